@@ -2,8 +2,11 @@
  *
  * An image starts with struct screen_head. What the program said of itself comes next, within the
  * first said_size bytes, so a listing copies only those. Then come the rows and the emulator's
- * private state. Images come from shared memory or disk: nothing in one is trusted. */
+ * private state (kaval/vt/image.h). Images come from shared memory or disk: nothing in one is
+ * trusted. This is a stored format, in the machine's byte order. */
 #pragma once
+#include <assert.h>
+
 #include "proto/base/base.h"
 
 enum {
@@ -32,12 +35,12 @@ struct screen_said {
 enum screen_topic {
 	SCREEN_TITLE,         /* OSC 0, 2 */
 	SCREEN_DIRECTORY,     /* OSC 7 */
-	SCREEN_MARK_PROMPT,   /* OSC 133 or 633 A, the latest */
+	SCREEN_MARK_PROMPT,   /* OSC 133 or 633 A, the latest: the text from the letter on */
 	SCREEN_MARK_INPUT,    /* B */
 	SCREEN_MARK_OUTPUT,   /* C */
 	SCREEN_MARK_FINISHED, /* D */
-	SCREEN_COMMAND_LINE,  /* OSC 633 E */
-	SCREEN_STATUS,        /* OSC 7501: the latest report of each id, a line each, oldest first */
+	SCREEN_COMMAND_LINE,  /* OSC 633 E: the text after "E;" */
+	SCREEN_STATUS, /* OSC 7501: the latest report of each id, a line each, oldest first */
 	SCREEN_TOPICS,
 };
 
@@ -52,7 +55,9 @@ struct screen_head {
 	uint16_t reserved;
 	uint32_t visible_at, visible_len; /* the rows of the visible screen, within the image */
 	struct screen_said said[SCREEN_TOPICS];
+	struct screen_said spare[4]; /* zero: room for later topics */
 };
+static_assert(sizeof(struct screen_head) == 224, "a stored format");
 
 /* Needs only the image's first said_size bytes. Returns 0, -EPROTO (another version) or
  * -EBADMSG. */
@@ -61,3 +66,6 @@ int screen_head_read(struct bytes image, struct screen_head *head_out);
 /* Borrows from image. Empty if never said, or out of bounds. */
 struct bytes screen_said_text(struct bytes image, const struct screen_head *head,
                               enum screen_topic topic);
+
+/* The rows of the visible screen, which borrow from image. Empty if out of bounds. */
+struct bytes screen_visible_rows(struct bytes image, const struct screen_head *head);

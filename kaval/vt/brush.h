@@ -1,0 +1,29 @@
+/* brush.h: write rows and cells as the bytes that make another terminal show them. */
+#pragma once
+#include "kaval/vt/terminal.h"
+
+/* What the other terminal is set to. It starts in its defaults, at the left of a row. */
+struct brush {
+	struct buf *out;
+	unsigned cols;
+	unsigned x; /* cols while a wrap is due */
+	struct style style;
+	struct bytes link;    /* borrowed */
+	struct bytes cluster; /* what was last written, if the next character could join it */
+	bool tinted;          /* the row may have scrolled in with a background colour */
+};
+
+/* The link of style is ignored for the given one. */
+void brush_select(struct brush *brush, struct style style, struct bytes link);
+void brush_reset(struct brush *brush);
+void brush_move(struct brush *brush, unsigned x, unsigned y);
+
+/* Write logical lines, leaving their wrapping to the terminal, up to the first bad row. Returns
+ * whether the last line goes on in the screen. */
+bool brush_history(struct brush *brush, struct bytes rows);
+/* Write every row of a screen downwards from the cursor; continued is brush_history's result. */
+void brush_screen(struct brush *brush, const struct vt *vt, const struct grid *grid,
+                  bool continued);
+/* Write the characters that lie wholly in the columns [from, to), and spaces for halves. */
+void brush_cells(struct brush *brush, const struct vt *vt, const struct line *line, unsigned from,
+                 unsigned to);

@@ -1,0 +1,162 @@
+#include "kaval/vt/grid.h"
+
+void grid_init(struct grid *grid, unsigned cols, unsigned rows)
+{
+	size_t stride = cols + LINE_SLACK, count = stride * rows;
+	/* Not zeroed: pages that no style or glyph reaches are never touched. */
+	struct line *window =
+	        xrealloc(NULL, 2 * rows * sizeof(struct line) +
+	                               count * (sizeof(struct style) + sizeof(struct glyph) + 1));
+	struct style *styles = (struct style *)(window + 2 * rows);
+	struct glyph *glyphs = (struct glyph *)(styles + count);
+	uint8_t *cells = (uint8_t *)(glyphs + count);
+
+	for (size_t y = 0; y < rows; y++)
+		window[y] = (struct line){
+			.cells = cells + y * stride,
+			.styles = styles + y * stride,
+			.glyphs = glyphs + y * stride,
+		};
+	*grid = (struct grid){ .lines = window, .window = window, .cols = cols, .rows = rows };
+}
+
+void grid_free(struct grid *grid)
+{
+	free(grid->window);
+	*grid = (struct grid){ 0 };
+}
+
+struct line *grid_rotate_up(struct grid *grid, unsigned top, unsigned bottom)
+{
+	struct line leaving = grid->lines[top];
+
+	if (top == 0 && bottom == grid->rows - 1) {
+		if (grid->lines == grid->window + grid->rows)
+			grid->lines =
+			        memcpy(grid->window, grid->lines, grid->rows * sizeof leaving);
+		grid->lines++;
+	} else {
+		memmove(grid->lines + top, grid->lines + top + 1, (bottom - top) * sizeof leaving);
+	}
+	grid->lines[bottom] = leaving;
+	return grid->lines + bottom;
+}
+
+struct line *grid_rotate_down(struct grid *grid, unsigned top, unsigned bottom)
+{
+	struct line leaving = grid->lines[bottom];
+
+	memmove(grid->lines + top + 1, grid->lines + top, (bottom - top) * sizeof leaving);
+	grid->lines[top] = leaving;
+	return grid->lines + top;
+}
+
+void line_extend(struct line *line, unsigned len)
+{
+	if (len <= line->len)
+		return;
+	memset(line->cells + line->len, ' ', len - line->len);
+	if (line->styled)
+		memset(line->styles + line->len, 0, (len - line->len) * sizeof(struct style));
+	line->len = (uint16_t)len;
+}
+
+void line_begin_styles(struct line *line)
+{
+	if (!line->styled)
+		memset(line->styles, 0, line->len * sizeof(struct style));
+	line->styled = true;
+}
+
+static void set_styles(struct line *line, unsigned x, unsigned n, struct style style)
+{
+	if (!line->styled && style_is_default(&style))
+		return;
+	line_begin_styles(line);
+	for (struct style *at = line->styles + x, *end = at + n; at < end; at++)
+		*at = style;
+}
+
+void line_split(struct line *line, unsigned x, const struct style *style)
+{
+	if (x >= line->len || line->cells[x] != CELL_TAIL)
+		return;
+	line->cells[x - 1] = line->cells[x] = ' ';
+	set_styles(line, x - 1, 2, *style);
+}
+
+void line_claim(struct line *line, unsigned x, unsigned n, const struct style *style)
+{
+	line_extend(line, x);
+	if (line->has_glyphs) {
+		line_split(line, x, style);
+		line_split(line, x + n, style);
+	}
+	set_styles(line, x, n, *style);
+	line->len = (uint16_t)MAX(line->len, x + n);
+}
+
+void line_put_ascii(struct line *line, unsigned x, struct bytes text, const struct style *style)
+{
+	line_claim(line, x, (unsigned)text.len, style);
+	memcpy(line->cells + x, text.ptr, text.len);
+}
+
+void line_put_glyph(struct line *line, unsigned x, struct bytes text, unsigned width,
+                    const struct style *style)
+{
+	line_claim(line, x, width, style);
+	line->cells[x] = CELL_GLYPH | (width == 2 ? CELL_WIDE : 0) | text.len;
+	if (width == 2)
+		line->cells[x + 1] = CELL_TAIL;
+	memcpy(line->glyphs[x].bytes, text.ptr, text.len);
+	line->has_glyphs = true;
+}
+
+void line_erase(struct line *line, unsigned from, unsigned to, const struct style *style)
+{
+	if (from >= to)
+		return;
+	if (to < line->len || line->wrapped || !style_is_default(style)) {
+		line_claim(line, from, to - from, style);
+		memset(line->cells + from, ' ', to - from);
+	} else if (from == 0) {
+		line_clear(line);
+	} else {
+		line_split(line, from, style);
+		line->len = (uint16_t)MIN(line->len, from);
+	}
+}
+
+void line_copy(struct line *to, unsigned to_x, struct line *from, unsigned from_x, unsigned n,
+               const struct style *style)
+{
+	if (!n)
+		return;
+	line_extend(from, from_x + n);
+	line_extend(to, to_x + n);
+	line_split(from, from_x, style);
+	line_split(from, from_x + n, style);
+	/* Within one line, these two edges may lie in what is yet to be copied. */
+	bool cuts_left = to->cells[to_x] == CELL_TAIL;
+	bool cuts_right = to_x + n < to->len && to->cells[to_x + n] == CELL_TAIL;
+
+	memmove(to->cells + to_x, from->cells + from_x, n);
+	if (from->styled || to->styled) {
+		line_begin_styles(from);
+		line_begin_styles(to);
+		memmove(to->styles + to_x, from->styles + from_x, n * sizeof(struct style));
+	}
+	if (from->has_glyphs) {
+		memmove(to->glyphs + to_x, from->glyphs + from_x, n * sizeof(struct glyph));
+		to->has_glyphs = true;
+	}
+	if (cuts_left) {
+		to->cells[to_x - 1] = ' ';
+		set_styles(to, to_x - 1, 1, *style);
+	}
+	if (cuts_right) {
+		to->cells[to_x + n] = ' ';
+		set_styles(to, to_x + n, 1, *style);
+	}
+}

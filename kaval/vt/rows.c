@@ -1,0 +1,210 @@
+/* Lines to and from rows (proto/screen/row.h). Lines that look the same give the same bytes. */
+#include "kaval/vt/scan.h"
+#include "kaval/vt/terminal.h"
+
+enum {
+	OVERSHOOT = 32,
+	RICH_HEAD = sizeof(struct row_head) + sizeof(struct row_layout),
+	COLUMN_MAX = 1 + ROW_GLYPH_MAX + RUN_SIZE_MAX,
+	ROW_LINKS_MAX = 64,
+	ROW_LINK_BYTES_MAX = 8 * KIB,
+};
+static_assert(RICH_HEAD + SCREEN_COLS_MAX * COLUMN_MAX + ROW_LINK_MAX + OVERSHOOT <= ROW_SIZE_MAX,
+              "the fullest row has room for a link");
+static_assert((int)SCREEN_COLS_MAX <= (int)ROW_COLS_MAX && (int)ROW_COLS_MAX <= (int)RUN_COLS,
+              "a run can span a row");
+
+/* The links that a row has so far. Those that do not fit are left out. */
+struct row_links {
+	unsigned count, len, room;
+	uint16_t handles[ROW_LINKS_MAX], offsets[ROW_LINKS_MAX];
+};
+
+static unsigned link_room(unsigned cols)
+{
+	return MIN(ROW_LINK_BYTES_MAX, ROW_SIZE_MAX - RICH_HEAD - OVERSHOOT - cols * COLUMN_MAX);
+}
+
+size_t line_encoded_max(const struct vt *vt, const struct line *line)
+{
+	size_t column =
+	        1 + (line->has_glyphs ? ROW_GLYPH_MAX : 0) + (line->styled ? RUN_SIZE_MAX : 0);
+	size_t links = line->styled && vt->links.count ? ROW_LINK_BYTES_MAX : 0;
+
+	return MIN(RICH_HEAD + line->len * column + links + OVERSHOOT, ROW_SIZE_MAX);
+}
+
+static unsigned trimmed_len(const struct line *line)
+{
+	unsigned len = line->len;
+
+	while (len && line->cells[len - 1] == ' ' && !line->wrapped &&
+	       (!line->styled || style_is_default(&line->styles[len - 1])))
+		len--;
+	return len;
+}
+
+static void copy_cells(uint8_t *out, const uint8_t *cells, unsigned len)
+{
+	for (unsigned x = 0; x < len; x += SCAN_BLOCK)
+		memcpy(out + x, cells + x, SCAN_BLOCK);
+}
+
+static uint8_t *put_glyphs(const struct line *line, unsigned len, uint8_t *out)
+{
+	for (unsigned block = 0; block < len; block += SCAN_BLOCK) {
+		unsigned mask = scan_high(line->cells + block) & ((1U << MIN(len - block, 16)) - 1);
+
+		for (; mask; mask &= mask - 1) {
+			unsigned x = block + (unsigned)__builtin_ctz(mask);
+			unsigned n = line->cells[x] & CELL_LENGTH;
+
+			if (LIKELY(n <= 16))
+				memcpy(out, line->glyphs[x].bytes, 16);
+			else
+				memcpy(out, line->glyphs[x].bytes, ROW_GLYPH_MAX);
+			out += n;
+		}
+	}
+	return out;
+}
+
+/* Returns where the link is among the row's, or -1 if there is no room for it. */
+static int place_link(const struct vt *vt, struct row_links *links, uint16_t handle)
+{
+	size_t len = link_text(vt, handle).len;
+
+	for (unsigned i = 0; i < links->count; i++)
+		if (links->handles[i] == handle)
+			return links->offsets[i];
+	if (links->count == ROW_LINKS_MAX || links->len + len > links->room)
+		return -1;
+	links->handles[links->count] = handle;
+	links->offsets[links->count] = (uint16_t)links->len;
+	links->len += len;
+	return links->offsets[links->count++];
+}
+
+/* Each field is written, and kept if it is not zero: that takes no branch. */
+static inline uint8_t *put_run(const struct vt *vt, const struct style *style, unsigned cols,
+                               struct row_links *links, uint8_t *out)
+{
+	uint8_t *at = out + 2;
+	uint16_t run = cols | (style->foreground ? RUN_FOREGROUND : 0) |
+	               (style->background ? RUN_BACKGROUND : 0) |
+	               (style->underline_colour ? RUN_UNDERLINE_COLOUR : 0) |
+	               (style->attributes ? RUN_ATTRIBUTES : 0);
+
+	memcpy(at, &style->foreground, 4);
+	at += style->foreground ? 4 : 0;
+	memcpy(at, &style->background, 4);
+	at += style->background ? 4 : 0;
+	memcpy(at, &style->underline_colour, 4);
+	at += style->underline_colour ? 4 : 0;
+	memcpy(at, &style->attributes, 2);
+	at += style->attributes ? 2 : 0;
+	if (UNLIKELY(style->link)) {
+		int offset = place_link(vt, links, style->link);
+		uint16_t link[] = { (uint16_t)offset, (uint16_t)link_text(vt, style->link).len };
+
+		if (offset >= 0) {
+			at = mempcpy(at, link, sizeof link);
+			run |= RUN_LINK;
+		}
+	}
+	memcpy(out, &run, sizeof run);
+	return at;
+}
+
+static uint8_t *put_runs(const struct vt *vt, const struct style *styles, unsigned len,
+                         struct row_links *links, uint8_t *out)
+{
+	uint16_t ends[SCREEN_COLS_MAX];
+	unsigned count = 0, start = 0;
+
+	for (unsigned x = 1; x < len; x++) {
+		ends[count] = (uint16_t)x;
+		count += !style_equal(styles + x - 1, styles + x);
+	}
+	if (len && !style_is_default(styles + len - 1))
+		ends[count++] = (uint16_t)len;
+	for (unsigned i = 0; i < count; start = ends[i++])
+		out = put_run(vt, styles + start, ends[i] - start, links, out);
+	return out;
+}
+
+/* Returns the size, or 0 if the line turns out to be plain. */
+static size_t encode_rich(const struct vt *vt, const struct line *line, unsigned len, uint8_t *out)
+{
+	struct row_links links;
+	uint8_t *glyphs = out + RICH_HEAD + len;
+
+	links.count = links.len = 0;
+	links.room = link_room(len);
+	copy_cells(out + RICH_HEAD, line->cells, len);
+	uint8_t *runs = line->has_glyphs ? put_glyphs(line, len, glyphs) : glyphs;
+	uint8_t *end = line->styled ? put_runs(vt, line->styles, len, &links, runs) : runs;
+	if (end == glyphs)
+		return 0;
+
+	struct row_layout layout = { (uint16_t)len, (uint16_t)(runs - glyphs),
+		                     (uint16_t)(end - runs) };
+	memcpy(out + sizeof(struct row_head), &layout, sizeof layout);
+	for (unsigned i = 0; i < links.count; i++) {
+		struct bytes link = link_text(vt, links.handles[i]);
+
+		end = mempcpy(end, link.ptr, link.len);
+	}
+	return (size_t)(end - out);
+}
+
+size_t line_encode(const struct vt *vt, const struct line *line, uint8_t *out)
+{
+	unsigned len = trimmed_len(line);
+	size_t size = line->styled || line->has_glyphs ? encode_rich(vt, line, len, out) : 0;
+	struct row_head head = { .flags = (line->wrapped ? ROW_WRAPPED : 0) |
+		                          (size ? ROW_RICH : 0) };
+
+	if (!size) {
+		copy_cells(out + sizeof head, line->cells, len);
+		size = sizeof head + len;
+	}
+	head.size = (uint16_t)size;
+	memcpy(out, &head, sizeof head);
+	return size;
+}
+
+void lines_encode(const struct vt *vt, const struct line *lines, unsigned n, struct buf *out)
+{
+	for (const struct line *line = lines; line < lines + n; line++) {
+		size_t size = line_encode(vt, line, buf_reserve(out, line_encoded_max(vt, line)));
+
+		out->len += size;
+	}
+}
+
+void line_put_span(struct vt *vt, struct line *line, unsigned x, const struct row_span *span)
+{
+	struct style style = span->style;
+
+	style.link = link_intern(vt, span->link);
+	if (span->ascii)
+		line_put_ascii(line, x, span->text, &style);
+	else
+		line_put_glyph(line, x, span->text, span->cols, &style);
+}
+
+void history_push(struct vt *vt, const struct line *line)
+{
+	line_encode(vt, line,
+	            vt->host.history_reserve(vt->host.context, line_encoded_max(vt, line)));
+	vt->host.history_commit(vt->host.context);
+	vt->s.history_open = line->wrapped;
+}
+
+/* History is wrapped afresh when it is read, so an empty last row adds no line. */
+void history_close(struct vt *vt)
+{
+	if (vt->s.history_open)
+		history_push(vt, &(struct line){ 0 });
+}

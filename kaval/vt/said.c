@@ -1,0 +1,75 @@
+/* What the program says of itself: title, directory, command marks and status. All of it is kept
+ * as valid UTF-8 without control characters, but for the newlines between status reports. */
+#include "kaval/vt/fields.h"
+#include "kaval/vt/terminal.h"
+#include "proto/base/utf8.h"
+
+void said_set(struct vt *vt, enum screen_topic topic, struct bytes text)
+{
+	vt->said[topic].offset = vt->s.offset;
+	vt->said[topic].text.len = 0;
+	utf8_printable(&vt->said[topic].text, text);
+}
+
+void said_title(struct vt *vt, struct bytes text)
+{
+	struct buf *title = &vt->said[SCREEN_TITLE].text;
+
+	said_set(vt, SCREEN_TITLE, text);
+	if (title->len > TITLE_MAX)
+		for (title->len = TITLE_MAX; (title->ptr[title->len] & 0xc0) == 0x80;)
+			title->len--;
+}
+
+/* Add a line, and drop the oldest ones beyond most. */
+static void add_line(struct buf *lines, struct bytes text, size_t most)
+{
+	size_t count = 0;
+
+	utf8_printable(lines, text);
+	buf_byte(lines, '\n');
+	for (size_t at = lines->len; at > 0; at--) {
+		if (lines->ptr[at - 1] == '\n' && count++ == most) {
+			buf_drop(lines, at);
+			return;
+		}
+	}
+}
+
+void said_push_title(struct vt *vt)
+{
+	add_line(&vt->title_stack, buf_bytes(&vt->said[SCREEN_TITLE].text), TITLE_STACK_MAX);
+}
+
+void said_pop_title(struct vt *vt)
+{
+	struct buf *stack = &vt->title_stack;
+
+	if (!stack->len)
+		return;
+	const uint8_t *before = memrchr(stack->ptr, '\n', stack->len - 1);
+	size_t at = before ? (size_t)(before + 1 - stack->ptr) : 0;
+	said_title(vt, (struct bytes){ stack->ptr + at, stack->len - 1 - at });
+	stack->len = at;
+}
+
+/* A report replaces the one of its id. A "clear" without an id replaces them all. */
+void said_status(struct vt *vt, struct bytes report)
+{
+	struct buf *lines = &vt->said[SCREEN_STATUS].text, kept = { 0 };
+	struct bytes id = field_value(report, "id=");
+	bool clears_all = !id.len && field_is(field_value(report, "state="), "clear");
+
+	for (struct bytes in = buf_bytes(lines); in.len && !clears_all;) {
+		struct bytes line = field_next(&in, '\n');
+
+		if (!bytes_equal(field_value(line, "id="), id)) {
+			buf_add(&kept, line.ptr, line.len);
+			buf_byte(&kept, '\n');
+		}
+	}
+	add_line(&kept, report, STATUS_IDS_MAX);
+	buf_free(lines);
+	*lines = kept;
+	vt->said[SCREEN_STATUS].offset = vt->s.offset;
+}

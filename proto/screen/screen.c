@@ -1,0 +1,42 @@
+#include "proto/screen/screen.h"
+
+#include <errno.h>
+
+int screen_head_read(struct bytes image, struct screen_head *head_out)
+{
+	struct screen_head head;
+
+	if (image.len < sizeof head.version)
+		return -EBADMSG;
+	memcpy(&head.version, image.ptr, sizeof head.version);
+	if (head.version != SCREEN_VERSION)
+		return -EPROTO;
+	if (image.len < sizeof head)
+		return -EBADMSG;
+	memcpy(&head, image.ptr, sizeof head);
+	if (head.said_size < sizeof head || head.said_size > SCREEN_IMAGE_MAX ||
+	    head.cols < SCREEN_COLS_MIN || head.cols > SCREEN_COLS_MAX ||
+	    head.rows < SCREEN_ROWS_MIN || head.rows > SCREEN_ROWS_MAX ||
+	    head.cursor_x >= head.cols || head.cursor_y >= head.rows)
+		return -EBADMSG;
+	*head_out = head;
+	return 0;
+}
+
+static struct bytes slice(struct bytes image, size_t at, size_t len)
+{
+	if (at > image.len || len > image.len - at)
+		return (struct bytes){ image.ptr, 0 };
+	return (struct bytes){ image.ptr + at, len };
+}
+
+struct bytes screen_said_text(struct bytes image, const struct screen_head *head,
+                              enum screen_topic topic)
+{
+	return slice(image, head->said[topic].at, head->said[topic].len);
+}
+
+struct bytes screen_visible_rows(struct bytes image, const struct screen_head *head)
+{
+	return slice(image, head->visible_at, head->visible_len);
+}

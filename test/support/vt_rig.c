@@ -1,0 +1,262 @@
+#include "test/support/vt_rig.h"
+
+#include <stdio.h>
+
+#include "kaval/vt/terminal.h"
+
+void rig_check(bool holds, const char *check, const char *file, int line)
+{
+	if (holds)
+		return;
+	fprintf(stderr, "%s:%d: %s does not hold\n", file, line, check);
+	abort();
+}
+
+static void reply(void *context, uint64_t end, struct bytes answer)
+{
+	struct rig *rig = context;
+
+	RIG_CHECK(end > rig->last_reply && answer.len);
+	rig->last_reply = end;
+	buf_add(&rig->replies, answer.ptr, answer.len);
+}
+
+static void forward(struct rig *rig, uint64_t to)
+{
+	RIG_CHECK(to >= rig->forwarded && to <= rig->stream.len);
+	buf_add(&rig->visible, buf_bytes(&rig->stream).ptr + rig->forwarded, to - rig->forwarded);
+	rig->forwarded = to;
+}
+
+static void withhold(void *context, uint64_t start, uint64_t end)
+{
+	struct rig *rig = context;
+
+	RIG_CHECK(start < end);
+	forward(rig, start);
+	rig->forwarded = end;
+}
+
+/* Exactly the room asked for, so that the sanitizer sees a write past it. */
+static uint8_t *history_reserve(void *context, size_t max)
+{
+	struct rig *rig = context;
+
+	RIG_CHECK(max <= ROW_SIZE_MAX && !rig->reserved);
+	rig->reserved_len = max;
+	rig->reserved = xrealloc(NULL, max);
+	return rig->reserved;
+}
+
+static void history_commit(void *context)
+{
+	struct rig *rig = context;
+	struct bytes rest = { rig->reserved, rig->reserved_len };
+	struct row_reader row;
+
+	RIG_CHECK(row_open(&rest, &row));
+	buf_add(&rig->row_starts, &rig->history.len, sizeof(size_t));
+	buf_add(&rig->history, rig->reserved, rig->reserved_len - rest.len);
+	free(rig->reserved);
+	rig->reserved = NULL;
+}
+
+static bool history_pop(void *context, struct bytes *row)
+{
+	struct rig *rig = context;
+	size_t end = rig->history.len;
+
+	if (!end)
+		return false;
+	rig->row_starts.len -= sizeof(size_t);
+	memcpy(&rig->history.len, rig->row_starts.ptr + rig->row_starts.len, sizeof(size_t));
+	*row = (struct bytes){ rig->history.ptr + rig->history.len, end - rig->history.len };
+	return true;
+}
+
+static void history_clear(void *context)
+{
+	struct rig *rig = context;
+
+	rig->history.len = rig->row_starts.len = 0;
+}
+
+struct rig *rig_new(unsigned cols, unsigned rows)
+{
+	struct rig *rig = xcalloc(1, sizeof *rig);
+
+	rig->host = (struct vt_host){
+		rig, reply, withhold, history_reserve, history_commit, history_pop, history_clear,
+	};
+	rig->vt = vt_new(&rig->host, cols, rows, 0);
+	return rig;
+}
+
+void rig_freep(struct rig **rig)
+{
+	struct rig *r = *rig;
+	struct buf *bufs[] = { &r->history,    &r->replies, &r->stream, &r->visible,
+		               &r->row_starts, &r->image,   &r->text };
+
+	for (size_t i = 0; i < COUNT(bufs); i++)
+		buf_free(bufs[i]);
+	vt_free(r->vt);
+	free(r);
+}
+
+void rig_feed(struct rig *rig, struct bytes in)
+{
+	if (!in.len)
+		return;
+	/* A copy of exactly its size, so that the sanitizer sees a read past it. */
+	uint8_t *copy = memcpy(xrealloc(NULL, in.len), in.ptr, in.len);
+
+	buf_add(&rig->stream, in.ptr, in.len);
+	RIG_CHECK(vt_feed(rig->vt, (struct bytes){ copy, in.len }, false) == in.len);
+	free(copy);
+	forward(rig, vt_boundary(rig->vt));
+}
+
+void rig_type(struct rig *rig, const char *text)
+{
+	rig_feed(rig, bytes_of(text));
+}
+
+static struct bytes save(const struct vt *vt)
+{
+	static uint8_t *room;
+
+	if (!room)
+		room = xrealloc(NULL, SCREEN_IMAGE_MAX);
+	return (struct bytes){ room, vt_save(vt, room) };
+}
+
+struct bytes rig_image(struct rig *rig)
+{
+	struct bytes image = save(rig->vt);
+
+	rig->image.len = 0;
+	buf_add(&rig->image, image.ptr, image.len);
+	return buf_bytes(&rig->image);
+}
+
+void rig_reload(struct rig *rig)
+{
+	struct bytes image = rig_image(rig);
+
+	vt_free(rig->vt);
+	RIG_CHECK(vt_load(&rig->host, image, &rig->vt) == 0);
+	RIG_CHECK(bytes_equal(image, save(rig->vt)));
+}
+
+struct rig *rig_repainted(struct rig *rig)
+{
+	struct rig *fresh = rig_new(rig->vt->grid.cols, rig->vt->grid.rows);
+	AUTO(buf_free) struct buf paint = { 0 };
+
+	vt_paint(rig->vt, buf_bytes(&rig->history), &paint);
+	rig_feed(fresh, buf_bytes(&paint));
+	return fresh;
+}
+
+const char *rig_render(struct rig *rig, struct render_options options)
+{
+	size_t lines;
+
+	rig->text.len = 0;
+	RIG_CHECK(!screen_render(save(rig->vt), buf_bytes(&rig->history), options, &rig->text,
+	                         &lines));
+	return buf_str(&rig->text);
+}
+
+const char *rig_screen(struct rig *rig)
+{
+	return rig_render(rig, (struct render_options){ .viewport = true, .tail = SIZE_MAX });
+}
+
+const char *rig_transcript(struct rig *rig)
+{
+	rig_render(rig, (struct render_options){ .history = true, .viewport = true, .join = true });
+	while (rig->text.len && rig->text.ptr[rig->text.len - 1] == '\n')
+		rig->text.len--;
+	return buf_str(&rig->text);
+}
+
+static bool same_rows(const struct vt *a, const struct grid *a_grid, const struct vt *b,
+                      const struct grid *b_grid)
+{
+	AUTO(buf_free) struct buf a_rows = { 0 };
+	AUTO(buf_free) struct buf b_rows = { 0 };
+
+	lines_encode(a, a_grid->lines, a_grid->rows, &a_rows);
+	lines_encode(b, b_grid->lines, b_grid->rows, &b_rows);
+	return bytes_equal(buf_bytes(&a_rows), buf_bytes(&b_rows));
+}
+
+static bool same_palette(const struct vt *a, const struct vt *b)
+{
+	for (unsigned index = 0; index < PALETTE_SIZE; index++)
+		if (palette_get(a, index) != palette_get(b, index))
+			return false;
+	return true;
+}
+
+static bool same_tab_stops(const struct vt *a, const struct vt *b)
+{
+	for (unsigned x = 0; x < a->grid.cols; x++)
+		if (is_tab_stop(a, x) != is_tab_stop(b, x))
+			return false;
+	return true;
+}
+
+static bool same_history(struct rig *a, struct rig *b)
+{
+	struct render_options options = { .history = true, .ansi = true };
+
+	return streq(rig_render(a, options), rig_render(b, options));
+}
+
+const char *rig_difference(struct rig *a, struct rig *b)
+{
+	const struct vt *x = a->vt, *y = b->vt;
+	struct state s = x->s, t = y->s;
+
+	s.cursor.pen.link = t.cursor.pen.link = 0;
+#define SAME(field)                                                                                \
+	{                                                                                          \
+#field, !memcmp(&s.field, &t.field, sizeof s.field)                                \
+	}
+	const struct {
+		const char *name;
+		bool same;
+	} parts[] = {
+		{ "visible screen", same_rows(x, &x->grid, y, &y->grid) },
+		{ "hidden screen", same_rows(x, &x->hidden, y, &y->hidden) },
+		{ "history", same_history(a, b) },
+		{ "link", bytes_equal(link_text(x, x->s.cursor.pen.link),
+		                      link_text(y, y->s.cursor.pen.link)) },
+		{ "title", bytes_equal(buf_bytes(&x->said[SCREEN_TITLE].text),
+		                       buf_bytes(&y->said[SCREEN_TITLE].text)) },
+		{ "title stack",
+		  bytes_equal(buf_bytes(&x->title_stack), buf_bytes(&y->title_stack)) },
+		{ "palette", same_palette(x, y) },
+		{ "tab stops", same_tab_stops(x, y) },
+		SAME(cursor),
+		SAME(saved),
+		SAME(keyboards),
+		SAME(modes),
+		SAME(saved_modes),
+		SAME(top),
+		SAME(bottom),
+		SAME(left),
+		SAME(right),
+		SAME(alternate),
+		SAME(cursor_shape),
+		SAME(modify_other_keys),
+	};
+#undef SAME
+	for (size_t i = 0; i < COUNT(parts); i++)
+		if (!parts[i].same)
+			return parts[i].name;
+	return NULL;
+}
