@@ -50,6 +50,7 @@ static void shift_rows(struct vt *vt, unsigned top, unsigned n, bool up)
 	unsigned bottom = vt->s.bottom;
 
 	n = MIN(n, bottom + 1 - top);
+	saved_cursor_settle(vt);
 	if (has_side_margins(vt)) {
 		scroll_box(vt, top, n, up);
 		return;
@@ -70,6 +71,7 @@ void edit_scroll_up(struct vt *vt, unsigned n)
 		shift_rows(vt, s->top, n, true);
 		return;
 	}
+	saved_cursor_settle(vt);
 	for (n = MIN(n, s->bottom + 1U); n; n--) {
 		history_push(vt, vt->grid.lines);
 		blank_line(vt, grid_rotate_up(&vt->grid, 0, s->bottom));

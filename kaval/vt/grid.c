@@ -96,6 +96,16 @@ void line_claim(struct line *line, unsigned x, unsigned n, const struct style *s
 	line->len = (uint16_t)MAX(line->len, x + n);
 }
 
+void line_adopt(struct line *line, unsigned from, unsigned to, const struct style *style)
+{
+	line_extend(line, from);
+	if (to < line->len && line->cells[to] == CELL_TAIL)
+		line->cells[to++] = ' ';
+	set_styles(line, from, to - from, *style);
+	line->len = (uint16_t)MAX(line->len, to);
+	line->has_glyphs = true;
+}
+
 void line_put_ascii(struct line *line, unsigned x, struct bytes text, const struct style *style)
 {
 	line_claim(line, x, (unsigned)text.len, style);
@@ -106,7 +116,7 @@ void line_put_glyph(struct line *line, unsigned x, struct bytes text, unsigned w
                     const struct style *style)
 {
 	line_claim(line, x, width, style);
-	line->cells[x] = CELL_GLYPH | (width == 2 ? CELL_WIDE : 0) | text.len;
+	line->cells[x] = glyph_cell(width, text.len);
 	if (width == 2)
 		line->cells[x + 1] = CELL_TAIL;
 	memcpy(line->glyphs[x].bytes, text.ptr, text.len);

@@ -36,6 +36,11 @@ void grid_free(struct grid *grid);
 struct line *grid_rotate_up(struct grid *grid, unsigned top, unsigned bottom);
 struct line *grid_rotate_down(struct grid *grid, unsigned top, unsigned bottom);
 
+static inline uint8_t glyph_cell(unsigned width, size_t len)
+{
+	return (uint8_t)(CELL_GLYPH | (width - 1) * CELL_WIDE | len);
+}
+
 static inline void line_clear(struct line *line)
 {
 	line->len = 0;
@@ -50,6 +55,9 @@ void line_begin_styles(struct line *line);
 void line_split(struct line *line, unsigned x, const struct style *style);
 /* Make n columns from x real and give them this style. The caller then writes their cells. */
 void line_claim(struct line *line, unsigned x, unsigned n, const struct style *style);
+/* The same for the columns [from, to), whose cells and glyphs the caller has already written,
+ * starting on no wide character's right half. */
+void line_adopt(struct line *line, unsigned from, unsigned to, const struct style *style);
 void line_put_ascii(struct line *line, unsigned x, struct bytes text, const struct style *style);
 /* A cluster of at most ROW_GLYPH_MAX bytes that is not a single ASCII character. */
 void line_put_glyph(struct line *line, unsigned x, struct bytes text, unsigned width,

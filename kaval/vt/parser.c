@@ -289,7 +289,7 @@ static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_
 		const uint8_t *next;
 
 		if (*at >= ' ') {
-			next = print_text(vt, at, end);
+			next = at + text_print(vt, at, end);
 			if (next == at)
 				break;
 		} else if (*at == ESC) {

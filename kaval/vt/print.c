@@ -1,8 +1,4 @@
-/* Put characters at the cursor: charsets, clusters, wrapping and insertion.
- *
- * print_code is the whole rule. The append functions do the same faster, for text that goes at the
- * end of a line and short of its edge. */
-#include "kaval/vt/scan.h"
+/* Put characters at the cursor: charsets, clusters, wrapping and insertion. */
 #include "kaval/vt/terminal.h"
 #include "kaval/vt/unicode.h"
 #include "proto/base/utf8.h"
@@ -30,6 +26,8 @@ static void wrap(struct vt *vt, unsigned used)
 		line_extend(line, used);
 		line->len = (uint16_t)used;
 		line->wrapped = true;
+		if (used < vt->grid.cols)
+			saved_cursor_settle(vt);
 	}
 	cursor_index(vt);
 	vt->s.cursor.x = vt->s.left;
@@ -118,17 +116,19 @@ void print_code(struct vt *vt, uint32_t code)
 
 	code = translate(&vt->s.cursor, code);
 	unsigned class = unicode_class(code), width = class & UNICODE_WIDTH;
-	if ((!width || (class & UNICODE_JOINERS)) && join(vt, code, width))
+	if (unicode_may_join(class) && join(vt, code, width))
 		return;
 	put_cluster(vt, (struct bytes){ text, utf8_encode(code, text) }, width, &vt->s.cursor.pen);
 }
 
-static void put_ascii(struct vt *vt, struct bytes text)
+void print_ascii(struct vt *vt, struct bytes text)
 {
 	while (text.len) {
 		make_room(vt, 1);
 		unsigned n = (unsigned)MIN(text.len, cursor_edge(vt) + 1 - vt->s.cursor.x);
 
+		if (vt->s.cursor.x < vt->s.left) /* nothing is inserted outside the margins */
+			n = MIN(n, (unsigned)vt->s.left - vt->s.cursor.x);
 		if (vt->s.modes & MODE_INSERT)
 			edit_characters(vt, (int)n);
 		line_put_ascii(cursor_line(vt), vt->s.cursor.x, (struct bytes){ text.ptr, n },
@@ -150,33 +150,10 @@ void print_repeat(struct vt *vt, unsigned n)
 	if (text.len == 1) {
 		memset(copy, text.ptr[0], sizeof copy);
 		for (; n; n -= MIN(n, sizeof copy))
-			put_ascii(vt, (struct bytes){ copy, MIN(n, sizeof copy) });
+			print_ascii(vt, (struct bytes){ copy, MIN(n, sizeof copy) });
 		return;
 	}
 	text.ptr = memcpy(copy, text.ptr, text.len);
 	while (n--)
 		put_cluster(vt, text, width, &vt->s.cursor.pen);
-}
-
-const uint8_t *print_text(struct vt *vt, const uint8_t *at, const uint8_t *end)
-{
-	const struct cursor *cursor = &vt->s.cursor;
-
-	while (at < end && *at >= ' ') {
-		size_t len = 0;
-		uint32_t code;
-
-		if (!(cursor->single_shift | cursor->charsets[cursor->shift]))
-			len = scan_printable(at, end);
-		if (len) {
-			put_ascii(vt, (struct bytes){ at, len });
-		} else {
-			len = utf8_decode((struct bytes){ at, (size_t)(end - at) }, &code);
-			if (!len || (code >= 0x7f && code < 0xa0))
-				break;
-			print_code(vt, code);
-		}
-		at += len;
-	}
-	return at;
 }

@@ -60,6 +60,12 @@ static inline unsigned cursor_previous(const struct cursor *cursor, const struct
 	return line_start_of(line, cursor->x - (cursor->past != CURSOR_AT_EDGE));
 }
 
+/* Call when rows move or lose their last column: a wrap that was due at the saved cursor is not. */
+static inline void saved_cursor_settle(struct vt *vt)
+{
+	vt->s.saved[vt->s.alternate].past = CURSOR_MOVED;
+}
+
 static inline bool has_side_margins(const struct vt *vt)
 {
 	return vt->s.left > 0 || vt->s.right < vt->grid.cols - 1;
@@ -97,8 +103,12 @@ bool tab_stops_are_default(const struct vt *vt);
 /* parser.c */
 void parser_withhold_parameter(struct vt *vt, unsigned i);
 
-/* print.c. print_text takes the whole, printable characters that [at, end) starts with. */
-const uint8_t *print_text(struct vt *vt, const uint8_t *at, const uint8_t *end);
+/* text.c. Prints some of the characters that [at, end) starts with, and returns their length: 0 if
+ * the first is a control, malformed or incomplete. */
+size_t text_print(struct vt *vt, const uint8_t *at, const uint8_t *end);
+
+/* print.c */
+void print_ascii(struct vt *vt, struct bytes text); /* past the charsets */
 void print_code(struct vt *vt, uint32_t code);
 void print_repeat(struct vt *vt, unsigned n);
 

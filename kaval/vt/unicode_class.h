@@ -7,7 +7,6 @@ enum unicode_class {
 	UNICODE_MODIFIER = 1 << 3,   /* a skin tone: joins a pictograph */
 	UNICODE_REGIONAL = 1 << 4,   /* half of a flag: joins a lone other half */
 	UNICODE_KEYCAP = 1 << 5,     /* not a pictograph, but VS16 widens it like one */
-	UNICODE_JOINERS = UNICODE_PICTOGRAPH | UNICODE_MODIFIER | UNICODE_REGIONAL,
 };
 
-enum { UNICODE_END = 0x110000, UNICODE_BLOCK = 256, UNICODE_ZWJ = 0x200d, UNICODE_VS16 = 0xfe0f };
+enum { UNICODE_END = 0x110000, UNICODE_BLOCK = 256, UNICODE_VS16 = 0xfe0f };

@@ -209,11 +209,34 @@ static bool same_tab_stops(const struct vt *a, const struct vt *b)
 	return true;
 }
 
-static bool same_history(struct rig *a, struct rig *b)
+/* Every cell with its style and link, but for the spaces that end a logical line: a coloured
+ * margin is cut to the width that it is shown at. */
+static void list_cells(struct bytes rows, struct buf *out)
 {
-	struct render_options options = { .history = true, .ansi = true };
+	size_t keep = 0;
 
-	return streq(rig_render(a, options), rig_render(b, options));
+	for (struct row_reader row; row_open(&rows, &row);) {
+		for (struct row_span span; row_read(&row, 1, &span);) {
+			buf_add(out, &span.style, sizeof span.style);
+			buf_add(out, span.link.ptr, span.link.len);
+			buf_add(out, span.text.ptr, span.text.len);
+			keep = bytes_equal(span.text, bytes_of(" ")) ? keep : out->len;
+		}
+		if (!row.wrapped || !rows.len) {
+			out->len = keep++;
+			buf_byte(out, '\n');
+		}
+	}
+}
+
+static bool same_history(const struct rig *a, const struct rig *b)
+{
+	AUTO(buf_free) struct buf a_cells = { 0 };
+	AUTO(buf_free) struct buf b_cells = { 0 };
+
+	list_cells(buf_bytes(&a->history), &a_cells);
+	list_cells(buf_bytes(&b->history), &b_cells);
+	return bytes_equal(buf_bytes(&a_cells), buf_bytes(&b_cells));
 }
 
 const char *rig_difference(struct rig *a, struct rig *b)
@@ -221,7 +244,7 @@ const char *rig_difference(struct rig *a, struct rig *b)
 	const struct vt *x = a->vt, *y = b->vt;
 	struct state s = x->s, t = y->s;
 
-	s.cursor.pen.link = t.cursor.pen.link = 0;
+s.cursor.pen.link = t.cursor.pen.link = 0;
 #define SAME(field)                                                                                \
 	{                                                                                          \
 #field, !memcmp(&s.field, &t.field, sizeof s.field)                                \
