@@ -73,6 +73,7 @@ static void set_styles(struct line *line, unsigned x, unsigned n, struct style s
 	if (!line->styled && style_is_default(&style))
 		return;
 	line_begin_styles(line);
+#pragma GCC unroll 4
 	for (struct style *at = line->styles + x, *end = at + n; at < end; at++)
 		*at = style;
 }

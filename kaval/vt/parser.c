@@ -3,7 +3,7 @@
  * step takes any byte in any state. vt_feed goes round it for whole characters and for the common
  * CSIs when all of one is at hand. */
 #include "kaval/vt/fields.h"
-#include "kaval/vt/terminal.h"
+#include "kaval/vt/text.h"
 #include "proto/base/utf8.h"
 
 enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };
@@ -253,27 +253,30 @@ static void step(struct vt *vt, uint8_t byte)
 	}
 }
 
-/* Read the parameters of a CSI without marker or intermediate. Returns where its final byte is, or
- * NULL to leave the sequence to step. */
-static inline const uint8_t *read_plain_csi(struct sequence *seq, const uint8_t *at,
-                                            const uint8_t *end)
-{
-	enum { DIGITS_MAX = 4 };
+enum {
+	DIGITS_MAX = 4,
+	PLAIN_PARAMETERS_MAX = 12,
+	PLAIN_CSI_MAX = 2 + PLAIN_PARAMETERS_MAX * (DIGITS_MAX + 1)
+};
 
-	for (unsigned count = 0; count < PARAMETERS_MAX && end - at > DIGITS_MAX; at++) {
-		unsigned value = 0;
+/* Read the parameters of a short CSI without marker, colon or intermediate, of which PLAIN_CSI_MAX
+ * bytes can be read. Returns where its final byte is, or NULL to leave the sequence to step. */
+static inline const uint8_t *read_plain_csi(struct sequence *seq, const uint8_t *at)
+{
+	for (unsigned count = 0; count < PLAIN_PARAMETERS_MAX; at++) {
+		unsigned value = 0, digit = *at - '0';
 
 #pragma GCC unroll 4
-		for (unsigned i = 0; i < DIGITS_MAX; i++, at++) {
-			if ((unsigned)(*at - '0') > 9)
+		for (unsigned i = 0; i < DIGITS_MAX; i++) {
+			if (digit > 9)
 				break;
-			value = value * 10 + *at - '0';
+			value = value * 10 + digit;
+			digit = *++at - '0';
 		}
 		seq->parameters[count++] = (uint16_t)value;
-		if (*at != ';') {
+		if (digit != ';' - '0') {
 			seq->count = (uint8_t)count;
-			seq->colons = 0;
-			return *at >= '@' && *at <= '~' ? at : NULL;
+			return digit - ('@' - '0') <= '~' - '@' ? at : NULL;
 		}
 	}
 	return NULL;
@@ -284,34 +287,36 @@ static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_
                                   uint64_t origin)
 {
 	struct sequence *seq = &vt->sequence;
+	bool direct = text_is_direct(vt);
 
+	seq->colons = seq->prefix = seq->intermediate = 0;
 	while (at < end) {
-		const uint8_t *next;
+		const uint8_t *final;
 
 		if (*at >= ' ') {
-			next = at + text_print(vt, at, end);
-			if (next == at)
+			size_t len = direct && *at < DEL ? text_append(vt, at, end) : 0;
+
+			if (!len && !(len = text_print(vt, at, end)))
 				break;
-		} else if (*at == ESC) {
-			if (end - at < 3 || at[1] != '[' ||
-			    !(next = read_plain_csi(seq, at + 2, end)))
+			at += len;
+		} else if (*at != ESC) {
+			if (*at == ENQ)
 				break;
-			uint8_t final = *next++;
-			if (final == 'm') {
-				sgr_apply(&vt->s.cursor.pen, seq);
-			} else {
-				seq->prefix = seq->intermediate = 0;
-				vt->s.offset = origin + (uintptr_t)next;
-				if (!csi_run(vt, final))
-					withhold_range(vt, origin + (uintptr_t)at, vt->s.offset);
-			}
-		} else if (*at == ENQ) {
+			control_run(vt, *at++);
+			direct = text_is_direct(vt);
+		} else if (end - at < PLAIN_CSI_MAX || at[1] != '[' ||
+		           !(final = read_plain_csi(seq, at + 2))) {
 			break;
+		} else if (*final == 'm') {
+			sgr_apply(&vt->s.cursor.pen, seq);
+			at = final + 1;
 		} else {
-			control_run(vt, *at);
-			next = at + 1;
+			vt->s.offset = origin + (uintptr_t) final + 1;
+			if (!csi_run(vt, *final))
+				withhold_range(vt, origin + (uintptr_t)at, vt->s.offset);
+			direct = text_is_direct(vt);
+			at = final + 1;
 		}
-		at = next;
 	}
 	return at;
 }

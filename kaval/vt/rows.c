@@ -52,17 +52,23 @@ static void copy_cells(uint8_t *out, const uint8_t *cells, unsigned len)
 
 static uint8_t *put_glyphs(const struct line *line, unsigned len, uint8_t *out)
 {
-	for (unsigned block = 0; block < len; block += SCAN_BLOCK) {
-		unsigned mask = scan_high(line->cells + block) & ((1U << MIN(len - block, 16)) - 1);
+	const uint8_t *cells = line->cells;
+	const struct glyph *glyphs = line->glyphs;
 
-		for (; mask; mask &= mask - 1) {
-			unsigned x = block + (unsigned)__builtin_ctz(mask);
-			unsigned n = line->cells[x] & CELL_LENGTH;
+	for (unsigned first = 0; first < len; first += 64) {
+		unsigned cols = MIN(len - first, 64);
+		uint64_t mask = 0;
+
+		for (unsigned at = 0; at < cols; at += SCAN_BLOCK)
+			mask |= (uint64_t)scan_high(cells + first + at) << at;
+		for (mask &= UINT64_MAX >> (64 - cols); mask; mask &= mask - 1) {
+			unsigned x = first + (unsigned)__builtin_ctzll(mask);
+			unsigned n = cells[x] & CELL_LENGTH;
 
 			if (LIKELY(n <= 16))
-				memcpy(out, line->glyphs[x].bytes, 16);
+				memcpy(out, glyphs[x].bytes, 16);
 			else
-				memcpy(out, line->glyphs[x].bytes, ROW_GLYPH_MAX);
+				memcpy(out, glyphs[x].bytes, ROW_GLYPH_MAX);
 			out += n;
 		}
 	}
@@ -85,32 +91,30 @@ static int place_link(const struct vt *vt, struct row_links *links, uint16_t han
 	return links->offsets[links->count++];
 }
 
-/* Each field is written, and kept if it is not zero: that takes no branch. */
+static inline uint8_t *put_field(uint8_t *at, const void *field, size_t size, uint16_t *run,
+                                 uint16_t bit)
+{
+	if (!memcmp(field, &(uint32_t){ 0 }, size))
+		return at;
+	*run |= bit;
+	return mempcpy(at, field, size);
+}
+
 static inline uint8_t *put_run(const struct vt *vt, const struct style *style, unsigned cols,
                                struct row_links *links, uint8_t *out)
 {
-	uint8_t *at = out + 2;
-	uint16_t run = cols | (style->foreground ? RUN_FOREGROUND : 0) |
-	               (style->background ? RUN_BACKGROUND : 0) |
-	               (style->underline_colour ? RUN_UNDERLINE_COLOUR : 0) |
-	               (style->attributes ? RUN_ATTRIBUTES : 0);
+	uint16_t run = (uint16_t)cols;
+	uint8_t *at = put_field(out + sizeof run, &style->foreground, 4, &run, RUN_FOREGROUND);
 
-	memcpy(at, &style->foreground, 4);
-	at += style->foreground ? 4 : 0;
-	memcpy(at, &style->background, 4);
-	at += style->background ? 4 : 0;
-	memcpy(at, &style->underline_colour, 4);
-	at += style->underline_colour ? 4 : 0;
-	memcpy(at, &style->attributes, 2);
-	at += style->attributes ? 2 : 0;
+	at = put_field(at, &style->background, 4, &run, RUN_BACKGROUND);
+	at = put_field(at, &style->underline_colour, 4, &run, RUN_UNDERLINE_COLOUR);
+	at = put_field(at, &style->attributes, 2, &run, RUN_ATTRIBUTES);
 	if (UNLIKELY(style->link)) {
 		int offset = place_link(vt, links, style->link);
 		uint16_t link[] = { (uint16_t)offset, (uint16_t)link_text(vt, style->link).len };
 
-		if (offset >= 0) {
-			at = mempcpy(at, link, sizeof link);
-			run |= RUN_LINK;
-		}
+		if (offset >= 0)
+			at = put_field(at, link, sizeof link, &run, RUN_LINK);
 	}
 	memcpy(out, &run, sizeof run);
 	return at;
@@ -119,17 +123,23 @@ static inline uint8_t *put_run(const struct vt *vt, const struct style *style, u
 static uint8_t *put_runs(const struct vt *vt, const struct style *styles, unsigned len,
                          struct row_links *links, uint8_t *out)
 {
-	uint16_t ends[SCREEN_COLS_MAX];
-	unsigned count = 0, start = 0;
+	unsigned start = 0;
 
-	for (unsigned x = 1; x < len; x++) {
-		ends[count] = (uint16_t)x;
-		count += !style_equal(styles + x - 1, styles + x);
+	for (unsigned first = 0; first + 1 < len; first += 64) {
+		unsigned cols = MIN(len - 1 - first, 64);
+		uint64_t mask = 0;
+
+		for (unsigned at = 0; at < cols; at += SCAN_STYLES)
+			mask |= (uint64_t)scan_style_changes(styles + first + at) << at;
+		for (mask &= UINT64_MAX >> (64 - cols); mask; mask &= mask - 1) {
+			unsigned end = first + (unsigned)__builtin_ctzll(mask) + 1;
+
+			out = put_run(vt, styles + start, end - start, links, out);
+			start = end;
+		}
 	}
-	if (len && !style_is_default(styles + len - 1))
-		ends[count++] = (uint16_t)len;
-	for (unsigned i = 0; i < count; start = ends[i++])
-		out = put_run(vt, styles + start, ends[i] - start, links, out);
+	if (len && !style_is_default(styles + start))
+		out = put_run(vt, styles + start, len - start, links, out);
 	return out;
 }
 

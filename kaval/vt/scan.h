@@ -9,7 +9,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { SCAN_BLOCK = 16 };
+enum { SCAN_BLOCK = 16, SCAN_STYLES = 8 };
 
 static inline bool scan_is_printable(uint8_t byte)
 {
@@ -59,11 +59,48 @@ static inline unsigned scan_high(const uint8_t *block)
 static inline unsigned scan_unprintable(const uint8_t *block)
 {
 #ifdef __SSE2__
-	__m128i shifted = _mm_add_epi8(_mm_loadu_si128((const void *)block), _mm_set1_epi8(1));
+	/* As signed bytes, the printable ones are now the lowest. */
+	__m128i shifted =
+	        _mm_add_epi8(_mm_loadu_si128((const void *)block), _mm_set1_epi8(0x80 - ' '));
 
-	return (unsigned)_mm_movemask_epi8(_mm_cmplt_epi8(shifted, _mm_set1_epi8(' ' + 1)));
+	return (unsigned)_mm_movemask_epi8(
+	        _mm_cmpgt_epi8(shifted, _mm_set1_epi8(-128 + '~' - ' ')));
 #else
 	return scan_unprintable_portable(block);
+#endif
+}
+
+/* Which of SCAN_STYLES styles differ from the one after them. */
+static inline unsigned scan_style_changes_portable(const struct style *styles)
+{
+	unsigned mask = 0;
+
+	for (unsigned i = 0; i < SCAN_STYLES; i++)
+		mask |= (unsigned)!style_equal(styles + i, styles + i + 1) << i;
+	return mask;
+}
+
+static inline unsigned scan_style_changes(const struct style *styles)
+{
+#ifdef __SSE2__
+	__m128i same[SCAN_STYLES];
+
+#pragma GCC unroll 8
+	for (unsigned i = 0; i < SCAN_STYLES; i++)
+		same[i] = _mm_cmpeq_epi32(_mm_loadu_si128((const void *)(styles + i)),
+		                          _mm_loadu_si128((const void *)(styles + i + 1)));
+	/* Narrow each style to four bytes, which are all ones if it is the same, and then to one.
+	 */
+	__m128i low = _mm_packs_epi16(_mm_packs_epi32(same[0], same[1]),
+	                              _mm_packs_epi32(same[2], same[3]));
+	__m128i high = _mm_packs_epi16(_mm_packs_epi32(same[4], same[5]),
+	                               _mm_packs_epi32(same[6], same[7]));
+	__m128i ones = _mm_set1_epi8(-1);
+	__m128i all = _mm_packs_epi32(_mm_cmpeq_epi32(low, ones), _mm_cmpeq_epi32(high, ones));
+
+	return ~(unsigned)_mm_movemask_epi8(_mm_packs_epi16(all, all)) & 0xff;
+#else
+	return scan_style_changes_portable(styles);
 #endif
 }
 

@@ -11,7 +11,8 @@ static void set_underline(struct style *pen, unsigned kind)
 
 /* Read what follows a 38, 48 or 58, and return how many of the n values that took. A colour that
  * is cut short or out of range changes nothing. */
-static unsigned set_extended(uint32_t *colour, const uint16_t *values, unsigned n, bool colons)
+static inline unsigned set_extended(uint32_t *colour, const uint16_t *values, unsigned n,
+                                    bool colons)
 {
 	if (n >= 2 && values[0] == EXTENDED_INDEXED) {
 		if (values[1] <= UINT8_MAX)
@@ -26,6 +27,12 @@ static unsigned set_extended(uint32_t *colour, const uint16_t *values, unsigned 
 		return 4;
 	}
 	return n;
+}
+
+/* Protection and links are not SGR's to end. */
+static void reset(struct style *pen)
+{
+	*pen = (struct style){ .attributes = pen->attributes & STYLE_PROTECTED, .link = pen->link };
 }
 
 static void set_simple(struct style *pen, unsigned value)
@@ -57,8 +64,7 @@ static void set_simple(struct style *pen, unsigned value)
 
 	switch (value) {
 	case 0:
-		*pen = (struct style){ .attributes = pen->attributes & STYLE_PROTECTED,
-			               .link = pen->link };
+		reset(pen);
 		break;
 	case 30 ... 37:
 		pen->foreground = COLOUR_BASIC | (value - 30);
@@ -88,7 +94,7 @@ static void set_simple(struct style *pen, unsigned value)
 	}
 }
 
-void sgr_apply(struct style *pen, const struct sequence *sequence)
+__attribute__((noinline)) static void apply_all(struct style *pen, const struct sequence *sequence)
 {
 	for (unsigned i = 0, count = sequence->count; i < count; i++) {
 		const uint16_t *values = sequence->parameters + i;
@@ -113,4 +119,19 @@ void sgr_apply(struct style *pen, const struct sequence *sequence)
 			set_simple(pen, *values);
 		}
 	}
+}
+
+void sgr_apply(struct style *pen, const struct sequence *sequence)
+{
+	const uint16_t *values = sequence->parameters;
+	unsigned count = sequence->count;
+
+	/* Most are a reset or a lone foreground. */
+	if (count == 1 && !values[0])
+		reset(pen);
+	else if (values[0] == 38 && !sequence->colons &&
+	         count == (values[1] == EXTENDED_RGB ? 5 : 3))
+		set_extended(&pen->foreground, values + 1, count - 1, false);
+	else
+		apply_all(pen, sequence);
 }

@@ -103,10 +103,6 @@ bool tab_stops_are_default(const struct vt *vt);
 /* parser.c */
 void parser_withhold_parameter(struct vt *vt, unsigned i);
 
-/* text.c. Prints some of the characters that [at, end) starts with, and returns their length: 0 if
- * the first is a control, malformed or incomplete. */
-size_t text_print(struct vt *vt, const uint8_t *at, const uint8_t *end);
-
 /* print.c */
 void print_ascii(struct vt *vt, struct bytes text); /* past the charsets */
 void print_code(struct vt *vt, uint32_t code);

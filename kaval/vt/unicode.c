@@ -8,5 +8,5 @@ enum unicode_join unicode_join(struct bytes cluster, uint32_t code)
 	uint32_t base = 0;
 
 	utf8_decode(cluster, &base);
-	return unicode_join_to(base, cluster, code, unicode_class(code));
+	return unicode_join_classes(unicode_class(base), cluster, unicode_class(code));
 }

@@ -18,28 +18,32 @@ enum unicode_join {
 	UNICODE_JOINS_WIDE, /* and the cluster then takes two columns */
 };
 
+static inline bool unicode_ends_in_zwj(struct bytes text)
+{
+	return text.len > 3 && !memcmp(text.ptr + text.len - 3, "\u200d", 3);
+}
+
 /* False if a character of this class always starts a cluster. */
 static inline bool unicode_may_join(unsigned class)
 {
 	return class - 1 > 1; /* neither a plain 1 nor a plain 2 */
 }
 
-/* unicode_join, for a caller that has the cluster's first code point and the class of code. */
-static inline enum unicode_join unicode_join_to(uint32_t base, struct bytes cluster, uint32_t code,
-                                                unsigned class)
+/* unicode_join, given the classes of the cluster's first code point and of the new one. */
+static inline enum unicode_join unicode_join_classes(unsigned base, struct bytes cluster,
+                                                     unsigned class)
 {
 	unsigned wanted = 0;
 
-	if (code == UNICODE_VS16)
+	if (class & UNICODE_EMOJI_STYLE)
 		wanted = UNICODE_PICTOGRAPH | UNICODE_KEYCAP;
 	else if ((class & UNICODE_MODIFIER) ||
-	         ((class & UNICODE_PICTOGRAPH) && cluster.len > 3 &&
-	          !memcmp(cluster.ptr + cluster.len - 3, "\u200d", 3)))
+	         ((class & UNICODE_PICTOGRAPH) && unicode_ends_in_zwj(cluster)))
 		wanted = UNICODE_PICTOGRAPH;
 	else if ((class & UNICODE_REGIONAL) && cluster.len == 4)
 		wanted = UNICODE_REGIONAL;
 
-	if (unicode_class(base) & wanted)
+	if (base & wanted)
 		return UNICODE_JOINS_WIDE;
 	return class & UNICODE_WIDTH ? UNICODE_APART : UNICODE_JOINS;
 }

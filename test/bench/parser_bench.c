@@ -13,7 +13,7 @@
 #include "kaval/vt/vt.h"
 #include "proto/screen/row.h"
 
-enum { COLS = 120, ROWS = 40, CHUNK = 4095, HISTORY_LINES = 10000, PASSES_MAX = 20 };
+enum { COLS = 120, ROWS = 40, CHUNK = 4095, HISTORY_LINES = 10000, PASSES_MAX = 100 };
 
 /* History goes round a buffer about the size of 10,000 rows. */
 struct history {
