@@ -5,13 +5,13 @@
 
 static uint32_t translate(struct cursor *cursor, uint32_t code)
 {
-	static const uint16_t graphics[] = u" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+	static const uint16_t graphics[] = u"◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 	uint8_t charset =
 	        cursor->charsets[cursor->single_shift ? cursor->single_shift : cursor->shift];
 
 	cursor->single_shift = 0;
-	if (charset == CHARSET_GRAPHICS && code >= '_' && code <= '~')
-		return graphics[code - '_'];
+	if (charset == CHARSET_GRAPHICS && code >= '`' && code <= '~')
+		return graphics[code - '`'];
 	return charset == CHARSET_BRITISH && code == '#' ? u'£' : code;
 }
 
@@ -151,9 +151,12 @@ void print_repeat(struct vt *vt, unsigned n)
 		memset(copy, text.ptr[0], sizeof copy);
 		for (; n; n -= MIN(n, sizeof copy))
 			print_ascii(vt, (struct bytes){ copy, MIN(n, sizeof copy) });
-		return;
+	} else {
+		text.ptr = memcpy(copy, text.ptr, text.len);
+		while (n--)
+			put_cluster(vt, text, width, &vt->s.cursor.pen);
 	}
-	text.ptr = memcpy(copy, text.ptr, text.len);
-	while (n--)
-		put_cluster(vt, text, width, &vt->s.cursor.pen);
+	/* A second REP finds nothing to repeat. */
+	if (vt->s.cursor.past == CURSOR_AFTER_TEXT)
+		vt->s.cursor.past = CURSOR_MOVED;
 }

@@ -186,7 +186,8 @@ size_t line_encode(const struct vt *vt, const struct line *line, uint8_t *out)
 
 void lines_encode(const struct vt *vt, const struct line *lines, unsigned n, struct buf *out)
 {
-	for (const struct line *line = lines; line < lines + n; line++) {
+	for (unsigned y = 0; y < n; y++) {
+		const struct line *line = lines + y;
 		size_t size = line_encode(vt, line, buf_reserve(out, line_encoded_max(vt, line)));
 
 		out->len += size;

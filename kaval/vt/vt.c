@@ -99,7 +99,9 @@ void terminal_soft_reset(struct vt *vt)
 	s->modes &= ~(MODE_INSERT | MODE_APP_CURSOR_KEYS | MODE_APP_KEYPAD | MODE_REVERSE_WRAP |
 	              MODE_SIDE_MARGINS);
 	s->modes |= MODES_DEFAULT;
-	s->cursor = (struct cursor){ .x = s->cursor.x, .y = s->cursor.y };
+	s->cursor = (struct cursor){ .x = s->cursor.x,
+		                     .y = s->cursor.y,
+		                     .past = has_side_margins(vt) ? CURSOR_MOVED : s->cursor.past };
 	s->saved[s->alternate] = (struct cursor){ 0 };
 	s->cursor_shape = s->modify_other_keys = 0;
 	margins_reset(vt);

@@ -66,7 +66,8 @@ static void run_kolu(struct bytes in)
 	struct vt *vt = vt_new(&host, COLS, ROWS, 0);
 
 	while (in.len)
-		in = bytes_skip(in, vt_feed(vt, (struct bytes){ in.ptr, MIN(in.len, CHUNK) }, false));
+		in = bytes_skip(in,
+		                vt_feed(vt, (struct bytes){ in.ptr, MIN(in.len, CHUNK) }, false));
 	vt_free(vt);
 }
 
@@ -129,7 +130,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(struct bytes);
-	} emulators[] = { { "kolu", run_kolu }, { "libvterm", run_libvterm }, { "libtsm", run_libtsm } };
+	} emulators[] = { { "kolu", run_kolu },
+		          { "libvterm", run_libvterm },
+		          { "libtsm", run_libtsm } };
 	AUTO(buf_free) struct buf stream = { 0 };
 	const char *separator = "";
 	size_t size = 0;

@@ -244,7 +244,7 @@ const char *rig_difference(struct rig *a, struct rig *b)
 	const struct vt *x = a->vt, *y = b->vt;
 	struct state s = x->s, t = y->s;
 
-s.cursor.pen.link = t.cursor.pen.link = 0;
+	s.cursor.pen.link = t.cursor.pen.link = 0;
 #define SAME(field)                                                                                \
 	{                                                                                          \
 #field, !memcmp(&s.field, &t.field, sizeof s.field)                                \

@@ -5,8 +5,11 @@
 /* Each list is of pieces between bars. In a piece, % is a small number and & one below 256. */
 static const char text[] =
         "a|word|two words| |   |a run of text that is longer than a block|0|#|lqqk|\r\n|\r\n|"
-        "é|e\u0301|日本語|한|\u1112\u1161\u11ab|कि|😀|❤|❤\ufe0f|1\ufe0f\u20e3|👍🏽|🇯🇵|🇯|"
-        "👩\u200d💻|\u200d|\u0301|\ufe0f|🏽|👩🏽\u200d❤\ufe0f\u200d💋\u200d👨🏿|│─|"
+        "é|e\u0301|日本語|한|\u1112\u1161\u11ab|कि|😀|❤|❤\ufe0f|1\ufe0f\u20e3|👍🏽|"
+        "🇯🇵|"
+        "🇯|"
+        "👩\u200d💻|\u200d|\u0301|\ufe0f|🏽|👩🏽\u200d❤\ufe0f\u200d💋\u200d👨🏿|"
+        "│─|"
         "\033[m|\033[0m|\033[1;3%m|\033[4:3;58:5:&m|\033[38;5;&m|\033[38;2;&;&;&m|\033[9%m|"
         "\033]8;;http://x/%\033\\|\033]8;id=%;file:///é\a|\033]8;;\a";
 
@@ -68,7 +71,11 @@ void stream_random(uint64_t *seed, enum stream_kind kind, unsigned pieces, struc
 		uint32_t pick = kind == STREAM_TEXT ? 0 : random_below(seed, 200);
 		size_t start = out->len;
 
-		add_piece(seed, pick < 100 ? text : pick < 185 ? sequences : pick < 199 ? queries : resets,
+		add_piece(seed,
+		          pick < 100   ? text
+		          : pick < 185 ? sequences
+		          : pick < 199 ? queries
+		                       : resets,
 		          out);
 		if (kind == STREAM_BROKEN && !random_below(seed, 5))
 			damage(seed, out, start);

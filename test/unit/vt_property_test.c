@@ -159,7 +159,8 @@ TEST(output_after_a_resize_carries_on_where_it_was)
 		vt_resize(resized->vt, t.cols, t.rows);
 		rig_type(steady, "cd");
 		rig_type(resized, "cd");
-		expect(&t, streq(rig_transcript(steady), rig_transcript(resized)) ? NULL : "transcript");
+		expect(&t, streq(rig_transcript(steady), rig_transcript(resized)) ? NULL
+		                                                                  : "transcript");
 	}
 }
 

@@ -39,8 +39,8 @@ static uint8_t class_of(int code)
 	if (property->boundclass == UTF8PROC_BOUNDCLASS_REGIONAL_INDICATOR)
 		return UNICODE_REGIONAL | 1;
 	if (code == UNICODE_VS16)
-return UNICODE_EMOJI_STYLE;
-if (within(code, 0x1f3fb, 0x1f3ff))
+		return UNICODE_EMOJI_STYLE;
+	if (within(code, 0x1f3fb, 0x1f3ff))
 		return UNICODE_MODIFIER | 2;
 	if (code == '#' || code == '*' || within(code, '0', '9'))
 		return UNICODE_KEYCAP | 1;
