@@ -68,14 +68,20 @@ void line_begin_styles(struct line *line)
 	line->styled = true;
 }
 
-static void set_styles(struct line *line, unsigned x, unsigned n, struct style style)
+static void set_styles(struct line *line, unsigned x, unsigned n, const struct style *style)
 {
-	if (!line->styled && style_is_default(&style))
+	struct style *styles = line->styles + x;
+
+	if (!line->styled && style_is_default(style))
 		return;
 	line_begin_styles(line);
-#pragma GCC unroll 4
-	for (struct style *at = line->styles + x, *end = at + n; at < end; at++)
-		*at = style;
+	if (n >= STYLES_BLOCK) {
+		styles_fill_blocks(styles, n - STYLES_BLOCK + 1, style);
+		styles_fill_blocks(styles + n - STYLES_BLOCK, STYLES_BLOCK, style);
+		return;
+	}
+	while (n--)
+		*styles++ = *style;
 }
 
 void line_split(struct line *line, unsigned x, const struct style *style)
@@ -83,7 +89,7 @@ void line_split(struct line *line, unsigned x, const struct style *style)
 	if (x >= line->len || line->cells[x] != CELL_TAIL)
 		return;
 	line->cells[x - 1] = line->cells[x] = ' ';
-	set_styles(line, x - 1, 2, *style);
+	set_styles(line, x - 1, 2, style);
 }
 
 void line_claim(struct line *line, unsigned x, unsigned n, const struct style *style)
@@ -93,7 +99,7 @@ void line_claim(struct line *line, unsigned x, unsigned n, const struct style *s
 		line_split(line, x, style);
 		line_split(line, x + n, style);
 	}
-	set_styles(line, x, n, *style);
+	set_styles(line, x, n, style);
 	line->len = (uint16_t)MAX(line->len, x + n);
 }
 
@@ -102,7 +108,7 @@ void line_adopt(struct line *line, unsigned from, unsigned to, const struct styl
 	line_extend(line, from);
 	if (to < line->len && line->cells[to] == CELL_TAIL)
 		line->cells[to++] = ' ';
-	set_styles(line, from, to - from, *style);
+	set_styles(line, from, to - from, style);
 	line->len = (uint16_t)MAX(line->len, to);
 	line->has_glyphs = true;
 }
@@ -164,10 +170,10 @@ void line_copy(struct line *to, unsigned to_x, struct line *from, unsigned from_
 	}
 	if (cuts_left) {
 		to->cells[to_x - 1] = ' ';
-		set_styles(to, to_x - 1, 1, *style);
+		set_styles(to, to_x - 1, 1, style);
 	}
 	if (cuts_right) {
 		to->cells[to_x + n] = ' ';
-		set_styles(to, to_x + n, 1, *style);
+		set_styles(to, to_x + n, 1, style);
 	}
 }

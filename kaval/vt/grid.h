@@ -36,6 +36,23 @@ void grid_free(struct grid *grid);
 struct line *grid_rotate_up(struct grid *grid, unsigned top, unsigned bottom);
 struct line *grid_rotate_down(struct grid *grid, unsigned top, unsigned bottom);
 
+enum { STYLES_BLOCK = 8 };
+
+/* Write whole blocks, of which the last may reach past n. n is not 0. */
+static inline void styles_fill_blocks(struct style *styles, size_t n, const struct style *style)
+{
+	/* As a vector it is one store a cell, where a compiler would make it one a field. */
+	uint32_t bits __attribute__((vector_size(sizeof *style)));
+	const struct style *end = styles + n;
+
+	memcpy(&bits, style, sizeof bits);
+	do {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STYLES_BLOCK; i++)
+			memcpy(styles++, &bits, sizeof bits);
+	} while (styles < end);
+}
+
 static inline uint8_t glyph_cell(unsigned width, size_t len)
 {
 	return (uint8_t)(CELL_GLYPH | (width - 1) * CELL_WIDE | len);

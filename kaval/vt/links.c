@@ -1,15 +1,7 @@
 /* The table behind style.link. Nothing counts references: when the table is full, the screens are
  * swept for the handles that are still in use. */
 #include "kaval/vt/terminal.h"
-
-static uint32_t hash_of(struct bytes text)
-{
-	uint32_t hash = 2166136261U;
-
-	for (size_t i = 0; i < text.len; i++)
-		hash = (hash ^ text.ptr[i]) * 16777619U;
-	return hash;
-}
+#include "proto/base/hash.h"
 
 static void mark(const struct grid *grid, bool *used)
 {
@@ -53,13 +45,10 @@ static struct link *find_free(const struct links *links)
 	return NULL;
 }
 
-uint16_t link_intern(struct vt *vt, struct bytes text)
+static uint16_t find_or_add(struct vt *vt, struct bytes text)
 {
 	struct links *links = &vt->links;
-
-	if (!text.len)
-		return 0;
-	uint32_t hash = hash_of(text);
+	uint32_t hash = (uint32_t)hash_bytes(text);
 	for (unsigned i = 0; i < links->count; i++)
 		if (links->entries[i].hash == hash && bytes_equal(link_text(vt, i + 1), text))
 			return (uint16_t)(i + 1);
@@ -74,6 +63,15 @@ uint16_t link_intern(struct vt *vt, struct bytes text)
 	*link = (struct link){ memcpy(xrealloc(NULL, text.len), text.ptr, text.len),
 		               (uint32_t)text.len, hash };
 	return (uint16_t)(link - links->entries + 1);
+}
+
+uint16_t link_intern(struct vt *vt, struct bytes text)
+{
+	if (!text.len)
+		return 0;
+	if (!bytes_equal(link_text(vt, vt->links.latest), text))
+		vt->links.latest = find_or_add(vt, text);
+	return vt->links.latest;
 }
 
 struct bytes link_text(const struct vt *vt, uint16_t handle)

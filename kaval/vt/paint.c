@@ -10,17 +10,20 @@ static void paint_title(struct bytes title, struct buf *out)
 	buf_puts(out, "\033\\");
 }
 
+/* Until the program has had a title, the terminal keeps its own. */
 static void paint_titles(const struct vt *vt, struct buf *out)
 {
+	bool titled = false;
+
 	for (struct bytes stack = buf_bytes(&vt->title_stack); stack.len;) {
 		struct bytes title = field_next(&stack, '\n');
 
-		/* What was pushed before any title was set is the terminal's own. */
-		if (title.len || stack.ptr > vt->title_stack.ptr + 1)
+		titled |= title.len > 0;
+		if (titled)
 			paint_title(title, out);
 		buf_puts(out, "\033[22;0t");
 	}
-	if (vt->said[SCREEN_TITLE].offset)
+	if (titled || vt->said[SCREEN_TITLE].text.len)
 		paint_title(buf_bytes(&vt->said[SCREEN_TITLE].text), out);
 }
 

@@ -358,11 +358,9 @@ size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end)
 
 void vt_skip(struct vt *vt, uint64_t n)
 {
-	uint64_t start = vt_boundary(vt);
-
+	withhold_range(vt, vt_boundary(vt), vt->s.offset);
 	vt->sequence.state = PARSE_GROUND;
 	vt->s.offset += n;
-	withhold_range(vt, start, vt->s.offset);
 }
 
 uint64_t vt_boundary(const struct vt *vt)

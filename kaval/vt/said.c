@@ -53,17 +53,28 @@ void said_pop_title(struct vt *vt)
 	stack->len = at;
 }
 
-/* A report replaces the one of its id. A "clear" without an id replaces them all. */
+/* Ids form a tree, as in "build/test", under the empty one. */
+static bool is_below(struct bytes id, struct bytes ancestor)
+{
+	return !ancestor.len || (id.len > ancestor.len && id.ptr[ancestor.len] == '/' &&
+	                         !memcmp(id.ptr, ancestor.ptr, ancestor.len));
+}
+
+/* A report replaces the one of its id, and a "clear" those below that too. */
 void said_status(struct vt *vt, struct bytes report)
 {
 	struct buf *lines = &vt->said[SCREEN_STATUS].text, kept = { 0 };
 	struct bytes id = field_value(report, "id=");
-	bool clears_all = !id.len && field_is(field_value(report, "state="), "clear");
+	bool clears = field_is(field_value(report, "state="), "clear");
 
-	for (struct bytes in = buf_bytes(lines); in.len && !clears_all;) {
-		struct bytes line = field_next(&in, '\n');
+	if (report.len > STATUS_MAX)
+		return;
+	for (struct bytes in = buf_bytes(lines); in.len;) {
+		struct bytes line = field_next(&in, '\n'), other = field_value(line, "id=");
+		/* Ids that were cleared must not crowd out the live ones. */
+		bool spent = other.len && field_is(field_value(line, "state="), "clear");
 
-		if (!bytes_equal(field_value(line, "id="), id)) {
+		if (!spent && !bytes_equal(other, id) && !(clears && is_below(other, id))) {
 			buf_add(&kept, line.ptr, line.len);
 			buf_byte(&kept, '\n');
 		}

@@ -11,7 +11,8 @@ enum {
 	STRING_MAX = 8 * KIB, /* of an OSC or DCS that is interpreted */
 	TITLE_MAX = KIB,
 	TITLE_STACK_MAX = 10,
-	STATUS_IDS_MAX = 16,
+	STATUS_MAX = 4 * KIB,
+	STATUS_IDS_MAX = 64,
 	LINKS_MAX = 4096,
 	PALETTE_SET = 1 << 24, /* in a colour, beside 0xRRGGBB */
 };
@@ -23,6 +24,7 @@ struct links {
 		uint32_t len, hash;
 	} * entries;
 	unsigned count;
+	uint16_t latest; /* the handle last asked for, which tends to be asked for again */
 };
 
 struct vt {

@@ -27,7 +27,6 @@ static inline void text_advance_to(struct vt *vt, size_t x)
  * printable ASCII. Returns 0 in any other case. */
 static inline size_t text_append(struct vt *vt, const uint8_t *at, const uint8_t *end)
 {
-	enum { STYLES_BLOCK = 8 };
 	struct line *line = cursor_line(vt);
 	size_t x = vt->s.cursor.x, right = vt->s.right, n = 0;
 	uint8_t *cells = line->cells + x;
@@ -49,16 +48,8 @@ static inline size_t text_append(struct vt *vt, const uint8_t *at, const uint8_t
 
 	if (!line->styled && !style_is_default(&vt->s.cursor.pen))
 		line_begin_styles(line);
-	if (line->styled) {
-		const struct style pen = vt->s.cursor.pen;
-		struct style *style = line->styles + x, *last = style + n;
-
-		do {
-#pragma GCC unroll 8
-			for (size_t i = 0; i < STYLES_BLOCK; i++)
-				*style++ = pen;
-		} while (style < last);
-	}
+	if (line->styled)
+		styles_fill_blocks(line->styles + x, n, &vt->s.cursor.pen);
 	line->len = (uint16_t)(x + n);
 	text_advance_to(vt, x + n);
 	return n;

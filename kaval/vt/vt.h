@@ -37,7 +37,8 @@ void vt_free(struct vt *vt);
  * update ended before the last of them. */
 size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end);
 
-/* Pass over n bytes unseen: the offset advances, and any half-read sequence is dropped. */
+/* Pass over n bytes unseen: the offset advances, and any half-read sequence is dropped and
+ * withheld. The n bytes are not vetted, so a viewer needs a repaint instead of them. */
 void vt_skip(struct vt *vt, uint64_t n);
 
 /* Reflows the main screen and its join with history. */
@@ -46,7 +47,8 @@ void vt_resize(struct vt *vt, unsigned cols, unsigned rows);
 /* Learn about the typist's real terminal, for answering queries. Unknown facts change nothing. */
 void vt_learn(struct vt *vt, const struct facts *facts);
 
-/* Where the half-read sequence or character starts; the offset itself if there is none. */
+/* Where the half-read sequence or character starts; the offset itself if there is none. It is at
+ * most a MiB behind: a sequence that is bound to be withheld is given up as it arrives. */
 uint64_t vt_boundary(const struct vt *vt);
 
 bool vt_in_frame(const struct vt *vt);

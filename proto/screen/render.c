@@ -37,7 +37,6 @@ static void write_span(struct writer *w, struct row_span *span)
 {
 	size_t blanks = 0;
 
-	span->style.attributes &= ~STYLE_PROTECTED;
 	if (w->ansi && !style_equal(&w->style, &span->style)) {
 		w->style = span->style;
 		style_select(&w->style, w->out);
@@ -53,6 +52,11 @@ static void write_span(struct writer *w, struct row_span *span)
 		w->keep = w->out->len - blanks;
 		w->keep_styled = !style_is_default(&w->style);
 	}
+}
+
+static bool open_row(const struct writer *w, struct bytes *rows, struct row_reader *row)
+{
+return w->ansi ? row_open(rows, row) : row_open_text(rows, row);
 }
 
 static void write_row(struct writer *w, struct row_reader *row)
@@ -87,7 +91,7 @@ static struct bytes last_logical_lines(struct bytes history, size_t keep)
 static bool write_history(struct writer *w, struct bytes history)
 {
 	for (struct row_reader row; history.len;) {
-		if (!row_open(&history, &row))
+		if (!open_row(w, &history, &row))
 			return false;
 		write_row(w, &row);
 		if (!row.wrapped)
@@ -104,7 +108,7 @@ static bool write_viewport(struct writer *w, struct bytes rows, const struct scr
 	for (unsigned y = 0; y < head->rows; y++) {
 		struct row_reader row;
 
-		if (!row_open(&rows, &row) || row.cols > head->cols)
+		if (!open_row(w, &rows, &row) || row.cols > head->cols)
 			return false;
 		write_row(w, &row);
 		if (options.join && row.wrapped && y + 1 < head->rows)

@@ -93,6 +93,9 @@ struct row_span {
 /* Take one row off the front of *in and check all of it. False if there is none, or it is bad. */
 bool row_open(struct bytes *in, struct row_reader *row);
 
+/* The same for a caller that wants no styles or links, which is faster: every span is unstyled. */
+bool row_open_text(struct bytes *in, struct row_reader *row);
+
 /* The next span, which is cut to room columns if it is ASCII. A caller that wraps lines passes the
  * room left in its own, or a whole line's if none is left. False at the end of the row. */
 bool row_read(struct row_reader *row, unsigned room, struct row_span *span);

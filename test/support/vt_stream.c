@@ -5,7 +5,8 @@
 /* Each list is of pieces between bars. In a piece, % is a small number and & one below 256. */
 static const char text[] =
         "a|word|two words| |   |a run of text that is longer than a block|0|#|lqqk|\r\n|\r\n|"
-        "é|e\u0301|日本語|한|\u1112\u1161\u11ab|कि|😀|❤|❤\ufe0f|1\ufe0f\u20e3|👍🏽|"
+        "é|e\u0301|日本語|한|\u1112\u1161\u11ab|कि|😀|❤|❤\ufe0f|1\ufe0f\u20e3|"
+        "👍🏽|"
         "🇯🇵|"
         "🇯|"
         "👩\u200d💻|\u200d|\u0301|\ufe0f|🏽|👩🏽\u200d❤\ufe0f\u200d💋\u200d👨🏿|"

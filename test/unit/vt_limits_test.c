@@ -81,7 +81,7 @@ TEST(stacks_and_statuses_forget_their_oldest)
 		rig_type(rig, text);
 	}
 	rig_reload(rig);
-	assert_in_range(rig_image(rig).len, 0, KIB);
+	assert_in_range(rig_image(rig).len, 0, 2 * KIB);
 }
 
 TEST(links_that_scroll_away_make_room_for_more)

@@ -174,7 +174,7 @@ TEST(viewers_wait_for_the_end_of_a_sequence)
 	assert_int_equal(vt_boundary(rig->vt), 13);
 	rig_type(rig, "c");
 	assert_string_equal(rig_screen(rig), "abc\n");
-	assert_string_equal(buf_str(&rig->visible), "ab\033[31mc");
+	assert_string_equal(buf_str(&rig->visible), "ab\033[31mlostc");
 }
 
 TEST(answers_follow_the_state)

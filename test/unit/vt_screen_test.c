@@ -161,8 +161,10 @@ TEST(each_status_id_keeps_its_latest_report)
 
 	rig_type(rig, "\033]7501;state=idle\a\033]7501;state=blocked:id=a\a\033]7501;state=done\a");
 	expect_said(rig, SCREEN_STATUS, "state=blocked:id=a\nstate=done\n");
-	rig_type(rig, "\033]7501;state=clear:id=a\a");
-	expect_said(rig, SCREEN_STATUS, "state=done\nstate=clear:id=a\n");
+	rig_type(rig, "\033]7501;id=a/b\a\033]7501;id=ab\a\033]7501;state=clear:id=a\a");
+	expect_said(rig, SCREEN_STATUS, "state=done\nid=ab\nstate=clear:id=a\n");
+	rig_type(rig, "\033]7501;state=idle\a");
+	expect_said(rig, SCREEN_STATUS, "id=ab\nstate=idle\n");
 	rig_type(rig, "\033]7501;state=clear\a");
 	expect_said(rig, SCREEN_STATUS, "state=clear\n");
 }
