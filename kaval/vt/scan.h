@@ -45,6 +45,26 @@ static inline unsigned scan_unprintable_portable(const uint8_t *block)
 	return mask;
 }
 
+static inline unsigned scan_continuations_portable(const uint8_t *block)
+{
+	uint64_t words[2];
+
+	memcpy(words, block, sizeof words);
+	return scan_high_portable(block) & ~(scan_top_bits(le64toh(words[0]) << 1) |
+	                                     scan_top_bits(le64toh(words[1]) << 1) << 8);
+}
+
+/* The bytes from 0x80 to 0xbf. */
+static inline unsigned scan_continuations(const uint8_t *block)
+{
+#ifdef __SSE2__
+	return (unsigned)_mm_movemask_epi8(
+	        _mm_cmplt_epi8(_mm_loadu_si128((const void *)block), _mm_set1_epi8(-64)));
+#else
+	return scan_continuations_portable(block);
+#endif
+}
+
 /* The bytes from 0x80 up. */
 static inline unsigned scan_high(const uint8_t *block)
 {

@@ -56,7 +56,7 @@ static void write_span(struct writer *w, struct row_span *span)
 
 static bool open_row(const struct writer *w, struct bytes *rows, struct row_reader *row)
 {
-return w->ansi ? row_open(rows, row) : row_open_text(rows, row);
+	return w->ansi ? row_open(rows, row) : row_open_text(rows, row);
 }
 
 static void write_row(struct writer *w, struct row_reader *row)

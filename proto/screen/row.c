@@ -26,13 +26,14 @@ bool row_link_valid(struct bytes link)
 /* Most glyphs are one character of three bytes, with a first byte that allows any continuation. */
 static bool is_common_glyph(const uint8_t *text, size_t len)
 {
-return len == 3 && text[0] > 0xe0 && text[0] <= 0xef && text[0] != 0xed && (text[1] & 0xc0) == 0x80 && (text[2] & 0xc0) == 0x80;
+	return len == 3 && text[0] > 0xe0 && text[0] <= 0xef && text[0] != 0xed &&
+	       (text[1] & 0xc0) == 0x80 && (text[2] & 0xc0) == 0x80;
 }
 
 bool row_text_valid(struct bytes text)
 {
-while (text.len) {
-uint32_t code;
+	while (text.len) {
+		uint32_t code;
 		size_t len = utf8_decode(text, &code);
 
 		if (!len || code < ' ' || (code >= 0x7f && code < 0xa0))
@@ -95,7 +96,8 @@ static bool cells_valid(struct bytes cells, struct bytes glyphs)
 		if (cell >= ' ' && cell <= '~')
 			continue;
 		if (cell < CELL_GLYPH || len < 2 || len > MIN(glyphs.len, ROW_GLYPH_MAX) ||
-		    !(is_common_glyph(glyphs.ptr, len) || row_text_valid((struct bytes){ glyphs.ptr, len })))
+		    !(is_common_glyph(glyphs.ptr, len) ||
+		      row_text_valid((struct bytes){ glyphs.ptr, len })))
 			return false;
 		if ((cell & CELL_WIDE) && (++x == cells.len || cells.ptr[x] != CELL_TAIL))
 			return false;
@@ -135,15 +137,15 @@ static bool open_cells(struct bytes *in, struct row_reader *row)
 
 bool row_open(struct bytes *in, struct row_reader *row)
 {
-return open_cells(in, row) && runs_valid(*row);
+	return open_cells(in, row) && runs_valid(*row);
 }
 
 bool row_open_text(struct bytes *in, struct row_reader *row)
 {
-bool valid = open_cells(in, row);
+	bool valid = open_cells(in, row);
 
-row->runs.len = 0;
-return valid;
+	row->runs.len = 0;
+	return valid;
 }
 
 bool row_read(struct row_reader *row, unsigned room, struct row_span *span)

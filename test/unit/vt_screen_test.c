@@ -246,15 +246,18 @@ TEST(the_portable_scanners_agree_with_the_vector_ones)
 	for (unsigned trial = 0; trial < 256 * SCAN_BLOCK; trial++) {
 		struct style styles[SCAN_STYLES + 1] = { 0 };
 		uint8_t block[SCAN_BLOCK];
-		unsigned unprintable = 0, high = 0;
+		unsigned unprintable = 0, high = 0, continuations = 0;
 
 		for (unsigned i = 0; i < SCAN_BLOCK; i++) {
 			block[i] = i == trial / 256 ? trial : random_below(&seed, 256);
 			unprintable |= (unsigned)(block[i] < 0x20 || block[i] > 0x7e) << i;
 			high |= (unsigned)(block[i] >> 7) << i;
+			continuations |= (unsigned)(block[i] >> 6 == 2) << i;
 		}
 		assert_int_equal(scan_unprintable(block), unprintable);
 		assert_int_equal(scan_unprintable_portable(block), unprintable);
+		assert_int_equal(scan_continuations(block), continuations);
+		assert_int_equal(scan_continuations_portable(block), continuations);
 		assert_int_equal(scan_high(block), high);
 		assert_int_equal(scan_high_portable(block), high);
 
