@@ -1,0 +1,32 @@
+/* clock.h: the time, in milliseconds. */
+#pragma once
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t clock_read_ms(clockid_t clock)
+{
+	struct timespec t;
+
+	clock_gettime(clock, &t);
+	return t.tv_sec * INT64_C(1000) + t.tv_nsec / 1000000;
+}
+
+/* For durations. Comparable between processes, and unmoved when the date is set. */
+static inline int64_t clock_now_ms(void)
+{
+	return clock_read_ms(CLOCK_MONOTONIC);
+}
+
+/* For timestamps. */
+static inline int64_t clock_epoch_ms(void)
+{
+	return clock_read_ms(CLOCK_REALTIME);
+}
+
+/* The time left, as poll() takes it. */
+static inline int clock_left_ms(int64_t deadline_ms)
+{
+	int64_t left = deadline_ms - clock_now_ms();
+
+	return left < 0 ? 0 : left > INT32_MAX ? INT32_MAX : (int)left;
+}

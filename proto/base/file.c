@@ -1,0 +1,49 @@
+#include "proto/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+int file_read(const char *path, size_t max, struct buf *out)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? -errno : fd_read_all(fd, max, out);
+}
+
+int file_replace(const char *path, struct bytes content)
+{
+	AUTO(buf_free) struct buf old = { 0 };
+	if (file_read(path, content.len, &old) == 0 && bytes_equal(buf_bytes(&old), content))
+		return 0;
+
+	AUTO(freep) char *temporary = xasprintf("%s.new", path);
+	AUTO(closep) int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return -errno;
+	int rc = fd_write_all(fd, content);
+	if (rc == 0 && rename(temporary, path) < 0)
+		rc = -errno;
+	if (rc < 0)
+		unlink(temporary);
+	return rc;
+}
+
+int file_make_directory(const char *path)
+{
+	if (mkdir(path, 0700) == 0 || errno == EEXIST)
+		return 0;
+	const char *slash = strrchr(path, '/');
+	if (errno != ENOENT || !slash || slash == path)
+		return -errno;
+
+	AUTO(freep) char *parent = xstrndup(path, (size_t)(slash - path));
+	int rc = file_make_directory(parent);
+	if (rc < 0)
+		return rc;
+	return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
+}

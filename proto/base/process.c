@@ -1,0 +1,76 @@
+#include "proto/base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+/* Numbered as in proc(5). */
+enum { FIELD_STATE = 3, FIELD_SESSION = 6, FIELD_TPGID = 8, FIELD_START = 22, FIELD_EXIT = 52 };
+
+int process_stat(pid_t pid, struct process_stat *out)
+{
+	char text[1200];
+
+	snprintf(text, sizeof text, "/proc/%d/stat", pid);
+	AUTO(closep) int fd = open(text, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+	if (len < 0)
+		return errno == ENOENT ? -ESRCH : errno ? -errno : -EIO;
+	text[len] = 0;
+
+	/* The name may hold anything, parentheses too. */
+	char *name = strchr(text, '('), *at = strrchr(text, ')');
+	if (!name || !at || at < name || !at[1])
+		return -EBADMSG;
+	*out = (struct process_stat){ .state = at[2] };
+	memcpy(out->name, name + 1, MIN((size_t)(at - name - 1), sizeof out->name - 1));
+	for (int field = FIELD_STATE; (at = strchr(at + 1, ' ')); field++) {
+		if (field == FIELD_SESSION)
+			out->session = (pid_t)strtol(at, NULL, 10);
+		else if (field == FIELD_TPGID)
+			out->foreground_group = (pid_t)strtol(at, NULL, 10);
+		else if (field == FIELD_START)
+			out->start_ticks = strtoull(at, NULL, 10);
+		else if (field == FIELD_EXIT)
+			out->wait_status = (int)strtol(at, NULL, 10);
+	}
+	return 0;
+}
+
+int process_open_pid(pid_t pid)
+{
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int process_open(struct process process)
+{
+	struct process_stat stat;
+	AUTO(closep) int fd = process_open_pid(process.pid);
+	if (fd < 0)
+		return fd;
+	int rc = process_stat(process.pid, &stat);
+	if (rc < 0)
+		return rc;
+	return stat.start_ticks == process.start_ticks ? fd_take(&fd) : -ESRCH;
+}
+
+int process_signal(int pidfd, int signo)
+{
+	return syscall(SYS_pidfd_send_signal, pidfd, signo, NULL, 0) < 0 ? -errno : 0;
+}
+
+bool process_gone(struct process process)
+{
+	struct process_stat stat;
+	int rc = process_stat(process.pid, &stat);
+
+	if (rc < 0)
+		return rc == -ESRCH;
+	return stat.start_ticks != process.start_ticks || stat.state == 'Z';
+}

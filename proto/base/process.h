@@ -1,0 +1,28 @@
+/* process.h: naming a process safely, and what /proc says of it. Failures are negative errnos. */
+#pragma once
+#include <sys/types.h>
+
+#include "proto/base/base.h"
+
+/* A pid alone may be reused; with its start time it names one process of this boot. */
+struct process {
+	int32_t pid;
+	uint32_t reserved;
+	uint64_t start_ticks;
+};
+
+struct process_stat {
+	char name[64];
+	char state;
+	pid_t session, foreground_group;
+	uint64_t start_ticks;
+	int wait_status; /* of a zombie */
+};
+
+int process_stat(pid_t pid, struct process_stat *out);
+/* Both return a pidfd. process_open gives -ESRCH unless it is that very process. */
+int process_open_pid(pid_t pid);
+int process_open(struct process process);
+int process_signal(int pidfd, int signo);
+/* True only when the process is known to have ended. */
+bool process_gone(struct process process);

@@ -1,0 +1,70 @@
+#include "proto/base/strv.h"
+
+void strv_free(struct strv *v)
+{
+	for (size_t i = 0; i < v->count; i++)
+		free(v->items[i]);
+	free(v->items);
+	*v = (struct strv){ 0 };
+}
+
+void strv_take(struct strv *v, char *text)
+{
+	/* Doubles whenever count is zero or a power of two. */
+	if (!(v->count & (v->count - 1)))
+		v->items = xrealloc(v->items, (v->count * 2 + 2) * sizeof *v->items);
+	v->items[v->count++] = text;
+	v->items[v->count] = NULL;
+}
+
+void strv_add(struct strv *v, const char *text)
+{
+	strv_take(v, xstrdup(text));
+}
+
+static char **env_find(const struct strv *env, const char *name, size_t len)
+{
+	for (size_t i = 0; i < env->count; i++)
+		if (!strncmp(env->items[i], name, len) && env->items[i][len] == '=')
+			return &env->items[i];
+	return NULL;
+}
+
+const char *env_get(const struct strv *env, const char *name)
+{
+	char **found = env_find(env, name, strlen(name));
+
+	return found ? *found + strlen(name) + 1 : NULL;
+}
+
+void env_put(struct strv *env, const char *assignment)
+{
+	char **found = env_find(env, assignment, strcspn(assignment, "="));
+	char *copy = xstrdup(assignment);
+
+	if (!found) {
+		strv_take(env, copy);
+		return;
+	}
+	free(*found);
+	*found = copy;
+}
+
+void env_set(struct strv *env, const char *name, const char *value)
+{
+	AUTO(freep) char *assignment = xasprintf("%s=%s", name, value);
+
+	env_put(env, assignment);
+}
+
+bool env_matches(const char *assignment, const char *const *patterns)
+{
+	for (; *patterns; patterns++) {
+		size_t len = strcspn(*patterns, "*");
+
+		if (!strncmp(assignment, *patterns, len) &&
+		    ((*patterns)[len] || assignment[len] == '='))
+			return true;
+	}
+	return false;
+}

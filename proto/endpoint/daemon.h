@@ -1,0 +1,17 @@
+/* daemon.h: the start that the three daemons have in common. */
+#pragma once
+#include "proto/endpoint/root.h"
+
+struct daemon_options {
+	const char *state_root; /* NULL for the default */
+	bool linked;            /* --link: the launcher listens on LAUNCH_LINK_FD */
+	bool trial;             /* --trial: this is the new build of an upgrade, on probation */
+	int resume_fd;          /* --resume FD: state handed across execve; else -1 */
+};
+
+/* Read the arguments (answering --help and --version, and exiting on a wrong one), name the
+ * process, and set its signals and limits. */
+struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv);
+
+/* When this program began, in epoch milliseconds. */
+int64_t daemon_started_at(void);

@@ -1,0 +1,133 @@
+#include "proto/endpoint/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+const char *launch_directory(void)
+{
+	static char path[PATH_MAX];
+
+	if (!*path && readlink("/proc/self/exe", path, sizeof path - 1) > 0) {
+		char *slash = strrchr(path, '/');
+
+		if (slash)
+			slash[slash == path] = 0;
+	}
+	return path;
+}
+
+static int open_program(const char *path)
+{
+	int fd = access(path, X_OK) < 0 ? -1 : open(path, O_PATH | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int launch_open(const char *directory, const char *program)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", directory, program);
+
+	return open_program(path);
+}
+
+int launch_open_running(pid_t pid)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/exe", pid);
+
+	return open_program(path);
+}
+
+void launch_reset_process(void)
+{
+	sigset_t none;
+
+	for (int signo = 1; signo < NSIG; signo++)
+		signal(signo, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	fd_limit_restore();
+}
+
+void launch_close_others(int first, const int *keep, size_t count)
+{
+	for (;;) {
+		int next = INT_MAX;
+
+		for (size_t i = 0; i < count; i++)
+			if (keep[i] >= first)
+				next = MIN(next, keep[i]);
+		if (next > first)
+			syscall(SYS_close_range, first, next - 1, 0);
+		if (next == INT_MAX)
+			return;
+		first = next + 1;
+	}
+}
+
+/* The parent may have threads, so this allocates nothing. */
+static _Noreturn void become(int program, const char *const *argv, int log, int link)
+{
+	enum { ABOVE = LAUNCH_LINK_FD + 1 };
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	int fds[ABOVE] = { null, null, log < 0 ? null : log, link };
+
+	program = fcntl(program, F_DUPFD_CLOEXEC, ABOVE);
+	for (int i = 0; i < ABOVE; i++)
+		fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, ABOVE);
+	for (int i = 0; i < ABOVE; i++)
+		dup2(fds[i], i);
+	launch_close_others(ABOVE, &program, 1);
+	setsid();
+	launch_reset_process();
+	if (chdir("/") == 0)
+		fexecve(program, (char *const *)argv, environ);
+	_exit(127);
+}
+
+int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out)
+{
+	const char *argv[] = {
+		daemon_program(daemon),   "--state-root", root->path, "--link",
+		trial ? "--trial" : NULL, NULL,
+	};
+	int pair[2], status = 0;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0)
+		return -errno;
+	AUTO(closep) int ours = pair[0], theirs = pair[1], log = root_open_log(root, daemon);
+	pid_t pid = fork();
+	if (pid < 0)
+		return -errno;
+	if (pid == 0) {
+		pid_t grandchild = pid_out ? 0 : fork();
+
+		if (grandchild == 0)
+			become(program, argv, log, theirs);
+		_exit(grandchild < 0);
+	}
+	if (pid_out)
+		*pid_out = pid;
+	while (!pid_out && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	return status ? -EAGAIN : fd_take(&ours);
+}
+
+int launch_read_report(int link, enum daemon daemon, struct error *err)
+{
+	char said[sizeof err->message] = "";
+
+	if (read(link, said, sizeof said - 1) <= 0)
+		return FAIL(err, "not-started",
+		            "%s ended as it started; see %s.log in the state root",
+		            daemon_program(daemon), daemon_name(daemon));
+	return streq(said, LAUNCH_READY) ? 0 : FAIL(err, "not-started", "%s", said);
+}

@@ -1,0 +1,32 @@
+/* launch.h: finding and starting kolu's own programs.
+ *
+ * Programs are started from descriptors, so that a build stays reachable after its file has been
+ * replaced. The arguments (--state-root DIR, and a socket as descriptor 3) never change, as one
+ * build starts another. */
+#pragma once
+#include <sys/types.h>
+
+#include "proto/endpoint/root.h"
+
+enum { LAUNCH_LINK_FD = 3 };
+/* What a daemon reports there when it serves. Any other text says why it will not. */
+#define LAUNCH_READY "ready"
+
+/* The directory that held this program when it first asked. */
+const char *launch_directory(void);
+/* Both return a descriptor for launch, or a negative errno. */
+int launch_open(const char *directory, const char *program);
+int launch_open_running(pid_t pid);
+
+/* Start a daemon in a session of its own, with its log as stderr and nothing else of ours. Returns
+ * our end of its link, a packet socket, or a negative errno; a failed exec just closes the link.
+ * Without pid_out it is started as a grandchild, which the caller need not reap. */
+int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out);
+
+/* Read what a daemon reported on its link, once that is readable. Returns 0 for LAUNCH_READY. */
+int launch_read_report(int link, enum daemon daemon, struct error *err);
+
+/* In a child, before exec: default signals, and the original descriptor limit. */
+void launch_reset_process(void);
+/* Close every descriptor from first on, but for the count listed in keep. */
+void launch_close_others(int first, const int *keep, size_t count);

@@ -1,0 +1,253 @@
+#include "proto/endpoint/root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/file.h"
+#include "proto/base/hash.h"
+
+/* The lock file: this line, the socket directory, and the machine folder that it was chosen for. */
+#define LOCK_HEAD "kolu-lock 1\n"
+
+enum { LOCK_TEXT = ROOT_LOCK_START + 1 /* held while the text is rewritten */ };
+enum {
+	SOCKET_DIRECTORY_MAX = sizeof((struct sockaddr_un *)0)->sun_path - sizeof "/keeper.sock.new"
+};
+
+const char *daemon_name(enum daemon daemon)
+{
+	return daemon == DAEMON_KEEPER ? "keeper" : daemon == DAEMON_KAVAL ? "kaval" : "padi";
+}
+
+const char *daemon_program(enum daemon daemon)
+{
+	return daemon == DAEMON_KEEPER ? "kaval-keeper" : daemon_name(daemon);
+}
+
+static char *default_path(void)
+{
+	const char *chosen = getenv("KOLU_PADI_STATE_DIR");
+	const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+
+	if (chosen && *chosen)
+		return xstrdup(chosen);
+	if (state && *state == '/')
+		return xasprintf("%s/kolu", state);
+	if (!home || *home != '/') {
+		const struct passwd *user = getpwuid(geteuid());
+
+		home = user ? user->pw_dir : NULL;
+	}
+	return home ? xasprintf("%s/.local/state/kolu", home) : NULL;
+}
+
+static char *machine_folder(const char *root)
+{
+	AUTO(buf_free) struct buf id = { 0 };
+	char host[HOST_NAME_MAX + 1] = "";
+
+	file_read("/etc/machine-id", 64, &id);
+	if (strspn(buf_str(&id), "0123456789abcdef") == 32)
+		return xasprintf("%s/%.32s", root, buf_str(&id));
+	gethostname(host, sizeof host - 1);
+	return xasprintf("%s/host-%s", root, host);
+}
+
+int root_inherit(const char *path, int lock_fd, struct root *out, struct error *err)
+{
+	if (fcntl(lock_fd, F_SETFD, FD_CLOEXEC) < 0)
+		return FAIL_SYSTEM(err, "the lock of %s was not handed over", path);
+	*out = (struct root){ xstrdup(path), machine_folder(path), NULL, lock_fd };
+	root_refresh(out);
+	return 0;
+}
+
+int root_open(const char *path, bool create, struct root *out, struct error *err)
+{
+	AUTO(freep) char *given = path ? xstrdup(path) : default_path();
+	if (!given)
+		return FAIL(err, "system", "no home directory: set HOME or pass --state-root");
+
+	char *real = realpath(given, NULL);
+	if (!real && create && errno == ENOENT && !(errno = -file_make_directory(given)))
+		real = realpath(given, NULL);
+	if (!real && (create || errno != ENOENT))
+		return FAIL_SYSTEM(err, "cannot use the state root %s", given);
+
+	struct root root = { .path = real ? real : xstrdup(given) };
+	root.machine = machine_folder(root.path);
+	AUTO(freep) char *lock = xasprintf("%s/lock", root.machine);
+	root.lock_fd = open(lock, O_RDWR | O_CLOEXEC);
+	if (root.lock_fd < 0 && create && errno == ENOENT &&
+	    !(errno = -file_make_directory(root.machine)))
+		root.lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (root.lock_fd < 0 && (create || errno != ENOENT)) {
+		error_set_system(err, "cannot use the state root %s", root.path);
+		root_close(&root);
+		return -1;
+	}
+	root_refresh(&root);
+	*out = root;
+	return 0;
+}
+
+void root_close(struct root *root)
+{
+	if (!root->path)
+		return;
+	closep(&root->lock_fd);
+	free(root->path);
+	free(root->machine);
+	free(root->sockets);
+	*root = (struct root){ .lock_fd = -1 };
+}
+
+bool root_is_served(const struct root *root)
+{
+	for (int daemon = 0; daemon < DAEMONS; daemon++)
+		if (root_holder(root, daemon))
+			return true;
+	return false;
+}
+
+void root_refresh(struct root *root)
+{
+	char text[2 * PATH_MAX];
+	ssize_t len = pread(root->lock_fd, text, sizeof text - 1, 0);
+
+	free(root->sockets);
+	root->sockets = NULL;
+	text[MAX(len, 0)] = 0;
+	if (!starts_with(text, LOCK_HEAD))
+		return;
+	char *sockets = text + strlen(LOCK_HEAD), *end = strchr(sockets, '\n');
+	if (!end || *sockets != '/' || end - sockets > SOCKET_DIRECTORY_MAX)
+		return;
+	/* A copy of a root must not lead to the original's daemons. A moved one still has its own.
+	 */
+	if (streq(end + 1, root->machine) || root_is_served(root))
+		root->sockets = xstrndup(sockets, (size_t)(end - sockets));
+}
+
+static bool claim_directory(const char *path)
+{
+	struct stat st;
+
+	if (strlen(path) > SOCKET_DIRECTORY_MAX || strchr(path, '\n'))
+		return false;
+	if (mkdir(path, 0700) < 0 && errno != EEXIST)
+		return false;
+	return lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && st.st_uid == geteuid() &&
+	       ((st.st_mode & 0777) == 0700 || chmod(path, 0700) == 0);
+}
+
+static char *choose_socket_directory(const struct root *root)
+{
+	uint64_t name = hash_bytes(bytes_of(root->machine));
+	const char *runtime = getenv("XDG_RUNTIME_DIR");
+	char *path;
+
+	if (runtime && *runtime == '/') {
+		path = xasprintf("%s/kolu-%016" PRIx64, runtime, name);
+		if (claim_directory(path))
+			return path;
+		free(path);
+	}
+	path = xasprintf("/tmp/kolu-%u-%016" PRIx64, geteuid(), name);
+	if (claim_directory(path))
+		return path;
+	free(path);
+	/* Another user has taken the name. */
+	char unique[] = "/tmp/kolu-XXXXXX";
+	return mkdtemp(unique) ? xstrdup(unique) : NULL;
+}
+
+static int prepare_sockets_locked(struct root *root, struct error *err)
+{
+	root_refresh(root);
+	if (root->sockets && claim_directory(root->sockets))
+		return 0;
+	AUTO(freep) char *sockets = choose_socket_directory(root);
+	if (!sockets)
+		return FAIL_SYSTEM(err, "cannot make a socket directory in /tmp");
+
+	AUTO(freep) char *text = xasprintf(LOCK_HEAD "%s\n%s", sockets, root->machine);
+	ssize_t len = (ssize_t)strlen(text);
+	errno = ENOSPC; /* what a short write means */
+	if (pwrite(root->lock_fd, text, (size_t)len, 0) != len ||
+	    ftruncate(root->lock_fd, len) < 0) {
+		error_set_system(err, "cannot write %s/lock", root->machine);
+		rmdir(sockets);
+		return -1;
+	}
+	free(root->sockets);
+	root->sockets = xstrdup(sockets);
+	return 0;
+}
+
+int root_prepare_sockets(struct root *root, struct error *err)
+{
+	if ((errno = -root_lock(root, LOCK_TEXT, clock_now_ms() + 1000)))
+		return FAIL_SYSTEM(err, "cannot lock %s/lock", root->machine);
+	int rc = prepare_sockets_locked(root, err);
+	root_unlock(root, LOCK_TEXT);
+	return rc;
+}
+
+static struct flock range(int lock, short type)
+{
+	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1 };
+}
+
+int root_lock(const struct root *root, int lock, int64_t deadline_ms)
+{
+	struct flock want = range(lock, F_WRLCK);
+
+	while (fcntl(root->lock_fd, F_SETLK, &want) < 0) {
+		if (errno != EAGAIN && errno != EACCES)
+			return -errno;
+		if (clock_now_ms() >= deadline_ms)
+			return -EAGAIN;
+		usleep(1000);
+	}
+	return 0;
+}
+
+void root_unlock(const struct root *root, int lock)
+{
+	struct flock want = range(lock, F_UNLCK);
+
+	fcntl(root->lock_fd, F_SETLK, &want);
+}
+
+pid_t root_holder(const struct root *root, int lock)
+{
+	struct flock held = range(lock, F_WRLCK);
+
+	if (root->lock_fd < 0)
+		return 0;
+	if (fcntl(root->lock_fd, F_GETLK, &held) < 0)
+		return -1;
+	return held.l_type == F_UNLCK ? 0 : held.l_pid > 0 ? held.l_pid : -1;
+}
+
+char *root_socket_path(const struct root *root, enum daemon daemon)
+{
+	return root->sockets ? xasprintf("%s/%s.sock", root->sockets, daemon_name(daemon)) : NULL;
+}
+
+int root_open_log(const struct root *root, enum daemon daemon)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s.log", root->machine, daemon_name(daemon));
+
+	return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+}

@@ -1,0 +1,14 @@
+/* names.h: the keys that `send` knows by name, and the bytes that a terminal would send for them.
+ */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/base/error.h"
+
+/* What the program has asked of its keyboard. Zero is the default. */
+struct key_modes {
+	bool application_cursor;
+	uint8_t kitty_flags, modify_other_keys;
+};
+
+/* Append the key's bytes. Fails for an unknown name. */
+int key_encode(const char *name, struct key_modes modes, struct buf *out, struct error *err);

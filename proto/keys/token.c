@@ -1,0 +1,167 @@
+#include "proto/keys/token.h"
+
+#include "proto/base/utf8.h"
+
+enum { ESC = 0x1b, SEQUENCE_MAX = 256 };
+enum { SHIFT = 1, CAPS_LOCK = 64, NUM_LOCK = 128, MOUSE_MOTION = 32, KITTY_RELEASE = 3 };
+
+static const char PASTE_END[] = "\33[201~";
+
+bool token_is_human(struct token token)
+{
+	return token.kind != TOKEN_RELEASE && token.kind != TOKEN_MOTION &&
+	       token.kind != TOKEN_FOCUS && token.kind != TOKEN_REPLY;
+}
+
+uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent)
+{
+	unsigned group = 0, part = 0;
+	uint32_t number = 0;
+	bool found = false;
+
+	for (size_t i = 2; i < csi.len; i++) {
+		uint8_t c = csi.ptr[i];
+
+		if (c == ';') {
+			group++;
+			part = 0;
+		} else if (c == ':') {
+			part++;
+		} else if (c >= '0' && c <= '9' && group == index && part == sub) {
+			number = MIN(number * 10 + (c - '0'), 0xffffffU);
+			found = true;
+		}
+	}
+	return found ? number : absent;
+}
+
+static struct token make(enum token_kind kind, struct bytes in, size_t len, uint32_t character)
+{
+	return (struct token){ kind, { in.ptr, len }, character };
+}
+
+static struct token paste_piece(struct tokenizer *t, struct bytes in)
+{
+	size_t len = 0;
+
+	while (len < in.len && t->pasting) {
+		uint8_t c = in.ptr[len++];
+
+		t->end_matched =
+		        c == (uint8_t)PASTE_END[t->end_matched] ? t->end_matched + 1 : c == ESC;
+		if (!PASTE_END[t->end_matched])
+			*t = (struct tokenizer){ 0 };
+	}
+	return make(TOKEN_PASTE, in, len, 0);
+}
+
+/* CSI code:shifted ; modifiers:event ; text u */
+static struct token kitty_key(struct bytes csi)
+{
+	uint32_t code = token_parameter(csi, 0, 0, 0);
+	uint32_t modifiers = (token_parameter(csi, 1, 0, 1) - 1) & ~(CAPS_LOCK | NUM_LOCK);
+
+	if ((code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360))
+		return make(TOKEN_MODIFIER, csi, csi.len, 0);
+	if (modifiers == SHIFT) {
+		/* Without the shifted key, all we have is the commonest layout. */
+		uint32_t guess = code == '`' ? '~' : code == '/' ? '?' : code;
+
+		code = token_parameter(csi, 0, 1, guess);
+	} else if (modifiers) {
+		code = 0;
+	}
+	return make(TOKEN_KEY, csi, csi.len, token_parameter(csi, 2, 0, code));
+}
+
+static struct token classify_csi(struct tokenizer *t, struct bytes csi)
+{
+	uint8_t lead = csi.ptr[2], final = csi.ptr[csi.len - 1];
+	uint32_t first = token_parameter(csi, 0, 0, 0);
+
+	if (lead == '<')
+		return make(first & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, csi, csi.len, 0);
+	if (lead == 'I' || lead == 'O')
+		return make(TOKEN_FOCUS, csi, csi.len, 0);
+	/* CSI 1;2R is also Shift-F3, which we would rather take for a person. */
+	if (lead == '?' || lead == '>' || strchr("nty", final) || (final == 'R' && first > 1))
+		return make(TOKEN_REPLY, csi, csi.len, 0);
+	if (token_parameter(csi, 1, 1, 0) == KITTY_RELEASE)
+		return make(TOKEN_RELEASE, csi, csi.len, 0);
+	if (final == 'u')
+		return kitty_key(csi);
+	if (final == '~' && first == 200) {
+		t->pasting = true;
+		return make(TOKEN_PASTE, csi, csi.len, 0);
+	}
+	/* modifyOtherKeys: CSI 27 ; modifiers ; code ~ */
+	bool typed = final == '~' && first == 27 && token_parameter(csi, 1, 0, 1) <= 1 + SHIFT;
+	return make(TOKEN_KEY, csi, csi.len, typed ? token_parameter(csi, 2, 0, 0) : 0);
+}
+
+static struct token incomplete(struct bytes in)
+{
+	return in.len < SEQUENCE_MAX ? make(TOKEN_PARTIAL, in, in.len, 0)
+	                             : make(TOKEN_KEY, in, 2, 0);
+}
+
+static struct token csi_token(struct tokenizer *t, struct bytes in)
+{
+	if (in.len > 2 && in.ptr[2] == 'M') { /* the oldest mouse encoding: three raw bytes */
+		if (in.len < 6)
+			return incomplete(in);
+		return make((in.ptr[3] - ' ') & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, in, 6,
+		            0);
+	}
+	for (size_t i = 2; i < MIN(in.len, SEQUENCE_MAX); i++) {
+		if (in.ptr[i] < 0x20 || in.ptr[i] > 0x7e)
+			return make(TOKEN_KEY, in, i, 0);
+		if (in.ptr[i] >= 0x40)
+			return classify_csi(t, (struct bytes){ in.ptr, i + 1 });
+	}
+	return incomplete(in);
+}
+
+/* OSC, DCS and APC. Each also starts like a key pressed with Alt. */
+static struct token string_token(struct bytes in)
+{
+	for (size_t i = 2; i < MIN(in.len, SEQUENCE_MAX); i++) {
+		if (in.ptr[i] == '\a')
+			return make(TOKEN_REPLY, in, i + 1, 0);
+		if (in.ptr[i] == ESC && i + 1 == in.len)
+			break;
+		if (in.ptr[i] == ESC && in.ptr[i + 1] == '\\')
+			return make(TOKEN_REPLY, in, i + 2, 0);
+		if (in.ptr[i] < 0x20)
+			return make(TOKEN_KEY, in, 2, 0);
+	}
+	return incomplete(in);
+}
+
+struct token token_next(struct tokenizer *t, struct bytes in)
+{
+	if (t->pasting)
+		return paste_piece(t, in);
+	if (in.ptr[0] != ESC) {
+		uint32_t character = 0;
+		size_t len = utf8_decode(in, &character);
+
+		return make(TOKEN_KEY, in, MAX(len, 1), character);
+	}
+	if (in.len == 1)
+		return incomplete(in);
+	switch (in.ptr[1]) {
+	case '[':
+		return csi_token(t, in);
+	case ']':
+	case 'P':
+	case '_':
+		return string_token(in);
+	case 'O':
+		return in.len == 2 ? incomplete(in) : make(TOKEN_KEY, in, 3, 0);
+	case ESC:
+		return make(TOKEN_KEY, in, 1, ESC);
+	default:
+		return make(TOKEN_KEY, in, 2, 0);
+	}
+}

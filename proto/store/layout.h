@@ -1,0 +1,129 @@
+/* layout.h: the screen store, one sparse memfd a terminal.
+ *
+ *   header | output ring | input queue | history blocks | slot 0 | slot 1
+ *
+ * kaval is the one writer, and may be killed between any two instructions: each structure here is
+ * changed so that a successor can always tell what was done. Readers take no lock. */
+#pragma once
+#include <assert.h>
+#include <stdatomic.h>
+
+#include "proto/base/ending.h"
+#include "proto/base/id.h"
+#include "proto/screen/screen.h"
+
+#define STORE_MAGIC "kolu-scr"
+
+enum {
+	STORE_VERSION = 1,
+	STORE_HISTORY_LINES = 10000,
+	STORE_RECEIPTS = 32,
+
+	STORE_HEADER_SIZE = 4 * KIB,
+	STORE_RING_SIZE = 2 * MIB,
+	STORE_INPUT_SIZE = 8 * MIB,
+	STORE_BLOCK_SIZE = 64 * KIB,
+	STORE_LIVE_BLOCKS = 256,
+	/* Blocks that the published slot names stay whole while a new set is being written. */
+	STORE_BLOCKS = 2 * STORE_LIVE_BLOCKS + 2,
+	STORE_SLOT_SIZE = SCREEN_IMAGE_MAX + 64 * KIB,
+
+	/* Each part starts on a page, for pages of up to 64 KiB. */
+	STORE_RING_AT = 64 * KIB,
+	STORE_INPUT_AT = STORE_RING_AT + STORE_RING_SIZE,
+	STORE_BLOCKS_AT = STORE_INPUT_AT + STORE_INPUT_SIZE,
+	STORE_SLOTS_AT = STORE_BLOCKS_AT + STORE_BLOCKS * STORE_BLOCK_SIZE,
+	STORE_SIZE = STORE_SLOTS_AT + 2 * STORE_SLOT_SIZE,
+};
+
+/* Output has absolute offsets. The bytes [tail, head) are in the ring, each at offset % its size.
+ */
+struct store_ring {
+	_Atomic uint64_t head, tail;
+	/* A read of pending_len bytes was about to start at pending_at. The kernel zeroes
+	 * pending_flag in the very call that delivers them. */
+	uint64_t pending_at;
+	uint32_t pending_len;
+	uint8_t pending_flag, reserved[3];
+	_Atomic int64_t last_epoch_ms, last_monotonic_ms; /* when head last moved */
+};
+
+enum input_source { INPUT_HUMAN, INPUT_SCRIPT, INPUT_TERMINAL, INPUT_SOURCES = 4 };
+
+struct store_input_state {
+	uint64_t head;            /* the position after the last byte queued */
+	uint64_t replied_through; /* queries that end at or before this offset have been answered */
+	uint64_t counts[INPUT_SOURCES]; /* deliveries, by source */
+};
+
+/* What one sender has had queued, so that it can retry without typing anything twice. */
+struct store_receipt {
+	int64_t token;
+	uint64_t bytes, output_offset;
+	int64_t monotonic_ms;
+};
+
+/* A circular queue of bytes that the PTY has not taken yet. */
+struct store_input {
+	/* A file offset, which sendfile() advances in the very call that writes the bytes. */
+	int64_t tail;
+	struct store_input_state state;
+	struct store_receipt receipts[STORE_RECEIPTS];
+	/* A change to state and to one receipt, written out first so that it can be redone. */
+	struct {
+		uint32_t armed, receipt_index; /* STORE_RECEIPTS for none */
+		struct store_input_state state;
+		struct store_receipt receipt;
+	} intent;
+};
+
+/* The header, and so the handle of a mapped store. */
+struct store {
+	char magic[8];
+	uint32_t version;
+	uint32_t released; /* closing was asked for, and the keeper may not have heard */
+	char id[ID_SIZE];
+	struct ending ending; /* set once the process has ended and its output is published */
+	_Atomic uint64_t generation; /* slot generation % 2 is the published one */
+	_Atomic uint32_t viewers;
+	uint32_t faults; /* crashes while parsing, since the last publication */
+	struct store_ring ring;
+	struct store_input input;
+	_Atomic uint32_t block_generations[STORE_BLOCKS]; /* advanced before a block is reused */
+};
+static_assert(sizeof(struct store) == 3352, "the layout is stored");
+
+/* Whole rows (proto/screen/row.h), oldest first. */
+struct store_block {
+	uint16_t index;
+	uint16_t compressed; /* one zstd frame */
+	uint32_t generation;
+	uint32_t stored_len, rows_len;
+	uint32_t lines; /* rows that end a logical line */
+};
+static_assert(sizeof(struct store_block) == 20, "the layout is stored");
+
+/* The screen as it was at one output offset. It is the checkpoint too: a successor loads it and
+ * replays the ring. block_count blocks follow, then the image (proto/screen/screen.h). */
+struct store_slot {
+	uint64_t offset;
+	uint64_t withheld_end; /* the end of the last range that viewers must not see */
+	uint64_t lines_ever;   /* logical lines that have entered history */
+	uint32_t block_count, image_len;
+};
+static_assert(sizeof(struct store_slot) == 32, "the layout is stored");
+
+static inline uint8_t *store_at(const struct store *store, size_t at)
+{
+	return (uint8_t *)store + at;
+}
+
+static inline size_t store_slot_at(uint64_t generation)
+{
+	return STORE_SLOTS_AT + generation % 2 * STORE_SLOT_SIZE;
+}
+
+static inline size_t store_block_at(size_t index)
+{
+	return STORE_BLOCKS_AT + index * STORE_BLOCK_SIZE;
+}

@@ -1,0 +1,40 @@
+/* reader.h: consistent copies out of a screen store, made while kaval writes it.
+ * Nothing in the store is trusted. Failures are negative errnos: -EPROTO for another version,
+ * -EBADMSG for damage, -EAGAIN for having been overtaken too often. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/store/layout.h"
+
+int store_map(int fd, bool writable, struct store **out);
+void store_unmap(const struct store *store);
+
+/* The published slot where it lies. Only the writer can rely on these staying as they are. */
+struct slot_view {
+	struct store_slot slot;
+	const struct store_block *blocks;
+	struct bytes image;
+};
+int store_view_slot(const struct store *store, uint64_t generation, struct slot_view *out);
+
+struct store_copy {
+	uint64_t offset; /* of the output that the image shows */
+	struct buf image, history;
+};
+void store_copy_free(struct store_copy *copy);
+
+/* The screen, with the last history_lines logical lines above it. *out starts empty. */
+int store_read(const struct store *store, size_t history_lines, struct store_copy *out);
+/* Only the image's head and what the program said, which is all that out->image then holds. */
+int store_read_said(const struct store *store, struct store_copy *out, struct screen_head *head);
+/* Whether there is output that the published screen does not show yet. */
+bool store_is_behind(const struct store *store);
+
+/* Append the rows of the last lines logical lines in these blocks, and of any unfinished one. */
+int store_read_history(const struct store *store, const struct store_block *blocks, size_t count,
+                       size_t lines, struct buf *out);
+/* Put a block's rows, block->rows_len bytes, at out. */
+int store_read_block(const struct store *store, const struct store_block *block, uint8_t *out);
+
+/* Append at most max bytes of output, from offset from on. Returns the offset of the first byte
+ * appended, which is later than from if the ring has dropped some. */
+uint64_t store_read_output(const struct store *store, uint64_t from, size_t max, struct buf *out);

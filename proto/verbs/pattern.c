@@ -1,0 +1,94 @@
+#include "proto/verbs/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "proto/verbs/verbs.h"
+
+enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB };
+
+struct pattern {
+	pcre2_code *code;
+	pcre2_match_data *match;
+	pcre2_match_context *limits;
+	pcre2_jit_stack *stack; /* once compiled to machine code */
+};
+
+void pattern_free(struct pattern *p)
+{
+	if (!p)
+		return;
+	pcre2_code_free(p->code);
+	pcre2_match_data_free(p->match);
+	pcre2_match_context_free(p->limits);
+	pcre2_jit_stack_free(p->stack);
+	free(p);
+}
+
+int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out)
+{
+	if (text.len && !p->stack) {
+		pcre2_jit_compile(p->code, PCRE2_JIT_COMPLETE);
+		p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL);
+		pcre2_jit_stack_assign(p->limits, NULL, p->stack);
+	}
+	int rc = pcre2_match(p->code, text.ptr, text.len, 0, continued ? PCRE2_NOTBOL : 0, p->match,
+	                     p->limits);
+	if (rc < 0)
+		return rc == PCRE2_ERROR_NOMATCH ? 0 : -1;
+	*start_out = MIN(pcre2_get_ovector_pointer(p->match)[0], text.len);
+	return 1;
+}
+
+static pcre2_code *compile(struct bytes source, struct error *err)
+{
+	pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+	PCRE2_UCHAR why[120];
+	PCRE2_SIZE at;
+	int rc;
+
+	if (!context)
+		abort();
+	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
+	/* JavaScript's \uXXXX, \u{X} and [^]. */
+	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
+	pcre2_code *code = pcre2_compile(source.ptr, source.len,
+	                                 PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_MULTILINE |
+	                                         PCRE2_ALLOW_EMPTY_CLASS,
+	                                 &rc, &at, context);
+	pcre2_compile_context_free(context);
+	if (!code) {
+		pcre2_get_error_message(rc, why, sizeof why);
+		error_set(err, "bad-pattern", "invalid pattern: %s, at offset %zu", why, at);
+	}
+	return code;
+}
+
+struct pattern *pattern_new(struct bytes source, struct error *err)
+{
+	if (!source.len || source.len > VERB_PATTERN_MAX) {
+		error_set(err, "bad-pattern", "the pattern must have 1 to %d bytes",
+		          VERB_PATTERN_MAX);
+		return NULL;
+	}
+	pcre2_code *code = compile(source, err);
+	if (!code)
+		return NULL;
+
+	struct pattern *p = xcalloc(1, sizeof *p);
+	size_t start;
+	p->code = code;
+	p->match = pcre2_match_data_create(1, NULL);
+	p->limits = pcre2_match_context_create(NULL);
+	if (!p->match || !p->limits)
+		abort();
+	pcre2_set_match_limit(p->limits, MATCH_STEPS_MAX);
+	if (pattern_find(p, bytes_of(""), false, &start)) {
+		error_set(
+		        err, "bad-pattern",
+		        "the pattern matches the empty string, so it would not wait for anything");
+		pattern_free(p);
+		return NULL;
+	}
+	return p;
+}
