@@ -1,0 +1,112 @@
+#include "kaval/feed.h"
+
+#include "kaval/store.h"
+#include "proto/base/fd.h"
+
+struct subscriber {
+	TAILQ_ENTRY(subscriber) entry;
+	struct client *client;
+	struct call *call; /* until the list is complete */
+	uint64_t position;
+};
+
+static TAILQ_HEAD(, subscriber) subscribers = TAILQ_HEAD_INITIALIZER(subscribers);
+static uint64_t announcements;
+
+/* Returns the descriptor to send along, or a negative errno. */
+static int describe(const struct terminal *t, struct pack *out)
+{
+	pack_str(out, "id", t->id);
+	pack_int(out, "pid", t->process.pid);
+	pack_int(out, "startTicks", (int64_t)t->process.start_ticks);
+	pack_ending(out, "exit", t->store->ending);
+	pack_bool(out, "fd", true);
+	return store_reopen_read_only(t->fds[KEEPER_FD_STORE]);
+}
+
+static void catch_up(struct subscriber *s)
+{
+	const struct terminal *t;
+
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (t->announcement <= s->position)
+			continue;
+		if (peer_busy(s->client->peer))
+			return;
+		AUTO(pack_free) struct pack out = { 0 };
+		AUTO(closep) int fd = describe(t, &out);
+		if (fd < 0) { /* a list with a gap must not pass for complete */
+			peer_close(s->client->peer, strerror(-fd));
+			return;
+		}
+		peer_notify(s->client->peer, "terminal", &out, fd);
+		s->position = t->announcement;
+	}
+	if (s->call)
+		call_reply(s->call, NULL);
+	s->call = NULL;
+}
+
+void feed_announce(struct terminal *t)
+{
+	struct subscriber *s;
+
+	t->announcement = ++announcements;
+	TAILQ_REMOVE(&terminals, t, entry);
+	TAILQ_INSERT_TAIL(&terminals, t, entry);
+	TAILQ_FOREACH(s, &subscribers, entry)
+		catch_up(s);
+}
+
+void feed_reply(const struct terminal *t, struct call *call)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+	AUTO(closep) int fd = describe(t, &out);
+
+	if (fd < 0)
+		call_fail(call, "system", "cannot pass on the screen store: %s", strerror(-fd));
+	else
+		call_reply_fd(call, &out, fd);
+}
+
+static struct subscriber *find(const struct client *client)
+{
+	struct subscriber *s;
+
+	TAILQ_FOREACH(s, &subscribers, entry)
+		if (s->client == client)
+			break;
+	return s;
+}
+
+void feed_subscribe(struct call *call)
+{
+	if (find(call->client)) {
+		call_fail(call, "subscribed", "this connection is already subscribed");
+		return;
+	}
+	struct subscriber *s = xcalloc(1, sizeof *s);
+	*s = (struct subscriber){ .client = call->client, .call = call };
+	TAILQ_INSERT_TAIL(&subscribers, s, entry);
+	catch_up(s);
+}
+
+void feed_drained(struct client *client)
+{
+	struct subscriber *s = find(client);
+
+	if (s)
+		catch_up(s);
+}
+
+void feed_left(struct client *client)
+{
+	struct subscriber *s = find(client);
+
+	if (!s)
+		return;
+	if (s->call)
+		call_reply(s->call, NULL);
+	TAILQ_REMOVE(&subscribers, s, entry);
+	free(s);
+}

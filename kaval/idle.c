@@ -1,0 +1,23 @@
+#include "kaval/idle.h"
+
+#include "kaval/keeper_link.h"
+
+static void on_idle(void *context UNUSED)
+{
+	struct keeper_packet stop = keeper_packet(KEEPER_STOP, NULL);
+
+	if (keeper_link_send(&stop, NULL, 0) < 0)
+		loop_quit();
+}
+
+void idle_check(void)
+{
+	static struct watch timer;
+
+	if (!timer.event)
+		timer_init(&timer, on_idle, NULL);
+	if (TAILQ_EMPTY(&terminals) && !server_has_clients())
+		timer_ensure(&timer, loop_idle_exit_ms());
+	else
+		watch_set(&timer, false);
+}

@@ -1,0 +1,153 @@
+#include "kaval/input.h"
+
+#include <errno.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "kaval/store.h"
+#include "proto/base/clock.h"
+
+enum { WRITE_MAX = 64 * KIB };
+
+static size_t tail_position(const struct store *store)
+{
+	return (size_t)(store->input.tail - STORE_INPUT_AT) % STORE_INPUT_SIZE;
+}
+
+size_t input_queued(const struct store *store)
+{
+	return (store->input.state.head + STORE_INPUT_SIZE - tail_position(store)) %
+	       STORE_INPUT_SIZE;
+}
+
+void input_recover(struct store *store)
+{
+	struct store_input *in = &store->input;
+
+	if (!in->intent.armed)
+		return;
+	in->state = in->intent.state;
+	if (in->intent.receipt_index < STORE_RECEIPTS)
+		in->receipts[in->intent.receipt_index] = in->intent.receipt;
+	IN_ORDER();
+	in->intent.armed = false;
+	IN_ORDER();
+}
+
+const struct store_receipt *input_receipt(const struct store *store, int64_t token)
+{
+	for (size_t i = 0; token && i < STORE_RECEIPTS; i++)
+		if (store->input.receipts[i].token == token)
+			return &store->input.receipts[i];
+	return NULL;
+}
+
+static const struct store_receipt *oldest_receipt(const struct store *store)
+{
+	const struct store_receipt *all = store->input.receipts, *oldest = all;
+
+	for (size_t i = 1; i < STORE_RECEIPTS; i++)
+		if (all[i].monotonic_ms < oldest->monotonic_ms)
+			oldest = &all[i];
+	return oldest;
+}
+
+bool input_may_have_forgotten(const struct store *store, int64_t age_ms)
+{
+	const struct store_receipt *oldest = oldest_receipt(store);
+
+	return oldest->token && clock_now_ms() - oldest->monotonic_ms <= age_ms;
+}
+
+static uint32_t receipt_index(const struct store *store, int64_t token)
+{
+	const struct store_receipt *own = input_receipt(store, token);
+
+	if (!token)
+		return STORE_RECEIPTS;
+	return (uint32_t)((own ? own : oldest_receipt(store)) - store->input.receipts);
+}
+
+static bool enqueue(struct store *store, struct bytes data, struct store_input_state next,
+                    struct store_receipt receipt)
+{
+	struct store_input *in = &store->input;
+	uint8_t *queue = store_at(store, STORE_INPUT_AT);
+	size_t head = next.head % STORE_INPUT_SIZE,
+	       until_wrap = MIN(data.len, STORE_INPUT_SIZE - head);
+
+	if (data.len >= STORE_INPUT_SIZE - input_queued(store))
+		return false;
+	memcpy(queue + head, data.ptr, until_wrap);
+	memcpy(queue, data.ptr + until_wrap, data.len - until_wrap);
+
+	next.head = (head + data.len) % STORE_INPUT_SIZE;
+	in->intent.state = next;
+	in->intent.receipt = receipt;
+	in->intent.receipt_index = receipt_index(store, receipt.token);
+	IN_ORDER();
+	in->intent.armed = true;
+	IN_ORDER();
+	input_recover(store);
+	return true;
+}
+
+bool input_add(struct store *store, struct bytes data, enum input_source source,
+               struct store_receipt receipt)
+{
+	struct store_input_state next = store->input.state;
+
+	next.counts[source]++;
+	receipt.monotonic_ms = clock_now_ms();
+	return enqueue(store, data, next, receipt);
+}
+
+void input_add_reply(struct store *store, uint64_t query_end, struct bytes answer)
+{
+	struct store_input_state next = store->input.state;
+
+	if (query_end <= next.replied_through)
+		return;
+	next.replied_through = query_end;
+	next.counts[INPUT_TERMINAL]++;
+	enqueue(store, answer, next, (struct store_receipt){ 0 });
+}
+
+/* For kernels whose terminals refuse sendfile(): a kill here loses the bytes, never repeats them.
+ */
+static ssize_t write_at_most_once(struct store *store, int master, size_t len)
+{
+	int64_t before = store->input.tail;
+
+	store->input.tail += (int64_t)len;
+	IN_ORDER();
+	ssize_t n = write(master, store_at(store, (size_t)before), len);
+	store->input.tail = before + MAX(n, 0);
+	return n;
+}
+
+bool input_flush(struct store *store, int store_fd, int master)
+{
+	size_t at = tail_position(store);
+	size_t len = MIN(MIN(input_queued(store), STORE_INPUT_SIZE - at), WRITE_MAX);
+
+	if (!len)
+		return false;
+	store->input.tail = (int64_t)(STORE_INPUT_AT + at);
+	ssize_t n = sendfile64(master, store_fd, &store->input.tail, len);
+	if (n < 0 && errno == EINVAL)
+		n = write_at_most_once(store, master, len);
+	if (n < 0 && errno == EIO) { /* hung up: nobody will ever read it */
+		n = (ssize_t)len;
+		store->input.tail += n;
+	}
+	if (n > 0)
+		memset(store_at(store, STORE_INPUT_AT + at), 0, (size_t)n);
+	return input_queued(store) > 0;
+}
+
+void input_trim(struct store *store)
+{
+	if (!input_queued(store))
+		store_punch(store, STORE_INPUT_AT, STORE_INPUT_AT + STORE_INPUT_SIZE);
+}

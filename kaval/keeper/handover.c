@@ -1,0 +1,143 @@
+#include "kaval/keeper/handover.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kaval/keeper/held.h"
+#include "kaval/keeper/worker.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/endpoint/launch.h"
+
+enum { TRIAL_MS = 5000 };
+
+/* The handover file: this head, then an entry a terminal. It shares KEEPER_VERSION. */
+struct handover_head {
+	uint32_t version;
+	int32_t lock_fd, worker_program;
+};
+
+struct handover_entry {
+	char id[ID_SIZE];
+	struct process process;
+	struct ending ending;
+	int32_t fds[KEEPER_TERMINAL_FDS], reserved;
+};
+static_assert(sizeof(struct handover_entry) == 80, "another build reads it");
+
+int handover_trial(void)
+{
+	struct keeper_packet packet, ready = keeper_packet(KEEPER_READY, NULL);
+
+	if (keeper_await(LAUNCH_LINK_FD, KEEPER_HELLO, clock_now_ms() + TRIAL_MS, &packet) < 0 ||
+	    packet.version != KEEPER_VERSION)
+		return 1;
+	return keeper_send(LAUNCH_LINK_FD, &ready, NULL, 0) < 0;
+}
+
+static int try_as_child(const struct root *root, int program, struct error *err)
+{
+	struct keeper_packet packet = keeper_hello();
+	pid_t pid = 0;
+	AUTO(closep) int ours = launch(root, DAEMON_KEEPER, program, true, &pid);
+
+	if (ours < 0)
+		return FAIL(err, "system", "cannot try the new keeper: %s", strerror(-ours));
+	keeper_send(ours, &packet, NULL, 0);
+	int rc = keeper_await(ours, KEEPER_READY, clock_now_ms() + TRIAL_MS, &packet);
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+	if (rc < 0)
+		return FAIL(err, "upgrade", "the new keeper %s before it was ready",
+		            rc == -ETIMEDOUT ? "hung" : "ended");
+	return 0;
+}
+
+static void set_inherited(const struct root *root, bool inherited)
+{
+	int flags = inherited ? 0 : FD_CLOEXEC;
+	const struct held *h;
+
+	fcntl(root->lock_fd, F_SETFD, flags);
+	fcntl(worker_program(), F_SETFD, flags);
+	TAILQ_FOREACH(h, &held_terminals, entry)
+		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
+			fcntl(h->fds[i], F_SETFD, flags);
+}
+
+static int write_handover(const struct root *root)
+{
+	struct handover_head head = { KEEPER_VERSION, root->lock_fd, worker_program() };
+	AUTO(buf_free) struct buf file = { 0 };
+	struct held *h;
+
+	buf_add(&file, &head, sizeof head);
+	TAILQ_FOREACH(h, &held_terminals, entry) {
+		struct handover_entry entry = { .process = h->process, .ending = h->ending };
+
+		held_open_gate(h);
+		id_copy(entry.id, h->id);
+		memcpy(entry.fds, h->fds, sizeof entry.fds);
+		buf_add(&file, &entry, sizeof entry);
+	}
+	return fd_from_bytes("kolu-handover", buf_bytes(&file));
+}
+
+int handover_exec(const struct root *root, const char *directory, struct error *err)
+{
+	AUTO(closep) int program = launch_open(directory, daemon_program(DAEMON_KEEPER));
+	if (program < 0)
+		return FAIL(err, "system", "cannot run %s/kaval-keeper: %s", directory,
+		            strerror(-program));
+	if (try_as_child(root, program, err) < 0)
+		return -1;
+	AUTO(closep) int file = write_handover(root);
+	if (file < 0)
+		return FAIL(err, "system", "cannot write the handover: %s", strerror(-file));
+
+	AUTO(freep) char *number = xasprintf("%d", file);
+	const char *argv[] = {
+		"kaval-keeper", "--state-root", root->path, "--resume", number, NULL
+	};
+	fcntl(file, F_SETFD, 0);
+	set_inherited(root, true);
+	/* The new keeper must learn the original limit. Its loader needs a free number below it,
+	 * which the descriptors that close on exec provide: they were among the first opened. */
+	fd_limit_restore();
+	fexecve(program, (char *const *)argv, environ);
+
+	error_set_system(err, "cannot become the new keeper");
+	fd_limit_raise();
+	set_inherited(root, false);
+	return -1;
+}
+
+int handover_resume(int fd, const char *root_path, struct root *root_out, int *worker_program_out,
+                    struct error *err)
+{
+	AUTO(closep) int file = fd;
+	struct handover_head head;
+	struct handover_entry entry;
+
+	if (!root_path || read(file, &head, sizeof head) != sizeof head ||
+	    head.version != KEEPER_VERSION)
+		return FAIL(err, "upgrade", "the handover is unreadable");
+	if (root_inherit(root_path, head.lock_fd, root_out, err) < 0)
+		return -1;
+	while (read(file, &entry, sizeof entry) == sizeof entry) {
+		struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
+
+		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
+			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);
+		id_copy(packet.id, entry.id);
+		packet.process = entry.process;
+		packet.ending = entry.ending;
+		held_add(&packet, entry.fds);
+	}
+	fcntl(head.worker_program, F_SETFD, FD_CLOEXEC);
+	*worker_program_out = head.worker_program;
+	return 0;
+}

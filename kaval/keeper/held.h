@@ -1,0 +1,30 @@
+/* held.h: the terminals that the keeper holds: a copy of each descriptor, and how each ended. */
+#pragma once
+#include "kaval/keeper/poller.h"
+#include "proto/base/list.h"
+#include "proto/keeper/packet.h"
+
+struct held {
+	TAILQ_ENTRY(held) entry;
+	char id[ID_SIZE];
+	struct process process;
+	struct ending ending;
+	int fds[KEEPER_TERMINAL_FDS];
+	int gate;  /* a new child waits on this until a worker has heard of it; else -1 */
+	bool told; /* the worker knows all of the above */
+	struct poll_source exit_source;
+};
+
+extern TAILQ_HEAD(held_list, held) held_terminals;
+
+/* changed is called when a terminal has ended. */
+void held_init(void (*changed)(void));
+
+struct held *held_find(const char *id);
+/* Takes the descriptors. The packet is a KEEPER_TERMINAL. */
+struct held *held_add(const struct keeper_packet *packet, int fds[static KEEPER_TERMINAL_FDS]);
+void held_remove(struct held *h);
+struct keeper_packet held_describe(const struct held *h);
+/* Let a new child go on to its program. */
+void held_open_gate(struct held *h);
+size_t held_count_living(void);

@@ -1,0 +1,183 @@
+/* kaval-keeper: the parent of every shell and of kaval, holding a copy of every descriptor.
+ * This file is its start and its control socket. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "kaval/keeper/handover.h"
+#include "kaval/keeper/held.h"
+#include "kaval/keeper/link.h"
+#include "kaval/keeper/worker.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/log.h"
+#include "proto/endpoint/daemon.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/listener.h"
+
+/* A keeper that was just killed may not have dropped its lock yet. */
+enum { LOCK_MS = 200 };
+
+struct caller {
+	TAILQ_ENTRY(caller) entry;
+	int socket;
+	bool awaits_upgrade;
+	struct poll_source source;
+};
+
+static struct root root;
+static struct listener *listener;
+static TAILQ_HEAD(, caller) callers = TAILQ_HEAD_INITIALIZER(callers);
+
+/* A caller that does not read loses its connection. */
+static void tell(const struct caller *c, struct keeper_packet packet)
+{
+	if (keeper_send(c->socket, &packet, NULL, 0) < 0)
+		shutdown(c->socket, SHUT_RDWR);
+}
+
+static void tell_result(const struct caller *c, const char *failure)
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_RESULT, failure);
+
+	packet.error = failure != NULL;
+	tell(c, packet);
+}
+
+static void on_worker_ready(void)
+{
+	const struct caller *c;
+
+	TAILQ_FOREACH(c, &callers, entry)
+		tell(c, keeper_packet(KEEPER_READY, NULL));
+}
+
+static void on_worker_upgraded(const char *failure)
+{
+	struct caller *c;
+
+	TAILQ_FOREACH(c, &callers, entry) {
+		if (c->awaits_upgrade)
+			tell_result(c, failure);
+		c->awaits_upgrade = false;
+	}
+}
+
+static _Noreturn void stop(const struct caller *asker)
+{
+	listener_free(listener);
+	worker_end();
+	if (asker)
+		tell_result(asker, NULL);
+	exit(0);
+}
+
+static void on_worker_idle(void)
+{
+	if (TAILQ_EMPTY(&held_terminals))
+		stop(NULL);
+}
+
+static int serve(struct caller *c, const struct keeper_packet *packet, struct error *err)
+{
+	switch (packet->type) {
+	case KEEPER_UPGRADE_WORKER:
+		if (worker_upgrade(packet->text, err) < 0)
+			return -1;
+		c->awaits_upgrade = true;
+		return 0;
+	case KEEPER_UPGRADE_SELF:
+		if (worker_is_upgrading())
+			return FAIL(err, "busy", "another upgrade is under way");
+		return handover_exec(&root, packet->text, err);
+	case KEEPER_STOP:
+		if (held_count_living() || !worker_has_handed_over())
+			return FAIL(err, "terminals-live", "terminals are still running");
+		stop(c);
+	default:
+		return FAIL(err, "unknown-verb", "the keeper does not know that request");
+	}
+}
+
+static void on_request(void *context)
+{
+	struct caller *c = context;
+	AUTO(fds_close) struct fds fds = { 0 };
+	struct keeper_packet packet;
+	struct error err;
+	int rc = keeper_receive(c->socket, &packet, &fds);
+
+	if (rc == -EAGAIN)
+		return;
+	if (rc < 0 || fds.count) {
+		poller_remove(&c->source);
+		closep(&c->socket);
+		TAILQ_REMOVE(&callers, c, entry);
+		free(c);
+	} else if (serve(c, &packet, &err) < 0) {
+		tell_result(c, err.message);
+	}
+}
+
+static void on_acceptable(void *context UNUSED)
+{
+	int socket = listener_accept(listener);
+
+	if (socket < 0 || worker_claim(&socket))
+		return;
+	struct caller *c = xcalloc(1, sizeof *c);
+	c->socket = socket;
+	TAILQ_INSERT_TAIL(&callers, c, entry);
+	poller_add(&c->source, socket, on_request, c);
+	tell(c, keeper_hello());
+	if (worker_is_ready())
+		tell(c, keeper_packet(KEEPER_READY, NULL));
+}
+
+static int begin(const struct daemon_options *options, struct error *err)
+{
+	static const struct worker_events events = { on_worker_ready, on_worker_upgraded,
+		                                     on_worker_idle };
+	static struct poll_source accepting;
+	int program = -ENOENT;
+
+	poller_open();
+	held_init(link_tell);
+	if (options->resume_fd >= 0) {
+		if (handover_resume(options->resume_fd, options->state_root, &root, &program, err) <
+		    0)
+			return -1;
+	} else {
+		if (root_open(options->state_root, true, &root, err) < 0)
+			return -1;
+		if (root_lock(&root, DAEMON_KEEPER, clock_now_ms() + LOCK_MS) < 0)
+			return FAIL(err, "running", "a keeper already serves %s", root.path);
+		program = launch_open(launch_directory(), daemon_program(DAEMON_KAVAL));
+	}
+	listener = listener_new(&root, DAEMON_KEEPER, err);
+	if (!listener)
+		return -1;
+	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
+	return worker_begin(&root, program, &events, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct daemon_options options = daemon_begin(
+	        DAEMON_KEEPER, "Holds kolu's terminals while kaval is replaced.", argc, argv);
+	AUTO(closep) int launcher = options.linked ? LAUNCH_LINK_FD : -1;
+	struct error err;
+
+	if (options.trial)
+		return handover_trial();
+	if (begin(&options, &err) < 0) {
+		log_line("%s", err.message);
+		fd_write_all(launcher, bytes_of(err.message));
+		listener_free(listener);
+		return 1;
+	}
+	fd_write_all(launcher, bytes_of(LAUNCH_READY));
+	closep(&launcher);
+	poller_run();
+}

@@ -1,0 +1,72 @@
+#include "kaval/keeper/reap.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* From <linux/pidfd.h> and <linux/wait.h>, which are too old on the systems we build for. */
+struct pidfd_exit_info {
+	uint64_t mask;
+	uint32_t unused[13];
+	int32_t wait_status;
+};
+#define GET_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
+enum { INFO_EXIT = 1 << 3, WAIT_BY_PIDFD = 3 };
+
+static struct ending from_status(int status)
+{
+	if (WIFSIGNALED(status))
+		return (struct ending){ ENDING_SIGNAL, WTERMSIG(status) };
+	return (struct ending){ ENDING_CODE, WEXITSTATUS(status) };
+}
+
+/* Linux 6.15 keeps the status for whoever holds a pidfd, once the parent has reaped. */
+static bool ask_pidfd(int pidfd, int *status)
+{
+	struct pidfd_exit_info info = { .mask = INFO_EXIT };
+
+	if (ioctl(pidfd, GET_INFO, &info) < 0 || !(info.mask & INFO_EXIT))
+		return false;
+	*status = info.wait_status;
+	return true;
+}
+
+/* Until then /proc has it, but shows 0 for a process that we may not inspect. */
+static bool ask_zombie(struct process process, int *status)
+{
+	AUTO(freep) char *proof = xasprintf("/proc/%d/io", process.pid);
+	struct process_stat stat;
+
+	if (process_stat(process.pid, &stat) < 0 || stat.start_ticks != process.start_ticks)
+		return false;
+	*status = stat.wait_status;
+	return stat.wait_status || access(proof, R_OK) == 0;
+}
+
+struct ending reap(int pidfd, struct process process)
+{
+	siginfo_t info = { 0 };
+	int status;
+
+	if (waitid((idtype_t)WAIT_BY_PIDFD, (id_t)pidfd, &info, WEXITED | WNOHANG) == 0 &&
+	    info.si_pid)
+		return (struct ending){ info.si_code == CLD_EXITED ? ENDING_CODE : ENDING_SIGNAL,
+			                info.si_status };
+	if (ask_zombie(process, &status) || ask_pidfd(pidfd, &status))
+		return from_status(status);
+	return (struct ending){ ENDING_UNKNOWN, 0 };
+}
+
+const char *reap_describe(struct ending ending)
+{
+	static char text[64];
+
+	if (ending.kind == ENDING_CODE)
+		snprintf(text, sizeof text, "exited with status %d", ending.value);
+	else if (ending.kind == ENDING_SIGNAL)
+		snprintf(text, sizeof text, "was killed by signal %d", ending.value);
+	else
+		return "ended";
+	return text;
+}

@@ -1,0 +1,9 @@
+/* reap.h: learn how a process ended, whether or not it is our child. */
+#pragma once
+#include "proto/base/ending.h"
+#include "proto/base/process.h"
+
+/* The pidfd must be readable. A child is reaped. */
+struct ending reap(int pidfd, struct process process);
+/* As in "the program was killed by signal 11". The text lasts until the next call. */
+const char *reap_describe(struct ending ending);

@@ -1,0 +1,131 @@
+#include "kaval/keeper/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kaval/keeper/held.h"
+#include "proto/base/fd.h"
+#include "proto/endpoint/launch.h"
+
+static void report(int pipe, struct keeper_failure failure)
+{
+	fd_write_all(pipe, (struct bytes){ (const uint8_t *)&failure, sizeof failure });
+}
+
+static _Noreturn void give_up(int pipe, struct keeper_failure failure, const char *what)
+{
+	/* Also on the terminal, for when the worker that listens to the pipe has died. */
+	if (what)
+		dprintf(STDERR_FILENO, "kolu: %s: %s\n", what, strerror(failure.error));
+	report(pipe, failure);
+	_exit(127);
+}
+
+/* Take count strings off the front of *text, as a list for exec. NULL if there are fewer. */
+static char **take_strings(struct bytes *text, size_t count)
+{
+	char **list = count <= text->len ? xcalloc(count + 1, sizeof *list) : NULL;
+
+	for (size_t i = 0; list && i < count; i++) {
+		const uint8_t *end = memchr(text->ptr, 0, text->len);
+
+		if (!end) {
+			free(list);
+			return NULL;
+		}
+		list[i] = (char *)text->ptr;
+		*text = bytes_skip(*text, (size_t)(end - text->ptr) + 1);
+	}
+	return list;
+}
+
+static bool take_terminal(int master)
+{
+	int tty = setsid() < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+
+	return tty >= 0 && ioctl(tty, TIOCSCTTY, 0) == 0 && dup2(tty, STDIN_FILENO) >= 0 &&
+	       dup2(tty, STDOUT_FILENO) >= 0 && dup2(tty, STDERR_FILENO) >= 0;
+}
+
+static _Noreturn void become_root_process(const int *fds, int gate)
+{
+	int pipe = fds[KEEPER_FD_REPORT];
+	int keep[] = { fds[KEEPER_FD_MASTER], fds[KEEPER_FD_RECIPE], pipe, gate };
+	struct keeper_recipe recipe;
+	struct buf file = { 0 };
+	char go;
+
+	launch_close_others(STDERR_FILENO + 1, keep, COUNT(keep));
+	/* If the keeper dies before a worker has heard of us, nothing must have run. */
+	if (read(gate, &go, 1) != 1)
+		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, ECANCELED }, NULL);
+	if (!take_terminal(fds[KEEPER_FD_MASTER]))
+		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, errno }, NULL);
+
+	struct keeper_failure malformed = { KEEPER_FAILED_SETUP, EINVAL };
+	if (fd_read_all(fds[KEEPER_FD_RECIPE], KEEPER_RECIPE_MAX, &file) < 0 ||
+	    file.len < sizeof recipe)
+		give_up(pipe, malformed, NULL);
+	memcpy(&recipe, file.ptr, sizeof recipe);
+	struct bytes text = bytes_skip(buf_bytes(&file), sizeof recipe);
+	char **directory = take_strings(&text, 1), **ticket = take_strings(&text, 1);
+	char **argv = take_strings(&text, recipe.argument_count);
+	environ = take_strings(&text, recipe.variable_count);
+	if (!directory || !ticket || !argv || !environ || !argv[0])
+		give_up(pipe, malformed, NULL);
+
+	if (chdir(*directory) < 0)
+		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_DIRECTORY, errno },
+		        *directory);
+	if (**ticket && unlink(*ticket) < 0)
+		give_up(pipe, (struct keeper_failure){ KEEPER_WITHDRAWN, errno }, NULL);
+	umask(recipe.umask);
+	launch_reset_process();
+	execvp(argv[0], argv);
+	give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_EXEC, errno }, argv[0]);
+}
+
+static int start_child(const char *id, int *fds)
+{
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return -errno;
+	AUTO(closep) int gate = pair[0];
+	pid_t pid = fork();
+	if (pid == 0)
+		become_root_process(fds, pair[1]);
+	closep(&pair[1]);
+	if (pid < 0)
+		return -errno;
+
+	struct process_stat stat;
+	int rc = process_stat(pid, &stat);
+	int pidfd = rc < 0 ? rc : process_open_pid(pid);
+	if (pidfd < 0) {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+		return pidfd;
+	}
+	closep(&fds[KEEPER_FD_RECIPE]);
+	fds[KEEPER_FD_PROCESS] = pidfd;
+
+	struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
+	id_copy(packet.id, id);
+	packet.process = (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
+	held_add(&packet, fds)->gate = fd_take(&gate);
+	return 0;
+}
+
+void spawn_terminal(const char *id, int fds[static KEEPER_SPAWN_FDS])
+{
+	int rc = held_find(id) ? -EEXIST : start_child(id, fds);
+
+	if (rc < 0)
+		report(fds[KEEPER_FD_REPORT], (struct keeper_failure){ KEEPER_FAILED_SETUP, -rc });
+}

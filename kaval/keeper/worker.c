@@ -1,0 +1,253 @@
+#include "kaval/keeper/worker.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "kaval/keeper/link.h"
+#include "kaval/keeper/poller.h"
+#include "kaval/keeper/reap.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/log.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/socket.h"
+
+enum {
+	READY_MS = 5000, /* for a new worker to report */
+	LEAVE_MS = 2000, /* for an old one to publish and go */
+	RETRY_FIRST_MS = 20,
+	RETRY_MAX_MS = 5000,
+	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
+};
+
+static const struct root *root;
+static const struct worker_events *events;
+static int program = -1;
+static int retry_ms;
+
+static struct {
+	pid_t pid; /* 0 between workers */
+	int pidfd;
+	int64_t began_ms;
+	bool adopted, served;
+	struct poll_source exit_source;
+} worker;
+
+static struct {
+	enum { UPGRADE_NONE, UPGRADE_CLEARING, UPGRADE_TRYING, UPGRADE_RETREATING } step;
+	union {
+		int candidate;        /* clearing, trying */
+		struct error failure; /* retreating */
+	};
+} upgrade;
+
+static void start(void);
+
+static void kill_worker(void)
+{
+	if (worker.pid)
+		process_signal(worker.pidfd, SIGKILL);
+}
+
+static void on_overdue(void)
+{
+	log_line("kaval %d does not answer; killing it", worker.pid);
+	kill_worker();
+}
+
+static void on_link_ready(void)
+{
+	worker.served = true;
+	if (upgrade.step == UPGRADE_CLEARING)
+		return;
+	poller_after(0, NULL);
+	events->ready();
+	if (upgrade.step == UPGRADE_TRYING) {
+		closep(&program);
+		program = upgrade.candidate;
+		upgrade.step = UPGRADE_NONE;
+		events->upgraded(NULL);
+	} else if (upgrade.step == UPGRADE_RETREATING) {
+		upgrade.step = UPGRADE_NONE;
+		events->upgraded(upgrade.failure.message);
+	}
+}
+
+bool worker_has_handed_over(void)
+{
+	return !worker.pid || !worker.adopted || worker.served;
+}
+
+/* A worker that has dropped its link is on its way out; make sure of it. */
+static void on_link_lost(void)
+{
+	if (worker_has_handed_over())
+		poller_after(LEAVE_MS, on_overdue);
+}
+
+static void on_link_idle(void)
+{
+	events->idle();
+}
+
+static const struct link_events link_events = { on_link_ready, on_link_lost, on_link_idle };
+
+static void replace(const char *how, bool promptly)
+{
+	if (upgrade.step == UPGRADE_CLEARING) {
+		upgrade.step = UPGRADE_TRYING;
+	} else if (upgrade.step == UPGRADE_TRYING) {
+		closep(&upgrade.candidate);
+		upgrade.step = UPGRADE_RETREATING;
+		error_set(&upgrade.failure, "upgrade", "the new kaval %s before it was ready", how);
+		log_line("%s", upgrade.failure.message);
+	} else {
+		log_line("kaval %s", how);
+		retry_ms = promptly ? 0 : MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+		poller_after(retry_ms, start);
+		return;
+	}
+	poller_after(0, start);
+}
+
+static void on_exit_event(void *context UNUSED)
+{
+	struct ending ending = reap(worker.pidfd, (struct process){ .pid = worker.pid });
+	bool killed = ending.kind == ENDING_SIGNAL && ending.value == SIGKILL;
+	bool stable = clock_now_ms() - worker.began_ms > STABLE_MS;
+
+	link_finish();
+	poller_remove(&worker.exit_source);
+	closep(&worker.pidfd);
+	worker.pid = 0;
+	replace(reap_describe(ending), killed || (worker.served && (stable || !ending.value)));
+}
+
+static int follow(pid_t pid)
+{
+	worker.pidfd = process_open_pid(pid);
+	if (worker.pidfd < 0)
+		return worker.pidfd;
+	worker.pid = pid;
+	worker.began_ms = clock_now_ms();
+	worker.adopted = worker.served = false;
+	poller_add(&worker.exit_source, worker.pidfd, on_exit_event, NULL);
+	return 0;
+}
+
+static int launch_worker(void)
+{
+	bool trial = upgrade.step == UPGRADE_TRYING;
+	pid_t pid = 0;
+	AUTO(closep)
+	int ours = launch(root, DAEMON_KAVAL, trial ? upgrade.candidate : program, trial, &pid);
+	int rc = ours < 0 ? ours : follow(pid);
+
+	if (rc < 0)
+		return rc;
+	poller_after(READY_MS, on_overdue);
+	link_begin(fd_take(&ours), &link_events);
+	return 0;
+}
+
+static bool adopt(void)
+{
+	pid_t pid = root_holder(root, DAEMON_KAVAL);
+
+	if (pid <= 0 || follow(pid) < 0)
+		return false;
+	worker.adopted = true;
+	int running = launch_open_running(pid);
+	if (running >= 0) {
+		closep(&program);
+		program = running;
+	}
+	/* The lock proves that the pidfd is the worker's. The signal asks it to connect. */
+	if (root_holder(root, DAEMON_KAVAL) == pid)
+		process_signal(worker.pidfd, SIGUSR1);
+	return true;
+}
+
+static void start(void)
+{
+	if (upgrade.step == UPGRADE_NONE && adopt())
+		return;
+	int rc = launch_worker();
+	if (rc < 0) {
+		AUTO(freep) char *how = xasprintf("could not be started (%s)", strerror(-rc));
+
+		replace(how, false);
+	}
+}
+
+int worker_begin(const struct root *state_root, int first_program,
+                 const struct worker_events *wanted, struct error *err)
+{
+	root = state_root;
+	events = wanted;
+	program = first_program;
+	if (program < 0 && root_holder(root, DAEMON_KAVAL) <= 0)
+		return FAIL(err, "system", "cannot run %s/kaval: %s", launch_directory(),
+		            strerror(-program));
+	start();
+	return 0;
+}
+
+bool worker_claim(int *socket)
+{
+	if (!worker.pid || socket_peer(*socket) != worker.pid)
+		return false;
+	link_finish();
+	if (upgrade.step == UPGRADE_NONE)
+		poller_after(0, NULL);
+	link_begin(fd_take(socket), &link_events);
+	return true;
+}
+
+bool worker_is_ready(void)
+{
+	return link_is_ready() && upgrade.step == UPGRADE_NONE;
+}
+
+bool worker_is_upgrading(void)
+{
+	return upgrade.step != UPGRADE_NONE;
+}
+
+int worker_program(void)
+{
+	return program;
+}
+
+int worker_upgrade(const char *directory, struct error *err)
+{
+	if (upgrade.step != UPGRADE_NONE)
+		return FAIL(err, "busy", "another upgrade is under way");
+	if (!worker_has_handed_over())
+		return FAIL(err, "busy", "kaval %d has not handed its terminals to this keeper yet",
+		            worker.pid);
+	int candidate = launch_open(directory, daemon_program(DAEMON_KAVAL));
+	if (candidate < 0)
+		return FAIL(err, "system", "cannot run %s/kaval: %s", directory,
+		            strerror(-candidate));
+
+	upgrade.candidate = candidate;
+	upgrade.step = worker.pid ? UPGRADE_CLEARING : UPGRADE_TRYING;
+	if (worker.pid)
+		process_signal(worker.pidfd, SIGTERM);
+	poller_after(worker.pid ? LEAVE_MS : 0, worker.pid ? on_overdue : start);
+	return 0;
+}
+
+void worker_end(void)
+{
+	if (!worker.pid)
+		return;
+	process_signal(worker.pidfd, SIGTERM);
+	if (fd_await(worker.pidfd, POLLIN, clock_now_ms() + LEAVE_MS) < 0) {
+		kill_worker();
+		fd_await(worker.pidfd, POLLIN, clock_now_ms() + LEAVE_MS);
+	}
+	reap(worker.pidfd, (struct process){ .pid = worker.pid });
+}

@@ -1,0 +1,16 @@
+/* keeper_link.h: the worker's side of its conversation with the keeper, which is where terminals
+ * come from and how it learns that they have ended. The worker serves on without a keeper. */
+#pragma once
+#include "kaval/terminal.h"
+
+/* Receive every terminal from the keeper that started us, touching none. Takes the socket. */
+int keeper_link_receive(int socket, struct error *err);
+/* Report ready, which commits an upgrade, and start the terminals. */
+void keeper_link_serve(struct root *root);
+
+/* Act on what the keeper has sent so far. */
+void keeper_link_poll(void);
+/* Returns 0, or -EAGAIN if there is no keeper or it is not keeping up. */
+int keeper_link_send(const struct keeper_packet *packet, const int *fds, size_t count);
+/* Close a terminal, here and in the keeper, once it has ended. It is hidden from now on. */
+void keeper_link_release(struct terminal *t);

@@ -1,0 +1,93 @@
+/* kaval: the worker. It reads the PTYs, keeps their screens, and serves viewers. It may be killed
+ * at any moment: all that matters is in the stores, which the keeper passes to the next worker. */
+#include <signal.h>
+
+#include "kaval/feed.h"
+#include "kaval/idle.h"
+#include "kaval/keeper_link.h"
+#include "kaval/sandbox.h"
+#include "kaval/verbs.h"
+#include "kaval/viewer.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/endpoint/daemon.h"
+#include "proto/endpoint/launch.h"
+
+static struct root root;
+
+static void describe(struct pack *out)
+{
+	const struct terminal *t;
+	int64_t count = 0;
+
+	TAILQ_FOREACH(t, &terminals, entry)
+		count += t->ending.kind == ENDING_NONE;
+	pack_int(out, "terminals", count);
+}
+
+static void on_drained(struct client *client)
+{
+	feed_drained(client);
+	viewer_drained(client);
+}
+
+static void on_left(struct client *client)
+{
+	feed_left(client);
+	viewer_left(client);
+}
+
+static void on_terminate(void *context UNUSED)
+{
+	loop_quit();
+}
+
+static int begin(const struct daemon_options *options, struct error *err)
+{
+	const struct server_setup setup = {
+		&root, DAEMON_KAVAL, kaval_handlers, describe, on_drained, on_left, idle_check,
+	};
+	const struct terminal *t;
+
+	if (!options->linked)
+		return FAIL(err, "usage", "kaval is started by kaval-keeper");
+	if (root_open(options->state_root, true, &root, err) < 0 ||
+	    keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
+		return -1;
+	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
+	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
+		return FAIL(err, "running", "another kaval serves %s", root.path);
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (options->trial && !t->store)
+			return FAIL(err, "upgrade", "the old build must keep terminal %s", t->id);
+	int rc = sandbox_enter();
+	if (rc < 0)
+		log_line("running without a system call filter: %s", strerror(-rc));
+	return server_start(&setup, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct daemon_options options = daemon_begin(
+	        DAEMON_KAVAL, "Reads kolu's terminals and keeps their screens.", argc, argv);
+	static struct watch terminate;
+	struct terminal *t;
+	struct error err;
+
+	loop_open();
+	watch_init(&terminate, SIGTERM, EV_SIGNAL, on_terminate, NULL);
+	watch_set(&terminate, true);
+	display_count_faults();
+	if (begin(&options, &err) < 0) {
+		log_line("%s", err.message);
+		return 1;
+	}
+	keeper_link_serve(&root);
+	loop_run();
+
+	/* A courtesy: the next worker then has less to replay. */
+	TAILQ_FOREACH(t, &terminals, entry)
+		display_publish_frame(&t->display);
+	server_stop();
+	return 0;
+}

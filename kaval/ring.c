@@ -1,0 +1,78 @@
+#include "kaval/ring.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+#include "kaval/store.h"
+#include "proto/base/clock.h"
+
+enum { NOT_READ = 0xff };
+
+static void advance(struct store_ring *ring, uint64_t head)
+{
+	atomic_store_explicit(&ring->last_monotonic_ms, clock_now_ms(), memory_order_relaxed);
+	atomic_store_explicit(&ring->last_epoch_ms, clock_epoch_ms(), memory_order_relaxed);
+	atomic_store_explicit(&ring->head, head, memory_order_release);
+}
+
+/* A kill between read() and the update of head would lose what was read. In packet mode the kernel
+ * puts a zero byte before the data; we aim that byte at a flag in the store, so the read records
+ * itself. Its length is known beforehand, from FIONREAD. */
+ssize_t ring_read(struct store *store, int master)
+{
+	struct store_ring *ring = &store->ring;
+	uint64_t head = ring->head;
+	int waiting = 0;
+
+	ioctl(master, FIONREAD, &waiting);
+	struct bytes room = ring_span(store, head, head + (size_t)MIN(waiting, RING_READ_MAX));
+	volatile uint8_t *first = (uint8_t *)room.ptr;
+
+	if (head + room.len > ring->tail + STORE_RING_SIZE)
+		ring->tail = head + room.len - STORE_RING_SIZE;
+	ring->pending_flag = NOT_READ;
+	IN_ORDER();
+	ring->pending_len = (uint32_t)room.len;
+	IN_ORDER();
+	ring->pending_at = head;
+	IN_ORDER();
+	/* With a kill pending, the kernel may give up on a page fault and drop the data. */
+	if (room.len)
+		first[0] = first[room.len - 1] = 0;
+
+	struct iovec parts[] = { { &ring->pending_flag, 1 }, { (void *)room.ptr, room.len } };
+	ssize_t n = readv(master, parts, COUNT(parts));
+	if (n <= 0)
+		return n == 0 ? -EIO : errno == EINTR ? 0 : -errno;
+	if (n == 1) {
+		ring->pending_flag = NOT_READ; /* a status byte, or a flush got there first */
+		return 0;
+	}
+	advance(ring, head + (uint64_t)n - 1);
+	return n - 1;
+}
+
+void ring_recover(struct store *store)
+{
+	struct store_ring *ring = &store->ring;
+
+	if (ring->pending_at == ring->head && ring->pending_flag == TIOCPKT_DATA &&
+	    ring->pending_len)
+		advance(ring, ring->head + ring->pending_len);
+}
+
+void ring_trim(struct store *store, size_t keep)
+{
+	struct store_ring *ring = &store->ring;
+
+	if (ring->head - ring->tail <= keep)
+		return;
+	ring->tail = ring->head - keep;
+	size_t head = ring->head % STORE_RING_SIZE, tail = ring->tail % STORE_RING_SIZE;
+	if (head > tail) {
+		store_punch(store, STORE_RING_AT + head, STORE_RING_AT + STORE_RING_SIZE);
+		head = 0;
+	}
+	store_punch(store, STORE_RING_AT + head, STORE_RING_AT + tail);
+}

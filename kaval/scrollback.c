@@ -1,0 +1,185 @@
+#include "kaval/scrollback.h"
+
+#include <zstd.h>
+
+#include "kaval/store.h"
+#include "proto/screen/row.h"
+
+enum { WORDS = (STORE_BLOCKS + 63) / 64, COMPRESSION_LEVEL = 1 };
+
+static void mark(uint64_t *set, size_t index)
+{
+	set[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+static bool marked(const uint64_t *set, size_t index)
+{
+	return set[index / 64] >> index % 64 & 1;
+}
+
+static uint8_t *content(const struct scrollback *h, const struct store_block *block)
+{
+	return store_at(h->store, store_block_at(block->index));
+}
+
+void scrollback_published(struct scrollback *h)
+{
+	memset(h->published, 0, sizeof h->published);
+	for (size_t i = 0; i < h->count; i++)
+		mark(h->published, h->blocks[i].index);
+}
+
+bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view)
+{
+	size_t count = view->slot.block_count;
+
+	*h = (struct scrollback){ .store = store, .lines_ever = view->slot.lines_ever };
+	for (size_t i = 0; i < count; i++)
+		if (view->blocks[i].index >= STORE_BLOCKS ||
+		    MAX(view->blocks[i].stored_len, view->blocks[i].rows_len) > STORE_BLOCK_SIZE)
+			return false;
+	h->blocks = xcalloc(count, sizeof *h->blocks);
+	for (; h->count < count; h->count++) {
+		h->blocks[h->count] = view->blocks[h->count];
+		h->lines += view->blocks[h->count].lines;
+	}
+	scrollback_published(h);
+	return true;
+}
+
+void scrollback_close(struct scrollback *h)
+{
+	free(h->blocks);
+	*h = (struct scrollback){ 0 };
+}
+
+/* The lowest free index, so that a flood goes round the same few pages. */
+static struct store_block fresh_block(const struct scrollback *h)
+{
+	uint64_t used[WORDS];
+	uint16_t index = 0;
+
+	memcpy(used, h->published, sizeof used);
+	for (size_t i = 0; i < h->count; i++)
+		mark(used, h->blocks[i].index);
+	while (marked(used, index))
+		index++;
+	return (struct store_block){ .index = index,
+		                     .generation = ++h->store->block_generations[index] };
+}
+
+static struct store_block *open_block(struct scrollback *h)
+{
+	while (h->count == STORE_LIVE_BLOCKS ||
+	       (h->count && h->lines - h->blocks[0].lines > STORE_HISTORY_LINES)) {
+		h->lines -= h->blocks[0].lines;
+		memmove(h->blocks, h->blocks + 1, --h->count * sizeof *h->blocks);
+	}
+	struct store_block block = fresh_block(h);
+	h->blocks = xrealloc(h->blocks, (h->count + 1) * sizeof *h->blocks);
+	h->blocks[h->count] = block;
+	return &h->blocks[h->count++];
+}
+
+uint8_t *scrollback_reserve(struct scrollback *h, size_t max)
+{
+	struct store_block *last = h->count ? &h->blocks[h->count - 1] : NULL;
+
+	if (UNLIKELY(!last || last->compressed || last->rows_len + max > STORE_BLOCK_SIZE))
+		last = open_block(h);
+	return content(h, last) + last->rows_len;
+}
+
+void scrollback_commit(struct scrollback *h)
+{
+	struct store_block *last = &h->blocks[h->count - 1];
+	struct row_head head;
+
+	memcpy(&head, content(h, last) + last->rows_len, sizeof head);
+	unsigned ended = !(head.flags & ROW_WRAPPED);
+	last->stored_len = last->rows_len += head.size;
+	last->lines += ended;
+	h->lines += ended;
+	h->lines_ever += ended;
+}
+
+static bool make_writable(struct scrollback *h, struct store_block *block)
+{
+	if (!block->compressed && !marked(h->published, block->index))
+		return true;
+	struct store_block copy = fresh_block(h);
+	if (store_read_block(h->store, block, content(h, &copy)) < 0)
+		return false;
+	copy.stored_len = copy.rows_len = block->rows_len;
+	copy.lines = block->lines;
+	*block = copy;
+	return true;
+}
+
+bool scrollback_pop(struct scrollback *h, struct bytes *row)
+{
+	while (h->count && !h->blocks[h->count - 1].rows_len)
+		h->count--;
+	struct store_block *last = h->count ? &h->blocks[h->count - 1] : NULL;
+	if (!last || !make_writable(h, last))
+		return false;
+
+	struct bytes rest = { content(h, last), last->rows_len };
+	struct row_head head = { 0 };
+	while (row_next(&rest, &head, row))
+		continue;
+	if (rest.len)
+		return false;
+	unsigned ended = !(head.flags & ROW_WRAPPED);
+	last->stored_len = last->rows_len -= head.size;
+	last->lines -= ended;
+	h->lines -= ended;
+	h->lines_ever -= ended;
+	return true;
+}
+
+void scrollback_clear(struct scrollback *h)
+{
+	h->count = h->lines = 0;
+}
+
+bool scrollback_compress_one(struct scrollback *h)
+{
+	for (size_t i = 0; i + 1 < h->count; i++) {
+		struct store_block *block = &h->blocks[i];
+
+		if (block->compressed)
+			continue;
+		struct store_block copy = fresh_block(h);
+		size_t len = ZSTD_compress(content(h, &copy), STORE_BLOCK_SIZE, content(h, block),
+		                           block->rows_len, COMPRESSION_LEVEL);
+		if (ZSTD_isError(len))
+			continue; /* it would grow */
+		block->index = copy.index;
+		block->generation = copy.generation;
+		block->stored_len = (uint32_t)len;
+		block->compressed = true;
+		return true;
+	}
+	return false;
+}
+
+void scrollback_trim(struct scrollback *h)
+{
+	uint32_t lengths[STORE_BLOCKS] = { 0 };
+	size_t free_from = STORE_BLOCKS_AT;
+
+	for (size_t i = 0; i < h->count; i++)
+		lengths[h->blocks[i].index] = h->blocks[i].stored_len;
+	for (size_t index = 0; index < STORE_BLOCKS; index++) {
+		if (!marked(h->published, index)) {
+			/* A slow reader of an older slot must not take the zeros for rows. */
+			if (h->store->block_generations[index])
+				h->store->block_generations[index]++;
+			continue;
+		}
+		store_punch(h->store, free_from, store_block_at(index));
+		free_from = store_block_at(index) + lengths[index];
+	}
+	store_punch(h->store, free_from, STORE_SLOTS_AT);
+}

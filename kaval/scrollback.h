@@ -1,0 +1,31 @@
+/* scrollback.h: the writer's side of a terminal's history blocks.
+ * What the published slot names is never changed: rows are only appended past its lengths, and a
+ * block that must change is copied first. */
+#pragma once
+#include "proto/store/reader.h"
+
+struct scrollback {
+	struct store *store;
+	struct store_block *blocks; /* oldest first; none is empty, but the last may be */
+	size_t count;
+	size_t lines;                                 /* in those blocks */
+	uint64_t lines_ever;                          /* as in struct store_slot */
+	uint64_t published[(STORE_BLOCKS + 63) / 64]; /* a bit an index */
+};
+
+/* Carry on from the published slot. Returns false, and starts empty, if its list is damaged. */
+bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view);
+void scrollback_close(struct scrollback *h);
+/* The present list is now the published one. */
+void scrollback_published(struct scrollback *h);
+
+/* As in struct vt_host. */
+uint8_t *scrollback_reserve(struct scrollback *h, size_t max);
+void scrollback_commit(struct scrollback *h);
+bool scrollback_pop(struct scrollback *h, struct bytes *row);
+void scrollback_clear(struct scrollback *h);
+
+/* Compress one block that is full. False if there is none left. */
+bool scrollback_compress_one(struct scrollback *h);
+/* Give back unused pages. Call it only right after a publication. */
+void scrollback_trim(struct scrollback *h);

@@ -1,0 +1,257 @@
+#include "kaval/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "kaval/feed.h"
+#include "kaval/keeper_link.h"
+#include "kaval/store.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/verbs/tty.h"
+
+enum {
+	KEEPER_WAIT_MS = 5000,
+	RETRY_MS = 50,
+	SPARE_DESCRIPTORS = 64, /* for clients, and so that a successor can take all that we hold */
+};
+
+struct spawn {
+	TAILQ_ENTRY(spawn) entry;
+	char id[ID_SIZE];
+	struct call *call;
+	int64_t deadline_ms;
+	int report; /* -1 until the keeper has been asked */
+	struct watch reported, retry;
+};
+
+static TAILQ_HEAD(, spawn) spawns = TAILQ_HEAD_INITIALIZER(spawns);
+
+static struct spawn *find(const char *id)
+{
+	struct spawn *s;
+
+	TAILQ_FOREACH(s, &spawns, entry)
+		if (streq(s->id, id))
+			break;
+	return s;
+}
+
+bool spawn_is_pending(const char *id)
+{
+	return find(id);
+}
+
+/* err NULL is success. */
+static void conclude(struct spawn *s, const struct error *err)
+{
+	struct terminal *t = terminal_find(s->id);
+
+	TAILQ_REMOVE(&spawns, s, entry);
+	if (err) {
+		if (t && t->store)
+			keeper_link_release(t);
+		call_error(s->call, err);
+	} else if (!t->store || t->store->released) {
+		call_fail(s->call, "gone", "terminal %.8s has been closed", s->id);
+	} else {
+		feed_reply(t, s->call);
+		feed_announce(t);
+	}
+	watch_free(&s->reported);
+	watch_free(&s->retry);
+	closep(&s->report);
+	free(s);
+}
+
+static int check_descriptors(struct error *err)
+{
+	const struct terminal *t;
+	const struct spawn *s;
+	struct rlimit limit;
+	size_t count = 0;
+
+	TAILQ_FOREACH(t, &terminals, entry)
+		count++;
+	TAILQ_FOREACH(s, &spawns, entry)
+		count += s->report >= 0 ? 2 : 0;
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    (count + 1) * KEEPER_TERMINAL_FDS + SPARE_DESCRIPTORS <= limit.rlim_cur)
+		return 0;
+	return FAIL(err, "no-descriptors",
+	            "no room for another terminal under the limit of %ju open files (ulimit -Hn)",
+	            (uintmax_t)limit.rlim_cur);
+}
+
+static int open_pty(value *args, struct error *err)
+{
+	struct winsize size = { (unsigned short)value_int(args, "rows", 0),
+		                (unsigned short)value_int(args, "cols", 0), 0, 0 };
+	struct termios tty;
+	int on = 1;
+
+	AUTO(closep) int master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	if (master < 0 && errno == ENOSPC)
+		return FAIL(err, "no-ptys", "no PTYs are left (see /proc/sys/kernel/pty/max)");
+	if (master < 0 || unlockpt(master) < 0 || tcgetattr(master, &tty) < 0)
+		return FAIL_SYSTEM(err, "cannot open a PTY");
+	tty.c_iflag |= IUTF8;
+	value_termios(args, "tty", &tty);
+	if (tcsetattr(master, TCSANOW, &tty) < 0 || ioctl(master, TIOCSWINSZ, &size) < 0 ||
+	    ioctl(master, TIOCPKT, &on) < 0)
+		return FAIL_SYSTEM(err, "cannot set up a PTY");
+	return fd_take(&master);
+}
+
+static int make_store(const char *id, value *args)
+{
+	struct facts facts = value_facts(args, "facts");
+	struct store *store;
+	int fd = store_create(id, &store);
+
+	if (fd < 0)
+		return fd;
+	display_format(store, (unsigned)value_int(args, "cols", 0),
+	               (unsigned)value_int(args, "rows", 0),
+	               (unsigned)value_int(args, "startRow", 0), &facts);
+	store_unmap(store);
+	return fd;
+}
+
+static void add_string(struct buf *out, struct bytes text)
+{
+	buf_add(out, text.ptr, text.len);
+	buf_byte(out, 0);
+}
+
+static int make_recipe(value *args)
+{
+	value *argv = value_get(args, "argv"), *env = value_get(args, "env");
+	struct keeper_recipe head = { (uint32_t)value_count(argv), (uint32_t)value_count(env),
+		                      (uint32_t)value_int(args, "umask", 022) };
+	AUTO(buf_free) struct buf file = { 0 };
+
+	buf_add(&file, &head, sizeof head);
+	add_string(&file, value_bytes(args, "cwd"));
+	add_string(&file, value_bytes(args, "ticket"));
+	for (size_t i = 0; i < head.argument_count; i++)
+		add_string(&file, value_bytes(value_at(argv, i), NULL));
+	for (size_t i = 0; i < head.variable_count; i++)
+		add_string(&file, value_bytes(value_at(env, i), NULL));
+	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
+}
+
+static void explain(struct keeper_failure failure, value *args, struct error *err)
+{
+	AUTO(freep) char *cwd = value_strdup(args, "cwd");
+	AUTO(freep) char *program = value_strdup(value_at(value_get(args, "argv"), 0), NULL);
+	const char *cause = strerror(failure.error);
+
+	if (failure.step == KEEPER_FAILED_DIRECTORY)
+		error_set(err, "bad-directory", "cannot enter %.800s: %s", cwd, cause);
+	else if (failure.step == KEEPER_FAILED_EXEC)
+		error_set(err, "bad-program", "cannot run %.800s: %s", program, cause);
+	else if (failure.step == KEEPER_WITHDRAWN)
+		error_set(err, "withdrawn", "the ticket to start %.800s is gone", program);
+	else
+		error_set(err, "system", "cannot start a process: %s", cause);
+}
+
+static void on_reported(void *context)
+{
+	struct spawn *s = context;
+	struct keeper_failure failure;
+	struct error err;
+	bool failed = read(s->report, &failure, sizeof failure) == sizeof failure;
+
+	keeper_link_poll(); /* the keeper tells of a child before it lets it run */
+	watch_free(&s->reported);
+	closep(&s->report);
+	if (failed)
+		explain(failure, s->call->args, &err);
+	if (failed || terminal_find(s->id))
+		conclude(s, failed ? &err : NULL);
+	else
+		timer_start(&s->retry, RETRY_MS); /* the keeper went away with our request unread */
+}
+
+/* Returns 0, -EAGAIN, or -1 with *err. */
+static int ask_keeper(struct spawn *s, struct error *err)
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_SPAWN, NULL);
+	value *args = s->call->args;
+	int pipe[2];
+
+	if (check_descriptors(err) < 0)
+		return -1;
+	AUTO(closep) int master = open_pty(args, err);
+	if (master < 0)
+		return -1;
+	AUTO(closep) int store = make_store(s->id, args);
+	AUTO(closep) int recipe = make_recipe(args);
+	if ((errno = -MIN(MIN(store, recipe), 0)) || pipe2(pipe, O_CLOEXEC) < 0)
+		return FAIL_SYSTEM(err, "cannot make a screen store");
+	AUTO(closep) int ours = pipe[0], theirs = pipe[1];
+
+	id_copy(packet.id, s->id);
+	if (keeper_link_send(&packet, (int[]){ master, store, recipe, theirs }, KEEPER_SPAWN_FDS) <
+	    0)
+		return -EAGAIN;
+	s->report = fd_take(&ours);
+	watch_init(&s->reported, s->report, EV_READ, on_reported, s);
+	watch_set(&s->reported, true);
+	return 0;
+}
+
+static void attempt(void *context)
+{
+	struct spawn *s = context;
+	struct error err;
+
+	watch_set(&s->retry, false);
+	if (terminal_find(s->id)) {
+		conclude(s, NULL);
+		return;
+	}
+	int rc = clock_now_ms() < s->deadline_ms
+	                 ? ask_keeper(s, &err)
+	                 : FAIL(&err, "no-keeper", "kaval's keeper is not running; see keeper.log");
+	if (rc == -EAGAIN)
+		timer_start(&s->retry, RETRY_MS);
+	else if (rc < 0)
+		conclude(s, &err);
+}
+
+void spawn_retry(void)
+{
+	struct spawn *s, *next;
+
+	TAILQ_FOREACH_SAFE(s, &spawns, entry, next)
+		if (s->report < 0)
+			attempt(s);
+}
+
+void spawn_request(struct call *call)
+{
+	AUTO(freep) char *id = value_strdup(call->args, "id");
+	struct spawn *s = find(id);
+
+	if (!value_count(value_get(call->args, "argv"))) {
+		call_fail(call, "bad-argument", "argv is empty");
+	} else if (s) {
+		call_fail(s->call, "superseded", "terminal %.8s was asked for again", id);
+		s->call = call;
+	} else {
+		s = xcalloc(1, sizeof *s);
+		*s = (struct spawn){ .call = call,
+			             .deadline_ms = clock_now_ms() + KEEPER_WAIT_MS,
+			             .report = -1 };
+		id_copy(s->id, id);
+		timer_init(&s->retry, attempt, s);
+		TAILQ_INSERT_TAIL(&spawns, s, entry);
+		attempt(s);
+	}
+}

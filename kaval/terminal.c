@@ -1,0 +1,295 @@
+#include "kaval/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "kaval/input.h"
+#include "kaval/ring.h"
+#include "kaval/store.h"
+#include "kaval/viewer.h"
+#include "proto/base/fd.h"
+#include "proto/base/log.h"
+
+enum {
+	TURN_BYTES = 16 * KIB, /* then the other terminals get their turn */
+	DRAIN_BYTES = MIB,     /* more than a PTY holds; a background job could write forever */
+	PUBLISH_MS = 250,      /* readers that need it sooner ask */
+	FRAME_MS = 500,
+	TIDY_MS = 3000,
+	QUIET_RING_BYTES = 256 * KIB,
+	CANONICAL_LINE_MAX = 4095,
+};
+
+struct terminal_list terminals = TAILQ_HEAD_INITIALIZER(terminals);
+
+struct terminal *terminal_find(const char *id)
+{
+	struct terminal *t;
+
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (streq(t->id, id))
+			break;
+	return t;
+}
+
+static void answer_all(struct call **list)
+{
+	while (*list) {
+		struct call *call = *list;
+
+		*list = call->data;
+		call_reply(call, NULL);
+	}
+}
+
+/* Also answers the calls of clients that have left, so that a silent terminal collects none. */
+static void park(struct call **list, struct call *call)
+{
+	while (*list) {
+		struct call *old = *list;
+
+		if (old->client) {
+			list = (struct call **)&old->data;
+		} else {
+			*list = old->data;
+			call_reply(old, NULL);
+		}
+	}
+	call->data = NULL;
+	*list = call;
+}
+
+static void publish_frame(struct terminal *t)
+{
+	if (display_publish_frame(&t->display))
+		answer_all(&t->syncs);
+	else
+		timer_ensure(&t->frame_timer, FRAME_MS);
+}
+
+static void on_publish_due(void *context)
+{
+	publish_frame(context);
+}
+
+static void on_frame_overdue(void *context)
+{
+	struct terminal *t = context;
+
+	display_publish_anyway(&t->display);
+	answer_all(&t->syncs);
+}
+
+static void on_heap_untidy(void *context UNUSED)
+{
+	malloc_trim(0);
+}
+
+static void on_tidy_due(void *context)
+{
+	static struct watch heap_timer;
+	struct terminal *t = context;
+	uint64_t head = t->store->ring.head;
+	bool quiet = head == t->offset_when_tidied;
+
+	/* In a flood, history is replaced faster than compressing it could pay. */
+	if (head - t->offset_when_tidied < QUIET_RING_BYTES && display_tidy(&t->display, quiet)) {
+		timer_start(&t->tidy_timer, 0);
+		return;
+	}
+	t->offset_when_tidied = head;
+	if (!quiet || t->display.changed) {
+		publish_frame(t);
+		timer_start(&t->tidy_timer, TIDY_MS);
+		return;
+	}
+	ring_trim(t->store, QUIET_RING_BYTES);
+	input_trim(t->store);
+	if (!heap_timer.event)
+		timer_init(&heap_timer, on_heap_untidy, NULL);
+	timer_ensure(&heap_timer, PUBLISH_MS);
+}
+
+void terminal_touch(struct terminal *t)
+{
+	timer_ensure(&t->tidy_timer, TIDY_MS);
+}
+
+void terminal_flush_input(struct terminal *t)
+{
+	bool blocked = input_flush(t->store, t->fds[KEEPER_FD_STORE], t->fds[KEEPER_FD_MASTER]);
+
+	if (blocked != t->write_blocked)
+		watch_set(&t->writable, blocked);
+	t->write_blocked = blocked;
+	terminal_touch(t);
+}
+
+static void on_writable(void *context)
+{
+	terminal_flush_input(context);
+	viewers_update(context);
+}
+
+static void after_output(struct terminal *t)
+{
+	viewers_update(t);
+	terminal_flush_input(t);
+	answer_all(&t->awaits);
+	if (!t->display.awaits_frame_end) {
+		watch_set(&t->frame_timer, false);
+		answer_all(&t->syncs);
+	}
+	if (t->display.changed)
+		timer_ensure(&t->publish_timer, PUBLISH_MS);
+}
+
+/* With nobody at the other end the master is readable forever. The program may open its terminal
+ * again, so we stand in until it ends. */
+static void hold_other_end(struct terminal *t)
+{
+	closep(&t->own_slave);
+	t->own_slave = ioctl(t->fds[KEEPER_FD_MASTER], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (t->own_slave < 0)
+		watch_set(&t->readable, false);
+}
+
+static void on_readable(void *context)
+{
+	struct terminal *t = context;
+	size_t total = 0;
+	ssize_t n;
+
+	/* A short read means that the program is not flooding, so pass it on at once. */
+	do {
+		n = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
+		display_catch_up(&t->display);
+		total += (size_t)MAX(n, 0);
+	} while (n >= RING_READ_MAX / 4 && total < TURN_BYTES);
+	if (n < 0 && n != -EAGAIN)
+		hold_other_end(t);
+	if (total)
+		after_output(t);
+}
+
+static void apply_size(const struct terminal *t)
+{
+	struct winsize size = { .ws_row = t->display.rows, .ws_col = t->display.cols };
+
+	ioctl(t->fds[KEEPER_FD_MASTER], TIOCSWINSZ, &size);
+}
+
+void terminal_resize(struct terminal *t, unsigned cols, unsigned rows)
+{
+	if (cols == t->display.cols && rows == t->display.rows)
+		return;
+	display_resize(&t->display, cols, rows);
+	apply_size(t);
+	after_output(t);
+}
+
+bool terminal_would_truncate(const struct terminal *t, struct bytes data)
+{
+	struct termios tty;
+	size_t line = 0;
+
+	if (data.len <= CANONICAL_LINE_MAX || tcgetattr(t->fds[KEEPER_FD_MASTER], &tty) < 0 ||
+	    !(tty.c_lflag & ICANON))
+		return false;
+	for (size_t i = 0; i < data.len && line <= CANONICAL_LINE_MAX; i++) {
+		uint8_t c = data.ptr[i];
+		bool ends = c == '\n' || (c == '\r' && tty.c_iflag & ICRNL) || c == tty.c_cc[VEOF];
+
+		line = ends ? 0 : line + 1;
+	}
+	return line > CANONICAL_LINE_MAX;
+}
+
+void terminal_sync(struct terminal *t, struct call *call)
+{
+	if (!terminal_has_ended(t))
+		on_readable(t);
+	park(&t->syncs, call);
+	publish_frame(t);
+}
+
+void terminal_await(struct terminal *t, struct call *call)
+{
+	park(&t->awaits, call);
+}
+
+void terminal_finish(struct terminal *t)
+{
+	if (t->ending.kind == ENDING_NONE || terminal_has_ended(t))
+		return;
+	for (ssize_t n = 0, total = 0; n >= 0 && total < DRAIN_BYTES; total += MAX(n, 1)) {
+		n = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
+		display_catch_up(&t->display);
+	}
+	display_publish_anyway(&t->display);
+	t->store->ending.value = t->ending.value;
+	IN_ORDER();
+	t->store->ending.kind = t->ending.kind;
+	watch_set(&t->readable, false);
+	closep(&t->own_slave);
+	after_output(t);
+}
+
+struct terminal *terminal_new(const struct keeper_packet *packet,
+                              int fds[static KEEPER_TERMINAL_FDS])
+{
+	struct terminal *t = xcalloc(1, sizeof *t);
+
+	id_copy(t->id, packet->id);
+	t->process = packet->process;
+	t->own_slave = -1;
+	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
+		t->fds[i] = fd_take(&fds[i]);
+	TAILQ_INIT(&t->viewers);
+	TAILQ_INSERT_TAIL(&terminals, t, entry);
+
+	if (store_map(t->fds[KEEPER_FD_STORE], true, &t->store) < 0 ||
+	    !display_is_readable(t->store)) {
+		log_line("%s: this build cannot read its screen store", t->id);
+		store_unmap(t->store);
+		t->store = NULL;
+	}
+	return t;
+}
+
+void terminal_start(struct terminal *t)
+{
+	t->started = true;
+	watch_init(&t->readable, t->fds[KEEPER_FD_MASTER], EV_READ, on_readable, t);
+	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE, on_writable, t);
+	timer_init(&t->publish_timer, on_publish_due, t);
+	timer_init(&t->frame_timer, on_frame_overdue, t);
+	timer_init(&t->tidy_timer, on_tidy_due, t);
+
+	t->store->viewers = 0;
+	ring_recover(t->store);
+	input_recover(t->store);
+	display_open(&t->display, t->store);
+	apply_size(t); /* the last worker may have been killed halfway through a resize */
+	watch_set(&t->readable, !terminal_has_ended(t));
+	after_output(t);
+}
+
+void terminal_free(struct terminal *t)
+{
+	struct watch *watches[] = { &t->readable, &t->writable, &t->publish_timer, &t->frame_timer,
+		                    &t->tidy_timer };
+
+	for (size_t i = 0; i < COUNT(watches); i++)
+		watch_free(watches[i]);
+	display_close(&t->display);
+	store_unmap(t->store);
+	closep(&t->own_slave);
+	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
+		closep(&t->fds[i]);
+	TAILQ_REMOVE(&terminals, t, entry);
+	free(t);
+}

@@ -1,0 +1,57 @@
+/* terminal.h: the terminals that this worker serves, and what drives each on the event loop. */
+#pragma once
+#include "kaval/display.h"
+#include "proto/base/loop.h"
+#include "proto/keeper/packet.h"
+#include "proto/wire/server.h"
+
+struct terminal {
+	TAILQ_ENTRY(terminal) entry;
+	char id[ID_SIZE];
+	struct process process;
+	int fds[KEEPER_TERMINAL_FDS];
+	struct store *store; /* NULL if this build cannot read it; the terminal is then only held */
+	struct ending ending; /* as the keeper has told it */
+	bool keeper_has_it;
+	uint64_t announcement; /* its place in the feed; 0 until its program has started */
+
+	bool started; /* what follows is in use */
+	struct display display;
+	int own_slave; /* open only while no program has the other end open; else -1 */
+	bool write_blocked;
+	uint64_t offset_when_tidied;
+	struct watch readable, writable, publish_timer, frame_timer, tidy_timer;
+	struct call *syncs, *awaits; /* pending, each linked to the next by call->data */
+	TAILQ_HEAD(, viewer) viewers;
+	struct viewer *typist;
+};
+
+extern TAILQ_HEAD(terminal_list, terminal) terminals;
+
+struct terminal *terminal_find(const char *id);
+/* Hold a terminal that the keeper passed, taking the descriptors. Writes nothing. */
+struct terminal *terminal_new(const struct keeper_packet *packet,
+                              int fds[static KEEPER_TERMINAL_FDS]);
+/* Take over where the last worker stopped, and start reading. */
+void terminal_start(struct terminal *t);
+/* Act on t->ending: read the last output, then make the end known. */
+void terminal_finish(struct terminal *t);
+void terminal_free(struct terminal *t);
+
+static inline bool terminal_has_ended(const struct terminal *t)
+{
+	return t->store->ending.kind != ENDING_NONE;
+}
+
+/* Say that memory may have been taken, to be given back once the terminal is quiet. */
+void terminal_touch(struct terminal *t);
+void terminal_flush_input(struct terminal *t);
+/* Does nothing if the size is the same, as each SIGWINCH makes a program redraw. */
+void terminal_resize(struct terminal *t, unsigned cols, unsigned rows);
+/* Whether the line discipline would silently cut a line of data. */
+bool terminal_would_truncate(const struct terminal *t, struct bytes data);
+
+/* Answer the call once the store shows all the output so far. */
+void terminal_sync(struct terminal *t, struct call *call);
+/* Answer the call at the next output, or the end. */
+void terminal_await(struct terminal *t, struct call *call);
