@@ -52,6 +52,8 @@ $(BUILD)/obj/%.o: %.c GNUmakefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call quietly,CC) $(COMPILE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/obj/padi/shell/install.o: $(wildcard padi/shell/hook.*)
+
 # Each part is an archive, so a program or a test links only the files that it uses.
 $(BUILD)/lib/proto.a: $(call objects,proto/*)
 $(BUILD)/lib/vt.a: $(call objects,kaval/vt)

@@ -1,0 +1,97 @@
+#include "padi/archive.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#include "proto/base/file.h"
+
+enum {
+	ARCHIVE_VERSION = 1,
+	OUTPUT_KEPT = 256 * KIB,
+	CONTENT_MAX = SCREEN_IMAGE_MAX + STORE_LIVE_BLOCKS * STORE_BLOCK_SIZE + OUTPUT_KEPT,
+	PARTS = 3,
+};
+
+static const char MAGIC[8] = { 'k', 'o', 'l', 'u', '-', 'e', 'n', 'd' };
+
+/* Followed by one zstd frame: the image, the history rows and the output, end to end. */
+struct file_head {
+	char magic[8];
+	uint32_t version, lengths[PARTS];
+	uint64_t offset;
+};
+static_assert(sizeof(struct file_head) == 32, "the layout is stored");
+
+void archive_free(struct archive *a)
+{
+	store_copy_free(&a->screen);
+	buf_free(&a->output);
+}
+
+int archive_from_store(const struct store *store, struct archive *out)
+{
+	int rc = store_read(store, STORE_HISTORY_LINES, &out->screen);
+	uint64_t end = out->screen.offset, from = end - MIN(end, OUTPUT_KEPT);
+
+	from = MAX(from, store->ring.tail);
+	if (rc == 0 && from < end)
+		store_read_output(store, from, end - from, &out->output);
+	return rc;
+}
+
+char *archive_path(const char *machine_folder, const char *id)
+{
+	return xasprintf("%s/screens/%s", machine_folder, id);
+}
+
+int archive_write(const char *path, const struct archive *a, struct error *err)
+{
+	const struct buf *parts[PARTS] = { &a->screen.image, &a->screen.history, &a->output };
+	struct file_head head = { .version = ARCHIVE_VERSION, .offset = a->screen.offset };
+	AUTO(buf_free) struct buf content = { 0 }, file = { 0 };
+
+	memcpy(head.magic, MAGIC, sizeof MAGIC);
+	for (size_t i = 0; i < PARTS; i++) {
+		head.lengths[i] = (uint32_t)parts[i]->len;
+		buf_add(&content, parts[i]->ptr, parts[i]->len);
+	}
+	buf_add(&file, &head, sizeof head);
+	size_t room = ZSTD_compressBound(content.len);
+	size_t len = ZSTD_compress(buf_reserve(&file, room), room, content.ptr, content.len, 1);
+	if (ZSTD_isError(len))
+		return FAIL(err, "system", "cannot compress %s: %s", path, ZSTD_getErrorName(len));
+	file.len += len;
+
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	if ((errno = -file_make_directory(folder)) ||
+	    (errno = -file_replace(path, buf_bytes(&file))))
+		return FAIL_SYSTEM(err, "cannot write %s", path);
+	return 0;
+}
+
+int archive_read(const char *path, struct archive *out, struct error *err)
+{
+	struct buf *parts[PARTS] = { &out->screen.image, &out->screen.history, &out->output };
+	AUTO(buf_free) struct buf file = { 0 }, content = { 0 };
+	struct file_head head = { 0 };
+
+	int rc = file_read(path, 2 * (size_t)CONTENT_MAX, &file);
+	if (rc == -ENOENT)
+		return FAIL(err, "no-screen", "no screen was saved for this terminal");
+	if (rc < 0)
+		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
+	if (file.len >= sizeof head)
+		memcpy(&head, file.ptr, sizeof head);
+
+	uint64_t total = (uint64_t)head.lengths[0] + head.lengths[1] + head.lengths[2];
+	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || head.version != ARCHIVE_VERSION ||
+	    total > CONTENT_MAX || head.lengths[2] > head.offset ||
+	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + sizeof head,
+	                    file.len - sizeof head) != total)
+		return FAIL(err, "damaged", "%s is damaged, or from a newer kolu", path);
+
+	for (size_t i = 0, at = 0; i < PARTS; at += head.lengths[i++])
+		buf_add(parts[i], content.ptr + at, head.lengths[i]);
+	out->screen.offset = head.offset;
+	return 0;
+}

@@ -1,0 +1,252 @@
+#include "padi/authored/database.h"
+
+#include "padi/authored/schema.h"
+#include "proto/base/buf.h"
+
+/* One list serves both statements, so that they cannot disagree. */
+#define COLUMNS                                                                                    \
+	"id, name, intent, parent_id, launch, argv, env, start_directory, created_at, state, "     \
+	"pid, start_ticks, boot_id, ended_at, ending_kind, ending_value, acknowledged, "           \
+	"saved_directory, saved_cols, saved_rows, saved_offset, saved_activity_at"
+#define PLACES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+
+enum column {
+	ID,
+	NAME,
+	INTENT,
+	PARENT_ID,
+	LAUNCH,
+	ARGV,
+	ENV,
+	START_DIRECTORY,
+	CREATED_AT,
+	STATE,
+	PID,
+	START_TICKS,
+	BOOT_ID,
+	ENDED_AT,
+	ENDING_KIND,
+	ENDING_VALUE,
+	ACKNOWLEDGED,
+	SAVED_DIRECTORY,
+	SAVED_COLS,
+	SAVED_ROWS,
+	SAVED_OFFSET,
+	SAVED_ACTIVITY_AT,
+};
+
+struct database {
+	char *path;
+	sqlite3 *sqlite;
+	sqlite3_stmt *save, *delete;
+};
+
+static int64_t get_int(sqlite3_stmt *row, enum column column)
+{
+	return sqlite3_column_int64(row, (int)column);
+}
+
+static char *get_text(sqlite3_stmt *row, enum column column)
+{
+	return xstrdup((const char *)sqlite3_column_text(row, (int)column));
+}
+
+static void get_id(sqlite3_stmt *row, enum column column, char id[static ID_SIZE])
+{
+	AUTO(freep) char *text = get_text(row, column);
+
+	id_copy(id, text ? text : "");
+}
+
+/* Each string is followed by a NUL. */
+static struct strv get_strings(sqlite3_stmt *row, enum column column)
+{
+	const char *blob = sqlite3_column_blob(row, (int)column);
+	size_t len = (size_t)sqlite3_column_bytes(row, (int)column);
+	struct strv strings = { 0 };
+
+	for (size_t at = 0; at < len; at += strnlen(blob + at, len - at) + 1)
+		strv_take(&strings, xstrndup(blob + at, len - at));
+	return strings;
+}
+
+static void put_int(sqlite3_stmt *row, enum column column, int64_t number)
+{
+	sqlite3_bind_int64(row, (int)column + 1, number);
+}
+
+static void put_text(sqlite3_stmt *row, enum column column, const char *text)
+{
+	sqlite3_bind_text(row, (int)column + 1, text, -1, SQLITE_STATIC);
+}
+
+static void put_strings(sqlite3_stmt *row, enum column column, const struct strv *strings)
+{
+	struct buf blob = { 0 };
+
+	for (size_t i = 0; i < strings->count; i++)
+		buf_add(&blob, strings->items[i], strlen(strings->items[i]) + 1);
+	sqlite3_bind_blob64(row, (int)column + 1, blob.ptr, blob.len, free);
+}
+
+static struct life get_life(sqlite3_stmt *row)
+{
+	struct life life = { .state = (enum life_state)get_int(row, STATE) };
+	int32_t pid = (int32_t)get_int(row, PID);
+
+	switch (life.state) {
+	case LIFE_STARTING:
+		break;
+	case LIFE_ACTIVE:
+		life.active.process =
+		        (struct process){ pid, 0, (uint64_t)get_int(row, START_TICKS) };
+		get_id(row, BOOT_ID, life.active.boot_id);
+		break;
+	case LIFE_PARKED:
+		life.parked.pid = pid;
+		life.parked.at = get_int(row, ENDED_AT);
+		break;
+	case LIFE_EXITED:
+		life.exited.pid = pid;
+		life.exited.at = get_int(row, ENDED_AT);
+		life.exited.ending = (struct ending){ (uint32_t)get_int(row, ENDING_KIND),
+			                              (int32_t)get_int(row, ENDING_VALUE) };
+		life.exited.acknowledged = get_int(row, ACKNOWLEDGED);
+		break;
+	}
+	return life;
+}
+
+static void put_life(sqlite3_stmt *row, const struct life *life)
+{
+	put_int(row, STATE, life->state);
+	switch (life->state) {
+	case LIFE_STARTING:
+		break;
+	case LIFE_ACTIVE:
+		put_int(row, START_TICKS, (int64_t)life->active.process.start_ticks);
+		put_text(row, BOOT_ID, life->active.boot_id);
+		break;
+	case LIFE_PARKED:
+		put_int(row, ENDED_AT, life->parked.at);
+		break;
+	case LIFE_EXITED:
+		put_int(row, ENDED_AT, life->exited.at);
+		put_int(row, ENDING_KIND, life->exited.ending.kind);
+		put_int(row, ENDING_VALUE, life->exited.ending.value);
+		put_int(row, ACKNOWLEDGED, life->exited.acknowledged);
+		break;
+	}
+}
+
+static struct record get_record(sqlite3_stmt *row)
+{
+	struct record r = {
+		.name = get_text(row, NAME),
+		.intent = get_text(row, INTENT),
+		.parent_id = get_text(row, PARENT_ID),
+		.launch = (enum launch_kind)get_int(row, LAUNCH),
+		.argv = get_strings(row, ARGV),
+		.env = get_strings(row, ENV),
+		.start_directory = get_text(row, START_DIRECTORY),
+		.created_at = get_int(row, CREATED_AT),
+		.life = get_life(row),
+		.saved.directory = get_text(row, SAVED_DIRECTORY),
+		.saved.cols = (unsigned)get_int(row, SAVED_COLS),
+		.saved.rows = (unsigned)get_int(row, SAVED_ROWS),
+		.saved.offset = (uint64_t)get_int(row, SAVED_OFFSET),
+		.saved.last_activity_at = get_int(row, SAVED_ACTIVITY_AT),
+	};
+
+	get_id(row, ID, r.id);
+	return r;
+}
+
+static int run(struct database *db, sqlite3_stmt *statement, struct error *err)
+{
+	int rc =
+	        sqlite3_step(statement) == SQLITE_DONE ? 0 : schema_fail(db->sqlite, db->path, err);
+
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+	return rc;
+}
+
+int database_save(struct database *db, const struct record *r, struct error *err)
+{
+	sqlite3_stmt *row = db->save;
+
+	put_text(row, ID, r->id);
+	put_text(row, NAME, r->name);
+	put_text(row, INTENT, r->intent);
+	put_text(row, PARENT_ID, r->parent_id);
+	put_int(row, LAUNCH, r->launch);
+	put_strings(row, ARGV, &r->argv);
+	put_strings(row, ENV, &r->env);
+	put_text(row, START_DIRECTORY, r->start_directory);
+	put_int(row, CREATED_AT, r->created_at);
+	put_int(row, PID, record_pid(r));
+	put_life(row, &r->life);
+	put_text(row, SAVED_DIRECTORY, r->saved.directory);
+	put_int(row, SAVED_COLS, r->saved.cols);
+	put_int(row, SAVED_ROWS, r->saved.rows);
+	put_int(row, SAVED_OFFSET, (int64_t)r->saved.offset);
+	put_int(row, SAVED_ACTIVITY_AT, r->saved.last_activity_at);
+	return run(db, row, err);
+}
+
+int database_delete(struct database *db, const char *id, struct error *err)
+{
+	put_text(db->delete, ID, id);
+	return run(db, db->delete, err);
+}
+
+static bool prepare(struct database *db, const char *sql, sqlite3_stmt **out)
+{
+	return sqlite3_prepare_v2(db->sqlite, sql, -1, out, NULL) == SQLITE_OK;
+}
+
+static bool load(struct database *db, void (*found)(struct record *r))
+{
+	sqlite3_stmt *rows = NULL;
+
+	if (!prepare(db, "SELECT " COLUMNS " FROM terminals", &rows))
+		return false;
+	while (sqlite3_step(rows) == SQLITE_ROW) {
+		AUTO(record_free) struct record r = get_record(rows);
+
+		/* A row that makes no sense is left where it is. */
+		if (id_valid(bytes_of(r.id)) && r.life.state <= LIFE_EXITED &&
+		    r.launch <= LAUNCH_ADOPTED)
+			found(&r);
+	}
+	return sqlite3_finalize(rows) == SQLITE_OK;
+}
+
+struct database *database_open(const char *path, void (*found)(struct record *r), struct error *err)
+{
+	struct database *db = xcalloc(1, sizeof *db);
+
+	db->path = xstrdup(path);
+	if (schema_open(path, &padi_schema, &db->sqlite, err) == 0) {
+		if (prepare(db, "REPLACE INTO terminals (" COLUMNS ") VALUES (" PLACES ")",
+		            &db->save) &&
+		    prepare(db, "DELETE FROM terminals WHERE id = ?", &db->delete) &&
+		    load(db, found))
+			return db;
+		schema_fail(db->sqlite, path, err);
+	}
+	database_close(db);
+	return NULL;
+}
+
+void database_close(struct database *db)
+{
+	if (!db)
+		return;
+	sqlite3_finalize(db->save);
+	sqlite3_finalize(db->delete);
+	sqlite3_close(db->sqlite);
+	free(db->path);
+	free(db);
+}

@@ -1,0 +1,15 @@
+/* authored/database.h: records to and from SQLite. Every call blocks, and one thread at a time may
+ * use a database. */
+#pragma once
+#include "padi/authored/record.h"
+#include "proto/base/error.h"
+
+struct database;
+
+/* Calls found for each record, which it may move. Fails as schema_open does. */
+struct database *database_open(const char *path, void (*found)(struct record *r),
+                               struct error *err);
+void database_close(struct database *db);
+
+int database_save(struct database *db, const struct record *r, struct error *err);
+int database_delete(struct database *db, const char *id, struct error *err);

@@ -1,0 +1,19 @@
+/* authored/ledger.h: the database as the event loop uses it.
+ * If the file cannot be opened, padi serves without it: every write fails, and says why. */
+#pragma once
+#include "padi/authored/record.h"
+#include "padi/disk.h"
+
+/* Calls found for each stored record. */
+void ledger_open(const char *machine_folder, void (*found)(struct record *r));
+/* After disk_stop. */
+void ledger_close(void);
+/* For a build on trial: whether it could take the database over. */
+int ledger_try(const char *machine_folder, struct error *err);
+
+/* Why there is no database, with the remedy; NULL if there is one. */
+const struct error *ledger_problem(void);
+
+/* Both take a copy and return at once. Without done, a failure is logged. */
+void ledger_save(const struct record *r, disk_done *done, void *context);
+void ledger_delete(const struct record *r, disk_done *done, void *context);

@@ -1,0 +1,173 @@
+#include "padi/authored/schema.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+enum { BUSY_MS = 2000 };
+
+static const char *const STEPS[] = {
+	"CREATE TABLE terminals ("
+	" id TEXT PRIMARY KEY NOT NULL, name TEXT, intent TEXT, parent_id TEXT,"
+	" launch INTEGER NOT NULL, argv BLOB, env BLOB, start_directory TEXT,"
+	" created_at INTEGER NOT NULL,"
+	" state INTEGER NOT NULL, pid INTEGER, start_ticks INTEGER, boot_id TEXT,"
+	" ended_at INTEGER, ending_kind INTEGER, ending_value INTEGER, acknowledged INTEGER,"
+	" saved_directory TEXT, saved_cols INTEGER, saved_rows INTEGER, saved_offset INTEGER,"
+	" saved_activity_at INTEGER"
+	") WITHOUT ROWID",
+};
+
+const struct schema padi_schema = { STEPS, COUNT(STEPS) };
+
+static void close_database(sqlite3 **db)
+{
+	sqlite3_close(*db);
+}
+
+static int damaged(const char *path, const char *why, struct error *err)
+{
+	return FAIL(err, "database-damaged", "the database %s is damaged (%s)", path, why);
+}
+
+int schema_fail(sqlite3 *db, const char *path, struct error *err)
+{
+	int code = sqlite3_errcode(db), cause = sqlite3_system_errno(db);
+
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+		return damaged(path, sqlite3_errmsg(db), err);
+	if (code == SQLITE_FULL)
+		cause = ENOSPC;
+	else if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN)
+		cause = 0;
+	return FAIL(err, "database", "cannot use the database %s: %s", path,
+	            cause ? strerror(cause) : sqlite3_errmsg(db));
+}
+
+/* The first column of the first row, or -1. */
+static int query_int(sqlite3 *db, const char *sql)
+{
+	sqlite3_stmt *query = NULL;
+	int answer = -1;
+
+	if (sqlite3_prepare_v2(db, sql, -1, &query, NULL) == SQLITE_OK &&
+	    sqlite3_step(query) == SQLITE_ROW)
+		answer = sqlite3_column_int(query, 0);
+	sqlite3_finalize(query);
+	return answer;
+}
+
+static int open_database(const char *path, int flags, sqlite3 **db, struct error *err)
+{
+	if (sqlite3_open_v2(path, db, flags, NULL) != SQLITE_OK)
+		return schema_fail(*db, path, err);
+	sqlite3_busy_timeout(*db, BUSY_MS);
+	return 0;
+}
+
+/* Returns the file's version, 0 if there is no database yet. Leaves *db open read-only. */
+static int inspect(const char *path, const struct schema *schema, sqlite3 **db, struct error *err)
+{
+	static const char MAGIC[] = "SQLite format 3";
+	char start[sizeof MAGIC] = "";
+
+	/* SQLite would paper over a ruined file with the pages in its write-ahead log. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof start);
+	closep(&fd);
+	if (len == 0 || (len < 0 && errno == ENOENT))
+		return 0;
+	if (len < 0)
+		return FAIL(err, "database", "cannot read the database %s: %s", path,
+		            strerror(errno));
+	if (memcmp(start, MAGIC, sizeof MAGIC) != 0)
+		return damaged(path, "it is not a database", err);
+
+	if (open_database(path, SQLITE_OPEN_READONLY, db, err) < 0)
+		return -1;
+	int version = query_int(*db, "PRAGMA user_version");
+	if (version > schema->version)
+		return FAIL(err, "database-newer",
+		            "the database %s is from a newer kolu (schema %d; this build knows %d)",
+		            path, version, schema->version);
+	int faults = version < 0 ? -1
+	                         : query_int(*db, "SELECT count(*) FROM pragma_quick_check "
+	                                          "WHERE quick_check != 'ok'");
+	if (faults < 0)
+		return schema_fail(*db, path, err);
+	if (faults)
+		return damaged(path, "it fails its integrity check", err);
+	if (!version && query_int(*db, "SELECT count(*) FROM sqlite_master"))
+		return damaged(path, "it is not kolu's", err);
+	return version;
+}
+
+static int copy_to(sqlite3 *from, const char *path, sqlite3 **to, struct error *err)
+{
+	if (open_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, to, err) < 0)
+		return -1;
+	if (!from)
+		return 0;
+	sqlite3_backup *backup = sqlite3_backup_init(*to, "main", from, "main");
+	int rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+	sqlite3_backup_finish(backup);
+	return rc == SQLITE_DONE ? 0 : schema_fail(*to, path, err);
+}
+
+static int migrate(sqlite3 *db, const char *path, const struct schema *schema, int version,
+                   struct error *err)
+{
+	AUTO(buf_free) struct buf sql = { 0 };
+
+	if (version == schema->version)
+		return 0;
+	buf_puts(&sql, "BEGIN IMMEDIATE;");
+	for (; version < schema->version; version++)
+		buf_printf(&sql, "%s;", schema->steps[version]);
+	buf_printf(&sql, "PRAGMA user_version = %d; COMMIT", version);
+	/* On failure the caller closes the connection, which rolls back. */
+	return sqlite3_exec(db, buf_str(&sql), NULL, NULL, NULL) ? schema_fail(db, path, err) : 0;
+}
+
+int schema_try(const char *path, const struct schema *schema, struct error *err)
+{
+	AUTO(close_database) sqlite3 *found = NULL, *copy = NULL;
+	int version = inspect(path, schema, &found, err);
+
+	if (version < 0 || copy_to(found, ":memory:", &copy, err) < 0)
+		return -1;
+	return migrate(copy, path, schema, version, err);
+}
+
+static int inspect_and_back_up(const char *path, const struct schema *schema, struct error *err)
+{
+	AUTO(close_database) sqlite3 *found = NULL, *backup = NULL;
+	int version = inspect(path, schema, &found, err);
+
+	if (version <= 0 || version == schema->version)
+		return version;
+	AUTO(freep) char *backup_path = xasprintf("%s.v%d", path, version);
+	return copy_to(found, backup_path, &backup, err) < 0 ? -1 : version;
+}
+
+int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err)
+{
+	AUTO(close_database) sqlite3 *db = NULL;
+	int version = inspect_and_back_up(path, schema, err);
+
+	if (version < 0 ||
+	    open_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &db, err) < 0)
+		return -1;
+	if (sqlite3_exec(db,
+	                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+	                 "PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 200",
+	                 NULL, NULL, NULL))
+		return schema_fail(db, path, err);
+	if (migrate(db, path, schema, version, err) < 0)
+		return -1;
+	*out = db;
+	db = NULL;
+	return 0;
+}

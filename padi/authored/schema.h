@@ -1,0 +1,22 @@
+/* authored/schema.h: open the database and bring it to this build's schema.
+ * A file that is damaged, foreign or newer is refused before anything is written to it. */
+#pragma once
+#include <sqlite3.h>
+
+#include "proto/base/error.h"
+
+/* Step n takes a database from version n to version n + 1. Released steps never change. */
+struct schema {
+	const char *const *steps;
+	int version;
+};
+extern const struct schema padi_schema;
+
+/* An older file is copied to PATH.vN first. Error kinds: database-damaged, database-newer,
+ * database. */
+int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
+/* Whether schema_open would work, found out on a copy in memory. */
+int schema_try(const char *path, const struct schema *schema, struct error *err);
+
+/* Describe the connection's last failure. Returns -1. */
+int schema_fail(sqlite3 *db, const char *path, struct error *err);

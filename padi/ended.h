@@ -1,0 +1,20 @@
+/* ended.h: what follows a terminal's end: its last screen goes to disk, kaval lets go of it, and
+ * after a day, or when too many have ended, its record goes too. */
+#pragma once
+#include "padi/archive.h"
+#include "padi/disk.h"
+#include "padi/fleet.h"
+
+void ended_init(const char *machine_folder);
+
+/* Save the screen; only then is the terminal released. */
+void ended_archive(struct member *m);
+/* A person has seen how it ended. */
+void ended_acknowledge(struct member *m);
+/* Remove every trace of a terminal that has no process. done may be NULL. */
+void ended_forget(struct member *m, disk_done *done, void *context);
+void ended_schedule_expiry(void);
+
+/* Read the saved screen. done may move from the archive, which is NULL on failure. */
+typedef void ended_loaded(void *context, struct archive *archive, const struct error *err);
+void ended_load(const struct member *m, ended_loaded *done, void *context);

@@ -1,0 +1,144 @@
+#include "padi/fleet.h"
+
+#include <strings.h>
+
+#include "padi/lifetime.h"
+#include "proto/base/fd.h"
+#include "proto/store/reader.h"
+
+struct member_list fleet = TAILQ_HEAD_INITIALIZER(fleet);
+static TAILQ_HEAD(, fleet_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
+
+struct member *fleet_add(struct record *record)
+{
+	struct member *m = xcalloc(1, sizeof *m), *before;
+
+	m->record = *record;
+	*record = (struct record){ 0 };
+	m->stray_pidfd = -1;
+	m->input = m->record.launch == LAUNCH_SHELL && m->record.argv.count ? INPUT_AWAITS_COMMAND
+	                                                                    : INPUT_OPEN;
+	TAILQ_FOREACH(before, &fleet, entry)
+		if (strcmp(before->record.id, m->record.id) > 0)
+			break;
+	if (before)
+		TAILQ_INSERT_BEFORE(before, m, entry);
+	else
+		TAILQ_INSERT_TAIL(&fleet, m, entry);
+	return m;
+}
+
+void fleet_drop_store(struct member *m)
+{
+	store_unmap(m->store);
+	m->store = NULL;
+}
+
+void fleet_stop_watching_stray(struct member *m)
+{
+	watch_free(&m->stray_exit);
+	closep(&m->stray_pidfd);
+}
+
+void fleet_remove(struct member *m)
+{
+	char id[ID_SIZE];
+
+	id_copy(id, m->record.id);
+	TAILQ_REMOVE(&fleet, m, entry);
+	fleet_drop_store(m);
+	fleet_stop_watching_stray(m);
+	watch_free(&m->release_timer);
+	observed_free(&m->observed);
+	record_free(&m->record);
+	free(m);
+	fleet_changed(id);
+}
+
+struct member *fleet_find(const char *id)
+{
+	struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (streq(m->record.id, id))
+			break;
+	return m;
+}
+
+struct member *fleet_find_name(const char *name)
+{
+	struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->record.name && !strcasecmp(m->record.name, name))
+			break;
+	return m;
+}
+
+struct member *fleet_resolve(struct bytes reference, struct error *err)
+{
+	AUTO(freep) char *text = xstrndup((const char *)reference.ptr, reference.len);
+	AUTO(buf_free) struct buf candidates = { 0 };
+	struct member *m = fleet_find_name(text), *found = NULL;
+	size_t count = 0;
+
+	if (m && m->record.life.state != LIFE_STARTING)
+		return m;
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (!*text || m->record.life.state == LIFE_STARTING ||
+		    strncasecmp(m->record.id, text, reference.len) != 0)
+			continue;
+		found = m;
+		if (++count <= 5)
+			buf_printf(&candidates, " %.13s", m->record.id);
+	}
+	if (count == 1)
+		return found;
+	if (count)
+		error_set(err, "ambiguous-id", "'%s' is ambiguous; it starts %zu ids:%s%s", text,
+		          count, buf_str(&candidates), count > 5 ? " ..." : "");
+	else
+		error_set(err, "unknown-terminal",
+		          "no terminal matches '%.200s'; see `kolu ls --all`", text);
+	return NULL;
+}
+
+size_t fleet_count_active(void)
+{
+	const struct member *m;
+	size_t count = 0;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		count += m->record.life.state == LIFE_ACTIVE;
+	return count;
+}
+
+void fleet_observe(struct member *m)
+{
+	if (m->record.life.state == LIFE_ACTIVE)
+		observe_processes(m->record.life.active.process, &m->observed);
+	if (m->store)
+		observe_screen(m->store, &m->observed);
+}
+
+void fleet_listen(struct fleet_listener *l, const char *id, void (*changed)(void *), void *context)
+{
+	*l = (struct fleet_listener){ .changed = changed, .context = context };
+	id_copy(l->id, id);
+	TAILQ_INSERT_TAIL(&listeners, l, entry);
+}
+
+void fleet_unlisten(struct fleet_listener *l)
+{
+	TAILQ_REMOVE(&listeners, l, entry);
+}
+
+void fleet_changed(const char *id)
+{
+	struct fleet_listener *l, *next;
+
+	TAILQ_FOREACH_SAFE(l, &listeners, entry, next)
+		if (streq(l->id, id))
+			l->changed(l->context);
+	lifetime_check_idle();
+}

@@ -1,0 +1,55 @@
+/* fleet.h: every terminal that padi knows, in memory. Work that outlives a callback holds an id and
+ * looks the member up again. */
+#pragma once
+#include "padi/authored/record.h"
+#include "padi/sensors/observed.h"
+#include "proto/base/loop.h"
+#include "proto/wire/server.h"
+
+struct member {
+	TAILQ_ENTRY(member) entry;
+	struct record record;
+	struct observed observed;
+
+	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
+	uint64_t listed_in;        /* the last of kaval's listings that had it */
+	bool awaiting_output;      /* a pty_await is pending */
+	bool creating, archiving;
+	struct watch release_timer;
+	int stray_pidfd; /* watches a live process that kaval does not hold; else -1 */
+	struct watch stray_exit;
+
+	/* How far it is from taking scripted input. */
+	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
+};
+
+/* In order of id. */
+extern TAILQ_HEAD(member_list, member) fleet;
+
+/* Moves *record. */
+struct member *fleet_add(struct record *record);
+/* From memory only. */
+void fleet_remove(struct member *m);
+
+struct member *fleet_find(const char *id);
+struct member *fleet_find_name(const char *name);
+/* By id, name or unique id prefix, in any letter case. */
+struct member *fleet_resolve(struct bytes reference, struct error *err);
+size_t fleet_count_active(void);
+
+/* Run the sensors. */
+void fleet_observe(struct member *m);
+void fleet_drop_store(struct member *m);
+void fleet_stop_watching_stray(struct member *m);
+
+/* Told when a terminal changes state, has output that was asked for, or is removed. It may
+ * unlisten itself, but no other listener. */
+struct fleet_listener {
+	TAILQ_ENTRY(fleet_listener) entry;
+	char id[ID_SIZE];
+	void (*changed)(void *context);
+	void *context;
+};
+void fleet_listen(struct fleet_listener *l, const char *id, void (*changed)(void *), void *context);
+void fleet_unlisten(struct fleet_listener *l);
+void fleet_changed(const char *id);

@@ -1,0 +1,102 @@
+#include "padi/join.h"
+
+const char *life_name(enum life_state state)
+{
+	switch (state) {
+	case LIFE_STARTING:
+		return "starting";
+	case LIFE_ACTIVE:
+		return "active";
+	case LIFE_PARKED:
+		return "parked";
+	case LIFE_EXITED:
+		return "exited";
+	}
+	abort();
+}
+
+/* What was seen, else what was last saved. Borrows from both. */
+static struct saved latest(const struct record *r, const struct observed *o)
+{
+	struct saved s = r->saved;
+
+	if (o->cols)
+		s = (struct saved){ s.directory, o->cols, o->rows, o->offset, o->last_activity_at };
+	if (o->directory)
+		s.directory = o->directory;
+	return s;
+}
+
+void join_save(struct record *r, const struct observed *o)
+{
+	struct saved s = latest(r, o);
+
+	s.directory = xstrdup(s.directory);
+	free(r->saved.directory);
+	r->saved = s;
+}
+
+static void add_if_set(struct pack *out, const char *key, const char *text)
+{
+	if (text)
+		pack_str(out, key, text);
+}
+
+static void add_tagged(struct pack *out, const char *key, const char *tag, const char *text)
+{
+	pack_map(out, key);
+	pack_str(out, tag, text);
+	pack_end(out);
+}
+
+static void describe_activity(const struct observed *o, struct pack *out)
+{
+	pack_nil(out, "agent");
+	if (*o->foreground) {
+		pack_map(out, "foreground");
+		pack_str(out, "name", o->foreground);
+		pack_str(out, "title", o->title);
+		pack_end(out);
+	} else {
+		pack_nil(out, "foreground");
+	}
+	add_tagged(out, "ports", "status", "unknown");
+}
+
+void join_describe(const struct record *r, const struct observed *o, struct pack *out)
+{
+	struct saved now = latest(r, o);
+
+	pack_str(out, "id", r->id);
+	add_if_set(out, "name", r->name);
+	pack_str(out, "state", life_name(r->life.state));
+	pack_int(out, "pid", record_pid(r));
+	pack_str(out, "cwd", now.directory ? now.directory : "");
+	pack_nil(out, "git");
+	add_tagged(out, "pr", "kind", "absent");
+	switch (r->life.state) {
+	case LIFE_STARTING:
+		break;
+	case LIFE_ACTIVE:
+		describe_activity(o, out);
+		break;
+	case LIFE_PARKED:
+		pack_int(out, "parkedAt", r->life.parked.at);
+		break;
+	case LIFE_EXITED:
+		pack_ending(out, "exit", r->life.exited.ending);
+		break;
+	}
+	add_tagged(out, "location", "kind", "local");
+	if (now.last_activity_at)
+		pack_int(out, "lastActivityAt", now.last_activity_at);
+	else
+		pack_nil(out, "lastActivityAt");
+	add_if_set(out, "parentId", r->parent_id);
+	add_if_set(out, "intent", r->intent);
+	pack_int(out, "cols", now.cols);
+	pack_int(out, "rows", now.rows);
+	pack_int(out, "offset", (int64_t)now.offset);
+	pack_bool(out, "pinned", false);
+	pack_int(out, "viewers", r->life.state == LIFE_ACTIVE ? o->viewers : 0);
+}

@@ -1,0 +1,254 @@
+#include "padi/link/kaval.h"
+
+#include <inttypes.h>
+
+#include "padi/link/keeper.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/list.h"
+#include "proto/base/loop.h"
+#include "proto/endpoint/socket.h"
+#include "proto/wire/peer.h"
+
+enum { SETTLE_MS = 6000, RETRY_FIRST_MS = 5, RETRY_MAX_MS = 2000 };
+
+struct kaval_request {
+	TAILQ_ENTRY(kaval_request) entry;
+	uint32_t id;
+	enum verb_id verb;
+	struct pack args;
+	int64_t began_ms;
+	bool sent;
+	kaval_done *done;
+	void *context;
+	struct watch timeout;
+};
+
+/* The two calls that open each connection. */
+enum { ID_HELLO, ID_SUBSCRIBE, ID_FIRST_FREE };
+
+static struct root *root;
+static const struct kaval_events *events;
+static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
+static struct peer *peer;
+static enum { DOWN, GREETING, LISTING, UP } phase;
+static int64_t foreign_wire; /* the version of a kaval that we cannot talk to; else 0 */
+static struct watch retry, patience;
+static int retry_ms;
+static bool settled, was_whole = true;
+
+bool kaval_is_settled(void)
+{
+	return settled;
+}
+
+void kaval_explain_absence(struct error *err)
+{
+	if (foreign_wire)
+		error_set(err, "unreachable",
+		          "kaval speaks wire version %" PRId64 " and padi %d; run `kolu upgrade`",
+		          foreign_wire, WIRE_VERSION);
+	else if (phase != UP && keeper_problem())
+		error_set(err, "unreachable", "%s", keeper_problem());
+	else
+		error_set(err, "unreachable", "kaval does not answer; its log is in %s",
+		          root->machine);
+}
+
+static void settle(void *context UNUSED)
+{
+	watch_set(&patience, false);
+	settled = true;
+	events->settled();
+}
+
+static void reconsider(void)
+{
+	bool whole = phase == UP && keeper_is_ready();
+
+	if (was_whole && !whole) {
+		settled = false;
+		timer_start(&patience, SETTLE_MS);
+	}
+	was_whole = whole;
+	if (!settled && (whole || keeper_problem() || foreign_wire))
+		settle(NULL);
+}
+
+static void send_call(uint32_t id, enum verb_id verb, struct pack *args)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+
+	message_request(&out, id, verbs[verb].name, args);
+	peer_send(peer, buf_bytes(&out), -1);
+}
+
+static void send_request(struct kaval_request *r)
+{
+	if (r->verb == VERB_PTY_WRITE && r->sent) /* of a repeated key, the last counts */
+		pack_int(&r->args, "retryAfterMs", clock_now_ms() - r->began_ms);
+	r->sent = true;
+	send_call(r->id, r->verb, &r->args);
+}
+
+void kaval_cancel(struct kaval_request *r)
+{
+	if (!r)
+		return;
+	TAILQ_REMOVE(&requests, r, entry);
+	watch_free(&r->timeout);
+	pack_free(&r->args);
+	free(r);
+}
+
+static void conclude(struct kaval_request *r, struct kaval_answer *answer)
+{
+	kaval_done *done = r->done;
+	void *context = r->context;
+
+	kaval_cancel(r);
+	if (done)
+		done(context, answer);
+}
+
+static void on_timeout(void *context)
+{
+	struct kaval_request *r = context;
+	struct error why, err;
+
+	kaval_explain_absence(&why);
+	error_set(&err, r->sent ? "unanswered" : why.kind, "%s", why.message);
+	conclude(r, &(struct kaval_answer){ &err, NULL, -1 });
+}
+
+struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t timeout_ms,
+                                 kaval_done *done, void *context)
+{
+	static uint32_t last_id;
+	struct kaval_request *r = xcalloc(1, sizeof *r);
+
+	last_id = MAX(last_id + 1, ID_FIRST_FREE);
+	*r = (struct kaval_request){
+		.id = last_id, .verb = verb, .args = *args, .done = done, .context = context
+	};
+	r->began_ms = clock_now_ms();
+	*args = (struct pack){ 0 };
+	TAILQ_INSERT_TAIL(&requests, r, entry);
+	timer_init(&r->timeout, on_timeout, r);
+	if (timeout_ms)
+		timer_start(&r->timeout,
+		            phase < LISTING && (keeper_problem() || foreign_wire) ? 0 : timeout_ms);
+	if (phase >= LISTING)
+		send_request(r);
+	return r;
+}
+
+struct kaval_request *kaval_call_on(enum verb_id verb, const char *id, int64_t timeout_ms,
+                                    kaval_done *done, void *context)
+{
+	struct pack args = { 0 };
+
+	pack_str(&args, "id", id);
+	return kaval_call(verb, &args, timeout_ms, done, context);
+}
+
+static void on_hello(value *hello)
+{
+	int64_t wire = value_int(hello, "wire", -1);
+	struct kaval_request *r;
+
+	foreign_wire = wire == WIRE_VERSION ? 0 : wire;
+	if (foreign_wire)
+		return;
+	phase = LISTING;
+	/* These first, so that the list does not show what we have released. */
+	TAILQ_FOREACH(r, &requests, entry)
+		send_request(r);
+	events->listing();
+	send_call(ID_SUBSCRIBE, VERB_PTY_SUBSCRIBE, NULL);
+}
+
+static void on_response(const struct message *m, int *fd)
+{
+	struct kaval_request *r;
+	struct error err;
+
+	TAILQ_FOREACH(r, &requests, entry)
+		if (r->id == m->id)
+			break;
+	if (!r)
+		return;
+	struct kaval_answer answer = { message_failed(m, &err) ? &err : NULL, m->body,
+		                       fd_take(fd) };
+	conclude(r, &answer);
+	closep(&answer.fd);
+}
+
+static void on_message(void *context UNUSED, struct message *m, int *fd)
+{
+	if (m->type != MESSAGE_RESPONSE) {
+		if (value_is(m->method, NULL, "terminal"))
+			events->terminal(m->body, fd);
+	} else if (m->id >= ID_FIRST_FREE) {
+		on_response(m, fd);
+	} else if (m->error) {
+		peer_close(peer, "kaval refuses to list its terminals");
+	} else if (m->id == ID_HELLO) {
+		on_hello(m->body);
+		reconsider();
+	} else {
+		phase = UP;
+		retry_ms = 0;
+		events->listed();
+		reconsider();
+	}
+}
+
+static void try_later(void)
+{
+	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	timer_start(&retry, retry_ms);
+}
+
+static void on_closed(void *context UNUSED)
+{
+	peer = NULL;
+	phase = DOWN;
+	foreign_wire = 0;
+	try_later();
+	reconsider();
+}
+
+static void attempt(void *context UNUSED)
+{
+	static const struct peer_events peer_events = { on_message, NULL, on_closed };
+
+	if (peer)
+		return;
+	int fd = socket_connect_root(root, DAEMON_KAVAL);
+	if (fd < 0) {
+		try_later();
+		return;
+	}
+	peer = peer_new(fd, false, &peer_events, NULL);
+	phase = GREETING;
+	send_call(ID_HELLO, VERB_HELLO, NULL);
+}
+
+static void on_keeper_change(void)
+{
+	retry_ms = 0;
+	attempt(NULL);
+	reconsider();
+}
+
+void kaval_start(struct root *state_root, const struct kaval_events *wanted)
+{
+	root = state_root;
+	events = wanted;
+	timer_init(&retry, attempt, NULL);
+	timer_init(&patience, settle, NULL);
+	reconsider();
+	keeper_watch_start(root, on_keeper_change);
+	attempt(NULL);
+}

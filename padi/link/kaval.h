@@ -1,0 +1,42 @@
+/* link/kaval.h: padi's connection to kaval. It outlasts workers: a call that is pending when one
+ * dies is put to the next, which is safe as each of kaval's verbs can be repeated. */
+#pragma once
+#include "proto/verbs/verbs.h"
+#include "proto/wire/pack.h"
+
+struct kaval_events {
+	/* A new connection is about to list every terminal. */
+	void (*listing)(void);
+	/* The handler may take *fd. */
+	void (*terminal)(value *state, int *fd);
+	/* The list was complete. */
+	void (*listed)(void);
+	/* kaval_is_settled has become true. */
+	void (*settled)(void);
+};
+
+/* Also keeps a keeper running. */
+void kaval_start(struct root *root, const struct kaval_events *events);
+
+/* False for the moment that it takes to replace a keeper or a worker: an answer given then might
+ * be out of date. True again when all is well, and also when waiting has not helped. */
+bool kaval_is_settled(void);
+/* Fills *err, with kind "unreachable". */
+void kaval_explain_absence(struct error *err);
+
+struct kaval_answer {
+	const struct error *err; /* NULL on success. Kind "unanswered": it may yet have happened */
+	value *result;
+	int fd; /* may be taken */
+};
+typedef void kaval_done(void *context, struct kaval_answer *answer);
+struct kaval_request;
+
+/* Moves *args. timeout_ms 0 is none. done, which may be NULL, never runs from inside this call. */
+struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t timeout_ms,
+                                 kaval_done *done, void *context);
+/* The same, for a verb that takes only a terminal; id may be NULL. */
+struct kaval_request *kaval_call_on(enum verb_id verb, const char *id, int64_t timeout_ms,
+                                    kaval_done *done, void *context);
+/* done will not run. Harmless on NULL. */
+void kaval_cancel(struct kaval_request *request);

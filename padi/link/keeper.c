@@ -1,0 +1,175 @@
+#include "padi/link/keeper.h"
+
+#include <errno.h>
+
+#include "proto/base/fd.h"
+#include "proto/base/log.h"
+#include "proto/base/loop.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/socket.h"
+#include "proto/keeper/packet.h"
+
+enum { RETRY_FIRST_MS = 2, RETRY_MAX_MS = 2000 };
+
+static struct root *root;
+static void (*on_change)(void);
+static void (*on_stopped)(const char *failure);
+static int program = -1; /* the build that last ran, so that a crash is not an upgrade */
+static int socket_fd = -1, report_fd = -1;
+static struct watch readable, reported, retry;
+static int retry_ms;
+static bool ready;
+static char *problem;
+
+bool keeper_is_ready(void)
+{
+	return ready;
+}
+
+const char *keeper_problem(void)
+{
+	return problem;
+}
+
+static void try_later(void)
+{
+	timer_start(&retry, retry_ms);
+	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+}
+
+static void note_problem(char *text)
+{
+	if (!problem || !streq(problem, text))
+		log_line("%s", text);
+	free(problem);
+	problem = text;
+	on_change();
+}
+
+static void conclude_stop(const char *failure)
+{
+	void (*done)(const char *) = on_stopped;
+
+	on_stopped = NULL;
+	if (done)
+		done(failure);
+}
+
+static void follow_build(pid_t pid)
+{
+	int running = launch_open_running(pid);
+
+	if (running >= 0) {
+		closep(&program);
+		program = running;
+	}
+}
+
+static void on_readable(void *context UNUSED)
+{
+	AUTO(fds_close) struct fds fds = { 0 };
+	struct keeper_packet packet;
+	int rc = keeper_receive(socket_fd, &packet, &fds);
+
+	if (rc == -EAGAIN)
+		return;
+	if (rc < 0) {
+		watch_free(&readable);
+		closep(&socket_fd);
+		ready = false;
+		try_later();
+		conclude_stop("the keeper went away before it answered");
+		on_change();
+	} else if (packet.type == KEEPER_HELLO) {
+		follow_build(packet.process.pid);
+	} else if (packet.type == KEEPER_READY) {
+		ready = true;
+		retry_ms = 0;
+		free(problem);
+		problem = NULL;
+		on_change();
+	} else if (packet.type == KEEPER_RESULT) {
+		conclude_stop(packet.error ? packet.text : NULL);
+	}
+}
+
+static bool connect_keeper(void)
+{
+	socket_fd = socket_connect_root(root, DAEMON_KEEPER);
+	if (socket_fd < 0)
+		return false;
+	watch_init(&readable, socket_fd, EV_READ, on_readable, NULL);
+	watch_set(&readable, true);
+	return true;
+}
+
+static void on_reported(void *context UNUSED)
+{
+	struct error err;
+	int rc = launch_read_report(report_fd, DAEMON_KEEPER, &err);
+
+	watch_free(&reported);
+	closep(&report_fd);
+	if (connect_keeper())
+		return;
+	try_later();
+	if (rc < 0 && !root_holder(root, DAEMON_KEEPER))
+		note_problem(xstrdup(err.message));
+}
+
+static int launch_keeper(void)
+{
+	/* Until some keeper has run, a mended file on disk deserves another try. */
+	AUTO(closep)
+	int on_disk =
+	        program < 0 ? launch_open(launch_directory(), daemon_program(DAEMON_KEEPER)) : -1;
+	if (program < 0 && on_disk < 0)
+		return on_disk;
+	report_fd = launch(root, DAEMON_KEEPER, MAX(program, on_disk), false, NULL);
+	if (report_fd < 0)
+		return report_fd;
+	watch_init(&reported, report_fd, EV_READ, on_reported, NULL);
+	watch_set(&reported, true);
+	return 0;
+}
+
+static void attempt(void *context UNUSED)
+{
+	if (connect_keeper())
+		return;
+	if (root_holder(root, DAEMON_KEEPER)) {
+		try_later();
+		return;
+	}
+	int rc = launch_keeper();
+	if (rc < 0) {
+		try_later();
+		note_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
+		                       strerror(-rc)));
+	}
+}
+
+void keeper_watch_start(struct root *state_root, void (*changed)(void))
+{
+	root = state_root;
+	on_change = changed;
+	timer_init(&retry, attempt, NULL);
+	attempt(NULL);
+}
+
+int keeper_stop(void (*done)(const char *failure), struct error *err)
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_STOP, NULL);
+
+	if (on_stopped)
+		return FAIL(err, "busy", "the daemons are already stopping");
+	if (socket_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
+	    !root_holder(root, DAEMON_KAVAL)) {
+		done(NULL);
+		return 0;
+	}
+	if (socket_fd < 0 || keeper_send(socket_fd, &packet, NULL, 0) < 0)
+		return FAIL(err, "no-keeper", "kaval's keeper cannot be reached; see keeper.log");
+	on_stopped = done;
+	return 0;
+}

@@ -1,0 +1,137 @@
+#include "padi/matcher.h"
+
+#include "proto/base/buf.h"
+#include "proto/verbs/pattern.h"
+
+enum { CARRIED_CHARACTERS = 4096, ESC = 0x1b, CAN = 0x18, SUB = 0x1a };
+
+enum strip_state { IN_TEXT, IN_ESCAPE, IN_INTERMEDIATE, IN_CSI, IN_STRING };
+
+struct window {
+	struct buf text;
+	bool continued; /* it starts in the middle of a line */
+};
+
+struct matcher {
+	struct pattern *pattern;
+	struct window raw, stripped;
+	enum strip_state state;
+};
+
+struct matcher *matcher_new(struct bytes pattern, struct error *err)
+{
+	struct pattern *compiled = pattern_new(pattern, err);
+
+	if (!compiled)
+		return NULL;
+	struct matcher *m = xcalloc(1, sizeof *m);
+	m->pattern = compiled;
+	return m;
+}
+
+void matcher_free(struct matcher *m)
+{
+	if (!m)
+		return;
+	pattern_free(m->pattern);
+	buf_free(&m->raw.text);
+	buf_free(&m->stripped.text);
+	free(m);
+}
+
+void matcher_gap(struct matcher *m)
+{
+	m->raw.text.len = m->stripped.text.len = 0;
+	m->raw.continued = m->stripped.continued = true;
+	m->state = IN_TEXT;
+}
+
+static enum strip_state advance(enum strip_state state, uint8_t c)
+{
+	if (c == ESC)
+		return IN_ESCAPE;
+	if (c == CAN || c == SUB)
+		return IN_TEXT;
+	switch (state) {
+	case IN_TEXT:
+		return IN_TEXT;
+	case IN_ESCAPE:
+		if (c == '[')
+			return IN_CSI;
+		if (c && strchr("]PX^_", c))
+			return IN_STRING;
+		return c < 0x30 ? IN_INTERMEDIATE : IN_TEXT;
+	case IN_INTERMEDIATE:
+		return c < 0x30 ? IN_INTERMEDIATE : IN_TEXT;
+	case IN_CSI:
+		return c < 0x40 ? IN_CSI : IN_TEXT;
+	case IN_STRING:
+		return c == '\a' ? IN_TEXT : IN_STRING;
+	}
+	abort();
+}
+
+static void strip(enum strip_state *state, struct bytes in, struct buf *out)
+{
+	for (size_t i = 0; i < in.len; i++) {
+		uint8_t c = in.ptr[i];
+
+		if (*state == IN_TEXT && (c >= ' ' || c == '\t' || c == '\r' || c == '\n'))
+			buf_byte(out, c);
+		else
+			*state = advance(*state, c);
+	}
+}
+
+static bool ends_line(uint8_t c)
+{
+	return c == '\n' || c == '\r';
+}
+
+static char *line_at(struct bytes text, size_t start)
+{
+	enum strip_state state = IN_TEXT;
+	struct buf line = { 0 };
+
+	while (start + 1 < text.len && ends_line(text.ptr[start]))
+		start++;
+	size_t end = start;
+	while (start > 0 && !ends_line(text.ptr[start - 1]))
+		start--;
+	while (end < text.len && !ends_line(text.ptr[end]))
+		end++;
+	strip(&state, (struct bytes){ text.ptr + start, end - start }, &line);
+	return buf_str(&line);
+}
+
+static void keep_the_end(struct window *w)
+{
+	size_t from = w->text.len, characters = 0;
+
+	/* The second bound is for output that is not UTF-8. */
+	while (from > 0 && characters < CARRIED_CHARACTERS &&
+	       w->text.len - from < 4 * (size_t)CARRIED_CHARACTERS)
+		characters += (w->text.ptr[--from] & 0xc0) != 0x80;
+	if (from)
+		w->continued = !ends_line(w->text.ptr[from - 1]);
+	buf_drop(&w->text, from);
+}
+
+static int search(struct matcher *m, struct window *w, char **line_out)
+{
+	size_t start;
+	int found = pattern_find(m->pattern, buf_bytes(&w->text), w->continued, &start);
+
+	if (found > 0)
+		*line_out = line_at(buf_bytes(&w->text), start);
+	keep_the_end(w);
+	return found;
+}
+
+int matcher_feed(struct matcher *m, struct bytes output, char **line_out)
+{
+	buf_add(&m->raw.text, output.ptr, output.len);
+	strip(&m->state, output, &m->stripped.text);
+	int found = search(m, &m->stripped, line_out);
+	return found ? found : search(m, &m->raw, line_out);
+}

@@ -1,0 +1,129 @@
+#include "padi/reconcile.h"
+
+#include "padi/authored/ledger.h"
+#include "padi/ended.h"
+#include "padi/join.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+#include "proto/store/reader.h"
+
+static uint64_t listing;
+
+/* Empty if it cannot be read. */
+static const char *boot_id(void)
+{
+	static char id[ID_SIZE];
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (!*id && file_read("/proc/sys/kernel/random/boot_id", 64, &text) == 0)
+		id_copy(id, buf_str(&text));
+	return id;
+}
+
+static void change_life(struct member *m, struct life life)
+{
+	m->record.life = life;
+	fleet_stop_watching_stray(m);
+	fleet_observe(m);
+	join_save(&m->record, &m->observed);
+	ledger_save(&m->record, NULL, NULL);
+}
+
+static void park(void *context)
+{
+	struct member *m = context;
+	char id[ID_SIZE];
+
+	id_copy(id, m->record.id);
+	change_life(m, (struct life){ LIFE_PARKED,
+	                              .parked = { record_pid(&m->record), clock_epoch_ms() } });
+	ended_archive(m);
+	fleet_changed(id);
+}
+
+void reconcile_stored(struct record *r)
+{
+	struct member *m = fleet_add(r);
+	const struct life *life = &m->record.life;
+
+	if (life->state == LIFE_ACTIVE && *boot_id() && *life->active.boot_id &&
+	    !streq(life->active.boot_id, boot_id()))
+		park(m);
+}
+
+static struct member *adopt(const char *id)
+{
+	struct record r = { .launch = LAUNCH_ADOPTED, .created_at = clock_epoch_ms() };
+
+	id_copy(r.id, id);
+	return fleet_add(&r);
+}
+
+void reconcile_terminal(value *state, int *fd)
+{
+	AUTO(freep) char *id = value_strdup(state, "id");
+	if (!id || !id_valid(bytes_of(id)))
+		return;
+	struct member *m = fleet_find(id) ? fleet_find(id) : adopt(id);
+	struct process process = { (int32_t)value_int(state, "pid", 0), 0,
+		                   (uint64_t)value_int(state, "startTicks", 0) };
+	struct ending ending = value_ending(state, "exit");
+	struct store *store;
+
+	m->listed_in = listing;
+	fleet_stop_watching_stray(m);
+	/* Mapped anew each time, as a new worker may have moved to a new store. */
+	int rc = store_map(*fd, false, &store);
+	if (rc == 0) {
+		fleet_drop_store(m);
+		m->store = store;
+	} else {
+		log_line("%s: cannot map its screen store: %s", id, strerror(-rc));
+	}
+
+	if (ending.kind == ENDING_NONE && m->record.life.state != LIFE_ACTIVE) {
+		struct life life = { LIFE_ACTIVE, .active.process = process };
+
+		id_copy(life.active.boot_id, boot_id());
+		change_life(m, life);
+	} else if (ending.kind != ENDING_NONE) {
+		if (m->record.life.state != LIFE_EXITED)
+			change_life(m, (struct life){ LIFE_EXITED,
+			                              .exited = { process.pid, clock_epoch_ms(),
+			                                          ending, false } });
+		ended_archive(m);
+	}
+	fleet_changed(id);
+}
+
+void reconcile_listing(void)
+{
+	listing++;
+}
+
+static void follow_unlisted(struct member *m)
+{
+	struct process process = m->record.life.active.process;
+
+	if (process_gone(process)) {
+		park(m);
+		return;
+	}
+	m->stray_pidfd = process_open(process);
+	if (m->stray_pidfd >= 0) {
+		watch_init(&m->stray_exit, m->stray_pidfd, EV_READ, park, m);
+		watch_set(&m->stray_exit, true);
+	}
+}
+
+void reconcile_listed(void)
+{
+	struct member *m, *next;
+
+	TAILQ_FOREACH_SAFE(m, &fleet, entry, next)
+		if (m->record.life.state == LIFE_ACTIVE && m->listed_in != listing &&
+		    m->stray_pidfd < 0)
+			follow_unlisted(m);
+	ended_schedule_expiry();
+}

@@ -1,0 +1,64 @@
+#include "padi/sensors/observed.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "proto/store/reader.h"
+
+void observed_free(struct observed *o)
+{
+	free(o->directory);
+	free(o->title);
+	*o = (struct observed){ 0 };
+}
+
+static bool observe_directory(pid_t pid, struct observed *o)
+{
+	static const char DELETED[] = " (deleted)";
+	char link[32], path[PATH_MAX];
+
+	snprintf(link, sizeof link, "/proc/%d/cwd", pid);
+	ssize_t n = readlink(link, path, sizeof path);
+	if (n <= 0)
+		return false;
+	size_t len = (size_t)n, mark = strlen(DELETED);
+	if (len > mark && !memcmp(path + len - mark, DELETED, mark))
+		len -= mark;
+	free(o->directory);
+	o->directory = xstrndup(path, len);
+	return true;
+}
+
+void observe_processes(struct process root, struct observed *o)
+{
+	struct process_stat own, leader;
+
+	*o->foreground = 0;
+	if (process_stat(root.pid, &own) < 0 || own.start_ticks != root.start_ticks)
+		return;
+	pid_t group = own.foreground_group;
+	o->root_in_foreground = group == root.pid || group <= 0;
+	/* The first command of a pipeline may have ended, and left its group without a leader. */
+	bool led = !o->root_in_foreground && process_stat(group, &leader) == 0;
+	memcpy(o->foreground, led ? leader.name : own.name, sizeof o->foreground);
+	if (!led || !observe_directory(group, o))
+		observe_directory(root.pid, o);
+}
+
+void observe_screen(const struct store *store, struct observed *o)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	struct screen_head head;
+
+	o->offset = store->ring.head;
+	o->last_activity_at = store->ring.last_epoch_ms;
+	o->viewers = store->viewers;
+	if (store_read_said(store, &copy, &head) < 0)
+		return;
+	struct bytes title = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_TITLE);
+	free(o->title);
+	o->title = title.len ? xstrndup((const char *)title.ptr, title.len) : NULL;
+	o->cols = head.cols;
+	o->rows = head.rows;
+}

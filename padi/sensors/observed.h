@@ -1,0 +1,21 @@
+/* sensors/observed.h: what can be seen of a terminal just now. Sensors fill it in, and never see a
+ * record. What cannot be seen keeps its last value. */
+#pragma once
+#include "proto/base/process.h"
+#include "proto/store/layout.h"
+
+struct observed {
+	/* From the process table. */
+	char *directory;
+	char foreground[64]; /* empty if unknown */
+	bool root_in_foreground;
+	/* From the screen store. */
+	char *title;
+	unsigned cols, rows, viewers;
+	uint64_t offset;
+	int64_t last_activity_at;
+};
+
+void observed_free(struct observed *o);
+void observe_processes(struct process root, struct observed *o);
+void observe_screen(const struct store *store, struct observed *o);

@@ -1,0 +1,99 @@
+#include "padi/shell/command.h"
+
+#include <ctype.h>
+
+#include "proto/base/buf.h"
+
+/* The command reaches the hook in the variables KOLU_COMMAND_10 to _99, as the kernel limits each
+ * one to 128 KiB. */
+enum { PART_BYTES = 100 * KIB, PART_FIRST = 10, PART_LAST = 99 };
+
+static bool is_plain(const char *word)
+{
+	if (!*word || *word == '=' || *word == '%')
+		return false;
+	for (; *word; word++)
+		if (!isalnum((unsigned char)*word) && !strchr("_@%+=:,./-", *word))
+			return false;
+	return true;
+}
+
+/* fish gives a backslash meaning inside single quotes, so those go outside too. */
+static void add_quoted(struct buf *out, const char *word)
+{
+	buf_byte(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'' || *word == '\\')
+			buf_printf(out, "'\\%c'", *word);
+		else
+			buf_byte(out, (uint8_t)*word);
+	}
+	buf_byte(out, '\'');
+}
+
+char *command_quote(const struct strv *argv)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < argv->count; i++) {
+		if (i)
+			buf_byte(&out, ' ');
+		if (is_plain(argv->items[i]))
+			buf_puts(&out, argv->items[i]);
+		else
+			add_quoted(&out, argv->items[i]);
+	}
+	return buf_str(&out);
+}
+
+static int pass_command(const char *command, struct strv *env, struct error *err)
+{
+	for (int number = PART_FIRST; *command; number++) {
+		size_t len = strnlen(command, PART_BYTES);
+
+		if (number > PART_LAST)
+			return FAIL(err, "too-large", "the command is too long");
+		/* fish would mangle half a character. */
+		for (int i = 0; i < 3 && (command[len] & 0xc0) == 0x80; i++)
+			len--;
+		strv_take(env, xasprintf("KOLU_COMMAND_%d=%.*s", number, (int)len, command));
+		command += len;
+	}
+	return 0;
+}
+
+int command_prepare(const char *machine_folder, const char *command, struct strv *env,
+                    struct strv *argv, struct error *err)
+{
+	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
+	AUTO(freep) char *shell = xstrdup(env_get(env, "SHELL"));
+	const char *name = basename(shell);
+
+	if (command && pass_command(command, env, err) < 0)
+		return -1;
+	if (streq(name, "bash")) {
+		strv_add(argv, shell);
+		strv_add(argv, "--rcfile");
+		strv_take(argv, xasprintf("%s/hook.bash", hooks));
+	} else if (streq(name, "zsh")) {
+		if (env_get(env, "ZDOTDIR"))
+			env_set(env, "KOLU_ZDOTDIR", env_get(env, "ZDOTDIR"));
+		env_set(env, "ZDOTDIR", hooks);
+		strv_add(argv, shell);
+	} else if (streq(name, "fish")) {
+		AUTO(buf_free) struct buf source = { 0 };
+
+		buf_puts(&source, "source ");
+		add_quoted(&source, hooks);
+		strv_add(argv, shell);
+		strv_take(argv, xasprintf("--init-command=%s/hook.fish", buf_str(&source)));
+	} else {
+		if (command) {
+			strv_add(argv, "/bin/sh");
+			strv_take(argv, xasprintf("%s/hook.sh", hooks));
+		}
+		strv_add(argv, shell);
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,12 @@
+/* shell/command.h: how the user's shell is started, with its hook and its first command. */
+#pragma once
+#include "proto/base/error.h"
+#include "proto/base/strv.h"
+
+/* One line that bash, zsh, fish and sh all read back as these words. The caller frees. */
+char *command_quote(const struct strv *argv);
+
+/* Fill the empty *argv with the start of the shell that env names, and add to env what its hook
+ * needs. command may be NULL. Returns whether the hook marks the first prompt, or -1. */
+int command_prepare(const char *machine_folder, const char *command, struct strv *env,
+                    struct strv *argv, struct error *err);

@@ -1,0 +1,12 @@
+/* shell/environment.h: the environment of a new terminal. */
+#pragma once
+#include "padi/authored/record.h"
+#include "proto/endpoint/root.h"
+
+/* Look the user up, which may block. Call it once, before the loop runs. */
+void environment_init(void);
+
+/* Fill the empty *out. inherited ends in NULL: of it `kolu run` keeps nearly all, and any other
+ * terminal a short list. */
+void environment_build(const struct root *root, const struct record *r, char *const *inherited,
+                       struct strv *out);

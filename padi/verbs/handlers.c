@@ -1,0 +1,89 @@
+#include "padi/verbs/handlers.h"
+
+#include "padi/join.h"
+#include "padi/lifetime.h"
+#include "padi/link/kaval.h"
+
+static verb_handler *const HANDLERS[VERBS] = {
+	[VERB_STOP] = verb_stop,
+	[VERB_LIST] = verb_list,
+	[VERB_GET] = verb_get,
+	[VERB_RENAME] = verb_rename,
+	[VERB_RESIZE] = verb_resize,
+	[VERB_DETACH] = verb_detach,
+	[VERB_CREATE] = verb_create,
+	[VERB_FIND_RUN] = verb_find_run,
+	[VERB_ACKNOWLEDGE] = verb_acknowledge,
+	[VERB_SEND] = verb_send,
+	[VERB_KILL] = verb_kill,
+	[VERB_SNAPSHOT] = verb_read_screen,
+	[VERB_SCROLLBACK] = verb_read_screen,
+	[VERB_WAIT_IDLE] = verb_wait,
+	[VERB_WAIT_MATCH] = verb_wait,
+	[VERB_WAIT_EXIT] = verb_wait,
+};
+
+static const struct root *root;
+/* In order of arrival, each linked to the next by call->data. */
+static struct call *first_held, *last_held;
+
+void handlers_resume(void)
+{
+	while (first_held && kaval_is_settled()) {
+		struct call *call = first_held;
+
+		first_held = call->data;
+		call->data = NULL;
+		if (call->client)
+			HANDLERS[call->verb](call);
+		else
+			call_fail(call, "abandoned", "the client has left");
+	}
+}
+
+static void admit(struct call *call)
+{
+	if (first_held)
+		last_held->data = call;
+	else
+		first_held = call;
+	last_held = call;
+	handlers_resume();
+}
+
+verb_handler *const *handlers_init(const struct root *state_root)
+{
+	static verb_handler *admitting[VERBS];
+
+	root = state_root;
+	for (size_t i = 0; i < VERBS; i++)
+		admitting[i] = admit;
+	admitting[VERB_UPGRADE] = verb_upgrade; /* it may be the cure */
+	return admitting;
+}
+
+const struct root *handlers_root(void)
+{
+	return root;
+}
+
+struct member *call_member(struct call *call)
+{
+	struct error err;
+	struct member *m = fleet_resolve(value_bytes(call->args, "id"), &err);
+
+	if (!m)
+		call_error(call, &err);
+	return m;
+}
+
+struct member *call_active_member(struct call *call)
+{
+	struct member *m = call_member(call);
+
+	if (!m || m->record.life.state == LIFE_ACTIVE)
+		return m;
+	call_fail(call, "not-active", "terminal %.8s is not running: it is %s", m->record.id,
+	          life_name(m->record.life.state));
+	return NULL;
+}

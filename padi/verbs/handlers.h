@@ -1,0 +1,20 @@
+/* verbs/handlers.h: padi's handlers for the rows of the verb table, and what they share. */
+#pragma once
+#include "padi/fleet.h"
+
+/* How long to wait for kaval before reading a screen that may be slightly behind. */
+enum { SYNC_MS = 2000 };
+
+/* Returns the handlers, by verb_id. Calls are held back while kaval is being replaced. */
+verb_handler *const *handlers_init(const struct root *root);
+/* Serve the calls that were held back. */
+void handlers_resume(void);
+const struct root *handlers_root(void);
+
+/* The terminal that the call's id names. These fail the call and return NULL if there is none. */
+struct member *call_member(struct call *call);
+struct member *call_active_member(struct call *call);
+
+verb_handler verb_list, verb_get, verb_find_run;
+verb_handler verb_rename, verb_resize, verb_detach, verb_acknowledge, verb_kill;
+verb_handler verb_create, verb_send, verb_read_screen, verb_wait;

@@ -1,0 +1,126 @@
+/* The small verbs that change a terminal. */
+#include "padi/authored/ledger.h"
+#include "padi/ended.h"
+#include "padi/kill.h"
+#include "padi/link/kaval.h"
+#include "padi/verbs/handlers.h"
+#include "padi/verbs/name.h"
+
+enum { ANSWER_MS = 8000 };
+
+struct pending {
+	struct call *call;
+	char id[ID_SIZE];
+	char *old_name;
+};
+
+static struct pending *pending_new(struct call *call, const struct member *m)
+{
+	struct pending *p = xcalloc(1, sizeof *p);
+
+	*p = (struct pending){ .call = call, .old_name = xstrdup(m->record.name) };
+	id_copy(p->id, m->record.id);
+	return p;
+}
+
+/* The answer is the id, the arguments that were applied, and what kaval counted. */
+static void pending_finish(struct pending *p, const struct error *err, value *result)
+{
+	static const char *const ECHOED[] = { "name", "cols", "rows" };
+	AUTO(pack_free) struct pack out = { 0 };
+
+	pack_str(&out, "id", p->id);
+	for (size_t i = 0; i < COUNT(ECHOED); i++)
+		pack_value(&out, ECHOED[i], value_get(p->call->args, ECHOED[i]));
+	pack_value(&out, "viewers", value_get(result, "viewers"));
+	if (err)
+		call_error(p->call, err);
+	else
+		call_reply(p->call, &out);
+	free(p->old_name);
+	free(p);
+}
+
+static void on_renamed(void *context, const struct error *err)
+{
+	struct pending *p = context;
+	struct member *m = fleet_find(p->id);
+
+	if (err && m)
+		name_take(m, p->old_name && !fleet_find_name(p->old_name) ? p->old_name : NULL);
+	pending_finish(p, err, NULL);
+}
+
+void verb_rename(struct call *call)
+{
+	AUTO(freep) char *name = value_strdup(call->args, "name");
+	struct member *m = call_member(call);
+	struct error err;
+
+	if (!m)
+		return;
+	if (name_check(name, m, &err) < 0) {
+		call_error(call, &err);
+		return;
+	}
+	struct pending *p = pending_new(call, m);
+	name_take(m, name);
+	ledger_save(&m->record, on_renamed, p);
+}
+
+static void on_answer(void *context, struct kaval_answer *answer)
+{
+	pending_finish(context, answer->err, answer->result);
+}
+
+void verb_resize(struct call *call)
+{
+	const struct member *m = call_active_member(call);
+	struct pack args = { 0 };
+
+	if (!m)
+		return;
+	pack_str(&args, "id", m->record.id);
+	pack_value(&args, "cols", value_get(call->args, "cols"));
+	pack_value(&args, "rows", value_get(call->args, "rows"));
+	kaval_call(VERB_PTY_RESIZE, &args, ANSWER_MS, on_answer, pending_new(call, m));
+}
+
+void verb_detach(struct call *call)
+{
+	const struct member *m = call_active_member(call);
+
+	if (m)
+		kaval_call_on(VERB_PTY_DETACH, m->record.id, ANSWER_MS, on_answer,
+		              pending_new(call, m));
+}
+
+void verb_acknowledge(struct call *call)
+{
+	struct member *m = call_member(call);
+
+	if (!m)
+		return;
+	ended_acknowledge(m);
+	call_reply(call, NULL);
+}
+
+static void on_killed(void *context, const char *id, int32_t pid, const struct error *err)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+
+	pack_str(&out, "id", id);
+	pack_int(&out, "pid", pid);
+	if (err)
+		call_error(context, err);
+	else
+		call_reply(context, &out);
+}
+
+void verb_kill(struct call *call)
+{
+	const struct member *m = call_member(call);
+
+	if (m)
+		kill_terminal(m, on_killed, call);
+}
