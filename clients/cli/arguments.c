@@ -1,0 +1,173 @@
+#include "clients/cli/arguments.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "proto/screen/screen.h"
+
+static const char DIGITS[] = "0123456789";
+
+const struct flag common_flags[] = {
+	{ "state-root", "DIR", "use the daemons of this state root", false },
+	{ "socket", "PATH", "use the padi on this socket, and start none", false },
+	{ "host", "SSH", NULL, false },
+	{ "help", NULL, "show this help (also -h)", false },
+	{ "version", NULL, "show the version and the build (also -v)", false },
+	{ 0 },
+};
+
+const char *flag_value(const struct invocation *in, const char *name)
+{
+	return env_get(&in->given, name);
+}
+
+void flag_values(const struct invocation *in, const char *name, struct strv *out)
+{
+	for (size_t i = 0; i < in->given.count; i++)
+		if (env_matches(in->given.items[i], (const char *[]){ name, NULL }))
+			strv_add(out, in->given.items[i] + strlen(name) + 1);
+}
+
+static const struct flag *find_flag(const struct flag *flags, const char *name, size_t len)
+{
+	for (; flags && flags->name; flags++)
+		if (strlen(flags->name) == len && !strncmp(flags->name, name, len))
+			return flags;
+	return NULL;
+}
+
+static bool is_blank(const char *text)
+{
+	return !text[strspn(text, " \t\r\n\v\f")];
+}
+
+/* Returns how many arguments the flag took, or -1. */
+static int take_flag(char **rest, struct invocation *in, struct error *err)
+{
+	const char *word = streq(*rest, "-h") ? "--help" : streq(*rest, "-v") ? "--version" : *rest;
+	size_t len = strcspn(word + 2, "=");
+	const char *joined = word[2 + len] ? word + 3 + len : NULL;
+	const struct flag *flag = find_flag(common_flags, word + 2, len);
+
+	if (!flag && in->command)
+		flag = find_flag(in->command->flags, word + 2, len);
+	if (!flag || word[1] != '-')
+		return FAIL(err, "usage", "unknown flag %.80s%s; see `kolu %s%s--help`", word,
+		            in->command && in->command->max_words == WORDS_ANY
+		                    ? " (put -- before words that start with a dash)"
+		                    : "",
+		            in->command ? in->command->name : "", in->command ? " " : "");
+	if (!flag->takes && joined)
+		return FAIL(err, "usage", "--%s takes no value", flag->name);
+	const char *text = !flag->takes ? "" : joined ? joined : rest[1];
+	if (!text)
+		return FAIL(err, "usage", "--%s needs a value: --%s %s", flag->name, flag->name,
+		            flag->takes);
+	if (flag->takes && is_blank(text))
+		return FAIL(err, "usage", "--%s must not be blank", flag->name);
+	if (flag->takes && !flag->repeats && flag_value(in, flag->name))
+		return FAIL(err, "usage", "--%s was given twice", flag->name);
+	strv_take(&in->given, xasprintf("%s=%s", flag->name, text));
+	return flag->takes && !joined ? 2 : 1;
+}
+
+static int take_verb(const char *word, struct invocation *in, struct error *err)
+{
+	for (const struct command *const *c = commands; *c; c++)
+		if (streq((*c)->name, word))
+			in->command = *c;
+	if (!in->command && streq(word, "help"))
+		strv_add(&in->given, "help=");
+	else if (!in->command)
+		return FAIL(err, "usage", "unknown verb '%.80s'; see `kolu --help`", word);
+	return 0;
+}
+
+static int check_words(const struct invocation *in, struct error *err)
+{
+	const struct command *c = in->command;
+
+	if (in->words.count < c->min_words)
+		return FAIL(err, "usage", "usage: kolu %s %s; see `kolu %s --help`", c->name,
+		            c->words, c->name);
+	if (in->words.count > c->max_words)
+		return FAIL(err, "usage", "unexpected argument '%.80s'; see `kolu %s --help`",
+		            in->words.items[c->max_words], c->name);
+	if (c->min_words && is_blank(in->words.items[0]))
+		return FAIL(err, "usage", "the terminal's id is empty");
+	return 0;
+}
+
+int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err)
+{
+	bool flags_over = false;
+
+	for (int i = 1, taken; i < argc; i += taken) {
+		const char *word = argv[i];
+
+		taken = 1;
+		if (!flags_over && streq(word, "--")) {
+			flags_over = true;
+		} else if (!flags_over && word[0] == '-' && word[1]) {
+			taken = take_flag(argv + i, in, err);
+		} else if (!in->command) {
+			taken = take_verb(word, in, err) < 0 ? -1 : 1;
+		} else {
+			strv_add(&in->words, word);
+			flags_over |= in->command->words_end_flags;
+		}
+		if (taken < 0)
+			return -1;
+	}
+	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
+		return 0;
+	return check_words(in, err);
+}
+
+int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
+                 struct error *err)
+{
+	errno = 0;
+	int64_t number = strtoll(text, NULL, 10);
+
+	if (!*text || text[strspn(text, DIGITS)] || errno || number < min || number > max)
+		return FAIL(err, "usage",
+		            "%s must be a whole number from %" PRId64 " to %" PRId64
+		            ", not '%.40s'",
+		            what, min, max, text);
+	*out = number;
+	return 0;
+}
+
+int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
+                     struct pack *args, const char *key, struct error *err)
+{
+	const char *text = flag_value(in, name);
+	AUTO(freep) char *what = xasprintf("--%s", name);
+	int64_t number;
+
+	if (!text)
+		return 0;
+	if (parse_number(text, what, min, max, &number, err) < 0)
+		return -1;
+	pack_int(args, key, number);
+	return 0;
+}
+
+int pack_size(const char *text, struct pack *args, struct error *err)
+{
+	size_t len = strcspn(text, "xX");
+	AUTO(freep) char *width = xstrndup(text, len);
+	int64_t cols, rows;
+
+	if (!text[len])
+		return FAIL(err, "usage", "a size is COLSxROWS, such as 120x40, not '%.40s'", text);
+	if (parse_number(width, "the size's columns", SCREEN_COLS_MIN, SCREEN_COLS_MAX, &cols,
+	                 err) < 0 ||
+	    parse_number(text + len + 1, "the size's rows", SCREEN_ROWS_MIN, SCREEN_ROWS_MAX, &rows,
+	                 err) < 0)
+		return -1;
+	pack_int(args, "cols", cols);
+	pack_int(args, "rows", rows);
+	return 0;
+}

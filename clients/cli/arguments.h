@@ -1,0 +1,20 @@
+/* arguments.h: the command line, checked against a command's row before anything connects. */
+#pragma once
+#include "clients/cli/command.h"
+
+/* Fills in the command, the flags and the words. With --help or --version, words are not counted.
+ */
+int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err);
+
+/* NULL if the flag was not given; "" for a switch that was. */
+const char *flag_value(const struct invocation *in, const char *name);
+void flag_values(const struct invocation *in, const char *name, struct strv *out);
+
+/* Digits only. what names the value in the message. */
+int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
+                 struct error *err);
+/* If the flag was given, check it and add it to args under key. */
+int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
+                     struct pack *args, const char *key, struct error *err);
+/* Check COLSxROWS, and add cols and rows to args. */
+int pack_size(const char *text, struct pack *args, struct error *err);

@@ -1,0 +1,48 @@
+/* command.h: a verb of the command line, and its arguments as parsed. */
+#pragma once
+#include "clients/link/link.h"
+
+enum { EXIT_TIMEOUT = 2, EXIT_GONE = 3, EXIT_INTERRUPTED = 130 };
+
+struct flag {
+	const char *name;  /* without the dashes */
+	const char *takes; /* what its value is called; NULL for a switch */
+	const char *help;
+	bool repeats;
+};
+#define FLAGS(...) ((const struct flag[]){ __VA_ARGS__, { 0 } })
+#define JSON_FLAG                                                                                  \
+	{                                                                                          \
+		.name = "json", .help = "print the result as JSON"                                 \
+	}
+
+struct invocation;
+
+enum { WORDS_ANY = INT32_MAX };
+
+struct command {
+	const char *name;
+	const char *words; /* the positional arguments, for the usage line */
+	size_t min_words, max_words;
+	bool words_end_flags; /* the first word starts another program's arguments */
+	const char *summary, *details, *example;
+	const struct flag *flags; /* ends at a row without a name */
+	/* Returns the exit status, or -1 with *err for status 1. */
+	int (*run)(struct invocation *in, struct error *err);
+};
+
+struct invocation {
+	const struct command *command; /* NULL if none was named */
+	struct strv given;             /* NAME=VALUE for each flag, in order */
+	struct strv words;
+	struct endpoint endpoint;
+	struct link padi;
+};
+
+/* Ends in NULL. */
+extern const struct command *const commands[];
+extern const struct flag common_flags[];
+
+extern const struct command command_run, command_create, command_ls, command_attach, command_detach,
+        command_send, command_wait, command_snapshot, command_history, command_resize,
+        command_rename, command_kill, command_status, command_upgrade, command_stop;

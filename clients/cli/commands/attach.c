@@ -1,0 +1,50 @@
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/cli/viewer/viewer.h"
+
+static int run(struct invocation *in, struct error *err)
+{
+	const char *escape = flag_value(in, "escape"), *inside = getenv("KAVAL_TERMINAL_ID");
+	AUTO(message_free) struct message terminal = { 0 };
+
+	if (escape && (escape[1] || *escape <= ' ' || *escape > '~'))
+		return FAIL(err, "usage", "--escape takes one printable ASCII character");
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return FAIL(err, "usage",
+		            "attach needs a terminal on stdin and stdout; scripts use send and "
+		            "snapshot");
+	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+		return -1;
+	struct view view = {
+		.escape = escape ? *escape : '~',
+		.read_only = flag_value(in, "read-only"),
+	};
+	id_copy(view.id, result_id(terminal.body));
+	if (inside && streq(inside, view.id))
+		return FAIL(err, "usage", "this is terminal %.8s: it cannot be attached to itself",
+		            view.id);
+
+	struct viewer *viewer = viewer_open(in, err);
+	if (!viewer)
+		return -1;
+	int status = viewer_show(viewer, &view, err);
+	viewer_close(viewer);
+	return status;
+}
+
+const struct command command_attach = {
+	.name = "attach",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Show a terminal in this window, and type into it",
+	.details = "At the start of a line, ~. detaches, ~~ types a tilde and ~? lists these.\n"
+	           "Exits 0 on detaching, else with the program's status.",
+	.example = "kolu attach build",
+	.flags = FLAGS(
+	        { "read-only", NULL, "watch: no key is sent, and the size is left alone", false },
+	        { "escape", "CHAR", "use this in place of the tilde", false }),
+	.run = run,
+};

@@ -1,0 +1,107 @@
+#include "clients/cli/arguments.h"
+#include "clients/cli/caller.h"
+#include "clients/cli/output.h"
+#include "proto/base/id.h"
+
+static int pack_placement(const struct invocation *in, struct pack *args, struct error *err)
+{
+	const char *parent = flag_value(in, "parent");
+
+	if (!parent == !flag_value(in, "toplevel"))
+		return FAIL(err, "usage", "create needs exactly one of --toplevel and --parent ID");
+	pack_map(args, "placement");
+	pack_str(args, "kind", parent ? "child-of" : "toplevel");
+	pack_exact(args, "parentId", parent);
+	pack_end(args);
+	return 0;
+}
+
+static int pack_environment(const struct invocation *in, struct pack *args, struct error *err)
+{
+	AUTO(strv_free) struct strv given = { 0 }, env = { 0 };
+
+	flag_values(in, "env", &given);
+	for (size_t i = 0; i < given.count; i++) {
+		const char *text = given.items[i];
+
+		if (*text == '=')
+			return FAIL(err, "usage", "--env needs a name before the =");
+		if (strchr(text, '='))
+			env_put(&env, text);
+		else if (getenv(text))
+			env_set(&env, text, getenv(text));
+		else
+			return FAIL(err, "usage", "--env %.80s: that variable is not set here",
+			            text);
+	}
+	pack_strv(args, "env", &env);
+	return 0;
+}
+
+static int pack_request(const struct invocation *in, struct pack *args, struct error *err)
+{
+	const char *size = flag_value(in, "size");
+	char id[ID_SIZE];
+
+	if (flag_value(in, "no-shell") && !in->words.count)
+		return FAIL(err, "usage", "--no-shell needs a command after --");
+	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
+	    (size && pack_size(size, args, err) < 0))
+		return -1;
+	AUTO(freep) char *cwd = caller_directory(flag_value(in, "cwd"), err);
+	if (!cwd)
+		return -1;
+	id_new(id);
+	pack_str(args, "id", id);
+	pack_exact(args, "cwd", cwd);
+	pack_strv(args, "argv", &in->words);
+	pack_bool(args, "noShell", flag_value(in, "no-shell"));
+	pack_exact(args, "name", flag_value(in, "name"));
+	pack_str(args, "intent", flag_value(in, "intent"));
+	caller_describe(args);
+	return 0;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 }, json = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	if (pack_request(in, &args, err) < 0 ||
+	    link_call(&in->padi, VERB_CREATE, &args, LINK_ANSWER_MS, &reply, err) < 0)
+		return -1;
+	AUTO(freep) char *parent = value_strdup(reply.body, "parentId");
+	AUTO(freep) char *ran = value_strdup(reply.body, "ran");
+
+	pack_value(&json, "id", value_get(reply.body, "id"));
+	pack_value(&json, "ran", value_get(reply.body, "ran"));
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	else
+		output_line(value_bytes(reply.body, "id"));
+	output_trailer(in, "created %.8s · %s%.8s%s%.200s", result_id(reply.body),
+	               parent ? "split of " : "top-level", parent ? parent : "",
+	               ran ? " · ran " : "", ran ? ran : "");
+	return 0;
+}
+
+const struct command command_create = {
+	.name = "create",
+	.words = "[-- COMMAND...]",
+	.max_words = WORDS_ANY,
+	.summary = "Start a terminal in the background, and print its id",
+	.details = "It runs your shell. COMMAND is run at the first prompt, as if typed, so the\n"
+	           "terminal outlives it. Exactly one of --toplevel and --parent is required.",
+	.example = "id=$(kolu create --toplevel --name build -- make -j8)",
+	.flags = FLAGS(
+	        { "toplevel", NULL, "give it no parent", false },
+	        { "parent", "ID", "make it a split of that terminal", false },
+	        { "cwd", "DIR", "start there (default: here)", false },
+	        { "name", "NAME", "a unique name, to use in place of the id", false },
+	        { "intent", "TEXT", "what it is for", false },
+	        { "size", "COLSxROWS", "default 80x24", false },
+	        { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
+	        { "no-shell", NULL, "run COMMAND directly; the terminal ends with it", false },
+	        JSON_FLAG),
+	.run = run,
+};

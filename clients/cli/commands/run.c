@@ -1,0 +1,157 @@
+/* `kolu run`. Whatever goes wrong here, the program is started, and never twice. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/caller.h"
+#include "clients/cli/output.h"
+#include "clients/cli/viewer/viewer.h"
+#include "proto/base/fd.h"
+
+enum { PATIENCE_MS = 4000, TRIES = 3 };
+/* Beside exit statuses, and -1 for an error to report. */
+enum { NOT_STARTED = -2, TAKEN = -3 };
+
+static int exec_plainly(const struct strv *argv)
+{
+	execvp(argv->items[0], argv->items);
+	int cause = errno;
+	output_complaint("cannot run %s: %s", argv->items[0], strerror(cause));
+	return cause == ENOENT ? 127 : 126;
+}
+
+static bool should_stay_out(void)
+{
+	const char *inside = getenv("KAVAL_TERMINAL_ID"), *disabled = getenv("KOLU_DISABLE");
+
+	return !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO) ||
+	       (inside && *inside) || (disabled && *disabled && !streq(disabled, "0"));
+}
+
+static const char *user_shell(void)
+{
+	const char *shell = getenv("SHELL");
+	const struct passwd *user = shell && *shell ? NULL : getpwuid(geteuid());
+
+	return shell && *shell ? shell : user && *user->pw_shell ? user->pw_shell : "/bin/sh";
+}
+
+static void pack_command(const struct invocation *in, const char *cwd, struct pack *args)
+{
+	pack_exact(args, "name", flag_value(in, "name"));
+	pack_strv(args, "argv", &in->words);
+	pack_exact(args, "cwd", cwd);
+}
+
+/* Leaves id empty if there is none. */
+static int find_detached(struct invocation *in, const char *cwd, char *id, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	pack_command(in, cwd, &args);
+	if (link_call(&in->padi, VERB_FIND_RUN, &args, PATIENCE_MS, &reply, err) < 0)
+		return -1;
+	id_copy(id, result_id(reply.body));
+	return 0;
+}
+
+/* Returns 0 if the program has been started, else NOT_STARTED. The ticket is a file that the new
+ * process removes just before its exec; if we can remove it first, there will be no such exec. */
+static int create(struct invocation *in, struct viewer *viewer, const char *cwd, char *id,
+                  struct error *err)
+{
+	const char *sockets = in->endpoint.root.sockets;
+	AUTO(pack_free) struct pack args = { 0 };
+
+	id_new(id);
+	AUTO(freep) char *ticket = xasprintf("%s/ticket-%s", sockets ? sockets : "/tmp", id);
+	pack_str(&args, "id", id);
+	pack_map(&args, "placement");
+	pack_str(&args, "kind", "toplevel");
+	pack_end(&args);
+	pack_bool(&args, "transparent", true);
+	pack_exact(&args, "ticket", ticket);
+	pack_command(in, cwd, &args);
+	caller_describe(&args);
+	viewer_describe(viewer, &args);
+
+	AUTO(closep) int fd = open(ticket, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0) {
+		error_set_system(err, "cannot write %s", ticket);
+		return NOT_STARTED;
+	}
+	if (link_call(&in->padi, VERB_CREATE, &args, PATIENCE_MS, NULL, err) == 0)
+		return 0;
+	bool withdrawn = unlink(ticket) == 0;
+	return withdrawn || streq(err->kind, "bad-program") || streq(err->kind, "withdrawn")
+	               ? NOT_STARTED
+	               : 0;
+}
+
+static int find_or_create(struct invocation *in, struct viewer *viewer, const char *cwd, bool look,
+                          struct error *err)
+{
+	/* A name says which terminal is meant. Without one, another window's is not ours to join.
+	 */
+	struct view view = { .holds_last_screen = true, .exclusive = !flag_value(in, "name") };
+
+	if (look && find_detached(in, cwd, view.id, err) < 0)
+		return NOT_STARTED;
+	view.from_start = !*view.id;
+	if (view.from_start && create(in, viewer, cwd, view.id, err) < 0)
+		return look && streq(err->kind, "name-taken") ? TAKEN : NOT_STARTED;
+	int status = viewer_show(viewer, &view, err);
+	return status < 0 && streq(err->kind, "attached") ? TAKEN : status;
+}
+
+static int run_in_terminal(struct invocation *in, struct error *err)
+{
+	AUTO(freep) char *cwd = caller_directory(NULL, err);
+	int status = TAKEN;
+
+	in->padi.handshake_ms = PATIENCE_MS;
+	if (!cwd || link_open(&in->padi, err) < 0)
+		return NOT_STARTED;
+	struct viewer *viewer = viewer_open(in, err);
+	if (!viewer)
+		return NOT_STARTED;
+	/* Another `kolu run` may get to a terminal between our finding it and attaching. */
+	for (int i = 0; i < TRIES && status == TAKEN; i++)
+		status = find_or_create(in, viewer, cwd, !flag_value(in, "new"), err);
+	viewer_close(viewer);
+	return status == TAKEN ? NOT_STARTED : status;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	if (!in->words.count)
+		strv_add(&in->words, user_shell());
+	if (should_stay_out())
+		return exec_plainly(&in->words);
+	int status = run_in_terminal(in, err);
+	if (status != NOT_STARTED)
+		return status;
+	/* If it is the program that cannot be run, the exec says so itself. */
+	if (!streq(err->kind, "bad-program"))
+		output_complaint("running %s without kolu: %s", in->words.items[0], err->message);
+	return exec_plainly(&in->words);
+}
+
+const struct command command_run = {
+	.name = "run",
+	.words = "[--] [COMMAND...]",
+	.max_words = WORDS_ANY,
+	.words_end_flags = true,
+	.summary = "Run a program here, so that it outlives this window",
+	.details = "It looks and exits as it would without kolu. Closing the window detaches it, "
+	           "and the\n"
+	           "same command in the same directory brings it back. The default is your shell.",
+	.example = "kolu run vim notes.txt",
+	.flags =
+	        FLAGS({ "name", "NAME", "return to the terminal of this name, or start it", false },
+	              { "new", NULL, "start another, even if one is detached", false }),
+	.run = run,
+};

@@ -1,0 +1,87 @@
+#include <inttypes.h>
+#include <time.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/daemons.h"
+#include "clients/cli/output.h"
+#include "proto/base/build.h"
+#include "proto/base/utf8.h"
+
+static void pack_daemon(const struct root *root, enum daemon daemon,
+                        const struct daemon_state *state, struct pack *json)
+{
+	AUTO(freep) char *socket = root_socket_path(root, daemon);
+
+	if (!state->pid) {
+		pack_nil(json, daemon_name(daemon));
+		return;
+	}
+	pack_map(json, daemon_name(daemon));
+	pack_int(json, "pid", state->pid);
+	pack_str(json, "build", *state->build ? state->build : NULL);
+	if (*state->build)
+		pack_int(json, "startedAt", state->started_at);
+	else
+		pack_nil(json, "startedAt");
+	pack_str(json, "socket", socket);
+	pack_end(json);
+}
+
+static void format_daemon(enum daemon daemon, const struct daemon_state *state, struct buf *text)
+{
+	time_t started = state->started_at / 1000;
+	char date[32] = "";
+	struct tm local;
+
+	buf_printf(text, "%-11s ", daemon_name(daemon));
+	if (localtime_r(&started, &local))
+		strftime(date, sizeof date, "%F %T", &local);
+	if (!state->pid)
+		buf_puts(text, "not running\n");
+	else if (!*state->build)
+		buf_printf(text, "pid %d · does not answer\n", state->pid);
+	else
+		buf_printf(text, "pid %d · since %s · build %s%s\n", state->pid, date, state->build,
+		           streq(state->build, build_id)
+		                   ? ""
+		                   : " (not this kolu's; see `kolu upgrade`)");
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	const struct root *root = daemons_root(in, err);
+	AUTO(pack_free) struct pack json = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+	struct daemon_state states[DAEMONS];
+
+	if (!root)
+		return -1;
+	for (enum daemon d = 0; d < DAEMONS; d++)
+		states[d] = daemons_ask(&in->endpoint, d);
+	int64_t terminals = states[DAEMON_KAVAL].terminals >= 0
+	                            ? states[DAEMON_KAVAL].terminals
+	                            : MAX(states[DAEMON_PADI].terminals, 0);
+
+	pack_str(&json, "stateRoot", root->path);
+	pack_int(&json, "terminals", terminals);
+	buf_puts(&text, "state root  ");
+	utf8_printable(&text, bytes_of(root->path));
+	buf_printf(&text, "\nterminals   %" PRId64 "\n", terminals);
+	for (enum daemon d = 0; d < DAEMONS; d++) {
+		pack_daemon(root, d, &states[d], &json);
+		format_daemon(d, &states[d], &text);
+	}
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	else
+		output_write(buf_bytes(&text));
+	return 0;
+}
+
+const struct command command_status = {
+	.name = "status",
+	.summary = "Show the three daemons, without starting any",
+	.example = "kolu status --json | jq .kaval.pid",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,154 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/daemons.h"
+#include "clients/cli/output.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/endpoint/launch.h"
+#include "proto/keeper/packet.h"
+
+enum { VERSION_MS = 5000, UPGRADE_MS = 30000, BUILD_SIZE = 65 };
+
+/* Asking a program for its version is also the first check that it runs at all. */
+static int build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), daemon_program(daemon));
+	posix_spawn_file_actions_t actions;
+	char said[200] = "";
+	int pipe[2];
+	pid_t pid;
+
+	if (pipe2(pipe, O_CLOEXEC) < 0)
+		return FAIL_SYSTEM(err, "cannot run %s", path);
+	AUTO(closep) int ours = pipe[0];
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, pipe[1], STDOUT_FILENO);
+	errno = posix_spawn(&pid, path, &actions, NULL, (char *[]){ path, "--version", NULL },
+	                    environ);
+	closep(&pipe[1]);
+	posix_spawn_file_actions_destroy(&actions);
+	if (errno)
+		return FAIL_SYSTEM(err, "nothing was replaced: cannot run %s", path);
+
+	bool spoke = fd_await(ours, POLLIN, clock_now_ms() + VERSION_MS) == 0 &&
+	             read(ours, said, sizeof said - 1) > 0;
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+	if (!spoke || sscanf(said, "%*s %*s (build %64[^)])", build) != 1)
+		return FAIL(err, "upgrade", "nothing was replaced: %s does not start", path);
+	return 0;
+}
+
+static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
+{
+	int64_t deadline_ms = clock_now_ms() + UPGRADE_MS;
+	struct keeper_packet packet = keeper_packet(type, launch_directory());
+	AUTO(closep) int fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, err);
+
+	if (fd < 0)
+		return -1;
+	int rc = keeper_send(fd, &packet, NULL, 0);
+	if (rc == 0)
+		rc = keeper_await(fd, KEEPER_RESULT, deadline_ms, &packet);
+	if (rc == -EPIPE && type == KEEPER_UPGRADE_SELF)
+		return 0;
+	if (rc < 0)
+		return FAIL(err, "upgrade", "the keeper did not answer: %s", strerror(-rc));
+	return packet.error ? FAIL(err, "upgrade", "%.900s", packet.text) : 0;
+}
+
+static int ask_padi(struct link *padi, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	pack_exact(&args, "directory", launch_directory());
+	if (link_open(padi, err) < 0 ||
+	    link_call_once(padi, VERB_UPGRADE, &args, clock_now_ms() + UPGRADE_MS, NULL, err) < 0)
+		return -1;
+	/* It has stopped listening by the time that it hangs up. */
+	while (fd_await(padi->fd, POLLIN, clock_now_ms() + UPGRADE_MS) == 0 &&
+	       link_fill(padi) != -EPIPE)
+		continue;
+	link_close(padi);
+	return link_open(padi, err);
+}
+
+static int replace(struct invocation *in, enum daemon daemon, const char *wanted, struct pack *json,
+                   struct error *err)
+{
+	struct daemon_state before = daemons_ask(&in->endpoint, daemon);
+	const char *name = daemon_name(daemon);
+	struct error why;
+
+	if (streq(before.build, wanted) && !flag_value(in, "force"))
+		return 0;
+	int rc = daemon == DAEMON_PADI    ? ask_padi(&in->padi, &why)
+	         : daemon == DAEMON_KAVAL ? ask_keeper(&in->endpoint, KEEPER_UPGRADE_WORKER, &why)
+	                                  : ask_keeper(&in->endpoint, KEEPER_UPGRADE_SELF, &why);
+	struct daemon_state after = daemons_ask(&in->endpoint, daemon);
+	if (rc == 0 && !streq(after.build, wanted))
+		rc = FAIL(&why, "upgrade", "the new build does not answer");
+	if (rc < 0)
+		return FAIL(err, "upgrade", "%s was not upgraded: %s%s%s%s", name, why.message,
+		            *after.build ? ". Build " : "", after.build,
+		            *after.build ? " serves on" : "");
+	pack_str(json, NULL, name);
+	output_trailer(in, "%s: %s → %s", name, *before.build ? before.build : "no answer", wanted);
+	return 1;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	/* kaval has the most to check, so if it refuses, nothing has changed. */
+	static const enum daemon ORDER[DAEMONS] = { DAEMON_KAVAL, DAEMON_KEEPER, DAEMON_PADI };
+	const struct root *root = daemons_root(in, err);
+	AUTO(pack_free) struct pack json = { 0 };
+	char builds[DAEMONS][BUILD_SIZE];
+	int replaced = 0;
+
+	if (!root)
+		return -1;
+	bool running = root_is_served(root);
+	for (enum daemon d = 0; running && d < DAEMONS; d++)
+		if (build_on_disk(d, builds[d], err) < 0)
+			return -1;
+	/* padi starts whatever is missing, and lists only once all is up. */
+	if (running && (!root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
+		link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err);
+
+	pack_list(&json, "replaced");
+	for (size_t i = 0; running && i < DAEMONS; i++) {
+		int rc = replace(in, ORDER[i], builds[ORDER[i]], &json, err);
+
+		if (rc < 0)
+			return -1;
+		replaced += rc;
+	}
+	if (replaced && link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
+		return -1;
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	if (!replaced)
+		output_trailer(in, "%s",
+		               running ? "the daemons are up to date" : "no daemon is running");
+	return 0;
+}
+
+const struct command command_upgrade = {
+	.name = "upgrade",
+	.summary = "Replace the running daemons with the programs beside this kolu",
+	.details =
+	        "Terminals, viewers and waits carry on. If a new program does not start, the old\n"
+	        "one serves on.",
+	.example = "git pull && make && build/bin/kolu upgrade",
+	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false }, JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,164 @@
+#include <inttypes.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "proto/base/id.h"
+#include "proto/verbs/pattern.h"
+
+/* Returns the verb, or -1. */
+static int pack_condition(const struct invocation *in, struct pack *args, struct error *err)
+{
+	const char *until = flag_value(in, "until");
+	int64_t ms;
+
+	if (!until)
+		return FAIL(err, "usage", "wait needs --until idle:MS, match:PATTERN or exit");
+	if (starts_with(until, "match:")) {
+		struct bytes source = bytes_of(until + strlen("match:"));
+		struct pattern *pattern = pattern_new(source, err);
+
+		if (!pattern)
+			return -1;
+		pattern_free(pattern);
+		pack_bin(args, "pattern", source);
+		return flag_pack_number(in, "since", 0, INT64_MAX, args, "since", err) < 0
+		               ? -1
+		               : VERB_WAIT_MATCH;
+	}
+	if (flag_value(in, "since"))
+		return FAIL(err, "usage", "--since goes with --until match:PATTERN");
+	if (streq(until, "exit"))
+		return VERB_WAIT_EXIT;
+	if (!starts_with(until, "idle:"))
+		return FAIL(err, "usage",
+		            "--until takes idle:MS, match:PATTERN or exit, not '%.80s'", until);
+	if (parse_number(until + strlen("idle:"), "the MS of idle:MS", 1, INT32_MAX, &ms, err) < 0)
+		return -1;
+	pack_int(args, "idleMs", ms);
+	return VERB_WAIT_IDLE;
+}
+
+static struct pack outcome(const char *id, const char *result)
+{
+	struct pack json = { 0 };
+
+	pack_str(&json, "id", id);
+	pack_str(&json, "result", result);
+	return json;
+}
+
+/* The wire nests what was met; the command line does not. */
+static void print_json(value *answer)
+{
+	static const char *const FIELDS[] = { "id",          "result", "fired",     "elapsedMs",
+		                              "matchedLine", "exit",   "outputLost" };
+	AUTO(pack_free) struct pack json = { 0 };
+
+	for (size_t i = 0; i < COUNT(FIELDS); i++) {
+		value *v = value_get(answer, FIELDS[i]);
+
+		pack_value(&json, FIELDS[i],
+		           v ? v : value_get(value_get(answer, "met"), FIELDS[i]));
+	}
+	output_json_pack(&json);
+}
+
+static void report_met(const struct invocation *in, const char *id, value *met)
+{
+	AUTO(freep) char *line = value_strdup(met, "matchedLine");
+	struct ending ending = value_ending(met, "exit");
+	int64_t ms = value_int(met, "elapsedMs", 0);
+
+	if (line)
+		output_trailer(in, "%.8s matched after %" PRId64 " ms · %.200s", id, ms, line);
+	else if (ending.kind == ENDING_CODE || ending.kind == ENDING_SIGNAL)
+		output_trailer(in, "%.8s exited · %s %d", id,
+		               ending.kind == ENDING_CODE ? "code" : "signal", ending.value);
+	else if (ending.kind == ENDING_UNKNOWN)
+		output_trailer(in, "%.8s exited · status unknown", id);
+	else
+		output_trailer(in, "%.8s idle after %" PRId64 " ms", id, ms);
+}
+
+static int report(const struct invocation *in, const char *id, value *answer)
+{
+	if (flag_value(in, "json"))
+		print_json(answer);
+	if (value_bool(answer, "outputLost"))
+		output_trailer(in, "some output had left the ring before it could be searched");
+	if (value_is(answer, "result", "met")) {
+		report_met(in, id, value_get(answer, "met"));
+		return 0;
+	}
+	bool timeout = value_is(answer, "result", "timeout");
+	if (!flag_value(in, "json"))
+		output_complaint("%s after %" PRId64 " ms, waiting for %.200s in %.8s",
+		                 timeout ? "timed out" : "the terminal ended",
+		                 value_int(answer, "elapsedMs", 0), flag_value(in, "until"), id);
+	return timeout ? EXIT_TIMEOUT : EXIT_GONE;
+}
+
+static int report_failure(const struct invocation *in, const char *id, struct error *err)
+{
+	/* It was there when we began, so it has been killed since. */
+	bool gone = streq(err->kind, "unknown-terminal");
+	AUTO(pack_free) struct pack json = outcome(id, gone ? "gone" : "closed");
+
+	if (gone)
+		pack_int(&json, "elapsedMs", 0);
+	else
+		pack_str(&json, "error", err->message);
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	output_complaint("%s", gone ? "the terminal has been removed" : err->message);
+	return gone ? EXIT_GONE : 1;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
+	AUTO(buf_free) struct buf last_words = { 0 };
+	int64_t timeout_ms = 0;
+	char id[ID_SIZE];
+
+	int verb = pack_condition(in, &args, err);
+	if (verb < 0 ||
+	    (flag_value(in, "timeout") && parse_number(flag_value(in, "timeout"), "--timeout", 1,
+	                                               INT32_MAX, &timeout_ms, err) < 0))
+		return -1;
+	/* Fix the terminal and the starting point, so that a retry is the same wait. */
+	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+		return -1;
+	id_copy(id, result_id(terminal.body));
+	pack_str(&args, "id", id);
+	if (timeout_ms)
+		pack_int(&args, "timeoutMs", timeout_ms);
+	if (!flag_value(in, "since"))
+		pack_value(&args, "since", value_get(terminal.body, "offset"));
+
+	AUTO(pack_free) struct pack interrupted = outcome(id, "interrupted");
+	if (flag_value(in, "json"))
+		json_format_pack(&interrupted, &last_words);
+	output_on_interrupt(buf_bytes(&last_words));
+	int rc = link_call(&in->padi, (enum verb_id)verb, &args,
+	                   timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err);
+	output_on_interrupt(bytes_of(""));
+	return rc < 0 ? report_failure(in, id, err) : report(in, id, reply.body);
+}
+
+const struct command command_wait = {
+	.name = "wait",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Wait for silence, for output that matches, or for the end",
+	.details = "Exits 0 when that comes, 2 on the timeout, and 3 if the terminal ends first.",
+	.example = "kolu wait build --until 'match:passed|FAILED' --timeout 60000",
+	.flags = FLAGS(
+	        { "until", "WHAT", "idle:MS, match:PATTERN (PCRE2) or exit", false },
+	        { "timeout", "MS", "give up after this long (default: never)", false },
+	        { "since", "OFFSET", "match from this offset, as `send --json` gives it", false },
+	        JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,65 @@
+#include "clients/cli/daemons.h"
+
+#include <stdio.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/keeper/packet.h"
+
+enum { ANSWER_MS = 2000 };
+
+struct root *daemons_root(struct invocation *in, struct error *err)
+{
+	in->padi.any_version = true;
+	if (in->endpoint.socket && link_open(&in->padi, err) < 0)
+		return NULL;
+	return endpoint_root(&in->endpoint, err);
+}
+
+static void ask_keeper(struct endpoint *endpoint, struct daemon_state *state)
+{
+	int64_t deadline_ms = clock_now_ms() + ANSWER_MS;
+	struct keeper_packet packet;
+	struct error err;
+	AUTO(closep)
+	int fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, &err);
+
+	if (fd < 0 || keeper_await(fd, KEEPER_HELLO, deadline_ms, &packet) < 0)
+		return;
+	state->pid = packet.process.pid;
+	state->started_at = packet.started_at;
+	snprintf(state->build, sizeof state->build, "%.64s", packet.text);
+	/* Whoever sees a new keeper should be able to rely on it. */
+	keeper_await(fd, KEEPER_READY, deadline_ms, &packet);
+}
+
+static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon,
+                            struct daemon_state *state)
+{
+	AUTO(link_close) struct link link = link_new(endpoint, daemon);
+	struct error err;
+
+	link.starting = START_NEVER;
+	link.any_version = true;
+	link.handshake_ms = ANSWER_MS;
+	if (link_open(&link, &err) < 0)
+		return;
+	AUTO(freep) char *build = value_strdup(link.hello.body, "build");
+	state->pid = (pid_t)value_int(link.hello.body, "pid", 0);
+	state->started_at = value_int(link.hello.body, "startedAt", 0);
+	state->terminals = value_int(link.hello.body, "terminals", -1);
+	snprintf(state->build, sizeof state->build, "%s", build ? build : "unknown");
+}
+
+struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon)
+{
+	struct daemon_state state = { .terminals = -1 };
+
+	if (daemon == DAEMON_KEEPER)
+		ask_keeper(endpoint, &state);
+	else
+		ask_on_the_wire(endpoint, daemon, &state);
+	if (!state.pid)
+		state.pid = root_holder(&endpoint->root, (int)daemon);
+	return state;
+}

@@ -1,0 +1,15 @@
+/* daemons.h: what runs under a state root. It uses only what no version changes, and starts
+ * nothing. */
+#pragma once
+#include "clients/cli/command.h"
+
+struct daemon_state {
+	pid_t pid;      /* 0 if it is not running */
+	char build[65]; /* empty if it does not answer */
+	int64_t started_at;
+	int64_t terminals; /* those that live; -1 if it does not say */
+};
+
+/* The root behind the invocation's endpoint. NULL on failure. */
+struct root *daemons_root(struct invocation *in, struct error *err);
+struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon);

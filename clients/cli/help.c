@@ -1,0 +1,39 @@
+#include "clients/cli/help.h"
+
+static void add_flags(const struct flag *flags, struct buf *out)
+{
+	for (; flags && flags->name; flags++) {
+		AUTO(freep)
+		char *usage = xasprintf("--%s %s", flags->name, flags->takes ? flags->takes : "");
+
+		if (flags->help)
+			buf_printf(out, "  %-18s %s%s\n", usage, flags->help,
+			           flags->repeats ? " (repeats)" : "");
+	}
+}
+
+void help_overview(struct buf *out)
+{
+	buf_puts(out,
+	         "usage: kolu VERB [FLAGS]\n\nTerminals that outlive their window, and kolu's own "
+	         "crashes and upgrades.\n\nVerbs:\n");
+	for (const struct command *const *c = commands; *c; c++)
+		buf_printf(out, "  %-10s %s\n", (*c)->name, (*c)->summary);
+	buf_puts(out, "\nFlags of every verb:\n");
+	add_flags(common_flags, out);
+	buf_puts(out, "\nID is a terminal's name, or any unique prefix of its id.\n"
+	              "`kolu VERB --help` has each verb's flags and an example.\n\n"
+	              "Example:\n  kolu run vim notes.txt\n");
+}
+
+void help_command(const struct command *c, struct buf *out)
+{
+	buf_printf(out, "usage: kolu %s [FLAGS]%s%s\n\n%s.\n", c->name, c->words ? " " : "",
+	           c->words ? c->words : "", c->summary);
+	if (c->details)
+		buf_printf(out, "%s\n", c->details);
+	buf_puts(out, "\nFlags:\n");
+	add_flags(c->flags, out);
+	add_flags(common_flags, out);
+	buf_printf(out, "\nExample:\n  %s\n", c->example);
+}

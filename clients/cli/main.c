@@ -1,0 +1,67 @@
+/* kolu: the command line. */
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/help.h"
+#include "clients/cli/output.h"
+#include "proto/base/build.h"
+#include "proto/base/fd.h"
+
+/* Or a socket could become descriptor 1, and be sent our output. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+			_exit(1);
+}
+
+static int explain(const struct invocation *in)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (flag_value(in, "version"))
+		buf_printf(&text, "kolu %s (build %s)\n", build_version, build_id);
+	else if (in->command)
+		help_command(in->command, &text);
+	else
+		help_overview(&text);
+	if (flag_value(in, "version") || flag_value(in, "help")) {
+		output_write(buf_bytes(&text));
+		return 0;
+	}
+	fd_write_all(STDERR_FILENO, buf_bytes(&text));
+	return 1;
+}
+
+static int dispatch(int argc, char **argv, struct invocation *in, struct error *err)
+{
+	if (arguments_parse(argc, argv, in, err) < 0)
+		return -1;
+	/* `run` may exec a program, which must find the signals as we did. */
+	if (in->command != &command_run) {
+		signal(SIGPIPE, SIG_IGN);
+		output_on_interrupt(bytes_of(""));
+	}
+	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
+		return explain(in);
+	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
+	                    flag_value(in, "host"), &in->endpoint, err) < 0)
+		return -1;
+	in->padi = link_new(&in->endpoint, DAEMON_PADI);
+	return in->command->run(in, err);
+}
+
+int main(int argc, char **argv)
+{
+	static struct invocation in;
+	struct error err;
+
+	occupy_standard_descriptors();
+	int status = dispatch(argc, argv, &in, &err);
+	if (status >= 0)
+		return status;
+	output_complaint("%s", err.message);
+	return 1;
+}

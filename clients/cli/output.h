@@ -1,0 +1,24 @@
+/* output.h: data to stdout, and everything else to stderr. */
+#pragma once
+#include "clients/cli/command.h"
+
+/* A reader that has left ends the program with status 0; any other failure, with 1. */
+void output_write(struct bytes data);
+void output_line(struct bytes text);
+
+/* Append indented JSON and a newline. */
+void json_format(value *v, struct buf *out);
+void json_format_pack(struct pack *map, struct buf *out);
+void output_json(value *v);
+void output_json_pack(struct pack *map);
+
+/* "— text", unless the result is JSON. Control characters are shown as spaces, here and below. */
+void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
+/* "kolu: text" */
+void output_complaint(const char *format, ...) PRINTF(1, 2);
+
+/* From now on SIGINT and SIGTERM write text to stdout and exit with status 130. */
+void output_on_interrupt(struct bytes text);
+
+/* For printf's "%.8s": the id in a result. */
+const char *result_id(value *result);

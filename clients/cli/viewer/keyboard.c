@@ -1,0 +1,86 @@
+#include "clients/cli/viewer/keyboard.h"
+
+/* Three bytes of a sequence at once are no person's keys, so the rest is worth waiting for. */
+enum { AMBIGUOUS_BYTES = 2, AMBIGUOUS_MS = 25, SEQUENCE_MS = 1000 };
+
+void keyboard_free(struct keyboard *k)
+{
+	buf_free(&k->unfinished);
+	buf_free(&k->held);
+	buf_free(&k->theme_report);
+}
+
+static void append(struct buf *out, struct bytes text)
+{
+	buf_add(out, text.ptr, text.len);
+}
+
+static void take_after_escape(struct keyboard *k, struct token token, struct buf *out)
+{
+	k->wants_detach |= token.character == '.';
+	k->wants_help |= token.character == '?';
+	if (token.character != '.' && token.character != '?') {
+		append(out, buf_bytes(&k->held));
+		if (token.character != (uint32_t)k->escape)
+			append(out, token.text);
+		k->mid_line = token.character != '\r' && token.character != '\n';
+	}
+	k->held.len = 0;
+}
+
+static void take(struct keyboard *k, struct token token, struct buf *out)
+{
+	bool typed = token.kind == TOKEN_KEY || token.kind == TOKEN_PASTE;
+
+	if (token.kind != TOKEN_PASTE && probe_take(&k->probe, token.text))
+		return;
+	if (token.kind == TOKEN_REPLY && token.text.ptr[2] == '?' &&
+	    token_parameter(token.text, 0, 0, 0) == 997) {
+		k->theme_report.len = 0;
+		append(&k->theme_report, token.text);
+		return;
+	}
+	k->pressed |= typed;
+	if (k->held.len && typed) {
+		take_after_escape(k, token, out);
+	} else if (k->held.len && token.kind == TOKEN_RELEASE) {
+		append(&k->held, token.text);
+	} else if (typed && k->escape && !k->mid_line && token.character == (uint32_t)k->escape) {
+		append(&k->held, token.text);
+	} else {
+		append(out, token.text);
+		if (typed)
+			k->mid_line = token.character != '\r' && token.character != '\n';
+	}
+}
+
+void keyboard_feed(struct keyboard *k, struct bytes in, struct buf *out)
+{
+	append(&k->unfinished, in);
+	struct bytes rest = buf_bytes(&k->unfinished);
+	while (rest.len && !k->wants_detach) {
+		struct token token = token_next(&k->tokenizer, rest);
+
+		if (token.kind == TOKEN_PARTIAL)
+			break;
+		take(k, token, out);
+		rest = bytes_skip(rest, token.text.len);
+	}
+	buf_drop(&k->unfinished, k->unfinished.len - (k->wants_detach ? 0 : rest.len));
+}
+
+int keyboard_patience_ms(const struct keyboard *k, bool probe_is_recent)
+{
+	if (!k->unfinished.len)
+		return -1;
+	if (k->unfinished.len > AMBIGUOUS_BYTES)
+		return k->probe.unanswered ? SEQUENCE_MS : AMBIGUOUS_MS;
+	return k->probe.unanswered && probe_is_recent ? AMBIGUOUS_MS : 0;
+}
+
+void keyboard_flush(struct keyboard *k, struct buf *out)
+{
+	if (k->unfinished.len)
+		take(k, (struct token){ TOKEN_KEY, buf_bytes(&k->unfinished), 0 }, out);
+	k->unfinished.len = 0;
+}

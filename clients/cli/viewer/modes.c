@@ -1,0 +1,276 @@
+#include "clients/cli/viewer/modes.h"
+
+enum { ESC = 0x1b, CAN = 0x18, SUB = 0x1a, SHIFT_OUT = 0x0e };
+
+enum dirt {
+	DIRTY_PEN,
+	DIRTY_LINK,
+	DIRTY_CHARSET,
+	DIRTY_INSERT,
+	DIRTY_NEWLINE,
+	DIRTY_KEYPAD,
+	DIRTY_OTHER_KEYS,
+	DIRTY_CURSOR_SHAPE,
+	DIRTY_MARGINS,
+	DIRTY_PALETTE,
+	DIRTY_FOREGROUND,
+	DIRTY_BACKGROUND,
+	DIRTY_CURSOR_COLOUR,
+	DIRTY_POINTER,
+	DIRTY_PROGRESS,
+	DIRTY_TABS,
+};
+
+static const char *const CLEANERS[DIRTY_TABS] = {
+	[DIRTY_PEN] = "\33[m",
+	[DIRTY_LINK] = "\33]8;;\33\\",
+	[DIRTY_CHARSET] = "\33(B\33)B\33*B\33+B\17",
+	[DIRTY_INSERT] = "\33[4l",
+	[DIRTY_NEWLINE] = "\33[20l",
+	[DIRTY_KEYPAD] = "\33>",
+	[DIRTY_OTHER_KEYS] = "\33[>4;0m\33[>4m",
+	[DIRTY_CURSOR_SHAPE] = "\33[0 q",
+	[DIRTY_MARGINS] = "\0337\33[r\0338", /* which would move the cursor */
+	[DIRTY_PALETTE] = "\33]104\a",
+	[DIRTY_FOREGROUND] = "\33]110\a",
+	[DIRTY_BACKGROUND] = "\33]111\a",
+	[DIRTY_CURSOR_COLOUR] = "\33]112\a",
+	[DIRTY_POINTER] = "\33]22;\a",
+	[DIRTY_PROGRESS] = "\33]9;4;0\a",
+};
+
+enum { MODE_ORIGIN = 6, MODE_THEME_REPORTS = 2031 };
+
+static void soil(struct modes *m, enum dirt what, bool dirty)
+{
+	m->dirty = dirty ? m->dirty | 1U << what : m->dirty & ~(1U << what);
+}
+
+static bool on_by_default(uint32_t mode)
+{
+	return mode == 7 || mode == 8 || mode == 25;
+}
+
+static unsigned position_of(const struct modes *m, uint32_t mode)
+{
+	unsigned i = 0;
+
+	while (i < m->changed_count && m->changed[i] != mode)
+		i++;
+	return i;
+}
+
+bool modes_is_set(const struct modes *m, uint32_t mode)
+{
+	return (position_of(m, mode) < m->changed_count) != on_by_default(mode);
+}
+
+static void set_private_mode(struct modes *m, uint32_t mode, bool on)
+{
+	unsigned at = position_of(m, mode);
+
+	m->theme_reports_cleared |= mode == MODE_THEME_REPORTS && !on;
+	if (mode == 47 || mode == 1047 || mode == 1049)
+		m->alternate = on ? MAX(mode, m->alternate) : 0;
+	else if (mode == 3 || mode == 1048) /* actions, not states */
+		return;
+	else if (on == on_by_default(mode) && at < m->changed_count)
+		m->changed[at] = m->changed[--m->changed_count];
+	else if (on != on_by_default(mode) && at == m->changed_count && at < MODES_CHANGED_MAX)
+		m->changed[m->changed_count++] = mode;
+}
+
+static void follow_mode_list(struct modes *m, bool on)
+{
+	for (unsigned i = 0; i <= m->count; i++) {
+		if (m->prefix == '?')
+			set_private_mode(m, m->parameters[i], on);
+		else if (!m->prefix && (m->parameters[i] == 4 || m->parameters[i] == 20))
+			soil(m, m->parameters[i] == 4 ? DIRTY_INSERT : DIRTY_NEWLINE, on);
+	}
+}
+
+static void follow_kitty(struct modes *m)
+{
+	unsigned *pushes = &m->kitty[m->alternate != 0].pushes;
+
+	if (m->prefix == '>')
+		(*pushes)++;
+	else if (m->prefix == '<')
+		*pushes -= MIN(*pushes, MAX(m->parameters[0], 1));
+	else if (m->prefix == '=' && !*pushes)
+		m->kitty[m->alternate != 0].base_set = true;
+}
+
+static void follow_csi(struct modes *m, uint8_t final)
+{
+	bool plain = !m->prefix && !m->intermediate;
+
+	if (final == 'm' && plain)
+		soil(m, DIRTY_PEN, m->count || m->parameters[0]);
+	else if (final == 'm' && m->prefix == '>' && m->parameters[0] == 4)
+		soil(m, DIRTY_OTHER_KEYS, m->count && m->parameters[1]);
+	else if ((final == 'h' || final == 'l') && !m->intermediate)
+		follow_mode_list(m, final == 'h');
+	else if (final == 'u')
+		follow_kitty(m);
+	else if (final == 'q' && m->intermediate == ' ')
+		soil(m, DIRTY_CURSOR_SHAPE, m->parameters[0]);
+	else if (final == 'r' && plain)
+		soil(m, DIRTY_MARGINS, m->count || m->parameters[0]);
+	else if (final == 'g' && plain)
+		soil(m, DIRTY_TABS, true);
+}
+
+static void follow_osc(struct modes *m)
+{
+	uint32_t code = m->parameters[0];
+
+	if (code == 4)
+		soil(m, DIRTY_PALETTE, true);
+	else if (code == 8)
+		soil(m, DIRTY_LINK, true);
+	else if (code == 9 && m->count && m->parameters[1] == 4)
+		soil(m, DIRTY_PROGRESS, true);
+	else if (code >= 10 && code <= 12)
+		soil(m, DIRTY_FOREGROUND + (code - 10), true);
+	else if (code == 22)
+		soil(m, DIRTY_POINTER, true);
+}
+
+/* A full reset. Terminals differ on whether it restores colours and the cursor's shape. */
+static void follow_reset(struct modes *m)
+{
+	*m = (struct modes){ .dirty = m->dirty, .theme_reports_cleared = true };
+}
+
+static void follow_escape(struct modes *m, uint8_t c)
+{
+	m->state = MODES_TEXT;
+	if (c == '[' || c == ']') {
+		m->state = c == '[' ? MODES_CSI : MODES_OSC;
+		m->prefix = m->intermediate = 0;
+		m->count = m->parameters[0] = 0;
+	} else if (c == 'P' || c == 'X' || c == '^' || c == '_') {
+		m->state = MODES_STRING;
+	} else if (c < 0x30) {
+		m->state = c < 0x20 ? MODES_ESCAPE : MODES_CHARSET;
+		m->intermediate = c;
+	} else if (c == '=' || c == '>') {
+		soil(m, DIRTY_KEYPAD, c == '=');
+	} else if (c == 'H' || c == 'n' || c == 'o') {
+		soil(m, c == 'H' ? DIRTY_TABS : DIRTY_CHARSET, true);
+	} else if (c == 'c') {
+		follow_reset(m);
+	}
+}
+
+/* Returns false for a byte that is neither a digit nor a separator. */
+static bool take_parameter(struct modes *m, uint8_t c)
+{
+	if (c >= '0' && c <= '9')
+		m->parameters[m->count] = MIN(m->parameters[m->count] * 10 + (c - '0'), 0xffffffU);
+	else if (c != ';' && c != ':')
+		return false;
+	else if (m->count + 1 < MODES_PARAMETERS)
+		m->parameters[++m->count] = 0;
+	return true;
+}
+
+static void follow_in_sequence(struct modes *m, uint8_t c)
+{
+	switch (m->state) {
+	case MODES_TEXT:
+		break;
+	case MODES_ESCAPE:
+		follow_escape(m, c);
+		break;
+	case MODES_CHARSET:
+		if (c >= 0x30 && c != 'B' && m->intermediate >= '(')
+			soil(m, DIRTY_CHARSET, true);
+		m->state = c < 0x30 ? MODES_CHARSET : MODES_TEXT;
+		break;
+	case MODES_CSI:
+		if (c >= 0x40) {
+			m->state = MODES_TEXT;
+			follow_csi(m, c);
+		} else if (!take_parameter(m, c) && c >= 0x20) {
+			*(c >= 0x3c ? &m->prefix : &m->intermediate) = c;
+		}
+		break;
+	case MODES_OSC:
+		if (!take_parameter(m, c)) {
+			follow_osc(m);
+			m->state = c == '\a' ? MODES_TEXT : MODES_STRING;
+		}
+		break;
+	case MODES_STRING:
+		m->state = c == '\a' ? MODES_TEXT : MODES_STRING;
+		break;
+	}
+}
+
+void modes_follow(struct modes *m, struct bytes written)
+{
+	for (size_t i = 0; i < written.len; i++) {
+		uint8_t c = written.ptr[i];
+
+		if (LIKELY(c >= ' ' && m->state == MODES_TEXT))
+			continue;
+		if (c == ESC && m->state == MODES_OSC)
+			follow_osc(m);
+		if (c == ESC || c == CAN || c == SUB)
+			m->state = c == ESC ? MODES_ESCAPE : MODES_TEXT;
+		else if (c == SHIFT_OUT)
+			soil(m, DIRTY_CHARSET, true);
+		else
+			follow_in_sequence(m, c);
+	}
+	if (written.len)
+		m->in_character = written.ptr[written.len - 1] >= 0x80;
+}
+
+bool modes_at_boundary(const struct modes *m)
+{
+	return m->state == MODES_TEXT && !m->in_character;
+}
+
+static void undo_kitty(const struct modes *m, bool alternate, struct buf *out)
+{
+	if (m->kitty[alternate].pushes)
+		buf_printf(out, "\33[<%uu", m->kitty[alternate].pushes);
+	if (m->kitty[alternate].base_set)
+		buf_puts(out, "\33[=0u");
+}
+
+static void undo_tabs(unsigned cols, struct buf *out)
+{
+	buf_puts(out, "\0337\33[3g");
+	for (unsigned col = 9; col <= cols; col += 8)
+		buf_printf(out, "\33[%uG\33H", col);
+	buf_puts(out, "\0338");
+}
+
+void modes_undo(struct modes *m, unsigned cols, struct buf *out)
+{
+	if (m->state != MODES_TEXT)
+		buf_byte(out, CAN);
+	/* First, as leaving restores the pen and the modes that were saved on entry. */
+	if (m->alternate) {
+		undo_kitty(m, true, out);
+		buf_printf(out, "\33[?%ul", m->alternate);
+		soil(m, DIRTY_PEN, true);
+	}
+	undo_kitty(m, false, out);
+	for (unsigned i = 0; i < m->changed_count; i++)
+		buf_printf(out, "\33[?%u%c", m->changed[i],
+		           on_by_default(m->changed[i]) ? 'h' : 'l');
+	if (modes_is_set(m, MODE_ORIGIN)) /* resetting that one sends the cursor home */
+		buf_puts(out, "\33[9999H");
+	for (size_t what = 0; what < COUNT(CLEANERS); what++)
+		if (m->dirty & 1U << what)
+			buf_puts(out, CLEANERS[what]);
+	if (m->dirty & 1U << DIRTY_TABS)
+		undo_tabs(cols, out);
+	*m = (struct modes){ .theme_reports_cleared = modes_is_set(m, MODE_THEME_REPORTS) };
+}

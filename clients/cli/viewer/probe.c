@@ -1,0 +1,84 @@
+#include "clients/cli/viewer/probe.h"
+
+#include "proto/keys/token.h"
+
+void probe_ask(struct probe *p, bool with_cursor, struct buf *out)
+{
+	const char *term = getenv("TERM");
+
+	/* The Linux console would print these. */
+	if (!term || !starts_with(term, "linux")) {
+		buf_puts(out, "\33]10;?\33\\\33]11;?\33\\\33]12;?\33\\");
+		for (int i = 0; i < FACTS_PALETTE; i++)
+			buf_printf(out, "\33]4;%d;?\33\\", i);
+		buf_puts(out, "\33[16t\33[?u");
+	}
+	buf_printf(out, "%s\33[c", with_cursor ? "\33[6n" : "");
+	p->cursor_asked |= with_cursor;
+	p->unanswered++;
+}
+
+/* rgb:R/G/B, with one to four hex digits each. 0 if it is anything else. */
+static uint32_t read_colour(const char *text)
+{
+	uint32_t rgb = 0;
+
+	if (!starts_with(text, "rgb") || !(text = strchr(text, ':')))
+		return 0;
+	for (int i = 0; i < 3; i++) {
+		size_t digits = strspn(++text, "0123456789abcdefABCDEF");
+
+		if (digits < 1 || digits > 4 || (i < 2 && text[digits] != '/'))
+			return 0;
+		unsigned long most = (1UL << 4 * digits) - 1;
+		rgb = rgb << 8 |
+		      (uint32_t)((MIN(strtoul(text, NULL, 16), most) * 255 + most / 2) / most);
+		text += digits;
+	}
+	return FACTS_KNOWN | rgb;
+}
+
+static bool take_colour(struct probe *p, struct bytes osc)
+{
+	AUTO(freep) char *text = xstrndup((const char *)osc.ptr, osc.len);
+	uint32_t code = token_parameter(osc, 0, 0, 0);
+	uint32_t index =
+	        code == 4 ? token_parameter(osc, 1, 0, UINT32_MAX) : FACTS_FOREGROUND + code - 10;
+	const char *colour = strrchr(text, ';');
+
+	if (code != 4 && (code < 10 || code > 12))
+		return false;
+	if (colour && index < (code == 4 ? FACTS_PALETTE : FACTS_COLOURS))
+		p->facts.colours[index] = read_colour(colour + 1);
+	return true;
+}
+
+bool probe_take(struct probe *p, struct bytes sequence)
+{
+	if (!p->unanswered || sequence.len < 4 || sequence.ptr[0] != '\33')
+		return false;
+	if (sequence.ptr[1] == ']')
+		return take_colour(p, sequence);
+	if (sequence.ptr[1] != '[')
+		return false;
+
+	bool private = sequence.ptr[2] == '?';
+	uint8_t final = sequence.ptr[sequence.len - 1];
+	uint32_t first = token_parameter(sequence, 0, 0, 0);
+	if (private && final == 'c') {
+		p->facts.kitty_keyboard =
+		        p->kitty_answered ? FACTS_KITTY_PRESENT : FACTS_KITTY_ABSENT;
+		p->unanswered--;
+	} else if (private && final == 'u') {
+		p->kitty_answered = true;
+	} else if (final == 't' && first == 6) {
+		p->facts.cell_height_px = (uint16_t)token_parameter(sequence, 1, 0, 0);
+		p->facts.cell_width_px = (uint16_t)token_parameter(sequence, 2, 0, 0);
+	} else if (final == 'R' && p->cursor_asked) {
+		p->cursor_row = MAX(first, 1) - 1;
+		p->cursor_asked = false;
+	} else {
+		return false;
+	}
+	return true;
+}

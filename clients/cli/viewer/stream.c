@@ -1,0 +1,193 @@
+#include "clients/cli/viewer/stream.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "proto/base/clock.h"
+#include "proto/verbs/tty.h"
+
+enum { DIAL_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
+
+void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
+                 const struct view *view)
+{
+	*s = (struct stream){
+		.view = view,
+		.window = window,
+		.link = link_new(endpoint, DAEMON_KAVAL),
+		.takes_size = true,
+		.offset = view->from_start ? 0 : -1,
+		.token = id_new_token(),
+		.began_ms = clock_now_ms(),
+	};
+	s->link.read_only = view->read_only;
+	s->link.handshake_ms = DIAL_MS;
+}
+
+void stream_free(struct stream *s)
+{
+	link_close(&s->link);
+	buf_free(&s->outbox);
+}
+
+static void confirm(struct stream *s, int64_t typed)
+{
+	size_t count = (size_t)MIN(MAX(typed - s->confirmed, 0), (int64_t)s->sent);
+
+	buf_drop(&s->window->typed, count);
+	s->sent -= count;
+	s->confirmed = typed;
+}
+
+static void pack_window_size(const struct window *w, struct pack *args)
+{
+	pack_int(args, "cols", w->cols);
+	pack_int(args, "rows", w->rows);
+}
+
+int stream_attach(struct stream *s, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	link_close(&s->link);
+	s->takes_size |= s->window->resize_due_ms != 0;
+	pack_str(&args, "id", s->view->id);
+	pack_window_size(s->window, &args);
+	pack_bool(&args, "takeSize", s->takes_size);
+	pack_bool(&args, "exclusive", s->view->exclusive && !s->attached_once);
+	if (s->offset >= 0)
+		pack_int(&args, "offset", s->offset);
+	pack_int(&args, "lines", s->lines);
+	pack_int(&args, "token", s->token);
+	pack_int(&args, "typed", s->confirmed);
+	if (s->sent)
+		pack_int(&args, "retryAfterMs", clock_now_ms() - s->began_ms);
+	if (link_open(&s->link, err) < 0 ||
+	    link_call_once(&s->link, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
+	                   err) < 0)
+		return -1;
+
+	confirm(s, value_int(reply.body, "typed", s->confirmed));
+	if (value_bool(reply.body, "unconfirmed")) { /* better lost than typed twice */
+		buf_drop(&s->window->typed, s->sent);
+		window_note(s->window, " kolu: your last keys may have been lost ");
+	}
+	s->sent = s->outbox.len = 0;
+	s->window->learned = s->attached_once = true;
+	s->takes_size = false;
+	s->state = STREAM_OPEN;
+	return 0;
+}
+
+static void notify(struct stream *s, enum verb_id verb, struct pack *args)
+{
+	message_notification(&s->outbox, verbs[verb].name, args);
+	pack_free(args);
+}
+
+static void send_news(struct stream *s)
+{
+	struct window *w = s->window;
+	struct pack args = { 0 };
+
+	if (s->view->read_only)
+		w->typed.len = w->learned = false;
+	if (w->resize_due_ms && (clock_now_ms() >= w->resize_due_ms || w->typed.len > s->sent)) {
+		w->resize_due_ms = 0;
+		pack_window_size(w, &args);
+		notify(s, VERB_VIEW_RESIZE, &args);
+	}
+	if (w->learned) {
+		w->learned = false;
+		pack_facts(&args, "facts", &w->keyboard.probe.facts);
+		notify(s, VERB_VIEW_FACTS, &args);
+	}
+	size_t until = MIN(w->typed.len, VERB_VIEW_WINDOW);
+	if (until > s->sent) {
+		pack_bin(&args, "data", (struct bytes){ w->typed.ptr + s->sent, until - s->sent });
+		notify(s, VERB_VIEW_INPUT, &args);
+		s->sent = until;
+	}
+	if (!s->outbox.len)
+		return;
+	/* If it has hung up, what it sent before is still to be read. */
+	ssize_t n = send(s->link.fd, s->outbox.ptr, s->outbox.len, MSG_NOSIGNAL);
+	buf_drop(&s->outbox, n >= 0                              ? (size_t)n
+	                     : errno == EAGAIN || errno == EINTR ? 0
+	                                                         : s->outbox.len);
+}
+
+static void take_message(struct stream *s, const struct message *m)
+{
+	if (value_is(m->method, NULL, "output")) {
+		window_show(s->window, value_bytes(m->body, "data"),
+		            value_bool(m->body, "repaint"));
+		s->offset = value_int(m->body, "offset", -1);
+		s->lines = value_int(m->body, "lines", 0);
+		confirm(s, value_int(m->body, "typed", s->confirmed));
+	} else if (value_is(m->method, NULL, "exited")) {
+		s->state = STREAM_EXITED;
+		s->ending = value_ending(m->body, "exit");
+	} else if (value_is(m->method, NULL, "detached")) {
+		s->state = STREAM_DETACHED;
+	}
+}
+
+static void take_messages(struct stream *s)
+{
+	while (s->state == STREAM_OPEN) {
+		AUTO(message_free) struct message m = { 0 };
+		int rc = inbox_next(&s->link.inbox, &m);
+
+		if (rc == -EAGAIN)
+			return;
+		if (rc < 0)
+			s->state = STREAM_BROKEN;
+		else
+			take_message(s, &m);
+	}
+}
+
+static void show_help(struct window *w)
+{
+	char c = w->keyboard.escape;
+	AUTO(freep)
+	char *text = xasprintf(" %c. detach   %c%c type %c   %c? this help ", c, c, c, c, c);
+
+	window_note(w, text);
+	w->keyboard.wants_help = false;
+}
+
+/* So that the keys typed before a detach arrive, and `ls` right after it counts no viewer. */
+static void take_leave(struct stream *s)
+{
+	int64_t deadline_ms = clock_now_ms() + LAST_KEYS_MS;
+
+	s->state = STREAM_DETACHED;
+	shutdown(s->link.fd, SHUT_WR);
+	poll(&(struct pollfd){ s->link.fd, POLLRDHUP, 0 }, 1, clock_left_ms(deadline_ms));
+}
+
+void stream_run(struct stream *s)
+{
+	struct window *w = s->window;
+
+	for (take_messages(s); s->state == STREAM_OPEN; take_messages(s)) {
+		send_news(s);
+		if (w->keyboard.wants_help)
+			show_help(w);
+		if (w->ended_by || w->keyboard.wants_detach) {
+			take_leave(s);
+			return;
+		}
+		/* Not reading is how a slow window tells kaval to skip ahead. */
+		short events =
+		        (short)((window_is_behind(w) ? 0 : POLLIN) | (s->outbox.len ? POLLOUT : 0));
+		short got = window_wait(w, events ? s->link.fd : -1, events,
+		                        w->resize_due_ms ? w->resize_due_ms : INT64_MAX);
+		if (got & ~POLLOUT && link_fill(&s->link) == -EPIPE)
+			s->state = STREAM_BROKEN;
+	}
+}

@@ -1,0 +1,32 @@
+/* viewer/stream.h: carry bytes between a window and a terminal in kaval. When kaval is replaced it
+ * resumes where it was, with no output repeated and each key typed once. */
+#pragma once
+#include "clients/cli/viewer/viewer.h"
+#include "clients/cli/viewer/window.h"
+
+struct stream {
+	const struct view *view;
+	struct window *window;
+	struct link link;
+	struct buf outbox;
+
+	bool attached_once, takes_size;
+	int64_t offset; /* of the output that we have; -1 if only a repaint will do */
+	int64_t lines;
+
+	/* window->typed holds the input from byte number confirmed on. */
+	int64_t token, began_ms;
+	int64_t confirmed;
+	size_t sent;
+
+	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
+	struct ending ending; /* once exited */
+};
+
+void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
+                 const struct view *view);
+void stream_free(struct stream *s);
+
+int stream_attach(struct stream *s, struct error *err);
+/* Until the state is no longer STREAM_OPEN. The window's end counts as detaching. */
+void stream_run(struct stream *s);

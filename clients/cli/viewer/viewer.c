@@ -1,0 +1,213 @@
+#include "clients/cli/viewer/viewer.h"
+
+#include "clients/cli/viewer/stream.h"
+#include "proto/base/clock.h"
+#include "proto/screen/screen.h"
+#include "proto/verbs/tty.h"
+
+enum {
+	PROBE_MS = 150, /* later answers still count, but the program starts without them */
+	OUTAGE_MS = 60000,
+	REDIAL_MS = 20,
+	ACKNOWLEDGE_MS = 2000,
+	EXIT_UNKNOWN = 1,
+};
+
+struct viewer {
+	struct invocation *in;
+	struct window window;
+};
+
+struct viewer *viewer_open(struct invocation *in, struct error *err)
+{
+	struct viewer *v = xcalloc(1, sizeof *v);
+
+	v->in = in;
+	if (window_open(&v->window, err) == 0)
+		return v;
+	free(v);
+	return NULL;
+}
+
+void viewer_close(struct viewer *v)
+{
+	window_close(&v->window);
+	free(v);
+}
+
+void viewer_describe(struct viewer *v, struct pack *args)
+{
+	struct window *w = &v->window;
+	const struct probe *probe = &w->keyboard.probe;
+
+	while (probe->unanswered && !w->ended_by && clock_now_ms() < w->probed_ms + PROBE_MS)
+		window_wait(w, -1, 0, w->probed_ms + PROBE_MS);
+	pack_int(args, "cols", MIN(MAX(w->cols, SCREEN_COLS_MIN), SCREEN_COLS_MAX));
+	pack_int(args, "rows", MIN(w->rows, SCREEN_ROWS_MAX));
+	pack_int(args, "startRow", MIN(probe->cursor_row, SCREEN_ROWS_MAX));
+	pack_facts(args, "facts", &probe->facts);
+	pack_termios(args, "tty", &w->found);
+}
+
+static int exit_status(struct ending ending)
+{
+	return ending.kind == ENDING_CODE     ? ending.value
+	       : ending.kind == ENDING_SIGNAL ? 128 + ending.value
+	                                      : EXIT_UNKNOWN;
+}
+
+/* The caller frees. */
+static char *hold_notice(struct ending ending)
+{
+	if (ending.kind == ENDING_CODE)
+		return xasprintf(" exited with status %d: press a key ", ending.value);
+	if (ending.kind == ENDING_SIGNAL)
+		return xasprintf(" ended by signal %d: press a key ", ending.value);
+	return xstrdup(" ended: press a key ");
+}
+
+/* Returns false if the window went away first. */
+static bool await_key(struct window *w)
+{
+	for (w->keyboard.pressed = false; !w->keyboard.pressed && !w->ended_by; w->typed.len = 0)
+		window_wait(w, -1, 0, INT64_MAX);
+	return w->keyboard.pressed;
+}
+
+static int leave(struct viewer *v, const struct view *view)
+{
+	AUTO(freep) char *farewell = xasprintf("\r\n\33[J[detached from %.8s]\r\n", view->id);
+	int signo = v->window.ended_by;
+
+	window_restore(&v->window, farewell);
+	return signo && signo != SIGHUP ? EXIT_INTERRUPTED : 0;
+}
+
+/* If padi cannot be told, the worst that follows is that the last screen is shown once more. */
+static int acknowledge(struct viewer *v, const struct view *view, struct ending ending)
+{
+	struct link *padi = &v->in->padi;
+	struct error ignored;
+
+	link_close(padi);
+	padi->starting = START_IF_TERMINALS;
+	padi->handshake_ms = ACKNOWLEDGE_MS;
+	if (!view->read_only)
+		link_call_on(padi, VERB_ACKNOWLEDGE, view->id, NULL, &ignored);
+	return exit_status(ending);
+}
+
+static int finish(struct viewer *v, const struct view *view, struct ending ending)
+{
+	struct window *w = &v->window;
+
+	if (view->holds_last_screen && w->modes.alternate) {
+		AUTO(freep) char *notice = hold_notice(ending);
+
+		window_show(w, bytes_of("\33[?2026l"), false);
+		window_note(w, notice);
+		if (!await_key(w))
+			return leave(v, view);
+	}
+	window_restore(w, NULL);
+	return acknowledge(v, view, ending);
+}
+
+/* It ended while we were not attached, so its screen comes from padi. */
+static int show_ended(struct viewer *v, const struct view *view, struct ending ending, bool hold)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(freep) char *notice = hold_notice(ending);
+	struct error err;
+
+	pack_str(&args, "id", view->id);
+	pack_bool(&args, "ansi", true);
+	pack_bool(&args, "join", true);
+	pack_int(&args, "tail", INT32_MAX);
+	int rc = link_call(&v->in->padi, VERB_SNAPSHOT, &args, LINK_ANSWER_MS, &reply, &err);
+	struct bytes text = rc < 0 ? bytes_of(err.message) : value_bytes(reply.body, "text");
+	while (text.len && *text.ptr == '\n')
+		text = bytes_skip(text, 1);
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.ptr[i] == '\n')
+			buf_byte(&out, '\r');
+		buf_byte(&out, text.ptr[i]);
+	}
+	if (text.len)
+		buf_puts(&out, "\r\n");
+	if (hold)
+		buf_printf(&out, "\33[7m%s\33[m", notice);
+
+	window_restore(&v->window, buf_str(&out));
+	if (hold && !await_key(&v->window))
+		return leave(v, view);
+	window_restore(&v->window, hold ? "\r\33[K" : NULL);
+	return acknowledge(v, view, ending);
+}
+
+/* kaval does not serve the terminal, so ask padi, which also restarts what is missing.
+ * Returns 1 if it has exited, 0 if kaval is worth another try, or -1. */
+static int ask_after(struct viewer *v, const struct view *view, struct ending *ending,
+                     struct error *err)
+{
+	AUTO(message_free) struct message terminal = { 0 };
+	struct error why;
+
+	if (link_call_on(&v->in->padi, VERB_GET, view->id, &terminal, &why) < 0)
+		return streq(why.kind, "unknown-terminal")
+		               ? FAIL(err, why.kind, "terminal %.8s has been removed", view->id)
+		               : 0;
+	*ending = value_ending(terminal.body, "exit");
+	if (value_is(terminal.body, "state", "parked"))
+		return FAIL(err, "not-active",
+		            "terminal %.8s was lost with both of kaval's processes, or at a reboot",
+		            view->id);
+	return ending->kind != ENDING_NONE;
+}
+
+/* Returns 0 once attached or told to leave, or as ask_after does. */
+static int connect_stream(struct viewer *v, struct stream *s, struct ending *ending,
+                          struct error *err)
+{
+	int64_t deadline_ms = clock_now_ms() + OUTAGE_MS;
+	struct window *w = &v->window;
+
+	while (stream_attach(s, err) < 0) {
+		if (streq(err->kind, "attached") || streq(err->kind, "incompatible") ||
+		    clock_now_ms() >= deadline_ms)
+			return -1;
+		int rc = streq(err->kind, "closed") ? 0 : ask_after(v, s->view, ending, err);
+		if (rc)
+			return rc;
+		window_wait(w, -1, 0, clock_now_ms() + REDIAL_MS);
+		if (w->ended_by || w->keyboard.wants_detach) {
+			s->state = STREAM_DETACHED;
+			break;
+		}
+	}
+	return 0;
+}
+
+int viewer_show(struct viewer *v, const struct view *view, struct error *err)
+{
+	AUTO(stream_free) struct stream s;
+	struct ending ending = { 0 };
+
+	v->window.keyboard.escape = view->escape;
+	stream_init(&s, &v->in->endpoint, &v->window, view);
+	int rc = view->from_start ? 0 : ask_after(v, view, &ending, err);
+	for (s.state = STREAM_BROKEN; rc == 0 && s.state == STREAM_BROKEN;) {
+		rc = connect_stream(v, &s, &ending, err);
+		if (rc == 0)
+			stream_run(&s);
+	}
+	if (rc < 0) {
+		window_restore(&v->window, s.attached_once ? "\r\n\33[J" : NULL);
+		return -1;
+	}
+	if (rc > 0)
+		return show_ended(v, view, ending, view->holds_last_screen && !view->from_start);
+	return s.state == STREAM_EXITED ? finish(v, view, s.ending) : leave(v, view);
+}

@@ -1,0 +1,140 @@
+#include "clients/link/endpoint.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/socket.h"
+
+enum { REDIAL_US = 1000 };
+
+static const char *variable(const char *name)
+{
+	const char *text = getenv(name);
+
+	return text && *text ? text : NULL;
+}
+
+int endpoint_choose(const char *socket, const char *state_root, const char *host,
+                    struct endpoint *out, struct error *err)
+{
+	if (!!socket + !!state_root + !!host > 1)
+		return FAIL(err, "usage", "give at most one of --socket, --state-root and --host");
+	if (host)
+		return FAIL(err, "usage",
+		            "this build cannot reach other hosts; run kolu there over ssh");
+	if (!socket && !state_root && !variable("KOLU_PADI_STATE_DIR"))
+		socket = variable("PADI_SOCKET");
+	*out = (struct endpoint){ .socket = socket, .state_root = state_root };
+	return 0;
+}
+
+struct root *endpoint_root(struct endpoint *e, struct error *err)
+{
+	if (e->root.path)
+		return &e->root;
+	if (e->socket) {
+		error_set(err, "unreachable", "no padi on %s has named its state root", e->socket);
+		return NULL;
+	}
+	return root_open(e->state_root, false, &e->root, err) < 0 ? NULL : &e->root;
+}
+
+void endpoint_learn(struct endpoint *e, const char *state_root)
+{
+	struct error ignored;
+
+	if (!e->root.path && state_root)
+		root_open(state_root, false, &e->root, &ignored);
+}
+
+static int launch_padi(struct root *root, int64_t deadline_ms, struct error *err)
+{
+	AUTO(closep) int program = launch_open(launch_directory(), daemon_program(DAEMON_PADI));
+	AUTO(closep)
+	int link = program < 0 ? program : launch(root, DAEMON_PADI, program, false, NULL);
+
+	if (link < 0)
+		return FAIL(err, "not-started", "cannot run %s/padi: %s", launch_directory(),
+		            strerror(-link));
+	if (fd_await(link, POLLIN, deadline_ms) < 0)
+		return FAIL(err, "not-started", "padi is slow to start; its log is in %s",
+		            root->machine);
+	/* Losing a race to a padi that somebody started by hand is no failure. */
+	if (launch_read_report(link, DAEMON_PADI, err) < 0 && !root_holder(root, DAEMON_PADI))
+		return -1;
+	return 0;
+}
+
+/* Of many first commands, one starts padi and the others wait for it. */
+static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err)
+{
+	struct root *root = &e->root;
+
+	if (root->lock_fd < 0) {
+		root_close(root);
+		if (root_open(e->state_root, true, root, err) < 0)
+			return -1;
+	}
+	if (root_lock(root, ROOT_LOCK_START, deadline_ms) < 0)
+		return FAIL(err, "not-started", "process %d has been starting padi for too long",
+		            root_holder(root, ROOT_LOCK_START));
+	int rc = root_holder(root, DAEMON_PADI) ? 0 : root_prepare_sockets(root, err);
+	/* If the root was deleted, its daemons still listen, but the new lock file is not theirs.
+	 */
+	AUTO(closep) int survivor = rc < 0 ? -1 : socket_connect_root(root, DAEMON_PADI);
+	if (rc == 0 && survivor < 0 && !root_holder(root, DAEMON_PADI))
+		rc = launch_padi(root, deadline_ms, err);
+	root_unlock(root, ROOT_LOCK_START);
+	return rc;
+}
+
+static int dial_bare(const char *path, int64_t deadline_ms, struct error *err)
+{
+	int fd;
+
+	while ((fd = socket_connect(path, DAEMON_PADI)) == -EAGAIN && clock_now_ms() < deadline_ms)
+		usleep(REDIAL_US);
+	return fd < 0 ? FAIL(err, "not-running", "no padi answers on %.800s: %s", path,
+	                     strerror(-fd))
+	              : fd;
+}
+
+static bool may_start(const struct root *root, enum starting starting)
+{
+	return starting == START_ALWAYS ||
+	       (starting == START_IF_TERMINALS &&
+	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));
+}
+
+int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting,
+                  int64_t deadline_ms, struct error *err)
+{
+	if (e->socket && daemon == DAEMON_PADI)
+		return dial_bare(e->socket, deadline_ms, err);
+	struct root *root = endpoint_root(e, err);
+	if (!root)
+		return -1;
+
+	for (;;) {
+		int fd = socket_connect_root(root, daemon);
+		if (fd >= 0)
+			return fd;
+		pid_t holder = root_holder(root, daemon);
+		bool coming =
+		        holder || (daemon == DAEMON_KAVAL && root_holder(root, DAEMON_KEEPER));
+
+		if (!coming && (daemon != DAEMON_PADI || !may_start(root, starting)))
+			return FAIL(err, "not-running", "%s is not running", daemon_name(daemon));
+		if (clock_now_ms() >= deadline_ms)
+			return FAIL(err, "unreachable", "cannot reach %s (%s); its log is in %s",
+			            daemon_name(daemon), strerror(-fd), root->machine);
+		if (coming)
+			usleep(REDIAL_US);
+		else if (start_padi(e, deadline_ms, err) < 0)
+			return -1;
+	}
+}

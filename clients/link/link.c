@@ -1,0 +1,203 @@
+#include "clients/link/link.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "proto/base/build.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+
+enum {
+	READ_SIZE = 64 * KIB,
+	REDIAL_US = 2000,
+	QUICK_LOSS_MS = 1000,
+	QUICK_LOSSES_MAX = 1000, /* in a row; then the call itself may be what ends the daemon */
+	BARE_SOCKET_MS = 3000,   /* for somebody else to restart the daemon */
+};
+
+struct link link_new(struct endpoint *endpoint, enum daemon daemon)
+{
+	return (struct link){
+		.endpoint = endpoint,
+		.daemon = daemon,
+		.starting = START_ALWAYS,
+		.handshake_ms = LINK_HANDSHAKE_MS,
+		.fd = -1,
+		.inbox = inbox_new(false),
+	};
+}
+
+void link_close(struct link *l)
+{
+	closep(&l->fd);
+	inbox_free(&l->inbox);
+	message_free(&l->hello);
+}
+
+int link_fill(struct link *l)
+{
+	ssize_t n = recv(l->fd, inbox_reserve(&l->inbox, READ_SIZE), READ_SIZE, 0);
+
+	if (n <= 0)
+		return n < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
+	l->inbox.data.len += (size_t)n;
+	return 0;
+}
+
+static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms)
+{
+	int rc = 0;
+
+	while (data.len && rc == 0) {
+		ssize_t n = send(l->fd, data.ptr, data.len, MSG_NOSIGNAL);
+
+		if (n >= 0)
+			data = bytes_skip(data, (size_t)n);
+		else
+			rc = errno == EAGAIN || errno == EINTR
+			             ? fd_await(l->fd, POLLOUT, deadline_ms)
+			             : -EPIPE;
+	}
+	return rc;
+}
+
+static int receive_reply(struct link *l, int64_t deadline_ms, struct message *out)
+{
+	for (;;) {
+		int rc = inbox_next(&l->inbox, out);
+
+		if (rc == 0 && out->type == MESSAGE_RESPONSE && out->id == l->last_id)
+			return 0;
+		message_free(out);
+		if (rc == -EAGAIN && (rc = fd_await(l->fd, POLLIN, deadline_ms)) == 0)
+			rc = link_fill(l);
+		if (rc < 0 && rc != -EAGAIN)
+			return rc;
+	}
+}
+
+int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
+                   struct message *reply, struct error *err)
+{
+	AUTO(message_free) struct message m = { 0 };
+	AUTO(buf_free) struct buf request = { 0 };
+	const char *name = daemon_name(l->daemon);
+
+	message_request(&request, ++l->last_id, verbs[verb].name, args);
+	if (request.len > WIRE_REQUEST_MAX)
+		return FAIL(err, "too-large", "the request is over the limit of %d MiB",
+		            WIRE_REQUEST_MAX / MIB);
+	int rc = send_all(l, buf_bytes(&request), deadline_ms);
+	if (rc == 0)
+		rc = receive_reply(l, deadline_ms, &m);
+	if (rc < 0)
+		link_close(l);
+	if (rc == -EPIPE)
+		return FAIL(err, "closed", "the connection to %s was lost", name);
+	if (rc == -ETIMEDOUT)
+		return FAIL(err, "unanswered", "%s does not answer", name);
+	if (rc < 0)
+		return FAIL(err, "incompatible", "what answers there does not speak like %s", name);
+	if (message_failed(&m, err))
+		return -1;
+	if (reply) {
+		*reply = m;
+		m = (struct message){ 0 };
+	}
+	return 0;
+}
+
+static int check_hello(struct link *l, struct error *err)
+{
+	value *hello = l->hello.body;
+	AUTO(freep) char *build = value_strdup(hello, "build");
+	AUTO(freep) char *state_root = value_strdup(hello, "stateRoot");
+	const char *name = daemon_name(l->daemon);
+
+	if (!value_is(hello, "daemon", name))
+		return FAIL(err, "incompatible", "that socket is not %s's", name);
+	if (!l->any_version && value_int(hello, "wire", 0) != WIRE_VERSION)
+		return FAIL(err, "incompatible",
+		            "%s (build %.16s) speaks wire version %" PRId64
+		            " and this kolu (build %s) speaks "
+		            "%d. It was left running; `kolu upgrade` replaces it and keeps the "
+		            "terminals",
+		            name, build ? build : "unknown", value_int(hello, "wire", 0), build_id,
+		            WIRE_VERSION);
+	endpoint_learn(l->endpoint, state_root);
+	return 0;
+}
+
+int link_open(struct link *l, struct error *err)
+{
+	int64_t deadline_ms = clock_now_ms() + l->handshake_ms;
+	AUTO(pack_free) struct pack args = { 0 };
+
+	if (l->read_only)
+		pack_bool(&args, "readOnly", true);
+	while (l->fd < 0) {
+		l->fd = endpoint_dial(l->endpoint, l->daemon, l->starting, deadline_ms, err);
+		if (l->fd < 0)
+			return -1;
+		if (link_call_once(l, VERB_HELLO, &args, deadline_ms, &l->hello, err) == 0 &&
+		    check_hello(l, err) == 0)
+			break;
+		link_close(l);
+		if (!streq(err->kind, "closed") || clock_now_ms() >= deadline_ms)
+			return -1;
+		usleep(REDIAL_US); /* we reached one on its way out */
+	}
+	return 0;
+}
+
+static int reopen(struct link *l, struct error *err)
+{
+	int64_t deadline_ms = clock_now_ms() + (l->endpoint->socket ? BARE_SOCKET_MS : 0);
+	struct error why;
+
+	do {
+		usleep(REDIAL_US);
+		if (link_open(l, &why) == 0)
+			return 0;
+	} while (clock_now_ms() < deadline_ms);
+	return FAIL(err, "closed", "the connection to %s was lost: %s", daemon_name(l->daemon),
+	            why.message);
+}
+
+int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t timeout_ms,
+              struct message *reply, struct error *err)
+{
+	AUTO(pack_free) struct pack none = { 0 };
+
+	args = args ? args : &none;
+	l->repeated = false;
+	if (link_open(l, err) < 0)
+		return -1;
+	int64_t began_ms = clock_now_ms();
+	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : began_ms + timeout_ms;
+
+	for (int quick_losses = 0;;) {
+		int64_t tried_ms = clock_now_ms();
+
+		if (link_call_once(l, verb, args, deadline_ms, reply, err) == 0)
+			return 0;
+		quick_losses = clock_now_ms() - tried_ms < QUICK_LOSS_MS ? quick_losses + 1 : 0;
+		if (l->fd >= 0 || !streq(err->kind, "closed") || quick_losses > QUICK_LOSSES_MAX ||
+		    reopen(l, err) < 0)
+			return -1;
+		l->repeated = true;
+		pack_int(args, "retryAfterMs", clock_now_ms() - began_ms);
+	}
+}
+
+int link_call_on(struct link *l, enum verb_id verb, const char *id, struct message *reply,
+                 struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	pack_exact(&args, "id", id);
+	return link_call(l, verb, &args, LINK_ANSWER_MS, reply, err);
+}

@@ -1,0 +1,46 @@
+/* link.h: a client's connection to padi or kaval, with calls that block.
+ * A call survives the daemon's restart: it is repeated on a new connection, with retryAfterMs, and
+ * the verbs see to it that nothing is done twice. */
+#pragma once
+#include "clients/link/endpoint.h"
+#include "proto/verbs/verbs.h"
+#include "proto/wire/message.h"
+
+enum { LINK_HANDSHAKE_MS = 10000, LINK_ANSWER_MS = 30000 };
+#define LINK_FOREVER INT64_MAX
+
+struct link {
+	struct endpoint *endpoint;
+	enum daemon daemon;
+	/* Options, to set before the first call. */
+	enum starting starting;
+	int handshake_ms;
+	bool any_version, read_only;
+
+	int fd; /* -1 while closed */
+	struct inbox inbox;
+	struct message hello;
+	uint32_t last_id;
+	bool repeated; /* the last call was sent more than once */
+};
+
+/* Connects at the first call. */
+struct link link_new(struct endpoint *endpoint, enum daemon daemon);
+void link_close(struct link *l);
+/* Connect and shake hands, unless that is done. Kind "incompatible" names both versions. */
+int link_open(struct link *l, struct error *err);
+
+/* *reply, which may be NULL, holds the result in its body. Besides the daemon's own, failures have
+ * the kinds "closed" and "unanswered"; after either, the call may or may not have been served. */
+int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t timeout_ms,
+              struct message *reply, struct error *err);
+/* The same, for a verb that takes only a terminal. */
+int link_call_on(struct link *l, enum verb_id verb, const char *id, struct message *reply,
+                 struct error *err);
+/* One try, on the open connection. */
+int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
+                   struct message *reply, struct error *err);
+
+/* For a client with a loop of its own: read what has arrived into the inbox. Returns 0, or a
+ * negative errno: -EAGAIN for nothing, -EPIPE for the end. */
+int link_fill(struct link *l);
