@@ -1,27 +1,14 @@
 /* Send each CSI to what carries it out. */
 #include "kaval/vt/terminal.h"
 
-static void set_row_margins(struct vt *vt)
+static void set_margins(struct vt *vt, unsigned size, uint16_t *first_out, uint16_t *last_out)
 {
-	unsigned top = parameter(vt, 0, 1);
-	unsigned bottom = MIN(parameter(vt, 1, vt->grid.rows), vt->grid.rows);
+	unsigned first = parameter(vt, 0, 1), last = MIN(parameter(vt, 1, size), size);
 
-	if (top >= bottom)
+	if (first >= last)
 		return;
-	vt->s.top = (uint16_t)(top - 1);
-	vt->s.bottom = (uint16_t)(bottom - 1);
-	cursor_place(vt, 0, 0);
-}
-
-static void set_side_margins(struct vt *vt)
-{
-	unsigned left = parameter(vt, 0, 1);
-	unsigned right = MIN(parameter(vt, 1, vt->grid.cols), vt->grid.cols);
-
-	if (left >= right)
-		return;
-	vt->s.left = (uint16_t)(left - 1);
-	vt->s.right = (uint16_t)(right - 1);
+	*first_out = (uint16_t)(first - 1);
+	*last_out = (uint16_t)(last - 1);
 	cursor_place(vt, 0, 0);
 }
 
@@ -185,11 +172,11 @@ static bool run_setting(struct vt *vt, unsigned sequence, uint8_t final)
 	case SEQUENCE('?', 0, 's'):
 		return modes_run(vt, final);
 	case 'r':
-		set_row_margins(vt);
+		set_margins(vt, vt->grid.rows, &s->top, &s->bottom);
 		return true;
 	case 's':
 		if (s->modes & MODE_SIDE_MARGINS)
-			set_side_margins(vt);
+			set_margins(vt, vt->grid.cols, &s->left, &s->right);
 		else
 			cursor_save(vt);
 		return true;

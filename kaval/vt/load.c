@@ -73,6 +73,8 @@ static bool state_valid(const struct vt *vt)
 		     (saved->past != CURSOR_AT_EDGE || saved->x != vt->grid.cols - 1)))
 			return false;
 	}
+	if (!s->alternate && !cursor_is_default(&s->saved[1]))
+		return false;
 	if (cursor->origin && (cursor->y < s->top || cursor->y > s->bottom || cursor->x < s->left ||
 	                       cursor->x > s->right))
 		return false;

@@ -167,7 +167,7 @@ static void paint_screens(struct brush *brush, const struct vt *vt, struct bytes
 		paint_keyboard(&s->keyboards[1], brush->out);
 		buf_puts(brush->out, "\033[?1049l");
 	}
-	if (memcmp(saved, &(struct cursor){ 0 }, sizeof *saved) != 0)
+	if (!cursor_is_default(saved))
 		paint_saved(brush, vt, &vt->grid, saved, "\0337");
 }
 

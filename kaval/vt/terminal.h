@@ -50,6 +50,11 @@ static inline struct line *cursor_line(const struct vt *vt)
 	return vt->grid.lines + vt->s.cursor.y;
 }
 
+static inline bool cursor_is_default(const struct cursor *cursor)
+{
+	return !memcmp(cursor, &(struct cursor){ 0 }, sizeof *cursor);
+}
+
 /* The last column that the cursor can reach by moving right. */
 static inline unsigned cursor_edge(const struct vt *vt)
 {

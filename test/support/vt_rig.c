@@ -1,6 +1,7 @@
 #include "test/support/vt_rig.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "kaval/vt/terminal.h"
 
@@ -126,8 +127,10 @@ static struct bytes save(const struct vt *vt)
 {
 	static uint8_t *room;
 
-	if (!room)
-		room = xrealloc(NULL, SCREEN_IMAGE_MAX);
+	if (!room) /* the sanitizer's malloc would touch it all */
+		room = mmap(NULL, SCREEN_IMAGE_MAX, PROT_READ | PROT_WRITE,
+		            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	RIG_CHECK(room != MAP_FAILED);
 	return (struct bytes){ room, vt_save(vt, room) };
 }
 

@@ -159,6 +159,35 @@ TEST(a_cut_image_or_another_version_is_refused)
 	assert_null(vt);
 }
 
+TEST(an_image_with_any_byte_damaged_is_refused_or_stays_usable)
+{
+	static const uint8_t values[] = { 0, 1, 8, 0x1b, 0xff };
+	AUTO(rig_freep) struct rig *source = rig_new(10, 3);
+	unsigned refused = 0;
+
+	rig_type(source, "\033]2;t\a\033[31m日本\033]8;;u\atext that wraps\0337");
+	struct bytes image = rig_image(source);
+	for (size_t i = 0; i < image.len * COUNT(values); i++) {
+		AUTO(rig_freep) struct rig *rig = rig_new(10, 3);
+		uint8_t *byte = source->image.ptr + i / COUNT(values), original = *byte;
+		struct vt *vt;
+
+		*byte = values[i % COUNT(values)];
+		int error = vt_load(&rig->host, image, &vt);
+		*byte = original;
+		refused += error != 0;
+		if (error)
+			continue;
+		vt_free(rig->vt);
+		rig->vt = vt;
+		vt_resize(vt, 3, 2);
+		rig_reload(rig);
+		AUTO(rig_freep) struct rig *viewer = rig_repainted(rig);
+		assert_int_equal(viewer->visible.len, viewer->stream.len);
+	}
+	assert_true(refused > 0);
+}
+
 TEST(a_section_from_a_later_release_is_skipped)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(10, 3);
@@ -186,6 +215,7 @@ int main(void)
 		cmocka_unit_test(the_largest_screen_survives_the_smallest),
 		cmocka_unit_test(a_prompt_has_a_small_image_and_saving_stays_near_it),
 		cmocka_unit_test(a_cut_image_or_another_version_is_refused),
+		cmocka_unit_test(an_image_with_any_byte_damaged_is_refused_or_stays_usable),
 		cmocka_unit_test(a_section_from_a_later_release_is_skipped),
 	};
 

@@ -68,20 +68,21 @@ def test_htop(xterm, home):
 
 def test_tmux(xterm, home):
     tmux = ["tmux", "-u", "-f", "/dev/null", "-S", "tmux.socket"]
+    attached = [*tmux, "-N"]  # a client never starts a server that nobody would end
+
+    def run(*arguments, check=True):
+        return subprocess.run([*attached, *arguments], cwd=home, env=environment(home),
+                              check=check, timeout=DEADLINE_S, capture_output=True)
+
     with subprocess.Popen([*tmux, "-D"], cwd=home, env=environment(home),
                           stdin=subprocess.DEVNULL) as server:
         try:
             deadline = time.monotonic() + DEADLINE_S
-            while not (home / "tmux.socket").exists():
+            while run("show-options", "-g", check=False).returncode:
                 assert time.monotonic() < deadline and server.poll() is None
-                time.sleep(0.01)
 
-            def run(*arguments):
-                subprocess.run([*tmux, "-N", *arguments], cwd=home, env=environment(home),
-                               check=True, timeout=DEADLINE_S)
-
-            with session([*tmux, "new-session", "head -n 40 sample.c; exec cat"], SIZE,
-                         home) as client:
+            first_pane = "head -n 40 sample.c; exec cat"
+            with session([*attached, "new-session", first_pane], SIZE, home) as client:
                 client.type("", "line_40 ")
                 run("split-window", "-h", "tail -n 30 sample.c; exec cat")
                 client.type("", "line_300 ")
@@ -89,7 +90,7 @@ def test_tmux(xterm, home):
                 client.type("", "third pane")
                 client.type("".join(f"typed {n}\r" for n in range(30)), "typed 29")
                 run("copy-mode", "-u")
-                client.type("", "/")
+                client.type_until("", lambda _: re.search(r"\[\d+/\d+\]", client.screen))
                 run("resize-pane", "-Z", "-t", "0")
                 client.type("", "*Z")
         finally:

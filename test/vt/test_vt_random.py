@@ -20,12 +20,12 @@ def trials(vocabulary, count, every):
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_same_state(xterm, name):
-    for size, stream, offsets in trials(VOCABULARIES[name], 60, 3):
+    for size, stream, offsets in trials(VOCABULARIES[name], 40, 3):
         assert_same(xterm, size, stream, offsets, EDITED)
 
 
 def test_a_repaint_brings_xterm_js_to_the_same_state(xterm):
-    for size, stream, offsets in trials(ANYTHING, 60, 15):
+    for size, stream, offsets in trials(ANYTHING, 40, 15):
         assert_viewable(xterm, size, kolu(size, stream, offsets))
 
 

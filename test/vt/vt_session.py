@@ -40,7 +40,7 @@ class Session:
         os.write(self.master, state["replies"][self.answered:].encode())
         self.answered = len(state["replies"])
 
-    def type_until(self, keys: str, done: Callable[[bytes], bool]) -> None:
+    def type_until(self, keys: str, done: Callable[[bytes], object]) -> None:
         """Type, then wait until `done` accepts what has been written since."""
         start, deadline = len(self.output), time.monotonic() + DEADLINE_S
         os.write(self.master, keys.encode())
