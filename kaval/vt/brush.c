@@ -99,11 +99,37 @@ static void end_line(struct brush *brush, const char *ending)
 	brush->tinted = false;
 }
 
+/* Before a row that continues a line: see that it starts a row in the terminal too. */
+static void wrap_for(struct brush *brush, struct row_reader row)
+{
+	struct row_span first;
+
+	if (brush->x + 1 >= brush->cols &&
+	    (!row.text_cols || !row_read(&row, 1, &first) || brush->x + first.cols <= brush->cols))
+		force_wrap(brush);
+}
+
+/* The length of the logical line that is not ended. */
+static size_t open_line_len(struct bytes rows)
+{
+	size_t len = rows.len;
+	struct row_head head;
+
+	for (struct bytes row; row_next(&rows, &head, &row);)
+		len = head.flags & ROW_WRAPPED ? len : rows.len;
+	return len;
+}
+
 bool brush_history(struct brush *brush, struct bytes rows)
 {
+	/* That line has the screen's width, and must keep its breaks to meet the screen's first
+	 * row. */
+	size_t open_len = open_line_len(rows);
 	struct row_reader row;
 
-	while (row_open(&rows, &row)) {
+	for (size_t left = rows.len; row_open(&rows, &row); left = rows.len) {
+		if (left < open_len)
+			wrap_for(brush, row);
 		write_row(brush, &row);
 		if (!row.wrapped)
 			end_line(brush, "\r\n");
@@ -121,11 +147,9 @@ void brush_screen(struct brush *brush, const struct vt *vt, const struct grid *g
 		end_line(brush, "\r\n");
 		continued = false;
 	}
-	struct bytes rows = buf_bytes(&encoded);
-	for (const struct line *line = grid->lines; row_open(&rows, &row); line++) {
-		if (continued &&
-		    (!row.cols || brush->x + line_width(line, 0) <= brush->cols || !row.text_cols))
-			force_wrap(brush);
+	for (struct bytes rows = buf_bytes(&encoded); row_open(&rows, &row);) {
+		if (continued)
+			wrap_for(brush, row);
 		write_row(brush, &row);
 		continued = row.wrapped;
 		if (!continued)

@@ -86,6 +86,15 @@ TEST(a_plain_screen_is_painted_plainly)
 	assert_string_equal(buf_str(&viewer->stream), "\r\033[Jfirst\r\nwrapped\r\n\033[3;1H");
 }
 
+TEST(a_line_that_runs_from_history_into_the_screen_stays_one_line)
+{
+	AUTO(rig_freep) struct rig *rig = rig_new(4, 1);
+
+	rig_type(rig, "abc日\rdef本");
+	AUTO(rig_freep) struct rig *viewer = rig_repainted(rig);
+	assert_string_equal(rig_transcript(viewer), "abcdef本");
+}
+
 TEST(a_repaint_keeps_what_the_terminal_held)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(9, 3);
@@ -140,6 +149,7 @@ int main(void)
 		cmocka_unit_test(a_bad_row_fails_only_a_render_that_reads_it),
 		cmocka_unit_test(the_hash_is_of_how_the_screen_looks),
 		cmocka_unit_test(a_plain_screen_is_painted_plainly),
+		cmocka_unit_test(a_line_that_runs_from_history_into_the_screen_stays_one_line),
 		cmocka_unit_test(a_repaint_keeps_what_the_terminal_held),
 		cmocka_unit_test(a_clipped_repaint_holds_the_cursor),
 		cmocka_unit_test(input_modes_are_stated_whatever_was_set),
