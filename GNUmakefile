@@ -29,6 +29,7 @@ PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(shell pkg-config --libs $(PACKAGES)))
 SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/gen $(PACKAGE_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CFLAGS) $(VARIANT_FLAGS)
 LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 quietly = $(if $(V),,@echo '$1 $@';)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
@@ -36,10 +37,18 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(call sources,$
 
 PROGRAMS := $(addprefix $(BUILD)/bin/,kolu padi kaval kaval-keeper)
 
-.PHONY: all clean
+.PHONY: all run clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: $(PROGRAMS)
+
+# The same target brings the same shell back. Make's own variables stay out of it.
+run:
+	@packaging/deps.sh build
+	@$(MAKE) --no-print-directory $(JOBS) all
+	@echo 'This shell outlives its window; `make run` brings it back. `exit` ends it.'
+	@env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u MAKE_TERMOUT -u MAKE_TERMERR \
+		$(BUILD)/bin/kolu run || true
 
 clean:
 	rm -rf build

@@ -1,4 +1,4 @@
-# Test programs. Included by GNUmakefile.
+# Tests, linters, fuzzers and benchmarks. Included by GNUmakefile.
 
 # test/unit/NAME_test.c is one cmocka program, and test/fuzz/NAME_fuzz.c one libFuzzer target.
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
@@ -22,9 +22,63 @@ $(BUILD)/test/%_fuzz: $(BUILD)/obj/test/fuzz/%_fuzz.o $$(call test_libs,$$*_)
 	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS)
 
 # Programs that the Python tests and the benchmarks drive. Each part adds its own.
-TEST_TOOLS :=
+TEST_TOOLS := $(patsubst test/tools/%.c,$(BUILD)/test/%,$(wildcard test/tools/*.c))
+$(TEST_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/tools/%.o $(call libs,proto)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
 -include test/vt/rules.mk
 
-.PHONY: test-programs fuzzers
+BENCH_TOOLS := $(BUILD)/test/pty_floor $(BUILD)/test/echo_rtt $(BUILD)/test/flood
+$(BENCH_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/bench/%.o $(call libs,proto)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -o $@ $^ -lutil
+
+# The interpreter that the system's pytest belongs to, which the first on PATH may not be.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
+FUZZ_SECONDS ?= 60
+
+.PHONY: test test-programs fuzz fuzzers lint format docs bench bench-programs
 test-programs: $(PROGRAMS) $(UNIT_TESTS) $(TEST_TOOLS)
 fuzzers: $(FUZZERS)
+bench-programs: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/test/parser_bench
+
+test:
+	@packaging/deps.sh build test fuzz
+	@$(SUBMAKE) test-programs
+	@$(SUBMAKE) VARIANT=asan test-programs
+	@$(SUBMAKE) VARIANT=fuzz fuzzers
+	@$(PYTHON) test/run.py
+
+fuzz:
+	@packaging/deps.sh build fuzz
+	@$(SUBMAKE) VARIANT=fuzz fuzzers
+	@$(PYTHON) test/fuzz/fuzzing.py $(FUZZ_SECONDS)
+
+bench:
+	@packaging/deps.sh build bench
+	@$(SUBMAKE) bench-programs
+	@$(PYTHON) test/bench/bench.py $(ONLY)
+
+C_FILES := $(shell find proto kaval padi clients test -name node_modules -prune -o -name '*.[ch]' -print)
+SHELL_FILES := .ci/run packaging/deps.sh padi/shell/hook.bash padi/shell/hook.sh
+
+lint:
+	@packaging/deps.sh build test lint
+	@$(SUBMAKE) $(GENERATED) tidy
+	@echo clang-format && clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m flake8
+	shellcheck $(SHELL_FILES)
+
+.PHONY: tidy
+tidy: $(patsubst %.c,$(BUILD)/tidy/%,$(filter %.c,$(C_FILES)))
+$(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
+	@mkdir -p $(@D) && echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+format:
+	@clang-format -i $(C_FILES)
+
+docs: $(BUILD)/test/wire_reference
+	@{ sed '/^<!-- The rest/q' docs/wire.md; $<; } >$(BUILD)/wire.md && cp $(BUILD)/wire.md docs/wire.md

@@ -1,5 +1,6 @@
 #include "clients/cli/daemons.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "proto/base/clock.h"
@@ -21,10 +22,16 @@ static void ask_keeper(struct endpoint *endpoint, struct daemon_state *state)
 	int64_t deadline_ms = clock_now_ms() + ANSWER_MS;
 	struct keeper_packet packet;
 	struct error err;
-	AUTO(closep)
-	int fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, &err);
+	AUTO(closep) int fd = -1;
+	int rc = -EPIPE;
 
-	if (fd < 0 || keeper_await(fd, KEEPER_HELLO, deadline_ms, &packet) < 0)
+	/* One that is on its way out, or into its new build, accepts nobody. */
+	while (rc == -EPIPE && clock_now_ms() < deadline_ms) {
+		closep(&fd);
+		fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, &err);
+		rc = fd < 0 ? -ENOENT : keeper_await(fd, KEEPER_HELLO, deadline_ms, &packet);
+	}
+	if (rc < 0)
 		return;
 	state->pid = packet.process.pid;
 	state->started_at = packet.started_at;

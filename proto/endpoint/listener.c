@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
@@ -86,15 +85,12 @@ static int bind_anew(struct listener *l, struct error *err)
 		            path);
 	guard_directory(l);
 
-	/* Under its real name a socket is always listening already. */
-	AUTO(freep) char *temporary = xasprintf("%s.new", path);
 	AUTO(closep) int fd = socket(AF_UNIX, socket_type(l->daemon), 0);
 	struct sockaddr_un address;
-	socket_address(temporary, &address);
-	unlink(temporary);
+	socket_address(path, &address);
+	unlink(path);
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 || stat(temporary, &l->bound) < 0 ||
-	    rename(temporary, path) < 0)
+	    listen(fd, SOMAXCONN) < 0 || stat(path, &l->bound) < 0)
 		return FAIL_SYSTEM(err, "cannot listen on %s", path);
 
 	epoll_ctl(l->epoll, EPOLL_CTL_DEL, l->socket, NULL);

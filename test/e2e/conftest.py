@@ -1,0 +1,24 @@
+import pytest
+
+from harness import Kolu
+from window import Window
+
+
+@pytest.fixture
+def kolu(tmp_path):
+    instance = Kolu(tmp_path)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture
+def window(kolu):
+    """Opens windows that run `kolu ARGS`, and closes them at the end."""
+    opened = []
+
+    def open_window(*args, **options):
+        opened.append(Window(kolu, *args, **options))
+        return opened[-1]
+    yield open_window
+    for each in opened:
+        each.close()

@@ -1,0 +1,217 @@
+"""A private kolu: the real programs, with a state root, a home and a runtime folder of their own."""
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Callable, TypeVar
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
+PROGRAMS = ("kolu", "padi", "kaval", "kaval-keeper")
+DAEMONS = ("keeper", "kaval", "padi")
+PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
+PROMPT = "ready$"
+
+T = TypeVar("T")
+
+
+def until(condition: Callable[[], T], what: str | Callable[[], str] = "a condition") -> T:
+    """Wait for a true value, and return it."""
+    deadline, pause = time.monotonic() + PATIENCE_S, 0.002
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what() if callable(what) else what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.1)
+    return result
+
+
+def process_fields(pid: int) -> list[str]:
+    """/proc/PID/stat from the state on; empty if there is no such process."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
+def alive(pid: int) -> bool:
+    return process_fields(pid)[:1] not in ([], ["Z"])
+
+
+def kill_and_wait(*pids: int) -> None:
+    for pid in pids:
+        os.kill(pid, signal.SIGKILL)
+    until(lambda: not any(map(alive, pids)), "the killed processes to end")
+
+
+def python(script: str, *args: object) -> list[str]:
+    """The command that runs a script, with the commonest modules imported."""
+    return [sys.executable, "-I", "-S", "-c", f"import os, sys, tty\n{script}", *map(str, args)]
+
+
+class Kolu:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.home, self.root, self.bin = folder / "home", folder / "root", BUILD / "bin"
+        # Short, as a socket's path has to be.
+        self.runtime = Path(tempfile.mkdtemp(prefix="kolu-test-"))
+        self.home.mkdir(parents=True)
+        (self.home / ".bashrc").write_text(f"PS1='{PROMPT} '\n")
+        self.expects_crashes = False
+        self.children: list[subprocess.Popen[Any]] = []
+        self.env = {
+            "HOME": str(self.home), "PATH": "/usr/local/bin:/usr/bin:/bin", "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8", "TERM": "xterm-256color", "XDG_RUNTIME_DIR": str(self.runtime),
+            "KOLU_PADI_STATE_DIR": str(self.root),
+            "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
+            "UBSAN_OPTIONS": f"log_path={folder}/sanitizer:print_stacktrace=1",
+        }
+
+    def start(self, *args: object, env: dict[str, str] | None = None,
+              **options: Any) -> subprocess.Popen[str]:
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                   "stderr": subprocess.PIPE, "cwd": self.home, **options}
+        child = subprocess.Popen([self.bin / "kolu", *map(str, args)], encoding="utf-8",
+                                 errors="surrogateescape", env={**self.env, **(env or {})},
+                                 **options)
+        self.children = [c for c in self.children if c.returncode is None] + [child]
+        return child
+
+    def run(self, *args: object, status: int | None = 0, input: str | None = None,
+            **options: Any) -> subprocess.CompletedProcess[str]:
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        child = self.start(*args, **options)
+        out, err = child.communicate(input, timeout=2 * PATIENCE_S)
+        assert status in (None, child.returncode), f"{args}: status {child.returncode}: {out}{err}"
+        return subprocess.CompletedProcess(args, child.returncode, out, err)
+
+    def __call__(self, *args: object, **options: Any) -> str:
+        return self.run(*args, **options).stdout
+
+    def json(self, verb: str, *args: object, **options: Any) -> Any:
+        return json.loads(self(verb, "--json", *args, **options))
+
+    def refusal(self, *args: object, **options: Any) -> str:
+        """The one line with which the command fails."""
+        result = self.run(*args, status=1, **options)
+        assert result.stdout == ""
+        assert re.fullmatch(r"kolu: .*\n", result.stderr), result.stderr
+        return result.stderr
+
+    def create(self, *args: object, **options: Any) -> str:
+        return self("create", "--toplevel", *args, **options).strip()
+
+    def shell(self, *args: object, **options: Any) -> str:
+        """A bash at its prompt."""
+        terminal = self.create(*args, **options)
+        self.see(terminal, re.escape(PROMPT))
+        return terminal
+
+    def program(self, argv: list[str], *args: object, **options: Any) -> str:
+        return self.create(*args, "--no-shell", "--", *argv, **options)
+
+    def see(self, terminal: str, pattern: str, since: int = 0) -> str:
+        """Wait for output, and return its line."""
+        result = self.json("wait", terminal, "--until", f"match:{pattern}", "--since", since,
+                           "--timeout", PATIENCE_S * 1000, status=None)
+        assert result["result"] == "met", f"{result}\n{self('snapshot', terminal, status=None)}"
+        return result["matchedLine"]
+
+    def type(self, terminal: str, line: str) -> int:
+        """Type a line and Enter. Returns the output offset before it."""
+        return self.json("send", terminal, "--no-paste", "--", line + "\r")["offset"]
+
+    def evaluate(self, terminal: str, word: str) -> str:
+        """What a word expands to in the terminal's shell."""
+        since = self.type(terminal, f"printf '%s%s\\n' = {word}")
+        return self.see(terminal, r"^=.*\r", since)[1:]
+
+    def lines(self, terminal: str, *args: object) -> list[str]:
+        """The snapshot, without the blank rows at its end."""
+        return self("snapshot", terminal, *args).rstrip("\n").split("\n")
+
+    def ending(self, terminal: str) -> dict[str, Any]:
+        return self.json("wait", terminal, "--until", "exit", "--timeout", PATIENCE_S * 1000)["exit"]
+
+    def records(self) -> dict[str, Any]:
+        return {record["id"]: record for record in self.json("ls", "--all")}
+
+    def record(self, terminal: str) -> dict[str, Any]:
+        return self.records()[terminal]
+
+    def status(self) -> dict[str, Any]:
+        return self.json("status")
+
+    def pids(self) -> dict[str, int]:
+        """Of the three daemons, once all serve."""
+        def serving() -> dict[str, int] | None:
+            status = self.status()
+            if not status["padi"]:
+                self("ls")
+            if all(status[d] and status[d]["build"] for d in DAEMONS):
+                return {d: status[d]["pid"] for d in DAEMONS}
+            return None
+        return until(serving, "the daemons")
+
+    def crash(self, daemon: str) -> None:
+        kill_and_wait(self.pids()[daemon])
+
+    @property
+    def machine(self) -> Path:
+        (folder,) = self.root.iterdir()
+        return folder
+
+    def other_build(self, name: str = "other") -> Path:
+        """A copy of the programs that differs in the hash of its sources."""
+        ours = re.findall(r"build (\w+)", self("--version"))[0].encode()
+        theirs = name.encode().hex().ljust(len(ours), "0")[:len(ours)].encode()
+        folder = self.folder / name
+        folder.mkdir()
+        for program in PROGRAMS:
+            (folder / program).write_bytes((self.bin / program).read_bytes().replace(ours, theirs))
+            (folder / program).chmod(0o755)
+        return folder
+
+    def own_processes(self) -> dict[int, str]:
+        """Every process that descends from this test, known by its HOME."""
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if f"HOME={self.home}".encode() in (entry / "environ").read_bytes().split(b"\0"):
+                    found[int(entry.name)] = (entry / "comm").read_text().strip()
+            except OSError:
+                pass
+        return found
+
+    def close(self) -> None:
+        """Stop it all, and fail if that leaves a daemon, a crash or a sanitizer's report."""
+        for child in self.children:
+            child.kill()
+            child.communicate()
+        self.bin = BUILD / "bin"
+        try:
+            self("stop", "--kill-terminals")
+            until(lambda: not set(self.own_processes().values()) & set(PROGRAMS), "the daemons' end")
+        finally:
+            until(lambda: not [self._kill(pid) for pid in self.own_processes()], "the last process")
+            shutil.rmtree(self.runtime, ignore_errors=True)
+        assert not [report.read_text() for report in self.folder.glob("sanitizer*")]
+        for log in self.root.glob("*/*.log"):
+            text = log.read_text(errors="replace")
+            assert self.expects_crashes or not re.search(r"runtime error|signal (6|7|11)\b", text), text
+
+    @staticmethod
+    def _kill(pid: int) -> None:
+        try:
+            os.kill(pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass

@@ -1,0 +1,29 @@
+"""The shape of the source tree and of what is built from it."""
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, SOURCE
+
+
+@pytest.mark.parametrize("part, allowed", [
+    ("proto", ("proto/",)), ("kaval", ("proto/", "kaval/")), ("padi", ("proto/", "padi/")),
+    ("clients", ("proto/", "clients/")), ("kaval/vt", ("proto/", "kaval/vt/")),
+    ("kaval/keeper", ("proto/", "kaval/keeper/")), ("padi/sensors", ("proto/", "padi/sensors/"))])
+def test_a_part_includes_only_what_it_may(part, allowed):
+    included = {(file.name, header) for file in (SOURCE / part).rglob("*.[ch]")
+                for header in re.findall(r'#include "(.*/.*)"', file.read_text())}
+    assert included
+    assert not [pair for pair in included if not pair[1].startswith(allowed)]
+
+
+def test_the_keeper_links_libc_alone():
+    needed = re.findall(r"NEEDED.*\[(lib\w+)", subprocess.check_output(
+        ["readelf", "-d", BUILD / "bin/kaval-keeper"], text=True))
+    assert set(needed) - {"libasan", "libubsan"} == {"libc"}
+
+
+def test_the_wire_reference_is_the_verb_table():
+    reference = subprocess.check_output([BUILD / "test/wire_reference"], text=True)
+    assert (SOURCE / "docs/wire.md").read_text().endswith(reference), "run `make docs`"

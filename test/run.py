@@ -1,0 +1,50 @@
+"""Run every suite on the programs that `make test` has built, and count the results together."""
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+SOURCE = Path(__file__).resolve().parents[1]
+# The build to test, and the folders of its tests.
+SUITES = [
+    ("build", ["test/unit", "test/vt", "test/e2e"]),
+    ("build/asan", ["test/unit", "test/vt", "test/e2e"]),
+    ("build/fuzz", ["test/fuzz"]),
+]
+
+
+def run_suite(build: str, folders: list[str]) -> Counter[str]:
+    report = SOURCE / build / "report.xml"
+    report.unlink(missing_ok=True)
+    # A run from inside a kolu terminal must not be able to reach the daemons that hold it.
+    env = {name: text for name, text in os.environ.items()
+           if name == "KOLU_TEST_PATIENCE_S" or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
+    print(f"== {build}: {' '.join(folders)}", flush=True)
+    status = subprocess.call(
+        [sys.executable, "-m", "pytest", "-q", "-rsfE", "--tb=short", f"--junitxml={report}",
+         "-n", str(min((os.cpu_count() or 1) + 1, 8)), *folders],
+        cwd=SOURCE, env={**env, "KOLU_BUILD": build})
+
+    counts: Counter[str] = Counter()
+    for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
+        marks = {child.tag for child in case}
+        failed = marks & {"failure", "error"}
+        counts["failed" if failed else "skipped" if "skipped" in marks else "passed"] += 1
+    if status and not counts["failed"]:
+        counts["failed"] = 1
+    return counts
+
+
+def main() -> int:
+    total = sum((run_suite(*suite) for suite in SUITES), Counter())
+    skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
+    print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
+    return 1 if total["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

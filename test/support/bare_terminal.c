@@ -1,0 +1,56 @@
+#include "test/support/bare_terminal.h"
+
+#include "kaval/ring.h"
+#include "kaval/store.h"
+#include "proto/base/fd.h"
+#include "proto/screen/render.h"
+
+void bare_terminal_open(struct bare_terminal *t, unsigned cols, unsigned rows)
+{
+	t->fd = store_create("00000000-0000-4000-8000-000000000000", &t->store);
+	if (t->fd < 0)
+		abort();
+	display_format(t->store, cols, rows, 0, &(struct facts){ 0 });
+	display_open(&t->display, t->store);
+}
+
+void bare_terminal_close(struct bare_terminal *t)
+{
+	display_close(&t->display);
+	store_unmap(t->store);
+	closep(&t->fd);
+}
+
+void bare_terminal_print(struct bare_terminal *t, struct bytes output)
+{
+	struct store_ring *ring = &t->store->ring;
+
+	while (output.len) {
+		uint64_t head = ring->head;
+		struct bytes room = ring_span(t->store, head, head + MIN(output.len, RING_READ_MAX));
+
+		if (head + room.len > ring->tail + STORE_RING_SIZE)
+			ring->tail = head + room.len - STORE_RING_SIZE;
+		memcpy((void *)room.ptr, output.ptr, room.len);
+		ring->head = head + room.len;
+		display_catch_up(&t->display);
+		output = bytes_skip(output, room.len);
+	}
+}
+
+void bare_terminal_crash(struct bare_terminal *t)
+{
+	display_close(&t->display);
+	display_open(&t->display, t->store);
+}
+
+void bare_terminal_text(const struct bare_terminal *t, struct buf *out)
+{
+	struct render_options options = { .history = true, .viewport = true, .ansi = true };
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	size_t lines;
+
+	if (store_read(t->store, STORE_HISTORY_LINES, &copy) < 0 ||
+	    screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), options, out, &lines) < 0)
+		abort();
+}

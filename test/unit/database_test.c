@@ -1,0 +1,123 @@
+/* The database: records come back whole, and migrations lose nothing. Writes to the working folder. */
+#include <unistd.h>
+
+#include "padi/authored/database.h"
+#include "padi/authored/schema.h"
+#include "proto/base/file.h"
+#include "test/unit/unit.h"
+
+static struct record loaded;
+
+static void keep(struct record *r)
+{
+	record_free(&loaded);
+	loaded = record_dup(r);
+}
+
+static struct record sample(void)
+{
+	struct record r = {
+		.name = xstrdup("it's; DROP TABLE terminals"),
+		.launch = LAUNCH_RUN,
+		.start_directory = xstrdup("/caf\xe9"),
+		.created_at = 1700000000123,
+		.life = { LIFE_EXITED, .exited = { 42, 1700000000456, { ENDING_SIGNAL, 9 }, true } },
+		.saved = { NULL, 100, 30, UINT64_C(1) << 40, 7 },
+	};
+
+	id_new(r.id);
+	strv_add(&r.argv, "");
+	strv_add(&r.argv, "two words");
+	return r;
+}
+
+static void save_sample(const char *path)
+{
+	AUTO(record_free) struct record r = sample();
+	struct error err;
+
+	unlink(path);
+	struct database *db = database_open(path, keep, &err);
+	assert_non_null(db);
+	assert_int_equal(database_save(db, &r, &err), 0);
+	database_close(db);
+}
+
+static void assert_holds_sample(const char *path)
+{
+	AUTO(record_free) struct record r = sample();
+	struct error err;
+
+	record_free(&loaded);
+	database_close(database_open(path, keep, &err));
+	assert_string_equal(loaded.name, r.name);
+	assert_string_equal(loaded.start_directory, r.start_directory);
+	assert_null(loaded.intent);
+	assert_true(loaded.argv.count == 2 && !*loaded.argv.items[0] && !loaded.env.count);
+	assert_true(loaded.launch == LAUNCH_RUN && loaded.created_at == r.created_at);
+	assert_true(record_pid(&loaded) == 42 && loaded.life.exited.at == r.life.exited.at);
+	assert_true(loaded.life.exited.ending.value == 9 && loaded.life.exited.acknowledged);
+	assert_true(loaded.saved.cols == 100 && loaded.saved.offset == r.saved.offset);
+}
+
+TEST(a_record_comes_back_whole)
+{
+	save_sample("whole.db");
+	assert_holds_sample("whole.db");
+}
+
+/* This build's schema, and one more step. */
+static struct schema schema_with(const char *step)
+{
+	static const char *steps[64];
+
+	memcpy(steps, padi_schema.steps, (size_t)padi_schema.version * sizeof *steps);
+	steps[padi_schema.version] = step;
+	return (struct schema){ steps, padi_schema.version + 1 };
+}
+
+TEST(a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build)
+{
+	struct schema next = schema_with("ALTER TABLE terminals ADD COLUMN colour TEXT");
+	AUTO(freep) char *copy = xasprintf("old.db.v%d", padi_schema.version);
+	AUTO(buf_free) struct buf before = { 0 }, after = { 0 };
+	struct error err;
+	sqlite3 *db;
+
+	save_sample("old.db");
+	file_read("old.db", MIB, &before);
+	assert_int_equal(schema_try("old.db", &next, &err), 0);
+	file_read("old.db", MIB, &after);
+	assert_true(before.len && bytes_equal(buf_bytes(&before), buf_bytes(&after)));
+
+	assert_int_equal(schema_open("old.db", &next, &db, &err), 0);
+	assert_int_equal(sqlite3_exec(db, "UPDATE terminals SET colour = name", NULL, NULL, NULL), SQLITE_OK);
+	assert_int_equal(sqlite3_changes(db), 1);
+	sqlite3_close(db);
+	assert_null(database_open("old.db", keep, &err));
+	assert_string_equal(err.kind, "database-newer");
+	assert_holds_sample(copy);
+}
+
+TEST(a_migration_that_fails_halfway_changes_nothing)
+{
+	struct schema next = schema_with("DELETE FROM terminals; SELECT no_such_function()");
+	struct error err;
+	sqlite3 *db;
+
+	save_sample("kept.db");
+	assert_int_equal(schema_try("kept.db", &next, &err), -1);
+	assert_int_equal(schema_open("kept.db", &next, &db, &err), -1);
+	assert_holds_sample("kept.db");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_record_comes_back_whole),
+		cmocka_unit_test(a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),
+		cmocka_unit_test(a_migration_that_fails_halfway_changes_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
