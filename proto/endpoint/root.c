@@ -19,9 +19,7 @@
 #define LOCK_HEAD "kolu-lock 1\n"
 
 enum { LOCK_TEXT = ROOT_LOCK_START + 1 /* held while the text is rewritten */ };
-enum {
-	SOCKET_DIRECTORY_MAX = sizeof((struct sockaddr_un *)0)->sun_path - sizeof "/keeper.sock"
-};
+enum { SOCKET_DIRECTORY_MAX = sizeof((struct sockaddr_un *)0)->sun_path - sizeof "/keeper.sock" };
 
 const char *daemon_name(enum daemon daemon)
 {

@@ -48,15 +48,17 @@ static void read_it_all(const struct store *store)
 	AUTO(archive_free) struct archive archive = { 0 };
 	AUTO(observed_free) struct observed observed = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
-	struct render_options options = { .history = true, .viewport = true, .ansi = true, .tail = 60 };
+	struct render_options options = {
+		.history = true, .viewport = true, .ansi = true, .tail = 60
+	};
 	size_t lines;
 
 	store_is_behind(store);
 	observe_screen(store, &observed);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
 	if (archive_from_store(store, &archive) == 0)
-		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history), options,
-		              &out, &lines);
+		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history),
+		              options, &out, &lines);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -68,7 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (; size >= sizeof damage; data += sizeof damage, size -= sizeof damage) {
 		memcpy(&damage, data, sizeof damage);
 		/* The high bit aims at the start of a place, where the lengths and offsets are. */
-		places[damage.place % PLACES][damage.at % (damage.place & 0x80 ? 128 : PLACE_BYTES)] = damage.byte;
+		places[damage.place % PLACES]
+		      [damage.at % (damage.place & 0x80 ? 128 : PLACE_BYTES)] = damage.byte;
 	}
 	read_it_all(terminal.store);
 	for (size_t i = 0; i < PLACES; i++)

@@ -27,7 +27,8 @@ void bare_terminal_print(struct bare_terminal *t, struct bytes output)
 
 	while (output.len) {
 		uint64_t head = ring->head;
-		struct bytes room = ring_span(t->store, head, head + MIN(output.len, RING_READ_MAX));
+		struct bytes room =
+		        ring_span(t->store, head, head + MIN(output.len, RING_READ_MAX));
 
 		if (head + room.len > ring->tail + STORE_RING_SIZE)
 			ring->tail = head + room.len - STORE_RING_SIZE;
@@ -51,6 +52,7 @@ void bare_terminal_text(const struct bare_terminal *t, struct buf *out)
 	size_t lines;
 
 	if (store_read(t->store, STORE_HISTORY_LINES, &copy) < 0 ||
-	    screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), options, out, &lines) < 0)
+	    screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), options, out, &lines) <
+	            0)
 		abort();
 }

@@ -17,7 +17,8 @@ static void print_type(const struct arg *arg)
 		break;
 	case ARG_TEXT:
 	case ARG_BYTES:
-		printf("%s, up to %" PRId64 " bytes", arg->type == ARG_TEXT ? "text" : "data", arg->max);
+		printf("%s, up to %" PRId64 " bytes", arg->type == ARG_TEXT ? "text" : "data",
+		       arg->max);
 		break;
 	case ARG_ID:
 		printf("whole id");
@@ -51,9 +52,10 @@ int main(void)
 	for (size_t i = 0; i < VERBS; i++) {
 		if (verbs[i].served_by != served_by) {
 			served_by = verbs[i].served_by;
-			printf("\n## Verbs of %s\n", served_by == 1U << DAEMON_PADI    ? "padi"
-			                             : served_by == 1U << DAEMON_KAVAL ? "kaval"
-			                                                               : "both daemons");
+			printf("\n## Verbs of %s\n", served_by == 1U << DAEMON_PADI ? "padi"
+			                             : served_by == 1U << DAEMON_KAVAL
+			                                     ? "kaval"
+			                                     : "both daemons");
 		}
 		print_verb(&verbs[i]);
 	}

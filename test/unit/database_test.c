@@ -1,4 +1,5 @@
-/* The database: records come back whole, and migrations lose nothing. Writes to the working folder. */
+/* The database: records come back whole, and migrations lose nothing. Writes to the working folder.
+ */
 #include <unistd.h>
 
 #include "padi/authored/database.h"
@@ -21,7 +22,8 @@ static struct record sample(void)
 		.launch = LAUNCH_RUN,
 		.start_directory = xstrdup("/caf\xe9"),
 		.created_at = 1700000000123,
-		.life = { LIFE_EXITED, .exited = { 42, 1700000000456, { ENDING_SIGNAL, 9 }, true } },
+		.life = { LIFE_EXITED,
+		          .exited = { 42, 1700000000456, { ENDING_SIGNAL, 9 }, true } },
 		.saved = { NULL, 100, 30, UINT64_C(1) << 40, 7 },
 	};
 
@@ -91,7 +93,8 @@ TEST(a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build)
 	assert_true(before.len && bytes_equal(buf_bytes(&before), buf_bytes(&after)));
 
 	assert_int_equal(schema_open("old.db", &next, &db, &err), 0);
-	assert_int_equal(sqlite3_exec(db, "UPDATE terminals SET colour = name", NULL, NULL, NULL), SQLITE_OK);
+	assert_int_equal(sqlite3_exec(db, "UPDATE terminals SET colour = name", NULL, NULL, NULL),
+	                 SQLITE_OK);
 	assert_int_equal(sqlite3_changes(db), 1);
 	sqlite3_close(db);
 	assert_null(database_open("old.db", keep, &err));
@@ -115,7 +118,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_record_comes_back_whole),
-		cmocka_unit_test(a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),
+		cmocka_unit_test(
+		        a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),
 		cmocka_unit_test(a_migration_that_fails_halfway_changes_nothing),
 	};
 

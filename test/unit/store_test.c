@@ -37,11 +37,13 @@ TEST(crashes_and_tidying_at_any_point_change_nothing)
 			AUTO(buf_free) struct buf output = { 0 };
 			uint32_t event = random_below(&seed, 8);
 
-			stream_random(&seed, round % 2 ? STREAM_TEXT : STREAM_BROKEN, random_below(&seed, 900), &output);
+			stream_random(&seed, round % 2 ? STREAM_TEXT : STREAM_BROKEN,
+			              random_below(&seed, 900), &output);
 			bare_terminal_print(&calm, buf_bytes(&output));
 			bare_terminal_print(&troubled, buf_bytes(&output));
 			if (event == 0) {
-				unsigned cols = 2 + random_below(&seed, 90), rows = 1 + random_below(&seed, 90);
+				unsigned cols = 2 + random_below(&seed, 90),
+				         rows = 1 + random_below(&seed, 90);
 
 				display_resize(&calm.display, cols, rows);
 				display_resize(&troubled.display, cols, rows);
@@ -164,11 +166,12 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 		for (; input_queued(t.store) < 200 * (size_t)KIB; queued += sizeof data) {
 			for (size_t i = 0; i < sizeof data; i++)
 				data[i] = byte_at(queued + i);
-			assert_true(input_add(t.store, (struct bytes){ data, sizeof data }, INPUT_SCRIPT,
-			                      (struct store_receipt){ 0 }));
+			assert_true(input_add(t.store, (struct bytes){ data, sizeof data },
+			                      INPUT_SCRIPT, (struct store_receipt){ 0 }));
 		}
 		pid_t worker = start_worker(&t, master);
-		for (uint64_t until = printed + 20000 + random_below(&seed, 20000); printed < until;) {
+		for (uint64_t until = printed + 20000 + random_below(&seed, 20000);
+		     printed < until;) {
 			for (size_t i = 0; i < 3000; i++)
 				data[i] = byte_at(printed + i);
 			ssize_t n = write(slave, data, 3000);
@@ -181,7 +184,8 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 		waitpid(worker, NULL, 0);
 		ring_recover(t.store);
 		for (; checked < t.store->ring.head; checked++)
-			assert_int_equal(*ring_span(t.store, checked, checked + 1).ptr, byte_at(checked));
+			assert_int_equal(*ring_span(t.store, checked, checked + 1).ptr,
+			                 byte_at(checked));
 	}
 	while (ring_read(t.store, master) >= 0)
 		continue;
@@ -197,8 +201,10 @@ TEST(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete)
 	bare_terminal_open(&t, 80, 24);
 	open_pty(&master, &slave);
 	for (int64_t token = 1; token <= STORE_RECEIPTS + 1; token++) {
-		assert_int_equal(input_may_have_forgotten(t.store, INT32_MAX), token > STORE_RECEIPTS);
-		input_add(t.store, bytes_of("secret"), INPUT_HUMAN, (struct store_receipt){ .token = token });
+		assert_int_equal(input_may_have_forgotten(t.store, INT32_MAX),
+		                 token > STORE_RECEIPTS);
+		input_add(t.store, bytes_of("secret"), INPUT_HUMAN,
+		          (struct store_receipt){ .token = token });
 	}
 	assert_null(input_receipt(t.store, 1));
 	assert_non_null(input_receipt(t.store, STORE_RECEIPTS + 1));
@@ -217,8 +223,10 @@ int main(void)
 		cmocka_unit_test(an_endless_line_is_held_to_the_byte_budget),
 		cmocka_unit_test(a_reader_is_told_when_a_block_has_been_reused),
 		cmocka_unit_test(readers_cannot_write_or_shrink_the_store),
-		cmocka_unit_test(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing),
-		cmocka_unit_test(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete),
+		cmocka_unit_test(
+		        a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing),
+		cmocka_unit_test(
+		        input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,7 +53,8 @@ TEST(the_scan_agrees_with_msgpack_c_on_the_length_of_random_values)
 		size_t len, taken = 0;
 
 		for (size_t i = 0; i < sizeof data; i++)
-			data[i] = (uint8_t)(i && random_below(&seed, 3) ? random_below(&seed, 2) : random_below(&seed, 256));
+			data[i] = (uint8_t)(i && random_below(&seed, 3) ? random_below(&seed, 2)
+			                                                : random_below(&seed, 256));
 		if (scan_next(&scan, (struct bytes){ data, sizeof data }, &len) < 0)
 			continue;
 		msgpack_unpacked unpacked;
@@ -96,7 +97,9 @@ TEST(every_row_is_complete_and_has_one_name)
 	for (enum verb_id id = 0; id < VERBS; id++) {
 		bool kaval = verbs[id].served_by == 1U << DAEMON_KAVAL;
 
-		assert_int_equal(verb_find(bytes_of(verbs[id].name), kaval ? DAEMON_KAVAL : DAEMON_PADI), id);
+		assert_int_equal(
+		        verb_find(bytes_of(verbs[id].name), kaval ? DAEMON_KAVAL : DAEMON_PADI),
+		        id);
 		assert_true(verbs[id].summary && verbs[id].result && verbs[id].needs);
 		assert_int_equal(kaval_handlers[id] != NULL, kaval);
 		assert_int_equal(verb_check(id, 0, NULL, &err), -1);

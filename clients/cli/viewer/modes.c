@@ -4,6 +4,7 @@ enum { ESC = 0x1b, CAN = 0x18, SUB = 0x1a, SHIFT_OUT = 0x0e };
 
 enum dirt {
 	DIRTY_PEN,
+	DIRTY_PROTECTION,
 	DIRTY_LINK,
 	DIRTY_CHARSET,
 	DIRTY_INSERT,
@@ -23,6 +24,7 @@ enum dirt {
 
 static const char *const CLEANERS[DIRTY_TABS] = {
 	[DIRTY_PEN] = "\33[m",
+	[DIRTY_PROTECTION] = "\33[0\"q",
 	[DIRTY_LINK] = "\33]8;;\33\\",
 	[DIRTY_CHARSET] = "\33(B\33)B\33*B\33+B\17",
 	[DIRTY_INSERT] = "\33[4l",
@@ -39,7 +41,7 @@ static const char *const CLEANERS[DIRTY_TABS] = {
 	[DIRTY_PROGRESS] = "\33]9;4;0\a",
 };
 
-enum { MODE_ORIGIN = 6, MODE_THEME_REPORTS = 2031 };
+enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69, MODE_THEME_REPORTS = 2031, TITLE_PUSHES_MAX = 10 };
 
 static void soil(struct modes *m, enum dirt what, bool dirty)
 {
@@ -65,19 +67,58 @@ bool modes_is_set(const struct modes *m, uint32_t mode)
 	return (position_of(m, mode) < m->changed_count) != on_by_default(mode);
 }
 
-static void set_private_mode(struct modes *m, uint32_t mode, bool on)
+static void set_mode(struct modes *m, uint32_t mode, bool on)
 {
 	unsigned at = position_of(m, mode);
 
-	m->theme_reports_cleared |= mode == MODE_THEME_REPORTS && !on;
-	if (mode == 47 || mode == 1047 || mode == 1049)
-		m->alternate = on ? MAX(mode, m->alternate) : 0;
-	else if (mode == 3 || mode == 1048) /* actions, not states */
-		return;
-	else if (on == on_by_default(mode) && at < m->changed_count)
+	if (on == on_by_default(mode) && at < m->changed_count)
 		m->changed[at] = m->changed[--m->changed_count];
 	else if (on != on_by_default(mode) && at == m->changed_count && at < MODES_CHANGED_MAX)
 		m->changed[m->changed_count++] = mode;
+}
+
+static void follow_cursor(struct modes *m, bool save)
+{
+	bool *saved_origin = &m->screens[m->alternate != 0].saved_origin;
+
+	if (save) {
+		*saved_origin = modes_is_set(m, MODE_ORIGIN);
+		return;
+	}
+	set_mode(m, MODE_ORIGIN, *saved_origin);
+	soil(m, DIRTY_PEN, true);
+}
+
+static void set_private_mode(struct modes *m, uint32_t mode, bool on)
+{
+	m->theme_reports_cleared |= mode == MODE_THEME_REPORTS && !on;
+	if (mode == 1048 || (mode == 1049 && on))
+		follow_cursor(m, on);
+	if (mode == 47 || mode == 1047 || mode == 1049)
+		m->alternate = on ? MAX(mode, m->alternate) : 0;
+	else if (mode != 1048)
+		set_mode(m, mode, on);
+	if (mode == 1049 && !on)
+		follow_cursor(m, false);
+}
+
+/* We do not know what was saved, so assume that it needs undoing. */
+static void follow_restored_modes(struct modes *m)
+{
+	for (unsigned i = 0; i <= m->count; i++) {
+		uint32_t mode = m->parameters[i];
+
+		if (mode != MODE_ORIGIN && mode != 47 && (mode < 1047 || mode > 1049))
+			set_mode(m, mode, !on_by_default(mode));
+	}
+}
+
+static void follow_title_stack(struct modes *m)
+{
+	if (m->parameters[0] == 22 && m->title_pushes < TITLE_PUSHES_MAX)
+		m->title_pushes++;
+	else if (m->parameters[0] == 23 && m->title_pushes)
+		m->title_pushes--;
 }
 
 static void follow_mode_list(struct modes *m, bool on)
@@ -92,14 +133,14 @@ static void follow_mode_list(struct modes *m, bool on)
 
 static void follow_kitty(struct modes *m)
 {
-	unsigned *pushes = &m->kitty[m->alternate != 0].pushes;
+	unsigned *pushes = &m->screens[m->alternate != 0].kitty_pushes;
 
 	if (m->prefix == '>')
 		(*pushes)++;
 	else if (m->prefix == '<')
 		*pushes -= MIN(*pushes, MAX(m->parameters[0], 1));
 	else if (m->prefix == '=' && !*pushes)
-		m->kitty[m->alternate != 0].base_set = true;
+		m->screens[m->alternate != 0].kitty_base_set = true;
 }
 
 static void follow_csi(struct modes *m, uint8_t final)
@@ -112,8 +153,16 @@ static void follow_csi(struct modes *m, uint8_t final)
 		soil(m, DIRTY_OTHER_KEYS, m->count && m->parameters[1]);
 	else if ((final == 'h' || final == 'l') && !m->intermediate)
 		follow_mode_list(m, final == 'h');
+	else if (plain && (final == 'u' || (final == 's' && !modes_is_set(m, MODE_SIDE_MARGINS))))
+		follow_cursor(m, final == 's');
 	else if (final == 'u')
 		follow_kitty(m);
+	else if (final == 'r' && m->prefix == '?')
+		follow_restored_modes(m);
+	else if (final == 't' && plain)
+		follow_title_stack(m);
+	else if (final == 'q' && m->intermediate == '"')
+		soil(m, DIRTY_PROTECTION, true);
 	else if (final == 'q' && m->intermediate == ' ')
 		soil(m, DIRTY_CURSOR_SHAPE, m->parameters[0]);
 	else if (final == 'r' && plain)
@@ -141,7 +190,9 @@ static void follow_osc(struct modes *m)
 /* A full reset. Terminals differ on whether it restores colours and the cursor's shape. */
 static void follow_reset(struct modes *m)
 {
-	*m = (struct modes){ .dirty = m->dirty, .theme_reports_cleared = true };
+	*m = (struct modes){ .dirty = m->dirty,
+		             .title_pushes = m->title_pushes,
+		             .theme_reports_cleared = true };
 }
 
 static void follow_escape(struct modes *m, uint8_t c)
@@ -160,6 +211,10 @@ static void follow_escape(struct modes *m, uint8_t c)
 		soil(m, DIRTY_KEYPAD, c == '=');
 	} else if (c == 'H' || c == 'n' || c == 'o') {
 		soil(m, c == 'H' ? DIRTY_TABS : DIRTY_CHARSET, true);
+	} else if (c == '7' || c == '8') {
+		follow_cursor(m, c == '7');
+	} else if (c == 'l') {
+		soil(m, DIRTY_MARGINS, true);
 	} else if (c == 'c') {
 		follow_reset(m);
 	}
@@ -237,9 +292,9 @@ bool modes_at_boundary(const struct modes *m)
 
 static void undo_kitty(const struct modes *m, bool alternate, struct buf *out)
 {
-	if (m->kitty[alternate].pushes)
-		buf_printf(out, "\33[<%uu", m->kitty[alternate].pushes);
-	if (m->kitty[alternate].base_set)
+	if (m->screens[alternate].kitty_pushes)
+		buf_printf(out, "\33[<%uu", m->screens[alternate].kitty_pushes);
+	if (m->screens[alternate].kitty_base_set)
 		buf_puts(out, "\33[=0u");
 }
 
@@ -255,12 +310,19 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 {
 	if (m->state != MODES_TEXT)
 		buf_byte(out, CAN);
+	/* That screen's keyboard stack can be emptied only from there. */
+	if (!m->alternate && (m->screens[1].kitty_pushes || m->screens[1].kitty_base_set)) {
+		buf_puts(out, "\33[?1049h");
+		set_private_mode(m, 1049, true);
+	}
 	/* First, as leaving restores the pen and the modes that were saved on entry. */
 	if (m->alternate) {
 		undo_kitty(m, true, out);
 		buf_printf(out, "\33[?%ul", m->alternate);
-		soil(m, DIRTY_PEN, true);
+		set_private_mode(m, m->alternate, false);
 	}
+	for (; m->title_pushes; m->title_pushes--)
+		buf_puts(out, "\33[23;0t");
 	undo_kitty(m, false, out);
 	for (unsigned i = 0; i < m->changed_count; i++)
 		buf_printf(out, "\33[?%u%c", m->changed[i],

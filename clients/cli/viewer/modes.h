@@ -18,9 +18,11 @@ struct modes {
 	unsigned changed_count;
 	uint32_t alternate; /* the mode by which that screen was entered; else 0 */
 	struct {
-		unsigned pushes;
-		bool base_set;
-	} kitty[2];                 /* main screen, alternate screen */
+		unsigned kitty_pushes;
+		bool kitty_base_set;
+		bool saved_origin; /* origin mode, as saved with the cursor */
+	} screens[2];              /* main, alternate */
+	unsigned title_pushes;
 	unsigned dirty;             /* other things that need resetting */
 	bool theme_reports_cleared; /* mode 2031 has been reset since the owner last cleared this */
 };
