@@ -186,7 +186,8 @@ void display_format(struct store *store, unsigned cols, unsigned rows, unsigned 
 	struct display d = { .store = store };
 	struct vt_host host = host_of(&d);
 
-	d.vt = vt_new(&host, cols, rows, MIN(start_row, rows - 1));
+	store->start_row = MIN(start_row, rows - 1);
+	d.vt = vt_new(&host, cols, rows, store->start_row);
 	vt_learn(d.vt, facts);
 	publish(&d);
 	display_close(&d);
@@ -199,6 +200,16 @@ bool display_is_readable(const struct store *store)
 
 	return store_view_slot(store, store->generation, &view) == 0 &&
 	       screen_head_read(view.image, &head) == 0;
+}
+
+bool display_is_loadable(struct store *store)
+{
+	AUTO(display_close) struct display d = { .store = store };
+	struct vt_host host = host_of(&d);
+	struct slot_view view;
+
+	return store_view_slot(store, store->generation, &view) == 0 &&
+	       scrollback_open(&d.history, store, &view) && vt_load(&host, view.image, &d.vt) == 0;
 }
 
 /* Say so on the screen. The notice is no part of the output, so it takes the place of some. */

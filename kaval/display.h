@@ -30,8 +30,10 @@ void display_count_faults(void);
 /* Publish the first screen of a new store. */
 void display_format(struct store *store, unsigned cols, unsigned rows, unsigned start_row,
                     const struct facts *facts);
-/* Whether this build can carry on from the store. Writes nothing. */
+/* Neither writes anything. Whether the store's formats are ones that this build knows; and whether
+ * it can really load all that is in it. */
 bool display_is_readable(const struct store *store);
+bool display_is_loadable(struct store *store);
 /* Carry on from the published screen, and replay the output since. */
 void display_open(struct display *d, struct store *store);
 void display_close(struct display *d);

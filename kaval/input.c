@@ -126,7 +126,8 @@ static ssize_t write_at_most_once(struct store *store, int master, size_t len)
 	return n;
 }
 
-bool input_flush(struct store *store, int store_fd, int master)
+/* Returns whether the PTY took all that it was offered. */
+static bool write_some(struct store *store, int store_fd, int master)
 {
 	size_t at = tail_position(store);
 	size_t len = MIN(MIN(input_queued(store), STORE_INPUT_SIZE - at), WRITE_MAX);
@@ -143,7 +144,20 @@ bool input_flush(struct store *store, int store_fd, int master)
 	}
 	if (n > 0)
 		memset(store_at(store, STORE_INPUT_AT + at), 0, (size_t)n);
+	return n == (ssize_t)len;
+}
+
+bool input_flush(struct store *store, int store_fd, int master)
+{
+	while (write_some(store, store_fd, master))
+		continue;
 	return input_queued(store) > 0;
+}
+
+void input_discard(struct store *store)
+{
+	store->input.tail = (int64_t)(STORE_INPUT_AT + store->input.state.head % STORE_INPUT_SIZE);
+	input_trim(store);
 }
 
 void input_trim(struct store *store)

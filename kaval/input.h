@@ -16,9 +16,11 @@ const struct store_receipt *input_receipt(const struct store *store, int64_t tok
 /* Whether a receipt filed within the last age_ms could have been pushed out by newer ones. */
 bool input_may_have_forgotten(const struct store *store, int64_t age_ms);
 
-/* Write what the PTY takes now. Returns whether anything is left. */
+/* Write until the PTY is full. Returns whether anything is left. */
 bool input_flush(struct store *store, int store_fd, int master);
 /* Finish what a predecessor was doing when it was killed. */
 void input_recover(struct store *store);
+/* Forget the queue, and wipe it. */
+void input_discard(struct store *store);
 /* Give back the pages of an empty queue. */
 void input_trim(struct store *store);

@@ -7,6 +7,7 @@
 #include "kaval/feed.h"
 #include "kaval/idle.h"
 #include "kaval/spawn.h"
+#include "kaval/viewer.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
@@ -92,15 +93,18 @@ static int hear_one(void)
 	struct keeper_packet packet;
 	int rc = keeper_receive(socket_fd, &packet, &fds);
 
-	if (rc < 0)
+	/* News of a terminal that we hold is good without its descriptors. */
+	if (rc < 0 && !(rc == -EMFILE && terminal_find(packet.id)))
 		return rc;
 	if (packet.version != KEEPER_VERSION)
 		return -EPROTO;
 	heard_ready |= packet.type == KEEPER_READY;
-	if (packet.type != KEEPER_TERMINAL || fds.count != KEEPER_TERMINAL_FDS)
+	if (packet.type != KEEPER_TERMINAL)
 		return 0;
 
 	struct terminal *t = terminal_find(packet.id);
+	if (!t && fds.count != KEEPER_TERMINAL_FDS)
+		return -EBADMSG;
 	if (!t)
 		t = terminal_new(&packet, fds.fd);
 	t->keeper_has_it = true;
@@ -119,8 +123,10 @@ static void close_link(void)
 	watch_free(&writable);
 	closep(&socket_fd);
 	said_ready = heard_ready = false;
-	TAILQ_FOREACH(t, &terminals, entry)
+	TAILQ_FOREACH(t, &terminals, entry) {
 		t->keeper_has_it = false;
+		viewers_warn_unguarded(t);
+	}
 }
 
 void keeper_link_poll(void)
@@ -209,14 +215,18 @@ int keeper_link_receive(int socket, struct error *err)
 void keeper_link_serve(struct root *state_root)
 {
 	struct keeper_packet ready = keeper_packet(KEEPER_READY, NULL);
-	struct terminal *t;
+	struct terminal *t, *next;
 
 	root = state_root;
 	open_link();
 	said_ready = keeper_send(socket_fd, &ready, NULL, 0) == 0;
-	/* Announcing moves a terminal to the end of the list, so this meets each one twice. */
-	struct terminal *next;
-	TAILQ_FOREACH_SAFE(t, &terminals, entry, next)
+	/* Announcing moves a terminal to the end of the list. */
+	size_t count = 0;
+	TAILQ_FOREACH(t, &terminals, entry)
+		count++;
+	for (t = TAILQ_FIRST(&terminals); count--; t = next) {
+		next = TAILQ_NEXT(t, entry);
 		advance(t);
+	}
 	tell(NULL);
 }

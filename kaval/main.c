@@ -58,8 +58,9 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
 		return FAIL(err, "running", "another kaval serves %s", root.path);
 	TAILQ_FOREACH(t, &terminals, entry)
-		if (options->trial && !t->store)
-			return FAIL(err, "upgrade", "the old build must keep terminal %s", t->id);
+		if (options->trial && !(t->store && display_is_loadable(t->store)))
+			return FAIL(err, "upgrade", "this build cannot load the screen of %s",
+			            t->id);
 	int rc = sandbox_enter();
 	if (rc < 0)
 		log_line("running without a system call filter: %s", strerror(-rc));

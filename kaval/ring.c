@@ -1,6 +1,7 @@
 #include "kaval/ring.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
@@ -16,17 +17,32 @@ static void advance(struct store_ring *ring, uint64_t head)
 	atomic_store_explicit(&ring->head, head, memory_order_release);
 }
 
+static size_t bytes_waiting(int master)
+{
+	int count = 0;
+
+	ioctl(master, FIONREAD, &count);
+	return (size_t)count;
+}
+
+bool ring_has_more(int master)
+{
+	poll(&(struct pollfd){ master, POLLIN, 0 }, 1, 0);
+	return bytes_waiting(master) > 0;
+}
+
 /* A kill between read() and the update of head would lose what was read. In packet mode the kernel
  * puts a zero byte before the data; we aim that byte at a flag in the store, so the read records
  * itself. Its length is known beforehand, from FIONREAD. */
-ssize_t ring_read(struct store *store, int master)
+bool ring_read(struct store *store, int master)
 {
 	struct store_ring *ring = &store->ring;
 	uint64_t head = ring->head;
-	int waiting = 0;
+	size_t waiting = bytes_waiting(master);
 
-	ioctl(master, FIONREAD, &waiting);
-	struct bytes room = ring_span(store, head, head + (size_t)MIN(waiting, RING_READ_MAX));
+	if (!waiting)
+		return false;
+	struct bytes room = ring_span(store, head, head + MIN(waiting, RING_READ_MAX));
 	volatile uint8_t *first = (uint8_t *)room.ptr;
 
 	if (head + room.len > ring->tail + STORE_RING_SIZE)
@@ -38,19 +54,15 @@ ssize_t ring_read(struct store *store, int master)
 	ring->pending_at = head;
 	IN_ORDER();
 	/* With a kill pending, the kernel may give up on a page fault and drop the data. */
-	if (room.len)
-		first[0] = first[room.len - 1] = 0;
+	first[0] = first[room.len - 1] = 0;
 
 	struct iovec parts[] = { { &ring->pending_flag, 1 }, { (void *)room.ptr, room.len } };
 	ssize_t n = readv(master, parts, COUNT(parts));
-	if (n <= 0)
-		return n == 0 ? -EIO : errno == EINTR ? 0 : -errno;
-	if (n == 1) {
-		ring->pending_flag = NOT_READ; /* a status byte, or a flush got there first */
-		return 0;
-	}
-	advance(ring, head + (uint64_t)n - 1);
-	return n - 1;
+	if (n > 1)
+		advance(ring, head + (uint64_t)n - 1);
+	else
+		ring->pending_flag = NOT_READ; /* a status byte came first, or a flush did */
+	return n > 0 ? (size_t)n - 1 < waiting : errno == EINTR;
 }
 
 void ring_recover(struct store *store)

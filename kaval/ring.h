@@ -1,15 +1,16 @@
 /* ring.h: move a PTY's output into the store's ring so that no kill can lose a byte. */
 #pragma once
-#include <sys/types.h>
-
 #include "proto/store/layout.h"
 
 /* The most that one ring_read adds. */
 enum { RING_READ_MAX = 4 * KIB };
 
-/* The master is non-blocking and in packet mode. Returns the bytes added; 0 if there were none but
- * another try may find some; -EAGAIN if there are none; -EIO if nobody has the other end open. */
-ssize_t ring_read(struct store *store, int master);
+/* The master is non-blocking and in packet mode. Add what has reached it, and return whether that
+ * may have left some behind. What arrives later makes a new edge for epoll. */
+bool ring_read(struct store *store, int master);
+/* Whether the master has output, once the kernel has passed on all that was written. That means
+ * waiting for a kernel thread, so this is not for every read. */
+bool ring_has_more(int master);
 /* Count the bytes that a predecessor had read when it was killed. */
 void ring_recover(struct store *store);
 /* Keep only the last keep bytes. */

@@ -96,6 +96,9 @@ void scrollback_commit(struct scrollback *h)
 	struct row_head head;
 
 	memcpy(&head, content(h, last) + last->rows_len, sizeof head);
+	if (UNLIKELY(!h->lines_ever) && h->store->start_row && !last->rows_len &&
+	    head.size == sizeof head)
+		return;
 	unsigned ended = !(head.flags & ROW_WRAPPED);
 	last->stored_len = last->rows_len += head.size;
 	last->lines += ended;

@@ -67,7 +67,7 @@ static void conclude(struct spawn *s, const struct error *err)
 	free(s);
 }
 
-static int check_descriptors(struct error *err)
+static int check_descriptors(int master, struct error *err)
 {
 	const struct terminal *t;
 	const struct spawn *s;
@@ -79,7 +79,8 @@ static int check_descriptors(struct error *err)
 	TAILQ_FOREACH(s, &spawns, entry)
 		count += s->report >= 0 ? 2 : 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
-	    (count + 1) * KEEPER_TERMINAL_FDS + SPARE_DESCRIPTORS <= limit.rlim_cur)
+	    ((count + 1) * KEEPER_TERMINAL_FDS + SPARE_DESCRIPTORS <= limit.rlim_cur &&
+	     !fd_is_among_the_last(master, SPARE_DESCRIPTORS / 4)))
 		return 0;
 	return FAIL(err, "no-descriptors",
 	            "no room for another terminal under the limit of %ju open files (ulimit -Hn)",
@@ -185,10 +186,8 @@ static int ask_keeper(struct spawn *s, struct error *err)
 	value *args = s->call->args;
 	int pipe[2];
 
-	if (check_descriptors(err) < 0)
-		return -1;
 	AUTO(closep) int master = open_pty(args, err);
-	if (master < 0)
+	if (master < 0 || check_descriptors(master, err) < 0)
 		return -1;
 	AUTO(closep) int store = make_store(s->id, args);
 	AUTO(closep) int recipe = make_recipe(args);

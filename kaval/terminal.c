@@ -1,7 +1,5 @@
 #include "kaval/terminal.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -14,9 +12,9 @@
 #include "proto/base/log.h"
 
 enum {
-	TURN_BYTES = 16 * KIB, /* then the other terminals get their turn */
-	DRAIN_BYTES = MIB,     /* more than a PTY holds; a background job could write forever */
-	PUBLISH_MS = 250,      /* readers that need it sooner ask */
+	SYNC_BYTES = 64 * KIB,
+	DRAIN_BYTES = MIB, /* more than a PTY holds */
+	PUBLISH_MS = 250,  /* readers that need it sooner ask */
 	FRAME_MS = 500,
 	TIDY_MS = 3000,
 	QUIET_RING_BYTES = 256 * KIB,
@@ -147,32 +145,29 @@ static void after_output(struct terminal *t)
 		timer_ensure(&t->publish_timer, PUBLISH_MS);
 }
 
-/* With nobody at the other end the master is readable forever. The program may open its terminal
- * again, so we stand in until it ends. */
-static void hold_other_end(struct terminal *t)
-{
-	closep(&t->own_slave);
-	t->own_slave = ioctl(t->fds[KEEPER_FD_MASTER], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (t->own_slave < 0)
-		watch_set(&t->readable, false);
-}
-
+/* One read a turn, so that a flood holds up no other terminal for more than a few microseconds.
+ * The watch is edge-triggered: a level-triggered one polls the master again, and polling an empty
+ * master sleeps until the kernel's thread has refilled it. */
 static void on_readable(void *context)
 {
 	struct terminal *t = context;
-	size_t total = 0;
-	ssize_t n;
 
-	/* A short read means that the program is not flooding, so pass it on at once. */
-	do {
-		n = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
+	for (bool more = true; more;) {
+		more = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
 		display_catch_up(&t->display);
-		total += (size_t)MAX(n, 0);
-	} while (n >= RING_READ_MAX / 4 && total < TURN_BYTES);
-	if (n < 0 && n != -EAGAIN)
-		hold_other_end(t);
-	if (total)
-		after_output(t);
+	}
+	after_output(t);
+}
+
+/* Read what has been written so far, up to a bound: a program could go on forever. */
+static void drain(struct terminal *t, size_t max)
+{
+	uint64_t until = t->store->ring.head + max;
+
+	while (t->store->ring.head < until && ring_has_more(t->fds[KEEPER_FD_MASTER])) {
+		ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
+		display_catch_up(&t->display);
+	}
 }
 
 static void apply_size(const struct terminal *t)
@@ -210,8 +205,10 @@ bool terminal_would_truncate(const struct terminal *t, struct bytes data)
 
 void terminal_sync(struct terminal *t, struct call *call)
 {
-	if (!terminal_has_ended(t))
+	if (!terminal_has_ended(t)) {
+		drain(t, SYNC_BYTES);
 		on_readable(t);
+	}
 	park(&t->syncs, call);
 	publish_frame(t);
 }
@@ -225,16 +222,13 @@ void terminal_finish(struct terminal *t)
 {
 	if (t->ending.kind == ENDING_NONE || terminal_has_ended(t))
 		return;
-	for (ssize_t n = 0, total = 0; n >= 0 && total < DRAIN_BYTES; total += MAX(n, 1)) {
-		n = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
-		display_catch_up(&t->display);
-	}
+	drain(t, DRAIN_BYTES);
 	display_publish_anyway(&t->display);
 	t->store->ending.value = t->ending.value;
 	IN_ORDER();
 	t->store->ending.kind = t->ending.kind;
 	watch_set(&t->readable, false);
-	closep(&t->own_slave);
+	input_discard(t->store);
 	after_output(t);
 }
 
@@ -245,7 +239,6 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
 
 	id_copy(t->id, packet->id);
 	t->process = packet->process;
-	t->own_slave = -1;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		t->fds[i] = fd_take(&fds[i]);
 	TAILQ_INIT(&t->viewers);
@@ -263,8 +256,8 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
 void terminal_start(struct terminal *t)
 {
 	t->started = true;
-	watch_init(&t->readable, t->fds[KEEPER_FD_MASTER], EV_READ, on_readable, t);
-	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE, on_writable, t);
+	watch_init(&t->readable, t->fds[KEEPER_FD_MASTER], EV_READ | EV_ET, on_readable, t);
+	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
 	timer_init(&t->publish_timer, on_publish_due, t);
 	timer_init(&t->frame_timer, on_frame_overdue, t);
 	timer_init(&t->tidy_timer, on_tidy_due, t);
@@ -287,7 +280,6 @@ void terminal_free(struct terminal *t)
 		watch_free(watches[i]);
 	display_close(&t->display);
 	store_unmap(t->store);
-	closep(&t->own_slave);
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		closep(&t->fds[i]);
 	TAILQ_REMOVE(&terminals, t, entry);

@@ -17,7 +17,6 @@ struct terminal {
 
 	bool started; /* what follows is in use */
 	struct display display;
-	int own_slave; /* open only while no program has the other end open; else -1 */
 	bool write_blocked;
 	uint64_t offset_when_tidied;
 	struct watch readable, writable, publish_timer, frame_timer, tidy_timer;

@@ -168,6 +168,15 @@ void viewers_update(struct terminal *t)
 		update(v);
 }
 
+void viewers_warn_unguarded(const struct terminal *t)
+{
+	const struct viewer *v;
+
+	TAILQ_FOREACH(v, &t->viewers, entry)
+		if (!peer_busy(v->client->peer))
+			peer_notify(v->client->peer, "unguarded", NULL, -1);
+}
+
 unsigned viewers_detach(struct terminal *t)
 {
 	unsigned count = t->store->viewers;

@@ -17,5 +17,7 @@ void viewer_left(struct client *client);
 
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);
+/* There is no keeper. We can start no process, but they can. */
+void viewers_warn_unguarded(const struct terminal *t);
 /* Returns how many there were. */
 unsigned viewers_detach(struct terminal *t);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "padi/authored/ledger.h"
+#include "padi/lifetime.h"
 #include "padi/link/kaval.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
@@ -79,10 +80,12 @@ static void on_archived(void *context, const struct error *err)
 	job_free(context, NULL);
 	if (!m)
 		return;
-	m->archiving = false;
+	m->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
+	lifetime_check_idle();
 	if (err) {
 		log_line("%s: %s", m->record.id, err->message);
-		later(m, archive_again, ARCHIVE_RETRY_MS);
+		if (!ledger_problem())
+			later(m, archive_again, ARCHIVE_RETRY_MS);
 	} else {
 		later(m, release, record_ended_unseen(&m->record) ? RUN_ATTACH_MS : 0);
 	}
@@ -100,11 +103,12 @@ static void on_recorded(void *context, const struct error *err)
 void ended_archive(struct member *m)
 {
 	ended_schedule_expiry();
-	if (!m->store || m->archiving || ledger_problem())
+	if (!m->store || m->last_screen == LAST_SCREEN_SAVING)
 		return;
 	struct job *job = job_new(m);
 	int rc = archive_from_store(m->store, &job->archive);
-	m->archiving = true;
+	m->last_screen = LAST_SCREEN_SAVING;
+	watch_free(&m->release_timer);
 	if (rc < 0) {
 		struct error err;
 
@@ -121,8 +125,18 @@ void ended_acknowledge(struct member *m)
 		return;
 	m->record.life.exited.acknowledged = true;
 	ledger_save(&m->record, NULL, NULL);
-	if (m->release_timer.event && m->release_timer.fn == release)
+	if (m->last_screen == LAST_SCREEN_SAVED && m->store)
 		release(m);
+}
+
+bool ended_any(enum last_screen state)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->last_screen == state)
+			return true;
+	return false;
 }
 
 static int remove_archive(void *context, struct error *err UNUSED)

@@ -49,6 +49,7 @@ void fleet_remove(struct member *m)
 	fleet_drop_store(m);
 	fleet_stop_watching_stray(m);
 	watch_free(&m->release_timer);
+	free(m->shell_name);
 	observed_free(&m->observed);
 	record_free(&m->record);
 	free(m);
@@ -111,6 +112,23 @@ size_t fleet_count_active(void)
 	TAILQ_FOREACH(m, &fleet, entry)
 		count += m->record.life.state == LIFE_ACTIVE;
 	return count;
+}
+
+void fleet_release_claims(struct client *client)
+{
+	struct member *m;
+
+	if (!client->data)
+		return;
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->claimant == client)
+			m->claimant = NULL;
+}
+
+void fleet_claim(struct member *m, struct client *client)
+{
+	m->claimant = client;
+	client->data = m; /* only to say that it has a claim */
 }
 
 void fleet_observe(struct member *m)

@@ -6,6 +6,9 @@
 #include "proto/base/loop.h"
 #include "proto/wire/server.h"
 
+/* Where the last screen of a terminal that has ended stands, while kaval's copy matters. */
+enum last_screen { LAST_SCREEN_NONE, LAST_SCREEN_UNSAVED, LAST_SCREEN_SAVING, LAST_SCREEN_SAVED };
+
 struct member {
 	TAILQ_ENTRY(member) entry;
 	struct record record;
@@ -14,13 +17,16 @@ struct member {
 	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
 	uint64_t listed_in;        /* the last of kaval's listings that had it */
 	bool awaiting_output;      /* a pty_await is pending */
-	bool creating, archiving;
+	bool creating;
+	const struct client *claimant; /* the `kolu run` that made or found it, while connected */
+	enum last_screen last_screen;
 	struct watch release_timer;
 	int stray_pidfd; /* watches a live process that kaval does not hold; else -1 */
 	struct watch stray_exit;
 
 	/* How far it is from taking scripted input. */
 	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
+	char *shell_name; /* as its process was first called, while it awaits its command */
 };
 
 /* In order of id. */
@@ -36,6 +42,9 @@ struct member *fleet_find_name(const char *name);
 /* By id, name or unique id prefix, in any letter case. */
 struct member *fleet_resolve(struct bytes reference, struct error *err);
 size_t fleet_count_active(void);
+
+void fleet_claim(struct member *m, struct client *client);
+void fleet_release_claims(struct client *client);
 
 /* Run the sensors. */
 void fleet_observe(struct member *m);

@@ -1,6 +1,6 @@
 #include "padi/join.h"
 
-const char *life_name(enum life_state state)
+static const char *life_name(enum life_state state)
 {
 	switch (state) {
 	case LIFE_STARTING:

@@ -8,5 +8,3 @@
 void join_describe(const struct record *r, const struct observed *o, struct pack *out);
 /* Copy into the record what must outlast the process. */
 void join_save(struct record *r, const struct observed *o);
-
-const char *life_name(enum life_state state);

@@ -10,6 +10,7 @@
 #include "padi/reconcile.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
+#include "padi/succession.h"
 #include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -17,9 +18,10 @@
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 
-enum { START_LOCK_MS = 4000, PREDECESSOR_MS = 30000 };
+enum { PREDECESSOR_MS = 30000 };
 
 static struct root root;
+static int launcher = -1; /* while it awaits a report */
 
 static void describe(struct pack *out)
 {
@@ -36,54 +38,68 @@ static void on_terminate(void *context UNUSED)
 	loop_quit();
 }
 
-/* Until it reports ready a successor writes nothing. The start lock keeps clients from starting
- * some other padi in the gap after the old one has left. */
-static int succeed(int *launcher, struct error *err)
+static void report_ready(void)
 {
-	if (root_lock(&root, ROOT_LOCK_START, clock_now_ms() + START_LOCK_MS) < 0)
-		return FAIL(err, "busy", "another padi is being started");
-	if (ledger_try(root.machine, err) < 0)
+	fd_write_all(launcher, bytes_of(LAUNCH_READY));
+	closep(&launcher);
+}
+
+/* A successor's second report (padi/succession.h). */
+static void on_settled(void)
+{
+	report_ready();
+	handlers_resume();
+}
+
+static int take_root(const struct daemon_options *options, struct error *err)
+{
+	if ((options->resume_fd >= 0 && options->state_root
+	             ? root_inherit(options->state_root, options->resume_fd, &root, err)
+	             : root_open(options->state_root, true, &root, err)) < 0)
 		return -1;
-	fd_write_all(*launcher, bytes_of(LAUNCH_READY));
-	closep(launcher);
+	if (options->trial) {
+		if (ledger_try(root.machine, err) < 0)
+			return -1;
+		fd_write_all(launcher, bytes_of(LAUNCH_READY));
+	}
+	if (root_lock(&root, DAEMON_PADI, clock_now_ms() + (options->trial ? PREDECESSOR_MS : 0)) <
+	    0)
+		return FAIL(err, "running", "a padi already serves %s", root.path);
 	return 0;
 }
 
-static int begin(const struct daemon_options *options, int *launcher, struct error *err)
+static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct kaval_events events = {
 		reconcile_listing,
 		reconcile_terminal,
 		reconcile_listed,
-		handlers_resume,
+		on_settled,
 	};
 	const struct server_setup setup = {
 		.root = &root,
 		.daemon = DAEMON_PADI,
 		.handlers = handlers_init(&root),
 		.describe = describe,
+		.left = fleet_release_claims,
 		.occupancy_changed = lifetime_check_idle,
 	};
 
-	if (root_open(options->state_root, true, &root, err) < 0 ||
-	    (options->trial && succeed(launcher, err) < 0))
+	if (take_root(options, err) < 0 || server_start(&setup, err) < 0)
 		return -1;
-	if (root_lock(&root, DAEMON_PADI, clock_now_ms() + (options->trial ? PREDECESSOR_MS : 0)) <
-	    0)
-		return FAIL(err, "running", "a padi already serves %s", root.path);
-	if (server_start(&setup, err) < 0)
-		return -1;
-	root_unlock(&root, ROOT_LOCK_START);
+	root_unlock(&root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
 
 	disk_start();
-	lifetime_init(&root);
+	lifetime_init();
+	succession_init(&root);
 	ended_init(root.machine);
-	kaval_start(&root, &events);
 	ledger_open(root.machine, reconcile_stored);
+	reconcile_boot();
 	if (shell_install(root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
 	lifetime_check_idle();
+	kaval_start(&root, &events);
 	return 0;
 }
 
@@ -91,25 +107,26 @@ int main(int argc, char **argv)
 {
 	struct daemon_options options =
 	        daemon_begin(DAEMON_PADI, "Keeps kolu's records and serves its verbs.", argc, argv);
-	int launcher = options.linked ? LAUNCH_LINK_FD : -1;
 	static struct watch terminate;
 	struct error err;
 
+	launcher = options.linked ? LAUNCH_LINK_FD : -1;
 	umask(077);
 	loop_open();
 	watch_init(&terminate, SIGTERM, EV_SIGNAL, on_terminate, NULL);
 	watch_set(&terminate, true);
-	if (begin(&options, &launcher, &err) < 0) {
+	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);
 		fd_write_all(launcher, bytes_of(err.message));
 		return 1;
 	}
-	fd_write_all(launcher, bytes_of(LAUNCH_READY));
-	closep(&launcher);
+	if (!options.trial)
+		report_ready();
 	loop_run();
 
 	server_stop();
 	disk_stop();
 	ledger_close();
+	succession_conclude();
 	return 0;
 }

@@ -44,12 +44,20 @@ static void park(void *context)
 
 void reconcile_stored(struct record *r)
 {
-	struct member *m = fleet_add(r);
-	const struct life *life = &m->record.life;
+	fleet_add(r);
+}
 
-	if (life->state == LIFE_ACTIVE && *boot_id() && *life->active.boot_id &&
-	    !streq(life->active.boot_id, boot_id()))
-		park(m);
+void reconcile_boot(void)
+{
+	struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry) {
+		const struct life *life = &m->record.life;
+
+		if (life->state == LIFE_ACTIVE && *boot_id() && *life->active.boot_id &&
+		    !streq(life->active.boot_id, boot_id()))
+			park(m);
+	}
 }
 
 static struct member *adopt(const char *id)

@@ -6,6 +6,8 @@
 
 /* A record from the database, which it moves. */
 void reconcile_stored(struct record *r);
+/* Once they are all in: park those of an earlier boot. */
+void reconcile_boot(void);
 
 /* As in struct kaval_events. */
 void reconcile_listing(void);

@@ -43,17 +43,29 @@ static void encode_paste(struct bytes text, struct buf *out)
 	buf_puts(out, PASTE_END);
 }
 
+static bool is_document(value *args)
+{
+	struct bytes text = value_bytes(args, "text");
+
+	return value_bool(args, "document") || memchr(text.ptr, '\n', text.len);
+}
+
+bool typing_needs_modes(value *args)
+{
+	return !value_get(args, "text") || (is_document(args) && !value_get(args, "paste"));
+}
+
 int typing_encode(value *args, const struct screen_head *head, struct buf *out, bool *pasted_out,
                   struct error *err)
 {
 	struct key_modes modes = { head->modes & SCREEN_APP_CURSOR_KEYS, head->kitty_flags,
 		                   head->modify_other_keys };
 	struct bytes text = value_bytes(args, "text");
-	bool document = value_bool(args, "document") || memchr(text.ptr, '\n', text.len);
 
-	*pasted_out = text.len &&
-	              (value_get(args, "paste") ? value_bool(args, "paste")
-	                                        : document && head->modes & SCREEN_BRACKETED_PASTE);
+	*pasted_out =
+	        text.len && (value_get(args, "paste")
+	                             ? value_bool(args, "paste")
+	                             : is_document(args) && head->modes & SCREEN_BRACKETED_PASTE);
 	if (*pasted_out)
 		encode_paste(text, out);
 	else

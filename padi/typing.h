@@ -7,5 +7,7 @@
 
 /* args are those of lifecycle_sendInput. Whether they could be encoded for any screen. */
 int typing_check(value *args, struct error *err);
+/* Whether the bytes depend on the screen's modes. */
+bool typing_needs_modes(value *args);
 int typing_encode(value *args, const struct screen_head *head, struct buf *out, bool *pasted_out,
                   struct error *err);

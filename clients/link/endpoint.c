@@ -21,8 +21,8 @@ static const char *variable(const char *name)
 int endpoint_choose(const char *socket, const char *state_root, const char *host,
                     struct endpoint *out, struct error *err)
 {
-	if (!!socket + !!state_root + !!host > 1)
-		return FAIL(err, "usage", "give at most one of --socket, --state-root and --host");
+	if (socket && state_root)
+		return FAIL(err, "usage", "give at most one of --socket and --state-root");
 	if (host)
 		return FAIL(err, "usage",
 		            "this build cannot reach other hosts; run kolu there over ssh");

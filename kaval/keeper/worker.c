@@ -24,6 +24,7 @@ enum {
 static const struct root *root;
 static const struct worker_events *events;
 static int program = -1;
+static int former_program = -1; /* until the first worker of a new build has ended */
 static int retry_ms;
 
 static struct {
@@ -64,7 +65,8 @@ static void on_link_ready(void)
 	poller_after(0, NULL);
 	events->ready();
 	if (upgrade.step == UPGRADE_TRYING) {
-		closep(&program);
+		closep(&former_program);
+		former_program = program;
 		program = upgrade.candidate;
 		upgrade.step = UPGRADE_NONE;
 		events->upgraded(NULL);
@@ -103,6 +105,10 @@ static void replace(const char *how, bool promptly)
 		error_set(&upgrade.failure, "upgrade", "the new kaval %s before it was ready", how);
 		log_line("%s", upgrade.failure.message);
 	} else {
+		if (upgrade.step == UPGRADE_RETREATING) { /* so that another build can be tried */
+			upgrade.step = UPGRADE_NONE;
+			events->upgraded(upgrade.failure.message);
+		}
 		log_line("kaval %s", how);
 		retry_ms = promptly ? 0 : MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
 		poller_after(retry_ms, start);
@@ -121,7 +127,14 @@ static void on_exit_event(void *context UNUSED)
 	poller_remove(&worker.exit_source);
 	closep(&worker.pidfd);
 	worker.pid = 0;
-	replace(reap_describe(ending), killed || (worker.served && (stable || !ending.value)));
+	bool sound = killed || (worker.served && (stable || !ending.value));
+	if (!sound && former_program >= 0 && upgrade.step == UPGRADE_NONE) {
+		log_line("the new kaval failed at once; going back to the build before it");
+		closep(&program);
+		program = fd_take(&former_program);
+	}
+	closep(&former_program);
+	replace(reap_describe(ending), sound);
 }
 
 static int follow(pid_t pid)
@@ -158,11 +171,7 @@ static bool adopt(void)
 	if (pid <= 0 || follow(pid) < 0)
 		return false;
 	worker.adopted = true;
-	int running = launch_open_running(pid);
-	if (running >= 0) {
-		closep(&program);
-		program = running;
-	}
+	launch_follow_build(pid, &program);
 	/* The lock proves that the pidfd is the worker's. The signal asks it to connect. */
 	if (root_holder(root, DAEMON_KAVAL) == pid)
 		process_signal(worker.pidfd, SIGUSR1);

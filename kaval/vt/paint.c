@@ -231,7 +231,7 @@ void vt_paint_modes(const struct vt *vt, struct buf *out)
 
 	for (const struct mode_row *row = private_modes; row->number; row++)
 		which |= row->shapes_input ? row->bit : 0;
-	if (vt->said[SCREEN_TITLE].offset)
+	if (vt->said[SCREEN_TITLE].text.len)
 		paint_title(buf_bytes(&vt->said[SCREEN_TITLE].text), out);
 	paint_private_modes(s->modes, which, out);
 	buf_printf(out, "\033[20%c\033[%u q\033[=%u;1u", s->modes & MODE_NEWLINE ? 'h' : 'l',

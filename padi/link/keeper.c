@@ -55,16 +55,6 @@ static void conclude_stop(const char *failure)
 		done(failure);
 }
 
-static void follow_build(pid_t pid)
-{
-	int running = launch_open_running(pid);
-
-	if (running >= 0) {
-		closep(&program);
-		program = running;
-	}
-}
-
 static void on_readable(void *context UNUSED)
 {
 	AUTO(fds_close) struct fds fds = { 0 };
@@ -81,7 +71,7 @@ static void on_readable(void *context UNUSED)
 		conclude_stop("the keeper went away before it answered");
 		on_change();
 	} else if (packet.type == KEEPER_HELLO) {
-		follow_build(packet.process.pid);
+		launch_follow_build(packet.process.pid, &program);
 	} else if (packet.type == KEEPER_READY) {
 		ready = true;
 		retry_ms = 0;

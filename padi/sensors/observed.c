@@ -37,6 +37,7 @@ void observe_processes(struct process root, struct observed *o)
 	*o->foreground = 0;
 	if (process_stat(root.pid, &own) < 0 || own.start_ticks != root.start_ticks)
 		return;
+	memcpy(o->root_name, own.name, sizeof o->root_name);
 	pid_t group = own.foreground_group;
 	o->root_in_foreground = group == root.pid || group <= 0;
 	/* The first command of a pipeline may have ended, and left its group without a leader. */

@@ -8,6 +8,7 @@ struct observed {
 	/* From the process table. */
 	char *directory;
 	char foreground[64]; /* empty if unknown */
+	char root_name[64];
 	bool root_in_foreground;
 	/* From the screen store. */
 	char *title;

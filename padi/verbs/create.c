@@ -47,6 +47,8 @@ static void conclude(struct creation *c, const struct error *err)
 	if (m)
 		m->creating = false;
 	if (m && m->record.life.state != LIFE_STARTING) {
+		if (m->input == INPUT_AWAITS_COMMAND && *m->observed.foreground)
+			m->shell_name = xstrdup(m->observed.root_name);
 		reply_created(c->call, m);
 	} else if (err && streq(err->kind, "unanswered")) {
 		call_fail(c->call, err->kind, "%s. Terminal %.8s may still start", err->message,
@@ -179,7 +181,8 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	}
 	if (earlier && earlier->creating)
 		return FAIL(err, "busy", "terminal %.8s is being created", id);
-	if (read_record(call->args, &r, err) < 0 || (name && name_check(name, earlier, err) < 0))
+	if (read_record(call->args, &r, err) < 0 ||
+	    (name && name_check(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
 	int marked = plan_spawn(call->args, &r, &spawn, err);
 	if (marked < 0)
@@ -189,6 +192,8 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 		fleet_remove(earlier);
 	struct member *m = fleet_add(&r);
 	m->creating = true;
+	if (m->record.launch == LAUNCH_RUN)
+		fleet_claim(m, call->client);
 	if (marked && m->input == INPUT_OPEN)
 		m->input = INPUT_AWAITS_PROMPT;
 	name_take(m, name);

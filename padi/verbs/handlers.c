@@ -1,8 +1,8 @@
 #include "padi/verbs/handlers.h"
 
-#include "padi/join.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
+#include "padi/succession.h"
 
 static verb_handler *const HANDLERS[VERBS] = {
 	[VERB_STOP] = verb_stop,
@@ -83,7 +83,8 @@ struct member *call_active_member(struct call *call)
 
 	if (!m || m->record.life.state == LIFE_ACTIVE)
 		return m;
-	call_fail(call, "not-active", "terminal %.8s is not running: it is %s", m->record.id,
-	          life_name(m->record.life.state));
+	call_fail(call, "not-active", "terminal %.8s %s", m->record.id,
+	          m->record.life.state == LIFE_EXITED ? "has exited"
+	                                              : "is parked: its process is gone");
 	return NULL;
 }

@@ -86,16 +86,16 @@ static bool same_command(const struct record *r, value *args)
 }
 
 /* One that still runs comes before one that has ended; then the newest. */
-static const struct member *find_detached(value *args)
+static struct member *find_detached(value *args)
 {
-	const struct member *m, *living = NULL, *ended = NULL;
+	struct member *m, *living = NULL, *ended = NULL;
 
 	TAILQ_FOREACH(m, &fleet, entry) {
 		bool detached =
 		        m->record.life.state == LIFE_ACTIVE && m->store && !m->store->viewers;
-		const struct member **best = detached ? &living : &ended;
+		struct member **best = detached ? &living : &ended;
 
-		if ((detached || record_ended_unseen(&m->record)) &&
+		if (!m->claimant && (detached || record_ended_unseen(&m->record)) &&
 		    same_command(&m->record, args) &&
 		    (!*best || m->record.created_at > (*best)->record.created_at))
 			*best = m;
@@ -107,9 +107,12 @@ void verb_find_run(struct call *call)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
 	AUTO(pack_free) struct pack out = { 0 };
-	const struct member *m = name ? fleet_find_name(name) : find_detached(call->args);
+	struct member *m = name ? fleet_find_name(name) : find_detached(call->args);
 
-	if (m && (m->record.life.state == LIFE_ACTIVE || record_ended_unseen(&m->record)))
+	if (m && (m->record.life.state == LIFE_ACTIVE ||
+	          (record_ended_unseen(&m->record) && !m->claimant))) {
+		fleet_claim(m, call->client);
 		pack_str(&out, "id", m->record.id);
+	}
 	call_reply(call, &out);
 }

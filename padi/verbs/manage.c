@@ -59,7 +59,7 @@ void verb_rename(struct call *call)
 
 	if (!m)
 		return;
-	if (name_check(name, m, &err) < 0) {
+	if (name_check(name, m, false, &err) < 0) {
 		call_error(call, &err);
 		return;
 	}
@@ -95,14 +95,24 @@ void verb_detach(struct call *call)
 		              pending_new(call, m));
 }
 
-void verb_acknowledge(struct call *call)
+static void on_caught_up(void *context, struct kaval_answer *answer UNUSED)
 {
+	struct call *call = context;
 	struct member *m = call_member(call);
 
 	if (!m)
 		return;
 	ended_acknowledge(m);
 	call_reply(call, NULL);
+}
+
+/* A viewer can hear of the end before we do. kaval's answer comes after that news. */
+void verb_acknowledge(struct call *call)
+{
+	const struct member *m = call_member(call);
+
+	if (m)
+		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, on_caught_up, call);
 }
 
 static void on_killed(void *context, const char *id, int32_t pid, const struct error *err)

@@ -14,7 +14,7 @@ static bool looks_like_id(const char *name)
 	return id_valid(bytes_of(lower));
 }
 
-int name_check(const char *name, const struct member *claimant, struct error *err)
+int name_check(const char *name, const struct member *claimant, bool over_parked, struct error *err)
 {
 	AUTO(buf_free) struct buf printable = { 0 };
 	const struct member *holder = fleet_find_name(name);
@@ -25,6 +25,7 @@ int name_check(const char *name, const struct member *claimant, struct error *er
 	if (looks_like_id(name))
 		return FAIL(err, "bad-name", "a name must not look like a whole id");
 	if (!holder || holder == claimant || holder->record.life.state == LIFE_EXITED ||
+	    (holder->record.life.state == LIFE_PARKED && over_parked) ||
 	    (holder->record.life.state == LIFE_STARTING && !holder->creating))
 		return 0;
 	return FAIL(err, "name-taken", "the name '%s' is taken by terminal %.8s", name,

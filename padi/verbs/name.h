@@ -3,7 +3,8 @@
 #include "padi/fleet.h"
 
 /* Whether claimant, which may be NULL, can have the name. A terminal that has exited does not stand
- * in the way: name_take relieves it of the name. */
-int name_check(const char *name, const struct member *claimant, struct error *err);
+ * in the way, nor a parked one with over_parked: name_take relieves it of the name. */
+int name_check(const char *name, const struct member *claimant, bool over_parked,
+               struct error *err);
 /* In memory. The caller saves m. */
 void name_take(struct member *m, const char *name);

@@ -13,6 +13,7 @@ struct reading {
 	struct call *call;
 	char id[ID_SIZE];
 	struct render_options options;
+	bool began_in_a_window; /* below whatever that held, which is blank rows to us */
 };
 
 static void fail_damaged(struct call *call, int rc)
@@ -42,6 +43,10 @@ static void reply_screen(const struct reading *r, const struct store_copy *copy)
 		fail_damaged(r->call, rc);
 		return;
 	}
+	size_t blank =
+	        r->began_in_a_window && r->options.history ? strspn(buf_str(&text), "\n") : 0;
+	buf_drop(&text, blank);
+	lines -= blank;
 	/* Lines are joined, not ended, by newlines. */
 	pack_str(&out, "id", r->id);
 	pack_text(&out, "text", (struct bytes){ buf_bytes(&text).ptr, text.len - (text.len > 0) });
@@ -121,7 +126,9 @@ void verb_read_screen(struct call *call)
 		return;
 	struct reading *r = xcalloc(1, sizeof *r);
 
-	*r = (struct reading){ .call = call, .options = options_of(call) };
+	*r = (struct reading){ .call = call,
+		               .options = options_of(call),
+		               .began_in_a_window = m->record.launch == LAUNCH_RUN };
 	id_copy(r->id, m->record.id);
 	if (m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store))
 		kaval_call_on(VERB_PTY_SYNC, r->id, SYNC_MS, read_now, r);

@@ -13,6 +13,7 @@ enum {
 	BUILTIN_MS = 300, /* a command that has not forked by then runs inside the shell */
 	PROMPT_MS = 2000, /* a start-up file that takes longer may be asking a question */
 	PROMPT_SILENCE_MS = 50,
+	REPLACED_MS = 3000,
 };
 
 struct sending {
@@ -105,6 +106,15 @@ static bool command_has_taken_over(struct sending *s, struct member *m,
 	       !m->observed.root_in_foreground || clock_now_ms() - s->command_seen_ms >= BUILTIN_MS;
 }
 
+/* A wrapper script does the same for a moment, so a name that has changed is not yet proof. */
+static bool shell_was_replaced(struct member *m)
+{
+	if (!m->shell_name || clock_epoch_ms() - m->record.created_at < REPLACED_MS)
+		return false;
+	fleet_observe(m);
+	return !streq(m->shell_name, m->observed.root_name);
+}
+
 /* A line editor turns paste mode on as it starts to read. */
 static bool prompt_is_up(const struct member *m, const struct screen_head *head)
 {
@@ -135,6 +145,14 @@ static int try_sending(struct sending *s, struct error *err)
 		m->input = INPUT_OPEN;
 	if (m->input == INPUT_OPEN)
 		return deliver(s, &head, err);
+	if (!head.said[SCREEN_MARK_OUTPUT].offset && shell_was_replaced(m)) {
+		m->input = INPUT_OPEN;
+		return FAIL(err, "not-ready",
+		            "a start-up file replaced %s with %s before the command could run, so "
+		            "nothing was "
+		            "sent; create terminals with SHELL set to the shell that you use",
+		            m->shell_name, m->observed.root_name);
+	}
 	if (clock_now_ms() - s->began_ms >= HOLD_MS)
 		return FAIL(err, "not-ready",
 		            "terminal %.8s has not started its command after 30 s, so nothing was "
@@ -162,7 +180,8 @@ static void attempt(void *context)
 	struct sending *s = context;
 	const struct member *m = fleet_find(s->id);
 
-	if (m && m->store && store_is_behind(m->store))
+	if (m && m->store && (m->input != INPUT_OPEN || typing_needs_modes(s->call->args)) &&
+	    store_is_behind(m->store))
 		kaval_call_on(VERB_PTY_SYNC, s->id, SYNC_MS, on_synced, s);
 	else
 		on_synced(s, NULL);

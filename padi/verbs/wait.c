@@ -228,6 +228,11 @@ void verb_wait(struct call *call)
 
 	if (!m)
 		return;
+	if (call->verb == VERB_WAIT_MATCH && m->store &&
+	    (uint64_t)value_int(call->args, "since", 0) > m->store->ring.head) {
+		call_fail(call, "bad-argument", "that offset is past the end of the output so far");
+		return;
+	}
 	if (call->verb == VERB_WAIT_MATCH &&
 	    !(matcher = matcher_new(value_bytes(call->args, "pattern"), &err))) {
 		call_error(call, &err);

@@ -94,3 +94,12 @@ void fd_limit_restore(void)
 	if (original_limit.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &original_limit);
 }
+
+/* The kernel hands out the lowest free number. */
+bool fd_is_among_the_last(int fd, int spare)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       (rlim_t)fd + (rlim_t)spare >= limit.rlim_cur;
+}

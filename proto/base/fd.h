@@ -25,3 +25,5 @@ int fd_from_bytes(const char *name, struct bytes data);
 /* Daemons hold several descriptors a terminal. What they start gets the original limit back. */
 void fd_limit_raise(void);
 void fd_limit_restore(void);
+/* Whether a descriptor that was just opened leaves fewer than spare to be had. */
+bool fd_is_among_the_last(int fd, int spare);

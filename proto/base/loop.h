@@ -17,7 +17,8 @@ void loop_open(void);
 void loop_run(void);
 void loop_quit(void);
 
-/* what is EV_READ, EV_WRITE or EV_SIGNAL (fd is then the signal). Watches start switched off. */
+/* what is EV_READ or EV_WRITE, with or without EV_ET, or EV_SIGNAL (fd is then the signal). Watches
+ * start switched off. */
 void watch_init(struct watch *w, int fd, short what, loop_fn *fn, void *context);
 void watch_set(struct watch *w, bool on);
 /* Harmless on an unused watch. */

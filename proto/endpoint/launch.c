@@ -39,11 +39,15 @@ int launch_open(const char *directory, const char *program)
 	return open_program(path);
 }
 
-int launch_open_running(pid_t pid)
+void launch_follow_build(pid_t pid, int *program)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/exe", pid);
+	int running = open_program(path);
 
-	return open_program(path);
+	if (running >= 0) {
+		closep(program);
+		*program = running;
+	}
 }
 
 void launch_reset_process(void)

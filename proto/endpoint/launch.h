@@ -14,9 +14,10 @@ enum { LAUNCH_LINK_FD = 3 };
 
 /* The directory that held this program when it first asked. */
 const char *launch_directory(void);
-/* Both return a descriptor for launch, or a negative errno. */
+/* Returns a descriptor for launch, or a negative errno. */
 int launch_open(const char *directory, const char *program);
-int launch_open_running(pid_t pid);
+/* Make *program the one that a process is running, if that can be had. */
+void launch_follow_build(pid_t pid, int *program);
 
 /* Start a daemon in a session of its own, with its log as stderr and nothing else of ours. Returns
  * our end of its link, a packet socket, or a negative errno; a failed exec just closes the link.

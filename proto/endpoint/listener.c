@@ -17,8 +17,9 @@
 #include "proto/endpoint/socket.h"
 
 enum {
-	REBIND_DELAY_MS = 100, /* lets an `rm -r` finish, and succeed */
-	RECHECK_MS = 1000,     /* without inotify, or after a failure */
+	REBIND_DELAY_MS = 100,  /* lets an `rm -r` finish, and succeed */
+	RECHECK_MS = 1000,      /* without inotify, or after a failure */
+	KEPT_FROM_CLIENTS = 16, /* descriptors, so that those already connected can be served */
 };
 
 struct listener {
@@ -176,7 +177,9 @@ int listener_accept(struct listener *l)
 	AUTO(closep) int fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 	if (fd >= 0)
-		return socket_peer(fd) < 0 ? -1 : fd_take(&fd);
+		return socket_peer(fd) < 0 || fd_is_among_the_last(fd, KEPT_FROM_CLIENTS)
+		               ? -1
+		               : fd_take(&fd);
 	if (errno == EMFILE || errno == ENFILE) {
 		closep(&l->spare);
 		fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC);

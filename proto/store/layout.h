@@ -90,8 +90,10 @@ struct store {
 	struct store_ring ring;
 	struct store_input input;
 	_Atomic uint32_t block_generations[STORE_BLOCKS]; /* advanced before a block is reused */
+	uint32_t start_row; /* the rows above it were the window's, and are no history of ours */
+	uint32_t reserved[31];
 };
-static_assert(sizeof(struct store) == 3352, "the layout is stored");
+static_assert(sizeof(struct store) == 3480, "the layout is stored");
 
 /* Whole rows (proto/screen/row.h), oldest first. */
 struct store_block {

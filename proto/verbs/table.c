@@ -97,7 +97,7 @@ const struct verb verbs[VERBS] = {
 	},
 	[VERB_FIND_RUN] = {
 		"lifecycle_findRun", PADI, RIGHT_READ,
-		"Find the terminal that `kolu run` should return to.", "`{id?}`",
+		"Find the terminal that `kolu run` should return to. No other connection finds it by its command while this one is open.", "`{id?}`",
 		ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"),
 		     PATH("cwd", REQUIRED, "where it was started")),
 	},
@@ -187,7 +187,8 @@ const struct verb verbs[VERBS] = {
 	[VERB_VIEW_ATTACH] = {
 		"view_attach", KAVAL, RIGHT_READ,
 		"Make this connection a viewer. It then gets `output` notifications, "
-		"`{data, offset?, lines?, typed, repaint?}`, and at last `exited` `{exit}` or `detached`.",
+		"`{data, offset?, lines?, typed, repaint?}`, and at last `exited` `{exit}` or `detached`. "
+		"An `output` without an offset is a clipped picture. `unguarded` asks for a call to padi, which starts a keeper.",
 		"`{typed, unconfirmed?}`: how much of this token's input has been taken",
 		ARGS(PTY(REQUIRED), POSITIVE("cols", REQUIRED, "the viewer's width"),
 		     POSITIVE("rows", REQUIRED, "the viewer's height"),

@@ -104,6 +104,9 @@ def test_the_escape_works_only_at_the_start_of_a_line_and_never_in_a_paste(kolu,
     viewer.type(b"~~." + keys + b"~?")
     viewer.see(r"~\. detach")
     assert typed(kolu, b"\n\r") == b"~." + keys
+    viewer.type(b"z")
+    assert typed(kolu, b"z") == b"~." + keys + b"z"
+    until(lambda: viewer.screen() == ["on"])
 
     other = window("attach", terminal, "--escape", "%")
     other.see("on")
@@ -232,3 +235,25 @@ def test_attach_refuses_what_cannot_work(kolu):
     terminal = kolu.shell()
     assert "needs a terminal" in kolu.refusal("attach", terminal)
     kolu.see(terminal, "attached to itself", kolu.type(terminal, "kolu attach $KAVAL_TERMINAL_ID"))
+
+
+def test_scrollback_stays_in_order_when_two_sizes_take_turns(kolu, window):
+    terminal = kolu.shell()
+    windows = [window("attach", terminal, size=size) for size in ((70, 14), (100, 30))]
+    for each in windows:
+        each.see(re.escape(PROMPT))
+    for turn, letter in enumerate("ABC"):
+        windows[turn % 2].type(f"seq -f {letter}%g 50\r".encode())
+        for each in windows:
+            each.see(f"{letter}50\nready")
+    state = windows[0].state()
+    assert [line for line in state["history"] + state["screen"] if re.fullmatch(r"\w\d+", line)] == [
+        f"{letter}{n}" for letter in "ABC" for n in range(1, 51)]
+
+
+def test_a_clipped_view_leaves_the_windows_own_screen_alone(kolu, window):
+    watcher = window("attach", "--read-only", kolu.shell(), size=(40, 8))
+    watcher.see(re.escape(PROMPT))
+    watcher.type(b"q~.")
+    assert watcher.finish() == 0
+    assert watcher.state(b"the user's own\r\n" + watcher.output)["screen"][0] == "the user's own"

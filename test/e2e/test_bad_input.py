@@ -178,6 +178,8 @@ def test_running_out_of_descriptors_refuses_new_terminals_and_keeps_the_old(kolu
     path = kolu.status()["kaval"]["socket"]
     flood = [Wire(path) for _ in range(100)]
     assert flood[-1].receive() is None
+    kolu.type(made[0], "exit 3")
+    assert kolu.ending(made[0]) == {"code": 3}
     for each in flood:
         each.socket.close()
     kolu.crash("kaval")

@@ -239,3 +239,15 @@ def test_a_pending_wait_outlives_each_daemon(kolu):
     assert waiter.poll() is None
     kolu.type(terminal, "echo finally")
     assert waiter.wait() == 0
+
+
+def test_a_viewer_has_a_lost_keeper_replaced_even_without_padi(kolu, window):
+    viewer = window("attach", kolu.shell())
+    viewer.see("ready")
+    pids = kolu.pids()
+    kill_and_wait(pids["padi"])
+    kill_and_wait(pids["keeper"])
+    until(lambda: kolu.status()["keeper"])
+    kolu.crash("kaval")
+    viewer.type(b"echo $((6 * 7))\r")
+    viewer.see("^42")

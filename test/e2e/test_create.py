@@ -212,3 +212,10 @@ def test_creates_that_meet_a_crash_are_whole_or_retried(kolu):
     until(lambda: len((kolu.home / "started").read_text().split()) >= len(made))
     assert sorted((kolu.home / "started").read_text().split()) == sorted(made) == list(kolu.records())
     assert all(record["name"] for record in kolu.records().values())
+
+
+def test_a_start_up_file_that_replaces_the_shell_is_named_as_the_cause(kolu):
+    (kolu.home / ".bashrc").write_text("exec dash\n")
+    terminal = kolu.create("--", "cat")
+    assert "replaced bash with dash" in kolu.refusal("send", terminal, "meant for cat")
+    kolu.see(terminal, "42", kolu.type(terminal, "echo $((6 * 7))"))

@@ -148,6 +148,9 @@ def test_a_record_from_another_boot_is_parked_and_its_pid_is_not_signalled(kolu)
     kill_and_wait(pids["padi"], pids["kaval"], pids["keeper"])
     edit_database(kolu, f"UPDATE terminals SET boot_id = '{uuid.UUID(int=5)}'")
     assert (kolu.record(terminal)["state"], kolu.record(terminal)["intent"]) == ("parked", "kept")
+    parked_at = kolu.record(terminal)["parkedAt"]
+    kolu("stop")
+    assert kolu.record(terminal)["parkedAt"] == parked_at
     kolu("kill", terminal)
     assert alive(pid)
 
@@ -196,3 +199,15 @@ def test_a_damaged_saved_screen_is_named(kolu):
     kolu("stop")
     file.write_bytes(file.read_bytes()[:-5])
     assert "damaged" in kolu.refusal("snapshot", terminal)
+
+
+def test_stop_saves_the_last_screens_first(kolu):
+    os.mkfifo(kolu.home / "go")
+    made = [kolu.program(["sh", "-c", "seq 9000; echo on; cat go"]) for _ in range(20)]
+    for terminal in made:
+        kolu.see(terminal, "on")
+    kolu.crash("padi")
+    # Each opening lets the programs that wait there read an empty file.
+    until(lambda: os.close(os.open(kolu.home / "go", os.O_RDWR)) or kolu.status()["terminals"] == 0)
+    kolu("stop")
+    assert [kolu.lines(terminal)[-1] for terminal in made] == ["on"] * 20

@@ -210,3 +210,52 @@ def test_whatever_is_wrong_with_kolu_the_program_starts_exactly_once(kolu, windo
              "--until", "exit", status=None)
     until(lambda: kolu.status()["terminals"] == 0)
     assert runs(kolu) == 1
+
+
+def test_each_of_many_quick_runs_starts_its_program(kolu, window):
+    for _ in range(40):
+        pair = [window("run", "sh", "-c", "echo run >>runs; sleep 0.01") for _ in range(2)]
+        assert [each.finish() for each in pair] == [0, 0]
+        for each in pair:
+            each.close()
+    assert runs(kolu) == 80
+
+
+def test_the_interrupt_key_ends_a_loop_around_it(kolu, window):
+    outer = window("run")
+    outer.see(re.escape(PROMPT))
+    outer.type(b"for i in 1 2; do KAVAL_TERMINAL_ID= kolu run sh -c 'echo in $0; exec cat' $i; done\r")
+    outer.see("^in 1")
+    outer.type(b"\x03")
+    outer.see(r"\^C\nready")
+
+
+def test_a_descriptor_that_only_the_caller_has_makes_it_run_plainly(kolu, window):
+    reader, writer = os.pipe()
+    os.write(writer, b"substituted\n")
+    os.close(writer)
+    viewer = window("run", "cat", f"/dev/fd/{reader}", pass_fds=[reader])
+    os.close(reader)
+    assert viewer.finish() == 0 and viewer.screen()[1] == "substituted"
+
+
+def test_the_rows_above_where_it_started_are_not_its_history(kolu, window):
+    viewer = window("run", "sh", "-c", "echo first; read x; seq 40; read x", answers={**ANSWERS, b"\x1b[6n": b"\x1b[20;1R"})
+    viewer.see("first")
+    terminal = only_terminal(kolu)
+    assert kolu.lines(terminal) == ["first"]
+    viewer.type(b"\r")
+    viewer.see("40")
+    again = window("attach", terminal)
+    again.see("40")
+    assert again.state()["history"][0] == "first"
+
+
+def test_a_parked_terminal_does_not_keep_its_name_from_a_run(kolu, window):
+    parked = kolu.shell("--name", "work")
+    pids = kolu.pids()
+    os.kill(pids["keeper"], signal.SIGSTOP)
+    kill_and_wait(pids["kaval"], pids["keeper"])
+    until(lambda: kolu.record(parked)["state"] == "parked")
+    pid = window("run", "--name", "work", *COUNTED).see(r"started as (\d+)").group(1)
+    assert [str(record["pid"]) for record in kolu.records().values() if "name" in record] == [pid]

@@ -164,3 +164,24 @@ def test_shells_get_the_original_descriptor_limit_after_upgrades_too(kolu):
     assert kolu.evaluate(kolu.shell(), '"$(ulimit -n)"') == "64"
     with Wire(kolu.status()["kaval"]["socket"]) as kaval:
         assert kaval.call("status")["terminals"] == 41
+
+
+def test_an_upgrade_mends_the_tools_path_after_the_programs_have_moved(kolu):
+    kolu.bin = kolu.other_build()
+    terminal = kolu.shell()
+    kolu.bin = kolu.bin.rename(kolu.folder / "moved")
+    kolu("upgrade")
+    assert kolu.evaluate(terminal, '"$(kolu --version)"') == kolu("--version").strip()
+
+
+@pytest.mark.parametrize("program", ["kaval", "padi"])
+def test_a_daemon_that_crashes_just_after_reporting_ready_is_taken_back_too(kolu, program):
+    kolu.expects_crashes = True
+    terminal = kolu.shell()
+    old = kolu.status()[program]["build"]
+    kolu.bin = kolu.other_build()
+    shutil.copy(BUILD / "test/broken_daemon", kolu.bin / program)
+    (kolu.bin / "boast").touch()
+    kolu.run("upgrade", status=1)
+    assert kolu.status()[program]["build"] == old
+    assert kolu.evaluate(terminal, "served") == "served"

@@ -48,6 +48,7 @@ def test_a_match_sees_only_what_comes_after_unless_given_an_offset(kolu):
     result = kolu.json("wait", terminal, "--until", r"match:\d+ th", "--since", since)
     del result["elapsedMs"]
     assert result == {"id": terminal, "result": "met", "fired": "match", "matchedLine": "42 things"}
+    assert "past the end" in kolu.refusal("wait", terminal, "--until", "match:x", "--since", 10 ** 9)
     plain = kolu.run("wait", terminal, "--until", r"match:\d+ th", "--since", since)
     assert plain.stdout == "" and plain.stderr.startswith(f"— {terminal[:8]} matched")
 

@@ -187,8 +187,8 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 			assert_int_equal(*ring_span(t.store, checked, checked + 1).ptr,
 			                 byte_at(checked));
 	}
-	while (ring_read(t.store, master) >= 0)
-		continue;
+	while (ring_has_more(master))
+		ring_read(t.store, master);
 	assert_int_equal(t.store->ring.head, printed);
 	assert_true(received > MIB);
 }

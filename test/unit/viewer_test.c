@@ -13,11 +13,10 @@ TEST(undoing_any_output_gives_back_the_default_modes)
 {
 	for (uint64_t round = 0; round < 3000; round++) {
 		AUTO(rig_freep)
-		struct rig *program = rig_new(20, 6),
-		           *window = rig_new(20, 6), *fresh = rig_new(20, 6);
+		struct rig *program = rig_new(20, 6), *window = rig_new(20, 6),
+		           *fresh = rig_new(20, 6);
 		AUTO(buf_free)
-		struct buf output = { 0 },
-		           undo = { 0 }, used = { 0 }, unused = { 0 };
+		struct buf output = { 0 }, undo = { 0 }, used = { 0 }, unused = { 0 };
 		struct modes modes = { 0 };
 		uint64_t seed = round;
 

@@ -85,10 +85,7 @@ static int create(struct invocation *in, struct viewer *viewer, const char *cwd,
 	}
 	if (link_call(&in->padi, VERB_CREATE, &args, PATIENCE_MS, NULL, err) == 0)
 		return 0;
-	bool withdrawn = unlink(ticket) == 0;
-	return withdrawn || streq(err->kind, "bad-program") || streq(err->kind, "withdrawn")
-	               ? NOT_STARTED
-	               : 0;
+	return unlink(ticket) == 0 || streq(err->kind, "bad-program") ? NOT_STARTED : 0;
 }
 
 static int find_or_create(struct invocation *in, struct viewer *viewer, const char *cwd, bool look,
@@ -107,11 +104,29 @@ static int find_or_create(struct invocation *in, struct viewer *viewer, const ch
 	return status < 0 && streq(err->kind, "attached") ? TAKEN : status;
 }
 
+/* As the shell's <(command) makes them. A terminal's program inherits no descriptor of ours. */
+static const char *inherited_path(const struct strv *argv)
+{
+	for (size_t i = 1; i < argv->count; i++) {
+		const char *word = argv->items[i], *equals = strchr(word, '=');
+
+		word = *word == '-' && equals ? equals + 1 : word;
+		if ((starts_with(word, "/dev/fd/") || starts_with(word, "/proc/self/fd/")) &&
+		    strtol(strrchr(word, '/') + 1, NULL, 10) > STDERR_FILENO)
+			return word;
+	}
+	return NULL;
+}
+
 static int run_in_terminal(struct invocation *in, struct error *err)
 {
 	AUTO(freep) char *cwd = caller_directory(NULL, err);
 	int status = TAKEN;
 
+	if (inherited_path(&in->words)) {
+		error_set(err, "usage", "%.40s exists only here", inherited_path(&in->words));
+		return NOT_STARTED;
+	}
 	in->padi.handshake_ms = PATIENCE_MS;
 	if (!cwd || link_open(&in->padi, err) < 0)
 		return NOT_STARTED;

@@ -20,9 +20,17 @@ static bool stdin_is_text(void)
 	return fstat(STDIN_FILENO, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISREG(st.st_mode));
 }
 
-static int read_text(const struct invocation *in, struct buf *text, struct error *err)
+/* NULL for none, and for stdin. */
+static const char *file_of(const struct invocation *in)
 {
 	const char *file = flag_value(in, "file");
+
+	return file && !streq(file, "-") ? file : NULL;
+}
+
+static int read_text(const struct invocation *in, struct buf *text, struct error *err)
+{
+	const char *file = file_of(in);
 	int rc = 0;
 
 	for (size_t i = 1; i < in->words.count; i++)
@@ -43,8 +51,8 @@ static int read_text(const struct invocation *in, struct buf *text, struct error
 static int pack_input(const struct invocation *in, const struct strv *keys, struct pack *args,
                       struct error *err)
 {
-	bool piped = stdin_is_text();
-	int sources = (in->words.count > 1) + !!flag_value(in, "file") + piped;
+	bool piped = stdin_is_text() || (flag_value(in, "file") && !file_of(in));
+	int sources = (in->words.count > 1) + !!file_of(in) + piped;
 	const char *hint =
 	        piped ? " (stdin counts, as it is a pipe or a file; add </dev/null)" : "";
 	AUTO(buf_free) struct buf text = { 0 };

@@ -81,6 +81,14 @@ static int ask_padi(struct link *padi, struct error *err)
 	return link_open(padi, err);
 }
 
+/* padi keeps the link by which terminals find kolu. */
+static bool has_moved(const struct root *root)
+{
+	AUTO(freep) char *link = xasprintf("%s/bin/kolu", root->machine);
+
+	return access(link, X_OK) < 0;
+}
+
 static int replace(struct invocation *in, enum daemon daemon, const char *wanted, struct pack *json,
                    struct error *err)
 {
@@ -88,14 +96,15 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	const char *name = daemon_name(daemon);
 	struct error why;
 
-	if (streq(before.build, wanted) && !flag_value(in, "force"))
+	if (streq(before.build, wanted) && !flag_value(in, "force") &&
+	    !(daemon == DAEMON_PADI && has_moved(&in->endpoint.root)))
 		return 0;
 	int rc = daemon == DAEMON_PADI    ? ask_padi(&in->padi, &why)
 	         : daemon == DAEMON_KAVAL ? ask_keeper(&in->endpoint, KEEPER_UPGRADE_WORKER, &why)
 	                                  : ask_keeper(&in->endpoint, KEEPER_UPGRADE_SELF, &why);
 	struct daemon_state after = daemons_ask(&in->endpoint, daemon);
 	if (rc == 0 && !streq(after.build, wanted))
-		rc = FAIL(&why, "upgrade", "the new build does not answer");
+		rc = FAIL(&why, "upgrade", "the new build failed as it took over");
 	if (rc < 0)
 		return FAIL(err, "upgrade", "%s was not upgraded: %s%s%s%s", name, why.message,
 		            *after.build ? ". Build " : "", after.build,

@@ -93,7 +93,7 @@ static int report(const struct invocation *in, const char *id, value *answer)
 	bool timeout = value_is(answer, "result", "timeout");
 	if (!flag_value(in, "json"))
 		output_complaint("%s after %" PRId64 " ms, waiting for %.200s in %.8s",
-		                 timeout ? "timed out" : "the terminal ended",
+		                 timeout ? "timed out" : "the terminal was gone",
 		                 value_int(answer, "elapsedMs", 0), flag_value(in, "until"), id);
 	return timeout ? EXIT_TIMEOUT : EXIT_GONE;
 }

@@ -3,6 +3,8 @@
 /* Three bytes of a sequence at once are no person's keys, so the rest is worth waiting for. */
 enum { AMBIGUOUS_BYTES = 2, AMBIGUOUS_MS = 25, SEQUENCE_MS = 1000 };
 
+enum { CONTROL_C = 3 };
+
 void keyboard_free(struct keyboard *k)
 {
 	buf_free(&k->unfinished);
@@ -15,6 +17,13 @@ static void append(struct buf *out, struct bytes text)
 	buf_add(out, text.ptr, text.len);
 }
 
+static void note_typed(struct keyboard *k, struct token token)
+{
+	k->interrupted = token.character == CONTROL_C;
+	k->mid_line = !k->has_no_line && !k->interrupted && token.character != '\r' &&
+	              token.character != '\n';
+}
+
 static void take_after_escape(struct keyboard *k, struct token token, struct buf *out)
 {
 	k->wants_detach |= token.character == '.';
@@ -23,7 +32,7 @@ static void take_after_escape(struct keyboard *k, struct token token, struct buf
 		append(out, buf_bytes(&k->held));
 		if (token.character != (uint32_t)k->escape)
 			append(out, token.text);
-		k->mid_line = token.character != '\r' && token.character != '\n';
+		note_typed(k, token);
 	}
 	k->held.len = 0;
 }
@@ -50,7 +59,7 @@ static void take(struct keyboard *k, struct token token, struct buf *out)
 	} else {
 		append(out, token.text);
 		if (typed)
-			k->mid_line = token.character != '\r' && token.character != '\n';
+			note_typed(k, token);
 	}
 }
 

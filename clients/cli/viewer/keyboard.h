@@ -5,13 +5,15 @@
 #include "proto/keys/token.h"
 
 struct keyboard {
-	char escape; /* 0 for none */
+	char escape;      /* 0 for none */
+	bool has_no_line; /* nothing is being typed, so the escape counts anywhere */
 	struct probe probe;
 
 	struct tokenizer tokenizer;
 	struct buf unfinished; /* may be the start of a sequence; see keyboard_patience_ms */
 	struct buf held;       /* the escape character, until the next key says what it means */
 	bool mid_line;
+	bool interrupted; /* the last key was Ctrl+C */
 
 	/* What has happened. The owner clears these. */
 	bool pressed, wants_detach, wants_help;

@@ -334,5 +334,6 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 			buf_puts(out, CLEANERS[what]);
 	if (m->dirty & 1U << DIRTY_TABS)
 		undo_tabs(cols, out);
-	*m = (struct modes){ .theme_reports_cleared = modes_is_set(m, MODE_THEME_REPORTS) };
+	*m = (struct modes){ .theme_reports_cleared = m->theme_reports_cleared ||
+		                                      modes_is_set(m, MODE_THEME_REPORTS) };
 }

@@ -122,9 +122,11 @@ static void send_news(struct stream *s)
 static void take_message(struct stream *s, const struct message *m)
 {
 	if (value_is(m->method, NULL, "output")) {
-		window_show(s->window, value_bytes(m->body, "data"),
-		            value_bool(m->body, "repaint"));
 		s->offset = value_int(m->body, "offset", -1);
+		window_show(s->window, value_bytes(m->body, "data"),
+		            !value_bool(m->body, "repaint") ? SHOW_MORE
+		            : s->offset < 0                 ? SHOW_CLIPPED
+		                                            : SHOW_REPAINT);
 		s->lines = value_int(m->body, "lines", 0);
 		confirm(s, value_int(m->body, "typed", s->confirmed));
 	} else if (value_is(m->method, NULL, "exited")) {
@@ -132,6 +134,8 @@ static void take_message(struct stream *s, const struct message *m)
 		s->ending = value_ending(m->body, "exit");
 	} else if (value_is(m->method, NULL, "detached")) {
 		s->state = STREAM_DETACHED;
+	} else if (value_is(m->method, NULL, "unguarded")) {
+		s->state = STREAM_UNGUARDED;
 	}
 }
 
@@ -157,7 +161,7 @@ static void show_help(struct window *w)
 	char *text = xasprintf(" %c. detach   %c%c type %c   %c? this help ", c, c, c, c, c);
 
 	window_note(w, text);
-	w->keyboard.wants_help = false;
+	w->keyboard.wants_help = w->keyboard.pressed = false;
 }
 
 /* So that the keys typed before a detach arrive, and `ls` right after it counts no viewer. */
@@ -175,7 +179,15 @@ void stream_run(struct stream *s)
 	struct window *w = s->window;
 
 	for (take_messages(s); s->state == STREAM_OPEN; take_messages(s)) {
+		/* The next key wipes the help away, by a repaint. */
+		if (s->shows_help && w->keyboard.pressed && !w->keyboard.wants_detach) {
+			s->shows_help = false;
+			s->offset = -1;
+			s->state = STREAM_BROKEN;
+			return;
+		}
 		send_news(s);
+		s->shows_help |= w->keyboard.wants_help;
 		if (w->keyboard.wants_help)
 			show_help(w);
 		if (w->ended_by || w->keyboard.wants_detach) {

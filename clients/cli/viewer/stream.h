@@ -10,7 +10,7 @@ struct stream {
 	struct link link;
 	struct buf outbox;
 
-	bool attached_once, takes_size;
+	bool attached_once, takes_size, shows_help;
 	int64_t offset; /* of the output that we have; -1 if only a repaint will do */
 	int64_t lines;
 
@@ -19,7 +19,7 @@ struct stream {
 	int64_t confirmed;
 	size_t sent;
 
-	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
+	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_UNGUARDED, STREAM_DETACHED, STREAM_EXITED } state;
 	struct ending ending; /* once exited */
 };
 

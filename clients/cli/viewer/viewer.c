@@ -16,6 +16,7 @@ enum {
 struct viewer {
 	struct invocation *in;
 	struct window window;
+	bool interrupted; /* the program died of the interrupt key */
 };
 
 struct viewer *viewer_open(struct invocation *in, struct error *err)
@@ -31,8 +32,13 @@ struct viewer *viewer_open(struct invocation *in, struct error *err)
 
 void viewer_close(struct viewer *v)
 {
+	bool interrupted = v->interrupted;
+
 	window_close(&v->window);
 	free(v);
+	/* A shell leaves its loop only if its child really dies of that. */
+	if (interrupted && signal(SIGINT, SIG_DFL) != SIG_ERR)
+		raise(SIGINT);
 }
 
 void viewer_describe(struct viewer *v, struct pack *args)
@@ -89,7 +95,6 @@ static int acknowledge(struct viewer *v, const struct view *view, struct ending 
 	struct link *padi = &v->in->padi;
 	struct error ignored;
 
-	link_close(padi);
 	padi->starting = START_IF_TERMINALS;
 	padi->handshake_ms = ACKNOWLEDGE_MS;
 	if (!view->read_only)
@@ -104,12 +109,18 @@ static int finish(struct viewer *v, const struct view *view, struct ending endin
 	if (view->holds_last_screen && w->modes.alternate) {
 		AUTO(freep) char *notice = hold_notice(ending);
 
-		window_show(w, bytes_of("\33[?2026l"), false);
+		window_show(w, bytes_of("\33[?2026l"), SHOW_MORE);
 		window_note(w, notice);
 		if (!await_key(w))
 			return leave(v, view);
 	}
-	window_restore(w, NULL);
+	bool signalled = ending.kind == ENDING_SIGNAL;
+	AUTO(freep)
+	char *farewell = xasprintf("\r\n[%.8s ended by signal %d]\r\n", view->id, ending.value);
+
+	v->interrupted = view->holds_last_screen && signalled && ending.value == SIGINT &&
+	                 w->keyboard.interrupted;
+	window_restore(w, signalled && !view->holds_last_screen ? farewell : NULL);
 	return acknowledge(v, view, ending);
 }
 
@@ -128,8 +139,6 @@ static int show_ended(struct viewer *v, const struct view *view, struct ending e
 	pack_int(&args, "tail", INT32_MAX);
 	int rc = link_call(&v->in->padi, VERB_SNAPSHOT, &args, LINK_ANSWER_MS, &reply, &err);
 	struct bytes text = rc < 0 ? bytes_of(err.message) : value_bytes(reply.body, "text");
-	while (text.len && *text.ptr == '\n')
-		text = bytes_skip(text, 1);
 	for (size_t i = 0; i < text.len; i++) {
 		if (text.ptr[i] == '\n')
 			buf_byte(&out, '\r');
@@ -196,12 +205,17 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	struct ending ending = { 0 };
 
 	v->window.keyboard.escape = view->escape;
+	v->window.keyboard.has_no_line = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
 	int rc = view->from_start ? 0 : ask_after(v, view, &ending, err);
 	for (s.state = STREAM_BROKEN; rc == 0 && s.state == STREAM_BROKEN;) {
 		rc = connect_stream(v, &s, &ending, err);
-		if (rc == 0)
-			stream_run(&s);
+		if (rc != 0)
+			break;
+		for (stream_run(&s); s.state == STREAM_UNGUARDED; stream_run(&s)) {
+			ask_after(v, view, &ending, err);
+			s.state = STREAM_OPEN;
+		}
 	}
 	if (rc < 0) {
 		window_restore(&v->window, s.attached_once ? "\r\n\33[J" : NULL);

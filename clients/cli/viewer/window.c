@@ -92,23 +92,36 @@ int window_open(struct window *w, struct error *err)
 	return 0;
 }
 
-void window_show(struct window *w, struct bytes data, bool repaint)
+static void add_followed(struct window *w, struct bytes data)
 {
-	bool showing = w->dressed;
-
-	if (!showing) {
-		buf_puts(&w->unwritten, "\33[22;0t");
-		w->dressed = w->modes.theme_reports_cleared = true;
-		speak(w);
-	}
-	/* A second repaint overwrites what is stale; the first one scrolls the user's screen away.
-	 */
-	if (repaint && showing) {
-		modes_undo(&w->modes, w->cols, &w->unwritten);
-		buf_puts(&w->unwritten, "\33[H");
-	}
 	buf_add(&w->unwritten, data.ptr, data.len);
 	modes_follow(&w->modes, data);
+}
+
+/* Row by row, as some terminals move a screen that is cleared at once into their scrollback. */
+static void erase_screen(struct window *w)
+{
+	for (unsigned row = w->rows; row > 0; row--)
+		buf_printf(&w->unwritten, "\33[%uH\33[2K", row);
+}
+
+void window_show(struct window *w, struct bytes data, enum showing showing)
+{
+	if (!w->dressed) {
+		buf_puts(&w->unwritten, "\33[22;0t");
+		w->dressed = w->modes.theme_reports_cleared = true;
+	} else if (showing != SHOW_MORE) {
+		modes_undo(&w->modes, w->cols, &w->unwritten);
+	}
+	speak(w);
+	/* A second repaint replaces what is stale; the first one scrolls the user's screen away. */
+	if (showing == SHOW_REPAINT && w->mirrors)
+		erase_screen(w);
+	if (showing == SHOW_CLIPPED)
+		add_followed(w, bytes_of("\33[?1049h"));
+	else if (showing == SHOW_REPAINT || !w->modes.alternate)
+		w->mirrors = true;
+	add_followed(w, data);
 	speak(w);
 	write_some(w);
 }

@@ -17,6 +17,7 @@ struct window {
 	struct modes modes;
 	struct buf unwritten;
 	size_t written; /* of unwritten */
+	bool mirrors;   /* the main screen is the terminal's, no longer the user's own */
 	bool dressed;   /* we have asked for reports, and saved the title */
 
 	struct keyboard keyboard;
@@ -36,8 +37,13 @@ int window_open(struct window *w, struct error *err);
 void window_restore(struct window *w, const char *farewell);
 void window_close(struct window *w);
 
-/* Queue the program's output. With repaint, it starts from default modes. */
-void window_show(struct window *w, struct bytes data, bool repaint);
+enum showing {
+	SHOW_MORE,
+	SHOW_REPAINT, /* which starts from default modes */
+	SHOW_CLIPPED, /* the first of such pictures, which are kept out of the window's scrollback
+	               */
+};
+void window_show(struct window *w, struct bytes data, enum showing showing);
 /* Lay a note over the bottom right corner, moving nothing. */
 void window_note(struct window *w, const char *text);
 bool window_is_behind(const struct window *w);
