@@ -8,6 +8,7 @@
 #include "kaval/ring.h"
 #include "kaval/store.h"
 #include "kaval/viewer.h"
+#include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
 
@@ -16,12 +17,18 @@ enum {
 	DRAIN_BYTES = MIB, /* more than a PTY holds */
 	PUBLISH_MS = 250,  /* readers that need it sooner ask */
 	FRAME_MS = 500,
+	TYPING_MS = 250,
+	YIELD_BYTES = 4 * KIB,
+	YIELD_MS = 1,
 	TIDY_MS = 3000,
 	QUIET_RING_BYTES = 256 * KIB,
 	CANONICAL_LINE_MAX = 4095,
 };
 
 struct terminal_list terminals = TAILQ_HEAD_INITIALIZER(terminals);
+
+static const void *typed_in; /* only compared */
+static int64_t typed_ms = INT64_MIN / 2;
 
 struct terminal *terminal_find(const char *id)
 {
@@ -145,6 +152,34 @@ static void after_output(struct terminal *t)
 		timer_ensure(&t->publish_timer, PUBLISH_MS);
 }
 
+/* While a person types, a flood elsewhere is read at a few megabytes a second. Its program then
+ * waits for us, which leaves a core free for each of the five wakeups that an echo takes. */
+static void yield_to_typist(struct terminal *t)
+{
+	uint64_t head = t->store->ring.head;
+
+	if (t == typed_in || t->store->ring.last_monotonic_ms - typed_ms > TYPING_MS) {
+		t->offset_when_rested = head;
+	} else if (head - t->offset_when_rested >= YIELD_BYTES) {
+		t->offset_when_rested = head;
+		watch_set(&t->readable, false);
+		timer_start(&t->rest_timer, YIELD_MS);
+	}
+}
+
+static void on_rested(void *context)
+{
+	struct terminal *t = context;
+
+	watch_set(&t->readable, !terminal_has_ended(t));
+}
+
+void terminal_note_keystroke(const struct terminal *t)
+{
+	typed_in = t;
+	typed_ms = clock_now_ms();
+}
+
 /* One read a turn, so that a flood holds up no other terminal for more than a few microseconds.
  * The watch is edge-triggered: a level-triggered one polls the master again, and polling an empty
  * master sleeps until the kernel's thread has refilled it. */
@@ -157,6 +192,7 @@ static void on_readable(void *context)
 		display_catch_up(&t->display);
 	}
 	after_output(t);
+	yield_to_typist(t);
 }
 
 /* Read what has been written so far, up to a bound: a program could go on forever. */
@@ -260,6 +296,7 @@ void terminal_start(struct terminal *t)
 	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
 	timer_init(&t->publish_timer, on_publish_due, t);
 	timer_init(&t->frame_timer, on_frame_overdue, t);
+	timer_init(&t->rest_timer, on_rested, t);
 	timer_init(&t->tidy_timer, on_tidy_due, t);
 
 	t->store->viewers = 0;
@@ -274,7 +311,7 @@ void terminal_start(struct terminal *t)
 void terminal_free(struct terminal *t)
 {
 	struct watch *watches[] = { &t->readable, &t->writable, &t->publish_timer, &t->frame_timer,
-		                    &t->tidy_timer };
+		                    &t->tidy_timer, &t->rest_timer };
 
 	for (size_t i = 0; i < COUNT(watches); i++)
 		watch_free(watches[i]);

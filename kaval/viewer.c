@@ -300,8 +300,10 @@ void viewer_input(struct call *call)
 	struct store_receipt receipt = { v->token, v->typed + data.len, t->store->ring.head, 0 };
 	bool human = is_human(v, data);
 
-	if (human)
+	if (human) {
 		make_typist(v);
+		terminal_note_keystroke(t);
+	}
 	if (!input_add(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt)) {
 		peer_close(v->client->peer, "it types past its window");
 		call_fail(call, "input-full", "the program is not reading its input");

@@ -4,7 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "proto/base/clock.h"
 #include "proto/store/reader.h"
+
+/* The second bounds how long a directory that was renamed keeps its old path. */
+enum { AT_REST_MS = 500, TRUSTED_MS = 10000 };
 
 void observed_free(struct observed *o)
 {
@@ -30,11 +34,12 @@ static bool observe_directory(pid_t pid, struct observed *o)
 	return true;
 }
 
-void observe_processes(struct process root, struct observed *o)
+static void read_processes(struct process root, struct observed *o)
 {
 	struct process_stat own, leader;
 
 	*o->foreground = 0;
+	o->rest.leader = 0;
 	if (process_stat(root.pid, &own) < 0 || own.start_ticks != root.start_ticks)
 		return;
 	memcpy(o->root_name, own.name, sizeof o->root_name);
@@ -45,6 +50,37 @@ void observe_processes(struct process root, struct observed *o)
 	memcpy(o->foreground, led ? leader.name : own.name, sizeof o->foreground);
 	if (!led || !observe_directory(group, o))
 		observe_directory(root.pid, o);
+	o->rest.leader = led || o->root_in_foreground ? group : 0;
+}
+
+/* Negative if there is no such process. */
+static int64_t cpu_ns(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (pid <= 0 || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used) < 0)
+		return INT64_MIN / 2;
+	return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+}
+
+/* /proc costs far more than a CPU clock does, and most terminals are at rest: a process that
+ * has not run has not changed its directory or name, or handed the terminal on. A child that takes
+ * the terminal by itself does so just after its parent has run, hence the wait. */
+void observe_processes(struct process root, struct observed *o)
+{
+	pid_t leader = o->rest.leader;
+	int64_t now_ms = clock_now_ms();
+	int64_t used_ns = cpu_ns(root.pid) + (leader == root.pid ? 0 : cpu_ns(leader));
+
+	if (used_ns < 0 || used_ns != o->rest.cpu_ns) {
+		o->rest.cpu_ns = used_ns;
+		o->rest.since_ms = now_ms;
+	} else if (o->rest.read_ms - o->rest.since_ms >= AT_REST_MS && now_ms - o->rest.read_ms < TRUSTED_MS) {
+		return;
+	}
+	o->rest.read_ms = now_ms;
+	read_processes(root, o);
 }
 
 void observe_screen(const struct store *store, struct observed *o)

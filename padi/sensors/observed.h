@@ -10,6 +10,12 @@ struct observed {
 	char foreground[64]; /* empty if unknown */
 	char root_name[64];
 	bool root_in_foreground;
+	struct {
+		pid_t leader;     /* of the foreground group; 0 if unknown */
+		int64_t cpu_ns;   /* that it and the root process have used */
+		int64_t since_ms; /* when that figure was first seen */
+		int64_t read_ms;
+	} rest;
 	/* From the screen store. */
 	char *title;
 	unsigned cols, rows, viewers;

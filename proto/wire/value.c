@@ -6,11 +6,12 @@ value *value_get(value *map, const char *key)
 		return map && map->type != MSGPACK_OBJECT_NIL ? map : NULL;
 	if (map->type != MSGPACK_OBJECT_MAP)
 		return NULL;
-	struct bytes wanted = bytes_of(key);
+	size_t len = strlen(key);
 	for (uint32_t i = map->via.map.size; i-- > 0;) {
 		const msgpack_object_kv *entry = &map->via.map.ptr[i];
+		const msgpack_object_str *name = &entry->key.via.str; /* a bin has the same shape */
 
-		if (bytes_equal(value_bytes(&entry->key, NULL), wanted))
+		if (value_is_bytes(&entry->key) && name->size == len && !memcmp(name->ptr, key, len))
 			return value_get(&entry->val, NULL);
 	}
 	return NULL;
