@@ -79,6 +79,7 @@ int main(int argc, char **argv)
 	watch_init(&terminate, SIGTERM, EV_SIGNAL, on_terminate, NULL);
 	watch_set(&terminate, true);
 	display_count_faults();
+	process_prefer_latency();
 	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);
 		return 1;

@@ -310,8 +310,8 @@ void terminal_start(struct terminal *t)
 
 void terminal_free(struct terminal *t)
 {
-	struct watch *watches[] = { &t->readable, &t->writable, &t->publish_timer, &t->frame_timer,
-		                    &t->tidy_timer, &t->rest_timer };
+	struct watch *watches[] = { &t->readable,    &t->writable,   &t->publish_timer,
+		                    &t->frame_timer, &t->tidy_timer, &t->rest_timer };
 
 	for (size_t i = 0; i < COUNT(watches); i++)
 		watch_free(watches[i]);

@@ -11,6 +11,7 @@
 #include "proto/base/fd.h"
 
 enum {
+	HELLO_ID = 0,
 	READ_SIZE = 64 * KIB,
 	REDIAL_US = 2000,
 	QUICK_LOSS_MS = 1000,
@@ -64,12 +65,12 @@ static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms
 	return rc;
 }
 
-static int receive_reply(struct link *l, int64_t deadline_ms, struct message *out)
+static int receive_reply(struct link *l, uint32_t id, int64_t deadline_ms, struct message *out)
 {
 	for (;;) {
 		int rc = inbox_next(&l->inbox, out);
 
-		if (rc == 0 && out->type == MESSAGE_RESPONSE && out->id == l->last_id)
+		if (rc == 0 && out->type == MESSAGE_RESPONSE && out->id == id)
 			return 0;
 		message_free(out);
 		if (rc == -EAGAIN && (rc = fd_await(l->fd, POLLIN, deadline_ms)) == 0)
@@ -79,20 +80,16 @@ static int receive_reply(struct link *l, int64_t deadline_ms, struct message *ou
 	}
 }
 
-int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
-                   struct message *reply, struct error *err)
+/* Send any requests, and take the reply to one. */
+static int exchange(struct link *l, struct bytes requests, uint32_t id, int64_t deadline_ms,
+                    struct message *reply, struct error *err)
 {
 	AUTO(message_free) struct message m = { 0 };
-	AUTO(buf_free) struct buf request = { 0 };
 	const char *name = daemon_name(l->daemon);
+	int rc = send_all(l, requests, deadline_ms);
 
-	message_request(&request, ++l->last_id, verbs[verb].name, args);
-	if (request.len > WIRE_REQUEST_MAX)
-		return FAIL(err, "too-large", "the request is over the limit of %d MiB",
-		            WIRE_REQUEST_MAX / MIB);
-	int rc = send_all(l, buf_bytes(&request), deadline_ms);
 	if (rc == 0)
-		rc = receive_reply(l, deadline_ms, &m);
+		rc = receive_reply(l, id, deadline_ms, &m);
 	if (rc < 0)
 		link_close(l);
 	if (rc == -EPIPE)
@@ -131,26 +128,64 @@ static int check_hello(struct link *l, struct error *err)
 	return 0;
 }
 
+/* A first request can go with the hello, which saves a round trip: a daemon of another version
+ * refuses what follows. */
+static int shake_hands(struct link *l, struct bytes first_request, int64_t deadline_ms,
+                       struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(buf_free) struct buf requests = { 0 };
+
+	if (!l->any_version)
+		pack_int(&args, "wire", WIRE_VERSION);
+	if (l->read_only)
+		pack_bool(&args, "readOnly", true);
+	message_request(&requests, HELLO_ID, verbs[VERB_HELLO].name, &args);
+	buf_add(&requests, first_request.ptr, first_request.len);
+	if (exchange(l, buf_bytes(&requests), HELLO_ID, deadline_ms, &l->hello, err) == 0 &&
+	    check_hello(l, err) == 0)
+		return 0;
+	link_close(l);
+	return -1;
+}
+
+static int dial(struct link *l, int64_t deadline_ms, struct error *err)
+{
+	l->fd = endpoint_dial(l->endpoint, l->daemon, l->starting, deadline_ms, err);
+	return l->fd < 0 ? -1 : 0;
+}
+
 int link_open(struct link *l, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + l->handshake_ms;
-	AUTO(pack_free) struct pack args = { 0 };
 
-	if (l->read_only)
-		pack_bool(&args, "readOnly", true);
 	while (l->fd < 0) {
-		l->fd = endpoint_dial(l->endpoint, l->daemon, l->starting, deadline_ms, err);
-		if (l->fd < 0)
+		if (dial(l, deadline_ms, err) < 0)
 			return -1;
-		if (link_call_once(l, VERB_HELLO, &args, deadline_ms, &l->hello, err) == 0 &&
-		    check_hello(l, err) == 0)
+		if (shake_hands(l, bytes_of(""), deadline_ms, err) == 0)
 			break;
-		link_close(l);
 		if (!streq(err->kind, "closed") || clock_now_ms() >= deadline_ms)
 			return -1;
 		usleep(REDIAL_US); /* we reached one on its way out */
 	}
 	return 0;
+}
+
+int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
+                   struct message *reply, struct error *err)
+{
+	AUTO(buf_free) struct buf request = { 0 };
+
+	message_request(&request, ++l->last_id, verbs[verb].name, args);
+	if (request.len > WIRE_REQUEST_MAX)
+		return FAIL(err, "too-large", "the request is over the limit of %d MiB",
+		            WIRE_REQUEST_MAX / MIB);
+	if (!l->hello.zone) {
+		if (shake_hands(l, buf_bytes(&request), clock_now_ms() + l->handshake_ms, err) < 0)
+			return -1;
+		request.len = 0;
+	}
+	return exchange(l, buf_bytes(&request), l->last_id, deadline_ms, reply, err);
 }
 
 static int reopen(struct link *l, struct error *err)
@@ -174,7 +209,7 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 
 	args = args ? args : &none;
 	l->repeated = false;
-	if (link_open(l, err) < 0)
+	if (l->fd < 0 && dial(l, clock_now_ms() + l->handshake_ms, err) < 0)
 		return -1;
 	int64_t began_ms = clock_now_ms();
 	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : began_ms + timeout_ms;

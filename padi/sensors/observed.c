@@ -76,7 +76,8 @@ void observe_processes(struct process root, struct observed *o)
 	if (used_ns < 0 || used_ns != o->rest.cpu_ns) {
 		o->rest.cpu_ns = used_ns;
 		o->rest.since_ms = now_ms;
-	} else if (o->rest.read_ms - o->rest.since_ms >= AT_REST_MS && now_ms - o->rest.read_ms < TRUSTED_MS) {
+	} else if (o->rest.read_ms - o->rest.since_ms >= AT_REST_MS &&
+	           now_ms - o->rest.read_ms < TRUSTED_MS) {
 		return;
 	}
 	o->rest.read_ms = now_ms;

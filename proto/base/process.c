@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -73,4 +74,23 @@ bool process_gone(struct process process)
 	if (rc < 0)
 		return rc == -ESRCH;
 	return stat.start_ticks != process.start_ticks || stat.state == 'Z';
+}
+
+void process_prefer_latency(void)
+{
+	enum { RESET_ON_FORK = 1, SLICE_NS = 300000 };
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0 ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.flags = RESET_ON_FORK;
+	attributes.runtime = SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

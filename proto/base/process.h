@@ -24,5 +24,7 @@ int process_stat(pid_t pid, struct process_stat *out);
 int process_open_pid(pid_t pid);
 int process_open(struct process process);
 int process_signal(int pidfd, int signo);
+/* Ask the scheduler for short turns, which it starts sooner (Linux 6.12). Our share is the same. */
+void process_prefer_latency(void);
 /* True only when the process is known to have ended. */
 bool process_gone(struct process process);

@@ -47,7 +47,8 @@
 const struct verb verbs[VERBS] = {
 	[VERB_HELLO] = {
 		"hello", PADI | KAVAL, RIGHT_READ, "Name the daemon and its wire version.", IDENTITY,
-		ARGS(FLAG("readOnly", "give up every right but reading, for this connection")),
+		ARGS(FLAG("readOnly", "give up every right but reading, for this connection"),
+		     POSITIVE("wire", OPTIONAL, "the caller's version; if the daemon does not speak it, it refuses all later calls")),
 	},
 	[VERB_STATUS] = {
 		"status", PADI | KAVAL, RIGHT_READ, "Describe the daemon.", IDENTITY, NO_ARGS,

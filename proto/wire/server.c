@@ -71,6 +71,8 @@ static void verb_hello(struct call *call)
 
 	if (value_bool(call->args, "readOnly"))
 		call->client->rights &= RIGHT_READ;
+	if (value_int(call->args, "wire", WIRE_VERSION) != WIRE_VERSION)
+		call->client->rights = 0;
 	pack_str(&out, "daemon", daemon_name(setup.daemon));
 	pack_int(&out, "wire", WIRE_VERSION);
 	pack_str(&out, "version", build_version);

@@ -11,7 +11,8 @@ value *value_get(value *map, const char *key)
 		const msgpack_object_kv *entry = &map->via.map.ptr[i];
 		const msgpack_object_str *name = &entry->key.via.str; /* a bin has the same shape */
 
-		if (value_is_bytes(&entry->key) && name->size == len && !memcmp(name->ptr, key, len))
+		if (value_is_bytes(&entry->key) && name->size == len &&
+		    !memcmp(name->ptr, key, len))
 			return value_get(&entry->val, NULL);
 	}
 	return NULL;

@@ -192,7 +192,7 @@ def scale_to(count: int) -> list[float]:
         kolu.start("first", ["cat"])
         time.sleep(IDLE_S)
         base = kolu.memory_kib()
-        create = [*kolu.command, "create", "--toplevel", "--no-shell", "sh", "-c", "echo hello; exec cat"]
+        create = [*kolu.command, "create", "--toplevel", "--no-shell", "--", "sh", "-c", "echo hello; exec cat"]
         creating = [command_ms(kolu, create) for _ in range(count)]
         time.sleep(IDLE_S)
         each_kib = (kolu.memory_kib() - base) / count

@@ -6,6 +6,7 @@ import resource
 import socket
 import subprocess
 import threading
+from contextlib import suppress
 
 import msgpack
 import pytest
@@ -101,17 +102,21 @@ def test_wrong_arguments_get_a_typed_error_and_the_connection_lives(kolu):
         padi.call("hello", readOnly=True)
         with pytest.raises(Refused, match="may not"):
             padi.call("lifecycle_kill", id=terminal)
+        assert padi.call("hello", wire=99)["wire"] == 1
+        with pytest.raises(Refused, match="may not"):
+            padi.call("terminals_get", id=terminal)
 
 
 def test_a_daemon_of_another_wire_version_is_named_and_can_still_be_listed(kolu):
-    results = {"hello": {"daemon": "padi", "wire": 99, "build": "future"}, "terminals_list": {"terminals": []}}
+    results = {"hello": {"daemon": "padi", "wire": 99, "build": "future"}, "terminals_list": {"terminals": []},
+               "lifecycle_create": {}}
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(kolu.runtime / "future"))
         server.listen()
 
         def serve():
             for _ in range(2):
-                with server.accept()[0] as client, client.makefile("rb", 0) as requests:
+                with server.accept()[0] as client, client.makefile("rb", 0) as requests, suppress(OSError):
                     for _, number, method, _ in msgpack.Unpacker(requests):
                         client.sendall(msgpack.packb([1, number, None, results[method]]))
         threading.Thread(target=serve, daemon=True).start()

@@ -94,7 +94,7 @@ static int run(struct invocation *in, struct error *err)
 	flag_values(in, "key", &keys);
 	pack_exact(&args, "id", in->words.items[0]);
 	pack_int(&args, "token", id_new_token());
-	if (pack_input(in, &keys, &args, err) < 0 || link_open(&in->padi, err) < 0)
+	if (pack_input(in, &keys, &args, err) < 0)
 		return -1;
 	if (link_call(&in->padi, VERB_SEND, &args, SEND_MS, &reply, err) < 0) {
 		bool unsure = streq(err->kind, "closed") || streq(err->kind, "unanswered");

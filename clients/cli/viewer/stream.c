@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/process.h"
 #include "proto/verbs/tty.h"
 
 enum { DIAL_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
@@ -77,6 +78,7 @@ int stream_attach(struct stream *s, struct error *err)
 	s->sent = s->outbox.len = 0;
 	s->window->learned = s->attached_once = true;
 	s->takes_size = false;
+	process_prefer_latency();
 	s->state = STREAM_OPEN;
 	return 0;
 }
