@@ -114,11 +114,11 @@ static void on_event(void *context UNUSED)
 	}
 }
 
-void link_begin(int socket, const struct link_events *wanted)
+void link_begin(int socket, const struct link_events *handlers)
 {
 	struct keeper_packet hello = keeper_hello();
 
-	events = wanted;
+	events = handlers;
 	socket_fd = socket;
 	said_ready = heard_ready = false;
 	poller_add(&source, socket, on_event, NULL);

@@ -9,7 +9,7 @@ struct link_events {
 };
 
 /* Takes the socket. */
-void link_begin(int socket, const struct link_events *events);
+void link_begin(int socket, const struct link_events *handlers);
 /* Act on what the worker said last, and close. */
 void link_finish(void);
 bool link_is_ready(void);

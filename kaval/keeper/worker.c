@@ -191,10 +191,10 @@ static void start(void)
 }
 
 int worker_begin(const struct root *state_root, int first_program,
-                 const struct worker_events *wanted, struct error *err)
+                 const struct worker_events *handlers, struct error *err)
 {
 	root = state_root;
-	events = wanted;
+	events = handlers;
 	program = first_program;
 	if (program < 0 && root_holder(root, DAEMON_KAVAL) <= 0)
 		return FAIL(err, "system", "cannot run %s/kaval: %s", launch_directory(),

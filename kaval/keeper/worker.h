@@ -11,10 +11,10 @@ struct worker_events {
 	void (*idle)(void);
 };
 
-/* Adopt the worker that holds the root's lock, else start one from program (a descriptor, which is
- * taken; negative if there is none). */
-int worker_begin(const struct root *root, int program, const struct worker_events *events,
-                 struct error *err);
+/* Adopt the worker that holds the root's lock, else start one from first_program (a descriptor,
+ * which is taken; negative if there is none). */
+int worker_begin(const struct root *state_root, int first_program,
+                 const struct worker_events *handlers, struct error *err);
 
 /* If the connection is from the adopted worker, take it. */
 bool worker_claim(int *socket);
@@ -24,7 +24,7 @@ bool worker_has_handed_over(void);
 /* The build that the next worker will be. */
 int worker_program(void);
 
-/* Fails at once, or ends in events->upgraded. */
+/* Fails at once, or ends in handlers->upgraded. */
 int worker_upgrade(const char *directory, struct error *err);
 bool worker_is_upgrading(void);
 /* End the worker, and wait for that. */

@@ -242,10 +242,10 @@ static void on_keeper_change(void)
 	reconsider();
 }
 
-void kaval_start(struct root *state_root, const struct kaval_events *wanted)
+void kaval_start(struct root *state_root, const struct kaval_events *handlers)
 {
 	root = state_root;
-	events = wanted;
+	events = handlers;
 	timer_init(&retry, attempt, NULL);
 	timer_init(&patience, settle, NULL);
 	reconsider();

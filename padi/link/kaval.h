@@ -16,7 +16,7 @@ struct kaval_events {
 };
 
 /* Also keeps a keeper running. */
-void kaval_start(struct root *root, const struct kaval_events *events);
+void kaval_start(struct root *state_root, const struct kaval_events *handlers);
 
 /* False for the moment that it takes to replace a keeper or a worker: an answer given then might
  * be out of date. True again when all is well, and also when waiting has not helped. */

@@ -11,7 +11,7 @@
 /* The hooks are part of the program, so that replacing or removing its files breaks no shell. */
 #define EMBED(symbol, path)                                                                        \
 	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");  \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(hook_bash, "padi/shell/hook.bash");
 EMBED(hook_zshenv, "padi/shell/hook.zshenv");

@@ -30,7 +30,8 @@ bool id_valid(struct bytes text)
 	if (text.len != ID_LEN)
 		return false;
 	for (size_t i = 0; i < ID_LEN; i++)
-		if (SHAPE[i] == '-' ? text.ptr[i] != '-' : !memchr(HEX, text.ptr[i], 16))
+		if (SHAPE[i] == '-' ? text.ptr[i] != '-'
+		                    : !text.ptr[i] || !strchr(HEX, text.ptr[i]))
 			return false;
 	return true;
 }

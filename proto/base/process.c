@@ -20,7 +20,7 @@ int process_stat(pid_t pid, struct process_stat *out)
 	AUTO(closep) int fd = open(text, O_RDONLY | O_CLOEXEC);
 	ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
 	if (len < 0)
-		return errno == ENOENT ? -ESRCH : errno ? -errno : -EIO;
+		return errno == ENOENT ? -ESRCH : -errno;
 	text[len] = 0;
 
 	/* The name may hold anything, parentheses too. */
@@ -51,7 +51,7 @@ int process_open_pid(pid_t pid)
 
 int process_open(struct process process)
 {
-	struct process_stat stat;
+	struct process_stat stat = { 0 };
 	AUTO(closep) int fd = process_open_pid(process.pid);
 	if (fd < 0)
 		return fd;
@@ -68,7 +68,7 @@ int process_signal(int pidfd, int signo)
 
 bool process_gone(struct process process)
 {
-	struct process_stat stat;
+	struct process_stat stat = { 0 };
 	int rc = process_stat(process.pid, &stat);
 
 	if (rc < 0)

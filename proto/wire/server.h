@@ -39,7 +39,7 @@ struct server_setup {
 	void (*occupancy_changed)(void);
 };
 
-int server_start(const struct server_setup *setup, struct error *err);
+int server_start(const struct server_setup *wanted, struct error *err);
 /* Stop listening, and give queued replies a moment to leave. */
 void server_stop(void);
 bool server_has_clients(void);

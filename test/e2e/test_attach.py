@@ -49,10 +49,11 @@ def test_attaching_restores_history_both_screens_and_every_mode(kolu, window):
     terminal = kolu.program(python(MESSY))
     kolu.see(terminal, "on alt")
     viewer = window("attach", terminal)
-    until(lambda: viewer.state()["title"] == "messy" and viewer.state()["modes"]["charsets"] != viewer.state(b"")["modes"]["charsets"])
+    until(lambda: viewer.state()["modes"]["insert"])  # the last thing that a repaint sets
     state = viewer.state()
     modes = state["modes"]
-    assert (state["screen"][9], state["cursor"]) == ("    on alt", [10, 9])
+    assert (state["screen"][9], state["cursor"], state["title"]) == ("    on alt", [10, 9], "messy")
+    assert modes["charsets"] != viewer.state(b"")["modes"]["charsets"]
     assert state["history"] == [f"line {n}" for n in range(77)]
     assert {1, 1002, 1004, 1006, 2004} <= set(modes["private"]) and not {7, 25} & set(modes["private"])
     assert [modes[key] for key in ("alternate", "insert", "kitty_flags", "modify_other_keys", "cursor_shape")] == [

@@ -240,7 +240,8 @@ def test_a_descriptor_that_only_the_caller_has_makes_it_run_plainly(kolu, window
 
 
 def test_the_rows_above_where_it_started_are_not_its_history(kolu, window):
-    viewer = window("run", "sh", "-c", "echo first; read x; seq 40; read x", answers={**ANSWERS, b"\x1b[6n": b"\x1b[20;1R"})
+    viewer = window("run", "sh", "-c", "echo first; read x; seq 40; read x",
+                    answers={**ANSWERS, b"\x1b[6n": b"\x1b[20;1R"})
     viewer.see("first")
     terminal = only_terminal(kolu)
     assert kolu.lines(terminal) == ["first"]

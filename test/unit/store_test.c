@@ -144,11 +144,12 @@ static pid_t start_worker(const struct bare_terminal *t, int master)
 {
 	pid_t pid = fork();
 
-	while (pid == 0) {
+	if (pid != 0)
+		return pid;
+	for (;;) {
 		ring_read(t->store, master);
 		input_flush(t->store, t->fd, master);
 	}
-	return pid;
 }
 
 /* Each kill follows a write that the worker is about to read, and a read that it is about to

@@ -18,7 +18,7 @@ static int run(struct invocation *in, struct error *err)
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	struct view view = {
-		.escape = escape ? *escape : '~',
+		.escape = *(escape ? escape : "~"),
 		.read_only = flag_value(in, "read-only"),
 	};
 	id_copy(view.id, result_id(terminal.body));

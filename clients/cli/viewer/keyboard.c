@@ -37,6 +37,11 @@ static void take_after_escape(struct keyboard *k, struct token token, struct buf
 	k->held.len = 0;
 }
 
+static bool is_escape(const struct keyboard *k, struct token token)
+{
+	return k->escape && !k->mid_line && token.character == (uint32_t)k->escape;
+}
+
 static void take(struct keyboard *k, struct token token, struct buf *out)
 {
 	bool typed = token.kind == TOKEN_KEY || token.kind == TOKEN_PASTE;
@@ -52,9 +57,7 @@ static void take(struct keyboard *k, struct token token, struct buf *out)
 	k->pressed |= typed;
 	if (k->held.len && typed) {
 		take_after_escape(k, token, out);
-	} else if (k->held.len && token.kind == TOKEN_RELEASE) {
-		append(&k->held, token.text);
-	} else if (typed && k->escape && !k->mid_line && token.character == (uint32_t)k->escape) {
+	} else if (k->held.len ? token.kind == TOKEN_RELEASE : typed && is_escape(k, token)) {
 		append(&k->held, token.text);
 	} else {
 		append(out, token.text);
