@@ -5,12 +5,17 @@
 
 #include "proto/base/id.h"
 
+static bool is_named(const struct verb *verb, struct bytes name)
+{
+	return name.len && *name.ptr == (uint8_t)*verb->name &&
+	       bytes_equal(name, bytes_of(verb->name));
+}
+
 enum verb_id verb_find(struct bytes name, enum daemon daemon)
 {
 	enum verb_id id = 0;
 
-	while (id < VERBS &&
-	       !(verbs[id].served_by & 1U << daemon && bytes_equal(name, bytes_of(verbs[id].name))))
+	while (id < VERBS && !(verbs[id].served_by & 1U << daemon && is_named(&verbs[id], name)))
 		id++;
 	return id;
 }
