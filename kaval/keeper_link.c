@@ -191,13 +191,17 @@ int keeper_link_send(const struct keeper_packet *packet, const int *fds, size_t 
 	return keeper_send(socket_fd, packet, fds, count) < 0 ? -EAGAIN : 0;
 }
 
+void keeper_link_init(void)
+{
+	timer_init(&reconnect, on_reconnect, NULL);
+	watch_init(&summons, SIGUSR1, EV_SIGNAL, on_summons, NULL);
+	watch_set(&summons, true);
+}
+
 int keeper_link_receive(int socket, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + HANDOVER_MS;
 
-	timer_init(&reconnect, on_reconnect, NULL);
-	watch_init(&summons, SIGUSR1, EV_SIGNAL, on_summons, NULL);
-	watch_set(&summons, true);
 	socket_fd = socket;
 	while (!heard_ready) {
 		int rc = hear_one();

@@ -3,6 +3,8 @@
 #pragma once
 #include "kaval/terminal.h"
 
+/* Before taking the lock: a new keeper signals whoever holds that. */
+void keeper_link_init(void);
 /* Receive every terminal from the keeper that started us, touching none. Takes the socket. */
 int keeper_link_receive(int socket, struct error *err);
 /* Report ready, which commits an upgrade, and start the terminals. */

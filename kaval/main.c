@@ -51,12 +51,14 @@ static int begin(const struct daemon_options *options, struct error *err)
 
 	if (!options->linked)
 		return FAIL(err, "usage", "kaval is started by kaval-keeper");
-	if (root_open(options->state_root, true, &root, err) < 0 ||
-	    keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
+	if (root_open(options->state_root, true, &root, err) < 0)
 		return -1;
+	keeper_link_init();
 	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
 	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
 		return FAIL(err, "running", "another kaval serves %s", root.path);
+	if (keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
+		return -1;
 	TAILQ_FOREACH(t, &terminals, entry)
 		if (options->trial && !(t->store && display_is_loadable(t->store)))
 			return FAIL(err, "upgrade", "this build cannot load the screen of %s",

@@ -1,6 +1,7 @@
 #include "kaval/terminal.h"
 
 #include <malloc.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -17,6 +18,7 @@ enum {
 	DRAIN_BYTES = MIB, /* more than a PTY holds */
 	PUBLISH_MS = 250,  /* readers that need it sooner ask */
 	FRAME_MS = 500,
+	CONTINUE_MS = 500,
 	TYPING_MS = 250,
 	YIELD_BYTES = 4 * KIB,
 	YIELD_MS = 1,
@@ -174,6 +176,18 @@ static void on_rested(void *context)
 	watch_set(&t->readable, !terminal_has_ended(t));
 }
 
+static void on_continue_due(void *context)
+{
+	const struct terminal *t = context;
+
+	process_signal(t->fds[KEEPER_FD_PROCESS], SIGCONT);
+}
+
+void terminal_continue_soon(struct terminal *t)
+{
+	timer_start(&t->continue_timer, CONTINUE_MS);
+}
+
 void terminal_note_keystroke(const struct terminal *t)
 {
 	typed_in = t;
@@ -296,6 +310,7 @@ void terminal_start(struct terminal *t)
 	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
 	timer_init(&t->publish_timer, on_publish_due, t);
 	timer_init(&t->frame_timer, on_frame_overdue, t);
+	timer_init(&t->continue_timer, on_continue_due, t);
 	timer_init(&t->rest_timer, on_rested, t);
 	timer_init(&t->tidy_timer, on_tidy_due, t);
 
@@ -310,8 +325,9 @@ void terminal_start(struct terminal *t)
 
 void terminal_free(struct terminal *t)
 {
-	struct watch *watches[] = { &t->readable,    &t->writable,   &t->publish_timer,
-		                    &t->frame_timer, &t->tidy_timer, &t->rest_timer };
+	struct watch *watches[] = { &t->readable,      &t->writable,   &t->publish_timer,
+		                    &t->frame_timer,   &t->tidy_timer, &t->rest_timer,
+		                    &t->continue_timer };
 
 	for (size_t i = 0; i < COUNT(watches); i++)
 		watch_free(watches[i]);

@@ -19,7 +19,8 @@ struct terminal {
 	struct display display;
 	bool write_blocked;
 	uint64_t offset_when_tidied, offset_when_rested;
-	struct watch readable, writable, publish_timer, frame_timer, tidy_timer, rest_timer;
+	struct watch readable, writable, publish_timer, frame_timer, tidy_timer, rest_timer,
+	        continue_timer;
 	struct call *syncs, *awaits; /* pending, each linked to the next by call->data */
 	TAILQ_HEAD(, viewer) viewers;
 	struct viewer *typist;
@@ -46,6 +47,8 @@ static inline bool terminal_has_ended(const struct terminal *t)
 void terminal_touch(struct terminal *t);
 /* A person has typed here, and awaits the echo. */
 void terminal_note_keystroke(const struct terminal *t);
+/* A root process that suspends itself has no shell above it, and would wait for ever. */
+void terminal_continue_soon(struct terminal *t);
 void terminal_flush_input(struct terminal *t);
 /* Does nothing if the size is the same, as each SIGWINCH makes a program redraw. */
 void terminal_resize(struct terminal *t, unsigned cols, unsigned rows);

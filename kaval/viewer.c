@@ -5,7 +5,7 @@
 #include "proto/keys/token.h"
 #include "proto/verbs/tty.h"
 
-enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
+enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33, CONTROL_Z = 0x1a };
 
 struct viewer {
 	TAILQ_ENTRY(viewer) entry;
@@ -277,7 +277,8 @@ static struct viewer *viewer_of(struct call *call)
 	return v;
 }
 
-static bool is_human(struct viewer *v, struct bytes data)
+/* Returns whether a person is behind the input. */
+static bool take_note(struct viewer *v, struct bytes data)
 {
 	bool human = false;
 
@@ -285,6 +286,8 @@ static bool is_human(struct viewer *v, struct bytes data)
 		struct token token = token_next(&v->tokenizer, data);
 
 		human |= token_is_human(token);
+		if (token.character == CONTROL_Z)
+			terminal_continue_soon(v->terminal);
 		data = bytes_skip(data, token.text.len);
 	}
 	return human;
@@ -298,7 +301,7 @@ void viewer_input(struct call *call)
 	struct terminal *t = v->terminal;
 	struct bytes data = value_bytes(call->args, "data");
 	struct store_receipt receipt = { v->token, v->typed + data.len, t->store->ring.head, 0 };
-	bool human = is_human(v, data);
+	bool human = take_note(v, data);
 
 	if (human) {
 		make_typist(v);

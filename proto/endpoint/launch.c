@@ -52,10 +52,12 @@ void launch_follow_build(pid_t pid, int *program)
 
 void launch_reset_process(void)
 {
+	static const uint64_t default_action[8]; /* all zeros, whatever the kernel's layout */
 	sigset_t none;
 
+	/* libc refuses to touch its own two signals, which posix_spawn leaves ignored. */
 	for (int signo = 1; signo < NSIG; signo++)
-		signal(signo, SIG_DFL);
+		syscall(SYS_rt_sigaction, signo, default_action, NULL, NSIG / 8);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	fd_limit_restore();

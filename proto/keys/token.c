@@ -3,7 +3,14 @@
 #include "proto/base/utf8.h"
 
 enum { ESC = 0x1b, SEQUENCE_MAX = 256 };
-enum { SHIFT = 1, CAPS_LOCK = 64, NUM_LOCK = 128, MOUSE_MOTION = 32, KITTY_RELEASE = 3 };
+enum {
+	SHIFT = 1,
+	CONTROL = 4,
+	CAPS_LOCK = 64,
+	NUM_LOCK = 128,
+	MOUSE_MOTION = 32,
+	KITTY_RELEASE = 3
+};
 
 static const char PASTE_END[] = "\33[201~";
 
@@ -55,6 +62,12 @@ static struct token paste_piece(struct tokenizer *t, struct bytes in)
 	return make(TOKEN_PASTE, in, len, 0);
 }
 
+/* The control character, if that is what the key stands for; else 0. */
+static uint32_t with_modifiers(uint32_t code, uint32_t modifiers)
+{
+	return modifiers == CONTROL && code >= 'a' && code <= 'z' ? code & 0x1f : 0;
+}
+
 /* CSI code:shifted ; modifiers:event ; text u */
 static struct token kitty_key(struct bytes csi)
 {
@@ -69,7 +82,7 @@ static struct token kitty_key(struct bytes csi)
 
 		code = token_parameter(csi, 0, 1, guess);
 	} else if (modifiers) {
-		code = 0;
+		code = with_modifiers(code, modifiers);
 	}
 	return make(TOKEN_KEY, csi, csi.len, token_parameter(csi, 2, 0, code));
 }
@@ -94,9 +107,13 @@ static struct token classify_csi(struct tokenizer *t, struct bytes csi)
 		t->pasting = true;
 		return make(TOKEN_PASTE, csi, csi.len, 0);
 	}
+	if (final != '~' || first != 27)
+		return make(TOKEN_KEY, csi, csi.len, 0);
 	/* modifyOtherKeys: CSI 27 ; modifiers ; code ~ */
-	bool typed = final == '~' && first == 27 && token_parameter(csi, 1, 0, 1) <= 1 + SHIFT;
-	return make(TOKEN_KEY, csi, csi.len, typed ? token_parameter(csi, 2, 0, 0) : 0);
+	uint32_t modifiers = token_parameter(csi, 1, 0, 1) - 1,
+	         code = token_parameter(csi, 2, 0, 0);
+	return make(TOKEN_KEY, csi, csi.len,
+	            modifiers <= SHIFT ? code : with_modifiers(code, modifiers));
 }
 
 static struct token incomplete(struct bytes in)

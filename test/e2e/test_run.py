@@ -260,3 +260,17 @@ def test_a_parked_terminal_does_not_keep_its_name_from_a_run(kolu, window):
     until(lambda: kolu.record(parked)["state"] == "parked")
     pid = window("run", "--name", "work", *COUNTED).see(r"started as (\d+)").group(1)
     assert [str(record["pid"]) for record in kolu.records().values() if "name" in record] == [pid]
+
+
+def test_a_program_that_suspends_itself_is_not_left_waiting(kolu, window):
+    viewer = window("run", *python("""
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
+tty.setraw(0)
+print("on", flush=True)
+os.read(0, 1)
+os.kill(0, signal.SIGTSTP)
+signal.sigwait([signal.SIGCONT])"""))
+    viewer.see("on")
+    viewer.type(b"\x1a")
+    assert viewer.finish() == 0

@@ -72,7 +72,8 @@ static void speak(struct window *w)
 
 int window_open(struct window *w, struct error *err)
 {
-	static const int WATCHED[] = { SIGWINCH, SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGQUIT };
+	static const int WATCHED[] = { SIGWINCH, SIGCONT, SIGHUP,  SIGINT, SIGTERM,
+		                       SIGQUIT,  SIGUSR1, SIGUSR2, SIGALRM };
 	sigset_t watched;
 
 	*w = (struct window){ .wants_probe = true };
