@@ -22,7 +22,8 @@ static struct watch readable, writable, summons, reconnect;
 
 static bool is_closing(const struct terminal *t)
 {
-	return t->store && t->store->released && terminal_has_ended(t);
+	return t->ending.kind != ENDING_NONE && t->store && t->store->released &&
+	       terminal_has_ended(t);
 }
 
 static int tell_all(void)

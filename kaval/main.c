@@ -15,14 +15,14 @@
 
 static struct root root;
 
-static void describe(struct pack *out)
+static size_t count_terminals(void)
 {
 	const struct terminal *t;
-	int64_t count = 0;
+	size_t count = 0;
 
 	TAILQ_FOREACH(t, &terminals, entry)
 		count += t->ending.kind == ENDING_NONE;
-	pack_int(out, "terminals", count);
+	return count;
 }
 
 static void on_drained(struct client *client)
@@ -45,7 +45,13 @@ static void on_terminate(void *context UNUSED)
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	const struct server_setup setup = {
-		&root, DAEMON_KAVAL, kaval_handlers, describe, on_drained, on_left, idle_check,
+		.root = &root,
+		.daemon = DAEMON_KAVAL,
+		.handlers = kaval_handlers,
+		.count_terminals = count_terminals,
+		.drained = on_drained,
+		.left = on_left,
+		.occupancy_changed = idle_check,
 	};
 	const struct terminal *t;
 

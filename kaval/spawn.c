@@ -24,7 +24,8 @@ struct spawn {
 	char id[ID_SIZE];
 	struct call *call;
 	int64_t deadline_ms;
-	int report; /* -1 until the keeper has been asked */
+	bool aborted; /* an earlier child gave up, and its terminal may not be closed yet */
+	int report;   /* -1 until the keeper has been asked */
 	struct watch reported, retry;
 };
 
@@ -171,12 +172,18 @@ static void on_reported(void *context)
 	keeper_link_poll(); /* the keeper tells of a child before it lets it run */
 	watch_free(&s->reported);
 	closep(&s->report);
-	if (failed)
+	struct terminal *t = terminal_find(s->id);
+	if (failed && failure.step != KEEPER_DIED) {
 		explain(failure, s->call->args, &err);
-	if (failed || terminal_find(s->id))
-		conclude(s, failed ? &err : NULL);
-	else
-		timer_start(&s->retry, RETRY_MS); /* the keeper went away with our request unread */
+		conclude(s, &err);
+	} else if (t && !failed) {
+		conclude(s, NULL);
+	} else { /* the keeper went away before anything had run */
+		s->aborted = t;
+		if (t && t->store)
+			keeper_link_release(t);
+		timer_start(&s->retry, RETRY_MS);
+	}
 }
 
 /* Returns 0, -EAGAIN, or -1 with *err. */
@@ -199,6 +206,7 @@ static int ask_keeper(struct spawn *s, struct error *err)
 	if (keeper_link_send(&packet, (int[]){ master, store, recipe, theirs }, KEEPER_SPAWN_FDS) <
 	    0)
 		return -EAGAIN;
+	s->aborted = false;
 	s->report = fd_take(&ours);
 	watch_init(&s->reported, s->report, EV_READ, on_reported, s);
 	watch_set(&s->reported, true);
@@ -211,13 +219,15 @@ static void attempt(void *context)
 	struct error err;
 
 	watch_set(&s->retry, false);
-	if (terminal_find(s->id)) {
+	bool exists = terminal_find(s->id);
+	if (exists && !s->aborted) {
 		conclude(s, NULL);
 		return;
 	}
-	int rc = clock_now_ms() < s->deadline_ms
-	                 ? ask_keeper(s, &err)
-	                 : FAIL(&err, "no-keeper", "kaval's keeper is not running; see keeper.log");
+	int rc = clock_now_ms() >= s->deadline_ms
+	                 ? FAIL(&err, "no-keeper", "kaval's keeper is not running; see keeper.log")
+	         : exists ? -EAGAIN
+	                  : ask_keeper(s, &err);
 	if (rc == -EAGAIN)
 		timer_start(&s->retry, RETRY_MS);
 	else if (rc < 0)

@@ -129,12 +129,12 @@ void ended_acknowledge(struct member *m)
 		release(m);
 }
 
-bool ended_any(enum last_screen state)
+bool ended_is_saving(void)
 {
 	const struct member *m;
 
 	TAILQ_FOREACH(m, &fleet, entry)
-		if (m->last_screen == state)
+		if (m->last_screen == LAST_SCREEN_SAVING)
 			return true;
 	return false;
 }

@@ -9,7 +9,7 @@ void ended_init(const char *machine_folder);
 
 /* Save the screen; only then is the terminal released. */
 void ended_archive(struct member *m);
-bool ended_any(enum last_screen state);
+bool ended_is_saving(void);
 /* A person has seen how it ended. */
 void ended_acknowledge(struct member *m);
 /* Remove every trace of a terminal that has no process. done may be NULL. */

@@ -28,7 +28,7 @@ static void stop_if_empty(void *context UNUSED)
 	size_t active = fleet_count_active();
 	struct error err;
 
-	if (!active && ended_any(LAST_SCREEN_SAVING)) {
+	if (!active && ended_is_saving()) {
 		timer_start(&saving, SAVING_LOOK_MS);
 		return;
 	}
@@ -84,11 +84,21 @@ static void on_idle(void *context UNUSED)
 		loop_quit();
 }
 
+/* Also for a last screen that is not on disk yet. */
+static bool kaval_is_needed(void)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->record.life.state == LIFE_ACTIVE || m->last_screen == LAST_SCREEN_SAVING ||
+		    m->last_screen == LAST_SCREEN_UNSAVED)
+			return true;
+	return false;
+}
+
 void lifetime_check_idle(void)
 {
-	/* Stopping kaval would lose a last screen that is not on disk. */
-	if (server_has_clients() || fleet_count_active() || ended_any(LAST_SCREEN_SAVING) ||
-	    ended_any(LAST_SCREEN_UNSAVED))
+	if (server_has_clients() || kaval_is_needed())
 		watch_set(&idle, false);
 	else
 		timer_ensure(&idle, loop_idle_exit_ms());

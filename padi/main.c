@@ -27,7 +27,6 @@ static void describe(struct pack *out)
 {
 	AUTO(freep) char *kaval_socket = root_socket_path(&root, DAEMON_KAVAL);
 
-	pack_int(out, "terminals", (int64_t)fleet_count_active());
 	pack_exact(out, "kavalSocket", kaval_socket);
 	if (ledger_problem())
 		pack_str(out, "warning", ledger_problem()->message);
@@ -80,6 +79,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.root = &root,
 		.daemon = DAEMON_PADI,
 		.handlers = handlers_init(&root),
+		.count_terminals = fleet_count_active,
 		.describe = describe,
 		.left = fleet_release_claims,
 		.occupancy_changed = lifetime_check_idle,

@@ -44,17 +44,19 @@ static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon,
                             struct daemon_state *state)
 {
 	AUTO(link_close) struct link link = link_new(endpoint, daemon);
+	AUTO(message_free) struct message status = { 0 };
 	struct error err;
 
 	link.starting = START_NEVER;
 	link.any_version = true;
 	link.handshake_ms = ANSWER_MS;
-	if (link_open(&link, &err) < 0)
+	if (link_open(&link, &err) < 0 ||
+	    link_call(&link, VERB_STATUS, NULL, ANSWER_MS, &status, &err) < 0)
 		return;
-	AUTO(freep) char *build = value_strdup(link.hello.body, "build");
-	state->pid = (pid_t)value_int(link.hello.body, "pid", 0);
-	state->started_at = value_int(link.hello.body, "startedAt", 0);
-	state->terminals = value_int(link.hello.body, "terminals", -1);
+	AUTO(freep) char *build = value_strdup(status.body, "build");
+	state->pid = (pid_t)value_int(status.body, "pid", 0);
+	state->started_at = value_int(status.body, "startedAt", 0);
+	state->terminals = value_int(status.body, "terminals", -1);
 	snprintf(state->build, sizeof state->build, "%s", build ? build : "unknown");
 }
 

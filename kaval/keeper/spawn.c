@@ -64,7 +64,7 @@ static _Noreturn void become_root_process(const int *fds, int gate)
 	launch_close_others(STDERR_FILENO + 1, keep, COUNT(keep));
 	/* If the keeper dies before a worker has heard of us, nothing must have run. */
 	if (read(gate, &go, 1) != 1)
-		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, ECANCELED }, NULL);
+		give_up(pipe, (struct keeper_failure){ KEEPER_DIED, ECANCELED }, NULL);
 	if (!take_terminal(fds[KEEPER_FD_MASTER]))
 		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, errno }, NULL);
 

@@ -62,7 +62,8 @@ struct keeper_failure {
 		KEEPER_FAILED_SETUP,
 		KEEPER_FAILED_DIRECTORY,
 		KEEPER_FAILED_EXEC,
-		KEEPER_WITHDRAWN
+		KEEPER_WITHDRAWN,
+		KEEPER_DIED
 	} step;
 	int32_t error;
 };

@@ -38,20 +38,21 @@
 	PATH("ticket", OPTIONAL, "a file: the program starts only if it is the one to remove it"), \
 	FACTS(OPTIONAL)
 
-#define IDENTITY "`{daemon, wire, version, build, pid, startedAt, socket, stateRoot, terminals}`; " \
-	"padi adds `kavalSocket` and `warning?`"
 #define WAIT_RESULT(met) "`{id, result: \"met\", met: {" met "}}`, or " \
 	"`{id, result: \"timeout\" or \"gone\", elapsedMs}`"
 #define PTY_STATE "`{id, pid, startTicks, exit?, fd}` with a read-only descriptor of the store"
 
 const struct verb verbs[VERBS] = {
 	[VERB_HELLO] = {
-		"hello", PADI | KAVAL, RIGHT_READ, "Name the daemon and its wire version.", IDENTITY,
+		"hello", PADI | KAVAL, RIGHT_READ, "Name the daemon and its wire version.",
+		"`{daemon, wire, version, build, pid, startedAt, socket, stateRoot}`; "
+		"padi adds `kavalSocket` and `warning?`",
 		ARGS(FLAG("readOnly", "give up every right but reading, for this connection"),
 		     POSITIVE("wire", OPTIONAL, "the caller's version; if the daemon does not speak it, it refuses all later calls")),
 	},
 	[VERB_STATUS] = {
-		"status", PADI | KAVAL, RIGHT_READ, "Describe the daemon.", IDENTITY, NO_ARGS,
+		"status", PADI | KAVAL, RIGHT_READ, "Describe the daemon.",
+		"as `hello`, with `terminals`: how many are running", NO_ARGS,
 	},
 	[VERB_UPGRADE] = {
 		"upgrade", PADI, RIGHT_ADMIN,

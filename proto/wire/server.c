@@ -81,7 +81,10 @@ static void verb_hello(struct call *call)
 	pack_int(&out, "startedAt", daemon_started_at());
 	pack_exact(&out, "socket", listener_path(listener));
 	pack_exact(&out, "stateRoot", setup.root->path);
-	setup.describe(&out);
+	if (call->verb == VERB_STATUS)
+		pack_int(&out, "terminals", (int64_t)setup.count_terminals());
+	if (setup.describe)
+		setup.describe(&out);
 	call_reply(call, &out);
 }
 

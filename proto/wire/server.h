@@ -33,7 +33,8 @@ struct server_setup {
 	struct root *root;
 	enum daemon daemon;
 	verb_handler *const *handlers;          /* by verb_id; hello and status are built in */
-	void (*describe)(struct pack *out);     /* adds to hello and status */
+	size_t (*count_terminals)(void);        /* those that live, for status */
+	void (*describe)(struct pack *out);     /* optional; adds to hello and status */
 	void (*drained)(struct client *client); /* optional */
 	void (*left)(struct client *client);    /* optional */
 	void (*occupancy_changed)(void);

@@ -193,18 +193,20 @@ def scale_to(count: int) -> list[float]:
         time.sleep(IDLE_S)
         base = kolu.memory_kib()
         create = [*kolu.command, "create", "--toplevel", "--no-shell", "--", "sh", "-c", "echo hello; exec cat"]
-        creating = [command_ms(kolu, create) for _ in range(count)]
+        for _ in range(count):
+            command_ms(kolu, create)
         time.sleep(IDLE_S)
         each_kib = (kolu.memory_kib() - base) / count
         path = str(kolu.daemons()["kaval"]["socket"])
 
         def crash() -> None:
             os.kill(int(kolu.daemons()["kaval"]["pid"]), signal.SIGKILL)
-        return [each_kib, median(creating[-100:]),
-                median(command_ms(kolu, [*kolu.command, "send", "first", "x"]) for _ in range(100)),
-                median(command_ms(kolu, [*kolu.command, "ls"]) for _ in range(50)) * 1000 / count,
-                *(median(longest_silence_ms(path, disturb) for _ in range(5))
-                  for disturb in (lambda: kolu.run(*kolu.command, "upgrade", "--force"), crash))]
+        costs = [median(command_ms(kolu, [*kolu.command, "send", "first", "x"]) for _ in range(100)),
+                 median(command_ms(kolu, [*kolu.command, "ls"]) for _ in range(50)) * 1000 / count,
+                 *(median(longest_silence_ms(path, disturb) for _ in range(5))
+                   for disturb in (lambda: kolu.run(*kolu.command, "upgrade", "--force"), crash))]
+        time.sleep(IDLE_S)
+        return [each_kib, median(command_ms(kolu, create) for _ in range(50)), *costs]
 
 
 def scale() -> None:
