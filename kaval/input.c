@@ -34,38 +34,13 @@ void input_recover(struct store *store)
 	IN_ORDER();
 }
 
-const struct store_receipt *input_receipt(const struct store *store, int64_t token)
-{
-	for (size_t i = 0; token && i < STORE_RECEIPTS; i++)
-		if (store->input.receipts[i].token == token)
-			return &store->input.receipts[i];
-	return NULL;
-}
-
-static const struct store_receipt *oldest_receipt(const struct store *store)
-{
-	const struct store_receipt *all = store->input.receipts, *oldest = all;
-
-	for (size_t i = 1; i < STORE_RECEIPTS; i++)
-		if (all[i].monotonic_ms < oldest->monotonic_ms)
-			oldest = &all[i];
-	return oldest;
-}
-
-bool input_may_have_forgotten(const struct store *store, int64_t age_ms)
-{
-	const struct store_receipt *oldest = oldest_receipt(store);
-
-	return oldest->token && clock_now_ms() - oldest->monotonic_ms <= age_ms;
-}
-
 static uint32_t receipt_index(const struct store *store, int64_t token)
 {
-	const struct store_receipt *own = input_receipt(store, token);
+	const struct store_receipt *own = receipt_find(store, token);
 
 	if (!token)
 		return STORE_RECEIPTS;
-	return (uint32_t)((own ? own : oldest_receipt(store)) - store->input.receipts);
+	return (uint32_t)((own ? own : receipt_oldest(store)) - store->input.receipts);
 }
 
 static bool enqueue(struct store *store, struct bytes data, struct store_input_state next,

@@ -1,7 +1,7 @@
 /* input.h: input on its way to a PTY. It waits in the store, so each byte is written exactly once
  * whenever kaval is killed, and it is wiped once written. */
 #pragma once
-#include "proto/store/layout.h"
+#include "proto/store/receipts.h"
 
 size_t input_queued(const struct store *store);
 
@@ -11,10 +11,6 @@ bool input_add(struct store *store, struct bytes data, enum input_source source,
                struct store_receipt receipt);
 /* Queue the answer to the query that ends at an offset, unless that has been done. */
 void input_add_reply(struct store *store, uint64_t query_end, struct bytes answer);
-
-const struct store_receipt *input_receipt(const struct store *store, int64_t token);
-/* Whether a receipt filed within the last age_ms could have been pushed out by newer ones. */
-bool input_may_have_forgotten(const struct store *store, int64_t age_ms);
 
 /* Write until the PTY is full. Returns whether anything is left. */
 bool input_flush(struct store *store, int store_fd, int master);

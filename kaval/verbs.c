@@ -37,7 +37,7 @@ static int queue_input(struct terminal *t, value *args, struct store_receipt rec
 	struct bytes data = value_bytes(args, "data");
 	int64_t age_ms = value_int(args, "retryAfterMs", -1);
 
-	if (age_ms >= 0 && input_may_have_forgotten(t->store, age_ms))
+	if (age_ms >= 0 && receipt_may_be_lost(t->store, age_ms))
 		return FAIL(err, "unconfirmed",
 		            "a daemon restarted, and it cannot be told whether the input was "
 		            "delivered");
@@ -66,7 +66,7 @@ static void verb_write(struct call *call)
 	struct store_receipt receipt = { value_int(call->args, "token", 0),
 		                         value_bytes(call->args, "data").len, t->store->ring.head,
 		                         0 };
-	const struct store_receipt *earlier = input_receipt(t->store, receipt.token);
+	const struct store_receipt *earlier = receipt_find(t->store, receipt.token);
 	struct error err;
 
 	if (!earlier && queue_input(t, call->args, receipt, &err) < 0) {

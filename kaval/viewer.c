@@ -225,13 +225,13 @@ static void make_typist(struct viewer *v)
 static void resume_input(struct viewer *v, value *args, struct pack *out)
 {
 	const struct store *store = v->terminal->store;
-	const struct store_receipt *receipt = input_receipt(store, v->token);
+	const struct store_receipt *receipt = receipt_find(store, v->token);
 	int64_t age_ms = value_int(args, "retryAfterMs", -1);
 
 	v->typed = v->acknowledged =
 	        receipt ? receipt->bytes : (uint64_t)value_int(args, "typed", 0);
 	pack_int(out, "typed", (int64_t)v->typed);
-	if (!receipt && age_ms >= 0 && input_may_have_forgotten(store, age_ms))
+	if (!receipt && age_ms >= 0 && receipt_may_be_lost(store, age_ms))
 		pack_bool(out, "unconfirmed", true);
 }
 

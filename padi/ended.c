@@ -13,6 +13,8 @@ enum {
 	KEPT_COUNT = 100,
 	/* `kolu run` attaches after it creates, and a quick program is over by then. */
 	RUN_ATTACH_MS = 10000,
+	/* The input that ended the program may be sent again, by a client that heard no answer. */
+	RECEIPTS_KEPT_MS = 3000,
 	ARCHIVE_RETRY_MS = 60000,
 };
 
@@ -45,25 +47,29 @@ static void job_free(void *context, const struct error *err UNUSED)
 	free(job);
 }
 
-static void release(void *context)
-{
-	struct member *m = context;
-
-	watch_free(&m->release_timer);
-	kaval_call_on(VERB_PTY_RELEASE, m->record.id, 0, NULL, NULL);
-	fleet_drop_store(m);
-}
-
-static void archive_again(void *context)
-{
-	ended_archive(context);
-}
-
 static void later(struct member *m, loop_fn *fn, int64_t after_ms)
 {
 	watch_free(&m->release_timer);
 	timer_init(&m->release_timer, fn, m);
 	timer_start(&m->release_timer, after_ms);
+}
+
+static void drop_store(void *context)
+{
+	fleet_drop_store(context);
+}
+
+static void release(void *context)
+{
+	struct member *m = context;
+
+	kaval_call_on(VERB_PTY_RELEASE, m->record.id, 0, NULL, NULL);
+	later(m, drop_store, RECEIPTS_KEPT_MS);
+}
+
+static void archive_again(void *context)
+{
+	ended_archive(context);
 }
 
 static int write_archive(void *context, struct error *err)

@@ -5,6 +5,7 @@
 #include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
 #include "proto/store/reader.h"
+#include "proto/store/receipts.h"
 
 enum {
 	HOLD_MS = 30000,
@@ -48,6 +49,12 @@ static void leave_queue(struct sending *s)
 		timer_start(&next->timer, 0);
 }
 
+static void sending_free(struct sending *s)
+{
+	pack_free(&s->result);
+	free(s);
+}
+
 static void on_written(void *context, struct kaval_answer *answer)
 {
 	struct sending *s = context;
@@ -61,21 +68,20 @@ static void on_written(void *context, struct kaval_answer *answer)
 	} else {
 		call_error(s->call, answer->err);
 	}
-	pack_free(&s->result);
-	free(s);
+	sending_free(s);
 }
 
-static int deliver(struct sending *s, const struct screen_head *head, struct error *err)
+/* Fills in the result, but for its offset. */
+static int encode(struct sending *s, const struct screen_head *head, struct buf *data,
+                  struct error *err)
 {
 	value *args = s->call->args;
-	AUTO(buf_free) struct buf data = { 0 };
-	struct pack write = { 0 };
 	bool pasted;
 
-	if (typing_encode(args, head, &data, &pasted, err) < 0)
+	if (typing_encode(args, head, data, &pasted, err) < 0)
 		return -1;
 	pack_str(&s->result, "id", s->id);
-	pack_int(&s->result, "bytes", (int64_t)data.len);
+	pack_int(&s->result, "bytes", (int64_t)data->len);
 	pack_bool(&s->result, "paste", pasted);
 	pack_list(&s->result, "keys");
 	for (size_t i = 0; i < value_count(value_get(args, "keys")); i++)
@@ -83,12 +89,53 @@ static int deliver(struct sending *s, const struct screen_head *head, struct err
 		          value_bytes(value_at(value_get(args, "keys"), i), NULL));
 	pack_end(&s->result);
 
+	return 0;
+}
+
+/* Since the client's first try; -1 if this is it. */
+static int64_t retry_age_ms(const struct sending *s)
+{
+	int64_t earlier_ms = value_int(s->call->args, "retryAfterMs", -1);
+
+	return earlier_ms < 0 ? -1 : earlier_ms + clock_now_ms() - s->began_ms;
+}
+
+/* The first try may be what ended the program. */
+static int answer_for_ended(struct sending *s, const struct store *store, struct error *err)
+{
+	const struct store_receipt *receipt =
+	        store ? receipt_find(store, value_int(s->call->args, "token", 0)) : NULL;
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	AUTO(buf_free) struct buf data = { 0 };
+	struct screen_head head;
+
+	if (receipt && store_read_said(store, &copy, &head) == 0 &&
+	    encode(s, &head, &data, err) == 0) {
+		pack_int(&s->result, "offset", (int64_t)receipt->output_offset);
+		leave_queue(s);
+		call_reply(s->call, &s->result);
+		sending_free(s);
+		return 0;
+	}
+	if (retry_age_ms(s) >= 0 &&
+	    (!store || receipt || receipt_may_be_lost(store, retry_age_ms(s))))
+		return FAIL(err, "unconfirmed",
+		            "terminal %.8s has ended, and may have had the input first", s->id);
+	return FAIL(err, "not-active", "terminal %.8s has ended; nothing was sent", s->id);
+}
+
+static int deliver(struct sending *s, const struct screen_head *head, struct error *err)
+{
+	AUTO(buf_free) struct buf data = { 0 };
+	struct pack write = { 0 };
+
+	if (encode(s, head, &data, err) < 0)
+		return -1;
 	pack_str(&write, "id", s->id);
 	pack_bin(&write, "data", buf_bytes(&data));
-	pack_int(&write, "token", value_int(args, "token", id_new_token()));
-	if (value_get(args, "retryAfterMs"))
-		pack_int(&write, "retryAfterMs",
-		         value_int(args, "retryAfterMs", 0) + clock_now_ms() - s->began_ms);
+	pack_int(&write, "token", value_int(s->call->args, "token", id_new_token()));
+	if (retry_age_ms(s) >= 0)
+		pack_int(&write, "retryAfterMs", retry_age_ms(s));
 	leave_queue(s);
 	kaval_call(VERB_PTY_WRITE, &write, WRITE_MS, on_written, s);
 	return 0;
@@ -125,7 +172,7 @@ static bool prompt_is_up(const struct member *m, const struct screen_head *head)
 	        clock_now_ms() - m->store->ring.last_monotonic_ms >= PROMPT_SILENCE_MS);
 }
 
-/* Returns 0 if the input is on its way, or will be tried again. */
+/* Returns 0 if the call is answered, on its way, or to be tried again. */
 static int try_sending(struct sending *s, struct error *err)
 {
 	struct member *m = fleet_find(s->id);
@@ -135,7 +182,7 @@ static int try_sending(struct sending *s, struct error *err)
 	if (!s->call->client)
 		return FAIL(err, "abandoned", "the client has left");
 	if (!m || m->record.life.state != LIFE_ACTIVE)
-		return FAIL(err, "not-active", "terminal %.8s has ended; nothing was sent", s->id);
+		return answer_for_ended(s, m ? m->store : NULL, err);
 	if (!m->store || store_read_said(m->store, &copy, &head) < 0) {
 		kaval_explain_absence(err);
 		return -1;
@@ -171,7 +218,7 @@ static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 	if (try_sending(s, &err) < 0) {
 		leave_queue(s);
 		call_error(s->call, &err);
-		free(s);
+		sending_free(s);
 	}
 }
 
@@ -195,7 +242,8 @@ void verb_send(struct call *call)
 		call_error(call, &err);
 		return;
 	}
-	const struct member *m = call_active_member(call);
+	const struct member *m = value_get(call->args, "retryAfterMs") ? call_member(call)
+	                                                               : call_active_member(call);
 	if (!m)
 		return;
 	struct sending *s = xcalloc(1, sizeof *s);

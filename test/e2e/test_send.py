@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import python, until
+from wire import Refused, Wire
 
 
 class Recorder:
@@ -130,3 +131,22 @@ def test_input_that_nobody_reads_is_capped(kolu):
     kolu("send", terminal, input="x" * (4 << 20))
     assert "unread" in kolu.refusal("send", terminal, input="x" * (4 << 20))
     kolu("send", terminal, "--key", "C-c")
+
+
+def test_a_retry_types_nothing_twice_and_tells_the_truth_after_the_end(kolu):
+    terminal = kolu.program(["head", "-2"])
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        def send(token, **retry):
+            return padi.call("lifecycle_sendInput", id=terminal, text=f"line {token}\n", token=token, **retry)
+        assert send(1) == send(1, retryAfterMs=5)
+        last = send(2)
+        kolu.ending(terminal)
+        assert sorted(kolu.lines(terminal)) == ["line 1", "line 1", "line 2", "line 2"]  # echoed, and printed
+
+        def outcome(token):
+            try:
+                return send(token, retryAfterMs=5)
+            except Refused as refusal:
+                return refusal.kind
+        assert outcome(2) in (last, "unconfirmed") and outcome(3) in ("not-active", "unconfirmed")
+        until(lambda: outcome(2) == "unconfirmed")

@@ -202,13 +202,12 @@ TEST(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete)
 	bare_terminal_open(&t, 80, 24);
 	open_pty(&master, &slave);
 	for (int64_t token = 1; token <= STORE_RECEIPTS + 1; token++) {
-		assert_int_equal(input_may_have_forgotten(t.store, INT32_MAX),
-		                 token > STORE_RECEIPTS);
+		assert_int_equal(receipt_may_be_lost(t.store, INT32_MAX), token > STORE_RECEIPTS);
 		input_add(t.store, bytes_of("secret"), INPUT_HUMAN,
 		          (struct store_receipt){ .token = token });
 	}
-	assert_null(input_receipt(t.store, 1));
-	assert_non_null(input_receipt(t.store, STORE_RECEIPTS + 1));
+	assert_null(receipt_find(t.store, 1));
+	assert_non_null(receipt_find(t.store, STORE_RECEIPTS + 1));
 	assert_int_equal(t.store->input.state.counts[INPUT_HUMAN], STORE_RECEIPTS + 1);
 
 	assert_non_null(memmem(store_at(t.store, STORE_INPUT_AT), KIB, "secret", 6));
