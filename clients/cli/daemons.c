@@ -7,8 +7,6 @@
 #include "proto/base/fd.h"
 #include "proto/keeper/packet.h"
 
-enum { ANSWER_MS = 2000 };
-
 struct root *daemons_root(struct invocation *in, struct error *err)
 {
 	in->padi.any_version = true;
@@ -17,9 +15,9 @@ struct root *daemons_root(struct invocation *in, struct error *err)
 	return endpoint_root(&in->endpoint, err);
 }
 
-static void ask_keeper(struct endpoint *endpoint, struct daemon_state *state)
+static void ask_keeper(struct endpoint *endpoint, int patience_ms, struct daemon_state *state)
 {
-	int64_t deadline_ms = clock_now_ms() + ANSWER_MS;
+	int64_t deadline_ms = clock_now_ms() + patience_ms;
 	struct keeper_packet packet;
 	struct error err;
 	AUTO(closep) int fd = -1;
@@ -40,7 +38,7 @@ static void ask_keeper(struct endpoint *endpoint, struct daemon_state *state)
 	keeper_await(fd, KEEPER_READY, deadline_ms, &packet);
 }
 
-static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon,
+static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon, int patience_ms,
                             struct daemon_state *state)
 {
 	AUTO(link_close) struct link link = link_new(endpoint, daemon);
@@ -49,9 +47,9 @@ static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon,
 
 	link.starting = START_NEVER;
 	link.any_version = true;
-	link.handshake_ms = ANSWER_MS;
+	link.handshake_ms = patience_ms;
 	if (link_open(&link, &err) < 0 ||
-	    link_call(&link, VERB_STATUS, NULL, ANSWER_MS, &status, &err) < 0)
+	    link_call(&link, VERB_STATUS, NULL, patience_ms, &status, &err) < 0)
 		return;
 	AUTO(freep) char *build = value_strdup(status.body, "build");
 	state->pid = (pid_t)value_int(status.body, "pid", 0);
@@ -60,14 +58,14 @@ static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon,
 	snprintf(state->build, sizeof state->build, "%s", build ? build : "unknown");
 }
 
-struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon)
+struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int patience_ms)
 {
 	struct daemon_state state = { .terminals = -1 };
 
 	if (daemon == DAEMON_KEEPER)
-		ask_keeper(endpoint, &state);
+		ask_keeper(endpoint, patience_ms, &state);
 	else
-		ask_on_the_wire(endpoint, daemon, &state);
+		ask_on_the_wire(endpoint, daemon, patience_ms, &state);
 	if (!state.pid)
 		state.pid = root_holder(&endpoint->root, (int)daemon);
 	return state;

@@ -3,6 +3,8 @@
 #pragma once
 #include "clients/cli/command.h"
 
+enum { DAEMONS_ANSWER_MS = 2000 }; /* for one that should be serving already */
+
 struct daemon_state {
 	pid_t pid;      /* 0 if it is not running */
 	char build[65]; /* empty if it does not answer */
@@ -12,4 +14,4 @@ struct daemon_state {
 
 /* The root behind the invocation's endpoint. NULL on failure. */
 struct root *daemons_root(struct invocation *in, struct error *err);
-struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon);
+struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int patience_ms);

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
@@ -48,7 +49,8 @@ def alive(pid: int) -> bool:
 
 def kill_and_wait(*pids: int) -> None:
     for pid in pids:
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     until(lambda: not any(map(alive, pids)), "the killed processes to end")
 
 
@@ -202,16 +204,10 @@ class Kolu:
             self("stop", "--kill-terminals")
             until(lambda: not set(self.own_processes().values()) & set(PROGRAMS), "the daemons' end")
         finally:
-            until(lambda: not [self._kill(pid) for pid in self.own_processes()], "the last process")
+            while left := self.own_processes():
+                kill_and_wait(*left)
             shutil.rmtree(self.runtime, ignore_errors=True)
         assert not [report.read_text() for report in self.folder.glob("sanitizer*")]
         for log in self.root.glob("*/*.log"):
             text = log.read_text(errors="replace")
             assert self.expects_crashes or not re.search(r"runtime error|signal (6|7|11)\b", text), text
-
-    @staticmethod
-    def _kill(pid: int) -> None:
-        try:
-            os.kill(pid, signal.SIGKILL)
-        except ProcessLookupError:
-            pass

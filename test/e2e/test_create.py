@@ -94,6 +94,7 @@ def test_zsh_follows_the_users_zdotdir(kolu):
 def test_bash_runs_the_command_once_after_the_users_prompt_hooks(kolu, hook):
     (kolu.home / ".bashrc").write_text(f"set -u; PS1='{PROMPT} '; {hook}\n")
     terminal = kolu.create("--", "printenv", "SEEN")
+    kolu.see(terminal, r"yes\r\n.*ready")
     kolu.evaluate(terminal, '"$(history 2 | head -1 | tr -s " ")"')
     lines = kolu.lines(terminal)
     assert lines[:2] == [f"{PROMPT} printenv SEEN", "yes"]

@@ -57,7 +57,7 @@ static int run(struct invocation *in, struct error *err)
 	if (!root)
 		return -1;
 	for (enum daemon d = 0; d < DAEMONS; d++)
-		states[d] = daemons_ask(&in->endpoint, d);
+		states[d] = daemons_ask(&in->endpoint, d, DAEMONS_ANSWER_MS);
 	int64_t terminals = states[DAEMON_KAVAL].terminals >= 0
 	                            ? states[DAEMON_KAVAL].terminals
 	                            : MAX(states[DAEMON_PADI].terminals, 0);

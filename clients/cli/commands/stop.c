@@ -13,7 +13,8 @@ static int run(struct invocation *in, struct error *err)
 
 	if (!root)
 		return -1;
-	if (!root_is_served(root) && !daemons_ask(&in->endpoint, DAEMON_PADI).pid) {
+	if (!root_is_served(root) &&
+	    !daemons_ask(&in->endpoint, DAEMON_PADI, DAEMONS_ANSWER_MS).pid) {
 		output_trailer(in, "no daemon is running");
 		return 0;
 	}

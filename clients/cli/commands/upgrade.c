@@ -92,7 +92,7 @@ static bool has_moved(const struct root *root)
 static int replace(struct invocation *in, enum daemon daemon, const char *wanted, struct pack *json,
                    struct error *err)
 {
-	struct daemon_state before = daemons_ask(&in->endpoint, daemon);
+	struct daemon_state before = daemons_ask(&in->endpoint, daemon, DAEMONS_ANSWER_MS);
 	const char *name = daemon_name(daemon);
 	struct error why;
 
@@ -102,7 +102,8 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	int rc = daemon == DAEMON_PADI    ? ask_padi(&in->padi, &why)
 	         : daemon == DAEMON_KAVAL ? ask_keeper(&in->endpoint, KEEPER_UPGRADE_WORKER, &why)
 	                                  : ask_keeper(&in->endpoint, KEEPER_UPGRADE_SELF, &why);
-	struct daemon_state after = daemons_ask(&in->endpoint, daemon);
+	struct daemon_state after =
+	        daemons_ask(&in->endpoint, daemon, rc == 0 ? UPGRADE_MS : DAEMONS_ANSWER_MS);
 	if (rc == 0 && !streq(after.build, wanted))
 		rc = FAIL(&why, "upgrade", "the new build failed as it took over");
 	if (rc < 0)
