@@ -37,6 +37,12 @@ static void take_after_escape(struct keyboard *k, struct token token, struct buf
 	k->held.len = 0;
 }
 
+static bool is_theme_report(struct bytes text)
+{
+	return bytes_equal(text, bytes_of("\33[?997;1n")) ||
+	       bytes_equal(text, bytes_of("\33[?997;2n"));
+}
+
 static bool is_escape(const struct keyboard *k, struct token token)
 {
 	return k->escape && !k->mid_line && token.character == (uint32_t)k->escape;
@@ -48,8 +54,7 @@ static void take(struct keyboard *k, struct token token, struct buf *out)
 
 	if (token.kind != TOKEN_PASTE && probe_take(&k->probe, token.text))
 		return;
-	if (token.kind == TOKEN_REPLY && token.text.ptr[2] == '?' &&
-	    token_parameter(token.text, 0, 0, 0) == 997) {
+	if (token.kind == TOKEN_REPLY && is_theme_report(token.text)) {
 		k->theme_report.len = 0;
 		append(&k->theme_report, token.text);
 		return;
