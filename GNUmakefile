@@ -80,6 +80,14 @@ $(BUILD)/bin/padi: $(BUILD)/obj/padi/main.o $(call libs,padi proto)
 $(BUILD)/bin/kaval: $(BUILD)/obj/kaval/main.o $(call libs,kaval vt proto)
 $(BUILD)/bin/kaval-keeper: $(BUILD)/obj/kaval/keeper/main.o $(call libs,keeper proto)
 $(BUILD)/bin/kaval-keeper: private PACKAGE_LIBS :=
+
+# Loading its three small libraries is a seventh of what one `kolu` command costs, so they are
+# linked in where the system has their archives. SHARED=1 is for distributions.
+CLIENT_LIBS = $(shell pkg-config --libs $(MSGPACK) libpcre2-8 jansson)
+CLIENT_ARCHIVES = $(foreach library,$(filter -l%,$(CLIENT_LIBS)),\
+	$(shell $(CC) -print-file-name=$(library:-l%=lib%.a)))
+$(BUILD)/bin/kolu: private PACKAGE_LIBS = \
+	$(if $(SHARED)$(filter-out /%,$(CLIENT_ARCHIVES)),$(CLIENT_LIBS),$(CLIENT_ARCHIVES))
 $(PROGRAMS): $(BUILD)/gen/build_id.o
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
