@@ -21,7 +21,7 @@ endif
 
 # Expanded on use, so that the targets that install these packages work without them.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES = $(MSGPACK) libevent_core libzstd sqlite3 libpcre2-8 jansson libseccomp
+PACKAGES = $(MSGPACK) libevent_core libzstd sqlite3 libpcre2-8 jansson libseccomp libgit2 inih
 once = $(eval $1 := $2)$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(shell pkg-config --cflags $(PACKAGES)))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(shell pkg-config --libs $(PACKAGES)))
@@ -40,7 +40,7 @@ PROGRAMS := $(addprefix $(BUILD)/bin/,kolu padi kaval kaval-keeper)
 .PHONY: all run clean
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: $(PROGRAMS)
+all:
 
 # The same target brings the same shell back. Make's own variables stay out of it.
 run:
@@ -68,7 +68,7 @@ $(BUILD)/lib/proto.a: $(call objects,proto/*)
 $(BUILD)/lib/vt.a: $(call objects,kaval/vt)
 $(BUILD)/lib/keeper.a: $(call objects,kaval/keeper)
 $(BUILD)/lib/kaval.a: $(call objects,kaval)
-$(BUILD)/lib/padi.a: $(call objects,padi padi/*)
+$(BUILD)/lib/padi.a: $(call objects,padi padi/* padi/sensors/*)
 $(BUILD)/lib/cli.a: $(call objects,clients/cli clients/cli/* clients/link)
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D) && rm -f $@
@@ -81,13 +81,18 @@ $(BUILD)/bin/kaval: $(BUILD)/obj/kaval/main.o $(call libs,kaval vt proto)
 $(BUILD)/bin/kaval-keeper: $(BUILD)/obj/kaval/keeper/main.o $(call libs,keeper proto)
 $(BUILD)/bin/kaval-keeper: private PACKAGE_LIBS :=
 
-# Loading its three small libraries is a seventh of what one `kolu` command costs, so they are
+# Loading its small libraries is a seventh of what one `kolu` command costs, so they are
 # linked in where the system has their archives. SHARED=1 is for distributions.
-CLIENT_LIBS = $(shell pkg-config --libs $(MSGPACK) libpcre2-8 jansson)
+CLIENT_LIBS = $(shell pkg-config --libs $(MSGPACK) libpcre2-8 jansson inih)
 CLIENT_ARCHIVES = $(foreach library,$(filter -l%,$(CLIENT_LIBS)),\
 	$(shell $(CC) -print-file-name=$(library:-l%=lib%.a)))
 $(BUILD)/bin/kolu: private PACKAGE_LIBS = \
 	$(if $(SHARED)$(filter-out /%,$(CLIENT_ARCHIVES)),$(CLIENT_LIBS),$(CLIENT_ARCHIVES))
+
+# Each of these adds its program to PROGRAMS, or whatever else it needs.
+include $(wildcard clients/*/rules.mk padi/sensors/*/rules.mk)
+
+all: $(PROGRAMS)
 $(PROGRAMS): $(BUILD)/gen/build_id.o
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
@@ -102,5 +107,6 @@ $(BUILD)/gen/build_id.o: $(BUILD)/gen/build_id.c
 	$(call quietly,CC) $(COMPILE) -c -o $@ $<
 
 include test/rules.mk
+include $(wildcard packaging/*.mk)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

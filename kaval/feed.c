@@ -7,11 +7,11 @@ struct subscriber {
 	TAILQ_ENTRY(subscriber) entry;
 	struct client *client;
 	struct call *call; /* until the list is complete */
-	uint64_t position;
+	uint64_t position, stirrings;
 };
 
 static TAILQ_HEAD(, subscriber) subscribers = TAILQ_HEAD_INITIALIZER(subscribers);
-static uint64_t announcements;
+static uint64_t announcements, stirrings;
 
 /* Returns the descriptor to send along, or a negative errno. */
 static int describe(const struct terminal *t, struct pack *out)
@@ -22,6 +22,21 @@ static int describe(const struct terminal *t, struct pack *out)
 	pack_ending(out, "exit", t->store->ending);
 	pack_bool(out, "fd", true);
 	return store_reopen_read_only(t->fds[KEEPER_FD_STORE]);
+}
+
+static void tell_stirrings(struct subscriber *s)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+	const struct terminal *t;
+
+	if (s->stirrings == stirrings || peer_busy(s->client->peer))
+		return;
+	pack_list(&out, "ids");
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (t->stirring > s->stirrings)
+			pack_str(&out, NULL, t->id);
+	s->stirrings = stirrings;
+	peer_notify(s->client->peer, "stirred", &out, -1);
 }
 
 static void catch_up(struct subscriber *s)
@@ -45,6 +60,16 @@ static void catch_up(struct subscriber *s)
 	if (s->call)
 		call_reply(s->call, NULL);
 	s->call = NULL;
+	tell_stirrings(s);
+}
+
+void feed_stir(struct terminal *t)
+{
+	struct subscriber *s;
+
+	t->stirring = ++stirrings;
+	TAILQ_FOREACH(s, &subscribers, entry)
+		catch_up(s);
 }
 
 void feed_announce(struct terminal *t)
@@ -86,7 +111,7 @@ void feed_subscribe(struct call *call)
 		return;
 	}
 	struct subscriber *s = xcalloc(1, sizeof *s);
-	*s = (struct subscriber){ .client = call->client, .call = call };
+	*s = (struct subscriber){ .client = call->client, .call = call, .stirrings = stirrings };
 	TAILQ_INSERT_TAIL(&subscribers, s, entry);
 	catch_up(s);
 }

@@ -5,6 +5,8 @@
 
 /* The terminal is new to subscribers, or has changed. */
 void feed_announce(struct terminal *t);
+/* Its store has news that is worth a look. A slow subscriber hears of many at once. */
+void feed_stir(struct terminal *t);
 /* Answer a call with what the feed says of a terminal. */
 void feed_reply(const struct terminal *t, struct call *call);
 

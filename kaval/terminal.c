@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
+#include "kaval/feed.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
 #include "kaval/store.h"
@@ -17,6 +18,8 @@ enum {
 	SYNC_BYTES = 64 * KIB,
 	DRAIN_BYTES = MIB, /* more than a PTY holds */
 	PUBLISH_MS = 250,  /* readers that need it sooner ask */
+	STIR_MS = 15,
+	SILENCE_MS = 900,
 	FRAME_MS = 500,
 	CONTINUE_MS = 500,
 	TYPING_MS = 250,
@@ -141,11 +144,36 @@ static void on_writable(void *context)
 	viewers_update(context);
 }
 
+static void on_stir_due(void *context)
+{
+	struct terminal *t = context;
+
+	publish_frame(t);
+	if (t->display.published >= t->stir_offset)
+		feed_stir(t);
+	else
+		timer_start(&t->stir_timer, STIR_MS);
+}
+
+/* After a delay, which keeps the subscribers' wakeups away from a key's echo and bounds them. */
+static void notice_stirring(struct terminal *t)
+{
+	int64_t last_ms = t->store->ring.last_monotonic_ms;
+	bool broke_silence = last_ms - t->heard_ms >= SILENCE_MS;
+
+	t->heard_ms = last_ms;
+	if (broke_silence || (t->display.vt && vt_said_offset(t->display.vt) > t->stir_offset)) {
+		t->stir_offset = t->display.parsed;
+		timer_ensure(&t->stir_timer, STIR_MS);
+	}
+}
+
 static void after_output(struct terminal *t)
 {
 	viewers_update(t);
 	terminal_flush_input(t);
 	answer_all(&t->awaits);
+	notice_stirring(t);
 	if (!t->display.awaits_frame_end) {
 		watch_set(&t->frame_timer, false);
 		answer_all(&t->syncs);
@@ -314,6 +342,9 @@ void terminal_start(struct terminal *t)
 	timer_init(&t->rest_timer, on_rested, t);
 	timer_init(&t->tidy_timer, on_tidy_due, t);
 
+	timer_init(&t->stir_timer, on_stir_due, t);
+
+	t->heard_ms = t->store->ring.last_monotonic_ms;
 	t->store->viewers = 0;
 	ring_recover(t->store);
 	input_recover(t->store);
@@ -325,9 +356,9 @@ void terminal_start(struct terminal *t)
 
 void terminal_free(struct terminal *t)
 {
-	struct watch *watches[] = { &t->readable,      &t->writable,   &t->publish_timer,
-		                    &t->frame_timer,   &t->tidy_timer, &t->rest_timer,
-		                    &t->continue_timer };
+	struct watch *watches[] = { &t->readable,       &t->writable,   &t->publish_timer,
+		                    &t->frame_timer,    &t->tidy_timer, &t->rest_timer,
+		                    &t->continue_timer, &t->stir_timer };
 
 	for (size_t i = 0; i < COUNT(watches); i++)
 		watch_free(watches[i]);

@@ -20,7 +20,10 @@ struct terminal {
 	bool write_blocked;
 	uint64_t offset_when_tidied, offset_when_rested;
 	struct watch readable, writable, publish_timer, frame_timer, tidy_timer, rest_timer,
-	        continue_timer;
+	        continue_timer, stir_timer;
+	int64_t heard_ms;            /* when it last had output */
+	uint64_t stir_offset;        /* subscribers are told once this much is published */
+	uint64_t stirring;           /* its place among those that they have been told of */
 	struct call *syncs, *awaits; /* pending, each linked to the next by call->data */
 	TAILQ_HEAD(, viewer) viewers;
 	struct viewer *typist;

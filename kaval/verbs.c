@@ -144,10 +144,7 @@ static void verb_attach(struct call *call)
 }
 
 verb_handler *const kaval_handlers[VERBS] = {
-	[VERB_PTY_SUBSCRIBE] = feed_subscribe, [VERB_PTY_SPAWN] = spawn_request,
-	[VERB_PTY_WRITE] = verb_write,         [VERB_PTY_RESIZE] = verb_resize,
-	[VERB_PTY_SYNC] = verb_sync,           [VERB_PTY_AWAIT] = verb_await,
-	[VERB_PTY_DETACH] = verb_detach,       [VERB_PTY_RELEASE] = verb_release,
-	[VERB_VIEW_ATTACH] = verb_attach,      [VERB_VIEW_INPUT] = viewer_input,
-	[VERB_VIEW_RESIZE] = viewer_resize,    [VERB_VIEW_FACTS] = viewer_facts,
+#define ROW(id, handler, ...) [id] = (handler),
+#include "proto/verbs/rows/kaval.h"
+#undef ROW
 };

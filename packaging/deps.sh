@@ -7,9 +7,11 @@ set -eu
 packages_of() {
 	case $1 in
 	build) echo gcc libc6-dev make pkg-config libevent-dev 'libmsgpack-c-dev|libmsgpack-dev' \
-		libsqlite3-dev libpcre2-dev libjansson-dev libzstd-dev libseccomp-dev libutf8proc-dev ;;
+		libsqlite3-dev libpcre2-dev libjansson-dev libzstd-dev libseccomp-dev libutf8proc-dev \
+		libgit2-dev libinih-dev libpango1.0-dev fonts-dejavu-core git ;;
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack nodejs npm \
-		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount ;;
+		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
+		git-lfs jq iproute2 scdoc fonts-noto-color-emoji fonts-wqy-microhei ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;
 	bench) echo python3 tmux dtach libvterm-dev libtsm-dev ;;

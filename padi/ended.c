@@ -18,7 +18,7 @@ enum {
 	ARCHIVE_RETRY_MS = 60000,
 };
 
-struct job {
+struct filing {
 	char id[ID_SIZE];
 	char *path;
 	struct archive archive;
@@ -29,22 +29,22 @@ struct job {
 static const char *machine;
 static struct watch expiry;
 
-static struct job *job_new(const struct member *m)
+static struct filing *filing_new(const struct member *m)
 {
-	struct job *job = xcalloc(1, sizeof *job);
+	struct filing *filing = xcalloc(1, sizeof *filing);
 
-	id_copy(job->id, m->record.id);
-	job->path = archive_path(machine, job->id);
-	return job;
+	id_copy(filing->id, m->record.id);
+	filing->path = archive_path(machine, filing->id);
+	return filing;
 }
 
-static void job_free(void *context, const struct error *err UNUSED)
+static void filing_free(void *context, const struct error *err UNUSED)
 {
-	struct job *job = context;
+	struct filing *filing = context;
 
-	archive_free(&job->archive);
-	free(job->path);
-	free(job);
+	archive_free(&filing->archive);
+	free(filing->path);
+	free(filing);
 }
 
 static void later(struct member *m, loop_fn *fn, int64_t after_ms)
@@ -74,16 +74,16 @@ static void archive_again(void *context)
 
 static int write_archive(void *context, struct error *err)
 {
-	const struct job *job = context;
+	const struct filing *filing = context;
 
-	return archive_write(job->path, &job->archive, err);
+	return archive_write(filing->path, &filing->archive, err);
 }
 
 static void on_archived(void *context, const struct error *err)
 {
-	struct member *m = fleet_find(((struct job *)context)->id);
+	struct member *m = fleet_find(((struct filing *)context)->id);
 
-	job_free(context, NULL);
+	filing_free(context, NULL);
 	if (!m)
 		return;
 	m->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
@@ -100,7 +100,7 @@ static void on_archived(void *context, const struct error *err)
 /* kaval's copy is the only one until the record, too, says that the terminal has ended. */
 static void on_recorded(void *context, const struct error *err)
 {
-	if (err || !fleet_find(((struct job *)context)->id))
+	if (err || !fleet_find(((struct filing *)context)->id))
 		on_archived(context, err);
 	else
 		disk_run(write_archive, on_archived, context);
@@ -111,18 +111,18 @@ void ended_archive(struct member *m)
 	ended_schedule_expiry();
 	if (!m->store || m->last_screen == LAST_SCREEN_SAVING)
 		return;
-	struct job *job = job_new(m);
-	int rc = archive_from_store(m->store, &job->archive);
+	struct filing *filing = filing_new(m);
+	int rc = archive_from_store(m->store, &filing->archive);
 	m->last_screen = LAST_SCREEN_SAVING;
 	watch_free(&m->release_timer);
 	if (rc < 0) {
 		struct error err;
 
 		error_set(&err, "damaged", "cannot read its screen: %s", strerror(-rc));
-		on_archived(job, &err);
+		on_archived(filing, &err);
 		return;
 	}
-	ledger_save(&m->record, on_recorded, job);
+	ledger_save(&m->record, on_recorded, filing);
 }
 
 void ended_acknowledge(struct member *m)
@@ -147,13 +147,13 @@ bool ended_is_saving(void)
 
 static int remove_archive(void *context, struct error *err UNUSED)
 {
-	unlink(((struct job *)context)->path);
+	unlink(((struct filing *)context)->path);
 	return 0;
 }
 
-void ended_forget(struct member *m, disk_done *done, void *context)
+void ended_forget(struct member *m, job_done *done, void *context)
 {
-	disk_run(remove_archive, job_free, job_new(m));
+	disk_run(remove_archive, filing_free, filing_new(m));
 	ledger_delete(&m->record, done, context);
 	if (m->record.life.state == LIFE_EXITED)
 		release(m);
@@ -205,24 +205,24 @@ void ended_init(const char *machine_folder)
 
 static int read_archive(void *context, struct error *err)
 {
-	struct job *job = context;
+	struct filing *filing = context;
 
-	return archive_read(job->path, &job->archive, err);
+	return archive_read(filing->path, &filing->archive, err);
 }
 
 static void on_loaded(void *context, const struct error *err)
 {
-	struct job *job = context;
+	struct filing *filing = context;
 
-	job->loaded(job->context, err ? NULL : &job->archive, err);
-	job_free(job, NULL);
+	filing->loaded(filing->context, err ? NULL : &filing->archive, err);
+	filing_free(filing, NULL);
 }
 
 void ended_load(const struct member *m, ended_loaded *done, void *context)
 {
-	struct job *job = job_new(m);
+	struct filing *filing = filing_new(m);
 
-	job->loaded = done;
-	job->context = context;
-	disk_run(read_archive, on_loaded, job);
+	filing->loaded = done;
+	filing->context = context;
+	disk_run(read_archive, on_loaded, filing);
 }

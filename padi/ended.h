@@ -2,7 +2,7 @@
  * after a day, or when too many have ended, its record goes too. */
 #pragma once
 #include "padi/archive.h"
-#include "padi/disk.h"
+#include "padi/base/disk.h"
 #include "padi/fleet.h"
 
 void ended_init(const char *machine_folder);
@@ -13,7 +13,7 @@ bool ended_is_saving(void);
 /* A person has seen how it ended. */
 void ended_acknowledge(struct member *m);
 /* Remove every trace of a terminal that has no process. done may be NULL. */
-void ended_forget(struct member *m, disk_done *done, void *context);
+void ended_forget(struct member *m, job_done *done, void *context);
 void ended_schedule_expiry(void);
 
 /* Read the saved screen. done may move from the archive, which is NULL on failure. */

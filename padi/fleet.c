@@ -2,12 +2,15 @@
 
 #include <strings.h>
 
+#include "padi/join.h"
 #include "padi/lifetime.h"
+#include "padi/pulse.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"
 
 struct member_list fleet = TAILQ_HEAD_INITIALIZER(fleet);
 static TAILQ_HEAD(, fleet_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
+static void (*follower)(const char *id);
 
 struct member *fleet_add(struct record *record)
 {
@@ -16,6 +19,7 @@ struct member *fleet_add(struct record *record)
 	m->record = *record;
 	*record = (struct record){ 0 };
 	m->stray_pidfd = -1;
+	pulse_start(m);
 	m->input = m->record.launch == LAUNCH_SHELL && m->record.argv.count ? INPUT_AWAITS_COMMAND
 	                                                                    : INPUT_OPEN;
 	TAILQ_FOREACH(before, &fleet, entry)
@@ -49,6 +53,7 @@ void fleet_remove(struct member *m)
 	fleet_drop_store(m);
 	fleet_stop_watching_stray(m);
 	watch_free(&m->release_timer);
+	watch_free(&m->pulse);
 	free(m->shell_name);
 	observed_free(&m->observed);
 	record_free(&m->record);
@@ -133,10 +138,57 @@ void fleet_claim(struct member *m, struct client *client)
 
 void fleet_observe(struct member *m)
 {
-	if (m->record.life.state == LIFE_ACTIVE)
-		observe_processes(m->record.life.active.process, &m->observed);
+	const struct life *life = &m->record.life;
+	struct observed *o = &m->observed;
+
+	if (life->state == LIFE_ACTIVE)
+		observe_processes(life->active.process, o);
 	if (m->store)
-		observe_screen(m->store, &m->observed);
+		observe_screen(m->store, o);
+	if (life->state == LIFE_ACTIVE && m->store) {
+		if (!o->agent) {
+			o->agent = agent_watch_new(pulse_stir, m);
+			o->ports = port_watch_new(life->active.process, pulse_stir, m);
+		}
+		agent_watch_look(o->agent, life->active.process, o->group, m->store);
+	} else if (life->state != LIFE_ACTIVE) {
+		agent_watch_free(o->agent);
+		port_watch_free(o->ports);
+		o->agent = NULL;
+		o->ports = NULL;
+		o->busy = false;
+	}
+
+	const char *directory = o->directory ? o->directory : m->record.saved.directory;
+	if (directory && life->state != LIFE_STARTING && life->state != LIFE_EXITED) {
+		if (!o->git)
+			o->git = git_watch_new(pulse_stir, m);
+		git_watch_move(o->git, directory);
+	} else {
+		git_watch_free(o->git);
+		o->git = NULL;
+	}
+}
+
+void fleet_describe(const struct member *m, struct pack *out)
+{
+	join_describe(&m->record, &m->observed, out);
+}
+
+bool fleet_is_listed(const struct member *m)
+{
+	const struct record *r = &m->record;
+
+	if (r->life.state != LIFE_EXITED)
+		return r->life.state != LIFE_STARTING;
+	struct ending ending = r->life.exited.ending;
+	bool shell = r->launch == LAUNCH_SHELL || r->launch == LAUNCH_ADOPTED;
+	return !shell && (ending.kind != ENDING_CODE || ending.value);
+}
+
+void fleet_follow(void (*changed)(const char *id))
+{
+	follower = changed;
 }
 
 void fleet_listen(struct fleet_listener *l, const char *id, void (*changed)(void *), void *context)
@@ -158,5 +210,7 @@ void fleet_changed(const char *id)
 	TAILQ_FOREACH_SAFE(l, &listeners, entry, next)
 		if (streq(l->id, id))
 			l->changed(l->context);
+	if (follower)
+		follower(id);
 	lifetime_check_idle();
 }

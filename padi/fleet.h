@@ -13,6 +13,7 @@ struct member {
 	TAILQ_ENTRY(member) entry;
 	struct record record;
 	struct observed observed;
+	struct watch pulse; /* the next look (padi/pulse.h) */
 
 	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
 	uint64_t listed_in;        /* the last of kaval's listings that had it */
@@ -48,11 +49,15 @@ void fleet_release_claims(struct client *client);
 
 /* Run the sensors. */
 void fleet_observe(struct member *m);
+/* Add the fields of its Record, as of the last look, to the open map. */
+void fleet_describe(const struct member *m, struct pack *out);
+/* Whether `ls` shows it without --all. */
+bool fleet_is_listed(const struct member *m);
 void fleet_drop_store(struct member *m);
 void fleet_stop_watching_stray(struct member *m);
 
-/* Told when a terminal changes state, has output that was asked for, or is removed. It may
- * unlisten itself, but no other listener. */
+/* Told when a terminal's Record may have changed, when it has output that was asked for, and when
+ * it is removed. It may unlisten itself, but no other listener. */
 struct fleet_listener {
 	TAILQ_ENTRY(fleet_listener) entry;
 	char id[ID_SIZE];
@@ -62,3 +67,5 @@ struct fleet_listener {
 void fleet_listen(struct fleet_listener *l, const char *id, void (*changed)(void *), void *context);
 void fleet_unlisten(struct fleet_listener *l);
 void fleet_changed(const char *id);
+/* The same for every terminal, after its listeners. There is one follower. */
+void fleet_follow(void (*changed)(const char *id));

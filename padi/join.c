@@ -51,7 +51,7 @@ static void add_tagged(struct pack *out, const char *key, const char *tag, const
 
 static void describe_activity(const struct observed *o, struct pack *out)
 {
-	pack_nil(out, "agent");
+	agent_describe(o->agent, out);
 	if (*o->foreground) {
 		pack_map(out, "foreground");
 		pack_str(out, "name", o->foreground);
@@ -60,7 +60,7 @@ static void describe_activity(const struct observed *o, struct pack *out)
 	} else {
 		pack_nil(out, "foreground");
 	}
-	add_tagged(out, "ports", "status", "unknown");
+	ports_describe(o->ports, out);
 }
 
 void join_describe(const struct record *r, const struct observed *o, struct pack *out)
@@ -72,8 +72,7 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	pack_str(out, "state", life_name(r->life.state));
 	pack_int(out, "pid", record_pid(r));
 	pack_str(out, "cwd", now.directory ? now.directory : "");
-	pack_nil(out, "git");
-	add_tagged(out, "pr", "kind", "absent");
+	git_describe(o->git, out);
 	switch (r->life.state) {
 	case LIFE_STARTING:
 		break;

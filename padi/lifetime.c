@@ -3,10 +3,12 @@
 #include "padi/ended.h"
 #include "padi/kill.h"
 #include "padi/link/keeper.h"
+#include "padi/verbs/handlers.h"
 
 enum { SAVING_LOOK_MS = 5 };
 
 static struct watch idle, saving;
+static bool is_held;
 static struct call *stop_call;
 static size_t kills_pending; /* before that call can go on */
 
@@ -98,10 +100,16 @@ static bool kaval_is_needed(void)
 
 void lifetime_check_idle(void)
 {
-	if (server_has_clients() || kaval_is_needed())
+	if (is_held || server_has_clients() || kaval_is_needed())
 		watch_set(&idle, false);
 	else
 		timer_ensure(&idle, loop_idle_exit_ms());
+}
+
+void lifetime_hold(bool held)
+{
+	is_held = held;
+	lifetime_check_idle();
 }
 
 void lifetime_init(void)

@@ -7,11 +7,13 @@
 #include "padi/ended.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
+#include "padi/pulse.h"
 #include "padi/reconcile.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/succession.h"
 #include "padi/verbs/handlers.h"
+#include "padi/watch/events.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
@@ -70,10 +72,7 @@ static int take_root(const struct daemon_options *options, struct error *err)
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct kaval_events events = {
-		reconcile_listing,
-		reconcile_terminal,
-		reconcile_listed,
-		on_settled,
+		reconcile_listing, reconcile_terminal, pulse_hear, reconcile_listed, on_settled,
 	};
 	const struct server_setup setup = {
 		.root = &root,
@@ -95,6 +94,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	ended_init(root.machine);
 	ledger_open(root.machine, reconcile_stored);
 	reconcile_boot();
+	events_start(root.machine);
 	if (shell_install(root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
@@ -126,6 +126,7 @@ int main(int argc, char **argv)
 
 	server_stop();
 	disk_stop();
+	events_stop();
 	ledger_close();
 	succession_conclude();
 	return 0;

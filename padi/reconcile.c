@@ -3,6 +3,7 @@
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/join.h"
+#include "padi/pulse.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
@@ -102,6 +103,7 @@ void reconcile_terminal(value *state, int *fd)
 			                                          ending, false } });
 		ended_archive(m);
 	}
+	pulse_stir(m);
 	fleet_changed(id);
 }
 

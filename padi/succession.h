@@ -4,10 +4,9 @@
  * serving. Then that it has taken up the records and kaval's terminals; only then do we exit. We
  * hold the start lock throughout, so that no client starts some third padi in between. */
 #pragma once
-#include "proto/wire/server.h"
+#include "proto/endpoint/root.h"
 
 void succession_init(struct root *root);
-void verb_upgrade(struct call *call);
 
 /* Call it last, with the database closed. If there is a successor, let it have the lock and see it
  * through. Returns unless it fails, in which case this build is executed again. */

@@ -26,7 +26,6 @@ TEST_TOOLS := $(patsubst test/tools/%.c,$(BUILD)/test/%,$(wildcard test/tools/*.
 $(TEST_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/tools/%.o $(call libs,proto)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
--include test/vt/rules.mk
 
 BENCH_TOOLS := $(BUILD)/test/pty_floor $(BUILD)/test/echo_rtt $(BUILD)/test/flood
 $(BENCH_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/bench/%.o $(call libs,proto)
@@ -37,6 +36,9 @@ $(BENCH_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/bench/%.o $(call libs,proto)
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 FUZZ_SECONDS ?= 60
+
+SHELL_FILES := .ci/run packaging/deps.sh padi/shell/hook.bash padi/shell/hook.sh
+include $(wildcard test/*/rules.mk)
 
 .PHONY: test test-programs fuzz fuzzers lint format docs bench bench-programs
 test-programs: $(PROGRAMS) $(UNIT_TESTS) $(TEST_TOOLS)
@@ -61,7 +63,6 @@ bench:
 	@$(PYTHON) test/bench/bench.py $(ONLY)
 
 C_FILES := $(shell find proto kaval padi clients test -name node_modules -prune -o -name '*.[ch]' -print)
-SHELL_FILES := .ci/run packaging/deps.sh padi/shell/hook.bash padi/shell/hook.sh
 
 lint:
 	@packaging/deps.sh build test lint

@@ -73,9 +73,9 @@ static int take_flag(char **rest, struct invocation *in, struct error *err)
 
 static int take_verb(const char *word, struct invocation *in, struct error *err)
 {
-	for (const struct command *const *c = commands; *c; c++)
-		if (streq((*c)->name, word))
-			in->command = *c;
+	for (size_t i = 0; command_at(i); i++)
+		if (streq(command_at(i)->name, word))
+			in->command = command_at(i);
 	if (!in->command && streq(word, "help"))
 		strv_add(&in->given, "help=");
 	else if (!in->command)
@@ -101,6 +101,8 @@ static int check_words(const struct invocation *in, struct error *err)
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err)
 {
 	bool flags_over = false;
+
+	in->argv = argv;
 
 	for (int i = 1, taken; i < argc; i += taken) {
 		const char *word = argv[i];

@@ -25,6 +25,7 @@ struct command {
 	const char *words; /* the positional arguments, for the usage line */
 	size_t min_words, max_words;
 	bool words_end_flags; /* the first word starts another program's arguments */
+
 	const char *summary, *details, *example;
 	const struct flag *flags; /* ends at a row without a name */
 	/* Returns the exit status, or -1 with *err for status 1. */
@@ -35,14 +36,24 @@ struct invocation {
 	const struct command *command; /* NULL if none was named */
 	struct strv given;             /* NAME=VALUE for each flag, in order */
 	struct strv words;
+	char **argv; /* the whole command line */
 	struct endpoint endpoint;
 	struct link padi;
 };
 
-/* Ends in NULL. */
-extern const struct command *const commands[];
+/* In the order of the help page. Each list ends in a zero. */
+extern const struct command_group {
+	const char *title;
+	const struct command *const *commands;
+} command_groups[];
+/* In that order; NULL past the last. */
+const struct command *command_at(size_t index);
 extern const struct flag common_flags[];
 
 extern const struct command command_run, command_create, command_ls, command_attach, command_detach,
-        command_send, command_wait, command_snapshot, command_history, command_resize,
-        command_rename, command_kill, command_status, command_upgrade, command_stop;
+        command_resize, command_rename, command_kill, command_send, command_exec, command_wait,
+        command_snapshot, command_history, command_screenshot, command_grep, command_ask,
+        command_debrief, command_inbox, command_watch, command_explain, command_worktree,
+        command_mcp, command_surface, command_sleep, command_wake, command_restore, command_pin,
+        command_unpin, command_status, command_upgrade, command_stop, command_setup, command_doctor,
+        command_shell_init, command_completion;

@@ -16,9 +16,12 @@ void help_overview(struct buf *out)
 {
 	buf_puts(out,
 	         "usage: kolu VERB [FLAGS]\n\nTerminals that outlive their window, and kolu's own "
-	         "crashes and upgrades.\n\nVerbs:\n");
-	for (const struct command *const *c = commands; *c; c++)
-		buf_printf(out, "  %-10s %s\n", (*c)->name, (*c)->summary);
+	         "crashes and upgrades.\n");
+	for (const struct command_group *g = command_groups; g->title; g++) {
+		buf_printf(out, "\n%s:\n", g->title);
+		for (const struct command *const *c = g->commands; *c; c++)
+			buf_printf(out, "  %-11s %s\n", (*c)->name, (*c)->summary);
+	}
 	buf_puts(out, "\nFlags of every verb:\n");
 	add_flags(common_flags, out);
 	buf_puts(out, "\nID is a terminal's name, or any unique prefix of its id.\n"

@@ -11,6 +11,15 @@ void said_set(struct vt *vt, enum screen_topic topic, struct bytes text)
 	utf8_printable(&vt->said[topic].text, text);
 }
 
+uint64_t vt_said_offset(const struct vt *vt)
+{
+	uint64_t latest = 0;
+
+	for (size_t i = 0; i < SCREEN_TOPICS; i++)
+		latest = MAX(latest, vt->said[i].offset);
+	return latest;
+}
+
 void said_title(struct vt *vt, struct bytes text)
 {
 	struct buf *title = &vt->said[SCREEN_TITLE].text;

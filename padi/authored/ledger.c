@@ -7,7 +7,7 @@
 struct write {
 	struct record record;
 	bool delete;
-	disk_done *done;
+	job_done *done;
 	void *context;
 };
 
@@ -90,12 +90,12 @@ static void submit(struct write job)
 	disk_run(write_record, on_written, w);
 }
 
-void ledger_save(const struct record *r, disk_done *done, void *context)
+void ledger_save(const struct record *r, job_done *done, void *context)
 {
 	submit((struct write){ record_dup(r), false, done, context });
 }
 
-void ledger_delete(const struct record *r, disk_done *done, void *context)
+void ledger_delete(const struct record *r, job_done *done, void *context)
 {
 	submit((struct write){ record_dup(r), true, done, context });
 }

@@ -2,7 +2,7 @@
  * If the file cannot be opened, padi serves without it: every write fails, and says why. */
 #pragma once
 #include "padi/authored/record.h"
-#include "padi/disk.h"
+#include "padi/base/disk.h"
 
 /* Calls found for each stored record. */
 void ledger_open(const char *machine_folder, void (*found)(struct record *r));
@@ -15,5 +15,5 @@ int ledger_try(const char *machine_folder, struct error *err);
 const struct error *ledger_problem(void);
 
 /* Both take a copy and return at once. Without done, a failure is logged. */
-void ledger_save(const struct record *r, disk_done *done, void *context);
-void ledger_delete(const struct record *r, disk_done *done, void *context);
+void ledger_save(const struct record *r, job_done *done, void *context);
+void ledger_delete(const struct record *r, job_done *done, void *context);

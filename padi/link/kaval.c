@@ -189,6 +189,8 @@ static void on_message(void *context UNUSED, struct message *m, int *fd)
 	if (m->type != MESSAGE_RESPONSE) {
 		if (value_is(m->method, NULL, "terminal"))
 			events->terminal(m->body, fd);
+		else if (value_is(m->method, NULL, "stirred"))
+			events->stirred(m->body);
 	} else if (m->id >= ID_FIRST_FREE) {
 		on_response(m, fd);
 	} else if (m->error) {

@@ -9,6 +9,7 @@ struct kaval_events {
 	void (*listing)(void);
 	/* The handler may take *fd. */
 	void (*terminal)(value *state, int *fd);
+	void (*stirred)(value *news);
 	/* The list was complete. */
 	void (*listed)(void);
 	/* kaval_is_settled has become true. */

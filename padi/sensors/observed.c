@@ -12,6 +12,9 @@ enum { AT_REST_MS = 500, TRUSTED_MS = 10000 };
 
 void observed_free(struct observed *o)
 {
+	git_watch_free(o->git);
+	agent_watch_free(o->agent);
+	port_watch_free(o->ports);
 	free(o->directory);
 	free(o->title);
 	*o = (struct observed){ 0 };
@@ -39,11 +42,12 @@ static void read_processes(struct process root, struct observed *o)
 	struct process_stat own, leader;
 
 	*o->foreground = 0;
-	o->rest.leader = 0;
+	o->rest.leader = o->group = 0;
 	if (process_stat(root.pid, &own) < 0 || own.start_ticks != root.start_ticks)
 		return;
 	memcpy(o->root_name, own.name, sizeof o->root_name);
 	pid_t group = own.foreground_group;
+	o->group = MAX(group, 0);
 	o->root_in_foreground = group == root.pid || group <= 0;
 	/* The first command of a pipeline may have ended, and left its group without a leader. */
 	bool led = !o->root_in_foreground && process_stat(group, &leader) == 0;
@@ -92,6 +96,8 @@ void observe_screen(const struct store *store, struct observed *o)
 	o->offset = store->ring.head;
 	o->last_activity_at = store->ring.last_epoch_ms;
 	o->viewers = store->viewers;
+	o->busy = o->last_activity_at &&
+	          clock_now_ms() - store->ring.last_monotonic_ms < OBSERVED_QUIET_MS;
 	if (store_read_said(store, &copy, &head) < 0)
 		return;
 	struct bytes title = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_TITLE);

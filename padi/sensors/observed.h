@@ -1,8 +1,13 @@
 /* sensors/observed.h: what can be seen of a terminal just now. Sensors fill it in, and never see a
  * record. What cannot be seen keeps its last value. */
 #pragma once
+#include "padi/sensors/agents/agent.h"
+#include "padi/sensors/git/git.h"
+#include "padi/sensors/ports/ports.h"
 #include "proto/base/process.h"
 #include "proto/store/layout.h"
+
+enum { OBSERVED_QUIET_MS = 1000 };
 
 struct observed {
 	/* From the process table. */
@@ -10,6 +15,7 @@ struct observed {
 	char foreground[64]; /* empty if unknown */
 	char root_name[64];
 	bool root_in_foreground;
+	pid_t group; /* in the foreground; 0 if unknown */
 	struct {
 		pid_t leader;     /* of the foreground group; 0 if unknown */
 		int64_t cpu_ns;   /* that it and the root process have used */
@@ -21,6 +27,11 @@ struct observed {
 	unsigned cols, rows, viewers;
 	uint64_t offset;
 	int64_t last_activity_at;
+	bool busy; /* it has had output within OBSERVED_QUIET_MS */
+	/* These keep themselves up to date. Each is NULL unless it applies. */
+	struct git_watch *git;
+	struct agent_watch *agent;
+	struct port_watch *ports;
 };
 
 void observed_free(struct observed *o);

@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "padi/sensors/agents/launch.h"
 #include "proto/base/build.h"
 
 static const char *const PASSED[] = {
@@ -131,4 +132,5 @@ void environment_build(const struct root *root, const struct record *r, char *co
 		env_put(out, r->env.items[i]);
 	fill_gaps(out, whole);
 	add_identity(root, r->id, out);
+	agent_prepare_environment(root->machine, out);
 }

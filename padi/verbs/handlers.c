@@ -1,26 +1,11 @@
 #include "padi/verbs/handlers.h"
 
-#include "padi/lifetime.h"
 #include "padi/link/kaval.h"
-#include "padi/succession.h"
 
 static verb_handler *const HANDLERS[VERBS] = {
-	[VERB_STOP] = verb_stop,
-	[VERB_LIST] = verb_list,
-	[VERB_GET] = verb_get,
-	[VERB_RENAME] = verb_rename,
-	[VERB_RESIZE] = verb_resize,
-	[VERB_DETACH] = verb_detach,
-	[VERB_CREATE] = verb_create,
-	[VERB_FIND_RUN] = verb_find_run,
-	[VERB_ACKNOWLEDGE] = verb_acknowledge,
-	[VERB_SEND] = verb_send,
-	[VERB_KILL] = verb_kill,
-	[VERB_SNAPSHOT] = verb_read_screen,
-	[VERB_SCROLLBACK] = verb_read_screen,
-	[VERB_WAIT_IDLE] = verb_wait,
-	[VERB_WAIT_MATCH] = verb_wait,
-	[VERB_WAIT_EXIT] = verb_wait,
+#define ROW(id, handler, ...) [id] = (handler),
+#include "proto/verbs/rows/padi.h"
+#undef ROW
 };
 
 static const struct root *root;

@@ -15,6 +15,8 @@ const struct root *handlers_root(void);
 struct member *call_member(struct call *call);
 struct member *call_active_member(struct call *call);
 
-verb_handler verb_list, verb_get, verb_find_run;
-verb_handler verb_rename, verb_resize, verb_detach, verb_acknowledge, verb_kill;
-verb_handler verb_create, verb_send, verb_read_screen, verb_wait;
+/* Several rows may share a handler, and so declare it again. */
+#define ROW(id, handler, ...) verb_handler handler; /* NOLINT(readability-redundant-declaration)   \
+	                                             */
+#include "proto/verbs/rows/padi.h"
+#undef ROW

@@ -4,24 +4,6 @@
 #include "padi/verbs/handlers.h"
 #include "proto/store/reader.h"
 
-static bool is_listed(const struct record *r, bool all)
-{
-	switch (r->life.state) {
-	case LIFE_STARTING:
-		return false;
-	case LIFE_ACTIVE:
-	case LIFE_PARKED:
-		return true;
-	case LIFE_EXITED: {
-		bool shell = r->launch == LAUNCH_SHELL || r->launch == LAUNCH_ADOPTED;
-		struct ending ending = r->life.exited.ending;
-
-		return all || (!shell && (ending.kind != ENDING_CODE || ending.value));
-	}
-	}
-	abort();
-}
-
 static bool is_behind(const struct member *m)
 {
 	return m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store);
@@ -36,7 +18,7 @@ static void reply_list(void *context, struct kaval_answer *answer UNUSED)
 
 	pack_list(&out, "terminals");
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (!is_listed(&m->record, all))
+		if (all ? m->record.life.state == LIFE_STARTING : !fleet_is_listed(m))
 			continue;
 		fleet_observe(m);
 		pack_map(&out, NULL);

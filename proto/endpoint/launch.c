@@ -39,6 +39,14 @@ int launch_open(const char *directory, const char *program)
 	return open_program(path);
 }
 
+int launch_become(const char *program, char *const *argv, struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), program);
+
+	execv(path, argv);
+	return FAIL_SYSTEM(err, "cannot run %s", path);
+}
+
 void launch_follow_build(pid_t pid, int *program)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/exe", pid);

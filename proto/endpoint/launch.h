@@ -16,6 +16,8 @@ enum { LAUNCH_LINK_FD = 3 };
 const char *launch_directory(void);
 /* Returns a descriptor for launch, or a negative errno. */
 int launch_open(const char *directory, const char *program);
+/* Become the program of that name beside this one, with argv. Returns only on failure. */
+int launch_become(const char *program, char *const *argv, struct error *err);
 /* Make *program the one that a process is running, if that can be had. */
 void launch_follow_build(pid_t pid, int *program);
 

@@ -1,43 +1,13 @@
-/* verbs.h: every call on the wire, stated once. Dispatch, argument checks and docs/wire.md all
- * come from this table. Names are never changed or reused. */
+/* verbs.h: every call on the wire, stated once, in rows/. Dispatch, argument checks, the MCP tools,
+ * `kolu surface` and docs/wire.md all come from this table. Names are never changed or reused. */
 #pragma once
 #include "proto/endpoint/root.h"
 #include "proto/wire/value.h"
 
 enum verb_id {
-	VERB_HELLO,
-	VERB_STATUS,
-	/* padi */
-	VERB_UPGRADE,
-	VERB_STOP,
-	VERB_LIST,
-	VERB_GET,
-	VERB_RENAME,
-	VERB_RESIZE,
-	VERB_DETACH,
-	VERB_CREATE,
-	VERB_FIND_RUN,
-	VERB_ACKNOWLEDGE,
-	VERB_SEND,
-	VERB_KILL,
-	VERB_SNAPSHOT,
-	VERB_SCROLLBACK,
-	VERB_WAIT_IDLE,
-	VERB_WAIT_MATCH,
-	VERB_WAIT_EXIT,
-	/* kaval */
-	VERB_PTY_SUBSCRIBE,
-	VERB_PTY_SPAWN,
-	VERB_PTY_WRITE,
-	VERB_PTY_RESIZE,
-	VERB_PTY_SYNC,
-	VERB_PTY_AWAIT,
-	VERB_PTY_DETACH,
-	VERB_PTY_RELEASE,
-	VERB_VIEW_ATTACH,
-	VERB_VIEW_INPUT,
-	VERB_VIEW_RESIZE,
-	VERB_VIEW_FACTS,
+#define ROW(id, ...) id,
+#include "proto/verbs/rows/all.h"
+#undef ROW
 	VERBS,
 };
 
@@ -68,21 +38,51 @@ enum arg_type {
 	ARG_MAP,
 };
 
+/* Where a tool's argument comes from. A caller on the wire may give any of them. */
+enum arg_source {
+	FROM_USER,
+	FROM_NOWHERE, /* tools neither offer nor send it */
+	FROM_TOKEN,   /* id_new_token(), once for all tries */
+	FROM_NEW_ID,  /* id_new(), likewise */
+	FROM_ENVIRON, /* the caller's environment */
+	FROM_SELF,    /* $KAVAL_TERMINAL_ID, as it is */
+	FROM_OFFSET, /* the user; else the terminal's present offset, so that a retry misses nothing
+	              */
+};
+
 struct arg {
 	const char *name;
 	enum arg_type type;
 	bool required;
 	int64_t min, max;
 	const char *help;
+	enum arg_source source;
+	const char *shape; /* optional: of a map, or the choices of a text or of a list's items */
 };
 
+/* A shape describes a value, for people and as a JSON schema:
+ *
+ *   text  int  bool  any  "literal"  A | B  [A]  Name (rows/shapes.h)
+ *   {key, key: A, absent?: A, nullable~: A}     a key without a shape holds text */
 struct verb {
 	const char *name;
-	unsigned served_by; /* 1 << enum daemon */
+	unsigned served_by; /* 1 << enum daemon; 0 for one that the client does itself */
 	unsigned needs;     /* enum right; a row without one is refused to everyone */
-	const char *summary, *result;
+	const char *summary;
+	const char *result;     /* a shape */
 	const struct arg *args; /* ends at a row without a name */
+	/* Makes it an MCP tool and a verb of `kolu surface`. For an agent that has never seen kolu.
+	 */
+	const char *tool;
+	const char *example; /* of a tool: the words after its name in `kolu surface` */
+	bool destructive;    /* it can lose work */
+	bool waits;          /* it may take as long as its timeoutMs allows */
 };
+
+/* Ends at a row without a name. */
+extern const struct named_shape {
+	const char *name, *shape;
+} named_shapes[];
 
 extern const struct verb verbs[VERBS];
 

@@ -16,8 +16,9 @@ from typing import Any, Callable, TypeVar
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
-PROGRAMS = ("kolu", "padi", "kaval", "kaval-keeper")
+PROGRAMS = sorted(program.name for program in BUILD.glob("bin/*"))
 DAEMONS = ("keeper", "kaval", "padi")
+DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
 PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
 PROMPT = "ready$"
 

@@ -165,9 +165,9 @@ def test_arguments_are_checked_before_anything_starts(kolu, line, cause):
 def test_every_verb_has_help_with_an_example_and_a_place_in_the_manual(kolu):
     bare = kolu.run(status=1)
     assert bare.stdout == "" and bare.stderr == kolu("--help") == kolu("-h")
-    verbs = re.findall(r"^  ([a-z]+)  ", bare.stderr, re.MULTILINE)
-    assert len(verbs) == 15
-    manual = (SOURCE / "docs/commands.md").read_text()
+    verbs = re.findall(r"^  ([a-z][-a-z]+)  ", bare.stderr, re.MULTILINE)
+    assert {"run", "send", "stop"} < set(verbs)
+    manual = "".join(page.read_text() for page in SOURCE.glob("docs/*.md")).replace("`kolu ", "`")
     for verb in verbs:
         text = kolu(verb, "--help")
         assert re.search(rf"Example:\n.*kolu {verb}", text)

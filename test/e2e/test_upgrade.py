@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import BUILD, DAEMONS, PROGRAMS, alive, python, until
+from harness import BUILD, DAEMON_PROGRAMS, DAEMONS, alive, python, until
 from wire import Wire
 
 # Counts for as long as the file "busy" exists.
@@ -80,7 +80,7 @@ os.read(0, 1)"""))
 
 
 @pytest.mark.parametrize("hangs", [False, True], ids=["crashes", "hangs"])
-@pytest.mark.parametrize("program", PROGRAMS[1:])
+@pytest.mark.parametrize("program", DAEMON_PROGRAMS)
 def test_a_daemon_that_does_not_start_leaves_the_old_one_serving(kolu, program, hangs):
     kolu.expects_crashes = True
     kolu.bin = kolu.other_build()

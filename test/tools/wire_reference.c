@@ -34,7 +34,7 @@ static void print_type(const struct arg *arg)
 
 static void print_verb(const struct verb *verb)
 {
-	printf("\n### %s\n\n%s%s\n\nResult: %s\n", verb->name, verb->summary,
+	printf("\n### %s\n\n%s%s\n\nResult: `%s`\n", verb->name, verb->summary,
 	       verb->needs == RIGHT_READ ? "" : " Not for read-only connections.", verb->result);
 	if (verb->args->name)
 		printf("\n| Argument | Type | Meaning |\n|-|-|-|\n");

@@ -99,7 +99,7 @@ TEST(every_row_is_complete_and_has_one_name)
 
 		assert_int_equal(
 		        verb_find(bytes_of(verbs[id].name), kaval ? DAEMON_KAVAL : DAEMON_PADI),
-		        id);
+		        verbs[id].served_by ? id : VERBS);
 		assert_true(verbs[id].summary && verbs[id].result && verbs[id].needs);
 		assert_int_equal(kaval_handlers[id] != NULL, kaval);
 		assert_int_equal(verb_check(id, 0, NULL, &err), -1);

@@ -1,0 +1,29 @@
+#include "padi/base/notifier.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* One read a turn, so that a storm of events holds nothing up. */
+static void on_readable(void *context)
+{
+	const struct notifier *n = context;
+	_Alignas(struct inotify_event) char events[16 * KIB];
+	ssize_t len = read(n->fd, events, sizeof events);
+
+	for (ssize_t at = 0; at < len;) {
+		const struct inotify_event *event = (const void *)(events + at);
+
+		n->event(event);
+		at += (ssize_t)(sizeof *event + event->len);
+	}
+}
+
+int notifier_open(struct notifier *n, void (*event)(const struct inotify_event *event))
+{
+	*n = (struct notifier){ .fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), .event = event };
+	if (n->fd < 0)
+		return -errno;
+	watch_init(&n->readable, n->fd, EV_READ, on_readable, n);
+	watch_set(&n->readable, true);
+	return 0;
+}

@@ -1,0 +1,23 @@
+/* git/worktree.h: make a terminal's worktree, with the git command, off the event loop. */
+#pragma once
+#include "proto/base/error.h"
+#include "proto/base/strv.h"
+
+struct worktree_request {
+	const char *repo, *name;
+	const char *base;       /* may be NULL */
+	const char *terminal;   /* its id: a retry for the same one finds what the first try made */
+	const struct strv *env; /* for git and its hooks */
+};
+
+struct worktree_made {
+	char *path; /* NULL if there is none. It is set even on failure, if the worktree exists */
+	char *warning; /* may be NULL */
+};
+
+/* err is NULL on success. Both are borrowed. It never runs from inside worktree_create. */
+typedef void worktree_done(void *context, const struct worktree_made *made,
+                           const struct error *err);
+
+/* Copies the request. */
+void worktree_create(const struct worktree_request *request, worktree_done *done, void *context);

@@ -1,0 +1,14 @@
+/* phase.h: the three words in which waits and watches speak of an agent's state. */
+#pragma once
+#include "proto/base/error.h"
+
+/* Bits, so that a set of them is an unsigned. An unknown state is in no phase. */
+enum phase { PHASE_NONE, PHASE_WORKING = 1, PHASE_AWAITING = 2, PHASE_WAITING = 4 };
+
+#define PHASE_SHAPE "\"working\" | \"awaiting\" | \"waiting\""
+
+const char *phase_name(enum phase phase);
+/* Of a Record's agent.state. */
+enum phase phase_of_state(struct bytes state);
+/* Add a comma list of names to *set. Letter case and spaces are ignored. */
+int phase_parse(struct bytes list, unsigned *set, struct error *err);

@@ -1,0 +1,2 @@
+/* What is known of agents. */
+/* clang-format off */

@@ -1,0 +1,2 @@
+/* Worktrees, and reading repositories. */
+/* clang-format off */

@@ -1,0 +1,54 @@
+/* The rows that kaval serves. Each handler is a function of kaval's. */
+/* clang-format off */
+ROW(VERB_PTY_SUBSCRIBE, feed_subscribe, "pty_subscribe", KAVAL, RIGHT_READ,
+    "Get a `terminal` notification for each terminal, and again when one starts or ends: a Pty, with a read-only "
+    "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have said "
+    "something new of themselves, or have output after a second without.", "{}", NO_ARGS)
+
+ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a program on a PTY, unless that id exists.",
+    "Pty",
+    ARGS(PTY(REQUIRED), STRINGS("argv", REQUIRED, "found by the PATH in env"), STRINGS("env", REQUIRED, "`NAME=VALUE`"),
+         PATH("cwd", REQUIRED, "absolute"), SIZE(REQUIRED),
+         DATA("prelude", OPTIONAL, VERB_INPUT_MAX, "put on the screen first; no part of the output"),
+         OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"), PTY_SETUP))
+
+ROW(VERB_PTY_WRITE, verb_write, "pty_write", KAVAL, RIGHT_INPUT, "Queue input from a script, whole or not at all.",
+    "{offset: int}", ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_INPUT_MAX + KIB, "the bytes"), ONCE))
+
+ROW(VERB_PTY_RESIZE, verb_resize, "pty_resize", KAVAL, RIGHT_MANAGE, "Resize the PTY and the screen.", "{}",
+    ARGS(PTY(REQUIRED), SIZE(REQUIRED)))
+
+ROW(VERB_PTY_SYNC, verb_sync, "pty_sync", KAVAL, RIGHT_READ,
+    "Bring the store up to date with the PTY. Without an id, publish what every terminal has read.", "{}",
+    ARGS(PTY(OPTIONAL)))
+
+ROW(VERB_PTY_AWAIT, verb_await, "pty_await", KAVAL, RIGHT_READ, "Wait for output past an offset, or the end.", "{}",
+    ARGS(PTY(REQUIRED), OFFSET("offset", REQUIRED, "what has been seen")))
+
+ROW(VERB_PTY_DETACH, verb_detach, "pty_detach", KAVAL, RIGHT_MANAGE, "Detach every viewer.", "{viewers: int}",
+    ARGS(PTY(REQUIRED)))
+
+ROW(VERB_PTY_RELEASE, verb_release, "pty_release", KAVAL, RIGHT_MANAGE, "Close a terminal that has ended.", "{}",
+    ARGS(PTY(REQUIRED)))
+
+ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
+    "Make this connection a viewer. It then gets `output` notifications, `{data, offset?, lines?, typed, repaint?}`, "
+    "and at last `exited` `{exit}` or `detached`. An `output` without an offset is a clipped picture. `unguarded` asks "
+    "for a call to padi, which starts a keeper. The answer says how much of this token's input has been taken.",
+    "{typed: int, unconfirmed?: bool}",
+    ARGS(PTY(REQUIRED), POSITIVE("cols", REQUIRED, "the viewer's width"),
+         POSITIVE("rows", REQUIRED, "the viewer's height"),
+         FLAG("takeSize", "resize the terminal to the viewer"),
+         FLAG("exclusive", "refuse if there is another viewer"),
+         OFFSET("offset", OPTIONAL, "from the last `output`: go on from there if possible"),
+         OFFSET("lines", OPTIONAL, "from the last `output`: history that a repaint can leave out"),
+         OFFSET("typed", OPTIONAL, "from the last `output`"), ONCE))
+
+ROW(VERB_VIEW_INPUT, viewer_input, "view_input", KAVAL, RIGHT_INPUT, "Type. The typist's size becomes the terminal's.",
+    "{}", ARGS(DATA("data", REQUIRED, VERB_VIEW_WINDOW, "the bytes")))
+
+ROW(VERB_VIEW_RESIZE, viewer_resize, "view_resize", KAVAL, RIGHT_READ, "Say that the viewer's window has changed.", "{}",
+    ARGS(POSITIVE("cols", REQUIRED, "width"), POSITIVE("rows", REQUIRED, "height")))
+
+ROW(VERB_VIEW_FACTS, viewer_facts, "view_facts", KAVAL, RIGHT_INPUT, "Describe the viewer's real terminal.", "{}",
+    ARGS(FACTS(REQUIRED)))

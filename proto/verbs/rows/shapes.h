@@ -1,0 +1,26 @@
+/* The shapes that results share. */
+/* clang-format off */
+{ "Record",
+  "{id, name?, state: \"active\" | \"sleeping\" | \"parked\" | \"exited\", pid: int, cwd, git~: Git, pr: PullRequest, "
+  "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
+  "location: {kind}, lastActivityAt~: int, parentId?, intent?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
+  "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, "
+  "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },
+{ "Git",
+  "{repoRoot, repoName, worktreePath, branch, isWorktree: bool, mainRepoRoot, remoteUrl~, "
+  "dirty~: int, ahead~: int, behind~: int, stale?: bool}" },
+{ "PullRequest",
+  "{kind: \"pending\" | \"absent\" | \"unsupported\" | \"unavailable\" | \"ok\", source?: {provider, code}, "
+  "value?: {number: int, title, url, state: \"open\" | \"closed\" | \"merged\", "
+  "checks~: \"pending\" | \"pass\" | \"fail\", checkRuns: [{name, outcome: \"pending\" | \"pass\" | \"fail\"}]}}" },
+{ "Agent",
+  "{kind, state: \"thinking\" | \"tool_use\" | \"running_background\" | \"awaiting_user\" | \"waiting\" | \"unknown\", "
+  "sessionId, model~, summary~, taskProgress~: {total: int, completed: int}, contextTokens~: int, startedAt~: int, "
+  "workflow?~: any, source, question?}" },
+{ "Ports",
+  "{status: \"unknown\" | \"known\", "
+  "list?: [{port: int, name, scope: \"any\" | \"loopback\" | \"interface\", family: \"v4\" | \"v6\"}]}" },
+{ "RestoreTarget", "{kind: \"exact\" | \"fresh\", agent, command, sessionId?}" },
+{ "Exit", "{code?: int, signal?: int, unknown?: bool}" },
+{ "Daemon", "{daemon, wire: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
+{ "Pty", "{id, pid: int, startTicks: int, exit?: Exit, fd: bool}" },

@@ -1,0 +1,61 @@
+/* Making, describing, changing and ending terminals. */
+/* clang-format off */
+ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminals, by id.", "{terminals: [Record]}",
+    ARGS(FLAG("all", "include those that have exited"),
+         FLAG("brief", "do not look for new ports first", WIRE_ONLY)),
+    .tool = "List every terminal on the host with its id, name, directory, git branch, pull request, listening ports "
+            "and, if a coding agent runs in it, that agent's state. Start here to find the id that other tools take.",
+    .example = "")
+
+ROW(VERB_GET, verb_get, "terminals_get", PADI, RIGHT_READ, "Describe one terminal.", "Record", ARGS(TERMINAL))
+
+ROW(VERB_RENAME, verb_rename, "terminals_rename", PADI, RIGHT_MANAGE, "Name a terminal.", "{id, name}",
+    ARGS(TERMINAL, NAME(REQUIRED)))
+
+ROW(VERB_RESIZE, verb_resize, "terminals_resize", PADI, RIGHT_MANAGE, "Set a terminal's size.",
+    "{id, cols: int, rows: int}", ARGS(TERMINAL, SIZE(REQUIRED)))
+
+ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach every viewer.", "{id, viewers: int}",
+    ARGS(TERMINAL))
+
+ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
+    "{id, pid: int, parentId?, worktree?: {path, branch}, ran?, warning?}",
+    ARGS(MAP("placement", REQUIRED, "on its own, or as a split of another terminal",
+             .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
+         ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
+             .source = FROM_NEW_ID),
+         PATH("cwd", OPTIONAL, "an absolute path to start in; default: home"),
+         PATH("repo", OPTIONAL, "an absolute path in the repository to make the worktree of"),
+         TEXT("worktree", OPTIONAL, 200, "make this branch, in a new git worktree, and start there; needs repo"),
+         TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
+         TEXT("run", OPTIONAL, MIB, "a shell command line, run at the first prompt as if typed"),
+         STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
+         FLAG("noShell", "argv is the root process", WIRE_ONLY),
+         FLAG("transparent", "for `kolu run`: as noShell, with nearly all of callerEnv", WIRE_ONLY),
+         NAME(OPTIONAL),
+         TEXT("intent", OPTIONAL, 64 * KIB, "what it is for, shown to people"),
+         STRINGS("env", OPTIONAL, "`NAME=VALUE`, set and saved", WIRE_ONLY),
+         STRINGS("callerEnv", OPTIONAL, "the environment to inherit from; default: padi's", .source = FROM_ENVIRON),
+         TEXT("themeName", OPTIONAL, VERB_NAME_MAX, "kept for user interfaces"),
+         MAP("canvasLayout", OPTIONAL, "kept for user interfaces: `{x, y, w, h}`"),
+         MAP("subPanel", OPTIONAL, "kept for user interfaces"),
+         MAP("rightPanel", OPTIONAL, "kept for user interfaces"),
+         SIZE(OPTIONAL), PTY_SETUP),
+    .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
+            "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
+            "of its own. The terminal lives until it is killed, however long this session lasts.",
+    .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
+
+ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
+    "Find the terminal that `kolu run` should return to. "
+    "No other connection finds it by its command while this one is open.", "{id?}",
+    ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started")))
+
+ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,
+    "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{}", ARGS(TERMINAL))
+
+ROW(VERB_KILL, verb_kill, "lifecycle_kill", PADI, RIGHT_MANAGE,
+    "End a terminal's processes, then remove its record.", "{id, pid: int}", ARGS(TERMINAL),
+    .tool = "End everything that runs in a terminal and delete it, with its screen and history. This cannot be undone. "
+            "Its worktree, if it has one, stays on disk.",
+    .example = "fix-parser", .destructive = true)

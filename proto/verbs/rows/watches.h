@@ -1,0 +1,2 @@
+/* Feeds and queues of events. */
+/* clang-format off */
