@@ -36,6 +36,7 @@ void link_close(struct link *l)
 	closep(&l->fd);
 	inbox_free(&l->inbox);
 	message_free(&l->hello);
+	message_free(&l->refusal);
 }
 
 int link_fill(struct link *l)
@@ -98,13 +99,15 @@ static int exchange(struct link *l, struct bytes requests, uint32_t id, int64_t 
 		return FAIL(err, "unanswered", "%s does not answer", name);
 	if (rc < 0)
 		return FAIL(err, "incompatible", "what answers there does not speak like %s", name);
-	if (message_failed(&m, err))
-		return -1;
-	if (reply) {
-		*reply = m;
+	bool failed = message_failed(&m, err);
+	struct message *keeper = failed ? &l->refusal : reply;
+
+	message_free(&l->refusal);
+	if (keeper) {
+		*keeper = m;
 		m = (struct message){ 0 };
 	}
-	return 0;
+	return failed ? -1 : 0;
 }
 
 static int check_hello(struct link *l, struct error *err)

@@ -20,6 +20,7 @@ struct link {
 	int fd; /* -1 while closed */
 	struct inbox inbox;
 	struct message hello;
+	struct message refusal; /* if the daemon refused the last call: .error has the details */
 	uint32_t last_id;
 	bool repeated; /* the last call was sent more than once */
 };

@@ -90,7 +90,8 @@ static int check_arg(const struct arg *arg, value *v, struct error *err)
 	abort();
 }
 
-int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err)
+int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error *err,
+                    struct pack *details)
 {
 	const struct verb *verb = &verbs[id];
 
@@ -101,10 +102,19 @@ int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err)
 	for (const struct arg *arg = verb->args; arg->name; arg++) {
 		value *v = value_get(args, arg->name);
 
-		if (!v && arg->required)
-			return FAIL(err, "bad-argument", "%s needs %s", verb->name, arg->name);
-		if (v && check_arg(arg, v, err) < 0)
-			return -1;
+		if (v ? check_arg(arg, v, err) == 0 : !arg->required)
+			continue;
+		if (!v)
+			error_set(err, "bad-argument", "%s needs %s", verb->name, arg->name);
+		pack_str(details, "field", arg->name);
+		return -1;
 	}
 	return 0;
+}
+
+int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err)
+{
+	AUTO(pack_free) struct pack ignored = { 0 };
+
+	return verb_check_with(id, rights, args, err, &ignored);
 }

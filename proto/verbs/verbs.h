@@ -2,6 +2,7 @@
  * `kolu surface` and docs/wire.md all come from this table. Names are never changed or reused. */
 #pragma once
 #include "proto/endpoint/root.h"
+#include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
 enum verb_id {
@@ -90,3 +91,6 @@ extern const struct verb verbs[VERBS];
 enum verb_id verb_find(struct bytes name, enum daemon daemon);
 /* Unknown keys pass, and nil stands for absent. */
 int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err);
+/* The same, and the name of an argument that is refused goes into details as `field`. */
+int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error *err,
+                    struct pack *details);

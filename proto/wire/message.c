@@ -152,13 +152,15 @@ void message_result(struct buf *out, uint32_t id, struct pack *result)
 	add_map(out, result);
 }
 
-void message_error(struct buf *out, uint32_t id, const struct error *err)
+void message_error(struct buf *out, uint32_t id, const struct error *err, struct pack *details)
 {
-	AUTO(pack_free) struct pack map = { 0 };
+	AUTO(pack_free) struct pack none = { 0 };
+	struct pack *map = details ? details : &none;
 	msgpack_packer packer = begin(out, MESSAGE_RESPONSE, id);
 
-	pack_str(&map, "kind", err->kind);
-	pack_str(&map, "message", err->message);
-	add_map(out, &map);
+	pack_finish(map);
+	pack_str(map, "kind", err->kind);
+	pack_str(map, "message", err->message);
+	add_map(out, map);
 	msgpack_pack_nil(&packer);
 }

@@ -49,4 +49,5 @@ int inbox_next(struct inbox *in, struct message *out);
 void message_request(struct buf *out, uint32_t id, const char *method, struct pack *params);
 void message_notification(struct buf *out, const char *method, struct pack *params);
 void message_result(struct buf *out, uint32_t id, struct pack *result);
-void message_error(struct buf *out, uint32_t id, const struct error *err);
+/* The error is a map of kind, message and the fields of details, to which those two are added. */
+void message_error(struct buf *out, uint32_t id, const struct error *err, struct pack *details);

@@ -17,16 +17,17 @@ static struct listener *listener;
 static struct watch accepting;
 static TAILQ_HEAD(, client) clients = TAILQ_HEAD_INITIALIZER(clients);
 
-static void finish(struct call *call, struct pack *result, const struct error *err, int fd)
+/* With err, fields are its details; else they are the result. */
+static void finish(struct call *call, struct pack *fields, const struct error *err, int fd)
 {
 	struct client *client = call->client;
 	AUTO(buf_free) struct buf out = { 0 };
 
 	if (client && call->message.type == MESSAGE_REQUEST) {
 		if (err)
-			message_error(&out, call->message.id, err);
+			message_error(&out, call->message.id, err, fields);
 		else
-			message_result(&out, call->message.id, result);
+			message_result(&out, call->message.id, fields);
 		peer_send(client->peer, buf_bytes(&out), fd);
 	}
 	if (client) {
@@ -51,6 +52,11 @@ void call_reply_fd(struct call *call, struct pack *result, int fd)
 void call_error(struct call *call, const struct error *err)
 {
 	finish(call, NULL, err, -1);
+}
+
+void call_error_with(struct call *call, const struct error *err, struct pack *details)
+{
+	finish(call, details, err, -1);
 }
 
 void call_fail(struct call *call, const char *kind, const char *format, ...)
@@ -92,6 +98,7 @@ static void dispatch(struct call *call)
 {
 	struct client *client = call->client;
 	struct bytes name = value_bytes(call->message.method, NULL);
+	AUTO(pack_free) struct pack details = { 0 };
 	struct error err;
 
 	call->verb = verb_find(name, setup.daemon);
@@ -99,8 +106,8 @@ static void dispatch(struct call *call)
 		call_fail(call, "unknown-verb", "%s %s has no verb '%.*s'",
 		          daemon_name(setup.daemon), build_version, (int)MIN(name.len, 64),
 		          name.ptr);
-	else if (verb_check(call->verb, client->rights, call->args, &err) < 0)
-		call_error(call, &err);
+	else if (verb_check_with(call->verb, client->rights, call->args, &err, &details) < 0)
+		call_error_with(call, &err, &details);
 	else if (client->call_count > CALLS_MAX || client->call_bytes > CALL_BYTES_MAX)
 		call_fail(call, "too-many-calls", "this connection has too many calls pending");
 	else if (call->verb == VERB_HELLO || call->verb == VERB_STATUS)

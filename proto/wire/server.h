@@ -50,4 +50,6 @@ const char *server_socket_path(void);
 void call_reply(struct call *call, struct pack *result);
 void call_reply_fd(struct call *call, struct pack *result, int fd);
 void call_error(struct call *call, const struct error *err);
+/* details, which may be NULL, are further fields of the error, beside its kind and message. */
+void call_error_with(struct call *call, const struct error *err, struct pack *details);
 void call_fail(struct call *call, const char *kind, const char *format, ...) PRINTF(3, 4);
