@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -14,6 +13,7 @@
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
 #include "proto/base/hash.h"
+#include "proto/endpoint/home.h"
 
 /* The lock file: this line, the socket directory, and the machine folder that it was chosen for. */
 #define LOCK_HEAD "kolu-lock 1\n"
@@ -34,18 +34,9 @@ const char *daemon_program(enum daemon daemon)
 static char *default_path(void)
 {
 	const char *chosen = getenv("KOLU_PADI_STATE_DIR");
-	const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
 
-	if (chosen && *chosen)
-		return xstrdup(chosen);
-	if (state && *state == '/')
-		return xasprintf("%s/kolu", state);
-	if (!home || *home != '/') {
-		const struct passwd *user = getpwuid(geteuid());
-
-		home = user ? user->pw_dir : NULL;
-	}
-	return home ? xasprintf("%s/.local/state/kolu", home) : NULL;
+	return chosen && *chosen ? xstrdup(chosen)
+	                         : home_path("XDG_STATE_HOME", ".local/state", "kolu");
 }
 
 static char *machine_folder(const char *root)

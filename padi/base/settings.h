@@ -1,0 +1,11 @@
+/* base/settings.h: the config file as padi last read it. It is read off the event loop, and only
+ * when asked, so an edit needs no restart and an idle padi no watch. Its problems are logged. */
+#pragma once
+#include "proto/base/loop.h"
+#include "proto/config/config.h"
+
+/* Read the file anew, then run done on the loop, never from inside this call. If the file cannot be
+ * read, or not within two seconds, done runs with the settings as they were. */
+void settings_refresh(loop_fn *done, void *context);
+/* The defaults, before the first reading. Valid until the event loop's next turn. */
+const struct config_value *settings_get(enum config_key key);

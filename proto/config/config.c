@@ -1,0 +1,221 @@
+#include "proto/config/config.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "proto/base/fd.h"
+#include "proto/base/utf8.h"
+#include "proto/config/lines.h"
+#include "proto/endpoint/home.h"
+
+#define CONFIG_ROW(id, ...) [id] = { __VA_ARGS__ },
+static const struct key {
+	const char *section, *name;
+	enum config_type type;
+	const char *fallback;
+} keys[] = { CONFIG_KEYS(CONFIG_ROW) };
+
+struct parsing {
+	const char *path;
+	struct config *config;
+};
+
+/* line is 0 for a problem of the whole file. */
+PRINTF(3, 4) static void complain(const struct parsing *p, int line, const char *format, ...)
+{
+	struct strv *problems = &p->config->problems;
+	AUTO(buf_free) struct buf raw = { 0 }, shown = { 0 };
+	char what[400] = "and there are more problems from here on";
+	va_list args;
+
+	if (problems->count > CONFIG_PROBLEMS_MAX)
+		return;
+	va_start(args, format);
+	if (problems->count < CONFIG_PROBLEMS_MAX)
+		vsnprintf(what, sizeof what, format, args);
+	va_end(args);
+	buf_puts(&raw, p->path);
+	if (line)
+		buf_printf(&raw, ":%d", line);
+	buf_printf(&raw, ": %s", what);
+	utf8_printable(&shown, buf_bytes(&raw));
+	strv_add(problems, buf_str(&shown));
+}
+
+static const char *parse_boolean(const char *text, bool *out)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < COUNT(words); i++) {
+		if (!strcasecmp(text, words[i])) {
+			*out = i % 2;
+			return NULL;
+		}
+	}
+	return "yes or no";
+}
+
+/* Lists are written in many ways, and no name holds any of these separators. */
+static const char *parse_programs(const char *text, struct strv *out)
+{
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	static const char separators[] = " \t,\"'[]";
+
+	while (*(text += strspn(text, separators))) {
+		size_t len = strcspn(text, separators);
+
+		if (!strchr(LETTERS, *text) || strspn(text, LETTERS "0123456789.-") < len) {
+			strv_free(out);
+			return "program names without a folder, such as: claude codex";
+		}
+		strv_take(out, xstrndup(text, len));
+		text += len;
+	}
+	return NULL;
+}
+
+/* Returns NULL, or what the key takes. */
+static const char *parse_value(enum config_type type, const char *text, struct config_value *out)
+{
+	switch (type) {
+	case CONFIG_BOOLEAN:
+		return parse_boolean(text, &out->on);
+	case CONFIG_PROGRAMS:
+		return parse_programs(text, &out->words);
+	}
+	abort();
+}
+
+static void value_free(enum config_type type, struct config_value *value)
+{
+	if (type == CONFIG_PROGRAMS)
+		strv_free(&value->words);
+}
+
+static bool is_key(const struct key *key, const struct config_line *line)
+{
+	AUTO(freep) char *dotted = xasprintf("%s.%s", key->section, key->name);
+
+	return streq(line->name, dotted) ||
+	       (streq(line->section, key->section) && streq(line->name, key->name));
+}
+
+static void complain_of_key(const struct parsing *p, const struct config_line *line)
+{
+	AUTO(buf_free) struct buf siblings = { 0 }, all = { 0 };
+
+	for (const struct key *key = keys; key < keys + COUNT(keys); key++) {
+		if (streq(line->name, key->name)) {
+			complain(p, line->number, "%s belongs under a line that says [%s]",
+			         key->name, key->section);
+			return;
+		}
+		if (streq(line->section, key->section))
+			buf_printf(&siblings, "%s%s", siblings.len ? ", " : "", key->name);
+		buf_printf(&all, "%s[%s] %s", all.len ? ", " : "", key->section, key->name);
+	}
+	if (siblings.len)
+		complain(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
+		         line->name, buf_str(&siblings));
+	else
+		complain(p, line->number, "there is no key \"%.60s\"%s%s%s; there are: %s",
+		         line->name, *line->section ? " under [" : "", line->section,
+		         *line->section ? "]" : "", buf_str(&all));
+}
+
+static void on_line(void *context, const struct config_line *line)
+{
+	const struct parsing *p = context;
+	size_t id = 0;
+
+	if (!line->name) {
+		complain(p, line->number, "\"%.60s\" is neither a [section] nor a key = value",
+		         line->value);
+		return;
+	}
+	while (id < COUNT(keys) && !is_key(&keys[id], line))
+		id++;
+	if (id == COUNT(keys)) {
+		complain_of_key(p, line);
+		return;
+	}
+
+	const struct key *key = &keys[id];
+	struct config_value *held = &p->config->values[id], value = { .words = { 0 } };
+	const char *takes = parse_value(key->type, line->value, &value);
+	if (takes) {
+		complain(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s", key->section,
+		         key->name, line->value, takes);
+		return;
+	}
+	if (held->line)
+		complain(p, line->number, "[%s] %s overrides line %d; remove one of them",
+		         key->section, key->name, held->line);
+	value_free(key->type, held);
+	*held = value;
+	held->line = line->number;
+}
+
+void config_parse(const char *path, struct bytes text, struct config *out)
+{
+	struct parsing p = { path, out };
+
+	memset(out, 0, sizeof *out);
+	for (size_t id = 0; id < COUNT(keys); id++)
+		parse_value(keys[id].type, keys[id].fallback, &out->values[id]);
+	out->unreadable = memchr(text.ptr, 0, text.len);
+	if (out->unreadable)
+		complain(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
+	else
+		config_lines(text, on_line, &p);
+}
+
+char *config_path(void)
+{
+	const char *chosen = getenv("KOLU_CONFIG");
+
+	return chosen && *chosen ? xstrdup(chosen)
+	                         : home_path("XDG_CONFIG_HOME", ".config", "kolu/config.ini");
+}
+
+/* Returns NULL, or why the file cannot be read. A pipe is refused, as it could wait for ever. */
+static const char *read_file(const char *path, struct buf *out)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	const char *chosen = getenv("KOLU_CONFIG");
+	struct stat st;
+
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return chosen && *chosen ? "there is no such file, though KOLU_CONFIG names it"
+		                         : NULL;
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return strerror(errno);
+	if (!S_ISREG(st.st_mode))
+		return streq(path, "/dev/null") ? NULL : "it is not a regular file";
+	int rc = fd_read_all(fd, CONFIG_FILE_MAX, out);
+	return rc == -EFBIG ? "it is larger than 256 KiB" : rc < 0 ? strerror(-rc) : NULL;
+}
+
+void config_load(struct config *out)
+{
+	AUTO(freep) char *path = config_path();
+	AUTO(buf_free) struct buf text = { 0 };
+	const char *why = path ? read_file(path, &text) : NULL;
+
+	config_parse(path, why ? bytes_of("") : buf_bytes(&text), out);
+	if (why) {
+		out->unreadable = true;
+		complain(&(struct parsing){ path, out }, 0, "not read: %s", why);
+	}
+}
+
+void config_free(struct config *c)
+{
+	for (size_t id = 0; id < COUNT(keys); id++)
+		value_free(keys[id].type, &c->values[id]);
+	strv_free(&c->problems);
+}

@@ -1,0 +1,44 @@
+/* config.h: the optional config file. Its keys stand once, in CONFIG_KEYS.
+ *
+ * Reading never fails. What is wrong with the file is listed in words, and the keys concerned keep
+ * their defaults. Any thread may read. docs/configuration.md describes each key. */
+#pragma once
+#include "proto/base/strv.h"
+
+enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
+
+enum config_type {
+	CONFIG_BOOLEAN,
+	CONFIG_PROGRAMS, /* names that any shell can give to a function */
+};
+
+/* KEY(id, section, name, type, default). A key is never renamed. */
+#define CONFIG_KEYS(KEY)                                                                           \
+	KEY(CONFIG_HISTORY_SAVE, "history", "save", CONFIG_BOOLEAN, "yes")                         \
+	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, "claude codex gemini opencode")
+
+#define CONFIG_ID(id, ...) id,
+enum config_key { CONFIG_KEYS(CONFIG_ID) CONFIG_KEY_COUNT };
+
+struct config_value {
+	union {
+		bool on;           /* CONFIG_BOOLEAN */
+		struct strv words; /* CONFIG_PROGRAMS */
+	};
+	int line; /* where it was set; 0 for the default */
+};
+
+/* Zero-initialised holds nothing, and may be freed. */
+struct config {
+	struct config_value values[CONFIG_KEY_COUNT];
+	struct strv problems; /* each "PATH:LINE: what is wrong, and the mend", fit to print */
+	bool unreadable;      /* there is a file, and what it says is unknown */
+};
+
+/* $KOLU_CONFIG, else kolu/config.ini in the user's config folder. The caller frees. */
+char *config_path(void);
+/* Fill *out from that file. It waits for the disk, so it is not for an event loop. */
+void config_load(struct config *out);
+/* The same from text. path is only for the problems' words. */
+void config_parse(const char *path, struct bytes text, struct config *out);
+void config_free(struct config *c);

@@ -1,0 +1,111 @@
+/* The config file, as people type it. */
+#include "proto/base/buf.h"
+#include "proto/config/config.h"
+#include "test/unit/unit.h"
+
+/* The values, then a line for each problem. */
+static void assert_reads(struct bytes text, const char *expected)
+{
+	AUTO(config_free) struct config c = { 0 };
+	AUTO(buf_free) struct buf got = { 0 };
+
+	config_parse("f", text, &c);
+	const struct strv *agents = &c.values[CONFIG_SHELL_AGENTS].words;
+	buf_puts(&got, c.values[CONFIG_HISTORY_SAVE].on ? "yes" : "no");
+	for (size_t i = 0; i < agents->count; i++)
+		buf_printf(&got, " %s", agents->items[i]);
+	for (size_t i = 0; i < c.problems.count; i++)
+		buf_printf(&got, "\n%s", c.problems.items[i]);
+	assert_string_equal(buf_str(&got), expected);
+}
+
+#define DEFAULTS "yes claude codex gemini opencode"
+
+TEST(an_empty_file_gives_the_defaults)
+{
+	assert_reads(bytes_of(""), DEFAULTS);
+	assert_reads(bytes_of("# nothing\n\n; at all\n[history]\n"), DEFAULTS);
+}
+
+TEST(every_spelling_reads_as_the_clean_one)
+{
+	static const char *const spellings[] = {
+		"[history]\nsave = no\n[shell]\nagents = amp Aider\n",
+		"\ufeff[history]\r\nsave = no\r\n[shell]\r\nagents = amp Aider",
+		"[history]\rsave=no\r[shell]\ragents=amp,Aider\r",
+		"[HISTORY]\nSave = FALSE\n[Shell]\nAGENTS: amp, Aider,\n",
+		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp   Aider\n",
+		"[history] # why\nsave = 0 ; private\n[shell];x\nagents = amp Aider # codex\n",
+		"[\"history\"]\n'save' = \"no\" # it's off\n[shell]\nagents = 'amp Aider';x\n",
+		"[history]\nsave\u00a0=\u00a0“no”\u00a0\n[shell]\nagents = [\"amp\", \"Aider\"]\n",
+		"history.save = no\nshell.agents = \"amp\" \"Aider\"\n",
+	};
+
+	for (size_t i = 0; i < COUNT(spellings); i++)
+		assert_reads(bytes_of(spellings[i]), "no amp Aider");
+}
+
+TEST(a_line_of_any_length_is_one_line)
+{
+	AUTO(buf_free) struct buf text = { 0 }, expected = { 0 };
+
+	buf_printf(&text, "# %0900d = x\n[shell]\n%900sagents =", 0, "");
+	buf_puts(&expected, "yes");
+	for (int i = 0; i < 500; i++) {
+		buf_printf(&text, " agent-%d", i);
+		buf_printf(&expected, " agent-%d", i);
+	}
+	buf_puts(&text, "\nwhat\n");
+	buf_puts(&expected, "\nf:4: \"what\" is neither a [section] nor a key = value");
+	assert_reads(buf_bytes(&text), buf_str(&expected));
+}
+
+TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
+{
+	assert_reads(bytes_of("save = no\n"
+	                      "[history\n"
+	                      "[history]\n"
+	                      "safe = no\n"
+	                      "save = \033[2Jmaybe\n"
+	                      "save = yes\n"
+	                      "save = no\n"
+	                      "[shel]\n"
+	                      "agent = amp\n"
+	                      "[shell]\n"
+	                      "agents = amp $(reboot)\n"),
+	             "no claude codex gemini opencode\n"
+	             "f:1: save belongs under a line that says [history]\n"
+	             "f:2: \"[history\" is neither a [section] nor a key = value\n"
+	             "f:4: [history] has no key \"safe\"; it has: save\n"
+	             "f:5: [history] save cannot be \" [2Jmaybe\"; it takes yes or no\n"
+	             "f:7: [history] save overrides line 6; remove one of them\n"
+	             "f:9: there is no key \"agent\" under [shel]; there are: [history] save, "
+	             "[shell] agents\n"
+	             "f:11: [shell] agents cannot be \"amp $(reboot)\"; it takes program names "
+	             "without a folder, such as: claude codex");
+}
+
+TEST(an_empty_list_means_none)
+{
+	assert_reads(bytes_of("[shell]\nagents = # none\n"), "yes");
+}
+
+TEST(utf16_is_named)
+{
+	assert_reads((struct bytes){ (const uint8_t *)"\xff\xfe[\0s\0", 6 },
+	             DEFAULTS "\nf: it is UTF-16, or not text at all; save it as UTF-8");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_empty_file_gives_the_defaults),
+		cmocka_unit_test(every_spelling_reads_as_the_clean_one),
+		cmocka_unit_test(a_line_of_any_length_is_one_line),
+		cmocka_unit_test(each_mistake_is_named_with_its_line_and_the_rest_is_read),
+		cmocka_unit_test(an_empty_list_means_none),
+		cmocka_unit_test(utf16_is_named),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
