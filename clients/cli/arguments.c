@@ -41,17 +41,52 @@ static bool is_blank(const char *text)
 	return !text[strspn(text, " \t\r\n\v\f")];
 }
 
+static const struct flag *find_letter(const struct flag *flags, const char *letters, char letter)
+{
+	if (!letters || !strchr(letters, letter))
+		return NULL;
+	while (flags->name && flags->name[0] != letter)
+		flags++;
+	return flags->name ? flags : NULL;
+}
+
+const struct flag *flag_named_by(const struct command *c, const char *word, const char **joined)
+{
+	const struct flag *flag;
+
+	if (word[1] == '-') {
+		size_t len = strcspn(word + 2, "=");
+
+		*joined = word[2 + len] ? word + 3 + len : NULL;
+		flag = find_flag(common_flags, word + 2, len);
+		return flag || !c ? flag : find_flag(c->flags, word + 2, len);
+	}
+	*joined = word[2] ? word + 2 + (word[2] == '=') : NULL;
+	flag = streq(word, "-h")   ? find_flag(common_flags, "help", strlen("help"))
+	       : streq(word, "-v") ? find_flag(common_flags, "version", strlen("version"))
+	       : c                 ? find_letter(c->flags, c->letters, word[1])
+	                           : NULL;
+	return flag && *joined && !flag->takes ? NULL : flag;
+}
+
+static int pass_flag_on(char **rest, struct invocation *in)
+{
+	int count = rest[1] && in->command->own_flag_takes_value(in, *rest) ? 2 : 1;
+
+	for (int i = 0; i < count; i++)
+		strv_add(&in->words, rest[i]);
+	return count;
+}
+
 /* Returns how many arguments the flag took, or -1. */
 static int take_flag(char **rest, struct invocation *in, struct error *err)
 {
-	const char *word = streq(*rest, "-h") ? "--help" : streq(*rest, "-v") ? "--version" : *rest;
-	size_t len = strcspn(word + 2, "=");
-	const char *joined = word[2 + len] ? word + 3 + len : NULL;
-	const struct flag *flag = find_flag(common_flags, word + 2, len);
+	const char *word = *rest, *joined;
+	const struct flag *flag = flag_named_by(in->command, word, &joined);
 
-	if (!flag && in->command)
-		flag = find_flag(in->command->flags, word + 2, len);
-	if (!flag || word[1] != '-')
+	if (!flag && in->command && in->command->own_flag_takes_value)
+		return pass_flag_on(rest, in);
+	if (!flag)
 		return FAIL(err, "usage", "unknown flag %.80s%s; see `kolu %s%s--help`", word,
 		            in->command && in->command->max_words == WORDS_ANY
 		                    ? " (put -- before words that start with a dash)"
@@ -93,7 +128,8 @@ static int check_words(const struct invocation *in, struct error *err)
 	if (in->words.count > c->max_words)
 		return FAIL(err, "usage", "unexpected argument '%.80s'; see `kolu %s --help`",
 		            in->words.items[c->max_words], c->name);
-	if (c->min_words && is_blank(in->words.items[0]))
+	if (in->words.count && c->words && starts_with(c->words + (*c->words == '['), "ID") &&
+	    is_blank(in->words.items[0]))
 		return FAIL(err, "usage", "the terminal's id is empty");
 	return 0;
 }
@@ -110,6 +146,8 @@ int arguments_parse(int argc, char **argv, struct invocation *in, struct error *
 		taken = 1;
 		if (!flags_over && streq(word, "--")) {
 			flags_over = true;
+			if (in->command && in->command->own_flag_takes_value)
+				strv_add(&in->words, word);
 		} else if (!flags_over && word[0] == '-' && word[1]) {
 			taken = take_flag(argv + i, in, err);
 		} else if (!in->command) {

@@ -6,6 +6,10 @@
  */
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err);
 
+/* The flag that a word such as --out, --out=F, -o or -oF names, or NULL. c may be NULL. *joined is
+ * the value within the word, or NULL. */
+const struct flag *flag_named_by(const struct command *c, const char *word, const char **joined);
+
 /* NULL if the flag was not given; "" for a switch that was. */
 const char *flag_value(const struct invocation *in, const char *name);
 void flag_values(const struct invocation *in, const char *name, struct strv *out);

@@ -28,6 +28,11 @@ struct command {
 
 	const char *summary, *details, *example;
 	const struct flag *flags; /* ends at a row without a name */
+	const char *letters;      /* with "o", -o is the first flag whose name starts so */
+	/* For a verb with further flags that it parses itself. Each of those goes into words as it
+	 * is, as does a "--". This says whether the argument after such a flag is its value, and so
+	 * goes along whatever it looks like; words holds what came before. */
+	bool (*own_flag_takes_value)(const struct invocation *in, const char *flag);
 	/* Returns the exit status, or -1 with *err for status 1. */
 	int (*run)(struct invocation *in, struct error *err);
 };
