@@ -1,13 +1,19 @@
 /* git/worktree.h: make a terminal's worktree, with the git command, off the event loop. */
 #pragma once
+#include <sys/types.h>
+
 #include "proto/base/error.h"
 #include "proto/base/strv.h"
+
+/* The longest that a checkout and its hooks may take. */
+enum { WORKTREE_CHECKOUT_MS = 600000 };
 
 struct worktree_request {
 	const char *repo, *name;
 	const char *base;       /* may be NULL */
 	const char *terminal;   /* its id: a retry for the same one finds what the first try made */
-	const struct strv *env; /* for git and its hooks */
+	const struct strv *env; /* for git and its hooks; NULL for padi's */
+	const mode_t *umask;    /* of its files; NULL for 022 */
 };
 
 struct worktree_made {

@@ -2,4 +2,8 @@
 #pragma once
 #include "proto/base/error.h"
 
+enum { WORKTREE_NAME_MAX = 200 };
+
+/* A name that passes is a branch name to git, and a path that stays below its folder. The kind of
+ * a refusal is "bad-worktree-name". */
 int worktree_name_check(const char *name, struct error *err);

@@ -1,0 +1,7 @@
+/* git/errand.h: job_aside, for requests that name a path. A few run at once for each path and the
+ * rest wait their turn, so a mount that hangs holds few threads, and holds up only its own. */
+#pragma once
+#include "padi/base/job.h"
+
+/* Copies path. Kind "busy" if too many are waiting for it. done never runs from inside this. */
+void errand_run(const char *path, job_work *work, job_done *done, void *context);

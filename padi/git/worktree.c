@@ -1,0 +1,229 @@
+/* The branch is made first, with the terminal's id in its reflog. That one atomic step both refuses
+ * a rival and lets a retry know its own work. */
+#include "padi/git/worktree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "padi/git/errand.h"
+#include "padi/git/origin.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/verbs/worktree_name.h"
+
+enum { LOCK_POLL_US = 20000 };
+
+struct making {
+	char *repo, *name, *base, *mark, *ref;
+	struct strv env;
+	mode_t umask;
+	int64_t asked_ms;
+	struct child_request how;
+	struct layout layout;
+	char *path;
+	struct worktree_made made;
+	worktree_done *done;
+	void *context;
+};
+
+static bool branch_is_ours(const struct making *m)
+{
+	AUTO(freep)
+	char *log = git_ask(
+	        &m->how, WORDS("log", "-g", "--no-show-signature", "--format=%gs", m->ref, "--"));
+
+	return log && strstr(log, m->mark);
+}
+
+static int refuse_branch(const struct making *m, struct error *err)
+{
+	return FAIL(err, "worktree-exists",
+	            "the branch '%s' already exists in %s; pick another name", m->name,
+	            m->layout.main_root);
+}
+
+static int claim_branch(struct making *m, struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	int status =
+	        git_run(&m->how, WORDS("show-ref", "--quiet", "--verify", m->ref), &result, err);
+
+	if (status == 0)
+		return branch_is_ours(m) ? 0 : refuse_branch(m, err);
+	if (status != 1)
+		return -1;
+	if (layout_has("", m->path))
+		return FAIL(err, "worktree-exists", "%s already exists; pick another name",
+		            m->path);
+
+	AUTO(freep)
+	char *start = origin_start_point(&m->how, &m->layout, m->base, m->asked_ms,
+	                                 &m->made.warning, err);
+	if (!start)
+		return -1;
+	if (git_run(&m->how,
+	            WORDS("update-ref", "--create-reflog", "-m", m->mark, m->ref, start, ""),
+	            &result, err) == 0 ||
+	    branch_is_ours(m))
+		return 0;
+	AUTO(freep) char *rivals = repository_commit(&m->how, m->ref);
+	return rivals ? refuse_branch(m, err) : -1;
+}
+
+/* Like mkdir -p, with the caller's umask in place of padi's. */
+static int make_directories(const char *path, mode_t mask)
+{
+	if (mkdir(path, 0700) == 0)
+		return chmod(path, 0777 & ~mask);
+	if (errno != ENOENT)
+		return errno == EEXIST ? 0 : -1;
+	AUTO(freep) char *parent = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	if (!*parent || make_directories(parent, mask) < 0)
+		return -1;
+	return mkdir(path, 0700) == 0 ? chmod(path, 0777 & ~mask) : errno == EEXIST ? 0 : -1;
+}
+
+/* In info/exclude, which is no part of any commit. */
+static int exclude_folder(const struct making *m, struct error *err)
+{
+	static const char LINE[] = "\n/" WORKTREES_FOLDER "\n";
+	AUTO(freep) char *info = xasprintf("%s/info", m->layout.common_dir);
+	AUTO(freep) char *path = xasprintf("%s/exclude", info);
+	AUTO(buf_free) struct buf text = { 0 };
+	bool is_new = !layout_has(info, "exclude");
+
+	make_directories(info, m->umask);
+	AUTO(closep) int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return FAIL_SYSTEM(err, "cannot open %s", path);
+	if (is_new)
+		fchmod(fd, 0666 & ~m->umask);
+	flock(fd, LOCK_EX);
+	buf_byte(&text, '\n');
+	int rc = fd_read_all(fd, GIT_OUTPUT_MAX, &text);
+	if (rc == 0 && !strstr(buf_str(&text), LINE))
+		rc = fd_write_all(fd, bytes_of(LINE + (text.ptr[text.len - 1] == '\n')));
+	errno = -rc;
+	return rc < 0 ? FAIL_SYSTEM(err, "cannot add to %s", path) : 0;
+}
+
+/* Returns the worktree's directory, locked. git holds the lock as its standard input, which hooks
+ * do not inherit, so a git that has outlived the last padi is waited for. */
+static int lock_directory(const struct making *m, struct error *err)
+{
+	for (int64_t deadline_ms = clock_now_ms() + WORKTREE_CHECKOUT_MS;
+	     clock_now_ms() < deadline_ms; usleep(LOCK_POLL_US)) {
+		if (make_directories(m->path, m->umask) < 0)
+			return FAIL_SYSTEM(err, "cannot make %s", m->path);
+		AUTO(closep) int fd = open(m->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (fd < 0)
+			return FAIL_SYSTEM(err, "cannot open %s", m->path);
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			return fd_take(&fd);
+	}
+	return FAIL(err, "git-timeout", "an earlier git is still making %s", m->path);
+}
+
+static enum checkout {
+	CHECKOUT_NONE,
+	CHECKOUT_CUT_SHORT,
+	CHECKOUT_WHOLE
+} checkout_at(const char *path)
+{
+	AUTO(layout_free) struct layout l = { 0 };
+
+	if (!layout_has(path, ".git"))
+		return CHECKOUT_NONE;
+	if (layout_find(path, NULL, NULL, &l) < 0)
+		return CHECKOUT_CUT_SHORT;
+	return layout_has(l.git_dir, "locked") && !layout_has(l.git_dir, "index")
+	               ? CHECKOUT_CUT_SHORT
+	               : CHECKOUT_WHOLE;
+}
+
+static int add_worktree(struct making *m, struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(closep) int directory = lock_directory(m, err);
+	struct child_request how = m->how;
+	int status = 0;
+
+	if (directory < 0)
+		return -1;
+	how.input = &directory;
+	how.timeout_ms = WORKTREE_CHECKOUT_MS;
+	if (checkout_at(m->path) == CHECKOUT_CUT_SHORT)
+		git_run(&how, WORDS("worktree", "remove", "--force", "--force", m->path), &result,
+		        err);
+	if (checkout_at(m->path) != CHECKOUT_WHOLE)
+		status = git_run(&how, WORDS("worktree", "add", "--quiet", m->path, m->name),
+		                 &result, err);
+	if (checkout_at(m->path) == CHECKOUT_WHOLE)
+		m->made.path = m->path; /* even if its hook has failed */
+	return status ? -1 : 0;
+}
+
+/* Without its worktree the branch would only stand in the way of the next try. git keeps one that
+ * is checked out. */
+static void give_up_branch(const struct making *m)
+{
+	free(git_ask(&m->how, WORDS("branch", "--quiet", "-D", m->name)));
+	rmdir(m->path);
+}
+
+static int make(void *context, struct error *err)
+{
+	struct making *m = context;
+
+	if (worktree_name_check(m->name, err) < 0 || repository_find(m->repo, &m->layout, err) < 0)
+		return -1;
+	m->how.directory = m->layout.top ? m->layout.top : m->layout.git_dir;
+	m->path = xasprintf("%s/" WORKTREES_FOLDER "/%s", m->layout.main_root, m->name);
+	if (claim_branch(m, err) < 0)
+		return -1;
+	if (exclude_folder(m, err) == 0 && add_worktree(m, err) == 0)
+		return 0;
+	if (!m->made.path)
+		give_up_branch(m);
+	return -1;
+}
+
+static void on_made(void *context, const struct error *err)
+{
+	struct making *m = context;
+
+	m->done(m->context, &m->made, err);
+	free(m->repo);
+	free(m->name);
+	free(m->base);
+	free(m->mark);
+	free(m->ref);
+	free(m->path);
+	free(m->made.warning);
+	strv_free(&m->env);
+	layout_free(&m->layout);
+	free(m);
+}
+
+void worktree_create(const struct worktree_request *request, worktree_done *done, void *context)
+{
+	struct making *m = xcalloc(1, sizeof *m);
+
+	*m = (struct making){
+		.repo = xstrdup(request->repo),
+		.name = xstrdup(request->name),
+		.base = xstrdup(request->base),
+		.mark = xasprintf("kolu: created for terminal %s", request->terminal),
+		.ref = xasprintf("refs/heads/%s", request->name),
+		.umask = request->umask ? *request->umask : 022,
+		.asked_ms = clock_now_ms(),
+		.how = { .env = &m->env, .umask = &m->umask },
+		.done = done,
+		.context = context,
+	};
+	git_environment(request->env, &m->env);
+	errand_run(m->repo, make, on_made, m);
+}

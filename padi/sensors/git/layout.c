@@ -1,0 +1,223 @@
+#include "padi/sensors/git/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+enum { OBJECT_CACHE_BYTES = 16 * MIB };
+
+static void start_libgit2(void)
+{
+	static const char *extensions[] = { "relativeworktrees", "worktreeconfig" };
+
+	git_libgit2_init();
+	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, COUNT(extensions));
+	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE_BYTES);
+	/* git does not hash what it reads either. */
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+}
+
+void libgit2_prepare(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start_libgit2);
+}
+
+void layout_free(struct layout *l)
+{
+	free(l->top);
+	free(l->git_dir);
+	free(l->common_dir);
+	free(l->main_root);
+	*l = (struct layout){ 0 };
+}
+
+struct layout layout_copy(const struct layout *l)
+{
+	return (struct layout){ xstrdup(l->top), xstrdup(l->git_dir), xstrdup(l->common_dir),
+		                xstrdup(l->main_root) };
+}
+
+static bool same(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
+bool layout_equal(const struct layout *a, const struct layout *b)
+{
+	return same(a->top, b->top) && same(a->git_dir, b->git_dir) &&
+	       same(a->common_dir, b->common_dir) && same(a->main_root, b->main_root);
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+	size_t len = streq(directory, "/") ? 0 : strlen(directory);
+
+	if (strncmp(path, directory, len) != 0 || (path[len] && path[len] != '/'))
+		return NULL;
+	return path + len + (path[len] == '/');
+}
+
+char *layout_read_line(const char *directory, const char *name)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", directory, name);
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	char text[PATH_MAX + 16];
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return NULL;
+	ssize_t len = read(fd, text, sizeof text - 1);
+	if (len <= 0)
+		return NULL;
+	while (len && (text[len - 1] == '\n' || text[len - 1] == '\r'))
+		len--;
+	return xstrndup(text, (size_t)len);
+}
+
+bool layout_has(const char *directory, const char *name)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", directory, name);
+	struct stat st;
+
+	return lstat(path, &st) == 0;
+}
+
+static char *resolve(const char *directory, const char *path)
+{
+	AUTO(freep) char *joined = xasprintf("%s/%s", *path == '/' ? "" : directory, path);
+
+	return realpath(joined, NULL);
+}
+
+void config_freep(git_config **config)
+{
+	git_config_free(*config);
+}
+
+char *config_text(git_config *config, const char *name)
+{
+	git_buf found = { 0 };
+	char *text = config && git_config_get_string_buf(&found, config, name) == 0 && found.size
+	                     ? xstrdup(found.ptr)
+	                     : NULL;
+
+	git_buf_dispose(&found);
+	return text;
+}
+
+bool config_flag(git_config *config, const char *name)
+{
+	int on = 0;
+
+	return config && git_config_get_bool(&on, config, name) == 0 && on;
+}
+
+static int add_file(git_config *config, const char *directory, const char *name,
+                    git_config_level_t level)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", directory, name);
+
+	return git_config_add_file_ondisk(config, path, level, NULL, 0);
+}
+
+static git_config *open_config(const char *git_dir, const char *common_dir, bool users_too)
+{
+	git_config *config = NULL;
+
+	libgit2_prepare();
+	if ((users_too ? git_config_open_default(&config) : git_config_new(&config)) == 0 &&
+	    add_file(config, common_dir, "config", GIT_CONFIG_LEVEL_LOCAL) == 0 &&
+	    (!config_flag(config, "extensions.worktreeconfig") ||
+	     add_file(config, git_dir, "config.worktree", GIT_CONFIG_LEVEL_APP) == 0))
+		return config;
+	git_config_free(config);
+	return NULL;
+}
+
+git_config *layout_config(const struct layout *l)
+{
+	AUTO(config_freep) git_config *live = open_config(l->git_dir, l->common_dir, true);
+	git_config *snapshot = NULL;
+
+	return live && git_config_snapshot(&snapshot, live) == 0 ? snapshot : NULL;
+}
+
+/* Takes git_dir, which may be NULL. Whether it is one, and then *l has its two directories. */
+static bool adopt(char *git_dir, struct layout *l)
+{
+	if (git_dir && layout_has(git_dir, "HEAD")) {
+		AUTO(freep) char *link = layout_read_line(git_dir, "commondir");
+		char *common = link ? resolve(git_dir, link) : xstrdup(git_dir);
+
+		if (common && layout_has(common, "objects") && layout_has(common, "refs")) {
+			*l = (struct layout){ .git_dir = git_dir, .common_dir = common };
+			return true;
+		}
+		free(common);
+	}
+	free(git_dir);
+	return false;
+}
+
+/* holder is the directory whose .git led to the repository, or NULL. */
+static void find_checkouts(const char *holder, struct layout *l)
+{
+	AUTO(config_freep) git_config *config = open_config(l->common_dir, l->common_dir, false);
+	AUTO(freep) char *elsewhere = config_text(config, "core.worktree");
+	const char *last = strrchr(l->common_dir, '/');
+	bool bare = config_flag(config, "core.bare"), linked = layout_is_linked(l);
+	char *main_top = elsewhere && !bare ? resolve(l->common_dir, elsewhere) : NULL;
+
+	if (!main_top && holder && !linked)
+		main_top = xstrdup(holder);
+	if (!main_top && (streq(last, "/.git") || streq(last, "/.bare")))
+		main_top = resolve(l->common_dir, "..");
+	l->top = xstrdup(linked ? holder : bare ? NULL : main_top);
+	l->main_root = main_top ? main_top : xstrdup(l->common_dir);
+}
+
+/* Returns 0, -EAGAIN to go on upwards, or -ENOENT. */
+static int look_in(const char *directory, struct layout *out)
+{
+	AUTO(freep) char *link = layout_read_line(directory, ".git");
+	const char *target = !link ? ".git" : starts_with(link, "gitdir: ") ? link + 8 : NULL;
+
+	if (target && (link || layout_has(directory, ".git")) &&
+	    adopt(resolve(directory, target), out))
+		find_checkouts(directory, out);
+	else if (link)
+		return -ENOENT; /* a checkout that has lost its repository is no part of another */
+	else if (adopt(xstrdup(directory), out))
+		find_checkouts(NULL, out);
+	else
+		return -EAGAIN;
+	return 0;
+}
+
+int layout_find(const char *directory, layout_visitor *visit, void *context, struct layout *out)
+{
+	AUTO(freep) char *at = realpath(directory, NULL);
+	struct stat first, st;
+
+	if (!at || stat(at, &first) < 0)
+		return errno == ENOTDIR ? -ENOENT : -errno;
+	do {
+		if (visit)
+			visit(context, at);
+		int rc = look_in(at, out);
+		if (rc != -EAGAIN)
+			return rc;
+		if (streq(at, "/"))
+			break;
+		char *slash = strrchr(at, '/');
+		slash[slash == at] = 0;
+	} while (stat(at, &st) == 0 && st.st_dev == first.st_dev);
+	return -ENOENT;
+}
