@@ -1,0 +1,244 @@
+"""What all the stand-ins share: the keyboard, the input box, and the course of a turn.
+
+A subclass gives one agent's signals, files and looks. Few modules are imported, to start quickly."""
+from __future__ import annotations
+
+import json
+import os
+import re
+import select
+import signal
+import sys
+import termios
+import time
+import tty
+
+PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+SEQUENCE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|O.)")
+PLAIN = re.compile(rb"[^\x00-\x08\x0b-\x1f\x7f]+")
+COMMAND, QUESTION = "touch mock-ran", "Which colour?"
+POLL_S = 0.01
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def timestamp() -> str:
+    ms = now_ms()
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(ms // 1000)) + f".{ms % 1000:03}Z"
+
+
+def new_uuid() -> str:
+    return "{:.8}-{:.4}-4{:.3}-8{:.3}-{:.12}".format(*(os.urandom(6).hex() for _ in range(5)))
+
+
+def append(path: str, *rows: object) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "ab", buffering=0) as file:
+        file.write("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode())
+
+
+def option(*names: str) -> str | None:
+    """The word after one of these on the command line."""
+    return next((value for name, value in zip(sys.argv[1:], sys.argv[2:]) if name in names), None)
+
+
+def write(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+class Interrupted(Exception):
+    """Escape was pressed during a turn."""
+
+
+class Agent:
+    name = session = ""
+    alternate_screen = True
+    # An Enter within burst_s of typed text of burst_bytes or more is a line break in the box.
+    burst_s, burst_bytes, burst_after_paste = 0.015, 800, False
+
+    def __init__(self) -> None:
+        self.unread = b""
+        self.draft = ""
+        self.burst_ends = 0.0
+        self.history: list[str] = []
+        self.queued: list[str] = []
+        self.dialog: str | None = None
+        self.busy = False
+
+    def open(self) -> None:
+        """Choose or resume the conversation, or exit."""
+
+    def greet(self) -> None:
+        """The terminal is raw: ask it things."""
+
+    def tell(self, event: str, text: str = "") -> None:
+        """Signal and file one of: idle prompt tool permission question approved result done failed
+        interrupted cleared quit."""
+
+    def footer(self, width: int) -> tuple[list[str], int, int]:
+        """The bottom rows, and the cursor's row among them and its column."""
+        raise NotImplementedError
+
+    def log(self, event: str, **facts: object) -> None:
+        append(os.path.expanduser("~/standins.log"),
+               {"event": event, "agent": self.name, "pid": os.getpid(), "at": now_ms(), "session": self.session,
+                "terminal": os.environ.get("KAVAL_TERMINAL_ID"), **facts})
+
+    def draft_rows(self, width: int) -> list[str]:
+        return [line[-width:] for line in self.draft.replace("\t", " ").split("\n")[-5:]]
+
+    def draw(self) -> None:
+        width, height = os.get_terminal_size(0)
+        footer, y, x = self.footer(width)
+        room = max(height - len(footer), 1)
+        above = [line[:width] for line in self.history[-room:]]
+        rows = above + [""] * (room - len(above)) + footer
+        write("\x1b[?2026h\x1b[H" + "\r\n".join(f"\x1b[2K{row}\x1b[m" for row in rows) +
+              f"\x1b[{room + y + 1};{x + 1}H\x1b[?2026l")
+
+    def fill(self, timeout_s: float | None) -> bool:
+        if not select.select([0], [], [], timeout_s)[0]:
+            return False
+        if not (data := os.read(0, 1 << 16)):
+            sys.exit(1)
+        self.unread += data
+        return True
+
+    def take(self, count: int) -> bytes:
+        taken, self.unread = self.unread[:count], self.unread[count:]
+        return taken
+
+    def key(self, timeout_s: float | None) -> str | None:
+        """Typed or pasted text, or one control character."""
+        if not self.unread and not self.fill(timeout_s):
+            return None
+        if self.unread.startswith(b"\x1b") and not SEQUENCE.match(self.unread):
+            self.fill(POLL_S)
+        if self.unread.startswith(PASTE_START):
+            while PASTE_END not in self.unread:
+                self.fill(None)
+            text = self.take(self.unread.index(PASTE_END) + len(PASTE_END))[len(PASTE_START):-len(PASTE_END)]
+            if self.burst_after_paste:
+                self.burst_ends = time.monotonic() + self.burst_s
+            return text.decode(errors="replace").replace("\r", "\n")
+        if sequence := SEQUENCE.match(self.unread):
+            self.take(sequence.end())
+            return None
+        if plain := PLAIN.match(self.unread):
+            if plain.end() >= self.burst_bytes or time.monotonic() < self.burst_ends:
+                self.burst_ends = time.monotonic() + self.burst_s
+            return self.take(plain.end()).decode(errors="replace")
+        key = self.take(1).decode()
+        return "\n" if key == "\r" and time.monotonic() < self.burst_ends else key
+
+    def edit(self, timeout_s: float | None) -> None:
+        key = self.key(timeout_s)
+        if key is None:
+            return
+        if key == "\x1b" and self.busy:
+            raise Interrupted
+        if key == "\x04" and not self.draft:
+            sys.exit(0)
+        if key == "\r" and self.draft.strip():
+            self.log("prompt", text=self.draft)
+            self.queued.append(self.draft)
+            self.draft = ""
+        elif key in ("\x03", "\x15"):
+            self.draft = ""
+        elif key == "\x7f":
+            self.draft = self.draft[:-1]
+        elif key not in ("\r", "\x1b"):
+            self.draft += key
+        self.draw()
+
+    def work(self, seconds: float = 0, until: str | None = None) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline or (until and not os.path.exists(until)):
+            self.edit(POLL_S)
+
+    def ask(self, dialog: str, text: str) -> None:
+        self.dialog = dialog
+        self.tell(dialog, text)
+        self.draw()
+        while (key := self.key(None)) not in ("\r", "1", "\x1b"):
+            if key:
+                self.log("stray", text=key)
+        self.dialog = None
+        self.log("answer", dialog=dialog, accepted=key != "\x1b")
+        if key == "\x1b":
+            raise Interrupted
+        self.tell("approved")
+        self.draw()
+
+    def turn(self, prompt: str) -> None:
+        self.history += ["", *f"> {prompt}".split("\n")]
+        self.tell("prompt", prompt)
+        self.draw()
+        for word, value in re.findall(r"mock:(\w+)(?:=(\S+))?", prompt):
+            if word == "until":
+                self.work(until=value)
+            elif word == "sleep":
+                self.work(int(value) / 1000)
+            elif word in ("tool", "run"):
+                self.tell("tool", COMMAND)
+                if word == "tool":
+                    self.ask("permission", COMMAND)
+                self.work(until=value)
+                self.tell("result")
+            elif word == "ask":
+                self.ask("question", QUESTION)
+                self.tell("result")
+            elif word == "fail":
+                return self.finish("failed", "API Error: 400 scripted failure")
+            elif word == "quit":
+                sys.exit(0)
+        self.finish("done", f"You said: {prompt}")
+
+    def finish(self, event: str, text: str) -> None:
+        self.busy = False
+        self.history += ["", *text.split("\n")]
+        self.draw()
+        self.log("end", how=event)
+        self.tell(event, text)
+
+    def serve(self) -> None:
+        self.draw()
+        self.tell("idle")
+        while True:
+            while not self.queued:
+                self.edit(None)
+            prompt = self.queued.pop(0)
+            if prompt in ("/exit", "/quit"):
+                return
+            if prompt in ("/clear", "/new"):
+                self.tell("cleared")
+                continue
+            self.busy = True
+            try:
+                self.turn(prompt)
+            except Interrupted:
+                self.finish("interrupted", "Interrupted")
+
+    def main(self) -> None:
+        self.open()
+        self.log("start", argv=sys.argv[1:], cwd=os.getcwd())
+        while (gate := os.environ.get("STANDIN_GATE")) and not os.path.exists(gate):
+            time.sleep(POLL_S)
+        for ending in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+        cooked = termios.tcgetattr(0)
+        tty.setraw(0)  # which drops what was typed too early
+        write("\x1b[?2004h" + "\x1b[?1049h" * self.alternate_screen)
+        try:
+            self.greet()
+            self.serve()
+        finally:
+            try:
+                self.tell("quit")
+                write("\x1b[?2004l\x1b]0;\a" + ("\x1b[?1049l" if self.alternate_screen else "\r\n"))
+                termios.tcsetattr(0, termios.TCSANOW, cooked)
+            except (OSError, termios.error):
+                os._exit(129)  # the terminal has hung up

@@ -1,0 +1,85 @@
+"""Stand-ins for the real agents, on a private kolu's PATH under the real names.
+
+    agents = Standins(kolu)                   # before the terminals are created
+    terminal = agents.start("claude")         # or kolu.create("--", "claude")
+    agents.submit(terminal, "hello mock:tool")
+    agents.reach(terminal, "awaiting_user")
+
+A turn ends at once with the reply "You said: PROMPT", but for these words in the prompt, in their order:
+
+    mock:until=FILE    think until the file exists        mock:sleep=MS   think for so long
+    mock:run=FILE      run a tool until it exists         mock:ask        ask "Which colour?"
+    mock:tool[=FILE]   ask permission first               mock:fail       end in an API error
+    mock:quit          exit
+
+In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empties the box, and /clear and /exit
+work. A prompt that is submitted during a turn is queued. In the environment (`create --env`):
+
+    STANDIN_GATE=FILE  take no input until it exists; what is typed before is lost
+    STANDIN_LATE_MS=N  write the reply to the transcript that long after the turn is said to be over
+"""
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import Kolu, until
+
+NAMES = ("claude",)
+LAUNCHER = """#!{python} -IS
+import sys
+sys.path.append({folder!r})
+from standin.{name} import {title}
+{title}().main()
+"""
+
+
+class Standins:
+    def __init__(self, kolu: Kolu) -> None:
+        self.kolu, self.bin = kolu, kolu.folder / "standins"
+        self.bin.mkdir()
+        for name in NAMES:
+            (self.bin / name).write_text(LAUNCHER.format(python=sys.executable, folder=str(Path(__file__).parent),
+                                                         name=name, title=name.title()))
+            (self.bin / name).chmod(0o755)
+        kolu.env["PATH"] = f"{self.bin}:{kolu.env['PATH']}"
+
+    def start(self, *argv: object, create: tuple[object, ...] = (), **options: Any) -> str:
+        """A new terminal, once the agent that argv starts is waiting. `create` has more of kolu's flags."""
+        terminal = self.kolu.create(*create, "--", *(argv or ["claude"]), **options)
+        self.reach(terminal, "waiting")
+        return terminal
+
+    def agent(self, terminal: str) -> dict[str, Any]:
+        """The Record's, or {}."""
+        return self.kolu.record(terminal).get("agent") or {}
+
+    def reach(self, terminal: str, state: str, **facts: object) -> dict[str, Any]:
+        """Wait until the Record's agent has that state and those other values, and return it."""
+        wanted = {"state": state, **facts}
+
+        def reached() -> dict[str, Any] | None:
+            agent = self.agent(terminal)
+            return agent if all(agent.get(key) == value for key, value in wanted.items()) else None
+        return until(reached, lambda: f"{wanted}, not {self.agent(terminal)}\n{self.kolu('snapshot', terminal)}")
+
+    def submit(self, terminal: str, prompt: str) -> None:
+        """Type as a person would, with none of kolu's guards, and wait until the stand-in has taken it."""
+        before = len(self.prompts(terminal))
+        self.kolu("send", terminal, "--paste", "--", prompt)
+        self.kolu("wait", terminal, "--until", "idle:30")
+        self.kolu("send", terminal, "--key", "Enter")
+        until(lambda: len(self.prompts(terminal)) > before, "the prompt to be taken")
+
+    def events(self, event: str, terminal: str | None = None) -> list[dict[str, Any]]:
+        """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
+
+        start {argv, cwd}; prompt {text}; end {how}; answer {dialog, accepted}; stray {text}, typed into a dialog."""
+        log = self.kolu.home / "standins.log"
+        rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
+        return [row for row in rows if row["event"] == event and terminal in (None, row["terminal"])]
+
+    def prompts(self, terminal: str | None = None) -> list[str]:
+        return [row["text"] for row in self.events("prompt", terminal)]
