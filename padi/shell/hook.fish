@@ -9,6 +9,66 @@ set --erase __kolu_part
 
 test "$PATH[1]" = "$KOLU_TERMINAL_TOOLS_PATH"; or set --prepend PATH $KOLU_TERMINAL_TOOLS_PATH
 
+function __kolu_say
+    printf '\e]%s\a' $argv
+end
+
+function __kolu_say_directory
+    __kolu_say "7;file://$hostname"(string escape --style=url -- $PWD)
+end
+
+# fish 4 marks the start of its prompt itself, unless that is turned off.
+function __kolu_fish_marks_prompt
+    string match --quiet '3.*' $version; and return 1
+    status test-feature mark-prompt
+    test $status != 1
+end
+
+# The prompt is wrapped only while it is up, so that commands see, copy and save the user's own.
+function __kolu_wrap_prompt
+    functions --query __kolu_own_prompt; and return
+    functions --query fish_prompt; or return
+    functions --copy fish_prompt __kolu_own_prompt
+    function fish_prompt --description 'The prompt, with a mark at its end'
+        printf '%s\e]133;B\a' (__kolu_own_prompt $argv | string collect)
+    end
+end
+
+function __kolu_unwrap_prompt
+    functions --query __kolu_own_prompt; or return
+    if functions fish_prompt | string match --quiet '*__kolu_own_prompt*'
+        functions --erase fish_prompt
+        functions --copy __kolu_own_prompt fish_prompt
+    end
+    functions --erase __kolu_own_prompt
+end
+
+# An empty line stands for one that is too long.
+function __kolu_command_starts --on-event fish_preexec
+    __kolu_unwrap_prompt
+    set --local line ''
+    if test (string length -- "$argv") -le 2000
+        set line (string replace --all -- \\ '\x5c' "$argv" | string join '\x0a')
+        for code in 3b 7f 0{1,2,3,4,5,6,7,8,9,b,c,d,e,f} 1{0,1,2,3,4,5,6,7,8,9,a,b,c,d,e,f}
+            set line (string replace --all -- (printf "\x$code") "\x$code" "$line")
+        end
+    end
+    __kolu_say "633;E;$line" "133;C;aid=$fish_pid"
+end
+
+function __kolu_command_ends --on-event fish_postexec
+    __kolu_say "133;D;$status;aid=$fish_pid"
+end
+
+# What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print.
+function __kolu_exec --no-scope-shadowing
+    __kolu_say "633;P;KoluExec=$argv[1]" >/dev/tty
+    eval (string escape -- $argv[2..])
+    set --local __kolu_status $status
+    __kolu_say "633;P;KoluExec=$argv[1]:$__kolu_status" >/dev/tty
+    return $__kolu_status
+end
+
 # No way of putting a line into fish's editor works in both fish 3 and fish 4, so the command runs
 # from here, after the prompt's hooks (such as direnv's) and with job control.
 set -g __kolu_job_control interactive
@@ -20,13 +80,21 @@ function __kolu_first_prompt --on-event fish_prompt
     functions --erase __kolu_first_prompt
     status job-control $__kolu_job_control
     set --erase --global __kolu_command __kolu_job_control
-    printf '\e]133;A\a'
+end
+
+function __kolu_prompt --on-event fish_prompt
+    __kolu_say_directory
+    __kolu_fish_marks_prompt; or __kolu_say "133;A;aid=$fish_pid"
+    __kolu_wrap_prompt
 end
 
 if test -n "$__kolu_command"
-    printf '%s%s\n\e]133;C\a' (fish_prompt | string collect) $__kolu_command
+    __kolu_say_directory
+    __kolu_say "133;A;aid=$fish_pid"
+    printf '%s\e]133;B\a%s\n' (fish_prompt | string collect; or echo) $__kolu_command
+    __kolu_command_starts $__kolu_command
     string match --quiet '3.*' $version; or builtin history append -- $__kolu_command
     status job-control full
     eval $__kolu_command
-    printf '\e]133;D;%s\a' $status
+    __kolu_command_ends
 end
