@@ -20,8 +20,8 @@ struct member *fleet_add(struct record *record)
 	*record = (struct record){ 0 };
 	m->stray_pidfd = -1;
 	pulse_start(m);
-	m->input = m->record.launch == LAUNCH_SHELL && m->record.argv.count ? INPUT_AWAITS_COMMAND
-	                                                                    : INPUT_OPEN;
+	m->input = record_has_shell(&m->record) && m->record.command ? INPUT_AWAITS_COMMAND
+	                                                             : INPUT_OPEN;
 	TAILQ_FOREACH(before, &fleet, entry)
 		if (strcmp(before->record.id, m->record.id) > 0)
 			break;
@@ -182,7 +182,7 @@ bool fleet_is_listed(const struct member *m)
 	if (r->life.state != LIFE_EXITED)
 		return r->life.state != LIFE_STARTING;
 	struct ending ending = r->life.exited.ending;
-	bool shell = r->launch == LAUNCH_SHELL || r->launch == LAUNCH_ADOPTED;
+	bool shell = record_has_shell(r) || r->launch == LAUNCH_ADOPTED;
 	return !shell && (ending.kind != ENDING_CODE || ending.value);
 }
 

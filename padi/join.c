@@ -1,20 +1,5 @@
 #include "padi/join.h"
 
-static const char *life_name(enum life_state state)
-{
-	switch (state) {
-	case LIFE_STARTING:
-		return "starting";
-	case LIFE_ACTIVE:
-		return "active";
-	case LIFE_PARKED:
-		return "parked";
-	case LIFE_EXITED:
-		return "exited";
-	}
-	abort();
-}
-
 /* What was seen, else what was last saved. Borrows from both. */
 static struct saved latest(const struct record *r, const struct observed *o)
 {
@@ -69,7 +54,7 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 
 	pack_str(out, "id", r->id);
 	add_if_set(out, "name", r->name);
-	pack_str(out, "state", life_name(r->life.state));
+	pack_str(out, "state", record_state_name(r));
 	pack_int(out, "pid", record_pid(r));
 	pack_str(out, "cwd", now.directory ? now.directory : "");
 	git_describe(o->git, out);
@@ -82,10 +67,13 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	case LIFE_PARKED:
 		pack_int(out, "parkedAt", r->life.parked.at);
 		break;
+	case LIFE_SLEEPING:
+		pack_int(out, "sleptAt", r->life.sleeping.at);
+		break;
 	case LIFE_EXITED:
-		pack_ending(out, "exit", r->life.exited.ending);
 		break;
 	}
+	pack_ending(out, "exit", record_ending(r));
 	add_tagged(out, "location", "kind", "local");
 	if (now.last_activity_at)
 		pack_int(out, "lastActivityAt", now.last_activity_at);
@@ -96,6 +84,6 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	pack_int(out, "cols", now.cols);
 	pack_int(out, "rows", now.rows);
 	pack_int(out, "offset", (int64_t)now.offset);
-	pack_bool(out, "pinned", false);
+	pack_bool(out, "pinned", r->pinned);
 	pack_int(out, "viewers", r->life.state == LIFE_ACTIVE ? o->viewers : 0);
 }

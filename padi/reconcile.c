@@ -65,6 +65,7 @@ static struct member *adopt(const char *id)
 {
 	struct record r = { .launch = LAUNCH_ADOPTED, .created_at = clock_epoch_ms() };
 
+	r.launched_at = r.created_at;
 	id_copy(r.id, id);
 	return fleet_add(&r);
 }

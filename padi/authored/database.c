@@ -3,37 +3,23 @@
 #include "padi/authored/schema.h"
 #include "proto/base/buf.h"
 
-/* One list serves both statements, so that they cannot disagree. */
-#define COLUMNS                                                                                    \
-	"id, name, intent, parent_id, launch, argv, env, start_directory, created_at, state, "     \
-	"pid, start_ticks, boot_id, ended_at, ending_kind, ending_value, acknowledged, "           \
-	"saved_directory, saved_cols, saved_rows, saved_offset, saved_activity_at"
-#define PLACES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+/* One list serves the enum and both statements, so that they cannot disagree. */
+/* clang-format off */
+#define AFTER_ID(X) \
+	X(NAME) X(INTENT) X(PARENT_ID) X(LAUNCH) X(ARGV) X(ENV) X(START_DIRECTORY) X(CREATED_AT) \
+	X(STATE) X(PID) X(START_TICKS) X(BOOT_ID) X(ENDED_AT) X(ENDING_KIND) X(ENDING_VALUE) \
+	X(ACKNOWLEDGED) X(SAVED_DIRECTORY) X(SAVED_COLS) X(SAVED_ROWS) X(SAVED_OFFSET) \
+	X(SAVED_ACTIVITY_AT) X(PINNED) X(INTERFACE) X(INHERITED) X(BRANCH) X(COMMAND) \
+	X(LAUNCHED_AT) X(AGENT_KIND) X(AGENT_SESSION) X(AGENT_DIRECTORY) X(AGENT_ARGV) \
+	X(AGENT_ENV) X(AGENT_PID) X(AGENT_START_TICKS) X(LAST_AGENT_COMMAND) X(NOTICE)
+/* clang-format on */
+#define AS_ENUM(column) , column
+#define AS_NAME(column) ", " #column
+#define AS_PLACE(column) ", ?"
+#define COLUMNS "ID" AFTER_ID(AS_NAME)
+#define PLACES "?" AFTER_ID(AS_PLACE)
 
-enum column {
-	ID,
-	NAME,
-	INTENT,
-	PARENT_ID,
-	LAUNCH,
-	ARGV,
-	ENV,
-	START_DIRECTORY,
-	CREATED_AT,
-	STATE,
-	PID,
-	START_TICKS,
-	BOOT_ID,
-	ENDED_AT,
-	ENDING_KIND,
-	ENDING_VALUE,
-	ACKNOWLEDGED,
-	SAVED_DIRECTORY,
-	SAVED_COLS,
-	SAVED_ROWS,
-	SAVED_OFFSET,
-	SAVED_ACTIVITY_AT,
-};
+enum column { ID AFTER_ID(AS_ENUM) };
 
 struct database {
 	char *path;
@@ -93,6 +79,8 @@ static struct life get_life(sqlite3_stmt *row)
 {
 	struct life life = { .state = (enum life_state)get_int(row, STATE) };
 	int32_t pid = (int32_t)get_int(row, PID);
+	struct ending ending = { (uint32_t)get_int(row, ENDING_KIND),
+		                 (int32_t)get_int(row, ENDING_VALUE) };
 
 	switch (life.state) {
 	case LIFE_STARTING:
@@ -105,12 +93,16 @@ static struct life get_life(sqlite3_stmt *row)
 	case LIFE_PARKED:
 		life.parked.pid = pid;
 		life.parked.at = get_int(row, ENDED_AT);
+		life.parked.ending = ending;
+		break;
+	case LIFE_SLEEPING:
+		life.sleeping.pid = pid;
+		life.sleeping.at = get_int(row, ENDED_AT);
 		break;
 	case LIFE_EXITED:
 		life.exited.pid = pid;
 		life.exited.at = get_int(row, ENDED_AT);
-		life.exited.ending = (struct ending){ (uint32_t)get_int(row, ENDING_KIND),
-			                              (int32_t)get_int(row, ENDING_VALUE) };
+		life.exited.ending = ending;
 		life.exited.acknowledged = get_int(row, ACKNOWLEDGED);
 		break;
 	}
@@ -130,10 +122,11 @@ static void put_life(sqlite3_stmt *row, const struct life *life)
 	case LIFE_PARKED:
 		put_int(row, ENDED_AT, life->parked.at);
 		break;
+	case LIFE_SLEEPING:
+		put_int(row, ENDED_AT, life->sleeping.at);
+		break;
 	case LIFE_EXITED:
 		put_int(row, ENDED_AT, life->exited.at);
-		put_int(row, ENDING_KIND, life->exited.ending.kind);
-		put_int(row, ENDING_VALUE, life->exited.ending.value);
 		put_int(row, ACKNOWLEDGED, life->exited.acknowledged);
 		break;
 	}
@@ -156,8 +149,24 @@ static struct record get_record(sqlite3_stmt *row)
 		.saved.rows = (unsigned)get_int(row, SAVED_ROWS),
 		.saved.offset = (uint64_t)get_int(row, SAVED_OFFSET),
 		.saved.last_activity_at = get_int(row, SAVED_ACTIVITY_AT),
+		.pinned = get_int(row, PINNED),
+		.inherited = get_strings(row, INHERITED),
+		.branch = get_text(row, BRANCH),
+		.command = get_text(row, COMMAND),
+		.launched_at = get_int(row, LAUNCHED_AT),
+		.agent.kind = get_text(row, AGENT_KIND),
+		.agent.session_id = get_text(row, AGENT_SESSION),
+		.agent.directory = get_text(row, AGENT_DIRECTORY),
+		.agent.argv = get_strings(row, AGENT_ARGV),
+		.agent.env = get_strings(row, AGENT_ENV),
+		.agent.process.pid = (int32_t)get_int(row, AGENT_PID),
+		.agent.process.start_ticks = (uint64_t)get_int(row, AGENT_START_TICKS),
+		.last_agent_command = get_text(row, LAST_AGENT_COMMAND),
+		.notice = get_text(row, NOTICE),
 	};
+	const void *interface = sqlite3_column_blob(row, INTERFACE);
 
+	buf_add(&r.interface, interface, (size_t)sqlite3_column_bytes(row, INTERFACE));
 	get_id(row, ID, r.id);
 	return r;
 }
@@ -192,6 +201,23 @@ int database_save(struct database *db, const struct record *r, struct error *err
 	put_int(row, SAVED_ROWS, r->saved.rows);
 	put_int(row, SAVED_OFFSET, (int64_t)r->saved.offset);
 	put_int(row, SAVED_ACTIVITY_AT, r->saved.last_activity_at);
+	put_int(row, ENDING_KIND, record_ending(r).kind);
+	put_int(row, ENDING_VALUE, record_ending(r).value);
+	put_int(row, PINNED, r->pinned);
+	sqlite3_bind_blob64(row, INTERFACE + 1, r->interface.ptr, r->interface.len, SQLITE_STATIC);
+	put_strings(row, INHERITED, &r->inherited);
+	put_text(row, BRANCH, r->branch);
+	put_text(row, COMMAND, r->command);
+	put_int(row, LAUNCHED_AT, r->launched_at);
+	put_text(row, AGENT_KIND, r->agent.kind);
+	put_text(row, AGENT_SESSION, r->agent.session_id);
+	put_text(row, AGENT_DIRECTORY, r->agent.directory);
+	put_strings(row, AGENT_ARGV, &r->agent.argv);
+	put_strings(row, AGENT_ENV, &r->agent.env);
+	put_int(row, AGENT_PID, r->agent.process.pid);
+	put_int(row, AGENT_START_TICKS, (int64_t)r->agent.process.start_ticks);
+	put_text(row, LAST_AGENT_COMMAND, r->last_agent_command);
+	put_text(row, NOTICE, r->notice);
 	return run(db, row, err);
 }
 
@@ -216,8 +242,8 @@ static bool load(struct database *db, void (*found)(struct record *r))
 		AUTO(record_free) struct record r = get_record(rows);
 
 		/* A row that makes no sense is left where it is. */
-		if (id_valid(bytes_of(r.id)) && r.life.state <= LIFE_EXITED &&
-		    r.launch <= LAUNCH_ADOPTED)
+		if (id_valid(bytes_of(r.id)) && r.life.state <= LIFE_SLEEPING &&
+		    r.launch <= LAUNCH_WOKEN_RUN)
 			found(&r);
 	}
 	return sqlite3_finalize(rows) == SQLITE_OK;

@@ -1,37 +1,52 @@
 #include "padi/authored/record.h"
 
-void record_free(struct record *r)
+void saved_agent_free(struct saved_agent *a)
 {
-	free(r->name);
-	free(r->intent);
-	free(r->parent_id);
-	strv_free(&r->argv);
-	strv_free(&r->env);
-	free(r->start_directory);
-	free(r->saved.directory);
-	*r = (struct record){ 0 };
+	free(a->kind);
+	free(a->session_id);
+	free(a->directory);
+	strv_free(&a->argv);
+	strv_free(&a->env);
+	*a = (struct saved_agent){ 0 };
 }
 
-static struct strv strv_dup(const struct strv *v)
-{
-	struct strv copy = { 0 };
+#define TEXTS_OF(r)                                                                                \
+	{                                                                                          \
+		&(r)->name, &(r)->intent, &(r)->parent_id, &(r)->start_directory, &(r)->branch,    \
+		        &(r)->command, &(r)->saved.directory, &(r)->agent.kind,                    \
+		        &(r)->agent.session_id, &(r)->agent.directory, &(r)->last_agent_command,   \
+		        &(r)->notice                                                               \
+	}
+#define LISTS_OF(r)                                                                                \
+	{                                                                                          \
+		&(r)->argv, &(r)->env, &(r)->inherited, &(r)->agent.argv, &(r)->agent.env          \
+	}
 
-	for (size_t i = 0; i < v->count; i++)
-		strv_add(&copy, v->items[i]);
-	return copy;
+void record_free(struct record *r)
+{
+	char **texts[] = TEXTS_OF(r);
+	struct strv *lists[] = LISTS_OF(r);
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		free(*texts[i]);
+	for (size_t i = 0; i < COUNT(lists); i++)
+		strv_free(lists[i]);
+	buf_free(&r->interface);
+	*r = (struct record){ 0 };
 }
 
 struct record record_dup(const struct record *r)
 {
 	struct record copy = *r;
+	char **texts[] = TEXTS_OF(&copy);
+	struct strv *lists[] = LISTS_OF(&copy);
 
-	copy.name = xstrdup(r->name);
-	copy.intent = xstrdup(r->intent);
-	copy.parent_id = xstrdup(r->parent_id);
-	copy.argv = strv_dup(&r->argv);
-	copy.env = strv_dup(&r->env);
-	copy.start_directory = xstrdup(r->start_directory);
-	copy.saved.directory = xstrdup(r->saved.directory);
+	for (size_t i = 0; i < COUNT(texts); i++)
+		*texts[i] = xstrdup(*texts[i]);
+	for (size_t i = 0; i < COUNT(lists); i++)
+		*lists[i] = strv_copy(lists[i]);
+	copy.interface = (struct buf){ 0 };
+	buf_add(&copy.interface, r->interface.ptr, r->interface.len);
 	return copy;
 }
 
@@ -46,6 +61,8 @@ int32_t record_pid(const struct record *r)
 		return r->life.parked.pid;
 	case LIFE_EXITED:
 		return r->life.exited.pid;
+	case LIFE_SLEEPING:
+		return r->life.sleeping.pid;
 	}
 	abort();
 }
@@ -54,4 +71,34 @@ bool record_ended_unseen(const struct record *r)
 {
 	return r->launch == LAUNCH_RUN && r->life.state == LIFE_EXITED &&
 	       !r->life.exited.acknowledged;
+}
+
+struct ending record_ending(const struct record *r)
+{
+	return r->life.state == LIFE_EXITED   ? r->life.exited.ending
+	       : r->life.state == LIFE_PARKED ? r->life.parked.ending
+	                                      : (struct ending){ ENDING_NONE, 0 };
+}
+
+bool record_has_shell(const struct record *r)
+{
+	return r->launch == LAUNCH_SHELL || r->launch == LAUNCH_WOKEN ||
+	       r->launch == LAUNCH_WOKEN_RUN;
+}
+
+const char *record_state_name(const struct record *r)
+{
+	switch (r->life.state) {
+	case LIFE_STARTING:
+		return "starting";
+	case LIFE_ACTIVE:
+		return "active";
+	case LIFE_PARKED:
+		return "parked";
+	case LIFE_EXITED:
+		return "exited";
+	case LIFE_SLEEPING:
+		return "sleeping";
+	}
+	abort();
 }

@@ -1,6 +1,7 @@
 /* authored/record.h: what padi keeps of a terminal: what was asked for, and what became of it.
  * Nothing here is written by a sensor. */
 #pragma once
+#include "proto/base/buf.h"
 #include "proto/base/ending.h"
 #include "proto/base/id.h"
 #include "proto/base/process.h"
@@ -8,18 +9,21 @@
 
 /* The values of both enums are stored. */
 enum launch_kind {
-	LAUNCH_SHELL,   /* the user's shell, which runs argv at its first prompt */
-	LAUNCH_PROGRAM, /* argv is the root process */
-	LAUNCH_RUN,     /* likewise, by `kolu run` */
-	LAUNCH_ADOPTED, /* found in kaval with no record */
+	LAUNCH_SHELL,     /* the user's shell, which runs argv at its first prompt */
+	LAUNCH_PROGRAM,   /* argv is the root process */
+	LAUNCH_RUN,       /* likewise, by `kolu run` */
+	LAUNCH_ADOPTED,   /* found in kaval with no record */
+	LAUNCH_WOKEN,     /* a shell again, after any of those; argv is only remembered */
+	LAUNCH_WOKEN_RUN, /* likewise, after LAUNCH_RUN */
 };
 
 struct life {
 	enum life_state {
 		LIFE_STARTING, /* written before the spawn; never shown */
 		LIFE_ACTIVE,
-		LIFE_PARKED, /* its process went without kaval seeing how, as at a reboot */
+		LIFE_PARKED, /* its process went although nobody closed it, as at a reboot */
 		LIFE_EXITED,
+		LIFE_SLEEPING,
 	} state;
 	union {
 		struct {
@@ -29,7 +33,12 @@ struct life {
 		struct {
 			int32_t pid;
 			int64_t at;
+			struct ending ending; /* ENDING_NONE unless kaval saw it */
 		} parked;
+		struct {
+			int32_t pid;
+			int64_t at;
+		} sleeping;
 		struct {
 			int32_t pid;
 			int64_t at;
@@ -47,20 +56,47 @@ struct saved {
 	int64_t last_activity_at; /* 0 if none */
 };
 
+/* The agent that a wake would start again. */
+struct saved_agent {
+	char *kind;       /* NULL if there is none */
+	char *session_id; /* NULL if it has no conversation to return to */
+	char *directory;
+	struct strv argv, env;
+	struct process process; /* pid 0 from a wake until it is seen again */
+};
+
 struct record {
 	char id[ID_SIZE];
 	char *name, *intent, *parent_id; /* each may be NULL */
+	bool pinned;
+	struct buf interface; /* a MessagePack map that user interfaces gave; may be empty */
+	int64_t created_at;
+
 	enum launch_kind launch;
 	struct strv argv, env;
+	struct strv inherited; /* those of its creator's variables that outlast a login */
 	char *start_directory;
-	int64_t created_at;
+	char *branch;        /* if start_directory is a worktree that was made for it */
+	char *command;       /* what its shell was last given to run first; may be NULL */
+	int64_t launched_at; /* the creation or the last wake */
+
 	struct life life;
 	struct saved saved;
+	struct saved_agent agent;
+	char *last_agent_command; /* may be NULL */
+	char *notice;             /* what went wrong at the last wake; may be NULL */
 };
 
+void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);
 struct record record_dup(const struct record *r);
 /* Whether it is a `kolu run` whose end no person has seen yet. */
 bool record_ended_unseen(const struct record *r);
 /* 0 while starting. */
 int32_t record_pid(const struct record *r);
+/* How its root process ended, if it has and that is known. Sleep does not count. */
+struct ending record_ending(const struct record *r);
+/* Whether the root process is a shell that kolu chose. */
+bool record_has_shell(const struct record *r);
+/* As a Record names it. */
+const char *record_state_name(const struct record *r);

@@ -18,6 +18,23 @@ static const char *const STEPS[] = {
 	" saved_directory TEXT, saved_cols INTEGER, saved_rows INTEGER, saved_offset INTEGER,"
 	" saved_activity_at INTEGER"
 	") WITHOUT ROWID",
+
+	"ALTER TABLE terminals ADD pinned INTEGER;"
+	"ALTER TABLE terminals ADD interface BLOB;"
+	"ALTER TABLE terminals ADD inherited BLOB;"
+	"ALTER TABLE terminals ADD branch TEXT;"
+	"ALTER TABLE terminals ADD command TEXT;"
+	"ALTER TABLE terminals ADD launched_at INTEGER;"
+	"ALTER TABLE terminals ADD agent_kind TEXT;"
+	"ALTER TABLE terminals ADD agent_session TEXT;"
+	"ALTER TABLE terminals ADD agent_directory TEXT;"
+	"ALTER TABLE terminals ADD agent_argv BLOB;"
+	"ALTER TABLE terminals ADD agent_env BLOB;"
+	"ALTER TABLE terminals ADD agent_pid INTEGER;"
+	"ALTER TABLE terminals ADD agent_start_ticks INTEGER;"
+	"ALTER TABLE terminals ADD last_agent_command TEXT;"
+	"ALTER TABLE terminals ADD notice TEXT;"
+	"UPDATE terminals SET launched_at = created_at",
 };
 
 const struct schema padi_schema = { STEPS, COUNT(STEPS) };

@@ -117,11 +117,12 @@ static int read_record(value *args, struct record *r, struct error *err)
 	                                            : LAUNCH_SHELL;
 	r->intent = value_strdup(args, "intent");
 	r->start_directory = value_strdup(args, "cwd");
-	r->created_at = clock_epoch_ms();
+	r->created_at = r->launched_at = clock_epoch_ms();
 	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
 	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
 	value_strv(args, "argv", &r->argv);
 	value_strv(args, "env", &r->env);
+	r->command = command_of(r);
 
 	if (r->launch != LAUNCH_SHELL && !r->argv.count)
 		return FAIL(err, "bad-argument", "a terminal without a shell needs a command");

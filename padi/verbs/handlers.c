@@ -68,8 +68,11 @@ struct member *call_active_member(struct call *call)
 
 	if (!m || m->record.life.state == LIFE_ACTIVE)
 		return m;
-	call_fail(call, "not-active", "terminal %.8s %s", m->record.id,
-	          m->record.life.state == LIFE_EXITED ? "has exited"
-	                                              : "is parked: its process is gone");
+	if (m->record.life.state == LIFE_EXITED)
+		call_fail(call, "not-active", "terminal %.8s has exited", m->record.id);
+	else
+		call_fail(call, "not-active",
+		          "terminal %.8s is %s; `kolu wake %.8s` brings it back", m->record.id,
+		          record_state_name(&m->record), m->record.id);
 	return NULL;
 }

@@ -17,6 +17,23 @@ void strv_take(struct strv *v, char *text)
 	v->items[v->count] = NULL;
 }
 
+struct strv strv_copy(const struct strv *v)
+{
+	struct strv copy = { 0 };
+
+	for (size_t i = 0; i < v->count; i++)
+		strv_add(&copy, v->items[i]);
+	return copy;
+}
+
+bool strv_same(const struct strv *a, const struct strv *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (!streq(a->items[i], b->items[i]))
+			return false;
+	return a->count == b->count;
+}
+
 void strv_add(struct strv *v, const char *text)
 {
 	strv_take(v, xstrdup(text));

@@ -11,6 +11,8 @@ void strv_free(struct strv *v);
 /* The list takes ownership of text. */
 void strv_take(struct strv *v, char *text);
 void strv_add(struct strv *v, const char *text);
+struct strv strv_copy(const struct strv *v);
+bool strv_same(const struct strv *a, const struct strv *b);
 
 /* For lists of NAME=VALUE. */
 const char *env_get(const struct strv *env, const char *name);
