@@ -8,55 +8,143 @@
 
 struct writer {
 	struct buf *out;
-	bool ansi;
-	unsigned width; /* where lines break */
-	size_t lines;
+	struct render_options options;
+	struct rendering *map; /* may be NULL */
+	unsigned width;        /* where rows break */
+	size_t lines, logical_lines;
+	size_t row_start; /* the length of out before the present row */
 	/* The line being written. */
 	bool open;
 	unsigned x;
 	struct style style;
-	size_t start;     /* the length of out before it */
-	size_t keep;      /* the length of out up to the last thing that shows */
-	bool keep_styled; /* whether a style is selected there */
+	size_t start;      /* the length of out before it */
+	size_t keep;       /* the length of out up to the last thing that shows */
+	bool keep_styled;  /* whether a style is selected there */
+	bool dim;          /* a <dim> is open */
+	size_t cursor_len; /* of the last span, if it looks like a cursor that a program drew */
 };
 
-static void end_line(struct writer *w)
+static void note_row(struct writer *w)
 {
+	struct rendering *map = w->map;
+
+	if (!map)
+		return;
+	if (map->count == map->room) {
+		map->room = MAX(2 * map->room, 256);
+		map->rows = xrealloc(map->rows, map->room * sizeof *map->rows);
+	}
+	map->rows[map->count++] =
+	        (struct render_row){ (uint32_t)w->row_start, (uint32_t)w->logical_lines };
+}
+
+static void end_text_line(struct writer *w)
+{
+	note_row(w);
+	/* The blanks at the end of a joined line may fill whole rows. */
+	for (size_t i = w->map ? w->map->count : 0; i && w->map->rows[i - 1].at > w->keep; i--)
+		w->map->rows[i - 1].at = (uint32_t)w->keep;
 	w->out->len = w->keep;
 	if (w->keep_styled)
 		buf_puts(w->out, "\033[0m");
+	if (w->dim)
+		buf_puts(w->out, "</dim>");
 	buf_byte(w->out, '\n');
 	w->lines++;
-	w->open = w->keep_styled = false;
-	w->x = 0;
+	w->open = w->keep_styled = w->dim = false;
+	w->x = w->cursor_len = 0;
 	w->style = (struct style){ 0 };
-	w->start = w->keep = w->out->len;
+	w->row_start = w->start = w->keep = w->out->len;
+}
+
+static void end_line(struct writer *w)
+{
+	end_text_line(w);
+	w->logical_lines++;
+}
+
+/* End a row whose logical line goes on. */
+static void wrap(struct writer *w)
+{
+	if (!w->options.join) {
+		end_text_line(w);
+		return;
+	}
+	note_row(w);
+	w->x = 0;
+	w->row_start = w->out->len;
+}
+
+static void insert(struct buf *out, size_t at, const char *text)
+{
+	struct bytes mark = bytes_of(text);
+
+	buf_reserve(out, mark.len);
+	memmove(out->ptr + at + mark.len, out->ptr + at, out->len - at);
+	memcpy(out->ptr + at, mark.ptr, mark.len);
+	out->len += mark.len;
+}
+
+/* Blanks belong to whatever surrounds them, as programs skip cells instead of writing spaces. A
+ * program that draws its own cursor shows the first character of a suggestion in inverse. */
+static void mark_dim(struct writer *w, struct row_span *span)
+{
+	bool dim = span->style.attributes & STYLE_DIM;
+	size_t blanks = 0, cursor_len = w->cursor_len;
+
+	while (blanks < span->text.len && span->text.ptr[blanks] == ' ')
+		blanks++;
+	bool shows = blanks < span->text.len;
+	bool one_cell = !span->ascii || span->cols == 1;
+	w->cursor_len =
+	        shows && one_cell && (span->style.attributes & STYLE_INVERSE) ? span->text.len : 0;
+	if (!shows || dim == w->dim)
+		return;
+	w->dim = dim;
+	if (!dim) {
+		insert(w->out, w->keep, "</dim>");
+	} else if (cursor_len) {
+		insert(w->out, w->out->len - cursor_len, "<dim>");
+	} else {
+		buf_add(w->out, span->text.ptr, blanks);
+		buf_puts(w->out, "<dim>");
+		span->text = bytes_skip(span->text, blanks);
+	}
 }
 
 static void write_span(struct writer *w, struct row_span *span)
 {
 	size_t blanks = 0;
 
-	if (w->ansi && !style_equal(&w->style, &span->style)) {
+	if (w->options.spans) {
+		struct render_span head = { span->style, (uint16_t)span->cols,
+			                    (uint16_t)span->text.len };
+
+		buf_add(w->out, &head, sizeof head);
+	} else if (w->options.mark_dim) {
+		mark_dim(w, span);
+	} else if (w->options.ansi && !style_equal(&w->style, &span->style)) {
 		w->style = span->style;
 		style_select(&w->style, w->out);
 	}
 	buf_add(w->out, span->text.ptr, span->text.len);
 	w->x += span->cols;
 
-	if (span->ascii && !style_marks_blanks(&w->style))
+	if (span->ascii && !style_marks_blanks(w->options.spans ? &span->style : &w->style))
 		while (blanks < span->text.len &&
 		       span->text.ptr[span->text.len - 1 - blanks] == ' ')
 			blanks++;
 	if (blanks < span->text.len) {
-		w->keep = w->out->len - blanks;
+		w->keep = w->out->len - (w->options.spans ? 0 : blanks);
 		w->keep_styled = !style_is_default(&w->style);
 	}
 }
 
 static bool open_row(const struct writer *w, struct bytes *rows, struct row_reader *row)
 {
-	return w->ansi ? row_open(rows, row) : row_open_text(rows, row);
+	bool styled = w->options.ansi || w->options.mark_dim || w->options.spans;
+
+	return styled ? row_open(rows, row) : row_open_text(rows, row);
 }
 
 static void write_row(struct writer *w, struct row_reader *row)
@@ -67,7 +155,7 @@ static void write_row(struct writer *w, struct row_reader *row)
 		if (w->x + span.cols > w->width) {
 			if (row->x - span.cols >= row->text_cols)
 				break; /* a coloured margin from a wider screen starts no line */
-			end_line(w);
+			wrap(w);
 		}
 		write_span(w, &span);
 	}
@@ -100,8 +188,7 @@ static bool write_history(struct writer *w, struct bytes history)
 	return true;
 }
 
-static bool write_viewport(struct writer *w, struct bytes rows, const struct screen_head *head,
-                           struct render_options options)
+static bool write_viewport(struct writer *w, struct bytes rows, const struct screen_head *head)
 {
 	size_t used_len = w->start, used_lines = w->lines;
 
@@ -111,16 +198,19 @@ static bool write_viewport(struct writer *w, struct bytes rows, const struct scr
 		if (!open_row(w, &rows, &row) || row.cols > head->cols)
 			return false;
 		write_row(w, &row);
-		if (options.join && row.wrapped && y + 1 < head->rows)
-			continue;
 		bool blank = w->keep == w->start;
-		end_line(w);
-		if (!blank) {
+		if (row.wrapped && y + 1 < head->rows)
+			wrap(w);
+		else
+			end_line(w);
+		if (!blank && !w->open) {
 			used_len = w->out->len;
 			used_lines = w->lines;
 		}
+		if (!blank && w->map)
+			w->map->used = w->map->count;
 	}
-	if (options.tail) {
+	if (w->options.tail) {
 		w->out->len = used_len;
 		w->lines = used_lines;
 	}
@@ -137,41 +227,41 @@ static void drop_first_lines(struct buf *out, size_t start, size_t lines)
 	out->len = start + (size_t)(end - from);
 }
 
-static bool write_screen(struct writer *w, struct bytes image, const struct screen_head *head,
-                         struct bytes history, struct render_options options)
+static int write_screen(struct writer *w, struct bytes image, struct bytes history)
 {
-	if (options.history) {
-		if (!write_history(w, options.tail ? last_logical_lines(history, options.tail)
-		                                   : history))
-			return false;
-		/* History runs on into the main screen only. */
-		if (w->open &&
-		    (!options.join || !options.viewport || (head->modes & SCREEN_ALTERNATE)))
-			end_line(w);
-	}
-	return !options.viewport ||
-	       write_viewport(w, screen_visible_rows(image, head), head, options);
+	struct render_options options = w->options;
+	struct screen_head head;
+	int error = screen_head_read(image, &head);
+
+	if (error)
+		return error;
+	w->width = options.join && !w->map ? INT_MAX : head.cols;
+	w->row_start = w->start = w->keep = w->out->len;
+	if (options.history &&
+	    !write_history(w, options.tail ? last_logical_lines(history, options.tail) : history))
+		return -EBADMSG;
+	/* History runs on into the main screen only. */
+	if (w->open && (!options.viewport || (head.modes & SCREEN_ALTERNATE)))
+		end_line(w);
+	else if (w->open)
+		wrap(w);
+	if (w->map)
+		w->map->used = w->map->viewport = w->map->count;
+	if (options.viewport && !write_viewport(w, screen_visible_rows(image, &head), &head))
+		return -EBADMSG;
+	return 0;
 }
 
 int screen_render(struct bytes image, struct bytes history, struct render_options options,
                   struct buf *out, size_t *lines_out)
 {
-	struct screen_head head;
+	struct writer w = { .out = out, .options = options };
 	size_t start = out->len;
-	int error = screen_head_read(image, &head);
+	int error = write_screen(&w, image, history);
 
-	if (error)
-		return error;
-	struct writer w = {
-		.out = out,
-		.ansi = options.ansi,
-		.width = options.join ? INT_MAX : head.cols,
-		.start = start,
-		.keep = start,
-	};
-	if (!write_screen(&w, image, &head, history, options)) {
+	if (error) {
 		out->len = start;
-		return -EBADMSG;
+		return error;
 	}
 	if (options.tail && w.lines > options.tail) {
 		drop_first_lines(out, start, w.lines - options.tail);
@@ -180,4 +270,42 @@ int screen_render(struct bytes image, struct bytes history, struct render_option
 	if (lines_out)
 		*lines_out = w.lines;
 	return 0;
+}
+
+void rendering_free(struct rendering *r)
+{
+	buf_free(&r->text);
+	free(r->rows);
+	*r = (struct rendering){ 0 };
+}
+
+int screen_render_rows(struct bytes image, struct bytes history, struct render_options options,
+                       struct rendering *out)
+{
+	struct writer w = { .out = &out->text, .options = options, .map = out };
+
+	w.options.tail = out->text.len = out->count = 0;
+	int error = write_screen(&w, image, history);
+	note_row(&w);
+	out->count--;
+	return error;
+}
+
+struct bytes rendering_text(const struct rendering *r, size_t from, size_t to)
+{
+	return (struct bytes){ buf_bytes(&r->text).ptr + r->rows[from].at,
+		               r->rows[to].at - r->rows[from].at };
+}
+
+size_t rendering_leading_blanks(const struct rendering *r)
+{
+	for (size_t row = 0; row < r->count; row++) {
+		struct bytes text = rendering_text(r, row, row + 1);
+
+		while (text.len && *text.ptr == ' ')
+			text = bytes_skip(text, 1);
+		if (text.len > (text.len && *text.ptr == '\n'))
+			return row;
+	}
+	return r->count;
 }

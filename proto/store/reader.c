@@ -35,6 +35,16 @@ int store_map(int fd, bool writable, struct store **out)
 	return rc;
 }
 
+int store_map_again(const struct store *store, const struct store **out)
+{
+	const struct store *again = mremap((void *)store, 0, STORE_SIZE, MREMAP_MAYMOVE);
+
+	if (again == MAP_FAILED)
+		return -errno;
+	*out = again;
+	return 0;
+}
+
 void store_unmap(const struct store *store)
 {
 	if (store)
@@ -144,6 +154,7 @@ static int read_slot(const struct store *store, bool whole, struct store_block *
 
 		memcpy(&head, view.image.ptr, sizeof head);
 		out->offset = view.slot.offset;
+		out->first_line = view.slot.lines_ever;
 		out->image.len = out->history.len = 0;
 		buf_add(&out->image, view.image.ptr,
 		        whole ? view.image.len : MIN(view.image.len, head.said_size));
@@ -167,6 +178,10 @@ int store_read(const struct store *store, size_t history_lines, struct store_cop
 		if (rc == 0 && history_lines)
 			rc = store_read_history(store, blocks, count, history_lines, &out->history);
 	}
+	size_t held = 0;
+	for (size_t i = 0; i < count; i++)
+		held += blocks[i].lines;
+	out->first_line -= MIN(held, MIN(history_lines, STORE_HISTORY_LINES));
 	return rc;
 }
 

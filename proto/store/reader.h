@@ -6,6 +6,8 @@
 #include "proto/store/layout.h"
 
 int store_map(int fd, bool writable, struct store **out);
+/* A second mapping, with which another thread can go on whatever becomes of the first. */
+int store_map_again(const struct store *store, const struct store **out);
 void store_unmap(const struct store *store);
 
 /* The published slot where it lies. Only the writer can rely on these staying as they are. */
@@ -18,11 +20,14 @@ int store_view_slot(const struct store *store, uint64_t generation, struct slot_
 
 struct store_copy {
 	uint64_t offset; /* of the output that the image shows */
+	/* The number of history's first logical line. A line keeps its number for good. */
+	uint64_t first_line;
 	struct buf image, history;
 };
 void store_copy_free(struct store_copy *copy);
 
-/* The screen, with the last history_lines logical lines above it. *out starts empty. */
+/* The screen, with the last history_lines logical lines above it. *out starts empty, or
+ * holds an earlier copy. */
 int store_read(const struct store *store, size_t history_lines, struct store_copy *out);
 /* Only the image's head and what the program said, which is all that out->image then holds. */
 int store_read_said(const struct store *store, struct store_copy *out, struct screen_head *head);

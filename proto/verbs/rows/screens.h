@@ -8,3 +8,34 @@ ROW(VERB_SNAPSHOT, verb_read_screen, "screen_snapshot", PADI, RIGHT_READ, "Read 
 ROW(VERB_SCROLLBACK, verb_read_screen, "screen_scrollback", PADI, RIGHT_READ,
     "Read the rows above the screen, with colours.", "{id, text, lines: int}",
     ARGS(TERMINAL, POSITIVE("lines", OPTIONAL, "only those nearest the screen")))
+
+#define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "the most text to return; default: 48 KiB")
+#define PLAIN FLAG("plain", "do not mark faint text")
+
+ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
+    "{id, value, lines: int, truncated: bool, topLine: int, epoch: int}",
+    ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN),
+    .tool = "Read a terminal as text: its history and then its screen, a line for each row. Give `tail` to get only "
+            "the last lines, which is usually all you need. Faint text stands between <dim> and </dim>: in an input "
+            "box that is a placeholder or a suggestion, which nobody has typed. If there is more than `maxBytes`, the "
+            "newest is kept, and a first line says how to get the rest from screen_history.",
+    .example = "build --tail 40")
+
+ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read the history, a page at a time.",
+    "{id, kind: \"chunk\" | \"stale\", chunk?, lines?: int, truncated?: bool, topLine?: int, epoch?: int, exhausted?: bool}",
+    ARGS(TERMINAL, POSITIVE("max", REQUIRED, "the most rows to return"),
+         OFFSET("before", OPTIONAL, "the `topLine` of the last page; default: the top of the screen"),
+         OFFSET("epoch", OPTIONAL, "the `epoch` of the last page"), MAX_BYTES(MIB), PLAIN,
+         FLAG("ansi", "keep colours, as escape sequences")),
+    .tool = "Page backwards through what has scrolled off a terminal's screen. The first call gives the rows just "
+            "above the screen. Pass its `topLine` as `before`, and its `epoch`, to get the rows above those, until "
+            "`exhausted` is true. New output does not disturb the paging. `truncated` says that `maxBytes` made the "
+            "page shorter. Kind `stale` says that the terminal was resized or restarted: begin again.",
+    .example = "build --max 200")
+
+ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a screen with its styles, to draw it.",
+    "{id, cols: int, rows: int, cursor?: {x: int, y: int}, themeName?, cells: [[[any]]]}",
+    ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
+
+#undef MAX_BYTES
+#undef PLAIN

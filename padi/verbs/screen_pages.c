@@ -1,0 +1,198 @@
+/* screen_text and screen_history: a terminal's text in pieces that fit an agent's context.
+ *
+ * A place is the number of a logical line, which neither output nor a resize changes. Only a line
+ * that is longer than a page is cut, and a place inside one also counts rows, so it holds for one
+ * width. History and the screen are numbered as one, since lines move between them. */
+#include <inttypes.h>
+
+#include "padi/verbs/handlers.h"
+#include "padi/verbs/screen_source.h"
+
+/* A place inside a line has this bit, the row, and the low bits of the line's number. JSON keeps
+ * 53 bits. */
+#define PLACE_INSIDE (UINT64_C(1) << 52)
+enum { PLACE_LINE_BITS = 26, PLACE_LINE = (1 << PLACE_LINE_BITS) - 1 };
+
+enum {
+	PAGE_BYTES = 48 * KIB,
+	NOTE_MAX = 200, /* the note that says what was cut */
+};
+
+struct page {
+	const struct screen_reading *reading;
+	struct rendering text;
+	size_t first;    /* the first row there is to show */
+	size_t from, to; /* the rows on this page */
+	bool truncated;  /* by its size in bytes */
+};
+
+static void page_free(struct page *p)
+{
+	rendering_free(&p->text);
+}
+
+static int page_open(struct page *p, const struct screen_reading *r)
+{
+	bool ansi = value_bool(r->call->args, "ansi");
+	struct render_options options = {
+		.history = true,
+		.viewport = true,
+		.ansi = ansi,
+		.mark_dim = !ansi && !value_bool(r->call->args, "plain"),
+	};
+	int rc = screen_render_rows(buf_bytes(&r->copy.image), buf_bytes(&r->copy.history), options,
+	                            &p->text);
+
+	p->reading = r;
+	if (rc == 0 && r->starts_in_a_window)
+		p->first = rendering_leading_blanks(&p->text);
+	return rc;
+}
+
+/* Places hold for one width, and one life of the terminal. */
+static int64_t epoch_of(const struct screen_reading *r)
+{
+	return (int64_t)record_pid(&r->member->record) * (SCREEN_COLS_MAX + 1) + r->head.cols;
+}
+
+static size_t first_row_of(const struct rendering *text, uint64_t line)
+{
+	size_t low = 0, high = text->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (text->rows[middle].line < line)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int64_t place_of(const struct page *p, size_t row)
+{
+	uint32_t line = p->text.rows[row].line;
+	uint64_t number = p->reading->copy.first_line + line;
+	uint64_t inside = row - first_row_of(&p->text, line);
+
+	return (int64_t)(inside ? PLACE_INSIDE | inside << PLACE_LINE_BITS | (number & PLACE_LINE)
+	                        : number);
+}
+
+/* 0 for a place that has left history. */
+static size_t row_at(const struct page *p, uint64_t place)
+{
+	uint64_t first_line = p->reading->copy.first_line;
+
+	if (!(place & PLACE_INSIDE))
+		return place < first_line ? 0 : first_row_of(&p->text, place - first_line);
+	uint64_t line = (place - first_line) & PLACE_LINE;
+	size_t start = first_row_of(&p->text, line), end = first_row_of(&p->text, line + 1);
+	size_t inside = place >> PLACE_LINE_BITS & PLACE_LINE;
+
+	return line > PLACE_LINE / 2 ? 0 : MIN(start + inside, end);
+}
+
+static bool fits(const struct page *p, size_t from, size_t max_bytes)
+{
+	return rendering_text(&p->text, from, p->to).len <= max_bytes;
+}
+
+/* Take rows upwards from to. The first is taken whatever its size, so that paging gets on. */
+static void page_fill(struct page *p, size_t to, size_t max_rows, size_t max_bytes)
+{
+	p->to = MAX(to, p->first);
+	size_t wanted = p->to - MIN(max_rows, p->to - p->first);
+
+	p->from = p->to - (wanted < p->to);
+	while (p->from > wanted && fits(p, p->from - 1, max_bytes))
+		p->from--;
+	p->truncated = p->from > wanted;
+}
+
+static void start_at_a_line(struct page *p)
+{
+	const struct render_row *rows = p->text.rows;
+
+	if (p->from == p->first || rows[p->from - 1].line != rows[p->from].line)
+		return;
+	size_t next = first_row_of(&p->text, rows[p->from].line + 1);
+	if (next < p->to)
+		p->from = next;
+}
+
+static size_t max_bytes_of(const struct call *call)
+{
+	return (size_t)value_int(call->args, "maxBytes", PAGE_BYTES);
+}
+
+/* After whatever text holds. Rows are joined, not ended, by newlines. */
+static void pack_page(const struct page *p, const char *key, struct buf *text, struct pack *out)
+{
+	struct bytes rows = rendering_text(&p->text, p->from, p->to);
+
+	buf_add(text, rows.ptr, rows.len - (rows.len > 0));
+	pack_text(out, key, buf_bytes(text));
+	pack_int(out, "lines", (int64_t)(p->to - p->from));
+	pack_bool(out, "truncated", p->truncated);
+	pack_int(out, "topLine", place_of(p, p->from));
+	pack_int(out, "epoch", epoch_of(p->reading));
+}
+
+static int describe_text(const struct screen_reading *r, struct pack *out)
+{
+	size_t tail = (size_t)value_int(r->call->args, "tail", 0),
+	       max_bytes = max_bytes_of(r->call);
+	AUTO(page_free) struct page p = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+	int rc = page_open(&p, r);
+
+	if (rc < 0)
+		return rc;
+	page_fill(&p, p.text.used, tail ? tail : SIZE_MAX, max_bytes);
+	if (p.truncated) {
+		page_fill(&p, p.to, p.to - p.from, max_bytes - NOTE_MAX);
+		start_at_a_line(&p);
+		p.truncated = true;
+		buf_printf(&text,
+		           "[kolu: cut to the last %zu lines. For those above, call screen_history "
+		           "with before=%" PRId64 " and epoch=%" PRId64 ".]\n",
+		           p.to - p.from, place_of(&p, p.from), epoch_of(r));
+	}
+	pack_page(&p, "value", &text, out);
+	return 0;
+}
+
+static int describe_history(const struct screen_reading *r, struct pack *out)
+{
+	int64_t before = value_int(r->call->args, "before", -1);
+	AUTO(page_free) struct page p = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (value_int(r->call->args, "epoch", epoch_of(r)) != epoch_of(r)) {
+		pack_str(out, "kind", "stale");
+		return 0;
+	}
+	int rc = page_open(&p, r);
+	if (rc < 0)
+		return rc;
+	page_fill(&p, before < 0 ? p.text.viewport : row_at(&p, (uint64_t)before),
+	          (size_t)value_int(r->call->args, "max", 1), max_bytes_of(r->call));
+	start_at_a_line(&p);
+	pack_str(out, "kind", "chunk");
+	pack_page(&p, "chunk", &text, out);
+	pack_bool(out, "exhausted", p.from == p.first);
+	return 0;
+}
+
+void verb_screen_text(struct call *call)
+{
+	screen_answer(call, (size_t)value_int(call->args, "tail", STORE_HISTORY_LINES),
+	              describe_text);
+}
+
+void verb_screen_history(struct call *call)
+{
+	screen_answer(call, STORE_HISTORY_LINES, describe_history);
+}

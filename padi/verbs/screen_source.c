@@ -1,0 +1,136 @@
+#include "padi/verbs/screen_source.h"
+
+#include <errno.h>
+
+#include "padi/ended.h"
+#include "padi/link/kaval.h"
+#include "padi/verbs/handlers.h"
+
+struct locating {
+	char id[ID_SIZE];
+	screen_located *done;
+	void *context;
+};
+
+struct answering {
+	struct call *call;
+	size_t history_lines;
+	screen_describer *describe;
+};
+
+int screen_explain(int rc, struct error *err)
+{
+	if (rc == -EAGAIN)
+		return FAIL(err, "busy",
+		            "the screen changes faster than it can be read; try again");
+	if (rc == -EPROTO)
+		return FAIL(err, "damaged",
+		            "the screen was written by another build; run `kolu upgrade`");
+	return FAIL(err, "damaged", "the screen store is damaged");
+}
+
+bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy)
+{
+	return launch == LAUNCH_RUN && !copy->first_line;
+}
+
+static void finish(struct locating *l, struct screen_source source, const struct error *err)
+{
+	struct error removed;
+
+	if (!source.member) {
+		error_set(&removed, "unknown-terminal", "terminal %.8s has been removed", l->id);
+		err = &removed;
+	}
+	l->done(l->context, err ? NULL : &source, err);
+	free(l);
+}
+
+static void on_loaded(void *context, struct archive *archive, const struct error *err)
+{
+	struct locating *l = context;
+
+	finish(l,
+	       (struct screen_source){ fleet_find(l->id),
+	                               .saved = archive ? &archive->screen : NULL },
+	       err);
+}
+
+/* If kaval did not answer, the last published screen is still the best there is. */
+static void locate_now(void *context, struct kaval_answer *answer UNUSED)
+{
+	struct locating *l = context;
+	const struct member *m = fleet_find(l->id);
+	struct error absent;
+
+	if (!m || m->store) {
+		finish(l, (struct screen_source){ m, .store = m ? m->store : NULL }, NULL);
+	} else if (m->record.life.state != LIFE_ACTIVE) {
+		ended_load(m, on_loaded, l);
+	} else {
+		kaval_explain_absence(&absent);
+		finish(l, (struct screen_source){ .member = m }, &absent);
+	}
+}
+
+void screen_locate(const struct member *m, screen_located *done, void *context)
+{
+	struct locating *l = xcalloc(1, sizeof *l);
+
+	*l = (struct locating){ .done = done, .context = context };
+	id_copy(l->id, m->record.id);
+	if (m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store))
+		kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, locate_now, l);
+	else
+		locate_now(l, NULL);
+}
+
+static int read_and_describe(const struct answering *a, struct screen_source *source,
+                             struct pack *out)
+{
+	struct screen_reading r = { .call = a->call, .member = source->member };
+	int rc = 0;
+
+	if (source->store) {
+		rc = store_read(source->store, a->history_lines, &r.copy);
+	} else {
+		r.copy = *source->saved;
+		*source->saved = (struct store_copy){ 0 };
+	}
+	if (rc == 0)
+		rc = screen_head_read(buf_bytes(&r.copy.image), &r.head);
+	r.starts_in_a_window = screen_starts_in_a_window(r.member->record.launch, &r.copy);
+	pack_str(out, "id", r.member->record.id);
+	if (rc == 0)
+		rc = a->describe(&r, out);
+	store_copy_free(&r.copy);
+	return rc;
+}
+
+static void on_located(void *context, struct screen_source *source, const struct error *err)
+{
+	AUTO(freep) struct answering *a = context;
+	AUTO(pack_free) struct pack out = { 0 };
+	struct error unread;
+	int rc;
+
+	if (!source) {
+		call_error(a->call, err);
+	} else if ((rc = read_and_describe(a, source, &out)) < 0) {
+		screen_explain(rc, &unread);
+		call_error(a->call, &unread);
+	} else {
+		call_reply(a->call, &out);
+	}
+}
+
+void screen_answer(struct call *call, size_t history_lines, screen_describer *describe)
+{
+	const struct member *m = call_member(call);
+	if (!m)
+		return;
+	struct answering *a = xcalloc(1, sizeof *a);
+
+	*a = (struct answering){ call, history_lines, describe };
+	screen_locate(m, on_located, a);
+}

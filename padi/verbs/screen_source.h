@@ -1,0 +1,36 @@
+/* verbs/screen_source.h: where the verbs that read screens get them: the store once it shows all
+ * output so far, or the saved screen of a terminal that has none. */
+#pragma once
+#include "padi/fleet.h"
+#include "proto/screen/render.h"
+#include "proto/store/reader.h"
+
+/* Exactly one of store and saved is set. Both last only for the callback, which may move saved. */
+struct screen_source {
+	const struct member *member;
+	const struct store *store;
+	struct store_copy *saved;
+};
+
+/* source is NULL on failure. This may run from inside screen_locate. */
+typedef void screen_located(void *context, struct screen_source *source, const struct error *err);
+void screen_locate(const struct member *m, screen_located *done, void *context);
+
+struct screen_reading {
+	struct call *call;
+	const struct member *member;
+	struct store_copy copy;
+	struct screen_head head;
+	bool starts_in_a_window;
+};
+
+/* Read the screen of the call's terminal, with that many logical lines of history or more, and have
+ * describe add to the result, which has the id. It returns 0, or fails as screen_render does. */
+typedef int screen_describer(const struct screen_reading *r, struct pack *out);
+void screen_answer(struct call *call, size_t history_lines, screen_describer *describe);
+
+/* `kolu run` starts below whatever its window held. That is blank rows to us, which no verb shows.
+ */
+bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy);
+/* Fills *err from a failure of store_read or screen_render, and returns -1. */
+int screen_explain(int rc, struct error *err);
