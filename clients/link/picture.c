@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "clients/link/theme.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
@@ -80,7 +81,7 @@ static int fail_with_last_words(int remarks, struct error *err)
 static int draw(struct bytes cells, const char *theme, struct buf *png, struct error *err)
 {
 	AUTO(freep) char *path = painter_path();
-	char *const argv[] = { path, theme ? "--theme" : NULL, (char *)theme, NULL };
+	char *const argv[] = { path, "--theme", (char *)theme, NULL };
 	AUTO(closep) int input = fd_from_bytes("cells", cells);
 	AUTO(closep) int remarks = fd_from_bytes("remarks", bytes_of(""));
 	int ends[2], status = 0;
@@ -109,14 +110,30 @@ static int draw(struct bytes cells, const char *theme, struct buf *png, struct e
 	return status || !png->len ? fail_with_last_words(remarks, err) : 0;
 }
 
-int picture_take_themed(struct link *padi, const char *id, int64_t lines, const char *theme,
+/* A terminal's own theme may be one that only some user interface knows. */
+static const struct theme *own_theme(struct link *padi, const char *id, struct error *err)
+{
+	AUTO(message_free) struct message record = { 0 };
+
+	if (link_call_on(padi, VERB_GET, id, &record, err) < 0)
+		return NULL;
+	AUTO(freep) char *name = value_strdup(record.body, "themeName");
+	const struct theme *theme = name ? theme_find(name, err) : NULL;
+	return theme ? theme : themes;
+}
+
+int picture_take_themed(struct link *padi, const char *id, int64_t lines, const char *theme_name,
                         struct picture *out, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(buf_free) struct buf cells = { 0 };
 	msgpack_packer packer = pack_into(&cells);
+	const struct theme *theme =
+	        theme_name ? theme_find(theme_name, err) : own_theme(padi, id, err);
 
+	if (!theme)
+		return -1;
 	pack_exact(&args, "id", id);
 	if (lines)
 		pack_int(&args, "lines", lines);
@@ -124,7 +141,7 @@ int picture_take_themed(struct link *padi, const char *id, int64_t lines, const 
 		return -1;
 	if (reply.body)
 		msgpack_pack_object(&packer, *reply.body);
-	if (draw(buf_bytes(&cells), theme, &out->png, err) < 0) {
+	if (draw(buf_bytes(&cells), theme->name, &out->png, err) < 0) {
 		picture_free(out);
 		return -1;
 	}

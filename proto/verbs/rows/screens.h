@@ -34,7 +34,7 @@ ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read
     .example = "build --max 200")
 
 ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a screen with its styles, to draw it.",
-    "{id, cols: int, rows: int, cursor?: {x: int, y: int}, themeName?, cells: [[[any]]]}",
+    "{id, cols: int, rows: int, cursor?: {x: int, y: int}, cells: [[[any]]]}",
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
 
 #undef MAX_BYTES

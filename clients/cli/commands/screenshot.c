@@ -1,0 +1,77 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/link/picture.h"
+#include "proto/base/fd.h"
+
+enum { LINES_MAX = 200 };
+
+/* In place, as it may be a link, a pipe or a device. */
+static int save(const char *path, struct bytes png, struct error *err)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	int rc = fd < 0 ? -errno : fd_write_all(fd, png);
+
+	if (fd >= 0 && close(fd) < 0 && rc == 0)
+		rc = -errno;
+	return rc < 0 ? FAIL(err, "system", "cannot write %.800s: %s", path, strerror(-rc)) : 0;
+}
+
+static void report(const struct invocation *in, const struct picture *p, const char *path)
+{
+	AUTO(pack_free) struct pack json = { 0 };
+
+	output_trailer(in, "%.8s · %" PRId64 "x%" PRId64 " · %zu bytes → %s", p->id, p->cols,
+	               p->rows, p->png.len, path);
+	if (!flag_value(in, "json"))
+		return;
+	pack_str(&json, "id", p->id);
+	pack_int(&json, "cols", p->cols);
+	pack_int(&json, "rows", p->rows);
+	pack_int(&json, "bytes", (int64_t)p->png.len);
+	pack_str(&json, "path", path);
+	output_json_pack(&json);
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	const char *path = flag_value(in, "out") ? flag_value(in, "out") : "kolu-screenshot.png";
+	const char *theme = flag_value(in, "theme"), *lines_text = flag_value(in, "lines");
+	AUTO(picture_free) struct picture picture = { 0 };
+	bool to_stdout = streq(path, "-");
+	int64_t lines = 0;
+
+	if (lines_text && parse_number(lines_text, "--lines", 1, LINES_MAX, &lines, err) < 0)
+		return -1;
+	if (to_stdout && flag_value(in, "json"))
+		return FAIL(err, "usage", "--json and --out - both want stdout; name a file");
+	if (picture_take_themed(&in->padi, in->words.items[0], lines, theme, &picture, err) < 0)
+		return -1;
+	if (to_stdout)
+		output_write(buf_bytes(&picture.png));
+	else if (save(path, buf_bytes(&picture.png), err) < 0)
+		return -1;
+	report(in, &picture, path);
+	return 0;
+}
+
+const struct command command_screenshot = {
+	.name = "screenshot",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Draw a terminal's screen as a PNG",
+	.details = "KOLU_SCREENSHOT_FONT names a font family to use before DejaVu Sans Mono.",
+	.example = "kolu screenshot build --lines 30 -o build.png",
+	.flags = FLAGS(
+	        { "lines", "N", "the last N lines, up to 200 (default: the screen)", false },
+	        { "out", "FILE", "default: kolu-screenshot.png; - is stdout (also -o)", false },
+	        { "theme", "THEME", "such as light (default: the terminal's own, or dark)", false },
+	        JSON_FLAG),
+	.letters = "o",
+	.run = run,
+};
