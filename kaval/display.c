@@ -193,6 +193,20 @@ void display_format(struct store *store, unsigned cols, unsigned rows, unsigned 
 	display_close(&d);
 }
 
+void display_seed(struct store *store, struct bytes prelude, uint64_t offset)
+{
+	struct display d;
+
+	display_open(&d, store);
+	store->input.state.replied_through = UINT64_MAX; /* nobody is asking */
+	vt_feed(display_vt(&d), prelude, false);
+	vt_skip(d.vt, offset - prelude.len); /* unsigned, so right whichever is greater */
+	store->ring.head = store->ring.tail = store->input.state.replied_through = offset;
+	d.parsed = d.withheld_end = offset;
+	publish(&d);
+	display_close(&d);
+}
+
 bool display_is_readable(const struct store *store)
 {
 	struct slot_view view;

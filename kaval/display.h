@@ -30,6 +30,9 @@ void display_count_faults(void);
 /* Publish the first screen of a new store. */
 void display_format(struct store *store, unsigned cols, unsigned rows, unsigned start_row,
                     const struct facts *facts);
+/* Then, put bytes that are no part of the output on that screen, and let the output start at an
+ * offset. */
+void display_seed(struct store *store, struct bytes prelude, uint64_t offset);
 /* Neither writes anything. Whether the store's formats are ones that this build knows; and whether
  * it can really load all that is in it. */
 bool display_is_readable(const struct store *store);

@@ -8,6 +8,7 @@
 
 #include "kaval/feed.h"
 #include "kaval/keeper_link.h"
+#include "kaval/prelude.h"
 #include "kaval/store.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -111,6 +112,7 @@ static int open_pty(value *args, struct error *err)
 static int make_store(const char *id, value *args)
 {
 	struct facts facts = value_facts(args, "facts");
+	AUTO(buf_free) struct buf prelude = { 0 };
 	struct store *store;
 	int fd = store_create(id, &store);
 
@@ -119,6 +121,9 @@ static int make_store(const char *id, value *args)
 	display_format(store, (unsigned)value_int(args, "cols", 0),
 	               (unsigned)value_int(args, "rows", 0),
 	               (unsigned)value_int(args, "startRow", 0), &facts);
+	prelude_draw(args, &prelude);
+	if (prelude.len || value_get(args, "offset"))
+		display_seed(store, buf_bytes(&prelude), (uint64_t)value_int(args, "offset", 0));
 	store_unmap(store);
 	return fd;
 }
@@ -219,8 +224,8 @@ static void attempt(void *context)
 	struct error err;
 
 	watch_set(&s->retry, false);
-	bool exists = terminal_find(s->id);
-	if (exists && !s->aborted) {
+	const struct terminal *exists = terminal_find(s->id);
+	if (exists && !s->aborted && !(exists->store && exists->store->released)) {
 		conclude(s, NULL);
 		return;
 	}

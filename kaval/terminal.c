@@ -262,6 +262,7 @@ void terminal_resize(struct terminal *t, unsigned cols, unsigned rows)
 	display_resize(&t->display, cols, rows);
 	apply_size(t);
 	after_output(t);
+	timer_ensure(&t->stir_timer, STIR_MS);
 }
 
 bool terminal_would_truncate(const struct terminal *t, struct bytes data)

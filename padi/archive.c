@@ -28,13 +28,13 @@ void archive_free(struct archive *a)
 	buf_free(&a->output);
 }
 
-int archive_from_store(const struct store *store, struct archive *out)
+int archive_from_store(const struct store *store, bool with_history, struct archive *out)
 {
-	int rc = store_read(store, STORE_HISTORY_LINES, &out->screen);
+	int rc = store_read(store, with_history ? STORE_HISTORY_LINES : 0, &out->screen);
 	uint64_t end = out->screen.offset, from = end - MIN(end, OUTPUT_KEPT);
 
 	from = MAX(from, store->ring.tail);
-	if (rc == 0 && from < end)
+	if (rc == 0 && with_history && from < end)
 		store_read_output(store, from, end - from, &out->output);
 	return rc;
 }

@@ -1,4 +1,4 @@
-/* archive.h: the last screen of a terminal that has ended, as a file. Every call blocks. */
+/* archive.h: a terminal's screen and history, as a file. Every call blocks. */
 #pragma once
 #include "proto/base/error.h"
 #include "proto/store/reader.h"
@@ -10,7 +10,7 @@ struct archive {
 
 void archive_free(struct archive *a);
 /* Returns 0 or a negative errno, as store_read does. */
-int archive_from_store(const struct store *store, struct archive *out);
+int archive_from_store(const struct store *store, bool with_history, struct archive *out);
 
 /* The caller frees. */
 char *archive_path(const char *machine_folder, const char *id);

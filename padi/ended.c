@@ -5,6 +5,9 @@
 #include "padi/authored/ledger.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
+#include "padi/pulse.h"
+#include "padi/restore/fate.h"
+#include "padi/restore/history.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 
@@ -19,7 +22,6 @@ enum {
 };
 
 struct filing {
-	char id[ID_SIZE];
 	char *path;
 	struct archive archive;
 	ended_loaded *loaded;
@@ -33,8 +35,7 @@ static struct filing *filing_new(const struct member *m)
 {
 	struct filing *filing = xcalloc(1, sizeof *filing);
 
-	id_copy(filing->id, m->record.id);
-	filing->path = archive_path(machine, filing->id);
+	filing->path = archive_path(machine, m->record.id);
 	return filing;
 }
 
@@ -72,38 +73,36 @@ static void archive_again(void *context)
 	ended_archive(context);
 }
 
-static int write_archive(void *context, struct error *err)
-{
-	const struct filing *filing = context;
-
-	return archive_write(filing->path, &filing->archive, err);
-}
-
 static void on_archived(void *context, const struct error *err)
 {
-	struct member *m = fleet_find(((struct filing *)context)->id);
+	AUTO(freep) char *id = context;
+	struct member *m = fleet_find(id);
 
-	filing_free(context, NULL);
 	if (!m)
 		return;
 	m->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
-	lifetime_check_idle();
 	if (err) {
-		log_line("%s: %s", m->record.id, err->message);
+		log_line("%s: %s", id, err->message);
 		if (!ledger_problem())
 			later(m, archive_again, ARCHIVE_RETRY_MS);
 	} else {
 		later(m, release, record_ended_unseen(&m->record) ? RUN_ATTACH_MS : 0);
+		if (m->record.life.state == LIFE_SLEEPING)
+			fleet_drop_store(m);
 	}
+	fleet_changed(id);
 }
 
-/* kaval's copy is the only one until the record, too, says that the terminal has ended. */
+/* kaval's copy is the only one until the record, too, says that the terminal has ended. A sleeper's
+ * screen was saved before the hang-up could spoil it. */
 static void on_recorded(void *context, const struct error *err)
 {
-	if (err || !fleet_find(((struct filing *)context)->id))
+	const struct member *m = fleet_find(context);
+
+	if (err || !m || m->record.life.state == LIFE_SLEEPING)
 		on_archived(context, err);
 	else
-		disk_run(write_archive, on_archived, context);
+		history_save(m, on_archived, context);
 }
 
 void ended_archive(struct member *m)
@@ -111,26 +110,26 @@ void ended_archive(struct member *m)
 	ended_schedule_expiry();
 	if (!m->store || m->last_screen == LAST_SCREEN_SAVING)
 		return;
-	struct filing *filing = filing_new(m);
-	int rc = archive_from_store(m->store, &filing->archive);
 	m->last_screen = LAST_SCREEN_SAVING;
 	watch_free(&m->release_timer);
-	if (rc < 0) {
-		struct error err;
-
-		error_set(&err, "damaged", "cannot read its screen: %s", strerror(-rc));
-		on_archived(filing, &err);
-		return;
-	}
-	ledger_save(&m->record, on_recorded, filing);
+	ledger_save(&m->record, on_recorded, xstrdup(m->record.id));
 }
 
+/* A program that its user watched being killed is over. A shell or an agent may be a shutdown's. */
 void ended_acknowledge(struct member *m)
 {
-	if (!record_ended_unseen(&m->record))
+	struct record *r = &m->record;
+
+	if (!record_ended_unseen(r) ||
+	    (r->life.state == LIFE_PARKED && (r->agent.kind || fate_runs_a_shell(r))))
 		return;
-	m->record.life.exited.acknowledged = true;
-	ledger_save(&m->record, NULL, NULL);
+	if (r->life.state == LIFE_PARKED)
+		r->life = (struct life){ LIFE_EXITED, .exited = { record_pid(r), r->life.parked.at,
+			                                          record_ending(r), false } };
+	r->life.exited.acknowledged = true;
+	ledger_save(r, NULL, NULL);
+	pulse_stir(m);
+	ended_schedule_expiry();
 	if (m->last_screen == LAST_SCREEN_SAVED && m->store)
 		release(m);
 }
@@ -151,19 +150,35 @@ static int remove_archive(void *context, struct error *err UNUSED)
 	return 0;
 }
 
+static void pass_children_up(const struct record *parent)
+{
+	struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (!m->record.parent_id || !streq(m->record.parent_id, parent->id))
+			continue;
+		free(m->record.parent_id);
+		m->record.parent_id = xstrdup(parent->parent_id);
+		ledger_save(&m->record, NULL, NULL);
+		pulse_stir(m);
+	}
+}
+
 void ended_forget(struct member *m, job_done *done, void *context)
 {
 	disk_run(remove_archive, filing_free, filing_new(m));
 	ledger_delete(&m->record, done, context);
-	if (m->record.life.state == LIFE_EXITED)
+	if (m->record.life.state == LIFE_EXITED || m->store)
 		release(m);
+	pass_children_up(&m->record);
 	fleet_remove(m);
 }
 
 /* When it ended, if it is one to expire: a start that never happened counts. Else 0. */
 static int64_t ended_at(const struct record *r)
 {
-	return r->life.state == LIFE_EXITED     ? r->life.exited.at
+	return r->pinned                        ? 0
+	       : r->life.state == LIFE_EXITED   ? r->life.exited.at
 	       : r->life.state == LIFE_STARTING ? r->created_at
 	                                        : 0;
 }
@@ -175,7 +190,7 @@ static void on_expiry(void *context UNUSED)
 	size_t exited = 0;
 
 	TAILQ_FOREACH(m, &fleet, entry)
-		exited += m->record.life.state == LIFE_EXITED;
+		exited += m->record.life.state == LIFE_EXITED && !m->record.pinned;
 	TAILQ_FOREACH(m, &fleet, entry) {
 		if (!ended_at(&m->record) ||
 		    (exited > KEPT_COUNT && m->record.life.state != LIFE_EXITED))
@@ -200,6 +215,7 @@ void ended_schedule_expiry(void)
 void ended_init(const char *machine_folder)
 {
 	machine = machine_folder;
+	history_init(machine);
 	timer_init(&expiry, on_expiry, NULL);
 }
 

@@ -1,5 +1,5 @@
 /* ended.h: what follows a terminal's end: its last screen goes to disk, kaval lets go of it, and
- * after a day, or when too many have ended, its record goes too. */
+ * if it exited, then after a day, or when too many have, its record goes too. */
 #pragma once
 #include "padi/archive.h"
 #include "padi/base/disk.h"

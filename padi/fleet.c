@@ -12,6 +12,12 @@ struct member_list fleet = TAILQ_HEAD_INITIALIZER(fleet);
 static TAILQ_HEAD(, fleet_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
 static void (*follower)(const char *id);
 
+static void hold_input(struct member *m)
+{
+	m->input = record_has_shell(&m->record) && m->record.command ? INPUT_AWAITS_COMMAND
+	                                                             : INPUT_OPEN;
+}
+
 struct member *fleet_add(struct record *record)
 {
 	struct member *m = xcalloc(1, sizeof *m), *before;
@@ -20,8 +26,7 @@ struct member *fleet_add(struct record *record)
 	*record = (struct record){ 0 };
 	m->stray_pidfd = -1;
 	pulse_start(m);
-	m->input = record_has_shell(&m->record) && m->record.command ? INPUT_AWAITS_COMMAND
-	                                                             : INPUT_OPEN;
+	hold_input(m);
 	TAILQ_FOREACH(before, &fleet, entry)
 		if (strcmp(before->record.id, m->record.id) > 0)
 			break;
@@ -36,6 +41,18 @@ void fleet_drop_store(struct member *m)
 {
 	store_unmap(m->store);
 	m->store = NULL;
+}
+
+void fleet_renew(struct member *m)
+{
+	watch_free(&m->release_timer);
+	fleet_drop_store(m);
+	observed_free(&m->observed);
+	free(m->shell_name);
+	m->shell_name = NULL;
+	m->last_screen = LAST_SCREEN_NONE;
+	m->hangup = HANGUP_NONE;
+	hold_input(m);
 }
 
 void fleet_stop_watching_stray(struct member *m)

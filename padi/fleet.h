@@ -18,7 +18,14 @@ struct member {
 	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
 	uint64_t listed_in;        /* the last of kaval's listings that had it */
 	bool awaiting_output;      /* a pty_await is pending */
-	bool creating;
+	bool creating;             /* or waking */
+	/* Why kolu is ending its processes, if it is. */
+	enum hangup { HANGUP_NONE, HANGUP_KILL, HANGUP_SLEEP } hangup;
+	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
+	struct {
+		uint64_t offset;    /* of the output that is on disk */
+		int64_t unsaved_ms; /* when there was first more; else 0 */
+	} history;
 	const struct client *claimant; /* the `kolu run` that made or found it, while connected */
 	enum last_screen last_screen;
 	struct watch release_timer;
@@ -53,6 +60,8 @@ void fleet_observe(struct member *m);
 void fleet_describe(const struct member *m, struct pack *out);
 /* Whether `ls` shows it without --all. */
 bool fleet_is_listed(const struct member *m);
+/* Forget all that was known of its last process, to make room for the next. */
+void fleet_renew(struct member *m);
 void fleet_drop_store(struct member *m);
 void fleet_stop_watching_stray(struct member *m);
 

@@ -1,5 +1,10 @@
 #include "padi/join.h"
 
+#include "padi/restore/resume.h"
+#include "padi/shell/command.h"
+#include "proto/wire/scan.h"
+#include "proto/wire/value.h"
+
 /* What was seen, else what was last saved. Borrows from both. */
 static struct saved latest(const struct record *r, const struct observed *o)
 {
@@ -12,13 +17,55 @@ static struct saved latest(const struct record *r, const struct observed *o)
 	return s;
 }
 
-void join_save(struct record *r, const struct observed *o)
+static bool set_text(char **field, const char *text)
 {
-	struct saved s = latest(r, o);
+	if (*field && text ? streq(*field, text) : *field == text)
+		return false;
+	char *copy = xstrdup(text);
+	free(*field);
+	*field = copy;
+	return true;
+}
 
-	s.directory = xstrdup(s.directory);
-	free(r->saved.directory);
-	r->saved = s;
+static bool save_agent(struct record *r, const struct agent *a)
+{
+	struct saved_agent *saved = &r->agent;
+	bool same_kind = saved->kind && streq(saved->kind, a->kind);
+	bool changed = !same_kind || saved->process.pid != a->process.pid ||
+	               saved->process.start_ticks != a->process.start_ticks;
+
+	/* One that a wake has started keeps the words that its user gave. */
+	if (changed && !(same_kind && !saved->process.pid)) {
+		if (!resume_is_possible(a->kind, &a->argv))
+			return false;
+		saved_agent_free(saved);
+		*saved = (struct saved_agent){ .kind = xstrdup(a->kind),
+			                       .directory = xstrdup(a->directory),
+			                       .argv = strv_copy(&a->argv),
+			                       .env = strv_copy(&a->env) };
+		free(r->last_agent_command);
+		r->last_agent_command = command_quote(&a->argv);
+		set_text(&r->notice, NULL);
+	}
+	saved->process = a->process;
+	/* Not knowing the conversation is no reason to forget it. */
+	if (a->session_id && !(saved->session_id && streq(saved->session_id, a->session_id)))
+		changed |= set_text(&saved->session_id, a->resumable ? a->session_id : NULL);
+	return changed;
+}
+
+bool join_save(struct record *r, const struct observed *o)
+{
+	const struct agent *agent = agent_watch_get(o->agent);
+	struct saved now = latest(r, o);
+	bool changed = now.cols != r->saved.cols || now.rows != r->saved.rows;
+
+	changed |= set_text(&r->saved.directory, now.directory);
+	now.directory = r->saved.directory;
+	r->saved = now;
+	if (agent && agent->argv.count)
+		changed |= save_agent(r, agent);
+	return changed;
 }
 
 static void add_if_set(struct pack *out, const char *key, const char *text)
@@ -46,6 +93,37 @@ static void describe_activity(const struct observed *o, struct pack *out)
 		pack_nil(out, "foreground");
 	}
 	ports_describe(o->ports, out);
+}
+
+static void describe_restoring(const struct record *r, struct pack *out)
+{
+	AUTO(freep) char *command = resume_command(&r->agent);
+
+	add_if_set(out, "lastAgentCommand", r->last_agent_command);
+	add_if_set(out, "notice", r->notice);
+	if (!command)
+		return;
+	pack_map(out, "restoreTarget");
+	pack_str(out, "kind", r->agent.session_id ? "exact" : "fresh");
+	pack_str(out, "agent", r->agent.kind);
+	pack_str(out, "command", command);
+	add_if_set(out, "sessionId", r->agent.session_id);
+	pack_end(out);
+}
+
+static void describe_interface(struct bytes stored, struct pack *out)
+{
+	struct scan scan = { .max_bytes = stored.len, .max_values = stored.len };
+	msgpack_unpacked map;
+	size_t len;
+
+	if (!stored.len || scan_next(&scan, stored, &len) < 0)
+		return;
+	msgpack_unpacked_init(&map);
+	if (msgpack_unpack_next(&map, (const char *)stored.ptr, len, NULL) > 0)
+		for (const char *const *key = record_interface_keys; *key; key++)
+			pack_value(out, *key, value_get(&map.data, *key));
+	msgpack_unpacked_destroy(&map);
 }
 
 void join_describe(const struct record *r, const struct observed *o, struct pack *out)
@@ -81,6 +159,8 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 		pack_nil(out, "lastActivityAt");
 	add_if_set(out, "parentId", r->parent_id);
 	add_if_set(out, "intent", r->intent);
+	describe_restoring(r, out);
+	describe_interface(buf_bytes(&r->interface), out);
 	pack_int(out, "cols", now.cols);
 	pack_int(out, "rows", now.rows);
 	pack_int(out, "offset", (int64_t)now.offset);

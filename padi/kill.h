@@ -1,5 +1,4 @@
-/* kill.h: hang up on a terminal's processes, kill those that stay, and remove its record once kaval
- * has seen the exit. */
+/* kill.h: end a terminal's processes, and then remove its record. */
 #pragma once
 #include "padi/fleet.h"
 

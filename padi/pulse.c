@@ -1,5 +1,7 @@
 #include "padi/pulse.h"
 
+#include "padi/restore/history.h"
+#include "padi/restore/track.h"
 #include "proto/base/clock.h"
 
 static void on_pulse(void *context)
@@ -15,6 +17,10 @@ static void on_pulse(void *context)
 		timer_ensure(&m->pulse, m->store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
 		                                clock_now_ms() + 1);
 	}
+	int64_t again_ms = track_terminal(m, false);
+	if (again_ms)
+		timer_ensure(&m->pulse, again_ms);
+	history_notice(m);
 	id_copy(id, m->record.id);
 	fleet_changed(id);
 }

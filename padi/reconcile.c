@@ -4,6 +4,7 @@
 #include "padi/ended.h"
 #include "padi/join.h"
 #include "padi/pulse.h"
+#include "padi/restore/fate.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
@@ -25,10 +26,29 @@ static const char *boot_id(void)
 static void change_life(struct member *m, struct life life)
 {
 	m->record.life = life;
+	m->hangup = HANGUP_NONE;
 	fleet_stop_watching_stray(m);
 	fleet_observe(m);
 	join_save(&m->record, &m->observed);
+	if (life.state == LIFE_EXITED)
+		saved_agent_free(&m->record.agent);
 	ledger_save(&m->record, NULL, NULL);
+}
+
+/* ending is ENDING_NONE if kaval did not see it. */
+static void end_life(struct member *m, int32_t pid, struct ending ending)
+{
+	int64_t now = clock_epoch_ms();
+
+	if (m->store)
+		observe_screen(m->store, &m->observed);
+	if (m->hangup == HANGUP_SLEEP)
+		change_life(m, (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } });
+	else if (ending.kind == ENDING_NONE ||
+	         (!m->hangup && fate_is_cut_off(&m->record, &m->observed, ending)))
+		change_life(m, (struct life){ LIFE_PARKED, .parked = { pid, now, ending } });
+	else
+		change_life(m, (struct life){ LIFE_EXITED, .exited = { pid, now, ending, false } });
 }
 
 static void park(void *context)
@@ -37,10 +57,15 @@ static void park(void *context)
 	char id[ID_SIZE];
 
 	id_copy(id, m->record.id);
-	change_life(m, (struct life){ LIFE_PARKED,
-	                              .parked = { record_pid(&m->record), clock_epoch_ms() } });
+	end_life(m, record_pid(&m->record), (struct ending){ ENDING_NONE, 0 });
 	ended_archive(m);
 	fleet_changed(id);
+}
+
+static bool end_is_known(const struct record *r, int32_t pid)
+{
+	return record_pid(r) == pid &&
+	       (r->life.state == LIFE_SLEEPING || record_ending(r).kind != ENDING_NONE);
 }
 
 void reconcile_stored(struct record *r)
@@ -98,10 +123,8 @@ void reconcile_terminal(value *state, int *fd)
 		id_copy(life.active.boot_id, boot_id());
 		change_life(m, life);
 	} else if (ending.kind != ENDING_NONE) {
-		if (m->record.life.state != LIFE_EXITED)
-			change_life(m, (struct life){ LIFE_EXITED,
-			                              .exited = { process.pid, clock_epoch_ms(),
-			                                          ending, false } });
+		if (!end_is_known(&m->record, process.pid))
+			end_life(m, process.pid, ending);
 		ended_archive(m);
 	}
 	pulse_stir(m);

@@ -33,6 +33,9 @@ struct command {
 	 * is, as does a "--". This says whether the argument after such a flag is its value, and so
 	 * goes along whatever it looks like; words holds what came before. */
 	bool (*own_flag_takes_value)(const struct invocation *in, const char *flag);
+	/* Optional: writes the help page, in place of the usual one. */
+	void (*help)(const struct invocation *in, struct buf *out);
+	int endpoint_status; /* the exit status for an endpoint that cannot be used; default 1 */
 	/* Returns the exit status, or -1 with *err for status 1. */
 	int (*run)(struct invocation *in, struct error *err);
 };

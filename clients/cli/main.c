@@ -23,6 +23,8 @@ static int explain(const struct invocation *in)
 
 	if (flag_value(in, "version"))
 		buf_printf(&text, "kolu %s (build %s)\n", build_version, build_id);
+	else if (in->command && in->command->help)
+		in->command->help(in, &text);
 	else if (in->command)
 		help_command(in->command, &text);
 	else
@@ -47,8 +49,10 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
 		return explain(in);
 	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
-	                    flag_value(in, "host"), &in->endpoint, err) < 0)
-		return -1;
+	                    flag_value(in, "host"), &in->endpoint, err) < 0) {
+		output_complaint("%s", err->message);
+		return MAX(in->command->endpoint_status, 1);
+	}
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
 	return in->command->run(in, err);
 }

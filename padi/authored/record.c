@@ -1,5 +1,8 @@
 #include "padi/authored/record.h"
 
+const char *const record_interface_keys[] = { "themeName", "canvasLayout", "subPanel", "rightPanel",
+	                                      NULL };
+
 void saved_agent_free(struct saved_agent *a)
 {
 	free(a->kind);
@@ -69,8 +72,8 @@ int32_t record_pid(const struct record *r)
 
 bool record_ended_unseen(const struct record *r)
 {
-	return r->launch == LAUNCH_RUN && r->life.state == LIFE_EXITED &&
-	       !r->life.exited.acknowledged;
+	return r->launch == LAUNCH_RUN && record_ending(r).kind != ENDING_NONE &&
+	       !(r->life.state == LIFE_EXITED && r->life.exited.acknowledged) && !r->agent.kind;
 }
 
 struct ending record_ending(const struct record *r)

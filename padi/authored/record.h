@@ -87,6 +87,9 @@ struct record {
 	char *notice;             /* what went wrong at the last wake; may be NULL */
 };
 
+/* What that map may hold. Ends in NULL. */
+extern const char *const record_interface_keys[];
+
 void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);
 struct record record_dup(const struct record *r);

@@ -36,6 +36,12 @@ static int64_t foreign_wire; /* the version of a kaval that we cannot talk to; e
 static struct watch retry, patience;
 static int retry_ms;
 static bool settled, was_whole = true;
+static void (*observer)(void);
+
+void kaval_observe(void (*changed)(void))
+{
+	observer = changed;
+}
 
 bool kaval_is_settled(void)
 {
@@ -73,6 +79,8 @@ static void reconsider(void)
 	was_whole = whole;
 	if (!settled && (whole || keeper_problem() || foreign_wire))
 		settle(NULL);
+	if (observer)
+		observer();
 }
 
 static void send_call(uint32_t id, enum verb_id verb, struct pack *args)

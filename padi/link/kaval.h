@@ -22,6 +22,8 @@ void kaval_start(struct root *state_root, const struct kaval_events *handlers);
 /* False for the moment that it takes to replace a keeper or a worker: an answer given then might
  * be out of date. True again when all is well, and also when waiting has not helped. */
 bool kaval_is_settled(void);
+/* changed is called whenever kaval may have come or gone. There is one observer. */
+void kaval_observe(void (*changed)(void));
 /* Fills *err, with kind "unreachable". */
 void kaval_explain_absence(struct error *err);
 

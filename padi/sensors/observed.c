@@ -17,6 +17,7 @@ void observed_free(struct observed *o)
 	port_watch_free(o->ports);
 	free(o->directory);
 	free(o->title);
+	free(o->command.line);
 	*o = (struct observed){ 0 };
 }
 
@@ -88,6 +89,34 @@ void observe_processes(struct process root, struct observed *o)
 	read_processes(root, o);
 }
 
+static void observe_command(struct bytes image, const struct screen_head *head, struct observed *o)
+{
+	const struct screen_said *said = head->said;
+	struct bytes finished = screen_said_text(image, head, SCREEN_MARK_FINISHED);
+	struct bytes line = screen_said_text(image, head, SCREEN_COMMAND_LINE);
+	AUTO(freep) char *mark = xstrndup((const char *)finished.ptr, finished.len);
+
+	o->command.running = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_FINISHED].offset;
+	o->command.status = !o->command.running && starts_with(mark, "D;")
+	                            ? (int)strtol(mark + 2, NULL, 10)
+	                            : -1;
+	free(o->command.line);
+	o->command.line = o->command.running ? xstrndup((const char *)line.ptr, line.len) : NULL;
+}
+
+static void observe_input(const struct store *store, const struct screen_head *head,
+                          struct observed *o)
+{
+	const struct store_receipt *latest = store->input.receipts;
+
+	for (size_t i = 1; i < STORE_RECEIPTS; i++)
+		if (store->input.receipts[i].monotonic_ms > latest->monotonic_ms)
+			latest = &store->input.receipts[i];
+	o->input_ms = latest->monotonic_ms;
+	o->input_at_prompt = o->input_ms && !o->command.running &&
+	                     latest->output_offset >= head->said[SCREEN_MARK_FINISHED].offset;
+}
+
 void observe_screen(const struct store *store, struct observed *o)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
@@ -105,4 +134,6 @@ void observe_screen(const struct store *store, struct observed *o)
 	o->title = title.len ? xstrndup((const char *)title.ptr, title.len) : NULL;
 	o->cols = head.cols;
 	o->rows = head.rows;
+	observe_command(buf_bytes(&copy.image), &head, o);
+	observe_input(store, &head, o);
 }

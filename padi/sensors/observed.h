@@ -28,6 +28,14 @@ struct observed {
 	uint64_t offset;
 	int64_t last_activity_at;
 	bool busy; /* it has had output within OBSERVED_QUIET_MS */
+	/* By the shell's marks. */
+	struct {
+		bool running;
+		int status; /* of the last to finish; -1 if that is unknown, or one runs */
+		char *line; /* of the one that runs; may be NULL */
+	} command;
+	int64_t input_ms;     /* when it last had input, on the monotonic clock; 0 if never */
+	bool input_at_prompt; /* some came after the last prompt, and started no command */
 	/* These keep themselves up to date. Each is NULL unless it applies. */
 	struct git_watch *git;
 	struct agent_watch *agent;

@@ -1,100 +1,119 @@
-/* lifecycle_create. The record is written before the spawn and removed if that fails, so a crash at
- * any step leaves either a whole terminal or none. */
-#include <unistd.h>
-
+/* lifecycle_create. A record whose spawn fails is removed, so what is left is a whole terminal or
+ * none. A worktree is never rolled back. */
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
-#include "padi/link/kaval.h"
-#include "padi/reconcile.h"
+#include "padi/git/worktree.h"
 #include "padi/shell/command.h"
-#include "padi/shell/environment.h"
-#include "padi/shell/install.h"
+#include "padi/start.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
 #include "proto/base/clock.h"
+#include "proto/verbs/worktree_name.h"
 
-enum { SPAWN_MS = 15000, DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
+enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24, INTERFACE_MAX = 16 * KIB };
 
 struct creation {
 	struct call *call;
 	char id[ID_SIZE];
 	struct pack spawn;
+	bool marks_prompt;
+	char *worktree, *warning; /* each may be NULL */
 };
 
-static char *command_of(const struct record *r)
+static void pack_worktree(struct pack *out, const char *path, const char *branch)
 {
-	return r->argv.count ? command_quote(&r->argv) : NULL;
+	pack_map(out, "worktree");
+	pack_exact(out, "path", path);
+	pack_exact(out, "branch", branch);
+	pack_end(out);
 }
 
-static void reply_created(struct call *call, const struct member *m)
+static void reply_created(struct call *call, const struct record *r, const char *warning)
 {
 	AUTO(pack_free) struct pack out = { 0 };
-	AUTO(freep) char *ran = command_of(&m->record);
 
-	pack_str(&out, "id", m->record.id);
-	pack_int(&out, "pid", record_pid(&m->record));
-	if (m->record.parent_id)
-		pack_str(&out, "parentId", m->record.parent_id);
-	if (ran)
-		pack_str(&out, "ran", ran);
+	pack_str(&out, "id", r->id);
+	pack_int(&out, "pid", record_pid(r));
+	if (r->parent_id)
+		pack_str(&out, "parentId", r->parent_id);
+	if (r->branch)
+		pack_worktree(&out, r->start_directory, r->branch);
+	if (r->command)
+		pack_str(&out, "ran", r->command);
+	if (warning)
+		pack_str(&out, "warning", warning);
 	call_reply(call, &out);
 }
 
-static void conclude(struct creation *c, const struct error *err)
+static void fail_partway(const struct creation *c, const struct error *cause)
 {
+	AUTO(freep) char *branch = value_strdup(c->call->args, "worktree");
+	AUTO(pack_free) struct pack details = { 0 };
+	struct error err;
+
+	error_set(&err, "stopped-partway", "the worktree %.300s was made, but no terminal: %s",
+	          c->worktree, cause->message);
+	pack_map(&details, "landed");
+	pack_worktree(&details, c->worktree, branch);
+	pack_end(&details);
+	pack_value(&details, "notTyped", value_get(c->call->args, "run"));
+	call_error_with(c->call, &err, &details);
+}
+
+static void conclude(void *context, const struct error *err)
+{
+	struct creation *c = context;
 	struct member *m = fleet_find(c->id);
 
 	if (m)
 		m->creating = false;
 	if (m && m->record.life.state != LIFE_STARTING) {
-		if (m->input == INPUT_AWAITS_COMMAND && *m->observed.foreground)
-			m->shell_name = xstrdup(m->observed.root_name);
-		reply_created(c->call, m);
+		reply_created(c->call, &m->record, c->warning);
 	} else if (err && streq(err->kind, "unanswered")) {
 		call_fail(c->call, err->kind, "%s. Terminal %.8s may still start", err->message,
 		          c->id);
 	} else if (err) {
-		call_error(c->call, err);
+		if (c->worktree)
+			fail_partway(c, err);
+		else
+			call_error(c->call, err);
 		if (m)
 			ended_forget(m, NULL, NULL);
 	} else {
 		call_fail(c->call, "gone", "terminal %.8s was removed as it started", c->id);
 	}
 	pack_free(&c->spawn);
+	free(c->worktree);
+	free(c->warning);
 	free(c);
 }
 
-static void on_spawned(void *context, struct kaval_answer *answer)
+static void spawn(struct creation *c, struct member *m)
 {
-	if (!answer->err)
-		reconcile_terminal(answer->result, &answer->fd);
-	conclude(context, answer->err);
+	static const char *const FORWARDED[] = { "umask", "startRow", "tty", "facts", "ticket" };
+
+	m->record.saved.directory = xstrdup(m->record.start_directory);
+	m->record.launched_at = clock_epoch_ms();
+	pack_exact(&c->spawn, "cwd", m->record.start_directory);
+	for (size_t i = 0; i < COUNT(FORWARDED); i++)
+		pack_value(&c->spawn, FORWARDED[i], value_get(c->call->args, FORWARDED[i]));
+	start_terminal(m, &c->spawn, c->marks_prompt, conclude, c);
 }
 
-static void on_recorded(void *context, const struct error *err)
+static void on_worktree(void *context, const struct worktree_made *made, const struct error *err)
 {
 	struct creation *c = context;
+	struct member *m = fleet_find(c->id);
 
-	if (err)
+	c->worktree = xstrdup(made->path);
+	c->warning = xstrdup(made->warning);
+	if (err || !m) {
 		conclude(c, err);
-	else
-		kaval_call(VERB_PTY_SPAWN, &c->spawn, SPAWN_MS, on_spawned, c);
-}
-
-static int install_hooks(void *context UNUSED, struct error *err)
-{
-	return shell_install(handlers_root()->machine, err);
-}
-
-static void on_installed(void *context, const struct error *err)
-{
-	struct creation *c = context;
-	const struct member *m = fleet_find(c->id);
-
-	if (err || !m)
-		conclude(c, err);
-	else
-		ledger_save(&m->record, on_recorded, c);
+		return;
+	}
+	free(m->record.start_directory);
+	m->record.start_directory = xstrdup(made->path);
+	spawn(c, m);
 }
 
 static int read_placement(value *placement, struct record *r, struct error *err)
@@ -110,70 +129,88 @@ static int read_placement(value *placement, struct record *r, struct error *err)
 	return 0;
 }
 
-static int read_record(value *args, struct record *r, struct error *err)
+static int read_place(value *args, struct record *r, struct error *err)
+{
+	struct bytes repo = value_bytes(args, "repo");
+
+	r->start_directory = value_strdup(args, "cwd");
+	r->branch = value_strdup(args, "worktree");
+	if (r->start_directory && r->branch)
+		return FAIL(err, "cwd-and-worktree",
+		            "a worktree is where the terminal starts, so give cwd or worktree, not "
+		            "both");
+	if (repo.len && !r->branch)
+		return FAIL(err, "repo-without-worktree",
+		            "repo only says where to make a worktree; add worktree, or use cwd");
+	if (value_get(args, "base") && !r->branch)
+		return FAIL(err, "bad-argument",
+		            "base only says where a worktree starts; add worktree");
+	if (r->branch && !repo.len)
+		return FAIL(err, "worktree-needs-repo",
+		            "worktree needs repo, an absolute path in the repository");
+	if (repo.len && *repo.ptr != '/')
+		return FAIL(err, "relative-repo", "repo must be an absolute path");
+	if (r->start_directory && *r->start_directory != '/')
+		return FAIL(err, "relative-cwd", "cwd must be an absolute path");
+	return r->branch ? worktree_name_check(r->branch, err) : 0;
+}
+
+static int read_command(value *args, struct record *r, struct error *err)
 {
 	r->launch = value_bool(args, "transparent") ? LAUNCH_RUN
 	            : value_bool(args, "noShell")   ? LAUNCH_PROGRAM
 	                                            : LAUNCH_SHELL;
-	r->intent = value_strdup(args, "intent");
-	r->start_directory = value_strdup(args, "cwd");
-	r->created_at = r->launched_at = clock_epoch_ms();
-	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
-	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
 	value_strv(args, "argv", &r->argv);
 	value_strv(args, "env", &r->env);
-	r->command = command_of(r);
+	r->command = r->argv.count ? command_quote(&r->argv) : value_strdup(args, "run");
 
+	if (r->argv.count && value_get(args, "run"))
+		return FAIL(err, "bad-argument", "give run or argv, not both");
 	if (r->launch != LAUNCH_SHELL && !r->argv.count)
 		return FAIL(err, "bad-argument", "a terminal without a shell needs a command");
-	if (r->start_directory && *r->start_directory != '/')
-		return FAIL(err, "relative-cwd", "cwd must be an absolute path");
 	for (size_t i = 0; i < r->env.count; i++)
 		if (*r->env.items[i] == '=' || !strchr(r->env.items[i], '='))
 			return FAIL(err, "bad-argument", "each of env must be NAME=VALUE");
-	return read_placement(value_get(args, "placement"), r, err);
+	return 0;
 }
 
-/* Fills in the record's directory too. Returns whether the first prompt will be marked, or -1. */
-static int plan_spawn(value *args, struct record *r, struct pack *spawn, struct error *err)
+static int read_interface(value *args, struct record *r, struct error *err)
 {
-	static const char *const FORWARDED[] = { "umask", "startRow", "tty", "facts", "ticket" };
-	AUTO(strv_free) struct strv caller = { 0 }, env = { 0 }, shell = { 0 };
-	AUTO(freep) char *command = command_of(r);
-	int marked = false;
+	AUTO(pack_free) struct pack map = { 0 };
 
-	value_strv(args, "callerEnv", &caller);
-	environment_build(handlers_root(), r,
-	                  !value_get(args, "callerEnv") ? environ
-	                  : caller.count                ? caller.items
-	                                                : (char *[]){ NULL },
-	                  &env);
-	if (!r->start_directory)
-		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
-	r->saved.directory = xstrdup(r->start_directory);
-	if (r->launch == LAUNCH_SHELL)
-		marked = command_prepare(handlers_root()->machine, command, &env, &shell, err);
+	for (const char *const *key = record_interface_keys; *key; key++)
+		pack_value(&map, *key, value_get(args, *key));
+	if (!map.out.len)
+		return 0;
+	struct bytes packed = pack_finish(&map);
+	if (packed.len > INTERFACE_MAX)
+		return FAIL(err, "too-large", "the fields for user interfaces exceed %d bytes",
+		            INTERFACE_MAX);
+	buf_add(&r->interface, packed.ptr, packed.len);
+	return 0;
+}
 
-	pack_str(spawn, "id", r->id);
-	pack_strv(spawn, "argv", r->launch == LAUNCH_SHELL ? &shell : &r->argv);
-	pack_strv(spawn, "env", &env);
-	pack_exact(spawn, "cwd", r->start_directory);
-	pack_int(spawn, "cols", r->saved.cols);
-	pack_int(spawn, "rows", r->saved.rows);
-	for (size_t i = 0; i < COUNT(FORWARDED); i++)
-		pack_value(spawn, FORWARDED[i], value_get(args, FORWARDED[i]));
-	/* kaval would hang up on it, and we would send it again. */
-	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
-	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))
-		return FAIL(err, "too-large", "the command and its environment are too large");
-	return marked;
+static int read_record(value *args, struct record *r, struct error *err)
+{
+	r->intent = value_strdup(args, "intent");
+	r->created_at = clock_epoch_ms();
+	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
+	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
+	if (read_place(args, r, err) < 0 || read_command(args, r, err) < 0 ||
+	    read_interface(args, r, err) < 0)
+		return -1;
+	return read_placement(value_get(args, "placement"), r, err);
 }
 
 static int begin(struct call *call, const char *id, struct member *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
+	AUTO(freep) char *repo = value_strdup(call->args, "repo");
+	AUTO(freep) char *base = value_strdup(call->args, "base");
+	mode_t mask = (mode_t)value_int(call->args, "umask", 022);
+	AUTO(strv_free) struct strv caller = { 0 };
 	AUTO(record_free) struct record r = { 0 };
-	AUTO(pack_free) struct pack spawn = { 0 };
+	AUTO(pack_free) struct pack plan = { 0 };
 
 	id_copy(r.id, id);
 	if (ledger_problem()) {
@@ -185,7 +222,8 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	if (read_record(call->args, &r, err) < 0 ||
 	    (name && name_check(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
-	int marked = plan_spawn(call->args, &r, &spawn, err);
+	start_caller_environment(call->args, &caller);
+	int marked = start_plan(&r, &caller, &plan, err);
 	if (marked < 0)
 		return -1;
 
@@ -195,21 +233,25 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	m->creating = true;
 	if (m->record.launch == LAUNCH_RUN)
 		fleet_claim(m, call->client);
-	if (marked && m->input == INPUT_OPEN)
-		m->input = INPUT_AWAITS_PROMPT;
 	name_take(m, name);
 
 	struct creation *c = xcalloc(1, sizeof *c);
-	*c = (struct creation){ .call = call, .spawn = spawn };
-	spawn = (struct pack){ 0 };
+	*c = (struct creation){ .call = call, .spawn = plan, .marks_prompt = marked };
+	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
-	disk_run(install_hooks, on_installed, c);
+	if (repo)
+		worktree_create(
+		        &(struct worktree_request){ repo, m->record.branch, base, id, &caller, &mask },
+		        on_worktree, c);
+	else
+		spawn(c, m);
 	return 0;
 }
 
 void verb_create(struct call *call)
 {
 	AUTO(freep) char *chosen = value_strdup(call->args, "id");
+	AUTO(pack_free) struct pack details = { 0 };
 	char id[ID_SIZE];
 	struct error err;
 
@@ -218,8 +260,11 @@ void verb_create(struct call *call)
 	else
 		id_new(id);
 	struct member *earlier = fleet_find(id);
-	if (earlier && earlier->record.life.state != LIFE_STARTING)
-		reply_created(call, earlier);
-	else if (begin(call, id, earlier, &err) < 0)
-		call_error(call, &err);
+	if (earlier && earlier->record.life.state != LIFE_STARTING) {
+		reply_created(call, &earlier->record, NULL);
+	} else if (begin(call, id, earlier, &err) < 0) {
+		if (streq(err.kind, "relative-repo"))
+			pack_value(&details, "repo", value_get(call->args, "repo"));
+		call_error_with(call, &err, &details);
+	}
 }

@@ -1,31 +1,75 @@
 /* The verbs that describe terminals. */
-#include "padi/join.h"
 #include "padi/link/kaval.h"
+#include "padi/restore/fate.h"
 #include "padi/verbs/handlers.h"
+#include "proto/base/clock.h"
 #include "proto/store/reader.h"
+
+/* A listing waits this long for readings that are under way. */
+enum { PENDING_MS = 300, LOOK_MS = 2 };
+
+struct listing {
+	struct call *call;
+	int64_t deadline_ms;
+	struct watch timer;
+};
 
 static bool is_behind(const struct member *m)
 {
 	return m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store);
 }
 
-static void reply_list(void *context, struct kaval_answer *answer UNUSED)
+static bool is_wanted(const struct member *m, const struct call *call)
 {
-	struct call *call = context;
-	AUTO(pack_free) struct pack out = { 0 };
-	bool all = value_bool(call->args, "all");
-	struct member *m;
+	return value_bool(call->args, "all") ? m->record.life.state != LIFE_STARTING
+	                                     : fleet_is_listed(m);
+}
 
+static bool is_pending(const struct member *m)
+{
+	return (m->observed.git && git_watch_is_pending(m->observed.git)) ||
+	       (m->observed.agent && agent_watch_is_pending(m->observed.agent));
+}
+
+static void reply_when_known(void *context)
+{
+	struct listing *l = context;
+	AUTO(pack_free) struct pack out = { 0 };
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (is_pending(m) && clock_now_ms() < l->deadline_ms) {
+			timer_start(&l->timer, LOOK_MS);
+			return;
+		}
+	}
 	pack_list(&out, "terminals");
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (all ? m->record.life.state == LIFE_STARTING : !fleet_is_listed(m))
+		if (!is_wanted(m, l->call))
 			continue;
-		fleet_observe(m);
 		pack_map(&out, NULL);
-		join_describe(&m->record, &m->observed, &out);
+		fleet_describe(m, &out);
 		pack_end(&out);
 	}
-	call_reply(call, &out);
+	call_reply(l->call, &out);
+	watch_free(&l->timer);
+	free(l);
+}
+
+static void observe_all(void *context, struct kaval_answer *answer UNUSED)
+{
+	struct listing *l = xcalloc(1, sizeof *l);
+	struct member *m;
+
+	*l = (struct listing){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
+	timer_init(&l->timer, reply_when_known, l);
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (is_wanted(m, l->call))
+			fleet_observe(m);
+	if (value_bool(l->call->args, "brief"))
+		reply_when_known(l);
+	else
+		ports_refresh(reply_when_known, l);
 }
 
 void verb_list(struct call *call)
@@ -36,9 +80,9 @@ void verb_list(struct call *call)
 		if (is_behind(m))
 			break;
 	if (m)
-		kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, reply_list, call);
+		kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, observe_all, call);
 	else
-		reply_list(call, NULL);
+		observe_all(call, NULL);
 }
 
 /* Waits and viewers start with this, so it does not wait for kaval. The title may lag a moment. */
@@ -50,7 +94,7 @@ void verb_get(struct call *call)
 	if (!m)
 		return;
 	fleet_observe(m);
-	join_describe(&m->record, &m->observed, &out);
+	fleet_describe(m, &out);
 	call_reply(call, &out);
 }
 
@@ -58,7 +102,9 @@ static bool same_command(const struct record *r, value *args)
 {
 	value *argv = value_get(args, "argv");
 
-	if (r->launch != LAUNCH_RUN || !r->start_directory ||
+	bool woken = r->launch == LAUNCH_WOKEN_RUN && (r->agent.kind || fate_runs_a_shell(r));
+
+	if ((r->launch != LAUNCH_RUN && !woken) || !r->start_directory ||
 	    !value_is(args, "cwd", r->start_directory) || value_count(argv) != r->argv.count)
 		return false;
 	for (size_t i = 0; i < r->argv.count; i++)

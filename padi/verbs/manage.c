@@ -3,6 +3,7 @@
 #include "padi/ended.h"
 #include "padi/kill.h"
 #include "padi/link/kaval.h"
+#include "padi/pulse.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
 
@@ -12,13 +13,16 @@ struct pending {
 	struct call *call;
 	char id[ID_SIZE];
 	char *old_name;
+	bool was_pinned;
 };
 
 static struct pending *pending_new(struct call *call, const struct member *m)
 {
 	struct pending *p = xcalloc(1, sizeof *p);
 
-	*p = (struct pending){ .call = call, .old_name = xstrdup(m->record.name) };
+	*p = (struct pending){ .call = call,
+		               .old_name = xstrdup(m->record.name),
+		               .was_pinned = m->record.pinned };
 	id_copy(p->id, m->record.id);
 	return p;
 }
@@ -26,7 +30,7 @@ static struct pending *pending_new(struct call *call, const struct member *m)
 /* The answer is the id, the arguments that were applied, and what kaval counted. */
 static void pending_finish(struct pending *p, const struct error *err, value *result)
 {
-	static const char *const ECHOED[] = { "name", "cols", "rows" };
+	static const char *const ECHOED[] = { "name", "cols", "rows", "pinned" };
 	AUTO(pack_free) struct pack out = { 0 };
 
 	pack_str(&out, "id", p->id);
@@ -66,10 +70,38 @@ void verb_rename(struct call *call)
 	struct pending *p = pending_new(call, m);
 	name_take(m, name);
 	ledger_save(&m->record, on_renamed, p);
+	pulse_stir(m);
+}
+
+static void on_pinned(void *context, const struct error *err)
+{
+	struct pending *p = context;
+	struct member *m = fleet_find(p->id);
+
+	if (err && m)
+		m->record.pinned = p->was_pinned;
+	ended_schedule_expiry();
+	pending_finish(p, err, NULL);
+}
+
+void verb_pin(struct call *call)
+{
+	struct member *m = call_member(call);
+
+	if (!m)
+		return;
+	struct pending *p = pending_new(call, m);
+	m->record.pinned = value_bool(call->args, "pinned");
+	ledger_save(&m->record, on_pinned, p);
+	pulse_stir(m);
 }
 
 static void on_answer(void *context, struct kaval_answer *answer)
 {
+	struct member *m = fleet_find(((struct pending *)context)->id);
+
+	if (m)
+		pulse_stir(m);
 	pending_finish(context, answer->err, answer->result);
 }
 

@@ -24,12 +24,16 @@ int name_check(const char *name, const struct member *claimant, bool over_parked
 		return FAIL(err, "bad-name", "a name must be UTF-8 without control characters");
 	if (looks_like_id(name))
 		return FAIL(err, "bad-name", "a name must not look like a whole id");
-	if (!holder || holder == claimant || holder->record.life.state == LIFE_EXITED ||
-	    (holder->record.life.state == LIFE_PARKED && over_parked) ||
-	    (holder->record.life.state == LIFE_STARTING && !holder->creating))
+	if (!holder || holder == claimant)
 		return 0;
-	return FAIL(err, "name-taken", "the name '%s' is taken by terminal %.8s", name,
-	            holder->record.id);
+	enum life_state state = holder->record.life.state;
+	if (!holder->record.pinned && !holder->creating &&
+	    (state == LIFE_EXITED || state == LIFE_STARTING ||
+	     (state == LIFE_PARKED && over_parked)))
+		return 0;
+	return FAIL(err, "name-taken", "the name '%s' is taken by terminal %.8s, which is %s%s",
+	            name, holder->record.id, holder->record.pinned ? "pinned and " : "",
+	            record_state_name(&holder->record));
 }
 
 void name_take(struct member *m, const char *name)

@@ -2,6 +2,7 @@
 #include "clients/cli/caller.h"
 #include "clients/cli/output.h"
 #include "proto/base/id.h"
+#include "proto/verbs/worktree_name.h"
 
 static int pack_placement(const struct invocation *in, struct pack *args, struct error *err)
 {
@@ -38,6 +39,28 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 	return 0;
 }
 
+static int pack_place(const struct invocation *in, struct pack *args, struct error *err)
+{
+	const char *worktree = flag_value(in, "worktree");
+
+	if (worktree && flag_value(in, "cwd"))
+		return FAIL(err, "usage",
+		            "--cwd excludes --worktree, which is where the terminal starts");
+	if (!worktree && (flag_value(in, "repo") || flag_value(in, "base")))
+		return FAIL(err, "usage", "--%s needs --worktree NAME",
+		            flag_value(in, "repo") ? "repo" : "base");
+	if (worktree && worktree_name_check(worktree, err) < 0)
+		return -1;
+	AUTO(freep)
+	char *directory = caller_directory(flag_value(in, worktree ? "repo" : "cwd"), err);
+	if (!directory)
+		return -1;
+	pack_exact(args, worktree ? "repo" : "cwd", directory);
+	pack_exact(args, "worktree", worktree);
+	pack_exact(args, "base", flag_value(in, "base"));
+	return 0;
+}
+
 static int pack_request(const struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *size = flag_value(in, "size");
@@ -46,14 +69,11 @@ static int pack_request(const struct invocation *in, struct pack *args, struct e
 	if (flag_value(in, "no-shell") && !in->words.count)
 		return FAIL(err, "usage", "--no-shell needs a command after --");
 	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
-	    (size && pack_size(size, args, err) < 0))
-		return -1;
-	AUTO(freep) char *cwd = caller_directory(flag_value(in, "cwd"), err);
-	if (!cwd)
+	    (size && pack_size(size, args, err) < 0) || pack_place(in, args, err) < 0)
 		return -1;
 	id_new(id);
 	pack_str(args, "id", id);
-	pack_exact(args, "cwd", cwd);
+
 	pack_strv(args, "argv", &in->words);
 	pack_bool(args, "noShell", flag_value(in, "no-shell"));
 	pack_exact(args, "name", flag_value(in, "name"));
@@ -62,26 +82,46 @@ static int pack_request(const struct invocation *in, struct pack *args, struct e
 	return 0;
 }
 
-static int run(struct invocation *in, struct error *err)
+static void report(const struct invocation *in, value *made)
 {
-	AUTO(pack_free) struct pack args = { 0 }, json = { 0 };
-	AUTO(message_free) struct message reply = { 0 };
+	AUTO(freep) char *parent = value_strdup(made, "parentId"), *ran = value_strdup(made, "ran");
+	AUTO(freep) char *worktree = value_strdup(value_get(made, "worktree"), "path");
+	AUTO(freep) char *warning = value_strdup(made, "warning");
+	AUTO(pack_free) struct pack json = { 0 };
 
-	if (pack_request(in, &args, err) < 0 ||
-	    link_call(&in->padi, VERB_CREATE, &args, LINK_ANSWER_MS, &reply, err) < 0)
-		return -1;
-	AUTO(freep) char *parent = value_strdup(reply.body, "parentId");
-	AUTO(freep) char *ran = value_strdup(reply.body, "ran");
-
-	pack_value(&json, "id", value_get(reply.body, "id"));
-	pack_value(&json, "ran", value_get(reply.body, "ran"));
+	pack_value(&json, "id", value_get(made, "id"));
+	pack_value(&json, "worktree", value_get(made, "worktree"));
+	pack_value(&json, "ran", value_get(made, "ran"));
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
-	else
-		output_line(value_bytes(reply.body, "id"));
-	output_trailer(in, "created %.8s · %s%.8s%s%.200s", result_id(reply.body),
+	if (!value_get(made, "id"))
+		return;
+	if (!flag_value(in, "json"))
+		output_line(value_bytes(made, "id"));
+	if (warning)
+		output_complaint("%s", warning);
+	output_trailer(in, "created %.8s · %s%.8s%s%s%s%.200s", result_id(made),
 	               parent ? "split of " : "top-level", parent ? parent : "",
+	               worktree ? " · worktree " : "", worktree ? worktree : "",
 	               ran ? " · ran " : "", ran ? ran : "");
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	if (pack_request(in, &args, err) < 0)
+		return -1;
+	/* A checkout and its hooks take as long as they take. */
+	if (link_call(&in->padi, VERB_CREATE, &args,
+	              flag_value(in, "worktree") ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
+	              err) < 0) {
+		if (streq(err->kind, "stopped-partway"))
+			report(in, value_get(in->padi.refusal.error, "landed"));
+		return -1;
+	}
+	report(in, reply.body);
 	return 0;
 }
 
@@ -97,6 +137,10 @@ const struct command command_create = {
 	        { "toplevel", NULL, "give it no parent", false },
 	        { "parent", "ID", "make it a split of that terminal", false },
 	        { "cwd", "DIR", "start there (default: here)", false },
+	        { "worktree", "NAME", "start in a new git worktree, on a new branch NAME", false },
+	        { "repo", "PATH", "the repository of that worktree (default: here)", false },
+	        { "base", "REF", "where that branch starts (default: origin's default branch)",
+	          false },
 	        { "name", "NAME", "a unique name, to use in place of the id", false },
 	        { "intent", "TEXT", "what it is for", false },
 	        { "size", "COLSxROWS", "default 80x24", false },

@@ -1,5 +1,9 @@
+#include <inttypes.h>
+
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
+#include "clients/cli/summary.h"
+#include "clients/cli/table.h"
 #include "proto/base/utf8.h"
 
 enum column { ID, STATE, REPO, PR, AGENT, FOREGROUND, NAME, COLUMNS };
@@ -8,58 +12,70 @@ static const char *const HEADINGS[COLUMNS] = {
 	"ID", "STATE", "REPO·BRANCH", "PR", "AGENT", "FOREGROUND", "NAME",
 };
 
-static struct bytes cell_text(value *terminal, enum column column)
+static void add_text(struct buf *out, value *map, const char *key)
 {
-	struct bytes text = bytes_of("");
+	utf8_printable(out, value_bytes(map, key));
+}
 
-	if (!terminal)
-		return bytes_of(HEADINGS[column]);
-	if (column == ID) {
-		text = value_bytes(terminal, "id");
-		text.len = MIN(text.len, 8);
-	} else if (column == STATE) {
-		text = value_bytes(terminal, "state");
-	} else if (column == FOREGROUND) {
-		text = value_bytes(value_get(terminal, "foreground"), "name");
-	} else if (column == NAME) {
-		text = value_bytes(terminal, "name");
+static void add_pull_request(struct buf *out, value *request)
+{
+	if (!request)
+		return;
+	buf_printf(out, "#%" PRId64 " ", value_int(request, "number", 0));
+	add_text(out, request, "state");
+	buf_puts(out, value_is(request, "checks", "pass")      ? " ✓"
+	              : value_is(request, "checks", "fail")    ? " ✗"
+	              : value_is(request, "checks", "pending") ? " ·"
+	                                                       : "");
+}
+
+static void add_cell(struct buf *out, value *terminal, enum column column)
+{
+	switch (column) {
+	case ID:
+		buf_add(out, result_id(terminal), 8);
+		break;
+	case STATE:
+		add_text(out, terminal, "state");
+		break;
+	case REPO:
+		summary_repository(terminal, out);
+		break;
+	case PR:
+		add_pull_request(out, value_get(value_get(terminal, "pr"), "value"));
+		break;
+	case AGENT:
+		summary_agent(terminal, out);
+		break;
+	case FOREGROUND:
+		add_text(out, value_get(terminal, "foreground"), "name");
+		break;
+	case NAME:
+	case COLUMNS:
+		add_text(out, terminal, "name");
+		break;
 	}
-	return text.len ? text : bytes_of("—");
 }
 
-static size_t characters(struct bytes text)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		count += (text.ptr[i] & 0xc0) != 0x80;
-	return count;
-}
-
-/* Row 0 is the heading. The names are shown only if there are any. */
+/* The names are shown only if there are any. */
 static void format_table(value *terminals, struct buf *out)
 {
-	size_t widths[COLUMNS] = { 0 }, rows = value_count(terminals) + 1;
-	enum column last = FOREGROUND;
+	AUTO(table_free) struct table table = { .columns = NAME };
+	AUTO(buf_free) struct buf cell = { 0 };
 
-	for (size_t row = 0; row < rows; row++) {
-		value *terminal = row ? value_at(terminals, row - 1) : NULL;
-
-		for (enum column c = 0; c < COLUMNS; c++)
-			widths[c] = MAX(widths[c], characters(cell_text(terminal, c)));
-		if (value_get(terminal, "name"))
-			last = NAME;
-	}
-	for (size_t row = 0; row < rows; row++) {
-		for (enum column c = 0; c <= last; c++) {
-			struct bytes text = cell_text(row ? value_at(terminals, row - 1) : NULL, c);
-
-			utf8_printable(out, text);
-			for (size_t i = characters(text); c < last && i < widths[c] + 2; i++)
-				buf_byte(out, ' ');
+	for (size_t i = 0; i < value_count(terminals); i++)
+		if (value_get(value_at(terminals, i), "name"))
+			table.columns = COLUMNS;
+	for (enum column c = 0; c < table.columns; c++)
+		table_add(&table, bytes_of(HEADINGS[c]));
+	for (size_t i = 0; i < value_count(terminals); i++) {
+		for (enum column c = 0; c < table.columns; c++) {
+			cell.len = 0;
+			add_cell(&cell, value_at(terminals, i), c);
+			table_add(&table, buf_bytes(&cell));
 		}
-		buf_byte(out, '\n');
 	}
+	table_format(&table, out);
 }
 
 static int run(struct invocation *in, struct error *err)
@@ -70,6 +86,7 @@ static int run(struct invocation *in, struct error *err)
 
 	in->padi.any_version = true;
 	pack_bool(&args, "all", flag_value(in, "all"));
+	pack_bool(&args, "brief", !flag_value(in, "json"));
 	if (link_call(&in->padi, VERB_LIST, &args, LINK_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *terminals = value_get(reply.body, "terminals");

@@ -59,3 +59,18 @@ ROW(VERB_KILL, verb_kill, "lifecycle_kill", PADI, RIGHT_MANAGE,
     .tool = "End everything that runs in a terminal and delete it, with its screen and history. This cannot be undone. "
             "Its worktree, if it has one, stays on disk.",
     .example = "fix-parser", .destructive = true)
+
+ROW(VERB_PIN, verb_pin, "terminals_pin", PADI, RIGHT_MANAGE,
+    "Say whether a terminal should exist. A pinned one never expires, and is restored even if it exited.",
+    "{id, pinned: bool}", ARGS(TERMINAL, ARG("pinned", ARG_BOOL, REQUIRED, 0, 0, "false unpins")))
+
+ROW(VERB_SLEEP, verb_sleep, "lifecycle_sleep", PADI, RIGHT_MANAGE,
+    "End a terminal's processes, and keep its record and its screen.", "Record", ARGS(TERMINAL))
+
+ROW(VERB_WAKE, verb_wake, "lifecycle_wake", PADI, RIGHT_MANAGE,
+    "Bring a terminal back, and answer once its agent is ready or has failed.", "Record",
+    ARGS(TERMINAL, STRINGS("callerEnv", OPTIONAL, "gives the login's variables, such as DISPLAY; default: padi's")))
+
+ROW(VERB_RESTORE, verb_restore, "lifecycle_restore", PADI, RIGHT_MANAGE,
+    "Wake each terminal that is parked, or pinned and has exited.", "{restored: [{terminal: Record, error?}]}",
+    ARGS(STRINGS("callerEnv", OPTIONAL, "as for `lifecycle_wake`")))

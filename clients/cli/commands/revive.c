@@ -1,0 +1,153 @@
+/* The verbs that put terminals away and bring them back. */
+#include "clients/cli/arguments.h"
+#include "clients/cli/caller.h"
+#include "clients/cli/output.h"
+
+static int call_on_word(struct invocation *in, enum verb_id verb, struct pack *args,
+                        struct message *reply, struct error *err)
+{
+	pack_exact(args, "id", in->words.items[0]);
+	if (link_call(&in->padi, verb, args, verb == VERB_WAKE ? LINK_FOREVER : LINK_ANSWER_MS,
+	              reply, err) < 0)
+		return -1;
+	if (flag_value(in, "json"))
+		output_json(reply->body);
+	return 0;
+}
+
+static int run_sleep(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	if (call_on_word(in, VERB_SLEEP, &args, &reply, err) < 0)
+		return -1;
+	AUTO(freep) char *command = value_strdup(value_get(reply.body, "restoreTarget"), "command");
+	output_trailer(in, "%.8s sleeps · wake %s%.200s", result_id(reply.body),
+	               command ? "runs " : "gives a shell", command ? command : "");
+	return 0;
+}
+
+static void report_woken(const struct invocation *in, value *terminal)
+{
+	AUTO(freep) char *command = value_strdup(value_get(terminal, "restoreTarget"), "command");
+	AUTO(freep) char *notice = value_strdup(terminal, "notice");
+
+	if (notice)
+		output_complaint("%.8s: %s", result_id(terminal), notice);
+	output_trailer(in, "%.8s is awake · %.200s", result_id(terminal),
+	               command ? command : "a shell");
+}
+
+static int run_wake(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	caller_describe(&args);
+	if (call_on_word(in, VERB_WAKE, &args, &reply, err) < 0)
+		return -1;
+	report_woken(in, reply.body);
+	return 0;
+}
+
+static int run_restore(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+	int status = 0;
+
+	caller_describe(&args);
+	if (link_call(&in->padi, VERB_RESTORE, &args, LINK_FOREVER, &reply, err) < 0)
+		return -1;
+	if (flag_value(in, "json"))
+		output_json(reply.body);
+	value *restored = value_get(reply.body, "restored");
+	for (size_t i = 0; i < value_count(restored); i++) {
+		value *terminal = value_get(value_at(restored, i), "terminal");
+		AUTO(freep) char *failure = value_strdup(value_at(restored, i), "error");
+
+		if (failure) {
+			output_complaint("%.8s stays as it was: %s", result_id(terminal), failure);
+			status = 1;
+			continue;
+		}
+		if (!flag_value(in, "json"))
+			output_line(value_bytes(terminal, "id"));
+		report_woken(in, terminal);
+	}
+	if (!value_count(restored))
+		output_trailer(in, "nothing to restore");
+	return status;
+}
+
+static int run_pin(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+
+	pack_bool(&args, "pinned", in->command == &command_pin);
+	if (call_on_word(in, VERB_PIN, &args, &reply, err) < 0)
+		return -1;
+	output_trailer(in, "%sned %.8s", in->command->name, result_id(reply.body));
+	return 0;
+}
+
+const struct command command_sleep = {
+	.name = "sleep",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "End a terminal's processes, but keep it to wake later",
+	.details =
+	        "Its record, history and last screen stay, and so does the way back to its agent.",
+	.example = "kolu sleep fix-parser",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run_sleep,
+};
+
+const struct command command_wake = {
+	.name = "wake",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Bring back a terminal that is sleeping, parked or exited",
+	.details = "It gets a shell in its directory. An agent that ran there returns to its\n"
+	           "conversation, with its flags. No other command is run again.",
+	.example = "kolu wake fix-parser && kolu attach fix-parser",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run_wake,
+};
+
+const struct command command_restore = {
+	.name = "restore",
+	.summary = "Wake all that a reboot or a kill has parked, and print their ids",
+	.details = "Pinned terminals that have exited come back too. Sleeping ones sleep on.",
+	.example = "kolu restore",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run_restore,
+};
+
+const struct command command_pin = {
+	.name = "pin",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Say that a terminal should exist",
+	.details =
+	        "If it exits it keeps its record and its name, and `kolu restore` brings it back.",
+	.example = "kolu pin supervisor",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run_pin,
+};
+
+const struct command command_unpin = {
+	.name = "unpin",
+	.words = "ID",
+	.min_words = 1,
+	.max_words = 1,
+	.summary = "Let a terminal go when it exits",
+	.example = "kolu unpin supervisor",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run_pin,
+};

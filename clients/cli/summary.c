@@ -1,0 +1,26 @@
+#include "clients/cli/summary.h"
+
+#include "proto/base/utf8.h"
+#include "proto/verbs/phase.h"
+
+void summary_repository(value *record, struct buf *out)
+{
+	value *git = value_get(record, "git");
+
+	if (!git)
+		return;
+	utf8_printable(out, value_bytes(git, "repoName"));
+	buf_puts(out, "·");
+	utf8_printable(out, value_bytes(git, "branch"));
+}
+
+void summary_agent(value *record, struct buf *out)
+{
+	value *agent = value_get(record, "agent");
+
+	if (!agent)
+		return;
+	utf8_printable(out, value_is(agent, "kind", "claude-code") ? bytes_of("claude")
+	                                                           : value_bytes(agent, "kind"));
+	buf_printf(out, " · %s", phase_name(phase_of_state(value_bytes(agent, "state"))));
+}

@@ -1,0 +1,9 @@
+/* summary.h: parts of a Record in a few words. Each appends printable text, or nothing. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/wire/value.h"
+
+/* kolu·main */
+void summary_repository(value *record, struct buf *out);
+/* claude · working */
+void summary_agent(value *record, struct buf *out);

@@ -1,0 +1,65 @@
+#include "clients/cli/table.h"
+
+#include <locale.h>
+#include <wchar.h>
+
+#include "proto/base/utf8.h"
+
+void table_free(struct table *t)
+{
+	buf_free(&t->cells);
+}
+
+void table_add(struct table *t, struct bytes text)
+{
+	utf8_printable(&t->cells, text.len ? text : bytes_of("—"));
+	buf_byte(&t->cells, '\n');
+}
+
+/* Loading a locale is slow, and the usual cells have no need of one. */
+static size_t width_of_character(uint32_t code)
+{
+	static bool loaded;
+
+	if (code < 0x300 || code == U'—' || code == U'✓' || code == U'✗')
+		return 1;
+	if (!loaded)
+		setlocale(LC_CTYPE, "C.UTF-8");
+	loaded = true;
+	int width = wcwidth((wchar_t)code);
+	return width < 0 ? 1 : (size_t)width;
+}
+
+/* Take the first cell off *cells. */
+static struct bytes next_cell(struct bytes *cells, size_t *width)
+{
+	struct bytes cell = { cells->ptr, 0 };
+	uint32_t code;
+
+	for (*width = 0; cell.ptr[cell.len] != '\n'; *width += width_of_character(code))
+		cell.len += utf8_decode(bytes_skip(*cells, cell.len), &code);
+	*cells = bytes_skip(*cells, cell.len + 1);
+	return cell;
+}
+
+void table_format(const struct table *t, struct buf *out)
+{
+	AUTO(freep) size_t *widest = xcalloc(t->columns, sizeof *widest);
+	struct bytes cells = buf_bytes(&t->cells);
+	size_t width;
+
+	for (size_t c = 0; cells.len; c = (c + 1) % t->columns) {
+		next_cell(&cells, &width);
+		widest[c] = MAX(widest[c], width);
+	}
+	cells = buf_bytes(&t->cells);
+	for (size_t c = 0; cells.len; c = (c + 1) % t->columns) {
+		struct bytes cell = next_cell(&cells, &width);
+
+		buf_add(out, cell.ptr, cell.len);
+		if (c + 1 == t->columns)
+			buf_byte(out, '\n');
+		for (; c + 1 < t->columns && width < widest[c] + 2; width++)
+			buf_byte(out, ' ');
+	}
+}

@@ -1,0 +1,64 @@
+#include "padi/restore/track.h"
+
+#include "padi/authored/ledger.h"
+#include "padi/join.h"
+#include "padi/restore/fate.h"
+#include "padi/restore/resume.h"
+#include "proto/base/clock.h"
+
+/* In a shutdown an agent may go a moment before its shell does. */
+enum { GRACE_MS = 3000 };
+
+static bool agent_has_gone(const struct record *r, const struct observed *o)
+{
+	if (!r->agent.kind || !o->agent || agent_watch_is_pending(o->agent) || !*o->foreground ||
+	    fate_is_killed_status(o->command.status))
+		return false;
+	return r->agent.process.pid ? process_gone(r->agent.process) : o->command.status >= 0;
+}
+
+static void forget_agent(struct record *r, const struct observed *o)
+{
+	bool woken = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN;
+
+	if (woken && (!r->agent.process.pid || (!o->input_ms && o->command.status > 0))) {
+		AUTO(freep) char *command = resume_command(&r->agent);
+
+		free(r->notice);
+		r->notice = xasprintf(
+		        "%s did not resume: `%s` %s status %d; its output is on the screen",
+		        r->agent.kind, command ? command : "",
+		        o->command.status == 127 ? "was not found," : "ended with",
+		        o->command.status);
+	}
+	saved_agent_free(&r->agent);
+}
+
+int64_t track_terminal(struct member *m, bool now)
+{
+	struct record *r = &m->record;
+	const struct observed *o = &m->observed;
+	int64_t left_ms = 0;
+
+	if (r->life.state != LIFE_ACTIVE || m->hangup)
+		return 0;
+	bool changed = join_save(r, o);
+	if (agent_has_gone(r, o)) {
+		bool explained =
+		        !o->command.running &&
+		        (fate_follows_input(o) || !r->agent.process.pid || o->command.status > 0);
+
+		if (!m->agent_missed_ms)
+			m->agent_missed_ms = clock_now_ms();
+		left_ms = now || explained ? 0 : m->agent_missed_ms + GRACE_MS - clock_now_ms();
+		if (left_ms <= 0) {
+			forget_agent(r, o);
+			changed = true;
+		}
+	}
+	if (left_ms <= 0)
+		m->agent_missed_ms = 0;
+	if (changed)
+		ledger_save(r, NULL, NULL);
+	return MAX(left_ms, 0);
+}

@@ -1,0 +1,8 @@
+/* restore/track.h: keep a running terminal's record fit to restore from, as things change. A
+ * shutdown gives no time to do it then. */
+#pragma once
+#include "padi/fleet.h"
+
+/* After a look. With now, an agent that has just gone gets no time to prove a shutdown's victim.
+ * Returns after how long to look again, or 0. */
+int64_t track_terminal(struct member *m, bool now);

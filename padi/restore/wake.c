@@ -1,0 +1,242 @@
+#include "padi/restore/wake.h"
+
+#include "padi/ended.h"
+#include "padi/link/kaval.h"
+#include "padi/restore/resume.h"
+#include "padi/start.h"
+#include "proto/base/clock.h"
+#include "proto/screen/render.h"
+
+enum {
+	AGENT_MS = 30000,
+	LOOK_MS = 250,
+	SPAWNS_AT_ONCE = 4, /* each holds a whole history in memory */
+	PRELUDE_MAX = 3 * MIB,
+	IMAGE_MAX = 768 * KIB,
+};
+
+struct waking {
+	TAILQ_ENTRY(waking) entry;
+	enum { QUEUED, SPAWNING, AWAITING_AGENT } step;
+	struct fleet_listener listener;
+	struct watch timer;
+	int64_t deadline_ms;
+	struct strv caller;
+	struct archive archive;
+	struct buf prelude;
+	wake_done *done;
+	void *context;
+};
+
+static TAILQ_HEAD(, waking) wakings = TAILQ_HEAD_INITIALIZER(wakings);
+static unsigned spawning;
+
+static void end_spawning(struct waking *w)
+{
+	struct member *m = fleet_find(w->listener.id);
+	struct waking *other;
+
+	if (w->step != SPAWNING)
+		return;
+	w->step = AWAITING_AGENT;
+	spawning--;
+	archive_free(&w->archive);
+	buf_free(&w->prelude);
+	if (m)
+		m->creating = false;
+	TAILQ_FOREACH(other, &wakings, entry)
+		if (other->step == QUEUED)
+			timer_start(&other->timer, 0);
+}
+
+static void conclude(struct waking *w, const struct error *err)
+{
+	const struct member *m = fleet_find(w->listener.id);
+	struct error gone;
+
+	end_spawning(w);
+	TAILQ_REMOVE(&wakings, w, entry);
+	fleet_unlisten(&w->listener);
+	watch_free(&w->timer);
+	error_set(&gone, "gone", "terminal %.8s was removed as it woke", w->listener.id);
+	w->done(w->context, m, m ? err : &gone);
+	strv_free(&w->caller);
+	free(w);
+}
+
+static void spawn(struct waking *w, struct member *m, const char *directory);
+
+static void set_notice(struct record *r, char *notice)
+{
+	free(r->notice);
+	r->notice = notice;
+}
+
+/* Its agent's conversations are filed by directory, so that stays behind too. */
+static void start_at_home(struct waking *w, struct member *m, const struct error *err)
+{
+	struct record *r = &m->record;
+	const char *home = env_get(&r->inherited, "HOME");
+	AUTO(freep) char *directory = xstrdup(home ? home : "/");
+
+	set_notice(r, r->command ? xasprintf("%s, so this is a shell at home, and `%s` was not run",
+	                                     err->message, r->command)
+	                         : xasprintf("%s, so this is a shell at home", err->message));
+	saved_agent_free(&r->agent);
+	spawn(w, m, directory);
+}
+
+static void on_started(void *context, const struct error *err)
+{
+	struct waking *w = context;
+	struct member *m = fleet_find(w->listener.id);
+
+	if (m && err && streq(err->kind, "bad-directory") && !m->record.notice) {
+		start_at_home(w, m, err);
+	} else if (!m || err) {
+		conclude(w, err);
+	} else {
+		end_spawning(w);
+		w->deadline_ms = clock_now_ms() + AGENT_MS;
+		timer_start(&w->timer, 0);
+	}
+}
+
+static void spawn(struct waking *w, struct member *m, const char *directory)
+{
+	struct record *r = &m->record;
+	const struct store_copy *screen = &w->archive.screen;
+	AUTO(pack_free) struct pack args = { 0 };
+	struct error err;
+
+	free(r->command);
+	r->command = resume_command(&r->agent);
+	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
+	                                                                     : LAUNCH_WOKEN;
+	r->launched_at = clock_epoch_ms();
+	r->agent.process = (struct process){ 0 };
+	for (size_t i = 0; i < r->inherited.count; i++)
+		env_put(&w->caller, r->inherited.items[i]);
+	int marked = start_plan(r, &w->caller, &args, &err);
+	if (marked < 0) {
+		conclude(w, &err);
+		return;
+	}
+	pack_exact(&args, "cwd", directory ? directory : r->start_directory);
+	pack_int(&args, "offset", (int64_t)MAX(r->saved.offset, screen->offset));
+	pack_bin(&args, "prelude", buf_bytes(&w->prelude));
+	if (screen->image.len <= IMAGE_MAX)
+		pack_bin(&args, "preludeImage", buf_bytes(&screen->image));
+	pack_str(&args, "preludeNotice", r->notice ? r->notice : "woken");
+	fleet_renew(m);
+	start_terminal(m, &args, marked, on_started, w);
+}
+
+static void on_released(void *context, struct kaval_answer *answer UNUSED)
+{
+	struct waking *w = context;
+	struct member *m = fleet_find(w->listener.id);
+
+	if (!m || m->record.life.state == LIFE_ACTIVE) {
+		on_started(w, NULL);
+		return;
+	}
+	const struct record *r = &m->record;
+	set_notice(&m->record, NULL);
+	spawn(w, m, r->agent.directory ? r->agent.directory : r->saved.directory);
+}
+
+/* As text, since kaval takes no rows on trust. An image too large to send goes as text too. */
+static int render(void *context, struct error *err UNUSED)
+{
+	struct waking *w = context;
+	const struct store_copy *screen = &w->archive.screen;
+	struct render_options options = { .history = true,
+		                          .viewport = screen->image.len > IMAGE_MAX,
+		                          .ansi = true,
+		                          .join = true };
+	size_t lines;
+
+	screen_render(buf_bytes(&screen->image), buf_bytes(&screen->history), options, &w->prelude,
+	              &lines);
+	if (w->prelude.len > PRELUDE_MAX) {
+		const uint8_t *end =
+		        memchr(w->prelude.ptr + w->prelude.len - PRELUDE_MAX, '\n', PRELUDE_MAX);
+
+		buf_drop(&w->prelude, (size_t)(end + 1 - w->prelude.ptr));
+	}
+	return 0;
+}
+
+static void on_rendered(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+
+	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
+}
+
+/* Without its history it is still worth having back. */
+static void on_loaded(void *context, struct archive *archive, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+
+	if (archive) {
+		w->archive = *archive;
+		*archive = (struct archive){ 0 };
+	}
+	job_aside(render, on_rendered, w);
+}
+
+static bool agent_has_settled(const struct member *m)
+{
+	const struct agent *agent = agent_watch_get(m->observed.agent);
+
+	return m->record.life.state != LIFE_ACTIVE || !m->record.agent.kind ||
+	       (agent && agent->ready && agent_phase(agent) != PHASE_NONE &&
+	        !agent_watch_is_pending(m->observed.agent));
+}
+
+static void look(void *context)
+{
+	struct waking *w = context;
+	struct member *m = fleet_find(w->listener.id);
+
+	if (w->step == SPAWNING)
+		return;
+	if (m && w->step == QUEUED && m->record.life.state != LIFE_ACTIVE) {
+		if (m->creating || m->last_screen == LAST_SCREEN_SAVING ||
+		    spawning == SPAWNS_AT_ONCE)
+			return;
+		w->step = SPAWNING;
+		spawning++;
+		m->creating = true;
+		if (m->store && m->last_screen != LAST_SCREEN_SAVED &&
+		    archive_from_store(m->store, true, &w->archive) == 0)
+			on_loaded(w, NULL, NULL);
+		else
+			ended_load(m, on_loaded, w);
+	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(m) ||
+	           (w->step == QUEUED && clock_epoch_ms() - m->record.launched_at >= AGENT_MS)) {
+		conclude(w, NULL);
+	} else {
+		timer_start(&w->timer, LOOK_MS);
+	}
+}
+
+static void look_soon(void *context)
+{
+	timer_start(&((struct waking *)context)->timer, 0);
+}
+
+void wake_terminal(const struct member *m, struct strv *caller, wake_done *done, void *context)
+{
+	struct waking *w = xcalloc(1, sizeof *w);
+
+	*w = (struct waking){ .caller = *caller, .done = done, .context = context };
+	*caller = (struct strv){ 0 };
+	w->deadline_ms = INT64_MAX;
+	TAILQ_INSERT_TAIL(&wakings, w, entry);
+	fleet_listen(&w->listener, m->record.id, look_soon, w);
+	timer_init(&w->timer, look, w);
+	look_soon(w);
+}

@@ -1,0 +1,11 @@
+/* restore/wake.h: bring a terminal back under its id: a shell in its directory, below its saved
+ * history, and in that its agent, if it had one. No other command is ever run again. */
+#pragma once
+#include "padi/fleet.h"
+
+/* m is NULL if it has been removed, and then there is an error. */
+typedef void wake_done(void *context, const struct member *m, const struct error *err);
+
+/* Moves *caller, the environment of whoever asks. done runs once the agent is ready or has failed,
+ * and never from inside this call. A terminal that is active is left as it is. */
+void wake_terminal(const struct member *m, struct strv *caller, wake_done *done, void *context);

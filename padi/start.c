@@ -1,0 +1,119 @@
+#include "padi/start.h"
+
+#include <unistd.h>
+
+#include "padi/authored/ledger.h"
+#include "padi/link/kaval.h"
+#include "padi/reconcile.h"
+#include "padi/shell/command.h"
+#include "padi/shell/environment.h"
+#include "padi/shell/install.h"
+#include "padi/verbs/handlers.h"
+
+enum { SPAWN_MS = 15000 };
+
+/* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. */
+static const char *const LASTING[] = {
+	"HOME",     "USER", "LOGNAME",         "PATH",          "SHELL",          "LANG",
+	"LANGUAGE", "LC_*", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
+	NULL,
+};
+
+struct start {
+	char id[ID_SIZE];
+	struct pack spawn;
+	job_done *done;
+	void *context;
+};
+
+void start_caller_environment(value *args, struct strv *out)
+{
+	value_strv(args, "callerEnv", out);
+	for (char **variable = environ; !value_get(args, "callerEnv") && *variable; variable++)
+		strv_add(out, *variable);
+}
+
+int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, struct error *err)
+{
+	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 };
+	int marked = false;
+
+	environment_build(handlers_root(), r, caller->count ? caller->items : (char *[]){ NULL },
+	                  &env);
+	strv_free(&r->inherited);
+	for (size_t i = 0; i < env.count; i++)
+		if (env_matches(env.items[i], LASTING))
+			strv_add(&r->inherited, env.items[i]);
+	if (!r->start_directory)
+		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
+	if (record_has_shell(r))
+		marked = command_prepare(handlers_root()->machine, r->command, &env, &shell, err);
+
+	pack_str(spawn, "id", r->id);
+	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
+	pack_strv(spawn, "env", &env);
+	pack_int(spawn, "cols", r->saved.cols);
+	pack_int(spawn, "rows", r->saved.rows);
+	/* kaval would hang up on it, and we would send it again. */
+	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
+	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))
+		return FAIL(err, "too-large", "the command and its environment are too large");
+	return marked;
+}
+
+static void conclude(struct start *s, const struct error *err)
+{
+	struct member *m = fleet_find(s->id);
+
+	if (m && m->input == INPUT_AWAITS_COMMAND && *m->observed.foreground && !m->shell_name)
+		m->shell_name = xstrdup(m->observed.root_name);
+	s->done(s->context, err);
+	pack_free(&s->spawn);
+	free(s);
+}
+
+static void on_spawned(void *context, struct kaval_answer *answer)
+{
+	if (!answer->err)
+		reconcile_terminal(answer->result, &answer->fd);
+	conclude(context, answer->err);
+}
+
+static void on_recorded(void *context, const struct error *err)
+{
+	struct start *s = context;
+
+	if (err || !fleet_find(s->id))
+		conclude(s, err);
+	else
+		kaval_call(VERB_PTY_SPAWN, &s->spawn, SPAWN_MS, on_spawned, s);
+}
+
+static int install_hooks(void *context UNUSED, struct error *err)
+{
+	return shell_install(handlers_root()->machine, err);
+}
+
+static void on_installed(void *context, const struct error *err)
+{
+	struct start *s = context;
+	const struct member *m = fleet_find(s->id);
+
+	if (err || !m)
+		conclude(s, err);
+	else
+		ledger_save(&m->record, on_recorded, s);
+}
+
+void start_terminal(struct member *m, struct pack *spawn, bool marks_prompt, job_done *done,
+                    void *context)
+{
+	struct start *s = xcalloc(1, sizeof *s);
+
+	*s = (struct start){ .spawn = *spawn, .done = done, .context = context };
+	*spawn = (struct pack){ 0 };
+	id_copy(s->id, m->record.id);
+	if (marks_prompt && m->input == INPUT_OPEN)
+		m->input = INPUT_AWAITS_PROMPT;
+	disk_run(install_hooks, on_installed, s);
+}

@@ -1,0 +1,84 @@
+/* lifecycle_wake and lifecycle_restore. */
+#include "padi/restore/wake.h"
+#include "padi/start.h"
+#include "padi/verbs/handlers.h"
+
+struct restoring {
+	struct call *call;
+	size_t left;
+	struct pack out;
+};
+
+static void wake_for(struct call *call, const struct member *m, wake_done *done, void *context)
+{
+	struct strv caller = { 0 };
+
+	start_caller_environment(call->args, &caller);
+	wake_terminal(m, &caller, done, context);
+}
+
+static void on_woken(void *context, const struct member *m, const struct error *err)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+
+	if (err) {
+		call_error(context, err);
+		return;
+	}
+	fleet_describe(m, &out);
+	call_reply(context, &out);
+}
+
+void verb_wake(struct call *call)
+{
+	const struct member *m = call_member(call);
+
+	if (m)
+		wake_for(call, m, on_woken, call);
+}
+
+static void count_down(struct restoring *r)
+{
+	if (--r->left)
+		return;
+	call_reply(r->call, &r->out);
+	pack_free(&r->out);
+	free(r);
+}
+
+static void on_restored(void *context, const struct member *m, const struct error *err)
+{
+	struct restoring *r = context;
+
+	if (m) {
+		pack_map(&r->out, NULL);
+		pack_map(&r->out, "terminal");
+		fleet_describe(m, &r->out);
+		pack_end(&r->out);
+		if (err)
+			pack_str(&r->out, "error", err->message);
+		pack_end(&r->out);
+	}
+	count_down(r);
+}
+
+static bool is_due(const struct record *r)
+{
+	return r->life.state == LIFE_PARKED || (r->life.state == LIFE_EXITED && r->pinned);
+}
+
+void verb_restore(struct call *call)
+{
+	struct restoring *r = xcalloc(1, sizeof *r);
+	const struct member *m;
+
+	*r = (struct restoring){ .call = call, .left = 1 };
+	pack_list(&r->out, "restored");
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (is_due(&m->record)) {
+			r->left++;
+			wake_for(call, m, on_restored, r);
+		}
+	}
+	count_down(r);
+}

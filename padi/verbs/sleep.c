@@ -1,0 +1,120 @@
+/* lifecycle_sleep. The screen is saved first, as the hang-up makes programs clear it; and if that
+ * fails, the terminal stays as it is. */
+#include "padi/authored/ledger.h"
+#include "padi/hangup.h"
+#include "padi/link/kaval.h"
+#include "padi/pulse.h"
+#include "padi/restore/history.h"
+#include "padi/restore/track.h"
+#include "padi/verbs/handlers.h"
+#include "proto/base/clock.h"
+
+enum { READING_MS = 2000, LOOK_MS = 10 };
+
+struct lulling {
+	struct call *call;
+	char id[ID_SIZE];
+	int64_t began_ms;
+	struct watch timer;
+};
+
+static void conclude(void *context, const struct error *err)
+{
+	struct lulling *l = context;
+	const struct member *m = fleet_find(l->id);
+	AUTO(pack_free) struct pack out = { 0 };
+
+	if (err) {
+		call_error(l->call, err);
+	} else if (!m) {
+		call_fail(l->call, "gone", "terminal %.8s has been removed", l->id);
+	} else {
+		fleet_describe(m, &out);
+		call_reply(l->call, &out);
+	}
+	watch_free(&l->timer);
+	free(l);
+}
+
+static void on_ended(void *context, struct member *m, const struct error *err)
+{
+	struct error exited;
+
+	if (!m || err) {
+		conclude(context, err);
+		return;
+	}
+	struct record *r = &m->record;
+	if (r->life.state == LIFE_EXITED) {
+		error_set(&exited, "not-active", "terminal %.8s has exited", r->id);
+		conclude(context, &exited);
+		return;
+	}
+	if (r->life.state == LIFE_PARKED) {
+		r->life = (struct life){ LIFE_SLEEPING,
+			                 .sleeping = { record_pid(r), clock_epoch_ms() } };
+		pulse_stir(m);
+	}
+	ledger_save(r, conclude, context);
+}
+
+static void on_saved(void *context, const struct error *err)
+{
+	struct lulling *l = context;
+	struct member *m = fleet_find(l->id);
+
+	if (m && !err) {
+		hangup_terminal(m, HANGUP_SLEEP, on_ended, l);
+		return;
+	}
+	conclude(l, m ? err : NULL);
+}
+
+static void on_recorded(void *context, const struct error *err)
+{
+	struct lulling *l = context;
+	const struct member *m = fleet_find(l->id);
+
+	if (m && !err && m->record.life.state == LIFE_ACTIVE && !m->hangup)
+		history_save(m, on_saved, l);
+	else
+		on_saved(l, err);
+}
+
+/* An agent that is still being identified would be lost. */
+static void take_stock(void *context)
+{
+	struct lulling *l = context;
+	struct member *m = fleet_find(l->id);
+
+	if (!m) {
+		conclude(l, NULL);
+		return;
+	}
+	fleet_observe(m);
+	if (m->observed.agent && agent_watch_is_pending(m->observed.agent) &&
+	    clock_now_ms() - l->began_ms < READING_MS) {
+		timer_start(&l->timer, LOOK_MS);
+		return;
+	}
+	track_terminal(m, true);
+	ledger_save(&m->record, on_recorded, l);
+}
+
+static void on_synced(void *context, struct kaval_answer *answer UNUSED)
+{
+	take_stock(context);
+}
+
+void verb_sleep(struct call *call)
+{
+	const struct member *m = call_member(call);
+	if (!m)
+		return;
+	struct lulling *l = xcalloc(1, sizeof *l);
+
+	*l = (struct lulling){ .call = call, .began_ms = clock_now_ms() };
+	id_copy(l->id, m->record.id);
+	timer_init(&l->timer, take_stock, l);
+	kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, on_synced, l);
+}
