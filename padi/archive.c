@@ -6,7 +6,7 @@
 #include "proto/base/file.h"
 
 enum {
-	ARCHIVE_VERSION = 1,
+	ARCHIVE_VERSION = 2,
 	OUTPUT_KEPT = 256 * KIB,
 	CONTENT_MAX = SCREEN_IMAGE_MAX + STORE_LIVE_BLOCKS * STORE_BLOCK_SIZE + OUTPUT_KEPT,
 	PARTS = 3,
@@ -19,8 +19,9 @@ struct file_head {
 	char magic[8];
 	uint32_t version, lengths[PARTS];
 	uint64_t offset;
+	uint64_t first_line; /* version 1 lacks it */
 };
-static_assert(sizeof(struct file_head) == 32, "the layout is stored");
+static_assert(sizeof(struct file_head) == 40, "the layout is stored");
 
 void archive_free(struct archive *a)
 {
@@ -47,7 +48,9 @@ char *archive_path(const char *machine_folder, const char *id)
 int archive_write(const char *path, const struct archive *a, struct error *err)
 {
 	const struct buf *parts[PARTS] = { &a->screen.image, &a->screen.history, &a->output };
-	struct file_head head = { .version = ARCHIVE_VERSION, .offset = a->screen.offset };
+	struct file_head head = { .version = ARCHIVE_VERSION,
+		                  .offset = a->screen.offset,
+		                  .first_line = a->screen.first_line };
 	AUTO(buf_free) struct buf content = { 0 }, file = { 0 };
 
 	memcpy(head.magic, MAGIC, sizeof MAGIC);
@@ -82,16 +85,19 @@ int archive_read(const char *path, struct archive *out, struct error *err)
 		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
 	if (file.len >= sizeof head)
 		memcpy(&head, file.ptr, sizeof head);
+	size_t head_len = head.version == 1 ? offsetof(struct file_head, first_line) : sizeof head;
 
 	uint64_t total = (uint64_t)head.lengths[0] + head.lengths[1] + head.lengths[2];
-	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || head.version != ARCHIVE_VERSION ||
-	    total > CONTENT_MAX || head.lengths[2] > head.offset ||
-	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + sizeof head,
-	                    file.len - sizeof head) != total)
+	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || !head.version ||
+	    head.version > ARCHIVE_VERSION || total > CONTENT_MAX ||
+	    head.lengths[2] > head.offset ||
+	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + head_len,
+	                    file.len - head_len) != total)
 		return FAIL(err, "damaged", "%s is damaged, or from a newer kolu", path);
 
 	for (size_t i = 0, at = 0; i < PARTS; at += head.lengths[i++])
 		buf_add(parts[i], content.ptr + at, head.lengths[i]);
 	out->screen.offset = head.offset;
+	out->screen.first_line = head.version == 1 ? 0 : head.first_line;
 	return 0;
 }

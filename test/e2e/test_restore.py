@@ -5,6 +5,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 
 import pytest
 
@@ -190,8 +191,8 @@ def test_after_a_power_cut_restore_brings_back_all_but_arbitrary_commands(kolu):
 @pytest.mark.parametrize("name", RC)
 def test_a_shutdowns_hangup_parks_a_shell_and_its_user_leaving_does_not(kolu, name):
     idle, busy, left, ended = (shell(kolu, name) for _ in range(4))
-    assert kolu.evaluate(idle, "typed") == "typed"
-    until(lambda: kolu.lines(idle)[-1] == PROMPT)
+    kolu.type(idle, "expr 40 + 2")
+    until(lambda: kolu.lines(idle)[-2:] == ["42", PROMPT])
     kolu.type(busy, "sleep 1000")
     until(lambda: kolu.record(busy)["foreground"]["name"] == "sleep")
     kolu.type(left, "exit 1")
@@ -264,6 +265,23 @@ def test_killing_a_parent_passes_its_children_up(kolu):
     kolu("kill", top)
     kolu.crash("padi")
     assert "parentId" not in kolu.record(leaf)
+
+
+def test_a_saved_screen_of_the_first_format_still_wakes(kolu):
+    terminal = kolu.shell()
+    assert kolu.evaluate(terminal, "old") == "old"
+    kolu("sleep", terminal)
+    file = kolu.machine / "screens" / terminal
+    saved = file.read_bytes()
+    file.write_bytes(saved[:8] + (1).to_bytes(4, sys.byteorder) + saved[12:32] + saved[40:])
+    kolu("wake", terminal)
+    assert "=old" in kolu.lines(terminal)
+
+    kolu("sleep", terminal)
+    file.write_bytes(saved[:50])
+    assert "damaged" in kolu.refusal("snapshot", terminal)
+    kolu("wake", terminal)
+    assert kolu.evaluate(terminal, "new") == "new"
 
 
 def test_saving_history_can_be_turned_off(kolu):

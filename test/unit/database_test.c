@@ -28,6 +28,10 @@ static struct record sample(void)
 	};
 
 	id_new(r.id);
+	r.pinned = true;
+	r.agent = (struct saved_agent){ .kind = xstrdup("codex"), .process = { 7, 0, 8 } };
+	strv_add(&r.agent.argv, "--flag");
+	buf_add(&r.interface, "\x80", 1);
 	strv_add(&r.argv, "");
 	strv_add(&r.argv, "two words");
 	return r;
@@ -60,12 +64,41 @@ static void assert_holds_sample(const char *path)
 	assert_true(record_pid(&loaded) == 42 && loaded.life.exited.at == r.life.exited.at);
 	assert_true(loaded.life.exited.ending.value == 9 && loaded.life.exited.acknowledged);
 	assert_true(loaded.saved.cols == 100 && loaded.saved.offset == r.saved.offset);
+	assert_true(loaded.pinned && loaded.interface.len == 1 && !loaded.agent.session_id);
+	assert_true(streq(loaded.agent.kind, "codex") &&
+	            strv_same(&loaded.agent.argv, &r.agent.argv));
+	assert_int_equal(loaded.agent.process.start_ticks, 8);
 }
 
 TEST(a_record_comes_back_whole)
 {
 	save_sample("whole.db");
 	assert_holds_sample("whole.db");
+}
+
+TEST(a_record_of_the_first_schema_opens_whole)
+{
+	static const char ROW[] =
+	        "INSERT INTO terminals (id, name, launch, argv, created_at, state, pid, ended_at, "
+	        "saved_directory) VALUES ('00000000-0000-4000-8000-000000000000', 'old', 0, "
+	        "x'6c7300', "
+	        "5, 2, 42, 6, '/srv')";
+	struct error err;
+	sqlite3 *db;
+
+	unlink("first.db");
+	assert_int_equal(
+	        schema_open("first.db", &(struct schema){ padi_schema.steps, 1 }, &db, &err), 0);
+	assert_int_equal(sqlite3_exec(db, ROW, NULL, NULL, NULL), SQLITE_OK);
+	sqlite3_close(db);
+	record_free(&loaded);
+	database_close(database_open("first.db", keep, &err));
+	assert_string_equal(loaded.name, "old");
+	assert_string_equal(loaded.argv.items[0], "ls");
+	assert_string_equal(loaded.saved.directory, "/srv");
+	assert_true(loaded.life.state == LIFE_PARKED && loaded.life.parked.at == 6);
+	assert_true(loaded.launched_at == 5 && !loaded.pinned && !loaded.agent.kind);
+	assert_int_equal(record_ending(&loaded).kind, ENDING_NONE);
 }
 
 /* This build's schema, and one more step. */
@@ -118,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_record_comes_back_whole),
+		cmocka_unit_test(a_record_of_the_first_schema_opens_whole),
 		cmocka_unit_test(
 		        a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),
 		cmocka_unit_test(a_migration_that_fails_halfway_changes_nothing),
