@@ -13,10 +13,8 @@
 #define PLACE_INSIDE (UINT64_C(1) << 52)
 enum { PLACE_LINE_BITS = 26, PLACE_LINE = (1 << PLACE_LINE_BITS) - 1 };
 
-enum {
-	PAGE_BYTES = 48 * KIB,
-	NOTE_MAX = 200, /* the note that says what was cut */
-};
+/* Room for the note that says what was cut. */
+enum { NOTE_MAX = 200 };
 
 struct page {
 	const struct screen_reading *reading;
@@ -124,7 +122,7 @@ static void start_at_a_line(struct page *p)
 
 static size_t max_bytes_of(const struct call *call)
 {
-	return (size_t)value_int(call->args, "maxBytes", PAGE_BYTES);
+	return (size_t)value_int(call->args, "maxBytes", SCREEN_ANSWER_BYTES);
 }
 
 /* After whatever text holds. Rows are joined, not ended, by newlines. */

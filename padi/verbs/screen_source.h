@@ -5,6 +5,9 @@
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
+/* The default of maxBytes. Agents' clients refuse an answer of much more. */
+enum { SCREEN_ANSWER_BYTES = 48 * KIB };
+
 /* Exactly one of store and saved is set. Both last only for the callback, which may move saved. */
 struct screen_source {
 	const struct member *member;

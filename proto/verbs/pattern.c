@@ -5,7 +5,8 @@
 
 #include "proto/verbs/verbs.h"
 
-enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB };
+enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB, HEAP_MAX = 16 * MIB };
+enum { STEP_STARTS = 512, STEP_REACH = 16 * KIB };
 
 struct pattern {
 	pcre2_code *code;
@@ -25,13 +26,19 @@ void pattern_free(struct pattern *p)
 	free(p);
 }
 
+static void prepare(struct pattern *p)
+{
+	if (p->stack)
+		return;
+	pcre2_jit_compile(p->code, PCRE2_JIT_COMPLETE);
+	p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL);
+	pcre2_jit_stack_assign(p->limits, NULL, p->stack);
+}
+
 int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out)
 {
-	if (text.len && !p->stack) {
-		pcre2_jit_compile(p->code, PCRE2_JIT_COMPLETE);
-		p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL);
-		pcre2_jit_stack_assign(p->limits, NULL, p->stack);
-	}
+	if (text.len)
+		prepare(p);
 	int rc = pcre2_match(p->code, text.ptr, text.len, 0, continued ? PCRE2_NOTBOL : 0, p->match,
 	                     p->limits);
 	if (rc < 0)
@@ -40,7 +47,7 @@ int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *s
 	return 1;
 }
 
-static pcre2_code *compile(struct bytes source, struct error *err)
+static pcre2_code *compile(struct bytes source, uint32_t options, struct error *err)
 {
 	pcre2_compile_context *context = pcre2_compile_context_create(NULL);
 	PCRE2_UCHAR why[120];
@@ -52,10 +59,9 @@ static pcre2_code *compile(struct bytes source, struct error *err)
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
 	/* JavaScript's \uXXXX, \u{X} and [^]. */
 	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
-	pcre2_code *code = pcre2_compile(source.ptr, source.len,
-	                                 PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_MULTILINE |
-	                                         PCRE2_ALLOW_EMPTY_CLASS,
-	                                 &rc, &at, context);
+	pcre2_code *code =
+	        pcre2_compile(source.ptr, source.len, PCRE2_UTF | PCRE2_ALLOW_EMPTY_CLASS | options,
+	                      &rc, &at, context);
 	pcre2_compile_context_free(context);
 	if (!code) {
 		pcre2_get_error_message(rc, why, sizeof why);
@@ -64,26 +70,34 @@ static pcre2_code *compile(struct bytes source, struct error *err)
 	return code;
 }
 
-struct pattern *pattern_new(struct bytes source, struct error *err)
+static struct pattern *make(struct bytes source, uint32_t options, struct error *err)
 {
 	if (!source.len || source.len > VERB_PATTERN_MAX) {
 		error_set(err, "bad-pattern", "the pattern must have 1 to %d bytes",
 		          VERB_PATTERN_MAX);
 		return NULL;
 	}
-	pcre2_code *code = compile(source, err);
+	pcre2_code *code = compile(source, options, err);
 	if (!code)
 		return NULL;
 
 	struct pattern *p = xcalloc(1, sizeof *p);
-	size_t start;
 	p->code = code;
 	p->match = pcre2_match_data_create(1, NULL);
 	p->limits = pcre2_match_context_create(NULL);
 	if (!p->match || !p->limits)
 		abort();
 	pcre2_set_match_limit(p->limits, MATCH_STEPS_MAX);
-	if (pattern_find(p, bytes_of(""), false, &start)) {
+	pcre2_set_heap_limit(p->limits, HEAP_MAX / KIB);
+	return p;
+}
+
+struct pattern *pattern_new(struct bytes source, struct error *err)
+{
+	struct pattern *p = make(source, PCRE2_MATCH_INVALID_UTF | PCRE2_MULTILINE, err);
+	size_t start;
+
+	if (p && pattern_find(p, bytes_of(""), false, &start)) {
 		error_set(
 		        err, "bad-pattern",
 		        "the pattern matches the empty string, so it would not wait for anything");
@@ -91,4 +105,40 @@ struct pattern *pattern_new(struct bytes source, struct error *err)
 		return NULL;
 	}
 	return p;
+}
+
+struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
+{
+	return make(source,
+	            PCRE2_USE_OFFSET_LIMIT | PCRE2_NEVER_BACKSLASH_C |
+	                    (ignore_case ? PCRE2_CASELESS : 0),
+	            err);
+}
+
+static size_t character_at(struct bytes text, size_t at)
+{
+	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
+		at++;
+	return MIN(at, text.len);
+}
+
+/* PCRE2 counts its steps afresh at each start, so the starts are limited, and so is the reach. */
+int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
+{
+	size_t last_start = character_at(line, *at + STEP_STARTS);
+	size_t end = character_at(line, last_start + STEP_REACH);
+
+	prepare(p);
+	pcre2_set_offset_limit(p->limits, last_start);
+	int rc = pcre2_match(p->code, line.ptr, end, *at,
+	                     PCRE2_NO_UTF_CHECK | (end < line.len ? PCRE2_NOTEOL : 0), p->match,
+	                     p->limits);
+	if (rc == PCRE2_ERROR_NOMATCH) {
+		*at = last_start + (last_start == line.len);
+		return 0;
+	}
+	if (rc < 0)
+		return -1;
+	*at = MIN(pcre2_get_ovector_pointer(p->match)[0], line.len);
+	return 1;
 }

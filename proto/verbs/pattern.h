@@ -1,4 +1,5 @@
-/* pattern.h: the regular expressions of `wait`, as both the command and padi check them. */
+/* pattern.h: the regular expressions of `wait` and `grep`, as both the command and padi check them.
+ */
 #pragma once
 #include "proto/base/error.h"
 
@@ -11,3 +12,11 @@ void pattern_free(struct pattern *p);
 /* Search text, which need not be UTF-8. ^ and $ match at each line; continued says that text does
  * not start one. Returns 1 with the match's start, 0, or -1 if the search took too many steps. */
 int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out);
+
+/* For pattern_find_in_line, and no other search. It may match the empty string. */
+struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err);
+
+/* One step of the search of a line of valid UTF-8, which takes a bounded time however long the line
+ * is. *at starts at 0. Returns 1 with *at the match's start; 0 with *at where the next step starts,
+ * which is past line.len after the last; or -1 as pattern_find does. */
+int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at);

@@ -37,5 +37,19 @@ ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a scr
     "{id, cols: int, rows: int, cursor?: {x: int, y: int}, cells: [[[any]]]}",
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
 
+ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history and screens of terminals.",
+    "{matches: [{id, name?, line: int, text, topLine: int}], truncated: bool, searched: int, "
+    "unread?: [{id, message}]}",
+    ARGS(DATA("pattern", REQUIRED, VERB_PATTERN_MAX, "a PCRE2 regular expression"),
+         STRINGS("ids", OPTIONAL, "the terminals, by name or id prefix; default: all"),
+         FLAG("ignoreCase", "ignore letter case"),
+         ARG("max", ARG_INT, OPTIONAL, 1, 100000, "the most matches to return; default: 200"),
+         ARG("skip", ARG_INT, OPTIONAL, 0, 100000, "leave out this many matches first"), MAX_BYTES(128 * MIB)),
+    .tool = "Search the history and screens of all terminals at once, ended ones too, and return the lines that match "
+            "a regular expression. Lines that the terminal wrapped are searched whole. If `truncated` is true there "
+            "are more: call again with `skip`. To read around a match, call screen_history with `before` set to "
+            "its `topLine` plus 10 and `max` 20.",
+    .example = "--pattern 'error|FAILED' --ignoreCase")
+
 #undef MAX_BYTES
 #undef PLAIN
