@@ -1,7 +1,17 @@
 /* watch/events.h: turns changes of the fleet into the events that feeds and queues deliver. */
 #pragma once
+#include "proto/wire/server.h"
 
 /* After the records are loaded, and before kaval's first listing. */
 void events_start(const char *machine_folder);
+/* The daemons are stopping for good: fail the calls that wait for events, or their clients would
+ * take it for a crash and start new ones. */
+void events_dismiss(void);
 /* After disk_stop. */
 void events_stop(void);
+
+/* Look at every terminal now, as a new queue needs in order to set its timers. */
+void events_look_at_all(void);
+/* Pass the call on when every sighting is up to date, which may have to wait briefly for the
+ * sensors. A call whose client has left by then is dropped. */
+void events_settle(struct call *call, verb_handler *then);

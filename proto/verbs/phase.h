@@ -5,8 +5,6 @@
 /* Bits, so that a set of them is an unsigned. An unknown state is in no phase. */
 enum phase { PHASE_NONE, PHASE_WORKING = 1, PHASE_AWAITING = 2, PHASE_WAITING = 4 };
 
-#define PHASE_SHAPE "\"working\" | \"awaiting\" | \"waiting\""
-
 const char *phase_name(enum phase phase);
 /* Of a Record's agent.state. */
 enum phase phase_of_state(struct bytes state);

@@ -1,2 +1,67 @@
 /* Feeds and queues of events. */
 /* clang-format off */
+#define WATCH_PHASE "\"working\" | \"awaiting\" | \"waiting\""
+#define WATCH_NAME TEXT("name", REQUIRED, VERB_NAME_MAX, "the watch's name, which the caller chooses")
+#define WATCH_SCOPE \
+	ARG("ids", ARG_TEXTS, OPTIONAL, 0, 1024, "only these terminals; default: all, later ones too"), \
+	ARG("ignoreIds", ARG_TEXTS, OPTIONAL, 0, 1024, "never these terminals"), \
+	FLAG("ignoreSelf", "never the terminal that the caller runs in"), \
+	DATA("self", OPTIONAL, 128 * KIB, "the caller's `$KAVAL_TERMINAL_ID`", .source = FROM_SELF)
+#define WATCH_TIMING \
+	ARG("states", ARG_TEXTS, OPTIONAL, 0, 16, "report agents in these states; default: awaiting and waiting", \
+	    .shape = WATCH_PHASE), \
+	ARG("heldForMs", ARG_INT, OPTIONAL, 0, INT32_MAX, "only once the state has lasted this long; default 0"), \
+	POSITIVE("nagMs", OPTIONAL, "report it again at this interval while it lasts; default: never")
+#define WATCH_CURSOR OFFSET("after", OPTIONAL, "the last `cursor`, or an event's `seq`; default: start with a snapshot")
+#define FEED_RESULT(event) \
+	"{events: [" event "], cursor: int, reset: bool, filter: {ids?: [text], ignoreIds: [text]}, warnings?: [text]}"
+
+ROW(VERB_WATCH_CHANGES, verb_watch_feed, "watch_changes", PADI, RIGHT_READ,
+    "Wait for changes to terminals. With `reset`, those after the cursor were no longer kept, and a snapshot stands for them.",
+    FEED_RESULT("{kind: \"terminal\" | \"activity\" | \"removed\" | \"urgency\", seq: int, id, live?: bool, "
+                "activity?: bool, urgency?: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\"}"),
+    ARGS(WATCH_CURSOR, WATCH_SCOPE, FLAG("urgency", "also report the changes of `agent_urgency`"), TIMEOUT))
+
+ROW(VERB_WATCH_STATES, verb_watch_feed, "watch_states", PADI, RIGHT_READ,
+    "As `watch_changes`, for agents that enter and hold a state.",
+    FEED_RESULT("{seq: int, id, kind: \"snapshot\" | \"transition\" | \"nag\", state: " WATCH_PHASE ", since: int, at: int, "
+                "parentId?, intent?}"),
+    ARGS(WATCH_CURSOR, WATCH_SCOPE, WATCH_TIMING, TIMEOUT))
+
+ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a named queue of agents' events.",
+    "{name, acknowledged: int, reattached: bool, warnings?: [text]}",
+    ARGS(WATCH_NAME, WATCH_SCOPE, WATCH_TIMING, ONCE),
+    .tool = "Start collecting events about the coding agents in terminals, so that you can supervise many at once and "
+            "miss nothing between calls; read them with `watch_next`. Open it before you give them work. By default the "
+            "events are `asking` (an agent is blocked on a person), `finished` (its turn is over and it has been silent "
+            "for 5 s) and `gone` (the terminal has ended), from now on. With `states`, `heldForMs` or `nagMs` they are "
+            "`snapshot` (in such a state already), `transition` (entered it and held it) and `nag` (still in it). Set "
+            "`ignoreSelf` if you run in a kolu terminal yourself. The queue outlives this session: opening the same name "
+            "with the same filter returns to it, and another filter empties it.",
+    .example = "--name fleet --states awaiting --heldForMs 2000")
+
+ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait for a named queue's events.",
+    WAIT_RESULT("events: [{seq: int, id, kind: \"asking\" | \"finished\" | \"gone\" | \"snapshot\" | \"transition\" | \"nag\", "
+                "at: int, state?: " WATCH_PHASE ", since?: int, parentId?, intent?}], dropped: int, ackAfter: int, "
+                "elapsedMs: int", ""),
+    ARGS(WATCH_NAME, OFFSET("after", OPTIONAL, "the `ackAfter` of the events that you have dealt with"), TIMEOUT),
+    .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "
+            "again until you pass that result's `ackAfter` as `after`, so a lost reply loses nothing. The queue holds "
+            "the newest 512: if `dropped` is above 0, some were lost, so look at `terminals_list`.",
+    .example = "fleet --after 41 --timeoutMs 60000", .waits = true)
+
+ROW(VERB_WATCH_CLOSE, verb_watch_close, "watch_close", PADI, RIGHT_MANAGE, "Close a named queue.", "{}",
+    ARGS(WATCH_NAME, RETRY),
+    .tool = "Delete a queue that `watch_open` opened, with any events still in it. The terminals are not touched.",
+    .example = "fleet", .destructive = true)
+
+ROW(VERB_INBOX, verb_attention, "agent_inbox", PADI, RIGHT_READ, "List the agents that await a person, oldest first.",
+    "{agents: [{id, name?, parentId?, intent?, cwd, git~: Git, agent: Agent, question~, since: int}]}", NO_ARGS,
+    .tool = "List the coding agents that are blocked until someone answers them, as on a permission prompt, each with "
+            "its question; the one that has waited longest comes first. Read its dialog with `screen_text` and answer "
+            "with `lifecycle_sendInput`.",
+    .example = "")
+
+ROW(VERB_URGENCY, verb_attention, "agent_urgency", PADI, RIGHT_READ,
+    "Sort the terminals that have an agent by how much they need a person.",
+    "{awaitingIds: [text], finishedIds: [text], workingIds: [text], lingerIds: [text]}", NO_ARGS)

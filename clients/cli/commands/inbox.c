@@ -1,0 +1,62 @@
+#include "clients/cli/arguments.h"
+#include "clients/cli/duration.h"
+#include "clients/cli/output.h"
+#include "clients/cli/summary.h"
+#include "clients/cli/table.h"
+#include "proto/base/clock.h"
+
+static void add_row(struct table *table, value *awaiting)
+{
+	AUTO(buf_free) struct buf age = { 0 }, repository = { 0 };
+	struct bytes id = value_bytes(awaiting, "id");
+
+	duration_format(clock_epoch_ms() - value_int(awaiting, "since", 0), &age);
+	summary_repository(awaiting, &repository);
+	table_add(table, (struct bytes){ id.ptr, MIN(id.len, 8) });
+	table_add(table, value_bytes(awaiting, "name"));
+	table_add(table, buf_bytes(&age));
+	table_add(table, buf_bytes(&repository));
+	table_add(table, value_bytes(value_get(awaiting, "agent"), "kind"));
+	table_add(table, value_bytes(awaiting, "question"));
+}
+
+static void format_table(value *agents, struct buf *out)
+{
+	static const char *const HEADINGS[] = {
+		"ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION",
+	};
+	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
+
+	for (size_t i = 0; i < COUNT(HEADINGS); i++)
+		table_add(&table, bytes_of(HEADINGS[i]));
+	for (size_t i = 0; i < value_count(agents); i++)
+		add_row(&table, value_at(agents, i));
+	table_format(&table, out);
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (link_call(&in->padi, VERB_INBOX, NULL, LINK_ANSWER_MS, &reply, err) < 0)
+		return -1;
+	value *agents = value_get(reply.body, "agents");
+	if (flag_value(in, "json"))
+		json_format(agents, &text);
+	else if (value_count(agents))
+		format_table(agents, &text);
+	else
+		output_trailer(in, "no agent awaits an answer");
+	output_write(buf_bytes(&text));
+	return 0;
+}
+
+const struct command command_inbox = {
+	.name = "inbox",
+	.summary = "List the agents that await a person, and their questions",
+	.details = "The one that has waited longest comes first.",
+	.example = "kolu attach \"$(kolu inbox --json | jq -r '.[0].id')\"",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,188 @@
+#include "padi/watch/changes.h"
+
+#include "padi/link/kaval.h"
+#include "proto/base/clock.h"
+
+enum {
+	RECORD_GAP_MS = 500,
+	RECORD_BURST = 40,
+	TITLE_GAP_MS = 5000,
+	TITLE_BURST = 3,
+	/* After a restart, for a Record that differs: the wait for viewers to return, the longest
+	 * wait for the sensors, and how often to look. */
+	RETURN_MS = 300,
+	SENSORS_MS = 5000,
+	SENSORS_LOOK_MS = 50,
+};
+
+struct digest {
+	int64_t record_hash, title_hash;
+	bool is_unsettled;
+};
+
+/* Every byte of output moves the offset and the time, which `activity` stands for. */
+static struct digest digest_record(const struct member *m)
+{
+	AUTO(pack_free) struct pack record = { 0 }, essence = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+
+	fleet_describe(m, &record);
+	struct bytes packed = pack_finish(&record);
+	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
+	value *foreground = value_get(&map.data, "foreground");
+	for (size_t i = 0; i < map.data.via.map.size; i++) {
+		const msgpack_object_kv *field = &map.data.via.map.ptr[i];
+
+		if (value_is(&field->key, NULL, "offset") ||
+		    value_is(&field->key, NULL, "lastActivityAt"))
+			continue;
+		pack_value(&essence, NULL, &field->key);
+		pack_value(&essence, NULL,
+		           &field->val == foreground ? value_get(foreground, "name") : &field->val);
+	}
+	return (struct digest){
+		sighting_hash(pack_finish(&essence)),
+		sighting_hash(value_bytes(foreground, "title")),
+		(m->observed.git && git_watch_is_pending(m->observed.git)) ||
+		        value_is(value_get(&map.data, "pr"), "kind", "pending") ||
+		        value_is(value_get(&map.data, "ports"), "status", "unknown"),
+	};
+}
+
+static bool is_live(const struct member *m)
+{
+	return m && m->record.life.state == LIFE_ACTIVE && m->observed.busy;
+}
+
+static void report_terminal(struct queue *q, const struct member *m, bool live, int64_t snapshot)
+{
+	struct pack event = queue_begin_event("terminal");
+
+	pack_bool(&event, "live", live);
+	fleet_describe(m, &event);
+	queue_append(q, &event, snapshot);
+}
+
+static struct pack begin_report(struct sighting *s, const char *kind)
+{
+	struct pack event = queue_begin_event(kind);
+
+	pack_str(&event, "id", s->id);
+	sighting_touch(s);
+	return event;
+}
+
+/* A new padi's sensors start from nothing, which must not be taken for a change. */
+static bool is_too_soon(struct sighting *s, const struct member *m, struct digest now,
+                        int64_t *due_ms)
+{
+	int64_t now_ms = clock_now_ms();
+
+	if (!s->shown_is_old ||
+	    (now.record_hash == s->shown.record_hash && !sighting_is_early(m))) {
+		s->shown_is_old = false;
+		return false;
+	}
+	if (!s->compare_ms && kaval_is_settled())
+		s->compare_ms = now_ms + RETURN_MS;
+	s->shown_is_old =
+	        !s->compare_ms || now_ms < s->compare_ms ||
+	        ((now.is_unsettled || sighting_is_early(m)) && now_ms < s->compare_ms + SENSORS_MS);
+	if (s->shown_is_old)
+		*due_ms = MIN(*due_ms, now_ms + SENSORS_LOOK_MS);
+	return s->shown_is_old;
+}
+
+static void look_at_record(struct queue *q, struct sighting *s, const struct member *m,
+                           int64_t *due_ms)
+{
+	struct digest now = digest_record(m);
+	int64_t now_ms = clock_now_ms();
+	bool is_last = !fleet_is_listed(m);
+
+	if (!is_last && is_too_soon(s, m, now, due_ms))
+		return;
+	bool is_cosmetic = s->shown.is_listed && now.record_hash == s->shown.record_hash;
+	if (is_cosmetic && now.title_hash == s->shown.title_hash)
+		return;
+	struct pace *pace = is_cosmetic ? &s->title_pace : &s->record_pace;
+	int64_t gap_ms = is_cosmetic ? TITLE_GAP_MS : RECORD_GAP_MS;
+	int64_t allowed_ms = pace_due_ms(pace, gap_ms, is_cosmetic ? TITLE_BURST : RECORD_BURST);
+	if (allowed_ms > now_ms && s->shown.is_listed && !is_last) {
+		*due_ms = MIN(*due_ms, allowed_ms);
+		return;
+	}
+	pace_spend(pace, gap_ms, now_ms);
+	s->shown.is_listed = true;
+	s->shown.record_hash = now.record_hash;
+	s->shown.title_hash = now.title_hash;
+	sighting_touch(s);
+	report_terminal(q, m, is_live(m), 0);
+}
+
+static void look_at_urgency(struct queue *q, struct sighting *s)
+{
+	static const char *const NAMES[] = { "none", "awaiting", "finished", "working", "linger" };
+
+	if (s->shown.urgency == sighting_urgency(s))
+		return;
+	s->shown.urgency = sighting_urgency(s);
+	struct pack event = begin_report(s, "urgency");
+	pack_str(&event, "urgency", NAMES[s->shown.urgency]);
+	queue_append(q, &event, 0);
+}
+
+void changes_look(struct queue *q, struct sighting *s, const struct member *m, unsigned news,
+                  int64_t *due_ms)
+{
+	bool is_listed = m && fleet_is_listed(m);
+
+	/* One that has ended is shown so, with its status, before it goes. */
+	if (is_listed || (m && news & NEWS_ENDED))
+		look_at_record(q, s, m, due_ms);
+	if (!is_listed)
+		s->shown_is_old = false;
+	look_at_urgency(q, s);
+	if (s->shown.is_listed && !s->shown_is_old && s->shown.is_live != is_live(m)) {
+		struct pack event = begin_report(s, "activity");
+
+		s->shown.is_live = is_live(m);
+		pack_bool(&event, "activity", s->shown.is_live);
+		queue_append(q, &event, 0);
+	}
+	if (s->shown.is_listed && !is_listed) {
+		struct pack event = begin_report(s, "removed");
+
+		s->shown.is_listed = false;
+		queue_append(q, &event, 0);
+	}
+}
+
+void changes_begin(void)
+{
+	struct sighting *s;
+
+	TAILQ_FOREACH(s, &sightings, entry) {
+		const struct member *m = fleet_find(s->id);
+		bool is_listed = m && fleet_is_listed(m);
+		struct digest now = is_listed ? digest_record(m) : (struct digest){ 0 };
+
+		s->shown = (struct shown){ is_listed, is_live(m), now.record_hash, now.title_hash,
+			                   sighting_urgency(s) };
+		s->shown_is_old = false;
+		sighting_touch(s);
+	}
+}
+
+void changes_snapshot(struct queue *q, const struct scope *scope, int64_t snapshot,
+                      struct pack *out)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (!fleet_is_listed(m) || !scope_has(scope, m->record.id))
+			continue;
+		report_terminal(q, m, is_live(m), snapshot);
+		logged_pack(TAILQ_LAST(&q->events, log), out);
+	}
+}

@@ -1,0 +1,190 @@
+#include "padi/watch/filter.h"
+
+#include "padi/fleet.h"
+#include "padi/watch/journal.h"
+#include "proto/verbs/phase.h"
+#include "proto/verbs/watching.h"
+
+void scope_free(struct scope *s)
+{
+	strv_free(&s->only);
+	strv_free(&s->ignored);
+}
+
+void filter_free(struct filter *f)
+{
+	scope_free(&f->scope);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool set_has(const struct strv *set, const char *id)
+{
+	return set->count && bsearch(&id, set->items, set->count, sizeof id, by_text);
+}
+
+static void set_add(struct strv *set, const char *id)
+{
+	if (set_has(set, id))
+		return;
+	strv_add(set, id);
+	for (size_t i = set->count - 1; i && strcmp(set->items[i - 1], set->items[i]) > 0; i--) {
+		char *moved = set->items[i];
+
+		set->items[i] = set->items[i - 1];
+		set->items[i - 1] = moved;
+	}
+}
+
+static bool set_equal(const struct strv *a, const struct strv *b)
+{
+	for (size_t i = 0; i < a->count && i < b->count; i++)
+		if (!streq(a->items[i], b->items[i]))
+			return false;
+	return a->count == b->count;
+}
+
+bool scope_has(const struct scope *s, const char *id)
+{
+	return (!s->only.count || set_has(&s->only, id)) && !set_has(&s->ignored, id);
+}
+
+static int resolve_only(value *ids, const struct scope *before, bool resuming, struct scope *out,
+                        struct error *err)
+{
+	if (ids && !value_count(ids))
+		return FAIL(err, "empty-ids",
+		            "an empty list of ids would match nothing; leave it out to watch all");
+	for (size_t i = 0; i < value_count(ids); i++) {
+		struct bytes reference = value_bytes(value_at(ids, i), NULL);
+		const struct member *m;
+		char id[ID_SIZE];
+
+		if (watching_whole_id(reference, id) &&
+		    (resuming || (before && set_has(&before->only, id))))
+			set_add(&out->only, id);
+		else if ((m = fleet_resolve(reference, err)))
+			set_add(&out->only, m->record.id);
+		else
+			return -1;
+	}
+	return 0;
+}
+
+/* A terminal that has gone needs no ignoring, so one that is not found is no error. */
+static int resolve_ignored(value *ids, struct scope *out, struct strv *warnings, struct error *err)
+{
+	for (size_t i = 0; i < value_count(ids); i++) {
+		struct bytes reference = value_bytes(value_at(ids, i), NULL);
+		const struct member *m;
+		char id[ID_SIZE];
+
+		if (watching_whole_id(reference, id))
+			set_add(&out->ignored, id);
+		else if ((m = fleet_resolve(reference, err)))
+			set_add(&out->ignored, m->record.id);
+		else if (reference.len && streq(err->kind, "unknown-terminal"))
+			strv_take(warnings,
+			          xasprintf("no terminal matches '%.*s', so it ignores nothing",
+			                    (int)MIN(reference.len, 200), reference.ptr));
+		else
+			return -1;
+	}
+	return 0;
+}
+
+static int resolve_self(value *args, struct scope *out, struct error *err)
+{
+	char id[ID_SIZE];
+
+	if (watching_self(value_bytes(args, "self"), id, err) < 0)
+		return -1;
+	if (!fleet_find(id))
+		return FAIL(err, "ignore-self-not-in-fleet",
+		            "$KAVAL_TERMINAL_ID names %.8s, which is not a terminal of this padi; "
+		            "watch the padi that holds it, or do not ask to ignore it",
+		            id);
+	set_add(&out->ignored, id);
+	return 0;
+}
+
+int scope_resolve(value *args, const struct scope *before, bool resuming, struct scope *out,
+                  struct strv *warnings, struct error *err)
+{
+	if (resolve_only(value_get(args, "ids"), before, resuming, out, err) < 0 ||
+	    resolve_ignored(value_get(args, "ignoreIds"), out, warnings, err) < 0 ||
+	    (value_bool(args, "ignoreSelf") && resolve_self(args, out, err) < 0))
+		return -1;
+	for (size_t i = 0; i < out->only.count; i++)
+		if (scope_has(out, out->only.items[i]))
+			return 0;
+	if (!out->only.count)
+		return 0;
+	return FAIL(err, "muted-covers-include",
+	            "every terminal to watch is also ignored, so nothing could be reported; watch "
+	            "another, or stop ignoring %.8s",
+	            out->only.items[0]);
+}
+
+void scope_pack(const struct scope *s, struct pack *out)
+{
+	if (s->only.count)
+		pack_strv(out, "ids", &s->only);
+	pack_strv(out, "ignoreIds", &s->ignored);
+}
+
+bool filter_is_timed(value *args)
+{
+	return value_get(args, "states") || value_get(args, "heldForMs") ||
+	       value_get(args, "nagMs");
+}
+
+int filter_read_timing(value *args, struct filter *f, struct error *err)
+{
+	value *states = value_get(args, "states");
+
+	f->subject = SUBJECT_STATES;
+	f->phases = states ? 0 : PHASE_AWAITING | PHASE_WAITING;
+	f->held_ms = value_int(args, "heldForMs", 0);
+	f->nag_ms = value_int(args, "nagMs", 0);
+	for (size_t i = 0; i < value_count(states); i++)
+		if (phase_parse(value_bytes(value_at(states, i), NULL), &f->phases, err) < 0)
+			return -1;
+	if (!f->phases)
+		return FAIL(err, "bad-argument",
+		            "states is empty; name working, awaiting or waiting, or leave it out");
+	return 0;
+}
+
+bool filter_equal(const struct filter *a, const struct filter *b)
+{
+	return a->subject == b->subject && a->phases == b->phases && a->held_ms == b->held_ms &&
+	       a->nag_ms == b->nag_ms && set_equal(&a->scope.only, &b->scope.only) &&
+	       set_equal(&a->scope.ignored, &b->scope.ignored);
+}
+
+void filter_store(const struct filter *f, struct pack *out)
+{
+	pack_int(out, "subject", f->subject);
+	pack_int(out, "phases", f->phases);
+	pack_int(out, "heldForMs", f->held_ms);
+	pack_int(out, "nagMs", f->nag_ms);
+	scope_pack(&f->scope, out);
+}
+
+struct filter filter_load(value *stored)
+{
+	struct filter f = {
+		.subject = (enum subject)journal_int(stored, "subject"),
+		.phases = (unsigned)journal_int(stored, "phases"),
+		.held_ms = journal_int(stored, "heldForMs"),
+		.nag_ms = journal_int(stored, "nagMs"),
+	};
+
+	value_strv(stored, "ids", &f.scope.only);
+	value_strv(stored, "ignoreIds", &f.scope.ignored);
+	return f;
+}

@@ -1,0 +1,291 @@
+#include "padi/watch/journal.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "padi/authored/schema.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/id.h"
+#include "proto/base/log.h"
+#include "proto/wire/message.h"
+
+/* A power cut can lose the last commits, but never this many sequence numbers. */
+enum { REBOOT_SKIP = 1000000 };
+#define NUMBER_MAX (INT64_C(1) << 53)
+
+static const char *const STEPS[] = {
+	"CREATE TABLE counter (one INTEGER PRIMARY KEY, seq INTEGER NOT NULL, boot_id TEXT);"
+	"CREATE TABLE queues (number INTEGER PRIMARY KEY, body BLOB NOT NULL);"
+	"CREATE TABLE events (seq INTEGER PRIMARY KEY, queue INTEGER NOT NULL,"
+	" snapshot INTEGER NOT NULL, body BLOB NOT NULL);"
+	"CREATE INDEX events_by_queue ON events (queue, seq);"
+	"CREATE TABLE terminals (id TEXT PRIMARY KEY NOT NULL, body BLOB NOT NULL) WITHOUT ROWID",
+};
+static const struct schema SCHEMA = { STEPS, COUNT(STEPS) };
+
+enum action { PUT_QUEUE, DROP_QUEUE, PUT_EVENT, DROP_EVENTS, PUT_TERMINAL, DROP_TERMINAL, COUNTER };
+
+/* The parameters are the fields of a step, in order. */
+static const char *const SQL[] = {
+	[PUT_QUEUE] = "REPLACE INTO queues VALUES (?1, ?5)",
+	[DROP_QUEUE] = "DELETE FROM queues WHERE number = ?1",
+	[PUT_EVENT] = "REPLACE INTO events VALUES (?2, ?1, ?3, ?5)",
+	[DROP_EVENTS] = "DELETE FROM events WHERE queue = ?1 AND seq <= ?2",
+	[PUT_TERMINAL] = "REPLACE INTO terminals VALUES (?4, ?5)",
+	[DROP_TERMINAL] = "DELETE FROM terminals WHERE id = ?4",
+	[COUNTER] = "REPLACE INTO counter VALUES (1, ?2, ?4)",
+};
+
+/* In a batch, each is followed by its body. */
+struct step {
+	enum action action;
+	int64_t number, seq, snapshot;
+	char id[ID_SIZE];
+	size_t body_len;
+};
+
+static char *path; /* NULL if nothing is to be kept */
+static sqlite3 *db;
+static sqlite3_stmt *statements[COUNT(SQL)];
+static bool is_behind; /* a batch has failed */
+static char boot_id[ID_SIZE];
+
+static void add(struct batch *b, struct step step, const char *id, struct bytes body)
+{
+	id_copy(step.id, id);
+	step.body_len = body.len;
+	buf_add(&b->steps, &step, sizeof step);
+	buf_add(&b->steps, body.ptr, body.len);
+}
+
+void batch_free(struct batch *b)
+{
+	buf_free(&b->steps);
+	*b = (struct batch){ 0 };
+}
+
+void batch_put_queue(struct batch *b, int64_t number, struct bytes body)
+{
+	add(b, (struct step){ .action = PUT_QUEUE, .number = number }, "", body);
+}
+
+void batch_drop_queue(struct batch *b, int64_t number)
+{
+	add(b, (struct step){ .action = DROP_QUEUE, .number = number }, "", bytes_of(""));
+	batch_drop_events(b, number, INT64_MAX);
+}
+
+void batch_put_event(struct batch *b, int64_t number, int64_t seq, int64_t snapshot,
+                     struct bytes body)
+{
+	add(b, (struct step){ PUT_EVENT, number, seq, snapshot, "", 0 }, "", body);
+}
+
+void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq)
+{
+	add(b, (struct step){ DROP_EVENTS, number, through_seq, 0, "", 0 }, "", bytes_of(""));
+}
+
+void batch_put_terminal(struct batch *b, const char *id, struct bytes body)
+{
+	add(b, (struct step){ .action = PUT_TERMINAL }, id, body);
+}
+
+void batch_drop_terminal(struct batch *b, const char *id)
+{
+	add(b, (struct step){ .action = DROP_TERMINAL }, id, bytes_of(""));
+}
+
+void journal_close(void)
+{
+	for (size_t i = 0; i < COUNT(statements); i++) {
+		sqlite3_finalize(statements[i]);
+		statements[i] = NULL;
+	}
+	sqlite3_close(db);
+	db = NULL;
+}
+
+static void move_aside(const struct error *why)
+{
+	AUTO(freep) char *aside = xasprintf("%s.damaged", path);
+	AUTO(freep) char *log = xasprintf("%s-wal", path);
+
+	log_line("%s; it is now %s", why->message, aside);
+	journal_close();
+	rename(path, aside);
+	unlink(log);
+}
+
+static int open_journal(struct error *err)
+{
+	if (schema_open(path, &SCHEMA, &db, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(SQL); i++) {
+		if (sqlite3_prepare_v2(db, SQL[i], -1, &statements[i], NULL) == SQLITE_OK)
+			continue;
+		if (sqlite3_errcode(db) == SQLITE_ERROR)
+			return FAIL(err, "database-damaged", "the database %s is damaged (%s)",
+			            path, sqlite3_errmsg(db));
+		return schema_fail(db, path, err);
+	}
+	return 0;
+}
+
+static bool run(const struct step *step, const uint8_t *body)
+{
+	sqlite3_stmt *statement = statements[step->action];
+
+	/* Binding a parameter that the statement lacks does nothing. */
+	sqlite3_bind_int64(statement, 1, step->number);
+	sqlite3_bind_int64(statement, 2, step->seq);
+	sqlite3_bind_int64(statement, 3, step->snapshot);
+	sqlite3_bind_text(statement, 4, step->id, -1, SQLITE_STATIC);
+	sqlite3_bind_blob64(statement, 5, body, step->body_len, SQLITE_STATIC);
+	sqlite3_step(statement);
+	return sqlite3_reset(statement) == SQLITE_OK;
+}
+
+static bool execute(const char *sql)
+{
+	return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool commit(const struct batch *b)
+{
+	struct step step = { .action = COUNTER, .seq = b->last_seq };
+
+	id_copy(step.id, boot_id);
+	if (!execute("BEGIN IMMEDIATE") || !run(&step, NULL) ||
+	    (b->is_whole &&
+	     !execute("DELETE FROM queues; DELETE FROM events; DELETE FROM terminals")))
+		return false;
+	for (size_t at = 0; at < b->steps.len; at += sizeof step + step.body_len) {
+		memcpy(&step, b->steps.ptr + at, sizeof step);
+		if (!run(&step, b->steps.ptr + at + sizeof step))
+			return false;
+	}
+	return execute("COMMIT");
+}
+
+int journal_write(const struct batch *b, struct error *err)
+{
+	if (!path)
+		return 0;
+	if (is_behind && !b->is_whole)
+		return FAIL(err, "database", "the database %s is behind", path);
+	is_behind = !db && open_journal(err) < 0;
+	if (!is_behind && !commit(b))
+		is_behind = schema_fail(db, path, err) < 0;
+	if (!is_behind)
+		return 0;
+	if (streq(err->kind, "database-damaged"))
+		move_aside(err);
+	journal_close(); /* which rolls back */
+	return -1;
+}
+
+int64_t journal_int(value *body, const char *key)
+{
+	int64_t number = value_int(body, key, 0);
+
+	return number > 0 && number <= NUMBER_MAX ? number : 0;
+}
+
+/* The body is the query's first column. A row whose body is not a map is passed over. */
+static void load_rows(const char *sql, const struct journal_reader *reader,
+                      void (*found)(const struct journal_reader *, sqlite3_stmt *, value *))
+{
+	sqlite3_stmt *row = NULL;
+
+	sqlite3_prepare_v2(db, sql, -1, &row, NULL);
+	while (row && sqlite3_step(row) == SQLITE_ROW) {
+		struct scan scan = { .max_bytes = WIRE_REQUEST_MAX,
+			             .max_values = WIRE_REQUEST_VALUES_MAX };
+		struct bytes body = { sqlite3_column_blob(row, 0), 0 };
+		AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+
+		body.len = (size_t)sqlite3_column_bytes(row, 0);
+		if (body.len && scan_next(&scan, body, &body.len) == 0 &&
+		    msgpack_unpack_next(&map, (const char *)body.ptr, body.len, NULL) > 0 &&
+		    map.data.type == MSGPACK_OBJECT_MAP)
+			found(reader, row, &map.data);
+	}
+	sqlite3_finalize(row);
+}
+
+static void found_queue(const struct journal_reader *reader, sqlite3_stmt *row, value *body)
+{
+	reader->queue(sqlite3_column_int64(row, 1), body);
+}
+
+static void found_event(const struct journal_reader *reader, sqlite3_stmt *row, value *body)
+{
+	reader->event(sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
+	              sqlite3_column_int64(row, 3), body);
+}
+
+static void found_terminal(const struct journal_reader *reader, sqlite3_stmt *row, value *body)
+{
+	const char *id = (const char *)sqlite3_column_text(row, 1);
+
+	if (id && id_valid(bytes_of(id)))
+		reader->terminal(id, body);
+}
+
+/* Far fewer than one number a millisecond is used, so the time is above all that were. */
+static int64_t beyond_any_seq(void)
+{
+	return clock_epoch_ms();
+}
+
+static int64_t load_counter(void)
+{
+	sqlite3_stmt *row = NULL;
+	int64_t seq = 0;
+
+	sqlite3_prepare_v2(db, "SELECT seq, boot_id FROM counter", -1, &row, NULL);
+	if (row && sqlite3_step(row) == SQLITE_ROW) {
+		const char *boot = (const char *)sqlite3_column_text(row, 1);
+
+		seq = sqlite3_column_int64(row, 0);
+		if (seq < 0 || seq > NUMBER_MAX)
+			seq = beyond_any_seq();
+		else if (!boot || !streq(boot, boot_id))
+			seq += REBOOT_SKIP;
+	}
+	sqlite3_finalize(row);
+	return seq;
+}
+
+int64_t journal_load(const char *machine_folder, const struct journal_reader *reader)
+{
+	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", machine_folder);
+	AUTO(buf_free) struct buf boot = { 0 };
+	struct error err;
+
+	file_read("/proc/sys/kernel/random/boot_id", 64, &boot);
+	id_copy(boot_id, buf_str(&boot));
+	path = xasprintf("%s/watch.db", machine_folder);
+	if (access(path, F_OK) < 0)
+		return access(aside, F_OK) < 0 ? 0 : beyond_any_seq();
+	if (open_journal(&err) == 0) {
+		load_rows("SELECT body, number FROM queues WHERE number BETWEEN 1 AND 1 << 53",
+		          reader, found_queue);
+		load_rows("SELECT body, queue, seq, snapshot FROM events"
+		          " WHERE seq <= (SELECT seq FROM counter) ORDER BY seq",
+		          reader, found_event);
+		load_rows("SELECT body, id FROM terminals", reader, found_terminal);
+		return load_counter();
+	}
+	if (streq(err.kind, "database-damaged")) {
+		move_aside(&err);
+	} else {
+		log_line("%s; watches will not outlive this padi", err.message);
+		journal_close();
+		free(path);
+		path = NULL;
+	}
+	return beyond_any_seq();
+}

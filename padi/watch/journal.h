@@ -1,0 +1,41 @@
+/* watch/journal.h: watch.db, which holds the queues, their events and what was last reported of
+ * each terminal, each as a MessagePack map. The file is made when there is first something to keep.
+ * journal_load and journal_write block, and one thread at a time may call them. */
+#pragma once
+#include "proto/base/error.h"
+#include "proto/wire/pack.h"
+#include "proto/wire/value.h"
+
+/* Told of each row: the queues, then the events in order, then the terminals. */
+struct journal_reader {
+	void (*queue)(int64_t number, value *body);
+	void (*event)(int64_t number, int64_t seq, int64_t snapshot, value *body);
+	void (*terminal)(const char *id, value *body);
+};
+
+/* Returns a sequence number that no earlier one exceeds. It cannot fail: a damaged file is moved
+ * aside, and one that cannot be used is left alone, after which nothing is kept. */
+int64_t journal_load(const char *machine_folder, const struct journal_reader *reader);
+void journal_close(void);
+/* A stored number, made safe to add to another: 0 if it is absent or absurd. */
+int64_t journal_int(value *body, const char *key);
+
+/* Changes to be made all at once. Zero-initialised is empty. */
+struct batch {
+	struct buf steps;
+	bool is_whole; /* it replaces all that was there */
+	int64_t last_seq;
+};
+
+void batch_free(struct batch *b);
+/* Each copies its body. */
+void batch_put_queue(struct batch *b, int64_t number, struct bytes body);
+void batch_drop_queue(struct batch *b, int64_t number);
+void batch_put_event(struct batch *b, int64_t number, int64_t seq, int64_t snapshot,
+                     struct bytes body);
+void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq);
+void batch_put_terminal(struct batch *b, const char *id, struct bytes body);
+void batch_drop_terminal(struct batch *b, const char *id);
+
+/* After a failure, only a whole batch succeeds. */
+int journal_write(const struct batch *b, struct error *err);

@@ -1,0 +1,154 @@
+#include "padi/watch/outbox.h"
+
+#include "padi/base/disk.h"
+#include "padi/watch/pace.h"
+#include "padi/watch/queue.h"
+#include "padi/watch/reader.h"
+#include "padi/watch/sighting.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+
+enum { GAP_MS = 50, BURST = 100, LATER_MS = 1000, AFTER_FAILURE_MS = 1000 };
+
+struct held {
+	TAILQ_ENTRY(held) entry;
+	struct call *call;
+	struct pack result;
+};
+
+/* A batch, and the replies that wait for it. */
+static struct shipment {
+	struct batch batch;
+	TAILQ_HEAD(, held) replies;
+} next, writing;
+
+static bool is_dirty, is_writing, has_failed;
+static struct watch timer;
+static int64_t wanted_ms = INT64_MAX; /* when the next batch should go */
+static int64_t retry_ms;
+static struct pace pace;
+
+static void schedule(void)
+{
+	if (is_dirty && !is_writing)
+		timer_start(&timer,
+		            MAX(MAX(wanted_ms, retry_ms), pace_due_ms(&pace, GAP_MS, BURST)) -
+		                    clock_now_ms());
+}
+
+void outbox_stir(enum outbox_haste haste)
+{
+	int64_t due_ms = clock_now_ms() + (haste == OUTBOX_LATER ? LATER_MS : 0);
+
+	is_dirty = true;
+	if (due_ms >= wanted_ms)
+		return;
+	wanted_ms = due_ms;
+	schedule();
+}
+
+struct batch *outbox_batch(void)
+{
+	outbox_stir(OUTBOX_NOW);
+	return &next.batch;
+}
+
+void outbox_save_whole(void)
+{
+	outbox_batch()->is_whole = true;
+}
+
+void outbox_reply(struct call *call, struct pack *result)
+{
+	call->abandoned = NULL;
+	if (!is_dirty && !is_writing && !has_failed) {
+		call_reply(call, result);
+		pack_free(result);
+		return;
+	}
+	struct held *h = xcalloc(1, sizeof *h);
+	*h = (struct held){ .call = call, .result = *result };
+	*result = (struct pack){ 0 };
+	if (is_dirty || !is_writing) {
+		TAILQ_INSERT_TAIL(&next.replies, h, entry);
+		outbox_stir(OUTBOX_NOW);
+	} else {
+		TAILQ_INSERT_TAIL(&writing.replies, h, entry);
+	}
+}
+
+static void gather(struct batch *out)
+{
+	*out = next.batch;
+	next.batch = (struct batch){ 0 };
+	out->is_whole |= has_failed;
+	queues_save(out);
+	if (!TAILQ_EMPTY(&queues))
+		sightings_save(out);
+	is_dirty = false;
+	wanted_ms = INT64_MAX;
+}
+
+static int write_batch(void *context UNUSED, struct error *err)
+{
+	return journal_write(&writing.batch, err);
+}
+
+static void on_written(void *context UNUSED, const struct error *err)
+{
+	/* The damaged file has been moved aside, and all that it held is still in memory. */
+	bool can_start_anew = err && !has_failed && streq(err->kind, "database-damaged");
+	struct held *h, *following;
+
+	if (err && !has_failed)
+		log_line("%s", err->message);
+	has_failed = err;
+	retry_ms = err && !can_start_anew ? clock_now_ms() + AFTER_FAILURE_MS : 0;
+	batch_free(&writing.batch);
+	is_writing = false;
+	if (can_start_anew) {
+		TAILQ_CONCAT(&next.replies, &writing.replies, entry);
+		outbox_stir(OUTBOX_NOW);
+	}
+	TAILQ_FOREACH_SAFE(h, &writing.replies, entry, following) {
+		if (err)
+			call_error(h->call, err);
+		else
+			call_reply(h->call, &h->result);
+		pack_free(&h->result);
+		free(h);
+	}
+	TAILQ_INIT(&writing.replies);
+	schedule();
+}
+
+static void on_due(void *context UNUSED)
+{
+	readers_serve();
+	watch_set(&timer, false);
+	gather(&writing.batch);
+	TAILQ_CONCAT(&writing.replies, &next.replies, entry);
+	pace_spend(&pace, GAP_MS, clock_now_ms());
+	is_writing = true;
+	disk_run(write_batch, on_written, NULL);
+}
+
+void outbox_start(void)
+{
+	TAILQ_INIT(&next.replies);
+	TAILQ_INIT(&writing.replies);
+	timer_init(&timer, on_due, NULL);
+}
+
+void outbox_stop(void)
+{
+	AUTO(batch_free) struct batch last = { 0 };
+	struct error err;
+
+	if (is_dirty || has_failed) {
+		gather(&last);
+		if (journal_write(&last, &err) < 0)
+			log_line("%s", err.message);
+	}
+	journal_close();
+}

@@ -1,0 +1,100 @@
+#include "padi/watch/reader.h"
+
+#include "padi/watch/outbox.h"
+#include "proto/base/clock.h"
+
+enum { READERS_MAX = 1024 };
+
+static TAILQ_HEAD(, reader) readers = TAILQ_HEAD_INITIALIZER(readers);
+static size_t count;
+
+/* Returns its call, still to be answered. */
+static struct call *reader_end(struct reader *r)
+{
+	struct call *call = r->call;
+
+	TAILQ_REMOVE(&readers, r, entry);
+	count--;
+	r->queue->readers--;
+	if (r->left)
+		r->left(r->queue, !call->client);
+	watch_free(&r->timeout);
+	scope_free(&r->scope);
+	strv_free(&r->warnings);
+	free(r);
+	return call;
+}
+
+static bool serve(struct reader *r, bool timed_out)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+
+	if (!r->answer(r, timed_out, &out))
+		return false;
+	outbox_reply(reader_end(r), &out);
+	return true;
+}
+
+static void on_timeout(void *context)
+{
+	serve(context, true);
+}
+
+static void on_abandoned(struct call *call)
+{
+	call_reply(reader_end(call->data), NULL);
+}
+
+void reader_begin(const struct reader *wanted)
+{
+	struct reader *r = xcalloc(1, sizeof *r);
+	struct call *call = wanted->call;
+	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
+
+	*r = *wanted;
+	r->began_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
+	TAILQ_INSERT_TAIL(&readers, r, entry);
+	count++;
+	r->queue->readers++;
+	if (serve(r, false))
+		return;
+	if (count > READERS_MAX) {
+		call_fail(reader_end(r), "too-many-calls",
+		          "%d calls already wait for events; end some of them", READERS_MAX);
+		return;
+	}
+	call->data = r;
+	call->abandoned = on_abandoned;
+	timer_init(&r->timeout, on_timeout, r);
+	if (timeout_ms)
+		timer_start(&r->timeout, r->began_ms + timeout_ms - clock_now_ms());
+}
+
+void readers_serve(void)
+{
+	struct reader *r, *next;
+
+	TAILQ_FOREACH_SAFE(r, &readers, entry, next)
+		if (r->queue->is_dirty)
+			serve(r, false);
+}
+
+void readers_fail(const struct queue *q, const struct error *err)
+{
+	struct reader *r, *next;
+
+	TAILQ_FOREACH_SAFE(r, &readers, entry, next)
+		if (!q || r->queue == q)
+			call_error(reader_end(r), err);
+}
+
+void readers_move(struct queue *from, struct queue *to)
+{
+	struct reader *r;
+
+	TAILQ_FOREACH(r, &readers, entry)
+		if (r->queue == from)
+			r->queue = to;
+	to->readers += from->readers;
+	from->readers = 0;
+}

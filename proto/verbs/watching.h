@@ -1,0 +1,10 @@
+/* watching.h: the rules of watches that clients check as well as padi. */
+#pragma once
+#include "proto/base/error.h"
+#include "proto/base/id.h"
+
+/* The caller's own terminal, from the text of $KAVAL_TERMINAL_ID, which is empty if that is unset.
+ * Error kinds: ignore-self-unresolvable, ignore-self-invalid. */
+int watching_self(struct bytes variable, char id_out[static ID_SIZE], struct error *err);
+/* Whether text is a whole id, in any letter case. If so, id_out has it in lower case. */
+bool watching_whole_id(struct bytes text, char id_out[static ID_SIZE]);
