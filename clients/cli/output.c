@@ -1,13 +1,13 @@
 #include "clients/cli/output.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
+#include "clients/link/json.h"
 #include "proto/base/fd.h"
 #include "proto/base/id.h"
 #include "proto/base/utf8.h"
@@ -33,70 +33,21 @@ void output_line(struct bytes text)
 	output_write(buf_bytes(&line));
 }
 
-static json_t *json_text(struct bytes text)
+static void add_and_release(json_t *json, struct buf *out)
 {
-	AUTO(buf_free) struct buf repaired = { 0 };
-
-	if (!utf8_valid(text)) {
-		utf8_repair(&repaired, text);
-		text = buf_bytes(&repaired);
-	}
-	return json_stringn_nocheck((const char *)text.ptr, text.len);
-}
-
-static json_t *to_json(value *v)
-{
-	json_t *json;
-
-	if (value_is_bytes(v))
-		return json_text(value_bytes(v, NULL));
-	if (value_is_int(v))
-		return json_integer(v->via.i64);
-	switch (v ? v->type : MSGPACK_OBJECT_NIL) {
-	case MSGPACK_OBJECT_BOOLEAN:
-		return json_boolean(v->via.boolean);
-	case MSGPACK_OBJECT_ARRAY:
-		json = json_array();
-		for (size_t i = 0; i < value_count(v); i++)
-			json_array_append_new(json, to_json(value_at(v, i)));
-		return json;
-	case MSGPACK_OBJECT_MAP:
-		json = json_object();
-		for (size_t i = 0; i < v->via.map.size; i++) {
-			AUTO(freep) char *key = value_strdup(&v->via.map.ptr[i].key, NULL);
-
-			json_object_set_new(json, key, to_json(&v->via.map.ptr[i].val));
-		}
-		return json;
-	default:
-		return json_null();
-	}
-}
-
-static int append(const char *text, size_t len, void *out)
-{
-	buf_add(out, text, len);
-	return 0;
-}
-
-void json_format(value *v, struct buf *out)
-{
-	json_t *json = to_json(v);
-
-	json_dump_callback(json, append, out, JSON_INDENT(2) | JSON_ENCODE_ANY);
+	json_append(out, json, true);
 	buf_byte(out, '\n');
 	json_decref(json);
 }
 
+void json_format(value *v, struct buf *out)
+{
+	add_and_release(json_from_value(v), out);
+}
+
 void json_format_pack(struct pack *map, struct buf *out)
 {
-	struct bytes packed = pack_finish(map);
-	msgpack_unpacked unpacked;
-
-	msgpack_unpacked_init(&unpacked);
-	msgpack_unpack_next(&unpacked, (const char *)packed.ptr, packed.len, NULL);
-	json_format(&unpacked.data, out);
-	msgpack_unpacked_destroy(&unpacked);
+	add_and_release(json_from_pack(map), out);
 }
 
 void output_json(value *v)

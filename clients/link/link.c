@@ -11,6 +11,7 @@
 #include "proto/base/fd.h"
 
 enum {
+	ANY_ID = -1,
 	HELLO_ID = 0,
 	READ_SIZE = 64 * KIB,
 	REDIAL_US = 2000,
@@ -66,12 +67,12 @@ static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms
 	return rc;
 }
 
-static int receive_reply(struct link *l, uint32_t id, int64_t deadline_ms, struct message *out)
+static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct message *out)
 {
 	for (;;) {
 		int rc = inbox_next(&l->inbox, out);
 
-		if (rc == 0 && out->type == MESSAGE_RESPONSE && out->id == id)
+		if (rc == 0 && out->type == MESSAGE_RESPONSE && (out->id == id || id == ANY_ID))
 			return 0;
 		message_free(out);
 		if (rc == -EAGAIN && (rc = fd_await(l->fd, POLLIN, deadline_ms)) == 0)
@@ -82,7 +83,7 @@ static int receive_reply(struct link *l, uint32_t id, int64_t deadline_ms, struc
 }
 
 /* Send any requests, and take the reply to one. */
-static int exchange(struct link *l, struct bytes requests, uint32_t id, int64_t deadline_ms,
+static int exchange(struct link *l, struct bytes requests, int64_t id, int64_t deadline_ms,
                     struct message *reply, struct error *err)
 {
 	AUTO(message_free) struct message m = { 0 };
@@ -191,7 +192,23 @@ int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t
 	return exchange(l, buf_bytes(&request), l->last_id, deadline_ms, reply, err);
 }
 
-static int reopen(struct link *l, struct error *err)
+int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err)
+{
+	AUTO(buf_free) struct buf request = { 0 };
+
+	message_request(&request, ++l->last_id, verbs[verb].name, args);
+	if (send_all(l, buf_bytes(&request), clock_now_ms() + LINK_ANSWER_MS) == 0)
+		return 0;
+	link_close(l);
+	return FAIL(err, "closed", "the connection to %s was lost", daemon_name(l->daemon));
+}
+
+int link_take(struct link *l, struct message *reply, struct error *err)
+{
+	return exchange(l, bytes_of(""), ANY_ID, LINK_FOREVER, reply, err);
+}
+
+int link_reopen(struct link *l, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + (l->endpoint->socket ? BARE_SOCKET_MS : 0);
 	struct error why;
@@ -224,7 +241,7 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 			return 0;
 		quick_losses = clock_now_ms() - tried_ms < QUICK_LOSS_MS ? quick_losses + 1 : 0;
 		if (l->fd >= 0 || !streq(err->kind, "closed") || quick_losses > QUICK_LOSSES_MAX ||
-		    reopen(l, err) < 0)
+		    link_reopen(l, err) < 0)
 			return -1;
 		l->repeated = true;
 		pack_int(args, "retryAfterMs", clock_now_ms() - began_ms);

@@ -30,6 +30,8 @@ struct link link_new(struct endpoint *endpoint, enum daemon daemon);
 void link_close(struct link *l);
 /* Connect and shake hands, unless that is done. Kind "incompatible" names both versions. */
 int link_open(struct link *l, struct error *err);
+/* The same after a loss, with patience for a daemon that somebody else restarts. Kind "closed". */
+int link_reopen(struct link *l, struct error *err);
 
 /* *reply, which may be NULL, holds the result in its body. Besides the daemon's own, failures have
  * the kinds "closed" and "unanswered"; after either, the call may or may not have been served. */
@@ -41,6 +43,11 @@ int link_call_on(struct link *l, enum verb_id verb, const char *id, struct messa
 /* One try, on the open connection. */
 int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
                    struct message *reply, struct error *err);
+
+/* For several calls at once on the open connection, with no second try. link_post sends one, whose
+ * id is then l->last_id. link_take waits for the answer to any. */
+int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err);
+int link_take(struct link *l, struct message *reply, struct error *err);
 
 /* For a client with a loop of its own: read what has arrived into the inbox. Returns 0, or a
  * negative errno: -EAGAIN for nothing, -EPIPE for the end. */

@@ -77,6 +77,7 @@ struct verb {
 	const char *tool;
 	const char *example; /* of a tool: the words after its name in `kolu surface` */
 	bool destructive;    /* it can lose work */
+	bool only_reads;     /* to its user, although it needs another right */
 	bool waits;          /* it may take as long as its timeoutMs allows */
 };
 

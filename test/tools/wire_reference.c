@@ -32,6 +32,12 @@ static void print_type(const struct arg *arg)
 	}
 }
 
+static void print_cell(const char *text)
+{
+	for (; *text; text++)
+		printf("%s%c", *text == '|' ? "\\" : "", *text);
+}
+
 static void print_verb(const struct verb *verb)
 {
 	printf("\n### %s\n\n%s%s\n\nResult: `%s`\n", verb->name, verb->summary,
@@ -41,22 +47,43 @@ static void print_verb(const struct verb *verb)
 	for (const struct arg *arg = verb->args; arg->name; arg++) {
 		printf("| `%s%s` | ", arg->name, arg->required ? "" : "?");
 		print_type(arg);
-		printf(" | %s |\n", arg->help);
+		printf(" | ");
+		print_cell(arg->help);
+		if (arg->shape) {
+			printf(": `");
+			print_cell(arg->shape);
+			printf("`");
+		}
+		printf(" |\n");
 	}
+}
+
+static void print_shapes(void)
+{
+	printf("\n## Shapes\n\nA shape is `text`, `int`, `bool`, `any`, a `\"literal\"`, a choice "
+	       "`A | B`, a "
+	       "list `[A]`, a map `{key: A}` or\none of the names below. A key without a shape "
+	       "holds "
+	       "text, `key?` may be absent, and `key~` may be nil.\n");
+	for (const struct named_shape *named = named_shapes; named->name; named++)
+		printf("\n### %s\n\n`%s`\n", named->name, named->shape);
+}
+
+static const char *heading(unsigned served_by)
+{
+	if (!served_by)
+		return "Tools that clients make of padi's verbs";
+	if (served_by == 1U << DAEMON_PADI)
+		return "Verbs of padi";
+	return served_by == 1U << DAEMON_KAVAL ? "Verbs of kaval" : "Verbs of both daemons";
 }
 
 int main(void)
 {
-	unsigned served_by = 0;
-
+	print_shapes();
 	for (size_t i = 0; i < VERBS; i++) {
-		if (verbs[i].served_by != served_by) {
-			served_by = verbs[i].served_by;
-			printf("\n## Verbs of %s\n", served_by == 1U << DAEMON_PADI ? "padi"
-			                             : served_by == 1U << DAEMON_KAVAL
-			                                     ? "kaval"
-			                                     : "both daemons");
-		}
+		if (!i || verbs[i].served_by != verbs[i - 1].served_by)
+			printf("\n## %s\n", heading(verbs[i].served_by));
 		print_verb(&verbs[i]);
 	}
 	return 0;

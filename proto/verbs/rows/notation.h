@@ -45,4 +45,4 @@
 
 /* more is empty, or further keys after a comma. */
 #define WAIT_RESULT(met, more) \
-	"{id, result: \"met\" | \"timeout\" | \"gone\" | \"closed\", elapsedMs?: int, met?: {" met "}" more "}"
+	"{id, result: \"met\" | \"timeout\" | \"gone\" | \"closed\", elapsedMs?: int, error?, met?: {" met "}" more "}"
