@@ -6,3 +6,8 @@ ROW(VERB_UPGRADE, verb_upgrade, "upgrade", PADI, RIGHT_ADMIN,
 
 ROW(VERB_STOP, verb_stop, "stop", PADI, RIGHT_ADMIN, "End the three daemons. Refused while terminals live.", "{}",
     ARGS(FLAG("killTerminals", "first kill each that does")))
+
+ROW(VERB_KAVAL, verb_kaval, "daemons_kaval", PADI, RIGHT_READ, "Describe the kaval that padi is connected to.",
+    "{state: \"connected\" | \"disconnected\", contractVersion?, startedAt?: int, socketPath?, pid?: int, version?, "
+    "build?, error?}",
+    ARGS(ARG("unlessPid", ARG_INT, OPTIONAL, 0, INT32_MAX, "wait while it is this one; 0: while there is none")))

@@ -1,0 +1,13 @@
+/* input.h: a tool's input, from the words of `kolu surface`. */
+#pragma once
+#include "clients/link/json.h"
+#include "proto/verbs/verbs.h"
+
+/* Whether the field may be given as a bare word. Such fields take the words in their order. */
+bool input_is_positional(const struct arg *arg);
+/* Whether the word after this flag of the tool is its value. */
+bool input_flag_takes_value(enum verb_id tool, const char *flag);
+
+/* words, which end in NULL, follow the tool's name. Returns the caller's JSON, still unchecked, or
+ * NULL; the kind is "unknown-flag" for one that the tool does not have. */
+json_t *input_from_words(enum verb_id tool, char *const *words, struct error *err);

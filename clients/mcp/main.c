@@ -1,0 +1,140 @@
+/* kolu-mcp: the Model Context Protocol on stdin and stdout. `kolu mcp` becomes this program. */
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "clients/mcp/session.h"
+#include "proto/base/clock.h"
+#include "proto/base/utf8.h"
+
+enum {
+	EXIT_INTERRUPTED = 130,
+	READ_SIZE = 64 * KIB,
+	BACKLOG_MAX = 16 * MIB, /* above this nothing is taken in until the client reads */
+	LAST_WAIT_MS = 1000,    /* what a wait has left once the input has ended */
+};
+
+struct input {
+	uint8_t room[READ_SIZE];
+	struct bytes unread;
+	int64_t ended_ms; /* 0 while it is open */
+};
+
+static void read_input(struct input *in)
+{
+	ssize_t n = read(STDIN_FILENO, in->room, sizeof in->room);
+
+	if (n > 0) {
+		in->unread = (struct bytes){ in->room, (size_t)n };
+	} else if (n == 0 || (errno != EAGAIN && errno != EINTR)) {
+		in->unread = bytes_of("\n"); /* the last line may lack its own */
+		in->ended_ms = clock_now_ms();
+	}
+}
+
+static bool is_backed_up(const struct session *s)
+{
+	return outbox_size(&s->out) > BACKLOG_MAX;
+}
+
+/* After the end of the input, what was asked is still answered, but nothing is long waited for.
+ * Returns when to look again. */
+static int64_t wind_down(struct session *s, const struct input *in)
+{
+	if (!in->ended_ms || in->unread.len || !s->tasks.lasting)
+		return INT64_MAX;
+	if (tasks_have(&s->tasks, TASK_WAIT) && clock_now_ms() < in->ended_ms + LAST_WAIT_MS)
+		return in->ended_ms + LAST_WAIT_MS;
+	tasks_dismiss_lasting(&s->tasks);
+	return INT64_MAX;
+}
+
+static int serve(struct session *s, struct endpoint *endpoint, struct error *err)
+{
+	static struct pollfd fds[2 + TASKS_RUNNING_MAX];
+	static struct input in;
+
+	for (;;) {
+		while (in.unread.len && !is_backed_up(s))
+			session_take(s, &in.unread);
+		int64_t end_ms = wind_down(s, &in), due_ms = tasks_tend(&s->tasks, endpoint);
+		int rc = outbox_write(&s->out, STDOUT_FILENO);
+		if (rc < 0)
+			return rc == -EPIPE || rc == -ECONNRESET
+			               ? 0
+			               : FAIL(err, "system", "cannot write the output: %s",
+			                      strerror(-rc));
+		if (in.unread.len && !is_backed_up(s))
+			continue;
+		if (in.ended_ms && !s->tasks.count && !outbox_size(&s->out))
+			return 0;
+
+		size_t count = is_backed_up(s) ? 0 : tasks_watch(&s->tasks, fds + 2);
+		fds[0] = (struct pollfd){ in.ended_ms || in.unread.len ? -1 : STDIN_FILENO, POLLIN,
+			                  0 };
+		fds[1] = (struct pollfd){ outbox_size(&s->out) ? STDOUT_FILENO : -1, POLLOUT, 0 };
+		due_ms = MIN(due_ms, end_ms);
+		if (poll(fds, 2 + count, due_ms == INT64_MAX ? -1 : clock_left_ms(due_ms)) < 0) {
+			if (errno != EINTR)
+				return FAIL_SYSTEM(err, "cannot wait for input");
+			continue;
+		}
+		tasks_read(&s->tasks, fds + 2, count);
+		if (fds[0].revents)
+			read_input(&in);
+	}
+}
+
+static int choose_endpoint(int argc, char **argv, struct endpoint *out, struct error *err)
+{
+	static const struct option OPTIONS[] = {
+		{ "socket", required_argument, NULL, 0 },
+		{ "state-root", required_argument, NULL, 0 },
+		{ "host", required_argument, NULL, 0 },
+		{ 0 },
+	};
+	const char *given[COUNT(OPTIONS)] = { 0 };
+	int found, which;
+
+	opterr = 0;
+	while ((found = getopt_long(argc, argv, "", OPTIONS, &which)) == 0)
+		given[which] = optarg;
+	if (found != -1 || optind < argc)
+		return FAIL(err, "usage",
+		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
+	return endpoint_choose(given[0], given[1], given[2], out, err);
+}
+
+static int check_reach(struct endpoint *endpoint, struct error *err)
+{
+	AUTO(link_close) struct link padi = link_new(endpoint, DAEMON_PADI);
+
+	return link_open(&padi, err);
+}
+
+static void on_interrupt(int signo UNUSED)
+{
+	_exit(EXIT_INTERRUPTED);
+}
+
+int main(int argc, char **argv)
+{
+	static struct endpoint endpoint;
+	static struct session session;
+	AUTO(buf_free) struct buf message = { 0 };
+	struct error err;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL); /* if it were ignored, a worker's pid could be reused early */
+	signal(SIGINT, on_interrupt);
+	signal(SIGTERM, on_interrupt);
+	session_init(&session);
+	if (choose_endpoint(argc, argv, &endpoint, &err) == 0 &&
+	    check_reach(&endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
+		return 0;
+	utf8_printable(&message, bytes_of(err.message));
+	fprintf(stderr, "kolu: %s\n", buf_str(&message));
+	return 1;
+}

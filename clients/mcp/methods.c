@@ -1,0 +1,256 @@
+#include "clients/mcp/methods.h"
+
+#include "clients/mcp/catalog.h"
+#include "clients/mcp/work.h"
+#include "clients/surface/resource.h"
+#include "clients/surface/tool.h"
+
+enum {
+	CATALOG_TTL_MS = 5 * 60 * 1000, /* it changes only with an upgrade */
+	LISTEN_URIS_MAX = 1024,
+};
+
+/* Newest first. The first few are stateless. */
+static const char *const REVISIONS[] = { "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
+	                                 "2024-11-05" };
+enum { STATELESS_REVISIONS = 1 };
+
+/* COUNT(REVISIONS) if it is none of them. */
+static size_t find_revision(const char *name)
+{
+	size_t i = 0;
+
+	while (i < COUNT(REVISIONS) && !streq(REVISIONS[i], name))
+		i++;
+	return i;
+}
+
+static json_t *list_revisions(void)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < COUNT(REVISIONS); i++)
+		json_array_append_new(list, json_string(REVISIONS[i]));
+	return list;
+}
+
+static const char *text_param(const struct method_call *c, const char *key)
+{
+	return json_c_string(json_object_get(c->request.params, key));
+}
+
+static json_t *must_be(const struct method_call *c, const char *what, const char *rule)
+{
+	return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument", "%s must be %s", what,
+	                rule);
+}
+
+static json_t *hand_over(const struct method_call *c, struct task_plan plan)
+{
+	struct error err;
+
+	if (tasks_add(&c->session->tasks, &c->request, c->batch, c->size, plan, &err) == 0)
+		return NULL;
+	return plan.work == work_call_tool
+	               ? rpc_tool_refusal(&c->request, json_from_error(&err))
+	               : rpc_error(&c->request, RPC_INTERNAL_ERROR, json_from_error(&err));
+}
+
+static json_t *initialize(struct method_call *c)
+{
+	const char *wanted = text_param(c, "protocolVersion");
+
+	if (!wanted)
+		return must_be(c, "protocolVersion", "a string");
+	size_t i = find_revision(wanted);
+	c->session->revision =
+	        REVISIONS[i < STATELESS_REVISIONS || i == COUNT(REVISIONS) ? STATELESS_REVISIONS
+	                                                                   : i];
+	json_t *result = catalog_introduction();
+	json_object_set_new(result, "protocolVersion", json_string(c->session->revision));
+	json_object_set_new(result, "serverInfo", rpc_server_info());
+	return rpc_result(&c->request, result);
+}
+
+static json_t *discover(struct method_call *c)
+{
+	json_t *result = catalog_introduction();
+
+	json_object_set_new(result, "supportedVersions", list_revisions());
+	return rpc_cacheable(&c->request, result, CATALOG_TTL_MS);
+}
+
+static json_t *ping(struct method_call *c)
+{
+	return rpc_result(&c->request, json_object());
+}
+
+static json_t *list(const struct method_call *c, json_t *(*catalog)(void))
+{
+	json_t *cursor = json_object_get(c->request.params, "cursor");
+
+	if (cursor && !json_is_null(cursor))
+		return must_be(c, "cursor", "left out: each list has one page");
+	return rpc_cacheable(&c->request, catalog(), CATALOG_TTL_MS);
+}
+
+static json_t *list_tools(struct method_call *c)
+{
+	return list(c, catalog_tools);
+}
+
+static json_t *list_resources(struct method_call *c)
+{
+	return list(c, catalog_resources);
+}
+
+static json_t *list_templates(struct method_call *c)
+{
+	return list(c, catalog_templates);
+}
+
+static json_t *call_tool(struct method_call *c)
+{
+	const char *name = text_param(c, "name");
+	json_t *input = json_object_get(c->request.params, "arguments");
+
+	if (!name)
+		return must_be(c, "name", "a string");
+	enum verb_id tool = tool_find(name);
+	if (tool == VERBS)
+		return rpc_fail(&c->request, RPC_INVALID_PARAMS, "unknown-tool",
+		                "there is no tool '%.80s'; see tools/list", name);
+	if (input && !json_is_object(input) && !json_is_null(input))
+		return must_be(c, "arguments", "an object");
+	/* As a result, so that the model gets to read it and can mend its call. */
+	json_t *refusal = tool_check(tool, input);
+	if (refusal)
+		return rpc_tool_refusal(&c->request, refusal);
+
+	/* Text and then Enter must arrive in that order, even if they were sent together. */
+	bool types = verbs[tool].needs & RIGHT_INPUT && !verbs[tool].waits;
+	return hand_over(c,
+	                 (struct task_plan){
+	                         .work = work_call_tool,
+	                         .kind = verbs[tool].waits ? TASK_WAIT : TASK_BRIEF,
+	                         .lane = types ? json_c_string(json_object_get(input, "id")) : NULL,
+	                 });
+}
+
+/* Returns the refusal, or NULL. */
+static json_t *check_uri(const struct method_call *c)
+{
+	AUTO(address_free) struct address address = { 0 };
+	const char *uri = text_param(c, "uri");
+
+	if (!uri)
+		return must_be(c, "uri", "a string");
+	return address_parse(uri, &address) ? NULL : rpc_no_resource(&c->request, uri);
+}
+
+static json_t *read_resource(struct method_call *c)
+{
+	json_t *refusal = check_uri(c);
+
+	return refusal ? refusal : hand_over(c, (struct task_plan){ .work = work_read_resource });
+}
+
+static json_t *subscribe(struct method_call *c)
+{
+	struct task_plan plan = { work_subscribe, TASK_SUBSCRIPTION, NULL, text_param(c, "uri") };
+	json_t *refusal = check_uri(c);
+
+	if (refusal)
+		return refusal;
+	return tasks_find_topic(&c->session->tasks, plan.topic) ? ping(c) : hand_over(c, plan);
+}
+
+static json_t *unsubscribe(struct method_call *c)
+{
+	json_t *refusal = check_uri(c);
+
+	if (refusal)
+		return refusal;
+	tasks_end_topic(&c->session->tasks, text_param(c, "uri"));
+	return ping(c);
+}
+
+static json_t *open_stream(struct method_call *c)
+{
+	json_t *filter = json_object_get(c->request.params, "notifications");
+	json_t *uris = json_object_get(filter, "resourceSubscriptions");
+	bool are_texts = !uris || json_is_array(uris);
+
+	if (!json_is_object(filter))
+		return must_be(c, "notifications", "an object");
+	for (size_t i = 0; i < json_array_size(uris); i++)
+		are_texts = are_texts && json_c_string(json_array_get(uris, i));
+	if (!are_texts || json_array_size(uris) > LISTEN_URIS_MAX)
+		return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument",
+		                "resourceSubscriptions must be a list of at most %d strings",
+		                LISTEN_URIS_MAX);
+	return hand_over(c, (struct task_plan){ .work = work_listen, .kind = TASK_SUBSCRIPTION });
+}
+
+enum era { BOTH, HANDSHAKE, STATELESS };
+
+static const struct method {
+	const char *name;
+	json_t *(*serve)(struct method_call *c);
+	enum era era;
+} METHODS[] = {
+	{ "server/discover", discover, STATELESS },
+	{ "subscriptions/listen", open_stream, STATELESS },
+	{ "initialize", initialize, HANDSHAKE },
+	{ "ping", ping, HANDSHAKE },
+	{ "resources/subscribe", subscribe, HANDSHAKE },
+	{ "resources/unsubscribe", unsubscribe, HANDSHAKE },
+	{ "tools/list", list_tools, BOTH },
+	{ "tools/call", call_tool, BOTH },
+	{ "resources/list", list_resources, BOTH },
+	{ "resources/templates/list", list_templates, BOTH },
+	{ "resources/read", read_resource, BOTH },
+};
+
+/* Take the revision that the request names, if it does. Returns the refusal, or NULL. */
+static json_t *take_revision(struct method_call *c)
+{
+	json_t *meta = json_object_get(c->request.params, "_meta");
+	json_t *named = json_object_get(meta, MCP_META("protocolVersion"));
+
+	if (!named)
+		return NULL;
+	if (!json_c_string(named))
+		return must_be(c, MCP_META("protocolVersion"), "a string");
+	size_t i = find_revision(json_c_string(named));
+	if (i == COUNT(REVISIONS))
+		return rpc_error(&c->request, RPC_UNSUPPORTED_VERSION,
+		                 json_pack("{s:s, s:s, s:o, s:O}", "kind", "unsupported-version",
+		                           "message", "that revision of MCP is not supported",
+		                           "supported", list_revisions(), "requested", named));
+	c->request.stateless = i < STATELESS_REVISIONS;
+	if (c->request.stateless &&
+	    !json_is_object(json_object_get(meta, MCP_META("clientCapabilities"))))
+		return must_be(c, "_meta's " MCP_META("clientCapabilities"), "an object");
+	c->session->revision = REVISIONS[i];
+	return NULL;
+}
+
+json_t *methods_serve(struct method_call *c, const char *method)
+{
+	json_t *refusal = streq(method, "initialize") ? NULL : take_revision(c);
+
+	if (refusal)
+		return refusal;
+	for (const struct method *m = METHODS; m < METHODS + COUNT(METHODS); m++) {
+		if (!streq(m->name, method) || (m->era == HANDSHAKE && c->request.stateless))
+			continue;
+		if (m->era == STATELESS && !c->request.stateless)
+			return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument",
+			                "%s needs " MCP_META("protocolVersion") " %s in _meta",
+			                method, REVISIONS[0]);
+		return m->serve(c);
+	}
+	return rpc_fail(&c->request, RPC_METHOD_NOT_FOUND, "unknown-method",
+	                "this server has no method '%.80s'", method);
+}

@@ -1,0 +1,14 @@
+/* methods.h: MCP's requests, in each revision that is served.
+ * From 2026-07-28 on every request names its revision. Before, `initialize` did so once. */
+#pragma once
+#include "clients/mcp/session.h"
+
+struct method_call {
+	struct session *session;
+	struct request request;
+	struct batch *batch; /* or NULL */
+	size_t size;
+};
+
+/* Returns the caller's answer, or NULL if a task will give it. */
+json_t *methods_serve(struct method_call *c, const char *method);

@@ -1,0 +1,40 @@
+/* rpc.h: MCP's JSON-RPC messages. Each function takes the reference of any json_t that is not
+ * const, and returns a new one. */
+#pragma once
+#include "clients/link/json.h"
+
+#define MCP_META(key) "io.modelcontextprotocol/" key
+
+enum {
+	RPC_PARSE_ERROR = -32700,
+	RPC_INVALID_REQUEST = -32600,
+	RPC_METHOD_NOT_FOUND = -32601,
+	RPC_INVALID_PARAMS = -32602,
+	RPC_INTERNAL_ERROR = -32603,
+	RPC_RESOURCE_NOT_FOUND = -32002, /* before the stateless revisions */
+	RPC_UNSUPPORTED_VERSION = -32022,
+};
+
+/* What an answer needs to know of its request. It borrows from the message. */
+struct request {
+	json_t *id, *params; /* either may be NULL */
+	bool stateless;      /* of revision 2026-07-28 or later */
+};
+
+json_t *rpc_server_info(void);
+json_t *rpc_result(const struct request *r, json_t *result);
+/* The same, for a result that a stateless client may keep for ttl_ms. */
+json_t *rpc_cacheable(const struct request *r, json_t *result, int64_t ttl_ms);
+/* refusal is {kind, message, ...}, and becomes the error's data. */
+json_t *rpc_error(const struct request *r, int code, json_t *refusal);
+json_t *rpc_fail(const struct request *r, int code, const char *kind, const char *format, ...)
+        PRINTF(4, 5);
+json_t *rpc_no_resource(const struct request *r, const char *uri);
+json_t *rpc_notification(const char *method, json_t *params);
+
+/* The answer to tools/call that says why the tool failed. */
+json_t *rpc_tool_refusal(const struct request *r, json_t *refusal);
+/* An item of a tool's content. */
+json_t *rpc_text(json_t *string);
+/* A string that holds json, compactly. */
+json_t *rpc_quote(const json_t *json);

@@ -1,0 +1,5 @@
+# The MCP server. Included by GNUmakefile.
+
+PROGRAMS += $(BUILD)/bin/kolu-mcp
+$(BUILD)/lib/cli.a: $(call objects,clients/mcp)
+$(BUILD)/bin/kolu-mcp: $(BUILD)/obj/clients/mcp/main.o $(call libs,cli proto)

@@ -1,0 +1,149 @@
+#include "clients/mcp/work.h"
+
+#include <unistd.h>
+
+#include "clients/surface/follow.h"
+#include "clients/surface/tool.h"
+
+enum { RESUME_S = 2 };
+
+/* The picture is content. Repeated as text, it would cost a model a hundred times as much. */
+static json_t *image_content(json_t *result)
+{
+	json_t *image = json_pack("{s:s, s:O, s:O}", "type", "image", "data",
+	                          json_object_get(result, "data"), "mimeType",
+	                          json_object_get(result, "mimeType"));
+
+	json_object_del(result, "data");
+	return json_pack("[oo]", image, rpc_text(rpc_quote(result)));
+}
+
+static json_t *content_of(enum verb_id tool, json_t *result)
+{
+	if (json_object_get(result, "mimeType") && json_object_get(result, "data"))
+		return image_content(result);
+	return json_pack("[o]",
+	                 rpc_text(rpc_quote(tool_is_bare(tool) ? json_object_get(result, "value")
+	                                                       : result)));
+}
+
+void work_call_tool(const struct request *r, struct link *padi)
+{
+	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
+	json_t *out;
+
+	if (tool_call(padi, tool, json_object_get(r->params, "arguments"), &out) < 0)
+		worker_answer(rpc_tool_refusal(r, out));
+	else
+		worker_answer(
+		        rpc_result(r, json_pack("{s:o, s:o}", "content", content_of(tool, out),
+		                                "structuredContent", out)));
+}
+
+static void fail(const struct request *r, const struct link *padi, const struct error *err)
+{
+	/* An error with details is padi's refusal of what was asked. */
+	worker_answer(rpc_error(r, padi->refusal.error ? RPC_INVALID_PARAMS : RPC_INTERNAL_ERROR,
+	                        tool_refusal(padi, err)));
+}
+
+void work_read_resource(const struct request *r, struct link *padi)
+{
+	const char *uri = json_string_value(json_object_get(r->params, "uri"));
+	AUTO(address_free) struct address address = { 0 };
+	struct error err;
+
+	address_parse(uri, &address);
+	AUTO(json_release) json_t *json = resource_read(padi, &address, &err);
+	if (!json)
+		fail(r, padi, &err);
+	else if (json_is_null(json))
+		worker_answer(rpc_no_resource(r, uri));
+	else
+		worker_answer(rpc_cacheable(r,
+		                            json_pack("{s:[{s:s, s:s, s:o}]}", "contents", "uri",
+		                                      uri, "mimeType", "application/json", "text",
+		                                      rpc_quote(json)),
+		                            0));
+}
+
+struct subscription {
+	const struct request *request;
+	json_t *uris; /* one for each of the follower's addresses */
+	bool acknowledged;
+};
+
+static void notify(const struct subscription *s, const char *method, json_t *params)
+{
+	if (s->request->stateless)
+		json_object_set_new(params, "_meta",
+		                    json_pack("{s:O}", MCP_META("subscriptionId"), s->request->id));
+	worker_notify(rpc_notification(method, params));
+}
+
+static void acknowledge(struct subscription *s)
+{
+	json_t *honoured = json_array_size(s->uris) ? s->uris : NULL;
+
+	s->acknowledged = true;
+	if (s->request->stateless)
+		notify(s, "notifications/subscriptions/acknowledged",
+		       json_pack("{s:{s:O*}}", "notifications", "resourceSubscriptions", honoured));
+	else
+		worker_answer(rpc_result(s->request, json_object()));
+}
+
+/* Acknowledged once every value has been read, so that no later change can be missed. */
+static void on_changed(const struct follower *f, size_t index, json_t *now UNUSED, bool first)
+{
+	struct subscription *s = f->context;
+
+	if (first && index + 1 == f->count)
+		acknowledge(s);
+	else if (s->acknowledged)
+		notify(s, "notifications/resources/updated",
+		       json_pack("{s:O}", "uri", json_array_get(s->uris, index)));
+}
+
+/* Of the wanted URIs, those that name no resource are left out. */
+static void subscribe(const struct request *r, const json_t *wanted, struct link *padi)
+{
+	AUTO(json_release) json_t *uris = json_array();
+	AUTO(freep)
+	struct address *addresses = xcalloc(json_array_size(wanted) + 1, sizeof *addresses);
+	struct subscription s = { .request = r, .uris = uris };
+	struct follower f = { .addresses = addresses, .changed = on_changed, .context = &s };
+	struct error err;
+
+	for (size_t i = 0; i < json_array_size(wanted); i++) {
+		if (address_parse(json_string_value(json_array_get(wanted, i)),
+		                  &addresses[f.count])) {
+			json_array_append(uris, json_array_get(wanted, i));
+			f.count++;
+		}
+	}
+	if (!f.count) {
+		acknowledge(&s);
+		for (;;)
+			pause();
+	}
+	/* It outlasts a stop of the daemons, to go on when something else has started them. */
+	for (follow(padi, &f, &err); s.acknowledged; follow(padi, &f, &err))
+		sleep(RESUME_S);
+	fail(r, padi, &err);
+}
+
+void work_subscribe(const struct request *r, struct link *padi)
+{
+	AUTO(json_release) json_t *uris = json_pack("[O]", json_object_get(r->params, "uri"));
+
+	subscribe(r, uris, padi);
+}
+
+void work_listen(const struct request *r, struct link *padi)
+{
+	subscribe(r,
+	          json_object_get(json_object_get(r->params, "notifications"),
+	                          "resourceSubscriptions"),
+	          padi);
+}

@@ -1,0 +1,106 @@
+#include "clients/mcp/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+#include "proto/endpoint/launch.h"
+
+/* On the pipe, a message is one of these, its JSON and a newline. */
+enum { ANSWER = 'a', NOTIFICATION = 'n' };
+enum { READ_SIZE = 64 * KIB };
+
+static _Noreturn void become(worker_fn *work, const struct request *r, struct endpoint *endpoint,
+                             pid_t server, int pipe)
+{
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != server || null < 0 ||
+	    dup2(null, STDIN_FILENO) < 0 || dup2(pipe, STDOUT_FILENO) < 0)
+		_exit(1);
+	launch_close_others(STDERR_FILENO + 1, &endpoint->root.lock_fd, 1);
+	struct link padi = link_new(endpoint, DAEMON_PADI);
+	work(r, &padi);
+	_exit(0);
+}
+
+int worker_start(struct worker *w, worker_fn *work, const struct request *r,
+                 struct endpoint *endpoint, struct error *err)
+{
+	pid_t server = getpid();
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return FAIL_SYSTEM(err, "cannot start a process for this call");
+	AUTO(closep) int ours = ends[0], theirs = ends[1];
+	pid_t pid = fork();
+	if (pid < 0)
+		return FAIL_SYSTEM(err, "cannot start a process for this call");
+	if (pid == 0)
+		become(work, r, endpoint, server, theirs);
+	*w = (struct worker){ .pid = pid, .fd = fd_take(&ours) };
+	return 0;
+}
+
+void worker_end(struct worker *w)
+{
+	if (!w->pid)
+		return;
+	kill(w->pid, SIGKILL); /* still our child, as only this reaps it */
+	while (waitpid(w->pid, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	closep(&w->fd);
+	buf_free(&w->said);
+	*w = (struct worker){ 0 };
+}
+
+bool worker_read(struct worker *w)
+{
+	buf_drop(&w->said, w->taken);
+	w->searched -= w->taken;
+	w->taken = 0;
+	ssize_t n = read(w->fd, buf_reserve(&w->said, READ_SIZE), READ_SIZE);
+
+	w->said.len += (size_t)MAX(n, 0);
+	return n > 0 || (n < 0 && errno == EINTR);
+}
+
+bool worker_next(struct worker *w, struct bytes *json, bool *is_answer)
+{
+	const uint8_t *start = w->said.ptr + w->taken;
+	const uint8_t *end = memchr(w->said.ptr + w->searched, '\n', w->said.len - w->searched);
+
+	w->searched = end ? (size_t)(end + 1 - w->said.ptr) : w->said.len;
+	if (!end)
+		return false;
+	w->taken = w->searched;
+	*is_answer = *start == ANSWER;
+	*json = (struct bytes){ start + 1, (size_t)(end - start - 1) };
+	return true;
+}
+
+static void say(uint8_t sort, json_t *message)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	buf_byte(&line, sort);
+	json_append(&line, message, false);
+	buf_byte(&line, '\n');
+	json_decref(message);
+	if (fd_write_all(STDOUT_FILENO, buf_bytes(&line)) < 0)
+		_exit(1);
+}
+
+void worker_answer(json_t *response)
+{
+	say(ANSWER, response);
+}
+
+void worker_notify(json_t *notification)
+{
+	say(NOTIFICATION, notification);
+}

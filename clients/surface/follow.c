@@ -1,0 +1,118 @@
+/* padi's long polls say only when to look again; what is told is a difference between two reads.
+ * The polls have a connection of their own, on which they are pending together. */
+#include "clients/surface/follow.h"
+
+struct polls {
+	struct link link;
+	bool of_terminals, of_daemons; /* which are needed */
+	uint32_t changes_id;
+};
+
+static void polls_close(struct polls *p)
+{
+	link_close(&p->link);
+}
+
+/* A Record's counters move with every byte of output, which is no news. */
+static json_t *essence_of(json_t *json)
+{
+	json_t *copy = json_copy(json);
+
+	json_object_del(copy, "offset");
+	json_object_del(copy, "lastActivityAt");
+	return copy;
+}
+
+static int look(struct link *padi, struct follower *f, struct error *err)
+{
+	for (size_t i = 0; i < f->count; i++) {
+		AUTO(json_release) json_t *now = resource_read(padi, &f->addresses[i], err);
+		if (!now)
+			return -1;
+		AUTO(json_release) json_t *essence = essence_of(now);
+		bool first = i == json_array_size(f->seen);
+
+		if (first)
+			json_array_append(f->seen, essence);
+		else if (json_equal(essence, json_array_get(f->seen, i)))
+			continue;
+		json_array_set(f->seen, i, essence);
+		f->changed(f, i, now, first);
+	}
+	return 0;
+}
+
+/* Each poll goes on from its last answer. Without one it is answered at once. */
+static int poll_terminals(struct polls *p, value *last, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	pack_bool(&args, "urgency", true);
+	pack_value(&args, "after", value_get(last, "cursor"));
+	p->changes_id = p->link.last_id + 1;
+	return link_post(&p->link, VERB_WATCH_CHANGES, &args, err);
+}
+
+static int poll_daemons(struct polls *p, value *last, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	if (last)
+		pack_int(&args, "unlessPid", value_int(last, "pid", 0));
+	return link_post(&p->link, VERB_KAVAL, &args, err);
+}
+
+static bool is_only_activity(value *changes)
+{
+	value *events = value_get(changes, "events");
+
+	for (size_t i = 0; i < value_count(events); i++)
+		if (!value_is(value_at(events, i), "kind", "activity"))
+			return false;
+	return value_count(events);
+}
+
+/* Until the connection ends. Each read follows an answer, so no change falls between the two. */
+static int follow_connection(struct link *padi, struct polls *p, struct follower *f,
+                             struct error *err)
+{
+	AUTO(message_free) struct message changes = { 0 };
+
+	/* This one is always pending, as it is what tells of a stop. */
+	if (poll_terminals(p, NULL, err) < 0 || link_take(&p->link, &changes, err) < 0 ||
+	    poll_terminals(p, changes.body, err) < 0 || look(padi, f, err) < 0 ||
+	    (p->of_daemons && poll_daemons(p, NULL, err) < 0))
+		return -1;
+	for (;;) {
+		AUTO(message_free) struct message m = { 0 };
+
+		if (link_take(&p->link, &m, err) < 0)
+			return -1;
+		bool of_terminals = m.id == p->changes_id;
+		if ((of_terminals ? poll_terminals : poll_daemons)(p, m.body, err) < 0)
+			return -1;
+		if (of_terminals && (!p->of_terminals || is_only_activity(m.body)))
+			continue;
+		if (look(padi, f, err) < 0)
+			return -1;
+	}
+}
+
+void follow(struct link *padi, struct follower *f, struct error *err)
+{
+	AUTO(polls_close) struct polls p = { .link = link_new(padi->endpoint, DAEMON_PADI) };
+
+	if (!f->seen)
+		f->seen = json_array();
+	for (size_t i = 0; i < f->count; i++)
+		*(f->addresses[i].resource->of_daemons ? &p.of_daemons : &p.of_terminals) = true;
+	p.link.starting = padi->starting;
+	if (link_open(&p.link, err) < 0)
+		return;
+	/* A padi that crashed is started again; one that was stopped is not. */
+	p.link.starting = padi->starting = START_IF_TERMINALS;
+	do {
+		follow_connection(padi, &p, f, err);
+		link_close(&p.link);
+	} while (streq(err->kind, "closed") && link_reopen(&p.link, err) == 0);
+}

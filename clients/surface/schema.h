@@ -1,0 +1,10 @@
+/* schema.h: JSON schemas of a tool's input and output. Each is the caller's.
+ * They keep to the keywords that every draft, and every model provider, takes. */
+#pragma once
+#include "clients/link/json.h"
+#include "proto/verbs/verbs.h"
+
+json_t *schema_of_input(enum verb_id tool);
+json_t *schema_of_result(enum verb_id tool);
+/* notation is a shape. */
+json_t *schema_of(const char *notation);

@@ -1,0 +1,253 @@
+#include "clients/surface/tool.h"
+
+#include <unistd.h>
+
+#include "clients/surface/image.h"
+#include "proto/base/clock.h"
+#include "proto/base/id.h"
+#include "proto/verbs/shape.h"
+
+/* For a verb that does not wait. Some fetch or scan a repository; padi bounds each itself. */
+enum { ANSWER_MS = 10 * 60 * 1000 };
+
+enum verb_id tool_find(const char *name)
+{
+	for (enum verb_id id = 0; id < VERBS; id++)
+		if (verbs[id].tool && streq(verbs[id].name, name))
+			return id;
+	return VERBS;
+}
+
+bool tool_offers(const struct arg *arg)
+{
+	return arg->source == FROM_USER || arg->source == FROM_OFFSET;
+}
+
+const struct arg *tool_field(enum verb_id tool, const char *name)
+{
+	for (const struct arg *arg = verbs[tool].args; arg->name; arg++)
+		if (tool_offers(arg) && streq(arg->name, name))
+			return arg;
+	return NULL;
+}
+
+bool tool_only_reads(enum verb_id tool)
+{
+	return verbs[tool].needs == RIGHT_READ || verbs[tool].only_reads;
+}
+
+bool tool_is_bare(enum verb_id tool)
+{
+	AUTO(shape_free) struct shape *result = shape_new(verbs[tool].result);
+
+	return shape_part(result, "value");
+}
+
+/* Input as the wire's values. */
+struct fields {
+	msgpack_zone *zone;
+	msgpack_object map;
+};
+
+static void fields_free(struct fields *f)
+{
+	if (f->zone)
+		msgpack_zone_free(f->zone);
+}
+
+static int fields_read(json_t *input, struct fields *out, struct error *err)
+{
+	*out = (struct fields){ msgpack_zone_new(KIB), { .type = MSGPACK_OBJECT_MAP } };
+	if (!out->zone)
+		abort();
+	if (!input || json_is_null(input))
+		return 0;
+	if (!json_is_object(input))
+		return FAIL(err, "bad-argument", "the input must be a JSON object");
+	return json_to_value(input, out->zone, &out->map, err);
+}
+
+/* Those that the client supplies. */
+static void pack_supplied(enum verb_id tool, struct pack *args)
+{
+	char id[ID_SIZE];
+
+	for (const struct arg *arg = verbs[tool].args; arg->name; arg++) {
+		switch (arg->source) {
+		case FROM_TOKEN:
+			pack_int(args, arg->name, id_new_token());
+			break;
+		case FROM_NEW_ID:
+			id_new(id);
+			pack_str(args, arg->name, id);
+			break;
+		case FROM_ENVIRON:
+			pack_list(args, arg->name);
+			for (char **variable = environ; *variable; variable++)
+				pack_exact(args, NULL, *variable);
+			pack_end(args);
+			break;
+		case FROM_SELF:
+			pack_exact(args, arg->name, getenv("KAVAL_TERMINAL_ID"));
+			break;
+		case FROM_USER:
+		case FROM_OFFSET:
+		case FROM_NOWHERE:
+			break;
+		}
+	}
+}
+
+static int check_keys(enum verb_id tool, json_t *input, struct pack *details, struct error *err)
+{
+	AUTO(buf_free) struct buf known = { 0 };
+	const char *key;
+	json_t *field;
+
+	json_object_foreach(input, key, field)
+	{
+		if (tool_field(tool, key))
+			continue;
+		for (const struct arg *arg = verbs[tool].args; arg->name; arg++)
+			if (tool_offers(arg))
+				buf_printf(&known, "%s%s", known.len ? ", " : "", arg->name);
+		pack_text(details, "field",
+		          (struct bytes){ (const uint8_t *)key, strnlen(key, 80) });
+		return FAIL(err, "unknown-field", "%s has no field '%.80s'; it takes %s",
+		            verbs[tool].name, key, known.len ? buf_str(&known) : "none");
+	}
+	return 0;
+}
+
+static bool fits(const struct arg *arg, value *v)
+{
+	AUTO(shape_free) struct shape *shape = shape_new(arg->shape);
+	struct shape list = { .kind = SHAPE_LIST, .parts = shape };
+
+	return shape_fits(arg->type == ARG_TEXTS ? &list : shape, v);
+}
+
+static int check_shapes(enum verb_id tool, value *map, struct pack *details, struct error *err)
+{
+	for (const struct arg *arg = verbs[tool].args; arg->name; arg++) {
+		value *v = value_get(map, arg->name);
+
+		if (!v || !arg->shape || fits(arg, v))
+			continue;
+		pack_str(details, "field", arg->name);
+		return FAIL(err, "bad-argument", "%s%s must be %s",
+		            arg->type == ARG_TEXTS ? "each of " : "", arg->name, arg->shape);
+	}
+	return 0;
+}
+
+json_t *tool_check(enum verb_id tool, json_t *input)
+{
+	AUTO(fields_free) struct fields fields = { 0 };
+	AUTO(pack_free) struct pack details = { 0 };
+	struct error err;
+
+	if (fields_read(input, &fields, &err) == 0 &&
+	    check_keys(tool, input, &details, &err) == 0 &&
+	    verb_check_with(tool, RIGHTS_ALL, &fields.map, &err, &details) == 0 &&
+	    check_shapes(tool, &fields.map, &details, &err) == 0)
+		return NULL;
+	json_t *refusal = json_from_error(&err);
+	json_object_update_new(refusal, json_from_pack(&details));
+	return refusal;
+}
+
+json_t *tool_refusal(const struct link *padi, const struct error *err)
+{
+	return value_is(padi->refusal.error, "kind", err->kind)
+	               ? json_from_value(padi->refusal.error)
+	               : json_from_error(err);
+}
+
+/* A name may pass to another terminal between two tries, and "from now" moves on. So a change or a
+ * wait first fixes its terminal, and has the Record to take its starting offset from. */
+static int fix_terminal(struct link *padi, enum verb_id tool, value *given, struct message *record,
+                        struct error *err)
+{
+	AUTO(freep) char *word = value_strdup(given, "id");
+
+	if (!word || (verbs[tool].needs == RIGHT_READ && !verbs[tool].waits))
+		return 0;
+	return link_call_on(padi, VERB_GET, word, record, err);
+}
+
+static void pack_given(enum verb_id tool, value *given, value *record, struct pack *args)
+{
+	for (const struct arg *arg = verbs[tool].args; arg->name; arg++) {
+		value *v = value_get(given, arg->name);
+
+		if (record && streq(arg->name, "id"))
+			v = value_get(record, "id");
+		else if (!v && arg->source == FROM_OFFSET)
+			v = value_get(record, "offset");
+		pack_value(args, arg->name, v);
+	}
+}
+
+static int64_t patience_ms(enum verb_id tool, value *given)
+{
+	int64_t timeout_ms = value_int(given, "timeoutMs", 0);
+
+	if (!verbs[tool].waits)
+		return ANSWER_MS;
+	return timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
+}
+
+/* Some failures of the call are answers of the tool. Returns NULL for the others. */
+static json_t *answer_for(const struct link *padi, enum verb_id tool, value *given, value *record,
+                          const struct error *err, int64_t elapsed_ms)
+{
+	bool removed = record && streq(err->kind, "unknown-terminal");
+	value *id = record ? value_get(record, "id") : value_get(given, "name");
+
+	if (removed && tool == VERB_KILL && padi->repeated) /* by the first try */
+		return json_pack("{s:o, s:o}", "id", json_from_value(id), "pid",
+		                 json_from_value(value_get(record, "pid")));
+	/* Input whose fate is unknown stays an error. */
+	if (!verbs[tool].waits || verbs[tool].needs & RIGHT_INPUT || !id)
+		return NULL;
+	if (removed)
+		return json_pack("{s:o, s:s, s:I}", "id", json_from_value(id), "result", "gone",
+		                 "elapsedMs", (json_int_t)elapsed_ms);
+	if (streq(err->kind, "closed"))
+		return json_pack("{s:o, s:s, s:o}", "id", json_from_value(id), "result", "closed",
+		                 "error", json_from_text(bytes_of(err->message)));
+	return NULL;
+}
+
+static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, struct error *err)
+{
+	AUTO(message_free) struct message record = { 0 }, reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+	int64_t began_ms = clock_now_ms();
+
+	if (fix_terminal(padi, tool, given, &record, err) < 0)
+		return NULL;
+	pack_given(tool, given, record.body, &args);
+	pack_supplied(tool, &args);
+	if (link_call(padi, tool, &args, patience_ms(tool, given), &reply, err) == 0)
+		return json_from_value(reply.body);
+	return answer_for(padi, tool, given, record.body, err, clock_now_ms() - began_ms);
+}
+
+int tool_call(struct link *padi, enum verb_id tool, json_t *input, json_t **out)
+{
+	/* The rows that no daemon serves. */
+	static json_t *(*const OWN[VERBS])(struct link *, value *, struct error *) = {
+		[VERB_IMAGE] = tool_screen_image,
+	};
+	AUTO(fields_free) struct fields given = { 0 };
+	struct error err;
+	json_t *result = NULL;
+
+	if (fields_read(input, &given, &err) == 0)
+		result = OWN[tool] ? OWN[tool](padi, &given.map, &err)
+		                   : call_padi(padi, tool, &given.map, &err);
+	*out = result ? result : tool_refusal(padi, &err);
+	return result ? 0 : -1;
+}

@@ -1,0 +1,86 @@
+/* Any bytes, in any pieces, through all that kolu-mcp does to its input short of asking padi. */
+#include "clients/mcp/session.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_answer(const json_t *answer)
+{
+	if (!json_has(answer, "jsonrpc", "2.0") ||
+	    !json_object_get(answer, "result") == !json_object_get(answer, "error"))
+		abort();
+}
+
+/* Whatever came in, each line that goes out is an answer or a batch of them. */
+static void check_output(struct bytes rest)
+{
+	struct error err;
+
+	while (rest.len) {
+		const uint8_t *end = memchr(rest.ptr, '\n', rest.len);
+		if (!end)
+			abort();
+		struct bytes line = { rest.ptr, (size_t)(end - rest.ptr) };
+		AUTO(json_release) json_t *json = json_parse(line, &err);
+
+		for (size_t i = 0; i < json_array_size(json); i++)
+			check_answer(json_array_get(json, i));
+		if (!json_array_size(json))
+			check_answer(json);
+		rest = bytes_skip(rest, line.len + 1);
+	}
+}
+
+static void serve_in_pieces(struct bytes input, size_t piece, struct buf *output)
+{
+	AUTO(session_free) struct session s;
+
+	session_init(&s);
+	while (input.len) {
+		struct bytes part = { input.ptr, MIN(piece, input.len) };
+
+		input = bytes_skip(input, part.len);
+		while (part.len)
+			session_take(&s, &part);
+	}
+	session_take(&s, &(struct bytes){ (const uint8_t *)"\n", 1 });
+	tasks_dismiss_lasting(&s.tasks);
+	buf_add(output, buf_bytes(&s.out.lines).ptr, s.out.lines.len);
+}
+
+static void serve(struct bytes input)
+{
+	AUTO(buf_free) struct buf whole = { 0 }, pieces = { 0 };
+
+	serve_in_pieces(input, input.len, &whole);
+	serve_in_pieces(input, 1 + input.len % 7, &pieces);
+	if (!bytes_equal(buf_bytes(&whole), buf_bytes(&pieces)))
+		abort();
+	check_output(buf_bytes(&whole));
+}
+
+/* Chance seldom makes a whole request, so the input is also tried as the inside of one. */
+static void serve_within(const char *before, struct bytes input, const char *after)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	buf_printf(&line, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":%s", before);
+	buf_add(&line, input.ptr, input.len);
+	buf_puts(&line, after);
+	serve(buf_bytes(&line));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct bytes input = { data, size };
+	AUTO(freep)
+	char *call = xasprintf("\"tools/call\",\"params\":{\"name\":\"%s\",\"arguments\":{",
+	                       verbs[size ? *data % VERBS : 0].name);
+
+	if (!size)
+		return 0;
+	serve(input);
+	serve_within("", input, "}");
+	serve_within(call, bytes_skip(input, 1), "}}}");
+	serve_within("\"resources/subscribe\",\"params\":{\"uri\":\"surface://", input, "\"}}");
+	return 0;
+}
