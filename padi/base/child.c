@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,7 +13,7 @@
 #include "proto/base/process.h"
 #include "proto/endpoint/launch.h"
 
-enum { ERR_KEPT = 4 * KIB, PIECE = 64 * KIB, GRACE_MS = 1000, BACKGROUND_NICE = 10 };
+enum { ERR_KEPT = 4 * KIB, PIECE = 64 * KIB, GRACE_MS = 1000 };
 
 void child_result_free(struct child_result *r)
 {
@@ -61,8 +60,6 @@ static __attribute__((noreturn, noinline)) void become(struct launch *l)
 	launch_close_others(3, NULL, 0);
 	launch_reset_process();
 	umask(r->umask ? *r->umask : 022);
-	if (r->background)
-		setpriority(PRIO_PROCESS, 0, BACKGROUND_NICE);
 	if (chdir(r->directory ? r->directory : "/") < 0) {
 		l->failure = ENOTDIR;
 	} else {

@@ -15,7 +15,6 @@ struct child_request {
 	const mode_t *umask;     /* NULL for 022 */
 	int64_t timeout_ms;
 	size_t output_max;
-	bool background; /* it yields the processor to other programs */
 };
 
 /* Zero-initialised is empty. */

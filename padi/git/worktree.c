@@ -180,7 +180,7 @@ static int make(void *context, struct error *err)
 
 	if (worktree_name_check(m->name, err) < 0 || repository_find(m->repo, &m->layout, err) < 0)
 		return -1;
-	m->how.directory = m->layout.top ? m->layout.top : m->layout.git_dir;
+	m->how.directory = layout_directory(&m->layout);
 	m->path = xasprintf("%s/" WORKTREES_FOLDER "/%s", m->layout.main_root, m->name);
 	if (claim_branch(m, err) < 0)
 		return -1;

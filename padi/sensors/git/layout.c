@@ -22,7 +22,7 @@ static void start_libgit2(void)
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 }
 
-void libgit2_prepare(void)
+static void libgit2_prepare(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -44,15 +44,10 @@ struct layout layout_copy(const struct layout *l)
 		                xstrdup(l->main_root) };
 }
 
-static bool same(const char *a, const char *b)
-{
-	return a && b ? streq(a, b) : a == b;
-}
-
 bool layout_equal(const struct layout *a, const struct layout *b)
 {
-	return same(a->top, b->top) && same(a->git_dir, b->git_dir) &&
-	       same(a->common_dir, b->common_dir) && same(a->main_root, b->main_root);
+	return same_text(a->top, b->top) && same_text(a->git_dir, b->git_dir) &&
+	       same_text(a->common_dir, b->common_dir) && same_text(a->main_root, b->main_root);
 }
 
 const char *path_below(const char *path, const char *directory)
@@ -123,30 +118,42 @@ static int add_file(git_config *config, const char *directory, const char *name,
                     git_config_level_t level)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", directory, name);
+	struct stat st;
 
+	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+		return -1;
 	return git_config_add_file_ondisk(config, path, level, NULL, 0);
 }
 
-static git_config *open_config(const char *git_dir, const char *common_dir, bool users_too)
+/* What the repository itself says of its main checkout, or NULL. */
+static git_config *open_config(const char *common_dir)
 {
 	git_config *config = NULL;
 
 	libgit2_prepare();
-	if ((users_too ? git_config_open_default(&config) : git_config_new(&config)) == 0 &&
+	if (git_config_new(&config) == 0 &&
 	    add_file(config, common_dir, "config", GIT_CONFIG_LEVEL_LOCAL) == 0 &&
 	    (!config_flag(config, "extensions.worktreeconfig") ||
-	     add_file(config, git_dir, "config.worktree", GIT_CONFIG_LEVEL_APP) == 0))
+	     add_file(config, common_dir, "config.worktree", GIT_CONFIG_LEVEL_APP) == 0))
 		return config;
 	git_config_free(config);
 	return NULL;
 }
 
-git_config *layout_config(const struct layout *l)
+git_repository *layout_open(const struct layout *l)
 {
-	AUTO(config_freep) git_config *live = open_config(l->git_dir, l->common_dir, true);
-	git_config *snapshot = NULL;
+	git_repository *repository = NULL;
 
-	return live && git_config_snapshot(&snapshot, live) == 0 ? snapshot : NULL;
+	libgit2_prepare();
+	if (git_repository_open_ext(&repository, layout_directory(l), GIT_REPOSITORY_OPEN_NO_SEARCH,
+	                            NULL) < 0)
+		return NULL;
+	return repository;
+}
+
+void repository_freep(git_repository **repository)
+{
+	git_repository_free(*repository);
 }
 
 /* Takes git_dir, which may be NULL. Whether it is one, and then *l has its two directories. */
@@ -169,7 +176,7 @@ static bool adopt(char *git_dir, struct layout *l)
 /* holder is the directory whose .git led to the repository, or NULL. */
 static void find_checkouts(const char *holder, struct layout *l)
 {
-	AUTO(config_freep) git_config *config = open_config(l->common_dir, l->common_dir, false);
+	AUTO(config_freep) git_config *config = open_config(l->common_dir);
 	AUTO(freep) char *elsewhere = config_text(config, "core.worktree");
 	const char *last = strrchr(l->common_dir, '/');
 	bool bare = config_flag(config, "core.bare"), linked = layout_is_linked(l);
@@ -180,6 +187,10 @@ static void find_checkouts(const char *holder, struct layout *l)
 	if (!main_top && (streq(last, "/.git") || streq(last, "/.bare")))
 		main_top = resolve(l->common_dir, "..");
 	l->top = xstrdup(linked ? holder : bare ? NULL : main_top);
+	if (l->top && !layout_has(l->top, ".git")) {
+		free(l->top); /* git, if it were run there, would find some other repository */
+		l->top = NULL;
+	}
 	l->main_root = main_top ? main_top : xstrdup(l->common_dir);
 }
 

@@ -27,6 +27,12 @@ static inline const char *layout_root(const struct layout *l)
 	return l->top ? l->top : l->main_root;
 }
 
+/* Where to run git. */
+static inline const char *layout_directory(const struct layout *l)
+{
+	return l->top ? l->top : l->git_dir;
+}
+
 /* Told of each directory just before it is searched for a repository. */
 typedef void layout_visitor(void *context, const char *directory);
 
@@ -34,8 +40,9 @@ typedef void layout_visitor(void *context, const char *directory);
  * is no repository, or no such directory. */
 int layout_find(const char *directory, layout_visitor *visit, void *context, struct layout *out);
 
-/* The user's and the repository's settings, or NULL. The caller frees. */
-git_config *layout_config(const struct layout *l);
+/* NULL if libgit2 refuses it. The caller frees. */
+git_repository *layout_open(const struct layout *l);
+void repository_freep(git_repository **repository);
 /* NULL if it is not set. The caller frees. */
 char *config_text(git_config *config, const char *name);
 bool config_flag(git_config *config, const char *name);
@@ -47,5 +54,8 @@ bool layout_has(const char *directory, const char *name);
 /* If path is directory or lies below it, the rest of it, without a leading slash; else NULL. */
 const char *path_below(const char *path, const char *directory);
 
-/* Before the first use of libgit2, on any thread. */
-void libgit2_prepare(void);
+/* Either may be NULL. */
+static inline bool same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}

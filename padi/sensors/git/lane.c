@@ -1,0 +1,196 @@
+#include "padi/sensors/git/lane.h"
+
+#include "proto/base/clock.h"
+
+enum {
+	SHARE = 5,
+	CREDIT_MS = 2000 * SHARE,
+	COST_MIN_MS = 10,
+	REST_MAX_MS = 60000,
+	PATIENCE = 8, /* in quiet times */
+	POLL_MIN_MS = 2000,
+	POLL_SHARE = 30,
+};
+
+/* Since when what the owner shows has been in doubt; 0 if it is not. */
+static int64_t doubted_ms(const struct lane *l)
+{
+	if (lane_is_running(l))
+		return l->taken_ms ? l->taken_ms : l->began_ms;
+	return l->changed_ms;
+}
+
+bool lane_is_stale(const struct lane *l)
+{
+	return doubted_ms(l) && clock_now_ms() - doubted_ms(l) >= LANE_STALE_MS;
+}
+
+bool lane_is_pending(const struct lane *l)
+{
+	return lane_is_behind(l) && !lane_is_stale(l) && l->paid_ms[l->heavy] <= clock_now_ms();
+}
+
+/* libevent's clock is coarser than ours, so its timers may be a little early. */
+static void set_alarm(struct lane *l)
+{
+	if (doubted_ms(l) && l->kind->overdue && !lane_is_stale(l))
+		timer_start(&l->alarm, doubted_ms(l) + LANE_STALE_MS - clock_now_ms() + 1);
+	else
+		watch_set(&l->alarm, false);
+}
+
+static void on_alarm(void *context)
+{
+	struct lane *l = context;
+
+	set_alarm(l);
+	if (lane_is_stale(l))
+		l->kind->overdue(l->context);
+}
+
+static void set_timer(struct lane *l)
+{
+	if (l->state == LANE_IDLE && l->due_ms)
+		timer_start(&l->timer, MAX(l->due_ms, l->paid_ms[l->heavy]) - clock_now_ms());
+}
+
+static int perform(void *context, struct error *err)
+{
+	const struct lane *l = context;
+
+	return l->kind->work(l->context, err);
+}
+
+static void on_done(void *context, const struct error *err)
+{
+	struct lane *l = context;
+	int64_t now_ms = clock_now_ms(), *paid_ms = &l->paid_ms[l->ran_heavy];
+
+	l->lasted_ms = now_ms - l->began_ms;
+	*paid_ms = MAX(*paid_ms, l->began_ms - CREDIT_MS) + MAX(l->lasted_ms, COST_MIN_MS) * SHARE;
+	*paid_ms = MIN(*paid_ms, now_ms + REST_MAX_MS);
+	l->taken_ms = 0;
+	l->state = LANE_IDLE;
+	TAILQ_REMOVE(&l->kind->running, l, entry);
+	if (!TAILQ_EMPTY(&l->kind->waiting))
+		timer_start(&l->kind->admission, 0);
+	set_timer(l);
+	set_alarm(l);
+	l->kind->done(l->context, err);
+}
+
+static void start(struct lane *l)
+{
+	TAILQ_REMOVE(&l->kind->waiting, l, entry);
+	TAILQ_INSERT_HEAD(&l->kind->running, l, entry);
+	l->state = LANE_RUNNING;
+	l->began_ms = clock_now_ms();
+	l->taken_ms = l->changed_ms;
+	l->ran_heavy = l->heavy;
+	l->changed_ms = l->due_ms = 0;
+	l->heavy = false;
+	set_alarm(l);
+	if (l->kind->begin)
+		l->kind->begin(l->context);
+	job_aside(perform, on_done, l);
+}
+
+/* How long until another of the kind may start. */
+static int64_t crowded_ms(const struct lane_kind *kind)
+{
+	const struct lane *l;
+	unsigned newer = 0;
+
+	TAILQ_FOREACH(l, &kind->running, entry)
+		if (++newer == kind->crowd_max)
+			return clock_left_ms(l->began_ms + kind->crowd_ms);
+	return 0;
+}
+
+static void admit(void *context)
+{
+	struct lane_kind *kind = context;
+
+	while (!TAILQ_EMPTY(&kind->waiting)) {
+		int64_t wait_ms = crowded_ms(kind);
+
+		if (wait_ms) {
+			timer_start(&kind->admission, wait_ms);
+			return;
+		}
+		start(TAILQ_FIRST(&kind->waiting));
+	}
+	watch_set(&kind->admission, false);
+}
+
+static void on_due(void *context)
+{
+	struct lane *l = context;
+
+	l->state = LANE_WAITING;
+	TAILQ_INSERT_TAIL(&l->kind->waiting, l, entry);
+	admit(l->kind);
+}
+
+void lane_init(struct lane *l, struct lane_kind *kind, void *context)
+{
+	if (!kind->admission.event) {
+		TAILQ_INIT(&kind->running);
+		TAILQ_INIT(&kind->waiting);
+		timer_init(&kind->admission, admit, kind);
+	}
+	*l = (struct lane){ .kind = kind, .context = context };
+	timer_init(&l->timer, on_due, l);
+	timer_init(&l->alarm, on_alarm, l);
+}
+
+void lane_cancel(struct lane *l)
+{
+	if (l->state == LANE_WAITING) {
+		TAILQ_REMOVE(&l->kind->waiting, l, entry);
+		l->state = LANE_IDLE;
+	}
+	l->due_ms = l->changed_ms = 0;
+	watch_set(&l->timer, false);
+	set_alarm(l);
+}
+
+void lane_free(struct lane *l)
+{
+	lane_cancel(l);
+	watch_free(&l->timer);
+	watch_free(&l->alarm);
+}
+
+void lane_stir(struct lane *l, int64_t quiet_ms)
+{
+	int64_t now_ms = clock_now_ms();
+
+	if (!l->changed_ms) {
+		l->changed_ms = now_ms;
+		set_alarm(l);
+	}
+	l->due_ms = MIN(now_ms + quiet_ms, l->changed_ms + PATIENCE * quiet_ms);
+	set_timer(l);
+}
+
+void lane_poll(struct lane *l, int64_t after_ms)
+{
+	int64_t due_ms = clock_now_ms() + after_ms;
+
+	if (!l->due_ms || due_ms < l->due_ms)
+		l->due_ms = due_ms;
+	set_timer(l);
+}
+
+void lane_refresh(struct lane *l, int64_t age_ms)
+{
+	if (l->state == LANE_IDLE && !l->due_ms &&
+	    clock_now_ms() - (l->began_ms + l->lasted_ms) >= age_ms)
+		lane_poll(l, 0);
+}
+
+int64_t lane_poll_interval_ms(const struct lane *l)
+{
+	return MAX(POLL_MIN_MS, MIN(l->lasted_ms * POLL_SHARE, REST_MAX_MS));
+}

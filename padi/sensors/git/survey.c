@@ -1,0 +1,207 @@
+#include "padi/sensors/git/survey.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "padi/sensors/git/command.h"
+#include "padi/sensors/git/head.h"
+#include "padi/sensors/git/plain.h"
+#include "padi/sensors/git/porcelain.h"
+#include "proto/base/fd.h"
+
+/* Folders still to be entered. git is asked about the doubtful all at once, a level at a time. */
+struct frontier {
+	struct strv wanted, doubtful;
+};
+
+static void frontier_free(struct frontier *f)
+{
+	strv_free(&f->wanted);
+	strv_free(&f->doubtful);
+}
+
+static char *inside(const char *folder, const char *name)
+{
+	return xasprintf("%s%s%s", folder, *folder && *name ? "/" : "", name);
+}
+
+static void come_upon(const struct survey *s, struct frontier *f, char *path)
+{
+	bool wanted = !*path || paths_have(&s->tracked->folders, path) ||
+	              paths_have(&s->tracked->submodules, path);
+
+	strv_take(wanted ? &f->wanted : &f->doubtful, path);
+}
+
+/* Move those that are not ignored to the wanted. */
+static int sift_by_git(const struct survey *s, struct frontier *f)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(buf_free) struct buf question = { 0 };
+	struct error err;
+
+	/* The dot keeps a name from being taken for a pathspec's magic. */
+	for (size_t i = 0; i < f->doubtful.count; i++)
+		buf_printf(&question, "./%s%c", f->doubtful.items[i], 0);
+	AUTO(closep) int input = fd_from_bytes("folders", buf_bytes(&question));
+	struct child_request how = { .directory = s->top, .input = &input };
+	if (input < 0)
+		return -1;
+	int status =
+	        git_run(&how, WORDS("check-ignore", "--no-index", "--stdin", "-z"), &result, &err);
+	if (status != 0 && status != 1)
+		return -1;
+
+	struct bytes answer = buf_bytes(&result.out);
+	const char *ignored = porcelain_field(&answer);
+	for (size_t i = 0; i < f->doubtful.count; i++)
+		if (ignored && starts_with(ignored, "./") &&
+		    streq(ignored + 2, f->doubtful.items[i]))
+			ignored = porcelain_field(&answer);
+		else
+			strv_add(&f->wanted, f->doubtful.items[i]);
+	return 0;
+}
+
+static int sift(const struct survey *s, struct frontier *f)
+{
+	int rc = s->plain ? 0 : sift_by_git(s, f);
+
+	for (size_t i = 0; s->plain && i < f->doubtful.count; i++) {
+		int ignored = 0;
+
+		git_ignore_path_is_ignored(&ignored, s->plain, f->doubtful.items[i]);
+		if (!ignored)
+			strv_add(&f->wanted, f->doubtful.items[i]);
+	}
+	strv_free(&f->doubtful);
+	return rc;
+}
+
+static int walk_submodule(const struct survey *s, const struct layout *l, const char *label)
+{
+	AUTO(tracked_free) struct tracked tracked = { 0 };
+	AUTO(strv_free) struct strv whole = { 0 };
+
+	survey_watch_rules(l, s->watches);
+	head_watch_commit(l, s->watches);
+	if (tracked_list(l->top, &tracked) < 0)
+		return -1;
+	strv_add(&whole, "");
+	return survey_walk(&(struct survey){ l->top, &tracked, s->watches, NULL, label }, &whole);
+}
+
+/* Whether folder is a checkout of its own. If it is not yet, its becoming one will be told. */
+static bool is_checkout(const struct survey *s, const char *folder, struct layout *out)
+{
+	if (layout_find(folder, NULL, NULL, out) == 0 && same_text(out->top, folder))
+		return true;
+	for (const char *const *part = WORDS(".git/HEAD", ".git/refs", ".git/objects"); *part;
+	     part++)
+		watches_file(s->watches, folder, *part, 0);
+	return false;
+}
+
+static bool is_folder(DIR *listing, const struct dirent *entry)
+{
+	struct stat st;
+
+	if (entry->d_type != DT_UNKNOWN)
+		return entry->d_type == DT_DIR;
+	return fstatat(dirfd(listing), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISDIR(st.st_mode);
+}
+
+static void check_rules(struct survey *s, const char *folder, const char *name)
+{
+	if (!s->plain || !starts_with(name, ".git"))
+		return;
+	AUTO(freep) char *file = inside(folder, name);
+	if ((streq(name, ".gitignore") && plain_misreads_ignores(file)) ||
+	    (streq(name, ".gitattributes") && plain_misreads_attributes(file)))
+		s->plain = NULL;
+}
+
+static void list(struct survey *s, struct frontier *f, const char *folder, const char *path)
+{
+	AUTO(closep) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!listing)
+		return;
+	fd_take(&fd);
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *name = entry->d_name;
+
+		if (!is_folder(listing, entry))
+			check_rules(s, folder, name);
+		else if (!streq(name, ".") && !streq(name, "..") && !streq(name, ".git"))
+			come_upon(s, f, inside(path, name));
+	}
+	closedir(listing);
+}
+
+static int enter(struct survey *s, struct frontier *f, const char *path)
+{
+	AUTO(freep) char *folder = inside(s->top, path);
+	AUTO(freep) char *label = xasprintf("%s%s%s", s->label, path, *path ? "/" : "");
+	AUTO(layout_free) struct layout nested = { 0 };
+
+	watches_folder(s->watches, folder, label);
+	if (*path && layout_has(folder, ".git")) {
+		s->plain = NULL;
+		if (!paths_have(&s->tracked->folders, path) && is_checkout(s, folder, &nested))
+			return paths_have(&s->tracked->submodules, path)
+			               ? walk_submodule(s, &nested, label)
+			               : 0;
+	}
+	if (!paths_have(&s->tracked->submodules, path))
+		list(s, f, folder, path);
+	return 0;
+}
+
+int survey_walk(struct survey *s, const struct strv *folders)
+{
+	AUTO(frontier_free) struct frontier f = { 0 };
+
+	for (size_t i = 0; i < folders->count; i++)
+		come_upon(s, &f, xstrdup(folders->items[i]));
+	for (size_t next = 0; !watches_are_blind(s->watches);) {
+		if (next == f.wanted.count && !f.doubtful.count)
+			break;
+		if ((next < f.wanted.count ? enter(s, &f, f.wanted.items[next++]) : sift(s, &f)) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+static void watch_users_file(struct watches *w, const char *path)
+{
+	const char *home = getenv("HOME"), *rest = home ? path_below(path, home) : NULL;
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+
+	if (rest)
+		watches_file(w, home, rest, 0);
+	else
+		watches_file(w, folder, strrchr(path, '/') + 1, 0);
+}
+
+void survey_watch_rules(const struct layout *l, struct watches *w)
+{
+	const char *home = getenv("HOME");
+
+	watches_file(w, l->git_dir, "index", 0);
+	watches_file(w, l->git_dir, "config.worktree", 0);
+	for (const char *const *file = WORDS("config", "info/exclude", "info/attributes"); *file;
+	     file++)
+		watches_file(w, l->common_dir, *file, 0);
+	for (const char *const *name = WORDS("config", "ignore", "attributes"); *name; name++) {
+		AUTO(freep) char *path = plain_users_file(*name);
+
+		watch_users_file(w, path);
+	}
+	if (home)
+		watches_file(w, home, ".gitconfig", 0);
+}

@@ -1,0 +1,17 @@
+/* sensors/git/tally.h: what `git status` lists, kept up to date by asking git about a few paths.
+ * That holds only while HEAD, the index and the rules stay the same. Both updates block. */
+#pragma once
+#include "proto/base/strv.h"
+
+/* Zero-initialised is unknown. */
+struct tally {
+	bool patchable;
+	size_t staged;        /* lines that no edit can take away */
+	struct strv unstaged; /* the paths of the rest */
+};
+
+void tally_free(struct tally *t);
+/* Both return the number of lines, or -1 and leave *t unknown. */
+int64_t tally_whole(struct tally *t, const char *top);
+/* units are sorted, and each is a tracked_unit. It looks at everything if it must. */
+int64_t tally_patch(struct tally *t, const char *top, const struct strv *units);

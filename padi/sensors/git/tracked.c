@@ -1,0 +1,79 @@
+#include "padi/sensors/git/tracked.h"
+
+#include "padi/sensors/git/command.h"
+#include "padi/sensors/git/porcelain.h"
+
+enum { LISTING_MAX = 256 * MIB };
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void paths_sort(struct strv *paths)
+{
+	if (paths->count)
+		qsort(paths->items, paths->count, sizeof *paths->items, compare);
+}
+
+bool paths_have(const struct strv *sorted, const char *path)
+{
+	return sorted->count &&
+	       bsearch(&path, sorted->items, sorted->count, sizeof *sorted->items, compare);
+}
+
+void tracked_free(struct tracked *t)
+{
+	strv_free(&t->folders);
+	strv_free(&t->submodules);
+}
+
+/* A folder's entries lie together, so it is known already if the last one added is at or below it.
+ */
+void tracked_add(struct tracked *t, const char *path, bool is_submodule)
+{
+	const char *last = t->folders.count ? t->folders.items[t->folders.count - 1] : "";
+
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+		size_t len = (size_t)(slash - path);
+
+		if (strncmp(last, path, len) != 0 || (last[len] && last[len] != '/'))
+			strv_take(&t->folders, xstrndup(path, len));
+	}
+	if (is_submodule)
+		strv_add(&t->submodules, path);
+}
+
+void tracked_finish(struct tracked *t)
+{
+	paths_sort(&t->folders);
+	paths_sort(&t->submodules);
+}
+
+int tracked_list(const char *top, struct tracked *t)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	struct child_request how = { .directory = top, .output_max = LISTING_MAX };
+	struct error err;
+
+	if (git_run(&how, WORDS("ls-files", "--stage", "-z"), &result, &err) != 0)
+		return -1;
+	struct bytes rest = buf_bytes(&result.out);
+	for (const char *line; (line = porcelain_field(&rest));)
+		if (strchr(line, '\t'))
+			tracked_add(t, strchr(line, '\t') + 1, starts_with(line, "160000"));
+	tracked_finish(t);
+	return 0;
+}
+
+char *tracked_unit(const struct tracked *t, const char *path)
+{
+	char *unit = xstrdup(path);
+
+	for (char *slash = unit; (slash = strchr(slash, '/')); *slash++ = '/') {
+		*slash = 0;
+		if (!paths_have(&t->folders, unit))
+			break;
+	}
+	return unit;
+}
