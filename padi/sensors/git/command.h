@@ -1,8 +1,8 @@
 /* sensors/git/command.h: run the git command so that it asks nothing and takes no optional lock.
  * Every call blocks. */
 #pragma once
-#include "padi/base/child.h"
 #include "proto/base/error.h"
+#include "proto/endpoint/child.h"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -288,7 +288,8 @@ void watches_folder(struct watches *set, const char *folder, const char *label)
 
 void watches_name(struct watches *set, const char *folder, const char *name)
 {
-	add(&(struct interest){ .set = set, .mask = COMING_AND_GOING, .named = true }, folder, name);
+	add(&(struct interest){ .set = set, .mask = COMING_AND_GOING, .named = true }, folder,
+	    name);
 }
 
 void watches_file(struct watches *set, const char *folder, const char *path, unsigned reasons)

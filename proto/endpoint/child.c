@@ -1,4 +1,4 @@
-#include "padi/base/child.h"
+#include "proto/endpoint/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

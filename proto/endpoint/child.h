@@ -1,6 +1,6 @@
-/* base/child.h: run a command to its end, on a thread that may wait (job_aside).
+/* child.h: run a command to its end. It blocks, so padi does it only inside job_aside.
  * It gets a session of its own, and so no terminal to ask questions on; default signals and limits;
- * and none of padi's descriptors. */
+ * and none of our descriptors. */
 #pragma once
 #include <sys/types.h>
 
@@ -9,7 +9,7 @@
 
 struct child_request {
 	const char *const *argv; /* ends in NULL; the program is looked for on env's PATH */
-	const struct strv *env;  /* NULL for padi's */
+	const struct strv *env;  /* NULL for ours */
 	const char *directory;   /* NULL for / */
 	const int *input;        /* a descriptor; NULL for /dev/null */
 	const mode_t *umask;     /* NULL for 022 */
