@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "padi/authored/ledger.h"
+#include "padi/pulse.h"
 #include "proto/base/utf8.h"
 
 static bool looks_like_id(const char *name)
@@ -45,6 +46,7 @@ void name_take(struct member *m, const char *name)
 		free(holder->record.name);
 		holder->record.name = NULL;
 		ledger_save(&holder->record, NULL, NULL);
+		pulse_stir(holder);
 	}
 	free(m->record.name);
 	m->record.name = copy;

@@ -10,7 +10,14 @@
 #include "proto/base/fd.h"
 
 /* Numbered as in proc(5). */
-enum { FIELD_STATE = 3, FIELD_SESSION = 6, FIELD_TPGID = 8, FIELD_START = 22, FIELD_EXIT = 52 };
+enum {
+	FIELD_STATE = 3,
+	FIELD_PARENT = 4,
+	FIELD_SESSION = 6,
+	FIELD_TPGID = 8,
+	FIELD_START = 22,
+	FIELD_EXIT = 52
+};
 
 int process_stat(pid_t pid, struct process_stat *out)
 {
@@ -30,7 +37,9 @@ int process_stat(pid_t pid, struct process_stat *out)
 	*out = (struct process_stat){ .state = at[2] };
 	memcpy(out->name, name + 1, MIN((size_t)(at - name - 1), sizeof out->name - 1));
 	for (int field = FIELD_STATE; (at = strchr(at + 1, ' ')); field++) {
-		if (field == FIELD_SESSION)
+		if (field == FIELD_PARENT)
+			out->parent = (pid_t)strtol(at, NULL, 10);
+		else if (field == FIELD_SESSION)
 			out->session = (pid_t)strtol(at, NULL, 10);
 		else if (field == FIELD_TPGID)
 			out->foreground_group = (pid_t)strtol(at, NULL, 10);

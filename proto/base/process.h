@@ -14,7 +14,7 @@ struct process {
 struct process_stat {
 	char name[64];
 	char state;
-	pid_t session, foreground_group;
+	pid_t parent, session, foreground_group;
 	uint64_t start_ticks;
 	int wait_status; /* of a zombie */
 };
