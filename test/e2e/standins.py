@@ -65,6 +65,10 @@ class Standins:
             return agent if all(agent.get(key) == value for key, value in wanted.items()) else None
         return until(reached, lambda: f"{wanted}, not {self.agent(terminal)}\n{self.kolu('snapshot', terminal)}")
 
+    def lose(self, terminal: str) -> None:
+        """Wait until the Record has no agent."""
+        until(lambda: not self.agent(terminal), "the agent to go")
+
     def submit(self, terminal: str, prompt: str) -> None:
         """Type as a person would, with none of kolu's guards, and wait until the stand-in has taken it."""
         before = len(self.prompts(terminal))

@@ -1,59 +1,294 @@
+/* Which agent, if any, has the terminal's foreground. */
 #include "padi/sensors/agents/agent.h"
 
-#include "padi/sensors/agents/launch.h"
+#include "padi/base/job.h"
+#include "padi/sensors/agents/describe.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/store/reader.h"
 
-struct agent_watch *agent_watch_new(loop_fn *stirred UNUSED, void *context UNUSED)
+/* A new group is searched again after each of these, as it may not have reached its exec. */
+static const int RETRIES_MS[] = { 30, 120, 400 };
+enum { SEARCH_GAP_MS = 250 };
+
+struct search {
+	struct agent_watch *watch; /* NULL once that is freed */
+	pid_t group;
+	bool after_report;
+	struct identity found;
+};
+
+struct agent_watch {
+	pid_t group;
+	uint64_t generation;
+	bool looked, witnessed; /* the present occupant came after the first look */
+	struct floor floor;     /* for whatever is found next */
+	struct floor latest;    /* all that had been said at the last look */
+	bool reported, at_prompt;
+
+	struct search *search;
+	bool wanted, first; /* a search is; it will be the first for this group or report */
+	size_t retries;
+	int64_t search_due_ms;
+	struct watch timer;
+
+	/* It is kept while it is stopped or in the background, but not shown. */
+	struct subject *subject;
+	int pidfd;
+	struct watch exit;
+
+	loop_fn *stirred;
+	void *context;
+};
+
+static struct subject *foreground(const struct agent_watch *w)
 {
-	return xcalloc(1, 1);
+	return w && w->subject && w->subject->group == w->group ? w->subject : NULL;
+}
+
+static const struct subject *shown(const struct agent_watch *w)
+{
+	const struct subject *s = foreground(w);
+
+	return s && s->published ? s : NULL;
+}
+
+static void drop_subject(struct agent_watch *w)
+{
+	subject_free(w->subject);
+	w->subject = NULL;
+	watch_free(&w->exit);
+	closep(&w->pidfd);
+}
+
+/* A new occupant: nothing that was said so far is its own. */
+static void turn_over(struct agent_watch *w)
+{
+	w->floor.offset = MAX(w->floor.offset, w->latest.offset);
+	w->floor.reports.len = 0;
+	buf_add(&w->floor.reports, buf_bytes(&w->latest.reports).ptr, w->latest.reports.len);
+	w->witnessed = w->looked;
+	w->generation = UINT64_MAX;
+	w->reported = false;
+	w->wanted = w->first = true;
+	w->retries = 0;
+	w->search_due_ms = 0;
+}
+
+static void on_exit_seen(void *context)
+{
+	struct agent_watch *w = context;
+
+	if (foreground(w))
+		turn_over(w);
+	drop_subject(w);
+	w->stirred(w->context);
+}
+
+static void adopt(struct agent_watch *w, struct identity *who)
+{
+	AUTO(closep) int pidfd = process_open(who->process);
+
+	if (pidfd < 0)
+		return;
+	drop_subject(w);
+	w->pidfd = fd_take(&pidfd);
+	watch_init(&w->exit, w->pidfd, EV_READ, on_exit_seen, w);
+	watch_set(&w->exit, true);
+	w->subject = subject_new(who, w->group, &w->floor, w->witnessed, w->stirred, w->context);
+}
+
+static int search_aside(void *context, struct error *err UNUSED)
+{
+	struct search *s = context;
+
+	identify(s->group, &s->found);
+	return 0;
+}
+
+static void conclude(struct agent_watch *w, struct search *s)
+{
+	const struct subject *present = foreground(w);
+
+	w->first &= w->wanted;
+	if (s->found.call.adapter ? !present || !present->adapter
+	                          : !present && s->after_report && w->reported)
+		adopt(w, &s->found);
+	if (!foreground(w) && !w->wanted && w->retries < COUNT(RETRIES_MS)) {
+		w->wanted = true;
+		w->search_due_ms = clock_now_ms() + RETRIES_MS[w->retries++];
+	}
+}
+
+static void on_searched(void *context, const struct error *err UNUSED)
+{
+	struct search *s = context;
+	struct agent_watch *w = s->watch;
+
+	if (w) {
+		w->search = NULL;
+		if (s->group == w->group)
+			conclude(w, s);
+		w->stirred(w->context);
+	}
+	identity_free(&s->found);
+	free(s);
+}
+
+static void search_if_due(struct agent_watch *w)
+{
+	int left_ms = w->first ? 0 : clock_left_ms(w->search_due_ms);
+
+	if (!w->wanted || w->search)
+		return;
+	if (left_ms) {
+		timer_start(&w->timer, left_ms);
+		return;
+	}
+	w->wanted = false;
+	w->search_due_ms = clock_now_ms() + SEARCH_GAP_MS;
+	w->search = xcalloc(1, sizeof *w->search);
+	*w->search = (struct search){ .watch = w, .group = w->group, .after_report = w->reported };
+	job_aside(search_aside, on_searched, w->search);
+}
+
+static bool is_shell(pid_t pid)
+{
+	struct process_stat stat;
+
+	return process_stat(pid, &stat) == 0 &&
+	       word_in(stat.name, "bash zsh fish sh dash ksh mksh tcsh csh nu elvish xonsh");
+}
+
+static void read_said(struct agent_watch *w, struct process root, const struct store *store)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	uint64_t generation = store->generation;
+	struct screen_head head;
+	struct status status;
+
+	if (generation == w->generation || store_read_said(store, &copy, &head) < 0)
+		return;
+	const struct screen_said *said = head.said;
+	struct bytes reports = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_STATUS);
+	uint64_t prompt = said[SCREEN_MARK_PROMPT].offset,
+	         command = said[SCREEN_COMMAND_LINE].offset;
+
+	w->generation = generation;
+	w->latest.offset = MAX(said[SCREEN_STATUS].offset, said[SCREEN_TITLE].offset);
+	w->latest.reports.len = 0;
+	buf_add(&w->latest.reports, reports.ptr, reports.len);
+	/* Programs mark prompts of their own too, but only a shell tells its command line. */
+	w->at_prompt = w->group == root.pid && prompt > said[SCREEN_MARK_OUTPUT].offset &&
+	               prompt > said[SCREEN_STATUS].offset && is_shell(root.pid);
+	w->floor.offset = MAX(w->floor.offset, w->at_prompt ? prompt : command);
+
+	status_read(reports, buf_bytes(&w->floor.reports), &status);
+	bool reported = said[SCREEN_STATUS].offset > w->floor.offset && status.sign.state;
+	const struct subject *s = foreground(w);
+	bool other_app = s && !s->adapter && s->published && adapter_of_kind(status.app) &&
+	                 !streq(status.app, s->agent.kind);
+	if (s && !s->adapter && (!reported || other_app))
+		drop_subject(w);
+	if (!foreground(w)) {
+		w->wanted = true;
+		w->first |= reported && (!w->reported || other_app);
+	}
+	w->reported = reported;
+}
+
+void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
+                      const struct store *store)
+{
+	if (group != w->group) {
+		w->group = group;
+		turn_over(w);
+	}
+	read_said(w, root, store);
+	w->looked |= group != 0;
+	w->witnessed |= !store->ring.head;
+
+	struct subject *s = foreground(w);
+	if (s || w->at_prompt || !group)
+		w->wanted = w->first = false;
+	search_if_due(w);
+	if (s)
+		subject_look(s, store);
+}
+
+struct agent_watch *agent_watch_new(loop_fn *stirred, void *context)
+{
+	struct agent_watch *w = xcalloc(1, sizeof *w);
+
+	*w = (struct agent_watch){
+		.generation = UINT64_MAX, .pidfd = -1, .stirred = stirred, .context = context
+	};
+	timer_init(&w->timer, stirred, context);
+	return w;
 }
 
 void agent_watch_free(struct agent_watch *w)
 {
+	if (!w)
+		return;
+	if (w->search)
+		w->search->watch = NULL;
+	drop_subject(w);
+	watch_free(&w->timer);
+	buf_free(&w->floor.reports);
+	buf_free(&w->latest.reports);
 	free(w);
 }
 
-void agent_watch_look(struct agent_watch *w UNUSED, struct process root UNUSED, pid_t group UNUSED,
-                      const struct store *store UNUSED)
+const struct agent *agent_watch_get(const struct agent_watch *w)
 {
+	return shown(w) ? &w->subject->agent : NULL;
 }
 
-const struct agent *agent_watch_get(const struct agent_watch *w UNUSED)
+bool agent_watch_is_pending(const struct agent_watch *w)
 {
-	return NULL;
+	return w && (foreground(w) ? !w->subject->published : w->first);
 }
 
-bool agent_watch_is_pending(const struct agent_watch *w UNUSED)
+void agent_describe(const struct agent_watch *w, struct pack *out)
 {
-	return false;
+	if (shown(w))
+		subject_describe(w->subject, out);
+	else
+		pack_nil(out, "agent");
 }
 
-void agent_describe(const struct agent_watch *w UNUSED, struct pack *out)
+void agent_explain(const struct agent_watch *w, struct pack *out)
 {
-	pack_nil(out, "agent");
+	agent_describe(w, out);
+	if (shown(w)) {
+		subject_explain(w->subject, out);
+		return;
+	}
+	pack_str(out, "reason",
+	         !w                          ? "the terminal is not active"
+	         : agent_watch_is_pending(w) ? "its processes are still being read"
+	         : w->subject                ? "its agent is stopped, or in the background"
+	         : w->at_prompt              ? "the shell is at its prompt"
+	                                     : "no process in the foreground is a known agent, or "
+	                                       "has reported by OSC 7501");
+	pack_list(out, "evidence");
+	pack_end(out);
 }
 
-enum agent_box agent_watch_box(const struct agent_watch *w UNUSED, const struct store *store UNUSED)
+enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store)
 {
-	return AGENT_BOX_UNKNOWN;
+	const struct adapter *a = shown(w) ? adapter_of_kind(w->subject->agent.kind) : NULL;
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	AUTO(view_free) struct view view = { 0 };
+
+	if (!a || store_read(store, 0, &copy) < 0 || view_open(buf_bytes(&copy.image), &view) < 0)
+		return AGENT_BOX_UNKNOWN;
+	return a->box(&view);
 }
 
-void agent_watch_reply(struct agent_watch *w UNUSED, int64_t prompted_at UNUSED,
-                       agent_replied *done, void *context)
+void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_replied *done,
+                       void *context)
 {
-	done(context, NULL);
-}
-
-bool agent_is_command(const char *line UNUSED)
-{
-	return false;
-}
-
-void agent_prepare_environment(const char *machine_folder UNUSED, struct strv *env UNUSED)
-{
-}
-
-bool agent_resume_command(const char *kind UNUSED, const struct strv *argv UNUSED,
-                          const char *session_id UNUSED, struct strv *out UNUSED)
-{
-	return false;
+	reader_reply(shown(w) ? w->subject->reader : NULL, prompted_at, done, context);
 }

@@ -25,6 +25,8 @@ struct agent {
 	bool resumable; /* that conversation has had a prompt, so the agent can return to it */
 	bool ready;     /* it has got as far as reading its keyboard */
 	int64_t since;  /* when it entered this phase */
+	/* It has just said that it is blocked, and state will follow unless that was a flicker. */
+	bool about_to_ask;
 
 	/* Evidence that a turn has begun, which also holds for a padi that started after the turn:
 	 * the output offset of the latest signal that only a turn gives (working, blocked, done or
@@ -65,6 +67,8 @@ bool agent_watch_is_pending(const struct agent_watch *w);
 
 /* Add a Record's agent, which is nil if there is none. w may be NULL. */
 void agent_describe(const struct agent_watch *w, struct pack *out);
+/* Add the evidence and the verdict. w may be NULL. */
+void agent_explain(const struct agent_watch *w, struct pack *out);
 
 /* What the screen shows of the agent's input box. */
 enum agent_box { AGENT_BOX_UNKNOWN, AGENT_BOX_EMPTY, AGENT_BOX_DRAFT };

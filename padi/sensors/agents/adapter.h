@@ -1,0 +1,50 @@
+/* sensors/agents/adapter.h: all that is particular to one agent. Each has a file of its own. */
+#pragma once
+#include "padi/sensors/agents/view.h"
+
+struct reading;
+
+/* Of its command line. Each is a list of words that spaces separate. */
+struct syntax {
+	const char *switches;  /* flags without a value */
+	const char *valued;    /* with one */
+	const char *optional;  /* with one, if the next word is no flag */
+	const char *listed;    /* with all the words up to the next flag */
+	const char *dropped;   /* those of the above that hold a prompt or choose a conversation */
+	const char *naming;    /* those whose value, or subcommands whose operand, is its id */
+	const char *one_shots; /* flags and subcommands that do one turn and exit */
+	const char *chores;    /* those that are no agent at all */
+	const char *resume;    /* goes before an id */
+};
+
+struct adapter {
+	const char *kind;
+	const char *program;  /* its command's name */
+	const char *package;  /* in npm */
+	const char *settings; /* the variables that say where its files are */
+	struct syntax syntax;
+
+	/* Bring r->talk up to date. Runs off the loop. */
+	void (*read)(struct reading *r);
+	enum agent_box (*box)(const struct view *v);
+	/* These may be NULL. *out starts zeroed. */
+	void (*read_title)(const char *title, struct sign *out);
+	void (*read_controls)(const struct view *v, struct sign *out);
+	/* Nothing in its output marks a change of state. */
+	bool unannounced;
+};
+
+extern const struct adapter adapter_claude, adapter_codex, adapter_gemini, adapter_opencode;
+
+/* NULL if there is none. */
+const struct adapter *adapter_of_kind(const char *kind);
+
+struct invocation {
+	const struct adapter *adapter; /* NULL if argv starts no agent */
+	size_t program_at;             /* past an interpreter and its flags */
+	bool one_shot;
+	char conversation[NAME_SIZE]; /* that it names */
+};
+
+/* If kept is not NULL, it gains the flags that a relaunch should have. */
+struct invocation adapter_recognise(const struct strv *argv, struct strv *kept);

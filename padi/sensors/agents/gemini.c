@@ -1,0 +1,181 @@
+/* Gemini CLI has its state in its title, and a file for each conversation under tmp/PROJECT/. */
+#include "padi/sensors/agents/pairing.h"
+
+static void read_model_row(struct talk *t, const json_t *row, const char *words, int64_t at)
+{
+	const json_t *calls = json_at(row, "toolCalls");
+
+	if (json_at(row, "model"))
+		LINE_SET(t->facts.model, json_text(row, "model"));
+	if (json_at(row, "tokens.input"))
+		t->facts.tokens = json_count(row, "tokens.input");
+	talk_say(t, at, words);
+	/* If it goes on to call a tool, the row comes again with that. */
+	if (!json_array_size(calls) && *words)
+		talk_end(t, at);
+	for (size_t i = 0; i < json_array_size(calls); i++) {
+		const json_t *call = json_array_get(calls, i);
+
+		talk_call(t, at, json_text(call, "name"), json_at(call, "args"));
+		if (!word_in(json_text(call, "status"), "success error cancelled"))
+			break;
+		talk_result(t, MAX(at, json_time(call, "timestamp")));
+	}
+}
+
+static void read_row(struct talk *t, const json_t *row)
+{
+	const char *type = json_text(row, "type");
+	int64_t at = json_time(row, "timestamp");
+	AUTO(buf_free) struct buf gathered = { 0 };
+
+	talk_gather(json_at(row, "content"), &gathered);
+	const char *words = buf_str(&gathered);
+	if (streq(type, "user") && *words && !starts_with(words, "<session_context>")) {
+		talk_prompt(t, at, words);
+	} else if (streq(type, "gemini")) {
+		read_model_row(t, row, words, at);
+	} else if (streq(type, "error") && t->facts.in_turn) {
+		talk_say(t, at, words);
+		talk_end(t, at);
+	} else if (streq(type, "info") && starts_with(words, "Request cancelled")) {
+		talk_end(t, at);
+	} else if (json_at(row, "$set.summary")) {
+		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
+	}
+}
+
+static bool choose_file(struct talk *t, const char *path)
+{
+	AUTO(json_unref) json_t *first = jsonl_first(path);
+
+	if (json_says(first, "kind", "subagent") || !talk_choose(t, json_text(first, "sessionId")))
+		return false;
+	free(t->path);
+	t->path = xstrdup(path);
+	return true;
+}
+
+static void take_named(void *reading, const char *path)
+{
+	struct reading *r = reading;
+
+	if (!r->talk.path && choose_file(&r->talk, path))
+		r->basis = "its command line names it";
+}
+
+static void offer(void *pairing, const char *path)
+{
+	struct pairing *p = pairing;
+	AUTO(talk_free) struct talk t = { 0 };
+
+	if (!reading_is_recent(p->reading, path) || !choose_file(&t, path) ||
+	    !pairing_admits(p, t.facts.id))
+		return;
+	talk_follow(&t, read_row);
+	pairing_offer(p, &t, NULL);
+}
+
+/* NULL if it has none yet. */
+static char *find_chats(const struct reading *r)
+{
+	AUTO(freep) char *home = reading_folder(r, "GEMINI_CLI_HOME", "");
+	AUTO(freep) char *path = xasprintf("%s/.gemini/projects.json", home);
+	AUTO(json_unref) json_t *list = jsonl_whole(path);
+	const char *name =
+	        json_text(json_object_get(json_at(list, "projects"), r->who.directory), "");
+
+	return *name ? xasprintf("%s/.gemini/tmp/%s/chats", home, name) : NULL;
+}
+
+static void read_files(struct reading *r)
+{
+	AUTO(freep) char *chats = find_chats(r);
+	struct talk *t = &r->talk;
+	struct pairing p;
+
+	if (chats && !t->path && strlen(r->who.call.conversation) > 8) {
+		AUTO(freep)
+		char *named = xasprintf("session-*-%.8s.jsonl", r->who.call.conversation);
+
+		reading_list(chats, named, take_named, r);
+	}
+	if (t->path)
+		talk_follow(t, read_row);
+	if (chats && pairing_open(&p, r)) {
+		reading_list(chats, "session-*.jsonl", offer, &p);
+		pairing_close(&p);
+	}
+	if (!t->path)
+		return;
+	reading_watch(r, t->path);
+	talk_follow(t, read_row);
+}
+
+static void read_title(const char *title, struct sign *out)
+{
+	out->state = starts_with(title, "✦") || starts_with(title, "⏲") ? AGENT_THINKING
+	             : starts_with(title, "✋")                          ? AGENT_AWAITING_USER
+	             : starts_with(title, "◇")                          ? AGENT_WAITING
+	                                                                : AGENT_UNKNOWN;
+	out->of_a_turn = out->state == AGENT_THINKING || out->state == AGENT_AWAITING_USER;
+}
+
+static enum agent_box find_box(const struct view *v)
+{
+	if (view_box(v, (const char *const[]){ " ! ", "│ ! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
+		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
+	return view_box(v, (const char *const[]){ " > ", " * ", "│ > ", "│ * ", NULL },
+	                "Type your message or @path/to/file");
+}
+
+/* Its title says Ready under the dialogs for trust and for signing in. A live one is a frame at
+ * the very bottom, in the box's place, that holds a chosen option. */
+static void read_controls(const struct view *v, struct sign *out)
+{
+	AUTO(buf_free) struct buf heading = { 0 };
+	int y = v->rows - 1;
+	bool chosen = false;
+
+	while (y > 0 && view_skip(v, y, 0) == v->cols)
+		y--;
+	int x = view_skip(v, y, 0);
+	if (view_code(v, y, x) != U'╰')
+		return;
+	while (view_code(v, --y, x) == U'│') {
+		chosen |= view_code(v, y, view_skip(v, y, x + 1)) == U'●';
+		if (view_is_written(v, y, x, v->cols)) {
+			heading.len = 0;
+			view_words(v, y, x, v->cols, &heading);
+		}
+	}
+	if (chosen) {
+		out->state = AGENT_AWAITING_USER;
+		LINE_SET(out->question, buf_str(&heading));
+	}
+}
+
+const struct adapter adapter_gemini = {
+	.kind = "gemini",
+	.program = "gemini",
+	.package = "@google/gemini-cli",
+	.settings = "GEMINI_CLI_HOME GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+	.syntax = {
+		.switches = "--accept-raw-output-risk -d --debug --raw-output -s --sandbox "
+		            "--screen-reader --skip-trust -y --yolo",
+		.valued = "--admin-policy --allowed-mcp-server-names --allowed-tools --approval-mode "
+		          "-e --extensions --include-directories -m --model -o --output-format "
+		          "--policy -p --prompt -i --prompt-interactive --session-file --session-id",
+		.optional = "-r --resume -w --worktree",
+		.dropped = "-i --prompt-interactive -r --resume --session-file --session-id -w --worktree",
+		.naming = "-r --resume --session-id",
+		.one_shots = "-p --prompt",
+		.chores = "--acp --delete-session --experimental-acp -l --list-extensions --list-models "
+		          "--list-sessions extension extensions gemma hook hooks mcp models skill skills",
+		.resume = "--resume",
+	},
+	.read = read_files,
+	.box = find_box,
+	.read_title = read_title,
+	.read_controls = read_controls,
+};

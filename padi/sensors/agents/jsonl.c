@@ -1,0 +1,168 @@
+#include "padi/sensors/agents/jsonl.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+#include "proto/base/hash.h"
+#include "proto/base/utf8.h"
+
+enum { DIGEST_BYTES = 64, SMALL_MAX = 256 * KIB, ESCAPE_LEN = 6 };
+
+/* 0xd800 or 0xdc00 if text starts with the escape of such a half. */
+static unsigned surrogate_at(const char *text)
+{
+	if (text[0] != '\\' || text[1] != 'u' || tolower((uint8_t)text[2]) != 'd')
+		return 0;
+	for (size_t i = 3; i < ESCAPE_LEN; i++)
+		if (!isxdigit((uint8_t)text[i]))
+			return 0;
+	return text[3] < '8' ? 0 : tolower((uint8_t)text[3]) < 'c' ? 0xd800 : 0xdc00;
+}
+
+json_t *jsonl_parse(struct bytes text)
+{
+	enum { FLAGS = JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL };
+	json_t *value = json_loadb((const char *)text.ptr, text.len, FLAGS, NULL);
+	AUTO(buf_free) struct buf mended = { 0 };
+
+	if (value)
+		return value;
+	utf8_repair(&mended, text);
+	for (char *at = buf_str(&mended); (at = strchr(at, '\\')) && at[1]; at += 2) {
+		if (surrogate_at(at) == 0xd800 && surrogate_at(at + ESCAPE_LEN) == 0xdc00)
+			at += ESCAPE_LEN;
+		else if (surrogate_at(at))
+			at[2] = at[3] = at[4] = 'f', at[5] = 'd';
+	}
+	return json_loadb(buf_str(&mended), mended.len, FLAGS, NULL);
+}
+
+/* A FIFO in a file's place must not hold us. */
+static int open_regular(const char *path, struct stat *st)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	if (fd < 0 || fstat(fd, st) < 0)
+		return -errno;
+	return S_ISREG(st->st_mode) ? fd_take(&fd) : -EINVAL;
+}
+
+static struct bytes read_range(int fd, off_t from, off_t to, struct buf *into)
+{
+	size_t wanted = to > from ? (size_t)(to - from) : 0;
+	ssize_t len = wanted ? pread(fd, buf_reserve(into, wanted), wanted, from) : 0;
+
+	into->len = len > 0 ? (size_t)len : 0;
+	return buf_bytes(into);
+}
+
+static uint64_t digest_before(int fd, off_t offset)
+{
+	AUTO(buf_free) struct buf last = { 0 };
+
+	return hash_bytes(read_range(fd, MAX(offset - DIGEST_BYTES, 0), offset, &last));
+}
+
+int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context)
+{
+	AUTO(buf_free) struct buf fresh = { 0 };
+	struct stat st = { 0 };
+	AUTO(closep) int fd = open_regular(path, &st);
+	if (fd < 0)
+		return fd;
+
+	if (at->offset && (st.st_dev != at->device || st.st_ino != at->inode ||
+	                   digest_before(fd, at->offset) != at->digest)) {
+		*at = (struct jsonl){ 0 };
+		each(context, NULL);
+	}
+	if (st.st_size - at->offset > JSONL_WINDOW) {
+		at->offset = st.st_size - JSONL_WINDOW;
+		at->mid_row = true;
+	}
+	struct bytes in = read_range(fd, at->offset, st.st_size, &fresh);
+	for (const uint8_t *end; (end = memchr(in.ptr, '\n', in.len)); at->mid_row = false) {
+		size_t len = (size_t)(end - in.ptr) + 1;
+		AUTO(json_unref)
+		json_t *row = at->mid_row ? NULL : jsonl_parse((struct bytes){ in.ptr, len });
+
+		if (json_is_object(row))
+			each(context, row);
+		in = bytes_skip(in, len);
+		at->offset += (off_t)len;
+	}
+	if (at->mid_row)
+		at->offset += (off_t)in.len;
+	at->device = st.st_dev;
+	at->inode = st.st_ino;
+	at->digest = digest_before(fd, at->offset);
+	return 0;
+}
+
+static json_t *read_start(const char *path, bool one_line)
+{
+	AUTO(buf_free) struct buf start = { 0 };
+	struct stat st = { 0 };
+	AUTO(closep) int fd = open_regular(path, &st);
+	if (fd < 0)
+		return NULL;
+
+	struct bytes text = read_range(fd, 0, MIN(st.st_size, SMALL_MAX), &start);
+	const uint8_t *end = one_line ? memchr(text.ptr, '\n', text.len) : NULL;
+	if (end)
+		text.len = (size_t)(end - text.ptr);
+	return jsonl_parse(text);
+}
+
+json_t *jsonl_first(const char *path)
+{
+	return read_start(path, true);
+}
+
+json_t *jsonl_whole(const char *path)
+{
+	return read_start(path, false);
+}
+
+const json_t *json_at(const json_t *from, const char *path)
+{
+	while (from && *path) {
+		size_t len = strcspn(path, ".");
+
+		from = json_object_getn(from, path, len);
+		path += len + (path[len] == '.');
+	}
+	return from;
+}
+
+const char *json_text(const json_t *from, const char *path)
+{
+	const char *text = json_string_value(json_at(from, path));
+
+	return text ? text : "";
+}
+
+int64_t json_count(const json_t *from, const char *path)
+{
+	double number = json_number_value(json_at(from, path));
+
+	return number > 0 && number < 0x1p53 ? (int64_t)number : 0;
+}
+
+int64_t json_time(const json_t *from, const char *path)
+{
+	struct tm parts = { 0 };
+	const char *rest = strptime(json_text(from, path), "%Y-%m-%dT%H:%M:%S", &parts);
+	if (!rest)
+		return 0;
+
+	int64_t ms = timegm(&parts) * INT64_C(1000);
+	for (int scale = *rest == '.' ? 100 : 0; scale && isdigit((uint8_t) * ++rest); scale /= 10)
+		ms += (int64_t)(*rest - '0') * scale;
+	return MAX(ms, 0);
+}

@@ -1,0 +1,66 @@
+#include "padi/sensors/agents/launch.h"
+
+#include "padi/sensors/agents/adapter.h"
+
+/* Take one shell word off the front of *line, without its quotes. NULL at a command's end. */
+static char *take_word(const char **line)
+{
+	AUTO(buf_free) struct buf word = { 0 };
+	const char *at = *line + strspn(*line, " \t"), *start = at;
+
+	for (char quote = 0; *at && (quote || !strchr(" \t\n;&|()", *at)); at++) {
+		if (*at == '\\' && at[1] && quote != '\'')
+			buf_byte(&word, (uint8_t) * ++at);
+		else if (quote ? *at == quote : *at == '\'' || *at == '"')
+			quote = (char)(quote ? 0 : *at);
+		else
+			buf_byte(&word, (uint8_t)*at);
+	}
+	*line = at;
+	return at == start ? NULL : xstrdup(buf_str(&word));
+}
+
+static bool is_preamble(const char *word)
+{
+	return word[strcspn(word, "=/")] == '=' || word_in(word, "env exec command nice time");
+}
+
+bool agent_is_command(const char *line)
+{
+	for (bool piped = false; *line; piped = *line == '|', line += *line != 0) {
+		AUTO(strv_free) struct strv argv = { 0 };
+
+		for (char *word; (word = take_word(&line));) {
+			if (argv.count || !is_preamble(word))
+				strv_add(&argv, word);
+			free(word);
+		}
+		struct invocation call = adapter_recognise(&argv, NULL);
+		if (call.adapter && !call.one_shot && !piped)
+			return true;
+	}
+	return false;
+}
+
+void agent_prepare_environment(const char *machine_folder UNUSED, struct strv *env UNUSED)
+{
+}
+
+bool agent_resume_command(const char *kind, const struct strv *argv, const char *session_id,
+                          struct strv *out)
+{
+	AUTO(strv_free) struct strv flags = { 0 };
+	struct invocation call = adapter_recognise(argv, &flags);
+
+	if (!call.adapter || call.one_shot || !streq(call.adapter->kind, kind))
+		return false;
+	for (size_t i = 0; i <= call.program_at; i++)
+		strv_add(out, argv->items[i]);
+	if (session_id) {
+		strv_add(out, call.adapter->syntax.resume);
+		strv_add(out, session_id);
+	}
+	for (size_t i = 0; i < flags.count; i++)
+		strv_add(out, flags.items[i]);
+	return true;
+}

@@ -1,0 +1,148 @@
+#include "padi/sensors/agents/pairing.h"
+
+#include <ctype.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/utf8.h"
+
+enum { EXCERPT_BYTES = 40, TELLING_BYTES = 8, OFFERS_MAX = 64, RIVALS_WRITTEN_MS = 700 };
+
+/* Each outweighs all those below it. */
+enum point {
+	IS_PRESENT = 1 << 0,
+	TITLE_SHOWN = 1 << 1,
+	REPLY_SHOWN = 1 << 2,
+	PROMPT_SHOWN = 1 << 3,
+	ON_TIME = 1 << 4,
+	ON_TIME_AND_SHOWN = 1 << 5,
+};
+
+/* Letters and digits only, which wrapping, borders and Markdown leave as they are. */
+static void squeeze(struct bytes text, struct buf *out)
+{
+	while (text.len) {
+		uint32_t code = 0;
+		size_t len = MAX(utf8_decode(text, &code), 1);
+
+		if (code < 0x80 ? isalnum((int)code)
+		                : code >= 0xc0 && (code < 0x2000 || code >= 0x2e80))
+			buf_add(out, text.ptr, len);
+		text = bytes_skip(text, len);
+	}
+}
+
+/* By its start or its end, as it may have scrolled or been folded. */
+static bool is_shown(const struct pairing *p, const char *text, size_t least)
+{
+	AUTO(buf_free) struct buf letters = { 0 };
+	struct bytes screen = buf_bytes(&p->screen);
+
+	squeeze(bytes_of(text ? text : ""), &letters);
+	size_t len = MIN(letters.len, EXCERPT_BYTES);
+	return len && len >= least &&
+	       (memmem(screen.ptr, screen.len, letters.ptr, len) ||
+	        memmem(screen.ptr, screen.len, letters.ptr + letters.len - len, len));
+}
+
+bool pairing_is_in_title(const char *name, const char *title)
+{
+	size_t len = MIN(strlen(name), EXCERPT_BYTES / 2);
+
+	return len && memmem(title, strlen(title), name, len);
+}
+
+bool pairing_in_doubt(const struct talk_facts *facts, int64_t turn_began_at)
+{
+	return !*facts->id || facts->prompt_at < turn_began_at - PAIRING_SLACK_MS / 4;
+}
+
+bool pairing_open(struct pairing *p, struct reading *r)
+{
+	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn_began_at))
+		return false;
+	*p = (struct pairing){ .reading = r };
+	squeeze(buf_bytes(&r->clues.screen), &p->screen);
+	return true;
+}
+
+bool pairing_admits(const struct pairing *p, const char *id)
+{
+	const struct strv *taken = &p->reading->clues.taken;
+
+	for (size_t i = 0; i < taken->count; i++)
+		if (streq(taken->items[i], id))
+			return false;
+	return p->offers < OFFERS_MAX;
+}
+
+static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewhere)
+{
+	const struct reading *r = p->reading;
+	const struct clues *c = &r->clues;
+	const struct talk_facts *f = &t->facts;
+	bool present = streq(f->id, r->talk.facts.id),
+	     since_start = f->prompt_at > r->who.started_at;
+	bool near = c->turn_began_at && llabs(f->prompt_at - c->turn_began_at) <= PAIRING_SLACK_MS;
+	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
+	const char *request = strchr(f->request, ':');
+
+	/* Somebody else gave it that prompt. */
+	if (!present && since_start &&
+	    (c->no_turn_yet || f->prompt_at < c->turn_began_at - PAIRING_SLACK_MS * 5))
+		return 0;
+	if (elsewhere && !(prompt_shown && (near || pairing_is_in_title(f->name, c->title))))
+		return 0;
+	near &= since_start && !c->contested;
+	return (near && prompt_shown ? ON_TIME_AND_SHOWN : 0) | (near ? ON_TIME : 0) |
+	       (prompt_shown ? PROMPT_SHOWN : 0) |
+	       (is_shown(p, t->turns[0].reply, TELLING_BYTES) || is_shown(p, request, TELLING_BYTES)
+	                ? REPLY_SHOWN
+	                : 0) |
+	       (pairing_is_in_title(f->name, c->title) ? TITLE_SHOWN : 0) |
+	       (present ? IS_PRESENT : 0);
+}
+
+void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory)
+{
+	unsigned points =
+	        weigh(p, candidate, directory && !streq(directory, p->reading->who.directory));
+
+	p->offers++;
+	p->runner_up = MAX(p->runner_up, MIN(points, p->points));
+	if (points > p->points) {
+		talk_free(&p->best);
+		p->best = *candidate;
+		*candidate = (struct talk){ 0 };
+		p->points = points;
+	}
+	talk_free(candidate);
+}
+
+static const char *basis_of(unsigned points)
+{
+	return points & ON_TIME_AND_SHOWN
+	               ? "its prompt is on the screen, and came as the turn began"
+	       : points & ON_TIME      ? "only its prompt came as the turn began"
+	       : points & PROMPT_SHOWN ? "its latest prompt is on the screen"
+	       : points & REPLY_SHOWN  ? "its latest message is on the screen"
+	                               : "its name is in the title";
+}
+
+void pairing_close(struct pairing *p)
+{
+	struct reading *r = p->reading;
+	/* Weaker evidence must wait until a better candidate has had the time to be written. */
+	bool ripe = p->points & ON_TIME_AND_SHOWN ||
+	            clock_epoch_ms() - r->clues.turn_began_at >= RIVALS_WRITTEN_MS;
+	/* The time alone does not unseat a conversation: not every turn has a prompt. */
+	bool enough = !*r->talk.facts.id || p->points & PROMPT_SHOWN;
+
+	if (p->points > p->runner_up && ripe && enough && !(p->points & IS_PRESENT)) {
+		talk_free(&r->talk);
+		r->talk = p->best;
+		p->best = (struct talk){ 0 };
+		r->basis = basis_of(p->points);
+	}
+	talk_free(&p->best);
+	buf_free(&p->screen);
+}

@@ -1,0 +1,29 @@
+/* sensors/agents/pairing.h: which conversation is this terminal's, for the agents whose files name
+ * no process. It takes evidence from the terminal itself, and a tie chooses none. */
+#pragma once
+#include "padi/sensors/agents/reading.h"
+
+/* How long after a turn begins its prompt may still be on its way to the files. */
+enum { PAIRING_SLACK_MS = 2000 };
+
+struct pairing {
+	struct reading *reading;
+	struct buf screen;
+	struct talk best;
+	unsigned points, runner_up, offers;
+};
+
+/* Whether the latest turn in the terminal is not known to be that conversation's. */
+bool pairing_in_doubt(const struct talk_facts *facts, int64_t turn_began_at);
+
+/* Titles cut a conversation's name short. */
+bool pairing_is_in_title(const char *name, const char *title);
+
+/* False if there is nothing to decide; *p then needs no pairing_close. */
+bool pairing_open(struct pairing *p, struct reading *r);
+/* Whether it is worth reading that conversation to offer it. */
+bool pairing_admits(const struct pairing *p, const char *id);
+/* Takes *candidate. directory is where it was begun, or NULL if that is known to be ours. */
+void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory);
+/* Make the winner, if there is one, the reading's conversation. */
+void pairing_close(struct pairing *p);

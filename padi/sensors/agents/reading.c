@@ -1,0 +1,57 @@
+#include "padi/sensors/agents/reading.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+
+void reading_watch(struct reading *r, const char *path)
+{
+	AUTO(freep) char *nearest = xstrdup(path);
+	struct watch_set *set = &r->watches;
+	uint32_t events = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF;
+	int descriptor;
+
+	while ((descriptor = inotify_add_watch(r->inotify_fd, nearest, events | IN_MASK_ADD)) < 0) {
+		char *slash = strrchr(nearest, '/');
+
+		if (errno != ENOENT || !slash || slash == nearest)
+			break;
+		*slash = 0;
+		events = IN_CREATE | IN_MOVED_TO;
+	}
+	if (descriptor >= 0 && set->count < READING_WATCHES)
+		set->descriptors[set->count++] = descriptor;
+	else
+		set->incomplete = true;
+}
+
+char *reading_folder(const struct reading *r, const char *variable, const char *under_home)
+{
+	const char *named = env_get(&r->who.env, variable), *home = env_get(&r->who.env, "HOME");
+
+	if (named && *named)
+		return *named == '/' ? xstrdup(named) : xasprintf("%s/%s", r->who.directory, named);
+	return xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home);
+}
+
+void reading_list(const char *folder, const char *pattern, reading_found *each, void *context)
+{
+	AUTO(buf_free) struct buf whole = { 0 };
+	glob_t found = { 0 };
+
+	for (; *folder; folder++)
+		buf_printf(&whole, "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
+	buf_printf(&whole, "/%s", pattern);
+	if (glob(buf_str(&whole), 0, NULL, &found) == 0)
+		for (size_t i = found.gl_pathc; i-- > 0;)
+			each(context, found.gl_pathv[i]);
+	globfree(&found);
+}
+
+bool reading_is_recent(const struct reading *r, const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && (st.st_mtime + 1) * INT64_C(1000) >= r->who.started_at;
+}

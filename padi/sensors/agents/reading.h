@@ -1,0 +1,43 @@
+/* sensors/agents/reading.h: what an adapter works with while it reads its agent's files. It lasts
+ * as long as the agent, and belongs to one thread at a time. */
+#pragma once
+#include "padi/sensors/agents/identify.h"
+#include "padi/sensors/agents/talk.h"
+
+/* What the terminal knows that could tell its conversation from others. */
+struct clues {
+	char title[LINE_SIZE];
+	struct buf screen;     /* its latest text; empty unless the conversation is in doubt */
+	int64_t turn_began_at; /* the latest that was seen to, or 0 */
+	bool contested;        /* another terminal that lacks a conversation began one then, too */
+	bool no_turn_yet;      /* it has been watched from its start, and has had none */
+	struct strv taken;     /* the conversations of other terminals */
+};
+
+enum { READING_WATCHES = 4 };
+
+struct watch_set {
+	int descriptors[READING_WATCHES];
+	size_t count;
+	bool incomplete;
+};
+
+struct reading {
+	struct identity who;
+	struct clues clues;
+	struct talk talk;
+	const char *basis; /* why that is taken for its conversation */
+	bool was_titled;   /* the title has shown its name */
+	int inotify_fd;
+	struct watch_set watches;
+};
+
+/* Be read again when the file changes or, if there is none, appears. Call it before reading. */
+void reading_watch(struct reading *r, const char *path);
+/* The folder that a variable of the agent's names, else the one under its home. To be freed. */
+char *reading_folder(const struct reading *r, const char *variable, const char *under_home);
+
+/* Pass on the paths that match a pattern under a folder, the last by name first. */
+typedef void reading_found(void *context, const char *path);
+void reading_list(const char *folder, const char *pattern, reading_found *each, void *context);
+bool reading_is_recent(const struct reading *r, const char *path);

@@ -1,0 +1,338 @@
+#include "padi/sensors/agents/subject.h"
+
+#include "padi/sensors/agents/pairing.h"
+#include "proto/base/clock.h"
+#include "proto/screen/render.h"
+#include "proto/store/reader.h"
+
+enum {
+	HOLD_MS = 40,        /* that a turn must stay over, or blocked, to count as that */
+	FILES_WAIT_MS = 400, /* for files that are slow to read */
+	FIRST_WAIT_MS = 2000,
+	FOLLOW_MS = 50,
+	FLOWING_MS = 1000,
+	HISTORY_LINES = 200,
+};
+
+static TAILQ_HEAD(, subject) subjects = TAILQ_HEAD_INITIALIZER(subjects);
+
+const struct talk_facts *subject_facts(const struct subject *s)
+{
+	static const struct talk_facts NONE;
+
+	return s->reader ? &reader_findings(s->reader)->facts : &NONE;
+}
+
+static bool is_in_doubt(const struct subject *s)
+{
+	return s->reader && pairing_in_doubt(subject_facts(s), s->turn_began_at);
+}
+
+static void give_clues(void *context, struct clues *out)
+{
+	const struct subject *s = context, *other;
+
+	LINE_SET(out->title, s->title);
+	buf_add(&out->screen, buf_bytes(&s->screen).ptr, s->screen.len);
+	out->turn_began_at = s->turn_began_at;
+	out->no_turn_yet = s->from_birth && !s->turn_offset && !s->adapter->unannounced;
+	TAILQ_FOREACH(other, &subjects, entry) {
+		if (other == s || other->adapter != s->adapter)
+			continue;
+		if (*subject_facts(other)->id)
+			strv_add(&out->taken, subject_facts(other)->id);
+		out->contested |= is_in_doubt(other) && llabs(other->turn_began_at -
+		                                              s->turn_began_at) <= PAIRING_SLACK_MS;
+	}
+}
+
+static void on_news(void *context)
+{
+	const struct subject *s = context;
+
+	s->stirred(s->context);
+}
+
+/* Each look sets the timer anew, for the soonest of its reasons. */
+static void wake_in(struct subject *s, int64_t after_ms)
+{
+	s->wake_ms = MIN(s->wake_ms, after_ms);
+}
+
+struct subject *subject_new(struct identity *who, pid_t group, const struct floor *floor,
+                            bool from_birth, loop_fn *stirred, void *context)
+{
+	struct subject *s = xcalloc(1, sizeof *s);
+
+	*s = (struct subject){ .adapter = who->call.adapter,
+		               .group = group,
+		               .started_at = who->started_at,
+		               .floor.offset = floor->offset,
+		               .from_birth = from_birth,
+		               .generation = UINT64_MAX,
+		               .found_ms = clock_now_ms(),
+		               .agent = { .process = who->process, .argv = who->argv },
+		               .stirred = stirred,
+		               .context = context };
+	who->argv = (struct strv){ 0 };
+	buf_add(&s->floor.reports, buf_bytes(&floor->reports).ptr, floor->reports.len);
+	timer_init(&s->timer, on_news, s);
+	TAILQ_INSERT_TAIL(&subjects, s, entry);
+	if (s->adapter)
+		s->reader = reader_new(who, group, give_clues, on_news, s);
+	identity_free(who);
+	return s;
+}
+
+void subject_free(struct subject *s)
+{
+	if (!s)
+		return;
+	struct agent *a = &s->agent;
+	char *texts[] = { a->kind, a->question, a->model, a->summary, a->session_id, a->directory };
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		free(texts[i]);
+	strv_free(&a->argv);
+	strv_free(&a->env);
+	TAILQ_REMOVE(&subjects, s, entry);
+	reader_free(s->reader);
+	watch_free(&s->timer);
+	buf_free(&s->floor.reports);
+	buf_free(&s->screen);
+	free(s);
+}
+
+static void read_status(struct subject *s, struct bytes image, const struct screen_head *head)
+{
+	struct status status = { .percent = -1 };
+
+	if (head->said[SCREEN_STATUS].offset > s->floor.offset)
+		status_read(screen_said_text(image, head, SCREEN_STATUS),
+		            buf_bytes(&s->floor.reports), &status);
+	/* A tool that the agent runs may report too. */
+	if (!s->adapter || !*status.app || streq(status.app, s->adapter->kind))
+		s->evidence.status = status;
+}
+
+/* The foremost of the signs in the output, and where it was given. */
+static const struct sign *leading_sign(const struct evidence *e, const struct screen_head *head,
+                                       uint64_t screen_offset, uint64_t *offset)
+{
+	if (e->status.sign.state != AGENT_UNKNOWN) {
+		*offset = head->said[SCREEN_STATUS].offset;
+		return &e->status.sign;
+	}
+	*offset = e->title.state != AGENT_UNKNOWN ? head->said[SCREEN_TITLE].offset : screen_offset;
+	return e->title.state != AGENT_UNKNOWN ? &e->title : &e->controls;
+}
+
+static void note_turn(struct subject *s, const struct evidence *before,
+                      const struct screen_head *head, uint64_t screen_offset)
+{
+	uint64_t offset;
+	const struct sign *was = leading_sign(before, head, screen_offset, &offset);
+	const struct sign *sign = leading_sign(&s->evidence, head, screen_offset, &offset);
+	bool drawn = sign == &s->evidence.controls;
+
+	if (drawn ? sign->state == was->state : offset == s->signal_offset)
+		return;
+	s->signal_offset = offset;
+	if (sign->of_a_turn) {
+		if (was->state == AGENT_WAITING || (was->state == AGENT_UNKNOWN && s->from_birth))
+			s->turn_began_at = clock_epoch_ms();
+		s->turn_offset = offset;
+	}
+	if (s->reader)
+		reader_stir(s->reader);
+}
+
+static void gather(struct subject *s, const struct store *store)
+{
+	const struct adapter *a = s->adapter;
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	AUTO(view_free) struct view view = { 0 };
+	struct evidence before = s->evidence;
+	uint64_t generation = store->generation;
+	struct screen_head head;
+	bool whole = a && a->read_controls;
+
+	if (generation == s->generation ||
+	    (whole ? store_read(store, 0, &copy) : store_read_said(store, &copy, &head)) < 0 ||
+	    screen_head_read(buf_bytes(&copy.image), &head) < 0)
+		return;
+	struct bytes image = buf_bytes(&copy.image);
+	char title[LINE_SIZE] = "";
+
+	s->generation = generation;
+	s->takes_pastes = head.modes & SCREEN_BRACKETED_PASTE;
+	read_status(s, image, &head);
+	if (head.said[SCREEN_TITLE].offset > s->floor.offset)
+		line_set(title, sizeof title, screen_said_text(image, &head, SCREEN_TITLE));
+	if (a && a->unannounced && !streq(title, s->title))
+		reader_stir(s->reader);
+	LINE_SET(s->title, title);
+	s->evidence.title = s->evidence.controls = (struct sign){ 0 };
+	if (a && a->read_title)
+		a->read_title(title, &s->evidence.title);
+	/* Until it takes the keyboard, the screen may be an earlier program's. */
+	if (whole && s->takes_pastes && view_open(image, &view) == 0)
+		a->read_controls(&view, &s->evidence.controls);
+	note_turn(s, &before, &head, copy.offset);
+}
+
+/* Its text is a clue to the conversation, so a change in it is a reason to search again. */
+static void keep_screen(struct subject *s, const struct store *store)
+{
+	const struct render_options all = { .history = true, .viewport = true };
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	size_t lines;
+
+	if (!is_in_doubt(s)) {
+		buf_free(&s->screen);
+		return;
+	}
+	bool young = clock_epoch_ms() - s->turn_began_at < PAIRING_SLACK_MS;
+	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS : FLOWING_MS) - clock_now_ms();
+	if (s->screen.len && s->screen_generation == s->generation && !young)
+		return;
+	if (s->screen.len && wait_ms > 0) {
+		wake_in(s, wait_ms);
+		return;
+	}
+	s->screen.len = 0;
+	s->screen_ms = clock_now_ms();
+	s->screen_generation = s->generation;
+	if (store_read(store, HISTORY_LINES, &copy) == 0)
+		screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), all, &s->screen,
+		              &lines);
+	reader_stir(s->reader);
+}
+
+static void replace(char **text, const char *by)
+{
+	if (*text && by && streq(*text, by))
+		return;
+	free(*text);
+	*text = by && *by ? xstrdup(by) : NULL;
+}
+
+static void publish_facts(struct subject *s)
+{
+	const struct talk_facts *f = subject_facts(s);
+	const struct status *status = &s->evidence.status;
+	struct agent *a = &s->agent;
+
+	replace(&a->kind, s->adapter ? s->adapter->kind : *status->app ? status->app : "program");
+	replace(&a->model, f->model);
+	replace(&a->summary, s->adapter ? f->name : status->summary);
+	replace(&a->session_id, f->id);
+	a->resumable = f->prompted;
+	if (!s->reader)
+		return;
+	const struct findings *found = reader_findings(s->reader);
+	replace(&a->directory, found->directory);
+	strv_free(&a->env);
+	for (size_t i = 0; i < found->env.count; i++)
+		strv_add(&a->env, found->env.items[i]);
+}
+
+/* When the state that a new padi finds began, as nearly as can be told. */
+static int64_t estimate_since(const struct subject *s)
+{
+	const struct talk_facts *f = subject_facts(s);
+	int64_t at = f->sign_at                           ? f->sign_at
+	             : state_is_working(s->verdict.state) ? f->prompt_at
+	                                                  : f->changed_at;
+
+	return MIN(MAX(at ? at : s->last_output_at, s->started_at), clock_epoch_ms());
+}
+
+/* Whether a change must wait: to see that it is no flicker, and for the files to catch up. */
+static bool is_held(struct subject *s)
+{
+	int64_t now_ms = clock_now_ms();
+	int64_t read_ms = s->reader ? reader_findings(s->reader)->began_ms : now_ms;
+
+	if (!s->published) {
+		if (read_ms || now_ms - s->found_ms >= FIRST_WAIT_MS)
+			return false;
+		wake_in(s, s->found_ms + FIRST_WAIT_MS - now_ms);
+		return true;
+	}
+	if (!state_is_working(s->agent.state) || state_is_working(s->verdict.state))
+		return false;
+	if (!s->differs_since_ms) {
+		s->differs_since_ms = now_ms;
+		if (s->reader)
+			reader_stir(s->reader);
+	}
+	int64_t left_ms = s->differs_since_ms - now_ms +
+	                  (read_ms >= s->differs_since_ms ? HOLD_MS : FILES_WAIT_MS);
+	if (left_ms > 0)
+		wake_in(s, left_ms);
+	return left_ms > 0;
+}
+
+/* A prompt may reach the files before the agent says that it is working. To show it then would be
+ * to say that its turn is over. */
+static void publish_prompt(struct subject *s)
+{
+	const struct talk_facts *f = subject_facts(s);
+	int64_t left_ms = f->prompt_at + PAIRING_SLACK_MS - clock_epoch_ms();
+
+	if (f->in_turn && s->agent.state == AGENT_WAITING && left_ms > 0 &&
+	    left_ms <= PAIRING_SLACK_MS && s->agent.prompt_at != f->prompt_at)
+		wake_in(s, left_ms);
+	else
+		s->agent.prompt_at = f->prompt_at;
+}
+
+static void publish_state(struct subject *s)
+{
+	struct agent *a = &s->agent;
+	enum phase phase = agent_phase(a);
+	/* A whole turn, or the answer to a question and the next one, may pass between looks. */
+	bool moved_on = s->turn_offset != a->turn_offset &&
+	                (s->verdict.state == AGENT_WAITING ||
+	                 (s->verdict.state == AGENT_AWAITING_USER && a->question &&
+	                  !streq(a->question, s->verdict.question)));
+
+	a->state = s->verdict.state;
+	if (!s->published && !s->from_birth)
+		a->since = estimate_since(s);
+	else if (!s->published || phase != agent_phase(a) || moved_on)
+		a->since = clock_epoch_ms();
+	a->source = s->verdict.source;
+	replace(&a->question, a->state == AGENT_AWAITING_USER ? s->verdict.question : NULL);
+	/* What the screen shows of a turn may be ahead of the files that give the state. */
+	if (a->state != AGENT_WAITING || !s->evidence.controls.of_a_turn)
+		a->turn_offset = s->turn_offset;
+	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->takes_pastes) &&
+	            (!s->adapter || !s->adapter->unannounced || s->evidence.controls.state);
+	s->differs_since_ms = 0;
+	s->published = true;
+}
+
+void subject_look(struct subject *s, const struct store *store)
+{
+	bool flowing = clock_now_ms() - store->ring.last_monotonic_ms < FLOWING_MS;
+
+	s->wake_ms = INT64_MAX;
+	s->last_output_at = store->ring.last_epoch_ms;
+	gather(s, store);
+	keep_screen(s, store);
+	verdict_reach(&s->evidence, subject_facts(s), &s->verdict);
+	publish_facts(s);
+	bool held = is_held(s);
+	if (!held)
+		publish_state(s);
+	publish_prompt(s);
+	s->agent.about_to_ask = held && s->verdict.state == AGENT_AWAITING_USER;
+	/* kaval tells of titles and reports, but not of modes or of what is drawn. */
+	if (flowing && s->adapter &&
+	    (s->adapter->unannounced || (!s->agent.ready && s->agent.state != AGENT_UNKNOWN)))
+		wake_in(s, FOLLOW_MS);
+	if (s->wake_ms < INT64_MAX)
+		timer_start(&s->timer, s->wake_ms);
+}

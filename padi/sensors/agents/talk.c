@@ -1,0 +1,144 @@
+#include "padi/sensors/agents/talk.h"
+
+#include <ctype.h>
+
+void talk_free(struct talk *t)
+{
+	free(t->path);
+	free(t->prompt);
+	for (size_t i = 0; i < TALK_TURNS; i++)
+		free(t->turns[i].reply);
+	*t = (struct talk){ 0 };
+}
+
+bool talk_choose(struct talk *t, const char *id)
+{
+	if (!isalnum((uint8_t)*id) || strlen(id) >= sizeof t->facts.id)
+		return false;
+	for (const char *at = id; *at; at++)
+		if (!isalnum((uint8_t)*at) && *at != '-' && *at != '_')
+			return false;
+	if (!streq(id, t->facts.id)) {
+		talk_free(t);
+		LINE_SET(t->facts.id, id);
+	}
+	return true;
+}
+
+struct following {
+	struct talk *talk;
+	talk_row *read_row;
+};
+
+static void on_row(void *context, const json_t *row)
+{
+	const struct following *f = context;
+	struct talk *t = f->talk, kept = { .path = t->path };
+
+	if (row) {
+		f->read_row(t, row);
+		return;
+	}
+	LINE_SET(kept.facts.id, t->facts.id);
+	t->path = NULL;
+	talk_free(t);
+	*t = kept;
+}
+
+int talk_follow(struct talk *t, talk_row *read_row)
+{
+	return jsonl_follow(&t->position, t->path, on_row, &(struct following){ t, read_row });
+}
+
+static void step(struct talk *t, int64_t at, bool in_turn)
+{
+	t->facts.prompted = true;
+	t->facts.in_turn = in_turn;
+	t->facts.in_tool = false;
+	t->facts.changed_at = at;
+	*t->facts.request = 0;
+}
+
+void talk_prompt(struct talk *t, int64_t at, const char *text)
+{
+	step(t, at, true);
+	t->facts.prompt_at = at;
+	free(t->prompt);
+	t->prompt = xstrdup(text);
+	free(t->turns[TALK_TURNS - 1].reply);
+	memmove(t->turns + 1, t->turns, sizeof t->turns - sizeof *t->turns);
+	t->turns[0] = (struct turn){ .prompt_at = at };
+}
+
+void talk_say(struct talk *t, int64_t at, const char *text)
+{
+	if (!*text)
+		return;
+	step(t, at, true);
+	free(t->turns[0].reply);
+	t->turns[0].reply = xstrdup(text);
+}
+
+static void count_tasks(struct talk *t, const json_t *list)
+{
+	if (!json_is_array(list))
+		return;
+	t->facts.tasks = t->facts.tasks_done = 0;
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const char *status = json_text(json_array_get(list, i), "status");
+
+		t->facts.tasks += !streq(status, "cancelled");
+		t->facts.tasks_done += streq(status, "completed");
+	}
+}
+
+/* The four agents name their tools differently, but their arguments alike. */
+void talk_call(struct talk *t, int64_t at, const char *tool, const json_t *input)
+{
+	static const char *const OBJECTS[] = { "command", "cmd", "file_path", "filePath", "url" };
+	const char *question =
+	        json_text(json_array_get(json_at(input, "questions"), 0), "question");
+	const char *object = "";
+
+	step(t, at, true);
+	t->facts.in_tool = true;
+	for (size_t i = 0; i < COUNT(OBJECTS) && !*object; i++)
+		object = json_text(input, OBJECTS[i]);
+	if (*question)
+		LINE_FORMAT(t->facts.request, "answer: %s", question);
+	else
+		LINE_FORMAT(t->facts.request, "approve %s%s%s", tool, *object ? ": " : "", object);
+	count_tasks(t, json_at(input, "todos"));
+	count_tasks(t, json_at(input, "plan"));
+}
+
+void talk_result(struct talk *t, int64_t at)
+{
+	step(t, at, true);
+}
+
+void talk_end(struct talk *t, int64_t at)
+{
+	if (t->facts.in_turn)
+		step(t, at, false);
+}
+
+void talk_gather(const json_t *content, struct buf *out)
+{
+	buf_puts(out, json_text(content, ""));
+	for (size_t i = 0; i < json_array_size(content); i++) {
+		const json_t *part = json_array_get(content, i);
+		const char *text = json_text(part, "text");
+
+		if (*text && !json_is_true(json_at(part, "thought")))
+			buf_printf(out, "%s%s", out->len ? "\n" : "", text);
+	}
+}
+
+const struct turn *talk_turn_since(const struct talk *t, int64_t at)
+{
+	for (size_t i = TALK_TURNS; i-- > 0;)
+		if (t->turns[i].prompt_at && t->turns[i].prompt_at >= at)
+			return &t->turns[i];
+	return NULL;
+}

@@ -1,0 +1,54 @@
+/* sensors/agents/talk.h: a conversation, as its agent's files have it. Each adapter turns its own
+ * rows into the events below. */
+#pragma once
+#include "padi/sensors/agents/jsonl.h"
+#include "padi/sensors/agents/sign.h"
+
+/* A plain value. Whatever is not known is empty or 0. */
+struct talk_facts {
+	char id[NAME_SIZE], model[NAME_SIZE], name[LINE_SIZE];
+	bool prompted, in_turn, in_tool;
+	char request[QUESTION_SIZE]; /* what a dialog about that tool would ask */
+	int64_t prompt_at, changed_at;
+	int64_t tokens, tasks, tasks_done;
+	/* If the files state it outright. */
+	struct sign sign;
+	int64_t sign_at;
+	bool in_dialog; /* one that its other signals leave out */
+};
+
+enum { TALK_TURNS = 4 };
+
+struct talk {
+	struct talk_facts facts;
+	char *path;
+	struct jsonl position, index_position; /* in that, and in a list of names */
+	char *prompt;
+	/* Newest first. */
+	struct turn {
+		int64_t prompt_at;
+		char *reply;
+	} turns[TALK_TURNS];
+};
+
+/* Leaves it empty and reusable. */
+void talk_free(struct talk *t);
+/* Turn to another conversation, unless id is the present one's. False for an id that could not
+ * safely be a file's name or a command's argument. */
+bool talk_choose(struct talk *t, const char *id);
+/* Pass each new row of t->path to read_row. */
+typedef void talk_row(struct talk *t, const json_t *row);
+int talk_follow(struct talk *t, talk_row *read_row);
+
+void talk_prompt(struct talk *t, int64_t at, const char *text);
+void talk_say(struct talk *t, int64_t at, const char *text);
+/* input holds the tool's arguments, and may be NULL. */
+void talk_call(struct talk *t, int64_t at, const char *tool, const json_t *input);
+void talk_result(struct talk *t, int64_t at);
+void talk_end(struct talk *t, int64_t at);
+
+/* Append the "text" of each part in a list, or content itself if it is a string. */
+void talk_gather(const json_t *content, struct buf *out);
+
+/* The first turn whose prompt came at or after that time, or NULL. */
+const struct turn *talk_turn_since(const struct talk *t, int64_t at);
