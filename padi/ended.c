@@ -93,13 +93,12 @@ static void on_archived(void *context, const struct error *err)
 	fleet_changed(id);
 }
 
-/* kaval's copy is the only one until the record, too, says that the terminal has ended. A sleeper's
- * screen was saved before the hang-up could spoil it. */
+/* kaval's copy is the only one until the record, too, says that the terminal has ended. */
 static void on_recorded(void *context, const struct error *err)
 {
 	const struct member *m = fleet_find(context);
 
-	if (err || !m || m->record.life.state == LIFE_SLEEPING)
+	if (err || !m)
 		on_archived(context, err);
 	else
 		history_save(m, on_archived, context);

@@ -68,6 +68,12 @@ static void copy_and_write(void *context)
 	struct saving *s = context;
 	const struct member *m = fleet_find(s->id);
 	struct error err;
+
+	/* A sleeper's screen was saved before the hang-up could spoil it. */
+	if (m && (m->hangup == HANGUP_SLEEP || m->record.life.state == LIFE_SLEEPING)) {
+		on_saved(s, NULL);
+		return;
+	}
 	int rc = m && m->store ? archive_from_store(m->store, is_wanted(), &s->archive) : -ESRCH;
 
 	if (rc == 0) {

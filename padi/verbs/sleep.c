@@ -75,7 +75,7 @@ static void on_recorded(void *context, const struct error *err)
 	struct lulling *l = context;
 	const struct member *m = fleet_find(l->id);
 
-	if (m && !err && m->record.life.state == LIFE_ACTIVE && !m->hangup)
+	if (m && !err && m->record.life.state == LIFE_ACTIVE)
 		history_save(m, on_saved, l);
 	else
 		on_saved(l, err);
