@@ -107,11 +107,16 @@ static int choose_endpoint(int argc, char **argv, struct endpoint *out, struct e
 	return endpoint_choose(given[0], given[1], given[2], out, err);
 }
 
-static int check_reach(struct endpoint *endpoint, struct error *err)
+/* On a copy, so that each call opens the state root afresh: it may be replaced while we run. */
+static int check_reach(struct endpoint endpoint, struct error *err)
 {
-	AUTO(link_close) struct link padi = link_new(endpoint, DAEMON_PADI);
+	struct link padi = link_new(&endpoint, DAEMON_PADI);
+	int rc = link_open(&padi, err);
 
-	return link_open(&padi, err);
+	link_close(&padi);
+	if (endpoint.root.path)
+		root_close(&endpoint.root);
+	return rc;
 }
 
 static void on_interrupt(int signo UNUSED)
@@ -131,8 +136,8 @@ int main(int argc, char **argv)
 	signal(SIGINT, on_interrupt);
 	signal(SIGTERM, on_interrupt);
 	session_init(&session);
-	if (choose_endpoint(argc, argv, &endpoint, &err) == 0 &&
-	    check_reach(&endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
+	if (choose_endpoint(argc, argv, &endpoint, &err) == 0 && check_reach(endpoint, &err) == 0 &&
+	    serve(&session, &endpoint, &err) == 0)
 		return 0;
 	utf8_printable(&message, bytes_of(err.message));
 	fprintf(stderr, "kolu: %s\n", buf_str(&message));

@@ -6,6 +6,7 @@
 
 /* Often enough for the clients that extend their time limit on progress. */
 enum { PROGRESS_FIRST_MS = 1000, PROGRESS_MS = 5000 };
+enum { PROGRESS_BACKLOG_MAX = MIB }; /* a client that reads nothing gets no more reports */
 
 struct task {
 	TAILQ_ENTRY(task) entry;
@@ -161,12 +162,15 @@ static int64_t report_progress(struct tasks *all, struct task *t, int64_t now_ms
 		return INT64_MAX;
 	if (now_ms < t->progress_ms)
 		return t->progress_ms;
+	t->progress_ms = now_ms + PROGRESS_MS;
+	if (outbox_size(all->out) > PROGRESS_BACKLOG_MAX)
+		return t->progress_ms;
 	json_t *params = json_pack("{s:O, s:I, s:O*, s:o}", "progressToken", token, "progress",
 	                           (json_int_t)ms, "total",
 	                           json_integer_value(timeout) >= ms ? timeout : NULL, "message",
 	                           json_sprintf("waiting for %" PRId64 " s", ms / 1000));
 	outbox_add(all->out, NULL, rpc_notification("notifications/progress", params));
-	return t->progress_ms = now_ms + PROGRESS_MS;
+	return t->progress_ms;
 }
 
 int64_t tasks_tend(struct tasks *all, struct endpoint *endpoint)

@@ -22,7 +22,7 @@ static _Noreturn void become(worker_fn *work, const struct request *r, struct en
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != server || null < 0 ||
 	    dup2(null, STDIN_FILENO) < 0 || dup2(pipe, STDOUT_FILENO) < 0)
 		_exit(1);
-	launch_close_others(STDERR_FILENO + 1, &endpoint->root.lock_fd, 1);
+	launch_close_others(STDERR_FILENO + 1, NULL, 0);
 	struct link padi = link_new(endpoint, DAEMON_PADI);
 	work(r, &padi);
 	_exit(0);

@@ -31,13 +31,29 @@ static json_t *read_terminal_ids(struct link *padi, struct error *err)
 	return ids;
 }
 
+static bool is_among(const json_t *item, const json_t *list)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (json_equal(item, json_array_get(list, i)))
+			return true;
+	return false;
+}
+
+/* One that has exited and left the keys is missing, although padi still has its record. */
 static json_t *read_terminal(struct link *padi, const char *key, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 
 	pack_exact(&args, "id", key);
-	json_t *record = ask(padi, VERB_GET, &args, err);
-	return !record && streq(err->kind, "unknown-terminal") ? json_null() : record;
+	AUTO(json_release) json_t *record = ask(padi, VERB_GET, &args, err);
+	if (!record)
+		return streq(err->kind, "unknown-terminal") ? json_null() : NULL;
+	if (!json_has(record, "state", "exited"))
+		return json_incref(record);
+	AUTO(json_release) json_t *ids = read_terminal_ids(padi, err);
+	if (!ids)
+		return NULL;
+	return is_among(json_object_get(record, "id"), ids) ? json_incref(record) : json_null();
 }
 
 static json_t *read_urgency(struct link *padi, struct error *err)

@@ -1,6 +1,7 @@
 """`kolu mcp` as a JSON-RPC peer: revisions, bad input, concurrency, cancellation and its end."""
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -209,3 +210,12 @@ def test_it_serves_the_endpoint_that_it_is_given(kolu):
     terminal, elsewhere = kolu.shell(), {"KOLU_PADI_STATE_DIR": str(kolu.folder / "unused")}
     for flags in (["--socket", kolu.status()["padi"]["socket"]], ["--state-root", kolu.root]):
         assert Mcp(kolu, *flags, env=elsewhere).read("collections/terminals") == [terminal]
+
+
+def test_it_outlasts_a_stop_and_the_removal_of_the_state_root(kolu):
+    mcp = Mcp(kolu)
+    kolu("stop")
+    until(lambda: not {"padi", "kaval", "kaval-keeper"} & set(kolu.own_processes().values()))
+    shutil.rmtree(kolu.root)
+    terminal = mcp.call("lifecycle_create", placement={"kind": "toplevel"})["id"]
+    assert list(kolu.records()) == [terminal]

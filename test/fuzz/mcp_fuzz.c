@@ -58,29 +58,44 @@ static void serve(struct bytes input)
 	check_output(buf_bytes(&whole));
 }
 
-/* Chance seldom makes a whole request, so the input is also tried as the inside of one. */
-static void serve_within(const char *before, struct bytes input, const char *after)
-{
-	AUTO(buf_free) struct buf line = { 0 };
+#define REQUEST "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":"
+#define STATELESS                                                                                  \
+	"\"_meta\":{\"io.modelcontextprotocol/protocolVersion\":\"2026-07-28\","                   \
+	"\"io.modelcontextprotocol/clientCapabilities\":{}}"
 
-	buf_printf(&line, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":%s", before);
-	buf_add(&line, input.ptr, input.len);
-	buf_puts(&line, after);
-	serve(buf_bytes(&line));
-}
+/* Chance seldom makes a whole request, so the first byte chooses what surrounds the rest. */
+static const struct {
+	const char *before, *after;
+} FRAMES[] = {
+	{ "", "" },
+	{ REQUEST, "}" },
+	{ REQUEST, ",\"params\":{" STATELESS "}}" },
+	{ REQUEST "\"initialize\",\"params\":{\"protocolVersion\":\"2025-03-26\"}}\n[", "]" },
+	{ REQUEST "\"resources/subscribe\",\"params\":{\"uri\":\"surface://cells/urgency\"}}\n",
+	  "" },
+	{ REQUEST "\"resources/read\",\"params\":{\"uri\":\"surface://collections/terminals/",
+	  "\"}}" },
+	{ REQUEST "\"subscriptions/listen\",\"params\":{" STATELESS ",", "}}" },
+	{ REQUEST
+	  "\"tools/list\",\"params\":{\"_meta\":{\"io.modelcontextprotocol/protocolVersion\":",
+	  "}}}" },
+};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct bytes input = { data, size };
-	AUTO(freep)
-	char *call = xasprintf("\"tools/call\",\"params\":{\"name\":\"%s\",\"arguments\":{",
-	                       verbs[size ? *data % VERBS : 0].name);
+	AUTO(buf_free) struct buf input = { 0 };
 
 	if (!size)
 		return 0;
-	serve(input);
-	serve_within("", input, "}");
-	serve_within(call, bytes_skip(input, 1), "}}}");
-	serve_within("\"resources/subscribe\",\"params\":{\"uri\":\"surface://", input, "\"}}");
+	const struct verb *verb = &verbs[*data % VERBS];
+	if (verb->tool)
+		buf_printf(&input,
+		           REQUEST "\"tools/call\",\"params\":{\"name\":\"%s\",\"arguments\":{",
+		           verb->name);
+	else
+		buf_puts(&input, FRAMES[*data % COUNT(FRAMES)].before);
+	buf_add(&input, data + 1, size - 1);
+	buf_puts(&input, verb->tool ? "}}}" : FRAMES[*data % COUNT(FRAMES)].after);
+	serve(buf_bytes(&input));
 	return 0;
 }
