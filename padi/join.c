@@ -49,7 +49,7 @@ static bool save_agent(struct record *r, const struct agent *a)
 	}
 	saved->process = a->process;
 	/* Not knowing the conversation is no reason to forget it. */
-	if (a->session_id && !(saved->session_id && streq(saved->session_id, a->session_id)))
+	if (a->session_id && *a->session_id && !(saved->session_id && streq(saved->session_id, a->session_id)))
 		changed |= set_text(&saved->session_id, a->resumable ? a->session_id : NULL);
 	return changed;
 }

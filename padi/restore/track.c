@@ -44,8 +44,8 @@ int64_t track_terminal(struct member *m, bool now)
 		return 0;
 	bool changed = join_save(r, o);
 	if (agent_has_gone(r, o)) {
-		bool explained =
-		        !o->command.running &&
+		/* With no shell above it, the terminal's own end is about to tell. */
+		bool explained = (record_has_shell(r) || fate_runs_a_shell(r)) && !o->command.running &&
 		        (fate_follows_input(o) || !r->agent.process.pid || o->command.status > 0);
 
 		if (!m->agent_missed_ms)

@@ -9,6 +9,7 @@
 
 enum {
 	AGENT_MS = 30000,
+	CONVERSATION_MS = 3000, /* more, for one that is ready, to show which it is on */
 	LOOK_MS = 250,
 	SPAWNS_AT_ONCE = 4, /* each holds a whole history in memory */
 	PRELUDE_MAX = 3 * MIB,
@@ -187,13 +188,16 @@ static void on_loaded(void *context, struct archive *archive, const struct error
 	job_aside(render, on_rendered, w);
 }
 
-static bool agent_has_settled(const struct member *m)
+static bool agent_has_settled(struct waking *w, const struct member *m)
 {
 	const struct agent *agent = agent_watch_get(m->observed.agent);
 
-	return m->record.life.state != LIFE_ACTIVE || !m->record.agent.kind ||
-	       (agent && agent->ready && agent_phase(agent) != PHASE_NONE &&
-	        !agent_watch_is_pending(m->observed.agent));
+	if (m->record.life.state != LIFE_ACTIVE || !m->record.agent.kind)
+		return true;
+	if (!agent || !agent->ready || agent_phase(agent) == PHASE_NONE)
+		return false;
+	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + CONVERSATION_MS);
+	return !m->record.agent.session_id || (agent->session_id && *agent->session_id);
 }
 
 static void look(void *context)
@@ -215,7 +219,7 @@ static void look(void *context)
 			on_loaded(w, NULL, NULL);
 		else
 			ended_load(m, on_loaded, w);
-	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(m) ||
+	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, m) ||
 	           (w->step == QUEUED && clock_epoch_ms() - m->record.launched_at >= AGENT_MS)) {
 		conclude(w, NULL);
 	} else {

@@ -123,7 +123,7 @@ def test_wake_returns_an_agent_to_its_conversation_with_its_flags(kolu):
         assert (target["kind"], target["sessionId"]) == ("exact", session)
         awake = kolu.json("wake", terminal)
         assert (awake["agent"]["state"], awake["agent"]["sessionId"]) == ("waiting", session)
-        assert agents.events("start")[-1]["argv"][-4:] == ["--model", "it's big", "--resume", session]
+        assert agents.events("start")[-1]["argv"][-4:] == ["--resume", session, "--model", "it's big"]
         assert session not in awake["lastAgentCommand"] and "notice" not in awake
     assert agents.prompts() == ["remember the milk"]
 
@@ -215,7 +215,7 @@ def test_an_agent_that_is_killed_before_its_terminal_is_still_restored(kolu, how
     os.kill(agents.events("start")[0]["pid"], how)
     until(lambda: not agents.agent(terminal))
     if not flags:
-        until(lambda: kolu.lines(terminal)[-1].endswith(PROMPT))
+        until(lambda: PROMPT in kolu("snapshot", terminal, "--viewport"))
         os.kill(kolu.record(terminal)["pid"], signal.SIGHUP)
     reach(kolu, terminal, "parked")
     assert kolu.json("restore")["restored"][0]["terminal"]["agent"]["sessionId"] == session
