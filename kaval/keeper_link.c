@@ -100,6 +100,8 @@ static int hear_one(void)
 	if (packet.version != KEEPER_VERSION)
 		return -EPROTO;
 	heard_ready |= packet.type == KEEPER_READY;
+	if (packet.type == KEEPER_PING)
+		keeper_send(socket_fd, &packet, NULL, 0);
 	if (packet.type != KEEPER_TERMINAL)
 		return 0;
 

@@ -4,11 +4,13 @@
 #include "padi/kill.h"
 #include "padi/link/keeper.h"
 #include "padi/verbs/handlers.h"
+#include "padi/watch/events.h"
+#include "proto/endpoint/service.h"
 
 enum { SAVING_LOOK_MS = 5 };
 
-static struct watch idle, saving;
-static bool is_held;
+static struct watch idle, saving, pulse;
+static bool is_held, was_stopped;
 static struct call *stop_call;
 static size_t kills_pending; /* before that call can go on */
 
@@ -21,6 +23,8 @@ static void on_stopped(const char *failure)
 		call_fail(call, "not-stopped", "%s", failure);
 		return;
 	}
+	was_stopped = true;
+	events_dismiss();
 	call_reply(call, NULL);
 	loop_quit();
 }
@@ -100,7 +104,7 @@ static bool kaval_is_needed(void)
 
 void lifetime_check_idle(void)
 {
-	if (is_held || server_has_clients() || kaval_is_needed())
+	if (is_held || service_is_managed() || server_has_clients() || kaval_is_needed())
 		watch_set(&idle, false);
 	else
 		timer_ensure(&idle, loop_idle_exit_ms());
@@ -112,8 +116,22 @@ void lifetime_hold(bool held)
 	lifetime_check_idle();
 }
 
+int lifetime_exit_status(void)
+{
+	return was_stopped && service_is_managed() ? SERVICE_STOPPED : 0;
+}
+
+static void on_pulse(void *context UNUSED)
+{
+	service_notify("WATCHDOG=1", NULL, 0);
+	timer_start(&pulse, service_pulse_ms());
+}
+
 void lifetime_init(void)
 {
+	timer_init(&pulse, on_pulse, NULL);
+	if (service_pulse_ms())
+		timer_start(&pulse, service_pulse_ms());
 	timer_init(&saving, stop_if_empty, NULL);
 	timer_init(&idle, on_idle, NULL);
 }

@@ -19,6 +19,7 @@
 #include "proto/base/log.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
 
 enum { PREDECESSOR_MS = 30000 };
 
@@ -58,14 +59,14 @@ static int take_root(const struct daemon_options *options, struct error *err)
 	             ? root_inherit(options->state_root, options->resume_fd, &root, err)
 	             : root_open(options->state_root, true, &root, err)) < 0)
 		return -1;
+	daemon_keep_log(&root, DAEMON_PADI);
 	if (options->trial) {
 		if (ledger_try(root.machine, err) < 0)
 			return -1;
 		fd_write_all(launcher, bytes_of(LAUNCH_READY));
 	}
-	if (root_lock(&root, DAEMON_PADI, clock_now_ms() + (options->trial ? PREDECESSOR_MS : 0)) <
-	    0)
-		return FAIL(err, "running", "a padi already serves %s", root.path);
+	if (service_lock(&root, DAEMON_PADI, options->trial ? PREDECESSOR_MS : 0, NULL, err) < 0)
+		return -1;
 	return 0;
 }
 
@@ -88,6 +89,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		return -1;
 	root_unlock(&root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
 
+	environment_share_agent(&root);
 	disk_start();
 	lifetime_init();
 	succession_init(&root);
@@ -118,10 +120,12 @@ int main(int argc, char **argv)
 	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);
 		fd_write_all(launcher, bytes_of(err.message));
-		return 1;
+		return service_fail();
 	}
-	if (!options.trial)
+	if (!options.trial) {
 		report_ready();
+		service_notify("READY=1", NULL, 0);
+	}
 	loop_run();
 
 	server_stop();
@@ -129,5 +133,5 @@ int main(int argc, char **argv)
 	events_stop();
 	ledger_close();
 	succession_conclude();
-	return 0;
+	return lifetime_exit_status();
 }

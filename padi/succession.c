@@ -12,6 +12,7 @@
 #include "proto/base/log.h"
 #include "proto/base/loop.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
 
 enum { TRIAL_MS = 5000, TAKEOVER_MS = 10000 };
 
@@ -101,11 +102,14 @@ static void serve_again(void)
 	AUTO(freep) char *lock = xasprintf("%d", root->lock_fd);
 	const char *argv[] = { "padi", "--state-root", root->path, "--resume", lock, NULL };
 	AUTO(closep) int program = -1;
+	AUTO(strv_free) struct strv env = { 0 };
 
+	service_environment(&env);
+	service_notify("WATCHDOG=1", NULL, 0);
 	launch_follow_build(getpid(), &program);
 	fcntl(root->lock_fd, F_SETFD, 0);
 	fd_limit_restore();
-	fexecve(program, (char *const *)argv, environ);
+	fexecve(program, (char *const *)argv, env.count ? env.items : environ);
 }
 
 void succession_conclude(void)
@@ -116,10 +120,15 @@ void succession_conclude(void)
 		dismiss();
 	if (!successor.pid)
 		return;
+	service_notify("WATCHDOG=1", NULL, 0);
 	root_unlock(root, DAEMON_PADI);
 	if (fd_await(successor.report, POLLIN, clock_now_ms() + TAKEOVER_MS) == 0 &&
-	    launch_read_report(successor.report, DAEMON_PADI, &err) == 0)
+	    launch_read_report(successor.report, DAEMON_PADI, &err) == 0) {
+		AUTO(freep) char *heir = xasprintf("MAINPID=%d\nWATCHDOG=1", successor.pid);
+
+		service_notify(heir, NULL, 0);
 		return;
+	}
 	log_line("the new padi did not take over: %s", err.message);
 	dismiss();
 	serve_again();

@@ -7,9 +7,11 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/login.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/units.h"
 
-enum { REDIAL_US = 1000 };
+enum { REDIAL_US = 1000, MANAGER_TRIES = 20, MANAGER_PAUSE_US = 50000 };
 
 static const char *variable(const char *name)
 {
@@ -51,6 +53,14 @@ void endpoint_learn(struct endpoint *e, const char *state_root)
 		root_open(state_root, false, &e->root, &ignored);
 }
 
+void endpoint_share_login(const struct endpoint *e, bool is_window)
+{
+	login_offer_agent(&e->root);
+	/* A terminal's own variables are the stale ones. */
+	if (is_window && !variable("KAVAL_TERMINAL_ID"))
+		login_offer_display(&e->root);
+}
+
 static int launch_padi(struct root *root, int64_t deadline_ms, struct error *err)
 {
 	AUTO(closep) int program = launch_open(launch_directory(), daemon_program(DAEMON_PADI));
@@ -67,6 +77,22 @@ static int launch_padi(struct root *root, int64_t deadline_ms, struct error *err
 	if (launch_read_report(link, DAEMON_PADI, err) < 0 && !root_holder(root, DAEMON_PADI))
 		return -1;
 	return 0;
+}
+
+/* The manager takes a padi that has only just ended for one that runs, so it may need asking again.
+ * Whatever goes wrong with it, a padi of our own still serves. */
+static bool start_by_manager(const struct root *root, int64_t deadline_ms)
+{
+	int64_t own_turn_ms = deadline_ms - clock_left_ms(deadline_ms) / 4;
+	struct error ignored;
+
+	for (int i = 0; i < MANAGER_TRIES && units_start(DAEMON_PADI, own_turn_ms, &ignored) == 0;
+	     i++) {
+		if (root_holder(root, DAEMON_PADI))
+			break;
+		usleep(MANAGER_PAUSE_US);
+	}
+	return root_holder(root, DAEMON_PADI);
 }
 
 /* Of many first commands, one starts padi and the others wait for it. */
@@ -86,7 +112,8 @@ static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err
 	/* If the root was deleted, its daemons still listen, but the new lock file is not theirs.
 	 */
 	AUTO(closep) int survivor = rc < 0 ? -1 : socket_connect_root(root, DAEMON_PADI);
-	if (rc == 0 && survivor < 0 && !root_holder(root, DAEMON_PADI))
+	if (rc == 0 && survivor < 0 && !root_holder(root, DAEMON_PADI) &&
+	    !(units_are_installed(root) && start_by_manager(root, deadline_ms)))
 		rc = launch_padi(root, deadline_ms, err);
 	root_unlock(root, ROOT_LOCK_START);
 	return rc;
@@ -130,8 +157,8 @@ int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting
 		if (!coming && (daemon != DAEMON_PADI || !may_start(root, starting)))
 			return FAIL(err, "not-running", "%s is not running", daemon_name(daemon));
 		if (clock_now_ms() >= deadline_ms)
-			return FAIL(err, "unreachable", "cannot reach %s (%s); its log is in %s",
-			            daemon_name(daemon), strerror(-fd), root->machine);
+			return FAIL(err, "unreachable", "cannot reach %s (%s); see `kolu doctor`",
+			            daemon_name(daemon), strerror(-fd));
 		if (coming)
 			usleep(REDIAL_US);
 		else if (start_padi(e, deadline_ms, err) < 0)

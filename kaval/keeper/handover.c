@@ -11,22 +11,15 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
 
 enum { TRIAL_MS = 5000 };
 
-/* The handover file: this head, then an entry a terminal. It shares KEEPER_VERSION. */
+/* The handover file: this head, then a held_entry a terminal. It shares KEEPER_VERSION. */
 struct handover_head {
 	uint32_t version;
 	int32_t lock_fd, worker_program;
 };
-
-struct handover_entry {
-	char id[ID_SIZE];
-	struct process process;
-	struct ending ending;
-	int32_t fds[KEEPER_TERMINAL_FDS], reserved;
-};
-static_assert(sizeof(struct handover_entry) == 80, "another build reads it");
 
 int handover_trial(void)
 {
@@ -76,11 +69,8 @@ static int write_handover(const struct root *root)
 
 	buf_add(&file, &head, sizeof head);
 	TAILQ_FOREACH(h, &held_terminals, entry) {
-		struct handover_entry entry = { .process = h->process, .ending = h->ending };
-
 		held_open_gate(h);
-		id_copy(entry.id, h->id);
-		memcpy(entry.fds, h->fds, sizeof entry.fds);
+		struct held_entry entry = held_entry(h);
 		buf_add(&file, &entry, sizeof entry);
 	}
 	return fd_from_bytes("kolu-handover", buf_bytes(&file));
@@ -102,12 +92,14 @@ int handover_exec(const struct root *root, const char *directory, struct error *
 	const char *argv[] = {
 		"kaval-keeper", "--state-root", root->path, "--resume", number, NULL
 	};
+	AUTO(strv_free) struct strv env = { 0 };
+	service_environment(&env);
 	fcntl(file, F_SETFD, 0);
 	set_inherited(root, true);
 	/* The new keeper must learn the original limit. Its loader needs a free number below it,
 	 * which the descriptors that close on exec provide: they were among the first opened. */
 	fd_limit_restore();
-	fexecve(program, (char *const *)argv, environ);
+	fexecve(program, (char *const *)argv, env.count ? env.items : environ);
 
 	error_set_system(err, "cannot become the new keeper");
 	fd_limit_raise();
@@ -120,7 +112,7 @@ int handover_resume(int fd, const char *root_path, struct root *root_out, int *w
 {
 	AUTO(closep) int file = fd;
 	struct handover_head head;
-	struct handover_entry entry;
+	struct held_entry entry;
 
 	if (!root_path || read(file, &head, sizeof head) != sizeof head ||
 	    head.version != KEEPER_VERSION)
@@ -128,14 +120,9 @@ int handover_resume(int fd, const char *root_path, struct root *root_out, int *w
 	if (root_inherit(root_path, head.lock_fd, root_out, err) < 0)
 		return -1;
 	while (read(file, &entry, sizeof entry) == sizeof entry) {
-		struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
-
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);
-		id_copy(packet.id, entry.id);
-		packet.process = entry.process;
-		packet.ending = entry.ending;
-		held_add(&packet, entry.fds);
+		held_add_entry(&entry, entry.fds)->deposited = entry.deposited;
 	}
 	fcntl(head.worker_program, F_SETFD, FD_CLOEXEC);
 	*worker_program_out = head.worker_program;

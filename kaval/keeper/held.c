@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "kaval/keeper/custody.h"
 #include "kaval/keeper/reap.h"
 #include "proto/base/fd.h"
 
@@ -49,8 +50,19 @@ struct held *held_add(const struct keeper_packet *packet, int fds[static KEEPER_
 	return h;
 }
 
+struct held *held_add_entry(const struct held_entry *entry, int fds[static KEEPER_TERMINAL_FDS])
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
+
+	id_copy(packet.id, entry->id);
+	packet.process = entry->process;
+	packet.ending = entry->ending;
+	return held_add(&packet, fds);
+}
+
 void held_remove(struct held *h)
 {
+	custody_withdraw(h);
 	poller_remove(&h->exit_source);
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		closep(&h->fds[i]);
@@ -69,8 +81,20 @@ struct keeper_packet held_describe(const struct held *h)
 	return packet;
 }
 
+struct held_entry held_entry(const struct held *h)
+{
+	struct held_entry entry = { .process = h->process,
+		                    .ending = h->ending,
+		                    .deposited = h->deposited };
+
+	id_copy(entry.id, h->id);
+	memcpy(entry.fds, h->fds, sizeof entry.fds);
+	return entry;
+}
+
 void held_open_gate(struct held *h)
 {
+	custody_deposit(h);
 	if (h->gate >= 0)
 		send(h->gate, "", 1, MSG_NOSIGNAL);
 	closep(&h->gate);

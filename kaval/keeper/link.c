@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "kaval/keeper/custody.h"
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/spawn.h"
 #include "proto/base/fd.h"
@@ -10,7 +11,8 @@
 static const struct link_events *events;
 static struct poll_source source;
 static int socket_fd = -1;
-static bool said_ready, heard_ready;
+static bool said_ready, heard_ready, answers_pings;
+static int unanswered;
 
 bool link_is_ready(void)
 {
@@ -57,6 +59,14 @@ void link_tell(void)
 	poller_want_write(&source, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
 }
 
+int link_ping(void)
+{
+	struct keeper_packet ping = keeper_packet(KEEPER_PING, NULL);
+
+	keeper_send(socket_fd, &ping, NULL, 0);
+	return answers_pings ? unanswered++ : 0;
+}
+
 static void on_terminal(const struct keeper_packet *packet, struct fds *fds)
 {
 	if (fds->count == KEEPER_TERMINAL_FDS && !held_find(packet->id))
@@ -93,10 +103,14 @@ static int hear_one(void)
 		on_release(&packet);
 	} else if (packet.type == KEEPER_READY) {
 		heard_ready = true;
+		custody_seal();
 		events->ready();
 	} else if (packet.type == KEEPER_STOP) {
 		events->idle();
+	} else if (packet.type == KEEPER_PING) {
+		answers_pings = true;
 	}
+	unanswered = 0;
 	return 0;
 }
 
@@ -120,9 +134,11 @@ void link_begin(int socket, const struct link_events *handlers)
 
 	events = handlers;
 	socket_fd = socket;
-	said_ready = heard_ready = false;
+	said_ready = heard_ready = answers_pings = false;
+	unanswered = 0;
 	poller_add(&source, socket, on_event, NULL);
 	keeper_send(socket, &hello, NULL, 0);
+	link_ping();
 	link_tell();
 }
 

@@ -5,9 +5,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "kaval/keeper/custody.h"
 #include "kaval/keeper/handover.h"
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/link.h"
+#include "kaval/keeper/watchdog.h"
 #include "kaval/keeper/worker.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -15,9 +17,12 @@
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/listener.h"
+#include "proto/endpoint/login.h"
+#include "proto/endpoint/service.h"
+#include "proto/endpoint/socket.h"
 
 /* A keeper that was just killed may not have dropped its lock yet. */
-enum { LOCK_MS = 200 };
+enum { LOCK_MS = 200, OTHER_READY_MS = 5000 };
 
 struct caller {
 	TAILQ_ENTRY(caller) entry;
@@ -49,6 +54,7 @@ static void on_worker_ready(void)
 {
 	const struct caller *c;
 
+	service_notify("READY=1", NULL, 0);
 	TAILQ_FOREACH(c, &callers, entry)
 		tell(c, keeper_packet(KEEPER_READY, NULL));
 }
@@ -66,16 +72,17 @@ static void on_worker_upgraded(const char *failure)
 
 static _Noreturn void stop(const struct caller *asker)
 {
+	login_forget(&root);
 	listener_free(listener);
 	worker_end();
 	if (asker)
 		tell_result(asker, NULL);
-	exit(0);
+	exit(service_is_managed() ? SERVICE_STOPPED : 0);
 }
 
 static void on_worker_idle(void)
 {
-	if (TAILQ_EMPTY(&held_terminals))
+	if (TAILQ_EMPTY(&held_terminals) && !service_is_managed())
 		stop(NULL);
 }
 
@@ -135,6 +142,28 @@ static void on_acceptable(void *context UNUSED)
 		tell(c, keeper_packet(KEEPER_READY, NULL));
 }
 
+/* A keeper that says it is ready has a worker that holds every terminal. */
+static bool is_dispensable(struct root *its_root)
+{
+	AUTO(closep) int other = socket_connect_root(its_root, DAEMON_KEEPER);
+	struct keeper_packet packet;
+
+	return other >= 0 &&
+	       keeper_await(other, KEEPER_READY, clock_now_ms() + OTHER_READY_MS, &packet) == 0;
+}
+
+static int take_root(const char *path, struct error *err)
+{
+	custody_recover();
+	if (root_open(path, true, &root, err) < 0)
+		return -1;
+	daemon_keep_log(&root, DAEMON_KEEPER);
+	int displaced = service_lock(&root, DAEMON_KEEPER, LOCK_MS, is_dispensable, err);
+	if (displaced > 0)
+		custody_distrust();
+	return displaced < 0 ? -1 : 0;
+}
+
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct worker_events events = { on_worker_ready, on_worker_upgraded,
@@ -149,16 +178,15 @@ static int begin(const struct daemon_options *options, struct error *err)
 		    0)
 			return -1;
 	} else {
-		if (root_open(options->state_root, true, &root, err) < 0)
+		if (take_root(options->state_root, err) < 0)
 			return -1;
-		if (root_lock(&root, DAEMON_KEEPER, clock_now_ms() + LOCK_MS) < 0)
-			return FAIL(err, "running", "a keeper already serves %s", root.path);
 		program = launch_open(launch_directory(), daemon_program(DAEMON_KAVAL));
 	}
 	listener = listener_new(&root, DAEMON_KEEPER, err);
 	if (!listener)
 		return -1;
 	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
+	watchdog_start();
 	return worker_begin(&root, program, &events, err);
 }
 
@@ -175,7 +203,7 @@ int main(int argc, char **argv)
 		log_line("%s", err.message);
 		fd_write_all(launcher, bytes_of(err.message));
 		listener_free(listener);
-		return 1;
+		return service_fail();
 	}
 	fd_write_all(launcher, bytes_of(LAUNCH_READY));
 	closep(&launcher);

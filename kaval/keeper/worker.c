@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "kaval/keeper/custody.h"
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/poller.h"
 #include "kaval/keeper/reap.h"
@@ -18,6 +19,7 @@ enum {
 	LEAVE_MS = 2000, /* for an old one to publish and go */
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
+	CHECKS_MAX = 3,
 	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
 };
 
@@ -32,6 +34,7 @@ static struct {
 	int pidfd;
 	int64_t began_ms;
 	bool adopted, served;
+	int checks_unserved;
 	struct poll_source exit_source;
 } worker;
 
@@ -78,7 +81,7 @@ static void on_link_ready(void)
 
 bool worker_has_handed_over(void)
 {
-	return !worker.pid || !worker.adopted || worker.served;
+	return !worker.pid || !worker.adopted || worker.served || custody_is_whole();
 }
 
 /* A worker that has dropped its link is on its way out; make sure of it. */
@@ -145,6 +148,7 @@ static int follow(pid_t pid)
 	worker.pid = pid;
 	worker.began_ms = clock_now_ms();
 	worker.adopted = worker.served = false;
+	worker.checks_unserved = 0;
 	poller_add(&worker.exit_source, worker.pidfd, on_exit_event, NULL);
 	return 0;
 }
@@ -247,6 +251,15 @@ int worker_upgrade(const char *directory, struct error *err)
 		process_signal(worker.pidfd, SIGTERM);
 	poller_after(worker.pid ? LEAVE_MS : 0, worker.pid ? on_overdue : start);
 	return 0;
+}
+
+void worker_check(void)
+{
+	if (!worker.pid)
+		return;
+	int missed = worker.served ? link_ping() : worker.checks_unserved++;
+	if (missed >= CHECKS_MAX && worker_has_handed_over())
+		on_overdue();
 }
 
 void worker_end(void)

@@ -27,5 +27,7 @@ int worker_program(void);
 /* Fails at once, or ends in handlers->upgraded. */
 int worker_upgrade(const char *directory, struct error *err);
 bool worker_is_upgrading(void);
+/* Kill a worker that has not answered the three checks before this one. */
+void worker_check(void);
 /* End the worker, and wait for that. */
 void worker_end(void);

@@ -2,14 +2,23 @@
 
 #include <errno.h>
 
+#include "padi/base/job.h"
+#include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
 #include "proto/base/loop.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 
-enum { RETRY_FIRST_MS = 2, RETRY_MAX_MS = 2000 };
+enum {
+	RETRY_FIRST_MS = 2,
+	RETRY_MAX_MS = 2000,
+	MANAGER_GRACE_MS = 256, /* systemd may be restarting it, or stopping us too */
+	MANAGER_MS = 60000,
+};
 
 static struct root *root;
 static void (*on_change)(void);
@@ -123,20 +132,47 @@ static int launch_keeper(void)
 	return 0;
 }
 
-static void attempt(void *context UNUSED)
+static void launch_or_retry(void)
 {
-	if (connect_keeper())
-		return;
-	if (root_holder(root, DAEMON_KEEPER)) {
-		try_later();
-		return;
-	}
 	int rc = launch_keeper();
+
 	if (rc < 0) {
 		try_later();
 		note_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
 		                       strerror(-rc)));
 	}
+}
+
+static int ask_manager(void *context UNUSED, struct error *err)
+{
+	if (!units_are_for(root))
+		return FAIL(err, "manager", "kaval.service is for another state root");
+	return units_start(DAEMON_KEEPER, clock_now_ms() + MANAGER_MS, err);
+}
+
+static void on_manager_answered(void *context UNUSED, const struct error *err)
+{
+	if (connect_keeper())
+		return;
+	if (!err || root_holder(root, DAEMON_KEEPER)) {
+		try_later();
+		return;
+	}
+	log_line("starting a keeper myself: %s", err->message);
+	launch_or_retry();
+}
+
+static void attempt(void *context UNUSED)
+{
+	if (connect_keeper())
+		return;
+	if (root_holder(root, DAEMON_KEEPER) ||
+	    (service_is_managed() && retry_ms < MANAGER_GRACE_MS))
+		try_later();
+	else if (service_is_managed())
+		job_aside(ask_manager, on_manager_answered, NULL);
+	else
+		launch_or_retry();
 }
 
 void keeper_watch_start(struct root *state_root, void (*changed)(void))
@@ -159,7 +195,8 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 		return 0;
 	}
 	if (socket_fd < 0 || keeper_send(socket_fd, &packet, NULL, 0) < 0)
-		return FAIL(err, "no-keeper", "kaval's keeper cannot be reached; see keeper.log");
+		return FAIL(err, "no-keeper",
+		            "kaval's keeper cannot be reached; see `kolu doctor`");
 	on_stopped = done;
 	return 0;
 }

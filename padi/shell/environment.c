@@ -3,8 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "padi/sensors/agents/launch.h"
 #include "proto/base/build.h"
+#include "proto/endpoint/login.h"
 
 static const char *const PASSED[] = {
 	"HOME",
@@ -65,6 +65,8 @@ static const char *const MARKERS[] = {
 	"OPENCODE",
 	"OPENCODE_PID",
 	"NOTIFY_SOCKET",
+	"WATCHDOG_USEC",
+	"WATCHDOG_PID",
 	"LISTEN_FDS",
 	"LISTEN_PID",
 	"LISTEN_FDNAMES",
@@ -84,6 +86,17 @@ void environment_init(void)
 		env_set(&defaults, "USER", user->pw_name);
 		env_set(&defaults, "LOGNAME", user->pw_name);
 	}
+}
+
+void environment_share_agent(const struct root *root)
+{
+	AUTO(freep) char *link = login_agent_path(root);
+
+	if (!link)
+		return;
+	if (access(link, F_OK) < 0)
+		login_offer_agent(root);
+	setenv("SSH_AUTH_SOCK", link, true);
 }
 
 static void fill_gaps(struct strv *env, bool path_only)
@@ -132,5 +145,4 @@ void environment_build(const struct root *root, const struct record *r, char *co
 		env_put(out, r->env.items[i]);
 	fill_gaps(out, whole);
 	add_identity(root, r->id, out);
-	agent_prepare_environment(root->machine, out);
 }

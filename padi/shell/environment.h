@@ -6,6 +6,10 @@
 /* Look the user up, which may block. Call it once, before the loop runs. */
 void environment_init(void);
 
+/* Make padi's own SSH_AUTH_SOCK the link to the newest login's agent, for git and for terminals
+ * that no caller describes. Call it before any thread runs. */
+void environment_share_agent(const struct root *root);
+
 /* Fill the empty *out. inherited ends in NULL: of it `kolu run` keeps nearly all, and any other
  * terminal a short list. */
 void environment_build(const struct root *root, const struct record *r, char *const *inherited,

@@ -3,18 +3,31 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "proto/base/build.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
 
 static int64_t started_at;
 
 int64_t daemon_started_at(void)
 {
 	return started_at;
+}
+
+void daemon_keep_log(const struct root *root, enum daemon daemon)
+{
+	struct stat st;
+
+	if (!service_is_managed() || fstat(STDERR_FILENO, &st) < 0 || !S_ISCHR(st.st_mode))
+		return;
+	AUTO(closep) int log = root_open_log(root, daemon);
+	dup2(log, STDERR_FILENO);
 }
 
 struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv)
@@ -46,6 +59,8 @@ struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int 
 	started_at = clock_epoch_ms();
 	log_open(program);
 	launch_directory();
+	/* Of the daemons that kolu itself starts, only padi's successor becomes a service. */
+	service_begin(!options.linked || (daemon == DAEMON_PADI && options.trial));
 	fd_limit_raise();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

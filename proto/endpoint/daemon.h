@@ -13,5 +13,8 @@ struct daemon_options {
  * process, and set its signals and limits. */
 struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv);
 
+/* A manager that has no journal gives its services /dev/null. Log to the root's file instead. */
+void daemon_keep_log(const struct root *root, enum daemon daemon);
+
 /* When this program began, in epoch milliseconds. */
 int64_t daemon_started_at(void);

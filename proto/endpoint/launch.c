@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/log.h"
+#include "proto/endpoint/service.h"
 
 const char *launch_directory(void)
 {
@@ -88,7 +90,8 @@ void launch_close_others(int first, const int *keep, size_t count)
 }
 
 /* The parent may have threads, so this allocates nothing. */
-static _Noreturn void become(int program, const char *const *argv, int log, int link)
+static _Noreturn void become(int program, const char *const *argv, char *const *env, int log,
+                             int link)
 {
 	enum { ABOVE = LAUNCH_LINK_FD + 1 };
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -103,7 +106,7 @@ static _Noreturn void become(int program, const char *const *argv, int log, int 
 	setsid();
 	launch_reset_process();
 	if (chdir("/") == 0)
-		fexecve(program, (char *const *)argv, environ);
+		fexecve(program, (char *const *)argv, env);
 	_exit(127);
 }
 
@@ -117,7 +120,14 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0)
 		return -errno;
-	AUTO(closep) int ours = pair[0], theirs = pair[1], log = root_open_log(root, daemon);
+	AUTO(closep) int ours = pair[0], theirs = pair[1];
+	AUTO(closep)
+	int log = service_is_managed() && log_is_journal()
+	                  ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)
+	                  : root_open_log(root, daemon);
+	AUTO(strv_free) struct strv env = { 0 };
+	if (daemon == DAEMON_PADI && trial)
+		service_environment(&env);
 	pid_t pid = fork();
 	if (pid < 0)
 		return -errno;
@@ -125,7 +135,7 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 		pid_t grandchild = pid_out ? 0 : fork();
 
 		if (grandchild == 0)
-			become(program, argv, log, theirs);
+			become(program, argv, env.count ? env.items : environ, log, theirs);
 		_exit(grandchild < 0);
 	}
 	if (pid_out)
@@ -140,8 +150,9 @@ int launch_read_report(int link, enum daemon daemon, struct error *err)
 	char said[sizeof err->message] = "";
 
 	if (read(link, said, sizeof said - 1) <= 0)
-		return FAIL(err, "not-started",
-		            "%s ended as it started; see %s.log in the state root",
-		            daemon_program(daemon), daemon_name(daemon));
+		return FAIL(err, "not-started", "%s ended as it started; see %s%s",
+		            daemon_program(daemon),
+		            log_is_journal() ? "the journal" : daemon_name(daemon),
+		            log_is_journal() ? "" : ".log in the state root");
 	return streq(said, LAUNCH_READY) ? 0 : FAIL(err, "not-started", "%s", said);
 }

@@ -31,12 +31,23 @@ const char *daemon_program(enum daemon daemon)
 	return daemon == DAEMON_KEEPER ? "kaval-keeper" : daemon_name(daemon);
 }
 
+static char *home_root(void)
+{
+	return home_path("XDG_STATE_HOME", ".local/state", "kolu");
+}
+
+bool root_is_default(const struct root *root)
+{
+	AUTO(freep) char *path = home_root(), *real = path ? realpath(path, NULL) : NULL;
+
+	return path && streq(root->path, real ? real : path);
+}
+
 static char *default_path(void)
 {
 	const char *chosen = getenv("KOLU_PADI_STATE_DIR");
 
-	return chosen && *chosen ? xstrdup(chosen)
-	                         : home_path("XDG_STATE_HOME", ".local/state", "kolu");
+	return chosen && *chosen ? xstrdup(chosen) : home_root();
 }
 
 static char *machine_folder(const char *root)

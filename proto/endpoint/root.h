@@ -25,6 +25,8 @@ int root_open(const char *path, bool create, struct root *out, struct error *err
 /* For a program that was handed its lock across execve. */
 int root_inherit(const char *path, int lock_fd, struct root *out, struct error *err);
 void root_close(struct root *root);
+/* Whether it is the one in the user's state folder. */
+bool root_is_default(const struct root *root);
 
 /* Read root->sockets anew. */
 void root_refresh(struct root *root);

@@ -26,6 +26,7 @@ enum keeper_type {
 	KEEPER_TERMINAL,       /* id, process, ending; descriptors as in enum keeper_fd */
 	KEEPER_SPAWN,          /* id; descriptors as in enum keeper_fd */
 	KEEPER_RELEASE,        /* id: close it */
+	KEEPER_PING, /* a worker sends it back, unless its build is from before this type */
 };
 
 enum keeper_fd {

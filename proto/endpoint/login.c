@@ -1,0 +1,83 @@
+#include "proto/endpoint/login.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/file.h"
+
+/* The file: this, then each assignment, all ended by NUL. */
+#define DISPLAY_HEAD "kolu-display 1"
+
+static const char *const DISPLAY_VARIABLES[] = { "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+	                                         "SSH_CONNECTION" };
+
+/* Neither name is longer than a socket's. */
+static char *beside_sockets(const struct root *root, const char *name)
+{
+	return root->sockets ? xasprintf("%s/%s", root->sockets, name) : NULL;
+}
+
+char *login_agent_path(const struct root *root)
+{
+	return beside_sockets(root, "ssh-agent");
+}
+
+void login_offer_agent(const struct root *root)
+{
+	const char *given = getenv("SSH_AUTH_SOCK");
+	AUTO(freep) char *link = login_agent_path(root);
+	/* With every link resolved, it cannot lead back to ours. */
+	AUTO(freep) char *agent = given && link ? realpath(given, NULL) : NULL;
+	struct stat st;
+
+	if (!agent || stat(agent, &st) < 0 || !S_ISSOCK(st.st_mode))
+		return;
+	AUTO(freep) char *fresh = xasprintf("%s.%d", link, getpid());
+	if (symlink(agent, fresh) == 0 && rename(fresh, link) == 0)
+		setenv("SSH_AUTH_SOCK", link, true);
+	else
+		unlink(fresh);
+}
+
+void login_offer_display(const struct root *root)
+{
+	AUTO(freep) char *path = beside_sockets(root, "display");
+	AUTO(buf_free) struct buf text = { 0 };
+
+	buf_add(&text, DISPLAY_HEAD, sizeof DISPLAY_HEAD);
+	for (size_t i = 0; i < COUNT(DISPLAY_VARIABLES); i++) {
+		const char *value = getenv(DISPLAY_VARIABLES[i]);
+
+		buf_printf(&text, "%s%s%s", DISPLAY_VARIABLES[i], value ? "=" : "",
+		           value ? value : "");
+		buf_byte(&text, 0);
+	}
+	if (path)
+		file_replace(path, buf_bytes(&text));
+}
+
+void login_display(const struct root *root, struct strv *out)
+{
+	AUTO(freep) char *path = beside_sockets(root, "display");
+	AUTO(buf_free) struct buf file = { 0 };
+
+	if (!path || file_read(path, MIB, &file) < 0 || !streq(buf_str(&file), DISPLAY_HEAD))
+		return;
+	const char *text = buf_str(&file);
+	for (size_t at = sizeof DISPLAY_HEAD; at < file.len; at += strlen(text + at) + 1)
+		for (size_t i = 0; i < COUNT(DISPLAY_VARIABLES); i++)
+			if (strcspn(text + at, "=") == strlen(DISPLAY_VARIABLES[i]) &&
+			    starts_with(text + at, DISPLAY_VARIABLES[i]))
+				strv_add(out, text + at);
+}
+
+void login_forget(const struct root *root)
+{
+	AUTO(freep) char *link = login_agent_path(root), *display = beside_sockets(root, "display");
+
+	if (link && display) {
+		unlink(link);
+		unlink(display);
+	}
+}
