@@ -5,7 +5,11 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
+#include "proto/endpoint/child.h"
+#include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
+
+enum { VERSION_MS = 5000 };
 
 struct root *daemons_root(struct invocation *in, struct error *err)
 {
@@ -69,4 +73,21 @@ struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, i
 	if (!state.pid)
 		state.pid = root_holder(&endpoint->root, (int)daemon);
 	return state;
+}
+
+int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), daemon_program(daemon));
+	AUTO(child_result_free) struct child_result said = { 0 };
+	const struct child_request request = {
+		.argv = (const char *[]){ path, "--version", NULL },
+		.timeout_ms = VERSION_MS,
+		.output_max = KIB,
+	};
+
+	if ((errno = -child_run(&request, &said)))
+		return FAIL_SYSTEM(err, "cannot run %s", path);
+	if (sscanf(buf_str(&said.out), "%*s %*s (build %64[^)])", build) != 1)
+		return FAIL(err, "upgrade", "%s does not start", path);
+	return 0;
 }

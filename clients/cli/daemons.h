@@ -4,10 +4,11 @@
 #include "clients/cli/command.h"
 
 enum { DAEMONS_ANSWER_MS = 2000 }; /* for one that should be serving already */
+enum { BUILD_SIZE = 65 };
 
 struct daemon_state {
-	pid_t pid;      /* 0 if it is not running */
-	char build[65]; /* empty if it does not answer */
+	pid_t pid;              /* 0 if it is not running */
+	char build[BUILD_SIZE]; /* empty if it does not answer */
 	int64_t started_at;
 	int64_t terminals; /* those that live; -1 if it does not say */
 };
@@ -15,3 +16,5 @@ struct daemon_state {
 /* The root behind the invocation's endpoint. NULL on failure. */
 struct root *daemons_root(struct invocation *in, struct error *err);
 struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int patience_ms);
+/* The build of the daemon's program beside this kolu. Asking it is also a check that it runs. */
+int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err);

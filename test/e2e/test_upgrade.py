@@ -106,8 +106,8 @@ def test_a_daemon_that_does_not_start_leaves_the_old_one_serving(kolu, program, 
 
 def test_a_program_that_cannot_even_name_itself_stops_the_upgrade_before_it_begins(kolu):
     kolu.shell()
-    before = kolu.status()
     kolu.bin = kolu.other_build()
+    before = kolu.status()
     (kolu.bin / "padi").write_bytes(b"\x7fELF, and no more")
     assert "nothing was replaced" in kolu.refusal("upgrade")
     assert kolu.status() == before
@@ -121,7 +121,7 @@ def test_only_an_upgrade_replaces_daemons_and_only_those_that_differ(kolu):
     assert kolu.json("upgrade") == {"replaced": []}
     kolu.bin = kolu.other_build()
     assert kolu.evaluate(terminal, "adopted") == "adopted"
-    assert kolu.status() == before
+    assert kolu.status() == {**before, "upgradeWaiting": kolu("--version").split()[-1].rstrip(")")}
     assert "kolu upgrade" in kolu("status")
 
     kolu.bin = BUILD / "bin"
@@ -129,6 +129,9 @@ def test_only_an_upgrade_replaces_daemons_and_only_those_that_differ(kolu):
     after = kolu.status()
     assert all(after[d]["startedAt"] > before[d]["startedAt"] for d in DAEMONS)
     assert kolu.evaluate(terminal, "kept") == "kept"
+    assert kolu.json("upgrade", "--force", "--only", "padi", "--only", "kaval") == {"replaced": ["kaval", "padi"]}
+    assert kolu.status()["keeper"] == after["keeper"]
+    assert "keeper, kaval or padi" in kolu.refusal("upgrade", "--only", "web")
 
 
 def test_terminals_and_hooks_work_after_the_programs_are_deleted(kolu):

@@ -26,6 +26,8 @@ static int run(struct invocation *in, struct error *err)
 		return FAIL(err, "usage", "this is terminal %.8s: it cannot be attached to itself",
 		            view.id);
 
+	if (!view.read_only)
+		endpoint_share_login(&in->endpoint, true);
 	struct viewer *viewer = viewer_open(in, err);
 	if (!viewer)
 		return -1;

@@ -22,12 +22,21 @@ static int exec_plainly(const struct strv *argv)
 	return cause == ENOENT ? 127 : 126;
 }
 
+/* A viewer would be stopped as it set the terminal up, where the program might not be. */
+static bool is_in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+	return foreground > 0 && foreground != getpgrp();
+}
+
 static bool should_stay_out(void)
 {
 	const char *inside = getenv("KAVAL_TERMINAL_ID"), *disabled = getenv("KOLU_DISABLE");
 
 	return !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO) ||
-	       (inside && *inside) || (disabled && *disabled && !streq(disabled, "0"));
+	       is_in_background() || (inside && *inside) ||
+	       (disabled && *disabled && !streq(disabled, "0"));
 }
 
 static const char *user_shell(void)
@@ -130,6 +139,7 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 	in->padi.handshake_ms = PATIENCE_MS;
 	if (!cwd || link_open(&in->padi, err) < 0)
 		return NOT_STARTED;
+	endpoint_share_login(&in->endpoint, true);
 	struct viewer *viewer = viewer_open(in, err);
 	if (!viewer)
 		return NOT_STARTED;
@@ -146,9 +156,12 @@ static int run(struct invocation *in, struct error *err)
 		strv_add(&in->words, user_shell());
 	if (should_stay_out())
 		return exec_plainly(&in->words);
+	AUTO(freep) char *agent = xstrdup(getenv("SSH_AUTH_SOCK"));
 	int status = run_in_terminal(in, err);
 	if (status != NOT_STARTED)
 		return status;
+	if (agent)
+		setenv("SSH_AUTH_SOCK", agent, true);
 	/* If it is the program that cannot be run, the exec says so itself. */
 	if (!streq(err->kind, "bad-program"))
 		output_complaint("running %s without kolu: %s", in->words.items[0], err->message);

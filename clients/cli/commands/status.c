@@ -41,10 +41,21 @@ static void format_daemon(enum daemon daemon, const struct daemon_state *state, 
 	else if (!*state->build)
 		buf_printf(text, "pid %d · does not answer\n", state->pid);
 	else
-		buf_printf(text, "pid %d · since %s · build %s%s\n", state->pid, date, state->build,
-		           streq(state->build, build_id)
-		                   ? ""
-		                   : " (not this kolu's; see `kolu upgrade`)");
+		buf_printf(text, "pid %d · since %s · build %s\n", state->pid, date, state->build);
+}
+
+static void describe_upgrade(const struct daemon_state states[static DAEMONS], struct pack *json,
+                             struct buf *text)
+{
+	bool waiting = false;
+
+	for (enum daemon d = 0; d < DAEMONS; d++)
+		waiting |= *states[d].build && !streq(states[d].build, build_id);
+	if (!waiting)
+		return;
+	pack_str(json, "upgradeWaiting", build_id);
+	buf_printf(text, "upgrade     build %s is waiting: `kolu upgrade` keeps every terminal\n",
+	           build_id);
 }
 
 static int run(struct invocation *in, struct error *err)
@@ -71,6 +82,7 @@ static int run(struct invocation *in, struct error *err)
 		pack_daemon(root, d, &states[d], &json);
 		format_daemon(d, &states[d], &text);
 	}
+	describe_upgrade(states, &json, &text);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	else

@@ -1,10 +1,5 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
@@ -15,37 +10,7 @@
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
 
-enum { VERSION_MS = 5000, UPGRADE_MS = 30000, BUILD_SIZE = 65 };
-
-/* Asking a program for its version is also the first check that it runs at all. */
-static int build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err)
-{
-	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), daemon_program(daemon));
-	posix_spawn_file_actions_t actions;
-	char said[200] = "";
-	int pipe[2];
-	pid_t pid;
-
-	if (pipe2(pipe, O_CLOEXEC) < 0)
-		return FAIL_SYSTEM(err, "cannot run %s", path);
-	AUTO(closep) int ours = pipe[0];
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, pipe[1], STDOUT_FILENO);
-	errno = posix_spawn(&pid, path, &actions, NULL, (char *[]){ path, "--version", NULL },
-	                    environ);
-	closep(&pipe[1]);
-	posix_spawn_file_actions_destroy(&actions);
-	if (errno)
-		return FAIL_SYSTEM(err, "nothing was replaced: cannot run %s", path);
-
-	bool spoke = fd_await(ours, POLLIN, clock_now_ms() + VERSION_MS) == 0 &&
-	             read(ours, said, sizeof said - 1) > 0;
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
-	if (!spoke || sscanf(said, "%*s %*s (build %64[^)])", build) != 1)
-		return FAIL(err, "upgrade", "nothing was replaced: %s does not start", path);
-	return 0;
-}
+enum { UPGRADE_MS = 30000 };
 
 static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
 {
@@ -115,28 +80,49 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	return 1;
 }
 
+static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	flag_values(in, "only", &names);
+	for (enum daemon d = 0; d < DAEMONS; d++)
+		chosen[d] = !names.count;
+	for (size_t i = 0; i < names.count; i++) {
+		enum daemon d = 0;
+
+		while (d < DAEMONS && !streq(names.items[i], daemon_name(d)))
+			d++;
+		if (d == DAEMONS)
+			return FAIL(err, "usage", "--only takes keeper, kaval or padi");
+		chosen[d] = true;
+	}
+	return 0;
+}
+
 static int run(struct invocation *in, struct error *err)
 {
 	/* kaval has the most to check, so if it refuses, nothing has changed. */
 	static const enum daemon ORDER[DAEMONS] = { DAEMON_KAVAL, DAEMON_KEEPER, DAEMON_PADI };
-	const struct root *root = daemons_root(in, err);
+	bool chosen[DAEMONS];
+	const struct root *root = choose(in, chosen, err) < 0 ? NULL : daemons_root(in, err);
 	AUTO(pack_free) struct pack json = { 0 };
 	char builds[DAEMONS][BUILD_SIZE];
 	int replaced = 0;
+	struct error why;
 
 	if (!root)
 		return -1;
 	bool running = root_is_served(root);
 	for (enum daemon d = 0; running && d < DAEMONS; d++)
-		if (build_on_disk(d, builds[d], err) < 0)
-			return -1;
+		if (daemons_build_on_disk(d, builds[d], &why) < 0)
+			return FAIL(err, why.kind, "nothing was replaced: %.900s", why.message);
 	/* padi starts whatever is missing, and lists only once all is up. */
 	if (running && (!root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
 		link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err);
 
 	pack_list(&json, "replaced");
 	for (size_t i = 0; running && i < DAEMONS; i++) {
-		int rc = replace(in, ORDER[i], builds[ORDER[i]], &json, err);
+		int rc = chosen[ORDER[i]] ? replace(in, ORDER[i], builds[ORDER[i]], &json, err) : 0;
 
 		if (rc < 0)
 			return -1;
@@ -159,6 +145,8 @@ const struct command command_upgrade = {
 	        "Terminals, viewers and waits carry on. If a new program does not start, the old\n"
 	        "one serves on.",
 	.example = "git pull && make && build/bin/kolu upgrade",
-	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false }, JSON_FLAG),
+	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false },
+	               { "only", "DAEMON", "just that one: keeper, kaval or padi", true },
+	               JSON_FLAG),
 	.run = run,
 };

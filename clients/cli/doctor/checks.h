@@ -1,0 +1,34 @@
+/* doctor/checks.h: the checks of `kolu doctor`. None changes or starts anything. */
+#pragma once
+#include "clients/cli/daemons.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_NOTE,    /* kolu works, and could do more */
+	VERDICT_PROBLEM, /* something does not work, or terminals are at risk */
+};
+
+/* Zero-initialised is empty, but for the list that the caller opens in json. */
+struct findings {
+	struct pack json;
+	struct buf text;
+	int problems;
+};
+
+/* remedy is NULL only with VERDICT_OK. */
+void finding(struct findings *f, const char *check, enum verdict verdict, const char *remedy,
+             const char *format, ...) PRINTF(5, 6);
+#define FINE(f, check, ...) finding(f, check, VERDICT_OK, NULL, __VA_ARGS__)
+
+void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS]);
+void check_sockets(struct findings *f, const struct root *root,
+                   const struct daemon_state states[static DAEMONS]);
+/* The units, lingering, what a logout would end, and where the logs are. */
+void check_services(struct findings *f, struct invocation *in,
+                    const struct daemon_state states[static DAEMONS]);
+void check_descriptors(struct findings *f, const struct daemon_state states[static DAEMONS]);
+void check_inotify(struct findings *f);
+/* git and gh, on the PATH of padi if that is running. */
+void check_tools(struct findings *f, pid_t padi);
+void check_shell(struct findings *f);
+void check_config(struct findings *f);

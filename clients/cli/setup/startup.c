@@ -1,0 +1,161 @@
+#include "clients/cli/setup/startup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clients/cli/setup/tell.h"
+#include "proto/base/fd.h"
+#include "proto/base/file.h"
+#include "proto/endpoint/home.h"
+#include "proto/endpoint/launch.h"
+
+#define MARK " # added by kolu setup"
+
+enum { STARTUP_MAX = 16 * MIB };
+
+const char *shell_name(enum shell shell)
+{
+	return shell == SHELL_BASH ? "bash" : shell == SHELL_ZSH ? "zsh" : "fish";
+}
+
+enum shell shell_named(const char *name)
+{
+	enum shell shell = name ? 0 : SHELLS;
+
+	while (shell < SHELLS && !streq(basename(name), shell_name(shell)))
+		shell++;
+	return shell;
+}
+
+void shell_quote(enum shell shell, const char *text, struct buf *out)
+{
+	buf_byte(out, '\'');
+	for (; *text; text++) {
+		if (*text == '\'' || (*text == '\\' && shell == SHELL_FISH))
+			buf_printf(out, "'\\%c'", *text);
+		else
+			buf_byte(out, (uint8_t)*text);
+	}
+	buf_byte(out, '\'');
+}
+
+char *startup_path(enum shell shell)
+{
+	if (shell == SHELL_FISH)
+		return home_path("XDG_CONFIG_HOME", ".config", "fish/config.fish");
+	const char *zsh_folder = getenv("ZDOTDIR");
+	if (shell == SHELL_ZSH && zsh_folder && *zsh_folder == '/')
+		return xasprintf("%s/.zshrc", zsh_folder);
+	return home_file(shell == SHELL_ZSH ? ".zshrc" : ".bashrc");
+}
+
+/* By its path, as PATH may be set further down the file. */
+char *startup_line(enum shell shell)
+{
+	AUTO(freep) char *path = xasprintf("%s/kolu", launch_directory());
+	AUTO(buf_free) struct buf quoted = { 0 };
+
+	shell_quote(shell, path, &quoted);
+	const char *kolu = buf_str(&quoted);
+	if (shell == SHELL_FISH)
+		return xasprintf("if test -x %s; %s shell-init fish | source; end", kolu, kolu);
+	return xasprintf("if [ -x %s ]; then eval \"$(%s shell-init %s)\"; fi", kolu, kolu,
+	                 shell_name(shell));
+}
+
+/* Take the next line, with its newline, off the front of *rest. The caller frees. */
+static char *take_line(struct bytes *rest, struct bytes *line)
+{
+	const uint8_t *end = memchr(rest->ptr, '\n', rest->len);
+
+	*line = (struct bytes){ rest->ptr, end ? (size_t)(end - rest->ptr) + 1 : rest->len };
+	*rest = bytes_skip(*rest, line->len);
+	return xstrndup((const char *)line->ptr, line->len);
+}
+
+static bool runs_shell_init(const char *line)
+{
+	const char *verb = strstr(line, " shell-init "), *kolu = strcasestr(line, "kolu");
+
+	return line[strspn(line, " \t")] != '#' && verb && kolu && kolu < verb;
+}
+
+bool startup_has_line(enum shell shell)
+{
+	AUTO(freep) char *path = startup_path(shell);
+	AUTO(buf_free) struct buf file = { 0 };
+
+	if (path)
+		file_read(path, STARTUP_MAX, &file);
+	for (struct bytes rest = buf_bytes(&file), line; rest.len;) {
+		AUTO(freep) char *text = take_line(&rest, &line);
+
+		if (runs_shell_init(text))
+			return true;
+	}
+	return false;
+}
+
+int startup_add(enum shell shell, struct error *err)
+{
+	AUTO(freep) char *path = startup_path(shell), *line = startup_line(shell);
+	AUTO(buf_free) struct buf file = { 0 };
+
+	if (!path)
+		return FAIL(err, "system", "no home directory: set HOME");
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	file_make_directory(folder);
+	file_read(path, STARTUP_MAX, &file);
+	bool unended = file.len && file.ptr[file.len - 1] != '\n';
+	AUTO(freep) char *addition = xasprintf("%s%s" MARK "\n", unended ? "\n" : "", line);
+	AUTO(closep) int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+	if (fd < 0 || (errno = -fd_write_all(fd, bytes_of(addition))))
+		return FAIL_SYSTEM(err, "cannot add to %s", path);
+	tell("added a line to %s; it takes effect in new shells", path);
+	return 1;
+}
+
+/* Through any link, and keeping the mode: such files are often kept in a repository elsewhere. */
+static int rewrite(const char *path, struct bytes content)
+{
+	AUTO(freep) char *real = realpath(path, NULL);
+	struct stat st;
+
+	if (!real || stat(real, &st) < 0)
+		return -errno;
+	AUTO(freep) char *fresh = xasprintf("%s.XXXXXX", real);
+	AUTO(closep) int fd = mkostemp(fresh, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	int rc = fd_write_all(fd, content);
+	if (rc == 0 &&
+	    (fchmod(fd, st.st_mode & 07777) < 0 || fsync(fd) < 0 || rename(fresh, real) < 0))
+		rc = -errno;
+	if (rc < 0)
+		unlink(fresh);
+	return rc;
+}
+
+int startup_remove(enum shell shell, struct error *err)
+{
+	AUTO(freep) char *path = startup_path(shell);
+	AUTO(buf_free) struct buf file = { 0 }, kept = { 0 };
+
+	if (!path || file_read(path, STARTUP_MAX, &file) < 0)
+		return 0;
+	for (struct bytes rest = buf_bytes(&file), line; rest.len;) {
+		AUTO(freep) char *text = take_line(&rest, &line);
+
+		if (!runs_shell_init(text) || !strstr(text, MARK))
+			buf_add(&kept, line.ptr, line.len);
+	}
+	if (kept.len == file.len)
+		return 0;
+	if ((errno = -rewrite(path, buf_bytes(&kept))))
+		return FAIL_SYSTEM(err, "cannot remove kolu's line from %s", path);
+	tell("removed kolu's line from %s", path);
+	return 1;
+}

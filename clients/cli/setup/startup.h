@@ -1,0 +1,22 @@
+/* setup/startup.h: the line of a shell's start-up file that runs `kolu shell-init`. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/base/error.h"
+
+enum shell { SHELL_BASH, SHELL_ZSH, SHELL_FISH, SHELLS };
+
+const char *shell_name(enum shell shell);
+/* By its name or its path. SHELLS if it is another, or NULL. */
+enum shell shell_named(const char *name);
+/* Append text as one word of that shell. */
+void shell_quote(enum shell shell, const char *text, struct buf *out);
+
+/* Both are for the caller to free. The path is NULL if there is no home. */
+char *startup_path(enum shell shell);
+char *startup_line(enum shell shell);
+/* Whether the file runs `kolu shell-init`, in our words or the user's. */
+bool startup_has_line(enum shell shell);
+/* Each tells of its change on stdout, and returns 1 for that, 0 or -1. Only a line that startup_add
+ * wrote is removed. */
+int startup_add(enum shell shell, struct error *err);
+int startup_remove(enum shell shell, struct error *err);

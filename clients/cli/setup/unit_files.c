@@ -1,0 +1,186 @@
+#include "clients/cli/setup/unit_files.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "clients/cli/setup/tell.h"
+#include "proto/base/file.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/units.h"
+
+#define MARK "# Written by `kolu setup`, which replaces it. To change it: systemctl --user edit\n"
+#define PACKAGED_PROGRAMS "/usr/libexec/kolu"
+
+#define EMBED(symbol, path)                                                                        \
+	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");  \
+	extern const char(symbol)[] __attribute__((visibility("hidden")))
+
+EMBED(unit_kaval, "packaging/systemd/kaval.service");
+EMBED(unit_padi, "packaging/systemd/padi.service");
+EMBED(unit_target, "packaging/systemd/kolu.target");
+
+static const struct unit {
+	const char *name, *text;
+	/* The variables of this login that the service needs, besides the state root. */
+	const char *const *variables;
+} UNITS[] = {
+	{ "kaval.service", unit_kaval, (const char *const[]){ NULL } },
+	{ "padi.service", unit_padi,
+	  (const char *const[]){ "PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", NULL } },
+	{ UNITS_TARGET, unit_target, NULL },
+};
+
+static void add_unit(const struct unit *unit, struct buf *out)
+{
+	const char *text = unit->text;
+
+	for (const char *at; (at = strstr(text, PACKAGED_PROGRAMS));
+	     text = at + strlen(PACKAGED_PROGRAMS)) {
+		buf_add(out, text, (size_t)(at - text));
+		for (const char *c = launch_directory(); *c; c++)
+			buf_add(out, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
+	}
+	buf_puts(out, text);
+}
+
+static bool is_packaged(const struct unit *unit)
+{
+	static const char *const FOLDERS[] = { "/etc/systemd/user", "/usr/local/lib/systemd/user",
+		                               "/usr/lib/systemd/user" };
+	AUTO(buf_free) struct buf wanted = { 0 }, found = { 0 };
+
+	add_unit(unit, &wanted);
+	for (size_t i = 0; i < COUNT(FOLDERS); i++) {
+		AUTO(freep) char *path = xasprintf("%s/%s", FOLDERS[i], unit->name);
+
+		if (file_read(path, MIB, &found) == 0)
+			break;
+	}
+	return bytes_equal(buf_bytes(&wanted), buf_bytes(&found));
+}
+
+/* What the user's own copy of the unit should hold; nothing if there should be none. */
+static void plan_unit(const struct unit *unit, struct buf *out)
+{
+	if (is_packaged(unit))
+		return;
+	buf_puts(out, MARK);
+	add_unit(unit, out);
+}
+
+static void add_variable(const char *name, const char *value, struct buf *out)
+{
+	AUTO(freep) char *line = units_assignment(name, value);
+
+	buf_puts(out, line);
+}
+
+static void plan_settings(const struct unit *unit, const struct root *root, struct buf *out)
+{
+	AUTO(freep) char *tools = xasprintf("%s/bin:", root->machine);
+
+	buf_puts(out, MARK "[Service]\n");
+	add_variable("KOLU_PADI_STATE_DIR", root->path, out);
+	for (const char *const *name = unit->variables; *name; name++) {
+		const char *value = getenv(*name);
+
+		while (value && starts_with(value, tools)) /* as inside a terminal */
+			value += strlen(tools);
+		if (value && *value)
+			add_variable(*name, value, out);
+	}
+}
+
+enum standing { AS_WANTED, OURS_TO_CHANGE, USERS_OWN };
+
+static enum standing compare(const char *path, struct buf *wanted)
+{
+	AUTO(buf_free) struct buf found = { 0 };
+	int rc = file_read(path, MIB, &found);
+
+	if (rc == -ENOENT || rc == -ENOTDIR)
+		return wanted->len ? OURS_TO_CHANGE : AS_WANTED;
+	if (!starts_with(buf_str(&found), MARK))
+		return USERS_OWN;
+	return bytes_equal(buf_bytes(&found), buf_bytes(wanted)) ? AS_WANTED : OURS_TO_CHANGE;
+}
+
+/* Returns 1 if that was a change. */
+static int settle(const char *name, struct buf *wanted, struct error *err)
+{
+	AUTO(freep) char *path = units_path(name);
+	if (!path)
+		return FAIL(err, "system", "no home directory: set HOME");
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	enum standing standing = compare(path, wanted);
+
+	if (standing == USERS_OWN)
+		tell("left %s as it is: it is your own", path);
+	if (standing != OURS_TO_CHANGE)
+		return 0;
+	if (!wanted->len) {
+		if (unlink(path) < 0)
+			return FAIL_SYSTEM(err, "cannot remove %s", path);
+		if (strchr(name, '/'))
+			rmdir(folder);
+		tell("removed %s", path);
+		return 1;
+	}
+	if ((errno = -file_make_directory(folder)) ||
+	    (errno = -file_replace(path, buf_bytes(wanted))))
+		return FAIL_SYSTEM(err, "cannot write %s", path);
+	tell("wrote %s", path);
+	return 1;
+}
+
+/* Without a root, no file is wanted. */
+static int settle_all(const struct root *root, struct error *err)
+{
+	int changes = 0;
+
+	for (const struct unit *unit = UNITS; unit < UNITS + COUNT(UNITS); unit++) {
+		AUTO(freep) char *settings_name = xasprintf("%s" UNITS_SETTINGS, unit->name);
+		AUTO(buf_free) struct buf text = { 0 }, settings = { 0 };
+
+		if (root)
+			plan_unit(unit, &text);
+		if (root && unit->variables)
+			plan_settings(unit, root, &settings);
+		int first = settle(settings_name, &settings, err);
+		int second = first < 0 ? -1 : settle(unit->name, &text, err);
+		if (second < 0)
+			return -1;
+		changes += first + second;
+	}
+	return changes;
+}
+
+int unit_files_install(const struct root *root, struct error *err)
+{
+	for (const char *c = launch_directory(); *c; c++)
+		if (strchr("\"'\\\x7f", *c) || (uint8_t)*c < ' ')
+			return FAIL(
+			        err, "usage",
+			        "systemd runs no program whose path has a quote, a backslash or a "
+			        "control character; move %.600s, or use `make install`",
+			        launch_directory());
+	return settle_all(root, err);
+}
+
+int unit_files_remove(struct error *err)
+{
+	return settle_all(NULL, err);
+}
+
+const char *unit_files_outdated(void)
+{
+	for (const struct unit *unit = UNITS; unit < UNITS + COUNT(UNITS); unit++) {
+		AUTO(freep) char *path = units_path(unit->name);
+		AUTO(buf_free) struct buf text = { 0 };
+
+		plan_unit(unit, &text);
+		if (path && compare(path, &text) == OURS_TO_CHANGE)
+			return unit->name;
+	}
+	return NULL;
+}
