@@ -1,0 +1,258 @@
+"""The daemons as services of a real user manager."""
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from account import UID
+from harness import BUILD, DAEMONS, alive, kill_and_wait, until
+from window import Window
+
+COUNTER = "n=0; while [ -e busy ]; do n=$((n + 1)); echo $n; sleep 0.02; done; echo counted $n; exec cat"
+
+
+class Witness:
+    """A shell, and a program that prints without pause, which must both come through whole."""
+
+    def __init__(self, user):
+        (user.home / "busy").touch()
+        self.user, self.shell, self.counter = user, user.shell(), user.program(["sh", "-c", COUNTER])
+        self.pid = user.evaluate(self.shell, "$$")
+
+    def check(self):
+        assert self.user.evaluate(self.shell, "$$") == self.pid
+
+    def finish(self):
+        self.check()
+        (self.user.home / "busy").unlink()
+        count = int(self.user.see(self.counter, r"counted \d+\r").split()[1])
+        assert self.user.lines(self.counter)[:-1] == [str(n) for n in range(1, count + 1)][-10_000:]
+        until(self.user.is_managed)
+
+
+@pytest.fixture
+def witness(user):
+    user("setup")
+    return Witness(user)
+
+
+def kill_together(user):
+    """Stopped first, so that neither can act on the other's end."""
+    pids = user.pids()
+    for daemon in ("keeper", "kaval"):
+        os.kill(pids[daemon], signal.SIGSTOP)
+    kill_and_wait(pids["kaval"], pids["keeper"])
+
+
+def stored_terminals(user):
+    return (int(user.show("kaval", "NFileDescriptorStore")) - 1) / 4
+
+
+def test_the_units_are_valid(user):
+    user("setup")
+    assert not user.command("sh", "-c", "systemd-analyze --user verify --man=no kolu.target kaval.service "
+                                        "padi.service 2>&1 | grep -E 'kaval|padi|kolu'", check=False)
+
+
+@pytest.mark.parametrize("unit", ["kaval.service", "padi.service", "kolu.target"])
+def test_twenty_quick_restarts_end_no_shell(user, witness, unit):
+    viewer = Window(user, "attach", witness.shell)
+    viewer.see("ready")
+    before = user.pids()
+    user.command("sh", "-ec", f"for _ in $(seq 20); do systemctl --user restart {unit}; done")
+    witness.finish()
+    after = user.pids()
+    assert [d for d in DAEMONS if after[d] != before[d]] == ["keeper" if "kaval" in unit else "padi"]
+    assert stored_terminals(user) == 2
+    viewer.type(b"exit 7\r")
+    assert viewer.finish() in (7, 1)  # unknown before Linux 6.15, as the keeper is not the parent
+    viewer.close()
+
+
+def test_the_keeper_and_the_worker_can_be_killed_together(user, witness):
+    for _ in range(10):
+        kill_together(user)
+    witness.check()
+    user.systemctl("daemon-reexec")
+    kill_together(user)
+    kill_and_wait(*user.pids().values())
+    witness.finish()
+    assert stored_terminals(user) == 2
+
+
+def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
+    user("setup")
+    user.command("sh", "-ec", 'for _ in $(seq 270); do "$0" create --toplevel --no-shell -- cat; done',
+                 user.programs / "kolu")
+    pids = {terminal: record["pid"] for terminal, record in user.records().items()}
+    kill_together(user)
+    user.pids()
+    user("upgrade", "--force")
+    kill_together(user)
+    user.pids()
+    assert {terminal: record["pid"] for terminal, record in user.records().items()} == pids
+    assert user.status()["terminals"] == stored_terminals(user) == 270
+    assert user.evaluate(user.shell(), '"$(ulimit -n)"') == "1024"
+
+
+def test_closing_a_terminal_releases_its_third_copy(user, witness):
+    user("kill", witness.counter)
+    user.ending(user.program(["true"]))
+    until(lambda: stored_terminals(user) == 1)
+
+
+def test_a_shell_inherits_nothing_of_the_service(user, witness):
+    assert user.evaluate(witness.shell, '"$(env | grep -cE "^(NOTIFY|LISTEN|WATCHDOG|JOURNAL)_")"') == "0"
+    kill_together(user)
+    assert sorted(os.listdir(f"/proc/{user.record(user.program(['cat']))['pid']}/fd")) == ["0", "1", "2"]
+    shutil.copy(shutil.which("id"), user.path("/run/root-id"))
+    user.path("/run/root-id").chmod(0o4755)
+    assert user.evaluate(witness.shell, '"$(id -u) $(/run/root-id -u)"') == f"{UID} 0"
+
+
+@pytest.mark.skipif(not shutil.which("sudo"), reason="sudo is not installed")
+def test_sudo_works_in_a_terminal(user, witness):
+    user.path("/etc/sudoers.d/tester").write_text("Defaults !fqdn\ntester ALL=NOPASSWD: /usr/bin/id\n")
+    assert user.evaluate(witness.shell, '"$(sudo -n /usr/bin/id -u)"') == "0"
+
+
+def test_a_reload_is_the_upgrade(user, witness):
+    before, newer = user.status(), new_build(user)
+    for program in newer.iterdir():
+        program.rename(user.programs / program.name)
+    assert "upgradeWaiting" in user.status()
+    user.systemctl("reload", "kaval")
+    assert [user.status()[d]["build"] == before[d]["build"] for d in DAEMONS] == [False, False, True]
+    user.systemctl("reload", "kolu.target")
+    until(lambda: "upgradeWaiting" not in user.status() and not user.systemctl("list-jobs", "--no-legend"))
+    user("upgrade", "--force")
+    assert user.pids()["keeper"] == before["keeper"]["pid"]
+    until(user.is_managed)
+    assert user.show("kaval", "NRestarts") == user.show("padi", "NRestarts") == "0"
+
+    padi = user.pids()["padi"]
+    kill_and_wait(padi)
+    until(lambda: user.show("padi", "MainPID") not in ("0", str(padi)), "systemd to miss the successor")
+    kill_together(user)
+    witness.finish()
+    assert stored_terminals(user) == 2
+
+
+def new_build(user):
+    wrappers, user.bin = user.bin, BUILD / "bin"
+    try:
+        return user.other_build()
+    finally:
+        user.bin = wrappers
+
+
+def test_a_failed_upgrade_leaves_the_old_padi_as_the_service(user, witness):
+    broken = new_build(user)
+    shutil.copy(BUILD / "test/broken_daemon", broken / "padi")
+    (broken / "boast").touch()
+    padi = user.pids()["padi"]
+    user.use(broken)
+    assert "padi was not upgraded" in user.run("upgrade", status=1).stderr
+    assert user.pids()["padi"] == padi
+    witness.finish()
+
+
+def test_the_watchdog_replaces_whatever_hangs(user):
+    for unit in ("kaval.service", "padi.service"):
+        user.override(unit, "WatchdogSec=3")
+    user("setup")
+    witness = Witness(user)
+    user("upgrade", "--force")
+    for hung in (("kaval", "padi"), ("keeper",)):
+        before = user.pids()
+        for daemon in hung:
+            os.kill(before[daemon], signal.SIGSTOP)
+        until(lambda: not any(alive(before[daemon]) for daemon in hung))
+        assert all(alive(before[daemon]) for daemon in DAEMONS if daemon not in hung)
+
+    # A new keeper knows from the store that a worker which never greets it has no only copy.
+    stuck = user.pids()["kaval"]
+    os.kill(stuck, signal.SIGSTOP)
+    user.systemctl("restart", "kaval")
+    assert not alive(stuck)
+    witness.finish()
+
+
+def test_stopping_a_unit_ends_no_shell_and_the_next_verb_starts_it(user, witness):
+    before = user.pids()
+    user.systemctl("stop", "kolu.target")
+    until(lambda: not alive(before["padi"]))
+    assert alive(before["keeper"])
+    user.systemctl("stop", "kaval")
+    assert not alive(before["keeper"]) and user.show("kaval", "NFileDescriptorStore") == "0"
+    del user.env["XDG_RUNTIME_DIR"]
+    witness.check()
+    user.env["XDG_RUNTIME_DIR"] = f"/run/user/{UID}"
+    user.systemctl("stop", "kaval")  # padi starts it again
+    kill_together(user)
+    witness.finish()
+
+
+def test_kolu_stop_is_not_undone_and_idleness_stops_nothing(user):
+    for unit in ("kaval.service", "padi.service"):
+        user.override(unit, "Environment=KOLU_IDLE_EXIT_MS=50")
+    user("setup")
+    pids = user.pids()
+    user.systemctl("stop", "padi")
+    subprocess.run(["sleep", "0.5"], check=True)  # the length of the observation
+    assert alive(pids["kaval"])
+    padi = user.pids()["padi"]
+    subprocess.run(["sleep", "0.5"], check=True)
+    assert alive(padi)
+
+    shell = user.record(user.shell())["pid"]
+    user("stop", "--kill-terminals")
+    until(lambda: user.show("kaval", "ActiveState") == user.show("padi", "ActiveState") == "inactive")
+    assert not alive(shell) and user.status()["kaval"] is None
+    for _ in range(5):
+        user("ls")
+        assert user.is_managed()
+        user("stop")
+
+
+def test_another_state_root_is_not_the_units_business(user):
+    user("setup")
+    user("stop")
+    for elsewhere in ({"KOLU_PADI_STATE_DIR": f"{user.home}/other"}, {"XDG_STATE_HOME": f"{user.home}/state"}):
+        user("ls", env=elsewhere)
+        assert user.show("padi", "MainPID") == "0"
+
+
+def test_a_verb_starts_the_daemons_itself_if_the_units_fail(user):
+    user("setup")
+    user("stop")
+    user.override("padi.service", "ExecStartPre=/bin/false\nRestart=no")
+    user.systemctl("daemon-reload")
+    assert user.evaluate(user.shell(), "served") == "served"
+    assert "run outside them" in user("doctor", status=1)
+
+
+def test_logs_go_to_the_journal_where_there_is_one(user):
+    user("setup")
+    user.crash("kaval")
+    until(lambda: re.match(r"\d{4}-.*kaval was killed", (user.machine / "keeper.log").read_text()))
+    user("stop")
+
+    user.path("/run/systemd/journal").mkdir()
+    with socket.socket(socket.AF_UNIX) as journal:
+        journal.bind(str(user.path("/run/systemd/journal/stdout")))
+        user.path("/run/systemd/journal/stdout").chmod(0o666)
+        journal.listen()
+        user.systemctl("start", "kaval")
+        stream = journal.accept()[0]
+        user.crash("kaval")
+        pids = user.pids()
+        assert any(re.match(r"kaval-keeper\[\d+\]: kaval was killed", line) for line in stream.makefile())
+        assert Path(f"/proc/{pids['kaval']}/fd/2").readlink() == Path(f"/proc/{pids['keeper']}/fd/2").readlink()
+        assert "journalctl" in user("doctor", status=None)
+        stream.close()
