@@ -79,10 +79,13 @@ static void draw_underline(cairo_t *cr, struct cell_size size, enum underline ki
 		cairo_rectangle(cr, 0, y, size.width, t);
 		break;
 	case CURLY:
-		for (int x = 0; x <= size.width; x++)
+		cairo_rectangle(cr, 0, 0, size.width, size.height);
+		cairo_clip(cr);
+		for (int x = -1; x <= size.width + 1; x++)
 			cairo_line_to(cr, x,
 			              y + 1.5 * t * (1 + sin(2 * M_PI * x / size.width)) + 0.5);
 		cairo_stroke(cr);
+		cairo_reset_clip(cr);
 		break;
 	case DOTTED:
 		for (int x = 0; x < size.width; x += 2 * t)
