@@ -5,12 +5,10 @@
 
 enum {
 	RECORD_GAP_MS = 500,
-	RECORD_BURST = 40,
+	RECORD_BURST = 20,
 	TITLE_GAP_MS = 5000,
 	TITLE_BURST = 3,
-	/* After a restart, for a Record that differs: the wait for viewers to return, the longest
-	 * wait for the sensors, and how often to look. */
-	RETURN_MS = 300,
+	/* After a restart: the longest wait for the sensors, and how often to look. */
 	SENSORS_MS = 5000,
 	SENSORS_LOOK_MS = 50,
 };
@@ -20,7 +18,31 @@ struct digest {
 	bool is_unsettled;
 };
 
-/* Every byte of output moves the offset and the time, which `activity` stands for. */
+/* Every byte of output moves the offset and the time, which `activity` stands for. An agent's start
+ * is worked out from two clocks, so each padi has it a little differently. */
+static bool is_incidental(value *key)
+{
+	return value_is(key, NULL, "offset") || value_is(key, NULL, "lastActivityAt") ||
+	       value_is(key, NULL, "startedAt");
+}
+
+static void add_essence(value *v, value *title, struct pack *out)
+{
+	if (v->type != MSGPACK_OBJECT_MAP) {
+		pack_value(out, NULL, v);
+		return;
+	}
+	for (size_t i = 0; i < v->via.map.size; i++) {
+		const msgpack_object_kv *field = &v->via.map.ptr[i];
+
+		if (is_incidental(&field->key) || &field->val == title ||
+		    field->val.type == MSGPACK_OBJECT_NIL)
+			continue;
+		pack_value(out, NULL, &field->key);
+		add_essence(&field->val, title, out);
+	}
+}
+
 static struct digest digest_record(const struct member *m)
 {
 	AUTO(pack_free) struct pack record = { 0 }, essence = { 0 };
@@ -29,20 +51,11 @@ static struct digest digest_record(const struct member *m)
 	fleet_describe(m, &record);
 	struct bytes packed = pack_finish(&record);
 	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
-	value *foreground = value_get(&map.data, "foreground");
-	for (size_t i = 0; i < map.data.via.map.size; i++) {
-		const msgpack_object_kv *field = &map.data.via.map.ptr[i];
-
-		if (value_is(&field->key, NULL, "offset") ||
-		    value_is(&field->key, NULL, "lastActivityAt"))
-			continue;
-		pack_value(&essence, NULL, &field->key);
-		pack_value(&essence, NULL,
-		           &field->val == foreground ? value_get(foreground, "name") : &field->val);
-	}
+	value *title = value_get(value_get(&map.data, "foreground"), "title");
+	add_essence(&map.data, title, &essence);
 	return (struct digest){
 		sighting_hash(pack_finish(&essence)),
-		sighting_hash(value_bytes(foreground, "title")),
+		sighting_hash(value_bytes(title, NULL)),
 		(m->observed.git && git_watch_is_pending(m->observed.git)) ||
 		        value_is(value_get(&map.data, "pr"), "kind", "pending") ||
 		        value_is(value_get(&map.data, "ports"), "status", "unknown"),
@@ -76,43 +89,41 @@ static struct pack begin_report(struct sighting *s, const char *kind)
 static bool is_too_soon(struct sighting *s, const struct member *m, struct digest now,
                         int64_t *due_ms)
 {
+	bool may_differ = now.is_unsettled && now.record_hash != s->shown.record_hash;
 	int64_t now_ms = clock_now_ms();
 
-	if (!s->shown_is_old ||
-	    (now.record_hash == s->shown.record_hash && !sighting_is_early(m))) {
-		s->shown_is_old = false;
+	if (!s->compare_ms)
+		s->compare_ms = now_ms + SENSORS_MS;
+	if (!(may_differ || sighting_is_early(m)) ||
+	    (now_ms >= s->compare_ms && kaval_is_settled()))
 		return false;
-	}
-	if (!s->compare_ms && kaval_is_settled())
-		s->compare_ms = now_ms + RETURN_MS;
-	s->shown_is_old =
-	        !s->compare_ms || now_ms < s->compare_ms ||
-	        ((now.is_unsettled || sighting_is_early(m)) && now_ms < s->compare_ms + SENSORS_MS);
-	if (s->shown_is_old)
-		*due_ms = MIN(*due_ms, now_ms + SENSORS_LOOK_MS);
-	return s->shown_is_old;
+	*due_ms = MIN(*due_ms, now_ms + SENSORS_LOOK_MS);
+	return true;
 }
 
+/* An agent's change of state, and a terminal's end, are never held back. */
 static void look_at_record(struct queue *q, struct sighting *s, const struct member *m,
-                           int64_t *due_ms)
+                           unsigned news, int64_t *due_ms)
 {
 	struct digest now = digest_record(m);
 	int64_t now_ms = clock_now_ms();
-	bool is_last = !fleet_is_listed(m);
+	bool is_urgent = news & (NEWS_MOVED | NEWS_ENDED);
 
-	if (!is_last && is_too_soon(s, m, now, due_ms))
+	if (s->shown_is_old && !is_urgent && is_too_soon(s, m, now, due_ms))
 		return;
+	s->shown_is_old = false;
 	bool is_cosmetic = s->shown.is_listed && now.record_hash == s->shown.record_hash;
 	if (is_cosmetic && now.title_hash == s->shown.title_hash)
 		return;
 	struct pace *pace = is_cosmetic ? &s->title_pace : &s->record_pace;
 	int64_t gap_ms = is_cosmetic ? TITLE_GAP_MS : RECORD_GAP_MS;
 	int64_t allowed_ms = pace_due_ms(pace, gap_ms, is_cosmetic ? TITLE_BURST : RECORD_BURST);
-	if (allowed_ms > now_ms && s->shown.is_listed && !is_last) {
+	if (allowed_ms > now_ms && s->shown.is_listed && !is_urgent) {
 		*due_ms = MIN(*due_ms, allowed_ms);
 		return;
 	}
-	pace_spend(pace, gap_ms, now_ms);
+	if (!is_urgent)
+		pace_spend(pace, gap_ms, now_ms);
 	s->shown.is_listed = true;
 	s->shown.record_hash = now.record_hash;
 	s->shown.title_hash = now.title_hash;
@@ -139,7 +150,7 @@ void changes_look(struct queue *q, struct sighting *s, const struct member *m, u
 
 	/* One that has ended is shown so, with its status, before it goes. */
 	if (is_listed || (m && news & NEWS_ENDED))
-		look_at_record(q, s, m, due_ms);
+		look_at_record(q, s, m, news, due_ms);
 	if (!is_listed)
 		s->shown_is_old = false;
 	look_at_urgency(q, s);

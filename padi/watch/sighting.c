@@ -116,6 +116,7 @@ static unsigned update_episode(struct sighting *s, const struct member *m)
 	int64_t at = clock_epoch_ms();
 	bool is_same = now.phase == was->phase && now.pid == was->pid;
 	bool is_new = !is_same || turn_has_passed(s, &now);
+	unsigned moved = s->episode_is_old ? 0 : NEWS_MOVED;
 
 	s->episode_is_old = false;
 	if (is_new) {
@@ -125,7 +126,7 @@ static unsigned update_episode(struct sighting *s, const struct member *m)
 		*was = now;
 		s->heard_ms = 0;
 		sighting_touch(s);
-		return now.phase == PHASE_AWAITING ? NEWS_ASKING : 0;
+		return moved | (now.phase == PHASE_AWAITING ? NEWS_ASKING : 0);
 	}
 	if (was->since > at) { /* the date has been set back */
 		was->since = at;

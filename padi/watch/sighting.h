@@ -12,7 +12,12 @@ enum { FINISHED_SILENCE_MS = 5000 };
 enum urgency { URGENCY_NONE, URGENCY_AWAITING, URGENCY_FINISHED, URGENCY_WORKING, URGENCY_LINGER };
 
 /* What a look has found, as bits. */
-enum news { NEWS_ASKING = 1, NEWS_FINISHED = 2, NEWS_ENDED = 4 };
+enum news {
+	NEWS_ASKING = 1,
+	NEWS_FINISHED = 2,
+	NEWS_ENDED = 4,
+	NEWS_MOVED = 8, /* an episode has begun, and not while no padi ran */
+};
 
 struct sighting {
 	TAILQ_ENTRY(sighting) entry;
@@ -41,7 +46,7 @@ struct sighting {
 	bool is_blind;       /* its agent cannot be seen just now, so the episode may be over */
 	bool episode_is_old; /* it was loaded, and has not been compared yet */
 	bool shown_is_old;   /* likewise */
-	int64_t compare_ms;  /* when an old `shown` is compared, if the sensors have settled */
+	int64_t compare_ms;  /* when an old `shown` is compared, however the sensors stand */
 	int64_t heard_ms;    /* its last output, as of the last look */
 	struct pace record_pace, title_pace;
 	struct watch timer;

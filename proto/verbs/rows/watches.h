@@ -48,7 +48,7 @@ ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait fo
     .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "
             "again until you pass that result's `ackAfter` as `after`, so a lost reply loses nothing. The queue holds "
             "the newest 512: if `dropped` is above 0, some were lost, so look at `terminals_list`.",
-    .example = "fleet --after 41 --timeoutMs 60000", .waits = true)
+    .example = "fleet --after 41 --timeoutMs 60000", .waits = true, .only_reads = true)
 
 ROW(VERB_WATCH_CLOSE, verb_watch_close, "watch_close", PADI, RIGHT_MANAGE, "Close a named queue.", "{}",
     ARGS(WATCH_NAME, RETRY),

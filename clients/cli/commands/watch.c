@@ -1,0 +1,277 @@
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/duration.h"
+#include "clients/cli/output.h"
+#include "clients/cli/summary.h"
+#include "clients/link/json.h"
+#include "proto/base/clock.h"
+#include "proto/base/utf8.h"
+#include "proto/verbs/phase.h"
+#include "proto/verbs/watching.h"
+
+struct request {
+	enum verb_id verb;
+	struct strv ids, ignored;
+	const char *self; /* NULL unless it is to be ignored */
+	unsigned phases;
+	int64_t held_ms, nag_ms, heartbeat_ms;
+	int64_t after; /* -1 at the start */
+};
+
+static void request_free(struct request *r)
+{
+	strv_free(&r->ids);
+	strv_free(&r->ignored);
+}
+
+static int read_duration(const struct invocation *in, const char *name, int64_t min_ms,
+                         int64_t *out, struct error *err)
+{
+	AUTO(freep) char *what = xasprintf("--%s", name);
+
+	return flag_value(in, name) ? duration_parse(flag_value(in, name), what, min_ms, out, err)
+	                            : 0;
+}
+
+static int read_request(const struct invocation *in, struct request *r, struct error *err)
+{
+	const char *states = flag_value(in, "states"), *since = flag_value(in, "since");
+	char id[ID_SIZE];
+
+	r->after = -1;
+	r->verb = states || flag_value(in, "held-for") || flag_value(in, "nag")
+	                  ? VERB_WATCH_STATES
+	                  : VERB_WATCH_CHANGES;
+	if (in->words.count)
+		strv_add(&r->ids, in->words.items[0]);
+	flag_values(in, "ignore", &r->ignored);
+	if (flag_value(in, "ignore-self")) {
+		const char *self = getenv("KAVAL_TERMINAL_ID");
+
+		r->self = self ? self : "";
+		if (watching_self(bytes_of(r->self), id, err) < 0)
+			return -1;
+	}
+	if ((states && phase_parse(bytes_of(states), &r->phases, err) < 0) ||
+	    read_duration(in, "held-for", 0, &r->held_ms, err) < 0 ||
+	    read_duration(in, "nag", 1, &r->nag_ms, err) < 0 ||
+	    read_duration(in, "heartbeat", 1, &r->heartbeat_ms, err) < 0)
+		return -1;
+	return since ? parse_number(since, "--since", 0, INT64_MAX, &r->after, err) : 0;
+}
+
+static void pack_request(const struct request *r, struct pack *args)
+{
+	if (r->after >= 0)
+		pack_int(args, "after", r->after);
+	if (r->ids.count)
+		pack_strv(args, "ids", &r->ids);
+	pack_strv(args, "ignoreIds", &r->ignored);
+	if (r->self) {
+		pack_bool(args, "ignoreSelf", true);
+		pack_str(args, "self", r->self);
+	}
+	if (r->phases) {
+		pack_list(args, "states");
+		for (unsigned phase = PHASE_WORKING; phase <= PHASE_WAITING; phase <<= 1)
+			if (r->phases & phase)
+				pack_str(args, NULL, phase_name(phase));
+		pack_end(args);
+	}
+	if (r->held_ms)
+		pack_int(args, "heldForMs", r->held_ms);
+	if (r->nag_ms)
+		pack_int(args, "nagMs", r->nag_ms);
+}
+
+/* From here on by whole ids, as names and prefixes can come to mean other terminals. */
+static void advance(struct request *r, value *reply)
+{
+	request_free(r);
+	value_strv(value_get(reply, "filter"), "ids", &r->ids);
+	value_strv(value_get(reply, "filter"), "ignoreIds", &r->ignored);
+	r->self = NULL;
+	r->after = value_int(reply, "cursor", 0);
+}
+
+static void add_field(struct buf *line, struct bytes text)
+{
+	buf_puts(line, "  ");
+	utf8_printable(line, text.len ? text : bytes_of("—"));
+}
+
+static void add_summary(struct buf *line, void (*summarise)(value *, struct buf *), value *record)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	summarise(record, &text);
+	add_field(line, buf_bytes(&text));
+}
+
+static void format_text(value *event, struct buf *line)
+{
+	int64_t at = value_int(event, "at", clock_epoch_ms());
+	struct bytes id = value_bytes(event, "id");
+	time_t seconds = at / 1000;
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	buf_printf(line, "%02d:%02d:%02d  %-8.*s", local.tm_hour, local.tm_min, local.tm_sec,
+	           (int)MIN(id.len, 8), id.ptr);
+	if (value_is(event, "kind", "terminal")) {
+		add_field(line, value_bytes(event, "state"));
+		add_summary(line, summary_repository, event);
+		add_summary(line, summary_agent, event);
+		buf_puts(line, value_bool(event, "live") ? "  ●" : "");
+	} else if (value_is(event, "kind", "activity")) {
+		buf_puts(line, value_bool(event, "activity") ? "  ● busy" : "  ○ idle");
+	} else if (value_is(event, "kind", "removed")) {
+		buf_puts(line, "  (gone)");
+	} else {
+		add_field(line, value_bytes(event, "kind"));
+	}
+	if (value_get(event, "since")) {
+		add_field(line, value_bytes(event, "state"));
+		buf_puts(line, "  ");
+		duration_format(at - value_int(event, "since", at), line);
+		if (value_get(event, "intent"))
+			add_field(line, value_bytes(event, "intent"));
+	}
+}
+
+static void print_event(const struct invocation *in, value *event)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+	AUTO(json_release) json_t *json = flag_value(in, "json") ? json_from_value(event) : NULL;
+
+	if (json)
+		json_append(&line, json, false);
+	else
+		format_text(event, &line);
+	output_line(buf_bytes(&line));
+}
+
+static void print_heartbeat(const struct invocation *in)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+	AUTO(pack_free) struct pack event = { 0 };
+
+	pack_str(&event, "kind", "heartbeat");
+	pack_int(&event, "at", clock_epoch_ms());
+	struct bytes packed = pack_finish(&event);
+	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
+	print_event(in, &map.data);
+}
+
+static void print_reply(const struct invocation *in, const struct request *r, value *reply)
+{
+	value *warnings = value_get(reply, "warnings"), *events = value_get(reply, "events");
+
+	for (size_t i = 0; i < value_count(warnings); i++) {
+		AUTO(freep) char *warning = value_strdup(value_at(warnings, i), NULL);
+
+		output_complaint("%s", warning ? warning : "");
+	}
+	if (value_bool(reply, "reset") && r->after)
+		output_complaint("the events after %" PRId64
+		                 " are not kept for these flags, so some "
+		                 "may be missing; starting again from how things are now",
+		                 r->after);
+	for (size_t i = 0; i < value_count(events); i++)
+		print_event(in, value_at(events, i));
+}
+
+static void *await_readers_end(void *context UNUSED)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	while (poll(&output, 1, -1) < 0)
+		;
+	_exit(0);
+}
+
+/* Or `kolu watch | head -1` would not return before the second event. */
+static void leave_with_reader(void)
+{
+	struct stat output;
+	pthread_t thread;
+
+	if (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
+	    pthread_create(&thread, NULL, await_readers_end, NULL) == 0)
+		pthread_detach(thread);
+}
+
+/* A padi that was killed leaves its socket behind. One that was stopped must not be started again
+ * by us, unless terminals live. */
+static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, int timeout_ms,
+                     struct message *reply, struct error *err)
+{
+	AUTO(freep) char *socket = value_strdup(padi->hello.body, "socket");
+	int64_t limit_ms = timeout_ms ? (int64_t)timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
+
+	padi->starting = socket ? START_IF_TERMINALS : START_ALWAYS;
+	if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
+		return 0;
+	if (!socket || padi->endpoint->socket || !streq(err->kind, "closed") ||
+	    access(socket, F_OK) < 0)
+		return -1;
+	padi->starting = START_ALWAYS;
+	return link_call(padi, verb, args, limit_ms, reply, err);
+}
+
+/* A heartbeat follows an answer, so it shows that padi serves as well as that we run. */
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(request_free) struct request r = { 0 };
+	int64_t beat_ms = clock_now_ms();
+
+	if (read_request(in, &r, err) < 0)
+		return -1;
+	for (bool first = true;; first = false) {
+		AUTO(message_free) struct message reply = { 0 };
+		AUTO(pack_free) struct pack args = { 0 };
+		int timeout_ms = first ? 1 : r.heartbeat_ms ? MAX(clock_left_ms(beat_ms), 1) : 0;
+
+		pack_request(&r, &args);
+		if (timeout_ms)
+			pack_int(&args, "timeoutMs", timeout_ms);
+		if (call_padi(&in->padi, r.verb, &args, timeout_ms, &reply, err) < 0)
+			return -1;
+		int64_t now_ms = clock_now_ms();
+		if (r.heartbeat_ms && now_ms >= beat_ms) {
+			print_heartbeat(in);
+			beat_ms = now_ms + r.heartbeat_ms;
+		}
+		print_reply(in, &r, reply.body);
+		advance(&r, reply.body);
+		if (first)
+			leave_with_reader();
+	}
+}
+
+const struct command command_watch = {
+	.name = "watch",
+	.words = "[ID]",
+	.max_words = 1,
+	.summary = "Follow changes to terminals, or agents that need attention",
+	.details = "With --states, --held-for or --nag it reports agents that enter and hold a\n"
+	           "state; otherwise every change. It carries on when the daemons restart.\n"
+	           "A duration D is digits and then ms (the default), s, m, h or d.",
+	.example = "kolu watch --states awaiting --held-for 10s --nag 5m --ignore-self",
+	.flags = FLAGS(
+	        { "states", "LIST", "of working, awaiting, waiting (default: the last two)",
+	          false },
+	        { "held-for", "D", "report a state once it has lasted this long", false },
+	        { "nag", "D", "report it again at this interval while it lasts", false },
+	        { "heartbeat", "D", "print a line at this interval while padi answers", false },
+	        { "ignore", "ID", "never report this terminal", true },
+	        { "ignore-self", NULL, "never report the terminal that this runs in", false },
+	        { "since", "SEQ", "carry on after the event with this seq", false },
+	        { "json", NULL, "print each event as a line of JSON", false }),
+	.run = run,
+};

@@ -1,0 +1,157 @@
+"""Feeds and queues miss nothing and double nothing, whatever becomes of the daemons."""
+import itertools
+import random
+import signal
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from harness import kill_and_wait, until
+from watching import Feed, Puppet, call, drain, phase, told
+from wire import Wire
+
+PHASES = ("working", "awaiting", "waiting")
+EVERY_STATE = ("--states", ",".join(PHASES))
+
+
+def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu):
+    subprocess.run(["git", "init", "-q", kolu.home], check=True, env=kolu.env)
+    still, moved, again = (Puppet(kolu, state) for state in ("awaiting", "working", "awaiting"))
+    doomed, marker = Puppet(kolu), Puppet(kolu)
+    kolu("send", again.id, "an answer")
+    until(lambda: all(r["git"] and r["git"]["dirty"] is not None and r["pr"]["kind"] != "pending"
+                      for r in kolu.records().values()))
+    call(kolu, "watch_open", name="turns")
+    changes, states = Feed(kolu), Feed(kolu, *EVERY_STATE)
+    changes.see(5)
+    states.see(3)
+    pid = kolu.record(doomed.id)["pid"]
+
+    for feed in changes, states:
+        feed.child.send_signal(signal.SIGSTOP)  # or it would start padi at once
+    kolu.crash("padi")
+    moved.report("awaiting")
+    again.report("working")
+    again.report("awaiting")
+    subprocess.run(["kill", "-USR1", str(pid)], check=True)
+    time.sleep(0.3)  # the length of the outage
+    for feed in changes, states:
+        feed.child.send_signal(signal.SIGCONT)
+    states.see(5)
+    changes.see(id=doomed.id, state="exited")
+    for _ in range(3):
+        Feed(kolu).end()  # which returns when the sensors have settled
+        kolu.crash("padi")
+    Feed(kolu).end()
+    marker.report("awaiting")
+    states.see(id=marker.id)
+    changes.see(2, id=marker.id, kind="terminal")
+
+    assert sorted(told(states.events[3:])) == sorted(("transition", p.id, "awaiting") for p in (moved, again, marker))
+    assert [len(changes.all(id=p.id, kind="terminal")) for p in (still, moved, doomed)] == [1, 2, 2]
+    assert sorted(told(drain(kolu, "turns"), "kind", "id")) == sorted(
+        [("gone", doomed.id), *(("asking", p.id) for p in (moved, again, marker))])
+
+
+def test_holds_and_nags_keep_their_clocks(kolu):
+    puppet = Puppet(kolu, "working")
+    feed = Feed(kolu, "--held-for", "1500", "--nag", "1500")
+    puppet.reach("awaiting")
+    since = kolu.json("inbox")[0]["since"]
+    # No padi lasts as long as the hold, so one that began its count anew would never report.
+    until(lambda: kolu.crash("padi") or time.sleep(0.2) or len(feed.events) >= 2)
+    held, nag = feed.events[:2]
+    assert told([held, nag], "kind", "since") == [("transition", since), ("nag", since)]
+    assert held["at"] - since >= 1500 and nag["at"] - held["at"] >= 1500
+
+
+def test_a_terminal_that_goes_while_no_padi_knows_it_is_reported_once(kolu):
+    terminal = kolu.shell("--intent", "kept for the end")
+    kolu("sleep", terminal)
+    call(kolu, "watch_open", name="q")
+    cursor = call(kolu, "watch_changes")["cursor"]
+    kill_and_wait(*kolu.pids().values())
+    for file in kolu.machine.glob("padi.db*"):
+        file.unlink()
+    assert told(call(kolu, "watch_changes", after=cursor)["events"], "kind", "id") == [("removed", terminal)]
+    kolu.crash("padi")
+    assert told(drain(kolu, "q"), "kind", "intent") == [("gone", "kept for the end")]
+
+
+def consume(kolu, name, events, done):
+    """As a careful supervisor does: acknowledge what it has taken, and repeat a call that is cut off."""
+    socket, after = kolu.status()["padi"]["socket"], 0
+    while True:
+        last_round = done.is_set()
+        with suppress(OSError, AssertionError), Wire(socket) as wire:
+            while met := wire.call("watch_next", name=name, after=after, timeoutMs=100).get("met"):
+                assert not met["dropped"]
+                events += met["events"]
+                after = met["ackAfter"]
+            if last_round:
+                return
+        time.sleep(0.005)
+
+
+def test_no_event_is_missed_or_doubled_while_daemons_are_killed_at_random(kolu):
+    puppets = [Puppet(kolu, "working") for _ in range(4)]
+    call(kolu, "watch_open", name="states", states=list(PHASES))
+    call(kolu, "watch_open", name="turns")
+    changes, states = Feed(kolu), Feed(kolu, *EVERY_STATE)
+    queued, turns, calm, done = [], [], threading.Event(), threading.Event()
+
+    def shown(puppet):
+        phases = [phase(event["agent"]) for event in changes.all(id=puppet.id, kind="terminal")]
+        return [each for each, _ in itertools.groupby(phases)]
+
+    def act(seed):
+        """Each state stays until it has been seen, as one that comes and goes during an outage cannot be."""
+        chance, puppet, script = random.Random(seed), puppets[seed], ["working"]
+        while not calm.is_set():
+            script.append(chance.choice([p for p in PHASES if p != script[-1]]))
+            puppet.report(script[-1])
+            states.see(len(script), id=puppet.id)
+            until(lambda: shown(puppet)[-1:] == script[-1:])
+            time.sleep(chance.random() * 0.03)
+        return script
+
+    with ThreadPoolExecutor(6) as pool:
+        try:
+            consumers = [pool.submit(consume, kolu, *pair, done) for pair in (("states", queued), ("turns", turns))]
+            until(lambda: queued)
+            actors = [pool.submit(act, seed) for seed in range(len(puppets))]
+            chance = random.Random(11)
+            for _ in range(80):
+                time.sleep(chance.random() * 0.08)
+                victim = chance.choice(["padi", "padi", "padi", "kaval", "both", None])
+                if victim == "both":
+                    pids = kolu.pids()
+                    kill_and_wait(pids["padi"], pids["kaval"])
+                else:
+                    kolu.crash(victim) if victim else kolu("upgrade", "--force")
+            calm.set()
+            scripts = [actor.result() for actor in actors]
+        finally:
+            calm.set()
+            done.set()
+        for consumer in consumers:
+            consumer.result()
+
+    assert changes.end() == states.end() == ""
+    assert sum(map(len, scripts)) > 40
+    for puppet, script in zip(puppets, scripts):
+        expected = [("snapshot", "working")] + [("transition", state) for state in script[1:]]
+        assert told(states.all(id=puppet.id), "kind", "state") == expected
+        assert told([e for e in queued if e["id"] == puppet.id], "kind", "state") == expected
+        assert told(turns, "kind", "id").count(("asking", puppet.id)) == script.count("awaiting")
+        assert shown(puppet) == script
+        records = [{**e, "seq": 0, "live": 0, "offset": 0, "lastActivityAt": 0, "agent": {**e["agent"], "startedAt": 0}}
+                   for e in changes.all(id=puppet.id, kind="terminal")]
+        assert all(a != b for a, b in zip(records, records[1:]))
+        activity = told(changes.all(id=puppet.id, kind="activity"), "activity")
+        assert all(a != b for a, b in zip(activity, activity[1:]))
+    streams = [[event["seq"] for event in events] for events in (changes.events, states.events, queued, turns)]
+    assert all(seqs == sorted(seqs) for seqs in streams)
+    assert len(set(sum(streams, []))) == sum(map(len, streams))
