@@ -1,8 +1,15 @@
 #include "padi/authored/ledger.h"
 
+#include "padi/authored/backup.h"
 #include "padi/authored/database.h"
 #include "padi/authored/schema.h"
+#include "proto/base/clock.h"
 #include "proto/base/log.h"
+#include "proto/base/loop.h"
+
+/* A backup is taken 10 s after a change, and at most every 10 minutes. Both go by the idle minute,
+ * so that a padi that leaves when idle has had time for one. */
+enum { BACKUP_DELAYS_PER_IDLE = 6, BACKUP_GAP_IDLES = 10 };
 
 struct write {
 	struct record record;
@@ -11,13 +18,77 @@ struct write {
 	void *context;
 };
 
-/* Both are settled before the disk thread has any work. */
+/* These are settled before the disk thread has any work. */
 static struct database *database;
 static struct error problem;
+static char *folder;
+
+static struct watch backup_due;
+static int64_t backed_up_at;
+
+/* While the database is being opened. */
+static void (*found_record)(struct record *r);
+static bool has_records;
 
 static char *path_in(const char *machine_folder)
 {
 	return xasprintf("%s/padi.db", machine_folder);
+}
+
+/* Blocks. */
+static void add_remedy(const struct error *cause, struct error *out)
+{
+	bool is_damaged = streq(cause->kind, "database-damaged");
+	AUTO(freep) char *newest = is_damaged ? backup_newest(folder, NULL) : NULL;
+	AUTO(freep)
+	char *way_back =
+	        newest ? xasprintf("Copy the newest backup, %s, to padi.db.restore beside it",
+	                           newest)
+	               : NULL;
+	const char *remedy = way_back                               ? way_back
+	                     : is_damaged                           ? "Move it aside"
+	                     : streq(cause->kind, "database-newer") ? "Change to that newer kolu"
+	                                                            : "Mend that";
+
+	error_set(out, cause->kind,
+	          "%s. Running terminals are unharmed. %s, then run `kolu upgrade --force`",
+	          cause->message, remedy);
+}
+
+static int take_backup(void *context UNUSED, struct error *err)
+{
+	struct error cause;
+
+	if (backup_take(folder, clock_epoch_ms(), &cause) == 0)
+		return 0;
+	add_remedy(&cause, err);
+	return -1;
+}
+
+static void on_backed_up(void *context UNUSED, const struct error *err)
+{
+	if (err)
+		log_line("no backup was taken: %s", err->message);
+}
+
+static void on_backup_due(void *context UNUSED)
+{
+	backed_up_at = clock_epoch_ms();
+	disk_run(take_backup, on_backed_up, NULL);
+}
+
+static void want_backup(void)
+{
+	int64_t idle_ms = loop_idle_exit_ms(), since_ms = MAX(clock_epoch_ms() - backed_up_at, 0);
+
+	timer_ensure(&backup_due,
+	             MAX(idle_ms / BACKUP_DELAYS_PER_IDLE, idle_ms * BACKUP_GAP_IDLES - since_ms));
+}
+
+static void on_found(struct record *r)
+{
+	has_records = true;
+	found_record(r);
 }
 
 void ledger_open(const char *machine_folder, void (*found)(struct record *r))
@@ -25,16 +96,20 @@ void ledger_open(const char *machine_folder, void (*found)(struct record *r))
 	AUTO(freep) char *path = path_in(machine_folder);
 	struct error err;
 
-	database = database_open(path, found, &err);
-	if (database)
+	folder = xstrdup(machine_folder);
+	found_record = found;
+	timer_init(&backup_due, on_backup_due, NULL);
+	if (backup_restore(folder, &err) < 0)
+		log_line("%s", err.message);
+	database = database_open(path, on_found, &err);
+	if (!database) {
+		add_remedy(&err, &problem);
+		log_line("%s", problem.message);
 		return;
-	const char *remedy = streq(err.kind, "database-newer")     ? "With that newer kolu, run"
-	                     : streq(err.kind, "database-damaged") ? "Move it aside, then run"
-	                                                           : "Mend that, then run";
-	error_set(&problem, err.kind,
-	          "%s. Running terminals are unharmed. %s `kolu upgrade --force`", err.message,
-	          remedy);
-	log_line("%s", problem.message);
+	}
+	free(backup_newest(folder, &backed_up_at));
+	if (has_records)
+		want_backup(); /* the last padi may have gone with one due */
 }
 
 void ledger_close(void)
@@ -46,7 +121,10 @@ void ledger_close(void)
 int ledger_try(const char *machine_folder, struct error *err)
 {
 	AUTO(freep) char *path = path_in(machine_folder);
+	int restoring = backup_try_restore(machine_folder, err);
 
+	if (restoring)
+		return MIN(restoring, 0);
 	/* Damage is as bad for the running build, so it need not stand in an upgrade's way. */
 	if (schema_try(path, &padi_schema, err) < 0 && !streq(err->kind, "database-damaged"))
 		return -1;
@@ -61,19 +139,27 @@ const struct error *ledger_problem(void)
 static int write_record(void *context, struct error *err)
 {
 	const struct write *w = context;
+	struct error cause;
 
 	if (!database) {
 		*err = problem;
 		return -1;
 	}
-	return w->delete ? database_delete(database, w->record.id, err)
-	                 : database_save(database, &w->record, err);
+	if ((w->delete ? database_delete(database, w->record.id, &cause)
+	               : database_save(database, &w->record, &cause)) == 0)
+		return 0;
+	*err = cause;
+	if (streq(cause.kind, "database-damaged"))
+		add_remedy(&cause, err);
+	return -1;
 }
 
 static void on_written(void *context, const struct error *err)
 {
 	struct write *w = context;
 
+	if (!err)
+		want_backup();
 	if (w->done)
 		w->done(w->context, err);
 	else if (err && database)

@@ -1,10 +1,11 @@
 /* authored/ledger.h: the database as the event loop uses it.
- * If the file cannot be opened, padi serves without it: every write fails, and says why. */
+ * If the file cannot be opened, padi serves without it: every write fails, and says why.
+ * Changes lead to backups (padi/authored/backup.h). */
 #pragma once
 #include "padi/authored/record.h"
 #include "padi/base/disk.h"
 
-/* Calls found for each stored record. */
+/* Calls found for each stored record, of a backup if the user has asked to go back to one. */
 void ledger_open(const char *machine_folder, void (*found)(struct record *r));
 /* After disk_stop. */
 void ledger_close(void);

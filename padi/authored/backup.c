@@ -1,0 +1,261 @@
+#include "padi/authored/backup.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "padi/authored/record.h"
+#include "padi/authored/schema.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+
+#define STAMP "%Y%m%dT%H%M%SZ"
+#define NAME "padi-" STAMP ".db"
+
+enum {
+	NAME_SIZE = 40,
+	DAY_LEN = sizeof "padi-20260131" - 1,
+	BUSY_MS = 2000,
+	/* In SQLite's file header: its size, and the two bytes that say how it is journalled. */
+	HEADER_SIZE = 100,
+	JOURNAL_AT = 18,
+	JOURNAL_ROLLBACK = 1,
+};
+
+static const struct tm *utc_of(int64_t at, struct tm *room)
+{
+	time_t seconds = at / 1000;
+
+	gmtime_r(&seconds, room);
+	return room;
+}
+
+/* Negative unless it is just as we would have named a copy. */
+static int64_t time_of(const char *name)
+{
+	char ours[NAME_SIZE] = "";
+	struct tm utc = { 0 };
+
+	if (!strptime(name, NAME, &utc))
+		return -1;
+	int64_t at = timegm(&utc) * INT64_C(1000);
+	strftime(ours, sizeof ours, NAME, &utc);
+	return streq(name, ours) ? at : -1;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)b, *(char *const *)a);
+}
+
+static struct strv list_copies(const char *folder)
+{
+	struct strv names = { 0 };
+	DIR *all = opendir(folder);
+
+	for (const struct dirent *entry; all && (entry = readdir(all));)
+		if (time_of(entry->d_name) >= 0)
+			strv_add(&names, entry->d_name);
+	if (all)
+		closedir(all);
+	if (names.count)
+		qsort(names.items, names.count, sizeof *names.items, newest_first);
+	return names;
+}
+
+static char *folder_in(const char *machine_folder)
+{
+	return xasprintf("%s/backups", machine_folder);
+}
+
+char *backup_newest(const char *machine_folder, int64_t *at_out)
+{
+	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(strv_free) struct strv names = list_copies(folder);
+
+	if (!names.count)
+		return NULL;
+	if (at_out)
+		*at_out = time_of(names.items[0]);
+	return xasprintf("%s/%s", folder, names.items[0]);
+}
+
+/* The one just taken stays even if a wrong date has left others that seem newer. */
+static void rotate(const char *folder, const char *taken)
+{
+	AUTO(strv_free) struct strv names = list_copies(folder);
+	size_t days = 0;
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		bool ends_day = !i || strncmp(name, names.items[i - 1], DAY_LEN) != 0;
+		AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
+
+		days += ends_day;
+		if (i >= BACKUPS_RECENT && !(ends_day && days <= BACKUP_DAYS) &&
+		    !streq(name, taken))
+			unlink(path);
+	}
+}
+
+static void close_database(sqlite3 **db)
+{
+	sqlite3_close(*db);
+}
+
+/* The first column of the first row, or -1. */
+static int64_t count_rows(sqlite3 *db, const char *sql, int parameter)
+{
+	sqlite3_stmt *query = NULL;
+	int64_t count = -1;
+
+	sqlite3_prepare_v2(db, sql, -1, &query, NULL);
+	sqlite3_bind_int(query, 1, parameter);
+	if (query && sqlite3_step(query) == SQLITE_ROW)
+		count = sqlite3_column_int64(query, 0);
+	sqlite3_finalize(query);
+	return count;
+}
+
+/* Leaves *image empty if the database has nothing that a user authored, as after it has been lost
+ * and the running terminals have been adopted. The copy is checked, as that is what must be sound.
+ */
+static int read_image(const char *path, struct buf *image, struct error *err)
+{
+	AUTO(close_database) sqlite3 *live = NULL, *copy = NULL;
+	sqlite3_int64 size = 0;
+
+	if (sqlite3_open_v2(path, &live, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+		return schema_fail(live, path, err);
+	sqlite3_busy_timeout(live, BUSY_MS);
+	sqlite3_open(":memory:", &copy);
+	sqlite3_backup *backup = sqlite3_backup_init(copy, "main", live, "main");
+	int rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+	sqlite3_backup_finish(backup);
+	if (rc != SQLITE_DONE)
+		return schema_fail(copy, path, err);
+
+	int64_t authored = count_rows(copy, "SELECT count(*) FROM terminals WHERE launch != ?",
+	                              LAUNCH_ADOPTED);
+	if (authored < 0 ||
+	    count_rows(copy,
+	               "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'",
+	               0))
+		return FAIL(err, "database-damaged",
+		            "the database %s is damaged (it fails its integrity check)", path);
+	if (!authored)
+		return 0;
+	uint8_t *bytes = sqlite3_serialize(copy, "main", &size, 0);
+	if (!bytes || size < HEADER_SIZE)
+		abort();
+	/* So that reading the copy makes no files beside it. */
+	memset(bytes + JOURNAL_AT, JOURNAL_ROLLBACK, 2);
+	buf_add(image, bytes, (size_t)size);
+	sqlite3_free(bytes);
+	return 0;
+}
+
+/* But for the header, which counts transactions. */
+static bool is_same_as_newest(const char *machine_folder, struct bytes image)
+{
+	AUTO(freep) char *newest = backup_newest(machine_folder, NULL);
+	AUTO(buf_free) struct buf old = { 0 };
+
+	return newest && file_read(newest, image.len, &old) == 0 && old.len == image.len &&
+	       bytes_equal(bytes_skip(buf_bytes(&old), HEADER_SIZE),
+	                   bytes_skip(image, HEADER_SIZE));
+}
+
+static int sync_path(const char *path)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 || fsync(fd) < 0 ? -errno : 0;
+}
+
+/* It is on the disk, under its name, before an older one is deleted. */
+static int write_copy(const char *folder, const char *name, struct bytes image)
+{
+	AUTO(freep) char *partial = xasprintf("%s/.partial", folder);
+	AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
+	int rc = file_make_directory(folder);
+
+	if (rc == 0)
+		rc = file_replace(partial, image);
+	if (rc == 0)
+		rc = sync_path(partial);
+	if (rc == 0)
+		rc = rename(partial, path) < 0 ? -errno : sync_path(folder);
+	unlink(partial);
+	return rc;
+}
+
+int backup_take(const char *machine_folder, int64_t at, struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
+	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(buf_free) struct buf image = { 0 };
+	char name[NAME_SIZE] = "";
+
+	if (read_image(path, &image, err) < 0)
+		return -1;
+	if (!image.len || is_same_as_newest(machine_folder, buf_bytes(&image)))
+		return 0;
+	strftime(name, sizeof name, NAME, utc_of(at, &(struct tm){ 0 }));
+	int rc = write_copy(folder, name, buf_bytes(&image));
+	if (rc < 0)
+		return FAIL(err, "system", "cannot write to %s: %s", folder, strerror(-rc));
+	rotate(folder, name);
+	return 0;
+}
+
+int backup_try_restore(const char *machine_folder, struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/padi.db.restore", machine_folder);
+	struct error why = { .message = "it is empty" };
+	struct stat file;
+
+	if (stat(path, &file) < 0)
+		return 0;
+	if (file.st_size && schema_try(path, &padi_schema, &why) == 0)
+		return 1;
+	return FAIL(err, "bad-backup", "cannot restore from %s: %s; replace it or remove it", path,
+	            why.message);
+}
+
+int backup_restore(const char *machine_folder, struct error *err)
+{
+	/* The log goes first: left behind, it would be played into the backup. */
+	static const char *const SUFFIXES[] = { "-wal", "-shm", "" };
+	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
+	AUTO(freep) char *wanted = xasprintf("%s.restore", path);
+	char stamp[NAME_SIZE] = "";
+
+	int found = backup_try_restore(machine_folder, err);
+	if (found <= 0)
+		return found;
+	strftime(stamp, sizeof stamp, STAMP, utc_of(clock_epoch_ms(), &(struct tm){ 0 }));
+	if (chmod(wanted, 0600) < 0 || sync_path(wanted) < 0)
+		return FAIL_SYSTEM(err, "cannot restore from %s", wanted);
+	AUTO(freep) char *aside = xasprintf("%s.before-%s", path, stamp);
+	for (int n = 2; access(aside, F_OK) == 0; n++) {
+		free(aside);
+		aside = xasprintf("%s.before-%s-%d", path, stamp, n);
+	}
+	for (size_t i = 0; i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *from = xasprintf("%s%s", path, SUFFIXES[i]);
+		AUTO(freep) char *to = xasprintf("%s%s", aside, SUFFIXES[i]);
+
+		if (rename(from, to) < 0 && errno != ENOENT)
+			return FAIL_SYSTEM(err, "cannot move %s aside", from);
+	}
+	if (rename(wanted, path) < 0)
+		return FAIL_SYSTEM(err, "cannot restore from %s", wanted);
+	log_line("restored the records from a backup; those before are in %s", aside);
+	return 0;
+}
