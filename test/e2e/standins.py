@@ -16,7 +16,8 @@ In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empt
 work. A prompt that is submitted during a turn is queued. In the environment (`create --env`):
 
     STANDIN_GATE=FILE  take no input until it exists; what is typed before is lost
-    STANDIN_LATE_MS=N  write the reply to the transcript that long after the turn is said to be over
+    STANDIN_LATE_MS=N  claude files its reply that long after the turn's end; gemini's title trails its prompt so
+    STANDIN_NO_STATUS  claude sends no OSC 7501, like its older versions
 """
 from __future__ import annotations
 
@@ -27,7 +28,7 @@ from typing import Any
 
 from harness import Kolu, until
 
-NAMES = ("claude",)
+KINDS = {"claude": "claude-code", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
 LAUNCHER = """#!{python} -IS
 import sys
 sys.path.append({folder!r})
@@ -36,15 +37,11 @@ from standin.{name} import {title}
 """
 
 
-class Standins:
+class Agents:
+    """What a test does with agents, real or not."""
+
     def __init__(self, kolu: Kolu) -> None:
-        self.kolu, self.bin = kolu, kolu.folder / "standins"
-        self.bin.mkdir()
-        for name in NAMES:
-            (self.bin / name).write_text(LAUNCHER.format(python=sys.executable, folder=str(Path(__file__).parent),
-                                                         name=name, title=name.title()))
-            (self.bin / name).chmod(0o755)
-        kolu.env["PATH"] = f"{self.bin}:{kolu.env['PATH']}"
+        self.kolu = kolu
 
     def start(self, *argv: object, create: tuple[object, ...] = (), **options: Any) -> str:
         """A new terminal, once the agent that argv starts is waiting. `create` has more of kolu's flags."""
@@ -69,11 +66,31 @@ class Standins:
         """Wait until the Record has no agent."""
         until(lambda: not self.agent(terminal), "the agent to go")
 
+    def see(self, terminal: str, text: str) -> None:
+        until(lambda: text in self.kolu("snapshot", terminal, "--viewport"),
+              lambda: f"{text!r} in\n{self.kolu('snapshot', terminal)}")
+
+    def box(self, terminal: str) -> str | None:
+        return self.kolu.json("explain", terminal).get("box")
+
+
+class Standins(Agents):
+    def __init__(self, kolu: Kolu) -> None:
+        super().__init__(kolu)
+        self.bin = kolu.folder / "standins"
+        self.bin.mkdir()
+        for name in KINDS:
+            (self.bin / name).write_text(LAUNCHER.format(python=sys.executable, folder=str(Path(__file__).parent),
+                                                         name=name, title=name.title()))
+            (self.bin / name).chmod(0o755)
+        kolu.env["PATH"] = f"{self.bin}:{kolu.env['PATH']}"
+
     def submit(self, terminal: str, prompt: str) -> None:
         """Type as a person would, with none of kolu's guards, and wait until the stand-in has taken it."""
         before = len(self.prompts(terminal))
-        self.kolu("send", terminal, "--paste", "--", prompt)
-        self.kolu("wait", terminal, "--until", "idle:30")
+        offset = self.kolu.json("send", terminal, "--paste", "--", prompt)["offset"]
+        self.kolu.see(terminal, ".", offset)
+        self.kolu("wait", terminal, "--until", "idle:50")
         self.kolu("send", terminal, "--key", "Enter")
         until(lambda: len(self.prompts(terminal)) > before, "the prompt to be taken")
 

@@ -1,5 +1,8 @@
 /* Gemini CLI has its state in its title, and a file for each conversation under tmp/PROJECT/. */
+#include <limits.h>
+
 #include "padi/sensors/agents/pairing.h"
+#include "proto/base/file.h"
 
 static void read_model_row(struct talk *t, const json_t *row, const char *words, int64_t at)
 {
@@ -76,16 +79,31 @@ static void offer(void *pairing, const char *path)
 	pairing_offer(p, &t, NULL);
 }
 
-/* NULL if it has none yet. */
+struct project {
+	const char *directory;
+	char *chats;
+};
+
+static void check_marker(void *project, const char *path)
+{
+	struct project *p = project;
+	AUTO(buf_free) struct buf root = { 0 };
+
+	if (!p->chats && file_read(path, PATH_MAX, &root) == 0 &&
+	    streq(buf_str(&root), p->directory))
+		p->chats = xasprintf("%.*s/chats", (int)(strrchr(path, '/') - path), path);
+}
+
+/* The folder of a project holds a marker with its directory. NULL if it has none yet. */
 static char *find_chats(const struct reading *r)
 {
 	AUTO(freep) char *home = reading_folder(r, "GEMINI_CLI_HOME", "");
-	AUTO(freep) char *path = xasprintf("%s/.gemini/projects.json", home);
-	AUTO(json_unref) json_t *list = jsonl_whole(path);
-	const char *name =
-	        json_text(json_object_get(json_at(list, "projects"), r->who.directory), "");
+	struct project p = { .directory = r->who.directory };
 
-	return *name ? xasprintf("%s/.gemini/tmp/%s/chats", home, name) : NULL;
+	if (r->talk.path)
+		return xstrndup(r->talk.path, (size_t)(strrchr(r->talk.path, '/') - r->talk.path));
+	reading_list(home, ".gemini/tmp/*/.project_root", check_marker, &p);
+	return p.chats;
 }
 
 static void read_files(struct reading *r)

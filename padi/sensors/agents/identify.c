@@ -3,9 +3,9 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
 #include "proto/base/file.h"
 
 enum { MEMBERS_MAX = 64, STRINGS_MAX = 4 * MIB };
@@ -81,11 +81,16 @@ static void keep_command(const struct strv *argv, struct identity *who)
 		strv_add(&who->argv, argv->items[i]);
 }
 
+/* The clocks are compared finely, so that every padi arrives at the same millisecond. */
 static int64_t start_time(struct process p)
 {
-	int64_t since_boot_ms = (int64_t)p.start_ticks * 1000 / sysconf(_SC_CLK_TCK);
+	struct timespec epoch, boot;
 
-	return clock_epoch_ms() - clock_read_ms(CLOCK_BOOTTIME) + since_boot_ms;
+	clock_gettime(CLOCK_REALTIME, &epoch);
+	clock_gettime(CLOCK_BOOTTIME, &boot);
+	int64_t boot_ns =
+	        (epoch.tv_sec - boot.tv_sec) * INT64_C(1000000000) + epoch.tv_nsec - boot.tv_nsec;
+	return boot_ns / 1000000 + (int64_t)p.start_ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
 void identify(pid_t group, struct identity *out)

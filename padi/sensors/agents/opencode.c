@@ -237,6 +237,8 @@ static enum agent_box find_box(const struct view *v)
 /* A dialog stands in the box's place, and ends in its keys. */
 static void read_controls(const struct view *v, struct sign *out)
 {
+	static const char *const KEYS[] = { "Allow once", "⇆ select", "↑↓ select", "enter confirm",
+		                            "esc dismiss" };
 	AUTO(buf_free) struct buf heading = { 0 };
 	struct panel p;
 
@@ -249,8 +251,10 @@ static void read_controls(const struct view *v, struct sign *out)
 		return;
 	}
 	for (int y = MAX(p.top, p.bottom - CONTROL_ROWS); y <= p.bottom; y++)
-		if (view_row_has(v, y, "enter confirm") || view_row_has(v, y, "esc dismiss"))
-			*out = (struct sign){ .state = AGENT_AWAITING_USER, .of_a_turn = true };
+		for (size_t i = 0; i < COUNT(KEYS); i++)
+			if (view_row_has(v, y, KEYS[i]))
+				*out = (struct sign){ .state = AGENT_AWAITING_USER,
+					              .of_a_turn = true };
 	for (int y = p.top; out->of_a_turn && y < p.bottom && !heading.len; y++)
 		view_words(v, y, p.x + 1, v->cols, &heading);
 	LINE_SET(out->question, buf_str(&heading));

@@ -292,12 +292,17 @@ static void publish_state(struct subject *s)
 {
 	struct agent *a = &s->agent;
 	enum phase phase = agent_phase(a);
+	/* What the screen shows of a turn may be ahead of the files that give the state. */
+	bool counts = s->verdict.state != AGENT_WAITING || !s->evidence.controls.of_a_turn;
 	/* A whole turn, or the answer to a question and the next one, may pass between looks. */
-	bool moved_on = s->turn_offset != a->turn_offset &&
+	bool moved_on = counts && s->turn_offset != a->turn_offset &&
 	                (s->verdict.state == AGENT_WAITING ||
 	                 (s->verdict.state == AGENT_AWAITING_USER && a->question &&
 	                  !streq(a->question, s->verdict.question)));
 
+	/* This look may be a listing's, which tells nobody else. */
+	if (!s->published || a->state != s->verdict.state || moved_on)
+		wake_in(s, 0);
 	a->state = s->verdict.state;
 	if (!s->published && !s->from_birth)
 		a->since = estimate_since(s);
@@ -305,8 +310,7 @@ static void publish_state(struct subject *s)
 		a->since = clock_epoch_ms();
 	a->source = s->verdict.source;
 	replace(&a->question, a->state == AGENT_AWAITING_USER ? s->verdict.question : NULL);
-	/* What the screen shows of a turn may be ahead of the files that give the state. */
-	if (a->state != AGENT_WAITING || !s->evidence.controls.of_a_turn)
+	if (counts)
 		a->turn_offset = s->turn_offset;
 	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->takes_pastes) &&
 	            (!s->adapter || !s->adapter->unannounced || s->evidence.controls.state);

@@ -214,7 +214,9 @@ class Agent:
             if prompt in ("/exit", "/quit"):
                 return
             if prompt in ("/clear", "/new"):
+                self.history = []
                 self.tell("cleared")
+                self.draw()
                 continue
             self.busy = True
             try:

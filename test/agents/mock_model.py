@@ -1,0 +1,117 @@
+"""A scripted model on the loopback interface. It answers "You said: PROMPT", but for a word in the prompt:
+
+    mock:until=FILE    begin the answer, and finish it once the file exists
+    mock:tool[=FILE]   first call the shell, which needs permission; the command lasts until the file exists
+    mock:ask           first ask "Which colour?" with the agent's tool for that
+    mock:fail          HTTP 400
+    mock:NAME          whatever `scripts[NAME]` returns, given the results of the turn's tool calls so far
+"""
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Callable, Iterable, Iterator
+
+from mock_apis import Call, Json, anthropic, gemini, latest_turn, openai, tool_names
+
+APIS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": gemini}
+QUESTION = {"question": "Which colour?", "header": "Colour",
+            "options": [{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}]}
+QUESTIONS = [Call("AskUserQuestion", {"questions": [{**QUESTION, "multiSelect": False}]}),
+             Call("question", {"questions": [QUESTION]}),
+             Call("ask_user", {"questions": [{**QUESTION, "type": "choice"}]}),
+             Call("request_user_input", {"questions": [{**QUESTION, "id": "colour"}]})]
+FAILURE = {"type": "error", "error": {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}}
+
+
+def shell_calls(until: str | None) -> list[Call]:
+    command = "touch mock-ran" + (f"; until test -e {until}; do sleep 0.1; done" if until else "")
+    return [*(Call(tool, {"command": command, "description": "Create a file"})
+              for tool in ("Bash", "bash", "run_shell_command")),
+            Call("exec_command", {"cmd": command, "sandbox_permissions": "require_escalated",
+                                  "justification": "Create a file?"})]
+
+
+class MockModel(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.scripts: dict[str, Callable[[list[Any]], Call | str]] = {}
+        self.requests: list[Json] = []  # but for those about titles and the like
+        self.closing = threading.Event()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def close(self) -> None:
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def held(self, text: str, until: str | None) -> Iterator[str]:
+        yield text[:4]
+        while until and not os.path.exists(until) and not self.closing.wait(0.02):
+            pass
+        yield text[4:]
+
+    def answer(self, request: Json) -> Call | Iterable[str] | None:
+        offered = set(tool_names(request.get("tools") or []))
+        if not offered & {call.tool for call in shell_calls(None)}:
+            return ['{"title": "Mock title"}' if '"json_schema"' in json.dumps(request) else "Mock title"]
+        self.requests.append(request)
+        prompt, results = latest_turn(request)
+        found = re.search(r"mock:(\w+)(?:=(\S+))?", prompt)
+        word, value = found.groups() if found else ("", None)
+        if word == "fail":
+            return None
+        if word in self.scripts:
+            step = self.scripts[word](results)
+            return step if isinstance(step, Call) else [step]
+        if word in ("tool", "ask") and not results:
+            return next(call for call in (shell_calls(value) if word == "tool" else QUESTIONS) if call.tool in offered)
+        return self.held(f"You said: {prompt.strip()}", value if word == "until" else None)
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: MockModel
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+    def send_json(self, status: int, body: Json) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def send_events(self, events: Iterable[Json]) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        try:
+            for event in events:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        except ConnectionError:
+            pass  # the turn was interrupted
+
+    def do_GET(self) -> None:
+        self.send_json(404, {})
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        path = self.path.partition("?")[0]
+        api = next((api for ending, api in APIS.items() if path.endswith(ending)), None)
+        if path.endswith(":generateContent"):
+            self.send_json(200, next(gemini(request, ["{}"])))
+        elif path.endswith(("/count_tokens", ":countTokens")):
+            self.send_json(200, {"input_tokens": 100, "totalTokens": 100})
+        elif not api:
+            self.send_json(404, {})
+        elif (answer := self.server.answer(request)) is None:
+            self.send_json(400, FAILURE)
+        else:
+            self.send_events(api(request, answer))

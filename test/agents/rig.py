@@ -1,0 +1,113 @@
+"""The real agents on a private kolu's PATH, set up in its throwaway home to talk to the mock model.
+
+This is the `agents` fixture. It has the methods of standins.Agents, and mock_model.py lists the words that steer
+a turn. Agents start in `agents.project`, which they have been told to trust."""
+from __future__ import annotations
+
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+from harness import Kolu, until
+from mock_model import MockModel
+from standins import Agents
+
+KEY = "dummy-key"
+KEY_GAP_S, KEY_AGAIN_S = 0.5, 5
+CODEX_CONFIG = """\
+model = "mock"
+model_provider = "mock"
+approval_policy = "on-request"
+sandbox_mode = "read-only"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.daemon_updates = false
+features.default_mode_request_user_input = true
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+[projects."{project}"]
+trust_level = "trusted"
+"""
+
+
+def settings(url: str, project: Path) -> dict[str, object]:
+    """By path under the home."""
+    return {
+        ".claude.json": {"hasCompletedOnboarding": True, "theme": "dark", "hasSeenAutoDefaultNudge": True,
+                         "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+                         "projects": {str(project): {"hasTrustDialogAccepted": True}}},
+        ".claude/settings.json": {"permissions": {"defaultMode": "default"}},
+        ".codex/config.toml": CODEX_CONFIG.format(url=url, project=project),
+        ".codex/app-server-daemon/settings.json": {"updater": {"autoUpdateEnabled": False}},
+        ".config/opencode/opencode.json": {
+            "model": "mock/mock", "autoupdate": False, "share": "disabled", "permission": {"bash": "ask"},
+            "provider": {"mock": {"npm": "@ai-sdk/anthropic", "models": {"mock": {}},
+                                  "options": {"baseURL": f"{url}/v1", "apiKey": KEY}}}},
+        ".gemini/settings.json": {
+            "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False},
+            "model": {"name": "gemini-2.5-flash"}},
+    }
+
+
+def variables(url: str) -> dict[str, str]:
+    switches = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING",
+                "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "OPENCODE_DISABLE_AUTOUPDATE",
+                "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
+    return {"ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url, **dict.fromkeys(switches, "1"),
+            **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_API_KEY"), KEY)}
+
+
+class Rig(Agents):
+    def __init__(self, kolu: Kolu) -> None:
+        super().__init__(kolu)
+        self.model = MockModel()
+        self.project = kolu.home / "project"
+        self.project.mkdir()
+        (kolu.home / "tmp").mkdir()
+        for name, content in settings(self.model.url, self.project).items():
+            (kolu.home / name).parent.mkdir(parents=True, exist_ok=True)
+            (kolu.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        # As a user has them, so that a terminal that is woken or restored gets them too.
+        with open(kolu.home / ".bashrc", "a") as bashrc:
+            bashrc.writelines(f"export {name}={value}\n" for name, value in variables(self.model.url).items())
+        kolu.env["PATH"] = f"{os.environ['KOLU_AGENTS_PREFIX']}/node_modules/.bin:{os.environ['PATH']}"
+        kolu.env["TMPDIR"] = str(kolu.home / "tmp")
+
+    def start(self, *argv: object, **options: Any) -> str:
+        return super().start(*argv, **{"cwd": self.project, **options})
+
+    def press(self, terminal: str, key: str, taken: Callable[[], bool]) -> None:
+        """Agents ignore a key that comes too soon after a paste or a dialog, so it is pressed again, as by a person."""
+        due = time.monotonic() + KEY_GAP_S
+
+        def pressed() -> bool:
+            nonlocal due
+            if taken():
+                return True
+            if time.monotonic() >= due:
+                self.kolu("send", terminal, "--key", key)
+                due = time.monotonic() + KEY_AGAIN_S
+            return False
+        until(pressed, lambda: f"{key} to be taken\n{self.kolu('snapshot', terminal)}")
+
+    def submit(self, terminal: str, prompt: str) -> None:
+        """Type as a person would, with none of kolu's guards."""
+        until(lambda: self.box(terminal) == "empty", lambda: f"an empty box\n{self.kolu('snapshot', terminal)}")
+        self.kolu("send", terminal, "--paste", "--", prompt)
+        until(lambda: self.box(terminal) == "draft", lambda: f"a draft\n{self.kolu('snapshot', terminal)}")
+        self.press(terminal, "Enter", lambda: self.box(terminal) != "draft")
+
+    def answer(self, terminal: str, key: str) -> None:
+        """Enter accepts a dialog, and Escape refuses it."""
+        self.reach(terminal, "awaiting_user")
+        self.press(terminal, key, lambda: self.agent(terminal)["state"] != "awaiting_user")
+
+    def close(self) -> None:
+        self.model.close()
