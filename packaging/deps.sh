@@ -12,7 +12,7 @@ packages_of() {
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack nodejs npm \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
 		git-lfs jq iproute2 scdoc fonts-noto-color-emoji fonts-wqy-microhei \
-		openssh-server openssh-client tcsh busybox-static ;;
+		openssh-server openssh-client tcsh busybox-static sudo ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;
 	bench) echo python3 tmux dtach libvterm-dev libtsm-dev openssh-server openssh-client ;;

@@ -15,7 +15,7 @@ struct reading {
 	void *context;
 };
 
-static const char *const blanks[] = { " ", "\t", "\u00a0", "\u200b", "\ufeff" };
+static const char *const blanks[] = { " ", "\t", "\u200b", "\ufeff" };
 static const struct {
 	const char *open, *close;
 } quotes[] = { { "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "‘", "’" } };
@@ -74,6 +74,20 @@ static char *bare_value(char *text)
 	return trim(text);
 }
 
+/* What is pasted from a web page often has no-break spaces. */
+static void plain_spaces(char *line)
+{
+	char *to = line;
+
+	for (const char *at = line; *at; at++, to++) {
+		bool unbreakable = starts_with(at, "\u00a0");
+
+		*to = (char)(unbreakable ? ' ' : *at);
+		at += unbreakable;
+	}
+	*to = 0;
+}
+
 static char *fold(char *name)
 {
 	name = trim(bare_value(name));
@@ -117,6 +131,7 @@ static char *next_line(char *head, int size, void *context)
 	char *line = r->rest, *end = line + strcspn(line, "\r\n");
 	r->rest = end + (starts_with(end, "\r\n") ? 2 : *end != 0);
 	*end = 0;
+	plain_spaces(line);
 	r->line = trim(line);
 	r->number++;
 	r->pending = !is_spent(r->line) && !is_heading(r->line);

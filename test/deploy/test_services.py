@@ -151,6 +151,16 @@ def new_build(user):
         user.bin = wrappers
 
 
+def test_after_an_upgrade_from_another_folder_a_restart_does_not_go_back(user, witness):
+    user.use(new_build(user))
+    assert "the units now start" in user.run("upgrade").stderr
+    assert user.run("upgrade").stderr == "— the daemons are up to date\n"
+    shutil.rmtree(user.programs)
+    user.systemctl("restart", "kaval", "padi")
+    witness.finish()
+    assert "upgradeWaiting" not in user.status()
+
+
 def test_a_failed_upgrade_leaves_the_old_padi_as_the_service(user, witness):
     broken = new_build(user)
     shutil.copy(BUILD / "test/broken_daemon", broken / "padi")

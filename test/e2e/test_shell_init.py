@@ -79,6 +79,15 @@ def test_the_list_comes_from_the_config_file_whose_mistakes_stop_nothing(kolu, s
     window.see(r"^claude plain\naider kolu\n(?s:.*)status 127")
 
 
+def test_an_empty_list_wraps_nothing(kolu, shell):
+    (kolu.home / "none.ini").write_text("[shell]\nagents =\n")
+    kolu.env["KOLU_CONFIG"] = str(kolu.home / "none.ini")
+    window = shell()
+    window.type(b"claude\r")
+    window.see(r"\Astarted\n(?s:.*)^claude plain")
+    assert "rror" not in "".join(window.screen())
+
+
 def test_the_users_own_aliases_and_functions_keep_working(kolu, shell):
     if shell.name == "fish":
         window = shell("function codex; echo mine; end")

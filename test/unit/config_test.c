@@ -34,7 +34,7 @@ TEST(every_spelling_reads_as_the_clean_one)
 		"\ufeff[history]\r\nsave = no\r\n[shell]\r\nagents = amp Aider",
 		"[history]\rsave=no\r[shell]\ragents=amp,Aider\r",
 		"[HISTORY]\nSave = FALSE\n[Shell]\nAGENTS: amp, Aider,\n",
-		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp   Aider\n",
+		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp\u00a0Aider\n",
 		"[history] # why\nsave = 0 ; private\n[shell];x\nagents = amp Aider # codex\n",
 		"[\"history\"]\n'save' = \"no\" # it's off\n[shell]\nagents = 'amp Aider';x\n",
 		"[history]\nsave\u00a0=\u00a0“no”\u00a0\n[shell]\nagents = [\"amp\", \"Aider\"]\n",

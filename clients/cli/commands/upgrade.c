@@ -5,9 +5,11 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
+#include "clients/cli/setup/unit_files.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 
 enum { UPGRADE_MS = 30000 };
@@ -80,6 +82,19 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	return 1;
 }
 
+/* Or the next restart would go back to the build that the units name. */
+static void refresh_units(const struct invocation *in, const struct root *root)
+{
+	struct error err;
+	int changes = units_are_installed(root) ? unit_files_refresh(&err) : 0;
+
+	if (changes > 0 && units_ask("systemctl", WORDS("daemon-reload"),
+	                             clock_now_ms() + UPGRADE_MS, NULL, &err) == 0)
+		output_trailer(in, "the units now start the programs in %s", launch_directory());
+	else if (changes)
+		output_complaint("the units were not brought up to date: %s", err.message);
+}
+
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -130,6 +145,8 @@ static int run(struct invocation *in, struct error *err)
 	}
 	if (replaced && link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
 		return -1;
+	if (!flag_value(in, "only"))
+		refresh_units(in, root);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	if (!replaced)

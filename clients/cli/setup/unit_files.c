@@ -105,31 +105,38 @@ static enum standing compare(const char *path, struct buf *wanted)
 	return bytes_equal(buf_bytes(&found), buf_bytes(wanted)) ? AS_WANTED : OURS_TO_CHANGE;
 }
 
+static int put(const char *path, struct buf *wanted, struct error *err)
+{
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+
+	if (!wanted->len) {
+		if (unlink(path) < 0)
+			return FAIL_SYSTEM(err, "cannot remove %s", path);
+		if (strstr(path, UNITS_SETTINGS))
+			rmdir(folder);
+		return 0;
+	}
+	if ((errno = -file_make_directory(folder)) ||
+	    (errno = -file_replace(path, buf_bytes(wanted))))
+		return FAIL_SYSTEM(err, "cannot write %s", path);
+	return 0;
+}
+
 /* Returns 1 if that was a change. */
 static int settle(const char *name, struct buf *wanted, struct error *err)
 {
 	AUTO(freep) char *path = units_path(name);
 	if (!path)
 		return FAIL(err, "system", "no home directory: set HOME");
-	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 	enum standing standing = compare(path, wanted);
 
 	if (standing == USERS_OWN)
 		tell("left %s as it is: it is your own", path);
 	if (standing != OURS_TO_CHANGE)
 		return 0;
-	if (!wanted->len) {
-		if (unlink(path) < 0)
-			return FAIL_SYSTEM(err, "cannot remove %s", path);
-		if (strchr(name, '/'))
-			rmdir(folder);
-		tell("removed %s", path);
-		return 1;
-	}
-	if ((errno = -file_make_directory(folder)) ||
-	    (errno = -file_replace(path, buf_bytes(wanted))))
-		return FAIL_SYSTEM(err, "cannot write %s", path);
-	tell("wrote %s", path);
+	if (put(path, wanted, err) < 0)
+		return -1;
+	tell("%s %s", wanted->len ? "wrote" : "removed", path);
 	return 1;
 }
 
@@ -155,7 +162,7 @@ static int settle_all(const struct root *root, struct error *err)
 	return changes;
 }
 
-int unit_files_install(const struct root *root, struct error *err)
+static int check_directory(struct error *err)
 {
 	for (const char *c = launch_directory(); *c; c++)
 		if (strchr("\"'\\\x7f", *c) || (uint8_t)*c < ' ')
@@ -164,7 +171,30 @@ int unit_files_install(const struct root *root, struct error *err)
 			        "systemd runs no program whose path has a quote, a backslash or a "
 			        "control character; move %.600s, or use `make install`",
 			        launch_directory());
-	return settle_all(root, err);
+	return 0;
+}
+
+int unit_files_install(const struct root *root, struct error *err)
+{
+	return check_directory(err) < 0 ? -1 : settle_all(root, err);
+}
+
+int unit_files_refresh(struct error *err)
+{
+	int changes = 0;
+
+	for (const struct unit *unit = UNITS; unit < UNITS + COUNT(UNITS); unit++) {
+		AUTO(freep) char *path = units_path(unit->name);
+		AUTO(buf_free) struct buf text = { 0 };
+
+		plan_unit(unit, &text);
+		if (!path || compare(path, &text) != OURS_TO_CHANGE)
+			continue;
+		if (check_directory(err) < 0 || put(path, &text, err) < 0)
+			return -1;
+		changes++;
+	}
+	return changes;
 }
 
 int unit_files_remove(struct error *err)

@@ -8,5 +8,7 @@
 int unit_files_install(const struct root *root, struct error *err);
 /* Returns the number of changes, or -1. */
 int unit_files_remove(struct error *err);
+/* The same for the units alone, and without telling. */
+int unit_files_refresh(struct error *err);
 /* The first unit that unit_files_install would change, or NULL. */
 const char *unit_files_outdated(void);
