@@ -106,11 +106,18 @@ static int take_flag(char **rest, struct invocation *in, struct error *err)
 	return flag->takes && !joined ? 2 : 1;
 }
 
+const struct command *command_named(const char *name)
+{
+	size_t i = 0;
+
+	while (command_at(i) && !streq(command_at(i)->name, name))
+		i++;
+	return command_at(i);
+}
+
 static int take_verb(const char *word, struct invocation *in, struct error *err)
 {
-	for (size_t i = 0; command_at(i); i++)
-		if (streq(command_at(i)->name, word))
-			in->command = command_at(i);
+	in->command = command_named(word);
 	if (!in->command && streq(word, "help"))
 		strv_add(&in->given, "help=");
 	else if (!in->command)

@@ -6,6 +6,8 @@
  */
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err);
 
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
 /* The flag that a word such as --out, --out=F, -o or -oF names, or NULL. c may be NULL. *joined is
  * the value within the word, or NULL. */
 const struct flag *flag_named_by(const struct command *c, const char *word, const char **joined);

@@ -1,0 +1,126 @@
+/* The values that a flag or a word can take. */
+#include "clients/cli/arguments.h"
+#include "clients/cli/completion/offer.h"
+#include "clients/link/theme.h"
+#include "proto/base/clock.h"
+
+enum { PATIENCE_MS = 500, SHORT_ID = 8 };
+
+static const char KEYS[] = "Enter Tab Escape Space Backspace Up Down Right Left Home End PageUp "
+                           "PageDown Delete Insert Shift-Tab Shift-Enter C-c C-d C-l C-z "
+                           "F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12";
+
+static bool is_among(const char *word, const char *const *list)
+{
+	while (*list && !streq(*list, word))
+		list++;
+	return *list;
+}
+
+static bool suits(const struct command *c, value *terminal)
+{
+	static const char *const NEED_A_PROCESS[] = { "send",   "ask",    "exec",  "attach",
+		                                      "detach", "resize", "sleep", NULL };
+	bool active = value_is(terminal, "state", "active");
+
+	if (c && streq(c->name, "wake"))
+		return !active;
+	return active || !c || !is_among(c->name, NEED_A_PROCESS);
+}
+
+/* One with a name is offered by its id only once that has been begun. */
+static void offer_terminal(struct offer *o, value *terminal)
+{
+	AUTO(freep) char *id = value_strdup(terminal, "id");
+	AUTO(freep) char *name = value_strdup(terminal, "name");
+	AUTO(freep) char *cwd = value_strdup(terminal, "cwd");
+	AUTO(freep) char *state = value_strdup(terminal, "state");
+	AUTO(freep) char *program = value_strdup(value_get(terminal, "foreground"), "name");
+	size_t typed = strlen(o->word + o->lead), before = o->candidates.count;
+
+	if (!id || !state || strlen(id) < SHORT_ID)
+		return;
+	AUTO(freep) char *hint = xasprintf("%s · %s", program ? program : state, cwd ? cwd : "");
+	if (name)
+		offer_word(o, name, hint);
+	if (typed <= SHORT_ID)
+		id[SHORT_ID] = '\0';
+	if (o->candidates.count == before)
+		offer_word(o, id, hint);
+}
+
+/* A key press starts no daemon, and waits for none that is stuck. */
+static void offer_terminals(struct offer *o)
+{
+	int64_t deadline_ms = clock_now_ms() + PATIENCE_MS;
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+	static struct endpoint endpoint;
+	struct error ignored;
+
+	if (endpoint_choose(flag_value(&o->line, "socket"), flag_value(&o->line, "state-root"),
+	                    flag_value(&o->line, "host"), &endpoint, &ignored) < 0)
+		return;
+	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	padi.starting = START_NEVER;
+	padi.handshake_ms = PATIENCE_MS;
+	padi.any_version = padi.read_only = true;
+	pack_bool(&args, "all", true);
+	pack_bool(&args, "brief", true);
+	if (link_open(&padi, &ignored) < 0 ||
+	    link_call_once(&padi, VERB_LIST, &args, deadline_ms, &reply, &ignored) < 0)
+		return;
+	value *terminals = value_get(reply.body, "terminals");
+	for (size_t i = 0; i < value_count(terminals); i++)
+		if (suits(o->line.command, value_at(terminals, i)))
+			offer_terminal(o, value_at(terminals, i));
+}
+
+static void offer_agent_states(struct offer *o)
+{
+	const char *comma = strrchr(o->word + o->lead, ',');
+
+	if (comma)
+		o->lead = (size_t)(comma + 1 - o->word);
+	offer_word(o, "working", "the agent is at work");
+	offer_word(o, "awaiting", "the agent is blocked on a person");
+	offer_word(o, "waiting", "the agent's turn is over");
+}
+
+static void offer_themes(struct offer *o)
+{
+	for (const struct theme *t = themes; t->name; t++) {
+		offer_word(o, t->name, NULL);
+		if (t->alias)
+			offer_word(o, t->alias, t->name);
+	}
+}
+
+void offer_values(struct offer *o, const char *flag, const char *called)
+{
+	if (streq(called, "ID")) {
+		offer_terminals(o);
+	} else if (streq(called, "DIR") || streq(flag, "repo")) {
+		o->kind = OFFER_DIRECTORIES;
+	} else if (streq(called, "FILE") || streq(called, "PATH")) {
+		o->kind = OFFER_FILES;
+	} else if (streq(called, "COMMAND")) {
+		o->kind = OFFER_COMMANDS;
+	} else if (streq(called, "SHELL")) {
+		offer_each(o, "bash zsh fish", " ");
+	} else if (streq(called, "KEY")) {
+		offer_each(o, KEYS, " ");
+	} else if (streq(called, "THEME")) {
+		offer_themes(o);
+	} else if (streq(flag, "states")) {
+		offer_agent_states(o);
+	} else if (streq(flag, "until")) {
+		offer_word(o, "idle:", "no output for so many ms");
+		offer_word(o, "match:", "output that matches a pattern");
+		o->parts = o->candidates.count;
+		offer_word(o, "exit", "the terminal's end");
+		offer_agent_states(o);
+	} else if (strchr(called, '|')) {
+		offer_each(o, called, "|");
+	}
+}
