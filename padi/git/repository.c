@@ -43,3 +43,15 @@ char *repository_default_branch(const struct child_request *how)
 	}
 	return NULL;
 }
+
+bool repository_branch_has_mark(const struct child_request *how, const char *branch,
+                                const char *terminal)
+{
+	AUTO(freep) char *ref = xasprintf("refs/heads/%s", branch);
+	AUTO(freep) char *mark = xasprintf(BRANCH_MARK "%s", terminal);
+	AUTO(freep)
+	char *log =
+	        git_ask(how, WORDS("log", "-g", "--no-show-signature", "--format=%gs", ref, "--"));
+
+	return log && strstr(log, mark);
+}

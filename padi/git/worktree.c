@@ -17,7 +17,7 @@
 enum { LOCK_POLL_US = 20000 };
 
 struct making {
-	char *repo, *name, *base, *mark, *ref;
+	char *repo, *name, *base, *terminal, *ref;
 	struct strv env;
 	mode_t umask;
 	int64_t asked_ms;
@@ -31,11 +31,7 @@ struct making {
 
 static bool branch_is_ours(const struct making *m)
 {
-	AUTO(freep)
-	char *log = git_ask(
-	        &m->how, WORDS("log", "-g", "--no-show-signature", "--format=%gs", m->ref, "--"));
-
-	return log && strstr(log, m->mark);
+	return repository_branch_has_mark(&m->how, m->name, m->terminal);
 }
 
 static int refuse_branch(const struct making *m, struct error *err)
@@ -59,13 +55,13 @@ static int claim_branch(struct making *m, struct error *err)
 		return FAIL(err, "worktree-exists", "%s already exists; pick another name",
 		            m->path);
 
+	AUTO(freep) char *mark = xasprintf(BRANCH_MARK "%s", m->terminal);
 	AUTO(freep)
 	char *start = origin_start_point(&m->how, &m->layout, m->base, m->asked_ms,
 	                                 &m->made.warning, err);
 	if (!start)
 		return -1;
-	if (git_run(&m->how,
-	            WORDS("update-ref", "--create-reflog", "-m", m->mark, m->ref, start, ""),
+	if (git_run(&m->how, WORDS("update-ref", "--create-reflog", "-m", mark, m->ref, start, ""),
 	            &result, err) == 0 ||
 	    branch_is_ours(m))
 		return 0;
@@ -199,7 +195,7 @@ static void on_made(void *context, const struct error *err)
 	free(m->repo);
 	free(m->name);
 	free(m->base);
-	free(m->mark);
+	free(m->terminal);
 	free(m->ref);
 	free(m->path);
 	free(m->made.warning);
@@ -216,7 +212,7 @@ void worktree_create(const struct worktree_request *request, worktree_done *done
 		.repo = xstrdup(request->repo),
 		.name = xstrdup(request->name),
 		.base = xstrdup(request->base),
-		.mark = xasprintf("kolu: created for terminal %s", request->terminal),
+		.terminal = xstrdup(request->terminal),
 		.ref = xasprintf("refs/heads/%s", request->name),
 		.umask = request->umask ? *request->umask : 022,
 		.asked_ms = clock_now_ms(),

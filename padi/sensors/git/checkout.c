@@ -333,14 +333,6 @@ bool checkout_is_pending(const struct checkout *c)
 	       lane_is_pending(&c->dirt.lane);
 }
 
-static void pack_count(struct pack *out, const char *key, int64_t count)
-{
-	if (count < 0)
-		pack_nil(out, key);
-	else
-		pack_int(out, key, count);
-}
-
 static struct bytes repository_name(const char *root)
 {
 	struct bytes name = bytes_of(root[1] ? strrchr(root, '/') + 1 : root);

@@ -20,3 +20,12 @@ bool checkout_is_pending(const struct checkout *c);
 void checkout_describe(const struct checkout *c, struct pack *out);
 /* Add to an open list what each checkout has cost. */
 void checkouts_describe_cost(struct pack *out);
+
+/* A negative count is unknown, and so nil. */
+static inline void pack_count(struct pack *out, const char *key, int64_t count)
+{
+	if (count < 0)
+		pack_nil(out, key);
+	else
+		pack_int(out, key, count);
+}

@@ -134,7 +134,7 @@ static char *target_on_disk(const struct layout *l)
 
 static void watch_ref(const struct layout *l, struct watches *w, const char *ref, unsigned reasons)
 {
-	if (ref && !strstr(ref, "/."))
+	if (w && ref && !strstr(ref, "/."))
 		watches_file(w, l->common_dir, ref, reasons);
 }
 
@@ -180,6 +180,8 @@ static int read_refs(const struct layout *l, struct watches *w, struct head *h)
 
 int head_read(const struct layout *l, struct watches *w, struct head *out)
 {
+	if (!w)
+		return read_refs(l, NULL, out);
 	watches_begin(w);
 	head_watch_commit(l, w);
 	if (l->top)

@@ -18,7 +18,8 @@ void head_free(struct head *h);
 /* Of a change to something that head_read has watched. */
 enum { HEAD_MAY_HAVE_MOVED = 1, HEAD_SURROUNDINGS = 2 };
 
-/* Fill the empty *out, and watches. On failure, -1, the branch may still be known. */
+/* Fill the empty *out, and watches unless that is NULL. On failure, -1, the branch may still be
+ * known. */
 int head_read(const struct layout *l, struct watches *watches, struct head *out);
 /* Watch what decides which commit is checked out, as HEAD now stands. */
 void head_watch_commit(const struct layout *l, struct watches *watches);

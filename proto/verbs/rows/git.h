@@ -1,2 +1,53 @@
 /* Worktrees, and reading repositories. */
 /* clang-format off */
+#define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository, such as a terminal's git.worktreePath")
+#define REPOSITORY_FILE PATH("filePath", REQUIRED, "from the top of the checkout")
+#define COMPARISON \
+	TEXT("mode", REQUIRED, 16, "local: against the last commit. branch: against where the branch left the default branch", \
+	     .shape = "\"local\" | \"branch\"")
+
+ROW(VERB_GIT_STATUS, verb_git_status, "git_getStatus", PADI, RIGHT_READ, "List the changed files of a checkout.",
+    "{mode: \"local\" | \"branch\", "
+    "files: [{path, status: \"M\" | \"A\" | \"D\" | \"R\" | \"C\" | \"U\" | \"T\" | \"?\", oldPath?}], "
+    "branch?: {name, upstream~, ahead: int, behind: int}, workingTree?: {staged: int, modified: int, untracked: int}, "
+    "base?~: {ref, sha}, truncated?: bool}",
+    ARGS(REPOSITORY, COMPARISON),
+    .tool = "List the files that have changed in a git checkout, to see what an agent has done there. Mode `local` gives "
+            "what is not committed yet, with the branch and how far it is from its upstream. Mode `branch` gives all that "
+            "the branch has changed, committed or not. Statuses are git's letters; `?` is untracked and `U` is a conflict.",
+    .example = "\"$PWD\" --mode local")
+
+ROW(VERB_GIT_DIFF, verb_git_diff, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
+    "{oldFileName~, newFileName~, hunks: [text], binary: bool, truncated?: bool}",
+    ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed")),
+    .tool = "Show how one file has changed, as the hunks of a unified diff. Pass the path, oldPath and mode of an entry "
+            "from git_getStatus. oldFileName is null for a new file, and newFileName for a deleted one.",
+    .example = "\"$PWD\" README.md --mode local")
+
+ROW(VERB_FS_LIST, verb_fs_list, "fs_listAll", PADI, RIGHT_READ, "List the files of a checkout.",
+    "{paths: [text], truncated?: bool}", ARGS(REPOSITORY),
+    .tool = "List every file of a git checkout that is tracked, or untracked and not ignored, by its path from the top.",
+    .example = "\"$PWD\"")
+
+ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of a checkout.",
+    "{content, truncated: bool}", ARGS(REPOSITORY, REPOSITORY_FILE),
+    .tool = "Read a file of a git checkout as it is on disk, up to 1 MiB. The path cannot leave the checkout or enter .git.",
+    .example = "\"$PWD\" README.md")
+
+ROW(VERB_WORKTREE_LIST, verb_worktrees, "worktree_list", PADI, RIGHT_READ, "List a repository's linked worktrees.",
+    "{worktrees: [{name, path, branch~, dirty~: int, unpushed~: int, locked: bool, missing: bool, terminals: [text]}]}",
+    ARGS(PATH("repo", REQUIRED, "an absolute path in the repository")))
+
+ROW(VERB_WORKTREE_REMOVE, verb_worktrees, "worktree_remove", PADI, RIGHT_MANAGE,
+    "Remove a worktree, and the branch that was made for it if no commit is lost with it.",
+    "{name, path, branch~, branchDeleted: bool}",
+    ARGS(PATH("repo", REQUIRED, "an absolute path in the repository"), PATH("name", REQUIRED, "as listed, or its path"),
+         FLAG("force", "even with edits, unpushed commits or a terminal in it"), RETRY),
+    .destructive = true)
+
+ROW(VERB_GIT_COST, verb_git_cost, "git_getCost", PADI, RIGHT_READ, "Say what following each checkout has cost.",
+    "{checkouts: [{path, scans: int, lastScanMs: int, reader~: \"libgit2\" | \"git\", polled: bool, settled: bool}]}", NO_ARGS)
+
+#undef REPOSITORY
+#undef REPOSITORY_FILE
+#undef COMPARISON

@@ -1,0 +1,117 @@
+#include <inttypes.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/caller.h"
+#include "clients/cli/output.h"
+#include "clients/cli/table.h"
+
+static void add_count(struct table *table, value *worktree, const char *key)
+{
+	AUTO(freep) char *count = xasprintf("%" PRId64, value_int(worktree, key, 0));
+
+	table_add(table, bytes_of(value_get(worktree, key) ? count : "?"));
+}
+
+static void add_row(struct table *table, value *worktree)
+{
+	AUTO(buf_free) struct buf ids = { 0 };
+	value *terminals = value_get(worktree, "terminals");
+
+	for (size_t i = 0; i < value_count(terminals); i++) {
+		struct bytes id = value_bytes(value_at(terminals, i), NULL);
+
+		buf_puts(&ids, i ? "," : "");
+		buf_add(&ids, id.ptr, MIN(id.len, 8));
+	}
+	table_add(table, value_bytes(worktree, "name"));
+	table_add(table, value_bytes(worktree, "branch"));
+	if (value_bool(worktree, "missing"))
+		table_add(table, bytes_of("missing"));
+	else
+		add_count(table, worktree, "dirty");
+	add_count(table, worktree, "unpushed");
+	table_add(table, buf_bytes(&ids));
+}
+
+static int list(struct invocation *in, struct pack *args, struct error *err)
+{
+	static const char *const HEADINGS[] = { "NAME", "BRANCH", "DIRTY", "UNPUSHED",
+		                                "TERMINALS" };
+	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (link_call(&in->padi, VERB_WORKTREE_LIST, args, LINK_FOREVER, &reply, err) < 0)
+		return -1;
+	value *worktrees = value_get(reply.body, "worktrees");
+	for (size_t i = 0; i < COUNT(HEADINGS); i++)
+		table_add(&table, bytes_of(HEADINGS[i]));
+	for (size_t i = 0; i < value_count(worktrees); i++)
+		add_row(&table, value_at(worktrees, i));
+	if (flag_value(in, "json"))
+		json_format(worktrees, &text);
+	else if (value_count(worktrees))
+		table_format(&table, &text);
+	else
+		buf_puts(&text, "no worktrees.\n");
+	output_write(buf_bytes(&text));
+	return 0;
+}
+
+static int remove_named(struct invocation *in, struct pack *args, struct error *err)
+{
+	AUTO(message_free) struct message reply = { 0 };
+
+	pack_exact(args, "name", in->words.items[1]);
+	pack_bool(args, "force", flag_value(in, "force"));
+	if (link_call(&in->padi, VERB_WORKTREE_REMOVE, args, LINK_FOREVER, &reply, err) < 0)
+		return -1;
+	if (flag_value(in, "json"))
+		output_json(reply.body);
+
+	AUTO(freep) char *path = value_strdup(reply.body, "path");
+	AUTO(freep) char *branch = value_strdup(reply.body, "branch");
+	if (branch)
+		output_trailer(in, "removed %s · %s branch %s", path,
+		               value_bool(reply.body, "branchDeleted") ? "deleted" : "kept",
+		               branch);
+	else
+		output_trailer(in, "removed %s", path);
+	return 0;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	bool lists =
+	        streq(in->words.items[0], "ls") && in->words.count == 1 && !flag_value(in, "force");
+	bool removes =
+	        streq(in->words.items[0], "rm") && in->words.count == 2 && *in->words.items[1];
+
+	if (!lists && !removes)
+		return FAIL(err, "usage",
+		            "use `kolu worktree ls` or `kolu worktree rm NAME [--force]`; "
+		            "`kolu create --worktree NAME` makes one");
+	AUTO(freep) char *repo = caller_directory(flag_value(in, "repo"), err);
+	if (!repo)
+		return -1;
+	pack_exact(&args, "repo", repo);
+	return lists ? list(in, &args, err) : remove_named(in, &args, err);
+}
+
+const struct command command_worktree = {
+	.name = "worktree",
+	.words = "ls | rm NAME",
+	.min_words = 1,
+	.max_words = 2,
+	.summary = "List a repository's worktrees, or remove one",
+	.details = "rm refuses one with edits, unpushed commits or a terminal in it. The branch "
+	           "goes too,\n"
+	           "if kolu made it and no commit is lost with it.",
+	.example = "kolu worktree rm fix-parser",
+	.flags = FLAGS(
+	        { "repo", "PATH", "the repository (default: here)", false },
+	        { "force", NULL, "remove it anyway; unpushed commits stay on the branch", false },
+	        JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,89 @@
+#include "padi/git/diff.h"
+
+#include "padi/git/base.h"
+#include "padi/git/patch.h"
+#include "proto/base/fd.h"
+
+struct file {
+	char *path, *spec;
+	int fd; /* -1 if it is not on disk */
+	struct stat st;
+};
+
+static void file_free(struct file *f)
+{
+	free(f->path);
+	free(f->spec);
+	closep(&f->fd);
+}
+
+static int find_file(const char *top, value *given, struct file *f, struct error *err)
+{
+	AUTO(freep) char *text = value_strdup(given, NULL);
+
+	f->path = files_relative(top, text, err);
+	if (!f->path)
+		return -1;
+	f->spec = xasprintf(":(literal)%s", f->path);
+	f->fd = files_open(top, f->path, false, &f->st, err);
+	if (f->fd < 0)
+		return streq(err->kind, "no-such-file") ? 0 : -1;
+
+	AUTO(freep) char *submodules = xasprintf("%s/.git", f->path);
+	if (S_ISREG(f->st.st_mode) || S_ISLNK(f->st.st_mode) ||
+	    (!streq(f->path, ".") && layout_has(top, submodules)))
+		return 0;
+	return FAIL(err, "not-a-file", "%.600s is not a regular file", f->path);
+}
+
+/* git has nothing to say of a file that is unchanged, untracked or unknown. Returns as
+ * files_content does. */
+static int diff_unmentioned(const struct child_request *how, const struct file *f, struct buf *diff,
+                            struct error *err)
+{
+	AUTO(freep) char *tracked = git_ask(how, WORDS("ls-files", "--", f->spec));
+	AUTO(buf_free) struct buf content = { 0 };
+
+	if (tracked)
+		return 0;
+	if (f->fd < 0)
+		return FAIL(err, "no-such-file", "there is no %.400s in %.400s", f->path,
+		            how->directory);
+	int more = files_content(f->fd, f->path, &content, err);
+	patch_from_nothing(buf_bytes(&content), diff);
+	return more;
+}
+
+int diff_describe(const struct layout *l, value *args, struct pack *out, struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(file_free) struct file now = { .fd = -1 };
+	AUTO(file_free) struct file before = { .fd = -1 };
+	struct child_request how = { .directory = l->top, .output_max = FILES_CONTENT_MAX };
+	value *old_path = value_get(args, "oldPath"), *path = value_get(args, "filePath");
+	int whole_branch = base_mode(args, err);
+
+	if (whole_branch < 0 || find_file(l->top, path, &now, err) < 0 ||
+	    find_file(l->top, old_path ? old_path : path, &before, err) < 0)
+		return -1;
+	AUTO(base_free)
+	struct base base = whole_branch ? base_of_branch(&how) : base_of_checkout(&how);
+	if (!base.commit && whole_branch)
+		return FAIL(err, "no-base",
+		            "this branch shares no commit with origin's default branch, main or "
+		            "master; use mode local");
+
+	/* `git diff` would lock the index to refresh it. */
+	int cut = git_run(&how,
+	                  WORDS("diff-index", "--patch", "-M", "--no-ext-diff", "--no-textconv",
+	                        base.commit ? base.commit : "HEAD", "--", now.spec, before.spec),
+	                  &result, err) != 0;
+	if (cut && !streq(err->kind, "too-large"))
+		return -1;
+	if (!result.out.len && (cut = diff_unmentioned(&how, &now, &result.out, err)) < 0)
+		return -1;
+	patch_describe(buf_bytes(&result.out), before.path, now.path, out);
+	if (cut)
+		pack_bool(out, "truncated", true);
+	return 0;
+}

@@ -1,0 +1,158 @@
+#include "padi/git/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "padi/sensors/git/porcelain.h"
+#include "padi/sensors/git/tracked.h"
+#include "proto/base/fd.h"
+#include "proto/base/utf8.h"
+
+enum { LISTING_MAX = 4 * MIB, OPEN_TRIES = 8 };
+
+static bool has_part(const char *path, const char *part)
+{
+	for (size_t len; *path; path += len + (path[len] == '/')) {
+		len = strcspn(path, "/");
+		if (len == strlen(part) && !strncasecmp(path, part, len))
+			return true;
+	}
+	return false;
+}
+
+static int refuse_outside(const char *path, struct error *err)
+{
+	return FAIL(
+	        err, "outside-repository",
+	        "%.600s leads out of the checkout or into .git; give a path from the top of the "
+	        "checkout, without .., whose links are relative and stay inside",
+	        path);
+}
+
+char *files_relative(const char *top, const char *given, struct error *err)
+{
+	const char *rest = *given == '/' ? path_below(given, top) : given;
+	struct buf plain = { 0 };
+
+	if (!rest || has_part(rest, "..") || has_part(rest, ".git")) {
+		refuse_outside(given, err);
+		return NULL;
+	}
+	for (size_t len; *rest; rest += len + (rest[len] == '/')) {
+		len = strcspn(rest, "/");
+		if (len > 1 || (len && *rest != '.'))
+			buf_printf(&plain, "%s%.*s", plain.len ? "/" : "", (int)len, rest);
+	}
+	if (!plain.len)
+		buf_byte(&plain, '.');
+	return buf_str(&plain);
+}
+
+static char *name_in_proc(int fd)
+{
+	return xasprintf("/proc/self/fd/%d", fd);
+}
+
+/* A link may lead there without leaving the checkout. Its config may hold credentials. */
+static bool is_in_dot_git(int fd, const char *top)
+{
+	AUTO(freep) char *link = name_in_proc(fd);
+	char real[PATH_MAX] = "";
+
+	if (readlink(link, real, sizeof real - 1) < 0)
+		return true;
+	return !path_below(real, top) || has_part(path_below(real, top), ".git");
+}
+
+int files_open(const char *top, const char *path, bool follow, struct stat *st, struct error *err)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW),
+		                .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS };
+	AUTO(closep) int root = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO(closep) int fd = -1;
+
+	if (root < 0)
+		return FAIL_SYSTEM(err, "cannot open %s", top);
+	/* The kernel gives up if a rename anywhere might have misled it. */
+	for (int tries = 0; fd < 0 && tries < OPEN_TRIES && (!tries || errno == EAGAIN); tries++)
+		fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return FAIL(err, "no-such-file", "there is no %.400s in %.400s", path, top);
+	if (fd < 0 ? errno == EXDEV : is_in_dot_git(fd, top))
+		return refuse_outside(path, err);
+	if (fd < 0 || fstat(fd, st) < 0)
+		return FAIL_SYSTEM(err, "cannot open %s", path);
+	return fd_take(&fd);
+}
+
+int files_content(int fd, const char *path, struct buf *out, struct error *err)
+{
+	AUTO(freep) char *again = name_in_proc(fd);
+	struct stat st;
+
+	if (fstat(fd, &st) == 0 && S_ISLNK(st.st_mode)) {
+		ssize_t len = readlinkat(fd, "", (char *)buf_reserve(out, PATH_MAX), PATH_MAX);
+
+		out->len += (size_t)MAX(len, 0);
+		return 0;
+	}
+	if (!S_ISREG(st.st_mode))
+		return FAIL(err, "not-a-file", "%.600s is not a regular file", path);
+	AUTO(closep) int file = open(again, O_RDONLY | O_CLOEXEC);
+	int rc = file < 0 ? -errno : fd_read_all(file, FILES_CONTENT_MAX, out);
+	if (rc != -EFBIG) {
+		errno = -rc;
+		return rc < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : 0;
+	}
+	out->len = FILES_CONTENT_MAX;
+	for (int i = 1; i < UTF8_MAX && (out->ptr[out->len] & 0xc0) == 0x80; i++)
+		out->len--;
+	return 1;
+}
+
+int files_read(const struct layout *l, value *args, struct pack *out, struct error *err)
+{
+	AUTO(freep) char *given = value_strdup(args, "filePath");
+	AUTO(freep) char *path = files_relative(l->top, given, err);
+	AUTO(buf_free) struct buf content = { 0 };
+	struct stat st;
+	AUTO(closep) int fd = path ? files_open(l->top, path, true, &st, err) : -1;
+	int more = fd < 0 ? -1 : files_content(fd, path, &content, err);
+
+	if (more < 0)
+		return -1;
+	pack_text(out, "content", buf_bytes(&content));
+	pack_bool(out, "truncated", more);
+	return 0;
+}
+
+int files_list(const struct layout *l, value *args UNUSED, struct pack *out, struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(strv_free) struct strv paths = { 0 };
+	struct child_request how = { .directory = l->top, .output_max = LISTING_MAX };
+	int status =
+	        git_run(&how, WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
+	                &result, err);
+
+	if (status && !streq(err->kind, "too-large"))
+		return -1;
+	struct bytes rest = buf_bytes(&result.out);
+	for (const char *path; (path = porcelain_field(&rest));)
+		strv_add(&paths, path);
+	paths_sort(&paths);
+	pack_list(out, "paths");
+	/* A file with a conflict is listed once for each side. */
+	for (size_t i = 0; i < paths.count; i++)
+		if (!i || !streq(paths.items[i], paths.items[i - 1]))
+			pack_str(out, NULL, paths.items[i]);
+	pack_end(out);
+	if (status)
+		pack_bool(out, "truncated", true);
+	return 0;
+}

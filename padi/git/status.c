@@ -1,0 +1,149 @@
+#include "padi/git/status.h"
+
+#include "padi/sensors/git/head.h"
+#include "padi/sensors/git/porcelain.h"
+#include "padi/sensors/git/tracked.h"
+
+enum { FILES_MAX = 10000 };
+
+static void add_file(struct pack *out, size_t *count, char letter, const struct status_line *line)
+{
+	if (++*count > FILES_MAX)
+		return;
+	pack_map(out, NULL);
+	pack_str(out, "path", line->path);
+	pack_str(out, "status", (char[]){ strchr("MADRCUT?", letter) ? letter : 'M', 0 });
+	if (line->old_path)
+		pack_str(out, "oldPath", line->old_path);
+	pack_end(out);
+}
+
+static void end_files(struct pack *out, size_t count)
+{
+	pack_end(out);
+	if (count > FILES_MAX)
+		pack_bool(out, "truncated", true);
+}
+
+/* Of git's two letters, the one that says more about the file as against HEAD. */
+static char letter_of(const struct status_line *line)
+{
+	if (status_is_unmerged(line))
+		return 'U';
+	if (line->staged == ' ' || line->unstaged == 'D' || line->unstaged == 'T')
+		return line->unstaged;
+	return line->staged;
+}
+
+static int describe_branch(const struct layout *l, struct pack *out, struct error *err)
+{
+	AUTO(head_free) struct head head = { 0 };
+	int64_t ahead = 0, behind = 0;
+
+	if (head_read(l, NULL, &head) < 0 ||
+	    (head.upstream_commit &&
+	     head_distance(l, head.commit, head.upstream_commit, &ahead, &behind) < 0))
+		return FAIL(err, "git-failed", "cannot read the branch of %s", l->top);
+	const char *upstream = head.upstream_ref;
+	for (const char *const *kind = WORDS("refs/remotes", "refs/heads"); upstream && *kind;
+	     kind++)
+		if (path_below(head.upstream_ref, *kind))
+			upstream = path_below(head.upstream_ref, *kind);
+	pack_map(out, "branch");
+	pack_str(out, "name", head.branch);
+	pack_str(out, "upstream", upstream);
+	pack_int(out, "ahead", ahead);
+	pack_int(out, "behind", behind);
+	pack_end(out);
+	return 0;
+}
+
+static void describe_local(struct bytes status, struct pack *out)
+{
+	int64_t staged = 0, modified = 0, untracked = 0;
+	struct status_line line;
+	size_t count = 0;
+
+	pack_list(out, "files");
+	while (porcelain_status(&status, &line) > 0) {
+		add_file(out, &count, letter_of(&line), &line);
+		untracked += line.staged == '?';
+		staged += !strchr(" ?", line.staged) && !status_is_unmerged(&line);
+		modified += !strchr(" ?", line.unstaged);
+	}
+	end_files(out, count);
+	pack_map(out, "workingTree");
+	pack_int(out, "staged", staged);
+	pack_int(out, "modified", modified);
+	pack_int(out, "untracked", untracked);
+	pack_end(out);
+}
+
+/* `git diff` would lock the index to refresh it. diff-index does not, but it lists every file that
+ * has been touched, so one counts only if a commit or the status names it too. */
+static int add_changes_since(const struct child_request *how, const char *base, struct bytes status,
+                             struct pack *out, size_t *count, struct error *err)
+{
+	AUTO(child_result_free) struct child_result committed = { 0 };
+	AUTO(child_result_free) struct child_result differing = { 0 };
+	AUTO(strv_free) struct strv changed = { 0 };
+	struct status_line line;
+
+	if (git_run(how, WORDS("diff-tree", "-r", "-z", "--name-only", base, "HEAD", "--"),
+	            &committed, err) ||
+	    git_run(how, WORDS("diff-index", "-M", "-z", "--name-status", base, "--"), &differing,
+	            err))
+		return -1;
+	struct bytes rest = buf_bytes(&committed.out);
+	for (const char *path; (path = porcelain_field(&rest));)
+		strv_add(&changed, path);
+	while (porcelain_status(&status, &line) > 0)
+		strv_add(&changed, line.path);
+	paths_sort(&changed);
+	for (rest = buf_bytes(&differing.out); porcelain_diff(&rest, &line) > 0;)
+		if (line.staged != 'M' || paths_have(&changed, line.path))
+			add_file(out, count, line.staged, &line);
+	return 0;
+}
+
+static int describe_since_base(const struct child_request *how, struct bytes status,
+                               struct pack *out, struct error *err)
+{
+	AUTO(base_free) struct base base = base_of_branch(how);
+	struct status_line line;
+	size_t count = 0;
+
+	pack_list(out, "files");
+	if (base.commit && add_changes_since(how, base.commit, status, out, &count, err) < 0)
+		return -1;
+	while (base.commit && porcelain_status(&status, &line) > 0)
+		if (line.staged == '?')
+			add_file(out, &count, '?', &line);
+	end_files(out, count);
+	if (!base.commit) {
+		pack_nil(out, "base");
+		return 0;
+	}
+	pack_map(out, "base");
+	pack_str(out, "ref", base.ref);
+	pack_str(out, "sha", base.commit);
+	pack_end(out);
+	return 0;
+}
+
+int status_describe(const struct layout *l, value *args, struct pack *out, struct error *err)
+{
+	AUTO(child_result_free) struct child_result status = { 0 };
+	struct child_request how = { .directory = l->top };
+	int whole_branch = base_mode(args, err);
+
+	if (whole_branch < 0 ||
+	    git_run(&how, WORDS("status", "--porcelain", "-z", "--untracked-files=all"), &status,
+	            err))
+		return -1;
+	pack_value(out, "mode", value_get(args, "mode"));
+	if (whole_branch)
+		return describe_since_base(&how, buf_bytes(&status.out), out, err);
+	describe_local(buf_bytes(&status.out), out);
+	return describe_branch(l, out, err);
+}
