@@ -6,6 +6,8 @@
 
 #include "kaval/store.h"
 #include "proto/base/clock.h"
+#include "proto/keys/line.h"
+#include "proto/store/reader.h"
 
 enum { WRITE_MAX = 64 * KIB };
 
@@ -26,6 +28,9 @@ void input_recover(struct store *store)
 
 	if (!in->intent.armed)
 		return;
+	/* A reader that sees the new counts must see the new line. */
+	store->line = store->intended_line;
+	atomic_thread_fence(memory_order_release);
 	in->state = in->intent.state;
 	if (in->intent.receipt_index < STORE_RECEIPTS)
 		in->receipts[in->intent.receipt_index] = in->intent.receipt;
@@ -44,7 +49,7 @@ static uint32_t receipt_index(const struct store *store, int64_t token)
 }
 
 static bool enqueue(struct store *store, struct bytes data, struct store_input_state next,
-                    struct store_receipt receipt)
+                    struct store_receipt receipt, const struct store_line *line)
 {
 	struct store_input *in = &store->input;
 	uint8_t *queue = store_at(store, STORE_INPUT_AT);
@@ -58,6 +63,7 @@ static bool enqueue(struct store *store, struct bytes data, struct store_input_s
 
 	next.head = (head + data.len) % STORE_INPUT_SIZE;
 	in->intent.state = next;
+	store->intended_line = *line;
 	in->intent.receipt = receipt;
 	in->intent.receipt_index = receipt_index(store, receipt.token);
 	IN_ORDER();
@@ -67,14 +73,30 @@ static bool enqueue(struct store *store, struct bytes data, struct store_input_s
 	return true;
 }
 
-bool input_add(struct store *store, struct bytes data, enum input_source source,
-               struct store_receipt receipt)
+struct store_line input_line(const struct store *store)
+{
+	struct screen_head head = { 0 };
+	struct slot_view view;
+
+	if (store_view_slot(store, store->generation, &view) == 0)
+		screen_head_read(view.image, &head);
+	return line_now(store, &head);
+}
+
+bool input_type(struct store *store, struct bytes data, enum input_source source,
+                struct store_receipt receipt, const struct store_line *line)
 {
 	struct store_input_state next = store->input.state;
 
 	next.counts[source]++;
 	receipt.monotonic_ms = clock_now_ms();
-	return enqueue(store, data, next, receipt);
+	return enqueue(store, data, next, receipt, line);
+}
+
+bool input_add(struct store *store, struct bytes data, enum input_source source,
+               struct store_receipt receipt)
+{
+	return input_type(store, data, source, receipt, &store->line);
 }
 
 void input_add_reply(struct store *store, uint64_t query_end, struct bytes answer)
@@ -85,7 +107,7 @@ void input_add_reply(struct store *store, uint64_t query_end, struct bytes answe
 		return;
 	next.replied_through = query_end;
 	next.counts[INPUT_TERMINAL]++;
-	enqueue(store, answer, next, (struct store_receipt){ 0 });
+	enqueue(store, answer, next, (struct store_receipt){ 0 }, &store->line);
 }
 
 /* For kernels whose terminals refuse sendfile(): a kill here loses the bytes, never repeats them.

@@ -9,6 +9,11 @@ size_t input_queued(const struct store *store);
  * filed in the same step. */
 bool input_add(struct store *store, struct bytes data, enum input_source source,
                struct store_receipt receipt);
+/* The line that the next key goes into. */
+struct store_line input_line(const struct store *store);
+/* As input_add, and the store's line becomes *line in that step. */
+bool input_type(struct store *store, struct bytes data, enum input_source source,
+                struct store_receipt receipt, const struct store_line *line);
 /* Queue the answer to the query that ends at an offset, unless that has been done. */
 void input_add_reply(struct store *store, uint64_t query_end, struct bytes answer);
 

@@ -1,13 +1,10 @@
 #include "kaval/verbs.h"
 
 #include "kaval/feed.h"
-#include "kaval/input.h"
 #include "kaval/keeper_link.h"
+#include "kaval/script.h"
 #include "kaval/spawn.h"
 #include "kaval/viewer.h"
-
-/* Scripts leave the rest of the queue to people and to the terminal's own replies. */
-enum { SCRIPT_QUEUE_MAX = VERB_INPUT_MAX + MIB };
 
 /* These two fail the call and return NULL if there is no such terminal. */
 static struct terminal *terminal_of(struct call *call)
@@ -31,49 +28,21 @@ static struct terminal *living_terminal_of(struct call *call)
 	return NULL;
 }
 
-static int queue_input(struct terminal *t, value *args, struct store_receipt receipt,
-                       struct error *err)
-{
-	struct bytes data = value_bytes(args, "data");
-	int64_t age_ms = value_int(args, "retryAfterMs", -1);
-
-	if (age_ms >= 0 && receipt_may_be_lost(t->store, age_ms))
-		return FAIL(err, "unconfirmed",
-		            "a daemon restarted, and it cannot be told whether the input was "
-		            "delivered");
-	if (terminal_has_ended(t))
-		return FAIL(err, "not-active", "terminal %.8s has exited", t->id);
-	if (terminal_would_truncate(t, data))
-		return FAIL(
-		        err, "line-too-long",
-		        "the program reads whole lines, and the kernel cuts those at 4095 bytes; "
-		        "nothing was sent");
-	if (input_queued(t->store) + data.len > SCRIPT_QUEUE_MAX ||
-	    !input_add(t->store, data, INPUT_SCRIPT, receipt))
-		return FAIL(err, "input-full",
-		            "the program has %zu bytes of input unread; nothing more was sent",
-		            input_queued(t->store));
-	terminal_flush_input(t);
-	return 0;
-}
-
 static void verb_write(struct call *call)
 {
 	struct terminal *t = terminal_of(call);
+
+	if (t)
+		script_write(t, call);
+}
+
+static void verb_unread(struct call *call)
+{
+	struct terminal *t = living_terminal_of(call);
 	if (!t)
 		return;
 	AUTO(pack_free) struct pack out = { 0 };
-	struct store_receipt receipt = { value_int(call->args, "token", 0),
-		                         value_bytes(call->args, "data").len, t->store->ring.head,
-		                         0 };
-	const struct store_receipt *earlier = receipt_find(t->store, receipt.token);
-	struct error err;
-
-	if (!earlier && queue_input(t, call->args, receipt, &err) < 0) {
-		call_error(call, &err);
-		return;
-	}
-	pack_int(&out, "offset", (int64_t)(earlier ? earlier : &receipt)->output_offset);
+	pack_int(&out, "bytes", (int64_t)script_unread(t));
 	call_reply(call, &out);
 }
 

@@ -2,7 +2,7 @@
 
 #include "kaval/input.h"
 #include "proto/base/clock.h"
-#include "proto/keys/token.h"
+#include "proto/keys/line.h"
 #include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33, CONTROL_Z = 0x1a };
@@ -278,14 +278,16 @@ static struct viewer *viewer_of(struct call *call)
 }
 
 /* Returns whether a person is behind the input. */
-static bool take_note(struct viewer *v, struct bytes data)
+static bool take_note(struct viewer *v, struct bytes data, struct store_line *line)
 {
+	struct keystroke stroke = { 0, v->terminal->store->ring.head, clock_now_ms() };
 	bool human = false;
 
 	while (data.len) {
 		struct token token = token_next(&v->tokenizer, data);
 
 		human |= token_is_human(token);
+		line_follow(line, token, stroke);
 		if (token.character == CONTROL_Z)
 			terminal_continue_soon(v->terminal);
 		data = bytes_skip(data, token.text.len);
@@ -301,13 +303,14 @@ void viewer_input(struct call *call)
 	struct terminal *t = v->terminal;
 	struct bytes data = value_bytes(call->args, "data");
 	struct store_receipt receipt = { v->token, v->typed + data.len, t->store->ring.head, 0 };
-	bool human = take_note(v, data);
+	struct store_line line = input_line(t->store);
+	bool human = take_note(v, data, &line);
 
 	if (human) {
 		make_typist(v);
 		terminal_note_keystroke(t);
 	}
-	if (!input_add(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt)) {
+	if (!input_type(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
 		peer_close(v->client->peer, "it types past its window");
 		call_fail(call, "input-full", "the program is not reading its input");
 		return;

@@ -1,11 +1,9 @@
 #include "padi/matcher.h"
 
-#include "proto/base/buf.h"
+#include "proto/screen/strip.h"
 #include "proto/verbs/pattern.h"
 
-enum { CARRIED_CHARACTERS = 4096, ESC = 0x1b, CAN = 0x18, SUB = 0x1a };
-
-enum strip_state { IN_TEXT, IN_ESCAPE, IN_INTERMEDIATE, IN_CSI, IN_STRING };
+enum { CARRIED_CHARACTERS = 4096 };
 
 struct window {
 	struct buf text;
@@ -43,44 +41,7 @@ void matcher_gap(struct matcher *m)
 {
 	m->raw.text.len = m->stripped.text.len = 0;
 	m->raw.continued = m->stripped.continued = true;
-	m->state = IN_TEXT;
-}
-
-static enum strip_state advance(enum strip_state state, uint8_t c)
-{
-	if (c == ESC)
-		return IN_ESCAPE;
-	if (c == CAN || c == SUB)
-		return IN_TEXT;
-	switch (state) {
-	case IN_TEXT:
-		return IN_TEXT;
-	case IN_ESCAPE:
-		if (c == '[')
-			return IN_CSI;
-		if (c && strchr("]PX^_", c))
-			return IN_STRING;
-		return c < 0x30 ? IN_INTERMEDIATE : IN_TEXT;
-	case IN_INTERMEDIATE:
-		return c < 0x30 ? IN_INTERMEDIATE : IN_TEXT;
-	case IN_CSI:
-		return c < 0x40 ? IN_CSI : IN_TEXT;
-	case IN_STRING:
-		return c == '\a' ? IN_TEXT : IN_STRING;
-	}
-	abort();
-}
-
-static void strip(enum strip_state *state, struct bytes in, struct buf *out)
-{
-	for (size_t i = 0; i < in.len; i++) {
-		uint8_t c = in.ptr[i];
-
-		if (*state == IN_TEXT && (c >= ' ' || c == '\t' || c == '\r' || c == '\n'))
-			buf_byte(out, c);
-		else
-			*state = advance(*state, c);
-	}
+	m->state = STRIP_TEXT;
 }
 
 static bool ends_line(uint8_t c)
@@ -90,7 +51,7 @@ static bool ends_line(uint8_t c)
 
 static char *line_at(struct bytes text, size_t start)
 {
-	enum strip_state state = IN_TEXT;
+	enum strip_state state = STRIP_TEXT;
 	struct buf line = { 0 };
 
 	while (start + 1 < text.len && ends_line(text.ptr[start]))
@@ -100,7 +61,7 @@ static char *line_at(struct bytes text, size_t start)
 		start--;
 	while (end < text.len && !ends_line(text.ptr[end]))
 		end++;
-	strip(&state, (struct bytes){ text.ptr + start, end - start }, &line);
+	strip_escapes(&state, (struct bytes){ text.ptr + start, end - start }, &line);
 	return buf_str(&line);
 }
 
@@ -131,7 +92,7 @@ static int search(struct matcher *m, struct window *w, char **line_out)
 int matcher_feed(struct matcher *m, struct bytes output, char **line_out)
 {
 	buf_add(&m->raw.text, output.ptr, output.len);
-	strip(&m->state, output, &m->stripped.text);
+	strip_escapes(&m->state, output, &m->stripped.text);
 	int found = search(m, &m->stripped, line_out);
 	return found ? found : search(m, &m->raw, line_out);
 }

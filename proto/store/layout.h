@@ -77,6 +77,20 @@ struct store_input {
 	} intent;
 };
 
+/* The line that is being typed, as far as the keys alone can tell. All zero if nothing is known. */
+struct store_line {
+	int64_t typist;     /* the token of the latest input that typed; 0 for a person's */
+	int64_t turn_owner; /* the token of the latest sender that began a turn of its own */
+	uint64_t typed_offset, entered_offset; /* the output so far at the latest key, and Enter */
+	int64_t typed_ms, entered_ms;          /* by the monotonic clock */
+	/* Since the line was last entered or emptied: */
+	uint32_t human_characters;
+	uint8_t script_text; /* a script has typed into it */
+	uint8_t uncounted;   /* keys such as Up or Tab have made the count a guess */
+	uint8_t held;        /* typist is about to press Enter */
+	uint8_t reserved;
+};
+
 /* The header, and so the handle of a mapped store. */
 struct store {
 	char magic[8];
@@ -91,7 +105,9 @@ struct store {
 	struct store_input input;
 	_Atomic uint32_t block_generations[STORE_BLOCKS]; /* advanced before a block is reused */
 	uint32_t start_row; /* the rows above it were the window's, and are no history of ours */
-	uint32_t reserved[31];
+	uint32_t reserved_word;
+	struct store_line line, intended_line; /* the second is part of input.intent */
+	uint32_t reserved[2];
 };
 static_assert(sizeof(struct store) == 3480, "the layout is stored");
 

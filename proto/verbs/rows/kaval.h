@@ -10,10 +10,24 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
     ARGS(PTY(REQUIRED), STRINGS("argv", REQUIRED, "found by the PATH in env"), STRINGS("env", REQUIRED, "`NAME=VALUE`"),
          PATH("cwd", REQUIRED, "absolute"), SIZE(REQUIRED),
          DATA("prelude", OPTIONAL, VERB_INPUT_MAX, "put on the screen first; no part of the output"),
+         DATA("preludeImage", OPTIONAL, MIB, "a saved screen, drawn after that"),
+         TEXT("preludeNotice", OPTIONAL, 64 * KIB, "a last line"),
          OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"), PTY_SETUP))
 
 ROW(VERB_PTY_WRITE, verb_write, "pty_write", KAVAL, RIGHT_INPUT, "Queue input from a script, whole or not at all.",
     "{offset: int}", ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_INPUT_MAX + KIB, "the bytes"), ONCE))
+
+ROW(VERB_PTY_WRITE_IF, verb_write, "pty_writeIf", KAVAL, RIGHT_INPUT,
+    "As `pty_write`, if each condition holds. Checking and queueing are one step. "
+    "Kind `screen-changed` is for the hash, and `changed` for the others, for unread output or a half-drawn screen.", "{offset: int}",
+    ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_INPUT_MAX + KIB, "the bytes"),
+         TEXT("screen", OPTIONAL, 16, "the screen's hash"), OFFSET("offset", OPTIONAL, "the output so far"),
+         OFFSET("humanKeys", OPTIONAL, "the store's count of input from people"),
+         FLAG("hold", "note in the store that this sender's Enter is to follow"),
+         FLAG("ownTurn", "note in the store that this sender begins a turn of its own"), ONCE))
+
+ROW(VERB_PTY_UNREAD, verb_unread, "pty_unread", KAVAL, RIGHT_READ, "Count the input that the program could read now.",
+    "{bytes: int}", ARGS(PTY(REQUIRED)))
 
 ROW(VERB_PTY_RESIZE, verb_resize, "pty_resize", KAVAL, RIGHT_MANAGE, "Resize the PTY and the screen.", "{}",
     ARGS(PTY(REQUIRED), SIZE(REQUIRED)))

@@ -1,0 +1,123 @@
+#include "kaval/script.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "kaval/input.h"
+#include "kaval/ring.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/keys/line.h"
+#include "proto/screen/render.h"
+#include "proto/store/reader.h"
+
+/* Scripts leave the rest of the queue to people and to the terminal's own replies. */
+enum { SCRIPT_QUEUE_MAX = VERB_INPUT_MAX + MIB };
+
+static bool shows_screen(const struct store *store, value *args)
+{
+	struct slot_view view;
+	char hash[17];
+
+	if (store_view_slot(store, store->generation, &view) < 0)
+		return false;
+	snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(view.image));
+	return value_is(args, "screen", hash);
+}
+
+static bool is_still(value *args, const char *key, uint64_t now)
+{
+	return (uint64_t)value_int(args, key, (int64_t)now) == now;
+}
+
+static int check_conditions(struct terminal *t, value *args, struct error *err)
+{
+	if (!is_still(args, "humanKeys", t->store->input.state.counts[INPUT_HUMAN]))
+		return FAIL(err, "changed", "a person has typed since; nothing was sent");
+	if (!value_get(args, "offset") && !value_get(args, "screen"))
+		return 0;
+	if (!is_still(args, "offset", t->store->ring.head) ||
+	    ring_has_more(t->fds[KEEPER_FD_MASTER]))
+		return FAIL(err, "changed", "there has been output since; nothing was sent");
+	if (!value_get(args, "screen"))
+		return 0;
+	if (!display_publish_frame(&t->display))
+		return FAIL(err, "changed", "the screen is being redrawn; nothing was sent");
+	if (!shows_screen(t->store, args))
+		return FAIL(err, "screen-changed",
+		            "the screen no longer has that hash, so nothing was sent; take a new "
+		            "snapshot and decide again");
+	return 0;
+}
+
+static struct store_line line_after(const struct store *store, value *args)
+{
+	struct keystroke stroke = { value_int(args, "token", 1), store->ring.head, clock_now_ms() };
+	struct store_line line = input_line(store);
+
+	line_follow_script(&line, value_bytes(args, "data"), stroke);
+	line.held = value_bool(args, "hold");
+	if (value_bool(args, "ownTurn"))
+		line.turn_owner = stroke.typist;
+	return line;
+}
+
+static int queue_input(struct terminal *t, const struct call *call, struct error *err)
+{
+	struct bytes data = value_bytes(call->args, "data");
+	int64_t age_ms = value_int(call->args, "retryAfterMs", -1);
+
+	if (age_ms >= 0 && receipt_may_be_lost(t->store, age_ms))
+		return FAIL(err, "unconfirmed",
+		            "a daemon restarted, and it cannot be told whether the input was "
+		            "delivered");
+	if (terminal_has_ended(t))
+		return FAIL(err, "not-active", "terminal %.8s has exited", t->id);
+	if (call->verb == VERB_PTY_WRITE_IF && check_conditions(t, call->args, err) < 0)
+		return -1;
+	if (terminal_would_truncate(t, data))
+		return FAIL(
+		        err, "line-too-long",
+		        "the program reads whole lines, and the kernel cuts those at 4095 bytes; "
+		        "nothing was sent");
+	struct store_receipt receipt = { value_int(call->args, "token", 0), data.len,
+		                         t->store->ring.head, 0 };
+	struct store_line line = line_after(t->store, call->args);
+
+	if (input_queued(t->store) + data.len > SCRIPT_QUEUE_MAX ||
+	    !input_type(t->store, data, INPUT_SCRIPT, receipt, &line))
+		return FAIL(err, "input-full",
+		            "the program has %zu bytes of input unread; nothing more was sent",
+		            input_queued(t->store));
+	terminal_flush_input(t);
+	return 0;
+}
+
+void script_write(struct terminal *t, struct call *call)
+{
+	const struct store_receipt *earlier =
+	        receipt_find(t->store, value_int(call->args, "token", 0));
+	AUTO(pack_free) struct pack out = { 0 };
+	struct error err;
+
+	if (!earlier && queue_input(t, call, &err) < 0) {
+		call_error(call, &err);
+		return;
+	}
+	pack_int(&out, "offset", (int64_t)(earlier ? earlier->output_offset : t->store->ring.head));
+	call_reply(call, &out);
+}
+
+size_t script_unread(const struct terminal *t)
+{
+	AUTO(closep)
+	int slave = ioctl(t->fds[KEEPER_FD_MASTER], TIOCGPTPEER,
+	                  O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	int in_kernel = 0;
+
+	if (slave >= 0)
+		ioctl(slave, FIONREAD, &in_kernel);
+	return input_queued(t->store) + (size_t)in_kernel;
+}
