@@ -62,6 +62,7 @@ end
 
 # What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print.
 function __kolu_exec --no-scope-shadowing
+    functions --erase __update_cwd_osc __fish_update_cwd_osc # would print at cd what prompts do
     __kolu_say "633;P;KoluExec=$argv[1]" >/dev/tty
     eval (string escape -- $argv[2..])
     set --local __kolu_status $status

@@ -1,18 +1,22 @@
 #include "padi/shell/install.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "proto/base/embed.h"
 #include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
 
-/* The hooks are part of the program, so that replacing or removing its files breaks no shell. */
-#define EMBED(symbol, path)                                                                        \
-	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");  \
-	extern const char(symbol)[] __attribute__((visibility("hidden")))
+#define SCRIPT_PREFIX "exec-"
+enum { SCRIPT_KEPT_S = 24 * 3600 };
 
+/* The hooks are part of the program, so that replacing or removing its files breaks no shell. */
 EMBED(hook_bash, "padi/shell/hook.bash");
 EMBED(hook_zshenv, "padi/shell/hook.zshenv");
 EMBED(hook_zshrc, "padi/shell/hook.zshrc");
@@ -38,12 +42,32 @@ static int link_kolu(const char *folder)
 	return symlink(target, fresh) < 0 || rename(fresh, path) < 0 ? -errno : 0;
 }
 
+char *shell_script_path(const char *machine_folder, int64_t token)
+{
+	return xasprintf("%s/shell/" SCRIPT_PREFIX "%016" PRIx64, machine_folder, (uint64_t)token);
+}
+
+static void sweep_scripts(const char *hooks)
+{
+	DIR *folder = opendir(hooks);
+	struct stat st;
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (starts_with(entry->d_name, SCRIPT_PREFIX) &&
+		    fstatat(dirfd(folder), entry->d_name, &st, 0) == 0 &&
+		    time(NULL) - st.st_mtime > SCRIPT_KEPT_S)
+			unlinkat(dirfd(folder), entry->d_name, 0);
+	if (folder)
+		closedir(folder);
+}
+
 int shell_install(const char *machine_folder, struct error *err)
 {
 	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
 	AUTO(freep) char *tools = xasprintf("%s/bin", machine_folder);
 	int rc = file_make_directory(hooks);
 
+	sweep_scripts(hooks);
 	for (size_t i = 0; rc == 0 && i < COUNT(HOOKS); i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", hooks, HOOKS[i].name);
 

@@ -5,3 +5,7 @@
 
 /* Writes only what is missing or differs. Blocks. */
 int shell_install(const char *machine_folder, struct error *err);
+
+/* Where the sender with that token keeps a command that is not fit to be typed. What is left there
+ * for a day is removed by shell_install. The caller frees. */
+char *shell_script_path(const char *machine_folder, int64_t token);

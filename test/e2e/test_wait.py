@@ -134,3 +134,21 @@ def test_waits_share_a_connection_and_block_nothing(kolu):
         kolu("send", terminal, "hi", stdin=subprocess.DEVNULL)
         _, request, _, result = padi.receive()
         assert (request, result["result"], result["met"]["matchedLine"]) == (1, "met", "hi")
+
+
+def test_a_match_stays_matched_while_it_settles_and_the_snapshot_is_of_the_silence(kolu):
+    terminal = kolu.program(["sh", "-c", "read x; echo mark; for i in 1 2 3; do sleep .1; echo $i; done; read x"])
+    since = kolu.type(terminal, "")
+    result = kolu.json("wait", terminal, "--until", "match:mark", "--since", since, "--settled", 1500, "--snapshot", 2)
+    assert (result["matchedLine"], result["screen"]) == ("mark", "2\n3")
+    assert kolu("wait", terminal, "--until", "match:no", "--snapshot", 2, "--timeout", 50, status=2) == ""
+    assert kolu("wait", terminal, "--until", "idle:1", "--snapshot", 1) == "3\n"
+
+    waiter = waiting(kolu, terminal, "--until", "match:mark", "--since", 0, "--settled", 100_000, "--snapshot", 1)
+    kolu.type(terminal, "last")
+    assert json.loads(waiter.communicate()[0])["screen"] == "last"
+    until(lambda: list(kolu.machine.glob("screens/*")))
+    kolu("stop")
+    assert kolu("wait", terminal, "--until", "exit", "--snapshot", 2) == "3\nlast\n"
+    for flag in ("--settled", "--snapshot"):
+        assert flag in kolu.refusal("wait", terminal, "--until", "exit", flag, 0)

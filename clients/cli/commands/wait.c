@@ -1,18 +1,38 @@
+#include "clients/cli/commands/wait.h"
+
 #include <inttypes.h>
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "proto/base/id.h"
 #include "proto/verbs/pattern.h"
+#include "proto/verbs/phase.h"
+
+static const char CONDITIONS[] =
+        "idle:MS, match:PATTERN, exit, or a list of working, awaiting and waiting";
+
+static int pack_states(const char *until, struct pack *args, struct error *err)
+{
+	unsigned phases = 0;
+
+	if (phase_parse(bytes_of(until), &phases, err) < 0)
+		return FAIL(err, "usage", "--until takes %s, not '%.80s'", CONDITIONS, until);
+	pack_list(args, "until");
+	for (unsigned phase = PHASE_WORKING; phase <= PHASE_WAITING; phase <<= 1)
+		if (phases & phase)
+			pack_str(args, NULL, phase_name(phase));
+	pack_end(args);
+	return VERB_WAIT_AGENT;
+}
 
 /* Returns the verb, or -1. */
-static int pack_condition(const struct invocation *in, struct pack *args, struct error *err)
+static int pack_condition(const struct invocation *in, const char *until, struct pack *args,
+                          struct error *err)
 {
-	const char *until = flag_value(in, "until");
 	int64_t ms;
 
 	if (!until)
-		return FAIL(err, "usage", "wait needs --until idle:MS, match:PATTERN or exit");
+		return FAIL(err, "usage", "wait needs --until %s", CONDITIONS);
 	if (starts_with(until, "match:")) {
 		struct bytes source = bytes_of(until + strlen("match:"));
 		struct pattern *pattern = pattern_new(source, err);
@@ -30,8 +50,7 @@ static int pack_condition(const struct invocation *in, struct pack *args, struct
 	if (streq(until, "exit"))
 		return VERB_WAIT_EXIT;
 	if (!starts_with(until, "idle:"))
-		return FAIL(err, "usage",
-		            "--until takes idle:MS, match:PATTERN or exit, not '%.80s'", until);
+		return pack_states(until, args, err);
 	if (parse_number(until + strlen("idle:"), "the MS of idle:MS", 1, INT32_MAX, &ms, err) < 0)
 		return -1;
 	pack_int(args, "idleMs", ms);
@@ -50,8 +69,9 @@ static struct pack outcome(const char *id, const char *result)
 /* The wire nests what was met; the command line does not. */
 static void print_json(value *answer)
 {
-	static const char *const FIELDS[] = { "id",          "result", "fired",     "elapsedMs",
-		                              "matchedLine", "exit",   "outputLost" };
+	static const char *const FIELDS[] = { "id",        "result",      "fired",
+		                              "elapsedMs", "matchedLine", "agent",
+		                              "exit",      "screen",      "outputLost" };
 	AUTO(pack_free) struct pack json = { 0 };
 
 	for (size_t i = 0; i < COUNT(FIELDS); i++) {
@@ -66,10 +86,16 @@ static void print_json(value *answer)
 static void report_met(const struct invocation *in, const char *id, value *met)
 {
 	AUTO(freep) char *line = value_strdup(met, "matchedLine");
+	value *agent = value_get(met, "agent");
+	AUTO(freep) char *question = value_strdup(agent, "question");
 	struct ending ending = value_ending(met, "exit");
 	int64_t ms = value_int(met, "elapsedMs", 0);
 
-	if (line)
+	if (agent)
+		output_trailer(in, "%.8s %s after %" PRId64 " ms%s%.200s", id,
+		               phase_name(phase_of_state(value_bytes(agent, "state"))), ms,
+		               question ? " · " : "", question ? question : "");
+	else if (line)
 		output_trailer(in, "%.8s matched after %" PRId64 " ms · %.200s", id, ms, line);
 	else if (ending.kind == ENDING_CODE || ending.kind == ENDING_SIGNAL)
 		output_trailer(in, "%.8s exited · %s %d", id,
@@ -80,10 +106,14 @@ static void report_met(const struct invocation *in, const char *id, value *met)
 		output_trailer(in, "%.8s idle after %" PRId64 " ms", id, ms);
 }
 
-static int report(const struct invocation *in, const char *id, value *answer)
+static int report(const struct invocation *in, const char *until, const char *id, value *answer)
 {
+	struct bytes screen = value_bytes(value_get(answer, "met"), "screen");
+
 	if (flag_value(in, "json"))
 		print_json(answer);
+	else if (screen.len)
+		output_line(screen);
 	if (value_bool(answer, "outputLost"))
 		output_trailer(in, "some output had left the ring before it could be searched");
 	if (value_is(answer, "result", "met")) {
@@ -94,7 +124,7 @@ static int report(const struct invocation *in, const char *id, value *answer)
 	if (!flag_value(in, "json"))
 		output_complaint("%s after %" PRId64 " ms, waiting for %.200s in %.8s",
 		                 timeout ? "timed out" : "the terminal was gone",
-		                 value_int(answer, "elapsedMs", 0), flag_value(in, "until"), id);
+		                 value_int(answer, "elapsedMs", 0), until, id);
 	return timeout ? EXIT_TIMEOUT : EXIT_GONE;
 }
 
@@ -114,15 +144,14 @@ static int report_failure(const struct invocation *in, const char *id, struct er
 	return gone ? EXIT_GONE : 1;
 }
 
-static int run(struct invocation *in, struct error *err)
+int wait_perform(struct invocation *in, const char *until, struct pack *args, struct error *err)
 {
-	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	AUTO(buf_free) struct buf last_words = { 0 };
 	int64_t timeout_ms = 0;
 	char id[ID_SIZE];
 
-	int verb = pack_condition(in, &args, err);
+	int verb = pack_condition(in, until, args, err);
 	if (verb < 0 ||
 	    (flag_value(in, "timeout") && parse_number(flag_value(in, "timeout"), "--timeout", 1,
 	                                               INT32_MAX, &timeout_ms, err) < 0))
@@ -131,20 +160,31 @@ static int run(struct invocation *in, struct error *err)
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	id_copy(id, result_id(terminal.body));
-	pack_str(&args, "id", id);
+	pack_str(args, "id", id);
+	pack_bool(args, "uncut", true);
 	if (timeout_ms)
-		pack_int(&args, "timeoutMs", timeout_ms);
+		pack_int(args, "timeoutMs", timeout_ms);
 	if (!flag_value(in, "since"))
-		pack_value(&args, "since", value_get(terminal.body, "offset"));
+		pack_value(args, "since", value_get(terminal.body, "offset"));
 
 	AUTO(pack_free) struct pack interrupted = outcome(id, "interrupted");
 	if (flag_value(in, "json"))
 		json_format_pack(&interrupted, &last_words);
 	output_on_interrupt(buf_bytes(&last_words));
-	int rc = link_call(&in->padi, (enum verb_id)verb, &args,
+	int rc = link_call(&in->padi, (enum verb_id)verb, args,
 	                   timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err);
 	output_on_interrupt(bytes_of(""));
-	return rc < 0 ? report_failure(in, id, err) : report(in, id, reply.body);
+	return rc < 0 ? report_failure(in, id, err) : report(in, until, id, reply.body);
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	if (flag_pack_number(in, "settled", 1, INT32_MAX, &args, "settledMs", err) < 0 ||
+	    flag_pack_number(in, "snapshot", 1, INT32_MAX, &args, "screenTail", err) < 0)
+		return -1;
+	return wait_perform(in, flag_value(in, "until"), &args, err);
 }
 
 const struct command command_wait = {
@@ -152,11 +192,15 @@ const struct command command_wait = {
 	.words = "ID",
 	.min_words = 1,
 	.max_words = 1,
-	.summary = "Wait for silence, for output that matches, or for the end",
+	.summary = "Wait for an agent's state, silence, matching output, or the end",
 	.details = "Exits 0 when that comes, 2 on the timeout, and 3 if the terminal ends first.",
 	.example = "kolu wait build --until 'match:passed|FAILED' --timeout 60000",
 	.flags = FLAGS(
-	        { "until", "WHAT", "idle:MS, match:PATTERN (PCRE2) or exit", false },
+	        { "until", "WHAT",
+	          "idle:MS, match:PATTERN (PCRE2), exit, or states: working,awaiting,waiting",
+	          false },
+	        { "settled", "MS", "also wait for this long a silence", false },
+	        { "snapshot", "N", "then print the last N lines", false },
 	        { "timeout", "MS", "give up after this long (default: never)", false },
 	        { "since", "OFFSET", "match from this offset, as `send --json` gives it", false },
 	        JSON_FLAG),

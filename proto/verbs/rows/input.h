@@ -1,9 +1,47 @@
 /* Typing into terminals. */
 /* clang-format off */
-ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text or keys. Never adds Enter.",
-    "{id, bytes: int, paste: bool, keys: [text], offset: int}",
-    ARGS(TERMINAL, DATA("text", OPTIONAL, VERB_INPUT_MAX, "what to type"),
+#define PATIENCE POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
+
+ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text or keys. Adds Enter only if told to submit.",
+    "{sent: {textBytes?: int, key?}, id, bytes: int, paste: bool, keys: [text], offset: int}",
+    ARGS(TERMINAL, DATA("text", OPTIONAL, VERB_INPUT_MAX, "what to type; several lines go as one paste"),
+         DATA("key", OPTIONAL, 256, "one key, instead of text: Enter, Escape, Tab, Up, Down, Backspace, C-c, M-x, F5..."),
+         FLAG("submit", "press Enter once the program has taken the text"),
+         TEXT("ifScreen", OPTIONAL, 256, "send only if the screen still has this hash, from `kolu snapshot --json`"),
          ARG("keys", ARG_TEXTS, OPTIONAL, 0, VERB_KEYS_MAX, "key names, instead of text", WIRE_ONLY),
          FLAG("paste", "force bracketed paste on or off", WIRE_ONLY),
          FLAG("document", "treat one line of text as several are treated", WIRE_ONLY), ONCE),
-    .tool = "Type text into a terminal. Enter is never added.", .example = "build --text make", .destructive = true)
+    .tool = "Type into a terminal: either `text` or one `key`. Enter is not added unless `submit` is true, and a "
+            "submit is refused while an agent awaits an answer or a person has a half-written line. Use a key to "
+            "answer a dialog (Enter, Down, Escape) or to interrupt (C-c). To prompt an agent and get its reply, "
+            "agent_ask is simpler; to run a shell command, lifecycle_exec is. Input to a new terminal waits until "
+            "its program is ready. Pass the result's `offset` to wait_outputMatch as `since`.",
+    .example = "build --text make --submit", .destructive = true)
+
+ROW(VERB_ASK, verb_ask, "agent_ask", PADI, RIGHT_INPUT, "Prompt an agent, and wait for the reply to that turn.",
+    "{id, result: \"answered\" | \"blocked\" | \"timeout\" | \"gone\" | \"unconfirmed\", submitted: bool, elapsedMs: int, "
+    "reply?, source?: \"transcript\" | \"screen\", question?, reason?}",
+    ARGS(TERMINAL, DATA("text", REQUIRED, VERB_INPUT_MAX, "the prompt"), PATIENCE, ONCE),
+    .tool = "Give the coding agent in a terminal a prompt, wait for that turn to end, and get its last message as "
+            "`reply`. If the agent is starting or working, this waits until it is free. Other results: `blocked`, it "
+            "awaits an answer to `question` (give that with lifecycle_sendInput, then use wait_agentState); `timeout`, "
+            "it carries on; `gone`, it has ended; `unconfirmed`, Enter was pressed but no turn was seen. If "
+            "`submitted` is true, do not ask the same again without looking at the screen.",
+    .example = "worker --text 'Why does the parser test fail?'", .destructive = true, .waits = true)
+
+ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command at a shell's prompt.",
+    "{id, exitCode~: int, output, result: \"exited\" | \"timeout\" | \"gone\", started: bool, truncated?: bool, "
+    "outputLost?: bool}",
+    ARGS(TERMINAL, STRINGS("argv", OPTIONAL, "the program and its arguments, each taken literally"),
+         TEXT("command", OPTIONAL, VERB_INPUT_MAX, "a line in the shell's own syntax, instead of argv"),
+         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, 64 * (int64_t)MIB, "the most output to return, from its end; default: 48 KiB"),
+         FLAG("binary", "return the output's bytes, UTF-8 or not", WIRE_ONLY), PATIENCE, ONCE),
+    .tool = "Run one command in a terminal whose bash, zsh or fish is at its prompt, and get exactly that command's "
+            "output and its exit code. It runs in the live shell, so `cd` and `export` last. Give `command` for a "
+            "shell line or `argv` for literal words. The output is a terminal's, so it may have colour escapes, and "
+            "a pager waits for keys. Refused if something else is in the foreground. On `timeout` the command keeps "
+            "running: send the key C-c with lifecycle_sendInput to stop it. `truncated` and `outputLost` say that "
+            "some output is missing.",
+    .example = "build --command 'make test'", .destructive = true, .waits = true)
+
+#undef PATIENCE

@@ -1,0 +1,137 @@
+#include <inttypes.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/cli/text.h"
+#include "proto/base/id.h"
+#include "proto/base/utf8.h"
+
+enum {
+	EXIT_BLOCKED = 4,
+	EXIT_UNCONFIRMED = 5,
+	SUBMITTING_MS =
+	        60000, /* padi finishes a submission that it has begun, even past the timeout */
+};
+
+/* An agent's words must not steer the reader's terminal. */
+static void print_message(struct bytes text)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+
+	for (size_t start = 0, i = 0; i <= text.len; i++) {
+		if (i < text.len && text.ptr[i] != '\n' && text.ptr[i] != '\t')
+			continue;
+		utf8_printable(&out, (struct bytes){ text.ptr + start, i - start });
+		buf_add(&out, text.ptr + i, i < text.len);
+		start = i + 1;
+	}
+	if (out.len && out.ptr[out.len - 1] != '\n')
+		buf_byte(&out, '\n');
+	output_write(buf_bytes(&out));
+}
+
+static int status_of(value *answer)
+{
+	return value_is(answer, "result", "answered")  ? 0
+	       : value_is(answer, "result", "blocked") ? EXIT_BLOCKED
+	       : value_is(answer, "result", "timeout") ? EXIT_TIMEOUT
+	       : value_is(answer, "result", "gone")    ? EXIT_GONE
+	                                               : EXIT_UNCONFIRMED;
+}
+
+static void report(const struct invocation *in, value *answer)
+{
+	AUTO(freep) char *reason = value_strdup(answer, "reason");
+	const char *id = result_id(answer), *fate = value_bool(answer, "submitted")
+	                                                    ? "the prompt was submitted"
+	                                                    : "the prompt was not submitted";
+	int64_t ms = value_int(answer, "elapsedMs", 0);
+
+	switch (status_of(answer)) {
+	case 0:
+		print_message(value_bytes(answer, "reply"));
+		output_trailer(in, "%.8s answered after %" PRId64 " ms%s", id, ms,
+		               value_is(answer, "source", "screen") ? " · from the screen" : "");
+		break;
+	case EXIT_BLOCKED:
+		print_message(value_bytes(answer, "question"));
+		output_complaint(
+		        "the agent in %.8s awaits an answer, and %s; answer with `kolu send "
+		        "%.8s --key KEY` or `kolu attach`",
+		        id, fate, id);
+		break;
+	case EXIT_TIMEOUT:
+		output_complaint("timed out after %" PRId64
+		                 " ms, and %s; `kolu debrief %.8s` waits on",
+		                 ms, fate, id);
+		break;
+	case EXIT_GONE:
+		output_complaint("the agent in %.8s has ended; %s", id, fate);
+		break;
+	default:
+		output_complaint("unconfirmed: %s; look with `kolu snapshot` before you ask again",
+		                 reason ? reason : "no reason was given");
+	}
+}
+
+static int report_failure(const struct invocation *in, value *id, const struct error *err)
+{
+	AUTO(pack_free) struct pack json = { 0 };
+
+	if (!text_is_unsure(err) && !streq(err->kind, "unconfirmed") &&
+	    !(in->padi.repeated && streq(err->kind, "unknown-terminal")))
+		return -1;
+	pack_value(&json, "id", id);
+	pack_str(&json, "result", "unconfirmed");
+	pack_str(&json, "reason", err->message);
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	output_complaint("unconfirmed: %s; look with `kolu snapshot` before you ask again",
+	                 err->message);
+	return EXIT_UNCONFIRMED;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
+	const char *timeout = flag_value(in, "timeout");
+	int64_t timeout_ms = 0;
+
+	if ((timeout && parse_number(timeout, "--timeout", 1, INT32_MAX, &timeout_ms, err) < 0) ||
+	    text_pack(in, &args, err) < 0)
+		return -1;
+	/* Fix the terminal, so that a retry finds the same one whatever becomes of its name. */
+	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+		return -1;
+	pack_value(&args, "id", value_get(terminal.body, "id"));
+	pack_int(&args, "token", id_new_token());
+	if (timeout)
+		pack_int(&args, "timeoutMs", timeout_ms);
+	if (link_call(&in->padi, VERB_ASK, &args,
+	              timeout ? timeout_ms + SUBMITTING_MS : LINK_FOREVER, &reply, err) < 0)
+		return report_failure(in, value_get(terminal.body, "id"), err);
+	if (flag_value(in, "json"))
+		output_json(reply.body);
+	else
+		report(in, reply.body);
+	return status_of(reply.body);
+}
+
+const struct command command_ask = {
+	.name = "ask",
+	.words = "ID [TEXT...]",
+	.min_words = 1,
+	.max_words = WORDS_ANY,
+	.summary = "Prompt an agent, wait for that turn, and print its reply",
+	.details = "The prompt comes from the words, --file or piped stdin. A working agent "
+	           "finishes first.\n"
+	           "Exits 0 with the reply, 2 on the timeout, 3 if the agent ends, 4 with the "
+	           "question if\n"
+	           "it is blocked, and 5 if it cannot be told whether a turn began.",
+	.example = "kolu ask worker 'Why does the parser test fail?'",
+	.flags = FLAGS({ "file", "FILE", "take the prompt from this file", false },
+	               { "timeout", "MS", "give up after this long (default: never)", false },
+	               JSON_FLAG),
+	.run = run,
+};

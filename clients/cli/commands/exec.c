@@ -1,0 +1,109 @@
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/cli/text.h"
+#include "proto/base/id.h"
+
+enum { EXIT_EXEC_TIMEOUT = 124, EXIT_EXEC_FAILED = 125, OUTPUT_MIB = 64 };
+
+static void print_json(value *answer)
+{
+	AUTO(pack_free) struct pack json = { 0 };
+
+	pack_value(&json, "id", value_get(answer, "id"));
+	if (value_get(answer, "exitCode"))
+		pack_value(&json, "exitCode", value_get(answer, "exitCode"));
+	else
+		pack_nil(&json, "exitCode");
+	pack_text(&json, "output", value_bytes(answer, "output"));
+	if (!value_is(answer, "result", "exited")) {
+		pack_value(&json, "result", value_get(answer, "result"));
+		pack_value(&json, "started", value_get(answer, "started"));
+	}
+	pack_value(&json, "outputLost", value_get(answer, "outputLost"));
+	pack_value(&json, "truncated", value_get(answer, "truncated"));
+	output_json_pack(&json);
+}
+
+static int report(const struct invocation *in, value *answer)
+{
+	const char *id = result_id(answer);
+
+	if (flag_value(in, "json"))
+		print_json(answer);
+	else
+		output_write(value_bytes(answer, "output"));
+	if (value_bool(answer, "outputLost"))
+		output_trailer(in,
+		               "some output was lost: it left the ring before it could be read");
+	if (value_bool(answer, "truncated"))
+		output_trailer(in, "some output was lost: only the last %d MiB are kept",
+		               OUTPUT_MIB);
+	if (value_is(answer, "result", "exited"))
+		return (int)value_int(answer, "exitCode", EXIT_EXEC_FAILED);
+	if (!value_is(answer, "result", "timeout")) {
+		output_complaint("terminal %.8s ended before the command did", id);
+		return EXIT_EXEC_FAILED;
+	}
+	if (value_bool(answer, "started"))
+		output_complaint(
+		        "timed out; the command is still running, and `kolu send %.8s --key "
+		        "C-c` interrupts it",
+		        id);
+	else
+		output_complaint("timed out before the shell in %.8s was free; nothing was run",
+		                 id);
+	return EXIT_EXEC_TIMEOUT;
+}
+
+static int execute(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
+	const char *timeout = flag_value(in, "timeout");
+	int64_t timeout_ms = 0;
+
+	if ((timeout && parse_number(timeout, "--timeout", 1, INT32_MAX, &timeout_ms, err) < 0) ||
+	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+		return -1;
+	pack_value(&args, "id", value_get(terminal.body, "id"));
+	pack_list(&args, "argv");
+	for (size_t i = 1; i < in->words.count; i++)
+		pack_exact(&args, NULL, in->words.items[i]);
+	pack_end(&args);
+	pack_int(&args, "token", id_new_token());
+	pack_int(&args, "maxBytes", (int64_t)OUTPUT_MIB * MIB);
+	pack_bool(&args, "binary", true);
+	if (timeout)
+		pack_int(&args, "timeoutMs", timeout_ms);
+	if (link_call(&in->padi, VERB_EXEC, &args,
+	              timeout ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err) == 0)
+		return report(in, reply.body);
+	output_complaint("%s%s", err->message,
+	                 text_is_unsure(err) ? ". The command may or may not have run" : "");
+	return EXIT_EXEC_FAILED;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	int status = execute(in, err);
+
+	if (status < 0)
+		output_complaint("%s", err->message);
+	return status < 0 ? EXIT_EXEC_FAILED : status;
+}
+
+const struct command command_exec = {
+	.name = "exec",
+	.words = "ID -- COMMAND...",
+	.min_words = 2,
+	.max_words = WORDS_ANY,
+	.summary = "Run a command at a shell's prompt, and print just its output",
+	.details =
+	        "The shell is bash, zsh or fish, and keeps any change of directory or variables.\n"
+	        "Exits with the command's status, 124 on the timeout, and 125 if kolu fails.",
+	.example = "kolu exec build -- make test",
+	.flags = FLAGS({ "timeout", "MS", "stop waiting after this long (default: never)", false },
+	               JSON_FLAG),
+	.endpoint_status = EXIT_EXEC_FAILED,
+	.run = run,
+};

@@ -1,0 +1,92 @@
+#include "padi/input/gate.h"
+
+#include "padi/sensors/agents/launch.h"
+#include "padi/shell/command.h"
+#include "proto/base/clock.h"
+
+enum {
+	BUILTIN_MS = 300, /* a command that has not forked by then runs inside the shell */
+	PROMPT_MS = 2000, /* a start-up file that takes longer may be asking a question */
+	PROMPT_SILENCE_MS = 50,
+	REPLACED_MS = 3000,
+};
+
+static int64_t age_ms(const struct member *m)
+{
+	return llabs(clock_epoch_ms() - m->record.launched_at);
+}
+
+static bool agent_is_ready(struct member *m)
+{
+	fleet_observe(m);
+	const struct agent *a = agent_watch_get(m->observed.agent);
+
+	return a && a->ready;
+}
+
+static bool command_has_taken_over(struct sender *s, const struct sight *v)
+{
+	struct member *m = v->member;
+
+	if (sight_mark(v, SCREEN_MARK_FINISHED))
+		return true;
+	if (!sight_mark(v, SCREEN_MARK_OUTPUT))
+		return false;
+	if (agent_is_command(m->record.command))
+		return agent_is_ready(m);
+	if (!s->command_seen_ms)
+		s->command_seen_ms = v->now_ms;
+	fleet_observe(m);
+	return !m->observed.root_in_foreground || v->now_ms - s->command_seen_ms >= BUILTIN_MS;
+}
+
+/* A wrapper script does the same for a moment, so a name that has changed is not yet proof. */
+static bool shell_was_replaced(struct member *m)
+{
+	if (!m->shell_name || age_ms(m) < REPLACED_MS)
+		return false;
+	fleet_observe(m);
+	return !streq(m->shell_name, m->observed.root_name);
+}
+
+/* A line editor turns paste mode on as it starts to read. */
+static bool prompt_is_up(const struct sight *v)
+{
+	if (age_ms(v->member) >= PROMPT_MS)
+		return true;
+	return sight_mark(v, SCREEN_MARK_PROMPT) &&
+	       (v->head.modes & SCREEN_BRACKETED_PASTE ||
+	        v->now_ms - v->store->ring.last_monotonic_ms >= PROMPT_SILENCE_MS);
+}
+
+static bool root_is_starting_agent(struct member *m)
+{
+	if (record_has_shell(&m->record) || m->store->line.typed_ms ||
+	    age_ms(m) > 2 * SENDER_STALL_MS)
+		return false;
+	AUTO(freep) char *line = command_quote(&m->record.argv);
+
+	return agent_is_command(line) && !agent_is_ready(m);
+}
+
+int gate_pass(struct sender *s, const struct sight *v, struct error *err)
+{
+	struct member *m = v->member;
+	bool started = sight_mark(v, SCREEN_MARK_OUTPUT) || !record_has_shell(&m->record);
+
+	if ((m->input == INPUT_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
+	    (m->input == INPUT_AWAITS_PROMPT && prompt_is_up(v)))
+		m->input = INPUT_OPEN;
+	if (m->input == INPUT_OPEN && !root_is_starting_agent(m))
+		return 1;
+	if (!started && shell_was_replaced(m)) {
+		m->input = INPUT_OPEN;
+		return FAIL(err, "not-ready",
+		            "a start-up file replaced %s with %s before the command could run, so "
+		            "nothing was sent; create terminals with SHELL set to the shell that "
+		            "you use",
+		            m->shell_name, m->observed.root_name);
+	}
+	return sender_stall(
+	        s, started ? "has an agent that is not ready" : "has not started its command", err);
+}

@@ -1,0 +1,314 @@
+#include "padi/input/sender.h"
+
+#include "padi/link/kaval.h"
+#include "padi/verbs/handlers.h"
+#include "proto/base/clock.h"
+#include "proto/store/receipts.h"
+
+enum {
+	WRITE_MS = 8000,
+	STALL_LOOK_MS = 10,
+	CHANGED_LOOK_MS = 2,
+	ORPHAN_MS = 10000, /* for a sender that a restart left between its text and its Enter */
+};
+
+/* In order of arrival. */
+static TAILQ_HEAD(, sender) senders = TAILQ_HEAD_INITIALIZER(senders);
+static int64_t padi_started_ms;
+
+__attribute__((constructor)) static void note_start(void)
+{
+	padi_started_ms = clock_now_ms();
+}
+
+static bool is_neighbour(const struct sender *s, const struct sender *other)
+{
+	return other != s && streq(other->id, s->id);
+}
+
+static void wake_neighbours(const struct sender *s)
+{
+	struct sender *other;
+
+	TAILQ_FOREACH(other, &senders, entry)
+		if (is_neighbour(s, other))
+			timer_start(&other->timer, 0);
+}
+
+static void sender_free(struct sender *s)
+{
+	wake_neighbours(s);
+	TAILQ_REMOVE(&senders, s, entry);
+	if (s->kind->release)
+		s->kind->release(s);
+	fleet_unlisten(&s->listener);
+	watch_free(&s->timer);
+	free(s);
+}
+
+int sender_answer(struct sender *s, struct pack *result)
+{
+	struct call *call = s->call;
+
+	sender_free(s);
+	call_reply(call, result);
+	pack_free(result);
+	return 0;
+}
+
+static void fail(struct sender *s, const struct error *err)
+{
+	struct call *call = s->call;
+
+	sender_free(s);
+	call_error(call, err);
+}
+
+int sender_rest(struct sender *s, int64_t ms)
+{
+	/* One that is holding outlasts its deadline. */
+	if (s->deadline_ms != INT64_MAX && s->place != PLACE_HOLDING)
+		ms = MIN(ms, MAX(s->deadline_ms - clock_now_ms(), 0));
+	if (ms != INT64_MAX)
+		timer_start(&s->timer, ms);
+	return 0;
+}
+
+int sender_queue(struct sender *s)
+{
+	s->stalled_ms = 0;
+	return sender_rest(s, INT64_MAX);
+}
+
+int sender_stall(struct sender *s, const char *why, struct error *err)
+{
+	if (clock_now_ms() - s->stalled_ms < SENDER_STALL_MS)
+		return sender_rest(s, STALL_LOOK_MS);
+	return FAIL(err, "not-ready",
+	            "terminal %.8s %s after 30 s, so nothing was sent; `kolu snapshot %.8s` shows "
+	            "what it is doing",
+	            s->id, why, s->id);
+}
+
+int64_t sender_token(int64_t call_token, unsigned write)
+{
+	int64_t token = call_token ^ (int64_t)(write * UINT64_C(0x9e3779b97f4a7c15) & INT64_MAX);
+
+	return token ? token : INT64_MAX;
+}
+
+/* Its client is on its way back. */
+static bool is_held_by_orphan(const struct sender *s, const struct sight *v)
+{
+	return v->line.held && v->line.typist != s->token && v->line.typed_ms <= padi_started_ms &&
+	       v->now_ms - v->line.typed_ms < ORPHAN_MS;
+}
+
+bool sender_has_keyboard(struct sender *s, const struct sight *v)
+{
+	const struct sender *other;
+	bool earlier = true, kept = is_held_by_orphan(s, v);
+
+	TAILQ_FOREACH(other, &senders, entry) {
+		earlier &= other != s;
+		/* Plain writes follow each other without a wait. A guarded one must see them. */
+		kept |= is_neighbour(s, other) &&
+		        (other->place == PLACE_HOLDING || (other->writing && s->kind->observes) ||
+		         (earlier && other->place == PLACE_IN_LINE));
+	}
+	if (kept && v->member->input == INPUT_OPEN)
+		s->stalled_ms = 0;
+	if (kept)
+		sender_rest(s, is_held_by_orphan(s, v) ? STALL_LOOK_MS : INT64_MAX);
+	return !kept;
+}
+
+bool sender_has_turn(const struct sender *s)
+{
+	const struct sender *other;
+	bool earlier = true;
+
+	TAILQ_FOREACH(other, &senders, entry) {
+		earlier &= other != s;
+		if (is_neighbour(s, other) && other->kind->takes_turns &&
+		    (earlier || other->writes || other->writing))
+			return false;
+	}
+	return true;
+}
+
+void sender_step_aside(struct sender *s)
+{
+	if (s->place != PLACE_ASIDE)
+		wake_neighbours(s);
+	s->place = PLACE_ASIDE;
+}
+
+struct pack sender_conditions(const struct sight *v, bool screen)
+{
+	struct pack conditions = { 0 };
+
+	pack_int(&conditions, "humanKeys", (int64_t)v->human_keys);
+	if (screen)
+		pack_int(&conditions, "offset", (int64_t)v->said.offset);
+	return conditions;
+}
+
+static void on_written(void *context, struct kaval_answer *answer)
+{
+	struct sender *s = context;
+	struct error unsure;
+
+	s->busy = s->writing = false;
+	wake_neighbours(s);
+	if (!answer->err) {
+		const struct member *m = fleet_find(s->id);
+		struct store_receipt *own = &s->sent[s->writes++];
+		const struct store_receipt *filed =
+		        m && m->store ? receipt_find(m->store, own->token) : NULL;
+
+		own->output_offset = (uint64_t)value_int(answer->result, "offset", 0);
+		own->monotonic_ms = filed ? filed->monotonic_ms : own->monotonic_ms;
+		sender_resume(s);
+	} else if (streq(answer->err->kind, "changed")) {
+		timer_start(&s->timer, CHANGED_LOOK_MS);
+	} else if (streq(answer->err->kind, "unanswered")) {
+		error_set(&unsure, "unconfirmed", "%s. The input may or may not be delivered",
+		          answer->err->message);
+		fail(s, &unsure);
+	} else {
+		fail(s, answer->err);
+	}
+}
+
+int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
+{
+	struct pack plain = { 0 }, *args = conditions ? conditions : &plain;
+
+	s->sent[s->writes] = (struct store_receipt){ sender_token(s->token, s->writes), data.len, 0,
+		                                     clock_now_ms() };
+	pack_str(args, "id", s->id);
+	pack_bin(args, "data", data);
+	pack_int(args, "token", s->sent[s->writes].token);
+	s->busy = s->writing = true;
+	kaval_call(conditions ? VERB_PTY_WRITE_IF : VERB_PTY_WRITE, args, WRITE_MS, on_written, s);
+	return 0;
+}
+
+/* Find what an earlier try wrote. Of its receipts, the first is the first to be pushed out. */
+static int recall(struct sender *s, const struct member *m, struct error *err)
+{
+	const struct store *store = m ? m->store : NULL;
+	int64_t age_ms = clock_now_ms() - s->began_ms;
+
+	s->recalled = true;
+	for (unsigned i = 0; store && i < SENDER_WRITES_MAX; i++) {
+		const struct store_receipt *receipt =
+		        receipt_find(store, sender_token(s->token, i));
+
+		if (!receipt)
+			continue;
+		while (s->writes <= i)
+			s->sent[s->writes++] = *receipt;
+	}
+	if (s->writes || (store && !receipt_may_be_lost(store, age_ms) &&
+	                  (m->record.launched_at <= m->record.created_at ||
+	                   m->record.launched_at < clock_epoch_ms() - age_ms)))
+		return 0;
+	return FAIL(err, "unconfirmed",
+	            "a daemon restarted, and it cannot be told whether terminal %.8s got the input",
+	            s->id);
+}
+
+static int look(struct sender *s, struct error *err)
+{
+	struct member *m = fleet_find(s->id);
+	AUTO(sight_free) struct sight v = { 0 };
+
+	if (!s->call->client && !(s->place == PLACE_HOLDING && s->writes))
+		return FAIL(err, "abandoned", "the client has left");
+	if (!s->recalled && recall(s, m, err) < 0)
+		return -1;
+	if (!m || m->record.life.state != LIFE_ACTIVE)
+		return s->kind->ended(s, m, err);
+	if (sight_take(m, s->needs_screen && s->kind->observes, &v, err) < 0)
+		return -1;
+	if (!s->stalled_ms)
+		s->stalled_ms = v.now_ms;
+	return s->kind->look(s, &v, err);
+}
+
+/* If kaval did not answer, the last published screen is still the best there is. */
+static void on_synced(void *context, struct kaval_answer *answer)
+{
+	struct sender *s = context;
+	struct error err;
+
+	s->busy = false;
+	if (!s->recalled && answer && answer->err &&
+	    !streq(answer->err->kind, "unknown-terminal")) {
+		error_set(&err, "unconfirmed", "%s. The input may or may not be delivered",
+		          answer->err->message);
+		fail(s, &err);
+	} else if (look(s, &err) < 0) {
+		fail(s, &err);
+	}
+}
+
+void sender_resume(struct sender *s)
+{
+	const struct member *m = fleet_find(s->id);
+
+	/* A retry lets kaval finish with whatever the last padi gave it. */
+	s->busy = m && m->store && m->record.life.state == LIFE_ACTIVE &&
+	          (!s->recalled || (s->needs_screen && store_is_behind(m->store)));
+	if (s->busy)
+		kaval_call_on(VERB_PTY_SYNC, s->id, s->recalled ? SYNC_MS : WRITE_MS, on_synced, s);
+	else
+		on_synced(s, NULL);
+}
+
+static void on_due(void *context)
+{
+	struct sender *s = context;
+
+	if (!s->busy)
+		sender_resume(s);
+}
+
+static void on_changed(void *context)
+{
+	timer_start(&((struct sender *)context)->timer, 0);
+}
+
+static void on_abandoned(struct call *call)
+{
+	on_changed(call->data);
+}
+
+void *sender_new(struct call *call, const struct sender_kind *kind)
+{
+	bool retried = value_get(call->args, "retryAfterMs");
+	const struct member *m = retried ? call_member(call) : call_active_member(call);
+	if (!m)
+		return NULL;
+	struct sender *s = xcalloc(1, kind->size);
+	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
+
+	s->kind = kind;
+	s->call = call;
+	id_copy(s->id, m->record.id);
+	s->token = value_int(call->args, "token", id_new_token());
+	s->stalled_ms = clock_now_ms();
+	s->began_ms = s->stalled_ms - value_int(call->args, "retryAfterMs", 0);
+	s->deadline_ms = timeout_ms ? s->began_ms + timeout_ms : INT64_MAX;
+	s->place = kind->takes_turns ? PLACE_ASIDE : PLACE_IN_LINE;
+	s->needs_screen = true;
+	s->recalled = !retried && !(m->store && receipt_find(m->store, s->token));
+	timer_init(&s->timer, on_due, s);
+	fleet_listen(&s->listener, s->id, on_changed, s);
+	call->data = s;
+	call->abandoned = on_abandoned;
+	TAILQ_INSERT_TAIL(&senders, s, entry);
+	return s;
+}

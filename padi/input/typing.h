@@ -1,0 +1,27 @@
+/* input/typing.h: the bytes for a request's text or keys. args are those of lifecycle_sendInput. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/base/error.h"
+#include "proto/screen/screen.h"
+#include "proto/wire/pack.h"
+#include "proto/wire/value.h"
+
+/* Whether they could be encoded for any screen. details gains the key that is refused. */
+int typing_check(value *args, struct error *err, struct pack *details);
+/* The same, for text that is to be submitted. */
+int typing_check_prompt(value *args, struct error *err);
+/* Whether the bytes depend on the screen's modes. */
+bool typing_needs_modes(value *args);
+
+/* A document that goes to an agent is made plain first. */
+int typing_encode(value *args, const struct screen_head *head, bool to_agent, struct buf *out,
+                  bool *pasted_out, struct error *err);
+/* Text that an Enter is to follow. It is made plain, and loses the line ends at its end. */
+int typing_encode_prompt(value *args, const struct screen_head *head, bool to_agent,
+                         struct buf *out, bool *pasted_out, struct error *err);
+void typing_encode_enter(const struct screen_head *head, struct buf *out);
+void typing_encode_paste(struct bytes text, struct buf *out);
+
+/* Append a document as plain text: without a byte-order mark, as UTF-8 if that marked UTF-16, and
+ * with LF for CRLF. */
+void typing_make_plain(struct bytes document, struct buf *out);

@@ -1,0 +1,38 @@
+/* shell/capture.h: pick one command's output and status out of a terminal's output, by the marks
+ * that the hooks' __kolu_exec prints around it. */
+#pragma once
+#include <sys/types.h>
+
+#include "proto/base/buf.h"
+
+enum { CAPTURE_TAG_SIZE = 9 };
+
+/* Zero-initialise, and set the first three. */
+struct capture {
+	char tag[CAPTURE_TAG_SIZE];
+	pid_t shell;
+	size_t max; /* bytes of output to keep, from its end */
+
+	enum {
+		CAPTURE_BEFORE,
+		CAPTURE_RUNNING,
+		CAPTURE_DONE,
+		CAPTURE_CUT_SHORT, /* the shell's own mark ended it, as after C-c */
+		CAPTURE_NOT_RUN,   /* that mark came first */
+	} state;
+	int status;
+	bool lost, truncated; /* by a gap; by max */
+	struct buf output;    /* with LF for CRLF, which undoes what the terminal did */
+	struct buf held;      /* what may be the start of a mark or of a CRLF */
+};
+
+void capture_free(struct capture *c);
+static inline bool capture_is_over(const struct capture *c)
+{
+	return c->state >= CAPTURE_DONE;
+}
+void capture_feed(struct capture *c, struct bytes data);
+/* Bytes are missing here, which may have had the first mark. */
+void capture_gap(struct capture *c);
+/* No more will be fed. Completes output. */
+void capture_finish(struct capture *c);

@@ -1,0 +1,321 @@
+/* lifecycle_exec: type one call of the hooks' __kolu_exec at a shell's prompt, and read the ring.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "padi/base/disk.h"
+#include "padi/input/gate.h"
+#include "padi/input/typing.h"
+#include "padi/shell/capture.h"
+#include "padi/shell/command.h"
+#include "padi/shell/install.h"
+#include "padi/tail.h"
+#include "padi/verbs/handlers.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+
+enum {
+	TYPED_MAX = 1000, /* a longer line goes through a file, which no line editor has to draw */
+	CHUNK_BYTES = 64 * KIB,
+	TURN_BYTES = 512 * KIB,
+	LOOK_MS = 5,
+	ENDING_MS = 1000, /* for a command that is about to end, before the shell counts as busy */
+	DRAWING_MS = 50,
+};
+
+struct execution {
+	struct sender sender;
+	char *line;
+	char *script; /* the path of a file with the line; NULL if it is typed */
+	bool script_written;
+	struct error script_error;
+	struct capture capture;
+	uint64_t offset; /* of the output that has been read */
+};
+
+static bool can_be_typed(const char *line)
+{
+	size_t len = 0;
+
+	while (line[len] >= ' ' && line[len] <= '~')
+		len++;
+	return !line[len] && len <= TYPED_MAX;
+}
+
+static int write_script(void *context, struct error *err)
+{
+	const struct execution *x = context;
+	int rc = file_replace(x->script, bytes_of(x->line));
+
+	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", x->script, strerror(-rc)) : 0;
+}
+
+static void on_script_written(void *context, const struct error *err)
+{
+	struct execution *x = context;
+
+	x->script_written = true;
+	if (err)
+		x->script_error = *err;
+	sender_resume(&x->sender);
+}
+
+static int remove_script(void *path, struct error *err UNUSED)
+{
+	unlink(path);
+	return 0;
+}
+
+static void on_script_removed(void *path, const struct error *err UNUSED)
+{
+	free(path);
+}
+
+static void release(struct sender *s)
+{
+	struct execution *x = (struct execution *)s;
+
+	/* A shell that has not opened it yet still needs it. The next padi sweeps those up. */
+	if (x->script && (!s->writes || capture_is_over(&x->capture) || x->capture.output.len))
+		disk_run(remove_script, on_script_removed, x->script);
+	else
+		free(x->script);
+	free(x->line);
+	capture_free(&x->capture);
+}
+
+static int answer(struct execution *x, const char *result)
+{
+	struct sender *s = &x->sender;
+	struct capture *c = &x->capture;
+	struct pack out = { 0 };
+
+	capture_finish(c);
+	pack_str(&out, "id", s->id);
+	if (capture_is_over(c))
+		pack_int(&out, "exitCode", c->status);
+	else
+		pack_nil(&out, "exitCode");
+	if (value_bool(s->call->args, "binary"))
+		pack_bin(&out, "output", buf_bytes(&c->output));
+	else
+		pack_text(&out, "output", buf_bytes(&c->output));
+	pack_str(&out, "result", result);
+	pack_bool(&out, "started", s->writes);
+	if (c->lost)
+		pack_bool(&out, "outputLost", true);
+	if (c->truncated)
+		pack_bool(&out, "truncated", true);
+	return sender_answer(s, &out);
+}
+
+/* Returns whether there is more to read. */
+static bool read_ring(struct execution *x, const struct store *store, size_t budget)
+{
+	AUTO(buf_free) struct buf output = { 0 };
+
+	x->offset = MAX(x->offset, x->sender.sent[0].output_offset);
+	for (; !capture_is_over(&x->capture) && x->offset < store->ring.head;
+	     budget -= CHUNK_BYTES) {
+		if (!budget)
+			return true;
+		output.len = 0;
+		uint64_t at = store_read_output(store, x->offset, CHUNK_BYTES, &output);
+		if (at > x->offset)
+			capture_gap(&x->capture);
+		capture_feed(&x->capture, buf_bytes(&output));
+		x->offset = at + output.len;
+	}
+	return false;
+}
+
+static int conclude(struct execution *x, const struct store *store, struct error *err)
+{
+	const struct sender *s = &x->sender;
+
+	if (x->capture.state == CAPTURE_NOT_RUN)
+		return FAIL(err, "no-shell",
+		            "the shell in %.8s did not run the command, as it lacks kolu's "
+		            "start-up hook; "
+		            "use a new terminal",
+		            s->id);
+	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost &&
+	    store->line.entered_offset != s->sent[0].output_offset)
+		return FAIL(
+		        err, "unconfirmed",
+		        "the command ran in %.8s, but its output and status were gone before they "
+		        "could be read",
+		        s->id);
+	return answer(x, "exited");
+}
+
+static int follow(struct execution *x, const struct sight *v, struct error *err)
+{
+	struct sender *s = &x->sender;
+	bool more = read_ring(x, v->store, TURN_BYTES);
+
+	sender_step_aside(s);
+	s->needs_screen = false;
+	if (capture_is_over(&x->capture))
+		return conclude(x, v->store, err);
+	if (v->now_ms >= s->deadline_ms)
+		return answer(x, "timeout");
+	if (!more)
+		tail_await(v->member, x->offset);
+	return sender_rest(s, more ? 0 : INT64_MAX);
+}
+
+static bool is_hooked_shell(const struct member *m)
+{
+	const char *name = m->observed.root_name;
+
+	return record_has_shell(&m->record) &&
+	       (streq(name, "bash") || streq(name, "zsh") || streq(name, "fish"));
+}
+
+static int refuse_busy(const struct sender *s, const struct sight *v, struct error *err)
+{
+	const struct observed *o = &v->member->observed;
+
+	if (!o->root_in_foreground)
+		return FAIL(err, "busy",
+		            "%s is in the foreground of %.8s, so nothing was run; wait for it, end "
+		            "it with "
+		            "`kolu send %.8s --key C-c`, or use another terminal",
+		            *o->foreground ? o->foreground : "a program", s->id, s->id);
+	return FAIL(err, "busy",
+	            "the shell in %.8s is not at its prompt, so nothing was run; wait for it, "
+	            "interrupt it with `kolu send %.8s --key C-c`, or use another terminal",
+	            s->id, s->id);
+}
+
+/* Returns 1 if the shell is reading a new line; else as sender_stall does. */
+static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
+{
+	uint64_t prompt = sight_mark(v, SCREEN_MARK_PROMPT);
+	bool marked = prompt > sight_mark(v, SCREEN_MARK_FINISHED);
+	/* An Enter with no new prompt after it has begun a command, or a line that goes on. */
+	bool entered = marked && v->line.entered_ms && v->line.entered_offset >= prompt;
+	bool patient = v->now_ms - s->stalled_ms < ENDING_MS;
+
+	if (!is_hooked_shell(v->member) && !(patient && record_has_shell(&v->member->record)))
+		return FAIL(
+		        err, "no-shell",
+		        "exec needs a terminal whose shell is bash, zsh or fish, and %.8s runs %s; "
+		        "make one with `kolu create`, or use `kolu send --submit`",
+		        s->id, v->member->observed.root_name);
+	if (sight_runs_command(v) || entered ||
+	    (marked && !v->member->observed.root_in_foreground &&
+	     sight_mark(v, SCREEN_MARK_INPUT) > prompt))
+		return patient ? sender_rest(s, LOOK_MS) : refuse_busy(s, v, err);
+	if (!marked || !v->member->observed.root_in_foreground ||
+	    (!(v->head.modes & SCREEN_BRACKETED_PASTE &&
+	       sight_mark(v, SCREEN_MARK_INPUT) > prompt) &&
+	     v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS))
+		return sender_stall(s, "shows no prompt", err);
+	if (v->line.human_characters || v->line.script_text)
+		return sight_refuse_draft(v, err);
+	return 1;
+}
+
+/* The space in front keeps it out of most histories. */
+static int type_line(struct execution *x, const struct sight *v)
+{
+	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
+	AUTO(strv_free) struct strv words = { 0 };
+	struct pack conditions = sender_conditions(v, true);
+
+	if (x->script) {
+		strv_add(&words, "source");
+		strv_add(&words, x->script);
+	}
+	AUTO(freep) char *sourcing = command_quote(&words);
+	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
+	if (v->head.modes & SCREEN_BRACKETED_PASTE)
+		typing_encode_paste(buf_bytes(&line), &data);
+	else
+		buf_add(&data, line.ptr, line.len);
+	typing_encode_enter(&v->head, &data);
+	x->sender.place = PLACE_HOLDING;
+	return sender_write(&x->sender, buf_bytes(&data), &conditions);
+}
+
+static int look(struct sender *s, const struct sight *v, struct error *err)
+{
+	struct execution *x = (struct execution *)s;
+	int rc;
+
+	x->capture.shell = record_pid(&v->member->record);
+	if (s->writes)
+		return follow(x, v, err);
+	sender_step_aside(s);
+	if (v->now_ms >= s->deadline_ms)
+		return answer(x, "timeout");
+	if (!sender_has_turn(s))
+		return sender_queue(s);
+	if (x->script && !x->script_written) {
+		s->busy = true;
+		disk_run(write_script, on_script_written, x);
+		return 0;
+	}
+	if (*x->script_error.kind) {
+		*err = x->script_error;
+		return -1;
+	}
+	if (!sender_has_keyboard(s, v))
+		return 0;
+	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
+		return rc;
+	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
+		return sender_stall(s, "has not kept still for a moment", err);
+	return type_line(x, v);
+}
+
+static int ended(struct sender *s, const struct member *m, struct error *err)
+{
+	struct execution *x = (struct execution *)s;
+
+	if (s->writes && m && m->store)
+		read_ring(x, m->store, 2 * (size_t)STORE_RING_SIZE);
+	else
+		x->capture.lost |= s->writes;
+	return capture_is_over(&x->capture) && m && m->store ? conclude(x, m->store, err)
+	                                                     : answer(x, "gone");
+}
+
+static int read_words(value *args, struct strv *words, struct error *err)
+{
+	value_strv(args, "argv", words);
+	if (!words->count == !value_get(args, "command"))
+		return FAIL(err, "bad-argument", "give one of argv and command");
+	if (!words->count) {
+		strv_add(words, "eval");
+		strv_take(words, value_strdup(args, "command"));
+	}
+	return *words->items[0] ? 0 : FAIL(err, "bad-argument", "the program's name is empty");
+}
+
+void verb_exec(struct call *call)
+{
+	static const struct sender_kind EXECUTING = {
+		sizeof(struct execution), .observes = true,  .takes_turns = true, .look = look,
+		.ended = ended,           .release = release
+	};
+	AUTO(strv_free) struct strv words = { 0 };
+	struct error err;
+
+	if (read_words(call->args, &words, &err) < 0) {
+		call_error(call, &err);
+		return;
+	}
+	struct execution *x = sender_new(call, &EXECUTING);
+	if (!x)
+		return;
+	x->line = command_quote(&words);
+	if (!can_be_typed(x->line))
+		x->script = shell_script_path(handlers_root()->machine, x->sender.token);
+	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);
+	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
+	sender_resume(&x->sender);
+}

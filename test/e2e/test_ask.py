@@ -1,0 +1,225 @@
+"""ask, debrief, and waits for an agent's state: the answer is that turn's, or says why there is none."""
+import json
+import os
+import random
+import signal
+import subprocess
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from harness import PATIENCE_S, python, until
+from standins import NAMES, Standins
+from test_wait import waiting
+
+STORM_ASKS = int(os.environ.get("KOLU_TEST_ASKS", 200))
+
+# An agent with no adapter, and so no transcript. It takes lines that start with a slash for commands.
+REPORTER = r"""
+def report(state):
+    print(f"\x1b]7501;state={state}:app=tiny\a", end="", flush=True)
+report("idle")
+for line in sys.stdin:
+    if not line.startswith("/"):
+        report("working")
+        print(line.strip().upper())
+        report("done")
+"""
+
+
+@pytest.fixture
+def agents(kolu):
+    return Standins(kolu)
+
+
+def outcome(kolu, *args, status):
+    result = kolu.json("ask", *args, status=status)
+    assert result.pop("elapsedMs") >= 0 and result.pop("id")
+    return result
+
+
+def test_waits_for_states(kolu, agents):
+    terminal, plain = agents.start(), kolu.program(["cat"])
+    kolu("wait", plain, "--until", "working,awaiting,waiting", "--timeout", 100, status=2)
+    result = kolu.json("wait", terminal, "--until", " Waiting , AWAITING")
+    assert (result.pop("agent")["state"], result.pop("elapsedMs") >= 0) == ("waiting", True)
+    assert result == {"id": terminal, "result": "met", "fired": "agent"}
+
+    waiters = [waiting(kolu, terminal, "--until", states, "--snapshot", 4) for states in ("working", "awaiting")]
+    kolu.crash("padi")
+    agents.submit(terminal, "go mock:until=next mock:ask")
+    assert json.loads(waiters[0].communicate()[0])["agent"]["state"] == "thinking"
+    (kolu.home / "next").touch()
+    result = json.loads(waiters[1].communicate()[0])
+    assert "Which colour?" in result["agent"]["question"]
+    plain = kolu.run("wait", terminal, "--until", "awaiting", "--settled", 100, "--snapshot", 2)
+    assert plain.stdout == "   2. No\n esc to cancel\n" and plain.stderr.startswith(f"— {terminal[:8]} awaiting")
+
+    waiter = waiting(kolu, terminal, "--until", "waiting", "--snapshot", 5)
+    kolu("sleep", terminal)
+    assert list(json.loads(waiter.communicate()[0])) == ["id", "result", "elapsedMs"] and waiter.returncode == 3
+    kolu("wait", terminal, "--until", "exit", status=3)
+    assert "is sleeping" in kolu.refusal("ask", terminal, "hello")
+    for until_ in ("busy", "working,", "Exit"):
+        assert "working, awaiting and waiting" in kolu.refusal("wait", terminal, "--until", until_)
+
+
+def test_settling_starts_again_when_the_agent_leaves_the_state(kolu, agents):
+    terminal = agents.start()
+    waiter = waiting(kolu, terminal, "--until", "waiting", "--settled", 1500, "--snapshot", 24)
+    kolu.type(terminal, "go mock:until=end")
+    kolu("wait", terminal, "--until", "working", "--settled", 1600)
+    assert waiter.poll() is None
+    (kolu.home / "end").touch()
+    assert "You said: go" in json.loads(waiter.communicate()[0])["screen"]
+
+
+def test_debrief_does_not_take_a_slow_agents_last_turn_for_the_next(kolu):
+    terminal = kolu.program(python(REPORTER.replace("if not line", "__import__('time').sleep(1)\n    if not line")))
+    kolu("wait", terminal, "--until", "waiting")
+    kolu("send", terminal, "slow")
+    kolu("send", terminal, "--key", "Enter")
+    assert kolu("debrief", terminal, "--quiet", 50, "--tail", 1) == "SLOW\n"
+    assert kolu.json("debrief", terminal, "--timeout", 200, status=2)["result"] == "timeout"
+
+
+def test_the_classic_script_runs_unchanged(kolu, agents):
+    run_classic_script(kolu, "You said: fix the parser")
+    assert agents.prompts() == ["fix the parser"]
+    assert agents.events("start")[0]["cwd"] == str(kolu.home / "repo/.worktrees/fix-parser")
+
+
+def run_classic_script(kolu, reply):
+    script = """
+        git init -q repo && cd repo && git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m first
+        id=$(kolu create --toplevel --worktree fix-parser -- claude)
+        kolu send "$id" "fix the parser"
+        kolu wait "$id" --until idle:300
+        kolu send "$id" --key Enter
+        kolu debrief "$id"
+    """
+    assert reply in subprocess.run(["bash", "-ec", script], cwd=kolu.home, stdin=subprocess.DEVNULL, check=True,
+                                   env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, text=True,
+                                   stdout=subprocess.PIPE, timeout=3 * PATIENCE_S + 15).stdout
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
+    terminal = kolu.create("--env", "STANDIN_LATE_MS=100", "--", name)
+    for prompt in ("one", "one", "two mock:sleep=200\n\tand more " + "é" * 2000):
+        asked = kolu.run("ask", terminal, prompt)
+        assert asked.stdout == f"You said: {prompt}\n" and asked.stderr.startswith(f"— {terminal[:8]} answered")
+    assert len(agents.prompts()) == 3
+    assert outcome(kolu, terminal, "a\x1b]0;b", status=0) == {
+        "result": "answered", "submitted": True, "reply": "You said: a\x1b]0;b", "source": "transcript"}
+    assert "\x1b" not in kolu("ask", terminal, "a\x1b]0;b")
+
+
+def test_a_brief_reads_the_same_however_it_was_saved(kolu, agents):
+    terminal, brief = agents.start(), "Fix it.\n\nThé 🙂 end."
+    dos = brief.replace("\n", "\r\n") + "\r\n"
+    for saved in (dos.encode("utf-8-sig"), dos.encode("utf-16"), ("\ufeff" + brief).encode("utf-16-be")):
+        (kolu.home / "brief").write_bytes(saved)
+        assert kolu("ask", terminal, "--file", "brief") == f"You said: {brief}\n"
+    kolu("send", terminal, input="\ufeff" + dos)
+    kolu("send", terminal, "--key", "Enter")
+    until(lambda: agents.prompts() == [brief] * 3 + [brief + "\n"])
+    assert "blank" in kolu.refusal("ask", terminal, input="\ufeff\r\n")
+    assert "one way" in kolu.refusal("ask", terminal)
+
+
+def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
+    terminal = agents.start()
+    blocked = kolu.run("ask", terminal, "mock:ask", status=4)
+    assert "Which colour?" in blocked.stdout and "was submitted" in blocked.stderr
+    assert outcome(kolu, terminal, "never", status=4) == {
+        "result": "blocked", "submitted": False, "question": blocked.stdout.strip()}
+    kolu("send", terminal, "--key", "Enter")
+    assert kolu("ask", terminal, "after") == "You said: after\n"
+
+    kolu("send", terminal, "--submit", "mock:until=end")
+    assert outcome(kolu, terminal, "never", "--timeout", 200, status=2) == {"result": "timeout", "submitted": False}
+    (kolu.home / "end").touch()
+    agents.reach(terminal, "waiting")
+    assert outcome(kolu, terminal, "mock:until=end2", "--timeout", 1500, status=2) == {
+        "result": "timeout", "submitted": True}
+    (kolu.home / "end2").touch()
+    assert "API Error" in kolu("ask", terminal, "mock:fail")
+    assert outcome(kolu, terminal, "mock:quit", status=3) == {"result": "gone", "submitted": True}
+    assert "no agent" in kolu.refusal("ask", terminal, "touch never")
+    assert "never" not in agents.prompts() and not agents.events("stray")
+
+
+def test_without_a_transcript_the_reply_is_the_screen_and_without_a_turn_there_is_none(kolu):
+    terminal = kolu.create("--no-shell", "--", *python(REPORTER))
+    kolu("wait", terminal, "--until", "waiting")
+    assert outcome(kolu, terminal, "hello", status=0) == {
+        "result": "answered", "submitted": True, "reply": "hello\nHELLO", "source": "screen"}
+    assert "one plain line" in kolu.refusal("ask", terminal, "two\nlines")
+    result = outcome(kolu, terminal, "/command", status=5)
+    assert "no new turn" in result.pop("reason") and result == {"result": "unconfirmed", "submitted": True}
+
+
+def test_asks_of_one_agent_queue_while_keys_pass_them(kolu, agents):
+    terminal = agents.start()
+    first = kolu.start("ask", terminal, "mock:until=never")
+    agents.reach(terminal, "thinking")
+    rest = {f"n{n}": kolu.start("ask", terminal, f"n{n}") for n in range(4)}
+    kolu("wait", terminal, "--until", "idle:300")
+    kolu.crash("padi")
+    assert agents.prompts() == ["mock:until=never"]
+    kolu("send", terminal, "--key", "Escape")
+    assert {prompt: asker.communicate()[0] for prompt, asker in rest.items()} == {p: f"You said: {p}\n" for p in rest}
+    assert "You said" not in first.communicate()[0] and len(agents.prompts()) == 5
+
+
+def test_an_ask_that_was_away_finds_its_reply_behind_a_later_turn(kolu, agents):
+    terminal = agents.start()
+    away = kolu.start("ask", terminal, "first mock:until=end")
+    agents.reach(terminal, "thinking")
+    away.send_signal(signal.SIGSTOP)
+    kolu.crash("padi")
+    (kolu.home / "end").touch()
+    kolu("ask", terminal, "second mock:ask", status=4)
+    away.send_signal(signal.SIGCONT)
+    assert away.communicate()[0] == "You said: first mock:until=end\n"
+
+
+def test_many_asks_while_the_daemons_are_killed(kolu, agents):
+    """KOLU_TEST_ASKS=1000 is the full trial."""
+    terminals = [kolu.create("--", NAMES[n % len(NAMES)]) for n in range(20)]
+    for terminal in terminals:
+        kolu("wait", terminal, "--until", "waiting")
+    over, kills, chance = threading.Event(), Counter(), random.Random(5)
+    prompts = [f"task {n} mock:sleep={chance.choice((0, 0, 30, 200))}" for n in range(STORM_ASKS)]
+
+    def command(*args):
+        return subprocess.run([kolu.bin / "kolu", *args, "--json"], env=kolu.env, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, timeout=3 * PATIENCE_S)
+
+    def kill_at_random():
+        while not over.wait(chance.uniform(0.05, 0.8)):
+            daemon = chance.choice(("padi", "kaval"))
+            with suppress(ProcessLookupError, TypeError, ValueError):
+                os.kill(json.loads(command("status").stdout)[daemon]["pid"], signal.SIGKILL)
+                kills[daemon] += 1
+    with ThreadPoolExecutor(31) as pool:  # so that some agents have two askers at once
+        killer = pool.submit(kill_at_random)
+        try:
+            asks = list(pool.map(lambda n: command("ask", terminals[n % 20], prompts[n]), range(STORM_ASKS)))
+        finally:
+            over.set()
+        killer.result()
+
+    submitted = Counter(agents.prompts())
+    assert set(submitted) <= set(prompts) and set(submitted.values()) == {1}
+    for prompt, ask in zip(prompts, asks):
+        assert ask.returncode in (0, 5), ask
+        result = json.loads(ask.stdout)
+        assert result.get("reply") == f"You said: {prompt}" if ask.returncode == 0 else result["result"] == "unconfirmed"
+    unconfirmed = sum(ask.returncode == 5 for ask in asks)
+    print(f"{len(asks)} asks, {unconfirmed} unconfirmed, kills: {dict(kills)}")
+    assert kills["padi"] and kills["kaval"] and unconfirmed <= len(asks) // 10
