@@ -12,7 +12,8 @@ from contextlib import suppress
 import pytest
 
 from harness import PATIENCE_S, python, until
-from standins import NAMES, Standins
+from scripts import CLASSIC, REPOSITORY, run_script
+from standins import KINDS, Standins
 from test_wait import waiting
 
 STORM_ASKS = int(os.environ.get("KOLU_TEST_ASKS", 200))
@@ -87,26 +88,12 @@ def test_debrief_does_not_take_a_slow_agents_last_turn_for_the_next(kolu):
 
 
 def test_the_classic_script_runs_unchanged(kolu, agents):
-    run_classic_script(kolu, "You said: fix the parser")
+    assert "You said: fix the parser" in run_script(kolu, REPOSITORY + CLASSIC, kolu.home)
     assert agents.prompts() == ["fix the parser"]
-    assert agents.events("start")[0]["cwd"] == str(kolu.home / "repo/.worktrees/fix-parser")
+    assert agents.events("start")[0]["cwd"] == str(kolu.home / ".worktrees/fix-parser")
 
 
-def run_classic_script(kolu, reply):
-    script = """
-        git init -q repo && cd repo && git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m first
-        id=$(kolu create --toplevel --worktree fix-parser -- claude)
-        kolu send "$id" "fix the parser"
-        kolu wait "$id" --until idle:300
-        kolu send "$id" --key Enter
-        kolu debrief "$id"
-    """
-    assert reply in subprocess.run(["bash", "-ec", script], cwd=kolu.home, stdin=subprocess.DEVNULL, check=True,
-                                   env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, text=True,
-                                   stdout=subprocess.PIPE, timeout=3 * PATIENCE_S + 15).stdout
-
-
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", KINDS)
 def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
     terminal = kolu.create("--env", "STANDIN_LATE_MS=100", "--", name)
     for prompt in ("one", "one", "two mock:sleep=200\n\tand more " + "é" * 2000):
@@ -190,7 +177,7 @@ def test_an_ask_that_was_away_finds_its_reply_behind_a_later_turn(kolu, agents):
 
 def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     """KOLU_TEST_ASKS=1000 is the full trial."""
-    terminals = [kolu.create("--", NAMES[n % len(NAMES)]) for n in range(20)]
+    terminals = [kolu.create("--", name) for name in list(KINDS) * 5]
     for terminal in terminals:
         kolu("wait", terminal, "--until", "waiting")
     over, kills, chance = threading.Event(), Counter(), random.Random(5)
