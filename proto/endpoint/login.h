@@ -6,7 +6,7 @@
 
 /* The link's path, for the caller to free. NULL while the root has no sockets. */
 char *login_agent_path(const struct root *root);
-/* If $SSH_AUTH_SOCK is a socket of this user's, make the link lead there, and set the variable to
+/* If $SSH_AUTH_SOCK is a socket, make the link lead there, and set the variable to
  * the link. It waits for the disk. */
 void login_offer_agent(const struct root *root);
 

@@ -85,7 +85,6 @@ void service_environment(struct strv *out)
 		env_set(out, "WATCHDOG_USEC", watchdog_us);
 }
 
-/* A socket of its own each time, as the manager binds a new one when it executes itself again. */
 int service_notify(const char *lines, const int *fds, size_t count)
 {
 	int64_t deadline_ms = clock_now_ms() + NOTIFY_MS;

@@ -19,7 +19,7 @@ KEPT = ("id", "name", "intent", "parentId", "state", "pid", "cols", "rows", "off
 @pytest.fixture(scope="module")
 def old():
     """The programs of REF. Its tree stays in the build folder, for the next time."""
-    commit = subprocess.check_output(["git", "rev-parse", "--verify", f"{REF}^{{commit}}"], cwd=SOURCE, text=True).strip()
+    commit = subprocess.check_output(["git", "rev-parse", f"{REF}^{{commit}}"], cwd=SOURCE, text=True).strip()
     tree = BUILD / "compat" / commit
     if not tree.exists():
         unpacking = tree.with_suffix(".new")

@@ -44,7 +44,8 @@ class FreshRoot(Kolu):
         if not BASE.exists():
             shutil.rmtree(f"{BASE}.new", ignore_errors=True)
             BASE.parent.mkdir(exist_ok=True)
-            run("debootstrap", "--variant=minbase", platform.freedesktop_os_release()["VERSION_CODENAME"], f"{BASE}.new")
+            suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
+            run("debootstrap", "--variant=minbase", suite, f"{BASE}.new")
             os.rename(f"{BASE}.new", BASE)
         self.tree, self.bin = folder / "tree", folder / "bin"
         run("cp", "-a", BASE, self.tree)
@@ -68,7 +69,8 @@ class FreshRoot(Kolu):
         self.use("kolu")
 
     def as_root(self, script):
-        return run(*self.enter, "sh", "-ec", script, env={**self.env, "HOME": "/root", "DEBIAN_FRONTEND": "noninteractive"})
+        return run(*self.enter, "sh", "-ec", script,
+                   env={**self.env, "HOME": "/root", "DEBIAN_FRONTEND": "noninteractive"})
 
     def use(self, program):
         (self.bin / "kolu").write_text(

@@ -70,7 +70,8 @@ def test_twenty_quick_restarts_end_no_shell(user, witness, unit):
     assert [d for d in DAEMONS if after[d] != before[d]] == ["keeper" if "kaval" in unit else "padi"]
     assert stored_terminals(user) == 2
     viewer.type(b"exit 7\r")
-    assert viewer.finish() in (7, 1)  # unknown before Linux 6.15, as the keeper is not the parent
+    status_is_kept = "kaval" not in unit or [int(n) for n in re.findall(r"\d+", os.uname().release)] >= [6, 15]
+    assert viewer.finish() == 7 or not status_is_kept
     viewer.close()
 
 
@@ -198,7 +199,9 @@ def test_stopping_a_unit_ends_no_shell_and_the_next_verb_starts_it(user, witness
     user.systemctl("stop", "kolu.target")
     until(lambda: not alive(before["padi"]))
     assert alive(before["keeper"])
-    user.systemctl("stop", "kaval")
+    user.systemctl("reload", "kaval")  # which needs padi
+    assert user.is_managed()
+    user.systemctl("stop", "padi", "kaval")
     assert not alive(before["keeper"]) and user.show("kaval", "NFileDescriptorStore") == "0"
     del user.env["XDG_RUNTIME_DIR"]
     witness.check()

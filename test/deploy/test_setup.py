@@ -106,10 +106,13 @@ def test_installed_units_are_used_and_not_copied(user):
     prefix = user.folder / "prefix"
     subprocess.run(["make", "-s", "-o", "all", "install-programs", "install-units",
                     f"PREFIX={prefix}", f"UNITDIR={user.path('/usr/lib/systemd/user')}"], cwd=SOURCE, check=True)
-    user("setup")
+    user("setup", "--shell-init")
     user.use(prefix / "bin")
+    assert "another folder" in findings(user)["shell"]["message"]
     assert "other programs" in findings(user)["units"]["message"]
     assert "removed" in user("setup")
+    assert findings(user)["shell"]["status"] == "ok"
+    assert str(user.programs) not in (user.home / ".bashrc").read_text()
     assert not [path for path in user.units.iterdir() if path.is_file()]
     user.systemctl("restart", "kaval", "padi")
     assert Path(f"/proc/{user.pids()['keeper']}/exe").readlink() == prefix / "libexec/kolu/kaval-keeper"

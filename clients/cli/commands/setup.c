@@ -122,13 +122,15 @@ static int offer_startup_line(const struct invocation *in, struct error *err)
 {
 	enum shell shell = shell_named(getenv("SHELL"));
 
-	if (flag_value(in, "no-shell-init") || (shell < SHELLS && startup_has_line(shell)))
+	if (flag_value(in, "no-shell-init"))
 		return 0;
 	if (shell == SHELLS) {
 		tell("agents are not made durable by default: that needs bash, zsh or fish as "
 		     "$SHELL");
 		return 0;
 	}
+	if (startup_state(shell) != STARTUP_ABSENT)
+		return startup_renew(shell, err);
 	AUTO(freep) char *path = startup_path(shell), *line = startup_line(shell);
 	if (flag_value(in, "shell-init") || !path)
 		return startup_add(shell, err);
@@ -161,7 +163,8 @@ static int retire_units(struct error *err)
 		changes++;
 	}
 	for (size_t i = 0; i < COUNT(UNITS); i++) {
-		if (is(UNITS[i], "ActiveState", "inactive"))
+		if (is(UNITS[i], "ActiveState", "inactive") ||
+		    is(UNITS[i], "ActiveState", "failed"))
 			continue;
 		if (systemctl(WORDS("stop", UNITS[i]), err) < 0)
 			return -1;
@@ -194,7 +197,7 @@ static int undo(struct invocation *in, const struct root *root, struct error *er
 	if (changes && root_holder(root, DAEMON_KAVAL) && !root_holder(root, DAEMON_KEEPER)) {
 		if (link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
 			return -1;
-		tell("started the daemons without systemd; running terminals carry on");
+		tell("started the daemons without systemd; any running terminals carry on");
 	}
 	for (enum shell shell = 0; shell < SHELLS; shell++)
 		if (!counted(&changes, startup_remove(shell, err)))

@@ -147,7 +147,11 @@ void check_shell(struct findings *f)
 		return;
 	}
 	AUTO(freep) char *path = startup_path(shell);
-	if (startup_has_line(shell))
+	enum startup state = startup_state(shell);
+	if (state == STARTUP_ELSEWHERE)
+		finding(f, "shell", VERDICT_NOTE, "kolu setup",
+		        "%s runs the shell-init of a kolu in another folder", path);
+	else if (state == STARTUP_PRESENT)
 		FINE(f, "shell", "%s makes agents durable by default", path);
 	else
 		finding(f, "shell", VERDICT_NOTE, "kolu setup --shell-init",

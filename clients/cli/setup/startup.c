@@ -83,9 +83,14 @@ static bool runs_shell_init(const char *line)
 	return line[strspn(line, " \t")] != '#' && verb && kolu && kolu < verb;
 }
 
-bool startup_has_line(enum shell shell)
+static bool is_ours(const char *line)
 {
-	AUTO(freep) char *path = startup_path(shell);
+	return runs_shell_init(line) && strstr(line, MARK);
+}
+
+enum startup startup_state(enum shell shell)
+{
+	AUTO(freep) char *path = startup_path(shell), *wanted = startup_line(shell);
 	AUTO(buf_free) struct buf file = { 0 };
 
 	if (path)
@@ -94,9 +99,10 @@ bool startup_has_line(enum shell shell)
 		AUTO(freep) char *text = take_line(&rest, &line);
 
 		if (runs_shell_init(text))
-			return true;
+			return is_ours(text) && !strstr(text, wanted) ? STARTUP_ELSEWHERE
+			                                              : STARTUP_PRESENT;
 	}
-	return false;
+	return STARTUP_ABSENT;
 }
 
 int startup_add(enum shell shell, struct error *err)
@@ -139,23 +145,38 @@ static int rewrite(const char *path, struct bytes content)
 	return rc;
 }
 
-int startup_remove(enum shell shell, struct error *err)
+/* new_line NULL removes ours. */
+static int replace_ours(enum shell shell, const char *new_line, struct error *err)
 {
 	AUTO(freep) char *path = startup_path(shell);
-	AUTO(buf_free) struct buf file = { 0 }, kept = { 0 };
+	AUTO(buf_free) struct buf file = { 0 }, edited = { 0 };
 
 	if (!path || file_read(path, STARTUP_MAX, &file) < 0)
 		return 0;
 	for (struct bytes rest = buf_bytes(&file), line; rest.len;) {
 		AUTO(freep) char *text = take_line(&rest, &line);
 
-		if (!runs_shell_init(text) || !strstr(text, MARK))
-			buf_add(&kept, line.ptr, line.len);
+		if (!is_ours(text))
+			buf_add(&edited, line.ptr, line.len);
+		else if (new_line)
+			buf_printf(&edited, "%s" MARK "\n", new_line);
 	}
-	if (kept.len == file.len)
+	if (bytes_equal(buf_bytes(&edited), buf_bytes(&file)))
 		return 0;
-	if ((errno = -rewrite(path, buf_bytes(&kept))))
-		return FAIL_SYSTEM(err, "cannot remove kolu's line from %s", path);
-	tell("removed kolu's line from %s", path);
+	if ((errno = -rewrite(path, buf_bytes(&edited))))
+		return FAIL_SYSTEM(err, "cannot change kolu's line in %s", path);
+	tell("%s kolu's line in %s", new_line ? "updated" : "removed", path);
 	return 1;
+}
+
+int startup_renew(enum shell shell, struct error *err)
+{
+	AUTO(freep) char *line = startup_line(shell);
+
+	return replace_ours(shell, line, err);
+}
+
+int startup_remove(enum shell shell, struct error *err)
+{
+	return replace_ours(shell, NULL, err);
 }

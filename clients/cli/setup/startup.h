@@ -14,9 +14,16 @@ void shell_quote(enum shell shell, const char *text, struct buf *out);
 /* Both are for the caller to free. The path is NULL if there is no home. */
 char *startup_path(enum shell shell);
 char *startup_line(enum shell shell);
-/* Whether the file runs `kolu shell-init`, in our words or the user's. */
-bool startup_has_line(enum shell shell);
+
+enum startup {
+	STARTUP_ABSENT,
+	STARTUP_PRESENT,   /* in our words or the user's */
+	STARTUP_ELSEWHERE, /* we wrote it, for a kolu in another folder */
+};
+enum startup startup_state(enum shell shell);
+
 /* Each tells of its change on stdout, and returns 1 for that, 0 or -1. Only a line that startup_add
- * wrote is removed. */
+ * wrote is changed or removed. */
 int startup_add(enum shell shell, struct error *err);
+int startup_renew(enum shell shell, struct error *err);
 int startup_remove(enum shell shell, struct error *err);
