@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install what a make target needs and this machine lacks.
-# usage: deps.sh GROUP...    (build, test, lint, fuzz, bench, install, deb, packages)
+# usage: deps.sh GROUP...    (build, test, lint, fuzz, bench, deb, packages)
 set -eu
 
 # Debian and Ubuntu names. A|B is one package that has been renamed; the first that exists is taken.
@@ -11,13 +11,12 @@ packages_of() {
 		libgit2-dev libinih-dev libpango1.0-dev fonts-dejavu-core git ;;
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack nodejs npm \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
-		git-lfs jq iproute2 scdoc fonts-noto-color-emoji fonts-wqy-microhei \
+		git-lfs jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
 		openssh-server openssh-client tcsh busybox-static sudo ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;
 	bench) echo python3 tmux dtach libvterm-dev libtsm-dev openssh-server openssh-client ;;
-	install) echo scdoc ;;
-	deb) echo build-essential debhelper scdoc ;;
+	deb) echo build-essential debhelper ;;
 	packages) echo debootstrap lintian python3-pytest ;;
 	*) echo "deps.sh: no such group: $1" >&2 && exit 2 ;;
 	esac

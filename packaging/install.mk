@@ -55,8 +55,9 @@ uninstall:
 		$(foreach file,README.md $(wildcard docs/*.md),$(call staged,$(DOCDIR)/$(file))) \
 		$(call staged,$(BINDIR)/kolu) $(call staged,$(BASH_COMPLETION)) \
 		$(call staged,$(ZSH_COMPLETION)) $(call staged,$(FISH_COMPLETION)) \
-		$(call staged,$(MANDIR)/man1)/kolu.1 $(call staged,$(MANDIR)/man1)/kolu-*.1
-	-@rmdir $(call staged,$(PROGRAMDIR)) $(call staged,$(DOCDIR)/docs) $(call staged,$(DOCDIR)) 2>/dev/null; true
+		$(foreach file,$(notdir $(PROGRAMS)),$(call staged,$(MANDIR)/man1/$(file).1)) \
+		$(call staged,$(MANDIR)/man1)/kolu-*.1
+	@rmdir $(call staged,$(PROGRAMDIR)) $(call staged,$(DOCDIR)/docs) $(call staged,$(DOCDIR)) 2>/dev/null; true
 
 dist:
 	@packaging/dist.sh $(VERSION) $(BUILD)/dist
