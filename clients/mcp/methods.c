@@ -56,12 +56,19 @@ static json_t *hand_over(const struct method_call *c, struct task_plan plan)
 	               : rpc_error(&c->request, RPC_INTERNAL_ERROR, json_from_error(&err));
 }
 
+static void meet_client(struct session *s, const json_t *info)
+{
+	if (info)
+		s->hides_content = json_has(info, "name", "codex-mcp-client");
+}
+
 static json_t *initialize(struct method_call *c)
 {
 	const char *wanted = text_param(c, "protocolVersion");
 
 	if (!wanted)
 		return must_be(c, "protocolVersion", "a string");
+	meet_client(c->session, json_object_get(c->request.params, "clientInfo"));
 	size_t i = find_revision(wanted);
 	c->session->revision =
 	        REVISIONS[i < STATELESS_REVISIONS || i == COUNT(REVISIONS) ? STATELESS_REVISIONS
@@ -233,6 +240,7 @@ static json_t *take_revision(struct method_call *c)
 	    !json_is_object(json_object_get(meta, MCP_META("clientCapabilities"))))
 		return must_be(c, "_meta's " MCP_META("clientCapabilities"), "an object");
 	c->session->revision = REVISIONS[i];
+	meet_client(c->session, json_object_get(meta, MCP_META("clientInfo")));
 	return NULL;
 }
 
@@ -242,6 +250,7 @@ json_t *methods_serve(struct method_call *c, const char *method)
 
 	if (refusal)
 		return refusal;
+	c->request.hides_content = c->session->hides_content;
 	for (const struct method *m = METHODS; m < METHODS + COUNT(METHODS); m++) {
 		if (!streq(m->name, method) || (m->era == HANDSHAKE && c->request.stateless))
 			continue;

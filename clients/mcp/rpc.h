@@ -19,6 +19,7 @@ enum {
 struct request {
 	json_t *id, *params; /* either may be NULL */
 	bool stateless;      /* of revision 2026-07-28 or later */
+	bool hides_content;  /* its client shows a model only structuredContent, if there is any */
 };
 
 json_t *rpc_server_info(void);

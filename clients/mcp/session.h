@@ -9,6 +9,7 @@ struct session {
 	struct outbox out;
 	struct tasks tasks;
 	const char *revision; /* the last that the client chose; NULL at first */
+	bool hides_content;   /* see struct request */
 };
 
 void session_init(struct session *s);

@@ -7,37 +7,36 @@
 
 enum { RESUME_S = 2 };
 
-/* The picture is content. Repeated as text, it would cost a model a hundred times as much. */
-static json_t *image_content(json_t *result)
+/* The picture is content alone. Repeated as text, it would cost a model a hundred times as much. */
+static json_t *image_result(const struct request *r, json_t *out)
 {
-	json_t *image = json_pack("{s:s, s:O, s:O}", "type", "image", "data",
-	                          json_object_get(result, "data"), "mimeType",
-	                          json_object_get(result, "mimeType"));
+	json_t *image =
+	        json_pack("{s:s, s:O, s:O}", "type", "image", "data", json_object_get(out, "data"),
+	                  "mimeType", json_object_get(out, "mimeType"));
 
-	json_object_del(result, "data");
-	return json_pack("[oo]", image, rpc_text(rpc_quote(result)));
+	json_object_del(out, "data");
+	return json_pack("{s:[oo], s:O*}", "content", image, rpc_text(rpc_quote(out)),
+	                 "structuredContent", r->hides_content ? NULL : out);
 }
 
-static json_t *content_of(enum verb_id tool, json_t *result)
+static json_t *text_result(enum verb_id tool, json_t *out)
 {
-	if (json_object_get(result, "mimeType") && json_object_get(result, "data"))
-		return image_content(result);
-	return json_pack("[o]",
-	                 rpc_text(rpc_quote(tool_is_bare(tool) ? json_object_get(result, "value")
-	                                                       : result)));
+	json_t *text = rpc_quote(tool_is_bare(tool) ? json_object_get(out, "value") : out);
+
+	return json_pack("{s:[o], s:O}", "content", rpc_text(text), "structuredContent", out);
 }
 
 void work_call_tool(const struct request *r, struct link *padi)
 {
 	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
-	json_t *out;
+	AUTO(json_release) json_t *out = NULL;
 
 	if (tool_call(padi, tool, json_object_get(r->params, "arguments"), &out) < 0)
-		worker_answer(rpc_tool_refusal(r, out));
+		worker_answer(rpc_tool_refusal(r, json_incref(out)));
+	else if (json_object_get(out, "mimeType") && json_object_get(out, "data"))
+		worker_answer(rpc_result(r, image_result(r, out)));
 	else
-		worker_answer(
-		        rpc_result(r, json_pack("{s:o, s:o}", "content", content_of(tool, out),
-		                                "structuredContent", out)));
+		worker_answer(rpc_result(r, text_result(tool, out)));
 }
 
 static void fail(const struct request *r, const struct link *padi, const struct error *err)

@@ -9,6 +9,8 @@
 
 /* For a verb that does not wait. Some fetch or scan a repository; padi bounds each itself. */
 enum { ANSWER_MS = 10 * 60 * 1000 };
+/* Past a timeout: a submission that has begun is finished first. */
+enum { OVERTIME_MS = 3 * LINK_ANSWER_MS };
 
 enum verb_id tool_find(const char *name)
 {
@@ -195,7 +197,7 @@ static int64_t patience_ms(enum verb_id tool, value *given)
 
 	if (!verbs[tool].waits)
 		return ANSWER_MS;
-	return timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
+	return timeout_ms ? timeout_ms + OVERTIME_MS : LINK_FOREVER;
 }
 
 /* Some failures of the call are answers of the tool. Returns NULL for the others. */

@@ -1,0 +1,220 @@
+"""What MCP's tools and resources promise: their refusals, and how they fare when daemons die."""
+import json
+import random
+import threading
+
+import pytest
+
+from harness import kill_and_wait, until
+from mcp_client import META, TOPLEVEL, Mcp, repository, sockets_of
+
+NOBODY = "00000000-0000-4000-8000-000000000000"
+MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
+            "watch_close"}
+READING = {"terminals_list", "screen_text", "screen_image", "screen_history", "screen_grep", "wait_outputSettled",
+           "wait_agentState", "wait_outputMatch", "wait_exit", "watch_next", "agent_inbox", "git_getStatus",
+           "git_getDiff", "fs_listAll", "fs_readFile"}
+
+
+def test_the_tools_are_those_of_the_contract_with_true_hints(kolu):
+    tools = {tool["name"]: tool for tool in Mcp(kolu).ask("tools/list")["result"]["tools"]}
+    assert set(tools) == MUTATING | READING
+    assert {name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]} == READING
+    assert {name for name, tool in tools.items() if tool["annotations"]["destructiveHint"]} == \
+        MUTATING - {"lifecycle_create", "watch_open"}
+    assert not {"argv", "env", "callerEnv", "id"} & set(tools["lifecycle_create"]["inputSchema"]["properties"])
+
+
+# The tool, its input, and what the refusal must hold. "t" is a shell.
+REFUSALS = [
+    ("lifecycle_create", {"placement": TOPLEVEL, "intent": " "}, {"kind": "blank-field", "field": "intent"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "cwd": "/", "repo": "/", "worktree": "w"},
+     {"kind": "cwd-and-worktree"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "repo": "/"}, {"kind": "repo-without-worktree"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "worktree": "w"}, {"kind": "worktree-needs-repo"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "repo": "a/b", "worktree": "w"},
+     {"kind": "relative-repo", "repo": "a/b"}),
+    ("lifecycle_create", {"placement": {"kind": "child-of", "parentId": "nobody"}}, {"kind": "unknown-terminal"}),
+    ("lifecycle_sendInput", {"id": "t", "text": "a", "key": "Enter"}, {"kind": "text-and-key"}),
+    ("lifecycle_sendInput", {"id": "t", "key": "Hyper"}, {"kind": "key-refused", "key": "Hyper"}),
+    ("lifecycle_sendInput", {"id": "t", "text": ""}, {"kind": "text-refused"}),
+    ("lifecycle_sendInput", {"id": "t"}, {"kind": "no-input"}),
+    ("lifecycle_sendInput", {"id": "nobody", "text": "a"}, {"kind": "unknown-terminal"}),
+    ("watch_open", {"name": "w", "ignoreSelf": True}, {"kind": "ignore-self-unresolvable"}),
+    ("watch_open", {"name": "w", "ids": ["t"], "ignoreIds": ["t"]}, {"kind": "muted-covers-include"}),
+    ("watch_open", {"name": "w", "ids": []}, {"kind": "empty-ids"}),
+    ("watch_next", {"name": "nobody", "timeoutMs": 1}, {"kind": "unknown-watch"}),
+    ("wait_exit", {"id": "nobody"}, {"kind": "unknown-terminal"}),
+    ("screen_image", {"id": "nobody"}, {"kind": "unknown-terminal"}),
+]
+BAD_INPUTS = [
+    ("lifecycle_create", {}, {"kind": "bad-argument", "field": "placement"}),
+    ("lifecycle_create", {"placement": "toplevel"}, {"kind": "bad-argument", "field": "placement"}),
+    ("lifecycle_create", {"placement": {"kind": "child-of"}}, {"kind": "bad-argument", "field": "placement"}),
+    ("lifecycle_create", {"placement": {**TOPLEVEL, "parentId": "t"}}, {"kind": "bad-argument", "field": "placement"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "argv": ["id"]}, {"kind": "unknown-field", "field": "argv"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "run": "a\0b"}, {"kind": "bad-argument", "field": "run"}),
+    ("lifecycle_create", {"placement": TOPLEVEL, "subPanel": {"a": json.loads("[" * 30 + "]" * 30)}},
+     {"kind": "too-large"}),
+    ("lifecycle_sendInput", {"id": "t", "text": "x" * (5 << 20)}, {"kind": "too-large", "field": "text"}),
+    ("screen_text", {"id": 5}, {"kind": "bad-argument", "field": "id"}),
+    ("screen_text", {"id": "t", "tial": 5}, {"kind": "unknown-field", "field": "tial"}),
+    *[("screen_text", {"id": "t", "tail": tail}, {"kind": "bad-argument", "field": "tail"})
+      for tail in ("5", 0, -1, 1.5, 2 ** 31, 1e300, True, [5])],
+    ("screen_image", {"id": "t", "lines": 201}, {"kind": "bad-argument", "field": "lines"}),
+    ("wait_agentState", {"id": "t", "until": ["asleep"]}, {"kind": "bad-argument", "field": "until"}),
+    ("git_getStatus", {"repoPath": "/", "mode": "all"}, {"kind": "bad-argument", "field": "mode"}),
+]
+
+
+def test_each_refusal_has_its_kind_and_details_and_does_nothing(kolu):
+    terminal, mcp = kolu.shell("--name", "t"), Mcp(kolu)
+    before = kolu("snapshot", terminal)
+    for tool, arguments, expected in REFUSALS + BAD_INPUTS:
+        refusal = mcp.refusal(tool, **arguments)
+        assert {key: refusal.get(key) for key in expected} == expected, (tool, refusal)
+    for own, kind in (("x", "ignore-self-invalid"), (NOBODY, "ignore-self-not-in-fleet")):
+        inside = Mcp(kolu, env={"KAVAL_TERMINAL_ID": own})
+        assert inside.refusal("watch_open", name="w", ignoreSelf=True)["kind"] == kind
+    assert list(kolu.records()) == [terminal] and kolu("snapshot", terminal) == before
+    assert Mcp(kolu, env={"KAVAL_TERMINAL_ID": terminal}).call("watch_open", name="w", ignoreSelf=True)["name"] == "w"
+
+
+def test_a_create_that_stops_partway_says_what_landed(kolu):
+    repo = repository(kolu)
+    kolu("ls")
+    mcp = Mcp(kolu)
+    hook = repo / ".git/hooks/post-checkout"  # takes the name while the worktree is being made
+    hook.write_text(f"#!/bin/sh\nKOLU_PADI_STATE_DIR={kolu.root} {kolu.bin}/kolu create --toplevel --name taken\n")
+    hook.chmod(0o755)
+    refusal = mcp.refusal("lifecycle_create", placement=TOPLEVEL, repo=str(repo), worktree="w", name="taken",
+                          run="make")
+    assert (refusal["kind"], refusal["notTyped"]) == ("stopped-partway", "make")
+    assert refusal["landed"] == {"worktree": {"path": str(repo / ".worktrees/w"), "branch": "w"}}
+
+
+def test_values_come_back_as_they_went(kolu):
+    mcp, intent, layout = Mcp(kolu, env={"LANGUAGE": "fi"}), 'é "😀"\n\u2028\\', {"x": 0.1, "y": -2, "w": 1e21, "h": 4}
+    terminal = mcp.call("lifecycle_create", placement=TOPLEVEL, intent=intent, canvasLayout=layout, cols=90.0, rows=30,
+                        name="a é", cwd=None, run="echo =$LANGUAGE")["id"]
+    record = mcp.read("collections/terminals/a%20%C3%A9")
+    assert (record["id"], record["intent"], record["canvasLayout"], record["cols"]) == (terminal, intent, layout, 90)
+    kolu.see(terminal, "=fi")
+
+
+def test_the_content_is_the_result_as_json_and_a_bare_one_is_wrapped(kolu):
+    terminal, mcp = kolu.shell(), Mcp(kolu)
+    result = mcp.answer(mcp.begin("wait_exit", id=terminal[:8], timeoutMs=1))["result"]
+    assert [json.loads(item["text"]) for item in result["content"]] == [result["structuredContent"]]
+    assert (result["structuredContent"]["id"], result["structuredContent"]["result"]) == (terminal, "timeout")
+    result = mcp.answer(mcp.begin("screen_text", id=terminal, tail=1))["result"]
+    assert json.loads(result["content"][0]["text"]) == result["structuredContent"]["value"]
+    assert result["structuredContent"]["value"].strip() == "ready$"
+
+
+def begin_in_padi(kolu, mcp, tool, **arguments):
+    """A wait that has fixed its terminal and its starting point. Its first progress is a second in."""
+    padi = kolu.pids()["padi"]
+    call = mcp.request("tools/call", name=tool, arguments=arguments, _meta={"progressToken": tool})
+    mcp.take(lambda message: message.get("params", {}).get("progressToken") == tool)
+    assert sockets_of(padi) > 1
+    return call
+
+
+def test_a_wait_carries_on_across_a_restart_and_misses_nothing(kolu):
+    gate = kolu.folder / "gate"
+    script = f"until [ -e {gate} ]; do sleep 0.02; done; echo while-away; exec cat"
+    terminal = kolu.program(["sh", "-c", script], "--name", "t")
+    mcp = Mcp(kolu, "--socket", kolu.status()["padi"]["socket"])
+    wait = begin_in_padi(kolu, mcp, "wait_outputMatch", id="t", pattern="while-away")
+    kolu("rename", "t", "other")
+    kolu.crash("padi")
+    gate.touch()
+    kolu.see(terminal, "while-away")
+    assert mcp.outcome(wait)["met"]["matchedLine"] == "while-away"
+
+
+def test_a_wait_whose_terminal_or_padi_goes_has_a_result_and_no_error(kolu):
+    first, second = kolu.shell(), kolu.shell()
+    mcp = Mcp(kolu, "--socket", kolu.status()["padi"]["socket"])
+    wait = begin_in_padi(kolu, mcp, "wait_outputMatch", id=first, pattern="never")
+    kolu("kill", first)
+    assert mcp.outcome(wait)["result"] == "gone"
+    wait = begin_in_padi(kolu, mcp, "wait_exit", id=second)
+    kolu.crash("padi")  # which nobody starts again behind a bare socket
+    outcome = mcp.outcome(wait)
+    assert (outcome["id"], outcome["result"]) == (second, "closed") and "lost" in outcome["error"]
+
+
+@pytest.mark.parametrize("seed", [1])
+def test_no_mutation_is_done_twice_while_padi_is_killed_again_and_again(kolu, seed):
+    received = kolu.folder / "received"
+    sink = kolu.program(["sh", "-c", f"stty raw; echo raw; exec cat >{received}"])
+    kolu.see(sink, "raw")
+    mcp, chance, sent, made, kills = Mcp(kolu), random.Random(seed), [], [], 0
+    while kills < 25:
+        killer = threading.Timer(chance.uniform(0, 0.03), kill_and_wait, [mcp.read("cells/identity")["pid"]])
+        killer.start()
+        kills += 1
+        while killer.is_alive():
+            sent.append(f"<{len(sent)}>")
+            calls = [mcp.begin("lifecycle_sendInput", id=sink, text=sent[-1]), mcp.begin("screen_text", id=sink),
+                     mcp.begin("lifecycle_create", placement=TOPLEVEL),
+                     *[mcp.begin("lifecycle_kill", id=id) for id in made]]
+            outcomes = [mcp.outcome(call) for call in calls]
+            assert [outcome["id"] for outcome in outcomes[3:]] == made
+            made = [outcomes[2]["id"]]
+    assert set(kolu.records()) == {sink, *made}
+    until(lambda: received.exists() and received.read_text().endswith(sent[-1]))
+    assert received.read_text() == "".join(sent)
+
+
+def test_the_daemons_are_described_through_padi_alone(kolu):
+    pids, status = kolu.pids(), kolu.status()
+    mcp = Mcp(kolu, "--socket", status["padi"]["socket"])
+    (key,) = mcp.read("collections/daemonStatus")
+    kaval, identity = mcp.read(f"collections/daemonStatus/{key}"), mcp.read("cells/identity")
+    assert (kaval["state"], kaval["pid"], kaval["contractVersion"]) == ("connected", pids["kaval"], "1")
+    assert (kaval["socketPath"], kaval["startedAt"]) == (status["kaval"]["socket"], status["kaval"]["startedAt"])
+    assert mcp.read("cells/status")["expectedKaval"]["build"] == kaval["build"]
+    assert (identity["commit"], identity["surfaceVersion"]) == (None, "1")
+    assert identity["startedAt"] == status["padi"]["startedAt"]
+
+
+def test_a_stream_tells_only_of_what_it_asked_for_and_only_of_changes(kolu):
+    first, second, mcp = kolu.shell(), kolu.shell(), Mcp(kolu, revision="2026-07-28")
+    uris = ["surface://collections/terminals", f"surface://collections/terminals/{first}"]
+    stream = mcp.request("subscriptions/listen", notifications={
+        "toolsListChanged": True, "resourceSubscriptions": [*uris, "surface://cells/none"]})
+    tag = {META + "subscriptionId": stream}
+    assert mcp.take()["params"] == {"notifications": {"resourceSubscriptions": uris}, "_meta": tag}
+    kolu("rename", second, "second")
+    kolu("rename", first, "first")
+    assert mcp.notification("resources/updated") == {"uri": uris[1], "_meta": tag}
+    kolu.crash("padi")
+    kolu("kill", second)
+    mcp.take(lambda message: message["params"]["uri"] == uris[0])
+    mcp.cancel(stream)
+    until(lambda: not mcp.workers())
+    assert {message["params"]["uri"] for message in mcp.received} <= {uris[1]}
+
+
+def test_a_subscription_lets_the_daemons_stop_and_goes_on_when_they_are_back(kolu):
+    mcp, uri = Mcp(kolu), "surface://collections/terminals"
+    for _ in range(2):
+        assert mcp.ask("resources/subscribe", uri=uri)["result"] == {}
+    assert len(mcp.workers()) == 1
+    kolu("stop")
+    until(lambda: not {"padi", "kaval", "kaval-keeper"} & set(kolu.own_processes().values()))
+    assert not mcp.received and not kolu.status()["padi"]
+    kolu.create()
+    assert mcp.notification("resources/updated") == {"uri": uri}
+
+
+def test_a_client_that_would_hide_a_picture_behind_structured_content_gets_none(kolu):
+    terminal, mcp = kolu.shell(), Mcp(kolu, revision="2026-07-28")
+    for name, structured in (("codex-mcp-client", False), ("other", True)):
+        result = mcp.ask("tools/call", name="screen_image", arguments={"id": terminal, "lines": 1},
+                         _meta={META + "clientInfo": {"name": name, "version": "1"}})["result"]
+        assert [item["type"] for item in result["content"]] == ["image", "text"]
+        assert ("structuredContent" in result) == structured
