@@ -2,6 +2,7 @@
 
 #include "padi/verbs/screen_source.h"
 #include "proto/base/clock.h"
+#include "proto/base/utf8.h"
 #include "proto/verbs/pattern.h"
 
 enum { CPU_MS_MAX = 2000, TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
@@ -42,21 +43,24 @@ static int find(struct scanner *s, struct bytes line, size_t *at)
 
 static size_t start_of_character(struct bytes text, size_t at)
 {
-	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
+	while (at && at < text.len && (text.ptr[at] & 0xc0) == 0x80)
 		at--;
 	return at;
 }
 
 static char *excerpt(struct bytes line, size_t match)
 {
+	AUTO(buf_free) struct buf text = { 0 };
 	size_t from = 0, to = line.len;
 
 	if (line.len > TEXT_MAX) {
 		from = start_of_character(line, match - MIN(match, TEXT_BEFORE_MATCH));
 		to = start_of_character(line, MIN(from + TEXT_MAX, line.len));
 	}
-	return xasprintf("%s%.*s%s", from ? "…" : "", (int)(to - from), line.ptr + from,
-	                 to < line.len ? "…" : "");
+	buf_puts(&text, from ? "…" : "");
+	utf8_printable(&text, (struct bytes){ line.ptr + from, to - from });
+	buf_puts(&text, to < line.len ? "…" : "");
+	return xstrdup(buf_str(&text));
 }
 
 static void add_match(struct grep_matches *m, struct grep_match match)
@@ -66,30 +70,60 @@ static void add_match(struct grep_matches *m, struct grep_match match)
 	m->items[m->count++] = match;
 }
 
+/* The row after the last of this row's line. */
+static size_t end_of_line(const struct rendering *text, size_t row)
+{
+	while (++row < text->count && text->rows[row].line == text->rows[row - 1].line)
+		continue;
+	return row;
+}
+
+static struct bytes lines_between(const struct rendering *text, size_t from, size_t to)
+{
+	struct bytes lines = rendering_text(text, from, to);
+
+	return (struct bytes){ lines.ptr, lines.len - 1 };
+}
+
+/* The match at an offset in the text, which is in *row's line or later. Moves *row past its line.
+ */
+static struct grep_match match_at(const struct rendering *text, size_t at, size_t *row)
+{
+	const struct render_row *rows = text->rows;
+	size_t start = *row, end;
+
+	while (rows[end = end_of_line(text, start)].at <= at)
+		start = end;
+	struct bytes line = lines_between(text, start, end);
+	struct grep_match match = { start, rows[start].line, excerpt(line, at - rows[start].at) };
+
+	/* A match at the very end belongs to the last row that has text. */
+	while (rows[match.row + 1].at <= at && rows[match.row + 1].at < rows[start].at + line.len)
+		match.row++;
+	*row = end;
+	return match;
+}
+
 static int scan_lines(struct scanner *s, const struct rendering *text, size_t first_row,
                       uint64_t first_line, struct grep_matches *out)
 {
-	const struct render_row *rows = text->rows;
 	size_t most = s->query->skip + s->query->wanted;
+	bool all_at_once = pattern_keeps_to_a_line(s->pattern);
 
-	for (size_t row = first_row, end, at; row < text->count && out->count < most; row = end) {
-		for (end = row + 1; end < text->count && rows[end].line == rows[row].line;)
-			end++;
-		struct bytes line = rendering_text(text, row, end);
+	for (size_t row = first_row, at; row < text->count && out->count < most;) {
+		size_t end = all_at_once ? text->count : end_of_line(text, row);
+		int found = find(s, lines_between(text, row, end), &at);
 
-		line.len--;
-		int found = find(s, line, &at);
 		if (found < 0)
 			return -1;
-		if (!found)
+		if (!found) {
+			row = end;
 			continue;
-		/* A match at the very end belongs to the last row that has text. */
-		size_t start = rows[row].at + MIN(at, line.len - (line.len > 0));
-		while (line.len && row + 1 < end && rows[row + 1].at <= start)
-			row++;
-		add_match(out,
-		          (struct grep_match){ row - first_row + 1, first_line + rows[row].line,
-		                               excerpt(line, at) });
+		}
+		struct grep_match match = match_at(text, text->rows[row].at + at, &row);
+		match.row += 1 - first_row;
+		match.top_line += first_line;
+		add_match(out, match);
 	}
 	return 0;
 }
@@ -98,7 +132,9 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
               bool starts_in_a_window, struct rendering *scratch, struct grep_matches *out,
               struct error *err)
 {
-	struct render_options options = { .history = true, .viewport = true, .join = true };
+	struct render_options options = {
+		.history = true, .viewport = true, .join = true, .unchecked = true
+	};
 	int rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
 	                            scratch);
 

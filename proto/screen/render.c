@@ -24,7 +24,7 @@ struct writer {
 	size_t cursor_len; /* of the last span, if it looks like a cursor that a program drew */
 };
 
-static void note_row(struct writer *w)
+static inline void note_row(struct writer *w)
 {
 	struct rendering *map = w->map;
 
@@ -176,9 +176,77 @@ static struct bytes last_logical_lines(struct bytes history, size_t keep)
 	return history;
 }
 
+/* Rows are copied in whole chunks, so there must be room to read and write past their ends. */
+enum { CHUNK = 64, SLACK = 2 * CHUNK };
+
+static uint8_t *copy_ascii(uint8_t *to, const uint8_t *cells, size_t cols)
+{
+	memcpy(to, cells, SLACK);
+	for (size_t at = SLACK; at < cols; at += CHUNK)
+		memcpy(to + at, cells + at, CHUNK);
+	return to + cols;
+}
+
+/* Without a branch that depends on the text. NULL if the glyphs run out. */
+static uint8_t *copy_mixed(uint8_t *to, const uint8_t *cells, struct row_layout layout)
+{
+	const uint8_t *glyph = cells + layout.cols, *end = glyph + layout.glyphs_len;
+
+	for (size_t x = 0; x < layout.cols; x++) {
+		size_t cell = cells[x], is_glyph = cell >> 7, len = cell & CELL_LENGTH & -is_glyph;
+
+		*to = (uint8_t)cell;
+		to += (cell - 1) < CELL_GLYPH - 1;
+		memcpy(to, glyph, 16);
+		if (UNLIKELY(len > 16))
+			memcpy(to, glyph, CHUNK);
+		to += len;
+		glyph += len;
+		if (UNLIKELY(glyph > end))
+			return NULL;
+	}
+	return to;
+}
+
+/* Nearly every row is a whole line that fits. Take those off the front, as write_row would. */
+static void copy_short_lines(struct writer *w, struct bytes *history)
+{
+	struct row_head head;
+	struct bytes rest = *history, row;
+
+	while (row_next(&rest, &head, &row) && rest.len >= SLACK && !(head.flags & ~ROW_RICH)) {
+		struct row_layout layout = { .cols = (uint16_t)(row.len - sizeof head) };
+		size_t cells_at = sizeof head + (head.flags ? sizeof layout : 0);
+
+		if (head.flags)
+			memcpy(&layout, row.ptr + sizeof head, sizeof layout);
+		if (layout.cols > w->width || cells_at + layout.cols + layout.glyphs_len > row.len)
+			break;
+		if (UNLIKELY(w->out->cap - w->out->len < row.len + SLACK))
+			buf_reserve(w->out, row.len + SLACK);
+		uint8_t *start = w->out->ptr + w->out->len;
+		uint8_t *end = layout.glyphs_len
+		                       ? copy_mixed(start, row.ptr + cells_at, layout)
+		                       : copy_ascii(start, row.ptr + cells_at, layout.cols);
+		if (!end)
+			break;
+		while (end > start && end[-1] == ' ')
+			end--;
+		*end++ = '\n';
+		note_row(w);
+		w->lines++;
+		w->logical_lines++;
+		w->row_start = w->out->len += (size_t)(end - start);
+		*history = rest;
+	}
+	w->start = w->keep = w->out->len;
+}
+
 static bool write_history(struct writer *w, struct bytes history)
 {
 	for (struct row_reader row; history.len;) {
+		if (w->options.unchecked && !w->open)
+			copy_short_lines(w, &history);
 		if (!open_row(w, &history, &row))
 			return false;
 		write_row(w, &row);

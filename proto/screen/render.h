@@ -3,13 +3,14 @@
 #include "proto/screen/style.h"
 
 struct render_options {
-	bool history;  /* history, wrapped to the screen's present width */
-	bool viewport; /* the visible rows */
-	bool ansi;     /* keep colours and attributes; each line stands alone and ends reset */
-	bool join;     /* a line per logical line instead of a line per row */
-	bool mark_dim; /* instead of ansi: put <dim> and </dim> around faint text */
-	bool spans;    /* instead of text, for screen_render_rows: see struct render_span */
-	size_t tail;   /* if not 0: drop the viewport's trailing blank rows, then keep this many */
+	bool history;   /* history, wrapped to the screen's present width */
+	bool viewport;  /* the visible rows */
+	bool ansi;      /* keep colours and attributes; each line stands alone and ends reset */
+	bool join;      /* a line per logical line instead of a line per row */
+	bool mark_dim;  /* instead of ansi: put <dim> and </dim> around faint text */
+	bool spans;     /* instead of text, for screen_render_rows: see struct render_span */
+	bool unchecked; /* faster, for plain text: damage may put any bytes into it */
+	size_t tail;    /* if not 0: drop the viewport's trailing blank rows, then keep this many */
 };
 
 /* Append valid UTF-8 to *out: each line without trailing blanks and ended by '\n'. history is rows

@@ -1,18 +1,20 @@
 #include "proto/verbs/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
 #include <pcre2.h>
 
 #include "proto/verbs/verbs.h"
 
 enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB, HEAP_MAX = 16 * MIB };
-enum { STEP_STARTS = 512, STEP_REACH = 16 * KIB };
+enum { STEP_STARTS = 1024, STEP_REACH = 16 * KIB };
 
 struct pattern {
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *limits;
 	pcre2_jit_stack *stack; /* once compiled to machine code */
+	bool keeps_to_a_line;
 };
 
 void pattern_free(struct pattern *p)
@@ -59,9 +61,10 @@ static pcre2_code *compile(struct bytes source, uint32_t options, struct error *
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
 	/* JavaScript's \uXXXX, \u{X} and [^]. */
 	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
-	pcre2_code *code =
-	        pcre2_compile(source.ptr, source.len, PCRE2_UTF | PCRE2_ALLOW_EMPTY_CLASS | options,
-	                      &rc, &at, context);
+	pcre2_code *code = pcre2_compile(source.ptr, source.len,
+	                                 PCRE2_UTF | PCRE2_MULTILINE | PCRE2_MATCH_INVALID_UTF |
+	                                         PCRE2_ALLOW_EMPTY_CLASS | options,
+	                                 &rc, &at, context);
 	pcre2_compile_context_free(context);
 	if (!code) {
 		pcre2_get_error_message(rc, why, sizeof why);
@@ -94,7 +97,7 @@ static struct pattern *make(struct bytes source, uint32_t options, struct error 
 
 struct pattern *pattern_new(struct bytes source, struct error *err)
 {
-	struct pattern *p = make(source, PCRE2_MATCH_INVALID_UTF | PCRE2_MULTILINE, err);
+	struct pattern *p = make(source, 0, err);
 	size_t start;
 
 	if (p && pattern_find(p, bytes_of(""), false, &start)) {
@@ -107,12 +110,38 @@ struct pattern *pattern_new(struct bytes source, struct error *err)
 	return p;
 }
 
+/* Errs towards false: it allows literal text, plain classes and groups, repeats and anchors. */
+static bool keeps_to_a_line(struct bytes source)
+{
+	if (memmem(source.ptr, source.len, "\\b-",
+	           strlen("\\b-"))) /* in a class, from a backspace on */
+		return false;
+	for (size_t i = 0; i < source.len; i++) {
+		int c = source.ptr[i], next = i + 1 < source.len ? source.ptr[i + 1] : ' ';
+		bool plain_group = i + 2 < source.len && source.ptr[i + 2] == ':' && next == '?';
+
+		if (c < ' ' || next < ' ' || (c == '[' && strchr("^:", next)) ||
+		    (c == '(' && strchr("?*", next) && !plain_group) ||
+		    (c == '\\' && isalnum(next) && !strchr("dwbBS", next)))
+			return false;
+		i += c == '\\';
+	}
+	return true;
+}
+
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
 {
-	return make(source,
-	            PCRE2_USE_OFFSET_LIMIT | PCRE2_NEVER_BACKSLASH_C |
-	                    (ignore_case ? PCRE2_CASELESS : 0),
-	            err);
+	uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_USE_OFFSET_LIMIT | PCRE2_NEVER_BACKSLASH_C;
+	struct pattern *p = make(source, options | (ignore_case ? PCRE2_CASELESS : 0), err);
+
+	if (p)
+		p->keeps_to_a_line = keeps_to_a_line(source);
+	return p;
+}
+
+bool pattern_keeps_to_a_line(const struct pattern *p)
+{
+	return p->keeps_to_a_line;
 }
 
 static size_t character_at(struct bytes text, size_t at)
@@ -130,9 +159,8 @@ int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 
 	prepare(p);
 	pcre2_set_offset_limit(p->limits, last_start);
-	int rc = pcre2_match(p->code, line.ptr, end, *at,
-	                     PCRE2_NO_UTF_CHECK | (end < line.len ? PCRE2_NOTEOL : 0), p->match,
-	                     p->limits);
+	int rc = pcre2_match(p->code, line.ptr, end, *at, end < line.len ? PCRE2_NOTEOL : 0,
+	                     p->match, p->limits);
 	if (rc == PCRE2_ERROR_NOMATCH) {
 		*at = last_start + (last_start == line.len);
 		return 0;

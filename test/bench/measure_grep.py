@@ -11,7 +11,7 @@ from report import table
 
 TERMINALS = 100
 LINES = 10100
-SETTLE_S = 10  # kaval compresses history once it is idle
+SETTLE_S = 6  # kaval compresses history once it is idle
 NEEDLE = "FAILED: needle 42"
 # Each finds the needle, and nothing else.
 QUERIES = {"a word": ["needle 42"], "any case": ["-i", "failed: NEEDLE"], "a pattern": [r"(FAILED|BROKE): \w+ [0-9]+$"]}
@@ -36,23 +36,29 @@ def seconds(host: Host, *argv: str) -> float:
     return elapsed
 
 
+def compare(kolu: Kolu, tmux: Tmux, query: list[str]) -> list[float]:
+    """A pipe for each pane tells which pane matched. One client for all does not, but is tmux's best case."""
+    captures = [["capture-pane", "-pJ", "-S-", "-t", f"=t{n}:"] for n in range(TERMINALS)]
+    pipe = f" | grep -E {shlex.join(query)}"
+    each = "\n".join(shlex.join(tmux.command + capture) + pipe for capture in captures)
+    together = shlex.join(tmux.command + [word for capture in captures for word in (*capture, ";")]) + pipe
+    runs = [(seconds(kolu, *kolu.command, "grep", *query), seconds(tmux, "sh", "-c", each),
+             seconds(tmux, "sh", "-c", together)) for _ in range(3)]
+    return [median(column) for column in zip(*runs)]
+
+
 def grep() -> None:
-    """tmux gets its best case: one client captures every pane, into one grep."""
     results = {}
     for kind in ("ascii", "sgr", "unicode"):
         with Kolu() as kolu, Tmux() as tmux:
-            fill(kolu, kind)
             fill(tmux, kind)
+            fill(kolu, kind)
             time.sleep(SETTLE_S)
-            captures = [word for n in range(TERMINALS) for word in ("capture-pane", "-pJ", "-S-", "-t", f"=t{n}:", ";")]
-            for name, query in QUERIES.items():
-                pipeline = f"{shlex.join(tmux.command + captures)} | grep -E {shlex.join(query)}"
-                runs = [(seconds(kolu, *kolu.command, "grep", *query), seconds(tmux, "sh", "-c", pipeline))
-                        for _ in range(3)]
-                results[f"{kind}, {name}"] = [median(column) for column in zip(*runs)]
-    table(f"Searching {TERMINALS} full histories, ms", ["kolu", "tmux and grep", "tmux ÷ kolu"], {
-        name: [f"{ours * 1000:.0f}", f"{theirs * 1000:.0f}", f"{theirs / ours:.1f}"]
-        for name, (ours, theirs) in results.items()})
+            for name in QUERIES if kind == "ascii" else ["a word"]:
+                results[f"{kind}, {name}"] = compare(kolu, tmux, QUERIES[name])
+    table(f"Searching {TERMINALS} full histories, ms", ["kolu", "tmux, a pipe a pane", "tmux, one pipe"], {
+        name: [f"{ours * 1000:.0f}", *(f"{other * 1000:.0f} ({other / ours:.1f}x)" for other in theirs)]
+        for name, (ours, *theirs) in results.items()})
 
 
 MEASURES = (grep,)

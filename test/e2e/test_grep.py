@@ -9,8 +9,8 @@ from showing import showing
 from wire import Refused, Wire
 
 
-def found(kolu, *args):
-    return [tuple(line.split(":", 2)) for line in kolu("grep", *args).splitlines()]
+def found(kolu, *args, **options):
+    return [tuple(line.split(":", 2)) for line in kolu("grep", *args, **options).splitlines()]
 
 
 def test_it_searches_history_and_screen_of_every_terminal(kolu):
@@ -28,7 +28,7 @@ def test_it_searches_history_and_screen_of_every_terminal(kolu):
 def test_no_match_is_status_1(kolu):
     assert kolu("grep", "x", status=1) == ""
     showing(kolu, "one\ntwo")
-    assert kolu(r"grep", r"one\s+two", status=1) == ""
+    assert kolu("grep", r"one\s+two", status=1) == ""
     assert kolu.json("grep", "three", status=1)["matches"] == []
 
 
@@ -51,6 +51,18 @@ def test_lines_agree_with_snapshot_however_they_wrap(kolu, seed):
         assert [int(line) for _, line, _ in matches] == \
             [n for n, row in enumerate(kolu.lines(terminal), 1) for _ in range(row.count("@"))]
         assert [text for _, _, text in matches] == [line for line in kolu.lines(terminal, "--join") if line]
+
+
+def test_it_finds_what_a_search_of_each_line_finds(kolu):
+    """Some patterns are run over all lines at once, and the others over each."""
+    rng = random.Random(0)
+    terminal = showing(kolu, "\n".join("".join(rng.choices("aab x1日", k=rng.choice([0, 1, 2, 4, 15, 30])))
+                                       for _ in range(900)) + "\nend", "--size", "20x5")
+    lines = kolu("snapshot", terminal, "--join").splitlines()
+    for pattern in ["^$", "^", "$", "x*", "^a", "b$", r"\b1\b", r"\B日", "a.b", r"a\sb", r"a\Wa", "a[^x]a", r"^\S+$",
+                    r"\Aa", r"a\Z", r"a(?!\s)$", r"(?<=\s)b", "(?:a|日)+1$", "(?s)b.a", r"1[\b-!]a", "b\na", "日{2}"]:
+        wanted = [line for line in lines if re.search(pattern, line, re.ASCII)]
+        assert [text for _, _, text in found(kolu, pattern, status=int(not wanted))] == wanted, pattern
 
 
 def test_lines_agree_with_snapshot_in_a_window_that_had_text(kolu, window):
