@@ -129,6 +129,14 @@ def test_terminals_are_those_that_the_verb_can_take_on_the_named_root(kolu):
     kolu("send", awake, *[word for key in offered(kolu, "send x --key ") for word in ("--key", key)])
 
 
+def test_worktrees_are_offered_for_removal(kolu):
+    subprocess.run("git init -q && git -c user.name=a -c user.email=a@b commit -qm one --allow-empty && "
+                   "git worktree add -q .worktrees/fix", shell=True, check=True, cwd=kolu.home, env=kolu.env)
+    kolu.program(["cat"])
+    assert (offered(kolu, "worktree "), offered(kolu, "worktree ls ")) == (["ls", "rm"], [])
+    until(lambda: offered(kolu, "worktree rm ") == ["fix"])
+
+
 def test_a_stuck_padi_does_not_hang_the_shell(kolu):
     kolu.program(["cat"])
     padi = kolu.pids()["padi"]

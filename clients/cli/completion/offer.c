@@ -56,30 +56,42 @@ static void offer_flags(struct offer *o, const struct flag *flags, const struct 
 			offer_flag(o, "--", flags->name, flags->help);
 }
 
-/* The usage names the words, as in "RE [ID...]", or "ls | rm NAME" with choices in lower case. */
-static void offer_positional(struct offer *o, const struct invocation *in)
+/* A usage names the words, as in "RE [ID...]". Those in lower case stand for themselves. */
+static void offer_by_usage(struct offer *o, char *usage, const struct strv *words)
 {
-	AUTO(freep) char *usage = xstrdup(in->command->words ? in->command->words : "");
-	size_t position = 0, wanted = in->words.count;
+	size_t position = 0;
 
-	for (char *rest = usage, *word; (word = strsep(&rest, " []|()"));) {
+	for (char *word; position <= words->count && (word = strsep(&usage, " []"));) {
 		char *dots = strstr(word, "...");
+		bool literal = islower((unsigned char)*word);
 
 		if (!*word || *word == '-')
 			continue;
 		if (dots)
 			*dots = '\0';
-		if (islower((unsigned char)*word)) {
-			if (!wanted)
-				offer_word(o, word, NULL);
-			position = 1;
-			continue;
-		}
-		if (position == wanted)
+		if (position == words->count && literal)
+			offer_each(o, word, "|");
+		else if (position == words->count)
 			offer_values(o, "", word);
-		else if (position < wanted && dots)
+		else if (literal && !strstr(word, words->items[position]))
+			return;
+		else if (dots)
 			offer_values(o, "", streq(word, "COMMAND") ? "FILE" : word);
 		position++;
+	}
+}
+
+/* There may be several usages, as in "ls | rm NAME". */
+static void offer_positional(struct offer *o, const struct invocation *in)
+{
+	AUTO(freep) char *usages = xstrdup(in->command->words);
+
+	for (char *usage = usages, *next; usage; usage = next) {
+		if ((next = strstr(usage, " | "))) {
+			*next = '\0';
+			next += strlen(" | ");
+		}
+		offer_by_usage(o, usage, &in->words);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include "clients/link/theme.h"
 #include "proto/base/clock.h"
 
-enum { PATIENCE_MS = 500, SHORT_ID = 8 };
+enum { PATIENCE_MS = 1000, SHORT_ID = 8 };
 
 static const char KEYS[] = "Enter Tab Escape Space Backspace Up Down Right Left Home End PageUp "
                            "PageDown Delete Insert Shift-Tab Shift-Enter C-c C-d C-l C-z "
@@ -49,31 +49,61 @@ static void offer_terminal(struct offer *o, value *terminal)
 		offer_word(o, id, hint);
 }
 
-/* A key press starts no daemon, and waits for none that is stuck. */
-static void offer_terminals(struct offer *o)
+/* A key press starts no daemon and no ssh, and waits for no daemon that is stuck. */
+static int ask_padi(const struct offer *o, enum verb_id verb, struct pack *args,
+                    struct message *reply)
 {
 	int64_t deadline_ms = clock_now_ms() + PATIENCE_MS;
-	AUTO(message_free) struct message reply = { 0 };
-	AUTO(pack_free) struct pack args = { 0 };
 	static struct endpoint endpoint;
 	struct error ignored;
 
-	if (endpoint_choose(flag_value(&o->line, "socket"), flag_value(&o->line, "state-root"),
-	                    flag_value(&o->line, "host"), &endpoint, &ignored) < 0)
-		return;
+	if (flag_value(&o->line, "host") ||
+	    endpoint_choose(flag_value(&o->line, "socket"), flag_value(&o->line, "state-root"),
+	                    NULL, &endpoint, &ignored) < 0)
+		return -1;
 	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
 	padi.starting = START_NEVER;
 	padi.handshake_ms = PATIENCE_MS;
 	padi.any_version = padi.read_only = true;
+	if (link_open(&padi, &ignored) < 0)
+		return -1;
+	return link_call_once(&padi, verb, args, deadline_ms, reply, &ignored);
+}
+
+static void offer_terminals(struct offer *o)
+{
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+
 	pack_bool(&args, "all", true);
 	pack_bool(&args, "brief", true);
-	if (link_open(&padi, &ignored) < 0 ||
-	    link_call_once(&padi, VERB_LIST, &args, deadline_ms, &reply, &ignored) < 0)
+	if (ask_padi(o, VERB_LIST, &args, &reply) < 0)
 		return;
 	value *terminals = value_get(reply.body, "terminals");
 	for (size_t i = 0; i < value_count(terminals); i++)
 		if (suits(o->line.command, value_at(terminals, i)))
 			offer_terminal(o, value_at(terminals, i));
+}
+
+static void offer_worktrees(struct offer *o)
+{
+	const char *given = flag_value(&o->line, "repo");
+	AUTO(freep) char *repo = realpath(given ? given : ".", NULL);
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+
+	if (!repo)
+		return;
+	pack_exact(&args, "repo", repo);
+	if (ask_padi(o, VERB_WORKTREE_LIST, &args, &reply) < 0)
+		return;
+	value *worktrees = value_get(reply.body, "worktrees");
+	for (size_t i = 0; i < value_count(worktrees); i++) {
+		AUTO(freep) char *name = value_strdup(value_at(worktrees, i), "name");
+
+		if (name)
+			offer_word(o, name, NULL);
+	}
 }
 
 static void offer_agent_states(struct offer *o)
@@ -100,6 +130,8 @@ void offer_values(struct offer *o, const char *flag, const char *called)
 {
 	if (streq(called, "ID")) {
 		offer_terminals(o);
+	} else if (streq(called, "NAME") && o->line.command == &command_worktree) {
+		offer_worktrees(o);
 	} else if (streq(called, "DIR") || streq(flag, "repo")) {
 		o->kind = OFFER_DIRECTORIES;
 	} else if (streq(called, "FILE") || streq(called, "PATH")) {
