@@ -140,6 +140,7 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 
 	if (rc < 0)
 		return screen_explain(rc, err);
+	pattern_mend(scratch->text.ptr, scratch->text.len);
 	struct scanner s = {
 		.query = query,
 		.pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err),

@@ -4,9 +4,11 @@
 #include <ctype.h>
 #include <pcre2.h>
 
+#include "proto/base/utf8.h"
 #include "proto/verbs/verbs.h"
 
 enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB, HEAP_MAX = 16 * MIB };
+enum { SUB = 0x1a };
 enum { STEP_STARTS = 1024, STEP_REACH = 16 * KIB };
 
 struct pattern {
@@ -15,6 +17,7 @@ struct pattern {
 	pcre2_match_context *limits;
 	pcre2_jit_stack *stack; /* once compiled to machine code */
 	bool keeps_to_a_line;
+	struct buf mended;
 };
 
 void pattern_free(struct pattern *p)
@@ -25,6 +28,7 @@ void pattern_free(struct pattern *p)
 	pcre2_match_data_free(p->match);
 	pcre2_match_context_free(p->limits);
 	pcre2_jit_stack_free(p->stack);
+	buf_free(&p->mended);
 	free(p);
 }
 
@@ -37,11 +41,65 @@ static void prepare(struct pattern *p)
 	pcre2_jit_stack_assign(p->limits, NULL, p->stack);
 }
 
+static bool starts_with_ascii(const uint8_t *text, const uint8_t *end, size_t len)
+{
+	uint8_t bits = 0;
+
+	if ((size_t)(end - text) < len)
+		return false;
+	for (size_t i = 0; i < len; i++)
+		bits |= text[i];
+	return bits < 0x80;
+}
+
+/* PCRE2_MATCH_INVALID_UTF would spare us this, but before PCRE2 10.43 it keeps \S, \W and \D from
+ * matching anything but ASCII. */
+void pattern_mend(uint8_t *text, size_t len)
+{
+	enum { STRIDE = 64 };
+	uint32_t code;
+
+	for (uint8_t *end = text + len; text < end;) {
+		const uint8_t *stop = text + MIN(STRIDE, end - text);
+
+		if (starts_with_ascii(text, end, STRIDE))
+			text += STRIDE;
+		while (text < stop) {
+			size_t size =
+			        *text < 0x80
+			                ? 1
+			                : utf8_decode((struct bytes){ text, (size_t)(end - text) },
+			                              &code);
+
+			if (!size)
+				*text = SUB;
+			text += MAX(size, 1);
+		}
+	}
+}
+
+/* Without what may be the start of a character that is still to come. */
+static struct bytes mended_copy(struct pattern *p, struct bytes text)
+{
+	size_t len = text.len;
+
+	p->mended.len = 0;
+	buf_add(&p->mended, text.ptr, len);
+	if (len)
+		pattern_mend(p->mended.ptr, len);
+	while (len && text.len - len < UTF8_MAX - 1 && p->mended.ptr[len - 1] != text.ptr[len - 1])
+		len--;
+	p->mended.len = len;
+	return buf_bytes(&p->mended);
+}
+
 int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out)
 {
 	if (text.len)
 		prepare(p);
-	int rc = pcre2_match(p->code, text.ptr, text.len, 0, continued ? PCRE2_NOTBOL : 0, p->match,
+	text = mended_copy(p, text);
+	int rc = pcre2_match(p->code, text.ptr, text.len, 0,
+	                     PCRE2_NO_UTF_CHECK | (continued ? PCRE2_NOTBOL : 0), p->match,
 	                     p->limits);
 	if (rc < 0)
 		return rc == PCRE2_ERROR_NOMATCH ? 0 : -1;
@@ -62,7 +120,7 @@ static pcre2_code *compile(struct bytes source, uint32_t options, struct error *
 	/* JavaScript's \uXXXX, \u{X} and [^]. */
 	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
 	pcre2_code *code = pcre2_compile(source.ptr, source.len,
-	                                 PCRE2_UTF | PCRE2_MULTILINE | PCRE2_MATCH_INVALID_UTF |
+	                                 PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE |
 	                                         PCRE2_ALLOW_EMPTY_CLASS | options,
 	                                 &rc, &at, context);
 	pcre2_compile_context_free(context);
@@ -131,7 +189,7 @@ static bool keeps_to_a_line(struct bytes source)
 
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
 {
-	uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_USE_OFFSET_LIMIT | PCRE2_NEVER_BACKSLASH_C;
+	uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_USE_OFFSET_LIMIT;
 	struct pattern *p = make(source, options | (ignore_case ? PCRE2_CASELESS : 0), err);
 
 	if (p)
@@ -159,8 +217,9 @@ int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 
 	prepare(p);
 	pcre2_set_offset_limit(p->limits, last_start);
-	int rc = pcre2_match(p->code, line.ptr, end, *at, end < line.len ? PCRE2_NOTEOL : 0,
-	                     p->match, p->limits);
+	int rc = pcre2_match(p->code, line.ptr, end, *at,
+	                     PCRE2_NO_UTF_CHECK | (end < line.len ? PCRE2_NOTEOL : 0), p->match,
+	                     p->limits);
 	if (rc == PCRE2_ERROR_NOMATCH) {
 		*at = last_start + (last_start == line.len);
 		return 0;

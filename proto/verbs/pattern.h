@@ -16,7 +16,10 @@ int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *s
 /* For pattern_find_in_line, and no other search. It may match the empty string. */
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err);
 
-/* One step of the search of a line, which takes a bounded time however long the line
+/* Make text fit for pattern_find_in_line: each byte that is not UTF-8 becomes a SUB. */
+void pattern_mend(uint8_t *text, size_t len);
+
+/* One step of the search of a line of valid UTF-8, which takes a bounded time however long the line
  * is. *at starts at 0. Returns 1 with *at the match's start; 0 with *at where the next step starts,
  * which is past line.len after the last; or -1 as pattern_find does. */
 int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at);

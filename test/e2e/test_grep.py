@@ -65,6 +65,13 @@ def test_it_finds_what_a_search_of_each_line_finds(kolu):
         assert [text for _, _, text in found(kolu, pattern, status=int(not wanted))] == wanted, pattern
 
 
+def test_waits_too_match_negated_classes_beyond_ascii_and_past_malformed_bytes(kolu):
+    terminal = kolu.program(["printf", r"\377\346a日b\n\200c\346\227"])
+    for pattern in (r"a\Sb", r"a\Wb", r"a\Db", "c"):
+        kolu.see(terminal, pattern)
+    kolu("wait", terminal, "--since", 0, "--until", "match:c[^日]", status=3)
+
+
 def test_lines_agree_with_snapshot_in_a_window_that_had_text(kolu, window):
     opened = window("run", "sh", "-c", "echo; echo needle; read x", answers={b"\x1b[6n": b"\x1b[9;1R",
                                                                              b"\x1b[c": b"\x1b[?62c"})
