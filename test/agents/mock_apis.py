@@ -13,6 +13,7 @@ Json = dict[str, Any]
 class Call:
     tool: str
     input: Json
+    namespace: str | None = None  # where Codex puts an MCP server's tools
 
 
 def new_id(prefix: str) -> str:
@@ -45,7 +46,7 @@ def openai(_: Json, answer: Call | Iterable[str]) -> Iterator[Json]:
     item: Json
     if isinstance(answer, Call):
         item = {"type": "function_call", "id": new_id("fc_"), "call_id": new_id("call_"),
-                "name": answer.tool, "arguments": json.dumps(answer.input)}
+                "name": answer.tool, "arguments": json.dumps(answer.input), "namespace": answer.namespace}
     else:
         item = {"type": "message", "id": new_id("msg_"), "role": "assistant", "content": []}
         yield {"type": "response.output_item.added", "output_index": 0, "item": item}

@@ -1,5 +1,6 @@
 """Each real agent's states, conversation and return to it, as a Record has them."""
 import json
+import subprocess
 
 import pytest
 
@@ -24,6 +25,7 @@ def test_every_state_of_a_conversation_is_reported(kolu, agents, name):
     agents.submit(terminal, f"mock:tool={kolu.home}/2")
     agents.reach(terminal, "awaiting_user")
     until(lambda: "touch mock-ran" in agents.agent(terminal)["question"], "the command in the question")
+    assert agents.box(terminal) == "unknown"
     agents.answer(terminal, "Enter")
     until((agents.project / "mock-ran").exists, "the command to run")
     agents.reach(terminal, "tool_use")
@@ -57,3 +59,64 @@ def test_every_state_of_a_conversation_is_reported(kolu, agents, name):
 
     agents.submit(terminal, "/quit" if name == "codex" else "/exit")
     agents.lose(terminal)
+
+
+def converse(agents, terminal, prompt):
+    """Returns the conversation's id."""
+    gate = agents.kolu.home / f"gate{len(agents.model.requests)}"
+    agents.submit(terminal, f"{prompt} mock:until={gate}")
+    agents.reach(terminal, "thinking")
+    gate.touch()
+    agents.reach(terminal, "waiting")
+    return until(lambda: agents.agent(terminal)["sessionId"], lambda: agents.kolu("explain", terminal))
+
+
+def history_has(agents, *words):
+    """Which of the words the model was last sent."""
+    return [word for word in words if word in json.dumps(agents.model.requests[-1])]
+
+
+@each_agent
+def test_two_in_one_directory_each_resume_their_own_conversation(kolu, agents, name):
+    terminals, sessions = {}, {}
+    for word in "aardvark", "bandicoot":
+        terminals[word] = agents.start(name)
+        sessions[word] = converse(agents, terminals[word], word)
+    assert len(set(sessions.values())) == 2
+    kolu.crash("padi")
+    for word, terminal in terminals.items():
+        agents.reach(terminal, "waiting", sessionId=sessions[word])
+
+    resume = kolu.json("explain", terminals["aardvark"])["resume"]
+    kolu("kill", terminals["aardvark"])
+    terminal = agents.start(*resume)
+    agents.reach(terminal, "waiting", sessionId=sessions["aardvark"])
+    assert converse(agents, terminal, "again") == sessions["aardvark"]
+    assert history_has(agents, *terminals) == ["aardvark"]
+
+
+@each_agent
+def test_a_new_conversation_and_a_continued_one_are_followed(kolu, agents, name):
+    terminal = agents.start(name)
+    first = converse(agents, terminal, "aardvark")
+    agents.submit(terminal, "/new" if name in ("codex", "opencode") else "/clear")
+    until(lambda: "aardvark" not in kolu("snapshot", terminal, "--viewport"), "a clear screen")
+    converse(agents, terminal, "bandicoot")
+    assert history_has(agents, "aardvark", "bandicoot") == ["bandicoot"]
+    second = until(lambda: agents.agent(terminal)["sessionId"].replace(first, ""), "another conversation")
+
+    kolu("kill", terminal)
+    latest = {"codex": ["resume", "--last"], "gemini": ["--resume", "latest"]}.get(name, ["--continue"])
+    terminal = agents.start(name, *latest)
+    agents.reach(terminal, "waiting", sessionId=second)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_a_question_of_trust_at_the_start_awaits_the_user(kolu, agents, name):
+    settings = kolu.home / ".gemini/settings.json"
+    settings.write_text(settings.read_text().replace('"folderTrust": {"enabled": false}', '"folderTrust": {}'))
+    subprocess.check_call(["git", "init", "-q", kolu.folder / "strange"], env=kolu.env)
+    terminal = kolu.create("--", name, cwd=kolu.folder / "strange")
+    agents.see(terminal, "rust")
+    agents.reach(terminal, "awaiting_user")
+    assert agents.box(terminal) == "unknown"

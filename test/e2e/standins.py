@@ -22,6 +22,7 @@ work. A prompt that is submitted during a turn is queued. In the environment (`c
 from __future__ import annotations
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -104,3 +105,6 @@ class Standins(Agents):
 
     def prompts(self, terminal: str | None = None) -> list[str]:
         return [row["text"] for row in self.events("prompt", terminal)]
+
+    def signal(self, terminal: str, number: int) -> None:
+        os.kill(self.events("start", terminal)[-1]["pid"], number)

@@ -64,9 +64,8 @@ static void drop_subject(struct agent_watch *w)
 /* A new occupant: nothing that was said so far is its own. */
 static void turn_over(struct agent_watch *w)
 {
-	w->floor.offset = MAX(w->floor.offset, w->latest.offset);
-	w->floor.reports.len = 0;
-	buf_add(&w->floor.reports, buf_bytes(&w->latest.reports).ptr, w->latest.reports.len);
+	if (w->latest.offset > w->floor.offset)
+		floor_copy(&w->floor, &w->latest);
 	w->witnessed = w->looked;
 	w->generation = UINT64_MAX;
 	w->reported = false;
@@ -175,13 +174,18 @@ static void read_said(struct agent_watch *w, struct process root, const struct s
 	         command = said[SCREEN_COMMAND_LINE].offset;
 
 	w->generation = generation;
-	w->latest.offset = MAX(said[SCREEN_STATUS].offset, said[SCREEN_TITLE].offset);
-	w->latest.reports.len = 0;
-	buf_add(&w->latest.reports, reports.ptr, reports.len);
 	/* Programs mark prompts of their own too, but only a shell tells its command line. */
 	w->at_prompt = w->group == root.pid && prompt > said[SCREEN_MARK_OUTPUT].offset &&
 	               prompt > said[SCREEN_STATUS].offset && is_shell(root.pid);
-	w->floor.offset = MAX(w->floor.offset, w->at_prompt ? prompt : command);
+	uint64_t boundary = w->at_prompt ? prompt : command;
+	if (boundary > w->floor.offset) {
+		w->floor.offset = boundary;
+		floor_sift(&w->floor, reports, store);
+	}
+	/* A command may have taken the foreground, and spoken, since the group was read. */
+	w->latest.offset = w->group == root.pid && command > prompt ? command : copy.offset;
+	w->latest.reports.len = 0;
+	buf_add(&w->latest.reports, reports.ptr, reports.len);
 
 	status_read(reports, buf_bytes(&w->floor.reports), &status);
 	bool reported = said[SCREEN_STATUS].offset > w->floor.offset && status.sign.state;

@@ -159,6 +159,9 @@ static void read_files(struct reading *r)
 
 static enum agent_box find_box(const struct view *v)
 {
+	/* The chosen line of a menu has the same mark. */
+	if (!v->cursor_visible)
+		return AGENT_BOX_UNKNOWN;
 	if (view_box(v, (const char *const[]){ "! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
 		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
 	return view_box(v, (const char *const[]){ "› ", NULL }, NULL);

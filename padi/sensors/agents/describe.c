@@ -13,7 +13,7 @@ static void add_count(struct pack *out, const char *key, int64_t count)
 static void add_progress(const struct subject *s, struct pack *out)
 {
 	const struct talk_facts *f = subject_facts(s);
-	int percent = s->evidence.status.percent;
+	int percent = s->witness.evidence.status.percent;
 
 	if (!f->tasks && percent < 0) {
 		pack_nil(out, "taskProgress");
@@ -83,7 +83,7 @@ static void tell_of_files(const struct findings *found, struct buf *text)
 
 void subject_explain(const struct subject *s, struct pack *out)
 {
-	const struct evidence *e = &s->evidence;
+	const struct evidence *e = &s->witness.evidence;
 	const struct adapter *a = s->adapter;
 	AUTO(buf_free) struct buf text = { 0 };
 
@@ -100,12 +100,13 @@ void subject_explain(const struct subject *s, struct pack *out)
 	add_evidence(out, "process", NULL, &text);
 
 	if (e->status.sign.state)
-		buf_printf(&text, "its latest report ends at offset %" PRIu64, s->signal_offset);
+		buf_printf(&text, "its latest report ends at offset %" PRIu64,
+		           s->witness.signal_offset);
 	else
 		buf_puts(&text, "no report by this process");
 	add_evidence(out, "status", &e->status.sign, &text);
 	if (a && a->read_title) {
-		buf_puts(&text, *s->title ? s->title : "none set by this process");
+		buf_puts(&text, *s->witness.title ? s->witness.title : "none set by this process");
 		add_evidence(out, "title", &e->title, &text);
 	}
 	if (a) {

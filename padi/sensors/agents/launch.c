@@ -42,10 +42,6 @@ bool agent_is_command(const char *line)
 	return false;
 }
 
-void agent_prepare_environment(const char *machine_folder UNUSED, struct strv *env UNUSED)
-{
-}
-
 bool agent_resume_command(const char *kind, const struct strv *argv, const char *session_id,
                           struct strv *out)
 {

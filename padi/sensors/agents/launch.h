@@ -4,8 +4,6 @@
 
 /* Whether a shell command line starts an agent that has an adapter. */
 bool agent_is_command(const char *line);
-/* Add what a new terminal's environment needs for agents to be observed. */
-void agent_prepare_environment(const char *machine_folder, struct strv *env);
 /* Fill the empty *out with the words that start it again: argv with its flags, but without any
  * prompt or earlier conversation, on that conversation, or on a new one if session_id is NULL.
  * False if that cannot be done, as for a one-shot or an unknown kind. */

@@ -5,7 +5,14 @@
 #include "proto/base/clock.h"
 #include "proto/base/utf8.h"
 
-enum { EXCERPT_BYTES = 40, TELLING_BYTES = 8, OFFERS_MAX = 64, RIVALS_WRITTEN_MS = 700 };
+enum {
+	EXCERPT_BYTES = 40,
+	TELLING_BYTES = 8,
+	OFFERS_MAX = 64,
+	RIVALS_WRITTEN_MS = 700,
+	DOUBT_MS =
+	        10000, /* after a turn begins, for its prompt to turn up in another conversation */
+};
 
 /* Each outweighs all those below it. */
 enum point {
@@ -51,14 +58,17 @@ bool pairing_is_in_title(const char *name, const char *title)
 	return len && memmem(title, strlen(title), name, len);
 }
 
-bool pairing_in_doubt(const struct talk_facts *facts, int64_t turn_began_at)
+bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
 {
-	return !*facts->id || facts->prompt_at < turn_began_at - PAIRING_SLACK_MS / 4;
+	if (!*facts->id)
+		return true;
+	return clock_epoch_ms() - turn.began_at < DOUBT_MS &&
+	       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.began_at - PAIRING_SLACK_MS);
 }
 
 bool pairing_open(struct pairing *p, struct reading *r)
 {
-	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn_began_at))
+	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn))
 		return false;
 	*p = (struct pairing){ .reading = r };
 	squeeze(buf_bytes(&r->clues.screen), &p->screen);
@@ -82,13 +92,13 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	const struct talk_facts *f = &t->facts;
 	bool present = streq(f->id, r->talk.facts.id),
 	     since_start = f->prompt_at > r->who.started_at;
-	bool near = c->turn_began_at && llabs(f->prompt_at - c->turn_began_at) <= PAIRING_SLACK_MS;
+	bool near = c->turn.began_at && llabs(f->prompt_at - c->turn.began_at) <= PAIRING_SLACK_MS;
 	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
 	const char *request = strchr(f->request, ':');
 
 	/* Somebody else gave it that prompt. */
 	if (!present && since_start &&
-	    (c->no_turn_yet || f->prompt_at < c->turn_began_at - PAIRING_SLACK_MS * 5))
+	    (c->no_turn_yet || f->prompt_at < c->turn.began_at - DOUBT_MS))
 		return 0;
 	if (elsewhere && !(prompt_shown && (near || pairing_is_in_title(f->name, c->title))))
 		return 0;
@@ -133,7 +143,7 @@ void pairing_close(struct pairing *p)
 	struct reading *r = p->reading;
 	/* Weaker evidence must wait until a better candidate has had the time to be written. */
 	bool ripe = p->points & ON_TIME_AND_SHOWN ||
-	            clock_epoch_ms() - r->clues.turn_began_at >= RIVALS_WRITTEN_MS;
+	            clock_epoch_ms() - r->clues.turn.began_at >= RIVALS_WRITTEN_MS;
 	/* The time alone does not unseat a conversation: not every turn has a prompt. */
 	bool enough = !*r->talk.facts.id || p->points & PROMPT_SHOWN;
 

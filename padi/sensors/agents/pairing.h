@@ -14,7 +14,7 @@ struct pairing {
 };
 
 /* Whether the latest turn in the terminal is not known to be that conversation's. */
-bool pairing_in_doubt(const struct talk_facts *facts, int64_t turn_began_at);
+bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn);
 
 /* Titles cut a conversation's name short. */
 bool pairing_is_in_title(const char *name, const char *title);

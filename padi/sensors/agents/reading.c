@@ -53,5 +53,6 @@ bool reading_is_recent(const struct reading *r, const char *path)
 {
 	struct stat st;
 
-	return stat(path, &st) == 0 && (st.st_mtime + 1) * INT64_C(1000) >= r->who.started_at;
+	return stat(path, &st) == 0 &&
+	       st.st_mtim.tv_sec * INT64_C(1000) + st.st_mtim.tv_nsec / 1000000 > r->who.started_at;
 }

@@ -4,14 +4,20 @@
 #include "padi/sensors/agents/identify.h"
 #include "padi/sensors/agents/talk.h"
 
+/* The latest turn that was seen to begin in a terminal. */
+struct turn_clue {
+	int64_t began_at;        /* 0 if none was */
+	int64_t prior_prompt_at; /* the latest prompt of its conversation before that */
+};
+
 /* What the terminal knows that could tell its conversation from others. */
 struct clues {
 	char title[LINE_SIZE];
-	struct buf screen;     /* its latest text; empty unless the conversation is in doubt */
-	int64_t turn_began_at; /* the latest that was seen to, or 0 */
-	bool contested;        /* another terminal that lacks a conversation began one then, too */
-	bool no_turn_yet;      /* it has been watched from its start, and has had none */
-	struct strv taken;     /* the conversations of other terminals */
+	struct buf screen; /* its latest text; empty unless the conversation is in doubt */
+	struct turn_clue turn;
+	bool contested;    /* another terminal that lacks a conversation began one then, too */
+	bool no_turn_yet;  /* it has been watched from its start, and has had none */
+	struct strv taken; /* the conversations of other terminals */
 };
 
 enum { READING_WATCHES = 4 };

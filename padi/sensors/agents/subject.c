@@ -25,24 +25,24 @@ const struct talk_facts *subject_facts(const struct subject *s)
 
 static bool is_in_doubt(const struct subject *s)
 {
-	return s->reader && pairing_in_doubt(subject_facts(s), s->turn_began_at);
+	return s->reader && pairing_in_doubt(subject_facts(s), s->turn);
 }
 
 static void give_clues(void *context, struct clues *out)
 {
 	const struct subject *s = context, *other;
 
-	LINE_SET(out->title, s->title);
+	LINE_SET(out->title, s->witness.title);
 	buf_add(&out->screen, buf_bytes(&s->screen).ptr, s->screen.len);
-	out->turn_began_at = s->turn_began_at;
-	out->no_turn_yet = s->from_birth && !s->turn_offset && !s->adapter->unannounced;
+	out->turn = s->turn;
+	out->no_turn_yet = s->from_birth && !s->witness.turn_offset && !s->adapter->unannounced;
 	TAILQ_FOREACH(other, &subjects, entry) {
 		if (other == s || other->adapter != s->adapter)
 			continue;
 		if (*subject_facts(other)->id)
 			strv_add(&out->taken, subject_facts(other)->id);
-		out->contested |= is_in_doubt(other) && llabs(other->turn_began_at -
-		                                              s->turn_began_at) <= PAIRING_SLACK_MS;
+		out->contested |= is_in_doubt(other) && llabs(other->turn.began_at -
+		                                              s->turn.began_at) <= PAIRING_SLACK_MS;
 	}
 }
 
@@ -67,15 +67,15 @@ struct subject *subject_new(struct identity *who, pid_t group, const struct floo
 	*s = (struct subject){ .adapter = who->call.adapter,
 		               .group = group,
 		               .started_at = who->started_at,
-		               .floor.offset = floor->offset,
+		               .witness.adapter = who->call.adapter,
 		               .from_birth = from_birth,
-		               .generation = UINT64_MAX,
+
 		               .found_ms = clock_now_ms(),
 		               .agent = { .process = who->process, .argv = who->argv },
 		               .stirred = stirred,
 		               .context = context };
 	who->argv = (struct strv){ 0 };
-	buf_add(&s->floor.reports, buf_bytes(&floor->reports).ptr, floor->reports.len);
+	floor_copy(&s->witness.floor, floor);
 	timer_init(&s->timer, on_news, s);
 	TAILQ_INSERT_TAIL(&subjects, s, entry);
 	if (s->adapter)
@@ -98,87 +98,21 @@ void subject_free(struct subject *s)
 	TAILQ_REMOVE(&subjects, s, entry);
 	reader_free(s->reader);
 	watch_free(&s->timer);
-	buf_free(&s->floor.reports);
+	buf_free(&s->witness.floor.reports);
 	buf_free(&s->screen);
 	free(s);
 }
 
-static void read_status(struct subject *s, struct bytes image, const struct screen_head *head)
-{
-	struct status status = { .percent = -1 };
-
-	if (head->said[SCREEN_STATUS].offset > s->floor.offset)
-		status_read(screen_said_text(image, head, SCREEN_STATUS),
-		            buf_bytes(&s->floor.reports), &status);
-	/* A tool that the agent runs may report too. */
-	if (!s->adapter || !*status.app || streq(status.app, s->adapter->kind))
-		s->evidence.status = status;
-}
-
-/* The foremost of the signs in the output, and where it was given. */
-static const struct sign *leading_sign(const struct evidence *e, const struct screen_head *head,
-                                       uint64_t screen_offset, uint64_t *offset)
-{
-	if (e->status.sign.state != AGENT_UNKNOWN) {
-		*offset = head->said[SCREEN_STATUS].offset;
-		return &e->status.sign;
-	}
-	*offset = e->title.state != AGENT_UNKNOWN ? head->said[SCREEN_TITLE].offset : screen_offset;
-	return e->title.state != AGENT_UNKNOWN ? &e->title : &e->controls;
-}
-
-static void note_turn(struct subject *s, const struct evidence *before,
-                      const struct screen_head *head, uint64_t screen_offset)
-{
-	uint64_t offset;
-	const struct sign *was = leading_sign(before, head, screen_offset, &offset);
-	const struct sign *sign = leading_sign(&s->evidence, head, screen_offset, &offset);
-	bool drawn = sign == &s->evidence.controls;
-
-	if (drawn ? sign->state == was->state : offset == s->signal_offset)
-		return;
-	s->signal_offset = offset;
-	if (sign->of_a_turn) {
-		if (was->state == AGENT_WAITING || (was->state == AGENT_UNKNOWN && s->from_birth))
-			s->turn_began_at = clock_epoch_ms();
-		s->turn_offset = offset;
-	}
-	if (s->reader)
-		reader_stir(s->reader);
-}
-
 static void gather(struct subject *s, const struct store *store)
 {
-	const struct adapter *a = s->adapter;
-	AUTO(store_copy_free) struct store_copy copy = { 0 };
-	AUTO(view_free) struct view view = { 0 };
-	struct evidence before = s->evidence;
-	uint64_t generation = store->generation;
-	struct screen_head head;
-	bool whole = a && a->read_controls;
+	bool first = !s->witness.offset;
+	unsigned news = witness_look(&s->witness, store);
 
-	if (generation == s->generation ||
-	    (whole ? store_read(store, 0, &copy) : store_read_said(store, &copy, &head)) < 0 ||
-	    screen_head_read(buf_bytes(&copy.image), &head) < 0)
-		return;
-	struct bytes image = buf_bytes(&copy.image);
-	char title[LINE_SIZE] = "";
-
-	s->generation = generation;
-	s->takes_pastes = head.modes & SCREEN_BRACKETED_PASTE;
-	read_status(s, image, &head);
-	if (head.said[SCREEN_TITLE].offset > s->floor.offset)
-		line_set(title, sizeof title, screen_said_text(image, &head, SCREEN_TITLE));
-	if (a && a->unannounced && !streq(title, s->title))
+	s->last_output_at = store->ring.last_epoch_ms;
+	if (news & WITNESS_TURN && (!first || s->from_birth))
+		s->turn = (struct turn_clue){ clock_epoch_ms(), s->agent.prompt_at };
+	if (news && s->reader)
 		reader_stir(s->reader);
-	LINE_SET(s->title, title);
-	s->evidence.title = s->evidence.controls = (struct sign){ 0 };
-	if (a && a->read_title)
-		a->read_title(title, &s->evidence.title);
-	/* Until it takes the keyboard, the screen may be an earlier program's. */
-	if (whole && s->takes_pastes && view_open(image, &view) == 0)
-		a->read_controls(&view, &s->evidence.controls);
-	note_turn(s, &before, &head, copy.offset);
 }
 
 /* Its text is a clue to the conversation, so a change in it is a reason to search again. */
@@ -188,13 +122,13 @@ static void keep_screen(struct subject *s, const struct store *store)
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	size_t lines;
 
-	if (!is_in_doubt(s)) {
+	if (!is_in_doubt(s) || s->witness.evidence.starting) {
 		buf_free(&s->screen);
 		return;
 	}
-	bool young = clock_epoch_ms() - s->turn_began_at < PAIRING_SLACK_MS;
+	bool young = clock_epoch_ms() - s->turn.began_at < PAIRING_SLACK_MS;
 	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS : FLOWING_MS) - clock_now_ms();
-	if (s->screen.len && s->screen_generation == s->generation && !young)
+	if (s->screen.len && s->screen_offset == s->witness.offset && !young)
 		return;
 	if (s->screen.len && wait_ms > 0) {
 		wake_in(s, wait_ms);
@@ -202,7 +136,7 @@ static void keep_screen(struct subject *s, const struct store *store)
 	}
 	s->screen.len = 0;
 	s->screen_ms = clock_now_ms();
-	s->screen_generation = s->generation;
+	s->screen_offset = s->witness.offset;
 	if (store_read(store, HISTORY_LINES, &copy) == 0)
 		screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), all, &s->screen,
 		              &lines);
@@ -220,7 +154,7 @@ static void replace(char **text, const char *by)
 static void publish_facts(struct subject *s)
 {
 	const struct talk_facts *f = subject_facts(s);
-	const struct status *status = &s->evidence.status;
+	const struct status *status = &s->witness.evidence.status;
 	struct agent *a = &s->agent;
 
 	replace(&a->kind, s->adapter ? s->adapter->kind : *status->app ? status->app : "program");
@@ -293,9 +227,9 @@ static void publish_state(struct subject *s)
 	struct agent *a = &s->agent;
 	enum phase phase = agent_phase(a);
 	/* What the screen shows of a turn may be ahead of the files that give the state. */
-	bool counts = s->verdict.state != AGENT_WAITING || !s->evidence.controls.of_a_turn;
+	bool counts = s->verdict.state != AGENT_WAITING || !s->witness.evidence.controls.of_a_turn;
 	/* A whole turn, or the answer to a question and the next one, may pass between looks. */
-	bool moved_on = counts && s->turn_offset != a->turn_offset &&
+	bool moved_on = counts && s->witness.turn_offset != a->turn_offset &&
 	                (s->verdict.state == AGENT_WAITING ||
 	                 (s->verdict.state == AGENT_AWAITING_USER && a->question &&
 	                  !streq(a->question, s->verdict.question)));
@@ -311,9 +245,8 @@ static void publish_state(struct subject *s)
 	a->source = s->verdict.source;
 	replace(&a->question, a->state == AGENT_AWAITING_USER ? s->verdict.question : NULL);
 	if (counts)
-		a->turn_offset = s->turn_offset;
-	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->takes_pastes) &&
-	            (!s->adapter || !s->adapter->unannounced || s->evidence.controls.state);
+		a->turn_offset = s->witness.turn_offset;
+	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->witness.evidence.has_keyboard);
 	s->differs_since_ms = 0;
 	s->published = true;
 }
@@ -323,10 +256,9 @@ void subject_look(struct subject *s, const struct store *store)
 	bool flowing = clock_now_ms() - store->ring.last_monotonic_ms < FLOWING_MS;
 
 	s->wake_ms = INT64_MAX;
-	s->last_output_at = store->ring.last_epoch_ms;
 	gather(s, store);
 	keep_screen(s, store);
-	verdict_reach(&s->evidence, subject_facts(s), &s->verdict);
+	verdict_reach(&s->witness.evidence, subject_facts(s), &s->verdict);
 	publish_facts(s);
 	bool held = is_held(s);
 	if (!held)
@@ -335,7 +267,7 @@ void subject_look(struct subject *s, const struct store *store)
 	s->agent.about_to_ask = held && s->verdict.state == AGENT_AWAITING_USER;
 	/* kaval tells of titles and reports, but not of modes or of what is drawn. */
 	if (flowing && s->adapter &&
-	    (s->adapter->unannounced || (!s->agent.ready && s->agent.state != AGENT_UNKNOWN)))
+	    (s->adapter->unannounced || (!s->agent.ready && s->witness.signal_offset)))
 		wake_in(s, FOLLOW_MS);
 	if (s->wake_ms < INT64_MAX)
 		timer_start(&s->timer, s->wake_ms);

@@ -1,14 +1,8 @@
 /* sensors/agents/subject.h: one running agent: its evidence, and the steady state made of that. */
 #pragma once
 #include "padi/sensors/agents/reader.h"
-#include "padi/sensors/agents/verdict.h"
+#include "padi/sensors/agents/witness.h"
 #include "proto/base/list.h"
-
-/* What was said in a terminal before a process began is not that process's. */
-struct floor {
-	uint64_t offset;
-	struct buf reports; /* the status reports that stood then */
-};
 
 struct subject {
 	TAILQ_ENTRY(subject) entry;
@@ -16,18 +10,14 @@ struct subject {
 	struct reader *reader;         /* likewise */
 	pid_t group;
 	int64_t started_at;
-	struct floor floor;
+
 	bool from_birth; /* it began while this padi was watching */
 
-	struct evidence evidence;
-	uint64_t generation;    /* of the store, when that was gathered */
-	uint64_t signal_offset; /* of the latest status report or title that told a state */
-	uint64_t turn_offset;
-	int64_t turn_began_at, last_output_at;
-	bool takes_pastes;
-	char title[LINE_SIZE];
+	struct witness witness;
+	int64_t last_output_at;
+	struct turn_clue turn;
 	struct buf screen; /* while its conversation is in doubt */
-	uint64_t screen_generation;
+	uint64_t screen_offset;
 	int64_t screen_ms;
 
 	struct verdict verdict; /* the latest, which agent follows once it has held */

@@ -7,6 +7,8 @@
 struct evidence {
 	struct status status;
 	struct sign title, controls;
+	bool has_keyboard; /* it has asked for pastes to be marked */
+	bool starting;     /* its title or files may be ahead of its interface */
 };
 
 struct verdict {

@@ -39,7 +39,11 @@ int view_open(struct bytes image, struct view *out)
 
 	struct bytes rows = screen_visible_rows(image, &head);
 	size_t count = (size_t)head.cols * head.rows;
-	*out = (struct view){ head.cols, head.rows, head.cursor_x, head.cursor_y,
+	*out = (struct view){ head.cols,
+		              head.rows,
+		              head.cursor_x,
+		              head.cursor_y,
+		              head.modes & SCREEN_CURSOR_VISIBLE,
 		              xcalloc(count, sizeof *out->cells) };
 	for (size_t i = 0; i < count; i++)
 		out->cells[i].code = ' ';

@@ -9,6 +9,7 @@ struct view_cell {
 
 struct view {
 	int cols, rows, cursor_x, cursor_y;
+	bool cursor_visible;
 	struct view_cell *cells;
 };
 

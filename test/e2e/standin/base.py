@@ -97,7 +97,7 @@ class Agent:
         above = [line[:width] for line in self.history[-room:]]
         rows = above + [""] * (room - len(above)) + footer
         write("\x1b[?2026h\x1b[H" + "\r\n".join(f"\x1b[2K{row}\x1b[m" for row in rows) +
-              f"\x1b[{room + y + 1};{x + 1}H\x1b[?2026l")
+              f"\x1b[{room + y + 1};{x + 1}H\x1b[?25{'l' if self.dialog else 'h'}\x1b[?2026l")
 
     def fill(self, timeout_s: float | None) -> bool:
         if not select.select([0], [], [], timeout_s)[0]:

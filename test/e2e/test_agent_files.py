@@ -1,0 +1,114 @@
+"""Agents' files in a bad state: padi stays responsive, and reads on when they mend."""
+import json
+import os
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from harness import until
+from standins import Standins
+
+
+@pytest.fixture
+def agents(kolu):
+    return Standins(kolu)
+
+
+@pytest.fixture
+def claude(kolu, agents):
+    """A terminal that has had a turn, and its transcript."""
+    terminal = agents.start("claude")
+    agents.submit(terminal, "hello")
+    agents.reach(terminal, "waiting", model="claude-standin")
+    (path,) = kolu.home.glob(".claude/projects/*/*.jsonl")
+    return terminal, path
+
+
+def row(model, **more):
+    return json.dumps({"type": "assistant", "message": {"model": model, "content": []}, **more}).encode() + b"\n"
+
+
+def add(path, data):
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+def test_a_row_counts_once_it_is_whole_and_rubbish_is_passed_over(agents, claude):
+    terminal, path = claude
+    add(path, b'\xff\0\n[1]\n{"type":7}\n{"type":"novel"}\n{"type":"user","message":3}\n' + b"[" * 100000 + b"\n")
+    add(path, row("first") + row("second")[:20])
+    agents.reach(terminal, "waiting", model="first")
+    add(path, row("second")[20:] + row("a subagent's", isSidechain=True))
+    agents.reach(terminal, "waiting", model="second")
+    add(path, b'{"type":"custom-title","customTitle":"half \\ud83d \xff\\u001b[2J"}\n')
+    agents.reach(terminal, "waiting", model="second", summary="half \ufffd \ufffd [2J")
+
+
+def test_a_transcript_may_be_huge_cut_rewritten_replaced_or_no_file(kolu, agents, claude):
+    terminal, path = claude
+    os.truncate(path, 50 << 30)
+    add(path, b"\n" + row("huge"))
+    agents.reach(terminal, "waiting", model="huge")
+    os.truncate(path, 0)
+    agents.reach(terminal, "waiting", model=None)
+    add(path, row("cut"))
+    agents.reach(terminal, "waiting", model="cut")
+    with open(path, "r+b") as file:
+        file.write(row("rewritten in place"))
+    agents.reach(terminal, "waiting", model="rewritten in place")
+    path.with_name("new").write_bytes(row("replaced"))
+    path.with_name("new").rename(path)
+    agents.reach(terminal, "waiting", model="replaced")
+    path.unlink()
+    os.mkfifo(path)
+    assert kolu.json("explain", terminal)["agent"]["state"] == "waiting"
+    path.unlink()
+    add(path, row("back"))
+    agents.reach(terminal, "waiting", model="back")
+
+
+def test_a_note_that_is_empty_stale_or_malformed_changes_nothing(kolu, agents, claude):
+    terminal, path = claude
+    session = agents.agent(terminal)["sessionId"]
+    (note,) = kolu.home.glob(".claude/sessions/*.json")
+    good = json.loads(note.read_text())
+    for step, text in enumerate(["", json.dumps({**good, "procStart": "1", "sessionId": "stale"}),
+                                 json.dumps({**good, "sessionId": "../x"}), json.dumps({**good, "sessionId": "--x"})]):
+        note.write_text(text)
+        add(path, row(f"step {step}"))
+        assert agents.reach(terminal, "waiting", model=f"step {step}")["sessionId"] == session
+
+
+def test_tasks_are_counted(kolu, agents, claude):
+    terminal, path = claude
+    todos = [{"status": status} for status in ("completed", "in_progress", "pending")]
+    add(path, json.dumps({"type": "assistant", "message": {"content": [
+        {"type": "tool_use", "name": "TodoWrite", "input": {"todos": todos}}]}}).encode() + b"\n")
+    agents.reach(terminal, "waiting", taskProgress={"total": 3, "completed": 1})
+
+
+def test_opencode_with_a_database_of_another_schema_is_read_from_its_controls(kolu, agents):
+    terminal = agents.start("opencode")
+    with sqlite3.connect(kolu.home / ".local/share/opencode/opencode.db") as db:
+        db.execute("ALTER TABLE message RENAME COLUMN data TO content")
+    db.close()
+    agents.submit(terminal, "mock:until=go")
+    agents.reach(terminal, "thinking", source="screen", sessionId="")
+    (kolu.home / "go").touch()
+    agents.reach(terminal, "waiting", source="screen")
+
+
+def test_an_agent_that_has_gone_leaves_no_watch(kolu, agents, claude):
+    terminal, path = claude
+
+    def is_watched():
+        for descriptor in Path(f"/proc/{kolu.pids()['padi']}/fdinfo").iterdir():
+            with suppress(FileNotFoundError):
+                if f" ino:{path.stat().st_ino:x} " in descriptor.read_text():
+                    return True
+        return False
+    assert is_watched()
+    agents.submit(terminal, "/exit")
+    until(lambda: not is_watched(), "its release")
