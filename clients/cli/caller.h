@@ -1,9 +1,11 @@
-/* caller.h: what a new terminal takes from the process that asks for it. */
+/* caller.h: a directory of this machine. endpoint_caller finds one for any endpoint. */
 #pragma once
-#include "proto/base/error.h"
-#include "proto/wire/pack.h"
+#include "clients/link/caller.h"
 
 /* path (NULL for ours) made absolute and checked. The caller frees. NULL on failure. */
-char *caller_directory(const char *path, struct error *err);
-/* Add callerEnv and umask to the arguments of lifecycle_create. */
-void caller_describe(struct pack *args);
+static inline char *caller_directory(const char *path, struct error *err)
+{
+	AUTO(caller_free) struct caller here = { 0 };
+
+	return caller_here(path, &here, err) < 0 ? NULL : xstrdup(here.directory);
+}

@@ -70,6 +70,10 @@ const struct command_group command_groups[] = {
 		&command_unpin,
 #endif
 		NULL } },
+	{ "Other hosts", (const struct command *const[]){
+		&command_host,
+		&command_relay,
+		NULL } },
 	{ "The daemons and set-up", (const struct command *const[]){
 		&command_status,
 		&command_upgrade,

@@ -35,6 +35,7 @@ struct command {
 	bool (*own_flag_takes_value)(const struct invocation *in, const char *flag);
 	/* Optional: writes the help page, in place of the usual one. */
 	void (*help)(const struct invocation *in, struct buf *out);
+	bool on_its_machine; /* it looks at the daemons' machine, so the kolu there runs it */
 	int endpoint_status; /* the exit status for an endpoint that cannot be used; default 1 */
 	/* Returns the exit status, or -1 with *err for status 1. */
 	int (*run)(struct invocation *in, struct error *err);
@@ -64,4 +65,4 @@ extern const struct command command_run, command_create, command_ls, command_att
         command_debrief, command_inbox, command_watch, command_explain, command_worktree,
         command_mcp, command_surface, command_sleep, command_wake, command_restore, command_pin,
         command_unpin, command_status, command_upgrade, command_stop, command_setup, command_doctor,
-        command_shell_init, command_completion;
+        command_shell_init, command_completion, command_host, command_relay;

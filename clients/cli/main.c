@@ -37,6 +37,24 @@ static int explain(const struct invocation *in)
 	return 1;
 }
 
+static int hand_over(const struct invocation *in, struct error *err)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	strv_add(&words, in->command->name);
+	for (size_t i = 0; i < in->given.count; i++) {
+		const char *flag = in->given.items[i];
+		bool is_switch = !strchr(flag, '=')[1];
+
+		if (!starts_with(flag, "host="))
+			strv_take(&words, xasprintf("--%.*s", (int)strlen(flag) - is_switch, flag));
+	}
+	strv_add(&words, "--");
+	for (size_t i = 0; i < in->words.count; i++)
+		strv_add(&words, in->words.items[i]);
+	return endpoint_hand_over(&in->endpoint, &words, err);
+}
+
 static int dispatch(int argc, char **argv, struct invocation *in, struct error *err)
 {
 	if (arguments_parse(argc, argv, in, err) < 0)
@@ -54,7 +72,8 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 		return MAX(in->command->endpoint_status, 1);
 	}
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
-	return in->command->run(in, err);
+	int status = in->command->on_its_machine ? hand_over(in, err) : ENDPOINT_HERE;
+	return status == ENDPOINT_HERE ? in->command->run(in, err) : status;
 }
 
 int main(int argc, char **argv)

@@ -4,14 +4,24 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "clients/remote/ssh.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
+#include "proto/base/id.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/login.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/units.h"
 
 enum { REDIAL_US = 1000, MANAGER_TRIES = 20, MANAGER_PAUSE_US = 50000 };
+enum {
+	BARE_SOCKET_MS = 3000, /* for somebody else to restart the daemon */
+	PAUSE_MS = 2,
+	HOST_SLACK_MS = 10000,
+	HOST_PATIENCE_MS = 60 * 60 * 1000,
+	HOST_PAUSE_MS = 125,
+	HOST_DOUBLINGS = 6,
+};
 
 static const char *variable(const char *name)
 {
@@ -23,11 +33,14 @@ static const char *variable(const char *name)
 int endpoint_choose(const char *socket, const char *state_root, const char *host,
                     struct endpoint *out, struct error *err)
 {
-	if (socket && state_root)
-		return FAIL(err, "usage", "give at most one of --socket and --state-root");
-	if (host)
-		return FAIL(err, "usage",
-		            "this build cannot reach other hosts; run kolu there over ssh");
+	if (!!socket + !!state_root + !!host > 1)
+		return FAIL(err, "usage", "give at most one of --socket, --state-root and --host");
+	if (host) {
+		bool attended = tcgetpgrp(STDIN_FILENO) == getpgrp() && isatty(STDERR_FILENO);
+
+		*out = (struct endpoint){ .remote = { .host = host, .attended = attended } };
+		return ssh_check_host(host, err);
+	}
 	if (!socket && !state_root && !variable("KOLU_PADI_STATE_DIR"))
 		socket = variable("PADI_SOCKET");
 	*out = (struct endpoint){ .socket = socket, .state_root = state_root };
@@ -38,6 +51,10 @@ struct root *endpoint_root(struct endpoint *e, struct error *err)
 {
 	if (e->root.path)
 		return &e->root;
+	if (e->remote.host) {
+		error_set(err, "usage", "this verb cannot be used with --host");
+		return NULL;
+	}
 	if (e->socket) {
 		error_set(err, "unreachable", "no padi on %s has named its state root", e->socket);
 		return NULL;
@@ -49,7 +66,7 @@ void endpoint_learn(struct endpoint *e, const char *state_root)
 {
 	struct error ignored;
 
-	if (!e->root.path && state_root)
+	if (!e->root.path && !e->remote.host && state_root)
 		root_open(state_root, false, &e->root, &ignored);
 }
 
@@ -137,9 +154,28 @@ static bool may_start(const struct root *root, enum starting starting)
 	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));
 }
 
+const char *endpoint_starting_name(enum starting starting)
+{
+	return starting == START_ALWAYS         ? "always"
+	       : starting == START_IF_TERMINALS ? "if-terminals"
+	                                        : "never";
+}
+
+/* Later dials come in the middle of something, which a prompt or a progress bar would spoil. */
+static int dial_host(struct remote *r, enum daemon daemon, enum starting starting,
+                     struct error *err)
+{
+	int fd = remote_dial(r, daemon_name(daemon), endpoint_starting_name(starting), err);
+
+	r->attended = false;
+	return fd;
+}
+
 int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting,
                   int64_t deadline_ms, struct error *err)
 {
+	if (e->remote.host)
+		return dial_host(&e->remote, daemon, starting, err);
 	if (e->socket && daemon == DAEMON_PADI)
 		return dial_bare(e->socket, deadline_ms, err);
 	struct root *root = endpoint_root(e, err);
@@ -164,4 +200,50 @@ int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting
 		else if (start_padi(e, deadline_ms, err) < 0)
 			return -1;
 	}
+}
+
+int endpoint_slack_ms(const struct endpoint *e)
+{
+	return e->remote.host ? HOST_SLACK_MS : 0;
+}
+
+bool endpoint_is_cut_off(const struct endpoint *e, const struct error *why)
+{
+	return e->remote.host && remote_may_mend(why);
+}
+
+int64_t endpoint_patience_ms(const struct endpoint *e, const struct error *why)
+{
+	return endpoint_is_cut_off(e, why) ? HOST_PATIENCE_MS : e->socket ? BARE_SOCKET_MS : 0;
+}
+
+/* Clients that lost one link come back at different times, so that they can share the next. */
+int endpoint_pause_ms(const struct endpoint *e, int failures)
+{
+	int longest_ms = HOST_PAUSE_MS << MIN(failures, HOST_DOUBLINGS);
+
+	if (!e->remote.host || !failures)
+		return PAUSE_MS;
+	return longest_ms - (int)(id_new_token() % (longest_ms / 2));
+}
+
+bool endpoint_sees_caller(const struct endpoint *e)
+{
+	return !e->remote.host;
+}
+
+int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, struct error *err)
+{
+	return e->remote.host ? remote_caller(&e->remote, path, out, err)
+	                      : caller_here(path, out, err);
+}
+
+int endpoint_hand_over(const struct endpoint *e, const struct strv *words, struct error *err)
+{
+	return e->remote.host ? remote_run_verb(&e->remote, words, err) : ENDPOINT_HERE;
+}
+
+int endpoint_run_plainly(const struct endpoint *e, const struct strv *argv, struct error *err)
+{
+	return e->remote.host ? remote_run_program(&e->remote, argv, err) : ENDPOINT_HERE;
 }

@@ -17,7 +17,6 @@ enum {
 	REDIAL_US = 2000,
 	QUICK_LOSS_MS = 1000,
 	QUICK_LOSSES_MAX = 1000, /* in a row; then the call itself may be what ends the daemon */
-	BARE_SOCKET_MS = 3000,   /* for somebody else to restart the daemon */
 };
 
 struct link link_new(struct endpoint *endpoint, enum daemon daemon)
@@ -146,6 +145,7 @@ static int shake_hands(struct link *l, struct bytes first_request, int64_t deadl
 		pack_bool(&args, "readOnly", true);
 	message_request(&requests, HELLO_ID, verbs[VERB_HELLO].name, &args);
 	buf_add(&requests, first_request.ptr, first_request.len);
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
 	if (exchange(l, buf_bytes(&requests), HELLO_ID, deadline_ms, &l->hello, err) == 0 &&
 	    check_hello(l, err) == 0)
 		return 0;
@@ -189,6 +189,7 @@ int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t
 			return -1;
 		request.len = 0;
 	}
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
 	return exchange(l, buf_bytes(&request), l->last_id, deadline_ms, reply, err);
 }
 
@@ -208,18 +209,27 @@ int link_take(struct link *l, struct message *reply, struct error *err)
 	return exchange(l, bytes_of(""), ANY_ID, LINK_FOREVER, reply, err);
 }
 
-int link_reopen(struct link *l, struct error *err)
+static int reopen(struct link *l, int64_t deadline_ms, struct error *err)
 {
-	int64_t deadline_ms = clock_now_ms() + (l->endpoint->socket ? BARE_SOCKET_MS : 0);
+	int64_t lost_ms = clock_now_ms();
 	struct error why;
+	int failures = 0;
 
 	do {
-		usleep(REDIAL_US);
+		int pause_ms = endpoint_pause_ms(l->endpoint, failures++);
+
+		poll(NULL, 0, MIN(pause_ms, clock_left_ms(deadline_ms)));
 		if (link_open(l, &why) == 0)
 			return 0;
-	} while (clock_now_ms() < deadline_ms);
+	} while (clock_now_ms() <
+	         MIN(deadline_ms, lost_ms + endpoint_patience_ms(l->endpoint, &why)));
 	return FAIL(err, "closed", "the connection to %s was lost: %s", daemon_name(l->daemon),
 	            why.message);
+}
+
+int link_reopen(struct link *l, struct error *err)
+{
+	return reopen(l, LINK_FOREVER, err);
 }
 
 int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t timeout_ms,
@@ -241,7 +251,7 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 			return 0;
 		quick_losses = clock_now_ms() - tried_ms < QUICK_LOSS_MS ? quick_losses + 1 : 0;
 		if (l->fd >= 0 || !streq(err->kind, "closed") || quick_losses > QUICK_LOSSES_MAX ||
-		    link_reopen(l, err) < 0)
+		    reopen(l, deadline_ms, err) < 0)
 			return -1;
 		l->repeated = true;
 		pack_int(args, "retryAfterMs", clock_now_ms() - began_ms);

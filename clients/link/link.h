@@ -1,6 +1,6 @@
 /* link.h: a client's connection to padi or kaval, with calls that block.
- * A call survives the daemon's restart: it is repeated on a new connection, with retryAfterMs, and
- * the verbs see to it that nothing is done twice. */
+ * A call survives a restart or a lost link: it is repeated on a new connection, with retryAfterMs,
+ * and the verbs see to it that nothing is done twice. */
 #pragma once
 #include "clients/link/endpoint.h"
 #include "proto/verbs/verbs.h"
@@ -30,7 +30,7 @@ struct link link_new(struct endpoint *endpoint, enum daemon daemon);
 void link_close(struct link *l);
 /* Connect and shake hands, unless that is done. Kind "incompatible" names both versions. */
 int link_open(struct link *l, struct error *err);
-/* The same after a loss, with patience for a daemon that somebody else restarts. Kind "closed". */
+/* The same after a loss, with the endpoint's patience and pauses. Kind "closed". */
 int link_reopen(struct link *l, struct error *err);
 
 /* *reply, which may be NULL, holds the result in its body. Besides the daemon's own, failures have

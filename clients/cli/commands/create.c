@@ -1,5 +1,4 @@
 #include "clients/cli/arguments.h"
-#include "clients/cli/caller.h"
 #include "clients/cli/output.h"
 #include "proto/base/id.h"
 #include "proto/verbs/worktree_name.h"
@@ -39,7 +38,7 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 	return 0;
 }
 
-static int pack_place(const struct invocation *in, struct pack *args, struct error *err)
+static int pack_place(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *worktree = flag_value(in, "worktree");
 
@@ -51,17 +50,20 @@ static int pack_place(const struct invocation *in, struct pack *args, struct err
 		            flag_value(in, "repo") ? "repo" : "base");
 	if (worktree && worktree_name_check(worktree, err) < 0)
 		return -1;
-	AUTO(freep)
-	char *directory = caller_directory(flag_value(in, worktree ? "repo" : "cwd"), err);
-	if (!directory)
+	if (worktree && !flag_value(in, "repo") && !endpoint_sees_caller(&in->endpoint))
+		return FAIL(err, "usage", "with --host, --worktree needs --repo PATH on that host");
+	const char *key = worktree ? "repo" : "cwd";
+	AUTO(caller_free) struct caller caller = { 0 };
+	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0)
 		return -1;
-	pack_exact(args, worktree ? "repo" : "cwd", directory);
+	caller_pack(&caller, args);
+	pack_exact(args, key, caller.directory);
 	pack_exact(args, "worktree", worktree);
 	pack_exact(args, "base", flag_value(in, "base"));
 	return 0;
 }
 
-static int pack_request(const struct invocation *in, struct pack *args, struct error *err)
+static int pack_request(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *size = flag_value(in, "size");
 	char id[ID_SIZE];
@@ -78,7 +80,6 @@ static int pack_request(const struct invocation *in, struct pack *args, struct e
 	pack_bool(args, "noShell", flag_value(in, "no-shell"));
 	pack_exact(args, "name", flag_value(in, "name"));
 	pack_str(args, "intent", flag_value(in, "intent"));
-	caller_describe(args);
 	return 0;
 }
 

@@ -39,5 +39,6 @@ const struct command command_doctor = {
 	           "advice.",
 	.example = "kolu doctor",
 	.flags = FLAGS(JSON_FLAG),
+	.on_its_machine = true,
 	.run = run,
 };

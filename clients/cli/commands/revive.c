@@ -1,6 +1,5 @@
 /* The verbs that put terminals away and bring them back. */
 #include "clients/cli/arguments.h"
-#include "clients/cli/caller.h"
 #include "clients/cli/output.h"
 
 static int call_on_word(struct invocation *in, enum verb_id verb, struct pack *args,
@@ -39,13 +38,22 @@ static void report_woken(const struct invocation *in, value *terminal)
 	               command ? command : "a shell");
 }
 
+static int pack_caller(struct invocation *in, struct pack *args, struct error *err)
+{
+	AUTO(caller_free) struct caller caller = { 0 };
+
+	if (endpoint_caller(&in->endpoint, "/", &caller, err) < 0)
+		return -1;
+	caller_pack(&caller, args);
+	return 0;
+}
+
 static int run_wake(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
-	caller_describe(&args);
-	if (call_on_word(in, VERB_WAKE, &args, &reply, err) < 0)
+	if (pack_caller(in, &args, err) < 0 || call_on_word(in, VERB_WAKE, &args, &reply, err) < 0)
 		return -1;
 	report_woken(in, reply.body);
 	return 0;
@@ -57,8 +65,8 @@ static int run_restore(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message reply = { 0 };
 	int status = 0;
 
-	caller_describe(&args);
-	if (link_call(&in->padi, VERB_RESTORE, &args, LINK_FOREVER, &reply, err) < 0)
+	if (pack_caller(in, &args, err) < 0 ||
+	    link_call(&in->padi, VERB_RESTORE, &args, LINK_FOREVER, &reply, err) < 0)
 		return -1;
 	if (flag_value(in, "json"))
 		output_json(reply.body);

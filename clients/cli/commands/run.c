@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
-#include "clients/cli/caller.h"
 #include "clients/cli/output.h"
 #include "clients/cli/viewer/viewer.h"
 #include "proto/base/fd.h"
 
 enum { PATIENCE_MS = 4000, TRIES = 3 };
 /* Beside exit statuses, and -1 for an error to report. */
-enum { NOT_STARTED = -2, TAKEN = -3 };
+enum { NOT_STARTED = -3, TAKEN = -4 };
 
 static int exec_plainly(const struct strv *argv)
 {
@@ -30,21 +29,31 @@ static bool is_in_background(void)
 	return foreground > 0 && foreground != getpgrp();
 }
 
-static bool should_stay_out(void)
+static bool should_stay_out(const struct endpoint *endpoint)
 {
 	const char *inside = getenv("KAVAL_TERMINAL_ID"), *disabled = getenv("KOLU_DISABLE");
 
 	return !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO) ||
-	       is_in_background() || (inside && *inside) ||
+	       is_in_background() || (inside && *inside && endpoint_sees_caller(endpoint)) ||
 	       (disabled && *disabled && !streq(disabled, "0"));
 }
 
-static const char *user_shell(void)
+static const char *user_shell(const char *shell)
 {
-	const char *shell = getenv("SHELL");
 	const struct passwd *user = shell && *shell ? NULL : getpwuid(geteuid());
 
 	return shell && *shell ? shell : user && *user->pw_shell ? user->pw_shell : "/bin/sh";
+}
+
+static int run_plainly(struct invocation *in, struct error *err)
+{
+	int status = endpoint_run_plainly(&in->endpoint, &in->words, err);
+
+	if (status != ENDPOINT_HERE)
+		return status;
+	if (!in->words.count)
+		strv_add(&in->words, user_shell(getenv("SHELL")));
+	return exec_plainly(&in->words);
 }
 
 static void pack_command(const struct invocation *in, const char *cwd, struct pack *args)
@@ -68,9 +77,10 @@ static int find_detached(struct invocation *in, const char *cwd, char *id, struc
 }
 
 /* Returns 0 if the program has been started, else NOT_STARTED. The ticket is a file that the new
- * process removes just before its exec; if we can remove it first, there will be no such exec. */
-static int create(struct invocation *in, struct viewer *viewer, const char *cwd, char *id,
-                  struct error *err)
+ * process removes just before its exec; if we can remove it first, there will be no such exec.
+ * Where we cannot leave one, only padi's refusal tells. */
+static int create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
+                  char *id, struct error *err)
 {
 	const char *sockets = in->endpoint.root.sockets;
 	AUTO(pack_free) struct pack args = { 0 };
@@ -82,11 +92,19 @@ static int create(struct invocation *in, struct viewer *viewer, const char *cwd,
 	pack_str(&args, "kind", "toplevel");
 	pack_end(&args);
 	pack_bool(&args, "transparent", true);
-	pack_exact(&args, "ticket", ticket);
-	pack_command(in, cwd, &args);
-	caller_describe(&args);
+	pack_command(in, caller->directory, &args);
+	caller_pack(caller, &args);
 	viewer_describe(viewer, &args);
+	if (!endpoint_sees_caller(&in->endpoint)) {
+		bool answered =
+		        link_call(&in->padi, VERB_CREATE, &args, LINK_ANSWER_MS, NULL, err) == 0;
 
+		return answered || !in->padi.refusal.error || streq(err->kind, "unanswered")
+		               ? 0
+		               : NOT_STARTED;
+	}
+
+	pack_exact(&args, "ticket", ticket);
 	AUTO(closep) int fd = open(ticket, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0) {
 		error_set_system(err, "cannot write %s", ticket);
@@ -97,17 +115,17 @@ static int create(struct invocation *in, struct viewer *viewer, const char *cwd,
 	return unlink(ticket) == 0 || streq(err->kind, "bad-program") ? NOT_STARTED : 0;
 }
 
-static int find_or_create(struct invocation *in, struct viewer *viewer, const char *cwd, bool look,
-                          struct error *err)
+static int find_or_create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
+                          bool look, struct error *err)
 {
 	/* A name says which terminal is meant. Without one, another window's is not ours to join.
 	 */
 	struct view view = { .holds_last_screen = true, .exclusive = !flag_value(in, "name") };
 
-	if (look && find_detached(in, cwd, view.id, err) < 0)
+	if (look && find_detached(in, caller->directory, view.id, err) < 0)
 		return NOT_STARTED;
 	view.from_start = !*view.id;
-	if (view.from_start && create(in, viewer, cwd, view.id, err) < 0)
+	if (view.from_start && create(in, viewer, caller, view.id, err) < 0)
 		return look && streq(err->kind, "name-taken") ? TAKEN : NOT_STARTED;
 	int status = viewer_show(viewer, &view, err);
 	return status < 0 && streq(err->kind, "attached") ? TAKEN : status;
@@ -129,7 +147,7 @@ static const char *inherited_path(const struct strv *argv)
 
 static int run_in_terminal(struct invocation *in, struct error *err)
 {
-	AUTO(freep) char *cwd = caller_directory(NULL, err);
+	AUTO(caller_free) struct caller caller = { 0 };
 	int status = TAKEN;
 
 	if (inherited_path(&in->words)) {
@@ -137,29 +155,38 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 		return NOT_STARTED;
 	}
 	in->padi.handshake_ms = PATIENCE_MS;
-	if (!cwd || link_open(&in->padi, err) < 0)
+	if (link_open(&in->padi, err) < 0)
 		return NOT_STARTED;
 	endpoint_share_login(&in->endpoint, true);
+	if (endpoint_caller(&in->endpoint, NULL, &caller, err) < 0)
+		return NOT_STARTED;
+	if (!in->words.count)
+		strv_add(&in->words, user_shell(env_get(&caller.env, "SHELL")));
 	struct viewer *viewer = viewer_open(in, err);
 	if (!viewer)
 		return NOT_STARTED;
 	/* Another `kolu run` may get to a terminal between our finding it and attaching. */
 	for (int i = 0; i < TRIES && status == TAKEN; i++)
-		status = find_or_create(in, viewer, cwd, !flag_value(in, "new"), err);
+		status = find_or_create(in, viewer, &caller, !flag_value(in, "new"), err);
 	viewer_close(viewer);
 	return status == TAKEN ? NOT_STARTED : status;
 }
 
 static int run(struct invocation *in, struct error *err)
 {
-	if (!in->words.count)
-		strv_add(&in->words, user_shell());
-	if (should_stay_out())
-		return exec_plainly(&in->words);
+	if (should_stay_out(&in->endpoint))
+		return run_plainly(in, err);
 	AUTO(freep) char *agent = xstrdup(getenv("SSH_AUTH_SOCK"));
 	int status = run_in_terminal(in, err);
 	if (status != NOT_STARTED)
 		return status;
+	/* Without kolu, a program on another machine would have no terminal. */
+	if (!endpoint_sees_caller(&in->endpoint)) {
+		output_complaint("%s", err->message);
+		return streq(err->kind, "bad-program") ? 127 : 1;
+	}
+	if (!in->words.count)
+		strv_add(&in->words, user_shell(getenv("SHELL")));
 	if (agent)
 		setenv("SSH_AUTH_SOCK", agent, true);
 	/* If it is the program that cannot be run, the exec says so itself. */

@@ -241,5 +241,6 @@ const struct command command_setup = {
 	.flags = FLAGS({ "undo", NULL, "reverse it all; terminals carry on", false },
 	               { "shell-init", NULL, "add the start-up line without asking", false },
 	               { "no-shell-init", NULL, "do not offer it", false }),
+	.on_its_machine = true,
 	.run = run,
 };

@@ -95,5 +95,6 @@ const struct command command_status = {
 	.summary = "Show the three daemons, without starting any",
 	.example = "kolu status --json | jq .kaval.pid",
 	.flags = FLAGS(JSON_FLAG),
+	.on_its_machine = true,
 	.run = run,
 };

@@ -40,5 +40,6 @@ const struct command command_stop = {
 	.example = "kolu stop --kill-terminals",
 	.flags = FLAGS(
 	        { "kill-terminals", NULL, "first end and remove every running terminal", false }),
+	.on_its_machine = true,
 	.run = run,
 };

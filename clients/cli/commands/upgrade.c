@@ -165,5 +165,6 @@ const struct command command_upgrade = {
 	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false },
 	               { "only", "DAEMON", "just that one: keeper, kaval or padi", true },
 	               JSON_FLAG),
+	.on_its_machine = true,
 	.run = run,
 };

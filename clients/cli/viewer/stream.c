@@ -8,7 +8,7 @@
 #include "proto/base/process.h"
 #include "proto/verbs/tty.h"
 
-enum { DIAL_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
+enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
                  const struct view *view)
@@ -23,7 +23,7 @@ void stream_init(struct stream *s, struct endpoint *endpoint, struct window *win
 		.began_ms = clock_now_ms(),
 	};
 	s->link.read_only = view->read_only;
-	s->link.handshake_ms = DIAL_MS;
+	s->link.handshake_ms = HELLO_MS;
 }
 
 void stream_free(struct stream *s)
@@ -47,12 +47,13 @@ static void pack_window_size(const struct window *w, struct pack *args)
 	pack_int(args, "rows", w->rows);
 }
 
-int stream_attach(struct stream *s, struct error *err)
+int stream_attach(struct stream *s, int fd, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
 	link_close(&s->link);
+	s->link.fd = fd;
 	s->takes_size |= s->window->resize_due_ms != 0;
 	pack_str(&args, "id", s->view->id);
 	pack_window_size(s->window, &args);
@@ -65,8 +66,7 @@ int stream_attach(struct stream *s, struct error *err)
 	pack_int(&args, "typed", s->confirmed);
 	if (s->sent)
 		pack_int(&args, "retryAfterMs", clock_now_ms() - s->began_ms);
-	if (link_open(&s->link, err) < 0 ||
-	    link_call_once(&s->link, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
+	if (link_call_once(&s->link, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
 	                   err) < 0)
 		return -1;
 

@@ -27,6 +27,7 @@ void stream_init(struct stream *s, struct endpoint *endpoint, struct window *win
                  const struct view *view);
 void stream_free(struct stream *s);
 
-int stream_attach(struct stream *s, struct error *err);
+/* Takes fd, a new connection to kaval. */
+int stream_attach(struct stream *s, int fd, struct error *err);
 /* Until the state is no longer STREAM_OPEN. The window's end counts as detaching. */
 void stream_run(struct stream *s);

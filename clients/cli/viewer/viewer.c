@@ -1,6 +1,9 @@
 #include "clients/cli/viewer/viewer.h"
 
+#include <poll.h>
+
 #include "clients/cli/viewer/stream.h"
+#include "clients/link/dial.h"
 #include "proto/base/clock.h"
 #include "proto/screen/screen.h"
 #include "proto/verbs/tty.h"
@@ -9,6 +12,8 @@ enum {
 	PROBE_MS = 150, /* later answers still count, but the program starts without them */
 	OUTAGE_MS = 60000,
 	REDIAL_MS = 20,
+	DIAL_MS = 500,
+	NOTICEABLE_MS = 1000,
 	ACKNOWLEDGE_MS = 2000,
 	EXIT_UNKNOWN = 1,
 };
@@ -176,22 +181,80 @@ static int ask_after(struct viewer *v, const struct view *view, struct ending *e
 	return ending->kind != ENDING_NONE;
 }
 
-/* Returns 0 once attached or told to leave, or as ask_after does. */
+static bool wants_to_leave(const struct window *w)
+{
+	return w->ended_by || w->keyboard.wants_detach;
+}
+
+/* The note is wiped away by a repaint, which also leaves out what happened meanwhile. */
+static void say_reconnecting(struct stream *s)
+{
+	char escape = s->view->escape;
+	AUTO(freep)
+	char *note = escape ? xasprintf(" kolu: reconnecting; %c. detaches ", escape)
+	                    : xstrdup(" kolu: reconnecting ");
+
+	window_interrupt(s->window, note);
+	s->offset = -1;
+}
+
+/* Keys are read meanwhile, and kept. Also fails if the user wants to leave. */
+static int dial_and_attach(struct viewer *v, struct stream *s, struct error *err)
+{
+	struct endpoint *endpoint = &v->in->endpoint;
+	int64_t note_ms = s->attached_once && endpoint_slack_ms(endpoint)
+	                          ? clock_now_ms() + NOTICEABLE_MS
+	                          : INT64_MAX;
+	AUTO(dial_free)
+	struct dial *dial =
+	        dial_start(endpoint, DAEMON_KAVAL, START_NEVER, clock_now_ms() + DIAL_MS, err);
+
+	link_close(&s->link);
+	while (dial && !window_wait(&v->window, dial_fd(dial), POLLIN, note_ms)) {
+		if (wants_to_leave(&v->window) && s->attached_once)
+			return FAIL(err, "closed", "the viewer has left");
+		if (clock_now_ms() >= note_ms) {
+			say_reconnecting(s);
+			note_ms = INT64_MAX;
+		}
+	}
+	int fd = dial ? dial_take(dial, err) : -1;
+	return fd < 0 ? -1 : stream_attach(s, fd, err);
+}
+
+static bool is_final(const struct error *err)
+{
+	return streq(err->kind, "attached") || streq(err->kind, "incompatible") ||
+	       starts_with(err->kind, "host-");
+}
+
+/* Returns 0 once attached or told to leave, or as ask_after does. A person can give up on a lost
+ * link, so we do not. */
 static int connect_stream(struct viewer *v, struct stream *s, struct ending *ending,
                           struct error *err)
 {
+	const struct endpoint *endpoint = &v->in->endpoint;
 	int64_t deadline_ms = clock_now_ms() + OUTAGE_MS;
 	struct window *w = &v->window;
 
-	while (stream_attach(s, err) < 0) {
-		if (streq(err->kind, "attached") || streq(err->kind, "incompatible") ||
-		    clock_now_ms() >= deadline_ms)
+	for (int failures = 0; dial_and_attach(v, s, err) < 0;) {
+		if (endpoint_is_cut_off(endpoint, err)) {
+			deadline_ms = clock_now_ms() + OUTAGE_MS;
+			if (!streq(err->kind, "closed"))
+				say_reconnecting(s);
+		} else if (is_final(err) || clock_now_ms() >= deadline_ms) {
 			return -1;
-		int rc = streq(err->kind, "closed") ? 0 : ask_after(v, s->view, ending, err);
-		if (rc)
-			return rc;
-		window_wait(w, -1, 0, clock_now_ms() + REDIAL_MS);
-		if (w->ended_by || w->keyboard.wants_detach) {
+		} else if (!streq(err->kind, "closed")) {
+			int rc = ask_after(v, s->view, ending, err);
+
+			if (rc)
+				return rc;
+		}
+		int pause_ms = endpoint_pause_ms(endpoint, ++failures);
+		int64_t next_ms = clock_now_ms() + MAX(pause_ms, REDIAL_MS);
+		while (!wants_to_leave(w) && clock_now_ms() < next_ms)
+			window_wait(w, -1, 0, next_ms);
+		if (wants_to_leave(w)) {
 			s->state = STREAM_DETACHED;
 			break;
 		}

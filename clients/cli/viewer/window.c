@@ -136,6 +136,15 @@ void window_note(struct window *w, const char *text)
 		           w->cols - (unsigned)len, len, text);
 }
 
+void window_interrupt(struct window *w, const char *text)
+{
+	if (!modes_at_boundary(&w->modes))
+		add_followed(w, bytes_of("\30"));
+	add_followed(w, bytes_of("\33[?2026l"));
+	window_note(w, text);
+	write_some(w);
+}
+
 static void read_signal(struct window *w)
 {
 	struct signalfd_siginfo info;

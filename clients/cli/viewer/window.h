@@ -46,6 +46,9 @@ enum showing {
 void window_show(struct window *w, struct bytes data, enum showing showing);
 /* Lay a note over the bottom right corner, moving nothing. */
 void window_note(struct window *w, const char *text);
+/* The same where the output has broken off, perhaps within a sequence or a synchronized update.
+ * Only a repaint may follow. */
+void window_interrupt(struct window *w, const char *text);
 bool window_is_behind(const struct window *w);
 
 /* Wait for the window, for events on other (-1 for none), or until the deadline, and do the

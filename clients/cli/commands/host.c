@@ -1,0 +1,152 @@
+#include <inttypes.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/remote/hosts.h"
+#include "clients/remote/survey.h"
+#include "proto/base/utf8.h"
+
+static const char *state_name(const struct survey_answer *a)
+{
+	return !*a->why.kind ? "up" : streq(a->why.kind, "host-bare") ? "bare" : "down";
+}
+
+static void pack_answer(const struct survey_answer *a, struct pack *json)
+{
+	pack_str(json, "host", a->host);
+	pack_str(json, "state", state_name(a));
+	if (*a->why.kind) {
+		pack_map(json, "reason");
+		pack_str(json, "kind", a->why.kind);
+		pack_str(json, "message", a->why.message);
+		pack_end(json);
+		return;
+	}
+	pack_int(json, "terminals", a->terminals);
+	pack_int(json, "working", a->working);
+	pack_int(json, "awaiting", a->awaiting);
+	pack_str(json, "build", *a->build ? a->build : NULL);
+}
+
+static void print_json(const struct survey_answer *answers, size_t count)
+{
+	AUTO(pack_free) struct pack json = { 0 };
+	AUTO(inbox_free) struct inbox inbox = inbox_new(false);
+	AUTO(message_free) struct message m = { 0 };
+
+	pack_list(&json, "hosts");
+	for (size_t i = 0; i < count; i++) {
+		pack_map(&json, NULL);
+		pack_answer(&answers[i], &json);
+		pack_end(&json);
+	}
+	message_result(&inbox.data, 0, &json);
+	if (inbox_next(&inbox, &m) == 0)
+		output_json(value_get(m.body, "hosts"));
+}
+
+static void print_row(int width, const char *host, const char *rest)
+{
+	AUTO(freep) char *row = xasprintf("%-*s  %s", width, host, rest);
+	AUTO(buf_free) struct buf line = { 0 };
+
+	utf8_printable(&line, bytes_of(row));
+	output_line(buf_bytes(&line));
+}
+
+static void print_answer(int width, const struct survey_answer *a)
+{
+	AUTO(freep) char *prefix = xasprintf("%s: ", a->host);
+	const char *why =
+	        a->why.message + (starts_with(a->why.message, prefix) ? strlen(prefix) : 0);
+	AUTO(freep)
+	char *rest = *a->why.kind ? xasprintf("%-5s  %s", state_name(a), why)
+	                          : xasprintf("%-5s  %-9" PRId64 "  %-7" PRId64 "  %" PRId64,
+	                                      state_name(a), a->terminals, a->working, a->awaiting);
+
+	print_row(width, a->host, rest);
+}
+
+/* Rows are printed as they come, so that a slow host holds none back. */
+static int list(struct invocation *in, struct error *err)
+{
+	AUTO(strv_free) struct strv hosts = { 0 };
+	bool json = flag_value(in, "json");
+	int width = strlen("HOST");
+
+	if (hosts_load(&hosts, err) < 0)
+		return -1;
+	for (size_t i = 0; i < hosts.count; i++)
+		width = MAX(width, (int)strlen(hosts.items[i]));
+	struct survey *survey = survey_start(&hosts);
+	if (!json && hosts.count)
+		print_row(width, "HOST", "STATE  TERMINALS  WORKING  AWAITING");
+	else if (!json)
+		output_line(bytes_of("no hosts."));
+	for (const struct survey_answer *a; (a = survey_next(survey));)
+		if (!json)
+			print_answer(width, a);
+	if (json)
+		print_json(survey_answers(survey), hosts.count);
+	survey_free(survey);
+	return 0;
+}
+
+/* A host that cannot be reached now is listed all the same. */
+static int add(const struct invocation *in, const char *host, struct error *err)
+{
+	struct endpoint endpoint;
+	struct error why;
+
+	if (endpoint_choose(NULL, NULL, host, &endpoint, err) < 0)
+		return -1;
+	int added = hosts_set(host, true, err);
+	if (added < 0)
+		return -1;
+	output_trailer(in, added ? "added %s" : "%s was listed already", host);
+	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	padi.starting = START_NEVER;
+	if (link_open(&padi, &why) < 0 && !streq(why.kind, "not-running"))
+		output_complaint("%s", why.message);
+	return 0;
+}
+
+static int forget(const struct invocation *in, const char *host, struct error *err)
+{
+	int removed = hosts_set(host, false, err);
+
+	if (removed == 0)
+		return FAIL(err, "usage", "'%.80s' is not listed; see `kolu host ls`", host);
+	if (removed > 0)
+		output_trailer(in, "removed %s; whatever runs there runs on", host);
+	return MIN(removed, 0);
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	const char *action = in->words.items[0], *host = in->words.items[1];
+
+	if (flag_value(in, "host"))
+		return FAIL(err, "usage", "the list of hosts is this machine's; leave out --host");
+	if (streq(action, "ls") && !host)
+		return list(in, err);
+	if (streq(action, "add") && host)
+		return add(in, host, err);
+	if (streq(action, "rm") && host)
+		return forget(in, host, err);
+	return FAIL(err, "usage", "usage: kolu host add HOST | rm HOST | ls");
+}
+
+const struct command command_host = {
+	.name = "host",
+	.words = "add HOST | rm HOST | ls",
+	.min_words = 1,
+	.max_words = 2,
+	.summary = "Keep a list of hosts, and see how all of them are doing",
+	.details =
+	        "HOST is an alias from your ssh config, or user@host. add copies kolu there. rm\n"
+	        "ends nothing. --host works with any host, listed or not.",
+	.example = "kolu host add build-box && kolu host ls",
+	.flags = FLAGS(JSON_FLAG),
+	.run = run,
+};

@@ -1,0 +1,188 @@
+/* The bundle is made from the running kolu, so it is never stale and nothing extra is installed. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "clients/remote/bundle/bundle.h"
+#include "clients/remote/bundle/elf.h"
+#include "clients/remote/helper.h"
+#include "clients/remote/scripts.h"
+#include "proto/base/build.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/hash.h"
+#include "proto/endpoint/launch.h"
+
+enum { LIST_MS = 30000, BLOCK = 512, RECORD = 20 * BLOCK };
+
+/* kolu-mcp is for the agents that run there. Screenshots are drawn by the client. */
+static const struct {
+	const char *name;
+	bool optional;
+} PROGRAMS[] = {
+	{ "kolu", false },         { "padi", false },    { "kaval", false },
+	{ "kaval-keeper", false }, { "kolu-mcp", true },
+};
+
+struct ustar_header {
+	char name[100], mode[8], uid[8], gid[8], size[12], mtime[12], checksum[8], type;
+	char link[100], magic[8], names_and_devices[80], prefix[155], padding[12];
+};
+
+struct packing {
+	struct buf *archive;
+	struct buf manifest;
+	char *folder;
+	struct strv sources; /* NAME=PATH, for what goes into lib/ */
+};
+
+static void packing_free(struct packing *p)
+{
+	buf_free(&p->manifest);
+	free(p->folder);
+	strv_free(&p->sources);
+}
+
+const char *bundle_machine(void)
+{
+	static _Thread_local struct utsname system;
+
+	uname(&system);
+	return system.machine;
+}
+
+char *bundle_name(const char *machine)
+{
+	return xasprintf("%s-%s", build_id, machine);
+}
+
+char *bundle_file_name(const char *machine)
+{
+	return xasprintf("kolu-%s-%s.tar", build_id, machine);
+}
+
+static void pad(struct buf *archive, size_t multiple)
+{
+	while (archive->len % multiple)
+		buf_byte(archive, 0);
+}
+
+static void add_entry(struct packing *p, const char *path, unsigned mode, struct bytes content)
+{
+	struct ustar_header h = {
+		.uid = "0000000",
+		.gid = "0000000",
+		.mtime = "07000000000", /* a date that no tar finds too old, nor in the future */
+		.checksum = "        ",
+		.type = '0',
+		.magic = "ustar\0"
+		         "00",
+	};
+	unsigned sum = 0;
+
+	snprintf(h.prefix, sizeof h.prefix, "%s", p->folder);
+	snprintf(h.name, sizeof h.name, "%s", path);
+	snprintf(h.mode, sizeof h.mode, "%07o", mode & 0777);
+	snprintf(h.size, sizeof h.size, "%011o", (unsigned)content.len);
+	for (size_t i = 0; i < sizeof h; i++)
+		sum += ((const uint8_t *)&h)[i];
+	snprintf(h.checksum, sizeof h.checksum, "%06o", sum & 0777777);
+	buf_add(p->archive, &h, sizeof h);
+	buf_add(p->archive, content.ptr, content.len);
+	pad(p->archive, BLOCK);
+}
+
+static void add_listed(struct packing *p, const char *path, struct bytes content)
+{
+	buf_printf(&p->manifest, "%016" PRIx64 " %zu %s\n", hash_bytes(content), content.len, path);
+	add_entry(p, path, 0755, content);
+}
+
+static int read_source(const char *path, struct buf *content, struct error *err)
+{
+	int rc = file_read(path, BUNDLE_MAX, content);
+
+	return rc < 0 ? FAIL(err, "system", "cannot bundle %s: %s", path, strerror(-rc)) : 0;
+}
+
+/* The loader lists each as "\tNAME => PATH (ADDRESS)". */
+static int find_libraries(struct packing *p, const char *loader, const char *program,
+                          struct error *err)
+{
+	AUTO(buf_free) struct buf listing = { 0 };
+	struct helper_plan plan = {
+		.argv = (char *[]){ (char *)loader, "--list", (char *)program, NULL },
+		.fds = { -1, -1, -1 },
+	};
+
+	if (helper_ask(plan, clock_now_ms() + LIST_MS, &listing) != 0)
+		return FAIL(err, "system", "cannot bundle %s: its libraries were not found",
+		            program);
+	env_set(&p->sources, "loader", loader);
+	for (char *rest = buf_str(&listing), *line; (line = strsep(&rest, "\n"));) {
+		char *arrow = strstr(line, " => "), *address = strrchr(line, '(');
+
+		if (!arrow || !address || address < arrow + strlen(" => /"))
+			continue;
+		*arrow = address[-1] = 0;
+		line += strspn(line, " \t");
+		if (!strchr(line, '/'))
+			env_set(&p->sources, line, arrow + strlen(" => "));
+	}
+	return 0;
+}
+
+static int add_program(struct packing *p, const char *source, struct error *err)
+{
+	AUTO(buf_free) struct buf content = { 0 };
+	AUTO(freep) char *path = xasprintf("bin%s", strrchr(source, '/'));
+
+	if (read_source(source, &content, err) < 0)
+		return -1;
+	AUTO(freep) char *loader = elf_loader(buf_bytes(&content));
+	if (!loader)
+		return FAIL(err, "system", "cannot bundle %s: it is not dynamically linked",
+		            source);
+	add_listed(p, path, buf_bytes(&content));
+	return find_libraries(p, loader, source, err);
+}
+
+static int add_library(struct packing *p, const char *assignment, struct error *err)
+{
+	AUTO(buf_free) struct buf content = { 0 };
+	int name_len = (int)strcspn(assignment, "=");
+	AUTO(freep) char *path = xasprintf("lib/%.*s", name_len, assignment);
+
+	if (read_source(assignment + name_len + 1, &content, err) < 0)
+		return -1;
+	elf_drop_search_path(&content);
+	add_listed(p, path, buf_bytes(&content));
+	return 0;
+}
+
+int bundle_pack(struct buf *archive, struct error *err)
+{
+	AUTO(packing_free)
+	struct packing p = { .archive = archive, .folder = bundle_name(bundle_machine()) };
+
+	buf_puts(&p.manifest, BUNDLE_MANIFEST_HEAD);
+	for (size_t i = 0; i < COUNT(PROGRAMS); i++) {
+		AUTO(freep) char *source = xasprintf("%s/%s", launch_directory(), PROGRAMS[i].name);
+
+		if ((!PROGRAMS[i].optional || access(source, F_OK) == 0) &&
+		    add_program(&p, source, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < p.sources.count; i++)
+		if (add_library(&p, p.sources.items[i], err) < 0)
+			return -1;
+	add_listed(&p, "kolu", bytes_of(script_launcher));
+	/* Last, so that an archive that is cut short has none. */
+	buf_puts(&p.manifest, "end\n");
+	add_entry(&p, "manifest", 0644, buf_bytes(&p.manifest));
+	for (int i = 0; i < 2 * BLOCK; i++)
+		buf_byte(archive, 0);
+	pad(archive, RECORD);
+	return 0;
+}

@@ -1,0 +1,93 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "clients/link/endpoint.h"
+#include "clients/remote/far/far.h"
+#include "clients/remote/greeting.h"
+#include "clients/remote/helper.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+
+enum { DIAL_MS = 7000, PULSE_MS = 30000, CHUNK = 64 * KIB };
+
+static bool copy_some(int from, int to)
+{
+	uint8_t data[CHUNK];
+	ssize_t n = read(from, data, sizeof data);
+
+	return n > 0 && fd_write_all(to, (struct bytes){ data, (size_t)n }) == 0;
+}
+
+static void *carry_requests(void *context)
+{
+	int daemon = *(int *)context;
+
+	while (copy_some(STDIN_FILENO, daemon))
+		continue;
+	shutdown(daemon, SHUT_WR);
+	return NULL;
+}
+
+/* sshd finds out that a client has vanished only by sending to it. Until then its viewer would
+ * count as attached, so a silent one is sent a byte on stderr now and then. */
+static void carry_answers(int daemon, bool pulses)
+{
+	for (;;) {
+		if (pulses && fd_await(daemon, POLLIN, clock_now_ms() + PULSE_MS) == -ETIMEDOUT)
+			fd_write_all(STDERR_FILENO, bytes_of("\n"));
+		else if (!copy_some(daemon, STDOUT_FILENO))
+			return;
+	}
+}
+
+static struct endpoint endpoint;
+
+static int connect_daemon(enum daemon daemon, enum starting starting, struct error *err)
+{
+	if (endpoint_choose(NULL, NULL, NULL, &endpoint, err) < 0)
+		return -1;
+	int fd = endpoint_dial(&endpoint, daemon, START_NEVER, clock_now_ms() + DIAL_MS, err);
+	if (fd >= 0 || !streq(err->kind, "not-running") || daemon != DAEMON_PADI)
+		return fd;
+	if (starting == START_ALWAYS)
+		far_adopt_path(); /* padi runs git and gh */
+	return endpoint_dial(&endpoint, daemon, starting, clock_now_ms() + DIAL_MS, err);
+}
+
+void far_share_agent(void)
+{
+	struct error ignored;
+	AUTO(closep)
+	int padi =
+	        getenv("SSH_AUTH_SOCK") ? connect_daemon(DAEMON_PADI, START_ALWAYS, &ignored) : -1;
+
+	if (padi >= 0)
+		endpoint_share_login(&endpoint, false);
+}
+
+int far_dial(const char *name, const char *starting_name, struct error *err)
+{
+	static int fd; /* for the thread */
+	enum daemon daemon = streq(name, "kaval") ? DAEMON_KAVAL : DAEMON_PADI;
+	enum starting starting = START_NEVER;
+
+	while (starting < START_ALWAYS && !streq(starting_name, endpoint_starting_name(starting)))
+		starting++;
+	if (!streq(name, daemon_name(daemon)) ||
+	    !streq(starting_name, endpoint_starting_name(starting)))
+		return FAIL(err, "usage",
+		            "usage: kolu relay dial padi|kaval never|if-terminals|always");
+	fd = connect_daemon(daemon, starting, err);
+	if (fd < 0)
+		return -1;
+	if (daemon == DAEMON_KAVAL)
+		endpoint_share_login(&endpoint, true);
+	fcntl(fd, F_SETFL, 0);
+	greeting_send(NULL);
+	helper_thread(carry_requests, &fd);
+	carry_answers(fd, daemon == DAEMON_KAVAL);
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* far.h: a host's side of the requests in remote.h, on stdin and stdout. Each sends the greeting
+ * "open" and serves, or fails before it has sent anything. */
+#pragma once
+#include "clients/link/caller.h"
+
+/* Carry bytes between the client and a daemon, until the daemon hangs up. */
+int far_dial(const char *daemon, const char *starting, struct error *err);
+
+/* Send a `caller` notification: that of a login, or of this very process. path may be NULL. */
+int far_caller(const char *path, struct error *err);
+int far_caller_here(struct error *err);
+
+/* Send `stdout` and `stderr` notifications, {data}, and at last `exit`, {status}. words end in
+ * NULL; a program without any is the user's shell. */
+int far_verb(char *const *words, struct error *err);
+int far_program(char *const *words, struct error *err);
+
+/* For the above. sshd runs a command without reading the user's profile, which is where PATH is
+ * usually made. So ask a login shell; if it does not say, the caller is this process. */
+int far_login(struct caller *out, struct error *err);
+/* Offer a forwarded ssh agent to the terminals, as endpoint_share_login does. It may start padi. */
+void far_share_agent(void);
+/* Take its PATH for our own. */
+void far_adopt_path(void);

@@ -1,0 +1,27 @@
+# shellcheck shell=sh disable=SC2154
+# Run `kolu relay "$@"`, or say that there is no kolu for it. The client has set $build, $machines
+# (those that it has a bundle for) and $any_build.
+
+# A relay that has greeted exits 0, unless it is killed.
+try() {
+	[ -x "$kolu" ] || return 0
+	"$kolu" relay "$@"
+	status=$?
+	[ $status != 0 ] && [ $status -lt 128 ] || exit $status
+}
+
+# The usual case starts nothing else. A bundle for another machine just fails to run.
+for kolu in "$bundles/$build"-*/bin/kolu; do try "$@"; done
+
+system=$(widen_path && uname -s) machine=$(widen_path && uname -m)
+if [ "$any_build" ]; then
+	for kolu in "$bundles"/*/bin/kolu; do try "$@"; done
+	machines=
+fi
+case "$system $machines " in
+Linux*" $machine "*) ;;
+*)
+	for kolu in "$(widen_path && command -v kolu)" "$HOME/.local/bin/kolu"; do try "$@"; done
+	;;
+esac
+greet "absent $system $machine"

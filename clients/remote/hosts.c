@@ -1,0 +1,143 @@
+#include "clients/remote/hosts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "proto/base/fd.h"
+#include "proto/base/file.h"
+#include "proto/endpoint/home.h"
+
+/* A file without this line is of version 1 too. */
+#define HEAD "# kolu-hosts "
+#define VERSION "1"
+
+enum { FILE_MAX = 256 * KIB };
+
+/* With its newline, if it has one. */
+static struct bytes take_line(struct bytes *text)
+{
+	const uint8_t *end = memchr(text->ptr, '\n', text->len);
+	struct bytes line = { text->ptr, end ? (size_t)(end + 1 - text->ptr) : text->len };
+
+	*text = bytes_skip(*text, line.len);
+	return line;
+}
+
+static struct bytes trim(struct bytes text)
+{
+	static const char BOM[] = "\ufeff";
+
+	if (text.len >= strlen(BOM) && !memcmp(text.ptr, BOM, strlen(BOM)))
+		text = bytes_skip(text, strlen(BOM));
+	while (text.len && strchr(" \t", *text.ptr))
+		text = bytes_skip(text, 1);
+	while (text.len && strchr(" \t\r\n", text.ptr[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+static char *name_in(struct bytes line)
+{
+	const uint8_t *comment = memchr(line.ptr, '#', line.len);
+	struct bytes name =
+	        trim((struct bytes){ line.ptr, comment ? (size_t)(comment - line.ptr) : line.len });
+
+	return xstrndup((const char *)name.ptr, name.len);
+}
+
+static bool is_among(const struct strv *names, const char *name)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (streq(names->items[i], name))
+			return true;
+	return false;
+}
+
+int hosts_parse(struct bytes text, struct strv *out, struct error *err)
+{
+	struct bytes first = trim(take_line(&(struct bytes){ text.ptr, text.len }));
+
+	if (first.len > strlen(HEAD) && !memcmp(first.ptr, HEAD, strlen(HEAD)) &&
+	    !bytes_equal(first, bytes_of(HEAD VERSION)))
+		return FAIL(err, "incompatible", "the list of hosts was written by a newer kolu");
+	while (text.len) {
+		AUTO(freep) char *name = name_in(take_line(&text));
+
+		if (*name && !is_among(out, name))
+			strv_add(out, name);
+	}
+	return 0;
+}
+
+bool hosts_edit(struct bytes text, const char *host, bool listed, struct buf *out)
+{
+	bool found = false;
+
+	if (!text.len)
+		buf_puts(out, HEAD VERSION "\n");
+	while (text.len) {
+		struct bytes line = take_line(&text);
+		AUTO(freep) char *name = name_in(line);
+
+		found |= streq(name, host);
+		if (listed || !streq(name, host))
+			buf_add(out, line.ptr, line.len);
+	}
+	if (listed && !found)
+		buf_printf(out, "%s%s\n", out->ptr[out->len - 1] == '\n' ? "" : "\n", host);
+	return found != listed;
+}
+
+/* *path is for the caller to free. A link is followed, as dotfiles often are links. */
+static int locate(char **path, struct error *err)
+{
+	AUTO(freep) char *named = home_path("XDG_CONFIG_HOME", ".config", "kolu/hosts");
+
+	if (!named)
+		return FAIL(err, "system", "no home directory for the list of hosts: set HOME");
+	*path = realpath(named, NULL);
+	if (!*path)
+		*path = xstrdup(named);
+	return 0;
+}
+
+static int read_list(const char *path, struct buf *text, struct strv *names, struct error *err)
+{
+	int rc = file_read(path, FILE_MAX, text);
+
+	if (rc < 0 && rc != -ENOENT)
+		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
+	return hosts_parse(buf_bytes(text), names, err);
+}
+
+int hosts_load(struct strv *out, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(freep) char *path = NULL;
+
+	return locate(&path, err) < 0 ? -1 : read_list(path, &text, out, err);
+}
+
+int hosts_set(const char *host, bool listed, struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 }, edited = { 0 };
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(freep) char *path = NULL;
+
+	if (locate(&path, err) < 0)
+		return -1;
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	int rc = listed ? file_make_directory(folder) : 0;
+	/* Held until we return, so that of two changes at once neither is lost. */
+	AUTO(closep) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	if (rc == 0 && read_list(path, &text, &names, err) < 0)
+		return -1;
+	if (!hosts_edit(buf_bytes(&text), host, listed, &edited))
+		return 0;
+	if (rc == 0)
+		rc = file_replace(path, buf_bytes(&edited));
+	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", path, strerror(-rc)) : 1;
+}

@@ -1,0 +1,8 @@
+/* scripts.h: the POSIX shell that runs on a host before kolu can. */
+#pragma once
+#include "proto/base/buf.h"
+
+extern const char script_common[], script_find[], script_unpack[], script_launcher[];
+
+/* Append a space and the word, quoted for sh. */
+void script_add_word(struct buf *out, const char *word);

@@ -1,0 +1,119 @@
+#include "clients/remote/survey.h"
+
+#include <pthread.h>
+
+#include "clients/link/link.h"
+#include "clients/remote/helper.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/verbs/phase.h"
+
+enum { ANSWER_MS = 10000, AT_ONCE = 256 };
+
+struct survey {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	size_t count, claimed, answered, taken, threads;
+	struct survey_answer *answers;
+	size_t *arrivals;
+};
+
+static int ask(struct survey_answer *a, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(message_free) struct message reply = { 0 };
+	struct endpoint endpoint;
+
+	if (endpoint_choose(NULL, NULL, a->host, &endpoint, err) < 0)
+		return -1;
+	endpoint.remote.attended = false;
+	endpoint.remote.copies_nothing = true;
+	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	padi.read_only = true;
+	padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_TERMINALS,
+	                        clock_now_ms() + ANSWER_MS, err);
+	if (padi.fd < 0)
+		return streq(err->kind, "not-running") ? 0 : -1;
+	pack_bool(&args, "brief", true);
+	if (link_call_once(&padi, VERB_LIST, &args, clock_now_ms() + ANSWER_MS, &reply, err) < 0)
+		return -1;
+
+	struct bytes build = value_bytes(padi.hello.body, "build");
+	value *terminals = value_get(reply.body, "terminals");
+	memcpy(a->build, build.ptr, MIN(build.len, sizeof a->build - 1));
+	a->terminals = (int64_t)value_count(terminals);
+	for (size_t i = 0; i < value_count(terminals); i++) {
+		value *agent = value_get(value_at(terminals, i), "agent");
+		enum phase phase = phase_of_state(value_bytes(agent, "state"));
+
+		a->working += phase == PHASE_WORKING;
+		a->awaiting += phase == PHASE_AWAITING;
+	}
+	return 0;
+}
+
+static void *work(void *context)
+{
+	struct survey *s = context;
+	struct error err;
+
+	pthread_mutex_lock(&s->lock);
+	while (s->claimed < s->count) {
+		size_t i = s->claimed++;
+
+		pthread_mutex_unlock(&s->lock);
+		if (ask(&s->answers[i], &err) < 0)
+			s->answers[i].why = err;
+		pthread_mutex_lock(&s->lock);
+		s->arrivals[s->answered++] = i;
+		pthread_cond_signal(&s->changed);
+	}
+	s->threads--;
+	pthread_cond_signal(&s->changed);
+	pthread_mutex_unlock(&s->lock);
+	return NULL;
+}
+
+struct survey *survey_start(const struct strv *hosts)
+{
+	struct survey *s = xcalloc(1, sizeof *s);
+	size_t threads = MIN(hosts->count, AT_ONCE);
+
+	*s = (struct survey){
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+		.count = hosts->count,
+		.threads = threads,
+		.answers = xcalloc(hosts->count + 1, sizeof *s->answers),
+		.arrivals = xcalloc(hosts->count + 1, sizeof *s->arrivals),
+	};
+	for (size_t i = 0; i < hosts->count; i++)
+		s->answers[i].host = hosts->items[i];
+	fd_limit_raise();
+	while (threads--)
+		helper_thread(work, s);
+	return s;
+}
+
+const struct survey_answer *survey_next(struct survey *s)
+{
+	pthread_mutex_lock(&s->lock);
+	while (s->taken == s->answered && s->threads)
+		pthread_cond_wait(&s->changed, &s->lock);
+	const struct survey_answer *next =
+	        s->taken < s->answered ? &s->answers[s->arrivals[s->taken++]] : NULL;
+	pthread_mutex_unlock(&s->lock);
+	return next;
+}
+
+const struct survey_answer *survey_answers(const struct survey *s)
+{
+	return s->answers;
+}
+
+void survey_free(struct survey *s)
+{
+	free(s->answers);
+	free(s->arrivals);
+	free(s);
+}
