@@ -235,6 +235,20 @@ static void resume_input(struct viewer *v, value *args, struct pack *out)
 		pack_bool(out, "unconfirmed", true);
 }
 
+/* Its old connection may only have been cut off. Keys that were stuck in it are sent again on the
+ * new one, so they must never arrive. */
+static void drop_predecessor(struct terminal *t, int64_t token)
+{
+	struct viewer *v, *next;
+
+	TAILQ_FOREACH_SAFE(v, &t->viewers, entry, next) {
+		if (!token || v->token != token)
+			continue;
+		peer_close(v->client->peer, NULL);
+		viewer_free(v);
+	}
+}
+
 void viewer_attach(struct terminal *t, struct call *call)
 {
 	AUTO(pack_free) struct pack out = { 0 };
@@ -244,6 +258,7 @@ void viewer_attach(struct terminal *t, struct call *call)
 		call_fail(call, "attached", "this connection is already a viewer");
 		return;
 	}
+	drop_predecessor(t, value_int(call->args, "token", 0));
 	if (value_bool(call->args, "exclusive") && !TAILQ_EMPTY(&t->viewers)) {
 		call_fail(call, "attached", "terminal %.8s already has a viewer", t->id);
 		return;

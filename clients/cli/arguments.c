@@ -10,7 +10,7 @@ static const char DIGITS[] = "0123456789";
 const struct flag common_flags[] = {
 	{ "state-root", "DIR", "use the daemons of this state root", false },
 	{ "socket", "PATH", "use the padi on this socket, and start none", false },
-	{ "host", "SSH", NULL, false },
+	{ "host", "SSH", "use the daemons on this host: an ssh alias, or user@host", false },
 	{ "help", NULL, "show this help (also -h)", false },
 	{ "version", NULL, "show the version and the build (also -v)", false },
 	{ 0 },

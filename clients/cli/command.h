@@ -36,6 +36,7 @@ struct command {
 	/* Optional: writes the help page, in place of the usual one. */
 	void (*help)(const struct invocation *in, struct buf *out);
 	bool on_its_machine; /* it looks at the daemons' machine, so the kolu there runs it */
+	int usage_status;    /* the exit status for a command line that is refused; default 1 */
 	int endpoint_status; /* the exit status for an endpoint that cannot be used; default 1 */
 	/* Returns the exit status, or -1 with *err for status 1. */
 	int (*run)(struct invocation *in, struct error *err);

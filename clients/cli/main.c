@@ -57,8 +57,10 @@ static int hand_over(const struct invocation *in, struct error *err)
 
 static int dispatch(int argc, char **argv, struct invocation *in, struct error *err)
 {
-	if (arguments_parse(argc, argv, in, err) < 0)
-		return -1;
+	if (arguments_parse(argc, argv, in, err) < 0) {
+		output_complaint("%s", err->message);
+		return in->command ? MAX(in->command->usage_status, 1) : 1;
+	}
 	/* `run` may exec a program, which must find the signals as we did. */
 	if (in->command != &command_run) {
 		signal(SIGPIPE, SIG_IGN);

@@ -70,8 +70,10 @@ static int fields_read(json_t *input, struct fields *out, struct error *err)
 }
 
 /* Those that the client supplies. */
-static void pack_supplied(enum verb_id tool, struct pack *args)
+static int pack_supplied(struct endpoint *endpoint, enum verb_id tool, struct pack *args,
+                         struct error *err)
 {
+	AUTO(caller_free) struct caller caller = { 0 };
 	char id[ID_SIZE];
 
 	for (const struct arg *arg = verbs[tool].args; arg->name; arg++) {
@@ -84,10 +86,9 @@ static void pack_supplied(enum verb_id tool, struct pack *args)
 			pack_str(args, arg->name, id);
 			break;
 		case FROM_ENVIRON:
-			pack_list(args, arg->name);
-			for (char **variable = environ; *variable; variable++)
-				pack_exact(args, NULL, *variable);
-			pack_end(args);
+			if (endpoint_caller(endpoint, "/", &caller, err) < 0)
+				return -1;
+			caller_pack(&caller, args);
 			break;
 		case FROM_SELF:
 			pack_exact(args, arg->name, getenv("KAVAL_TERMINAL_ID"));
@@ -98,6 +99,7 @@ static void pack_supplied(enum verb_id tool, struct pack *args)
 			break;
 		}
 	}
+	return 0;
 }
 
 static int check_keys(enum verb_id tool, json_t *input, struct pack *details, struct error *err)
@@ -231,7 +233,8 @@ static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, str
 	if (fix_terminal(padi, tool, given, &record, err) < 0)
 		return NULL;
 	pack_given(tool, given, record.body, &args);
-	pack_supplied(tool, &args);
+	if (pack_supplied(padi->endpoint, tool, &args, err) < 0)
+		return NULL;
 	if (link_call(padi, tool, &args, patience_ms(tool, given), &reply, err) == 0)
 		return json_from_value(reply.body);
 	return answer_for(padi, tool, given, record.body, err, clock_now_ms() - began_ms);

@@ -38,6 +38,18 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 	return 0;
 }
 
+/* A later login's agent can then take the place of ours. */
+static int share_agent(struct invocation *in, struct caller *caller, struct error *err)
+{
+	if (!getenv("SSH_AUTH_SOCK") || !endpoint_sees_caller(&in->endpoint))
+		return 0;
+	if (link_open(&in->padi, err) < 0)
+		return -1;
+	endpoint_share_login(&in->endpoint, false);
+	env_set(&caller->env, "SSH_AUTH_SOCK", getenv("SSH_AUTH_SOCK"));
+	return 0;
+}
+
 static int pack_place(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *worktree = flag_value(in, "worktree");
@@ -54,7 +66,8 @@ static int pack_place(struct invocation *in, struct pack *args, struct error *er
 		return FAIL(err, "usage", "with --host, --worktree needs --repo PATH on that host");
 	const char *key = worktree ? "repo" : "cwd";
 	AUTO(caller_free) struct caller caller = { 0 };
-	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0)
+	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0 ||
+	    share_agent(in, &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, args);
 	pack_exact(args, key, caller.directory);

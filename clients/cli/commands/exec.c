@@ -105,5 +105,6 @@ const struct command command_exec = {
 	.flags = FLAGS({ "timeout", "MS", "stop waiting after this long (default: never)", false },
 	               JSON_FLAG),
 	.endpoint_status = EXIT_EXEC_FAILED,
+	.usage_status = EXIT_EXEC_FAILED,
 	.run = run,
 };
