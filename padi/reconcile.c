@@ -111,7 +111,7 @@ void reconcile_terminal(value *state, int *fd)
 	/* A record from a backup may tell of an earlier life. */
 	if (m->record.life.state == LIFE_ACTIVE && record_pid(&m->record) != process.pid) {
 		fleet_renew(m);
-		m->record.life = (struct life){ LIFE_STARTING };
+		m->record.life = (struct life){ .state = LIFE_STARTING };
 	}
 	/* Mapped anew each time, as a new worker may have moved to a new store. */
 	int rc = store_map(*fd, false, &store);

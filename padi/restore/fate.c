@@ -62,7 +62,7 @@ static bool shell_was_hung_up(const struct record *r, const struct observed *o,
 
 	if (!streq(shell, "fish") && !(streq(shell, "zsh") && ending.value == SIGHUP))
 		return false;
-	if (o->command.running)
+	if (o->command.line)
 		return !leaves_the_shell(o->command.line);
 	return !(o->input_at_prompt && fate_follows_input(o));
 }

@@ -101,7 +101,7 @@ static void observe_command(struct bytes image, const struct screen_head *head, 
 	                            ? (int)strtol(mark + 2, NULL, 10)
 	                            : -1;
 	free(o->command.line);
-	o->command.line = o->command.running ? xstrndup((const char *)line.ptr, line.len) : NULL;
+	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset ? xstrndup((const char *)line.ptr, line.len) : NULL;
 }
 
 static void observe_input(const struct store *store, const struct screen_head *head,

@@ -32,7 +32,7 @@ struct observed {
 	struct {
 		bool running;
 		int status; /* of the last to finish; -1 if that is unknown, or one runs */
-		char *line; /* of the one that runs; may be NULL */
+		char *line; /* NULL once a prompt has followed it */
 	} command;
 	int64_t input_ms;     /* when it last had input, on the monotonic clock; 0 if never */
 	bool input_at_prompt; /* some came after the last prompt, and started no command */

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Callable, TypeVar
 
@@ -64,10 +65,15 @@ class Host:
             server.wait()
 
     def of_threads(self, file: str) -> list[str]:
-        return [(task / file).read_text() for pid in self.pids() for task in Path(f"/proc/{pid}/task").iterdir()]
+        texts = []
+        for task in [task for pid in self.pids() for task in Path(f"/proc/{pid}/task").iterdir()]:
+            with suppress(OSError):  # it has ended
+                texts.append((task / file).read_text())
+        return texts
 
     def cpu_seconds(self) -> float:
-        return sum(int(text.split()[0]) for text in self.of_threads("schedstat")) / 1e9
+        """By each process's CPU clock, which counts its ended threads too."""
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
 
     def wakeups(self) -> int:
         return sum(int(text.split()[2]) for text in self.of_threads("schedstat"))

@@ -40,12 +40,12 @@ def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
     child = made.stdout.strip()
     assert made.stderr == f"— created {child[:8]} · split of {parent[:8]} · ran sleep 1000\n"
     until(lambda: (kolu.record(child)["foreground"] or {}).get("name") == "sleep")
-    record = kolu.record(child)
+    record = until(lambda: (r := kolu.record(child))["ports"]["status"] == "known" and r)
     assert all(record.pop(key) > 0 for key in ("pid", "offset", "lastActivityAt"))
     assert record == {
         "id": child, "name": "n", "state": "active", "cwd": str(kolu.home / "sub"), "git": None,
         "pr": {"kind": "absent"}, "agent": None, "foreground": {"name": "sleep", "title": None},
-        "ports": {"status": "unknown"}, "location": {"kind": "local"}, "parentId": parent,
+        "ports": {"status": "known", "list": []}, "location": {"kind": "local"}, "parentId": parent,
         "intent": "why", "cols": 100, "rows": 30, "pinned": False, "viewers": 0,
     }
     made = kolu.run("create", "--toplevel", "--json", "--", "echo", "a b")

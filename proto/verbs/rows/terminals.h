@@ -20,7 +20,7 @@ ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach ev
 
 ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
     "{id, pid: int, parentId?, worktree?: {path, branch}, ran?, warning?}",
-    ARGS(MAP("placement", REQUIRED, "on its own, or as a split of another terminal",
+    ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, unless it should be shown as a split of another terminal",
              .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
              .source = FROM_NEW_ID),
@@ -43,7 +43,8 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          SIZE(OPTIONAL), PTY_SETUP),
     .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
             "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
-            "of its own. The terminal lives until it is killed, however long this session lasts.",
+            "of its own. It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
+            "themselves. The terminal is 80x24 unless told, and lives until it is killed, however long this session lasts.",
     .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
 
 ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
