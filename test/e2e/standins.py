@@ -98,7 +98,8 @@ class Standins(Agents):
     def events(self, event: str, terminal: str | None = None) -> list[dict[str, Any]]:
         """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
 
-        start {argv, cwd}; prompt {text}; end {how}; answer {dialog, accepted}; stray {text}, typed into a dialog."""
+        start {argv, cwd}; prompt {text}; end {how}; dialog; answer {dialog, accepted};
+        stray {text}, typed into a dialog."""
         log = self.kolu.home / "standins.log"
         rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
         return [row for row in rows if row["event"] == event and terminal in (None, row["terminal"])]

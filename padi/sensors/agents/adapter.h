@@ -30,6 +30,8 @@ struct adapter {
 	/* These may be NULL. *out starts zeroed. */
 	void (*read_title)(const char *title, struct sign *out);
 	void (*read_controls)(const struct view *v, struct sign *out);
+	/* Its files name no process (pairing.h). */
+	bool paired;
 	/* Nothing in its output marks a change of state. */
 	bool unannounced;
 };
@@ -44,6 +46,7 @@ struct invocation {
 	size_t program_at;             /* past an interpreter and its flags */
 	bool one_shot;
 	char conversation[NAME_SIZE]; /* that it names */
+	bool recalled;                /* that came from an earlier padi instead */
 };
 
 /* If kept is not NULL, it gains the flags that a relaunch should have. */

@@ -37,6 +37,9 @@ struct agent_watch {
 	int pidfd;
 	struct watch exit;
 
+	struct process recalled;
+	char recalled_id[NAME_SIZE];
+
 	loop_fn *stirred;
 	void *context;
 };
@@ -94,6 +97,11 @@ static void adopt(struct agent_watch *w, struct identity *who)
 	w->pidfd = fd_take(&pidfd);
 	watch_init(&w->exit, w->pidfd, EV_READ, on_exit_seen, w);
 	watch_set(&w->exit, true);
+	if (*w->recalled_id && w->recalled.pid == who->process.pid &&
+	    w->recalled.start_ticks == who->process.start_ticks) {
+		LINE_SET(who->call.conversation, w->recalled_id);
+		who->call.recalled = true;
+	}
 	w->subject = subject_new(who, w->group, &w->floor, w->witnessed, w->stirred, w->context);
 }
 
@@ -231,6 +239,12 @@ struct agent_watch *agent_watch_new(loop_fn *stirred, void *context)
 	return w;
 }
 
+void agent_watch_recall(struct agent_watch *w, struct process process, const char *session_id)
+{
+	w->recalled = process;
+	LINE_SET(w->recalled_id, session_id ? session_id : "");
+}
+
 void agent_watch_free(struct agent_watch *w)
 {
 	if (!w)
@@ -252,6 +266,11 @@ const struct agent *agent_watch_get(const struct agent_watch *w)
 bool agent_watch_is_pending(const struct agent_watch *w)
 {
 	return w && (foreground(w) ? !w->subject->published : w->first);
+}
+
+bool agent_watch_wants_screen(const struct agent_watch *w)
+{
+	return foreground(w) && subject_wants_screen(w->subject);
 }
 
 void agent_describe(const struct agent_watch *w, struct pack *out)

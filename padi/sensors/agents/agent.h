@@ -56,6 +56,9 @@ struct agent_watch;
 struct agent_watch *agent_watch_new(loop_fn *stirred, void *context);
 /* Harmless on NULL. */
 void agent_watch_free(struct agent_watch *w);
+/* What an earlier padi had found to be that process's conversation. Call it before the first look.
+ * session_id may be NULL. */
+void agent_watch_recall(struct agent_watch *w, struct process process, const char *session_id);
 /* Called at every look at the terminal, so it costs little if nothing has changed. group is the
  * foreground process group, or 0. The store must not be kept. */
 void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
@@ -64,6 +67,10 @@ void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
 const struct agent *agent_watch_get(const struct agent_watch *w);
 /* Whether a first reading is under way, so that having no agent or no state says nothing yet. */
 bool agent_watch_is_pending(const struct agent_watch *w);
+
+/* Whether a change is expected that only the screen will show, so that it should be published
+ * without kaval's usual delay. w may be NULL. */
+bool agent_watch_wants_screen(const struct agent_watch *w);
 
 /* Add a Record's agent, which is nil if there is none. w may be NULL. */
 void agent_describe(const struct agent_watch *w, struct pack *out);

@@ -81,7 +81,7 @@ static void take_named(void *reading, const char *path)
 	struct reading *r = reading;
 
 	if (choose_rollout(&r->talk, path))
-		r->basis = "its command line names it";
+		r->basis = reading_named_basis(r);
 }
 
 struct search {
@@ -191,4 +191,5 @@ const struct adapter adapter_codex = {
 	},
 	.read = read_files,
 	.box = find_box,
+	.paired = true,
 };

@@ -64,7 +64,7 @@ static void take_named(void *reading, const char *path)
 	struct reading *r = reading;
 
 	if (!r->talk.path && choose_file(&r->talk, path))
-		r->basis = "its command line names it";
+		r->basis = reading_named_basis(r);
 }
 
 static void offer(void *pairing, const char *path)
@@ -194,6 +194,7 @@ const struct adapter adapter_gemini = {
 	},
 	.read = read_files,
 	.box = find_box,
+	.paired = true,
 	.read_title = read_title,
 	.read_controls = read_controls,
 };

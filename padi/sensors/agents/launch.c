@@ -27,7 +27,7 @@ static bool is_preamble(const char *word)
 
 bool agent_is_command(const char *line)
 {
-	for (bool piped = false; *line; piped = *line == '|', line += *line != 0) {
+	for (bool piped = false; *line; line += *line != 0) {
 		AUTO(strv_free) struct strv argv = { 0 };
 
 		for (char *word; (word = take_word(&line));) {
@@ -38,6 +38,8 @@ bool agent_is_command(const char *line)
 		struct invocation call = adapter_recognise(&argv, NULL);
 		if (call.adapter && !call.one_shot && !piped)
 			return true;
+		piped = line[0] == '|' && line[1] != '|';
+		line += line[0] == '|' && line[1] == '|';
 	}
 	return false;
 }

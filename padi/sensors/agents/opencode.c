@@ -153,7 +153,7 @@ static void read_database(sqlite3 *db, struct reading *r)
 
 	if (read_session(db, *f->id ? f->id : r->who.call.conversation, &fresh)) {
 		if (!*f->id)
-			r->basis = "its command line names it";
+			r->basis = reading_named_basis(r);
 		talk_free(&r->talk);
 		r->talk = fresh;
 		fresh = (struct talk){ 0 };
@@ -279,6 +279,7 @@ const struct adapter adapter_opencode = {
 	},
 	.read = read_files,
 	.box = find_box,
+	.paired = true,
 	.read_controls = read_controls,
 	.unannounced = true,
 };

@@ -273,7 +273,6 @@ struct reader *reader_new(struct identity *who, pid_t group, reader_clues *clues
 	timer_init(&r->timer, on_due, r);
 	timer_init(&r->echo, on_echo, r);
 	note_findings(r);
-	reader_stir(r);
 	return r;
 }
 

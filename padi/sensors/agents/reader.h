@@ -17,7 +17,7 @@ struct findings {
 /* Fills the empty *out before each reading. */
 typedef void reader_clues(void *context, struct clues *out);
 
-/* Takes *who. found runs after each reading. */
+/* Takes *who. found runs after each reading; the first waits for reader_stir. */
 struct reader *reader_new(struct identity *who, pid_t group, reader_clues *clues, loop_fn *found,
                           void *context);
 /* Harmless on NULL. */

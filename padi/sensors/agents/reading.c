@@ -35,6 +35,11 @@ char *reading_folder(const struct reading *r, const char *variable, const char *
 	return xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home);
 }
 
+const char *reading_named_basis(const struct reading *r)
+{
+	return r->who.call.recalled ? "an earlier padi had found it" : "its command line names it";
+}
+
 void reading_list(const char *folder, const char *pattern, reading_found *each, void *context)
 {
 	AUTO(buf_free) struct buf whole = { 0 };

@@ -43,7 +43,11 @@ void reading_watch(struct reading *r, const char *path);
 /* The folder that a variable of the agent's names, else the one under its home. To be freed. */
 char *reading_folder(const struct reading *r, const char *variable, const char *under_home);
 
+/* The basis for the conversation that who.call names. */
+const char *reading_named_basis(const struct reading *r);
+
 /* Pass on the paths that match a pattern under a folder, the last by name first. */
 typedef void reading_found(void *context, const char *path);
 void reading_list(const char *folder, const char *pattern, reading_found *each, void *context);
+/* Whether it has been written since the agent started. */
 bool reading_is_recent(const struct reading *r, const char *path);

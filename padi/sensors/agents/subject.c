@@ -9,7 +9,8 @@ enum {
 	HOLD_MS = 40,        /* that a turn must stay over, or blocked, to count as that */
 	FILES_WAIT_MS = 400, /* for files that are slow to read */
 	FIRST_WAIT_MS = 2000,
-	FOLLOW_MS = 50,
+	FOLLOW_MS = 100,
+	EAGER_MS = 20,
 	FLOWING_MS = 1000,
 	HISTORY_LINES = 200,
 };
@@ -25,7 +26,7 @@ const struct talk_facts *subject_facts(const struct subject *s)
 
 static bool is_in_doubt(const struct subject *s)
 {
-	return s->reader && pairing_in_doubt(subject_facts(s), s->turn);
+	return s->reader && s->adapter->paired && pairing_in_doubt(subject_facts(s), s->turn);
 }
 
 static void give_clues(void *context, struct clues *out)
@@ -41,8 +42,11 @@ static void give_clues(void *context, struct clues *out)
 			continue;
 		if (*subject_facts(other)->id)
 			strv_add(&out->taken, subject_facts(other)->id);
-		out->contested |= is_in_doubt(other) && llabs(other->turn.began_at -
-		                                              s->turn.began_at) <= PAIRING_SLACK_MS;
+		out->contested |=
+		        is_in_doubt(other) &&
+		        streq(reader_findings(other->reader)->directory,
+		              reader_findings(s->reader)->directory) &&
+		        llabs(other->turn.began_at - s->turn.began_at) <= PAIRING_SLACK_MS;
 	}
 }
 
@@ -105,14 +109,15 @@ void subject_free(struct subject *s)
 
 static void gather(struct subject *s, const struct store *store)
 {
-	bool first = !s->witness.offset;
+
 	unsigned news = witness_look(&s->witness, store);
 
 	s->last_output_at = store->ring.last_epoch_ms;
-	if (news & WITNESS_TURN && (!first || s->from_birth))
+	if (news & WITNESS_TURN && (s->looked || s->from_birth))
 		s->turn = (struct turn_clue){ clock_epoch_ms(), s->agent.prompt_at };
-	if (news && s->reader)
+	if ((news || !s->looked) && s->reader)
 		reader_stir(s->reader);
+	s->looked = true;
 }
 
 /* Its text is a clue to the conversation, so a change in it is a reason to search again. */
@@ -127,7 +132,7 @@ static void keep_screen(struct subject *s, const struct store *store)
 		return;
 	}
 	bool young = clock_epoch_ms() - s->turn.began_at < PAIRING_SLACK_MS;
-	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS : FLOWING_MS) - clock_now_ms();
+	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS / 2 : FLOWING_MS) - clock_now_ms();
 	if (s->screen.len && s->screen_offset == s->witness.offset && !young)
 		return;
 	if (s->screen.len && wait_ms > 0) {
@@ -236,7 +241,7 @@ static void publish_state(struct subject *s)
 
 	/* This look may be a listing's, which tells nobody else. */
 	if (!s->published || a->state != s->verdict.state || moved_on)
-		wake_in(s, 0);
+		s->stirred(s->context);
 	a->state = s->verdict.state;
 	if (!s->published && !s->from_birth)
 		a->since = estimate_since(s);
@@ -249,6 +254,16 @@ static void publish_state(struct subject *s)
 	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->witness.evidence.has_keyboard);
 	s->differs_since_ms = 0;
 	s->published = true;
+}
+
+/* A dialog opens just after its tool is called, and closes just after a key. */
+bool subject_wants_screen(const struct subject *s)
+{
+	const struct talk_facts *f = subject_facts(s);
+
+	return s->adapter && s->adapter->unannounced &&
+	       (s->verdict.state == AGENT_AWAITING_USER ||
+	        (f->in_tool && clock_epoch_ms() - f->changed_at < FLOWING_MS));
 }
 
 void subject_look(struct subject *s, const struct store *store)
@@ -268,7 +283,7 @@ void subject_look(struct subject *s, const struct store *store)
 	/* kaval tells of titles and reports, but not of modes or of what is drawn. */
 	if (flowing && s->adapter &&
 	    (s->adapter->unannounced || (!s->agent.ready && s->witness.signal_offset)))
-		wake_in(s, FOLLOW_MS);
+		wake_in(s, subject_wants_screen(s) ? EAGER_MS : FOLLOW_MS);
 	if (s->wake_ms < INT64_MAX)
 		timer_start(&s->timer, s->wake_ms);
 }

@@ -22,7 +22,7 @@ struct subject {
 
 	struct verdict verdict; /* the latest, which agent follows once it has held */
 	int64_t differs_since_ms, found_ms;
-	bool published;
+	bool looked, published;
 	struct agent agent;
 
 	struct watch timer;
@@ -37,4 +37,6 @@ struct subject *subject_new(struct identity *who, pid_t group, const struct floo
 /* Harmless on NULL. */
 void subject_free(struct subject *s);
 void subject_look(struct subject *s, const struct store *store);
+/* As agent_watch_wants_screen. */
+bool subject_wants_screen(const struct subject *s);
 const struct talk_facts *subject_facts(const struct subject *s);

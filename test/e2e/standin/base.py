@@ -161,6 +161,7 @@ class Agent:
 
     def ask(self, dialog: str, text: str) -> None:
         self.dialog = dialog
+        self.log("dialog")
         self.tell(dialog, text)
         self.draw()
         while (key := self.key(None)) not in ("\r", "1", "\x1b"):

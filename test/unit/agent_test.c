@@ -1,0 +1,197 @@
+/* The agent sensors' plain functions: command lines, status reports, and the agents' controls. */
+#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/status.h"
+#include "test/support/vt_rig.h"
+#include "test/unit/unit.h"
+
+/* Words are separated by spaces. */
+static struct strv split(const char *line)
+{
+	struct strv words = { 0 };
+
+	for (size_t len; *line; line += len + (line[len] != 0)) {
+		len = strcspn(line, " ");
+		strv_take(&words, xstrndup(line, len));
+	}
+	return words;
+}
+
+TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
+{
+	static const struct {
+		const char *kind, *launched, *resumed; /* NULL if it cannot be */
+	} CASES[] = {
+		{ "claude-code", "claude", "claude --resume ID" },
+		{ "claude-code", "claude --model opus fix --verbose",
+		  "claude --resume ID --model opus --verbose" },
+		{ "claude-code", "claude --ide fix", "claude --resume ID --ide" },
+		{ "claude-code", "claude --add-dir a b -c --model=x",
+		  "claude --resume ID --add-dir a b --model=x" },
+		{ "claude-code", "claude -r old --fork-session -w tree", "claude --resume ID" },
+		{ "claude-code", "claude --resume=old -- --model", "claude --resume ID" },
+		{ "claude-code", "claude --novel maybe-a-prompt --new=1 --newer",
+		  "claude --resume ID --new=1 --newer" },
+		{ "claude-code", "claude --append-system-prompt -p",
+		  "claude --resume ID --append-system-prompt -p" },
+		{ "claude-code", "node --no-warnings /n/@anthropic-ai/claude-code/cli.js hi",
+		  "node --no-warnings /n/@anthropic-ai/claude-code/cli.js --resume ID" },
+		{ "claude-code", "/nix/bin/.claude-wrapped",
+		  "/nix/bin/.claude-wrapped --resume ID" },
+		{ "claude-code", "claude -p hello", NULL },
+		{ "claude-code", "claude mcp list", NULL },
+		{ "claude-code", "claude --version", NULL },
+		{ "claude-code", "codex", NULL },
+		{ "claude-code", "vim claude", NULL },
+		{ "claude-code", "sh -c claude", NULL },
+		{ "codex", "codex -m o3 -p work -i a.png b.png --yolo fix",
+		  "codex resume ID -m o3 -p work --yolo" },
+		{ "codex", "codex -c a=1 resume old more", "codex resume ID -c a=1" },
+		{ "codex", "codex fork --last", "codex resume ID" },
+		{ "codex", "codex exec fix", NULL },
+		{ "gemini", "gemini -y -i fix --session-id old -m pro",
+		  "gemini --resume ID -y -m pro" },
+		{ "gemini", "gemini -p fix", NULL },
+		{ "opencode", "opencode ../there --prompt fix -s old --agent plan",
+		  "opencode --session ID --agent plan" },
+		{ "opencode", "opencode run fix", NULL },
+		{ "terraform", "terraform apply", NULL },
+		{ "codex", "", NULL },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(strv_free) struct strv argv = split(CASES[i].launched), out = { 0 };
+		AUTO(buf_free) struct buf line = { 0 };
+		bool possible = agent_resume_command(CASES[i].kind, &argv, "ID", &out);
+
+		for (size_t k = 0; k < out.count; k++)
+			buf_printf(&line, "%s%s", k ? " " : "", out.items[k]);
+		assert_string_equal(buf_str(&line), CASES[i].resumed ? CASES[i].resumed : "");
+		assert_int_equal(possible, CASES[i].resumed != NULL);
+	}
+}
+
+TEST(a_line_is_an_agents_if_one_will_read_the_keyboard)
+{
+	static const char *const AGENTS[] = {
+		"claude",
+		"A='x y' B=/c 'claude' 'a; b'",
+		"cd x && codex resume",
+		"env X=1 ./bin/gemini",
+		"npx -y @google/gemini-cli@latest",
+		"false || opencode",
+		"(exec claude)",
+	};
+	static const char *const OTHERS[] = {
+		"",
+		"echo claude",
+		"echo 'x; claude'",
+		"claude -p hi",
+		"cat x | claude",
+		"codex login",
+		"claudette",
+		"X=claude",
+		"'",
+		"\\",
+	};
+
+	for (size_t i = 0; i < COUNT(AGENTS); i++)
+		if (!agent_is_command(AGENTS[i]))
+			fail_msg("missed: %s", AGENTS[i]);
+	for (size_t i = 0; i < COUNT(OTHERS); i++)
+		if (agent_is_command(OTHERS[i]))
+			fail_msg("mistaken: %s", OTHERS[i]);
+}
+
+TEST(reports_add_up_to_the_most_urgent)
+{
+	static const struct {
+		const char *reports, *leftovers, *app;
+		enum agent_state state;
+	} CASES[] = {
+		{ "", "", "", AGENT_UNKNOWN },
+		{ "state=clear\n", "", "", AGENT_UNKNOWN },
+		{ "state=dancing:app=a\n", "", "", AGENT_UNKNOWN },
+		{ "app=a:novel=1:state=error\n", "", "a", AGENT_WAITING },
+		{ "state=working:id=x:app=a\n", "", "a", AGENT_THINKING },
+		{ "state=working:id=x\nstate=done:app=a\n", "", "a", AGENT_RUNNING_BACKGROUND },
+		{ "state=working:app=a\nstate=done:id=x\n", "", "a", AGENT_THINKING },
+		{ "state=blocked:id=x\nstate=working:app=a\n", "", "a", AGENT_AWAITING_USER },
+		{ "state=idle:app=a\nstate=working:id=x:app=tool\n", "", "a",
+		  AGENT_RUNNING_BACKGROUND },
+		{ "state=blocked:id=x\nstate=idle:app=b\n", "state=blocked:id=x\n", "b",
+		  AGENT_WAITING },
+		{ "state=blocked:app=a\nstate=working:id=x:app=b\n", "state=blocked:app=a\n", "b",
+		  AGENT_THINKING },
+		{ "state=idle:app=a\n", "state=idle:app=a\n", "a", AGENT_WAITING },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		struct status status;
+
+		status_read(bytes_of(CASES[i].reports), bytes_of(CASES[i].leftovers), &status);
+		if (status.sign.state != CASES[i].state || !streq(status.app, CASES[i].app))
+			fail_msg("%s: %s is %s", CASES[i].reports, status.app,
+			         state_name(status.sign.state));
+	}
+}
+
+TEST(a_line_is_cut_between_characters)
+{
+	for (size_t size = 1; size < 12; size++) {
+		char line[12];
+
+		line_set(line, size, bytes_of(" €€€"));
+		assert_int_equal(strlen(line), (size - 1) / 3 * 3);
+	}
+}
+
+TEST(a_box_is_told_from_its_placeholder_and_from_menus)
+{
+	static const struct {
+		const struct adapter *adapter;
+		const char *output;
+		enum agent_box box;
+	} CASES[] = {
+		{ &adapter_claude, "❯ \33[7mT\33[0;2mry this\33[1;3H", AGENT_BOX_EMPTY },
+		{ &adapter_claude, "❯ \33[7mT\33[0mry this\33[1;3H", AGENT_BOX_DRAFT },
+		{ &adapter_claude, "❯ \33[7mx\33[1;3H", AGENT_BOX_DRAFT },
+		{ &adapter_claude, "❯ 日本", AGENT_BOX_DRAFT },
+		{ &adapter_claude, "! ", AGENT_BOX_DRAFT },
+		{ &adapter_claude, "❯ earlier\r\n──\r\n ❯ 1. Yes\33[3;2H", AGENT_BOX_UNKNOWN },
+		{ &adapter_codex, "› earlier\r\n• reply\r\n› \33[2mAsk\33[3;3H", AGENT_BOX_EMPTY },
+		{ &adapter_codex, "› 1. Yes\r\n  2. No\33[?25l", AGENT_BOX_UNKNOWN },
+		{ &adapter_gemini, "│ >   Type your message or @path/to/file │\33[1;5H",
+		  AGENT_BOX_EMPTY },
+		{ &adapter_gemini, " * yolo", AGENT_BOX_DRAFT },
+		{ &adapter_opencode, "┃\r\n┃       sidebar\r\n┃\r\n┃  Build\r\n╹▀▀▀▀▀\33[2;4H",
+		  AGENT_BOX_EMPTY },
+		{ &adapter_opencode, "┃\r\n┃  x    sidebar\r\n┃\r\n┃  Build\r\n╹▀▀▀▀▀\33[2;4H",
+		  AGENT_BOX_DRAFT },
+		{ &adapter_opencode, "", AGENT_BOX_UNKNOWN },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(rig_freep) struct rig *rig = rig_new(50, 6);
+		AUTO(view_free) struct view view = { 0 };
+
+		rig_type(rig, CASES[i].output);
+		assert_int_equal(view_open(rig_image(rig), &view), 0);
+		if (CASES[i].adapter->box(&view) != CASES[i].box)
+			fail_msg("case %zu:\n%s", i, rig_screen(rig));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+		        a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation),
+		cmocka_unit_test(a_line_is_an_agents_if_one_will_read_the_keyboard),
+		cmocka_unit_test(reports_add_up_to_the_most_urgent),
+		cmocka_unit_test(a_line_is_cut_between_characters),
+		cmocka_unit_test(a_box_is_told_from_its_placeholder_and_from_menus),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
