@@ -7,9 +7,9 @@
 #include "proto/base/log.h"
 #include "proto/base/loop.h"
 
-/* A backup is taken 10 s after a change, and at most every 10 minutes. Both go by the idle minute,
+/* A backup is taken 5 s after a change, and at most every 10 minutes. Both go by the idle minute,
  * so that a padi that leaves when idle has had time for one. */
-enum { BACKUP_DELAYS_PER_IDLE = 6, BACKUP_GAP_IDLES = 10 };
+enum { BACKUP_DELAYS_PER_IDLE = 12, BACKUP_GAP_IDLES = 10 };
 
 struct write {
 	struct record record;

@@ -12,7 +12,7 @@ from harness import SOURCE, until
 
 @pytest.fixture(autouse=True)
 def hurried(kolu):
-    """A backup comes 25 ms after a change, and at most every 1.5 s."""
+    """A backup comes 12 ms after a change, and at most every 1.5 s."""
     kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
 
 
