@@ -22,7 +22,7 @@ static struct shipment {
 	TAILQ_HEAD(, held) replies;
 } next, writing;
 
-static bool is_dirty, is_writing, has_failed;
+static bool is_dirty, is_writing, has_failed, has_started_anew;
 static struct watch timer;
 static int64_t wanted_ms = INT64_MAX; /* when the next batch should go */
 static int64_t retry_ms;
@@ -97,12 +97,13 @@ static int write_batch(void *context UNUSED, struct error *err)
 static void on_written(void *context UNUSED, const struct error *err)
 {
 	/* The damaged file has been moved aside, and all that it held is still in memory. */
-	bool can_start_anew = err && !has_failed && streq(err->kind, "database-damaged");
+	bool can_start_anew = err && !has_started_anew && streq(err->kind, "database-damaged");
 	struct held *h, *following;
 
-	if (err && !has_failed)
+	if (err && !has_failed && !can_start_anew)
 		log_line("%s", err->message);
 	has_failed = err;
+	has_started_anew = can_start_anew;
 	retry_ms = err && !can_start_anew ? clock_now_ms() + AFTER_FAILURE_MS : 0;
 	batch_free(&writing.batch);
 	is_writing = false;

@@ -35,9 +35,16 @@ static bool serve(struct reader *r, bool timed_out)
 	return true;
 }
 
-static void on_timeout(void *context)
+/* The loop's own clock is coarser, so its timers can be early. */
+static void await_timeout(void *context)
 {
-	serve(context, true);
+	struct reader *r = context;
+	int left_ms = clock_left_ms(r->began_ms + value_int(r->call->args, "timeoutMs", 0));
+
+	if (left_ms)
+		timer_start(&r->timeout, left_ms);
+	else
+		serve(r, true);
 }
 
 static void on_abandoned(struct call *call)
@@ -49,7 +56,6 @@ void reader_begin(const struct reader *wanted)
 {
 	struct reader *r = xcalloc(1, sizeof *r);
 	struct call *call = wanted->call;
-	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
 
 	*r = *wanted;
 	r->began_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
@@ -65,9 +71,9 @@ void reader_begin(const struct reader *wanted)
 	}
 	call->data = r;
 	call->abandoned = on_abandoned;
-	timer_init(&r->timeout, on_timeout, r);
-	if (timeout_ms)
-		timer_start(&r->timeout, r->began_ms + timeout_ms - clock_now_ms());
+	timer_init(&r->timeout, await_timeout, r);
+	if (value_get(call->args, "timeoutMs"))
+		await_timeout(r);
 }
 
 void readers_serve(void)

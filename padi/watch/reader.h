@@ -25,8 +25,8 @@ struct reader {
 	struct watch timeout;
 };
 
-/* Takes over *r, whose fields up to `left` are set, and answers its call now or later. */
-void reader_begin(const struct reader *r);
+/* Takes over *wanted, whose fields up to `left` are set, and answers its call now or later. */
+void reader_begin(const struct reader *wanted);
 void readers_serve(void);
 /* Fail those of one queue, or with NULL of all. */
 void readers_fail(const struct queue *q, const struct error *err);

@@ -28,7 +28,7 @@ def test_a_queue_tells_of_asking_finished_and_gone_until_acknowledged(kolu):
     before, puppet = Puppet(kolu, "awaiting"), Puppet(kolu, "working", "--intent", "a job")
     assert call(kolu, "watch_open", name="q") == {"name": "q", "acknowledged": 0, "reattached": False}
     empty = call(kolu, "watch_next", name="q", timeoutMs=30)
-    assert (empty["id"], empty["result"]) == ("q", "timeout") and empty["elapsedMs"] >= 29
+    assert (empty["id"], empty["result"]) == ("q", "timeout") and empty["elapsedMs"] >= 30
     cursor = call(kolu, "watch_changes")["cursor"]
 
     puppet.report("awaiting")
@@ -230,14 +230,19 @@ def test_a_bad_file_loses_the_queues_but_stops_nothing_and_reuses_no_number(kolu
         assert (kolu.machine / ("watch.db" if harm is make_it_newer else "watch.db.damaged")).read_bytes() == content
 
 
-def test_what_cannot_be_written_is_not_delivered_and_not_lost(kolu):
+def drop_the_trigger(kolu):
+    stored(kolu, "DROP TRIGGER full")
+
+
+@pytest.mark.parametrize("sequel", [drop_the_trigger, ruin_the_file])
+def test_what_cannot_be_written_is_not_delivered_and_not_lost(kolu, sequel):
     puppet = Puppet(kolu, "working")
     call(kolu, "watch_open", name="q")
     stored(kolu, "CREATE TRIGGER full BEFORE INSERT ON events BEGIN SELECT RAISE(ABORT, 'no room'); END")
     puppet.reach("awaiting")
     with pytest.raises(Refused, match="no room"):
         call(kolu, "watch_next", name="q")
-    stored(kolu, "DROP TRIGGER full")
+    sequel(kolu)
     (event,) = call(kolu, "watch_next", name="q")["met"]["events"]
     kolu.crash("padi")
     assert drain(kolu, "q") == [event]

@@ -8,7 +8,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
+
 from harness import kill_and_wait, until
+from standins import KINDS, Standins
 from watching import Feed, Puppet, call, drain, phase, told
 from wire import Wire
 
@@ -53,6 +56,40 @@ def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu
     assert [len(changes.all(id=p.id, kind="terminal")) for p in (still, moved, doomed)] == [1, 2, 2]
     assert sorted(told(drain(kolu, "turns"), "kind", "id")) == sorted(
         [("gone", doomed.id), *(("asking", p.id) for p in (moved, again, marker))])
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_each_agent_is_followed_through_a_turn_with_padi_killed_at_every_step(kolu, name):
+    agents = Standins(kolu)
+    terminal = agents.start(name)
+    states = Feed(kolu, *EVERY_STATE)
+    changes = Feed(kolu)
+
+    def restart():
+        kolu.crash("padi")
+        Feed(kolu).end()  # which returns when the sensors have settled
+    restart()
+    agents.submit(terminal, "go mock:until=thought mock:tool=ran")
+    states.see(state="working")
+    restart()
+    (kolu.home / "thought").touch()
+    states.see(state="awaiting")
+    restart()
+    assert told(kolu.json("inbox"), "id", "since") == told(states.all(state="awaiting"), "id", "since")
+    kolu("send", terminal, "--key", "Enter")
+    states.see(2, state="working")
+    (kolu.home / "ran").touch()
+    states.see(2, state="waiting")
+    restart()
+    kolu("kill", terminal)
+    changes.see(kind="removed")
+
+    script = ["waiting", "working", "awaiting", "working", "waiting"]
+    assert [event["state"] for event in states.events] == script
+    shown = [phase(event["agent"]) for event in changes.all(kind="terminal", state="active")]
+    assert [each for each, _ in itertools.groupby(shown)] in (script, script + [None])
+    known = [bool(event["agent"]["sessionId"]) for event in changes.all(kind="terminal") if event.get("agent")]
+    assert known == sorted(known) and known[-1], "a new padi reported the agent before it had found its conversation"
 
 
 def test_holds_and_nags_keep_their_clocks(kolu):

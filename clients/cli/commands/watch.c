@@ -14,13 +14,16 @@
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"
 
+enum { STARTS_MAX = 10 /* of all the daemons, between two replies */ };
+
 struct request {
 	enum verb_id verb;
 	struct strv ids, ignored;
 	const char *self; /* NULL unless it is to be ignored */
 	unsigned phases;
 	int64_t held_ms, nag_ms, heartbeat_ms;
-	int64_t after; /* -1 at the start */
+	int64_t after;  /* -1 at the start */
+	bool wants_all; /* --since 0, for which nothing can be said to be missing */
 };
 
 static void request_free(struct request *r)
@@ -62,7 +65,10 @@ static int read_request(const struct invocation *in, struct request *r, struct e
 	    read_duration(in, "nag", 1, &r->nag_ms, err) < 0 ||
 	    read_duration(in, "heartbeat", 1, &r->heartbeat_ms, err) < 0)
 		return -1;
-	return since ? parse_number(since, "--since", 0, INT64_MAX, &r->after, err) : 0;
+	if (since && parse_number(since, "--since", 0, INT64_MAX, &r->after, err) < 0)
+		return -1;
+	r->wants_all = !r->after;
+	return 0;
 }
 
 static void pack_request(const struct request *r, struct pack *args)
@@ -96,6 +102,7 @@ static void advance(struct request *r, value *reply)
 	value_strv(value_get(reply, "filter"), "ids", &r->ids);
 	value_strv(value_get(reply, "filter"), "ignoreIds", &r->ignored);
 	r->self = NULL;
+	r->wants_all = false;
 	r->after = value_int(reply, "cursor", 0);
 }
 
@@ -177,7 +184,7 @@ static void print_reply(const struct invocation *in, const struct request *r, va
 
 		output_complaint("%s", warning ? warning : "");
 	}
-	if (value_bool(reply, "reset") && r->after)
+	if (value_bool(reply, "reset") && !r->wants_all)
 		output_complaint("the events after %" PRId64
 		                 " are not kept for these flags, so some "
 		                 "may be missing; starting again from how things are now",
@@ -211,17 +218,20 @@ static void leave_with_reader(void)
 static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, int timeout_ms,
                      struct message *reply, struct error *err)
 {
-	AUTO(freep) char *socket = value_strdup(padi->hello.body, "socket");
 	int64_t limit_ms = timeout_ms ? (int64_t)timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
 
-	padi->starting = socket ? START_IF_TERMINALS : START_ALWAYS;
-	if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
-		return 0;
-	if (!socket || padi->endpoint->socket || !streq(err->kind, "closed") ||
-	    access(socket, F_OK) < 0)
-		return -1;
-	padi->starting = START_ALWAYS;
-	return link_call(padi, verb, args, limit_ms, reply, err);
+	for (int tries = 1;; tries++) {
+		padi->starting = START_ALWAYS;
+		if (link_open(padi, err) < 0)
+			return -1;
+		AUTO(freep) char *socket = value_strdup(padi->hello.body, "socket");
+		padi->starting = START_IF_TERMINALS;
+		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
+			return 0;
+		if (!streq(err->kind, "closed") || padi->endpoint->socket || !socket ||
+		    access(socket, F_OK) < 0 || tries == STARTS_MAX)
+			return -1;
+	}
 }
 
 /* A heartbeat follows an answer, so it shows that padi serves as well as that we run. */
