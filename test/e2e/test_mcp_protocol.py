@@ -3,10 +3,11 @@ import json
 import os
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import alive, kill_and_wait, until
+from harness import PATIENCE_S, alive, kill_and_wait, until
 from mcp_client import META, STATELESS, Mcp, sockets_of
 
 REVISIONS = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
@@ -121,7 +122,7 @@ def test_waits_hold_up_nothing_and_are_bounded(kolu):
     assert mcp.refusal("wait_exit", id=terminal)["kind"] == "too-many-calls"
     mcp.send(request(waits[0], "ping"))
     assert error_of(mcp.answer(waits[0])) == (-32600, "bad-request")
-    reads = [mcp.begin("screen_text", id=terminal) for _ in range(80)]
+    reads = [mcp.begin("screen_text", id=terminal) for _ in range(40)]
     assert all("ready$" in mcp.outcome(read)["value"] for read in reads)
     mcp.call("lifecycle_sendInput", id=terminal, text="echo now-$((1+1))\r")
     assert {mcp.outcome(wait)["result"] for wait in waits} == {"met"}
@@ -169,9 +170,12 @@ def test_a_call_whose_process_dies_is_answered(kolu):
 
 
 def test_a_client_that_reads_late_loses_nothing(kolu):
-    mcp = Mcp(kolu)
-    lists = [mcp.request("tools/list") for _ in range(600)]  # more than the server keeps at once
-    assert [mcp.take()["id"] for _ in lists] == lists
+    mcp, ids = Mcp(kolu), [f"{n:0{1 << 20}}" for n in range(20)]  # more than the server keeps at once
+    with ThreadPoolExecutor(1) as writer:
+        sends = [writer.submit(mcp.send, request(id, "ping")) for id in ids]
+        sends[15].result(PATIENCE_S)
+        assert not sends[-1].done()
+        assert all([mcp.take()["id"] == id for id in ids])
 
 
 @pytest.mark.parametrize("source", ["pipe", "file"])

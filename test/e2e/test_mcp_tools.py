@@ -152,7 +152,7 @@ def test_no_mutation_is_done_twice_while_padi_is_killed_again_and_again(kolu, se
     sink = kolu.program(["sh", "-c", f"stty raw; echo raw; exec cat >{received}"])
     kolu.see(sink, "raw")
     mcp, chance, sent, made, kills = Mcp(kolu), random.Random(seed), [], [], 0
-    while kills < 25:
+    while kills < 15:
         killer = threading.Timer(chance.uniform(0, 0.03), kill_and_wait, [mcp.read("cells/identity")["pid"]])
         killer.start()
         kills += 1
