@@ -163,6 +163,17 @@ def test_codex_without_its_daemon_is_known_by_the_file_that_it_holds(kolu, agent
     assert "holds the file open" in kolu("explain", terminal)
 
 
+def test_gemini_is_not_waiting_until_it_has_loaded_what_it_resumes(kolu, agents):
+    first = agents.start("gemini")
+    session = converse(agents, first, "remember this")
+    kolu("kill", first)
+    terminal = kolu.create("--env", "STANDIN_LOADING=go", "--", "gemini", "--resume", session)
+    until(lambda: agents.box(terminal) == "empty" and "Ready" in kolu("explain", terminal), "its title")
+    assert agents.agent(terminal)["state"] == "unknown" and "still starting" in kolu("explain", terminal)
+    (kolu.home / "go").touch()
+    agents.reach(terminal, "waiting", sessionId=session)
+
+
 def test_claude_without_reports_is_read_from_its_files(kolu, agents):
     terminal = agents.start("claude", create=("--env", "STANDIN_NO_STATUS=1"))
     agents.submit(terminal, "mock:tool")

@@ -95,6 +95,7 @@ static size_t read_flag(char *const *words, struct invocation *call, struct strv
 		LINE_SET(call->conversation, equals ? equals + 1 : words[1]);
 	for (size_t i = 0; kept && understood && !word_in(flag, s->dropped) && i <= values; i++)
 		strv_add(kept, words[i]);
+	call->resumes |= word_in(flag, s->naming);
 	call->one_shot |= word_in(flag, s->one_shots);
 	if (word_in(flag, s->chores) || word_in(flag, "-h --help -v -V --version"))
 		call->adapter = NULL;

@@ -45,6 +45,7 @@ struct invocation {
 	const struct adapter *adapter; /* NULL if argv starts no agent */
 	size_t program_at;             /* past an interpreter and its flags */
 	bool one_shot;
+	bool resumes;                 /* by one of the naming flags, with or without a value */
 	char conversation[NAME_SIZE]; /* that it names */
 	bool recalled;                /* that came from an earlier padi instead */
 };

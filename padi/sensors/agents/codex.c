@@ -86,9 +86,17 @@ static void take_named(void *reading, const char *path)
 
 struct search {
 	struct pairing pairing;
-	const char *index;
+	const char *home, *index;
 	struct strv held;
 };
+
+/* To resume a conversation writes nothing in its rollout, but takes its lock. */
+static bool is_in_use(const struct search *s, const struct talk *t)
+{
+	AUTO(freep) char *lock = xasprintf("%s/thread-writer-locks/%s.lock", s->home, t->facts.id);
+
+	return reading_is_recent(s->pairing.reading, t->path) || access(lock, F_OK) == 0;
+}
 
 static void offer(void *search, const char *path)
 {
@@ -96,7 +104,7 @@ static void offer(void *search, const char *path)
 	AUTO(talk_free) struct talk t = { 0 };
 
 	if (!choose_rollout(&t, path) || !pairing_admits(&s->pairing, t.facts.id) ||
-	    !reading_is_recent(s->pairing.reading, path))
+	    !is_in_use(s, &t))
 		return;
 	AUTO(json_unref) json_t *first = jsonl_first(path);
 	if (json_at(first, "payload.source.subagent"))
@@ -118,7 +126,7 @@ static void note_held(void *search, const char *link)
 static void pair(struct reading *r, const char *home, const char *index)
 {
 	AUTO(freep) char *descriptors = xasprintf("/proc/%d/fd", r->who.inner.pid);
-	struct search s = { .index = index };
+	struct search s = { .home = home, .index = index };
 
 	if (!pairing_open(&s.pairing, r))
 		return;

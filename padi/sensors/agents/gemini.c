@@ -46,6 +46,8 @@ static void read_row(struct talk *t, const json_t *row)
 	} else if (json_at(row, "$set.summary")) {
 		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
 	}
+	t->reopenings += json_at(row, "$set.sessionId") != NULL;
+	t->updated_at = MAX(t->updated_at, json_time(row, "$set.lastUpdated"));
 }
 
 static bool choose_file(struct talk *t, const char *path)
@@ -59,11 +61,12 @@ static bool choose_file(struct talk *t, const char *path)
 	return true;
 }
 
+/* While it resumes, it has a second file of that id for a moment. The older is the conversation. */
 static void take_named(void *reading, const char *path)
 {
 	struct reading *r = reading;
 
-	if (!r->talk.path && choose_file(&r->talk, path))
+	if (choose_file(&r->talk, path))
 		r->basis = reading_named_basis(r);
 }
 
@@ -106,28 +109,35 @@ static char *find_chats(const struct reading *r)
 	return p.chats;
 }
 
+/* It says Ready, and takes a prompt, before it has loaded the conversation to resume. That prompt
+ * goes to an empty one, and the resume fails. Having loaded, it states its id in the file anew. */
 static void read_files(struct reading *r)
 {
 	AUTO(freep) char *chats = find_chats(r);
+	const struct invocation *call = &r->who.call;
 	struct talk *t = &r->talk;
+	bool followed = t->path;
+	unsigned reopenings = t->reopenings;
 	struct pairing p;
 
-	if (chats && !t->path && strlen(r->who.call.conversation) > 8) {
-		AUTO(freep)
-		char *named = xasprintf("session-*-%.8s.jsonl", r->who.call.conversation);
+	if (chats && !t->path && strlen(call->conversation) > 8) {
+		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", call->conversation);
 
 		reading_list(chats, named, take_named, r);
 	}
-	if (t->path)
+	if (t->path) {
+		reading_watch(r, t->path);
 		talk_follow(t, read_row);
+	}
 	if (chats && pairing_open(&p, r)) {
 		reading_list(chats, "session-*.jsonl", offer, &p);
-		pairing_close(&p);
+		if (pairing_close(&p)) {
+			reading_watch(r, t->path);
+			r->loaded = true;
+		}
 	}
-	if (!t->path)
-		return;
-	reading_watch(r, t->path);
-	talk_follow(t, read_row);
+	r->loaded |= (followed && t->reopenings > reopenings) || t->updated_at > r->who.started_at;
+	t->facts.loading = call->resumes && !r->loaded;
 }
 
 static void read_title(const char *title, struct sign *out)
@@ -186,7 +196,7 @@ const struct adapter adapter_gemini = {
 		          "--policy -p --prompt -i --prompt-interactive --session-file --session-id",
 		.optional = "-r --resume -w --worktree",
 		.dropped = "-i --prompt-interactive -r --resume --session-file --session-id -w --worktree",
-		.naming = "-r --resume --session-id",
+		.naming = "-r --resume",
 		.one_shots = "-p --prompt",
 		.chores = "--acp --delete-session --experimental-acp -l --list-extensions --list-models "
 		          "--list-sessions extension extensions gemma hook hooks mcp models skill skills",

@@ -138,7 +138,7 @@ static const char *basis_of(unsigned points)
 	                               : "its name is in the title";
 }
 
-void pairing_close(struct pairing *p)
+bool pairing_close(struct pairing *p)
 {
 	struct reading *r = p->reading;
 	/* Weaker evidence must wait until a better candidate has had the time to be written. */
@@ -147,7 +147,9 @@ void pairing_close(struct pairing *p)
 	/* The time alone does not unseat a conversation: not every turn has a prompt. */
 	bool enough = !*r->talk.facts.id || p->points & PROMPT_SHOWN;
 
-	if (p->points > p->runner_up && ripe && enough && !(p->points & IS_PRESENT)) {
+	bool won = p->points > p->runner_up && ripe && enough && !(p->points & IS_PRESENT);
+
+	if (won) {
 		talk_free(&r->talk);
 		r->talk = p->best;
 		p->best = (struct talk){ 0 };
@@ -155,4 +157,5 @@ void pairing_close(struct pairing *p)
 	}
 	talk_free(&p->best);
 	buf_free(&p->screen);
+	return won;
 }

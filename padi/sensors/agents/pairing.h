@@ -25,5 +25,5 @@ bool pairing_open(struct pairing *p, struct reading *r);
 bool pairing_admits(const struct pairing *p, const char *id);
 /* Takes *candidate. directory is where it was begun, or NULL if that is known to be ours. */
 void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory);
-/* Make the winner, if there is one, the reading's conversation. */
-void pairing_close(struct pairing *p);
+/* Make the winner, if there is one, the reading's conversation, and say so. */
+bool pairing_close(struct pairing *p);

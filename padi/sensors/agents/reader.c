@@ -10,6 +10,7 @@ enum {
 	ECHO_MS = 150,
 	POLL_MS = 1000,
 	REPLY_MS = 5000,
+	LOADING_MS = 30000,
 	THREADS_MAX = 512,
 };
 
@@ -202,6 +203,16 @@ static void note_findings(struct reader *r)
 			strv_add(&r->findings.env, from->who.env.items[i]);
 }
 
+/* The sign that it has loaded may be missed, or be dropped by a later version. */
+static void bound_loading(struct reader *r)
+{
+	int64_t left_ms = r->reading.who.started_at + LOADING_MS - clock_epoch_ms();
+
+	r->findings.facts.loading = left_ms > 0;
+	if (left_ms > 0)
+		timer_ensure(&r->echo, left_ms);
+}
+
 static void on_read(void *context, const struct error *err)
 {
 	struct reader *r = context;
@@ -219,6 +230,8 @@ static void on_read(void *context, const struct error *err)
 	adopt_watches(r);
 	note_findings(r);
 	serve_requests(r);
+	if (r->findings.facts.loading)
+		bound_loading(r);
 	if (r->again)
 		reader_stir(r);
 	else if (err || r->watches.incomplete)

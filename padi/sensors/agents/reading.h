@@ -34,6 +34,7 @@ struct reading {
 	struct talk talk;
 	const char *basis; /* why that is taken for its conversation */
 	bool was_titled;   /* the title has shown its name */
+	bool loaded;       /* the agent has been seen to take it up */
 	int inotify_fd;
 	struct watch_set watches;
 };

@@ -14,6 +14,7 @@ struct talk_facts {
 	/* If the files state it outright. */
 	struct sign sign;
 	int64_t sign_at;
+	bool loading;   /* it is not yet back in the conversation that it was to resume */
 	bool in_dialog; /* one that its other signals leave out */
 };
 
@@ -24,6 +25,8 @@ struct talk {
 	char *path;
 	struct jsonl position, index_position; /* in that, and in a list of names */
 	char *prompt;
+	unsigned reopenings;
+	int64_t updated_at;
 	/* Newest first. */
 	struct turn {
 		int64_t prompt_at;

@@ -31,7 +31,7 @@ void verdict_reach(const struct evidence *e, const struct talk_facts *files, str
 {
 	*out = (struct verdict){ .source = "none", .reason = "it has given no sign of its state" };
 	choose_source(e, files, out);
-	if (out->state == AGENT_WAITING && e->starting)
+	if (out->state == AGENT_WAITING && (e->starting || files->loading))
 		*out = (struct verdict){ .source = "none", .reason = "it is still starting" };
 	if (out->state == AGENT_THINKING && files->in_tool)
 		out->state = AGENT_TOOL_USE;

@@ -60,6 +60,9 @@ class Gemini(Agent):
             self.begin_chat()
         if event != "quit":
             write(f"\x1b]0;{BLOCKED if self.dialog else WORKING if self.busy else READY} ({self.project})   \a")
+        if event == "idle" and option("--resume", "-r"):
+            self.work(until=os.environ.get("STANDIN_LOADING"))
+            append(self.chat, {"$set": {"sessionId": self.session}}, {"$set": {"lastUpdated": timestamp()}})
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:
