@@ -1,7 +1,8 @@
 # kolu-screenshot is the only program that links pango. Without pango, the rest still builds.
 
 $(BUILD)/lib/screenshot.a: $(call objects,clients/screenshot)
-$(BUILD)/test/sheet_fuzz: $(BUILD)/obj/clients/screenshot/sheet.o
+# The reader needs no pango, and its fuzzer finds it here.
+$(BUILD)/lib/cli.a: $(BUILD)/obj/clients/screenshot/sheet.o
 
 ifeq ($(shell pkg-config --exists pangocairo 2>/dev/null && echo yes),yes)
 PROGRAMS += $(BUILD)/bin/kolu-screenshot
