@@ -1,7 +1,4 @@
 /* screen_snapshot and screen_scrollback: a terminal's text, however much there is. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 
@@ -26,7 +23,6 @@ static int describe(const struct screen_reading *r, struct pack *out)
 	struct bytes image = buf_bytes(&r->copy.image);
 	AUTO(buf_free) struct buf text = { 0 };
 	size_t lines = 0;
-	char hash[17];
 
 	int rc = screen_render(image, buf_bytes(&r->copy.history), options, &text, &lines);
 	if (rc < 0)
@@ -44,9 +40,7 @@ static int describe(const struct screen_reading *r, struct pack *out)
 		pack_int(out, "x", r->head.cursor_x);
 		pack_int(out, "y", r->head.cursor_y);
 		pack_end(out);
-		pack_int(out, "offset", (int64_t)r->copy.offset);
-		snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(image));
-		pack_str(out, "hash", hash);
+		screen_pack_moment(r, out);
 	}
 	return 0;
 }

@@ -159,6 +159,7 @@ static int describe_text(const struct screen_reading *r, struct pack *out)
 		           p.to - p.from, place_of(&p, p.from), epoch_of(r));
 	}
 	pack_page(&p, "value", &text, out);
+	screen_pack_moment(r, out);
 	return 0;
 }
 

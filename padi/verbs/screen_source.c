@@ -1,6 +1,8 @@
 #include "padi/verbs/screen_source.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "padi/ended.h"
 #include "padi/link/kaval.h"
@@ -32,6 +34,15 @@ int screen_explain(int rc, struct error *err)
 bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy)
 {
 	return launch == LAUNCH_RUN && !copy->first_line;
+}
+
+void screen_pack_moment(const struct screen_reading *r, struct pack *out)
+{
+	char hash[17];
+
+	snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(buf_bytes(&r->copy.image)));
+	pack_int(out, "offset", (int64_t)r->copy.offset);
+	pack_str(out, "hash", hash);
 }
 
 static void finish(struct locating *l, struct screen_source source, const struct error *err)

@@ -32,6 +32,9 @@ struct screen_reading {
 typedef int screen_describer(const struct screen_reading *r, struct pack *out);
 void screen_answer(struct call *call, size_t history_lines, screen_describer *describe);
 
+/* Add the offset and the hash, by which later calls can refer to this reading. */
+void screen_pack_moment(const struct screen_reading *r, struct pack *out);
+
 /* `kolu run` starts below whatever its window held. That is blank rows to us, which no verb shows.
  */
 bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy);

@@ -41,6 +41,8 @@ def test_text_is_the_snapshot_without_its_blank_end(kolu, padi):
     whole = padi.call("screen_text", id=terminal)
     assert whole["value"].split("\n") == kolu.lines(terminal) == numbered(1, 40)
     assert not whole["truncated"]
+    snapshot = kolu.json("snapshot", terminal)
+    assert (whole["hash"], whole["offset"]) == (snapshot["hash"], snapshot["offset"])
     for tail in (1, 3, 30, 1000):
         assert padi.call("screen_text", id=terminal, tail=tail)["value"] + "\n" == \
             kolu("snapshot", terminal, "--tail", tail)

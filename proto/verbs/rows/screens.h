@@ -13,12 +13,13 @@ ROW(VERB_SCROLLBACK, verb_read_screen, "screen_scrollback", PADI, RIGHT_READ,
 #define PLAIN FLAG("plain", "do not mark faint text")
 
 ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
-    "{id, value, lines: int, truncated: bool, topLine: int, epoch: int}",
+    "{id, value, lines: int, truncated: bool, topLine: int, epoch: int, offset: int, hash}",
     ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN),
     .tool = "Read a terminal as text: its history and then its screen, a line for each row. Give `tail` to get only "
             "the last lines, which is usually all you need. Faint text stands between <dim> and </dim>: in an input "
             "box that is a placeholder or a suggestion, which nobody has typed. If there is more than `maxBytes`, the "
-            "newest is kept, and a first line says how to get the rest from screen_history.",
+            "newest is kept, and a first line says how to get the rest from screen_history. `hash` is for "
+            "lifecycle_sendInput's `ifScreen`.",
     .example = "build --tail 40")
 
 ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read the history, a page at a time.",
