@@ -14,6 +14,7 @@ from window import Window
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap needs root")
 BASE = SOURCE / "build/debootstrap"
+AUTHORITIES = "/usr/local/share/ca-certificates"
 
 
 def run(*argv, **options):
@@ -49,8 +50,11 @@ class FreshRoot(Kolu):
             os.rename(f"{BASE}.new", BASE)
         self.tree, self.bin = folder / "tree", folder / "bin"
         run("cp", "-a", BASE, self.tree)
+        # It reaches the package servers as this machine does.
         for name in ("hosts", "resolv.conf"):
             shutil.copy(f"/etc/{name}", self.tree / "etc")
+        if os.path.isdir(AUTHORITIES):
+            shutil.copytree(AUTHORITIES, f"{self.tree}{AUTHORITIES}", dirs_exist_ok=True)
         (self.tree / "dev/ptmx").unlink()
         (self.tree / "dev/ptmx").touch()
         # No package starts a service, such as the sshd that the tests need, on this machine's network.
