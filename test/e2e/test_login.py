@@ -41,8 +41,7 @@ def visit(window, *args, **options):
 def test_old_shells_reach_the_agent_of_the_login_that_attached_last(kolu, window, login):
     first, env = login("first")
     visit(window, "run", "--name", "ran", env=env)
-    created = "other"
-    visit(window, "run", "--name", created, env=env)
+    created = kolu.shell(env=env)
     pinned = kolu.shell("--env", "SSH_AUTH_SOCK", env=login("pinned")[1])
     visit(window, "attach", "ran", env=env)
     assert key_seen(kolu, "ran") == key_seen(kolu, created) == "first"
