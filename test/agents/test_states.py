@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import until
+from mock_apis import Call
 from standins import KINDS
 
 each_agent = pytest.mark.parametrize("name", KINDS)
@@ -120,3 +121,37 @@ def test_a_question_of_trust_at_the_start_awaits_the_user(kolu, agents, name):
     agents.see(terminal, "rust")
     agents.reach(terminal, "awaiting_user")
     assert agents.box(terminal) == "unknown"
+
+
+def test_claude_works_on_while_its_subagent_shell_or_workflow_does(kolu, agents):
+    gate = kolu.home / "gate"
+    script = f"export const meta = {{name: 'survey', description: 'x'}}\nawait agent('mock:until={gate}')"
+    calls = [Call("Agent", {"description": "x", "prompt": f"mock:until={gate}", "run_in_background": True}),
+             Call("Bash", {"command": f"until test -e {gate}; do sleep 0.1; done", "run_in_background": True}),
+             Call("Workflow", {"script": script})]
+    terminal = agents.start("claude", "--allowedTools", "Bash,Workflow")
+    for call in calls:
+        agents.model.scripts["launch"] = lambda results: "launched" if results else call
+        agents.submit(terminal, "mock:launch")
+        agents.reach(terminal, "running_background")
+        gate.touch()
+        agents.reach(terminal, "waiting")
+        gate.unlink()
+    agents.reach(terminal, "waiting", workflow={"name": "survey", "status": "completed", "agents": 1})
+
+
+@each_agent
+def test_a_task_list_is_counted(agents, name):
+    def tasks(text, **more):
+        return [{text: "a", "status": "completed", **more}, {text: "b", "status": "pending", **more}]
+    calls = {
+        "claude": [*(Call("TaskCreate", {"subject": subject, "description": "x"}) for subject in "ab"),
+                   Call("TaskUpdate", {"taskId": "1", "status": "completed"})],
+        "codex": [Call("update_plan", {"plan": tasks("step")})],
+        "gemini": [Call("write_todos", {"todos": tasks("description")})],
+        "opencode": [Call("todowrite", {"todos": tasks("content", priority="low")})],
+    }[name]
+    agents.model.scripts["plan"] = lambda results: [*calls, "planned"][len(results)]
+    terminal = agents.start(name, *["--yolo"] * (name == "gemini"), create=("--env", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1"))
+    agents.submit(terminal, "mock:plan")
+    agents.reach(terminal, "waiting", taskProgress={"total": 2, "completed": 1})

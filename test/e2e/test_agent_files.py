@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import until
+from standin.base import append, timestamp
 from standins import Standins
 
 
@@ -87,6 +88,20 @@ def test_tasks_are_counted(kolu, agents, claude):
     add(path, json.dumps({"type": "assistant", "message": {"content": [
         {"type": "tool_use", "name": "TodoWrite", "input": {"todos": todos}}]}}).encode() + b"\n")
     agents.reach(terminal, "waiting", taskProgress={"total": 3, "completed": 1})
+
+
+def test_a_workflow_is_followed_and_keeps_claude_working(kolu, agents, claude):
+    terminal, path = claude
+    agents.submit(terminal, "mock:until=never")
+    until(lambda: "never" in path.read_text(), "its prompt")
+    launch = {"taskType": "local_workflow", "workflowName": "survey", "runId": "wf_1"}
+    append(str(path), {"type": "user", "timestamp": timestamp(), "toolUseResult": launch,
+                       "message": {"content": [{"type": "tool_result"}]}},
+           {"type": "system", "subtype": "turn_duration", "pendingWorkflowCount": 1})
+    agents.reach(terminal, "running_background", workflow={"name": "survey", "status": "running", "agents": 0})
+    append(f"{path.with_suffix('')}/subagents/workflows/wf_1/journal.jsonl", *[{"type": "started"}] * 2)
+    append(f"{path.with_suffix('')}/workflows/wf_1.json", {"status": "completed"})
+    agents.reach(terminal, "running_background", workflow={"name": "survey", "status": "completed", "agents": 2})
 
 
 def test_opencode_with_a_database_of_another_schema_is_read_from_its_controls(kolu, agents):

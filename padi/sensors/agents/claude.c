@@ -3,13 +3,14 @@
 #include <ctype.h>
 #include <unistd.h>
 
-#include "padi/sensors/agents/reading.h"
+#include "padi/sensors/agents/claude_work.h"
 
 static void read_user(struct talk *t, const json_t *row, int64_t at)
 {
 	const json_t *content = json_at(row, "message.content");
 	AUTO(buf_free) struct buf words = { 0 };
 
+	claude_note_workflow(t, json_at(row, "toolUseResult"), at);
 	talk_gather(content, &words);
 	const char *text = buf_str(&words), *origin = json_text(row, "origin.kind");
 	if (json_is_true(json_at(row, "isMeta")) || json_is_true(json_at(row, "isCompactSummary")))
@@ -50,6 +51,18 @@ static void read_assistant(struct talk *t, const json_t *message, int64_t at)
 		talk_end(t, at);
 }
 
+static void read_system(struct talk *t, const json_t *row, int64_t at)
+{
+	if (json_says(row, "subtype", "turn_duration")) {
+		talk_end(t, at);
+		t->facts.in_background = json_count(row, "pendingBackgroundAgentCount") ||
+		                         json_count(row, "pendingWorkflowCount");
+	} else if (starts_with(json_text(row, "content"), "<local-command-") &&
+	           !t->turns[0].reply && t->prompt && starts_with(t->prompt, "<command-name>")) {
+		talk_end(t, at);
+	}
+}
+
 static void read_row(struct talk *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
@@ -61,8 +74,8 @@ static void read_row(struct talk *t, const json_t *row)
 		read_user(t, row, at);
 	else if (streq(type, "assistant"))
 		read_assistant(t, json_at(row, "message"), at);
-	else if (streq(type, "system") && json_says(row, "subtype", "turn_duration"))
-		talk_end(t, at);
+	else if (streq(type, "system"))
+		read_system(t, row, at);
 	else if (streq(type, "custom-title"))
 		LINE_SET(t->facts.name, json_text(row, "customTitle"));
 	else if (streq(type, "ai-title") && !*t->facts.name)
@@ -93,30 +106,12 @@ static void find_transcript(struct talk *t, const char *home, const char *direct
 		reading_list(home, anywhere, take_path, t);
 }
 
-static void count_task(void *facts, const char *path)
-{
-	AUTO(json_unref) json_t *task = jsonl_whole(path);
-	struct talk_facts *f = facts;
-
-	f->tasks += word_in(json_text(task, "status"), "pending in_progress completed");
-	f->tasks_done += json_says(task, "status", "completed");
-}
-
-static void read_tasks(struct talk *t, const char *home)
-{
-	AUTO(freep) char *folder = xasprintf("%s/tasks/%s", home, t->facts.id);
-
-	if (access(folder, F_OK) < 0)
-		return;
-	t->facts.tasks = t->facts.tasks_done = 0;
-	reading_list(folder, "*.json", count_task, &t->facts);
-}
-
 static void read_state(const json_t *note, struct talk_facts *f)
 {
 	const char *status = json_text(note, "status");
 
 	f->sign = (struct sign){ .state = streq(status, "busy")      ? AGENT_THINKING
+		                          : streq(status, "shell")   ? AGENT_RUNNING_BACKGROUND
 		                          : streq(status, "waiting") ? AGENT_AWAITING_USER
 		                          : streq(status, "idle")    ? AGENT_WAITING
 		                                                     : AGENT_UNKNOWN };
@@ -153,7 +148,8 @@ static void read_files(struct reading *r)
 		return;
 	reading_watch(r, t->path);
 	talk_follow(t, read_row);
-	read_tasks(t, home);
+	claude_read_tasks(t, home);
+	claude_read_workflow(r);
 	if (noted)
 		read_state(note, &t->facts);
 }

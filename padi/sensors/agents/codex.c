@@ -162,7 +162,7 @@ static void read_files(struct reading *r)
 	reading_watch(r, t->path);
 	reading_watch(r, index);
 	talk_follow(t, read_row);
-	jsonl_follow(&t->index_position, index, read_name, &t->facts);
+	jsonl_follow(&t->side_position, index, read_name, &t->facts);
 }
 
 static enum agent_box find_box(const struct view *v)

@@ -25,6 +25,19 @@ static void add_progress(const struct subject *s, struct pack *out)
 	pack_end(out);
 }
 
+static void add_workflow(const struct workflow *w, struct pack *out)
+{
+	if (!*w->status) {
+		pack_nil(out, "workflow");
+		return;
+	}
+	pack_map(out, "workflow");
+	pack_str(out, "name", w->name);
+	pack_str(out, "status", w->status);
+	pack_int(out, "agents", w->agents);
+	pack_end(out);
+}
+
 void subject_describe(const struct subject *s, struct pack *out)
 {
 	const struct agent *a = &s->agent;
@@ -39,7 +52,7 @@ void subject_describe(const struct subject *s, struct pack *out)
 	add_count(out, "contextTokens", subject_facts(s)->tokens);
 	add_count(out, "startedAt", s->started_at);
 	if (streq(a->kind, adapter_claude.kind))
-		pack_nil(out, "workflow");
+		add_workflow(&subject_facts(s)->workflow, out);
 	pack_str(out, "source", a->source);
 	if (a->question)
 		pack_str(out, "question", a->question);

@@ -11,7 +11,7 @@
 #include "proto/base/hash.h"
 #include "proto/base/utf8.h"
 
-enum { DIGEST_BYTES = 64, SMALL_MAX = 256 * KIB, ESCAPE_LEN = 6 };
+enum { DIGEST_BYTES = 64, FIRST_LINE_MAX = 256 * KIB, ESCAPE_LEN = 6 };
 
 /* 0xd800 or 0xdc00 if text starts with the escape of such a half. */
 static unsigned surrogate_at(const char *text)
@@ -112,7 +112,8 @@ static json_t *read_start(const char *path, bool one_line)
 	if (fd < 0)
 		return NULL;
 
-	struct bytes text = read_range(fd, 0, MIN(st.st_size, SMALL_MAX), &start);
+	struct bytes text = read_range(
+	        fd, 0, MIN(st.st_size, one_line ? FIRST_LINE_MAX : JSONL_WINDOW), &start);
 	const uint8_t *end = one_line ? memchr(text.ptr, '\n', text.len) : NULL;
 	if (end)
 		text.len = (size_t)(end - text.ptr);

@@ -25,7 +25,7 @@ typedef void jsonl_row(void *context, const json_t *row);
 int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context);
 /* The object on a file's first line, or NULL. */
 json_t *jsonl_first(const char *path);
-/* The object that a small file holds, or NULL. */
+/* The object that a file holds, or NULL. */
 json_t *jsonl_whole(const char *path);
 /* Malformed UTF-8 and halves of surrogate pairs, which JavaScript writes, become U+FFFD. */
 json_t *jsonl_parse(struct bytes text);

@@ -54,7 +54,7 @@ static void step(struct talk *t, int64_t at, bool in_turn)
 {
 	t->facts.prompted = true;
 	t->facts.in_turn = in_turn;
-	t->facts.in_tool = false;
+	t->facts.in_tool = t->facts.in_background = false;
 	t->facts.changed_at = at;
 	*t->facts.request = 0;
 }

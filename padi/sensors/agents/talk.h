@@ -4,13 +4,21 @@
 #include "padi/sensors/agents/jsonl.h"
 #include "padi/sensors/agents/sign.h"
 
+struct workflow {
+	char run[NAME_SIZE], name[NAME_SIZE],
+	        status[NAME_SIZE]; /* status is empty if there is none */
+	int64_t agents, launched_at;
+};
+
 /* A plain value. Whatever is not known is empty or 0. */
 struct talk_facts {
 	char id[NAME_SIZE], model[NAME_SIZE], name[LINE_SIZE];
 	bool prompted, in_turn, in_tool;
+	bool in_background;          /* the turn is over, and has left work running */
 	char request[QUESTION_SIZE]; /* what a dialog about that tool would ask */
 	int64_t prompt_at, changed_at;
 	int64_t tokens, tasks, tasks_done;
+	struct workflow workflow;
 	/* If the files state it outright. */
 	struct sign sign;
 	int64_t sign_at;
@@ -23,7 +31,7 @@ enum { TALK_TURNS = 4 };
 struct talk {
 	struct talk_facts facts;
 	char *path;
-	struct jsonl position, index_position; /* in that, and in a list of names */
+	struct jsonl position, side_position; /* in that, and in one more file */
 	char *prompt;
 	unsigned reopenings;
 	int64_t updated_at;

@@ -35,6 +35,9 @@ void verdict_reach(const struct evidence *e, const struct talk_facts *files, str
 		*out = (struct verdict){ .source = "none", .reason = "it is still starting" };
 	if (out->state == AGENT_THINKING && files->in_tool)
 		out->state = AGENT_TOOL_USE;
+	if (out->state == AGENT_THINKING &&
+	    (files->in_background || files->sign.state == AGENT_RUNNING_BACKGROUND))
+		out->state = AGENT_RUNNING_BACKGROUND;
 	if (out->state != AGENT_AWAITING_USER)
 		return;
 	/* The call in the files says more than a dialog's heading does. */
