@@ -31,7 +31,8 @@ ANSWERS = [
     ("-v", 0, r"kolu \S+ \(build \w+\)\n", ""), ("--version", 0, "kolu .*\n", ""),
     ("-h", 0, f"usage: {ANY}", ""), ("ls --help", 0, f"usage: kolu ls{ANY}", ""), ("", 1, "", "usage: kolu VERB"),
     ("ls", 0,
-     rf"ID +STATE +REPO·BRANCH +PR +AGENT +FOREGROUND.*\n{ANY}{ID8}  active +home·main +— +claude · waiting .*\n{ANY}", ""),
+     rf"ID +STATE +REPO·BRANCH +PR +AGENT +FOREGROUND.*\n{ANY}"
+     rf"{ID8}  active +home·main +— +claude · waiting .*\n{ANY}", ""),
     ("ls --json", 0, [RECORD], ""), ("ls --all --json", 0, [RECORD], ""),
     ("--state-root ROOT ls --json", 0, [RECORD], ""), ("ls --json --socket SOCKET", 0, [RECORD], ""),
 
