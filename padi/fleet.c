@@ -165,6 +165,8 @@ void fleet_observe(struct member *m)
 	if (life->state == LIFE_ACTIVE && m->store) {
 		if (!o->agent) {
 			o->agent = agent_watch_new(pulse_stir, m);
+			agent_watch_recall(o->agent, m->record.agent.process,
+			                   m->record.agent.session_id);
 			o->ports = port_watch_new(life->active.process, pulse_stir, m);
 		}
 		agent_watch_look(o->agent, life->active.process, o->group, m->store);

@@ -49,9 +49,15 @@ static bool save_agent(struct record *r, const struct agent *a)
 	}
 	saved->process = a->process;
 	/* Not knowing the conversation is no reason to forget it. */
-	if (a->session_id && *a->session_id && !(saved->session_id && streq(saved->session_id, a->session_id)))
-		changed |= set_text(&saved->session_id, a->resumable ? a->session_id : NULL);
-	return changed;
+	if (!a->session_id || !*a->session_id ||
+	    (saved->session_id && streq(saved->session_id, a->session_id)) ||
+	    !set_text(&saved->session_id, a->resumable ? a->session_id : NULL))
+		return changed;
+	/* A wrapper, or the agent itself, may have changed these since it started. */
+	set_text(&saved->directory, a->directory);
+	strv_free(&saved->env);
+	saved->env = strv_copy(&a->env);
+	return true;
 }
 
 bool join_save(struct record *r, const struct observed *o)

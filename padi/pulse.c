@@ -1,8 +1,11 @@
 #include "padi/pulse.h"
 
+#include "padi/link/kaval.h"
 #include "padi/restore/history.h"
 #include "padi/restore/track.h"
+#include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
+#include "proto/store/reader.h"
 
 static void on_pulse(void *context)
 {
@@ -12,6 +15,9 @@ static void on_pulse(void *context)
 	if (m->record.life.state == LIFE_STARTING)
 		return;
 	fleet_observe(m);
+	if (m->store && m->observed.agent && agent_watch_wants_screen(m->observed.agent) &&
+	    store_is_behind(m->store))
+		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, NULL, NULL);
 	if (m->observed.busy && m->store) {
 		port_watch_stir(m->observed.ports);
 		timer_ensure(&m->pulse, m->store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -

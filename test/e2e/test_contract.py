@@ -132,7 +132,8 @@ FEEDS = [
     ("watch bot --json", [{**RECORD, "kind": "terminal", "live": bool, "agent": AGENT}]),
     ("watch --states waiting --ignore asker", [rf"{TIME}  {ID8}  snapshot +waiting +\w+  its purpose"]),
     ("watch asker --held-for 0 --nag 20ms --json",
-     [{"seq": int, "id": ID, "kind": kind, "state": "awaiting", "since": int, "at": int} for kind in ("snapshot", "nag")]),
+     [{"seq": int, "id": ID, "kind": kind, "state": "awaiting", "since": int, "at": int}
+      for kind in ("snapshot", "nag")]),
     ("watch sh --states working --heartbeat 20ms --json", [{"kind": "heartbeat", "at": int}] * 2),
     ("watch sh --states working --heartbeat 1h", [rf"{TIME} +heartbeat"]),
 ]
