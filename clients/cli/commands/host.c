@@ -2,16 +2,16 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
+#include "clients/remote/census.h"
 #include "clients/remote/hosts.h"
-#include "clients/remote/survey.h"
 #include "proto/base/utf8.h"
 
-static const char *state_name(const struct survey_answer *a)
+static const char *state_name(const struct census_answer *a)
 {
 	return !*a->why.kind ? "up" : streq(a->why.kind, "host-bare") ? "bare" : "down";
 }
 
-static void pack_answer(const struct survey_answer *a, struct pack *json)
+static void pack_answer(const struct census_answer *a, struct pack *json)
 {
 	pack_str(json, "host", a->host);
 	pack_str(json, "state", state_name(a));
@@ -28,7 +28,7 @@ static void pack_answer(const struct survey_answer *a, struct pack *json)
 	pack_str(json, "build", *a->build ? a->build : NULL);
 }
 
-static void print_json(const struct survey_answer *answers, size_t count)
+static void print_json(const struct census_answer *answers, size_t count)
 {
 	AUTO(pack_free) struct pack json = { 0 };
 	AUTO(inbox_free) struct inbox inbox = inbox_new(false);
@@ -54,7 +54,7 @@ static void print_row(int width, const char *host, const char *rest)
 	output_line(buf_bytes(&line));
 }
 
-static void print_answer(int width, const struct survey_answer *a)
+static void print_answer(int width, const struct census_answer *a)
 {
 	AUTO(freep) char *prefix = xasprintf("%s: ", a->host);
 	const char *why =
@@ -78,17 +78,17 @@ static int list(struct invocation *in, struct error *err)
 		return -1;
 	for (size_t i = 0; i < hosts.count; i++)
 		width = MAX(width, (int)strlen(hosts.items[i]));
-	struct survey *survey = survey_start(&hosts);
+	struct census *census = census_start(&hosts);
 	if (!json && hosts.count)
 		print_row(width, "HOST", "STATE  TERMINALS  WORKING  AWAITING");
 	else if (!json)
 		output_line(bytes_of("no hosts."));
-	for (const struct survey_answer *a; (a = survey_next(survey));)
+	for (const struct census_answer *a; (a = census_next(census));)
 		if (!json)
 			print_answer(width, a);
 	if (json)
-		print_json(survey_answers(survey), hosts.count);
-	survey_free(survey);
+		print_json(census_answers(census), hosts.count);
+	census_free(census);
 	return 0;
 }
 

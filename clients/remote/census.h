@@ -1,22 +1,22 @@
-/* survey.h: ask many hosts at once how they are doing. It copies nothing to them, prompts for
+/* census.h: ask many hosts at once how they are doing. It copies nothing to them, prompts for
  * nothing, and starts no daemon where no terminal runs. */
 #pragma once
 #include "proto/base/error.h"
 #include "proto/base/strv.h"
 
-struct survey_answer {
+struct census_answer {
 	const char *host;
 	struct error why; /* its kind is empty if the host is up */
 	int64_t terminals, working, awaiting;
 	char build[65]; /* padi's; empty if none runs */
 };
 
-struct survey;
+struct census;
 
 /* hosts must outlive it. */
-struct survey *survey_start(const struct strv *hosts);
+struct census *census_start(const struct strv *hosts);
 /* Wait for the next answer to come. NULL after the last. */
-const struct survey_answer *survey_next(struct survey *s);
+const struct census_answer *census_next(struct census *s);
 /* These two only after that. The answers are in the order of the hosts. */
-const struct survey_answer *survey_answers(const struct survey *s);
-void survey_free(struct survey *s);
+const struct census_answer *census_answers(const struct census *s);
+void census_free(struct census *s);

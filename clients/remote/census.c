@@ -1,4 +1,4 @@
-#include "clients/remote/survey.h"
+#include "clients/remote/census.h"
 
 #include <pthread.h>
 
@@ -10,15 +10,15 @@
 
 enum { ANSWER_MS = 10000, AT_ONCE = 256 };
 
-struct survey {
+struct census {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	size_t count, claimed, answered, taken, threads;
-	struct survey_answer *answers;
+	struct census_answer *answers;
 	size_t *arrivals;
 };
 
-static int ask(struct survey_answer *a, struct error *err)
+static int ask(struct census_answer *a, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
@@ -54,7 +54,7 @@ static int ask(struct survey_answer *a, struct error *err)
 
 static void *work(void *context)
 {
-	struct survey *s = context;
+	struct census *s = context;
 	struct error err;
 
 	pthread_mutex_lock(&s->lock);
@@ -74,12 +74,12 @@ static void *work(void *context)
 	return NULL;
 }
 
-struct survey *survey_start(const struct strv *hosts)
+struct census *census_start(const struct strv *hosts)
 {
-	struct survey *s = xcalloc(1, sizeof *s);
+	struct census *s = xcalloc(1, sizeof *s);
 	size_t threads = MIN(hosts->count, AT_ONCE);
 
-	*s = (struct survey){
+	*s = (struct census){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.count = hosts->count,
@@ -95,23 +95,23 @@ struct survey *survey_start(const struct strv *hosts)
 	return s;
 }
 
-const struct survey_answer *survey_next(struct survey *s)
+const struct census_answer *census_next(struct census *s)
 {
 	pthread_mutex_lock(&s->lock);
 	while (s->taken == s->answered && s->threads)
 		pthread_cond_wait(&s->changed, &s->lock);
-	const struct survey_answer *next =
+	const struct census_answer *next =
 	        s->taken < s->answered ? &s->answers[s->arrivals[s->taken++]] : NULL;
 	pthread_mutex_unlock(&s->lock);
 	return next;
 }
 
-const struct survey_answer *survey_answers(const struct survey *s)
+const struct census_answer *census_answers(const struct census *s)
 {
 	return s->answers;
 }
 
-void survey_free(struct survey *s)
+void census_free(struct census *s)
 {
 	free(s->answers);
 	free(s->arrivals);
