@@ -109,8 +109,9 @@ int files_content(int fd, const char *path, struct buf *out, struct error *err)
 		errno = -rc;
 		return rc < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : 0;
 	}
+	const char *text = buf_str(out);
 	out->len = FILES_CONTENT_MAX;
-	for (int i = 1; i < UTF8_MAX && (out->ptr[out->len] & 0xc0) == 0x80; i++)
+	for (int i = 1; i < UTF8_MAX && (text[out->len] & 0xc0) == 0x80; i++)
 		out->len--;
 	return 1;
 }

@@ -12,7 +12,7 @@ static void add_file(struct pack *out, size_t *count, char letter, const struct 
 		return;
 	pack_map(out, NULL);
 	pack_str(out, "path", line->path);
-	pack_str(out, "status", (char[]){ strchr("MADRCUT?", letter) ? letter : 'M', 0 });
+	pack_str(out, "status", strchr("MADRCUT?", letter) ? (char[]){ letter, 0 } : "M");
 	if (line->old_path)
 		pack_str(out, "oldPath", line->old_path);
 	pack_end(out);

@@ -157,8 +157,6 @@ static int add_worktree(struct making *m, struct error *err)
 	if (checkout_at(m->path) != CHECKOUT_WHOLE)
 		status = git_run(&how, WORDS("worktree", "add", "--quiet", m->path, m->name),
 		                 &result, err);
-	if (checkout_at(m->path) == CHECKOUT_WHOLE)
-		m->made.path = m->path; /* even if its hook has failed */
 	return status ? -1 : 0;
 }
 
@@ -180,11 +178,14 @@ static int make(void *context, struct error *err)
 	m->path = xasprintf("%s/" WORKTREES_FOLDER "/%s", m->layout.main_root, m->name);
 	if (claim_branch(m, err) < 0)
 		return -1;
-	if (exclude_folder(m, err) == 0 && add_worktree(m, err) == 0)
-		return 0;
-	if (!m->made.path)
+	int rc = exclude_folder(m, err) < 0 ? -1 : add_worktree(m, err);
+	if (checkout_at(m->path) == CHECKOUT_WHOLE)
+		m->made.path = m->path; /* even if its hook has failed */
+	else
 		give_up_branch(m);
-	return -1;
+	return rc == 0 && !m->made.path
+	               ? FAIL(err, "git-failed", "%s is gone again; see its hooks", m->path)
+	               : rc;
 }
 
 static void on_made(void *context, const struct error *err)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -60,6 +61,8 @@ static __attribute__((noreturn, noinline)) void become(struct launch *l)
 	launch_close_others(3, NULL, 0);
 	launch_reset_process();
 	umask(r->umask ? *r->umask : 022);
+	if (r->ends_with_us)
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (chdir(r->directory ? r->directory : "/") < 0) {
 		l->failure = ENOTDIR;
 	} else {

@@ -15,6 +15,7 @@ struct child_request {
 	const mode_t *umask;     /* NULL for 022 */
 	int64_t timeout_ms;
 	size_t output_max;
+	bool ends_with_us; /* it gets SIGTERM if we end first, as nobody would time it out */
 };
 
 /* Zero-initialised is empty. */

@@ -32,7 +32,8 @@ def linked(options="", new_git=False):
     return make
 
 
-SUBMODULE = """git init -q ../part; (cd ../part; mkdir in; echo x >in/x; echo out >.gitignore; git add .; git commit -qm x)
+SUBMODULE = """git init -q ../part; (cd ../part; mkdir in; echo x >in/x; echo out >.gitignore)
+               git -C ../part add .; git -C ../part commit -qm x
                git -c protocol.file.allow=always submodule -q add ../part part; git commit -qm part"""
 FOR_LIBGIT2 = {
     "plain": altered(":"),
@@ -74,9 +75,9 @@ def test_each_kind_of_repository_reads_as_git_reads_it(kolu, kind):
     seat.agrees_with(repo)
     if kind in FOR_LIBGIT2:
         assert seat.cost()["reader"] == "libgit2"
-    for step in ("touch -d yesterday a", "echo x >>a; chmod +x .gitignore", "mkdir -p src/new; touch src/new/{f,g} ignored",
-                 "rm b", "git checkout -qb topic; git add -A --sparse", "git commit -qm x", "git mv a z",
-                 "git reset -q --soft main", "git checkout -q --detach"):
+    for step in ("touch -d yesterday a", "echo x >>a; chmod +x .gitignore",
+                 "mkdir -p src/new; touch src/new/{f,g} ignored", "rm b", "git checkout -qb topic; git add -A --sparse",
+                 "git commit -qm x", "git mv a z", "git reset -q --soft main", "git checkout -q --detach"):
         repo.sh(step)
         seat.agrees_with(repo, step)
 
@@ -96,11 +97,12 @@ def test_a_submodules_changes_count_as_one(kolu):
 
 def test_rules_and_force_added_files_are_followed(kolu):
     repo = Repo.new(kolu)
-    repo.sh("mkdir -p ignored/deep other/deep; touch ignored/deep/kept other/deep/x; git add -f ignored; git commit -qm x")
+    repo.sh("mkdir -p ignored/deep other/deep; touch ignored/deep/kept other/deep/x")
+    repo.sh("git add -f ignored; git commit -qm x")
     seat = repo.sit()
-    for step in ("echo x >ignored/deep/kept", "echo other >>.git/info/exclude", ": >.git/info/exclude", "rm other/deep/x",
-                 "touch other/deep/y", "mkdir -p ~/.config/git; echo y >~/.config/git/ignore", "rm -r ~/.config",
-                 "git config --global status.showUntrackedFiles no"):
+    for step in ("echo x >ignored/deep/kept", "echo other >>.git/info/exclude", ": >.git/info/exclude",
+                 "rm other/deep/x", "touch other/deep/y", "mkdir -p ~/.config/git; echo y >~/.config/git/ignore",
+                 "rm -r ~/.config", "git config --global status.showUntrackedFiles no"):
         before = seat.cost() and seat.record()["git"]["dirty"]
         repo.sh(step)
         seat.agrees_with(repo, step)

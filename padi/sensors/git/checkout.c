@@ -2,9 +2,6 @@
  * that the slow never delay the quick. */
 #include "padi/sensors/git/checkout.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 #include "padi/sensors/git/pull.h"
 #include "padi/sensors/git/scanner.h"
 
@@ -206,24 +203,11 @@ static void begin_reading(void *context)
 	c->head.moved = false;
 }
 
-static bool is_networked(const char *path)
-{
-	static const unsigned KINDS[] = { NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
-		                          CEPH_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC };
-	struct statfs fs;
-
-	if (statfs(path, &fs) == 0)
-		for (size_t i = 0; i < COUNT(KINDS); i++)
-			if ((unsigned)fs.f_type == KINDS[i])
-				return true;
-	return false;
-}
-
 static int read_head(void *context, struct error *err)
 {
 	struct checkout *c = context;
 
-	c->head.job.networked = is_networked(layout_directory(&c->layout));
+	c->head.job.networked = layout_is_networked(&c->layout);
 	if (head_read(&c->layout, c->head.watches, &c->head.job.read) < 0)
 		return FAIL(err, "git-failed", "cannot read HEAD");
 	return 0;

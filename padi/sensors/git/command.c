@@ -94,13 +94,13 @@ int git_run(const struct child_request *how, const char *const *words, struct ch
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 	struct child_request r = *how;
-	const char *const *verb = words;
+	const char *verb = *words;
 
-	while (**verb == '-')
-		verb += streq(*verb, "-c") ? 2 : 1;
 	strv_add(&argv, "git");
-	/* Hooks inherit these, and the commands that run hooks are meant to write. */
-	if (!streq(*verb, "worktree"))
+	/* A worktree is made or removed whole, whatever becomes of us, and its hooks would inherit
+	 * the options. */
+	r.ends_with_us = !streq(verb, "worktree");
+	if (r.ends_with_us)
 		for (const char *const *w =
 		             WORDS("--no-optional-locks", "-c", "core.fsmonitor=false");
 		     *w; w++)
@@ -117,13 +117,13 @@ int git_run(const struct child_request *how, const char *const *words, struct ch
 		int rc = child_run(&r, result);
 
 		if (rc < 0)
-			return explain(rc, &r, *verb, err);
+			return explain(rc, &r, verb, err);
 		if (tries == RACE_TRIES || !met_half_made_worktree(result))
 			break;
 		usleep(RACE_PAUSE_US);
 	}
 	if (result->status)
-		complain(*verb, result, err);
+		complain(verb, result, err);
 	return result->status;
 }
 

@@ -208,6 +208,7 @@ struct pull_request gh_ask(const char *directory)
 		.directory = directory,
 		.timeout_ms = GH_TIMEOUT_MS,
 		.output_max = GH_OUTPUT_MAX,
+		.ends_with_us = true,
 	};
 	int rc = child_run(&request, &result);
 	if (rc < 0)

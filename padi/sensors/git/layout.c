@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "proto/base/fd.h"
@@ -140,10 +142,26 @@ static git_config *open_config(const char *common_dir)
 	return NULL;
 }
 
+bool layout_is_networked(const struct layout *l)
+{
+	static const unsigned KINDS[] = { NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
+		                          CEPH_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC };
+	struct statfs fs;
+
+	if (statfs(layout_directory(l), &fs) == 0)
+		for (size_t i = 0; i < COUNT(KINDS); i++)
+			if ((unsigned)fs.f_type == KINDS[i])
+				return true;
+	return false;
+}
+
 git_repository *layout_open(const struct layout *l)
 {
 	git_repository *repository = NULL;
 
+	/* libgit2 cannot be timed out, and might hang with a lock that all repositories share. */
+	if (layout_is_networked(l))
+		return NULL;
 	libgit2_prepare();
 	if (git_repository_open_ext(&repository, layout_directory(l), GIT_REPOSITORY_OPEN_NO_SEARCH,
 	                            NULL) < 0)

@@ -40,7 +40,9 @@ typedef void layout_visitor(void *context, const char *directory);
  * is no repository, or no such directory. */
 int layout_find(const char *directory, layout_visitor *visit, void *context, struct layout *out);
 
-/* NULL if libgit2 refuses it. The caller frees. */
+/* Whether it is on a file system that other machines may change, and that may hang. */
+bool layout_is_networked(const struct layout *l);
+/* NULL if libgit2 refuses it, or it is networked. The caller frees. */
 git_repository *layout_open(const struct layout *l);
 void repository_freep(git_repository **repository);
 /* NULL if it is not set. The caller frees. */

@@ -1,6 +1,5 @@
 #include "padi/sensors/git/place.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "padi/sensors/git/lane.h"
@@ -17,21 +16,25 @@ struct place {
 	bool searched;
 	struct lane lane;
 	struct watches *watches;
-	struct layout found; /* the job's */
+	/* The job's. */
+	struct layout found;
+	bool may_return; /* it has been in a repository, or missing */
 };
 
 static LIST_HEAD(, place) places;
 
-/* Where unrelated programs make files all day, each of which would wake us. */
+/* Where unrelated programs make files all day, each of which would wake us. The home is worth that
+ * to a directory that may be cloned there again. */
 static bool is_thoroughfare(const struct place *p, const char *folder)
 {
-	const char *home = getenv("HOME");
+	const char *home = getenv("HOME"), *rest = home ? path_below(home, folder) : NULL;
 	struct stat st;
 
 	if (stat(folder, &st) < 0 || (st.st_mode & S_ISVTX))
 		return true;
-	return !streq(folder, p->directory) &&
-	       (streq(folder, "/") || (home && path_below(home, folder)));
+	if (streq(folder, p->directory))
+		return false;
+	return streq(folder, "/") || (rest && (*rest || !p->may_return));
 }
 
 /* What makes a folder a repository. */
@@ -43,13 +46,17 @@ static void watch_essentials(struct place *p, const char *git_dir)
 	watches_name(p->watches, git_dir, "HEAD");
 }
 
-static void watch_way_down(struct place *p, const char *folder)
+/* A directory that a terminal is in makes no event of its own when it is deleted. From the top
+ * down, so that none of the way can go or come unseen. */
+static void watch_way_down(struct place *p)
 {
-	const char *rest = path_below(p->directory, folder);
-	AUTO(freep) char *next = rest && *rest ? xstrndup(rest, strcspn(rest, "/")) : NULL;
+	for (const char *slash = p->directory; (slash = strchr(slash + 1, '/'));) {
+		AUTO(freep) char *folder = xstrndup(p->directory, (size_t)(slash - p->directory));
+		AUTO(freep) char *next = xstrndup(slash + 1, strcspn(slash + 1, "/"));
 
-	if (next)
-		watches_name(p->watches, folder, next);
+		if (!is_thoroughfare(p, folder))
+			watches_name(p->watches, folder, next);
+	}
 }
 
 static void visit(void *context, const char *folder)
@@ -60,7 +67,6 @@ static void visit(void *context, const char *folder)
 	if (is_thoroughfare(p, folder) && !layout_has(folder, ".git"))
 		return;
 	watches_name(p->watches, folder, ".git");
-	watch_way_down(p, folder);
 	if (streq(folder, p->directory))
 		watch_essentials(p, folder);
 
@@ -75,31 +81,15 @@ static void visit(void *context, const char *folder)
 	watch_essentials(p, dot_git);
 }
 
-/* A directory that has been deleted may be made again. */
-static void await_return(struct place *p)
-{
-	AUTO(freep) char *folder = xstrdup(p->directory);
-	struct stat st;
-
-	for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
-		*slash = 0;
-		if (stat(folder, &st) < 0)
-			continue;
-		if (!(st.st_mode & S_ISVTX))
-			watch_way_down(p, folder);
-		return;
-	}
-}
-
 static int search(void *context, struct error *err UNUSED)
 {
 	struct place *p = context;
 
 	watches_begin(p->watches);
-	if (!layout_has(p->directory, "."))
-		await_return(p);
-	if (layout_find(p->directory, visit, p, &p->found) < 0 && !layout_has(p->directory, "."))
-		await_return(p);
+	p->may_return |= !layout_has(p->directory, ".");
+	if (*p->directory)
+		watch_way_down(p);
+	p->may_return |= layout_find(p->directory, visit, p, &p->found) == 0;
 	watches_end(p->watches);
 	return 0;
 }

@@ -2,17 +2,26 @@
 
 #include "proto/base/buf.h"
 
+/* The @ before the host, or NULL. start is just after the :// of a URL. */
+static const char *end_of_user(const char *start, const char *end)
+{
+	size_t len = strcspn(start, "/ \t\r\n");
+	const char *at = memrchr(start, '@', len), *colon = memrchr(start, ':', len);
+
+	if (at || !colon || colon + 1 + strspn(colon + 1, "0123456789") == start + len)
+		return at;
+	/* That was no port, but a password with a slash that nobody escaped. */
+	return memrchr(start, '@', (size_t)(end - start));
+}
+
 char *remote_redact(const char *text)
 {
 	struct buf out = { 0 };
 
 	for (const char *mark; (mark = strstr(text, "://"));) {
 		const char *rest = mark + 3, *end = rest + strcspn(rest, " \t\r\n");
-		const char *host_end = rest + strcspn(rest, "/ \t\r\n");
+		const char *at = end_of_user(rest, end);
 		bool ssh = mark - text >= 3 && !memcmp(mark - 3, "ssh", 3);
-		const char *colon = memchr(rest, ':', (size_t)(host_end - rest));
-		/* A password may hold a slash that nobody escaped. */
-		const char *at = memrchr(rest, '@', (size_t)((colon ? end : host_end) - rest));
 
 		buf_add(&out, text, (size_t)(rest - text));
 		if (at && ssh) {

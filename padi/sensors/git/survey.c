@@ -13,6 +13,7 @@
 /* Folders still to be entered. git is asked about the doubtful all at once, a level at a time. */
 struct frontier {
 	struct strv wanted, doubtful;
+	bool sifted;
 };
 
 static void frontier_free(struct frontier *f)
@@ -64,10 +65,21 @@ static int sift_by_git(const struct survey *s, struct frontier *f)
 	return 0;
 }
 
+/* As in a home that is a repository of dotfiles. A plain repository has no such setting. */
+static bool hides_untracked(const struct survey *s)
+{
+	AUTO(freep)
+	char *setting = git_ask(&(struct child_request){ .directory = s->top },
+	                        WORDS("config", "--get", "status.showUntrackedFiles"));
+
+	return setting && (streq(setting, "no") || streq(setting, "false"));
+}
+
 static int sift(const struct survey *s, struct frontier *f)
 {
-	int rc = s->plain ? 0 : sift_by_git(s, f);
+	int rc = s->plain || (!f->sifted && hides_untracked(s)) ? 0 : sift_by_git(s, f);
 
+	f->sifted = true;
 	for (size_t i = 0; s->plain && i < f->doubtful.count; i++) {
 		int ignored = 0;
 

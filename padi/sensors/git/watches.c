@@ -86,7 +86,8 @@ static void tell(const struct interest *i, const struct inotify_event *event)
 	} else if (!(event->mask & i->mask) || (i->named && !streq(event->name, i->text))) {
 		return;
 	} else if (!i->named) {
-		change.path = path = xasprintf("%s%s", i->text, event->name);
+		path = xasprintf("%s%s", i->text, event->name);
+		change.path = path;
 	}
 	i->set->changed(i->set->context, &change);
 }
@@ -236,7 +237,9 @@ static bool enrol(const struct interest *wanted, const char *text)
 			return true;
 		}
 	if (!is_wanted(wanted->wd)) {
-		if (kernel_watches == kernel_watches_max) {
+		/* One huge checkout leaves some for the rest. */
+		if (kernel_watches == kernel_watches_max ||
+		    set->count > kernel_watches_max / 4 * 3) {
 			inotify_rm_watch(notifier.fd, wanted->wd);
 			removals++;
 			return false;

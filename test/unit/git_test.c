@@ -1,0 +1,181 @@
+/* What is made of git's and gh's words, and of names and URLs. */
+#include "test/unit/unit.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "padi/sensors/git/command.h"
+#include "padi/sensors/git/gh.h"
+#include "padi/sensors/git/porcelain.h"
+#include "padi/sensors/git/remote.h"
+#include "padi/sensors/git/tracked.h"
+#include "proto/verbs/worktree_name.h"
+
+#define LITERAL(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })
+
+TEST(a_url_is_shown_without_its_secrets)
+{
+	static const char *const CASES[][2] = {
+		{ "https://me:secret@host/r.git", "https://host/r.git" },
+		{ "https://token@host/r", "https://host/r" },
+		{ "https://me:se@cr@et@host:8443/r", "https://host:8443/r" },
+		{ "https://me:se/cret@host/r", "https://host/r" },
+		{ "https://host/r?access_token=secret", "https://host/r" },
+		{ "https://host:8443/@scope/r", "https://host:8443/@scope/r" },
+		{ "ssh://git:secret@host/r", "ssh://git@host/r" },
+		{ "git@host:o/r.git", "git@host:o/r.git" },
+		{ "at 'http://a:b@c/' and ftp://d:e@f\n", "at 'http://c/' and ftp://f\n" },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(freep) char *shown = remote_redact(CASES[i][0]);
+
+		assert_string_equal(shown, CASES[i][1]);
+	}
+}
+
+TEST(every_name_that_passes_is_a_branch_name_to_git)
+{
+	static const char *const PIECES[] = { "a", "é", ".",     "/",    "-",
+		                              "@", "{", ".lock", "HEAD", "$" };
+	uint64_t seed = 1;
+
+	for (int passed = 0; passed < 100;) {
+		AUTO(buf_free) struct buf name = { 0 };
+		struct error err;
+
+		for (uint32_t n = 1 + random_below(&seed, 4); n; n--)
+			buf_puts(&name, PIECES[random_below(&seed, COUNT(PIECES))]);
+		if (worktree_name_check(buf_str(&name), &err) < 0)
+			continue;
+		AUTO(freep)
+		char *said = git_ask(&(struct child_request){ 0 },
+		                     WORDS("check-ref-format", "--branch", buf_str(&name)));
+		assert_non_null(said);
+		assert_string_equal(said, buf_str(&name));
+		passed++;
+	}
+}
+
+TEST(a_status_that_is_cut_short_is_an_error)
+{
+	struct bytes whole = LITERAL("R  new name\0old\0"), rest = whole;
+	struct status_line line;
+
+	assert_int_equal(porcelain_status(&rest, &line), 1);
+	assert_string_equal(line.path, "new name");
+	assert_string_equal(line.old_path, "old");
+	assert_int_equal(porcelain_status(&rest, &line), 0);
+	for (size_t len = 1; len < whole.len; len++)
+		assert_int_equal(porcelain_status(&(struct bytes){ whole.ptr, len }, &line), -1);
+}
+
+TEST(a_unit_ends_at_the_first_name_that_is_no_tracked_folder)
+{
+	static const char *const CASES[][2] = {
+		{ "a/b/c", "a/b/c" }, { "a/b/new/x", "a/b/new" }, { "a-b/x/y", "a-b/x" },
+		{ "ab/x", "ab" },     { "a/sub/x", "a/sub" },     { "a/b", "a/b" },
+	};
+	AUTO(tracked_free) struct tracked t = { 0 };
+
+	for (const char *const *path = WORDS("a-b/x", "a/b/c", "a/c", "a/sub"); *path; path++)
+		tracked_add(&t, *path, streq(*path, "a/sub"));
+	tracked_finish(&t);
+	assert_int_equal(t.folders.count, 3);
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(freep) char *unit = tracked_unit(&t, CASES[i][0]);
+
+		assert_string_equal(unit, CASES[i][1]);
+	}
+}
+
+static struct pull_request with_checks(const char *checks)
+{
+	AUTO(freep)
+	char *json =
+	        xasprintf("{\"number\":1,\"state\":\"OPEN\",\"statusCheckRollup\":[%s]}", checks);
+
+	return gh_interpret(0, bytes_of(json), "");
+}
+
+TEST(each_check_has_an_outcome)
+{
+	static const struct {
+		const char *json;
+		enum outcome outcome;
+	} CASES[] = {
+		{ "{\"status\":\"QUEUED\",\"conclusion\":\"\"}", OUTCOME_PENDING },
+		{ "{\"status\":\"COMPLETED\",\"conclusion\":\"SKIPPED\"}", OUTCOME_PASS },
+		{ "{\"status\":\"COMPLETED\",\"conclusion\":\"TIMED_OUT\"}", OUTCOME_FAIL },
+		{ "{\"state\":\"EXPECTED\"}", OUTCOME_PENDING },
+		{ "{\"state\":\"SUCCESS\"}", OUTCOME_PASS },
+		/* One that was run again counts once. */
+		{ "{\"name\":\"t\",\"startedAt\":\"2025-01-02\",\"conclusion\":\"SUCCESS\"},"
+		  "{\"name\":\"t\",\"startedAt\":\"2025-01-01\",\"conclusion\":\"FAILURE\"}",
+		  OUTCOME_PASS },
+		{ "{\"name\":\"t\",\"startedAt\":\"2025-01-01\",\"conclusion\":\"FAILURE\"},"
+		  "{\"name\":\"t\",\"startedAt\":\"0001-01-01\",\"status\":\"QUEUED\"}",
+		  OUTCOME_PENDING },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(pull_request_free) struct pull_request p = with_checks(CASES[i].json);
+
+		assert_int_equal(p.kind, PULL_OK);
+		assert_int_equal(p.ok.run_count, 1);
+		assert_int_equal(p.ok.runs[0].outcome, CASES[i].outcome);
+	}
+}
+
+static int shell(const char *script, int64_t timeout_ms, struct child_result *result)
+{
+	return child_run(&(struct child_request){ .argv = WORDS("sh", "-c", script),
+	                                          .timeout_ms = timeout_ms,
+	                                          .output_max = MIB },
+	                 result);
+}
+
+TEST(a_child_is_bounded_in_time_and_in_output)
+{
+	AUTO(child_result_free) struct child_result r = { 0 };
+
+	assert_int_equal(
+	        shell("head -c 300000 /dev/zero; yes | head -c 99999 >&2; exit 3", 60000, &r), 0);
+	assert_int_equal(r.status, 3);
+	assert_int_equal(r.out.len, 300000);
+	assert_in_range(r.err.len, 1, 8 * KIB);
+	assert_int_equal(shell("yes", 60000, &r), -EFBIG);
+	assert_int_equal(r.out.len, MIB);
+	assert_int_equal(shell("trap '' TERM; sleep 600", 100, &r), -ETIMEDOUT);
+	assert_int_equal(child_run(&(struct child_request){ .argv = WORDS("no-such-program") }, &r),
+	                 -ENOENT);
+	assert_int_equal(child_run(&(struct child_request){ .argv = WORDS("true"),
+	                                                    .directory = "/dev/null" },
+	                           &r),
+	                 -ENOTDIR);
+}
+
+TEST(what_a_child_leaves_running_is_not_waited_for)
+{
+	AUTO(child_result_free) struct child_result r = { 0 };
+
+	assert_int_equal(shell("sleep 600 & echo $!", 60000, &r), 0);
+	pid_t left = (pid_t)strtol(buf_str(&r.out), NULL, 10);
+	assert_true(left > 1);
+	assert_int_equal(kill(left, SIGKILL), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_url_is_shown_without_its_secrets),
+		cmocka_unit_test(every_name_that_passes_is_a_branch_name_to_git),
+		cmocka_unit_test(a_status_that_is_cut_short_is_an_error),
+		cmocka_unit_test(a_unit_ends_at_the_first_name_that_is_no_tracked_folder),
+		cmocka_unit_test(each_check_has_an_outcome),
+		cmocka_unit_test(a_child_is_bounded_in_time_and_in_output),
+		cmocka_unit_test(what_a_child_leaves_running_is_not_waited_for),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
