@@ -71,6 +71,8 @@ def test_ahead_and_behind_follow_commits_fetches_and_pushes(kolu):
         seat.shows(branch="deep/er", ahead=None, behind=None)
         clone.sh("git push -qu origin HEAD; git commit -qm d --allow-empty")
         seat.shows(ahead=1, behind=0)
+        clone.sh("git checkout -qb local --track main; git branch -qf main deep/er")
+        seat.shows(branch="local", ahead=0, behind=1)
 
 
 def test_a_repository_may_come_and_go_under_a_terminal(kolu):

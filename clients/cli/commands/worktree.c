@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "clients/cli/arguments.h"
-#include "clients/cli/caller.h"
 #include "clients/cli/output.h"
 #include "clients/cli/table.h"
 
@@ -92,10 +91,10 @@ static int run(struct invocation *in, struct error *err)
 		return FAIL(err, "usage",
 		            "use `kolu worktree ls` or `kolu worktree rm NAME [--force]`; "
 		            "`kolu create --worktree NAME` makes one");
-	AUTO(freep) char *repo = caller_directory(flag_value(in, "repo"), err);
-	if (!repo)
+	AUTO(caller_free) struct caller caller = { 0 };
+	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;
-	pack_exact(&args, "repo", repo);
+	pack_exact(&args, "repo", caller.directory);
 	return lists ? list(in, &args, err) : remove_named(in, &args, err);
 }
 

@@ -20,6 +20,7 @@ void head_free(struct head *h)
 /* Each question goes to libgit2 if it has opened the repository, else to git. */
 struct source {
 	git_repository *repository;
+	git_config *config;
 	struct child_request how;
 };
 
@@ -58,53 +59,80 @@ static int read_target(const struct source *s, char **ref)
 	return status == 0 || status == 1 ? 0 : -1;
 }
 
-static char *upstream_of(const struct source *s, const char *ref)
-{
-	git_buf name = { 0 };
+struct mapping {
+	const char *theirs;
+	char *ours;
+};
 
+static int try_refspec(const git_config_entry *entry, void *context)
+{
+	struct mapping *m = context;
+	git_refspec *spec = NULL;
+	git_buf ours = { 0 };
+
+	if (entry->value && git_refspec_parse(&spec, entry->value, true) == 0 &&
+	    git_refspec_dst(spec) && git_refspec_src_matches(spec, m->theirs) &&
+	    git_refspec_transform(&ours, spec, m->theirs) == 0 && ours.size)
+		m->ours = xstrdup(ours.ptr);
+	git_buf_dispose(&ours);
+	git_refspec_free(spec);
+	return m->ours != NULL;
+}
+
+static char *setting(const struct source *s, const char *section, const char *name, const char *key)
+{
+	AUTO(freep) char *full = xasprintf("%s.%s.%s", section, name, key);
+
+	return s->repository ? config_text(s->config, full)
+	                     : git_ask(&s->how, WORDS("config", "--get", full));
+}
+
+static char *upstream_of(const struct source *s, const char *ref, const char *branch)
+{
 	if (!s->repository)
 		return git_ask(&s->how,
 		               WORDS("for-each-ref", "--count=1", "--format=%(upstream)", ref));
-	char *upstream =
-	        git_branch_upstream_name(&name, s->repository, ref) == 0 ? xstrdup(name.ptr) : NULL;
-	git_buf_dispose(&name);
-	return upstream;
+
+	AUTO(freep) char *remote = setting(s, "branch", branch, "remote");
+	AUTO(freep) char *theirs = setting(s, "branch", branch, "merge");
+	if (!remote || !theirs)
+		return NULL;
+	if (streq(remote, "."))
+		return xstrdup(theirs);
+	AUTO(freep) char *key = xasprintf("remote.%s.fetch", remote);
+	struct mapping mapping = { theirs, NULL };
+	git_config_get_multivar_foreach(s->config, key, NULL, try_refspec, &mapping);
+	return mapping.ours;
 }
 
-static char *url_of(const struct source *s, const char *remote)
+static int note_remote(const git_config_entry *entry, void *context)
 {
-	AUTO(freep) char *key = xasprintf("remote.%s.url", remote);
-	AUTO(config_freep) git_config *config = NULL;
+	const char *name = entry->name + strlen("remote."), *key = strrchr(entry->name, '.');
+	char **first = context;
 
-	if (!s->repository)
-		return git_ask(&s->how, WORDS("config", "--get", key));
-	git_repository_config(&config, s->repository);
-	return config_text(config, key);
+	if (starts_with(entry->name, "remote.") && key > name && streq(key, ".url"))
+		*first = xstrndup(name, (size_t)(key - name));
+	return *first != NULL;
 }
 
 static char *first_remote(const struct source *s)
 {
-	git_strarray names = { 0 };
-	char *first = NULL;
+	char *first = s->repository ? NULL : git_ask(&s->how, WORDS("remote"));
 
-	if (!s->repository) {
-		first = git_ask(&s->how, WORDS("remote"));
-		if (first)
-			first[strcspn(first, "\n")] = 0;
-	} else if (git_remote_list(&names, s->repository) == 0 && names.count) {
-		first = xstrdup(names.strings[0]);
-	}
-	git_strarray_dispose(&names);
+	if (first)
+		first[strcspn(first, "\n")] = 0;
+	if (s->repository)
+		git_config_foreach(s->config, note_remote, &first);
 	return first;
 }
 
 static void read_remote(const struct source *s, struct head *h)
 {
-	AUTO(freep) char *url = url_of(s, "origin");
+	AUTO(freep) char *url = setting(s, "remote", "origin", "url");
 
 	h->remote = url ? xstrdup("origin") : first_remote(s);
 	if (!url && h->remote)
-		url = url_of(s, h->remote);
+		url = setting(s, "remote", h->remote, "url");
 	h->url = url ? remote_redact(url) : NULL;
 }
 
@@ -151,10 +179,13 @@ void head_watch_commit(const struct layout *l, struct watches *w)
 static int read_refs(const struct layout *l, struct watches *w, struct head *h)
 {
 	AUTO(repository_freep) git_repository *repository = layout_open(l);
-	struct source s = { repository, { .directory = layout_directory(l) } };
+	AUTO(config_freep) git_config *config = NULL;
 	AUTO(freep) char *ref = NULL;
 
-	if (repository && read_target(&s, &ref) < 0)
+	if (repository)
+		git_repository_config_snapshot(&config, repository);
+	struct source s = { repository, config, { .directory = layout_directory(l) } };
+	if (!config || read_target(&s, &ref) < 0)
 		s.repository = NULL;
 	if (!s.repository && read_target(&s, &ref) < 0) {
 		ref = target_on_disk(l);
@@ -170,7 +201,7 @@ static int read_refs(const struct layout *l, struct watches *w, struct head *h)
 
 	AUTO(freep)
 	char *pushed = h->remote ? xasprintf("refs/remotes/%s/%s", h->remote, h->branch) : NULL;
-	h->upstream_ref = upstream_of(&s, ref);
+	h->upstream_ref = upstream_of(&s, ref, h->branch);
 	watch_ref(l, w, h->upstream_ref, HEAD_SURROUNDINGS);
 	watch_ref(l, w, pushed, HEAD_SURROUNDINGS);
 	h->upstream_commit = commit_of(&s, h->upstream_ref);

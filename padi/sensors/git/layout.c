@@ -15,10 +15,7 @@ enum { OBJECT_CACHE_BYTES = 16 * MIB };
 
 static void start_libgit2(void)
 {
-	static const char *extensions[] = { "relativeworktrees", "worktreeconfig" };
-
 	git_libgit2_init();
-	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, COUNT(extensions));
 	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE_BYTES);
 	/* git does not hash what it reads either. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
@@ -162,7 +159,10 @@ git_repository *layout_open(const struct layout *l)
 	/* libgit2 cannot be timed out, and might hang with a lock that all repositories share. */
 	if (layout_is_networked(l))
 		return NULL;
-	libgit2_prepare();
+	/* Nor does it open most with extensions, and it leaks memory in looking for them. */
+	AUTO(config_freep) git_config *config = open_config(l->common_dir);
+	if (!config || config_flag(config, "core.repositoryformatversion"))
+		return NULL;
 	if (git_repository_open_ext(&repository, layout_directory(l), GIT_REPOSITORY_OPEN_NO_SEARCH,
 	                            NULL) < 0)
 		return NULL;

@@ -42,7 +42,9 @@ int layout_find(const char *directory, layout_visitor *visit, void *context, str
 
 /* Whether it is on a file system that other machines may change, and that may hang. */
 bool layout_is_networked(const struct layout *l);
-/* NULL if libgit2 refuses it, or it is networked. The caller frees. */
+/* NULL if it is not for libgit2. The caller frees. libgit2 1.5 leaks 20 KiB each time that a
+ * regular expression does not match, so keep from its calls on remotes, upstreams and submodules.
+ */
 git_repository *layout_open(const struct layout *l);
 void repository_freep(git_repository **repository);
 /* NULL if it is not set. The caller frees. */
