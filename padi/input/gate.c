@@ -9,6 +9,7 @@ enum {
 	PROMPT_MS = 2000, /* a start-up file that takes longer may be asking a question */
 	PROMPT_SILENCE_MS = 50,
 	REPLACED_MS = 3000,
+	UNFAMILIAR_MS = 10000,
 };
 
 static int64_t age_ms(const struct member *m)
@@ -16,12 +17,15 @@ static int64_t age_ms(const struct member *m)
 	return llabs(clock_epoch_ms() - m->record.launched_at);
 }
 
-static bool agent_is_ready(struct member *m)
+/* One that takes pastes and has long been still shows a screen that we do not know, such as a
+ * sign-in. Only keys can get it past that. */
+static bool agent_is_ready(const struct sight *v)
 {
-	fleet_observe(m);
-	const struct agent *a = agent_watch_get(m->observed.agent);
+	fleet_observe(v->member);
+	const struct agent *a = agent_watch_get(v->member->observed.agent);
 
-	return a && a->ready;
+	return (a && a->ready) || (v->head.modes & SCREEN_BRACKETED_PASTE &&
+	                           v->now_ms - v->store->ring.last_monotonic_ms >= UNFAMILIAR_MS);
 }
 
 static bool command_has_taken_over(struct sender *s, const struct sight *v)
@@ -33,7 +37,7 @@ static bool command_has_taken_over(struct sender *s, const struct sight *v)
 	if (!sight_mark(v, SCREEN_MARK_OUTPUT))
 		return false;
 	if (agent_is_command(m->record.command))
-		return agent_is_ready(m);
+		return agent_is_ready(v);
 	if (!s->command_seen_ms)
 		s->command_seen_ms = v->now_ms;
 	fleet_observe(m);
@@ -59,14 +63,15 @@ static bool prompt_is_up(const struct sight *v)
 	        v->now_ms - v->store->ring.last_monotonic_ms >= PROMPT_SILENCE_MS);
 }
 
-static bool root_is_starting_agent(struct member *m)
+static bool root_is_starting_agent(const struct sight *v)
 {
-	if (record_has_shell(&m->record) || m->store->line.typed_ms ||
-	    age_ms(m) > 2 * SENDER_STALL_MS)
+	const struct member *m = v->member;
+
+	if (record_has_shell(&m->record) || v->line.typed_ms || age_ms(m) > 2 * SENDER_STALL_MS)
 		return false;
 	AUTO(freep) char *line = command_quote(&m->record.argv);
 
-	return agent_is_command(line) && !agent_is_ready(m);
+	return agent_is_command(line) && !agent_is_ready(v);
 }
 
 int gate_pass(struct sender *s, const struct sight *v, struct error *err)
@@ -77,7 +82,7 @@ int gate_pass(struct sender *s, const struct sight *v, struct error *err)
 	if ((m->input == INPUT_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
 	    (m->input == INPUT_AWAITS_PROMPT && prompt_is_up(v)))
 		m->input = INPUT_OPEN;
-	if (m->input == INPUT_OPEN && !root_is_starting_agent(m))
+	if (m->input == INPUT_OPEN && !root_is_starting_agent(v))
 		return 1;
 	if (!started && shell_was_replaced(m)) {
 		m->input = INPUT_OPEN;

@@ -36,13 +36,19 @@ bool sight_runs_command(const struct sight *v)
 	return sight_mark(v, SCREEN_MARK_OUTPUT) > sight_mark(v, SCREEN_MARK_FINISHED);
 }
 
-bool sight_names_agent(const struct sight *v)
+char *sight_command_line(const struct sight *v)
 {
 	struct bytes text =
 	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_COMMAND_LINE);
-	AUTO(freep) char *line = xstrndup((const char *)text.ptr, text.len);
 
-	return text.len && agent_is_command(line);
+	return xasprintf("%.*s", (int)text.len, text.len ? (const char *)text.ptr : "");
+}
+
+bool sight_names_agent(const struct sight *v)
+{
+	AUTO(freep) char *line = sight_command_line(v);
+
+	return agent_is_command(line);
 }
 
 int64_t sight_epoch_ms(int64_t monotonic_ms)

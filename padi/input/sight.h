@@ -25,6 +25,8 @@ static inline uint64_t sight_mark(const struct sight *v, enum screen_topic topic
 	return v->head.said[topic].offset;
 }
 
+/* The latest command line that the shell has told, as it escaped it. The caller frees. */
+char *sight_command_line(const struct sight *v);
 /* Whether the shell's marks say that a command is running; and that its latest starts an agent. */
 bool sight_runs_command(const struct sight *v);
 bool sight_names_agent(const struct sight *v);

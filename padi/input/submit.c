@@ -12,6 +12,7 @@ enum {
 	UNREAD_MS = 8000, /* then Enter is queued behind the text */
 	REPEAT_MS = 1000,
 	BOX_MS = 3000,
+	DRAWING_MS = 5000,
 	DOUBT_MS = 2000,
 	LAUNCH_MS = 1000, /* from a shell's Enter to its command's mark */
 };
@@ -83,6 +84,12 @@ static int await_box(struct sender *s, struct submission *sub, const struct sigh
 	        s->id, s->id);
 }
 
+/* The latest key emptied the line, whatever the box still shows. */
+static bool is_being_cleared(const struct sight *v)
+{
+	return !v->line.script_text && v->now_ms - v->line.typed_ms < DRAWING_MS;
+}
+
 static int check_line(struct sender *s, struct submission *sub, const struct sight *v,
                       struct error *err)
 {
@@ -93,13 +100,14 @@ static int check_line(struct sender *s, struct submission *sub, const struct sig
 	if (box == AGENT_BOX_UNKNOWN && v->agent && v->agent->argv.count)
 		return await_box(s, sub, v, err);
 	sub->boxless_ms = 0;
-	if (box == AGENT_BOX_EMPTY && !(sight_awaits_echo(v) && (by_person || by_script)))
-		return 1;
-	if (box == AGENT_BOX_UNKNOWN && !by_person && !by_script)
+	if (box != AGENT_BOX_DRAFT && !by_person && !by_script)
 		return 1;
 	if (by_script && !sub->own_turn) /* a script may build its line in pieces */
 		return 1;
-	if (sight_awaits_echo(v) && !(by_person && box != AGENT_BOX_EMPTY))
+	/* Either those keys went to a dialog, or the agent is slow to draw them. */
+	if (box == AGENT_BOX_EMPTY && v->now_ms - v->line.typed_ms >= DRAWING_MS)
+		return 1;
+	if (box == AGENT_BOX_EMPTY || (!by_person && (sight_awaits_echo(v) || is_being_cleared(v))))
 		return sender_stall(s, "is still being typed in", err);
 	return sight_refuse_draft(v, err);
 }
@@ -203,6 +211,8 @@ static int finish_line(struct sender *s, struct submission *sub, const struct si
 		return fail_unsent(s, "the agent has left", err);
 	if (typed_ms >= SENDER_STALL_MS)
 		return fail_unsent(s, "no safe moment for Enter came in 30 s", err);
+	if (typed_ms < UNREAD_MS && box_of(v) == AGENT_BOX_EMPTY)
+		return sender_rest(s, LOOK_MS);
 	if (!sub->taken_ms && typed_ms < UNREAD_MS)
 		return await_taking(s, sub, v);
 	if (v->now_ms - sub->taken_ms < BURST_MS)

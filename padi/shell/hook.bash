@@ -126,7 +126,9 @@ __kolu_exec() {
 	builtin printf '\e]633;P;KoluExec=%s\a' "$__kolu_tag" >/dev/tty
 	builtin eval -- "$__kolu_line"
 	builtin set -- "$?"
-	builtin printf '\e]633;P;KoluExec=%s:%s\a' "$__kolu_tag" "$1" >/dev/tty
+	# The end is told now, so that a slow prompt does not look like a busy shell.
+	builtin printf '\e]633;P;KoluExec=%s:%s\a\e]133;D;%s;aid=%s\a' "$__kolu_tag" "$1" "$1" $$ >/dev/tty
+	unset __kolu_commands
 	return "$1"
 }
 

@@ -82,7 +82,9 @@ __kolu_exec() {
 	{
 		builtin eval -- "${(j: :)${(@q)@}}"
 	} always {
-		__kolu_say "633;P;KoluExec=$__kolu_tag:$?"
+		set -- $?
+		__kolu_say "633;P;KoluExec=$__kolu_tag:$1"
+		__kolu_command_ends $1 # now, so that a slow prompt does not look like a busy shell
 	}
 }
 

@@ -127,13 +127,13 @@ static int follow_turn(struct asking *a, const struct sight *v)
 	const struct store_receipt *enter = &s->sent[SUBMIT_ENTER];
 	enum phase phase = agent_phase(v->agent);
 
-	if (a->ended_ms)
-		return answer_from_screen(a, v);
 	if (agent_watch_is_pending(v->member->observed.agent) && v->now_ms < s->deadline_ms)
 		return sender_rest(s, LOOK_MS);
 	if (!v->agent || (a->agent_pid && a->agent_pid != v->agent->process.pid))
 		return answer_plainly(s, v->now_ms < s->deadline_ms ? "gone" : "timeout");
 	a->agent_pid = v->agent->process.pid;
+	if (a->ended_ms)
+		return answer_from_screen(a, v);
 	if (v->line.turn_owner != s->token)
 		return follow_from_behind(a, v);
 	if (phase == PHASE_AWAITING)

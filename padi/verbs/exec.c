@@ -22,6 +22,7 @@ enum {
 	LOOK_MS = 5,
 	ENDING_MS = 1000, /* for a command that is about to end, before the shell counts as busy */
 	DRAWING_MS = 50,
+	UNMARKED_MS = 3000,
 };
 
 struct execution {
@@ -77,7 +78,7 @@ static void release(struct sender *s)
 	struct execution *x = (struct execution *)s;
 
 	/* A shell that has not opened it yet still needs it. The next padi sweeps those up. */
-	if (x->script && (!s->writes || capture_is_over(&x->capture) || x->capture.output.len))
+	if (x->script && (!s->writes || x->capture.state != CAPTURE_BEFORE))
 		disk_run(remove_script, on_script_removed, x->script);
 	else
 		free(x->script);
@@ -161,17 +162,43 @@ static int follow(struct execution *x, const struct sight *v, struct error *err)
 		return conclude(x, v->store, err);
 	if (v->now_ms >= s->deadline_ms)
 		return answer(x, "timeout");
-	if (!more)
-		tail_await(v->member, x->offset);
-	return sender_rest(s, more ? 0 : INT64_MAX);
+	if (more)
+		return sender_rest(s, 0);
+	tail_await(v->member, x->offset);
+	if (x->capture.state != CAPTURE_BEFORE)
+		return sender_rest(s, INT64_MAX);
+	int64_t left_ms = s->sent[0].monotonic_ms + SENDER_STALL_MS - v->now_ms;
+
+	if (left_ms > 0)
+		return sender_rest(s, left_ms);
+	return FAIL(err, "unconfirmed",
+	            "the command was typed into %.8s, but has not started after 30 s; `kolu "
+	            "snapshot %.8s` shows what "
+	            "the shell is doing",
+	            s->id, s->id);
 }
 
-static bool is_hooked_shell(const struct member *m)
+static int check_shell(const struct sender *s, const struct sight *v, struct error *err)
 {
-	const char *name = m->observed.root_name;
+	const char *name = v->member->observed.root_name;
+	AUTO(freep) char *line = sight_command_line(v);
+	/* A new process has not always reached its name. */
+	bool hooked = streq(name, "bash") || streq(name, "zsh") || streq(name, "fish") ||
+	              sight_mark(v, SCREEN_MARK_PROMPT) || v->now_ms - s->stalled_ms < ENDING_MS;
 
-	return record_has_shell(&m->record) &&
-	       (streq(name, "bash") || streq(name, "zsh") || streq(name, "fish"));
+	if (!record_has_shell(&v->member->record) || !hooked)
+		return FAIL(err, "no-shell",
+		            "exec needs a terminal that kolu started with bash, zsh or fish, and "
+		            "%.8s runs %s; "
+		            "make one with `kolu create`, or use `kolu send --submit`",
+		            s->id, name);
+	if (starts_with(line, "exec ") && !strpbrk(line, "<>"))
+		return FAIL(err, "no-shell",
+		            "`%.80s` has replaced the shell in %.8s, and kolu's start-up hook with "
+		            "it; use a new "
+		            "terminal, or `kolu send --submit`",
+		            line, s->id);
+	return 0;
 }
 
 static int refuse_busy(const struct sender *s, const struct sight *v, struct error *err)
@@ -190,36 +217,58 @@ static int refuse_busy(const struct sender *s, const struct sight *v, struct err
 	            s->id, s->id);
 }
 
+/* The output from this offset on is the present prompt's. 0 before the first. */
+static uint64_t prompt_start(const struct sight *v)
+{
+	return MAX(sight_mark(v, SCREEN_MARK_PROMPT), sight_mark(v, SCREEN_MARK_FINISHED));
+}
+
+/* An Enter with no new prompt after it has begun a command, or a line that goes on. */
+static bool has_left_prompt(const struct sight *v)
+{
+	uint64_t start = prompt_start(v);
+
+	if (sight_runs_command(v))
+		return true;
+	return start && (v->line.entered_offset >= start ||
+	                 (v->line.escaped && v->line.typed_offset >= start) ||
+	                 (!v->member->observed.root_in_foreground &&
+	                  sight_mark(v, SCREEN_MARK_INPUT) > start));
+}
+
+/* C-c can cancel the hook that marks it, and then only silence tells. */
+static bool prompt_is_drawn(const struct sight *v)
+{
+	uint64_t start = prompt_start(v);
+	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
+
+	if (!start || !v->member->observed.root_in_foreground)
+		return false;
+	if (sight_mark(v, SCREEN_MARK_PROMPT) != start)
+		return silent_ms >= UNMARKED_MS;
+	return silent_ms >= DRAWING_MS ||
+	       (v->head.modes & SCREEN_BRACKETED_PASTE && sight_mark(v, SCREEN_MARK_INPUT) > start);
+}
+
 /* Returns 1 if the shell is reading a new line; else as sender_stall does. */
 static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
 {
-	uint64_t prompt = sight_mark(v, SCREEN_MARK_PROMPT);
-	bool marked = prompt > sight_mark(v, SCREEN_MARK_FINISHED);
-	/* An Enter with no new prompt after it has begun a command, or a line that goes on. */
-	bool entered = marked && v->line.entered_ms && v->line.entered_offset >= prompt;
-	bool patient = v->now_ms - s->stalled_ms < ENDING_MS;
-
-	if (!is_hooked_shell(v->member) && !(patient && record_has_shell(&v->member->record)))
-		return FAIL(
-		        err, "no-shell",
-		        "exec needs a terminal whose shell is bash, zsh or fish, and %.8s runs %s; "
-		        "make one with `kolu create`, or use `kolu send --submit`",
-		        s->id, v->member->observed.root_name);
-	if (sight_runs_command(v) || entered ||
-	    (marked && !v->member->observed.root_in_foreground &&
-	     sight_mark(v, SCREEN_MARK_INPUT) > prompt))
-		return patient ? sender_rest(s, LOOK_MS) : refuse_busy(s, v, err);
-	if (!marked || !v->member->observed.root_in_foreground ||
-	    (!(v->head.modes & SCREEN_BRACKETED_PASTE &&
-	       sight_mark(v, SCREEN_MARK_INPUT) > prompt) &&
-	     v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS))
+	if (check_shell(s, v, err) < 0)
+		return -1;
+	if (has_left_prompt(v))
+		return v->now_ms - s->stalled_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
+		                                             : refuse_busy(s, v, err);
+	if (!prompt_is_drawn(v))
 		return sender_stall(s, "shows no prompt", err);
 	if (v->line.human_characters || v->line.script_text)
 		return sight_refuse_draft(v, err);
+	/* A shell that is still handling C-c would throw away the start of our line. */
+	if (v->line.typed_offset >= prompt_start(v) && sight_awaits_echo(v))
+		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
 
-/* The space in front keeps it out of most histories. */
+/* The space in front keeps it out of most histories. fish drops one inside a paste. */
 static int type_line(struct execution *x, const struct sight *v)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
@@ -231,7 +280,8 @@ static int type_line(struct execution *x, const struct sight *v)
 		strv_add(&words, x->script);
 	}
 	AUTO(freep) char *sourcing = command_quote(&words);
-	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
+	buf_byte(&data, ' ');
+	buf_printf(&line, "__kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
 	if (v->head.modes & SCREEN_BRACKETED_PASTE)
 		typing_encode_paste(buf_bytes(&line), &data);
 	else

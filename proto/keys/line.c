@@ -12,7 +12,9 @@ enum effect {
 	EFFECT_TEXT, /* of an unknown length */
 	EFFECT_MOVE,
 	EFFECT_ERASE,
-	EFFECT_EMPTY,
+	EFFECT_ESCAPE,
+	EFFECT_ERASE_ALL,
+	EFFECT_ABANDON,
 	EFFECT_ENTER,
 };
 
@@ -32,6 +34,8 @@ static enum effect effect_of(struct token token)
 {
 	if (token.kind == TOKEN_PASTE)
 		return EFFECT_TEXT;
+	if (token.kind == TOKEN_PARTIAL && token.text.len == 1)
+		return EFFECT_ESCAPE;
 	if (token.kind != TOKEN_KEY)
 		return EFFECT_NONE;
 	switch (token.character) {
@@ -42,8 +46,9 @@ static enum effect effect_of(struct token token)
 		               ? EFFECT_ENTER
 		               : EFFECT_CHARACTER;
 	case CONTROL('c'):
+		return EFFECT_ABANDON;
 	case CONTROL('u'):
-		return EFFECT_EMPTY;
+		return EFFECT_ERASE_ALL;
 	case CONTROL('h'):
 	case DELETE:
 		return EFFECT_ERASE;
@@ -55,6 +60,7 @@ static enum effect effect_of(struct token token)
 	case '\t':
 		return EFFECT_TEXT;
 	case ESC:
+		return EFFECT_ESCAPE;
 	case CONTROL('l'):
 		return EFFECT_NONE;
 	default:
@@ -64,7 +70,7 @@ static enum effect effect_of(struct token token)
 
 static void empty(struct store_line *line)
 {
-	line->human_characters = line->script_text = line->uncounted = 0;
+	line->human_characters = line->script_text = line->uncounted = line->escaped = 0;
 }
 
 /* A shell echoes what was typed ahead just after its prompt. */
@@ -87,7 +93,7 @@ struct store_line line_now(const struct store *store, const struct screen_head *
 	uint64_t started = head->said[SCREEN_MARK_OUTPUT].offset,
 	         finished = head->said[SCREEN_MARK_FINISHED].offset;
 
-	if ((line.human_characters || line.script_text) && started <= finished &&
+	if ((line.human_characters || line.script_text || line.escaped) && started <= finished &&
 	    line.typed_offset < finished && prompt_is_bare(store, head))
 		empty(&line);
 	return line;
@@ -117,7 +123,13 @@ static void apply(struct store_line *line, enum effect effect, struct keystroke 
 		if (line->human_characters && !line->uncounted)
 			line->human_characters--;
 		break;
-	case EFFECT_EMPTY:
+	case EFFECT_ESCAPE:
+		line->escaped = true;
+		break;
+	case EFFECT_ERASE_ALL:
+		line->human_characters = line->script_text = line->uncounted = 0;
+		break;
+	case EFFECT_ABANDON:
 		empty(line);
 		break;
 	case EFFECT_ENTER:

@@ -88,7 +88,7 @@ struct store_line {
 	uint8_t script_text; /* a script has typed into it */
 	uint8_t uncounted;   /* keys such as Up or Tab have made the count a guess */
 	uint8_t held;        /* typist is about to press Enter */
-	uint8_t reserved;
+	uint8_t escaped;     /* Escape was pressed, so a line editor may take text for commands */
 };
 
 /* The header, and so the handle of a mapped store. */

@@ -87,10 +87,33 @@ def test_it_is_refused_unless_a_known_shell_has_an_empty_line(kolu, window):
     viewer.type(b"\r")
     viewer.see("^>")
     assert "not at its prompt" in refusal(terminal)
-    viewer.type(b"'; unset -f __kolu_exec\r")
+    viewer.type(b"\x03")
     until(lambda: kolu.lines(terminal)[-1] == "ready$")
+    kolu("send", terminal, "--key", "Escape")
+    assert "not at its prompt" in refusal(terminal)
+    kolu("send", terminal, "--key", "C-c")
+    kolu("exec", terminal, "--", "true")
+    until(lambda: kolu.lines(terminal)[-1] == "ready$")
+    viewer.type(b"unset -f __kolu_exec\r")
+    until(lambda: kolu.lines(terminal)[-2:] == ["ready$ unset -f __kolu_exec", "ready$"])
     assert "start-up hook" in refusal(terminal)
+    kolu("send", terminal, "--submit", "exec bash")
+    assert "`exec bash` has replaced" in refusal(terminal)
     assert not (kolu.home / "never").exists()
+
+
+@pytest.mark.parametrize("shell, rc", [("bash", "PROMPT_COMMAND='sleep 1.3'"), ("zsh", "precmd() { sleep 1.3 }")])
+def test_a_slow_prompt_is_waited_for(kolu, shell, rc):
+    terminal = kolu.create(env=shell_env(kolu, shell, rc))
+    assert [kolu("exec", terminal, "--", "echo", n) for n in (1, 2)] == ["1\n", "2\n"]
+
+
+@pytest.mark.parametrize("shell", RC_FILES)
+def test_a_command_runs_whole_straight_after_an_interrupt(kolu, shell):
+    terminal = kolu.create(env=shell_env(kolu, shell))
+    for n in range(4):
+        assert kolu("exec", terminal, "--", "echo", n) == f"{n}\n"
+        kolu("send", terminal, "--key", "C-c")
 
 
 def test_a_shell_that_ends_is_kolus_failure(kolu):

@@ -1,5 +1,7 @@
 """send --submit and --if-screen: whole, once, and never where it could do harm."""
+import os
 import signal
+import sys
 
 import pytest
 
@@ -115,6 +117,16 @@ def test_input_is_held_until_an_agent_reads_its_keyboard(kolu, agents):
     until(lambda: sorted(agents.prompts()) == ["one", "three", "two"])
 
 
+def test_keys_reach_an_agent_that_rests_on_an_unknown_screen_but_a_prompt_does_not(kolu):
+    (kolu.home / "claude").write_text(f"#!{sys.executable} -IS\nprint('\\033[?2004hSign in?')\nprint('got', input())\ninput()")
+    (kolu.home / "claude").chmod(0o755)
+    terminal = kolu.create("--", "./claude")
+    kolu.see(terminal, "Sign in")
+    asker, sender = kolu.start("ask", terminal, "never", "--timeout", 11_000), kolu.start("send", terminal, "yes\r")
+    kolu("wait", terminal, "--until", "match:got", "--timeout", 2000, status=2)
+    assert (asker.wait(), sender.wait()) == (2, 0) and kolu.see(terminal, "got .*\r") == "got yes"
+
+
 def test_nothing_is_submitted_into_a_dialog_or_onto_a_draft(kolu, agents, window):
     terminal = agents.start()
     kolu("send", terminal, "--submit", "go mock:tool")
@@ -134,6 +146,18 @@ def test_nothing_is_submitted_into_a_dialog_or_onto_a_draft(kolu, agents, window
     kolu("send", terminal, "--submit", "theirs")
     assert agents.prompts() == ["go mock:tool", "my own words", "theirs"]
     assert [answer["accepted"] for answer in agents.events("answer")] == [False] and not agents.events("stray")
+
+
+def test_a_draft_counts_although_the_agent_is_slow_to_draw_it(kolu, agents):
+    terminal = kolu.create("--no-shell", "--", "claude")
+    agents.reach(terminal, "waiting")
+    pid = kolu.record(terminal)["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    kolu("send", terminal, "half")
+    asker = kolu.start("ask", terminal, "never")
+    kolu("wait", terminal, "--until", "idle:2500")
+    os.kill(pid, signal.SIGCONT)
+    assert "half-written" in asker.communicate()[1] and "never" not in kolu("snapshot", terminal)
 
 
 def test_a_working_agent_takes_a_submission_and_the_next_wait_sees_the_new_turn(kolu, agents):

@@ -7,7 +7,7 @@ ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text o
     ARGS(TERMINAL, DATA("text", OPTIONAL, VERB_INPUT_MAX, "what to type; several lines go as one paste"),
          DATA("key", OPTIONAL, 256, "one key, instead of text: Enter, Escape, Tab, Up, Down, Backspace, C-c, M-x, F5..."),
          FLAG("submit", "press Enter once the program has taken the text"),
-         TEXT("ifScreen", OPTIONAL, 256, "send only if the screen still has this hash, from `kolu snapshot --json`"),
+         TEXT("ifScreen", OPTIONAL, 256, "send only if the screen still has this `hash`, from screen_text or `kolu snapshot --json`"),
          ARG("keys", ARG_TEXTS, OPTIONAL, 0, VERB_KEYS_MAX, "key names, instead of text", WIRE_ONLY),
          FLAG("paste", "force bracketed paste on or off", WIRE_ONLY),
          FLAG("document", "treat one line of text as several are treated", WIRE_ONLY), ONCE),

@@ -5,7 +5,8 @@
 	POSITIVE("screenTail", OPTIONAL, "when it is met, return this many of the last lines as `screen`"), \
 	FLAG("uncut", "return those even if they are over 48 KiB", WIRE_ONLY)
 #define SCREEN ", screen?, truncated?: bool"
-#define OUTCOMES " `result` is `met`, with the details under `met`; `timeout`; or `gone` if the terminal ended first."
+#define OUTCOMES " `result` is `met`, with the details under `met`; `timeout`; or `gone` if the terminal ended first. " \
+                 "Give `timeoutMs`, as some clients abandon a long call."
 
 ROW(VERB_WAIT_IDLE, verb_wait, "wait_outputSettled", PADI, RIGHT_READ, "Wait until there has been no output for a time.",
     WAIT_RESULT("fired: \"idle\", elapsedMs: int" SCREEN, ""),
