@@ -5,7 +5,7 @@
 #include "clients/surface/follow.h"
 #include "clients/surface/tool.h"
 
-enum { RESUME_S = 2 };
+enum { RESUME_FIRST_S = 1, RESUME_MAX_S = 16 };
 
 /* The picture is content alone. Repeated as text, it would cost a model a hundred times as much. */
 static json_t *image_result(const struct request *r, json_t *out)
@@ -127,8 +127,13 @@ static void subscribe(const struct request *r, const json_t *wanted, struct link
 			pause();
 	}
 	/* It outlasts a stop of the daemons, to go on when something else has started them. */
-	for (follow(padi, &f, &err); s.acknowledged; follow(padi, &f, &err))
-		sleep(RESUME_S);
+	for (unsigned pause_s = RESUME_FIRST_S;; pause_s = MIN(2 * pause_s, RESUME_MAX_S)) {
+		if (follow(padi, &f, &err))
+			pause_s = RESUME_FIRST_S;
+		if (!s.acknowledged)
+			break;
+		sleep(pause_s);
+	}
 	fail(r, padi, &err);
 }
 

@@ -98,7 +98,7 @@ static int follow_connection(struct link *padi, struct polls *p, struct follower
 	}
 }
 
-void follow(struct link *padi, struct follower *f, struct error *err)
+bool follow(struct link *padi, struct follower *f, struct error *err)
 {
 	AUTO(polls_close) struct polls p = { .link = link_new(padi->endpoint, DAEMON_PADI) };
 
@@ -108,11 +108,12 @@ void follow(struct link *padi, struct follower *f, struct error *err)
 		*(f->addresses[i].resource->of_daemons ? &p.of_daemons : &p.of_terminals) = true;
 	p.link.starting = padi->starting;
 	if (link_open(&p.link, err) < 0)
-		return;
+		return false;
 	/* A padi that crashed is started again; one that was stopped is not. */
 	p.link.starting = padi->starting = START_IF_TERMINALS;
 	do {
 		follow_connection(padi, &p, f, err);
 		link_close(&p.link);
 	} while (streq(err->kind, "closed") && link_reopen(&p.link, err) == 0);
+	return true;
 }

@@ -11,5 +11,6 @@ struct follower {
 	json_t *seen; /* the last values; NULL at first. Kept, so that following can be resumed */
 };
 
-/* Blocks until padi is lost for good, has been stopped (kind "stopped") or refuses. */
-void follow(struct link *padi, struct follower *f, struct error *err);
+/* Blocks until padi is lost for good, has been stopped (kind "stopped") or refuses.
+ * Returns whether it was reached at all. */
+bool follow(struct link *padi, struct follower *f, struct error *err);

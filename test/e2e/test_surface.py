@@ -46,7 +46,9 @@ def test_fields_are_words_and_flags(kolu, surface):
     assert surface("watch_open", "--name", "w", "--ids", "t")["reattached"] is False
     assert surface("watch_next", "w", "--timeoutMs", "1")["id"] == "w"
     assert surface("watch_close", "w") == {}
-    assert surface("fs_readFile", repository(kolu), "a.txt")["content"] == "two\n"
+    repo, content = repository(kolu), "\x1b]0;é\x07\x7f\x9b\r\n"
+    (repo / "a.txt").write_bytes(content.encode())
+    assert surface("fs_readFile", repo, "a.txt")["content"] == content
     assert surface("lifecycle_kill", "t") == {"id": made["id"], "pid": made["pid"]}
 
 

@@ -22,7 +22,8 @@ static void print(const json_t *json, bool indented)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	json_append(&text, json, indented);
-	output_line(buf_bytes(&text));
+	buf_byte(&text, '\n');
+	output_write(buf_bytes(&text));
 }
 
 static int print_refusal(const json_t *refusal)

@@ -90,17 +90,15 @@ void page_overview(struct buf *out)
 		}
 	}
 	add_reading(out);
-	buf_puts(
-	        out,
-	        "\nA field is a flag of the same spelling: lists repeat, booleans are --x or "
-	        "--no-x, and\n"
-	        "objects take JSON. --input gives them all as one object instead (- reads stdin).\n"
-	        "`kolu surface VERB --help` has a verb's fields. --state-root and --socket work as "
-	        "ever.\n"
-	        "\nExit status: 0 answered, a wait's timeout too; 1 refused, with JSON on stderr, "
-	        "or an\n"
-	        "unknown verb or flag; 2 bad input; 3 padi cannot be reached; 130 interrupted.\n"
-	        "\nExample:\n  kolu surface screen_text build --tail 20 | jq -r .\n");
+	buf_puts(out,
+	         "\nA field is a flag of the same spelling: lists repeat, booleans are --x or\n"
+	         "--no-x, and objects take JSON. --input gives them all as one object instead\n"
+	         "(- reads stdin). `kolu surface VERB --help` has a verb's fields.\n"
+	         "--state-root, --socket and --host choose the daemons, as for any verb.\n\n"
+	         "Exit status: 0 answered, a wait's timeout too; 1 refused, with JSON on\n"
+	         "stderr, or an unknown verb or flag; 2 bad input; 3 padi cannot be reached;\n"
+	         "130 interrupted.\n\n"
+	         "Example:\n  kolu surface screen_text build --tail 20 | jq -r .\n");
 }
 
 static void add_field(const struct arg *arg, struct buf *out)
