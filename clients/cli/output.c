@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
+#include "clients/cli/harmless.h"
 #include "clients/link/json.h"
 #include "proto/base/fd.h"
 #include "proto/base/id.h"
@@ -24,11 +25,19 @@ void output_write(struct bytes data)
 	}
 }
 
+void output_text(struct bytes text)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	harmless_add(&shown, text);
+	output_write(buf_bytes(&shown));
+}
+
 void output_line(struct bytes text)
 {
 	AUTO(buf_free) struct buf line = { 0 };
 
-	buf_add(&line, text.ptr, text.len);
+	harmless_add(&line, text);
 	buf_byte(&line, '\n');
 	output_write(buf_bytes(&line));
 }

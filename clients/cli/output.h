@@ -4,6 +4,8 @@
 
 /* A reader that has left ends the program with status 0; any other failure, with 1. */
 void output_write(struct bytes data);
+/* For what a daemon said: it is made harmless first. The second adds a newline. */
+void output_text(struct bytes text);
 void output_line(struct bytes text);
 
 /* Append indented JSON and a newline. */

@@ -238,6 +238,12 @@ int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, st
 	                      : caller_here(path, out, err);
 }
 
+char *endpoint_command(const struct endpoint *e, const char *verb)
+{
+	return e->remote.host ? xasprintf("kolu --host %s %s", e->remote.host, verb)
+	                      : xasprintf("kolu %s", verb);
+}
+
 int endpoint_hand_over(const struct endpoint *e, const struct strv *words, struct error *err)
 {
 	return e->remote.host ? remote_run_verb(&e->remote, words, err) : ENDPOINT_HERE;

@@ -61,6 +61,9 @@ void endpoint_share_login(const struct endpoint *e, bool is_window);
 
 /* The machine. */
 
+/* How a person runs a verb on it, for a message. The caller frees. */
+char *endpoint_command(const struct endpoint *e, const char *verb);
+
 enum { ENDPOINT_HERE = -2 };
 /* These have a verb run by the kolu of the daemons' machine, and a program run there with no
  * terminal of kolu's. They return its exit status, or -1, or ENDPOINT_HERE if that is our job. */

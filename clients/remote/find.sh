@@ -2,12 +2,11 @@
 # Run `kolu relay "$@"`, or say that there is no kolu for it. The client has set $build, $machines
 # (those that it has a bundle for) and $any_build.
 
-# A relay that has greeted exits 0, unless it is killed.
+# A relay that has greeted exits 0, unless it is ended by a signal. A damaged one fails or crashes.
 try() {
 	[ -x "$kolu" ] || return 0
 	"$kolu" relay "$@"
-	status=$?
-	[ $status != 0 ] && [ $status -lt 128 ] || exit $status
+	case $? in 0 | 129 | 130 | 131 | 137 | 141 | 143) exit 255 ;; esac
 }
 
 # The usual case starts nothing else. A bundle for another machine just fails to run.

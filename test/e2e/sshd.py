@@ -4,11 +4,13 @@ from __future__ import annotations
 import getpass
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Callable, Iterator
 
 SSHD = "/usr/sbin/sshd"
 
@@ -36,6 +38,8 @@ class Sshd:
         self.connections: list[tuple[socket.socket, subprocess.Popen[bytes]]] = []
         self.flowing = threading.Event()
         self.flowing.set()
+        self.stalls: dict[socket.socket, threading.Event] = {}
+        self.stuck = False
 
         self.known_hosts, self.config = folder / "known_hosts", folder / "ssh_config"
         self.authorized_keys, self.server_config = folder / "authorized_keys", folder / "sshd_config"
@@ -65,7 +69,7 @@ Host *
     IdentitiesOnly yes
     KexAlgorithms curve25519-sha256
 """)
-        self.command = f"ssh -F {self.config}"
+        self.command = f"{shutil.which('ssh')} -F {self.config}"
         self.log_in_with(env)
         self.acceptor = threading.Thread(target=self._accept, daemon=True)
         self.acceptor.start()
@@ -102,12 +106,25 @@ Host *
         with suppress(OSError):
             while data := source.recv(1 << 16):
                 self.flowing.wait()
+                if stall := self.stalls.get(source):
+                    self.stuck = True
+                    stall.wait()
                 # As in a network, what the other end has already sent still arrives.
                 with suppress(OSError):
                     sink.sendall(data)
         self.flowing.wait()
         with suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
+
+    @contextmanager
+    def stalled(self) -> Iterator[Callable[[], bool]]:
+        """What the present connections send arrives only afterwards. Yields whether any is waiting."""
+        over = threading.Event()
+        self.stalls = {client: over for client, _ in self.connections}
+        try:
+            yield lambda: self.stuck
+        finally:
+            over.set()
 
     def hang_up(self) -> None:
         """End every connection, which ends the ssh that shares it."""

@@ -63,7 +63,8 @@ def test_directories_are_the_hosts(kolu):
     for given in ("it's $here", "~/it's $here", kolu.far.home / "it's $here"):
         assert kolu.record(kolu.create("--cwd", given))["cwd"] == str(kolu.far.home / "it's $here")
     (kolu.home / "ours").mkdir()
-    assert re.search("box: cannot use the directory .*ours: No such", kolu.refusal("create", "--toplevel", "--cwd", "ours"))
+    refusal = kolu.refusal("create", "--toplevel", "--cwd", "ours")
+    assert re.search("box: cannot use the directory .*ours: No such", refusal)
     assert "--repo" in kolu.refusal("create", "--toplevel", "--worktree", "w")
 
 
@@ -84,7 +85,7 @@ def test_run_returns_to_its_shell_and_never_runs_here(kolu, window):
     again = window("--host", "box", "run")
     again.see("^setyes")
 
-    kolu.sshd.configure("down", "Port 1", "ProxyCommand false")
+    kolu.sshd.configure("down", "ProxyCommand false")
     failed = window("--host", "down", "run", "touch", kolu.home / "ran")
     assert failed.finish() == 1
     assert not (kolu.home / "ran").exists()

@@ -127,6 +127,8 @@ def test_a_damaged_bundle_or_a_moved_home_is_mended(kolu):
     (name,) = kolu.bundle_names()
     (kolu.bundles / name / "lib/libc.so.6").write_text("")
     kolu("status")
+    os.truncate(kolu.bundles / name / "lib/libc.so.6", 8192)
+    kolu("status")
     moved = (kolu.far.home / ".local/share").rename(kolu.far.home / "moved")
     kolu.set_far(XDG_DATA_HOME=str(moved))
     kolu.shell()

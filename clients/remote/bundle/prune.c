@@ -78,10 +78,11 @@ static bool is_in_use(const char *bundle)
 	AUTO(freep) char *inside = xasprintf("%s/", bundle);
 	AUTO(globfree) glob_t maps = { 0 };
 
-	if (glob("/proc/[0-9]*/maps", GLOB_NOSORT, NULL, &maps) != 0)
+	/* The kernel would list a newline in a way of its own. */
+	if (strchr(bundle, '\n') || glob("/proc/[0-9]*/maps", GLOB_NOSORT, NULL, &maps) != 0)
 		return true;
 	for (size_t i = 0; i < maps.gl_pathc; i++)
-		if (file_holds(maps.gl_pathv[i], strchr(inside, '\n') ? name : inside))
+		if (file_holds(maps.gl_pathv[i], inside))
 			return true;
 	for (size_t i = 0; i < COUNT(SET_UP); i++) {
 		AUTO(freep)

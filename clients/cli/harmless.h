@@ -1,0 +1,7 @@
+/* harmless.h: a daemon's text, made fit to print. The daemon may be another host's. */
+#pragma once
+#include "proto/base/buf.h"
+
+/* Append text with its line ends, tabs and colours. Any other control character becomes a
+ * space, so that nothing in it can steer a terminal or make it answer. */
+void harmless_add(struct buf *out, struct bytes text);
