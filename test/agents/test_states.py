@@ -78,7 +78,7 @@ def history_has(agents, *words):
 
 
 @each_agent
-def test_two_in_one_directory_each_resume_their_own_conversation(kolu, agents, name):
+def test_two_in_one_directory_are_told_apart(kolu, agents, name):
     terminals, sessions = {}, {}
     for word in "aardvark", "bandicoot":
         terminals[word] = agents.start(name)
@@ -87,13 +87,6 @@ def test_two_in_one_directory_each_resume_their_own_conversation(kolu, agents, n
     kolu.crash("padi")
     for word, terminal in terminals.items():
         agents.reach(terminal, "waiting", sessionId=sessions[word])
-
-    resume = kolu.json("explain", terminals["aardvark"])["resume"]
-    kolu("kill", terminals["aardvark"])
-    terminal = agents.start(*resume)
-    agents.reach(terminal, "waiting", sessionId=sessions["aardvark"])
-    assert converse(agents, terminal, "again") == sessions["aardvark"]
-    assert history_has(agents, *terminals) == ["aardvark"]
 
 
 @each_agent

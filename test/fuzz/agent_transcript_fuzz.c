@@ -108,7 +108,7 @@ static void read_database(struct bytes text)
 	AUTO(closep) int fd = mkstemp(path);
 	sqlite3_stmt *insert;
 	struct reading r;
-	sqlite3 *db;
+	sqlite3 *db = NULL;
 
 	check(fd >= 0 && sqlite3_open(path, &db) == SQLITE_OK);
 	sqlite3_exec(

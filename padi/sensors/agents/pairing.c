@@ -63,7 +63,7 @@ bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
 	if (!*facts->id)
 		return true;
 	return clock_epoch_ms() - turn.began_at < DOUBT_MS &&
-	       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.began_at - PAIRING_SLACK_MS);
+	       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.earliest_at);
 }
 
 bool pairing_open(struct pairing *p, struct reading *r)
@@ -90,15 +90,16 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	const struct reading *r = p->reading;
 	const struct clues *c = &r->clues;
 	const struct talk_facts *f = &t->facts;
-	bool present = streq(f->id, r->talk.facts.id),
-	     since_start = f->prompt_at > r->who.started_at;
-	bool near = c->turn.began_at && llabs(f->prompt_at - c->turn.began_at) <= PAIRING_SLACK_MS;
+	bool present = streq(f->id, r->talk.facts.id);
+	bool since_start = f->prompt_at > r->who.started_at;
+	bool near = c->turn.began_at && f->prompt_at >= c->turn.earliest_at &&
+	            f->prompt_at <= c->turn.began_at + PAIRING_SLACK_MS;
 	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
 	const char *request = strchr(f->request, ':');
 
 	/* Somebody else gave it that prompt. */
 	if (!present && since_start &&
-	    (c->no_turn_yet || f->prompt_at < c->turn.began_at - DOUBT_MS))
+	    (c->no_turn_yet || f->prompt_at < c->turn.earliest_at - DOUBT_MS))
 		return 0;
 	if (elsewhere && !(prompt_shown && (near || pairing_is_in_title(f->name, c->title))))
 		return 0;

@@ -12,6 +12,7 @@ enum {
 	FOLLOW_MS = 100,
 	EAGER_MS = 20,
 	FLOWING_MS = 1000,
+	ENTER_MS = 60000, /* within which a turn is put down to the last Enter */
 	HISTORY_LINES = 200,
 };
 
@@ -107,6 +108,17 @@ void subject_free(struct subject *s)
 	free(s);
 }
 
+/* On a busy machine, an agent may file a prompt long before it shows that it is working. */
+static void begin_turn(struct subject *s, const struct store *store)
+{
+	int64_t now = clock_epoch_ms(), since_enter_ms = clock_now_ms() - store->line.entered_ms;
+	int64_t lead_ms = since_enter_ms < ENTER_MS ? since_enter_ms : 0;
+
+	s->turn = (struct turn_clue){ .began_at = now,
+		                      .earliest_at = now - MAX(lead_ms, PAIRING_SLACK_MS),
+		                      .prior_prompt_at = s->agent.prompt_at };
+}
+
 static void gather(struct subject *s, const struct store *store)
 {
 
@@ -114,7 +126,7 @@ static void gather(struct subject *s, const struct store *store)
 
 	s->last_output_at = store->ring.last_epoch_ms;
 	if (news & WITNESS_TURN && (s->looked || s->from_birth))
-		s->turn = (struct turn_clue){ clock_epoch_ms(), s->agent.prompt_at };
+		begin_turn(s, store);
 	if ((news || !s->looked) && s->reader)
 		reader_stir(s->reader);
 	s->looked = true;
