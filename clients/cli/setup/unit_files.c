@@ -4,16 +4,13 @@
 #include <unistd.h>
 
 #include "clients/cli/setup/tell.h"
+#include "proto/base/embed.h"
 #include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/units.h"
 
 #define MARK "# Written by `kolu setup`, which replaces it. To change it: systemctl --user edit\n"
 #define PACKAGED_PROGRAMS "/usr/libexec/kolu"
-
-#define EMBED(symbol, path)                                                                        \
-	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");  \
-	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(unit_kaval, "packaging/systemd/kaval.service");
 EMBED(unit_padi, "packaging/systemd/padi.service");
