@@ -221,6 +221,15 @@ def test_500_commits_never_meet_a_lock_and_nothing_is_written(kolu):
         assert repo.sh(listing) == before
 
 
+def test_a_lock_that_is_left_behind_stays_and_stops_no_scan(kolu):
+    repo = Repo.new(kolu)
+    seat = repo.sit()
+    seat.cost()
+    repo.sh("touch .git/index.lock new")
+    seat.shows(dirty=1)
+    assert (repo.path / ".git/index.lock").exists()
+
+
 def test_out_of_watches_it_warns_once_and_polls(kolu):
     kolu.env["KOLU_GIT_WATCHES"] = "40"
     big, small = Repo.new(kolu, "big"), Repo.new(kolu, "small")

@@ -2,6 +2,8 @@
  * that the slow never delay the quick. */
 #include "padi/sensors/git/checkout.h"
 
+#include <sys/inotify.h>
+
 #include "padi/sensors/git/pull.h"
 #include "padi/sensors/git/scanner.h"
 
@@ -9,7 +11,8 @@ enum {
 	HEAD_QUIET_MS = 2,
 	EDIT_QUIET_MS = 8,
 	/* Long enough for one git command to write the index and then HEAD. */
-	WHOLE_QUIET_MS = 25,
+	WHOLE_QUIET_MS = 40,
+	LOCKED_MS = 500,
 	RETRY_MS = 1000,
 	UNWATCHED_MS = 5000,
 };
@@ -102,6 +105,12 @@ static void on_dirt_change(void *context, const struct change *change)
 {
 	struct checkout *c = context;
 
+	/* A scan in the middle of a git command would only have to be done again. */
+	if (change->reasons == SCANNER_INDEX_LOCK) {
+		if (!(change->mask & IN_CLOSE_WRITE))
+			lane_hold(&c->dirt.lane, change->mask & IN_CREATE ? LOCKED_MS : 0);
+		return;
+	}
 	if (!c->layout.top || !changes_add(&c->dirt.changes, change))
 		return;
 	c->dirt.lane.heavy = c->dirt.changes.whole;

@@ -50,8 +50,10 @@ static void on_alarm(void *context)
 
 static void set_timer(struct lane *l)
 {
+	int64_t free_ms = MAX(l->held_ms, l->paid_ms[l->heavy]);
+
 	if (l->state == LANE_IDLE && l->due_ms)
-		timer_start(&l->timer, MAX(l->due_ms, l->paid_ms[l->heavy]) - clock_now_ms());
+		timer_start(&l->timer, MAX(l->due_ms, free_ms) - clock_now_ms());
 }
 
 static int perform(void *context, struct error *err)
@@ -180,6 +182,13 @@ void lane_poll(struct lane *l, int64_t after_ms)
 
 	if (!l->due_ms || due_ms < l->due_ms)
 		l->due_ms = due_ms;
+	set_timer(l);
+}
+
+void lane_hold(struct lane *l, int64_t for_ms)
+{
+	/* One hold after another must not put a run off for ever. */
+	l->held_ms = (l->changed_ms ? l->changed_ms : clock_now_ms()) + for_ms;
 	set_timer(l);
 }
 

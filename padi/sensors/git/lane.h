@@ -34,6 +34,7 @@ struct lane {
 	int64_t due_ms;     /* of the next run; 0 for none */
 	int64_t changed_ms; /* the first change that no run has taken up; 0 for none */
 	int64_t taken_ms;   /* the first that the present run has; 0 for none */
+	int64_t held_ms;    /* no run starts before */
 	int64_t began_ms, lasted_ms;
 	int64_t paid_ms[2]; /* when the runs so far will have been rested for */
 	bool ran_heavy;
@@ -50,6 +51,8 @@ void lane_stir(struct lane *l, int64_t quiet_ms);
 void lane_poll(struct lane *l, int64_t after_ms);
 /* Run soon, unless a run is due or has ended within age_ms. */
 void lane_refresh(struct lane *l, int64_t age_ms);
+/* Start no run for this long, in place of any earlier hold. */
+void lane_hold(struct lane *l, int64_t for_ms);
 /* Forget the next run. One that has begun goes on. */
 void lane_cancel(struct lane *l);
 

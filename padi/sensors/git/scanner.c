@@ -79,6 +79,7 @@ static void survey_whole(struct scanner *s, const struct layout *l, git_reposito
 		return;
 	watches_begin(s->watches);
 	survey_watch_rules(l, s->watches);
+	watches_file(s->watches, l->git_dir, "index.lock", SCANNER_INDEX_LOCK);
 	*plain = plain_open(l);
 	bool is_plain = *plain && plain_tracked(*plain, &s->tracked) == 0;
 	if (!is_plain && tracked_list(l->top, &s->tracked) < 0)

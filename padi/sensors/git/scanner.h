@@ -4,6 +4,9 @@
 #include "padi/sensors/git/survey.h"
 #include "padi/sensors/git/tally.h"
 
+/* The reason of a change that is only git taking or dropping the index's lock. */
+enum { SCANNER_INDEX_LOCK = 1 << 8 };
+
 /* What has happened since the last scan. Zero-initialised is nothing. */
 struct changes {
 	bool whole; /* anything may have */
