@@ -14,14 +14,18 @@ enum {
 };
 
 /* Edges fall on whole pixels, the same for every character that shares one. */
+static int edge(int extent, int parts, int part)
+{
+	return (extent * part + parts / 2) / parts;
+}
+
 static void add_part(cairo_t *cr, struct cell_size size, int parts, int left, int top, int right,
                      int bottom)
 {
-	int x = (size.width * left + parts / 2) / parts,
-	    y = (size.height * top + parts / 2) / parts;
+	int x = edge(size.width, parts, left), y = edge(size.height, parts, top);
 
-	cairo_rectangle(cr, x, y, (size.width * right + parts / 2) / parts - x,
-	                (size.height * bottom + parts / 2) / parts - y);
+	cairo_rectangle(cr, x, y, edge(size.width, parts, right) - x,
+	                edge(size.height, parts, bottom) - y);
 }
 
 /* Two columns of tiles, a bit each, in reading order. */
