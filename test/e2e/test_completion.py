@@ -137,6 +137,14 @@ def test_worktrees_are_offered_for_removal(kolu):
     until(lambda: offered(kolu, "worktree rm ") == ["fix"])
 
 
+def test_hosts_are_offered_but_never_dialled(kolu):
+    (kolu.home / ".config/kolu").mkdir(parents=True)
+    (kolu.home / ".config/kolu/hosts").write_text("box\n")
+    kolu.env["KOLU_SSH"] = f"touch {kolu.home}/dialled #"
+    assert offered(kolu, "ls --host ") == offered(kolu, "host rm ") == ["box"]
+    assert offered(kolu, "--host box kill ") == [] and not (kolu.home / "dialled").exists()
+
+
 def test_a_stuck_padi_does_not_hang_the_shell(kolu):
     kolu.program(["cat"])
     padi = kolu.pids()["padi"]

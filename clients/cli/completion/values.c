@@ -2,6 +2,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/completion/offer.h"
 #include "clients/link/theme.h"
+#include "clients/remote/hosts.h"
 #include "proto/base/clock.h"
 
 enum { PATIENCE_MS = 1000, SHORT_ID = 8 };
@@ -106,6 +107,16 @@ static void offer_worktrees(struct offer *o)
 	}
 }
 
+static void offer_hosts(struct offer *o)
+{
+	AUTO(strv_free) struct strv hosts = { 0 };
+	struct error ignored;
+
+	hosts_load(&hosts, &ignored);
+	for (size_t i = 0; i < hosts.count; i++)
+		offer_word(o, hosts.items[i], NULL);
+}
+
 static void offer_agent_states(struct offer *o)
 {
 	const char *comma = strrchr(o->word + o->lead, ',');
@@ -132,6 +143,8 @@ void offer_values(struct offer *o, const char *flag, const char *called)
 		offer_terminals(o);
 	} else if (streq(called, "NAME") && o->line.command == &command_worktree) {
 		offer_worktrees(o);
+	} else if (streq(called, "HOST") || streq(flag, "host")) {
+		offer_hosts(o);
 	} else if (streq(called, "DIR") || streq(flag, "repo")) {
 		o->kind = OFFER_DIRECTORIES;
 	} else if (streq(called, "FILE") || streq(called, "PATH")) {
