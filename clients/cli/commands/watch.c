@@ -228,8 +228,15 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 		padi->starting = START_IF_TERMINALS;
 		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
 			return 0;
-		if (!streq(err->kind, "closed") || padi->endpoint->socket || !socket ||
-		    access(socket, F_OK) < 0 || tries == STARTS_MAX)
+		/* The time for a heartbeat is no limit to how long a link may be down. */
+		if (timeout_ms && endpoint_is_cut_off(padi->endpoint, err) &&
+		    link_reopen(padi, err) == 0) {
+			tries = 0;
+			continue;
+		}
+		if (!streq(err->kind, "closed") || padi->endpoint->socket ||
+		    !endpoint_sees_caller(padi->endpoint) || !socket || access(socket, F_OK) < 0 ||
+		    tries == STARTS_MAX)
 			return -1;
 	}
 }
