@@ -37,9 +37,12 @@ static void look(void *context)
 	if (m)
 		signal_once(e, m);
 	int64_t elapsed_ms = clock_now_ms() - e->began_ms;
-	size_t left =
-	        e->root.pid ? session_signal(e->root, elapsed_ms >= GRACE_MS ? SIGKILL : 0) : 0;
 	bool ended = !m || (m->record.life.state != LIFE_ACTIVE && !m->creating);
+	bool overdue = elapsed_ms >= GRACE_MS;
+	/* It reads the whole process table, so not while the answer would change nothing. */
+	size_t left = e->root.pid && (ended || overdue)
+	                      ? session_signal(e->root, overdue ? SIGKILL : 0)
+	                      : 0;
 
 	if ((left || !ended) && elapsed_ms < GIVE_UP_MS) {
 		timer_start(&e->timer, MIN(elapsed_ms + 2, LOOK_MS));

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 SOURCE = Path(__file__).resolve().parents[1]
 # The build to test, and the folders of its tests.
 SUITES = [
-    ("build", ["test/unit", "test/vt", "test/e2e", "test/deploy"]),
+    ("build", ["test/unit", "test/vt", "test/e2e", "test/deploy", "test/remote/quick"]),
     ("build/asan", ["test/unit", "test/vt", "test/e2e"]),
     ("build/fuzz", ["test/fuzz"]),
 ]

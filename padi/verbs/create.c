@@ -10,7 +10,7 @@
 #include "proto/base/clock.h"
 #include "proto/verbs/worktree_name.h"
 
-enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24, INTERFACE_MAX = 16 * KIB };
+enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24, INTERFACE_MAX = 16 * KIB, INTERFACE_DEPTH_MAX = 6 };
 
 struct creation {
 	struct call *call;
@@ -174,12 +174,31 @@ static int read_command(value *args, struct record *r, struct error *err)
 	return 0;
 }
 
+/* A reply holds it deeper than the request did, and must still be within the wire's limit. */
+static bool is_deeper(value *v, unsigned depth)
+{
+	bool map = v && v->type == MSGPACK_OBJECT_MAP;
+
+	if (!map && !(v && v->type == MSGPACK_OBJECT_ARRAY))
+		return false;
+	for (size_t i = 0; depth && i < (map ? v->via.map.size : value_count(v)); i++)
+		if (map ? is_deeper(&v->via.map.ptr[i].key, depth - 1) ||
+		                    is_deeper(&v->via.map.ptr[i].val, depth - 1)
+		        : is_deeper(value_at(v, i), depth - 1))
+			return true;
+	return !depth;
+}
+
 static int read_interface(value *args, struct record *r, struct error *err)
 {
 	AUTO(pack_free) struct pack map = { 0 };
 
-	for (const char *const *key = record_interface_keys; *key; key++)
+	for (const char *const *key = record_interface_keys; *key; key++) {
+		if (is_deeper(value_get(args, *key), INTERFACE_DEPTH_MAX))
+			return FAIL(err, "too-large", "%s is nested more than %d deep", *key,
+			            INTERFACE_DEPTH_MAX);
 		pack_value(&map, *key, value_get(args, *key));
+	}
 	if (!map.out.len)
 		return 0;
 	struct bytes packed = pack_finish(&map);
@@ -240,9 +259,9 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
 	if (repo)
-		worktree_create(
-		        &(struct worktree_request){ repo, m->record.branch, base, id, &caller, &mask },
-		        on_worktree, c);
+		worktree_create(&(struct worktree_request){ repo, m->record.branch, base, id,
+		                                            &caller, &mask },
+		                on_worktree, c);
 	else
 		spawn(c, m);
 	return 0;

@@ -220,3 +220,14 @@ def test_a_start_up_file_that_replaces_the_shell_is_named_as_the_cause(kolu):
     terminal = kolu.create("--", "cat")
     assert "replaced bash with dash" in kolu.refusal("send", terminal, "meant for cat")
     kolu.see(terminal, "42", kolu.type(terminal, "echo $((6 * 7))"))
+
+
+def test_fields_for_user_interfaces_are_kept_unless_too_deep_to_list(kolu):
+    kolu("ls")
+    fields = {"themeName": "Nord", "canvasLayout": {"x": -1.5, "y": 2, "w": 3, "h": 4}, "subPanel": {"a": [[[[[]]]]]}}
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        terminal = padi.call("lifecycle_create", placement={"kind": "toplevel"}, **fields)["id"]
+        with pytest.raises(Refused, match="nested"):
+            padi.call("lifecycle_create", placement={"kind": "toplevel"}, subPanel={"a": [[[[[[]]]]]]})
+    kolu.crash("padi")
+    assert fields.items() <= kolu.record(terminal).items()

@@ -1,4 +1,5 @@
 #include "clients/cli/arguments.h"
+#include "clients/cli/login.h"
 #include "clients/cli/output.h"
 #include "proto/base/id.h"
 #include "proto/verbs/worktree_name.h"
@@ -38,18 +39,6 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 	return 0;
 }
 
-/* A later login's agent can then take the place of ours. */
-static int share_agent(struct invocation *in, struct caller *caller, struct error *err)
-{
-	if (!getenv("SSH_AUTH_SOCK") || !endpoint_sees_caller(&in->endpoint))
-		return 0;
-	if (link_open(&in->padi, err) < 0)
-		return -1;
-	endpoint_share_login(&in->endpoint, false);
-	env_set(&caller->env, "SSH_AUTH_SOCK", getenv("SSH_AUTH_SOCK"));
-	return 0;
-}
-
 static int pack_place(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *worktree = flag_value(in, "worktree");
@@ -67,7 +56,7 @@ static int pack_place(struct invocation *in, struct pack *args, struct error *er
 	const char *key = worktree ? "repo" : "cwd";
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0 ||
-	    share_agent(in, &caller, err) < 0)
+	    login_share_agent(in, &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, args);
 	pack_exact(args, key, caller.directory);

@@ -1,5 +1,6 @@
 /* The verbs that put terminals away and bring them back. */
 #include "clients/cli/arguments.h"
+#include "clients/cli/login.h"
 #include "clients/cli/output.h"
 
 static int call_on_word(struct invocation *in, enum verb_id verb, struct pack *args,
@@ -42,7 +43,8 @@ static int pack_caller(struct invocation *in, struct pack *args, struct error *e
 {
 	AUTO(caller_free) struct caller caller = { 0 };
 
-	if (endpoint_caller(&in->endpoint, "/", &caller, err) < 0)
+	if (endpoint_caller(&in->endpoint, "/", &caller, err) < 0 ||
+	    login_share_agent(in, &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, args);
 	return 0;
