@@ -15,4 +15,4 @@ int dial_fd(const struct dial *d);
 /* Then this returns what endpoint_dial did, once. */
 int dial_take(struct dial *d, struct error *err);
 /* At any time, and without waiting. Takes NULL, and serves AUTO. */
-void dial_free(struct dial **d);
+void dial_free(struct dial **pointer);

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE_S, PROMPT, alive, until
+from mcp_client import repository
 from remote import box  # noqa: F401
 
 
@@ -66,6 +67,9 @@ def test_directories_are_the_hosts(kolu):
     refusal = kolu.refusal("create", "--toplevel", "--cwd", "ours")
     assert re.search("box: cannot use the directory .*ours: No such", refusal)
     assert "--repo" in kolu.refusal("create", "--toplevel", "--worktree", "w")
+    repository(kolu.far).rename(kolu.far.home / "repo")
+    kolu.create("--worktree", "w", "--repo", "repo")
+    assert [worktree["name"] for worktree in kolu.json("worktree", "ls", "--repo", "repo")] == ["w"]
 
 
 def test_run_without_a_terminal_runs_there_with_our_streams(kolu):

@@ -153,7 +153,7 @@ def test_what_a_host_says_cannot_steer_the_terminal(kolu):
     env = lying(kolu, "poison", kolu.far.status()["padi"]["socket"], kolu.home / "their-root")
     for words in (["ls"], ["create", "--toplevel"], ["snapshot", "t"], ["snapshot", "t", "--ansi"], ["history", "t"],
                   ["wait", "t", "--until", "idle:1", "--snapshot", 3], ["inbox"], ["explain", "t"],
-                  ["kill", "nothing"], ["status"], ["ask", "t", "hello"]):
+                  ["kill", "nothing"], ["status"], ["ask", "t", "hello"], ["grep", "words"]):
         result = kolu.run(*words, env=env, status=None)
         said = result.stdout + result.stderr
         assert "POISON" in said and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", said), (words, said)

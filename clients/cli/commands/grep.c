@@ -37,7 +37,7 @@ static void print_matches(value *matches)
 		buf_printf(&out, ":%" PRId64 ":%.*s\n", value_int(match, "line", 0), (int)text.len,
 		           text.ptr);
 	}
-	output_write(buf_bytes(&out));
+	output_text(buf_bytes(&out));
 }
 
 static int run(struct invocation *in, struct error *err)

@@ -85,7 +85,7 @@ static segment *add_segment(struct buf *file)
 	const segment *highest = last_segment(all, PT_LOAD), *loader = last_segment(all, PT_INTERP);
 	segment *spare = last_segment(all, PT_NOTE);
 
-	if (!highest || !loader)
+	if (!all.at || !highest || !loader)
 		return NULL;
 	if (highest->p_offset == loader->p_offset && highest->p_offset <= file->len &&
 	    (const uint8_t *)(all.at + all.count) <= file->ptr + highest->p_offset)

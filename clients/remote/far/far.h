@@ -3,8 +3,8 @@
 #pragma once
 #include "clients/link/caller.h"
 
-/* Carry bytes between the client and a daemon, until the daemon hangs up. */
-int far_dial(const char *daemon, const char *starting, struct error *err);
+/* Carry bytes between the client and the daemon of that name, until it hangs up. */
+int far_dial(const char *name, const char *starting_name, struct error *err);
 
 /* Send a `caller` notification: that of a login, or of this very process. path may be NULL. */
 int far_caller(const char *path, struct error *err);
