@@ -61,6 +61,7 @@ def variables(url: str) -> dict[str, str]:
                 "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "OPENCODE_DISABLE_AUTOUPDATE",
                 "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
     return {"ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url, **dict.fromkeys(switches, "1"),
+            "npm_config_fetch_retries": "0",  # OpenCode would spend a minute on installing its plugins' packages
             **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_API_KEY"), KEY)}
 
 

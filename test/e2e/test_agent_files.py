@@ -115,6 +115,16 @@ def test_opencode_with_a_database_of_another_schema_is_read_from_its_controls(ko
     agents.reach(terminal, "waiting", source="screen")
 
 
+def test_a_read_that_hangs_holds_no_state_back(kolu, agents):
+    marker = kolu.home / ".gemini/tmp/zzz/.project_root"
+    marker.parent.mkdir(parents=True)
+    os.mkfifo(marker)
+    terminal = agents.start("gemini")
+    agents.submit(terminal, "mock:tool")
+    agents.reach(terminal, "awaiting_user", source="title")
+    assert "not read yet" in kolu("explain", terminal)
+
+
 def test_an_agent_that_has_gone_leaves_no_watch(kolu, agents, claude):
     terminal, path = claude
 

@@ -148,18 +148,28 @@ def test_a_wrapper_of_the_same_name_and_the_folder_that_it_sets_are_seen_through
     wrapper.chmod(0o755)
     terminal = kolu.shell()
     kolu.type(terminal, str(wrapper))
-    agents.reach(terminal, "unknown", kind=KINDS[name], source="none")
+    agents.reach(terminal, "unknown", kind=KINDS[name], source="none", taskProgress=None)
     (kolu.home / "go").touch()
     agents.reach(terminal, "waiting")
     converse(agents, terminal, "through a wrapper")
     assert kolu.json("explain", terminal)["resume"][0] == str(wrapper)
 
 
+def test_an_agent_that_starts_late_is_found_and_one_that_it_starts_is_not(kolu, agents):
+    terminal = kolu.program(["sh", "-c", """while sleep 0.02; do echo .; test -e go && break; done
+        (until test -e nest; do sleep 0.02; done; STANDIN_GATE=never codex; exit) & claude"""])
+    kolu.see(terminal, r"(\.\s+){40}")
+    (kolu.home / "go").touch()
+    agents.reach(terminal, "waiting", kind="claude-code")
+    (kolu.home / "nest").touch()
+    until(lambda: len(agents.events("start")) == 2, "the second")
+    kolu.crash("padi")
+    agents.reach(terminal, "waiting", kind="claude-code")
+
+
 def test_codex_without_its_daemon_is_known_by_the_file_that_it_holds(kolu, agents):
     terminal = agents.start("codex", "--no-daemon")
     converse(agents, terminal, "?")
-    kolu.crash("padi")
-    agents.reach(terminal, "waiting", sessionId=session_of(agents, terminal))
     assert "holds the file open" in kolu("explain", terminal)
 
 

@@ -9,7 +9,9 @@
 
 /* A new group is searched again after each of these, as it may not have reached its exec. */
 static const int RETRIES_MS[] = { 30, 120, 400 };
-enum { SEARCH_GAP_MS = 250 };
+/* After those, output is a reason to search ever more rarely, unless it sets a title or paste mode.
+ */
+enum { GAP_MIN_MS = 250, GAP_MAX_MS = 8000 };
 
 struct search {
 	struct agent_watch *watch; /* NULL once that is freed */
@@ -29,7 +31,9 @@ struct agent_watch {
 	struct search *search;
 	bool wanted, first; /* a search is; it will be the first for this group or report */
 	size_t retries;
-	int64_t search_due_ms;
+	int64_t searched_ms, gap_ms;
+	uint64_t title_offset;
+	bool takes_pastes;
 	struct watch timer;
 
 	/* It is kept while it is stopped or in the background, but not shown. */
@@ -74,7 +78,6 @@ static void turn_over(struct agent_watch *w)
 	w->reported = false;
 	w->wanted = w->first = true;
 	w->retries = 0;
-	w->search_due_ms = 0;
 }
 
 static void on_exit_seen(void *context)
@@ -123,9 +126,11 @@ static void conclude(struct agent_watch *w, struct search *s)
 		adopt(w, &s->found);
 	if (!foreground(w) && !w->wanted && w->retries < COUNT(RETRIES_MS)) {
 		w->wanted = true;
-		w->search_due_ms = clock_now_ms() + RETRIES_MS[w->retries++];
+		w->gap_ms = RETRIES_MS[w->retries++];
 	}
 }
+
+static void search_if_due(void *context);
 
 static void on_searched(void *context, const struct error *err UNUSED)
 {
@@ -133,18 +138,24 @@ static void on_searched(void *context, const struct error *err UNUSED)
 	struct agent_watch *w = s->watch;
 
 	if (w) {
+		bool awaited = w->first;
+
 		w->search = NULL;
 		if (s->group == w->group)
 			conclude(w, s);
-		w->stirred(w->context);
+		if (awaited || foreground(w))
+			w->stirred(w->context);
+		else
+			search_if_due(w);
 	}
 	identity_free(&s->found);
 	free(s);
 }
 
-static void search_if_due(struct agent_watch *w)
+static void search_if_due(void *context)
 {
-	int left_ms = w->first ? 0 : clock_left_ms(w->search_due_ms);
+	struct agent_watch *w = context;
+	int left_ms = w->first ? 0 : clock_left_ms(w->searched_ms + w->gap_ms);
 
 	if (!w->wanted || w->search)
 		return;
@@ -153,7 +164,8 @@ static void search_if_due(struct agent_watch *w)
 		return;
 	}
 	w->wanted = false;
-	w->search_due_ms = clock_now_ms() + SEARCH_GAP_MS;
+	w->searched_ms = clock_now_ms();
+	w->gap_ms = MIN(MAX(2 * w->gap_ms, GAP_MIN_MS), GAP_MAX_MS);
 	w->search = xcalloc(1, sizeof *w->search);
 	*w->search = (struct search){ .watch = w, .group = w->group, .after_report = w->reported };
 	job_aside(search_aside, on_searched, w->search);
@@ -181,7 +193,13 @@ static void read_said(struct agent_watch *w, struct process root, const struct s
 	uint64_t prompt = said[SCREEN_MARK_PROMPT].offset,
 	         command = said[SCREEN_COMMAND_LINE].offset;
 
+	bool takes_pastes = head.modes & SCREEN_BRACKETED_PASTE;
+
 	w->generation = generation;
+	if (said[SCREEN_TITLE].offset != w->title_offset || takes_pastes != w->takes_pastes)
+		w->gap_ms = MIN(w->gap_ms, GAP_MIN_MS);
+	w->title_offset = said[SCREEN_TITLE].offset;
+	w->takes_pastes = takes_pastes;
 	/* Programs mark prompts of their own too, but only a shell tells its command line. */
 	w->at_prompt = w->group == root.pid && prompt > said[SCREEN_MARK_OUTPUT].offset &&
 	               prompt > said[SCREEN_STATUS].offset && is_shell(root.pid);
@@ -235,7 +253,7 @@ struct agent_watch *agent_watch_new(loop_fn *stirred, void *context)
 	*w = (struct agent_watch){
 		.generation = UINT64_MAX, .pidfd = -1, .stirred = stirred, .context = context
 	};
-	timer_init(&w->timer, stirred, context);
+	timer_init(&w->timer, search_if_due, w);
 	return w;
 }
 

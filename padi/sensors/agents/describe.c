@@ -13,7 +13,8 @@ static void add_count(struct pack *out, const char *key, int64_t count)
 static void add_progress(const struct subject *s, struct pack *out)
 {
 	const struct talk_facts *f = subject_facts(s);
-	int percent = s->witness.evidence.status.percent;
+	const struct status *status = &s->witness.evidence.status;
+	int percent = status->sign.state ? status->percent : -1;
 
 	if (!f->tasks && percent < 0) {
 		pack_nil(out, "taskProgress");

@@ -97,4 +97,5 @@ class Claude(Agent):
         box = [("  " if i else "❯\xa0") + row for i, row in enumerate(rows)]
         if not self.draft:
             box[0] += '\x1b[7mT\x1b[27;2mry "fix the tests"'
-        return [rule, *box, rule, "  esc to interrupt" if self.busy else "  ? for shortcuts"], len(rows), 2 + len(rows[-1])
+        hint = "  esc to interrupt" if self.busy else "  ? for shortcuts"
+        return [rule, *box, rule, hint], len(rows), 2 + len(rows[-1])
