@@ -3,6 +3,7 @@
 #include "padi/sensors/agents/launch.h"
 #include "padi/shell/command.h"
 #include "proto/base/clock.h"
+#include "proto/screen/render.h"
 
 enum {
 	BUILTIN_MS = 300, /* a command that has not forked by then runs inside the shell */
@@ -17,6 +18,18 @@ static int64_t age_ms(const struct member *m)
 	return llabs(clock_epoch_ms() - m->record.launched_at);
 }
 
+static bool screen_is_blank(const struct store *store)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+	size_t lines;
+
+	if (store_read(store, 0, &copy) == 0)
+		screen_render(buf_bytes(&copy.image), bytes_of(""),
+		              (struct render_options){ .viewport = true }, &text, &lines);
+	return strspn(buf_str(&text), "\n") == text.len;
+}
+
 /* One that takes pastes and has long been still shows a screen that we do not know, such as a
  * sign-in. Only keys can get it past that. */
 static bool agent_is_ready(const struct sight *v)
@@ -25,7 +38,8 @@ static bool agent_is_ready(const struct sight *v)
 	const struct agent *a = agent_watch_get(v->member->observed.agent);
 
 	return (a && a->ready) || (v->head.modes & SCREEN_BRACKETED_PASTE &&
-	                           v->now_ms - v->store->ring.last_monotonic_ms >= UNFAMILIAR_MS);
+	                           v->now_ms - v->store->ring.last_monotonic_ms >= UNFAMILIAR_MS &&
+	                           !screen_is_blank(v->store));
 }
 
 static bool command_has_taken_over(struct sender *s, const struct sight *v)

@@ -93,7 +93,7 @@ static void answer_met(struct wait *w, const struct member *m, struct buf *scree
 	pack_int(&out, "elapsedMs", clock_now_ms() - w->began_ms);
 	if (verb == VERB_WAIT_MATCH)
 		pack_str(&out, "matchedLine", w->match.line);
-	if (verb == VERB_WAIT_AGENT)
+	if (verb == VERB_WAIT_AGENT && m)
 		agent_describe(m->observed.agent, &out);
 	pack_ending(&out, "exit", w->ending);
 	if (screen && !value_bool(w->call->args, "uncut") && tail_cut(screen, TAIL_TOOL_BYTES))

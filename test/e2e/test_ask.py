@@ -206,7 +206,8 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     for prompt, ask in zip(prompts, asks):
         assert ask.returncode in (0, 5), ask
         result = json.loads(ask.stdout)
-        assert result.get("reply") == f"You said: {prompt}" if ask.returncode == 0 else result["result"] == "unconfirmed"
+        expected = ("answered", f"You said: {prompt}") if ask.returncode == 0 else ("unconfirmed", None)
+        assert (result["result"], result.get("reply")) == expected
     unconfirmed = sum(ask.returncode == 5 for ask in asks)
     print(f"{len(asks)} asks, {unconfirmed} unconfirmed, kills: {dict(kills)}")
     assert kills["padi"] and kills["kaval"] and unconfirmed <= len(asks) // 10

@@ -13,7 +13,8 @@ from wire import Refused, Wire
 NOISY = {
     "bash": "PS0='before\\n'; PROMPT_COMMAND='echo after'; trap 'printf \"\\e]0;t\\a\"' DEBUG\n",
     "zsh": "preexec() { echo before }; precmd() { echo after }; RPS1=right\n",
-    "fish": "function b --on-event fish_preexec; echo before; end; function a --on-event fish_postexec; echo after; end\n",
+    "fish": "function b --on-event fish_preexec; echo before; end\n"
+            "function a --on-event fish_postexec; echo after; end\n",
 }
 
 
@@ -27,7 +28,8 @@ def raw(kolu, *args, status=0):
 @pytest.mark.parametrize("shell", RC_FILES)
 def test_output_and_status_are_the_commands_own(kolu, shell):
     terminal = kolu.create(env=shell_env(kolu, shell, NOISY[shell] + "alias greet='echo hello'\n"))
-    assert kolu.json("exec", terminal, "--", "greet", "there") == {"id": terminal, "exitCode": 0, "output": "hello there\n"}
+    assert kolu.json("exec", terminal, "--", "greet", "there") == {
+        "id": terminal, "exitCode": 0, "output": "hello there\n"}
     result = kolu.run("exec", terminal, "--", "sh", "-c", "echo out; printf err >&2; exit 42", status=42)
     assert (result.stdout, result.stderr) == ("out\nerr", "")
     assert kolu("exec", terminal, "--", "cd", "/usr") == "" and kolu("exec", terminal, "--", "pwd") == "/usr\n"
@@ -126,7 +128,8 @@ def test_execs_queue_and_each_runs_once_as_daemons_die(kolu):
     terminal, chance = kolu.shell(), random.Random(1)
     runs = kolu.home / "runs"
     runs.touch()
-    execs = [kolu.start("exec", terminal, "--", "sh", "-c", f"echo {n} >>runs; echo a{n}; sleep .1; echo b{n}; exit {n}")
+    execs = [kolu.start("exec", terminal, "--", "sh", "-c",
+                        f"echo {n} >>runs; echo a{n}; sleep .1; echo b{n}; exit {n}")
              for n in range(10)]
     for n in range(1, 9):
         until(lambda: len(runs.read_text().split()) >= n)

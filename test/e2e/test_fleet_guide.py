@@ -19,7 +19,8 @@ def test_the_guides_examples_work(kolu):
         r"^(You said: Fix it.\nThen say what you changed.\n){2}",
         r"^parser asks: .*touch mock-ran$", r"Do you want to proceed\?", r"^You said: Run the tests",
         r"^\w{8} is awaiting$", r"^\w{8} is waiting$", r"^\w{8} +docs .*touch mock-ran$",
-        r"^on branch fix-parser\nnothing uncommitted$", r"^\w{8}:\d+:listening on 8080$", r"^You said: Where were we\?$",
+        r"^on branch fix-parser\nnothing uncommitted$", r"^\w{8}:\d+:listening on 8080$",
+        r"^You said: Where were we\?$",
     ]:
         assert re.search(expected, output, re.M), f"{expected}\n{output}"
     assert [answer["accepted"] for answer in agents.events("answer")] == [True, False]

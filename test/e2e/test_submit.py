@@ -118,7 +118,8 @@ def test_input_is_held_until_an_agent_reads_its_keyboard(kolu, agents):
 
 
 def test_keys_reach_an_agent_that_rests_on_an_unknown_screen_but_a_prompt_does_not(kolu):
-    (kolu.home / "claude").write_text(f"#!{sys.executable} -IS\nprint('\\033[?2004hSign in?')\nprint('got', input())\ninput()")
+    (kolu.home / "claude").write_text(f"#!{sys.executable} -IS\n"
+                                      "print('\\033[?2004hSign in?')\nprint('got', input())\ninput()")
     (kolu.home / "claude").chmod(0o755)
     terminal = kolu.create("--", "./claude")
     kolu.see(terminal, "Sign in")
@@ -227,7 +228,8 @@ def test_the_tool_takes_text_or_one_key(kolu):
         assert padi.call("lifecycle_sendInput", id=to.id, key="Tab")["sent"] == {"key": "Tab"}
         for args, expected in [
             ({"text": "a", "key": "Tab"}, {"kind": "text-and-key"}), ({}, {"kind": "no-input"}),
-            ({"key": "Entr"}, {"kind": "key-refused", "key": "Entr"}), ({"key": ""}, {"kind": "key-refused", "key": ""}),
+            ({"key": "Entr"}, {"kind": "key-refused", "key": "Entr"}),
+            ({"key": ""}, {"kind": "key-refused", "key": ""}),
             ({"text": ""}, {"kind": "text-refused"}), ({"text": " \n", "submit": True}, {"kind": "text-refused"}),
         ]:
             padi.request("lifecycle_sendInput", id=to.id, **args)
