@@ -46,10 +46,12 @@ def test_a_record_names_the_repository_and_follows_the_terminal(kolu):
 def test_a_change_reaches_a_feed_with_nobody_asking(kolu):
     repo = Repo.new(kolu)
     repo.sit().cost()
-    feed = kolu.start("watch", "--json")
-    assert '"branch":"main"' in feed.stdout.readline()
+    feed = kolu.folder / "feed"
+    with feed.open("w") as out:
+        kolu.start("watch", "--json", stdout=out)
+    until(lambda: '"branch":"main"' in feed.read_text())
     repo.sh("git checkout -qb topic; touch new")
-    assert any('"branch":"topic"' in line and '"dirty":1' in line for line in feed.stdout)
+    until(lambda: re.search('"branch":"topic".*"dirty":1', feed.read_text()))
 
 
 def test_ahead_and_behind_follow_commits_fetches_and_pushes(kolu):
@@ -265,6 +267,8 @@ def test_a_hung_repository_is_stale_and_holds_up_nothing_else(kolu):
     hung, well = Repo.new(kolu, "hung"), Repo.new(kolu, "well")
     seat = hung.sit()
     seat.shows(dirty=0)
+    tasks = of_padi(kolu, "task")
+    threads = len(list(tasks.iterdir()))
     hung.sh("mv .git/index ~/index; mkfifo .git/fifo; mv .git/fifo .git/index")
     seat.shows(stale=True)
     for i in range(10):
@@ -275,7 +279,7 @@ def test_a_hung_repository_is_stale_and_holds_up_nothing_else(kolu):
     other = well.sit()
     well.sh("touch new")
     other.shows(dirty=1)
-    until(lambda: len(list(of_padi(kolu, "task").iterdir())) <= 4, "all but one of its threads to end")
+    until(lambda: len(list(tasks.iterdir())) <= threads + 1, "all but one of its threads to end")
 
     hung.sh("git symbolic-ref HEAD refs/heads/main; mv .git/index ~/fifo; mv ~/index .git/index")
     subprocess.run(["bash", "-c", ": <>fifo"], cwd=kolu.home, check=True)

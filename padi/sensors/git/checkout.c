@@ -6,13 +6,15 @@
 
 #include "padi/sensors/git/pull.h"
 #include "padi/sensors/git/scanner.h"
+#include "proto/base/clock.h"
 
 enum {
 	HEAD_QUIET_MS = 2,
 	EDIT_QUIET_MS = 8,
 	/* Long enough for one git command to write the index and then HEAD. */
 	WHOLE_QUIET_MS = 40,
-	LOCKED_MS = 500,
+	HOLD_MS = 500,
+	LOCK_HEEDED_MS = 10000, /* an older one waits for an editor, or was left behind */
 	RETRY_MS = 1000,
 	UNWATCHED_MS = 5000,
 };
@@ -48,7 +50,7 @@ struct checkout {
 		struct changes changes;
 		int64_t count; /* -1 if unknown */
 		unsigned failures;
-		int64_t scans;
+		int64_t scans, locked_until_ms;
 		const char *reader;
 		struct {
 			struct scanner scanner;
@@ -105,16 +107,17 @@ static void on_dirt_change(void *context, const struct change *change)
 {
 	struct checkout *c = context;
 
-	/* A scan in the middle of a git command would only have to be done again. */
-	if (change->reasons == SCANNER_INDEX_LOCK) {
-		if (!(change->mask & IN_CLOSE_WRITE))
-			lane_hold(&c->dirt.lane, change->mask & IN_CREATE ? LOCKED_MS : 0);
-		return;
+	if (change->reasons != SCANNER_INDEX_LOCK) {
+		if (!c->layout.top || !changes_add(&c->dirt.changes, change))
+			return;
+		c->dirt.lane.heavy = c->dirt.changes.whole;
+		lane_stir(&c->dirt.lane, c->dirt.changes.whole ? WHOLE_QUIET_MS : EDIT_QUIET_MS);
+	} else if (!(change->mask & IN_CLOSE_WRITE)) {
+		c->dirt.locked_until_ms =
+		        change->mask & IN_CREATE ? clock_now_ms() + LOCK_HEEDED_MS : 0;
 	}
-	if (!c->layout.top || !changes_add(&c->dirt.changes, change))
-		return;
-	c->dirt.lane.heavy = c->dirt.changes.whole;
-	lane_stir(&c->dirt.lane, c->dirt.changes.whole ? WHOLE_QUIET_MS : EDIT_QUIET_MS);
+	/* A scan in the middle of a git command would only have to be done again. */
+	lane_hold(&c->dirt.lane, clock_now_ms() < c->dirt.locked_until_ms ? HOLD_MS : 0);
 }
 
 static void begin_scan(void *context)
