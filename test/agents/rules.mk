@@ -6,10 +6,11 @@ SHELL_FILES += test/agents/run
 # $KOLU_AGENTS_PREFIX names a folder where npm has installed them already.
 REAL_AGENTS := $(if $(KOLU_AGENTS_PREFIX),,test/agents/node_modules/.package-lock.json)
 
+# `npm ci` refuses a lock file that lacks the packages of other platforms, as this one may.
 # Of all the install scripts, only the two that link a native program into place are run.
 test/agents/node_modules/.package-lock.json: test/agents/package-lock.json
 	$(call quietly,NPM) cd test/agents && \
-		npm ci --no-audit --no-fund --ignore-scripts --loglevel=error && \
+		npm install --no-save --no-audit --no-fund --ignore-scripts --loglevel=error && \
 		npm rebuild --loglevel=error @anthropic-ai/claude-code opencode-ai
 
 .PHONY: test-agents

@@ -9,8 +9,7 @@
 
 /* A new group is searched again after each of these, as it may not have reached its exec. */
 static const int RETRIES_MS[] = { 30, 120, 400 };
-/* After those, output is a reason to search ever more rarely, unless it sets a title or paste mode.
- */
+/* After those, output brings a search ever more rarely, unless it sets a title or paste mode. */
 enum { GAP_MIN_MS = 250, GAP_MAX_MS = 8000 };
 
 struct search {
@@ -22,18 +21,18 @@ struct search {
 
 struct agent_watch {
 	pid_t group;
-	uint64_t generation;
 	bool looked, witnessed; /* the present occupant came after the first look */
-	struct floor floor;     /* for whatever is found next */
-	struct floor latest;    /* all that had been said at the last look */
 	bool reported, at_prompt;
+	uint64_t generation;
+	struct floor floor;  /* for whatever is found next */
+	struct floor latest; /* all that had been said at the last look */
 
 	struct search *search;
 	bool wanted, first; /* a search is; it will be the first for this group or report */
-	size_t retries;
+	bool takes_pastes;
+	unsigned retries;
 	int64_t searched_ms, gap_ms;
 	uint64_t title_offset;
-	bool takes_pastes;
 	struct watch timer;
 
 	/* It is kept while it is stopped or in the background, but not shown. */
