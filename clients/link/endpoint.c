@@ -149,16 +149,24 @@ static int dial_bare(const char *path, int64_t deadline_ms, struct error *err)
 
 static bool may_start(const struct root *root, enum starting starting)
 {
+	AUTO(freep) char *socket = root_socket_path(root, DAEMON_PADI);
+
 	return starting == START_ALWAYS ||
-	       (starting == START_IF_TERMINALS &&
+	       (starting == START_IF_KILLED && socket && access(socket, F_OK) == 0) ||
+	       (starting != START_NEVER &&
 	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));
 }
 
 const char *endpoint_starting_name(enum starting starting)
 {
-	return starting == START_ALWAYS         ? "always"
-	       : starting == START_IF_TERMINALS ? "if-terminals"
-	                                        : "never";
+	static const char *const NAMES[] = {
+		[START_NEVER] = "never",
+		[START_IF_TERMINALS] = "if-terminals",
+		[START_IF_KILLED] = "if-killed",
+		[START_ALWAYS] = "always",
+	};
+
+	return NAMES[starting];
 }
 
 /* Later dials come in the middle of something, which a prompt or a progress bar would spoil. */

@@ -25,6 +25,7 @@ void endpoint_learn(struct endpoint *e, const char *state_root);
 enum starting {
 	START_NEVER,
 	START_IF_TERMINALS, /* only where a keeper or a worker runs */
+	START_IF_KILLED,    /* also where a padi has left its socket behind */
 	START_ALWAYS,
 };
 const char *endpoint_starting_name(enum starting starting);

@@ -21,7 +21,8 @@ from window import Window  # noqa: E402
 ONLY_HERE = {
     "on a host, --worktree needs --repo": (
         "test_the_classic_script_runs_unchanged", "test_each_answer_and_refusal"),
-    "our directory and umask do not cross": (
+    "our directory, umask and rights do not cross": (
+        "test_a_process_that_cannot_be_read_makes_it_unknown",
         "test_a_program_starts_with_clean_signals_descriptors_and_the_callers_umask",
         "test_the_program_finds_the_callers_world",
         "test_only_the_same_detached_command_in_the_same_place_is_brought_back"),

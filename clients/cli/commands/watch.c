@@ -225,7 +225,7 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 		if (link_open(padi, err) < 0)
 			return -1;
 		AUTO(freep) char *socket = value_strdup(padi->hello.body, "socket");
-		padi->starting = START_IF_TERMINALS;
+		padi->starting = START_IF_KILLED;
 		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
 			return 0;
 		/* The time for a heartbeat is no limit to how long a link may be down. */

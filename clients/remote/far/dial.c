@@ -78,8 +78,7 @@ int far_dial(const char *name, const char *starting_name, struct error *err)
 		starting++;
 	if (!streq(name, daemon_name(daemon)) ||
 	    !streq(starting_name, endpoint_starting_name(starting)))
-		return FAIL(err, "usage",
-		            "usage: kolu relay dial padi|kaval never|if-terminals|always");
+		return FAIL(err, "usage", "usage: kolu relay dial padi|kaval WHEN_TO_START");
 	fd = connect_daemon(daemon, starting, err);
 	if (fd < 0)
 		return -1;
