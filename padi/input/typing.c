@@ -76,7 +76,7 @@ void typing_make_plain(struct bytes document, struct buf *out)
 		document = bytes_skip(document, 3);
 	}
 	for (size_t i = 0; i < document.len; i++)
-		if (!starts_with_mark(bytes_skip(document, i), "\r\n"))
+		if (document.ptr[i] && !starts_with_mark(bytes_skip(document, i), "\r\n"))
 			buf_byte(out, document.ptr[i]);
 }
 

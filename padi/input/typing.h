@@ -23,5 +23,5 @@ void typing_encode_enter(const struct screen_head *head, struct buf *out);
 void typing_encode_paste(struct bytes text, struct buf *out);
 
 /* Append a document as plain text: without a byte-order mark, as UTF-8 if that marked UTF-16, and
- * with LF for CRLF. */
+ * with LF for CRLF and no NUL. */
 void typing_make_plain(struct bytes document, struct buf *out);

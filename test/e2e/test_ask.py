@@ -108,12 +108,13 @@ def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
 def test_a_brief_reads_the_same_however_it_was_saved(kolu, agents):
     terminal, brief = agents.start(), "Fix it.\n\nThé 🙂 end."
     dos = brief.replace("\n", "\r\n") + "\r\n"
-    for saved in (dos.encode("utf-8-sig"), dos.encode("utf-16"), ("\ufeff" + brief).encode("utf-16-be")):
+    for saved in (dos.encode("utf-8-sig"), dos.encode("utf-16"), brief.replace("\n", "\0\n").encode(),
+                  ("\ufeff" + brief).encode("utf-16-be")):
         (kolu.home / "brief").write_bytes(saved)
         assert kolu("ask", terminal, "--file", "brief") == f"You said: {brief}\n"
     kolu("send", terminal, input="\ufeff" + dos)
     kolu("send", terminal, "--key", "Enter")
-    until(lambda: agents.prompts() == [brief] * 3 + [brief + "\n"])
+    until(lambda: agents.prompts() == [brief] * 4 + [brief + "\n"])
     assert "blank" in kolu.refusal("ask", terminal, input="\ufeff\r\n")
     assert "one way" in kolu.refusal("ask", terminal)
 
