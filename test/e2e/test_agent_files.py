@@ -2,6 +2,7 @@
 import json
 import os
 import sqlite3
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from harness import until
 from standin.base import append, timestamp
-from standins import Standins
+from standins import KINDS, Standins
 
 
 @pytest.fixture
@@ -123,6 +124,20 @@ def test_a_read_that_hangs_holds_no_state_back(kolu, agents):
     agents.submit(terminal, "mock:tool")
     agents.reach(terminal, "awaiting_user", source="title")
     assert "not read yet" in kolu("explain", terminal)
+
+
+def test_agents_at_rest_let_padi_sleep(kolu, agents):
+    for name in KINDS:
+        terminal = agents.start(name)
+        agents.submit(terminal, "hello there")
+        until(lambda: agents.agent(terminal)["model"], "its conversation")
+    schedule = Path(f"/proc/{kolu.pids()['padi']}/schedstat")
+
+    def sleeps():
+        before = schedule.read_text()
+        time.sleep(1.2)
+        return schedule.read_text() == before
+    until(sleeps, "padi to stop waking")
 
 
 def test_an_agent_that_has_gone_leaves_no_watch(kolu, agents, claude):

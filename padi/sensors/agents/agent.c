@@ -322,7 +322,9 @@ enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	AUTO(view_free) struct view view = { 0 };
 
-	if (!a || store_read(store, 0, &copy) < 0 || view_open(buf_bytes(&copy.image), &view) < 0)
+	/* It says that it is blocked before it draws the dialog. */
+	if (!a || w->subject->verdict.state == AGENT_AWAITING_USER ||
+	    store_read(store, 0, &copy) < 0 || view_open(buf_bytes(&copy.image), &view) < 0)
 		return AGENT_BOX_UNKNOWN;
 	return a->box(&view);
 }

@@ -183,7 +183,7 @@ static void read_files(struct reading *r)
 	AUTO(freep) char *log = xasprintf("%s-wal", path);
 	sqlite3 *db = NULL;
 
-	reading_watch(r, log);
+	reading_watch_writes(r, log); /* for root, SQLite sets its owner at each opening */
 	if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK) {
 		sqlite3_busy_timeout(db, BUSY_MS);
 		sqlite3_limit(db, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);

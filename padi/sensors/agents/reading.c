@@ -5,11 +5,10 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-void reading_watch(struct reading *r, const char *path)
+static void watch_for(struct reading *r, const char *path, uint32_t events)
 {
 	AUTO(freep) char *nearest = xstrdup(path);
 	struct watch_set *set = &r->watches;
-	uint32_t events = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF;
 	int descriptor;
 
 	while ((descriptor = inotify_add_watch(r->inotify_fd, nearest, events | IN_MASK_ADD)) < 0) {
@@ -24,6 +23,17 @@ void reading_watch(struct reading *r, const char *path)
 		set->descriptors[set->count++] = descriptor;
 	else
 		set->incomplete = true;
+}
+
+/* A file that is replaced while it is held open only loses a link. */
+void reading_watch(struct reading *r, const char *path)
+{
+	watch_for(r, path, IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
+}
+
+void reading_watch_writes(struct reading *r, const char *path)
+{
+	watch_for(r, path, IN_MODIFY);
 }
 
 char *reading_folder(const struct reading *r, const char *variable, const char *under_home)

@@ -42,6 +42,8 @@ struct reading {
 
 /* Be read again when the file changes or, if there is none, appears. Call it before reading. */
 void reading_watch(struct reading *r, const char *path);
+/* The same, for a file whose attributes the reading itself may touch. */
+void reading_watch_writes(struct reading *r, const char *path);
 /* The folder that a variable of the agent's names, else the one under its home. To be freed. */
 char *reading_folder(const struct reading *r, const char *variable, const char *under_home);
 
