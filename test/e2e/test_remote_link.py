@@ -75,8 +75,8 @@ def test_keys_that_were_stuck_in_an_old_connection_are_not_typed_again(kolu, win
         viewer.type(b"x")
         until(stuck, "the key to be on its way")
         kolu.sshd.hang_up()
-        until(typed.exists)
-        assert kolu.far.record(terminal)["viewers"] == 1
+        until(lambda: typed.exists() and typed.read_bytes())
+    until(lambda: kolu.far.record(terminal)["viewers"] == 1)
     viewer.type(b"y")
     until(lambda: typed.read_bytes().endswith(b"y"))
     assert typed.read_bytes() == b"xy"
