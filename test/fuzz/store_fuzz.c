@@ -56,7 +56,7 @@ static void read_it_all(const struct store *store)
 	store_is_behind(store);
 	observe_screen(store, &observed);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
-	if (archive_from_store(store, &archive) == 0)
+	if (archive_from_store(store, true, &archive) == 0)
 		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history),
 		              options, &out, &lines);
 }
