@@ -8,7 +8,8 @@ packages_of() {
 	case $1 in
 	build) echo gcc libc6-dev make pkg-config libevent-dev 'libmsgpack-c-dev|libmsgpack-dev' \
 		libsqlite3-dev libpcre2-dev libjansson-dev libzstd-dev libseccomp-dev libutf8proc-dev \
-		libgit2-dev libinih-dev libpango1.0-dev fonts-dejavu-core git ;;
+		libgit2-dev libinih-dev libpango1.0-dev fonts-dejavu-core git \
+		libwslay-dev libssl-dev liboath-dev libqrencode-dev ;;
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack nodejs npm \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
 		git-lfs jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
