@@ -23,8 +23,13 @@ static void read_as_client(struct bytes image, struct bytes history)
 	if (screen_head_read(image, &head) == 0)
 		for (enum screen_topic topic = 0; topic < SCREEN_TOPICS; topic++)
 			utf8_valid(screen_said_text(image, &head, topic));
-	for (unsigned bits = 0; bits < 8; bits++) {
-		struct render_options options = { true, true, bits & 1, bits & 2, bits & 4 };
+	for (unsigned bits = 0; bits < 16; bits++) {
+		struct render_options options = { .history = true,
+			                          .viewport = true,
+			                          .ansi = bits & 1,
+			                          .join = bits & 2,
+			                          .mark_dim = bits & 4,
+			                          .tail = bits & 8 ? 5 : 0 };
 		AUTO(buf_free) struct buf text = { 0 };
 		size_t lines;
 
