@@ -67,7 +67,8 @@ static void add_hidden(struct bytes image, struct buf *out)
 
 void prelude_draw(value *args, struct buf *out)
 {
-	struct bytes image = value_bytes(args, "preludeImage"), notice = value_bytes(args, "preludeNotice");
+	struct bytes image = value_bytes(args, "preludeImage"),
+	             notice = value_bytes(args, "preludeNotice");
 	struct screen_head head;
 
 	add_lines(value_bytes(args, "prelude"), out);

@@ -78,7 +78,8 @@ static void on_archived(void *context, const struct error *err)
 	AUTO(freep) char *id = context;
 	struct member *m = fleet_find(id);
 
-	if (!m)
+	/* A wake may have overtaken it, and then the store is a live terminal's. */
+	if (!m || m->last_screen != LAST_SCREEN_SAVING)
 		return;
 	m->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
 	if (err) {
@@ -191,7 +192,7 @@ static void on_expiry(void *context UNUSED)
 	TAILQ_FOREACH(m, &fleet, entry)
 		exited += m->record.life.state == LIFE_EXITED && !m->record.pinned;
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (!ended_at(&m->record) ||
+		if (!ended_at(&m->record) || m->creating ||
 		    (exited > KEPT_COUNT && m->record.life.state != LIFE_EXITED))
 			continue;
 		if (!oldest || ended_at(&m->record) < ended_at(&oldest->record))

@@ -48,8 +48,6 @@ void fleet_renew(struct member *m)
 	watch_free(&m->release_timer);
 	fleet_drop_store(m);
 	observed_free(&m->observed);
-	free(m->shell_name);
-	m->shell_name = NULL;
 	m->last_screen = LAST_SCREEN_NONE;
 	m->hangup = HANGUP_NONE;
 	hold_input(m);
@@ -71,7 +69,6 @@ void fleet_remove(struct member *m)
 	fleet_stop_watching_stray(m);
 	watch_free(&m->release_timer);
 	watch_free(&m->pulse);
-	free(m->shell_name);
 	observed_free(&m->observed);
 	record_free(&m->record);
 	free(m);

@@ -34,7 +34,6 @@ struct member {
 
 	/* How far it is from taking scripted input. */
 	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
-	char *shell_name; /* as its process was first called, while it awaits its command */
 };
 
 /* In order of id. */

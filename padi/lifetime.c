@@ -25,7 +25,6 @@ static void on_stopped(const char *failure)
 	}
 	was_stopped = true;
 	events_dismiss();
-	events_dismiss();
 	call_reply(call, NULL);
 	loop_quit();
 }

@@ -126,6 +126,8 @@ void reconcile_terminal(value *state, int *fd)
 		struct life life = { LIFE_ACTIVE, .active.process = process };
 
 		id_copy(life.active.boot_id, boot_id());
+		watch_free(&m->release_timer);
+		m->last_screen = LAST_SCREEN_NONE;
 		change_life(m, life);
 	} else if (ending.kind != ENDING_NONE) {
 		if (!end_is_known(&m->record, process.pid))

@@ -9,8 +9,9 @@
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/verbs/handlers.h"
+#include "proto/base/clock.h"
 
-enum { SPAWN_MS = 15000 };
+enum { SPAWN_MS = 15000, REPLACED_MS = 3000 };
 
 /* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. */
 static const char *const LASTING[] = {
@@ -63,10 +64,6 @@ int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, 
 
 static void conclude(struct start *s, const struct error *err)
 {
-	struct member *m = fleet_find(s->id);
-
-	if (m && m->input == INPUT_AWAITS_COMMAND && *m->observed.foreground && !m->shell_name)
-		m->shell_name = xstrdup(m->observed.root_name);
 	s->done(s->context, err);
 	pack_free(&s->spawn);
 	free(s);
@@ -116,4 +113,21 @@ void start_terminal(struct member *m, struct pack *spawn, bool marks_prompt, job
 	if (marks_prompt && m->input == INPUT_OPEN)
 		m->input = INPUT_AWAITS_PROMPT;
 	disk_run(install_hooks, on_installed, s);
+}
+
+/* A wrapper script has another name for a moment too, so one that differs is not yet proof. */
+char *start_explain_replacement(struct member *m)
+{
+	const char *shell = record_shell(&m->record);
+	const struct observed *o = &m->observed;
+
+	if (!command_has_hook(shell) ||
+	    llabs(clock_epoch_ms() - m->record.launched_at) < REPLACED_MS)
+		return NULL;
+	fleet_observe(m);
+	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
+	    streq(shell, o->root_name))
+		return NULL;
+	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
+	                 o->root_name);
 }

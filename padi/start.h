@@ -14,3 +14,7 @@ int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, 
  * error. done never runs from inside this call. */
 void start_terminal(struct member *m, struct pack *spawn, bool marks_prompt, job_done *done,
                     void *context);
+
+/* If the shell has turned into another program without running its first command, that in words;
+ * else NULL. The caller frees. */
+char *start_explain_replacement(struct member *m);

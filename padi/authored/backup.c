@@ -20,7 +20,6 @@
 enum {
 	NAME_SIZE = 40,
 	DAY_LEN = sizeof "padi-20260131" - 1,
-	BUSY_MS = 2000,
 	/* In SQLite's file header: its size, and the two bytes that say how it is journalled. */
 	HEADER_SIZE = 100,
 	JOURNAL_AT = 18,
@@ -103,49 +102,21 @@ static void rotate(const char *folder, const char *taken)
 	}
 }
 
-static void close_database(sqlite3 **db)
-{
-	sqlite3_close(*db);
-}
-
-/* The first column of the first row, or -1. */
-static int64_t count_rows(sqlite3 *db, const char *sql, int parameter)
-{
-	sqlite3_stmt *query = NULL;
-	int64_t count = -1;
-
-	sqlite3_prepare_v2(db, sql, -1, &query, NULL);
-	sqlite3_bind_int(query, 1, parameter);
-	if (query && sqlite3_step(query) == SQLITE_ROW)
-		count = sqlite3_column_int64(query, 0);
-	sqlite3_finalize(query);
-	return count;
-}
-
 /* Leaves *image empty if the database has nothing that a user authored, as after it has been lost
  * and the running terminals have been adopted. The copy is checked, as that is what must be sound.
  */
 static int read_image(const char *path, struct buf *image, struct error *err)
 {
-	AUTO(close_database) sqlite3 *live = NULL, *copy = NULL;
+	AUTO(schema_close) sqlite3 *copy = NULL;
+	AUTO(freep)
+	char *sql = xasprintf("SELECT count(*) FROM terminals WHERE launch != %d", LAUNCH_ADOPTED);
 	sqlite3_int64 size = 0;
 
-	if (sqlite3_open_v2(path, &live, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
-		return schema_fail(live, path, err);
-	sqlite3_busy_timeout(live, BUSY_MS);
-	sqlite3_open(":memory:", &copy);
-	sqlite3_backup *backup = sqlite3_backup_init(copy, "main", live, "main");
-	int rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
-	sqlite3_backup_finish(backup);
-	if (rc != SQLITE_DONE)
-		return schema_fail(copy, path, err);
-
-	int64_t authored = count_rows(copy, "SELECT count(*) FROM terminals WHERE launch != ?",
-	                              LAUNCH_ADOPTED);
-	if (authored < 0 ||
-	    count_rows(copy,
-	               "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'",
-	               0))
+	if (schema_snapshot(path, &copy, err) < 0)
+		return -1;
+	int authored = schema_number(copy, sql);
+	if (authored < 0 || schema_number(copy, "SELECT count(*) FROM pragma_integrity_check "
+	                                        "WHERE integrity_check != 'ok'"))
 		return FAIL(err, "database-damaged",
 		            "the database %s is damaged (it fails its integrity check)", path);
 	if (!authored)

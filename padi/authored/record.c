@@ -89,6 +89,13 @@ bool record_has_shell(const struct record *r)
 	       r->launch == LAUNCH_WOKEN_RUN;
 }
 
+const char *record_shell(const struct record *r)
+{
+	const char *path = record_has_shell(r) ? env_get(&r->inherited, "SHELL") : NULL;
+
+	return path ? basename(path) : "";
+}
+
 const char *record_state_name(const struct record *r)
 {
 	switch (r->life.state) {

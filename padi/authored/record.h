@@ -101,5 +101,7 @@ int32_t record_pid(const struct record *r);
 struct ending record_ending(const struct record *r);
 /* Whether the root process is a shell that kolu chose. */
 bool record_has_shell(const struct record *r);
+/* That shell's name, without its folder; "" if there is none. */
+const char *record_shell(const struct record *r);
 /* As a Record names it. */
 const char *record_state_name(const struct record *r);

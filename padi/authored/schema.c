@@ -39,7 +39,7 @@ static const char *const STEPS[] = {
 
 const struct schema padi_schema = { STEPS, COUNT(STEPS) };
 
-static void close_database(sqlite3 **db)
+void schema_close(sqlite3 **db)
 {
 	sqlite3_close(*db);
 }
@@ -63,8 +63,7 @@ int schema_fail(sqlite3 *db, const char *path, struct error *err)
 	            cause ? strerror(cause) : sqlite3_errmsg(db));
 }
 
-/* The first column of the first row, or -1. */
-static int query_int(sqlite3 *db, const char *sql)
+int schema_number(sqlite3 *db, const char *sql)
 {
 	sqlite3_stmt *query = NULL;
 	int answer = -1;
@@ -104,19 +103,19 @@ static int inspect(const char *path, const struct schema *schema, sqlite3 **db, 
 
 	if (open_database(path, SQLITE_OPEN_READONLY, db, err) < 0)
 		return -1;
-	int version = query_int(*db, "PRAGMA user_version");
+	int version = schema_number(*db, "PRAGMA user_version");
 	if (version > schema->version)
 		return FAIL(err, "database-newer",
 		            "the database %s is from a newer kolu (schema %d; this build knows %d)",
 		            path, version, schema->version);
 	int faults = version < 0 ? -1
-	                         : query_int(*db, "SELECT count(*) FROM pragma_quick_check "
-	                                          "WHERE quick_check != 'ok'");
+	                         : schema_number(*db, "SELECT count(*) FROM pragma_quick_check "
+	                                              "WHERE quick_check != 'ok'");
 	if (faults < 0)
 		return schema_fail(*db, path, err);
 	if (faults)
 		return damaged(path, "it fails its integrity check", err);
-	if (!version && query_int(*db, "SELECT count(*) FROM sqlite_master"))
+	if (!version && schema_number(*db, "SELECT count(*) FROM sqlite_master"))
 		return damaged(path, "it is not kolu's", err);
 	return version;
 }
@@ -131,6 +130,17 @@ static int copy_to(sqlite3 *from, const char *path, sqlite3 **to, struct error *
 	int rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
 	sqlite3_backup_finish(backup);
 	return rc == SQLITE_DONE ? 0 : schema_fail(*to, path, err);
+}
+
+int schema_snapshot(const char *path, sqlite3 **copy, struct error *err)
+{
+	AUTO(schema_close) sqlite3 *live = NULL;
+
+	if (open_database(path, SQLITE_OPEN_READONLY, &live, err) < 0)
+		return -1;
+	return copy_to(live, ":memory:", copy, &(struct error){ 0 }) < 0
+	               ? schema_fail(*copy, path, err)
+	               : 0;
 }
 
 static int migrate(sqlite3 *db, const char *path, const struct schema *schema, int version,
@@ -150,7 +160,7 @@ static int migrate(sqlite3 *db, const char *path, const struct schema *schema, i
 
 int schema_try(const char *path, const struct schema *schema, struct error *err)
 {
-	AUTO(close_database) sqlite3 *found = NULL, *copy = NULL;
+	AUTO(schema_close) sqlite3 *found = NULL, *copy = NULL;
 	int version = inspect(path, schema, &found, err);
 
 	if (version < 0 || copy_to(found, ":memory:", &copy, err) < 0)
@@ -160,7 +170,7 @@ int schema_try(const char *path, const struct schema *schema, struct error *err)
 
 static int inspect_and_back_up(const char *path, const struct schema *schema, struct error *err)
 {
-	AUTO(close_database) sqlite3 *found = NULL, *backup = NULL;
+	AUTO(schema_close) sqlite3 *found = NULL, *backup = NULL;
 	int version = inspect(path, schema, &found, err);
 
 	if (version <= 0 || version == schema->version)
@@ -171,7 +181,7 @@ static int inspect_and_back_up(const char *path, const struct schema *schema, st
 
 int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err)
 {
-	AUTO(close_database) sqlite3 *db = NULL;
+	AUTO(schema_close) sqlite3 *db = NULL;
 	int version = inspect_and_back_up(path, schema, err);
 
 	if (version < 0 ||

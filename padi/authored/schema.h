@@ -17,6 +17,12 @@ extern const struct schema padi_schema;
 int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
 /* Whether schema_open would work, found out on a copy in memory. */
 int schema_try(const char *path, const struct schema *schema, struct error *err);
+/* A copy in memory of the file as it is. The caller closes *copy, also after a failure. */
+int schema_snapshot(const char *path, sqlite3 **copy, struct error *err);
+/* For AUTO(). */
+void schema_close(sqlite3 **db);
+/* The first column of the first row, or -1. */
+int schema_number(sqlite3 *db, const char *sql);
 
 /* Describe the connection's last failure. Returns -1. */
 int schema_fail(sqlite3 *db, const char *path, struct error *err);

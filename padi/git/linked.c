@@ -93,14 +93,14 @@ static int64_t count_edits(const struct linked *w)
 }
 
 /* The commits that no remote has, nor any other branch. -1 if unknown. */
-static int64_t count_unpushed(const struct layout *l, const struct linked *w)
+static int64_t count_unpushed(const char *directory, const struct linked *w)
 {
 	AUTO(freep) char *own = xasprintf("--exclude=%s", w->branch ? w->branch : "");
 
 	if (!w->commit)
 		return 0;
 	AUTO(freep)
-	char *count = git_ask(&(struct child_request){ .directory = layout_directory(l) },
+	char *count = git_ask(&(struct child_request){ .directory = directory },
 	                      WORDS("rev-list", "--count", w->commit, "--not", own, "--branches",
 	                            "--remotes", "--"));
 	return count ? strtoll(count, NULL, 10) : -1;
@@ -141,7 +141,7 @@ int linked_list(const struct layout *l, const struct strv *terminals, struct pac
 		pack_map(out, NULL);
 		pack_names(&w, out);
 		pack_count(out, "dirty", count_edits(&w));
-		pack_count(out, "unpushed", count_unpushed(l, &w));
+		pack_count(out, "unpushed", count_unpushed(layout_directory(l), &w));
 		pack_bool(out, "locked", w.locked);
 		pack_bool(out, "missing", is_missing(&w));
 		pack_strv(out, "terminals", &ids);
@@ -160,8 +160,20 @@ static void object(struct buf *why, int64_t count, const char *thing, const char
 		buf_printf(why, "%" PRId64 " %s%s (%s)", count, thing, count == 1 ? "" : "s", mend);
 }
 
-static int check_unused(const struct linked *w, const struct strv *terminals, int64_t unpushed,
-                        struct error *err)
+/* One in an ignored folder, as .worktrees is, would go with its edits and without a word from git.
+ */
+static int64_t count_nested(const struct layout *l, struct bytes listing, const struct linked *w)
+{
+	int64_t count = 0;
+
+	for (struct linked other; take_worktree(l, &listing, &other);)
+		count += !streq(other.path, w->path) && path_below(other.path, w->path) &&
+		         !is_missing(&other);
+	return count;
+}
+
+static int check_unused(const struct layout *l, struct bytes listing, const struct linked *w,
+                        const struct strv *terminals, struct error *err)
 {
 	AUTO(buf_free) struct buf why = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
@@ -169,7 +181,8 @@ static int check_unused(const struct linked *w, const struct strv *terminals, in
 	find_terminals(w, terminals, &ids);
 	AUTO(freep) char *kill = xasprintf("kolu kill %.8s", ids.count ? ids.items[0] : "");
 	object(&why, is_missing(w) ? 0 : count_edits(w), "changed file", "commit or discard");
-	object(&why, unpushed, "unpushed commit", "push or merge");
+	object(&why, count_unpushed(l->main_root, w), "unpushed commit", "push or merge");
+	object(&why, count_nested(l, listing, w), "nested worktree", "move or remove");
 	object(&why, (int64_t)ids.count, "terminal", kill);
 	if (!why.len)
 		return 0;
@@ -189,33 +202,53 @@ static void remove_parents(const struct linked *w)
 	}
 }
 
-static int remove_one(const struct layout *l, const struct linked *w, const struct strv *terminals,
-                      bool force, struct pack *out, struct error *err)
+/* A detached HEAD is all that holds its commits, so they get a branch. Returns 0, and then *name
+ * is NULL if none was needed. */
+static int rescue(const struct layout *l, const struct linked *w, char **name, struct error *err)
 {
 	AUTO(child_result_free) struct child_result result = { 0 };
+
+	if (w->branch || !count_unpushed(l->main_root, w))
+		return 0;
+	*name = xasprintf("rescued-%.12s", w->commit);
+	return git_run(&(struct child_request){ .directory = l->main_root },
+	               WORDS("branch", "--quiet", "--", *name, w->commit), &result, err)
+	               ? -1
+	               : 0;
+}
+
+/* Counted afresh, as an agent may have committed until the worktree went. */
+static bool delete_branch(const struct layout *l, const char *branch)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(freep) char *ref = xasprintf("refs/heads/%s", branch);
+	struct child_request how = { .directory = l->main_root };
+	struct error err;
+
+	return repository_branch_has_mark(&how, branch, "") &&
+	       !count_unpushed(l->main_root, &(struct linked){ .commit = ref, .branch = branch }) &&
+	       git_run(&how, WORDS("branch", "--quiet", "-D", "--", branch), &result, &err) == 0;
+}
+
+static int remove_one(const struct layout *l, struct linked w, bool force, struct pack *out,
+                      struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(freep) char *rescued = NULL;
 	/* Not in the caller's checkout, which may be the one that goes. */
 	struct child_request how = { .directory = l->main_root,
 		                     .timeout_ms = WORKTREE_CHECKOUT_MS };
-	int64_t unpushed = count_unpushed(l, w);
 
-	if (w->locked)
-		return FAIL(err, "worktree-locked",
-		            "the worktree %.400s is locked, or still being made; `git worktree "
-		            "unlock` frees it",
-		            w->name);
-	if (!force && check_unused(w, terminals, unpushed, err) < 0)
-		return -1;
-	if (git_run(&how,
-	            force ? WORDS("worktree", "remove", "--force", w->path)
-	                  : WORDS("worktree", "remove", w->path),
+	if (rescue(l, &w, &rescued, err) < 0 ||
+	    git_run(&how,
+	            force ? WORDS("worktree", "remove", "--force", w.path)
+	                  : WORDS("worktree", "remove", w.path),
 	            &result, err))
 		return -1;
-	remove_parents(w);
-	pack_names(w, out);
-	pack_bool(out, "branchDeleted",
-	          w->branch && !unpushed && repository_branch_has_mark(&how, w->branch, "") &&
-	                  git_run(&how, WORDS("branch", "--quiet", "-D", "--", w->branch), &result,
-	                          err) == 0);
+	remove_parents(&w);
+	pack_bool(out, "branchDeleted", w.branch && delete_branch(l, w.branch));
+	w.branch = rescued ? rescued : w.branch;
+	pack_names(&w, out);
 	return 0;
 }
 
@@ -224,13 +257,23 @@ int linked_remove(const struct layout *l, const struct strv *terminals, value *a
 {
 	AUTO(child_result_free) struct child_result listing = { 0 };
 	AUTO(freep) char *name = value_strdup(args, "name");
+	bool force = value_bool(args, "force");
 	struct linked w;
 
 	if (read_listing(l, &listing, err) < 0)
 		return -1;
-	for (struct bytes rest = skip_main(l, &listing); take_worktree(l, &rest, &w);)
-		if (streq(name, w.name) || streq(name, w.path))
-			return remove_one(l, &w, terminals, value_bool(args, "force"), out, err);
+	for (struct bytes rest = skip_main(l, &listing); take_worktree(l, &rest, &w);) {
+		if (!streq(name, w.name) && !streq(name, w.path))
+			continue;
+		if (w.locked)
+			return FAIL(err, "worktree-locked",
+			            "the worktree %.400s is locked, or still being made; `git "
+			            "worktree unlock` frees it",
+			            w.name);
+		if (!force && check_unused(l, skip_main(l, &listing), &w, terminals, err) < 0)
+			return -1;
+		return remove_one(l, w, force, out, err);
+	}
 	if (!value_get(args, "retryAfterMs"))
 		return FAIL(err, "no-such-worktree",
 		            "%.400s has no worktree '%.400s'; `kolu worktree ls` names them",

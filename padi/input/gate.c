@@ -2,6 +2,7 @@
 
 #include "padi/sensors/agents/launch.h"
 #include "padi/shell/command.h"
+#include "padi/start.h"
 #include "proto/base/clock.h"
 #include "proto/screen/render.h"
 
@@ -9,7 +10,6 @@ enum {
 	BUILTIN_MS = 300, /* a command that has not forked by then runs inside the shell */
 	PROMPT_MS = 2000, /* a start-up file that takes longer may be asking a question */
 	PROMPT_SILENCE_MS = 50,
-	REPLACED_MS = 3000,
 	UNFAMILIAR_MS = 10000,
 };
 
@@ -58,15 +58,6 @@ static bool command_has_taken_over(struct sender *s, const struct sight *v)
 	return !m->observed.root_in_foreground || v->now_ms - s->command_seen_ms >= BUILTIN_MS;
 }
 
-/* A wrapper script does the same for a moment, so a name that has changed is not yet proof. */
-static bool shell_was_replaced(struct member *m)
-{
-	if (!m->shell_name || age_ms(m) < REPLACED_MS)
-		return false;
-	fleet_observe(m);
-	return !streq(m->shell_name, m->observed.root_name);
-}
-
 /* A line editor turns paste mode on as it starts to read. */
 static bool prompt_is_up(const struct sight *v)
 {
@@ -98,13 +89,13 @@ int gate_pass(struct sender *s, const struct sight *v, struct error *err)
 		m->input = INPUT_OPEN;
 	if (m->input == INPUT_OPEN && !root_is_starting_agent(v))
 		return 1;
-	if (!started && shell_was_replaced(m)) {
+	AUTO(freep) char *replaced = started ? NULL : start_explain_replacement(m);
+	if (replaced) {
 		m->input = INPUT_OPEN;
 		return FAIL(err, "not-ready",
-		            "a start-up file replaced %s with %s before the command could run, so "
-		            "nothing was sent; create terminals with SHELL set to the shell that "
-		            "you use",
-		            m->shell_name, m->observed.root_name);
+		            "%s, so nothing was sent; create terminals with SHELL set to the shell "
+		            "that you use",
+		            replaced);
 	}
 	return sender_stall(
 	        s, started ? "has an agent that is not ready" : "has not started its command", err);

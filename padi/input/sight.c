@@ -2,6 +2,7 @@
 
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/launch.h"
+#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/keys/line.h"
 
@@ -38,10 +39,8 @@ bool sight_runs_command(const struct sight *v)
 
 char *sight_command_line(const struct sight *v)
 {
-	struct bytes text =
-	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_COMMAND_LINE);
-
-	return xasprintf("%.*s", (int)text.len, text.len ? (const char *)text.ptr : "");
+	return command_from_mark(
+	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_COMMAND_LINE));
 }
 
 bool sight_names_agent(const struct sight *v)

@@ -1,8 +1,9 @@
 #include "padi/restore/fate.h"
 
-#include <ctype.h>
 #include <signal.h>
 
+#include "padi/sensors/agents/sign.h"
+#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 
 enum { CAUSE_MS = 5000 };
@@ -24,34 +25,29 @@ bool fate_follows_input(const struct observed *o)
 
 bool fate_runs_a_shell(const struct record *r)
 {
-	static const char *const SHELLS[] = { "bash", "zsh", "fish", "sh", "dash",
-		                              "ksh",  "csh", "tcsh", "nu", "elvish" };
-
-	for (size_t i = 0; r->argv.count == 1 && i < COUNT(SHELLS); i++)
-		if (streq(basename(r->argv.items[0]), SHELLS[i]))
-			return true;
-	return false;
+	return r->argv.count == 1 && word_in(basename(r->argv.items[0]), COMMAND_SHELLS);
 }
 
 static const char *shell_of(const struct record *r)
 {
-	const char *path = record_has_shell(r)    ? env_get(&r->inherited, "SHELL")
-	                   : fate_runs_a_shell(r) ? r->argv.items[0]
-	                                          : NULL;
-
-	return path ? basename(path) : "";
+	return !record_has_shell(r) && fate_runs_a_shell(r) ? basename(r->argv.items[0])
+	                                                    : record_shell(r);
 }
 
+/* Only a command's own name counts: `docker exec` and a prompt about an exit code do not. */
 static bool leaves_the_shell(const char *line)
 {
-	static const char *const WORDS[] = { "exit", "logout", "bye", "exec" };
+	bool leaves = false;
 
-	for (size_t i = 0; line && i < COUNT(WORDS); i++)
-		for (const char *at = line; (at = strstr(at, WORDS[i])); at++)
-			if ((at == line || strchr(" ;&|", at[-1])) &&
-			    !isalnum((unsigned char)at[strlen(WORDS[i])]))
-				return true;
-	return false;
+	for (; *line; line += *line != 0) {
+		bool named = false;
+
+		for (char *word; (word = command_take_word(&line)); free(word)) {
+			leaves |= !named && word_in(word, "exit logout bye exec");
+			named |= !word_in(word, "and or builtin begin then else do {");
+		}
+	}
+	return leaves;
 }
 
 /* Most shells die of a hang-up. These two exit, with a status that a user could have caused. */
@@ -69,7 +65,8 @@ static bool shell_was_hung_up(const struct record *r, const struct observed *o,
 
 bool fate_is_cut_off(const struct record *r, const struct observed *o, struct ending ending)
 {
-	bool agent_is_root = r->agent.kind && !record_has_shell(r) && !fate_runs_a_shell(r);
+	bool agent_is_root = r->agent.kind && (r->agent.process.pid == record_pid(r) ||
+	                                       (!record_has_shell(r) && !fate_runs_a_shell(r)));
 
 	if (ending.kind == ENDING_SIGNAL)
 		return is_fatal(ending.value);
@@ -79,5 +76,6 @@ bool fate_is_cut_off(const struct record *r, const struct observed *o, struct en
 	if (agent_is_root)
 		return fate_is_killed_status(ending.value) ||
 		       (!ending.value && !fate_follows_input(o));
-	return shell_was_hung_up(r, o, ending);
+	/* As after `claude; exit`. */
+	return (r->agent.kind && !fate_follows_input(o)) || shell_was_hung_up(r, o, ending);
 }

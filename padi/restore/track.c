@@ -45,8 +45,10 @@ int64_t track_terminal(struct member *m, bool now)
 	bool changed = join_save(r, o);
 	if (agent_has_gone(r, o)) {
 		/* With no shell above it, the terminal's own end is about to tell. */
-		bool explained = (record_has_shell(r) || fate_runs_a_shell(r)) && !o->command.running &&
-		        (fate_follows_input(o) || !r->agent.process.pid || o->command.status > 0);
+		bool explained = (record_has_shell(r) || fate_runs_a_shell(r)) &&
+		                 !o->command.running &&
+		                 (fate_follows_input(o) || !r->agent.process.pid ||
+		                  (!o->input_ms && o->command.status > 0));
 
 		if (!m->agent_missed_ms)
 			m->agent_missed_ms = clock_now_ms();

@@ -1,7 +1,9 @@
 #include "padi/restore/wake.h"
 
+#include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/link/kaval.h"
+#include "padi/pulse.h"
 #include "padi/restore/resume.h"
 #include "padi/start.h"
 #include "proto/base/clock.h"
@@ -45,6 +47,7 @@ static void end_spawning(struct waking *w)
 	buf_free(&w->prelude);
 	if (m)
 		m->creating = false;
+	ended_schedule_expiry();
 	TAILQ_FOREACH(other, &wakings, entry)
 		if (other->step == QUEUED)
 			timer_start(&other->timer, 0);
@@ -188,6 +191,22 @@ static void on_loaded(void *context, struct archive *archive, const struct error
 	job_aside(render, on_rendered, w);
 }
 
+static void notice_replaced_shell(struct member *m)
+{
+	struct record *r = &m->record;
+
+	if (r->life.state != LIFE_ACTIVE || !r->agent.kind || r->agent.process.pid || !r->command)
+		return;
+	AUTO(freep) char *replaced = start_explain_replacement(m);
+	if (!replaced)
+		return;
+	set_notice(r, xasprintf("%s did not resume: %s; it was `%s`", r->agent.kind, replaced,
+	                        r->command));
+	saved_agent_free(&r->agent);
+	ledger_save(r, NULL, NULL);
+	pulse_stir(m);
+}
+
 static bool agent_has_settled(struct waking *w, const struct member *m)
 {
 	const struct agent *agent = agent_watch_get(m->observed.agent);
@@ -207,6 +226,8 @@ static void look(void *context)
 
 	if (w->step == SPAWNING)
 		return;
+	if (m)
+		notice_replaced_shell(m);
 	if (m && w->step == QUEUED && m->record.life.state != LIFE_ACTIVE) {
 		if (m->creating || m->last_screen == LAST_SCREEN_SAVING ||
 		    spawning == SPAWNS_AT_ONCE)

@@ -1,9 +1,6 @@
 #include "padi/sensors/observed.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <unistd.h>
-
+#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/store/reader.h"
 
@@ -23,18 +20,12 @@ void observed_free(struct observed *o)
 
 static bool observe_directory(pid_t pid, struct observed *o)
 {
-	static const char DELETED[] = " (deleted)";
-	char link[32], path[PATH_MAX];
+	char *directory = process_directory(pid);
 
-	snprintf(link, sizeof link, "/proc/%d/cwd", pid);
-	ssize_t n = readlink(link, path, sizeof path);
-	if (n <= 0)
+	if (!directory)
 		return false;
-	size_t len = (size_t)n, mark = strlen(DELETED);
-	if (len > mark && !memcmp(path + len - mark, DELETED, mark))
-		len -= mark;
 	free(o->directory);
-	o->directory = xstrndup(path, len);
+	o->directory = directory;
 	return true;
 }
 
@@ -101,20 +92,18 @@ static void observe_command(struct bytes image, const struct screen_head *head, 
 	                            ? (int)strtol(mark + 2, NULL, 10)
 	                            : -1;
 	free(o->command.line);
-	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset ? xstrndup((const char *)line.ptr, line.len) : NULL;
+	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset
+	                          ? command_from_mark(line)
+	                          : NULL;
 }
 
+/* Focus reports and the mouse do not count: they go on while a user reaches to shut down. */
 static void observe_input(const struct store *store, const struct screen_head *head,
                           struct observed *o)
 {
-	const struct store_receipt *latest = store->input.receipts;
-
-	for (size_t i = 1; i < STORE_RECEIPTS; i++)
-		if (store->input.receipts[i].monotonic_ms > latest->monotonic_ms)
-			latest = &store->input.receipts[i];
-	o->input_ms = latest->monotonic_ms;
+	o->input_ms = store->line.typed_ms;
 	o->input_at_prompt = o->input_ms && !o->command.running &&
-	                     latest->output_offset >= head->said[SCREEN_MARK_FINISHED].offset;
+	                     store->line.typed_offset >= head->said[SCREEN_MARK_FINISHED].offset;
 }
 
 void observe_screen(const struct store *store, struct observed *o)

@@ -34,7 +34,7 @@ struct observed {
 		int status; /* of the last to finish; -1 if that is unknown, or one runs */
 		char *line; /* NULL once a prompt has followed it */
 	} command;
-	int64_t input_ms;     /* when it last had input, on the monotonic clock; 0 if never */
+	int64_t input_ms;     /* when it last had a key, on the monotonic clock; 0 if never */
 	bool input_at_prompt; /* some came after the last prompt, and started no command */
 	/* These keep themselves up to date. Each is NULL unless it applies. */
 	struct git_watch *git;

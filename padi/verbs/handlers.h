@@ -16,7 +16,8 @@ struct member *call_member(struct call *call);
 struct member *call_active_member(struct call *call);
 
 /* Several rows may share a handler, and so declare it again. */
-#define ROW(id, handler, ...) verb_handler handler; /* NOLINT(readability-redundant-declaration)   \
-	                                             */
+#define ROW(id, handler, ...)                                                                      \
+	verb_handler handler; /* NOLINT(readability-redundant-declaration)                         \
+	                       */
 #include "proto/verbs/rows/padi.h"
 #undef ROW

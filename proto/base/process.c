@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -49,6 +50,21 @@ int process_stat(pid_t pid, struct process_stat *out)
 			out->wait_status = (int)strtol(at, NULL, 10);
 	}
 	return 0;
+}
+
+char *process_directory(pid_t pid)
+{
+	static const char DELETED[] = " (deleted)";
+	char link[32], path[PATH_MAX];
+
+	snprintf(link, sizeof link, "/proc/%d/cwd", pid);
+	ssize_t n = readlink(link, path, sizeof path);
+	if (n <= 0)
+		return NULL;
+	size_t len = (size_t)n, mark = strlen(DELETED);
+	if (len > mark && !memcmp(path + len - mark, DELETED, mark))
+		len -= mark;
+	return xstrndup(path, len);
 }
 
 int process_open_pid(pid_t pid)

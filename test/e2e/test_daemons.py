@@ -144,13 +144,16 @@ def test_an_idle_system_stops_waking_up(kolu):
     pids = kolu.pids().values()
 
     def switches():
-        return [line for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()
-                for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
+        try:
+            return [line for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()
+                    for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
+        except OSError:  # a thread has just ended
+            return None
 
     def silent_for_longer_than_any_timer():
         before = switches()
         subprocess.run(["sleep", "4"], check=True)  # the length of the observation
-        return switches() == before
+        return before and switches() == before
     until(silent_for_longer_than_any_timer)
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from harness import PROMPT, alive, kill_and_wait, python, until
 from standins import Standins
+from wire import Wire
 
 RC = {"bash": (".bashrc", f"PS1='{PROMPT} '"), "zsh": (".zshrc", f"PS1='{PROMPT} '"),
       "fish": (".config/fish/config.fish", f"function fish_prompt; echo -n '{PROMPT} '; end")}
@@ -144,14 +145,17 @@ def test_an_agent_without_a_prompt_starts_afresh_and_one_that_was_quit_not_at_al
 
 
 @pytest.mark.parametrize("loss, reason", [("transcript", "status 1"), ("program", "status 127"),
-                                          ("directory", "No such file")])
+                                          ("directory", "No such file"), ("shell", "replaced bash with dash")])
 def test_a_resume_that_fails_leaves_a_shell_and_says_why(kolu, loss, reason):
     agents = Standins(kolu)
     (kolu.home / "project").mkdir()
     terminal, session = converse(agents, create=("--cwd", "project"))
     kolu("sleep", terminal)
-    shutil.rmtree({"transcript": kolu.home / ".claude/projects", "program": agents.bin,
-                   "directory": kolu.home / "project"}[loss])
+    if loss == "shell":
+        (kolu.home / ".bashrc").write_text("exec dash\n")
+    else:
+        shutil.rmtree({"transcript": kolu.home / ".claude/projects", "program": agents.bin,
+                       "directory": kolu.home / "project"}[loss])
     complaint = kolu.run("wake", terminal).stderr
     record = kolu.record(terminal)
     assert reason in record["notice"] and session in record["notice"] and record["notice"] in complaint
@@ -193,9 +197,9 @@ def test_a_shutdowns_hangup_parks_a_shell_and_its_user_leaving_does_not(kolu, na
     idle, busy, left, ended = (shell(kolu, name) for _ in range(4))
     kolu.type(idle, "expr 40 + 2")
     until(lambda: kolu.lines(idle)[-2:] == ["42", PROMPT])
-    kolu.type(busy, "sleep 1000")
+    kolu.type(busy, "true exec 'it; exit'; sleep 1000")
     until(lambda: kolu.record(busy)["foreground"]["name"] == "sleep")
-    kolu.type(left, "exit 1")
+    kolu.type(left, "true;exit 1")
     kolu.type(ended, "false")
     until(lambda: kolu.lines(ended)[-1] == PROMPT and len(kolu.lines(ended)) > 1)
     kolu("send", ended, "--key", "C-d")
@@ -219,6 +223,22 @@ def test_an_agent_that_is_killed_before_its_terminal_is_still_restored(kolu, how
         os.kill(kolu.record(terminal)["pid"], signal.SIGHUP)
     reach(kolu, terminal, "parked")
     assert kolu.json("restore")["restored"][0]["terminal"]["agent"]["sessionId"] == session
+
+
+@pytest.mark.parametrize("line", ["exec claude", "claude; exit"])
+def test_an_agent_that_takes_its_shell_with_it_is_restored_whatever_the_mouse_did(kolu, line):
+    agents = Standins(kolu)
+    kolu.pids()
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        terminal = padi.call("lifecycle_create", placement={"kind": "toplevel"}, run=line)["id"]
+    agents.reach(terminal, "waiting")
+    until(lambda: stored(kolu, terminal, "agent_kind"))
+    with Wire(kolu.status()["kaval"]["socket"]) as viewer:
+        viewer.request("view_attach", id=terminal, cols=80, rows=24, token=1)
+        viewer.request("view_input", data=b"\x1b[<35;5;5M\x1b[O")
+        until(lambda: viewer.receive()[:3] == [1, viewer.last_id, None], "the input to be taken")
+    agents.signal(terminal, signal.SIGTERM)
+    assert reach(kolu, terminal, "parked")["restoreTarget"]["agent"] == "claude-code"
 
 
 def test_run_finds_its_agent_again_after_a_restore(kolu, window):

@@ -184,7 +184,9 @@ def test_removal_refuses_edits_unpushed_commits_and_terminals(kolu):
     assert "1 unpushed commit" in refused()
     tree.sh("git push -q origin HEAD; git worktree lock .")
     assert "git worktree unlock" in refused()
-    tree.sh("git worktree unlock .")
+    tree.sh("git worktree unlock .; git worktree add -q --detach .worktrees/inner; touch .worktrees/inner/work")
+    assert "1 nested worktree" in refused()
+    tree.sh("git worktree remove --force .worktrees/inner")
     assert kolu.json("worktree", "rm", "fix/it", cwd=tree.path) == {
         "name": "fix/it", **made["worktree"], "branchDeleted": True}
     assert clone.sh("ls .worktrees") == "" and "has no worktree" in refused()
@@ -197,6 +199,9 @@ def test_force_loses_no_commit_and_only_kolus_branches_are_deleted(kolu):
     Repo(kolu, make(repo, "x")["worktree"]["path"]).sh("git commit -qm precious --allow-empty; touch new")
     assert "kept branch x" in kolu.run("worktree", "rm", "x", "--force", cwd=repo.path).stderr
     assert repo.sh("git log -1 --format=%s x; ls .worktrees") == "precious"
+    repo.sh("git worktree add -q --detach .worktrees/loose; git -C .worktrees/loose commit -qm loose --allow-empty")
+    rescued = kolu.json("worktree", "rm", "loose", "--force", cwd=repo.path)["branch"]
+    assert repo.sh(f"git log -1 --format=%s {rescued}") == "loose"
     repo.sh("git worktree add -q .worktrees/theirs")
     assert not kolu.json("worktree", "rm", "theirs", cwd=repo.path)["branchDeleted"]
     for name in ("..", ".", str(repo.path)):

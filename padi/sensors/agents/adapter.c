@@ -26,21 +26,32 @@ static void plain_name(const char *path, char out[static NAME_SIZE])
 	}
 }
 
+/* Whether it makes an interpreter take code from the command line, alone or among other letters,
+ * as in `sh -ec`. Such code is no agent, whatever it ends in. */
+static bool brings_code(const char *flag, bool by_c_alone)
+{
+	if (*flag == '-' && flag[1] != '-')
+		return strpbrk(flag, by_c_alone ? "c" : "cemp");
+	return starts_with(flag, "--eval") || starts_with(flag, "--print") ||
+	       starts_with(flag, "--call");
+}
+
 /* The index of the word that names what is really run. */
 static size_t find_program(const struct strv *argv)
 {
 	char name[NAME_SIZE];
 
 	plain_name(argv->items[0], name);
-	if (!starts_with(name, "python") &&
-	    !word_in(name, "node nodejs bun deno npx bunx sh bash dash zsh"))
+	bool is_shell = word_in(name, "sh bash dash zsh"), is_runner = word_in(name, "npx bunx");
+	if (!is_shell && !is_runner && !starts_with(name, "python") &&
+	    !word_in(name, "node nodejs bun deno"))
 		return 0;
 	for (size_t i = 1; i < argv->count; i++) {
 		const char *word = argv->items[i];
 
-		if (word_in(word, "-r --require --import"))
+		if (word_in(word, is_runner ? "-p --package" : "-r --require --import"))
 			i++;
-		else if (word_in(word, "-c -lc -ic -m --eval"))
+		else if (brings_code(word, is_shell || is_runner))
 			break;
 		else if (*word != '-' && !streq(word, "run"))
 			return i;
@@ -48,16 +59,27 @@ static size_t find_program(const struct strv *argv)
 	return 0;
 }
 
+/* As Claude Code's installer has it: claude/versions/2.1.0 is the program itself. */
+static bool is_version_of(const struct adapter *a, const char *word)
+{
+	AUTO(freep) char *folder = xasprintf("/%s/versions/", a->program);
+	const char *found = strstr(word, folder), *version = found ? found + strlen(folder) : "";
+
+	return *version && !version[strspn(version, "0123456789.")];
+}
+
 static bool is_program_of(const struct adapter *a, const char *word, bool interpreted)
 {
-	AUTO(freep) char *versions = xasprintf("/%s/versions/", a->program);
 	const char *package = interpreted ? strstr(word, a->package) : NULL;
 	char name[NAME_SIZE];
 
 	plain_name(word, name);
-	if (streq(name, a->program) || strstr(word, versions))
+	if (streq(name, a->program) || is_version_of(a, word))
 		return true;
-	return package && (package == word || word_in(name, "cli index"));
+	/* Other packages' names begin with the agents'. */
+	if (!package || !strchr("/@", package[strlen(a->package)]))
+		return false;
+	return package == word || (package[-1] == '/' && word_in(name, "cli index"));
 }
 
 static bool is_flag(const char *word)

@@ -3,6 +3,7 @@
 
 #include "padi/base/job.h"
 #include "padi/sensors/agents/describe.h"
+#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"
@@ -174,8 +175,7 @@ static bool is_shell(pid_t pid)
 {
 	struct process_stat stat;
 
-	return process_stat(pid, &stat) == 0 &&
-	       word_in(stat.name, "bash zsh fish sh dash ksh mksh tcsh csh nu elvish xonsh");
+	return process_stat(pid, &stat) == 0 && word_in(stat.name, COMMAND_SHELLS);
 }
 
 static void read_said(struct agent_watch *w, struct process root, const struct store *store)

@@ -88,6 +88,7 @@ struct search {
 	struct pairing pairing;
 	const char *home, *index;
 	struct strv held;
+	bool writes; /* the process itself, and no daemon, has a conversation's lock */
 };
 
 /* To resume a conversation writes nothing in its rollout, but takes its lock. */
@@ -116,13 +117,19 @@ static void offer(void *search, const char *path)
 
 static void note_held(void *search, const char *link)
 {
+	struct search *s = search;
 	char path[PATH_MAX] = "";
 
-	if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/rollout-"))
-		strv_add(&((struct search *)search)->held, path);
+	if (readlink(link, path, sizeof path - 1) <= 0)
+		return;
+	if (strstr(path, "/rollout-"))
+		strv_add(&s->held, path);
+	s->writes |= strstr(path, "/thread-writer-locks/") &&
+	             strlen(basename(path)) == ID_LEN + strlen(".lock");
 }
 
-/* Without the daemon, it is among those that the process holds open. */
+/* Without the daemon, it is among those that the process holds open, and until it has
+ * opened one it has none. */
 static void pair(struct reading *r, const char *home, const char *index)
 {
 	AUTO(freep) char *descriptors = xasprintf("/proc/%d/fd", r->who.inner.pid);
@@ -135,7 +142,7 @@ static void pair(struct reading *r, const char *home, const char *index)
 		r->basis = "its process holds the file open";
 	for (size_t i = 0; s.held.count > 1 && i < s.held.count; i++)
 		offer(&s, s.held.items[i]);
-	if (!s.held.count)
+	if (!s.held.count && !s.writes)
 		reading_list(home, "sessions/*/*/*/rollout-*.jsonl", offer, &s);
 	pairing_close(&s.pairing);
 	strv_free(&s.held);

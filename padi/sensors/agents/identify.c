@@ -1,8 +1,6 @@
 #include "padi/sensors/agents/identify.h"
 
 #include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,7 +55,6 @@ static void read_strings(pid_t pid, const char *file, struct strv *out)
 static void read_surroundings(struct identity *who)
 {
 	AUTO(strv_free) struct strv env = { 0 };
-	char link[32], path[PATH_MAX];
 
 	read_strings(who->inner.pid, "environ", &env);
 	for (size_t i = 0; i < env.count; i++) {
@@ -66,9 +63,9 @@ static void read_surroundings(struct identity *who)
 		if (streq(name, "HOME") || word_in(name, who->call.adapter->settings))
 			strv_add(&who->env, env.items[i]);
 	}
-	snprintf(link, sizeof link, "/proc/%d/cwd", who->inner.pid);
-	ssize_t len = readlink(link, path, sizeof path);
-	who->directory = xstrndup(path, len > 0 ? (size_t)len : 0);
+	who->directory = process_directory(who->inner.pid);
+	if (!who->directory)
+		who->directory = xstrdup("");
 }
 
 /* The kernel put the interpreter there if the script can be run by itself. */

@@ -1,24 +1,7 @@
 #include "padi/sensors/agents/launch.h"
 
 #include "padi/sensors/agents/adapter.h"
-
-/* Take one shell word off the front of *line, without its quotes. NULL at a command's end. */
-static char *take_word(const char **line)
-{
-	AUTO(buf_free) struct buf word = { 0 };
-	const char *at = *line + strspn(*line, " \t"), *start = at;
-
-	for (char quote = 0; *at && (quote || !strchr(" \t\n;&|()", *at)); at++) {
-		if (*at == '\\' && at[1] && quote != '\'')
-			buf_byte(&word, (uint8_t) * ++at);
-		else if (quote ? *at == quote : *at == '\'' || *at == '"')
-			quote = (char)(quote ? 0 : *at);
-		else
-			buf_byte(&word, (uint8_t)*at);
-	}
-	*line = at;
-	return at == start ? NULL : xstrdup(buf_str(&word));
-}
+#include "padi/shell/command.h"
 
 static bool is_preamble(const char *word)
 {
@@ -30,7 +13,7 @@ bool agent_is_command(const char *line)
 	for (bool piped = false; *line; line += *line != 0) {
 		AUTO(strv_free) struct strv argv = { 0 };
 
-		for (char *word; (word = take_word(&line));) {
+		for (char *word; (word = command_take_word(&line));) {
 			if (argv.count || !is_preamble(word))
 				strv_add(&argv, word);
 			free(word);

@@ -21,6 +21,9 @@ class Codex(Agent):
         if option("resume"):
             found = glob.glob(f"{self.home}/sessions/*/*/*/rollout-*-{self.session}.jsonl")
             self.rollout = found[0] if found else sys.exit(f"No saved session found with ID {self.session}")
+        if "--no-daemon" in sys.argv:
+            append(lock := f"{self.home}/thread-writer-locks/{self.session}.lock")
+            os.open(lock, os.O_RDONLY)
 
     def file(self, kind: str, **payload: object) -> None:
         append(self.rollout, {"timestamp": timestamp(), "type": kind, "payload": payload})
