@@ -37,6 +37,11 @@ void matcher_free(struct matcher *m)
 	free(m);
 }
 
+void matcher_allow(struct matcher *m, int64_t cpu_ms)
+{
+	pattern_allow(m->pattern, cpu_ms);
+}
+
 void matcher_gap(struct matcher *m)
 {
 	m->raw.text.len = m->stripped.text.len = 0;

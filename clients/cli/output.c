@@ -1,9 +1,12 @@
 #include "clients/cli/output.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
@@ -23,6 +26,25 @@ void output_write(struct bytes data)
 		output_complaint("cannot write the output: %s", strerror(-rc));
 		_exit(1);
 	}
+}
+
+static void *await_readers_end(void *context UNUSED)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	while (poll(&output, 1, -1) < 0)
+		;
+	_exit(0);
+}
+
+void output_leave_with_reader(void)
+{
+	struct stat output;
+	pthread_t thread;
+
+	if (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
+	    pthread_create(&thread, NULL, await_readers_end, NULL) == 0)
+		pthread_detach(thread);
 }
 
 void output_text(struct bytes text)

@@ -4,6 +4,8 @@
 
 /* A reader that has left ends the program with status 0; any other failure, with 1. */
 void output_write(struct bytes data);
+/* For a feed: end with status 0 as soon as a pipe's reader leaves, not at the next write. */
+void output_leave_with_reader(void);
 /* For what a daemon said: it is made harmless first. The second adds a newline. */
 void output_text(struct bytes text);
 void output_line(struct bytes text);

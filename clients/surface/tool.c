@@ -237,6 +237,14 @@ static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, str
 		return NULL;
 	if (link_call(padi, tool, &args, patience_ms(tool, given), &reply, err) == 0)
 		return json_from_value(reply.body);
+	/* A model takes a plain error for nothing done, and tries again. */
+	if (!tool_only_reads(tool) && padi->fd < 0) {
+		struct error cause = *err;
+
+		error_set(err, cause.kind,
+		          "%.800s. It may or may not have been done; look before you try again",
+		          cause.message);
+	}
 	return answer_for(padi, tool, given, record.body, err, clock_now_ms() - began_ms);
 }
 

@@ -187,7 +187,7 @@ static void on_unread(void *context, struct kaval_answer *answer)
 
 static int await_taking(struct sender *s, struct submission *sub, const struct sight *v)
 {
-	if (v->now_ms - MAX(sub->asked_ms, s->sent[SUBMIT_TEXT].monotonic_ms) < LOOK_MS)
+	if (v->now_ms - MAX(sub->asked_ms, s->sent[s->writes - 1].monotonic_ms) < LOOK_MS)
 		return sender_rest(s, LOOK_MS);
 	struct question *q = xcalloc(1, sizeof *q);
 
@@ -222,8 +222,10 @@ static int finish_line(struct sender *s, struct submission *sub, const struct si
 	return press_enter(s, v);
 }
 
-/* An agent that was slow to read, or showed a completion menu, keeps the text in its box. */
-static int see_it_taken(struct sender *s, const struct sight *v, struct error *err)
+/* An agent that was slow to read, or showed a completion menu, keeps the text in its box. An Enter
+ * that it has yet to read will still submit, so it is neither repeated nor called lost. */
+static int see_it_taken(struct sender *s, struct submission *sub, const struct sight *v,
+                        struct error *err)
 {
 	const struct store_receipt *first = &s->sent[SUBMIT_ENTER], *last = &s->sent[s->writes - 1];
 	enum phase phase = agent_phase(v->agent);
@@ -239,10 +241,20 @@ static int see_it_taken(struct sender *s, const struct sight *v, struct error *e
 
 	if (box != AGENT_BOX_DRAFT && (phase == PHASE_WORKING || since_ms >= REPEAT_MS))
 		return 1;
-	if (v->now_ms - first->monotonic_ms >= SUBMIT_CONFIRM_MS)
+	bool is_unread = sub->taken_ms <= last->monotonic_ms;
+	bool is_late = v->now_ms - first->monotonic_ms >= SUBMIT_CONFIRM_MS;
+
+	if (is_late && (is_unread || v->now_ms - sub->taken_ms < REPEAT_MS))
+		return FAIL(err, "unconfirmed",
+		            "the agent in %.8s has the text and Enter, but is not reading its "
+		            "keyboard, so it may yet take the prompt",
+		            s->id);
+	if (is_late)
 		return fail_unsent(s, "the agent does not take Enter", err);
+	if (is_unread)
+		return await_taking(s, sub, v);
 	if (phase == PHASE_NONE || s->writes == SENDER_WRITES_MAX ||
-	    since_ms < (int64_t)REPEAT_MS * (s->writes - SUBMIT_ENTER))
+	    v->now_ms - sub->taken_ms < (int64_t)REPEAT_MS * (s->writes - SUBMIT_ENTER))
 		return sender_rest(s, LOOK_MS);
 	return press_enter(s, v);
 }
@@ -258,7 +270,8 @@ int submit_advance(struct sender *s, struct submission *sub, const struct sight 
 		s->place = PLACE_HOLDING;
 		sub->to_agent = sub->own_turn || sight_names_agent(v);
 	}
-	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, v, err) : see_it_taken(s, v, err);
+	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, v, err)
+	                                   : see_it_taken(s, sub, v, err);
 
 	sub->over = rc == 1;
 	if (sub->over)

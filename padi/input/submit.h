@@ -14,13 +14,13 @@ struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
 	bool to_agent, pasted, over;
 	int64_t boxless_ms; /* since when the agent has shown no input box; else 0 */
-	int64_t taken_ms;   /* when the program was found to have read the text; else 0 */
+	int64_t taken_ms;   /* when the program was last found to have read all; else 0 */
 	int64_t asked_ms;   /* when that was last asked */
 };
 
 /* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if a look
- * is arranged, or fails: with kind "awaiting" for a dialog, "draft", or "not-submitted" if the text
- * was typed but Enter could not be. */
+ * is arranged, or fails: with kind "awaiting" for a dialog, "draft", "not-submitted" if the text
+ * was typed but Enter could not be, or "unconfirmed" if the agent leaves Enter unread. */
 int submit_advance(struct sender *s, struct submission *sub, const struct sight *v,
                    struct error *err);
 

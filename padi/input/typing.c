@@ -186,6 +186,10 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 	AUTO(buf_free) struct buf prompt = { 0 };
 
 	make_prompt(args, &prompt);
+	if (to_agent && !utf8_valid(buf_bytes(&prompt)))
+		return FAIL(err, "text-refused",
+		            "the text is not UTF-8, so the agent would misread it; nothing was "
+		            "sent. Save it as UTF-8, or convert it with iconv");
 	/* To agents, Enter after a backslash is a line break. */
 	if (to_agent && prompt.len && prompt.ptr[prompt.len - 1] == '\\')
 		buf_byte(&prompt, ' ');

@@ -132,6 +132,10 @@ static int follow_turn(struct asking *a, const struct sight *v)
 	if (!v->agent || (a->agent_pid && a->agent_pid != v->agent->process.pid))
 		return answer_plainly(s, v->now_ms < s->deadline_ms ? "gone" : "timeout");
 	a->agent_pid = v->agent->process.pid;
+	/* With no Enter since ours, what looked like the end was a pause within the turn. */
+	if (phase & (PHASE_WORKING | PHASE_AWAITING) &&
+	    v->line.entered_offset == s->sent[s->writes - 1].output_offset)
+		a->ended_ms = 0;
 	if (a->ended_ms)
 		return answer_from_screen(a, v);
 	if (v->line.turn_owner != s->token)

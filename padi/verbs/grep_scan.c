@@ -1,7 +1,6 @@
 #include "padi/verbs/grep_scan.h"
 
 #include "padi/verbs/screen_source.h"
-#include "proto/base/clock.h"
 #include "proto/base/utf8.h"
 #include "proto/verbs/pattern.h"
 
@@ -10,7 +9,6 @@ enum { CPU_MS_MAX = 2000, TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
 struct scanner {
 	const struct grep_query *query;
 	struct pattern *pattern;
-	int64_t tick_ms, cpu_deadline_ms;
 };
 
 void grep_matches_free(struct grep_matches *m)
@@ -21,23 +19,12 @@ void grep_matches_free(struct grep_matches *m)
 	*m = (struct grep_matches){ 0 };
 }
 
-/* By CPU time, so that a busy machine fails no search. Reading that is a system call. */
-static bool must_stop(struct scanner *s)
-{
-	int64_t tick_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
-
-	if (tick_ms == s->tick_ms)
-		return false;
-	s->tick_ms = tick_ms;
-	return s->query->given_up || clock_read_ms(CLOCK_THREAD_CPUTIME_ID) > s->cpu_deadline_ms;
-}
-
 static int find(struct scanner *s, struct bytes line, size_t *at)
 {
 	int found = 0;
 
 	for (*at = 0; !found && *at <= line.len;)
-		found = must_stop(s) ? -1 : pattern_find_in_line(s->pattern, line, at);
+		found = s->query->given_up ? -1 : pattern_find_in_line(s->pattern, line, at);
 	return found;
 }
 
@@ -144,10 +131,10 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 	struct scanner s = {
 		.query = query,
 		.pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err),
-		.cpu_deadline_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) + CPU_MS_MAX,
 	};
 	if (!s.pattern)
 		return -1;
+	pattern_allow(s.pattern, CPU_MS_MAX);
 	rc = scan_lines(&s, scratch, starts_in_a_window ? rendering_leading_blanks(scratch) : 0,
 	                copy->first_line, out);
 	pattern_free(s.pattern);

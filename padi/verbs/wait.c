@@ -10,9 +10,10 @@
 #include "proto/base/clock.h"
 
 enum {
-	CHUNK_BYTES = 32 * KIB,
-	TURN_BYTES = 256 * KIB,
-	DOUBT_MS = 5000, /* for an agent to show what an Enter has done */
+	CHUNK_BYTES = 8 * KIB, /* small, as the work of some patterns grows with its square */
+	TURN_MS = 5,
+	SEARCH_CPU_MS = 500, /* for which a pattern may hold up the loop before it is given up */
+	DOUBT_MS = 5000,     /* for an agent to show what an Enter has done */
 };
 
 struct wait {
@@ -123,21 +124,26 @@ static bool is_searching(const struct wait *w)
 	return w->match.matcher && !w->match.line && !w->match.runaway;
 }
 
-static void search_ring(struct wait *w, const struct store *store, size_t budget)
+/* It makes some headway however late it is. */
+static void search_ring(struct wait *w, const struct store *store, int64_t until_ms)
 {
 	AUTO(buf_free) struct buf output = { 0 };
 
-	for (; budget && is_searching(w) && w->match.offset < store->ring.head;
-	     budget -= CHUNK_BYTES) {
+	if (is_searching(w))
+		matcher_allow(w->match.matcher, SEARCH_CPU_MS);
+	while (is_searching(w) && w->match.offset < store->ring.head) {
 		output.len = 0;
 		uint64_t at = store_read_output(store, w->match.offset, CHUNK_BYTES, &output);
 		search(w, at, buf_bytes(&output));
+		if (clock_now_ms() >= until_ms)
+			break;
 	}
 }
 
 static void fail_runaway(struct wait *w)
 {
-	call_fail(wait_free(w), "pattern-too-slow", "the pattern backtracks too much; simplify it");
+	call_fail(wait_free(w), "pattern-too-slow",
+	          "the pattern backtracks too much; simplify it, or start it with literal text");
 }
 
 /* A terminal that has ended is silent for good. copy is its last screen, if that could be had. */
@@ -159,11 +165,14 @@ static void on_loaded(void *context, struct archive *archive, const struct error
 {
 	struct wait *w = context;
 
-	if (archive && is_searching(w) && w->match.offset < archive->screen.offset) {
+	if (is_searching(w))
+		matcher_allow(w->match.matcher, SEARCH_CPU_MS);
+	while (archive && is_searching(w) && w->match.offset < archive->screen.offset) {
 		uint64_t first = archive->screen.offset - archive->output.len;
 		uint64_t at = MAX(first, w->match.offset);
+		struct bytes rest = bytes_skip(buf_bytes(&archive->output), at - first);
 
-		search(w, at, bytes_skip(buf_bytes(&archive->output), at - first));
+		search(w, at, (struct bytes){ rest.ptr, MIN(rest.len, CHUNK_BYTES) });
 	}
 	answer_ended(w, archive ? &archive->screen : NULL);
 }
@@ -176,7 +185,7 @@ static void look_at_ended(struct wait *w, const struct member *m)
 	if (m && w->call->verb == VERB_WAIT_EXIT)
 		w->ending = record_ending(&m->record);
 	if (m && m->store) {
-		search_ring(w, m->store, STORE_RING_SIZE);
+		search_ring(w, m->store, INT64_MAX);
 		answer_ended(w, w->screen_lines && store_read(m->store, w->screen_lines, &copy) == 0
 		                        ? &copy
 		                        : NULL);
@@ -256,7 +265,7 @@ static void look(void *context)
 		return;
 	}
 	if (m->store)
-		search_ring(w, m->store, TURN_BYTES);
+		search_ring(w, m->store, now_ms + TURN_MS);
 	if (w->match.runaway) {
 		fail_runaway(w);
 		return;

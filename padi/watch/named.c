@@ -90,9 +90,11 @@ void verb_watch_open(struct call *call)
 	events_settle(call, on_settled);
 }
 
-/* Events that were delivered before they were pushed out do not count as dropped. */
+/* Events that were delivered before they were pushed out do not count as dropped. All queues share
+ * one counter, so a number from another must not cost this one what it has yet to deliver. */
 static void acknowledge(struct queue *q, int64_t seq)
 {
+	seq = MIN(seq, q->delivered.seq);
 	if (seq <= q->acknowledged.seq)
 		return;
 	queue_cut(q, seq);

@@ -168,15 +168,43 @@ static unsigned update_finish(struct sighting *s, const struct member *m, int64_
 	return NEWS_FINISHED;
 }
 
+/* A sleep is somebody's wish, and so no news. */
+static unsigned update_end(struct sighting *s, const struct member *m)
+{
+	bool has_ended = !m || m->record.life.state != LIFE_ACTIVE;
+
+	if (has_ended == s->has_ended || (m && m->record.life.state == LIFE_SLEEPING))
+		return 0;
+	s->has_ended = has_ended;
+	sighting_touch(s);
+	if (!has_ended)
+		return 0;
+	return NEWS_ENDED | (m && m->record.life.state == LIFE_PARKED ? NEWS_PARKED : 0);
+}
+
+/* The shell outlives an agent that crashes, and then nothing else would tell of its turn. One that
+ * leaves with its turn over is silent for good. This comes before the episode is updated. */
+static unsigned update_turn(struct sighting *s, const struct member *m)
+{
+	bool lives = m && m->record.life.state == LIFE_ACTIVE && !m->hangup;
+	const struct agent *a = lives ? agent_watch_get(m->observed.agent) : NULL;
+	bool was_in_turn = s->is_in_turn;
+
+	if (!a || agent_phase(a) != PHASE_NONE)
+		s->is_in_turn = agent_phase(a) & (PHASE_WORKING | PHASE_AWAITING);
+	if (s->is_in_turn != was_in_turn)
+		sighting_touch(s);
+	if (!lives || a)
+		return 0;
+	if (was_in_turn)
+		return NEWS_AGENT_LEFT;
+	return sighting_urgency(s) == URGENCY_LINGER ? NEWS_FINISHED : 0;
+}
+
 unsigned sighting_update(struct sighting *s, const struct member *m, int64_t *due_ms)
 {
-	bool has_ended = !m || m->record.life.state == LIFE_EXITED;
-	unsigned news = has_ended && !s->has_ended ? NEWS_ENDED : 0;
+	unsigned news = update_end(s, m);
 
-	if (has_ended != s->has_ended) {
-		s->has_ended = has_ended;
-		sighting_touch(s);
-	}
 	if (m) {
 		copy_text(s, &s->parent_id, m->record.parent_id);
 		copy_text(s, &s->intent, m->record.intent);
@@ -185,6 +213,7 @@ unsigned sighting_update(struct sighting *s, const struct member *m, int64_t *du
 	        m && m->record.life.state == LIFE_ACTIVE && (!m->store || sighting_is_early(m));
 	if (s->is_blind)
 		return news;
+	news |= update_turn(s, m);
 	news |= update_episode(s, m);
 	return m ? news | update_finish(s, m, due_ms) : news;
 }
@@ -218,6 +247,7 @@ static void save_sighting(struct sighting *s, struct batch *b)
 
 	sighting_describe(s, &body);
 	pack_bool(&body, "ended", s->has_ended);
+	pack_bool(&body, "inTurn", s->is_in_turn);
 	pack_int(&body, "episode", s->episode.number);
 	pack_int(&body, "since", s->episode.since);
 	pack_int(&body, "phase", s->episode.phase);
@@ -252,6 +282,7 @@ void sighting_load(const char *id, value *body)
 	s->parent_id = value_strdup(body, "parentId");
 	s->intent = value_strdup(body, "intent");
 	s->has_ended = value_bool(body, "ended");
+	s->is_in_turn = value_bool(body, "inTurn");
 	s->episode = (struct episode){
 		.number = journal_int(body, "episode"),
 		.since = journal_int(body, "since"),

@@ -16,7 +16,9 @@ enum news {
 	NEWS_ASKING = 1,
 	NEWS_FINISHED = 2,
 	NEWS_ENDED = 4,
-	NEWS_MOVED = 8, /* an episode has begun, and not while no padi ran */
+	NEWS_MOVED = 8,       /* an episode has begun, and not while no padi ran */
+	NEWS_PARKED = 16,     /* with NEWS_ENDED: its processes were cut off */
+	NEWS_AGENT_LEFT = 32, /* in the middle of a turn, while the terminal lives on */
 };
 
 struct sighting {
@@ -24,6 +26,7 @@ struct sighting {
 	char id[ID_SIZE];
 	char *parent_id, *intent; /* for events that outlast the record */
 	bool has_ended;
+	bool is_in_turn; /* its agent was working or awaiting when its state could last be told */
 
 	/* The agent's present stay in one phase. */
 	struct episode {

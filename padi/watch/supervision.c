@@ -4,12 +4,15 @@
 
 enum { NAG_MIN_MS = 10 };
 
-static void report_turn(struct queue *q, const struct sighting *s, const char *kind)
+static void report_turn(struct queue *q, const struct sighting *s, const char *kind,
+                        const char *reason)
 {
 	struct pack event = queue_begin_event(kind);
 
 	pack_str(&event, "id", s->id);
 	pack_int(&event, "at", clock_epoch_ms());
+	if (reason)
+		pack_str(&event, "reason", reason);
 	sighting_describe(s, &event);
 	queue_append(q, &event, 0);
 }
@@ -82,11 +85,13 @@ void supervision_look(struct queue *q, const struct sighting *s, unsigned news, 
 		return;
 	}
 	if (news & NEWS_ASKING)
-		report_turn(q, s, "asking");
+		report_turn(q, s, "asking", NULL);
 	if (news & NEWS_FINISHED)
-		report_turn(q, s, "finished");
+		report_turn(q, s, "finished", NULL);
 	if (news & NEWS_ENDED)
-		report_turn(q, s, "gone");
+		report_turn(q, s, "gone", news & NEWS_PARKED ? "parked" : "ended");
+	if (news & NEWS_AGENT_LEFT)
+		report_turn(q, s, "gone", "agent-left");
 }
 
 static int by_age(const void *a, const void *b)

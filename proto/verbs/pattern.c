@@ -4,12 +4,14 @@
 #include <ctype.h>
 #include <pcre2.h>
 
+#include "proto/base/clock.h"
 #include "proto/base/utf8.h"
 #include "proto/verbs/verbs.h"
 
 enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB, HEAP_MAX = 16 * MIB };
 enum { SUB = 0x1a, STRIDE = 64 };
-enum { STEP_STARTS = 1024, STEP_REACH = 16 * KIB };
+/* PCRE2 counts its steps afresh at each start, so a search is made in steps of a few starts. */
+enum { STREAM_STEP_STARTS = 128, STEP_STARTS = 1024, STEP_REACH = 16 * KIB };
 
 struct pattern {
 	pcre2_code *code;
@@ -18,6 +20,7 @@ struct pattern {
 	pcre2_jit_stack *stack; /* once compiled to machine code */
 	bool keeps_to_a_line;
 	struct buf mended;
+	int64_t tick_ms, cpu_deadline_ms;
 };
 
 void pattern_free(struct pattern *p)
@@ -116,18 +119,62 @@ static struct bytes mended_copy(struct pattern *p, struct bytes text)
 	return buf_bytes(&p->mended);
 }
 
+void pattern_allow(struct pattern *p, int64_t cpu_ms)
+{
+	p->cpu_deadline_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) + cpu_ms;
+}
+
+/* Reading the CPU time is a system call, so that is done once a tick. */
+static bool is_out_of_time(struct pattern *p)
+{
+	int64_t tick_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
+
+	if (!p->cpu_deadline_ms || tick_ms == p->tick_ms)
+		return false;
+	p->tick_ms = tick_ms;
+	return clock_read_ms(CLOCK_THREAD_CPUTIME_ID) > p->cpu_deadline_ms;
+}
+
+static size_t character_at(struct bytes text, size_t at)
+{
+	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
+		at++;
+	return MIN(at, text.len);
+}
+
+/* Try each start from *at to last_start. Returns as pattern_find_in_line does. */
+static int step(struct pattern *p, struct bytes text, size_t last_start, uint32_t options,
+                size_t *at)
+{
+	if (is_out_of_time(p))
+		return -1;
+	pcre2_set_offset_limit(p->limits, last_start);
+	int rc = pcre2_match(p->code, text.ptr, text.len, *at, PCRE2_NO_UTF_CHECK | options,
+	                     p->match, p->limits);
+	if (rc == PCRE2_ERROR_NOMATCH) {
+		*at = last_start + (last_start == text.len);
+		return 0;
+	}
+	if (rc < 0)
+		return -1;
+	*at = MIN(pcre2_get_ovector_pointer(p->match)[0], text.len);
+	return 1;
+}
+
 int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out)
 {
+	size_t at = 0;
+	int found = 0;
+
 	if (text.len)
 		prepare(p);
 	text = mended_copy(p, text);
-	int rc = pcre2_match(p->code, text.ptr, text.len, 0,
-	                     PCRE2_NO_UTF_CHECK | (continued ? PCRE2_NOTBOL : 0), p->match,
-	                     p->limits);
-	if (rc < 0)
-		return rc == PCRE2_ERROR_NOMATCH ? 0 : -1;
-	*start_out = MIN(pcre2_get_ovector_pointer(p->match)[0], text.len);
-	return 1;
+	while (!found && at <= text.len)
+		found = step(p, text, character_at(text, at + STREAM_STEP_STARTS),
+		             continued ? PCRE2_NOTBOL : 0, &at);
+	if (found > 0)
+		*start_out = at;
+	return found;
 }
 
 static pcre2_code *compile(struct bytes source, uint32_t options, struct error *err)
@@ -142,10 +189,11 @@ static pcre2_code *compile(struct bytes source, uint32_t options, struct error *
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
 	/* JavaScript's \uXXXX, \u{X} and [^]. */
 	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
-	pcre2_code *code = pcre2_compile(source.ptr, source.len,
-	                                 PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE |
-	                                         PCRE2_ALLOW_EMPTY_CLASS | options,
-	                                 &rc, &at, context);
+	pcre2_code *code =
+	        pcre2_compile(source.ptr, source.len,
+	                      PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE |
+	                              PCRE2_ALLOW_EMPTY_CLASS | PCRE2_USE_OFFSET_LIMIT | options,
+	                      &rc, &at, context);
 	pcre2_compile_context_free(context);
 	if (!code) {
 		pcre2_get_error_message(rc, why, sizeof why);
@@ -212,8 +260,8 @@ static bool keeps_to_a_line(struct bytes source)
 
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
 {
-	uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_USE_OFFSET_LIMIT;
-	struct pattern *p = make(source, options | (ignore_case ? PCRE2_CASELESS : 0), err);
+	struct pattern *p =
+	        make(source, PCRE2_ALT_CIRCUMFLEX | (ignore_case ? PCRE2_CASELESS : 0), err);
 
 	if (p)
 		p->keeps_to_a_line = keeps_to_a_line(source);
@@ -225,30 +273,12 @@ bool pattern_keeps_to_a_line(const struct pattern *p)
 	return p->keeps_to_a_line;
 }
 
-static size_t character_at(struct bytes text, size_t at)
-{
-	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
-		at++;
-	return MIN(at, text.len);
-}
-
-/* PCRE2 counts its steps afresh at each start, so the starts are limited, and so is the reach. */
 int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 {
 	size_t last_start = character_at(line, *at + STEP_STARTS);
 	size_t end = character_at(line, last_start + STEP_REACH);
 
 	prepare(p);
-	pcre2_set_offset_limit(p->limits, last_start);
-	int rc = pcre2_match(p->code, line.ptr, end, *at,
-	                     PCRE2_NO_UTF_CHECK | (end < line.len ? PCRE2_NOTEOL : 0), p->match,
-	                     p->limits);
-	if (rc == PCRE2_ERROR_NOMATCH) {
-		*at = last_start + (last_start == line.len);
-		return 0;
-	}
-	if (rc < 0)
-		return -1;
-	*at = MIN(pcre2_get_ovector_pointer(p->match)[0], line.len);
-	return 1;
+	return step(p, (struct bytes){ line.ptr, end }, last_start,
+	            end < line.len ? PCRE2_NOTEOL : 0, at);
 }

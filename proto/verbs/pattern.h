@@ -9,8 +9,13 @@ struct pattern;
 struct pattern *pattern_new(struct bytes source, struct error *err);
 void pattern_free(struct pattern *p);
 
+/* From now on its searches may take this much of the calling thread's CPU time, in all. It is not
+ * the time on the clock, so that a busy machine fails no search. At first there is no limit. */
+void pattern_allow(struct pattern *p, int64_t cpu_ms);
+
 /* Search text, which need not be UTF-8. ^ and $ match at each line; continued says that text does
- * not start one. Returns 1 with the match's start, 0, or -1 if the search took too many steps. */
+ * not start one. Returns 1 with the match's start, 0, or -1 if it took too many steps or too long.
+ */
 int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out);
 
 /* For pattern_find_in_line, and no other search. It may match the empty string. */

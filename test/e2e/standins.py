@@ -10,7 +10,9 @@ A turn ends at once with the reply "You said: PROMPT", but for these words in th
     mock:until=FILE    think until the file exists        mock:sleep=MS   think for so long
     mock:run=FILE      run a tool until it exists         mock:ask        ask "Which colour?"
     mock:tool[=FILE]   ask permission first               mock:fail       end in an API error
-    mock:quit          exit
+    mock:quit          exit                               mock:pause=FILE claude says done until it exists
+
+With mock:deaf=FILE in its box, it leaves the next key unread until the file exists.
 
 In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empties the box, and /clear and /exit
 work. A prompt that is submitted during a turn is queued. In the environment (`create --env`):
@@ -100,7 +102,7 @@ class Standins(Agents):
         """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
 
         start {argv, cwd}; prompt {text}; end {how}; dialog; answer {dialog, accepted};
-        stray {text}, typed into a dialog."""
+        stray {text}, typed into a dialog; deaf; heard {text}, typed while it was deaf."""
         log = self.kolu.home / "standins.log"
         rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
         return [row for row in rows if row["event"] == event and terminal in (None, row["terminal"])]

@@ -115,6 +115,8 @@ def test_a_brief_reads_the_same_however_it_was_saved(kolu, agents):
     kolu("send", terminal, input="\ufeff" + dos)
     kolu("send", terminal, "--key", "Enter")
     until(lambda: agents.prompts() == [brief] * 4 + [brief + "\n"])
+    (kolu.home / "brief").write_bytes("Café".encode("cp1252"))
+    assert "not UTF-8" in kolu.refusal("ask", terminal, "--file", "brief")
     assert "blank" in kolu.refusal("ask", terminal, input="\ufeff\r\n")
     assert "one way" in kolu.refusal("ask", terminal)
 
@@ -149,6 +151,27 @@ def test_without_a_transcript_the_reply_is_the_screen_and_without_a_turn_there_i
     assert "one plain line" in kolu.refusal("ask", terminal, "two\nlines")
     result = outcome(kolu, terminal, "/command", status=5)
     assert "no new turn" in result.pop("reason") and result == {"result": "unconfirmed", "submitted": True}
+
+
+def test_a_pause_in_a_turn_is_not_its_end(kolu, agents):
+    terminal, prompt = agents.start(), "mock:until=pause mock:pause=on mock:until=end"
+    asker = kolu.start("ask", terminal, prompt)
+    for state, file in (("thinking", "pause"), ("waiting", "on")):
+        agents.reach(terminal, state)
+        (kolu.home / file).touch()
+    kolu("wait", terminal, "--until", "working", "--settled", 5500)  # longer than a transcript is waited for
+    (kolu.home / "end").touch()
+    assert asker.communicate()[0] == f"You said: {prompt}\n"
+
+
+def test_an_ask_that_loses_track_does_not_invite_another(kolu, agents):
+    terminal = agents.start()
+    asker = kolu.start("--socket", kolu.status()["padi"]["socket"], "ask", terminal, "mock:until=never", "--json")
+    agents.reach(terminal, "thinking")
+    kolu.crash("padi")
+    result = json.loads(asker.communicate()[0])
+    assert (asker.returncode, result["result"], result["submitted"]) == (5, "unconfirmed", True)
+    assert result["elapsedMs"] > 0
 
 
 def test_asks_of_one_agent_queue_while_keys_pass_them(kolu, agents):

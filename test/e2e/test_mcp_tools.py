@@ -141,7 +141,10 @@ def test_a_wait_whose_terminal_or_padi_goes_has_a_result_and_no_error(kolu):
     kolu("kill", first)
     assert mcp.outcome(wait)["result"] == "gone"
     wait = begin_in_padi(kolu, mcp, "wait_exit", id=second)
+    change = mcp.request("tools/call", name="lifecycle_exec", arguments={"id": second, "command": "touch began; cat"})
+    until((kolu.home / "began").exists)
     kolu.crash("padi")  # which nobody starts again behind a bare socket
+    assert "may or may not have been done" in mcp.answer(change)["result"]["content"][0]["text"]
     outcome = mcp.outcome(wait)
     assert (outcome["id"], outcome["result"]) == (second, "closed") and "lost" in outcome["error"]
 

@@ -161,6 +161,16 @@ def test_a_draft_counts_although_the_agent_is_slow_to_draw_it(kolu, agents):
     assert "half-written" in asker.communicate()[1] and "never" not in kolu("snapshot", terminal)
 
 
+def test_an_enter_that_is_still_unread_is_not_repeated(kolu, agents):
+    terminal = agents.start()
+    sender = kolu.start("send", terminal, "--submit", "mock:deaf=hear")
+    until(lambda: agents.events("deaf"))
+    kolu("wait", terminal, "--until", "idle:1500")
+    (kolu.home / "hear").touch()
+    assert sender.wait() == 0 and agents.prompts() == ["mock:deaf=hear"]
+    assert [event["text"] for event in agents.events("heard")] == ["\r"]
+
+
 def test_a_working_agent_takes_a_submission_and_the_next_wait_sees_the_new_turn(kolu, agents):
     terminal = agents.start()
     kolu("send", terminal, "--submit", "first mock:until=end")

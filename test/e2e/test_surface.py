@@ -177,6 +177,13 @@ def test_follow_prints_each_change_across_restarts_until_the_daemons_are_stopped
     assert not kolu.status()["padi"]
 
 
+def test_follow_ends_with_its_reader(kolu):
+    follower = kolu.start("surface", "keys", "terminals", "--follow")
+    assert follower.stdout.readline() == "[]\n"
+    follower.stdout.close()
+    assert follower.wait(PATIENCE_S) == 0
+
+
 def test_list_and_help_come_from_the_table_and_every_example_is_valid(kolu, surface):
     listed, page, table = surface("list", "--json"), kolu("surface", "--help"), kolu("surface", "list")
     assert kolu.run("surface", status=1).stderr == page

@@ -124,6 +124,15 @@ def test_a_runaway_pattern_is_stopped(kolu):
     result = kolu.run("wait", terminal, "--until", "match:(a+)+$", "--since", 0, status=1)
     assert "backtracks" in result.stderr
 
+    # Each start stays under the limit on steps, but together they would hold padi up for seconds.
+    terminal = kolu.program(python("print('x' * 8000 + '\\ndone'); input()"))
+    kolu.see(terminal, "done")
+    for _ in "live", "saved":
+        result = kolu.run("wait", terminal, "--until", r"match:\w{0,300}\w{0,300}\w{0,9}[yz]", "--since", 0,
+                          "--timeout", 20000, status=1)
+        assert "backtracks" in result.stderr
+        kolu("sleep", terminal)
+
 
 def test_waits_share_a_connection_and_block_nothing(kolu):
     terminal = kolu.program(["cat"])

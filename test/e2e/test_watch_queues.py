@@ -1,5 +1,7 @@
 """Named queues, urgency, and what watching costs and keeps."""
 import json
+import os
+import signal
 import sqlite3
 import time
 import uuid
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import alive, until
+from standins import Standins
 from watching import Feed, Puppet, call, drain, told
 from wire import Refused, Wire
 
@@ -55,6 +58,42 @@ def test_a_queue_tells_of_asking_finished_and_gone_until_acknowledged(kolu):
     changes = call(kolu, "watch_changes", after=cursor, urgency=True)["events"]
     assert [e["urgency"] for e in changes if e["kind"] == "urgency"] == ["awaiting", "linger", "finished", "none"]
     assert ("urgency",) not in told(call(kolu, "watch_changes", after=cursor)["events"], "kind")
+
+
+def test_a_worker_that_is_lost_is_told_of_once_however_it_goes(kolu):
+    def news():
+        until(lambda: call(kolu, "watch_next", name="q", timeoutMs=100).get("met"), "an event")
+        return told(drain(kolu, "q"), "kind", "reason")
+
+    agents = Standins(kolu)
+    puppet, worker = Puppet(kolu, "working"), agents.start()
+    agents.submit(worker, "mock:until=never")
+    agents.reach(worker, "thinking")
+    call(kolu, "watch_open", name="q")
+    for between in ([], ["sleep"]):
+        os.kill(kolu.record(puppet.id)["pid"], signal.SIGKILL)
+        assert news() == [("gone", "parked")]
+        for verb in [*between, "kill" if between else "wake"]:
+            kolu(verb, puppet.id)
+
+    kolu.crash("padi")
+    agents.signal(worker, signal.SIGKILL)
+    assert news() == [("gone", "agent-left")]
+    kolu("kill", worker)
+    assert news() == [("gone", "ended")]
+
+
+def test_an_agent_that_quits_after_its_turn_has_finished_and_one_put_to_sleep_is_no_news(kolu):
+    quitter, sleeper = Puppet(kolu, "working"), Puppet(kolu, "working")
+    call(kolu, "watch_open", name="q")
+    kolu("sleep", sleeper.id)
+    quitter.reach("waiting")
+    quitter.say("\033]7501;state=clear\a")
+    until(lambda: not kolu.record(quitter.id)["agent"])
+    # A number that this queue never gave acknowledges nothing.
+    foreign = call(kolu, "watch_changes")["cursor"]
+    met = call(kolu, "watch_next", name="q", after=foreign, timeoutMs=1)["met"]
+    assert told(met["events"], "kind", "id") == [("finished", quitter.id)]
 
 
 def test_the_same_filter_keeps_the_queue_and_another_empties_it(kolu):

@@ -3,6 +3,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/cli/text.h"
+#include "proto/base/clock.h"
 #include "proto/base/id.h"
 #include "proto/base/utf8.h"
 
@@ -74,7 +75,8 @@ static void report(const struct invocation *in, value *answer)
 	}
 }
 
-static int report_failure(const struct invocation *in, value *id, const struct error *err)
+static int report_failure(const struct invocation *in, value *id, int64_t began_ms,
+                          const struct error *err)
 {
 	AUTO(pack_free) struct pack json = { 0 };
 
@@ -83,6 +85,8 @@ static int report_failure(const struct invocation *in, value *id, const struct e
 		return -1;
 	pack_value(&json, "id", id);
 	pack_str(&json, "result", "unconfirmed");
+	pack_bool(&json, "submitted", true); /* it may have been, and false invites a second try */
+	pack_int(&json, "elapsedMs", clock_now_ms() - began_ms);
 	pack_str(&json, "reason", err->message);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
@@ -96,7 +100,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	const char *timeout = flag_value(in, "timeout");
-	int64_t timeout_ms = 0;
+	int64_t timeout_ms = 0, began_ms = clock_now_ms();
 
 	if ((timeout && parse_number(timeout, "--timeout", 1, INT32_MAX, &timeout_ms, err) < 0) ||
 	    text_pack(in, &args, err) < 0)
@@ -110,7 +114,7 @@ static int run(struct invocation *in, struct error *err)
 		pack_int(&args, "timeoutMs", timeout_ms);
 	if (link_call(&in->padi, VERB_ASK, &args,
 	              timeout ? timeout_ms + SUBMITTING_MS : LINK_FOREVER, &reply, err) < 0)
-		return report_failure(in, value_get(terminal.body, "id"), err);
+		return report_failure(in, value_get(terminal.body, "id"), began_ms, err);
 	if (flag_value(in, "json"))
 		output_json(reply.body);
 	else

@@ -76,9 +76,11 @@ static void print_resource(const json_t *json, bool indented)
 }
 
 static void on_changed(const struct follower *f UNUSED, size_t index UNUSED, json_t *now,
-                       bool first UNUSED)
+                       bool first)
 {
 	print_resource(now, false);
+	if (first)
+		output_leave_with_reader();
 }
 
 static int fail_unknown_resource(const char *name, struct error *err)

@@ -1,7 +1,4 @@
 #include <inttypes.h>
-#include <poll.h>
-#include <pthread.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
@@ -193,26 +190,6 @@ static void print_reply(const struct invocation *in, const struct request *r, va
 		print_event(in, value_at(events, i));
 }
 
-static void *await_readers_end(void *context UNUSED)
-{
-	struct pollfd output = { .fd = STDOUT_FILENO };
-
-	while (poll(&output, 1, -1) < 0)
-		;
-	_exit(0);
-}
-
-/* Or `kolu watch | head -1` would not return before the second event. */
-static void leave_with_reader(void)
-{
-	struct stat output;
-	pthread_t thread;
-
-	if (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
-	    pthread_create(&thread, NULL, await_readers_end, NULL) == 0)
-		pthread_detach(thread);
-}
-
 /* A padi that was killed leaves its socket behind. One that was stopped must not be started again
  * by us, unless terminals live. */
 static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, int timeout_ms,
@@ -267,7 +244,7 @@ static int run(struct invocation *in, struct error *err)
 		print_reply(in, &r, reply.body);
 		advance(&r, reply.body);
 		if (first)
-			leave_with_reader();
+			output_leave_with_reader();
 	}
 }
 

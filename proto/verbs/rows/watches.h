@@ -34,7 +34,8 @@ ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a 
     .tool = "Start collecting events about the coding agents in terminals, so that you can supervise many at once and "
             "miss nothing between calls; read them with `watch_next`. Open it before you give them work. By default the "
             "events are `asking` (an agent is blocked on a person), `finished` (its turn is over and it has been silent "
-            "for 5 s) and `gone` (the terminal has ended), from now on. With `states`, `heldForMs` or `nagMs` they are "
+            "for 5 s) and `gone` (by its `reason`: the terminal has `ended`, was killed from outside and is `parked`, or "
+            "lives on after its `agent-left` in the middle of a turn), from now on. With `states`, `heldForMs` or `nagMs` they are "
             "`snapshot` (in such a state already), `transition` (entered it and held it) and `nag` (still in it). Set "
             "`ignoreSelf` if you run in a kolu terminal yourself. The queue outlives this session: opening the same name "
             "with the same filter returns to it, and another filter empties it.",
@@ -42,7 +43,8 @@ ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a 
 
 ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait for a named queue's events.",
     WAIT_RESULT("events: [{seq: int, id, kind: \"asking\" | \"finished\" | \"gone\" | \"snapshot\" | \"transition\" | \"nag\", "
-                "at: int, state?: " WATCH_PHASE ", since?: int, parentId?, intent?}], dropped: int, ackAfter: int, "
+                "at: int, reason?: \"ended\" | \"parked\" | \"agent-left\", state?: " WATCH_PHASE ", "
+                "since?: int, parentId?, intent?}], dropped: int, ackAfter: int, "
                 "elapsedMs: int", ""),
     ARGS(WATCH_NAME, OFFSET("after", OPTIONAL, "the `ackAfter` of the events that you have dealt with"), TIMEOUT),
     .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "

@@ -153,6 +153,13 @@ class Agent:
         elif key not in ("\r", "\x1b"):
             self.draft += key
         self.draw()
+        if deaf := re.search(r"mock:deaf=(\S+)", key):
+            select.select([0], [], [])
+            self.log("deaf")
+            while not os.path.exists(deaf[1]):
+                time.sleep(POLL_S)
+            self.fill(0)
+            self.log("heard", text=self.unread.decode())
 
     def work(self, seconds: float = 0, until: str | None = None) -> None:
         deadline = time.monotonic() + seconds
@@ -192,6 +199,10 @@ class Agent:
             elif word == "ask":
                 self.ask("question", QUESTION)
                 self.tell("result")
+            elif word == "pause":
+                write("\x1b]7501;state=done:app=claude-code\a")
+                self.work(until=value)
+                write("\x1b]7501;state=working:app=claude-code\a")
             elif word == "fail":
                 return self.finish("failed", "API Error: 400 scripted failure")
             elif word == "quit":
