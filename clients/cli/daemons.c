@@ -5,6 +5,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
+#include "proto/base/file.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
@@ -90,4 +91,16 @@ int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], str
 	if (sscanf(buf_str(&said.out), "%*s %*s (build %64[^)])", build) != 1)
 		return FAIL(err, "upgrade", "%s does not start", path);
 	return 0;
+}
+
+void daemons_environment(pid_t pid, struct strv *out)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/environ", pid);
+	AUTO(buf_free) struct buf file = { 0 };
+
+	if (pid <= 0 || file_read(path, 16 * (size_t)MIB, &file) < 0)
+		return;
+	const char *text = buf_str(&file);
+	for (size_t at = 0; at < file.len; at += strlen(text + at) + 1)
+		strv_add(out, text + at);
 }

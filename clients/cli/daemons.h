@@ -18,3 +18,6 @@ struct root *daemons_root(struct invocation *in, struct error *err);
 struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int patience_ms);
 /* The build of the daemon's program beside this kolu. Asking it is also a check that it runs. */
 int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err);
+
+/* Append the variables that the process was started with. */
+void daemons_environment(pid_t pid, struct strv *out);

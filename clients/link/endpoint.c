@@ -70,8 +70,10 @@ void endpoint_learn(struct endpoint *e, const char *state_root)
 		root_open(state_root, false, &e->root, &ignored);
 }
 
-void endpoint_share_login(const struct endpoint *e, bool is_window)
+void endpoint_share_login(struct endpoint *e, bool is_window)
 {
+	/* On a host the login is each new connection's own, so every dial has to offer it. */
+	e->remote.is_window = is_window;
 	login_offer_agent(&e->root);
 	/* A terminal's own variables are the stale ones. */
 	if (is_window && !variable("KAVAL_TERMINAL_ID"))

@@ -58,7 +58,7 @@ bool endpoint_sees_caller(const struct endpoint *e);
 int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, struct error *err);
 /* Once connected: let the endpoint's terminals reach this login's ssh agent, and make our
  * SSH_AUTH_SOCK the path by which they do. For a person's window, also offer its display. */
-void endpoint_share_login(const struct endpoint *e, bool is_window);
+void endpoint_share_login(struct endpoint *e, bool is_window);
 
 /* The machine. */
 

@@ -106,8 +106,20 @@ json_t *json_parse(struct bytes text, struct error *err)
 	return json;
 }
 
+/* JSON lets U+0080 to U+009F stand bare, and a terminal takes them for escapes. No character is
+ * split between two calls. */
 static int append(const char *text, size_t len, void *out)
 {
+	for (const char *lead; len > 1 && (lead = memchr(text, 0xc2, len - 1));) {
+		size_t before = (size_t)(lead - text);
+		bool is_control = (uint8_t)lead[1] < 0xa0;
+
+		buf_add(out, text, is_control ? before : before + 2);
+		if (is_control)
+			buf_printf(out, "\\u%04X", (uint8_t)lead[1]);
+		text += before + 2;
+		len -= before + 2;
+	}
 	buf_add(out, text, len);
 	return 0;
 }

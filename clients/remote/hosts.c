@@ -1,5 +1,6 @@
 #include "clients/remote/hosts.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,16 +14,6 @@
 #define VERSION "1"
 
 enum { FILE_MAX = 256 * KIB };
-
-/* With its newline, if it has one. */
-static struct bytes take_line(struct bytes *text)
-{
-	const uint8_t *end = memchr(text->ptr, '\n', text->len);
-	struct bytes line = { text->ptr, end ? (size_t)(end + 1 - text->ptr) : text->len };
-
-	*text = bytes_skip(*text, line.len);
-	return line;
-}
 
 static struct bytes trim(struct bytes text)
 {
@@ -56,13 +47,15 @@ static bool is_among(const struct strv *names, const char *name)
 
 int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 {
-	struct bytes first = trim(take_line(&(struct bytes){ text.ptr, text.len }));
+	struct bytes first = trim(bytes_take_line(&(struct bytes){ text.ptr, text.len }));
 
+	if (memchr(text.ptr, 0, text.len))
+		return FAIL(err, "usage", "it is UTF-16, or not text at all; save it as UTF-8");
 	if (first.len > strlen(HEAD) && !memcmp(first.ptr, HEAD, strlen(HEAD)) &&
-	    !bytes_equal(first, bytes_of(HEAD VERSION)))
-		return FAIL(err, "incompatible", "the list of hosts was written by a newer kolu");
+	    isdigit(first.ptr[strlen(HEAD)]) && !bytes_equal(first, bytes_of(HEAD VERSION)))
+		return FAIL(err, "incompatible", "it was written by a newer kolu");
 	while (text.len) {
-		AUTO(freep) char *name = name_in(take_line(&text));
+		AUTO(freep) char *name = name_in(bytes_take_line(&text));
 
 		if (*name && !is_among(out, name))
 			strv_add(out, name);
@@ -77,7 +70,7 @@ bool hosts_edit(struct bytes text, const char *host, bool listed, struct buf *ou
 	if (!text.len)
 		buf_puts(out, HEAD VERSION "\n");
 	while (text.len) {
-		struct bytes line = take_line(&text);
+		struct bytes line = bytes_take_line(&text);
 		AUTO(freep) char *name = name_in(line);
 
 		found |= streq(name, host);
@@ -105,10 +98,13 @@ static int locate(char **path, struct error *err)
 static int read_list(const char *path, struct buf *text, struct strv *names, struct error *err)
 {
 	int rc = file_read(path, FILE_MAX, text);
+	struct error why;
 
 	if (rc < 0 && rc != -ENOENT)
 		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
-	return hosts_parse(buf_bytes(text), names, err);
+	if (hosts_parse(buf_bytes(text), names, &why) < 0)
+		return FAIL(err, why.kind, "cannot use %.800s: %.100s", path, why.message);
+	return 0;
 }
 
 int hosts_load(struct strv *out, struct error *err)
@@ -138,6 +134,6 @@ int hosts_set(const char *host, bool listed, struct error *err)
 	if (!hosts_edit(buf_bytes(&text), host, listed, &edited))
 		return 0;
 	if (rc == 0)
-		rc = file_replace(path, buf_bytes(&edited));
+		rc = file_rewrite(path, buf_bytes(&edited));
 	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", path, strerror(-rc)) : 1;
 }

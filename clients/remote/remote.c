@@ -69,9 +69,9 @@ static int reach_relay(const struct remote *r, const char *request, char *const 
 int remote_dial(const struct remote *r, const char *daemon, const char *starting, struct error *err)
 {
 	AUTO(session_close) struct session s = SESSION_NONE;
+	char *words[] = { (char *)daemon, (char *)starting, r->is_window ? "window" : NULL, NULL };
 
-	if (reach_relay(r, "dial", (char *[]){ (char *)daemon, (char *)starting, NULL }, &s, err) <
-	    0)
+	if (reach_relay(r, "dial", words, &s, err) < 0)
 		return -1;
 	return fd_take(&s.fd);
 }

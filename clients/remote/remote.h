@@ -8,6 +8,7 @@
 struct remote {
 	const char *host;    /* has passed ssh_check_host */
 	bool attended;       /* a person is at the terminal, to see progress and to answer ssh */
+	bool is_window;      /* a dial of kaval offers the session's ssh agent and display */
 	bool copies_nothing; /* use any kolu that is there; kind "host-bare" if there is none */
 };
 

@@ -1,13 +1,14 @@
 #include "clients/remote/scripts.h"
 
-#define EMBED(symbol, path)                                                                        \
-	__asm__(".pushsection .rodata\n.globl " #symbol "\n" #symbol ": .incbin \"" path           \
-	        "\"\n.byte 0\n.popsection")
+#include "proto/base/embed.h"
 
-EMBED(script_common, "clients/remote/common.sh");
-EMBED(script_find, "clients/remote/find.sh");
-EMBED(script_unpack, "clients/remote/unpack.sh");
-EMBED(script_launcher, "clients/remote/bundle/launcher.sh");
+EMBED(common_sh, "clients/remote/common.sh");
+EMBED(find_sh, "clients/remote/find.sh");
+EMBED(unpack_sh, "clients/remote/unpack.sh");
+EMBED(launcher_sh, "clients/remote/bundle/launcher.sh");
+
+const char *const script_common = common_sh, *const script_find = find_sh,
+                  *const script_unpack = unpack_sh, *const script_launcher = launcher_sh;
 
 void script_add_word(struct buf *out, const char *word)
 {

@@ -2,7 +2,8 @@
 #pragma once
 #include "proto/base/buf.h"
 
-extern const char script_common[], script_find[], script_unpack[], script_launcher[];
+extern const char *const script_common, *const script_find, *const script_unpack,
+                                                                    *const script_launcher;
 
 /* Append a space and the word, quoted for sh. */
 void script_add_word(struct buf *out, const char *word);

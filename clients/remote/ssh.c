@@ -122,6 +122,8 @@ static void read_settings(const char *host, const char *stem, struct buf *out)
 		return;
 	add_program(&argv);
 	strv_add(&argv, "-G");
+	/* Or Debian's ssh shows a keepalive of five minutes as if it were the user's own. */
+	strv_add(&argv, "-oBatchMode=no");
 	strv_add(&argv, "--");
 	strv_add(&argv, host);
 	out->len = 0;

@@ -33,6 +33,16 @@ static inline struct bytes bytes_skip(struct bytes b, size_t n)
 	return (struct bytes){ b.ptr + n, b.len - n };
 }
 
+/* Take the first line off *text, with its newline if it has one. */
+static inline struct bytes bytes_take_line(struct bytes *text)
+{
+	const uint8_t *end = memchr(text->ptr, '\n', text->len);
+	struct bytes line = { text->ptr, end ? (size_t)(end + 1 - text->ptr) : text->len };
+
+	*text = bytes_skip(*text, line.len);
+	return line;
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
 	return a.len == b.len && (!a.len || !memcmp(a.ptr, b.ptr, a.len));

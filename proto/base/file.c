@@ -33,6 +33,28 @@ int file_replace(const char *path, struct bytes content)
 	return rc;
 }
 
+int file_rewrite(const char *path, struct bytes content)
+{
+	AUTO(freep) char *real = realpath(path, NULL);
+	struct stat st = { .st_mode = 0600, .st_uid = geteuid(), .st_gid = getegid() };
+
+	if (real ? stat(real, &st) < 0 : errno != ENOENT || lstat(path, &st) == 0)
+		return -errno;
+	path = real ? real : path;
+	AUTO(freep) char *fresh = xasprintf("%s.XXXXXX", path);
+	AUTO(closep) int fd = mkostemp(fresh, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	int rc = fd_write_all(fd, content);
+	int given UNUSED = fchown(fd, st.st_uid, st.st_gid); /* as far as we may */
+	if (rc == 0 &&
+	    (fchmod(fd, st.st_mode & 07777) < 0 || fsync(fd) < 0 || rename(fresh, path) < 0))
+		rc = -errno;
+	if (rc < 0)
+		unlink(fresh);
+	return rc;
+}
+
 int file_make_directory(const char *path)
 {
 	if (mkdir(path, 0700) == 0 || errno == EEXIST)

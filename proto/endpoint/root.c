@@ -50,16 +50,23 @@ static char *default_path(void)
 	return chosen && *chosen ? xstrdup(chosen) : home_root();
 }
 
-static char *machine_folder(const char *root)
+char *root_machine_name(void)
 {
 	AUTO(buf_free) struct buf id = { 0 };
 	char host[HOST_NAME_MAX + 1] = "";
 
 	file_read("/etc/machine-id", 64, &id);
 	if (strspn(buf_str(&id), "0123456789abcdef") == 32)
-		return xasprintf("%s/%.32s", root, buf_str(&id));
+		return xstrndup(buf_str(&id), 32);
 	gethostname(host, sizeof host - 1);
-	return xasprintf("%s/host-%s", root, host);
+	return xasprintf("host-%s", host);
+}
+
+static char *machine_folder(const char *root)
+{
+	AUTO(freep) char *name = root_machine_name();
+
+	return xasprintf("%s/%s", root, name);
 }
 
 int root_inherit(const char *path, int lock_fd, struct root *out, struct error *err)

@@ -48,3 +48,6 @@ const char *daemon_program(enum daemon daemon);
 char *root_socket_path(const struct root *root, enum daemon daemon);
 /* Returns a descriptor that appends to the daemon's log, or -1. */
 int root_open_log(const struct root *root, enum daemon daemon);
+
+/* What tells this machine from the others that share a home, as a file's name. The caller frees. */
+char *root_machine_name(void);

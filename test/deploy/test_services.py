@@ -57,6 +57,7 @@ def test_the_units_are_valid(user):
     user("setup")
     assert not user.command("sh", "-c", "systemd-analyze --user verify --man=no kolu.target kaval.service "
                                         "padi.service 2>&1 | grep -E 'kaval|padi|kolu'", check=False)
+    assert [user.show("kaval", name) for name in ("OOMPolicy", "ManagedOOMPreference")] == ["continue", "omit"]
 
 
 @pytest.mark.parametrize("unit", ["kaval.service", "padi.service", "kolu.target"])

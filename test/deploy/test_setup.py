@@ -123,6 +123,20 @@ def test_installed_units_are_used_and_not_copied(user):
     assert user.show("padi", "MainPID") == "0"
 
 
+def test_undo_changes_nothing_where_that_could_end_a_terminal(user):
+    user("setup")
+    terminal, before = user.shell(), files(user)
+    said = user.refusal("setup", "--undo", env={"XDG_RUNTIME_DIR": "/run/user/another"})
+    assert "nothing was changed" in said and files(user) == before
+
+    (user.units / "kaval.service").unlink()  # as removing a package does
+    user.systemctl("daemon-reload")
+    assert "nothing was changed" in user.refusal("setup", "--undo")
+    user("setup")
+    user("setup", "--undo")
+    assert user.evaluate(terminal, "kept") == "kept"
+
+
 def test_the_users_own_files_are_left_alone(user):
     user.override("padi.service", "Nice=1")
     (user.units / "kolu.target").write_text("[Unit]\nWants=padi.service\n[Install]\nWantedBy=default.target\n")

@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from harness import kill_and_wait
+
 
 def examine(kolu, check, **options):
     """The worst finding of one check."""
@@ -43,6 +45,16 @@ def test_a_daemon_that_is_stuck_or_missing_is_named(kolu):
     os.kill(padi, signal.SIGCONT)
     kolu.crash("padi")
     assert "padi is not running" in examine(kolu, "sockets")["message"]
+
+
+def test_a_keeper_that_alone_holds_the_terminals_is_not_to_be_killed(kolu):
+    terminal, pids = kolu.shell(), kolu.pids()
+    os.kill(pids["keeper"], signal.SIGSTOP)
+    kill_and_wait(pids["kaval"])
+    advice = kolu("doctor", status=1)
+    os.kill(pids["keeper"], signal.SIGCONT)
+    assert f"kill -CONT {pids['keeper']}" in advice and f"kill -9 {pids['keeper']}" not in advice
+    assert kolu.evaluate(terminal, "kept") == "kept"
 
 
 def test_the_descriptor_limit_is_that_of_the_running_worker(kolu):

@@ -123,11 +123,15 @@ def test_a_forwarded_agent_follows_the_newest_connection(kolu, window):
     try:
         until(socket.exists)
         kolu.env["SSH_AUTH_SOCK"] = str(socket)
-        kolu.sshd.configure("box", "ForwardAgent yes")
+        kolu.sshd.configure("*", "ForwardAgent yes")
         terminal = kolu.shell()
         kolu.sshd.hang_up()
         window("--host", "box", "attach", terminal).see(re.escape(PROMPT))
         assert kolu.evaluate(terminal, '"$(ssh-add -l 2>&1)"') == "The agent has no identities."
+        link = kolu.evaluate(terminal, "$SSH_AUTH_SOCK")
+        typists = os.readlink(link)
+        window("--host", "other-alias", "attach", "--read-only", terminal).see(re.escape(PROMPT))
+        assert os.readlink(link) == typists
     finally:
         agent.kill()
         agent.wait()

@@ -91,6 +91,8 @@ def test_the_list_keeps_what_a_person_wrote(kolu, closed_port):
     kolu.sshd.configure("*", f"Port {closed_port}")
     real = kolu.home / "dotfiles-hosts"
     real.write_bytes(b"\xef\xbb\xbfone  # the first\r\n\r\n# spare\r\ntwo\r\none\r\nnot a name")
+    real.chmod(0o640)
+    (kolu.home / "dotfiles-hosts.new").touch()
     (kolu.home / ".config/kolu").mkdir(parents=True)
     (kolu.home / ".config/kolu/hosts").symlink_to(real)
     adders = [kolu.start("host", "add", f"me@h{i}", host=None) for i in range(5)]
@@ -105,8 +107,13 @@ def test_the_list_keeps_what_a_person_wrote(kolu, closed_port):
         hosts(kolu, "rm", name)
     assert real.read_bytes() == b"\r\n# spare\r\ntwo\r\n"
     assert "not listed" in kolu.refusal("host", "rm", "one", host=None)
-    real.write_text("# kolu-hosts 2\n")
-    assert "newer kolu" in kolu.refusal("host", "add", "three", host=None)
+    assert real.stat().st_mode & 0o777 == 0o640 and (kolu.home / "dotfiles-hosts.new").exists()
+    for content, cause in ((b"# kolu-hosts 2\n", "newer kolu"), ("one\n".encode("utf-16"), "save it as UTF-8")):
+        real.write_bytes(content)
+        assert re.search(f"dotfiles-hosts.*{cause}", kolu.refusal("host", "add", "three", host=None))
+        assert real.read_bytes() == content
+    real.write_text("# kolu-hosts of mine\n")
+    assert hosts(kolu, "ls") == "no hosts.\n"
 
 
 def test_ls_counts_agents_and_waits_for_no_host(kolu, closed_port):
@@ -153,7 +160,8 @@ def test_what_a_host_says_cannot_steer_the_terminal(kolu):
     env = lying(kolu, "poison", kolu.far.status()["padi"]["socket"], kolu.home / "their-root")
     for words in (["ls"], ["create", "--toplevel"], ["snapshot", "t"], ["snapshot", "t", "--ansi"], ["history", "t"],
                   ["wait", "t", "--until", "idle:1", "--snapshot", 3], ["inbox"], ["explain", "t"],
-                  ["kill", "nothing"], ["status"], ["ask", "t", "hello"], ["grep", "words"]):
+                  ["kill", "nothing"], ["status"], ["ask", "t", "hello"], ["grep", "words"],
+                  ["ls", "--json"], ["debrief", "t", "--quiet", 1], ["surface", "terminals_list"]):
         result = kolu.run(*words, env=env, status=None)
         said = result.stdout + result.stderr
         assert "POISON" in said and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", said), (words, said)

@@ -1,6 +1,8 @@
 """Agents go through `kolu run` with no change of habit."""
 import re
+import resource
 import shutil
+import signal
 import subprocess
 from types import SimpleNamespace
 
@@ -125,6 +127,30 @@ def only_setsid(folder):
     (folder / "setsid").mkdir(exist_ok=True)
     shutil.copy(shutil.which("setsid"), folder / "setsid")
     return folder / "setsid"
+
+
+@pytest.fixture
+def bashrc(kolu):
+    del kolu.env["KOLU_PADI_STATE_DIR"]
+    return kolu.home / ".bashrc"
+
+
+def test_undo_takes_out_only_what_setup_wrote(kolu, bashrc):
+    bashrc.write_text("")
+    kolu("setup", "--shell-init", status=1)
+    line = bashrc.read_text()
+    bashrc.write_text(f"{line}export MINE=1; {line}if true; then\n  {line}fi\n")
+    kolu("setup", "--undo")
+    assert bashrc.read_text() == f"export MINE=1; {line}if true; then\n  :\nfi\n"
+
+
+def test_a_full_disk_leaves_no_half_line(kolu, bashrc):
+    def leave_little_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 20,) * 2)
+    before = bashrc.read_text()
+    kolu("setup", "--shell-init", status=1, preexec_fn=leave_little_room)
+    assert bashrc.read_text() == before
 
 
 def test_other_shells_and_other_roots_are_refused(kolu):

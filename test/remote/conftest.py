@@ -7,6 +7,7 @@ from __future__ import annotations
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from harness import BUILD, PROGRAMS, Kolu  # noqa: E402
+from harness import BUILD, PROGRAMS, Kolu, until  # noqa: E402
 from sshd import Sshd  # noqa: E402
 from window import Window  # noqa: E402
 
@@ -50,9 +51,9 @@ class KoluOverSsh(Kolu):
     The variables that a test sets are given to the host's logins, as ours do not cross.
     """
 
-    def __init__(self, folder: Path, bundles: Path) -> None:
+    def __init__(self, folder: Path, sshd: Sshd, bundles: Path) -> None:
+        self.sshd = sshd
         super().__init__(folder)
-        self.sshd = Sshd(folder / "sshd", self.env)
         (self.home / ".local/share").mkdir(parents=True)
         (self.home / ".local/share/kolu").symlink_to(bundles)
         self.wrappers = folder / "over-ssh"
@@ -81,11 +82,22 @@ class KoluOverSsh(Kolu):
     def bin(self, programs: Path) -> None:
         assert programs == BUILD / "bin"
 
-    def close(self) -> None:
+
+@pytest.fixture(scope="session")
+def sshd(tmp_path_factory):
+    """With a connection that all tests share, as one of the user's own would be."""
+    server = Sshd(tmp_path_factory.mktemp("host") / "sshd", {})
+    with tempfile.TemporaryDirectory(prefix="kolu-test-") as short:
+        control = Path(short) / "control"
+        server.configure("box", f"ControlPath {control}")
+        master = subprocess.Popen([*server.command.split(), "-MNq", "box"], stdin=subprocess.DEVNULL, env={})
         try:
-            super().close()
+            until(control.exists, "the shared connection")
+            yield server
         finally:
-            self.sshd.close()
+            server.close()
+            master.kill()
+            master.wait()
 
 
 @pytest.fixture(scope="session")
@@ -95,8 +107,8 @@ def bundles(tmp_path_factory):
 
 
 @pytest.fixture
-def kolu(tmp_path, bundles):
-    instance = KoluOverSsh(tmp_path, bundles)
+def kolu(tmp_path, sshd, bundles):
+    instance = KoluOverSsh(tmp_path, sshd, bundles)
     yield instance
     instance.close()
 

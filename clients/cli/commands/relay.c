@@ -22,8 +22,8 @@ static int write_bundle(const char *folder, struct error *err)
 
 static int serve(const char *request, char *const *words, size_t count, struct error *err)
 {
-	if (streq(request, "dial") && count == 2)
-		return far_dial(words[0], words[1], err);
+	if (streq(request, "dial") && count >= 2)
+		return far_dial(words[0], words[1], count > 2 && streq(words[2], "window"), err);
 	if (streq(request, "caller") && count <= 1)
 		return far_caller(words[0], err);
 	if (streq(request, "here"))

@@ -150,12 +150,28 @@ static int install(struct invocation *in, struct root *root, struct error *err)
 	return units < 0 || line < 0 ? -1 : units + line;
 }
 
+/* A unit whose file has been uninstalled runs on with systemd's defaults, and stopping it would
+ * signal every process in it. */
+static int check_stop_spares_shells(const char *service, struct error *err)
+{
+	if (is(service, "KillMode", "process") || is(service, "ActiveState", "inactive") ||
+	    is(service, "ActiveState", "failed"))
+		return 0;
+	return FAIL(err, "manager",
+	            "nothing was changed: stopping %s could end terminals, as its file is gone or "
+	            "its KillMode is not process. `kolu setup` puts a missing file back",
+	            service);
+}
+
 /* Disabled and stopped while the files are there, as it is they that spare the shells. */
 static int retire_units(struct error *err)
 {
 	static const char *const UNITS[] = { "padi.service", "kaval.service", UNITS_TARGET };
 	int changes = 0;
 
+	if (check_stop_spares_shells(units_service(DAEMON_KEEPER), err) < 0 ||
+	    check_stop_spares_shells(units_service(DAEMON_PADI), err) < 0)
+		return -1;
 	if (is(UNITS_TARGET, "UnitFileState", "enabled")) {
 		if (systemctl(WORDS("disable", UNITS_TARGET), err) < 0)
 			return -1;
@@ -185,11 +201,26 @@ static int unlink_target(void)
 	return 1;
 }
 
+static bool is_a_service(const struct root *root, enum daemon daemon)
+{
+	AUTO(strv_free) struct strv env = { 0 };
+
+	daemons_environment(root_holder(root, (int)daemon), &env);
+	return env_get(&env, "NOTIFY_SOCKET");
+}
+
 static int undo(struct invocation *in, const struct root *root, struct error *err)
 {
-	AUTO(freep) char *manager = manager_property(NULL, "Version", err);
+	struct error why;
+	AUTO(freep) char *manager = manager_property(NULL, "Version", &why);
 	int changes = 0;
 
+	/* A manager that we cannot reach may still be running the services. */
+	if (!manager && (is_a_service(root, DAEMON_KEEPER) || is_a_service(root, DAEMON_PADI)))
+		return FAIL(err, "manager",
+		            "nothing was changed: systemd runs the daemons, but %.800s. Run this "
+		            "from a login by ssh or at a console",
+		            why.message);
 	if (!counted(&changes, manager ? retire_units(err) : unlink_target()) ||
 	    !counted(&changes, unit_files_remove(err)) ||
 	    (manager && systemctl(WORDS("daemon-reload"), err) < 0))

@@ -39,6 +39,18 @@ void check_builds(struct findings *f, const struct daemon_state states[static DA
 		     running ? ", and is what runs" : "");
 }
 
+/* For a daemon that does not answer. The caller frees. */
+static char *remedy_for_silence(const struct daemon_state states[static DAEMONS], enum daemon d)
+{
+	if (d == DAEMON_KAVAL || states[d].pid < 0)
+		return xstrdup("kolu upgrade");
+	if (d == DAEMON_KEEPER && !*states[DAEMON_KAVAL].build)
+		return xasprintf("kill -CONT %d. Do not end it: it may hold the only copy of the "
+		                 "terminals",
+		                 states[d].pid);
+	return xasprintf("kill -9 %d, which ends no terminal", states[d].pid);
+}
+
 void check_sockets(struct findings *f, const struct root *root,
                    const struct daemon_state states[static DAEMONS])
 {
@@ -51,17 +63,14 @@ void check_sockets(struct findings *f, const struct root *root,
 	}
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		AUTO(freep) char *socket = root_socket_path(root, d);
-		AUTO(freep)
-		char *end_it = xasprintf("kill -9 %d, which ends no terminal", states[d].pid);
+		AUTO(freep) char *remedy = remedy_for_silence(states, d);
 
 		if (!states[d].pid)
 			finding(f, "sockets", VERDICT_PROBLEM, "kolu ls, which starts it",
 			        "%s is not running, though another daemon is", daemon_name(d));
 		else if (!*states[d].build)
-			finding(f, "sockets", VERDICT_PROBLEM,
-			        d == DAEMON_KAVAL || states[d].pid < 0 ? "kolu upgrade" : end_it,
-			        "%s does not answer on %s", daemon_name(d),
-			        socket ? socket : "its socket");
+			finding(f, "sockets", VERDICT_PROBLEM, remedy, "%s does not answer on %s",
+			        daemon_name(d), socket ? socket : "its socket");
 	}
 	if (root->sockets && stat(root->sockets, &st) == 0 && (st.st_mode & 077))
 		finding(f, "sockets", VERDICT_PROBLEM, "chmod 700 that folder",

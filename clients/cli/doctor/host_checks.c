@@ -71,18 +71,6 @@ void check_inotify(struct findings *f)
 		     inotify_limit("max_user_instances"));
 }
 
-static void environment_of(pid_t pid, struct strv *out)
-{
-	AUTO(freep) char *path = xasprintf("/proc/%d/environ", pid);
-	AUTO(buf_free) struct buf file = { 0 };
-
-	if (pid <= 0 || file_read(path, 16 * (size_t)MIB, &file) < 0)
-		return;
-	const char *text = buf_str(&file);
-	for (size_t at = 0; at < file.len; at += strlen(text + at) + 1)
-		strv_add(out, text + at);
-}
-
 /* The first line of its output, for the caller to free; NULL unless it succeeds. */
 static char *first_line(const char *const *argv, const struct strv *env)
 {
@@ -121,7 +109,7 @@ void check_tools(struct findings *f, pid_t padi)
 {
 	AUTO(strv_free) struct strv env = { 0 };
 
-	environment_of(padi, &env);
+	daemons_environment(padi, &env);
 	AUTO(freep)
 	char *git = find_tool(f, "git", &env, VERDICT_PROBLEM,
 	                      "worktrees cannot be made, and some repositories not read");

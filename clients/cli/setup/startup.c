@@ -2,8 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "clients/cli/setup/tell.h"
@@ -66,13 +65,10 @@ char *startup_line(enum shell shell)
 	                 shell_name(shell));
 }
 
-/* Take the next line, with its newline, off the front of *rest. The caller frees. */
+/* The caller frees. */
 static char *take_line(struct bytes *rest, struct bytes *line)
 {
-	const uint8_t *end = memchr(rest->ptr, '\n', rest->len);
-
-	*line = (struct bytes){ rest->ptr, end ? (size_t)(end - rest->ptr) + 1 : rest->len };
-	*rest = bytes_skip(*rest, line->len);
+	*line = bytes_take_line(rest);
 	return xstrndup((const char *)line->ptr, line->len);
 }
 
@@ -83,9 +79,17 @@ static bool runs_shell_init(const char *line)
 	return line[strspn(line, " \t")] != '#' && verb && kolu && kolu < verb;
 }
 
+/* A line to which the user has added anything is theirs, mark or no mark. */
 static bool is_ours(const char *line)
 {
-	return runs_shell_init(line) && strstr(line, MARK);
+	static const char *const SHAPES[] = {
+		"if \\[ -x '*' ]; then eval \"$('*' shell-init *sh)\"; fi" MARK,
+		"if test -x '*'; '*' shell-init fish | source; end" MARK,
+	};
+	const char *start = line + strspn(line, " \t");
+	AUTO(freep) char *bare = xstrndup(start, strcspn(start, "\r\n"));
+
+	return fnmatch(SHAPES[0], bare, 0) == 0 || fnmatch(SHAPES[1], bare, 0) == 0;
 }
 
 enum startup startup_state(enum shell shell)
@@ -105,6 +109,15 @@ enum startup startup_state(enum shell shell)
 	return STARTUP_ABSENT;
 }
 
+/* Half a line, as a full disk leaves it, would be a syntax error in every new shell. */
+static int append_whole(int fd, const char *text)
+{
+	off_t end = lseek(fd, 0, SEEK_END);
+	int rc = fd_write_all(fd, bytes_of(text));
+
+	return rc < 0 && ftruncate(fd, end) < 0 ? -errno : rc;
+}
+
 int startup_add(enum shell shell, struct error *err)
 {
 	AUTO(freep) char *path = startup_path(shell), *line = startup_line(shell);
@@ -118,31 +131,10 @@ int startup_add(enum shell shell, struct error *err)
 	bool unended = file.len && file.ptr[file.len - 1] != '\n';
 	AUTO(freep) char *addition = xasprintf("%s%s" MARK "\n", unended ? "\n" : "", line);
 	AUTO(closep) int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
-	if (fd < 0 || (errno = -fd_write_all(fd, bytes_of(addition))))
+	if (fd < 0 || (errno = -append_whole(fd, addition)))
 		return FAIL_SYSTEM(err, "cannot add to %s", path);
 	tell("added a line to %s; it takes effect in new shells", path);
 	return 1;
-}
-
-/* Through any link, and keeping the mode: such files are often kept in a repository elsewhere. */
-static int rewrite(const char *path, struct bytes content)
-{
-	AUTO(freep) char *real = realpath(path, NULL);
-	struct stat st;
-
-	if (!real || stat(real, &st) < 0)
-		return -errno;
-	AUTO(freep) char *fresh = xasprintf("%s.XXXXXX", real);
-	AUTO(closep) int fd = mkostemp(fresh, O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	int rc = fd_write_all(fd, content);
-	if (rc == 0 &&
-	    (fchmod(fd, st.st_mode & 07777) < 0 || fsync(fd) < 0 || rename(fresh, real) < 0))
-		rc = -errno;
-	if (rc < 0)
-		unlink(fresh);
-	return rc;
 }
 
 /* new_line NULL removes ours. */
@@ -155,15 +147,18 @@ static int replace_ours(enum shell shell, const char *new_line, struct error *er
 		return 0;
 	for (struct bytes rest = buf_bytes(&file), line; rest.len;) {
 		AUTO(freep) char *text = take_line(&rest, &line);
+		int indent = (int)strspn(text, " \t");
 
 		if (!is_ours(text))
 			buf_add(&edited, line.ptr, line.len);
 		else if (new_line)
-			buf_printf(&edited, "%s" MARK "\n", new_line);
+			buf_printf(&edited, "%.*s%s" MARK "\n", indent, text, new_line);
+		else if (indent && shell == SHELL_BASH) /* which takes no empty block */
+			buf_printf(&edited, "%.*s:\n", indent, text);
 	}
 	if (bytes_equal(buf_bytes(&edited), buf_bytes(&file)))
 		return 0;
-	if ((errno = -rewrite(path, buf_bytes(&edited))))
+	if ((errno = -file_rewrite(path, buf_bytes(&edited))))
 		return FAIL_SYSTEM(err, "cannot change kolu's line in %s", path);
 	tell("%s kolu's line in %s", new_line ? "updated" : "removed", path);
 	return 1;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -15,6 +14,7 @@
 #include "proto/base/file.h"
 #include "proto/endpoint/home.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/root.h"
 
 enum { ABANDONED_S = 24 * 60 * 60, OPEN_FOLDERS = 8, TEXT_MAX = 64 * MIB };
 
@@ -43,14 +43,9 @@ static char *own_bundle(void)
 
 static char *mark_in(const char *bundle)
 {
-	AUTO(buf_free) struct buf id = { 0 };
-	char host[HOST_NAME_MAX + 1] = "";
+	AUTO(freep) char *machine = root_machine_name();
 
-	file_read("/etc/machine-id", 64, &id);
-	if (strspn(buf_str(&id), "0123456789abcdef") == 32)
-		return xasprintf("%s/users/%.32s", bundle, buf_str(&id));
-	gethostname(host, sizeof host - 1);
-	return xasprintf("%s/users/host-%s", bundle, host);
+	return xasprintf("%s/users/%s", bundle, machine);
 }
 
 void bundle_note_use(void)

@@ -68,7 +68,7 @@ void far_share_agent(void)
 		endpoint_share_login(&endpoint, false);
 }
 
-int far_dial(const char *name, const char *starting_name, struct error *err)
+int far_dial(const char *name, const char *starting_name, bool is_window, struct error *err)
 {
 	static int fd; /* for the thread */
 	enum daemon daemon = streq(name, "kaval") ? DAEMON_KAVAL : DAEMON_PADI;
@@ -78,11 +78,12 @@ int far_dial(const char *name, const char *starting_name, struct error *err)
 		starting++;
 	if (!streq(name, daemon_name(daemon)) ||
 	    !streq(starting_name, endpoint_starting_name(starting)))
-		return FAIL(err, "usage", "usage: kolu relay dial padi|kaval WHEN_TO_START");
+		return FAIL(err, "usage",
+		            "usage: kolu relay dial padi|kaval WHEN_TO_START [window]");
 	fd = connect_daemon(daemon, starting, err);
 	if (fd < 0)
 		return -1;
-	if (daemon == DAEMON_KAVAL)
+	if (daemon == DAEMON_KAVAL && is_window)
 		endpoint_share_login(&endpoint, true);
 	fcntl(fd, F_SETFL, 0);
 	greeting_send(NULL);

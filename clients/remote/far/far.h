@@ -4,7 +4,7 @@
 #include "clients/link/caller.h"
 
 /* Carry bytes between the client and the daemon of that name, until it hangs up. */
-int far_dial(const char *name, const char *starting_name, struct error *err);
+int far_dial(const char *name, const char *starting_name, bool is_window, struct error *err);
 
 /* Send a `caller` notification: that of a login, or of this very process. path may be NULL. */
 int far_caller(const char *path, struct error *err);
