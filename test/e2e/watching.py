@@ -72,7 +72,8 @@ class Feed:
 
     def read(self) -> None:
         for line in self.child.stdout or []:
-            self.events.append(line.rstrip("\n") if self.text else json.loads(line))
+            if line.endswith("\n"):  # or it was killed in the middle of one
+                self.events.append(line[:-1] if self.text else json.loads(line))
 
     def all(self, **fields: object) -> list[dict[str, Any]]:
         return [event for event in list(self.events) if all(event.get(k) == v for k, v in fields.items())]
