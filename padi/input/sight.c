@@ -1,8 +1,8 @@
 #include "padi/input/sight.h"
 
+#include "padi/base/command_line.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/launch.h"
-#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/keys/line.h"
 

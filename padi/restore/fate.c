@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
+#include "padi/base/command_line.h"
 #include "padi/sensors/agents/sign.h"
-#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 
 enum { CAUSE_MS = 5000 };

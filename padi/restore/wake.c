@@ -203,6 +203,7 @@ static void notice_replaced_shell(struct member *m)
 	set_notice(r, xasprintf("%s did not resume: %s; it was `%s`", r->agent.kind, replaced,
 	                        r->command));
 	saved_agent_free(&r->agent);
+	m->input = INPUT_OPEN;
 	ledger_save(r, NULL, NULL);
 	pulse_stir(m);
 }

@@ -1,6 +1,6 @@
 #include "padi/sensors/observed.h"
 
-#include "padi/shell/command.h"
+#include "padi/base/command_line.h"
 #include "proto/base/clock.h"
 #include "proto/store/reader.h"
 

@@ -196,8 +196,8 @@ static unsigned update_turn(struct sighting *s, const struct member *m)
 		sighting_touch(s);
 	if (!lives || a)
 		return 0;
-	if (was_in_turn)
-		return NEWS_AGENT_LEFT;
+	if (was_in_turn) /* if the terminal went with it, that is about to be told */
+		return process_gone(m->record.life.active.process) ? 0 : NEWS_AGENT_LEFT;
 	return sighting_urgency(s) == URGENCY_LINGER ? NEWS_FINISHED : 0;
 }
 

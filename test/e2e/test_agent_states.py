@@ -220,6 +220,7 @@ def test_explain_gives_the_verdict_and_the_evidence(kolu, agents):
     terminal = agents.start("claude")
     agents.submit(terminal, "mock:tool")
     session = agents.reach(terminal, "awaiting_user")["sessionId"]
+    until(lambda: "a tool call is open" in kolu("explain", terminal), "the transcript to be read")
     verdict, _, heading, process, status, files = kolu("explain", terminal[:8]).split("\n")[:6]
     assert verdict.startswith("claude-code is awaiting_user, for ") and verdict.endswith("by OSC 7501")
     assert heading.split() == ["SOURCE", "SAYS", "DETAIL"]

@@ -1,9 +1,9 @@
 /* Which agent, if any, has the terminal's foreground. */
 #include "padi/sensors/agents/agent.h"
 
+#include "padi/base/command_line.h"
 #include "padi/base/job.h"
 #include "padi/sensors/agents/describe.h"
-#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"

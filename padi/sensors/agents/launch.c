@@ -1,7 +1,7 @@
 #include "padi/sensors/agents/launch.h"
 
+#include "padi/base/command_line.h"
 #include "padi/sensors/agents/adapter.h"
-#include "padi/shell/command.h"
 
 static bool is_preamble(const char *word)
 {
