@@ -71,11 +71,15 @@ lint:
 	$(PYTHON) -m flake8
 	shellcheck $(SHELL_FILES)
 
+# How far the analyzer follows each function. Its own default, 225000, takes three times as long.
+TIDY_STEPS ?= 20000
+
 .PHONY: tidy
 tidy: $(patsubst %.c,$(BUILD)/tidy/%,$(filter %.c,$(C_FILES)))
 $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
 	@mkdir -p $(@D) && echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(TIDY_STEPS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 format:

@@ -15,6 +15,8 @@ SUITES = [
     ("build/asan", ["test/unit", "test/vt", "test/e2e"]),
     ("build/fuzz", ["test/fuzz"]),
 ]
+# Most tests wait for longer than they compute.
+WORKERS = min(3 * (os.cpu_count() or 1), 12)
 
 
 def run_suite(build: str, folders: list[str]) -> Counter[str]:
@@ -26,7 +28,7 @@ def run_suite(build: str, folders: list[str]) -> Counter[str]:
     print(f"== {build}: {' '.join(folders)}", flush=True)
     status = subprocess.call(
         [sys.executable, "-m", "pytest", "-q", "-rsfE", "--tb=short", f"--junitxml={report}",
-         "-n", str(min((os.cpu_count() or 1) + 1, 8)), *folders],
+         "-n", str(WORKERS), *folders],
         cwd=SOURCE, env={**env, "KOLU_BUILD": build})
 
     counts: Counter[str] = Counter()
