@@ -1,11 +1,14 @@
 #include "kaval/viewer.h"
 
+#include "kaval/feed.h"
 #include "kaval/input.h"
 #include "proto/base/clock.h"
 #include "proto/keys/line.h"
 #include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33, CONTROL_Z = 0x1a };
+/* A mirror is flooded while this much output comes, or waits for it, in such a period. */
+enum { FLOOD_BYTES = 128 * KIB, FLOOD_PERIOD_MS = 200, FLOOD_FRAME_MS = 100 };
 
 struct viewer {
 	TAILQ_ENTRY(viewer) entry;
@@ -22,6 +25,12 @@ struct viewer {
 		struct buf modes;
 		struct watch timer;
 	} clipped;
+	bool is_mirror;
+	struct {
+		bool is_on;
+		uint64_t offset; /* how far it had been served when the period began */
+		int64_t began_ms;
+	} flood;
 
 	int64_t token;
 	uint64_t typed, acknowledged;
@@ -37,6 +46,7 @@ static void viewer_free(struct viewer *v)
 		t->typist = NULL;
 	TAILQ_REMOVE(&t->viewers, v, entry);
 	t->store->viewers--;
+	feed_stir(t);
 	v->client->data = NULL;
 	watch_free(&v->clipped.timer);
 	buf_free(&v->clipped.modes);
@@ -66,9 +76,9 @@ static void repaint(struct viewer *v)
 	struct display *d = &v->terminal->display;
 	const struct scrollback *h = &d->history;
 	AUTO(buf_free) struct buf history = { 0 }, out = { 0 };
+	uint64_t kept = v->is_mirror ? 0 : MIN(v->lines, h->lines_ever);
 
-	store_read_history(d->store, h->blocks, h->count,
-	                   h->lines_ever - MIN(v->lines, h->lines_ever), &history);
+	store_read_history(d->store, h->blocks, h->count, h->lines_ever - kept, &history);
 	vt_paint(display_vt(d), buf_bytes(&history), &out);
 	v->shows = SHOWS_STREAM;
 	v->offset = vt_boundary(d->vt);
@@ -104,12 +114,13 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	struct display *d = &v->terminal->display;
 	bool first = v->shows != SHOWS_CLIPPED;
 	int64_t since_ms = clock_now_ms() - v->clipped.drawn_ms;
+	int64_t frame_ms = v->flood.is_on ? FLOOD_FRAME_MS : CLIPPED_FRAME_MS;
 
 	if (!first && v->offset == d->parsed && v->clipped.cols == d->cols &&
 	    v->clipped.rows == d->rows)
 		return;
 	struct vt *vt = display_vt(d);
-	if (!first && !at_once && (since_ms < CLIPPED_FRAME_MS || vt_in_frame(vt))) {
+	if (!first && !at_once && (since_ms < frame_ms || vt_in_frame(vt))) {
 		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
 		return;
 	}
@@ -131,6 +142,28 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	send_output(v, buf_bytes(&out), first);
 }
 
+static bool is_flooded(struct viewer *v)
+{
+	uint64_t parsed = v->terminal->display.parsed;
+	int64_t now_ms = clock_now_ms();
+
+	if (!v->is_mirror)
+		return false;
+	if (v->shows == SHOWS_NOTHING)
+		v->flood.offset = v->offset = parsed;
+	bool is_much = parsed - MIN(v->flood.offset, parsed) >= FLOOD_BYTES;
+
+	v->flood.is_on |= is_much;
+	if (now_ms - v->flood.began_ms >= FLOOD_PERIOD_MS) {
+		v->flood.offset = is_much ? parsed : v->offset;
+		v->flood.is_on = is_much;
+		v->flood.began_ms = now_ms;
+	}
+	if (v->flood.is_on)
+		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
+	return v->flood.is_on;
+}
+
 static void update(struct viewer *v)
 {
 	struct terminal *t = v->terminal;
@@ -138,7 +171,7 @@ static void update(struct viewer *v)
 
 	if (!ended && peer_busy(v->client->peer))
 		return;
-	if (v->cols == t->display.cols && v->rows == t->display.rows)
+	if (v->cols == t->display.cols && v->rows == t->display.rows && (ended || !is_flooded(v)))
 		stream(v, ended);
 	else
 		draw_clipped(v, ended);
@@ -268,13 +301,15 @@ void viewer_attach(struct terminal *t, struct call *call)
 	v->client = call->client;
 	v->token = value_int(call->args, "token", 0);
 	v->shows = value_get(call->args, "offset") ? SHOWS_STREAM : SHOWS_NOTHING;
-	v->offset = (uint64_t)value_int(call->args, "offset", 0);
+	v->flood.offset = v->offset = (uint64_t)value_int(call->args, "offset", 0);
+	v->is_mirror = value_bool(call->args, "mirror");
 	v->lines = (uint64_t)value_int(call->args, "lines", 0);
 	read_size(v, call->args);
 	timer_init(&v->clipped.timer, on_frame_due, v);
 	v->client->data = v;
 	TAILQ_INSERT_TAIL(&t->viewers, v, entry);
 	t->store->viewers++;
+	feed_stir(t);
 	resume_input(v, call->args, &out);
 	call_reply(call, &out);
 
@@ -341,11 +376,13 @@ void viewer_resize(struct call *call)
 	struct viewer *v = viewer_of(call);
 	if (!v)
 		return;
+	bool take_size = value_bool(call->args, "takeSize");
+
 	read_size(v, call->args);
 	call_reply(call, NULL);
-	if (v->shows == SHOWS_CLIPPED)
+	if (v->shows == SHOWS_CLIPPED || v->is_mirror)
 		v->shows = SHOWS_NOTHING;
-	if (!v->terminal->typist || v->terminal->typist == v)
+	if (take_size || !v->terminal->typist || v->terminal->typist == v)
 		make_typist(v);
 	update(v);
 }

@@ -1,9 +1,8 @@
 #include "padi/join.h"
 
+#include "padi/authored/interface.h"
 #include "padi/restore/resume.h"
 #include "padi/shell/command.h"
-#include "proto/wire/scan.h"
-#include "proto/wire/value.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
 static struct saved latest(const struct record *r, const struct observed *o)
@@ -117,21 +116,6 @@ static void describe_restoring(const struct record *r, struct pack *out)
 	pack_end(out);
 }
 
-static void describe_interface(struct bytes stored, struct pack *out)
-{
-	struct scan scan = { .max_bytes = stored.len, .max_values = stored.len };
-	msgpack_unpacked map;
-	size_t len;
-
-	if (!stored.len || scan_next(&scan, stored, &len) < 0)
-		return;
-	msgpack_unpacked_init(&map);
-	if (msgpack_unpack_next(&map, (const char *)stored.ptr, len, NULL) > 0)
-		for (const char *const *key = record_interface_keys; *key; key++)
-			pack_value(out, *key, value_get(&map.data, *key));
-	msgpack_unpacked_destroy(&map);
-}
-
 void join_describe(const struct record *r, const struct observed *o, struct pack *out)
 {
 	struct saved now = latest(r, o);
@@ -163,10 +147,11 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 		pack_int(out, "lastActivityAt", now.last_activity_at);
 	else
 		pack_nil(out, "lastActivityAt");
+	pack_int(out, "createdAt", r->created_at);
 	add_if_set(out, "parentId", r->parent_id);
 	add_if_set(out, "intent", r->intent);
 	describe_restoring(r, out);
-	describe_interface(buf_bytes(&r->interface), out);
+	interface_describe(buf_bytes(&r->interface), out);
 	pack_int(out, "cols", now.cols);
 	pack_int(out, "rows", now.rows);
 	pack_int(out, "offset", (int64_t)now.offset);

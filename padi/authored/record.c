@@ -1,8 +1,5 @@
 #include "padi/authored/record.h"
 
-const char *const record_interface_keys[] = { "themeName", "canvasLayout", "subPanel", "rightPanel",
-	                                      NULL };
-
 void saved_agent_free(struct saved_agent *a)
 {
 	free(a->kind);

@@ -69,7 +69,7 @@ struct record {
 	char id[ID_SIZE];
 	char *name, *intent, *parent_id; /* each may be NULL */
 	bool pinned;
-	struct buf interface; /* a MessagePack map that user interfaces gave; may be empty */
+	struct buf interface; /* see authored/interface.h; may be empty */
 	int64_t created_at;
 
 	enum launch_kind launch;
@@ -86,9 +86,6 @@ struct record {
 	char *last_agent_command; /* may be NULL */
 	char *notice;             /* what went wrong at the last wake; may be NULL */
 };
-
-/* What that map may hold. Ends in NULL. */
-extern const char *const record_interface_keys[];
 
 void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);

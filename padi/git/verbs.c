@@ -1,5 +1,6 @@
 /* The verbs on repositories. Each is answered from another thread's work, which reads the call's
  * arguments: they stay as they are until the answer. */
+#include "padi/git/chunk.h"
 #include "padi/git/diff.h"
 #include "padi/git/errand.h"
 #include "padi/git/linked.h"
@@ -87,6 +88,11 @@ void verb_fs_list(struct call *call)
 void verb_fs_read(struct call *call)
 {
 	inquire(call, files_read);
+}
+
+void verb_fs_read_bytes(struct call *call)
+{
+	inquire(call, chunk_read);
 }
 
 static void note_whereabouts(struct member *m, struct strv *terminals)

@@ -1,5 +1,6 @@
 /* lifecycle_create. A record whose spawn fails is removed, so what is left is a whole terminal or
  * none. A worktree is never rolled back. */
+#include "padi/authored/interface.h"
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/git/worktree.h"
@@ -10,7 +11,7 @@
 #include "proto/base/clock.h"
 #include "proto/verbs/worktree_name.h"
 
-enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24, INTERFACE_MAX = 16 * KIB, INTERFACE_DEPTH_MAX = 6 };
+enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
 
 struct creation {
 	struct call *call;
@@ -174,41 +175,6 @@ static int read_command(value *args, struct record *r, struct error *err)
 	return 0;
 }
 
-/* A reply holds it deeper than the request did, and must still be within the wire's limit. */
-static bool is_deeper(value *v, unsigned depth)
-{
-	bool map = v && v->type == MSGPACK_OBJECT_MAP;
-
-	if (!map && !(v && v->type == MSGPACK_OBJECT_ARRAY))
-		return false;
-	for (size_t i = 0; depth && i < (map ? v->via.map.size : value_count(v)); i++)
-		if (map ? is_deeper(&v->via.map.ptr[i].key, depth - 1) ||
-		                    is_deeper(&v->via.map.ptr[i].val, depth - 1)
-		        : is_deeper(value_at(v, i), depth - 1))
-			return true;
-	return !depth;
-}
-
-static int read_interface(value *args, struct record *r, struct error *err)
-{
-	AUTO(pack_free) struct pack map = { 0 };
-
-	for (const char *const *key = record_interface_keys; *key; key++) {
-		if (is_deeper(value_get(args, *key), INTERFACE_DEPTH_MAX))
-			return FAIL(err, "too-large", "%s is nested more than %d deep", *key,
-			            INTERFACE_DEPTH_MAX);
-		pack_value(&map, *key, value_get(args, *key));
-	}
-	if (!map.out.len)
-		return 0;
-	struct bytes packed = pack_finish(&map);
-	if (packed.len > INTERFACE_MAX)
-		return FAIL(err, "too-large", "the fields for user interfaces exceed %d bytes",
-		            INTERFACE_MAX);
-	buf_add(&r->interface, packed.ptr, packed.len);
-	return 0;
-}
-
 static int read_record(value *args, struct record *r, struct error *err)
 {
 	r->intent = value_strdup(args, "intent");
@@ -216,7 +182,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
 	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
 	if (read_place(args, r, err) < 0 || read_command(args, r, err) < 0 ||
-	    read_interface(args, r, err) < 0)
+	    interface_update(&r->interface, args, 0, err) < 0)
 		return -1;
 	return read_placement(value_get(args, "placement"), r, err);
 }

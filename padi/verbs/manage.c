@@ -1,4 +1,5 @@
 /* The small verbs that change a terminal. */
+#include "padi/authored/interface.h"
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/kill.h"
@@ -6,6 +7,7 @@
 #include "padi/pulse.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
+#include "proto/base/clock.h"
 
 enum { ANSWER_MS = 8000 };
 
@@ -93,6 +95,27 @@ void verb_pin(struct call *call)
 	struct pending *p = pending_new(call, m);
 	m->record.pinned = value_bool(call->args, "pinned");
 	ledger_save(&m->record, on_pinned, p);
+	pulse_stir(m);
+}
+
+static void on_interface_saved(void *context, const struct error *err)
+{
+	pending_finish(context, err, NULL);
+}
+
+void verb_set_interface(struct call *call)
+{
+	struct member *m = call_member(call);
+	int64_t seen_at = value_bool(call->args, "seen") ? clock_epoch_ms() : 0;
+	struct error err;
+
+	if (!m)
+		return;
+	if (interface_update(&m->record.interface, call->args, seen_at, &err) < 0) {
+		call_error(call, &err);
+		return;
+	}
+	ledger_save(&m->record, on_interface_saved, pending_new(call, m));
 	pulse_stir(m);
 }
 

@@ -131,16 +131,25 @@ static void look_at_record(struct queue *q, struct sighting *s, const struct mem
 	report_terminal(q, m, is_live(m), 0);
 }
 
-static void look_at_urgency(struct queue *q, struct sighting *s)
+static void report_urgency(struct queue *q, struct sighting *s, int64_t snapshot)
 {
 	static const char *const NAMES[] = { "none", "awaiting", "finished", "working", "linger" };
-
-	if (s->shown.urgency == sighting_urgency(s))
-		return;
-	s->shown.urgency = sighting_urgency(s);
 	struct pack event = begin_report(s, "urgency");
-	pack_str(&event, "urgency", NAMES[s->shown.urgency]);
-	queue_append(q, &event, 0);
+
+	pack_str(&event, "urgency", NAMES[sighting_urgency(s)]);
+	if (sighting_urgency(s) != URGENCY_NONE)
+		pack_int(&event, "since", s->episode.since);
+	queue_append(q, &event, snapshot);
+}
+
+static void look_at_urgency(struct queue *q, struct sighting *s, unsigned news)
+{
+	enum urgency now = sighting_urgency(s);
+
+	if (s->shown.urgency == now && !(news & NEWS_MOVED && now != URGENCY_NONE))
+		return;
+	s->shown.urgency = now;
+	report_urgency(q, s, 0);
 }
 
 void changes_look(struct queue *q, struct sighting *s, const struct member *m, unsigned news,
@@ -153,7 +162,7 @@ void changes_look(struct queue *q, struct sighting *s, const struct member *m, u
 		look_at_record(q, s, m, news, due_ms);
 	if (!is_listed)
 		s->shown_is_old = false;
-	look_at_urgency(q, s);
+	look_at_urgency(q, s, news);
 	if (s->shown.is_listed && !s->shown_is_old && s->shown.is_live != is_live(m)) {
 		struct pack event = begin_report(s, "activity");
 
@@ -185,8 +194,8 @@ void changes_begin(void)
 	}
 }
 
-void changes_snapshot(struct queue *q, const struct scope *scope, int64_t snapshot,
-                      struct pack *out)
+void changes_snapshot(struct queue *q, const struct scope *scope, bool with_urgency,
+                      int64_t snapshot, struct pack *out)
 {
 	const struct member *m;
 
@@ -195,5 +204,11 @@ void changes_snapshot(struct queue *q, const struct scope *scope, int64_t snapsh
 			continue;
 		report_terminal(q, m, is_live(m), snapshot);
 		logged_pack(TAILQ_LAST(&q->events, log), out);
+
+		struct sighting *s = with_urgency ? sighting_find(m->record.id) : NULL;
+		if (s && sighting_urgency(s) != URGENCY_NONE) {
+			report_urgency(q, s, snapshot);
+			logged_pack(TAILQ_LAST(&q->events, log), out);
+		}
 	}
 }

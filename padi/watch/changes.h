@@ -11,5 +11,5 @@ void changes_look(struct queue *q, struct sighting *s, const struct member *m, u
 void changes_begin(void);
 /* Append an event for each listed terminal in the scope, and add each to the open list `out`.
  * snapshot is as in struct logged. */
-void changes_snapshot(struct queue *q, const struct scope *scope, int64_t snapshot,
-                      struct pack *out);
+void changes_snapshot(struct queue *q, const struct scope *scope, bool with_urgency,
+                      int64_t snapshot, struct pack *out);

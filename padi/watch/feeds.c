@@ -79,7 +79,7 @@ static bool answer_with_snapshot(struct reader *r, bool timed_out UNUSED, struct
 	q->is_new = false;
 	pack_list(out, "events");
 	if (q->filter.subject == SUBJECT_CHANGES)
-		changes_snapshot(q, &r->scope, snapshot, out);
+		changes_snapshot(q, &r->scope, value_bool(r->call->args, "urgency"), snapshot, out);
 	else
 		supervision_snapshot(q, snapshot, out);
 	end_reply(r, queue_last_seq(), value_get(r->call->args, "after"), out);

@@ -25,6 +25,8 @@ enum {
 	VERB_NAME_MAX = 128,
 	VERB_PATTERN_MAX = 4 * KIB,
 	VERB_KEYS_MAX = 1024,
+	VERB_CHUNK_MAX = 256 * KIB,
+	VERB_UPLOAD_MAX = 256 * MIB,
 	/* A viewer sends no more input than this beyond what kaval has acknowledged. */
 	VERB_VIEW_WINDOW = 128 * KIB,
 };

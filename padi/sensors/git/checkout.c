@@ -25,6 +25,7 @@ struct checkout {
 	unsigned holders;
 	void (*changed)(void *subject);
 	bool networked; /* other machines' changes make no events */
+	struct edition edition;
 
 	struct {
 		struct lane lane;
@@ -81,6 +82,16 @@ static void collect(struct checkout *c)
 	head_free(&c->head.shown);
 	layout_free(&c->layout);
 	free(c);
+}
+
+static void advance(struct checkout *c, bool whole)
+{
+	static int64_t last;
+
+	last = MAX(last + 1, clock_epoch_ms() * 1000);
+	c->edition.version = last;
+	if (whole)
+		c->edition.index_version = last;
 }
 
 static void publish(void *context)
@@ -141,6 +152,7 @@ static void on_scanned(void *context, const struct error *err)
 	struct checkout *c = context;
 	struct scanner *scanner = &c->dirt.job.scanner;
 
+	advance(c, !c->dirt.job.changes.paths.count);
 	changes_free(&c->dirt.job.changes);
 	scanner->surveyed &= !err;
 	c->dirt.count = err ? -1 : c->dirt.job.count;
@@ -236,6 +248,8 @@ static void on_head_read(void *context, const struct error *err)
 	/* The scan comes after the reading, which has put a watch on the new branch. */
 	if (c->head.job.moved || !same_text(before.commit, c->head.shown.commit))
 		on_dirt_change(c, &(struct change){ 0 });
+	if (!same_text(before.upstream_commit, c->head.shown.upstream_commit))
+		advance(c, false);
 	follow_distance(c, &before, &c->head.shown);
 	pull_follow(&c->pull, &before, &c->head.shown);
 	plan_next(&c->head.lane, c->head.watches, &c->head.failures, err);
@@ -272,6 +286,8 @@ static struct checkout *checkout_new(const struct layout *layout, void (*changed
 
 	c->layout = layout_copy(layout);
 	c->changed = changed;
+	c->edition.top = c->layout.top;
+	advance(c, true);
 	c->distance.ahead = c->distance.behind = c->dirt.count = -1;
 	c->head.moved = true;
 	c->head.watches = watches_new(on_head_change, c);
@@ -327,6 +343,11 @@ bool checkout_is_pending(const struct checkout *c)
 {
 	return lane_is_pending(&c->head.lane) || lane_is_pending(&c->distance.lane) ||
 	       lane_is_pending(&c->dirt.lane);
+}
+
+struct edition checkout_edition(const struct checkout *c)
+{
+	return c ? c->edition : (struct edition){ 0 };
 }
 
 static struct bytes repository_name(const char *root)

@@ -1,6 +1,7 @@
 /* sensors/git/checkout.h: all that is known of one worktree, or bare repository, kept up to date
  * for everyone who holds it. No call blocks. */
 #pragma once
+#include "padi/sensors/git/edition.h"
 #include "padi/sensors/git/layout.h"
 #include "proto/wire/pack.h"
 
@@ -16,6 +17,8 @@ void checkout_release(struct checkout *c);
 void checkout_touch(struct checkout *c);
 
 bool checkout_is_pending(const struct checkout *c);
+/* c may be NULL. */
+struct edition checkout_edition(const struct checkout *c);
 /* Add a Record's git and pr. c may be NULL. */
 void checkout_describe(const struct checkout *c, struct pack *out);
 /* Add to an open list what each checkout has cost. */

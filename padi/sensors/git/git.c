@@ -77,6 +77,16 @@ bool git_watch_is_pending(const struct git_watch *w)
 	             (w->checkout && checkout_is_pending(w->checkout)));
 }
 
+bool git_watch_is_settled(const struct git_watch *w)
+{
+	return w->place && place_is_settled(w->place);
+}
+
+struct edition git_watch_edition(const struct git_watch *w)
+{
+	return checkout_edition(w->checkout);
+}
+
 void git_describe(const struct git_watch *w, struct pack *out)
 {
 	checkout_describe(w ? w->checkout : NULL, out);

@@ -1,6 +1,7 @@
 /* sensors/git/git.h: the repository and the pull request of a directory, kept up to date.
  * No call blocks. Watches on one worktree share its scans. */
 #pragma once
+#include "padi/sensors/git/edition.h"
 #include "proto/base/loop.h"
 #include "proto/wire/pack.h"
 
@@ -15,6 +16,9 @@ void git_watch_free(struct git_watch *w);
 void git_watch_move(struct git_watch *w, const char *directory);
 /* Whether a change is known of that git_describe does not show yet. Listings wait briefly. */
 bool git_watch_is_pending(const struct git_watch *w);
+/* Whether it is known which repository the directory is in, if any. */
+bool git_watch_is_settled(const struct git_watch *w);
+struct edition git_watch_edition(const struct git_watch *w);
 
 /* Add a Record's git and pr. w may be NULL. */
 void git_describe(const struct git_watch *w, struct pack *out);

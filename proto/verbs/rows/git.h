@@ -34,6 +34,26 @@ ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of
     .tool = "Read a file of a git checkout as it is on disk, up to 1 MiB. The path cannot leave the checkout or enter .git.",
     .example = "\"$PWD\" README.md")
 
+ROW(VERB_FS_READ_BYTES, verb_fs_read_bytes, "fs_readBytes", PADI, RIGHT_READ,
+    "Read a part of a checkout's file, as a `bin`. Parts with the same `stamp` are of the same content.",
+    "{data, size: int, stamp}",
+    ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "default 0"),
+         ARG("length", ARG_INT, OPTIONAL, 0, VERB_CHUNK_MAX, "default: the most")))
+
+ROW(VERB_UPLOAD, verb_upload, "fs_upload", PADI, RIGHT_MANAGE,
+    "Store a part of a file among this host's uploads. Parts come in order, and the file is at `path` after the last.",
+    "{path}",
+    ARGS(TEXT("name", REQUIRED, 200, "what to call it; characters that a shell would act on become `_`"),
+         ARG("token", ARG_INT, REQUIRED, 1, INT64_MAX, "random, and the same for each part"),
+         ARG("size", ARG_INT, REQUIRED, 0, VERB_UPLOAD_MAX, "of the whole file"),
+         ARG("offset", ARG_INT, OPTIONAL, 0, VERB_UPLOAD_MAX, "default 0"),
+         DATA("data", REQUIRED, VERB_CHUNK_MAX, "the bytes")))
+
+ROW(VERB_GIT_WAIT, verb_git_wait, "git_waitForChange", PADI, RIGHT_READ,
+    "Wait until a checkout may have changed. `root` is its top, or nil if there is none.",
+    "{root~, version: int, indexVersion: int}",
+    ARGS(REPOSITORY, OFFSET("since", OPTIONAL, "the last `version`; without it, the call does not wait"), TIMEOUT))
+
 ROW(VERB_WORKTREE_LIST, verb_worktrees, "worktree_list", PADI, RIGHT_READ, "List a repository's linked worktrees.",
     "{worktrees: [{name, path, branch~, dirty~: int, unpushed~: int, locked: bool, missing: bool, terminals: [text]}]}",
     ARGS(PATH("repo", REQUIRED, "an absolute path in the repository")))

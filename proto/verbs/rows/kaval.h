@@ -54,6 +54,8 @@ ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
          POSITIVE("rows", REQUIRED, "the viewer's height"),
          FLAG("takeSize", "resize the terminal to the viewer"),
          FLAG("exclusive", "refuse if there is another viewer"),
+         FLAG("mirror", "for an emulator that starts afresh at each repaint: one follows each `view_resize` and has all "
+                        "the history, and a flood is shown as ten pictures a second"),
          OFFSET("offset", OPTIONAL, "from the last `output`: go on from there if possible"),
          OFFSET("lines", OPTIONAL, "from the last `output`: history that a repaint can leave out"),
          OFFSET("typed", OPTIONAL, "from the last `output`"), ONCE))
@@ -62,7 +64,8 @@ ROW(VERB_VIEW_INPUT, viewer_input, "view_input", KAVAL, RIGHT_INPUT, "Type. The 
     "{}", ARGS(DATA("data", REQUIRED, VERB_VIEW_WINDOW, "the bytes")))
 
 ROW(VERB_VIEW_RESIZE, viewer_resize, "view_resize", KAVAL, RIGHT_READ, "Say that the viewer's window has changed.", "{}",
-    ARGS(POSITIVE("cols", REQUIRED, "width"), POSITIVE("rows", REQUIRED, "height")))
+    ARGS(POSITIVE("cols", REQUIRED, "width"), POSITIVE("rows", REQUIRED, "height"),
+         FLAG("takeSize", "resize the terminal to it, even if another viewer has typed since")))
 
 ROW(VERB_VIEW_FACTS, viewer_facts, "view_facts", KAVAL, RIGHT_INPUT, "Describe the viewer's real terminal.", "{}",
     ARGS(FACTS(REQUIRED)))

@@ -34,6 +34,11 @@
 	ARG("token", ARG_INT, OPTIONAL, 1, INT64_MAX, "random; a retry with the same one is not done twice", \
 	    .source = FROM_TOKEN), \
 	RETRY
+#define INTERFACE \
+	TEXT("themeName", OPTIONAL, VERB_NAME_MAX, "kept for user interfaces"), \
+	MAP("canvasLayout", OPTIONAL, "kept for user interfaces: `{x, y, w, h}`"), \
+	MAP("subPanel", OPTIONAL, "kept for user interfaces"), \
+	MAP("rightPanel", OPTIONAL, "kept for user interfaces")
 #define FACTS(need) \
 	MAP("facts", need, "of the real terminal: `{colours, kittyKeyboard, cellWidth, cellHeight}`", WIRE_ONLY)
 #define PTY_SETUP \

@@ -3,8 +3,8 @@
 { "Record",
   "{id, name?, state: \"active\" | \"sleeping\" | \"parked\" | \"exited\", pid: int, cwd, git~: Git, pr: PullRequest, "
   "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
-  "location: {kind}, lastActivityAt~: int, parentId?, intent?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
-  "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, "
+  "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
+  "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, seenAt?: int, "
   "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },
 { "Git",
   "{repoRoot, repoName, worktreePath, branch, isWorktree: bool, mainRepoRoot, remoteUrl~, "

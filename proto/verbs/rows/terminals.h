@@ -12,6 +12,10 @@ ROW(VERB_GET, verb_get, "terminals_get", PADI, RIGHT_READ, "Describe one termina
 ROW(VERB_RENAME, verb_rename, "terminals_rename", PADI, RIGHT_MANAGE, "Name a terminal.", "{id, name}",
     ARGS(TERMINAL, NAME(REQUIRED)))
 
+ROW(VERB_SET_INTERFACE, verb_set_interface, "terminals_setInterface", PADI, RIGHT_MANAGE,
+    "Replace those of a terminal's fields for user interfaces that are given.", "{id}",
+    ARGS(TERMINAL, INTERFACE, FLAG("seen", "a person is looking at it: set `seenAt` to now")))
+
 ROW(VERB_RESIZE, verb_resize, "terminals_resize", PADI, RIGHT_MANAGE, "Set a terminal's size.",
     "{id, cols: int, rows: int}", ARGS(TERMINAL, SIZE(REQUIRED)))
 
@@ -36,11 +40,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          TEXT("intent", OPTIONAL, 64 * KIB, "what it is for, shown to people"),
          STRINGS("env", OPTIONAL, "`NAME=VALUE`, set and saved", WIRE_ONLY),
          STRINGS("callerEnv", OPTIONAL, "the environment to inherit from; default: padi's", .source = FROM_ENVIRON),
-         TEXT("themeName", OPTIONAL, VERB_NAME_MAX, "kept for user interfaces"),
-         MAP("canvasLayout", OPTIONAL, "kept for user interfaces: `{x, y, w, h}`"),
-         MAP("subPanel", OPTIONAL, "kept for user interfaces"),
-         MAP("rightPanel", OPTIONAL, "kept for user interfaces"),
-         SIZE(OPTIONAL), PTY_SETUP),
+         INTERFACE, SIZE(OPTIONAL), PTY_SETUP),
     .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
             "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
             "of its own. It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "

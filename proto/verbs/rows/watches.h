@@ -19,7 +19,7 @@
 ROW(VERB_WATCH_CHANGES, verb_watch_feed, "watch_changes", PADI, RIGHT_READ,
     "Wait for changes to terminals. With `reset`, those after the cursor were no longer kept, and a snapshot stands for them.",
     FEED_RESULT("{kind: \"terminal\" | \"activity\" | \"removed\" | \"urgency\", seq: int, id, live?: bool, "
-                "activity?: bool, urgency?: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\"}"),
+                "activity?: bool, urgency?: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\", since?: int}"),
     ARGS(WATCH_CURSOR, WATCH_SCOPE, FLAG("urgency", "also report the changes of `agent_urgency`"), TIMEOUT))
 
 ROW(VERB_WATCH_STATES, verb_watch_feed, "watch_states", PADI, RIGHT_READ,
