@@ -44,7 +44,7 @@ all:
 
 # The same target brings the same shell back. Make's own variables stay out of it.
 run:
-	@packaging/deps.sh build
+	@packaging/deps.sh build page
 	@$(MAKE) --no-print-directory $(JOBS) all
 	@echo 'This shell outlives its window; `make run` brings it back. `exit` ends it.'
 	@env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u MAKE_TERMOUT -u MAKE_TERMERR \
@@ -98,7 +98,8 @@ $(PROGRAMS): $(BUILD)/gen/build_id.o
 	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
 
 # A build is named by a hash of its sources.
-HASHED := GNUmakefile $(sort $(shell find proto kaval padi clients -type f ! -name '.*.sw?'))
+HASHED := GNUmakefile $(sort $(shell find proto kaval padi clients -name node_modules -prune -o \
+	-type f ! -name '.*.sw?' -print))
 $(BUILD)/gen/build_id.c: $(HASHED)
 	@mkdir -p $(@D)
 	@printf 'const char build_version[] = "%s", build_id[] = "%.16s";\n' \

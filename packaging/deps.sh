@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install what a make target needs and this machine lacks.
-# usage: deps.sh GROUP...    (build, test, lint, fuzz, bench, deb, packages)
+# usage: deps.sh GROUP...    (build, page, test, lint, fuzz, bench, deb, packages)
 set -eu
 
 # Debian and Ubuntu names. A|B is one package that has been renamed; the first that exists is taken.
@@ -10,13 +10,15 @@ packages_of() {
 		libsqlite3-dev libpcre2-dev libjansson-dev libzstd-dev libseccomp-dev libutf8proc-dev \
 		libgit2-dev libinih-dev libpango1.0-dev fonts-dejavu-core git \
 		libwslay-dev libssl-dev liboath-dev libqrencode-dev ;;
-	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack nodejs npm \
+	page) echo nodejs npm ;;
+	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-websocket \
+		nodejs npm chromium openssl \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
 		git-lfs jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
 		openssh-server openssh-client tcsh busybox-static sudo ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;
-	bench) echo python3 tmux dtach libvterm-dev libtsm-dev openssh-server openssh-client ;;
+	bench) echo python3 nodejs npm chromium tmux dtach libvterm-dev libtsm-dev openssh-server openssh-client ;;
 	deb) echo build-essential debhelper ;;
 	packages) echo debootstrap lintian python3-pytest ;;
 	*) echo "deps.sh: no such group: $1" >&2 && exit 2 ;;

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Pack the sources, as they are in the working tree, into FOLDER/kolu-VERSION.tar.gz.
-# usage: dist.sh VERSION FOLDER    (`make dist` calls this)
+# usage: dist.sh VERSION FOLDER BUILT_PAGE    (`make dist` calls this)
 set -eu
-name=kolu-$1 folder=$2
+name=kolu-$1 folder=$2 page=$3
 
 if [ -e .git ]; then
 	date=$(git log -1 --format=%ct)
@@ -16,8 +16,9 @@ else
 fi
 
 mkdir -p "$folder"
-list | LC_ALL=C sort -z >"$folder/$name.list"
-tar --create --null --files-from "$folder/$name.list" --transform "s|^|$name/|S" \
+{ list && printf '%s\0' "$page"; } | LC_ALL=C sort -zu >"$folder/$name.list"
+tar --create --null --files-from "$folder/$name.list" \
+	--transform "s|^$page\$|packaging/page.msgpack|" --transform "s|^|$name/|S" \
 	--owner=0 --group=0 --numeric-owner --mode=u+w,go=rX --mtime="@${SOURCE_DATE_EPOCH:-$date}" \
 	--use-compress-program 'gzip -9n' --file "$folder/$name.tar.gz"
 rm "$folder/$name.list"

@@ -44,7 +44,7 @@ install-units:
 install-manual: man completions
 	install -D -m 644 -t $(call staged,$(MANDIR)/man1) $(BUILD)/man/man1/*.1
 	install -D -m 644 -t $(call staged,$(DOCDIR)) README.md
-	install -D -m 644 -t $(call staged,$(DOCDIR)/docs) docs/*.md
+	install -D -m 644 -t $(call staged,$(DOCDIR)/docs) docs/*.md docs/*.png
 	install -D -m 644 $(BUILD)/completions/kolu.bash $(call staged,$(BASH_COMPLETION))
 	install -D -m 644 $(BUILD)/completions/_kolu $(call staged,$(ZSH_COMPLETION))
 	install -D -m 644 $(BUILD)/completions/kolu.fish $(call staged,$(FISH_COMPLETION))
@@ -52,7 +52,7 @@ install-manual: man completions
 uninstall:
 	rm -f $(foreach file,$(notdir $(PROGRAMS)),$(call staged,$(PROGRAMDIR)/$(file))) \
 		$(foreach file,$(notdir $(UNITS)),$(call staged,$(UNITDIR)/$(file))) \
-		$(foreach file,README.md $(wildcard docs/*.md),$(call staged,$(DOCDIR)/$(file))) \
+		$(foreach file,README.md $(wildcard docs/*.md docs/*.png),$(call staged,$(DOCDIR)/$(file))) \
 		$(call staged,$(BINDIR)/kolu) $(call staged,$(BASH_COMPLETION)) \
 		$(call staged,$(ZSH_COMPLETION)) $(call staged,$(FISH_COMPLETION)) \
 		$(foreach file,$(notdir $(PROGRAMS)),$(call staged,$(MANDIR)/man1/$(file).1)) \
@@ -60,7 +60,9 @@ uninstall:
 	@rmdir $(call staged,$(PROGRAMDIR)) $(call staged,$(DOCDIR)/docs) $(call staged,$(DOCDIR)) 2>/dev/null; true
 
 dist:
-	@packaging/dist.sh $(VERSION) $(BUILD)/dist
+	@packaging/deps.sh build $(if $(filter $(PAGE_BUILT),$(PAGE_ARCHIVE)),page)
+	@$(SUBMAKE) page
+	@packaging/dist.sh $(VERSION) $(BUILD)/dist $(PAGE_ARCHIVE)
 
 deb: dist
 	@packaging/deps.sh build deb

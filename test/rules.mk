@@ -19,7 +19,10 @@ $(BUILD)/test/%_test: $(BUILD)/obj/test/unit/%_test.o $$(call test_libs,$$*_)
 
 $(BUILD)/test/%_fuzz: $(BUILD)/obj/test/fuzz/%_fuzz.o $$(call test_libs,$$*_)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS)
+	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS)
+
+$(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origins.o reply.o door.o)
+$(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 
 # Programs that the Python tests and the benchmarks drive. Each part adds its own.
 TEST_TOOLS := $(patsubst test/tools/%.c,$(BUILD)/test/%,$(wildcard test/tools/*.c))
@@ -47,6 +50,7 @@ bench-programs: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/test/parser_bench
 
 test:
 	@packaging/deps.sh build test fuzz
+	@$(SUBMAKE) page-tools
 	@$(SUBMAKE) test-programs
 	@$(SUBMAKE) VARIANT=asan test-programs
 	@$(SUBMAKE) VARIANT=fuzz fuzzers
@@ -59,6 +63,7 @@ fuzz:
 
 bench:
 	@packaging/deps.sh build bench
+	@$(SUBMAKE) page-tools
 	@$(SUBMAKE) bench-programs
 	@$(PYTHON) test/bench/bench.py $(ONLY)
 
@@ -66,7 +71,7 @@ C_FILES := $(shell find proto kaval padi clients test -name node_modules -prune 
 
 lint:
 	@packaging/deps.sh build test lint
-	@$(SUBMAKE) $(GENERATED) tidy
+	@$(SUBMAKE) $(GENERATED) lint-page tidy
 	@echo clang-format && clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8
 	shellcheck $(SHELL_FILES)

@@ -14,8 +14,8 @@ const struct command_group command_groups[] = {
 	{ "Keeping and bringing back", (const struct command *const[]){
 		&command_sleep, &command_wake, &command_restore, &command_pin, &command_unpin,
 		NULL } },
-	{ "Other hosts", (const struct command *const[]){
-		&command_host, &command_relay, NULL } },
+	{ "The browser and other hosts", (const struct command *const[]){
+		&command_web, &command_host, &command_relay, NULL } },
 	{ "The daemons and set-up", (const struct command *const[]){
 		&command_status, &command_upgrade, &command_stop, &command_setup, &command_doctor,
 		&command_shell_init, &command_completion, NULL } },

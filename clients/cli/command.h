@@ -66,4 +66,4 @@ extern const struct command command_run, command_create, command_ls, command_att
         command_debrief, command_inbox, command_watch, command_explain, command_worktree,
         command_mcp, command_surface, command_sleep, command_wake, command_restore, command_pin,
         command_unpin, command_status, command_upgrade, command_stop, command_setup, command_doctor,
-        command_shell_init, command_completion, command_host, command_relay;
+        command_shell_init, command_completion, command_web, command_host, command_relay;

@@ -37,14 +37,6 @@ static char *name_in(struct bytes line)
 	return xstrndup((const char *)name.ptr, name.len);
 }
 
-static bool is_among(const struct strv *names, const char *name)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (streq(names->items[i], name))
-			return true;
-	return false;
-}
-
 int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 {
 	struct bytes first = trim(bytes_take_line(&(struct bytes){ text.ptr, text.len }));
@@ -57,7 +49,7 @@ int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 	while (text.len) {
 		AUTO(freep) char *name = name_in(bytes_take_line(&text));
 
-		if (*name && !is_among(out, name))
+		if (*name && !strv_has(out, name))
 			strv_add(out, name);
 	}
 	return 0;

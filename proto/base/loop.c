@@ -25,6 +25,11 @@ void loop_quit(void)
 	event_base_loopbreak(base);
 }
 
+struct event_base *loop_base(void)
+{
+	return base;
+}
+
 static void on_event(int fd UNUSED, short what UNUSED, void *context)
 {
 	struct watch *w = context;

@@ -16,6 +16,8 @@ struct watch {
 void loop_open(void);
 void loop_run(void);
 void loop_quit(void);
+/* For libevent's own higher layers. */
+struct event_base *loop_base(void);
 
 /* what is EV_READ or EV_WRITE, with or without EV_ET, or EV_SIGNAL (fd is then the signal). Watches
  * start switched off. */

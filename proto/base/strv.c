@@ -26,6 +26,14 @@ struct strv strv_copy(const struct strv *v)
 	return copy;
 }
 
+bool strv_has(const struct strv *v, const char *text)
+{
+	for (size_t i = 0; i < v->count; i++)
+		if (streq(v->items[i], text))
+			return true;
+	return false;
+}
+
 bool strv_same(const struct strv *a, const struct strv *b)
 {
 	for (size_t i = 0; a->count == b->count && i < a->count; i++)

@@ -12,6 +12,7 @@ void strv_free(struct strv *v);
 void strv_take(struct strv *v, char *text);
 void strv_add(struct strv *v, const char *text);
 struct strv strv_copy(const struct strv *v);
+bool strv_has(const struct strv *v, const char *text);
 bool strv_same(const struct strv *a, const struct strv *b);
 
 /* For lists of NAME=VALUE. */

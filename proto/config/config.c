@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "proto/base/fd.h"
 #include "proto/base/utf8.h"
 #include "proto/config/lines.h"
+#include "proto/config/values.h"
 #include "proto/endpoint/home.h"
 
 #define CONFIG_ROW(id, ...) [id] = { __VA_ARGS__ },
@@ -46,56 +46,6 @@ PRINTF(3, 4) static void complain(const struct parsing *p, int line, const char 
 	strv_add(problems, buf_str(&shown));
 }
 
-static const char *parse_boolean(const char *text, bool *out)
-{
-	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
-
-	for (size_t i = 0; i < COUNT(words); i++) {
-		if (!strcasecmp(text, words[i])) {
-			*out = i % 2;
-			return NULL;
-		}
-	}
-	return "yes or no";
-}
-
-/* Lists are written in many ways, and no name holds any of these separators. */
-static const char *parse_programs(const char *text, struct strv *out)
-{
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	static const char separators[] = " \t,\"'[]";
-
-	while (*(text += strspn(text, separators))) {
-		size_t len = strcspn(text, separators);
-
-		if (!strchr(LETTERS, *text) || strspn(text, LETTERS "0123456789.-") < len) {
-			strv_free(out);
-			return "program names without a folder, such as: claude codex";
-		}
-		strv_take(out, xstrndup(text, len));
-		text += len;
-	}
-	return NULL;
-}
-
-/* Returns NULL, or what the key takes. */
-static const char *parse_value(enum config_type type, const char *text, struct config_value *out)
-{
-	switch (type) {
-	case CONFIG_BOOLEAN:
-		return parse_boolean(text, &out->on);
-	case CONFIG_PROGRAMS:
-		return parse_programs(text, &out->words);
-	}
-	abort();
-}
-
-static void value_free(enum config_type type, struct config_value *value)
-{
-	if (type == CONFIG_PROGRAMS)
-		strv_free(&value->words);
-}
-
 static bool is_key(const struct key *key, const struct config_line *line)
 {
 	AUTO(freep) char *dotted = xasprintf("%s.%s", key->section, key->name);
@@ -116,13 +66,14 @@ static void complain_of_key(const struct parsing *p, const struct config_line *l
 		}
 		if (streq(line->section, key->section))
 			buf_printf(&siblings, "%s%s", siblings.len ? ", " : "", key->name);
-		buf_printf(&all, "%s[%s] %s", all.len ? ", " : "", key->section, key->name);
+		if (key == keys || !streq(key[-1].section, key->section))
+			buf_printf(&all, "%s[%s]", all.len ? ", " : "", key->section);
 	}
 	if (siblings.len)
 		complain(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
 		         line->name, buf_str(&siblings));
 	else
-		complain(p, line->number, "there is no key \"%.60s\"%s%s%s; there are: %s",
+		complain(p, line->number, "there is no key \"%.60s\"%s%s%s; the sections are: %s",
 		         line->name, *line->section ? " under [" : "", line->section,
 		         *line->section ? "]" : "", buf_str(&all));
 }
@@ -146,7 +97,7 @@ static void on_line(void *context, const struct config_line *line)
 
 	const struct key *key = &keys[id];
 	struct config_value *held = &p->config->values[id], value = { .words = { 0 } };
-	const char *takes = parse_value(key->type, line->value, &value);
+	const char *takes = config_value_parse(key->type, line->value, &value);
 	if (takes) {
 		complain(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s", key->section,
 		         key->name, line->value, takes);
@@ -155,7 +106,7 @@ static void on_line(void *context, const struct config_line *line)
 	if (held->line)
 		complain(p, line->number, "[%s] %s overrides line %d; remove one of them",
 		         key->section, key->name, held->line);
-	value_free(key->type, held);
+	config_value_free(key->type, held);
 	*held = value;
 	held->line = line->number;
 }
@@ -166,7 +117,7 @@ void config_parse(const char *path, struct bytes text, struct config *out)
 
 	memset(out, 0, sizeof *out);
 	for (size_t id = 0; id < COUNT(keys); id++)
-		parse_value(keys[id].type, keys[id].fallback, &out->values[id]);
+		config_value_parse(keys[id].type, keys[id].fallback, &out->values[id]);
 	out->unreadable = memchr(text.ptr, 0, text.len);
 	if (out->unreadable)
 		complain(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
@@ -216,6 +167,6 @@ void config_load(struct config *out)
 void config_free(struct config *c)
 {
 	for (size_t id = 0; id < COUNT(keys); id++)
-		value_free(keys[id].type, &c->values[id]);
+		config_value_free(keys[id].type, &c->values[id]);
 	strv_free(&c->problems);
 }

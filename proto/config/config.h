@@ -10,12 +10,23 @@ enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
 enum config_type {
 	CONFIG_BOOLEAN,
 	CONFIG_PROGRAMS, /* names that any shell can give to a function */
+	CONFIG_WORDS,
+	CONFIG_TEXT,
+	CONFIG_PATH, /* absolute once read, or empty */
+	CONFIG_PORT,
 };
 
 /* KEY(id, section, name, type, default). A key is never renamed. */
 #define CONFIG_KEYS(KEY)                                                                           \
 	KEY(CONFIG_HISTORY_SAVE, "history", "save", CONFIG_BOOLEAN, "yes")                         \
-	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, "claude codex gemini opencode")
+	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS,                               \
+	    "claude codex gemini opencode")                                                        \
+	KEY(CONFIG_WEB_BIND, "web", "bind", CONFIG_TEXT, "127.0.0.1")                              \
+	KEY(CONFIG_WEB_PORT, "web", "port", CONFIG_PORT, "7681")                                   \
+	KEY(CONFIG_WEB_TLS, "web", "tls", CONFIG_BOOLEAN, "no")                                    \
+	KEY(CONFIG_WEB_TLS_CERT, "web", "tls_cert", CONFIG_PATH, "")                               \
+	KEY(CONFIG_WEB_TLS_KEY, "web", "tls_key", CONFIG_PATH, "")                                 \
+	KEY(CONFIG_WEB_ORIGINS, "web", "origins", CONFIG_WORDS, "")
 
 #define CONFIG_ID(id, ...) id,
 enum config_key { CONFIG_KEYS(CONFIG_ID) CONFIG_KEY_COUNT };
@@ -23,7 +34,9 @@ enum config_key { CONFIG_KEYS(CONFIG_ID) CONFIG_KEY_COUNT };
 struct config_value {
 	union {
 		bool on;           /* CONFIG_BOOLEAN */
-		struct strv words; /* CONFIG_PROGRAMS */
+		struct strv words; /* CONFIG_PROGRAMS, CONFIG_WORDS */
+		char *text;        /* CONFIG_TEXT, CONFIG_PATH */
+		int64_t number;    /* the rest */
 	};
 	int line; /* where it was set; 0 for the default */
 };

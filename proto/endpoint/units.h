@@ -5,6 +5,7 @@
 #include "proto/endpoint/root.h"
 
 #define UNITS_TARGET "kolu.target"
+#define UNITS_WEB "kolu-web.service"
 #define UNITS_ENABLED "default.target.wants/" UNITS_TARGET
 /* Within a service's folder of overrides: what `kolu setup` has fixed for it. */
 #define UNITS_SETTINGS ".d/10-kolu-setup.conf"

@@ -47,9 +47,10 @@ def test_installing_over_running_daemons_and_uninstalling_end_no_shell(tmp_path)
 
 
 @pytest.mark.skipif(not (SOURCE / ".git").exists(), reason="this is not a git checkout")
-def test_the_source_archive_holds_the_tracked_files_and_is_reproducible(tmp_path):
+def test_the_source_archive_holds_the_tracked_files_and_the_page_and_is_reproducible(tmp_path):
     archives = [make("dist", f"BUILD={tmp_path / name}").strip() for name in ("one", "two")]
     assert subprocess.call(["cmp", *archives]) == 0
     with tarfile.open(archives[0]) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
-    assert names == set(subprocess.check_output(["git", "ls-files", "-z"], cwd=SOURCE, text=True).split("\0")[:-1])
+    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=SOURCE, text=True).split("\0")[:-1]
+    assert names == {*tracked, "packaging/page.msgpack"}

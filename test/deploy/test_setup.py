@@ -8,6 +8,7 @@ import pytest
 
 from account import UID
 from harness import SOURCE, alive, kill_and_wait, until
+from web import Web
 from window import Window
 
 
@@ -170,3 +171,20 @@ def test_at_a_terminal_the_start_up_line_is_offered(user, answer):
     assert window.finish() == 0
     window.close()
     assert ("shell-init" in (user.home / ".bashrc").read_text()) == bool(answer)
+
+
+def test_the_page_is_a_hardened_service_from_which_no_shell_descends(user):
+    (user.home / ".config/kolu").mkdir(parents=True)
+    (user.home / ".config/kolu/config.ini").write_text("[web]\nport = 0\n")
+    user.give(user.home)
+    user("setup", "--web")
+    assert "nothing was changed" in user("setup", "--web", "--no-shell-init")
+    terminal, web = user.shell(), Web(user, url=user("web", "url").strip())
+    assert "NoNewPrivs:\t1" in Path(f"/proc/{user.show('kolu-web', 'MainPID')}/status").read_text()
+    assert web.log_in().status == 200 and web.socket().call("terminals_get", id=terminal)["state"] == "active"
+
+    user.systemctl("stop", "padi")
+    assert web.socket().ending() == (1011, "padi is not running")
+    user("setup", "--undo")
+    assert user.show("kolu-web", "MainPID") == "0" and not list(user.units.rglob("kolu-web*"))
+    assert user.evaluate(terminal, "kept") == "kept"

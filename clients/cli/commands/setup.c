@@ -25,26 +25,23 @@ static bool is(const char *unit, const char *property, const char *wanted)
 	return found && streq(found, wanted);
 }
 
-static int enable(struct error *err)
+static int enable(const char *unit, struct error *err)
 {
-	if (is(UNITS_TARGET, "LoadState", "not-found"))
+	if (is(unit, "LoadState", "not-found"))
 		return FAIL(
 		        err, "manager",
 		        "systemd looks for units in another folder; give XDG_CONFIG_HOME the value "
 		        "that `systemctl --user show-environment` has for it");
-	if (is(UNITS_TARGET, "UnitFileState", "enabled"))
+	if (is(unit, "UnitFileState", "enabled"))
 		return 0;
-	if (systemctl(WORDS("enable", UNITS_TARGET), err) < 0)
+	if (systemctl(WORDS("enable", unit), err) < 0)
 		return -1;
-	tell("enabled " UNITS_TARGET);
+	tell("enabled %s", unit);
 	return 1;
 }
 
-static int start(const struct root *root, enum daemon daemon, struct error *err)
+static int start_service(const char *service, struct error *err)
 {
-	const char *service = units_service(daemon);
-	pid_t former = root_holder(root, daemon);
-
 	if (is(service, "ActiveState", "active"))
 		return 0;
 	if (systemctl(WORDS("start", service), err) < 0)
@@ -52,6 +49,17 @@ static int start(const struct root *root, enum daemon daemon, struct error *err)
 	if (!is(service, "ActiveState", "active"))
 		return FAIL(err, "manager", "%s did not start; see `systemctl --user status %s`",
 		            service, service);
+	return 1;
+}
+
+static int start(const struct root *root, enum daemon daemon, struct error *err)
+{
+	const char *service = units_service(daemon);
+	pid_t former = root_holder(root, daemon);
+	int started = start_service(service, err);
+
+	if (started <= 0)
+		return started;
 	if (former)
 		tell("started %s in place of %s %d", service, daemon_name(daemon), former);
 	else
@@ -82,6 +90,20 @@ static bool counted(int *total, int changes)
 	return changes >= 0;
 }
 
+static int install_web(struct error *err)
+{
+	int changes = start_service(UNITS_WEB, err);
+
+	if (changes < 0) {
+		systemctl(WORDS("stop", UNITS_WEB),
+		          &(struct error){ 0 }); /* or it tries for ever */
+		return -1;
+	}
+	if (changes)
+		tell("started " UNITS_WEB "; `kolu web url` prints its address");
+	return counted(&changes, enable(UNITS_WEB, err)) ? changes : -1;
+}
+
 static int install_units(struct invocation *in, struct root *root, struct error *err)
 {
 	AUTO(freep) char *version = manager_property(NULL, "Version", err);
@@ -96,11 +118,13 @@ static int install_units(struct invocation *in, struct root *root, struct error 
 	root_close(root);
 	if (root_open(in->endpoint.state_root, true, root, err) < 0 ||
 	    !counted(&changes, unit_files_install(root, err)) ||
-	    systemctl(WORDS("daemon-reload"), err) < 0 || !counted(&changes, enable(err)) ||
+	    systemctl(WORDS("daemon-reload"), err) < 0 ||
+	    !counted(&changes, enable(UNITS_TARGET, err)) ||
 	    !counted(&changes, start(root, DAEMON_KEEPER, err)) ||
 	    !counted(&changes, start(root, DAEMON_PADI, err)) ||
 	    systemctl(WORDS("start", UNITS_TARGET), err) < 0 ||
-	    !counted(&changes, rescue_terminals(in, err)))
+	    !counted(&changes, rescue_terminals(in, err)) ||
+	    (flag_value(in, "web") && !counted(&changes, install_web(err))))
 		return -1;
 	if (linger)
 		tell("warning: lingering is off, so your last logout ends every terminal. Run: %s",
@@ -166,16 +190,19 @@ static int check_stop_spares_shells(const char *service, struct error *err)
 /* Disabled and stopped while the files are there, as it is they that spare the shells. */
 static int retire_units(struct error *err)
 {
-	static const char *const UNITS[] = { "padi.service", "kaval.service", UNITS_TARGET };
+	static const char *const UNITS[] = { UNITS_WEB, "padi.service", "kaval.service",
+		                             UNITS_TARGET };
 	int changes = 0;
 
 	if (check_stop_spares_shells(units_service(DAEMON_KEEPER), err) < 0 ||
 	    check_stop_spares_shells(units_service(DAEMON_PADI), err) < 0)
 		return -1;
-	if (is(UNITS_TARGET, "UnitFileState", "enabled")) {
-		if (systemctl(WORDS("disable", UNITS_TARGET), err) < 0)
+	for (size_t i = 0; i < COUNT(UNITS); i++) {
+		if (!is(UNITS[i], "UnitFileState", "enabled"))
+			continue;
+		if (systemctl(WORDS("disable", UNITS[i]), err) < 0)
 			return -1;
-		tell("disabled " UNITS_TARGET);
+		tell("disabled %s", UNITS[i]);
 		changes++;
 	}
 	for (size_t i = 0; i < COUNT(UNITS); i++) {
@@ -243,6 +270,10 @@ static int run(struct invocation *in, struct error *err)
 	if (undoing + !!flag_value(in, "shell-init") + !!flag_value(in, "no-shell-init") > 1)
 		return FAIL(err, "usage",
 		            "give at most one of --undo, --shell-init and --no-shell-init");
+	if (undoing && flag_value(in, "web"))
+		return FAIL(err, "usage",
+		            "--undo reverses it all. To end only the page: systemctl --user "
+		            "disable --now kolu-web");
 	if (in->endpoint.socket)
 		return FAIL(err, "usage",
 		            "setup takes no socket: the units serve the default state root");
@@ -270,6 +301,7 @@ const struct command command_setup = {
 	           "changes, ends no terminal, and can be run again.",
 	.example = "kolu setup --shell-init",
 	.flags = FLAGS({ "undo", NULL, "reverse it all; terminals carry on", false },
+	               { "web", NULL, "also run `kolu web` as a service", false },
 	               { "shell-init", NULL, "add the start-up line without asking", false },
 	               { "no-shell-init", NULL, "do not offer it", false }),
 	.on_its_machine = true,

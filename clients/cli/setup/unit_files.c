@@ -14,6 +14,7 @@
 
 EMBED(unit_kaval, "packaging/systemd/kaval.service");
 EMBED(unit_padi, "packaging/systemd/padi.service");
+EMBED(unit_web, "packaging/systemd/kolu-web.service");
 EMBED(unit_target, "packaging/systemd/kolu.target");
 
 static const struct unit {
@@ -24,6 +25,8 @@ static const struct unit {
 	{ "kaval.service", unit_kaval, (const char *const[]){ NULL } },
 	{ "padi.service", unit_padi,
 	  (const char *const[]){ "PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", NULL } },
+	{ UNITS_WEB, unit_web,
+	  (const char *const[]){ "PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", "KOLU_SSH", NULL } },
 	{ UNITS_TARGET, unit_target, NULL },
 };
 

@@ -1,0 +1,294 @@
+#include "clients/web/bridge.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+#include <wslay/wslay.h>
+
+#include "clients/link/dial.h"
+#include "clients/web/door.h"
+#include "clients/web/reply.h"
+#include "clients/web/vault.h"
+#include "proto/base/clock.h"
+#include "proto/base/list.h"
+#include "proto/base/loop.h"
+#include "proto/base/utf8.h"
+
+enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, PIECE_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
+enum { DIAL_MS = 10000, PING_MS = 15000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
+enum { KEY_LEN = 24, CLOSE_REVOKED = 4401 };
+
+struct bridge {
+	TAILQ_ENTRY(bridge) entry;
+	struct evhttp_connection *connection;
+	struct bufferevent *browser; /* the connection's */
+	wslay_event_context_ptr frames;
+	struct bufferevent *daemon; /* has no socket until the dial is over */
+	struct dial *dial;
+	struct watch dialled, pulse;
+	char login[VAULT_ID_SIZE];
+	int64_t window, unacknowledged;
+	int pings;
+	bool is_closing;
+};
+
+static TAILQ_HEAD(, bridge) bridges = TAILQ_HEAD_INITIALIZER(bridges);
+static size_t bridge_count;
+
+static size_t queued(struct bufferevent *stream)
+{
+	return evbuffer_get_length(bufferevent_get_output(stream));
+}
+
+static void hang_up_on_daemon(struct bridge *b)
+{
+	watch_free(&b->dialled);
+	dial_free(&b->dial);
+	if (b->daemon)
+		bufferevent_free(b->daemon);
+	b->daemon = NULL;
+}
+
+static void bridge_free(struct bridge *b)
+{
+	TAILQ_REMOVE(&bridges, b, entry);
+	bridge_count--;
+	hang_up_on_daemon(b);
+	watch_free(&b->pulse);
+	wslay_event_context_free(b->frames);
+	evhttp_connection_free(b->connection);
+	free(b);
+}
+
+static void send_message(struct bridge *b, uint8_t opcode, struct bytes data)
+{
+	wslay_event_queue_msg(b->frames, &(struct wslay_event_msg){ opcode, data.ptr, data.len });
+	wslay_event_send(b->frames);
+}
+
+/* The bridge is freed later, from the loop. */
+static void begin_closing(struct bridge *b, uint16_t status, const char *why)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (b->is_closing)
+		return;
+	b->is_closing = true;
+	hang_up_on_daemon(b);
+	utf8_printable(&text, bytes_of(why));
+	if (text.len)
+		send_message(b, WSLAY_TEXT_FRAME, buf_bytes(&text));
+	wslay_event_queue_close(b->frames, status, NULL, 0);
+	wslay_event_send(b->frames);
+	timer_start(&b->pulse, FAREWELL_MS);
+}
+
+/* What is not taken stays in the daemon's socket, and so the daemon learns that we are slow. */
+static void carry_to_browser(struct bridge *b, bool all)
+{
+	struct evbuffer *input = bufferevent_get_input(b->daemon);
+	size_t len;
+
+	while ((len = MIN(evbuffer_get_length(input), PIECE_BYTES)) &&
+	       (all || (queued(b->browser) < QUEUE_BYTES &&
+	                (!b->window || b->unacknowledged < b->window)))) {
+		send_message(b, WSLAY_BINARY_FRAME,
+		             (struct bytes){ evbuffer_pullup(input, (ssize_t)len), len });
+		evbuffer_drain(input, len);
+		b->unacknowledged += (int64_t)len;
+	}
+}
+
+static void carry(struct bufferevent *stream UNUSED, void *context)
+{
+	struct bridge *b = context;
+	bool has_failed = wslay_event_recv(b->frames) < 0 || wslay_event_send(b->frames) < 0;
+
+	if (has_failed || !wslay_event_want_read(b->frames))
+		begin_closing(b, WSLAY_CODE_PROTOCOL_ERROR, "");
+	if (b->daemon)
+		carry_to_browser(b, false);
+	else if (!queued(b->browser) && wslay_event_get_close_received(b->frames))
+		timer_start(&b->pulse, 0);
+}
+
+/* Each ping asks for a pong, so a client that reads nothing is not read for long either. */
+static ssize_t read_frames(wslay_event_context_ptr frames, uint8_t *out, size_t room,
+                           int flags UNUSED, void *context)
+{
+	struct bridge *b = context;
+	bool is_full = (b->daemon && queued(b->daemon) >= QUEUE_BYTES) ||
+	               queued(b->browser) >= 2 * (size_t)QUEUE_BYTES;
+	size_t len = is_full ? 0 : bufferevent_read(b->browser, out, room);
+
+	if (!len) {
+		wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
+		return -1;
+	}
+	b->pings = 0;
+	return (ssize_t)len;
+}
+
+static ssize_t write_frames(wslay_event_context_ptr frames UNUSED, const uint8_t *data, size_t len,
+                            int flags UNUSED, void *context)
+{
+	return bufferevent_write(((struct bridge *)context)->browser, data, len) < 0 ? -1
+	                                                                             : (ssize_t)len;
+}
+
+static void on_message(wslay_event_context_ptr frames UNUSED,
+                       const struct wslay_event_on_msg_recv_arg *m, void *context)
+{
+	struct bridge *b = context;
+
+	if (!b->daemon || !m->msg_length)
+		return;
+	if (m->opcode == WSLAY_BINARY_FRAME) {
+		bufferevent_write(b->daemon, m->msg, m->msg_length);
+	} else if (m->opcode == WSLAY_TEXT_FRAME) {
+		AUTO(freep) char *text = xstrndup((const char *)m->msg, m->msg_length);
+		int64_t count = strtoll(text, NULL, 10);
+
+		b->unacknowledged -= MIN(MAX(count, 0), b->unacknowledged);
+	}
+}
+
+static void on_browser_lost(struct bufferevent *stream UNUSED, short what, void *context)
+{
+	if (what & (BEV_EVENT_EOF | BEV_EVENT_ERROR))
+		bridge_free(context);
+}
+
+static void on_daemon_lost(struct bufferevent *stream UNUSED, short what UNUSED, void *context)
+{
+	carry_to_browser(context, true);
+	begin_closing(context, WSLAY_CODE_GOING_AWAY, "the connection was lost");
+}
+
+static void on_dialled(void *context)
+{
+	struct bridge *b = context;
+	struct error err;
+	int fd = dial_take(b->dial, &err);
+
+	watch_free(&b->dialled);
+	dial_free(&b->dial);
+	if (fd < 0) {
+		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
+		return;
+	}
+	bufferevent_setfd(b->daemon, fd);
+	bufferevent_enable(b->daemon, EV_READ | EV_WRITE);
+}
+
+static void check_login(struct bridge *b)
+{
+	if (!b->is_closing && !vault_has(b->login))
+		begin_closing(b, CLOSE_REVOKED, "this login has ended");
+}
+
+static void on_pulse(void *context)
+{
+	struct bridge *b = context;
+
+	if (b->is_closing || b->pings++ == PINGS_UNANSWERED_MAX) {
+		bridge_free(b);
+		return;
+	}
+	timer_start(&b->pulse, PING_MS);
+	send_message(b, WSLAY_PING, bytes_of(""));
+	check_login(b);
+}
+
+void bridges_check_logins(void)
+{
+	struct bridge *b;
+
+	TAILQ_FOREACH(b, &bridges, entry)
+		check_login(b);
+}
+
+static bool header_has(struct evhttp_request *request, const char *name, const char *word)
+{
+	const char *text = request_header(request, name);
+
+	return text && strcasestr(text, word);
+}
+
+/* RFC 6455, section 4.2.2. */
+static void accept_handshake(struct bufferevent *browser, const char *key)
+{
+	AUTO(freep) char *salted = xasprintf("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+	uint8_t digest[SHA_DIGEST_LENGTH], proof[2 * SHA_DIGEST_LENGTH];
+
+	EVP_EncodeBlock(proof, SHA1((uint8_t *)salted, strlen(salted), digest), sizeof digest);
+	evbuffer_add_printf(
+	        bufferevent_get_output(browser),
+	        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+	        "Sec-WebSocket-Accept: %s\r\n\r\n",
+	        proof);
+}
+
+static struct bridge *bridge_new(struct evhttp_connection *connection)
+{
+	static const struct wslay_event_callbacks CALLBACKS = { .recv_callback = read_frames,
+		                                                .send_callback = write_frames,
+		                                                .on_msg_recv_callback =
+		                                                        on_message };
+	struct bridge *b = xcalloc(1, sizeof *b);
+
+	b->connection = connection;
+	b->browser = evhttp_connection_get_bufferevent(connection);
+	b->daemon = bufferevent_socket_new(loop_base(), -1, BEV_OPT_CLOSE_ON_FREE);
+	if (!b->daemon || wslay_event_context_server_init(&b->frames, &CALLBACKS, b) < 0)
+		abort();
+	wslay_event_config_set_max_recv_msg_length(b->frames, MESSAGE_MAX);
+	bufferevent_disable(b->daemon, EV_WRITE);
+	bufferevent_setwatermark(b->daemon, EV_READ, 0, PIECE_BYTES);
+	bufferevent_setcb(b->daemon, carry, carry, on_daemon_lost, b);
+	bufferevent_setcb(b->browser, carry, carry, on_browser_lost, b);
+	bufferevent_enable(b->browser, EV_READ | EV_WRITE);
+	/* Only after enabling, or evhttp's timeout would still end an idle socket. */
+	bufferevent_set_timeouts(b->browser, NULL, NULL);
+	timer_init(&b->pulse, on_pulse, b);
+	timer_start(&b->pulse, PING_MS);
+	TAILQ_INSERT_TAIL(&bridges, b, entry);
+	bridge_count++;
+	return b;
+}
+
+void bridge_open(struct evhttp_request *request, const struct crossing *c)
+{
+	const char *key = request_header(request, "Sec-WebSocket-Key");
+	const char *version = request_header(request, "Sec-WebSocket-Version");
+	struct error err;
+
+	if (!header_has(request, "Upgrade", "websocket") ||
+	    !header_has(request, "Connection", "upgrade") || !key || strlen(key) != KEY_LEN ||
+	    !version || !streq(version, "13")) {
+		reply_header(request, "Sec-WebSocket-Version", "13");
+		reply_text(request, HTTP_UPGRADE_REQUIRED,
+		           "This address takes a WebSocket, of version 13.");
+		return;
+	}
+	if (bridge_count == BRIDGES_MAX) {
+		reply_text(request, HTTP_SERVUNAVAIL, "%d WebSockets are open already.",
+		           BRIDGES_MAX);
+		return;
+	}
+	reply_note(request, 101);
+	struct bridge *b = bridge_new(door_release(request));
+
+	b->window = c->window;
+	snprintf(b->login, sizeof b->login, "%s", c->login);
+	accept_handshake(b->browser, key);
+	b->dial = dial_start(&c->endpoint, c->daemon, c->starting, clock_now_ms() + DIAL_MS, &err);
+	if (!b->dial) {
+		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
+		return;
+	}
+	watch_init(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
+	watch_set(&b->dialled, true);
+}

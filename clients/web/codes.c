@@ -1,0 +1,102 @@
+#include "clients/web/codes.h"
+
+#include <inttypes.h>
+#include <liboath/oath.h>
+#include <openssl/rand.h>
+
+#include "clients/web/vault.h"
+#include "proto/base/buf.h"
+#include "proto/base/clock.h"
+
+enum { SECRET_BYTES = 20, DIGITS = 6, STEP_S = 30, STEPS_AROUND = 1 };
+/* After so many failures in a row, each doubles the wait. */
+enum { FREE_FAILURES = 5, FIRST_WAIT_S = 30, DOUBLINGS_MAX = 7 };
+
+bool codes_are_enrolled(void)
+{
+	AUTO(freep) char *secret = vault_get("code_secret");
+
+	return secret;
+}
+
+char *codes_new_secret(void)
+{
+	uint8_t bytes[SECRET_BYTES];
+	char *text;
+
+	if (RAND_bytes(bytes, sizeof bytes) != 1 ||
+	    oath_base32_encode((char *)bytes, sizeof bytes, &text, NULL) != OATH_OK)
+		abort();
+	return text;
+}
+
+/* The time step that the code is of, or 0. Apps show codes with a space in the middle. */
+static int64_t step_of(const char *secret, const char *code)
+{
+	AUTO(buf_free) struct buf digits = { 0 };
+	AUTO(freep) char *key = NULL;
+	uint64_t step = 0;
+	size_t len;
+
+	for (; *code; code++)
+		if (!strchr(" \r\n", *code))
+			buf_byte(&digits, (uint8_t)*code);
+	if (!secret || digits.len != DIGITS || strspn(buf_str(&digits), "0123456789") != DIGITS ||
+	    oath_base32_decode(secret, strlen(secret), &key, &len) != OATH_OK ||
+	    oath_totp_validate4(key, len, clock_epoch_ms() / 1000, STEP_S, 0, STEPS_AROUND, NULL,
+	                        &step, 0, buf_str(&digits)) < 0)
+		return 0;
+	return (int64_t)step;
+}
+
+static int note_success(int64_t step, struct error *err)
+{
+	return vault_set_number("code_step", step, err) < 0
+	               ? -1
+	               : vault_set_number("code_failures", 0, err);
+}
+
+int codes_enrol(const char *secret, const char *code, struct error *err)
+{
+	int64_t step = step_of(secret, code);
+
+	if (!step)
+		return FAIL(
+		        err, "wrong-code",
+		        "that is not the app's present code, or one of the two clocks is wrong");
+	if (vault_begin(err) < 0)
+		return -1;
+	return vault_end(vault_set("code_secret", secret, err) < 0 ? -1 : note_success(step, err),
+	                 err);
+}
+
+/* Returns 1 for a right code and 0 for a wrong one, which is counted. */
+static int judge(const char *code, struct error *err)
+{
+	AUTO(freep) char *secret = vault_get("code_secret");
+	int64_t failures = vault_number("code_failures"), now_s = clock_epoch_ms() / 1000;
+	int64_t wait_s = failures < FREE_FAILURES
+	                         ? 0
+	                         : FIRST_WAIT_S << MIN(failures - FREE_FAILURES, DOUBLINGS_MAX);
+	int64_t left_s = wait_s - llabs(now_s - vault_number("code_failed_at"));
+
+	if (left_s > 0)
+		return FAIL(err, "locked", "too many wrong codes; try again in %" PRId64 " s",
+		            left_s);
+	int64_t step = step_of(secret, code);
+	if (step > vault_number("code_step"))
+		return note_success(step, err) < 0 ? -1 : 1;
+	return vault_set_number("code_failed_at", now_s, err) < 0
+	               ? -1
+	               : vault_set_number("code_failures", failures + 1, err);
+}
+
+int codes_spend(const char *code, struct error *err)
+{
+	int rc = vault_begin(err) < 0 ? -1 : vault_end(judge(code, err), err);
+
+	if (rc == 0)
+		return FAIL(err, "wrong-code",
+		            "that code is wrong, or has been used; wait for the next");
+	return MIN(rc, 0);
+}

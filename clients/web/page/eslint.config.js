@@ -1,0 +1,28 @@
+// Run from the top of the repository, so that it reaches test/browser too: `make lint-page`.
+import js from "@eslint/js";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default typescript.config(
+  js.configs.recommended,
+  { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
+  {
+    files: ["**/*.js", "**/*.mjs"],
+    // Tests hold functions that run in the page.
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
+  {
+    files: ["**/*.ts", "**/*.tsx"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "JSXAttribute[name.name='dangerouslySetInnerHTML'], MemberExpression[property.name='innerHTML']",
+          message: "What users and programs wrote stays text.",
+        },
+      ],
+    },
+  },
+);

@@ -1,0 +1,46 @@
+/** Panning and zooming the canvas, by wheel, pointer and two fingers. */
+import { isMaximised, pan, zoomBy } from "./camera";
+
+const LINE_PX = 16;
+
+export function followGestures(element: HTMLElement, until: AbortSignal): void {
+  const fingers = new Map<number, { x: number; y: number }>();
+  const placeOf = ({ clientX, clientY }: MouseEvent): { x: number; y: number } => {
+    const { left, top } = element.getBoundingClientRect();
+    return { x: clientX - left, y: clientY - top };
+  };
+
+  function onWheel(event: WheelEvent): void {
+    const pane = (event.target as Element).closest(".pane");
+    // The terminal in use scrolls. Others would stop a pan as they pass under the pointer.
+    if (!event.isTrusted || isMaximised.peek() || (!event.ctrlKey && pane?.contains(document.activeElement))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const unit = event.deltaMode ? LINE_PX : 1;
+    if (event.ctrlKey) zoomBy(Math.exp(-Math.max(-25, Math.min(event.deltaY * unit, 25)) / 120), placeOf(event));
+    else pan(event.deltaX * unit, event.deltaY * unit);
+  }
+
+  function onDown(event: PointerEvent): void {
+    if (event.target !== element || event.button > 1) return;
+    element.setPointerCapture(event.pointerId);
+    fingers.set(event.pointerId, placeOf(event));
+  }
+
+  function onMove(event: PointerEvent): void {
+    const before = fingers.get(event.pointerId);
+    if (!before) return;
+    const now = placeOf(event);
+    const other = [...fingers.values()].find((each) => each !== before);
+    fingers.set(event.pointerId, now);
+    pan((before.x - now.x) / fingers.size, (before.y - now.y) / fingers.size);
+    if (!other) return;
+    const span = ({ x, y }: typeof now): number => Math.hypot(x - other.x, y - other.y) || 1;
+    zoomBy(span(now) / span(before), { x: (now.x + other.x) / 2, y: (now.y + other.y) / 2 });
+  }
+
+  element.addEventListener("wheel", onWheel, { capture: true, passive: false, signal: until });
+  element.addEventListener("pointerdown", onDown, { signal: until });
+  element.addEventListener("pointermove", onMove, { signal: until });
+  element.addEventListener("lostpointercapture", ({ pointerId }) => fingers.delete(pointerId), { signal: until });
+}

@@ -1,0 +1,93 @@
+// A list of paths as a tree, and the rows of it that are to be seen.
+
+export interface Node {
+  /** Several names, where folders hold nothing but one another. */
+  name: string;
+  path: string;
+  /** Of a folder. */
+  children?: Node[];
+  sorted?: boolean;
+}
+
+export interface TreeRow {
+  node: Node;
+  level: number;
+  position: number;
+  siblings: number;
+  open?: boolean;
+}
+
+function joinChains(node: Node): Node {
+  const only = node.children?.length === 1 ? node.children[0] : undefined;
+  if (only?.children) return joinChains({ ...only, name: `${node.name}/${only.name}` });
+  if (node.children) node.children = node.children.map(joinChains);
+  return node;
+}
+
+export function buildTree(paths: Iterable<string>): Node {
+  const top: Node[] = [];
+  const folders = new Map([["", top]]);
+
+  function add(path: string, children?: Node[]): void {
+    const slash = path.lastIndexOf("/");
+    const folder = path.slice(0, Math.max(slash, 0));
+    let siblings = folders.get(folder);
+    if (!siblings) {
+      folders.set(folder, (siblings = []));
+      add(folder, siblings);
+    }
+    siblings.push({ name: path.slice(slash + 1), path, ...(children && { children }) });
+  }
+
+  for (const path of paths) add(path);
+  return { name: "", path: "", children: top.map(joinChains) };
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** A folder is sorted when it is first opened, which most never are. */
+function childrenOf(folder: Node): Node[] {
+  if (!folder.sorted) {
+    folder.children?.sort((a, b) => Number(!a.children) - Number(!b.children) || collator.compare(a.name, b.name));
+    folder.sorted = true;
+  }
+  return folder.children ?? [];
+}
+
+export function treeRows(top: Node, isOpen: (folder: string) => boolean): TreeRow[] {
+  const rows: TreeRow[] = [];
+
+  function walk(folder: Node, level: number): void {
+    childrenOf(folder).forEach((node, i, all) => {
+      const row: TreeRow = { node, level, position: i + 1, siblings: all.length };
+      rows.push(row);
+      if (node.children && (row.open = isOpen(node.path))) walk(node, level + 1);
+    });
+  }
+
+  walk(top, 1);
+  return rows;
+}
+
+/** The paths that hold every word, in any case. Those whose own name starts with the last word, or holds it, lead. */
+export function filteredRows(paths: Iterable<string>, filter: string): TreeRow[] {
+  const words = filter.toLowerCase().trim().split(/\s+/);
+  const last = words.at(-1)?.split("/").at(-1) ?? "";
+  const ranks: [Node[], Node[], Node[]] = [[], [], []];
+
+  for (const path of paths) {
+    const lower = path.toLowerCase();
+    if (!words.every((word) => lower.includes(word))) continue;
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    const at = name.toLowerCase().indexOf(last);
+    ranks[at === 0 ? 0 : at > 0 ? 1 : 2].push({ name, path });
+  }
+  return ranks
+    .flatMap((nodes) => nodes.sort((a, b) => a.name.length - b.name.length))
+    .map((node, i, all) => ({ node, level: 1, position: i + 1, siblings: all.length }));
+}
+
+/** From the outermost folder in. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -1,0 +1,40 @@
+/** What the Code tab shows. The tab itself is loaded only when it is opened. */
+import { batch, signal } from "@preact/signals";
+import { focusTerminal } from "../state/focus";
+import type { Host } from "../state/host";
+import { preference } from "../state/preferences";
+import type { DiffMode } from "../wire/shapes";
+
+export interface Place {
+  path: string;
+  line?: number;
+  lastLine?: number;
+}
+
+export interface Reading {
+  mode: "files" | DiffMode;
+  place?: Place;
+}
+
+export const isPanelOpen = preference("panel", false);
+
+const readings = signal<Partial<Record<string, Reading>>>({});
+
+export const readingOf = (host: Host, root: string): Reading => readings.value[`${host.alias}:${root}`] ?? { mode: "files" };
+
+export function setReading(host: Host, root: string, reading: Reading): void {
+  readings.value = { ...readings.peek(), [`${host.alias}:${root}`]: reading };
+}
+
+export function showFile(host: Host, root: string, place: Place): void {
+  setReading(host, root, { mode: "files", place });
+  isPanelOpen.value = true;
+}
+
+/** That of a terminal. */
+export function showCheckout(host: Host, id: string): void {
+  batch(() => {
+    focusTerminal(host, id);
+    isPanelOpen.value = true;
+  });
+}

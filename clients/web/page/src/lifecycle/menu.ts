@@ -1,0 +1,60 @@
+/** The menu of a terminal, wherever it is shown. */
+import {
+  ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Search, Sun, Trash2, Unplug, Upload,
+} from "lucide-preact";
+import { isDetached, setDetached } from "../canvas/tiles";
+import { showCheckout } from "../code/state";
+import { shortcutLabel } from "../shell/shortcuts";
+import {
+  askForWorktree, createTerminal, killTerminal, pinTerminal, renameTerminal, sleepTerminal, wakeTerminal,
+} from "../state/actions";
+import type { Host } from "../state/host";
+import { isPhone } from "../state/preferences";
+import type { Terminal } from "../state/terminal";
+import { copy, readClipboard } from "../terminal/clipboard";
+import type { Emulator } from "../terminal/emulator";
+import { emulators } from "../terminal/mounted";
+import { pickFiles } from "../terminal/upload";
+import type { MenuAction } from "../ui/Menu";
+import { attempt } from "../ui/Toast";
+
+/** `id` gives it a shortcut, and a place in the palette while its terminal has the focus. */
+export type TerminalAction = MenuAction & { id: string };
+type Entry = TerminalAction | "separator" | false | null | undefined;
+
+function screenEntries(host: Host, emulator: Emulator, isActive: boolean): Entry[] {
+  const selection = emulator.xterm.getSelection();
+  return [
+    { id: "find", label: "Find…", icon: Search, run: () => (emulator.isSearching.value = true) },
+    selection !== "" && { id: "copy", label: "Copy", icon: Copy, run: () => copy(selection) },
+    isActive && { id: "paste", label: "Paste", icon: ClipboardPaste, run: () => readClipboard().then((text) => text && emulator.paste(text)) },
+    isActive && { id: "upload", label: "Send a file…", icon: Upload, run: () => pickFiles(host, emulator) },
+  ];
+}
+
+export function terminalMenu(host: Host, terminal: Terminal): (TerminalAction | "separator")[] {
+  const { id, cwd, git, pinned } = terminal;
+  const isActive = terminal.state === "active";
+  const emulator = emulators.peek().get(id);
+  const hasCanvas = !isPhone.peek();
+  const entries: Entry[] = [
+    ...(emulator ? screenEntries(host, emulator, isActive) : []),
+    git && { id: "code", label: "Show its code", icon: FileCode, run: () => showCheckout(host, id) },
+    "separator",
+    hasCanvas && { id: "split", label: "Split", icon: Columns2, run: () => createTerminal(host, { parentId: id, cwd }) },
+    git && { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { repo: git.mainRepoRoot }) },
+    { id: "rename", label: "Rename…", icon: Pencil, run: () => renameTerminal(host, terminal) },
+    { id: "pin", label: pinned ? "Unpin" : "Pin", icon: pinned ? PinOff : Pin, run: () => pinTerminal(host, terminal, !pinned) },
+    "separator",
+    hasCanvas && !isDetached(terminal) && { id: "detach", label: "Detach", icon: Minus, run: () => setDetached(host, terminal, true) },
+    terminal.viewers > (emulator ? 1 : 0) && {
+      ...{ id: "detachAll", label: "Detach every window", icon: Unplug },
+      run: () => attempt("Could not detach them", host.call("terminals_detach", { id })),
+    },
+    isActive
+      ? { id: "sleep", label: "Sleep…", icon: Moon, run: () => sleepTerminal(host, terminal) }
+      : { id: "wake", label: "Wake", icon: Sun, run: () => wakeTerminal(host, terminal) },
+    { id: "kill", label: isActive ? "Kill…" : "Delete…", icon: Trash2, danger: true, run: () => killTerminal(host, terminal) },
+  ];
+  return entries.flatMap((entry) => (!entry ? [] : entry === "separator" ? entry : { ...entry, hint: shortcutLabel(entry.id) }));
+}

@@ -1,0 +1,83 @@
+/** Word of an agent that asks or finishes while nobody looks at it: in the page, or else from the system. */
+import { computed, effect } from "@preact/signals";
+import { focusTerminal, isAttended, watchedId } from "../state/focus";
+import type { Host } from "../state/host";
+import { hosts } from "../state/hosts";
+import { preference } from "../state/preferences";
+import { type Terminal, titleOf } from "../state/terminal";
+import { toast } from "../ui/Toast";
+
+export const notifies = preference("notifications", false);
+
+const isPermitted = (): boolean => "Notification" in globalThis && Notification.permission === "granted";
+
+/** Absent where the page is not served securely. Phones show no notification but through it. */
+const worker = "serviceWorker" in navigator
+  ? navigator.serviceWorker.register("/service.worker.js").then(() => navigator.serviceWorker.ready).catch(() => undefined)
+  : undefined;
+
+export async function toggleNotifications(): Promise<void> {
+  if (!notifies.peek() && "Notification" in globalThis) await Notification.requestPermission();
+  notifies.value = !notifies.peek() && isPermitted();
+  if (isPermitted()) return;
+  const detail = "Allow them in the site's settings. On an iPhone or iPad, first add kolu to the Home Screen.";
+  toast("This browser does not permit notifications", { tone: "warning", detail });
+}
+
+function show(alias: string, id: string): void {
+  const host = hosts.peek().find((each) => each.alias === alias);
+  if (host) focusTerminal(host, id);
+}
+
+async function showBySystem(title: string, body: string | undefined, alias: string, id: string): Promise<() => void> {
+  const [registration, options] = [await worker, { body, tag: id, icon: "/icon-192.png", data: { alias, id } }];
+  if (registration) {
+    await registration.showNotification(title, options);
+    return () => void registration.getNotifications({ tag: id }).then((all) => all.forEach((each) => each.close()));
+  }
+  const shown = new Notification(title, options);
+  shown.onclick = () => {
+    focus();
+    show(alias, id);
+  };
+  return () => shown.close();
+}
+
+/** Returns how to take it back. */
+async function announce(host: Host, terminal: Terminal): Promise<() => void> {
+  const { id, agent, urgency } = terminal;
+  const asks = urgency === "awaiting";
+  const title = `${titleOf(terminal)}${host.alias && ` on ${host.alias}`} ${asks ? "needs you" : "has finished"}`;
+  const detail = (asks ? agent?.question : agent?.summary) ?? undefined;
+  if (!isAttended.peek() && notifies.peek() && isPermitted()) return showBySystem(title, detail, host.alias, id);
+  return toast(title, { key: id, detail, tone: asks ? "warning" : "success", action: { label: "Show", run: () => show(host.alias, id) } });
+}
+
+function follow(host: Host): () => void {
+  const announced = new Map<string, Promise<() => void>>();
+  return host.listen((now, before) => {
+    const id = (now ?? before)?.id ?? "";
+    if (now?.unread === before?.unread && now?.since === before?.since) return;
+    const withdrawn = announced.get(id)?.then((withdraw) => withdraw());
+    announced.delete(id);
+    if (now?.unread && id !== watchedId.peek()) {
+      announced.set(id, Promise.resolve(withdrawn).then(() => announce(host, now)).catch(() => () => undefined));
+    }
+  });
+}
+
+export function startNotifying(): void {
+  const followed = new WeakSet<Host>();
+  const count = computed(() => hosts.value.reduce((sum, host) => sum + host.wanting.value.length, 0));
+  effect(() => {
+    for (const host of hosts.value.filter((each) => !followed.has(each))) {
+      followed.add(host);
+      follow(host);
+    }
+  });
+  effect(() => {
+    document.title = count.value ? `(${count.value}) kolu` : "kolu";
+    if ("setAppBadge" in navigator) navigator.setAppBadge(count.value).catch(() => undefined);
+  });
+  if (worker) navigator.serviceWorker.onmessage = ({ data }: MessageEvent<{ alias: string; id: string }>) => show(data.alias, data.id);
+}

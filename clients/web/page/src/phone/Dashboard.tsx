@@ -1,0 +1,74 @@
+/** A phone's first view: a card for each terminal. */
+import { Ellipsis, Plus, Settings, SquareTerminal, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { dockOrder, NeedsYou } from "../dock/Dock";
+import { HostRow } from "../hosts/HostRow";
+import { Outage, Unlisted } from "../hosts/Outage";
+import { terminalMenu } from "../lifecycle/menu";
+import { RestoreCard } from "../lifecycle/RestoreCard";
+import { creatingCommands, settingCommands } from "../shell/commands";
+import { createTerminal, killTerminal } from "../state/actions";
+import { focusTerminal } from "../state/focus";
+import type { Host } from "../state/host";
+import { STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
+import { Age, BranchChip, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
+import { Button, IconButton } from "../ui/Button";
+import { EmptyState } from "../ui/EmptyState";
+import { openMenu } from "../ui/Menu";
+
+function Card({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Element {
+  const [title, status] = [titleOf(terminal), statusOf(terminal)];
+  return (
+    <li class="card" data-card={terminal.id}>
+      <button type="button" class="card-open" onClick={() => focusTerminal(host, terminal.id)}>
+        <span class="dock-line">
+          <StatusIcon terminal={terminal} />
+          <bdi class="dock-title ellipsis">{title}</bdi>
+          <UnreadMark terminal={terminal} />
+          <Age since={terminal.lastActivityAt} />
+        </span>
+        <span class="card-directory muted ellipsis"><bdi>{terminal.cwd}</bdi></span>
+        <span class="dock-line">
+          <span class={`chip status-${status}`}>{STATUS_LABELS[status]}</span>
+          <BranchChip git={terminal.git} />
+          <PrBadge pr={terminal.pr} plain />
+        </span>
+      </button>
+      <div class="card-tools">
+        <IconButton icon={Ellipsis} label={`Menu of ${title}`} onClick={(event) => openMenu(event, title, terminalMenu(host, terminal))} />
+        <IconButton icon={Trash2} label={`Delete ${title}`} onClick={() => killTerminal(host, terminal)} />
+      </div>
+    </li>
+  );
+}
+
+export function Dashboard({ host }: { host: Host }): JSX.Element {
+  const create = <Button tone="primary" icon={Plus} onClick={() => createTerminal(host)}>New terminal</Button>;
+  return (
+    <>
+      <header class="top-bar">
+        <h1 class="brand"><img src="/icon.svg" alt="" width={26} height={26} />kolu</h1>
+        <div class="top-bar-tools">
+          <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingCommands())}>New</Button>
+          <IconButton icon={Settings} label="Settings" aria-haspopup="menu" onClick={(event) => openMenu(event, "Settings", settingCommands())} />
+        </div>
+      </header>
+      <main class="dashboard">
+        <HostRow />
+        <Outage host={host} />
+        <RestoreCard key={host.alias} host={host} />
+        <NeedsYou />
+        {!host.loaded.value && <Unlisted host={host} />}
+        {host.loaded.value && !host.list.value.length && (
+          <EmptyState icon={SquareTerminal} title={`No terminals on ${host.label}`} actions={create} />
+        )}
+        {dockOrder(host).map(({ root, name, items }) => (
+          <div key={root}>
+            <h2 class="dock-heading">{name}</h2>
+            <ul class="cards">{items.map((terminal) => <Card key={terminal.id} host={host} terminal={terminal} />)}</ul>
+          </div>
+        ))}
+      </main>
+    </>
+  );
+}

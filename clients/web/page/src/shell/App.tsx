@@ -1,0 +1,33 @@
+import { Loader, WifiOff } from "lucide-preact";
+import type { JSX } from "preact";
+import { Phone } from "../phone/Phone";
+import { currentHost, hostsAreKnown, localHost } from "../state/hosts";
+import { isPhone } from "../state/preferences";
+import { challenge } from "../state/session";
+import { Dialogs } from "../ui/Dialog";
+import { EmptyState } from "../ui/EmptyState";
+import { Menus } from "../ui/Menu";
+import { Toasts } from "../ui/Toast";
+import { isPaletteOpen } from "./commands";
+import { Desk } from "./Desk";
+import { LogIn } from "./LogIn";
+import { Palette } from "./Palette";
+import "./shell.css";
+
+export function App(): JSX.Element {
+  const View = isPhone.value ? Phone : Desk;
+  if (challenge.value) return <LogIn needsCode={challenge.value.needsCode} />;
+  if (!hostsAreKnown.value) {
+    const isDown = localHost.link.health.value.state === "down";
+    return <EmptyState icon={isDown ? WifiOff : Loader} busy={!isDown} title={isDown ? "kolu web is out of reach" : "Connecting"} />;
+  }
+  return (
+    <>
+      <View host={currentHost.value} />
+      {isPaletteOpen.value && <Palette />}
+      <Dialogs />
+      <Menus />
+      <Toasts />
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+/** The page on a desktop or a tablet: the hosts above; then the dock, the canvas and the side panel. */
+import { ChevronDown, PanelLeft, PanelRight, Plus, Search, Settings } from "lucide-preact";
+import type { JSX } from "preact";
+import { clamp } from "../canvas/geometry";
+import { Canvas } from "../canvas/Canvas";
+import { LazyCodeTab } from "../code/LazyCodeTab";
+import { isPanelOpen } from "../code/state";
+import { Dock } from "../dock/Dock";
+import { HostRow, hueOf } from "../hosts/HostRow";
+import { Outage, Unlisted } from "../hosts/Outage";
+import { RestoreCard } from "../lifecycle/RestoreCard";
+import { KeyBar } from "../phone/KeyBar";
+import type { Host } from "../state/host";
+import { isTouch, preference } from "../state/preferences";
+import { Button, IconButton } from "../ui/Button";
+import { drag, nudge } from "../ui/drag";
+import { openMenu } from "../ui/Menu";
+import { creatingCommands, isDockOpen, isPaletteOpen, settingCommands } from "./commands";
+import { Contained } from "./Contained";
+import { shortcutLabel } from "./shortcuts";
+
+const panelWidth = preference("panelWidth", 520);
+
+function TopBar(): JSX.Element {
+  return (
+    <header class="top-bar">
+      <IconButton icon={PanelLeft} label="Dock" aria-pressed={isDockOpen.value} onClick={() => (isDockOpen.value = !isDockOpen.value)} />
+      <h1 class="brand"><img src="/icon.svg" alt="" width={22} height={22} />kolu</h1>
+      <HostRow />
+      <div class="top-bar-tools">
+        <Button class="top-bar-search" icon={Search} onClick={() => (isPaletteOpen.value = true)}>
+          Search{!isTouch.value && <kbd>{shortcutLabel("palette")}</kbd>}
+        </Button>
+        <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingCommands())}>
+          New<ChevronDown aria-hidden="true" />
+        </Button>
+        <IconButton icon={PanelRight} label="Code tab" aria-pressed={isPanelOpen.value} onClick={() => (isPanelOpen.value = !isPanelOpen.value)} />
+        <IconButton icon={Settings} label="Settings" aria-haspopup="menu" onClick={(event) => openMenu(event, "Settings", settingCommands())} />
+      </div>
+    </header>
+  );
+}
+
+function SidePanel({ host }: { host: Host }): JSX.Element {
+  const width = clamp(panelWidth.value, 320, innerWidth * 0.8);
+  const resize = (dx: number): void => void (panelWidth.value = width - dx);
+  return (
+    <aside class="side-panel" style={{ width: `${width}px` }} aria-label="Code">
+      <div
+        class="side-panel-edge"
+        role="separator"
+        tabIndex={0}
+        aria-label="Width of the Code tab"
+        aria-orientation="vertical"
+        aria-valuenow={Math.round((100 * width) / innerWidth)}
+        onPointerDown={(event) => drag(event, resize)}
+        onKeyDown={(event) => nudge(event, 40, resize)}
+      />
+      <Contained><LazyCodeTab host={host} /></Contained>
+    </aside>
+  );
+}
+
+export function Desk({ host }: { host: Host }): JSX.Element {
+  return (
+    <>
+      <TopBar />
+      <div key={host.alias} class="columns">
+        {isDockOpen.value && <Contained><Dock host={host} /></Contained>}
+        <main class={`main ${host.alias ? "main-remote" : ""}`} style={hueOf(host)}>
+          <Contained>{host.loaded.value ? <Canvas host={host} /> : <Unlisted host={host} />}</Contained>
+          {host.alias && <div class="main-label">on <strong>{host.label}</strong></div>}
+          <div class="banners"><Outage host={host} /><RestoreCard host={host} /></div>
+        </main>
+        {isPanelOpen.value && <SidePanel host={host} />}
+      </div>
+      <KeyBar />
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+/** All that the palette and the shortcuts can do now. */
+import { signal } from "@preact/signals";
+import {
+  AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, GitFork, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor,
+  Moon, PanelLeft, PanelRight, Plus, Scan, Server, Sun, ZoomIn, ZoomOut,
+} from "lucide-preact";
+import { isMaximised, showAll, zoomBy } from "../canvas/camera";
+import { clamp } from "../canvas/geometry";
+import { tidyUp, ZOOM_STEP } from "../canvas/Minimap";
+import { isPanelOpen } from "../code/state";
+import { dockOrder } from "../dock/Dock";
+import { askForHost } from "../hosts/HostRow";
+import { terminalMenu, type TerminalAction } from "../lifecycle/menu";
+import { notifies, toggleNotifications } from "../notify/notifications";
+import { askForTerminal, askForWorktree, createTerminal } from "../state/actions";
+import { focusedId, focusedTerminal, focusTerminal } from "../state/focus";
+import { currentHost, hosts, selectHost } from "../state/hosts";
+import { FONT_SIZE, fontSize, preference, themeChoice } from "../state/preferences";
+import { logOut } from "../state/session";
+import { attempt, toast } from "../ui/Toast";
+import { shortcutLabel, shortcutOf } from "./shortcuts";
+
+export type Command = TerminalAction;
+
+export const isPaletteOpen = signal(false);
+export const isDockOpen = preference("dock", true);
+
+const withHint = (command: Command): Command => ({ ...command, hint: shortcutLabel(command.id) });
+
+function step(by: number): void {
+  const order = dockOrder(currentHost.peek()).flatMap(({ items }) => items);
+  const next = order.at((order.findIndex(({ id }) => id === focusedId.peek()) + by) % order.length);
+  if (next) focusTerminal(currentHost.peek(), next.id);
+}
+
+function attend(): void {
+  const wanting = hosts.peek().flatMap((host) => host.wanting.peek().map(({ id }) => ({ host, id })));
+  const next = wanting[(wanting.findIndex(({ id }) => id === focusedId.peek()) + 1) % wanting.length];
+  if (next) focusTerminal(next.host, next.id);
+  else toast("No agent needs you", { tone: "success" });
+}
+
+function leaveTerminal(): void {
+  const places = [".dock [aria-current=true]", ".dock button", ".top-bar button"];
+  places.map((each) => document.querySelector<HTMLElement>(each)).find(Boolean)?.focus();
+}
+
+function toggleMaximised(): void {
+  const id = focusedId.peek();
+  isMaximised.value = !isMaximised.peek();
+  if (id) focusTerminal(currentHost.peek(), id);
+}
+
+export function creatingCommands(): Command[] {
+  const [host, near] = [currentHost.peek(), focusedTerminal.peek()];
+  return [
+    { id: "new", label: "New terminal", icon: Plus, run: () => createTerminal(host, { cwd: near?.cwd }) },
+    { id: "newWith", label: "New terminal with…", run: () => askForTerminal(host, { cwd: near?.cwd }) },
+    { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { repo: near?.git?.mainRepoRoot }) },
+  ].map(withHint);
+}
+
+export function settingCommands(): Command[] {
+  const resize = (by: number) => () => (fontSize.value = clamp(fontSize.peek() + by, FONT_SIZE.least, FONT_SIZE.most));
+  const themes = [["system", "System theme", Monitor], ["light", "Light theme", Sun], ["dark", "Dark theme", Moon]] as const;
+  return [
+    ...themes.map(([id, label, icon]) => ({ id, label, icon, checked: themeChoice.peek() === id, run: () => (themeChoice.value = id) })),
+    { id: "larger", label: "Larger text", icon: AArrowUp, run: resize(1) },
+    { id: "smaller", label: "Smaller text", icon: AArrowDown, run: resize(-1) },
+    { id: "notify", label: "Notifications", icon: Bell, checked: notifies.peek(), run: toggleNotifications },
+    { id: "logOut", label: "Log out", icon: LogOut, run: () => attempt("Could not log out", logOut()) },
+  ];
+}
+
+export function commands(): Command[] {
+  const terminal = focusedTerminal.peek();
+  const own = terminal ? terminalMenu(currentHost.peek(), terminal).filter((entry) => entry !== "separator") : [];
+  return [
+    { id: "attend", label: "Go to the next agent that needs you", icon: MessageCircleWarning, run: attend },
+    ...creatingCommands(),
+    ...own.filter(({ id }) => id !== "worktree"),
+    { id: "next", label: "Next terminal", icon: ArrowRight, run: () => step(1) },
+    { id: "previous", label: "Previous terminal", icon: ArrowLeft, run: () => step(focusedId.peek() ? -1 : 0) },
+    { id: "leave", label: "Move the keyboard out of the terminal", run: leaveTerminal },
+    { id: "maximise", label: isMaximised.peek() ? "Back to the canvas" : "Maximise", icon: Maximize2, run: toggleMaximised },
+    { id: "arrange", label: "Arrange by repository", icon: LayoutGrid, run: tidyUp },
+    { id: "all", label: "Show all", icon: Scan, run: showAll },
+    { id: "zoomIn", label: "Zoom in", icon: ZoomIn, run: () => zoomBy(ZOOM_STEP) },
+    { id: "zoomOut", label: "Zoom out", icon: ZoomOut, run: () => zoomBy(1 / ZOOM_STEP) },
+    { id: "dock", label: "Show or hide the dock", icon: PanelLeft, run: () => (isDockOpen.value = !isDockOpen.peek()) },
+    { id: "panel", label: "Show or hide the Code tab", icon: PanelRight, run: () => (isPanelOpen.value = !isPanelOpen.peek()) },
+    ...hosts.peek().filter((host) => host !== currentHost.peek()).map((host) => (
+      { id: `host ${host.alias}`, label: `Switch to ${host.label}`, icon: Server, run: () => selectHost(host) }
+    )),
+    { id: "addHost", label: "Add a host…", icon: Server, run: askForHost },
+    ...settingCommands(),
+  ].map(withHint);
+}
+
+export function takeShortcut(event: KeyboardEvent): void {
+  const id = shortcutOf(event);
+  if (!id) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (id === "palette") isPaletteOpen.value = !isPaletteOpen.peek();
+  else if (!document.querySelector("dialog[open]")) void commands().find((command) => command.id === id)?.run();
+}

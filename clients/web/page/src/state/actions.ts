@@ -1,0 +1,114 @@
+/** What a user can do to terminals. None rejects: a failure is shown, and the result says so. */
+import { ask, confirm } from "../ui/Dialog";
+import { attempt, toast } from "../ui/Toast";
+import { isKind } from "../wire/connection";
+import { newId } from "../wire/tokens";
+import type { CreateArgs } from "../wire/verbs";
+import { focusTerminal } from "./focus";
+import type { Host } from "./host";
+import { repositoryOf, type Terminal, titleOf } from "./terminal";
+
+export type CreateOptions = Omit<CreateArgs, "id" | "placement"> & { parentId?: string };
+
+const COMMAND_FIELD = {
+  name: "run",
+  label: "Command",
+  placeholder: "Only a shell",
+  suggestions: ["claude", "codex", "gemini", "opencode"],
+};
+
+/** Start a terminal and go to it. It rejects, for forms that show the error in place. */
+async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
+  const placement: CreateArgs["placement"] = parentId ? { kind: "child-of", parentId } : { kind: "toplevel" };
+  const { id, warning } = await host.call("lifecycle_create", { ...options, placement, id: newId() });
+  if (warning) toast(warning, { tone: "warning" });
+  focusTerminal(host, id);
+  return id;
+}
+
+export function createTerminal(host: Host, options: CreateOptions = {}): Promise<string | undefined> {
+  return attempt("Could not start a terminal", startTerminal(host, options));
+}
+
+export async function askForTerminal(host: Host, options: CreateOptions = {}): Promise<void> {
+  const folders = host.list.peek().flatMap(({ cwd, git }) => (git ? [git.mainRepoRoot, cwd] : [cwd]));
+  await ask({
+    title: `New terminal on ${host.label}`,
+    action: "Create",
+    fields: [
+      { name: "name", label: "Name", placeholder: "Optional" },
+      { name: "cwd", label: "Directory", value: options.cwd, placeholder: "Home", suggestions: [...new Set(folders)] },
+      COMMAND_FIELD,
+    ],
+    submit: ({ name, cwd, run }) => startTerminal(host, { ...options, name, cwd, run }),
+  });
+}
+
+export async function askForWorktree(host: Host, options: CreateOptions = {}): Promise<void> {
+  const known = [...new Set(host.list.peek().map(repositoryOf).filter(Boolean))];
+  await ask({
+    title: `New worktree on ${host.label}`,
+    body: "A new branch, in a checkout of its own, with a terminal there.",
+    action: "Create",
+    fields: [
+      { name: "worktree", label: "Branch", required: true },
+      { name: "repo", label: "Repository", value: options.repo || known[0], required: true, suggestions: known },
+      COMMAND_FIELD,
+    ],
+    submit: ({ worktree, repo, run }) => startTerminal(host, { ...options, worktree, repo, run }),
+  });
+}
+
+export async function restoreTerminals(host: Host): Promise<void> {
+  const result = await attempt("Could not restore them", host.call("lifecycle_restore", {}));
+  for (const { terminal, error } of result?.restored ?? []) {
+    const detail = error ?? terminal.notice;
+    if (detail) toast(`“${titleOf(terminal)}” did not come back as it was`, { tone: "warning", detail });
+  }
+}
+
+export async function renameTerminal(host: Host, terminal: Terminal): Promise<void> {
+  await ask({
+    title: "Rename terminal",
+    action: "Rename",
+    fields: [{ name: "name", label: "Name", value: terminal.name, placeholder: titleOf(terminal), required: true }],
+    submit: ({ name = "" }) => host.call("terminals_rename", { id: terminal.id, name }),
+  });
+}
+
+export async function pinTerminal(host: Host, { id }: Terminal, pinned: boolean): Promise<void> {
+  await attempt("Could not change the pin", host.call("terminals_pin", { id, pinned }));
+}
+
+export async function sleepTerminal(host: Host, terminal: Terminal): Promise<void> {
+  const isSure = await confirm({
+    title: `Put “${titleOf(terminal)}” to sleep?`,
+    body: "Its processes end. Its screen and directory are kept, and waking it resumes its agent.",
+    action: "Sleep",
+  });
+  if (isSure) await attempt("Could not put it to sleep", host.call("lifecycle_sleep", { id: terminal.id }));
+}
+
+export async function wakeTerminal(host: Host, { id }: Terminal): Promise<void> {
+  focusTerminal(host, id);
+  const woken = await attempt("Could not wake it", host.call("lifecycle_wake", { id }));
+  if (woken?.notice) toast(woken.notice, { tone: "warning" });
+}
+
+export async function killTerminal(host: Host, terminal: Terminal): Promise<void> {
+  const isActive = terminal.state === "active";
+  const running = terminal.agent?.kind ?? terminal.foreground?.name ?? "Its program";
+  const isSure = await confirm({
+    title: `${isActive ? "Kill" : "Delete"} “${titleOf(terminal)}” on ${host.label}?`,
+    body: isActive
+      ? `This ends ${running} and all else that runs in it, and deletes its history.`
+      : "This deletes its saved screen and history. It cannot be woken afterwards.",
+    action: isActive ? "Kill" : "Delete",
+    danger: true,
+  });
+  if (!isSure) return;
+  const killed = host.call("lifecycle_kill", { id: terminal.id }).catch((error: unknown) => {
+    if (!isKind(error, "unknown-terminal")) throw error;
+  });
+  await attempt("Could not kill it", killed);
+}

@@ -1,0 +1,76 @@
+/** The hosts that the server knows, each connected, and the one that is shown. */
+import { computed, effect, signal } from "@preact/signals";
+import { toast } from "../ui/Toast";
+import { Host } from "./host";
+import { preference } from "./preferences";
+import { request } from "./session";
+
+interface Listing {
+  local: string;
+  hosts: string[];
+  build: string;
+  warning?: string;
+}
+
+const localName = signal("");
+export const localHost = new Host("", () => localName.value || "This machine");
+/** The local one first. */
+export const hosts = signal<readonly Host[]>([localHost]);
+
+const chosenAlias = preference("host", "");
+export const currentHost = computed(() => hosts.value.find((host) => host.alias === chosenAlias.value) ?? localHost);
+
+/** Until then the host that was chosen may be missing, and no other must be shown in its place. */
+export const hostsAreKnown = computed(() => !chosenAlias.value || localName.value !== "");
+
+export function selectHost(host: Host): void {
+  chosenAlias.value = host.alias;
+}
+
+let firstBuild: string | undefined;
+
+async function refreshHosts(): Promise<void> {
+  const listed = (await (await request("GET", "/hosts")).json()) as Listing;
+  const known = hosts.peek();
+  localName.value = listed.local;
+  if (listed.warning) toast("The list of hosts cannot be read", { tone: "warning", detail: listed.warning });
+  if (listed.build !== (firstBuild ??= listed.build)) {
+    toast("kolu has been upgraded", { sticky: true, action: { label: "Reload", run: () => location.reload() } });
+  }
+  for (const host of known) if (host !== localHost && !listed.hosts.includes(host.alias)) host.link.close();
+  hosts.value = [
+    localHost,
+    ...listed.hosts.map((alias) => known.find((host) => host.alias === alias) ?? new Host(alias, () => alias)),
+  ];
+}
+
+/** These two throw an Error whose message can be shown. */
+export async function addHost(alias: string): Promise<void> {
+  await request("PUT", `/hosts/${encodeURIComponent(alias)}`);
+  await refreshHosts();
+  chosenAlias.value = alias;
+}
+
+export async function removeHost(host: Host): Promise<void> {
+  await request("DELETE", `/hosts/${encodeURIComponent(host.alias)}`);
+  await refreshHosts();
+}
+
+const refreshQuietly = (): void => void refreshHosts().catch(() => undefined);
+
+// A refused WebSocket does not say why, so each failure also asks whether the login still holds.
+const linkEvent = computed(() => {
+  const health = localHost.link.health.value;
+  return health.state === "down" ? health : health.state;
+});
+effect(() => {
+  void linkEvent.value;
+  refreshQuietly();
+});
+
+addEventListener("focus", refreshQuietly);
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) return;
+  refreshQuietly();
+  for (const host of hosts.peek()) void host.link.probe();
+});

@@ -1,0 +1,59 @@
+/** What belongs to this browser rather than to a host. Kept in localStorage, under a version. */
+import { computed, effect, type ReadonlySignal, signal, type Signal } from "@preact/signals";
+
+const PREFIX = "kolu.1.";
+
+/** A signal that is saved. A stored value that `accepts` refuses gives way to the default. */
+export function preference<T>(
+  name: string,
+  fallback: T,
+  accepts: (stored: unknown) => boolean = (stored) => stored !== null && typeof stored === typeof fallback,
+): Signal<T> {
+  let initial = fallback;
+  try {
+    const stored: unknown = JSON.parse(localStorage.getItem(PREFIX + name) ?? "");
+    if (accepts(stored)) initial = stored as T;
+  } catch {
+    // Nothing is stored, or storage is forbidden.
+  }
+  const value = signal(initial);
+  let saved = initial;
+  effect(() => {
+    if (value.value === saved) return;
+    saved = value.value;
+    try {
+      localStorage.setItem(PREFIX + name, JSON.stringify(saved));
+    } catch {
+      // Then it lasts as long as the page.
+    }
+  });
+  return value;
+}
+
+export function media(query: string): ReadonlySignal<boolean> {
+  const list = matchMedia(query);
+  const matches = signal(list.matches);
+  list.addEventListener("change", () => (matches.value = list.matches));
+  return matches;
+}
+
+export const THEME_CHOICES = ["system", "light", "dark"] as const;
+export const themeChoice = preference<(typeof THEME_CHOICES)[number]>("theme", "system", (stored) =>
+  THEME_CHOICES.some((choice) => choice === stored),
+);
+const prefersLight = media("(prefers-color-scheme: light)");
+export const theme = computed(() =>
+  themeChoice.value === "system" ? (prefersLight.value ? "light" : "dark") : themeChoice.value,
+);
+
+export const FONT_SIZE = { least: 8, usual: 13, most: 32 };
+export const fontSize = preference(
+  "fontSize",
+  FONT_SIZE.usual,
+  (stored) => typeof stored === "number" && stored >= FONT_SIZE.least && stored <= FONT_SIZE.most,
+);
+
+export const isTouch = media("(pointer: coarse)");
+/** A phone in either orientation. */
+export const isPhone = media("(max-width: 640px), (pointer: coarse) and (max-height: 480px)");
+export const isApple = /Mac|iPhone|iPad/.test(navigator.userAgent);

@@ -1,0 +1,81 @@
+/** A terminal as the page knows it, and the words for it. */
+import type { TerminalRecord, Urgency } from "../wire/shapes";
+
+export interface Terminal extends TerminalRecord {
+  /** It has had output within the last second. */
+  live: boolean;
+  urgency: Urgency;
+  /** When its agent entered the present state, by the host's clock. */
+  since?: number;
+  /** Its agent has asked or finished since anyone looked, on any device. */
+  unread: boolean;
+}
+
+const folderName = (path: string): string => path.replace(/\/+$/, "").split("/").pop() || "/";
+
+export function titleOf(terminal: TerminalRecord): string {
+  return terminal.name || terminal.intent?.split("\n")[0] || folderName(terminal.cwd);
+}
+
+/** What it is doing, in a few words. */
+export function doingOf({ agent, foreground, restoreTarget, cwd }: TerminalRecord): string {
+  return agent?.question || agent?.summary || agent?.kind || foreground?.name || restoreTarget?.agent || cwd;
+}
+
+/** The same for a repository and all its worktrees; empty outside any. */
+export const repositoryOf = (terminal: TerminalRecord): string => terminal.git?.mainRepoRoot ?? "";
+
+export interface Group<Item> {
+  root: string;
+  name: string;
+  items: Item[];
+}
+
+/** By name, so that no group moves when a terminal comes or goes. Those outside any repository are last. */
+export function groupByRepository<Item>(items: readonly Item[], terminalOf: (item: Item) => TerminalRecord): Group<Item>[] {
+  const groups = new Map<string, Group<Item>>();
+  for (const item of items) {
+    const root = repositoryOf(terminalOf(item));
+    const group = groups.get(root) ?? { root, name: terminalOf(item).git?.repoName ?? "No repository", items: [] };
+    groups.set(root, group);
+    group.items.push(item);
+  }
+  return [...groups.values()].sort(
+    (a, b) => Number(!a.root) - Number(!b.root) || a.name.localeCompare(b.name) || a.root.localeCompare(b.root),
+  );
+}
+
+export function byAge(a: TerminalRecord, b: TerminalRecord): number {
+  return a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1);
+}
+
+export type Status =
+  | "awaiting" | "working" | "waiting" | "unknown" | "busy" | "idle" | "sleeping" | "parked" | "exited";
+
+/** One word for a terminal: its life, else its agent's state, else whether it has output. */
+export function statusOf(terminal: Terminal): Status {
+  if (terminal.state !== "active") return terminal.state;
+  switch (terminal.agent?.state) {
+    case undefined:
+      return terminal.live ? "busy" : "idle";
+    case "awaiting_user":
+      return "awaiting";
+    case "waiting":
+    case "unknown":
+      return terminal.agent.state;
+    default:
+      return "working";
+  }
+}
+
+export const STATUS_LABELS: Record<Status, string> = {
+  awaiting: "Needs you",
+  working: "Working",
+  waiting: "Done",
+  unknown: "Unknown",
+  busy: "Running",
+  idle: "Idle",
+  sleeping: "Asleep",
+  parked: "Parked",
+  exited: "Exited",
+};

@@ -1,0 +1,62 @@
+/** Files that are dropped or pasted go to the terminal's host, and their paths are typed. */
+import type { Host } from "../state/host";
+import { attempt, toast } from "../ui/Toast";
+import { newToken } from "../wire/tokens";
+import type { Emulator } from "./emulator";
+
+/** VERB_CHUNK_MAX and VERB_UPLOAD_MAX. */
+const PART = 256 * 1024;
+const FILE_MAX = 1024 * PART;
+
+async function upload(host: Host, file: File): Promise<string> {
+  if (file.size > FILE_MAX) throw new Error("It is larger than 256 MiB.");
+  // The end has the extension, and fifty characters fit any file system.
+  const args = { name: Array.from(file.name).slice(-50).join("").trim() || "file", size: file.size, token: newToken() };
+  let dismiss = (): void => undefined;
+  try {
+    for (let offset = 0; ; ) {
+      const data = new Uint8Array(await file.slice(offset, offset + PART).arrayBuffer());
+      const { path } = await host.call("fs_upload", { ...args, offset, data });
+      if ((offset += PART) >= file.size) return path;
+      const share = Math.floor((100 * offset) / file.size);
+      dismiss = toast(`Copying ${file.name} to ${host.label}: ${share}%`, { key: `${args.token}`, sticky: true });
+    }
+  } finally {
+    dismiss();
+  }
+}
+
+const quoted = (path: string): string => (/^[\p{L}\p{N}_./-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
+
+export async function sendFiles(host: Host, emulator: Emulator, files: File[]): Promise<void> {
+  for (const file of files) {
+    const path = await attempt(`Could not copy ${file.name} to ${host.label}`, upload(host, file));
+    if (path && emulator.until.aborted) toast(`${file.name} is on ${host.label}`, { detail: path, sticky: true });
+    else if (path) emulator.paste(`${quoted(path)} `);
+  }
+}
+
+export function takeFiles(host: Host, emulator: Emulator, element: HTMLElement): void {
+  const take = (event: Event, data: DataTransfer | null): void => {
+    const text = data?.getData("text/plain");
+    event.preventDefault();
+    event.stopPropagation();
+    emulator.xterm.focus();
+    // Office programs put a picture of the text beside it, and file managers the file's name.
+    const isText = text && event.type === "paste" && data?.types.includes("text/html");
+    if (data?.files.length && !isText) void sendFiles(host, emulator, [...data.files]);
+    else if (text) emulator.paste(text);
+  };
+  const options = { capture: true, signal: emulator.until };
+  element.addEventListener("paste", (event) => take(event, event.clipboardData), options);
+  element.addEventListener("drop", (event) => take(event, event.dataTransfer), options);
+}
+
+export function pickFiles(host: Host, emulator: Emulator): void {
+  const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  picker.onchange = () => sendFiles(host, emulator, [...(picker.files ?? [])]);
+  picker.click();
+}
+
+// A file that is dropped beside a terminal would replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());

@@ -1,0 +1,24 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { Icon } from "./icons";
+import "./controls.css";
+
+interface Props {
+  icon: Icon;
+  title: string;
+  /** Turns the icon, for a wait. */
+  busy?: boolean;
+  children?: ComponentChildren;
+  actions?: ComponentChildren;
+}
+
+/** Fills a view that has nothing to show, and says why. */
+export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props): JSX.Element {
+  return (
+    <div class="empty-state" role="status">
+      <span class="empty-state-icon"><Glyph class={busy ? "spin" : ""} aria-hidden="true" /></span>
+      <h2>{title}</h2>
+      {children && <p>{children}</p>}
+      {actions && <div class="empty-state-actions">{actions}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,149 @@
+/** MessagePack-RPC with one daemon, for the life of one WebSocket. */
+import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
+
+const [REQUEST, RESPONSE, NOTIFICATION] = [0, 1, 2] as const;
+const FRAME_BYTES = 32 * 1024;
+/** A WebSocket cannot be read slowly, so the server sends only this much ahead of our counts. */
+const WINDOW_BYTES = 256 * 1024;
+
+/** A daemon's refusal, or kind `lost` when the connection ended before the answer. */
+export class WireError extends Error {
+  constructor(
+    readonly kind: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const isKind = (error: unknown, ...kinds: string[]): boolean =>
+  error instanceof WireError && kinds.includes(error.kind);
+
+export interface Address {
+  daemon: "padi" | "kaval";
+  /** An ssh alias; empty for the machine that serves the page. */
+  host: string;
+  /** A later try, which starts no daemons that were stopped on purpose. */
+  again?: boolean;
+}
+
+export interface ConnectionEvents {
+  notified?(method: string, body: unknown): void;
+  /** While this holds, little more is sent. Call `settle` when it ends. */
+  isBehind?(): boolean;
+  /** Once, and not after close(). The reason is the server's, or empty. */
+  closed(reason: string): void;
+}
+
+type Message =
+  | [kind: 1, id: number, error: { kind: string; message: string } | null, result: unknown]
+  | [kind: 2, method: string, params: [unknown?]];
+
+const encoder = new Encoder({ ignoreUndefined: true });
+
+function urlOf({ daemon, host, again }: Address): string {
+  const query = new URLSearchParams({ daemon, window: `${WINDOW_BYTES}`, ...(host && { host }), ...(again && { again: "1" }) });
+  return `${location.origin.replace(/^http/, "ws")}/ws?${query}`;
+}
+
+export class Connection {
+  /** When bytes last arrived, by performance.now(). */
+  heardAt = performance.now();
+
+  private readonly socket: WebSocket;
+  private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  private readonly early: Uint8Array[] = [];
+  private nextId = 1;
+  private isOver = false;
+  private uncounted = 0;
+
+  constructor(
+    address: Address,
+    private readonly events: ConnectionEvents,
+  ) {
+    this.socket = new WebSocket(urlOf(address));
+    this.socket.binaryType = "arraybuffer";
+    this.socket.onopen = () => this.early.splice(0).forEach((bytes) => this.send(bytes));
+    void this.read();
+  }
+
+  request<Result>(method: string, args: object): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.isOver) throw new WireError("lost", "the connection was lost");
+      const id = this.nextId++;
+      this.pending.set(id, { resolve, reject });
+      this.send(encoder.encode([REQUEST, id, method, [args]]));
+    });
+  }
+
+  notify(method: string, args: object): void {
+    if (!this.isOver) this.send(encoder.encode([NOTIFICATION, method, [args]]));
+  }
+
+  settle(): void {
+    if (this.uncounted < WINDOW_BYTES / 4 || this.events.isBehind?.() || this.socket.readyState !== WebSocket.OPEN) return;
+    this.socket.send(`${this.uncounted}`);
+    this.uncounted = 0;
+  }
+
+  close(): void {
+    this.isOver = true;
+    this.socket.close();
+    for (const call of this.pending.values()) call.reject(new WireError("lost", "the connection was lost"));
+    this.pending.clear();
+  }
+
+  /** As if the server had closed it. */
+  abandon(reason: string): void {
+    if (this.isOver) return;
+    this.close();
+    this.events.closed(reason);
+  }
+
+  private send(bytes: Uint8Array): void {
+    if (this.socket.readyState === WebSocket.CONNECTING) this.early.push(bytes);
+    if (this.socket.readyState !== WebSocket.OPEN) return;
+    for (let at = 0; at < bytes.length; at += FRAME_BYTES) this.socket.send(bytes.subarray(at, at + FRAME_BYTES));
+  }
+
+  private async read(): Promise<void> {
+    let reason = "";
+    const frames = new ReadableStream<Uint8Array>({
+      start: (stream) => {
+        this.socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
+          this.heardAt = performance.now();
+          if (typeof data === "string") {
+            reason = data;
+          } else if (!this.isOver) {
+            stream.enqueue(new Uint8Array(data));
+            this.uncounted += data.byteLength;
+            this.settle();
+          }
+        };
+        this.socket.onclose = () => this.isOver || stream.close();
+      },
+    });
+    try {
+      for await (const message of decodeMultiStream(frames)) {
+        if (this.isOver) return;
+        this.take(message as Message);
+      }
+    } catch (error) {
+      reportError(error);
+    }
+    this.abandon(reason);
+  }
+
+  private take(message: Message): void {
+    if (message[0] !== RESPONSE) {
+      const [, method, params] = message;
+      this.events.notified?.(method, params[0]);
+      return;
+    }
+    const [, id, error, result] = message;
+    const call = this.pending.get(id);
+    this.pending.delete(id);
+    if (error) call?.reject(new WireError(error.kind, error.message));
+    else call?.resolve(result);
+  }
+}

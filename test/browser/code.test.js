@@ -1,0 +1,95 @@
+import fs from "node:fs";
+import path from "node:path";
+import { assert, button, checkAccessibility, choose, enter, everywhere, followLink, SOURCE, until } from "./harness.js";
+
+const NUMBERED = Array.from({ length: 400 }, (_, i) => `int line${i + 1} = ${i + 1};\n`).join("");
+const item = (page, name) => page.getByRole("treeitem", { name });
+
+/** One page, whose left half is red. */
+const PDF = `%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R>> endobj
+4 0 obj <</Length 25>> stream\n1 0 0 rg 0 0 100 100 re f\nendstream endobj\ntrailer <</Root 1 0 R>>\n`;
+
+everywhere("the tree has git's status, diffs are live, and path:line opens there", async ({ kolu, open }) => {
+  const cwd = await kolu.repository("app", { "src/main.c": NUMBERED, "<b>.txt": "<b>text</b>\n", "gone.txt": "gone\n" });
+  const sh = (script) => kolu.exec("sh", ["-c", script], { cwd });
+  await sh("git checkout -qb feature; echo 'int added;' >>src/main.c; git commit -qam Add; rm gone.txt");
+  const id = await kolu.shell("--cwd", path.join(cwd, "src"));
+  await until(async () => (await kolu.record(id)).git);
+  const page = await open();
+  await enter(page, id);
+  await page.keyboard.type("clear; echo; echo main.c:$((300 + 21)):7: error\n");
+  await followLink(page, id, "main.c:321");
+  const marked = page.locator(".line[aria-current]");
+  assert.match(await marked.innerText(), /321\s+int line321 = 321;/);
+  assert.equal(await marked.locator("[data-scope=type]").innerText(), "int");
+  await item(page, "gone.txt deleted").waitFor();
+  await checkAccessibility(page);
+  await item(page, "<b>.txt").click();
+  await page.getByRole("region", { name: "Source" }).getByText("<b>text</b>").waitFor();
+
+  await button(page, "Changes").click();
+  await page.locator(".line-removed").getByText("gone").waitFor();
+  await sh("git checkout -q gone.txt; sed -i 's/line200 = 200/line200 = 999/' src/main.c; echo new >src/new.txt");
+  await item(page, "new.txt untracked").waitFor();
+  await item(page, "main.c modified").click();
+  assert.equal(await page.locator(".line-added .changed").innerText(), "999");
+  await sh("sed -i 's/line200 = 999/line200 = 777/' src/main.c");
+  await page.locator(".line-added").getByText("777").waitFor();
+  await checkAccessibility(page);
+  await button(page, /^196 unchanged lines/).click();
+  await page.getByText("line1 =").waitFor();
+  await sh("git add -A; git commit -qm More");
+  await page.getByText("No changes").waitFor();
+  await button(page, "Branch").click();
+  await page.locator(".line-added").getByText("added").waitFor();
+});
+
+everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reach the app", async ({ kolu, local, open }) => {
+  const attack = `<img src=x onerror="document.title='taken'"><script>document.title = "taken"</script>`;
+  const cwd = await kolu.repository("docs", {
+    "README.md": `# Title\n\n![logo](icon.png) ![far](${local.origin}/far.png) [trap](javascript:throw(1)) [next](page.html)\n\n${attack}\n`,
+    // Over several parts, as a PNG may have anything after its end.
+    "icon.png": Buffer.concat([fs.readFileSync(path.join(SOURCE, "clients/web/page/public/icon-192.png")), Buffer.alloc(600_000, 0xff)]),
+    "paper.pdf": PDF,
+    "style.css": "h1 { color: rgb(1, 2, 3) }",
+    "page.html": `<link rel=stylesheet href=style.css><h1>Hello</h1><p></p><script>
+      const tries = [() => parent.document.title, () => document.cookie, () => localStorage.length, () => fetch("${local.origin}/hosts")];
+      Promise.allSettled(tries.map(async (each) => each())).then((all) => document.querySelector("p").append(origin, ...all.map((each) => " " + each.status)));
+    </script>`,
+    "drawing.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="33" height="9" onload="parent.document.title = 1"/>',
+  });
+  const id = await kolu.shell("--cwd", cwd);
+  const page = await open();
+  const asked = [];
+  page.on("response", (response) => asked.push(`${response.frame() === page.mainFrame() ? "app" : "frame"} ${new URL(response.url()).pathname}`));
+  await until(async () => (await kolu.record(id)).git);
+  await enter(page, id);
+  await choose(page, "Show its code");
+  const widthOf = (image, wanted) => until(async () => (await image.evaluate((each) => each.naturalWidth)) === wanted);
+
+  await item(page, "README.md").click();
+  await page.getByRole("heading", { name: "Title" }).waitFor();
+  await widthOf(page.getByAltText("logo"), 192);
+  assert.equal(await page.getByText("trap").getAttribute("href"), null);
+  assert.equal(await page.locator(".markdown :is(script, [onerror])").count(), 0);
+  page.faults = page.faults.filter((fault) => !fault.includes("inline event handler")); // told while the sanitiser parses
+  await checkAccessibility(page);
+
+  await page.getByRole("link", { name: "next" }).click();
+  const frame = page.frameLocator("iframe");
+  await until(async () => (await frame.locator("h1").evaluate((each) => getComputedStyle(each).color)) === "rgb(1, 2, 3)");
+  assert.equal(await frame.locator("p").textContent(), "");
+  await button(page, "Run them").click();
+  await frame.getByText("null rejected rejected rejected rejected").waitFor();
+  page.faults = page.faults.filter((fault) => !fault.includes("/hosts"));
+
+  await item(page, "drawing.svg").click();
+  await widthOf(frame.getByAltText("The drawing"), 33);
+  await item(page, "icon.png").click();
+  await page.getByText("192 × 192").waitFor();
+  await item(page, "paper.pdf").click();
+  await until(async () => (await page.getByLabel("Page 1 of 1").evaluate((each) => String(each.getContext("2d").getImageData(9, 9, 1, 1).data))) === "255,0,0,255");
+  assert.equal(await page.title(), "kolu");
+  assert.deepEqual(asked.filter((each) => /far|\/x$|^frame (?!\/preview\.html|text\/|image\/)/.test(each)), []);
+});

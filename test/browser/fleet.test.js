@@ -1,0 +1,135 @@
+import fs from "node:fs";
+import path from "node:path";
+import {
+  assert, button, checkAccessibility, choose, enter, entryOf, everywhere, fillIn, isPhone, PROMPT, seeOnScreen, tileOf, until,
+} from "./harness.js";
+
+const HOSTILE = "<img/src=x/onerror=throw(1)>";
+
+everywhere("terminals are listed by repository, with their state, their question and an unread mark", async ({ kolu, open }) => {
+  const [zebra, apple] = [await kolu.repository("zebra"), await kolu.repository("apple")];
+  await kolu.exec("git", ["checkout", "-qb", HOSTILE], { cwd: apple });
+  const ids = [await kolu.shell("--name", "loose"), await kolu.shell("--cwd", zebra), await kolu.agent("--cwd", apple, "--intent", HOSTILE)];
+  const [page, other] = [await open(), await open()];
+  const order = () => page.locator("[data-row], [data-card]").evaluateAll((all) => all.map(({ dataset }) => dataset.row ?? dataset.card));
+  await until(async () => String(await order()) === String(ids.toReversed()));
+  const agent = ids[2];
+
+  await kolu.submit(agent, "mock:until=go mock:ask");
+  await entryOf(page, agent).getByText("Working").waitFor();
+  fs.writeFileSync(path.join(apple, "go"), "");
+  const question = page.getByRole("region", { name: "Needs you" }).getByRole("button", { name: /Which colour\?/ });
+  assert.match(await question.innerText(), /\d+s/);
+  await page.getByRole("log").getByText(/^<img.*>( on box)? needs you/).waitFor();
+  await entryOf(other, agent).getByLabel("Unread").waitFor();
+  await until(async () => (await page.title()) === "(1) kolu");
+  assert.deepEqual(await order(), ids.toReversed());
+  await checkAccessibility(page);
+
+  await question.click();
+  await seeOnScreen(page, agent, "Which colour?");
+  await entryOf(other, agent).getByLabel("Unread").waitFor({ state: "detached" });
+  assert.match(await page.locator(".title-bar-focused, .phone-bar").innerText(), /(?=.*Needs you)(.*<img\/src=x){2}/s);
+  await enter(page, agent);
+  await page.keyboard.press("Enter");
+  await other.getByRole("region", { name: "Needs you" }).waitFor({ state: "detached" });
+  assert.equal(await page.locator("img:not([src='/icon.svg'])").count(), 0);
+});
+
+everywhere("a title bar has the pull request, and the page is worked by keyboard alone", async ({ kolu, open }) => {
+  const cwd = await kolu.repository("site");
+  await kolu.pullRequest(cwd, { number: 12, title: HOSTILE, url: "javascript:throw(1)", checks: "FAILURE" });
+  const [first, second] = [await kolu.shell("--name", "first", "--cwd", cwd), await kolu.agent("--name", "second")];
+  const page = await open();
+  const badge = tileOf(page, first).getByLabel(`Pull request #12, open, checks fail: ${HOSTILE}`);
+  assert.equal(await badge.getAttribute("href"), null);
+  const hasKeyboard = (name) => until(async () => (await page.evaluate(() => document.activeElement.ariaLabel)) === `Terminal ${name}`);
+
+  await page.keyboard.press("Control+Shift+K");
+  await checkAccessibility(page);
+  await page.keyboard.type("site\n");
+  await hasKeyboard("first");
+  await page.keyboard.press("Control+Shift+Period");
+  await hasKeyboard("second");
+  await page.keyboard.press("Control+Shift+L");
+  await page.keyboard.press("ArrowUp");
+  await page.keyboard.press("Enter");
+  await hasKeyboard("first");
+  await kolu.submit(second, "mock:ask");
+  await page.getByRole("region", { name: "Needs you" }).waitFor();
+  await page.keyboard.press("Control+Shift+A");
+  await hasKeyboard("second");
+  await page.keyboard.press("Control+Shift+E");
+  await hasKeyboard("home");
+  await page.keyboard.press("Control+Shift+K");
+  await page.keyboard.type("rename\nthird\n");
+  await until(() => kolu.record("third"));
+  await hasKeyboard("third");
+  assert.equal((await kolu.run("snapshot", first)).trim(), PROMPT);
+}, ["desktop"]);
+
+everywhere("a terminal is made, named, pinned, put to sleep, woken, and killed only after a yes", async ({ kolu, open }) => {
+  const repository = await kolu.repository("app");
+  const page = await open();
+  await page.getByText("No terminals on").waitFor();
+  await checkAccessibility(page);
+  if (isPhone(page)) await button(page, "New").click();
+  else await page.locator(".canvas").click({ button: "right", position: { x: 40, y: 60 } });
+  await page.getByRole("menuitem", { name: "New worktree…" }).click();
+  await fillIn(page, { Branch: "no good", Repository: repository, Command: "claude" }, "Create");
+  await page.getByRole("dialog").getByRole("alert").waitFor();
+  await checkAccessibility(page);
+  await fillIn(page, { Branch: "fix" }, "Create");
+  const { id, git } = await until(async () => (await kolu.json("ls")).find(({ agent, git }) => git && agent?.state === "waiting"));
+  assert.deepEqual([git.branch, git.isWorktree], ["fix", true]);
+  await kolu.submit(id, "remember me");
+  await seeOnScreen(page, id, "You said: remember me");
+
+  await choose(page, "Rename…");
+  await fillIn(page, { Name: "fixer" }, "Rename");
+  await choose(page, "Pin");
+  await until(async () => (await kolu.record("fixer"))?.pinned);
+  const { sessionId } = (await kolu.record(id)).agent;
+  await choose(page, "Sleep…");
+  await fillIn(page, {}, "Sleep");
+  await page.getByText("Waking it resumes claude-code").waitFor();
+  await seeOnScreen(page, id, "You said: remember me");
+  await button(page, "Wake").click();
+  await until(async () => (await kolu.record(id)).agent?.sessionId === sessionId);
+
+  await page.locator(".pane-active").waitFor();
+  await choose(page, "Kill…");
+  await page.keyboard.press("Enter"); // Cancel has the focus.
+  await choose(page, "Kill…");
+  assert.equal((await kolu.record(id)).state, "active");
+  await fillIn(page, {}, "Kill");
+  await page.getByText("No terminals on").waitFor();
+  assert.equal(await kolu.record(id), undefined);
+});
+
+everywhere("after a reboot a card offers to restore", async ({ kolu, open }) => {
+  const id = await kolu.agent("--name", "worker");
+  const page = await open();
+  await entryOf(page, id).waitFor();
+  await kolu.crash("all");
+  const card = page.getByRole("region", { name: "Restore" });
+  assert.match(await card.innerText(), /1 terminal on .* was cut off.*1 agent will resume. worker/s);
+  await checkAccessibility(page);
+  await button(card, "Restore").click();
+  await card.waitFor({ state: "detached" });
+  await kolu.reach(id, "waiting");
+});
+
+everywhere("the system tells of an agent that asks or finishes unseen", async ({ kolu, open }) => {
+  const id = await kolu.agent("--name", "worker");
+  const away = (page) => page.addInitScript(() => (document.hasFocus = () => false));
+  const page = await open({ permissions: ["notifications"], serviceWorkers: "allow", before: away });
+  const notifications = () =>
+    page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body }) => `${title}: ${body}`).join());
+  await button(page, "Settings").click();
+  await page.getByRole("menuitemcheckbox", { name: "Notifications" }).click();
+  await kolu.submit(id, "mock:ask");
+  await until(async () => /^worker( on box)? needs you: Which colour/.test(await notifications()));
+  await kolu.run("send", id, "--key", "Enter");
+  await until(async () => /^worker( on box)? has finished/.test(await notifications()));
+}, ["desktop", "phone"]);
