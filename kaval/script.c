@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 
 #include "kaval/input.h"
 #include "kaval/ring.h"
@@ -75,7 +76,10 @@ static int queue_input(struct terminal *t, const struct call *call, struct error
 		            "delivered");
 	if (terminal_has_ended(t))
 		return FAIL(err, "not-active", "terminal %.8s has exited", t->id);
-	if (call->verb == VERB_PTY_WRITE_IF && check_conditions(t, call->args, err) < 0)
+	if (call->verb == VERB_PTY_WRITE_ADVICE && script_is_hidden(t))
+		return FAIL(err, "hidden",
+		            "the program reads a line with echo off, as for a password");
+	if (call->verb != VERB_PTY_WRITE && check_conditions(t, call->args, err) < 0)
 		return -1;
 	if (terminal_would_truncate(t, data))
 		return FAIL(
@@ -92,6 +96,7 @@ static int queue_input(struct terminal *t, const struct call *call, struct error
 		            "the program has %zu bytes of input unread; nothing more was sent",
 		            input_queued(t->store));
 	terminal_flush_input(t);
+	terminal_tell_of_input(t);
 	return 0;
 }
 
@@ -108,6 +113,14 @@ void script_write(struct terminal *t, struct call *call)
 	}
 	pack_int(&out, "offset", (int64_t)(earlier ? earlier->output_offset : t->store->ring.head));
 	call_reply(call, &out);
+}
+
+bool script_is_hidden(const struct terminal *t)
+{
+	struct termios tty;
+
+	return tcgetattr(t->fds[KEEPER_FD_MASTER], &tty) < 0 ||
+	       (tty.c_lflag & (ICANON | ECHO)) == ICANON;
 }
 
 size_t script_unread(const struct terminal *t)

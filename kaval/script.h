@@ -6,3 +6,5 @@
 void script_write(struct terminal *t, struct call *call);
 /* The bytes in the store's queue, and those in the kernel's that a read would return. */
 size_t script_unread(const struct terminal *t);
+/* Whether the PTY reads whole lines with echo off, or that cannot be told. */
+bool script_is_hidden(const struct terminal *t);

@@ -297,6 +297,16 @@ void terminal_await(struct terminal *t, struct call *call)
 	park(&t->awaits, call);
 }
 
+void terminal_await_input(struct terminal *t, struct call *call)
+{
+	park(&t->input_awaits, call);
+}
+
+void terminal_tell_of_input(struct terminal *t)
+{
+	answer_all(&t->input_awaits);
+}
+
 void terminal_finish(struct terminal *t)
 {
 	if (t->ending.kind == ENDING_NONE || terminal_has_ended(t))
@@ -308,6 +318,7 @@ void terminal_finish(struct terminal *t)
 	t->store->ending.kind = t->ending.kind;
 	watch_set(&t->readable, false);
 	input_discard(t->store);
+	terminal_tell_of_input(t);
 	after_output(t);
 }
 

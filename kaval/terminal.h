@@ -21,10 +21,11 @@ struct terminal {
 	uint64_t offset_when_tidied, offset_when_rested;
 	struct watch readable, writable, publish_timer, frame_timer, tidy_timer, rest_timer,
 	        continue_timer, stir_timer;
-	int64_t heard_ms;            /* when it last had output */
-	uint64_t stir_offset;        /* subscribers are told once this much is published */
-	uint64_t stirring;           /* its place among those that they have been told of */
-	struct call *syncs, *awaits; /* pending, each linked to the next by call->data */
+	int64_t heard_ms;     /* when it last had output */
+	uint64_t stir_offset; /* subscribers are told once this much is published */
+	uint64_t stirring;    /* its place among those that they have been told of */
+	struct call *syncs, *awaits,
+	        *input_awaits; /* pending, each linked to the next by call->data */
 	TAILQ_HEAD(, viewer) viewers;
 	struct viewer *typist;
 };
@@ -62,3 +63,6 @@ bool terminal_would_truncate(const struct terminal *t, struct bytes data);
 void terminal_sync(struct terminal *t, struct call *call);
 /* Answer the call at the next output, or the end. */
 void terminal_await(struct terminal *t, struct call *call);
+/* Likewise, at the next terminal_tell_of_input. */
+void terminal_await_input(struct terminal *t, struct call *call);
+void terminal_tell_of_input(struct terminal *t);

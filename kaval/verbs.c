@@ -43,6 +43,7 @@ static void verb_unread(struct call *call)
 		return;
 	AUTO(pack_free) struct pack out = { 0 };
 	pack_int(&out, "bytes", (int64_t)script_unread(t));
+	pack_bool(&out, "hidden", script_is_hidden(t));
 	call_reply(call, &out);
 }
 
@@ -79,6 +80,17 @@ static void verb_await(struct call *call)
 		call_reply(call, NULL);
 	else
 		terminal_await(t, call);
+}
+
+static void verb_await_input(struct call *call)
+{
+	struct terminal *t = living_terminal_of(call);
+	if (!t)
+		return;
+	if (store_typed_inputs(t->store) != (uint64_t)value_int(call->args, "inputs", 0))
+		call_reply(call, NULL);
+	else
+		terminal_await_input(t, call);
 }
 
 static void verb_detach(struct call *call)

@@ -367,6 +367,8 @@ void viewer_input(struct call *call)
 	}
 	v->typed = receipt.bytes;
 	terminal_flush_input(t);
+	if (human)
+		terminal_tell_of_input(t);
 	call_reply(call, NULL);
 	update(v);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "padi/authored/ledger.h"
+#include "padi/brain/follow.h"
 #include "padi/ended.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
@@ -97,6 +98,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	ledger_open(root.machine, reconcile_stored);
 	reconcile_boot();
 	events_start(root.machine);
+	follow_start_stored(root.machine);
 	if (shell_install(root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
@@ -131,6 +133,7 @@ int main(int argc, char **argv)
 	server_stop();
 	disk_stop();
 	events_stop();
+	books_close();
 	ledger_close();
 	succession_conclude();
 	return lifetime_exit_status();

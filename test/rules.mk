@@ -5,10 +5,13 @@ UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_te
 FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/test/%,$(wildcard test/fuzz/*_fuzz.c))
 
 $(BUILD)/lib/support.a: $(call objects,test/support)
+ifeq ($(VARIANT),asan)
+$(BUILD)/bin/kolu: $(BUILD)/obj/test/support/no_leak_check.o
+endif
 
 # Tests named vt_* link the emulator alone.
 VT_LIBS := $(call libs,support vt proto)
-ALL_LIBS := $(call libs,support cli padi kaval vt proto) $(BUILD)/gen/build_id.o
+ALL_LIBS := $(call libs,support committee cli padi kaval vt proto) $(BUILD)/gen/build_id.o
 
 .SECONDEXPANSION:
 test_libs = $(if $(filter vt_%,$1),$(VT_LIBS),$(ALL_LIBS))
@@ -28,7 +31,8 @@ $(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 TEST_TOOLS := $(patsubst test/tools/%.c,$(BUILD)/test/%,$(wildcard test/tools/*.c))
 $(TEST_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/tools/%.o $(call libs,proto)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
+	$(call quietly,LD) $(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS)
+$(BUILD)/test/confined: $(BUILD)/obj/clients/committee/confine.o
 
 BENCH_TOOLS := $(BUILD)/test/pty_floor $(BUILD)/test/echo_rtt $(BUILD)/test/flood
 $(BENCH_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/bench/%.o $(call libs,proto)

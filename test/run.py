@@ -19,17 +19,13 @@ SUITES = [
 WORKERS = min(3 * (os.cpu_count() or 1), 12)
 
 
-def run_suite(build: str, folders: list[str]) -> Counter[str]:
-    report = SOURCE / build / "report.xml"
+def run(build: str, report: Path, *argv: object) -> Counter[str]:
+    """Run a command that writes a JUnit report, and count its tests."""
     report.unlink(missing_ok=True)
     # A run from inside a kolu terminal must not be able to reach the daemons that hold it.
     env = {name: text for name, text in os.environ.items()
-           if name == "KOLU_TEST_PATIENCE_S" or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
-    print(f"== {build}: {' '.join(folders)}", flush=True)
-    status = subprocess.call(
-        [sys.executable, "-m", "pytest", "-q", "-rsfE", "--tb=short", f"--junitxml={report}",
-         "-n", str(WORKERS), *folders],
-        cwd=SOURCE, env={**env, "KOLU_BUILD": build})
+           if name in ("KOLU_TEST_PATIENCE_S", "KOLU_CHROMIUM") or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
+    status = subprocess.call(list(map(str, argv)), cwd=SOURCE, env={**env, "KOLU_BUILD": build})
 
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
@@ -41,8 +37,17 @@ def run_suite(build: str, folders: list[str]) -> Counter[str]:
     return counts
 
 
+def run_suite(build: str, folders: list[str]) -> Counter[str]:
+    report = SOURCE / build / "report.xml"
+    print(f"== {build}: {' '.join(folders)}", flush=True)
+    return run(build, report, sys.executable, "-m", "pytest", "-q", "-rsfE", "--tb=short", f"--junitxml={report}",
+               "-n", WORKERS, *folders)
+
+
 def main() -> int:
     total = sum((run_suite(*suite) for suite in SUITES), Counter())
+    print("== build: test/browser", flush=True)
+    total += run("build", SOURCE / "build/junit-browser.xml", "node", "test/browser/run.js")
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
     return 1 if total["failed"] else 0

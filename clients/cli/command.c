@@ -10,7 +10,7 @@ const struct command_group command_groups[] = {
 		&command_screenshot, &command_grep, NULL } },
 	{ "Agents", (const struct command *const[]){
 		&command_ask, &command_debrief, &command_inbox, &command_watch, &command_explain,
-		&command_worktree, &command_mcp, &command_surface, NULL } },
+		&command_worktree, &command_mcp, &command_surface, &command_brain, NULL } },
 	{ "Keeping and bringing back", (const struct command *const[]){
 		&command_sleep, &command_wake, &command_restore, &command_pin, &command_unpin,
 		NULL } },

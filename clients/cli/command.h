@@ -64,6 +64,7 @@ extern const struct command command_run, command_create, command_ls, command_att
         command_resize, command_rename, command_kill, command_send, command_exec, command_wait,
         command_snapshot, command_history, command_screenshot, command_grep, command_ask,
         command_debrief, command_inbox, command_watch, command_explain, command_worktree,
-        command_mcp, command_surface, command_sleep, command_wake, command_restore, command_pin,
-        command_unpin, command_status, command_upgrade, command_stop, command_setup, command_doctor,
-        command_shell_init, command_completion, command_web, command_host, command_relay;
+        command_mcp, command_surface, command_brain, command_sleep, command_wake, command_restore,
+        command_pin, command_unpin, command_status, command_upgrade, command_stop, command_setup,
+        command_doctor, command_shell_init, command_completion, command_web, command_host,
+        command_relay;

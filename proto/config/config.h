@@ -13,7 +13,10 @@ enum config_type {
 	CONFIG_WORDS,
 	CONFIG_TEXT,
 	CONFIG_PATH, /* absolute once read, or empty */
+	CONFIG_URL,  /* http or https, or empty */
+	CONFIG_API,
 	CONFIG_PORT,
+	CONFIG_POSITIVE,
 };
 
 /* KEY(id, section, name, type, default). A key is never renamed. */
@@ -26,7 +29,20 @@ enum config_type {
 	KEY(CONFIG_WEB_TLS, "web", "tls", CONFIG_BOOLEAN, "no")                                    \
 	KEY(CONFIG_WEB_TLS_CERT, "web", "tls_cert", CONFIG_PATH, "")                               \
 	KEY(CONFIG_WEB_TLS_KEY, "web", "tls_key", CONFIG_PATH, "")                                 \
-	KEY(CONFIG_WEB_ORIGINS, "web", "origins", CONFIG_WORDS, "")
+	KEY(CONFIG_WEB_ORIGINS, "web", "origins", CONFIG_WORDS, "")                                \
+	KEY(CONFIG_COMMITTEE_API, "committee", "api", CONFIG_API, "anthropic")                     \
+	KEY(CONFIG_COMMITTEE_URL, "committee", "url", CONFIG_URL, "")                              \
+	KEY(CONFIG_COMMITTEE_LENS_MODEL, "committee", "lens_model", CONFIG_TEXT, "")               \
+	KEY(CONFIG_COMMITTEE_ARBITER_MODEL, "committee", "arbiter_model", CONFIG_TEXT, "")         \
+	KEY(CONFIG_COMMITTEE_KEY_FILE, "committee", "key_file", CONFIG_PATH, "")                   \
+	KEY(CONFIG_COMMITTEE_TIMEOUT_MS, "committee", "timeout_ms", CONFIG_POSITIVE, "60000")      \
+	KEY(CONFIG_COMMITTEE_DAILY_TOKENS, "committee", "daily_tokens", CONFIG_POSITIVE,           \
+	    "1000000")                                                                             \
+	KEY(CONFIG_BRAIN_QUIET_MS, "brain", "quiet_ms", CONFIG_POSITIVE, "3000")                   \
+	KEY(CONFIG_BRAIN_NEVER_SEND, "brain", "never_send", CONFIG_PATH, "")                       \
+	KEY(CONFIG_BRAIN_SENDS_PER_MINUTE, "brain", "sends_per_minute", CONFIG_POSITIVE, "6")      \
+	KEY(CONFIG_BRAIN_PAGE_URL, "brain", "page_url", CONFIG_URL, "")                            \
+	KEY(CONFIG_BRAIN_PAGE_COMMAND, "brain", "page_command", CONFIG_TEXT, "")
 
 #define CONFIG_ID(id, ...) id,
 enum config_key { CONFIG_KEYS(CONFIG_ID) CONFIG_KEY_COUNT };
@@ -35,7 +51,7 @@ struct config_value {
 	union {
 		bool on;           /* CONFIG_BOOLEAN */
 		struct strv words; /* CONFIG_PROGRAMS, CONFIG_WORDS */
-		char *text;        /* CONFIG_TEXT, CONFIG_PATH */
+		char *text;        /* CONFIG_TEXT to CONFIG_API */
 		int64_t number;    /* the rest */
 	};
 	int line; /* where it was set; 0 for the default */

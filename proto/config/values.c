@@ -76,6 +76,21 @@ const char *config_value_parse(enum config_type type, const char *text, struct c
 		return NULL;
 	case CONFIG_PATH:
 		return parse_path(text, &out->text);
+	case CONFIG_URL:
+		if (*text && strncasecmp(text, "http://", 7) != 0 &&
+		    strncasecmp(text, "https://", 8) != 0)
+			return "an address that starts with http:// or https://";
+		out->text = xstrdup(text);
+		return NULL;
+	case CONFIG_API:
+		out->text = xstrdup(!strcasecmp(text, "openai")      ? "openai"
+		                    : !strcasecmp(text, "anthropic") ? "anthropic"
+		                                                     : NULL);
+		return out->text ? NULL : "anthropic or openai";
+	case CONFIG_POSITIVE:
+		return parse_number(text, INT32_MAX, &out->number) && out->number
+		               ? NULL
+		               : "digits, for a number from 1 to 2147483647";
 	case CONFIG_PORT:
 		return parse_number(text, UINT16_MAX, &out->number) ? NULL : "a number up to 65535";
 	}
@@ -86,6 +101,6 @@ void config_value_free(enum config_type type, struct config_value *value)
 {
 	if (type == CONFIG_PROGRAMS || type == CONFIG_WORDS)
 		strv_free(&value->words);
-	else if (type == CONFIG_TEXT || type == CONFIG_PATH)
+	else if (type >= CONFIG_TEXT && type <= CONFIG_API)
 		free(value->text);
 }

@@ -131,6 +131,12 @@ struct store_slot {
 };
 static_assert(sizeof(struct store_slot) == 32, "the layout is stored");
 
+/* How often people and scripts have typed. */
+static inline uint64_t store_typed_inputs(const struct store *store)
+{
+	return store->input.state.counts[INPUT_HUMAN] + store->input.state.counts[INPUT_SCRIPT];
+}
+
 static inline uint8_t *store_at(const struct store *store, size_t at)
 {
 	return (uint8_t *)store + at;

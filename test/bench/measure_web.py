@@ -58,10 +58,12 @@ def web() -> None:
     peers = {"kolu": with_kolu, **({"ttyd and tmux": with_ttyd} if shutil.which("ttyd") else {})}
     figures = {name: [measure(False), measure(True)] for name, measure in peers.items()}
     if len(figures) > 1:
-        figures["kolu ÷ ttyd"] = [{key: ours[key] / theirs[key] for key in ours} for ours, theirs in zip(*figures.values())]
+        figures["kolu ÷ ttyd"] = [{key: ours[key] / theirs[key] for key in ours} for ours,
+                                  theirs in zip(*figures.values())]
     table(f"{TERMINALS} terminals, one running `yes`, ms",
           ["key echo, p50 / p99, the flood out of view", "the flood in view", "first paint, out of view / in view"],
-          {name: [*(f"{run['p50']:.2f} / {run['p99']:.2f}" for run in runs), " / ".join(f"{run['paint']:.2f}" for run in runs)]
+          {name: [*(f"{run['p50']:.2f} / {run['p99']:.2f}" for run in runs),
+                  " / ".join(f"{run['paint']:.2f}" for run in runs)]
            for name, runs in figures.items()})
 
 

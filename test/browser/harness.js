@@ -61,16 +61,14 @@ export async function cockpit(t, { ssh = false } = {}) {
 }
 
 const PLACES = Object.keys(SIZES).flatMap((size) => [false, true].map((ssh) => ({ size, ssh })));
-let turn = 0;
 
 /**
  * A test at each of the sizes, on this machine and on an ssh host. Unless KOLU_EVERYWHERE is set, as by
  * `make test-browser`, the sizes take the two in turns. The body gets cockpit()'s result, `size`, and `t`.
  */
 export function everywhere(name, body, sizes = Object.keys(SIZES)) {
-  turn++;
   for (const { size, ssh } of PLACES) {
-    const isChosen = process.env.KOLU_EVERYWHERE || (sizes.indexOf(size) + turn) % 2 === Number(ssh);
+    const isChosen = process.env.KOLU_EVERYWHERE || (sizes.indexOf(size) + name.length) % 2 === Number(ssh);
     if (!sizes.includes(size) || !isChosen) continue;
     test(`${name} (${size}, ${ssh ? "ssh" : "local"})`, async (t) => {
       const made = await cockpit(t, { ssh });

@@ -159,6 +159,11 @@ export class Machine {
     return askHelper("serve_ssh", this.folder, bundles);
   }
 
+  /** Configure the brain, with a mock whose roles say "y" and Enter unless they are given here. */
+  advise(answers) {
+    return askHelper("advise", this.folder, answers);
+  }
+
   /** Pair an authenticator, and return its next code. */
   enrol() {
     return askHelper("enrol_and_code", this.folder);

@@ -15,6 +15,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from harness import Kolu, kill_and_wait  # noqa: E402
+from models import Models  # noqa: E402
 from sshd import Sshd  # noqa: E402
 from standins import Standins  # noqa: E402
 from web import code_of, enrol  # noqa: E402
@@ -45,6 +46,10 @@ def enrol_and_code(folder: str) -> str:
     return code_of(enrol(machines[folder])[0], 1)
 
 
+def advise(folder: str, answers: dict[str, str]) -> None:
+    Models(machines[folder]).answers.update(answers)
+
+
 def hang_up(folder: str) -> None:
     servers[folder].hang_up()
 
@@ -53,7 +58,8 @@ def crash(folder: str, daemon: str) -> None:
     kolu = machines[folder]
     if daemon != "all":
         return kolu.crash(daemon)
-    doomed = [*kolu.pids().values(), *(record["pid"] for record in kolu.records().values() if record["state"] == "active")]
+    doomed = [*kolu.pids().values(),
+              *(record["pid"] for record in kolu.records().values() if record["state"] == "active")]
     for pid in doomed:
         os.kill(pid, signal.SIGSTOP)
     kill_and_wait(*doomed)

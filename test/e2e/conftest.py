@@ -1,6 +1,7 @@
 import pytest
 
 from harness import Kolu
+from models import Models
 from window import Window
 
 
@@ -22,3 +23,10 @@ def window(kolu):
     yield open_window
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def models(kolu):
+    mock = Models(kolu)
+    yield mock
+    mock.close()

@@ -1,6 +1,7 @@
 """The shape of the source tree and of what is built from it."""
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -28,3 +29,11 @@ def test_the_keeper_links_libc_alone():
 def test_the_wire_reference_is_the_verb_table():
     reference = subprocess.check_output([BUILD / "test/wire_reference"], text=True)
     assert (SOURCE / "docs/wire.md").read_text().endswith(reference), "run `make docs`"
+
+
+@pytest.mark.parametrize("archives", [("padi", "proto"), ("kaval", "vt", "proto"), ("keeper", "proto"),
+                                      ("web", "cli", "proto"), ("committee", "proto")])
+def test_no_name_is_defined_twice_as_the_linker_would_silently_take_the_first(archives):
+    listing = subprocess.check_output(["nm", "-APg", "--defined-only", *(BUILD / f"lib/{name}.a" for name in archives)])
+    names = Counter(line.split()[1] for line in listing.splitlines())
+    assert names and not [name for name, count in names.items() if count > 1]

@@ -54,7 +54,8 @@ def test_without_the_cookie_every_data_route_is_401(kolu):
     for cookie in "", f"{name}=", f"{name}={web.token}", f"{name}={'0' * 64}", f"{name}=' OR 1 --":
         for method, path in DATA_ROUTES:
             assert web.ask(path, method, Cookie=cookie).status == 401, (cookie, path)
-        assert refusal_of_socket(web, cookie=cookie) == refusal_of_socket(web, cookie=cookie, suppress_origin=True) == 401
+        assert refusal_of_socket(web, cookie=cookie) == refusal_of_socket(web, cookie=cookie,
+                                                                          suppress_origin=True) == 401
     for wrong in "", web.token[:-1], web.token + "0", web.token.upper(), "%00":
         for response in web.ask(f"/?token={wrong}"), web.log_in(token=wrong):
             assert response.status == 401 and not response.getheader("Set-Cookie")
@@ -67,7 +68,8 @@ def test_host_and_origin_are_each_checked_against_the_list(kolu):
     web.log_in()
     rebound = f"evil.test:{web.port}"
     for headers in [{"Host": rebound}, {"Host": rebound, "Origin": f"http://{rebound}"}, {"Host": "127.0.0.1:1"},
-                    {"Host": f"{web.host}.evil.test"}, {"Host": ""}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"},
+                    {"Host": f"{web.host}.evil.test"}, {"Host": ""}, {"Origin": "null"},
+                    {"Origin": "http://127.0.0.1:1"},
                     {"Origin": f"https://{web.host}"}, {"Origin": f"{web.origin}.evil.test"}]:
         for method, path in [*DATA_ROUTES, ("GET", f"/?token={web.token}"), ("GET", "/icon.svg")]:
             assert web.ask(path, method, **headers).status == 403, (headers, path)
@@ -120,7 +122,8 @@ def test_what_other_machines_can_reach_needs_tls_and_codes(kolu):
     certificate = web.connect().getpeercert(binary_form=True)
     assert sha256(certificate).digest().hex(":").upper() in web.stop()
     trusting = ssl.create_default_context(cadata=certificate)
-    with trusting.wrap_socket(socket.create_connection(("127.0.0.1", Web(kolu, "--tls").port)), server_hostname="localhost"):
+    with trusting.wrap_socket(socket.create_connection(("127.0.0.1", Web(kolu, "--tls").port)),
+                              server_hostname="localhost"):
         pass
 
 
@@ -146,8 +149,8 @@ def test_a_code_is_taken_once_and_guesses_are_slowed_across_restarts(kolu):
 
 
 def test_a_certificate_of_ones_own_and_the_config_file(kolu):
-    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mine -keyout key.pem "
-                   "-out 'my cert.pem'", shell=True, cwd=kolu.home, check=True, capture_output=True)
+    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mine "
+                   "-keyout key.pem -out 'my cert.pem'", shell=True, cwd=kolu.home, check=True, capture_output=True)
     assert "both" in kolu.refusal("web", "--tls-cert", "my cert.pem")
     assert "No such file" in kolu.refusal("web", "--port", 0, "--tls-cert", "none", "--tls-key", "key.pem")
     assert "key" in kolu.refusal("web", "--port", 0, "--tls-cert", "my cert.pem", "--tls-key", "my cert.pem")
@@ -161,7 +164,8 @@ def test_a_certificate_of_ones_own_and_the_config_file(kolu):
 
 
 @pytest.mark.parametrize("words, said", [
-    (["--port", "65536"], "--port"), (["--bind", "example.test"], "IP address"), (["--origin", "kolu.test"], "no origin"),
+    (["--port", "65536"], "--port"), (["--bind", "example.test"], "IP address"),
+    (["--origin", "kolu.test"], "no origin"),
     (["--origin", "https://kolu.test/path"], "no origin"), (["--origin", "https://*.test"], "no origin"),
     (["revoke"], "usage"), (["revoke", "x", "--all"], "usage"), (["serve"], "usage"), (["--all"], "revoke"),
     (["url"], "never run")])

@@ -36,7 +36,8 @@ def test_the_page_is_served_whole_from_here_under_a_strict_policy(web):
     script = next(address for address in addresses if address.endswith(".js"))
     zipped = web.ask(script, Accept_Encoding="gzip")
     assert zipped.getheader("Content-Encoding") == "gzip" and "immutable" in zipped.getheader("Cache-Control")
-    assert web.ask("/preview.html").getheader("Content-Security-Policy").startswith("sandbox allow-scripts; default-src 'none'")
+    preview = web.ask("/preview.html").getheader("Content-Security-Policy")
+    assert preview.startswith("sandbox allow-scripts; default-src 'none'")
     for path in "/../../etc/passwd", "/assets/", "/assets/%2e%2e/index.html", "/web.db":
         assert web.ask(path).status == 404
     assert [web.ask("/hosts", "POST", "").status, web.ask("/login").status, web.ask("/ws").status] == [405, 405, 426]
@@ -101,7 +102,8 @@ def test_a_window_holds_a_flood_back_and_so_does_not_reading(kolu, web):
 
 def test_sizes_and_malformed_frames_end_only_their_connection(kolu, web):
     bystander = web.socket()
-    for request in (f"GET /{'a' * 40000} HTTP/1.1\r\n\r\n", f"GET / HTTP/1.1\r\nX: {'a' * 40000}\r\n\r\n", "\0\xff nonsense\r\n\r\n",
+    for request in (f"GET /{'a' * 40000} HTTP/1.1\r\n\r\n", f"GET / HTTP/1.1\r\nX: {'a' * 40000}\r\n\r\n",
+                    "\0\xff nonsense\r\n\r\n",
                     f"POST /login HTTP/1.1\r\nHost: {web.host}\r\nContent-Length: 5000\r\n\r\n{'a' * 5000}"):
         with web.connect() as connection:
             connection.sendall(request.encode())

@@ -60,8 +60,8 @@ class Web:
         """The response, with its `text`."""
         connection = http.client.HTTPConnection("127.0.0.1")
         connection.sock = self.connect()
-        named = {name.replace("_", "-"): text for name, text in {"Host": self.host, "Cookie": self.cookie, **headers}.items()}
-        connection.request(method, path, body, named)
+        headers = {"Host": self.host, "Cookie": self.cookie, **headers}
+        connection.request(method, path, body, {name.replace("_", "-"): text for name, text in headers.items()})
         response = connection.getresponse()
         response.text = response.read().decode(errors="replace")
         connection.close()
@@ -73,8 +73,8 @@ class Web:
         return response
 
     def socket(self, query: str = "", **options: Any) -> Socket:
-        options = {"origin": self.origin, "host": self.host, "cookie": self.cookie, **options}
-        return Socket(websocket.create_connection(f"ws://127.0.0.1/ws?{query}", PATIENCE_S, socket=self.connect(), **options))
+        options = {"origin": self.origin, "host": self.host, "cookie": self.cookie, "socket": self.connect(), **options}
+        return Socket(websocket.create_connection(f"ws://127.0.0.1/ws?{query}", PATIENCE_S, **options))
 
     def stop(self) -> str:
         """Returns its stderr."""

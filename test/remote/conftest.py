@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from harness import BUILD, PROGRAMS, Kolu, until  # noqa: E402
+from models import Models  # noqa: E402
 from sshd import Sshd  # noqa: E402
 from window import Window  # noqa: E402
 
@@ -124,6 +126,12 @@ def window(kolu):
     yield open_window
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def models(kolu):
+    with closing(Models(kolu)) as mock:
+        yield mock
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ static const struct {
 	bool optional;
 } PROGRAMS[] = {
 	{ "kolu", false },         { "padi", false },    { "kaval", false },
-	{ "kaval-keeper", false }, { "kolu-mcp", true },
+	{ "kaval-keeper", false }, { "kolu-mcp", true }, { "kolu-committee", true },
 };
 
 struct ustar_header {

@@ -26,8 +26,15 @@ ROW(VERB_PTY_WRITE_IF, verb_write, "pty_writeIf", KAVAL, RIGHT_INPUT,
          FLAG("hold", "note in the store that this sender's Enter is to follow"),
          FLAG("ownTurn", "note in the store that this sender begins a turn of its own"), ONCE))
 
-ROW(VERB_PTY_UNREAD, verb_unread, "pty_unread", KAVAL, RIGHT_READ, "Count the input that the program could read now.",
-    "{bytes: int}", ARGS(PTY(REQUIRED)))
+ROW(VERB_PTY_WRITE_ADVICE, verb_write, "pty_writeAdvice", KAVAL, RIGHT_INPUT,
+    "As `pty_writeIf`, and refused with kind `hidden` while the PTY reads a line with echo off, as for a password.",
+    "{offset: int}",
+    ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_KEYS_MAX, "the bytes"), TEXT("screen", REQUIRED, 16, "the screen's hash"),
+         OFFSET("humanKeys", REQUIRED, "the store's count of input from people"), ONCE))
+
+ROW(VERB_PTY_UNREAD, verb_unread, "pty_unread", KAVAL, RIGHT_READ,
+    "Count the input that the program could read now, and say whether it reads a line with echo off.",
+    "{bytes: int, hidden: bool}", ARGS(PTY(REQUIRED)))
 
 ROW(VERB_PTY_RESIZE, verb_resize, "pty_resize", KAVAL, RIGHT_MANAGE, "Resize the PTY and the screen.", "{}",
     ARGS(PTY(REQUIRED), SIZE(REQUIRED)))
@@ -38,6 +45,10 @@ ROW(VERB_PTY_SYNC, verb_sync, "pty_sync", KAVAL, RIGHT_READ,
 
 ROW(VERB_PTY_AWAIT, verb_await, "pty_await", KAVAL, RIGHT_READ, "Wait for output past an offset, or the end.", "{}",
     ARGS(PTY(REQUIRED), OFFSET("offset", REQUIRED, "what has been seen")))
+
+ROW(VERB_PTY_AWAIT_INPUT, verb_await_input, "pty_awaitInput", KAVAL, RIGHT_READ,
+    "Wait until a person or a script types, or for the end.", "{}",
+    ARGS(PTY(REQUIRED), OFFSET("inputs", REQUIRED, "the store's two counts, summed, as they have been seen")))
 
 ROW(VERB_PTY_DETACH, verb_detach, "pty_detach", KAVAL, RIGHT_MANAGE, "Detach every viewer.", "{viewers: int}",
     ARGS(PTY(REQUIRED)))

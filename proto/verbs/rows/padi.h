@@ -8,3 +8,4 @@
 #include "proto/verbs/rows/agents.h"
 #include "proto/verbs/rows/watches.h"
 #include "proto/verbs/rows/git.h"
+#include "proto/verbs/rows/brain.h"

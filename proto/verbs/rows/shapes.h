@@ -21,6 +21,14 @@
   "{status: \"unknown\" | \"known\", "
   "list?: [{port: int, name, scope: \"any\" | \"loopback\" | \"interface\", family: \"v4\" | \"v6\"}]}" },
 { "RestoreTarget", "{kind: \"exact\" | \"fresh\", agent, command, sessionId?}" },
+{ "Brain",
+  "{id, goal~, armed: bool, thinking: bool, problem~, warning?, tokens: int, tokensToday: int, dailyTokens: int, "
+  "sendsPerMinute: int, cursor: int, readings: [Reading]}" },
+{ "Reading",
+  "{number: int, action: \"send\" | \"wait\" | \"none\", keys~, risk: \"low\" | \"medium\" | \"high\", why, "
+  "needsHuman: bool, dissent: bool, quorum: bool, lenses: [View], arbiter: View, screenHash, "
+  "state: \"offered\" | \"stale\" | \"refused\" | \"sending\" | \"sent\" | \"unconfirmed\", at: int, tokens: int}" },
+{ "View", "{role, action?, keys?~, risk?, why?, error?}" },
 { "Exit", "{code?: int, signal?: int, unknown?: bool}" },
 { "Daemon", "{daemon, wire: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
 { "Pty", "{id, pid: int, startTicks: int, exit?: Exit, fd: bool}" },

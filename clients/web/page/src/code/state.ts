@@ -18,6 +18,8 @@ export interface Reading {
 
 export const isPanelOpen = preference("panel", false);
 
+export const panelTab = preference<"code" | "brain">("panelTab", "code");
+
 const readings = signal<Partial<Record<string, Reading>>>({});
 
 export const readingOf = (host: Host, root: string): Reading => readings.value[`${host.alias}:${root}`] ?? { mode: "files" };
@@ -28,13 +30,15 @@ export function setReading(host: Host, root: string, reading: Reading): void {
 
 export function showFile(host: Host, root: string, place: Place): void {
   setReading(host, root, { mode: "files", place });
+  panelTab.value = "code";
   isPanelOpen.value = true;
 }
 
 /** That of a terminal. */
-export function showCheckout(host: Host, id: string): void {
+export function showPanel(host: Host, id: string, tab: typeof panelTab.value): void {
   batch(() => {
     focusTerminal(host, id);
+    panelTab.value = tab;
     isPanelOpen.value = true;
   });
 }

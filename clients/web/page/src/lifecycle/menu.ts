@@ -1,9 +1,9 @@
 /** The menu of a terminal, wherever it is shown. */
 import {
-  ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Search, Sun, Trash2, Unplug, Upload,
+  Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Search, Sun, Trash2, Unplug, Upload,
 } from "lucide-preact";
 import { isDetached, setDetached } from "../canvas/tiles";
-import { showCheckout } from "../code/state";
+import { showPanel } from "../code/state";
 import { shortcutLabel } from "../shell/shortcuts";
 import {
   askForWorktree, createTerminal, killTerminal, pinTerminal, renameTerminal, sleepTerminal, wakeTerminal,
@@ -39,7 +39,8 @@ export function terminalMenu(host: Host, terminal: Terminal): (TerminalAction | 
   const hasCanvas = !isPhone.peek();
   const entries: Entry[] = [
     ...(emulator ? screenEntries(host, emulator, isActive) : []),
-    git && { id: "code", label: "Show its code", icon: FileCode, run: () => showCheckout(host, id) },
+    git && { id: "code", label: "Show its code", icon: FileCode, run: () => showPanel(host, id, "code") },
+    { id: "brain", label: "Show its brain", icon: Brain, run: () => showPanel(host, id, "brain") },
     "separator",
     hasCanvas && { id: "split", label: "Split", icon: Columns2, run: () => createTerminal(host, { parentId: id, cwd }) },
     git && { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { repo: git.mainRepoRoot }) },

@@ -3,12 +3,12 @@ import { effect, signal } from "@preact/signals";
 import { ChevronLeft, Ellipsis } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { LazyCodeTab } from "../code/LazyCodeTab";
 import { isPanelOpen } from "../code/state";
 import { hueOf } from "../hosts/HostRow";
 import { Outage } from "../hosts/Outage";
 import { terminalMenu } from "../lifecycle/menu";
 import { Contained } from "../shell/Contained";
+import { Panel } from "../shell/Panel";
 import { focusedTerminal, summons } from "../state/focus";
 import type { Host } from "../state/host";
 import { titleOf } from "../state/terminal";
@@ -58,7 +58,7 @@ export function Phone({ host }: { host: Host }): JSX.Element {
         <IconButton icon={Ellipsis} label="Terminal menu" onClick={(event) => openMenu(event, title, terminalMenu(host, terminal))} />
       </header>
       <main class="main phone-main">
-        <Contained>{isPanelOpen.value ? <LazyCodeTab host={host} /> : <TerminalPane host={host} terminal={terminal} />}</Contained>
+        <Contained>{isPanelOpen.value ? <Panel host={host} /> : <TerminalPane host={host} terminal={terminal} />}</Contained>
         <div class="banners"><Outage host={host} /></div>
       </main>
       {!isPanelOpen.value && <KeyBar />}

@@ -3,7 +3,6 @@ import { ChevronDown, PanelLeft, PanelRight, Plus, Search, Settings } from "luci
 import type { JSX } from "preact";
 import { clamp } from "../canvas/geometry";
 import { Canvas } from "../canvas/Canvas";
-import { LazyCodeTab } from "../code/LazyCodeTab";
 import { isPanelOpen } from "../code/state";
 import { Dock } from "../dock/Dock";
 import { HostRow, hueOf } from "../hosts/HostRow";
@@ -17,6 +16,7 @@ import { drag, nudge } from "../ui/drag";
 import { openMenu } from "../ui/Menu";
 import { creatingCommands, isDockOpen, isPaletteOpen, settingCommands } from "./commands";
 import { Contained } from "./Contained";
+import { Panel } from "./Panel";
 import { shortcutLabel } from "./shortcuts";
 
 const panelWidth = preference("panelWidth", 520);
@@ -34,7 +34,7 @@ function TopBar(): JSX.Element {
         <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingCommands())}>
           New<ChevronDown aria-hidden="true" />
         </Button>
-        <IconButton icon={PanelRight} label="Code tab" aria-pressed={isPanelOpen.value} onClick={() => (isPanelOpen.value = !isPanelOpen.value)} />
+        <IconButton icon={PanelRight} label="Code and brain" aria-pressed={isPanelOpen.value} onClick={() => (isPanelOpen.value = !isPanelOpen.value)} />
         <IconButton icon={Settings} label="Settings" aria-haspopup="menu" onClick={(event) => openMenu(event, "Settings", settingCommands())} />
       </div>
     </header>
@@ -45,18 +45,18 @@ function SidePanel({ host }: { host: Host }): JSX.Element {
   const width = clamp(panelWidth.value, 320, innerWidth * 0.8);
   const resize = (dx: number): void => void (panelWidth.value = width - dx);
   return (
-    <aside class="side-panel" style={{ width: `${width}px` }} aria-label="Code">
+    <aside class="side-panel" style={{ width: `${width}px` }} aria-label="Code and brain">
       <div
         class="side-panel-edge"
         role="separator"
         tabIndex={0}
-        aria-label="Width of the Code tab"
+        aria-label="Width of the panel"
         aria-orientation="vertical"
         aria-valuenow={Math.round((100 * width) / innerWidth)}
         onPointerDown={(event) => drag(event, resize)}
         onKeyDown={(event) => nudge(event, 40, resize)}
       />
-      <Contained><LazyCodeTab host={host} /></Contained>
+      <Contained><Panel host={host} /></Contained>
     </aside>
   );
 }

@@ -88,7 +88,7 @@ export function commands(): Command[] {
     { id: "zoomIn", label: "Zoom in", icon: ZoomIn, run: () => zoomBy(ZOOM_STEP) },
     { id: "zoomOut", label: "Zoom out", icon: ZoomOut, run: () => zoomBy(1 / ZOOM_STEP) },
     { id: "dock", label: "Show or hide the dock", icon: PanelLeft, run: () => (isDockOpen.value = !isDockOpen.peek()) },
-    { id: "panel", label: "Show or hide the Code tab", icon: PanelRight, run: () => (isPanelOpen.value = !isPanelOpen.peek()) },
+    { id: "panel", label: "Show or hide the code and the brain", icon: PanelRight, run: () => (isPanelOpen.value = !isPanelOpen.peek()) },
     ...hosts.peek().filter((host) => host !== currentHost.peek()).map((host) => (
       { id: `host ${host.alias}`, label: `Switch to ${host.label}`, icon: Server, run: () => selectHost(host) }
     )),

@@ -102,3 +102,36 @@ export interface ChangedFile {
   status: "M" | "A" | "D" | "R" | "C" | "U" | "T" | "?";
   oldPath?: string;
 }
+
+export interface Advice {
+  action: "send" | "wait" | "none";
+  keys: string | null;
+  risk: "low" | "medium" | "high";
+  why: string;
+}
+
+export type LensView = { role: string } & (Advice | { error: string });
+
+export interface Reading extends Advice {
+  number: number;
+  needsHuman: boolean;
+  dissent: boolean;
+  quorum: boolean;
+  lenses: LensView[];
+  arbiter: LensView;
+  state: "offered" | "stale" | "refused" | "sending" | "sent" | "unconfirmed";
+  at: number;
+}
+
+export interface Brain {
+  goal: string | null;
+  armed: boolean;
+  thinking: boolean;
+  problem: string | null;
+  warning?: string;
+  tokensToday: number;
+  dailyTokens: number;
+  sendsPerMinute: number;
+  cursor: number;
+  readings: Reading[];
+}

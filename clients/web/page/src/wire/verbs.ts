@@ -1,5 +1,5 @@
 /** padi's verbs, as the page calls them. */
-import type { Change, ChangedFile, DiffMode, Rect, TerminalRecord } from "./shapes";
+import type { Brain, Change, ChangedFile, DiffMode, Rect, TerminalRecord } from "./shapes";
 
 interface Verb<Args, Result = unknown> {
   args: Args;
@@ -59,6 +59,12 @@ interface Verbs {
     { hunks: string[]; binary: boolean; truncated?: boolean }
   >;
   git_waitForChange: Verb<InRepository & { since?: number; timeoutMs?: number }, { version: number; indexVersion: number }>;
+  brain_state: Verb<ById & { after?: number; timeoutMs?: number }, Brain>;
+  brain_watch: Verb<ById & { goal?: string }>;
+  brain_off: Verb<ById>;
+  brain_arm: Verb<ById>;
+  brain_disarm: Verb<ById>;
+  brain_accept: Verb<ById & { number: number; token: number }>;
   watch_changes: Verb<
     { after?: number; urgency?: boolean; timeoutMs?: number },
     { events: Change[]; cursor: number; reset: boolean }

@@ -1,0 +1,211 @@
+#include <inttypes.h>
+#include <time.h>
+
+#include "clients/cli/arguments.h"
+#include "clients/cli/output.h"
+#include "clients/link/json.h"
+#include "proto/advice/never.h"
+#include "proto/base/id.h"
+#include "proto/base/utf8.h"
+
+static void print(struct buf *line)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	utf8_printable(&shown, buf_bytes(line));
+	output_line(buf_bytes(&shown));
+	line->len = 0;
+}
+
+static void add_field(struct buf *line, const char *before, value *map, const char *key)
+{
+	struct bytes text = value_bytes(map, key);
+
+	buf_printf(line, "%s%.*s", text.len ? before : "", (int)text.len, (const char *)text.ptr);
+}
+
+/* In ASCII, so that no key can hide or pass for another. */
+static void add_keys(struct buf *line, value *map)
+{
+	AUTO(json_release) json_t *keys = json_from_text(value_bytes(map, "keys"));
+	AUTO(freep) char *text = json_dumps(keys, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+
+	buf_puts(line, value_get(map, "keys") ? " " : "");
+	for (const char *c = text; value_get(map, "keys") && c && *c; c++)
+		buf_printf(line, *c == 0x7f ? "\\u007F" : "%c", *c);
+}
+
+static void print_view(value *view)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	add_field(&line, "    ", view, "role");
+	add_field(&line, ": ", view, "action");
+	add_keys(&line, view);
+	add_field(&line, " · ", view, "risk");
+	add_field(&line, " · ", view, "why");
+	add_field(&line, ": no answer: ", view, "error");
+	print(&line);
+}
+
+static void print_reading(value *r)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+	value *lenses = value_get(r, "lenses");
+
+	buf_printf(&line, "%" PRId64 "%s", value_int(r, "number", 0),
+	           value_bool(r, "dissent") ? "  ** DISSENT **" : "");
+	add_field(&line, "  ", r, "action");
+	add_keys(&line, r);
+	add_field(&line, " · risk ", r, "risk");
+	buf_puts(&line, value_bool(r, "needsHuman") ? " · NEEDS HUMAN" : "");
+	add_field(&line, " · ", r, "state");
+	print(&line);
+	add_field(&line, "  ", r, "why");
+	print(&line);
+	if (value_is(r, "state", "refused") && !value_bool(r, "quorum")) /* nobody was asked */
+		return;
+	for (size_t i = 0; i < value_count(lenses); i++)
+		print_view(value_at(lenses, i));
+	print_view(value_get(r, "arbiter"));
+}
+
+static void print_event(value *event)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+	time_t at = value_int(event, "at", 0) / 1000;
+	struct bytes id = value_bytes(event, "id");
+	struct tm local = { 0 };
+	char when[32] = "";
+
+	localtime_r(&at, &local);
+	strftime(when, sizeof when, "%F %T", &local);
+	buf_printf(&line, "%s  %.*s", when, (int)MIN(id.len, 8), (const char *)id.ptr);
+	add_field(&line, "  ", event, "text");
+	add_keys(&line, event);
+	print(&line);
+}
+
+static void print_list(const struct invocation *in, value *list, void (*each)(value *),
+                       const char *none)
+{
+	if (flag_value(in, "json")) {
+		output_json(list);
+		return;
+	}
+	for (size_t i = 0; i < value_count(list); i++)
+		each(value_at(list, i));
+	if (!value_count(list))
+		output_line(bytes_of(none));
+}
+
+static void tell_state(const struct invocation *in, value *brain, bool as_data)
+{
+	AUTO(freep)
+	char *problem = value_strdup(brain, "problem"), *warning = value_strdup(brain, "warning");
+	AUTO(buf_free) struct buf line = { 0 };
+
+	if (value_bool(brain, "armed"))
+		buf_printf(&line, "ARMED, for up to %" PRId64 " sends a minute",
+		           value_int(brain, "sendsPerMinute", 0));
+	else
+		buf_puts(&line, value_get(brain, "goal") ? "advising" : "off");
+	add_field(&line, " · ", brain, "goal");
+	buf_printf(&line, " · %" PRId64 " tokens here, %" PRId64 " of %" PRId64 " today",
+	           value_int(brain, "tokens", 0), value_int(brain, "tokensToday", 0),
+	           value_int(brain, "dailyTokens", 0));
+	if (as_data)
+		print(&line);
+	else
+		output_trailer(in, "%s", buf_str(&line));
+	if (warning)
+		output_complaint("warning: %s", warning);
+	if (problem)
+		output_complaint("%s", problem);
+}
+
+static const struct action {
+	const char *name;
+	enum verb_id verb;
+	size_t min_words, max_words;
+} ACTIONS[] = {
+	{ "watch", VERB_BRAIN_WATCH, 2, 2 },    { "off", VERB_BRAIN_OFF, 2, 2 },
+	{ "readings", VERB_BRAIN_STATE, 2, 2 }, { "status", VERB_BRAIN_STATE, 2, 2 },
+	{ "arm", VERB_BRAIN_ARM, 2, 2 },        { "disarm", VERB_BRAIN_DISARM, 2, 2 },
+	{ "accept", VERB_BRAIN_ACCEPT, 3, 3 },  { "log", VERB_BRAIN_LOG, 1, 2 },
+};
+
+static const struct action *find_action(const struct invocation *in)
+{
+	for (const struct action *a = ACTIONS; a < ACTIONS + COUNT(ACTIONS); a++)
+		if (streq(in->words.items[0], a->name) && in->words.count >= a->min_words &&
+		    in->words.count <= a->max_words &&
+		    (!flag_value(in, "goal") || a->verb == VERB_BRAIN_WATCH) &&
+		    (!flag_value(in, "limit") || a->verb == VERB_BRAIN_LOG))
+			return a;
+	return NULL;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+	const struct action *action = find_action(in);
+	int64_t number;
+
+	if (streq(in->words.items[0], "never-send") && in->words.count == 1) {
+		output_write(bytes_of(never_shipped));
+		return 0;
+	}
+	if (!action)
+		return FAIL(err, "usage",
+		            "that is no use of `kolu brain`; see `kolu brain --help`");
+	if (action->verb == VERB_BRAIN_ACCEPT) {
+		if (parse_number(in->words.items[2], "a reading's number", 1, INT32_MAX, &number,
+		                 err) < 0)
+			return -1;
+		pack_int(&args, "number", number);
+		pack_int(&args, "token", id_new_token());
+	}
+	pack_str(&args, "id", in->words.items[1]);
+	pack_str(&args, "goal", flag_value(in, "goal"));
+	if (flag_pack_number(in, "limit", 1, 10000, &args, "limit", err) < 0 ||
+	    link_call(&in->padi, action->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
+		return -1;
+
+	if (action->verb == VERB_BRAIN_LOG) {
+		print_list(in, value_get(reply.body, "events"), print_event, "no events.");
+		return 0;
+	}
+	if (streq(action->name, "readings"))
+		print_list(in, value_get(reply.body, "readings"), print_reading, "no readings.");
+	else if (flag_value(in, "json"))
+		output_json(reply.body);
+	if (action->verb == VERB_BRAIN_ACCEPT)
+		output_trailer(in, "sent reading %s", in->words.items[2]);
+	else
+		tell_state(in, reply.body,
+		           streq(action->name, "status") && !flag_value(in, "json"));
+	return 0;
+}
+
+const struct command command_brain = {
+	.name = "brain",
+	.words = "ACTION [ID] [NUMBER]",
+	.min_words = 1,
+	.max_words = 3,
+	.summary = "Get advice on a terminal from a committee of models that cannot type",
+	.details =
+	        "watch ID --goal TEXT    start advice; without --goal, read the screen again\n"
+	        "readings ID, status ID  what it advises; its goal, arming and tokens\n"
+	        "accept ID NUMBER        send that reading, if the screen is still the same\n"
+	        "arm ID, disarm ID       send unanimous, low-risk readings until a person types\n"
+	        "off ID                  end the advice\n"
+	        "log [ID]                the audit\n"
+	        "never-send              print the list that kolu ships, to start your own from",
+	.example = "kolu brain watch deploy --goal 'finish the package upgrade'",
+	.flags = FLAGS({ "goal", "TEXT", "what the terminal is for", false },
+	               { "limit", "N", "the last N events of the log (default 200)", false },
+	               JSON_FLAG),
+	.run = run,
+};

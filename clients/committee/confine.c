@@ -1,0 +1,183 @@
+#include "clients/committee/confine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+static const char *const READABLE[] = {
+	"/lib",
+	"/lib64",
+	"/usr/lib",
+	"/usr/lib64",
+	"/etc/ld.so.cache",
+	"/etc/hosts",
+	"/etc/host.conf",
+	"/etc/resolv.conf",
+	"/etc/nsswitch.conf",
+	"/etc/gai.conf",
+	"/etc/ssl/certs",
+	"/etc/ssl/openssl.cnf",
+	"/etc/ca-certificates",
+	"/etc/pki/ca-trust",
+	"/etc/pki/tls/certs",
+	"/usr/share/ca-certificates",
+	"/usr/local/share/ca-certificates",
+};
+
+static const char *const ALLOWED[] = {
+	"read",
+	"readv",
+	"pread64",
+	"write",
+	"writev",
+	"close",
+	"lseek",
+	"ftruncate",
+	"getdents64",
+	"fstat",
+	"stat",
+	"newfstatat",
+	"statx",
+	"access",
+	"mmap",
+	"munmap",
+	"mremap",
+	"mprotect",
+	"madvise",
+	"brk",
+	"futex",
+	"poll",
+	"ppoll",
+	"select",
+	"pselect6",
+	"pipe",
+	"pipe2",
+	"eventfd2",
+	"connect",
+	"shutdown",
+	"sendto",
+	"sendmsg",
+	"sendmmsg",
+	"recvfrom",
+	"recvmsg",
+	"getsockopt",
+	"setsockopt",
+	"getsockname",
+	"getpeername",
+	"rt_sigaction",
+	"rt_sigprocmask",
+	"rt_sigreturn",
+	"sigaltstack",
+	"restart_syscall",
+	"set_robust_list",
+	"rseq",
+	"sched_yield",
+	"sched_getaffinity",
+	"clock_gettime",
+	"clock_nanosleep",
+	"gettimeofday",
+	"getrandom",
+	"getpid",
+	"gettid",
+	"getuid",
+	"geteuid",
+	"getgid",
+	"getegid",
+	"uname",
+	"sysinfo",
+	"exit",
+	"exit_group",
+};
+
+static void allow_reading(int rules, const char *path)
+{
+	AUTO(closep) int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+	struct landlock_path_beneath_attr rule = { LANDLOCK_ACCESS_FS_READ_FILE, fd };
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return;
+	if (S_ISDIR(st.st_mode))
+		rule.allowed_access |= LANDLOCK_ACCESS_FS_READ_DIR;
+	syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+/* It handles every right of Landlock's first version. Later ones are for calls that seccomp
+ * refuses. */
+static bool hide_files(void)
+{
+	struct landlock_ruleset_attr all = { .handled_access_fs =
+		                                     (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1 };
+	AUTO(closep) int rules = (int)syscall(SYS_landlock_create_ruleset, &all, sizeof all, 0);
+
+	if (rules < 0)
+		return false;
+	for (size_t i = 0; i < COUNT(READABLE); i++)
+		allow_reading(rules, READABLE[i]);
+	allow_reading(rules, getenv("SSL_CERT_FILE"));
+	return syscall(SYS_landlock_restrict_self, rules, 0) == 0;
+}
+
+static int allow_some_uses(scmp_filter_ctx filter)
+{
+	const struct {
+		int call;
+		struct scmp_arg_cmp condition;
+	} USES[] = {
+		{ SCMP_SYS(openat),
+		  SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY) },
+		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET, 0) },
+		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6, 0) },
+		/* For libcurl's resolver. Unlike a pair for datagrams, it can be aimed at nothing
+		   else. */
+		{ SCMP_SYS(socketpair), SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, SOCK_STREAM) },
+		{ SCMP_SYS(clone), SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD) },
+		{ SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_LE, F_SETFL, 0) },
+		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONREAD, 0) },
+		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONBIO, 0) },
+	};
+	/* Its flags are out of a filter's sight, and libc falls back on clone. */
+	int rc = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
+
+	for (size_t i = 0; rc == 0 && i < COUNT(USES); i++)
+		rc = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, USES[i].call, 1,
+		                            &USES[i].condition);
+	return rc;
+}
+
+static int limit_calls(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EACCES));
+	int rc = filter ? allow_some_uses(filter) : -ENOMEM;
+
+	for (size_t i = 0; rc == 0 && i < COUNT(ALLOWED); i++)
+		rc = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
+		                      seccomp_syscall_resolve_name(ALLOWED[i]), 0);
+	if (rc == 0)
+		rc = seccomp_load(filter);
+	seccomp_release(filter);
+	return rc;
+}
+
+int confine(struct error *err)
+{
+	bool hides_files = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && hide_files();
+	int rc = limit_calls();
+
+	if (rc < 0)
+		return FAIL(
+		        err, "system",
+		        "the committee does not run without seccomp, which this kernel refuses: %s",
+		        strerror(-rc));
+	return hides_files;
+}

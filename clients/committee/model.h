@@ -1,0 +1,19 @@
+/* model.h: one question to a model, by Anthropic's Messages API or OpenAI's chat completions. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/base/error.h"
+
+struct provider {
+	bool is_openai;
+	const char *url; /* "" for the API's own */
+	const char *key; /* may be "" */
+	int64_t timeout_ms;
+};
+
+struct question {
+	const char *model, *system, *user;
+};
+
+/* Appends the model's text, and adds what was spent to *tokens also if it fails. It blocks. */
+int model_ask(const struct provider *p, struct question q, struct buf *text, int64_t *tokens,
+              struct error *err);

@@ -1,0 +1,17 @@
+/* post.h: one HTTP POST, tried again where that may help. It blocks, on any thread. */
+#pragma once
+#include "proto/base/buf.h"
+#include "proto/base/error.h"
+#include "proto/base/strv.h"
+
+struct post {
+	const char *url, *body;
+	struct strv headers;
+	int64_t deadline_ms; /* for all tries */
+};
+
+/* Before any thread, and before confinement. */
+void post_init(void);
+/* Returns the last status, with that answer in *out; or -1 if there was none. Follows no redirect.
+ */
+int post_send(const struct post *p, struct buf *out, struct error *err);

@@ -1,0 +1,35 @@
+/* brain/books.h: brain.db, which has the watches, the tokens spent, and the audit, to which rows
+ * are only added. It is made at the first write. All but books_open is done on the disk's thread.
+ */
+#pragma once
+#include "padi/base/job.h"
+#include "proto/wire/server.h"
+
+/* What outlasts padi of one terminal's brain. */
+struct standing {
+	char *goal; /* NULL while it is not watched */
+	int64_t last_number, tokens;
+	uint64_t hash;    /* of the last screen that was read */
+	bool had_dissent; /* over that screen */
+};
+
+struct entry {
+	const char *id, *kind, *text;
+	int64_t number;   /* of a reading, or 0 */
+	const char *keys; /* the brain's own; may be NULL */
+	const struct standing *standing;
+	int64_t spent; /* tokens, to add to the day's */
+};
+
+/* found takes the goal. */
+void books_open(const char *machine_folder,
+                void (*found)(const char *id, struct standing standing));
+/* After disk_stop. */
+void books_close(void);
+
+/* Takes a copy. done, which may be NULL, runs once it is on the disk. */
+void books_write(const struct entry *entry, job_done *done, void *context);
+/* By the UTC day. */
+int64_t books_tokens_today(void);
+/* Answer a brain_log, for the terminals whose ids start so. */
+void books_answer(struct call *call, const char *id_prefix);

@@ -1,0 +1,214 @@
+#include "padi/brain/brain.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "padi/base/settings.h"
+#include "proto/base/clock.h"
+
+enum { READINGS_KEPT = 50 };
+
+struct waiter {
+	TAILQ_ENTRY(waiter) entry;
+	struct brain *brain;
+	struct call *call;
+	struct watch timer;
+};
+
+static TAILQ_HEAD(, brain) brains = TAILQ_HEAD_INITIALIZER(brains);
+static TAILQ_HEAD(, waiter) waiters = TAILQ_HEAD_INITIALIZER(waiters);
+
+struct brain *brain_of(const char *id)
+{
+	struct brain *b;
+
+	TAILQ_FOREACH(b, &brains, entry)
+		if (streq(b->id, id))
+			return b;
+	b = xcalloc(1, sizeof *b);
+	id_copy(b->id, id);
+	TAILQ_INIT(&b->readings);
+	TAILQ_INSERT_TAIL(&brains, b, entry);
+	brain_changed(b);
+	return b;
+}
+
+struct reading *brain_reading(const struct brain *b, int64_t number)
+{
+	struct reading *r;
+
+	TAILQ_FOREACH(r, &b->readings, entry)
+		if (r->number == number)
+			break;
+	return r;
+}
+
+void reading_free(struct reading *r)
+{
+	glance_free(&r->glance);
+	free(r);
+}
+
+void brain_offer(struct brain *b, struct reading *r)
+{
+	struct reading *oldest = TAILQ_FIRST(&b->readings);
+
+	TAILQ_INSERT_TAIL(&b->readings, r, entry);
+	if (oldest && r->number - oldest->number >= READINGS_KEPT) {
+		TAILQ_REMOVE(&b->readings, oldest, entry);
+		reading_free(oldest);
+	}
+	brain_changed(b);
+}
+
+const struct store *brain_store(const struct brain *b)
+{
+	const struct member *m = fleet_find(b->id);
+
+	return m && m->record.life.state == LIFE_ACTIVE ? m->store : NULL;
+}
+
+void brain_record(struct brain *b, struct entry entry, job_done *done, void *context)
+{
+	entry.id = b->id;
+	entry.standing = &b->standing;
+	books_write(&entry, done, context);
+	b->follow.last_kind = entry.kind;
+	b->follow.last_ms = clock_now_ms();
+	brain_changed(b);
+}
+
+void brain_note(struct brain *b, const char *kind, const char *format, ...)
+{
+	char text[5 * KIB];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	brain_record(b, (struct entry){ .kind = kind, .text = text }, NULL, NULL);
+}
+
+void brain_set_problem(struct brain *b, const char *problem)
+{
+	free(b->problem);
+	b->problem = xstrdup(problem);
+	brain_changed(b);
+}
+
+/* No number is used twice, not even by the next padi. */
+void brain_changed(struct brain *b)
+{
+	struct waiter *w;
+
+	b->cursor = MAX(b->cursor + 1, clock_epoch_ms() * 1000);
+	TAILQ_FOREACH(w, &waiters, entry)
+		if (w->brain == b)
+			timer_start(&w->timer, 0);
+}
+
+static void describe_answer(const struct answer *a, struct pack *out)
+{
+	if (!a->is_valid) {
+		pack_str(out, "error", *a->why ? a->why : "it was not asked");
+		return;
+	}
+	pack_str(out, "action", action_names[a->action]);
+	pack_str(out, "keys", *a->keys ? a->keys : NULL);
+	pack_str(out, "risk", risk_names[a->risk]);
+	pack_str(out, "why", a->why);
+}
+
+static const char *state_of(const struct brain *b, const struct reading *r)
+{
+	static const char *const NAMES[] = { "offered", "sending", "sent", "unconfirmed" };
+
+	if (r->ruling.is_barred)
+		return "refused";
+	return r->state == READING_OFFERED && r->episode != b->episode ? "stale" : NAMES[r->state];
+}
+
+static void describe_reading(const struct brain *b, const struct reading *r, struct pack *out)
+{
+	AUTO(freep) char *hash = xasprintf("%016" PRIx64, r->glance.hash);
+
+	pack_map(out, NULL);
+	pack_int(out, "number", r->number);
+	describe_answer(&r->ruling.advice, out);
+	pack_bool(out, "needsHuman", r->ruling.needs_human);
+	pack_bool(out, "dissent", r->ruling.dissent);
+	pack_bool(out, "quorum", r->ruling.quorum);
+	pack_list(out, "lenses");
+	for (enum role role = 0; role < ROLES; role++) {
+		if (role == LENSES)
+			pack_end(out);
+		pack_map(out, role == ROLE_ARBITER ? "arbiter" : NULL);
+		pack_str(out, "role", role_names[role]);
+		describe_answer(&r->ruling.answers[role], out);
+		pack_end(out);
+	}
+	pack_str(out, "screenHash", hash);
+	pack_str(out, "state", state_of(b, r));
+	pack_int(out, "at", r->at);
+	pack_int(out, "tokens", r->tokens);
+	pack_end(out);
+}
+
+static void reply(const struct brain *b, struct call *call)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+	const struct reading *r;
+
+	pack_str(&out, "id", b->id);
+	pack_str(&out, "goal", b->standing.goal);
+	pack_bool(&out, "armed", b->gate.is_armed);
+	pack_bool(&out, "thinking", b->advice.is_busy);
+	pack_str(&out, "problem", b->problem);
+	if (b->lacks_landlock)
+		pack_str(&out, "warning",
+		         "this kernel has no Landlock, so the committee could read your files, ssh "
+		         "keys among them. It "
+		         "still cannot type, write a file or start a program");
+	pack_int(&out, "tokens", b->standing.tokens);
+	pack_int(&out, "tokensToday", books_tokens_today());
+	pack_int(&out, "dailyTokens", settings_get(CONFIG_COMMITTEE_DAILY_TOKENS)->number);
+	pack_int(&out, "sendsPerMinute", settings_get(CONFIG_BRAIN_SENDS_PER_MINUTE)->number);
+	pack_int(&out, "cursor", b->cursor);
+	pack_list(&out, "readings");
+	TAILQ_FOREACH(r, &b->readings, entry)
+		describe_reading(b, r, &out);
+	call_reply(call, &out);
+}
+
+static void on_due(void *context)
+{
+	AUTO(freep) struct waiter *w = context;
+
+	TAILQ_REMOVE(&waiters, w, entry);
+	watch_free(&w->timer);
+	w->call->abandoned = NULL;
+	reply(w->brain, w->call);
+}
+
+static void on_abandoned(struct call *call)
+{
+	on_due(call->data);
+}
+
+void brain_answer(struct brain *b, struct call *call)
+{
+	if (!call->client || value_int(call->args, "after", 0) != b->cursor) {
+		reply(b, call);
+		return;
+	}
+	struct waiter *w = xcalloc(1, sizeof *w);
+
+	*w = (struct waiter){ .brain = b, .call = call };
+	call->data = w;
+	call->abandoned = on_abandoned;
+	timer_init(&w->timer, on_due, w);
+	if (value_get(call->args, "timeoutMs"))
+		timer_start(&w->timer, value_int(call->args, "timeoutMs", 0));
+	TAILQ_INSERT_TAIL(&waiters, w, entry);
+}

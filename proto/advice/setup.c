@@ -1,0 +1,27 @@
+#include "proto/advice/setup.h"
+
+struct never *advice_setup(struct config *config, struct error *err)
+{
+	AUTO(freep) char *path = config_path();
+	const struct config_value *set = config->values;
+
+	config_load(config);
+	/* A mistyped never_send would otherwise leave another list in force than its user believes.
+	 */
+	if (config->problems.count) {
+		error_set(err, "unconfigured",
+		          "the brain does not work on a config file with a mistake: %s",
+		          config->problems.items[0]);
+		return NULL;
+	}
+	if (!*set[CONFIG_COMMITTEE_LENS_MODEL].text || !*set[CONFIG_COMMITTEE_ARBITER_MODEL].text) {
+		error_set(err, "unconfigured",
+		          "the brain is not configured. In %.600s, under [committee], set api "
+		          "(anthropic or "
+		          "openai), lens_model, arbiter_model, key_file, and url for a server of "
+		          "your own",
+		          path ? path : "the config file");
+		return NULL;
+	}
+	return never_load(set[CONFIG_BRAIN_NEVER_SEND].text, err);
+}
