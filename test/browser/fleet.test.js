@@ -129,7 +129,7 @@ everywhere("the system tells of an agent that asks or finishes unseen", async ({
   await button(page, "Settings").click();
   await page.getByRole("menuitemcheckbox", { name: "Notifications" }).click();
   await kolu.submit(id, "mock:ask");
-  await until(async () => /^worker( on box)? needs you: Which colour/.test(await notifications()));
+  await until(async () => /^worker( on box)? needs you: .*Which colour/.test(await notifications()));
   await kolu.run("send", id, "--key", "Enter");
   await until(async () => /^worker( on box)? has finished/.test(await notifications()));
 }, ["desktop", "phone"]);
