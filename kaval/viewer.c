@@ -7,8 +7,9 @@
 #include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33, CONTROL_Z = 0x1a };
-/* A mirror is flooded while this much output comes, or waits for it, in such a period. */
-enum { FLOOD_BYTES = 128 * KIB, FLOOD_PERIOD_MS = 200, FLOOD_FRAME_MS = 100 };
+/* A mirror is flooded once output comes this fast over a period, or as much waits for it; and until
+ * it has slowed to an eighth. A single burst is no flood. */
+enum { FLOOD_BYTES_A_MS = 1000, FLOOD_PERIOD_MS = 400, FLOOD_FRAME_MS = 100 };
 
 struct viewer {
 	TAILQ_ENTRY(viewer) entry;
@@ -145,19 +146,14 @@ static void draw_clipped(struct viewer *v, bool at_once)
 static bool is_flooded(struct viewer *v)
 {
 	uint64_t parsed = v->terminal->display.parsed;
-	int64_t now_ms = clock_now_ms();
+	int64_t period_ms = clock_now_ms() - v->flood.began_ms;
 
-	if (!v->is_mirror)
-		return false;
-	if (v->shows == SHOWS_NOTHING)
-		v->flood.offset = v->offset = parsed;
-	bool is_much = parsed - MIN(v->flood.offset, parsed) >= FLOOD_BYTES;
+	if (v->is_mirror && period_ms >= FLOOD_PERIOD_MS) {
+		uint64_t rate = (parsed - MIN(v->flood.offset, parsed)) / (uint64_t)period_ms;
 
-	v->flood.is_on |= is_much;
-	if (now_ms - v->flood.began_ms >= FLOOD_PERIOD_MS) {
-		v->flood.offset = is_much ? parsed : v->offset;
-		v->flood.is_on = is_much;
-		v->flood.began_ms = now_ms;
+		v->flood.is_on = rate >= FLOOD_BYTES_A_MS / (v->flood.is_on ? 8 : 1);
+		v->flood.offset = v->flood.is_on || v->shows != SHOWS_STREAM ? parsed : v->offset;
+		v->flood.began_ms += period_ms;
 	}
 	if (v->flood.is_on)
 		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
@@ -301,7 +297,9 @@ void viewer_attach(struct terminal *t, struct call *call)
 	v->client = call->client;
 	v->token = value_int(call->args, "token", 0);
 	v->shows = value_get(call->args, "offset") ? SHOWS_STREAM : SHOWS_NOTHING;
-	v->flood.offset = v->offset = (uint64_t)value_int(call->args, "offset", 0);
+	v->offset = (uint64_t)value_int(call->args, "offset", 0);
+	v->flood.offset = t->display.parsed;
+	v->flood.began_ms = clock_now_ms();
 	v->is_mirror = value_bool(call->args, "mirror");
 	v->lines = (uint64_t)value_int(call->args, "lines", 0);
 	read_size(v, call->args);

@@ -42,8 +42,22 @@ static size_t queued(struct bufferevent *stream)
 	return evbuffer_get_length(bufferevent_get_output(stream));
 }
 
+/* Not by a watermark: at one, libevent calls back without pause until something is taken. */
+static void read_if_taken(struct bufferevent *stream)
+{
+	if (evbuffer_get_length(bufferevent_get_input(stream)) < PIECE_BYTES)
+		bufferevent_enable(stream, EV_READ);
+	else
+		bufferevent_disable(stream, EV_READ);
+}
+
+/* Keys may have come together with the close. */
 static void hang_up_on_daemon(struct bridge *b)
 {
+	if (b->daemon && bufferevent_getfd(b->daemon) >= 0) {
+		evbuffer_unfreeze(bufferevent_get_output(b->daemon), true);
+		evbuffer_write(bufferevent_get_output(b->daemon), bufferevent_getfd(b->daemon));
+	}
 	watch_free(&b->dialled);
 	dial_free(&b->dial);
 	if (b->daemon)
@@ -99,6 +113,8 @@ static void carry_to_browser(struct bridge *b, bool all)
 		evbuffer_drain(input, len);
 		b->unacknowledged += (int64_t)len;
 	}
+	if (!b->dial)
+		read_if_taken(b->daemon);
 }
 
 static void carry(struct bufferevent *stream UNUSED, void *context)
@@ -108,6 +124,7 @@ static void carry(struct bufferevent *stream UNUSED, void *context)
 
 	if (has_failed || !wslay_event_want_read(b->frames))
 		begin_closing(b, WSLAY_CODE_PROTOCOL_ERROR, "");
+	read_if_taken(b->browser);
 	if (b->daemon)
 		carry_to_browser(b, false);
 	else if (!queued(b->browser) && wslay_event_get_close_received(b->frames))
@@ -246,7 +263,7 @@ static struct bridge *bridge_new(struct evhttp_connection *connection)
 		abort();
 	wslay_event_config_set_max_recv_msg_length(b->frames, MESSAGE_MAX);
 	bufferevent_disable(b->daemon, EV_WRITE);
-	bufferevent_setwatermark(b->daemon, EV_READ, 0, PIECE_BYTES);
+	bufferevent_setwatermark(b->browser, EV_READ, 0, 0);
 	bufferevent_setcb(b->daemon, carry, carry, on_daemon_lost, b);
 	bufferevent_setcb(b->browser, carry, carry, on_browser_lost, b);
 	bufferevent_enable(b->browser, EV_READ | EV_WRITE);

@@ -18,6 +18,6 @@ struct site {
 
 void site_free(struct site *s);
 /* Refuses a site that other machines would reach in the clear. */
-int site_read(const struct invocation *in, struct site *out, struct error *err);
+int site_read(const struct invocation *in, struct site *s, struct error *err);
 /* Returns the listening socket, or -1, and adds its own addresses to the origins. */
 int site_listen(struct site *s, struct error *err);

@@ -16,7 +16,7 @@ everywhere("the brain's panel shows each view and dissent, accepts by one key, a
   await last.getByRole("button", { name: "Accept despite dissent", disabled: false }).waitFor();
   assert.match(await last.innerText(), /Dissent\s+Needs a human.*Send y⏎.*Skeptic\s+Send n⏎, low risk\s+<b>It may be/s);
   await checkAccessibility(page);
-  await page.getByRole("region", { name: "Readings" }).press("a");
+  await page.keyboard.press("a");
   await expect("y\r");
   await last.getByText("Sent", { exact: true }).waitFor();
 
@@ -25,6 +25,7 @@ everywhere("the brain's panel shows each view and dissent, accepts by one key, a
     await button(page, "Arm…").click();
     await fillIn(page, {}, "Arm");
     await until(isArmed);
+    if (!isPhone(page)) await page.locator(".title-bar").getByText("Armed").waitFor();
     if (end === "button") await button(page, "Disarm").click();
     else if (isPhone(page)) await button(page, "Back").click();
     if (end === "key") await enter(page, id).then(() => page.keyboard.press("x"));

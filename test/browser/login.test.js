@@ -13,7 +13,7 @@ test("the printed address logs in, a stranger is asked for it, and a revoked pag
   const id = await kolu.shell();
   const page = await stranger(t);
   assert.equal((await page.goto(`${kolu.origin}/?token=0123`)).status(), 401);
-  await page.getByText("That address no longer logs in").waitFor();
+  await page.getByText("The token in that address is wrong").waitFor();
   await checkAccessibility(page);
   await page.getByLabel("Address or token").fill(kolu.url);
   await button(page, "Log in").click();

@@ -116,6 +116,18 @@ everywhere("text is copied and pasted, by a person or by OSC 52", async ({ kolu,
   await until(async () => (await clipboard()) === "later");
 });
 
+everywhere("a long paste arrives whole although its pane is left", async ({ kolu, open }) => {
+  const { id, typed } = await kolu.recorder("\\033[?2004h");
+  const page = await open();
+  await enter(page, id);
+  await paneOf(page, id).locator(".pane-screen").evaluate(({ xterm }) => {
+    xterm.paste("x".repeat(3e6));
+    history.back();
+  });
+  await paneOf(page, id).waitFor({ state: "detached" });
+  await until(() => typed() === `\x1b[200~${"x".repeat(3e6)}\x1b[201~`, "the paste");
+}, ["phone"]);
+
 everywhere("a dropped file and a pasted image reach the host, and their paths are typed", async ({ kolu, open }) => {
   const { id, typed } = await kolu.recorder();
   const page = await open();

@@ -59,9 +59,9 @@ everywhere("a phone's cards are made, opened full-screen, left by Back, and dele
   await seeOnScreen(page, id, PROMPT);
   assert.equal((await paneOf(page, id).boundingBox()).width, page.viewportSize().width);
   await page.goBack();
-  await until(async () => /errand\s+\ds\s+\/usr\/share\s+Idle/.test(await page.locator(".card").innerText()));
+  await until(async () => /errand\s+\ds\s+\/usr\/share\s+bash/.test(await page.locator(".card").innerText()));
   await checkAccessibility(page);
-  await button(page, "Delete errand").tap();
+  await button(page, "Kill and delete errand").tap();
   assert(await kolu.record(id));
   await fillIn(page, {}, "Kill");
   await until(async () => !(await kolu.record(id)));

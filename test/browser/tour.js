@@ -83,6 +83,12 @@ test("the tour", async (t) => {
   await page.locator(".canvas").press("ArrowDown");
   await entryOf(page, fix).click();
   await picture(page, "canvas");
+  await kolu.advise({ skeptic: JSON.stringify({ action: "wait", keys: null, risk: "medium", why: "Nothing shows which database is staging." }) });
+  await kolu.run("brain", "watch", fix, "--goal", "Ship the coupon fix");
+  await button(page, "Brain").click();
+  await picture(page, "brain");
+  await kolu.run("brain", "off", fix);
+  await button(page, "Code").click();
   await button(page, "Files").click();
   for (const name of ["README.md", "public", "index.html", "logo.svg", "logo.png"]) {
     await page.getByRole("treeitem", { name }).click();

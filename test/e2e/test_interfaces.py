@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import python, until
+from harness import until
 from watching import Puppet, call, told
 from wire import Refused, Wire
 
@@ -48,18 +48,21 @@ def test_an_upload_appears_whole_under_a_harmless_name(kolu):
 
 
 def test_a_mirror_gets_pictures_of_a_flood_and_then_all_the_history(kolu):
-    terminal = kolu.program(python("input(); os.system('seq 1000000'); print('over'); input()"))
+    terminal = kolu.program(["sh", "-c", "trap 'seq 5000; echo over; cat' INT; read line; yes 0123456789"])
     with Wire(kolu.status()["kaval"]["socket"]) as viewer:
+        def output_with(wanted):
+            while not wanted(output := viewer.receive()[2][0]):
+                pass
+            return output
         viewer.call("view_attach", id=terminal, cols=80, rows=24, mirror=True)
         kolu.type(terminal, "")
-        outputs = []
-        while not (outputs and b"over" in outputs[-1]["data"] and "offset" in outputs[-1]):
-            outputs.append(viewer.receive()[2][0])
-        assert any("offset" not in output for output in outputs)
-        assert outputs[-1]["repaint"] and b"991000" in outputs[-1]["data"]
-
-        viewer.call("view_resize", cols=80, rows=24)
-        assert b"991000" in viewer.receive()[2][0]["data"]
+        output_with(lambda output: "offset" not in output)
+        kolu("send", terminal, "--key", "C-c")
+        assert output_with(lambda output: "offset" in output)["repaint"]
+        kolu.see(terminal, "over")
+        viewer.request("view_resize", cols=80, rows=24)
+        until(lambda: viewer.receive()[0] == 1)
+        assert b"\n1234\r" in output_with(lambda output: "offset" in output and output.get("repaint"))["data"]
 
 
 def test_a_viewer_takes_the_size_from_a_typist_only_when_it_asks(kolu):

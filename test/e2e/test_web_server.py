@@ -9,7 +9,7 @@ import msgpack
 import pytest
 from websocket import ABNF, WebSocketBadStatusException
 
-from harness import python, until
+from harness import process_fields, python, until
 from web import Web, receive_or_nothing
 
 
@@ -93,6 +93,7 @@ def test_a_window_holds_a_flood_back_and_so_does_not_reading(kolu, web):
         counting.received += len(frame.data)
     assert 100_000 <= counting.received <= 100_000 + (64 << 10)
     assert resident_kib() - before < 25_000
+    until(lambda: all(process_fields(web.child.pid)[0] == "S" for _ in range(1000)), "the server to rest")
 
     seen = b""
     while b"over" not in seen:

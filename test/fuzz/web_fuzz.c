@@ -10,10 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(freep)
-	char *text = xstrndup((const char *)data, size), *field = form_field(text, "token");
+	char *text = xstrndup((const char *)data, size);
 	AUTO(strv_free) struct strv origins = { 0 };
 	struct error err;
 
+	free(form_field(text, "token"));
 	origins_add(&origins, "https://kolu.test", &err);
 	if (origins_match_host(&origins, text) && strcasecmp(text, "kolu.test") != 0 &&
 	    strcasecmp(text, "kolu.test:443") != 0)

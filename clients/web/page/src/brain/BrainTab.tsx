@@ -3,6 +3,7 @@ import { Brain as BrainIcon, Loader, ShieldOff, Zap } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Pending } from "../code/loading";
+import { wantsBrain } from "../code/state";
 import type { Host } from "../state/host";
 import { type Terminal, titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
@@ -93,6 +94,12 @@ export function BrainTab({ host, terminal }: Props): JSX.Element {
     const timer = setTimeout(() => setReady(offered), READ_MS);
     return () => clearTimeout(timer);
   }, [offered]);
+
+  useEffect(() => {
+    if (!wantsBrain.value || !element.current) return;
+    wantsBrain.value = false;
+    setTimeout(() => element.current?.focus()); // after the terminal, which was summoned too
+  }, [wantsBrain.value, known.value?.goal]);
 
   const brain = known.value;
   if (!brain) return <Pending {...known} />;

@@ -46,7 +46,7 @@ function openCanvasMenu(event: MouseEvent, host: Host): void {
   const near = focusedTerminal.peek();
   openMenu(event, "Canvas", [
     { label: "New terminal", icon: Plus, run: () => createTerminal(host, { canvasLayout, cwd: near?.cwd }) },
-    { label: "New terminal with…", run: () => askForTerminal(host, { canvasLayout, cwd: near?.cwd }) },
+    { label: "New terminal with…", icon: SquareTerminal, run: () => askForTerminal(host, { canvasLayout, cwd: near?.cwd }) },
     { label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { canvasLayout, repo: near?.git?.mainRepoRoot }) },
     "separator",
     { label: "Arrange by repository", icon: LayoutGrid, run: tidyUp },
@@ -76,10 +76,10 @@ export function Canvas({ host }: { host: Host }): JSX.Element {
     const canvas = element.current!;
     const lifetime = new AbortController();
     const measure = (): void => {
-      const hasShrunk = canvas.clientHeight < room.peek().h;
-      const typedIn = canvas.querySelector(".pane:focus-within") && tileOf(focusedId.peek());
+      const hasShrunk = canvas.clientHeight < room.peek().h || canvas.clientWidth < room.peek().w;
+      const inUse = canvas.querySelector(".tile-focused") && tileOf(focusedId.peek());
       room.value = { w: canvas.clientWidth, h: canvas.clientHeight };
-      if (hasShrunk && typedIn && !isMaximised.peek()) reveal(typedIn.rect); // as from under a soft keyboard
+      if (hasShrunk && inUse && !isMaximised.peek()) reveal(inUse.rect); // from under a soft keyboard or the panel
     };
     const observer = new ResizeObserver(measure);
     measure();

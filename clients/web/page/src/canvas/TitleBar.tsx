@@ -4,7 +4,7 @@ import { terminalMenu } from "../lifecycle/menu";
 import { focusedId } from "../state/focus";
 import type { Host } from "../state/host";
 import { type Terminal, titleOf } from "../state/terminal";
-import { AgentBadge, BranchChip, PrBadge, UnreadMark } from "../ui/badges";
+import { AgentBadge, BrainBadge, BranchChip, PrBadge, UnreadMark } from "../ui/badges";
 import { IconButton } from "../ui/Button";
 import { openMenu } from "../ui/Menu";
 
@@ -34,6 +34,7 @@ export function TitleBar({ host, terminal, onName, onPointerDown, onDblClick, ch
       <button type="button" class="title-name ellipsis" {...onName}><bdi>{titleOf(terminal)}</bdi></button>
       {terminal.pinned && <Pin class="muted" role="img" aria-label="Pinned" />}
       <AgentBadge terminal={terminal} />
+      <BrainBadge terminal={terminal} />
       <BranchChip git={terminal.git} />
       <PrBadge pr={terminal.pr} />
       <bdi class="title-program ellipsis muted">{terminal.foreground?.title ?? terminal.foreground?.name}</bdi>

@@ -34,7 +34,7 @@ export function DiffView({ checkout, mode, place, change }: Props): JSX.Element 
   if (!loaded.value) return <Pending {...loaded} />;
   const { rows, binary, truncated } = loaded.value;
   if (binary) return <EmptyState icon={FileDigit} title="A binary file has changed" />;
-  if (!rows.length && !truncated) return <EmptyState icon={FileCheck} title="No line of it has changed" />;
+  if (!rows.length && !truncated) return <EmptyState icon={FileCheck} title={change?.status === "?" || change?.status === "A" ? "A new, empty file" : "No line of it has changed"} />;
   return (
     <>
       {truncated && <p class="code-note">Only the start of this diff is shown.</p>}

@@ -10,7 +10,7 @@ export function LazyCodeTab({ host }: { host: Host }): JSX.Element {
   const loaded = useLoaded(() => import("./CodeTab"), []);
   const git = focusedTerminal.value?.git;
   if (!git) {
-    return <EmptyState icon={FolderGit2} title="No repository">Choose a terminal that is in a git checkout, and its files are shown here.</EmptyState>;
+    return <EmptyState icon={FolderGit2} title={focusedTerminal.value ? "No repository" : "No terminal is chosen"}>Choose a terminal that is in a git checkout, and its files are shown here.</EmptyState>;
   }
   return loaded.value ? <loaded.value.CodeTab key={git.worktreePath} host={host} git={git} /> : <Pending {...loaded} />;
 }

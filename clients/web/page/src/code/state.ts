@@ -20,6 +20,9 @@ export const isPanelOpen = preference("panel", false);
 
 export const panelTab = preference<"code" | "brain">("panelTab", "code");
 
+/** Set while the brain's panel has been asked for, and has yet to take the keyboard. */
+export const wantsBrain = signal(false);
+
 const readings = signal<Partial<Record<string, Reading>>>({});
 
 export const readingOf = (host: Host, root: string): Reading => readings.value[`${host.alias}:${root}`] ?? { mode: "files" };
@@ -39,6 +42,7 @@ export function showPanel(host: Host, id: string, tab: typeof panelTab.value): v
   batch(() => {
     focusTerminal(host, id);
     panelTab.value = tab;
+    wantsBrain.value = tab === "brain";
     isPanelOpen.value = true;
   });
 }

@@ -8,7 +8,7 @@ import { focusedId, focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { currentHost, hosts } from "../state/hosts";
 import { doingOf, type Group, groupByRepository, STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
-import { Age, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
+import { Age, BrainBadge, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
 import { IconButton } from "../ui/Button";
 import { openMenu } from "../ui/Menu";
 import "./dock.css";
@@ -66,6 +66,7 @@ function Row({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Elemen
       </span>
       <span class="dock-line dock-detail">
         <span class="muted ellipsis">{words.filter(Boolean).join(" · ")}</span>
+        <BrainBadge terminal={terminal} />
         <PrBadge pr={terminal.pr} plain />
       </span>
     </button>

@@ -11,7 +11,7 @@ import { createTerminal, killTerminal } from "../state/actions";
 import { focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
-import { Age, BranchChip, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
+import { Age, BrainBadge, BranchChip, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { openMenu } from "../ui/Menu";
@@ -29,14 +29,15 @@ function Card({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Eleme
         </span>
         <span class="card-directory muted ellipsis"><bdi>{terminal.cwd}</bdi></span>
         <span class="dock-line">
-          <span class={`chip status-${status}`}>{STATUS_LABELS[status]}</span>
+          <span class={`chip status-${status}`}>{status === "idle" || status === "busy" ? (terminal.foreground?.name ?? STATUS_LABELS[status]) : STATUS_LABELS[status]}</span>
+          <BrainBadge terminal={terminal} />
           <BranchChip git={terminal.git} />
           <PrBadge pr={terminal.pr} plain />
         </span>
       </button>
       <div class="card-tools">
         <IconButton icon={Ellipsis} label={`Menu of ${title}`} onClick={(event) => openMenu(event, title, terminalMenu(host, terminal))} />
-        <IconButton icon={Trash2} label={`Delete ${title}`} onClick={() => killTerminal(host, terminal)} />
+        <IconButton icon={Trash2} label={`Kill and delete ${title}`} onClick={() => killTerminal(host, terminal)} />
       </div>
     </li>
   );

@@ -115,7 +115,7 @@ export class SoftInput {
     this.draft.value = "";
     if (erased) this.xterm.input(DELETE.repeat(erased));
     // A keyboard's own clipboard inserts text, and its lines must not be run one by one.
-    if (added.length > 1 && added.includes("\n")) this.xterm.paste(added);
+    if (added.length > 1 && added.includes("\n")) this.xterm.paste(added.replaceAll("\x1b", ""));
     else if (added) this.send({ kind: "text", text: added.replace("\n", "\r").replaceAll("\u00a0", " ") });
     if (spoilsLine) this.empty();
   }

@@ -11,7 +11,7 @@ const given = tokenIn(location.search);
 if (given) history.replaceState(null, "", "/");
 
 export function LogIn({ needsCode }: { needsCode: boolean }): JSX.Element {
-  const [problem, setProblem] = useState(given && !needsCode ? "That address no longer logs in." : "");
+  const [problem, setProblem] = useState(given && !needsCode ? "The token in that address is wrong, or has been changed." : "");
   const asksToken = !given || !needsCode || problem.includes("token");
   const [hasAsked, setAsked] = useState(asksToken);
   if (asksToken && !hasAsked) setAsked(true);

@@ -12,6 +12,7 @@ import { type Command, commands, isPaletteOpen } from "./commands";
 type Choice = Command & { terminal?: Terminal; also?: string };
 
 const SHOWN_MAX = 60;
+const FIRST_TERMINALS = 6;
 
 function terminalChoices(): Choice[] {
   return hosts.peek().flatMap((host) =>
@@ -38,7 +39,7 @@ export function Palette(): JSX.Element {
   const [query, setQuery] = useState("");
   const [at, setAt] = useState(0);
   const listId = useId();
-  const found: Choice[] = (query.trim() ? matching([...terminals, ...others], query) : [...others, ...terminals]).slice(0, SHOWN_MAX);
+  const found: Choice[] = (query.trim() ? matching([...terminals, ...others], query) : [...terminals.slice(0, FIRST_TERMINALS), ...others]).slice(0, SHOWN_MAX);
   useEffect(() => document.getElementById(`${listId}-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
 
   function choose(event: Event, choice: Choice | undefined): void {

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import {
   AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, GitFork, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor,
-  Moon, PanelLeft, PanelRight, Plus, Scan, Server, Sun, ZoomIn, ZoomOut,
+  Moon, PanelLeft, PanelRight, Plus, Scan, Server, SquareTerminal, Sun, ZoomIn, ZoomOut,
 } from "lucide-preact";
 import { isMaximised, showAll, zoomBy } from "../canvas/camera";
 import { clamp } from "../canvas/geometry";
@@ -55,7 +55,7 @@ export function creatingCommands(): Command[] {
   const [host, near] = [currentHost.peek(), focusedTerminal.peek()];
   return [
     { id: "new", label: "New terminal", icon: Plus, run: () => createTerminal(host, { cwd: near?.cwd }) },
-    { id: "newWith", label: "New terminal with…", run: () => askForTerminal(host, { cwd: near?.cwd }) },
+    { id: "newWith", label: "New terminal with…", icon: SquareTerminal, run: () => askForTerminal(host, { cwd: near?.cwd }) },
     { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { repo: near?.git?.mainRepoRoot }) },
   ].map(withHint);
 }

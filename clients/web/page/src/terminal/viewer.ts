@@ -1,4 +1,4 @@
-/** Joins an emulator to a terminal in kaval. It comes back by itself, and types nothing twice. */
+/** Joins an emulator to a terminal in kaval. It comes back by itself, to a repaint, and types nothing twice. */
 import { effect, signal } from "@preact/signals";
 import { theme } from "../state/preferences";
 import { toast } from "../ui/Toast";
@@ -11,6 +11,7 @@ import type { Emulator } from "./emulator";
 /** VERB_VIEW_WINDOW: the most input that kaval may have yet to acknowledge. */
 const INPUT_WINDOW = 128 * 1024;
 const INPUT_MAX = 4 * 1024 * 1024;
+const LINGER_MS = 60_000;
 
 const encoder = new TextEncoder();
 /** A full reset, and what xterm.js leaves out of one. */
@@ -41,8 +42,6 @@ export class Viewer {
   private readonly backoff = new Backoff(() => this.connect());
   private readonly token = newToken();
   private readonly began = performance.now();
-  private offset: number | undefined;
-  private needsRepaint = true;
   private unparsed = 0;
 
   /** Input that kaval has not acknowledged, how much of that was sent, and the count of all before it. */
@@ -63,7 +62,7 @@ export class Viewer {
     const stop = effect(() => this.tellFacts(theme.value));
     until.addEventListener("abort", () => {
       stop();
-      this.close();
+      this.leave();
     });
     this.connect();
   }
@@ -71,7 +70,6 @@ export class Viewer {
   /** Unless `take`, the terminal gets our size only if no other viewer has typed since we did. */
   offerSize(take = false): void {
     const { cols, rows } = this.emulator.xterm;
-    this.needsRepaint = true;
     if (this.isAttached) this.connection?.notify("view_resize", { cols, rows, takeSize: take });
     else this.takesSize ||= take;
   }
@@ -80,6 +78,16 @@ export class Viewer {
   reconnect(): void {
     this.close();
     this.connect();
+  }
+
+  /** What was typed is still delivered: half a paste would leave the program inside it. */
+  private leave(): void {
+    if (this.typed.length === this.sent) return this.close();
+    this.connection?.settle();
+    setTimeout(() => {
+      if (this.typed.length > this.sent) toast("Some of what you typed was not delivered", { tone: "warning" });
+      this.close();
+    }, LINGER_MS);
   }
 
   private close(): void {
@@ -96,7 +104,7 @@ export class Viewer {
       { daemon: "kaval", host: this.host },
       {
         notified: (method, body) => this.hear(method, body),
-        isBehind: () => this.unparsed > 0,
+        isBehind: () => this.unparsed > 0 && !this.emulator.until.aborted,
         closed: () => {
           this.close();
           this.state.value = "lost";
@@ -106,7 +114,6 @@ export class Viewer {
     ));
     const args = {
       ...{ id: this.id, cols, rows, takeSize, mirror: true, token: this.token, typed: this.confirmed },
-      offset: this.needsRepaint ? undefined : this.offset,
       retryAfterMs: this.sent ? Math.ceil(performance.now() - this.began) : undefined,
     };
     connection.request<{ typed: number; unconfirmed?: boolean }>("view_attach", args).then(
@@ -161,6 +168,7 @@ export class Viewer {
     if (!this.isAttached || end <= this.sent) return;
     this.connection?.notify("view_input", { data: this.typed.subarray(this.sent, end) });
     this.sent = end;
+    if (this.emulator.until.aborted && end === this.typed.length) this.close();
   }
 
   private hear(method: string, body: unknown): void {
@@ -173,15 +181,14 @@ export class Viewer {
   }
 
   private show({ data, offset, typed, repaint }: Output): void {
-    this.offset = offset;
-    this.needsRepaint &&= !repaint;
+    this.confirm(typed);
+    this.sendInput();
+    if (this.emulator.until.aborted) return;
     this.showsPictures.value = offset === undefined;
     this.unparsed++;
     this.emulator.xterm.write(repaint ? joined(RESET, data) : data, () => {
       this.unparsed--;
       this.connection?.settle();
     });
-    this.confirm(typed);
-    this.sendInput();
   }
 }

@@ -1,6 +1,6 @@
 /** The small labels of a terminal. Each state has its own shape and word, besides its colour. */
 import {
-  Activity, Check, CircleCheck, CircleDashed, CircleDot, CirclePause, CircleStop, GitBranch, GitFork, GitMerge,
+  Activity, Brain, Check, CircleCheck, CircleDashed, CircleDot, CirclePause, CircleStop, GitBranch, GitFork, GitMerge,
   GitPullRequest, GitPullRequestClosed, Loader, MessageCircleWarning, Moon, SquareTerminal, X,
 } from "lucide-preact";
 import type { JSX } from "preact";
@@ -98,4 +98,14 @@ export function UnreadMark({ terminal }: { terminal: Terminal }): JSX.Element | 
 export function Age({ since }: { since: number | null | undefined }): JSX.Element | null {
   if (!since) return null;
   return <time class="age" title={new Date(since).toLocaleString()}>{shortDuration(now.value - since)}</time>;
+}
+
+export function BrainBadge({ terminal: { brain } }: { terminal: Terminal }): JSX.Element | null {
+  if (!brain) return null;
+  const words = [brain.armed && "Armed", brain.needsHuman && "Needs a human"].filter(Boolean).join(" · ");
+  return (
+    <span class={`chip ${brain.armed ? "risk-high" : brain.needsHuman ? "risk-medium" : ""}`} title="The brain watches it">
+      <Brain role="img" aria-label="Brain" />{words}
+    </span>
+  );
 }

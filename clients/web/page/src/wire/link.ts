@@ -7,6 +7,8 @@ import type { ArgsOf, ResultOf, VerbName } from "./verbs";
 const WIRE_VERSION = 1;
 /** For how long a call waits for the link to come back. */
 const PATIENCE_MS = 10_000;
+/** Long enough to copy kolu to a host. */
+const HELLO_MS = 180_000;
 const PROBE_EVERY_MS = 15_000;
 const PROBE_ANSWER_MS = 10_000;
 
@@ -51,6 +53,7 @@ export class Link {
   /** At a person's wish, and so it also starts daemons that were stopped. */
   retryNow(): void {
     this.again = false;
+    if (this.health.peek().state !== "up") this.connection?.abandon("it has not answered");
     this.backoff.hurry();
   }
 
@@ -81,7 +84,8 @@ export class Link {
     const address = { daemon: "padi", host: this.host, again: this.again } as const;
     const connection = new Connection(address, { closed: (reason) => this.lost(reason) });
     this.connection = connection;
-    connection.request("hello", { wire: WIRE_VERSION }).then(
+    const timer = setTimeout(() => connection.abandon("it has not answered"), HELLO_MS);
+    connection.request("hello", { wire: WIRE_VERSION }).finally(() => clearTimeout(timer)).then(
       () => {
         if (connection !== this.connection) return;
         this.again = true;

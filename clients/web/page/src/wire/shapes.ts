@@ -72,6 +72,7 @@ export interface TerminalRecord {
   lastActivityAt: number | null;
   createdAt: number;
   seenAt?: number;
+  brain?: { armed: boolean; needsHuman: boolean };
   parentId?: string;
   intent?: string;
   lastAgentCommand?: string;
