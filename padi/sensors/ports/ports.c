@@ -9,8 +9,9 @@
 
 enum {
 	PORTS_MAX = 256,
-	PROMPT_GAP_MS = 50, /* between surveys, for a new terminal or a server that has ended */
-	BUSY_GAP_MS = 1000, /* and while terminals have output */
+	PROMPT_GAP_MS = 50,     /* between surveys, for a new terminal or a server that has ended */
+	PROMPT_REST_TIMES = 10, /* or this many times as long as the last one took */
+	BUSY_GAP_MS = 1000,     /* and while terminals have output */
 	STIR_DELAY_MS = 100,
 	FOLLOW_UPS = 3, /* 2, 4 and 8 s after the last output, for servers that bind silently */
 	REFRESH_MS = 500,
@@ -51,7 +52,7 @@ static struct survey next, last;
 static bool is_running;
 static uint64_t begun;
 static int64_t begun_ms = INT64_MIN / 2, due_ms = INT64_MAX;
-static int64_t stirred_ms;
+static int64_t stirred_ms, took_ms;
 static int follow_ups; /* that are still to come */
 static struct watch timer;
 
@@ -66,12 +67,17 @@ static void want_survey(int64_t at_ms)
 		timer_start(&timer, due_ms - clock_now_ms());
 }
 
+static void want_survey_promptly(void)
+{
+	want_survey(begun_ms + MIN(MAX(PROMPT_GAP_MS, PROMPT_REST_TIMES * took_ms), BUSY_GAP_MS));
+}
+
 static void on_server_ended(void *context)
 {
 	struct server *server = context;
 
 	watch_set(&server->ended, false);
-	want_survey(begun_ms + PROMPT_GAP_MS);
+	want_survey_promptly();
 }
 
 static void watch_server(struct process process)
@@ -206,6 +212,7 @@ static void on_surveyed(void *context UNUSED, const struct error *err)
 		if (r->survey <= begun)
 			end_refresh(r);
 	is_running = false;
+	took_ms = clock_now_ms() - begun_ms;
 	while (follow_ups && follow_up_ms() <= begun_ms)
 		follow_ups--;
 	want_survey(follow_ups ? follow_up_ms() : INT64_MAX);
@@ -239,7 +246,7 @@ struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *c
 
 	*w = (struct port_watch){ .root = root, .stirred = stirred, .context = context };
 	TAILQ_INSERT_TAIL(&watches, w, entry);
-	want_survey(begun_ms + PROMPT_GAP_MS);
+	want_survey_promptly();
 	port_watch_stir(w);
 	return w;
 }
