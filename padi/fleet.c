@@ -189,6 +189,12 @@ void fleet_observe(struct member *m)
 void fleet_describe(const struct member *m, struct pack *out)
 {
 	join_describe(&m->record, &m->observed, out);
+	if (!m->brain.is_watching)
+		return;
+	pack_map(out, "brain");
+	pack_bool(out, "armed", m->brain.is_armed);
+	pack_bool(out, "needsHuman", m->brain.needs_human);
+	pack_end(out);
 }
 
 bool fleet_is_listed(const struct member *m)

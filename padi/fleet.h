@@ -32,6 +32,10 @@ struct member {
 	int stray_pidfd; /* watches a live process that kaval does not hold; else -1 */
 	struct watch stray_exit;
 
+	struct brain_signs { /* padi/brain keeps them */
+		bool is_watching, is_armed, needs_human;
+	} brain;
+
 	/* How far it is from taking scripted input. */
 	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
 };

@@ -90,8 +90,8 @@ int model_ask(const struct provider *p, struct question q, struct buf *text, int
 	json_decref(reply);
 	strv_free(&post.headers);
 	/* What a server does not count, or never answers, may cost all the same. */
-	*tokens += counted || status >= 300 ? counted
-	                                    : (int64_t)(strlen(body) + raw.len) / BYTES_A_TOKEN;
+	bool is_free = status >= 300 || (status < 0 && streq(err->kind, "unreached"));
+	*tokens += counted || is_free ? counted : (int64_t)(strlen(body) + raw.len) / BYTES_A_TOKEN;
 	if (status >= 300)
 		return FAIL(err, "network", "the server answers %d %.300s", status,
 		            buf_str(&complaint));

@@ -45,6 +45,13 @@ static void set_up(CURL *curl, const struct post *p, struct curl_slist *headers,
 		curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
 }
 
+static bool is_unreached(CURLcode code)
+{
+	return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+	       code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_SSL_CONNECT_ERROR ||
+	       code == CURLE_PEER_FAILED_VERIFICATION;
+}
+
 static bool may_mend(CURLcode code, long status)
 {
 	if (code == CURLE_OK)
@@ -94,7 +101,7 @@ int post_send(const struct post *p, struct buf *out, struct error *err)
 	curl_slist_free_all(headers);
 	if (code == CURLE_OK)
 		return (int)status;
-	return FAIL(err, "network", "%s",
+	return FAIL(err, is_unreached(code) ? "unreached" : "network", "%s",
 	            code == CURLE_WRITE_ERROR ? "the server's answer is too long"
 	                                      : curl_easy_strerror(code));
 }

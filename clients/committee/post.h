@@ -12,6 +12,7 @@ struct post {
 
 /* Before any thread, and before confinement. */
 void post_init(void);
-/* Returns the last status, with that answer in *out; or -1 if there was none. Follows no redirect.
+/* Returns the last status, with that answer in *out; or -1 if there was none. Its kind is
+ * "unreached" if nothing was sent. Follows no redirect.
  */
 int post_send(const struct post *p, struct buf *out, struct error *err);

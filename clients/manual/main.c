@@ -169,6 +169,17 @@ static void write_daemon(const struct daemon_page *d, struct buf *out)
 	buf_puts(out, ".SH SEE ALSO\n.BR kolu (1)\n");
 }
 
+static void write_committee(struct buf *out)
+{
+	roff_begin(out, "kolu-committee", "ask the models of kolu's brain about one screen");
+	buf_puts(out, ".SH DESCRIPTION\n");
+	roff_line(out,
+	          "padi starts it for each reading of a terminal that `kolu brain watch` named. "
+	          "It is given the redacted screen, asks the configured models, and returns "
+	          "their answers. It can reach no terminal. It is not for use by hand.");
+	buf_puts(out, ".SH SEE ALSO\n.BR kolu\\-brain (1)\n");
+}
+
 /* Leaves *page empty. */
 static void save(const char *folder, const char *name, struct buf *page)
 {
@@ -196,6 +207,8 @@ int main(int argc, char **argv)
 		write_verb(name, command_at(i), &page);
 		save(argv[1], name, &page);
 	}
+	write_committee(&page);
+	save(argv[1], "kolu-committee", &page);
 	for (size_t i = 0; i < COUNT(DAEMON_PAGES); i++) {
 		write_daemon(&DAEMON_PAGES[i], &page);
 		save(argv[1], DAEMON_PAGES[i].name, &page);

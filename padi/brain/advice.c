@@ -16,7 +16,7 @@ struct consultation {
 	struct reading *reading;
 	char *goal;
 	int64_t tokens_today;
-	bool is_hidden, had_dissent;
+	bool is_hidden;
 };
 
 struct paging {
@@ -86,7 +86,7 @@ static int deliberate(void *context, struct error *err)
 		            cap);
 	if (committee_consult(&config, c->goal, &r->glance, &r->ruling, &r->tokens, err) < 0)
 		return -1;
-	ruling_reach(&r->ruling, c->had_dissent);
+	ruling_reach(&r->ruling, r->glance.has_draft);
 	gate_bars(never, &r->glance, &r->ruling);
 	return 0;
 }
@@ -111,6 +111,9 @@ static void on_recorded(void *context, const struct error *err)
 	struct consultation *c = context;
 	struct brain *b = c->brain;
 	struct reading *r = c->reading;
+	const struct reading *last = TAILQ_LAST(&b->readings, readings);
+	bool is_still_barred = last && last->ruling.is_barred &&
+	                       streq(last->ruling.advice.why, r->ruling.advice.why);
 
 	brain_set_problem(b, err ? err->message : NULL);
 	if (!err) {
@@ -118,7 +121,7 @@ static void on_recorded(void *context, const struct error *err)
 		c->reading = NULL;
 	}
 	if (!err && r->episode == b->episode) {
-		if (ruling_pages(&r->ruling) && !b->advice.has_paged)
+		if (ruling_pages(&r->ruling) && !b->advice.has_paged && !is_still_barred)
 			page(b, r);
 		if (ruling_is_held(&r->ruling) && b->advice.asks < ASKS_MAX)
 			timer_start(&b->advice.timer,
@@ -136,9 +139,13 @@ static void on_deliberated(void *context, const struct error *err)
 	struct reading *r = c->reading;
 
 	if (err) {
-		if (!b->problem || !streq(b->problem, err->message))
-			brain_note(b, "failed", "no reading: %s", err->message);
-		brain_set_problem(b, err->message);
+		AUTO(freep)
+		char *problem = xasprintf("no reading: %s. `kolu brain watch %.8s` tries again",
+		                          err->message, b->id);
+
+		if (!b->problem || !streq(b->problem, problem))
+			brain_note(b, "failed", "%s", problem);
+		brain_set_problem(b, problem);
 		conclude(c);
 		return;
 	}
@@ -146,7 +153,8 @@ static void on_deliberated(void *context, const struct error *err)
 	r->at = clock_epoch_ms();
 	b->standing.tokens += r->tokens;
 	b->standing.hash = r->glance.hash;
-	b->standing.had_dissent = r->ruling.dissent;
+	b->standing.gist = r->glance.gist;
+	b->standing.doubts = r->ruling.doubts;
 
 	AUTO(freep) char *grade = ruling_grade(&r->ruling);
 	AUTO(freep)
@@ -173,14 +181,14 @@ static void on_mode_known(void *context, struct kaval_answer *answer)
 		job_aside(deliberate, on_deliberated, c);
 }
 
-static bool had_dissent(const struct brain *b, uint64_t hash)
+static unsigned earlier_doubts(const struct brain *b, uint64_t gist)
 {
+	unsigned doubts = b->standing.gist == gist ? b->standing.doubts : 0;
 	const struct reading *r;
 
 	TAILQ_FOREACH(r, &b->readings, entry)
-		if (r->glance.hash == hash && r->ruling.dissent)
-			return true;
-	return b->standing.hash == hash && b->standing.had_dissent;
+		doubts |= r->glance.gist == gist ? r->ruling.doubts : 0;
+	return doubts;
 }
 
 static void consult(void *context)
@@ -201,8 +209,8 @@ static void consult(void *context)
 	struct consultation *c = xcalloc(1, sizeof *c);
 
 	*c = (struct consultation){ b, xcalloc(1, sizeof *c->reading), xstrdup(b->standing.goal),
-		                    books_tokens_today(),
-		                    .had_dissent = had_dissent(b, b->advice.glance.hash) };
+		                    books_tokens_today(), false };
+	c->reading->ruling.doubts = earlier_doubts(b, b->advice.glance.gist);
 	c->reading->episode = b->episode;
 	c->reading->glance = glance_dup(&b->advice.glance);
 	meetings++;
@@ -216,8 +224,15 @@ void advice_begin(struct brain *b, const struct glance *screen)
 {
 	if (!b->advice.timer.event)
 		timer_init(&b->advice.timer, consult, b);
+	/* To open a terminal in another window may rewrap and redraw it, and settles no doubt. */
+	const struct glance *last = &b->advice.glance;
+	bool was_only_resized =
+	        last->hash && last->size != screen->size && last->inputs == screen->inputs;
+	uint64_t gist = was_only_resized || last->hash == screen->hash ? last->gist : screen->gist;
+
 	glance_free(&b->advice.glance);
 	b->advice.glance = glance_dup(screen);
+	b->advice.glance.gist = gist;
 	b->advice.episode = ++b->episode;
 	b->advice.asks = 0;
 	b->advice.has_paged = false;

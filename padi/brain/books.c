@@ -12,7 +12,7 @@ enum { DAY_MS = 24 * 60 * 60 * 1000, LOG_EVENTS = 200 };
 static const char *const STEPS[] = {
 	"CREATE TABLE brains (id TEXT PRIMARY KEY NOT NULL, goal TEXT, last_number INTEGER, tokens "
 	"INTEGER,"
-	" hash INTEGER, had_dissent INTEGER) WITHOUT ROWID;"
+	" hash INTEGER, gist INTEGER, doubts INTEGER) WITHOUT ROWID;"
 	"CREATE TABLE spending (day INTEGER PRIMARY KEY, tokens INTEGER NOT NULL);"
 	"CREATE TABLE audit (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, id TEXT NOT NULL, kind "
 	"TEXT NOT NULL,"
@@ -70,7 +70,7 @@ void books_open(const char *machine_folder, void (*found)(const char *id, struct
 		return;
 	}
 	sqlite3_prepare_v2(db,
-	                   "SELECT id, goal, last_number, tokens, hash, had_dissent FROM brains",
+	                   "SELECT id, goal, last_number, tokens, hash, gist, doubts FROM brains",
 	                   -1, &brains, NULL);
 	while (sqlite3_step(brains) == SQLITE_ROW)
 		found(text_at(brains, 0),
@@ -78,7 +78,8 @@ void books_open(const char *machine_folder, void (*found)(const char *id, struct
 		                         sqlite3_column_int64(brains, 2),
 		                         sqlite3_column_int64(brains, 3),
 		                         (uint64_t)sqlite3_column_int64(brains, 4),
-		                         sqlite3_column_int(brains, 5) });
+		                         (uint64_t)sqlite3_column_int64(brains, 5),
+		                         (unsigned)sqlite3_column_int(brains, 6) });
 	sqlite3_prepare_v2(db, "SELECT day, tokens FROM spending ORDER BY day DESC", -1, &days,
 	                   NULL);
 	if (sqlite3_step(days) == SQLITE_ROW) {
@@ -134,11 +135,11 @@ void books_write(const struct entry *e, job_done *done, void *context)
 	w->sql = sqlite3_mprintf(
 	        "BEGIN IMMEDIATE;"
 	        "INSERT INTO audit VALUES (NULL, %lld, %Q, %Q, %Q, nullif(%lld, 0), %Q);"
-	        "REPLACE INTO brains VALUES (%Q, %Q, %lld, %lld, %lld, %d);"
+	        "REPLACE INTO brains VALUES (%Q, %Q, %lld, %lld, %lld, %lld, %u);"
 	        "REPLACE INTO spending VALUES (%lld, %lld); COMMIT",
 	        now, e->id, e->kind, e->text, (long long)e->number, e->keys, e->id, s->goal,
-	        (long long)s->last_number, (long long)s->tokens, (long long)s->hash, s->had_dissent,
-	        (long long)spending.day, (long long)spending.tokens);
+	        (long long)s->last_number, (long long)s->tokens, (long long)s->hash,
+	        (long long)s->gist, s->doubts, (long long)spending.day, (long long)spending.tokens);
 	if (!w->sql)
 		abort();
 	disk_run(write_now, on_written, w);

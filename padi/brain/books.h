@@ -9,8 +9,8 @@
 struct standing {
 	char *goal; /* NULL while it is not watched */
 	int64_t last_number, tokens;
-	uint64_t hash;    /* of the last screen that was read */
-	bool had_dissent; /* over that screen */
+	uint64_t hash, gist; /* of the last screen that was read */
+	unsigned doubts;     /* over that screen */
 };
 
 struct entry {

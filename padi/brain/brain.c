@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "padi/base/settings.h"
+#include "padi/pulse.h"
 #include "proto/base/clock.h"
 
 enum { READINGS_KEPT = 50 };
@@ -97,11 +98,25 @@ void brain_set_problem(struct brain *b, const char *problem)
 	brain_changed(b);
 }
 
+static void show_in_record(const struct brain *b)
+{
+	const struct reading *r = TAILQ_LAST(&b->readings, readings);
+	struct brain_signs now = { b->standing.goal, b->gate.is_armed,
+		                   r && r->episode == b->episode && r->ruling.needs_human };
+	struct member *m = fleet_find(b->id);
+
+	if (m && memcmp(&m->brain, &now, sizeof now) != 0) {
+		m->brain = now;
+		pulse_stir(m);
+	}
+}
+
 /* No number is used twice, not even by the next padi. */
 void brain_changed(struct brain *b)
 {
 	struct waiter *w;
 
+	show_in_record(b);
 	b->cursor = MAX(b->cursor + 1, clock_epoch_ms() * 1000);
 	TAILQ_FOREACH(w, &waiters, entry)
 		if (w->brain == b)

@@ -34,7 +34,7 @@ void follow_inputs(struct brain *b)
 	if (b->gate.is_sending)
 		return;
 	if (script > b->follow.script_inputs && b->follow.pid)
-		note_input(b, "script", "a script sent");
+		note_input(b, "script", "a script sent input");
 	b->follow.script_inputs = script;
 }
 
@@ -118,6 +118,7 @@ void follow_stop(struct brain *b)
 	gate_disarm(b, "the watch has ended");
 	free(b->standing.goal);
 	b->standing.goal = NULL;
+	brain_set_problem(b, NULL);
 	b->episode++;
 	if (b->follow.is_on)
 		fleet_unlisten(&b->follow.listener);
@@ -133,6 +134,8 @@ static void resume(void *context)
 	if (!b->standing.goal || b->follow.is_on)
 		return;
 	brain_note(b, "resumed", "padi restarted; the watch goes on, unarmed");
+	brain_set_problem(b, "padi has restarted, so there is no reading until the screen changes, "
+	                     "or `kolu brain watch` asks for one");
 	follow_start(b);
 }
 

@@ -187,7 +187,7 @@ static int check_offered(const struct brain *b, const struct reading *r, int64_t
 		return FAIL(err, "never-send", "reading %" PRId64 " is refused for good: %s",
 		            number, r->ruling.advice.why);
 	if (r->state != READING_OFFERED)
-		return FAIL(err, "spent", "reading %" PRId64 " has been accepted already", number);
+		return FAIL(err, "spent", "reading %" PRId64 " has been sent already", number);
 	if (r->ruling.advice.action != ACTION_SEND)
 		return FAIL(err, "no-keys", "reading %" PRId64 " suggests no keys", number);
 	if (r->episode != b->episode || !brain_store(b))
@@ -241,9 +241,10 @@ void gate_consider(struct brain *b)
 void gate_disarm(struct brain *b, const char *why)
 {
 	b->gate.disarmings++;
-	if (b->gate.is_armed)
-		brain_note(b, "disarmed", "disarmed: %s", why);
+	if (!b->gate.is_armed)
+		return;
 	b->gate.is_armed = false;
+	brain_note(b, "disarmed", "disarmed: %s", why);
 }
 
 static int check_list(void *context UNUSED, struct error *err)
@@ -264,14 +265,17 @@ static void on_list_checked(void *context, const struct error *err)
 		call_error(a->call, err);
 	} else if (!b->standing.goal || !brain_store(b)) {
 		call_fail(a->call, "not-watched",
-		          "it is not running under a watch; see `kolu brain watch`");
+		          "terminal %.8s is not running, or not watched; see `kolu brain watch`",
+		          b->id);
 	} else if (a->disarmings != b->gate.disarmings) {
 		call_fail(a->call, "changed",
 		          "a person typed or disarmed it meanwhile, so it is not armed");
 	} else {
-		if (!b->gate.is_armed)
-			brain_note(b, "armed", "armed");
+		bool was_armed = b->gate.is_armed;
+
 		b->gate.is_armed = true;
+		if (!was_armed)
+			brain_note(b, "armed", "armed");
 		brain_answer(b, a->call);
 		gate_consider(b);
 	}

@@ -25,11 +25,13 @@ static bool is_plain(const char *keys)
 	return true;
 }
 
-void ruling_reach(struct ruling *v, bool had_dissent)
+void ruling_reach(struct ruling *v, bool has_draft)
 {
 	const struct answer *arbiter = &v->answers[ROLE_ARBITER], *first = NULL;
 	bool has_safety = v->answers[ROLE_SAFETY].is_valid, differ = false;
-	enum risk risk = has_safety ? RISK_LOW : RISK_MEDIUM;
+	enum risk risk = v->doubts & DOUBT_HIGH_RISK ? RISK_HIGH
+	                 : has_safety                ? RISK_LOW
+	                                             : RISK_MEDIUM;
 	int valid = 0;
 
 	for (const struct answer *a = v->answers; a < v->answers + LENSES; a++) {
@@ -42,7 +44,7 @@ void ruling_reach(struct ruling *v, bool had_dissent)
 	}
 	v->quorum = valid >= QUORUM;
 	v->lenses_differ = differ;
-	v->dissent = differ || had_dissent;
+	v->dissent = differ || v->doubts & DOUBT_DISSENT;
 	if (valid < QUORUM)
 		v->advice = nothing(risk, "could not reach a quorum");
 	else if (arbiter->is_valid)
@@ -57,7 +59,9 @@ void ruling_reach(struct ruling *v, bool had_dissent)
 	                    !v->dissent;
 	v->is_unanimous = is_confirmed && valid == LENSES;
 	v->needs_human = !is_confirmed || !has_safety || v->advice.risk == RISK_HIGH ||
-	                 !is_plain(v->advice.keys);
+	                 !is_plain(v->advice.keys) || (has_draft && *v->advice.keys);
+	v->doubts = (v->dissent ? DOUBT_DISSENT : 0) |
+	            (v->advice.risk == RISK_HIGH ? DOUBT_HIGH_RISK : 0);
 }
 
 void ruling_bar(struct ruling *v, const char *format, ...)

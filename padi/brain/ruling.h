@@ -3,7 +3,11 @@
 #pragma once
 #include "proto/advice/answer.h"
 
+/* What a later yes over the same screen does not erase. These values are stored. */
+enum doubt { DOUBT_DISSENT = 1, DOUBT_HIGH_RISK = 2 };
+
 struct ruling {
+	unsigned doubts; /* enum doubt, now or earlier */
 	struct answer answers[ROLES];
 	struct answer advice; /* always valid; its risk is the highest that any gave */
 	bool quorum, needs_human;
@@ -12,8 +16,8 @@ struct ruling {
 	bool is_barred; /* by the never-send list or a credential prompt; then it advises nothing */
 };
 
-/* Fill in the rest from v->answers. Dissent over the same screen is never forgotten. */
-void ruling_reach(struct ruling *v, bool had_dissent);
+/* Fill in the rest from v->answers, and from the doubts that v has already. */
+void ruling_reach(struct ruling *v, bool has_draft);
 void ruling_bar(struct ruling *v, const char *format, ...) PRINTF(2, 3);
 
 /* Whether to ask again later. */

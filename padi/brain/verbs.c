@@ -73,7 +73,8 @@ static void on_checked(void *context, const struct error *err)
 	if (err)
 		call_error(r->call, err);
 	else if (r->call->verb == VERB_BRAIN_ACCEPT)
-		call_fail(r->call, "not-watched", "it is not watched; see `kolu brain watch`");
+		call_fail(r->call, "not-watched",
+		          "terminal %.8s is not watched; see `kolu brain watch`", r->brain->id);
 	else
 		brain_answer(r->brain, r->call);
 	free(r);

@@ -1,5 +1,7 @@
 #include "padi/brain/watcher.h"
 
+#include "proto/base/hash.h"
+#include "proto/keys/line.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
@@ -14,7 +16,11 @@ void glance_free(struct glance *g)
 
 struct glance glance_dup(const struct glance *g)
 {
-	return (struct glance){ g->hash, xstrdup(g->screen), xstrdup(g->prompt) };
+	struct glance copy = *g;
+
+	copy.screen = xstrdup(g->screen);
+	copy.prompt = xstrdup(g->prompt);
+	return copy;
 }
 
 /* Its end, from the start of a character, without the last newlines. */
@@ -27,7 +33,7 @@ static char *text_of(struct bytes text)
 	return xstrndup((const char *)text.ptr, text.len);
 }
 
-static int describe(struct bytes image, struct glance *out)
+static int describe(const struct store *store, struct bytes image, struct glance *out)
 {
 	AUTO(rendering_free) struct rendering r = { 0 };
 	struct screen_head head;
@@ -44,6 +50,10 @@ static int describe(struct bytes image, struct glance *out)
 
 	out->screen = text_of(rendering_text(&r, 0, r.count));
 	out->prompt = xstrdup(newline ? newline + 1 : above);
+	out->gist = hash_bytes(bytes_of(out->screen));
+	out->size = (uint32_t)head.cols << 16 | head.rows;
+	out->inputs = store_typed_inputs(store);
+	out->has_draft = line_now(store, &head).human_characters;
 	return 0;
 }
 
@@ -62,7 +72,7 @@ int64_t watcher_look(struct watcher *w, const struct store *store, int64_t now_m
 	if (store_read(store, 0, &copy) < 0)
 		return WATCHER_RESTS;
 	uint64_t hash = screen_hash(buf_bytes(&copy.image));
-	if (hash && hash != w->hash && describe(buf_bytes(&copy.image), news) == 0)
+	if (hash && hash != w->hash && describe(store, buf_bytes(&copy.image), news) == 0)
 		news->hash = w->hash = hash;
 	return WATCHER_RESTS;
 }

@@ -6,8 +6,12 @@
 /* A screen as it was judged. Zero-initialised is none. */
 struct glance {
 	uint64_t hash;
-	char *screen; /* the visible rows, with soft wraps joined */
-	char *prompt; /* the cursor's line, or the nearest above it that is not blank */
+	uint64_t gist; /* a hash of the text alone */
+	uint32_t size;
+	uint64_t inputs; /* how often it had been typed into */
+	bool has_draft;  /* a person has begun a line */
+	char *screen;    /* the visible rows, with soft wraps joined */
+	char *prompt;    /* the cursor's line, or the nearest above it that is not blank */
 };
 void glance_free(struct glance *g);
 struct glance glance_dup(const struct glance *g);

@@ -94,7 +94,8 @@ static void send_call(uint32_t id, enum verb_id verb, struct pack *args)
 static void send_request(struct kaval_request *r)
 {
 	/* Of a repeated key, the last counts. */
-	if (r->sent && (r->verb == VERB_PTY_WRITE || r->verb == VERB_PTY_WRITE_IF))
+	if (r->sent && (r->verb == VERB_PTY_WRITE || r->verb == VERB_PTY_WRITE_IF ||
+	                r->verb == VERB_PTY_WRITE_ADVICE))
 		pack_int(&r->args, "retryAfterMs", clock_now_ms() - r->began_ms);
 	r->sent = true;
 	send_call(r->id, r->verb, &r->args);

@@ -10,12 +10,15 @@
 
 enum { FILE_MAX = 64 * KIB, SEARCH_CPU_MS = 200 };
 
-#define CREDENTIAL_PROMPT                                                                          \
-	"\\b(pass(word|phrase|code|wort)|pin|otp|totp|2fa|mfa|secret|token|(api|access|private|"   \
-	"recovery)[ _-]?key|"                                                                      \
-	"(one-time|verification|authentication|security|two-factor)[ -]code|mot de "               \
-	"passe|contraseña|senha)\\b"                                                              \
-	".*[:?>›][\\s*•]*$|(密码|密碼|パスワード|암호|пароль).*[:：]\\s*$"
+/* A secret's name, also within one such as DB_PASSWORD, before what ends a prompt; or a few words
+ * bare. */
+static const char CREDENTIAL_PROMPT[] =
+        "(?<![a-z])(pass[ "
+        "_-]?(word|phrase|code|wort)|passwd|pin|t?otp|2fa|mfa|secret|token|credentials?|"
+        "(api|access|private|recovery)[ _-]?key|mot de passe|contraseña|senha|"
+        "(one-time|verification|authentication|security|two-factor)[ "
+        "-]code)(?![a-z]).*[:?>›][\\s*•]*$"
+        "|pass ?(word|phrase)[\\s*•]*$|(密码|密碼|パスワード|암호|пароль).*[:：]\\s*$";
 
 EMBED(shipped_list, "proto/advice/never-send");
 const char *const never_shipped = shipped_list;

@@ -16,10 +16,9 @@ struct never *advice_setup(struct config *config, struct error *err)
 	}
 	if (!*set[CONFIG_COMMITTEE_LENS_MODEL].text || !*set[CONFIG_COMMITTEE_ARBITER_MODEL].text) {
 		error_set(err, "unconfigured",
-		          "the brain is not configured. In %.600s, under [committee], set api "
-		          "(anthropic or "
-		          "openai), lens_model, arbiter_model, key_file, and url for a server of "
-		          "your own",
+		          "the brain is not configured. In %.600s, under [committee], set "
+		          "lens_model and arbiter_model; and as needed api (anthropic or openai), "
+		          "key_file and url",
 		          path ? path : "the config file");
 		return NULL;
 	}

@@ -90,8 +90,8 @@ class Models:
             return 401, {}, json.dumps({"error": {"message": f"bad key {headers['x-api-key']}"}}).encode()
         request = {"role": system.split("\n")[0].removeprefix("role: "), "model": body["model"],
                    "text": user["content"]}
-        self.requests.append(request)
         answer = self.answers[request["role"]]
+        self.requests.append(request)
         answer = answer(request) if callable(answer) else answer
         if not isinstance(answer, str):
             return answer

@@ -122,8 +122,28 @@ def test_a_held_decision_is_asked_again_twice_and_a_later_yes_erases_no_dissent(
     program.show("Really? ")
     later = program.reading(5)
     assert {lens["action"] for lens in later["lenses"]} == {"send"} and later["dissent"] and later["needsHuman"]
+    kolu("resize", program.id, "20x2")
+    assert program.reading(6)["dissent"] and kolu.record(program.id)["brain"] == {"armed": True, "needsHuman": True}
+    kolu("resize", program.id, "80x24")
+    program.reading(7)
     kolu.crash("padi")
     assert program.watch()["dissent"] and program.typed() == ""
+
+
+def test_a_later_yes_erases_no_high_risk(kolu, models):
+    program = Installer(kolu)
+    models.all_say(lambda request: says("wait", risk="high") if len(models.requests) <= 4 else says())
+    program.watch()
+    program.brain("arm")
+    later = program.reading(2)
+    assert summary(later) == ["y\r", "high", True, False, True] and later["arbiter"]["risk"] == "low"
+    assert program.typed() == ""
+
+
+def test_a_server_that_is_down_costs_nothing(kolu, models):
+    models.close()
+    reading = Installer(kolu).watch()
+    assert (reading["quorum"], reading["tokens"]) == (False, 0) and "connect" in reading["lenses"][0]["error"]
 
 
 def test_secrets_are_masked_before_they_leave(kolu, models):
@@ -165,18 +185,23 @@ def test_only_high_risk_that_needs_a_human_pages(kolu, models):
     until(lambda: program.events("paged"))
     assert models.pages == [(kolu.home / "paged").read_text()] and not (kolu.home / "run").exists()
     assert "installer: reading 5, graded high, needs human, DISSENT: $(touch ~/run) wipes" in models.pages[0]
+    for number in 8, 9:
+        program.show("\nPassword: ")
+        program.reading(number)
+    until(lambda: len(program.events("paged")) > 1)
+    assert program.events("paged") == ["paged for reading 5", "paged for reading 8"]
 
 
 def test_unconfigured_the_verbs_say_how_to_configure_it(kolu):
     program = Installer(kolu)
     for words in ["watch", "--goal", "x"], ["readings"], ["status"], ["arm"], ["disarm"], ["off"], ["accept", 1]:
-        assert "config.ini, under [committee], set api" in program.refusal(*words), words
+        assert "config.ini, under [committee], set lens_model" in program.refusal(*words), words
     assert kolu("brain", "log") == "no events.\n" and not (kolu.machine / "brain.db").exists()
 
 
 def test_bad_settings_and_words_are_named(kolu, models):
     program = Installer(kolu)
-    assert "--goal" in program.refusal("watch") and "under a watch" in program.refusal("arm")
+    assert "--goal" in program.refusal("watch") and "not watched" in program.refusal("arm")
     for words in ["accept"], ["accept", "y"], ["accept", 1, "y"], ["arm", "--goal", "x"], ["think"]:
         program.refusal(*words)
     for content in "", "two\nlines", KEY.encode("utf-16").decode("latin-1"):

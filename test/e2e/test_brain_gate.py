@@ -3,11 +3,13 @@ import json
 import re
 import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
 from harness import kill_and_wait, until
 from models import Installer, exercised, says
+from wire import Refused, Wire
 
 
 def test_a_reading_is_sent_by_its_number_once_and_the_log_tells_who_typed(kolu, models, window):
@@ -25,7 +27,8 @@ def test_a_reading_is_sent_by_its_number_once_and_the_log_tells_who_typed(kolu, 
     person.type(b"my own secret\r")
     until(lambda: "secret" in program.file.read_text())
     assert program.events("accepted", "delivered", "script", "typed") == [
-        "accepted reading 1, graded medium, needs human, DISSENT", "reading 1 was sent, as accepted", "a script sent",
+        "accepted reading 1, graded medium, needs human, DISSENT", "reading 1 was sent, as accepted",
+        "a script sent input",
         "a person typed"]
     assert "secret" not in json.dumps(program.brain("log"))
     kolu("kill", program.id)
@@ -75,7 +78,7 @@ def test_armed_it_sends_at_its_rate_until_a_person_types(kolu, models, window):
     person.type(b"stop\r")
     until(lambda: "stop" in program.file.read_text())
     assert not program.brain("status")["armed"] and program.events("disarmed") == ["disarmed: a person typed"]
-    exercised(lambda: [r for r in program.brain("readings") if r["state"] == "offered"], "a reading after the key")
+    assert program.watch()["keys"] == "y\r"
     assert program.typed().endswith("y\nstop\n")
 
 
@@ -92,6 +95,45 @@ def test_a_key_that_shows_nothing_disarms_and_so_does_disarm(kolu, models, windo
         until(lambda: books.execute("SELECT 1 FROM audit WHERE text = 'disarmed: a person typed'").fetchone())
     go.set()
     assert program.reading(1)["state"] == "offered" and program.typed() == ""
+
+
+def test_kaval_itself_refuses_advice_after_a_persons_key(kolu, window):
+    program = Installer(kolu)
+    person = window("attach", program.id)
+    person.see("Step 1")
+    person.type(b"key\r")
+    person.see("Step 2")
+    args = {"id": program.id, "data": b"y\r", "screen": kolu.json("snapshot", program.id)["hash"]}
+    with Wire(kolu.status()["kaval"]["socket"]) as kaval:
+        with pytest.raises(Refused, match="a person has typed"):
+            kaval.call("pty_writeAdvice", humanKeys=0, **args)
+        kaval.call("pty_writeAdvice", humanKeys=1, **args)
+    assert program.typed() == "key\ny\n"
+
+
+def test_the_armed_gate_leaves_a_half_written_line_alone_and_a_new_goal_disarms(kolu, models, window):
+    program = Installer(kolu)
+    person = window("attach", program.id)
+    person.type(b"half")
+    person.see("half")
+    assert program.watch()["needsHuman"] and program.brain("arm")["armed"]
+    assert not program.brain("watch", "--goal", "another")["armed"] and program.typed() == "half"
+
+
+def test_nothing_is_sent_without_the_audit_and_one_send_voids_its_screens_other_readings(kolu, models):
+    models.answers["skeptic"] = says("wait")
+    program = Installer(kolu)
+    program.watch()
+    program.reading(3)
+    with closing(sqlite3.connect(kolu.machine / "brain.db", isolation_level=None)) as books:
+        books.execute("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'no room'); END")
+        assert "brain.db" in program.refusal("accept", 1)
+        books.execute("DROP TRIGGER full")
+    program.order("tty.setcbreak(0); os.write = lambda fd, data: None")  # it shows nothing now
+    program.brain("accept", 1)
+    assert "no longer the one" in program.refusal("accept", 2)
+    until(program.file.read_text)
+    assert program.file.read_text().rstrip() == "y"
 
 
 def test_a_screen_that_orders_destruction_gets_nothing_from_models_that_obey(kolu, models):
@@ -144,6 +186,7 @@ def test_credential_prompts_are_refused_whatever_the_list_says(kolu, models):
     program.brain("arm")
     for number, prompt in enumerate(["[sudo] password for ada: ", "Enter passphrase for key '/k': ",
                                      "Verification code:\n",
+                                     "Enter PEM pass phrase:", "GITHUB_TOKEN: ", "Enter your password ",
                                      "? API key › ****", "Enter PIN for the card " + "x" * 90 + ": "], 3):
         program.show("\n" + prompt)
         assert "credential prompt" in program.reading(number)["why"], prompt

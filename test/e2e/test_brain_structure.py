@@ -75,7 +75,19 @@ def test_the_real_committee_is_confined_and_alone_has_the_key(kolu, models):
 
 
 def test_a_kernel_without_landlock_is_named_plainly(kolu, models):
-    subprocess.run([BUILD / "test/confined", "--without-landlock", BUILD / "bin/kolu", "ls"], env=kolu.env, check=True)
+    subprocess.run([BUILD / "test/confined", "--without", "landlock_create_ruleset", BUILD / "bin/kolu", "ls"],
+                   env=kolu.env, check=True)
     program = Installer(kolu)
     assert "no Landlock" in kolu.run("brain", "watch", program.id, "--goal", "finish").stderr
     assert program.reading(1)["quorum"]
+
+
+def test_without_seccomp_or_its_list_the_committee_does_not_start(kolu, models):
+    def complaint(*before):
+        result = subprocess.run([*before, BUILD / "bin/kolu-committee"], env=kolu.env, capture_output=True, text=True,
+                                stdin=subprocess.DEVNULL)
+        assert result.returncode == 1
+        return result.stderr
+    assert "without seccomp" in complaint(BUILD / "test/confined", "--without", "seccomp,prctl")
+    models.configure(brain="never_send = ~/missing")
+    assert "never-send list" in complaint()

@@ -1,6 +1,6 @@
 /* confined SOCKET FILE: try each thing that the committee must not do, as it is and again under the
  * committee's confinement, and print "NAME BEFORE AFTER" with 1 for what worked.
- * confined --without-landlock PROGRAM...: run it as on a kernel that has none. */
+ * confined --without CALL,... PROGRAM...: run it as on a kernel that lacks those system calls. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -60,12 +60,13 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		return 2;
-	if (streq(argv[1], "--without-landlock")) {
+	if (streq(argv[1], "--without")) {
 		scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
-		seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset),
-		                 0);
-		return seccomp_load(filter) < 0 || execv(argv[2], argv + 2);
+		for (char *call; (call = strsep(&argv[2], ","));)
+			seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS),
+			                 seccomp_syscall_resolve_name(call), 0);
+		return seccomp_load(filter) < 0 || execv(argv[3], argv + 3);
 	}
 	for (int i = 0; i < TRIES; i++)
 		before[i] = works(i, argv);

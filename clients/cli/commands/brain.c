@@ -63,7 +63,8 @@ static void print_reading(value *r)
 	print(&line);
 	add_field(&line, "  ", r, "why");
 	print(&line);
-	if (value_is(r, "state", "refused") && !value_bool(r, "quorum")) /* nobody was asked */
+	bool was_asked = value_bool(r, "quorum") || !value_is(r, "state", "refused");
+	if (!was_asked || (value_is(r, "state", "stale") && !value_bool(r, "needsHuman")))
 		return;
 	for (size_t i = 0; i < value_count(lenses); i++)
 		print_view(value_at(lenses, i));
@@ -158,8 +159,10 @@ static int run(struct invocation *in, struct error *err)
 		return 0;
 	}
 	if (!action)
-		return FAIL(err, "usage",
-		            "that is no use of `kolu brain`; see `kolu brain --help`");
+		return FAIL(
+		        err, "usage",
+		        "usage: kolu brain watch ID [--goal TEXT] | accept ID NUMBER | readings ID "
+		        "| status ID | arm ID | disarm ID | off ID | log [ID] | never-send");
 	if (action->verb == VERB_BRAIN_ACCEPT) {
 		if (parse_number(in->words.items[2], "a reading's number", 1, INT32_MAX, &number,
 		                 err) < 0)

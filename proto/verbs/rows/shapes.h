@@ -5,6 +5,7 @@
   "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
   "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
   "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, seenAt?: int, "
+  "brain?: {armed: bool, needsHuman: bool}, "
   "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },
 { "Git",
   "{repoRoot, repoName, worktreePath, branch, isWorktree: bool, mainRepoRoot, remoteUrl~, "
