@@ -377,10 +377,11 @@ void viewer_resize(struct call *call)
 	if (!v)
 		return;
 	bool take_size = value_bool(call->args, "takeSize");
+	unsigned cols = v->cols, rows = v->rows;
 
 	read_size(v, call->args);
 	call_reply(call, NULL);
-	if (v->shows == SHOWS_CLIPPED || v->is_mirror)
+	if (v->shows == SHOWS_CLIPPED || (v->is_mirror && (v->cols != cols || v->rows != rows)))
 		v->shows = SHOWS_NOTHING;
 	if (take_size || !v->terminal->typist || v->terminal->typist == v)
 		make_typist(v);

@@ -54,7 +54,7 @@ function answerSummons(id: string, emulator: Emulator, viewer: Viewer | undefine
   return effect(() => {
     if (summons.value?.id !== id || summons.value === answered) return;
     answered = summons.value;
-    if (viewer?.showsPictures.peek()) viewer.offerSize(true);
+    viewer?.offerSize(true);
     // After any dialog has given the focus back. A soft keyboard waits for a tap.
     if (!isTouch.peek()) setTimeout(() => emulator.until.aborted || emulator.xterm.focus());
   });
