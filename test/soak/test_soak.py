@@ -1,0 +1,131 @@
+"""Many terminals in heavy use, while the daemons are killed, stopped and upgraded at random.
+
+KOLU_SOAK_SECONDS, KOLU_SOAK_TERMINALS and KOLU_SOAK_SEED size and seed it.
+"""
+import os
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
+from pathlib import Path
+
+from harness import DAEMONS, until
+from subject import Subject
+from window import Window
+
+SECONDS = int(os.environ.get("KOLU_SOAK_SECONDS", 60))
+TERMINALS = int(os.environ.get("KOLU_SOAK_TERMINALS", 100))
+SEED = int(os.environ.get("KOLU_SOAK_SEED", 1))
+USERS = 4
+# No daemon is replaced in this last part, so that whatever it leaks stays to be seen.
+CALM_SHARE = 0.25
+# What the allocator may keep of the memory that a daemon has freed.
+SLACK_KIB = 8 * 1024
+
+
+def size(chance):
+    return chance.randrange(40, 200), chance.randrange(5, 60)
+
+
+def flood(subject, chance):
+    subject.send(subject.order_count(chance.choice([10, 1000, 100_000]) + chance.randrange(100)))
+
+
+def paste(subject, chance):
+    subject.send(subject.order_copy([f"{chance.getrandbits(64):x} {'ü' * chance.randrange(70)}."
+                                     for _ in range(chance.choice([1, 50, 3000]))]))
+
+
+def resize(subject, chance):
+    flood(subject, chance)
+    subject.kolu("resize", subject.id, "%dx%d" % size(chance))
+
+
+def view(subject, chance):
+    with closing(Window(subject.kolu, "attach", subject.id, size=size(chance))) as window:
+        until(lambda: subject.lines[-1].split()[0].encode() in window.output, "the viewer's first picture")
+        window.type(subject.order_count(chance.randrange(60, 20_000)).encode())
+        window.see(f"^{subject.lines[-1]}$")
+        rows = window.screen()
+        assert rows == list(subject.lines)[-len(rows):]
+
+
+def use(kolu, subjects, chance, over):
+    done = Counter()
+    while not over.is_set():
+        which, action = chance.randrange(len(subjects)), chance.choice([flood, paste, resize, view] * 3 + [None])
+        if action:
+            action(subjects[which], chance)
+        else:
+            kolu("kill", subjects[which].id)
+            subjects[which] = Subject(kolu)
+        subjects[which].check()
+        done[action.__name__ if action else "replace"] += 1
+    return done
+
+
+def pause(kolu, daemon, chance):
+    pid = kolu.pids()[daemon]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        time.sleep(chance.random())
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
+
+
+def disturb(kolu, chance, over):
+    done, calm_at = Counter(), time.monotonic() + SECONDS * (1 - CALM_SHARE)
+    builds = [kolu.bin, kolu.other_build()]
+    while not over.wait(chance.random()):
+        harm = chance.choice(["kill", "kill", "upgrade", "stop"]) if time.monotonic() < calm_at else "stop"
+        daemon = chance.choice(DAEMONS)
+        if harm == "upgrade":
+            builds.reverse()
+            kolu.bin = builds[0]
+            kolu("upgrade")
+        elif harm == "kill":
+            kolu.crash(daemon)
+        else:
+            pause(kolu, daemon, chance)
+        done[harm] += 1
+    return done
+
+
+def held(kolu):
+    """Each daemon's descriptors, its mappings of shared memory, and its own memory in KiB."""
+    def of(process):
+        status = dict(line.split(":") for line in (process / "status").read_text().splitlines())
+        return (len(list((process / "fd").iterdir())), (process / "maps").read_text().count("/memfd:"),
+                int(status["RssAnon"].split()[0]))
+    return {daemon: of(Path(f"/proc/{pid}")) for daemon, pid in kolu.pids().items()}
+
+
+def test_nothing_is_lost_doubled_or_leaked(kolu):
+    kept = Subject(kolu)
+    kept.check()
+    baseline = held(kolu)
+    shares = [[Subject(kolu) for _ in range(TERMINALS // USERS)] for _ in range(USERS)]
+    over = threading.Event()
+    with ThreadPoolExecutor(USERS + 1) as pool:
+        tasks = [pool.submit(use, kolu, share, random.Random(f"{SEED} {n}"), over) for n, share in enumerate(shares)]
+        tasks.append(pool.submit(disturb, kolu, random.Random(SEED), over))
+        try:
+            wait(tasks, SECONDS, FIRST_EXCEPTION)
+        finally:
+            over.set()
+    done = sum((task.result() for task in tasks), Counter())
+
+    subjects = [subject for share in shares for subject in share]
+    assert set(kolu.records()) == {subject.id for subject in (kept, *subjects)}
+    for subject in subjects:
+        subject.check()
+        kolu("kill", subject.id)
+    kept.check()
+    until(lambda: all(now <= before + slack for daemon, figures in held(kolu).items()
+                      for now, before, slack in zip(figures, baseline[daemon], (0, 0, SLACK_KIB))),
+          lambda: f"{held(kolu)} to return to {baseline}")
+    print(f"\n{dict(done)}\n(descriptors, mappings, KiB) before: {baseline}, after: {held(kolu)}")
