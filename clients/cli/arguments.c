@@ -186,6 +186,13 @@ int parse_number(const char *text, const char *what, int64_t min, int64_t max, i
 	return 0;
 }
 
+int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err)
+{
+	const char *text = flag_value(in, "timeout");
+
+	return text ? parse_number(text, "--timeout, in milliseconds,", 1, INT32_MAX, ms, err) : 0;
+}
+
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
                      struct pack *args, const char *key, struct error *err)
 {

@@ -19,6 +19,8 @@ void flag_values(const struct invocation *in, const char *name, struct strv *out
 /* Digits only. what names the value in the message. */
 int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
                  struct error *err);
+/* Leaves *ms alone if there is no --timeout. */
+int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err);
 /* If the flag was given, check it and add it to args under key. */
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
                      struct pack *args, const char *key, struct error *err);

@@ -152,6 +152,7 @@ def test_a_daemon_of_another_wire_version_is_named_and_can_still_be_listed(kolu)
     ("wait a --until match:a*", "empty string"),
     ("wait a --until exit --since 3", "goes with"),
     ("wait a --until exit --timeout -1", "whole number"),
+    ("wait a --until exit --timeout 5s", "in milliseconds"),
     ("snapshot a --tail 0", "whole number"),
     ("snapshot a --tail 1 --tail 2", "twice"),
     ("history a --lines 1.5", "whole number"),

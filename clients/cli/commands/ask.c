@@ -99,21 +99,19 @@ static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
-	const char *timeout = flag_value(in, "timeout");
 	int64_t timeout_ms = 0, began_ms = clock_now_ms();
 
-	if ((timeout && parse_number(timeout, "--timeout", 1, INT32_MAX, &timeout_ms, err) < 0) ||
-	    text_pack(in, &args, err) < 0)
+	if (flag_timeout(in, &timeout_ms, err) < 0 || text_pack(in, &args, err) < 0)
 		return -1;
 	/* Fix the terminal, so that a retry finds the same one whatever becomes of its name. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
 	pack_int(&args, "token", id_new_token());
-	if (timeout)
+	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
 	if (link_call(&in->padi, VERB_ASK, &args,
-	              timeout ? timeout_ms + SUBMITTING_MS : LINK_FOREVER, &reply, err) < 0)
+	              timeout_ms ? timeout_ms + SUBMITTING_MS : LINK_FOREVER, &reply, err) < 0)
 		return report_failure(in, value_get(terminal.body, "id"), began_ms, err);
 	if (flag_value(in, "json"))
 		output_json(reply.body);

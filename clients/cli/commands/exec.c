@@ -59,10 +59,9 @@ static int execute(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
-	const char *timeout = flag_value(in, "timeout");
 	int64_t timeout_ms = 0;
 
-	if ((timeout && parse_number(timeout, "--timeout", 1, INT32_MAX, &timeout_ms, err) < 0) ||
+	if (flag_timeout(in, &timeout_ms, err) < 0 ||
 	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
@@ -73,10 +72,10 @@ static int execute(struct invocation *in, struct error *err)
 	pack_int(&args, "token", id_new_token());
 	pack_int(&args, "maxBytes", (int64_t)OUTPUT_MIB * MIB);
 	pack_bool(&args, "binary", true);
-	if (timeout)
+	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
 	if (link_call(&in->padi, VERB_EXEC, &args,
-	              timeout ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err) == 0)
+	              timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err) == 0)
 		return report(in, reply.body);
 	output_complaint("%s%s", err->message,
 	                 text_is_unsure(err) ? ". The command may or may not have run" : "");

@@ -123,7 +123,7 @@ static int report(const struct invocation *in, const char *until, const char *id
 	bool timeout = value_is(answer, "result", "timeout");
 	if (!flag_value(in, "json"))
 		output_complaint("%s after %" PRId64 " ms, waiting for %.200s in %.8s",
-		                 timeout ? "timed out" : "the terminal was gone",
+		                 timeout ? "timed out" : "the terminal ended or slept",
 		                 value_int(answer, "elapsedMs", 0), until, id);
 	return timeout ? EXIT_TIMEOUT : EXIT_GONE;
 }
@@ -152,9 +152,7 @@ int wait_perform(struct invocation *in, const char *until, struct pack *args, st
 	char id[ID_SIZE];
 
 	int verb = pack_condition(in, until, args, err);
-	if (verb < 0 ||
-	    (flag_value(in, "timeout") && parse_number(flag_value(in, "timeout"), "--timeout", 1,
-	                                               INT32_MAX, &timeout_ms, err) < 0))
+	if (verb < 0 || flag_timeout(in, &timeout_ms, err) < 0)
 		return -1;
 	/* Fix the terminal and the starting point, so that a retry is the same wait. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
