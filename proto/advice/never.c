@@ -119,9 +119,9 @@ static bool matches(struct pattern *pattern, const char *text)
 
 static const char *search(struct never *n, bool is_for_keys, const char *text)
 {
-	for (const struct rule *r = n->rules; r < n->rules + n->count; r++)
-		if (r->is_for_keys == is_for_keys && matches(r->pattern, text))
-			return r->source;
+	for (size_t i = 0; i < n->count; i++)
+		if (n->rules[i].is_for_keys == is_for_keys && matches(n->rules[i].pattern, text))
+			return n->rules[i].source;
 	return NULL;
 }
 
