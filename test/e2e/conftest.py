@@ -5,6 +5,14 @@ from models import Models
 from window import Window
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "early: sits out a long limit, so it starts first")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("early"))
+
+
 @pytest.fixture
 def kolu(tmp_path):
     instance = Kolu(tmp_path)

@@ -45,7 +45,9 @@ def process_fields(pid: int) -> list[str]:
 
 
 def alive(pid: int) -> bool:
-    return process_fields(pid)[:1] not in ([], ["Z"])
+    """A zombie's other threads may still hold its files and locks."""
+    fields = process_fields(pid)
+    return bool(fields) and (fields[0] != "Z" or int(fields[17]) > 1)
 
 
 def kill_and_wait(*pids: int) -> None:

@@ -29,8 +29,7 @@ def test_no_verb_fails_and_nothing_is_done_twice(kolu, window):
         while not disturbing.done():
             made += 1
             terminal = kolu.program(["sh", "-c", "echo >>starts; read word; echo got $word; exit 5"], "--name", "job")
-            sent = kolu.run("send", "job", f"{made}\r", status=None)
-            assert sent.returncode == 0 or "may have had the input" in sent.stderr
+            kolu("send", "job", f"{made}\r")
             assert kolu.ending(terminal) == {"code": 5}
             assert kolu.lines(terminal) == [str(made), f"got {made}"]
             kolu("kill", terminal)

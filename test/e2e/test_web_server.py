@@ -140,6 +140,7 @@ def test_sockets_are_bounded_and_give_back_what_they_held(web):
     until(lambda: descriptors(web) <= before, "the sockets to be closed")
 
 
+@pytest.mark.early
 def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
     idle, slow = web.socket(), web.connect()
     slow.sendall(b"GET / HTTP/1.1\r\nX: ")
