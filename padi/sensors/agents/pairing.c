@@ -92,7 +92,8 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	const struct talk_facts *f = &t->facts;
 	bool present = streq(f->id, r->talk.facts.id);
 	bool since_start = f->prompt_at > r->who.started_at;
-	bool near = c->turn.began_at && f->prompt_at >= c->turn.earliest_at &&
+	bool of_prior_turn = present && f->prompt_at <= c->turn.prior_prompt_at;
+	bool near = c->turn.began_at && !of_prior_turn && f->prompt_at >= c->turn.earliest_at &&
 	            f->prompt_at <= c->turn.began_at + PAIRING_SLACK_MS;
 	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
 	const char *request = strchr(f->request, ':');
