@@ -58,6 +58,7 @@ everywhere("only tiles in view are attached, as the canvas is panned, zoomed and
   await agree();
 
   await button(page, "Arrange by repository").click();
+  await button(page, "Zoom out").click();
   await until(async () => (await page.locator(".tile").count()) === 9 && !(await attached()).length);
   const rows = await until(async () => {
     const records = await kolu.json("ls");

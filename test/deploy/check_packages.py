@@ -25,7 +25,8 @@ def run(*argv, **options):
 def debs(tmp_path_factory):
     """This tree's package, and that of a next release, each made from the source archive."""
     folder = tmp_path_factory.mktemp("debs")
-    run("tar", "-xf", SOURCE / run("make", "-s", "dist", cwd=SOURCE).strip(), "--strip-components=1", cwd=folder)
+    archive = SOURCE / run("make", "-s", "dist", cwd=SOURCE).splitlines()[-1]
+    run("tar", "-xf", archive, "--strip-components=1", cwd=folder)
     maintainer = {"DEBFULLNAME": run("git", "config", "user.name", cwd=SOURCE).strip(),
                   "DEBEMAIL": run("git", "config", "user.email", cwd=SOURCE).strip()}
 
