@@ -128,6 +128,8 @@ everywhere("the system tells of an agent that asks or finishes unseen", async ({
     page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body }) => `${title}: ${body}`).join());
   await button(page, "Settings").click();
   await page.getByRole("menuitemcheckbox", { name: "Notifications" }).click();
+  await page.waitForFunction(() => Object.entries(localStorage).some((entry) => /notifications\W*true/.test(String(entry))));
+  await entryOf(page, id).first().waitFor();
   await kolu.submit(id, "mock:ask");
   await until(async () => /^worker( on box)? needs you: .*Which colour/.test(await notifications()));
   await kolu.run("send", id, "--key", "Enter");

@@ -16,9 +16,10 @@ everywhere("vim stays as it is through a restart of the server and kills of padi
   await page.evaluate(() => (globalThis.isTheSamePage = true));
 
   const faults = {
-    web: async () => {
+    web: async (before) => {
       await local.stopWeb("SIGKILL");
       await page.getByRole("alert").getByText("Reconnecting to").waitFor();
+      assert.equal(await screenOf(page, id), before);
       await local.startWeb();
     },
     padi: () => kolu.crash("padi"),
@@ -27,8 +28,8 @@ everywhere("vim stays as it is through a restart of the server and kills of padi
   };
   for (const [name, cause] of Object.entries(faults)) {
     const before = await screenOf(page, id);
-    await cause();
-    assert.equal(await screenOf(page, id), before);
+    await cause(before);
+    await until(async () => (await screenOf(page, id)) === before); // a repaint empties the rows until the next frame
     await page.keyboard.type(`-${name}`);
     const wanted = before.replace(/^.*/, (line) => `${line}-${name}`);
     await until(async () => (await screenOf(page, id)) === wanted, async () => assert.equal(await screenOf(page, id), wanted));

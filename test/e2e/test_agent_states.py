@@ -68,8 +68,17 @@ def test_two_in_one_directory_are_told_apart_and_a_new_conversation_is_followed(
     sessions = {converse(agents, terminal, "the same prompt") for terminal in (first, second)}
     assert len(sessions) == 2
     agents.submit(first, "/clear")
-    assert converse(agents, first, "the same prompt, and more") not in sessions
+    assert converse(agents, first, "another subject") not in sessions
     assert agents.agent(second)["sessionId"] == session_of(agents, second)
+
+
+@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
+def test_a_new_conversation_is_followed_although_the_old_prompt_is_recent_and_in_view(agents, name):
+    terminal = agents.start(name)
+    old = converse(agents, terminal, "look at the parser")
+    agents.submit(terminal, "/clear")
+    agents.submit(terminal, "look at the parser mock:until=never")
+    until(lambda: agents.agent(terminal)["sessionId"] not in ("", old), "another conversation")
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
