@@ -5,7 +5,7 @@ import { newPage, stopBrowser } from "../browser/browser.js";
 
 const [url, selector] = process.argv.slice(2);
 const [LOADS, KEYS] = [5, 300];
-const quantile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
+const quantile = (times, share) => [...times].sort((a, b) => a - b)[Math.floor(times.length * share)];
 
 /** In the page: `drawn` gives the time at which a text is first in the terminal's top row. */
 function watch(selector) {

@@ -12,7 +12,7 @@ everywhere("terminals are listed by repository, with their state, their question
   const ids = [await kolu.shell("--name", "loose"), await kolu.shell("--cwd", zebra), await kolu.agent("--cwd", apple, "--intent", HOSTILE)];
   const [page, other] = [await open(), await open()];
   const order = () => page.locator("[data-row], [data-card]").evaluateAll((all) => all.map(({ dataset }) => dataset.row ?? dataset.card));
-  await until(async () => String(await order()) === String(ids.toReversed()));
+  await until(async () => String(await order()) === String([...ids].reverse()));
   const agent = ids[2];
 
   await kolu.submit(agent, "mock:until=go mock:ask");
@@ -23,7 +23,7 @@ everywhere("terminals are listed by repository, with their state, their question
   await page.getByRole("log").getByText(/^<img.*>( on box)? needs you/).waitFor();
   await entryOf(other, agent).getByLabel("Unread").waitFor();
   await until(async () => (await page.title()) === "(1) kolu");
-  assert.deepEqual(await order(), ids.toReversed());
+  assert.deepEqual(await order(), [...ids].reverse());
   await checkAccessibility(page);
 
   await question.click();

@@ -49,7 +49,8 @@ test("beyond loopback a phone logs in over TLS with a code", async (t) => {
 test("another site on this machine gets the cookie sent, and still no socket, host or frame", async (t) => {
   const { kolu, open } = await cockpit(t);
   const site = http.createServer((_, response) => response.end()).listen(0, "127.0.0.1");
-  t.after(() => site.close().closeAllConnections());
+  t.after(() => site.close());
+  t.after(() => site.closeAllConnections());
   await once(site, "listening");
   const page = await open();
   await page.getByText("No terminals on").waitFor();
