@@ -72,8 +72,9 @@ def test_two_in_one_directory_are_told_apart_and_a_new_conversation_is_followed(
     assert agents.agent(second)["sessionId"] == session_of(agents, second)
 
 
-@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["codex", "gemini"])
 def test_a_new_conversation_is_followed_although_the_old_prompt_is_recent_and_in_view(agents, name):
+    """It takes the time at which the turn began, which these two always announce."""
     terminal = agents.start(name)
     old = converse(agents, terminal, "look at the parser")
     agents.submit(terminal, "/clear")
