@@ -35,10 +35,16 @@ export async function stopBrowser() {
 }
 
 /** A page in a browser profile of its own. `page.faults` gathers exceptions and breaches of the CSP. */
-export async function newPage({ size = "desktop", ...options } = {}) {
-  const settings = { ...SIZES[size], colorScheme: "dark", reducedMotion: "reduce", serviceWorkers: "block", ...options };
+export async function newPage({ size = "desktop", serviceWorkers = "block", ...options } = {}) {
+  const settings = { ...SIZES[size], colorScheme: "dark", reducedMotion: "reduce", ...options };
   const context = await (await browser()).newContext(settings);
   context.setDefaultTimeout(PATIENCE_MS);
+  // Playwright's own way to block them throws in a sandboxed frame.
+  if (serviceWorkers === "block") {
+    await context.addInitScript(() => {
+      if (globalThis.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => Promise.reject(new Error("blocked"));
+    });
+  }
   const page = await context.newPage();
   /** One gesture: for each moment, where the fingers are. */
   page.touch = async (moments) => {
