@@ -210,7 +210,10 @@ class Kolu:
             while left := self.own_processes():
                 kill_and_wait(*left)
             shutil.rmtree(self.runtime, ignore_errors=True)
-        assert not [report.read_text() for report in self.folder.glob("sanitizer*")]
+        for report in self.folder.glob("sanitizer*"):
+            # The leak checker says so of a daemon that is killed as it exits.
+            text = re.sub(r"==\d+==Unable to get registers from thread \d+\.\n", "", report.read_text())
+            assert not text, text
         for log in self.root.glob("*/*.log"):
             text = log.read_text(errors="replace")
             assert self.expects_crashes or not re.search(r"runtime error|signal (6|7|11)\b", text), text

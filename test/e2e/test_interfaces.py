@@ -60,7 +60,7 @@ def test_a_mirror_gets_pictures_of_a_flood_and_then_all_the_history(kolu):
         kolu("send", terminal, "--key", "C-c")
         assert output_with(lambda output: "offset" in output)["repaint"]
         kolu.see(terminal, "over")
-        viewer.request("view_resize", cols=80, rows=24)
+        viewer.request("view_resize", cols=80, rows=25)
         until(lambda: viewer.receive()[0] == 1)
         assert b"\n1234\r" in output_with(lambda output: "offset" in output and output.get("repaint"))["data"]
 
