@@ -65,7 +65,7 @@ ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
          POSITIVE("rows", REQUIRED, "the viewer's height"),
          FLAG("takeSize", "resize the terminal to the viewer"),
          FLAG("exclusive", "refuse if there is another viewer"),
-         FLAG("mirror", "for an emulator that starts afresh at each repaint: one follows each `view_resize` and has all "
+         FLAG("mirror", "for an emulator that starts afresh at each repaint: one follows each change of size and has all "
                         "the history, and a flood is shown as ten pictures a second"),
          OFFSET("offset", OPTIONAL, "from the last `output`: go on from there if possible"),
          OFFSET("lines", OPTIONAL, "from the last `output`: history that a repaint can leave out"),
