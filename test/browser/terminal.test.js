@@ -12,11 +12,11 @@ everywhere("vim stays as it is through a restart of the server and kills of padi
   await page.keyboard.type("seq 300; vim -u NONE -N notes\n");
   await seeOnScreen(page, id, '"notes"');
   await page.keyboard.type("istart");
-  await seeOnScreen(page, id, "start");
+  let before = await until(async () => /^start\n[^]*-- INSERT --[^]*/.exec(await screenOf(page, id))?.[0]);
   await page.evaluate(() => (globalThis.isTheSamePage = true));
 
   const faults = {
-    web: async (before) => {
+    web: async () => {
       await local.stopWeb("SIGKILL");
       await page.getByRole("alert").getByText("Reconnecting to").waitFor();
       assert.equal(await screenOf(page, id), before);
@@ -27,12 +27,12 @@ everywhere("vim stays as it is through a restart of the server and kills of padi
     ...(remote && { ssh: () => remote.hangUp() }),
   };
   for (const [name, cause] of Object.entries(faults)) {
-    const before = await screenOf(page, id);
-    await cause(before);
+    await cause();
     await until(async () => (await screenOf(page, id)) === before); // a repaint empties the rows until the next frame
     await page.keyboard.type(`-${name}`);
     const wanted = before.replace(/^.*/, (line) => `${line}-${name}`);
     await until(async () => (await screenOf(page, id)) === wanted, async () => assert.equal(await screenOf(page, id), wanted));
+    before = wanted;
   }
   await page.keyboard.press("Escape");
   await page.keyboard.type(":wq\n");
