@@ -5,14 +5,16 @@
 #include "padi/link/keeper.h"
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
+#include "proto/base/clock.h"
 #include "proto/endpoint/service.h"
 
-enum { SAVING_LOOK_MS = 5 };
+enum { LOOK_MS = 5, KEEPER_PATIENCE_MS = 3000 };
 
-static struct watch idle, saving, pulse;
+static struct watch idle, stopping, pulse;
 static bool is_held, was_stopped;
 static struct call *stop_call;
-static size_t kills_pending; /* before that call can go on */
+static size_t kills_pending;       /* before that call can go on */
+static int64_t keeper_deadline_ms; /* 0 until the keeper has first refused it */
 
 static void on_stopped(const char *failure)
 {
@@ -29,24 +31,34 @@ static void on_stopped(const char *failure)
 	loop_quit();
 }
 
+/* It may be starting, or not yet have seen the end of a child that could not run its program. */
+static void on_keeper_answered(const char *failure)
+{
+	if (failure && !keeper_deadline_ms)
+		keeper_deadline_ms = clock_now_ms() + KEEPER_PATIENCE_MS;
+	if (failure && clock_now_ms() < keeper_deadline_ms)
+		timer_start(&stopping, LOOK_MS);
+	else
+		on_stopped(failure);
+}
+
 static void stop_if_empty(void *context UNUSED)
 {
 	size_t active = fleet_count_active();
 	struct error err;
 
-	if (!active && ended_is_saving()) {
-		timer_start(&saving, SAVING_LOOK_MS);
-		return;
-	}
-
-	if (active)
+	if (active) {
 		error_set(&err, "not-stopped", "%zu %s still running%s", active,
 		          active == 1 ? "terminal is" : "terminals are",
 		          value_bool(stop_call->args, "killTerminals")
 		                  ? ""
 		                  : "; see `kolu stop --kill-terminals`");
-	if (active || keeper_stop(on_stopped, &err) < 0)
 		on_stopped(err.message);
+	} else if (ended_is_saving()) {
+		timer_start(&stopping, LOOK_MS);
+	} else if (keeper_stop(on_keeper_answered, &err) < 0) {
+		on_keeper_answered(err.message);
+	}
 }
 
 static void on_killed(void *context UNUSED, const char *id UNUSED, int32_t pid UNUSED,
@@ -65,6 +77,7 @@ void verb_stop(struct call *call)
 		return;
 	}
 	stop_call = call;
+	keeper_deadline_ms = 0;
 	TAILQ_FOREACH(m, &fleet, entry) {
 		if (m->record.life.state == LIFE_ACTIVE &&
 		    value_bool(call->args, "killTerminals")) {
@@ -132,6 +145,6 @@ void lifetime_init(void)
 	timer_init(&pulse, on_pulse, NULL);
 	if (service_pulse_ms())
 		timer_start(&pulse, service_pulse_ms());
-	timer_init(&saving, stop_if_empty, NULL);
+	timer_init(&stopping, stop_if_empty, NULL);
 	timer_init(&idle, on_idle, NULL);
 }

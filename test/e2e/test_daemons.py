@@ -1,11 +1,13 @@
 """Starting, finding and stopping the daemons of a state root."""
 import os
 import shutil
+import signal
 import stat
 import subprocess
 from pathlib import Path
 
-from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, process_fields, until
+from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, until
+from wire import Wire
 
 
 def daemons_of(kolu):
@@ -124,6 +126,18 @@ def test_stop_refuses_while_terminals_live_unless_told(kolu):
     assert [kolu.status()[daemon] for daemon in DAEMONS] == [None] * 3
     assert not alive(pid) and not list(kolu.runtime.iterdir())
     assert not kolu.records()
+
+
+def test_stop_waits_for_a_keeper_that_is_coming_back(kolu):
+    pids = kolu.pids()
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        padi.call("status")
+        os.kill(pids["padi"], signal.SIGSTOP)
+        padi.request("stop")
+        kill_and_wait(pids["keeper"])
+        os.kill(pids["padi"], signal.SIGCONT)
+        assert padi.receive()[2] is None
+    until(lambda: not daemons_of(kolu))
 
 
 def test_daemons_leave_when_idle_but_not_while_a_terminal_lives(kolu):
