@@ -122,16 +122,27 @@ everywhere("after a reboot a card offers to restore", async ({ kolu, open }) => 
 
 everywhere("the system tells of an agent that asks or finishes unseen", async ({ kolu, open }) => {
   const id = await kolu.agent("--name", "worker");
-  const away = (page) => page.addInitScript(() => (document.hasFocus = () => false));
+  const away = (page) => page.addInitScript(() => {
+    document.hasFocus = () => false;
+    const { showNotification } = ServiceWorkerRegistration.prototype;
+    globalThis.shown = [];
+    ServiceWorkerRegistration.prototype.showNotification = async function (title, options) {
+      await showNotification.call(this, title, options);
+      globalThis.shown.push(title);
+    };
+  });
   const page = await open({ permissions: ["notifications"], serviceWorkers: "allow", before: away });
-  const notifications = () =>
-    page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body }) => `${title}: ${body}`).join());
+  // Chromium forgets a notification if the list is read while that is being shown.
+  async function notifications(last) {
+    await page.waitForFunction((words) => globalThis.shown.at(-1)?.endsWith(words), last);
+    return page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body }) => `${title}: ${body}`).join());
+  }
   await button(page, "Settings").click();
   await page.getByRole("menuitemcheckbox", { name: "Notifications" }).click();
   await page.waitForFunction(() => Object.entries(localStorage).some((entry) => /notifications\W*true/.test(String(entry))));
   await entryOf(page, id).first().waitFor();
   await kolu.submit(id, "mock:ask");
-  await until(async () => /^worker( on box)? needs you: .*Which colour/.test(await notifications()));
+  await until(async () => /^worker( on box)? needs you: .*Which colour/.test(await notifications("needs you")));
   await kolu.run("send", id, "--key", "Enter");
-  await until(async () => /^worker( on box)? has finished/.test(await notifications()));
+  await until(async () => /^worker( on box)? has finished/.test(await notifications("has finished")));
 }, ["desktop", "phone"]);

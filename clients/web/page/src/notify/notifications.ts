@@ -29,11 +29,14 @@ function show(alias: string, id: string): void {
   if (host) focusTerminal(host, id);
 }
 
-async function showBySystem(title: string, body: string | undefined, alias: string, id: string): Promise<() => void> {
+/** The next word on that terminal has the same tag, so it must wait for this, or it would be closed too. */
+type Withdraw = () => void | Promise<void>;
+
+async function showBySystem(title: string, body: string | undefined, alias: string, id: string): Promise<Withdraw> {
   const [registration, options] = [await worker, { body, tag: id, icon: "/icon-192.png", data: { alias, id } }];
   if (registration) {
     await registration.showNotification(title, options);
-    return () => void registration.getNotifications({ tag: id }).then((all) => all.forEach((each) => each.close()));
+    return async () => (await registration.getNotifications({ tag: id })).forEach((each) => each.close());
   }
   const shown = new Notification(title, options);
   shown.onclick = () => {
@@ -43,8 +46,7 @@ async function showBySystem(title: string, body: string | undefined, alias: stri
   return () => shown.close();
 }
 
-/** Returns how to take it back. */
-async function announce(host: Host, terminal: Terminal): Promise<() => void> {
+async function announce(host: Host, terminal: Terminal): Promise<Withdraw> {
   const { id, agent, urgency } = terminal;
   const asks = urgency === "awaiting";
   const title = `${titleOf(terminal)}${host.alias && ` on ${host.alias}`} ${asks ? "needs you" : "has finished"}`;
@@ -54,15 +56,14 @@ async function announce(host: Host, terminal: Terminal): Promise<() => void> {
 }
 
 function follow(host: Host): () => void {
-  const announced = new Map<string, Promise<() => void>>();
+  const announced = new Map<string, Promise<Withdraw | undefined>>();
   return host.listen((now, before) => {
     const id = (now ?? before)?.id ?? "";
     if (now?.unread === before?.unread && now?.since === before?.since) return;
-    const withdrawn = announced.get(id)?.then((withdraw) => withdraw());
-    announced.delete(id);
-    if (now?.unread && id !== watchedId.peek()) {
-      announced.set(id, Promise.resolve(withdrawn).then(() => announce(host, now)).catch(() => () => undefined));
-    }
+    const isNews = now?.unread && id !== watchedId.peek();
+    const withdrawn = Promise.resolve(announced.get(id)).then((withdraw) => withdraw?.()).catch(() => undefined);
+    announced.set(id, withdrawn.then(() => (isNews ? announce(host, now) : undefined)).catch(() => undefined));
+    if (!now) announced.delete(id);
   });
 }
 
