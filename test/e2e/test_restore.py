@@ -11,17 +11,14 @@ import pytest
 
 from harness import PROMPT, alive, kill_and_wait, python, until
 from standins import Standins
+from test_create import shell_env
 from wire import Wire
 
-RC = {"bash": (".bashrc", f"PS1='{PROMPT} '"), "zsh": (".zshrc", f"PS1='{PROMPT} '"),
-      "fish": (".config/fish/config.fish", f"function fish_prompt; echo -n '{PROMPT} '; end")}
+RC = {"bash": f"PS1='{PROMPT} '", "zsh": f"PS1='{PROMPT} '", "fish": f"function fish_prompt; echo -n '{PROMPT} '; end"}
 
 
 def shell(kolu, name):
-    file, text = RC[name]
-    (kolu.home / file).parent.mkdir(parents=True, exist_ok=True)
-    (kolu.home / file).write_text(text + "\n")
-    return kolu.shell(env={"SHELL": shutil.which(name)})
+    return kolu.shell(env=shell_env(kolu, name, RC[name] + "\n"))
 
 
 def reach(kolu, terminal, state):
@@ -201,7 +198,7 @@ def test_a_shutdowns_hangup_parks_a_shell_and_its_user_leaving_does_not(kolu, na
     until(lambda: kolu.record(busy)["foreground"]["name"] == "sleep")
     kolu.type(left, "true;exit 1")
     kolu.type(ended, "false")
-    until(lambda: kolu.lines(ended)[-1] == PROMPT and len(kolu.lines(ended)) > 1)
+    until(lambda: kolu.lines(ended)[-2:] == [f"{PROMPT} false", PROMPT])
     kolu("send", ended, "--key", "C-d")
     sleeper = next(pid for pid, comm in kolu.own_processes().items() if comm == "sleep")
     for pid in (kolu.record(idle)["pid"], kolu.record(busy)["pid"], sleeper):
