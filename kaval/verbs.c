@@ -5,6 +5,7 @@
 #include "kaval/script.h"
 #include "kaval/spawn.h"
 #include "kaval/viewer.h"
+#include "kaval/viewer_verbs.h"
 
 /* These two fail the call and return NULL if there is no such terminal. */
 static struct terminal *terminal_of(struct call *call)
