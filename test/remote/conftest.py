@@ -6,20 +6,15 @@ from __future__ import annotations
 
 import shlex
 import subprocess
-import sys
 import tempfile
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-
-from harness import BUILD, PROGRAMS, Kolu, until  # noqa: E402
-from models import Models  # noqa: E402
-from sshd import Sshd  # noqa: E402
-from window import Window  # noqa: E402
+from harness import BUILD, PROGRAMS, Kolu, until
+from sshd import Sshd
+from window import Window
 
 ONLY_HERE = {
     "on a host, --worktree needs --repo": (
@@ -126,12 +121,6 @@ def window(kolu):
     yield open_window
     for each in opened:
         each.close()
-
-
-@pytest.fixture
-def models(kolu):
-    with closing(Models(kolu)) as mock:
-        yield mock
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,14 @@
+"""The fixtures of every suite, which are built on the helpers in test/e2e."""
+import sys
+from pathlib import Path
+
 import pytest
 
-from harness import Kolu
-from models import Models
-from window import Window
+sys.path.insert(0, str(Path(__file__).resolve().parent / "e2e"))
+
+from harness import Kolu  # noqa: E402
+from models import Models  # noqa: E402
+from window import Window  # noqa: E402
 
 
 def pytest_configure(config):
