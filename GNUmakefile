@@ -4,7 +4,7 @@
 
 VERSION := 0.1.0
 
-# A variant is the same tree built another way, in a folder of its own: asan or fuzz.
+# A variant is the same tree built another way, in a folder of its own: asan, tsan or fuzz.
 VARIANT ?=
 BUILD ?= build$(if $(VARIANT),/$(VARIANT))
 
@@ -14,6 +14,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 ifeq ($(VARIANT),asan)
 VARIANT_FLAGS := -O1 $(SANITIZERS)
+else ifeq ($(VARIANT),tsan)
+VARIANT_FLAGS := -O1 -fsanitize=thread -Wno-tsan
 else ifeq ($(VARIANT),fuzz)
 CC := clang
 VARIANT_FLAGS := -O1 $(SANITIZERS) -fsanitize=fuzzer-no-link

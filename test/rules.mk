@@ -47,7 +47,7 @@ FUZZ_SECONDS ?= 60
 SHELL_FILES := .ci/run packaging/deps.sh padi/shell/hook.bash padi/shell/hook.sh
 include $(wildcard test/*/rules.mk)
 
-.PHONY: test test-programs fuzz fuzzers lint format docs bench bench-programs
+.PHONY: test test-programs test-threads fuzz fuzzers lint format docs bench bench-programs
 test-programs: $(PROGRAMS) $(UNIT_TESTS) $(TEST_TOOLS)
 fuzzers: $(FUZZERS)
 bench-programs: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/test/parser_bench
@@ -60,10 +60,16 @@ test:
 	@$(SUBMAKE) VARIANT=fuzz fuzzers
 	@$(PYTHON) test/run.py
 
+test-threads:
+	@packaging/deps.sh build test
+	@$(SUBMAKE) page-tools
+	@$(SUBMAKE) VARIANT=tsan test-programs
+	@$(PYTHON) test/run.py build/tsan test/e2e
+
 fuzz:
 	@packaging/deps.sh build fuzz
 	@$(SUBMAKE) VARIANT=fuzz fuzzers
-	@$(PYTHON) test/fuzz/fuzzing.py $(FUZZ_SECONDS)
+	@$(PYTHON) test/fuzz/fuzzing.py $(FUZZ_SECONDS) $(ONLY)
 
 bench:
 	@packaging/deps.sh build bench

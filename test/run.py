@@ -1,4 +1,7 @@
-"""Run every suite on the programs that `make test` has built, and count the results together."""
+"""Run every suite on the programs that `make test` has built, and count the results together.
+
+usage: run.py [BUILD FOLDER...]    (to run only those)
+"""
 from __future__ import annotations
 
 import os
@@ -13,7 +16,7 @@ SOURCE = Path(__file__).resolve().parents[1]
 SUITES = [
     ("build", ["test/unit", "test/vt", "test/e2e", "test/deploy", "test/remote/quick"]),
     ("build/asan", ["test/unit", "test/vt", "test/e2e"]),
-    ("build/fuzz", ["test/fuzz"]),
+    ("build", ["test/soak", "test/fuzz"]),
 ]
 # Most tests wait for longer than they compute.
 WORKERS = min(3 * (os.cpu_count() or 1), 12)
@@ -44,14 +47,18 @@ def run_suite(build: str, folders: list[str]) -> Counter[str]:
                "-n", WORKERS, *folders)
 
 
-def main() -> int:
+def run_all() -> Counter[str]:
     total = sum((run_suite(*suite) for suite in SUITES), Counter())
     print("== build: test/browser", flush=True)
-    total += run("build", SOURCE / "build/junit-browser.xml", "node", "test/browser/run.js")
+    return total + run("build", SOURCE / "build/junit-browser.xml", "node", "test/browser/run.js")
+
+
+def main(words: list[str]) -> int:
+    total = run_suite(words[0], words[1:]) if words else run_all()
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
     return 1 if total["failed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -77,6 +77,7 @@ class Kolu:
             "LANG": "C.UTF-8", "TERM": "xterm-256color", "XDG_RUNTIME_DIR": str(self.runtime),
             "KOLU_PADI_STATE_DIR": str(self.root),
             "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
+            "TSAN_OPTIONS": f"log_path={folder}/sanitizer:atexit_sleep_ms=0:report_thread_leaks=0",
             "UBSAN_OPTIONS": f"log_path={folder}/sanitizer:print_stacktrace=1",
         }
 

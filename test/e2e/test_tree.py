@@ -23,7 +23,7 @@ def test_a_part_includes_only_what_it_may(part, allowed):
 def test_the_keeper_links_libc_alone():
     needed = re.findall(r"NEEDED.*\[(lib\w+)", subprocess.check_output(
         ["readelf", "-d", BUILD / "bin/kaval-keeper"], text=True))
-    assert set(needed) - {"libasan", "libubsan"} == {"libc"}
+    assert set(needed) - {"libasan", "libtsan", "libubsan"} == {"libc"}
 
 
 def test_the_wire_reference_is_the_verb_table():

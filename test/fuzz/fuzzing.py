@@ -1,11 +1,15 @@
-"""Run the libFuzzer targets. usage: fuzzing.py SECONDS    (for each; `make fuzz` calls this)
+"""Run the libFuzzer targets. usage: fuzzing.py SECONDS [NAME...]    (`make fuzz` calls this)
+
+Each runs for that long, one on each core at a time.
 
 Corpora and any input that fails are kept in build/fuzz/corpus.
 """
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -13,25 +17,30 @@ BUILD = HERE.parents[1] / "build/fuzz"
 TARGETS = sorted(source.stem for source in HERE.glob("*_fuzz.c"))
 
 
-def fuzz(target: str, folder: Path, *limits: str) -> int:
+def fuzz(target: str, folder: Path, *limits: str) -> subprocess.CompletedProcess[str]:
     """A target NAME_*_fuzz uses NAME.dict, if there is one."""
     dictionary = HERE / f"{target.split('_')[0]}.dict"
     corpus = folder / target
     corpus.mkdir(parents=True, exist_ok=True)
-    return subprocess.call([BUILD / "test" / target, corpus, "-timeout=25", "-verbosity=0",
-                            "-print_final_stats=1", f"-artifact_prefix={corpus}-", *limits,
-                            *[f"-dict={dictionary}"] * dictionary.exists()])
+    return subprocess.run([BUILD / "test" / target, corpus, "-timeout=25", "-verbosity=0",
+                           "-print_final_stats=1", f"-artifact_prefix={corpus}-", *limits,
+                           *[f"-dict={dictionary}"] * dictionary.exists()],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
 
 
-def main() -> int:
-    failed = []
-    for target in TARGETS:
-        print(f"== {target}", flush=True)
-        if fuzz(target, BUILD / "corpus", f"-max_total_time={int(sys.argv[1])}"):
-            failed.append(target)
-    print(f"{len(TARGETS) - len(failed)} passed, {len(failed)} failed")
+def main(seconds: str, *names: str) -> int:
+    targets = [f"{name}_fuzz" for name in names] or TARGETS
+    if not set(targets) <= set(TARGETS):
+        sys.exit(f"the fuzzers are: {' '.join(target[:-len('_fuzz')] for target in TARGETS)}")
+    failed = 0
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = pool.map(lambda target: fuzz(target, BUILD / "corpus", f"-max_total_time={int(seconds)}"), targets)
+        for target, run in zip(targets, runs):
+            print(f"== {target}\n{run.stdout}", end="", flush=True)
+            failed += run.returncode != 0
+    print(f"{len(targets) - failed} passed, {failed} failed")
     return bool(failed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))

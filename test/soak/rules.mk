@@ -1,4 +1,4 @@
-# Too long for `make test`. Included by test/rules.mk.
+# `make test` runs one minute of it. Included by test/rules.mk.
 
 SOAK_SECONDS ?= 1200
 SOAK_TERMINALS ?= 500
@@ -9,4 +9,4 @@ soak:
 	@packaging/deps.sh build test
 	@$(SUBMAKE) test-programs
 	@KOLU_SOAK_SECONDS=$(SOAK_SECONDS) KOLU_SOAK_TERMINALS=$(SOAK_TERMINALS) KOLU_SOAK_SEED=$(SOAK_SEED) \
-		$(PYTHON) -m pytest -q -s --tb=short test/soak
+		$(PYTHON) -m pytest -q -s --tb=short test/soak/test_soak.py

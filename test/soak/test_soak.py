@@ -12,6 +12,8 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from pathlib import Path
 
+import pytest
+
 from harness import DAEMONS, until
 from subject import Subject
 from window import Window
@@ -104,6 +106,7 @@ def held(kolu):
     return {daemon: of(Path(f"/proc/{pid}")) for daemon, pid in kolu.pids().items()}
 
 
+@pytest.mark.early
 def test_nothing_is_lost_doubled_or_leaked(kolu):
     kept = Subject(kolu)
     kept.check()

@@ -74,7 +74,8 @@ class Claude(Agent):
             self.file("user", [{"type": "tool_result", "content": ""}])
         elif event in ("done", "failed"):
             self.report("done" if event == "done" else "error", "idle", text * (event == "failed"))
-            time.sleep(int(os.environ.get("STANDIN_LATE_MS", 0)) / 1000)
+            if late_ms := int(os.environ.get("STANDIN_LATE_MS", 0)):
+                time.sleep(late_ms / 1000)
             self.file("assistant", [{"type": "text", "text": text}], "end_turn" if event == "done" else "stop_sequence")
             append(self.transcript(), {"type": "system", "subtype": "turn_duration", "timestamp": timestamp()})
         elif event == "interrupted":
