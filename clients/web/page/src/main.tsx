@@ -6,6 +6,7 @@ import { followSoftKeyboard } from "./phone/viewport";
 import { App } from "./shell/App";
 import { takeShortcut } from "./shell/commands";
 import { theme } from "./state/preferences";
+import { markWhatIsSeen } from "./state/seen";
 
 effect(() => {
   const root = document.documentElement;
@@ -14,5 +15,6 @@ effect(() => {
 });
 addEventListener("keydown", takeShortcut, { capture: true });
 followSoftKeyboard();
+markWhatIsSeen();
 startNotifying();
 render(<App />, document.getElementById("app")!);

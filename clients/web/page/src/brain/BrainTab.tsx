@@ -2,13 +2,13 @@
 import { Brain as BrainIcon, Loader, ShieldOff, Zap } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Pending } from "../code/loading";
-import { wantsBrain } from "../code/state";
 import type { Host } from "../state/host";
+import { wantsBrain } from "../state/panel";
 import { type Terminal, titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
-import { ask, confirm } from "../ui/Dialog";
 import { EmptyState } from "../ui/EmptyState";
+import { type Loaded, Pending } from "../ui/loading";
+import { ask } from "../ui/questions";
 import { attempt, messageOf } from "../ui/Toast";
 import type { Brain } from "../wire/shapes";
 import { newToken } from "../wire/tokens";
@@ -24,8 +24,8 @@ interface Props {
   terminal: Terminal;
 }
 
-function useBrain(host: Host, id: string): { value?: Brain; problem?: string } {
-  const [known, setKnown] = useState<{ value?: Brain; problem?: string }>({});
+function useBrain(host: Host, id: string): Loaded<Brain> {
+  const [known, setKnown] = useState<Loaded<Brain>>({});
   useEffect(() => {
     const lifetime = new AbortController();
     async function follow(): Promise<void> {
@@ -61,7 +61,7 @@ function Controls({ host, terminal, brain }: Props & { brain: Brain }): JSX.Elem
 
   async function arm(): Promise<void> {
     const body = `It then types readings that are unanimous and low-risk, up to ${brain.sendsPerMinute} a minute, until anyone presses a key there.`;
-    if (await confirm({ title: `Arm the brain on “${titleOf(terminal)}”?`, body, action: "Arm", danger: true })) await tell("brain_arm")();
+    if (await ask({ title: `Arm the brain on “${titleOf(terminal)}”?`, body, action: "Arm", danger: true })) await tell("brain_arm")();
   }
 
   return (

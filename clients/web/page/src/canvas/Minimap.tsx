@@ -4,16 +4,9 @@ import type { JSX } from "preact";
 import { statusOf } from "../state/terminal";
 import { Button, IconButton } from "../ui/Button";
 import { drag } from "../ui/drag";
-import { camera, centreOn, showAll, view, zoomBy } from "./camera";
+import { camera, centreOn, showAll, tidyUp, view, ZOOM_STEP, zoomBy } from "./camera";
 import { bounds } from "./geometry";
-import { arrangeByRepository, tiles } from "./tiles";
-
-export const ZOOM_STEP = 1.25;
-
-export function tidyUp(): void {
-  arrangeByRepository();
-  showAll();
-}
+import { tiles } from "./tiles";
 
 function startSteering(event: PointerEvent): void {
   const toCanvas = (event.currentTarget as SVGSVGElement).getScreenCTM()?.inverse();

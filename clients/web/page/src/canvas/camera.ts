@@ -4,7 +4,7 @@ import { currentHost } from "../state/hosts";
 import { preference } from "../state/preferences";
 import type { Rect } from "../wire/shapes";
 import { bounds, clamp } from "./geometry";
-import { tiles } from "./tiles";
+import { arrangeByRepository, tiles } from "./tiles";
 
 /** x and y are of the canvas point at the view's top left. */
 interface Camera {
@@ -14,6 +14,7 @@ interface Camera {
 }
 
 const ZOOM = { least: 0.08, most: 2, readable: 0.75 };
+export const ZOOM_STEP = 1.25;
 const MARGIN = 24;
 
 const cameras = preference<Record<string, Camera | undefined>>("cameras", {});
@@ -61,6 +62,11 @@ export function showAll(): void {
   const all = bounds(tiles.peek().map(({ rect }) => rect));
   isMaximised.value = false;
   centreOn(all.x + all.w / 2, all.y + all.h / 2, zoomThatFits(all));
+}
+
+export function tidyUp(): void {
+  arrangeByRepository();
+  showAll();
 }
 
 /** Move no more than it takes to have it in view, and large enough to read. */

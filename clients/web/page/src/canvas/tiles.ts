@@ -1,6 +1,7 @@
 /** The tiles of the host that is shown: one for each terminal without a parent, holding its descendants. */
 import { batch, computed, effect, untracked } from "@preact/signals";
 import { asAuthored, author } from "../state/authored";
+import { rootOf } from "../state/family";
 import type { Host } from "../state/host";
 import { currentHost } from "../state/hosts";
 import { groupByRepository, repositoryOf, type Terminal } from "../state/terminal";
@@ -14,15 +15,6 @@ export interface Tile {
 }
 
 export const isDetached = (terminal: Terminal): boolean => asAuthored(terminal).canvasLayout?.detached === true;
-
-export function rootOf(host: Host, terminal: Terminal): Terminal {
-  const passed = new Set([terminal]);
-  for (let at = terminal; ; ) {
-    const parent = host.terminals.value.get(at.parentId ?? "");
-    if (!parent || passed.has(parent)) return at;
-    passed.add((at = parent));
-  }
-}
 
 /** One that has no place yet gets the same on every device: the first free one beside its repository's. */
 function layOut(host: Host): Tile[] {

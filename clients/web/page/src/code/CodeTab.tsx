@@ -6,6 +6,7 @@ import type { Host } from "../state/host";
 import { BranchChip } from "../ui/badges";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
+import { Pending, useLoaded } from "../ui/loading";
 import type { ChangedFile, Git } from "../wire/shapes";
 import "./code.css";
 import { Checkout } from "./data/checkout";
@@ -14,8 +15,7 @@ import { visible } from "./data/text";
 import { DiffView } from "./DiffView";
 import { FileTree } from "./FileTree";
 import { FileView } from "./FileView";
-import { Pending, useLoaded } from "./loading";
-import { type Place, type Reading, readingOf, setReading } from "./state";
+import { type Place, type Browsing, browsingOf, setBrowsing } from "./state";
 
 const MODES = [
   ["files", "Files", "Every file"],
@@ -25,7 +25,7 @@ const MODES = [
 
 interface OpenProps {
   checkout: Checkout;
-  mode: Reading["mode"];
+  mode: Browsing["mode"];
   place: Place;
   change?: ChangedFile;
 }
@@ -55,7 +55,7 @@ function OpenFile({ checkout, mode, place, change }: OpenProps): JSX.Element {
   );
 }
 
-function Browser({ checkout, reading: { mode, place } }: { checkout: Checkout; reading: Reading }): JSX.Element {
+function Browser({ checkout, browsing: { mode, place } }: { checkout: Checkout; browsing: Browsing }): JSX.Element {
   const { host, root: repoPath } = checkout;
   const [filter, setFilter] = useState("");
   const status = useLoaded(() => host.call("git_getStatus", { repoPath, mode: mode === "files" ? "local" : mode }), [checkout.version.value]);
@@ -80,7 +80,7 @@ function Browser({ checkout, reading: { mode, place } }: { checkout: Checkout; r
     );
   }
   const shown = mode === "files" || changes.has(place?.path ?? "") ? place : first;
-  const choose = (path: string): void => setReading(host, repoPath, { mode, place: { path } });
+  const choose = (path: string): void => setBrowsing(host, repoPath, { mode, place: { path } });
   return (
     <div class="code-browser">
       <div class="code-files">
@@ -99,7 +99,7 @@ function Browser({ checkout, reading: { mode, place } }: { checkout: Checkout; r
 
 export function CodeTab({ host, git }: { host: Host; git: Git }): JSX.Element {
   const [checkout] = useState(() => new Checkout(host, git.worktreePath));
-  const reading = readingOf(host, checkout.root);
+  const browsing = browsingOf(host, checkout.root);
   useEffect(() => {
     const lifetime = new AbortController();
     void checkout.follow(lifetime.signal);
@@ -112,13 +112,13 @@ export function CodeTab({ host, git }: { host: Host; git: Git }): JSX.Element {
         <BranchChip git={git} />
         <div class="segments">
           {MODES.map(([mode, label, title]) => (
-            <Button key={mode} tone="quiet" title={title} aria-pressed={mode === reading.mode} onClick={() => setReading(host, checkout.root, { ...reading, mode })}>
+            <Button key={mode} tone="quiet" title={title} aria-pressed={mode === browsing.mode} onClick={() => setBrowsing(host, checkout.root, { ...browsing, mode })}>
               {label}
             </Button>
           ))}
         </div>
       </div>
-      <Browser key={reading.mode} checkout={checkout} reading={reading} />
+      <Browser key={browsing.mode} checkout={checkout} browsing={browsing} />
     </div>
   );
 }

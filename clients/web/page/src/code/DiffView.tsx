@@ -2,13 +2,13 @@ import { FileCheck, FileDigit } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { EmptyState } from "../ui/EmptyState";
+import { Pending, useLoaded } from "../ui/loading";
 import type { ChangedFile, DiffMode } from "../wire/shapes";
 import type { Checkout } from "./data/checkout";
 import { diffRows, type Row } from "./data/hunks";
 import { MIB, readFile } from "./data/reader";
 import { decode, linesOf } from "./data/text";
 import { Lines } from "./Lines";
-import { Pending, useLoaded } from "./loading";
 import type { Place } from "./state";
 
 interface Props {

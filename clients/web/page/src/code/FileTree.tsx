@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight, File } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
-import { isTouch } from "../state/preferences";
+import { isTouch } from "../state/device";
 import type { ChangedFile } from "../wire/shapes";
 import { folderOf } from "./data/paths";
 import { visible } from "./data/text";

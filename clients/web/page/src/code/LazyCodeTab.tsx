@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { focusedTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { EmptyState } from "../ui/EmptyState";
-import { Pending, useLoaded } from "./loading";
+import { Pending, useLoaded } from "../ui/loading";
 
 /** The Code tab, on the checkout of the terminal in use. */
 export function LazyCodeTab({ host }: { host: Host }): JSX.Element {

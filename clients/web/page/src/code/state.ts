@@ -1,8 +1,7 @@
 /** What the Code tab shows. The tab itself is loaded only when it is opened. */
-import { batch, signal } from "@preact/signals";
-import { focusTerminal } from "../state/focus";
+import { signal } from "@preact/signals";
 import type { Host } from "../state/host";
-import { preference } from "../state/preferences";
+import { isPanelOpen, panelTab } from "../state/panel";
 import type { DiffMode } from "../wire/shapes";
 
 export interface Place {
@@ -11,38 +10,21 @@ export interface Place {
   lastLine?: number;
 }
 
-export interface Reading {
+export interface Browsing {
   mode: "files" | DiffMode;
   place?: Place;
 }
 
-export const isPanelOpen = preference("panel", false);
+const browsings = signal<Partial<Record<string, Browsing>>>({});
 
-export const panelTab = preference<"code" | "brain">("panelTab", "code");
+export const browsingOf = (host: Host, root: string): Browsing => browsings.value[`${host.alias}:${root}`] ?? { mode: "files" };
 
-/** Set while the brain's panel has been asked for, and has yet to take the keyboard. */
-export const wantsBrain = signal(false);
-
-const readings = signal<Partial<Record<string, Reading>>>({});
-
-export const readingOf = (host: Host, root: string): Reading => readings.value[`${host.alias}:${root}`] ?? { mode: "files" };
-
-export function setReading(host: Host, root: string, reading: Reading): void {
-  readings.value = { ...readings.peek(), [`${host.alias}:${root}`]: reading };
+export function setBrowsing(host: Host, root: string, browsing: Browsing): void {
+  browsings.value = { ...browsings.peek(), [`${host.alias}:${root}`]: browsing };
 }
 
 export function showFile(host: Host, root: string, place: Place): void {
-  setReading(host, root, { mode: "files", place });
+  setBrowsing(host, root, { mode: "files", place });
   panelTab.value = "code";
   isPanelOpen.value = true;
-}
-
-/** That of a terminal. */
-export function showPanel(host: Host, id: string, tab: typeof panelTab.value): void {
-  batch(() => {
-    focusTerminal(host, id);
-    panelTab.value = tab;
-    wantsBrain.value = tab === "brain";
-    isPanelOpen.value = true;
-  });
 }

@@ -1,48 +1,18 @@
 /** Every terminal of the host that is shown, and above them the agents on any host that wait for an answer. */
 import { FolderGit2, Minus, Pin, Plus } from "lucide-preact";
 import type { JSX } from "preact";
-import { isDetached, rootOf } from "../canvas/tiles";
+import { isDetached } from "../canvas/tiles";
 import { terminalMenu } from "../lifecycle/menu";
 import { createTerminal } from "../state/actions";
+import { listOrder, rootOf } from "../state/family";
 import { focusedId, focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
-import { currentHost, hosts } from "../state/hosts";
-import { doingOf, type Group, groupByRepository, STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
+import { doingOf, STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
 import { Age, BrainBadge, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
 import { IconButton } from "../ui/Button";
 import { openMenu } from "../ui/Menu";
+import { NeedsYou } from "./NeedsYou";
 import "./dock.css";
-
-/** Children follow their parent, wherever they are. */
-export function dockOrder(host: Host): Group<Terminal>[] {
-  const ages = new Map(host.list.value.map((terminal, i) => [terminal, i]));
-  const ageOf = (terminal: Terminal): number => ages.get(rootOf(host, terminal)) ?? 0;
-  const ordered = [...host.list.value].sort((a, b) => ageOf(a) - ageOf(b));
-  return groupByRepository(ordered, (terminal) => rootOf(host, terminal));
-}
-
-export function NeedsYou(): JSX.Element | null {
-  const asking = hosts.value
-    .flatMap((host) => host.awaiting.value.map((terminal) => ({ host, terminal })))
-    .sort((a, b) => (a.terminal.since ?? 0) - (b.terminal.since ?? 0));
-  if (!asking.length) return null;
-  return (
-    <section class="needs-you" aria-label="Needs you">
-      <h2 class="dock-heading">Needs you<span class="chip status-awaiting">{asking.length}</span></h2>
-      {asking.map(({ host, terminal }) => (
-        <button key={terminal.id} type="button" class="question" onClick={() => focusTerminal(host, terminal.id)}>
-          <span class="dock-line">
-            <StatusIcon terminal={terminal} />
-            <bdi class="dock-title ellipsis">{titleOf(terminal)}</bdi>
-            {host !== currentHost.value && <span class="chip">{host.label}</span>}
-            <Age since={terminal.since} />
-          </span>
-          <bdi class="question-text">{terminal.agent?.question || "It is waiting for an answer."}</bdi>
-        </button>
-      ))}
-    </section>
-  );
-}
 
 function Row({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Element {
   const status = statusOf(terminal);
@@ -85,7 +55,7 @@ export function Dock({ host }: { host: Host }): JSX.Element {
   return (
     <nav class="dock" aria-label="Terminals" onKeyDown={moveFocus}>
       <NeedsYou />
-      {dockOrder(host).map(({ root, name, items }) => (
+      {listOrder(host).map(({ root, name, items }) => (
         <div key={root} role="group" aria-label={name}>
           <div class="dock-heading" title={root}>
             {root && <FolderGit2 aria-hidden="true" />}

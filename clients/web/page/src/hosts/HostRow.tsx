@@ -4,8 +4,8 @@ import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { addHost, currentHost, hosts, removeHost, selectHost } from "../state/hosts";
 import { IconButton } from "../ui/Button";
-import { ask } from "../ui/Dialog";
 import { openMenu } from "../ui/Menu";
+import { ask } from "../ui/questions";
 import "./hosts.css";
 
 export function askForHost(): Promise<boolean> {

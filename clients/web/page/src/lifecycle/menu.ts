@@ -3,13 +3,13 @@ import {
   Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Search, Sun, Trash2, Unplug, Upload,
 } from "lucide-preact";
 import { isDetached, setDetached } from "../canvas/tiles";
-import { showPanel } from "../code/state";
 import { shortcutLabel } from "../shell/shortcuts";
 import {
   askForWorktree, createTerminal, killTerminal, pinTerminal, renameTerminal, sleepTerminal, wakeTerminal,
 } from "../state/actions";
+import { isPhone } from "../state/device";
 import type { Host } from "../state/host";
-import { isPhone } from "../state/preferences";
+import { showPanel } from "../state/panel";
 import type { Terminal } from "../state/terminal";
 import { copy, readClipboard } from "../terminal/clipboard";
 import type { Emulator } from "../terminal/emulator";

@@ -1,13 +1,14 @@
 /** A phone's first view: a card for each terminal. */
 import { Ellipsis, Plus, Settings, SquareTerminal, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { dockOrder, NeedsYou } from "../dock/Dock";
+import { NeedsYou } from "../dock/NeedsYou";
 import { HostRow } from "../hosts/HostRow";
 import { Outage, Unlisted } from "../hosts/Outage";
 import { terminalMenu } from "../lifecycle/menu";
 import { RestoreCard } from "../lifecycle/RestoreCard";
 import { creatingCommands, settingCommands } from "../shell/commands";
 import { createTerminal, killTerminal } from "../state/actions";
+import { listOrder } from "../state/family";
 import { focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
@@ -63,7 +64,7 @@ export function Dashboard({ host }: { host: Host }): JSX.Element {
         {host.loaded.value && !host.list.value.length && (
           <EmptyState icon={SquareTerminal} title={`No terminals on ${host.label}`} actions={create} />
         )}
-        {dockOrder(host).map(({ root, name, items }) => (
+        {listOrder(host).map(({ root, name, items }) => (
           <div key={root}>
             <h2 class="dock-heading">{name}</h2>
             <ul class="cards">{items.map((terminal) => <Card key={terminal.id} host={host} terminal={terminal} />)}</ul>

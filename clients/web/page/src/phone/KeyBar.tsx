@@ -1,7 +1,7 @@
 /** The keys that a soft keyboard lacks, for the terminal in use. */
 import type { JSX } from "preact";
+import { isTouch } from "../state/device";
 import { focusedTerminal } from "../state/focus";
-import { isTouch } from "../state/preferences";
 import { emulators } from "../terminal/mounted";
 import type { Key } from "./keys";
 import "./phone.css";

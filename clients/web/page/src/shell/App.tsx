@@ -1,12 +1,12 @@
 import { Loader, WifiOff } from "lucide-preact";
 import type { JSX } from "preact";
 import { Phone } from "../phone/Phone";
+import { isPhone } from "../state/device";
 import { currentHost, hostsAreKnown, localHost } from "../state/hosts";
-import { isPhone } from "../state/preferences";
 import { challenge } from "../state/session";
-import { Dialogs } from "../ui/Dialog";
 import { EmptyState } from "../ui/EmptyState";
 import { Menus } from "../ui/Menu";
+import { Questions } from "../ui/questions";
 import { Toasts } from "../ui/Toast";
 import { isPaletteOpen } from "./commands";
 import { Desk } from "./Desk";
@@ -25,7 +25,7 @@ export function App(): JSX.Element {
     <>
       <View host={currentHost.value} />
       {isPaletteOpen.value && <Palette />}
-      <Dialogs />
+      <Questions />
       <Menus />
       <Toasts />
     </>

@@ -3,14 +3,15 @@ import { ChevronDown, PanelLeft, PanelRight, Plus, Search, Settings } from "luci
 import type { JSX } from "preact";
 import { clamp } from "../canvas/geometry";
 import { Canvas } from "../canvas/Canvas";
-import { isPanelOpen } from "../code/state";
 import { Dock } from "../dock/Dock";
 import { HostRow, hueOf } from "../hosts/HostRow";
 import { Outage, Unlisted } from "../hosts/Outage";
 import { RestoreCard } from "../lifecycle/RestoreCard";
 import { KeyBar } from "../phone/KeyBar";
+import { isTouch } from "../state/device";
 import type { Host } from "../state/host";
-import { isTouch, preference } from "../state/preferences";
+import { isPanelOpen } from "../state/panel";
+import { preference } from "../state/preferences";
 import { Button, IconButton } from "../ui/Button";
 import { drag, nudge } from "../ui/drag";
 import { openMenu } from "../ui/Menu";

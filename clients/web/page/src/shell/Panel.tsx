@@ -3,9 +3,9 @@ import { Brain, FileCode } from "lucide-preact";
 import type { JSX } from "preact";
 import { BrainTab } from "../brain/BrainTab";
 import { LazyCodeTab } from "../code/LazyCodeTab";
-import { panelTab } from "../code/state";
 import { focusedTerminal } from "../state/focus";
 import type { Host } from "../state/host";
+import { panelTab } from "../state/panel";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 

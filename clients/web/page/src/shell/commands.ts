@@ -4,17 +4,16 @@ import {
   AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, GitFork, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor,
   Moon, PanelLeft, PanelRight, Plus, Scan, Server, SquareTerminal, Sun, ZoomIn, ZoomOut,
 } from "lucide-preact";
-import { isMaximised, showAll, zoomBy } from "../canvas/camera";
+import { isMaximised, showAll, tidyUp, ZOOM_STEP, zoomBy } from "../canvas/camera";
 import { clamp } from "../canvas/geometry";
-import { tidyUp, ZOOM_STEP } from "../canvas/Minimap";
-import { isPanelOpen } from "../code/state";
-import { dockOrder } from "../dock/Dock";
 import { askForHost } from "../hosts/HostRow";
 import { terminalMenu, type TerminalAction } from "../lifecycle/menu";
 import { notifies, toggleNotifications } from "../notify/notifications";
 import { askForTerminal, askForWorktree, createTerminal } from "../state/actions";
+import { listOrder } from "../state/family";
 import { focusedId, focusedTerminal, focusTerminal } from "../state/focus";
 import { currentHost, hosts, selectHost } from "../state/hosts";
+import { isPanelOpen } from "../state/panel";
 import { FONT_SIZE, fontSize, preference, themeChoice } from "../state/preferences";
 import { logOut } from "../state/session";
 import { attempt, toast } from "../ui/Toast";
@@ -28,7 +27,7 @@ export const isDockOpen = preference("dock", true);
 const withHint = (command: Command): Command => ({ ...command, hint: shortcutLabel(command.id) });
 
 function step(by: number): void {
-  const order = dockOrder(currentHost.peek()).flatMap(({ items }) => items);
+  const order = listOrder(currentHost.peek()).flatMap(({ items }) => items);
   const next = order.at((order.findIndex(({ id }) => id === focusedId.peek()) + by) % order.length);
   if (next) focusTerminal(currentHost.peek(), next.id);
 }

@@ -1,6 +1,6 @@
 /** The page's keys. Each is Ctrl+Shift, or on Apple's keyboards Cmd+Shift, with a key for which a
  * terminal sends nothing, so no program loses one. */
-import { isApple } from "../state/preferences";
+import { isApple } from "../state/device";
 
 /** By the id of a command. */
 const KEYS: Partial<Record<string, string>> = {

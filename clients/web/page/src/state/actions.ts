@@ -1,5 +1,5 @@
 /** What a user can do to terminals. None rejects: a failure is shown, and the result says so. */
-import { ask, confirm } from "../ui/Dialog";
+import { ask } from "../ui/questions";
 import { attempt, toast } from "../ui/Toast";
 import { isKind } from "../wire/connection";
 import { newId } from "../wire/tokens";
@@ -81,7 +81,7 @@ export async function pinTerminal(host: Host, { id }: Terminal, pinned: boolean)
 }
 
 export async function sleepTerminal(host: Host, terminal: Terminal): Promise<void> {
-  const isSure = await confirm({
+  const isSure = await ask({
     title: `Put “${titleOf(terminal)}” to sleep?`,
     body: "Its processes end. Its screen and directory are kept, and waking it resumes its agent.",
     action: "Sleep",
@@ -98,7 +98,7 @@ export async function wakeTerminal(host: Host, { id }: Terminal): Promise<void> 
 export async function killTerminal(host: Host, terminal: Terminal): Promise<void> {
   const isActive = terminal.state === "active";
   const running = terminal.agent?.kind ?? terminal.foreground?.name ?? "Its program";
-  const isSure = await confirm({
+  const isSure = await ask({
     title: `${isActive ? "Kill" : "Delete"} “${titleOf(terminal)}” on ${host.label}?`,
     body: isActive
       ? `This ends ${running} and all else that runs in it, and deletes its history.`

@@ -1,5 +1,5 @@
 /** The terminal that has the user's attention, on each host. */
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { emulators } from "../terminal/mounted";
 import type { Host } from "./host";
 import { currentHost, selectHost } from "./hosts";
@@ -39,19 +39,3 @@ for (const event of ["focus", "blur", "visibilitychange"]) {
 export const watchedId = computed(() =>
   isAttended.value && emulators.value.has(focusedId.value ?? "") ? focusedId.value : undefined,
 );
-
-function markSeen(host: Host, id: string): void {
-  // If it fails the mark stays, which is the safe side.
-  host.call("terminals_setInterface", { id, seen: true }).catch(() => undefined);
-}
-
-// An agent that finishes in plain view has been seen, although it counts as finished only later.
-const unseenEpisode = computed(() => {
-  const terminal = focusedTerminal.value;
-  if (!terminal || terminal.id !== watchedId.value || ["working", "none"].includes(terminal.urgency)) return "";
-  return (terminal.since ?? 0) > (terminal.seenAt ?? 0) ? `${terminal.id} ${terminal.since}` : "";
-});
-effect(() => {
-  const [id] = unseenEpisode.value.split(" ");
-  if (id) markSeen(currentHost.peek(), id);
-});

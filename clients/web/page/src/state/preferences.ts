@@ -1,5 +1,6 @@
 /** What belongs to this browser rather than to a host. Kept in localStorage, under a version. */
-import { computed, effect, type ReadonlySignal, signal, type Signal } from "@preact/signals";
+import { computed, effect, signal, type Signal } from "@preact/signals";
+import { media } from "./device";
 
 const PREFIX = "kolu.1.";
 
@@ -30,14 +31,7 @@ export function preference<T>(
   return value;
 }
 
-export function media(query: string): ReadonlySignal<boolean> {
-  const list = matchMedia(query);
-  const matches = signal(list.matches);
-  list.addEventListener("change", () => (matches.value = list.matches));
-  return matches;
-}
-
-export const THEME_CHOICES = ["system", "light", "dark"] as const;
+const THEME_CHOICES = ["system", "light", "dark"] as const;
 export const themeChoice = preference<(typeof THEME_CHOICES)[number]>("theme", "system", (stored) =>
   THEME_CHOICES.some((choice) => choice === stored),
 );
@@ -52,8 +46,3 @@ export const fontSize = preference(
   FONT_SIZE.usual,
   (stored) => typeof stored === "number" && stored >= FONT_SIZE.least && stored <= FONT_SIZE.most,
 );
-
-export const isTouch = media("(pointer: coarse)");
-/** A phone in either orientation. */
-export const isPhone = media("(max-width: 640px), (pointer: coarse) and (max-height: 480px)");
-export const isApple = /Mac|iPhone|iPad/.test(navigator.userAgent);

@@ -3,13 +3,13 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { theme } from "../../state/preferences";
 import { Button } from "../../ui/Button";
+import { useLoaded } from "../../ui/loading";
 import { Embedded } from "../data/embedded";
 import { previewOf } from "../data/kinds";
 import { resolve } from "../data/paths";
 import { dataUrl } from "../data/reader";
 import { counted, decode } from "../data/text";
 import type { Shown } from "../FileView";
-import { useLoaded } from "../loading";
 import { showFile } from "../state";
 import type { FromFrame, Showing } from "./messages";
 

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Pending, useLoaded } from "../../ui/loading";
 import { safeUrl } from "../../ui/url";
 import { Embedded } from "../data/embedded";
 import { linkedFile, unescapeUrl } from "../data/paths";
 import { decode } from "../data/text";
 import type { Shown } from "../FileView";
-import { Pending, useLoaded } from "../loading";
 import { showFile } from "../state";
 import { ask } from "../work/ask";
 import { sanitise } from "./sanitise";

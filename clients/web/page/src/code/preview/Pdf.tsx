@@ -2,8 +2,8 @@
 import type { PDFDocumentLoadingTask, PDFDocumentProxy } from "pdfjs-dist";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { Pending, useLoaded } from "../../ui/loading";
 import type { Shown } from "../FileView";
-import { Pending, useLoaded } from "../loading";
 
 const PAGES_MAX = 2000;
 const PIXELS_MAX = 8e6;

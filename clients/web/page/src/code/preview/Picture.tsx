@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
+import { Pending, useLoaded } from "../../ui/loading";
 import { mediaTypeOf } from "../data/kinds";
 import { dataUrl } from "../data/reader";
 import { sizeText } from "../data/text";
 import type { Shown } from "../FileView";
-import { Pending, useLoaded } from "../loading";
 
 export function Picture({ place: { path }, content }: Shown): JSX.Element {
   const loaded = useLoaded(async () => {

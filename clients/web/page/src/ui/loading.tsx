@@ -2,8 +2,8 @@
 import { CircleAlert, Loader } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { EmptyState } from "../ui/EmptyState";
-import { messageOf } from "../ui/Toast";
+import { EmptyState } from "./EmptyState";
+import { messageOf } from "./Toast";
 
 export interface Loaded<T> {
   value?: T;

@@ -1,0 +1,29 @@
+/** The agents on any host that wait for an answer, the longest waiting first. */
+import type { JSX } from "preact";
+import { focusTerminal } from "../state/focus";
+import { currentHost, hosts } from "../state/hosts";
+import { titleOf } from "../state/terminal";
+import { Age, StatusIcon } from "../ui/badges";
+
+export function NeedsYou(): JSX.Element | null {
+  const asking = hosts.value
+    .flatMap((host) => host.awaiting.value.map((terminal) => ({ host, terminal })))
+    .sort((a, b) => (a.terminal.since ?? 0) - (b.terminal.since ?? 0));
+  if (!asking.length) return null;
+  return (
+    <section class="needs-you" aria-label="Needs you">
+      <h2 class="dock-heading">Needs you<span class="chip status-awaiting">{asking.length}</span></h2>
+      {asking.map(({ host, terminal }) => (
+        <button key={terminal.id} type="button" class="question" onClick={() => focusTerminal(host, terminal.id)}>
+          <span class="dock-line">
+            <StatusIcon terminal={terminal} />
+            <bdi class="dock-title ellipsis">{titleOf(terminal)}</bdi>
+            {host !== currentHost.value && <span class="chip">{host.label}</span>}
+            <Age since={terminal.since} />
+          </span>
+          <bdi class="question-text">{terminal.agent?.question || "It is waiting for an answer."}</bdi>
+        </button>
+      ))}
+    </section>
+  );
+}
