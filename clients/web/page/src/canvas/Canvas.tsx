@@ -1,11 +1,12 @@
 /** The tiles that are in view. The others have no element, no emulator and no connection. */
 import { computed, effect, untracked } from "@preact/signals";
-import { GitFork, LayoutGrid, Plus, Scan, SquareTerminal } from "lucide-preact";
+import { LayoutGrid, Plus, Scan, SquareTerminal } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { askForTerminal, askForWorktree, createTerminal } from "../state/actions";
+import { creatingMenu } from "../lifecycle/menu";
+import { createTerminal } from "../state/actions";
 import { rootOf } from "../state/family";
-import { focusedId, focusedTerminal, summons } from "../state/focus";
+import { focusedId, summons } from "../state/focus";
 import type { Host } from "../state/host";
 import { currentHost } from "../state/hosts";
 import { Button } from "../ui/Button";
@@ -41,14 +42,11 @@ function revealSummoned(): () => void {
   });
 }
 
-function openCanvasMenu(event: MouseEvent, host: Host): void {
+function openCanvasMenu(event: MouseEvent): void {
   const { x, y, zoom } = camera.peek();
   const canvasLayout = { x: Math.round(x + event.offsetX / zoom), y: Math.round(y + event.offsetY / zoom), ...TILE };
-  const near = focusedTerminal.peek();
   openMenu(event, "Canvas", [
-    { label: "New terminal", icon: Plus, run: () => createTerminal(host, { canvasLayout, cwd: near?.cwd }) },
-    { label: "New terminal with…", icon: SquareTerminal, run: () => askForTerminal(host, { canvasLayout, cwd: near?.cwd }) },
-    { label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { canvasLayout, repo: near?.git?.mainRepoRoot }) },
+    ...creatingMenu(canvasLayout),
     "separator",
     { label: "Arrange by repository", icon: LayoutGrid, run: tidyUp },
     { label: "Show all", icon: Scan, run: showAll },
@@ -103,7 +101,7 @@ export function Canvas({ host }: { host: Host }): JSX.Element {
       aria-label={`Canvas of ${host.label}. Arrow keys pan it`}
       tabIndex={0}
       onKeyDown={(event) => nudge(event, 120, pan)}
-      onContextMenu={(event) => event.target === element.current && openCanvasMenu(event, host)}
+      onContextMenu={(event) => event.target === element.current && openCanvasMenu(event)}
     >
       <div class={whole.value ? "world-whole" : "world"} style={whole.value ? undefined : { transform: `translate(${left}px, ${top}px) scale(${zoom})` }}>
         {shown.map((tile) => <TileView key={tile.root.id} host={host} tile={tile} isWhole={tile === whole.value} isFar={isFar} />)}

@@ -15,7 +15,8 @@ import type { Tile } from "./tiles";
 import { TitleBar } from "./TitleBar";
 
 const SPLIT_WIDTH = 340;
-const soundShare = (share: unknown): number => (typeof share === "number" && share > 0 ? clamp(share, 0.15, 0.85) : 0.45);
+const bounded = (share: number): number => clamp(share, 0.15, 0.85);
+const soundShare = (share: unknown): number => (typeof share === "number" && share > 0 ? bounded(share) : 0.45);
 
 export function Splits({ host, tile: { root, children }, width }: { host: Host; tile: Tile; width: number }): JSX.Element {
   const share = soundShare(asAuthored(root).subPanel?.share);
@@ -29,7 +30,7 @@ export function Splits({ host, tile: { root, children }, width }: { host: Host; 
     let subPanel = { share };
     drag(
       event,
-      (_, dy) => sketch(root.id, { subPanel: (subPanel = { share: clamp(share - dy / height, 0.15, 0.85) }) }),
+      (_, dy) => sketch(root.id, { subPanel: (subPanel = { share: bounded(share - dy / height) }) }),
       () => void author(host, root.id, { subPanel }),
     );
   }

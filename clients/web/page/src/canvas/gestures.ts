@@ -1,5 +1,6 @@
 /** Panning and zooming the canvas, by wheel, pointer and two fingers. */
 import { isMaximised, pan, zoomBy } from "./camera";
+import { clamp } from "./geometry";
 
 const LINE_PX = 16;
 
@@ -17,7 +18,7 @@ export function followGestures(element: HTMLElement, until: AbortSignal): void {
     event.preventDefault();
     event.stopPropagation();
     const unit = event.deltaMode ? LINE_PX : 1;
-    if (event.ctrlKey) zoomBy(Math.exp(-Math.max(-25, Math.min(event.deltaY * unit, 25)) / 120), placeOf(event));
+    if (event.ctrlKey) zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 120), placeOf(event));
     else pan(event.deltaX * unit, event.deltaY * unit);
   }
 

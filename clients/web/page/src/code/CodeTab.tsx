@@ -10,7 +10,7 @@ import { Pending, useLoaded } from "../ui/loading";
 import type { ChangedFile, Git } from "../wire/shapes";
 import "./code.css";
 import { Checkout } from "./data/checkout";
-import { previewOf } from "./data/kinds";
+import { isPicture, previewOf } from "./data/kinds";
 import { visible } from "./data/text";
 import { DiffView } from "./DiffView";
 import { FileTree } from "./FileTree";
@@ -32,7 +32,7 @@ interface OpenProps {
 
 function OpenFile({ checkout, mode, place, change }: OpenProps): JSX.Element {
   const preview = previewOf(place.path);
-  const isBinary = preview === "image" || preview === "pdf";
+  const isBinary = isPicture(preview);
   const ways = [...(change && !isBinary ? ["Diff"] : []), ...(isBinary ? [] : ["Source"]), ...(preview ? ["Preview"] : [])];
   const isDiff = change && !isBinary && (mode !== "files" || change.status === "D");
   const [chosen, choose] = useState("");

@@ -6,7 +6,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { Pending, useLoaded } from "../ui/loading";
 import type { Checkout } from "./data/checkout";
 import type { Line } from "./data/hunks";
-import type { Preview } from "./data/kinds";
+import { isPicture, type Preview } from "./data/kinds";
 import { type Content, MIB, readFacts, readFile } from "./data/reader";
 import { decode, linesOf, sizeText } from "./data/text";
 import { Lines } from "./Lines";
@@ -43,7 +43,7 @@ const PREVIEWS = { markdown: Markdown, html: Framed, svg: Framed, image: Picture
 
 export function FileView({ checkout, place, preview }: { checkout: Checkout; place: Place; preview?: Preview }): JSX.Element {
   const last = useRef<Content | undefined>(undefined);
-  const most = preview === "image" || preview === "pdf" ? PREVIEW_MAX : TEXT_MAX;
+  const most = isPicture(preview) ? PREVIEW_MAX : TEXT_MAX;
   const loaded = useLoaded(async (signal) => {
     if (last.current && last.current.stamp === (await readFacts(checkout, place.path)).stamp) return last.current;
     return (last.current = await readFile(checkout, place.path, (size) => (preview && size > most ? 0 : most), signal));

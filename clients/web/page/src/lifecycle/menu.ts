@@ -1,26 +1,37 @@
-/** The menu of a terminal, wherever it is shown. */
+/** The menus that make terminals and act on one, wherever they are shown. */
 import {
-  Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Search, Sun, Trash2, Unplug, Upload,
+  Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Plus, Search, SquareTerminal, Sun,
+  Trash2, Unplug, Upload,
 } from "lucide-preact";
 import { isDetached, setDetached } from "../canvas/tiles";
-import { shortcutLabel } from "../shell/shortcuts";
+import { type Command, withShortcut } from "../shell/shortcuts";
 import {
-  askForWorktree, createTerminal, killTerminal, pinTerminal, renameTerminal, sleepTerminal, wakeTerminal,
+  askForTerminal, askForWorktree, createTerminal, killTerminal, pinTerminal, renameTerminal, sleepTerminal, wakeTerminal,
 } from "../state/actions";
 import { isPhone } from "../state/device";
+import { focusedTerminal } from "../state/focus";
 import type { Host } from "../state/host";
+import { currentHost } from "../state/hosts";
 import { showPanel } from "../state/panel";
 import type { Terminal } from "../state/terminal";
 import { copy, readClipboard } from "../terminal/clipboard";
 import type { Emulator } from "../terminal/emulator";
 import { emulators } from "../terminal/mounted";
 import { pickFiles } from "../terminal/upload";
-import type { MenuAction } from "../ui/Menu";
 import { attempt } from "../ui/Toast";
+import type { Rect } from "../wire/shapes";
 
-/** `id` gives it a shortcut, and a place in the palette while its terminal has the focus. */
-export type TerminalAction = MenuAction & { id: string };
-type Entry = TerminalAction | "separator" | false | null | undefined;
+type Entry = Command | "separator" | false | null | undefined;
+
+/** They start where the terminal in use is. `canvasLayout` is a place for the new tile. */
+export function creatingMenu(canvasLayout?: Rect): Command[] {
+  const [host, near] = [currentHost.peek(), focusedTerminal.peek()];
+  return [
+    { id: "new", label: "New terminal", icon: Plus, run: () => createTerminal(host, { canvasLayout, cwd: near?.cwd }) },
+    { id: "newWith", label: "New terminal with…", icon: SquareTerminal, run: () => askForTerminal(host, { canvasLayout, cwd: near?.cwd }) },
+    { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { canvasLayout, repo: near?.git?.mainRepoRoot }) },
+  ].map(withShortcut);
+}
 
 function screenEntries(host: Host, emulator: Emulator, isActive: boolean): Entry[] {
   const selection = emulator.xterm.getSelection();
@@ -32,7 +43,7 @@ function screenEntries(host: Host, emulator: Emulator, isActive: boolean): Entry
   ];
 }
 
-export function terminalMenu(host: Host, terminal: Terminal): (TerminalAction | "separator")[] {
+export function terminalMenu(host: Host, terminal: Terminal): (Command | "separator")[] {
   const { id, cwd, git, pinned } = terminal;
   const isActive = terminal.state === "active";
   const emulator = emulators.peek().get(id);
@@ -57,5 +68,5 @@ export function terminalMenu(host: Host, terminal: Terminal): (TerminalAction | 
       : { id: "wake", label: "Wake", icon: Sun, run: () => wakeTerminal(host, terminal) },
     { id: "kill", label: isActive ? "Kill…" : "Delete…", icon: Trash2, danger: true, run: () => killTerminal(host, terminal) },
   ];
-  return entries.flatMap((entry) => (!entry ? [] : entry === "separator" ? entry : { ...entry, hint: shortcutLabel(entry.id) }));
+  return entries.flatMap((entry) => (!entry ? [] : entry === "separator" ? entry : withShortcut(entry)));
 }

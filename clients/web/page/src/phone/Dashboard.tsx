@@ -4,9 +4,9 @@ import type { JSX } from "preact";
 import { NeedsYou } from "../dock/NeedsYou";
 import { HostRow } from "../hosts/HostRow";
 import { Outage, Unlisted } from "../hosts/Outage";
-import { terminalMenu } from "../lifecycle/menu";
+import { creatingMenu, terminalMenu } from "../lifecycle/menu";
 import { RestoreCard } from "../lifecycle/RestoreCard";
-import { creatingCommands, settingCommands } from "../shell/commands";
+import { settingCommands } from "../shell/commands";
 import { createTerminal, killTerminal } from "../state/actions";
 import { listOrder } from "../state/family";
 import { focusTerminal } from "../state/focus";
@@ -51,7 +51,7 @@ export function Dashboard({ host }: { host: Host }): JSX.Element {
       <header class="top-bar">
         <h1 class="brand"><img src="/icon.svg" alt="" width={26} height={26} />kolu</h1>
         <div class="top-bar-tools">
-          <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingCommands())}>New</Button>
+          <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingMenu())}>New</Button>
           <IconButton icon={Settings} label="Settings" aria-haspopup="menu" onClick={(event) => openMenu(event, "Settings", settingCommands())} />
         </div>
       </header>

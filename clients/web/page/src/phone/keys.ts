@@ -35,7 +35,7 @@ const OTHER_CONTROLS: Readonly<Record<string, string>> = {
 };
 
 /** Holds Ctrl for the first character. One that has no control code is sent as it is. */
-export function withControl(text: string): string {
+function withControl(text: string): string {
   const first = text.charAt(0);
   const code = /[@-_a-z]/.test(first) ? String.fromCharCode(first.charCodeAt(0) & 0x1f) : OTHER_CONTROLS[first];
   return (code ?? first) + text.slice(1);

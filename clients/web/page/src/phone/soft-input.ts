@@ -20,6 +20,7 @@ export class SoftInput {
   constructor(
     private readonly xterm: Terminal,
     private readonly field: HTMLTextAreaElement,
+    private readonly paste: (text: string) => void,
   ) {}
 
   /** Listens on an ancestor of the field, ahead of xterm.js, until the signal aborts. */
@@ -115,7 +116,7 @@ export class SoftInput {
     this.draft.value = "";
     if (erased) this.xterm.input(DELETE.repeat(erased));
     // A keyboard's own clipboard inserts text, and its lines must not be run one by one.
-    if (added.length > 1 && added.includes("\n")) this.xterm.paste(added.replaceAll("\x1b", ""));
+    if (added.length > 1 && added.includes("\n")) this.paste(added);
     else if (added) this.send({ kind: "text", text: added.replace("\n", "\r").replaceAll("\u00a0", " ") });
     if (spoilsLine) this.empty();
   }

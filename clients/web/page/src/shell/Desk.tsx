@@ -6,6 +6,7 @@ import { Canvas } from "../canvas/Canvas";
 import { Dock } from "../dock/Dock";
 import { HostRow, hueOf } from "../hosts/HostRow";
 import { Outage, Unlisted } from "../hosts/Outage";
+import { creatingMenu } from "../lifecycle/menu";
 import { RestoreCard } from "../lifecycle/RestoreCard";
 import { KeyBar } from "../phone/KeyBar";
 import { isTouch } from "../state/device";
@@ -15,7 +16,7 @@ import { preference } from "../state/preferences";
 import { Button, IconButton } from "../ui/Button";
 import { drag, nudge } from "../ui/drag";
 import { openMenu } from "../ui/Menu";
-import { creatingCommands, isDockOpen, isPaletteOpen, settingCommands } from "./commands";
+import { isDockOpen, isPaletteOpen, settingCommands } from "./commands";
 import { Contained } from "./Contained";
 import { Panel } from "./Panel";
 import { shortcutLabel } from "./shortcuts";
@@ -32,7 +33,7 @@ function TopBar(): JSX.Element {
         <Button class="top-bar-search" icon={Search} onClick={() => (isPaletteOpen.value = true)}>
           Search{!isTouch.value && <kbd>{shortcutLabel("palette")}</kbd>}
         </Button>
-        <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingCommands())}>
+        <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingMenu())}>
           New<ChevronDown aria-hidden="true" />
         </Button>
         <IconButton icon={PanelRight} label="Code and brain" aria-pressed={isPanelOpen.value} onClick={() => (isPanelOpen.value = !isPanelOpen.value)} />

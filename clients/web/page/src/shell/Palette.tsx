@@ -7,7 +7,8 @@ import { hosts } from "../state/hosts";
 import { type Terminal, titleOf } from "../state/terminal";
 import { StatusIcon } from "../ui/badges";
 import { Dialog } from "../ui/Dialog";
-import { type Command, commands, isPaletteOpen } from "./commands";
+import { commands, isPaletteOpen } from "./commands";
+import type { Command } from "./shortcuts";
 
 type Choice = Command & { terminal?: Terminal; also?: string };
 

@@ -1,15 +1,14 @@
 /** All that the palette and the shortcuts can do now. */
 import { signal } from "@preact/signals";
 import {
-  AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, GitFork, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor,
-  Moon, PanelLeft, PanelRight, Plus, Scan, Server, SquareTerminal, Sun, ZoomIn, ZoomOut,
+  AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor, Moon,
+  PanelLeft, PanelRight, Scan, Server, Sun, ZoomIn, ZoomOut,
 } from "lucide-preact";
 import { isMaximised, showAll, tidyUp, ZOOM_STEP, zoomBy } from "../canvas/camera";
 import { clamp } from "../canvas/geometry";
 import { askForHost } from "../hosts/HostRow";
-import { terminalMenu, type TerminalAction } from "../lifecycle/menu";
+import { creatingMenu, terminalMenu } from "../lifecycle/menu";
 import { notifies, toggleNotifications } from "../notify/notifications";
-import { askForTerminal, askForWorktree, createTerminal } from "../state/actions";
 import { listOrder } from "../state/family";
 import { focusedId, focusedTerminal, focusTerminal } from "../state/focus";
 import { currentHost, hosts, selectHost } from "../state/hosts";
@@ -17,14 +16,10 @@ import { isPanelOpen } from "../state/panel";
 import { FONT_SIZE, fontSize, preference, themeChoice } from "../state/preferences";
 import { logOut } from "../state/session";
 import { attempt, toast } from "../ui/Toast";
-import { shortcutLabel, shortcutOf } from "./shortcuts";
-
-export type Command = TerminalAction;
+import { type Command, shortcutOf, withShortcut } from "./shortcuts";
 
 export const isPaletteOpen = signal(false);
 export const isDockOpen = preference("dock", true);
-
-const withHint = (command: Command): Command => ({ ...command, hint: shortcutLabel(command.id) });
 
 function step(by: number): void {
   const order = listOrder(currentHost.peek()).flatMap(({ items }) => items);
@@ -50,15 +45,6 @@ function toggleMaximised(): void {
   if (id) focusTerminal(currentHost.peek(), id);
 }
 
-export function creatingCommands(): Command[] {
-  const [host, near] = [currentHost.peek(), focusedTerminal.peek()];
-  return [
-    { id: "new", label: "New terminal", icon: Plus, run: () => createTerminal(host, { cwd: near?.cwd }) },
-    { id: "newWith", label: "New terminal with…", icon: SquareTerminal, run: () => askForTerminal(host, { cwd: near?.cwd }) },
-    { id: "worktree", label: "New worktree…", icon: GitFork, run: () => askForWorktree(host, { repo: near?.git?.mainRepoRoot }) },
-  ].map(withHint);
-}
-
 export function settingCommands(): Command[] {
   const resize = (by: number) => () => (fontSize.value = clamp(fontSize.peek() + by, FONT_SIZE.least, FONT_SIZE.most));
   const themes = [["system", "System theme", Monitor], ["light", "Light theme", Sun], ["dark", "Dark theme", Moon]] as const;
@@ -76,7 +62,7 @@ export function commands(): Command[] {
   const own = terminal ? terminalMenu(currentHost.peek(), terminal).filter((entry) => entry !== "separator") : [];
   return [
     { id: "attend", label: "Go to the next agent that needs you", icon: MessageCircleWarning, run: attend },
-    ...creatingCommands(),
+    ...creatingMenu(),
     ...own.filter(({ id }) => id !== "worktree"),
     { id: "next", label: "Next terminal", icon: ArrowRight, run: () => step(1) },
     { id: "previous", label: "Previous terminal", icon: ArrowLeft, run: () => step(focusedId.peek() ? -1 : 0) },
@@ -93,7 +79,7 @@ export function commands(): Command[] {
     )),
     { id: "addHost", label: "Add a host…", icon: Server, run: askForHost },
     ...settingCommands(),
-  ].map(withHint);
+  ].map(withShortcut);
 }
 
 export function takeShortcut(event: KeyboardEvent): void {

@@ -1,6 +1,9 @@
 /** The page's keys. Each is Ctrl+Shift, or on Apple's keyboards Cmd+Shift, with a key for which a
  * terminal sends nothing, so no program loses one. */
 import { isApple } from "../state/device";
+import type { MenuAction } from "../ui/Menu";
+
+export type Command = MenuAction & { id: string };
 
 /** By the id of a command. */
 const KEYS: Partial<Record<string, string>> = {
@@ -22,6 +25,8 @@ const CODES: Partial<Record<string, string>> = { Comma: ",", Period: "." };
 export function shortcutLabel(id: string): string | undefined {
   return KEYS[id] && `${isApple ? "⇧⌘" : "Ctrl+Shift+"}${KEYS[id]}`;
 }
+
+export const withShortcut = (command: Command): Command => ({ ...command, hint: shortcutLabel(command.id) });
 
 /** The id of the command that the event calls for. A layout without Latin letters goes by the key's place. */
 export function shortcutOf(event: KeyboardEvent): string | undefined {

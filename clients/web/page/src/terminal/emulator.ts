@@ -83,7 +83,7 @@ export class Emulator {
     this.follow(element);
     scrollByTouch(xterm, element, this.until);
     if (xterm.textarea) xterm.textarea.tabIndex = -1; // Tab would never get out again.
-    this.softInput = isTouch.peek() && xterm.textarea ? new SoftInput(xterm, xterm.textarea) : undefined;
+    this.softInput = isTouch.peek() && xterm.textarea ? new SoftInput(xterm, xterm.textarea, (text) => this.paste(text)) : undefined;
     this.softInput?.listen(element, this.until);
     Object.assign(element, { xterm }); // for tests, and for whoever drives the page
   }

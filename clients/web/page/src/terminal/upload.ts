@@ -28,7 +28,7 @@ async function upload(host: Host, file: File): Promise<string> {
 
 const quoted = (path: string): string => (/^[\p{L}\p{N}_./-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
-export async function sendFiles(host: Host, emulator: Emulator, files: File[]): Promise<void> {
+async function sendFiles(host: Host, emulator: Emulator, files: File[]): Promise<void> {
   for (const file of files) {
     const path = await attempt(`Could not copy ${file.name} to ${host.label}`, upload(host, file));
     if (path && emulator.until.aborted) toast(`${file.name} is on ${host.label}`, { detail: path, sticky: true });

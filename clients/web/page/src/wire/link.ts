@@ -16,7 +16,7 @@ export type LinkHealth =
   | { state: "connecting" }
   | { state: "up"; latencyMs: number }
   /** `reason` is the server's, and is empty when the server itself is out of reach. */
-  | { state: "down"; reason: string; since: number };
+  | { state: "down"; reason: string };
 
 export class Link {
   readonly health = signal<LinkHealth>({ state: "connecting" });
@@ -76,7 +76,7 @@ export class Link {
     this.backoff.cancel();
     this.connection?.close();
     this.connection = undefined;
-    this.health.value = { state: "down", reason: "the host was removed", since: Date.now() };
+    this.health.value = { state: "down", reason: "the host was removed" };
   }
 
   private connect(): void {
@@ -100,9 +100,8 @@ export class Link {
   }
 
   private lost(reason: string): void {
-    const before = this.health.peek();
     this.connection = undefined;
-    this.health.value = { state: "down", reason, since: before.state === "down" ? before.since : Date.now() };
+    this.health.value = { state: "down", reason };
     this.backoff.schedule();
   }
 

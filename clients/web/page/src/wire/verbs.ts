@@ -16,13 +16,9 @@ export interface CreateArgs {
   cwd?: string;
   repo?: string;
   worktree?: string;
-  base?: string;
   run?: string;
   name?: string;
-  intent?: string;
   canvasLayout?: Rect;
-  cols?: number;
-  rows?: number;
 }
 
 export interface InterfaceFields {
@@ -40,10 +36,7 @@ interface Verbs {
   lifecycle_sleep: Verb<ById, TerminalRecord>;
   lifecycle_wake: Verb<ById, TerminalRecord>;
   lifecycle_restore: Verb<None, { restored: { terminal: TerminalRecord; error?: string }[] }>;
-  screen_snapshot: Verb<
-    ById & { tail?: number; viewport?: boolean; ansi?: boolean; join?: boolean },
-    { text: string; cols: number; rows: number; hash: string }
-  >;
+  screen_snapshot: Verb<ById & { tail?: number; ansi?: boolean; join?: boolean }, { text: string }>;
   fs_upload: Verb<{ name: string; token: number; size: number; offset: number; data: Uint8Array }, { path: string }>;
   fs_listAll: Verb<InRepository, { paths: string[]; truncated?: boolean }>;
   fs_readBytes: Verb<

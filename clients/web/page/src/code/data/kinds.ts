@@ -40,3 +40,6 @@ export function previewOf(path: string): Preview | undefined {
   if (extension === "md" || extension === "markdown") return "markdown";
   return mediaTypeOf(path)?.startsWith("image/") ? "image" : undefined;
 }
+
+/** Such a file has no source and no diff to show. */
+export const isPicture = (preview: Preview | undefined): boolean => preview === "image" || preview === "pdf";

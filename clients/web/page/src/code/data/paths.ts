@@ -39,7 +39,7 @@ export function unescapeUrl(text: string): string {
   }
 }
 
-export function isRemote(address: string): boolean {
+function isRemote(address: string): boolean {
   return /^\s*([a-z][a-z0-9+.-]*:|\/\/)/i.test(address);
 }
 

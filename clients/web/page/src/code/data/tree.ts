@@ -1,4 +1,5 @@
 // A list of paths as a tree, and the rows of it that are to be seen.
+import { baseName, folderOf } from "./paths";
 
 export interface Node {
   /** Several names, where folders hold nothing but one another. */
@@ -29,14 +30,13 @@ export function buildTree(paths: Iterable<string>): Node {
   const folders = new Map([["", top]]);
 
   function add(path: string, children?: Node[]): void {
-    const slash = path.lastIndexOf("/");
-    const folder = path.slice(0, Math.max(slash, 0));
+    const folder = folderOf(path);
     let siblings = folders.get(folder);
     if (!siblings) {
       folders.set(folder, (siblings = []));
       add(folder, siblings);
     }
-    siblings.push({ name: path.slice(slash + 1), path, ...(children && { children }) });
+    siblings.push({ name: baseName(path), path, ...(children && { children }) });
   }
 
   for (const path of paths) add(path);
@@ -78,7 +78,7 @@ export function filteredRows(paths: Iterable<string>, filter: string): TreeRow[]
   for (const path of paths) {
     const lower = path.toLowerCase();
     if (!words.every((word) => lower.includes(word))) continue;
-    const name = path.slice(path.lastIndexOf("/") + 1);
+    const name = baseName(path);
     const at = name.toLowerCase().indexOf(last);
     ranks[at === 0 ? 0 : at > 0 ? 1 : 2].push({ name, path });
   }
