@@ -4,6 +4,7 @@ import { focusTerminal } from "../state/focus";
 import { currentHost, hosts } from "../state/hosts";
 import { titleOf } from "../state/terminal";
 import { Age, StatusIcon } from "../ui/badges";
+import "./dock.css";
 
 export function NeedsYou(): JSX.Element | null {
   const asking = hosts.value
