@@ -2,16 +2,21 @@
 
 const FIRST_MS = 50;
 const LONGEST_MS = 5000;
+/** A connection that ends sooner than this was a failure, as when padi greets and then refuses the feed. */
+const STEADY_MS = 1000;
 
 const waiting = new Set<Backoff>();
 
 export class Backoff {
   private delayMs = FIRST_MS;
   private timer: number | undefined;
+  private succeededAt = Infinity;
 
   constructor(private readonly attempt: () => void) {}
 
   schedule(): void {
+    if (performance.now() - this.succeededAt >= STEADY_MS) this.delayMs = FIRST_MS;
+    this.succeededAt = Infinity;
     this.cancel();
     waiting.add(this);
     this.timer = setTimeout(() => this.hurry(), this.delayMs * (0.75 + Math.random() / 2));
@@ -26,7 +31,7 @@ export class Backoff {
   }
 
   succeeded(): void {
-    this.delayMs = FIRST_MS;
+    this.succeededAt = performance.now();
   }
 
   cancel(): void {
