@@ -84,7 +84,7 @@ function Browser({ checkout, browsing: { mode, place } }: { checkout: Checkout; 
   return (
     <div class="code-browser">
       <div class="code-files">
-        <input class="input" type="search" aria-label="Filter the files" placeholder="Filter" spellcheck={false} onInput={(event) => setFilter(event.currentTarget.value)} />
+        <input class="input" type="search" aria-label="Filter the files" placeholder="Filter" value={filter} spellcheck={false} onInput={(event) => setFilter(event.currentTarget.value)} />
         {needed.value.truncated && <p class="code-note">There are more files than can be listed.</p>}
         <FileTree paths={paths} changes={changes} filter={filter} startsOpen={mode !== "files"} chosen={shown?.path} choose={choose} />
       </div>

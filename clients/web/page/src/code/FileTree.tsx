@@ -32,7 +32,7 @@ export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }:
     [top, filter, opened],
   );
   const at = rows.findIndex(({ node }) => node.path === cursor);
-  const target = useMemo(() => ({ index: at }), [cursor, at < 0]);
+  const target = useMemo(() => ({ index: at }), [cursor, at < 0, filter]);
   const setOpen = (folders: string[], isOpen: boolean): void => setOpened(new Map([...opened, ...folders.map((each) => [each, isOpen] as const)]));
   useEffect(() => {
     setOpen(foldersAbove(chosen ?? ""), true);

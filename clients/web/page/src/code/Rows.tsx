@@ -22,8 +22,8 @@ export function Rows({ class: more, count, rowHeight, width, target, row, ...res
     const list = element.current!;
     const y = (target?.index ?? -1) * rowHeight;
     if (y >= 0 && (y < list.scrollTop || y + rowHeight > list.scrollTop + list.clientHeight)) list.scrollTop = y - list.clientHeight / 3;
-    setTop(Math.floor(list.scrollTop / rowHeight));
-  }, [target, count]);
+    }, [target]);
+  useLayoutEffect(() => setTop(Math.floor(element.current!.scrollTop / rowHeight)), [target, count]);
 
   const first = Math.max(0, Math.min(top, count) - SPARE_ROWS);
   const end = Math.min(count, top + Math.ceil(innerHeight / rowHeight) + SPARE_ROWS);
