@@ -42,6 +42,7 @@ ANSWERS = [
     ("create --toplevel --json --name n --size 90x9 --env A=b --env HOME --no-shell -- cat", 0,
      {"id": ID, "ran": "cat"}, ""),
     ("create --toplevel --worktree w1", 0, f"{ID}\n", rf"— created {ID8} · top-level · worktree .*/\.worktrees/w1\n"),
+    ("create --toplevel --worktree w4 -- true", 0, f"{ID}\n", "— created .* · top-level · worktree .* · ran true\n"),
     ("create --toplevel --worktree w2 --repo . --base HEAD --json", 0,
      {"id": ID, "worktree": {"path": r".*/home/\.worktrees/w2", "branch": "w2"}}, ""),
     ("create --toplevel --worktree w3 --json --no-shell -- /no/such", 1,
@@ -75,6 +76,7 @@ ANSWERS = [
     ("snapshot sh --viewport --ansi --join --json", 0, {"id": ID, "text": str, "cols": 80, "rows": 24, "offset": int,
                                                         "cursor": {"x": 7, "y": 23}, "hash": r"\w+"}, ""),
     ("snapshot done", 0, "bye\n+", "— "), ("history sh --lines 2", 0, "6\n7\n", f"— {ID8} · "),
+    ("history sh --lines 2 --json", 0, {"id": ID, "text": "6\n7", "lines": 2}, ""),
     ("screenshot sh", 0, "", rf"— {ID8} · 80x24 · \d+ bytes → kolu-screenshot.png\n"),
     ("screenshot sh --lines 3 --out a.png", 0, "", rf"— {ID8} · 80x3 · \d+ bytes → a.png\n"),
     ("screenshot sh -o -", 0, f".PNG{ANY}", "— "),
@@ -103,6 +105,7 @@ ANSWERS = [
 REFUSALS = [
     ("snapshot nobody", "no terminal matches"), ("snapshot ''", "empty"), ("dance", "unknown verb"),
     ("ls --socket x --state-root y", "--socket"), ("ls --colour", "unknown flag"), ("stop", "--kill-terminals"),
+    ("ls --host=-x", "dash"),
     ("create", "exactly one of"), ("create --toplevel --parent sh", "exactly one of"),
     ("create --toplevel --intent ' '", "blank"), ("create --toplevel --name sh", "taken"),
     ("create --toplevel --repo .", "needs --worktree"), ("create --toplevel --cwd . --worktree w", "excludes"),
@@ -158,6 +161,8 @@ def fleet(kolu: Kolu):
     for name, prompt, state in [("bot", "hello", "waiting"), ("asker", "mock:tool", "awaiting_user")]:
         terminal = agents.start(create=("--name", name, "--intent", "its purpose"))
         agents.submit(terminal, prompt)
+        until(lambda: agents.events("end", terminal) or agents.events("dialog", terminal), "its turn")
+        until(lambda: kolu.record(terminal)["git"] and agents.agent(terminal)["sessionId"], "the sensors")
         agents.reach(terminal, state)
     kolu.type(kolu.shell("--name", "sh"), "seq 30")
     until(lambda: kolu.lines("sh")[-2:] == ["30", "ready$"])
