@@ -82,6 +82,15 @@ def test_a_new_conversation_is_followed_although_the_old_prompt_is_recent_and_in
     until(lambda: agents.agent(terminal)["sessionId"] not in ("", old), "another conversation")
 
 
+def test_a_conversation_that_opencode_has_left_is_not_taken_up_for_its_old_prompt(agents):
+    terminal = agents.start("opencode")
+    old = converse(agents, terminal, "look at the parser")
+    agents.submit(terminal, "/clear")
+    agents.reach(terminal, "waiting", sessionId="")
+    agents.submit(terminal, "look at the parser mock:until=never")
+    until(lambda: agents.agent(terminal)["sessionId"] not in ("", old), "another conversation")
+
+
 @pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
 def test_prompts_at_one_moment_are_paired_by_their_words(kolu, agents, name):
     terminals = [agents.start(name) for _ in range(3)]

@@ -146,6 +146,14 @@ static void pair(sqlite3 *db, struct reading *r)
 	pairing_close(&p);
 }
 
+/* To another conversation, or to none. A title that a shell or a tool has set says nothing. */
+static bool has_turned_away(const struct talk_facts *f, const struct clues *c)
+{
+	return c->was_titled && *f->name && !f->in_turn &&
+	       !pairing_is_in_title(f->name, c->title) &&
+	       (streq(c->title, "OpenCode") || starts_with(c->title, "OC |"));
+}
+
 static void read_database(sqlite3 *db, struct reading *r)
 {
 	struct talk_facts *f = &r->talk.facts;
@@ -159,11 +167,8 @@ static void read_database(sqlite3 *db, struct reading *r)
 		fresh = (struct talk){ 0 };
 		*r->who.call.conversation = 0;
 	}
-	/* It has been seen in this conversation, and has turned to another or to none. */
-	if (pairing_is_in_title(f->name, r->clues.title))
-		r->was_titled = true;
-	else if (r->was_titled && *f->name && !f->in_turn)
-		talk_free(&r->talk), r->was_titled = false;
+	if (has_turned_away(f, &r->clues))
+		pairing_leave(r);
 	pair(db, r);
 	/* A turn that an earlier process left open is over. */
 	if (f->changed_at < r->who.started_at)

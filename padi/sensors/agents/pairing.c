@@ -66,6 +66,12 @@ bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
 	       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.earliest_at);
 }
 
+void pairing_leave(struct reading *r)
+{
+	r->left_prompt_at = MAX(r->left_prompt_at, r->talk.facts.prompt_at);
+	talk_free(&r->talk);
+}
+
 bool pairing_open(struct pairing *p, struct reading *r)
 {
 	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn))
@@ -92,7 +98,9 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	const struct talk_facts *f = &t->facts;
 	bool present = streq(f->id, r->talk.facts.id);
 	bool since_start = f->prompt_at > r->who.started_at;
-	bool of_prior_turn = present && f->prompt_at <= c->turn.prior_prompt_at;
+	bool titled = pairing_is_in_title(f->name, c->title);
+	bool is_left = r->left_prompt_at && f->prompt_at <= r->left_prompt_at;
+	bool of_prior_turn = is_left || (present && f->prompt_at <= c->turn.prior_prompt_at);
 	bool near = c->turn.began_at && !of_prior_turn && f->prompt_at >= c->turn.earliest_at &&
 	            f->prompt_at <= c->turn.began_at + PAIRING_SLACK_MS;
 	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
@@ -102,7 +110,7 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	if (!present && since_start &&
 	    (c->no_turn_yet || f->prompt_at < c->turn.earliest_at - DOUBT_MS))
 		return 0;
-	if (elsewhere && !(prompt_shown && (near || pairing_is_in_title(f->name, c->title))))
+	if ((is_left && !present && !titled) || (elsewhere && !(prompt_shown && (near || titled))))
 		return 0;
 	near &= since_start && !c->contested;
 	return (near && prompt_shown ? ON_TIME_AND_SHOWN : 0) | (near ? ON_TIME : 0) |
@@ -110,8 +118,7 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	       (is_shown(p, t->turns[0].reply, TELLING_BYTES) || is_shown(p, request, TELLING_BYTES)
 	                ? REPLY_SHOWN
 	                : 0) |
-	       (pairing_is_in_title(f->name, c->title) ? TITLE_SHOWN : 0) |
-	       (present ? IS_PRESENT : 0);
+	       (titled ? TITLE_SHOWN : 0) | (present ? IS_PRESENT : 0);
 }
 
 void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory)

@@ -19,6 +19,10 @@ bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn);
 /* Titles cut a conversation's name short. */
 bool pairing_is_in_title(const char *name, const char *title);
 
+/* The agent has turned away from the reading's conversation. No prompt up to that one's last is
+ * evidence any more, unless the title names its conversation. */
+void pairing_leave(struct reading *r);
+
 /* False if there is nothing to decide; *p then needs no pairing_close. */
 bool pairing_open(struct pairing *p, struct reading *r);
 /* Whether it is worth reading that conversation to offer it. */

@@ -14,6 +14,7 @@ struct turn_clue {
 /* What the terminal knows that could tell its conversation from others. */
 struct clues {
 	char title[LINE_SIZE];
+	bool was_titled;   /* the title has shown its conversation's name */
 	struct buf screen; /* its latest text; empty unless the conversation is in doubt */
 	struct turn_clue turn;
 	bool contested;    /* another terminal that lacks a conversation began one then, too */
@@ -33,9 +34,9 @@ struct reading {
 	struct identity who;
 	struct clues clues;
 	struct talk talk;
-	const char *basis; /* why that is taken for its conversation */
-	bool was_titled;   /* the title has shown its name */
-	bool loaded;       /* the agent has been seen to take it up */
+	const char *basis;      /* why that is taken for its conversation */
+	int64_t left_prompt_at; /* the last prompt of one that the agent was seen to leave */
+	bool loaded;            /* the agent has been seen to take it up */
 	int inotify_fd;
 	struct watch_set watches;
 };

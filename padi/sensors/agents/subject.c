@@ -36,6 +36,7 @@ static void give_clues(void *context, struct clues *out)
 
 	LINE_SET(out->title, s->witness.title);
 	buf_add(&out->screen, buf_bytes(&s->screen).ptr, s->screen.len);
+	out->was_titled = *s->titled && streq(s->titled, subject_facts(s)->id);
 	out->turn = s->turn;
 	out->no_turn_yet = s->from_birth && !s->witness.turn_offset && !s->adapter->unannounced;
 	TAILQ_FOREACH(other, &subjects, entry) {
@@ -119,12 +120,24 @@ static void begin_turn(struct subject *s, const struct store *store)
 		                      .prior_prompt_at = s->agent.prompt_at };
 }
 
+/* Readings are too far apart to see every title. */
+static void note_title(struct subject *s)
+{
+	const struct talk_facts *f = subject_facts(s);
+
+	if (pairing_is_in_title(f->name, s->witness.title))
+		LINE_SET(s->titled, f->id);
+	else if (!streq(s->titled, f->id))
+		*s->titled = 0;
+}
+
 static void gather(struct subject *s, const struct store *store)
 {
 
 	unsigned news = witness_look(&s->witness, store);
 
 	s->last_output_at = store->ring.last_epoch_ms;
+	note_title(s);
 	if (news & WITNESS_TURN && (s->looked || s->from_birth))
 		begin_turn(s, store);
 	if ((news || !s->looked) && s->reader)

@@ -16,7 +16,8 @@ struct subject {
 	struct witness witness;
 	int64_t last_output_at;
 	struct turn_clue turn;
-	struct buf screen; /* while its conversation is in doubt */
+	char titled[NAME_SIZE]; /* its conversation's id, once the title has shown the name */
+	struct buf screen;      /* while its conversation is in doubt */
 	uint64_t screen_offset;
 	int64_t screen_ms;
 
