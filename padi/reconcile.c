@@ -1,27 +1,16 @@
 #include "padi/reconcile.h"
 
 #include "padi/authored/ledger.h"
+#include "padi/base/boot.h"
 #include "padi/ended.h"
 #include "padi/join.h"
 #include "padi/pulse.h"
 #include "padi/restore/fate.h"
 #include "proto/base/clock.h"
-#include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/store/reader.h"
 
 static uint64_t listing;
-
-/* Empty if it cannot be read. */
-static const char *boot_id(void)
-{
-	static char id[ID_SIZE];
-	AUTO(buf_free) struct buf text = { 0 };
-
-	if (!*id && file_read("/proc/sys/kernel/random/boot_id", 64, &text) == 0)
-		id_copy(id, buf_str(&text));
-	return id;
-}
 
 static void change_life(struct member *m, struct life life)
 {

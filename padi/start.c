@@ -9,7 +9,6 @@
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
 
 enum { SPAWN_MS = 15000, REPLACED_MS = 3000 };
 
@@ -121,8 +120,7 @@ char *start_explain_replacement(struct member *m)
 	const char *shell = record_shell(&m->record);
 	const struct observed *o = &m->observed;
 
-	if (!command_has_hook(shell) ||
-	    llabs(clock_epoch_ms() - m->record.launched_at) < REPLACED_MS)
+	if (!command_has_hook(shell) || record_age_ms(&m->record) < REPLACED_MS)
 		return NULL;
 	fleet_observe(m);
 	if (o->command.running || o->command.status >= 0 || !*o->foreground ||

@@ -1,5 +1,7 @@
 #include "padi/authored/record.h"
 
+#include "padi/base/boot.h"
+
 void saved_agent_free(struct saved_agent *a)
 {
 	free(a->kind);
@@ -65,6 +67,11 @@ int32_t record_pid(const struct record *r)
 		return r->life.sleeping.pid;
 	}
 	abort();
+}
+
+int64_t record_age_ms(const struct record *r)
+{
+	return r->life.state == LIFE_ACTIVE ? boot_age_ms(r->life.active.process) : 0;
 }
 
 bool record_ended_unseen(const struct record *r)

@@ -94,6 +94,8 @@ struct record record_dup(const struct record *r);
 bool record_ended_unseen(const struct record *r);
 /* 0 while starting. */
 int32_t record_pid(const struct record *r);
+/* For how long its root process has run; 0 unless it is active. */
+int64_t record_age_ms(const struct record *r);
 /* How its root process ended, if it has and that is known. Sleep does not count. */
 struct ending record_ending(const struct record *r);
 /* Whether the root process is a shell that kolu chose. */

@@ -3,7 +3,6 @@
 #include "padi/sensors/agents/launch.h"
 #include "padi/shell/command.h"
 #include "padi/start.h"
-#include "proto/base/clock.h"
 #include "proto/screen/render.h"
 
 enum {
@@ -12,11 +11,6 @@ enum {
 	PROMPT_SILENCE_MS = 50,
 	UNFAMILIAR_MS = 10000,
 };
-
-static int64_t age_ms(const struct member *m)
-{
-	return llabs(clock_epoch_ms() - m->record.launched_at);
-}
 
 static bool screen_is_blank(const struct store *store)
 {
@@ -61,7 +55,7 @@ static bool command_has_taken_over(struct sender *s, const struct sight *v)
 /* A line editor turns paste mode on as it starts to read. */
 static bool prompt_is_up(const struct sight *v)
 {
-	if (age_ms(v->member) >= PROMPT_MS)
+	if (record_age_ms(&v->member->record) >= PROMPT_MS)
 		return true;
 	return sight_mark(v, SCREEN_MARK_PROMPT) &&
 	       (v->head.modes & SCREEN_BRACKETED_PASTE ||
@@ -72,7 +66,8 @@ static bool root_is_starting_agent(const struct sight *v)
 {
 	const struct member *m = v->member;
 
-	if (record_has_shell(&m->record) || v->line.typed_ms || age_ms(m) > 2 * SENDER_STALL_MS)
+	if (record_has_shell(&m->record) || v->line.typed_ms ||
+	    record_age_ms(&m->record) > 2 * SENDER_STALL_MS)
 		return false;
 	AUTO(freep) char *line = command_quote(&m->record.argv);
 

@@ -242,7 +242,7 @@ static void look(void *context)
 		else
 			ended_load(m, on_loaded, w);
 	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, m) ||
-	           (w->step == QUEUED && clock_epoch_ms() - m->record.launched_at >= AGENT_MS)) {
+	           (w->step == QUEUED && record_age_ms(&m->record) >= AGENT_MS)) {
 		conclude(w, NULL);
 	} else {
 		timer_start(&w->timer, LOOK_MS);

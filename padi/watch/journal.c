@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "padi/authored/schema.h"
+#include "padi/base/boot.h"
 #include "proto/base/clock.h"
-#include "proto/base/file.h"
 #include "proto/base/id.h"
 #include "proto/base/log.h"
 #include "proto/wire/message.h"
@@ -48,8 +48,8 @@ struct step {
 static char *path; /* NULL if nothing is to be kept */
 static sqlite3 *db;
 static sqlite3_stmt *statements[COUNT(SQL)];
-static bool is_behind; /* a batch has failed */
-static char boot_id[ID_SIZE];
+static bool is_behind;          /* a batch has failed */
+static char this_boot[ID_SIZE]; /* a copy, for the disk's thread */
 
 static void add(struct batch *b, struct step step, const char *id, struct bytes body)
 {
@@ -156,7 +156,7 @@ static bool commit(const struct batch *b)
 {
 	struct step step = { .action = COUNTER, .seq = b->last_seq };
 
-	id_copy(step.id, boot_id);
+	id_copy(step.id, this_boot);
 	if (!execute("BEGIN IMMEDIATE") || !run(&step, NULL) ||
 	    (b->is_whole &&
 	     !execute("DELETE FROM queues; DELETE FROM events; DELETE FROM terminals")))
@@ -252,7 +252,7 @@ static int64_t load_counter(void)
 		seq = sqlite3_column_int64(row, 0);
 		if (seq < 0 || seq > NUMBER_MAX)
 			seq = beyond_any_seq();
-		else if (!boot || !streq(boot, boot_id))
+		else if (!boot || !streq(boot, this_boot))
 			seq += REBOOT_SKIP;
 	}
 	sqlite3_finalize(row);
@@ -262,11 +262,9 @@ static int64_t load_counter(void)
 int64_t journal_load(const char *machine_folder, const struct journal_reader *reader)
 {
 	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", machine_folder);
-	AUTO(buf_free) struct buf boot = { 0 };
 	struct error err;
 
-	file_read("/proc/sys/kernel/random/boot_id", 64, &boot);
-	id_copy(boot_id, buf_str(&boot));
+	id_copy(this_boot, boot_id());
 	path = xasprintf("%s/watch.db", machine_folder);
 	if (access(path, F_OK) < 0)
 		return access(aside, F_OK) < 0 ? 0 : beyond_any_seq();

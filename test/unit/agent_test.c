@@ -1,7 +1,9 @@
 /* The agent sensors' plain functions: command lines, status reports, and the agents' controls. */
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/pairing.h"
 #include "padi/sensors/agents/status.h"
+#include "proto/base/clock.h"
 #include "test/support/vt_rig.h"
 #include "test/unit/unit.h"
 
@@ -193,6 +195,18 @@ TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 	}
 }
 
+TEST(doubt_about_a_turn_ends_although_the_date_has_been_set_back)
+{
+	int64_t ahead = clock_epoch_ms() + 3600000;
+	struct turn_clue turn = { .began_at = ahead, .earliest_at = ahead };
+	const struct talk_facts facts = { .id = "known" };
+
+	turn.began_ms = clock_now_ms();
+	assert_true(pairing_in_doubt(&facts, turn));
+	turn.began_ms = clock_now_ms() - 60000;
+	assert_false(pairing_in_doubt(&facts, turn));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -201,6 +215,7 @@ int main(void)
 		cmocka_unit_test(a_line_is_an_agents_if_one_will_read_the_keyboard),
 		cmocka_unit_test(reports_add_up_to_the_most_urgent),
 		cmocka_unit_test(a_line_is_cut_between_characters),
+		cmocka_unit_test(doubt_about_a_turn_ends_although_the_date_has_been_set_back),
 		cmocka_unit_test(a_box_is_told_from_its_placeholder_and_from_menus),
 	};
 

@@ -76,6 +76,18 @@ TEST(a_record_comes_back_whole)
 	assert_holds_sample("whole.db");
 }
 
+TEST(a_terminals_age_is_that_of_its_process_whatever_the_date_was)
+{
+	struct record r = { .launched_at = 5, .life.state = LIFE_ACTIVE };
+	struct process_stat own;
+
+	assert_int_equal(process_stat(getpid(), &own), 0);
+	r.life.active.process = (struct process){ getpid(), 0, own.start_ticks };
+	assert_in_range(record_age_ms(&r), 0, 300000);
+	r.life.active.process.start_ticks -= (uint64_t)sysconf(_SC_CLK_TCK);
+	assert_in_range(record_age_ms(&r), 1000, 301000);
+}
+
 TEST(a_record_of_the_first_schema_opens_whole)
 {
 	static const char ROW[] =
@@ -151,6 +163,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_record_comes_back_whole),
+		cmocka_unit_test(a_terminals_age_is_that_of_its_process_whatever_the_date_was),
 		cmocka_unit_test(a_record_of_the_first_schema_opens_whole),
 		cmocka_unit_test(
 		        a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),

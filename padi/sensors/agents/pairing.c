@@ -58,11 +58,16 @@ bool pairing_is_in_title(const char *name, const char *title)
 	return len && memmem(title, strlen(title), name, len);
 }
 
+int64_t pairing_turn_age_ms(struct turn_clue turn)
+{
+	return turn.began_ms ? clock_now_ms() - turn.began_ms : INT64_MAX;
+}
+
 bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
 {
 	if (!*facts->id)
 		return true;
-	return clock_epoch_ms() - turn.began_at < DOUBT_MS &&
+	return pairing_turn_age_ms(turn) < DOUBT_MS &&
 	       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.earliest_at);
 }
 
@@ -152,7 +157,7 @@ bool pairing_close(struct pairing *p)
 	struct reading *r = p->reading;
 	/* Weaker evidence must wait until a better candidate has had the time to be written. */
 	bool ripe = p->points & ON_TIME_AND_SHOWN ||
-	            clock_epoch_ms() - r->clues.turn.began_at >= RIVALS_WRITTEN_MS;
+	            pairing_turn_age_ms(r->clues.turn) >= RIVALS_WRITTEN_MS;
 	/* The time alone does not unseat a conversation: not every turn has a prompt. */
 	bool enough = !*r->talk.facts.id || p->points & PROMPT_SHOWN;
 

@@ -13,6 +13,8 @@ struct pairing {
 	unsigned points, runner_up, offers;
 };
 
+/* INT64_MAX if none was seen to begin. */
+int64_t pairing_turn_age_ms(struct turn_clue turn);
 /* Whether the latest turn in the terminal is not known to be that conversation's. */
 bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn);
 

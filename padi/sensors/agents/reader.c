@@ -1,5 +1,6 @@
 #include "padi/sensors/agents/reader.h"
 
+#include "padi/base/boot.h"
 #include "padi/base/job.h"
 #include "padi/base/notifier.h"
 #include "proto/base/clock.h"
@@ -206,7 +207,7 @@ static void note_findings(struct reader *r)
 /* The sign that it has loaded may be missed, or be dropped by a later version. */
 static void bound_loading(struct reader *r)
 {
-	int64_t left_ms = r->reading.who.started_at + LOADING_MS - clock_epoch_ms();
+	int64_t left_ms = LOADING_MS - boot_age_ms(r->reading.who.process);
 
 	r->findings.facts.loading = left_ms > 0;
 	if (left_ms > 0)

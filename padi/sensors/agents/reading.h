@@ -7,6 +7,7 @@
 /* The latest turn that was seen to begin in a terminal. */
 struct turn_clue {
 	int64_t began_at;        /* 0 if none was */
+	int64_t began_ms;        /* the same moment, on the monotonic clock */
 	int64_t earliest_at;     /* that its prompt can have been filed */
 	int64_t prior_prompt_at; /* the latest prompt of its conversation before that */
 };

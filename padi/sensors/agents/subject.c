@@ -48,7 +48,7 @@ static void give_clues(void *context, struct clues *out)
 		        is_in_doubt(other) &&
 		        streq(reader_findings(other->reader)->directory,
 		              reader_findings(s->reader)->directory) &&
-		        llabs(other->turn.began_at - s->turn.began_at) <= PAIRING_SLACK_MS;
+		        llabs(other->turn.began_ms - s->turn.began_ms) <= PAIRING_SLACK_MS;
 	}
 }
 
@@ -116,6 +116,7 @@ static void begin_turn(struct subject *s, const struct store *store)
 	int64_t lead_ms = since_enter_ms < ENTER_MS ? since_enter_ms : 0;
 
 	s->turn = (struct turn_clue){ .began_at = now,
+		                      .began_ms = clock_now_ms(),
 		                      .earliest_at = now - MAX(lead_ms, PAIRING_SLACK_MS),
 		                      .prior_prompt_at = s->agent.prompt_at };
 }
@@ -156,7 +157,7 @@ static void keep_screen(struct subject *s, const struct store *store)
 		buf_free(&s->screen);
 		return;
 	}
-	bool young = clock_epoch_ms() - s->turn.began_at < PAIRING_SLACK_MS;
+	bool young = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS;
 	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS / 2 : FLOWING_MS) - clock_now_ms();
 	if (s->screen.len && s->screen_offset == s->witness.offset && !young)
 		return;
@@ -288,7 +289,7 @@ bool subject_wants_screen(const struct subject *s)
 
 	return s->adapter && s->adapter->unannounced &&
 	       (s->verdict.state == AGENT_AWAITING_USER ||
-	        (f->in_tool && clock_epoch_ms() - f->changed_at < FLOWING_MS));
+	        (f->in_tool && llabs(clock_epoch_ms() - f->changed_at) < FLOWING_MS));
 }
 
 void subject_look(struct subject *s, const struct store *store)
