@@ -1,5 +1,7 @@
 #include "padi/authored/ledger.h"
 
+#include <pthread.h>
+
 #include "padi/authored/backup.h"
 #include "padi/authored/database.h"
 #include "padi/authored/schema.h"
@@ -12,6 +14,7 @@
 enum { BACKUP_DELAYS_PER_IDLE = 12, BACKUP_GAP_IDLES = 10 };
 
 struct write {
+	TAILQ_ENTRY(write) entry;
 	struct record record;
 	bool delete;
 	job_done *done;
@@ -22,6 +25,10 @@ struct write {
 static struct database *database;
 static struct error problem;
 static char *folder;
+
+/* Those that the disk's thread has not begun. It leaves their records alone until it does. */
+static TAILQ_HEAD(writes, write) waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct watch backup_due;
 static int64_t backed_up_at;
@@ -138,8 +145,12 @@ const struct error *ledger_problem(void)
 
 static int write_record(void *context, struct error *err)
 {
-	const struct write *w = context;
+	struct write *w = context;
 	struct error cause;
+
+	pthread_mutex_lock(&lock);
+	TAILQ_REMOVE(&waiting, w, entry);
+	pthread_mutex_unlock(&lock);
 
 	if (!database) {
 		*err = problem;
@@ -173,15 +184,38 @@ static void submit(struct write job)
 	struct write *w = xcalloc(1, sizeof *w);
 
 	*w = job;
+	pthread_mutex_lock(&lock);
+	TAILQ_INSERT_TAIL(&waiting, w, entry);
+	pthread_mutex_unlock(&lock);
 	disk_run(write_record, on_written, w);
+}
+
+/* Put r in place of what the terminal's last write would save, if that is still waiting. */
+static bool amend(const struct record *r)
+{
+	struct write *w;
+
+	pthread_mutex_lock(&lock);
+	TAILQ_FOREACH_REVERSE(w, &waiting, writes, entry)
+	if (streq(w->record.id, r->id))
+		break;
+	bool is_possible = w && !w->delete &&!w->done;
+	if (is_possible) {
+		record_free(&w->record);
+		w->record = record_dup(r);
+	}
+	pthread_mutex_unlock(&lock);
+	return is_possible;
 }
 
 void ledger_save(const struct record *r, job_done *done, void *context)
 {
-	submit((struct write){ record_dup(r), false, done, context });
+	if (done || !amend(r))
+		submit((struct write){ .record = record_dup(r), .done = done, .context = context });
 }
 
 void ledger_delete(const struct record *r, job_done *done, void *context)
 {
-	submit((struct write){ record_dup(r), true, done, context });
+	submit((struct write){
+	        .record = record_dup(r), .delete = true, .done = done, .context = context });
 }

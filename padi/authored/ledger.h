@@ -15,6 +15,7 @@ int ledger_try(const char *machine_folder, struct error *err);
 /* Why there is no database, with the remedy; NULL if there is one. */
 const struct error *ledger_problem(void);
 
-/* Both take a copy and return at once. Without done, a failure is logged. */
+/* Both take a copy and return at once. Without done, a failure is logged, and of a terminal's saves
+ * that wait for the disk only the newest is kept. */
 void ledger_save(const struct record *r, job_done *done, void *context);
 void ledger_delete(const struct record *r, job_done *done, void *context);

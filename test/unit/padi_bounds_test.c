@@ -1,0 +1,73 @@
+/* What padi holds on to stays bounded. Writes to the working folder. */
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "padi/authored/database.h"
+#include "padi/authored/ledger.h"
+#include "padi/authored/schema.h"
+#include "padi/base/disk.h"
+#include "proto/base/loop.h"
+#include "test/unit/unit.h"
+
+static void ignore(struct record *r UNUSED)
+{
+}
+
+static int stall(void *semaphore, struct error *err UNUSED)
+{
+	return sem_wait(semaphore);
+}
+
+static void go_on(void *context UNUSED, const struct error *err UNUSED)
+{
+}
+
+static void quit(void *context UNUSED, const struct error *err UNUSED)
+{
+	loop_quit();
+}
+
+TEST(saves_do_not_pile_up_behind_a_stalled_disk)
+{
+	static const char COUNTING[] = "CREATE TABLE saves (cols);"
+	                               "CREATE TRIGGER counting AFTER INSERT ON terminals"
+	                               " BEGIN INSERT INTO saves VALUES (new.saved_cols); END";
+	AUTO(schema_close) sqlite3 *db = NULL;
+	struct record r = { 0 }, removed = { 0 };
+	struct error err;
+	sem_t stalled;
+
+	unlink("padi.db");
+	assert_int_equal(schema_open("padi.db", &padi_schema, &db, &err), 0);
+	assert_int_equal(sqlite3_exec(db, COUNTING, NULL, NULL, NULL), SQLITE_OK);
+	id_new(r.id);
+	id_new(removed.id);
+	sem_init(&stalled, 0, 0);
+	disk_start();
+	ledger_open(".", ignore);
+
+	disk_run(stall, go_on, &stalled);
+	for (r.saved.cols = 1; r.saved.cols <= 1000; r.saved.cols++)
+		ledger_save(&r, NULL, NULL);
+	ledger_save(&removed, NULL, NULL);
+	ledger_delete(&removed, NULL, NULL);
+	ledger_save(&removed, NULL, NULL);
+	ledger_save(&removed, quit, NULL);
+	sem_post(&stalled);
+	loop_run();
+	disk_stop();
+	ledger_close();
+
+	assert_int_equal(schema_number(db, "SELECT sum(cols) FROM saves"), 1000);
+	assert_int_equal(schema_number(db, "SELECT count(*) FROM saves WHERE cols = 0"), 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(saves_do_not_pile_up_behind_a_stalled_disk),
+	};
+
+	loop_open();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
