@@ -20,6 +20,29 @@ struct waiter {
 static TAILQ_HEAD(, brain) brains = TAILQ_HEAD_INITIALIZER(brains);
 static TAILQ_HEAD(, waiter) waiters = TAILQ_HEAD_INITIALIZER(waiters);
 
+static void drop_readings(struct brain *b)
+{
+	struct reading *r, *next;
+
+	TAILQ_FOREACH_SAFE(r, &b->readings, entry, next)
+		reading_free(r);
+	TAILQ_INIT(&b->readings);
+}
+
+/* Readings hold whole screens, and nobody can ask for those of a terminal that has been removed. */
+static void sweep(void)
+{
+	struct brain *b;
+
+	TAILQ_FOREACH(b, &brains, entry) {
+		if (b->follow.is_on || (TAILQ_EMPTY(&b->readings) && !b->advice.glance.screen) ||
+		    fleet_find(b->id))
+			continue;
+		drop_readings(b);
+		glance_free(&b->advice.glance);
+	}
+}
+
 struct brain *brain_of(const char *id)
 {
 	struct brain *b;
@@ -27,6 +50,7 @@ struct brain *brain_of(const char *id)
 	TAILQ_FOREACH(b, &brains, entry)
 		if (streq(b->id, id))
 			return b;
+	sweep();
 	b = xcalloc(1, sizeof *b);
 	id_copy(b->id, id);
 	TAILQ_INIT(&b->readings);

@@ -56,7 +56,7 @@ struct brain {
 	} gate;
 };
 
-/* Made if there is none. */
+/* Made if there is none, and then the brains of removed terminals lose their readings. */
 struct brain *brain_of(const char *id);
 struct reading *brain_reading(const struct brain *b, int64_t number);
 /* Takes the reading. */

@@ -6,6 +6,8 @@
 #include "padi/authored/ledger.h"
 #include "padi/authored/schema.h"
 #include "padi/base/disk.h"
+#include "padi/brain/brain.h"
+#include "padi/lifetime.h"
 #include "proto/base/loop.h"
 #include "test/unit/unit.h"
 
@@ -62,10 +64,29 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	assert_int_equal(schema_number(db, "SELECT count(*) FROM saves WHERE cols = 0"), 3);
 }
 
+TEST(the_readings_of_a_removed_terminal_are_freed)
+{
+	struct record record = { .id = "00000000-0000-4000-8000-000000000001" };
+	struct reading *r = xcalloc(1, sizeof *r);
+	struct member *m = fleet_add(&record);
+	struct brain *b = brain_of(m->record.id);
+
+	*r = (struct reading){ .number = 1, .glance.screen = xstrdup("a screen") };
+	brain_offer(b, r);
+	brain_of("00000000-0000-4000-8000-000000000002");
+	assert_non_null(brain_reading(b, 1));
+
+	lifetime_init();
+	fleet_remove(m);
+	brain_of("00000000-0000-4000-8000-000000000003");
+	assert_null(brain_reading(b, 1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(saves_do_not_pile_up_behind_a_stalled_disk),
+		cmocka_unit_test(the_readings_of_a_removed_terminal_are_freed),
 	};
 
 	loop_open();
