@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "padi/authored/ledger.h"
+#include "padi/base/text.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
@@ -155,10 +156,9 @@ static void pass_children_up(const struct record *parent)
 	struct member *m;
 
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (!m->record.parent_id || !streq(m->record.parent_id, parent->id))
+		if (!same_text(m->record.parent_id, parent->id))
 			continue;
-		free(m->record.parent_id);
-		m->record.parent_id = xstrdup(parent->parent_id);
+		text_set(&m->record.parent_id, parent->parent_id);
 		ledger_save(&m->record, NULL, NULL);
 		pulse_stir(m);
 	}

@@ -1,6 +1,7 @@
 #include "padi/join.h"
 
 #include "padi/authored/interface.h"
+#include "padi/base/text.h"
 #include "padi/restore/resume.h"
 #include "padi/shell/command.h"
 
@@ -16,20 +17,10 @@ static struct saved latest(const struct record *r, const struct observed *o)
 	return s;
 }
 
-static bool set_text(char **field, const char *text)
-{
-	if (*field && text ? streq(*field, text) : *field == text)
-		return false;
-	char *copy = xstrdup(text);
-	free(*field);
-	*field = copy;
-	return true;
-}
-
 static bool save_agent(struct record *r, const struct agent *a)
 {
 	struct saved_agent *saved = &r->agent;
-	bool same_kind = saved->kind && streq(saved->kind, a->kind);
+	bool same_kind = same_text(saved->kind, a->kind);
 	bool changed = !same_kind || saved->process.pid != a->process.pid ||
 	               saved->process.start_ticks != a->process.start_ticks;
 
@@ -44,16 +35,15 @@ static bool save_agent(struct record *r, const struct agent *a)
 			                       .env = strv_copy(&a->env) };
 		free(r->last_agent_command);
 		r->last_agent_command = command_quote(&a->argv);
-		set_text(&r->notice, NULL);
+		text_set(&r->notice, NULL);
 	}
 	saved->process = a->process;
 	/* Not knowing the conversation is no reason to forget it. */
-	if (!a->session_id || !*a->session_id ||
-	    (saved->session_id && streq(saved->session_id, a->session_id)) ||
-	    !set_text(&saved->session_id, a->resumable ? a->session_id : NULL))
+	if (!a->session_id || !*a->session_id || same_text(saved->session_id, a->session_id) ||
+	    !text_set(&saved->session_id, a->resumable ? a->session_id : NULL))
 		return changed;
 	/* A wrapper, or the agent itself, may have changed these since it started. */
-	set_text(&saved->directory, a->directory);
+	text_set(&saved->directory, a->directory);
 	strv_free(&saved->env);
 	saved->env = strv_copy(&a->env);
 	return true;
@@ -65,7 +55,7 @@ bool join_save(struct record *r, const struct observed *o)
 	struct saved now = latest(r, o);
 	bool changed = now.cols != r->saved.cols || now.rows != r->saved.rows;
 
-	changed |= set_text(&r->saved.directory, now.directory);
+	changed |= text_set(&r->saved.directory, now.directory);
 	now.directory = r->saved.directory;
 	r->saved = now;
 	if (agent && agent->argv.count)

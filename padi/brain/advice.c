@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "padi/base/text.h"
 #include "padi/brain/committee.h"
 #include "padi/brain/gate.h"
 #include "padi/link/kaval.h"
@@ -143,7 +144,7 @@ static void on_deliberated(void *context, const struct error *err)
 		char *problem = xasprintf("no reading: %s. `kolu brain watch %.8s` tries again",
 		                          err->message, b->id);
 
-		if (!b->problem || !streq(b->problem, problem))
+		if (!same_text(b->problem, problem))
 			brain_note(b, "failed", "%s", problem);
 		brain_set_problem(b, problem);
 		conclude(c);

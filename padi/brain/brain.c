@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "padi/base/settings.h"
+#include "padi/base/text.h"
 #include "padi/pulse.h"
 #include "proto/base/clock.h"
 
@@ -117,8 +118,7 @@ void brain_note(struct brain *b, const char *kind, const char *format, ...)
 
 void brain_set_problem(struct brain *b, const char *problem)
 {
-	free(b->problem);
-	b->problem = xstrdup(problem);
+	text_set(&b->problem, problem);
 	brain_changed(b);
 }
 

@@ -1,6 +1,7 @@
 #include "padi/brain/follow.h"
 
 #include "padi/base/settings.h"
+#include "padi/base/text.h"
 #include "padi/brain/advice.h"
 #include "padi/brain/gate.h"
 #include "padi/link/kaval.h"
@@ -11,8 +12,7 @@ enum { BURST_MS = 10000 }; /* input of one kind within this time is one event */
 
 static void note_input(struct brain *b, const char *kind, const char *text)
 {
-	if (!b->follow.last_kind || !streq(b->follow.last_kind, kind) ||
-	    clock_now_ms() - b->follow.last_ms > BURST_MS)
+	if (!same_text(b->follow.last_kind, kind) || clock_now_ms() - b->follow.last_ms > BURST_MS)
 		brain_note(b, kind, "%s", text);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/porcelain.h"
 #include "padi/sensors/git/tracked.h"
 #include "proto/base/fd.h"
@@ -146,7 +147,7 @@ int files_list(const struct layout *l, value *args UNUSED, struct pack *out, str
 	struct bytes rest = buf_bytes(&result.out);
 	for (const char *path; (path = porcelain_field(&rest));)
 		strv_add(&paths, path);
-	paths_sort(&paths);
+	texts_sort(&paths);
 	pack_list(out, "paths");
 	/* A file with a conflict is listed once for each side. */
 	for (size_t i = 0; i < paths.count; i++)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "padi/git/worktree.h"
 #include "padi/sensors/git/checkout.h"
 #include "padi/sensors/git/porcelain.h"

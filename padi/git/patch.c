@@ -1,22 +1,9 @@
 #include "padi/git/patch.h"
 
+#include "padi/base/text.h"
+
 /* As far as git looks for a NUL. */
 enum { SNIFFED = 8000 };
-
-/* With its line end, if it has one. */
-static struct bytes take_line(struct bytes *in)
-{
-	const uint8_t *end = memchr(in->ptr, '\n', in->len);
-	struct bytes line = { in->ptr, end ? (size_t)(end - in->ptr) + 1 : in->len };
-
-	*in = bytes_skip(*in, line.len);
-	return line;
-}
-
-static bool opens_with(struct bytes line, const char *text)
-{
-	return line.len >= strlen(text) && !memcmp(line.ptr, text, strlen(text));
-}
 
 /* Every line of a hunk starts with a space, a sign or a backslash, so none passes for a heading. A
  * change of type is two sections: a deletion and a new file. */
@@ -28,9 +15,9 @@ void patch_describe(struct bytes diff, const char *old_name, const char *new_nam
 
 	pack_list(out, "hunks");
 	while (diff.len) {
-		struct bytes line = take_line(&diff);
-		bool is_section = opens_with(line, "diff --git "),
-		     is_hunk = opens_with(line, "@@ ");
+		struct bytes line = bytes_take_line(&diff);
+		bool is_section = bytes_start_with(line, "diff --git "),
+		     is_hunk = bytes_start_with(line, "@@ ");
 
 		if (hunk.ptr && (is_section || is_hunk)) {
 			pack_text(out, NULL, hunk);
@@ -40,9 +27,9 @@ void patch_describe(struct bytes diff, const char *old_name, const char *new_nam
 			hunk = (struct bytes){ line.ptr, 0 };
 		hunk.len += line.len;
 		sections += is_section;
-		created += opens_with(line, "new file mode");
-		deleted += opens_with(line, "deleted file mode");
-		binary |= opens_with(line, "Binary files ");
+		created += bytes_start_with(line, "new file mode");
+		deleted += bytes_start_with(line, "deleted file mode");
+		binary |= bytes_start_with(line, "Binary files ");
 	}
 	if (hunk.ptr)
 		pack_text(out, NULL, hunk);
@@ -63,14 +50,14 @@ void patch_from_nothing(struct bytes content, struct buf *diff)
 		buf_puts(diff, "Binary files differ\n");
 		return;
 	}
-	for (struct bytes rest = content; rest.len; take_line(&rest))
+	for (struct bytes rest = content; rest.len; bytes_take_line(&rest))
 		lines++;
 	if (lines == 1)
 		buf_puts(diff, "@@ -0,0 +1 @@\n");
 	else
 		buf_printf(diff, "@@ -0,0 +1,%zu @@\n", lines);
 	for (struct bytes rest = content; rest.len;) {
-		struct bytes line = take_line(&rest);
+		struct bytes line = bytes_take_line(&rest);
 
 		buf_byte(diff, '+');
 		buf_add(diff, line.ptr, line.len);

@@ -1,5 +1,6 @@
 #include "padi/git/status.h"
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/head.h"
 #include "padi/sensors/git/porcelain.h"
 #include "padi/sensors/git/tracked.h"
@@ -99,9 +100,9 @@ static int add_changes_since(const struct child_request *how, const char *base, 
 		strv_add(&changed, path);
 	while (porcelain_status(&status, &line) > 0)
 		strv_add(&changed, line.path);
-	paths_sort(&changed);
+	texts_sort(&changed);
 	for (rest = buf_bytes(&differing.out); porcelain_diff(&rest, &line) > 0;)
-		if (line.staged != 'M' || paths_have(&changed, line.path))
+		if (line.staged != 'M' || texts_have(&changed, line.path))
 			add_file(out, count, line.staged, &line);
 	return 0;
 }

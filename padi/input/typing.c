@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "padi/base/text.h"
 #include "proto/base/utf8.h"
 #include "proto/keys/names.h"
 
@@ -60,23 +61,18 @@ static void decode_utf16(struct bytes text, struct buf *out)
 	}
 }
 
-static bool starts_with_mark(struct bytes text, const char *mark)
-{
-	return text.len >= strlen(mark) && !memcmp(text.ptr, mark, strlen(mark));
-}
-
 void typing_make_plain(struct bytes document, struct buf *out)
 {
 	AUTO(buf_free) struct buf decoded = { 0 };
 
-	if (starts_with_mark(document, "\xff\xfe") || starts_with_mark(document, "\xfe\xff")) {
+	if (bytes_start_with(document, "\xff\xfe") || bytes_start_with(document, "\xfe\xff")) {
 		decode_utf16(document, &decoded);
 		document = buf_bytes(&decoded);
-	} else if (starts_with_mark(document, "\xef\xbb\xbf")) {
+	} else if (bytes_start_with(document, "\xef\xbb\xbf")) {
 		document = bytes_skip(document, 3);
 	}
 	for (size_t i = 0; i < document.len; i++)
-		if (document.ptr[i] && !starts_with_mark(bytes_skip(document, i), "\r\n"))
+		if (document.ptr[i] && !bytes_start_with(bytes_skip(document, i), "\r\n"))
 			buf_byte(out, document.ptr[i]);
 }
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "padi/base/command_line.h"
-#include "padi/sensors/agents/sign.h"
+#include "padi/base/text.h"
 #include "proto/base/clock.h"
 
 enum { CAUSE_MS = 5000 };

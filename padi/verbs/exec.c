@@ -183,8 +183,8 @@ static int check_shell(const struct sender *s, const struct sight *v, struct err
 	const char *name = v->member->observed.root_name;
 	AUTO(freep) char *line = sight_command_line(v);
 	/* A new process has not always reached its name. */
-	bool hooked = streq(name, "bash") || streq(name, "zsh") || streq(name, "fish") ||
-	              sight_mark(v, SCREEN_MARK_PROMPT) || v->now_ms - s->stalled_ms < ENDING_MS;
+	bool hooked = command_has_hook(name) || sight_mark(v, SCREEN_MARK_PROMPT) ||
+	              v->now_ms - s->stalled_ms < ENDING_MS;
 
 	if (!record_has_shell(&v->member->record) || !hooked)
 		return FAIL(err, "no-shell",

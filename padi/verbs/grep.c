@@ -275,14 +275,6 @@ static void on_abandoned(struct call *call)
 	give_up(call->data, &why);
 }
 
-static bool is_among(const struct member *m, const struct strv *ids)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		if (streq(m->record.id, ids->items[i]))
-			return true;
-	return false;
-}
-
 /* In order of id, each once. */
 static int choose_targets(value *references, struct search *s, struct error *err)
 {
@@ -296,11 +288,12 @@ static int choose_targets(value *references, struct search *s, struct error *err
 		m = fleet_resolve(value_bytes(value_at(references, i), NULL), err);
 		if (!m)
 			return -1;
-		if (!is_among(m, &ids))
+		if (!strv_has(&ids, m->record.id))
 			strv_add(&ids, m->record.id);
 	}
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (m->record.life.state == LIFE_STARTING || (references && !is_among(m, &ids)))
+		if (m->record.life.state == LIFE_STARTING ||
+		    (references && !strv_has(&ids, m->record.id)))
 			continue;
 		s->targets = xrealloc(s->targets, (s->count + 1) * sizeof *s->targets);
 		s->targets[s->count] = (struct target){ 0 };

@@ -1,5 +1,6 @@
 #include "padi/watch/filter.h"
 
+#include "padi/base/text.h"
 #include "padi/fleet.h"
 #include "padi/watch/journal.h"
 #include "proto/verbs/phase.h"
@@ -16,19 +17,9 @@ void filter_free(struct filter *f)
 	scope_free(&f->scope);
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static bool set_has(const struct strv *set, const char *id)
-{
-	return set->count && bsearch(&id, set->items, set->count, sizeof id, by_text);
-}
-
 static void set_add(struct strv *set, const char *id)
 {
-	if (set_has(set, id))
+	if (texts_have(set, id))
 		return;
 	strv_add(set, id);
 	for (size_t i = set->count - 1; i && strcmp(set->items[i - 1], set->items[i]) > 0; i--) {
@@ -39,17 +30,9 @@ static void set_add(struct strv *set, const char *id)
 	}
 }
 
-static bool set_equal(const struct strv *a, const struct strv *b)
-{
-	for (size_t i = 0; i < a->count && i < b->count; i++)
-		if (!streq(a->items[i], b->items[i]))
-			return false;
-	return a->count == b->count;
-}
-
 bool scope_has(const struct scope *s, const char *id)
 {
-	return (!s->only.count || set_has(&s->only, id)) && !set_has(&s->ignored, id);
+	return (!s->only.count || texts_have(&s->only, id)) && !texts_have(&s->ignored, id);
 }
 
 static int resolve_only(value *ids, const struct scope *before, bool resuming, struct scope *out,
@@ -64,7 +47,7 @@ static int resolve_only(value *ids, const struct scope *before, bool resuming, s
 		char id[ID_SIZE];
 
 		if (watching_whole_id(reference, id) &&
-		    (resuming || (before && set_has(&before->only, id))))
+		    (resuming || (before && texts_have(&before->only, id))))
 			set_add(&out->only, id);
 		else if ((m = fleet_resolve(reference, err)))
 			set_add(&out->only, m->record.id);
@@ -162,8 +145,8 @@ int filter_read_timing(value *args, struct filter *f, struct error *err)
 bool filter_equal(const struct filter *a, const struct filter *b)
 {
 	return a->subject == b->subject && a->phases == b->phases && a->held_ms == b->held_ms &&
-	       a->nag_ms == b->nag_ms && set_equal(&a->scope.only, &b->scope.only) &&
-	       set_equal(&a->scope.ignored, &b->scope.ignored);
+	       a->nag_ms == b->nag_ms && strv_same(&a->scope.only, &b->scope.only) &&
+	       strv_same(&a->scope.ignored, &b->scope.ignored);
 }
 
 void filter_store(const struct filter *f, struct pack *out)

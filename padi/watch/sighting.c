@@ -1,5 +1,6 @@
 #include "padi/watch/sighting.h"
 
+#include "padi/base/text.h"
 #include "padi/link/kaval.h"
 #include "padi/watch/outbox.h"
 #include "padi/watch/queue.h"
@@ -68,11 +69,8 @@ bool sighting_is_early(const struct member *m)
 
 static void copy_text(struct sighting *s, char **ours, const char *theirs)
 {
-	if (*ours && theirs ? streq(*ours, theirs) : *ours == theirs)
-		return;
-	free(*ours);
-	*ours = xstrdup(theirs);
-	sighting_touch(s);
+	if (text_set(ours, theirs))
+		sighting_touch(s);
 }
 
 static struct episode present_episode(const struct member *m)

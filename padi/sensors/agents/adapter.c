@@ -1,5 +1,7 @@
 #include "padi/sensors/agents/adapter.h"
 
+#include "padi/base/text.h"
+
 static const struct adapter *const ADAPTERS[] = { &adapter_claude, &adapter_codex, &adapter_gemini,
 	                                          &adapter_opencode };
 

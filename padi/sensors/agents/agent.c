@@ -3,6 +3,7 @@
 
 #include "padi/base/command_line.h"
 #include "padi/base/job.h"
+#include "padi/base/text.h"
 #include "padi/sensors/agents/describe.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"

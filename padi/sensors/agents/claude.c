@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/agents/claude_work.h"
 
 static void read_user(struct talk *t, const json_t *row, int64_t at)
@@ -86,8 +87,7 @@ static void take_path(void *talk, const char *path)
 {
 	struct talk *t = talk;
 
-	free(t->path);
-	t->path = xstrdup(path);
+	text_set(&t->path, path);
 }
 
 /* Its folder is named for the directory, in ways that vary for long and moved ones. */

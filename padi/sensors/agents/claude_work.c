@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "padi/base/text.h"
+
 static void count_task(void *facts, const char *path)
 {
 	AUTO(json_unref) json_t *task = jsonl_whole(path);

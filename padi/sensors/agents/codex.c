@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
 
 static void read_item(struct talk *t, const json_t *item, int64_t at)
@@ -22,8 +23,7 @@ static void read_item(struct talk *t, const json_t *item, int64_t at)
 	} else if (json_says(item, "role", "assistant")) {
 		talk_say(t, at, buf_str(&words));
 	} else if (json_says(item, "role", "user") && t->facts.in_turn && *buf_str(&words) != '<') {
-		free(t->prompt);
-		t->prompt = xstrdup(buf_str(&words));
+		text_set(&t->prompt, buf_str(&words));
 	}
 }
 

@@ -1,6 +1,7 @@
 /* Gemini CLI has its state in its title, and a file for each conversation under tmp/PROJECT/. */
 #include <limits.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
 #include "proto/base/file.h"
 

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "proto/base/file.h"
 
 enum { MEMBERS_MAX = 64, STRINGS_MAX = 4 * MIB };

@@ -1,6 +1,7 @@
 #include "padi/sensors/agents/launch.h"
 
 #include "padi/base/command_line.h"
+#include "padi/base/text.h"
 #include "padi/sensors/agents/adapter.h"
 
 static bool is_preamble(const char *word)

@@ -2,6 +2,7 @@
  * turn; only the screen shows that a tool is waiting for permission. */
 #include <sqlite3.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
 
 enum { BUSY_MS = 200, CONTROL_ROWS = 4 };

@@ -88,12 +88,7 @@ bool pairing_open(struct pairing *p, struct reading *r)
 
 bool pairing_admits(const struct pairing *p, const char *id)
 {
-	const struct strv *taken = &p->reading->clues.taken;
-
-	for (size_t i = 0; i < taken->count; i++)
-		if (streq(taken->items[i], id))
-			return false;
-	return p->offers < OFFERS_MAX;
+	return p->offers < OFFERS_MAX && !strv_has(&p->reading->clues.taken, id);
 }
 
 static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewhere)

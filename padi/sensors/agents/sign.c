@@ -49,17 +49,3 @@ void line_format(char *out, size_t size, const char *format, ...)
 	va_end(args);
 	line_set(out, size, bytes_of(text));
 }
-
-bool word_in(const char *word, const char *list)
-{
-	size_t len = strlen(word);
-
-	while (list && *list) {
-		size_t n = strcspn(list, " ");
-
-		if (n == len && !memcmp(list, word, n))
-			return true;
-		list += n + (list[n] == ' ');
-	}
-	return false;
-}

@@ -23,6 +23,3 @@ void line_set(char *out, size_t size, struct bytes text);
 void line_format(char *out, size_t size, const char *format, ...) PRINTF(3, 4);
 #define LINE_SET(array, text) line_set(array, sizeof(array), bytes_of(text))
 #define LINE_FORMAT(array, ...) line_format(array, sizeof(array), __VA_ARGS__)
-
-/* Whether word is in a list that spaces separate. The list may be NULL. */
-bool word_in(const char *word, const char *list);

@@ -1,5 +1,6 @@
 #include "padi/sensors/agents/subject.h"
 
+#include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
 #include "proto/base/clock.h"
 #include "proto/screen/render.h"
@@ -176,10 +177,7 @@ static void keep_screen(struct subject *s, const struct store *store)
 
 static void replace(char **text, const char *by)
 {
-	if (*text && by && streq(*text, by))
-		return;
-	free(*text);
-	*text = by && *by ? xstrdup(by) : NULL;
+	text_set(text, by && *by ? by : NULL);
 }
 
 static void publish_facts(struct subject *s)
@@ -198,8 +196,7 @@ static void publish_facts(struct subject *s)
 	const struct findings *found = reader_findings(s->reader);
 	replace(&a->directory, found->directory);
 	strv_free(&a->env);
-	for (size_t i = 0; i < found->env.count; i++)
-		strv_add(&a->env, found->env.items[i]);
+	a->env = strv_copy(&found->env);
 }
 
 /* When the state that a new padi finds began, as nearly as can be told. */

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "padi/base/text.h"
+
 void talk_free(struct talk *t)
 {
 	free(t->path);
@@ -63,8 +65,7 @@ void talk_prompt(struct talk *t, int64_t at, const char *text)
 {
 	step(t, at, true);
 	t->facts.prompt_at = at;
-	free(t->prompt);
-	t->prompt = xstrdup(text);
+	text_set(&t->prompt, text);
 	free(t->turns[TALK_TURNS - 1].reply);
 	memmove(t->turns + 1, t->turns, sizeof t->turns - sizeof *t->turns);
 	t->turns[0] = (struct turn){ .prompt_at = at };
@@ -75,8 +76,7 @@ void talk_say(struct talk *t, int64_t at, const char *text)
 	if (!*text)
 		return;
 	step(t, at, true);
-	free(t->turns[0].reply);
-	t->turns[0].reply = xstrdup(text);
+	text_set(&t->turns[0].reply, text);
 }
 
 static void count_tasks(struct talk *t, const json_t *list)

@@ -4,6 +4,7 @@
 
 #include <sys/inotify.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/pull.h"
 #include "padi/sensors/git/scanner.h"
 #include "proto/base/clock.h"

@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "proto/base/fd.h"
 
 enum { OBJECT_CACHE_BYTES = 16 * MIB };
@@ -47,15 +48,6 @@ bool layout_equal(const struct layout *a, const struct layout *b)
 {
 	return same_text(a->top, b->top) && same_text(a->git_dir, b->git_dir) &&
 	       same_text(a->common_dir, b->common_dir) && same_text(a->main_root, b->main_root);
-}
-
-const char *path_below(const char *path, const char *directory)
-{
-	size_t len = streq(directory, "/") ? 0 : strlen(directory);
-
-	if (strncmp(path, directory, len) != 0 || (path[len] && path[len] != '/'))
-		return NULL;
-	return path + len + (path[len] == '/');
 }
 
 char *layout_read_line(const char *directory, const char *name)

@@ -55,11 +55,3 @@ void config_freep(git_config **config);
 /* A small regular file without its last line end, or NULL. The caller frees. */
 char *layout_read_line(const char *directory, const char *name);
 bool layout_has(const char *directory, const char *name);
-/* If path is directory or lies below it, the rest of it, without a leading slash; else NULL. */
-const char *path_below(const char *path, const char *directory);
-
-/* Either may be NULL. */
-static inline bool same_text(const char *a, const char *b)
-{
-	return a && b ? streq(a, b) : a == b;
-}

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/lane.h"
 #include "padi/sensors/git/watches.h"
 

@@ -1,5 +1,6 @@
 #include "padi/sensors/git/pull.h"
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/remote.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include <sys/inotify.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/plain.h"
 #include "proto/base/clock.h"
 
@@ -16,10 +17,8 @@ void changes_free(struct changes *c)
 
 static void add_once(struct strv *list, const char *path)
 {
-	for (size_t i = list->count; i-- > 0;)
-		if (streq(list->items[i], path))
-			return;
-	strv_add(list, path);
+	if (!strv_has(list, path))
+		strv_add(list, path);
 }
 
 static bool bears_on_other_paths(const struct change *change)
@@ -95,7 +94,7 @@ static bool reaches_into_submodule(const struct scanner *s, const struct strv *f
 	for (size_t i = 0; i < folders->count; i++) {
 		AUTO(freep) char *unit = tracked_unit(&s->tracked, folders->items[i]);
 
-		if (paths_have(&s->tracked.submodules, unit))
+		if (texts_have(&s->tracked.submodules, unit))
 			return true;
 	}
 	return false;
@@ -110,7 +109,7 @@ static int64_t patch(struct scanner *s, const struct layout *l, const struct str
 
 		add_once(&units, unit);
 	}
-	paths_sort(&units);
+	texts_sort(&units);
 	return tally_patch(&s->tally, l->top, &units);
 }
 

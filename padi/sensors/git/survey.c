@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/command.h"
 #include "padi/sensors/git/head.h"
 #include "padi/sensors/git/plain.h"
@@ -29,8 +30,8 @@ static char *inside(const char *folder, const char *name)
 
 static void come_upon(const struct survey *s, struct frontier *f, char *path)
 {
-	bool wanted = !*path || paths_have(&s->tracked->folders, path) ||
-	              paths_have(&s->tracked->submodules, path);
+	bool wanted = !*path || texts_have(&s->tracked->folders, path) ||
+	              texts_have(&s->tracked->submodules, path);
 
 	strv_take(wanted ? &f->wanted : &f->doubtful, path);
 }
@@ -163,12 +164,12 @@ static int enter(struct survey *s, struct frontier *f, const char *path)
 	watches_folder(s->watches, folder, label);
 	if (*path && layout_has(folder, ".git")) {
 		s->plain = NULL;
-		if (!paths_have(&s->tracked->folders, path) && is_checkout(s, folder, &nested))
-			return paths_have(&s->tracked->submodules, path)
+		if (!texts_have(&s->tracked->folders, path) && is_checkout(s, folder, &nested))
+			return texts_have(&s->tracked->submodules, path)
 			               ? walk_submodule(s, &nested, label)
 			               : 0;
 	}
-	if (!paths_have(&s->tracked->submodules, path))
+	if (!texts_have(&s->tracked->submodules, path))
 		list(s, f, folder, path);
 	return 0;
 }

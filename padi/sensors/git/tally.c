@@ -1,5 +1,6 @@
 #include "padi/sensors/git/tally.h"
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/command.h"
 #include "padi/sensors/git/porcelain.h"
 #include "padi/sensors/git/tracked.h"
@@ -61,7 +62,7 @@ static bool is_covered(const struct strv *units, const char *path)
 {
 	AUTO(freep) char *prefix = xstrdup(path);
 
-	while (!paths_have(units, prefix)) {
+	while (!texts_have(units, prefix)) {
 		char *slash = strrchr(prefix, '/');
 
 		if (!slash)

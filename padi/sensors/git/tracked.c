@@ -1,26 +1,10 @@
 #include "padi/sensors/git/tracked.h"
 
+#include "padi/base/text.h"
 #include "padi/sensors/git/command.h"
 #include "padi/sensors/git/porcelain.h"
 
 enum { LISTING_MAX = 256 * MIB };
-
-static int compare(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-void paths_sort(struct strv *paths)
-{
-	if (paths->count)
-		qsort(paths->items, paths->count, sizeof *paths->items, compare);
-}
-
-bool paths_have(const struct strv *sorted, const char *path)
-{
-	return sorted->count &&
-	       bsearch(&path, sorted->items, sorted->count, sizeof *sorted->items, compare);
-}
 
 void tracked_free(struct tracked *t)
 {
@@ -46,8 +30,8 @@ void tracked_add(struct tracked *t, const char *path, bool is_submodule)
 
 void tracked_finish(struct tracked *t)
 {
-	paths_sort(&t->folders);
-	paths_sort(&t->submodules);
+	texts_sort(&t->folders);
+	texts_sort(&t->submodules);
 }
 
 int tracked_list(const char *top, struct tracked *t)
@@ -72,7 +56,7 @@ char *tracked_unit(const struct tracked *t, const char *path)
 
 	for (char *slash = unit; (slash = strchr(slash, '/')); *slash++ = '/') {
 		*slash = 0;
-		if (!paths_have(&t->folders, unit))
+		if (!texts_have(&t->folders, unit))
 			break;
 	}
 	return unit;

@@ -18,6 +18,3 @@ int tracked_list(const char *top, struct tracked *t);
 /* The part of path that git reports as one: up to its first name that is no tracked folder. That
  * makes it a file, a submodule, or a folder that is untracked as a whole. The caller frees. */
 char *tracked_unit(const struct tracked *t, const char *path);
-
-void paths_sort(struct strv *paths);
-bool paths_have(const struct strv *sorted, const char *path);

@@ -120,13 +120,11 @@ static void parse_line(char *line, struct buf *out)
 void listeners_parse(struct bytes text, struct buf *out)
 {
 	while (text.len) {
-		const uint8_t *end = memchr(text.ptr, '\n', text.len);
-		size_t len = end ? (size_t)(end + 1 - text.ptr) : text.len;
+		struct bytes taken = bytes_take_line(&text);
 		char line[LINE_BYTES] = "";
 
-		memcpy(line, text.ptr, MIN(len, sizeof line - 1));
+		memcpy(line, taken.ptr, MIN(taken.len, sizeof line - 1));
 		parse_line(line, out);
-		text = bytes_skip(text, len);
 	}
 }
 

@@ -1,0 +1,52 @@
+#include "padi/base/text.h"
+
+bool text_set(char **field, const char *text)
+{
+	if (same_text(*field, text))
+		return false;
+	char *copy = xstrdup(text);
+
+	free(*field);
+	*field = copy;
+	return true;
+}
+
+bool word_in(const char *word, const char *list)
+{
+	size_t len = strlen(word);
+
+	while (list && *list) {
+		size_t n = strcspn(list, " ");
+
+		if (n == len && !memcmp(list, word, n))
+			return true;
+		list += n + (list[n] == ' ');
+	}
+	return false;
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+	size_t len = streq(directory, "/") ? 0 : strlen(directory);
+
+	if (strncmp(path, directory, len) != 0 || (path[len] && path[len] != '/'))
+		return NULL;
+	return path + len + (path[len] == '/');
+}
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void texts_sort(struct strv *texts)
+{
+	if (texts->count)
+		qsort(texts->items, texts->count, sizeof *texts->items, compare);
+}
+
+bool texts_have(const struct strv *sorted, const char *text)
+{
+	return sorted->count &&
+	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, compare);
+}
