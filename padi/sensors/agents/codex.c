@@ -69,19 +69,7 @@ static bool choose_rollout(struct talk *t, const char *path)
 	size_t len = strlen(path), ending = ID_LEN + strlen(".jsonl");
 	AUTO(freep) char *id = len > ending ? xstrndup(path + len - ending, ID_LEN) : NULL;
 
-	if (!id || !strstr(path, "/rollout-") || !talk_choose(t, id))
-		return false;
-	free(t->path);
-	t->path = xstrdup(path);
-	return true;
-}
-
-static void take_named(void *reading, const char *path)
-{
-	struct reading *r = reading;
-
-	if (choose_rollout(&r->talk, path))
-		r->basis = reading_named_basis(r);
+	return id && strstr(path, "/rollout-") && talk_choose_file(t, id, path);
 }
 
 struct search {
@@ -159,7 +147,7 @@ static void read_files(struct reading *r)
 		char *named =
 		        xasprintf("sessions/*/*/*/rollout-*-%s.jsonl", r->who.call.conversation);
 
-		reading_list(home, named, take_named, r);
+		reading_take_named(r, home, named, choose_rollout);
 	}
 	if (t->path)
 		talk_follow(t, read_row);

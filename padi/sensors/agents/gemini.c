@@ -55,20 +55,8 @@ static bool choose_file(struct talk *t, const char *path)
 {
 	AUTO(json_unref) json_t *first = jsonl_first(path);
 
-	if (json_says(first, "kind", "subagent") || !talk_choose(t, json_text(first, "sessionId")))
-		return false;
-	free(t->path);
-	t->path = xstrdup(path);
-	return true;
-}
-
-/* While it resumes, it has a second file of that id for a moment. The older is the conversation. */
-static void take_named(void *reading, const char *path)
-{
-	struct reading *r = reading;
-
-	if (choose_file(&r->talk, path))
-		r->basis = reading_named_basis(r);
+	return !json_says(first, "kind", "subagent") &&
+	       talk_choose_file(t, json_text(first, "sessionId"), path);
 }
 
 static void offer(void *pairing, const char *path)
@@ -124,7 +112,9 @@ static void read_files(struct reading *r)
 	if (chats && !t->path && strlen(call->conversation) > 8) {
 		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", call->conversation);
 
-		reading_list(chats, named, take_named, r);
+		/* While it resumes, it has a second file of that id for a moment. The older is the
+		 * conversation. */
+		reading_take_named(r, chats, named, choose_file);
 	}
 	if (t->path) {
 		reading_watch(r, t->path);

@@ -1,9 +1,9 @@
 /* sensors/agents/jsonl.h: other programs' JSON files, in whatever state they are. These calls wait
  * for the disk. */
 #pragma once
-#include <jansson.h>
 #include <sys/types.h>
 
+#include "padi/base/json.h"
 #include "proto/base/base.h"
 
 /* A longer row is passed over, and so is all but this much of a backlog. */
@@ -29,20 +29,3 @@ json_t *jsonl_first(const char *path);
 json_t *jsonl_whole(const char *path);
 /* Malformed UTF-8 and halves of surrogate pairs, which JavaScript writes, become U+FFFD. */
 json_t *jsonl_parse(struct bytes text);
-
-static inline void json_unref(json_t **value)
-{
-	json_decref(*value);
-}
-
-/* Each takes keys joined by dots, and gives NULL, "" or 0 for what is absent or of another type. */
-const json_t *json_at(const json_t *from, const char *path);
-const char *json_text(const json_t *from, const char *path);
-int64_t json_count(const json_t *from, const char *path);
-/* An ISO 8601 time in UTC, as epoch milliseconds. */
-int64_t json_time(const json_t *from, const char *path);
-
-static inline bool json_says(const json_t *from, const char *path, const char *text)
-{
-	return streq(json_text(from, path), text);
-}

@@ -64,6 +64,25 @@ void reading_list(const char *folder, const char *pattern, reading_found *each, 
 	globfree(&found);
 }
 
+struct naming {
+	struct reading *reading;
+	reading_choose *choose;
+};
+
+static void try_named(void *context, const char *path)
+{
+	const struct naming *n = context;
+
+	if (n->choose(&n->reading->talk, path))
+		n->reading->basis = reading_named_basis(n->reading);
+}
+
+void reading_take_named(struct reading *r, const char *folder, const char *pattern,
+                        reading_choose *choose)
+{
+	reading_list(folder, pattern, try_named, &(struct naming){ r, choose });
+}
+
 bool reading_is_recent(const struct reading *r, const char *path)
 {
 	struct stat st;

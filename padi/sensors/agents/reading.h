@@ -55,5 +55,10 @@ const char *reading_named_basis(const struct reading *r);
 /* Pass on the paths that match a pattern under a folder, the last by name first. */
 typedef void reading_found(void *context, const char *path);
 void reading_list(const char *folder, const char *pattern, reading_found *each, void *context);
+/* Turn to the file of the conversation that who.call names: of those that match and that choose
+ * accepts, the first by name. */
+typedef bool reading_choose(struct talk *t, const char *path);
+void reading_take_named(struct reading *r, const char *folder, const char *pattern,
+                        reading_choose *choose);
 /* Whether it has been written since the agent started. */
 bool reading_is_recent(const struct reading *r, const char *path);

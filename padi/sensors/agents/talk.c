@@ -27,6 +27,14 @@ bool talk_choose(struct talk *t, const char *id)
 	return true;
 }
 
+bool talk_choose_file(struct talk *t, const char *id, const char *path)
+{
+	if (!talk_choose(t, id))
+		return false;
+	text_set(&t->path, path);
+	return true;
+}
+
 struct following {
 	struct talk *talk;
 	talk_row *read_row;

@@ -47,6 +47,8 @@ void talk_free(struct talk *t);
 /* Turn to another conversation, unless id is the present one's. False for an id that could not
  * safely be a file's name or a command's argument. */
 bool talk_choose(struct talk *t, const char *id);
+/* The same, and path is where it is filed. */
+bool talk_choose_file(struct talk *t, const char *id, const char *path);
 /* Pass each new row of t->path to read_row. */
 typedef void talk_row(struct talk *t, const json_t *row);
 int talk_follow(struct talk *t, talk_row *read_row);

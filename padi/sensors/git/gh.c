@@ -1,8 +1,8 @@
 #include "padi/sensors/git/gh.h"
 
 #include <errno.h>
-#include <jansson.h>
 
+#include "padi/base/json.h"
 #include "padi/sensors/git/command.h"
 
 enum {
@@ -82,16 +82,9 @@ static struct pull_request unavailable(const char *code)
 	return (struct pull_request){ .kind = PULL_UNAVAILABLE, .code = code };
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
 static char *copy_at(const json_t *object, const char *key)
 {
-	return xstrndup(text_at(object, key), strnlen(text_at(object, key), TEXT_MAX));
+	return xstrndup(json_text(object, key), strnlen(json_text(object, key), TEXT_MAX));
 }
 
 /* The word as it stands in the list, or NULL. */
@@ -105,8 +98,8 @@ static const char *among(const char *word, const char *const *list)
 /* A check run has a status and then a conclusion; an older commit status has only a state. */
 static enum outcome outcome_of(const json_t *run)
 {
-	const char *status = text_at(run, "status");
-	const char *verdict = text_at(run, *text_at(run, "state") ? "state" : "conclusion");
+	const char *status = json_text(run, "status");
+	const char *verdict = json_text(run, *json_text(run, "state") ? "state" : "conclusion");
 
 	if ((*status && !streq(status, "COMPLETED")) ||
 	    among(verdict, WORDS("", "PENDING", "EXPECTED", "STALE")))
@@ -116,20 +109,20 @@ static enum outcome outcome_of(const json_t *run)
 
 static const char *name_key(const json_t *run)
 {
-	return *text_at(run, "name") ? "name" : "context";
+	return *json_text(run, "name") ? "name" : "context";
 }
 
 /* A check that was run again is listed again. One that is queued has no time, or the year 1. */
 static bool is_superseded(const json_t *runs, const json_t *run)
 {
-	const char *started = text_at(run, "startedAt");
+	const char *started = json_text(run, "startedAt");
 
 	for (size_t i = 0; *started > '0' && i < MIN(json_array_size(runs), 10 * RUNS_MAX); i++) {
 		const json_t *other = json_array_get(runs, i);
-		const char *others = text_at(other, "startedAt");
+		const char *others = json_text(other, "startedAt");
 
-		if (streq(text_at(other, name_key(other)), text_at(run, name_key(run))) &&
-		    streq(text_at(other, "workflowName"), text_at(run, "workflowName")) &&
+		if (streq(json_text(other, name_key(other)), json_text(run, name_key(run))) &&
+		    streq(json_text(other, "workflowName"), json_text(run, "workflowName")) &&
 		    (strcmp(others, started) > 0 ||
 		     (*others <= '0' && outcome_of(other) == OUTCOME_PENDING)))
 			return true;
@@ -143,7 +136,7 @@ static struct pull_request from_json(const json_t *root)
 	struct pull_request p = { .kind = PULL_OK };
 
 	p.ok.number = json_integer_value(json_object_get(root, "number"));
-	p.ok.state = among(text_at(root, "state"), WORDS("open", "closed", "merged"));
+	p.ok.state = among(json_text(root, "state"), WORDS("open", "closed", "merged"));
 	if (p.ok.number <= 0 || !p.ok.state)
 		return unavailable("unknown");
 	p.ok.title = copy_at(root, "title");
@@ -188,11 +181,9 @@ struct pull_request gh_interpret(int status, struct bytes out, const char *err)
 {
 	if (status)
 		return from_complaint(status, err);
+	AUTO(json_unref)
 	json_t *root = json_loadb((const char *)out.ptr, out.len, JSON_ALLOW_NUL, NULL);
-	struct pull_request p = from_json(root);
-
-	json_decref(root);
-	return p;
+	return from_json(root);
 }
 
 struct pull_request gh_ask(const char *directory)
