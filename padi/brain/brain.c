@@ -11,15 +11,9 @@
 
 enum { READINGS_KEPT = 50 };
 
-struct waiter {
-	TAILQ_ENTRY(waiter) entry;
-	struct brain *brain;
-	struct call *call;
-	struct watch timer;
-};
-
 static TAILQ_HEAD(, brain) brains = TAILQ_HEAD_INITIALIZER(brains);
-static TAILQ_HEAD(, waiter) waiters = TAILQ_HEAD_INITIALIZER(waiters);
+
+static waiters_answer reply;
 
 static void drop_readings(struct brain *b)
 {
@@ -55,6 +49,7 @@ struct brain *brain_of(const char *id)
 	b = xcalloc(1, sizeof *b);
 	id_copy(b->id, id);
 	TAILQ_INIT(&b->readings);
+	waiters_init(&b->waiters, reply, b);
 	TAILQ_INSERT_TAIL(&brains, b, entry);
 	brain_changed(b);
 	return b;
@@ -138,13 +133,9 @@ static void show_in_record(const struct brain *b)
 /* No number is used twice, not even by the next padi. */
 void brain_changed(struct brain *b)
 {
-	struct waiter *w;
-
 	show_in_record(b);
 	b->cursor = MAX(b->cursor + 1, clock_epoch_ms() * 1000);
-	TAILQ_FOREACH(w, &waiters, entry)
-		if (w->brain == b)
-			timer_start(&w->timer, 0);
+	waiters_wake(&b->waiters, "after", b->cursor);
 }
 
 static void describe_answer(const struct answer *a, struct pack *out)
@@ -194,8 +185,9 @@ static void describe_reading(const struct brain *b, const struct reading *r, str
 	pack_end(out);
 }
 
-static void reply(const struct brain *b, struct call *call)
+static void reply(void *context, struct call *call)
 {
+	const struct brain *b = context;
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct reading *r;
 
@@ -220,34 +212,10 @@ static void reply(const struct brain *b, struct call *call)
 	call_reply(call, &out);
 }
 
-static void on_due(void *context)
-{
-	AUTO(freep) struct waiter *w = context;
-
-	TAILQ_REMOVE(&waiters, w, entry);
-	watch_free(&w->timer);
-	w->call->abandoned = NULL;
-	reply(w->brain, w->call);
-}
-
-static void on_abandoned(struct call *call)
-{
-	on_due(call->data);
-}
-
 void brain_answer(struct brain *b, struct call *call)
 {
-	if (!call->client || value_int(call->args, "after", 0) != b->cursor) {
+	if (call->client && value_int(call->args, "after", 0) == b->cursor)
+		waiters_add(&b->waiters, call);
+	else
 		reply(b, call);
-		return;
-	}
-	struct waiter *w = xcalloc(1, sizeof *w);
-
-	*w = (struct waiter){ .brain = b, .call = call };
-	call->data = w;
-	call->abandoned = on_abandoned;
-	timer_init(&w->timer, on_due, w);
-	if (value_get(call->args, "timeoutMs"))
-		timer_start(&w->timer, value_int(call->args, "timeoutMs", 0));
-	TAILQ_INSERT_TAIL(&waiters, w, entry);
 }

@@ -1,6 +1,7 @@
 /* brain/brain.h: one terminal's brain, in memory. A brain is never freed, so work may hold on to
  * it; a reading is, so work holds its number. */
 #pragma once
+#include "padi/base/waiters.h"
 #include "padi/brain/books.h"
 #include "padi/brain/ruling.h"
 #include "padi/brain/watcher.h"
@@ -28,6 +29,7 @@ struct brain {
 	                  NULL */
 	bool lacks_landlock;
 	int64_t cursor;
+	struct waiters waiters; /* for another cursor */
 
 	struct { /* follow.c */
 		bool is_on;
