@@ -1,6 +1,7 @@
 #include "padi/sensors/git/head.h"
 
 #include "padi/sensors/git/command.h"
+#include "padi/sensors/git/library.h"
 #include "padi/sensors/git/remote.h"
 
 static const char HEADS[] = "refs/heads/";
@@ -178,7 +179,7 @@ void head_watch_commit(const struct layout *l, struct watches *w)
 
 static int read_refs(const struct layout *l, struct watches *w, struct head *h)
 {
-	AUTO(repository_freep) git_repository *repository = layout_open(l);
+	AUTO(repository_freep) git_repository *repository = library_open(l);
 	AUTO(config_freep) git_config *config = NULL;
 	AUTO(freep) char *ref = NULL;
 
@@ -232,7 +233,7 @@ int head_distance(const struct layout *l, const char *ours, const char *theirs, 
                   int64_t *behind)
 {
 	AUTO(repository_freep)
-	git_repository *repository = layout_has(l->common_dir, "shallow") ? NULL : layout_open(l);
+	git_repository *repository = layout_has(l->common_dir, "shallow") ? NULL : library_open(l);
 	size_t only_ours, only_theirs;
 	git_oid a, b;
 

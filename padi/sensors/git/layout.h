@@ -1,7 +1,6 @@
 /* sensors/git/layout.h: where a directory's repository keeps things. It is read from the files, so
  * it holds for the formats that libgit2 does not open. Every call may block. */
 #pragma once
-#include <git2.h>
 
 #include "proto/base/base.h"
 
@@ -42,16 +41,6 @@ int layout_find(const char *directory, layout_visitor *visit, void *context, str
 
 /* Whether it is on a file system that other machines may change, and that may hang. */
 bool layout_is_networked(const struct layout *l);
-/* NULL if it is not for libgit2. The caller frees. libgit2 1.5 leaks 20 KiB each time that a
- * regular expression does not match, so keep from its calls on remotes, upstreams and submodules.
- */
-git_repository *layout_open(const struct layout *l);
-void repository_freep(git_repository **repository);
-/* NULL if it is not set. The caller frees. */
-char *config_text(git_config *config, const char *name);
-bool config_flag(git_config *config, const char *name);
-void config_freep(git_config **config);
-
 /* A small regular file without its last line end, or NULL. The caller frees. */
 char *layout_read_line(const char *directory, const char *name);
 bool layout_has(const char *directory, const char *name);

@@ -98,7 +98,7 @@ git_repository *plain_open(const struct layout *l)
 	if ((stat(index, &st) == 0 && (!S_ISREG(st.st_mode) || st.st_size > INDEX_MAX)) ||
 	    !has_plain_rules(l))
 		return NULL;
-	git_repository *repository = layout_open(l);
+	git_repository *repository = library_open(l);
 	if (repository && has_plain_settings(repository))
 		return repository;
 	git_repository_free(repository);

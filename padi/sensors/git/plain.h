@@ -2,6 +2,7 @@
  * gives it as fast. Every call blocks, and returns -1 for "ask git". */
 #pragma once
 #include "padi/sensors/git/layout.h"
+#include "padi/sensors/git/library.h"
 #include "padi/sensors/git/tracked.h"
 
 /* Returns NULL for a format, a setting or a size that is for git. The caller frees. */

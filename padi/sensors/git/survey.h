@@ -2,6 +2,7 @@
  * status: not those that are ignored, nor other repositories, but submodules. It blocks. */
 #pragma once
 #include "padi/sensors/git/layout.h"
+#include "padi/sensors/git/library.h"
 #include "padi/sensors/git/tracked.h"
 #include "padi/sensors/git/watches.h"
 
