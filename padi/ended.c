@@ -1,7 +1,5 @@
 #include "padi/ended.h"
 
-#include <unistd.h>
-
 #include "padi/authored/ledger.h"
 #include "padi/base/text.h"
 #include "padi/lifetime.h"
@@ -31,23 +29,6 @@ struct filing {
 
 static const char *machine;
 static struct watch expiry;
-
-static struct filing *filing_new(const struct member *m)
-{
-	struct filing *filing = xcalloc(1, sizeof *filing);
-
-	filing->path = archive_path(machine, m->record.id);
-	return filing;
-}
-
-static void filing_free(void *context, const struct error *err UNUSED)
-{
-	struct filing *filing = context;
-
-	archive_free(&filing->archive);
-	free(filing->path);
-	free(filing);
-}
 
 static void later(struct member *m, loop_fn *fn, int64_t after_ms)
 {
@@ -145,12 +126,6 @@ bool ended_is_saving(void)
 	return false;
 }
 
-static int remove_archive(void *context, struct error *err UNUSED)
-{
-	unlink(((struct filing *)context)->path);
-	return 0;
-}
-
 static void pass_children_up(const struct record *parent)
 {
 	struct member *m;
@@ -166,7 +141,7 @@ static void pass_children_up(const struct record *parent)
 
 void ended_forget(struct member *m, job_done *done, void *context)
 {
-	disk_run(remove_archive, filing_free, filing_new(m));
+	disk_remove(archive_path(machine, m->record.id), NULL, NULL);
 	ledger_delete(&m->record, done, context);
 	if (m->record.life.state == LIFE_EXITED || m->store)
 		release(m);
@@ -231,14 +206,17 @@ static void on_loaded(void *context, const struct error *err)
 	struct filing *filing = context;
 
 	filing->loaded(filing->context, err ? NULL : &filing->archive, err);
-	filing_free(filing, NULL);
+	archive_free(&filing->archive);
+	free(filing->path);
+	free(filing);
 }
 
 void ended_load(const struct member *m, ended_loaded *done, void *context)
 {
-	struct filing *filing = filing_new(m);
+	struct filing *filing = xcalloc(1, sizeof *filing);
 
-	filing->loaded = done;
-	filing->context = context;
+	*filing = (struct filing){ .path = archive_path(machine, m->record.id),
+		                   .loaded = done,
+		                   .context = context };
 	disk_run(read_archive, on_loaded, filing);
 }

@@ -19,7 +19,7 @@ static void on_pulse(void *context)
 	    store_is_behind(m->store))
 		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, NULL, NULL);
 	if (m->observed.busy && m->store) {
-		port_watch_stir(m->observed.ports);
+		ports_stir();
 		timer_ensure(&m->pulse, m->store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
 		                                clock_now_ms() + 1);
 	}

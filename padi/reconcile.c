@@ -89,7 +89,7 @@ void reconcile_terminal(value *state, int *fd)
 	AUTO(freep) char *id = value_strdup(state, "id");
 	if (!id || !id_valid(bytes_of(id)))
 		return;
-	struct member *m = fleet_find(id) ? fleet_find(id) : adopt(id);
+	struct member *known = fleet_find(id), *m = known ? known : adopt(id);
 	struct process process = { (int32_t)value_int(state, "pid", 0), 0,
 		                   (uint64_t)value_int(state, "startTicks", 0) };
 	struct ending ending = value_ending(state, "exit");

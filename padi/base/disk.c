@@ -1,6 +1,7 @@
 #include "padi/base/disk.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 static TAILQ_HEAD(, job) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -43,6 +44,36 @@ void disk_run(job_work *work, job_done *done, void *context)
 	TAILQ_INSERT_TAIL(&waiting, job, entry);
 	pthread_mutex_unlock(&lock);
 	pthread_cond_signal(&wake);
+}
+
+struct removal {
+	char *path;
+	job_done *done;
+	void *context;
+};
+
+static int remove_file(void *context, struct error *err UNUSED)
+{
+	unlink(((const struct removal *)context)->path);
+	return 0;
+}
+
+static void on_removed(void *context, const struct error *err)
+{
+	AUTO(freep) struct removal *r = context;
+
+	free(r->path);
+	if (r->done)
+		r->done(r->context, err);
+}
+
+void disk_remove(char *path, job_done *done, void *context)
+{
+	struct removal *r = xcalloc(1, sizeof *r);
+
+	*r = (struct removal){ .done = done, .context = context };
+	r->path = path;
+	disk_run(remove_file, on_removed, r);
 }
 
 void disk_stop(void)

@@ -1,7 +1,6 @@
 #include "padi/git/chunk.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -40,15 +39,11 @@ int chunk_read(const struct layout *l, value *args, struct pack *out, struct err
 	struct stat st;
 	AUTO(closep) int found = path ? files_open(l->top, path, true, &st, err) : -1;
 
-	if (found < 0)
-		return -1;
-	if (!S_ISREG(st.st_mode))
-		return FAIL(err, "not-a-file", "%.600s is not a regular file", path);
+	AUTO(closep) int fd = found < 0 ? -1 : files_reopen(found, path, err);
 
-	AUTO(freep) char *again = xasprintf("/proc/self/fd/%d", found);
-	AUTO(closep) int fd = open(again, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 ||
-	    read_range(fd, offset, (size_t)MAX(0, MIN(length, st.st_size - offset)), &data) < 0)
+	if (fd < 0)
+		return -1;
+	if (read_range(fd, offset, (size_t)MAX(0, MIN(length, st.st_size - offset)), &data) < 0)
 		return FAIL_SYSTEM(err, "cannot read %s", path);
 
 	/* The stamp is from before the reading, so a write during it shows in the next. */

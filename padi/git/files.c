@@ -91,9 +91,19 @@ int files_open(const char *top, const char *path, bool follow, struct stat *st, 
 	return fd_take(&fd);
 }
 
-int files_content(int fd, const char *path, struct buf *out, struct error *err)
+int files_reopen(int fd, const char *path, struct error *err)
 {
 	AUTO(freep) char *again = name_in_proc(fd);
+	struct stat st;
+
+	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return FAIL(err, "not-a-file", "%.600s is not a regular file", path);
+	int file = open(again, O_RDONLY | O_CLOEXEC);
+	return file < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : file;
+}
+
+int files_content(int fd, const char *path, struct buf *out, struct error *err)
+{
 	struct stat st;
 
 	if (fstat(fd, &st) == 0 && S_ISLNK(st.st_mode)) {
@@ -102,10 +112,10 @@ int files_content(int fd, const char *path, struct buf *out, struct error *err)
 		out->len += (size_t)MAX(len, 0);
 		return 0;
 	}
-	if (!S_ISREG(st.st_mode))
-		return FAIL(err, "not-a-file", "%.600s is not a regular file", path);
-	AUTO(closep) int file = open(again, O_RDONLY | O_CLOEXEC);
-	int rc = file < 0 ? -errno : fd_read_all(file, FILES_CONTENT_MAX, out);
+	AUTO(closep) int file = files_reopen(fd, path, err);
+	if (file < 0)
+		return -1;
+	int rc = fd_read_all(file, FILES_CONTENT_MAX, out);
 	if (rc != -EFBIG) {
 		errno = -rc;
 		return rc < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : 0;

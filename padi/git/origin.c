@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "padi/base/settings.h"
 #include "proto/base/clock.h"
 #include "proto/base/list.h"
 
@@ -39,11 +40,9 @@ static struct fetch *fetch_of(const char *common_dir)
 
 static struct child_request over_the_network(const struct child_request *how)
 {
-	const char *text = getenv("KOLU_FETCH_TIMEOUT_MS");
-	int64_t ms = text ? strtoll(text, NULL, 10) : 0;
 	struct child_request bounded = *how;
 
-	bounded.timeout_ms = ms > 0 && ms <= INT32_MAX ? ms : FETCH_MS;
+	bounded.timeout_ms = settings_env_ms("KOLU_FETCH_TIMEOUT_MS", FETCH_MS);
 	return bounded;
 }
 

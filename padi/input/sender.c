@@ -64,6 +64,14 @@ static void fail(struct sender *s, const struct error *err)
 	call_error(call, err);
 }
 
+static void fail_unconfirmed(struct sender *s, const struct error *cause)
+{
+	struct error err;
+
+	error_set(&err, "unconfirmed", "%s. The input may or may not be delivered", cause->message);
+	fail(s, &err);
+}
+
 int sender_rest(struct sender *s, int64_t ms)
 {
 	/* One that is holding outlasts its deadline. */
@@ -157,7 +165,6 @@ struct pack sender_conditions(const struct sight *v, bool screen)
 static void on_written(void *context, struct kaval_answer *answer)
 {
 	struct sender *s = context;
-	struct error unsure;
 
 	s->busy = s->writing = false;
 	wake_neighbours(s);
@@ -173,9 +180,7 @@ static void on_written(void *context, struct kaval_answer *answer)
 	} else if (streq(answer->err->kind, "changed")) {
 		timer_start(&s->timer, CHANGED_LOOK_MS);
 	} else if (streq(answer->err->kind, "unanswered")) {
-		error_set(&unsure, "unconfirmed", "%s. The input may or may not be delivered",
-		          answer->err->message);
-		fail(s, &unsure);
+		fail_unconfirmed(s, answer->err);
 	} else {
 		fail(s, answer->err);
 	}
@@ -245,14 +250,10 @@ static void on_synced(void *context, struct kaval_answer *answer)
 	struct error err;
 
 	s->busy = false;
-	if (!s->recalled && answer && answer->err &&
-	    !streq(answer->err->kind, "unknown-terminal")) {
-		error_set(&err, "unconfirmed", "%s. The input may or may not be delivered",
-		          answer->err->message);
+	if (!s->recalled && answer && answer->err && !streq(answer->err->kind, "unknown-terminal"))
+		fail_unconfirmed(s, answer->err);
+	else if (look(s, &err) < 0)
 		fail(s, &err);
-	} else if (look(s, &err) < 0) {
-		fail(s, &err);
-	}
 }
 
 void sender_resume(struct sender *s)

@@ -17,7 +17,8 @@ enum {
 	LAUNCH_MS = 1000, /* from a shell's Enter to its command's mark */
 };
 
-bool submit_expects_agent(const struct sight *v)
+/* Whether an agent is, or may be, about to show itself. */
+static bool expects_agent(const struct sight *v)
 {
 	if (agent_watch_is_pending(v->member->observed.agent))
 		return true;
@@ -53,9 +54,8 @@ static int check_agent(struct sender *s, const struct submission *sub, const str
 		return sender_stall(s, "has an agent whose state cannot be told", err);
 	if (v->agent->about_to_ask)
 		return sender_rest(s, LOOK_MS);
-	if (phase == PHASE_WORKING && sub->own_turn) {
+	if (phase == PHASE_WORKING && sub->own_turn)
 		return sender_queue(s);
-	}
 	if (phase != PHASE_WORKING && state_is_in_doubt(v))
 		return sender_rest(s, LOOK_MS);
 	if (phase != PHASE_AWAITING)
@@ -126,7 +126,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 		return 0;
 	if ((rc = gate_pass(s, v, err)) < 1)
 		return rc;
-	if (!v->agent && submit_expects_agent(v))
+	if (!v->agent && expects_agent(v))
 		return sender_stall(s, "has an agent that is not ready", err);
 	if (!v->agent && sub->own_turn)
 		return FAIL(err, "no-agent",

@@ -23,6 +23,3 @@ struct submission {
  * was typed but Enter could not be, or "unconfirmed" if the agent leaves Enter unread. */
 int submit_advance(struct sender *s, struct submission *sub, const struct sight *v,
                    struct error *err);
-
-/* Whether an agent is, or may be, about to show itself. */
-bool submit_expects_agent(const struct sight *v);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include "padi/archive.h"
 #include "padi/authored/ledger.h"
@@ -55,12 +54,6 @@ static int write_file(void *context, struct error *err)
 	const struct saving *s = context;
 
 	return archive_write(s->path, &s->archive, err);
-}
-
-static int remove_file(void *context, struct error *err UNUSED)
-{
-	unlink(((struct saving *)context)->path);
-	return 0;
 }
 
 static void copy_and_write(void *context)
@@ -134,11 +127,12 @@ static void save_next(void *context UNUSED)
 	m->history.offset = m->observed.offset;
 	m->history.unsaved_ms = 0;
 	ledger_save(&m->record, NULL, NULL);
-	struct saving *s = saving_new(m, on_routine_saved, xstrdup(m->record.id));
+	char *id = xstrdup(m->record.id);
+
 	if (is_wanted())
-		copy_and_write(s);
+		copy_and_write(saving_new(m, on_routine_saved, id));
 	else
-		disk_run(remove_file, on_saved, s);
+		disk_remove(archive_path(machine, id), on_routine_saved, id);
 }
 
 static void on_round(void *context UNUSED)

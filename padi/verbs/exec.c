@@ -2,7 +2,6 @@
  */
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "padi/base/disk.h"
 #include "padi/input/gate.h"
@@ -62,24 +61,13 @@ static void on_script_written(void *context, const struct error *err)
 	sender_resume(&x->sender);
 }
 
-static int remove_script(void *path, struct error *err UNUSED)
-{
-	unlink(path);
-	return 0;
-}
-
-static void on_script_removed(void *path, const struct error *err UNUSED)
-{
-	free(path);
-}
-
 static void release(struct sender *s)
 {
 	struct execution *x = (struct execution *)s;
 
 	/* A shell that has not opened it yet still needs it. The next padi sweeps those up. */
 	if (x->script && (!s->writes || x->capture.state != CAPTURE_BEFORE))
-		disk_run(remove_script, on_script_removed, x->script);
+		disk_remove(x->script, NULL, NULL);
 	else
 		free(x->script);
 	free(x->line);

@@ -26,8 +26,7 @@ static bool is_wanted(const struct member *m, const struct call *call)
 
 static bool is_pending(const struct member *m)
 {
-	return (m->observed.git && git_watch_is_pending(m->observed.git)) ||
-	       (m->observed.agent && agent_watch_is_pending(m->observed.agent));
+	return git_watch_is_pending(m->observed.git) || agent_watch_is_pending(m->observed.agent);
 }
 
 static void reply_when_known(void *context)

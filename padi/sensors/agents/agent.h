@@ -65,7 +65,8 @@ void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
                       const struct store *store);
 /* Valid until the event loop's next turn. NULL if there is no agent, or w is NULL. */
 const struct agent *agent_watch_get(const struct agent_watch *w);
-/* Whether a first reading is under way, so that having no agent or no state says nothing yet. */
+/* Whether a first reading is under way, so that having no agent or no state says nothing yet.
+ * w may be NULL. */
 bool agent_watch_is_pending(const struct agent_watch *w);
 
 /* Whether a change is expected that only the screen will show, so that it should be published

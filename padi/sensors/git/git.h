@@ -14,7 +14,8 @@ struct git_watch *git_watch_new(loop_fn *stirred, void *context);
 void git_watch_free(struct git_watch *w);
 /* Called at every look at the terminal, so it costs little if the directory is the same. */
 void git_watch_move(struct git_watch *w, const char *directory);
-/* Whether a change is known of that git_describe does not show yet. Listings wait briefly. */
+/* Whether a change is known of that git_describe does not show yet. Listings wait briefly.
+ * w may be NULL. */
 bool git_watch_is_pending(const struct git_watch *w);
 /* Whether it is known which repository the directory is in, if any. */
 bool git_watch_is_settled(const struct git_watch *w);

@@ -1,5 +1,6 @@
 #include "padi/sensors/git/pull.h"
 
+#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "padi/sensors/git/remote.h"
 
@@ -14,10 +15,7 @@ enum {
 
 static int64_t interval_ms(void)
 {
-	const char *text = getenv("KOLU_GH_INTERVAL_MS");
-	int64_t ms = text ? strtoll(text, NULL, 10) : 0;
-
-	return ms > 0 && ms <= INT32_MAX ? ms : 60000;
+	return settings_env_ms("KOLU_GH_INTERVAL_MS", 60000);
 }
 
 static void begin(void *context)

@@ -49,7 +49,7 @@ static int64_t count(const struct tally *t)
 	return (int64_t)(t->staged + t->unstaged.count);
 }
 
-int64_t tally_whole(struct tally *t, const char *top)
+static int64_t tally_whole(struct tally *t, const char *top)
 {
 	tally_free(t);
 	if (ask(top, NULL, t) == 0)

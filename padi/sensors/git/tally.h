@@ -1,5 +1,5 @@
 /* sensors/git/tally.h: what `git status` lists, kept up to date by asking git about a few paths.
- * That holds only while HEAD, the index and the rules stay the same. Both updates block. */
+ * That holds only while HEAD, the index and the rules stay the same. An update blocks. */
 #pragma once
 #include "proto/base/strv.h"
 
@@ -11,7 +11,6 @@ struct tally {
 };
 
 void tally_free(struct tally *t);
-/* Both return the number of lines, or -1 and leave *t unknown. */
-int64_t tally_whole(struct tally *t, const char *top);
-/* units are sorted, and each is a tracked_unit. It looks at everything if it must. */
+/* units are sorted, and each is a tracked_unit. It looks at everything if it must. Returns the
+ * number of lines, or -1 and leaves *t unknown. */
 int64_t tally_patch(struct tally *t, const char *top, const struct strv *units);

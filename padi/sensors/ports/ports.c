@@ -247,7 +247,7 @@ struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *c
 	*w = (struct port_watch){ .root = root, .stirred = stirred, .context = context };
 	TAILQ_INSERT_TAIL(&watches, w, entry);
 	want_survey_promptly();
-	port_watch_stir(w);
+	ports_stir();
 	return w;
 }
 
@@ -262,7 +262,7 @@ void port_watch_free(struct port_watch *w)
 	free(w);
 }
 
-void port_watch_stir(struct port_watch *w UNUSED)
+void ports_stir(void)
 {
 	stirred_ms = clock_now_ms();
 	follow_ups = FOLLOW_UPS;

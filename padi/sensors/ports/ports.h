@@ -11,8 +11,8 @@ struct port_watch;
 struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *context);
 /* Harmless on NULL. */
 void port_watch_free(struct port_watch *w);
-/* The terminal has been active, so its ports may change soon. */
-void port_watch_stir(struct port_watch *w);
+/* A terminal has been active, so its ports may change soon. */
+void ports_stir(void);
 /* Look now. done runs when that is over, or has taken too long. */
 void ports_refresh(loop_fn *done, void *context);
 
