@@ -10,17 +10,15 @@
 enum { DAY_MS = 24 * 60 * 60 * 1000, LOG_EVENTS = 200 };
 
 static const char *const STEPS[] = {
-	"CREATE TABLE brains (id TEXT PRIMARY KEY NOT NULL, goal TEXT, last_number INTEGER, tokens "
-	"INTEGER,"
-	" hash INTEGER, gist INTEGER, doubts INTEGER) WITHOUT ROWID;"
+	"CREATE TABLE brains (id TEXT PRIMARY KEY NOT NULL, goal TEXT, last_number INTEGER,"
+	" tokens INTEGER, hash INTEGER, gist INTEGER, doubts INTEGER) WITHOUT ROWID;"
 	"CREATE TABLE spending (day INTEGER PRIMARY KEY, tokens INTEGER NOT NULL);"
-	"CREATE TABLE audit (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, id TEXT NOT NULL, kind "
-	"TEXT NOT NULL,"
-	" text TEXT NOT NULL, number INTEGER, keys TEXT);"
-	"CREATE TRIGGER no_change BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'append-only'); "
-	"END;"
-	"CREATE TRIGGER no_loss BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'append-only'); "
-	"END",
+	"CREATE TABLE audit (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, id TEXT NOT NULL,"
+	" kind TEXT NOT NULL, text TEXT NOT NULL, number INTEGER, keys TEXT);"
+	"CREATE TRIGGER no_change BEFORE UPDATE ON audit"
+	" BEGIN SELECT RAISE(ABORT, 'append-only'); END;"
+	"CREATE TRIGGER no_loss BEFORE DELETE ON audit"
+	" BEGIN SELECT RAISE(ABORT, 'append-only'); END",
 };
 static const struct schema SCHEMA = { STEPS, COUNT(STEPS) };
 

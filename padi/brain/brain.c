@@ -199,8 +199,7 @@ static void reply(void *context, struct call *call)
 	if (b->lacks_landlock)
 		pack_str(&out, "warning",
 		         "this kernel has no Landlock, so the committee could read your files, ssh "
-		         "keys among them. It "
-		         "still cannot type, write a file or start a program");
+		         "keys among them. It still cannot type, write a file or start a program");
 	pack_int(&out, "tokens", b->standing.tokens);
 	pack_int(&out, "tokensToday", books_tokens_today());
 	pack_int(&out, "dailyTokens", settings_get(CONFIG_COMMITTEE_DAILY_TOKENS)->number);

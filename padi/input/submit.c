@@ -64,8 +64,7 @@ static int check_agent(struct sender *s, const struct submission *sub, const str
 		return sender_stall(s, "is still being typed in", err);
 	return FAIL(err, "awaiting",
 	            "the agent in %.8s awaits an answer%s%.300s%s, so nothing was sent; answer it "
-	            "first, "
-	            "with `kolu send --key` or `kolu attach`",
+	            "first, with `kolu send --key` or `kolu attach`",
 	            s->id, v->agent->question ? " (" : "",
 	            v->agent->question ? v->agent->question : "", v->agent->question ? ")" : "");
 }
@@ -131,8 +130,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 	if (!v->agent && sub->own_turn)
 		return FAIL(err, "no-agent",
 		            "terminal %.8s has no agent that kolu knows, so nothing was sent; for "
-		            "a shell "
-		            "use `kolu exec`, and for anything else `kolu send --submit`",
+		            "a shell use `kolu exec`, and for anything else `kolu send --submit`",
 		            s->id);
 	if (v->agent && (rc = check_agent(s, sub, v, err)) < 1)
 		return rc;

@@ -192,11 +192,10 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 	*pasted_out =
 	        encode_text(args, buf_bytes(&prompt), head, to_agent || is_document(args), out);
 	if (to_agent && !*pasted_out && has_controls(buf_bytes(&prompt)))
-		return FAIL(
-		        err, "text-refused",
-		        "the text cannot go as a paste, so the agent would take its line breaks, "
-		        "tabs "
-		        "or control characters for keys; nothing was sent. Send one plain line");
+		return FAIL(err, "text-refused",
+		            "the text cannot go as a paste, so the agent would take its line "
+		            "breaks, tabs or control characters for keys; nothing was sent. Send "
+		            "one plain line");
 	return 0;
 }
 

@@ -126,8 +126,7 @@ static int conclude(struct execution *x, const struct store *store, struct error
 	if (x->capture.state == CAPTURE_NOT_RUN)
 		return FAIL(err, "no-shell",
 		            "the shell in %.8s did not run the command, as it lacks kolu's "
-		            "start-up hook; "
-		            "use a new terminal",
+		            "start-up hook; use a new terminal",
 		            s->id);
 	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost &&
 	    store->line.entered_offset != s->sent[0].output_offset)
@@ -161,8 +160,7 @@ static int follow(struct execution *x, const struct sight *v, struct error *err)
 		return sender_rest(s, left_ms);
 	return FAIL(err, "unconfirmed",
 	            "the command was typed into %.8s, but has not started after 30 s; `kolu "
-	            "snapshot %.8s` shows what "
-	            "the shell is doing",
+	            "snapshot %.8s` shows what the shell is doing",
 	            s->id, s->id);
 }
 
@@ -175,16 +173,15 @@ static int check_shell(const struct sender *s, const struct sight *v, struct err
 	              v->now_ms - s->stalled_ms < ENDING_MS;
 
 	if (!record_has_shell(&v->member->record) || !hooked)
-		return FAIL(err, "no-shell",
-		            "exec needs a terminal that kolu started with bash, zsh or fish, and "
-		            "%.8s runs %s; "
-		            "make one with `kolu create`, or use `kolu send --submit`",
-		            s->id, name);
+		return FAIL(
+		        err, "no-shell",
+		        "exec needs a terminal that kolu started with bash, zsh or fish, and %.8s "
+		        "runs %s; make one with `kolu create`, or use `kolu send --submit`",
+		        s->id, name);
 	if (starts_with(line, "exec ") && !strpbrk(line, "<>"))
 		return FAIL(err, "no-shell",
 		            "`%.80s` has replaced the shell in %.8s, and kolu's start-up hook with "
-		            "it; use a new "
-		            "terminal, or `kolu send --submit`",
+		            "it; use a new terminal, or `kolu send --submit`",
 		            line, s->id);
 	return 0;
 }
@@ -196,8 +193,7 @@ static int refuse_busy(const struct sender *s, const struct sight *v, struct err
 	if (!o->root_in_foreground)
 		return FAIL(err, "busy",
 		            "%s is in the foreground of %.8s, so nothing was run; wait for it, end "
-		            "it with "
-		            "`kolu send %.8s --key C-c`, or use another terminal",
+		            "it with `kolu send %.8s --key C-c`, or use another terminal",
 		            *o->foreground ? o->foreground : "a program", s->id, s->id);
 	return FAIL(err, "busy",
 	            "the shell in %.8s is not at its prompt, so nothing was run; wait for it, "

@@ -141,7 +141,6 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 	if (rc < 0)
 		return FAIL(err, "runaway-pattern",
 		            "the pattern takes too long to match; avoid a repeat inside a repeat, "
-		            "as in "
-		            "(a+)+, or start it with literal text");
+		            "as in (a+)+, or start it with literal text");
 	return 0;
 }
