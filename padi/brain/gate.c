@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "padi/base/errand.h"
 #include "padi/base/settings.h"
 #include "padi/brain/follow.h"
 #include "padi/link/kaval.h"
@@ -294,5 +295,5 @@ void gate_arm(struct brain *b, struct call *call)
 	follow_inputs(b);
 	b->gate.human_inputs = b->follow.human_inputs;
 	*a = (struct arming){ b, call, b->gate.disarmings };
-	job_aside(check_list, on_list_checked, a);
+	errand_run(GATE_SETUP_FILES, check_list, on_list_checked, a);
 }

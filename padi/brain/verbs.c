@@ -1,4 +1,5 @@
 /* The brain's verbs. */
+#include "padi/base/errand.h"
 #include "padi/base/settings.h"
 #include "padi/brain/committee.h"
 #include "padi/brain/follow.h"
@@ -85,7 +86,7 @@ static void on_settings(void *context)
 	struct request *r = context;
 
 	if (r->call->verb == VERB_BRAIN_WATCH || !r->brain->standing.goal)
-		job_aside(check_setup, on_checked, r);
+		errand_run(GATE_SETUP_FILES, check_setup, on_checked, r);
 	else
 		on_checked(r, NULL);
 }

@@ -1,8 +1,8 @@
 /* The verbs on repositories. Each is answered from another thread's work, which reads the call's
  * arguments: they stay as they are until the answer. */
+#include "padi/base/errand.h"
 #include "padi/git/chunk.h"
 #include "padi/git/diff.h"
-#include "padi/git/errand.h"
 #include "padi/git/linked.h"
 #include "padi/git/status.h"
 #include "padi/sensors/git/checkout.h"

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/git/errand.h"
+#include "padi/base/errand.h"
 #include "padi/git/origin.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"

@@ -1,5 +1,7 @@
 /* What padi holds on to stays bounded. Writes to the working folder. */
+#include <glob.h>
 #include <semaphore.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "padi/authored/database.h"
@@ -7,7 +9,9 @@
 #include "padi/authored/schema.h"
 #include "padi/base/disk.h"
 #include "padi/brain/brain.h"
+#include "padi/brain/gate.h"
 #include "padi/lifetime.h"
+#include "proto/base/file.h"
 #include "proto/base/loop.h"
 #include "test/unit/unit.h"
 
@@ -82,11 +86,39 @@ TEST(the_readings_of_a_removed_terminal_are_freed)
 	assert_null(brain_reading(b, 1));
 }
 
+static size_t count_threads(void)
+{
+	AUTO(globfree) glob_t found = { 0 };
+
+	glob("/proc/self/task/*", 0, NULL, &found);
+	return found.gl_pathc;
+}
+
+/* Its threads hang until the program ends. */
+TEST(a_never_send_list_that_hangs_holds_few_threads)
+{
+	AUTO(freep) char *here = getcwd(NULL, 0), *path = xasprintf("%s/config.ini", here);
+	AUTO(freep)
+	char *config = xasprintf(
+	        "[committee]\nlens_model = a\narbiter_model = b\n[brain]\nnever_send = %s/fifo\n",
+	        here);
+	struct brain *b = brain_of("00000000-0000-4000-8000-000000000004");
+	size_t before = count_threads();
+
+	mkfifo("fifo", 0600);
+	assert_int_equal(file_replace(path, bytes_of(config)), 0);
+	setenv("KOLU_CONFIG", path, true);
+	for (int i = 0; i < 50; i++)
+		gate_arm(b, xcalloc(1, sizeof(struct call)));
+	assert_true(count_threads() < before + 10);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(saves_do_not_pile_up_behind_a_stalled_disk),
 		cmocka_unit_test(the_readings_of_a_removed_terminal_are_freed),
+		cmocka_unit_test(a_never_send_list_that_hangs_holds_few_threads),
 	};
 
 	loop_open();

@@ -1,4 +1,4 @@
-#include "padi/git/errand.h"
+#include "padi/base/errand.h"
 
 enum { RUNNING_A_PATH = 4, RUNNING_MAX = 128, WAITING_A_PATH = 256 };
 
@@ -61,7 +61,7 @@ static void start_those_due(void)
 
 static int refuse(void *context UNUSED, struct error *err)
 {
-	return FAIL(err, "busy", "%d requests already wait for that repository; is its disk hung?",
+	return FAIL(err, "busy", "%d requests already wait for the same files; is their disk hung?",
 	            WAITING_A_PATH);
 }
 

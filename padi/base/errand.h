@@ -1,4 +1,4 @@
-/* git/errand.h: job_aside, for requests that name a path. A few run at once for each path and the
+/* base/errand.h: job_aside, for requests that read a path. A few run at once for each path and the
  * rest wait their turn, so a mount that hangs holds few threads, and holds up only its own. */
 #pragma once
 #include "padi/base/job.h"
