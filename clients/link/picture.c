@@ -151,9 +151,3 @@ int picture_take_themed(struct link *padi, const char *id, int64_t lines, const 
 	out->rows = value_int(reply.body, "rows", 0);
 	return 0;
 }
-
-int picture_take(struct link *padi, const char *id, int64_t lines, struct picture *out,
-                 struct error *err)
-{
-	return picture_take_themed(padi, id, lines, NULL, out, err);
-}

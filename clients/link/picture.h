@@ -11,10 +11,8 @@ struct picture {
 };
 void picture_free(struct picture *p);
 
-/* lines 0 is the visible screen. *out starts empty. Besides the failures of link_call, there are
- * the kinds "unknown-theme", "not-installed" and "not-drawn". */
-int picture_take(struct link *padi, const char *id, int64_t lines, struct picture *out,
-                 struct error *err);
-/* The same in a theme of the caller's choice. NULL is the terminal's own. */
+/* lines 0 is the visible screen, and theme_name NULL the terminal's own. *out starts empty. Besides
+ * the failures of link_call, there are the kinds "unknown-theme", "not-installed" and "not-drawn".
+ */
 int picture_take_themed(struct link *padi, const char *id, int64_t lines, const char *theme_name,
                         struct picture *out, struct error *err);

@@ -232,11 +232,6 @@ bool peer_busy(const struct peer *p)
 	return p->queued || p->closing || p->deaf;
 }
 
-size_t peer_queued(const struct peer *p)
-{
-	return p->queued;
-}
-
 void peer_flush(struct peer *p, int64_t deadline_ms)
 {
 	while (p->queued && !p->closing && fd_await(p->socket, POLLOUT, deadline_ms) == 0)

@@ -198,8 +198,3 @@ bool server_has_clients(void)
 {
 	return !TAILQ_EMPTY(&clients);
 }
-
-const char *server_socket_path(void)
-{
-	return listener_path(listener);
-}

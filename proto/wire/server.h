@@ -44,7 +44,6 @@ int server_start(const struct server_setup *wanted, struct error *err);
 /* Stop listening, and give queued replies a moment to leave. */
 void server_stop(void);
 bool server_has_clients(void);
-const char *server_socket_path(void);
 
 /* Each frees the call. A NULL result is an empty map. */
 void call_reply(struct call *call, struct pack *result);

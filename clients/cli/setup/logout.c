@@ -68,8 +68,7 @@ static pid_t terminal_of(pid_t pid, value *terminals)
 			if (value_is(value_at(terminals, t), "state", "active") &&
 			    value_int(value_at(terminals, t), "pid", -1) == stat.session)
 				return stat.session;
-		AUTO(freep) char *parent = process_fact(pid, "status", "\nPPid:");
-		pid = parent ? (pid_t)strtol(parent, NULL, 10) : 0;
+		pid = stat.parent;
 	}
 	return 0;
 }

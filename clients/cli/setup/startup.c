@@ -15,7 +15,7 @@
 
 enum { STARTUP_MAX = 16 * MIB };
 
-const char *shell_name(enum shell shell)
+static const char *shell_name(enum shell shell)
 {
 	return shell == SHELL_BASH ? "bash" : shell == SHELL_ZSH ? "zsh" : "fish";
 }

@@ -5,7 +5,6 @@
 
 enum shell { SHELL_BASH, SHELL_ZSH, SHELL_FISH, SHELLS };
 
-const char *shell_name(enum shell shell);
 /* By its name or its path. SHELLS if it is another, or NULL. */
 enum shell shell_named(const char *name);
 /* Append text as one word of that shell. */
