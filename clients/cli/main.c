@@ -50,8 +50,7 @@ static int hand_over(const struct invocation *in, struct error *err)
 			strv_take(&words, xasprintf("--%.*s", (int)strlen(flag) - is_switch, flag));
 	}
 	strv_add(&words, "--");
-	for (size_t i = 0; i < in->words.count; i++)
-		strv_add(&words, in->words.items[i]);
+	strv_add_all(&words, in->words.items);
 	return endpoint_hand_over(&in->endpoint, &words, err);
 }
 

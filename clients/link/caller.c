@@ -35,8 +35,7 @@ int caller_here(const char *path, struct caller *out, struct error *err)
 		return -1;
 	*out = (struct caller){ .directory = directory, .umask = umask(0) };
 	umask(out->umask);
-	for (char **variable = environ; *variable; variable++)
-		strv_add(&out->env, *variable);
+	strv_add_all(&out->env, environ);
 	return 0;
 }
 

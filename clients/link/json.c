@@ -93,8 +93,7 @@ json_t *json_parse(struct bytes text, struct error *err)
 {
 	json_error_t why;
 
-	if (text.len >= 3 && !memcmp(text.ptr, "\xef\xbb\xbf", 3))
-		text = bytes_skip(text, 3);
+	text = utf8_skip_mark(text);
 	if (!utf8_valid(text)) {
 		error_set(err, "bad-json", "JSON must be UTF-8, and this is not");
 		return NULL;

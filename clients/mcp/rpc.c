@@ -1,8 +1,5 @@
 #include "clients/mcp/rpc.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "proto/base/build.h"
 
 json_t *rpc_server_info(void)
@@ -43,9 +40,8 @@ json_t *rpc_fail(const struct request *r, int code, const char *kind, const char
 	struct error err;
 	va_list args;
 
-	snprintf(err.kind, sizeof err.kind, "%s", kind);
 	va_start(args, format);
-	vsnprintf(err.message, sizeof err.message, format, args);
+	error_vset(&err, kind, format, args);
 	va_end(args);
 	return rpc_error(r, code, json_from_error(&err));
 }

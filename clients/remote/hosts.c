@@ -7,6 +7,7 @@
 
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
+#include "proto/base/utf8.h"
 #include "proto/endpoint/home.h"
 
 /* A file without this line is of version 1 too. */
@@ -17,10 +18,7 @@ enum { FILE_MAX = 256 * KIB };
 
 static struct bytes trim(struct bytes text)
 {
-	static const char BOM[] = "\ufeff";
-
-	if (text.len >= strlen(BOM) && !memcmp(text.ptr, BOM, strlen(BOM)))
-		text = bytes_skip(text, strlen(BOM));
+	text = utf8_skip_mark(text);
 	while (text.len && strchr(" \t", *text.ptr))
 		text = bytes_skip(text, 1);
 	while (text.len && strchr(" \t\r\n", text.ptr[text.len - 1]))

@@ -72,8 +72,7 @@ struct never *never_parse(const char *path, struct bytes text, struct error *err
 	struct never *n = xcalloc(1, sizeof *n);
 	struct error why;
 
-	if (text.len >= 3 && !memcmp(text.ptr, "\ufeff", 3))
-		text = bytes_skip(text, 3);
+	text = utf8_skip_mark(text);
 	for (int number = 1; text.len; number++) {
 		struct bytes raw = bytes_take_line(&text);
 		AUTO(freep) char *line = xstrndup((const char *)raw.ptr, raw.len);

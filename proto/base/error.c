@@ -1,16 +1,20 @@
 #include "proto/base/error.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
+
+void error_vset(struct error *err, const char *kind, const char *format, va_list args)
+{
+	snprintf(err->kind, sizeof err->kind, "%s", kind);
+	vsnprintf(err->message, sizeof err->message, format, args);
+}
 
 void error_set(struct error *err, const char *kind, const char *format, ...)
 {
 	va_list args;
 
-	snprintf(err->kind, sizeof err->kind, "%s", kind);
 	va_start(args, format);
-	vsnprintf(err->message, sizeof err->message, format, args);
+	error_vset(err, kind, format, args);
 	va_end(args);
 }
 

@@ -1,5 +1,7 @@
 /* error.h: a failure in words, on its way to whoever can show it. */
 #pragma once
+#include <stdarg.h>
+
 #include "proto/base/base.h"
 
 struct error {
@@ -8,6 +10,7 @@ struct error {
 };
 
 void error_set(struct error *err, const char *kind, const char *format, ...) PRINTF(3, 4);
+void error_vset(struct error *err, const char *kind, const char *format, va_list args) PRINTF(3, 0);
 /* Kind "system"; the message gains ": " and the words for errno, which is left as it was. */
 void error_set_system(struct error *err, const char *format, ...) PRINTF(2, 3);
 

@@ -47,6 +47,12 @@ void strv_add(struct strv *v, const char *text)
 	strv_take(v, xstrdup(text));
 }
 
+void strv_add_all(struct strv *v, char *const *texts)
+{
+	for (; texts && *texts; texts++)
+		strv_add(v, *texts);
+}
+
 static char **env_find(const struct strv *env, const char *name, size_t len)
 {
 	for (size_t i = 0; i < env->count; i++)

@@ -39,6 +39,14 @@ bool utf8_valid(struct bytes in)
 	return true;
 }
 
+struct bytes utf8_skip_mark(struct bytes in)
+{
+	struct bytes mark = bytes_of("\ufeff");
+
+	return in.len >= mark.len && !memcmp(in.ptr, mark.ptr, mark.len) ? bytes_skip(in, mark.len)
+	                                                                 : in;
+}
+
 static void repair(struct buf *out, struct bytes in, bool keep_controls)
 {
 	while (in.len) {

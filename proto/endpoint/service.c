@@ -77,8 +77,7 @@ bool service_is_managed(void)
 
 void service_environment(struct strv *out)
 {
-	for (char **variable = environ; *variable; variable++)
-		strv_add(out, *variable);
+	strv_add_all(out, environ);
 	if (notify_path)
 		env_set(out, "NOTIFY_SOCKET", notify_path);
 	if (watchdog_us)

@@ -70,8 +70,7 @@ static bool find_manager(struct strv *env)
 	const char *path = getenv("PATH");
 	AUTO(freep) char *wider = xasprintf("%s:/usr/bin:/bin", path ? path : "");
 
-	for (char **variable = environ; *variable; variable++)
-		strv_add(env, *variable);
+	strv_add_all(env, environ);
 	env_set(env, "XDG_RUNTIME_DIR", runtime);
 	env_set(env, "PATH", wider);
 	return access(socket, F_OK) == 0;
@@ -87,8 +86,7 @@ int units_ask(const char *program, const char *const *words, int64_t deadline_ms
 		return FAIL(err, "no-manager", "this login has no systemd user manager");
 	strv_add(&argv, program);
 	strv_add(&argv, "--user");
-	for (const char *const *word = words; *word; word++)
-		strv_add(&argv, *word);
+	strv_add_all(&argv, (char *const *)words);
 	const struct child_request request = {
 		.argv = (const char *const *)argv.items,
 		.env = &env,

@@ -1,7 +1,5 @@
 #include "proto/wire/server.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "proto/base/build.h"
@@ -64,9 +62,8 @@ void call_fail(struct call *call, const char *kind, const char *format, ...)
 	struct error err;
 	va_list args;
 
-	snprintf(err.kind, sizeof err.kind, "%s", kind);
 	va_start(args, format);
-	vsnprintf(err.message, sizeof err.message, format, args);
+	error_vset(&err, kind, format, args);
 	va_end(args);
 	call_error(call, &err);
 }

@@ -95,18 +95,12 @@ static int run(struct helper_plan plan, int hang_up, struct error *err)
 	return 1;
 }
 
-static void add_words(char *const *words, struct strv *argv)
-{
-	for (; *words; words++)
-		strv_add(argv, *words);
-}
-
 int far_verb(char *const *words, struct error *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 
 	strv_take(&argv, xasprintf("%s/kolu", launch_directory()));
-	add_words(words, &argv);
+	strv_add_all(&argv, words);
 	far_adopt_path();
 	int status = run((struct helper_plan){ .argv = argv.items, .fds = { -1 } }, 0, err);
 	if (status < 0)
@@ -128,7 +122,7 @@ int far_program(char *const *words, struct error *err)
 	if (far_login(&login, err) < 0)
 		return -1;
 	const char *path = env_get(&login.env, "PATH"), *shell = env_get(&login.env, "SHELL");
-	add_words(words, &argv);
+	strv_add_all(&argv, words);
 	if (!argv.count)
 		strv_add(&argv, shell ? shell : "/bin/sh");
 	if (path)
