@@ -110,8 +110,7 @@ static int run(struct error *err)
 		return -1;
 	if (lseek(STDIN_FILENO, 0, SEEK_SET) < 0 ||
 	    fd_read_all(STDIN_FILENO, REQUEST_MAX, &input) < 0 ||
-	    msgpack_unpack_next(&request, (const char *)buf_bytes(&input).ptr, input.len, NULL) <=
-	            0)
+	    !value_unpack(buf_bytes(&input), &request))
 		return FAIL(err, "usage",
 		            "this is the program behind `kolu brain`; see `kolu brain --help`");
 	pack_bool(&out, "landlock", hides_files);

@@ -59,14 +59,9 @@ json_t *json_from_value(value *v)
 
 json_t *json_from_pack(struct pack *map)
 {
-	struct bytes packed = pack_finish(map);
-	msgpack_unpacked unpacked;
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
 
-	msgpack_unpacked_init(&unpacked);
-	msgpack_unpack_next(&unpacked, (const char *)packed.ptr, packed.len, NULL);
-	json_t *json = json_from_value(&unpacked.data);
-	msgpack_unpacked_destroy(&unpacked);
-	return json;
+	return json_from_value(value_unpack(pack_finish(map), &room));
 }
 
 json_t *json_from_error(const struct error *err)

@@ -66,14 +66,10 @@ static void read_cursor(value *cursor, struct sheet *out)
 
 int sheet_read(struct bytes input, struct sheet *out, struct error *err)
 {
-	struct scan scan = { .max_bytes = WIRE_REPLY_MAX, .max_values = WIRE_REPLY_VALUES_MAX };
-	size_t len;
+	value *screen = value_unpack(input, &out->source), *rows = value_get(screen, "cells");
 
-	if (scan_next(&scan, input, &len) < 0 ||
-	    msgpack_unpack_next(&out->source, (const char *)input.ptr, len, NULL) !=
-	            MSGPACK_UNPACK_SUCCESS)
+	if (!screen)
 		return FAIL(err, "bad-input", "the input is not one MessagePack value");
-	value *screen = &out->source.data, *rows = value_get(screen, "cells");
 	int64_t cols = value_int(screen, "cols", 0);
 	if (cols < SCREEN_COLS_MIN || cols > SCREEN_COLS_MAX || !value_count(rows) ||
 	    value_count(rows) > SCREEN_ROWS_MAX)

@@ -98,9 +98,7 @@ static int list_logins(const struct invocation *in)
 
 	pack_list(&out, "logins");
 	vault_describe_logins(&out);
-	struct bytes packed = pack_finish(&out);
-	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
-	value *logins = value_get(&map.data, "logins");
+	value *logins = value_get(value_unpack(pack_finish(&out), &map), "logins");
 
 	if (flag_value(in, "json")) {
 		output_json(logins);

@@ -1,5 +1,18 @@
 #include "proto/wire/value.h"
 
+#include "proto/wire/message.h"
+
+value *value_unpack(struct bytes in, msgpack_unpacked *room)
+{
+	struct scan scan = { .max_bytes = WIRE_REPLY_MAX, .max_values = WIRE_REPLY_VALUES_MAX };
+	size_t len;
+
+	if (scan_next(&scan, in, &len) < 0 ||
+	    msgpack_unpack_next(room, (const char *)in.ptr, len, NULL) != MSGPACK_UNPACK_SUCCESS)
+		return NULL;
+	return &room->data;
+}
+
 value *value_get(value *map, const char *key)
 {
 	if (!key || !map)

@@ -8,6 +8,10 @@
 
 typedef const msgpack_object value;
 
+/* The value at the front of in, which need not be trusted; NULL if there is no whole one. It
+ * borrows from in and from *room, which starts zeroed and ends with msgpack_unpacked_destroy. */
+value *value_unpack(struct bytes in, msgpack_unpacked *room);
+
 /* NULL if missing or nil. Of a repeated key, the last counts. */
 value *value_get(value *map, const char *key);
 size_t value_count(value *list);
