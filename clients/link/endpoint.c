@@ -1,6 +1,7 @@
 #include "clients/link/endpoint.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -246,6 +247,14 @@ int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, st
 {
 	return e->remote.host ? remote_caller(&e->remote, path, out, err)
 	                      : caller_here(path, out, err);
+}
+
+char *endpoint_machine_name(const struct endpoint *e)
+{
+	char own[HOST_NAME_MAX + 1] = "";
+
+	gethostname(own, sizeof own - 1);
+	return xstrdup(e->remote.host ? e->remote.host : own);
 }
 
 char *endpoint_command(const struct endpoint *e, const char *verb)

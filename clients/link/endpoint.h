@@ -62,6 +62,8 @@ void endpoint_share_login(struct endpoint *e, bool is_window);
 
 /* The machine. */
 
+/* What the user calls it. The caller frees. */
+char *endpoint_machine_name(const struct endpoint *e);
 /* How a person runs a verb on it, for a message. The caller frees. */
 char *endpoint_command(const struct endpoint *e, const char *verb);
 

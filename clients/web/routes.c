@@ -1,8 +1,6 @@
 #include "clients/web/routes.h"
 
 #include <event2/buffer.h>
-#include <limits.h>
-#include <unistd.h>
 
 #include "clients/cli/arguments.h"
 #include "clients/link/json.h"
@@ -43,13 +41,12 @@ static void list_hosts(const struct visit *visit)
 	AUTO(strv_free) struct strv hosts = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	char name[HOST_NAME_MAX + 1] = "";
+	AUTO(freep) char *name = endpoint_machine_name(home);
 	struct error err;
 
-	gethostname(name, sizeof name - 1);
 	if (hosts_load(&hosts, &err) < 0)
 		pack_str(&out, "warning", err.message);
-	pack_str(&out, "local", home->remote.host ? home->remote.host : name);
+	pack_str(&out, "local", name);
 	pack_strv(&out, "hosts", &hosts);
 	pack_str(&out, "build", build_id);
 	AUTO(json_release) json_t *json = json_from_pack(&out);
