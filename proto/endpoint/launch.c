@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -14,17 +15,23 @@
 #include "proto/base/log.h"
 #include "proto/endpoint/service.h"
 
+static char own_directory[PATH_MAX];
+
+static void find_own_directory(void)
+{
+	ssize_t len = readlink("/proc/self/exe", own_directory, sizeof own_directory - 1);
+	char *slash = len > 0 ? strrchr(own_directory, '/') : NULL;
+
+	if (slash)
+		slash[slash == own_directory] = 0;
+}
+
 const char *launch_directory(void)
 {
-	static char path[PATH_MAX];
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	if (!*path && readlink("/proc/self/exe", path, sizeof path - 1) > 0) {
-		char *slash = strrchr(path, '/');
-
-		if (slash)
-			slash[slash == path] = 0;
-	}
-	return path;
+	pthread_once(&once, find_own_directory);
+	return own_directory;
 }
 
 static int open_program(const char *path)

@@ -12,7 +12,7 @@ enum { LAUNCH_LINK_FD = 3 };
 /* What a daemon reports there when it serves. Any other text says why it will not. */
 #define LAUNCH_READY "ready"
 
-/* The directory that held this program when it first asked. */
+/* The directory that held this program when it first asked. Any thread may ask. */
 const char *launch_directory(void);
 /* Returns a descriptor for launch, or a negative errno. */
 int launch_open(const char *directory, const char *program);
