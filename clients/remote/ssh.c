@@ -1,8 +1,8 @@
 #include "clients/remote/ssh.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -131,9 +131,8 @@ static void read_settings(const char *host, const char *stem, struct buf *out)
 	struct helper_plan plan = { .argv = argv.items, .fds = { -1, -1, -1 }, .detached = true };
 	if (helper_ask(plan, clock_now_ms() + SETTINGS_MS, out) != 0 || !path)
 		return;
-	AUTO(freep) char *fresh = xasprintf("%s.%d", path, gettid());
-	if (file_replace(fresh, buf_bytes(out)) == 0)
-		rename(fresh, path);
+	if (file_replace(path, buf_bytes(out)) == 0)
+		utimensat(AT_FDCWD, path, NULL, 0); /* it is fresh even if it is the same */
 }
 
 static int64_t own_connect_s(const char *settings)

@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+
+enum { DRAFTS_MAX = 1000 };
 
 int file_read(const char *path, size_t max, struct buf *out)
 {
@@ -15,21 +18,47 @@ int file_read(const char *path, size_t max, struct buf *out)
 	return fd < 0 ? -errno : fd_read_all(fd, max, out);
 }
 
+/* A writer's lock ends with it, so a draft that a killed one left is used up by the next. */
+static bool claim_draft(int fd, const char *name)
+{
+	struct stat held, named;
+
+	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+		return errno != EWOULDBLOCK; /* a file system may have no locks */
+	/* Its last holder may have renamed it since we opened it. */
+	return fstat(fd, &held) == 0 && stat(name, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+/* Returns an empty file beside path that nobody else is writing. The caller frees *name. */
+static int open_draft(const char *path, char **name)
+{
+	for (int i = 0; i < DRAFTS_MAX; i++) {
+		free(*name);
+		*name = i ? xasprintf("%s.new%d", path, i) : xasprintf("%s.new", path);
+		AUTO(closep) int fd = open(*name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+		if (fd < 0)
+			return -errno;
+		if (claim_draft(fd, *name))
+			return ftruncate(fd, 0) < 0 ? -errno : fd_take(&fd);
+	}
+	return -EBUSY;
+}
+
 int file_replace(const char *path, struct bytes content)
 {
 	AUTO(buf_free) struct buf old = { 0 };
 	if (file_read(path, content.len, &old) == 0 && bytes_equal(buf_bytes(&old), content))
 		return 0;
 
-	AUTO(freep) char *temporary = xasprintf("%s.new", path);
-	AUTO(closep) int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	AUTO(freep) char *draft = NULL;
+	AUTO(closep) int fd = open_draft(path, &draft);
 	if (fd < 0)
-		return -errno;
+		return fd;
 	int rc = fd_write_all(fd, content);
-	if (rc == 0 && rename(temporary, path) < 0)
+	if (rc == 0 && rename(draft, path) < 0)
 		rc = -errno;
 	if (rc < 0)
-		unlink(temporary);
+		unlink(draft);
 	return rc;
 }
 

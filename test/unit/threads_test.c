@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
 
 enum { THREADS = 4 };
@@ -24,6 +25,7 @@ static void run_together(void *(*work)(void *), void *results[static THREADS])
 }
 
 /* In place of libc's. It lingers, so that other threads find the work half done. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t readlink(const char *path, char *out, size_t room)
 {
 	ssize_t len = syscall(SYS_readlinkat, AT_FDCWD, path, out, room);
@@ -50,10 +52,57 @@ TEST(every_thread_finds_the_programs_directory)
 	}
 }
 
+static bool is_one_writers(struct bytes text)
+{
+	return text.len && text.len == (size_t)*text.ptr * KIB &&
+	       !memcmp(text.ptr, text.ptr + 1, text.len - 1);
+}
+
+/* Returns NULL, or what went wrong. */
+static void *replace_often(void *number)
+{
+	uint8_t text[2 * THREADS * KIB];
+
+	for (int round = 0; round < 100; round++) {
+		AUTO(buf_free) struct buf found = { 0 };
+		int mark = 1 + 2 * *(int *)number + round % 2;
+
+		memset(text, mark, sizeof text);
+		if (file_replace("shared", (struct bytes){ text, (size_t)mark * KIB }) < 0)
+			return "a write failed";
+		if (file_read("shared", MIB, &found) < 0 || !is_one_writers(buf_bytes(&found)))
+			return "the file was torn";
+	}
+	return NULL;
+}
+
+TEST(a_file_stays_whole_while_many_replace_it)
+{
+	void *wrong[THREADS];
+
+	run_together(replace_often, wrong);
+	for (int i = 0; i < THREADS; i++)
+		assert_string_equal(wrong[i] ? wrong[i] : "", "");
+}
+
+TEST(a_draft_that_was_left_behind_is_used_up)
+{
+	AUTO(buf_free) struct buf found = { 0 };
+
+	unlink("left");
+	assert_int_equal(file_replace("left.new", bytes_of("cut short by a kill")), 0);
+	assert_int_equal(file_replace("left", bytes_of("whole")), 0);
+	assert_int_equal(file_read("left", MIB, &found), 0);
+	assert_string_equal(buf_str(&found), "whole");
+	assert_int_equal(access("left.new", F_OK), -1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_thread_finds_the_programs_directory),
+		cmocka_unit_test(a_file_stays_whole_while_many_replace_it),
+		cmocka_unit_test(a_draft_that_was_left_behind_is_used_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
