@@ -63,6 +63,7 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	/* `run` may exec a program, which must find the signals as we did. */
 	if (in->command != &command_run) {
 		signal(SIGPIPE, SIG_IGN);
+		signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child's status can be had */
 		output_on_interrupt(bytes_of(""));
 	}
 	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))

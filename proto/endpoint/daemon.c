@@ -64,5 +64,6 @@ struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int 
 	fd_limit_raise();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL); /* whoever started us by hand may have ignored it */
 	return options;
 }

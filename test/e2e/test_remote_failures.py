@@ -3,6 +3,7 @@ import json
 import re
 import select
 import shlex
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -175,3 +176,9 @@ def test_what_a_host_says_cannot_steer_the_terminal(kolu):
     ids=range(6))
 def test_nonsense_is_refused(kolu, answer, cause):
     assert cause in kolu.refusal("create", "--toplevel", env=lying(kolu, "say", answer.hex()))
+
+
+def test_a_parent_that_ignores_its_children_does_not_hide_how_ssh_ended(kolu):
+    said = kolu.refusal("ls", env={"KOLU_SSH": "sh -c 'exit 7'"},
+                        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert "ended with status 7" in said
