@@ -52,6 +52,9 @@ int launch_become(const char *program, char *const *argv, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), program);
 
+	/* They may be stand-ins for closed ones, whose numbers a socket would otherwise get. */
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		fcntl(fd, F_SETFD, 0);
 	execv(path, argv);
 	return FAIL_SYSTEM(err, "cannot run %s", path);
 }

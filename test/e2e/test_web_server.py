@@ -150,3 +150,9 @@ def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
         with suppress(OSError):
             slow.send(b"x")
     assert idle.call("hello") and receive_or_nothing(slow) == b""
+
+
+def test_it_serves_with_its_output_closed(kolu):
+    server = kolu.start("web", "--port", 0, preexec_fn=lambda: os.close(1))
+    assert "serving" in server.stderr.readline()
+    assert Web(kolu, url=kolu("web", "url").strip()).log_in().status == 200
