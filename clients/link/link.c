@@ -242,8 +242,8 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 	l->repeated = false;
 	if (l->fd < 0 && dial(l, clock_now_ms() + l->handshake_ms, err) < 0)
 		return -1;
-	int64_t began_ms = clock_now_ms();
-	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : began_ms + timeout_ms;
+	int64_t began_ms = clock_boot_ms();
+	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : clock_now_ms() + timeout_ms;
 
 	for (int quick_losses = 0;;) {
 		int64_t tried_ms = clock_now_ms();
@@ -255,7 +255,7 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 		    reopen(l, deadline_ms, err) < 0)
 			return -1;
 		l->repeated = true;
-		pack_int(args, "retryAfterMs", clock_now_ms() - began_ms);
+		pack_int(args, "retryAfterMs", clock_boot_ms() - began_ms);
 	}
 }
 

@@ -17,6 +17,12 @@ static inline int64_t clock_now_ms(void)
 	return clock_read_ms(CLOCK_MONOTONIC);
 }
 
+/* For a duration that another machine will go by: it counts on while this one is suspended. */
+static inline int64_t clock_boot_ms(void)
+{
+	return clock_read_ms(CLOCK_BOOTTIME);
+}
+
 /* For timestamps. */
 static inline int64_t clock_epoch_ms(void)
 {

@@ -20,7 +20,7 @@ void stream_init(struct stream *s, struct endpoint *endpoint, struct window *win
 		.takes_size = true,
 		.offset = view->from_start ? 0 : -1,
 		.token = id_new_token(),
-		.began_ms = clock_now_ms(),
+		.began_ms = clock_boot_ms(),
 	};
 	s->link.read_only = view->read_only;
 	s->link.handshake_ms = HELLO_MS;
@@ -65,7 +65,7 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	pack_int(&args, "token", s->token);
 	pack_int(&args, "typed", s->confirmed);
 	if (s->sent)
-		pack_int(&args, "retryAfterMs", clock_now_ms() - s->began_ms);
+		pack_int(&args, "retryAfterMs", clock_boot_ms() - s->began_ms);
 	if (link_call_once(&s->link, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
 	                   err) < 0)
 		return -1;
