@@ -23,6 +23,12 @@ everywhere("the tree has git's status, diffs are live, and path:line opens there
   const marked = page.locator(".line[aria-current]");
   assert.match(await marked.innerText(), /321\s+int line321 = 321;/);
   assert.equal(await marked.locator("[data-scope=type]").innerText(), "int");
+  const source = page.getByRole("region", { name: "Source" });
+  const height = await source.evaluate((list) => (list.scrollTo(0, 0), list.scrollHeight));
+  await sh("echo >>src/main.c");
+  await until(async () => (await source.evaluate((list) => list.scrollHeight)) > height);
+  assert.equal(await source.evaluate((list) => list.scrollTop), 0);
+  await sh("sed -i '$d' src/main.c");
   await item(page, "gone.txt deleted").waitFor();
   await checkAccessibility(page);
   await item(page, "<b>.txt").click();

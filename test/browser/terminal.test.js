@@ -77,6 +77,11 @@ everywhere("programs get every key, one reply to a query, and a Shift+Enter of t
   const controls = letters.map((letter) => String.fromCharCode(letter.charCodeAt(0) & 31)).join("");
   await plain.expect(`${controls}\x1bk\x1f\x1b[Z\x1b\r\r`);
 
+  const left = await kolu.recorder("\\033[?1049h\\033[>1u\\033[?1049l");
+  await enter(page, left.id);
+  await page.keyboard.press("Shift+Enter");
+  await left.expect("\x1b\r");
+
   const modern = await kolu.recorder("\\033[>1u");
   await enter(page, modern.id);
   await page.keyboard.press("Shift+Enter");
