@@ -5,6 +5,7 @@
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
 #include "padi/restore/resume.h"
+#include "padi/restore/stranded.h"
 #include "padi/start.h"
 #include "proto/base/clock.h"
 #include "proto/screen/render.h"
@@ -13,6 +14,8 @@ enum {
 	AGENT_MS = 30000,
 	CONVERSATION_MS = 3000, /* more, for one that is ready, to show which it is on */
 	LOOK_MS = 250,
+	PROMPT_MS = 10000, /* for the shell of a stranded agent to be ready */
+	PROMPT_LOOK_MS = 20,
 	SPAWNS_AT_ONCE = 4, /* each holds a whole history in memory */
 	PRELUDE_MAX = 3 * MIB,
 	IMAGE_MAX = 768 * KIB,
@@ -20,7 +23,8 @@ enum {
 
 struct waking {
 	TAILQ_ENTRY(waking) entry;
-	enum { QUEUED, SPAWNING, AWAITING_AGENT } step;
+	enum { QUEUED, SPAWNING, TYPING, AWAITING_AGENT } step;
+	char *typed; /* the kind of the stranded agent whose command it has typed */
 	struct fleet_listener listener;
 	struct watch timer;
 	int64_t deadline_ms;
@@ -65,6 +69,7 @@ static void conclude(struct waking *w, const struct error *err)
 	error_set(&gone, "gone", "terminal %.8s was removed as it woke", w->listener.id);
 	w->done(w->context, m, m ? err : &gone);
 	strv_free(&w->caller);
+	free(w->typed);
 	free(w);
 }
 
@@ -220,15 +225,69 @@ static bool agent_has_settled(struct waking *w, const struct member *m)
 	return !m->record.agent.session_id || (agent->session_id && *agent->session_id);
 }
 
+static void on_typed(void *context, struct kaval_answer *answer)
+{
+	struct waking *w = context;
+	struct member *m = fleet_find(w->listener.id);
+
+	w->step = QUEUED;
+	if (!m || (answer->err && !streq(answer->err->kind, "changed"))) {
+		conclude(w, answer->err);
+		return;
+	}
+	struct saved_agent *a = &m->record.agent;
+
+	if (!answer->err && a->kind) {
+		if (a->process.pid && process_gone(a->process))
+			a->process = (struct process){ 0 };
+		set_notice(&m->record, NULL);
+		w->typed = xstrdup(a->kind);
+		w->step = AWAITING_AGENT;
+		w->deadline_ms = clock_now_ms() + AGENT_MS;
+	}
+	timer_start(&w->timer, PROMPT_LOOK_MS);
+}
+
+static void revive(struct waking *w, struct member *m)
+{
+	struct error err;
+	int rc = stranded_type(m, on_typed, w, &err);
+
+	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + PROMPT_MS);
+	if (!rc && clock_now_ms() >= w->deadline_ms)
+		rc = FAIL(&err, "busy",
+		          "the shell in %.8s is not at its prompt, so %s was not resumed",
+		          m->record.id, m->record.agent.kind);
+	if (rc < 0)
+		conclude(w, &err);
+	else if (rc)
+		w->step = TYPING;
+	else
+		timer_start(&w->timer, PROMPT_LOOK_MS);
+}
+
+static void notice_failed_revival(const struct waking *w, struct member *m)
+{
+	struct record *r = &m->record;
+
+	if (!w->typed || r->agent.kind || r->notice)
+		return;
+	set_notice(r, xasprintf("%s did not resume; its output is on the screen", w->typed));
+	ledger_save(r, NULL, NULL);
+	pulse_stir(m);
+}
+
 static void look(void *context)
 {
 	struct waking *w = context;
 	struct member *m = fleet_find(w->listener.id);
 
-	if (w->step == SPAWNING)
+	if (w->step == SPAWNING || w->step == TYPING)
 		return;
-	if (m)
+	if (m) {
 		notice_replaced_shell(m);
+		notice_failed_revival(w, m);
+	}
 	if (m && w->step == QUEUED && m->record.life.state != LIFE_ACTIVE) {
 		if (m->creating || m->last_screen == LAST_SCREEN_SAVING ||
 		    spawning == SPAWNS_AT_ONCE)
@@ -241,6 +300,8 @@ static void look(void *context)
 			on_loaded(w, NULL, NULL);
 		else
 			ended_load(m, on_loaded, w);
+	} else if (m && w->step == QUEUED && stranded_agent(m)) {
+		revive(w, m);
 	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, m) ||
 	           (w->step == QUEUED && record_age_ms(&m->record) >= AGENT_MS)) {
 		conclude(w, NULL);

@@ -37,6 +37,14 @@ __kolu_say_command() {
 	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s\a' "$line" $$
 }
 
+# One that was killed or has crashed has left its modes on, and their reports would be typed here.
+__kolu_say_end() {
+	case $1 in 129 | 134 | 135 | 137 | 139 | 143)
+		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' ;;
+	esac
+	builtin printf '\e]133;D;%s;aid=%s\a' "$1" $$
+}
+
 # Runs in PS0's subshell. Only the history has the line, and it may have been told to leave it out.
 __kolu_command_starts() {
 	local entry pattern='^ *[0-9]+[ *] (.*)' number='\!' line=
@@ -81,8 +89,7 @@ __kolu_keep_status() {
 __kolu_prompt() {
 	local status=${__bp_last_ret_value-${__kolu_status-$?}} commands='\#' entry='\!'
 	commands=${commands@P}
-	[[ $commands == "${__kolu_commands-$commands}" ]] ||
-		builtin printf '\e]133;D;%s;aid=%s\a' "$status" $$
+	[[ $commands == "${__kolu_commands-$commands}" ]] || __kolu_say_end "$status"
 	__kolu_commands=$commands __kolu_entry=${entry@P}.${HISTCMD-} __kolu_has_history=
 	[[ ! -o history ]] || __kolu_has_history=yes
 	__kolu_say_directory
@@ -115,7 +122,7 @@ __kolu_first_prompt() {
 }
 
 __kolu_first_ends() {
-	builtin printf '\e]133;D;%s;aid=%s\a' "$?" $$
+	__kolu_say_end "$?"
 	unset __kolu_command __kolu_commands
 }
 
@@ -127,7 +134,10 @@ __kolu_exec() {
 	builtin eval -- "$__kolu_line"
 	builtin set -- "$?"
 	# The end is told now, so that a slow prompt does not look like a busy shell.
-	builtin printf '\e]633;P;KoluExec=%s:%s\a\e]133;D;%s;aid=%s\a' "$__kolu_tag" "$1" "$1" $$ >/dev/tty
+	{
+		builtin printf '\e]633;P;KoluExec=%s:%s\a' "$__kolu_tag" "$1"
+		__kolu_say_end "$1"
+	} >/dev/tty
 	unset __kolu_commands
 	return "$1"
 }

@@ -56,8 +56,12 @@ function __kolu_command_starts --on-event fish_preexec
     __kolu_say "633;E;$line" "133;C;aid=$fish_pid"
 end
 
+# One that was killed or has crashed has left its modes on, and their reports would be typed here.
 function __kolu_command_ends --on-event fish_postexec
-    __kolu_say "133;D;$status;aid=$fish_pid"
+    set --local ended $status
+    contains -- $ended 129 134 135 137 139 143
+    and printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h'
+    __kolu_say "133;D;$ended;aid=$fish_pid"
 end
 
 # What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print.

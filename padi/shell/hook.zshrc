@@ -34,7 +34,11 @@ __kolu_command_starts() {
 	PS1=${PS1//$__kolu_input_mark} # commands see, save and inherit the user's own
 }
 
+# One that was killed or has crashed has left its modes on, and their reports would be typed here.
 __kolu_command_ends() {
+	case $1 in (129|134|135|137|139|143)
+		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' >>$TTY
+	esac
 	__kolu_say "133;D;$1;aid=$$"
 	__kolu_running=
 }

@@ -5,7 +5,7 @@
 
 #include "padi/base/disk.h"
 #include "padi/input/gate.h"
-#include "padi/input/typing.h"
+#include "padi/input/prompt.h"
 #include "padi/shell/capture.h"
 #include "padi/shell/command.h"
 #include "padi/shell/install.h"
@@ -20,8 +20,6 @@ enum {
 	TURN_BYTES = 512 * KIB,
 	LOOK_MS = 5,
 	ENDING_MS = 1000, /* for a command that is about to end, before the shell counts as busy */
-	DRAWING_MS = 50,
-	UNMARKED_MS = 3000,
 };
 
 struct execution {
@@ -125,9 +123,9 @@ static int conclude(struct execution *x, const struct store *store, struct error
 
 	if (x->capture.state == CAPTURE_NOT_RUN)
 		return FAIL(err, "no-shell",
-		            "the shell in %.8s did not run the command, as it lacks kolu's "
-		            "start-up hook; use a new terminal",
-		            s->id);
+		            "the shell in %.8s did not run the command: it lacks kolu's start-up "
+		            "hook, or had stray input; `kolu snapshot %.8s` shows which",
+		            s->id, s->id);
 	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost &&
 	    store->line.entered_offset != s->sent[0].output_offset)
 		return FAIL(
@@ -201,53 +199,19 @@ static int refuse_busy(const struct sender *s, const struct sight *v, struct err
 	            s->id, s->id);
 }
 
-/* The output from this offset on is the present prompt's. 0 before the first. */
-static uint64_t prompt_start(const struct sight *v)
-{
-	return MAX(sight_mark(v, SCREEN_MARK_PROMPT), sight_mark(v, SCREEN_MARK_FINISHED));
-}
-
-/* An Enter with no new prompt after it has begun a command, or a line that goes on. */
-static bool has_left_prompt(const struct sight *v)
-{
-	uint64_t start = prompt_start(v);
-
-	if (sight_runs_command(v))
-		return true;
-	return start && (v->line.entered_offset >= start ||
-	                 (v->line.escaped && v->line.typed_offset >= start) ||
-	                 (!v->member->observed.root_in_foreground &&
-	                  sight_mark(v, SCREEN_MARK_INPUT) > start));
-}
-
-/* C-c can cancel the hook that marks it, and then only silence tells. */
-static bool prompt_is_drawn(const struct sight *v)
-{
-	uint64_t start = prompt_start(v);
-	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
-
-	if (!start || !v->member->observed.root_in_foreground)
-		return false;
-	if (sight_mark(v, SCREEN_MARK_PROMPT) != start)
-		return silent_ms >= UNMARKED_MS;
-	return silent_ms >= DRAWING_MS ||
-	       (v->head.modes & SCREEN_BRACKETED_PASTE && sight_mark(v, SCREEN_MARK_INPUT) > start);
-}
-
 /* Returns 1 if the shell is reading a new line; else as sender_stall does. */
 static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
 {
 	if (check_shell(s, v, err) < 0)
 		return -1;
-	if (has_left_prompt(v))
+	if (prompt_is_left(v))
 		return v->now_ms - s->stalled_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
 		                                             : refuse_busy(s, v, err);
 	if (!prompt_is_drawn(v))
 		return sender_stall(s, "shows no prompt", err);
 	if (v->line.human_characters || v->line.script_text)
 		return sight_refuse_draft(v, err);
-	/* A shell that is still handling C-c would throw away the start of our line. */
-	if (v->line.typed_offset >= prompt_start(v) && sight_awaits_echo(v))
+	if (prompt_awaits_echo(v))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
@@ -266,11 +230,7 @@ static int type_line(struct execution *x, const struct sight *v)
 	AUTO(freep) char *sourcing = command_quote(&words);
 	buf_byte(&data, ' ');
 	buf_printf(&line, "__kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
-	if (v->head.modes & SCREEN_BRACKETED_PASTE)
-		typing_encode_paste(buf_bytes(&line), &data);
-	else
-		buf_add(&data, line.ptr, line.len);
-	typing_encode_enter(&v->head, &data);
+	prompt_encode(v, buf_bytes(&line), &data);
 	x->sender.place = PLACE_HOLDING;
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
 }

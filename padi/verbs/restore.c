@@ -1,4 +1,5 @@
 /* lifecycle_wake and lifecycle_restore. */
+#include "padi/restore/stranded.h"
 #include "padi/restore/wake.h"
 #include "padi/start.h"
 #include "padi/verbs/handlers.h"
@@ -62,20 +63,23 @@ static void on_restored(void *context, const struct member *m, const struct erro
 	count_down(r);
 }
 
-static bool is_due(const struct record *r)
+static bool is_due(struct member *m)
 {
-	return r->life.state == LIFE_PARKED || (r->life.state == LIFE_EXITED && r->pinned);
+	const struct record *r = &m->record;
+
+	return r->life.state == LIFE_PARKED || (r->life.state == LIFE_EXITED && r->pinned) ||
+	       stranded_agent(m);
 }
 
 void verb_restore(struct call *call)
 {
 	struct restoring *r = xcalloc(1, sizeof *r);
-	const struct member *m;
+	struct member *m;
 
 	*r = (struct restoring){ .call = call, .left = 1 };
 	pack_list(&r->out, "restored");
 	TAILQ_FOREACH(m, &fleet, entry) {
-		if (is_due(&m->record)) {
+		if (is_due(m)) {
 			r->left++;
 			wake_for(call, m, on_restored, r);
 		}

@@ -222,6 +222,31 @@ def test_an_agent_that_is_killed_before_its_terminal_is_still_restored(kolu, how
     assert kolu.json("restore")["restored"][0]["terminal"]["agent"]["sessionId"] == session
 
 
+def strand(agents, terminal):
+    offset = agents.kolu.record(terminal)["offset"]
+    agents.signal(terminal, signal.SIGKILL)
+    agents.lose(terminal)
+    agents.kolu.see(terminal, "ready", offset)
+
+
+@pytest.mark.parametrize("name", RC)
+def test_an_agent_that_is_killed_under_its_shell_is_resumed_in_that_shell(kolu, name):
+    agents = Standins(kolu)
+    terminal, session = converse(agents, env=shell_env(kolu, name, RC[name] + "\n"))
+    pid = kolu.record(terminal)["pid"]
+    strand(agents, terminal)
+    [restored] = kolu.json("restore")["restored"]
+    assert (restored["terminal"]["pid"], restored["terminal"]["agent"]["sessionId"]) == (pid, session)
+    assert kolu("restore") == ""
+
+    strand(agents, terminal)
+    kolu("send", terminal, "half a line")
+    assert "half-written" in kolu.refusal("wake", terminal)
+    kolu("send", terminal, "--key", "C-u")
+    assert kolu.json("wake", terminal)["agent"]["sessionId"] == session
+    assert len(agents.events("start")) == 3
+
+
 @pytest.mark.parametrize("line", ["exec claude", "claude; exit"])
 def test_an_agent_that_takes_its_shell_with_it_is_restored_whatever_the_mouse_did(kolu, line):
     agents = Standins(kolu)

@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from harness import process_fields, until
+from harness import process_fields, python, until
 from test_create import RC_FILES, shell_env
 
 RING_AT = 64 * 1024
@@ -174,3 +174,29 @@ def test_a_prompt_starts_no_process(kolu, name):
     for _ in range(3):
         kolu.see(shell.id, r"133;A(?s:.*)133;B", kolu.type(shell.id, ""))
     assert faults_of_children() == before
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh", "fish"])
+def test_a_command_that_is_killed_leaves_no_modes_on(kolu, name):
+    terminal = kolu.create(env=shell_env(kolu, name))
+    kolu("exec", terminal, "--", "echo", "on the main screen")
+    modes = r"\033[>1u\033[?1049h\033[>1u\033[?1003;1006;1004h\033[?25l"
+    kolu.type(terminal, f"sh -c 'printf \"{modes}\"; touch set; kill -9 $$'")
+    until((kolu.home / "set").exists)
+    for _ in range(2):
+        assert kolu.json("exec", terminal, "--", "sh", "-c", "kill -9 $$", status=137)["exitCode"] == 137
+    assert "on the main screen" in kolu.lines(terminal)
+    asked = kolu("exec", terminal, "--", *python(ASK_MODES))
+    assert asked.split()[1:] == ["?1003;2$y", "?1004;2$y", "?1049;2$y", "?25;1$y", "?0u"]
+
+
+ASK_MODES = r"""
+import os, termios, tty
+before, said = termios.tcgetattr(0), b""
+tty.setraw(0)
+os.write(1, b"\033[?1003$p\033[?1004$p\033[?1049$p\033[?25$p\033[?u")
+while not said.endswith(b"u"):
+    said += os.read(0, 99)
+termios.tcsetattr(0, termios.TCSANOW, before)
+print(said.decode().replace("\033[", " "))
+"""

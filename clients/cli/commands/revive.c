@@ -121,7 +121,7 @@ const struct command command_wake = {
 	.words = "ID",
 	.min_words = 1,
 	.max_words = 1,
-	.summary = "Bring back a terminal that is sleeping, parked or exited",
+	.summary = "Bring back a sleeping, parked or exited terminal, or a killed agent",
 	.details = "It gets a shell in its directory. An agent that ran there returns to its\n"
 	           "conversation, with its flags. No other command is run again.",
 	.example = "kolu wake fix-parser && kolu attach fix-parser",

@@ -73,5 +73,5 @@ ROW(VERB_WAKE, verb_wake, "lifecycle_wake", PADI, RIGHT_MANAGE,
     ARGS(TERMINAL, STRINGS("callerEnv", OPTIONAL, "gives the login's variables, such as DISPLAY; default: padi's")))
 
 ROW(VERB_RESTORE, verb_restore, "lifecycle_restore", PADI, RIGHT_MANAGE,
-    "Wake each terminal that is parked, or pinned and has exited.", "{restored: [{terminal: Record, error?}]}",
+    "Wake each terminal that is parked, is pinned and has exited, or whose agent was killed.", "{restored: [{terminal: Record, error?}]}",
     ARGS(STRINGS("callerEnv", OPTIONAL, "as for `lifecycle_wake`")))

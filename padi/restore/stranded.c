@@ -1,0 +1,60 @@
+#include "padi/restore/stranded.h"
+
+#include "padi/input/prompt.h"
+#include "padi/input/sender.h"
+#include "padi/restore/fate.h"
+#include "padi/restore/resume.h"
+#include "padi/shell/command.h"
+
+enum { WRITE_MS = 8000 };
+
+bool stranded_agent(struct member *m)
+{
+	const struct record *r = &m->record;
+
+	if (r->life.state != LIFE_ACTIVE || !r->agent.kind || !m->store || m->hangup)
+		return false;
+	fleet_observe(m);
+	return r->agent.kind && fate_is_killed_status(m->observed.command.status) &&
+	       (!r->agent.process.pid || process_gone(r->agent.process));
+}
+
+/* An agent files its conversations by directory, and may have been started in a subshell. */
+static char *command_for(const struct member *m)
+{
+	const struct saved_agent *a = &m->record.agent;
+	char *command = resume_command(a), *directory = a->directory;
+
+	if (!command || !directory || !m->observed.directory ||
+	    streq(directory, m->observed.directory))
+		return command;
+	AUTO(freep) char *there = command;
+	AUTO(freep) char *quoted = command_quote(&(struct strv){ &directory, 1 });
+
+	return xasprintf("cd %s && %s", quoted, there);
+}
+
+int stranded_type(struct member *m, kaval_done *done, void *context, struct error *err)
+{
+	AUTO(sight_free) struct sight v = { 0 };
+	AUTO(buf_free) struct buf keys = { 0 };
+
+	if (sight_take(m, false, &v, err) < 0)
+		return -1;
+	if (prompt_is_left(&v) || !prompt_is_drawn(&v) || prompt_awaits_echo(&v))
+		return 0;
+	if (v.line.human_characters || v.line.script_text)
+		return sight_refuse_draft(&v, err);
+	AUTO(freep) char *command = command_for(m);
+	if (!command)
+		return FAIL(err, "not-ready", "%s in terminal %.8s cannot be resumed",
+		            m->record.agent.kind, m->record.id);
+	struct pack args = sender_conditions(&v, true);
+
+	prompt_encode(&v, bytes_of(command), &keys);
+	pack_str(&args, "id", m->record.id);
+	pack_bin(&args, "data", buf_bytes(&keys));
+	pack_int(&args, "token", id_new_token());
+	kaval_call(VERB_PTY_WRITE_IF, &args, WRITE_MS, done, context);
+	return 1;
+}

@@ -1,0 +1,12 @@
+/* restore/stranded.h: an agent that was killed while its shell lived on, as the out-of-memory
+ * killer leaves one. It is started again at that shell's prompt, so the shell keeps its jobs. */
+#pragma once
+#include "padi/fleet.h"
+#include "padi/link/kaval.h"
+
+/* Runs the sensors, if the terminal is active and has a saved agent. */
+bool stranded_agent(struct member *m);
+
+/* Type its command, on the conditions of pty_writeIf. Returns 1 if done is to follow, 0 if the
+ * prompt is not ready yet, or fails. */
+int stranded_type(struct member *m, kaval_done *done, void *context, struct error *err);
