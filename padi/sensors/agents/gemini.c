@@ -5,6 +5,8 @@
 #include "padi/sensors/agents/pairing.h"
 #include "proto/base/file.h"
 
+enum { FOOTER_ROWS = 4 };
+
 static void read_model_row(struct talk *t, const json_t *row, const char *words, int64_t at)
 {
 	const json_t *calls = json_at(row, "toolCalls");
@@ -140,8 +142,24 @@ static void read_title(const char *title, struct sign *out)
 	out->of_a_turn = out->state == AGENT_THINKING || out->state == AGENT_AWAITING_USER;
 }
 
-static enum agent_box find_box(const struct view *v)
+/* In a window that has lost the focus, it leaves the cursor below its footer. */
+static void put_cursor_in_box(struct view *v)
 {
+	for (int y = v->cursor_y - 1; !v->cursor_x && y >= v->cursor_y - FOOTER_ROWS; y--) {
+		uint32_t edge = view_code(v, y, 0);
+
+		if (edge == U'▀' || edge == U'─' || edge == U'╰') {
+			v->cursor_y = y - 1;
+			v->cursor_x = edge == U'╰' ? 4 : 3;
+		}
+	}
+}
+
+static enum agent_box find_box(const struct view *shown)
+{
+	struct view focused = *shown, *v = &focused;
+
+	put_cursor_in_box(v);
 	if (view_box(v, (const char *const[]){ " ! ", "│ ! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
 		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
 	return view_box(v, (const char *const[]){ " > ", " * ", "│ > ", "│ * ", NULL },
