@@ -1,5 +1,6 @@
 #include "padi/fleet.h"
 
+#include "padi/link/kaval.h"
 #include <strings.h>
 
 #include "padi/join.h"
@@ -41,6 +42,18 @@ void fleet_drop_store(struct member *m)
 {
 	store_unmap(m->store);
 	m->store = NULL;
+}
+
+void fleet_explain_blindness(const struct member *m, struct error *err)
+{
+	if (m->map_errno)
+		error_set(err, "unreachable",
+		          "terminal %.8s is running, but padi cannot map its screen: %s; raise the "
+		          "limit "
+		          "on memory (`ulimit -v`), then run `kolu upgrade --force`",
+		          m->record.id, strerror(m->map_errno));
+	else
+		kaval_explain_absence(err);
 }
 
 void fleet_renew(struct member *m)

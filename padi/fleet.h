@@ -16,6 +16,7 @@ struct member {
 	struct watch pulse; /* the next look (padi/pulse.h) */
 
 	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
+	int map_errno;             /* why the one that kaval last passed could not be mapped */
 	uint64_t listed_in;        /* the last of kaval's listings that had it */
 	bool awaiting_output;      /* a pty_await is pending */
 	bool creating;             /* or waking */
@@ -66,6 +67,8 @@ bool fleet_is_listed(const struct member *m);
 /* Forget all that was known of its last process, to make room for the next. */
 void fleet_renew(struct member *m);
 void fleet_drop_store(struct member *m);
+/* Why an active terminal's screen cannot be read. Fills *err, with kind "unreachable". */
+void fleet_explain_blindness(const struct member *m, struct error *err);
 void fleet_stop_watching_stray(struct member *m);
 
 /* Told when a terminal's Record may have changed, when it has output that was asked for, and when

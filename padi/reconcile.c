@@ -104,6 +104,7 @@ void reconcile_terminal(value *state, int *fd)
 	}
 	/* Mapped anew each time, as a new worker may have moved to a new store. */
 	int rc = store_map(*fd, false, &store);
+	m->map_errno = -rc;
 	if (rc == 0) {
 		fleet_drop_store(m);
 		m->store = store;

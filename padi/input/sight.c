@@ -1,7 +1,6 @@
 #include "padi/input/sight.h"
 
 #include "padi/base/command_line.h"
-#include "padi/link/kaval.h"
 #include "padi/sensors/agents/launch.h"
 #include "proto/base/clock.h"
 #include "proto/keys/line.h"
@@ -16,7 +15,7 @@ int sight_take(struct member *m, bool observe, struct sight *out, struct error *
 		atomic_thread_fence(memory_order_acquire);
 	}
 	if (!m->store || store_read_said(m->store, &out->said, &out->head) < 0) {
-		kaval_explain_absence(err);
+		fleet_explain_blindness(m, err);
 		return -1;
 	}
 	out->line = line_now(m->store, &out->head);
@@ -57,7 +56,8 @@ int64_t sight_epoch_ms(int64_t monotonic_ms)
 
 bool sight_shows_turn(const struct agent *a, uint64_t offset, int64_t ms)
 {
-	return a->turn_offset > offset || a->prompt_at >= sight_epoch_ms(ms) - CLOCK_SLACK_MS;
+	return a->turn_offset > offset || (a->prompt_at >= sight_epoch_ms(ms) - CLOCK_SLACK_MS &&
+	                                   !clock_is_ahead(a->prompt_at));
 }
 
 int64_t sight_doubt_ends_ms(const struct agent *a, const struct store_line *line, int64_t doubt_ms)

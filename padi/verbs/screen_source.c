@@ -79,7 +79,7 @@ static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 	} else if (m->record.life.state != LIFE_ACTIVE) {
 		ended_load(m, on_loaded, l);
 	} else {
-		kaval_explain_absence(&absent);
+		fleet_explain_blindness(m, &absent);
 		finish(l, (struct screen_source){ .member = m }, &absent);
 	}
 }

@@ -1,5 +1,6 @@
 /* clock.h: the time, in milliseconds. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -27,6 +28,12 @@ static inline int64_t clock_boot_ms(void)
 static inline int64_t clock_epoch_ms(void)
 {
 	return clock_read_ms(CLOCK_REALTIME);
+}
+
+/* Whether a timestamp can only have been made before the date was set back. */
+static inline bool clock_is_ahead(int64_t epoch_ms)
+{
+	return epoch_ms > clock_epoch_ms() + 1000;
 }
 
 /* The time left, as poll() takes it. */

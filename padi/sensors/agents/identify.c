@@ -122,6 +122,11 @@ void identify(pid_t group, struct identity *out)
 	out->started_at = start_time(out->process);
 }
 
+void identity_follow_date(struct identity *who)
+{
+	who->started_at = MIN(who->started_at, start_time(who->process));
+}
+
 void identity_free(struct identity *who)
 {
 	strv_free(&who->argv);

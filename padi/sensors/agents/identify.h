@@ -17,4 +17,6 @@ struct identity {
 
 /* *out starts zeroed. */
 void identify(pid_t group, struct identity *out);
+/* If the date has been set back, what it files from now on must still count as after its start. */
+void identity_follow_date(struct identity *who);
 void identity_free(struct identity *who);

@@ -79,6 +79,8 @@ void pairing_leave(struct reading *r)
 
 bool pairing_open(struct pairing *p, struct reading *r)
 {
+	if (clock_is_ahead(r->left_prompt_at))
+		r->left_prompt_at = 0;
 	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn))
 		return false;
 	*p = (struct pairing){ .reading = r };

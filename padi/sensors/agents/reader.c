@@ -184,6 +184,7 @@ static int read_aside(void *context, struct error *err UNUSED)
 
 	if (!*r->reading.talk.facts.id)
 		look_behind_launcher(r);
+	identity_follow_date(&r->reading.who);
 	r->reading.watches = (struct watch_set){ 0 };
 	r->reading.who.call.adapter->read(&r->reading);
 	return 0;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "padi/base/text.h"
+#include "proto/base/clock.h"
 
 void talk_free(struct talk *t)
 {
@@ -145,8 +146,12 @@ void talk_gather(const json_t *content, struct buf *out)
 
 const struct turn *talk_turn_since(const struct talk *t, int64_t at)
 {
-	for (size_t i = TALK_TURNS; i-- > 0;)
-		if (t->turns[i].prompt_at && t->turns[i].prompt_at >= at)
-			return &t->turns[i];
-	return NULL;
+	const struct turn *first = NULL;
+
+	/* One that is stamped later than its successor came before the date was set back. */
+	for (const struct turn *turn = t->turns; turn < t->turns + TALK_TURNS; first = turn++)
+		if (!turn->prompt_at || turn->prompt_at < at || clock_is_ahead(turn->prompt_at) ||
+		    (first && turn->prompt_at > first->prompt_at))
+			break;
+	return first;
 }

@@ -1,0 +1,28 @@
+"""A daemon runs out of address space. Not among the end-to-end tests, as the sanitizers need all of theirs."""
+import re
+import resource
+from pathlib import Path
+
+
+def cap(pid):
+    """Leave room to work, but not for one more screen."""
+    used = int(re.search(r"VmSize:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+    resource.prlimit(pid, resource.RLIMIT_AS, (used + (20 << 20), resource.RLIM_INFINITY))
+
+
+def test_a_capped_kaval_refuses_new_terminals_and_keeps_the_old(kolu):
+    terminal, pids = kolu.shell(), kolu.pids()
+    cap(pids["kaval"])
+    assert "memory" in kolu.refusal("create", "--toplevel")
+    assert list(kolu.records()) == [terminal] and kolu.evaluate(terminal, "kept") == "kept"
+    assert kolu.pids() == pids
+
+
+def test_a_capped_padi_says_which_screen_it_cannot_map_and_the_next_one_can(kolu):
+    old = kolu.shell()
+    cap(kolu.pids()["padi"])
+    new = kolu.create()
+    assert "cannot map its screen" in kolu.refusal("snapshot", new)
+    assert kolu.evaluate(old, "kept") == "kept"
+    kolu.crash("padi")
+    assert kolu.evaluate(new, "running") == "running"
