@@ -57,3 +57,21 @@ def test_a_draft_and_a_dialog_are_left_alone(kolu, agents, name):
     kolu("send", terminal, "--submit", "afterwards")
     assert "You said: afterwards" in kolu("debrief", terminal, "--quiet", 1000)
     assert '"never"' not in json.dumps(agents.model.requests)
+
+
+@each_agent
+def test_an_agent_whose_window_has_lost_the_focus_is_still_asked(kolu, agents, name):
+    terminal = agents.start(name)
+    kolu("send", terminal, "--no-paste", input="\x1b[O")
+    kolu("wait", terminal, "--until", "idle:1000")
+    assert kolu("ask", terminal, "anyone there") == "You said: anyone there\n"
+    kolu("send", terminal, "--paste", "half\na thought")
+    until(lambda: agents.box(terminal) == "draft")
+
+
+@each_agent
+def test_a_dialog_can_be_answered_as_soon_as_it_is_reported(kolu, agents, name):
+    terminal = agents.start(name)
+    kolu("ask", terminal, "mock:tool", status=4)
+    kolu("send", terminal, "--key", "Enter")
+    until((agents.project / "mock-ran").exists, lambda: kolu("snapshot", terminal))

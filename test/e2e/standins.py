@@ -20,6 +20,7 @@ work. A prompt that is submitted during a turn is queued. In the environment (`c
     STANDIN_GATE=FILE  take no input until it exists; what is typed before is lost
     STANDIN_LATE_MS=N  claude files its reply that long after the turn's end; gemini's title trails its prompt so
     STANDIN_LOADING=F  gemini says Ready, but has not loaded what it is to resume until that file exists
+    STANDIN_DIALOG_MS=N  a dialog is drawn that long after it is announced; until then keys go into the box
     STANDIN_NO_STATUS  claude sends no OSC 7501, like its older versions
 """
 from __future__ import annotations

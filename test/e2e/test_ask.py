@@ -235,3 +235,11 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     unconfirmed = sum(ask.returncode == 5 for ask in asks)
     print(f"{len(asks)} asks, {unconfirmed} unconfirmed, kills: {dict(kills)}")
     assert kills["padi"] and kills["kaval"] and unconfirmed <= len(asks) // 10
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_dialog_that_is_kept_back_counts_once_it_can_be_answered(kolu, agents, name):
+    terminal = agents.start(name, create=("--env", "STANDIN_DIALOG_MS=400"))
+    kolu("ask", terminal, "mock:tool", status=4)
+    kolu("send", terminal, "1")
+    assert until(lambda: agents.events("answer"))[0]["accepted"]

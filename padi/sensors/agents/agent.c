@@ -320,14 +320,12 @@ void agent_explain(const struct agent_watch *w, struct pack *out)
 enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store)
 {
 	const struct adapter *a = shown(w) ? adapter_of_kind(w->subject->agent.kind) : NULL;
-	AUTO(store_copy_free) struct store_copy copy = { 0 };
-	AUTO(view_free) struct view view = { 0 };
 
 	/* It says that it is blocked before it draws the dialog. */
 	if (!a || w->subject->verdict.state == AGENT_AWAITING_USER ||
-	    store_read(store, 0, &copy) < 0 || view_open(buf_bytes(&copy.image), &view) < 0)
+	    w->subject->agent.about_to_ask)
 		return AGENT_BOX_UNKNOWN;
-	return a->box(&view);
+	return witness_box(a, store);
 }
 
 void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_replied *done,

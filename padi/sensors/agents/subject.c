@@ -14,6 +14,8 @@ enum {
 	EAGER_MS = 20,
 	FLOWING_MS = 1000,
 	ENTER_MS = 60000, /* within which a turn is put down to the last Enter */
+	TYPING_MS = 2500, /* after a key, for which a dialog may be kept back */
+	DEAF_MS = 300,    /* for which such a dialog then ignores keys */
 	HISTORY_LINES = 200,
 };
 
@@ -119,7 +121,9 @@ static void begin_turn(struct subject *s, const struct store *store)
 	s->turn = (struct turn_clue){ .began_at = now,
 		                      .began_ms = clock_now_ms(),
 		                      .earliest_at = now - MAX(lead_ms, PAIRING_SLACK_MS),
-		                      .prior_prompt_at = s->agent.prompt_at };
+		                      .prior_prompt_at = clock_is_ahead(s->agent.prompt_at)
+		                                                 ? 0
+		                                                 : s->agent.prompt_at };
 }
 
 /* Readings are too far apart to see every title. */
@@ -210,6 +214,23 @@ static int64_t estimate_since(const struct subject *s)
 	return MIN(MAX(at ? at : s->last_output_at, s->started_at), clock_epoch_ms());
 }
 
+/* Claude Code and Codex say that they are blocked, but keep the dialog back until the typing has
+ * paused for a second. An answer before then would go into the input box. */
+static bool keeps_dialog_back(struct subject *s, const struct store *store)
+{
+	const struct evidence *e = &s->witness.evidence;
+	int64_t now_ms = clock_now_ms();
+
+	if (!s->adapter || s->agent.state == AGENT_AWAITING_USER ||
+	    s->verdict.state != AGENT_AWAITING_USER ||
+	    (e->status.sign.state != AGENT_AWAITING_USER && e->title.state != AGENT_AWAITING_USER))
+		return false;
+	if (now_ms - store->line.typed_ms < TYPING_MS &&
+	    witness_box(s->adapter, store) != AGENT_BOX_UNKNOWN)
+		s->kept_back_ms = now_ms;
+	return now_ms - s->kept_back_ms < DEAF_MS;
+}
+
 /* Whether a change must wait: to see that it is no flicker, and for the files to catch up. */
 static bool is_held(struct subject *s)
 {
@@ -297,12 +318,18 @@ void subject_look(struct subject *s, const struct store *store)
 	gather(s, store);
 	keep_screen(s, store);
 	verdict_reach(&s->witness.evidence, subject_facts(s), &s->verdict);
+	bool kept_back = keeps_dialog_back(s, store);
+	if (kept_back) {
+		s->verdict.state = AGENT_TOOL_USE;
+		s->verdict.reason = "it has yet to show the dialog that it has announced";
+		wake_in(s, EAGER_MS);
+	}
 	publish_facts(s);
 	bool held = is_held(s);
 	if (!held)
 		publish_state(s);
 	publish_prompt(s);
-	s->agent.about_to_ask = held && s->verdict.state == AGENT_AWAITING_USER;
+	s->agent.about_to_ask = kept_back || (held && s->verdict.state == AGENT_AWAITING_USER);
 	/* kaval tells of titles and reports, but not of modes or of what is drawn. */
 	if (flowing && s->adapter &&
 	    (s->adapter->unannounced || (!s->agent.ready && s->witness.signal_offset)))

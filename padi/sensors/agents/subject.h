@@ -23,6 +23,7 @@ struct subject {
 
 	struct verdict verdict; /* the latest, which agent follows once it has held */
 	int64_t differs_since_ms, found_ms;
+	int64_t kept_back_ms; /* when its box was last seen in place of an announced dialog */
 	bool looked, published;
 	struct agent agent;
 

@@ -116,6 +116,16 @@ static void read_controls(struct witness *w, const struct store *store, struct b
 	e->starting = !e->has_keyboard || (!*w->title && !e->controls.state && !w->turn_offset);
 }
 
+enum agent_box witness_box(const struct adapter *adapter, const struct store *store)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	AUTO(view_free) struct view view = { 0 };
+
+	if (store_read(store, 0, &copy) < 0 || view_open(buf_bytes(&copy.image), &view) < 0)
+		return AGENT_BOX_UNKNOWN;
+	return adapter->box(&view);
+}
+
 static const struct sign *leading_sign(const struct evidence *e)
 {
 	return e->status.sign.state ? &e->status.sign : e->title.state ? &e->title : &e->controls;

@@ -33,3 +33,5 @@ enum witness_news {
 
 /* Returns enum witness_news. It costs nothing if the screen is as it was. */
 unsigned witness_look(struct witness *w, const struct store *store);
+/* What that agent's input box holds just now. */
+enum agent_box witness_box(const struct adapter *adapter, const struct store *store);

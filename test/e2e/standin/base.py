@@ -170,6 +170,10 @@ class Agent:
         self.dialog = dialog
         self.log("dialog")
         self.tell(dialog, text)
+        if kept_back := os.environ.get("STANDIN_DIALOG_MS"):
+            self.dialog = None
+            self.work(int(kept_back) / 1000)
+            self.dialog = dialog
         self.draw()
         while (key := self.key(None)) not in ("\r", "1", "\x1b"):
             if key:
