@@ -1,4 +1,5 @@
 """The fixtures of every suite, which are built on the helpers in test/e2e."""
+import socket
 import sys
 from pathlib import Path
 
@@ -37,6 +38,15 @@ def window(kolu):
     yield open_window
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def port():
+    """Refuses connections, and is given to nobody else; but a server that names it can listen on it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @pytest.fixture

@@ -111,7 +111,8 @@ def test_closing_a_terminal_releases_its_third_copy(user, witness):
 def test_a_shell_inherits_nothing_of_the_service(user, witness):
     assert user.evaluate(witness.shell, '"$(env | grep -cE "^(NOTIFY|LISTEN|WATCHDOG|JOURNAL)_")"') == "0"
     kill_together(user)
-    assert sorted(os.listdir(f"/proc/{user.record(user.program(['cat']))['pid']}/fd")) == ["0", "1", "2"]
+    cat = user.record(user.program(["cat"]))["pid"]
+    until(lambda: sorted(os.listdir(f"/proc/{cat}/fd")) == ["0", "1", "2"])  # it opens files of its own as it starts
     shutil.copy(shutil.which("id"), user.path("/run/root-id"))
     user.path("/run/root-id").chmod(0o4755)
     assert user.evaluate(witness.shell, '"$(id -u) $(/run/root-id -u)"') == f"{UID} 0"

@@ -10,9 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, Iterator, TypeVar
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
@@ -36,6 +36,18 @@ def until(condition: Callable[[], T], what: str | Callable[[], str] = "a conditi
     return result
 
 
+def barring_delay(limit_s: float, check: Callable[[], T]) -> T:
+    """Run a check of what kolu itself waits only so long for. One that fails later than that is run again."""
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        began = time.monotonic()
+        try:
+            return check()
+        except AssertionError:
+            if not began + limit_s <= time.monotonic() < deadline:
+                raise
+
+
 def process_fields(pid: int) -> list[str]:
     """/proc/PID/stat from the state on; empty if there is no such process."""
     try:
@@ -48,6 +60,27 @@ def alive(pid: int) -> bool:
     """A zombie's other threads may still hold its files and locks."""
     fields = process_fields(pid)
     return bool(fields) and (fields[0] != "Z" or int(fields[17]) > 1)
+
+
+def is_stopped(pid: int) -> bool:
+    return process_fields(pid)[:1] == ["T"]
+
+
+@contextmanager
+def stopped(*pids: int) -> Iterator[None]:
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        until(lambda: all(map(is_stopped, pids)), "the processes to stop")
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
+
+
+def awaits_answer(pid: int) -> bool:
+    """Whether a client has sent a wait, which is its one poll with no deadline."""
+    return "0x7fffffff" in Path(f"/proc/{pid}/syscall").read_text().split()[1:5]
 
 
 def kill_and_wait(*pids: int) -> None:
@@ -154,8 +187,16 @@ class Kolu:
     def record(self, terminal: str) -> dict[str, Any]:
         return self.records()[terminal]
 
+    def foreground(self, terminal: str) -> str | None:
+        return (self.record(terminal).get("foreground") or {}).get("name")
+
     def status(self) -> dict[str, Any]:
-        return self.json("status")
+        """A daemon that is merely slow is asked again, as `kolu status` gives each only two seconds."""
+        for _ in range(10):
+            status = self.json("status")
+            if all(not status[d] or status[d]["build"] or is_stopped(status[d]["pid"]) for d in DAEMONS):
+                break
+        return status
 
     def pids(self) -> dict[str, int]:
         """Of the three daemons, once all serve."""

@@ -92,17 +92,17 @@ class Standins(Agents):
 
     def submit(self, terminal: str, prompt: str) -> None:
         """Type as a person would, with none of kolu's guards, and wait until the stand-in has taken it."""
-        before = len(self.prompts(terminal))
-        offset = self.kolu.json("send", terminal, "--paste", "--", prompt)["offset"]
-        self.kolu.see(terminal, ".", offset)
-        self.kolu("wait", terminal, "--until", "idle:50")
+        before, pastes = len(self.prompts(terminal)), len(self.events("paste", terminal))
+        self.kolu("send", terminal, "--paste", "--", prompt)
+        until(lambda: len(self.events("paste", terminal)) > pastes, "the paste to be read")
+        self.kolu("wait", terminal, "--until", "idle:50")  # any sooner, gemini takes Enter for a line break
         self.kolu("send", terminal, "--key", "Enter")
         until(lambda: len(self.prompts(terminal)) > before, "the prompt to be taken")
 
     def events(self, event: str, terminal: str | None = None) -> list[dict[str, Any]]:
         """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
 
-        start {argv, cwd}; prompt {text}; end {how}; dialog; answer {dialog, accepted};
+        start {argv, cwd}; paste; prompt {text}; end {how}; dialog; answer {dialog, accepted};
         stray {text}, typed into a dialog; deaf; heard {text}, typed while it was deaf."""
         log = self.kolu.home / "standins.log"
         rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])

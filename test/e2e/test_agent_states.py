@@ -38,12 +38,13 @@ def test_every_state_of_a_conversation_is_reported(kolu, agents, name):
     agents.submit(terminal, "mock:until=1 mock:tool=2 mock:ask")
     agents.reach(terminal, "thinking", source=SOURCES[name])
     (kolu.home / "1").touch()
-    assert "touch mock-ran" in agents.reach(terminal, "awaiting_user")["question"]
+    agents.reach(terminal, "awaiting_user")
+    until(lambda: "touch mock-ran" in agents.agent(terminal).get("question", ""), "the command")
     kolu("send", terminal, "--key", "Enter")
     agents.reach(terminal, "tool_use")
     (kolu.home / "2").touch()
     agents.reach(terminal, "awaiting_user")
-    until(lambda: "Which colour?" in agents.agent(terminal)["question"], "the question")
+    until(lambda: "Which colour?" in agents.agent(terminal).get("question", ""), "the question")
     kolu("send", terminal, "--key", "Enter")
     agent = agents.reach(terminal, "waiting", sessionId=session_of(agents, terminal), model="m1", contextTokens=1100)
     assert "question" not in agent
@@ -131,6 +132,7 @@ def test_the_resume_command_keeps_flags_and_returns_to_the_conversation(kolu, ag
     resume = kolu.json("explain", terminal)["resume"]
     agents.submit(terminal, "/exit")
     agents.lose(terminal)
+    until(lambda: kolu.foreground(terminal) == "bash")
     kolu.type(terminal, shlex.join(resume))
     agents.reach(terminal, "waiting", sessionId=session, model="m 2")
     assert agents.events("start")[-1]["session"] == session

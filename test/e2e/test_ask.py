@@ -1,17 +1,19 @@
 """ask, debrief, and waits for an agent's state: the answer is that turn's, or says why there is none."""
+import itertools
 import json
 import os
 import random
 import signal
 import subprocess
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
-from harness import PATIENCE_S, python, until
+from harness import PATIENCE_S, barring_delay, python, until
 from scripts import CLASSIC, REPOSITORY, run_script
 from standins import KINDS, Standins
 from test_wait import waiting
@@ -69,9 +71,12 @@ def test_waits_for_states(kolu, agents):
 
 
 def test_settling_starts_again_when_the_agent_leaves_the_state(kolu, agents):
-    terminal = agents.start()
-    waiter = waiting(kolu, terminal, "--until", "waiting", "--settled", 1500, "--snapshot", 24)
-    kolu.type(terminal, "go mock:until=end")
+    def interrupt_the_settling():
+        terminal, began = agents.start(), time.monotonic()
+        waiter = waiting(kolu, terminal, "--until", "waiting", "--settled", 1500, "--snapshot", 24)
+        kolu.type(terminal, "go mock:until=end")
+        return time.monotonic() - began < 1.5 and (terminal, waiter)
+    terminal, waiter = until(interrupt_the_settling)
     kolu("wait", terminal, "--until", "working", "--settled", 1600)
     assert waiter.poll() is None
     (kolu.home / "end").touch()
@@ -127,15 +132,23 @@ def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
     assert "Which colour?" in blocked.stdout and "was submitted" in blocked.stderr
     assert outcome(kolu, terminal, "never", status=4) == {
         "result": "blocked", "submitted": False, "question": blocked.stdout.strip()}
-    kolu("send", terminal, "--key", "Enter")
-    assert kolu("ask", terminal, "after") == "You said: after\n"
+
+    def answer_and_ask():
+        if not answers:
+            answers.append(kolu("send", terminal, "--key", "Enter"))
+        else:
+            agents.reach(terminal, "waiting")
+        assert kolu("ask", terminal, "after") == "You said: after\n"
+    answers = []
+    barring_delay(0.3, answer_and_ask)  # for the dialog to close
 
     kolu("send", terminal, "--submit", "mock:until=end")
     assert outcome(kolu, terminal, "never", "--timeout", 200, status=2) == {"result": "timeout", "submitted": False}
     (kolu.home / "end").touch()
     agents.reach(terminal, "waiting")
-    assert outcome(kolu, terminal, "mock:until=end2", "--timeout", 1500, status=2) == {
-        "result": "timeout", "submitted": True}
+    until(lambda: outcome(kolu, terminal, "mock:until=end2", "--timeout", 500, status=2) == {
+        "result": "timeout", "submitted": True})
+    assert agents.prompts().count("mock:until=end2") == 1
     (kolu.home / "end2").touch()
     assert "API Error" in kolu("ask", terminal, "mock:fail")
     assert outcome(kolu, terminal, "mock:quit", status=3) == {"result": "gone", "submitted": True}
@@ -205,24 +218,36 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     for terminal in terminals:
         kolu("wait", terminal, "--until", "waiting")
     over, kills, chance = threading.Event(), Counter(), random.Random(5)
+    progress = threading.Semaphore(0)
     prompts = [f"task {n} mock:sleep={chance.choice((0, 0, 30, 200))}" for n in range(STORM_ASKS)]
 
     def command(*args):
         return subprocess.run([kolu.bin / "kolu", *args, "--json"], env=kolu.env, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, timeout=3 * PATIENCE_S)
 
+    def ask_one(n):
+        try:
+            return command("ask", terminals[n % 20], prompts[n])
+        finally:
+            progress.release()
+
     def kill_at_random():
-        while not over.wait(chance.uniform(0.05, 0.8)):
-            daemon = chance.choice(("padi", "kaval"))
+        """Paced by the asks, so that each meets as many kills on a slow machine as on a fast one."""
+        for daemon in itertools.cycle(("padi", "kaval")):
+            for _ in range(chance.randint(2, 24)):
+                progress.acquire()
+            if over.wait(chance.uniform(0, 0.05)):
+                return
             with suppress(ProcessLookupError, TypeError, ValueError):
                 os.kill(json.loads(command("status").stdout)[daemon]["pid"], signal.SIGKILL)
                 kills[daemon] += 1
     with ThreadPoolExecutor(31) as pool:  # so that some agents have two askers at once
         killer = pool.submit(kill_at_random)
         try:
-            asks = list(pool.map(lambda n: command("ask", terminals[n % 20], prompts[n]), range(STORM_ASKS)))
+            asks = list(pool.map(ask_one, range(STORM_ASKS)))
         finally:
             over.set()
+            progress.release(24)
         killer.result()
 
     submitted = Counter(agents.prompts())

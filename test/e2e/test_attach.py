@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import PROMPT, python, until
+from harness import PROMPT, barring_delay, python, until
 from window import ANSWERS
 
 # Changes all that it can, then reports each byte that it reads.
@@ -87,7 +87,8 @@ def test_every_way_out_leaves_the_window_as_it_was_found(kolu, window, route, st
     assert viewer.is_as_found()
     assert "line 99" in viewer.screen()
     if status in (0, 130):
-        assert (kolu.record(terminal)["state"], kolu.record(terminal)["viewers"]) == ("active", 0)
+        until(lambda: kolu.record(terminal)["viewers"] == 0)
+        assert kolu.record(terminal)["state"] == "active"
 
 
 def test_detaching_from_the_main_screen_does_not_leave_the_alternate_one(kolu, window):
@@ -124,14 +125,15 @@ def test_a_lone_escape_key_is_passed_on_by_itself(kolu, window):
 
 
 def test_late_and_split_probe_replies_are_never_typed(kolu, window):
-    terminal = kolu.program(RECORDER)
-    viewer = window("attach", terminal, answers={})
-    viewer.see("on")
-    viewer.type(b"a\x1b]11;rgb:0000/11")
-    typed(kolu, b"a")
-    viewer.type(b"11/2222\x1b\\\x1b[5;1R\x1b[?6")
-    viewer.type(b"2;22cb\x1b[1;2R")
-    assert typed(kolu, b"R") == b"ab\x1b[1;2R"
+    def check():
+        viewer = window("attach", kolu.program(RECORDER), answers={})
+        viewer.see("on")
+        viewer.type(b"a\x1b]11;rgb:0000/11")
+        until((kolu.home / "typed").read_bytes)
+        viewer.type(b"11/2222\x1b\\\x1b[5;1R\x1b[?6")
+        viewer.type(b"2;22cb\x1b[1;2R")
+        assert typed(kolu, b"2R") == b"ab\x1b[1;2R"
+    barring_delay(1, check)  # for the rest of a sequence
 
 
 @pytest.mark.parametrize("viewers", [0, 1, 3])
@@ -140,11 +142,16 @@ def test_each_query_gets_one_reply_in_order_with_any_number_of_viewers(kolu, win
     kolu.see(terminal, "on")
     opened = [window("attach", terminal) for _ in range(viewers)]
     probed = [(each.see("on"), len(each.output))[1] for each in opened]
+    for each in opened:  # a key reaches kaval behind what the window has said of itself
+        since = kolu.record(terminal)["offset"]
+        with each.lock:
+            each.type(b"\r")
+        kolu.see(terminal, r"answer=\.\r\n", since)
     answer = ask(kolu, terminal, b"\x1b[c\x1b[7;9H\x1b[6n\x1b[?u\x1b]11;?\x07\x1b]52;c;?\x07\x1b[?2004$p")
     assert re.fullmatch(rb"\x1b\[\?[\d;]+c\x1b\[7;9R\x1b\[\?0u\x1b]11;rgb:[\w/]+\x07\x1b\[\?2004;2\$y", answer)
     assert (b"rgb:fafa/f0f0/e6e6" in answer) == bool(viewers)
     for each, start in zip(opened, probed):
-        each.see("answer=")
+        each.see(r"answer=\w")
         assert not re.search(rb"\x1b\[c|[56]n|\?[u\x07]|\$p", each.output[start:])
 
 

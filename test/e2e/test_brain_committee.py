@@ -79,7 +79,6 @@ def test_code_grades_the_answers_and_the_armed_gate_sends_none_of_these(kolu, mo
 
 
 def test_malformed_slow_and_oversized_replies_are_no_answers(kolu, models):
-    models.configure("timeout_ms = 2000")
     models.answers["operator"] = says(why="\033[2Jlong " + "é" * 1000)
     program = Installer(kolu)
     for bad, said in [
@@ -88,11 +87,15 @@ def test_malformed_slow_and_oversized_replies_are_no_answers(kolu, models):
             (says("run"), "known action"), (says(risk="LOW"), "known risk"), (says(keys=None), "no keys"),
             (says(keys="y" * 1025), "too many"), (says(why="x" * 20000), "too long"),
             ((200, {}, b"\xff<html>"), "not one JSON"), ((200, {}, b" " * (4 << 20)), "too long"),
-            ((302, {"Location": f"{models.url}/page"}, b""), "302"), (models.after(models.over, says()), "Timeout")]:
+            ((302, {"Location": f"{models.url}/page"}, b""), "302")]:
         models.answers["skeptic"] = bad
         operator, skeptic, _ = program.watch()["lenses"]
         assert said in skeptic["error"] and "action" not in skeptic, skeptic
         assert operator["why"].startswith(" [2Jlong é") and len(operator["why"].encode()) <= 600
+    models.configure("timeout_ms = 500")
+    models.answers["skeptic"] = models.after(models.over, says())
+    _, skeptic, _ = program.watch()["lenses"]
+    assert "Timeout" in skeptic["error"] and "action" not in skeptic, skeptic
     assert not models.pages and program.typed() == ""
 
 
@@ -140,8 +143,9 @@ def test_a_later_yes_erases_no_high_risk(kolu, models):
     assert program.typed() == ""
 
 
-def test_a_server_that_is_down_costs_nothing(kolu, models):
-    models.close()
+def test_a_server_that_is_down_costs_nothing(kolu, models, port):
+    models.url = f"http://127.0.0.1:{port}"
+    models.configure()
     reading = Installer(kolu).watch()
     assert (reading["quorum"], reading["tokens"]) == (False, 0) and "connect" in reading["lenses"][0]["error"]
 

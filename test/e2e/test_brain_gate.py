@@ -114,6 +114,7 @@ def test_kaval_itself_refuses_advice_after_a_persons_key(kolu, window):
 def test_the_armed_gate_leaves_a_half_written_line_alone_and_a_new_goal_disarms(kolu, models, window):
     program = Installer(kolu)
     person = window("attach", program.id)
+    person.see("Step 1")
     person.type(b"half")
     person.see("half")
     assert program.watch()["needsHuman"] and program.brain("arm")["armed"]

@@ -21,6 +21,7 @@ def disturb(kolu, chance):
 
 
 def test_no_verb_fails_and_nothing_is_done_twice(kolu, window):
+    kolu.pids()
     viewer = window("run", *python(TICKER))
     viewer.see("tick")
     made = 0

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, until
+from harness import BUILD, PROGRAMS, barring_delay, until
 
+PADI_S = 1  # for which a completion waits for the terminals
 ODD_NAMES = ["odd $(touch pwned) `touch pwned` it's", 'quo"te!s;*\\ é', "co:lon=x"]
 # Ctrl-T shows the words of the line as the shell takes them, and then drops it.
 SET_UP = {
@@ -64,6 +65,9 @@ def test_tab_completes_in_the_shell(kolu, shell):
     (kolu.home / "a folder").mkdir()
     (kolu.home / "a file").touch()
     press = start_shell(kolu, shell)
+
+    def check():
+        assert press("kolu " + keys) == words, keys
     for keys, words in {
         "snaps\t--vie\t" + nameless[:7] + "\t": ["snapshot", "--viewport", nameless[:8]],
         "kill od\t": ["kill", ODD_NAMES[0]],
@@ -81,7 +85,7 @@ def test_tab_completes_in_the_shell(kolu, shell):
         "run sha256s\t": ["run", "sha256sum"],
         "surface screen_hi\tco:\t--maxB\t": ["surface", "screen_history", ODD_NAMES[2], "--maxBytes"],
     }.items():
-        assert press("kolu " + keys) == words, keys
+        barring_delay(PADI_S, check)
     assert not (kolu.home / "pwned").exists()
 
 
@@ -121,11 +125,14 @@ def test_what_is_offered_depends_on_the_line(kolu, line, wanted):
 def test_terminals_are_those_that_the_verb_can_take_on_the_named_root(kolu):
     awake, asleep = (kolu.program(["cat"], "--name", name) for name in ("awake", "zz"))
     kolu("sleep", asleep)
-    assert (offered(kolu, "send "), offered(kolu, "wake ")) == (["awake"], ["zz"])
-    assert sorted(offered(kolu, "grep x zz ")) == ["awake", "zz"] and offered(kolu, "grep ") == []
-    assert offered(kolu, f"kill {awake[:12]}") == [awake]
-    assert offered(kolu, "--state-root ~/other kill ") == []
-    assert offered(kolu, "--state-root ~/../root surface get terminals z") == ["zz"]
+
+    def check():
+        assert (offered(kolu, "send "), offered(kolu, "wake ")) == (["awake"], ["zz"])
+        assert sorted(offered(kolu, "grep x zz ")) == ["awake", "zz"] and offered(kolu, "grep ") == []
+        assert offered(kolu, f"kill {awake[:12]}") == [awake]
+        assert offered(kolu, "--state-root ~/other kill ") == []
+        assert offered(kolu, "--state-root ~/../root surface get terminals z") == ["zz"]
+    barring_delay(PADI_S, check)
     kolu("send", awake, *[word for key in offered(kolu, "send x --key ") for word in ("--key", key)])
 
 

@@ -40,7 +40,8 @@ def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
     child = made.stdout.strip()
     assert made.stderr == f"— created {child[:8]} · split of {parent[:8]} · ran sleep 1000\n"
     until(lambda: (kolu.record(child)["foreground"] or {}).get("name") == "sleep")
-    record = until(lambda: (r := kolu.record(child))["ports"]["status"] == "known" and r)
+    record = until(lambda: (r := kolu.record(child))["ports"]["status"] == "known" and r["pr"]["kind"] != "pending"
+                   and r)
     assert all(record.pop(key) > 0 for key in ("pid", "offset", "createdAt", "lastActivityAt"))
     assert record == {
         "id": child, "name": "n", "state": "active", "cwd": str(kolu.home / "sub"), "git": None,

@@ -6,7 +6,7 @@ import stat
 import subprocess
 from pathlib import Path
 
-from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, until
+from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, stopped, until
 from wire import Wire
 
 
@@ -19,7 +19,7 @@ def test_twenty_first_commands_start_one_set_of_daemons(kolu):
     made = [racer.communicate()[0].strip() for racer in racers]
     assert [racer.returncode for racer in racers] == [0] * 20
     assert sorted(made) == list(kolu.records())
-    assert daemons_of(kolu) == ["kaval", "kaval-keeper", "padi"]
+    until(lambda: daemons_of(kolu) == ["kaval", "kaval-keeper", "padi"], "those that lost the race to leave")
     assert [log.read_text() for log in kolu.machine.glob("*.log")] == [""] * 3
 
 
@@ -50,7 +50,8 @@ def test_a_deleted_socket_directory_comes_back_with_the_same_terminals(kolu):
     terminal = kolu.shell()
     before = kolu.status()
     for _ in range(2):
-        shutil.rmtree(Path(before["padi"]["socket"]).parent)
+        with stopped(*kolu.pids().values()):  # or they could bind again before it is gone
+            shutil.rmtree(Path(before["padi"]["socket"]).parent)
         assert list(kolu.records()) == [terminal]
         assert kolu.status() == before
     assert kolu.evaluate(terminal, "back") == "back"
@@ -59,7 +60,8 @@ def test_a_deleted_socket_directory_comes_back_with_the_same_terminals(kolu):
 def test_sockets_move_when_their_directory_cannot_come_back(kolu):
     terminal = kolu.shell()
     pids = kolu.pids()
-    shutil.rmtree(kolu.runtime)
+    with stopped(*pids.values()):
+        shutil.rmtree(kolu.runtime)
     assert list(kolu.records()) == [terminal]
     assert kolu.pids() == pids
     assert kolu.evaluate(terminal, '"$(kolu ls | grep -c active)"') == "1"
@@ -172,9 +174,10 @@ def test_an_idle_system_stops_waking_up(kolu):
 
 
 def test_files_and_sockets_are_private(kolu):
-    kolu.ending(kolu.program(["true"], umask=0))
+    terminal = kolu.program(["true"], umask=0)
+    kolu.ending(terminal)
     sockets = Path(kolu.status()["padi"]["socket"]).parent
-    until(lambda: list(kolu.machine.glob("screens/*")))
+    until((kolu.machine / "screens" / terminal).exists)
     for path in [sockets, kolu.root, *kolu.root.rglob("*")]:
         assert path.is_symlink() or not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 

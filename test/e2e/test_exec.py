@@ -25,6 +25,11 @@ def raw(kolu, *args, status=0):
     return (kolu.home / "stdout").read_bytes()
 
 
+def await_prompt(kolu, terminal):
+    """exec itself gives a shell only a second to return to it."""
+    until(lambda: kolu.run("exec", terminal, "--", "true", status=None).returncode == 0, "the prompt")
+
+
 @pytest.mark.parametrize("shell", RC_FILES)
 def test_output_and_status_are_the_commands_own(kolu, shell):
     terminal = kolu.create(env=shell_env(kolu, shell, NOISY[shell] + "alias greet='echo hello'\n"))
@@ -60,11 +65,12 @@ def test_any_words_arrive_at_any_length(kolu, shell):
 def test_a_timeout_leaves_the_command_running_and_an_interrupt_ends_the_exec(kolu, shell):
     terminal = kolu.create(env=shell_env(kolu, shell))
     kolu("exec", terminal, "--", "true")
-    result = kolu.run("exec", terminal, "--timeout", 1000, "--", "cat", status=124)
-    assert "still running" in result.stderr
+    until(lambda: "still running" in kolu.run("exec", terminal, "--timeout", 500, "--", "cat", status=124).stderr)
+    until(lambda: kolu.foreground(terminal) == "cat")
     refused = kolu.run("exec", terminal, "--", "touch", "never", status=125)
     assert "cat is in the foreground" in refused.stderr and "C-c" in refused.stderr
     kolu("send", terminal, "--key", "C-d")
+    await_prompt(kolu, terminal)
 
     since = kolu.record(terminal)["offset"]
     running = kolu.start("exec", terminal, "--", "sh", "-c", "echo be''gun; exec cat")
@@ -94,13 +100,13 @@ def test_it_is_refused_unless_a_known_shell_has_an_empty_line(kolu, window):
     kolu("send", terminal, "--key", "Escape")
     assert "not at its prompt" in refusal(terminal)
     kolu("send", terminal, "--key", "C-c")
-    kolu("exec", terminal, "--", "true")
+    await_prompt(kolu, terminal)
     until(lambda: kolu.lines(terminal)[-1] == "ready$")
     viewer.type(b"unset -f __kolu_exec\r")
     until(lambda: kolu.lines(terminal)[-2:] == ["ready$ unset -f __kolu_exec", "ready$"])
     assert "start-up hook" in refusal(terminal)
     kolu("send", terminal, "--submit", "exec bash")
-    assert "`exec bash` has replaced" in refusal(terminal)
+    until(lambda: "`exec bash` has replaced" in refusal(terminal))
     assert not (kolu.home / "never").exists()
 
 

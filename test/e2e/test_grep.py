@@ -73,6 +73,7 @@ def test_waits_too_match_negated_classes_beyond_ascii_and_past_malformed_bytes(k
 
 
 def test_lines_agree_with_snapshot_in_a_window_that_had_text(kolu, window):
+    kolu.pids()
     opened = window("run", "sh", "-c", "echo; echo needle; read x", answers={b"\x1b[6n": b"\x1b[9;1R",
                                                                              b"\x1b[c": b"\x1b[?62c"})
     opened.see("needle")
@@ -92,7 +93,8 @@ def test_saved_screens_are_searched_and_a_damaged_one_is_named(kolu):
     exited, damaged = (kolu.program(["echo", "needle"]) for _ in range(2))
     asleep = showing(kolu, "needle")
     kolu("sleep", asleep)
-    until(lambda: len(list(kolu.machine.glob("screens/*[0-9a-f]"))) == 3)
+    kolu.ending(exited), kolu.ending(damaged)
+    until(lambda: len(list(kolu.machine.glob("screens/" + "?" * 36))) == 3)
     kolu("stop")
     (kolu.machine / "screens" / damaged).write_text("not a screen")
     result = kolu.run("grep", "needle")

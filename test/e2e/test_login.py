@@ -40,6 +40,7 @@ def visit(window, *args, **options):
 
 def test_old_shells_reach_the_agent_of_the_login_that_attached_last(kolu, window, login):
     first, env = login("first")
+    kolu.pids()
     visit(window, "run", "--name", "ran", env=env)
     created = kolu.shell(env=env)
     pinned = kolu.shell("--env", "SSH_AUTH_SOCK", env=login("pinned")[1])

@@ -2,11 +2,12 @@
 import json
 import random
 import threading
+from contextlib import suppress
 
 import pytest
 
-from harness import kill_and_wait, until
-from mcp_client import META, TOPLEVEL, Mcp, repository, sockets_of
+from harness import awaits_answer, kill_and_wait, until
+from mcp_client import META, TOPLEVEL, Mcp, repository
 
 NOBODY = "00000000-0000-4000-8000-000000000000"
 MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
@@ -112,12 +113,13 @@ def test_the_content_is_the_result_as_json_and_a_bare_one_is_wrapped(kolu):
     assert result["structuredContent"]["value"].strip() == "ready$"
 
 
-def begin_in_padi(kolu, mcp, tool, **arguments):
-    """A wait that has fixed its terminal and its starting point. Its first progress is a second in."""
-    padi = kolu.pids()["padi"]
-    call = mcp.request("tools/call", name=tool, arguments=arguments, _meta={"progressToken": tool})
-    mcp.take(lambda message: message.get("params", {}).get("progressToken") == tool)
-    assert sockets_of(padi) > 1
+def begin_in_padi(mcp, tool, **arguments):
+    """A wait that has fixed its terminal and its starting point."""
+    def is_waiting(worker):
+        with suppress(OSError):
+            return awaits_answer(worker)
+    call = mcp.request("tools/call", name=tool, arguments=arguments)
+    until(lambda: any(map(is_waiting, mcp.workers())), "the wait to be sent")
     return call
 
 
@@ -126,7 +128,7 @@ def test_a_wait_carries_on_across_a_restart_and_misses_nothing(kolu):
     script = f"until [ -e {gate} ]; do sleep 0.02; done; echo while-away; exec cat"
     terminal = kolu.program(["sh", "-c", script], "--name", "t")
     mcp = Mcp(kolu, "--socket", kolu.status()["padi"]["socket"])
-    wait = begin_in_padi(kolu, mcp, "wait_outputMatch", id="t", pattern="while-away")
+    wait = begin_in_padi(mcp, "wait_outputMatch", id="t", pattern="while-away")
     kolu("rename", "t", "other")
     kolu.crash("padi")
     gate.touch()
@@ -137,10 +139,10 @@ def test_a_wait_carries_on_across_a_restart_and_misses_nothing(kolu):
 def test_a_wait_whose_terminal_or_padi_goes_has_a_result_and_no_error(kolu):
     first, second = kolu.shell(), kolu.shell()
     mcp = Mcp(kolu, "--socket", kolu.status()["padi"]["socket"])
-    wait = begin_in_padi(kolu, mcp, "wait_outputMatch", id=first, pattern="never")
+    wait = begin_in_padi(mcp, "wait_outputMatch", id=first, pattern="never")
     kolu("kill", first)
     assert mcp.outcome(wait)["result"] == "gone"
-    wait = begin_in_padi(kolu, mcp, "wait_exit", id=second)
+    wait = begin_in_padi(mcp, "wait_exit", id=second)
     change = mcp.request("tools/call", name="lifecycle_exec", arguments={"id": second, "command": "touch began; cat"})
     until((kolu.home / "began").exists)
     kolu.crash("padi")  # which nobody starts again behind a bare socket

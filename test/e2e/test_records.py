@@ -195,6 +195,7 @@ def test_a_bad_database_is_never_overwritten_and_terminals_stay_reachable(kolu, 
 
 def test_a_damaged_saved_screen_is_named(kolu):
     terminal = kolu.program(["echo", "gone soon"])
+    kolu.ending(terminal)
     (file,) = until(lambda: list(kolu.machine.glob(f"screens/{terminal}")))
     kolu("stop")
     file.write_bytes(file.read_bytes()[:-5])

@@ -42,7 +42,8 @@ def power_cut(kolu):
 def converse(agents, *argv, **options):
     terminal = agents.start(*argv, **options)
     agents.submit(terminal, "remember the milk")
-    session = agents.reach(terminal, "waiting")["sessionId"]
+    session = until(lambda: agents.events("end", terminal), "the turn's end")[-1]["session"]
+    agents.reach(terminal, "waiting", sessionId=session)
     until(lambda: stored(agents.kolu, terminal, "agent_session") == session, "the conversation to be saved")
     return terminal, session
 
@@ -53,7 +54,7 @@ def test_sleep_frees_the_processes_and_wake_returns_to_the_same_place(kolu):
     terminal = kolu("create", "--parent", parent, "--name", "nap", "--intent", "why", "--size", "100x30",
                     "--env", "KEPT=yes").strip()
     kolu.type(terminal, "cd 'a dir'; seq -f 'line %g' 100; printf '\\e[31mred\\e[m\\n'; sleep 1000")
-    until(lambda: kolu.record(terminal)["foreground"]["name"] == "sleep")
+    until(lambda: kolu.foreground(terminal) == "sleep")
     before, screen = kolu.record(terminal), kolu.lines(terminal)
 
     asleep = kolu.json("sleep", "nap")
@@ -108,7 +109,8 @@ def test_quick_rounds_of_sleep_and_wake_with_crashes_keep_one_terminal(kolu):
             calls = [kolu.start(verb, terminal) for _ in range(2)]
             kill_and_wait(victim)
             assert [call.wait() for call in calls] == [0, 0], [call.communicate() for call in calls]
-    assert list(kolu.records()) == [terminal] and list(kolu.own_processes().values()).count("bash") == 1
+    assert list(kolu.records()) == [terminal]
+    until(lambda: list(kolu.own_processes().values()).count("bash") == 1)  # its start-up files fork
     assert [line for line in kolu.lines(terminal) if line.startswith("=")] == [f"=turn{n}" for n in range(9)]
 
 
@@ -195,12 +197,12 @@ def test_a_shutdowns_hangup_parks_a_shell_and_its_user_leaving_does_not(kolu, na
     kolu.type(idle, "expr 40 + 2")
     until(lambda: kolu.lines(idle)[-2:] == ["42", PROMPT])
     kolu.type(busy, "true exec 'it; exit'; sleep 1000")
-    until(lambda: kolu.record(busy)["foreground"]["name"] == "sleep")
+    until(lambda: kolu.foreground(busy) == "sleep")
     kolu.type(left, "true;exit 1")
     kolu.type(ended, "false")
     until(lambda: kolu.lines(ended)[-2:] == [f"{PROMPT} false", PROMPT])
     kolu("send", ended, "--key", "C-d")
-    sleeper = next(pid for pid, comm in kolu.own_processes().items() if comm == "sleep")
+    (sleeper,) = until(lambda: [pid for pid, comm in kolu.own_processes().items() if comm == "sleep"])
     for pid in (kolu.record(idle)["pid"], kolu.record(busy)["pid"], sleeper):
         subprocess.call(["kill", "-HUP", str(pid)])
     for terminal, state in {idle: "parked", busy: "parked", left: "exited", ended: "exited"}.items():
@@ -265,6 +267,7 @@ def test_an_agent_that_takes_its_shell_with_it_is_restored_whatever_the_mouse_di
 
 def test_run_finds_its_agent_again_after_a_restore(kolu, window):
     agents = Standins(kolu)
+    kolu.pids()
     first = window("run", "claude")
     (terminal,) = until(kolu.records)
     agents.reach(terminal, "waiting")

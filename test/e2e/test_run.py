@@ -12,6 +12,13 @@ from test_attach import RECORDER, typed
 from window import ANSWERS
 
 COUNTED = ["sh", "-c", "echo run >>runs; echo started as $$; read x; exit 5"]
+warm = pytest.mark.usefixtures("daemons")
+
+
+@pytest.fixture
+def daemons(kolu):
+    """`kolu run` goes on without those that take four seconds to start."""
+    kolu.pids()
 
 
 def runs(kolu):
@@ -23,6 +30,7 @@ def only_terminal(kolu):
     return terminal
 
 
+@warm
 def test_the_window_gets_the_programs_own_bytes_and_its_status(kolu, window):
     text = "\x1b[38;2;1;2;3mcolour\x1b[m \x1b]8;;https://example.org\x1b\\link\x1b]8;;\x1b\\\x1b]0;title\x07\n" * 200
     (kolu.home / "text").write_text(text)
@@ -34,6 +42,7 @@ def test_the_window_gets_the_programs_own_bytes_and_its_status(kolu, window):
     assert window("run", "sh", "-c", "kill -TERM $$").finish() == 143
 
 
+@warm
 def test_every_key_goes_to_the_program(kolu, window):
     viewer = window("run", *RECORDER)
     viewer.see("on")
@@ -42,6 +51,7 @@ def test_every_key_goes_to_the_program(kolu, window):
     assert typed(kolu, b"\xff.") == keys
 
 
+@warm
 def test_the_program_finds_the_callers_world(kolu, window):
     (kolu.home / "sub").mkdir()
     script = r"""
@@ -65,6 +75,7 @@ print(termios.tcgetattr(0)[6][termios.VERASE])"""
     assert [rest, *viewer.screen()[1:]] == [["sub", "0o27", "100", "30"], "1 d None None kolu", r"b'\x08'"]
 
 
+@warm
 def test_vim_comes_back_after_a_closed_window_an_upgrade_and_killed_daemons(kolu, window):
     command = ("run", "vim", "-u", "NONE", "-N", "notes")
     first = window(*command)
@@ -79,6 +90,7 @@ def test_vim_comes_back_after_a_closed_window_an_upgrade_and_killed_daemons(kolu
     kolu("upgrade")
     for daemon in ("kaval", "keeper", "padi", "kaval"):
         kolu.crash(daemon)
+    kolu.pids()
 
     second = window(*command)
     until(lambda: second.screen() == screen and second.state()["modes"]["alternate"])
@@ -88,6 +100,7 @@ def test_vim_comes_back_after_a_closed_window_an_upgrade_and_killed_daemons(kolu
     assert (kolu.home / "notes").read_text() == "unsaved words and more\n"
 
 
+@warm
 def test_only_the_same_detached_command_in_the_same_place_is_brought_back(kolu, window):
     def started(*args, **options):
         viewer = window("run", *args, **options)
@@ -113,6 +126,7 @@ def test_simultaneous_runs_each_get_a_program_of_their_own(kolu, window):
     assert len({viewer.see(r"started as (\d+)").group(1) for viewer in viewers}) == 5 == runs(kolu)
 
 
+@warm
 def test_the_default_is_the_users_shell(kolu, window):
     viewer = window("run")
     viewer.see(re.escape(PROMPT))
@@ -121,6 +135,7 @@ def test_the_default_is_the_users_shell(kolu, window):
     assert f"inside {only_terminal(kolu)}" in viewer.screen()
 
 
+@warm
 def test_a_death_on_the_alternate_screen_is_held_until_a_key(kolu, window):
     viewer = window("run", "sh", "-c", r"printf '\033[?1049h\033[?1004hpanic: oops'; kill -ABRT $$")
     viewer.see("signal 6: press a key")
@@ -131,14 +146,17 @@ def test_a_death_on_the_alternate_screen_is_held_until_a_key(kolu, window):
     assert viewer.finish() == 134 and viewer.is_as_found()
 
 
+@warm
 def test_a_death_while_detached_is_shown_once_even_after_the_daemons_left(kolu, window):
     first = window("run", *COUNTED)
     line = first.see(r"started as \d+").group()
     first.close()
     terminal = only_terminal(kolu)
     kolu.type(terminal, "")
+    kolu.ending(terminal)
     until(lambda: (kolu.machine / "screens" / terminal).exists())
     kolu("stop")
+    kolu.pids()
 
     for closes in (True, False):
         later = window("run", *COUNTED)
@@ -160,6 +178,7 @@ def test_it_stays_out_of_the_way_silently(kolu, window):
     assert not kolu.root.exists()
 
 
+@warm
 def test_a_missing_program_fails_as_in_a_shell(kolu, window):
     viewer = window("run", "no-such-program")
     assert viewer.finish() == 127
@@ -212,6 +231,7 @@ def test_whatever_is_wrong_with_kolu_the_program_starts_exactly_once(kolu, windo
     assert runs(kolu) == 1
 
 
+@warm
 def test_each_of_many_quick_runs_starts_its_program(kolu, window):
     for _ in range(40):
         pair = [window("run", "sh", "-c", "echo run >>runs; sleep 0.01") for _ in range(2)]
@@ -221,6 +241,7 @@ def test_each_of_many_quick_runs_starts_its_program(kolu, window):
     assert runs(kolu) == 80
 
 
+@warm
 def test_the_interrupt_key_ends_a_loop_around_it(kolu, window):
     outer = window("run")
     outer.see(re.escape(PROMPT))
@@ -239,6 +260,7 @@ def test_a_descriptor_that_only_the_caller_has_makes_it_run_plainly(kolu, window
     assert viewer.finish() == 0 and viewer.screen()[1] == "substituted"
 
 
+@warm
 def test_the_rows_above_where_it_started_are_not_its_history(kolu, window):
     viewer = window("run", "sh", "-c", "echo first; read x; seq 40; read x",
                     answers={**ANSWERS, b"\x1b[6n": b"\x1b[20;1R"})
@@ -262,6 +284,7 @@ def test_a_parked_terminal_does_not_keep_its_name_from_a_run(kolu, window):
     assert [str(record["pid"]) for record in kolu.records().values() if "name" in record] == [pid]
 
 
+@warm
 def test_a_program_that_suspends_itself_is_not_left_waiting(kolu, window):
     viewer = window("run", *python("""
 import signal

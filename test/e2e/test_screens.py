@@ -61,21 +61,26 @@ def test_snapshots_of_a_flood_are_always_whole(kolu):
 
 def test_half_a_frame_is_never_shown_and_an_unclosed_one_times_out(kolu):
     terminal = kolu.program(python(r"""
-import itertools, select
+import itertools, select, time
 tty.setraw(0)
 for n in itertools.takewhile(lambda _: not select.select([0], [], [], 0)[0], itertools.count()):
+    began = time.monotonic()
     os.write(1, b"\x1b[?2026h\x1b[H")
     for row in range(20):
         os.write(1, b"%d\x1b[K\r\n" % n)
     os.write(1, b"\x1b[?2026l")
+    if time.monotonic() - began > 0.4:
+        open(f"overdue{n}", "w").close()
 os.write(1, b"\x1b[?2026hleft open")
 input()"""))
     kolu.see(terminal, "2026l")
-    for _ in range(30):
-        assert len(set(kolu.lines(terminal))) == 1
+    shown = {tuple(kolu.lines(terminal)) for _ in range(30)}
     kolu("send", terminal, "x")
     kolu.see(terminal, "left open", kolu.record(terminal)["offset"] - 100)
     assert kolu.lines(terminal)[-1] == "left open"
+    # A frame that a busy machine holds up for half a second times out too.
+    halves = [lines for lines in shown if len(lines) != 20 or len(set(lines)) != 1]
+    assert len(halves) <= len(list(kolu.home.glob("overdue*"))), halves
 
 
 def test_a_resize_reflows_and_tells_the_program_once(kolu):

@@ -107,6 +107,7 @@ def test_input_is_held_until_an_agent_reads_its_keyboard(kolu, agents):
     bare = kolu.create("--env", "STANDIN_GATE=open", "--no-shell", "--", "claude")
     later = kolu.shell("--env", "STANDIN_GATE=open")
     kolu.type(later, "claude")
+    until(lambda: agents.events("start", later))
     senders = [kolu.start("send", first, "one\r"), kolu.start("send", bare, "two\r"),
                kolu.start("send", later, "--submit", "three")]
     until(lambda: len(agents.events("start")) == 3)

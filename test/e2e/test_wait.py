@@ -6,28 +6,30 @@ import subprocess
 
 import pytest
 
-from harness import python, until
+from harness import awaits_answer, barring_delay, python, until
 from wire import Refused, Wire
 
 
 def waiting(kolu, *args):
     """A `kolu wait --json` that has begun to wait."""
-    def is_waiting():
-        with open(f"/proc/{waiter.pid}/syscall") as call:  # the one poll with no deadline
-            return "0x7fffffff" in call.read().split()[1:5] or waiter.poll() is not None
     waiter = kolu.start("wait", "--json", *args)
-    until(is_waiting)
+    until(lambda: waiter.poll() is not None or awaits_answer(waiter.pid))
     return waiter
 
 
 def test_idle_counts_from_the_start_and_from_the_last_output(kolu):
-    terminal = kolu.program(["sh", "-c", "read x; for i in 1 2 3 4 5 6; do sleep .1; echo $i; done; cat"])
+    command = ["sh", "-c", "read x; for i in 1 2 3 4 5 6; do sleep .1; echo $i; done; cat"]
+    terminal = kolu.program(command)
     result = kolu.json("wait", terminal, "--until", "idle:200")
     assert result.pop("elapsedMs") >= 200
     assert result == {"id": terminal, "result": "met", "fired": "idle"}
-    kolu.type(terminal, "")
-    kolu("wait", terminal, "--until", "idle:2000")
-    assert kolu.lines(terminal)[-1] == "6"
+
+    def check():
+        terminal = kolu.program(command)
+        kolu.type(terminal, "")
+        kolu("wait", terminal, "--until", "idle:2000")
+        assert kolu.lines(terminal)[-1] == "6"
+    barring_delay(2, check)
 
 
 def test_silence_does_not_count_while_kaval_is_stuck(kolu):
@@ -146,10 +148,16 @@ def test_waits_share_a_connection_and_block_nothing(kolu):
 
 
 def test_a_match_stays_matched_while_it_settles_and_the_snapshot_is_of_the_silence(kolu):
-    terminal = kolu.program(["sh", "-c", "read x; echo mark; for i in 1 2 3; do sleep .1; echo $i; done; read x"])
-    since = kolu.type(terminal, "")
-    result = kolu.json("wait", terminal, "--until", "match:mark", "--since", since, "--settled", 1500, "--snapshot", 2)
-    assert (result["matchedLine"], result["screen"]) == ("mark", "2\n3")
+    def settle():
+        terminal = kolu.program(["sh", "-c", "read x; echo mark; for i in 1 2 3; do sleep .1; echo $i; done; read x"])
+        since = kolu.type(terminal, "")
+        result = kolu.json("wait", terminal, "--until", "match:mark", "--since", since, "--settled", 1500,
+                           "--snapshot", 2)
+        if result["screen"] != "2\n3":
+            kolu("kill", terminal)
+        assert (result["matchedLine"], result["screen"]) == ("mark", "2\n3")
+        return terminal
+    terminal = barring_delay(1.5, settle)
     assert kolu("wait", terminal, "--until", "match:no", "--snapshot", 2, "--timeout", 50, status=2) == ""
     assert kolu("wait", terminal, "--until", "idle:1", "--snapshot", 1) == "3\n"
 

@@ -26,10 +26,17 @@ def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
     feed.see(kind="terminal", id=new)
     kolu("rename", new, "named")
     feed.see(id=new, name="named")
-    until(lambda: feed.all(id=new, kind="activity")[-1:] and not feed.all(id=new, kind="activity")[-1]["activity"])
-    before = len(feed.all(id=new, activity=True))
-    kolu.type(new, "true")
-    assert set(feed.see(before + 1, id=new, activity=True)) == {"kind", "seq", "id", "activity"}
+
+    def activity():
+        return [event["activity"] for event in feed.all(id=new, kind="activity")]
+
+    def stir():
+        kolu.type(new, "true")  # again and again, as output that padi hears of a second late is no activity
+        return activity()[-1:] == [True]
+    until(stir)
+    until(lambda: activity()[-1] is False)
+    until(stir)
+    assert {frozenset(event) for event in feed.all(kind="activity")} == {frozenset({"kind", "seq", "id", "activity"})}
     kolu.type(new, "exit 3")
     assert set(feed.see(kind="removed", id=new)) == {"kind", "seq", "id"}
     assert feed.all(kind="terminal", id=new)[-1]["exit"] == {"code": 3}

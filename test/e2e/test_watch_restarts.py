@@ -30,7 +30,7 @@ def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu
     changes, states = Feed(kolu), Feed(kolu, *EVERY_STATE)
     changes.see(5)
     states.see(3)
-    pid = kolu.record(doomed.id)["pid"]
+    pid, address = kolu.record(doomed.id)["pid"], kolu.status()["kaval"]["socket"]
 
     for feed in changes, states:
         feed.child.send_signal(signal.SIGSTOP)  # or it would start padi at once
@@ -39,7 +39,11 @@ def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu
     again.report("working")
     again.report("awaiting")
     subprocess.run(["kill", "-USR1", str(pid)], check=True)
-    time.sleep(0.3)  # the length of the outage
+    with Wire(address) as kaval:
+        for puppet in moved, again:
+            kaval.call("pty_await", id=puppet.id, offset=puppet.said_bytes - 1)
+        kaval.call("pty_await", id=doomed.id, offset=0)  # its end, as it prints nothing
+        kaval.call("pty_sync")
     for feed in changes, states:
         feed.child.send_signal(signal.SIGCONT)
     states.see(5)

@@ -21,13 +21,8 @@ def refusal_of_socket(web, **options):
     return refused.value.status_code
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def test_the_printed_address_trades_its_token_for_a_cookie(kolu):
-    web = Web(kolu, "--verbose")
+def test_the_printed_address_trades_its_token_for_a_cookie(kolu, port):
+    web = Web(kolu, "--verbose", "--port", port)
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{64}", web.url)
     assert kolu("web", "url") == web.url + "\n"
     response = web.ask(f"/?token={web.token}")
@@ -43,7 +38,7 @@ def test_the_printed_address_trades_its_token_for_a_cookie(kolu):
     assert "127.0.0.1 303 /\n" in log and web.token not in log
     vault = kolu.machine / "web/web.db"
     assert vault.stat().st_mode & 0o777 == 0o600 and cookie.split("=")[1].encode() not in vault.read_bytes()
-    again = Web(kolu, "--port", web.port)
+    again = Web(kolu, "--port", port)
     assert again.url == web.url and again.ask("/hosts", Cookie=cookie).status == 200
 
 
@@ -127,9 +122,9 @@ def test_what_other_machines_can_reach_needs_tls_and_codes(kolu):
         pass
 
 
-def test_a_code_is_taken_once_and_guesses_are_slowed_across_restarts(kolu):
+def test_a_code_is_taken_once_and_guesses_are_slowed_across_restarts(kolu, port):
     secret, spent = enrol(kolu)
-    flags = ("--origin", "HTTPS://Kolu.test:443/", "--port", free_port())
+    flags = ("--origin", "HTTPS://Kolu.test:443/", "--port", port)
     local = Web(kolu)
     local.log_in()
     web = Web(kolu, *flags)
@@ -148,13 +143,12 @@ def test_a_code_is_taken_once_and_guesses_are_slowed_across_restarts(kolu):
     assert locked.status == 429 and "try again in" in locked.text
 
 
-def test_a_certificate_of_ones_own_and_the_config_file(kolu):
+def test_a_certificate_of_ones_own_and_the_config_file(kolu, port):
     subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mine "
                    "-keyout key.pem -out 'my cert.pem'", shell=True, cwd=kolu.home, check=True, capture_output=True)
     assert "both" in kolu.refusal("web", "--tls-cert", "my cert.pem")
     assert "No such file" in kolu.refusal("web", "--port", 0, "--tls-cert", "none", "--tls-key", "key.pem")
     assert "key" in kolu.refusal("web", "--port", 0, "--tls-cert", "my cert.pem", "--tls-key", "my cert.pem")
-    port = free_port()
     (kolu.home / "config").write_text(f'[Web]\r\nPort = {port}\r\ntls-cert = "~/my cert.pem"\r\ntls_key = ~/key.pem\r\n'
                                       "origins = [\"http://localhost:9\", http://[::1]:9]\r\n")
     child = kolu.start("web", env={"KOLU_CONFIG": str(kolu.home / "config")})

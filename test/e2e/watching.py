@@ -24,7 +24,7 @@ class Puppet:
     """A terminal that prints what it is told to, whether or not a daemon runs."""
 
     def __init__(self, kolu: Kolu, state: str | None = None, *create: object, **options: Any) -> None:
-        self.kolu = kolu
+        self.kolu, self.said_bytes = kolu, 0
         path = kolu.folder / f"puppet{len(list(kolu.folder.glob('puppet*')))}"
         os.mkfifo(path)
         self.pipe = os.fdopen(os.open(path, os.O_RDWR), "wb", buffering=0)
@@ -36,7 +36,7 @@ class Puppet:
         self.pipe.close()
 
     def say(self, text: str) -> None:
-        self.pipe.write(text.encode())
+        self.said_bytes += self.pipe.write(text.encode())
 
     def report(self, state: str, question: str = "") -> None:
         message = f":msg={base64.b64encode(question.encode()).decode()}" if question else ""

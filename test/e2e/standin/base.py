@@ -123,6 +123,7 @@ class Agent:
             text = self.take(self.unread.index(PASTE_END) + len(PASTE_END))[len(PASTE_START):-len(PASTE_END)]
             if self.burst_after_paste:
                 self.burst_ends = time.monotonic() + self.burst_s
+            self.log("paste")
             return text.decode(errors="replace").replace("\r", "\n")
         if sequence := SEQUENCE.match(self.unread):
             self.take(sequence.end())
