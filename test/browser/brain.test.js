@@ -10,12 +10,16 @@ everywhere("the brain's panel shows each view and dissent, accepts by one key, a
   await page.getByText("the brain is not configured").waitFor();
   await kolu.advise({ skeptic: says("n\r", "<b>It may be another program.</b>") });
   await button(page, "Watch it…").click();
-  await fillIn(page, { Goal: "finish the install" }, "Watch");
+  // The panel may hear of the goal while the dialog still holds the keyboard. Here it always does.
+  await kolu.run("brain", "watch", id, "--goal", "finish the install");
+  await page.locator(".reading").first().waitFor();
+  await fillIn(page, {}, "Cancel");
 
   const last = page.getByRole("article", { name: "Reading 3" });
   await last.getByRole("button", { name: "Accept despite dissent", disabled: false }).waitFor();
   assert.match(await last.innerText(), /Dissent\s+Needs a human.*Send y⏎.*Skeptic\s+Send n⏎, low risk\s+<b>It may be/s);
   await checkAccessibility(page);
+  await page.locator(".brain:focus").waitFor();
   await page.keyboard.press("a");
   await expect("y\r");
   await last.getByText("Sent", { exact: true }).waitFor();
@@ -32,4 +36,10 @@ everywhere("the brain's panel shows each view and dissent, accepts by one key, a
     await until(async () => !(await isArmed()));
   }
   await expect("y\rx");
+
+  await choose(page, "Show its brain");
+  await button(page, "Off").click();
+  await button(page, "Watch it…").click();
+  await fillIn(page, { Goal: "tidy up" }, "Watch");
+  await page.locator(".brain:focus").getByText("tidy up").waitFor();
 });

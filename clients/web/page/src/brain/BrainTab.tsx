@@ -8,7 +8,7 @@ import { type Terminal, titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { type Loaded, Pending } from "../ui/loading";
-import { ask } from "../ui/questions";
+import { ask, isAsking } from "../ui/questions";
 import { attempt, messageOf } from "../ui/Toast";
 import type { Brain } from "../wire/shapes";
 import { newToken } from "../wire/tokens";
@@ -96,15 +96,18 @@ export function BrainTab({ host, terminal }: Props): JSX.Element {
   }, [offered]);
 
   useEffect(() => {
-    if (!wantsBrain.value || !element.current) return;
+    if (!wantsBrain.value || isAsking.value || !element.current) return;
     wantsBrain.value = false;
     setTimeout(() => element.current?.focus()); // after the terminal, which was summoned too
-  }, [wantsBrain.value, known.value?.goal]);
+  }, [wantsBrain.value, isAsking.value, known.value?.goal]);
 
   const brain = known.value;
   if (!brain) return <Pending {...known} />;
   if (!brain.goal) {
-    const start = <Button tone="primary" onClick={() => askForGoal({ host, terminal })}>Watch it…</Button>;
+    const watch = async (): Promise<void> => {
+      if (await askForGoal({ host, terminal })) wantsBrain.value = true;
+    };
+    const start = <Button tone="primary" onClick={watch}>Watch it…</Button>;
     return <EmptyState icon={BrainIcon} title="The brain is off" actions={start}>A committee of models can advise on “{titleOf(terminal)}”. It cannot type.</EmptyState>;
   }
 

@@ -1,5 +1,5 @@
 /** Questions to the user, each in a dialog: a confirmation, or a short form. */
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { Button } from "./Button";
@@ -29,6 +29,9 @@ interface Question {
 type Asked = Question & { answer: (isYes: boolean) => void; key: number };
 const asked = signal<readonly Asked[]>([]);
 let nextKey = 0;
+
+/** While this holds, nothing outside the dialog can take the keyboard. */
+export const isAsking = computed(() => asked.value.length > 0);
 
 /** Resolves to whether the user went through with it. */
 export function ask(question: Question): Promise<boolean> {
