@@ -34,7 +34,10 @@ export async function stopBrowser() {
   launched = undefined;
 }
 
-/** A page in a browser profile of its own. `page.faults` gathers exceptions and breaches of the CSP. */
+/**
+ * A page in a browser profile of its own. `page.faults` gathers exceptions and breaches of the CSP,
+ * but for the breaches that contain one of `page.provoked`.
+ */
 export async function newPage({ size = "desktop", serviceWorkers = "block", ...options } = {}) {
   const settings = { ...SIZES[size], colorScheme: "dark", reducedMotion: "reduce", ...options };
   const context = await (await browser()).newContext(settings);
@@ -54,8 +57,12 @@ export async function newPage({ size = "desktop", serviceWorkers = "block", ...o
     }
   };
   page.faults = [];
+  page.provoked = [];
   page.on("pageerror", (error) => page.faults.push(error.stack));
-  page.on("console", (message) => /Content Security Policy/.test(message.text()) && page.faults.push(message.text()));
+  page.on("console", (message) => {
+    const text = message.text();
+    if (/Content Security Policy/.test(text) && !page.provoked.some((words) => text.includes(words))) page.faults.push(text);
+  });
   return page;
 }
 
@@ -70,6 +77,7 @@ export async function enter(page, id) {
   if (isPhone(page) && (await page.locator(".phone-bar").count())) await button(page, "Back").click();
   await entryOf(page, id).click();
   await paneOf(page, id).locator(".xterm-screen").click({ position: { x: 2, y: 2 } });
+  await paneOf(page, id).locator("textarea:focus").waitFor({ state: "attached" });
   await until(() => screenOf(page, id), "its screen");
 }
 

@@ -1,4 +1,6 @@
-import { assert, button, checkAccessibility, choose, enter, entryOf, everywhere, paneOf, placeOf, PROMPT, seeOnScreen, tileOf, until } from "./harness.js";
+import {
+  assert, button, checkAccessibility, choose, enter, entryOf, eventually, everywhere, paneOf, placeOf, PROMPT, seeOnScreen, tileOf, until,
+} from "./harness.js";
 
 const WITH_CANVAS = ["desktop", "ipad"];
 
@@ -28,7 +30,7 @@ everywhere("a tile is dragged, resized and maximised, and another device follows
   const { cols } = await kolu.record(id);
   await dragBy(page, { x: box.x + 80 + box.width + 2, y: box.y + 48 + box.height + 2 }, -160, -80);
   await until(async () => (await kolu.record(id)).cols < cols);
-  assert.deepEqual(await layoutOf(kolu, id), { x: start.x + 80, y: start.y + 48, w: start.w - 160, h: start.h - 80 });
+  await eventually(() => layoutOf(kolu, id), { x: start.x + 80, y: start.y + 48, w: start.w - 160, h: start.h - 80 });
   await until(async () => (await tileOf(other, id).boundingBox()).width === start.w - 160);
 
   await button(tileOf(page, id), /^home/).focus();
@@ -57,15 +59,16 @@ everywhere("only tiles in view are attached, as the canvas is panned, zoomed and
   await paneOf(page, ids[0]).waitFor({ state: "detached" });
   await agree();
 
+  await eventually(() => page.getByRole("group", { name: /^(alpha|beta)$/ }).locator("[data-row]").count(), 9);
   await button(page, "Arrange by repository").click();
   await button(page, "Zoom out").click();
   await until(async () => (await page.locator(".tile").count()) === 9 && !(await attached()).length);
-  const rows = await until(async () => {
+  await until(async () => {
     const records = await kolu.json("ls");
     const of = (name) => records.filter(({ git }) => git.repoName === name).map(({ canvasLayout }) => canvasLayout.y);
-    return Math.max(...of("alpha")) < Math.min(...of("beta")) && records;
+    return records.every(({ canvasLayout }) => canvasLayout) && Math.max(...of("alpha")) < Math.min(...of("beta"));
   });
-  assert.equal(new Set(rows.map(({ canvasLayout: { x, y } }) => `${x} ${y}`)).size, 9);
+  await eventually(async () => new Set((await kolu.json("ls")).map(({ canvasLayout: { x, y } }) => `${x} ${y}`)).size, 9);
   await checkAccessibility(page);
 
   await tileOf(page, ids[8]).locator(".tile-summary").click();
@@ -102,7 +105,7 @@ everywhere("children are splits in their parent's tile, and a detached tile runs
   const page = await open();
   const tile = tileOf(page, parent);
   await seeOnScreen(page, children[1], PROMPT);
-  assert.deepEqual([await page.locator(".tile").count(), await tile.locator(".pane").count()], [1, 3]);
+  await eventually(async () => [await page.locator(".tile").count(), await tile.locator(".pane").count()], [1, 3]);
   await button(tile, "+1").click();
   await page.getByRole("menuitem", { name: "three" }).click();
   await seeOnScreen(page, children[2], PROMPT);

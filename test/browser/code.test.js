@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { assert, button, checkAccessibility, choose, enter, everywhere, followLink, SOURCE, until } from "./harness.js";
+import { assert, button, checkAccessibility, choose, enter, eventually, everywhere, followLink, PROMPT, seeOnScreen, SOURCE, until } from "./harness.js";
 
 const NUMBERED = Array.from({ length: 400 }, (_, i) => `int line${i + 1} = ${i + 1};\n`).join("");
 const item = (page, name) => page.getByRole("treeitem", { name });
@@ -19,9 +19,10 @@ everywhere("the tree has git's status, diffs are live, and path:line opens there
   const page = await open();
   await enter(page, id);
   await page.keyboard.type("clear; echo; echo main.c:$((300 + 21)):7: error\n");
+  await seeOnScreen(page, id, `main.c:321:7: error\n${PROMPT}`);
   await followLink(page, id, "main.c:321");
   const marked = page.locator(".line[aria-current]");
-  assert.match(await marked.innerText(), /321\s+int line321 = 321;/);
+  await eventually(() => marked.innerText(), /321\s+int line321 = 321;/);
   assert.equal(await marked.locator("[data-scope=type]").innerText(), "int");
   const source = page.getByRole("region", { name: "Source" });
   const height = await source.evaluate((list) => (list.scrollTo(0, 0), list.scrollHeight));
@@ -39,7 +40,7 @@ everywhere("the tree has git's status, diffs are live, and path:line opens there
   await sh("git checkout -q gone.txt; sed -i 's/line200 = 200/line200 = 999/' src/main.c; echo new >src/new.txt");
   await item(page, "new.txt untracked").waitFor();
   await item(page, "main.c modified").click();
-  assert.equal(await page.locator(".line-added .changed").innerText(), "999");
+  await eventually(() => page.locator(".line-added .changed").allInnerTexts(), ["999"]);
   await sh("sed -i 's/line200 = 999/line200 = 777/' src/main.c");
   await page.locator(".line-added").getByText("777").waitFor();
   await checkAccessibility(page);
@@ -74,21 +75,21 @@ everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reac
   await choose(page, "Show its code");
   const widthOf = (image, wanted) => until(async () => (await image.evaluate((each) => each.naturalWidth)) === wanted);
 
+  page.provoked.push("inline event handler"); // told while the sanitiser parses
   await item(page, "README.md").click();
   await page.getByRole("heading", { name: "Title" }).waitFor();
   await widthOf(page.getByAltText("logo"), 192);
   assert.equal(await page.getByText("trap").getAttribute("href"), null);
   assert.equal(await page.locator(".markdown :is(script, [onerror])").count(), 0);
-  page.faults = page.faults.filter((fault) => !fault.includes("inline event handler")); // told while the sanitiser parses
   await checkAccessibility(page);
 
   await page.getByRole("link", { name: "next" }).click();
   const frame = page.frameLocator("iframe");
   await until(async () => (await frame.locator("h1").evaluate((each) => getComputedStyle(each).color)) === "rgb(1, 2, 3)");
   assert.equal(await frame.locator("p").textContent(), "");
+  page.provoked.push("/hosts");
   await button(page, "Run them").click();
   await frame.getByText("null rejected rejected rejected rejected").waitFor();
-  page.faults = page.faults.filter((fault) => !fault.includes("/hosts"));
 
   await item(page, "drawing.svg").click();
   await widthOf(frame.getByAltText("The drawing"), 33);

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import {
-  assert, button, checkAccessibility, choose, enter, entryOf, everywhere, fillIn, isPhone, PROMPT, seeOnScreen, tileOf, until,
+  assert, button, checkAccessibility, choose, enter, entryOf, eventually, everywhere, fillIn, isPhone, PROMPT, seeOnScreen, tileOf, until,
 } from "./harness.js";
 
 const HOSTILE = "<img/src=x/onerror=throw(1)>";
@@ -19,7 +19,7 @@ everywhere("terminals are listed by repository, with their state, their question
   await entryOf(page, agent).getByText("Working").waitFor();
   fs.writeFileSync(path.join(apple, "go"), "");
   const question = page.getByRole("region", { name: "Needs you" }).getByRole("button", { name: /Which colour\?/ });
-  assert.match(await question.innerText(), /\d+s/);
+  await eventually(() => question.innerText(), /\d+s/);
   await page.getByRole("log").getByText(/^<img.*>( on box)? needs you/).waitFor();
   await entryOf(other, agent).getByLabel("Unread").waitFor();
   await until(async () => (await page.title()) === "(1) kolu");
@@ -29,7 +29,7 @@ everywhere("terminals are listed by repository, with their state, their question
   await question.click();
   await seeOnScreen(page, agent, "Which colour?");
   await entryOf(other, agent).getByLabel("Unread").waitFor({ state: "detached" });
-  assert.match(await page.locator(".title-bar-focused, .phone-bar").innerText(), /(?=.*Needs you)(.*<img\/src=x){2}/s);
+  await eventually(() => page.locator(".title-bar-focused, .phone-bar").innerText(), /(?=.*Needs you)(.*<img\/src=x){2}/s);
   await enter(page, agent);
   await page.keyboard.press("Enter");
   await other.getByRole("region", { name: "Needs you" }).waitFor({ state: "detached" });
@@ -89,7 +89,7 @@ everywhere("a terminal is made, named, pinned, put to sleep, woken, and killed o
   await fillIn(page, { Name: "fixer" }, "Rename");
   await choose(page, "Pin");
   await until(async () => (await kolu.record("fixer"))?.pinned);
-  const { sessionId } = (await kolu.record(id)).agent;
+  const sessionId = await until(async () => (await kolu.record(id)).agent?.sessionId);
   await choose(page, "Sleep…");
   await fillIn(page, {}, "Sleep");
   await page.getByText("Waking it resumes claude-code").waitFor();
@@ -104,7 +104,7 @@ everywhere("a terminal is made, named, pinned, put to sleep, woken, and killed o
   assert.equal((await kolu.record(id)).state, "active");
   await fillIn(page, {}, "Kill");
   await page.getByText("No terminals on").waitFor();
-  assert.equal(await kolu.record(id), undefined);
+  await eventually(() => kolu.record(id), undefined);
 });
 
 everywhere("after a reboot a card offers to restore", async ({ kolu, open }) => {
@@ -113,7 +113,7 @@ everywhere("after a reboot a card offers to restore", async ({ kolu, open }) => 
   await entryOf(page, id).waitFor();
   await kolu.crash("all");
   const card = page.getByRole("region", { name: "Restore" });
-  assert.match(await card.innerText(), /1 terminal on .* was cut off.*1 agent will resume. worker/s);
+  await eventually(() => card.innerText(), /1 terminal on .* was cut off.*1 agent will resume. worker/s);
   await checkAccessibility(page);
   await button(card, "Restore").click();
   await card.waitFor({ state: "detached" });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
-import { assert, button, checkAccessibility, cockpit, entryOf, newPage, test } from "./harness.js";
+import { assert, button, checkAccessibility, cockpit, entryOf, eventually, newPage, test } from "./harness.js";
 
 async function stranger(t, options) {
   const page = await newPage(options);
@@ -27,7 +27,7 @@ test("the printed address logs in, a stranger is asked for it, and a revoked pag
   await button(page, "Settings").click();
   await page.getByRole("menuitem", { name: "Log out" }).click();
   await page.getByText("Log in to kolu").waitFor();
-  assert.deepEqual(await kolu.json("web", "logins"), []);
+  await eventually(() => kolu.json("web", "logins"), []);
 });
 
 test("beyond loopback a phone logs in over TLS with a code", async (t) => {
@@ -55,6 +55,7 @@ test("another site on this machine gets the cookie sent, and still no socket, ho
   const page = await open();
   await page.getByText("No terminals on").waitFor();
   await page.goto(`http://127.0.0.1:${site.address().port}/`);
+  page.provoked.push("frame-ancestors");
   const outcomes = await page.evaluate(async (origin) => {
     const socket = new WebSocket(`${origin.replace("http", "ws")}/ws`);
     const frame = document.body.appendChild(Object.assign(document.createElement("iframe"), { src: origin }));
@@ -68,5 +69,4 @@ test("another site on this machine gets the cookie sent, and still no socket, ho
   assert.deepEqual(outcomes.slice(0, 2), ["error", "refused"]);
   assert.equal((await kolu.json("web", "logins")).length, 1);
   assert.equal(await page.frames()[1].locator("#app").count(), 0);
-  page.faults = page.faults.filter((fault) => !fault.includes("frame-ancestors"));
 });

@@ -8,7 +8,7 @@ import path from "node:path";
 import readline from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
+import { isDeepStrictEqual, promisify } from "node:util";
 
 export const SOURCE = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD = path.resolve(SOURCE, process.env.KOLU_BUILD ?? "build");
@@ -25,6 +25,16 @@ export async function until(condition, what = condition.toString()) {
     if (Date.now() > deadline) assert.fail(`gave up waiting for ${typeof what === "function" ? await what() : what}`);
     await pause(ms);
   }
+}
+
+/** Wait until `read` gives that value, or a match of it. */
+export async function eventually(read, wanted) {
+  const isPattern = wanted instanceof RegExp;
+  let last;
+  await until(async () => {
+    last = await read();
+    return isPattern ? wanted.test(last) : isDeepStrictEqual(last, wanted);
+  }, () => (isPattern ? assert.match(last, wanted) : assert.deepEqual(last, wanted)));
 }
 
 let helper;
@@ -91,7 +101,7 @@ export class Machine {
     const id = await this.create("--no-shell", "--", "sh", "-c", 'stty raw -echo; : >"$0"; printf "$1listening"; exec cat >"$0"', file, setup);
     await this.see(id, "listening");
     const typed = () => fs.readFileSync(file, "utf8");
-    return { id, typed, expect: (wanted) => until(() => typed() === wanted, () => assert.equal(typed(), wanted)) };
+    return { id, typed, expect: (wanted) => eventually(typed, wanted) };
   }
 
   /** A stand-in for Claude Code that is waiting. test/e2e/standins.py lists the words that steer it. */
@@ -174,10 +184,9 @@ export class Machine {
     return askHelper("hang_up", this.folder);
   }
 
-  /** Start `kolu web`, on its earlier port if it had one. Sets `url`, which logs in, and `origin`. */
+  /** Start `kolu web`, on the port that is reserved for this machine. Sets `url`, which logs in, and `origin`. */
   async startWeb(...args) {
-    const port = this.origin ? new URL(this.origin).port : "0";
-    this.web = spawn(KOLU, ["web", "--port", port, ...args], { env: this.env, cwd: this.home, stdio: "pipe" });
+    this.web = spawn(KOLU, ["web", "--port", String(this.port), ...args], { env: this.env, cwd: this.home, stdio: "pipe" });
     let errors = "";
     this.web.stderr.on("data", (text) => (errors += text));
     const { value: line } = await readline.createInterface(this.web.stdout)[Symbol.asyncIterator]().next();

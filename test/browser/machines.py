@@ -7,6 +7,7 @@ from __future__ import annotations
 import json
 import os
 import signal
+import socket
 import sys
 import traceback
 from pathlib import Path
@@ -22,6 +23,15 @@ from web import code_of, enrol  # noqa: E402
 
 machines: dict[str, Kolu] = {}
 servers: dict[str, Sshd] = {}
+reservations: dict[str, socket.socket] = {}
+
+
+def reserve_port(folder: str) -> int:
+    """Bound but not listening: `kolu web` can listen there, and between its runs the kernel gives it to no one else."""
+    holder = reservations[folder] = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("0.0.0.0", 0))
+    return holder.getsockname()[1]
 
 
 def make(folder: str) -> dict[str, Any]:
@@ -29,7 +39,7 @@ def make(folder: str) -> dict[str, Any]:
     Standins(kolu)
     # The system's profile replaces PATH.
     (kolu.home / ".bash_profile").write_text(f"PATH={kolu.env['PATH']}\n. ~/.bashrc\n")
-    return {"env": kolu.env, "home": str(kolu.home)}
+    return {"env": kolu.env, "home": str(kolu.home), "port": reserve_port(folder)}
 
 
 def serve_ssh(folder: str, bundles: str) -> str:
@@ -68,6 +78,7 @@ def crash(folder: str, daemon: str) -> None:
 def close(folder: str) -> None:
     if folder in servers:
         servers.pop(folder).close()
+    reservations.pop(folder).close()
     machines.pop(folder).close()
 
 

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import {
-  assert, button, checkAccessibility, choose, enter, everywhere, followLink, inXterm, paneOf, placeOf, PROMPT, screenOf,
-  seeExactly, seeOnScreen, until,
+  assert, button, checkAccessibility, choose, enter, eventually, everywhere, followLink, inXterm, paneOf, placeOf, PROMPT,
+  screenOf, seeExactly, seeOnScreen, until,
 } from "./harness.js";
 
 everywhere("vim stays as it is through a restart of the server and kills of padi and kaval", async ({ kolu, local, remote, open }) => {
@@ -31,7 +31,7 @@ everywhere("vim stays as it is through a restart of the server and kills of padi
     await until(async () => (await screenOf(page, id)) === before); // a repaint empties the rows until the next frame
     await page.keyboard.type(`-${name}`);
     const wanted = before.replace(/^.*/, (line) => `${line}-${name}`);
-    await until(async () => (await screenOf(page, id)) === wanted, async () => assert.equal(await screenOf(page, id), wanted));
+    await eventually(() => screenOf(page, id), wanted);
     before = wanted;
   }
   await page.keyboard.press("Escape");
@@ -63,7 +63,8 @@ everywhere("screen and history are kaval's after a flood, a resize and a reload,
   await seeOnScreen(page, id, "needle1");
   await checkAccessibility(page);
   await kolu.type(id, "printf '\\033[999;999H\\033[1Jerased\\n'");
-  assert.match(await seeExactly(page, kolu, id), /rased/);
+  await eventually(() => kolu.run("snapshot", id), /^rased\nready\$/m);
+  await seeExactly(page, kolu, id);
 });
 
 everywhere("programs get every key, one reply to a query, and a Shift+Enter of their own", async ({ kolu, open }) => {
@@ -146,7 +147,7 @@ everywhere("a dropped file and a pasted image reach the host, and their paths ar
       const options = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
       element.dispatchEvent(type === "drop" ? new DragEvent(type, options) : new ClipboardEvent(type, options));
     }, [type, name, size]);
-    const file = (await until(() => typed().slice(before))).trim();
+    const file = (await until(() => typed().slice(before).includes(path.extname(name)) && typed().slice(before))).trim();
     assert(file.startsWith(kolu.folder) && file.endsWith(name.replace(" ", "_")), file);
     assert(fs.readFileSync(file).equals(Uint8Array.from({ length: size }, (_, i) => i % 251)));
   }
@@ -190,5 +191,5 @@ everywhere("two windows share a terminal: the typist sets its size, and a detach
   await kolu.run("detach", id);
   await button(phone, "Attach").click();
   await sizeIs(phone);
-  assert.equal((await kolu.record(id)).viewers, 1);
+  await eventually(async () => (await kolu.record(id)).viewers, 1);
 }, ["desktop"]);

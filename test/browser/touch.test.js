@@ -1,4 +1,7 @@
-import { assert, button, checkAccessibility, cockpit, enter, everywhere, fillIn, inXterm, paneOf, PROMPT, screenOf, seeOnScreen, test, until } from "./harness.js";
+import {
+  assert, button, checkAccessibility, cockpit, enter, eventually, everywhere, fillIn, inXterm, paneOf, PROMPT, screenOf, seeOnScreen, test,
+  until,
+} from "./harness.js";
 
 const TOUCH = ["ipad", "phone"];
 
@@ -59,7 +62,7 @@ everywhere("a phone's cards are made, opened full-screen, left by Back, and dele
   await seeOnScreen(page, id, PROMPT);
   assert.equal((await paneOf(page, id).boundingBox()).width, page.viewportSize().width);
   await page.goBack();
-  await until(async () => /errand\s+\ds\s+\/usr\/share\s+bash/.test(await page.locator(".card").innerText()));
+  await eventually(() => page.locator(".card").innerText(), /errand\s+\d+[sm]\s+\/usr\/share\s+bash/);
   await checkAccessibility(page);
   await button(page, "Kill and delete errand").tap();
   assert(await kolu.record(id));
