@@ -97,14 +97,24 @@ void output_json_pack(struct pack *map)
 	output_write(buf_bytes(&out));
 }
 
-PRINTF(2, 0) static void remark(const char *prefix, const char *format, va_list args)
+static const struct endpoint HERE;
+static const struct endpoint *subject = &HERE;
+
+void output_concerns(const struct endpoint *endpoint)
+{
+	subject = endpoint;
+}
+
+PRINTF(3, 0)
+static void remark(const char *prefix, const struct endpoint *aim, const char *format, va_list args)
 {
 	AUTO(buf_free) struct buf line = { 0 };
 	char text[2000];
 
 	vsnprintf(text, sizeof text, format, args);
+	AUTO(freep) char *aimed = endpoint_aim(aim, text);
 	buf_puts(&line, prefix);
-	utf8_printable(&line, bytes_of(text));
+	utf8_printable(&line, bytes_of(aimed));
 	buf_byte(&line, '\n');
 	fd_write_all(STDERR_FILENO, buf_bytes(&line));
 }
@@ -115,7 +125,7 @@ void output_trailer(const struct invocation *in, const char *format, ...)
 
 	va_start(args, format);
 	if (!flag_value(in, "json"))
-		remark("— ", format, args);
+		remark("— ", &HERE, format, args); /* it may quote a terminal's output */
 	va_end(args);
 }
 
@@ -124,7 +134,7 @@ void output_complaint(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	remark("kolu: ", format, args);
+	remark("kolu: ", subject, format, args);
 	va_end(args);
 }
 

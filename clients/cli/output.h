@@ -20,6 +20,8 @@ void output_json_pack(struct pack *map);
 void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
 /* "kolu: text" */
 void output_complaint(const char *format, ...) PRINTF(1, 2);
+/* From now on, the commands that a complaint suggests are aimed at it. It is borrowed for good. */
+void output_concerns(const struct endpoint *endpoint);
 
 /* From now on SIGINT and SIGTERM write text to stdout and exit with status 130. */
 void output_on_interrupt(struct bytes text);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "clients/remote/hint.h"
 #include "clients/remote/ssh.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -257,10 +258,9 @@ char *endpoint_machine_name(const struct endpoint *e)
 	return xstrdup(e->remote.host ? e->remote.host : own);
 }
 
-char *endpoint_command(const struct endpoint *e, const char *verb)
+char *endpoint_aim(const struct endpoint *e, const char *message)
 {
-	return e->remote.host ? xasprintf("kolu --host %s %s", e->remote.host, verb)
-	                      : xasprintf("kolu %s", verb);
+	return hint_aim(e->remote.host, message);
 }
 
 int endpoint_hand_over(const struct endpoint *e, const struct strv *words, struct error *err)

@@ -64,8 +64,9 @@ void endpoint_share_login(struct endpoint *e, bool is_window);
 
 /* What the user calls it. The caller frees. */
 char *endpoint_machine_name(const struct endpoint *e);
-/* How a person runs a verb on it, for a message. The caller frees. */
-char *endpoint_command(const struct endpoint *e, const char *verb);
+/* A copy of a message, in which the commands that it suggests act on that machine. The caller
+ * frees. */
+char *endpoint_aim(const struct endpoint *e, const char *message);
 
 enum { ENDPOINT_HERE = -2 };
 /* These have a verb run by the kolu of the daemons' machine, and a program run there with no

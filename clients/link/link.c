@@ -115,7 +115,7 @@ static int check_hello(struct link *l, struct error *err)
 	value *hello = l->hello.body;
 	AUTO(freep) char *build = value_strdup(hello, "build");
 	AUTO(freep) char *state_root = value_strdup(hello, "stateRoot");
-	AUTO(freep) char *upgrade = endpoint_command(l->endpoint, "upgrade");
+	AUTO(freep) char *upgrade = endpoint_aim(l->endpoint, "`kolu upgrade`");
 	const char *name = daemon_name(l->daemon);
 
 	if (!value_is(hello, "daemon", name))
@@ -124,7 +124,7 @@ static int check_hello(struct link *l, struct error *err)
 		return FAIL(err, "incompatible",
 		            "%s (build %.16s) speaks wire version %" PRId64
 		            " and this kolu (build %s) speaks "
-		            "%d. It was left running; `%s` replaces it and keeps the "
+		            "%d. It was left running; %s replaces it and keeps the "
 		            "terminals",
 		            name, build ? build : "unknown", value_int(hello, "wire", 0), build_id,
 		            WIRE_VERSION, upgrade);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "clients/remote/hint.h"
 #include "clients/remote/provision.h"
 #include "clients/remote/scripts.h"
 #include "clients/remote/session.h"
@@ -130,7 +131,7 @@ static void *forward_input(void *context)
 }
 
 /* By whole lines, so that no character is split. */
-static void show_lines(int fd, struct buf *pending, bool all)
+static void show_lines(const char *host, int fd, struct buf *pending, bool all)
 {
 	AUTO(buf_free) struct buf out = { 0 };
 	struct bytes rest = buf_bytes(pending);
@@ -147,7 +148,8 @@ static void show_lines(int fd, struct buf *pending, bool all)
 		rest = bytes_skip(rest, len + !!end);
 	}
 	buf_drop(pending, pending->len - rest.len);
-	fd_write_all(fd, buf_bytes(&out));
+	AUTO(freep) char *aimed = hint_aim(host, buf_str(&out));
+	fd_write_all(fd, bytes_of(aimed));
 }
 
 static int follow_output(struct session *s, bool as_text, struct error *err)
@@ -166,8 +168,8 @@ static int follow_output(struct session *s, bool as_text, struct error *err)
 
 		if (as_text) {
 			buf_add(is_error ? &errors : &out, data.ptr, data.len);
-			show_lines(STDOUT_FILENO, &out, ended);
-			show_lines(STDERR_FILENO, &errors, ended);
+			show_lines(s->host, STDOUT_FILENO, &out, ended);
+			show_lines(s->host, STDERR_FILENO, &errors, ended);
 		} else if (fd_write_all(is_error ? STDERR_FILENO : STDOUT_FILENO, data) < 0) {
 			return FAIL_SYSTEM(err, "cannot pass on the program's output");
 		}

@@ -20,7 +20,8 @@ int remote_dial(const struct remote *r, const char *daemon, const char *starting
 int remote_caller(const struct remote *r, const char *path, struct caller *out, struct error *err);
 
 /* These two return the exit status, or -1. The first runs a verb of that kolu, and shows its output
- * without control characters. The second joins any program to our stdin, stdout and stderr. */
+ * without control characters and with its hints aimed at the host. The second joins any program to
+ * our stdin, stdout and stderr. */
 int remote_run_verb(const struct remote *r, const struct strv *words, struct error *err);
 int remote_run_program(const struct remote *r, const struct strv *argv, struct error *err);
 

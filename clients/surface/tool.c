@@ -163,9 +163,15 @@ json_t *tool_check(enum verb_id tool, json_t *input)
 
 json_t *tool_refusal(const struct link *padi, const struct error *err)
 {
-	return value_is(padi->refusal.error, "kind", err->kind)
-	               ? json_from_value(padi->refusal.error)
-	               : json_from_error(err);
+	json_t *refusal = value_is(padi->refusal.error, "kind", err->kind)
+	                          ? json_from_value(padi->refusal.error)
+	                          : json_from_error(err);
+	const char *message = json_string_value(json_object_get(refusal, "message"));
+	AUTO(freep) char *aimed = message ? endpoint_aim(padi->endpoint, message) : NULL;
+
+	if (aimed)
+		json_object_set_new(refusal, "message", json_from_text(bytes_of(aimed)));
+	return refusal;
 }
 
 /* A name may pass to another terminal between two tries, and "from now" moves on. So a change or a

@@ -62,7 +62,7 @@ def test_sleep_frees_the_processes_and_wake_returns_to_the_same_place(kolu):
     assert not {"agent", "foreground", "ports", "exit"} & set(asleep)
     assert not alive(before["pid"]) and "sleep" not in kolu.own_processes().values()
     assert kolu.lines(terminal) == screen and kolu.json("sleep", "nap")["sleptAt"] == asleep["sleptAt"]
-    assert "kolu wake" in kolu.refusal("send", "nap", "x")
+    assert re.search("`kolu (--host box )?wake ", kolu.refusal("send", "nap", "x"))
     assert "sleeping" in kolu.refusal("create", "--toplevel", "--name", "nap")
     assert kolu("restore") == ""
 

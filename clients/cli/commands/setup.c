@@ -100,7 +100,7 @@ static int install_web(struct error *err)
 		return -1;
 	}
 	if (changes)
-		tell("started " UNITS_WEB "; `kolu web url` prints its address");
+		tell("started " UNITS_WEB "; on its machine, `kolu web url` prints its address");
 	return counted(&changes, enable(UNITS_WEB, err)) ? changes : -1;
 }
 

@@ -1,0 +1,26 @@
+"""What kolu says about a host, and leaves on it, stays true of that host."""
+import json
+import re
+
+from remote import box  # noqa: F401
+
+
+def test_a_suggested_command_acts_on_the_host(kolu):
+    terminal = kolu.shell("--name", "nap")
+    assert "`kolu --host box send " in kolu.run("exec", "nap", "--timeout", 1, "--", "cat", status=124).stderr
+    assert "`kolu --host box stop --kill-terminals`" in kolu.refusal("stop")
+    kolu("sleep", "nap")
+    assert f"`kolu wake {terminal[:8]}`" in kolu.far.refusal("send", "nap", "x")
+    refusal = json.loads(kolu.run("surface", "lifecycle_sendInput", "nap", "--text", "x", status=1).stderr)
+    assert "`kolu --host box wake " in refusal["message"]
+    kolu(*re.findall("`kolu (.*)`", kolu.refusal("send", "nap", "x"))[0].split(), host=None)
+    assert kolu.far.record(terminal)["state"] == "active"
+
+    assert "→ kolu --host box setup --shell-init" in kolu("doctor", status=None)
+    assert "kolu --host box setup --shell-init" in [f["remedy"] for f in kolu.json("doctor", status=None)["findings"]]
+
+    # A refusal repeats the id that it was given.
+    verbs = re.findall(r"^  ([a-z][-a-z]+)  ", kolu("--help"), re.MULTILINE)
+    said = "".join(kolu.refusal("snapshot", " ".join(f"`kolu {verb}`" for verb in verbs[i:i + 10]))
+                   for i in range(0, len(verbs), 10))
+    assert set(re.findall(r"`kolu ([-a-z]+)`", said)) == {"web", "host", "relay", "shell-init", "completion"}
