@@ -271,3 +271,17 @@ def test_logs_go_to_the_journal_where_there_is_one(user):
         assert Path(f"/proc/{pids['kaval']}/fd/2").readlink() == Path(f"/proc/{pids['keeper']}/fd/2").readlink()
         assert "journalctl" in user("doctor", status=None)
         stream.close()
+
+
+def test_an_upgrade_brings_a_running_page_to_the_new_build(user):
+    (user.home / ".config/kolu").mkdir(parents=True)
+    (user.home / ".config/kolu/config.ini").write_text("[web]\nport = 0\n")
+    user.give(user.home)
+    user("setup", "--web")
+    assert user.json("upgrade") == {"replaced": []}
+    for program in new_build(user).iterdir():
+        program.rename(user.programs / program.name)
+    assert user.json("upgrade")["replaced"] == ["kaval", "keeper", "padi", "web"]
+    assert os.path.samefile(f"/proc/{user.show('kolu-web', 'MainPID')}/exe", user.programs / "kolu-web")
+    user.systemctl("stop", "kolu-web")
+    assert "web" not in user.json("upgrade", "--force")["replaced"] and user.show("kolu-web", "MainPID") == "0"

@@ -1,10 +1,12 @@
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
+#include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/unit_files.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -95,6 +97,36 @@ static void refresh_units(const struct invocation *in, const struct root *root)
 		output_complaint("the units were not brought up to date: %s", err.message);
 }
 
+static bool runs_file(const char *pid, const struct stat *file)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%s/exe", pid);
+	struct stat running;
+
+	return stat(path, &running) == 0 && running.st_dev == file->st_dev &&
+	       running.st_ino == file->st_ino;
+}
+
+/* It holds no terminal, and open pages reconnect, so a restart is its upgrade. */
+static int replace_web(const struct invocation *in, const struct root *root, struct pack *json,
+                       struct error *err)
+{
+	AUTO(freep) char *program = xasprintf("%s/kolu-web", launch_directory());
+	struct stat wanted;
+	struct error why;
+
+	if (!units_are_installed(root) || stat(program, &wanted) < 0)
+		return 0;
+	AUTO(freep) char *pid = manager_property(UNITS_WEB, "MainPID", &why);
+	if (!pid || streq(pid, "0") || (runs_file(pid, &wanted) && !flag_value(in, "force")))
+		return 0;
+	if (units_ask("systemctl", WORDS("try-restart", UNITS_WEB), clock_now_ms() + UPGRADE_MS,
+	              NULL, &why) < 0)
+		return FAIL(err, "upgrade", UNITS_WEB " did not start again: %.900s", why.message);
+	pack_str(json, NULL, "web");
+	output_trailer(in, "restarted " UNITS_WEB);
+	return 1;
+}
+
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -145,8 +177,13 @@ static int run(struct invocation *in, struct error *err)
 	}
 	if (replaced && link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
 		return -1;
-	if (!flag_value(in, "only"))
+	if (!flag_value(in, "only")) {
 		refresh_units(in, root);
+		int rc = replace_web(in, root, &json, err);
+		if (rc < 0)
+			return -1;
+		replaced += rc;
+	}
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	if (!replaced)
@@ -160,7 +197,7 @@ const struct command command_upgrade = {
 	.summary = "Replace the running daemons with the programs beside this kolu",
 	.details =
 	        "Terminals, viewers and waits carry on. If a new program does not start, the old\n"
-	        "one serves on.",
+	        "one serves on. If kolu-web.service runs another program, it is restarted.",
 	.example = "git pull && make && build/bin/kolu upgrade",
 	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false },
 	               { "only", "DAEMON", "just that one: keeper, kaval or padi", true },
