@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "clients/cli/duration.h"
 #include "proto/screen/screen.h"
 
 static const char DIGITS[] = "0123456789";
@@ -186,11 +187,18 @@ int parse_number(const char *text, const char *what, int64_t min, int64_t max, i
 	return 0;
 }
 
+int flag_duration(const struct invocation *in, const char *name, int64_t min_ms, int64_t *ms,
+                  struct error *err)
+{
+	const char *text = flag_value(in, name);
+	AUTO(freep) char *what = xasprintf("--%s", name);
+
+	return text ? duration_parse(text, what, min_ms, ms, err) : 0;
+}
+
 int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err)
 {
-	const char *text = flag_value(in, "timeout");
-
-	return text ? parse_number(text, "--timeout, in milliseconds,", 1, INT32_MAX, ms, err) : 0;
+	return flag_duration(in, "timeout", 1, ms, err);
 }
 
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,

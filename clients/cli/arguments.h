@@ -19,7 +19,9 @@ void flag_values(const struct invocation *in, const char *name, struct strv *out
 /* Digits only. what names the value in the message. */
 int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
                  struct error *err);
-/* Leaves *ms alone if there is no --timeout. */
+/* These two leave *ms alone if the flag was not given. */
+int flag_duration(const struct invocation *in, const char *name, int64_t min_ms, int64_t *ms,
+                  struct error *err);
 int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err);
 /* If the flag was given, check it and add it to args under key. */
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,

@@ -15,6 +15,11 @@ struct flag {
 	{                                                                                          \
 		.name = "json", .help = "print the result as JSON"                                 \
 	}
+#define TIMEOUT_FLAG                                                                               \
+	{                                                                                          \
+		.name = "timeout", .takes = "D",                                                   \
+		.help = "stop waiting after so many ms, or 90s, 5m, 2h (default: never)"           \
+	}
 
 struct invocation;
 

@@ -132,8 +132,7 @@ const struct command command_ask = {
 	           "question if\n"
 	           "it is blocked, and 5 if it cannot be told whether a turn began.",
 	.example = "kolu ask worker 'Why does the parser test fail?'",
-	.flags = FLAGS({ "file", "FILE", "take the prompt from this file", false },
-	               { "timeout", "MS", "give up after this long (default: never)", false },
+	.flags = FLAGS({ "file", "FILE", "take the prompt from this file", false }, TIMEOUT_FLAG,
 	               JSON_FLAG),
 	.run = run,
 };

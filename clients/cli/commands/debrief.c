@@ -6,13 +6,14 @@ enum { QUIET_MS = 15000, TAIL_LINES = 40 };
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
+	int64_t quiet_ms = QUIET_MS;
 
 	/* Of a repeated key, the last counts. */
-	pack_int(&args, "settledMs", QUIET_MS);
 	pack_int(&args, "screenTail", TAIL_LINES);
-	if (flag_pack_number(in, "quiet", 1, INT32_MAX, &args, "settledMs", err) < 0 ||
+	if (flag_duration(in, "quiet", 1, &quiet_ms, err) < 0 ||
 	    flag_pack_number(in, "tail", 1, INT32_MAX, &args, "screenTail", err) < 0)
 		return -1;
+	pack_int(&args, "settledMs", quiet_ms);
 	return wait_perform(in, "awaiting,waiting", &args, err);
 }
 
@@ -23,10 +24,9 @@ const struct command command_debrief = {
 	.max_words = 1,
 	.summary = "Wait until an agent has stopped and gone quiet, then print its screen",
 	.details = "The same as `wait --until awaiting,waiting --settled QUIET --snapshot TAIL`.",
-	.example = "kolu debrief worker --quiet 3000",
-	.flags = FLAGS({ "quiet", "MS", "the silence to wait for (default: 15000)", false },
-	               { "tail", "N", "the lines to print (default: 40)", false },
-	               { "timeout", "MS", "give up after this long (default: never)", false },
+	.example = "kolu debrief worker --quiet 3s",
+	.flags = FLAGS({ "quiet", "D", "the silence to wait for (default: 15s)", false },
+	               { "tail", "N", "the lines to print (default: 40)", false }, TIMEOUT_FLAG,
 	               JSON_FLAG),
 	.run = run,
 };

@@ -101,8 +101,7 @@ const struct command command_exec = {
 	        "The shell is bash, zsh or fish, and keeps any change of directory or variables.\n"
 	        "Exits with the command's status, 124 on the timeout, and 125 if kolu fails.",
 	.example = "kolu exec build -- make test",
-	.flags = FLAGS({ "timeout", "MS", "stop waiting after this long (default: never)", false },
-	               JSON_FLAG),
+	.flags = FLAGS(TIMEOUT_FLAG, JSON_FLAG),
 	.endpoint_status = EXIT_EXEC_FAILED,
 	.usage_status = EXIT_EXEC_FAILED,
 	.run = run,

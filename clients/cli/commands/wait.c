@@ -51,7 +51,8 @@ static int pack_condition(const struct invocation *in, const char *until, struct
 		return VERB_WAIT_EXIT;
 	if (!starts_with(until, "idle:"))
 		return pack_states(until, args, err);
-	if (parse_number(until + strlen("idle:"), "the MS of idle:MS", 1, INT32_MAX, &ms, err) < 0)
+	if (parse_number(until + strlen("idle:"), "the milliseconds of idle:MS", 1, INT32_MAX, &ms,
+	                 err) < 0)
 		return -1;
 	pack_int(args, "idleMs", ms);
 	return VERB_WAIT_IDLE;
@@ -178,10 +179,13 @@ int wait_perform(struct invocation *in, const char *until, struct pack *args, st
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
+	int64_t settled_ms = 0;
 
-	if (flag_pack_number(in, "settled", 1, INT32_MAX, &args, "settledMs", err) < 0 ||
+	if (flag_duration(in, "settled", 1, &settled_ms, err) < 0 ||
 	    flag_pack_number(in, "snapshot", 1, INT32_MAX, &args, "screenTail", err) < 0)
 		return -1;
+	if (settled_ms)
+		pack_int(&args, "settledMs", settled_ms);
 	return wait_perform(in, flag_value(in, "until"), &args, err);
 }
 
@@ -192,14 +196,13 @@ const struct command command_wait = {
 	.max_words = 1,
 	.summary = "Wait for an agent's state, silence, matching output, or the end",
 	.details = "Exits 0 when that comes, 2 on the timeout, and 3 if the terminal ends first.",
-	.example = "kolu wait build --until 'match:passed|FAILED' --timeout 60000",
+	.example = "kolu wait build --until 'match:passed|FAILED' --timeout 60s",
 	.flags = FLAGS(
 	        { "until", "WHAT",
 	          "idle:MS, match:PATTERN (PCRE2), exit, or states: working,awaiting,waiting",
 	          false },
-	        { "settled", "MS", "also wait for this long a silence", false },
-	        { "snapshot", "N", "then print the last N lines", false },
-	        { "timeout", "MS", "give up after this long (default: never)", false },
+	        { "settled", "D", "also wait for this long a silence", false },
+	        { "snapshot", "N", "then print the last N lines", false }, TIMEOUT_FLAG,
 	        { "since", "OFFSET", "match from this offset, as `send --json` gives it", false },
 	        JSON_FLAG),
 	.run = run,

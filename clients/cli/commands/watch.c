@@ -29,15 +29,6 @@ static void request_free(struct request *r)
 	strv_free(&r->ignored);
 }
 
-static int read_duration(const struct invocation *in, const char *name, int64_t min_ms,
-                         int64_t *out, struct error *err)
-{
-	AUTO(freep) char *what = xasprintf("--%s", name);
-
-	return flag_value(in, name) ? duration_parse(flag_value(in, name), what, min_ms, out, err)
-	                            : 0;
-}
-
 static int read_request(const struct invocation *in, struct request *r, struct error *err)
 {
 	const char *states = flag_value(in, "states"), *since = flag_value(in, "since");
@@ -58,9 +49,9 @@ static int read_request(const struct invocation *in, struct request *r, struct e
 			return -1;
 	}
 	if ((states && phase_parse(bytes_of(states), &r->phases, err) < 0) ||
-	    read_duration(in, "held-for", 0, &r->held_ms, err) < 0 ||
-	    read_duration(in, "nag", 1, &r->nag_ms, err) < 0 ||
-	    read_duration(in, "heartbeat", 1, &r->heartbeat_ms, err) < 0)
+	    flag_duration(in, "held-for", 0, &r->held_ms, err) < 0 ||
+	    flag_duration(in, "nag", 1, &r->nag_ms, err) < 0 ||
+	    flag_duration(in, "heartbeat", 1, &r->heartbeat_ms, err) < 0)
 		return -1;
 	if (since && parse_number(since, "--since", 0, INT64_MAX, &r->after, err) < 0)
 		return -1;
