@@ -16,3 +16,21 @@ def test_every_duration_flag_takes_units(kolu):
     kolu("debrief", terminal, "--quiet", "2m", "--timeout", "1ms", status=2)
     assert kolu("exec", terminal, "--timeout", "5m", "--", "echo", "hi") == "hi\n"
     assert "no agent" in kolu.refusal("ask", terminal, "--timeout", "60s", "hi")
+
+
+def test_kill_takes_several_and_ends_none_if_one_is_unknown(kolu):
+    a, b, kept = (kolu.program(["cat"], "--name", name) for name in ("one", "two", "kept"))
+    assert "'typo'" in kolu.refusal("kill", "one", "typo")
+    kolu.refusal("kill", "one", "")
+    assert len(kolu.records()) == 3
+    printed = kolu("kill", "--json", "one", "two", a)
+    assert [json.loads(each)["id"] for each in re.findall(r"\{[^}]*\}", printed)] == [a, b]
+    assert list(kolu.records()) == [kept]
+
+
+def test_worktree_rm_takes_several_even_from_within_one(kolu):
+    repo = Repo.new(kolu)
+    repo.sh("for w in a b edited c; do git worktree add -q .worktrees/$w; done; touch .worktrees/edited/new")
+    said = kolu.run("worktree", "rm", "a", "b", "edited", "c", cwd=repo.path / ".worktrees/a/src", status=1).stderr
+    assert said.count("— removed") == 3 and "edited has 1 changed file" in said
+    assert repo.sh("ls .worktrees") == "edited"

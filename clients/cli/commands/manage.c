@@ -1,46 +1,64 @@
-/* The verbs that change one terminal and print no data. */
+/* The verbs that change terminals and print no data. */
 #include <inttypes.h>
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 
-/* The id is resolved first: after a rename or a kill, a retry might find another by that word. */
+/* The id is resolved first: after a rename, a retry might find another by that word. */
 static int change(struct invocation *in, enum verb_id verb, struct pack *args,
                   struct message *reply, struct error *err)
 {
 	AUTO(message_free) struct message terminal = { 0 };
-	AUTO(pack_free) struct pack killed = { 0 };
 
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(args, "id", value_get(terminal.body, "id"));
-	if (link_call(&in->padi, verb, args, LINK_ANSWER_MS, reply, err) == 0) {
-		if (flag_value(in, "json"))
-			output_json(reply->body);
-		return 0;
-	}
-	if (verb != VERB_KILL || !in->padi.repeated || !streq(err->kind, "unknown-terminal"))
+	if (link_call(&in->padi, verb, args, LINK_ANSWER_MS, reply, err) < 0)
 		return -1;
-	/* The first try did it. */
-	pack_value(&killed, "id", value_get(terminal.body, "id"));
-	pack_value(&killed, "pid", value_get(terminal.body, "pid"));
 	if (flag_value(in, "json"))
-		output_json_pack(&killed);
-	*reply = terminal;
-	terminal = (struct message){ 0 };
+		output_json(reply->body);
 	return 0;
 }
 
+static int kill_one(struct invocation *in, value *terminal, struct error *err)
+{
+	AUTO(freep) char *id = value_strdup(terminal, "id");
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack json = { 0 };
+	value *killed = terminal; /* if a first try, whose answer was lost, did it */
+
+	if (link_call_on(&in->padi, VERB_KILL, id, &reply, err) == 0)
+		killed = reply.body;
+	else if (!in->padi.repeated || !streq(err->kind, "unknown-terminal"))
+		return -1;
+	pack_value(&json, "id", value_get(killed, "id"));
+	pack_value(&json, "pid", value_get(killed, "pid"));
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
+	output_trailer(in, "killed %.8s (pid %" PRId64 ")", result_id(killed),
+	               value_int(killed, "pid", 0));
+	return 0;
+}
+
+/* All are resolved first: once a terminal has gone, its name may be a prefix of another's id. */
 static int run_kill(struct invocation *in, struct error *err)
 {
-	AUTO(pack_free) struct pack args = { 0 };
-	AUTO(message_free) struct message reply = { 0 };
+	struct message *terminals = xcalloc(in->words.count, sizeof *terminals);
+	AUTO(strv_free) struct strv done = { 0 };
+	int rc = 0;
 
-	if (change(in, VERB_KILL, &args, &reply, err) < 0)
-		return -1;
-	output_trailer(in, "killed %.8s (pid %" PRId64 ")", result_id(reply.body),
-	               value_int(reply.body, "pid", 0));
-	return 0;
+	for (size_t i = 0; rc == 0 && i < in->words.count; i++)
+		rc = link_call_on(&in->padi, VERB_GET, in->words.items[i], &terminals[i], err);
+	for (size_t i = 0; rc == 0 && i < in->words.count; i++) {
+		if (strv_has(&done, result_id(terminals[i].body)))
+			continue;
+		strv_add(&done, result_id(terminals[i].body));
+		rc = kill_one(in, terminals[i].body, err);
+	}
+	for (size_t i = 0; i < in->words.count; i++)
+		message_free(&terminals[i]);
+	free(terminals);
+	return rc;
 }
 
 static int run_detach(struct invocation *in, struct error *err)
@@ -82,11 +100,12 @@ static int run_rename(struct invocation *in, struct error *err)
 
 const struct command command_kill = {
 	.name = "kill",
-	.words = "ID",
+	.words = "ID...",
 	.min_words = 1,
-	.max_words = 1,
-	.summary = "End a terminal and remove it",
-	.details = "Its processes get a hang-up, and those still there after 2 s are killed.",
+	.max_words = WORDS_ANY,
+	.summary = "End terminals and remove them",
+	.details = "Their processes get a hang-up, and those still there after 2 s are killed.\n"
+	           "If any ID names no terminal, none is ended.",
 	.example = "kolu kill build",
 	.flags = FLAGS(JSON_FLAG),
 	.run = run_kill,

@@ -32,15 +32,17 @@ static void add_row(struct table *table, value *worktree)
 	table_add(table, buf_bytes(&ids));
 }
 
-static int list(struct invocation *in, struct pack *args, struct error *err)
+static int list(struct invocation *in, const char *repo, struct error *err)
 {
 	static const char *const HEADINGS[] = { "NAME", "BRANCH", "DIRTY", "UNPUSHED",
 		                                "TERMINALS" };
 	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
 
-	if (link_call(&in->padi, VERB_WORKTREE_LIST, args, LINK_FOREVER, &reply, err) < 0)
+	pack_exact(&args, "repo", repo);
+	if (link_call(&in->padi, VERB_WORKTREE_LIST, &args, LINK_FOREVER, &reply, err) < 0)
 		return -1;
 	value *worktrees = value_get(reply.body, "worktrees");
 	for (size_t i = 0; i < COUNT(HEADINGS); i++)
@@ -57,13 +59,16 @@ static int list(struct invocation *in, struct pack *args, struct error *err)
 	return 0;
 }
 
-static int remove_named(struct invocation *in, struct pack *args, struct error *err)
+static int remove_named(struct invocation *in, const char *repo, const char *name,
+                        struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
 
-	pack_exact(args, "name", in->words.items[1]);
-	pack_bool(args, "force", flag_value(in, "force"));
-	if (link_call(&in->padi, VERB_WORKTREE_REMOVE, args, LINK_FOREVER, &reply, err) < 0)
+	pack_exact(&args, "repo", repo);
+	pack_exact(&args, "name", name);
+	pack_bool(&args, "force", flag_value(in, "force"));
+	if (link_call(&in->padi, VERB_WORKTREE_REMOVE, &args, LINK_FOREVER, &reply, err) < 0)
 		return -1;
 	if (flag_value(in, "json"))
 		output_json(reply.body);
@@ -79,31 +84,59 @@ static int remove_named(struct invocation *in, struct pack *args, struct error *
 	return 0;
 }
 
+static bool holds(const char *worktree, const char *directory)
+{
+	AUTO(freep) char *inside = xasprintf("%s/", directory);
+	AUTO(freep)
+	char *part = xasprintf("%s%s/", *worktree == '/' ? "" : "/.worktrees/", worktree);
+
+	return strstr(inside, part);
+}
+
+/* One that is refused does not hold up the rest. The repository may be known to us only by a path
+ * in one of them, which therefore goes last. */
+static int remove_all(struct invocation *in, const char *repo, struct error *err)
+{
+	int status = 0;
+
+	for (int last = false; last <= true; last++) {
+		for (size_t i = 1; i < in->words.count; i++) {
+			const char *name = in->words.items[i];
+
+			if (holds(name, repo) != last || remove_named(in, repo, name, err) == 0)
+				continue;
+			if (in->padi.fd < 0 || streq(err->kind, "not-a-repository"))
+				return -1;
+			output_complaint("%s", err->message);
+			status = 1;
+		}
+	}
+	return status;
+}
+
 static int run(struct invocation *in, struct error *err)
 {
-	AUTO(pack_free) struct pack args = { 0 };
 	bool lists =
 	        streq(in->words.items[0], "ls") && in->words.count == 1 && !flag_value(in, "force");
 	bool removes =
-	        streq(in->words.items[0], "rm") && in->words.count == 2 && *in->words.items[1];
+	        streq(in->words.items[0], "rm") && in->words.count > 1 && !strv_has(&in->words, "");
 
 	if (!lists && !removes)
 		return FAIL(err, "usage",
-		            "use `kolu worktree ls` or `kolu worktree rm NAME [--force]`; "
+		            "use `kolu worktree ls` or `kolu worktree rm NAME... [--force]`; "
 		            "`kolu create --worktree NAME` makes one");
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;
-	pack_exact(&args, "repo", caller.directory);
-	return lists ? list(in, &args, err) : remove_named(in, &args, err);
+	return lists ? list(in, caller.directory, err) : remove_all(in, caller.directory, err);
 }
 
 const struct command command_worktree = {
 	.name = "worktree",
-	.words = "ls | rm NAME",
+	.words = "ls | rm NAME...",
 	.min_words = 1,
-	.max_words = 2,
-	.summary = "List a repository's worktrees, or remove one",
+	.max_words = WORDS_ANY,
+	.summary = "List a repository's worktrees, or remove some",
 	.details = "rm refuses one with edits, unpushed commits or a terminal in it. The branch "
 	           "goes too,\n"
 	           "if kolu made it and no commit is lost with it.",
