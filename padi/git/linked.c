@@ -7,6 +7,7 @@
 #include "padi/git/worktree.h"
 #include "padi/sensors/git/checkout.h"
 #include "padi/sensors/git/porcelain.h"
+#include "padi/shell/command.h"
 
 enum { GIT_EXIT_USAGE = 129 };
 
@@ -173,6 +174,22 @@ static int64_t count_nested(const struct layout *l, struct bytes listing, const 
 	return count;
 }
 
+/* git cannot tell squashed commits from lost ones, but the user can. */
+static int refuse_unpushed(const struct layout *l, const struct linked *w, const char *why,
+                           struct error *err)
+{
+	AUTO(freep)
+	char *force = command_quote_words(
+	        WORDS("kolu", "worktree", "rm", w->name, "--force", "--repo", l->main_root));
+	AUTO(freep) char *delete = command_quote_words(WORDS("git", "branch", "-D", w->branch));
+
+	return FAIL(
+	        err, "worktree-in-use",
+	        "the worktree %.400s has %s. After a squash or rebase merge, or to keep just the "
+	        "branch, `%s` loses no commit; `%s` there then deletes the branch",
+	        w->name, why, force, delete);
+}
+
 static int check_unused(const struct layout *l, struct bytes listing, const struct linked *w,
                         const struct strv *terminals, struct error *err)
 {
@@ -181,12 +198,15 @@ static int check_unused(const struct layout *l, struct bytes listing, const stru
 
 	find_terminals(w, terminals, &ids);
 	AUTO(freep) char *kill = xasprintf("kolu kill %.8s", ids.count ? ids.items[0] : "");
-	object(&why, is_missing(w) ? 0 : count_edits(w), "changed file", "commit or discard");
+	int64_t edits = is_missing(w) ? 0 : count_edits(w), nested = count_nested(l, listing, w);
+	object(&why, edits, "changed file", "commit or discard");
 	object(&why, count_unpushed(l->main_root, w), "unpushed commit", "push or merge");
-	object(&why, count_nested(l, listing, w), "nested worktree", "move or remove");
+	object(&why, nested, "nested worktree", "move or remove");
 	object(&why, (int64_t)ids.count, "terminal", kill);
 	if (!why.len)
 		return 0;
+	if (w->branch && !edits && !nested && !ids.count)
+		return refuse_unpushed(l, w, buf_str(&why), err);
 	return FAIL(err, "worktree-in-use", "the worktree %.400s has %s; --force removes it anyway",
 	            w->name, buf_str(&why));
 }

@@ -10,6 +10,7 @@
 
 #include "padi/base/errand.h"
 #include "padi/git/origin.h"
+#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/verbs/worktree_name.h"
@@ -34,8 +35,21 @@ static bool branch_is_ours(const struct making *m)
 	return repository_branch_has_mark(&m->how, m->name, m->terminal);
 }
 
+static int refuse_worktree(const struct making *m, struct error *err)
+{
+	AUTO(freep)
+	char *enter = command_quote_words(WORDS("kolu", "create", "--toplevel", "--cwd", m->path));
+
+	return FAIL(err, "worktree-exists",
+	            "the worktree '%s' already exists; `%s` opens a terminal in it, or pick "
+	            "another name",
+	            m->name, enter);
+}
+
 static int refuse_branch(const struct making *m, struct error *err)
 {
+	if (layout_has(m->path, ".git"))
+		return refuse_worktree(m, err);
 	return FAIL(err, "worktree-exists",
 	            "the branch '%s' already exists in %s; pick another name", m->name,
 	            m->layout.main_root);
@@ -51,6 +65,8 @@ static int claim_branch(struct making *m, struct error *err)
 		return branch_is_ours(m) ? 0 : refuse_branch(m, err);
 	if (status != 1)
 		return -1;
+	if (layout_has(m->path, ".git"))
+		return refuse_worktree(m, err);
 	if (layout_has("", m->path))
 		return FAIL(err, "worktree-exists", "%s already exists; pick another name",
 		            m->path);

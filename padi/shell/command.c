@@ -46,6 +46,15 @@ char *command_quote(const struct strv *argv)
 	return buf_str(&out);
 }
 
+char *command_quote_words(const char *const *words)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+
+	for (; *words; words++)
+		strv_add(&argv, *words);
+	return command_quote(&argv);
+}
+
 bool command_has_hook(const char *shell)
 {
 	return streq(shell, "bash") || streq(shell, "zsh") || streq(shell, "fish");

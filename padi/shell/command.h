@@ -5,6 +5,8 @@
 
 /* One line that bash, zsh, fish and sh all read back as these words. The caller frees. */
 char *command_quote(const struct strv *argv);
+/* The same, for words that end in NULL. */
+char *command_quote_words(const char *const *words);
 
 /* Whether kolu has a start-up hook for the shell of that name. */
 bool command_has_hook(const char *shell);

@@ -34,3 +34,25 @@ def test_worktree_rm_takes_several_even_from_within_one(kolu):
     said = kolu.run("worktree", "rm", "a", "b", "edited", "c", cwd=repo.path / ".worktrees/a/src", status=1).stderr
     assert said.count("— removed") == 3 and "edited has 1 changed file" in said
     assert repo.sh("ls .worktrees") == "edited"
+
+
+def suggestions(refusal):
+    return re.findall("`(.*?)`", refusal)
+
+
+def test_a_worktree_that_exists_or_was_squashed_is_refused_with_commands_that_work(kolu):
+    repo = Repo.new(kolu, "my repo")
+    first = kolu.create("--worktree", "fix", cwd=repo.path)
+    (enter,) = suggestions(kolu.refusal("create", "--toplevel", "--worktree", "fix", cwd=repo.path))
+    second = kolu(*shlex.split(enter)[1:]).strip()
+    assert kolu.record(second)["cwd"] == str(repo.path / ".worktrees/fix")
+    kolu("kill", first, second)
+
+    repo.sh("(cd .worktrees/fix; echo new >a; git commit -qam new; touch unsaved)")
+    repo.sh("git merge -q --squash fix; git commit -qm squashed")
+    assert not suggestions(kolu.refusal("worktree", "rm", "fix", cwd=repo.path))
+    repo.sh("rm .worktrees/fix/unsaved")
+    force, delete = suggestions(kolu.refusal("worktree", "rm", "fix", cwd=repo.path))
+    kolu(*shlex.split(force)[1:])
+    repo.sh(delete)
+    assert repo.sh("ls .worktrees; git branch") == "* main"
