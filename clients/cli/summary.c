@@ -3,6 +3,18 @@
 #include "proto/base/utf8.h"
 #include "proto/verbs/phase.h"
 
+void summary_terminal(value *record, struct buf *out)
+{
+	struct bytes id = value_bytes(record, "id");
+
+	utf8_printable(out, (struct bytes){ id.ptr, MIN(id.len, 8) });
+	if (!value_get(record, "name"))
+		return;
+	buf_puts(out, " [");
+	utf8_printable(out, value_bytes(record, "name"));
+	buf_byte(out, ']');
+}
+
 void summary_repository(value *record, struct buf *out)
 {
 	value *git = value_get(record, "git");

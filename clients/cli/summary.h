@@ -3,6 +3,8 @@
 #include "proto/base/buf.h"
 #include "proto/wire/value.h"
 
+/* 3f2a9c10 [build] */
+void summary_terminal(value *record, struct buf *out);
 /* kolu·main */
 void summary_repository(value *record, struct buf *out);
 /* claude · working */

@@ -85,6 +85,16 @@ static struct pack begin_report(struct sighting *s, const char *kind)
 	return event;
 }
 
+/* For an event that has no Record to name the terminal. */
+static struct pack begin_named_report(struct sighting *s, const char *kind)
+{
+	struct pack event = begin_report(s, kind);
+
+	if (s->name)
+		pack_str(&event, "name", s->name);
+	return event;
+}
+
 /* A new padi's sensors start from nothing, which must not be taken for a change. */
 static bool is_too_soon(struct sighting *s, const struct member *m, struct digest now,
                         int64_t *due_ms)
@@ -164,14 +174,14 @@ void changes_look(struct queue *q, struct sighting *s, const struct member *m, u
 		s->shown_is_old = false;
 	look_at_urgency(q, s, news);
 	if (s->shown.is_listed && !s->shown_is_old && s->shown.is_live != is_live(m)) {
-		struct pack event = begin_report(s, "activity");
+		struct pack event = begin_named_report(s, "activity");
 
 		s->shown.is_live = is_live(m);
 		pack_bool(&event, "activity", s->shown.is_live);
 		queue_append(q, &event, 0);
 	}
 	if (s->shown.is_listed && !is_listed) {
-		struct pack event = begin_report(s, "removed");
+		struct pack event = begin_named_report(s, "removed");
 
 		s->shown.is_listed = false;
 		queue_append(q, &event, 0);

@@ -36,6 +36,7 @@ void sighting_drop(struct sighting *s)
 		batch_drop_terminal(outbox_batch(), s->id);
 	TAILQ_REMOVE(&sightings, s, entry);
 	watch_free(&s->timer);
+	free(s->name);
 	free(s->parent_id);
 	free(s->intent);
 	free(s);
@@ -204,6 +205,7 @@ unsigned sighting_update(struct sighting *s, const struct member *m, int64_t *du
 	unsigned news = update_end(s, m);
 
 	if (m) {
+		copy_text(s, &s->name, m->record.name);
 		copy_text(s, &s->parent_id, m->record.parent_id);
 		copy_text(s, &s->intent, m->record.intent);
 	}
@@ -233,6 +235,8 @@ enum urgency sighting_urgency(const struct sighting *s)
 
 void sighting_describe(const struct sighting *s, struct pack *event)
 {
+	if (s->name)
+		pack_str(event, "name", s->name);
 	if (s->parent_id)
 		pack_str(event, "parentId", s->parent_id);
 	if (s->intent)
@@ -277,6 +281,7 @@ void sighting_load(const char *id, value *body)
 	struct sighting *s = sighting_new(id);
 	int64_t phase = journal_int(body, "phase");
 
+	s->name = value_strdup(body, "name");
 	s->parent_id = value_strdup(body, "parentId");
 	s->intent = value_strdup(body, "intent");
 	s->has_ended = value_bool(body, "ended");

@@ -24,7 +24,7 @@ enum news {
 struct sighting {
 	TAILQ_ENTRY(sighting) entry;
 	char id[ID_SIZE];
-	char *parent_id, *intent; /* for events that outlast the record */
+	char *name, *parent_id, *intent; /* for events that outlast the record */
 	bool has_ended;
 	bool is_in_turn; /* its agent was working or awaiting when its state could last be told */
 
@@ -69,7 +69,7 @@ bool sighting_is_early(const struct member *m);
  * *due_ms to when time alone will bring more. */
 unsigned sighting_update(struct sighting *s, const struct member *m, int64_t *due_ms);
 enum urgency sighting_urgency(const struct sighting *s);
-/* Add parentId and intent to an event. */
+/* Add name, parentId and intent to an event. */
 void sighting_describe(const struct sighting *s, struct pack *event);
 /* As the journal can hold it: positive, and 0 only for no text. */
 int64_t sighting_hash(struct bytes text);

@@ -131,9 +131,9 @@ REFUSALS = [
 
 # The first lines of a feed.
 FEEDS = [
-    ("watch bot", [rf"{TIME}  {ID8}  active  home·main  claude · waiting(  ●)?"]),
+    ("watch bot", [rf"{TIME}  {ID8}  active  home·main  claude · waiting(  ●)?  \[bot]"]),
     ("watch bot --json", [{**RECORD, "kind": "terminal", "live": bool, "agent": AGENT}]),
-    ("watch --states waiting --ignore asker", [rf"{TIME}  {ID8}  snapshot +waiting +\w+  its purpose"]),
+    ("watch --states waiting --ignore asker", [rf"{TIME}  {ID8}  snapshot +waiting +\w+  its purpose  \[bot]"]),
     ("watch asker --held-for 0 --nag 20ms --json",
      [{"seq": int, "id": ID, "kind": kind, "state": "awaiting", "since": int, "at": int}
       for kind in ("snapshot", "nag")]),

@@ -3,8 +3,9 @@ import json
 import re
 import shlex
 
-from harness import PATIENCE_S
+from harness import kill_and_wait, until
 from repos import Repo
+from watching import Feed, Puppet
 
 
 def test_every_duration_flag_takes_units(kolu):
@@ -56,3 +57,24 @@ def test_a_worktree_that_exists_or_was_squashed_is_refused_with_commands_that_wo
     kolu(*shlex.split(force)[1:])
     repo.sh(delete)
     assert repo.sh("ls .worktrees; git branch") == "* main"
+
+
+def test_people_are_shown_a_terminals_name(kolu):
+    repo = Repo.new(kolu)
+    terminal = kolu.program(["cat"], "--name", "parser", "--worktree", "fix", cwd=repo.path)
+    assert f"{terminal[:8]} [parser]" in kolu("worktree", "ls", cwd=repo.path)
+    pid = kolu.record(terminal)["pid"]
+    kolu("pin", terminal)
+    kill_and_wait(pid)
+    until(lambda: kolu.record(terminal)["state"] != "active")
+    restored = kolu.run("restore")
+    assert restored.stdout == f"{terminal}\n" and f"{terminal[:8]} [parser] is awake" in restored.stderr
+
+    puppet = Puppet(kolu, "awaiting", "--name", "asker")
+    states, changes = Feed(kolu, "--states", "awaiting", text=True), Feed(kolu, text=True)
+    until(lambda: any(re.search(r"snapshot  awaiting .*  \[asker]$", line) for line in states.events))
+    kolu("kill", puppet.id)
+    until(lambda: any(line.endswith("(gone)  [asker]") for line in changes.events))
+    assert all(line.endswith(("  [asker]", "  [parser]")) for line in changes.events)
+    states.end()
+    changes.end()

@@ -36,9 +36,9 @@ def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
     until(stir)
     until(lambda: activity()[-1] is False)
     until(stir)
-    assert {frozenset(event) for event in feed.all(kind="activity")} == {frozenset({"kind", "seq", "id", "activity"})}
+    assert set(feed.all(id=new, kind="activity")[-1]) == {"kind", "seq", "id", "name", "activity"}
     kolu.type(new, "exit 3")
-    assert set(feed.see(kind="removed", id=new)) == {"kind", "seq", "id"}
+    assert set(feed.see(kind="removed", id=new)) == {"kind", "seq", "id", "name"}
     assert feed.all(kind="terminal", id=new)[-1]["exit"] == {"code": 3}
 
     kolu("kill", new)

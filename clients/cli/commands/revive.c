@@ -2,6 +2,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/login.h"
 #include "clients/cli/output.h"
+#include "clients/cli/summary.h"
 
 static int call_on_word(struct invocation *in, enum verb_id verb, struct pack *args,
                         struct message *reply, struct error *err)
@@ -32,11 +33,12 @@ static void report_woken(const struct invocation *in, value *terminal)
 {
 	AUTO(freep) char *command = value_strdup(value_get(terminal, "restoreTarget"), "command");
 	AUTO(freep) char *notice = value_strdup(terminal, "notice");
+	AUTO(buf_free) struct buf label = { 0 };
 
+	summary_terminal(terminal, &label);
 	if (notice)
-		output_complaint("%.8s: %s", result_id(terminal), notice);
-	output_trailer(in, "%.8s is awake · %.200s", result_id(terminal),
-	               command ? command : "a shell");
+		output_complaint("%s: %s", buf_str(&label), notice);
+	output_trailer(in, "%s is awake · %.200s", buf_str(&label), command ? command : "a shell");
 }
 
 static int pack_caller(struct invocation *in, struct pack *args, struct error *err)
@@ -78,7 +80,10 @@ static int run_restore(struct invocation *in, struct error *err)
 		AUTO(freep) char *failure = value_strdup(value_at(restored, i), "error");
 
 		if (failure) {
-			output_complaint("%.8s stays as it was: %s", result_id(terminal), failure);
+			AUTO(buf_free) struct buf label = { 0 };
+
+			summary_terminal(terminal, &label);
+			output_complaint("%s stays as it was: %s", buf_str(&label), failure);
 			status = 1;
 			continue;
 		}

@@ -137,6 +137,11 @@ static void format_text(value *event, struct buf *line)
 		if (value_get(event, "intent"))
 			add_field(line, value_bytes(event, "intent"));
 	}
+	if (value_get(event, "name")) {
+		buf_puts(line, "  [");
+		utf8_printable(line, value_bytes(event, "name"));
+		buf_byte(line, ']');
+	}
 }
 
 static void print_event(const struct invocation *in, value *event)

@@ -2,6 +2,7 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
+#include "clients/cli/summary.h"
 #include "clients/cli/table.h"
 
 static void add_count(struct table *table, value *worktree, const char *key)
@@ -11,16 +12,25 @@ static void add_count(struct table *table, value *worktree, const char *key)
 	table_add(table, bytes_of(value_get(worktree, key) ? count : "?"));
 }
 
-static void add_row(struct table *table, value *worktree)
+static void add_terminal(struct buf *out, struct bytes id, value *records)
+{
+	for (size_t i = 0; i < value_count(records); i++) {
+		if (bytes_equal(id, value_bytes(value_at(records, i), "id"))) {
+			summary_terminal(value_at(records, i), out);
+			return;
+		}
+	}
+	buf_add(out, id.ptr, MIN(id.len, 8));
+}
+
+static void add_row(struct table *table, value *worktree, value *records)
 {
 	AUTO(buf_free) struct buf ids = { 0 };
 	value *terminals = value_get(worktree, "terminals");
 
 	for (size_t i = 0; i < value_count(terminals); i++) {
-		struct bytes id = value_bytes(value_at(terminals, i), NULL);
-
 		buf_puts(&ids, i ? "," : "");
-		buf_add(&ids, id.ptr, MIN(id.len, 8));
+		add_terminal(&ids, value_bytes(value_at(terminals, i), NULL), records);
 	}
 	table_add(table, value_bytes(worktree, "name"));
 	table_add(table, value_bytes(worktree, "branch"));
@@ -37,18 +47,22 @@ static int list(struct invocation *in, const char *repo, struct error *err)
 	static const char *const HEADINGS[] = { "NAME", "BRANCH", "DIRTY", "UNPUSHED",
 		                                "TERMINALS" };
 	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
-	AUTO(message_free) struct message reply = { 0 };
+	AUTO(message_free) struct message reply = { 0 }, fleet = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(pack_free) struct pack args = { 0 }, brief = { 0 };
 
 	pack_exact(&args, "repo", repo);
 	if (link_call(&in->padi, VERB_WORKTREE_LIST, &args, LINK_FOREVER, &reply, err) < 0)
 		return -1;
 	value *worktrees = value_get(reply.body, "worktrees");
+	pack_bool(&brief, "brief", true);
+	if (!flag_value(in, "json") &&
+	    link_call(&in->padi, VERB_LIST, &brief, LINK_ANSWER_MS, &fleet, err) < 0)
+		return -1;
 	for (size_t i = 0; i < COUNT(HEADINGS); i++)
 		table_add(&table, bytes_of(HEADINGS[i]));
 	for (size_t i = 0; i < value_count(worktrees); i++)
-		add_row(&table, value_at(worktrees, i));
+		add_row(&table, value_at(worktrees, i), value_get(fleet.body, "terminals"));
 	if (flag_value(in, "json"))
 		json_format(worktrees, &text);
 	else if (value_count(worktrees))

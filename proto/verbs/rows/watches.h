@@ -18,14 +18,14 @@
 
 ROW(VERB_WATCH_CHANGES, verb_watch_feed, "watch_changes", PADI, RIGHT_READ,
     "Wait for changes to terminals. With `reset`, those after the cursor were no longer kept, and a snapshot stands for them.",
-    FEED_RESULT("{kind: \"terminal\" | \"activity\" | \"removed\" | \"urgency\", seq: int, id, live?: bool, "
+    FEED_RESULT("{kind: \"terminal\" | \"activity\" | \"removed\" | \"urgency\", seq: int, id, name?, live?: bool, "
                 "activity?: bool, urgency?: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\", since?: int}"),
     ARGS(WATCH_CURSOR, WATCH_SCOPE, FLAG("urgency", "also report the changes of `agent_urgency`"), TIMEOUT))
 
 ROW(VERB_WATCH_STATES, verb_watch_feed, "watch_states", PADI, RIGHT_READ,
     "As `watch_changes`, for agents that enter and hold a state.",
     FEED_RESULT("{seq: int, id, kind: \"snapshot\" | \"transition\" | \"nag\", state: " WATCH_PHASE ", since: int, at: int, "
-                "parentId?, intent?}"),
+                "name?, parentId?, intent?}"),
     ARGS(WATCH_CURSOR, WATCH_SCOPE, WATCH_TIMING, TIMEOUT))
 
 ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a named queue of agents' events.",
@@ -44,7 +44,7 @@ ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a 
 ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait for a named queue's events.",
     WAIT_RESULT("events: [{seq: int, id, kind: \"asking\" | \"finished\" | \"gone\" | \"snapshot\" | \"transition\" | \"nag\", "
                 "at: int, reason?: \"ended\" | \"parked\" | \"agent-left\", state?: " WATCH_PHASE ", "
-                "since?: int, parentId?, intent?}], dropped: int, ackAfter: int, "
+                "since?: int, name?, parentId?, intent?}], dropped: int, ackAfter: int, "
                 "elapsedMs: int", ""),
     ARGS(WATCH_NAME, OFFSET("after", OPTIONAL, "the `ackAfter` of the events that you have dealt with"), TIMEOUT),
     .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "
