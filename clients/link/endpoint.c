@@ -1,5 +1,6 @@
 #include "clients/link/endpoint.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -151,11 +152,27 @@ static int dial_bare(const char *path, int64_t deadline_ms, struct error *err)
 	              : fd;
 }
 
-static bool may_start(const struct root *root, enum starting starting)
+bool endpoint_keeps_terminals(const struct endpoint *e)
 {
+	AUTO(freep) char *path = xasprintf("%s/screens", e->root.machine);
+	DIR *screens = opendir(path);
+	bool found = false;
+
+	if (!screens)
+		return false;
+	for (const struct dirent *entry; !found && (entry = readdir(screens));)
+		found = *entry->d_name != '.';
+	closedir(screens);
+	return found;
+}
+
+static bool may_start(const struct endpoint *e, enum starting starting)
+{
+	const struct root *root = &e->root;
 	AUTO(freep) char *socket = root_socket_path(root, DAEMON_PADI);
 
 	return starting == START_ALWAYS ||
+	       (starting == START_IF_KEPT && endpoint_keeps_terminals(e)) ||
 	       (starting == START_IF_KILLED && socket && access(socket, F_OK) == 0) ||
 	       (starting != START_NEVER &&
 	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));
@@ -164,9 +181,8 @@ static bool may_start(const struct root *root, enum starting starting)
 const char *endpoint_starting_name(enum starting starting)
 {
 	static const char *const NAMES[] = {
-		[START_NEVER] = "never",
-		[START_IF_TERMINALS] = "if-terminals",
-		[START_IF_KILLED] = "if-killed",
+		[START_NEVER] = "never",         [START_IF_TERMINALS] = "if-terminals",
+		[START_IF_KILLED] = "if-killed", [START_IF_KEPT] = "if-kept",
 		[START_ALWAYS] = "always",
 	};
 
@@ -202,7 +218,7 @@ int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting
 		bool coming =
 		        holder || (daemon == DAEMON_KAVAL && root_holder(root, DAEMON_KEEPER));
 
-		if (!coming && (daemon != DAEMON_PADI || !may_start(root, starting)))
+		if (!coming && (daemon != DAEMON_PADI || !may_start(e, starting)))
 			return FAIL(err, "not-running", "%s is not running", daemon_name(daemon));
 		if (clock_now_ms() >= deadline_ms)
 			return FAIL(err, "unreachable", "cannot reach %s (%s); see `kolu doctor`",

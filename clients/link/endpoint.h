@@ -26,8 +26,11 @@ enum starting {
 	START_NEVER,
 	START_IF_TERMINALS, /* only where a keeper or a worker runs */
 	START_IF_KILLED,    /* also where a padi has left its socket behind */
+	START_IF_KEPT,      /* as START_IF_TERMINALS, and where endpoint_keeps_terminals */
 	START_ALWAYS,
 };
+/* Whether the opened root has saved any terminal, of which only a padi could tell more. */
+bool endpoint_keeps_terminals(const struct endpoint *e);
 const char *endpoint_starting_name(enum starting starting);
 
 /* Returns a non-blocking socket, or -1; the kind is "not-running" if there is no such daemon. One

@@ -30,8 +30,11 @@ static int ask(struct census_answer *a, struct error *err)
 	endpoint.remote.copies_nothing = true;
 	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
 	padi.read_only = true;
-	padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_TERMINALS,
-	                        clock_now_ms() + ANSWER_MS, err);
+	padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_KEPT, clock_now_ms() + ANSWER_MS,
+	                        err);
+	if (padi.fd < 0 && streq(err->kind, "usage")) /* its kolu is too old for that */
+		padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_TERMINALS,
+		                        clock_now_ms() + ANSWER_MS, err);
 	if (padi.fd < 0)
 		return streq(err->kind, "not-running") ? 0 : -1;
 	pack_bool(&args, "brief", true);
@@ -46,6 +49,7 @@ static int ask(struct census_answer *a, struct error *err)
 		value *agent = value_get(value_at(terminals, i), "agent");
 		enum phase phase = phase_of_state(value_bytes(agent, "state"));
 
+		a->parked += value_is(value_at(terminals, i), "state", "parked");
 		a->working += phase == PHASE_WORKING;
 		a->awaiting += phase == PHASE_AWAITING;
 	}

@@ -1,5 +1,5 @@
 /* census.h: ask many hosts at once how they are doing. It copies nothing to them, prompts for
- * nothing, and starts no daemon where no terminal runs. */
+ * nothing, and starts no daemon where there is no terminal. */
 #pragma once
 #include "proto/base/error.h"
 #include "proto/base/strv.h"
@@ -7,7 +7,7 @@
 struct census_answer {
 	const char *host;
 	struct error why; /* its kind is empty if the host is up */
-	int64_t terminals, working, awaiting;
+	int64_t terminals, working, awaiting, parked;
 	char build[65]; /* padi's; empty if none runs */
 };
 

@@ -2,6 +2,7 @@
 import json
 import re
 
+from harness import kill_and_wait, until
 from remote import box  # noqa: F401
 
 
@@ -24,3 +25,19 @@ def test_a_suggested_command_acts_on_the_host(kolu):
     said = "".join(kolu.refusal("snapshot", " ".join(f"`kolu {verb}`" for verb in verbs[i:i + 10]))
                    for i in range(0, len(verbs), 10))
     assert set(re.findall(r"`kolu ([-a-z]+)`", said)) == {"web", "host", "relay", "shell-init", "completion"}
+
+
+def test_host_ls_tells_of_parked_terminals_with_no_daemon_running_and_of_an_upgrade(kolu):
+    kolu("host", "add", "box", host=None)
+    terminal = kolu.shell()
+    kill_and_wait(kolu.record(terminal)["pid"])
+    until(lambda: kolu.far.record(terminal)["state"] == "parked")
+    kolu.far("stop")
+    assert kolu("host", "ls", host=None).endswith("  1 parked: `kolu --host box restore`\n")
+    (row,) = kolu.json("host", "ls", host=None)
+    assert row["parked"] == 1 and "upgradeWaiting" not in row
+
+    kolu("restore")
+    kolu.bin = kolu.other_build()
+    assert re.search(r"up +1 +0 +0 +another build: `kolu --host box upgrade`\n", kolu("host", "ls", host=None))
+    assert kolu.json("host", "ls", host=None)[0]["upgradeWaiting"] in kolu("--version")

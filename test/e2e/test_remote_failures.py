@@ -145,7 +145,7 @@ def test_ls_counts_agents_and_waits_for_no_host(kolu, closed_port):
 
     for name in ("slow", "gone"):
         hosts(kolu, "rm", name)
-    until(lambda: re.search(r"box +up +4 +2 +1\n", hosts(kolu, "ls")))
+    until(lambda: re.search(r"box +up +4 +2 +1 ", hosts(kolu, "ls")))
     hosts(kolu, "rm", "box")
     assert all(alive(kolu.far.record(puppet.id)["pid"]) for puppet in puppets)
 

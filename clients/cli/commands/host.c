@@ -3,12 +3,19 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/remote/census.h"
+#include "clients/remote/hint.h"
 #include "clients/remote/hosts.h"
+#include "proto/base/build.h"
 #include "proto/base/utf8.h"
 
 static const char *state_name(const struct census_answer *a)
 {
 	return !*a->why.kind ? "up" : streq(a->why.kind, "host-bare") ? "bare" : "down";
+}
+
+static bool awaits_upgrade(const struct census_answer *a)
+{
+	return *a->build && !streq(a->build, build_id);
 }
 
 static void pack_answer(const struct census_answer *a, struct pack *json)
@@ -26,6 +33,9 @@ static void pack_answer(const struct census_answer *a, struct pack *json)
 	pack_int(json, "working", a->working);
 	pack_int(json, "awaiting", a->awaiting);
 	pack_str(json, "build", *a->build ? a->build : NULL);
+	pack_int(json, "parked", a->parked);
+	if (awaits_upgrade(a))
+		pack_str(json, "upgradeWaiting", build_id);
 }
 
 static void print_json(const struct census_answer *answers, size_t count)
@@ -54,17 +64,32 @@ static void print_row(int width, const char *host, const char *rest)
 	output_line(buf_bytes(&line));
 }
 
+static void add_counts(const struct census_answer *a, struct buf *out)
+{
+	bool has_notes = a->parked || awaits_upgrade(a);
+
+	buf_printf(out, "%-9" PRId64 "  %-7" PRId64 "  %-*" PRId64, a->terminals, a->working,
+	           has_notes ? (int)strlen("AWAITING") : 0, a->awaiting);
+	if (a->parked)
+		buf_printf(out, "  %" PRId64 " parked: `kolu restore`", a->parked);
+	if (awaits_upgrade(a))
+		buf_puts(out, "  another build: `kolu upgrade`");
+}
+
 static void print_answer(int width, const struct census_answer *a)
 {
 	AUTO(freep) char *prefix = xasprintf("%s: ", a->host);
 	const char *why =
 	        a->why.message + (starts_with(a->why.message, prefix) ? strlen(prefix) : 0);
-	AUTO(freep)
-	char *rest = *a->why.kind ? xasprintf("%-5s  %s", state_name(a), why)
-	                          : xasprintf("%-5s  %-9" PRId64 "  %-7" PRId64 "  %" PRId64,
-	                                      state_name(a), a->terminals, a->working, a->awaiting);
+	AUTO(buf_free) struct buf rest = { 0 };
 
-	print_row(width, a->host, rest);
+	buf_printf(&rest, "%-5s  ", state_name(a));
+	if (*a->why.kind)
+		buf_puts(&rest, why);
+	else
+		add_counts(a, &rest);
+	AUTO(freep) char *aimed = hint_aim(a->host, buf_str(&rest));
+	print_row(width, a->host, aimed);
 }
 
 /* Rows are printed as they come, so that a slow host holds none back. */

@@ -52,7 +52,8 @@ static int connect_daemon(enum daemon daemon, enum starting starting, struct err
 	int fd = endpoint_dial(&endpoint, daemon, START_NEVER, clock_now_ms() + DIAL_MS, err);
 	if (fd >= 0 || !streq(err->kind, "not-running") || daemon != DAEMON_PADI)
 		return fd;
-	if (starting == START_ALWAYS)
+	if (starting == START_ALWAYS ||
+	    (starting == START_IF_KEPT && endpoint_keeps_terminals(&endpoint)))
 		far_adopt_path(); /* padi runs git and gh */
 	return endpoint_dial(&endpoint, daemon, starting, clock_now_ms() + DIAL_MS, err);
 }
