@@ -26,7 +26,8 @@ void help_overview(struct buf *out)
 	add_flags(common_flags, out);
 	buf_puts(out, "\nID is a terminal's name, or any unique prefix of its id.\n"
 	              "`kolu VERB --help` has each verb's flags and an example.\n\n"
-	              "Example:\n  kolu run vim notes.txt\n");
+	              "Examples:\n  kolu run vim notes.txt\n"
+	              "  kolu --host build-box ls    # a verb on another machine, through ssh\n");
 }
 
 void help_command(const struct command *c, struct buf *out)

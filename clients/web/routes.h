@@ -1,4 +1,4 @@
-/* routes.h: which request gets what. docs/web.md lists the routes. */
+/* routes.h: which request gets what. docs/web-server.md lists the routes. */
 #pragma once
 #include <event2/http.h>
 

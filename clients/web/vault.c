@@ -28,7 +28,9 @@ static char *folder;
 
 static int fail(struct error *err)
 {
-	return FAIL(err, "database", "cannot use %s/web.db: %s. Removing it only logs everyone out",
+	return FAIL(err, "database",
+	            "cannot use %s/web.db: %s. Removing it harms no terminal, but logs everyone "
+	            "out, changes the token and unpairs the authenticator",
 	            folder, sqlite3_errmsg(db));
 }
 

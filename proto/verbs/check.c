@@ -105,7 +105,8 @@ int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error 
 		if (v ? check_arg(arg, v, err) == 0 : !arg->required)
 			continue;
 		if (!v)
-			error_set(err, "bad-argument", "%s needs %s", verb->name, arg->name);
+			error_set(err, "bad-argument", "%s needs %s (%s)", verb->name, arg->name,
+			          arg->help);
 		pack_str(details, "field", arg->name);
 		return -1;
 	}

@@ -78,3 +78,11 @@ def test_people_are_shown_a_terminals_name(kolu):
     assert all(line.endswith(("  [asker]", "  [parser]")) for line in changes.events)
     states.end()
     changes.end()
+
+
+def test_a_refusal_names_what_is_missing(kolu):
+    assert "`kolu ask ID TEXT`" in kolu.refusal("ask", "Why does it fail?")
+    assert re.search("needs mode .*local.*branch", kolu.run("surface", "git_getStatus", "/", status=2).stderr)
+    for words in (["ls"], ["rm", "a", "b"]):
+        assert "--repo PATH" in kolu.refusal("worktree", *words)
+    assert "kolu --host " in kolu("--help") and "--host" in kolu("surface", "git_getStatus", "--help")

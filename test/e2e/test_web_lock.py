@@ -174,4 +174,4 @@ def test_a_newer_or_damaged_vault_is_named_and_left(kolu):
         vault.execute("PRAGMA user_version = 2")
     assert "newer kolu" in kolu.refusal("web")
     path.write_bytes(b"damaged" * 100)
-    assert "only logs everyone out" in kolu.refusal("web") and path.read_bytes() == b"damaged" * 100
+    assert "unpairs the authenticator" in kolu.refusal("web") and path.read_bytes() == b"damaged" * 100

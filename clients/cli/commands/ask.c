@@ -101,6 +101,11 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	int64_t timeout_ms = 0, began_ms = clock_now_ms();
 
+	if (!text_count_sources(in))
+		return FAIL(err, "usage",
+		            "ask takes a terminal and then a prompt, and got only '%.80s'; use "
+		            "`kolu ask ID TEXT`, with an ID from `kolu ls`",
+		            in->words.items[0]);
 	if (flag_timeout(in, &timeout_ms, err) < 0 || text_pack(in, &args, err) < 0)
 		return -1;
 	/* Fix the terminal, so that a retry finds the same one whatever becomes of its name. */

@@ -142,7 +142,13 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;
-	return lists ? list(in, caller.directory, err) : remove_all(in, caller.directory, err);
+	int status =
+	        lists ? list(in, caller.directory, err) : remove_all(in, caller.directory, err);
+	if (status < 0 && streq(err->kind, "not-a-repository") && !flag_value(in, "repo"))
+		return FAIL(err, "not-a-repository",
+		            "%.800s is not in a git repository; name one with --repo PATH",
+		            caller.directory);
+	return status;
 }
 
 const struct command command_worktree = {

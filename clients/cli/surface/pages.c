@@ -139,6 +139,7 @@ void page_tool(enum verb_id tool, struct buf *out)
 		if (tool_offers(arg))
 			add_field(arg, out);
 	add_entry(out, "--input JSON", "all of them, as one object; - reads stdin");
+	buf_puts(out, "\n--state-root, --socket and --host choose the daemons, as for any verb.\n");
 	buf_puts(out, "\nResult:\n  ");
 	add_wrapped(out, tool_is_bare(tool) ? "text" : verb->result, 2);
 	buf_puts(out, "\nExample:\n");
