@@ -1,6 +1,7 @@
 """What kolu says about a host, and leaves on it, stays true of that host."""
 import json
 import re
+import subprocess
 
 from harness import kill_and_wait, until
 from remote import box  # noqa: F401
@@ -41,3 +42,16 @@ def test_host_ls_tells_of_parked_terminals_with_no_daemon_running_and_of_an_upgr
     kolu.bin = kolu.other_build()
     assert re.search(r"up +1 +0 +0 +another build: `kolu --host box upgrade`\n", kolu("host", "ls", host=None))
     assert kolu.json("host", "ls", host=None)[0]["upgradeWaiting"] in kolu("--version")
+
+
+def test_the_start_up_line_on_a_host_follows_an_upgrade(kolu):
+    kolu.set_far(KOLU_PADI_STATE_DIR=str(kolu.far.home / ".local/state/kolu"))
+    new = kolu.bin
+    kolu.bin = kolu.other_build("old")
+    assert "added a line" in kolu("setup", "--shell-init", status=None)
+    kolu.bin = new
+    kolu("upgrade")
+    assert len(kolu.bundle_names()) == 1 and "makes agents durable" in kolu("doctor", status=None)
+    launcher = subprocess.check_output(["bash", "-c", ". ~/.bashrc; declare -f __kolu_launch"], env=kolu.far.env, text=True)
+    (path,) = set(re.findall("'(/.*?)'", launcher))
+    assert "bundles" not in path and subprocess.check_output([path, "--version"], text=True) == kolu("--version")

@@ -3,8 +3,8 @@
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
 #include "clients/cli/setup/startup.h"
+#include "clients/remote/bundle/bundle.h"
 #include "proto/config/config.h"
-#include "proto/endpoint/launch.h"
 #include "proto/endpoint/login.h"
 
 /* An alias that names a path would never reach the function, so it is wrapped itself. Defining the
@@ -62,7 +62,7 @@ static void script_for_fish(const char *kolu, const char *agents, struct buf *ou
 
 static void launchers(enum shell shell, struct buf *out)
 {
-	AUTO(freep) char *path = xasprintf("%s/kolu", launch_directory());
+	AUTO(freep) char *path = bundle_lasting_kolu();
 	AUTO(buf_free) struct buf kolu = { 0 }, agents = { 0 };
 	AUTO(config_free) struct config config = { 0 };
 

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "clients/cli/setup/tell.h"
+#include "clients/remote/bundle/bundle.h"
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
 #include "proto/endpoint/home.h"
-#include "proto/endpoint/launch.h"
 
 #define MARK " # added by kolu setup"
 
@@ -54,7 +54,7 @@ char *startup_path(enum shell shell)
 /* By its path, as PATH may be set further down the file. */
 char *startup_line(enum shell shell)
 {
-	AUTO(freep) char *path = xasprintf("%s/kolu", launch_directory());
+	AUTO(freep) char *path = bundle_lasting_kolu();
 	AUTO(buf_free) struct buf quoted = { 0 };
 
 	shell_quote(shell, path, &quoted);

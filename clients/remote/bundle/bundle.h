@@ -32,7 +32,12 @@ int bundle_pack(struct buf *archive, struct error *err);
  * at one stroke. If one is there already, only the files that differ in it are replaced. */
 int bundle_settle(const char *home, struct error *err);
 
+/* The path by which to run kolu from now on, for the caller to free: ours, or from a bundle that
+ * was copied here, one through the link current-MACHINE, which each upgrade moves. */
+char *bundle_lasting_kolu(void);
+
 /* These do nothing unless this program is in a bundle that was copied here. */
 void bundle_note_use(void);
-/* Remove the bundles beside ours that nothing uses, and copies that were cut short. */
+/* Make ours the current one. Remove the others that nothing uses, and copies that were cut short.
+ */
 void bundle_prune(void);

@@ -48,10 +48,44 @@ static char *mark_in(const char *bundle)
 	return xasprintf("%s/users/%s", bundle, machine);
 }
 
+/* Beside the folder of bundles. Machines of several types may share a home. */
+static char *current_link(const char *bundle)
+{
+	int len = (int)(strrchr(bundle, '/') - bundle - (ptrdiff_t)strlen("/bundles"));
+
+	return xasprintf("%.*s/current-%s", len, bundle, bundle_machine());
+}
+
+static bool has_current(const char *bundle)
+{
+	AUTO(freep) char *link = current_link(bundle);
+
+	return access(link, F_OK) == 0;
+}
+
+static void make_current(const char *bundle)
+{
+	AUTO(freep) char *link = current_link(bundle), *fresh = xasprintf("%s.%d", link, getpid());
+	AUTO(freep) char *target = xasprintf("bundles%s", strrchr(bundle, '/'));
+
+	if (symlink(target, fresh) < 0 || rename(fresh, link) < 0)
+		unlink(fresh);
+}
+
+char *bundle_lasting_kolu(void)
+{
+	AUTO(freep) char *bundle = own_bundle();
+	AUTO(freep) char *link = bundle && has_current(bundle) ? current_link(bundle) : NULL;
+
+	return link ? xasprintf("%s/bin/kolu", link) : xasprintf("%s/kolu", launch_directory());
+}
+
 void bundle_note_use(void)
 {
 	AUTO(freep) char *bundle = own_bundle(), *mark = bundle ? mark_in(bundle) : NULL;
 
+	if (bundle && !has_current(bundle))
+		make_current(bundle);
 	if (!mark || access(mark, F_OK) == 0)
 		return;
 	AUTO(freep) char *users = xasprintf("%s/users", bundle);
@@ -123,6 +157,7 @@ void bundle_prune(void)
 
 	if (!listing)
 		return;
+	make_current(own);
 	for (const struct dirent *entry; (entry = readdir(listing));) {
 		AUTO(freep) char *path = xasprintf("%s/%s", bundles, entry->d_name);
 		struct stat st;
