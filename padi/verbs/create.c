@@ -9,6 +9,7 @@
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
 #include "proto/base/clock.h"
+#include "proto/endpoint/home.h"
 #include "proto/verbs/worktree_name.h"
 
 enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
@@ -130,29 +131,40 @@ static int read_placement(value *placement, struct record *r, struct error *err)
 	return 0;
 }
 
+/* The page and MCP have no shell to expand a tilde. */
+static char *path_argument(value *args, const char *key)
+{
+	AUTO(freep) char *path = value_strdup(args, key);
+	bool is_home = path && (streq(path, "~") || starts_with(path, "~/"));
+	char *expanded = is_home ? home_file(path + 1 + (path[1] == '/')) : NULL;
+
+	return expanded ? expanded : value_strdup(args, key);
+}
+
 static int read_place(value *args, struct record *r, struct error *err)
 {
-	struct bytes repo = value_bytes(args, "repo");
+	AUTO(freep) char *repo = path_argument(args, "repo");
 
-	r->start_directory = value_strdup(args, "cwd");
+	r->start_directory = path_argument(args, "cwd");
 	r->branch = value_strdup(args, "worktree");
 	if (r->start_directory && r->branch)
 		return FAIL(err, "cwd-and-worktree",
 		            "a worktree is where the terminal starts, so give cwd or worktree, not "
 		            "both");
-	if (repo.len && !r->branch)
+	if (repo && !r->branch)
 		return FAIL(err, "repo-without-worktree",
 		            "repo only says where to make a worktree; add worktree, or use cwd");
 	if (value_get(args, "base") && !r->branch)
 		return FAIL(err, "bad-argument",
 		            "base only says where a worktree starts; add worktree");
-	if (r->branch && !repo.len)
+	if (r->branch && !repo)
 		return FAIL(err, "worktree-needs-repo",
 		            "worktree needs repo, an absolute path in the repository");
-	if (repo.len && *repo.ptr != '/')
-		return FAIL(err, "relative-repo", "repo must be an absolute path");
+	if (repo && *repo != '/')
+		return FAIL(err, "relative-repo",
+		            "repo must be an absolute path, or begin with ~/");
 	if (r->start_directory && *r->start_directory != '/')
-		return FAIL(err, "relative-cwd", "cwd must be an absolute path");
+		return FAIL(err, "relative-cwd", "cwd must be an absolute path, or begin with ~/");
 	return r->branch ? worktree_name_check(r->branch, err) : 0;
 }
 
@@ -190,7 +202,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 static int begin(struct call *call, const char *id, struct member *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
-	AUTO(freep) char *repo = value_strdup(call->args, "repo");
+	AUTO(freep) char *repo = path_argument(call->args, "repo");
 	AUTO(freep) char *base = value_strdup(call->args, "base");
 	mode_t mask = (mode_t)value_int(call->args, "umask", 022);
 	AUTO(strv_free) struct strv caller = { 0 };

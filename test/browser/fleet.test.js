@@ -68,20 +68,27 @@ everywhere("a title bar has the pull request, and the page is worked by keyboard
   assert.equal((await kolu.run("snapshot", first)).trim(), PROMPT);
 }, ["desktop"]);
 
+everywhere("a title that a program sets stays text", async ({ kolu, open }) => {
+  const id = await kolu.create("--no-shell", "--", "sh", "-c", 'printf "\\033]2;%s\\007" "$0"; exec cat', HOSTILE);
+  const page = await open();
+  await tileOf(page, id).getByText(HOSTILE).waitFor();
+  assert.equal(await page.locator("img:not([src='/icon.svg'])").count(), 0);
+}, ["desktop"]);
+
 everywhere("a terminal is made, named, pinned, put to sleep, woken, and killed only after a yes", async ({ kolu, open }) => {
-  const repository = await kolu.repository("app");
+  await kolu.repository("app");
   const page = await open();
   await page.getByText("No terminals on").waitFor();
   await checkAccessibility(page);
   if (isPhone(page)) await button(page, "New").click();
   else await page.locator(".canvas").click({ button: "right", position: { x: 40, y: 60 } });
   await page.getByRole("menuitem", { name: "New worktree…" }).click();
-  await fillIn(page, { Branch: "no good", Repository: repository, Command: "claude" }, "Create");
+  await fillIn(page, { Branch: "no good", Repository: "~/app", Name: "first try", Command: "claude" }, "Create");
   await page.getByRole("dialog").getByRole("alert").waitFor();
   await checkAccessibility(page);
   await fillIn(page, { Branch: "fix" }, "Create");
-  const { id, git } = await until(async () => (await kolu.json("ls")).find(({ agent, git }) => git && agent?.state === "waiting"));
-  assert.deepEqual([git.branch, git.isWorktree], ["fix", true]);
+  const { id, git, name } = await until(async () => (await kolu.json("ls")).find(({ agent, git }) => git && agent?.state === "waiting"));
+  assert.deepEqual([git.branch, git.isWorktree, name], ["fix", true, "first try"]);
   await kolu.submit(id, "remember me");
   await seeOnScreen(page, id, "You said: remember me");
 

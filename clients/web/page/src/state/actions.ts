@@ -10,6 +10,7 @@ import { repositoryOf, type Terminal, titleOf } from "./terminal";
 
 export type CreateOptions = Omit<CreateArgs, "id" | "placement"> & { parentId?: string };
 
+const NAME_FIELD = { name: "name", label: "Name", placeholder: "Optional" };
 const COMMAND_FIELD = {
   name: "run",
   label: "Command",
@@ -36,7 +37,7 @@ export async function askForTerminal(host: Host, options: CreateOptions = {}): P
     title: `New terminal on ${host.label}`,
     action: "Create",
     fields: [
-      { name: "name", label: "Name", placeholder: "Optional" },
+      NAME_FIELD,
       { name: "cwd", label: "Directory", value: options.cwd, placeholder: "Home", suggestions: [...new Set(folders)] },
       COMMAND_FIELD,
     ],
@@ -53,9 +54,10 @@ export async function askForWorktree(host: Host, options: CreateOptions = {}): P
     fields: [
       { name: "worktree", label: "Branch", required: true },
       { name: "repo", label: "Repository", value: options.repo || known[0], required: true, suggestions: known },
+      NAME_FIELD,
       COMMAND_FIELD,
     ],
-    submit: ({ worktree, repo, run }) => startTerminal(host, { ...options, worktree, repo, run }),
+    submit: ({ worktree, repo, name, run }) => startTerminal(host, { ...options, worktree, repo, name, run }),
   });
 }
 
