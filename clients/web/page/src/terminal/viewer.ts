@@ -4,6 +4,7 @@ import { theme } from "../state/preferences";
 import { toast } from "../ui/Toast";
 import { Backoff } from "../wire/backoff";
 import { Connection } from "../wire/connection";
+import { stopwatch } from "../wire/stopwatch";
 import { newToken } from "../wire/tokens";
 import { COLOURS } from "./colours";
 import type { Emulator } from "./emulator";
@@ -41,7 +42,7 @@ export class Viewer {
   private isAttached = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly token = newToken();
-  private readonly began = performance.now();
+  private readonly ageMs = stopwatch();
   private unparsed = 0;
 
   /** Input that kaval has not acknowledged, how much of that was sent, and the count of all before it. */
@@ -114,7 +115,7 @@ export class Viewer {
     ));
     const args = {
       ...{ id: this.id, cols, rows, takeSize, mirror: true, token: this.token, typed: this.confirmed },
-      retryAfterMs: this.sent ? Math.ceil(performance.now() - this.began) : undefined,
+      retryAfterMs: this.sent ? this.ageMs() : undefined,
     };
     connection.request<{ typed: number; unconfirmed?: boolean }>("view_attach", args).then(
       ({ typed, unconfirmed }) => {

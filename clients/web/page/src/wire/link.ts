@@ -2,6 +2,7 @@
 import { signal } from "@preact/signals";
 import { Backoff } from "./backoff";
 import { Connection, isKind, WireError } from "./connection";
+import { stopwatch } from "./stopwatch";
 import type { ArgsOf, ResultOf, VerbName } from "./verbs";
 
 const WIRE_VERSION = 1;
@@ -37,11 +38,11 @@ export class Link {
 
   /** Repeats the call if the link is lost under it. Verbs that act carry an id or a token for that. */
   async call<Name extends VerbName>(verb: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
-    let firstTry: number | undefined;
+    let sinceFirstTry: (() => number) | undefined;
     for (let tries = 1; ; tries++) {
       const connection = await this.whenUp();
-      const retryAfterMs = firstTry === undefined ? undefined : Math.ceil(performance.now() - firstTry);
-      firstTry ??= performance.now();
+      const retryAfterMs = sinceFirstTry?.();
+      sinceFirstTry ??= stopwatch();
       try {
         return await connection.request(verb, { ...args, retryAfterMs });
       } catch (error) {
