@@ -45,3 +45,19 @@ test("a page does not undo `kolu stop`, and offers to start it", async (t) => {
   await until(async () => (await kolu.json("status")).padi);
   await page.getByRole("alert").waitFor({ state: "detached" });
 });
+
+test("an agent that is blocked on another host comes before one that has finished here", async (t) => {
+  const { local, remote, open } = await cockpit(t, { ssh: true });
+  const watched = await local.shell();
+  const page = await open({ preferences: { host: "" } });
+  await enter(page, watched);
+  const row = page.getByRole("navigation", { name: "Hosts" });
+  await local.submit(await local.agent("--name", "done"), "hello");
+  await button(row, /1 finished$/).waitFor();
+  await remote.submit(await remote.agent("--name", "far"), "mock:ask");
+  await button(row, /^box \d+ ms 1 for you$/).waitFor();
+  for (const name of ["far", "done"]) {
+    await page.keyboard.press("Control+Shift+A");
+    await page.locator(`[aria-label="Terminal ${name}"]:focus`).waitFor({ state: "attached" });
+  }
+});

@@ -1,15 +1,14 @@
 /** The agents on any host that wait for an answer, the longest waiting first. */
 import type { JSX } from "preact";
+import { blocked } from "../state/attention";
 import { focusTerminal } from "../state/focus";
-import { currentHost, hosts } from "../state/hosts";
+import { currentHost } from "../state/hosts";
 import { titleOf } from "../state/terminal";
 import { Age, StatusIcon } from "../ui/badges";
 import "./dock.css";
 
 export function NeedsYou(): JSX.Element | null {
-  const asking = hosts.value
-    .flatMap((host) => host.awaiting.value.map((terminal) => ({ host, terminal })))
-    .sort((a, b) => (a.terminal.since ?? 0) - (b.terminal.since ?? 0));
+  const asking = blocked.value;
   if (!asking.length) return null;
   return (
     <section class="needs-you" aria-label="Needs you">

@@ -1,5 +1,5 @@
 /** Every host, with its link and who needs you there. The one that is shown is marked. */
-import { Laptop, Loader, MessageCircleWarning, Plus, RefreshCw, Server, Trash2, WifiOff, X } from "lucide-preact";
+import { CircleCheck, Laptop, Loader, MessageCircleWarning, Plus, RefreshCw, Server, Trash2, WifiOff, X } from "lucide-preact";
 import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { addHost, currentHost, hosts, removeHost, selectHost } from "../state/hosts";
@@ -36,7 +36,7 @@ export function hueOf({ alias }: Host): Record<string, string> {
 function HostTab({ host }: { host: Host }): JSX.Element {
   const health = host.link.health.value;
   const isShown = host === currentHost.value;
-  const wanting = host.wanting.value.length;
+  const [blocked, finished] = [host.awaiting.value.length, host.finished.value.length];
   const Glyph = { up: host.alias ? Server : Laptop, connecting: Loader, down: WifiOff }[health.state];
   const words =
     health.state === "up" ? `${Math.ceil(health.latencyMs)} ms` : health.state === "down" ? "offline" : "connecting";
@@ -58,9 +58,14 @@ function HostTab({ host }: { host: Host }): JSX.Element {
         <Glyph class={health.state === "connecting" ? "spin" : ""} aria-hidden="true" />
         <span class="ellipsis">{host.label}</span>
         {(host.alias || health.state !== "up") && <span class="age">{words}</span>}
-        {wanting > 0 && (
-          <span class="chip status-awaiting" role="img" aria-label={`${wanting} for you`}>
-            <MessageCircleWarning aria-hidden="true" />{wanting}
+        {blocked > 0 && (
+          <span class="chip status-awaiting" role="img" aria-label={`${blocked} for you`}>
+            <MessageCircleWarning aria-hidden="true" />{blocked}
+          </span>
+        )}
+        {finished > 0 && (
+          <span class="chip status-waiting" role="img" aria-label={`${finished} finished`}>
+            <CircleCheck aria-hidden="true" />{finished}
           </span>
         )}
       </button>

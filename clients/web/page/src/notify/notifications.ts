@@ -1,5 +1,6 @@
 /** Word of an agent that asks or finishes while nobody looks at it: in the page, or else from the system. */
 import { computed, effect } from "@preact/signals";
+import { wanting } from "../state/attention";
 import { focusTerminal, isAttended, watchedId } from "../state/focus";
 import type { Host } from "../state/host";
 import { hosts } from "../state/hosts";
@@ -69,7 +70,7 @@ function follow(host: Host): () => void {
 
 export function startNotifying(): void {
   const followed = new WeakSet<Host>();
-  const count = computed(() => hosts.value.reduce((sum, host) => sum + host.wanting.value.length, 0));
+  const count = computed(() => wanting.value.length);
   effect(() => {
     for (const host of hosts.value.filter((each) => !followed.has(each))) {
       followed.add(host);

@@ -9,6 +9,7 @@ import { clamp } from "../canvas/geometry";
 import { askForHost } from "../hosts/HostRow";
 import { creatingMenu, terminalMenu } from "../lifecycle/menu";
 import { notifies, toggleNotifications } from "../notify/notifications";
+import { wanting } from "../state/attention";
 import { listOrder } from "../state/family";
 import { focusedId, focusedTerminal, focusTerminal } from "../state/focus";
 import { currentHost, hosts, selectHost } from "../state/hosts";
@@ -28,9 +29,9 @@ function step(by: number): void {
 }
 
 function attend(): void {
-  const wanting = hosts.peek().flatMap((host) => host.wanting.peek().map(({ id }) => ({ host, id })));
-  const next = wanting[(wanting.findIndex(({ id }) => id === focusedId.peek()) + 1) % wanting.length];
-  if (next) focusTerminal(next.host, next.id);
+  const queue = wanting.peek();
+  const next = queue[(queue.findIndex(({ terminal }) => terminal.id === focusedId.peek()) + 1) % queue.length];
+  if (next) focusTerminal(next.host, next.terminal.id);
   else toast("No agent needs you", { tone: "success" });
 }
 

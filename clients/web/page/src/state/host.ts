@@ -30,15 +30,10 @@ export class Host {
   readonly terminals = signal<ReadonlyMap<string, Terminal>>(new Map());
   /** Oldest first, which is stable. */
   readonly list = computed(() => [...this.terminals.value.values()].sort(byAge));
-  /** Those whose agent is blocked on a person, the longest waiting first. */
-  readonly awaiting = computed(() =>
-    this.list.value.filter(({ urgency }) => urgency === "awaiting").sort((a, b) => (a.since ?? 0) - (b.since ?? 0)),
-  );
-  /** Those, and the ones that have finished unseen. */
-  readonly wanting = computed(() => [
-    ...this.awaiting.value,
-    ...this.list.value.filter(({ urgency, unread }) => unread && urgency === "finished"),
-  ]);
+  /** Those whose agent is blocked on a person. */
+  readonly awaiting = computed(() => this.list.value.filter(({ urgency }) => urgency === "awaiting"));
+  /** Those whose agent has finished unseen. */
+  readonly finished = computed(() => this.list.value.filter(({ urgency, unread }) => unread && urgency === "finished"));
   /** Whether the terminals have been listed at least once. */
   readonly loaded = signal(false);
 
