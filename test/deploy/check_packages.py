@@ -149,7 +149,7 @@ def test_the_readmes_commands_work_from_a_clone(fresh, monkeypatch):
     monkeypatch.setattr(harness, "PATIENCE_S", 3600)
     fresh.as_root("apt-get update -qq; apt-get install -y -qq --no-install-recommends git make sudo ca-certificates\n"
                   "echo 'person ALL=NOPASSWD: ALL' >/etc/sudoers.d/person")
-    run("git", "clone", "-q", "--bare", "--no-hardlinks", SOURCE, fresh.tree / "srv/kolu.git")
+    run("git", "clone", "-q", "--bare", "--dissociate", "--no-hardlinks", SOURCE, fresh.tree / "srv/kolu.git")
     fresh.as_root("chown -R person /srv/kolu.git")
     fresh.use("")
     fresh("git", "clone", "file:///srv/kolu.git")

@@ -52,6 +52,7 @@ def test_the_start_up_line_on_a_host_follows_an_upgrade(kolu):
     kolu.bin = new
     kolu("upgrade")
     assert len(kolu.bundle_names()) == 1 and "makes agents durable" in kolu("doctor", status=None)
-    launcher = subprocess.check_output(["bash", "-c", ". ~/.bashrc; declare -f __kolu_launch"], env=kolu.far.env, text=True)
+    launcher = subprocess.check_output(["bash", "-c", ". ~/.bashrc; declare -f __kolu_launch"], env=kolu.far.env,
+                                       text=True)
     (path,) = set(re.findall("'(/.*?)'", launcher))
     assert "bundles" not in path and subprocess.check_output([path, "--version"], text=True) == kolu("--version")
