@@ -1,10 +1,11 @@
 #include "padi/fleet.h"
 
-#include "padi/link/kaval.h"
 #include <strings.h>
+#include <unistd.h>
 
 #include "padi/join.h"
 #include "padi/lifetime.h"
+#include "padi/link/kaval.h"
 #include "padi/pulse.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"
@@ -48,10 +49,9 @@ void fleet_explain_blindness(const struct member *m, struct error *err)
 {
 	if (m->map_errno)
 		error_set(err, "unreachable",
-		          "terminal %.8s is running, but padi cannot map its screen: %s; raise the "
-		          "limit "
-		          "on memory (`ulimit -v`), then run `kolu upgrade --force`",
-		          m->record.id, strerror(m->map_errno));
+		          "terminal %.8s is running, but padi cannot map its screen: %s; raise "
+		          "`ulimit -v` and run `kill %d`, and the next command starts a new padi",
+		          m->record.id, strerror(m->map_errno), getpid());
 	else
 		kaval_explain_absence(err);
 }

@@ -1,7 +1,11 @@
 """A daemon runs out of address space. Not among the end-to-end tests, as the sanitizers need all of theirs."""
+import os
 import re
 import resource
+import signal
 from pathlib import Path
+
+from harness import alive, until
 
 
 def cap(pid):
@@ -20,9 +24,12 @@ def test_a_capped_kaval_refuses_new_terminals_and_keeps_the_old(kolu):
 
 def test_a_capped_padi_says_which_screen_it_cannot_map_and_the_next_one_can(kolu):
     old = kolu.shell()
-    cap(kolu.pids()["padi"])
+    padi = kolu.pids()["padi"]
+    cap(padi)
     new = kolu.create()
-    assert "cannot map its screen" in kolu.refusal("snapshot", new)
+    assert re.search(f"cannot map its screen.*`kill {padi}`", kolu.refusal("snapshot", new))
     assert kolu.evaluate(old, "kept") == "kept"
-    kolu.crash("padi")
+    os.kill(padi, signal.SIGTERM)
+    until(lambda: not alive(padi))
     assert kolu.evaluate(new, "running") == "running"
+    assert resource.prlimit(kolu.pids()["padi"], resource.RLIMIT_AS) == resource.getrlimit(resource.RLIMIT_AS)
