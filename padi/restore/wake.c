@@ -24,7 +24,8 @@ enum {
 struct waking {
 	TAILQ_ENTRY(waking) entry;
 	enum { QUEUED, SPAWNING, TYPING, AWAITING_AGENT } step;
-	char *typed; /* the kind of the stranded agent whose command it has typed */
+	char *typed;              /* the kind of the stranded agent whose command it has typed */
+	uint64_t finished_before; /* the offset at which that agent's last run ended */
 	struct fleet_listener listener;
 	struct watch timer;
 	int64_t deadline_ms;
@@ -253,6 +254,7 @@ static void revive(struct waking *w, struct member *m)
 	struct error err;
 	int rc = stranded_type(m, on_typed, w, &err);
 
+	w->finished_before = m->observed.command.finished_offset;
 	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + PROMPT_MS);
 	if (!rc && clock_now_ms() >= w->deadline_ms)
 		rc = FAIL(&err, "busy",
@@ -266,13 +268,19 @@ static void revive(struct waking *w, struct member *m)
 		timer_start(&w->timer, PROMPT_LOOK_MS);
 }
 
-static void notice_failed_revival(const struct waking *w, struct member *m)
+static void notice_failed_revival(struct waking *w, struct member *m)
 {
 	struct record *r = &m->record;
 
-	if (!w->typed || r->agent.kind || r->notice)
+	if (w->step == AWAITING_AGENT && stranded_agent(m) &&
+	    m->observed.command.finished_offset > w->finished_before)
+		set_notice(r, xasprintf("%s was killed as it resumed", r->agent.kind));
+	else if (w->typed && !r->agent.kind && !r->notice)
+		set_notice(r,
+		           xasprintf("%s did not resume; its output is on the screen", w->typed));
+	else
 		return;
-	set_notice(r, xasprintf("%s did not resume; its output is on the screen", w->typed));
+	w->deadline_ms = 0;
 	ledger_save(r, NULL, NULL);
 	pulse_stir(m);
 }

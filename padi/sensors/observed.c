@@ -91,6 +91,7 @@ static void observe_command(struct bytes image, const struct screen_head *head, 
 	o->command.status = !o->command.running && starts_with(mark, "D;")
 	                            ? (int)strtol(mark + 2, NULL, 10)
 	                            : -1;
+	o->command.finished_offset = said[SCREEN_MARK_FINISHED].offset;
 	free(o->command.line);
 	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset
 	                          ? command_from_mark(line)

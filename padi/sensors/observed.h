@@ -33,6 +33,7 @@ struct observed {
 		bool running;
 		int status; /* of the last to finish; -1 if that is unknown, or one runs */
 		char *line; /* NULL once a prompt has followed it */
+		uint64_t finished_offset; /* in the output, of the last one's end */
 	} command;
 	int64_t input_ms;     /* when it last had a key, on the monotonic clock; 0 if never */
 	bool input_at_prompt; /* some came after the last prompt, and started no command */

@@ -1,4 +1,6 @@
-/* lifecycle_wake and lifecycle_restore. */
+/* lifecycle_wake and lifecycle_restore. Both first have kaval publish its screens, on which a shell
+ * may just have told of its agent's death. */
+#include "padi/link/kaval.h"
 #include "padi/restore/stranded.h"
 #include "padi/restore/wake.h"
 #include "padi/start.h"
@@ -30,12 +32,22 @@ static void on_woken(void *context, const struct member *m, const struct error *
 	call_reply(context, &out);
 }
 
+static void wake_now(void *context, struct kaval_answer *answer UNUSED)
+{
+	const struct member *m = call_member(context);
+
+	if (m)
+		wake_for(context, m, on_woken, context);
+}
+
 void verb_wake(struct call *call)
 {
 	const struct member *m = call_member(call);
 
-	if (m)
-		wake_for(call, m, on_woken, call);
+	if (m && m->record.life.state == LIFE_ACTIVE)
+		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, wake_now, call);
+	else if (m)
+		wake_now(call, NULL);
 }
 
 static void count_down(struct restoring *r)
@@ -71,8 +83,9 @@ static bool is_due(struct member *m)
 	       stranded_agent(m);
 }
 
-void verb_restore(struct call *call)
+static void restore_now(void *context, struct kaval_answer *answer UNUSED)
 {
+	struct call *call = context;
 	struct restoring *r = xcalloc(1, sizeof *r);
 	struct member *m;
 
@@ -85,4 +98,9 @@ void verb_restore(struct call *call)
 		}
 	}
 	count_down(r);
+}
+
+void verb_restore(struct call *call)
+{
+	kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, restore_now, call);
 }

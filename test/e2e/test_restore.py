@@ -249,6 +249,21 @@ def test_an_agent_that_is_killed_under_its_shell_is_resumed_in_that_shell(kolu, 
     assert len(agents.events("start")) == 3
 
 
+@pytest.mark.parametrize("asleep", [False, True])
+def test_an_agent_that_is_killed_as_it_resumes_is_told_of_and_can_be_tried_again(kolu, asleep):
+    agents, gate = Standins(kolu), kolu.home / "open"
+    gate.touch()
+    terminal, session = converse(agents, create=("--env", f"STANDIN_GATE={gate}"))
+    kolu("sleep", terminal) if asleep else strand(agents, terminal)
+    gate.unlink()
+    waking = kolu.start("wake", terminal)
+    os.kill(until(lambda: agents.events("start")[1:])[0]["pid"], signal.SIGKILL)
+    assert "was killed as it resumed" in waking.communicate()[1]
+    gate.touch()
+    woken = kolu.json("wake", terminal)
+    assert woken["agent"]["sessionId"] == session and not woken.get("notice")
+
+
 @pytest.mark.parametrize("line", ["exec claude", "claude; exit"])
 def test_an_agent_that_takes_its_shell_with_it_is_restored_whatever_the_mouse_did(kolu, line):
     agents = Standins(kolu)
