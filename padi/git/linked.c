@@ -190,6 +190,14 @@ static int refuse_unpushed(const struct layout *l, const struct linked *w, const
 	        w->name, why, force, delete);
 }
 
+/* Their commits are kept in the worktree's own folder under .git, and go with it. */
+static bool has_submodules(const struct linked *w)
+{
+	AUTO(freep) char *list = xasprintf("%s/.gitmodules", w->path);
+
+	return access(list, F_OK) == 0;
+}
+
 static int check_unused(const struct layout *l, struct bytes listing, const struct linked *w,
                         const struct strv *terminals, struct error *err)
 {
@@ -205,7 +213,7 @@ static int check_unused(const struct layout *l, struct bytes listing, const stru
 	object(&why, (int64_t)ids.count, "terminal", kill);
 	if (!why.len)
 		return 0;
-	if (w->branch && !edits && !nested && !ids.count)
+	if (w->branch && !edits && !nested && !ids.count && !has_submodules(w))
 		return refuse_unpushed(l, w, buf_str(&why), err);
 	return FAIL(err, "worktree-in-use", "the worktree %.400s has %s; --force removes it anyway",
 	            w->name, buf_str(&why));

@@ -27,6 +27,8 @@ def test_kill_takes_several_and_ends_none_if_one_is_unknown(kolu):
     printed = kolu("kill", "--json", "one", "two", a)
     assert [json.loads(each)["id"] for each in re.findall(r"\{[^}]*\}", printed)] == [a, b]
     assert list(kolu.records()) == [kept]
+    kolu.type(kolu.shell("--name", "me"), "kolu kill me kept")
+    until(lambda: not kolu.records())
 
 
 def test_worktree_rm_takes_several_even_from_within_one(kolu):
@@ -52,7 +54,9 @@ def test_a_worktree_that_exists_or_was_squashed_is_refused_with_commands_that_wo
     repo.sh("(cd .worktrees/fix; echo new >a; git commit -qam new; touch unsaved)")
     repo.sh("git merge -q --squash fix; git commit -qm squashed")
     assert not suggestions(kolu.refusal("worktree", "rm", "fix", cwd=repo.path))
-    repo.sh("rm .worktrees/fix/unsaved")
+    repo.sh("cd .worktrees/fix; mv unsaved .gitmodules; git add .; git commit -qm modules")
+    assert not suggestions(kolu.refusal("worktree", "rm", "fix", cwd=repo.path))
+    repo.sh("git -C .worktrees/fix reset -q --hard HEAD~")
     force, delete = suggestions(kolu.refusal("worktree", "rm", "fix", cwd=repo.path))
     kolu(*shlex.split(force)[1:])
     repo.sh(delete)

@@ -43,6 +43,8 @@ static int kill_one(struct invocation *in, value *terminal, struct error *err)
 /* All are resolved first: once a terminal has gone, its name may be a prefix of another's id. */
 static int run_kill(struct invocation *in, struct error *err)
 {
+	const char *inside = getenv("KAVAL_TERMINAL_ID");
+	value *own = NULL; /* last, as its hang-up ends this command */
 	struct message *terminals = xcalloc(in->words.count, sizeof *terminals);
 	AUTO(strv_free) struct strv done = { 0 };
 	int rc = 0;
@@ -53,8 +55,13 @@ static int run_kill(struct invocation *in, struct error *err)
 		if (strv_has(&done, result_id(terminals[i].body)))
 			continue;
 		strv_add(&done, result_id(terminals[i].body));
-		rc = kill_one(in, terminals[i].body, err);
+		if (inside && streq(inside, result_id(terminals[i].body)))
+			own = terminals[i].body;
+		else
+			rc = kill_one(in, terminals[i].body, err);
 	}
+	if (rc == 0 && own)
+		rc = kill_one(in, own, err);
 	for (size_t i = 0; i < in->words.count; i++)
 		message_free(&terminals[i]);
 	free(terminals);
