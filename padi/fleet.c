@@ -1,5 +1,6 @@
 #include "padi/fleet.h"
 
+#include <errno.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -47,11 +48,16 @@ void fleet_drop_store(struct member *m)
 
 void fleet_explain_blindness(const struct member *m, struct error *err)
 {
-	if (m->map_errno)
+	if (m->map_errno == ENOMEM)
 		error_set(err, "unreachable",
 		          "terminal %.8s is running, but padi cannot map its screen: %s; raise "
 		          "`ulimit -v` and run `kill %d`, and the next command starts a new padi",
 		          m->record.id, strerror(m->map_errno), getpid());
+	else if (m->map_errno)
+		error_set(err, "unreachable",
+		          "terminal %.8s is running, but padi cannot read its screen: %s; see "
+		          "`kolu doctor`",
+		          m->record.id, strerror(m->map_errno));
 	else
 		kaval_explain_absence(err);
 }
@@ -61,6 +67,7 @@ void fleet_renew(struct member *m)
 	watch_free(&m->release_timer);
 	fleet_drop_store(m);
 	observed_free(&m->observed);
+	m->map_errno = 0;
 	m->last_screen = LAST_SCREEN_NONE;
 	m->hangup = HANGUP_NONE;
 	hold_input(m);
