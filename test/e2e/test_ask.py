@@ -123,7 +123,8 @@ def test_a_brief_reads_the_same_however_it_was_saved(kolu, agents):
     (kolu.home / "brief").write_bytes("Café".encode("cp1252"))
     assert "not UTF-8" in kolu.refusal("ask", terminal, "--file", "brief")
     assert "blank" in kolu.refusal("ask", terminal, input="\ufeff\r\n")
-    assert "one way" in kolu.refusal("ask", terminal)
+    assert "and then a prompt" in kolu.refusal("ask", terminal)
+    assert "one way" in kolu.refusal("ask", terminal, "text", "--file", "brief")
 
 
 def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
@@ -264,7 +265,11 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_a_dialog_that_is_kept_back_counts_once_it_can_be_answered(kolu, agents, name):
-    terminal = agents.start(name, create=("--env", "STANDIN_DIALOG_MS=400"))
-    kolu("ask", terminal, "mock:tool", status=4)
+    def check():
+        terminal = agents.start(name, create=("--env", "STANDIN_DIALOG_MS=400"))
+        kolu("ask", terminal, "mock:tool", status=4)
+        assert "1. Yes" in kolu("snapshot", terminal)
+        return terminal
+    terminal = barring_delay(2.5, check)  # after the last key
     kolu("send", terminal, "1")
-    assert until(lambda: agents.events("answer"))[0]["accepted"]
+    assert until(lambda: agents.events("answer", terminal))[0]["accepted"]

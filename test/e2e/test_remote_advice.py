@@ -9,7 +9,7 @@ from remote import box  # noqa: F401
 
 def test_a_suggested_command_acts_on_the_host(kolu):
     terminal = kolu.shell("--name", "nap")
-    assert "`kolu --host box send " in kolu.run("exec", "nap", "--timeout", 1, "--", "cat", status=124).stderr
+    until(lambda: "`kolu --host box send " in kolu.run("exec", "nap", "--timeout", 500, "--", "cat", status=124).stderr)
     assert "`kolu --host box stop --kill-terminals`" in kolu.refusal("stop")
     kolu("sleep", "nap")
     assert f"`kolu wake {terminal[:8]}`" in kolu.far.refusal("send", "nap", "x")

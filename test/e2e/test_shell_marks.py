@@ -9,6 +9,7 @@ import pytest
 
 from harness import process_fields, python, until
 from test_create import RC_FILES, shell_env
+from test_exec import await_prompt
 
 RING_AT = 64 * 1024
 PROMPTS = {"bash": "PS1='ready$ '\n", "zsh": "PS1='ready$ '\n",
@@ -183,6 +184,7 @@ def test_a_command_that_is_killed_leaves_no_modes_on(kolu, name):
     modes = r"\033[>1u\033[?1049h\033[>1u\033[?1003;1006;1004h\033[?25l"
     kolu.type(terminal, f"sh -c 'printf \"{modes}\"; touch set; kill -9 $$'")
     until((kolu.home / "set").exists)
+    await_prompt(kolu, terminal)
     for _ in range(2):
         assert kolu.json("exec", terminal, "--", "sh", "-c", "kill -9 $$", status=137)["exitCode"] == 137
     assert "on the main screen" in kolu.lines(terminal)
