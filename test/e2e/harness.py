@@ -19,6 +19,8 @@ BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
 PROGRAMS = sorted(program.name for program in BUILD.glob("bin/*"))
 DAEMONS = ("keeper", "kaval", "padi")
 DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
+# Fewer under a sanitizer, with which each process costs several times as much.
+MANY = 40 if BUILD.name in ("asan", "tsan") else 200
 PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
 PROMPT = "ready$"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import alive, kill_and_wait, process_fields, python, until
+from harness import MANY, alive, kill_and_wait, process_fields, python, until
 
 BURST_LINES = 3000
 
@@ -33,7 +33,7 @@ def burst_lines(burst):
 
 
 @pytest.mark.parametrize("daemon", ["kaval", "padi"])
-def test_200_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
+def test_many_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
     (kolu.home / "burster").write_text("import os, sys\n" + BURSTER)
     terminal = kolu.shell()
     shell = kolu.record(terminal)["pid"]
@@ -41,7 +41,7 @@ def test_200_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
     kolu.see(terminal, "^listening")
     chance, victims, before = random.Random(1), set(), ["listening"]
 
-    for burst in range(200):
+    for burst in range(MANY):
         victim = kolu.pids()[daemon]
         victims.add(victim)
         since = kolu.type(terminal, f"{burst} {victim} {chance.randrange(1, 100_000)}")
@@ -51,7 +51,7 @@ def test_200_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
         before = lines
         until(lambda: not alive(victim))
 
-    assert len(victims) == 200
+    assert len(victims) == MANY
     kolu("send", terminal, "--key", "C-d")
     assert kolu.evaluate(terminal, "$$") == str(shell)
     assert kolu.record(terminal)["pid"] == shell

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import BUILD, DAEMON_PROGRAMS, DAEMONS, alive, python, until
+from harness import BUILD, DAEMON_PROGRAMS, DAEMONS, MANY, alive, python, until
 from wire import Wire
 
 # Counts for as long as the file "busy" exists.
@@ -19,7 +19,7 @@ def builds(kolu):
     return {status[daemon]["build"] for daemon in DAEMONS}
 
 
-def test_an_upgrade_with_200_busy_terminals_changes_nothing_in_them(kolu, window):
+def test_an_upgrade_with_many_busy_terminals_changes_nothing_in_them(kolu, window):
     (kolu.home / "busy").touch()
     (kolu.home / "notes").write_text("".join(f"note {n}\n" for n in range(100)))
     editor = kolu.shell()
@@ -51,7 +51,7 @@ os.read(0, 1)"""))
 
     before = still_things()
     assert before[0][1].count("\n") == 10_000
-    busy = [kolu.program(["sh", "-c", COUNTER]) for _ in range(200)]
+    busy = [kolu.program(["sh", "-c", COUNTER]) for _ in range(MANY)]
     pids = {terminal: record["pid"] for terminal, record in kolu.records().items()}
     old, keeper = builds(kolu), kolu.pids()["keeper"]
 

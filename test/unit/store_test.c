@@ -127,6 +127,12 @@ static uint8_t byte_at(uint64_t offset)
 	return (uint8_t)(offset * 2654435761U >> 13);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+enum { KILLS = 50 }; /* a fork takes ten times as long */
+#else
+enum { KILLS = 500 };
+#endif
+
 /* Both ends raw and non-blocking, the master in packet mode. */
 static void open_pty(int *master, int *slave)
 {
@@ -163,7 +169,7 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 
 	bare_terminal_open(&t, 80, 24);
 	open_pty(&master, &slave);
-	for (int round = 0; round < 500; round++) {
+	for (int round = 0; round < KILLS; round++) {
 		for (; input_queued(t.store) < 200 * (size_t)KIB; queued += sizeof data) {
 			for (size_t i = 0; i < sizeof data; i++)
 				data[i] = byte_at(queued + i);
@@ -191,7 +197,7 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 	while (ring_has_more(master))
 		ring_read(t.store, master);
 	assert_int_equal(t.store->ring.head, printed);
-	assert_true(received > MIB);
+	assert_true(received > KILLS * 2 * KIB);
 }
 
 TEST(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete)
