@@ -4,6 +4,7 @@ KOLU_SOAK_SECONDS, KOLU_SOAK_TERMINALS and KOLU_SOAK_SEED size and seed it.
 """
 import os
 import random
+import re
 import signal
 import threading
 import time
@@ -24,8 +25,8 @@ SEED = int(os.environ.get("KOLU_SOAK_SEED", 1))
 USERS = 4
 # No daemon is replaced in this last part, so that whatever it leaks stays to be seen.
 CALM_SHARE = 0.25
-# What the allocator may keep of the memory that a daemon has freed.
-SLACK_KIB = 8 * 1024
+# The allocator keeps some of what a daemon has freed, and SQLite keeps one backup's descriptor for the next.
+SLACK = Counter({(daemon, "KiB"): 8 * 1024 for daemon in DAEMONS} | {("padi", "padi.db"): 1})
 
 
 def size(chance):
@@ -98,12 +99,16 @@ def disturb(kolu, chance, over):
 
 
 def held(kolu):
-    """Each daemon's descriptors, its mappings of shared memory, and its own memory in KiB."""
-    def of(process):
-        status = dict(line.split(":") for line in (process / "status").read_text().splitlines())
-        return (len(list((process / "fd").iterdir())), (process / "maps").read_text().count("/memfd:"),
-                int(status["RssAnon"].split()[0]))
-    return {daemon: of(Path(f"/proc/{pid}")) for daemon, pid in kolu.pids().items()}
+    """Each daemon's descriptors by kind, its mappings of shared memory, and its own memory in KiB."""
+    counts = Counter()
+    for daemon, pid in kolu.pids().items():
+        process = Path(f"/proc/{pid}")
+        for descriptor in (process / "fd").iterdir():
+            with suppress(FileNotFoundError):
+                counts[daemon, re.sub(r".*/|:\[\d+\]| \(deleted\)", "", os.readlink(descriptor))] += 1
+        counts[daemon, "mappings"] = (process / "maps").read_text().count("/memfd:")
+        counts[daemon, "KiB"] = int(re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())[1])
+    return counts
 
 
 @pytest.mark.early
@@ -128,7 +133,6 @@ def test_nothing_is_lost_doubled_or_leaked(kolu):
         subject.check()
         kolu("kill", subject.id)
     kept.check()
-    until(lambda: all(now <= before + slack for daemon, figures in held(kolu).items()
-                      for now, before, slack in zip(figures, baseline[daemon], (0, 0, SLACK_KIB))),
-          lambda: f"{held(kolu)} to return to {baseline}")
-    print(f"\n{dict(done)}\n(descriptors, mappings, KiB) before: {baseline}, after: {held(kolu)}")
+    allowed = baseline + SLACK
+    until(lambda: not held(kolu) - allowed, lambda: f"{held(kolu) - allowed} to be released")
+    print(f"\n{dict(done)}\nheld beyond the baseline: {dict(held(kolu) - baseline)}")

@@ -111,11 +111,36 @@ TEST(none_is_taken_of_what_is_unchanged_empty_adopted_or_damaged)
 	database_close(db);
 }
 
+static size_t count_descriptors(void)
+{
+	glob_t paths = { 0 };
+
+	assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &paths), 0);
+	size_t count = paths.gl_pathc;
+	globfree(&paths);
+	return count;
+}
+
+/* SQLite cannot close it, which would drop the locks of the open database. */
+TEST(the_descriptor_of_the_first_serves_all_the_others)
+{
+	struct database *db = open_in("many");
+	size_t before = count_descriptors();
+
+	for (int hour = 1; hour <= 4; hour++) {
+		add_record(db, LAUNCH_SHELL);
+		assert_int_equal(take("many", 1, hour), 0);
+	}
+	assert_in_range(count_descriptors(), before, before + 1);
+	database_close(db);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_recent_ones_are_kept_and_the_last_of_each_day),
 		cmocka_unit_test(none_is_taken_of_what_is_unchanged_empty_adopted_or_damaged),
+		cmocka_unit_test(the_descriptor_of_the_first_serves_all_the_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
