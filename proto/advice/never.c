@@ -97,6 +97,12 @@ struct never *never_load(const char *path, struct error *err)
 	AUTO(buf_free) struct buf text = { 0 };
 	int rc = *path ? file_read(path, FILE_MAX, &text) : 0;
 
+	/* As a full disk leaves it, or an editor in the middle of saving. */
+	if (rc == 0 && *path && !text.len) {
+		error_set(err, "never-send",
+		          "the never-send list %.800s is empty; for no rules, put a # in it", path);
+		return NULL;
+	}
 	if (rc == 0)
 		return never_parse(path, *path ? buf_bytes(&text) : bytes_of(never_shipped), err);
 	error_set(err, "never-send", "the never-send list %.800s cannot be read: %s", path,

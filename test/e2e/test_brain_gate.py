@@ -157,14 +157,14 @@ def test_the_never_send_list_is_read_each_time_and_without_it_nothing_goes(kolu,
     path.write_text(kolu("brain", "never-send"))
     program.watch()
     for content, said in [(None, "cannot be read"), (b"keys: (\n", "line 1"), (b"# x\nkey: y\n", "line 2"),
-                          (b"# x\rkeys: y\r", "CRLF"), ("keys: y".encode("utf-16"), "UTF-8")]:
-        path.write_bytes(content) if content else path.unlink()
+                          (b"# x\rkeys: y\r", "CRLF"), ("keys: y".encode("utf-16"), "UTF-8"), (b"", "is empty")]:
+        path.unlink() if content is None else path.write_bytes(content)
         assert said in program.refusal("accept", 1) and said in program.refusal("arm")
     program.show("more ")
     exercised(lambda: program.brain("status")["problem"], "a reading without the list")
     assert len(models.requests) == 4
 
-    path.write_text("")
+    path.write_text("#")
     program.watch()
     path.write_bytes(b"\xef\xbb\xbf  Keys : ^Y \r\n\r\nSCREEN:production\r\n")
     assert "keys are on the never-send list" in program.refusal("accept", 2)
@@ -175,7 +175,7 @@ def test_the_never_send_list_is_read_each_time_and_without_it_nothing_goes(kolu,
 
 
 def test_credential_prompts_are_refused_whatever_the_list_says(kolu, models):
-    (kolu.home / "never").touch()
+    (kolu.home / "never").write_text("# no rules")
     models.configure(brain="never_send = ~/never")
     program = Installer(kolu)
     program.watch()
