@@ -7,6 +7,8 @@ FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/test/%,$(wildcard test/fuzz/*_fuzz.
 $(BUILD)/lib/support.a: $(call objects,test/support)
 ifeq ($(VARIANT),asan)
 $(BUILD)/bin/kolu: $(BUILD)/obj/test/support/no_leak_check.o
+else ifeq ($(VARIANT),tsan)
+$(BUILD)/bin/kolu-screenshot: $(BUILD)/obj/test/support/pango_races.o
 endif
 
 # Tests named vt_* link the emulator alone.
@@ -64,7 +66,7 @@ test-threads:
 	@packaging/deps.sh build test
 	@$(SUBMAKE) page-tools
 	@$(SUBMAKE) VARIANT=tsan test-programs
-	@$(PYTHON) test/run.py build/tsan test/e2e
+	@$(PYTHON) test/run.py build/tsan test/e2e 'test/unit/test_unit.py::test_unit[threads_test]'
 
 fuzz:
 	@packaging/deps.sh build fuzz

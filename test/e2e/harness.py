@@ -19,6 +19,8 @@ BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
 PROGRAMS = sorted(program.name for program in BUILD.glob("bin/*"))
 DAEMONS = ("keeper", "kaval", "padi")
 DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
+# That sanitizer adds a thread, which wakes on a timer, to any process that starts one.
+UNDER_TSAN = BUILD.name == "tsan"
 # Fewer under a sanitizer, with which each process costs several times as much.
 MANY = 40 if BUILD.name in ("asan", "tsan") else 200
 PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
@@ -112,7 +114,7 @@ class Kolu:
             "LANG": "C.UTF-8", "TERM": "xterm-256color", "XDG_RUNTIME_DIR": str(self.runtime),
             "KOLU_PADI_STATE_DIR": str(self.root),
             "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
-            "TSAN_OPTIONS": f"log_path={folder}/sanitizer:atexit_sleep_ms=0:report_thread_leaks=0",
+            "TSAN_OPTIONS": f"log_path={folder}/sanitizer:atexit_sleep_ms=0:report_thread_leaks=0:die_after_fork=0",
             "UBSAN_OPTIONS": f"log_path={folder}/sanitizer:print_stacktrace=1",
         }
 

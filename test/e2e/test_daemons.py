@@ -6,7 +6,10 @@ import stat
 import subprocess
 from pathlib import Path
 
-from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, stopped, until
+import pytest
+
+from harness import (DAEMON_PROGRAMS, DAEMONS, PROGRAMS, UNDER_TSAN, Kolu, alive, kill_and_wait, process_fields,
+                     stopped, until)
 from wire import Wire
 
 
@@ -155,6 +158,7 @@ def test_daemons_leave_when_idle_but_not_while_a_terminal_lives(kolu):
     until(lambda: not daemons_of(kolu))
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer's own thread wakes")
 def test_an_idle_system_stops_waking_up(kolu):
     kolu.evaluate(kolu.shell(), "used")
     pids = kolu.pids().values()

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import kill_and_wait
+from harness import UNDER_TSAN, kill_and_wait
 
 
 def examine(kolu, check, **options):
@@ -27,6 +27,7 @@ def test_a_fresh_home_has_no_problem_and_nothing_is_started(kolu):
     assert not kolu.root.exists()
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer turns vfork into fork, which hides why exec failed")
 def test_builds_on_disk_are_compared_with_those_that_run(kolu):
     kolu.shell()
     assert examine(kolu, "builds")["status"] == "ok"

@@ -3,7 +3,7 @@ import json
 import re
 import time
 
-from harness import PATIENCE_S, PROMPT, process_fields, python, until
+from harness import PATIENCE_S, PROMPT, UNDER_TSAN, process_fields, python, until
 from mcp_client import Mcp
 from remote import box  # noqa: F401
 from watching import Feed, Puppet
@@ -29,7 +29,9 @@ while True:
 
 def relays(kolu):
     """How many have connected, and are carrying in both directions."""
-    return sum(name == "kolu" and process_fields(pid)[17:18] == ["2"] for pid, name in kolu.far.own_processes().items())
+    threads = [str(2 + UNDER_TSAN)]
+    return sum(name == "kolu" and process_fields(pid)[17:18] == threads
+               for pid, name in kolu.far.own_processes().items())
 
 
 def test_thirty_seconds_of_silence_in_the_middle_of_output(kolu, window):

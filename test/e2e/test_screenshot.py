@@ -6,7 +6,7 @@ import unicodedata
 import msgpack
 import pytest
 
-from harness import BUILD, SOURCE
+from harness import BUILD, SOURCE, UNDER_TSAN
 from png import Picture, size
 from showing import showing
 from wire import Wire
@@ -154,6 +154,7 @@ def test_bad_flags_are_refused_before_connecting(kolu, args, words):
     assert not kolu.root.exists()
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer turns vfork into fork, which hides why exec failed")
 def test_a_failure_says_why_and_leaves_the_old_file(kolu):
     terminal = showing(kolu, "x")
     assert "cannot write no/such.png" in kolu.refusal("screenshot", terminal, "-o", "no/such.png")

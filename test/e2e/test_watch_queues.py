@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import alive, until
+from harness import UNDER_TSAN, alive, until
 from standins import Standins
 from watching import Feed, Puppet, call, drain, told
 from wire import Refused, Wire
@@ -215,6 +215,7 @@ def test_with_nobody_watching_nothing_is_written_and_a_feed_expires(kolu):
     assert (kolu.machine / "watch.db-wal").read_bytes() == log
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer's own thread wakes")
 def test_watches_with_nothing_to_tell_wake_nobody(kolu):
     Puppet(kolu, "awaiting")
     call(kolu, "watch_open", name="q")
