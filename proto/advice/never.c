@@ -94,19 +94,19 @@ struct never *never_parse(const char *path, struct bytes text, struct error *err
 
 struct never *never_load(const char *path, struct error *err)
 {
+	if (!*path)
+		return never_parse(path, bytes_of(never_shipped), err);
 	AUTO(buf_free) struct buf text = { 0 };
-	int rc = *path ? file_read(path, FILE_MAX, &text) : 0;
+	int rc = file_read(path, FILE_MAX, &text);
 
-	/* As a full disk leaves it, or an editor in the middle of saving. */
-	if (rc == 0 && *path && !text.len) {
+	if (rc < 0)
+		error_set(err, "never-send", "the never-send list %.800s cannot be read: %s", path,
+		          strerror(-rc));
+	else if (!text.len) /* as a full disk leaves it, or an editor in the middle of saving */
 		error_set(err, "never-send",
 		          "the never-send list %.800s is empty; for no rules, put a # in it", path);
-		return NULL;
-	}
-	if (rc == 0)
-		return never_parse(path, *path ? buf_bytes(&text) : bytes_of(never_shipped), err);
-	error_set(err, "never-send", "the never-send list %.800s cannot be read: %s", path,
-	          strerror(-rc));
+	else
+		return never_parse(path, buf_bytes(&text), err);
 	return NULL;
 }
 
