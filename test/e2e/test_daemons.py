@@ -6,10 +6,8 @@ import stat
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from harness import (DAEMON_PROGRAMS, DAEMONS, PROGRAMS, UNDER_TSAN, Kolu, alive, kill_and_wait, process_fields,
-                     stopped, until)
+from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, stopped, until
+from idleness import until_none_wakes
 from wire import Wire
 
 
@@ -158,23 +156,9 @@ def test_daemons_leave_when_idle_but_not_while_a_terminal_lives(kolu):
     until(lambda: not daemons_of(kolu))
 
 
-@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer's own thread wakes")
 def test_an_idle_system_stops_waking_up(kolu):
     kolu.evaluate(kolu.shell(), "used")
-    pids = kolu.pids().values()
-
-    def switches():
-        try:
-            return [line for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()
-                    for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
-        except OSError:  # a thread has just ended
-            return None
-
-    def silent_for_longer_than_any_timer():
-        before = switches()
-        subprocess.run(["sleep", "4"], check=True)  # the length of the observation
-        return before and switches() == before
-    until(silent_for_longer_than_any_timer)
+    until_none_wakes(kolu.pids().values(), seconds=4)  # longer than any timer
 
 
 def test_files_and_sockets_are_private(kolu):

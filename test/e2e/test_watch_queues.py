@@ -6,11 +6,11 @@ import sqlite3
 import time
 import uuid
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from harness import UNDER_TSAN, alive, until
+from harness import alive, until
+from idleness import until_none_wakes
 from standins import Standins
 from watching import Feed, Puppet, call, drain, told
 from wire import Refused, Wire
@@ -215,25 +215,12 @@ def test_with_nobody_watching_nothing_is_written_and_a_feed_expires(kolu):
     assert (kolu.machine / "watch.db-wal").read_bytes() == log
 
 
-@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer's own thread wakes")
 def test_watches_with_nothing_to_tell_wake_nobody(kolu):
     Puppet(kolu, "awaiting")
     call(kolu, "watch_open", name="q")
     feeds = [Feed(kolu), Feed(kolu, "--nag", "1h")]
     pids = [kolu.pids()["padi"], *(feed.child.pid for feed in feeds)]
-
-    def switches():
-        return [line for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()
-                for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
-
-    def silent():
-        try:
-            before = switches()
-            time.sleep(2)  # the length of the observation
-            return switches() == before
-        except OSError:  # a thread has ended
-            return False
-    until(silent)
+    until_none_wakes(pids, seconds=2)
 
 
 def ruin_the_file(kolu):
