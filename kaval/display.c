@@ -1,12 +1,13 @@
 #include "kaval/display.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
+#include "kaval/guard.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
 #include "kaval/store.h"
 #include "proto/base/log.h"
+#include "proto/screen/render.h"
 
 enum {
 	/* The ring must always hold all that follows the published screen. */
@@ -14,30 +15,16 @@ enum {
 	CHECKPOINT_OVERDUE = MIB,
 	WITHHELD_MAX = 2048,
 	REPLY_BACKLOG_MAX = 256 * KIB,
-	FAULTS_TO_SKIP = 2,  /* then the output since the checkpoint is passed over */
-	FAULTS_TO_RESET = 4, /* then the checkpoint itself is given up */
+	FAULTS_TO_SKIP = 2,     /* then the output since the checkpoint is passed over */
+	FAULTS_TO_RESET = 4,    /* then the checkpoint itself is given up */
+	LONG_PARSING_US = 1000, /* it takes one costly sequence to make a budget last this long */
+	PRELUDE_WORK = 512 * DISPLAY_TURN_WORK,
 };
 static_assert(CHECKPOINT_OVERDUE + RING_READ_MAX < STORE_RING_SIZE, "replay needs its bytes");
 
-static struct store *volatile parsing;
-static struct sigaction previous_actions[NSIG];
-
-static void on_fault(int signo, siginfo_t *info, void *context UNUSED)
-{
-	if (parsing)
-		parsing->faults++;
-	sigaction(signo, &previous_actions[signo], NULL);
-	if (info->si_code <= 0) /* a real fault happens again by itself */
-		raise(signo);
-}
-
 void display_count_faults(void)
 {
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
-	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO };
-
-	for (size_t i = 0; i < COUNT(faults); i++)
-		sigaction(faults[i], &action, &previous_actions[faults[i]]);
+	guard_start();
 }
 
 static void on_reply(void *context, uint64_t end, struct bytes answer)
@@ -108,17 +95,39 @@ static void start_blank(struct display *d)
 	d->changed = true;
 }
 
+static void begin_step(struct display *d)
+{
+	d->step_began_us = pace_cpu_us();
+	guard_enter(d->store, GUARD_WHOLE_SCREEN);
+}
+
+void display_end_step(struct display *d)
+{
+	guard_leave();
+	pace_charge(&d->pace, pace_cpu_us() - d->step_began_us);
+}
+
 struct vt *display_vt(struct display *d)
 {
 	if (d->vt)
 		return d->vt;
 	struct vt_host host = host_of(d);
 	struct slot_view view;
+
+	begin_step(d);
 	if (store_view_slot(d->store, d->store->generation, &view) < 0 ||
 	    vt_load(&host, view.image, &d->vt) < 0) {
 		log_line("%s: the saved screen is damaged; starting a blank one", d->store->id);
 		start_blank(d);
 	}
+	display_end_step(d);
+	return d->vt;
+}
+
+struct vt *display_begin_step(struct display *d)
+{
+	display_vt(d);
+	begin_step(d);
 	return d->vt;
 }
 
@@ -128,7 +137,7 @@ static void publish(struct display *d)
 	uint64_t next = d->store->generation + 1;
 	struct store_slot *slot = (void *)store_at(d->store, store_slot_at(next));
 	struct store_block *blocks = (void *)(slot + 1);
-	struct vt *vt = display_vt(d);
+	struct vt *vt = display_begin_step(d);
 
 	*slot = (struct store_slot){
 		.offset = d->parsed,
@@ -139,8 +148,11 @@ static void publish(struct display *d)
 	for (size_t i = 0; i < d->history.count; i++)
 		blocks[i] = d->history.blocks[i];
 	slot->image_len = (uint32_t)vt_save(vt, (uint8_t *)(blocks + d->history.count));
+	display_end_step(d);
 	d->store->generation = next;
-	d->store->faults = 0;
+	/* Only getting past all that the faults may have come from clears them. */
+	if (d->parsed > d->published && d->parsed >= d->replay_end)
+		d->store->faults = 0;
 	scrollback_published(&d->history);
 	d->published = d->parsed;
 	d->changed = d->awaits_frame_end = false;
@@ -155,29 +167,88 @@ bool display_publish_frame(struct display *d)
 	return !d->awaits_frame_end;
 }
 
-void display_publish_anyway(struct display *d)
+void display_end_frame(struct display *d)
 {
-	if (!d->changed)
-		return;
-	vt_end_frame(display_vt(d));
-	publish(d);
+	if (d->changed)
+		vt_end_frame(display_vt(d));
 }
 
-void display_catch_up(struct display *d)
+void display_publish_anyway(struct display *d)
 {
-	uint64_t head = d->store->ring.head;
+	display_end_frame(d);
+	display_publish_frame(d);
+}
 
-	parsing = d->store;
-	while (d->parsed < head) {
-		d->parsed += vt_feed(display_vt(d), ring_span(d->store, d->parsed, head),
-		                     d->awaits_frame_end);
+uint64_t display_hash(struct display *d)
+{
+	struct slot_view view = { 0 };
+
+	if (d->hashed_generation != d->store->generation) {
+		store_view_slot(d->store, d->store->generation, &view);
+		d->hash = screen_hash(view.image);
+		d->hashed_generation = d->store->generation;
+	}
+	return d->hash;
+}
+
+/* Reading the CPU clock takes a system call, so output is timed only once it has proved slow. */
+static size_t feed(struct display *d, struct bytes output, int64_t *budget)
+{
+	struct vt *vt = display_vt(d);
+	int64_t began_us = d->is_slow ? pace_cpu_us() : 0;
+
+	guard_enter(d->store, GUARD_PARSING);
+	size_t taken = vt_feed(vt, output, d->awaits_frame_end, budget);
+	guard_leave();
+	if (d->is_slow) {
+		int64_t took_us = pace_cpu_us() - began_us;
+
+		d->slow_parsing_us += took_us;
+		if (took_us > LONG_PARSING_US)
+			pace_charge(&d->pace, took_us);
+	}
+	d->is_slow = *budget <= 0;
+	return taken;
+}
+
+/* A worker reads only when it has parsed all before, so a fault most likely came from its last
+ * read. A checkpoint just before that read keeps the earlier output from being skipped with it.
+ * Returns 0 if none is wanted. */
+static uint64_t checkpoint_before_fault(const struct display *d)
+{
+	bool wanted = d->store->faults && d->parsed + RING_READ_MAX < d->replay_end;
+
+	return wanted ? d->replay_end - RING_READ_MAX : 0;
+}
+
+void display_parse(struct display *d, int64_t *budget)
+{
+	while (*budget > 0 && display_is_behind(d)) {
+		uint64_t stop = checkpoint_before_fault(d);
+
+		d->parsed +=
+		        feed(d, ring_span(d->store, d->parsed, stop ? stop : d->store->ring.head),
+		             budget);
 		d->changed = true;
-		if (d->parsed - d->published >= CHECKPOINT_OVERDUE)
+		if (d->parsed == stop || d->parsed - d->published >= CHECKPOINT_OVERDUE)
 			publish(d);
 		else if (d->awaits_frame_end || d->parsed - d->published >= CHECKPOINT_DUE)
 			display_publish_frame(d);
 	}
-	parsing = NULL;
+}
+
+/* A notice is no part of the output, so it takes the place of some: of n bytes, which may be none.
+ * Side margins could make it slow and hard to read. */
+static void print_notice(struct display *d, const char *text, uint64_t n)
+{
+	AUTO(freep) char *notice = xasprintf("\33[?69l\r\n[kolu: %s]\r\n", text);
+	struct vt *vt = display_vt(d);
+
+	guard_enter(d->store, GUARD_PARSING);
+	vt_skip(vt, 0);
+	vt_feed(vt, bytes_of(notice), false, NULL);
+	vt_skip(vt, n - strlen(notice)); /* unsigned, so right even if the notice is longer */
+	guard_leave();
 }
 
 void display_format(struct store *store, unsigned cols, unsigned rows, unsigned start_row,
@@ -199,8 +270,10 @@ void display_seed(struct store *store, struct bytes prelude, uint64_t offset)
 
 	display_open(&d, store);
 	store->input.state.replied_through = UINT64_MAX; /* nobody is asking */
-	vt_feed(display_vt(&d), prelude, false);
-	vt_skip(d.vt, offset - prelude.len); /* unsigned, so right whichever is greater */
+	size_t taken = vt_feed(display_vt(&d), prelude, false, &(int64_t){ PRELUDE_WORK });
+	if (taken < prelude.len)
+		print_notice(&d, "the rest of the earlier output was too slow to draw", 0);
+	vt_skip(d.vt, offset - taken); /* unsigned, so right whichever is greater */
 	store->ring.head = store->ring.tail = store->input.state.replied_through = offset;
 	d.parsed = d.withheld_end = offset;
 	publish(&d);
@@ -226,25 +299,40 @@ bool display_is_loadable(struct store *store)
 	       scrollback_open(&d.history, store, &view) && vt_load(&host, view.image, &d.vt) == 0;
 }
 
-/* Say so on the screen. The notice is no part of the output, so it takes the place of some. */
-static void pass_over_output(struct display *d)
+static void skip_to_head(struct display *d, const char *notice)
+{
+	log_line("%s: %s", d->store->id, notice);
+	print_notice(d, notice, d->store->ring.head - d->parsed);
+	d->parsed = d->withheld_from = d->withheld_end = d->store->ring.head;
+	publish(d);
+}
+
+void display_skip_last_output(struct display *d)
 {
 	uint64_t lost = d->store->ring.head - d->parsed;
 	AUTO(freep)
-	char *notice = xasprintf("\r\n[kolu: skipped %" PRIu64
-	                         " bytes of output that crashed its emulator]\r\n",
+	char *notice =
+	        xasprintf("skipped the last %" PRIu64 " bytes of output, which were too slow "
+	                  "to draw",
+	                  lost);
+
+	if (lost)
+		skip_to_head(d, notice);
+}
+
+/* With no output to blame, it was the screen that could not be loaded, resized or painted. */
+static void skip_faulty_output(struct display *d)
+{
+	uint64_t lost = d->store->ring.head - d->parsed;
+	AUTO(freep)
+	char *notice = xasprintf("skipped %" PRIu64 " bytes of output that crashed or hung its "
+	                         "emulator",
 	                         lost);
 
-	log_line("%s: skipping %" PRIu64 " bytes that crashed the emulator", d->store->id, lost);
-	parsing = d->store;
-	if (d->store->faults >= FAULTS_TO_RESET)
+	if (!lost || d->store->faults >= FAULTS_TO_RESET)
 		start_blank(d);
-	vt_skip(display_vt(d), 0);
-	vt_feed(d->vt, bytes_of(notice), false);
-	vt_skip(d->vt, lost - strlen(notice)); /* unsigned, so right even if the notice is longer */
-	d->parsed = d->withheld_from = d->withheld_end = d->store->ring.head;
-	publish(d);
-	parsing = NULL;
+	skip_to_head(d, lost ? notice : "cleared a screen that crashed or hung its emulator");
+	d->store->faults = 0;
 }
 
 void display_open(struct display *d, struct store *store)
@@ -256,12 +344,12 @@ void display_open(struct display *d, struct store *store)
 	screen_head_read(view.image, &head);
 	*d = (struct display){ .store = store, .cols = head.cols, .rows = head.rows };
 	d->parsed = d->published = view.slot.offset;
+	d->replay_end = store->ring.head;
 	d->withheld_from = d->withheld_end = view.slot.withheld_end;
 	if (!scrollback_open(&d->history, store, &view))
 		log_line("%s: the history is damaged; starting an empty one", store->id);
 	if (store->faults >= FAULTS_TO_SKIP)
-		pass_over_output(d);
-	display_catch_up(d);
+		skip_faulty_output(d);
 }
 
 static void forget_withheld(struct display *d)
@@ -280,10 +368,11 @@ void display_close(struct display *d)
 	forget_withheld(d);
 }
 
-/* Neither of these two is in the ring, so a replay would miss them. */
 void display_resize(struct display *d, unsigned cols, unsigned rows)
 {
-	vt_resize(display_vt(d), cols, rows);
+	vt_resize(display_begin_step(d), cols, rows);
+	scrollback_end_pops(&d->history);
+	display_end_step(d);
 	d->cols = cols;
 	d->rows = rows;
 	publish(d);
@@ -292,7 +381,7 @@ void display_resize(struct display *d, unsigned cols, unsigned rows)
 void display_learn(struct display *d, const struct facts *facts)
 {
 	vt_learn(display_vt(d), facts);
-	publish(d);
+	d->changed = true;
 }
 
 uint64_t display_oldest(const struct display *d)

@@ -123,7 +123,8 @@ static ssize_t write_at_most_once(struct store *store, int master, size_t len)
 	return n;
 }
 
-/* Returns whether the PTY took all that it was offered. */
+/* Returns whether the PTY took anything. A short write need not mean that it is full: a signal cuts
+ * one short too. */
 static bool write_some(struct store *store, int store_fd, int master)
 {
 	size_t at = tail_position(store);
@@ -141,7 +142,7 @@ static bool write_some(struct store *store, int store_fd, int master)
 	}
 	if (n > 0)
 		memset(store_at(store, STORE_INPUT_AT + at), 0, (size_t)n);
-	return n == (ssize_t)len;
+	return n > 0;
 }
 
 bool input_flush(struct store *store, int store_fd, int master)

@@ -60,7 +60,7 @@ static void add_hidden(struct bytes image, struct buf *out)
 		return;
 	AUTO(freep) uint8_t *revealed = xcalloc(1, SCREEN_IMAGE_MAX);
 	vt_skip(vt, 0);
-	vt_feed(vt, bytes_of("\33[?1049l"), false);
+	vt_feed(vt, bytes_of("\33[?1049l"), false, NULL);
 	add_visible((struct bytes){ revealed, vt_save(vt, revealed) }, out);
 	vt_free(vt);
 }

@@ -10,11 +10,21 @@
 
 enum { NOT_READ = 0xff };
 
-static void advance(struct store_ring *ring, uint64_t head)
+static void note_time(struct store_ring *ring)
 {
 	atomic_store_explicit(&ring->last_monotonic_ms, clock_now_ms(), memory_order_relaxed);
 	atomic_store_explicit(&ring->last_epoch_ms, clock_epoch_ms(), memory_order_relaxed);
+}
+
+static void advance(struct store_ring *ring, uint64_t head)
+{
+	note_time(ring);
 	atomic_store_explicit(&ring->head, head, memory_order_release);
+}
+
+void ring_note_activity(struct store *store)
+{
+	note_time(&store->ring);
 }
 
 static size_t bytes_waiting(int master)

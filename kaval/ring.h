@@ -11,6 +11,8 @@ bool ring_read(struct store *store, int master);
 /* Whether the master has output, once the kernel has passed on all that was written. That means
  * waiting for a kernel thread, so this is not for every read. */
 bool ring_has_more(int master);
+/* Tell readers that output is still coming, although none has been read just now. */
+void ring_note_activity(struct store *store);
 /* Count the bytes that a predecessor had read when it was killed. */
 void ring_recover(struct store *store);
 /* Keep only the last keep bytes. */

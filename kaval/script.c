@@ -11,20 +11,15 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/keys/line.h"
-#include "proto/screen/render.h"
-#include "proto/store/reader.h"
 
 /* Scripts leave the rest of the queue to people and to the terminal's own replies. */
 enum { SCRIPT_QUEUE_MAX = VERB_INPUT_MAX + MIB };
 
-static bool shows_screen(const struct store *store, value *args)
+static bool shows_screen(struct display *d, value *args)
 {
-	struct slot_view view;
 	char hash[17];
 
-	if (store_view_slot(store, store->generation, &view) < 0)
-		return false;
-	snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(view.image));
+	snprintf(hash, sizeof hash, "%016" PRIx64, display_hash(d));
 	return value_is(args, "screen", hash);
 }
 
@@ -42,11 +37,13 @@ static int check_conditions(struct terminal *t, value *args, struct error *err)
 	if (!is_still(args, "offset", t->store->ring.head) ||
 	    ring_has_more(t->fds[KEEPER_FD_MASTER]))
 		return FAIL(err, "changed", "there has been output since; nothing was sent");
+	if (display_is_behind(&t->display))
+		return FAIL(err, "changed", "output is still being drawn; nothing was sent");
 	if (!value_get(args, "screen"))
 		return 0;
 	if (!display_publish_frame(&t->display))
 		return FAIL(err, "changed", "the screen is being redrawn; nothing was sent");
-	if (!shows_screen(t->store, args))
+	if (!shows_screen(&t->display, args))
 		return FAIL(err, "screen-changed",
 		            "the screen no longer has that hash, so nothing was sent; take a new "
 		            "snapshot and decide again");

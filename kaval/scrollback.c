@@ -50,6 +50,7 @@ bool scrollback_open(struct scrollback *h, struct store *store, const struct slo
 void scrollback_close(struct scrollback *h)
 {
 	free(h->blocks);
+	buf_free(&h->row_starts);
 	*h = (struct scrollback){ 0 };
 }
 
@@ -119,26 +120,48 @@ static bool make_writable(struct scrollback *h, struct store_block *block)
 	return true;
 }
 
+/* Rows can only be found from the start of their block, so that is done once for them all. */
+static bool find_rows(struct scrollback *h, const struct store_block *block)
+{
+	static_assert(STORE_BLOCK_SIZE <= UINT16_MAX + 1, "a row's start fits");
+	struct bytes rest = { content(h, block), block->rows_len }, row;
+	struct row_head head;
+
+	while (row_next(&rest, &head, &row)) {
+		uint16_t start = (uint16_t)(row.ptr - content(h, block));
+
+		buf_add(&h->row_starts, &start, sizeof start);
+	}
+	if (rest.len)
+		scrollback_end_pops(h);
+	return !rest.len;
+}
+
 bool scrollback_pop(struct scrollback *h, struct bytes *row)
 {
 	while (h->count && !h->blocks[h->count - 1].rows_len)
 		h->count--;
 	struct store_block *last = h->count ? &h->blocks[h->count - 1] : NULL;
-	if (!last || !make_writable(h, last))
+	if (!last || !make_writable(h, last) || (!h->row_starts.len && !find_rows(h, last)))
 		return false;
 
-	struct bytes rest = { content(h, last), last->rows_len };
-	struct row_head head = { 0 };
-	while (row_next(&rest, &head, row))
-		continue;
-	if (rest.len)
-		return false;
+	struct row_head head;
+	uint16_t start;
+	h->row_starts.len -= sizeof start;
+	memcpy(&start, h->row_starts.ptr + h->row_starts.len, sizeof start);
+	*row = (struct bytes){ content(h, last) + start, last->rows_len - start };
+	memcpy(&head, row->ptr, sizeof head);
 	unsigned ended = !(head.flags & ROW_WRAPPED);
 	last->stored_len = last->rows_len -= head.size;
 	last->lines -= ended;
 	h->lines -= ended;
 	h->lines_ever -= ended;
 	return true;
+}
+
+void scrollback_end_pops(struct scrollback *h)
+{
+	buf_free(&h->row_starts);
 }
 
 void scrollback_clear(struct scrollback *h)

@@ -2,6 +2,7 @@
  * What the published slot names is never changed: rows are only appended past its lengths, and a
  * block that must change is copied first. */
 #pragma once
+#include "proto/base/buf.h"
 #include "proto/store/reader.h"
 
 struct scrollback {
@@ -11,6 +12,7 @@ struct scrollback {
 	size_t lines;                                 /* in those blocks */
 	uint64_t lines_ever;                          /* as in struct store_slot */
 	uint64_t published[(STORE_BLOCKS + 63) / 64]; /* a bit an index */
+	struct buf row_starts; /* while rows are popped, a uint16_t for each in the last block */
 };
 
 /* Carry on from the published slot. Returns false, and starts empty, if its list is damaged. */
@@ -24,6 +26,8 @@ uint8_t *scrollback_reserve(struct scrollback *h, size_t max);
 void scrollback_commit(struct scrollback *h);
 bool scrollback_pop(struct scrollback *h, struct bytes *row);
 void scrollback_clear(struct scrollback *h);
+/* Call between a series of pops and the next, as any other change outdates what the first noted. */
+void scrollback_end_pops(struct scrollback *h);
 
 /* Compress one block that is full. False if there is none left. */
 bool scrollback_compress_one(struct scrollback *h);

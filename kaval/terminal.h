@@ -1,6 +1,7 @@
 /* terminal.h: the terminals that this worker serves, and what drives each on the event loop. */
 #pragma once
 #include "kaval/display.h"
+#include "kaval/output.h"
 #include "proto/base/loop.h"
 #include "proto/keeper/packet.h"
 #include "proto/wire/server.h"
@@ -17,15 +18,13 @@ struct terminal {
 
 	bool started; /* what follows is in use */
 	struct display display;
+	struct output output;
 	bool write_blocked;
-	uint64_t offset_when_tidied, offset_when_rested;
-	struct watch readable, writable, publish_timer, frame_timer, tidy_timer, rest_timer,
-	        continue_timer, stir_timer;
-	int64_t heard_ms;     /* when it last had output */
-	uint64_t stir_offset; /* subscribers are told once this much is published */
-	uint64_t stirring;    /* its place among those that they have been told of */
-	struct call *syncs, *awaits,
-	        *input_awaits; /* pending, each linked to the next by call->data */
+	uint64_t offset_when_tidied;
+	struct watch writable, tidy_timer, continue_timer;
+	struct task tidy_task;
+	uint64_t stirring;         /* its place among those that subscribers have been told of */
+	struct call *input_awaits; /* parked */
 	TAILQ_HEAD(, viewer) viewers;
 	struct viewer *typist;
 };
@@ -38,7 +37,7 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
                               int fds[static KEEPER_TERMINAL_FDS]);
 /* Take over where the last worker stopped, and start reading. */
 void terminal_start(struct terminal *t);
-/* Act on t->ending: read the last output, then make the end known. */
+/* Act on t->ending, if there is one, as output_finish does. */
 void terminal_finish(struct terminal *t);
 void terminal_free(struct terminal *t);
 
@@ -49,20 +48,12 @@ static inline bool terminal_has_ended(const struct terminal *t)
 
 /* Say that memory may have been taken, to be given back once the terminal is quiet. */
 void terminal_touch(struct terminal *t);
-/* A person has typed here, and awaits the echo. */
-void terminal_note_keystroke(const struct terminal *t);
 /* A root process that suspends itself has no shell above it, and would wait for ever. */
 void terminal_continue_soon(struct terminal *t);
 void terminal_flush_input(struct terminal *t);
-/* Does nothing if the size is the same, as each SIGWINCH makes a program redraw. */
-void terminal_resize(struct terminal *t, unsigned cols, unsigned rows);
 /* Whether the line discipline would silently cut a line of data. */
 bool terminal_would_truncate(const struct terminal *t, struct bytes data);
 
-/* Answer the call once the store shows all the output so far. */
-void terminal_sync(struct terminal *t, struct call *call);
-/* Answer the call at the next output, or the end. */
-void terminal_await(struct terminal *t, struct call *call);
-/* Likewise, at the next terminal_tell_of_input. */
+/* Answer the call at the next terminal_tell_of_input. */
 void terminal_await_input(struct terminal *t, struct call *call);
 void terminal_tell_of_input(struct terminal *t);

@@ -53,22 +53,18 @@ static void verb_resize(struct call *call)
 	struct terminal *t = living_terminal_of(call);
 	if (!t)
 		return;
-	terminal_resize(t, (unsigned)value_int(call->args, "cols", 0),
-	                (unsigned)value_int(call->args, "rows", 0));
-	call_reply(call, NULL);
+	output_resize(t, (unsigned)value_int(call->args, "cols", 0),
+	              (unsigned)value_int(call->args, "rows", 0), call);
 }
 
 static void verb_sync(struct call *call)
 {
 	struct terminal *t;
 
-	if (!value_get(call->args, "id")) {
-		TAILQ_FOREACH(t, &terminals, entry)
-			display_publish_frame(&t->display);
-		call_reply(call, NULL);
-	} else if ((t = terminal_of(call))) {
-		terminal_sync(t, call);
-	}
+	if (!value_get(call->args, "id"))
+		output_sync_all(call);
+	else if ((t = terminal_of(call)))
+		output_sync(t, call);
 }
 
 static void verb_await(struct call *call)
@@ -80,7 +76,7 @@ static void verb_await(struct call *call)
 	    t->store->ring.head > (uint64_t)value_int(call->args, "offset", 0))
 		call_reply(call, NULL);
 	else
-		terminal_await(t, call);
+		output_await(t, call);
 }
 
 static void verb_await_input(struct call *call)

@@ -50,12 +50,14 @@ static void repaint(struct viewer *v)
 	AUTO(buf_free) struct buf history = { 0 }, out = { 0 };
 	uint64_t kept = v->is_mirror ? 0 : MIN(v->lines, h->lines_ever);
 
+	const struct vt *vt = display_begin_step(d);
 	store_read_history(d->store, h->blocks, h->count, h->lines_ever - kept, &history);
-	vt_paint(display_vt(d), buf_bytes(&history), &out);
+	vt_paint(vt, buf_bytes(&history), &out);
 	v->shows = SHOWS_STREAM;
 	v->offset = vt_boundary(d->vt);
 	v->lines = h->lines_ever;
 	send_output(v, buf_bytes(&out), true);
+	display_end_step(d);
 }
 
 static void stream(struct viewer *v, bool all)
@@ -66,8 +68,11 @@ static void stream(struct viewer *v, bool all)
 
 	/* Inside a sequence too long for the ring there is nothing to show until it ends. */
 	if (v->shows != SHOWS_STREAM || v->offset > boundary ||
-	    (v->offset < oldest && (boundary >= oldest || all)))
+	    (v->offset < oldest && (boundary >= oldest || all))) {
+		if (!all && !output_may_paint(v->terminal))
+			return;
 		repaint(v);
+	}
 	while (v->offset >= oldest && v->offset < boundary &&
 	       (all || !peer_busy(v->client->peer))) {
 		uint64_t end = MIN(boundary, v->offset + CHUNK_BYTES);
@@ -96,7 +101,10 @@ static void draw_clipped(struct viewer *v, bool at_once)
 		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
 		return;
 	}
+	if (!at_once && !output_may_paint(v->terminal))
+		return;
 	AUTO(buf_free) struct buf out = { 0 };
+	display_begin_step(d);
 	vt_paint_modes(vt, &out);
 	/* Setting a mode again is not free: some terminals answer the focus mode each time. */
 	if (!first && bytes_equal(buf_bytes(&out), buf_bytes(&v->clipped.modes))) {
@@ -112,6 +120,7 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	v->clipped.rows = d->rows;
 	v->clipped.drawn_ms = clock_now_ms();
 	send_output(v, buf_bytes(&out), first);
+	display_end_step(d);
 }
 
 static bool is_flooded(struct viewer *v)
@@ -131,12 +140,24 @@ static bool is_flooded(struct viewer *v)
 	return v->flood.is_on;
 }
 
+/* Whether the screen has yet to reach the viewer's size, or what an earlier worker showed it. */
+static bool is_ahead(const struct viewer *v)
+{
+	const struct display *d = &v->terminal->display;
+
+	if (d->parsed < d->replay_end &&
+	    (v->offset > d->parsed || v->lines > d->history.lines_ever))
+		return true;
+	return output_will_resize_to(v->terminal, v->cols, v->rows) &&
+	       (v->cols != d->cols || v->rows != d->rows);
+}
+
 void viewer_update(struct viewer *v)
 {
 	struct terminal *t = v->terminal;
 	bool ended = terminal_has_ended(t);
 
-	if (!ended && peer_busy(v->client->peer))
+	if (!ended && (peer_busy(v->client->peer) || is_ahead(v)))
 		return;
 	if (v->cols == t->display.cols && v->rows == t->display.rows && (ended || !is_flooded(v)))
 		stream(v, ended);
@@ -182,6 +203,16 @@ void viewers_update(struct terminal *t)
 
 	TAILQ_FOREACH_SAFE(v, &t->viewers, entry, next)
 		viewer_update(v);
+}
+
+void viewers_rotate(struct terminal *t)
+{
+	struct viewer *first = TAILQ_FIRST(&t->viewers);
+
+	if (!first)
+		return;
+	TAILQ_REMOVE(&t->viewers, first, entry);
+	TAILQ_INSERT_TAIL(&t->viewers, first, entry);
 }
 
 void viewers_warn_unguarded(const struct terminal *t)

@@ -45,6 +45,8 @@ void viewer_left(struct client *client);
 
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);
+/* Let another be updated first, as a turn has time to paint only one. */
+void viewers_rotate(struct terminal *t);
 /* There is no keeper. We can start no process, but they can. */
 void viewers_warn_unguarded(const struct terminal *t);
 /* Returns how many there were. */

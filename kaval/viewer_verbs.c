@@ -16,6 +16,12 @@ static void read_size(struct viewer *v, value *args)
 	v->rows = (unsigned)MIN(MAX(rows, SCREEN_ROWS_MIN), SCREEN_ROWS_MAX);
 }
 
+static void learn_facts(const struct viewer *v)
+{
+	display_learn(&v->terminal->display, &v->facts);
+	output_publish(v->terminal);
+}
+
 /* The typist's real terminal sets the size and answers for colours. */
 static void make_typist(struct viewer *v)
 {
@@ -24,9 +30,9 @@ static void make_typist(struct viewer *v)
 	if (!(v->client->rights & RIGHT_INPUT) || terminal_has_ended(t))
 		return;
 	if (t->typist != v)
-		display_learn(&t->display, &v->facts);
+		learn_facts(v);
 	t->typist = v;
-	terminal_resize(t, v->cols, v->rows);
+	output_resize(t, v->cols, v->rows, NULL);
 }
 
 static void resume_input(struct viewer *v, value *args, struct pack *out)
@@ -125,7 +131,7 @@ void viewer_input(struct call *call)
 
 	if (human) {
 		make_typist(v);
-		terminal_note_keystroke(t);
+		output_note_keystroke(t);
 	}
 	if (!input_type(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
 		peer_close(v->client->peer, "it types past its window");
@@ -164,7 +170,7 @@ void viewer_facts(struct call *call)
 		return;
 	v->facts = value_facts(call->args, "facts");
 	if (!v->terminal->typist || v->terminal->typist == v)
-		display_learn(&v->terminal->display, &v->facts);
+		learn_facts(v);
 	terminal_touch(v->terminal);
 	call_reply(call, NULL);
 }

@@ -3,6 +3,10 @@
 #include "kaval/vt/unicode.h"
 #include "proto/base/utf8.h"
 
+/* A link is written out for each stretch of cells that has it, so a few kilobytes of output could
+ * make gigabytes of paint. Past this much in the history, or in one screen, text goes unlinked. */
+enum { LINK_BYTES_MAX = 8 * MIB };
+
 void brush_select(struct brush *brush, struct style style, struct bytes link)
 {
 	uint16_t protection = style.attributes & STYLE_PROTECTED;
@@ -16,7 +20,10 @@ void brush_select(struct brush *brush, struct style style, struct bytes link)
 		style_select(&style, brush->out);
 		brush->style = style;
 	}
+	if (brush->link_bytes > LINK_BYTES_MAX)
+		link.len = 0;
 	if (!bytes_equal(link, brush->link)) {
+		brush->link_bytes += link.len;
 		buf_puts(brush->out, link.len ? "\033]8;" : "\033]8;;");
 		buf_add(brush->out, link.ptr, link.len);
 		buf_puts(brush->out, "\033\\");
@@ -142,6 +149,7 @@ void brush_screen(struct brush *brush, const struct vt *vt, const struct grid *g
 	AUTO(buf_free) struct buf encoded = { 0 };
 	struct row_reader row;
 
+	brush->link_bytes = 0;
 	lines_encode(vt, grid->lines, grid->rows, &encoded);
 	if (continued && brush->x + 1 < brush->cols) {
 		end_line(brush, "\r\n");
@@ -155,6 +163,7 @@ void brush_screen(struct brush *brush, const struct vt *vt, const struct grid *g
 		if (!continued)
 			end_line(brush, rows.len ? "\r\n" : "");
 	}
+	brush->link_bytes = 0;
 }
 
 void brush_cells(struct brush *brush, const struct vt *vt, const struct line *line, unsigned from,

@@ -11,6 +11,7 @@ struct brush {
 	struct bytes link;    /* borrowed */
 	struct bytes cluster; /* what was last written, if the next character could join it */
 	bool tinted;          /* the row may have scrolled in with a background colour */
+	size_t link_bytes;    /* written for the present screen, or for the history */
 };
 
 /* The link of style is ignored for the given one. */

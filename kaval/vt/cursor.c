@@ -92,6 +92,7 @@ void cursor_tab(struct vt *vt, unsigned n)
 		return;
 	while (n && x < edge)
 		n -= is_tab_stop(vt, ++x);
+	spend(vt, x - vt->s.cursor.x);
 	move(vt, x, vt->s.cursor.y);
 }
 
@@ -101,6 +102,7 @@ void cursor_back_tab(struct vt *vt, unsigned n)
 
 	while (n && x > stop)
 		n -= is_tab_stop(vt, --x);
+	spend(vt, vt->s.cursor.x - x);
 	move(vt, x, vt->s.cursor.y);
 }
 

@@ -22,6 +22,7 @@ static void blank_line(struct vt *vt, struct line *line)
 		struct style blank = blank_style(vt);
 
 		line_erase(line, 0, vt->grid.cols, &blank);
+		spend_rows(vt, 1);
 	}
 }
 
@@ -32,6 +33,7 @@ static void scroll_box(struct vt *vt, unsigned top, unsigned n, bool up)
 	struct style blank = blank_style(vt);
 	unsigned height = s->bottom + 1 - top;
 
+	spend(vt, (size_t)height * (s->right + 1U - s->left + ROW_WORK));
 	for (unsigned i = 0; i < height; i++) {
 		struct line *line = vt->grid.lines + (up ? top + i : s->bottom - i);
 
@@ -47,18 +49,21 @@ static void scroll_box(struct vt *vt, unsigned top, unsigned n, bool up)
 /* Move the rows from top to the bottom margin. */
 static void shift_rows(struct vt *vt, unsigned top, unsigned n, bool up)
 {
-	unsigned bottom = vt->s.bottom;
+	unsigned bottom = vt->s.bottom, height = bottom + 1 - top;
 
-	n = MIN(n, bottom + 1 - top);
+	n = MIN(n, height);
 	saved_cursor_settle(vt);
 	if (has_side_margins(vt)) {
 		scroll_box(vt, top, n, up);
 		return;
 	}
 	cut_above(vt, top);
-	while (n--)
-		blank_line(vt, up ? grid_rotate_up(&vt->grid, top, bottom)
-		                  : grid_rotate_down(&vt->grid, top, bottom));
+	grid_rotate_up_by(&vt->grid, top, bottom, up ? n : height - n);
+	spend(vt, height);
+	for (struct line *line = vt->grid.lines + (up ? bottom + 1 - n : top); n--; line++) {
+		spend(vt, line->len);
+		blank_line(vt, line);
+	}
 	vt->grid.lines[bottom].wrapped = false;
 }
 
@@ -67,15 +72,23 @@ void edit_scroll_up(struct vt *vt, unsigned n)
 	struct state *s = &vt->s;
 
 	s->cursor.past = CURSOR_MOVED;
-	if (s->top || s->alternate || has_side_margins(vt)) {
+	if (!scrolls_into_history(vt)) {
 		shift_rows(vt, s->top, n, true);
 		return;
 	}
 	saved_cursor_settle(vt);
-	for (n = MIN(n, s->bottom + 1U); n; n--) {
+	if (LIKELY(n == 1 && s->bottom + 1U == vt->grid.rows)) {
 		history_push(vt, vt->grid.lines);
 		blank_line(vt, grid_rotate_up(&vt->grid, 0, s->bottom));
+		return;
 	}
+	n = MIN(n, s->bottom + 1U);
+	for (struct line *line = vt->grid.lines; line < vt->grid.lines + n; line++) {
+		history_push(vt, line);
+		blank_line(vt, line);
+	}
+	grid_rotate_up_by(&vt->grid, 0, s->bottom, n);
+	spend(vt, s->bottom);
 }
 
 void edit_scroll_down(struct vt *vt, unsigned n)
@@ -102,6 +115,7 @@ static void shift_cells(struct vt *vt, struct line *line, unsigned x, int insert
 	struct style blank = blank_style(vt);
 	unsigned end = vt->s.right + 1U, n = MIN((unsigned)abs(inserted), end - x);
 
+	spend_rows(vt, 1);
 	if (inserted > 0) {
 		line_copy(line, x + n, line, x, end - x - n, &blank);
 		line_erase(line, x, x + n, &blank);
@@ -139,9 +153,10 @@ static void erase(struct vt *vt, unsigned y, unsigned from, unsigned to, bool se
 	struct line *line = vt->grid.lines + y;
 	struct style blank = blank_style(vt);
 
+	spend_rows(vt, 1);
 	if (from < to && to == vt->grid.cols)
 		line->wrapped = false;
-	for (unsigned x = from; selective && x < to; x++) {
+	for (unsigned x = from; selective && line->styled && x < MIN(to, line->len); x++) {
 		if (line_style(line, x).attributes & STYLE_PROTECTED) {
 			line_erase(line, from, x, &blank);
 			from = x + 1;
@@ -198,6 +213,7 @@ void edit_erase_display(struct vt *vt, unsigned part, bool selective)
 void edit_fill_with_e(struct vt *vt)
 {
 	cut_above(vt, 0);
+	spend_rows(vt, vt->grid.rows);
 	for (unsigned y = 0; y < vt->grid.rows; y++) {
 		struct line *line = vt->grid.lines + y;
 

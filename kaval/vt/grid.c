@@ -1,5 +1,7 @@
 #include "kaval/vt/grid.h"
 
+#include "proto/screen/screen.h"
+
 void grid_init(struct grid *grid, unsigned cols, unsigned rows)
 {
 	size_t stride = cols + LINE_SLACK, count = stride * rows;
@@ -42,13 +44,22 @@ struct line *grid_rotate_up(struct grid *grid, unsigned top, unsigned bottom)
 	return grid->lines + bottom;
 }
 
-struct line *grid_rotate_down(struct grid *grid, unsigned top, unsigned bottom)
+void grid_rotate_up_by(struct grid *grid, unsigned top, unsigned bottom, unsigned n)
 {
-	struct line leaving = grid->lines[bottom];
+	struct line *lines = grid->lines + top, fewer[SCREEN_ROWS_MAX / 2];
+	unsigned rest = bottom + 1 - top - n;
 
-	memmove(grid->lines + top + 1, grid->lines + top, (bottom - top) * sizeof leaving);
-	grid->lines[top] = leaving;
-	return grid->lines + top;
+	if (n == 1) {
+		grid_rotate_up(grid, top, bottom);
+	} else if (n <= rest) {
+		memcpy(fewer, lines, n * sizeof *lines);
+		memmove(lines, lines + n, rest * sizeof *lines);
+		memcpy(lines + rest, fewer, n * sizeof *lines);
+	} else {
+		memcpy(fewer, lines + n, rest * sizeof *lines);
+		memmove(lines + rest, lines, n * sizeof *lines);
+		memcpy(lines, fewer, rest * sizeof *lines);
+	}
 }
 
 void line_extend(struct line *line, unsigned len)
@@ -130,6 +141,25 @@ void line_put_glyph(struct line *line, unsigned x, struct bytes text, unsigned w
 	line->has_glyphs = true;
 }
 
+void line_put_copies(struct line *line, unsigned x, struct bytes text, unsigned width, unsigned n,
+                     const struct style *style)
+{
+	struct glyph glyph = { 0 };
+
+	line_claim(line, x, n * width, style);
+	if (text.len == 1) {
+		memset(line->cells + x, *text.ptr, n);
+		return;
+	}
+	memcpy(glyph.bytes, text.ptr, text.len);
+	for (; n--; x += width) {
+		line->cells[x + width - 1] = CELL_TAIL;
+		line->cells[x] = glyph_cell(width, text.len);
+		line->glyphs[x] = glyph;
+	}
+	line->has_glyphs = true;
+}
+
 void line_erase(struct line *line, unsigned from, unsigned to, const struct style *style)
 {
 	if (from >= to)
@@ -148,6 +178,12 @@ void line_erase(struct line *line, unsigned from, unsigned to, const struct styl
 void line_copy(struct line *to, unsigned to_x, struct line *from, unsigned from_x, unsigned n,
                const struct style *style)
 {
+	/* Past the end of both the source and the target, blanks would replace blanks. */
+	unsigned from_used = from->len - MIN(from->len, from_x),
+	         to_used = to->len - MIN(to->len, to_x);
+
+	if (!to->wrapped)
+		n = MIN(n, MAX(from_used, to_used));
 	if (!n)
 		return;
 	line_extend(from, from_x + n);

@@ -31,10 +31,11 @@ struct grid {
 void grid_init(struct grid *grid, unsigned cols, unsigned rows);
 /* Leaves *grid zeroed, which may be freed again. */
 void grid_free(struct grid *grid);
-/* Move the lines from top to bottom by one. The line that leaves comes in at the other end, as it
- * is, and is returned. */
+/* Move the lines from top to bottom up by one. The line that leaves comes in at the other end, as
+ * it is, and is returned. */
 struct line *grid_rotate_up(struct grid *grid, unsigned top, unsigned bottom);
-struct line *grid_rotate_down(struct grid *grid, unsigned top, unsigned bottom);
+/* The same by n lines, at most as many as there are. Up by all but n is down by n. */
+void grid_rotate_up_by(struct grid *grid, unsigned top, unsigned bottom, unsigned n);
 
 enum { STYLES_BLOCK = 8 };
 
@@ -79,6 +80,9 @@ void line_put_ascii(struct line *line, unsigned x, struct bytes text, const stru
 /* A cluster of at most ROW_GLYPH_MAX bytes that is not a single ASCII character. */
 void line_put_glyph(struct line *line, unsigned x, struct bytes text, unsigned width,
                     const struct style *style);
+/* Any one cluster, n times over. */
+void line_put_copies(struct line *line, unsigned x, struct bytes text, unsigned width, unsigned n,
+                     const struct style *style);
 /* Blank the columns [from, to). */
 void line_erase(struct line *line, unsigned from, unsigned to, const struct style *style);
 /* Copy n columns, maybe within one line. Halves of wide characters become spaces in this style. */

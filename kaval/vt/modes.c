@@ -82,7 +82,8 @@ static void set_bit(struct vt *vt, const struct mode_row *row, bool on)
 	}
 }
 
-static void set_special(struct vt *vt, unsigned number, bool on)
+/* *cleared says that this sequence has cleared the screen, which once is enough for. */
+static void set_special(struct vt *vt, unsigned number, bool on, bool *cleared)
 {
 	bool with_cursor = number == SAVED_CURSOR || number == ALTERNATE_WITH_CURSOR;
 
@@ -96,15 +97,16 @@ static void set_special(struct vt *vt, unsigned number, bool on)
 		bool clears = on && (with_cursor || !vt->s.alternate);
 
 		terminal_use_alternate(vt, on);
-		if (clears)
+		if (clears && !*cleared)
 			edit_erase_display(vt, 2, false);
+		*cleared |= clears;
 	}
 	if (with_cursor && !on)
 		cursor_restore(vt);
 }
 
 /* final is h to set, l to reset, s to save or r to restore. False if the mode is not followed. */
-static bool run_one(struct vt *vt, unsigned number, uint8_t final)
+static bool run_one(struct vt *vt, unsigned number, uint8_t final, bool *cleared)
 {
 	const struct mode_row *row = find_mode(vt->sequence.prefix, number);
 	struct state *s = &vt->s;
@@ -119,7 +121,7 @@ static bool run_one(struct vt *vt, unsigned number, uint8_t final)
 		set_bit(vt, row, final == 'r' ? s->saved_modes & row->bit : final == 'h');
 	} else if (vt->sequence.prefix && (final == 'h' || final == 'l') &&
 	           (number == ORIGIN || number == SAVED_CURSOR || is_screen_mode(number))) {
-		set_special(vt, number, final == 'h');
+		set_special(vt, number, final == 'h', cleared);
 	} else {
 		return false;
 	}
@@ -130,9 +132,10 @@ bool modes_run(struct vt *vt, uint8_t final)
 {
 	const struct sequence *seq = &vt->sequence;
 	uint32_t followed = 0;
+	bool cleared = false;
 
 	for (unsigned i = 0; i < seq->count; i++)
-		followed |= (uint32_t)run_one(vt, seq->parameters[i], final) << i;
+		followed |= (uint32_t)run_one(vt, seq->parameters[i], final, &cleared) << i;
 	/* No terminal answers an ANSI mode, so a mix of those goes as it is. */
 	for (unsigned i = 0; followed && seq->prefix && i < seq->count; i++)
 		if (!(followed >> i & 1))

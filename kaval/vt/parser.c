@@ -11,6 +11,7 @@ enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };
 enum {
 	CSI_LEN_MAX = 4 * KIB,
 	CLIPBOARD_LEN_MAX = MIB, /* an OSC 52 write is not kept, so it may outgrow STRING_MAX */
+	STRING_BYTE_WORK = 16,   /* a few bytes can ask for a colour, which takes a printf */
 };
 
 static void withhold_range(struct vt *vt, uint64_t start, uint64_t end)
@@ -68,6 +69,7 @@ static bool string_run(struct vt *vt)
 {
 	struct bytes text = buf_bytes(&vt->string);
 
+	spend(vt, text.len * STRING_BYTE_WORK);
 	if (vt->sequence.prefix == ']')
 		return osc_run(vt, text);
 	query_dcs(vt, text);
@@ -78,6 +80,7 @@ static void finish(struct vt *vt, uint8_t final)
 {
 	struct sequence *seq = &vt->sequence;
 
+	spend(vt, SEQUENCE_WORK);
 	run_deferred(vt);
 	bool shown = !seq->spoiled && (seq->state == PARSE_CSI      ? csi_run(vt, final)
 	                               : seq->state == PARSE_ESCAPE ? escape_run(vt, final)
@@ -282,7 +285,8 @@ static inline const uint8_t *read_plain_csi(struct sequence *seq, const uint8_t 
 	return NULL;
 }
 
-/* Returns the first byte that needs step. origin is the offset of address zero. */
+/* Returns the first byte that needs step, or that the budget does not cover. origin is the offset
+ * of address zero. */
 static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_t *end,
                                   uint64_t origin)
 {
@@ -296,13 +300,24 @@ static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_
 		if (*at >= ' ') {
 			size_t len = direct && *at < DEL ? text_append(vt, at, end) : 0;
 
-			if (!len && !(len = text_print(vt, at, end)))
+			if (len) {
+				at += len;
+				continue;
+			}
+			at += len = text_print(vt, at, end);
+			if (!len || vt->budget <= 0)
 				break;
-			at += len;
 		} else if (*at != ESC) {
+			if (*at == '\r') {
+				cursor_return(vt);
+				at++;
+				continue;
+			}
 			if (*at == ENQ)
 				break;
 			control_run(vt, *at++);
+			if (vt->budget <= 0)
+				break;
 			direct = text_is_direct(vt);
 		} else if (end - at < PLAIN_CSI_MAX || at[1] != '[' ||
 		           !(final = read_plain_csi(seq, at + 2))) {
@@ -314,8 +329,10 @@ static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_
 			vt->s.offset = origin + (uintptr_t) final + 1;
 			if (!csi_run(vt, *final))
 				withhold_range(vt, origin + (uintptr_t)at, vt->s.offset);
-			direct = text_is_direct(vt);
 			at = final + 1;
+			if (vt->budget <= 0)
+				break;
+			direct = text_is_direct(vt);
 		}
 	}
 	return at;
@@ -334,16 +351,18 @@ static void release_spoiled(struct vt *vt)
 	seq->start = end;
 }
 
-size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end)
+size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end, int64_t *budget)
 {
-	if (!in.len)
+	vt->budget = budget ? *budget : INT64_MAX;
+	if (!in.len || vt->budget <= 0)
 		return 0;
-	const uint8_t *at = in.ptr, *end = at + in.len;
+	/* The bytes themselves are paid for at the end, so that text needs no check. */
+	const uint8_t *at = in.ptr, *end = at + MIN(in.len, (uint64_t)vt->budget);
 	uint64_t origin = vt->s.offset - (uintptr_t)at;
 
-	while (at < end) {
+	while (at < end && vt->budget > 0) {
 		if (vt->sequence.state == PARSE_GROUND &&
-		    (at = feed_ground(vt, at, end, origin)) == end)
+		    ((at = feed_ground(vt, at, end, origin)) == end || vt->budget <= 0))
 			break;
 		uint32_t modes_before = vt->s.modes;
 		vt->s.offset = origin + (uintptr_t)at + 1;
@@ -353,6 +372,8 @@ size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end)
 	}
 	vt->s.offset = origin + (uintptr_t)at;
 	release_spoiled(vt);
+	if (budget)
+		*budget = vt->budget - (at - in.ptr);
 	return (size_t)(at - in.ptr);
 }
 

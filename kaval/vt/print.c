@@ -121,42 +121,95 @@ void print_code(struct vt *vt, uint32_t code)
 	put_cluster(vt, (struct bytes){ text, utf8_encode(code, text) }, width, &vt->s.cursor.pen);
 }
 
-void print_ascii(struct vt *vt, struct bytes text)
+/* How many clusters of this width go into the cursor's row in one step, at most n. make_room has
+ * said that one does. */
+static unsigned clusters_that_fit(const struct vt *vt, unsigned width, size_t n)
 {
-	while (text.len) {
-		make_room(vt, 1);
-		unsigned n = (unsigned)MIN(text.len, cursor_edge(vt) + 1 - vt->s.cursor.x);
+	unsigned x = vt->s.cursor.x;
 
-		if (vt->s.cursor.x < vt->s.left) /* nothing is inserted outside the margins */
-			n = MIN(n, (unsigned)vt->s.left - vt->s.cursor.x);
+	n = MIN(n, (cursor_edge(vt) + 1 - x) / width);
+	if (x < vt->s.left) /* nothing is inserted outside the margins */
+		n = MIN(n, (vt->s.left - x + width - 1) / width);
+	return (unsigned)n;
+}
+
+size_t print_ascii(struct vt *vt, struct bytes text)
+{
+	size_t done = 0;
+
+	while (done < text.len && (!done || vt->budget > 0)) {
+		make_room(vt, 1);
+		unsigned n = clusters_that_fit(vt, 1, text.len - done);
+
 		if (vt->s.modes & MODE_INSERT)
 			edit_characters(vt, (int)n);
-		line_put_ascii(cursor_line(vt), vt->s.cursor.x, (struct bytes){ text.ptr, n },
-		               &vt->s.cursor.pen);
+		line_put_ascii(cursor_line(vt), vt->s.cursor.x,
+		               (struct bytes){ text.ptr + done, n }, &vt->s.cursor.pen);
 		advance(vt, n);
-		text = bytes_skip(text, n);
+		done += n;
 	}
+	return done;
+}
+
+/* REP has just wrapped without leaving its row, for the given time, and has n clusters to go. Take
+ * a short way to what printing them one by one would give. Returns how many are left to print. */
+static unsigned skip_repeated_rows(struct vt *vt, unsigned n, unsigned width, unsigned times)
+{
+	struct state *s = &vt->s;
+	unsigned per_row = (s->right + 1U - s->left) / width, height = s->bottom + 1U - s->top;
+	unsigned wraps = (n - 1) / per_row; /* that are still to come */
+
+	/* Between side margins each scroll copies the whole box, so one does for them all. */
+	if (has_side_margins(vt) && s->cursor.y == s->bottom) {
+		unsigned kept = MIN(wraps, height - 1);
+
+		if (kept)
+			edit_scroll_up(vt, kept);
+		s->cursor.y -= kept;
+		return n - (wraps - kept) * per_row;
+	}
+	/* Once the region holds nothing else, another row changes only the history. */
+	bool feeds_history = s->cursor.y == s->bottom && scrolls_into_history(vt);
+	if (times < height + 2 || (feeds_history && height == 1))
+		return n;
+	for (unsigned i = 0; feeds_history && i < wraps; i++)
+		history_push(vt, vt->grid.lines);
+	return n - wraps * per_row;
 }
 
 void print_repeat(struct vt *vt, unsigned n)
 {
+	struct cursor *cursor = &vt->s.cursor;
 	const struct line *line = cursor_line(vt);
-	uint8_t copy[256];
+	struct glyph copy;
 
-	if (vt->s.cursor.past == CURSOR_MOVED)
+	if (cursor->past == CURSOR_MOVED)
 		return;
-	unsigned x = cursor_previous(&vt->s.cursor, line), width = line_width(line, x);
+	unsigned x = cursor_previous(cursor, line), width = line_width(line, x);
 	struct bytes text = line_text(line, x);
-	if (text.len == 1) {
-		memset(copy, text.ptr[0], sizeof copy);
-		for (; n; n -= MIN(n, sizeof copy))
-			print_ascii(vt, (struct bytes){ copy, MIN(n, sizeof copy) });
-	} else {
-		text.ptr = memcpy(copy, text.ptr, text.len);
-		while (n--)
-			put_cluster(vt, text, width, &vt->s.cursor.pen);
+	text.ptr = memcpy(copy.bytes, text.ptr, text.len);
+	if (!(vt->s.modes & MODE_AUTOWRAP)) /* the rest would overwrite the last column */
+		n = MIN(n, vt->grid.cols);
+
+	for (unsigned wraps_in_place = 0; n;) {
+		struct cursor before = *cursor;
+
+		if (!make_room(vt, width))
+			break;
+		/* A wrap ends with CURSOR_MOVED. It starts outside the margins at most once. */
+		if (cursor->past == CURSOR_MOVED && cursor->y == before.y &&
+		    before.x <= vt->s.right)
+			n = skip_repeated_rows(vt, n, width, ++wraps_in_place);
+		unsigned count = clusters_that_fit(vt, width, n);
+
+		if (vt->s.modes & MODE_INSERT)
+			edit_characters(vt, (int)(count * width));
+		line_put_copies(cursor_line(vt), cursor->x, text, width, count, &cursor->pen);
+		advance(vt, count * width);
+		spend(vt, count * width + ROW_WORK);
+		n -= count;
 	}
 	/* A second REP finds nothing to repeat. */
-	if (vt->s.cursor.past == CURSOR_AFTER_TEXT)
-		vt->s.cursor.past = CURSOR_MOVED;
+	if (cursor->past == CURSOR_AFTER_TEXT)
+		cursor->past = CURSOR_MOVED;
 }

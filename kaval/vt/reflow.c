@@ -230,6 +230,7 @@ void vt_resize(struct vt *vt, unsigned cols, unsigned rows)
 {
 	if (cols == vt->grid.cols && rows == vt->grid.rows)
 		return;
+	vt->links.sweep_delay = 0;
 	if (vt->s.alternate) {
 		reflow_main(vt, &vt->hidden, &vt->s.saved[0], cols, rows);
 		cut_alternate(vt, cols, rows);

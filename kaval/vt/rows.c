@@ -198,7 +198,7 @@ void line_put_span(struct vt *vt, struct line *line, unsigned x, const struct ro
 {
 	struct style style = span->style;
 
-	style.link = link_intern(vt, span->link);
+	style.link = span->link.len ? link_intern_span(vt, span->link) : 0;
 	if (span->ascii)
 		line_put_ascii(line, x, span->text, &style);
 	else
@@ -207,8 +207,9 @@ void line_put_span(struct vt *vt, struct line *line, unsigned x, const struct ro
 
 void history_push(struct vt *vt, const struct line *line)
 {
-	line_encode(vt, line,
-	            vt->host.history_reserve(vt->host.context, line_encoded_max(vt, line)));
+	uint8_t *row = vt->host.history_reserve(vt->host.context, line_encoded_max(vt, line));
+
+	spend(vt, line_encode(vt, line, row) + line->len);
 	vt->host.history_commit(vt->host.context);
 	vt->s.history_open = line->wrapped;
 }

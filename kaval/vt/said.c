@@ -8,6 +8,7 @@ void said_set(struct vt *vt, enum screen_topic topic, struct bytes text)
 {
 	vt->said[topic].offset = vt->s.offset;
 	vt->said[topic].text.len = 0;
+	spend(vt, text.len);
 	utf8_printable(&vt->said[topic].text, text);
 }
 
@@ -48,6 +49,7 @@ static void add_line(struct buf *lines, struct bytes text, size_t most)
 void said_push_title(struct vt *vt)
 {
 	add_line(&vt->title_stack, buf_bytes(&vt->said[SCREEN_TITLE].text), TITLE_STACK_MAX);
+	spend(vt, vt->title_stack.len);
 }
 
 void said_pop_title(struct vt *vt)
@@ -78,6 +80,7 @@ void said_status(struct vt *vt, struct bytes report)
 
 	if (report.len > STATUS_MAX)
 		return;
+	spend(vt, 2 * lines->len);
 	for (struct bytes in = buf_bytes(lines); in.len;) {
 		struct bytes line = field_next(&in, '\n'), other = field_value(line, "id=");
 		/* Ids that were cleared must not crowd out the live ones. */

@@ -17,20 +17,28 @@ enum {
 	PALETTE_SET = 1 << 24, /* in a colour, beside 0xRRGGBB */
 };
 
-/* The links in use. style.link is an index into these, plus one. */
+enum { LINK_HINT_BITS = 8 };
+
+/* The links in use. A handle, such as style.link, is an index into these, plus one. */
 struct links {
 	struct link {
 		uint8_t *text; /* NULL in a free entry */
 		uint32_t len, hash;
+		uint16_t next;   /* the next handle in its hash bucket, or in the free list */
+		uint16_t bucket; /* the first handle whose hash, modulo count, is this index */
 	} * entries;
 	unsigned count;
-	uint16_t latest; /* the handle last asked for, which tends to be asked for again */
+	uint16_t first_free;
+	unsigned sweep_delay; /* spans to go before link_intern_span may sweep again */
+	/* The handle last found for the text at an address, by a hash of the address. */
+	uint16_t hints[1 << LINK_HINT_BITS];
 };
 
 struct vt {
 	struct state s;
 	struct grid grid;   /* the visible screen */
 	struct grid hidden; /* the main screen while the alternate one is visible, else zero */
+	int64_t budget;     /* the work that the present vt_feed may still do */
 	struct sequence sequence;
 	struct vt_host host;
 	struct buf string;
@@ -44,6 +52,21 @@ struct vt {
 	struct stored_facts facts;
 	uint8_t tab_stops[SCREEN_COLS_MAX / 8];
 };
+
+/* What it costs to turn to a row, and to carry out a sequence, whatever else they involve. */
+enum { ROW_WORK = 8, SEQUENCE_WORK = 32 };
+
+/* Count work against the budget. Whatever can take longer than reading the bytes that asked for it
+ * must do so. An estimate that is too high only makes vt_feed return sooner. */
+static inline void spend(struct vt *vt, size_t cells)
+{
+	vt->budget -= (int64_t)cells;
+}
+
+static inline void spend_rows(struct vt *vt, unsigned rows)
+{
+	spend(vt, (size_t)rows * (vt->grid.cols + ROW_WORK));
+}
 
 static inline struct line *cursor_line(const struct vt *vt)
 {
@@ -76,6 +99,12 @@ static inline void saved_cursor_settle(struct vt *vt)
 static inline bool has_side_margins(const struct vt *vt)
 {
 	return vt->s.left > 0 || vt->s.right < vt->grid.cols - 1;
+}
+
+/* Whether the rows that scroll off the top margin go to history. */
+static inline bool scrolls_into_history(const struct vt *vt)
+{
+	return !vt->s.top && !vt->s.alternate && !has_side_margins(vt);
 }
 
 static inline bool is_tab_stop(const struct vt *vt, unsigned x)
@@ -111,7 +140,8 @@ bool tab_stops_are_default(const struct vt *vt);
 void parser_withhold_parameter(struct vt *vt, unsigned i);
 
 /* print.c */
-void print_ascii(struct vt *vt, struct bytes text); /* past the charsets */
+/* Past the charsets. Returns how much was printed before the budget ran out, at least a byte. */
+size_t print_ascii(struct vt *vt, struct bytes text);
 void print_code(struct vt *vt, uint32_t code);
 void print_repeat(struct vt *vt, unsigned n);
 
@@ -189,6 +219,9 @@ void said_pop_title(struct vt *vt);
 
 /* links.c. A handle lasts while a cell or the pen has it. 0 is no link, or no room for one. */
 uint16_t link_intern(struct vt *vt, struct bytes text);
+/* For the spans of stored rows, which come by the thousand in one call. While the table is nearly
+ * full of links in use, it sweeps only now and then. */
+uint16_t link_intern_span(struct vt *vt, struct bytes text);
 struct bytes link_text(const struct vt *vt, uint16_t handle);
 void links_free(struct links *links);
 

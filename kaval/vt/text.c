@@ -169,8 +169,7 @@ size_t text_print(struct vt *vt, const uint8_t *at, const uint8_t *end)
 	if (*at >= 0x80) {
 		len = text_is_direct(vt) ? put_mixed(vt, at, end) : 0;
 	} else if (!(cursor->single_shift | cursor->charsets[cursor->shift])) {
-		len = scan_printable(at, end);
-		print_ascii(vt, (struct bytes){ at, len });
+		len = print_ascii(vt, (struct bytes){ at, scan_printable(at, end) });
 	}
 	if (len)
 		return len;

@@ -79,6 +79,7 @@ void terminal_use_alternate(struct vt *vt, bool alternate)
 {
 	if (alternate == vt->s.alternate)
 		return;
+	spend_rows(vt, vt->grid.rows);
 	if (alternate) {
 		vt->hidden = vt->grid;
 		grid_init(&vt->grid, vt->hidden.cols, vt->hidden.rows);
@@ -119,6 +120,7 @@ void terminal_reset(struct vt *vt)
 	};
 	margins_reset(vt);
 	tab_stops_reset(vt);
+	spend_rows(vt, vt->grid.rows);
 	for (unsigned y = 0; y < vt->grid.rows; y++)
 		line_clear(vt->grid.lines + y);
 	free(vt->palette);

@@ -23,7 +23,8 @@ struct vt_host {
 	uint8_t *(*history_reserve)(void *context, size_t max);
 	/* The reserved room now holds a row, which becomes the newest in history. */
 	void (*history_commit)(void *context);
-	/* Take back the newest row; *row is valid until the next history call. False if none. */
+	/* Take back the newest row; *row is valid until the next history call. False if none.
+	 * Only vt_resize does this, and before it adds any row. */
 	bool (*history_pop)(void *context, struct bytes *row);
 	void (*history_clear)(void *context);
 };
@@ -33,9 +34,14 @@ struct vt_host {
 struct vt *vt_new(const struct vt_host *host, unsigned cols, unsigned rows, unsigned start_row);
 void vt_free(struct vt *vt);
 
-/* Returns how many bytes were taken: all, unless stop_at_frame_end is set and a synchronized
- * update ended before the last of them. */
-size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end);
+/* Returns how many bytes were taken. That is all of them, unless stop_at_frame_end is set and a
+ * synchronized update ended before the last, or the budget ran out.
+ *
+ * *budget is the work allowed, and is reduced by the work done; NULL sets no limit. The unit is a
+ * byte read or a cell written, which takes a few nanoseconds at most. A budget above zero is enough
+ * for one byte. A sequence is carried out whole, so it can leave the budget below zero, but none
+ * costs more than a few passes over the screen. */
+size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end, int64_t *budget);
 
 /* Pass over n bytes unseen: the offset advances, and any half-read sequence is dropped and
  * withheld. The n bytes are not vetted, so a viewer needs a repaint instead of them. */

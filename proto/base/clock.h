@@ -12,6 +12,14 @@ static inline int64_t clock_read_ms(clockid_t clock)
 	return t.tv_sec * INT64_C(1000) + t.tv_nsec / 1000000;
 }
 
+static inline int64_t clock_read_us(clockid_t clock)
+{
+	struct timespec t;
+
+	clock_gettime(clock, &t);
+	return t.tv_sec * INT64_C(1000000) + t.tv_nsec / 1000;
+}
+
 /* For durations. Comparable between processes, and unmoved when the date is set. */
 static inline int64_t clock_now_ms(void)
 {

@@ -17,10 +17,14 @@ static bool all_printable_ascii(struct bytes text)
 	return !(bad & ones * 0x80);
 }
 
+static bool link_has_shape(struct bytes link)
+{
+	return link.len <= ROW_LINK_MAX && memchr(link.ptr, ';', link.len);
+}
+
 bool row_link_valid(struct bytes link)
 {
-	return link.len <= ROW_LINK_MAX && all_printable_ascii(link) &&
-	       memchr(link.ptr, ';', link.len);
+	return link_has_shape(link) && all_printable_ascii(link);
 }
 
 /* Most glyphs are one character of three bytes, with a first byte that allows any continuation. */
@@ -76,11 +80,14 @@ static bool next_run(struct row_reader *row)
 	return row->run_end <= row->cols;
 }
 
+/* The links' bytes are checked once, as hundreds of runs can name the same long one. */
 static bool runs_valid(struct row_reader row)
 {
+	if (!all_printable_ascii(row.links))
+		return false;
 	while (row.runs.len)
 		if (!next_run(&row) || !style_valid(&row.style) ||
-		    (row.link.len && !row_link_valid(row.link)))
+		    (row.link.len && !link_has_shape(row.link)))
 			return false;
 	return true;
 }

@@ -66,8 +66,8 @@ static void run_kolu(struct bytes in)
 	struct vt *vt = vt_new(&host, COLS, ROWS, 0);
 
 	while (in.len)
-		in = bytes_skip(in,
-		                vt_feed(vt, (struct bytes){ in.ptr, MIN(in.len, CHUNK) }, false));
+		in = bytes_skip(
+		        in, vt_feed(vt, (struct bytes){ in.ptr, MIN(in.len, CHUNK) }, false, NULL));
 	vt_free(vt);
 }
 

@@ -70,7 +70,7 @@ static void resume(struct bytes image, struct bytes history, struct bytes output
 	rig_feed(viewer, buf_bytes(&paint));
 	RIG_CHECK(viewer->visible.len == viewer->stream.len);
 
-	vt_feed(vt, output, false);
+	vt_feed(vt, output, false, NULL);
 	rig_reload(rig);
 	vt_resize(rig->vt, 5, 4);
 	rig_reload(rig);

@@ -5,6 +5,12 @@
 #include "proto/base/fd.h"
 #include "proto/screen/render.h"
 
+static void catch_up(struct bare_terminal *t)
+{
+	while (display_is_behind(&t->display))
+		display_parse(&t->display, &(int64_t){ DISPLAY_TURN_WORK });
+}
+
 void bare_terminal_open(struct bare_terminal *t, unsigned cols, unsigned rows)
 {
 	t->fd = store_create("00000000-0000-4000-8000-000000000000", &t->store);
@@ -34,7 +40,7 @@ void bare_terminal_print(struct bare_terminal *t, struct bytes output)
 			ring->tail = head + room.len - STORE_RING_SIZE;
 		memcpy((void *)room.ptr, output.ptr, room.len);
 		ring->head = head + room.len;
-		display_catch_up(&t->display);
+		catch_up(t);
 		output = bytes_skip(output, room.len);
 	}
 }
@@ -43,6 +49,7 @@ void bare_terminal_crash(struct bare_terminal *t)
 {
 	display_close(&t->display);
 	display_open(&t->display, t->store);
+	catch_up(t);
 }
 
 void bare_terminal_text(const struct bare_terminal *t, struct buf *out)

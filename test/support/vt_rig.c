@@ -113,7 +113,7 @@ void rig_feed(struct rig *rig, struct bytes in)
 	uint8_t *copy = memcpy(xrealloc(NULL, in.len), in.ptr, in.len);
 
 	buf_add(&rig->stream, in.ptr, in.len);
-	RIG_CHECK(vt_feed(rig->vt, (struct bytes){ copy, in.len }, false) == in.len);
+	RIG_CHECK(vt_feed(rig->vt, (struct bytes){ copy, in.len }, false, NULL) == in.len);
 	free(copy);
 	forward(rig, vt_boundary(rig->vt));
 }

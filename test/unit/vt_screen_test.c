@@ -189,12 +189,12 @@ TEST(feeding_can_stop_at_the_end_of_a_frame)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(9, 2);
 	struct bytes in = bytes_of("\033[?2026ha\033[?2026l\033[?2026hb");
-	size_t taken = vt_feed(rig->vt, in, true);
+	size_t taken = vt_feed(rig->vt, in, true, NULL);
 
 	assert_int_equal(taken, 17);
 	assert_false(vt_in_frame(rig->vt));
 	assert_string_equal(rig_screen(rig), "a\n");
-	assert_int_equal(vt_feed(rig->vt, bytes_skip(in, taken), true), in.len - taken);
+	assert_int_equal(vt_feed(rig->vt, bytes_skip(in, taken), true, NULL), in.len - taken);
 	assert_true(head_of(rig).modes & SCREEN_IN_FRAME);
 	vt_end_frame(rig->vt);
 	assert_false(vt_in_frame(rig->vt));

@@ -1,0 +1,38 @@
+#include "kaval/parked.h"
+
+static struct call **end_of(struct call **list)
+{
+	while (*list) {
+		struct call *old = *list;
+
+		if (old->client) {
+			list = (struct call **)&old->data;
+		} else {
+			*list = old->data;
+			call_reply(old, NULL);
+		}
+	}
+	return list;
+}
+
+void parked_add(struct call **list, struct call *call)
+{
+	call->data = NULL;
+	*end_of(list) = call;
+}
+
+void parked_move(struct call **from, struct call **to)
+{
+	*end_of(to) = *from;
+	*from = NULL;
+}
+
+void parked_answer(struct call **list)
+{
+	while (*list) {
+		struct call *call = *list;
+
+		*list = call->data;
+		call_reply(call, NULL);
+	}
+}
