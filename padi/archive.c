@@ -1,6 +1,7 @@
 #include "padi/archive.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <zstd.h>
 
 #include "proto/base/file.h"
@@ -45,7 +46,7 @@ char *archive_path(const char *machine_folder, const char *id)
 	return xasprintf("%s/screens/%s", machine_folder, id);
 }
 
-int archive_write(const char *path, const struct archive *a, struct error *err)
+static int write_draft(const char *path, const struct archive *a, struct file_draft *draft)
 {
 	const struct buf *parts[PARTS] = { &a->screen.image, &a->screen.history, &a->output };
 	struct file_head head = { .version = ARCHIVE_VERSION,
@@ -62,14 +63,35 @@ int archive_write(const char *path, const struct archive *a, struct error *err)
 	size_t room = ZSTD_compressBound(content.len);
 	size_t len = ZSTD_compress(buf_reserve(&file, room), room, content.ptr, content.len, 1);
 	if (ZSTD_isError(len))
-		return FAIL(err, "system", "cannot compress %s: %s", path, ZSTD_getErrorName(len));
+		return -ENOMEM;
 	file.len += len;
 
-	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
-	if ((errno = -file_make_directory(folder)) ||
-	    (errno = -file_replace(path, buf_bytes(&file))))
-		return FAIL_SYSTEM(err, "cannot write %s", path);
-	return 0;
+	int rc = file_draft_write(path, buf_bytes(&file), draft);
+	/* Only a head start for the fsync, which reports any failure. */
+	if (draft->name)
+		sync_file_range(draft->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	return rc;
+}
+
+void archive_write_all(const char *machine_folder, struct archive_write *writes, size_t count)
+{
+	AUTO(freep) char *folder = archive_path(machine_folder, "");
+	AUTO(freep) struct file_draft *drafts = xcalloc(count, sizeof *drafts);
+	int rc = file_make_directory(folder);
+
+	for (size_t i = 0; i < count; i++)
+		writes[i].rc =
+		        rc < 0 ? rc : write_draft(writes[i].path, &writes[i].archive, &drafts[i]);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = file_draft_sync(&drafts[i]);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = file_draft_rename(&drafts[i], writes[i].path);
+	rc = file_sync(folder);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = rc;
 }
 
 int archive_read(const char *path, struct archive *out, struct error *err)

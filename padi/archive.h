@@ -14,5 +14,13 @@ int archive_from_store(const struct store *store, bool with_history, struct arch
 
 /* The caller frees. */
 char *archive_path(const char *machine_folder, const char *id);
-int archive_write(const char *path, const struct archive *a, struct error *err);
+
+struct archive_write {
+	char *path;
+	struct archive archive;
+	int rc; /* the outcome: 0 once it is on the disk, or a negative errno */
+};
+/* Several at once, so that they share the wait for the disk. A failure leaves the older file. */
+void archive_write_all(const char *machine_folder, struct archive_write *writes, size_t count);
+
 int archive_read(const char *path, struct archive *out, struct error *err);

@@ -70,7 +70,7 @@ static void on_archived(void *context, const struct error *err)
 			later(m, archive_again, ARCHIVE_RETRY_MS);
 	} else {
 		later(m, release, record_ended_unseen(&m->record) ? RUN_ATTACH_MS : 0);
-		if (m->record.life.state == LIFE_SLEEPING)
+		if (m->screen_is_final)
 			fleet_drop_store(m);
 	}
 	fleet_changed(id);

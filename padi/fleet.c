@@ -70,6 +70,8 @@ void fleet_renew(struct member *m)
 	m->map_errno = 0;
 	m->last_screen = LAST_SCREEN_NONE;
 	m->hangup = HANGUP_NONE;
+	m->screen_is_final = false;
+	m->history.written_offset = 0;
 	hold_input(m);
 }
 

@@ -21,11 +21,13 @@ struct member {
 	bool awaiting_output;      /* a pty_await is pending */
 	bool creating;             /* or waking */
 	/* Why kolu is ending its processes, if it is. */
-	enum hangup { HANGUP_NONE, HANGUP_KILL, HANGUP_SLEEP } hangup;
+	enum hangup { HANGUP_NONE, HANGUP_KILL, HANGUP_SLEEP, HANGUP_PARK } hangup;
+	bool screen_is_final;    /* it was saved before a hang-up, which makes programs clear it */
 	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
 	struct {
-		uint64_t offset;    /* of the output that is on disk */
-		int64_t unsaved_ms; /* when there was first more; else 0 */
+		uint64_t offset;         /* of the output when its last routine save began */
+		uint64_t written_offset; /* of the screen that this padi last wrote; else 0 */
+		int64_t unsaved_ms;      /* when there was first more; else 0 */
 	} history;
 	const struct client *claimant; /* the `kolu run` that made or found it, while connected */
 	enum last_screen last_screen;

@@ -33,6 +33,9 @@ static void end_life(struct member *m, int32_t pid, struct ending ending)
 		observe_screen(m->store, &m->observed);
 	if (m->hangup == HANGUP_SLEEP)
 		change_life(m, (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } });
+	else if (m->hangup == HANGUP_PARK) /* with no status, so no window takes it for an exit */
+		change_life(m, (struct life){ LIFE_PARKED,
+		                              .parked = { pid, now, { ENDING_NONE, 0 } } });
 	else if (ending.kind == ENDING_NONE ||
 	         (!m->hangup && fate_is_cut_off(&m->record, &m->observed, ending)))
 		change_life(m, (struct life){ LIFE_PARKED, .parked = { pid, now, ending } });
@@ -53,8 +56,7 @@ static void park(void *context)
 
 static bool end_is_known(const struct record *r, int32_t pid)
 {
-	return record_pid(r) == pid &&
-	       (r->life.state == LIFE_SLEEPING || record_ending(r).kind != ENDING_NONE);
+	return record_pid(r) == pid && r->life.state != LIFE_ACTIVE;
 }
 
 void reconcile_stored(struct record *r)
@@ -118,10 +120,13 @@ void reconcile_terminal(value *state, int *fd)
 		id_copy(life.active.boot_id, boot_id());
 		watch_free(&m->release_timer);
 		m->last_screen = LAST_SCREEN_NONE;
+		m->screen_is_final = false;
 		change_life(m, life);
 	} else if (ending.kind != ENDING_NONE) {
 		if (!end_is_known(&m->record, process.pid))
 			end_life(m, process.pid, ending);
+		else if (m->record.life.state == LIFE_SLEEPING)
+			m->screen_is_final = true;
 		ended_archive(m);
 	}
 	pulse_stir(m);

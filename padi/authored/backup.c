@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include "padi/authored/record.h"
 #include "padi/authored/schema.h"
 #include "proto/base/clock.h"
-#include "proto/base/fd.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 
@@ -142,13 +140,6 @@ static bool is_same_as_newest(const char *machine_folder, struct bytes image)
 	                   bytes_skip(image, HEADER_SIZE));
 }
 
-static int sync_path(const char *path)
-{
-	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	return fd < 0 || fsync(fd) < 0 ? -errno : 0;
-}
-
 /* It is on the disk, under its name, before an older one is deleted. */
 static int write_copy(const char *folder, const char *name, struct bytes image)
 {
@@ -159,9 +150,7 @@ static int write_copy(const char *folder, const char *name, struct bytes image)
 	if (rc == 0)
 		rc = file_replace(partial, image);
 	if (rc == 0)
-		rc = sync_path(partial);
-	if (rc == 0)
-		rc = rename(partial, path) < 0 ? -errno : sync_path(folder);
+		rc = rename(partial, path) < 0 ? -errno : file_sync(folder);
 	unlink(partial);
 	return rc;
 }
@@ -211,7 +200,7 @@ int backup_restore(const char *machine_folder, struct error *err)
 	if (found <= 0)
 		return found;
 	strftime(stamp, sizeof stamp, STAMP, utc_of(clock_epoch_ms(), &(struct tm){ 0 }));
-	if (chmod(wanted, 0600) < 0 || sync_path(wanted) < 0)
+	if (chmod(wanted, 0600) < 0 || file_sync(wanted) < 0)
 		return FAIL_SYSTEM(err, "cannot restore from %s", wanted);
 	AUTO(freep) char *aside = xasprintf("%s.before-%s", path, stamp);
 	for (int n = 2; access(aside, F_OK) == 0; n++) {

@@ -1,7 +1,7 @@
 #include "padi/authored/database.h"
 
 #include "padi/authored/schema.h"
-#include "proto/base/buf.h"
+#include "proto/base/file.h"
 
 /* One list serves the enum and both statements, so that they cannot disagree. */
 /* clang-format off */
@@ -225,6 +225,14 @@ int database_delete(struct database *db, const char *id, struct error *err)
 {
 	put_text(db->delete, ID, id);
 	return run(db, db->delete, err);
+}
+
+int database_sync(struct database *db, struct error *err)
+{
+	AUTO(freep) char *log = xasprintf("%s-wal", db->path);
+	int rc = file_sync(log);
+
+	return rc < 0 ? FAIL(err, "database", "cannot write %s: %s", log, strerror(-rc)) : 0;
 }
 
 static bool prepare(struct database *db, const char *sql, sqlite3_stmt **out)

@@ -13,3 +13,5 @@ void database_close(struct database *db);
 
 int database_save(struct database *db, const struct record *r, struct error *err);
 int database_delete(struct database *db, const char *id, struct error *err);
+/* Wait until what was written is on the disk. A save or a delete alone does not. */
+int database_sync(struct database *db, struct error *err);

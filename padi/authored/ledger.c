@@ -219,3 +219,16 @@ void ledger_delete(const struct record *r, job_done *done, void *context)
 	submit((struct write){
 	        .record = record_dup(r), .delete = true, .done = done, .context = context });
 }
+
+static int flush(void *context UNUSED, struct error *err)
+{
+	if (database)
+		return database_sync(database, err);
+	*err = problem;
+	return -1;
+}
+
+void ledger_flush(job_done *done, void *context)
+{
+	disk_run(flush, done, context);
+}

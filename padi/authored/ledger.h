@@ -19,3 +19,5 @@ const struct error *ledger_problem(void);
  * that wait for the disk only the newest is kept. */
 void ledger_save(const struct record *r, job_done *done, void *context);
 void ledger_delete(const struct record *r, job_done *done, void *context);
+/* done runs once all that was saved and deleted so far would outlast a power cut. */
+void ledger_flush(job_done *done, void *context);

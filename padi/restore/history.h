@@ -6,6 +6,10 @@
 void history_init(const char *machine_folder);
 /* After a look. What is new is saved once the terminal is quiet, and each minute if it never is. */
 void history_notice(struct member *m);
-/* Save it now. If the user has turned saving off, that is the visible rows alone. done never runs
- * from inside this call. */
+/* Save the last screen of a terminal that has ended, or is about to. If the user has turned saving
+ * off, that is the visible rows alone. done never runs from inside this call. */
 void history_save(const struct member *m, job_done *done, void *context);
+/* The same for one that runs on, of which nothing is written if saving is off. */
+void history_save_running(const struct member *m, job_done *done, void *context);
+/* Whether all of its output is on the disk. */
+bool history_is_saved(const struct member *m);

@@ -9,6 +9,13 @@
 /* In a shutdown an agent may go a moment before its shell does. */
 enum { GRACE_MS = 3000 };
 
+static bool is_shutting_down;
+
+void track_keep_agents(void)
+{
+	is_shutting_down = true;
+}
+
 static bool agent_has_gone(const struct record *r, const struct observed *o)
 {
 	if (!r->agent.kind || !o->agent || agent_watch_is_pending(o->agent) || !*o->foreground ||
@@ -43,7 +50,7 @@ int64_t track_terminal(struct member *m, bool now)
 	if (r->life.state != LIFE_ACTIVE || m->hangup)
 		return 0;
 	bool changed = join_save(r, o);
-	if (agent_has_gone(r, o)) {
+	if (!is_shutting_down && agent_has_gone(r, o)) {
 		/* With no shell above it, the terminal's own end is about to tell. */
 		bool explained = (record_has_shell(r) || fate_runs_a_shell(r)) &&
 		                 !o->command.running &&

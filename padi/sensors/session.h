@@ -3,5 +3,12 @@
 #pragma once
 #include "proto/base/process.h"
 
-/* Send a signal (0 for none) to each that lives. Returns how many there were that we may signal. */
-size_t session_signal(struct process root, int signo);
+struct session {
+	struct process root;
+	int signo;     /* 0 for none. SIGCONT follows SIGHUP, as in a real hang-up */
+	size_t living; /* the result: how many processes it had that we may signal */
+};
+
+/* Signal the processes of each, in one pass over the process table. No two may have the same root.
+ * Sorts the array. */
+void session_signal_all(struct session **sessions, size_t count);

@@ -44,7 +44,7 @@ static bool can_be_typed(const char *line)
 static int write_script(void *context, struct error *err)
 {
 	const struct execution *x = context;
-	int rc = file_replace(x->script, bytes_of(x->line));
+	int rc = file_replace_unsynced(x->script, bytes_of(x->line));
 
 	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", x->script, strerror(-rc)) : 0;
 }

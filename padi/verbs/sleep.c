@@ -4,18 +4,13 @@
 #include "padi/hangup.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
-#include "padi/restore/history.h"
-#include "padi/restore/track.h"
+#include "padi/restore/save.h"
 #include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
-
-enum { READING_MS = 2000, LOOK_MS = 10 };
 
 struct lulling {
 	struct call *call;
 	char id[ID_SIZE];
-	int64_t began_ms;
-	struct watch timer;
 };
 
 static void conclude(void *context, const struct error *err)
@@ -32,7 +27,6 @@ static void conclude(void *context, const struct error *err)
 		fleet_describe(m, &out);
 		call_reply(l->call, &out);
 	}
-	watch_free(&l->timer);
 	free(l);
 }
 
@@ -58,52 +52,34 @@ static void on_ended(void *context, struct member *m, const struct error *err)
 	ledger_save(r, conclude, context);
 }
 
+static void on_flushed(void *context, const struct error *err)
+{
+	struct lulling *l = context;
+	struct member *m = fleet_find(l->id);
+
+	if (m && !err)
+		hangup_terminal(m, HANGUP_SLEEP, on_ended, l);
+	else
+		conclude(l, m ? err : NULL);
+}
+
 static void on_saved(void *context, const struct error *err)
 {
-	struct lulling *l = context;
-	struct member *m = fleet_find(l->id);
-
-	if (m && !err) {
-		hangup_terminal(m, HANGUP_SLEEP, on_ended, l);
-		return;
-	}
-	conclude(l, m ? err : NULL);
-}
-
-static void on_recorded(void *context, const struct error *err)
-{
-	struct lulling *l = context;
-	const struct member *m = fleet_find(l->id);
-
-	if (m && !err && m->record.life.state == LIFE_ACTIVE)
-		history_save(m, on_saved, l);
+	if (err)
+		on_flushed(context, err);
 	else
-		on_saved(l, err);
-}
-
-/* An agent that is still being identified would be lost. */
-static void take_stock(void *context)
-{
-	struct lulling *l = context;
-	struct member *m = fleet_find(l->id);
-
-	if (!m) {
-		conclude(l, NULL);
-		return;
-	}
-	fleet_observe(m);
-	if (m->observed.agent && agent_watch_is_pending(m->observed.agent) &&
-	    clock_now_ms() - l->began_ms < READING_MS) {
-		timer_start(&l->timer, LOOK_MS);
-		return;
-	}
-	track_terminal(m, true);
-	ledger_save(&m->record, on_recorded, l);
+		ledger_flush(on_flushed, context);
 }
 
 static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 {
-	take_stock(context);
+	struct lulling *l = context;
+	struct member *m = fleet_find(l->id);
+
+	if (m)
+		save_terminal(m, on_saved, l);
+	else
+		conclude(l, NULL);
 }
 
 void verb_sleep(struct call *call)
@@ -113,8 +89,7 @@ void verb_sleep(struct call *call)
 		return;
 	struct lulling *l = xcalloc(1, sizeof *l);
 
-	*l = (struct lulling){ .call = call, .began_ms = clock_now_ms() };
+	l->call = call;
 	id_copy(l->id, m->record.id);
-	timer_init(&l->timer, take_stock, l);
 	kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, on_synced, l);
 }

@@ -44,22 +44,80 @@ static int open_draft(const char *path, char **name)
 	return -EBUSY;
 }
 
-int file_replace(const char *path, struct bytes content)
+int file_draft_write(const char *path, struct bytes content, struct file_draft *out)
 {
 	AUTO(buf_free) struct buf old = { 0 };
+	AUTO(freep) char *name = NULL;
+
+	*out = (struct file_draft){ .fd = -1 };
 	if (file_read(path, content.len, &old) == 0 && bytes_equal(buf_bytes(&old), content))
 		return 0;
-
-	AUTO(freep) char *draft = NULL;
-	AUTO(closep) int fd = open_draft(path, &draft);
+	AUTO(closep) int fd = open_draft(path, &name);
 	if (fd < 0)
 		return fd;
 	int rc = fd_write_all(fd, content);
-	if (rc == 0 && rename(draft, path) < 0)
-		rc = -errno;
+	if (rc < 0) {
+		unlink(name);
+		return rc;
+	}
+	*out = (struct file_draft){ xstrdup(name), fd_take(&fd) };
+	return 0;
+}
+
+int file_draft_sync(struct file_draft *draft)
+{
+	int rc = draft->name && fsync(draft->fd) < 0 ? -errno : 0;
+
 	if (rc < 0)
-		unlink(draft);
+		file_draft_discard(draft);
 	return rc;
+}
+
+int file_draft_rename(struct file_draft *draft, const char *path)
+{
+	int rc = draft->name && rename(draft->name, path) < 0 ? -errno : 0;
+
+	if (rc == 0) {
+		free(draft->name);
+		draft->name = NULL;
+	}
+	file_draft_discard(draft);
+	return rc;
+}
+
+void file_draft_discard(struct file_draft *draft)
+{
+	if (draft->name)
+		unlink(draft->name);
+	free(draft->name);
+	draft->name = NULL;
+	closep(&draft->fd);
+}
+
+int file_replace(const char *path, struct bytes content)
+{
+	struct file_draft draft;
+	int rc = file_draft_write(path, content, &draft);
+
+	if (rc == 0)
+		rc = file_draft_sync(&draft);
+	return rc < 0 ? rc : file_draft_rename(&draft, path);
+}
+
+int file_replace_unsynced(const char *path, struct bytes content)
+{
+	struct file_draft draft;
+	int rc = file_draft_write(path, content, &draft);
+
+	return rc < 0 ? rc : file_draft_rename(&draft, path);
+}
+
+int file_sync(const char *path)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	/* Some file systems cannot flush a folder. */
+	return fd < 0 || (fsync(fd) < 0 && errno != EINVAL) ? -errno : 0;
 }
 
 int file_rewrite(const char *path, struct bytes content)

@@ -4,11 +4,26 @@
 
 /* Append the content; -EFBIG past max bytes. */
 int file_read(const char *path, size_t max, struct buf *out);
-/* Readers see the old content or the new, never a part, however many write at once. Writes
- * nothing if they are the same. */
+/* Readers see the old content or the new, never a part, however many write at once, and also after
+ * a power cut. Writes nothing if they are the same. */
 int file_replace(const char *path, struct bytes content);
-/* The same for a file that the user edits too: through any link, with its mode and owner kept, and
- * on disk before it takes the old one's place. */
+/* For a file that need not outlast a power cut. */
+int file_replace_unsynced(const char *path, struct bytes content);
+/* As file_replace, for a file that the user edits too: through any link, with its mode and owner
+ * kept. */
 int file_rewrite(const char *path, struct bytes content);
+/* Wait until a file's content, or the names in a folder, are on the disk. */
+int file_sync(const char *path);
 /* Like mkdir -p, with mode 0700. */
 int file_make_directory(const char *path);
+
+/* The steps of file_replace. Taking each step for many files before the next lets them share one
+ * wait for the disk. A step that fails discards the draft, and so does the last. */
+struct file_draft {
+	char *name; /* NULL if there is nothing to write */
+	int fd;
+};
+int file_draft_write(const char *path, struct bytes content, struct file_draft *out);
+int file_draft_sync(struct file_draft *draft);
+int file_draft_rename(struct file_draft *draft, const char *path);
+void file_draft_discard(struct file_draft *draft);

@@ -68,7 +68,7 @@ static void *replace_often(void *number)
 		int mark = 1 + 2 * *(int *)number + round % 2;
 
 		memset(text, mark, sizeof text);
-		if (file_replace("shared", (struct bytes){ text, (size_t)mark * KIB }) < 0)
+		if (file_replace_unsynced("shared", (struct bytes){ text, (size_t)mark * KIB }) < 0)
 			return "a write failed";
 		if (file_read("shared", MIB, &found) < 0 || !is_one_writers(buf_bytes(&found)))
 			return "the file was torn";
