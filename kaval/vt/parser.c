@@ -319,11 +319,17 @@ static const uint8_t *feed_ground(struct vt *vt, const uint8_t *at, const uint8_
 			if (vt->budget <= 0)
 				break;
 			direct = text_is_direct(vt);
+		} else if (end - at >= PLAIN_CSI_MAX && !memcmp(at, "\033[0m", 4)) {
+			pen_reset(&vt->s.cursor.pen);
+			at += 4;
 		} else if (end - at < PLAIN_CSI_MAX || at[1] != '[' ||
 		           !(final = read_plain_csi(seq, at + 2))) {
 			break;
 		} else if (*final == 'm') {
 			sgr_apply(&vt->s.cursor.pen, seq);
+			at = final + 1;
+		} else if (*final == 'H') {
+			cursor_place(vt, parameter(vt, 1, 1) - 1, parameter(vt, 0, 1) - 1);
 			at = final + 1;
 		} else {
 			vt->s.offset = origin + (uintptr_t) final + 1;

@@ -135,20 +135,22 @@ static unsigned clusters_that_fit(const struct vt *vt, unsigned width, size_t n)
 
 size_t print_ascii(struct vt *vt, struct bytes text)
 {
-	size_t done = 0;
+	size_t len = text.len;
 
-	while (done < text.len && (!done || vt->budget > 0)) {
+	while (text.len) {
 		make_room(vt, 1);
-		unsigned n = clusters_that_fit(vt, 1, text.len - done);
+		unsigned n = clusters_that_fit(vt, 1, text.len);
 
 		if (vt->s.modes & MODE_INSERT)
 			edit_characters(vt, (int)n);
-		line_put_ascii(cursor_line(vt), vt->s.cursor.x,
-		               (struct bytes){ text.ptr + done, n }, &vt->s.cursor.pen);
+		line_put_ascii(cursor_line(vt), vt->s.cursor.x, (struct bytes){ text.ptr, n },
+		               &vt->s.cursor.pen);
 		advance(vt, n);
-		done += n;
+		text = bytes_skip(text, n);
+		if (text.len && vt->budget <= 0)
+			break;
 	}
-	return done;
+	return len - text.len;
 }
 
 /* REP has just wrapped without leaving its row, for the given time, and has n clusters to go. Take

@@ -29,12 +29,6 @@ static inline unsigned set_extended(uint32_t *colour, const uint16_t *values, un
 	return n;
 }
 
-/* Protection and links are not SGR's to end. */
-static void reset(struct style *pen)
-{
-	*pen = (struct style){ .attributes = pen->attributes & STYLE_PROTECTED, .link = pen->link };
-}
-
 static void set_simple(struct style *pen, unsigned value)
 {
 	enum { SINGLE = 1 << STYLE_UNDERLINE_SHIFT, DOUBLE = 2 << STYLE_UNDERLINE_SHIFT };
@@ -64,7 +58,7 @@ static void set_simple(struct style *pen, unsigned value)
 
 	switch (value) {
 	case 0:
-		reset(pen);
+		pen_reset(pen);
 		break;
 	case 30 ... 37:
 		pen->foreground = COLOUR_BASIC | (value - 30);
@@ -128,7 +122,7 @@ void sgr_apply(struct style *pen, const struct sequence *sequence)
 
 	/* Most are a reset or a lone foreground. */
 	if (count == 1 && !values[0])
-		reset(pen);
+		pen_reset(pen);
 	else if (values[0] == 38 && !sequence->colons &&
 	         count == (values[1] == EXTENDED_RGB ? 5 : 3))
 		set_extended(&pen->foreground, values + 1, count - 1, false);

@@ -73,6 +73,12 @@ static inline struct line *cursor_line(const struct vt *vt)
 	return vt->grid.lines + vt->s.cursor.y;
 }
 
+/* SGR 0. Protection and links are not SGR's to end. */
+static inline void pen_reset(struct style *pen)
+{
+	*pen = (struct style){ .attributes = pen->attributes & STYLE_PROTECTED, .link = pen->link };
+}
+
 static inline bool cursor_is_default(const struct cursor *cursor)
 {
 	return !memcmp(cursor, &(struct cursor){ 0 }, sizeof *cursor);

@@ -38,7 +38,7 @@ void vt_free(struct vt *vt);
  * synchronized update ended before the last, or the budget ran out.
  *
  * *budget is the work allowed, and is reduced by the work done; NULL sets no limit. The unit is a
- * byte read or a cell written, which takes a few nanoseconds at most. A budget above zero is enough
+ * byte read or a cell written, which takes some nanoseconds. A budget above zero is enough
  * for one byte. A sequence is carried out whole, so it can leave the budget below zero, but none
  * costs more than a few passes over the screen. */
 size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end, int64_t *budget);
