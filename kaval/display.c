@@ -103,8 +103,11 @@ static void begin_step(struct display *d)
 
 void display_end_step(struct display *d)
 {
+	int64_t took_us = pace_cpu_us() - d->step_began_us;
+
 	guard_leave();
-	pace_charge(&d->pace, pace_cpu_us() - d->step_began_us);
+	d->cpu_us += took_us;
+	pace_charge(&d->pace, took_us);
 }
 
 struct vt *display_vt(struct display *d)
@@ -203,7 +206,7 @@ static size_t feed(struct display *d, struct bytes output, int64_t *budget)
 	if (d->is_slow) {
 		int64_t took_us = pace_cpu_us() - began_us;
 
-		d->slow_parsing_us += took_us;
+		d->cpu_us += took_us;
 		if (took_us > LONG_PARSING_US)
 			pace_charge(&d->pace, took_us);
 	}

@@ -25,8 +25,8 @@ struct display {
 	uint64_t hash, hashed_generation;
 
 	struct pace pace;
-	bool is_slow;            /* the last parsing used up its budget */
-	int64_t slow_parsing_us; /* the CPU time of all parsing that followed such */
+	bool is_slow;   /* the last parsing used up its budget */
+	int64_t cpu_us; /* taken by steps, and by parsing while is_slow was set */
 	int64_t step_began_us;
 
 	/* The ranges of output that viewers must not get; complete from offset withheld_from on. */

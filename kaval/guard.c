@@ -9,7 +9,7 @@
 
 /* Ticks are counted, and not the time between them, since a virtual machine that was paused can see
  * its CPU clock jump. */
-enum { TICK_MS = 100, PARSING_TICKS = 8, WHOLE_SCREEN_TICKS = 30 };
+enum { TICK_MS = 100, PARSING_TICKS = 8, WHOLE_SCREEN_TICKS = 20 };
 
 /* A signal that another thread takes finds no store here. */
 static _Thread_local struct {

@@ -21,13 +21,14 @@ enum {
 	FRAME_MS = 500,
 	TYPING_MS = 250,
 	YIELD_BYTES = 4 * KIB,
+	YIELD_CPU_US = 500,
 	YIELD_MS = 1,
 	/* How long these wait for output that is slow to parse. A process that was killed gets less
 	 * time than one that exited, as somebody is likely to be waiting for its end. */
 	REQUEST_WAIT_MS = 250,
 	SIGNALLED_WAIT_MS = 1000,
 	EXITED_WAIT_MS = 3000,
-	WAIT_PER_PARSING_TIME = 10,
+	WAIT_PER_CPU_TIME = 10,
 };
 
 static_assert(DRAIN_BYTES + RING_READ_MAX < STORE_RING_SIZE, "skipped output fits the ring");
@@ -37,16 +38,16 @@ static int64_t typed_ms = INT64_MIN / 2;
 
 static struct wait_start wait_begin(const struct terminal *t)
 {
-	return (struct wait_start){ clock_now_ms(), t->display.slow_parsing_us };
+	return (struct wait_start){ clock_now_ms(), t->display.cpu_us };
 }
 
 /* The clock alone would give up on ordinary output after a suspend, or on a busy machine. So a part
- * of the time must have gone to parsing this terminal's output. */
+ * of the time must have been spent on this terminal. */
 static bool wait_is_over(const struct terminal *t, struct wait_start start, int64_t limit_ms)
 {
-	int64_t parsing_ms = (t->display.slow_parsing_us - start.parsing_us) / 1000;
+	int64_t cpu_ms = (t->display.cpu_us - start.cpu_us) / 1000;
 
-	return parsing_ms * WAIT_PER_PARSING_TIME >= limit_ms &&
+	return cpu_ms * WAIT_PER_CPU_TIME >= limit_ms &&
 	       clock_now_ms() - start.clock_ms >= limit_ms;
 }
 
@@ -67,13 +68,17 @@ static bool must_yield(const struct terminal *t, int64_t now_ms)
 /* See that the terminal gets another turn if it needs one. */
 static void schedule(struct terminal *t)
 {
-	if (!has_work(t) || t->output.task.queued)
+	if (!has_work(t) || t->output.task.queued || t->output.is_resting)
 		return;
 	int64_t rest_ms = pace_rest_ms(&t->display.pace);
-	if (!rest_ms && t->display.is_slow && must_yield(t, clock_now_ms()))
-		rest_ms = YIELD_MS;
+	if (t->display.cpu_us - t->output.cpu_when_yielded_us >= YIELD_CPU_US) {
+		t->output.cpu_when_yielded_us = t->display.cpu_us;
+		if (must_yield(t, clock_now_ms()))
+			rest_ms = MAX(rest_ms, YIELD_MS);
+	}
+	t->output.is_resting = rest_ms;
 	if (rest_ms)
-		timer_ensure(&t->output.rest_timer, rest_ms);
+		timer_start(&t->output.rest_timer, rest_ms);
 	else
 		run_queue_add(&t->output.task);
 }
@@ -82,6 +87,7 @@ static void on_rested(void *context)
 {
 	struct terminal *t = context;
 
+	t->output.is_resting = false;
 	run_queue_add(&t->output.task);
 }
 
@@ -238,10 +244,12 @@ static void read_and_parse(struct terminal *t, int64_t budget)
 static void on_readable(void *context)
 {
 	struct terminal *t = context;
-	bool was_idle = output_is_idle(t);
+	/* If its output was slow last time, or its screen must be loaded, it may take long. */
+	bool at_once =
+	        !t->display.is_slow && (t->display.vt ? output_is_idle(t) : may_act_at_once(t));
 
 	t->output.unread = true;
-	if (was_idle) {
+	if (at_once) {
 		read_and_parse(t, DISPLAY_TURN_WORK);
 		after_output(t);
 		yield_to_typist(t);

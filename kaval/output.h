@@ -15,18 +15,20 @@
 
 struct terminal;
 
-/* When a wait for the parser began, by the clock and by the CPU time that parsing had taken. */
+/* When a wait for the parser began, by the clock and by the display's CPU time. */
 struct wait_start {
-	int64_t clock_ms, parsing_us;
+	int64_t clock_ms, cpu_us;
 };
 
 /* Embedded in its terminal, and private to output.c. */
 struct output {
 	struct watch readable, rest_timer, yield_timer, publish_timer, frame_timer, stir_timer;
 	struct task task;
+	bool is_resting;
 	bool unread;          /* the PTY has signalled output that has not been read */
 	uint64_t drain_until; /* if not 0, read until the PTY is empty, up to this offset */
 	uint64_t offset_when_yielded;
+	int64_t cpu_when_yielded_us;
 	bool wants_publication, wants_paint;
 	bool may_paint; /* its turn has come, and has not been used for a paint yet */
 

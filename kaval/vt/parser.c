@@ -11,7 +11,8 @@ enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };
 enum {
 	CSI_LEN_MAX = 4 * KIB,
 	CLIPBOARD_LEN_MAX = MIB, /* an OSC 52 write is not kept, so it may outgrow STRING_MAX */
-	STRING_BYTE_WORK = 16,   /* a few bytes can ask for a colour, which takes a printf */
+	STEP_WORK = 2,
+	STRING_BYTE_WORK = 16, /* a few bytes can ask for a colour, which takes a printf */
 };
 
 static void withhold_range(struct vt *vt, uint64_t start, uint64_t end)
@@ -372,6 +373,7 @@ size_t vt_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end, int64_t *
 			break;
 		uint32_t modes_before = vt->s.modes;
 		vt->s.offset = origin + (uintptr_t)at + 1;
+		spend(vt, STEP_WORK);
 		step(vt, *at++);
 		if (stop_at_frame_end && (modes_before & ~vt->s.modes & MODE_FRAME))
 			break;

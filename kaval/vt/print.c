@@ -114,6 +114,7 @@ void print_code(struct vt *vt, uint32_t code)
 {
 	uint8_t text[UTF8_MAX];
 
+	spend(vt, CHARACTER_WORK);
 	code = translate(&vt->s.cursor, code);
 	unsigned class = unicode_class(code), width = class & UNICODE_WIDTH;
 	if (unicode_may_join(class) && join(vt, code, width))

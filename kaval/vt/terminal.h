@@ -53,8 +53,9 @@ struct vt {
 	uint8_t tab_stops[SCREEN_COLS_MAX / 8];
 };
 
-/* What it costs to turn to a row, and to carry out a sequence, whatever else they involve. */
-enum { ROW_WORK = 8, SEQUENCE_WORK = 32 };
+/* What these cost, whatever else they involve: a character that is not part of a run of text,
+ * turning to a row, and carrying out a sequence. */
+enum { CHARACTER_WORK = 8, ROW_WORK = 8, SEQUENCE_WORK = 32 };
 
 /* Count work against the budget. Whatever can take longer than reading the bytes that asked for it
  * must do so. An estimate that is too high only makes vt_feed return sooner. */
