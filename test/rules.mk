@@ -29,12 +29,33 @@ $(BUILD)/test/%_fuzz: $(BUILD)/obj/test/fuzz/%_fuzz.o $$(call test_libs,$$*_)
 $(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origins.o reply.o door.o)
 $(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 
+# This fuzzer counts the basic blocks of the code that it tests, and the bytes that the C library
+# handles for it. That code is built without sanitizers, which the largest screens are too slow for.
+COUNTED := $(patsubst %.c,$(BUILD)/obj/counted/%.o,$(call sources,kaval/vt) kaval/scrollback.c \
+	proto/screen/row.c proto/screen/style.c proto/base/utf8.c)
+$(BUILD)/obj/counted/%.o: %.c GNUmakefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(call quietly,CC) $(CC) $(SOURCE_FLAGS) $(CFLAGS) -fno-builtin-bcmp \
+		-fsanitize-coverage=inline-8bit-counters,pc-table,trace-pc -MMD -MP -c -o $@ $<
+$(BUILD)/test/vt_slow_fuzz: $(BUILD)/obj/test/fuzz/vt_slow_fuzz.o $(COUNTED) \
+		$(call libs,support kaval proto)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS) \
+		$(patsubst %,-Xlinker --wrap=%,__sanitizer_cov_trace_pc memcpy memmove memset memcmp memchr)
+
 # Programs that the Python tests and the benchmarks drive. Each part adds its own.
 TEST_TOOLS := $(patsubst test/tools/%.c,$(BUILD)/test/%,$(wildcard test/tools/*.c))
 $(TEST_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/tools/%.o $(call libs,proto)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS)
 $(BUILD)/test/confined: $(BUILD)/obj/clients/committee/confine.o
+
+# kaval, with bugs put into its emulator.
+TEST_TOOLS += $(BUILD)/test/buggy_kaval
+$(BUILD)/test/buggy_kaval: $(addprefix $(BUILD)/obj/,kaval/main.o test/vt/vt_bugs.o) \
+		$(call libs,kaval vt proto) $(BUILD)/gen/build_id.o
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -Wl,--wrap=vt_feed,--wrap=vt_resize -o $@ $^ $(PACKAGE_LIBS)
 
 BENCH_TOOLS := $(BUILD)/test/pty_floor $(BUILD)/test/echo_rtt $(BUILD)/test/flood
 $(BENCH_TOOLS): $(BUILD)/test/%: $(BUILD)/obj/test/bench/%.o $(call libs,proto)

@@ -18,6 +18,9 @@ from report import table
 
 WORKLOADS = ("ascii", "sgr", "unicode", "repaint")
 IDLE_S = 10
+# What another terminal runs meanwhile. Each round of the last asks for 65,535 characters in two columns.
+NOISES = {"idle": [], "another terminal runs `yes`": ["yes"],
+          "another repeats between side margins": ["yes", "\033[?69h\033[2;3s\033[1;2Hx\033[65535b"]}
 PEERS: list[type[Host]] = [Tmux, Dtach] + [Zellij] * bool(shutil.which("zellij"))
 
 
@@ -67,22 +70,22 @@ def parser() -> None:
         "kolu ÷ the faster": [f"{r['kolu'] / max(r['libvterm'], r['libtsm']):.1f}" for r in results]})
 
 
-def echo_samples(kind: type[Host], flooded: bool) -> list[float]:
+def echo_samples(kind: type[Host], noise: list[str]) -> list[float]:
     with kind() as host:
         host.start("echo", ["sh", "-c", "stty raw -echo; exec cat"])
-        if flooded:
-            host.start("noise", ["yes"])
+        if noise:
+            host.start("noise", noise)
         return list(map(float, host.run(BUILD / "test/echo_rtt", 200, *host.attach("echo")).split()))
 
 
 def echo() -> None:
     kinds, results = [Kolu, *PEERS], []
-    for flooded in (False, True):
+    for noise in NOISES.values():
         samples: dict[type[Host], list[float]] = {kind: [] for kind in kinds}
         for kind in kinds * 5:
-            samples[kind] += echo_samples(kind, flooded)
+            samples[kind] += echo_samples(kind, noise)
         results.append({kind: (median(us), quantiles(us, n=100)[98]) for kind, us in samples.items()})
-    table("Key echo through attach, p50 / p99 µs", ["idle", "another terminal runs `yes`"], {
+    table("Key echo through attach, p50 / p99 µs", NOISES, {
         **{kind.name: ["{:.0f} / {:.0f}".format(*r[kind]) for r in results] for kind in kinds},
         **{f"kolu ÷ {peer.name}": [f"{r[Kolu][0] / r[peer][0]:.2f} / {r[Kolu][1] / r[peer][1]:.2f}" for r in results]
            for peer in (Dtach, Tmux)}})

@@ -18,10 +18,14 @@ TARGETS = sorted(source.stem for source in HERE.glob("*_fuzz.c"))
 
 
 def fuzz(target: str, folder: Path, *limits: str) -> subprocess.CompletedProcess[str]:
-    """A target NAME_*_fuzz uses NAME.dict, if there is one."""
+    """A target NAME_*_fuzz uses NAME.dict, and starts from the lines of TARGET.seeds, if there are such."""
     dictionary = HERE / f"{target.split('_')[0]}.dict"
     corpus = folder / target
     corpus.mkdir(parents=True, exist_ok=True)
+    for seeds in HERE.glob(f"{target}.seeds"):
+        for number, line in enumerate(seeds.read_bytes().splitlines()):
+            if not line.startswith(b"#"):
+                (corpus / f"seed-{number}").write_bytes(line.decode("unicode_escape").encode("latin-1"))
     return subprocess.run([BUILD / "test" / target, corpus, "-timeout=25", "-verbosity=0",
                            "-print_final_stats=1", f"-artifact_prefix={corpus}-", *limits,
                            *[f"-dict={dictionary}"] * dictionary.exists()],

@@ -1,5 +1,6 @@
-/* Any output, with resizes among it. One emulator gets each stretch whole; another gets it a few
- * bytes at a time and is reloaded from its image. They must agree, and so must a repainted third.
+/* Any output, with resizes among it. One emulator gets each stretch whole, on some budget; another
+ * gets it a few bytes at a time and is reloaded from its image. They must agree, and so must a
+ * repainted third.
  *
  * Two bytes give the size. Later, 0xfe and two more bytes resize. */
 #include "test/support/vt_rig.h"
@@ -53,7 +54,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			if (split->history.len > HISTORY_BYTES_MAX) /* a rig forgets nothing */
 				return 0;
 		}
-		rig_feed(whole, (struct bytes){ in.ptr, len });
+		for (size_t at = 0; at < len;)
+			at += rig_feed_some(whole, (struct bytes){ in.ptr + at, len - at },
+			                    1 + (int64_t)(size % 512) * 16);
 		if (in.len - len < 3)
 			break;
 		cols = cols_of(in.ptr[len + 1]);

@@ -105,17 +105,25 @@ void rig_freep(struct rig **rig)
 	free(r);
 }
 
-void rig_feed(struct rig *rig, struct bytes in)
+size_t rig_feed_some(struct rig *rig, struct bytes in, int64_t budget)
 {
 	if (!in.len)
-		return;
+		return 0;
 	/* A copy of exactly its size, so that the sanitizer sees a read past it. */
 	uint8_t *copy = memcpy(xrealloc(NULL, in.len), in.ptr, in.len);
 
 	buf_add(&rig->stream, in.ptr, in.len);
-	RIG_CHECK(vt_feed(rig->vt, (struct bytes){ copy, in.len }, false, NULL) == in.len);
+	size_t taken = vt_feed(rig->vt, (struct bytes){ copy, in.len }, false, &budget);
+	RIG_CHECK(taken == in.len || budget <= 0);
+	rig->stream.len -= in.len - taken;
 	free(copy);
 	forward(rig, vt_boundary(rig->vt));
+	return taken;
+}
+
+void rig_feed(struct rig *rig, struct bytes in)
+{
+	RIG_CHECK(rig_feed_some(rig, in, INT64_MAX) == in.len);
 }
 
 void rig_type(struct rig *rig, const char *text)

@@ -27,6 +27,8 @@ struct rig *rig_new(unsigned cols, unsigned rows);
 void rig_freep(struct rig **rig);
 
 void rig_feed(struct rig *rig, struct bytes in);
+/* Returns how much the budget (vt_feed) was enough for. */
+size_t rig_feed_some(struct rig *rig, struct bytes in, int64_t budget);
 void rig_type(struct rig *rig, const char *text);
 /* Replace the emulator by one loaded from its image, which must save as the same image. */
 void rig_reload(struct rig *rig);
