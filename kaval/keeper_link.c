@@ -6,18 +6,21 @@
 
 #include "kaval/feed.h"
 #include "kaval/idle.h"
+#include "kaval/keeper_restart.h"
 #include "kaval/spawn.h"
-#include "kaval/viewer.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/watchdog.h"
 
-enum { HANDOVER_MS = 10000, RECONNECT_MS = 200 };
+enum { HANDOVER_MS = 10000, RECONNECT_MS = 200, KEEPER_CHECK_MS = 1000 };
 
 static struct root *root; /* NULL until we serve */
 static int socket_fd = -1;
+static int padi_program = -1; /* kept for the next keeper */
 static bool said_ready, heard_ready, keeper_expected;
+static bool is_partial; /* we began before padi had passed on its terminals */
 static struct watch readable, writable, summons, reconnect;
 
 static bool is_closing(const struct terminal *t)
@@ -35,12 +38,9 @@ static int tell_all(void)
 		bool closing = is_closing(t);
 		if (!closing && t->keeper_has_it)
 			continue;
-		struct keeper_packet packet =
-		        keeper_packet(closing ? KEEPER_RELEASE : KEEPER_TERMINAL, NULL);
+		struct keeper_packet packet = keeper_about(
+		        closing ? KEEPER_RELEASE : KEEPER_TERMINAL, t->id, t->process, t->ending);
 
-		id_copy(packet.id, t->id);
-		packet.process = t->process;
-		packet.ending = t->ending;
 		rc = keeper_send(socket_fd, &packet, t->fds, closing ? 0 : KEEPER_TERMINAL_FDS);
 		if (rc < 0)
 			return rc;
@@ -49,7 +49,7 @@ static int tell_all(void)
 			terminal_free(t);
 	}
 	if (!said_ready) {
-		struct keeper_packet ready = keeper_packet(KEEPER_READY, NULL);
+		struct keeper_packet ready = keeper_ready(is_partial);
 
 		rc = keeper_send(socket_fd, &ready, NULL, 0);
 		said_ready = rc == 0;
@@ -88,6 +88,15 @@ static void advance(struct terminal *t)
 		feed_announce(t);
 }
 
+/* A keeper that does not ask us to look after it is a service, or would take a probe for a link. */
+static void on_hello(const struct keeper_packet *hello)
+{
+	bool is_ours = hello->flags & KEEPER_UNMANAGED;
+
+	keeper_restart_follow(is_ours ? hello->process.pid : 0);
+	watchdog_exempt(DAEMON_KEEPER, !is_ours);
+}
+
 static int hear_one(void)
 {
 	AUTO(fds_close) struct fds fds = { 0 };
@@ -100,14 +109,23 @@ static int hear_one(void)
 	if (packet.version != KEEPER_VERSION)
 		return -EPROTO;
 	heard_ready |= packet.type == KEEPER_READY;
-	if (packet.type == KEEPER_PING)
-		keeper_send(socket_fd, &packet, NULL, 0);
+	if (packet.type == KEEPER_READY && (!root || is_partial))
+		is_partial = packet.flags & KEEPER_PARTIAL;
+	if (packet.type == KEEPER_HELLO)
+		on_hello(&packet);
+	if (packet.type == KEEPER_PROGRAM && fds.count == 1) {
+		closep(&padi_program);
+		padi_program = fd_take(&fds.fd[0]);
+	}
 	if (packet.type != KEEPER_TERMINAL)
 		return 0;
 
 	struct terminal *t = terminal_find(packet.id);
 	if (!t && fds.count != KEEPER_TERMINAL_FDS)
 		return -EBADMSG;
+	if (t && t->process.pid != packet.process.pid)
+		return 0; /* an earlier life of that id, which the keeper drops when it hears of
+		             ours */
 	if (!t)
 		t = terminal_new(&packet, fds.fd);
 	t->keeper_has_it = true;
@@ -126,10 +144,8 @@ static void close_link(void)
 	watch_free(&writable);
 	closep(&socket_fd);
 	said_ready = heard_ready = false;
-	TAILQ_FOREACH(t, &terminals, entry) {
+	TAILQ_FOREACH(t, &terminals, entry)
 		t->keeper_has_it = false;
-		viewers_warn_unguarded(t);
-	}
 }
 
 void keeper_link_poll(void)
@@ -157,24 +173,34 @@ static void on_readable(void *context UNUSED)
 
 static void open_link(void)
 {
-	struct keeper_packet hello = keeper_hello();
+	struct keeper_packet hello = keeper_hello(), program = keeper_packet(KEEPER_PROGRAM, NULL);
 
 	watch_init(&readable, socket_fd, EV_READ, on_readable, NULL);
 	watch_init(&writable, socket_fd, EV_WRITE, tell, NULL);
 	watch_set(&readable, true);
 	keeper_send(socket_fd, &hello, NULL, 0);
+	if (padi_program >= 0)
+		keeper_send(socket_fd, &program, &padi_program, 1);
 }
 
 static void on_reconnect(void *context UNUSED)
 {
-	if (socket_fd >= 0 || !keeper_expected)
+	if (socket_fd >= 0)
 		return;
+	keeper_restart_request();
+	/* A new keeper may die before it has signalled us. */
+	if (!keeper_expected) {
+		if (keeper_restart_is_ours())
+			timer_start(&reconnect, KEEPER_CHECK_MS);
+		return;
+	}
 	socket_fd = socket_connect_root(root, DAEMON_KEEPER);
 	if (socket_fd >= 0) {
 		keeper_expected = false;
 		open_link();
 		tell(NULL);
-	} else if (root_holder(root, DAEMON_KEEPER)) {
+	} else {
+		keeper_expected = root_holder(root, DAEMON_KEEPER);
 		timer_start(&reconnect, RECONNECT_MS);
 	}
 }
@@ -192,6 +218,11 @@ int keeper_link_send(const struct keeper_packet *packet, const int *fds, size_t 
 	if (!said_ready || !heard_ready)
 		return -EAGAIN;
 	return keeper_send(socket_fd, packet, fds, count) < 0 ? -EAGAIN : 0;
+}
+
+bool keeper_link_has_all(void)
+{
+	return !is_partial;
 }
 
 void keeper_link_init(void)
@@ -221,7 +252,7 @@ int keeper_link_receive(int socket, struct error *err)
 
 void keeper_link_serve(struct root *state_root)
 {
-	struct keeper_packet ready = keeper_packet(KEEPER_READY, NULL);
+	struct keeper_packet ready = keeper_ready(is_partial);
 	struct terminal *t, *next;
 
 	root = state_root;

@@ -1,17 +1,18 @@
 /* kaval: the worker. It reads the PTYs, keeps their screens, and serves viewers. It may be killed
  * at any moment: all that matters is in the stores, which the keeper passes to the next worker. */
-#include <signal.h>
-
 #include "kaval/feed.h"
 #include "kaval/idle.h"
 #include "kaval/keeper_link.h"
+#include "kaval/keeper_restart.h"
 #include "kaval/sandbox.h"
 #include "kaval/verbs.h"
 #include "kaval/viewer.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
+#include "proto/base/signals.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/watchdog.h"
 
 static struct root root;
 
@@ -42,6 +43,16 @@ static void on_terminate(void *context UNUSED)
 	loop_quit();
 }
 
+static bool may_kill(enum daemon other)
+{
+	return other == DAEMON_KEEPER || keeper_link_has_all();
+}
+
+static void on_watchdog(void *context UNUSED)
+{
+	watchdog_step();
+}
+
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	const struct server_setup setup = {
@@ -53,11 +64,12 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.left = on_left,
 		.occupancy_changed = idle_check,
 	};
+	static struct watch watchdog;
 	const struct terminal *t;
 
 	if (!options->linked)
 		return FAIL(err, "usage", "kaval is started by kaval-keeper");
-	if (root_open(options->state_root, true, &root, err) < 0)
+	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
 	keeper_link_init();
 	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
@@ -69,6 +81,10 @@ static int begin(const struct daemon_options *options, struct error *err)
 		if (options->trial && !(t->store && display_is_loadable(t->store)))
 			return FAIL(err, "upgrade", "this build cannot load the screen of %s",
 			            t->id);
+	watch_init(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ, on_watchdog,
+	           NULL);
+	watch_set(&watchdog, true);
+	keeper_restart_init(&root);
 	int rc = sandbox_enter();
 	if (rc < 0)
 		log_line("running without a system call filter: %s", strerror(-rc));
@@ -84,7 +100,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	loop_open();
-	watch_init(&terminate, SIGTERM, EV_SIGNAL, on_terminate, NULL);
+	watch_init(&terminate, signals_open(signals_of_termination()), EV_READ, on_terminate, NULL);
 	watch_set(&terminate, true);
 	display_count_faults();
 	process_prefer_latency();

@@ -15,7 +15,7 @@
 #include "proto/verbs/tty.h"
 
 enum {
-	KEEPER_WAIT_MS = 5000,
+	KEEPER_WAIT_MS = 14000, /* long enough for one that hangs to be replaced */
 	RETRY_MS = 50,
 	SPARE_DESCRIPTORS = 64, /* for clients, and so that a successor can take all that we hold */
 };
@@ -148,6 +148,10 @@ static int make_recipe(value *args)
 		add_string(&file, value_bytes(value_at(argv, i), NULL));
 	for (size_t i = 0; i < head.variable_count; i++)
 		add_string(&file, value_bytes(value_at(env, i), NULL));
+	if (value_get(args, "callerPid")) {
+		buf_printf(&file, "%d", (int)value_int(args, "callerPid", 0));
+		buf_byte(&file, 0);
+	}
 	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
 }
 
@@ -178,7 +182,12 @@ static void on_reported(void *context)
 	watch_free(&s->reported);
 	closep(&s->report);
 	struct terminal *t = terminal_find(s->id);
-	if (failed && failure.step != KEEPER_DIED) {
+	/* padi may have given a new keeper an earlier terminal of that id, which is about to close.
+	 */
+	bool is_early = failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST;
+	if (is_early) {
+		timer_start(&s->retry, RETRY_MS);
+	} else if (failed && failure.step != KEEPER_DIED) {
 		explain(failure, s->call->args, &err);
 		conclude(s, &err);
 	} else if (t && !failed) {
@@ -230,7 +239,7 @@ static void attempt(void *context)
 		return;
 	}
 	int rc = clock_now_ms() >= s->deadline_ms
-	                 ? FAIL(&err, "no-keeper", "kaval's keeper is not running; see keeper.log")
+	                 ? FAIL(&err, "no-keeper", "the keeper does not answer; see keeper.log")
 	         : exists ? -EAGAIN
 	                  : ask_keeper(s, &err);
 	if (rc == -EAGAIN)

@@ -3,96 +3,181 @@
 #include "padi/ended.h"
 #include "padi/kill.h"
 #include "padi/link/keeper.h"
+#include "padi/shutdown.h"
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
 #include "proto/base/clock.h"
+#include "proto/base/log.h"
 #include "proto/endpoint/service.h"
 
-enum { LOOK_MS = 5, KEEPER_PATIENCE_MS = 3000 };
+enum { LOOK_MS = 5, PATIENCE_MS = 3000 };
 
-static struct watch idle, stopping, pulse;
-static bool is_held, was_stopped;
-static struct call *stop_call;
-static size_t kills_pending;       /* before that call can go on */
-static int64_t keeper_deadline_ms; /* 0 until the keeper has first refused it */
+static struct watch idle, retry, pulse;
+static bool is_held, was_stopped, is_leaving;
 
-static void on_stopped(const char *failure)
+/* A stop of all three. Its steps: end the terminals if asked, save, and ask the keeper. */
+static struct stop {
+	bool is_under_way, has_saved;
+	struct call *call; /* NULL at a shutdown */
+	size_t kills_pending;
+	int64_t deadline_ms; /* for what is being waited for; 0 until there is something */
+} stop;
+
+static void on_saved_for_leaving(void *context UNUSED, const struct error *err)
 {
-	struct call *call = stop_call;
+	if (err)
+		log_line("not everything was saved: %s", err->message);
+	is_leaving = true;
+	if (!stop.is_under_way)
+		loop_quit();
+}
 
-	stop_call = NULL;
-	if (failure) {
+void lifetime_leave(void)
+{
+	static bool has_begun;
+
+	keeper_set_wanted(false);
+	if (!has_begun)
+		shutdown_save(on_saved_for_leaving, NULL);
+	has_begun = true;
+}
+
+/* failure NULL is success. */
+static void conclude_stop(const char *failure)
+{
+	struct call *call = stop.call;
+
+	is_leaving |=
+	        stop.has_saved; /* as shutdown_save requires; the keeper starts the next padi */
+	stop = (struct stop){ 0 };
+	was_stopped = !failure;
+	if (!failure)
+		events_dismiss();
+	if (call && failure)
 		call_fail(call, "not-stopped", "%s", failure);
-		return;
-	}
-	was_stopped = true;
-	events_dismiss();
-	call_reply(call, NULL);
-	loop_quit();
+	else if (call)
+		call_reply(call, NULL);
+	if (!failure || is_leaving)
+		loop_quit();
+}
+
+/* Returns false once that has not helped for a while. */
+static bool try_again(void)
+{
+	if (!stop.deadline_ms)
+		stop.deadline_ms = clock_now_ms() + PATIENCE_MS;
+	if (clock_now_ms() >= stop.deadline_ms)
+		return false;
+	timer_start(&retry, LOOK_MS);
+	return true;
 }
 
 /* It may be starting, or not yet have seen the end of a child that could not run its program. */
 static void on_keeper_answered(const char *failure)
 {
-	if (failure && !keeper_deadline_ms)
-		keeper_deadline_ms = clock_now_ms() + KEEPER_PATIENCE_MS;
-	if (failure && clock_now_ms() < keeper_deadline_ms)
-		timer_start(&stopping, LOOK_MS);
-	else
-		on_stopped(failure);
+	if (!failure || !try_again())
+		conclude_stop(failure);
 }
 
-static void stop_if_empty(void *context UNUSED)
+static void continue_stop(void *context UNUSED);
+
+static void on_saved_for_stop(void *context UNUSED, const struct error *err)
+{
+	if (err)
+		log_line("not everything was saved: %s", err->message);
+	stop.has_saved = true;
+	continue_stop(NULL);
+}
+
+static void continue_stop(void *context UNUSED)
 {
 	size_t active = fleet_count_active();
 	struct error err;
 
 	if (active) {
+		bool were_ended = !stop.call || value_bool(stop.call->args, "killTerminals") ||
+		                  value_bool(stop.call->args, "park");
+
 		error_set(&err, "not-stopped", "%zu %s still running%s", active,
 		          active == 1 ? "terminal is" : "terminals are",
-		          value_bool(stop_call->args, "killTerminals")
-		                  ? ""
-		                  : "; see `kolu stop --kill-terminals`");
-		on_stopped(err.message);
+		          were_ended ? ""
+		                     : "; see `kolu stop --park` and `kolu stop --kill-terminals`");
+		/* At a shutdown the keeper hears of an end before we do. */
+		if (stop.call || !try_again())
+			conclude_stop(err.message);
 	} else if (ended_is_saving()) {
-		timer_start(&stopping, LOOK_MS);
+		timer_start(&retry, LOOK_MS);
+	} else if (!stop.has_saved) {
+		shutdown_save(on_saved_for_stop, NULL);
 	} else if (keeper_stop(on_keeper_answered, &err) < 0) {
 		on_keeper_answered(err.message);
 	}
 }
 
+void lifetime_stop_all(void)
+{
+	if (stop.is_under_way)
+		return;
+	stop.is_under_way = true;
+	timer_start(&retry, 0);
+}
+
 static void on_killed(void *context UNUSED, const char *id UNUSED, int32_t pid UNUSED,
                       const struct error *err UNUSED)
 {
-	if (--kills_pending == 0)
-		stop_if_empty(NULL);
+	if (--stop.kills_pending == 0)
+		continue_stop(NULL);
+}
+
+static void kill_all(void)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (m->record.life.state == LIFE_ACTIVE) {
+			kill_terminal(m, on_killed, NULL);
+			stop.kills_pending++;
+		}
+	}
+}
+
+static void on_parked(void *context UNUSED, const struct error *err)
+{
+	if (err)
+		conclude_stop(err->message);
+	else
+		continue_stop(NULL);
 }
 
 void verb_stop(struct call *call)
 {
-	const struct member *m;
+	bool kills = value_bool(call->args, "killTerminals"),
+	     parks = value_bool(call->args, "park");
 
-	if (stop_call) {
+	if (kills && parks) {
+		call_fail(call, "bad-argument", "give killTerminals or park, not both");
+		return;
+	}
+	if (stop.is_under_way) {
 		call_fail(call, "busy", "the daemons are already stopping");
 		return;
 	}
-	stop_call = call;
-	keeper_deadline_ms = 0;
-	TAILQ_FOREACH(m, &fleet, entry) {
-		if (m->record.life.state == LIFE_ACTIVE &&
-		    value_bool(call->args, "killTerminals")) {
-			kill_terminal(m, on_killed, NULL);
-			kills_pending++;
-		}
-	}
-	if (!kills_pending)
-		stop_if_empty(NULL);
+	stop = (struct stop){ .is_under_way = true, .call = call };
+	if (kills)
+		kill_all();
+	if (parks)
+		shutdown_park(on_parked, NULL);
+	else if (!stop.kills_pending)
+		continue_stop(NULL);
 }
 
-/* A keeper that refuses holds terminals that we could not see, and those do not need us. */
-static void on_idle_stopped(const char *failure UNUSED)
+/* A keeper that refuses holds terminals that we could not see, and we hold their third copy. */
+static void on_idle_stopped(const char *failure)
 {
-	loop_quit();
+	if (failure)
+		lifetime_check_idle();
+	else
+		loop_quit();
 }
 
 static void on_idle(void *context UNUSED)
@@ -145,6 +230,6 @@ void lifetime_init(void)
 	timer_init(&pulse, on_pulse, NULL);
 	if (service_pulse_ms())
 		timer_start(&pulse, service_pulse_ms());
-	timer_init(&stopping, stop_if_empty, NULL);
+	timer_init(&retry, continue_stop, NULL);
 	timer_init(&idle, on_idle, NULL);
 }

@@ -8,5 +8,10 @@ void lifetime_init(void);
 void lifetime_check_idle(void);
 int lifetime_exit_status(void);
 
+/* Save everything, and then end padi alone. */
+void lifetime_leave(void);
+/* After a shutdown has ended the terminals: save everything, and end all three daemons. */
+void lifetime_stop_all(void);
+
 /* While held, the daemons stay although nothing else needs them. */
 void lifetime_hold(bool held);

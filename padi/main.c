@@ -1,12 +1,12 @@
 /* padi: keeps what users authored, observes what terminals do, and serves the join of the two.
- * It holds no PTY, so it can be killed at any time. */
-#include <signal.h>
+ * It reads no PTY, so it can be killed at any time. */
 #include <sys/stat.h>
 
 #include "padi/authored/ledger.h"
 #include "padi/brain/follow.h"
 #include "padi/ended.h"
 #include "padi/lifetime.h"
+#include "padi/link/descriptors.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
 #include "padi/reconcile.h"
@@ -18,14 +18,19 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
+#include "proto/base/signals.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
+#include "proto/endpoint/survivors.h"
+#include "proto/endpoint/watchdog.h"
 
 enum { PREDECESSOR_MS = 30000 };
 
 static struct root root;
 static int launcher = -1; /* while it awaits a report */
+static int signals;
+static char *saved_elsewhere; /* as from survivors_describe_saved */
 
 static void describe(struct pack *out)
 {
@@ -34,11 +39,24 @@ static void describe(struct pack *out)
 	pack_exact(out, "kavalSocket", kaval_socket);
 	if (ledger_problem())
 		pack_str(out, "warning", ledger_problem()->message);
+	else if (saved_elsewhere && TAILQ_EMPTY(&fleet))
+		pack_str(out, "warning", saved_elsewhere);
 }
 
 static void on_terminate(void *context UNUSED)
 {
-	loop_quit();
+	signals_take(signals);
+	lifetime_leave();
+}
+
+static bool may_kill(enum daemon other UNUSED)
+{
+	return descriptors_are_complete();
+}
+
+static void on_watchdog(void *context UNUSED)
+{
+	watchdog_step();
 }
 
 static void report_ready(void)
@@ -56,9 +74,7 @@ static void on_settled(void)
 
 static int take_root(const struct daemon_options *options, struct error *err)
 {
-	if ((options->resume_fd >= 0 && options->state_root
-	             ? root_inherit(options->state_root, options->resume_fd, &root, err)
-	             : root_open(options->state_root, true, &root, err)) < 0)
+	if (!root_inherit(options->resume_fd, &root) && daemon_open_root(options, &root, err) < 0)
 		return -1;
 	daemon_keep_log(&root, DAEMON_PADI);
 	if (options->trial) {
@@ -76,6 +92,9 @@ static int begin(const struct daemon_options *options, struct error *err)
 	static const struct kaval_events events = {
 		reconcile_listing, reconcile_terminal, pulse_hear, reconcile_listed, on_settled,
 	};
+	static const struct descriptors_events keeper_events = { kaval_reconsider,
+		                                                 lifetime_stop_all };
+	static struct watch watchdog;
 	const struct server_setup setup = {
 		.root = &root,
 		.daemon = DAEMON_PADI,
@@ -86,13 +105,17 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.occupancy_changed = lifetime_check_idle,
 	};
 
-	if (take_root(options, err) < 0 || server_start(&setup, err) < 0)
+	if (take_root(options, err) < 0 || root_prepare_sockets(&root, err) < 0)
 		return -1;
 	root_unlock(&root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
+	watch_init(&watchdog, watchdog_open(&root, DAEMON_PADI, may_kill), EV_READ, on_watchdog,
+	           NULL);
+	watch_set(&watchdog, true);
+	lifetime_init();
+	descriptors_start(&root, &keeper_events);
 
 	environment_share_agent(&root);
 	disk_start();
-	lifetime_init();
 	succession_init(&root);
 	ended_init(root.machine);
 	ledger_open(root.machine, reconcile_stored);
@@ -102,6 +125,11 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (shell_install(root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
+	saved_elsewhere = survivors_describe_saved(&root);
+
+	/* Last, as a daemon that listens and does not answer is taken to hang. */
+	if (server_start(&setup, err) < 0)
+		return -1;
 	lifetime_check_idle();
 	kaval_start(&root, &events);
 	return 0;
@@ -117,7 +145,8 @@ int main(int argc, char **argv)
 	launcher = options.linked ? LAUNCH_LINK_FD : -1;
 	umask(077);
 	loop_open();
-	watch_init(&terminate, SIGTERM, EV_SIGNAL, on_terminate, NULL);
+	signals = signals_open(signals_of_termination());
+	watch_init(&terminate, signals, EV_READ, on_terminate, NULL);
 	watch_set(&terminate, true);
 	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);

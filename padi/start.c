@@ -10,7 +10,7 @@
 #include "padi/shell/install.h"
 #include "padi/verbs/handlers.h"
 
-enum { SPAWN_MS = 15000, REPLACED_MS = 3000 };
+enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 
 /* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. */
 static const char *const LASTING[] = {
@@ -33,7 +33,13 @@ void start_caller_environment(value *args, struct strv *out)
 		strv_add(out, *variable);
 }
 
-int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, struct error *err)
+pid_t start_caller_pid(const struct call *call)
+{
+	return call->client && value_get(call->args, "callerEnv") ? call->client->pid : 0;
+}
+
+int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, struct pack *spawn,
+               struct error *err)
 {
 	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 };
 	int marked = false;
@@ -54,6 +60,8 @@ int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, 
 	pack_strv(spawn, "env", &env);
 	pack_int(spawn, "cols", r->saved.cols);
 	pack_int(spawn, "rows", r->saved.rows);
+	if (caller_pid > 0)
+		pack_int(spawn, "callerPid", caller_pid);
 	/* kaval would hang up on it, and we would send it again. */
 	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
 	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))

@@ -6,9 +6,13 @@
 
 /* Fill the empty *out from a call's callerEnv, or from padi's own environment. */
 void start_caller_environment(value *args, struct strv *out);
+/* The process whose priority and limits the terminal gets. 0, for the daemons' own, if the call
+ * gives no callerEnv. */
+pid_t start_caller_pid(const struct call *call);
 /* Write pty_spawn's arguments, all but cwd. Fills in r->inherited, and r->start_directory if it has
  * none. Returns whether the first prompt will be marked, or -1. */
-int start_plan(struct record *r, const struct strv *caller, struct pack *spawn, struct error *err);
+int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, struct pack *spawn,
+               struct error *err);
 
 /* Moves *spawn. The member may be gone when done runs, and may have started although there is an
  * error. done never runs from inside this call. */

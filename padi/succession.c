@@ -1,6 +1,5 @@
 #include "padi/succession.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -99,17 +98,11 @@ void verb_upgrade(struct call *call)
 
 static void serve_again(void)
 {
-	AUTO(freep) char *lock = xasprintf("%d", root->lock_fd);
-	const char *argv[] = { "padi", "--state-root", root->path, "--resume", lock, NULL };
 	AUTO(closep) int program = -1;
-	AUTO(strv_free) struct strv env = { 0 };
 
-	service_environment(&env);
 	service_notify("WATCHDOG=1", NULL, 0);
 	launch_follow_build(getpid(), &program);
-	fcntl(root->lock_fd, F_SETFD, 0);
-	fd_limit_restore();
-	fexecve(program, (char *const *)argv, env.count ? env.items : environ);
+	launch_in_place(root, DAEMON_PADI, program, root->lock_fd);
 }
 
 void succession_conclude(void)

@@ -1,8 +1,10 @@
 #include "clients/cli/daemons.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 
+#include "clients/cli/output.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
@@ -10,7 +12,7 @@
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
 
-enum { VERSION_MS = 5000 };
+enum { VERSION_MS = 5000, LOOK_MS = 10 };
 
 struct root *daemons_root(struct invocation *in, struct error *err)
 {
@@ -40,7 +42,7 @@ static void ask_keeper(struct endpoint *endpoint, int patience_ms, struct daemon
 	state->started_at = packet.started_at;
 	snprintf(state->build, sizeof state->build, "%.64s", packet.text);
 	/* Whoever sees a new keeper should be able to rely on it. */
-	keeper_await(fd, KEEPER_READY, deadline_ms, &packet);
+	state->is_ready = keeper_await(fd, KEEPER_READY, deadline_ms, &packet) == 0;
 }
 
 static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon, int patience_ms,
@@ -52,6 +54,7 @@ static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon, int p
 
 	link.starting = START_NEVER;
 	link.any_version = true;
+	link.checks = LINK_CHECKS_NEVER;
 	link.handshake_ms = patience_ms;
 	if (link_open(&link, &err) < 0 ||
 	    link_call(&link, VERB_STATUS, NULL, patience_ms, &status, &err) < 0)
@@ -74,6 +77,25 @@ struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, i
 	if (!state.pid)
 		state.pid = root_holder(&endpoint->root, (int)daemon);
 	return state;
+}
+
+void daemons_await_answers(struct root *root)
+{
+	int64_t deadline_ms = clock_now_ms() + STALL_HEALED_MS;
+	struct stall stall = stall_begin();
+	char *cause;
+	bool is_told = false;
+
+	while (clock_now_ms() < deadline_ms && (cause = stall_describe(root))) {
+		if (stall_step(&stall, root)) {
+			output_wait(NULL, cause);
+			is_told = true;
+		}
+		free(cause);
+		poll(NULL, 0, LOOK_MS);
+	}
+	if (is_told)
+		output_wait(NULL, NULL);
 }
 
 int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err)

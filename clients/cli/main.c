@@ -75,6 +75,7 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	}
 	output_concerns(&in->endpoint);
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
+	in->padi.on_wait = output_wait;
 	int status = in->command->on_its_machine ? hand_over(in, err) : ENDPOINT_HERE;
 	return status == ENDPOINT_HERE ? in->command->run(in, err) : status;
 }

@@ -170,3 +170,19 @@ const char *result_id(value *result)
 	id_copy(id, text ? text : "");
 	return id;
 }
+
+void output_wait(void *context UNUSED, const char *text)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	if (!isatty(STDERR_FILENO) || tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	buf_puts(&line, "\33[K");
+	if (text) {
+		/* Without wrapping, so that the cursor's row stays where it is. */
+		buf_puts(&line, "\0337\33[?7lkolu: ");
+		utf8_printable(&line, bytes_of(text));
+		buf_puts(&line, "\33[?7h\0338");
+	}
+	fd_write_all(STDERR_FILENO, buf_bytes(&line));
+}

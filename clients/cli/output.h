@@ -20,6 +20,9 @@ void output_json_pack(struct pack *map);
 void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
 /* "kolu: text" */
 void output_complaint(const char *format, ...) PRINTF(1, 2);
+/* If stderr is a terminal, show "kolu: text" at the cursor until the next call; NULL only erases
+ * it. Serves link.on_wait. */
+void output_wait(void *context, const char *text);
 /* From now on, the commands that a complaint suggests are aimed at it. It is borrowed for good. */
 void output_concerns(const struct endpoint *endpoint);
 

@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "clients/link/restart.h"
+#include "clients/link/stall.h"
 #include "clients/remote/hint.h"
 #include "clients/remote/ssh.h"
 #include "proto/base/clock.h"
@@ -19,6 +21,7 @@
 enum { REDIAL_US = 1000, MANAGER_TRIES = 20, MANAGER_PAUSE_US = 50000 };
 enum {
 	BARE_SOCKET_MS = 3000, /* for somebody else to restart the daemon */
+	KEEPER_TURN_MS = 300,  /* for the keeper to start padi again, as the build that it was */
 	PAUSE_MS = 2,
 	HOST_SLACK_MS = 10000,
 	HOST_PATIENCE_MS = 60 * 60 * 1000,
@@ -122,19 +125,23 @@ static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err
 {
 	struct root *root = &e->root;
 
-	if (root->lock_fd < 0) {
+	/* The file that we have open may have been deleted, or be one that we may only read. */
+	if (!root_is_served(root)) {
 		root_close(root);
 		if (root_open(e->state_root, true, root, err) < 0)
 			return -1;
 	}
-	if (root_lock(root, ROOT_LOCK_START, deadline_ms) < 0)
-		return FAIL(err, "not-started", "process %d has been starting padi for too long",
-		            root_holder(root, ROOT_LOCK_START));
-	int rc = root_holder(root, DAEMON_PADI) ? 0 : root_prepare_sockets(root, err);
-	/* If the root was deleted, its daemons still listen, but the new lock file is not theirs.
-	 */
-	AUTO(closep) int survivor = rc < 0 ? -1 : socket_connect_root(root, DAEMON_PADI);
-	if (rc == 0 && survivor < 0 && !root_holder(root, DAEMON_PADI) &&
+	int rc = root_lock(root, ROOT_LOCK_START, clock_now_ms());
+
+	if (rc == -EAGAIN || (rc == -EBADF && clock_now_ms() + KEEPER_TURN_MS < deadline_ms)) {
+		usleep(REDIAL_US);
+		return 0;
+	}
+	if (rc < 0)
+		return FAIL(err, "not-started", "cannot start padi, as %s is read-only",
+		            root->machine);
+	rc = root_holder(root, DAEMON_PADI) ? 0 : root_prepare_sockets(root, err);
+	if (rc == 0 && !root_holder(root, DAEMON_PADI) &&
 	    !(units_are_installed(root) && start_by_manager(root, deadline_ms)))
 		rc = launch_padi(root, deadline_ms, err);
 	root_unlock(root, ROOT_LOCK_START);
@@ -210,16 +217,23 @@ int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting
 	if (!root)
 		return -1;
 
-	for (;;) {
+	int64_t keeper_turn_ms = clock_now_ms() + KEEPER_TURN_MS;
+	for (struct stall stall = stall_begin();;) {
 		int fd = socket_connect_root(root, daemon);
 		if (fd >= 0)
 			return fd;
-		pid_t holder = root_holder(root, daemon);
-		bool coming =
-		        holder || (daemon == DAEMON_KAVAL && root_holder(root, DAEMON_KEEPER));
+		bool coming = root_holder(root, (int)daemon) ||
+		              (root_holder(root, DAEMON_KEEPER) &&
+		               (daemon == DAEMON_KAVAL || clock_now_ms() < keeper_turn_ms));
 
+		if (starting != START_NEVER)
+			stall_step(&stall, root);
 		if (!coming && (daemon != DAEMON_PADI || !may_start(e, starting)))
 			return FAIL(err, "not-running", "%s is not running", daemon_name(daemon));
+		if (clock_now_ms() >= deadline_ms && !coming && root_holder(root, ROOT_LOCK_START))
+			return FAIL(err, "not-started",
+			            "process %d has been starting padi for too long",
+			            root_holder(root, ROOT_LOCK_START));
 		if (clock_now_ms() >= deadline_ms)
 			return FAIL(err, "unreachable", "cannot reach %s (%s); see `kolu doctor`",
 			            daemon_name(daemon), strerror(-fd));
@@ -253,6 +267,20 @@ int endpoint_pause_ms(const struct endpoint *e, int failures)
 	if (!e->remote.host || !failures)
 		return PAUSE_MS;
 	return longest_ms - (int)(id_new_token() % (longest_ms / 2));
+}
+
+char *endpoint_describe_wait(struct endpoint *e, enum daemon daemon)
+{
+	if (e->root.path)
+		return stall_describe(&e->root);
+	return xasprintf("waiting for %s%s%s", daemon_name(daemon), e->remote.host ? " on " : "",
+	                 e->remote.host ? e->remote.host : "");
+}
+
+void endpoint_lift_restrictions(struct endpoint *e)
+{
+	if (e->root.path && !e->socket)
+		restart_if_restricted(&e->root);
 }
 
 bool endpoint_sees_caller(const struct endpoint *e)

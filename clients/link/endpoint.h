@@ -34,9 +34,10 @@ bool endpoint_keeps_terminals(const struct endpoint *e);
 const char *endpoint_starting_name(enum starting starting);
 
 /* Returns a non-blocking socket, or -1; the kind is "not-running" if there is no such daemon. One
- * that holds its lock but does not listen yet is waited for. Only padi is ever started: it starts
- * the others. That is done through systemd where kolu's units are installed. The way to a host has
- * limits of its own in place of the deadline, and its failures have kinds that start with "host-".
+ * that holds its lock but does not listen yet is waited for. Only padi is ever started, unless
+ * the keeper does that: it starts the others. That is done through systemd where kolu's units are
+ * installed. The way to a host has limits of its own in place of the deadline, and its failures
+ * have kinds that start with "host-".
  */
 int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting,
                   int64_t deadline_ms, struct error *err);
@@ -52,6 +53,10 @@ int64_t endpoint_patience_ms(const struct endpoint *e, const struct error *why);
 /* The pause before the next dial, after that many failures in a row. */
 int endpoint_pause_ms(const struct endpoint *e, int failures);
 
+/* What a call to that daemon is waiting for, in words. The caller frees. NULL if nothing is amiss.
+ */
+char *endpoint_describe_wait(struct endpoint *e, enum daemon daemon);
+
 /* The caller. */
 
 /* Whether terminals can use our directory and our files, and could be holding us. */
@@ -62,6 +67,9 @@ int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, st
 /* Once connected: let the endpoint's terminals reach this login's ssh agent, and make our
  * SSH_AUTH_SOCK the path by which they do. For a person's window, also offer its display. */
 void endpoint_share_login(struct endpoint *e, bool is_window);
+
+/* Before asking for a terminal: see to it that it can have our priority and privileges. */
+void endpoint_lift_restrictions(struct endpoint *e);
 
 /* The machine. */
 

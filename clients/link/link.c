@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "proto/base/build.h"
@@ -66,16 +67,71 @@ static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms
 	return rc;
 }
 
+struct waiting {
+	struct link *link;
+	struct stall stall;
+	int timer; /* rings when the stall is due; -1 for never */
+	bool is_told;
+};
+
+static void set_timer(const struct waiting *w)
+{
+	int ms = clock_left_ms(w->stall.due_ms) + 1;
+	struct itimerspec when = { .it_value = { ms / 1000, ms % 1000 * 1000000L } };
+
+	timerfd_settime(w->timer, 0, &when, NULL);
+}
+
+static void waiting_end(struct waiting *w)
+{
+	closep(&w->timer);
+	if (w->is_told)
+		w->link->on_wait(w->link->context, NULL);
+}
+
+static void meet_stall(struct waiting *w, bool is_handshake)
+{
+	struct link *l = w->link;
+	bool is_local = l->endpoint->root.path;
+
+	stall_step(&w->stall, &l->endpoint->root);
+	/* Where we cannot probe the daemons, only a slow handshake shows that something is amiss.
+	 */
+	AUTO(freep)
+	char *text = l->on_wait && (is_local || is_handshake)
+	                     ? endpoint_describe_wait(l->endpoint, l->daemon)
+	                     : NULL;
+	if (text || w->is_told)
+		l->on_wait(l->context, text);
+	w->is_told = text;
+	if (is_handshake || (is_local && l->checks == LINK_CHECKS_OFTEN))
+		set_timer(w);
+	else
+		closep(&w->timer);
+}
+
 static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct message *out)
 {
+	AUTO(waiting_end) struct waiting w = { .link = l, .stall = stall_begin(), .timer = -1 };
+
+	if (l->checks != LINK_CHECKS_NEVER) {
+		w.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+		set_timer(&w);
+	}
 	for (;;) {
+		struct pollfd polled[] = { { l->fd, POLLIN, 0 }, { w.timer, POLLIN, 0 } };
 		int rc = inbox_next(&l->inbox, out);
 
 		if (rc == 0 && out->type == MESSAGE_RESPONSE && (out->id == id || id == ANY_ID))
 			return 0;
 		message_free(out);
-		if (rc == -EAGAIN && (rc = fd_await(l->fd, POLLIN, deadline_ms)) == 0)
+		if (rc == -EAGAIN && !poll(polled, COUNT(polled), clock_left_ms(deadline_ms)) &&
+		    clock_now_ms() >= deadline_ms)
+			return -ETIMEDOUT;
+		if (polled[0].revents)
 			rc = link_fill(l);
+		else if (polled[1].revents)
+			meet_stall(&w, id == HELLO_ID);
 		if (rc < 0 && rc != -EAGAIN)
 			return rc;
 	}
@@ -242,6 +298,8 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 	l->repeated = false;
 	if (l->fd < 0 && dial(l, clock_now_ms() + l->handshake_ms, err) < 0)
 		return -1;
+	if (verb == VERB_CREATE || verb == VERB_WAKE || verb == VERB_RESTORE)
+		endpoint_lift_restrictions(l->endpoint);
 	int64_t began_ms = clock_boot_ms();
 	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : clock_now_ms() + timeout_ms;
 

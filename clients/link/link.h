@@ -3,10 +3,11 @@
  * and the verbs see to it that nothing is done twice. */
 #pragma once
 #include "clients/link/endpoint.h"
+#include "clients/link/stall.h"
 #include "proto/verbs/verbs.h"
 #include "proto/wire/message.h"
 
-enum { LINK_HANDSHAKE_MS = 10000, LINK_ANSWER_MS = 30000 };
+enum { LINK_HANDSHAKE_MS = STALL_HEALED_MS, LINK_ANSWER_MS = 30000 };
 #define LINK_FOREVER INT64_MAX
 
 struct link {
@@ -16,6 +17,15 @@ struct link {
 	enum starting starting;
 	int handshake_ms;
 	bool any_version, read_only;
+	/* How a long wait for an answer is met (stall.h). */
+	enum {
+		LINK_CHECKS_OFTEN,
+		LINK_CHECKS_ONCE,  /* for a feed, whose silence is no waiting */
+		LINK_CHECKS_NEVER, /* for a look that must change nothing */
+	} checks;
+	/* Told what such a wait is for, and then NULL when it is over. */
+	void (*on_wait)(void *context, const char *text);
+	void *context;
 
 	int fd; /* -1 while closed */
 	struct inbox inbox;

@@ -42,16 +42,15 @@ static const struct daemon_page {
 	{ "padi", "keep kolu's records, and observe its terminals",
 	  "padi keeps the record of each terminal, observes its directory, repository, agent and "
 	  "ports, and serves the verbs of `kolu`. If it is killed, no terminal notices, and the "
-	  "next "
-	  "verb starts another." },
+	  "keeper starts another." },
 	{ "kaval", "own the PTYs and screens of kolu's terminals",
 	  "kaval reads each terminal's output into a screen in shared memory, and streams it to "
 	  "attached windows. Only `kaval-keeper` starts it. If it is killed, the keeper starts "
 	  "another, which loses no output." },
 	{ "kaval-keeper", "keep kolu's terminals alive across restarts of kaval",
 	  "The keeper is the parent of every terminal's process and of `kaval`, and holds a copy "
-	  "of "
-	  "every descriptor. If it is killed, the terminals live on, and the next verb starts "
+	  "of every descriptor. `ps` shows it as `pty-keeper`. It ignores TERM, HUP and INT while "
+	  "a terminal lives. If it is killed, the terminals live on, and padi or kaval starts "
 	  "another." },
 };
 

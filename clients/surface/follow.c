@@ -102,6 +102,7 @@ bool follow(struct link *padi, struct follower *f, struct error *err)
 {
 	AUTO(polls_close) struct polls p = { .link = link_new(padi->endpoint, DAEMON_PADI) };
 
+	p.link.checks = LINK_CHECKS_ONCE;
 	if (!f->seen)
 		f->seen = json_array();
 	for (size_t i = 0; i < f->count; i++)

@@ -8,6 +8,7 @@
 #include <wslay/wslay.h>
 
 #include "clients/link/dial.h"
+#include "clients/link/stall.h"
 #include "clients/web/door.h"
 #include "clients/web/reply.h"
 #include "clients/web/vault.h"
@@ -15,6 +16,7 @@
 #include "proto/base/list.h"
 #include "proto/base/loop.h"
 #include "proto/base/utf8.h"
+#include "proto/endpoint/watchdog.h"
 
 enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, PIECE_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
 enum { DIAL_MS = 10000, PING_MS = 15000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
@@ -28,6 +30,8 @@ struct bridge {
 	struct bufferevent *daemon; /* has no socket until the dial is over */
 	struct dial *dial;
 	struct watch dialled, pulse;
+	struct watch stall; /* runs while the browser has spoken last; unused for another host */
+	const char *state_root;
 	char login[VAULT_ID_SIZE];
 	int64_t window, unacknowledged;
 	int pings;
@@ -71,6 +75,7 @@ static void bridge_free(struct bridge *b)
 	bridge_count--;
 	hang_up_on_daemon(b);
 	watch_free(&b->pulse);
+	watch_free(&b->stall);
 	wslay_event_context_free(b->frames);
 	evhttp_connection_free(b->connection);
 	free(b);
@@ -105,6 +110,8 @@ static void carry_to_browser(struct bridge *b, bool all)
 	struct evbuffer *input = bufferevent_get_input(b->daemon);
 	size_t len;
 
+	if (b->stall.event && evbuffer_get_length(input))
+		watch_set(&b->stall, false);
 	while ((len = MIN(evbuffer_get_length(input), PIECE_BYTES)) &&
 	       (all || (queued(b->browser) < QUEUE_BYTES &&
 	                (!b->window || b->unacknowledged < b->window)))) {
@@ -164,6 +171,8 @@ static void on_message(wslay_event_context_ptr frames UNUSED,
 		return;
 	if (m->opcode == WSLAY_BINARY_FRAME) {
 		bufferevent_write(b->daemon, m->msg, m->msg_length);
+		if (b->stall.event)
+			timer_ensure(&b->stall, STALL_FIRST_MS);
 	} else if (m->opcode == WSLAY_TEXT_FRAME) {
 		AUTO(freep) char *text = xstrndup((const char *)m->msg, m->msg_length);
 		int64_t count = strtoll(text, NULL, 10);
@@ -198,6 +207,15 @@ static void on_dialled(void *context)
 	}
 	bufferevent_setfd(b->daemon, fd);
 	bufferevent_enable(b->daemon, EV_READ | EV_WRITE);
+}
+
+static void on_stall(void *context)
+{
+	const struct bridge *b = context;
+	AUTO(root_close) struct root root = { 0 };
+
+	if (root_open(b->state_root, false, &root, &(struct error){ 0 }) == 0)
+		watchdog_request_check(&root);
 }
 
 static void check_login(struct bridge *b)
@@ -299,6 +317,9 @@ void bridge_open(struct evhttp_request *request, const struct crossing *c)
 	struct bridge *b = bridge_new(door_release(request));
 
 	b->window = c->window;
+	b->state_root = c->endpoint.state_root;
+	if (endpoint_sees_caller(&c->endpoint) && !c->endpoint.socket)
+		timer_init(&b->stall, on_stall, b);
 	snprintf(b->login, sizeof b->login, "%s", c->login);
 	accept_handshake(b->browser, key);
 	b->dial = dial_start(&c->endpoint, c->daemon, c->starting, clock_now_ms() + DIAL_MS, &err);

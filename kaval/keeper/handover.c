@@ -11,7 +11,6 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/service.h"
 
 enum { TRIAL_MS = 5000 };
 
@@ -88,37 +87,22 @@ int handover_exec(const struct root *root, const char *directory, struct error *
 	if (file < 0)
 		return FAIL(err, "system", "cannot write the handover: %s", strerror(-file));
 
-	AUTO(freep) char *number = xasprintf("%d", file);
-	const char *argv[] = {
-		"kaval-keeper", "--state-root", root->path, "--resume", number, NULL
-	};
-	AUTO(strv_free) struct strv env = { 0 };
-	service_environment(&env);
-	fcntl(file, F_SETFD, 0);
 	set_inherited(root, true);
-	/* The new keeper must learn the original limit. Its loader needs a free number below it,
-	 * which the descriptors that close on exec provide: they were among the first opened. */
-	fd_limit_restore();
-	fexecve(program, (char *const *)argv, env.count ? env.items : environ);
-
+	launch_in_place(root, DAEMON_KEEPER, program, file);
 	error_set_system(err, "cannot become the new keeper");
-	fd_limit_raise();
 	set_inherited(root, false);
 	return -1;
 }
 
-int handover_resume(int fd, const char *root_path, struct root *root_out, int *worker_program_out,
-                    struct error *err)
+int handover_resume(int fd, struct root *root_out, int *worker_program_out, struct error *err)
 {
 	AUTO(closep) int file = fd;
 	struct handover_head head;
 	struct held_entry entry;
 
-	if (!root_path || read(file, &head, sizeof head) != sizeof head ||
-	    head.version != KEEPER_VERSION)
+	if (read(file, &head, sizeof head) != sizeof head || head.version != KEEPER_VERSION ||
+	    !root_inherit(head.lock_fd, root_out))
 		return FAIL(err, "upgrade", "the handover is unreadable");
-	if (root_inherit(root_path, head.lock_fd, root_out, err) < 0)
-		return -1;
 	while (read(file, &entry, sizeof entry) == sizeof entry) {
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);

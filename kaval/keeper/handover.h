@@ -9,5 +9,4 @@ int handover_exec(const struct root *root, const char *directory, struct error *
 int handover_trial(void);
 
 /* The new program's side of the real thing: hold the terminals again. */
-int handover_resume(int fd, const char *root_path, struct root *root_out, int *worker_program_out,
-                    struct error *err);
+int handover_resume(int fd, struct root *root_out, int *worker_program_out, struct error *err);

@@ -5,9 +5,11 @@
 #include "kaval/keeper/custody.h"
 #include "kaval/keeper/reap.h"
 #include "proto/base/fd.h"
+#include "proto/endpoint/watchdog.h"
 
 struct held_list held_terminals = TAILQ_HEAD_INITIALIZER(held_terminals);
 static void (*on_change)(void);
+static size_t living_count;
 
 void held_init(void (*changed)(void))
 {
@@ -29,8 +31,10 @@ static void on_exit_event(void *context)
 	struct held *h = context;
 
 	poller_remove(&h->exit_source);
+	living_count--;
 	h->ending = reap(h->fds[KEEPER_FD_PROCESS], h->process);
-	h->told = false;
+	memset(h->told, false, sizeof h->told);
+	watchdog_set_periodic(living_count);
 	on_change();
 }
 
@@ -44,24 +48,27 @@ struct held *held_add(const struct keeper_packet *packet, int fds[static KEEPER_
 	h->gate = -1;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		h->fds[i] = fd_take(&fds[i]);
-	if (h->ending.kind == ENDING_NONE)
+	if (h->ending.kind == ENDING_NONE) {
 		poller_add(&h->exit_source, h->fds[KEEPER_FD_PROCESS], on_exit_event, h);
+		living_count++;
+	}
 	TAILQ_INSERT_TAIL(&held_terminals, h, entry);
+	watchdog_set_periodic(living_count);
 	return h;
 }
 
 struct held *held_add_entry(const struct held_entry *entry, int fds[static KEEPER_TERMINAL_FDS])
 {
-	struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
+	struct keeper_packet packet =
+	        keeper_about(KEEPER_TERMINAL, entry->id, entry->process, entry->ending);
 
-	id_copy(packet.id, entry->id);
-	packet.process = entry->process;
-	packet.ending = entry->ending;
 	return held_add(&packet, fds);
 }
 
 void held_remove(struct held *h)
 {
+	living_count -= h->ending.kind == ENDING_NONE;
+	watchdog_set_periodic(living_count);
 	custody_withdraw(h);
 	poller_remove(&h->exit_source);
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
@@ -69,16 +76,6 @@ void held_remove(struct held *h)
 	closep(&h->gate);
 	TAILQ_REMOVE(&held_terminals, h, entry);
 	free(h);
-}
-
-struct keeper_packet held_describe(const struct held *h)
-{
-	struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
-
-	id_copy(packet.id, h->id);
-	packet.process = h->process;
-	packet.ending = h->ending;
-	return packet;
 }
 
 struct held_entry held_entry(const struct held *h)
@@ -100,12 +97,7 @@ void held_open_gate(struct held *h)
 	closep(&h->gate);
 }
 
-size_t held_count_living(void)
+bool held_any_lives(void)
 {
-	const struct held *h;
-	size_t count = 0;
-
-	TAILQ_FOREACH(h, &held_terminals, entry)
-		count += h->ending.kind == ENDING_NONE;
-	return count;
+	return living_count;
 }

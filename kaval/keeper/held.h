@@ -2,6 +2,7 @@
 #pragma once
 #include "kaval/keeper/poller.h"
 #include "proto/base/list.h"
+#include "proto/endpoint/root.h"
 #include "proto/keeper/packet.h"
 
 struct held {
@@ -10,9 +11,9 @@ struct held {
 	struct process process;
 	struct ending ending;
 	int fds[KEEPER_TERMINAL_FDS];
-	int gate;       /* a new child waits on this until a worker has heard of it; else -1 */
-	bool told;      /* the worker knows all of the above */
-	bool deposited; /* in systemd's store */
+	int gate;           /* a new child waits on this until the other daemons have it; else -1 */
+	bool told[DAEMONS]; /* that daemon knows all of the above */
+	bool deposited;     /* in systemd's store */
 	struct poll_source exit_source;
 };
 
@@ -35,8 +36,7 @@ struct held *held_find(const char *id);
 struct held *held_add(const struct keeper_packet *packet, int fds[static KEEPER_TERMINAL_FDS]);
 struct held *held_add_entry(const struct held_entry *entry, int fds[static KEEPER_TERMINAL_FDS]);
 void held_remove(struct held *h);
-struct keeper_packet held_describe(const struct held *h);
 struct held_entry held_entry(const struct held *h);
 /* Let a new child go on to its program. */
 void held_open_gate(struct held *h);
-size_t held_count_living(void);
+bool held_any_lives(void);

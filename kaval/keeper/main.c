@@ -1,5 +1,5 @@
-/* kaval-keeper: the parent of every shell and of kaval, holding a copy of every descriptor.
- * This file is its start and its control socket. */
+/* kaval-keeper, which `ps` shows as pty-keeper: the parent of every shell and of kaval, holding a
+ * copy of every descriptor. This file is its start and its control socket. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -8,8 +8,10 @@
 #include "kaval/keeper/custody.h"
 #include "kaval/keeper/handover.h"
 #include "kaval/keeper/held.h"
+#include "kaval/keeper/keepalive.h"
 #include "kaval/keeper/link.h"
-#include "kaval/keeper/watchdog.h"
+#include "kaval/keeper/padi.h"
+#include "kaval/keeper/shutdown.h"
 #include "kaval/keeper/worker.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -20,6 +22,7 @@
 #include "proto/endpoint/login.h"
 #include "proto/endpoint/service.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/watchdog.h"
 
 /* A keeper that was just killed may not have dropped its lock yet. */
 enum { LOCK_MS = 200, OTHER_READY_MS = 5000 };
@@ -33,6 +36,7 @@ struct caller {
 
 static struct root root;
 static struct listener *listener;
+static int launcher = -1; /* while it awaits a report */
 static TAILQ_HEAD(, caller) callers = TAILQ_HEAD_INITIALIZER(callers);
 
 /* A caller that does not read loses its connection. */
@@ -50,11 +54,18 @@ static void tell_result(const struct caller *c, const char *failure)
 	tell(c, packet);
 }
 
+static void report_ready(void)
+{
+	fd_write_all(launcher, bytes_of(LAUNCH_READY));
+	closep(&launcher);
+}
+
 static void on_worker_ready(void)
 {
 	const struct caller *c;
 
 	service_notify("READY=1", NULL, 0);
+	report_ready();
 	TAILQ_FOREACH(c, &callers, entry)
 		tell(c, keeper_packet(KEEPER_READY, NULL));
 }
@@ -72,6 +83,9 @@ static void on_worker_upgraded(const char *failure)
 
 static _Noreturn void stop(const struct caller *asker)
 {
+	/* Any other padi would start the next keeper. */
+	if (!asker || socket_peer(asker->socket) != root_holder(&root, DAEMON_PADI))
+		padi_end();
 	login_forget(&root);
 	listener_free(listener);
 	worker_end();
@@ -80,10 +94,40 @@ static _Noreturn void stop(const struct caller *asker)
 	exit(service_is_managed() ? SERVICE_STOPPED : 0);
 }
 
+static void stop_unasked(void)
+{
+	stop(NULL);
+}
+
 static void on_worker_idle(void)
 {
 	if (TAILQ_EMPTY(&held_terminals) && !service_is_managed())
 		stop(NULL);
+}
+
+static _Noreturn void give_up(const struct error *err)
+{
+	log_line("%s", err->message);
+	fd_write_all(launcher, bytes_of(err->message));
+	listener_free(listener);
+	exit(service_fail());
+}
+
+/* While we hold terminals we stay, as an upgrade can still bring a worker. */
+static void on_worker_impossible(int errno_value)
+{
+	struct error err;
+
+	error_set(&err, "system", "cannot run %s/kaval: %s", launch_directory(),
+	          strerror(errno_value));
+	if (TAILQ_EMPTY(&held_terminals))
+		give_up(&err);
+}
+
+static void on_terminal_ended(void)
+{
+	link_tell();
+	shutdown_reconsider();
 }
 
 static int serve(struct caller *c, const struct keeper_packet *packet, struct error *err)
@@ -99,12 +143,23 @@ static int serve(struct caller *c, const struct keeper_packet *packet, struct er
 			return FAIL(err, "busy", "another upgrade is under way");
 		return handover_exec(&root, packet->text, err);
 	case KEEPER_STOP:
-		if (held_count_living() || !worker_has_handed_over())
+		if (held_any_lives() || !worker_has_handed_over())
 			return FAIL(err, "terminals-live", "terminals are still running");
 		stop(c);
 	default:
 		return FAIL(err, "unknown-verb", "the keeper does not know that request");
 	}
+}
+
+/* Takes the socket if the caller is a daemon that has asked for its link. */
+static void begin_link(int *socket, const struct keeper_packet *packet)
+{
+	if (packet->version != KEEPER_VERSION)
+		return;
+	if (packet->type == KEEPER_HELLO)
+		worker_claim(socket);
+	else if (socket_peer(*socket) == root_holder(&root, DAEMON_PADI))
+		padi_link(fd_take(socket), packet->flags);
 }
 
 static void on_request(void *context)
@@ -117,8 +172,11 @@ static void on_request(void *context)
 
 	if (rc == -EAGAIN)
 		return;
-	if (rc < 0 || fds.count) {
+	bool is_sound = rc == 0 && !fds.count;
+	if (!is_sound || packet.type == KEEPER_HELLO || packet.type == KEEPER_LINK) {
 		poller_remove(&c->source);
+		if (is_sound)
+			begin_link(&c->socket, &packet);
 		closep(&c->socket);
 		TAILQ_REMOVE(&callers, c, entry);
 		free(c);
@@ -131,14 +189,15 @@ static void on_acceptable(void *context UNUSED)
 {
 	int socket = listener_accept(listener);
 
-	if (socket < 0 || worker_claim(&socket))
+	if (socket < 0)
 		return;
 	struct caller *c = xcalloc(1, sizeof *c);
 	c->socket = socket;
 	TAILQ_INSERT_TAIL(&callers, c, entry);
 	poller_add(&c->source, socket, on_request, c);
 	tell(c, keeper_hello());
-	if (worker_is_ready())
+	/* The worker's connection is a probe, or is about to become its link. */
+	if (worker_is_ready() && socket_peer(socket) != root_holder(&root, DAEMON_KAVAL))
 		tell(c, keeper_packet(KEEPER_READY, NULL));
 }
 
@@ -152,10 +211,10 @@ static bool is_dispensable(struct root *its_root)
 	       keeper_await(other, KEEPER_READY, clock_now_ms() + OTHER_READY_MS, &packet) == 0;
 }
 
-static int take_root(const char *path, struct error *err)
+static int take_root(const struct daemon_options *options, struct error *err)
 {
 	custody_recover();
-	if (root_open(path, true, &root, err) < 0)
+	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
 	daemon_keep_log(&root, DAEMON_KEEPER);
 	int displaced = service_lock(&root, DAEMON_KEEPER, LOCK_MS, is_dispensable, err);
@@ -164,21 +223,30 @@ static int take_root(const char *path, struct error *err)
 	return displaced < 0 ? -1 : 0;
 }
 
+static bool may_kill(enum daemon other)
+{
+	return !link_is_awaited(other);
+}
+
+static void on_watchdog(void *context UNUSED)
+{
+	watchdog_step();
+}
+
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct worker_events events = { on_worker_ready, on_worker_upgraded,
-		                                     on_worker_idle };
-	static struct poll_source accepting;
+		                                     on_worker_idle, on_worker_impossible };
+	static struct poll_source accepting, watchdog;
 	int program = -ENOENT;
 
 	poller_open();
-	held_init(link_tell);
+	held_init(on_terminal_ended);
 	if (options->resume_fd >= 0) {
-		if (handover_resume(options->resume_fd, options->state_root, &root, &program, err) <
-		    0)
+		if (handover_resume(options->resume_fd, &root, &program, err) < 0)
 			return -1;
 	} else {
-		if (take_root(options->state_root, err) < 0)
+		if (take_root(options, err) < 0)
 			return -1;
 		program = launch_open(launch_directory(), daemon_program(DAEMON_KAVAL));
 	}
@@ -186,26 +254,31 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (!listener)
 		return -1;
 	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
-	watchdog_start();
-	return worker_begin(&root, program, &events, err);
+	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, may_kill), on_watchdog, NULL);
+	watchdog_set_periodic(held_any_lives());
+	shutdown_listen(stop_unasked);
+	link_await_survivors(&root);
+	keepalive_start();
+	if (link_is_awaited(DAEMON_KAVAL))
+		watchdog_check();
+	padi_begin(&root);
+	worker_begin(&root, program, &events);
+	/* Otherwise it depends on whether padi has kept the program. */
+	if (worker_program() >= 0)
+		report_ready();
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
 	struct daemon_options options = daemon_begin(
 	        DAEMON_KEEPER, "Holds kolu's terminals while kaval is replaced.", argc, argv);
-	AUTO(closep) int launcher = options.linked ? LAUNCH_LINK_FD : -1;
 	struct error err;
 
 	if (options.trial)
 		return handover_trial();
-	if (begin(&options, &err) < 0) {
-		log_line("%s", err.message);
-		fd_write_all(launcher, bytes_of(err.message));
-		listener_free(listener);
-		return service_fail();
-	}
-	fd_write_all(launcher, bytes_of(LAUNCH_READY));
-	closep(&launcher);
+	launcher = options.linked ? LAUNCH_LINK_FD : -1;
+	if (begin(&options, &err) < 0)
+		give_up(&err);
 	poller_run();
 }

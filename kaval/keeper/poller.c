@@ -5,8 +5,7 @@
 #include "proto/base/clock.h"
 
 static int epoll;
-static int64_t timer_due_ms;
-static void (*timer_fn)(void);
+static SLIST_HEAD(, poll_timer) timers;
 
 void poller_open(void)
 {
@@ -35,28 +34,42 @@ void poller_remove(struct poll_source *s)
 	s->fn = NULL;
 }
 
-void poller_after(int ms, void (*fn)(void))
+void poller_after(struct poll_timer *timer, int ms, void (*fn)(void))
 {
-	timer_due_ms = clock_now_ms() + ms;
-	timer_fn = fn;
+	if (!timer->is_listed)
+		SLIST_INSERT_HEAD(&timers, timer, entry);
+	timer->is_listed = true;
+	timer->due_ms = clock_now_ms() + ms;
+	timer->fn = fn;
+}
+
+static struct poll_timer *next_timer(void)
+{
+	struct poll_timer *t, *next = NULL;
+
+	SLIST_FOREACH(t, &timers, entry)
+	if (t->fn && (!next || t->due_ms < next->due_ms))
+		next = t;
+	return next;
 }
 
 _Noreturn void poller_run(void)
 {
 	/* One event at a time, so that a callback may free any source. */
 	for (;;) {
+		struct poll_timer *timer = next_timer();
 		struct epoll_event event;
 
-		if (epoll_wait(epoll, &event, 1, timer_fn ? clock_left_ms(timer_due_ms) : -1) ==
-		    1) {
+		if (epoll_wait(epoll, &event, 1, timer ? clock_left_ms(timer->due_ms) : -1) == 1) {
 			struct poll_source *s = event.data.ptr;
 
 			s->fn(s->context);
 		}
-		if (timer_fn && clock_now_ms() >= timer_due_ms) {
-			void (*fn)(void) = timer_fn;
+		timer = next_timer();
+		if (timer && clock_now_ms() >= timer->due_ms) {
+			void (*fn)(void) = timer->fn;
 
-			timer_fn = NULL;
+			timer->fn = NULL;
 			fn();
 		}
 	}

@@ -70,3 +70,12 @@ const char *reap_describe(struct ending ending)
 		return "ended";
 	return text;
 }
+
+bool reap_was_killed(struct ending ending)
+{
+	int signo = ending.value;
+
+	return ending.kind == ENDING_SIGNAL && signo != SIGSEGV && signo != SIGBUS &&
+	       signo != SIGILL && signo != SIGFPE && signo != SIGABRT && signo != SIGSYS &&
+	       signo != SIGTRAP;
+}

@@ -7,3 +7,5 @@
 struct ending reap(int pidfd, struct process process);
 /* As in "the program was killed by signal 11". The text lasts until the next call. */
 const char *reap_describe(struct ending ending);
+/* Whether it was ended from outside, which says nothing against its program. */
+bool reap_was_killed(struct ending ending);

@@ -11,7 +11,9 @@
 
 #include "kaval/keeper/held.h"
 #include "proto/base/fd.h"
+#include "proto/endpoint/inherit.h"
 #include "proto/endpoint/launch.h"
+#include "proto/store/layout.h"
 
 static void report(int pipe, struct keeper_failure failure)
 {
@@ -25,6 +27,13 @@ static _Noreturn void give_up(int pipe, struct keeper_failure failure, const cha
 		dprintf(STDERR_FILENO, "kolu: %s: %s\n", what, strerror(failure.error));
 	report(pipe, failure);
 	_exit(127);
+}
+
+/* A daemon may hold this terminal all the same. Whichever worker gets it will then close it. */
+static void mark_released(int store)
+{
+	uint32_t yes = true;
+	ssize_t written UNUSED = pwrite(store, &yes, sizeof yes, offsetof(struct store, released));
 }
 
 /* Take count strings off the front of *text, as a list for exec. NULL if there are fewer. */
@@ -56,15 +65,18 @@ static bool take_terminal(int master)
 static _Noreturn void become_root_process(const int *fds, int gate)
 {
 	int pipe = fds[KEEPER_FD_REPORT];
-	int keep[] = { fds[KEEPER_FD_MASTER], fds[KEEPER_FD_RECIPE], pipe, gate };
+	int keep[] = { fds[KEEPER_FD_MASTER], fds[KEEPER_FD_STORE], fds[KEEPER_FD_RECIPE], pipe,
+		       gate };
 	struct keeper_recipe recipe;
 	struct buf file = { 0 };
 	char go;
 
 	launch_close_others(STDERR_FILENO + 1, keep, COUNT(keep));
 	/* If the keeper dies before a worker has heard of us, nothing must have run. */
-	if (read(gate, &go, 1) != 1)
+	if (read(gate, &go, 1) != 1) {
+		mark_released(fds[KEEPER_FD_STORE]);
 		give_up(pipe, (struct keeper_failure){ KEEPER_DIED, ECANCELED }, NULL);
+	}
 	if (!take_terminal(fds[KEEPER_FD_MASTER]))
 		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, errno }, NULL);
 
@@ -87,6 +99,9 @@ static _Noreturn void become_root_process(const int *fds, int gate)
 		give_up(pipe, (struct keeper_failure){ KEEPER_WITHDRAWN, errno }, NULL);
 	umask(recipe.umask);
 	launch_reset_process();
+	char **caller = take_strings(&text, 1);
+	if (caller)
+		inherit_from((pid_t)strtol(*caller, NULL, 10));
 	execvp(argv[0], argv);
 	give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_EXEC, errno }, argv[0]);
 }
@@ -115,9 +130,9 @@ static int start_child(const char *id, int *fds)
 	closep(&fds[KEEPER_FD_RECIPE]);
 	fds[KEEPER_FD_PROCESS] = pidfd;
 
-	struct keeper_packet packet = keeper_packet(KEEPER_TERMINAL, NULL);
-	id_copy(packet.id, id);
-	packet.process = (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
+	struct process process = { .pid = pid, .start_ticks = stat.start_ticks };
+	struct keeper_packet packet =
+	        keeper_about(KEEPER_TERMINAL, id, process, (struct ending){ 0 });
 	held_add(&packet, fds)->gate = fd_take(&gate);
 	return 0;
 }

@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "kaval/keeper/custody.h"
 #include "kaval/keeper/link.h"
+#include "kaval/keeper/padi.h"
 #include "kaval/keeper/poller.h"
 #include "kaval/keeper/reap.h"
 #include "proto/base/clock.h"
@@ -19,7 +19,8 @@ enum {
 	LEAVE_MS = 2000, /* for an old one to publish and go */
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
-	CHECKS_MAX = 3,
+	REFILL_MS = 3000, /* for padi to pass on the terminals that it alone has kept */
+	REFILL_LOOK_MS = 20,
 	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
 };
 
@@ -28,13 +29,14 @@ static const struct worker_events *events;
 static int program = -1;
 static int former_program = -1; /* until the first worker of a new build has ended */
 static int retry_ms;
+static int64_t refill_deadline_ms; /* 0 until we have first waited for that */
+static struct poll_timer timer;
 
 static struct {
 	pid_t pid; /* 0 between workers */
 	int pidfd;
 	int64_t began_ms;
-	bool adopted, served;
-	int checks_unserved;
+	bool served;
 	struct poll_source exit_source;
 } worker;
 
@@ -47,6 +49,16 @@ static struct {
 } upgrade;
 
 static void start(void);
+
+/* Takes the descriptor, and returns the one that it replaces. */
+static int swap_program(int next)
+{
+	int last = program;
+
+	program = next;
+	link_share_program(DAEMON_KAVAL, program);
+	return last;
+}
 
 static void kill_worker(void)
 {
@@ -65,12 +77,11 @@ static void on_link_ready(void)
 	worker.served = true;
 	if (upgrade.step == UPGRADE_CLEARING)
 		return;
-	poller_after(0, NULL);
+	poller_after(&timer, 0, NULL);
 	events->ready();
 	if (upgrade.step == UPGRADE_TRYING) {
 		closep(&former_program);
-		former_program = program;
-		program = upgrade.candidate;
+		former_program = swap_program(upgrade.candidate);
 		upgrade.step = UPGRADE_NONE;
 		events->upgraded(NULL);
 	} else if (upgrade.step == UPGRADE_RETREATING) {
@@ -81,14 +92,14 @@ static void on_link_ready(void)
 
 bool worker_has_handed_over(void)
 {
-	return !worker.pid || !worker.adopted || worker.served || custody_is_whole();
+	return !link_is_awaited(DAEMON_KAVAL);
 }
 
 /* A worker that has dropped its link is on its way out; make sure of it. */
 static void on_link_lost(void)
 {
 	if (worker_has_handed_over())
-		poller_after(LEAVE_MS, on_overdue);
+		poller_after(&timer, LEAVE_MS, on_overdue);
 }
 
 static void on_link_idle(void)
@@ -96,7 +107,15 @@ static void on_link_idle(void)
 	events->idle();
 }
 
-static const struct link_events link_events = { on_link_ready, on_link_lost, on_link_idle };
+static const struct link_events link_events = { on_link_ready, padi_offer_program, on_link_lost,
+	                                        on_link_idle };
+
+void worker_offer_program(int offered)
+{
+	int unused = worker.began_ms ? offered : swap_program(offered);
+
+	closep(&unused);
+}
 
 static void replace(const char *how, bool promptly)
 {
@@ -114,27 +133,26 @@ static void replace(const char *how, bool promptly)
 		}
 		log_line("kaval %s", how);
 		retry_ms = promptly ? 0 : MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
-		poller_after(retry_ms, start);
+		poller_after(&timer, retry_ms, start);
 		return;
 	}
-	poller_after(0, start);
+	poller_after(&timer, 0, start);
 }
 
 static void on_exit_event(void *context UNUSED)
 {
 	struct ending ending = reap(worker.pidfd, (struct process){ .pid = worker.pid });
-	bool killed = ending.kind == ENDING_SIGNAL && ending.value == SIGKILL;
+	bool killed = reap_was_killed(ending);
 	bool stable = clock_now_ms() - worker.began_ms > STABLE_MS;
 
-	link_finish();
+	link_finish(DAEMON_KAVAL);
 	poller_remove(&worker.exit_source);
 	closep(&worker.pidfd);
 	worker.pid = 0;
 	bool sound = killed || (worker.served && (stable || !ending.value));
 	if (!sound && former_program >= 0 && upgrade.step == UPGRADE_NONE) {
 		log_line("the new kaval failed at once; going back to the build before it");
-		closep(&program);
-		program = fd_take(&former_program);
+		former_program = swap_program(former_program);
 	}
 	closep(&former_program);
 	replace(reap_describe(ending), sound);
@@ -147,8 +165,7 @@ static int follow(pid_t pid)
 		return worker.pidfd;
 	worker.pid = pid;
 	worker.began_ms = clock_now_ms();
-	worker.adopted = worker.served = false;
-	worker.checks_unserved = 0;
+	worker.served = false;
 	poller_add(&worker.exit_source, worker.pidfd, on_exit_event, NULL);
 	return 0;
 }
@@ -163,8 +180,8 @@ static int launch_worker(void)
 
 	if (rc < 0)
 		return rc;
-	poller_after(READY_MS, on_overdue);
-	link_begin(fd_take(&ours), &link_events);
+	poller_after(&timer, READY_MS, on_overdue);
+	link_begin(DAEMON_KAVAL, fd_take(&ours), &link_events);
 	return 0;
 }
 
@@ -174,18 +191,33 @@ static bool adopt(void)
 
 	if (pid <= 0 || follow(pid) < 0)
 		return false;
-	worker.adopted = true;
 	launch_follow_build(pid, &program);
+	link_share_program(DAEMON_KAVAL, program);
 	/* The lock proves that the pidfd is the worker's. The signal asks it to connect. */
 	if (root_holder(root, DAEMON_KAVAL) == pid)
 		process_signal(worker.pidfd, SIGUSR1);
 	return true;
 }
 
+/* A worker that served before it had every terminal would deny that the others exist. */
+static bool awaits_refill(void)
+{
+	if (!refill_deadline_ms)
+		refill_deadline_ms = clock_now_ms() + REFILL_MS;
+	return link_is_awaited(DAEMON_PADI) && clock_now_ms() < refill_deadline_ms;
+}
+
 static void start(void)
 {
 	if (upgrade.step == UPGRADE_NONE && adopt())
 		return;
+	link_finish(DAEMON_KAVAL); /* one that was awaited may have died before we could adopt it */
+	if (awaits_refill()) {
+		poller_after(&timer, REFILL_LOOK_MS, start);
+		return;
+	}
+	if (program < 0 && upgrade.step == UPGRADE_NONE)
+		events->impossible(-program);
 	int rc = launch_worker();
 	if (rc < 0) {
 		AUTO(freep) char *how = xasprintf("could not be started (%s)", strerror(-rc));
@@ -194,33 +226,33 @@ static void start(void)
 	}
 }
 
-int worker_begin(const struct root *state_root, int first_program,
-                 const struct worker_events *handlers, struct error *err)
+void worker_begin(const struct root *state_root, int first_program,
+                  const struct worker_events *handlers)
 {
 	root = state_root;
 	events = handlers;
-	program = first_program;
-	if (program < 0 && root_holder(root, DAEMON_KAVAL) <= 0)
-		return FAIL(err, "system", "cannot run %s/kaval: %s", launch_directory(),
-		            strerror(-program));
+	swap_program(first_program);
 	start();
-	return 0;
 }
 
-bool worker_claim(int *socket)
+void worker_reconsider(void)
+{
+	if (!worker.pid && upgrade.step == UPGRADE_NONE)
+		poller_after(&timer, 0, start);
+}
+
+void worker_claim(int *socket)
 {
 	if (!worker.pid || socket_peer(*socket) != worker.pid)
-		return false;
-	link_finish();
+		return;
 	if (upgrade.step == UPGRADE_NONE)
-		poller_after(0, NULL);
-	link_begin(fd_take(socket), &link_events);
-	return true;
+		poller_after(&timer, 0, NULL);
+	link_begin(DAEMON_KAVAL, fd_take(socket), &link_events);
 }
 
 bool worker_is_ready(void)
 {
-	return link_is_ready() && upgrade.step == UPGRADE_NONE;
+	return link_is_ready(DAEMON_KAVAL) && upgrade.step == UPGRADE_NONE;
 }
 
 bool worker_is_upgrading(void)
@@ -249,17 +281,8 @@ int worker_upgrade(const char *directory, struct error *err)
 	upgrade.step = worker.pid ? UPGRADE_CLEARING : UPGRADE_TRYING;
 	if (worker.pid)
 		process_signal(worker.pidfd, SIGTERM);
-	poller_after(worker.pid ? LEAVE_MS : 0, worker.pid ? on_overdue : start);
+	poller_after(&timer, worker.pid ? LEAVE_MS : 0, worker.pid ? on_overdue : start);
 	return 0;
-}
-
-void worker_check(void)
-{
-	if (!worker.pid)
-		return;
-	int missed = worker.served ? link_ping() : worker.checks_unserved++;
-	if (missed >= CHECKS_MAX && worker_has_handed_over())
-		on_overdue();
 }
 
 void worker_end(void)

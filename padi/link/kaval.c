@@ -8,9 +8,10 @@
 #include "proto/base/list.h"
 #include "proto/base/loop.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/watchdog.h"
 #include "proto/wire/peer.h"
 
-enum { SETTLE_MS = 6000, RETRY_FIRST_MS = 5, RETRY_MAX_MS = 2000 };
+enum { SETTLE_MS = 6000, SLOW_MS = 1000, RETRY_FIRST_MS = 5, RETRY_MAX_MS = 2000 };
 
 struct kaval_request {
 	TAILQ_ENTRY(kaval_request) entry;
@@ -18,7 +19,7 @@ struct kaval_request {
 	enum verb_id verb;
 	struct pack args;
 	int64_t began_ms;
-	bool sent;
+	bool sent, has_limit;
 	kaval_done *done;
 	void *context;
 	struct watch timeout;
@@ -33,7 +34,7 @@ static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
 static struct peer *peer;
 static enum { DOWN, GREETING, LISTING, UP } phase;
 static int64_t foreign_wire; /* the version of a kaval that we cannot talk to; else 0 */
-static struct watch retry, patience;
+static struct watch retry, patience, slowness;
 static int retry_ms;
 static bool settled, was_whole = true;
 static void (*observer)(void);
@@ -57,8 +58,26 @@ void kaval_explain_absence(struct error *err)
 	else if (phase != UP && keeper_problem())
 		error_set(err, "unreachable", "%s", keeper_problem());
 	else
-		error_set(err, "unreachable", "kaval does not answer; its log is in %s",
+		error_set(err, "unreachable", "%s does not answer; its log is in %s",
+		          phase == UP && !keeper_is_ready() ? "the keeper" : "kaval",
 		          root->machine);
+}
+
+/* A call with no time limit is one that may rightly take long. */
+static void on_slowness_due(void *context UNUSED)
+{
+	const struct kaval_request *r;
+	bool is_waiting = !was_whole && !keeper_problem() && !foreign_wire;
+	bool is_slow = is_waiting;
+
+	TAILQ_FOREACH(r, &requests, entry) {
+		is_waiting |= r->has_limit;
+		is_slow |= r->has_limit && clock_now_ms() - r->began_ms >= SLOW_MS / 2;
+	}
+	if (is_slow)
+		watchdog_check();
+	if (is_waiting)
+		timer_start(&slowness, SLOW_MS);
 }
 
 static void settle(void *context UNUSED)
@@ -75,6 +94,7 @@ static void reconsider(void)
 	if (was_whole && !whole) {
 		settled = false;
 		timer_start(&patience, SETTLE_MS);
+		timer_ensure(&slowness, SLOW_MS);
 	}
 	was_whole = whole;
 	if (!settled && (whole || keeper_problem() || foreign_wire))
@@ -142,6 +162,9 @@ struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t t
 		.id = last_id, .verb = verb, .args = *args, .done = done, .context = context
 	};
 	r->began_ms = clock_now_ms();
+	r->has_limit = timeout_ms;
+	if (r->has_limit)
+		timer_ensure(&slowness, SLOW_MS);
 	*args = (struct pack){ 0 };
 	TAILQ_INSERT_TAIL(&requests, r, entry);
 	timer_init(&r->timeout, on_timeout, r);
@@ -247,7 +270,7 @@ static void attempt(void *context UNUSED)
 	send_call(ID_HELLO, VERB_HELLO, NULL);
 }
 
-static void on_keeper_change(void)
+void kaval_reconsider(void)
 {
 	retry_ms = 0;
 	attempt(NULL);
@@ -260,7 +283,8 @@ void kaval_start(struct root *state_root, const struct kaval_events *handlers)
 	events = handlers;
 	timer_init(&retry, attempt, NULL);
 	timer_init(&patience, settle, NULL);
+	timer_init(&slowness, on_slowness_due, NULL);
 	reconsider();
-	keeper_watch_start(root, on_keeper_change);
+	keeper_watch_start(root, kaval_reconsider);
 	attempt(NULL);
 }

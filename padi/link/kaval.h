@@ -19,6 +19,9 @@ struct kaval_events {
 /* Also keeps a keeper running. */
 void kaval_start(struct root *state_root, const struct kaval_events *handlers);
 
+/* Call it when keeper_is_ready may have changed. */
+void kaval_reconsider(void);
+
 /* False for the moment that it takes to replace a keeper or a worker: an answer given then might
  * be out of date. True again when all is well, and also when waiting has not helped. */
 bool kaval_is_settled(void);

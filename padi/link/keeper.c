@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "padi/base/job.h"
+#include "padi/link/descriptors.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
@@ -18,6 +19,7 @@ enum {
 	RETRY_MAX_MS = 2000,
 	MANAGER_GRACE_MS = 256, /* systemd may be restarting it, or stopping us too */
 	MANAGER_MS = 60000,
+	GIVE_WAY_MS = 256, /* to the worker or a service, if that is starting one */
 };
 
 static struct root *root;
@@ -27,12 +29,12 @@ static int program = -1; /* the build that last ran, so that a crash is not an u
 static int socket_fd = -1, report_fd = -1;
 static struct watch readable, reported, retry;
 static int retry_ms;
-static bool ready;
+static bool ready, is_unwanted;
 static char *problem;
 
 bool keeper_is_ready(void)
 {
-	return ready;
+	return ready && !descriptors_are_pending();
 }
 
 const char *keeper_problem(void)
@@ -81,6 +83,7 @@ static void on_readable(void *context UNUSED)
 		on_change();
 	} else if (packet.type == KEEPER_HELLO) {
 		launch_follow_build(packet.process.pid, &program);
+		descriptors_connect();
 	} else if (packet.type == KEEPER_READY) {
 		ready = true;
 		retry_ms = 0;
@@ -94,6 +97,8 @@ static void on_readable(void *context UNUSED)
 
 static bool connect_keeper(void)
 {
+	if (socket_fd >= 0)
+		return true;
 	socket_fd = socket_connect_root(root, DAEMON_KEEPER);
 	if (socket_fd < 0)
 		return false;
@@ -109,10 +114,10 @@ static void on_reported(void *context UNUSED)
 
 	watch_free(&reported);
 	closep(&report_fd);
-	if (connect_keeper())
-		return;
-	try_later();
-	if (rc < 0 && !root_holder(root, DAEMON_KEEPER))
+	root_unlock(root, ROOT_LOCK_START_KEEPER);
+	if (!connect_keeper())
+		try_later();
+	if (rc < 0 && !ready && !strstr(err.message, SERVICE_IS_TAKEN))
 		note_problem(xstrdup(err.message));
 }
 
@@ -134,10 +139,15 @@ static int launch_keeper(void)
 
 static void launch_or_retry(void)
 {
-	int rc = launch_keeper();
+	bool is_our_turn = root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
 
+	try_later(); /* also after a launch, as the keeper may need our link before it reports */
+	if (report_fd >= 0 || is_unwanted || (!is_our_turn && retry_ms <= GIVE_WAY_MS))
+		return;
+	int rc = root_holder(root, DAEMON_KEEPER) ? 0 : launch_keeper();
+	if (report_fd < 0)
+		root_unlock(root, ROOT_LOCK_START_KEEPER);
 	if (rc < 0) {
-		try_later();
 		note_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
 		                       strerror(-rc)));
 	}
@@ -164,7 +174,7 @@ static void on_manager_answered(void *context UNUSED, const struct error *err)
 
 static void attempt(void *context UNUSED)
 {
-	if (connect_keeper())
+	if (connect_keeper() || is_unwanted)
 		return;
 	if (root_holder(root, DAEMON_KEEPER) ||
 	    (service_is_managed() && retry_ms < MANAGER_GRACE_MS))
@@ -180,7 +190,14 @@ void keeper_watch_start(struct root *state_root, void (*changed)(void))
 	root = state_root;
 	on_change = changed;
 	timer_init(&retry, attempt, NULL);
-	attempt(NULL);
+	timer_start(&retry, 0); /* after a TERM that is already pending */
+}
+
+void keeper_set_wanted(bool wanted)
+{
+	is_unwanted = !wanted;
+	if (wanted)
+		timer_ensure(&retry, 0);
 }
 
 int keeper_stop(void (*done)(const char *failure), struct error *err)

@@ -5,7 +5,10 @@
 /* changed is called when either of the two facts below does, and whenever a worker is ready. */
 void keeper_watch_start(struct root *root, void (*changed)(void));
 
-/* Whether a keeper holds every terminal. */
+/* While it is not, none is started. */
+void keeper_set_wanted(bool wanted);
+
+/* Whether a keeper holds every terminal, and has passed us a copy. */
 bool keeper_is_ready(void);
 /* Why the last keeper did not start, or NULL. */
 const char *keeper_problem(void);

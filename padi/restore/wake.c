@@ -30,6 +30,7 @@ struct waking {
 	struct watch timer;
 	int64_t deadline_ms;
 	struct strv caller;
+	pid_t caller_pid;
 	struct archive archive;
 	struct buf prelude;
 	wake_done *done;
@@ -127,7 +128,7 @@ static void spawn(struct waking *w, struct member *m, const char *directory)
 	r->agent.process = (struct process){ 0 };
 	for (size_t i = 0; i < r->inherited.count; i++)
 		env_put(&w->caller, r->inherited.items[i]);
-	int marked = start_plan(r, &w->caller, &args, &err);
+	int marked = start_plan(r, &w->caller, w->caller_pid, &args, &err);
 	if (marked < 0) {
 		conclude(w, &err);
 		return;
@@ -323,12 +324,14 @@ static void look_soon(void *context)
 	timer_start(&((struct waking *)context)->timer, 0);
 }
 
-void wake_terminal(const struct member *m, struct strv *caller, wake_done *done, void *context)
+void wake_terminal(const struct member *m, struct strv *caller, pid_t caller_pid, wake_done *done,
+                   void *context)
 {
 	struct waking *w = xcalloc(1, sizeof *w);
 
 	*w = (struct waking){ .caller = *caller, .done = done, .context = context };
 	*caller = (struct strv){ 0 };
+	w->caller_pid = caller_pid;
 	w->deadline_ms = INT64_MAX;
 	TAILQ_INSERT_TAIL(&wakings, w, entry);
 	fleet_listen(&w->listener, m->record.id, look_soon, w);

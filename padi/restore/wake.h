@@ -9,4 +9,5 @@ typedef void wake_done(void *context, const struct member *m, const struct error
 /* Moves *caller, the environment of whoever asks. done runs once the agent is ready or has failed,
  * and never from inside this call. A terminal that is active is left as it is, unless its agent is
  * stranded. */
-void wake_terminal(const struct member *m, struct strv *caller, wake_done *done, void *context);
+void wake_terminal(const struct member *m, struct strv *caller, pid_t caller_pid, wake_done *done,
+                   void *context);

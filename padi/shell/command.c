@@ -8,6 +8,12 @@
  * one to 128 KiB. */
 enum { PART_BYTES = 100 * KIB, PART_FIRST = 10, PART_LAST = 99 };
 
+/* A shell's command line must not hold the hooks' path, or `pkill -f kolu` would match it. So the
+ * path comes in this variable, which the hook removes. */
+#define HOOKS "TERMINAL_HOOKS"
+/* bash takes its start-up file only as an argument, so a first bash opens that for the second. */
+#define START_BASH "exec \"$0\" --rcfile /dev/fd/63 63<\"$" HOOKS "/hook.bash\""
+
 static bool is_plain(const char *word)
 {
 	if (!*word || *word == '=' || *word == '%')
@@ -85,27 +91,23 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 
 	if (command && pass_command(command, env, err) < 0)
 		return -1;
+	if (!streq(name, "zsh") && (command || command_has_hook(name)))
+		env_set(env, HOOKS, hooks);
 	if (streq(name, "bash")) {
-		strv_add(argv, shell);
-		strv_add(argv, "--rcfile");
-		strv_take(argv, xasprintf("%s/hook.bash", hooks));
+		strv_add_all(argv,
+		             (char *[]){ shell, "--posix", "--norc", "-c", START_BASH, NULL });
 	} else if (streq(name, "zsh")) {
 		if (env_get(env, "ZDOTDIR"))
 			env_set(env, "KOLU_ZDOTDIR", env_get(env, "ZDOTDIR"));
 		env_set(env, "ZDOTDIR", hooks);
 		strv_add(argv, shell);
 	} else if (streq(name, "fish")) {
-		AUTO(buf_free) struct buf source = { 0 };
-
-		buf_puts(&source, "source ");
-		add_quoted(&source, hooks);
 		strv_add(argv, shell);
-		strv_take(argv, xasprintf("--init-command=%s/hook.fish", buf_str(&source)));
+		strv_add(argv, "--init-command=source $" HOOKS "/hook.fish");
 	} else {
-		if (command) {
-			strv_add(argv, "/bin/sh");
-			strv_take(argv, xasprintf("%s/hook.sh", hooks));
-		}
+		if (command)
+			strv_add_all(argv, (char *[]){ "/bin/sh", "-c", ". \"$" HOOKS "/hook.sh\"",
+			                               "sh", NULL });
 		strv_add(argv, shell);
 		return false;
 	}

@@ -7,7 +7,8 @@ for __kolu_part in "${!KOLU_COMMAND_@}"; do
 	__kolu_command+=${!__kolu_part}
 	unset "$__kolu_part"
 done
-unset __kolu_part
+unset __kolu_part TERMINAL_HOOKS
+exec 63<&- # by which this file came
 
 # The functions come before the user's files, whose aliases would be expanded in them.
 

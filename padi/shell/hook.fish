@@ -6,6 +6,7 @@ for __kolu_part in (set --names --export | string match 'KOLU_COMMAND_*')
     set --erase --global $__kolu_part
 end
 set --erase __kolu_part
+set --erase --global TERMINAL_HOOKS
 
 test "$PATH[1]" = "$KOLU_TERMINAL_TOOLS_PATH"; or set --prepend PATH $KOLU_TERMINAL_TOOLS_PATH
 

@@ -1,6 +1,7 @@
 # For a shell that kolu has no hook for: /bin/sh runs the command, then becomes that shell ($1).
 # shellcheck shell=sh
 
+unset TERMINAL_HOOKS
 kolu_command=
 kolu_number=10
 while eval "kolu_part=\${KOLU_COMMAND_$kolu_number-}" && [ -n "$kolu_part" ]; do

@@ -220,7 +220,7 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	    (name && name_check(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
 	start_caller_environment(call->args, &caller);
-	int marked = start_plan(&r, &caller, &plan, err);
+	int marked = start_plan(&r, &caller, start_caller_pid(call), &plan, err);
 	if (marked < 0)
 		return -1;
 

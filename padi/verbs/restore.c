@@ -17,7 +17,7 @@ static void wake_for(struct call *call, const struct member *m, wake_done *done,
 	struct strv caller = { 0 };
 
 	start_caller_environment(call->args, &caller);
-	wake_terminal(m, &caller, done, context);
+	wake_terminal(m, &caller, start_caller_pid(call), done, context);
 }
 
 static void on_woken(void *context, const struct member *m, const struct error *err)

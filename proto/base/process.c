@@ -16,6 +16,8 @@ enum {
 	FIELD_PARENT = 4,
 	FIELD_SESSION = 6,
 	FIELD_TPGID = 8,
+	FIELD_USER_TIME = 14,
+	FIELD_SYSTEM_TIME = 15,
 	FIELD_START = 22,
 	FIELD_EXIT = 52
 };
@@ -44,6 +46,8 @@ int process_stat(pid_t pid, struct process_stat *out)
 			out->session = (pid_t)strtol(at, NULL, 10);
 		else if (field == FIELD_TPGID)
 			out->foreground_group = (pid_t)strtol(at, NULL, 10);
+		else if (field == FIELD_USER_TIME || field == FIELD_SYSTEM_TIME)
+			out->cpu_ticks += strtoull(at, NULL, 10);
 		else if (field == FIELD_START)
 			out->start_ticks = strtoull(at, NULL, 10);
 		else if (field == FIELD_EXIT)

@@ -10,6 +10,8 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
+#include "proto/base/signals.h"
+#include "proto/endpoint/inherit.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
 
@@ -30,14 +32,33 @@ void daemon_keep_log(const struct root *root, enum daemon daemon)
 	dup2(log, STDERR_FILENO);
 }
 
+int daemon_open_root(const struct daemon_options *options, struct root *out, struct error *err)
+{
+	if (options->linked && root_inherit(LAUNCH_LOCK_FD, out))
+		return 0;
+	return root_open(options->state_root, true, out, err);
+}
+
+/* /proc/PID/cmdline shows the memory that the arguments came in, where they lie end to end. */
+static void replace_command_line(int argc, char **argv, const char *text)
+{
+	size_t room = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;
+
+	memset(argv[0], 0, room);
+	snprintf(argv[0], room, "%s", text);
+}
+
 struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv)
 {
 	struct daemon_options options = { .resume_fd = -1 };
 	const char *program = daemon_program(daemon);
+	sigset_t termination = signals_of_termination();
+	static char *state_root;
 
 	for (int i = 1; i < argc; i++) {
 		if (streq(argv[i], "--state-root") && i + 1 < argc) {
-			options.state_root = argv[++i];
+			free(state_root);
+			options.state_root = state_root = xstrdup(argv[++i]);
 		} else if (streq(argv[i], "--resume") && i + 1 < argc) {
 			options.resume_fd = (int)strtol(argv[++i], NULL, 10);
 		} else if (streq(argv[i], "--link")) {
@@ -57,10 +78,15 @@ struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int 
 		}
 	}
 	started_at = clock_epoch_ms();
-	log_open(program);
+	sigprocmask(SIG_BLOCK, &termination, NULL);
+	log_open(daemon_process_name(daemon));
+	if (daemon == DAEMON_KEEPER)
+		replace_command_line(argc, argv, daemon_process_name(daemon));
 	launch_directory();
 	/* Of the daemons that kolu itself starts, only padi's successor becomes a service. */
 	service_begin(!options.linked || (daemon == DAEMON_PADI && options.trial));
+	if (options.linked || options.resume_fd >= 0)
+		inherit_wipe_unneeded();
 	fd_limit_raise();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

@@ -10,8 +10,12 @@ struct daemon_options {
 };
 
 /* Read the arguments (answering --help and --version, and exiting on a wrong one), name the
- * process, and set its signals and limits. */
+ * process, and set its signals and limits. TERM, HUP and INT are blocked, to be read through
+ * signals_open. */
 struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv);
+
+/* The root whose lock file the launcher has passed, or else the one that the options name. */
+int daemon_open_root(const struct daemon_options *options, struct root *out, struct error *err);
 
 /* A manager that has no journal gives its services /dev/null. Log to the root's file instead. */
 void daemon_keep_log(const struct root *root, enum daemon daemon);

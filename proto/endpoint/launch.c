@@ -13,6 +13,7 @@
 
 #include "proto/base/fd.h"
 #include "proto/base/log.h"
+#include "proto/endpoint/inherit.h"
 #include "proto/endpoint/service.h"
 
 static char own_directory[PATH_MAX];
@@ -101,11 +102,11 @@ void launch_close_others(int first, const int *keep, size_t count)
 
 /* The parent may have threads, so this allocates nothing. */
 static _Noreturn void become(int program, const char *const *argv, char *const *env, int log,
-                             int link)
+                             int link, int lock)
 {
-	enum { ABOVE = LAUNCH_LINK_FD + 1 };
+	enum { ABOVE = LAUNCH_LOCK_FD + 1 };
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	int fds[ABOVE] = { null, null, log < 0 ? null : log, link };
+	int fds[ABOVE] = { null, null, log < 0 ? null : log, link, lock };
 
 	program = fcntl(program, F_DUPFD_CLOEXEC, ABOVE);
 	for (int i = 0; i < ABOVE; i++)
@@ -115,6 +116,7 @@ static _Noreturn void become(int program, const char *const *argv, char *const *
 	launch_close_others(ABOVE, &program, 1);
 	setsid();
 	launch_reset_process();
+	inherit_default_scheduling();
 	if (chdir("/") == 0)
 		fexecve(program, (char *const *)argv, env);
 	_exit(127);
@@ -123,8 +125,8 @@ static _Noreturn void become(int program, const char *const *argv, char *const *
 int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out)
 {
 	const char *argv[] = {
-		daemon_program(daemon),   "--state-root", root->path, "--link",
-		trial ? "--trial" : NULL, NULL,
+		daemon_process_name(daemon), "--state-root", root->path, "--link",
+		trial ? "--trial" : NULL,    NULL,
 	};
 	int pair[2], status = 0;
 
@@ -136,8 +138,9 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 	                  ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)
 	                  : root_open_log(root, daemon);
 	AUTO(strv_free) struct strv env = { 0 };
+	inherit_environment(&env);
 	if (daemon == DAEMON_PADI && trial)
-		service_environment(&env);
+		service_add_variables(&env);
 	pid_t pid = fork();
 	if (pid < 0)
 		return -errno;
@@ -145,7 +148,7 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 		pid_t grandchild = pid_out ? 0 : fork();
 
 		if (grandchild == 0)
-			become(program, argv, env.count ? env.items : environ, log, theirs);
+			become(program, argv, env.items, log, theirs, root->lock_fd);
 		_exit(grandchild < 0);
 	}
 	if (pid_out)
@@ -153,6 +156,31 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 	while (!pid_out && waitpid(pid, &status, 0) < 0 && errno == EINTR)
 		continue;
 	return status ? -EAGAIN : fd_take(&ours);
+}
+
+void launch_in_place(const struct root *root, enum daemon daemon, int program, int resume_fd)
+{
+	AUTO(freep) char *number = xasprintf("%d", resume_fd);
+	const char *argv[] = {
+		daemon_process_name(daemon), "--state-root", root->path, "--resume", number, NULL,
+	};
+	AUTO(strv_free) struct strv env = { 0 };
+	sigset_t none, blocked;
+
+	inherit_environment(&env);
+	service_add_variables(&env);
+	fcntl(resume_fd, F_SETFD, 0);
+	/* The new program must learn the original limit. Its loader needs a free number below it,
+	 * which the descriptors that close on exec provide: they were among the first opened. */
+	fd_limit_restore();
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, &blocked);
+	fexecve(program, (char *const *)argv, env.items);
+
+	int cause = errno;
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	fd_limit_raise();
+	errno = cause;
 }
 
 int launch_read_report(int link, enum daemon daemon, struct error *err)

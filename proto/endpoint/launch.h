@@ -1,14 +1,14 @@
 /* launch.h: finding and starting kolu's own programs.
  *
  * Programs are started from descriptors, so that a build stays reachable after its file has been
- * replaced. The arguments (--state-root DIR, and a socket as descriptor 3) never change, as one
- * build starts another. */
+ * replaced. The arguments (--state-root DIR, a socket as descriptor 3, and the open lock file as
+ * descriptor 4) never change, as one build starts another. */
 #pragma once
 #include <sys/types.h>
 
 #include "proto/endpoint/root.h"
 
-enum { LAUNCH_LINK_FD = 3 };
+enum { LAUNCH_LINK_FD = 3, LAUNCH_LOCK_FD = 4 };
 /* What a daemon reports there when it serves. Any other text says why it will not. */
 #define LAUNCH_READY "ready"
 
@@ -21,10 +21,15 @@ int launch_become(const char *program, char *const *argv, struct error *err);
 /* Make *program the one that a process is running, if that can be had. */
 void launch_follow_build(pid_t pid, int *program);
 
-/* Start a daemon in a session of its own, with its log as stderr and nothing else of ours. Returns
+/* Start a daemon in a session of its own, with its log as stderr and the variables of
+ * inherit_environment. Returns
  * our end of its link, a packet socket, or a negative errno; a failed exec just closes the link.
  * Without pid_out it is started as a grandchild, which the caller need not reap. */
 int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out);
+
+/* Replace this daemon's program by execve, and hand it resume_fd. Returns only on failure, with
+ * errno set. */
+void launch_in_place(const struct root *root, enum daemon daemon, int program, int resume_fd);
 
 /* Read what a daemon reported on its link, once that is readable. Returns 0 for LAUNCH_READY. */
 int launch_read_report(int link, enum daemon daemon, struct error *err);

@@ -13,12 +13,13 @@
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
 #include "proto/base/hash.h"
+#include "proto/base/process.h"
 #include "proto/endpoint/home.h"
+#include "proto/endpoint/survivors.h"
 
 /* The lock file: this line, the socket directory, and the machine folder that it was chosen for. */
 #define LOCK_HEAD "kolu-lock 1\n"
 
-enum { LOCK_TEXT = ROOT_LOCK_START + 1 /* held while the text is rewritten */ };
 enum { SOCKET_DIRECTORY_MAX = sizeof((struct sockaddr_un *)0)->sun_path - sizeof "/keeper.sock" };
 
 const char *daemon_name(enum daemon daemon)
@@ -29,6 +30,12 @@ const char *daemon_name(enum daemon daemon)
 const char *daemon_program(enum daemon daemon)
 {
 	return daemon == DAEMON_KEEPER ? "kaval-keeper" : daemon_name(daemon);
+}
+
+/* `pkill -f kaval` must miss the keeper, and so must the same with kolu or padi. */
+const char *daemon_process_name(enum daemon daemon)
+{
+	return daemon == DAEMON_KEEPER ? "pty-keeper" : daemon_name(daemon);
 }
 
 static char *home_root(void)
@@ -69,13 +76,37 @@ static char *machine_folder(const char *root)
 	return xasprintf("%s/%s", root, name);
 }
 
-int root_inherit(const char *path, int lock_fd, struct root *out, struct error *err)
+static char *parent_of(const char *path)
 {
-	if (fcntl(lock_fd, F_SETFD, FD_CLOEXEC) < 0)
-		return FAIL_SYSTEM(err, "the lock of %s was not handed over", path);
-	*out = (struct root){ xstrdup(path), machine_folder(path), NULL, lock_fd };
+	return xstrndup(path, MAX((size_t)(strrchr(path, '/') - path), 1));
+}
+
+bool root_inherit(int lock_fd, struct root *out)
+{
+	AUTO(freep) char *link = xasprintf("/proc/self/fd/%d", lock_fd);
+	char head[sizeof LOCK_HEAD] = "", lock[PATH_MAX] = "";
+
+	if (pread(lock_fd, head, sizeof head - 1, 0) < 0 || !streq(head, LOCK_HEAD) ||
+	    readlink(link, lock, sizeof lock - 1) < 0 || *lock != '/')
+		return false;
+	fcntl(lock_fd, F_SETFD, FD_CLOEXEC);
+	*out = (struct root){ .machine = parent_of(lock), .lock_fd = lock_fd };
+	out->path = parent_of(out->machine);
 	root_refresh(out);
-	return 0;
+	return true;
+}
+
+/* Without create, one that can only be read will do: it still says who runs, and where. */
+static int open_lock(const char *machine, bool create)
+{
+	AUTO(freep) char *lock = xasprintf("%s/lock", machine);
+	int fd = open(lock, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 && !create && (errno == EROFS || errno == EACCES || errno == EPERM))
+		return open(lock, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && create && errno == ENOENT && !(errno = -file_make_directory(machine)))
+		return open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	return fd;
 }
 
 int root_open(const char *path, bool create, struct root *out, struct error *err)
@@ -92,11 +123,16 @@ int root_open(const char *path, bool create, struct root *out, struct error *err
 
 	struct root root = { .path = real ? real : xstrdup(given) };
 	root.machine = machine_folder(root.path);
-	AUTO(freep) char *lock = xasprintf("%s/lock", root.machine);
-	root.lock_fd = open(lock, O_RDWR | O_CLOEXEC);
-	if (root.lock_fd < 0 && create && errno == ENOENT &&
-	    !(errno = -file_make_directory(root.machine)))
-		root.lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	root.lock_fd = open_lock(root.machine, false);
+	root_refresh(&root);
+	if (!root_is_served(&root) && survivors_adopt(&root)) {
+		*out = root;
+		return 0;
+	}
+	if (create || root.lock_fd < 0) {
+		closep(&root.lock_fd);
+		root.lock_fd = open_lock(root.machine, create);
+	}
 	if (root.lock_fd < 0 && (create || errno != ENOENT)) {
 		error_set_system(err, "cannot use the state root %s", root.path);
 		root_close(&root);
@@ -157,19 +193,26 @@ static bool claim_directory(const char *path)
 	       ((st.st_mode & 0777) == 0700 || chmod(path, 0700) == 0);
 }
 
+char *root_usual_sockets(const char *machine, const char *runtime)
+{
+	uint64_t name = hash_bytes(bytes_of(machine));
+
+	return runtime ? xasprintf("%s/kolu-%016" PRIx64, runtime, name)
+	               : xasprintf("/tmp/kolu-%u-%016" PRIx64, geteuid(), name);
+}
+
 static char *choose_socket_directory(const struct root *root)
 {
-	uint64_t name = hash_bytes(bytes_of(root->machine));
 	const char *runtime = getenv("XDG_RUNTIME_DIR");
 	char *path;
 
 	if (runtime && *runtime == '/') {
-		path = xasprintf("%s/kolu-%016" PRIx64, runtime, name);
+		path = root_usual_sockets(root->machine, runtime);
 		if (claim_directory(path))
 			return path;
 		free(path);
 	}
-	path = xasprintf("/tmp/kolu-%u-%016" PRIx64, geteuid(), name);
+	path = root_usual_sockets(root->machine, NULL);
 	if (claim_directory(path))
 		return path;
 	free(path);
@@ -203,10 +246,10 @@ static int prepare_sockets_locked(struct root *root, struct error *err)
 
 int root_prepare_sockets(struct root *root, struct error *err)
 {
-	if ((errno = -root_lock(root, LOCK_TEXT, clock_now_ms() + 1000)))
+	if ((errno = -root_lock(root, ROOT_LOCK_TEXT, clock_now_ms() + 1000)))
 		return FAIL_SYSTEM(err, "cannot lock %s/lock", root->machine);
 	int rc = prepare_sockets_locked(root, err);
-	root_unlock(root, LOCK_TEXT);
+	root_unlock(root, ROOT_LOCK_TEXT);
 	return rc;
 }
 
@@ -245,6 +288,29 @@ pid_t root_holder(const struct root *root, int lock)
 	if (fcntl(root->lock_fd, F_GETLK, &held) < 0)
 		return -1;
 	return held.l_type == F_UNLCK ? 0 : held.l_pid > 0 ? held.l_pid : -1;
+}
+
+int root_open_holder(const struct root *root, enum daemon daemon, pid_t *pid_out)
+{
+	pid_t pid = root_holder(root, (int)daemon);
+	AUTO(closep) int pidfd = pid > 0 ? process_open_pid(pid) : -ESRCH;
+
+	if (pidfd < 0)
+		return pidfd;
+	/* That it still holds the lock proves that the number has not been reused. */
+	if (root_holder(root, (int)daemon) != pid)
+		return -ESRCH;
+	if (pid_out)
+		*pid_out = pid;
+	return fd_take(&pidfd);
+}
+
+void root_signal(const struct root *root, enum daemon daemon, int signo)
+{
+	AUTO(closep) int pidfd = root_open_holder(root, daemon, NULL);
+
+	if (pidfd >= 0)
+		process_signal(pidfd, signo);
 }
 
 char *root_socket_path(const struct root *root, enum daemon daemon)

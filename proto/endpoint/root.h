@@ -3,7 +3,10 @@
  * Each machine has a folder in the root, and in it a lock file. The file's text says where the
  * sockets are. Its byte-range locks say which daemons run. These are POSIX locks: they end with the
  * process, pass through execve and not through fork, and are all dropped if the process closes any
- * descriptor of the file. So a process opens a root once. */
+ * descriptor of the file. So a process opens a root once.
+ *
+ * A daemon is handed the open file by whoever starts it. The daemons of a root therefore stay one
+ * set even if its folder is deleted, renamed or made read-only. */
 #pragma once
 #include <sys/types.h>
 
@@ -11,7 +14,11 @@
 
 /* The values are the bytes locked. */
 enum daemon { DAEMON_KEEPER, DAEMON_KAVAL, DAEMON_PADI, DAEMONS };
-enum { ROOT_LOCK_START = DAEMONS, /* held while padi is being started or replaced */ };
+enum {
+	ROOT_LOCK_START = DAEMONS, /* held while padi is being started or replaced */
+	ROOT_LOCK_TEXT,            /* while the file's text is rewritten */
+	ROOT_LOCK_START_KEEPER,    /* while a keeper is being started */
+};
 
 struct root {
 	char *path;    /* absolute */
@@ -20,16 +27,22 @@ struct root {
 	int lock_fd;   /* -1 if the root does not exist, and was not to be made */
 };
 
-/* path NULL means the default. With create, make what is missing. */
+/* path NULL means the default. With create, make what is missing, and fail unless locks can be
+ * taken. Daemons that run are found even if their lock file is gone (proto/endpoint/survivors.h).
+ */
 int root_open(const char *path, bool create, struct root *out, struct error *err);
-/* For a program that was handed its lock across execve. */
-int root_inherit(const char *path, int lock_fd, struct root *out, struct error *err);
+/* For a program that was handed the open lock file. Returns false, and leaves lock_fd alone, if
+ * that is not what it is. */
+bool root_inherit(int lock_fd, struct root *out);
 void root_close(struct root *root);
 /* Whether it is the one in the user's state folder. */
 bool root_is_default(const struct root *root);
 
 /* Read root->sockets anew. */
 void root_refresh(struct root *root);
+/* The socket directory that a machine folder gets in a runtime folder, or with NULL in /tmp. The
+ * caller frees. */
+char *root_usual_sockets(const char *machine, const char *runtime);
 /* Make sure that the socket directory exists and is ours alone; choose another if it cannot be. */
 int root_prepare_sockets(struct root *root, struct error *err);
 
@@ -38,12 +51,18 @@ int root_lock(const struct root *root, int lock, int64_t deadline_ms);
 void root_unlock(const struct root *root, int lock);
 /* The pid of the other process that holds the lock, 0 if none, -1 if it cannot be named. */
 pid_t root_holder(const struct root *root, int lock);
+/* A pidfd of the other process that holds a daemon's lock, or a negative errno. pid_out may be
+ * NULL. */
+int root_open_holder(const struct root *root, enum daemon daemon, pid_t *pid_out);
+/* Signal that process, if there is one. */
+void root_signal(const struct root *root, enum daemon daemon, int signo);
 /* Whether another process holds any daemon's lock. */
 bool root_is_served(const struct root *root);
 
-/* The daemon's name in messages and JSON, and the name of its program. */
+/* The daemon's name in messages and JSON, the name of its program's file, and its name in `ps`. */
 const char *daemon_name(enum daemon daemon);
 const char *daemon_program(enum daemon daemon);
+const char *daemon_process_name(enum daemon daemon);
 /* The caller frees. NULL while root->sockets is. */
 char *root_socket_path(const struct root *root, enum daemon daemon);
 /* Returns a descriptor that appends to the daemon's log, or -1. */

@@ -75,13 +75,12 @@ bool service_is_managed(void)
 	return notify_path;
 }
 
-void service_environment(struct strv *out)
+void service_add_variables(struct strv *env)
 {
-	strv_add_all(out, environ);
 	if (notify_path)
-		env_set(out, "NOTIFY_SOCKET", notify_path);
+		env_set(env, "NOTIFY_SOCKET", notify_path);
 	if (watchdog_us)
-		env_set(out, "WATCHDOG_USEC", watchdog_us);
+		env_set(env, "WATCHDOG_USEC", watchdog_us);
 }
 
 int service_notify(const char *lines, const int *fds, size_t count)
@@ -121,16 +120,21 @@ const struct strv *service_passed(void)
 
 static bool end_holder(struct root *root, enum daemon daemon, bool (*may_end)(struct root *root))
 {
-	pid_t pid = root_holder(root, daemon);
-	AUTO(closep) int pidfd = pid > 0 ? process_open_pid(pid) : -1;
+	int start_lock = daemon == DAEMON_KEEPER ? ROOT_LOCK_START_KEEPER : ROOT_LOCK_START;
+	pid_t pid = 0;
+	AUTO(closep) int pidfd = root_open_holder(root, daemon, &pid);
 
-	/* The lock proves that the pidfd is the daemon's. */
-	if (pidfd < 0 || (may_end && !may_end(root)) || root_holder(root, daemon) != pid)
+	if (pidfd < 0 || (may_end && !may_end(root)))
 		return false;
 	log_line("taking over from %s %d", daemon_name(daemon), pid);
-	process_signal(pidfd, SIGTERM);
+	/* So that the other daemons start no replacement. If a client holds it, that does as well.
+	 */
+	root_lock(root, start_lock, clock_now_ms());
+	/* A keeper has nothing to save, and takes a TERM for a shutdown. */
+	process_signal(pidfd, daemon == DAEMON_KEEPER ? SIGKILL : SIGTERM);
 	if (root_lock(root, daemon, clock_now_ms() + YIELD_MS) < 0)
 		process_signal(pidfd, SIGKILL);
+	root_unlock(root, start_lock);
 	return true;
 }
 
@@ -144,8 +148,8 @@ int service_lock(struct root *root, enum daemon daemon, int patience_ms,
 		if (root_lock(root, daemon, clock_now_ms() + patience_ms) == 0)
 			return displaced;
 		if (!tries)
-			return FAIL(err, "running", "a %s already serves %s", daemon_name(daemon),
-			            root->path);
+			return FAIL(err, "running", "a %s " SERVICE_IS_TAKEN " %s",
+			            daemon_name(daemon), root->path);
 		displaced |= end_holder(root, daemon, may_end);
 	}
 }

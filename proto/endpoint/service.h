@@ -7,12 +7,15 @@
 /* The exit status after `kolu stop`, at which the units do not restart. */
 enum { SERVICE_STOPPED = 64 };
 
+/* In the message of a daemon that leaves because another holds its lock. */
+#define SERVICE_IS_TAKEN "already serves"
+
 /* Take the manager's variables out of the environment, so that no child inherits them. Unless
  * addressed, they were meant for some process above us. */
 void service_begin(bool addressed);
 bool service_is_managed(void);
-/* Fill the empty *out with the environment for the program that takes this one's place. */
-void service_environment(struct strv *out);
+/* Add them to the environment of the program that takes this one's place. */
+void service_add_variables(struct strv *env);
 
 /* Send lines such as READY=1. Returns 0 or a negative errno, after at most two seconds. */
 int service_notify(const char *lines, const int *fds, size_t count);

@@ -8,6 +8,7 @@
 #include "proto/base/build.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/daemon.h"
+#include "proto/endpoint/service.h"
 
 enum { FIXED_SIZE = offsetof(struct keeper_packet, text) };
 
@@ -25,7 +26,35 @@ struct keeper_packet keeper_hello(void)
 
 	packet.process.pid = getpid();
 	packet.started_at = daemon_started_at();
+	packet.flags = service_is_managed() ? 0 : KEEPER_UNMANAGED;
 	return packet;
+}
+
+struct keeper_packet keeper_ready(bool partial)
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_READY, NULL);
+
+	packet.flags = partial ? KEEPER_PARTIAL : 0;
+	return packet;
+}
+
+struct keeper_packet keeper_about(enum keeper_type type, const char *id, struct process process,
+                                  struct ending ending)
+{
+	struct keeper_packet packet = keeper_packet(type, NULL);
+
+	id_copy(packet.id, id);
+	packet.process = process;
+	packet.ending = ending;
+	return packet;
+}
+
+bool keeper_tells_of_later(const struct keeper_packet *packet, struct process process,
+                           struct ending ending)
+{
+	if (packet->process.start_ticks != process.start_ticks)
+		return packet->process.start_ticks > process.start_ticks;
+	return packet->process.pid != process.pid && ending.kind != ENDING_NONE;
 }
 
 int keeper_send(int socket, const struct keeper_packet *packet, const int *fds, size_t count)

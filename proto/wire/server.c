@@ -7,6 +7,7 @@
 #include "proto/base/loop.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/listener.h"
+#include "proto/endpoint/socket.h"
 
 enum { CALLS_MAX = 16384, CALL_BYTES_MAX = 64 * MIB, LAST_WORDS_MS = 200 };
 
@@ -162,6 +163,7 @@ static void on_acceptable(void *context UNUSED)
 		return;
 	struct client *client = xcalloc(1, sizeof *client);
 	client->rights = RIGHTS_ALL;
+	client->pid = socket_peer(fd);
 	client->peer = peer_new(fd, true, &events, client);
 	TAILQ_INIT(&client->calls);
 	TAILQ_INSERT_TAIL(&clients, client, entry);

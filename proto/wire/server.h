@@ -8,6 +8,7 @@
 struct client {
 	TAILQ_ENTRY(client) entry;
 	struct peer *peer;
+	pid_t pid; /* 0 if it is outside our namespace */
 	unsigned rights;
 	TAILQ_HEAD(, call) calls;
 	size_t call_count, call_bytes;

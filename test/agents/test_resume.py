@@ -1,10 +1,8 @@
 """Each real agent returns to its conversation, after a sleep and after everything was killed."""
-import os
-import signal
 
 import pytest
 
-from harness import kill_and_wait, until
+from harness import until
 from standins import KINDS
 
 
@@ -29,10 +27,7 @@ def test_the_same_conversation_comes_back(kolu, agents, name):
     assert say("pears") == session and remembers("apples", "pears")
 
     until(lambda: (kolu.machine / "screens" / terminal).exists() and saved() == session)
-    for pid in kolu.pids().values():
-        os.kill(pid, signal.SIGSTOP)
-    while left := kolu.own_processes():
-        kill_and_wait(*left)
+    kolu.cut_power()
     assert kolu.record(terminal)["state"] == "parked"
     assert kolu("restore").split() == [terminal]
     assert say("plums") == session and remembers("apples", "pears", "plums")

@@ -1,11 +1,14 @@
 """An upgrade from an earlier commit to this tree. `make test-compat REF=COMMIT` runs this."""
+import fcntl
 import os
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, DAEMONS, SOURCE, Kolu, kill_and_wait, until
+from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_together, until
 from window import Window
 
 REF = os.environ.get("KOLU_COMPAT_REF")
@@ -21,15 +24,18 @@ def old():
     """The programs of REF. Its tree stays in the build folder, for the next time."""
     commit = subprocess.check_output(["git", "rev-parse", f"{REF}^{{commit}}"], cwd=SOURCE, text=True).strip()
     tree = BUILD / "compat" / commit
-    if not tree.exists():
-        unpacking = tree.with_suffix(".new")
-        shutil.rmtree(unpacking, ignore_errors=True)
-        unpacking.mkdir(parents=True)
-        subprocess.run(["tar", "-x"], cwd=unpacking, check=True,
-                       input=subprocess.check_output(["git", "archive", commit], cwd=SOURCE))
-        unpacking.rename(tree)
-    env = {name: text for name, text in os.environ.items() if name not in ("MAKEFLAGS", "CI", "BUILD", "VARIANT")}
-    subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "all"], cwd=tree, env=env, check=True)
+    tree.parent.mkdir(exist_ok=True)
+    with open(tree.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # against the other pytest workers
+        if not tree.exists():
+            unpacking = tree.with_suffix(".new")
+            shutil.rmtree(unpacking, ignore_errors=True)
+            unpacking.mkdir()
+            subprocess.run(["tar", "-x"], cwd=unpacking, check=True,
+                           input=subprocess.check_output(["git", "archive", commit], cwd=SOURCE))
+            unpacking.rename(tree)
+        env = {name: text for name, text in os.environ.items() if name not in ("MAKEFLAGS", "CI", "BUILD", "VARIANT")}
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "all"], cwd=tree, env=env, check=True)
     return tree / "build/bin"
 
 
@@ -108,13 +114,58 @@ def test_daemons_of_both_builds_work_together(kolu, upgraded):
     works(kolu, shell)
 
 
+def test_old_terminals_outlive_what_new_ones_do(kolu):
+    kolu.env["PRIVATE"] = "hunter2"
+    shell = populate(kolu)
+    before = everything(kolu)
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    pids = kolu.pids()
+    assert Path(f"/proc/{pids['keeper']}/cmdline").read_text().rstrip("\0") == "pty-keeper"
+    assert not [pid for pid in pids.values() if b"hunter2" in Path(f"/proc/{pid}/environ").read_bytes()]
+
+    for signo in (signal.SIGTERM, signal.SIGKILL):
+        pids = kolu.pids()
+        kolu.signal_by_pattern("kolu|kaval|padi", signo, spared=("bash",))
+        os.kill(pids["keeper"], signal.SIGTERM)
+        until(lambda: not alive(pids["padi"]) and not alive(pids["kaval"]))
+        assert kolu.pids()["keeper"] == pids["keeper"]
+    for spared in DAEMONS:
+        kill_together(*(pid for daemon, pid in kolu.pids().items() if daemon != spared))
+    assert everything(kolu) == before
+    os.kill(kolu.pids()["keeper"], signal.SIGSTOP)
+    works(kolu, shell)
+
+    kolu("stop", "--park")
+    kolu("restore")
+    assert "5000" in kolu.lines(shell)
+
+
+@pytest.mark.parametrize("daemon", DAEMONS)
+def test_an_upgrade_works_whichever_old_daemon_is_stuck(kolu, daemon):
+    shell = kolu.shell()
+    kolu.type(shell, "mine=$$")
+    os.kill(kolu.pids()[daemon], signal.SIGSTOP)
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    assert "upgradeWaiting" not in kolu.status()
+    works(kolu, shell)
+
+
+def test_an_upgrade_goes_back_to_the_old_build(kolu, old):
+    kolu.bin = NEW
+    shell = populate(kolu)
+    before = everything(kolu)
+    kolu.bin = old
+    kolu("upgrade", "--force")
+    assert "upgradeWaiting" not in kolu.status() and everything(kolu) == before
+    works(kolu, shell)
+
+
 def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):
     populate(kolu)
     before = everything(kolu)
-    pids = kolu.pids()
-    kill_and_wait(*(pids[daemon] for daemon in reversed(DAEMONS)), *kolu.own_processes())
-    while left := kolu.own_processes():
-        kill_and_wait(*left)
+    kolu.cut_power()
 
     kolu.bin = NEW
     records = kolu.records()

@@ -13,4 +13,4 @@ REF ?= $(shell sed -n 's/^Released commit: `\([0-9a-f]*\)`.*/\1/p' docs/compatib
 test-compat:
 	@packaging/deps.sh build test
 	@$(SUBMAKE) all $(BUILD)/test/vt_drive
-	@KOLU_COMPAT_REF='$(REF)' $(PYTHON) -m pytest -q -rs --tb=short test/deploy/check_compat.py
+	@KOLU_COMPAT_REF='$(REF)' $(PYTHON) -m pytest -q -rs --tb=short -n 4 test/deploy/check_compat.py

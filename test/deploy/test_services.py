@@ -10,29 +10,15 @@ from pathlib import Path
 import pytest
 
 from account import UID
+from counting import Counting
 from harness import BUILD, DAEMONS, alive, kill_and_wait, until
 from window import Window
 
-COUNTER = "n=0; while [ -e busy ]; do n=$((n + 1)); echo $n; sleep 0.02; done; echo counted $n; exec cat"
 
-
-class Witness:
-    """A shell, and a program that prints without pause, which must both come through whole."""
-
-    def __init__(self, user):
-        (user.home / "busy").touch()
-        self.user, self.shell, self.counter = user, user.shell(), user.program(["sh", "-c", COUNTER])
-        self.pid = user.evaluate(self.shell, "$$")
-
-    def check(self):
-        assert self.user.evaluate(self.shell, "$$") == self.pid
-
+class Witness(Counting):
     def finish(self):
-        self.check()
-        (self.user.home / "busy").unlink()
-        count = int(self.user.see(self.counter, r"counted \d+\r").split()[1])
-        assert self.user.lines(self.counter)[:-1] == [str(n) for n in range(1, count + 1)][-10_000:]
-        until(self.user.is_managed)
+        super().finish()
+        until(self.kolu.is_managed)
 
 
 @pytest.fixture
@@ -82,9 +68,38 @@ def test_the_keeper_and_the_worker_can_be_killed_together(user, witness):
     witness.check()
     user.systemctl("daemon-reexec")
     kill_together(user)
-    kill_and_wait(*user.pids().values())
+    for _ in range(3):
+        user.crash_all()
     witness.finish()
     assert stored_terminals(user) == 2
+
+
+def test_signals_by_pattern_or_to_the_keeper_end_no_shell(user, witness):
+    keeper = user.pids()["keeper"]
+    for signo in (signal.SIGTERM, signal.SIGKILL):
+        before = user.pids()
+        assert keeper not in user.signal_by_pattern("kaval|padi", signo)
+        until(lambda: not alive(before["kaval"]) and not alive(before["padi"]))
+        os.kill(keeper, signal.SIGTERM)
+        witness.check()
+    witness.finish()
+    assert user.pids()["keeper"] == keeper
+
+
+def test_stopping_a_scope_that_the_daemons_were_started_in_saves_all_and_is_not_held_up(user):
+    """Its processes get a TERM and no more, which a shell ignores."""
+    user.units.mkdir(parents=True)
+    (user.units / "desktop.service").write_text(
+        "[Service]\nType=oneshot\nRemainAfterExit=yes\nTimeoutStopSec=infinity\n"
+        f"ExecStart='{str(user.programs).replace('%', '%%')}/kolu' create --toplevel --name shell\n")
+    user.give(user.home)
+    user.systemctl("daemon-reload")
+    user.systemctl("start", "desktop")
+    user.evaluate("shell", "last-words")
+    user.systemctl("stop", "desktop")
+    assert [user.status()[daemon] for daemon in DAEMONS] == [None] * 3
+    assert [record["state"] for record in user.records().values()] == ["parked"]
+    assert "=last-words" in user.lines("shell")
 
 
 def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
@@ -99,7 +114,7 @@ def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
     user.pids()
     assert {terminal: record["pid"] for terminal, record in user.records().items()} == pids
     assert user.status()["terminals"] == stored_terminals(user) == 270
-    assert user.evaluate(user.shell(), '"$(ulimit -n)"') == "1024"
+    assert user.evaluate(user.shell(), '"$(ulimit -n)"') == user.command("sh", "-c", "ulimit -n")
 
 
 def test_closing_a_terminal_releases_its_third_copy(user, witness):
@@ -267,7 +282,7 @@ def test_logs_go_to_the_journal_where_there_is_one(user):
         stream = journal.accept()[0]
         user.crash("kaval")
         pids = user.pids()
-        assert any(re.match(r"kaval-keeper\[\d+\]: kaval was killed", line) for line in stream.makefile())
+        assert any(re.match(r"pty-keeper\[\d+\]: kaval was killed", line) for line in stream.makefile())
         assert Path(f"/proc/{pids['kaval']}/fd/2").readlink() == Path(f"/proc/{pids['keeper']}/fd/2").readlink()
         assert "journalctl" in user("doctor", status=None)
         stream.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,7 @@ BUILD = (SOURCE / os.environ.get("KOLU_BUILD", "build")).resolve()
 PROGRAMS = sorted(program.name for program in BUILD.glob("bin/*"))
 DAEMONS = ("keeper", "kaval", "padi")
 DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
+DAEMON_PROCESSES = ("kaval", "padi", "pty-keeper")
 # That sanitizer adds a thread, which wakes on a timer, to any process that starts one.
 UNDER_TSAN = BUILD.name == "tsan"
 # Fewer under a sanitizer, with which each process costs several times as much.
@@ -29,9 +31,10 @@ PROMPT = "ready$"
 T = TypeVar("T")
 
 
-def until(condition: Callable[[], T], what: str | Callable[[], str] = "a condition") -> T:
+def until(condition: Callable[[], T], what: str | Callable[[], str] = "a condition",
+          patience_s: float = PATIENCE_S) -> T:
     """Wait for a true value, and return it."""
-    deadline, pause = time.monotonic() + PATIENCE_S, 0.002
+    deadline, pause = time.monotonic() + patience_s, 0.002
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what() if callable(what) else what}")
@@ -92,6 +95,15 @@ def kill_and_wait(*pids: int) -> None:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     until(lambda: not any(map(alive, pids)), "the killed processes to end")
+
+
+def kill_together(*pids: int) -> None:
+    """Stopped first, so that none can act on another's end."""
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGSTOP)
+    until(lambda: all(is_stopped(pid) or not alive(pid) for pid in pids), "the processes to stop")
+    kill_and_wait(*pids)
 
 
 def python(script: str, *args: object) -> list[str]:
@@ -216,6 +228,34 @@ class Kolu:
     def crash(self, daemon: str) -> None:
         kill_and_wait(self.pids()[daemon])
 
+    @contextmanager
+    def without_padi(self) -> Iterator[None]:
+        """Kill it, and keep the keeper from starting another meanwhile."""
+        pids = self.pids()
+        with stopped(pids["keeper"]):
+            kill_and_wait(pids["padi"])
+            yield
+
+    def crash_all(self) -> None:
+        kill_together(*self.pids().values())
+
+    def cut_power(self) -> None:
+        while left := self.own_processes():
+            kill_together(*left)
+
+    def signal_by_pattern(self, pattern: str, signo: int, spared: tuple[str, ...] = ()) -> list[int]:
+        """What `pkill` and `pkill -f` would do between them, but only to this test's own processes."""
+        matched = []
+        for pid, name in self.own_processes().items():
+            with suppress(OSError):
+                command_line = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
+                if name not in spared and re.search(pattern, f"{name} {command_line}", re.IGNORECASE):
+                    matched.append(pid)
+        for pid in matched:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signo)
+        return matched
+
     @property
     def machine(self) -> Path:
         (folder,) = self.root.iterdir()
@@ -231,6 +271,18 @@ class Kolu:
             (folder / program).write_bytes((self.bin / program).read_bytes().replace(ours, theirs))
             (folder / program).chmod(0o755)
         return folder
+
+    def wrap(self, *command: object) -> None:
+        """From now on, run kolu through that command."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        (folder / "kolu").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, [*command, self.bin / "kolu"]))} "$@"\n')
+        (folder / "kolu").chmod(0o755)
+        self.bin = folder
+
+    def drop_privileges(self) -> None:
+        """Where the tests run as root, hold kolu to the rules of an ordinary user."""
+        if os.geteuid() == 0:
+            self.wrap("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
     def own_processes(self) -> dict[int, str]:
         """Every process that descends from this test, known by its HOME."""
@@ -251,7 +303,7 @@ class Kolu:
         self.bin = BUILD / "bin"
         try:
             self("stop", "--kill-terminals")
-            until(lambda: not set(self.own_processes().values()) & set(PROGRAMS), "the daemons' end")
+            until(lambda: not set(self.own_processes().values()) & {*PROGRAMS, *DAEMON_PROCESSES}, "the daemons' end")
         finally:
             while left := self.own_processes():
                 kill_and_wait(*left)

@@ -182,8 +182,8 @@ def test_an_ask_that_loses_track_does_not_invite_another(kolu, agents):
     terminal = agents.start()
     asker = kolu.start("--socket", kolu.status()["padi"]["socket"], "ask", terminal, "mock:until=never", "--json")
     agents.reach(terminal, "thinking")
-    kolu.crash("padi")
-    result = json.loads(asker.communicate()[0])
+    with kolu.without_padi():
+        result = json.loads(asker.communicate()[0])
     assert (asker.returncode, result["result"], result["submitted"]) == (5, "unconfirmed", True)
     assert result["elapsedMs"] > 0
 

@@ -1,5 +1,4 @@
 """attach: the same screen in any window, and the window left as it was found."""
-import os
 import re
 import signal
 
@@ -77,10 +76,7 @@ def test_every_way_out_leaves_the_window_as_it_was_found(kolu, window, route, st
     elif route.startswith("SIG"):
         viewer.process.send_signal(getattr(signal, route))
     elif route == "daemons lost":
-        pids = kolu.pids()
-        os.kill(pids["keeper"], signal.SIGSTOP)
-        os.kill(pids["kaval"], signal.SIGKILL)
-        os.kill(pids["keeper"], signal.SIGKILL)
+        kolu.crash_all()
     else:
         kolu("detach" if route == "verb" else "kill", terminal)
     assert viewer.finish() == status

@@ -85,17 +85,6 @@ def test_after_the_keeper_and_then_kaval_the_shell_lives_and_more_can_be_made(ko
     assert kolu.ending(terminal) in [{"code": 42}] + [{"unknown": True}] * (kernel < (6, 15))
 
 
-def test_the_next_verb_replaces_a_keeper_that_died_with_padi(kolu):
-    terminal = kolu.shell()
-    pids = kolu.pids()
-    kill_and_wait(pids["padi"], pids["keeper"])
-    assert kolu.status()["keeper"] is None
-    kolu("ls")
-    assert kolu.pids()["kaval"] == pids["kaval"]
-    kolu.crash("kaval")
-    assert kolu.evaluate(terminal, "alive") == "alive"
-
-
 def test_an_exit_while_no_worker_runs_is_kept_with_its_last_output(kolu):
     os.mkfifo(kolu.home / "go")
     terminal = kolu.program(["sh", "-c", "read x <go; seq 500; exit 7"])
@@ -109,13 +98,12 @@ def test_an_exit_while_no_worker_runs_is_kept_with_its_last_output(kolu):
     assert kolu.lines(terminal) == [str(n) for n in range(1, 501)]
 
 
-def test_keeper_and_kaval_killed_together_park_the_record(kolu):
+def test_all_three_killed_together_park_the_record(kolu):
     terminal = kolu.shell("--name", "kept")
     kolu.evaluate(terminal, "remembered")
     kolu.lines(terminal)
-    pids = kolu.pids()
-    os.kill(pids["keeper"], signal.SIGSTOP)
-    kill_and_wait(pids["kaval"], pids["keeper"])
+    until((kolu.machine / "screens" / terminal).exists)
+    kolu.crash_all()
     until(lambda: kolu.record(terminal)["state"] == "parked")
     record = kolu.record(terminal)
     assert record["name"] == "kept" and record["parkedAt"] and "foreground" not in record
@@ -128,9 +116,7 @@ def test_keeper_and_kaval_killed_together_park_the_record(kolu):
 def test_a_live_process_that_kaval_does_not_list_keeps_its_record(kolu):
     terminal = kolu.program(["sh", "-c", "trap '' HUP; echo deaf; exec sleep 1000"])
     kolu.see(terminal, "deaf")
-    pids = kolu.pids()
-    os.kill(pids["keeper"], signal.SIGSTOP)
-    kill_and_wait(pids["padi"], pids["kaval"], pids["keeper"])
+    kolu.crash_all()
     record = kolu.record(terminal)
     assert record["state"] == "active" and kolu.status()["terminals"] == 0
     kill_and_wait(record["pid"])
@@ -239,15 +225,3 @@ def test_a_pending_wait_outlives_each_daemon(kolu):
     assert waiter.poll() is None
     kolu.type(terminal, "echo finally")
     assert waiter.wait() == 0
-
-
-def test_a_viewer_has_a_lost_keeper_replaced_even_without_padi(kolu, window):
-    viewer = window("attach", kolu.shell())
-    viewer.see("ready")
-    pids = kolu.pids()
-    kill_and_wait(pids["padi"])
-    kill_and_wait(pids["keeper"])
-    until(lambda: kolu.status()["keeper"])
-    kolu.crash("kaval")
-    viewer.type(b"echo $((6 * 7))\r")
-    viewer.see("^42")

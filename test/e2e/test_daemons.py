@@ -6,13 +6,14 @@ import stat
 import subprocess
 from pathlib import Path
 
-from harness import DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields, stopped, until
+from harness import (DAEMON_PROCESSES, DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields,
+                     stopped, until)
 from idleness import until_none_wakes
 from wire import Wire
 
 
 def daemons_of(kolu):
-    return sorted(name for name in kolu.own_processes().values() if name in PROGRAMS)
+    return sorted(name for name in kolu.own_processes().values() if name in (*PROGRAMS, *DAEMON_PROCESSES))
 
 
 def test_twenty_first_commands_start_one_set_of_daemons(kolu):
@@ -20,7 +21,7 @@ def test_twenty_first_commands_start_one_set_of_daemons(kolu):
     made = [racer.communicate()[0].strip() for racer in racers]
     assert [racer.returncode for racer in racers] == [0] * 20
     assert sorted(made) == list(kolu.records())
-    until(lambda: daemons_of(kolu) == ["kaval", "kaval-keeper", "padi"], "those that lost the race to leave")
+    until(lambda: daemons_of(kolu) == list(DAEMON_PROCESSES), "those that lost the race to leave")
     assert [log.read_text() for log in kolu.machine.glob("*.log")] == [""] * 3
 
 
@@ -98,8 +99,8 @@ def test_status_starts_nothing(kolu):
     assert "not running" in kolu("status")
     assert not kolu.root.exists()
     kolu.shell()
-    kolu.crash("padi")
-    status = kolu.status()
+    with kolu.without_padi():
+        status = kolu.status()
     assert (status["padi"], status["terminals"]) == (None, 1)
     assert set(status["kaval"]) == set(status["keeper"]) == {"pid", "build", "startedAt", "socket"}
 

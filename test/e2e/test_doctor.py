@@ -1,11 +1,10 @@
 """`kolu doctor` finds what is wrong, and names the remedy."""
 import os
 import resource
-import signal
 
 import pytest
 
-from harness import UNDER_TSAN, kill_and_wait
+from harness import UNDER_TSAN, stopped
 
 
 def examine(kolu, check, **options):
@@ -40,22 +39,11 @@ def test_builds_on_disk_are_compared_with_those_that_run(kolu):
 def test_a_daemon_that_is_stuck_or_missing_is_named(kolu):
     kolu.shell()
     assert examine(kolu, "sockets")["status"] == "ok"
-    padi = kolu.pids()["padi"]
-    os.kill(padi, signal.SIGSTOP)
-    assert f"kill -9 {padi}" in examine(kolu, "sockets")["remedy"]
-    os.kill(padi, signal.SIGCONT)
-    kolu.crash("padi")
-    assert "padi is not running" in examine(kolu, "sockets")["message"]
-
-
-def test_a_keeper_that_alone_holds_the_terminals_is_not_to_be_killed(kolu):
-    terminal, pids = kolu.shell(), kolu.pids()
-    os.kill(pids["keeper"], signal.SIGSTOP)
-    kill_and_wait(pids["kaval"])
-    advice = kolu("doctor", status=1)
-    os.kill(pids["keeper"], signal.SIGCONT)
-    assert f"kill -CONT {pids['keeper']}" in advice and f"kill -9 {pids['keeper']}" not in advice
-    assert kolu.evaluate(terminal, "kept") == "kept"
+    with stopped(kolu.pids()["padi"]):
+        finding = examine(kolu, "sockets")
+    assert "padi does not answer" in finding["message"] and "kolu upgrade" in finding["remedy"]
+    with kolu.without_padi():
+        assert "padi is not running" in kolu("doctor", status=1)
 
 
 def test_the_descriptor_limit_is_that_of_the_running_worker(kolu):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import PATIENCE_S, alive, kill_and_wait, until
+from harness import DAEMON_PROCESSES, PATIENCE_S, alive, kill_and_wait, until
 from mcp_client import META, STATELESS, Mcp, sockets_of
 
 REVISIONS = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
@@ -219,7 +219,7 @@ def test_it_serves_the_endpoint_that_it_is_given(kolu):
 def test_it_outlasts_a_stop_and_the_removal_of_the_state_root(kolu):
     mcp = Mcp(kolu)
     kolu("stop")
-    until(lambda: not {"padi", "kaval", "kaval-keeper"} & set(kolu.own_processes().values()))
+    until(lambda: not set(DAEMON_PROCESSES) & set(kolu.own_processes().values()))
     shutil.rmtree(kolu.root)
     terminal = mcp.call("lifecycle_create", placement={"kind": "toplevel"})["id"]
     assert list(kolu.records()) == [terminal]

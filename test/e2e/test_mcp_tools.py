@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import awaits_answer, kill_and_wait, until
+from harness import DAEMON_PROCESSES, awaits_answer, kill_and_wait, until
 from mcp_client import META, TOPLEVEL, Mcp, repository
 
 NOBODY = "00000000-0000-4000-8000-000000000000"
@@ -145,9 +145,9 @@ def test_a_wait_whose_terminal_or_padi_goes_has_a_result_and_no_error(kolu):
     wait = begin_in_padi(mcp, "wait_exit", id=second)
     change = mcp.request("tools/call", name="lifecycle_exec", arguments={"id": second, "command": "touch began; cat"})
     until((kolu.home / "began").exists)
-    kolu.crash("padi")  # which nobody starts again behind a bare socket
-    assert "may or may not have been done" in mcp.answer(change)["result"]["content"][0]["text"]
-    outcome = mcp.outcome(wait)
+    with kolu.without_padi():  # which no client starts again behind a bare socket
+        assert "may or may not have been done" in mcp.answer(change)["result"]["content"][0]["text"]
+        outcome = mcp.outcome(wait)
     assert (outcome["id"], outcome["result"]) == (second, "closed") and "lost" in outcome["error"]
 
 
@@ -210,7 +210,7 @@ def test_a_subscription_lets_the_daemons_stop_and_goes_on_when_they_are_back(kol
         assert mcp.ask("resources/subscribe", uri=uri)["result"] == {}
     assert len(mcp.workers()) == 1
     kolu("stop")
-    until(lambda: not {"padi", "kaval", "kaval-keeper"} & set(kolu.own_processes().values()))
+    until(lambda: not set(DAEMON_PROCESSES) & set(kolu.own_processes().values()))
     assert not mcp.received and not kolu.status()["padi"]
     kolu.create()
     assert mcp.notification("resources/updated") == {"uri": uri}

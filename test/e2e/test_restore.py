@@ -31,14 +31,6 @@ def stored(kolu, terminal, column):
         return db.execute(f"SELECT {column} FROM terminals WHERE id = ?", [terminal]).fetchone()[0]
 
 
-def power_cut(kolu):
-    """Everything stops at one moment, with no chance to save."""
-    for pid in kolu.pids().values():
-        os.kill(pid, signal.SIGSTOP)
-    while left := kolu.own_processes():
-        kill_and_wait(*left)
-
-
 def converse(agents, *argv, **options):
     terminal = agents.start(*argv, **options)
     agents.submit(terminal, "remember the milk")
@@ -176,7 +168,7 @@ def test_after_a_power_cut_restore_brings_back_all_but_arbitrary_commands(kolu):
     kolu("pin", sleeper)  # Its write follows theirs.
     assert {file.stat().st_mode & 0o777 for file in kolu.machine.glob("screens/*")} == {0o600}
 
-    power_cut(kolu)
+    kolu.cut_power()
     assert {t: r["state"] for t, r in kolu.records().items()} == {
         boss: "parked", child: "parked", bare: "parked", sleeper: "sleeping"}
     assert kolu.lines(bare) == ["bare"]
@@ -288,7 +280,7 @@ def test_run_finds_its_agent_again_after_a_restore(kolu, window):
     agents.reach(terminal, "waiting")
     agents.submit(terminal, "hello")
     until(lambda: stored(kolu, terminal, "agent_session"))
-    power_cut(kolu)
+    kolu.cut_power()
     first.close()
     kolu("restore")
     window("run", "claude")

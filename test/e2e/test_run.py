@@ -7,7 +7,7 @@ import termios
 
 import pytest
 
-from harness import PROMPT, kill_and_wait, python, until
+from harness import PROMPT, python, until
 from test_attach import RECORDER, typed
 from window import ANSWERS
 
@@ -206,7 +206,7 @@ def freeze(daemon):
 
 def ruin_the_database(kolu):
     kolu("ls")
-    kill_and_wait(kolu.pids()["padi"])
+    kolu("stop")
     (kolu.machine / "padi.db").write_text("ruined")
 
 
@@ -276,9 +276,7 @@ def test_the_rows_above_where_it_started_are_not_its_history(kolu, window):
 
 def test_a_parked_terminal_does_not_keep_its_name_from_a_run(kolu, window):
     parked = kolu.shell("--name", "work")
-    pids = kolu.pids()
-    os.kill(pids["keeper"], signal.SIGSTOP)
-    kill_and_wait(pids["kaval"], pids["keeper"])
+    kolu.cut_power()
     until(lambda: kolu.record(parked)["state"] == "parked")
     pid = window("run", "--name", "work", *COUNTED).see(r"started as (\d+)").group(1)
     assert [str(record["pid"]) for record in kolu.records().values() if "name" in record] == [pid]

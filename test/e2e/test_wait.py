@@ -115,10 +115,10 @@ def test_an_interrupted_wait_says_so(kolu, signo):
 def test_behind_a_bare_socket_a_lost_padi_is_a_closed_wait(kolu):
     terminal = kolu.program(["cat"])
     waiter = waiting(kolu, terminal, "--until", "exit", "--socket", kolu.status()["padi"]["socket"])
-    kolu.crash("padi")
-    result = json.loads(waiter.communicate()[0])
+    with kolu.without_padi():
+        result = json.loads(waiter.communicate()[0])
+        assert kolu.json("status")["padi"] is None
     assert (waiter.returncode, result["result"]) == (1, "closed") and "lost" in result["error"]
-    assert kolu.status()["padi"] is None
 
 
 def test_a_runaway_pattern_is_stopped(kolu):

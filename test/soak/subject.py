@@ -24,6 +24,7 @@ class Subject:
     def __init__(self, kolu: Kolu) -> None:
         self.kolu = kolu
         self.id = kolu.program(["sh", "-c", PROGRAM])
+        self.pid = kolu.record(self.id)["pid"]
         self.lines = deque(["on"], COMPARED_LINES)
         self.printed = len("on\r\n")
         self.counted = self.ordered_at = 0

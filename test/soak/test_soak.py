@@ -1,6 +1,7 @@
 """Many terminals in heavy use, while the daemons are killed, stopped and upgraded at random.
 
-KOLU_SOAK_SECONDS, KOLU_SOAK_TERMINALS and KOLU_SOAK_SEED size and seed it.
+KOLU_SOAK_SECONDS, KOLU_SOAK_TERMINALS and KOLU_SOAK_SEED size and seed it. With KOLU_SOAK_KILLS, the harm comes
+almost without pause, and goes on until that many kills are made.
 """
 import os
 import random
@@ -15,13 +16,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import DAEMONS, until
+from harness import DAEMONS, alive, kill_together, until
 from subject import Subject
 from window import Window
 
 SECONDS = int(os.environ.get("KOLU_SOAK_SECONDS", 60))
 TERMINALS = int(os.environ.get("KOLU_SOAK_TERMINALS", 100))
 SEED = int(os.environ.get("KOLU_SOAK_SEED", 1))
+KILLS = int(os.environ.get("KOLU_SOAK_KILLS", 0))
 USERS = 4
 # No daemon is replaced in this last part, so that whatever it leaks stays to be seen.
 CALM_SHARE = 0.25
@@ -70,8 +72,24 @@ def use(kolu, subjects, chance, over):
     return done
 
 
-def pause(kolu, daemon, chance):
-    pid = kolu.pids()[daemon]
+def kill_one(kolu, chance):
+    kolu.crash(chance.choice(DAEMONS))
+
+
+def kill_pair(kolu, chance):
+    kill_together(*chance.sample(sorted(kolu.pids().values()), 2))
+
+
+def kill_by_pattern(kolu, chance):
+    """The users' own commands are spared, as they would rightly fail."""
+    pids = kolu.pids()
+    signo = chance.choice([signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])
+    assert pids["keeper"] not in kolu.signal_by_pattern("kolu|kaval|padi", signo, spared=("kolu", "setsid"))
+    until(lambda: not alive(pids["kaval"]) and not alive(pids["padi"]))
+
+
+def pause(kolu, chance):
+    pid = kolu.pids()[chance.choice(DAEMONS)]
     os.kill(pid, signal.SIGSTOP)
     try:
         time.sleep(chance.random())
@@ -80,21 +98,34 @@ def pause(kolu, daemon, chance):
             os.kill(pid, signal.SIGCONT)
 
 
+def hang(kolu, chance):
+    """Not kaval: a `send` gives up on that before it is replaced, and the model could not follow."""
+    pid = kolu.pids()[chance.choice(["keeper", "padi"])]
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: not alive(pid))
+
+
 def disturb(kolu, chance, over):
-    done, calm_at = Counter(), time.monotonic() + SECONDS * (1 - CALM_SHARE)
     builds = [kolu.bin, kolu.other_build()]
-    while not over.wait(chance.random()):
-        harm = chance.choice(["kill", "kill", "upgrade", "stop"]) if time.monotonic() < calm_at else "stop"
-        daemon = chance.choice(DAEMONS)
-        if harm == "upgrade":
-            builds.reverse()
-            kolu.bin = builds[0]
-            kolu("upgrade")
-        elif harm == "kill":
-            kolu.crash(daemon)
-        else:
-            pause(kolu, daemon, chance)
-        done[harm] += 1
+
+    def upgrade(kolu, chance):
+        builds.reverse()
+        kolu.bin = builds[0]
+        kolu("upgrade")
+
+    kills, others = [kill_one, kill_one, kill_pair, kill_by_pattern], [upgrade] * 20 + [pause] * 20 + [hang]
+    done, calm_at = Counter(), time.monotonic() + SECONDS * (1 - CALM_SHARE)
+    while sum(done[harm.__name__] for harm in set(kills)) < KILLS if KILLS else time.monotonic() < calm_at:
+        if over.wait(chance.random() / (50 if KILLS else 1)):
+            return done
+        harm = chance.choice(kills if chance.random() < (0.985 if KILLS else 0.6) else others)
+        harm(kolu, chance)
+        done[harm.__name__] += 1
+    end_at = time.monotonic() + SECONDS * CALM_SHARE
+    while time.monotonic() < end_at and not over.wait(chance.random()):
+        pause(kolu, chance)
+        done["pause"] += 1
+    over.set()
     return done
 
 
@@ -122,13 +153,14 @@ def test_nothing_is_lost_doubled_or_leaked(kolu):
         tasks = [pool.submit(use, kolu, share, random.Random(f"{SEED} {n}"), over) for n, share in enumerate(shares)]
         tasks.append(pool.submit(disturb, kolu, random.Random(SEED), over))
         try:
-            wait(tasks, SECONDS, FIRST_EXCEPTION)
+            wait(tasks, return_when=FIRST_EXCEPTION)
         finally:
             over.set()
     done = sum((task.result() for task in tasks), Counter())
 
     subjects = [subject for share in shares for subject in share]
-    assert set(kolu.records()) == {subject.id for subject in (kept, *subjects)}
+    assert {terminal: record["pid"] for terminal, record in kolu.records().items()} == \
+        {subject.id: subject.pid for subject in (kept, *subjects)}
     for subject in subjects:
         subject.check()
         kolu("kill", subject.id)

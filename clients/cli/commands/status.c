@@ -6,6 +6,7 @@
 #include "clients/cli/output.h"
 #include "proto/base/build.h"
 #include "proto/base/utf8.h"
+#include "proto/endpoint/survivors.h"
 
 static void pack_daemon(const struct root *root, enum daemon daemon,
                         const struct daemon_state *state, struct pack *json)
@@ -83,6 +84,9 @@ static int run(struct invocation *in, struct error *err)
 		format_daemon(d, &states[d], &text);
 	}
 	describe_upgrade(states, &json, &text);
+	AUTO(freep) char *elsewhere = terminals ? NULL : survivors_describe_saved(root);
+	if (elsewhere)
+		output_trailer(in, "%s", elsewhere);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	else

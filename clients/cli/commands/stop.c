@@ -3,14 +3,18 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
+#include "proto/base/build.h"
 #include "proto/base/clock.h"
 
 static int run(struct invocation *in, struct error *err)
 {
-	const struct root *root = daemons_root(in, err);
+	bool parks = flag_value(in, "park"), kills = flag_value(in, "kill-terminals");
+	struct root *root = parks && kills ? NULL : daemons_root(in, err);
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
+	if (parks && kills)
+		return FAIL(err, "usage", "give --park or --kill-terminals, not both");
 	if (!root)
 		return -1;
 	if (!root_is_served(root) &&
@@ -18,10 +22,24 @@ static int run(struct invocation *in, struct error *err)
 		output_trailer(in, "no daemon is running");
 		return 0;
 	}
+	daemons_await_answers(root);
 	in->padi.any_version = false;
-	pack_bool(&args, "killTerminals", flag_value(in, "kill-terminals"));
-	if (link_call(&in->padi, VERB_STOP, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	pack_bool(&args, "killTerminals", kills);
+	pack_bool(&args, "park", parks);
+	/* Saving takes as long as the disk does. */
+	if (link_call(&in->padi, VERB_STOP, &args, parks ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
+	              err) < 0) {
+		if (parks && streq(err->kind, "not-stopped") &&
+		    !value_is(in->padi.hello.body, "build", build_id)) {
+			AUTO(freep) char *cause = xstrdup(err->message);
+
+			error_set(err, "not-stopped",
+			          "%.800s. padi is of another build, which may not know --park: "
+			          "run `kolu upgrade` first",
+			          cause);
+		}
 		return -1;
+	}
 	pid_t padi = (pid_t)value_int(in->padi.hello.body, "pid", 0);
 	for (int64_t deadline_ms = clock_now_ms() + LINK_ANSWER_MS;
 	     root_holder(root, DAEMON_PADI) == padi;) {
@@ -29,16 +47,20 @@ static int run(struct invocation *in, struct error *err)
 			return FAIL(err, "not-stopped", "padi (pid %d) is slow to end", padi);
 		usleep(1000);
 	}
-	output_trailer(in, "stopped");
+	output_trailer(in, "stopped%s", parks ? "; `kolu restore` brings the terminals back" : "");
 	return 0;
 }
 
 const struct command command_stop = {
 	.name = "stop",
 	.summary = "End the daemons",
-	.details = "Refuses while terminals are running. The next verb starts the daemons again.",
-	.example = "kolu stop --kill-terminals",
+	.details = "Refuses while terminals are running, unless told what to do with them. The "
+	           "next verb\n"
+	           "starts the daemons again.",
+	.example = "kolu stop --park",
 	.flags = FLAGS(
+	        { "park", NULL, "first save and end every running terminal, for `kolu restore`",
+	          false },
 	        { "kill-terminals", NULL, "first end and remove every running terminal", false }),
 	.on_its_machine = true,
 	.run = run,

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/probe.h"
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 
@@ -127,6 +129,31 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 	return 1;
 }
 
+/* The daemons that run may be of a build that has no watchdog. The other two hold every terminal if
+ * the keeper answers. */
+static void end_padi_if_silent(struct root *root)
+{
+	AUTO(closep) int padi = root_open_holder(root, DAEMON_PADI, NULL);
+	AUTO(closep) int probe = probe_start(root, DAEMON_PADI);
+
+	if (padi >= 0 && probe >= 0 && root_holder(root, DAEMON_KEEPER) &&
+	    probe_find_silent(root, DAEMONS_ANSWER_MS) == 1U << DAEMON_PADI &&
+	    process_signal(padi, SIGKILL) == 0)
+		fd_await(padi, POLLIN, clock_now_ms() + DAEMONS_ANSWER_MS);
+}
+
+static void free_stuck_daemons(struct invocation *in, struct root *root)
+{
+	unsigned silent = probe_find_silent(root, DAEMONS_ANSWER_MS);
+
+	/* Upgrading kaval replaces it at once. */
+	if (!silent || (silent == 1U << DAEMON_KAVAL &&
+	                daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).is_ready))
+		return;
+	daemons_await_answers(root);
+	end_padi_if_silent(root);
+}
+
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -151,7 +178,7 @@ static int run(struct invocation *in, struct error *err)
 	/* kaval has the most to check, so if it refuses, nothing has changed. */
 	static const enum daemon ORDER[DAEMONS] = { DAEMON_KAVAL, DAEMON_KEEPER, DAEMON_PADI };
 	bool chosen[DAEMONS];
-	const struct root *root = choose(in, chosen, err) < 0 ? NULL : daemons_root(in, err);
+	struct root *root = choose(in, chosen, err) < 0 ? NULL : daemons_root(in, err);
 	AUTO(pack_free) struct pack json = { 0 };
 	char builds[DAEMONS][BUILD_SIZE];
 	int replaced = 0;
@@ -163,6 +190,8 @@ static int run(struct invocation *in, struct error *err)
 	for (enum daemon d = 0; running && d < DAEMONS; d++)
 		if (daemons_build_on_disk(d, builds[d], &why) < 0)
 			return FAIL(err, why.kind, "nothing was replaced: %.900s", why.message);
+	if (running)
+		free_stuck_daemons(in, root);
 	/* padi starts whatever is missing, and lists only once all is up. */
 	if (running && (!root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
 		link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err);

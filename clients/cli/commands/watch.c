@@ -193,6 +193,7 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 {
 	int64_t limit_ms = timeout_ms ? (int64_t)timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
 
+	padi->checks = LINK_CHECKS_ONCE;
 	for (int tries = 1;; tries++) {
 		padi->starting = START_ALWAYS;
 		if (link_open(padi, err) < 0)

@@ -65,6 +65,7 @@ static int ask_padi(const struct offer *o, enum verb_id verb, struct pack *args,
 	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
 	padi.starting = START_NEVER;
 	padi.handshake_ms = PATIENCE_MS;
+	padi.checks = LINK_CHECKS_NEVER;
 	padi.any_version = padi.read_only = true;
 	if (link_open(&padi, &ignored) < 0)
 		return -1;

@@ -8,6 +8,7 @@
 #include "clients/cli/setup/unit_files.h"
 #include "proto/base/build.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/survivors.h"
 #include "proto/endpoint/units.h"
 
 void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS])
@@ -39,38 +40,31 @@ void check_builds(struct findings *f, const struct daemon_state states[static DA
 		     running ? ", and is what runs" : "");
 }
 
-/* For a daemon that does not answer. The caller frees. */
-static char *remedy_for_silence(const struct daemon_state states[static DAEMONS], enum daemon d)
-{
-	if (d == DAEMON_KAVAL || states[d].pid < 0)
-		return xstrdup("kolu upgrade");
-	if (d == DAEMON_KEEPER && !*states[DAEMON_KAVAL].build)
-		return xasprintf("kill -CONT %d. Do not end it: it may hold the only copy of the "
-		                 "terminals",
-		                 states[d].pid);
-	return xasprintf("kill -9 %d, which ends no terminal", states[d].pid);
-}
-
 void check_sockets(struct findings *f, const struct root *root,
                    const struct daemon_state states[static DAEMONS])
 {
 	int before = f->problems;
+	AUTO(freep) char *elsewhere = survivors_describe_saved(root);
 	struct stat st;
 
+	if (elsewhere)
+		finding(f, "sockets", VERDICT_NOTE, "none, if that is another machine's", "%s",
+		        elsewhere);
 	if (!root_is_served(root)) {
 		FINE(f, "sockets", "no daemon is running; the next verb starts them");
 		return;
 	}
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		AUTO(freep) char *socket = root_socket_path(root, d);
-		AUTO(freep) char *remedy = remedy_for_silence(states, d);
 
 		if (!states[d].pid)
 			finding(f, "sockets", VERDICT_PROBLEM, "kolu ls, which starts it",
 			        "%s is not running, though another daemon is", daemon_name(d));
 		else if (!*states[d].build)
-			finding(f, "sockets", VERDICT_PROBLEM, remedy, "%s does not answer on %s",
-			        daemon_name(d), socket ? socket : "its socket");
+			finding(f, "sockets", VERDICT_PROBLEM,
+			        "kolu upgrade, which waits until it is replaced",
+			        "%s does not answer on %s", daemon_name(d),
+			        socket ? socket : "its socket");
 	}
 	if (root->sockets && stat(root->sockets, &st) == 0 && (st.st_mode & 077))
 		finding(f, "sockets", VERDICT_PROBLEM, "chmod 700 that folder",

@@ -9,6 +9,8 @@
 #include "proto/verbs/tty.h"
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
+/* Not every key has an echo, so silence is met with a question first. */
+enum { PING_MS = 500, SILENT_MS = 2000 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
                  const struct view *view)
@@ -59,7 +61,8 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	pack_window_size(s->window, &args);
 	pack_bool(&args, "takeSize", s->takes_size);
 	pack_bool(&args, "exclusive", s->view->exclusive && !s->attached_once);
-	if (s->offset >= 0)
+	bool resumes = s->offset >= 0;
+	if (resumes)
 		pack_int(&args, "offset", s->offset);
 	pack_int(&args, "lines", s->lines);
 	pack_int(&args, "token", s->token);
@@ -70,16 +73,21 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	                   err) < 0)
 		return -1;
 
+	if (s->is_marked && !s->attached_once)
+		s->link.on_wait(s, NULL);
+	s->is_marked = false;
 	confirm(s, value_int(reply.body, "typed", s->confirmed));
 	if (value_bool(reply.body, "unconfirmed")) { /* better lost than typed twice */
 		buf_drop(&s->window->typed, s->sent);
 		window_note(s->window, " kolu: your last keys may have been lost ");
 	}
 	s->sent = s->outbox.len = 0;
+	s->unheard_since_ms = 0;
 	s->window->learned = s->attached_once = true;
 	s->takes_size = false;
 	process_prefer_latency();
-	s->state = STREAM_OPEN;
+	/* A note that came during the call needs a repaint too, which the call did not ask for. */
+	s->state = resumes && s->offset < 0 ? STREAM_BROKEN : STREAM_OPEN;
 	return 0;
 }
 
@@ -111,6 +119,17 @@ static void send_news(struct stream *s)
 		pack_bin(&args, "data", (struct bytes){ w->typed.ptr + s->sent, until - s->sent });
 		notify(s, VERB_VIEW_INPUT, &args);
 		s->sent = until;
+		if (!s->unheard_since_ms) {
+			s->unheard_since_ms = clock_now_ms();
+			s->has_pinged = false;
+		}
+	}
+	if (s->unheard_since_ms && !s->has_pinged &&
+	    clock_now_ms() >= s->unheard_since_ms + PING_MS) {
+		message_request(&s->outbox, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
+		s->unheard_since_ms =
+		        clock_now_ms() - PING_MS; /* we may have been stopped ourselves */
+		s->has_pinged = true;
 	}
 	if (!s->outbox.len)
 		return;
@@ -136,8 +155,6 @@ static void take_message(struct stream *s, const struct message *m)
 		s->ending = value_ending(m->body, "exit");
 	} else if (value_is(m->method, NULL, "detached")) {
 		s->state = STREAM_DETACHED;
-	} else if (value_is(m->method, NULL, "unguarded")) {
-		s->state = STREAM_UNGUARDED;
 	}
 }
 
@@ -176,6 +193,15 @@ static void take_leave(struct stream *s)
 	poll(&(struct pollfd){ s->link.fd, POLLRDHUP, 0 }, 1, clock_left_ms(deadline_ms));
 }
 
+static int64_t next_deadline_ms(const struct stream *s)
+{
+	int64_t resize_ms = s->window->resize_due_ms ? s->window->resize_due_ms : INT64_MAX;
+
+	if (!s->unheard_since_ms)
+		return resize_ms;
+	return MIN(resize_ms, s->unheard_since_ms + (s->has_pinged ? SILENT_MS : PING_MS));
+}
+
 void stream_run(struct stream *s)
 {
 	struct window *w = s->window;
@@ -199,9 +225,13 @@ void stream_run(struct stream *s)
 		/* Not reading is how a slow window tells kaval to skip ahead. */
 		short events =
 		        (short)((window_is_behind(w) ? 0 : POLLIN) | (s->outbox.len ? POLLOUT : 0));
-		short got = window_wait(w, events ? s->link.fd : -1, events,
-		                        w->resize_due_ms ? w->resize_due_ms : INT64_MAX);
+		short got = window_wait(w, events ? s->link.fd : -1, events, next_deadline_ms(s));
+		if (got & ~POLLOUT || !(events & POLLIN))
+			s->unheard_since_ms = 0;
 		if (got & ~POLLOUT && link_fill(&s->link) == -EPIPE)
 			s->state = STREAM_BROKEN;
+		else if (s->unheard_since_ms && s->has_pinged &&
+		         clock_now_ms() >= s->unheard_since_ms + SILENT_MS)
+			s->state = STREAM_SILENT;
 	}
 }

@@ -11,6 +11,7 @@ struct stream {
 	struct buf outbox;
 
 	bool attached_once, takes_size, shows_help;
+	bool is_marked; /* the window shows a note of ours about waiting */
 	int64_t offset; /* of the output that we have; -1 if only a repaint will do */
 	int64_t lines;
 
@@ -18,8 +19,10 @@ struct stream {
 	int64_t token, began_ms;
 	int64_t confirmed;
 	size_t sent;
+	int64_t unheard_since_ms; /* when we sent keys that nothing has followed; else 0 */
+	bool has_pinged;
 
-	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_UNGUARDED, STREAM_DETACHED, STREAM_EXITED } state;
+	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_SILENT, STREAM_DETACHED, STREAM_EXITED } state;
 	struct ending ending; /* once exited */
 };
 
@@ -29,5 +32,6 @@ void stream_free(struct stream *s);
 
 /* Takes fd, a new connection to kaval. */
 int stream_attach(struct stream *s, int fd, struct error *err);
-/* Until the state is no longer STREAM_OPEN. The window's end counts as detaching. */
+/* Until the state is no longer STREAM_OPEN. The window's end counts as detaching.
+ * STREAM_SILENT means that keys were sent, and kaval has given no sign of life since. */
 void stream_run(struct stream *s);

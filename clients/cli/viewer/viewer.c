@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "clients/cli/output.h"
 #include "clients/cli/viewer/stream.h"
 #include "clients/link/dial.h"
 #include "proto/base/clock.h"
@@ -176,7 +177,7 @@ static int ask_after(struct viewer *v, const struct view *view, struct ending *e
 	*ending = value_ending(terminal.body, "exit");
 	if (value_is(terminal.body, "state", "parked"))
 		return FAIL(err, "not-active",
-		            "terminal %.8s was lost with both of kaval's processes, or at a reboot",
+		            "terminal %.8s is parked; `kolu wake %.8s` brings it back", view->id,
 		            view->id);
 	return ending->kind != ENDING_NONE;
 }
@@ -186,16 +187,45 @@ static bool wants_to_leave(const struct window *w)
 	return w->ended_by || w->keyboard.wants_detach;
 }
 
-/* The note is wiped away by a repaint, which also leaves out what happened meanwhile. */
+/* Serves link.on_wait. Over a terminal's screen, the note is wiped away by a repaint, which also
+ * leaves out what happened meanwhile. */
+static void say_waiting(void *context, const char *text)
+{
+	struct stream *s = context;
+	char escape = s->view->escape;
+
+	if (!s->attached_once) {
+		if (text || s->is_marked)
+			output_wait(NULL, text);
+		s->is_marked = text;
+	} else if (text) {
+		AUTO(freep)
+		char *note = escape ? xasprintf(" kolu: %s; %c. detaches ", text, escape)
+		                    : xasprintf(" kolu: %s ", text);
+
+		window_interrupt(s->window, note);
+		s->offset = -1;
+		s->is_marked = true;
+	}
+}
+
 static void say_reconnecting(struct stream *s)
 {
-	char escape = s->view->escape;
-	AUTO(freep)
-	char *note = escape ? xasprintf(" kolu: reconnecting; %c. detaches ", escape)
-	                    : xstrdup(" kolu: reconnecting ");
+	if (s->attached_once)
+		say_waiting(s, "reconnecting");
+}
 
-	window_interrupt(s->window, note);
-	s->offset = -1;
+/* On another host, the link's own wait says it. */
+static void meet_stall(struct viewer *v, struct stream *s, struct stall *stall)
+{
+	struct endpoint *endpoint = &v->in->endpoint;
+
+	if (!stall_step(stall, &endpoint->root) ||
+	    (!endpoint->root.path && s->state != STREAM_SILENT))
+		return;
+	AUTO(freep) char *cause = endpoint_describe_wait(endpoint, DAEMON_KAVAL);
+
+	say_waiting(s, cause);
 }
 
 /* Keys are read meanwhile, and kept. Also fails if the user wants to leave. */
@@ -236,15 +266,21 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	const struct endpoint *endpoint = &v->in->endpoint;
 	int64_t deadline_ms = clock_now_ms() + OUTAGE_MS;
 	struct window *w = &v->window;
+	struct stall stall = stall_begin();
 
-	for (int failures = 0; dial_and_attach(v, s, err) < 0;) {
+	if (s->state == STREAM_SILENT)
+		stall.due_ms = 0;
+	for (int failures = 0;;) {
+		meet_stall(v, s, &stall);
+		if (dial_and_attach(v, s, err) == 0)
+			break;
 		if (endpoint_is_cut_off(endpoint, err)) {
 			deadline_ms = clock_now_ms() + OUTAGE_MS;
 			if (!streq(err->kind, "closed"))
 				say_reconnecting(s);
 		} else if (is_final(err) || clock_now_ms() >= deadline_ms) {
 			return -1;
-		} else if (!streq(err->kind, "closed")) {
+		} else if (!streq(err->kind, "closed") && !streq(err->kind, "unanswered")) {
 			int rc = ask_after(v, s->view, ending, err);
 
 			if (rc)
@@ -262,6 +298,24 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	return 0;
 }
 
+static int follow(struct viewer *v, struct stream *s, struct ending *ending, struct error *err)
+{
+	struct link *padi = &v->in->padi;
+
+	padi->on_wait = s->link.on_wait = say_waiting;
+	padi->context = s->link.context = s;
+	int rc = s->view->from_start ? 0 : ask_after(v, s->view, ending, err);
+	for (s->state = STREAM_BROKEN;
+	     rc == 0 && (s->state == STREAM_BROKEN || s->state == STREAM_SILENT);) {
+		rc = connect_stream(v, s, ending, err);
+		if (rc == 0)
+			stream_run(s);
+	}
+	padi->on_wait = NULL;
+	padi->context = NULL;
+	return rc;
+}
+
 int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 {
 	AUTO(stream_free) struct stream s;
@@ -270,16 +324,9 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	v->window.keyboard.escape = view->escape;
 	v->window.keyboard.has_no_line = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
-	int rc = view->from_start ? 0 : ask_after(v, view, &ending, err);
-	for (s.state = STREAM_BROKEN; rc == 0 && s.state == STREAM_BROKEN;) {
-		rc = connect_stream(v, &s, &ending, err);
-		if (rc != 0)
-			break;
-		for (stream_run(&s); s.state == STREAM_UNGUARDED; stream_run(&s)) {
-			ask_after(v, view, &ending, err);
-			s.state = STREAM_OPEN;
-		}
-	}
+	int rc = follow(v, &s, &ending, err);
+	if (s.is_marked && !s.attached_once)
+		output_wait(NULL, NULL);
 	if (rc < 0) {
 		window_restore(&v->window, s.attached_once ? "\r\n\33[J" : NULL);
 		return -1;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "clients/link/endpoint.h"
+#include "clients/link/stall.h"
 #include "clients/remote/far/far.h"
 #include "clients/remote/greeting.h"
 #include "clients/remote/helper.h"
@@ -45,6 +46,14 @@ static void carry_answers(int daemon, bool pulses)
 
 static struct endpoint endpoint;
 
+/* Every client begins with a hello, which a daemon answers at once unless it hangs. */
+static void await_first_answer(int daemon)
+{
+	for (struct stall stall = stall_begin();
+	     fd_await(daemon, POLLIN, stall.due_ms) == -ETIMEDOUT;)
+		stall_step(&stall, &endpoint.root);
+}
+
 static int connect_daemon(enum daemon daemon, enum starting starting, struct error *err)
 {
 	if (endpoint_choose(NULL, NULL, NULL, &endpoint, err) < 0)
@@ -84,11 +93,14 @@ int far_dial(const char *name, const char *starting_name, bool is_window, struct
 	fd = connect_daemon(daemon, starting, err);
 	if (fd < 0)
 		return -1;
+	if (daemon == DAEMON_PADI && starting == START_ALWAYS)
+		endpoint_lift_restrictions(&endpoint);
 	if (daemon == DAEMON_KAVAL && is_window)
 		endpoint_share_login(&endpoint, true);
 	fcntl(fd, F_SETFL, 0);
 	greeting_send(NULL);
 	helper_thread(carry_requests, &fd);
+	await_first_answer(fd);
 	carry_answers(fd, daemon == DAEMON_KAVAL);
 	return 0;
 }

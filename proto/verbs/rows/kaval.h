@@ -12,7 +12,8 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
          DATA("prelude", OPTIONAL, VERB_INPUT_MAX, "put on the screen first; no part of the output"),
          DATA("preludeImage", OPTIONAL, MIB, "a saved screen, drawn after that"),
          TEXT("preludeNotice", OPTIONAL, 64 * KIB, "a last line"),
-         OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"), PTY_SETUP))
+         OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"),
+         POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"), PTY_SETUP))
 
 ROW(VERB_PTY_WRITE, verb_write, "pty_write", KAVAL, RIGHT_INPUT, "Queue input from a script, whole or not at all.",
     "{offset: int}", ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_INPUT_MAX + KIB, "the bytes"), ONCE))
@@ -58,8 +59,8 @@ ROW(VERB_PTY_RELEASE, verb_release, "pty_release", KAVAL, RIGHT_MANAGE, "Close a
 
 ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
     "Make this connection a viewer. It then gets `output` notifications, `{data, offset?, lines?, typed, repaint?}`, "
-    "and at last `exited` `{exit}` or `detached`. An `output` without an offset is a clipped picture. `unguarded` asks "
-    "for a call to padi, which starts a keeper. The answer says how much of this token's input has been taken.",
+    "and at last `exited` `{exit}` or `detached`. An `output` without an offset is a clipped picture. "
+    "The answer says how much of this token's input has been taken.",
     "{typed: int, unconfirmed?: bool}",
     ARGS(PTY(REQUIRED), POSITIVE("cols", REQUIRED, "the viewer's width"),
          POSITIVE("rows", REQUIRED, "the viewer's height"),

@@ -1,0 +1,57 @@
+#include "clients/link/stall.h"
+
+#include <signal.h>
+
+#include "proto/base/buf.h"
+#include "proto/base/clock.h"
+#include "proto/base/process.h"
+#include "proto/endpoint/probe.h"
+#include "proto/endpoint/watchdog.h"
+
+enum {
+	STOPPED_LOOKS_MAX = 4, /* which take longer than the daemons' own watchdog does */
+	PROBE_MS = 300,
+};
+
+struct stall stall_begin(void)
+{
+	return (struct stall){ .due_ms = clock_now_ms() + STALL_FIRST_MS };
+}
+
+bool stall_step(struct stall *s, const struct root *root)
+{
+	if (clock_now_ms() < s->due_ms)
+		return false;
+	s->due_ms = clock_now_ms() + STALL_AGAIN_MS;
+	if (!root->path)
+		return true;
+	watchdog_request_check(root);
+	for (enum daemon d = 0; d < DAEMONS; d++) {
+		pid_t pid = root_holder(root, (int)d);
+		struct process_stat stat;
+		bool is_stopped = pid > 0 && process_stat(pid, &stat) == 0 && stat.state == 'T';
+
+		if (!is_stopped || pid != s->daemons[d].pid)
+			s->daemons[d].looks = 0;
+		s->daemons[d].pid = pid;
+		if (is_stopped && ++s->daemons[d].looks >= STOPPED_LOOKS_MAX)
+			root_signal(root, d, SIGCONT);
+	}
+	return true;
+}
+
+char *stall_describe(struct root *root)
+{
+	unsigned silent = probe_find_silent(root, PROBE_MS);
+	struct buf text = { 0 };
+
+	if (!silent)
+		return NULL;
+	for (enum daemon d = 0; d < DAEMONS; d++)
+		if (silent & 1U << d)
+			buf_printf(&text, "%s%s%s", text.len ? " and " : "waiting for ",
+			           d == DAEMON_KEEPER ? "the " : "", daemon_name(d));
+	buf_puts(&text,
+	         silent & (silent - 1) ? ", which do not answer" : ", which does not answer");
+	return buf_str(&text);
+}

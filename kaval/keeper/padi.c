@@ -1,0 +1,191 @@
+#include "kaval/keeper/padi.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "kaval/keeper/link.h"
+#include "kaval/keeper/poller.h"
+#include "kaval/keeper/reap.h"
+#include "kaval/keeper/worker.h"
+#include "proto/base/clock.h"
+#include "proto/base/fd.h"
+#include "proto/base/log.h"
+#include "proto/endpoint/launch.h"
+#include "proto/endpoint/service.h"
+#include "proto/keeper/packet.h"
+
+enum {
+	LOOK_MS = 2,
+	GIVE_WAY_MS = 500, /* to whoever else is starting one, or has its program to offer */
+	REPORT_MS = 2000,
+	RETRY_FIRST_MS = 20,
+	RETRY_MAX_MS = 5000,
+	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
+};
+
+static const struct root *root;
+static int program = -1;
+static bool is_ours_to_start;
+static int retry_ms;
+static int64_t give_way_until_ms;
+static struct poll_timer timer;
+
+static struct {
+	struct process process;
+	int pidfd; /* -1 while there is none */
+	int64_t began_ms;
+	struct poll_source exit_source;
+} running = { .pidfd = -1 };
+
+static int report = -1; /* from one that we have launched */
+static struct poll_source report_source;
+
+static void ensure(void);
+
+static void ensure_after(int ms)
+{
+	give_way_until_ms = clock_now_ms() + ms + GIVE_WAY_MS;
+	poller_after(&timer, ms, ensure);
+}
+
+static void back_off(void)
+{
+	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	ensure_after(retry_ms);
+}
+
+static void stop_following(void)
+{
+	poller_remove(&running.exit_source);
+	closep(&running.pidfd);
+}
+
+static void on_exit_event(void *context UNUSED)
+{
+	struct ending ending = reap(running.pidfd, running.process);
+	bool has_failed = ending.value && !reap_was_killed(ending);
+
+	stop_following();
+	link_finish(DAEMON_PADI);
+	if (ending.value)
+		log_line("padi %s", reap_describe(ending));
+	if (has_failed && clock_now_ms() - running.began_ms < STABLE_MS) {
+		back_off();
+	} else {
+		retry_ms = 0;
+		ensure_after(0);
+	}
+}
+
+/* Returns whether there is one to follow. */
+static bool follow_holder(void)
+{
+	struct process_stat stat = { 0 };
+	pid_t pid = 0;
+	int pidfd = root_open_holder(root, DAEMON_PADI, &pid);
+
+	if (pidfd < 0)
+		return false;
+	stop_following();
+	process_stat(pid, &stat);
+	running.process = (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
+	running.pidfd = pidfd;
+	running.began_ms = clock_now_ms();
+	poller_add(&running.exit_source, pidfd, on_exit_event, NULL);
+	launch_follow_build(pid, &program);
+	link_share_program(DAEMON_PADI, program);
+	return true;
+}
+
+static void note_failure(const char *why)
+{
+	if (!retry_ms)
+		log_line("cannot start padi: %s", why);
+	root_unlock(root, ROOT_LOCK_START);
+	back_off();
+}
+
+static void on_reported(void *context UNUSED)
+{
+	struct error err = { .message = "it ended at once" };
+
+	launch_read_report(report, DAEMON_PADI, &err);
+	poller_remove(&report_source);
+	closep(&report);
+	if (running.pidfd >= 0 || follow_holder())
+		root_unlock(root, ROOT_LOCK_START);
+	else
+		note_failure(err.message);
+}
+
+static void launch_padi(void)
+{
+	AUTO(closep)
+	int on_disk =
+	        program < 0 ? launch_open(launch_directory(), daemon_program(DAEMON_PADI)) : -1;
+	int rc = program < 0 && on_disk < 0
+	                 ? on_disk
+	                 : launch(root, DAEMON_PADI, MAX(program, on_disk), false, NULL);
+
+	if (rc < 0) {
+		note_failure(strerror(-rc));
+		return;
+	}
+	report = rc;
+	poller_add(&report_source, report, on_reported, NULL);
+}
+
+static void ensure(void)
+{
+	if (running.pidfd >= 0 || report >= 0 || follow_holder())
+		return;
+	link_finish(DAEMON_PADI); /* one that was awaited may have died before we could follow it */
+	if (!is_ours_to_start)
+		return;
+	bool is_our_turn = !link_is_awaited(DAEMON_KAVAL) &&
+	                   root_lock(root, ROOT_LOCK_START, clock_now_ms()) == 0;
+	if (is_our_turn || clock_now_ms() >= give_way_until_ms)
+		launch_padi();
+	else
+		poller_after(&timer, LOOK_MS, ensure);
+}
+
+static void on_link_ready(void)
+{
+	worker_reconsider();
+}
+
+void padi_link(int socket, uint32_t flags)
+{
+	static const struct link_events events = { .ready = on_link_ready,
+		                                   .program = worker_offer_program };
+
+	is_ours_to_start = flags & KEEPER_UNMANAGED;
+	follow_holder();
+	link_begin(DAEMON_PADI, socket, &events);
+}
+
+void padi_offer_program(int offered)
+{
+	if (program >= 0) {
+		closep(&offered);
+		return;
+	}
+	program = offered;
+	link_share_program(DAEMON_PADI, program);
+}
+
+void padi_begin(const struct root *state_root)
+{
+	root = state_root;
+	is_ours_to_start = !service_is_managed();
+	ensure_after(0);
+}
+
+void padi_end(void)
+{
+	/* One that is only just starting would find no keeper, and start another. */
+	if (report >= 0)
+		fd_await(report, POLLIN, clock_now_ms() + REPORT_MS);
+	root_signal(root, DAEMON_PADI, SIGTERM);
+}

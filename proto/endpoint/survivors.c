@@ -1,0 +1,129 @@
+#include "proto/endpoint/survivors.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+#include "proto/base/strv.h"
+#include "proto/endpoint/socket.h"
+
+/* The paths of a folder's entries, but for the hidden ones. */
+static struct strv list_folder(const char *path)
+{
+	struct strv paths = { 0 };
+	DIR *folder = opendir(path);
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (*entry->d_name != '.')
+			strv_take(&paths, xasprintf("%s/%s", path, entry->d_name));
+	if (folder)
+		closedir(folder);
+	return paths;
+}
+
+/* /proc opens the very file that a process has open, even one that has been deleted. */
+static bool adopt_lock_of(pid_t pid, struct root *root)
+{
+	AUTO(freep) char *folder = xasprintf("/proc/%d/fd", pid);
+	AUTO(strv_free) struct strv descriptors = list_folder(folder);
+	struct stat st;
+
+	for (size_t i = 0; i < descriptors.count; i++) {
+		const char *path = descriptors.items[i];
+		AUTO(root_close) struct root theirs = { 0 };
+
+		if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size > 2L * PATH_MAX)
+			continue;
+		AUTO(closep)
+		int fd = open(path, (access(path, W_OK) == 0 ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+		if (fd < 0 || !root_inherit(fd, &theirs))
+			continue;
+		fd_take(&fd);
+		closep(&root->lock_fd);
+		root->lock_fd = fd_take(&theirs.lock_fd);
+		free(root->machine);
+		root->machine = xasprintf("%s/%s", root->path, basename(theirs.machine));
+		root_refresh(root);
+		return true;
+	}
+	return false;
+}
+
+static bool adopt_listeners(const char *sockets, struct root *root)
+{
+	for (enum daemon d = 0; sockets && d < DAEMONS; d++) {
+		AUTO(freep) char *path = xasprintf("%s/%s.sock", sockets, daemon_name(d));
+		AUTO(closep) int fd = socket_connect(path, d);
+		pid_t pid = fd < 0 ? 0 : socket_peer(fd);
+
+		if (pid > 0 && adopt_lock_of(pid, root))
+			return true;
+	}
+	return false;
+}
+
+/* Where a machine folder's lock file says that its sockets are. The caller frees. */
+static char *sockets_of(char *machine)
+{
+	AUTO(freep) char *path = xasprintf("%s/lock", machine);
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct root other = { .machine = machine, .lock_fd = fd };
+
+	root_refresh(&other);
+	return other.sockets;
+}
+
+/* Two folders that are both named for a machine's id are two machines'. */
+static bool may_be_ours(const char *other, const struct root *root)
+{
+	return starts_with(basename(other), "host-") ||
+	       starts_with(basename(root->machine), "host-");
+}
+
+bool survivors_adopt(struct root *root)
+{
+	AUTO(freep) char *usual_runtime = xasprintf("/run/user/%u", geteuid());
+	const char *const runtimes[] = { getenv("XDG_RUNTIME_DIR"), usual_runtime, NULL };
+
+	for (size_t i = 0; i < COUNT(runtimes); i++) {
+		AUTO(freep) char *sockets = root_usual_sockets(root->machine, runtimes[i]);
+
+		if (adopt_listeners(sockets, root))
+			return true;
+	}
+	/* A socket that answers is on this machine, whatever name its folder has. */
+	AUTO(strv_free) struct strv machines = list_folder(root->path);
+	for (size_t i = 0; i < machines.count; i++) {
+		char *machine = machines.items[i];
+		AUTO(freep) char *sockets = may_be_ours(machine, root) ? sockets_of(machine) : NULL;
+
+		if (adopt_listeners(sockets, root))
+			return true;
+	}
+	return false;
+}
+
+char *survivors_describe_saved(const struct root *root)
+{
+	AUTO(strv_free) struct strv machines = list_folder(root->path);
+
+	for (size_t i = 0; i < machines.count; i++) {
+		const char *other = machines.items[i];
+
+		if (streq(other, root->machine) || !may_be_ours(other, root))
+			continue;
+		AUTO(freep) char *folder = xasprintf("%s/screens", other);
+		AUTO(strv_free) struct strv screens = list_folder(folder);
+
+		if (screens.count)
+			return xasprintf(
+			        "%s has saved terminals. If that was this machine under "
+			        "another name, run `kolu stop`, and put that folder in the "
+			        "place of %s",
+			        other, root->machine);
+	}
+	return NULL;
+}

@@ -1,0 +1,57 @@
+"""A terminal is as its own caller would have it, whatever started the daemons."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from counting import Counting
+from harness import DAEMONS
+
+DESCRIBE = ("echo $(nice) $(ionice) $(ulimit -Sn) $(ulimit -St) $(cat /proc/self/oom_score_adj) "
+            "$(chrt -p $$ | cut -d: -f2) $(grep -E 'Cpus_allowed_list|NoNewPrivs' /proc/self/status) .")
+RESTRICTIONS = {
+    "nice": ["nice", "-n", "10"],
+    "idle": ["chrt", "--idle", "0"],
+    "no_new_privs": ["setpriv", "--no-new-privs"],
+    "others": ["ionice", "-c3", "taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--batch", "0",
+               "choom", "-n", "900", "--", "prlimit", "--nofile=200:", "--cpu=9000:"],
+}
+
+
+def described(kolu, terminal):
+    return kolu.see(terminal, r"^\d.* \.\r", kolu.type(terminal, DESCRIBE))
+
+
+def outside(*command):
+    return subprocess.check_output([*map(str, command), "bash", "-c", DESCRIBE], text=True).strip()
+
+
+@pytest.mark.parametrize("restriction", RESTRICTIONS.values(), ids=RESTRICTIONS)
+def test_the_first_callers_restrictions_reach_its_own_terminals_only(kolu, restriction):
+    kolu.drop_privileges()
+    plain = kolu.bin
+    kolu.wrap(*restriction)
+    restricted = kolu.bin
+    counting, builds = Counting(kolu), [kolu.status()[daemon]["build"] for daemon in DAEMONS]
+    assert described(kolu, counting.shell) == outside(*restriction) != outside()
+
+    kolu.bin = plain
+    later = kolu.shell()
+    assert described(kolu, later) == outside()
+    pids = kolu.pids()
+    assert {os.getpriority(os.PRIO_PROCESS, pid) for pid in pids.values()} == {os.nice(0)}
+    assert [kolu.status()[daemon]["build"] for daemon in DAEMONS] == builds
+    counting.finish()
+
+    kolu.bin = restricted
+    kolu("sleep", later)
+    kolu("wake", later)
+    assert kolu.pids() == pids
+    assert described(kolu, later) == outside(*(restriction if "setpriv" not in restriction else []))
+
+
+def test_the_daemons_keep_no_private_variable(kolu):
+    kolu("ls", env={"DEPLOY_KEY": "hunter2", "ANTHROPIC_API_KEY": "hunter2", "GIT_DIR": "hunter2"})
+    for pid in kolu.pids().values():
+        assert b"hunter2" not in Path(f"/proc/{pid}/environ").read_bytes()
