@@ -25,7 +25,7 @@ static size_t mark(const struct grid *grid, bool *used)
 
 static uint16_t *bucket_of(const struct links *links, uint32_t hash)
 {
-	return &links->entries[hash % links->count].bucket;
+	return &links->entries[hash & (links->count - 1)].bucket;
 }
 
 /* Put an entry at the front of its bucket, or of the free list. */
@@ -75,7 +75,8 @@ static unsigned sweep(struct vt *vt)
 static uint16_t find_or_add(struct vt *vt, struct bytes text, bool may_sweep)
 {
 	struct links *links = &vt->links;
-	uint32_t hash = (uint32_t)(hash_bytes(text) >> 16);
+	/* Salted with an address, so that no output can count on filling one bucket. */
+	uint32_t hash = (uint32_t)((hash_bytes(text) ^ (uintptr_t)vt) * 0x9e3779b97f4a7c15U >> 32);
 	uint16_t handle = links->count ? *bucket_of(links, hash) : 0;
 
 	for (; handle; handle = links->entries[handle - 1].next) {

@@ -27,7 +27,7 @@ struct links {
 		uint16_t next;   /* the next handle in its hash bucket, or in the free list */
 		uint16_t bucket; /* the first handle whose hash, modulo count, is this index */
 	} * entries;
-	unsigned count;
+	unsigned count; /* 0 or a power of two */
 	uint16_t first_free;
 	unsigned sweep_delay; /* spans to go before link_intern_span may sweep again */
 	/* The handle last found for the text at an address, by a hash of the address. */

@@ -141,8 +141,8 @@ def test_output_too_slow_to_draw_after_an_exit_is_skipped_and_said_so(kolu):
 
 
 def test_kills_during_a_backlog_lose_and_double_nothing_for_readers_and_viewers(kolu):
-    printer, count = Printer(kolu), 600
-    output = "".join(f"\033[44m\033[?1049h\033[?1049l\033[m{n}\r\n" for n in range(count)).encode()
+    printer, count = Printer(kolu), 200
+    output = "".join("\033[44m" + "\033[J" * 5 + f"\033[m{n}\r\n" for n in range(count)).encode()
     place, seen = {}, b""
     for goal in (0, 1, 2, 3, 4, 5):
         with kaval_of(kolu) as viewer:

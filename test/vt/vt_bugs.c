@@ -20,8 +20,8 @@ void buggy_resize(struct vt *vt, unsigned cols, unsigned rows) __asm__("__wrap_v
 /* It calls the C library, as only there does ThreadSanitizer deliver a signal. */
 static void hang(void)
 {
-	for (;;)
-		access("", F_OK);
+	while (access("", F_OK) < 0)
+		continue;
 }
 
 static void stall(struct bytes rest)
