@@ -92,7 +92,7 @@ $(BUILD)/bin/kolu: private PACKAGE_LIBS = \
 	$(if $(SHARED)$(filter-out /%,$(CLIENT_ARCHIVES)),$(CLIENT_LIBS),$(CLIENT_ARCHIVES))
 
 # Each of these adds its program to PROGRAMS, or whatever else it needs.
-include $(wildcard clients/*/rules.mk padi/sensors/*/rules.mk)
+include $(wildcard clients/*/rules.mk padi/*/rules.mk padi/sensors/*/rules.mk)
 
 all: $(PROGRAMS)
 $(PROGRAMS): $(BUILD)/gen/build_id.o

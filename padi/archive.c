@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include "proto/base/file.h"
@@ -61,7 +63,13 @@ static int write_draft(const char *path, const struct archive *a, struct file_dr
 	}
 	buf_add(&file, &head, sizeof head);
 	size_t room = ZSTD_compressBound(content.len);
-	size_t len = ZSTD_compress(buf_reserve(&file, room), room, content.ptr, content.len, 1);
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	if (!zstd)
+		return -ENOMEM;
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1); /* which every reader then checks */
+	size_t len = ZSTD_compress2(zstd, buf_reserve(&file, room), room, content.ptr, content.len);
+	ZSTD_freeCCtx(zstd);
 	if (ZSTD_isError(len))
 		return -ENOMEM;
 	file.len += len;
@@ -104,7 +112,10 @@ int archive_read(const char *path, struct archive *out, struct error *err)
 	if (rc == -ENOENT)
 		return FAIL(err, "no-screen", "no screen was saved for this terminal");
 	if (rc < 0)
-		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
+		return FAIL(err,
+		            rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM ? "system"
+		                                                            : "unreadable",
+		            "cannot read %s: %s", path, strerror(-rc));
 	if (file.len >= sizeof head)
 		memcpy(&head, file.ptr, sizeof head);
 	size_t head_len = head.version == 1 ? offsetof(struct file_head, first_line) : sizeof head;
@@ -121,5 +132,48 @@ int archive_read(const char *path, struct archive *out, struct error *err)
 		buf_add(parts[i], content.ptr + at, head.lengths[i]);
 	out->screen.offset = head.offset;
 	out->screen.first_line = head.version == 1 ? 0 : head.first_line;
+	return 0;
+}
+
+int archive_remove(const char *machine_folder, const char *id)
+{
+	AUTO(freep) char *folder = archive_path(machine_folder, "");
+
+	return file_remove_prefixed(folder, id);
+}
+
+int archive_read_or_keep_aside(const char *path, struct archive *out, char **notice,
+                               struct error *err)
+{
+	AUTO(freep) char *aside = xasprintf("%s" ARCHIVE_ASIDE, path);
+	struct screen_head head;
+	struct error cause;
+
+	int rc = archive_read(path, out, &cause);
+	if (rc < 0 && streq(cause.kind, "unreadable")) /* a disk's error may pass */
+		rc = archive_read(path, out, &cause);
+	if (rc == 0 && screen_head_read(buf_bytes(&out->screen.image), &head) == 0)
+		return 1;
+	if (rc == 0)
+		error_set(&cause, "damaged", "%s is damaged, or from a newer kolu", path);
+	archive_free(out);
+	if (streq(cause.kind, "system")) {
+		*err = cause;
+		return -1;
+	}
+	if (streq(cause.kind, "no-screen")) {
+		if (access(aside, F_OK) == 0) /* by a wake that then failed */
+			*notice = xasprintf("its saved screen could not be read, and is kept as %s",
+			                    aside);
+		return 0;
+	}
+	for (int n = 2; access(aside, F_OK) == 0; n++) {
+		free(aside);
+		aside = xasprintf("%s" ARCHIVE_ASIDE "-%d", path, n);
+	}
+	if (errno != ENOENT || rename(path, aside) < 0)
+		return FAIL_SYSTEM(err, "%s; nor can it be moved aside", cause.message);
+	*notice = xasprintf("its history is missing: %s; the file is kept as %s", cause.message,
+	                    aside);
 	return 0;
 }

@@ -23,4 +23,15 @@ struct archive_write {
 /* Several at once, so that they share the wait for the disk. A failure leaves the older file. */
 void archive_write_all(const char *machine_folder, struct archive_write *writes, size_t count);
 
+/* Error kinds: no-screen, damaged, unreadable, and system for a failure that is not the file's. */
 int archive_read(const char *path, struct archive *out, struct error *err);
+
+/* Follows the id in the name of a file that was kept aside. */
+#define ARCHIVE_ASIDE ".unreadable"
+/* For a wake, after which the file is overwritten. Returns 1 if it was read, 0 if there is none
+ * now, or -1 if it is still in the way. *notice, which the caller frees, tells of one that is
+ * aside. */
+int archive_read_or_keep_aside(const char *path, struct archive *out, char **notice,
+                               struct error *err);
+/* With any that was kept aside. Returns 0 or a negative errno. */
+int archive_remove(const char *machine_folder, const char *id);

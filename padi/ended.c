@@ -4,11 +4,12 @@
 #include "padi/base/text.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
+#include "padi/pending.h"
 #include "padi/pulse.h"
 #include "padi/restore/fate.h"
 #include "padi/restore/history.h"
+#include "padi/storage.h"
 #include "proto/base/clock.h"
-#include "proto/base/log.h"
 
 enum {
 	KEPT_MS = 24 * 60 * 60 * 1000,
@@ -17,7 +18,7 @@ enum {
 	RUN_ATTACH_MS = 10000,
 	/* The input that ended the program may be sent again, by a client that heard no answer. */
 	RECEIPTS_KEPT_MS = 3000,
-	ARCHIVE_RETRY_MS = 60000,
+	ARCHIVE_RETRY_MS = 2000,
 };
 
 struct filing {
@@ -28,7 +29,8 @@ struct filing {
 };
 
 static const char *machine;
-static struct watch expiry;
+static struct watch expiry, retry;
+static struct error last_failure;
 
 static void later(struct member *m, loop_fn *fn, int64_t after_ms)
 {
@@ -50,9 +52,27 @@ static void release(void *context)
 	later(m, drop_store, RECEIPTS_KEPT_MS);
 }
 
-static void archive_again(void *context)
+/* One at a time, as each copies a whole history; the one that has waited longest. */
+static void archive_again(void *context UNUSED)
 {
-	ended_archive(context);
+	struct member *m, *chosen = NULL;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->last_screen == LAST_SCREEN_UNSAVED && m->store &&
+		    (!chosen || m->history.failed_ms < chosen->history.failed_ms))
+			chosen = m;
+	if (chosen)
+		ended_archive(chosen);
+}
+
+void ended_retry(void)
+{
+	timer_start(&retry, 0);
+}
+
+const struct error *ended_last_failure(void)
+{
+	return &last_failure;
 }
 
 static void on_archived(void *context, const struct error *err)
@@ -65,10 +85,11 @@ static void on_archived(void *context, const struct error *err)
 		return;
 	m->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
 	if (err) {
-		log_line("%s: %s", id, err->message);
-		if (!ledger_problem())
-			later(m, archive_again, ARCHIVE_RETRY_MS);
+		last_failure = *err;
+		if (!ledger_unread())
+			timer_start(&retry, ARCHIVE_RETRY_MS);
 	} else {
+		ended_retry();
 		later(m, release, record_ended_unseen(&m->record) ? RUN_ATTACH_MS : 0);
 		if (m->screen_is_final)
 			fleet_drop_store(m);
@@ -123,7 +144,7 @@ bool ended_is_saving(void)
 	TAILQ_FOREACH(m, &fleet, entry)
 		if (m->last_screen == LAST_SCREEN_SAVING)
 			return true;
-	return false;
+	return pending_is_busy();
 }
 
 static void pass_children_up(const struct record *parent)
@@ -141,11 +162,14 @@ static void pass_children_up(const struct record *parent)
 
 void ended_forget(struct member *m, job_done *done, void *context)
 {
-	disk_remove(archive_path(machine, m->record.id), NULL, NULL);
-	ledger_delete(&m->record, done, context);
+	bool has_started = m->record.life.state != LIFE_STARTING;
+
+	ledger_delete(&m->record, has_started ? NULL : done, context);
 	if (m->record.life.state == LIFE_EXITED || m->store)
 		release(m);
 	pass_children_up(&m->record);
+	if (has_started)
+		pending_finish(m->record.id, true, done, context);
 	fleet_remove(m);
 }
 
@@ -164,6 +188,8 @@ static void on_expiry(void *context UNUSED)
 	struct member *m, *oldest = NULL;
 	size_t exited = 0;
 
+	if (ledger_unread()) /* what looks expired may be pinned */
+		return;
 	TAILQ_FOREACH(m, &fleet, entry)
 		exited += m->record.life.state == LIFE_EXITED && !m->record.pinned;
 	TAILQ_FOREACH(m, &fleet, entry) {
@@ -192,6 +218,8 @@ void ended_init(const char *machine_folder)
 	machine = machine_folder;
 	history_init(machine);
 	timer_init(&expiry, on_expiry, NULL);
+	timer_init(&retry, archive_again, NULL);
+	storage_init(machine);
 }
 
 static int read_archive(void *context, struct error *err)

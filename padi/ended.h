@@ -5,14 +5,21 @@
 #include "padi/base/disk.h"
 #include "padi/fleet.h"
 
+/* Before ledger_open. It also sets up padi/storage.h. */
 void ended_init(const char *machine_folder);
 
 /* Save the screen; only then is the terminal released. */
 void ended_archive(struct member *m);
+/* Whether a last screen, or the end of a terminal, is on its way to the disk. */
 bool ended_is_saving(void);
+/* Screens that could not be saved are tried again by themselves. This does so now. */
+void ended_retry(void);
+/* Why the last of them could not be saved. */
+const struct error *ended_last_failure(void);
 /* A person has seen how it ended. */
 void ended_acknowledge(struct member *m);
-/* Remove every trace of a terminal that has no process. done may be NULL. */
+/* Remove every trace of a terminal that has no process. done may be NULL, and is as for
+ * pending_finish. */
 void ended_forget(struct member *m, job_done *done, void *context);
 void ended_schedule_expiry(void);
 

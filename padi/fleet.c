@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "padi/authored/ledger.h"
 #include "padi/join.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
@@ -71,7 +72,7 @@ void fleet_renew(struct member *m)
 	m->last_screen = LAST_SCREEN_NONE;
 	m->hangup = HANGUP_NONE;
 	m->screen_is_final = false;
-	m->history.written_offset = 0;
+	m->history.written_offset = m->resume_offset = 0;
 	hold_input(m);
 }
 
@@ -139,6 +140,9 @@ struct member *fleet_resolve(struct bytes reference, struct error *err)
 	if (count)
 		error_set(err, "ambiguous-id", "'%s' is ambiguous; it starts %zu ids:%s%s", text,
 		          count, buf_str(&candidates), count > 5 ? " ..." : "");
+	else if (ledger_unread())
+		error_set(err, "unknown-terminal", "no running terminal matches '%.200s', and %s",
+		          text, ledger_unread()->message);
 	else
 		error_set(err, "unknown-terminal",
 		          "no terminal matches '%.200s'; see `kolu ls --all`", text);

@@ -1,6 +1,7 @@
 /* fleet.h: every terminal that padi knows, in memory. Work that outlives a callback holds an id and
  * looks the member up again. */
 #pragma once
+#include "padi/authored/intent.h"
 #include "padi/authored/record.h"
 #include "padi/sensors/observed.h"
 #include "proto/base/loop.h"
@@ -20,14 +21,15 @@ struct member {
 	uint64_t listed_in;        /* the last of kaval's listings that had it */
 	bool awaiting_output;      /* a pty_await is pending */
 	bool creating;             /* or waking */
-	/* Why kolu is ending its processes, if it is. */
-	enum hangup { HANGUP_NONE, HANGUP_KILL, HANGUP_SLEEP, HANGUP_PARK } hangup;
+	enum hangup hangup;
 	bool screen_is_final;    /* it was saved before a hang-up, which makes programs clear it */
 	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
+	uint64_t resume_offset;  /* a command that ended before this was not the saved agent's */
 	struct {
 		uint64_t offset;         /* of the output when its last routine save began */
 		uint64_t written_offset; /* of the screen that this padi last wrote; else 0 */
 		int64_t unsaved_ms;      /* when there was first more; else 0 */
+		int64_t failed_ms;       /* when its last save failed; 0 if that worked */
 	} history;
 	const struct client *claimant; /* the `kolu run` that made or found it, while connected */
 	enum last_screen last_screen;

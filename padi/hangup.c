@@ -1,13 +1,27 @@
-/* All the terminals that are being ended share one timer, so that each step reads the process table
- * once, however many they are. */
+/* A termination is in one of these stages:
+ *   waiting    the terminal has no process, though a wake may be about to give it one
+ *   recording  its intent is being written
+ *   due        the hang-up is to be sent
+ *   signalled  its processes are ending, and are killed once the grace is over
+ * All of them share one timer, so that each step reads the process table once. */
 #include "padi/hangup.h"
 
 #include <signal.h>
 
+#include "padi/base/boot.h"
+#include "padi/ended.h"
+#include "padi/pending.h"
+#include "padi/pulse.h"
+#include "padi/reconcile.h"
 #include "padi/sensors/session.h"
 #include "proto/base/clock.h"
 
-enum { GRACE_MS = 2000, GIVE_UP_MS = 10000, POLL_MS = 100 };
+enum {
+	GRACE_MS = 2000,
+	GIVE_UP_MS = 10000,
+	POLL_MS = 100,
+	RECORDING_MS = 1000, /* a slow disk holds the hang-up back for no longer */
+};
 
 struct request {
 	TAILQ_ENTRY(request) entry;
@@ -17,20 +31,55 @@ struct request {
 
 struct termination {
 	TAILQ_ENTRY(termination) entry;
+	enum { WAITING, RECORDING, DUE, SIGNALLED } stage;
+	int64_t stage_began_ms;
 	enum hangup why;
+	bool is_resumed;
 	TAILQ_HEAD(, request) requests;
 	struct fleet_listener listener;
-	struct session session; /* its root has pid 0 until it has been signalled */
-	int64_t began_ms;
+	struct session session; /* its root has pid 0 while it is waiting */
 };
 
 static TAILQ_HEAD(terminations, termination) terminations = TAILQ_HEAD_INITIALIZER(terminations);
 static size_t termination_count;
 static struct watch timer;
 
-static bool has_ended(const struct member *m)
+static struct termination *find(const char *id)
 {
-	return !m || (m->record.life.state != LIFE_ACTIVE && !m->creating);
+	struct termination *t;
+
+	TAILQ_FOREACH(t, &terminations, entry)
+		if (streq(t->listener.id, id))
+			break;
+	return t;
+}
+
+bool hangup_is_under_way(const char *id)
+{
+	return find(id);
+}
+
+static bool is_active(const struct member *m)
+{
+	return m && m->record.life.state == LIFE_ACTIVE;
+}
+
+static bool is_target(const struct termination *t, const struct member *m)
+{
+	return is_active(m) && m->record.life.active.process.pid == t->session.root.pid &&
+	       m->record.life.active.process.start_ticks == t->session.root.start_ticks;
+}
+
+static bool has_ended(const struct termination *t)
+{
+	const struct member *m = fleet_find(t->listener.id);
+
+	/* Nobody is waiting to hear how the killed one ended, and a sleeper may have woken since.
+	 */
+	if (t->is_resumed && is_active(m))
+		return is_target(t, m) ? t->why == HANGUP_KILL && process_gone(t->session.root)
+		                       : t->why != HANGUP_KILL;
+	return !m || (!is_active(m) && !m->creating);
 }
 
 static void set_reason(struct member *m, enum hangup why)
@@ -39,42 +88,101 @@ static void set_reason(struct member *m, enum hangup why)
 	m->screen_is_final |= why != HANGUP_KILL;
 }
 
+static void step(void *context);
+
+/* From the loop, so that the waits on a terminal hear of its exit before it is removed. */
+static void step_soon(void *context UNUSED)
+{
+	if (!timer.event)
+		timer_init(&timer, step, NULL);
+	timer_start(&timer, 0);
+}
+
+static void on_recorded(void *context, const struct error *err UNUSED)
+{
+	AUTO(freep) char *id = context;
+	struct termination *t = find(id);
+
+	if (t && t->stage == RECORDING) {
+		t->stage = DUE;
+		step_soon(NULL);
+	}
+}
+
+static void record_intent(struct termination *t)
+{
+	struct intent intent = { .action = t->why, .root = t->session.root };
+
+	id_copy(intent.id, t->listener.id);
+	id_copy(intent.boot_id, boot_id());
+	pending_begin(&intent, on_recorded, xstrdup(intent.id));
+}
+
+static void begin_recording(struct termination *t, struct member *m)
+{
+	t->session = (struct session){ .root = m->record.life.active.process };
+	t->stage = RECORDING;
+	t->stage_began_ms = clock_now_ms();
+	t->is_resumed = false;
+	set_reason(m, t->why);
+	record_intent(t);
+}
+
 /* Choose its next signal. Returns false if its processes need not be looked for. */
 static bool choose_signal(struct termination *t)
 {
 	struct member *m = fleet_find(t->listener.id);
 
-	if (!t->session.root.pid && m && m->record.life.state == LIFE_ACTIVE) {
-		t->session = (struct session){ m->record.life.active.process, SIGHUP, 0 };
-		t->began_ms = clock_now_ms();
-		set_reason(m, t->why);
+	if (is_active(m) && !is_target(t, m) && (!t->is_resumed || t->why == HANGUP_KILL))
+		begin_recording(t, m);
+	int64_t elapsed_ms = clock_now_ms() - t->stage_began_ms;
+
+	if (t->stage == DUE || (t->stage == RECORDING && elapsed_ms >= RECORDING_MS)) {
+		t->stage = SIGNALLED;
+		t->stage_began_ms = clock_now_ms();
+		t->session.signo = SIGHUP;
 		return true;
 	}
-	t->session.signo = clock_now_ms() - t->began_ms >= GRACE_MS ? SIGKILL : 0;
-	return t->session.root.pid && (has_ended(m) || t->session.signo);
+	t->session.signo = elapsed_ms >= GRACE_MS ? SIGKILL : 0;
+	return t->stage == SIGNALLED && (t->session.signo || has_ended(t));
+}
+
+static void answer(void *context, const struct error *err)
+{
+	AUTO(freep) struct termination *t = context;
+	struct request *r, *next;
+
+	TAILQ_FOREACH_SAFE(r, &t->requests, entry, next) {
+		if (r->done)
+			r->done(r->context, fleet_find(t->listener.id), err);
+		free(r);
+	}
 }
 
 static void conclude(struct termination *t)
 {
 	struct member *m = fleet_find(t->listener.id);
-	bool ended = has_ended(m);
-	struct request *r, *next;
+	char id[ID_SIZE];
 	struct error err;
 
-	/* It lives on, so it is to be saved like any other. */
-	if (!ended) {
+	id_copy(id, t->listener.id);
+	fleet_unlisten(&t->listener);
+	if (m && !has_ended(t)) {
+		/* It lives on, so it is to be saved like any other. */
 		m->hangup = HANGUP_NONE;
 		m->screen_is_final = false;
+		pending_cancel(id);
+		pulse_stir(m);
+		error_set(&err, "still-running",
+		          "terminal %.8s (pid %d) has not been seen to exit, so its record stays",
+		          id, t->session.root.pid);
+		answer(t, &err);
+	} else if (m && t->why == HANGUP_KILL) {
+		ended_forget(m, answer, t);
+	} else {
+		pending_finish(id, t->why == HANGUP_KILL, answer, t);
+		fleet_changed(id);
 	}
-	fleet_unlisten(&t->listener);
-	error_set(&err, "still-running",
-	          "terminal %.8s (pid %d) has not been seen to exit, so its record stays",
-	          t->listener.id, t->session.root.pid);
-	TAILQ_FOREACH_SAFE(r, &t->requests, entry, next) {
-		r->done(r->context, fleet_find(t->listener.id), ended ? NULL : &err);
-		free(r);
-	}
-	free(t);
 }
 
 static void step(void *context UNUSED)
@@ -91,10 +199,11 @@ static void step(void *context UNUSED)
 	session_signal_all(due, count);
 
 	TAILQ_FOREACH_SAFE(t, &terminations, entry, next) {
-		int64_t elapsed_ms = clock_now_ms() - t->began_ms;
+		int64_t elapsed_ms = clock_now_ms() - t->stage_began_ms;
 
-		if ((t->session.living || !has_ended(fleet_find(t->listener.id))) &&
-		    elapsed_ms < GIVE_UP_MS) {
+		if (t->stage == RECORDING)
+			continue;
+		if ((t->session.living || !has_ended(t)) && elapsed_ms < GIVE_UP_MS) {
 			again_ms = MIN(again_ms, elapsed_ms + 2);
 			continue;
 		}
@@ -108,40 +217,72 @@ static void step(void *context UNUSED)
 		conclude(t);
 }
 
-/* From the loop, so that the waits on this terminal hear of its exit before it is removed. */
-static void step_soon(void *context UNUSED)
+static struct termination *termination_new(const char *id, enum hangup why)
 {
-	timer_start(&timer, 0);
-}
+	struct termination *t = xcalloc(1, sizeof *t);
 
-static struct termination *termination_of(const struct member *m)
-{
-	struct termination *t;
-
-	TAILQ_FOREACH(t, &terminations, entry)
-		if (streq(t->listener.id, m->record.id))
-			return t;
-	t = xcalloc(1, sizeof *t);
-	t->began_ms = clock_now_ms();
+	*t = (struct termination){ .why = why, .stage_began_ms = clock_now_ms() };
 	TAILQ_INIT(&t->requests);
-	fleet_listen(&t->listener, m->record.id, step_soon, NULL);
+	fleet_listen(&t->listener, id, step_soon, NULL);
 	TAILQ_INSERT_TAIL(&terminations, t, entry);
 	termination_count++;
+	step_soon(NULL);
 	return t;
 }
 
 void hangup_terminal(struct member *m, enum hangup why, hangup_done *done, void *context)
 {
-	struct termination *t = termination_of(m);
+	struct termination *t = find(m->record.id);
 	struct request *r = xcalloc(1, sizeof *r);
 
+	if (!t)
+		t = termination_new(m->record.id, why);
 	*r = (struct request){ .done = done, .context = context };
 	TAILQ_INSERT_TAIL(&t->requests, r, entry);
-	if (!t->why || why == HANGUP_KILL)
+	if (why == HANGUP_KILL && t->why != why) {
 		t->why = why;
-	if (m->record.life.state == LIFE_ACTIVE)
-		set_reason(m, t->why);
-	if (!timer.event)
-		timer_init(&timer, step, NULL);
-	step_soon(NULL);
+		record_intent(t);
+	}
+	if (is_active(m) && !is_target(t, m))
+		begin_recording(t, m);
+}
+
+/* Of a terminal's several intents, a kill counts, or else the one for its latest process. */
+static bool is_superseded(const struct intent *intent, const struct intents *all)
+{
+	for (size_t i = 0; intent->action != HANGUP_KILL && i < all->count; i++) {
+		const struct intent *other = &all->items[i];
+
+		if (streq(other->id, intent->id) &&
+		    (other->action == HANGUP_KILL ||
+		     (streq(other->boot_id, boot_id()) &&
+		      (!streq(intent->boot_id, boot_id()) ||
+		       other->root.start_ticks > intent->root.start_ticks))))
+			return true;
+	}
+	return false;
+}
+
+void hangup_resume(const struct intents *unfinished)
+{
+	for (size_t i = 0; i < unfinished->count; i++) {
+		const struct intent *intent = &unfinished->items[i];
+
+		if (find(intent->id) || is_superseded(intent, unfinished) || !pending_adopt(intent))
+			continue;
+		struct termination *t = termination_new(intent->id, intent->action);
+		struct member *m = fleet_find(intent->id);
+
+		t->is_resumed = true;
+		if (intent->root.pid && streq(intent->boot_id, boot_id())) {
+			t->session.root = intent->root;
+			t->stage = DUE;
+		}
+		if (is_target(t, m))
+			set_reason(m, t->why);
+	}
+	/* This comes first, as no signal may go to a pid of an earlier boot. */
+	reconcile_boot();
+	if (termination_count)
+		step(NULL);
 }

@@ -25,7 +25,7 @@ static bool save_agent(struct record *r, const struct agent *a)
 	               saved->process.start_ticks != a->process.start_ticks;
 
 	/* One that a wake has started keeps the words that its user gave. */
-	if (changed && !(same_kind && !saved->process.pid)) {
+	if (changed && !(same_kind && !saved->process.pid && !saved->is_deferred)) {
 		if (!resume_is_possible(a->kind, &a->argv))
 			return false;
 		saved_agent_free(saved);
@@ -96,7 +96,8 @@ static void describe_restoring(const struct record *r, struct pack *out)
 
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", r->notice);
-	if (!command)
+	/* One that waits for its directory is in the notice instead, while its shell runs. */
+	if (!command || (r->agent.is_deferred && r->life.state == LIFE_ACTIVE))
 		return;
 	pack_map(out, "restoreTarget");
 	pack_str(out, "kind", r->agent.session_id ? "exact" : "fresh");

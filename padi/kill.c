@@ -1,6 +1,5 @@
 #include "padi/kill.h"
 
-#include "padi/ended.h"
 #include "padi/hangup.h"
 
 struct killing {
@@ -10,24 +9,11 @@ struct killing {
 	int32_t pid;
 };
 
-static void conclude(struct killing *k, const struct error *err)
+static void on_ended(void *context, struct member *m UNUSED, const struct error *err)
 {
+	AUTO(freep) struct killing *k = context;
+
 	k->done(k->context, k->id, k->pid, err);
-	free(k);
-}
-
-/* Even if the database is out of order, the terminal is gone. */
-static void on_forgotten(void *context, const struct error *err UNUSED)
-{
-	conclude(context, NULL);
-}
-
-static void on_ended(void *context, struct member *m, const struct error *err)
-{
-	if (m && !err)
-		ended_forget(m, on_forgotten, context);
-	else
-		conclude(context, err);
 }
 
 void kill_terminal(const struct member *m, kill_done *done, void *context)

@@ -3,7 +3,9 @@
 #include "padi/authored/ledger.h"
 #include "padi/base/boot.h"
 #include "padi/ended.h"
+#include "padi/hangup.h"
 #include "padi/join.h"
+#include "padi/pending.h"
 #include "padi/pulse.h"
 #include "padi/restore/fate.h"
 #include "proto/base/clock.h"
@@ -11,6 +13,7 @@
 #include "proto/store/reader.h"
 
 static uint64_t listing;
+static bool is_listed; /* that listing is complete */
 
 static void change_life(struct member *m, struct life life)
 {
@@ -28,16 +31,18 @@ static void change_life(struct member *m, struct life life)
 static void end_life(struct member *m, int32_t pid, struct ending ending)
 {
 	int64_t now = clock_epoch_ms();
+	enum hangup why = m->hangup ? m->hangup : pending_action(m->record.id, pid);
 
 	if (m->store)
 		observe_screen(m->store, &m->observed);
-	if (m->hangup == HANGUP_SLEEP)
+	m->screen_is_final = why == HANGUP_SLEEP || why == HANGUP_PARK;
+	if (why == HANGUP_SLEEP)
 		change_life(m, (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } });
-	else if (m->hangup == HANGUP_PARK) /* with no status, so no window takes it for an exit */
+	else if (why == HANGUP_PARK) /* with no status, so no window takes it for an exit */
 		change_life(m, (struct life){ LIFE_PARKED,
 		                              .parked = { pid, now, { ENDING_NONE, 0 } } });
 	else if (ending.kind == ENDING_NONE ||
-	         (!m->hangup && fate_is_cut_off(&m->record, &m->observed, ending)))
+	         (!why && fate_is_cut_off(&m->record, &m->observed, ending)))
 		change_life(m, (struct life){ LIFE_PARKED, .parked = { pid, now, ending } });
 	else
 		change_life(m, (struct life){ LIFE_EXITED, .exited = { pid, now, ending, false } });
@@ -59,9 +64,37 @@ static bool end_is_known(const struct record *r, int32_t pid)
 	return record_pid(r) == pid && r->life.state != LIFE_ACTIVE;
 }
 
+/* The terminal was adopted while its record could not be read. kaval has told of its life since,
+ * and all else is the record's. */
+static void merge(struct member *m, struct record *stored)
+{
+	struct life life = m->record.life;
+	bool end_was_known =
+	        life.state != LIFE_ACTIVE && end_is_known(stored, record_pid(&m->record));
+
+	record_free(&m->record);
+	m->record = *stored;
+	*stored = (struct record){ 0 };
+	if (!end_was_known)
+		m->record.life = life;
+	m->screen_is_final |= m->record.life.state == LIFE_SLEEPING;
+	if (m->record.life.state == LIFE_EXITED)
+		saved_agent_free(&m->record.agent);
+	agent_watch_free(m->observed.agent);
+	port_watch_free(m->observed.ports);
+	m->observed.agent = NULL; /* to start again from the conversation that the record knows */
+	m->observed.ports = NULL;
+	pulse_stir(m);
+}
+
 void reconcile_stored(struct record *r)
 {
-	fleet_add(r);
+	struct member *adopted = fleet_find(r->id);
+
+	if (adopted)
+		merge(adopted, r);
+	else if (!pending_is_removal(r->id))
+		fleet_add(r);
 }
 
 void reconcile_boot(void)
@@ -91,11 +124,16 @@ void reconcile_terminal(value *state, int *fd)
 	AUTO(freep) char *id = value_strdup(state, "id");
 	if (!id || !id_valid(bytes_of(id)))
 		return;
-	struct member *known = fleet_find(id), *m = known ? known : adopt(id);
 	struct process process = { (int32_t)value_int(state, "pid", 0), 0,
 		                   (uint64_t)value_int(state, "startTicks", 0) };
 	struct ending ending = value_ending(state, "exit");
+	struct member *known = fleet_find(id);
+	bool was_killed = !known && pending_is_removal(id);
 	struct store *store;
+
+	if (was_killed && (ending.kind != ENDING_NONE || process_gone(process)))
+		return;
+	struct member *m = known ? known : adopt(id);
 
 	m->listed_in = listing;
 	fleet_stop_watching_stray(m);
@@ -129,12 +167,15 @@ void reconcile_terminal(value *state, int *fd)
 			m->screen_is_final = true;
 		ended_archive(m);
 	}
+	if (was_killed) /* by a record that knew nothing of this process */
+		hangup_terminal(m, HANGUP_KILL, NULL, NULL);
 	pulse_stir(m);
 	fleet_changed(id);
 }
 
 void reconcile_listing(void)
 {
+	is_listed = false;
 	listing++;
 }
 
@@ -157,9 +198,17 @@ void reconcile_listed(void)
 {
 	struct member *m, *next;
 
+	is_listed = true;
 	TAILQ_FOREACH_SAFE(m, &fleet, entry, next)
 		if (m->record.life.state == LIFE_ACTIVE && m->listed_in != listing &&
 		    m->stray_pidfd < 0)
 			follow_unlisted(m);
 	ended_schedule_expiry();
+}
+
+void reconcile_loaded(void)
+{
+	if (is_listed)
+		reconcile_listed();
+	ended_retry();
 }

@@ -8,6 +8,8 @@
 void reconcile_stored(struct record *r);
 /* Once they are all in: park those of an earlier boot. */
 void reconcile_boot(void);
+/* After that, in case they came in only after kaval's list. */
+void reconcile_loaded(void);
 
 /* As in struct kaval_events. */
 void reconcile_listing(void);

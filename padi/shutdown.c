@@ -148,9 +148,16 @@ static bool save_running(struct shutdown *s)
 	return true;
 }
 
-static bool await_last_screens(struct shutdown *s UNUSED)
+static bool await_last_screens(struct shutdown *s)
 {
-	return !ended_is_saving();
+	const struct member *m;
+
+	if (ended_is_saving())
+		return false;
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->last_screen == LAST_SCREEN_UNSAVED && !*s->failure.kind)
+			s->failure = *ended_last_failure();
+	return true;
 }
 
 static bool flush_records(struct shutdown *s)
@@ -183,7 +190,7 @@ static bool save_newer_output(struct shutdown *s)
 
 static void on_hung_up(void *context, struct member *m UNUSED, const struct error *err)
 {
-	on_job_done(context, err);
+	on_job_done(context, err && streq(err->kind, "pending") ? NULL : err);
 }
 
 static bool hang_up(struct shutdown *s)

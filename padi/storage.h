@@ -1,6 +1,10 @@
-/* storage.h: the health of what padi keeps on disk. */
+/* storage.h: what padi keeps on disk, as a whole. It joins the database to the terminals in memory,
+ * and writes both anew from memory if another program deletes or damages them. */
 #pragma once
 
-/* What the user should be told of it, with the remedy: the `warning` of padi's hello. NULL if all
- * is well. Valid until the event loop's next turn. */
+/* Before ledger_open. The folder is borrowed for good. */
+void storage_init(const char *machine_folder);
+
+/* What the user should be told of it, each on a line with its remedy: the `warning` of padi's
+ * hello. NULL if all is well. Valid until the next call. */
 const char *storage_warning(void);

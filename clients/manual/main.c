@@ -179,6 +179,19 @@ static void write_committee(struct buf *out)
 	buf_puts(out, ".SH SEE ALSO\n.BR kolu\\-brain (1)\n");
 }
 
+static void write_fsck(struct buf *out)
+{
+	roff_begin(out, "kolu-fsck", "check the files that kolu has stored");
+	buf_puts(out, ".SH DESCRIPTION\n");
+	roff_line(out,
+	          "`kolu doctor` runs it to read the databases and the saved screens of a state "
+	          "root, and to see whether their disk can be written. It changes nothing. It "
+	          "prints a line for each finding, and exits 1 if any is a problem.");
+	buf_puts(out, ".SH OPTIONS\n");
+	roff_item(out, "`--state-root` DIR", "check this state root");
+	buf_puts(out, ".SH SEE ALSO\n.BR kolu\\-doctor (1)\n");
+}
+
 /* Leaves *page empty. */
 static void save(const char *folder, const char *name, struct buf *page)
 {
@@ -208,6 +221,8 @@ int main(int argc, char **argv)
 	}
 	write_committee(&page);
 	save(argv[1], "kolu-committee", &page);
+	write_fsck(&page);
+	save(argv[1], "kolu-fsck", &page);
 	for (size_t i = 0; i < COUNT(DAEMON_PAGES); i++) {
 		write_daemon(&DAEMON_PAGES[i], &page);
 		save(argv[1], DAEMON_PAGES[i].name, &page);

@@ -1,6 +1,5 @@
 #include "padi/authored/backup.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -50,19 +49,18 @@ static int newest_first(const void *a, const void *b)
 	return strcmp(*(char *const *)b, *(char *const *)a);
 }
 
-static struct strv list_copies(const char *folder)
+/* Their names, newest first. */
+static int list_copies(const char *folder, struct strv *out)
 {
-	struct strv names = { 0 };
-	DIR *all = opendir(folder);
+	AUTO(strv_free) struct strv all = { 0 };
+	int rc = file_list(folder, &all);
 
-	for (const struct dirent *entry; all && (entry = readdir(all));)
-		if (time_of(entry->d_name) >= 0)
-			strv_add(&names, entry->d_name);
-	if (all)
-		closedir(all);
-	if (names.count)
-		qsort(names.items, names.count, sizeof *names.items, newest_first);
-	return names;
+	for (size_t i = 0; i < all.count; i++)
+		if (time_of(all.items[i]) >= 0)
+			strv_add(out, all.items[i]);
+	if (out->count)
+		qsort(out->items, out->count, sizeof *out->items, newest_first);
+	return rc;
 }
 
 static char *folder_in(const char *machine_folder)
@@ -70,12 +68,23 @@ static char *folder_in(const char *machine_folder)
 	return xasprintf("%s/backups", machine_folder);
 }
 
+int backup_list(const char *machine_folder, struct strv *paths)
+{
+	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(strv_free) struct strv names = { 0 };
+	int rc = list_copies(folder, &names);
+
+	for (size_t i = 0; i < names.count; i++)
+		strv_take(paths, xasprintf("%s/%s", folder, names.items[i]));
+	return rc;
+}
+
 char *backup_newest(const char *machine_folder, int64_t *at_out)
 {
 	AUTO(freep) char *folder = folder_in(machine_folder);
-	AUTO(strv_free) struct strv names = list_copies(folder);
+	AUTO(strv_free) struct strv names = { 0 };
 
-	if (!names.count)
+	if (list_copies(folder, &names) < 0 || !names.count)
 		return NULL;
 	if (at_out)
 		*at_out = time_of(names.items[0]);
@@ -85,9 +94,11 @@ char *backup_newest(const char *machine_folder, int64_t *at_out)
 /* The one just taken stays even if a wrong date has left others that seem newer. */
 static void rotate(const char *folder, const char *taken)
 {
-	AUTO(strv_free) struct strv names = list_copies(folder);
+	AUTO(strv_free) struct strv names = { 0 };
 	size_t days = 0;
 
+	if (list_copies(folder, &names) < 0)
+		return;
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 		bool ends_day = !i || strncmp(name, names.items[i - 1], DAY_LEN) != 0;
@@ -217,5 +228,5 @@ int backup_restore(const char *machine_folder, struct error *err)
 	if (rename(wanted, path) < 0)
 		return FAIL_SYSTEM(err, "cannot restore from %s", wanted);
 	log_line("restored the records from a backup; those before are in %s", aside);
-	return 0;
+	return 1;
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "proto/base/error.h"
+#include "proto/base/strv.h"
 
 /* The newest so many are kept, and the last of each of so many days that have any. */
 enum { BACKUPS_RECENT = 6, BACKUP_DAYS = 7 };
@@ -10,10 +11,13 @@ enum { BACKUPS_RECENT = 6, BACKUP_DAYS = 7 };
 /* Copy the database, and delete the copies that are no longer to be kept. One that is empty or has
  * not changed is left at that, and one that is damaged is a failure. at is in epoch ms. */
 int backup_take(const char *machine_folder, int64_t at, struct error *err);
+/* Append their paths, newest first. Returns 0 or a negative errno. */
+int backup_list(const char *machine_folder, struct strv *paths);
 /* The caller frees the path. NULL if there is none. at_out may be NULL. */
 char *backup_newest(const char *machine_folder, int64_t *at_out);
 
 /* Whether the user has left a padi.db.restore: 0 if not, 1 if it can be used, else -1. */
 int backup_try_restore(const char *machine_folder, struct error *err);
-/* If so, put it in the database's place, and keep that aside. Nobody may have the database open. */
+/* If so, put it in the database's place, and keep that aside; returns the same. Nobody may have the
+ * database open. */
 int backup_restore(const char *machine_folder, struct error *err);

@@ -19,6 +19,9 @@
 #define COLUMNS "ID" AFTER_ID(AS_NAME)
 #define PLACES "?" AFTER_ID(AS_PLACE)
 
+/* In the start time of an agent that has no pid. Builds that do not know this ignore it. */
+enum { AGENT_IS_DEFERRED = 1 };
+
 enum column { ID AFTER_ID(AS_ENUM) };
 
 struct database {
@@ -168,6 +171,11 @@ static struct record get_record(sqlite3_stmt *row)
 
 	buf_add(&r.interface, interface, (size_t)sqlite3_column_bytes(row, INTERFACE));
 	get_id(row, ID, r.id);
+	if (!r.agent.process.pid) {
+		r.agent.is_deferred =
+		        r.agent.directory && r.agent.process.start_ticks == AGENT_IS_DEFERRED;
+		r.agent.process.start_ticks = 0;
+	}
 	return r;
 }
 
@@ -215,7 +223,8 @@ int database_save(struct database *db, const struct record *r, struct error *err
 	put_strings(row, AGENT_ARGV, &r->agent.argv);
 	put_strings(row, AGENT_ENV, &r->agent.env);
 	put_int(row, AGENT_PID, r->agent.process.pid);
-	put_int(row, AGENT_START_TICKS, (int64_t)r->agent.process.start_ticks);
+	put_int(row, AGENT_START_TICKS,
+	        r->agent.is_deferred ? AGENT_IS_DEFERRED : (int64_t)r->agent.process.start_ticks);
 	put_text(row, LAST_AGENT_COMMAND, r->last_agent_command);
 	put_text(row, NOTICE, r->notice);
 	return run(db, row, err);
@@ -235,52 +244,139 @@ int database_sync(struct database *db, struct error *err)
 	return rc < 0 ? FAIL(err, "database", "cannot write %s: %s", log, strerror(-rc)) : 0;
 }
 
-static bool prepare(struct database *db, const char *sql, sqlite3_stmt **out)
+static int execute(struct database *db, const char *sql, struct error *err)
 {
-	return sqlite3_prepare_v2(db->sqlite, sql, -1, out, NULL) == SQLITE_OK;
+	return sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL)
+	               ? schema_fail(db->sqlite, db->path, err)
+	               : 0;
 }
 
-static bool load(struct database *db, void (*found)(struct record *r))
+int database_replace(struct database *db, const struct records *old, const struct records *new,
+                     struct error *err)
+{
+	int rc = execute(db, "BEGIN IMMEDIATE", err);
+
+	for (size_t i = 0; rc == 0 && i < old->count; i++)
+		rc = database_delete(db, old->items[i].id, err);
+	for (size_t i = 0; rc == 0 && i < new->count; i++)
+		rc = database_save(db, &new->items[i], err);
+	if (rc == 0)
+		rc = execute(db, "COMMIT", err);
+	if (rc < 0)
+		execute(db, "ROLLBACK", &(struct error){ 0 });
+	return rc;
+}
+
+/* A statement that SQLite cannot make sense of means that the tables are not ours. */
+static int prepare(struct database *db, const char *sql, sqlite3_stmt **out, struct error *err)
+{
+	int code = sqlite3_prepare_v2(db->sqlite, sql, -1, out, NULL);
+
+	if (code == SQLITE_ERROR)
+		return FAIL(err, "database-damaged", "the database %s is damaged (%s)", db->path,
+		            sqlite3_errmsg(db->sqlite));
+	return code == SQLITE_OK ? 0 : schema_fail(db->sqlite, db->path, err);
+}
+
+static int prepare_writes(struct database *db, struct error *err)
+{
+	if (prepare(db, "REPLACE INTO terminals (" COLUMNS ") VALUES (" PLACES ")", &db->save,
+	            err) < 0)
+		return -1;
+	return prepare(db, "DELETE FROM terminals WHERE id = ?", &db->delete, err);
+}
+
+static int load(struct database *db, struct records *out, struct error *err)
 {
 	sqlite3_stmt *rows = NULL;
 
-	if (!prepare(db, "SELECT " COLUMNS " FROM terminals", &rows))
-		return false;
+	if (prepare(db, "SELECT " COLUMNS " FROM terminals", &rows, err) < 0)
+		return -1;
 	while (sqlite3_step(rows) == SQLITE_ROW) {
 		AUTO(record_free) struct record r = get_record(rows);
 
 		/* A row that makes no sense is left where it is. */
 		if (id_valid(bytes_of(r.id)) && r.life.state <= LIFE_SLEEPING &&
 		    r.launch <= LAUNCH_WOKEN_RUN)
-			found(&r);
+			records_take(out, &r);
 	}
-	return sqlite3_finalize(rows) == SQLITE_OK;
+	if (sqlite3_finalize(rows) == SQLITE_OK)
+		return 0;
+	records_free(out);
+	return schema_fail(db->sqlite, db->path, err);
 }
 
-struct database *database_open(const char *path, void (*found)(struct record *r), struct error *err)
+static struct database *database_new(const char *path)
 {
 	struct database *db = xcalloc(1, sizeof *db);
 
 	db->path = xstrdup(path);
-	if (schema_open(path, &padi_schema, &db->sqlite, err) == 0) {
-		if (prepare(db, "REPLACE INTO terminals (" COLUMNS ") VALUES (" PLACES ")",
-		            &db->save) &&
-		    prepare(db, "DELETE FROM terminals WHERE id = ?", &db->delete) &&
-		    load(db, found))
-			return db;
-		schema_fail(db->sqlite, path, err);
-	}
-	database_close(db);
-	return NULL;
+	return db;
 }
 
-void database_close(struct database *db)
+struct database *database_open(const char *path, void (*found)(struct record *r), struct error *err)
+{
+	AUTO(records_free) struct records records = { 0 };
+	struct database *db = database_new(path);
+
+	if (schema_open(path, &padi_schema, &db->sqlite, err) < 0 || prepare_writes(db, err) < 0 ||
+	    (found && load(db, &records, err) < 0)) {
+		database_abandon(db);
+		return NULL;
+	}
+	for (size_t i = 0; found && i < records.count; i++)
+		found(&records.items[i]);
+	return db;
+}
+
+int database_read(const char *path, struct records *out, struct error *err)
+{
+	struct database *db = database_new(path);
+	int rc = schema_read(path, &padi_schema, &db->sqlite, err);
+
+	if (rc > 0 && load(db, out, err) < 0)
+		rc = -1;
+	database_close(db);
+	return rc;
+}
+
+int database_serialize(const struct records *records, struct buf *image, struct error *err)
+{
+	struct database *db = database_new("in memory");
+	sqlite3_int64 size = 0;
+	int rc = -1;
+
+	if (schema_read(NULL, &padi_schema, &db->sqlite, err) == 0 && prepare_writes(db, err) == 0)
+		rc = database_replace(db, &(struct records){ 0 }, records, err);
+	if (rc == 0) {
+		uint8_t *bytes = sqlite3_serialize(db->sqlite, "main", &size, 0);
+
+		if (!bytes)
+			abort();
+		buf_add(image, bytes, (size_t)size);
+		sqlite3_free(bytes);
+	}
+	database_close(db);
+	return rc;
+}
+
+static void close_with(struct database *db, void (*close_sqlite)(sqlite3 **))
 {
 	if (!db)
 		return;
 	sqlite3_finalize(db->save);
 	sqlite3_finalize(db->delete);
-	sqlite3_close(db->sqlite);
+	close_sqlite(&db->sqlite);
 	free(db->path);
 	free(db);
+}
+
+void database_close(struct database *db)
+{
+	close_with(db, schema_close);
+}
+
+void database_abandon(struct database *db)
+{
+	close_with(db, schema_abandon);
 }

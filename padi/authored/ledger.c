@@ -3,131 +3,261 @@
 #include <pthread.h>
 
 #include "padi/authored/backup.h"
-#include "padi/authored/database.h"
+#include "padi/authored/backup_schedule.h"
+#include "padi/authored/record_file.h"
 #include "padi/authored/schema.h"
-#include "proto/base/clock.h"
+#include "padi/base/warning.h"
 #include "proto/base/log.h"
 #include "proto/base/loop.h"
 
-/* A backup is taken 5 s after a change, and at most every 10 minutes. Both go by the idle minute,
- * so that a padi that leaves when idle has had time for one. */
-enum { BACKUP_DELAYS_PER_IDLE = 12, BACKUP_GAP_IDLES = 10 };
+enum { RETRY_FIRST_MS = 100, RETRY_MAX_MS = 2000 };
 
 struct write {
 	TAILQ_ENTRY(write) entry;
 	struct record record;
 	bool delete;
+	bool was_unread; /* so its record may since have given way to the stored one */
+	uint64_t flushes_before;
 	job_done *done;
 	void *context;
 };
 
-/* These are settled before the disk thread has any work. */
-static struct database *database;
-static struct error problem;
-static char *folder;
+struct waiter {
+	TAILQ_ENTRY(waiter) entry;
+	job_done *done;
+	void *context;
+};
+TAILQ_HEAD(waiters, waiter);
+
+static enum state { UNREAD, BEHIND, CURRENT } state;
+static struct error problem; /* while unread */
+/* While behind: each change that failed was refused and undone, so there is nothing to warn of. */
+static bool was_all_refused;
+static const struct ledger_owner *owner;
+static void (*found_record)(struct record *r);
 
 /* Those that the disk's thread has not begun. It leaves their records alone until it does. */
 static TAILQ_HEAD(writes, write) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static struct watch backup_due;
-static int64_t backed_up_at;
+/* One flush runs at a time, and the disk's thread has this while it does. */
+static struct {
+	enum state began_in;
+	struct records records; /* read if it began unread, and to be written if behind */
+	struct intents intents;
+	bool recreated;
+} flush;
+static bool is_flushing, is_flush_wanted;
+static uint64_t flushes;
+static struct waiters served = TAILQ_HEAD_INITIALIZER(served), next = TAILQ_HEAD_INITIALIZER(next);
+static struct watch retry;
+static int retry_ms;
 
-/* While the database is being opened. */
-static void (*found_record)(struct record *r);
-static bool has_records;
-
-static char *path_in(const char *machine_folder)
+void ledger_set_owner(const struct ledger_owner *new_owner)
 {
-	return xasprintf("%s/padi.db", machine_folder);
+	owner = new_owner;
 }
 
-/* Blocks. */
-static void add_remedy(const struct error *cause, struct error *out)
+const struct error *ledger_unread(void)
 {
-	bool is_damaged = streq(cause->kind, "database-damaged");
-	AUTO(freep) char *newest = is_damaged ? backup_newest(folder, NULL) : NULL;
-	AUTO(freep)
-	char *way_back =
-	        newest ? xasprintf("Copy the newest backup, %s, to padi.db.restore beside it",
-	                           newest)
-	               : NULL;
-	const char *remedy = way_back                               ? way_back
-	                     : is_damaged                           ? "Move it aside"
-	                     : streq(cause->kind, "database-newer") ? "Change to that newer kolu"
-	                                                            : "Mend that";
-
-	error_set(out, cause->kind,
-	          "%s. Running terminals are unharmed. %s, then run `kolu upgrade --force`",
-	          cause->message, remedy);
+	return state == UNREAD ? &problem : NULL;
 }
 
-static int take_backup(void *context UNUSED, struct error *err)
+static void retry_later(void)
 {
-	struct error cause;
-
-	if (backup_take(folder, clock_epoch_ms(), &cause) == 0)
-		return 0;
-	add_remedy(&cause, err);
-	return -1;
+	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	timer_start(&retry, retry_ms);
 }
 
-static void on_backed_up(void *context UNUSED, const struct error *err)
+/* A file that is damaged or newer stays so until someone changes it, which the owner notices. */
+static void stay_unread(const struct error *cause)
+{
+	const char *remedy = "padi tries again by itself";
+
+	if (streq(cause->kind, "database-damaged"))
+		remedy = "There is no sound backup; move it aside, and padi starts a new one";
+	else if (streq(cause->kind, "database-newer"))
+		remedy = "Change to that newer kolu, then run `kolu upgrade --force`";
+	else
+		retry_later();
+	error_set(&problem, cause->kind, "%s. Running terminals are unharmed. %s", cause->message,
+	          remedy);
+	warning_set(WARNING_RECORDS, "%s", problem.message);
+}
+
+/* The intents say which records are dead, so without them the records count as unread. */
+static int load(struct error *err)
+{
+	int rc = intent_list(&flush.intents);
+
+	if (rc < 0)
+		return FAIL(err, "database",
+		            "cannot read the folder `pending` beside the database: %s",
+		            strerror(-rc));
+	return record_file_load(&flush.records, err);
+}
+
+static void deliver_loaded(const struct error *err)
 {
 	if (err)
-		log_line("no backup was taken: %s", err->message);
+		stay_unread(err);
+	else
+		state = BEHIND;
+	for (size_t i = 0; !err && i < flush.records.count; i++)
+		found_record(&flush.records.items[i]);
+	owner->loaded(&flush.intents);
+	records_free(&flush.records);
+	intents_free(&flush.intents);
 }
 
-static void on_backup_due(void *context UNUSED)
+static int perform_flush(void *context UNUSED, struct error *err)
 {
-	backed_up_at = clock_epoch_ms();
-	disk_run(take_backup, on_backed_up, NULL);
+	int rc = 0;
+
+	switch (flush.began_in) {
+	case UNREAD:
+		return load(err);
+	case BEHIND:
+		rc = record_file_rewrite(&flush.records, err);
+		flush.recreated = rc > 0;
+		return rc;
+	case CURRENT:
+		record_file_check();
+		return record_file_sync(err);
+	}
+	abort();
 }
 
-static void want_backup(void)
-{
-	int64_t idle_ms = loop_idle_exit_ms(), since_ms = MAX(clock_epoch_ms() - backed_up_at, 0);
+static void begin_flush(void);
 
-	timer_ensure(&backup_due,
-	             MAX(idle_ms / BACKUP_DELAYS_PER_IDLE, idle_ms * BACKUP_GAP_IDLES - since_ms));
+static void answer_waiters(const struct error *err)
+{
+	struct waiters batch = TAILQ_HEAD_INITIALIZER(batch);
+	struct waiter *w, *following;
+
+	TAILQ_CONCAT(&batch, &served, entry);
+	TAILQ_FOREACH_SAFE(w, &batch, entry, following) {
+		w->done(w->context, err);
+		free(w);
+	}
 }
 
-static void on_found(struct record *r)
+static void on_rewritten(const struct error *err)
 {
-	has_records = true;
-	found_record(r);
+	bool has_records = flush.records.count;
+
+	records_free(&flush.records);
+	if (err) {
+		if (!was_all_refused)
+			warning_set(WARNING_RECORDS,
+			            "%s. Changes to the records wait in memory, and padi tries "
+			            "again by itself",
+			            err->message);
+		retry_later();
+		return;
+	}
+	state = CURRENT;
+	was_all_refused = false;
+	retry_ms = 0;
+	watch_set(&retry, false);
+	warning_clear(WARNING_RECORDS);
+	if (has_records)
+		backup_schedule_want();
+	if (flush.recreated)
+		owner->recreated();
+}
+
+static void on_flushed(void *context UNUSED, const struct error *err)
+{
+	switch (flush.began_in) {
+	case UNREAD:
+		deliver_loaded(err);
+		break;
+	case BEHIND:
+		on_rewritten(err);
+		break;
+	case CURRENT:
+		state = err ? BEHIND : state;
+		break;
+	}
+	/* Falling behind, or finding the records at last, leads straight to a rewrite. */
+	if (state == BEHIND && flush.began_in != BEHIND)
+		is_flush_wanted = true;
+	else
+		answer_waiters(state == UNREAD ? &problem : err);
+	is_flushing = false;
+	if (is_flush_wanted)
+		begin_flush();
+}
+
+static void begin_flush(void)
+{
+	is_flushing = true;
+	is_flush_wanted = false;
+	flushes++;
+	TAILQ_CONCAT(&served, &next, entry);
+	flush.began_in = state;
+	if (state == BEHIND)
+		owner->collect(&flush.records);
+	disk_run(perform_flush, on_flushed, NULL);
+}
+
+void ledger_flush(job_done *done, void *context)
+{
+	if (done) {
+		struct waiter *w = xcalloc(1, sizeof *w);
+
+		*w = (struct waiter){ .done = done, .context = context };
+		TAILQ_INSERT_TAIL(&next, w, entry);
+	}
+	is_flush_wanted = true;
+	if (!is_flushing)
+		begin_flush();
+}
+
+static void flush_now(void *context UNUSED)
+{
+	ledger_flush(NULL, NULL);
 }
 
 void ledger_open(const char *machine_folder, void (*found)(struct record *r))
 {
-	AUTO(freep) char *path = path_in(machine_folder);
 	struct error err;
 
-	folder = xstrdup(machine_folder);
 	found_record = found;
-	timer_init(&backup_due, on_backup_due, NULL);
-	if (backup_restore(folder, &err) < 0)
-		log_line("%s", err.message);
-	database = database_open(path, on_found, &err);
-	if (!database) {
-		add_remedy(&err, &problem);
-		log_line("%s", problem.message);
-		return;
-	}
-	free(backup_newest(folder, &backed_up_at));
-	if (has_records)
-		want_backup(); /* the last padi may have gone with one due */
+	timer_init(&retry, flush_now, NULL);
+	record_file_init(machine_folder);
+	backup_schedule_init(machine_folder, flush_now);
+	int rc = load(&err);
+	bool is_open = rc == 0 && record_file_open(), has_records = flush.records.count;
+
+	is_flushing = true; /* so that none begins before every record is in memory */
+	deliver_loaded(rc < 0 ? &err : NULL);
+	is_flushing = false;
+	if (is_open)
+		state = CURRENT;
+	if (is_open && has_records)
+		backup_schedule_want(); /* the last padi may have gone with one due */
+	if (state == BEHIND || is_flush_wanted)
+		begin_flush();
 }
 
 void ledger_close(void)
 {
-	database_close(database);
-	database = NULL;
+	AUTO(records_free) struct records all = { 0 };
+	struct error err;
+
+	if (state != UNREAD && !record_file_check()) {
+		owner->collect(&all);
+		if (record_file_rewrite(&all, &err) < 0)
+			log_line("%s", err.message);
+	}
+	record_file_close();
 }
 
 int ledger_try(const char *machine_folder, struct error *err)
 {
-	AUTO(freep) char *path = path_in(machine_folder);
+	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
 	int restoring = backup_try_restore(machine_folder, err);
 
 	if (restoring)
@@ -138,45 +268,39 @@ int ledger_try(const char *machine_folder, struct error *err)
 	return 0;
 }
 
-const struct error *ledger_problem(void)
-{
-	return database ? NULL : &problem;
-}
-
 static int write_record(void *context, struct error *err)
 {
 	struct write *w = context;
-	struct error cause;
 
 	pthread_mutex_lock(&lock);
 	TAILQ_REMOVE(&waiting, w, entry);
 	pthread_mutex_unlock(&lock);
-
-	if (!database) {
-		*err = problem;
-		return -1;
-	}
-	if ((w->delete ? database_delete(database, w->record.id, &cause)
-	               : database_save(database, &w->record, &cause)) == 0)
-		return 0;
-	*err = cause;
-	if (streq(cause.kind, "database-damaged"))
-		add_remedy(&cause, err);
-	return -1;
+	return w->delete ? record_file_delete(w->record.id, err)
+	                 : record_file_save(&w->record, err);
 }
 
 static void on_written(void *context, const struct error *err)
 {
-	struct write *w = context;
+	AUTO(freep) struct write *w = context;
+	bool is_refusable = w->done || w->record.life.state == LIFE_STARTING;
 
-	if (!err)
-		want_backup();
-	if (w->done)
-		w->done(w->context, err);
-	else if (err && database)
-		log_line("%s: %s", w->record.id, err->message);
 	record_free(&w->record);
-	free(w);
+	if (err)
+		was_all_refused = is_refusable && (was_all_refused || state == CURRENT);
+	else
+		backup_schedule_want();
+	if (err && state == CURRENT) {
+		state = BEHIND;
+		retry_later();
+	}
+	if (!w->done)
+		return;
+	if (!err)
+		w->done(w->context, NULL);
+	else if (w->was_unread)
+		w->done(w->context, &problem);
+	else
+		ledger_flush(w->done, w->context);
 }
 
 static void submit(struct write job)
@@ -184,13 +308,16 @@ static void submit(struct write job)
 	struct write *w = xcalloc(1, sizeof *w);
 
 	*w = job;
+	w->flushes_before = flushes;
+	w->was_unread = state == UNREAD;
 	pthread_mutex_lock(&lock);
 	TAILQ_INSERT_TAIL(&waiting, w, entry);
 	pthread_mutex_unlock(&lock);
 	disk_run(write_record, on_written, w);
 }
 
-/* Put r in place of what the terminal's last write would save, if that is still waiting. */
+/* Put r in place of what the terminal's last write would save, if that is still waiting. It must
+ * not get ahead of a flush, which may hold an older copy. */
 static bool amend(const struct record *r)
 {
 	struct write *w;
@@ -199,7 +326,7 @@ static bool amend(const struct record *r)
 	TAILQ_FOREACH_REVERSE(w, &waiting, writes, entry)
 	if (streq(w->record.id, r->id))
 		break;
-	bool is_possible = w && !w->delete &&!w->done;
+	bool is_possible = w && !w->delete &&!w->done && w->flushes_before == flushes;
 	if (is_possible) {
 		record_free(&w->record);
 		w->record = record_dup(r);
@@ -218,17 +345,4 @@ void ledger_delete(const struct record *r, job_done *done, void *context)
 {
 	submit((struct write){
 	        .record = record_dup(r), .delete = true, .done = done, .context = context });
-}
-
-static int flush(void *context UNUSED, struct error *err)
-{
-	if (database)
-		return database_sync(database, err);
-	*err = problem;
-	return -1;
-}
-
-void ledger_flush(job_done *done, void *context)
-{
-	disk_run(flush, done, context);
 }

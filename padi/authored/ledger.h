@@ -1,23 +1,47 @@
-/* authored/ledger.h: the database as the event loop uses it.
- * If the file cannot be opened, padi serves without it: every write fails, and says why.
- * Changes lead to backups (padi/authored/backup.h). */
+/* authored/ledger.h: the database as the event loop uses it. Changes lead to backups.
+ *
+ * It is in one of three states:
+ *   unread   the stored records could not be read. padi serves without them, and writes nothing, so
+ *            that none is overwritten. Reading is tried again until it works.
+ *   behind   a write has failed, or the file was deleted or damaged. Memory is what counts, and all
+ *            of it is written again until that works.
+ *   current  each change is written as it is made. */
 #pragma once
+#include "padi/authored/intent.h"
 #include "padi/authored/record.h"
 #include "padi/base/disk.h"
 
-/* Calls found for each stored record, of a backup if the user has asked to go back to one. */
+/* Whoever holds the records in memory. */
+struct ledger_owner {
+	/* Append a copy of every record. */
+	void (*collect)(struct records *out);
+	/* After each try at reading, and after found has had the records if there were any. */
+	void (*loaded)(const struct intents *unfinished);
+	/* The file had to be made anew, so others in its folder may be gone too. */
+	void (*recreated)(void);
+};
+/* Before ledger_open. */
+void ledger_set_owner(const struct ledger_owner *owner);
+
+/* Calls found for each stored record, which it may move: at once, or later if they cannot be read
+ * yet. They are a backup's if the user has asked for that, or if the database is lost. */
 void ledger_open(const char *machine_folder, void (*found)(struct record *r));
-/* After disk_stop. */
+/* After disk_stop. If it is behind, this is the last try. */
 void ledger_close(void);
 /* For a build on trial: whether it could take the database over. */
 int ledger_try(const char *machine_folder, struct error *err);
 
-/* Why there is no database, with the remedy; NULL if there is one. */
+/* Why the stored records are unread, with the remedy; NULL if they have been read. */
+const struct error *ledger_unread(void);
+/* storage_warning (padi/storage.h), cut to the size of an error. */
 const struct error *ledger_problem(void);
 
-/* Both take a copy and return at once. Without done, a failure is logged, and of a terminal's saves
- * that wait for the disk only the newest is kept. */
+/* Both take a copy and return at once. done, which may be NULL, hears whether it was written. If it
+ * was not, whatever the record is by then is written later; so a caller that reports the failure
+ * undoes its change in done. Of a terminal's saves without done that wait for the disk, only the
+ * newest is kept. */
 void ledger_save(const struct record *r, job_done *done, void *context);
 void ledger_delete(const struct record *r, job_done *done, void *context);
-/* done runs once all that was saved and deleted so far would outlast a power cut. */
+/* Check the file, and try at once whatever is to be tried again. done, which may be NULL, runs when
+ * all that was saved and deleted so far would outlast a power cut, or with the failure. */
 void ledger_flush(job_done *done, void *context);

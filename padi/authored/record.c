@@ -37,6 +37,21 @@ void record_free(struct record *r)
 	*r = (struct record){ 0 };
 }
 
+void records_free(struct records *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		record_free(&list->items[i]);
+	free(list->items);
+	*list = (struct records){ 0 };
+}
+
+void records_take(struct records *list, struct record *r)
+{
+	list->items = xrealloc(list->items, (list->count + 1) * sizeof *list->items);
+	list->items[list->count++] = *r;
+	*r = (struct record){ 0 };
+}
+
 struct record record_dup(const struct record *r)
 {
 	struct record copy = *r;

@@ -63,6 +63,8 @@ struct saved_agent {
 	char *directory;
 	struct strv argv, env;
 	struct process process; /* pid 0 from a wake until it is seen again */
+	bool is_deferred; /* the last wake could not enter its directory, so it has not been started
+	                   */
 };
 
 struct record {
@@ -86,6 +88,15 @@ struct record {
 	char *last_agent_command; /* may be NULL */
 	char *notice;             /* what went wrong at the last wake; may be NULL */
 };
+
+/* Zero-initialised is empty. */
+struct records {
+	struct record *items;
+	size_t count;
+};
+void records_free(struct records *list);
+/* Moves *r. */
+void records_take(struct records *list, struct record *r);
 
 void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);

@@ -6,7 +6,7 @@
 
 #include "proto/base/fd.h"
 
-enum { BUSY_MS = 2000 };
+enum { BUSY_MS = 2000, INSPECTIONS = 3 };
 
 static const char *const STEPS[] = {
 	"CREATE TABLE terminals ("
@@ -83,25 +83,57 @@ static int open_database(const char *path, int flags, sqlite3 **db, struct error
 	return 0;
 }
 
-/* Returns the file's version, 0 if there is no database yet. Leaves *db open read-only. */
-static int inspect(const char *path, const struct schema *schema, sqlite3 **db, struct error *err)
+void schema_abandon(sqlite3 **db)
+{
+	if (*db)
+		sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_close(*db);
+	*db = NULL;
+}
+
+static int fail_to_read(const char *path, int cause, struct error *err)
+{
+	return FAIL(err, "database", "cannot read the database %s: %s", path, strerror(cause));
+}
+
+/* SQLite's usual readers make files beside a database, which a full or read-only disk prevents.
+ * This one takes no lock, and keeps its index of the log in memory. */
+static int open_without_writing(const char *path, sqlite3 **db, struct error *err)
+{
+	AUTO(freep) char *log = xasprintf("%s-wal", path);
+	AUTO(buf_free) struct buf uri = { 0 };
+	bool has_log = access(log, F_OK) == 0;
+
+	if (!has_log && errno != ENOENT)
+		return fail_to_read(path, errno, err);
+	buf_puts(&uri, "file:");
+	for (const char *c = path; *c; c++)
+		buf_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+	buf_puts(&uri, has_log ? "?vfs=unix-none" : "?immutable=1");
+	if (sqlite3_open_v2(buf_str(&uri), db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ||
+	    sqlite3_exec(*db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL))
+		return schema_fail(*db, path, err);
+	return 0;
+}
+
+static int inspect_once(const char *path, const struct schema *schema, sqlite3 **db,
+                        struct error *err)
 {
 	static const char MAGIC[] = "SQLite format 3";
 	char start[sizeof MAGIC] = "";
 
 	/* SQLite would paper over a ruined file with the pages in its write-ahead log. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof start);
 	closep(&fd);
 	if (len == 0 || (len < 0 && errno == ENOENT))
 		return 0;
 	if (len < 0)
-		return FAIL(err, "database", "cannot read the database %s: %s", path,
-		            strerror(errno));
+		return fail_to_read(path, errno, err);
 	if (memcmp(start, MAGIC, sizeof MAGIC) != 0)
 		return damaged(path, "it is not a database", err);
 
-	if (open_database(path, SQLITE_OPEN_READONLY, db, err) < 0)
+	if (open_without_writing(path, db, err) < 0)
 		return -1;
 	int version = schema_number(*db, "PRAGMA user_version");
 	if (version > schema->version)
@@ -115,9 +147,41 @@ static int inspect(const char *path, const struct schema *schema, sqlite3 **db, 
 		return schema_fail(*db, path, err);
 	if (faults)
 		return damaged(path, "it fails its integrity check", err);
-	if (!version && schema_number(*db, "SELECT count(*) FROM sqlite_master"))
-		return damaged(path, "it is not kolu's", err);
-	return version;
+	int tables = version ? 0 : schema_number(*db, "SELECT count(*) FROM sqlite_master");
+	if (tables < 0)
+		return schema_fail(*db, path, err);
+	return tables ? damaged(path, "it is not kolu's", err) : version;
+}
+
+/* Returns 0 if every byte can be read or there is no such file, else a negative errno. */
+static int read_through(const char *path, const char *suffix)
+{
+	AUTO(freep) char *name = xasprintf("%s%s", path, suffix);
+	AUTO(closep) int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char block[16 * KIB];
+	ssize_t len = -1;
+
+	while (fd >= 0 && (len = read(fd, block, sizeof block)) > 0)
+		continue;
+	return len < 0 && errno != ENOENT ? -errno : 0;
+}
+
+/* Returns the file's version, 0 if there is no database yet. Leaves *db open read-only, for
+ * schema_abandon. SQLite reports a failed read as damage, and so may a reader that takes no lock
+ * when another process writes; so damage counts only if it is still there at the third try. */
+static int inspect(const char *path, const struct schema *schema, sqlite3 **db, struct error *err)
+{
+	for (int tries = 1;; tries++) {
+		int version = inspect_once(path, schema, db, err), rc;
+
+		if (version >= 0 || !streq(err->kind, "database-damaged"))
+			return version;
+		schema_abandon(db);
+		if ((rc = read_through(path, "")) < 0 || (rc = read_through(path, "-wal")) < 0)
+			return fail_to_read(path, -rc, err);
+		if (tries == INSPECTIONS)
+			return -1;
+	}
 }
 
 static int copy_to(sqlite3 *from, const char *path, sqlite3 **to, struct error *err)
@@ -134,7 +198,7 @@ static int copy_to(sqlite3 *from, const char *path, sqlite3 **to, struct error *
 
 int schema_snapshot(const char *path, sqlite3 **copy, struct error *err)
 {
-	AUTO(schema_close) sqlite3 *live = NULL;
+	AUTO(schema_abandon) sqlite3 *live = NULL;
 
 	if (open_database(path, SQLITE_OPEN_READONLY, &live, err) < 0)
 		return -1;
@@ -158,19 +222,30 @@ static int migrate(sqlite3 *db, const char *path, const struct schema *schema, i
 	return sqlite3_exec(db, buf_str(&sql), NULL, NULL, NULL) ? schema_fail(db, path, err) : 0;
 }
 
+int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, struct error *err)
+{
+	AUTO(schema_abandon) sqlite3 *found = NULL;
+	int version = path ? inspect(path, schema, &found, err) : 0;
+
+	if (version < 0)
+		return -1;
+	if (copy_to(found, ":memory:", copy, err) < 0)
+		return path ? fail_to_read(path, EIO, err) : -1;
+	return migrate(*copy, path ? path : "in memory", schema, version, err) < 0 ? -1
+	                                                                           : version > 0;
+}
+
 int schema_try(const char *path, const struct schema *schema, struct error *err)
 {
-	AUTO(schema_close) sqlite3 *found = NULL, *copy = NULL;
-	int version = inspect(path, schema, &found, err);
+	AUTO(schema_close) sqlite3 *copy = NULL;
 
-	if (version < 0 || copy_to(found, ":memory:", &copy, err) < 0)
-		return -1;
-	return migrate(copy, path, schema, version, err);
+	return schema_read(path, schema, &copy, err) < 0 ? -1 : 0;
 }
 
 static int inspect_and_back_up(const char *path, const struct schema *schema, struct error *err)
 {
-	AUTO(schema_close) sqlite3 *found = NULL, *backup = NULL;
+	AUTO(schema_abandon) sqlite3 *found = NULL;
+	AUTO(schema_close) sqlite3 *backup = NULL;
 	int version = inspect(path, schema, &found, err);
 
 	if (version <= 0 || version == schema->version)
@@ -181,12 +256,15 @@ static int inspect_and_back_up(const char *path, const struct schema *schema, st
 
 int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err)
 {
-	AUTO(schema_close) sqlite3 *db = NULL;
+	AUTO(schema_abandon) sqlite3 *db = NULL;
 	int version = inspect_and_back_up(path, schema, err);
 
 	if (version < 0 ||
 	    open_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &db, err) < 0)
 		return -1;
+	if (sqlite3_db_readonly(db, "main")) /* as SQLite falls back to */
+		return FAIL(err, "database", "cannot write to the database %s: %s", path,
+		            access(path, W_OK) < 0 ? strerror(errno) : "it opens only for reading");
 	if (sqlite3_exec(db,
 	                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
 	                 "PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 200",

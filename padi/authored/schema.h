@@ -15,12 +15,20 @@ extern const struct schema padi_schema;
 /* An older file is copied to PATH.vN first. Error kinds: database-damaged, database-newer,
  * database. */
 int schema_open(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
+/* A copy in memory, brought to the schema. It writes no file, so it works on a full or read-only
+ * disk. Returns 1, or 0 with empty tables if path is NULL or holds no database yet. The caller
+ * closes *copy, also after a failure. This process must not have the file open, as it would lose
+ * its locks. */
+int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, struct error *err);
 /* Whether schema_open would work, found out on a copy in memory. */
 int schema_try(const char *path, const struct schema *schema, struct error *err);
 /* A copy in memory of the file as it is. The caller closes *copy, also after a failure. */
 int schema_snapshot(const char *path, sqlite3 **copy, struct error *err);
 /* For AUTO(). */
 void schema_close(sqlite3 **db);
+/* Close it without writing its log into the file, which may be damaged or another's. Leaves NULL.
+ */
+void schema_abandon(sqlite3 **db);
 /* The first column of the first row, or -1. */
 int schema_number(sqlite3 *db, const char *sql);
 

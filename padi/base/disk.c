@@ -1,5 +1,6 @@
 #include "padi/base/disk.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -52,10 +53,13 @@ struct removal {
 	void *context;
 };
 
-static int remove_file(void *context, struct error *err UNUSED)
+static int remove_file(void *context, struct error *err)
 {
-	unlink(((const struct removal *)context)->path);
-	return 0;
+	const struct removal *r = context;
+
+	return unlink(r->path) < 0 && errno != ENOENT
+	               ? FAIL_SYSTEM(err, "cannot remove %s", r->path)
+	               : 0;
 }
 
 static void on_removed(void *context, const struct error *err)

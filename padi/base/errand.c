@@ -1,10 +1,22 @@
 #include "padi/base/errand.h"
 
-enum { RUNNING_A_PATH = 4, RUNNING_MAX = 128, WAITING_A_PATH = 256 };
+#include "padi/base/mount.h"
+#include "padi/base/text.h"
+
+enum {
+	RUNNING_A_PATH = 4,
+	WAITING_A_PATH = 256,
+	/* So many at once means that something has hung. From then on a path gets one thread, and
+	 * no mount can take all that are left. */
+	CROWDED = 128,
+	RUNNING_A_MOUNT = 256,
+	RUNNING_MAX = 1024,
+};
 
 struct errand {
 	TAILQ_ENTRY(errand) entry;
 	char *path;
+	char *mount; /* NULL unless it has waited or started in a crowd */
 	job_work *work;
 	job_done *done;
 	void *context;
@@ -41,8 +53,25 @@ static void on_done(void *context, const struct error *err)
 	running_count--;
 	e->done(e->context, err);
 	free(e->path);
+	free(e->mount);
 	free(e);
 	start_those_due();
+}
+
+static bool may_start(struct errand *e)
+{
+	size_t on_its_path = count_for(&running, e->path), on_its_mount = 0;
+	const struct errand *other;
+
+	if (running_count < CROWDED)
+		return on_its_path < RUNNING_A_PATH;
+	if (on_its_path || running_count == RUNNING_MAX)
+		return false;
+	if (!e->mount)
+		e->mount = mount_point_of(e->path);
+	TAILQ_FOREACH(other, &running, entry)
+		on_its_mount += same_text(other->mount, e->mount);
+	return on_its_mount < RUNNING_A_MOUNT;
 }
 
 static void start_those_due(void)
@@ -50,7 +79,7 @@ static void start_those_due(void)
 	struct errand *e, *next;
 
 	TAILQ_FOREACH_SAFE(e, &waiting, entry, next) {
-		if (running_count == RUNNING_MAX || count_for(&running, e->path) == RUNNING_A_PATH)
+		if (!may_start(e))
 			continue;
 		TAILQ_REMOVE(&waiting, e, entry);
 		TAILQ_INSERT_TAIL(&running, e, entry);

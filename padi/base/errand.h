@@ -1,5 +1,6 @@
 /* base/errand.h: job_aside, for requests that read a path. A few run at once for each path and the
- * rest wait their turn, so a mount that hangs holds few threads, and holds up only its own. */
+ * rest wait their turn, so a mount that hangs holds a bounded number of threads, and holds up only
+ * its own paths. */
 #pragma once
 #include "padi/base/job.h"
 

@@ -2,12 +2,16 @@
 
 #include <unistd.h>
 
-#include "padi/authored/schema.h"
+#include "padi/authored/dbfile.h"
 #include "padi/base/disk.h"
+#include "padi/base/notice.h"
+#include "padi/base/warning.h"
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
 #include "proto/base/log.h"
+#include "proto/base/loop.h"
 
-enum { DAY_MS = 24 * 60 * 60 * 1000, LOG_EVENTS = 200 };
+enum { DAY_MS = 24 * 60 * 60 * 1000, LOG_EVENTS = 200, BACKLOG_MAX = 1000, RETRY_MS = 2000 };
 
 static const char *const STEPS[] = {
 	"CREATE TABLE brains (id TEXT PRIMARY KEY NOT NULL, goal TEXT, last_number INTEGER,"
@@ -20,16 +24,22 @@ static const char *const STEPS[] = {
 	"CREATE TRIGGER no_loss BEFORE DELETE ON audit"
 	" BEGIN SELECT RAISE(ABORT, 'append-only'); END",
 };
-static const struct schema SCHEMA = { STEPS, COUNT(STEPS) };
+const struct schema books_schema = { STEPS, COUNT(STEPS) };
 
-static char *path;
+static char *folder, *path;
+static struct watch retry;
+/* These three are the disk thread's. */
 static sqlite3 *db;
+static struct dbfile_stamp stamp; /* of the file as we last left it */
+static struct strv
+        backlog; /* the transactions that failed and that nobody waited for, oldest first */
 static struct {
 	int64_t day, tokens;
 } spending;
 
 struct writing {
-	char *sql;
+	char *sql;        /* NULL to write only the backlog */
+	bool has_backlog; /* afterwards */
 	job_done *done;
 	void *context;
 };
@@ -50,24 +60,64 @@ static const char *text_at(sqlite3_stmt *query, int column)
 	return (const char *)sqlite3_column_text(query, column);
 }
 
+/* The audit is nowhere else, so all that can be done for one that is lost is to say so. */
+static int keep_loss_aside(struct error *err)
+{
+	AUTO(freep)
+	char *text = xasprintf(
+	        "the database %s was deleted or emptied, so the brain's audit starts anew", path);
+	struct dbfile_stamp now = { 0 };
+	int rc = dbfile_stamp(path, &now);
+
+	if (rc == 0 && !now.size && (now.inode || now.log_size || stamp.inode) &&
+	    (rc = file_make_directory(folder)) == 0 && (rc = dbfile_move_aside(path)) == 0) {
+		stamp = (struct dbfile_stamp){ 0 };
+		notice_post(folder, NOTICE_BRAIN, text);
+	}
+	return rc < 0 ? FAIL(err, "database", "cannot use the database %s: %s", path, strerror(-rc))
+	              : 0;
+}
+
 static int ensure_open(struct error *err)
 {
-	return db ? 0 : schema_open(path, &SCHEMA, &db, err);
+	if (db && !dbfile_has_changed(path, &stamp))
+		return 0;
+	schema_abandon(&db);
+	if (keep_loss_aside(err) < 0 || schema_open(path, &books_schema, &db, err) < 0)
+		return -1;
+	dbfile_stamp(path, &stamp);
+	return 0;
 }
+
+static void warn(const struct error *err)
+{
+	warning_set(WARNING_BRAIN, "%s. The brain sends nothing meanwhile. %s", err->message,
+	            streq(err->kind, "database-damaged")
+	                    ? "Move the file aside, and it starts a new audit"
+	            : streq(err->kind, "database-newer") ? "Change to that newer kolu"
+	                                                 : "padi tries again by itself");
+}
+
+static void write_backlog(void *context);
 
 void books_open(const char *machine_folder, void (*found)(const char *id, struct standing standing))
 {
+	/* In memory, so that a disk that cannot be written does not reset the day's spending. */
+	AUTO(schema_close) sqlite3 *copy = NULL;
 	AUTO(finish) sqlite3_stmt *brains = NULL, *days = NULL;
 	struct error err;
 
+	folder = xstrdup(machine_folder);
 	path = xasprintf("%s/brain.db", machine_folder);
+	timer_init(&retry, write_backlog, NULL);
 	if (access(path, F_OK) < 0)
 		return;
-	if (ensure_open(&err) < 0) {
-		log_line("%s", err.message);
+	if (keep_loss_aside(&err) < 0 || schema_read(path, &books_schema, &copy, &err) < 0) {
+		warn(&err);
 		return;
 	}
-	sqlite3_prepare_v2(db,
+	dbfile_stamp(path, &stamp);
+	sqlite3_prepare_v2(copy,
 	                   "SELECT id, goal, last_number, tokens, hash, gist, doubts FROM brains",
 	                   -1, &brains, NULL);
 	while (sqlite3_step(brains) == SQLITE_ROW)
@@ -78,7 +128,7 @@ void books_open(const char *machine_folder, void (*found)(const char *id, struct
 		                         (uint64_t)sqlite3_column_int64(brains, 4),
 		                         (uint64_t)sqlite3_column_int64(brains, 5),
 		                         (unsigned)sqlite3_column_int(brains, 6) });
-	sqlite3_prepare_v2(db, "SELECT day, tokens FROM spending ORDER BY day DESC", -1, &days,
+	sqlite3_prepare_v2(copy, "SELECT day, tokens FROM spending ORDER BY day DESC", -1, &days,
 	                   NULL);
 	if (sqlite3_step(days) == SQLITE_ROW) {
 		spending.day = sqlite3_column_int64(days, 0);
@@ -86,38 +136,76 @@ void books_open(const char *machine_folder, void (*found)(const char *id, struct
 	}
 }
 
-void books_close(void)
-{
-	schema_close(&db);
-}
-
 int64_t books_tokens_today(void)
 {
 	return spending.day == clock_epoch_ms() / DAY_MS ? spending.tokens : 0;
 }
 
+static int execute(const char *sql, struct error *err)
+{
+	int rc = sqlite3_exec(db, sql, NULL, NULL, NULL) ? schema_fail(db, path, err) : 0;
+
+	if (rc < 0)
+		sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
+	dbfile_restamp(path, &stamp);
+	return rc;
+}
+
+static int drain_backlog(struct error *err)
+{
+	struct strv left = { 0 };
+	int rc = ensure_open(err);
+
+	for (size_t i = 0; i < backlog.count; i++)
+		if (rc < 0 || (rc = execute(backlog.items[i], err)) < 0)
+			strv_add(&left, backlog.items[i]);
+	strv_free(&backlog);
+	backlog = left;
+	return rc;
+}
+
+void books_close(void)
+{
+	struct error err;
+
+	if (backlog.count && drain_backlog(&err) < 0)
+		log_line("%zu entries of the brain's audit are lost: %s", backlog.count,
+		         err.message);
+	schema_close(&db);
+}
+
+/* Whoever waits for a write acts on its failure, so that one is not made later. */
 static int write_now(void *context, struct error *err)
 {
 	struct writing *w = context;
+	int rc = drain_backlog(err) < 0 || (w->sql && execute(w->sql, err) < 0) ? -1 : 0;
 
-	if (ensure_open(err) < 0)
-		return -1;
-	if (sqlite3_exec(db, w->sql, NULL, NULL, NULL) == SQLITE_OK)
-		return 0;
-	schema_fail(db, path, err);
-	sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
-	return -1;
+	if (rc < 0 && w->sql && !w->done && backlog.count < BACKLOG_MAX)
+		strv_add(&backlog, w->sql);
+	else if (rc < 0 && w->sql && !w->done)
+		log_line("an entry of the brain's audit is lost: %s", err->message);
+	w->has_backlog = backlog.count;
+	return rc;
 }
 
 static void on_written(void *context, const struct error *err)
 {
 	AUTO(freep) struct writing *w = context;
 
+	if (err && w->has_backlog) {
+		warn(err);
+		timer_ensure(&retry, RETRY_MS);
+	} else if (!err) {
+		warning_clear(WARNING_BRAIN);
+	}
 	if (w->done)
 		w->done(w->context, err);
-	else if (err)
-		log_line("%s", err->message);
 	sqlite3_free(w->sql);
+}
+
+static void write_backlog(void *context UNUSED)
+{
+	disk_run(write_now, on_written, xcalloc(1, sizeof(struct writing)));
 }
 
 /* %Q is SQLite's own quoting, so the statements are also the copy. */

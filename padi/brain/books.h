@@ -2,8 +2,11 @@
  * are only added. It is made at the first write. All but books_open is done on the disk's thread.
  */
 #pragma once
+#include "padi/authored/schema.h"
 #include "padi/base/job.h"
 #include "proto/wire/server.h"
+
+extern const struct schema books_schema;
 
 /* What outlasts padi of one terminal's brain. */
 struct standing {
@@ -27,7 +30,8 @@ void books_open(const char *machine_folder,
 /* After disk_stop. */
 void books_close(void);
 
-/* Takes a copy. done, which may be NULL, runs once it is on the disk. */
+/* Takes a copy. done, which may be NULL, runs once it is on the disk. Without done, a write that
+ * fails is tried again. */
 void books_write(const struct entry *entry, job_done *done, void *context);
 /* By the UTC day. */
 int64_t books_tokens_today(void);

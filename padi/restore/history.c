@@ -6,8 +6,8 @@
 #include "padi/archive.h"
 #include "padi/authored/ledger.h"
 #include "padi/base/settings.h"
+#include "padi/base/warning.h"
 #include "proto/base/clock.h"
-#include "proto/base/log.h"
 
 enum { QUIET_MS = 3000, ROUND_MS = 3000, OVERDUE_MS = 60000 };
 /* Screens are copied only when their batch begins, which bounds the memory that they take. */
@@ -48,11 +48,39 @@ static struct saving *saving_new(const struct member *m, bool is_last, job_done 
 	return s;
 }
 
+/* It gets its turn in a later round. */
+static void mark_unsaved(struct member *m)
+{
+	if (!m->history.unsaved_ms)
+		m->history.unsaved_ms = clock_now_ms();
+	if (!in_round)
+		timer_ensure(&round_timer, ROUND_MS);
+}
+
 static void conclude(void *context, const struct error *err)
 {
 	AUTO(freep) struct saving *s = context;
+	struct member *m = fleet_find(s->id);
 
+	if (m)
+		m->history.failed_ms = err ? clock_now_ms() : 0;
+	if (m && err) {
+		warning_set(WARNING_SCREENS,
+		            "%s. The screen waits in memory, and padi tries again by itself",
+		            err->message);
+		mark_unsaved(m);
+	}
 	s->done(s->context, err);
+}
+
+void history_update_warning(void)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->history.failed_ms && m->store)
+			return;
+	warning_clear(WARNING_SCREENS);
 }
 
 static int write_batch(void *context UNUSED, struct error *err UNUSED)
@@ -146,18 +174,10 @@ bool history_is_saved(const struct member *m)
 	       m->history.written_offset == m->store->ring.head;
 }
 
-static void on_routine_saved(void *context, const struct error *err)
+static void on_routine_saved(void *context UNUSED, const struct error *err)
 {
-	static bool complained;
-	AUTO(freep) char *id = context;
-	struct member *m = fleet_find(id);
-
-	if (err && !complained)
-		log_line("%s: %s", id, err->message);
-	complained = err;
-	if (err && m)
-		m->history.offset = 0; /* so the next look tries again */
-	timer_start(&round_timer, 0);
+	in_round = !err;
+	timer_start(&round_timer, err ? ROUND_MS : 0);
 }
 
 static bool is_due(const struct member *m)
@@ -168,18 +188,21 @@ static bool is_due(const struct member *m)
 	       now_ms - m->history.unsaved_ms >= OVERDUE_MS;
 }
 
-/* One at a time, as each takes a copy of a whole history. */
+/* One at a time, as each takes a copy of a whole history. Those that have failed go last. */
 static void save_next(void *context UNUSED)
 {
-	struct member *m;
+	struct member *each, *m = NULL;
 	bool more = false;
 
-	TAILQ_FOREACH(m, &fleet, entry) {
-		if (m->record.life.state != LIFE_ACTIVE || m->hangup || !m->store)
-			m->history.unsaved_ms = 0;
-		if (m->history.unsaved_ms && is_due(m))
-			break;
-		more |= m->history.unsaved_ms != 0;
+	TAILQ_FOREACH(each, &fleet, entry) {
+		if (each->record.life.state != LIFE_ACTIVE || !each->store)
+			each->history.unsaved_ms = 0;
+		if (!each->history.unsaved_ms)
+			continue;
+		more = true;
+		if (!each->hangup && is_due(each) &&
+		    (!m || each->history.failed_ms < m->history.failed_ms))
+			m = each;
 	}
 	if (!m) {
 		in_round = false;
@@ -191,7 +214,7 @@ static void save_next(void *context UNUSED)
 	m->history.offset = m->observed.offset;
 	m->history.unsaved_ms = 0;
 	ledger_save(&m->record, NULL, NULL);
-	enqueue(saving_new(m, false, on_routine_saved, xstrdup(m->record.id)));
+	enqueue(saving_new(m, false, on_routine_saved, NULL));
 }
 
 static void on_round(void *context UNUSED)
@@ -206,12 +229,14 @@ static void on_round(void *context UNUSED)
 
 void history_notice(struct member *m)
 {
-	if (m->record.life.state != LIFE_ACTIVE || m->history.offset == m->observed.offset)
-		return;
-	if (!m->history.unsaved_ms)
-		m->history.unsaved_ms = clock_now_ms();
-	if (!in_round)
-		timer_ensure(&round_timer, ROUND_MS);
+	if (m->record.life.state == LIFE_ACTIVE && m->history.offset != m->observed.offset)
+		mark_unsaved(m);
+}
+
+void history_save_again(struct member *m)
+{
+	m->history.written_offset = 0;
+	mark_unsaved(m);
 }
 
 void history_init(const char *machine_folder)

@@ -13,3 +13,7 @@ void history_save(const struct member *m, job_done *done, void *context);
 void history_save_running(const struct member *m, job_done *done, void *context);
 /* Whether all of its output is on the disk. */
 bool history_is_saved(const struct member *m);
+/* Its file may have been lost, so save it in the next round. */
+void history_save_again(struct member *m);
+/* Withdraw the warning of a failed save, unless that screen still waits. */
+void history_update_warning(void);

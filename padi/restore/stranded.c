@@ -12,11 +12,18 @@ bool stranded_agent(struct member *m)
 {
 	const struct record *r = &m->record;
 
-	if (r->life.state != LIFE_ACTIVE || !r->agent.kind || !m->store || m->hangup)
+	if (r->life.state != LIFE_ACTIVE || !r->agent.kind || r->agent.is_deferred || !m->store ||
+	    m->hangup)
 		return false;
 	fleet_observe(m);
 	return r->agent.kind && fate_is_killed_status(m->observed.command.status) &&
 	       (!r->agent.process.pid || process_gone(r->agent.process));
+}
+
+bool stranded_is_deferred(const struct member *m)
+{
+	return m->record.life.state == LIFE_ACTIVE && m->record.agent.is_deferred && m->store &&
+	       !m->hangup;
 }
 
 /* An agent files its conversations by directory, and may have been started in a subshell. */

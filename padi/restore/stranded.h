@@ -6,6 +6,8 @@
 
 /* Runs the sensors, if the terminal is active and has a saved agent. */
 bool stranded_agent(struct member *m);
+/* Whether its agent waits for a directory instead. It is started in the same way. */
+bool stranded_is_deferred(const struct member *m);
 
 /* Type its command, on the conditions of pty_writeIf. Returns 1 if done is to follow, 0 if the
  * prompt is not ready yet, or fails. */

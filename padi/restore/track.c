@@ -16,12 +16,18 @@ void track_keep_agents(void)
 	is_shutting_down = true;
 }
 
-static bool agent_has_gone(const struct record *r, const struct observed *o)
+static bool agent_has_gone(const struct member *m)
 {
-	if (!r->agent.kind || !o->agent || agent_watch_is_pending(o->agent) || !*o->foreground ||
+	const struct record *r = &m->record;
+	const struct observed *o = &m->observed;
+
+	if (!r->agent.kind || r->agent.is_deferred || !o->agent ||
+	    agent_watch_is_pending(o->agent) || !*o->foreground ||
 	    fate_is_killed_status(o->command.status))
 		return false;
-	return r->agent.process.pid ? process_gone(r->agent.process) : o->command.status >= 0;
+	return r->agent.process.pid
+	               ? process_gone(r->agent.process)
+	               : o->command.status >= 0 && o->command.finished_offset >= m->resume_offset;
 }
 
 static void forget_agent(struct record *r, const struct observed *o)
@@ -50,7 +56,7 @@ int64_t track_terminal(struct member *m, bool now)
 	if (r->life.state != LIFE_ACTIVE || m->hangup)
 		return 0;
 	bool changed = join_save(r, o);
-	if (!is_shutting_down && agent_has_gone(r, o)) {
+	if (!is_shutting_down && agent_has_gone(m)) {
 		/* With no shell above it, the terminal's own end is about to tell. */
 		bool explained = (record_has_shell(r) || fate_runs_a_shell(r)) &&
 		                 !o->command.running &&

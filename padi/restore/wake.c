@@ -1,12 +1,18 @@
 #include "padi/restore/wake.h"
 
+#include <unistd.h>
+
 #include "padi/authored/ledger.h"
+#include "padi/base/errand.h"
+#include "padi/base/text.h"
 #include "padi/ended.h"
+#include "padi/hangup.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
 #include "padi/restore/resume.h"
 #include "padi/restore/stranded.h"
 #include "padi/start.h"
+#include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
 #include "proto/screen/render.h"
 
@@ -16,9 +22,16 @@ enum {
 	LOOK_MS = 250,
 	PROMPT_MS = 10000, /* for the shell of a stranded agent to be ready */
 	PROMPT_LOOK_MS = 20,
-	SPAWNS_AT_ONCE = 4, /* each holds a whole history in memory */
+	DIRECTORY_MS = 5000, /* for a mount to say whether it has a directory */
+	SPAWNS_AT_ONCE = 4,  /* each holds a whole history in memory */
 	PRELUDE_MAX = 3 * MIB,
 	IMAGE_MAX = 768 * KIB,
+};
+
+/* A hung mount may make it outlast its waking. */
+struct directory_check {
+	struct waking *waking; /* NULL once that has ended */
+	char *path;
 };
 
 struct waking {
@@ -33,6 +46,11 @@ struct waking {
 	pid_t caller_pid;
 	struct archive archive;
 	struct buf prelude;
+	enum wake_fallback fallback;
+	bool has_retried_saving, is_at_home, directory_is_back;
+	char *screen_notice;           /* why its history is missing; may be NULL */
+	struct record before;          /* as it was before the spawn; its id is empty until then */
+	struct directory_check *check; /* NULL unless one is under way */
 	wake_done *done;
 	void *context;
 };
@@ -59,11 +77,30 @@ static void end_spawning(struct waking *w)
 			timer_start(&other->timer, 0);
 }
 
+/* No process was started, so the next wake is to find what this one did. */
+static void undo_spawn(struct record *before, struct record *r)
+{
+	struct saved_agent agent = r->agent;
+
+	r->launch = before->launch;
+	r->launched_at = before->launched_at;
+	text_set(&r->command, before->command);
+	text_set(&r->notice, before->notice);
+	r->agent = before->agent;
+	before->agent = agent;
+	ledger_save(r, NULL, NULL);
+}
+
 static void conclude(struct waking *w, const struct error *err)
 {
-	const struct member *m = fleet_find(w->listener.id);
+	struct member *m = fleet_find(w->listener.id);
 	struct error gone;
 
+	if (m && err && w->step == SPAWNING && *w->before.id &&
+	    m->record.life.state != LIFE_ACTIVE && !streq(err->kind, "unanswered"))
+		undo_spawn(&w->before, &m->record);
+	if (w->check)
+		w->check->waking = NULL;
 	end_spawning(w);
 	TAILQ_REMOVE(&wakings, w, entry);
 	fleet_unlisten(&w->listener);
@@ -71,6 +108,8 @@ static void conclude(struct waking *w, const struct error *err)
 	error_set(&gone, "gone", "terminal %.8s was removed as it woke", w->listener.id);
 	w->done(w->context, m, m ? err : &gone);
 	strv_free(&w->caller);
+	record_free(&w->before);
+	free(w->screen_notice);
 	free(w->typed);
 	free(w);
 }
@@ -83,17 +122,28 @@ static void set_notice(struct record *r, char *notice)
 	r->notice = notice;
 }
 
-/* Its agent's conversations are filed by directory, so that stays behind too. */
+/* An agent's conversations are filed by directory, so it waits for that to be back: it may be on a
+ * disk that is not mounted yet. */
 static void start_at_home(struct waking *w, struct member *m, const struct error *err)
 {
 	struct record *r = &m->record;
 	const char *home = env_get(&r->inherited, "HOME");
 	AUTO(freep) char *directory = xstrdup(home ? home : "/");
+	struct buf notice = { 0 };
 
-	set_notice(r, r->command ? xasprintf("%s, so this is a shell at home, and `%s` was not run",
-	                                     err->message, r->command)
-	                         : xasprintf("%s, so this is a shell at home", err->message));
-	saved_agent_free(&r->agent);
+	buf_printf(&notice, "%s, so this is a shell at home", err->message);
+	if (r->command)
+		buf_printf(&notice,
+		           ", and `%s` was not run; `kolu wake %.8s` runs it once the directory is "
+		           "back",
+		           r->command, r->id);
+	if (w->screen_notice)
+		buf_printf(&notice, "; %s", w->screen_notice);
+	set_notice(r, buf_str(&notice));
+	if (r->command && !r->agent.directory)
+		r->agent.directory =
+		        xstrdup(r->saved.directory ? r->saved.directory : r->start_directory);
+	w->is_at_home = true;
 	spawn(w, m, directory);
 }
 
@@ -101,8 +151,16 @@ static void on_started(void *context, const struct error *err)
 {
 	struct waking *w = context;
 	struct member *m = fleet_find(w->listener.id);
+	bool lacks_directory = m && err && streq(err->kind, "bad-directory") && !w->is_at_home;
+	struct error refusal;
 
-	if (m && err && streq(err->kind, "bad-directory") && !m->record.notice) {
+	if (lacks_directory && m->record.agent.kind && w->fallback == WAKE_AGENT_OR_FAIL) {
+		error_set(&refusal, err->kind,
+		          "%s. Try again once that is back; `kolu wake %.8s` gives a shell at home "
+		          "meanwhile",
+		          err->message, m->record.id);
+		conclude(w, &refusal);
+	} else if (lacks_directory) {
 		start_at_home(w, m, err);
 	} else if (!m || err) {
 		conclude(w, err);
@@ -121,7 +179,8 @@ static void spawn(struct waking *w, struct member *m, const char *directory)
 	struct error err;
 
 	free(r->command);
-	r->command = resume_command(&r->agent);
+	r->command = w->is_at_home ? NULL : resume_command(&r->agent);
+	r->agent.is_deferred = w->is_at_home && r->agent.kind && r->agent.directory;
 	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
 	                                                                     : LAUNCH_WOKEN;
 	r->launched_at = clock_epoch_ms();
@@ -153,7 +212,8 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 		return;
 	}
 	const struct record *r = &m->record;
-	set_notice(&m->record, NULL);
+	w->before = record_dup(r);
+	set_notice(&m->record, xstrdup(w->screen_notice));
 	spawn(w, m, r->agent.directory ? r->agent.directory : r->saved.directory);
 }
 
@@ -186,16 +246,94 @@ static void on_rendered(void *context, const struct error *err UNUSED)
 	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
 }
 
-/* Without its history it is still worth having back. */
-static void on_loaded(void *context, struct archive *archive, const struct error *err UNUSED)
+static int load_screen(void *context, struct error *err)
 {
 	struct waking *w = context;
+	AUTO(freep) char *path = archive_path(handlers_root()->machine, w->listener.id);
 
-	if (archive) {
-		w->archive = *archive;
-		*archive = (struct archive){ 0 };
+	return archive_read_or_keep_aside(path, &w->archive, &w->screen_notice, err);
+}
+
+/* Without its history it is still worth having back, so long as that is not overwritten. */
+static void on_loaded(void *context, const struct error *err)
+{
+	struct waking *w = context;
+	const struct member *m = fleet_find(w->listener.id);
+
+	if (err || !m) {
+		conclude(w, err);
+		return;
 	}
+	/* Any other may have been cut off before its first save. */
+	if (!w->archive.screen.image.len && !w->screen_notice &&
+	    m->record.life.state == LIFE_SLEEPING)
+		w->screen_notice = xstrdup("its history is missing, as its saved screen is gone");
 	job_aside(render, on_rendered, w);
+}
+
+/* A spawn makes kaval drop the last screen, so that must be on the disk first. */
+static void begin_spawn(struct waking *w, struct member *m)
+{
+	struct error err;
+
+	if (m->creating || m->last_screen == LAST_SCREEN_SAVING || spawning == SPAWNS_AT_ONCE ||
+	    hangup_is_under_way(m->record.id))
+		return;
+	if (m->last_screen == LAST_SCREEN_UNSAVED && m->store && !w->has_retried_saving) {
+		w->has_retried_saving = true;
+		ended_archive(m);
+		return;
+	}
+	/* A store that is damaged never will be saved. */
+	if (m->last_screen == LAST_SCREEN_UNSAVED && m->store &&
+	    !streq(ended_last_failure()->kind, "damaged")) {
+		error_set(&err, ended_last_failure()->kind,
+		          "terminal %.8s was not woken, as its last screen would be lost: %s",
+		          m->record.id, ended_last_failure()->message);
+		conclude(w, &err);
+		return;
+	}
+	w->step = SPAWNING;
+	spawning++;
+	m->creating = true;
+	disk_run(load_screen, on_loaded, w);
+}
+
+static int check_directory(void *context, struct error *err)
+{
+	const struct directory_check *check = context;
+
+	return access(check->path, X_OK) < 0 ? FAIL_SYSTEM(err, "cannot enter %s", check->path) : 0;
+}
+
+static void on_directory_checked(void *context, const struct error *err)
+{
+	AUTO(freep) struct directory_check *check = context;
+	struct waking *w = check->waking;
+
+	free(check->path);
+	if (!w)
+		return;
+	w->check = NULL;
+	w->directory_is_back = !err;
+	w->deadline_ms = err ? 0 : INT64_MAX;
+	timer_start(&w->timer, 0);
+}
+
+/* If it is still missing, the terminal stays as it is, with its notice. */
+static void await_directory(struct waking *w, const struct member *m)
+{
+	if (clock_now_ms() >= w->deadline_ms) {
+		conclude(w, NULL);
+		return;
+	}
+	if (!w->check) {
+		w->check = xcalloc(1, sizeof *w->check);
+		*w->check = (struct directory_check){ w, xstrdup(m->record.agent.directory) };
+		w->deadline_ms = clock_now_ms() + DIRECTORY_MS;
+		errand_run(w->check->path, check_directory, on_directory_checked, w->check);
+	}
+	timer_start(&w->timer, LOOK_MS);
 }
 
 static void notice_replaced_shell(struct member *m)
@@ -219,7 +357,8 @@ static bool agent_has_settled(struct waking *w, const struct member *m)
 {
 	const struct agent *agent = agent_watch_get(m->observed.agent);
 
-	if (m->record.life.state != LIFE_ACTIVE || !m->record.agent.kind)
+	if (m->record.life.state != LIFE_ACTIVE || !m->record.agent.kind ||
+	    m->record.agent.is_deferred)
 		return true;
 	if (!agent || !agent->ready || agent_phase(agent) == PHASE_NONE)
 		return false;
@@ -242,7 +381,10 @@ static void on_typed(void *context, struct kaval_answer *answer)
 	if (!answer->err && a->kind) {
 		if (a->process.pid && process_gone(a->process))
 			a->process = (struct process){ 0 };
+		a->is_deferred = false;
+		m->resume_offset = w->finished_before + 1;
 		set_notice(&m->record, NULL);
+		ledger_save(&m->record, NULL, NULL);
 		w->typed = xstrdup(a->kind);
 		w->step = AWAITING_AGENT;
 		w->deadline_ms = clock_now_ms() + AGENT_MS;
@@ -298,17 +440,12 @@ static void look(void *context)
 		notice_failed_revival(w, m);
 	}
 	if (m && w->step == QUEUED && m->record.life.state != LIFE_ACTIVE) {
-		if (m->creating || m->last_screen == LAST_SCREEN_SAVING ||
-		    spawning == SPAWNS_AT_ONCE)
-			return;
-		w->step = SPAWNING;
-		spawning++;
-		m->creating = true;
-		if (m->store && m->last_screen != LAST_SCREEN_SAVED &&
-		    archive_from_store(m->store, true, &w->archive) == 0)
-			on_loaded(w, NULL, NULL);
-		else
-			ended_load(m, on_loaded, w);
+		begin_spawn(w, m);
+	} else if (m && w->step == QUEUED && stranded_is_deferred(m) && !w->directory_is_back) {
+		await_directory(w, m);
+	} else if (m && w->step == QUEUED && stranded_is_deferred(m)) {
+		fleet_observe(m);
+		revive(w, m);
 	} else if (m && w->step == QUEUED && stranded_agent(m)) {
 		revive(w, m);
 	} else if (!m || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, m) ||
@@ -324,12 +461,14 @@ static void look_soon(void *context)
 	timer_start(&((struct waking *)context)->timer, 0);
 }
 
-void wake_terminal(const struct member *m, struct strv *caller, pid_t caller_pid, wake_done *done,
-                   void *context)
+void wake_terminal(const struct member *m, struct strv *caller, pid_t caller_pid,
+                   enum wake_fallback fallback, wake_done *done, void *context)
 {
 	struct waking *w = xcalloc(1, sizeof *w);
 
-	*w = (struct waking){ .caller = *caller, .done = done, .context = context };
+	*w = (struct waking){
+		.caller = *caller, .fallback = fallback, .done = done, .context = context
+	};
 	*caller = (struct strv){ 0 };
 	w->caller_pid = caller_pid;
 	w->deadline_ms = INT64_MAX;

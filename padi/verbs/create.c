@@ -4,6 +4,7 @@
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/git/worktree.h"
+#include "padi/pending.h"
 #include "padi/shell/command.h"
 #include "padi/start.h"
 #include "padi/verbs/handlers.h"
@@ -210,10 +211,8 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	AUTO(pack_free) struct pack plan = { 0 };
 
 	id_copy(r.id, id);
-	if (ledger_problem()) {
-		*err = *ledger_problem();
-		return -1;
-	}
+	if (pending_is_removal(id))
+		return FAIL(err, "busy", "terminal %.8s is being removed", id);
 	if (earlier && earlier->creating)
 		return FAIL(err, "busy", "terminal %.8s is being created", id);
 	if (read_record(call->args, &r, err) < 0 ||
@@ -245,7 +244,7 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 	return 0;
 }
 
-void verb_create(struct call *call)
+static void create(struct call *call)
 {
 	AUTO(freep) char *chosen = value_strdup(call->args, "id");
 	AUTO(pack_free) struct pack details = { 0 };
@@ -264,4 +263,25 @@ void verb_create(struct call *call)
 			pack_value(&details, "repo", value_get(call->args, "repo"));
 		call_error_with(call, &err, &details);
 	}
+}
+
+static void on_records_retried(void *context, const struct error *err)
+{
+	struct call *call = context;
+
+	if (err)
+		call_error(call, err);
+	else if (call->client)
+		create(call);
+	else
+		call_fail(call, "abandoned", "the client has left");
+}
+
+/* Without the stored records, nobody knows which names are taken. */
+void verb_create(struct call *call)
+{
+	if (ledger_unread())
+		ledger_flush(on_records_retried, call);
+	else
+		create(call);
 }

@@ -16,6 +16,7 @@ struct pending {
 	char id[ID_SIZE];
 	char *old_name;
 	bool was_pinned;
+	struct buf old_interface;
 };
 
 static struct pending *pending_new(struct call *call, const struct member *m)
@@ -44,6 +45,7 @@ static void pending_finish(struct pending *p, const struct error *err, value *re
 	else
 		call_reply(p->call, &out);
 	free(p->old_name);
+	buf_free(&p->old_interface);
 	free(p);
 }
 
@@ -100,7 +102,16 @@ void verb_pin(struct call *call)
 
 static void on_interface_saved(void *context, const struct error *err)
 {
-	pending_finish(context, err, NULL);
+	struct pending *p = context;
+	struct member *m = fleet_find(p->id);
+
+	if (err && m) {
+		buf_free(&m->record.interface);
+		m->record.interface = p->old_interface;
+		p->old_interface = (struct buf){ 0 };
+		pulse_stir(m);
+	}
+	pending_finish(p, err, NULL);
 }
 
 void verb_set_interface(struct call *call)
@@ -111,11 +122,13 @@ void verb_set_interface(struct call *call)
 
 	if (!m)
 		return;
+	struct pending *p = pending_new(call, m);
+	buf_add(&p->old_interface, m->record.interface.ptr, m->record.interface.len);
 	if (interface_update(&m->record.interface, call->args, seen_at, &err) < 0) {
-		call_error(call, &err);
+		pending_finish(p, &err, NULL);
 		return;
 	}
-	ledger_save(&m->record, on_interface_saved, pending_new(call, m));
+	ledger_save(&m->record, on_interface_saved, p);
 	pulse_stir(m);
 }
 
@@ -176,10 +189,13 @@ static void on_killed(void *context, const char *id, int32_t pid, const struct e
 
 	pack_str(&out, "id", id);
 	pack_int(&out, "pid", pid);
-	if (err)
+	if (err && !streq(err->kind, "pending")) {
 		call_error(context, err);
-	else
-		call_reply(context, &out);
+		return;
+	}
+	if (err)
+		pack_str(&out, "warning", err->message);
+	call_reply(context, &out);
 }
 
 void verb_kill(struct call *call)

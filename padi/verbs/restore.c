@@ -9,6 +9,7 @@
 struct restoring {
 	struct call *call;
 	size_t left;
+	struct strv deferred; /* the terminals whose agents were waiting for a directory */
 	struct pack out;
 };
 
@@ -17,7 +18,9 @@ static void wake_for(struct call *call, const struct member *m, wake_done *done,
 	struct strv caller = { 0 };
 
 	start_caller_environment(call->args, &caller);
-	wake_terminal(m, &caller, start_caller_pid(call), done, context);
+	wake_terminal(m, &caller, start_caller_pid(call),
+	              call->verb == VERB_RESTORE ? WAKE_AGENT_OR_FAIL : WAKE_SHELL_AT_HOME, done,
+	              context);
 }
 
 static void on_woken(void *context, const struct member *m, const struct error *err)
@@ -56,6 +59,7 @@ static void count_down(struct restoring *r)
 		return;
 	call_reply(r->call, &r->out);
 	pack_free(&r->out);
+	strv_free(&r->deferred);
 	free(r);
 }
 
@@ -63,7 +67,8 @@ static void on_restored(void *context, const struct member *m, const struct erro
 {
 	struct restoring *r = context;
 
-	if (m) {
+	/* While the directory is still missing, there was nothing to restore. */
+	if (m && (err || !m->record.agent.is_deferred || !strv_has(&r->deferred, m->record.id))) {
 		pack_map(&r->out, NULL);
 		pack_map(&r->out, "terminal");
 		fleet_describe(m, &r->out);
@@ -80,7 +85,7 @@ static bool is_due(struct member *m)
 	const struct record *r = &m->record;
 
 	return r->life.state == LIFE_PARKED || (r->life.state == LIFE_EXITED && r->pinned) ||
-	       stranded_agent(m);
+	       stranded_agent(m) || stranded_is_deferred(m);
 }
 
 static void restore_now(void *context, struct kaval_answer *answer UNUSED)
@@ -92,6 +97,8 @@ static void restore_now(void *context, struct kaval_answer *answer UNUSED)
 	*r = (struct restoring){ .call = call, .left = 1 };
 	pack_list(&r->out, "restored");
 	TAILQ_FOREACH(m, &fleet, entry) {
+		if (stranded_is_deferred(m))
+			strv_add(&r->deferred, m->record.id);
 		if (is_due(m)) {
 			r->left++;
 			wake_for(call, m, on_restored, r);

@@ -11,6 +11,7 @@
 struct lulling {
 	struct call *call;
 	char id[ID_SIZE];
+	struct life parked; /* what it was, if it had no process to end */
 };
 
 static void conclude(void *context, const struct error *err)
@@ -30,26 +31,40 @@ static void conclude(void *context, const struct error *err)
 	free(l);
 }
 
+static void on_marked_sleeping(void *context, const struct error *err)
+{
+	struct lulling *l = context;
+	struct member *m = fleet_find(l->id);
+
+	if (err && m && m->record.life.state == LIFE_SLEEPING) {
+		m->record.life = l->parked;
+		pulse_stir(m);
+	}
+	conclude(l, err);
+}
+
 static void on_ended(void *context, struct member *m, const struct error *err)
 {
+	struct lulling *l = context;
 	struct error exited;
 
-	if (!m || err) {
-		conclude(context, err);
+	if (!m || (err && !streq(err->kind, "pending"))) {
+		conclude(l, m ? err : NULL);
 		return;
 	}
 	struct record *r = &m->record;
 	if (r->life.state == LIFE_EXITED) {
 		error_set(&exited, "not-active", "terminal %.8s has exited", r->id);
-		conclude(context, &exited);
-		return;
-	}
-	if (r->life.state == LIFE_PARKED) {
+		conclude(l, &exited);
+	} else if (r->life.state == LIFE_PARKED) {
+		l->parked = r->life;
 		r->life = (struct life){ LIFE_SLEEPING,
 			                 .sleeping = { record_pid(r), clock_epoch_ms() } };
 		pulse_stir(m);
+		ledger_save(r, on_marked_sleeping, l);
+	} else {
+		conclude(l, NULL);
 	}
-	ledger_save(r, conclude, context);
 }
 
 static void on_flushed(void *context, const struct error *err)

@@ -1,13 +1,14 @@
 #include "padi/watch/journal.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
-#include "padi/authored/schema.h"
+#include "padi/authored/dbfile.h"
 #include "padi/base/boot.h"
+#include "padi/base/notice.h"
+#include "padi/base/warning.h"
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
 #include "proto/base/id.h"
-#include "proto/base/log.h"
 #include "proto/wire/message.h"
 
 /* A power cut can lose the last commits, but never this many sequence numbers. */
@@ -22,7 +23,7 @@ static const char *const STEPS[] = {
 	"CREATE INDEX events_by_queue ON events (queue, seq);"
 	"CREATE TABLE terminals (id TEXT PRIMARY KEY NOT NULL, body BLOB NOT NULL) WITHOUT ROWID",
 };
-static const struct schema SCHEMA = { STEPS, COUNT(STEPS) };
+const struct schema journal_schema = { STEPS, COUNT(STEPS) };
 
 enum action { PUT_QUEUE, DROP_QUEUE, PUT_EVENT, DROP_EVENTS, PUT_TERMINAL, DROP_TERMINAL, COUNTER };
 
@@ -45,7 +46,8 @@ struct step {
 	size_t body_len;
 };
 
-static char *path; /* NULL if nothing is to be kept */
+static char *folder, *path;       /* path is NULL if nothing is to be kept */
+static struct dbfile_stamp stamp; /* of the file as we last left it */
 static sqlite3 *db;
 static sqlite3_stmt *statements[COUNT(SQL)];
 static bool is_behind;          /* a batch has failed */
@@ -97,31 +99,45 @@ void batch_drop_terminal(struct batch *b, const char *id)
 	add(b, (struct step){ .action = DROP_TERMINAL }, id, bytes_of(""));
 }
 
-void journal_close(void)
+static void finalize_statements(void)
 {
 	for (size_t i = 0; i < COUNT(statements); i++) {
 		sqlite3_finalize(statements[i]);
 		statements[i] = NULL;
 	}
+}
+
+void journal_close(void)
+{
+	finalize_statements();
 	sqlite3_close(db);
 	db = NULL;
 }
 
-static void move_aside(const struct error *why)
+/* Which rolls back. */
+static void abandon(void)
 {
-	AUTO(freep) char *aside = xasprintf("%s.damaged", path);
-	AUTO(freep) char *log = xasprintf("%s-wal", path);
-
-	log_line("%s; it is now %s", why->message, aside);
-	journal_close();
-	rename(path, aside);
-	unlink(log);
+	finalize_statements();
+	schema_abandon(&db);
 }
 
-static int open_journal(struct error *err)
+static int move_aside(enum notice_kind kind, const char *why, const char *outcome)
 {
-	if (schema_open(path, &SCHEMA, &db, err) < 0)
-		return -1;
+	AUTO(freep)
+	char *text = xasprintf("%s. %s; anything that was there is kept as watch.db.damaged", why,
+	                       outcome);
+
+	abandon();
+	int rc = file_make_directory(folder);
+	if (rc == 0 && (rc = dbfile_move_aside(path)) == 0) {
+		stamp = (struct dbfile_stamp){ 0 };
+		notice_post(folder, kind, text);
+	}
+	return rc;
+}
+
+static int prepare_statements(struct error *err)
+{
 	for (size_t i = 0; i < COUNT(SQL); i++) {
 		if (sqlite3_prepare_v2(db, SQL[i], -1, &statements[i], NULL) == SQLITE_OK)
 			continue;
@@ -131,6 +147,15 @@ static int open_journal(struct error *err)
 		return schema_fail(db, path, err);
 	}
 	return 0;
+}
+
+static int open_journal(struct error *err)
+{
+	file_make_directory(folder);
+	if (schema_open(path, &journal_schema, &db, err) < 0)
+		return -1;
+	dbfile_stamp(path, &stamp);
+	return prepare_statements(err);
 }
 
 static bool run(const struct step *step, const uint8_t *body)
@@ -169,20 +194,53 @@ static bool commit(const struct batch *b)
 	return execute("COMMIT");
 }
 
+/* Another program's checkpoint changes the file too, so only opening it again tells of damage. */
+static int check_file(struct error *err)
+{
+	struct dbfile_stamp now = { 0 };
+
+	if (!stamp.inode || dbfile_has_changed(path, &stamp) <= 0 || dbfile_stamp(path, &now) < 0)
+		return 0;
+	abandon();
+	if (now.inode == stamp.inode && now.size)
+		return FAIL(err, "database-changed", "another program has written to %s", path);
+	if (dbfile_is_in_use(path))
+		return FAIL(err, "database", "another process has replaced %s, and has it open",
+		            path);
+	return FAIL(err, "database-damaged",
+	            "the database %s was deleted, emptied or replaced while padi ran", path);
+}
+
+static int write_batch(const struct batch *b, struct error *err)
+{
+	if (check_file(err) < 0 && !(b->is_whole && streq(err->kind, "database-changed")))
+		return -1;
+	if (!db && open_journal(err) < 0)
+		return -1;
+	int rc = commit(b) ? 0 : schema_fail(db, path, err);
+
+	dbfile_restamp(path, &stamp);
+	return rc;
+}
+
 int journal_write(const struct batch *b, struct error *err)
 {
 	if (!path)
 		return 0;
 	if (is_behind && !b->is_whole)
 		return FAIL(err, "database", "the database %s is behind", path);
-	is_behind = !db && open_journal(err) < 0;
-	if (!is_behind && !commit(b))
-		is_behind = schema_fail(db, path, err) < 0;
-	if (!is_behind)
+	bool was_open = db;
+
+	is_behind = write_batch(b, err) < 0;
+	if (!is_behind) {
+		warning_clear(WARNING_WATCHES);
 		return 0;
-	if (streq(err->kind, "database-damaged"))
-		move_aside(err);
-	journal_close(); /* which rolls back */
+	}
+	abandon();
+	/* A failed read looks like damage to an open database, so the next opening decides. */
+	if (streq(err->kind, "database-damaged") &&
+	    (!was_open || dbfile_has_changed(path, &stamp) > 0))
+		move_aside(NOTICE_REWRITTEN, err->message, "padi has written the watches anew");
 	return -1;
 }
 
@@ -259,31 +317,53 @@ static int64_t load_counter(void)
 	return seq;
 }
 
+/* Into memory, so that a disk that cannot be written loses no watch. */
+static int read_journal(struct error *err)
+{
+	struct dbfile_stamp found = { 0 };
+	int rc = schema_read(path, &journal_schema, &db, err);
+
+	if (rc == 0 && dbfile_stamp(path, &found) == 0 && found.inode && !found.size)
+		return FAIL(err, "database-damaged", "the database %s is empty", path);
+	return rc > 0 && prepare_statements(err) < 0 ? -1 : rc;
+}
+
 int64_t journal_load(const char *machine_folder, const struct journal_reader *reader)
 {
 	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", machine_folder);
+	AUTO(freep) char *notice = notice_path(machine_folder, NOTICE_WATCHES);
 	struct error err;
 
 	id_copy(this_boot, boot_id());
+	folder = xstrdup(machine_folder);
 	path = xasprintf("%s/watch.db", machine_folder);
-	if (access(path, F_OK) < 0)
-		return access(aside, F_OK) < 0 ? 0 : beyond_any_seq();
-	if (open_journal(&err) == 0) {
+	int rc = read_journal(&err);
+	if (rc < 0 && streq(err.kind, "database")) { /* a disk's error may pass */
+		abandon();
+		rc = read_journal(&err);
+	}
+	bool was_lost = rc < 0 || access(aside, F_OK) == 0 || access(notice, F_OK) == 0;
+	int64_t seq = rc > 0 ? load_counter() : was_lost ? beyond_any_seq() : 0;
+
+	if (rc > 0) {
 		load_rows("SELECT body, number FROM queues WHERE number BETWEEN 1 AND 1 << 53",
 		          reader, found_queue);
 		load_rows("SELECT body, queue, seq, snapshot FROM events"
 		          " WHERE seq <= (SELECT seq FROM counter) ORDER BY seq",
 		          reader, found_event);
 		load_rows("SELECT body, id FROM terminals", reader, found_terminal);
-		return load_counter();
+		dbfile_stamp(path, &stamp);
 	}
-	if (streq(err.kind, "database-damaged")) {
-		move_aside(&err);
-	} else {
-		log_line("%s; watches will not outlive this padi", err.message);
-		journal_close();
+	abandon();
+	if (rc < 0 && (!streq(err.kind, "database-damaged") ||
+	               move_aside(NOTICE_WATCHES, err.message,
+	                          "The watches are lost, so open them again") < 0)) {
+		warning_set(WARNING_WATCHES,
+		            "%s. It is left as it is, and new watches last only as long as this "
+		            "padi. Mend that, then run `kolu upgrade --force`",
+		            err.message);
 		free(path);
 		path = NULL;
 	}
-	return beyond_any_seq();
+	return seq;
 }

@@ -2,9 +2,11 @@
  * each terminal, each as a MessagePack map. The file is made when there is first something to keep.
  * journal_load and journal_write block, and one thread at a time may call them. */
 #pragma once
-#include "proto/base/error.h"
+#include "padi/authored/schema.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
+
+extern const struct schema journal_schema;
 
 /* Told of each row: the queues, then the events in order, then the terminals. */
 struct journal_reader {
@@ -14,7 +16,8 @@ struct journal_reader {
 };
 
 /* Returns a sequence number that no earlier one exceeds. It cannot fail: a damaged file is moved
- * aside, and one that cannot be used is left alone, after which nothing is kept. */
+ * aside, and one that cannot be read is left alone, after which nothing is kept. The user is told
+ * of either. */
 int64_t journal_load(const char *machine_folder, const struct journal_reader *reader);
 void journal_close(void);
 /* A stored number, made safe to add to another: 0 if it is absent or absurd. */
@@ -37,5 +40,6 @@ void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq);
 void batch_put_terminal(struct batch *b, const char *id, struct bytes body);
 void batch_drop_terminal(struct batch *b, const char *id);
 
-/* After a failure, only a whole batch succeeds. */
+/* After a failure, only a whole batch succeeds. After the kinds database-damaged and
+ * database-changed, one is likely to at once. */
 int journal_write(const struct batch *b, struct error *err);

@@ -1,6 +1,7 @@
 #include "padi/watch/outbox.h"
 
 #include "padi/base/disk.h"
+#include "padi/base/warning.h"
 #include "padi/watch/pace.h"
 #include "padi/watch/queue.h"
 #include "padi/watch/reader.h"
@@ -9,6 +10,7 @@
 #include "proto/base/log.h"
 
 enum { GAP_MS = 50, BURST = 100, LATER_MS = 1000, AFTER_FAILURE_MS = 1000 };
+enum { FRESH_STARTS_MAX = 2 }; /* one finds the damage, and one follows its removal */
 
 struct held {
 	TAILQ_ENTRY(held) entry;
@@ -22,7 +24,8 @@ static struct shipment {
 	TAILQ_HEAD(, held) replies;
 } next, writing;
 
-static bool is_dirty, is_writing, has_failed, has_started_anew;
+static bool is_dirty, is_writing, has_failed;
+static int fresh_starts; /* in a row */
 static struct watch timer;
 static int64_t wanted_ms = INT64_MAX; /* when the next batch should go */
 static int64_t retry_ms;
@@ -96,21 +99,26 @@ static int write_batch(void *context UNUSED, struct error *err)
 
 static void on_written(void *context UNUSED, const struct error *err)
 {
-	/* The damaged file has been moved aside, and all that it held is still in memory. */
-	bool can_start_anew = err && !has_started_anew && streq(err->kind, "database-damaged");
+	/* All that the file held is still in memory. */
+	bool can_start_anew =
+	        err && fresh_starts < FRESH_STARTS_MAX &&
+	        (streq(err->kind, "database-damaged") || streq(err->kind, "database-changed"));
 	struct held *h, *following;
 
-	if (err && !has_failed && !can_start_anew)
-		log_line("%s", err->message);
+	if (err && !can_start_anew)
+		warning_set(
+		        WARNING_WATCHES,
+		        "%s. The watches' events wait in memory, and padi tries again by itself",
+		        err->message);
 	has_failed = err;
-	has_started_anew = can_start_anew;
+	fresh_starts = can_start_anew ? fresh_starts + 1 : 0;
 	retry_ms = err && !can_start_anew ? clock_now_ms() + AFTER_FAILURE_MS : 0;
 	batch_free(&writing.batch);
 	is_writing = false;
-	if (can_start_anew) {
+	if (can_start_anew)
 		TAILQ_CONCAT(&next.replies, &writing.replies, entry);
+	if (err)
 		outbox_stir(OUTBOX_NOW);
-	}
 	TAILQ_FOREACH_SAFE(h, &writing.replies, entry, following) {
 		if (err)
 			call_error(h->call, err);

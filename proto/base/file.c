@@ -1,5 +1,6 @@
 #include "proto/base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -155,4 +156,51 @@ int file_make_directory(const char *path)
 	if (rc < 0)
 		return rc;
 	return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+int file_create_empty(const char *folder, const char *name)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
+	int rc = file_make_directory(folder);
+
+	if (rc < 0)
+		return rc;
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	return fd < 0 ? -errno : 0;
+}
+
+int file_list(const char *folder, struct strv *names)
+{
+	DIR *all = opendir(folder);
+
+	if (!all)
+		return errno == ENOENT ? 0 : -errno;
+	for (;;) {
+		errno = 0;
+		const struct dirent *entry = readdir(all);
+
+		if (!entry)
+			break;
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			strv_add(names, entry->d_name);
+	}
+	int rc = -errno;
+	closedir(all);
+	return rc;
+}
+
+int file_remove_prefixed(const char *folder, const char *prefix)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	int rc = file_list(folder, &names);
+
+	for (size_t i = 0; rc == 0 && i < names.count; i++) {
+		if (!starts_with(names.items[i], prefix))
+			continue;
+		AUTO(freep) char *path = xasprintf("%s/%s", folder, names.items[i]);
+
+		if (unlink(path) < 0 && errno != ENOENT && errno != EISDIR)
+			rc = -errno;
+	}
+	return rc;
 }

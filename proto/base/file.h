@@ -1,6 +1,7 @@
 /* file.h: whole files, private to the user. Functions return 0 or a negative errno. */
 #pragma once
 #include "proto/base/buf.h"
+#include "proto/base/strv.h"
 
 /* Append the content; -EFBIG past max bytes. */
 int file_read(const char *path, size_t max, struct buf *out);
@@ -16,6 +17,12 @@ int file_rewrite(const char *path, struct bytes content);
 int file_sync(const char *path);
 /* Like mkdir -p, with mode 0700. */
 int file_make_directory(const char *path);
+/* Makes the folder too. A file that is there already stays as it is. */
+int file_create_empty(const char *folder, const char *name);
+/* Append the names in a folder. To this and the next, one that does not exist is empty. */
+int file_list(const char *folder, struct strv *names);
+/* Delete the files whose names start so. */
+int file_remove_prefixed(const char *folder, const char *prefix);
 
 /* The steps of file_replace. Taking each step for many files before the next lets them share one
  * wait for the disk. A step that fails discards the draft, and so does the last. */

@@ -68,13 +68,12 @@ def test_the_documented_way_back_undoes_changes_and_harms_no_terminal(kolu):
     assert names_in(before) == {"mistake", "later"} and not list(kolu.machine.glob("padi.db.restore*"))
 
 
-def test_damage_names_the_newest_backup_and_it_mends_all(kolu):
+def test_damage_names_the_newest_backup_and_going_back_settles_it(kolu):
     terminal = kolu.shell("--name", "kept")
-    await_backup(kolu, "kept")
-    kolu.crash("padi")
-    (kolu.machine / "padi.db").write_bytes(b"not a database " * 500)
-    newest = str(backups(kolu)[-1])
-    assert newest in kolu.run("ls").stderr and newest in kolu.refusal("create", "--toplevel")
+    newest = await_backup(kolu, "kept")
+    with kolu.without_padi():
+        (kolu.machine / "padi.db").write_bytes(b"not a database " * 500)
+    assert str(newest) in kolu.run("ls").stderr
 
     go_back(kolu)
     assert kolu.run("ls").stderr == "" and kolu.record(terminal)["name"] == "kept"

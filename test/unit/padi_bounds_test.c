@@ -19,6 +19,10 @@ static void ignore(struct record *r UNUSED)
 {
 }
 
+static void on_loaded(const struct intents *unfinished UNUSED)
+{
+}
+
 static int stall(void *semaphore, struct error *err UNUSED)
 {
 	return sem_wait(semaphore);
@@ -50,6 +54,7 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	id_new(removed.id);
 	sem_init(&stalled, 0, 0);
 	disk_start();
+	ledger_set_owner(&(struct ledger_owner){ .loaded = on_loaded });
 	ledger_open(".", ignore);
 
 	disk_run(stall, go_on, &stalled);

@@ -18,6 +18,7 @@ static int run(struct invocation *in, struct error *err)
 	check_builds(&f, states);
 	check_sockets(&f, root, states);
 	check_services(&f, in, states);
+	check_storage(&f, in, &states[DAEMON_PADI]);
 	check_descriptors(&f, states);
 	check_inotify(&f);
 	check_tools(&f, states[DAEMON_PADI].pid);

@@ -99,8 +99,8 @@ static int run(struct invocation *in, struct error *err)
 	output_write(buf_bytes(&table));
 
 	AUTO(freep) char *warning = value_strdup(in->padi.hello.body, "warning");
-	if (warning)
-		output_complaint("%s", warning);
+	for (char *rest = warning; rest;)
+		output_complaint("%s", strsep(&rest, "\n"));
 	return 0;
 }
 

@@ -35,6 +35,9 @@ static int kill_one(struct invocation *in, value *terminal, struct error *err)
 	pack_value(&json, "pid", value_get(killed, "pid"));
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
+	AUTO(freep) char *warning = value_strdup(killed, "warning");
+	if (warning)
+		output_complaint("%s", warning);
 	output_trailer(in, "killed %.8s (pid %" PRId64 ")", result_id(killed),
 	               value_int(killed, "pid", 0));
 	return 0;

@@ -26,6 +26,8 @@ void check_sockets(struct findings *f, const struct root *root,
 /* The units, lingering, what a logout would end, and where the logs are. */
 void check_services(struct findings *f, struct invocation *in,
                     const struct daemon_state states[static DAEMONS]);
+/* The databases, the saved screens, their disk, and writes that are pending. */
+void check_storage(struct findings *f, struct invocation *in, const struct daemon_state *padi);
 void check_descriptors(struct findings *f, const struct daemon_state states[static DAEMONS]);
 void check_inotify(struct findings *f);
 /* git and gh, on the PATH of padi if that is running. */

@@ -23,6 +23,7 @@ static const struct {
 } PROGRAMS[] = {
 	{ "kolu", false },         { "padi", false },    { "kaval", false },
 	{ "kaval-keeper", false }, { "kolu-mcp", true }, { "kolu-committee", true },
+	{ "kolu-fsck", true },
 };
 
 struct ustar_header {

@@ -56,7 +56,7 @@ ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MAN
     "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{}", ARGS(TERMINAL))
 
 ROW(VERB_KILL, verb_kill, "lifecycle_kill", PADI, RIGHT_MANAGE,
-    "End a terminal's processes, then remove its record.", "{id, pid: int}", ARGS(TERMINAL),
+    "End a terminal's processes, then remove its record.", "{id, pid: int, warning?}", ARGS(TERMINAL),
     .tool = "End everything that runs in a terminal and delete it, with its screen and history. This cannot be undone. "
             "Its worktree, if it has one, stays on disk.",
     .example = "fix-parser", .destructive = true)

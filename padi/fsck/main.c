@@ -1,0 +1,264 @@
+/* kolu-fsck: check the files of a state root, whether or not padi runs. It changes nothing.
+ * Each finding is a line of three fields with tabs between them: ok, note or problem; what was
+ * found; and the remedy. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "padi/archive.h"
+#include "padi/authored/database.h"
+#include "padi/authored/intent.h"
+#include "padi/authored/recovery.h"
+#include "padi/authored/schema.h"
+#include "padi/base/notice.h"
+#include "padi/brain/books.h"
+#include "padi/watch/journal.h"
+#include "proto/base/build.h"
+#include "proto/base/file.h"
+#include "proto/base/utf8.h"
+#include "proto/endpoint/root.h"
+
+enum { ROOM_MIN = 256 * KIB, SCREENS_NAMED = 10, NOTICE_MAX = 16 * KIB };
+
+static const char USAGE[] =
+        "usage: kolu-fsck [--state-root DIR]\n"
+        "Checks kolu's stored files, and changes nothing. `kolu doctor` runs it.\n";
+
+static int problems;
+
+static void PRINTF(3, 4) report(const char *status, const char *remedy, const char *format, ...)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+	struct error finding;
+	va_list args;
+
+	va_start(args, format);
+	error_vset(&finding, "", format, args);
+	va_end(args);
+	problems += streq(status, "problem");
+	buf_printf(&line, "%s\t", status);
+	utf8_printable(&line, bytes_of(finding.message));
+	buf_byte(&line, '\t');
+	utf8_printable(&line, bytes_of(remedy));
+	puts(buf_str(&line));
+}
+
+/* Or the nearest folder above it that exists, where it would be made. */
+static void check_disk(const char *machine)
+{
+	AUTO(freep) char *path = xstrdup(machine);
+	struct statvfs fs;
+
+	while (statvfs(path, &fs) < 0) {
+		char *slash = strrchr(path, '/');
+
+		if (errno != ENOENT || !slash || slash == path)
+			return;
+		*slash = 0;
+	}
+	uint64_t room = (uint64_t)(geteuid() ? fs.f_bavail : fs.f_bfree) * fs.f_frsize;
+	if (fs.f_flag & ST_RDONLY)
+		report("problem",
+		       "mount it for writing; padi then saves what it has kept in memory",
+		       "the disk of %s is read-only", path);
+	else if ((fs.f_blocks && room < ROOM_MIN) || (fs.f_files && !fs.f_favail))
+		report("problem",
+		       "free some space there; padi then saves what it has kept in memory",
+		       "the disk of %s is full%s", path,
+		       room < ROOM_MIN ? "" : ": it has no inodes left");
+}
+
+static void check_permissions(const char *machine)
+{
+	static const char *const NAMES[] = { "", "padi.db", "screens", "backups", "pending" };
+
+	for (size_t i = 0; i < COUNT(NAMES); i++) {
+		AUTO(freep) char *path = xasprintf("%s/%s", machine, NAMES[i]);
+
+		if (access(path, R_OK | W_OK) == 0 || errno == ENOENT || errno == EROFS)
+			continue;
+		const char *cause = strerror(errno);
+		AUTO(freep)
+		char *remedy = xasprintf("make it yours, then: chmod -R u+rwX %s", machine);
+
+		report("problem", remedy, "%s is read-only, or cannot be read: %s", path, cause);
+		return;
+	}
+}
+
+/* damage is NULL if the database is missing or empty. */
+static void report_lost_records(const char *machine, const char *path, const struct error *damage)
+{
+	AUTO(recovery_free) struct recovery r = { 0 };
+	AUTO(freep)
+	char *what = damage ? xstrdup(damage->message)
+	                    : xasprintf("the database %s is %s", path,
+	                                access(path, F_OK) ? "missing" : "empty");
+	struct error err;
+
+	if (recovery_read(machine, &r, &err) < 0)
+		report("problem", "mend that, then run `kolu doctor` again", "%s, and %s", what,
+		       err.message);
+	else if (r.backup)
+		report("problem",
+		       "kolu ls, which has padi recover the records and keep the old file aside",
+		       "%s; the newest sound backup is %s", what, r.backup);
+	else if (damage)
+		report("problem",
+		       "move it aside, and padi starts a new one; the terminals' names are lost",
+		       "%s, and there is no sound backup", what);
+	else if (r.unknown_screens || r.unsound_backups)
+		report("problem",
+		       "put a copy at padi.db.restore if you have one; else kolu ls starts a new "
+		       "database",
+		       "%s, and there is no sound backup", what);
+}
+
+static void report_unusable(const struct error *err, const char *remedy_for_damage)
+{
+	report("problem",
+	       streq(err->kind, "database-newer") ? "change to that newer kolu"
+	       : streq(err->kind, "database-damaged")
+	               ? remedy_for_damage
+	               : "check the file's permissions, and its disk",
+	       "%s", err->message);
+}
+
+/* Returns how many there are. */
+static size_t check_records(const char *machine)
+{
+	AUTO(freep) char *path = xasprintf("%s/padi.db", machine);
+	AUTO(records_free) struct records records = { 0 };
+	struct error err;
+	int rc = database_read(path, &records, &err);
+
+	if (rc == 0 || (rc < 0 && streq(err.kind, "database-damaged")))
+		report_lost_records(machine, path, rc ? &err : NULL);
+	else if (rc < 0)
+		report_unusable(&err, "");
+	return records.count;
+}
+
+static void check_database(const char *machine, const char *name, const struct schema *schema,
+                           const char *remedy)
+{
+	AUTO(freep) char *path = xasprintf("%s/%s", machine, name);
+	struct error err;
+	struct stat st;
+
+	if (stat(path, &st) == 0 && !st.st_size)
+		report("problem", remedy, "the database %s is empty", path);
+	else if (schema_try(path, schema, &err) < 0)
+		report_unusable(&err, remedy);
+}
+
+/* Returns how many are sound. */
+static size_t check_screens(const char *machine)
+{
+	AUTO(freep) char *folder = archive_path(machine, "");
+	AUTO(strv_free) struct strv names = { 0 };
+	size_t sound = 0, bad = 0;
+	int rc = file_list(folder, &names);
+
+	if (rc < 0)
+		report("problem", "check the folder's permissions, and its disk",
+		       "cannot read %s: %s", folder, strerror(-rc));
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO(freep) char *path = archive_path(machine, names.items[i]);
+		AUTO(archive_free) struct archive archive = { 0 };
+		bool is_aside = strstr(names.items[i], ARCHIVE_ASIDE);
+		struct error err;
+
+		if (!is_aside && !id_valid(bytes_of(names.items[i])))
+			continue;
+		if (!is_aside &&
+		    (archive_read(path, &archive, &err) == 0 || streq(err.kind, "no-screen")))
+			sound++;
+		else if (++bad > SCREENS_NAMED)
+			continue;
+		else if (is_aside)
+			report("problem",
+			       "remove it, unless a newer kolu wrote it and you will go back to "
+			       "that",
+			       "a saved screen could not be read, and was kept aside as %s", path);
+		else
+			report("problem",
+			       "use the kolu that wrote it; or wake the terminal without its "
+			       "history, which keeps the file aside",
+			       "the saved screen of terminal %.8s is unreadable: %s",
+			       names.items[i], err.message);
+	}
+	if (bad > SCREENS_NAMED)
+		report("problem", "as for those above",
+		       "%zu more saved screens in %s are unreadable", bad - SCREENS_NAMED, folder);
+	return sound;
+}
+
+static void check_notices(const char *machine)
+{
+	for (enum notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
+		AUTO(freep) char *path = notice_path(machine, kind);
+		AUTO(freep) char *remedy = xasprintf("once you have seen to that, remove %s", path);
+		AUTO(buf_free) struct buf text = { 0 };
+
+		if (file_read(path, NOTICE_MAX, &text) == 0)
+			report(kind == NOTICE_REWRITTEN ? "note" : "problem", remedy, "%.*s",
+			       (int)strcspn(buf_str(&text), "\n"), buf_str(&text));
+	}
+}
+
+/* A padi that runs is still at work on them, and tells doctor itself if it is stuck. */
+static void check_intents(const struct root *root)
+{
+	AUTO(intents_free) struct intents unfinished = { 0 };
+
+	if (root_holder(root, DAEMON_PADI))
+		return;
+	intent_init(root->machine, root->sockets);
+	intent_list(&unfinished);
+	if (unfinished.count)
+		report("problem", "kolu ls, which starts padi to finish them",
+		       "writes are pending: the kill or sleep of %zu terminal%s is not in the "
+		       "database yet",
+		       unfinished.count, unfinished.count == 1 ? "" : "s");
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(root_close) struct root root = { 0 };
+	bool has_root = argc == 3 && streq(argv[1], "--state-root");
+	struct error err;
+
+	if (argc == 2 && streq(argv[1], "--version"))
+		return printf("kolu-fsck %s (build %s)\n", build_version, build_id) < 0;
+	if (argc == 2 && (streq(argv[1], "--help") || streq(argv[1], "-h")))
+		return fputs(USAGE, stdout) < 0;
+	if (argc > 1 && !has_root) {
+		fputs(USAGE, stderr);
+		return 2;
+	}
+	if (root_open(has_root ? argv[2] : NULL, false, &root, &err) < 0) {
+		report("problem",
+		       "check that folder's permissions, and that its disk is not read-only", "%s",
+		       err.message);
+		return 1;
+	}
+	check_disk(root.machine);
+	if (access(root.machine, F_OK) < 0 && errno == ENOENT)
+		return problems > 0;
+	check_permissions(root.machine);
+	size_t records = check_records(root.machine);
+	check_database(root.machine, "watch.db", &journal_schema,
+	               "kolu upgrade --force, which keeps it aside; then open the watches again");
+	check_database(root.machine, "brain.db", &books_schema,
+	               "move it aside, and the brain starts a new audit");
+	size_t screens = check_screens(root.machine);
+	check_notices(root.machine);
+	check_intents(&root);
+	if (!problems)
+		report("ok", "", "%s is sound: records %zu, saved screens %zu", root.machine,
+		       records, screens);
+	return problems > 0;
+}

@@ -1,0 +1,295 @@
+/* A try at finishing has four steps: delete the terminal's files, flush the database, have kaval
+ * release the terminal, and remove the intent. The first and third are only for a removal. */
+#include "padi/pending.h"
+
+#include "padi/archive.h"
+#include "padi/authored/ledger.h"
+#include "padi/authored/tombstone.h"
+#include "padi/base/warning.h"
+#include "padi/link/kaval.h"
+#include "padi/verbs/handlers.h"
+#include "proto/base/loop.h"
+
+enum { RETRY_MS = 2000, RELEASE_MS = 1000 };
+
+struct entry {
+	TAILQ_ENTRY(entry) entry;
+	struct intent intent;
+	uint64_t serial; /* changes whenever the work on it starts afresh */
+	bool is_written, is_removal, has_failed;
+};
+
+/* Work on the entry as it was. It leaves the entry alone once the serial has changed. */
+struct work {
+	struct entry copy;
+	struct error failure; /* its kind is empty if there is none */
+	struct watch retry;
+	job_done *done; /* NULL once it has run */
+	void *context;
+};
+
+static TAILQ_HEAD(, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
+static size_t tries_under_way;
+
+static struct entry *find(const char *id)
+{
+	struct entry *e;
+
+	TAILQ_FOREACH(e, &entries, entry)
+		if (streq(e->intent.id, id))
+			break;
+	return e;
+}
+
+static struct entry *renew(const char *id)
+{
+	static uint64_t last_serial;
+	struct entry *e = find(id);
+
+	if (!e) {
+		e = xcalloc(1, sizeof *e);
+		id_copy(e->intent.id, id);
+		TAILQ_INSERT_TAIL(&entries, e, entry);
+	}
+	e->serial = ++last_serial;
+	return e;
+}
+
+static struct entry *entry_of(const struct work *w)
+{
+	struct entry *e = find(w->copy.intent.id);
+
+	return e && e->serial == w->copy.serial ? e : NULL;
+}
+
+static struct work *work_new(const struct entry *e, job_done *done, void *context)
+{
+	struct work *w = xcalloc(1, sizeof *w);
+
+	*w = (struct work){ .copy = *e, .done = done, .context = context };
+	return w;
+}
+
+enum hangup pending_action(const char *id, int32_t pid)
+{
+	const struct entry *e = find(id);
+
+	return e && e->intent.root.pid == pid ? e->intent.action : HANGUP_NONE;
+}
+
+bool pending_is_removal(const char *id)
+{
+	const struct entry *e = find(id);
+
+	return e && e->is_removal;
+}
+
+bool pending_is_busy(void)
+{
+	return tries_under_way;
+}
+
+static int write_intent(void *context, struct error *err UNUSED)
+{
+	struct work *w = context;
+
+	w->copy.is_written |= intent_write(&w->copy.intent) == 0;
+	return 0;
+}
+
+static void on_begun(void *context, const struct error *err)
+{
+	AUTO(freep) struct work *w = context;
+	struct entry *e = entry_of(w);
+
+	if (e)
+		e->is_written = w->copy.is_written;
+	w->done(w->context, err);
+}
+
+void pending_begin(const struct intent *intent, job_done *done, void *context)
+{
+	struct entry *e = renew(intent->id);
+
+	e->intent = *intent;
+	e->is_written = e->is_removal = false;
+	disk_run(write_intent, on_begun, work_new(e, done, context));
+}
+
+bool pending_adopt(const struct intent *intent)
+{
+	if (find(intent->id))
+		return false;
+	struct entry *e = renew(intent->id);
+
+	e->intent = *intent;
+	e->is_written = true;
+	return true;
+}
+
+static void update_warning(const struct error *failure)
+{
+	const struct entry *e;
+
+	TAILQ_FOREACH(e, &entries, entry)
+		if (e->has_failed)
+			break;
+	if (!e)
+		warning_clear(WARNING_INTENTS);
+	else if (failure)
+		warning_set(WARNING_INTENTS, "%s", failure->message);
+}
+
+static void end_try(struct work *w, bool is_finished)
+{
+	struct entry *e = entry_of(w);
+	bool has_failed = *w->failure.kind;
+	job_done *done = w->done;
+	struct error err;
+
+	error_set(
+	        &err, w->copy.is_written ? "pending" : "database",
+	        "the end of terminal %.8s is not on the disk yet: %s. padi tries again by itself%s",
+	        w->copy.intent.id, w->failure.message,
+	        w->copy.is_written ? ""
+	                           : ", but a restart before then would bring the record back");
+	tries_under_way--;
+	w->done = NULL;
+	if (e && is_finished) {
+		TAILQ_REMOVE(&entries, e, entry);
+		free(e);
+		e = NULL;
+	} else if (e) {
+		e->has_failed = has_failed;
+		timer_start(&w->retry, RETRY_MS);
+	}
+	update_warning(has_failed ? &err : NULL);
+	if (done)
+		done(w->context, has_failed ? &err : NULL);
+	if (!e) {
+		watch_free(&w->retry);
+		free(w);
+	}
+}
+
+static int remove_intent(void *context, struct error *err)
+{
+	const struct work *w = context;
+	int rc = intent_remove(w->copy.intent.id);
+
+	return rc < 0 ? FAIL(err, "system", "cannot remove its file in %s/pending: %s",
+	                     handlers_root()->machine, strerror(-rc))
+	              : 0;
+}
+
+static void on_intent_removed(void *context, const struct error *err)
+{
+	struct work *w = context;
+
+	if (err)
+		w->failure = *err;
+	end_try(w, !err);
+}
+
+static void finish_unless_renewed(struct work *w)
+{
+	if (entry_of(w))
+		disk_run(remove_intent, on_intent_removed, w);
+	else
+		end_try(w, false);
+}
+
+/* Until kaval has let go, the next padi would adopt the terminal if it found no intent. */
+static void on_released(void *context, struct kaval_answer *answer)
+{
+	if (answer->err && !streq(answer->err->kind, "unknown-terminal"))
+		end_try(context, false);
+	else
+		finish_unless_renewed(context);
+}
+
+static int sync_intent(void *context UNUSED, struct error *err UNUSED)
+{
+	intent_sync();
+	return 0;
+}
+
+static void on_intent_synced(void *context, const struct error *err UNUSED)
+{
+	end_try(context, false);
+}
+
+static void on_flushed(void *context, const struct error *err)
+{
+	struct work *w = context;
+
+	if (err)
+		w->failure = *err;
+	if (*w->failure.kind)
+		disk_run(sync_intent, on_intent_synced, w);
+	else if (w->copy.is_removal && entry_of(w))
+		kaval_call_on(VERB_PTY_RELEASE, w->copy.intent.id, RELEASE_MS, on_released, w);
+	else
+		finish_unless_renewed(w);
+}
+
+/* Before the database, as that may need the room. The intent is written at each try, as it may
+ * have been only beside the sockets so far. */
+static int delete_files(void *context, struct error *err)
+{
+	struct work *w = context;
+	const char *machine = handlers_root()->machine, *id = w->copy.intent.id;
+	int rc = 0;
+
+	if (w->copy.intent.action)
+		write_intent(w, err);
+	if (w->copy.is_removal && (rc = archive_remove(machine, id)) == 0)
+		rc = tombstone_add(machine, id);
+	return rc < 0 ? FAIL(err, "system", "cannot write to %s: %s", machine, strerror(-rc)) : 0;
+}
+
+static void on_files_deleted(void *context, const struct error *err)
+{
+	struct work *w = context;
+
+	if (err)
+		w->failure = *err;
+	ledger_flush(on_flushed, w);
+}
+
+static void begin_try(void *context)
+{
+	struct work *w = context;
+
+	tries_under_way++;
+	*w->failure.kind = 0;
+	if (entry_of(w))
+		disk_run(delete_files, on_files_deleted, w);
+	else
+		end_try(w, false);
+}
+
+void pending_finish(const char *id, bool removed, job_done *done, void *context)
+{
+	struct entry *e = renew(id);
+
+	e->is_removal |= removed;
+	if (e->is_removal && e->intent.action != HANGUP_KILL) {
+		e->intent.action = HANGUP_KILL;
+		e->is_written = false;
+	}
+	struct work *w = work_new(e, done, context);
+
+	timer_init(&w->retry, begin_try, w);
+	begin_try(w);
+}
+
+void pending_cancel(const char *id)
+{
+	struct entry *e = find(id);
+
+	if (!e)
+		return;
+	e->intent.action = HANGUP_NONE;
+	pending_finish(id, false, NULL, NULL);
+}

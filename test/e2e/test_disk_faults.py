@@ -1,0 +1,184 @@
+"""Each of padi's file operations fails in turn, during each verb that changes what is stored.
+
+A round fails the Nth operation, alone or with all that follow. Then the disk is mended and padi is killed before it can
+try again. The next padi must have every terminal and screen, as the verb's answer said, and none that was killed.
+The rounds go on until the verb has no Nth operation.
+"""
+import errno
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from disk_faults import FOR_GOOD, Disk
+from harness import BUILD, alive, until
+from wire import Refused, Wire
+
+# Under a sanitizer, with which a round costs several times as much, only some of the operations are failed.
+STRIDE = 1 if BUILD.name == "build" else 7
+
+
+class Rig:
+    """A padi whose disk can fail, and what its terminals should be: their states and screens, by name."""
+
+    def __init__(self, kolu):
+        self.kolu, self.disk = kolu, Disk(kolu)
+        kolu.env["SHELL"] = "/bin/sh"
+        kolu.pids()
+        self.socket = kolu.status()["padi"]["socket"]
+        self.wire = Wire(self.socket)
+        self.states, self.marks, self.marks_made = {}, {}, 0
+        for name in "running", "asleep":
+            self.create(name)
+        self.call("lifecycle_sleep", id="asleep")
+        self.states["asleep"] = "sleeping"
+
+    def call(self, method, **args):
+        return self.wire.call(method, **args)
+
+    def attempt(self, method, **args):
+        """The answer, or None if the verb failed. Then it must have named the cause."""
+        try:
+            return self.call(method, **args)
+        except Refused as refusal:
+            assert self.disk.control.failed and str(self.kolu.root) in str(refusal), refusal
+            return None
+
+    def create(self, name):
+        self.call("lifecycle_create", name=name, placement={"kind": "toplevel"})
+        self.states[name], self.marks[name] = "active", []
+        self.mark(name)
+
+    def mark(self, name):
+        """Put a line on its screen that is not on the disk yet."""
+        self.marks_made += 1
+        sent = self.call("lifecycle_sendInput", id=name, text=f"echo mark''{self.marks_made}.\r", paste=False)
+        self.marks[name].append(f"mark{self.marks_made}.")
+        assert self.call("wait_outputMatch", id=name, pattern=self.marks[name][-1], since=sent["offset"])["met"]
+
+    def record(self, name):
+        return self.call("terminals_get", id=name)
+
+    def reconnect(self):
+        def connect():
+            with suppress(OSError, AssertionError):
+                wire = Wire(self.socket)
+                return wire.call("status") and wire
+            if self.kolu.run("ls", status=None).returncode:
+                self.disk.mend()  # a padi that cannot read even its lock file does not start
+
+        self.wire.socket.close()
+        self.wire = until(connect, "a padi")
+
+    def mend_and_restart(self):
+        if not self.disk.control.failed:  # this waits its turn behind any writes that follow the answer
+            self.attempt("brain_log")
+        self.disk.mend_and_crash(self.call("status")["pid"])
+        self.reconnect()
+
+    def listed_states(self):
+        records = self.call("terminals_list", all=True, brief=True)["terminals"]
+        return sorted((record.get("name", record["id"]), record["state"]) for record in records)
+
+    def check(self):
+        assert self.listed_states() == sorted(self.states.items())
+        for name, marks in self.marks.items():
+            text = self.call("screen_snapshot", id=name)["text"]
+            assert [mark for mark in marks if mark not in text] == []
+        # A failed read is not to be taken for damage.
+        for pattern in "*.damaged*", "notice-*", "screens/*.unreadable*":
+            assert not list(self.kolu.machine.glob(pattern))
+
+    def bring_to(self, state):
+        """The subject, with new output if it has had to run."""
+        if "subject" not in self.states:
+            self.create("subject")
+        if self.states["subject"] != "active":
+            self.call("lifecycle_wake", id="subject")
+        self.mark("subject")
+        if state == "sleeping":
+            self.call("lifecycle_sleep", id="subject")
+        self.states["subject"] = state
+
+
+def create(rig, arm):
+    if rig.states.pop("subject", None):
+        rig.call("lifecycle_kill", id="subject")
+    arm()
+    if rig.attempt("lifecycle_create", name="subject", placement={"kind": "toplevel"}):
+        rig.states["subject"] = "active"
+
+
+def kill(rig, arm, state="active"):
+    rig.bring_to(state)
+    pid = rig.record("subject")["pid"]
+    arm()
+    rig.call("lifecycle_kill", id="subject")  # which needs no disk
+    assert not alive(pid)
+    del rig.states["subject"], rig.marks["subject"]
+
+
+def kill_sleeping(rig, arm):
+    kill(rig, arm, "sleeping")
+
+
+def sleep(rig, arm):
+    rig.bring_to("active")
+    pid = rig.record("subject")["pid"]
+    arm()
+    if rig.attempt("lifecycle_sleep", id="subject"):
+        rig.states["subject"] = "sleeping"
+    assert alive(pid) == (rig.states["subject"] == "active")
+
+
+def wake(rig, arm):
+    rig.bring_to("sleeping")
+    arm()
+    if rig.attempt("lifecycle_wake", id="subject"):
+        rig.states["subject"] = "active"
+
+
+def restore(rig, arm):
+    """From the terminal's death on, so that its last screen may be only in memory."""
+    rig.bring_to("active")
+    pid = rig.record("subject")["pid"]
+    arm()
+    os.kill(pid, signal.SIGKILL)
+    rig.call("wait_exit", id="subject")
+    (outcome,) = rig.call("lifecycle_restore")["restored"]
+    rig.states["subject"] = "parked" if "error" in outcome else "active"
+
+
+def upgrade(rig, arm):
+    rig.mark("running")
+    old = rig.call("status")["pid"]
+    arm()
+    if rig.attempt("upgrade", directory=str(rig.kolu.bin)) is not None:
+        assert rig.wire.receive() is None
+        rig.reconnect()
+        until(lambda: not alive(old) or rig.call("status")["pid"] == old, "one of the two to leave")
+
+
+@pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
+@pytest.mark.parametrize("error", [errno.ENOSPC, errno.EIO], ids=["ENOSPC", "EIO"])
+@pytest.mark.parametrize("verb", [create, kill, kill_sleeping, sleep, wake, restore, upgrade])
+def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_property, verb, error, lasting):
+    rig = Rig(kolu)
+    rounds = 0
+    for number in range(1, FOR_GOOD, STRIDE):
+        try:
+            verb(rig, lambda: rig.disk.fail(error, number, FOR_GOOD if lasting else number))
+            rig.mend_and_restart()
+            rig.check()
+        except (AssertionError, Refused) as failure:
+            raise AssertionError(f"after failing operation {number}: {rig.disk.control.first_failure}") from failure
+        finally:
+            rig.disk.mend()
+        if not rig.disk.control.failed:
+            break
+        rounds += 1
+    record_property("operations failed", rounds)
+    assert rounds * STRIDE >= 3
+    kolu("stop", "--kill-terminals")
+    assert [path.name for path in kolu.machine.glob("screens/*")] == [*kolu.records()]
