@@ -181,4 +181,4 @@ def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_pr
     record_property("operations failed", rounds)
     assert rounds * STRIDE >= 3
     kolu("stop", "--kill-terminals")
-    assert [path.name for path in kolu.machine.glob("screens/*")] == [*kolu.records()]
+    assert {path.name for path in kolu.machine.glob("screens/*")} == set(kolu.records())

@@ -1,6 +1,7 @@
 """ls, rename and kill, and what padi keeps across its restarts."""
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import uuid
@@ -77,8 +78,8 @@ def test_ended_terminals_go_after_a_day_or_beyond_100(kolu):
         kolu.ending(ended[-1])
     until(lambda: set(kolu.records()) == {living, *ended[3:]})
     until(lambda: len(list(kolu.machine.glob("screens/" + "?" * 36))) == 100)
-    kolu.crash("padi")
-    edit_database(kolu, f"UPDATE terminals SET ended_at = ended_at - 86400000 WHERE id != '{ended[-1]}'")
+    with kolu.without_padi():
+        edit_database(kolu, f"UPDATE terminals SET ended_at = ended_at - 86400000 WHERE id != '{ended[-1]}'")
     until(lambda: set(kolu.records()) == {living, ended[-1]})
 
 
@@ -117,9 +118,9 @@ def test_kill_hangs_up_first_and_keeps_the_record_until_the_exit(kolu):
 def test_terminals_without_a_record_are_adopted(kolu):
     terminal = kolu.shell("--name", "forgotten")
     pid = kolu.record(terminal)["pid"]
-    kolu.crash("padi")
-    for file in kolu.machine.glob("padi.db*"):
-        file.unlink()
+    with kolu.without_padi():
+        for file in kolu.machine.glob("padi.db*"):
+            file.unlink()
     record = kolu.record(terminal)
     assert (record["state"], record["pid"], record["cwd"]) == ("active", pid, str(kolu.home))
     kolu("rename", terminal, "found")
@@ -174,8 +175,9 @@ def make_it_newer(kolu):
                                          (make_it_newer, "newer kolu")])
 def test_a_bad_database_is_never_overwritten_and_terminals_stay_reachable(kolu, harm, cause):
     terminal, doomed = kolu.shell(), kolu.shell()
-    kolu.crash("padi")
-    harm(kolu)
+    with kolu.without_padi():
+        shutil.rmtree(kolu.machine / "backups", ignore_errors=True)
+        harm(kolu)
     content = (kolu.machine / "padi.db").read_bytes()
 
     listed = kolu.run("ls")

@@ -245,9 +245,9 @@ def test_a_bad_file_loses_the_queues_but_stops_nothing_and_reuses_no_number(kolu
     puppet = Puppet(kolu, "awaiting")
     call(kolu, "watch_open", name="q", heldForMs=0)
     (old,) = drain(kolu, "q")
-    kolu.crash("padi")
-    harm(kolu)
-    content = (kolu.machine / "watch.db").read_bytes()
+    with kolu.without_padi():
+        harm(kolu)
+        content = (kolu.machine / "watch.db").read_bytes()
 
     assert refusal(kolu, "watch_next", name="q") == "unknown-watch"
     call(kolu, "watch_open", name="q", heldForMs=0)
@@ -278,7 +278,7 @@ def test_what_cannot_be_written_is_not_delivered_and_not_lost(kolu, sequel):
 def test_numbers_skip_what_a_power_cut_may_have_lost(kolu):
     puppet = Puppet(kolu, "working")
     call(kolu, "watch_open", name="q")
-    kolu.crash("padi")
-    stored(kolu, "UPDATE counter SET boot_id = 'an earlier one'")
+    with kolu.without_padi():
+        stored(kolu, "UPDATE counter SET boot_id = 'an earlier one'")
     puppet.report("awaiting")
     assert call(kolu, "watch_next", name="q")["met"]["ackAfter"] > 1000000

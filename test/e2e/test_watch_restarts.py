@@ -113,8 +113,8 @@ def test_a_terminal_that_goes_while_no_padi_knows_it_is_reported_once(kolu):
     kolu("sleep", terminal)
     call(kolu, "watch_open", name="q")
     cursor = call(kolu, "watch_changes")["cursor"]
-    kill_and_wait(*kolu.pids().values())
-    for file in kolu.machine.glob("padi.db*"):
+    kolu.crash_all()
+    for file in [*kolu.machine.glob("padi.db*"), *kolu.machine.glob("backups/*")]:
         file.unlink()
     assert told(call(kolu, "watch_changes", after=cursor)["events"], "kind", "id") == [("removed", terminal)]
     kolu.crash("padi")
