@@ -38,8 +38,8 @@ static void enlist(struct links *links, uint16_t handle)
 	*first = handle;
 }
 
-/* Free what is unused, and grow if the next sweep would come too soon. Returns how many are in use.
- */
+/* Free what is unused, and grow if the next sweep would come too soon. Returns how many are
+ * in use. */
 static unsigned sweep(struct vt *vt)
 {
 	struct links *links = &vt->links;

@@ -41,7 +41,8 @@ ROW(VERB_PTY_RESIZE, verb_resize, "pty_resize", KAVAL, RIGHT_MANAGE, "Resize the
     ARGS(PTY(REQUIRED), SIZE(REQUIRED)))
 
 ROW(VERB_PTY_SYNC, verb_sync, "pty_sync", KAVAL, RIGHT_READ,
-    "Bring the store up to date with the PTY. Without an id, publish what every terminal has read.", "{}",
+    "Bring the store up to date with the PTY; if output is slow to draw, as far as 250 ms allow. Without an id, publish "
+    "what every terminal has drawn.", "{}",
     ARGS(PTY(OPTIONAL)))
 
 ROW(VERB_PTY_AWAIT, verb_await, "pty_await", KAVAL, RIGHT_READ, "Wait for output past an offset, or the end.", "{}",
