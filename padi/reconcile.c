@@ -2,6 +2,7 @@
 
 #include "padi/authored/ledger.h"
 #include "padi/base/boot.h"
+#include "padi/base/text.h"
 #include "padi/ended.h"
 #include "padi/hangup.h"
 #include "padi/join.h"
@@ -208,6 +209,15 @@ void reconcile_listed(void)
 
 void reconcile_loaded(void)
 {
+	struct member *m;
+
+	/* A parent that was killed while the records were unread could not pass its children on. */
+	TAILQ_FOREACH(m, &fleet, entry) {
+		if (m->record.parent_id && pending_is_removal(m->record.parent_id)) {
+			text_set(&m->record.parent_id, NULL);
+			ledger_save(&m->record, NULL, NULL);
+		}
+	}
 	if (is_listed)
 		reconcile_listed();
 	ended_retry();

@@ -113,8 +113,11 @@ static void on_event(const struct inotify_event *event)
 {
 	unsigned more = suspects_of(event);
 
-	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM)))
+	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM))) {
 		notice_forget(event->name);
+		if (streq(event->name, "brain.db")) /* which is the remedy for its damage */
+			warning_clear(WARNING_BRAIN);
+	}
 	suspects |= more;
 	if (suspects && (event->mask & IN_DELETE))
 		timer_start(&settled, SETTLE_MS);

@@ -238,7 +238,7 @@ int database_delete(struct database *db, const char *id, struct error *err)
 
 int database_sync(struct database *db, struct error *err)
 {
-	AUTO(freep) char *log = xasprintf("%s-wal", db->path);
+	AUTO(freep) char *log = xasprintf("%s-wal", sqlite3_db_filename(db->sqlite, "main"));
 	int rc = file_sync(log);
 
 	return rc < 0 ? FAIL(err, "database", "cannot write %s: %s", log, strerror(-rc)) : 0;

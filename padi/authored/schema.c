@@ -100,14 +100,17 @@ static int fail_to_read(const char *path, int cause, struct error *err)
  * This one takes no lock, and keeps its index of the log in memory. */
 static int open_without_writing(const char *path, sqlite3 **db, struct error *err)
 {
-	AUTO(freep) char *log = xasprintf("%s-wal", path);
+	AUTO(freep) char *real = realpath(path, NULL); /* the log is beside a link's target */
+	if (!real)
+		return fail_to_read(path, errno, err);
+	AUTO(freep) char *log = xasprintf("%s-wal", real);
 	AUTO(buf_free) struct buf uri = { 0 };
 	bool has_log = access(log, F_OK) == 0;
 
 	if (!has_log && errno != ENOENT)
 		return fail_to_read(path, errno, err);
 	buf_puts(&uri, "file:");
-	for (const char *c = path; *c; c++)
+	for (const char *c = real; *c; c++)
 		buf_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
 	buf_puts(&uri, has_log ? "?vfs=unix-none" : "?immutable=1");
 	if (sqlite3_open_v2(buf_str(&uri), db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ||

@@ -208,7 +208,8 @@ static void write_backlog(void *context UNUSED)
 	disk_run(write_now, on_written, xcalloc(1, sizeof(struct writing)));
 }
 
-/* %Q is SQLite's own quoting, so the statements are also the copy. */
+/* %Q is SQLite's own quoting, so the statements are also the copy. The stored spending only
+ * grows, in case it could not be read at the start. */
 void books_write(const struct entry *e, job_done *done, void *context)
 {
 	const struct standing *s = e->standing;
@@ -222,10 +223,12 @@ void books_write(const struct entry *e, job_done *done, void *context)
 	        "BEGIN IMMEDIATE;"
 	        "INSERT INTO audit VALUES (NULL, %lld, %Q, %Q, %Q, nullif(%lld, 0), %Q);"
 	        "REPLACE INTO brains VALUES (%Q, %Q, %lld, %lld, %lld, %lld, %u);"
-	        "REPLACE INTO spending VALUES (%lld, %lld); COMMIT",
+	        "INSERT INTO spending VALUES (%lld, %lld) ON CONFLICT (day)"
+	        " DO UPDATE SET tokens = max(excluded.tokens, tokens + %lld); COMMIT",
 	        now, e->id, e->kind, e->text, (long long)e->number, e->keys, e->id, s->goal,
 	        (long long)s->last_number, (long long)s->tokens, (long long)s->hash,
-	        (long long)s->gist, s->doubts, (long long)spending.day, (long long)spending.tokens);
+	        (long long)s->gist, s->doubts, (long long)spending.day, (long long)spending.tokens,
+	        (long long)e->spent);
 	if (!w->sql)
 		abort();
 	disk_run(write_now, on_written, w);

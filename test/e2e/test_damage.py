@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -350,7 +351,8 @@ def test_a_deleted_folder_is_written_anew_from_memory(kolu, whole):
 
 def test_records_that_cannot_be_read_at_first_are_read_later_and_not_overwritten(kolu, disk):
     running, doomed, ending = (kolu.shell("--name", name, "--intent", "kept") for name in ("a", "b", "c"))
-    asleep = sleeper(kolu, "asleep")
+    asleep = kolu("create", "--parent", doomed, "--name", "asleep").strip()
+    kolu("sleep", asleep)
     disk.control.root = bytes(kolu.machine / "padi.db")
     with disk.failing(errno.EIO):
         kolu.crash("padi")
@@ -366,6 +368,7 @@ def test_records_that_cannot_be_read_at_first_are_read_later_and_not_overwritten
     until(lambda: stored(kolu, running, "saved_directory") == "/usr")
     kolu.crash("padi")
     assert summary(kolu) == expected and kolu.record(running)["intent"] == "kept"
+    assert "parentId" not in kolu.record(asleep)
 
 
 @pytest.mark.parametrize("error", [errno.EROFS, errno.ENOSPC], ids=["read-only", "full"])
@@ -381,6 +384,35 @@ def test_a_padi_that_cannot_write_still_knows_the_names(kolu, disk, error):
     kolu.shell("--name", "new")
     kolu.crash("padi")
     assert sorted(name for name, _ in summary(kolu).values()) == ["asleep", "new", "running"]
+
+
+def test_an_ordinary_user_with_a_read_only_folder_sees_the_names_and_the_remedy(kolu):
+    kolu.drop_privileges()
+    running, asleep = kolu.shell("--name", "running"), sleeper(kolu, "asleep")
+    with kolu.without_padi():
+        subprocess.run(["chmod", "-R", "a-w", kolu.root], check=True)
+    try:
+        assert summary(kolu) == {running: ("running", "active"), asleep: ("asleep", "sleeping")}
+        assert "chmod -R" in kolu("doctor", status=1) and "Permission denied" in kolu.refusal("wake", asleep)
+        kolu("kill", asleep)
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", kolu.root], check=True)
+    until(lambda: not warnings(kolu), "the kill to be written")
+    kolu.cut_power()
+    assert summary(kolu) == {running: ("running", "parked")}
+
+
+def test_a_database_behind_a_link_is_no_damage(kolu):
+    terminal = sleeper(kolu, "before")
+    kolu("stop")
+    until(lambda: not kolu.own_processes())
+    database = kolu.machine / "padi.db"
+    database.symlink_to(database.rename(kolu.home / "odd %41?#.db"))
+    kolu("rename", terminal, "after")
+    kolu("wake", terminal)
+    kolu("sleep", terminal)
+    kolu.cut_power()
+    assert summary(kolu) == {terminal: ("after", "sleeping")} and database.is_symlink() and not warnings(kolu)
 
 
 def test_a_failed_backup_is_named_and_taken_later(kolu, disk):

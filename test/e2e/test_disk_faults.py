@@ -7,7 +7,8 @@ The rounds go on until the verb has no Nth operation.
 import errno
 import os
 import signal
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 
 import pytest
 
@@ -29,6 +30,7 @@ class Rig:
         self.socket = kolu.status()["padi"]["socket"]
         self.wire = Wire(self.socket)
         self.states, self.marks, self.marks_made = {}, {}, 0
+        self.may_keep_aside = False
         for name in "running", "asleep":
             self.create(name)
         self.call("lifecycle_sleep", id="asleep")
@@ -88,7 +90,7 @@ class Rig:
             assert [mark for mark in marks if mark not in text] == []
         # A failed read is not to be taken for damage.
         for pattern in "*.damaged*", "notice-*", "screens/*.unreadable*":
-            assert not list(self.kolu.machine.glob(pattern))
+            assert self.may_keep_aside or not list(self.kolu.machine.glob(pattern))
 
     def bring_to(self, state):
         """The subject, with new output if it has had to run."""
@@ -160,11 +162,8 @@ def upgrade(rig, arm):
         until(lambda: not alive(old) or rig.call("status")["pid"] == old, "one of the two to leave")
 
 
-@pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
-@pytest.mark.parametrize("error", [errno.ENOSPC, errno.EIO], ids=["ENOSPC", "EIO"])
-@pytest.mark.parametrize("verb", [create, kill, kill_sleeping, sleep, wake, restore, upgrade])
-def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_property, verb, error, lasting):
-    rig = Rig(kolu)
+def sweep(rig, verb, error, lasting):
+    """Returns how many operations were failed."""
     rounds = 0
     for number in range(1, FOR_GOOD, STRIDE):
         try:
@@ -178,7 +177,37 @@ def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_pr
         if not rig.disk.control.failed:
             break
         rounds += 1
-    record_property("operations failed", rounds)
     assert rounds * STRIDE >= 3
+    return rounds
+
+
+@pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
+@pytest.mark.parametrize("error", [errno.ENOSPC, errno.EIO], ids=["ENOSPC", "EIO"])
+@pytest.mark.parametrize("verb", [create, kill, kill_sleeping, sleep, wake, restore, upgrade])
+def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_property, verb, error, lasting):
+    record_property("operations failed", sweep(Rig(kolu), verb, error, lasting))
     kolu("stop", "--kill-terminals")
     assert {path.name for path in kolu.machine.glob("screens/*")} == set(kolu.records())
+
+
+@pytest.mark.parametrize("error, lasting", [(errno.ENOSPC, True), (errno.EIO, False)], ids=["ENOSPC", "EIO"])
+def test_no_failed_operation_spoils_a_recovery(kolu, record_property, error, lasting):
+    rig = Rig(kolu)
+    rig.create("subject")
+    database, backup = kolu.machine / "padi.db", kolu.machine / "backups/padi-29990101T000000Z.db"
+    backup.parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(database)) as db:
+        db.execute("VACUUM INTO ?", [str(backup)])
+    kill(rig, lambda: None)
+    rig.may_keep_aside = True
+
+    def recover(rig, arm):
+        with kolu.without_padi():
+            database.write_bytes(b"ruined")
+            for aside in kolu.machine.glob("padi.db.damaged*"):
+                aside.unlink()
+            arm()
+        rig.reconnect()
+
+    record_property("operations failed", sweep(rig, recover, error, lasting))
+    assert database.with_name("padi.db.damaged").read_bytes() == b"ruined"

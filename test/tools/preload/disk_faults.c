@@ -106,14 +106,19 @@ static enum effect effect_of_open(const char *path, int flags)
 	return (flags & O_ACCMODE) == O_RDONLY ? READS : FREES;
 }
 
+static void *find_next(void *_Atomic *cached, const char *name)
+{
+	if (!*cached)
+		*cached = dlsym(RTLD_NEXT, name);
+	return *cached;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */
 #define NEXT(name)                                                                                 \
-	({                                                                                         \
-		static __typeof__(&name) _Atomic next;                                             \
-		if (!next)                                                                         \
-			next = (__typeof__(&name))dlsym(RTLD_NEXT, #name);                         \
-		next;                                                                              \
-	})
+	((__typeof__(&name))({                                                                     \
+		static void *_Atomic next;                                                         \
+		find_next(&next, #name);                                                           \
+	}))
 #define WRAP(type, name, parameters, arguments, fails, effect, subject, failure)                   \
 	type name parameters                                                                       \
 	{                                                                                          \
