@@ -36,7 +36,7 @@ void keeper_restart_follow(pid_t pid)
 
 bool keeper_restart_is_ours(void)
 {
-	return last_keeper; /* which only this thread changes */
+	return last_keeper; /* without the lock, as only the main thread changes it */
 }
 
 /* Returns false if it is worth another try. */
@@ -54,11 +54,11 @@ static bool ensure_keeper(bool is_first_try)
 		poll(NULL, 0, 1);
 	root_lock(&root, ROOT_LOCK_START_KEEPER, clock_now_ms() + GIVE_WAY_MS);
 	if (!root_holder(&root, DAEMON_KEEPER)) {
-		AUTO(closep) int link = launch(&root, DAEMON_KEEPER, copy, false, NULL);
+		AUTO(closep) int report = launch(&root, DAEMON_KEEPER, copy, false, NULL);
 		struct error err;
 
-		if (link >= 0 && fd_await(link, POLLIN, clock_now_ms() + REPORT_MS) == 0 &&
-		    launch_read_report(link, DAEMON_KEEPER, &err) < 0 && is_first_try)
+		if (report >= 0 && fd_await(report, POLLIN, clock_now_ms() + REPORT_MS) == 0 &&
+		    launch_read_report(report, DAEMON_KEEPER, &err) < 0 && is_first_try)
 			log_line("cannot start a keeper: %s", err.message);
 	}
 	root_unlock(&root, ROOT_LOCK_START_KEEPER);

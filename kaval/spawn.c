@@ -148,10 +148,9 @@ static int make_recipe(value *args)
 		add_string(&file, value_bytes(value_at(argv, i), NULL));
 	for (size_t i = 0; i < head.variable_count; i++)
 		add_string(&file, value_bytes(value_at(env, i), NULL));
-	if (value_get(args, "callerPid")) {
-		buf_printf(&file, "%d", (int)value_int(args, "callerPid", 0));
-		buf_byte(&file, 0);
-	}
+	struct keeper_recipe_tail tail = { (int32_t)value_int(args, "callerPid", 0),
+		                           (uint32_t)value_int(args, "hiddenArgument", 0) };
+	buf_add(&file, &tail, sizeof tail);
 	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
 }
 
@@ -184,8 +183,8 @@ static void on_reported(void *context)
 	struct terminal *t = terminal_find(s->id);
 	/* padi may have given a new keeper an earlier terminal of that id, which is about to close.
 	 */
-	bool is_early = failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST;
-	if (is_early) {
+	bool id_is_taken = failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST;
+	if (id_is_taken) {
 		timer_start(&s->retry, RETRY_MS);
 	} else if (failed && failure.step != KEEPER_DIED) {
 		explain(failure, s->call->args, &err);

@@ -215,15 +215,6 @@ void viewers_rotate(struct terminal *t)
 	TAILQ_INSERT_TAIL(&t->viewers, first, entry);
 }
 
-void viewers_warn_unguarded(const struct terminal *t)
-{
-	const struct viewer *v;
-
-	TAILQ_FOREACH(v, &t->viewers, entry)
-		if (!peer_busy(v->client->peer))
-			peer_notify(v->client->peer, "unguarded", NULL, -1);
-}
-
 unsigned viewers_detach(struct terminal *t)
 {
 	unsigned count = t->store->viewers;

@@ -47,7 +47,5 @@ void viewer_left(struct client *client);
 void viewers_update(struct terminal *t);
 /* Let another be updated first, as a turn has time to paint only one. */
 void viewers_rotate(struct terminal *t);
-/* There is no keeper. We can start no process, but they can. */
-void viewers_warn_unguarded(const struct terminal *t);
 /* Returns how many there were. */
 unsigned viewers_detach(struct terminal *t);

@@ -51,8 +51,9 @@ void fleet_explain_blindness(const struct member *m, struct error *err)
 {
 	if (m->map_errno == ENOMEM)
 		error_set(err, "unreachable",
-		          "terminal %.8s is running, but padi cannot map its screen: %s; raise "
-		          "`ulimit -v` and run `kill %d`, and the next command starts a new padi",
+		          "terminal %.8s is running, but padi cannot map its screen: %s. Run "
+		          "`kill %d` for a new padi; if that is capped too, create a terminal from "
+		          "a shell that has no `ulimit -v`",
 		          m->record.id, strerror(m->map_errno), getpid());
 	else if (m->map_errno)
 		error_set(err, "unreachable",

@@ -18,7 +18,7 @@
 
 enum {
 	GRACE_MS = 2000,
-	GIVE_UP_MS = 10000,
+	GIVE_UP_MS = 20000, /* long enough for a keeper that hangs to be replaced */
 	POLL_MS = 100,
 	RECORDING_MS = 1000, /* a slow disk holds the hang-up back for no longer */
 };

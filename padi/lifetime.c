@@ -10,7 +10,7 @@
 #include "proto/base/log.h"
 #include "proto/endpoint/service.h"
 
-enum { LOOK_MS = 5, PATIENCE_MS = 3000 };
+enum { POLL_MS = 5, PATIENCE_MS = 3000 };
 
 static struct watch idle, retry, pulse;
 static bool is_held, was_stopped, is_leaving;
@@ -47,8 +47,8 @@ static void conclude_stop(const char *failure)
 {
 	struct call *call = stop.call;
 
-	is_leaving |=
-	        stop.has_saved; /* as shutdown_save requires; the keeper starts the next padi */
+	/* After shutdown_save padi forgets no agent, so it must make way for the next. */
+	is_leaving |= stop.has_saved;
 	stop = (struct stop){ 0 };
 	was_stopped = !failure;
 	if (!failure)
@@ -68,7 +68,7 @@ static bool try_again(void)
 		stop.deadline_ms = clock_now_ms() + PATIENCE_MS;
 	if (clock_now_ms() >= stop.deadline_ms)
 		return false;
-	timer_start(&retry, LOOK_MS);
+	timer_start(&retry, POLL_MS);
 	return true;
 }
 
@@ -106,7 +106,7 @@ static void continue_stop(void *context UNUSED)
 		if (stop.call || !try_again())
 			conclude_stop(err.message);
 	} else if (ended_is_saving()) {
-		timer_start(&retry, LOOK_MS);
+		timer_start(&retry, POLL_MS);
 	} else if (!stop.has_saved) {
 		shutdown_save(on_saved_for_stop, NULL);
 	} else if (keeper_stop(on_keeper_answered, &err) < 0) {

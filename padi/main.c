@@ -12,6 +12,7 @@
 #include "padi/reconcile.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
+#include "padi/storage.h"
 #include "padi/succession.h"
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
@@ -35,10 +36,11 @@ static char *saved_elsewhere; /* as from survivors_describe_saved */
 static void describe(struct pack *out)
 {
 	AUTO(freep) char *kaval_socket = root_socket_path(&root, DAEMON_KAVAL);
+	const char *warning = storage_warning();
 
 	pack_exact(out, "kavalSocket", kaval_socket);
-	if (ledger_problem())
-		pack_str(out, "warning", ledger_problem()->message);
+	if (warning)
+		pack_str(out, "warning", warning);
 	else if (saved_elsewhere && TAILQ_EMPTY(&fleet))
 		pack_str(out, "warning", saved_elsewhere);
 }

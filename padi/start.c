@@ -42,6 +42,7 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
                struct error *err)
 {
 	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 };
+	size_t hidden_argument = 0;
 	int marked = false;
 
 	environment_build(handlers_root(), r, caller->count ? caller->items : (char *[]){ NULL },
@@ -53,13 +54,16 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	if (!r->start_directory)
 		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
 	if (record_has_shell(r))
-		marked = command_prepare(handlers_root()->machine, r->command, &env, &shell, err);
+		marked = command_prepare(handlers_root()->machine, r->command, &env, &shell,
+		                         &hidden_argument, err);
 
 	pack_str(spawn, "id", r->id);
 	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
 	pack_strv(spawn, "env", &env);
 	pack_int(spawn, "cols", r->saved.cols);
 	pack_int(spawn, "rows", r->saved.rows);
+	if (hidden_argument)
+		pack_int(spawn, "hiddenArgument", (int64_t)hidden_argument);
 	if (caller_pid > 0)
 		pack_int(spawn, "callerPid", caller_pid);
 	/* kaval would hang up on it, and we would send it again. */

@@ -12,7 +12,7 @@
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
 
-enum { VERSION_MS = 5000, LOOK_MS = 10 };
+enum { VERSION_MS = 5000, POLL_MS = 10 };
 
 struct root *daemons_root(struct invocation *in, struct error *err)
 {
@@ -40,6 +40,7 @@ static void ask_keeper(struct endpoint *endpoint, int patience_ms, struct daemon
 		return;
 	state->pid = packet.process.pid;
 	state->started_at = packet.started_at;
+	state->has_watchdog = packet.flags & KEEPER_HAS_WATCHDOG;
 	snprintf(state->build, sizeof state->build, "%.64s", packet.text);
 	/* Whoever sees a new keeper should be able to rely on it. */
 	state->is_ready = keeper_await(fd, KEEPER_READY, deadline_ms, &packet) == 0;
@@ -84,17 +85,17 @@ void daemons_await_answers(struct root *root)
 	int64_t deadline_ms = clock_now_ms() + STALL_HEALED_MS;
 	struct stall stall = stall_begin();
 	char *cause;
-	bool is_told = false;
+	bool shows_note = false;
 
 	while (clock_now_ms() < deadline_ms && (cause = stall_describe(root))) {
 		if (stall_step(&stall, root)) {
 			output_wait(NULL, cause);
-			is_told = true;
+			shows_note = true;
 		}
 		free(cause);
-		poll(NULL, 0, LOOK_MS);
+		poll(NULL, 0, POLL_MS);
 	}
-	if (is_told)
+	if (shows_note)
 		output_wait(NULL, NULL);
 }
 

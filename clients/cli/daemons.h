@@ -10,6 +10,7 @@ struct daemon_state {
 	char build[BUILD_SIZE]; /* empty if it does not answer */
 	int64_t started_at;
 	bool is_ready;     /* of a keeper: it holds every terminal, and has a worker */
+	bool has_watchdog; /* of a keeper */
 	int64_t terminals; /* those that live; -1 if it does not say */
 };
 

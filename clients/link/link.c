@@ -71,7 +71,7 @@ struct waiting {
 	struct link *link;
 	struct stall stall;
 	int timer; /* rings when the stall is due; -1 for never */
-	bool is_told;
+	bool shows_note;
 };
 
 static void set_timer(const struct waiting *w)
@@ -85,11 +85,11 @@ static void set_timer(const struct waiting *w)
 static void waiting_end(struct waiting *w)
 {
 	closep(&w->timer);
-	if (w->is_told)
+	if (w->shows_note)
 		w->link->on_wait(w->link->context, NULL);
 }
 
-static void meet_stall(struct waiting *w, bool is_handshake)
+static void report_stall(struct waiting *w, bool is_handshake)
 {
 	struct link *l = w->link;
 	bool is_local = l->endpoint->root.path;
@@ -101,9 +101,9 @@ static void meet_stall(struct waiting *w, bool is_handshake)
 	char *text = l->on_wait && (is_local || is_handshake)
 	                     ? endpoint_describe_wait(l->endpoint, l->daemon)
 	                     : NULL;
-	if (text || w->is_told)
+	if (text || w->shows_note)
 		l->on_wait(l->context, text);
-	w->is_told = text;
+	w->shows_note = text;
 	if (is_handshake || (is_local && l->checks == LINK_CHECKS_OFTEN))
 		set_timer(w);
 	else
@@ -131,7 +131,7 @@ static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct
 		if (polled[0].revents)
 			rc = link_fill(l);
 		else if (polled[1].revents)
-			meet_stall(&w, id == HELLO_ID);
+			report_stall(&w, id == HELLO_ID);
 		if (rc < 0 && rc != -EAGAIN)
 			return rc;
 	}

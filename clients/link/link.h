@@ -17,11 +17,11 @@ struct link {
 	enum starting starting;
 	int handshake_ms;
 	bool any_version, read_only;
-	/* How a long wait for an answer is met (stall.h). */
+	/* Whether the daemons are made to check each other while an answer is late (stall.h). */
 	enum {
 		LINK_CHECKS_OFTEN,
-		LINK_CHECKS_ONCE,  /* for a feed, whose silence is no waiting */
-		LINK_CHECKS_NEVER, /* for a look that must change nothing */
+		LINK_CHECKS_ONCE,  /* for a feed, which may rightly be silent for hours */
+		LINK_CHECKS_NEVER, /* for a verb that must change nothing */
 	} checks;
 	/* Told what such a wait is for, and then NULL when it is over. */
 	void (*on_wait)(void *context, const char *text);

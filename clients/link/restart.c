@@ -16,7 +16,7 @@ static bool keeper_is_restricted(const struct root *root)
 {
 	pid_t pid = root_holder(root, DAEMON_KEEPER);
 
-	return pid > 0 && inherit_is_more_restricted(pid);
+	return pid > 0 && inherit_is_more_restricted(pid) && process_shares_mounts(pid);
 }
 
 /* Whether a keeper that is no service says that it and a worker each hold every terminal. */
@@ -28,7 +28,8 @@ static bool await_keeper(struct root *root)
 
 	return fd >= 0 && keeper_await(fd, KEEPER_HELLO, deadline_ms, &packet) == 0 &&
 	       packet.flags & KEEPER_UNMANAGED &&
-	       keeper_await(fd, KEEPER_READY, deadline_ms, &packet) == 0;
+	       keeper_await(fd, KEEPER_READY, deadline_ms, &packet) == 0 &&
+	       !(packet.flags & KEEPER_PARTIAL);
 }
 
 static bool end(const struct root *root, enum daemon daemon, int signo)
@@ -46,8 +47,8 @@ static bool replace_keeper(struct root *root)
 	launch_follow_build(root_holder(root, DAEMON_KEEPER), &program);
 	if (program < 0 || !end(root, DAEMON_KEEPER, SIGKILL))
 		return false;
-	AUTO(closep) int link = launch(root, DAEMON_KEEPER, program, false, NULL);
-	return link >= 0 && fd_await(link, POLLIN, clock_now_ms() + STEP_MS) == 0;
+	AUTO(closep) int report = launch(root, DAEMON_KEEPER, program, false, NULL);
+	return report >= 0 && fd_await(report, POLLIN, clock_now_ms() + STEP_MS) == 0;
 }
 
 void restart_if_restricted(struct root *root)
@@ -56,9 +57,12 @@ void restart_if_restricted(struct root *root)
 	if (!keeper_is_restricted(root) ||
 	    root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms() + 3L * STEP_MS) < 0)
 		return;
-	/* The new keeper starts the other two again, each while two daemons hold the terminals. */
+	/* In another control group the other two stay, so that the end of ours ends no terminal. */
+	bool replaces_all = process_shares_group(root_holder(root, DAEMON_KEEPER));
+	/* The new keeper starts them again, each while two daemons hold the terminals. */
 	if (keeper_is_restricted(root) && await_keeper(root) && replace_keeper(root) &&
-	    await_keeper(root) && end(root, DAEMON_KAVAL, SIGTERM) && await_keeper(root))
+	    await_keeper(root) && replaces_all && end(root, DAEMON_KAVAL, SIGTERM) &&
+	    await_keeper(root))
 		end(root, DAEMON_PADI, SIGTERM);
 	root_unlock(root, ROOT_LOCK_START_KEEPER);
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "proto/endpoint/root.h"
 
-/* If terminals would get a lower priority than ours from the keeper, or lose sudo, start all three
- * daemons again from this process, as the same builds. Every terminal carries on. It blocks, and
- * leaves services alone. */
+/* If terminals would get a lower priority or lower limits than ours from the keeper, or lose sudo,
+ * start the daemons again from this process, as the same builds. Every terminal carries on. It
+ * blocks, and leaves services alone. */
 void restart_if_restricted(struct root *root);

@@ -9,7 +9,7 @@
 #include "proto/endpoint/watchdog.h"
 
 enum {
-	STOPPED_LOOKS_MAX = 4, /* which take longer than the daemons' own watchdog does */
+	STOPPED_STEPS_MAX = 4, /* by then a daemon that could replace it has done so */
 	PROBE_MS = 300,
 };
 
@@ -32,9 +32,9 @@ bool stall_step(struct stall *s, const struct root *root)
 		bool is_stopped = pid > 0 && process_stat(pid, &stat) == 0 && stat.state == 'T';
 
 		if (!is_stopped || pid != s->daemons[d].pid)
-			s->daemons[d].looks = 0;
+			s->daemons[d].stopped_steps = 0;
 		s->daemons[d].pid = pid;
-		if (is_stopped && ++s->daemons[d].looks >= STOPPED_LOOKS_MAX)
+		if (is_stopped && ++s->daemons[d].stopped_steps >= STOPPED_STEPS_MAX)
 			root_signal(root, d, SIGCONT);
 	}
 	return true;

@@ -14,7 +14,7 @@ struct stall {
 	int64_t due_ms;
 	struct {
 		pid_t pid;
-		int looks; /* in a row, at which it was stopped */
+		int stopped_steps; /* in a row */
 	} daemons[DAEMONS];
 };
 

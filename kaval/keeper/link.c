@@ -178,13 +178,21 @@ static void on_release(const struct keeper_packet *packet)
 	held_remove(h);
 }
 
+static void stop_awaiting(struct link *l)
+{
+	/* The worker may have been told that it lacks some terminals. */
+	if (l == &padi && l->is_awaited)
+		worker.said_ready = false;
+	l->is_awaited = false;
+}
+
 static void on_ready(struct link *l, const struct keeper_packet *packet)
 {
 	l->heard_ready = true;
 	/* A worker that we started knows only what we have told it. */
 	if (l->is_awaited && !(packet->flags & KEEPER_PARTIAL))
-		worker.is_awaited = padi.is_awaited = false;
-	l->is_awaited = false;
+		stop_awaiting(l == &padi ? &worker : &padi);
+	stop_awaiting(l);
 	if (l == &worker)
 		custody_seal();
 	link_tell();
@@ -263,6 +271,6 @@ void link_begin(enum daemon daemon, int socket, const struct link_events *events
 void link_finish(enum daemon daemon)
 {
 	drain(link_to(daemon));
-	link_to(daemon)->is_awaited = false;
+	stop_awaiting(link_to(daemon));
 	link_tell();
 }

@@ -67,7 +67,7 @@ static void on_worker_ready(void)
 	service_notify("READY=1", NULL, 0);
 	report_ready();
 	TAILQ_FOREACH(c, &callers, entry)
-		tell(c, keeper_packet(KEEPER_READY, NULL));
+		tell(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
 }
 
 static void on_worker_upgraded(const char *failure)
@@ -81,10 +81,15 @@ static void on_worker_upgraded(const char *failure)
 	}
 }
 
+static bool is_padi(int socket)
+{
+	return socket_peer(socket) == root_holder(&root, DAEMON_PADI);
+}
+
 static _Noreturn void stop(const struct caller *asker)
 {
 	/* Any other padi would start the next keeper. */
-	if (!asker || socket_peer(asker->socket) != root_holder(&root, DAEMON_PADI))
+	if (!asker || !is_padi(asker->socket))
 		padi_end();
 	login_forget(&root);
 	listener_free(listener);
@@ -101,7 +106,7 @@ static void stop_unasked(void)
 
 static void on_worker_idle(void)
 {
-	if (TAILQ_EMPTY(&held_terminals) && !service_is_managed())
+	if (TAILQ_EMPTY(&held_terminals) && !link_is_awaited(DAEMON_PADI) && !service_is_managed())
 		stop(NULL);
 }
 
@@ -143,7 +148,8 @@ static int serve(struct caller *c, const struct keeper_packet *packet, struct er
 			return FAIL(err, "busy", "another upgrade is under way");
 		return handover_exec(&root, packet->text, err);
 	case KEEPER_STOP:
-		if (held_any_lives() || !worker_has_handed_over())
+		if (held_any_lives() || !worker_has_handed_over() ||
+		    (link_is_awaited(DAEMON_PADI) && !is_padi(c->socket)))
 			return FAIL(err, "terminals-live", "terminals are still running");
 		stop(c);
 	default:
@@ -158,7 +164,7 @@ static void begin_link(int *socket, const struct keeper_packet *packet)
 		return;
 	if (packet->type == KEEPER_HELLO)
 		worker_claim(socket);
-	else if (socket_peer(*socket) == root_holder(&root, DAEMON_PADI))
+	else if (is_padi(*socket))
 		padi_link(fd_take(socket), packet->flags);
 }
 
@@ -198,7 +204,7 @@ static void on_acceptable(void *context UNUSED)
 	tell(c, keeper_hello());
 	/* The worker's connection is a probe, or is about to become its link. */
 	if (worker_is_ready() && socket_peer(socket) != root_holder(&root, DAEMON_KAVAL))
-		tell(c, keeper_packet(KEEPER_READY, NULL));
+		tell(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
 }
 
 /* A keeper that says it is ready has a worker that holds every terminal. */
@@ -245,6 +251,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (options->resume_fd >= 0) {
 		if (handover_resume(options->resume_fd, &root, &program, err) < 0)
 			return -1;
+		root_unlock(&root, ROOT_LOCK_START); /* if we were starting a padi */
 	} else {
 		if (take_root(options, err) < 0)
 			return -1;
@@ -263,7 +270,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		watchdog_check();
 	padi_begin(&root);
 	worker_begin(&root, program, &events);
-	/* Otherwise it depends on whether padi has kept the program. */
+	/* Without kaval's program we can serve only if padi passes it on, so the report waits. */
 	if (worker_program() >= 0)
 		report_ready();
 	return 0;

@@ -15,7 +15,7 @@
 #include "proto/keeper/packet.h"
 
 enum {
-	LOOK_MS = 2,
+	POLL_MS = 2,
 	GIVE_WAY_MS = 500, /* to whoever else is starting one, or has its program to offer */
 	REPORT_MS = 2000,
 	RETRY_FIRST_MS = 20,
@@ -147,7 +147,7 @@ static void ensure(void)
 	if (is_our_turn || clock_now_ms() >= give_way_until_ms)
 		launch_padi();
 	else
-		poller_after(&timer, LOOK_MS, ensure);
+		poller_after(&timer, POLL_MS, ensure);
 }
 
 static void on_link_ready(void)
@@ -180,6 +180,11 @@ void padi_begin(const struct root *state_root)
 	root = state_root;
 	is_ours_to_start = !service_is_managed();
 	ensure_after(0);
+}
+
+bool padi_is_starting(void)
+{
+	return report >= 0;
 }
 
 void padi_end(void)

@@ -4,21 +4,22 @@
 
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/link.h"
+#include "kaval/keeper/padi.h"
 #include "proto/base/clock.h"
-#include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/signals.h"
 #include "proto/endpoint/service.h"
 
 enum {
 	REMEMBERED_MS = 120000, /* longer than systemd waits for a process to end */
-	PADI_MS = 3000,
+	PADI_MS = 3000,         /* for padi to stop the daemons */
+	PADI_START_MS = 20000,  /* for one that is still starting, as on a slow disk */
 };
 
 static void (*stop_all)(void);
 static struct poll_source source;
 static struct poll_timer timer;
-static int64_t remembered_until_ms;
+static int64_t remembered_until_ms, padi_start_until_ms;
 
 static bool is_over(void)
 {
@@ -27,6 +28,10 @@ static bool is_over(void)
 
 static void on_overdue(void)
 {
+	if (padi_is_starting() && clock_now_ms() < padi_start_until_ms) {
+		poller_after(&timer, PADI_MS, on_overdue);
+		return;
+	}
 	if (is_over())
 		stop_all();
 	link_ask_to_stop(false);
@@ -37,6 +42,7 @@ void shutdown_reconsider(void)
 	if (clock_now_ms() >= remembered_until_ms || held_any_lives() || timer.fn)
 		return;
 	link_ask_to_stop(true);
+	padi_start_until_ms = clock_now_ms() + PADI_START_MS;
 	poller_after(&timer, PADI_MS, on_overdue);
 }
 
@@ -47,27 +53,14 @@ static bool is_systemd(pid_t pid)
 	return pid > 0 && process_stat(pid, &stat) == 0 && streq(stat.name, "systemd");
 }
 
-/* The caller frees. */
-static char *control_group_of(pid_t pid)
-{
-	AUTO(freep) char *path = xasprintf("/proc/%d/cgroup", pid);
-	struct buf text = { 0 };
-
-	file_read(path, MIB, &text);
-	return buf_str(&text);
-}
-
 /* systemd is ending the scope that we were started in, and will wait for every process in it. A
  * shell ignores TERM, and leaves when it is hung up on. */
 static void hang_up_on_own_group(void)
 {
-	AUTO(freep) char *ours = control_group_of(getpid());
 	const struct held *h;
 
 	TAILQ_FOREACH(h, &held_terminals, entry) {
-		AUTO(freep) char *theirs = control_group_of(h->process.pid);
-
-		if (h->ending.kind == ENDING_NONE && streq(ours, theirs)) {
+		if (h->ending.kind == ENDING_NONE && process_shares_group(h->process.pid)) {
 			process_signal(h->fds[KEEPER_FD_PROCESS], SIGHUP);
 			process_signal(h->fds[KEEPER_FD_PROCESS], SIGCONT);
 		}

@@ -62,6 +62,16 @@ static bool take_terminal(int master)
 	       dup2(tty, STDOUT_FILENO) >= 0 && dup2(tty, STDERR_FILENO) >= 0;
 }
 
+/* Open the file for the program, and name it by that descriptor. Scripts use those below 10. */
+static void hide_path(char **path)
+{
+	AUTO(closep) int file = open(*path, O_RDONLY | O_CLOEXEC);
+	int inherited = file < 0 ? -1 : fcntl(file, F_DUPFD, 10);
+
+	if (inherited >= 0)
+		*path = xasprintf("/proc/self/fd/%d", inherited);
+}
+
 static _Noreturn void become_root_process(const int *fds, int gate)
 {
 	int pipe = fds[KEEPER_FD_REPORT];
@@ -98,10 +108,13 @@ static _Noreturn void become_root_process(const int *fds, int gate)
 	if (**ticket && unlink(*ticket) < 0)
 		give_up(pipe, (struct keeper_failure){ KEEPER_WITHDRAWN, errno }, NULL);
 	umask(recipe.umask);
+	struct keeper_recipe_tail tail = { 0 };
+	memcpy(&tail, text.ptr, MIN(text.len, sizeof tail));
+	if (tail.hidden_argument && tail.hidden_argument < recipe.argument_count)
+		hide_path(&argv[tail.hidden_argument]);
 	launch_reset_process();
-	char **caller = take_strings(&text, 1);
-	if (caller)
-		inherit_from((pid_t)strtol(*caller, NULL, 10));
+	if (tail.caller)
+		inherit_from(tail.caller);
 	execvp(argv[0], argv);
 	give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_EXEC, errno }, argv[0]);
 }

@@ -13,6 +13,7 @@
 #include "proto/base/log.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/watchdog.h"
 
 enum {
 	READY_MS = 5000, /* for a new worker to report */
@@ -20,7 +21,7 @@ enum {
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
 	REFILL_MS = 3000, /* for padi to pass on the terminals that it alone has kept */
-	REFILL_LOOK_MS = 20,
+	REFILL_POLL_MS = 20,
 	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
 };
 
@@ -213,9 +214,11 @@ static void start(void)
 		return;
 	link_finish(DAEMON_KAVAL); /* one that was awaited may have died before we could adopt it */
 	if (awaits_refill()) {
-		poller_after(&timer, REFILL_LOOK_MS, start);
+		poller_after(&timer, REFILL_POLL_MS, start);
 		return;
 	}
+	if (link_is_awaited(DAEMON_PADI))
+		watchdog_check();
 	if (program < 0 && upgrade.step == UPGRADE_NONE)
 		events->impossible(-program);
 	int rc = launch_worker();

@@ -8,11 +8,9 @@
  * one to 128 KiB. */
 enum { PART_BYTES = 100 * KIB, PART_FIRST = 10, PART_LAST = 99 };
 
-/* A shell's command line must not hold the hooks' path, or `pkill -f kolu` would match it. So the
- * path comes in this variable, which the hook removes. */
+/* A shell's command line must not hold the hooks' path, or `pkill -f kolu` would match it. So fish
+ * and sh get the path in this variable, which the hook removes. */
 #define HOOKS "TERMINAL_HOOKS"
-/* bash takes its start-up file only as an argument, so a first bash opens that for the second. */
-#define START_BASH "exec \"$0\" --rcfile /dev/fd/63 63<\"$" HOOKS "/hook.bash\""
 
 static bool is_plain(const char *word)
 {
@@ -83,7 +81,7 @@ static int pass_command(const char *command, struct strv *env, struct error *err
 }
 
 int command_prepare(const char *machine_folder, const char *command, struct strv *env,
-                    struct strv *argv, struct error *err)
+                    struct strv *argv, size_t *hidden_argument, struct error *err)
 {
 	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
 	AUTO(freep) char *shell = xstrdup(env_get(env, "SHELL"));
@@ -91,23 +89,26 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 
 	if (command && pass_command(command, env, err) < 0)
 		return -1;
-	if (!streq(name, "zsh") && (command || command_has_hook(name)))
-		env_set(env, HOOKS, hooks);
 	if (streq(name, "bash")) {
-		strv_add_all(argv,
-		             (char *[]){ shell, "--posix", "--norc", "-c", START_BASH, NULL });
+		strv_add(argv, shell);
+		strv_add(argv, "--rcfile");
+		strv_take(argv, xasprintf("%s/hook.bash", hooks));
+		*hidden_argument = argv->count - 1;
 	} else if (streq(name, "zsh")) {
 		if (env_get(env, "ZDOTDIR"))
 			env_set(env, "KOLU_ZDOTDIR", env_get(env, "ZDOTDIR"));
 		env_set(env, "ZDOTDIR", hooks);
 		strv_add(argv, shell);
 	} else if (streq(name, "fish")) {
+		env_set(env, HOOKS, hooks);
 		strv_add(argv, shell);
 		strv_add(argv, "--init-command=source $" HOOKS "/hook.fish");
 	} else {
-		if (command)
+		if (command) {
+			env_set(env, HOOKS, hooks);
 			strv_add_all(argv, (char *[]){ "/bin/sh", "-c", ". \"$" HOOKS "/hook.sh\"",
 			                               "sh", NULL });
+		}
 		strv_add(argv, shell);
 		return false;
 	}

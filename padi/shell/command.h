@@ -11,6 +11,7 @@ char *command_quote_words(const char *const *words);
 /* Whether kolu has a start-up hook for the shell of that name. */
 bool command_has_hook(const char *shell);
 /* Fill the empty *argv with the start of the shell that env names, and add to env what its hook
- * needs. command may be NULL. Returns whether the hook marks the first prompt, or -1. */
+ * needs. command may be NULL. Sets *hidden_argument if there is one, as for pty_spawn. Returns
+ * whether the hook marks the first prompt, or -1. */
 int command_prepare(const char *machine_folder, const char *command, struct strv *env,
-                    struct strv *argv, struct error *err);
+                    struct strv *argv, size_t *hidden_argument, struct error *err);

@@ -7,8 +7,10 @@ for __kolu_part in "${!KOLU_COMMAND_@}"; do
 	__kolu_command+=${!__kolu_part}
 	unset "$__kolu_part"
 done
-unset __kolu_part TERMINAL_HOOKS
-exec 63<&- # by which this file came
+unset __kolu_part
+
+# This file comes as a descriptor, so that its path is not in the shell's command line.
+[[ ${BASH_SOURCE[0]} != /proc/self/fd/* ]] || eval "exec ${BASH_SOURCE[0]##*/}<&-"
 
 # The functions come before the user's files, whose aliases would be expanded in them.
 

@@ -5,10 +5,12 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/file.h"
 
 /* Numbered as in proc(5). */
 enum {
@@ -122,4 +124,23 @@ void process_prefer_latency(void)
 	attributes.flags = RESET_ON_FORK;
 	attributes.runtime = SLICE_NS;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+bool process_shares_group(pid_t pid)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/cgroup", pid);
+	AUTO(buf_free) struct buf theirs = { 0 }, ours = { 0 };
+
+	file_read(path, MIB, &theirs);
+	file_read("/proc/self/cgroup", MIB, &ours);
+	return bytes_equal(buf_bytes(&theirs), buf_bytes(&ours));
+}
+
+bool process_shares_mounts(pid_t pid)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/ns/mnt", pid);
+	struct stat theirs, ours;
+
+	return stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
+	       theirs.st_ino == ours.st_ino;
 }

@@ -30,3 +30,6 @@ int process_signal(int pidfd, int signo);
 void process_prefer_latency(void);
 /* True only when the process is known to have ended. */
 bool process_gone(struct process process);
+/* Whether that process is in our control group; and whether it sees the mounts that we see. */
+bool process_shares_group(pid_t pid);
+bool process_shares_mounts(pid_t pid);

@@ -13,7 +13,9 @@
 #include "proto/base/file.h"
 #include "proto/endpoint/service.h"
 
-enum { IO_PRIORITY_OF_PROCESS = 1 };
+enum { IO_PRIORITY_OF_PROCESS = 1, TEXT_SIZE = 48, AMPLE_COUNT = 65536 };
+
+static const int USUALLY_UNLIMITED[] = { RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_DATA, RLIMIT_AS };
 
 /* clang-format off */
 static const char *const NEEDED[] = {
@@ -60,12 +62,36 @@ void inherit_wipe_unneeded(void)
 	*kept = NULL;
 }
 
-void inherit_default_scheduling(void)
+static void set_oom_score(struct bytes text)
 {
+	AUTO(closep) int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	fd_write_all(fd, text);
+}
+
+/* Returns its length, or -1. */
+static ssize_t get_oom_score(pid_t pid, char text[static TEXT_SIZE])
+{
+	snprintf(text, TEXT_SIZE, "/proc/%d/oom_score_adj", pid);
+	AUTO(closep) int fd = open(text, O_RDONLY | O_CLOEXEC);
+
+	return read(fd, text, TEXT_SIZE);
+}
+
+void inherit_shed_restrictions(void)
+{
+	char score[TEXT_SIZE];
+	struct rlimit limit;
 	cpu_set_t all;
 
 	if (service_is_managed())
 		return;
+	for (size_t i = 0; i < COUNT(USUALLY_UNLIMITED); i++)
+		if (getrlimit(USUALLY_UNLIMITED[i], &limit) == 0)
+			setrlimit(USUALLY_UNLIMITED[i],
+			          &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	if (get_oom_score(getpid(), score) > 0 && *score != '-')
+		set_oom_score(bytes_of("0"));
 	memset(&all, 0xff, sizeof all);
 	sched_setaffinity(0, sizeof all, &all);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
@@ -104,22 +130,13 @@ static void copy_limits(pid_t caller)
 	}
 }
 
-static void copy_oom_score(pid_t caller)
-{
-	char text[48];
-
-	snprintf(text, sizeof text, "/proc/%d/oom_score_adj", caller);
-	AUTO(closep) int theirs = open(text, O_RDONLY | O_CLOEXEC);
-	AUTO(closep) int ours = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-	ssize_t len = read(theirs, text, sizeof text);
-
-	if (len > 0)
-		fd_write_all(ours, (struct bytes){ (uint8_t *)text, (size_t)len });
-}
-
 void inherit_from(pid_t caller)
 {
-	copy_oom_score(caller);
+	char score[TEXT_SIZE];
+	ssize_t len = get_oom_score(caller, score);
+
+	if (len > 0)
+		set_oom_score((struct bytes){ (uint8_t *)score, (size_t)len });
 	copy_limits(caller); /* before the priority, which one of them bounds */
 	copy_scheduling(caller);
 }
@@ -141,10 +158,29 @@ static int has_no_new_privs(pid_t pid)
 	return strstr(buf_str(&status), "\nNoNewPrivs:\t1") != NULL;
 }
 
+static rlim_t hard_limit(pid_t pid, int resource)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	prlimit(pid, resource, NULL, &limit);
+	return limit.rlim_max;
+}
+
 bool inherit_is_more_restricted(pid_t pid)
 {
+	static const int COUNTS[] = { RLIMIT_NOFILE, RLIMIT_NPROC };
 	int priority = priority_loss(pid) - priority_loss(0);
 	int privileges = has_no_new_privs(pid) - (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1);
+	bool has_less = priority > 0 || privileges > 0, has_more = priority < 0 || privileges < 0;
 
-	return priority >= 0 && privileges >= 0 && priority + privileges > 0;
+	for (size_t i = 0; i < COUNT(USUALLY_UNLIMITED); i++) {
+		rlim_t theirs = hard_limit(pid, USUALLY_UNLIMITED[i]);
+
+		has_less |= theirs < hard_limit(0, USUALLY_UNLIMITED[i]);
+		has_more |= theirs > hard_limit(0, USUALLY_UNLIMITED[i]);
+	}
+	/* These two differ from one kind of login to the next, so a lower one is no restriction. */
+	for (size_t i = 0; i < COUNT(COUNTS); i++)
+		has_more |= MIN(hard_limit(pid, COUNTS[i]), AMPLE_COUNT) > hard_limit(0, COUNTS[i]);
+	return has_less && !has_more;
 }

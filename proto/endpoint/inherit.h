@@ -17,11 +17,12 @@ void inherit_wipe_unneeded(void);
 /* These two are for a child before its exec. They allocate nothing, and do as much as the kernel
  * allows: without privilege, no priority can be raised and no hard limit lifted. */
 
-/* Undo nice, ionice, chrt and taskset. */
-void inherit_default_scheduling(void);
-/* Take those four, the resource limits and the OOM score's adjustment from another process. */
+/* Undo nice, ionice, chrt, taskset, choom, and soft limits on time, memory and file size. */
+void inherit_shed_restrictions(void);
+/* Take all of those, and the other limits, from another process. */
 void inherit_from(pid_t caller);
 
 /* Whether the process has a restriction that we lack and that its children can never shed: a lower
- * priority, or no_new_privs. False if we have one of those that it lacks. */
+ * priority, no_new_privs, or a hard limit on time, memory or file size. False if we are worse off
+ * in any of those, or may have fewer open files or processes. */
 bool inherit_is_more_restricted(pid_t pid);

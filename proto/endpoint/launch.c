@@ -116,7 +116,7 @@ static _Noreturn void become(int program, const char *const *argv, char *const *
 	launch_close_others(ABOVE, &program, 1);
 	setsid();
 	launch_reset_process();
-	inherit_default_scheduling();
+	inherit_shed_restrictions();
 	if (chdir("/") == 0)
 		fexecve(program, (char *const *)argv, env);
 	_exit(127);

@@ -1,5 +1,6 @@
 #include "proto/endpoint/watchdog.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
@@ -12,27 +13,30 @@
 #include "proto/endpoint/probe.h"
 
 enum {
-	LOOK_MS = 1000,
+	TICK_MS = 1000,
 	SILENCE_MAX_MS = 9000,
 	PERIOD_MS = 45000,
-	/* A look counts in full for a running process that has had a tenth of a processor. */
-	CPU_WEIGHT = 10,
+	/* A tick counts in full for a running process that has had a third of a processor. */
+	CPU_WEIGHT = 3,
 	REQUEST_SIGNAL = SIGURG, /* which is ignored by default */
 };
 
-struct suspect {
+struct check {
 	pid_t pid; /* 0 unless it is being checked */
 	int probe; /* as from probe_start */
 	int64_t silent_ms;
-	uint64_t cpu_ticks; /* at the last look */
+	uint64_t cpu_ticks; /* at the last tick */
 };
 
 static struct root *root;
 static bool is_exempt[DAEMONS];
 static bool (*may_kill)(enum daemon other);
-static int epoll = -1, requests, look_timer, period_timer;
+static int epoll = -1, requests, tick_timer, period_timer;
 static bool is_periodic;
-static struct suspect suspects[DAEMONS];
+/* A daemon does not listen while it starts or ends, and then gets so many times as long. It doubles
+ * at each such kill, so that a start that is merely slow succeeds in the end. */
+static int start_allowance = 5;
+static struct check checks[DAEMONS];
 
 static void poll_add(int fd)
 {
@@ -56,96 +60,116 @@ static bool has_expired(int timer)
 
 static bool is_checking(void)
 {
-	return suspects[DAEMON_KEEPER].pid || suspects[DAEMON_KAVAL].pid ||
-	       suspects[DAEMON_PADI].pid;
+	return checks[DAEMON_KEEPER].pid || checks[DAEMON_KAVAL].pid || checks[DAEMON_PADI].pid;
 }
 
 static void send_probe(enum daemon d)
 {
-	suspects[d].probe = probe_start(root, d);
-	if (suspects[d].probe >= 0)
-		poll_add(suspects[d].probe);
+	checks[d].probe = probe_start(root, d);
+	if (checks[d].probe >= 0)
+		poll_add(checks[d].probe);
 }
 
-static void end_check(struct suspect *s)
+static void end_check(struct check *c)
 {
-	epoll_ctl(epoll, EPOLL_CTL_DEL, s->probe, NULL);
-	closep(&s->probe);
-	s->pid = 0;
+	epoll_ctl(epoll, EPOLL_CTL_DEL, c->probe, NULL);
+	closep(&c->probe);
+	c->pid = 0;
 	if (!is_checking())
-		repeat_every(look_timer, 0);
+		repeat_every(tick_timer, 0);
 }
 
 void watchdog_check(void)
 {
 	for (enum daemon d = 0; epoll >= 0 && d < DAEMONS; d++) {
-		pid_t pid = is_exempt[d] || suspects[d].pid ? 0 : root_holder(root, (int)d);
+		pid_t pid = is_exempt[d] || checks[d].pid ? 0 : root_holder(root, (int)d);
 		struct process_stat stat;
 
 		if (pid <= 0 || process_stat(pid, &stat) < 0)
 			continue;
 		if (!is_checking())
-			repeat_every(look_timer, LOOK_MS);
-		suspects[d] = (struct suspect){ .pid = pid, .cpu_ticks = stat.cpu_ticks };
+			repeat_every(tick_timer, TICK_MS);
+		checks[d] = (struct check){ .pid = pid, .cpu_ticks = stat.cpu_ticks };
 		send_probe(d);
 	}
 }
 
-/* How much of the time since the last look it could have answered in. */
-static int64_t time_to_answer_ms(const struct suspect *s, const struct process_stat *stat)
+/* padi's own thread for the disk may be what its main one waits for. */
+static bool waits_for_disk(pid_t pid)
 {
-	int64_t cpu_ms = (int64_t)(stat->cpu_ticks - s->cpu_ticks) * 1000 / sysconf(_SC_CLK_TCK);
-	/* A daemon waits for the disk as it starts and as it ends, and does not listen then. */
-	bool listens = s->probe >= 0 || s->probe == -EAGAIN;
+	AUTO(freep) char *path = xasprintf("/proc/%d/task", pid);
+	DIR *threads = opendir(path);
+	struct process_stat stat;
+	bool waits = false;
 
-	if (stat->state == 'T' || stat->state == 't')
-		return LOOK_MS;
-	if (stat->state == 'R')
-		return MIN(cpu_ms * CPU_WEIGHT, LOOK_MS);
-	return stat->state == 'S' && listens ? LOOK_MS : 0;
+	for (const struct dirent *entry; threads && !waits && (entry = readdir(threads));)
+		waits = process_stat((pid_t)strtol(entry->d_name, NULL, 10), &stat) == 0 &&
+		        stat.state == 'D';
+	if (threads)
+		closedir(threads);
+	return waits;
 }
 
-static void look_at(enum daemon d)
+/* How much of the time since the last tick counts as silence. */
+static int64_t silence_ms(const struct check *c, const struct process_stat *stat)
 {
-	struct suspect *s = &suspects[d];
+	int64_t cpu_ms = (int64_t)(stat->cpu_ticks - c->cpu_ticks) * 1000 / sysconf(_SC_CLK_TCK);
+	int64_t could_answer_ms = stat->state == 'R'   ? MIN(cpu_ms * CPU_WEIGHT, TICK_MS)
+	                          : stat->state == 'S' ? TICK_MS
+	                                               : 0;
+
+	if (stat->state == 'T' || stat->state == 't')
+		return TICK_MS;
+	if (c->probe >= 0 || c->probe == -EAGAIN)
+		return could_answer_ms;
+	if ((c->probe != -ENOENT && c->probe != -ECONNREFUSED) || waits_for_disk(c->pid))
+		return 0;
+	return could_answer_ms / start_allowance;
+}
+
+static void count_silence(enum daemon d)
+{
+	struct check *c = &checks[d];
 	pid_t pid = 0;
 	AUTO(closep) int pidfd = root_open_holder(root, d, &pid);
 	struct process_stat stat;
 
-	if (pid != s->pid || process_stat(pid, &stat) < 0) {
-		end_check(s);
+	if (pid != c->pid || process_stat(pid, &stat) < 0) {
+		end_check(c);
 		return;
 	}
-	s->silent_ms += time_to_answer_ms(s, &stat);
-	s->cpu_ticks = stat.cpu_ticks;
-	if (s->silent_ms >= SILENCE_MAX_MS) {
+	c->silent_ms += silence_ms(c, &stat);
+	c->cpu_ticks = stat.cpu_ticks;
+	if (c->silent_ms >= SILENCE_MAX_MS) {
 		bool is_safe = may_kill(d);
 
+		if (is_safe && c->probe < 0)
+			start_allowance = MIN(2 * start_allowance, TICK_MS);
 		process_signal(pidfd, is_safe ? SIGKILL : SIGCONT);
 		log_line("%s %d does not answer; %s", daemon_name(d), pid,
 		         is_safe ? "killed it"
 		                 : "it may hold the only copy of a terminal, so it stays");
-		end_check(s);
-	} else if (s->probe < 0) {
+		end_check(c);
+	} else if (c->probe < 0) {
 		send_probe(d);
 	}
 }
 
 void watchdog_step(void)
 {
-	bool is_wanted = has_expired(period_timer), is_look_due = has_expired(look_timer);
+	bool is_wanted = has_expired(period_timer), is_tick_due = has_expired(tick_timer);
 	char answer;
 
 	while (signals_take(requests) >= 0)
 		is_wanted = true;
 	for (enum daemon d = 0; d < DAEMONS; d++) {
-		struct suspect *s = &suspects[d];
+		struct check *c = &checks[d];
 
 		/* Hanging up is a sign of life too, or else of a death that others will notice. */
-		if (s->pid && s->probe >= 0 && (read(s->probe, &answer, 1) >= 0 || errno != EAGAIN))
-			end_check(s);
-		else if (s->pid && is_look_due)
-			look_at(d);
+		if (c->pid && c->probe >= 0 && (read(c->probe, &answer, 1) >= 0 || errno != EAGAIN))
+			end_check(c);
+		else if (c->pid && is_tick_due)
+			count_silence(d);
 	}
 	if (is_wanted)
 		watchdog_check();
@@ -174,13 +198,13 @@ int watchdog_open(struct root *state_root, enum daemon self, bool (*is_safe)(enu
 	sigemptyset(&request);
 	sigaddset(&request, REQUEST_SIGNAL);
 	requests = signals_open(request);
-	look_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	tick_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	period_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (look_timer < 0 || period_timer < 0 || epoll < 0)
+	if (tick_timer < 0 || period_timer < 0 || epoll < 0)
 		abort();
 	poll_add(requests);
-	poll_add(look_timer);
+	poll_add(tick_timer);
 	poll_add(period_timer);
 	return epoll;
 }

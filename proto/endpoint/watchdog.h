@@ -1,9 +1,9 @@
 /* watchdog.h: each daemon sees to it that the other two do not hang.
  *
- * A check sends both a probe. One that does not answer is then looked at once a second, and killed
- * when it has been silent for nine of those looks; the usual restart follows. Looks are counted,
- * not time, so a suspend costs one. A look does not count while the daemon waits for a disk or for
- * a processor.
+ * A check sends both a probe. While one does not answer, a timer ticks once a second, and it is
+ * killed when it has been silent for nine ticks; the usual restart follows. Ticks are counted, not
+ * time, so a suspend costs one. A tick does not count while the daemon waits for a disk, and counts
+ * less while it waits for a processor, starts or ends.
  *
  * A check begins when a client says that it is waiting, when the owner asks for one, and every 45 s
  * while there are terminals. */

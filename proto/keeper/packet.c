@@ -26,7 +26,7 @@ struct keeper_packet keeper_hello(void)
 
 	packet.process.pid = getpid();
 	packet.started_at = daemon_started_at();
-	packet.flags = service_is_managed() ? 0 : KEEPER_UNMANAGED;
+	packet.flags = KEEPER_HAS_WATCHDOG | (service_is_managed() ? 0 : KEEPER_UNMANAGED);
 	return packet;
 }
 

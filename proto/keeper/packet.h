@@ -34,8 +34,9 @@ enum keeper_type {
 };
 
 enum keeper_flag {
-	KEEPER_UNMANAGED = 1, /* the sender is no service: if it dies, start another */
-	KEEPER_PARTIAL = 2,   /* another daemon may hold terminals that the sender lacks */
+	KEEPER_UNMANAGED = 1,    /* the sender is no service: if it dies, start another */
+	KEEPER_PARTIAL = 2,      /* another daemon may hold terminals that the sender lacks */
+	KEEPER_HAS_WATCHDOG = 4, /* the sender replaces daemons that hang */
 };
 
 enum keeper_fd {
@@ -62,12 +63,18 @@ struct keeper_packet {
 };
 static_assert(offsetof(struct keeper_packet, text) == 84, "the layout is frozen");
 
-/* Followed by NUL-ended strings: the directory, the ticket (or ""), the arguments, the environment,
- * and optionally the pid of the process whose priority and limits the child is to take.
- * A ticket is a file that the child must be the one to remove, or it does not start. So whoever
- * asked can withdraw, by removing it first, whatever state the daemons are in. */
+/* Followed by NUL-ended strings: the directory, the ticket (or ""), the arguments, the environment;
+ * and then optionally by the tail. A ticket is a file that the child must be the one to remove, or
+ * it does not start. So whoever asked can withdraw, by removing it first, whatever state the
+ * daemons are in. */
 struct keeper_recipe {
 	uint32_t argument_count, variable_count, umask;
+};
+/* Each is 0 for none. */
+struct keeper_recipe_tail {
+	int32_t caller;           /* the process whose priority and limits the child takes */
+	uint32_t hidden_argument; /* one that names a file, and is to be kept out of the command
+	                             line */
 };
 enum { KEEPER_RECIPE_MAX = 16 * MIB };
 

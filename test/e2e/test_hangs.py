@@ -41,6 +41,13 @@ def test_a_verb_that_waits_has_them_replaced_and_then_succeeds(kolu, hung):
     counting.finish()
 
 
+def test_a_kill_outlasts_a_keeper_that_hangs(kolu):
+    terminal = kolu.shell()
+    hang(kolu, "keeper")
+    kolu("kill", terminal)
+    assert not kolu.records()
+
+
 def test_each_is_replaced_although_nobody_waits(kolu, tmp_path):
     others = [type(kolu)(tmp_path / name) for name in DAEMONS[1:]]
     try:
@@ -155,3 +162,16 @@ def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
     finally:
         kolu.run("stop", "--kill-terminals", status=None)
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_padi_that_holds_the_only_copies_is_continued_and_not_killed(kolu):
+    kolu.env["KOLU_IDLE_EXIT_MS"] = "500"
+    counting = Counting(kolu)
+    before = hang(kolu, "padi")
+    kill_together(before["keeper"], before["kaval"])
+    keeper = subprocess.Popen([kolu.bin / "kaval-keeper"], env=kolu.env, stderr=subprocess.DEVNULL)
+    kolu.children.append(keeper)
+    until(lambda: not is_stopped(before["padi"]))
+    until(lambda: kolu.status()["terminals"] == 2)
+    counting.finish()
+    assert kolu.pids()["padi"] == before["padi"]

@@ -1,5 +1,6 @@
 """A terminal is as its own caller would have it, whatever started the daemons."""
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ DESCRIBE = ("echo $(nice) $(ionice) $(ulimit -Sn) $(ulimit -St) $(cat /proc/self
 RESTRICTIONS = {
     "nice": ["nice", "-n", "10"],
     "idle": ["chrt", "--idle", "0"],
+    "hard limit": ["prlimit", "--cpu=9000:9000"],
     "no_new_privs": ["setpriv", "--no-new-privs"],
     "others": ["ionice", "-c3", "taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--batch", "0",
                "choom", "-n", "900", "--", "prlimit", "--nofile=200:", "--cpu=9000:"],
@@ -41,6 +43,8 @@ def test_the_first_callers_restrictions_reach_its_own_terminals_only(kolu, restr
     assert described(kolu, later) == outside()
     pids = kolu.pids()
     assert {os.getpriority(os.PRIO_PROCESS, pid) for pid in pids.values()} == {os.nice(0)}
+    assert {resource.prlimit(pid, resource.RLIMIT_CPU) for pid in pids.values()} == \
+        {resource.getrlimit(resource.RLIMIT_CPU)}
     assert [kolu.status()[daemon]["build"] for daemon in DAEMONS] == builds
     counting.finish()
 
@@ -55,3 +59,13 @@ def test_the_daemons_keep_no_private_variable(kolu):
     kolu("ls", env={"DEPLOY_KEY": "hunter2", "ANTHROPIC_API_KEY": "hunter2", "GIT_DIR": "hunter2"})
     for pid in kolu.pids().values():
         assert b"hunter2" not in Path(f"/proc/{pid}/environ").read_bytes()
+
+
+def test_a_caller_that_is_worse_off_in_any_way_replaces_no_daemon(kolu):
+    kolu.drop_privileges()
+    plain = kolu.bin
+    kolu.wrap("nice", "-n", "5")
+    kolu.shell()
+    pids, kolu.bin = kolu.pids(), plain
+    kolu.wrap("prlimit", "--nofile=40:40")
+    assert kolu.evaluate(kolu.shell(), '"$(ulimit -n)"') == "40" and kolu.pids() == pids

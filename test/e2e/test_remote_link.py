@@ -1,7 +1,11 @@
 """A link that drops, loudly or in silence."""
 import json
+import os
 import re
+import signal
 import time
+
+import pytest
 
 from harness import PATIENCE_S, PROMPT, UNDER_TSAN, process_fields, python, until
 from mcp_client import Mcp
@@ -131,3 +135,14 @@ def test_a_tools_wait_outlives_the_connection(kolu):
     kolu.sshd.hang_up()
     kolu.far.type(terminal, "exit 4")
     assert mcp.outcome(waiting)["met"]["exit"] == {"code": 4}
+
+
+@pytest.mark.early
+def test_a_window_has_a_kaval_replaced_that_hangs_on_its_host(kolu, window):
+    terminal = kolu.program(["sh", "-c", "stty -echo; echo on; cat"])
+    viewer = window("--host", "box", "attach", terminal)
+    viewer.see("^on")
+    os.kill(kolu.far.pids()["kaval"], signal.SIGSTOP)
+    viewer.type(b"once\r")
+    viewer.see("kolu: waiting for kaval on box")
+    until(lambda: viewer.screen() == ["on", "once"], viewer.screen, patience_s=30)

@@ -105,7 +105,8 @@ def test_a_signal_to_all_that_match_reaches_neither_the_keeper_nor_a_shell(kolu,
 def test_no_shell_has_those_words_in_its_command_line(kolu, shell):
     kolu.env |= {"SHELL": shutil.which(shell), "KOLU_PADI_STATE_DIR": str(kolu.folder / "kolu-kaval-padi")}
     (kolu.home / ".zshrc").touch()
-    terminal = kolu.create("--", "sh", "-c", 'echo "left: $TERMINAL_HOOKS$(readlink /proc/$$/fd/63)."; exec cat')
+    terminal = kolu.create("--", "sh", "-c",
+                           'echo "left: $TERMINAL_HOOKS$(readlink /proc/$$/fd/* | grep hook.bash)."; exec cat')
     assert kolu.see(terminal, r"^left: .*\r") == "left: ."
     kolu("upgrade", "--force")
     pids = kolu.pids()

@@ -157,14 +157,16 @@ def test_an_upgrade_replaces_a_worker_that_is_stuck(kolu):
     assert kolu.evaluate(terminal, "freed") == "freed"
 
 
-def test_shells_get_the_original_descriptor_limit_after_upgrades_too(kolu):
+def test_shells_that_no_caller_describes_get_the_original_descriptor_limit_after_upgrades_too(kolu):
     def lower():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     kolu("ls", preexec_fn=lower)
     for _ in range(40):
         kolu.program(["cat"])
     kolu("upgrade", "--force")
-    assert kolu.evaluate(kolu.shell(), '"$(ulimit -n)"') == "64"
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        terminal = padi.call("lifecycle_create", placement={"kind": "toplevel"})["id"]
+    assert kolu.evaluate(terminal, '"$(ulimit -n)"') == "64"
     with Wire(kolu.status()["kaval"]["socket"]) as kaval:
         assert kaval.call("status")["terminals"] == 41
 

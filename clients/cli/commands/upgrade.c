@@ -129,15 +129,17 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 	return 1;
 }
 
-/* The daemons that run may be of a build that has no watchdog. The other two hold every terminal if
- * the keeper answers. */
-static void end_padi_if_silent(struct root *root)
+/* A keeper that has no watchdog does not replace padi, and gives it no terminal to hold. */
+static void end_padi_if_silent(struct invocation *in, struct root *root)
 {
-	AUTO(closep) int padi = root_open_holder(root, DAEMON_PADI, NULL);
-	AUTO(closep) int probe = probe_start(root, DAEMON_PADI);
+	struct daemon_state keeper = daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS);
+	struct process_stat stat;
+	pid_t pid = 0;
+	AUTO(closep) int padi = root_open_holder(root, DAEMON_PADI, &pid);
 
-	if (padi >= 0 && probe >= 0 && root_holder(root, DAEMON_KEEPER) &&
+	if (padi >= 0 && keeper.is_ready && !keeper.has_watchdog &&
 	    probe_find_silent(root, DAEMONS_ANSWER_MS) == 1U << DAEMON_PADI &&
+	    process_stat(pid, &stat) == 0 && stat.state != 'D' &&
 	    process_signal(padi, SIGKILL) == 0)
 		fd_await(padi, POLLIN, clock_now_ms() + DAEMONS_ANSWER_MS);
 }
@@ -151,7 +153,7 @@ static void free_stuck_daemons(struct invocation *in, struct root *root)
 	                daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).is_ready))
 		return;
 	daemons_await_answers(root);
-	end_padi_if_silent(root);
+	end_padi_if_silent(in, root);
 }
 
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)

@@ -10,7 +10,7 @@
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
 /* Not every key has an echo, so silence is met with a question first. */
-enum { PING_MS = 500, SILENT_MS = 2000 };
+enum { PING_MS = 500, SLOW_LINK_BYTES_A_MS = 4 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
                  const struct view *view)
@@ -73,9 +73,9 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	                   err) < 0)
 		return -1;
 
-	if (s->is_marked && !s->attached_once)
+	if (s->shows_note && !s->attached_once)
 		s->link.on_wait(s, NULL);
-	s->is_marked = false;
+	s->shows_note = false;
 	confirm(s, value_int(reply.body, "typed", s->confirmed));
 	if (value_bool(reply.body, "unconfirmed")) { /* better lost than typed twice */
 		buf_drop(&s->window->typed, s->sent);
@@ -127,8 +127,10 @@ static void send_news(struct stream *s)
 	if (s->unheard_since_ms && !s->has_pinged &&
 	    clock_now_ms() >= s->unheard_since_ms + PING_MS) {
 		message_request(&s->outbox, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
-		s->unheard_since_ms =
-		        clock_now_ms() - PING_MS; /* we may have been stopped ourselves */
+		s->stall = stall_begin();
+		/* On the way to a host the question waits behind any paste. */
+		if (endpoint_slack_ms(s->link.endpoint))
+			s->stall.due_ms += (int64_t)s->sent / SLOW_LINK_BYTES_A_MS;
 		s->has_pinged = true;
 	}
 	if (!s->outbox.len)
@@ -199,7 +201,16 @@ static int64_t next_deadline_ms(const struct stream *s)
 
 	if (!s->unheard_since_ms)
 		return resize_ms;
-	return MIN(resize_ms, s->unheard_since_ms + (s->has_pinged ? SILENT_MS : PING_MS));
+	return MIN(resize_ms, s->has_pinged ? s->stall.due_ms : s->unheard_since_ms + PING_MS);
+}
+
+void stream_report_stall(struct stream *s, struct stall *stall)
+{
+	if (!stall_step(stall, &s->link.endpoint->root))
+		return;
+	AUTO(freep) char *cause = endpoint_describe_wait(s->link.endpoint, DAEMON_KAVAL);
+
+	s->link.on_wait(s, cause);
 }
 
 void stream_run(struct stream *s)
@@ -228,10 +239,10 @@ void stream_run(struct stream *s)
 		short got = window_wait(w, events ? s->link.fd : -1, events, next_deadline_ms(s));
 		if (got & ~POLLOUT || !(events & POLLIN))
 			s->unheard_since_ms = 0;
-		if (got & ~POLLOUT && link_fill(&s->link) == -EPIPE)
+		/* Only a repaint may follow a note. */
+		if (got & ~POLLOUT && (s->shows_note || link_fill(&s->link) == -EPIPE))
 			s->state = STREAM_BROKEN;
-		else if (s->unheard_since_ms && s->has_pinged &&
-		         clock_now_ms() >= s->unheard_since_ms + SILENT_MS)
-			s->state = STREAM_SILENT;
+		else if (s->unheard_since_ms && s->has_pinged)
+			stream_report_stall(s, &s->stall);
 	}
 }

@@ -195,9 +195,9 @@ static void say_waiting(void *context, const char *text)
 	char escape = s->view->escape;
 
 	if (!s->attached_once) {
-		if (text || s->is_marked)
+		if (text || s->shows_note)
 			output_wait(NULL, text);
-		s->is_marked = text;
+		s->shows_note = text;
 	} else if (text) {
 		AUTO(freep)
 		char *note = escape ? xasprintf(" kolu: %s; %c. detaches ", text, escape)
@@ -205,7 +205,7 @@ static void say_waiting(void *context, const char *text)
 
 		window_interrupt(s->window, note);
 		s->offset = -1;
-		s->is_marked = true;
+		s->shows_note = true;
 	}
 }
 
@@ -213,19 +213,6 @@ static void say_reconnecting(struct stream *s)
 {
 	if (s->attached_once)
 		say_waiting(s, "reconnecting");
-}
-
-/* On another host, the link's own wait says it. */
-static void meet_stall(struct viewer *v, struct stream *s, struct stall *stall)
-{
-	struct endpoint *endpoint = &v->in->endpoint;
-
-	if (!stall_step(stall, &endpoint->root) ||
-	    (!endpoint->root.path && s->state != STREAM_SILENT))
-		return;
-	AUTO(freep) char *cause = endpoint_describe_wait(endpoint, DAEMON_KAVAL);
-
-	say_waiting(s, cause);
 }
 
 /* Keys are read meanwhile, and kept. Also fails if the user wants to leave. */
@@ -268,10 +255,10 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	struct window *w = &v->window;
 	struct stall stall = stall_begin();
 
-	if (s->state == STREAM_SILENT)
-		stall.due_ms = 0;
 	for (int failures = 0;;) {
-		meet_stall(v, s, &stall);
+		/* For another host, the link itself tells of a long wait. */
+		if (endpoint->root.path)
+			stream_report_stall(s, &stall);
 		if (dial_and_attach(v, s, err) == 0)
 			break;
 		if (endpoint_is_cut_off(endpoint, err)) {
@@ -305,8 +292,7 @@ static int follow(struct viewer *v, struct stream *s, struct ending *ending, str
 	padi->on_wait = s->link.on_wait = say_waiting;
 	padi->context = s->link.context = s;
 	int rc = s->view->from_start ? 0 : ask_after(v, s->view, ending, err);
-	for (s->state = STREAM_BROKEN;
-	     rc == 0 && (s->state == STREAM_BROKEN || s->state == STREAM_SILENT);) {
+	for (s->state = STREAM_BROKEN; rc == 0 && s->state == STREAM_BROKEN;) {
 		rc = connect_stream(v, s, ending, err);
 		if (rc == 0)
 			stream_run(s);
@@ -325,7 +311,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	v->window.keyboard.has_no_line = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
 	int rc = follow(v, &s, &ending, err);
-	if (s.is_marked && !s.attached_once)
+	if (s.shows_note && !s.attached_once)
 		output_wait(NULL, NULL);
 	if (rc < 0) {
 		window_restore(&v->window, s.attached_once ? "\r\n\33[J" : NULL);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,6 +15,9 @@
 
 enum { DIAL_MS = 7000, PULSE_MS = 30000, CHUNK = 64 * KIB };
 
+static struct endpoint endpoint;
+static atomic_bool is_unanswered; /* the client has spoken last */
+
 static bool copy_some(int from, int to)
 {
 	uint8_t data[CHUNK];
@@ -26,8 +30,17 @@ static void *carry_requests(void *context)
 {
 	int daemon = *(int *)context;
 
-	while (copy_some(STDIN_FILENO, daemon))
-		continue;
+	for (struct stall stall = stall_begin();;) {
+		/* One check for each silence, as some calls rightly take long. */
+		if (is_unanswered && fd_await(STDIN_FILENO, POLLIN, stall.due_ms) == -ETIMEDOUT &&
+		    atomic_exchange(&is_unanswered, false))
+			stall_step(&stall, &endpoint.root);
+		fd_await(STDIN_FILENO, POLLIN, INT64_MAX);
+		if (!atomic_exchange(&is_unanswered, true))
+			stall = stall_begin();
+		if (!copy_some(STDIN_FILENO, daemon))
+			break;
+	}
 	shutdown(daemon, SHUT_WR);
 	return NULL;
 }
@@ -39,12 +52,12 @@ static void carry_answers(int daemon, bool pulses)
 	for (;;) {
 		if (pulses && fd_await(daemon, POLLIN, clock_now_ms() + PULSE_MS) == -ETIMEDOUT)
 			fd_write_all(STDERR_FILENO, bytes_of("\n"));
-		else if (!copy_some(daemon, STDOUT_FILENO))
+		else if (copy_some(daemon, STDOUT_FILENO))
+			is_unanswered = false;
+		else
 			return;
 	}
 }
-
-static struct endpoint endpoint;
 
 /* Every client begins with a hello, which a daemon answers at once unless it hangs. */
 static void await_first_answer(int daemon)
@@ -78,6 +91,15 @@ void far_share_agent(void)
 		endpoint_share_login(&endpoint, false);
 }
 
+void far_lift_restrictions(void)
+{
+	struct error ignored;
+
+	if (endpoint.root.path || (endpoint_choose(NULL, NULL, NULL, &endpoint, &ignored) == 0 &&
+	                           endpoint_root(&endpoint, &ignored)))
+		endpoint_lift_restrictions(&endpoint);
+}
+
 int far_dial(const char *name, const char *starting_name, bool is_window, struct error *err)
 {
 	static int fd; /* for the thread */
@@ -93,8 +115,6 @@ int far_dial(const char *name, const char *starting_name, bool is_window, struct
 	fd = connect_daemon(daemon, starting, err);
 	if (fd < 0)
 		return -1;
-	if (daemon == DAEMON_PADI && starting == START_ALWAYS)
-		endpoint_lift_restrictions(&endpoint);
 	if (daemon == DAEMON_KAVAL && is_window)
 		endpoint_share_login(&endpoint, true);
 	fcntl(fd, F_SETFL, 0);

@@ -20,5 +20,7 @@ int far_program(char *const *words, struct error *err);
 int far_login(struct caller *out, struct error *err);
 /* Offer a forwarded ssh agent to the terminals, as endpoint_share_login does. It may start padi. */
 void far_share_agent(void);
+/* endpoint_lift_restrictions, for this machine's daemons. */
+void far_lift_restrictions(void);
 /* Take its PATH for our own. */
 void far_adopt_path(void);

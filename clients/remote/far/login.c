@@ -82,6 +82,7 @@ int far_caller(const char *path, struct error *err)
 	if (caller_here(whole, &place, err) < 0)
 		return -1;
 	far_share_agent();
+	far_lift_restrictions();
 	if (far_login(&login, err) < 0)
 		return -1;
 	send_caller(&(struct caller){ place.directory, login.env, login.umask });

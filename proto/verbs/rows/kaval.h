@@ -13,7 +13,9 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
          DATA("preludeImage", OPTIONAL, MIB, "a saved screen, drawn after that"),
          TEXT("preludeNotice", OPTIONAL, 64 * KIB, "a last line"),
          OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"),
-         POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"), PTY_SETUP))
+         POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"),
+         POSITIVE("hiddenArgument", OPTIONAL, "the index in argv of a file to open, and to name by its descriptor"),
+         PTY_SETUP))
 
 ROW(VERB_PTY_WRITE, verb_write, "pty_write", KAVAL, RIGHT_INPUT, "Queue input from a script, whole or not at all.",
     "{offset: int}", ARGS(PTY(REQUIRED), DATA("data", REQUIRED, VERB_INPUT_MAX + KIB, "the bytes"), ONCE))
