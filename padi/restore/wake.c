@@ -134,9 +134,8 @@ static void start_at_home(struct waking *w, struct member *m, const struct error
 	buf_printf(&notice, "%s, so this is a shell at home", err->message);
 	if (r->command)
 		buf_printf(&notice,
-		           ", and `%s` was not run; `kolu wake %.8s` runs it once the directory is "
-		           "back",
-		           r->command, r->id);
+		           ", and `%s` was not run; wake it again once the directory is back",
+		           r->command);
 	if (w->screen_notice)
 		buf_printf(&notice, "; %s", w->screen_notice);
 	set_notice(r, buf_str(&notice));
