@@ -176,12 +176,3 @@ const char *storage_warning(void)
 	lines.len--; /* the last newline */
 	return buf_str(&lines);
 }
-
-const struct error *ledger_problem(void)
-{
-	static struct error problem;
-	const char *warning = storage_warning();
-
-	error_set(&problem, "storage", "%s", warning ? warning : "");
-	return warning ? &problem : NULL;
-}

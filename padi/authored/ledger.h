@@ -33,8 +33,6 @@ int ledger_try(const char *machine_folder, struct error *err);
 
 /* Why the stored records are unread, with the remedy; NULL if they have been read. */
 const struct error *ledger_unread(void);
-/* storage_warning (padi/storage.h), cut to the size of an error. */
-const struct error *ledger_problem(void);
 
 /* Both take a copy and return at once. done, which may be NULL, hears whether it was written. If it
  * was not, whatever the record is by then is written later; so a caller that reports the failure
