@@ -41,10 +41,10 @@ static void end_life(struct member *m, int32_t pid, struct ending ending)
 		change_life(m, (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } });
 	else if (why == HANGUP_PARK) /* with no status, so no window takes it for an exit */
 		change_life(m, (struct life){ LIFE_PARKED,
-		                              .parked = { pid, now, { ENDING_NONE, 0 } } });
+		                              .parked = { pid, now, { ENDING_NONE, 0 }, true } });
 	else if (ending.kind == ENDING_NONE ||
 	         (!why && fate_is_cut_off(&m->record, &m->observed, ending)))
-		change_life(m, (struct life){ LIFE_PARKED, .parked = { pid, now, ending } });
+		change_life(m, (struct life){ LIFE_PARKED, .parked = { pid, now, ending, false } });
 	else
 		change_life(m, (struct life){ LIFE_EXITED, .exited = { pid, now, ending, false } });
 }
@@ -78,7 +78,7 @@ static void merge(struct member *m, struct record *stored)
 	*stored = (struct record){ 0 };
 	if (!end_was_known)
 		m->record.life = life;
-	m->screen_is_final |= m->record.life.state == LIFE_SLEEPING;
+	m->screen_is_final |= record_has_final_screen(&m->record);
 	if (m->record.life.state == LIFE_EXITED)
 		saved_agent_free(&m->record.agent);
 	agent_watch_free(m->observed.agent);
@@ -164,7 +164,7 @@ void reconcile_terminal(value *state, int *fd)
 	} else if (ending.kind != ENDING_NONE) {
 		if (!end_is_known(&m->record, process.pid))
 			end_life(m, process.pid, ending);
-		else if (m->record.life.state == LIFE_SLEEPING)
+		else if (record_has_final_screen(&m->record))
 			m->screen_is_final = true;
 		ended_archive(m);
 	}

@@ -97,6 +97,7 @@ static struct life get_life(sqlite3_stmt *row)
 		life.parked.pid = pid;
 		life.parked.at = get_int(row, ENDED_AT);
 		life.parked.ending = ending;
+		life.parked.was_asked = get_int(row, ACKNOWLEDGED);
 		break;
 	case LIFE_SLEEPING:
 		life.sleeping.pid = pid;
@@ -124,6 +125,7 @@ static void put_life(sqlite3_stmt *row, const struct life *life)
 		break;
 	case LIFE_PARKED:
 		put_int(row, ENDED_AT, life->parked.at);
+		put_int(row, ACKNOWLEDGED, life->parked.was_asked);
 		break;
 	case LIFE_SLEEPING:
 		put_int(row, ENDED_AT, life->sleeping.at);

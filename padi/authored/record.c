@@ -102,6 +102,12 @@ struct ending record_ending(const struct record *r)
 	                                      : (struct ending){ ENDING_NONE, 0 };
 }
 
+bool record_has_final_screen(const struct record *r)
+{
+	return r->life.state == LIFE_SLEEPING ||
+	       (r->life.state == LIFE_PARKED && r->life.parked.was_asked);
+}
+
 bool record_has_shell(const struct record *r)
 {
 	return r->launch == LAUNCH_SHELL || r->launch == LAUNCH_WOKEN ||

@@ -34,6 +34,7 @@ struct life {
 			int32_t pid;
 			int64_t at;
 			struct ending ending; /* ENDING_NONE unless kaval saw it */
+			bool was_asked;       /* by `stop --park` */
 		} parked;
 		struct {
 			int32_t pid;
@@ -109,6 +110,8 @@ int32_t record_pid(const struct record *r);
 int64_t record_age_ms(const struct record *r);
 /* How its root process ended, if it has and that is known. Sleep does not count. */
 struct ending record_ending(const struct record *r);
+/* Whether kolu saved its screen and then hung up on it. What it drew after that is not kept. */
+bool record_has_final_screen(const struct record *r);
 /* Whether the root process is a shell that kolu chose. */
 bool record_has_shell(const struct record *r);
 /* That shell's name, without its folder; "" if there is none. */

@@ -1,8 +1,10 @@
 """`kolu stop --park` saves and ends everything, and `kolu restore` brings it back."""
 import errno
+import sqlite3
+from contextlib import closing
 
 from disk_faults import Disk
-from harness import MANY, alive, python, until
+from harness import MANY, alive, kill_and_wait, python, until
 from standins import Standins
 from test_damage import summary, with_deaf_child
 from test_restore import converse
@@ -60,6 +62,22 @@ def test_a_padi_killed_halfway_leaves_the_next_to_finish_the_parking(kolu):
     kolu.crash("padi")
     until(lambda: not alive(child), "the child's end")
     assert [state for _, state in summary(kolu).values()] == ["parked"] * 2 and "still here" in kolu.lines(program)
+
+
+def test_the_next_padi_keeps_the_screen_from_before_the_hang_up(kolu):
+    disk = Disk(kolu)
+    terminal = kolu.program(TIDY)
+    kolu.see(terminal, "still here")
+    padi = kolu.pids()["padi"]
+    with disk.slow(100):  # so that padi dies between two writes, before kaval has let go
+        client = kolu.start("stop", "--park")
+        with closing(sqlite3.connect(f"file:{kolu.machine}/padi.db?mode=ro", uri=True)) as db:
+            until(lambda: db.execute("SELECT ended_at FROM terminals").fetchone()[0], "the end to be recorded")
+            client.kill()
+            kill_and_wait(padi)
+    assert summary(kolu) == {terminal: (None, "parked")}
+    kolu("stop")
+    assert "still here" in kolu.lines(terminal)
 
 
 def test_hundreds_are_parked_and_restored(kolu):
