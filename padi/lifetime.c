@@ -1,8 +1,10 @@
 #include "padi/lifetime.h"
 
+#include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/kill.h"
 #include "padi/link/keeper.h"
+#include "padi/restore/track.h"
 #include "padi/shutdown.h"
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
@@ -37,6 +39,7 @@ void lifetime_leave(void)
 	static bool has_begun;
 
 	keeper_set_wanted(false);
+	track_keep_agents(true);
 	if (!has_begun)
 		shutdown_save(on_saved_for_leaving, NULL);
 	has_begun = true;
@@ -47,8 +50,6 @@ static void conclude_stop(const char *failure)
 {
 	struct call *call = stop.call;
 
-	/* After shutdown_save padi forgets no agent, so it must make way for the next. */
-	is_leaving |= stop.has_saved;
 	stop = (struct stop){ 0 };
 	was_stopped = !failure;
 	if (!failure)
@@ -81,8 +82,23 @@ static void on_keeper_answered(const char *failure)
 
 static void continue_stop(void *context UNUSED);
 
+/* While the records are unread, there is nothing of the user's in memory to lose. */
+static bool would_lose_changes(const struct error *save_failure)
+{
+	return save_failure && !ledger_unread();
+}
+
 static void on_saved_for_stop(void *context UNUSED, const struct error *err)
 {
+	if (would_lose_changes(err) && stop.call && !value_bool(stop.call->args, "killTerminals")) {
+		AUTO(freep)
+		char *refusal = xasprintf("not everything is on the disk yet: %.700s. Mend that, "
+		                          "or stop without it by `kolu stop --kill-terminals`",
+		                          err->message);
+
+		conclude_stop(refusal);
+		return;
+	}
 	if (err)
 		log_line("not everything was saved: %s", err->message);
 	stop.has_saved = true;
@@ -180,12 +196,21 @@ static void on_idle_stopped(const char *failure)
 		loop_quit();
 }
 
-static void on_idle(void *context UNUSED)
+static bool is_needed(void);
+
+static void on_flushed_for_idle(void *context UNUSED, const struct error *failure)
 {
 	struct error err;
 
-	if (keeper_stop(on_idle_stopped, &err) < 0)
+	if (would_lose_changes(failure) || is_needed())
+		lifetime_check_idle();
+	else if (keeper_stop(on_idle_stopped, &err) < 0)
 		loop_quit();
+}
+
+static void on_idle(void *context UNUSED)
+{
+	ledger_flush(on_flushed_for_idle, NULL);
 }
 
 /* Also for a last screen that is not on disk yet. */
@@ -200,9 +225,14 @@ static bool kaval_is_needed(void)
 	return false;
 }
 
+static bool is_needed(void)
+{
+	return is_held || service_is_managed() || server_has_clients() || kaval_is_needed();
+}
+
 void lifetime_check_idle(void)
 {
-	if (is_held || service_is_managed() || server_has_clients() || kaval_is_needed())
+	if (is_needed())
 		watch_set(&idle, false);
 	else
 		timer_ensure(&idle, loop_idle_exit_ms());

@@ -166,6 +166,19 @@ static bool flush_records(struct shutdown *s)
 	return true;
 }
 
+static bool check_last_screens(struct shutdown *s)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->last_screen == LAST_SCREEN_UNSAVED && !*s->failure.kind)
+			error_set(&s->failure, "system",
+			          "the last screen of terminal %.8s cannot be saved; see `kolu "
+			          "doctor`",
+			          m->record.id);
+	return true;
+}
+
 /* The last screens that only kaval has would go with it. */
 static bool save_for_parking(struct shutdown *s)
 {
@@ -217,11 +230,10 @@ static struct shutdown *begin(shutdown_step *const *steps, job_done *done, void 
 void shutdown_save(job_done *done, void *context)
 {
 	static shutdown_step *const STEPS[] = {
-		publish_screens,    run_sensors,   await_agents, save_running,
-		await_last_screens, flush_records, NULL,
+		publish_screens,    run_sensors,   await_agents,       save_running,
+		await_last_screens, flush_records, check_last_screens, NULL,
 	};
 
-	track_keep_agents();
 	begin(STEPS, done, context);
 }
 

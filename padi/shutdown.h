@@ -3,8 +3,7 @@
 #pragma once
 #include "padi/base/job.h"
 
-/* For a signal that ends padi: write every record and screen that is not on the disk yet, and leave
- * the terminals running. From here on no agent is forgotten, so padi must leave afterwards. It
+/* Write every record and screen that is not on the disk yet, and leave the terminals running. It
  * carries on past a failure, and gives up on a disk that has hung. */
 void shutdown_save(job_done *done, void *context);
 

@@ -11,9 +11,9 @@ enum { GRACE_MS = 3000 };
 
 static bool is_shutting_down;
 
-void track_keep_agents(void)
+void track_keep_agents(bool keep)
 {
-	is_shutting_down = true;
+	is_shutting_down = keep;
 }
 
 static bool agent_has_gone(const struct member *m)

@@ -1,8 +1,9 @@
 """Each real agent returns to its conversation, after a sleep and after everything was killed."""
+import signal
 
 import pytest
 
-from harness import until
+from harness import DAEMONS, kill_together, until
 from standins import KINDS
 
 
@@ -31,3 +32,22 @@ def test_the_same_conversation_comes_back(kolu, agents, name):
     assert kolu.record(terminal)["state"] == "parked"
     assert kolu("restore").split() == [terminal]
     assert say("plums") == session and remembers("apples", "pears", "plums")
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_turn_outlasts_kills_of_the_daemons_and_the_conversation_a_parking(kolu, agents, name):
+    terminal = agents.start(name)
+    agents.submit(terminal, f"apples mock:until={kolu.home}/go")
+    until(lambda: any("apples" in str(request) for request in agents.model.requests), "the turn to begin")
+    kolu.signal_by_pattern("kaval|padi", signal.SIGKILL)
+    for spared in DAEMONS:
+        kill_together(*(pid for daemon, pid in kolu.pids().items() if daemon != spared))
+    (kolu.home / "go").touch()
+    agents.see(terminal, "You said: apples")
+    session = until(lambda: agents.reach(terminal, "waiting")["sessionId"])
+
+    kolu("stop", "--park")
+    assert kolu("restore").split() == [terminal]
+    agents.submit(terminal, "pears")
+    agents.see(terminal, "You said: pears")
+    agents.reach(terminal, "waiting", sessionId=session)

@@ -165,6 +165,7 @@ def test_a_wake_on_a_full_disk_keeps_the_last_screen(kolu, disk):
         kolu.ending(terminal)
         assert "No space left" in kolu.refusal("wake", terminal)
         assert "last words" in kolu.lines(terminal) and "No space left" in findings(kolu)
+        assert "not everything is on the disk" in kolu.refusal("stop")
     until((kolu.machine / "screens" / terminal).exists, "the screen to be saved, unasked")
     until(lambda: not warnings(kolu), "the warning to go")
     kolu.cut_power()
