@@ -101,7 +101,7 @@ static void report_stall(struct waiting *w, bool is_handshake)
 	char *text = l->on_wait && (is_local || is_handshake)
 	                     ? endpoint_describe_wait(l->endpoint, l->daemon)
 	                     : NULL;
-	if (text || w->shows_note)
+	if (l->on_wait && (text || w->shows_note))
 		l->on_wait(l->context, text);
 	w->shows_note = text;
 	if (is_handshake || (is_local && l->checks == LINK_CHECKS_OFTEN))

@@ -11,7 +11,7 @@ struct descriptors_events {
 
 /* If a keeper runs, wait a moment for its terminals: whoever sees this padi answer may count on it.
  */
-void descriptors_start(struct root *root, const struct descriptors_events *events);
+void descriptors_start(struct root *state_root, const struct descriptors_events *handlers);
 /* Link to the keeper that runs now, unless that is done. */
 void descriptors_connect(void);
 

@@ -106,8 +106,9 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 	} else {
 		if (command) {
 			env_set(env, HOOKS, hooks);
-			strv_add_all(argv, (char *[]){ "/bin/sh", "-c", ". \"$" HOOKS "/hook.sh\"",
-			                               "sh", NULL });
+			strv_add_all(argv, (char *[]){ "/bin/sh", "-c", NULL });
+			strv_add(argv, ". \"$" HOOKS "/hook.sh\"");
+			strv_add(argv, "sh");
 		}
 		strv_add(argv, shell);
 		return false;
