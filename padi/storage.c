@@ -17,7 +17,13 @@
 enum { SETTLE_MS = 300 };
 
 /* What may have been lost. */
-enum { SUSPECT_RECORDS = 1, SUSPECT_SCREENS = 2, SUSPECT_WATCHES = 4, SUSPECT_ALL = 7 };
+enum {
+	SUSPECT_RECORDS = 1,
+	SUSPECT_SCREENS = 2,
+	SUSPECT_WATCHES = 4,
+	SUSPECT_LOCK = 8,
+	SUSPECT_ALL = 15
+};
 
 static const char *machine;
 static struct notifier notifier;
@@ -30,6 +36,7 @@ static int prepare_folder(void *context UNUSED, struct error *err UNUSED)
 	AUTO(freep) char *pending = xasprintf("%s/pending", machine);
 
 	file_make_directory(pending); /* now, as a folder takes a free block */
+	root_replace_lost_lock(handlers_root());
 	if (notifier.fd >= 0)
 		inotify_add_watch(notifier.fd, machine,
 		                  IN_MODIFY | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF);
@@ -88,6 +95,8 @@ static void on_settled(void *context UNUSED)
 {
 	if (suspects & SUSPECT_RECORDS)
 		ledger_flush(NULL, NULL);
+	if (suspects & SUSPECT_LOCK)
+		disk_run(prepare_folder, on_prepared, NULL);
 	if (suspects & SUSPECT_SCREENS)
 		disk_run(check_screens, on_screens_checked, NULL);
 	if ((suspects & SUSPECT_WATCHES) && !TAILQ_EMPTY(&queues))
@@ -104,6 +113,8 @@ static unsigned suspects_of(const struct inotify_event *event)
 		return SUSPECT_ALL;
 	if (streq(name, "padi.db") || (has_left && streq(name, "padi.db-wal")))
 		return SUSPECT_RECORDS;
+	if (has_left && streq(name, "lock"))
+		return SUSPECT_LOCK;
 	if (streq(name, "watch.db"))
 		return SUSPECT_WATCHES;
 	return has_left && streq(name, "screens") ? SUSPECT_SCREENS : 0;

@@ -69,8 +69,9 @@ static int recover(const struct dbfile_stamp *found, const struct error *damage,
 		           "then are lost, and terminals made since have no names",
 		           r.backup);
 	else
-		buf_puts(&text, ", and there is no sound backup, so the terminals' names and those "
-		                "that were not running are lost");
+		buf_puts(&text,
+		         ", and there is no sound backup, so the terminals' names are lost. Those "
+		         "that are not running are sleeping, with their screens");
 	int rc = describe_aside(found, &text);
 	if (rc < 0)
 		return fail_with(rc, err);

@@ -86,11 +86,8 @@ int recovery_read(const char *machine_folder, struct recovery *out, struct error
 		if (!id_valid(bytes_of(id)) || texts_have(&known, id))
 			continue;
 		out->unknown_screens++;
-		if (out->backup) {
-			struct record r = record_for_screen(machine_folder, id);
-
-			records_take(&out->records, &r);
-		}
+		struct record r = record_for_screen(machine_folder, id);
+		records_take(&out->records, &r);
 	}
 	/* What became of a removed parent's own parent is not known. */
 	for (size_t i = 0; i < out->records.count; i++) {

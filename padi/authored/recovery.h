@@ -12,6 +12,6 @@ struct recovery {
 };
 
 void recovery_free(struct recovery *r);
-/* If there is a backup, each unknown screen gets a sleeping record without a name. A file that
+/* Each unknown screen gets a sleeping record without a name. A file that
  * cannot be read just now is a failure, as it may be the best one. */
 int recovery_read(const char *machine_folder, struct recovery *out, struct error *err);

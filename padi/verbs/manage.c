@@ -170,8 +170,10 @@ static void on_caught_up(void *context, struct kaval_answer *answer UNUSED)
 
 	if (!m)
 		return;
+	AUTO(pack_free) struct pack out = { 0 };
 	ended_acknowledge(m);
-	call_reply(call, NULL);
+	pack_str(&out, "state", record_state_name(&m->record));
+	call_reply(call, &out);
 }
 
 /* A viewer can hear of the end before we do. kaval's answer comes after that news. */

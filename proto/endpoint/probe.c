@@ -28,8 +28,9 @@ unsigned probe_find_silent(struct root *root, int patience_ms)
 	for (enum daemon d = 0; d < DAEMONS; d++)
 		probes[d] = probe_start(root, d);
 	for (enum daemon d = 0; d < DAEMONS; d++) {
-		if (root_holder(root, (int)d) &&
-		    (probes[d] < 0 || fd_await(probes[d], POLLIN, deadline_ms) < 0))
+		bool is_heard = probes[d] >= 0 && fd_await(probes[d], POLLIN, deadline_ms) == 0;
+
+		if (!is_heard && root_holder(root, (int)d))
 			silent |= 1U << d;
 		closep(&probes[d]);
 	}

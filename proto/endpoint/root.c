@@ -253,6 +253,19 @@ int root_prepare_sockets(struct root *root, struct error *err)
 	return rc;
 }
 
+void root_replace_lost_lock(const struct root *root)
+{
+	AUTO(freep) char *path = xasprintf("%s/lock", root->machine);
+	char text[2 * PATH_MAX];
+	ssize_t len = pread(root->lock_fd, text, sizeof text, 0);
+	/* Never the file that we have locked, as closing that would drop our locks. */
+	AUTO(closep)
+	int fd = len <= 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		fd_write_all(fd, (struct bytes){ (uint8_t *)text, (size_t)len });
+}
+
 static struct flock range(int lock, short type)
 {
 	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1 };

@@ -46,6 +46,10 @@ char *root_usual_sockets(const char *machine, const char *runtime);
 /* Make sure that the socket directory exists and is ours alone; choose another if it cannot be. */
 int root_prepare_sockets(struct root *root, struct error *err);
 
+/* If our lock file has been deleted, leave a copy of its text in its place, so that clients can
+ * find the sockets. The machine folder must exist. */
+void root_replace_lost_lock(const struct root *root);
+
 /* Returns 0, or -EAGAIN if another process still holds the lock at the deadline. */
 int root_lock(const struct root *root, int lock, int64_t deadline_ms);
 void root_unlock(const struct root *root, int lock);

@@ -88,6 +88,8 @@ bool survivors_adopt(struct root *root)
 	AUTO(freep) char *usual_runtime = xasprintf("/run/user/%u", geteuid());
 	const char *const runtimes[] = { getenv("XDG_RUNTIME_DIR"), usual_runtime, NULL };
 
+	if (adopt_listeners(root->sockets, root))
+		return true;
 	for (size_t i = 0; i < COUNT(runtimes); i++) {
 		AUTO(freep) char *sockets = root_usual_sockets(root->machine, runtimes[i]);
 

@@ -138,6 +138,9 @@ static void count_silence(enum daemon d)
 		end_check(c);
 		return;
 	}
+	/* One that may not be killed is continued at once, as the terminals depend on it. */
+	if (stat.state == 'T' && !may_kill(d))
+		process_signal(pidfd, SIGCONT);
 	c->silent_ms += silence_ms(c, &stat);
 	c->cpu_ticks = stat.cpu_ticks;
 	if (c->silent_ms >= SILENCE_MAX_MS) {
@@ -145,7 +148,8 @@ static void count_silence(enum daemon d)
 
 		if (is_safe && c->probe < 0)
 			start_allowance = MIN(2 * start_allowance, TICK_MS);
-		process_signal(pidfd, is_safe ? SIGKILL : SIGCONT);
+		if (is_safe)
+			process_signal(pidfd, SIGKILL);
 		log_line("%s %d does not answer; %s", daemon_name(d), pid,
 		         is_safe ? "killed it"
 		                 : "it may hold the only copy of a terminal, so it stays");

@@ -314,11 +314,13 @@ def test_a_database_lost_while_padi_was_down_is_recovered_from_the_newest_sound_
 
 
 def test_a_lost_database_without_a_backup_is_named(kolu):
-    sleeper(kolu, "asleep")
+    terminal = sleeper(kolu, "asleep")
+    screen = kolu.lines(terminal)
     kolu("stop")
     shutil.rmtree(kolu.machine / "backups", ignore_errors=True)
     empty(kolu.machine / "padi.db")
     assert "no sound backup" in findings(kolu) and "no sound backup" in warnings(kolu)
+    assert kolu.record(terminal)["state"] == "sleeping" and kolu.lines(terminal) == screen
 
 
 def test_a_killed_terminal_is_remembered_only_while_a_backup_holds_it(kolu):

@@ -119,7 +119,8 @@ def test_when_no_daemon_is_left_to_replace_them_they_are_continued(kolu, dead):
     counting = Counting(kolu)
     before = hang(kolu, *DAEMONS)
     kill_together(*(before[daemon] for daemon in dead))
-    kolu("upgrade")
+    if not dead:
+        kolu("upgrade")
     counting.finish()
 
 

@@ -65,3 +65,11 @@ def test_a_padi_that_is_stuck_does_not_hold_up_the_other_two(kolu):
     until(lambda: not alive(pids["keeper"]) and not alive(pids["kaval"]))
     signal_all([pids["padi"]], signal.SIGCONT)
     until(lambda: not kolu.own_processes())
+
+
+def test_a_window_says_that_its_terminal_is_parked(kolu, window):
+    terminal = kolu.shell()
+    viewer = window("attach", terminal)
+    viewer.see("ready")
+    os.kill(kolu.record(terminal)["pid"], signal.SIGHUP)
+    assert viewer.finish() == 129 and "is parked; `kolu restore`" in viewer.screen()[-1]

@@ -16,7 +16,7 @@
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 
-enum { UPGRADE_MS = 30000 };
+enum { UPGRADE_MS = 30000, PROBE_MS = 500 };
 
 static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
 {
@@ -144,16 +144,18 @@ static void end_padi_if_silent(struct invocation *in, struct root *root)
 		fd_await(padi, POLLIN, clock_now_ms() + DAEMONS_ANSWER_MS);
 }
 
-static void free_stuck_daemons(struct invocation *in, struct root *root)
+/* Returns whether it had to wait for any. */
+static bool free_stuck_daemons(struct invocation *in, struct root *root)
 {
-	unsigned silent = probe_find_silent(root, DAEMONS_ANSWER_MS);
+	unsigned silent = probe_find_silent(root, PROBE_MS);
 
 	/* Upgrading kaval replaces it at once. */
 	if (!silent || (silent == 1U << DAEMON_KAVAL &&
 	                daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).is_ready))
-		return;
+		return false;
 	daemons_await_answers(root);
 	end_padi_if_silent(in, root);
+	return true;
 }
 
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
@@ -192,10 +194,10 @@ static int run(struct invocation *in, struct error *err)
 	for (enum daemon d = 0; running && d < DAEMONS; d++)
 		if (daemons_build_on_disk(d, builds[d], &why) < 0)
 			return FAIL(err, why.kind, "nothing was replaced: %.900s", why.message);
-	if (running)
-		free_stuck_daemons(in, root);
+	bool were_stuck = running && free_stuck_daemons(in, root);
 	/* padi starts whatever is missing, and lists only once all is up. */
-	if (running && (!root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
+	if (running &&
+	    (were_stuck || !root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
 		link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err);
 
 	pack_list(&json, "replaced");

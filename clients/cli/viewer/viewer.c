@@ -99,12 +99,21 @@ static int leave(struct viewer *v, const struct view *view)
 static int acknowledge(struct viewer *v, const struct view *view, struct ending ending)
 {
 	struct link *padi = &v->in->padi;
+	AUTO(message_free) struct message reply = { 0 };
 	struct error ignored;
 
 	padi->starting = START_IF_TERMINALS;
 	padi->handshake_ms = ACKNOWLEDGE_MS;
 	if (!view->read_only)
-		link_call_on(padi, VERB_ACKNOWLEDGE, view->id, NULL, &ignored);
+		link_call_on(padi, VERB_ACKNOWLEDGE, view->id, &reply, &ignored);
+	if (value_is(reply.body, "state", "parked")) {
+		AUTO(freep)
+		char *hint = xasprintf("%.8s is parked; `kolu restore` brings it back", view->id);
+		AUTO(freep) char *aimed = endpoint_aim(&v->in->endpoint, hint);
+		AUTO(freep) char *line = xasprintf("\r\n[%s]\r\n", aimed);
+
+		window_restore(&v->window, line);
+	}
 	return exit_status(ending);
 }
 

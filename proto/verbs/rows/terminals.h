@@ -53,7 +53,7 @@ ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
     ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started")))
 
 ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,
-    "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{}", ARGS(TERMINAL))
+    "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{state}", ARGS(TERMINAL))
 
 ROW(VERB_KILL, verb_kill, "lifecycle_kill", PADI, RIGHT_MANAGE,
     "End a terminal's processes, then remove its record.", "{id, pid: int, warning?}", ARGS(TERMINAL),
