@@ -1,5 +1,5 @@
-/* custody.h: the third copy of each terminal's descriptors, in systemd's file descriptor store. It
- * is what lets the keeper and the worker be killed together. Without systemd, all this does
+/* custody.h: a fourth copy of each terminal's descriptors, in systemd's file descriptor store. It
+ * is what lets all three daemons be killed together. Without systemd, all this does
  * nothing.
  */
 #pragma once

@@ -117,7 +117,7 @@ def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
     assert user.evaluate(user.shell(), '"$(ulimit -n)"') == user.command("sh", "-c", "ulimit -n")
 
 
-def test_closing_a_terminal_releases_its_third_copy(user, witness):
+def test_closing_a_terminal_releases_systemds_copy(user, witness):
     user("kill", witness.counter)
     user.ending(user.program(["true"]))
     until(lambda: stored_terminals(user) == 1)

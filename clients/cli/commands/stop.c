@@ -54,9 +54,8 @@ static int run(struct invocation *in, struct error *err)
 const struct command command_stop = {
 	.name = "stop",
 	.summary = "End the daemons",
-	.details = "Refuses while terminals are running, unless told what to do with them. The "
-	           "next verb\n"
-	           "starts the daemons again.",
+	.details = "Refuses while terminals are running, unless told what to do with them.\n"
+	           "The next verb starts the daemons again.",
 	.example = "kolu stop --park",
 	.flags = FLAGS(
 	        { "park", NULL, "first save and end every running terminal, for `kolu restore`",
