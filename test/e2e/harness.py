@@ -82,7 +82,8 @@ def stopped(*pids: int) -> Iterator[None]:
         yield
     finally:
         for pid in pids:
-            os.kill(pid, signal.SIGCONT)
+            with suppress(ProcessLookupError):  # a daemon may have been replaced
+                os.kill(pid, signal.SIGCONT)
 
 
 def awaits_answer(pid: int) -> bool:

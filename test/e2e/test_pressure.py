@@ -1,14 +1,13 @@
 """Programs that do not read, peers that do not answer, and more change than is worth passing on."""
 import hashlib
 import os
-import signal
 import socket
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, python, until
+from harness import PATIENCE_S, python, stopped, until
 from repos import Repo, stand_in
 from watching import Feed
 
@@ -55,18 +54,15 @@ def test_input_that_is_not_read_costs_no_cpu_stops_no_output_and_outlasts_an_upg
 def test_a_handshake_and_a_send_that_get_no_answer_give_up(kolu):
     terminal = kolu.program(["cat"])
     kolu("send", terminal, "taken")
-    worker = kolu.pids()["kaval"]
+    pids = kolu.pids()
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(str(kolu.runtime / "silent"))
         silent.listen()
         greeter = kolu.start("ls", "--socket", kolu.runtime / "silent")
-        os.kill(worker, signal.SIGSTOP)
-        try:
+        with stopped(pids["kaval"], pids["keeper"]):  # which leaves padi to give up first, and to replace them later
             began = time.monotonic()
             assert "may or may not" in kolu.refusal("send", terminal, "x")
             assert time.monotonic() - began > 7.9
-        finally:
-            os.kill(worker, signal.SIGCONT)
         assert "does not answer" in greeter.communicate(timeout=PATIENCE_S)[1] and greeter.returncode == 1
 
 

@@ -134,9 +134,9 @@ def test_nothing_is_deleted_while_kaval_does_not_answer(kolu):
     os.kill(pids["kaval"], signal.SIGSTOP)
     kill_and_wait(pids["padi"])
     assert kolu.record(terminal)["state"] == "active"
-    assert "does not answer" in kolu.refusal("snapshot", "patient")
-    os.kill(pids["kaval"], signal.SIGCONT)
-    until(lambda: kolu.run("snapshot", "patient", status=None).returncode == 0)
+    while (result := kolu.run("snapshot", "patient", status=None)).returncode:  # until kaval is replaced
+        assert "kaval does not answer" in result.stderr
+        until(lambda: not alive(pids["kaval"]))
     assert kolu.evaluate("patient", "back") == "back"
 
 

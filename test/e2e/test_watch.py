@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from harness import kill_and_wait, python, until
+from harness import python, until
 from watching import Feed, Puppet, call, phase, told
 
 CLOCK = r"\d\d:\d\d:\d\d"
@@ -258,9 +258,8 @@ def test_how_a_watch_ends(kolu):
     assert piped.wait() == 0
 
     feed, bare = Feed(kolu), Feed(kolu, "--socket", kolu.status()["padi"]["socket"], env={"KOLU_PADI_STATE_DIR": ""})
-    pids = kolu.pids()
     bare.child.send_signal(signal.SIGSTOP)
-    kill_and_wait(pids["keeper"], pids["kaval"], pids["padi"])
+    kolu.crash_all()
     feed.see(state="parked")
     kolu("stop")
     bare.child.send_signal(signal.SIGCONT)

@@ -1,5 +1,6 @@
 """Feeds and queues miss nothing and double nothing, whatever becomes of the daemons."""
 import itertools
+import os
 import random
 import signal
 import subprocess
@@ -10,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import kill_and_wait, until
+from harness import is_stopped, kill_and_wait, until
 from standins import KINDS, Standins
 from watching import Feed, Puppet, call, drain, phase, told
 from wire import Wire
@@ -32,9 +33,9 @@ def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu
     states.see(3)
     pid, address = kolu.record(doomed.id)["pid"], kolu.status()["kaval"]["socket"]
 
-    for feed in changes, states:
-        feed.child.send_signal(signal.SIGSTOP)  # or it would start padi at once
-    kolu.crash("padi")
+    padi = kolu.pids()["padi"]
+    os.kill(padi, signal.SIGSTOP)  # and killed only afterwards, as the keeper starts the next at once
+    until(lambda: is_stopped(padi))
     moved.report("awaiting")
     again.report("working")
     again.report("awaiting")
@@ -44,8 +45,7 @@ def test_a_change_during_an_outage_gives_one_event_and_no_change_gives_none(kolu
             kaval.call("pty_await", id=puppet.id, offset=puppet.said_bytes - 1)
         kaval.call("pty_await", id=doomed.id, offset=0)  # its end, as it prints nothing
         kaval.call("pty_sync")
-    for feed in changes, states:
-        feed.child.send_signal(signal.SIGCONT)
+    kill_and_wait(padi)
     states.see(5)
     changes.see(id=doomed.id, state="exited")
     for _ in range(3):
@@ -114,7 +114,7 @@ def test_a_terminal_that_goes_while_no_padi_knows_it_is_reported_once(kolu):
     call(kolu, "watch_open", name="q")
     cursor = call(kolu, "watch_changes")["cursor"]
     kolu.crash_all()
-    for file in [*kolu.machine.glob("padi.db*"), *kolu.machine.glob("backups/*")]:
+    for file in [*kolu.machine.glob("padi.db*"), *kolu.machine.glob("backups/*"), *kolu.machine.glob("screens/*")]:
         file.unlink()
     assert told(call(kolu, "watch_changes", after=cursor)["events"], "kind", "id") == [("removed", terminal)]
     kolu.crash("padi")
