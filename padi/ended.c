@@ -191,7 +191,8 @@ static void on_expiry(void *context UNUSED)
 	if (ledger_unread()) /* what looks expired may be pinned */
 		return;
 	TAILQ_FOREACH(m, &fleet, entry)
-		exited += m->record.life.state == LIFE_EXITED && !m->record.pinned;
+		exited += m->record.life.state == LIFE_EXITED && !m->record.pinned &&
+		          pending_action(m->record.id, record_pid(&m->record)) != HANGUP_KILL;
 	TAILQ_FOREACH(m, &fleet, entry) {
 		if (!ended_at(&m->record) || m->creating ||
 		    (exited > KEPT_COUNT && m->record.life.state != LIFE_EXITED))

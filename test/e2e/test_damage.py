@@ -219,18 +219,24 @@ def test_a_sleepers_missing_screen_is_named(kolu):
 
 
 def test_a_screen_is_on_the_disk_before_it_replaces_the_last(kolu, disk):
-    terminal = kolu.shell()
-    order = []
-    for number in range(1, 100):
-        disk.fail(errno.ENOSPC, number)
-        if not kolu.run("sleep", terminal, status=None).returncode:
-            break
-        order.append(disk.control.first_failure.decode())
-        disk.mend()
-        kolu("rename", terminal, "written")
-    draft = f"/{kolu.machine.name}/screens/{terminal}.new"
-    assert order.index(f"fsync {draft}") < order.index(f"rename {draft}")
-    assert order.index(f"rename {draft}") < order.index(f"fsync /{kolu.machine.name}/screens")
+    def steps_seen():
+        """In the order of a sleep's operations. A save that padi makes unasked can hide one."""
+        terminal = kolu.shell()
+        folder = f"/{kolu.machine.name}/screens"
+        steps = {f"fsync {folder}/{terminal}.new": "flush", f"rename {folder}/{terminal}.new": "rename",
+                 f"fsync {folder}": "flush folder"}
+        order = []
+        for number in range(1, 100):
+            disk.fail(errno.ENOSPC, number)
+            has_failed = kolu.run("sleep", terminal, status=None).returncode
+            order.append(steps.get(disk.control.first_failure.decode()) if has_failed else None)
+            disk.mend()
+            if not has_failed:
+                break
+            kolu("rename", terminal, f"written {terminal[:8]}")
+        kolu("kill", terminal)
+        return [step for step in dict.fromkeys(order) if step]
+    until(lambda: steps_seen() == ["flush", "rename", "flush folder"])
 
 
 # The database.

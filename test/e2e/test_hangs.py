@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 from counting import Counting
-from harness import DAEMONS, PATIENCE_S, alive, is_stopped, kill_together, stopped, until
+from harness import BUILD, DAEMONS, PATIENCE_S, alive, is_stopped, kill_together, stopped, until
 from idleness import until_none_wakes
 from wire import Wire
 
 pytestmark = pytest.mark.early
+only_waits = pytest.mark.skipif(BUILD.name in ("asan", "tsan"), reason="long, and reaches no code that others miss")
 PAIRS = list(itertools.combinations(DAEMONS, 2))
 
 
@@ -41,6 +42,7 @@ def test_a_verb_that_waits_has_them_replaced_and_then_succeeds(kolu, hung):
     counting.finish()
 
 
+@only_waits
 def test_a_kill_outlasts_a_keeper_that_hangs(kolu):
     terminal = kolu.shell()
     hang(kolu, "keeper")
@@ -48,6 +50,7 @@ def test_a_kill_outlasts_a_keeper_that_hangs(kolu):
     assert not kolu.records()
 
 
+@only_waits
 def test_each_is_replaced_although_nobody_waits(kolu, tmp_path):
     others = [type(kolu)(tmp_path / name) for name in DAEMONS[1:]]
     try:
@@ -60,6 +63,7 @@ def test_each_is_replaced_although_nobody_waits(kolu, tmp_path):
             each.close()
 
 
+@only_waits
 def test_a_pending_wait_has_a_kaval_replaced_that_hangs_later(kolu):
     os.mkfifo(kolu.home / "go")
     terminal = kolu.program(["sh", "-c", "read x <go; echo now; read x"])
@@ -124,6 +128,7 @@ def test_when_no_daemon_is_left_to_replace_them_they_are_continued(kolu, dead):
     counting.finish()
 
 
+@only_waits
 def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
     terminal = kolu.shell()
     before = hang(kolu, "kaval")
@@ -140,6 +145,7 @@ def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
     assert kolu.evaluate(terminal, "awake") == "awake" and kolu.pids() == before
 
 
+@only_waits
 def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
     """A frozen file system holds kaval in the write to its log, as a slow disk would."""
     image, disk = kolu.folder / "image", kolu.folder / "disk"

@@ -77,7 +77,9 @@ def test_ended_terminals_go_after_a_day_or_beyond_100(kolu):
         ended.append(kolu.program(["true"]))
         kolu.ending(ended[-1])
     until(lambda: set(kolu.records()) == {living, *ended[3:]})
-    until(lambda: len(list(kolu.machine.glob("screens/" + "?" * 36))) == 100)
+    until(lambda: {file.name for file in kolu.machine.glob("screens/" + "?" * 36)} - {living} == set(ended[3:]))
+    kolu("kill", kolu.program(["cat"]))  # which has exited for a moment, and takes nobody's place
+    assert set(kolu.records()) == {living, *ended[3:]}
     with kolu.without_padi():
         edit_database(kolu, f"UPDATE terminals SET ended_at = ended_at - 86400000 WHERE id != '{ended[-1]}'")
     until(lambda: set(kolu.records()) == {living, ended[-1]})
