@@ -13,7 +13,7 @@ packages_of() {
 	page) echo nodejs npm ;;
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-websocket \
 		nodejs npm chromium openssl \
-		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount \
+		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount e2fsprogs \
 		git-lfs jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
 		openssh-server openssh-client tcsh busybox-static sudo libfaketime ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;

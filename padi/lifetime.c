@@ -38,8 +38,8 @@ void lifetime_leave(void)
 {
 	static bool has_begun;
 
-	keeper_set_wanted(false);
-	track_keep_agents(true);
+	keeper_start_no_more();
+	track_keep_agents();
 	if (!has_begun)
 		shutdown_save(on_saved_for_leaving, NULL);
 	has_begun = true;

@@ -193,11 +193,9 @@ void keeper_watch_start(struct root *state_root, void (*changed)(void))
 	timer_start(&retry, 0); /* after a TERM that is already pending */
 }
 
-void keeper_set_wanted(bool wanted)
+void keeper_start_no_more(void)
 {
-	is_unwanted = !wanted;
-	if (wanted)
-		timer_ensure(&retry, 0);
+	is_unwanted = true;
 }
 
 int keeper_stop(void (*done)(const char *failure), struct error *err)

@@ -5,8 +5,8 @@
 /* changed is called when either of the two facts below does, and whenever a worker is ready. */
 void keeper_watch_start(struct root *root, void (*changed)(void));
 
-/* While it is not, none is started. */
-void keeper_set_wanted(bool wanted);
+/* For a padi that is leaving. */
+void keeper_start_no_more(void);
 
 /* Whether a keeper holds every terminal, and has passed us a copy. */
 bool keeper_is_ready(void);

@@ -11,9 +11,9 @@ enum { GRACE_MS = 3000 };
 
 static bool is_shutting_down;
 
-void track_keep_agents(bool keep)
+void track_keep_agents(void)
 {
-	is_shutting_down = keep;
+	is_shutting_down = true;
 }
 
 static bool agent_has_gone(const struct member *m)

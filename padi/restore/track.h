@@ -6,5 +6,5 @@
 /* After a look. With now, an agent that has just gone gets no time to prove a shutdown's victim.
  * Returns after how long to look again, or 0. */
 int64_t track_terminal(struct member *m, bool now);
-/* While padi is being shut down, an agent that goes is taken to have been killed too. */
-void track_keep_agents(bool keep);
+/* padi is being shut down, so from now on an agent that goes is taken to have been killed too. */
+void track_keep_agents(void);

@@ -1,26 +1,24 @@
 #include "proto/endpoint/survivors.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/base/fd.h"
-#include "proto/base/strv.h"
+#include "proto/base/file.h"
 #include "proto/endpoint/socket.h"
 
 /* The paths of a folder's entries, but for the hidden ones. */
 static struct strv list_folder(const char *path)
 {
+	AUTO(strv_free) struct strv names = { 0 };
 	struct strv paths = { 0 };
-	DIR *folder = opendir(path);
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		if (*entry->d_name != '.')
-			strv_take(&paths, xasprintf("%s/%s", path, entry->d_name));
-	if (folder)
-		closedir(folder);
+	file_list(path, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (*names.items[i] != '.')
+			strv_take(&paths, xasprintf("%s/%s", path, names.items[i]));
 	return paths;
 }
 

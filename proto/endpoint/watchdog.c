@@ -1,12 +1,12 @@
 #include "proto/endpoint/watchdog.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/process.h"
 #include "proto/base/signals.h"
@@ -98,16 +98,15 @@ void watchdog_check(void)
 static bool waits_for_disk(pid_t pid)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/task", pid);
-	DIR *threads = opendir(path);
+	AUTO(strv_free) struct strv threads = { 0 };
 	struct process_stat stat;
-	bool waits = false;
 
-	for (const struct dirent *entry; threads && !waits && (entry = readdir(threads));)
-		waits = process_stat((pid_t)strtol(entry->d_name, NULL, 10), &stat) == 0 &&
-		        stat.state == 'D';
-	if (threads)
-		closedir(threads);
-	return waits;
+	file_list(path, &threads);
+	for (size_t i = 0; i < threads.count; i++)
+		if (process_stat((pid_t)strtol(threads.items[i], NULL, 10), &stat) == 0 &&
+		    stat.state == 'D')
+			return true;
+	return false;
 }
 
 /* How much of the time since the last tick counts as silence. */

@@ -11,7 +11,7 @@ import pytest
 
 from account import UID
 from counting import Counting
-from harness import BUILD, DAEMONS, alive, kill_and_wait, until
+from harness import BUILD, DAEMONS, alive, kill_and_wait, kill_together, until
 from window import Window
 
 
@@ -27,12 +27,9 @@ def witness(user):
     return Witness(user)
 
 
-def kill_together(user):
-    """Stopped first, so that neither can act on the other's end."""
+def kill_keeper_and_worker(user):
     pids = user.pids()
-    for daemon in ("keeper", "kaval"):
-        os.kill(pids[daemon], signal.SIGSTOP)
-    kill_and_wait(pids["kaval"], pids["keeper"])
+    kill_together(pids["kaval"], pids["keeper"])
 
 
 def stored_terminals(user):
@@ -64,10 +61,10 @@ def test_twenty_quick_restarts_end_no_shell(user, witness, unit):
 
 def test_the_keeper_and_the_worker_can_be_killed_together(user, witness):
     for _ in range(10):
-        kill_together(user)
+        kill_keeper_and_worker(user)
     witness.check()
     user.systemctl("daemon-reexec")
-    kill_together(user)
+    kill_keeper_and_worker(user)
     for _ in range(3):
         user.crash_all()
     witness.finish()
@@ -107,10 +104,10 @@ def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
     user.command("sh", "-ec", 'for _ in $(seq 270); do "$0" create --toplevel --no-shell -- cat; done',
                  user.programs / "kolu")
     pids = {terminal: record["pid"] for terminal, record in user.records().items()}
-    kill_together(user)
+    kill_keeper_and_worker(user)
     user.pids()
     user("upgrade", "--force")
-    kill_together(user)
+    kill_keeper_and_worker(user)
     user.pids()
     assert {terminal: record["pid"] for terminal, record in user.records().items()} == pids
     assert user.status()["terminals"] == stored_terminals(user) == 270
@@ -125,7 +122,7 @@ def test_closing_a_terminal_releases_systemds_copy(user, witness):
 
 def test_a_shell_inherits_nothing_of_the_service(user, witness):
     assert user.evaluate(witness.shell, '"$(env | grep -cE "^(NOTIFY|LISTEN|WATCHDOG|JOURNAL)_")"') == "0"
-    kill_together(user)
+    kill_keeper_and_worker(user)
     cat = user.record(user.program(["cat"]))["pid"]
     until(lambda: sorted(os.listdir(f"/proc/{cat}/fd")) == ["0", "1", "2"])  # it opens files of its own as it starts
     shutil.copy(shutil.which("id"), user.path("/run/root-id"))
@@ -156,7 +153,7 @@ def test_a_reload_is_the_upgrade(user, witness):
     padi = user.pids()["padi"]
     kill_and_wait(padi)
     until(lambda: user.show("padi", "MainPID") not in ("0", str(padi)), "systemd to miss the successor")
-    kill_together(user)
+    kill_keeper_and_worker(user)
     witness.finish()
     assert stored_terminals(user) == 2
 
@@ -224,7 +221,7 @@ def test_stopping_a_unit_ends_no_shell_and_the_next_verb_starts_it(user, witness
     witness.check()
     user.env["XDG_RUNTIME_DIR"] = f"/run/user/{UID}"
     user.systemctl("stop", "kaval")  # padi starts it again
-    kill_together(user)
+    kill_keeper_and_worker(user)
     witness.finish()
 
 
