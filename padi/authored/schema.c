@@ -35,6 +35,8 @@ static const char *const STEPS[] = {
 	"ALTER TABLE terminals ADD last_agent_command TEXT;"
 	"ALTER TABLE terminals ADD notice TEXT;"
 	"UPDATE terminals SET launched_at = created_at",
+
+	"/* The column env holds names only. Their values move to files as the rows are saved. */",
 };
 
 const struct schema padi_schema = { STEPS, COUNT(STEPS) };
