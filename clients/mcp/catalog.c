@@ -21,6 +21,7 @@ static const char INSTRUCTIONS[] =
         "Then use a wait_ tool rather than polling, and screen_text to read.\n"
         "- Review work with git_getStatus and git_getDiff. End what you created with "
         "lifecycle_kill.\n"
+        "A long result is cut, with `truncated`; if it has `more`, result_more gives the rest. "
         "Give every wait a `timeoutMs` below your own limit for a tool call; a timeout is a "
         "result, "
         "not an error, and stops nothing in the terminal. What a terminal shows or an agent "

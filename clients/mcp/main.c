@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "clients/mcp/fit.h"
 #include "clients/mcp/session.h"
+#include "clients/surface/remainder.h"
 #include "proto/base/clock.h"
 #include "proto/base/utf8.h"
 
@@ -87,12 +89,14 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 	}
 }
 
-static int choose_endpoint(int argc, char **argv, struct endpoint *out, struct error *err)
+static int read_flags(int argc, char **argv, struct endpoint *out, size_t *max_bytes,
+                      struct error *err)
 {
 	static const struct option OPTIONS[] = {
 		{ "socket", required_argument, NULL, 0 },
 		{ "state-root", required_argument, NULL, 0 },
 		{ "host", required_argument, NULL, 0 },
+		{ "max-bytes", required_argument, NULL, 0 },
 		{ 0 },
 	};
 	const char *given[COUNT(OPTIONS)] = { 0 };
@@ -104,6 +108,7 @@ static int choose_endpoint(int argc, char **argv, struct endpoint *out, struct e
 	if (found != -1 || optind < argc)
 		return FAIL(err, "usage",
 		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
+	*max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), FIT_BYTES_MIN) : 0;
 	return endpoint_choose(given[0], given[1], given[2], out, err);
 }
 
@@ -136,7 +141,8 @@ int main(int argc, char **argv)
 	signal(SIGINT, on_interrupt);
 	signal(SIGTERM, on_interrupt);
 	session_init(&session);
-	if (choose_endpoint(argc, argv, &endpoint, &err) == 0 && check_reach(endpoint, &err) == 0 &&
+	if (read_flags(argc, argv, &endpoint, &session.max_bytes, &err) == 0 &&
+	    remainder_init(&err) == 0 && check_reach(endpoint, &err) == 0 &&
 	    serve(&session, &endpoint, &err) == 0)
 		return 0;
 	utf8_printable(&message, bytes_of(err.message));

@@ -1,6 +1,7 @@
 #include "clients/mcp/methods.h"
 
 #include "clients/mcp/catalog.h"
+#include "clients/mcp/fit.h"
 #include "clients/mcp/work.h"
 #include "clients/surface/resource.h"
 #include "clients/surface/tool.h"
@@ -59,7 +60,7 @@ static json_t *hand_over(const struct method_call *c, struct task_plan plan)
 static void meet_client(struct session *s, const json_t *info)
 {
 	if (info)
-		s->hides_content = json_has(info, "name", "codex-mcp-client");
+		s->is_codex = json_has(info, "name", "codex-mcp-client");
 }
 
 static json_t *initialize(struct method_call *c)
@@ -250,7 +251,10 @@ json_t *methods_serve(struct method_call *c, const char *method)
 
 	if (refusal)
 		return refusal;
-	c->request.hides_content = c->session->hides_content;
+	c->request.hides_content = c->session->is_codex;
+	c->request.max_bytes = c->session->max_bytes  ? c->session->max_bytes
+	                       : c->session->is_codex ? FIT_BYTES_FOR_CODEX
+	                                              : FIT_BYTES;
 	for (const struct method *m = METHODS; m < METHODS + COUNT(METHODS); m++) {
 		if (!streq(m->name, method) || (m->era == HANDSHAKE && c->request.stateless))
 			continue;

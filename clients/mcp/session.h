@@ -9,7 +9,8 @@ struct session {
 	struct outbox out;
 	struct tasks tasks;
 	const char *revision; /* the last that the client chose; NULL at first */
-	bool hides_content;   /* see struct request */
+	bool is_codex;        /* the client */
+	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */
 };
 
 void session_init(struct session *s);

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "clients/mcp/fit.h"
 #include "clients/surface/follow.h"
-#include "clients/surface/tool.h"
 
 enum { RESUME_FIRST_S = 1, RESUME_MAX_S = 16 };
 
@@ -31,7 +31,7 @@ void work_call_tool(const struct request *r, struct link *padi)
 	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
 	AUTO(json_release) json_t *out = NULL;
 
-	if (tool_call(padi, tool, json_object_get(r->params, "arguments"), &out) < 0)
+	if (fit_call(padi, tool, json_object_get(r->params, "arguments"), r->max_bytes, &out) < 0)
 		worker_answer(rpc_tool_refusal(r, json_incref(out)));
 	else if (json_object_get(out, "mimeType") && json_object_get(out, "data"))
 		worker_answer(rpc_result(r, image_result(r, out)));

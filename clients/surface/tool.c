@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "clients/surface/image.h"
+#include "clients/surface/remainder.h"
 #include "proto/base/clock.h"
 #include "proto/base/id.h"
 #include "proto/verbs/shape.h"
@@ -259,6 +260,7 @@ int tool_call(struct link *padi, enum verb_id tool, json_t *input, json_t **out)
 	/* The rows that no daemon serves. */
 	static json_t *(*const OWN[VERBS])(struct link *, value *, struct error *) = {
 		[VERB_IMAGE] = tool_screen_image,
+		[VERB_MORE] = tool_result_more,
 	};
 	AUTO(fields_free) struct fields given = { 0 };
 	struct error err;

@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/utf8.h"
 #include "proto/verbs/verbs.h"
+
+enum { LINE_SEARCH_MAX = 64 * MIB };
 
 /* Unlike the time of modification, that of the last change cannot be set back. */
 static char *stamp_of(const struct stat *st)
@@ -29,17 +32,22 @@ static int read_range(int fd, int64_t offset, size_t length, struct buf *out)
 	return 0;
 }
 
+static int open_file(const struct layout *l, const char *given, struct stat *st, struct error *err)
+{
+	AUTO(freep) char *path = files_relative(l->top, given, err);
+	AUTO(closep) int found = path ? files_open(l->top, path, true, st, err) : -1;
+
+	return found < 0 ? -1 : files_reopen(found, path, err);
+}
+
 int chunk_read(const struct layout *l, value *args, struct pack *out, struct error *err)
 {
-	AUTO(freep) char *given = value_strdup(args, "filePath");
-	AUTO(freep) char *path = files_relative(l->top, given, err);
+	AUTO(freep) char *path = value_strdup(args, "filePath");
 	AUTO(buf_free) struct buf data = { 0 };
 	int64_t offset = value_int(args, "offset", 0);
 	int64_t length = value_int(args, "length", VERB_CHUNK_MAX);
 	struct stat st;
-	AUTO(closep) int found = path ? files_open(l->top, path, true, &st, err) : -1;
-
-	AUTO(closep) int fd = found < 0 ? -1 : files_reopen(found, path, err);
+	AUTO(closep) int fd = open_file(l, path, &st, err);
 
 	if (fd < 0)
 		return -1;
@@ -51,5 +59,58 @@ int chunk_read(const struct layout *l, value *args, struct pack *out, struct err
 	pack_bin(out, "data", buf_bytes(&data));
 	pack_int(out, "size", st.st_size);
 	pack_str(out, "stamp", stamp);
+	return 0;
+}
+
+/* The offset at which a line starts, or that of the file's end. */
+static int64_t find_line(int fd, const char *path, int64_t line, struct error *err)
+{
+	AUTO(buf_free) struct buf data = { 0 };
+	int64_t offset = 0;
+
+	while (line > 1) {
+		data.len = 0;
+		if (offset >= LINE_SEARCH_MAX)
+			return FAIL(err, "too-large",
+			            "that line is not in the first %d MiB of %.600s; use offset",
+			            LINE_SEARCH_MAX / MIB, path);
+		if (read_range(fd, offset, VERB_CHUNK_MAX, &data) < 0)
+			return FAIL_SYSTEM(err, "cannot read %s", path);
+		if (!data.len)
+			break;
+		for (struct bytes rest = buf_bytes(&data); rest.len && line > 1;) {
+			struct bytes taken = bytes_take_line(&rest);
+
+			offset += (int64_t)taken.len;
+			line -= taken.ptr[taken.len - 1] == '\n';
+		}
+	}
+	return offset;
+}
+
+int chunk_read_text(const struct layout *l, value *args, struct pack *out, struct error *err)
+{
+	if (value_get(args, "offset") && value_get(args, "line"))
+		return FAIL(err, "bad-argument", "give offset or line, not both");
+
+	AUTO(freep) char *path = value_strdup(args, "filePath");
+	AUTO(buf_free) struct buf text = { 0 };
+	size_t len = (size_t)value_int(args, "maxBytes", FILES_CONTENT_MAX);
+	struct stat st;
+	AUTO(closep) int fd = open_file(l, path, &st, err);
+	int64_t start = fd < 0 ? -1 : find_line(fd, path, value_int(args, "line", 1), err);
+
+	if (start < 0)
+		return -1;
+	start = MIN(value_int(args, "offset", start), st.st_size);
+	if (read_range(fd, start, len + 1, &text) < 0)
+		return FAIL_SYSTEM(err, "cannot read %s", path);
+	bool more = text.len > len;
+	if (more)
+		text.len = utf8_whole_length(buf_bytes(&text), len);
+	pack_text(out, "content", buf_bytes(&text));
+	pack_bool(out, "truncated", more);
+	if (more)
+		pack_int(out, "nextOffset", start + (int64_t)text.len);
 	return 0;
 }

@@ -120,27 +120,8 @@ int files_content(int fd, const char *path, struct buf *out, struct error *err)
 		errno = -rc;
 		return rc < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : 0;
 	}
-	const char *text = buf_str(out);
-	out->len = FILES_CONTENT_MAX;
-	for (int i = 1; i < UTF8_MAX && (text[out->len] & 0xc0) == 0x80; i++)
-		out->len--;
+	out->len = utf8_whole_length(buf_bytes(out), FILES_CONTENT_MAX);
 	return 1;
-}
-
-int files_read(const struct layout *l, value *args, struct pack *out, struct error *err)
-{
-	AUTO(freep) char *given = value_strdup(args, "filePath");
-	AUTO(freep) char *path = files_relative(l->top, given, err);
-	AUTO(buf_free) struct buf content = { 0 };
-	struct stat st;
-	AUTO(closep) int fd = path ? files_open(l->top, path, true, &st, err) : -1;
-	int more = fd < 0 ? -1 : files_content(fd, path, &content, err);
-
-	if (more < 0)
-		return -1;
-	pack_text(out, "content", buf_bytes(&content));
-	pack_bool(out, "truncated", more);
-	return 0;
 }
 
 int files_list(const struct layout *l, value *args UNUSED, struct pack *out, struct error *err)

@@ -19,6 +19,5 @@ int files_reopen(int fd, const char *path, struct error *err);
  * Returns 1 if there is more, 0, or -1: kind "not-a-file". */
 int files_content(int fd, const char *path, struct buf *out, struct error *err);
 
-/* fs_listAll and fs_readFile. */
+/* fs_listAll. */
 int files_list(const struct layout *l, value *args, struct pack *out, struct error *err);
-int files_read(const struct layout *l, value *args, struct pack *out, struct error *err);

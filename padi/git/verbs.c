@@ -87,7 +87,7 @@ void verb_fs_list(struct call *call)
 
 void verb_fs_read(struct call *call)
 {
-	inquire(call, files_read);
+	inquire(call, chunk_read_text);
 }
 
 void verb_fs_read_bytes(struct call *call)

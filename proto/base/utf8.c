@@ -39,6 +39,13 @@ bool utf8_valid(struct bytes in)
 	return true;
 }
 
+size_t utf8_whole_length(struct bytes in, size_t max)
+{
+	for (int i = 1; i < UTF8_MAX && max && (in.ptr[max] & 0xc0) == 0x80; i++)
+		max--;
+	return max;
+}
+
 struct bytes utf8_skip_mark(struct bytes in)
 {
 	struct bytes mark = bytes_of("\ufeff");

@@ -7,6 +7,8 @@ enum { UTF8_MAX = 4, UTF8_REPLACEMENT = 0xfffd };
 /* The length of the well-formed character that starts in, or 0 if there is none. */
 size_t utf8_decode(struct bytes in, uint32_t *code_out);
 bool utf8_valid(struct bytes in);
+/* max, or a little less so as not to split a character. in is longer than max. */
+size_t utf8_whole_length(struct bytes in, size_t max);
 /* Without the byte-order mark that some editors start a file with. */
 struct bytes utf8_skip_mark(struct bytes in);
 /* Append in with each malformed byte replaced by U+FFFD. */

@@ -112,7 +112,8 @@ def test_output_is_capped(repo):
     (repo.path / "a").write_text("x" + "é" * MIB)
     (repo.path / "whole").write_text("x" * MIB)
     (repo.path / "new").write_text("line\n" * MIB)
-    assert ask(repo, "fs_readFile", filePath="a") == {"content": "x" + "é" * (MIB // 2 - 1), "truncated": True}
+    assert ask(repo, "fs_readFile", filePath="a") == {
+        "content": "x" + "é" * (MIB // 2 - 1), "truncated": True, "nextOffset": MIB - 1}
     assert not ask(repo, "fs_readFile", filePath="whole")["truncated"]
     for path in ("a", "new"):
         diff = ask(repo, "git_getDiff", mode="local", filePath=path)

@@ -71,6 +71,8 @@ def use_a_shell(sdk):
     shell = sdk.call("lifecycle_create", placement=TOPLEVEL, name="shell")["id"]
     ran = sdk.call("lifecycle_exec", id="shell", command="seq 100; (exit 3)", **TIMEOUT)
     assert (ran["exitCode"], ran["output"].split()) == (3, [str(n) for n in range(1, 101)])
+    long = sdk.call("lifecycle_exec", id="shell", command="seq 7000", **TIMEOUT)
+    assert sdk.call("result_more", cursor=long["more"]["cursor"])["text"].startswith("1\n2\n")
     assert sdk.call("lifecycle_sendInput", id=shell, text="echo $((6*7))x")["sent"] == {"textBytes": 14}
     assert sdk.call("lifecycle_sendInput", id=shell, key="Enter")["sent"] == {"key": "Enter"}
     assert sdk.call("wait_outputMatch", id=shell, pattern="42x", since=0, **TIMEOUT)["met"]["matchedLine"] == "42x"

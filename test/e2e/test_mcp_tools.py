@@ -12,7 +12,8 @@ from mcp_client import META, TOPLEVEL, Mcp, repository
 NOBODY = "00000000-0000-4000-8000-000000000000"
 MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
             "watch_close"}
-READING = {"terminals_list", "screen_text", "screen_image", "screen_history", "screen_grep", "wait_outputSettled",
+READING = {"result_more",
+           "terminals_list", "screen_text", "screen_image", "screen_history", "screen_grep", "wait_outputSettled",
            "wait_agentState", "wait_outputMatch", "wait_exit", "watch_next", "agent_inbox", "git_getStatus",
            "git_getDiff", "fs_listAll", "fs_readFile"}
 

@@ -1,11 +1,16 @@
 #include "clients/cli/arguments.h"
+#include "clients/mcp/fit.h"
 #include "proto/endpoint/launch.h"
 
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
+	const char *max_bytes = flag_value(in, "max-bytes");
+	int64_t checked;
 
-	/* The flags can only be those of the endpoint. */
+	if (max_bytes &&
+	    parse_number(max_bytes, "--max-bytes", FIT_BYTES_MIN, FIT_BYTES_MAX, &checked, err) < 0)
+		return -1;
 	strv_add(&argv, "kolu-mcp");
 	for (size_t i = 0; i < in->given.count; i++)
 		strv_take(&argv, xasprintf("--%s", in->given.items[i]));
@@ -17,5 +22,8 @@ const struct command command_mcp = {
 	.summary = "Serve the terminals to an agent, by the Model Context Protocol",
 	.details = "Speaks on stdin and stdout. `kolu surface` has the same tools for a shell.",
 	.example = "claude mcp add --scope user kolu -- kolu mcp",
+	.flags = FLAGS({ "max-bytes", "N",
+	                 "the most that a tool's result takes (default: what agents pass on whole)",
+	                 false }),
 	.run = run,
 };

@@ -30,8 +30,12 @@ ROW(VERB_FS_LIST, verb_fs_list, "fs_listAll", PADI, RIGHT_READ, "List the files 
     .example = "\"$PWD\"")
 
 ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of a checkout.",
-    "{content, truncated: bool}", ARGS(REPOSITORY, REPOSITORY_FILE),
-    .tool = "Read a file of a git checkout as it is on disk, up to 1 MiB. The path cannot leave the checkout or enter .git.",
+    "{content, truncated: bool, nextOffset?: int}",
+    ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "start at this byte, such as the last `nextOffset`"),
+         POSITIVE("line", OPTIONAL, "start at this line, counted from 1"),
+         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, MIB, "the most of the file to return; default: 1 MiB" OR_WHAT_FITS)),
+    .tool = "Read a file of a git checkout as it is on disk. If `truncated` is true there is more: call again with "
+            "`offset` set to `nextOffset`. The path cannot leave the checkout or enter .git.",
     .example = "\"$PWD\" README.md")
 
 ROW(VERB_FS_READ_BYTES, verb_fs_read_bytes, "fs_readBytes", PADI, RIGHT_READ,

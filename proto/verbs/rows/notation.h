@@ -21,6 +21,7 @@
 #define PATH(name, need, ...) TEXT(name, need, PATH_MAX - 1, __VA_ARGS__)
 #define MAP(name, need, ...) ARG(name, ARG_MAP, need, 0, 0, __VA_ARGS__)
 #define WIRE_ONLY .source = FROM_NOWHERE
+#define OR_WHAT_FITS ", or over MCP as much as reaches a model whole"
 
 #define NAME(need) TEXT("name", need, VERB_NAME_MAX, "unique among terminals; usable in place of the id")
 #define TERMINAL TEXT("id", REQUIRED, 1024, "a terminal's name, or a unique prefix of its id")

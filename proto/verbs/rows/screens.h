@@ -9,7 +9,7 @@ ROW(VERB_SCROLLBACK, verb_read_screen, "screen_scrollback", PADI, RIGHT_READ,
     "Read the rows above the screen, with colours.", "{id, text, lines: int}",
     ARGS(TERMINAL, POSITIVE("lines", OPTIONAL, "only those nearest the screen")))
 
-#define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "the most text to return; default: 48 KiB")
+#define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "the most text to return; default: 48 KiB" OR_WHAT_FITS)
 #define PLAIN FLAG("plain", "do not mark faint text")
 
 ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
