@@ -10,6 +10,7 @@
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
 #include "padi/reconcile.h"
+#include "padi/sensors/git/view.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/storage.h"
@@ -118,6 +119,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 
 	environment_share_agent(&root);
 	disk_start();
+	git_views_init(root.machine, root.sockets);
 	succession_init(&root);
 	ended_init(root.machine);
 	ledger_open(root.machine, reconcile_stored);

@@ -2,6 +2,8 @@
 
 #include "padi/git/base.h"
 #include "padi/git/patch.h"
+#include "padi/sensors/git/filtered.h"
+#include "padi/sensors/git/status.h"
 #include "proto/base/fd.h"
 
 struct file {
@@ -38,20 +40,72 @@ static int find_file(const char *top, value *given, struct file *f, struct error
 
 /* git has nothing to say of a file that is unchanged, untracked or unknown. Returns as
  * files_content does. */
-static int diff_unmentioned(const struct child_request *how, const struct file *f, struct buf *diff,
+static int diff_unmentioned(struct git_view *view, const struct file *f, struct buf *diff,
                             struct error *err)
 {
-	AUTO(freep) char *tracked = git_ask(how, WORDS("ls-files", "--", f->spec));
+	AUTO(freep) char *tracked = git_view_ask(view, WORDS("ls-files", "--", f->spec));
 	AUTO(buf_free) struct buf content = { 0 };
 
 	if (tracked)
 		return 0;
 	if (f->fd < 0)
 		return FAIL(err, "no-such-file", "there is no %.400s in %.400s", f->path,
-		            how->directory);
+		            view->directory);
 	int more = files_content(f->fd, f->path, &content, err);
 	patch_from_nothing(buf_bytes(&content), diff);
 	return more;
+}
+
+/* git marks a submodule whose tracked files have changed, but a view keeps it from looking. */
+static int mark_dirty_submodule(struct git_view *view, const struct file *f, struct buf *diff,
+                                struct error *err)
+{
+	AUTO(freep) char *folder = xasprintf("%s/%s", view->directory, f->path);
+	AUTO(git_view_free) struct git_view inner = { .directory = folder, .is_submodule = true };
+	AUTO(status_free) struct status status = { 0 };
+	AUTO(freep) char *entry = git_view_ask(view, WORDS("ls-files", "--stage", "--", f->spec));
+
+	if (!entry || !starts_with(entry, "160000 "))
+		return 0;
+	if (status_collect(&inner, &(struct status_query){ .untracked = "no" }, &status, err) < 0)
+		return -1;
+	if (status.count == status.unfiltered.count)
+		return 0;
+	if (!diff->len) {
+		const char *commit = entry + strlen("160000 ");
+		int len = (int)strcspn(commit, " ");
+
+		buf_printf(diff,
+		           "diff --git a/ b/\n@@ -1 +1 @@\n-Subproject commit %.*s\n+Subproject "
+		           "commit %.*s\n",
+		           len, commit, len, commit);
+	}
+	diff->len--;
+	buf_puts(diff, "-dirty\n");
+	return 0;
+}
+
+/* Returns whether the file lacks its filter, or -1. */
+static int is_unfiltered(struct git_view *view, const struct file *f, struct error *err)
+{
+	AUTO(strv_free) struct strv paths = { 0 };
+	AUTO(strv_free) struct strv found = { 0 };
+
+	strv_add(&paths, f->path);
+	return filtered_select(view, &paths, &found, err) < 0 ? -1 : found.count > 0;
+}
+
+/* git's own words are only that it cannot read an object. */
+static int explain_failure(struct git_view *view, struct error *err)
+{
+	struct error gits = *err;
+
+	if (streq(gits.kind, "git-failed") && git_view_is_partial_clone(view))
+		error_set(err, gits.kind,
+		          "%.700s. In a partial clone, `git diff` fetches what is missing; kolu "
+		          "does not",
+		          gits.message);
+	return -1;
 }
 
 int diff_describe(const struct layout *l, value *args, struct pack *out, struct error *err)
@@ -59,6 +113,7 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 	AUTO(child_result_free) struct child_result result = { 0 };
 	AUTO(file_free) struct file now = { .fd = -1 };
 	AUTO(file_free) struct file before = { .fd = -1 };
+	AUTO(git_view_free) struct git_view view = { .directory = l->top };
 	struct child_request how = { .directory = l->top, .output_max = FILES_CONTENT_MAX };
 	value *old_path = value_get(args, "oldPath"), *path = value_get(args, "filePath");
 	int whole_branch = base_mode(args, err);
@@ -74,16 +129,25 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 		            "master; use mode local");
 
 	/* `git diff` would lock the index to refresh it. */
-	int cut = git_run(&how,
-	                  WORDS("diff-index", "--patch", "-M", "--no-ext-diff", "--no-textconv",
-	                        base.commit ? base.commit : "HEAD", "--", now.spec, before.spec),
-	                  &result, err) != 0;
+	int cut = git_view_read(&view, &how,
+	                        WORDS("diff-index", "--patch", "-M",
+	                              base.commit ? base.commit : "HEAD", "--", now.spec,
+	                              before.spec),
+	                        &result, err) != 0;
 	if (cut && !streq(err->kind, "too-large"))
+		return explain_failure(&view, err);
+	if (now.fd >= 0 && S_ISDIR(now.st.st_mode) && !cut &&
+	    mark_dirty_submodule(&view, &now, &result.out, err) < 0)
 		return -1;
-	if (!result.out.len && (cut = diff_unmentioned(&how, &now, &result.out, err)) < 0)
+	int unfiltered = result.out.len ? is_unfiltered(&view, &now, err) : 0;
+	if (unfiltered < 0)
+		return -1;
+	if (!result.out.len && (cut = diff_unmentioned(&view, &now, &result.out, err)) < 0)
 		return -1;
 	patch_describe(buf_bytes(&result.out), before.path, now.path, out);
 	if (cut)
 		pack_bool(out, "truncated", true);
+	if (unfiltered)
+		pack_bool(out, "unfiltered", true);
 	return 0;
 }

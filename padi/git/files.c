@@ -129,9 +129,9 @@ int files_list(const struct layout *l, value *args UNUSED, struct pack *out, str
 	AUTO(child_result_free) struct child_result result = { 0 };
 	AUTO(strv_free) struct strv paths = { 0 };
 	struct child_request how = { .directory = l->top, .output_max = LISTING_MAX };
-	int status =
-	        git_run(&how, WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
-	                &result, err);
+	int status = git_read(&how,
+	                      WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
+	                      &result, err);
 
 	if (status && !streq(err->kind, "too-large"))
 		return -1;

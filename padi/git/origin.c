@@ -75,8 +75,12 @@ static char *fetch(const struct child_request *how, const char *common_dir, int6
 static char *ask_origin(const struct child_request *how)
 {
 	struct child_request bounded = over_the_network(how);
-	AUTO(freep) char *listing = git_ask(&bounded, WORDS("ls-remote", "origin", "HEAD"));
-	char *tab = listing ? strchr(listing, '\t') : NULL;
+	AUTO(child_result_free) struct child_result result = { 0 };
+	struct error ignored;
+
+	git_run(&bounded, WORDS("ls-remote", "origin", "HEAD"), &result, &ignored);
+	char *listing = buf_str(&result.out);
+	char *tab = strchr(listing, '\t');
 
 	if (!tab || !starts_with(tab, "\tHEAD"))
 		return NULL;

@@ -180,7 +180,10 @@ static int add_worktree(struct making *m, struct error *err)
  * is checked out. */
 static void give_up_branch(const struct making *m)
 {
-	free(git_ask(&m->how, WORDS("branch", "--quiet", "-D", m->name)));
+	AUTO(child_result_free) struct child_result result = { 0 };
+	struct error ignored;
+
+	git_run(&m->how, WORDS("branch", "--quiet", "-D", m->name), &result, &ignored);
 	rmdir(m->path);
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 
 #include "proto/base/fd.h"
 
-enum { DRAFTS_MAX = 1000 };
+enum { DRAFTS_MAX = 1000, OPEN_FOLDERS = 8 };
 
 int file_read(const char *path, size_t max, struct buf *out)
 {
@@ -203,4 +204,16 @@ int file_remove_prefixed(const char *folder, const char *prefix)
 			rc = -errno;
 	}
 	return rc;
+}
+
+static int remove_entry(const char *path, const struct stat *st UNUSED, int type UNUSED,
+                        struct FTW *where UNUSED)
+{
+	remove(path);
+	return 0;
+}
+
+void file_remove_tree(const char *path)
+{
+	nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

@@ -23,6 +23,9 @@ int file_create_empty(const char *folder, const char *name);
 int file_list(const char *folder, struct strv *names);
 /* Delete the files whose names start so. */
 int file_remove_prefixed(const char *folder, const char *prefix);
+/* Delete a folder with all that it holds, as far as that can be done. No link is followed, and no
+ * mount is entered. */
+void file_remove_tree(const char *path);
 
 /* The steps of file_replace. Taking each step for many files before the next lets them share one
  * wait for the disk. A step that fails discards the draft, and so does the last. */

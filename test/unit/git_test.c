@@ -48,11 +48,13 @@ TEST(every_name_that_passes_is_a_branch_name_to_git)
 			buf_puts(&name, PIECES[random_below(&seed, COUNT(PIECES))]);
 		if (worktree_name_check(buf_str(&name), &err) < 0)
 			continue;
-		AUTO(freep)
-		char *said = git_ask(&(struct child_request){ 0 },
-		                     WORDS("check-ref-format", "--branch", buf_str(&name)));
-		assert_non_null(said);
-		assert_string_equal(said, buf_str(&name));
+		AUTO(child_result_free) struct child_result said = { 0 };
+		assert_int_equal(git_run(&(struct child_request){ 0 },
+		                         WORDS("check-ref-format", "--branch", buf_str(&name)),
+		                         &said, &err),
+		                 0);
+		buf_byte(&name, '\n');
+		assert_string_equal(buf_str(&said.out), buf_str(&name));
 		passed++;
 	}
 }

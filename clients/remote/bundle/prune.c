@@ -1,7 +1,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -16,7 +15,7 @@
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/root.h"
 
-enum { ABANDONED_S = 24 * 60 * 60, OPEN_FOLDERS = 8, TEXT_MAX = 64 * MIB };
+enum { ABANDONED_S = 24 * 60 * 60, TEXT_MAX = 64 * MIB };
 
 /* Where `kolu setup` may have written a bundle's path. */
 static const struct {
@@ -123,18 +122,6 @@ static bool is_in_use(const char *bundle)
 	return false;
 }
 
-static int remove_entry(const char *path, const struct stat *st UNUSED, int type UNUSED,
-                        struct FTW *where UNUSED)
-{
-	remove(path);
-	return 0;
-}
-
-static void remove_tree(const char *path)
-{
-	nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 /* Another host's processes cannot be seen from here, so each host withdraws its own mark. */
 static void prune_bundle(const char *bundles, const char *path)
 {
@@ -146,7 +133,7 @@ static void prune_bundle(const char *bundles, const char *path)
 		return;
 	unlink(mark);
 	if ((rmdir(users) == 0 || errno == ENOENT) && rename(path, aside) == 0)
-		remove_tree(aside);
+		file_remove_tree(aside);
 }
 
 void bundle_prune(void)
@@ -169,7 +156,7 @@ void bundle_prune(void)
 		else if (starts_with(entry->d_name, ".outgoing-") ||
 		         (starts_with(entry->d_name, ".incoming-") &&
 		          time(NULL) - st.st_mtime > ABANDONED_S))
-			remove_tree(path);
+			file_remove_tree(path);
 	}
 	closedir(listing);
 }

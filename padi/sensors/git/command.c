@@ -88,28 +88,19 @@ static int explain(int rc, const struct child_request *r, const char *verb, stru
 	return FAIL_SYSTEM(err, "cannot run git in %s", r->directory);
 }
 
-int git_run(const struct child_request *how, const char *const *words, struct child_result *result,
-            struct error *err)
+int git_exec(const struct child_request *how, const char *const *options, const char *const *words,
+             struct child_result *result, struct error *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
-	AUTO(strv_free) struct strv env = { 0 };
 	struct child_request r = *how;
 	const char *verb = *words;
 
 	strv_add(&argv, "git");
-	/* A worktree is made or removed whole, whatever becomes of us, and its hooks would inherit
-	 * the options. */
-	r.ends_with_us = !streq(verb, "worktree");
-	if (r.ends_with_us)
-		for (const char *const *w =
-		             WORDS("--no-optional-locks", "-c", "core.fsmonitor=false");
-		     *w; w++)
-			strv_add(&argv, *w);
-	for (; *words; words++)
-		strv_add(&argv, *words);
-	git_environment(how->env, &env);
+	strv_add_all(&argv, (char *const *)options);
+	strv_add_all(&argv, (char *const *)words);
 	r.argv = (const char *const *)argv.items;
-	r.env = &env;
+	/* A worktree is made or removed whole, whatever becomes of us. */
+	r.ends_with_us = !streq(verb, "worktree") || streq(words[1], "list");
 	r.timeout_ms = r.timeout_ms ? r.timeout_ms : GIT_TIMEOUT_MS;
 	r.output_max = r.output_max ? r.output_max : GIT_OUTPUT_MAX;
 
@@ -127,13 +118,13 @@ int git_run(const struct child_request *how, const char *const *words, struct ch
 	return result->status;
 }
 
-char *git_ask(const struct child_request *how, const char *const *words)
+int git_run(const struct child_request *how, const char *const *words, struct child_result *result,
+            struct error *err)
 {
-	AUTO(child_result_free) struct child_result result = { 0 };
-	struct error ignored;
+	AUTO(strv_free) struct strv env = { 0 };
+	struct child_request r = *how;
 
-	if (git_run(how, words, &result, &ignored) != 0 || result.out.len < 2)
-		return NULL;
-	return xstrndup((char *)result.out.ptr,
-	                result.out.len - (result.out.ptr[result.out.len - 1] == '\n'));
+	git_environment(how->env, &env);
+	r.env = &env;
+	return git_exec(&r, NULL, words, result, err);
 }

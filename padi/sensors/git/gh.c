@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "padi/base/json.h"
-#include "padi/sensors/git/command.h"
+#include "padi/sensors/git/view.h"
 
 enum {
 	GH_TIMEOUT_MS = 20000,
@@ -189,14 +189,15 @@ struct pull_request gh_interpret(int status, struct bytes out, const char *err)
 struct pull_request gh_ask(const char *directory)
 {
 	AUTO(child_result_free) struct child_result result = { 0 };
-	AUTO(strv_free) struct strv env = { 0 };
+	AUTO(git_view_free) struct git_view view = { .directory = directory };
+	struct error err;
 
-	git_environment(NULL, &env);
-	env_set(&env, "GIT_OPTIONAL_LOCKS", "0");
+	if (git_view_open(&view, &err) < 0)
+		return unavailable("unknown");
+	/* Not in the checkout, whose files may tell a version manager which gh to run. */
 	struct child_request request = {
 		.argv = WORDS("gh", "pr", "view", "--json", GH_FIELDS),
-		.env = &env,
-		.directory = directory,
+		.env = &view.env,
 		.timeout_ms = GH_TIMEOUT_MS,
 		.output_max = GH_OUTPUT_MAX,
 		.ends_with_us = true,

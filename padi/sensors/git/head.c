@@ -1,8 +1,8 @@
 #include "padi/sensors/git/head.h"
 
-#include "padi/sensors/git/command.h"
 #include "padi/sensors/git/library.h"
 #include "padi/sensors/git/remote.h"
+#include "padi/sensors/git/view.h"
 
 static const char HEADS[] = "refs/heads/";
 
@@ -22,7 +22,7 @@ void head_free(struct head *h)
 struct source {
 	git_repository *repository;
 	git_config *config;
-	struct child_request how;
+	struct git_view *view;
 };
 
 static char *commit_of(const struct source *s, const char *ref)
@@ -32,7 +32,7 @@ static char *commit_of(const struct source *s, const char *ref)
 	if (!ref)
 		return NULL;
 	if (!s->repository)
-		return git_ask(&s->how, WORDS("rev-parse", "--quiet", "--verify", ref));
+		return git_view_ask(s->view, WORDS("rev-parse", "--quiet", "--verify", ref));
 	if (git_reference_name_to_id(&id, s->repository, ref) < 0)
 		return NULL;
 	char *text = xcalloc(1, GIT_OID_HEXSZ + 1);
@@ -54,7 +54,8 @@ static int read_target(const struct source *s, char **ref)
 		git_reference_free(head);
 		return 0;
 	}
-	int status = git_run(&s->how, WORDS("symbolic-ref", "--quiet", "HEAD"), &result, &err);
+	int status = git_view_read(s->view, NULL, WORDS("symbolic-ref", "--quiet", "HEAD"), &result,
+	                           &err);
 	if (status == 0)
 		*ref = xstrndup(buf_str(&result.out), strcspn(buf_str(&result.out), "\n"));
 	return status == 0 || status == 1 ? 0 : -1;
@@ -85,14 +86,14 @@ static char *setting(const struct source *s, const char *section, const char *na
 	AUTO(freep) char *full = xasprintf("%s.%s.%s", section, name, key);
 
 	return s->repository ? config_text(s->config, full)
-	                     : git_ask(&s->how, WORDS("config", "--get", full));
+	                     : xstrdup(git_view_setting(s->view, full));
 }
 
 static char *upstream_of(const struct source *s, const char *ref, const char *branch)
 {
 	if (!s->repository)
-		return git_ask(&s->how,
-		               WORDS("for-each-ref", "--count=1", "--format=%(upstream)", ref));
+		return git_view_ask(
+		        s->view, WORDS("for-each-ref", "--count=1", "--format=%(upstream)", ref));
 
 	AUTO(freep) char *remote = setting(s, "branch", branch, "remote");
 	AUTO(freep) char *theirs = setting(s, "branch", branch, "merge");
@@ -118,7 +119,7 @@ static int note_remote(const git_config_entry *entry, void *context)
 
 static char *first_remote(const struct source *s)
 {
-	char *first = s->repository ? NULL : git_ask(&s->how, WORDS("remote"));
+	char *first = s->repository ? NULL : git_view_ask(s->view, WORDS("remote"));
 
 	if (first)
 		first[strcspn(first, "\n")] = 0;
@@ -181,11 +182,12 @@ static int read_refs(const struct layout *l, struct watches *w, struct head *h)
 {
 	AUTO(repository_freep) git_repository *repository = library_open(l);
 	AUTO(config_freep) git_config *config = NULL;
+	AUTO(git_view_free) struct git_view view = { .directory = layout_directory(l) };
 	AUTO(freep) char *ref = NULL;
 
 	if (repository)
 		git_repository_config_snapshot(&config, repository);
-	struct source s = { repository, config, { .directory = layout_directory(l) } };
+	struct source s = { repository, config, &view };
 	if (!config || read_target(&s, &ref) < 0)
 		s.repository = NULL;
 	if (!s.repository && read_target(&s, &ref) < 0) {

@@ -54,10 +54,10 @@ void scanner_free(struct scanner *s)
 	tally_free(&s->tally);
 }
 
-static void walk(struct scanner *s, const struct layout *l, git_repository *plain,
+static void walk(struct scanner *s, struct git_view *view, git_repository *plain,
                  const struct strv *folders)
 {
-	struct survey survey = { l->top, &s->tracked, s->watches, plain, "" };
+	struct survey survey = { view, &s->tracked, s->watches, plain, "" };
 
 	s->surveyed = survey_walk(&survey, folders) == 0;
 	if (watches_are_blind(s->watches)) {
@@ -68,9 +68,11 @@ static void walk(struct scanner *s, const struct layout *l, git_repository *plai
 	s->plain = s->surveyed && survey.plain;
 }
 
-static void survey_whole(struct scanner *s, const struct layout *l, git_repository **plain)
+static void survey_whole(struct scanner *s, const struct layout *l, struct git_view *view,
+                         git_repository **plain)
 {
 	AUTO(strv_free) struct strv whole = { 0 };
+	struct error err;
 
 	s->surveyed = s->plain = false;
 	scanner_free(s);
@@ -81,10 +83,10 @@ static void survey_whole(struct scanner *s, const struct layout *l, git_reposito
 	watches_file(s->watches, l->git_dir, "index.lock", SCANNER_INDEX_LOCK);
 	*plain = plain_open(l);
 	bool is_plain = *plain && plain_tracked(*plain, &s->tracked) == 0;
-	if (!is_plain && tracked_list(l->top, &s->tracked) < 0)
+	if (!is_plain && tracked_list(view, &s->tracked, &err) < 0)
 		return;
 	strv_add(&whole, "");
-	walk(s, l, is_plain ? *plain : NULL, &whole);
+	walk(s, view, is_plain ? *plain : NULL, &whole);
 	watches_end(s->watches);
 }
 
@@ -100,7 +102,7 @@ static bool reaches_into_submodule(const struct scanner *s, const struct strv *f
 	return false;
 }
 
-static int64_t patch(struct scanner *s, const struct layout *l, const struct strv *paths)
+static int64_t patch(struct scanner *s, struct git_view *view, const struct strv *paths)
 {
 	AUTO(strv_free) struct strv units = { 0 };
 
@@ -110,25 +112,26 @@ static int64_t patch(struct scanner *s, const struct layout *l, const struct str
 		add_once(&units, unit);
 	}
 	texts_sort(&units);
-	return tally_patch(&s->tally, l->top, &units);
+	return tally_patch(&s->tally, view, s->surveyed ? &s->tracked.submodules : NULL, &units);
 }
 
 int64_t scanner_scan(struct scanner *s, const struct layout *l, const struct changes *c)
 {
 	AUTO(repository_freep) git_repository *plain = NULL;
+	AUTO(git_view_free) struct git_view view = { .directory = l->top };
 
 	if (c->whole || !c->paths.count || !s->surveyed ||
 	    reaches_into_submodule(s, &c->new_folders)) {
-		survey_whole(s, l, &plain);
+		survey_whole(s, l, &view, &plain);
 	} else {
 		plain = s->plain ? plain_open(l) : NULL;
-		walk(s, l, plain, &c->new_folders);
+		walk(s, &view, plain, &c->new_folders);
 	}
 	int64_t count = s->plain ? plain_count(plain) : -1;
 
 	s->reader = count < 0 ? "git" : "libgit2";
 	if (count < 0)
-		return patch(s, l, &c->paths);
+		return patch(s, &view, &c->paths);
 	tally_free(&s->tally);
 	return count;
 }

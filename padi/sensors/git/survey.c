@@ -5,16 +5,15 @@
 #include <sys/stat.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/command.h"
 #include "padi/sensors/git/head.h"
 #include "padi/sensors/git/plain.h"
 #include "padi/sensors/git/porcelain.h"
+#include "padi/sensors/git/status.h"
 #include "proto/base/fd.h"
 
 /* Folders still to be entered. git is asked about the doubtful all at once, a level at a time. */
 struct frontier {
 	struct strv wanted, doubtful;
-	bool sifted;
 };
 
 static void frontier_free(struct frontier *f)
@@ -47,11 +46,11 @@ static int sift_by_git(const struct survey *s, struct frontier *f)
 	for (size_t i = 0; i < f->doubtful.count; i++)
 		buf_printf(&question, "./%s%c", f->doubtful.items[i], 0);
 	AUTO(closep) int input = fd_from_bytes("folders", buf_bytes(&question));
-	struct child_request how = { .directory = s->top, .input = &input };
+	struct child_request how = { .input = &input };
 	if (input < 0)
 		return -1;
-	int status =
-	        git_run(&how, WORDS("check-ignore", "--no-index", "--stdin", "-z"), &result, &err);
+	int status = git_view_read(
+	        s->view, &how, WORDS("check-ignore", "--no-index", "--stdin", "-z"), &result, &err);
 	if (status != 0 && status != 1)
 		return -1;
 
@@ -66,21 +65,10 @@ static int sift_by_git(const struct survey *s, struct frontier *f)
 	return 0;
 }
 
-/* As in a home that is a repository of dotfiles. A plain repository has no such setting. */
-static bool hides_untracked(const struct survey *s)
-{
-	AUTO(freep)
-	char *setting = git_ask(&(struct child_request){ .directory = s->top },
-	                        WORDS("config", "--get", "status.showUntrackedFiles"));
-
-	return setting && (streq(setting, "no") || streq(setting, "false"));
-}
-
 static int sift(const struct survey *s, struct frontier *f)
 {
-	int rc = s->plain || (!f->sifted && hides_untracked(s)) ? 0 : sift_by_git(s, f);
+	int rc = s->plain || status_hides_untracked(s->view) ? 0 : sift_by_git(s, f);
 
-	f->sifted = true;
 	for (size_t i = 0; s->plain && i < f->doubtful.count; i++) {
 		int ignored = 0;
 
@@ -96,13 +84,15 @@ static int walk_submodule(const struct survey *s, const struct layout *l, const 
 {
 	AUTO(tracked_free) struct tracked tracked = { 0 };
 	AUTO(strv_free) struct strv whole = { 0 };
+	AUTO(git_view_free) struct git_view view = { .directory = l->top, .is_submodule = true };
+	struct error err;
 
 	survey_watch_rules(l, s->watches);
 	head_watch_commit(l, s->watches);
-	if (tracked_list(l->top, &tracked) < 0)
+	if (tracked_list(&view, &tracked, &err) < 0)
 		return -1;
 	strv_add(&whole, "");
-	return survey_walk(&(struct survey){ l->top, &tracked, s->watches, NULL, label }, &whole);
+	return survey_walk(&(struct survey){ &view, &tracked, s->watches, NULL, label }, &whole);
 }
 
 /* Whether folder is a checkout of its own. If it is not yet, its becoming one will be told. */
@@ -157,7 +147,7 @@ static void list(struct survey *s, struct frontier *f, const char *folder, const
 
 static int enter(struct survey *s, struct frontier *f, const char *path)
 {
-	AUTO(freep) char *folder = inside(s->top, path);
+	AUTO(freep) char *folder = inside(s->view->directory, path);
 	AUTO(freep) char *label = xasprintf("%s%s%s", s->label, path, *path ? "/" : "");
 	AUTO(layout_free) struct layout nested = { 0 };
 

@@ -7,12 +7,12 @@
 #include "padi/sensors/git/watches.h"
 
 struct survey {
-	const char *top;
+	struct git_view *view; /* of the top of the checkout */
 	const struct tracked *tracked;
 	struct watches *watches;
 	/* Becomes NULL, without being freed, if something is met that libgit2 would misread. */
 	git_repository *plain;
-	const char *label; /* of top: "", or a submodule's path and a slash */
+	const char *label; /* of the top: "", or a submodule's path and a slash */
 };
 
 /* Walk these folders, which need not exist; "" is the whole checkout. It stops early if the

@@ -1,9 +1,8 @@
 #include "padi/sensors/git/tally.h"
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/command.h"
 #include "padi/sensors/git/porcelain.h"
-#include "padi/sensors/git/tracked.h"
+#include "padi/sensors/git/status.h"
 
 /* git compares each file with each path that it is given. */
 enum { UNITS_MAX = 64, STATUS_TIMEOUT_MS = 120000 };
@@ -14,25 +13,20 @@ void tally_free(struct tally *t)
 	*t = (struct tally){ 0 };
 }
 
-static int ask(const char *top, const struct strv *units, struct tally *out)
+static int ask(struct git_view *view, const struct strv *submodules, const struct strv *units,
+               struct tally *out)
 {
-	AUTO(child_result_free) struct child_result result = { 0 };
-	AUTO(strv_free) struct strv words = { 0 };
-	struct child_request how = { .directory = top, .timeout_ms = STATUS_TIMEOUT_MS };
+	AUTO(status_free) struct status status = { 0 };
+	struct status_query query = { .paths = units,
+		                      .submodules = submodules,
+		                      .timeout_ms = STATUS_TIMEOUT_MS };
 	struct status_line line;
 	struct error err;
-	int rc;
 
-	for (const char *const *word = WORDS("status", "--porcelain", "-z", "--"); *word; word++)
-		strv_add(&words, *word);
-	for (size_t i = 0; units && i < units->count; i++)
-		strv_take(&words, xasprintf(":(literal)%s", units->items[i]));
-	if (git_run(&how, (const char *const *)words.items, &result, &err) != 0)
+	if (status_collect(view, &query, &status, &err) < 0 || status.unfiltered.count)
 		return -1;
-
 	out->patchable = true;
-	for (struct bytes rest = buf_bytes(&result.out);
-	     (rc = porcelain_status(&rest, &line)) > 0;) {
+	for (struct bytes rest = buf_bytes(&status.lines); porcelain_status(&rest, &line) > 0;) {
 		/* What `git add -N` has named pairs up, as a rename, with a file that is gone. */
 		if (!status_is_unmerged(&line) && strchr("ARC", line.unstaged))
 			out->patchable = false;
@@ -41,7 +35,7 @@ static int ask(const char *top, const struct strv *units, struct tally *out)
 		else
 			out->staged++;
 	}
-	return rc;
+	return 0;
 }
 
 static int64_t count(const struct tally *t)
@@ -49,10 +43,10 @@ static int64_t count(const struct tally *t)
 	return (int64_t)(t->staged + t->unstaged.count);
 }
 
-static int64_t tally_whole(struct tally *t, const char *top)
+static int64_t tally_whole(struct tally *t, struct git_view *view, const struct strv *submodules)
 {
 	tally_free(t);
-	if (ask(top, NULL, t) == 0)
+	if (ask(view, submodules, NULL, t) == 0)
 		return count(t);
 	tally_free(t);
 	return -1;
@@ -72,13 +66,14 @@ static bool is_covered(const struct strv *units, const char *path)
 	return true;
 }
 
-int64_t tally_patch(struct tally *t, const char *top, const struct strv *units)
+int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *submodules,
+                    const struct strv *units)
 {
 	AUTO(tally_free) struct tally part = { 0 };
 
 	if (!t->patchable || !units->count || units->count > UNITS_MAX ||
-	    ask(top, units, &part) < 0 || !part.patchable)
-		return tally_whole(t, top);
+	    ask(view, submodules, units, &part) < 0 || !part.patchable)
+		return tally_whole(t, view, submodules);
 	for (size_t i = 0; i < t->unstaged.count; i++)
 		if (!is_covered(units, t->unstaged.items[i]))
 			strv_add(&part.unstaged, t->unstaged.items[i]);

@@ -1,7 +1,7 @@
 /* sensors/git/tally.h: what `git status` lists, kept up to date by asking git about a few paths.
  * That holds only while HEAD, the index and the rules stay the same. An update blocks. */
 #pragma once
-#include "proto/base/strv.h"
+#include "padi/sensors/git/view.h"
 
 /* Zero-initialised is unknown. */
 struct tally {
@@ -11,6 +11,7 @@ struct tally {
 };
 
 void tally_free(struct tally *t);
-/* units are sorted, and each is a tracked_unit. It looks at everything if it must. Returns the
- * number of lines, or -1 and leaves *t unknown. */
-int64_t tally_patch(struct tally *t, const char *top, const struct strv *units);
+/* units are sorted, and each is a tracked_unit. It looks at everything if it must. submodules are
+ * as in a status_query. Returns the number of lines, or -1 and leaves *t unknown. */
+int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *submodules,
+                    const struct strv *units);

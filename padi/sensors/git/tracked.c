@@ -1,7 +1,6 @@
 #include "padi/sensors/git/tracked.h"
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/command.h"
 #include "padi/sensors/git/porcelain.h"
 
 enum { LISTING_MAX = 256 * MIB };
@@ -34,13 +33,12 @@ void tracked_finish(struct tracked *t)
 	texts_sort(&t->submodules);
 }
 
-int tracked_list(const char *top, struct tracked *t)
+int tracked_list(struct git_view *view, struct tracked *t, struct error *err)
 {
 	AUTO(child_result_free) struct child_result result = { 0 };
-	struct child_request how = { .directory = top, .output_max = LISTING_MAX };
-	struct error err;
+	struct child_request how = { .output_max = LISTING_MAX };
 
-	if (git_run(&how, WORDS("ls-files", "--stage", "-z"), &result, &err) != 0)
+	if (git_view_read(view, &how, WORDS("ls-files", "--stage", "-z"), &result, err) != 0)
 		return -1;
 	struct bytes rest = buf_bytes(&result.out);
 	for (const char *line; (line = porcelain_field(&rest));)
