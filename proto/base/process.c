@@ -17,6 +17,7 @@ enum {
 	FIELD_STATE = 3,
 	FIELD_PARENT = 4,
 	FIELD_SESSION = 6,
+	FIELD_TTY = 7,
 	FIELD_TPGID = 8,
 	FIELD_USER_TIME = 14,
 	FIELD_SYSTEM_TIME = 15,
@@ -46,6 +47,8 @@ int process_stat(pid_t pid, struct process_stat *out)
 			out->parent = (pid_t)strtol(at, NULL, 10);
 		else if (field == FIELD_SESSION)
 			out->session = (pid_t)strtol(at, NULL, 10);
+		else if (field == FIELD_TTY)
+			out->tty = (uint32_t)strtol(at, NULL, 10);
 		else if (field == FIELD_TPGID)
 			out->foreground_group = (pid_t)strtol(at, NULL, 10);
 		else if (field == FIELD_USER_TIME || field == FIELD_SYSTEM_TIME)

@@ -15,6 +15,7 @@ struct process_stat {
 	char name[64];
 	char state;
 	pid_t parent, session, foreground_group;
+	dev_t tty; /* its controlling terminal; 0 if it has none */
 	uint64_t start_ticks, cpu_ticks;
 	int wait_status; /* of a zombie */
 };
