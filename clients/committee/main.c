@@ -92,7 +92,8 @@ static int run(struct error *err)
 	struct agenda agenda = {
 		.provider = { .is_openai = streq(set[CONFIG_COMMITTEE_API].text, "openai"),
 		              .url = set[CONFIG_COMMITTEE_URL].text,
-		              .timeout_ms = set[CONFIG_COMMITTEE_TIMEOUT_MS].number },
+		              .timeout_ms = set[CONFIG_COMMITTEE_TIMEOUT_MS].number,
+		              .max_tokens = set[CONFIG_COMMITTEE_MAX_TOKENS].number },
 		.lens_model = set[CONFIG_COMMITTEE_LENS_MODEL].text,
 		.arbiter_model = set[CONFIG_COMMITTEE_ARBITER_MODEL].text,
 		.never = never,

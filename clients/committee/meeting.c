@@ -100,6 +100,7 @@ static void report(const struct seat *s, struct pack *out)
 		pack_str(out, "error", complaint);
 	else
 		pack_text(out, "text", buf_bytes(&s->text));
+	pack_bool(out, "stopped", streq(s->err.kind, "stopped"));
 	pack_end(out);
 }
 

@@ -1,21 +1,23 @@
 #include "clients/committee/model.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 
 #include "clients/committee/post.h"
 #include "proto/base/clock.h"
 
-enum { OUTPUT_TOKENS_MAX = 2048, BYTES_A_TOKEN = 3, COUNT_MAX = 10000000 };
+enum { BYTES_A_TOKEN = 3, COUNT_MAX = 10000000 };
 
 static char *body_of(const struct provider *p, struct question q)
 {
-	json_t *json = p->is_openai ? json_pack("{ss si s[{ss ss} {ss ss}]}", "model", q.model,
-	                                        "max_completion_tokens", OUTPUT_TOKENS_MAX,
-	                                        "messages", "role", "system", "content", q.system,
-	                                        "role", "user", "content", q.user)
-	                            : json_pack("{ss si ss s[{ss ss}]}", "model", q.model,
-	                                        "max_tokens", OUTPUT_TOKENS_MAX, "system", q.system,
-	                                        "messages", "role", "user", "content", q.user);
+	json_t *json = p->is_openai
+	                       ? json_pack("{ss sI s[{ss ss} {ss ss}]}", "model", q.model,
+	                                   "max_completion_tokens", (json_int_t)p->max_tokens,
+	                                   "messages", "role", "system", "content", q.system,
+	                                   "role", "user", "content", q.user)
+	                       : json_pack("{ss sI ss s[{ss ss}]}", "model", q.model, "max_tokens",
+	                                   (json_int_t)p->max_tokens, "system", q.system,
+	                                   "messages", "role", "user", "content", q.user);
 	char *text = json_dumps(json, JSON_COMPACT);
 
 	json_decref(json);
@@ -65,6 +67,33 @@ static int64_t read_tokens(const json_t *reply)
 	return sum;
 }
 
+/* Whatever text came with such a stop is not the model's judgement, even if it reads as one. Local
+ * servers have names of their own for an ordinary end, so only the known bad ones count. */
+static int check_stop(const struct provider *p, const json_t *reply, struct error *err)
+{
+	const json_t *choice = json_array_get(json_object_get(reply, "choices"), 0);
+	AUTO(buf_free) struct buf named = { 0 }, refusal = { 0 };
+
+	add_text(reply, "stop_reason", &named);
+	add_text(choice, "finish_reason", &named);
+	add_text(json_object_get(choice, "message"), "refusal", &refusal);
+	const char *reason = buf_str(&named);
+	if (streq(reason, "max_tokens") || streq(reason, "length"))
+		return FAIL(err, "stopped",
+		            "the model stopped at its limit of %" PRId64
+		            " tokens (%s); raise max_tokens under [committee]",
+		            p->max_tokens, reason);
+	if (streq(reason, "model_context_window_exceeded"))
+		return FAIL(err, "stopped", "the model stopped as its context was full (%s)",
+		            reason);
+	if (refusal.len)
+		return FAIL(err, "stopped", "the model refused (refusal): %.300s",
+		            buf_str(&refusal));
+	if (streq(reason, "refusal") || streq(reason, "content_filter"))
+		return FAIL(err, "stopped", "the model refused (%s)", reason);
+	return 0;
+}
+
 int model_ask(const struct provider *p, struct question q, struct buf *text, int64_t *tokens,
               struct error *err)
 {
@@ -84,6 +113,7 @@ int model_ask(const struct provider *p, struct question q, struct buf *text, int
 	int status = post_send(&post, &raw, err);
 	json_t *reply = json_loadb((const char *)buf_bytes(&raw).ptr, raw.len, 0, NULL);
 	int64_t counted = read_tokens(reply);
+	int stopped = status < 0 ? 0 : check_stop(p, reply, err);
 
 	read_text(reply, text);
 	add_text(json_object_get(reply, "error"), "message", &complaint);
@@ -95,5 +125,5 @@ int model_ask(const struct provider *p, struct question q, struct buf *text, int
 	if (status >= 300)
 		return FAIL(err, "network", "the server answers %d %.300s", status,
 		            buf_str(&complaint));
-	return MIN(status, 0);
+	return MIN(status, stopped);
 }

@@ -7,7 +7,11 @@
 #include "proto/base/clock.h"
 #include "proto/base/id.h"
 
-enum { TRIES = 3, FIRST_PAUSE_MS = 500, ANSWER_MAX = 256 * KIB };
+enum {
+	TRIES = 3,
+	FIRST_PAUSE_MS = 500,
+	ANSWER_MAX = 2 * MIB /* a model's thinking is part of it */
+};
 
 /* A copy of kolu may run on a system that keeps them elsewhere than libcurl was built for. */
 static const char *certificates;

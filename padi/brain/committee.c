@@ -99,6 +99,7 @@ int committee_consult(const struct config *config, const char *goal, const struc
 		v->answers[role] = value_get(said, "text")
 		                           ? answer_parse(value_bytes(said, "text"))
 		                           : answer_missing(value_bytes(said, "error"));
+		v->answers[role].is_stopped = value_bool(said, "stopped");
 	}
 	*tokens = MIN(MAX(value_int(&reply.map.data, "tokens", 0), 0), TOKENS_MAX);
 	return 0;

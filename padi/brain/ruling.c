@@ -25,6 +25,29 @@ static bool is_plain(const char *keys)
 	return true;
 }
 
+/* If so many lenses were stopped that no later try would have a quorum, one of them; else NULL. */
+static const struct answer *stopped_lens(const struct ruling *v)
+{
+	const struct answer *stopped = NULL;
+	int others = 0;
+
+	for (const struct answer *a = v->answers; a < v->answers + LENSES; a++) {
+		stopped = a->is_stopped ? a : stopped;
+		others += !a->is_stopped;
+	}
+	return others < QUORUM ? stopped : NULL;
+}
+
+static struct answer without_quorum(const struct ruling *v, enum risk risk)
+{
+	const struct answer *stopped = stopped_lens(v);
+	AUTO(freep)
+	char *why = xasprintf("could not reach a quorum%s%s", stopped ? ": " : "",
+	                      stopped ? stopped->why : "");
+
+	return nothing(risk, why);
+}
+
 void ruling_reach(struct ruling *v, bool has_draft)
 {
 	const struct answer *arbiter = &v->answers[ROLE_ARBITER], *first = NULL;
@@ -46,7 +69,7 @@ void ruling_reach(struct ruling *v, bool has_draft)
 	v->lenses_differ = differ;
 	v->dissent = differ || v->doubts & DOUBT_DISSENT;
 	if (valid < QUORUM)
-		v->advice = nothing(risk, "could not reach a quorum");
+		v->advice = without_quorum(v, risk);
 	else if (arbiter->is_valid)
 		v->advice = *arbiter;
 	else
@@ -78,7 +101,8 @@ void ruling_bar(struct ruling *v, const char *format, ...)
 
 bool ruling_is_held(const struct ruling *v)
 {
-	return !v->is_barred && (!v->quorum || v->advice.action == ACTION_WAIT || v->lenses_differ);
+	return !v->is_barred && !stopped_lens(v) &&
+	       (!v->quorum || v->advice.action == ACTION_WAIT || v->lenses_differ);
 }
 
 bool ruling_is_routine(const struct ruling *v)

@@ -13,6 +13,7 @@ enum { ANSWER_TEXT_MAX = 16 * KIB, ANSWER_KEYS_MAX = 1024, ANSWER_WHY_MAX = 600,
 /* Zero-initialised is no valid answer. */
 struct answer {
 	bool is_valid;
+	bool is_stopped; /* the model was cut off or refused, so asking again is of no use */
 	enum action action;
 	enum risk risk;
 	char keys[ANSWER_KEYS_MAX + 1]; /* empty unless the action is to send */

@@ -36,6 +36,7 @@ enum config_type {
 	KEY(CONFIG_COMMITTEE_ARBITER_MODEL, "committee", "arbiter_model", CONFIG_TEXT, "")         \
 	KEY(CONFIG_COMMITTEE_KEY_FILE, "committee", "key_file", CONFIG_PATH, "")                   \
 	KEY(CONFIG_COMMITTEE_TIMEOUT_MS, "committee", "timeout_ms", CONFIG_POSITIVE, "60000")      \
+	KEY(CONFIG_COMMITTEE_MAX_TOKENS, "committee", "max_tokens", CONFIG_POSITIVE, "8192")       \
 	KEY(CONFIG_COMMITTEE_DAILY_TOKENS, "committee", "daily_tokens", CONFIG_POSITIVE,           \
 	    "1000000")                                                                             \
 	KEY(CONFIG_BRAIN_QUIET_MS, "brain", "quiet_ms", CONFIG_POSITIVE, "3000")                   \

@@ -89,7 +89,7 @@ class Models:
         if not is_sound:
             return 401, {}, json.dumps({"error": {"message": f"bad key {headers['x-api-key']}"}}).encode()
         request = {"role": system.split("\n")[0].removeprefix("role: "), "model": body["model"],
-                   "text": user["content"]}
+                   "text": user["content"], "max_tokens": body.get("max_tokens") or body["max_completion_tokens"]}
         answer = self.answers[request["role"]]
         self.requests.append(request)
         answer = answer(request) if callable(answer) else answer

@@ -99,6 +99,36 @@ def test_malformed_slow_and_oversized_replies_are_no_answers(kolu, models):
     assert not models.pages and program.typed() == ""
 
 
+def stopping(api, reason, text, **more):
+    return 200, {}, json.dumps(
+        {"content": [{"type": "thinking", "thinking": "Hm. " * 99999}, {"type": "text", "text": text}],
+         "stop_reason": reason} if api == "anthropic" else
+        {"choices": [{"message": {"content": text, **more}, "finish_reason": reason}]}).encode()
+
+
+@pytest.mark.parametrize("api, cut_off, refused", [("anthropic", "max_tokens", "refusal"),
+                                                   ("openai", "length", "content_filter")])
+def test_a_model_that_is_cut_off_or_refuses_is_named_and_not_asked_again(kolu, models, api, cut_off, refused):
+    models.api = api
+    models.configure(brain="quiet_ms = 10")
+    models.answers.update(operator=stopping(api, refused, says()), skeptic=stopping(api, cut_off, '{"action": "se'),
+                          safety=stopping(api, "stop" if api == "openai" else "end_turn", says()))
+    program = Installer(kolu)
+    reading = program.watch()
+    cause = f"the model stopped at its limit of 8192 tokens ({cut_off}); raise max_tokens under [committee]"
+    assert [lens.get("error") for lens in reading["lenses"]] == [f"the model refused ({refused})", cause, None]
+    assert (reading["why"], reading["keys"]) == (f"could not reach a quorum: {cause}", None)
+    kolu("wait", program.id, "--until", "idle:300")  # a held decision would have been asked again twice
+    assert [request["max_tokens"] for request in models.asked()] == [8192]
+
+    models.configure(committee="max_tokens = 30000")
+    models.all_say(says())
+    models.answers["arbiter"] = stopping("openai", "stop", None, refusal="I cannot help.")
+    reading = program.watch()
+    assert reading["needsHuman"] and reading["arbiter"]["error"] == "the model refused (refusal): I cannot help."
+    assert models.asked()[-1]["max_tokens"] == 30000
+
+
 def test_busy_servers_are_tried_again_as_they_ask_and_others_are_not(kolu, models):
     times, script = [], [(429, {"Retry-After": "1"}, b""), (529, {}, b""), says()]
     models.answers.update(operator=lambda request: (times.append(time.monotonic()), script.pop(0))[1],
