@@ -1,6 +1,7 @@
 #include "clients/cli/harmless.h"
 
 #include "proto/base/utf8.h"
+#include "proto/screen/strip.h"
 
 static bool has_at(struct bytes text, size_t at, const char *wanted)
 {
@@ -36,4 +37,69 @@ void harmless_add(struct buf *out, struct bytes text)
 			buf_byte(out, ' ');
 		text = bytes_skip(text, MAX(len, 1));
 	}
+}
+
+/* Of the control character or sequence at the front of text. */
+static size_t control_length(struct bytes text)
+{
+	AUTO(buf_free) struct buf unused = { 0 };
+	enum strip_state state = STRIP_TEXT;
+	size_t len = 0;
+
+	do
+		strip_escapes(&state, (struct bytes){ text.ptr + len++, 1 }, &unused);
+	while (len < text.len && state != STRIP_TEXT);
+	return len;
+}
+
+static bool is_one_of(struct bytes control, const char *const *choices)
+{
+	while (*choices && !bytes_equal(control, bytes_of(*choices)))
+		choices++;
+	return *choices;
+}
+
+/* A progress display returns to the start of its line and erases it. Erasing is not passed on, so
+ * such a line is dropped here, but for its colours. */
+void harmless_add_output(struct buf *out, struct bytes output)
+{
+	static const char *const RETURNS[] = { "\r", "\33[G", "\33[0G", "\33[1G", NULL };
+	static const char *const ERASES[] = { "\33[K", "\33[0K", NULL };
+	AUTO(buf_free) struct buf colours = { 0 }; /* since the line began */
+	size_t line_at = out->len;
+	bool has_colours = false, is_at_start = true;
+
+	for (size_t len; output.len; output = bytes_skip(output, len)) {
+		for (len = 0; len < output.len && output.ptr[len] >= ' ';)
+			len++;
+		if (len) {
+			utf8_printable(out, (struct bytes){ output.ptr, len });
+			is_at_start = false;
+			continue;
+		}
+		struct bytes control = { output.ptr, len = control_length(output) };
+
+		if (is_one_of(control, RETURNS)) {
+			buf_byte(out, '\r');
+			is_at_start = true;
+		} else if (bytes_equal(control, bytes_of("\33[2K")) ||
+		           (is_at_start && is_one_of(control, ERASES))) {
+			out->len = line_at;
+			buf_add(out, colours.ptr, colours.len);
+			line_at = out->len;
+			colours.len = 0;
+		} else if (*control.ptr == '\n') {
+			buf_byte(out, '\n');
+			line_at = out->len;
+			colours.len = 0;
+		} else if (*control.ptr == '\t' || *control.ptr == '\b') {
+			buf_byte(out, *control.ptr);
+		} else if (allowed(control) == len) {
+			buf_add(out, control.ptr, len);
+			buf_add(&colours, control.ptr, len);
+			has_colours = true;
+		}
+	}
+	if (has_colours)
+		buf_puts(out, "\33[m");
 }

@@ -5,3 +5,6 @@
 /* Append text with its line ends, tabs and colours. Any other control character becomes a
  * space, so that nothing in it can steer a terminal or make it answer. */
 void harmless_add(struct buf *out, struct bytes text);
+/* Append a command's output with its text, colours and returns of the cursor. Any other control
+ * character or sequence is left out, and the colours end with it. */
+void harmless_add_output(struct buf *out, struct bytes output);

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include "clients/cli/arguments.h"
+#include "clients/cli/harmless.h"
 #include "clients/cli/output.h"
 #include "clients/cli/text.h"
 #include "proto/base/id.h"
@@ -24,6 +27,18 @@ static void print_json(value *answer)
 	output_json_pack(&json);
 }
 
+/* A terminal would act on what the command wrote: set its clipboard, or type an answer. */
+static void print_output(struct bytes output)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	if (isatty(STDOUT_FILENO)) {
+		harmless_add_output(&shown, output);
+		output = buf_bytes(&shown);
+	}
+	output_write(output);
+}
+
 static int report(const struct invocation *in, value *answer)
 {
 	const char *id = result_id(answer);
@@ -31,7 +46,7 @@ static int report(const struct invocation *in, value *answer)
 	if (flag_value(in, "json"))
 		print_json(answer);
 	else
-		output_write(value_bytes(answer, "output"));
+		print_output(value_bytes(answer, "output"));
 	if (value_bool(answer, "outputLost"))
 		output_trailer(in,
 		               "some output was lost: it left the ring before it could be read");
