@@ -134,10 +134,13 @@ static void add_string(struct buf *out, struct bytes text)
 	buf_byte(out, 0);
 }
 
-static int make_recipe(value *args)
+static int make_recipe(value *args, int master)
 {
 	value *argv = value_get(args, "argv"), *env = value_get(args, "env");
-	struct keeper_recipe head = { (uint32_t)value_count(argv), (uint32_t)value_count(env),
+	value *tty_names = value_get(args, "ttyVariables");
+	char tty[64] = "";
+	struct keeper_recipe head = { (uint32_t)value_count(argv),
+		                      (uint32_t)(value_count(env) + value_count(tty_names)),
 		                      (uint32_t)value_int(args, "umask", 022) };
 	AUTO(buf_free) struct buf file = { 0 };
 
@@ -146,8 +149,16 @@ static int make_recipe(value *args)
 	add_string(&file, value_bytes(args, "ticket"));
 	for (size_t i = 0; i < head.argument_count; i++)
 		add_string(&file, value_bytes(value_at(argv, i), NULL));
-	for (size_t i = 0; i < head.variable_count; i++)
+	for (size_t i = 0; i < value_count(env); i++)
 		add_string(&file, value_bytes(value_at(env, i), NULL));
+	ptsname_r(master, tty, sizeof tty);
+	for (size_t i = 0; i < value_count(tty_names); i++) {
+		struct bytes name = value_bytes(value_at(tty_names, i), NULL);
+
+		buf_add(&file, name.ptr, name.len);
+		buf_byte(&file, '=');
+		add_string(&file, bytes_of(tty));
+	}
 	struct keeper_recipe_tail tail = { (int32_t)value_int(args, "callerPid", 0),
 		                           (uint32_t)value_int(args, "hiddenArgument", 0) };
 	buf_add(&file, &tail, sizeof tail);
@@ -210,7 +221,7 @@ static int ask_keeper(struct spawn *s, struct error *err)
 	if (master < 0 || check_descriptors(master, err) < 0)
 		return -1;
 	AUTO(closep) int store = make_store(s->id, args);
-	AUTO(closep) int recipe = make_recipe(args);
+	AUTO(closep) int recipe = make_recipe(args, master);
 	if ((errno = -MIN(MIN(store, recipe), 0)) || pipe2(pipe, O_CLOEXEC) < 0)
 		return FAIL_SYSTEM(err, "cannot make a screen store");
 	AUTO(closep) int ours = pipe[0], theirs = pipe[1];

@@ -14,7 +14,7 @@ packages_of() {
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-websocket \
 		nodejs npm chromium openssl \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount e2fsprogs \
-		git-lfs gh bubblewrap chafa jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
+		git-lfs gh bubblewrap jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
 		openssh-server openssh-client tcsh busybox-static sudo libfaketime ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;

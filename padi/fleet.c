@@ -192,11 +192,15 @@ void fleet_observe(struct member *m)
 			agent_watch_recall(o->agent, m->record.agent.process,
 			                   m->record.agent.session_id);
 			o->ports = port_watch_new(life->active.process, pulse_stir, m);
+			o->nested = nested_shell_new(pulse_stir, m);
 		}
+		observe_nested_shell(o);
 		agent_watch_look(o->agent, life->active.process, o->group, m->store);
 	} else if (life->state != LIFE_ACTIVE) {
 		agent_watch_free(o->agent);
 		port_watch_free(o->ports);
+		nested_shell_free(o->nested);
+		o->nested = NULL;
 		o->agent = NULL;
 		o->ports = NULL;
 		o->busy = false;

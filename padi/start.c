@@ -16,7 +16,7 @@ enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 static const char *const LASTING[] = {
 	"HOME",     "USER", "LOGNAME",         "PATH",          "SHELL",          "LANG",
 	"LANGUAGE", "LC_*", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
-	NULL,
+	"PWD",      NULL,
 };
 
 struct start {
@@ -41,12 +41,13 @@ pid_t start_caller_pid(const struct call *call)
 int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, struct pack *spawn,
                struct error *err)
 {
-	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 };
+	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 }, device_names = { 0 };
 	size_t hidden_argument = 0;
 	int marked = false;
 
 	environment_build(handlers_root(), r, caller->count ? caller->items : (char *[]){ NULL },
 	                  &env);
+	environment_take_device_names(r, caller_pid, &env, &device_names);
 	strv_free(&r->inherited);
 	for (size_t i = 0; i < env.count; i++)
 		if (env_matches(env.items[i], LASTING))
@@ -60,6 +61,7 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	pack_str(spawn, "id", r->id);
 	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
 	pack_strv(spawn, "env", &env);
+	pack_strv(spawn, "ttyVariables", &device_names);
 	pack_int(spawn, "cols", r->saved.cols);
 	pack_int(spawn, "rows", r->saved.rows);
 	if (hidden_argument)

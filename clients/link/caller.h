@@ -9,7 +9,8 @@
 
 /* Zero-initialised is empty. */
 struct caller {
-	char *directory; /* absolute, and checked */
+	char *directory; /* absolute, checked, and without symbolic links */
+	char *logical;   /* the same place, through the links by which the caller named it */
 	struct strv env;
 	mode_t umask;
 };
@@ -21,5 +22,5 @@ int caller_here(const char *path, struct caller *out, struct error *err);
 
 /* Add callerEnv and umask to the arguments of lifecycle_create. */
 void caller_pack(const struct caller *c, struct pack *args);
-/* From a map of those two and cwd. False if it has no cwd. */
+/* From a map of those two, cwd and pwd. False if it has no cwd. */
 bool caller_read(value *map, struct caller *out);

@@ -1,10 +1,11 @@
 #include "clients/surface/resource.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 /* The one kaval of a padi, whichever host that is on. */
 static const char KAVAL_KEY[] = "local";
+
+#include "proto/base/url.h"
 
 static json_t *ask(struct link *padi, enum verb_id verb, struct pack *args, struct error *err)
 {
@@ -150,27 +151,6 @@ void address_free(struct address *a)
 	a->key = NULL;
 }
 
-/* NULL if the text is empty, or badly escaped. */
-static char *unescape(const char *text)
-{
-	AUTO(buf_free) struct buf out = { 0 };
-
-	for (; *text; text++) {
-		long byte = (uint8_t)*text;
-
-		if (byte == '%') {
-			if (!isxdigit((uint8_t)text[1]) || !isxdigit((uint8_t)text[2]))
-				return NULL;
-			byte = strtol((char[]){ text[1], text[2], 0 }, NULL, 16);
-			text += 2;
-		}
-		if (!byte)
-			return NULL;
-		buf_byte(&out, (uint8_t)byte);
-	}
-	return out.len ? xstrdup(buf_str(&out)) : NULL;
-}
-
 bool address_parse(const char *uri, struct address *out)
 {
 	for (const struct resource *r = resources; r->name; r++) {
@@ -179,8 +159,8 @@ bool address_parse(const char *uri, struct address *out)
 		if (!starts_with(uri, own))
 			continue;
 		const char *rest = uri + strlen(own);
-		*out = (struct address){ r,
-			                 r->read_item && *rest == '/' ? unescape(rest + 1) : NULL };
+		*out = (struct address){ r, r->read_item && *rest == '/' ? url_unescape(rest + 1)
+			                                                 : NULL };
 		if (!*rest || out->key)
 			return true;
 	}

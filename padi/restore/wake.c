@@ -201,6 +201,18 @@ static void spawn(struct waking *w, struct member *m, const char *directory)
 	start_terminal(m, &args, marked, on_started, w);
 }
 
+/* The shell's last report has the path by which it had reached its directory. */
+static void recall_logical_directory(struct record *r, const struct store_copy *screen)
+{
+	struct screen_head head;
+
+	if (screen_head_read(buf_bytes(&screen->image), &head) < 0)
+		return;
+	AUTO(freep) char *path = screen_directory(buf_bytes(&screen->image), &head);
+	if (path)
+		env_set(&r->inherited, "PWD", path);
+}
+
 static void on_released(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct waking *w = context;
@@ -212,6 +224,7 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	}
 	const struct record *r = &m->record;
 	w->before = record_dup(r);
+	recall_logical_directory(&m->record, &w->archive.screen);
 	set_notice(&m->record, xstrdup(w->screen_notice));
 	spawn(w, m, r->agent.directory ? r->agent.directory : r->saved.directory);
 }

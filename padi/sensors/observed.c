@@ -12,6 +12,8 @@ void observed_free(struct observed *o)
 	git_watch_free(o->git);
 	agent_watch_free(o->agent);
 	port_watch_free(o->ports);
+	nested_shell_free(o->nested);
+	free(o->reported.path);
 	free(o->directory);
 	free(o->title);
 	free(o->command.line);
@@ -122,8 +124,19 @@ void observe_screen(const struct store *store, struct observed *o)
 	struct bytes title = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_TITLE);
 	free(o->title);
 	o->title = title.len ? xstrndup((const char *)title.ptr, title.len) : NULL;
+	free(o->reported.path);
+	o->reported = (struct directory_report){ screen_directory(buf_bytes(&copy.image), &head),
+		                                 head.said[SCREEN_DIRECTORY].offset };
 	o->cols = head.cols;
 	o->rows = head.rows;
 	observe_command(buf_bytes(&copy.image), &head, o);
 	observe_input(store, &head, o);
+}
+
+void observe_nested_shell(struct observed *o)
+{
+	pid_t inner = nested_shell_find(o->nested, o->rest.leader, &o->reported);
+
+	if (inner)
+		observe_directory(inner, o);
 }

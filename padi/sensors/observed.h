@@ -3,6 +3,7 @@
 #pragma once
 #include "padi/sensors/agents/agent.h"
 #include "padi/sensors/git/git.h"
+#include "padi/sensors/nested_shell.h"
 #include "padi/sensors/ports/ports.h"
 #include "proto/base/process.h"
 #include "proto/store/layout.h"
@@ -24,6 +25,7 @@ struct observed {
 	} rest;
 	/* From the screen store. */
 	char *title;
+	struct directory_report reported;
 	unsigned cols, rows, viewers;
 	uint64_t offset;
 	int64_t last_activity_at;
@@ -41,8 +43,11 @@ struct observed {
 	struct git_watch *git;
 	struct agent_watch *agent;
 	struct port_watch *ports;
+	struct nested_shell *nested;
 };
 
 void observed_free(struct observed *o);
 void observe_processes(struct process root, struct observed *o);
 void observe_screen(const struct store *store, struct observed *o);
+/* After both of those: take the directory of a shell on an inner terminal, if there is one. */
+void observe_nested_shell(struct observed *o);

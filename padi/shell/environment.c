@@ -73,6 +73,55 @@ static const char *const MARKERS[] = {
 	NULL,
 };
 
+/* What says which terminal emulator this is, or how its window looks. A program that believed these
+ * would send pictures and commands that kaval does not pass on. */
+static const char *const OUTER_TERMINAL[] = {
+	"ALACRITTY_*",
+	"CMUX_*",
+	"COLORFGBG",
+	"COLUMNS",
+	"CONTOUR_PROFILE",
+	"EAT_SHELL_INTEGRATION_DIR",
+	"EMACS_VTERM_PATH",
+	"GHOSTTY_*",
+	"GNOME_TERMINAL_*",
+	"GUAKE_TAB_UUID",
+	"INSIDE_EMACS",
+	"ITERM_*",
+	"KITTY_*",
+	"KONSOLE_*",
+	"LC_TERMINAL",
+	"LC_TERMINAL_VERSION",
+	"LINES",
+	"MLTERM",
+	"NVIM",
+	"PTYXIS_*",
+	"TERMINAL_EMULATOR",
+	"TERMINAL_NAME",
+	"TERMINAL_VERSION_*",
+	"TERMINATOR_*",
+	"TERMINOLOGY",
+	"TERM_FEATURES",
+	"TERM_SESSION_ID",
+	"TILIX_ID",
+	"VIM_TERMINAL",
+	"VSCODE_INJECTION",
+	"VSCODE_NONCE",
+	"VSCODE_SHELL_INTEGRATION",
+	"WARP_HONOR_PS1",
+	"WARP_IS_LOCAL_SHELL_SESSION",
+	"WEZTERM_*",
+	"WINDOWID",
+	"WT_PROFILE_ID",
+	"WT_SESSION",
+	"XTERM_*",
+	"ZED_TERM",
+	NULL,
+};
+
+/* These name the terminal's device even when they are out of date, as under tmux. */
+static const char *const DEVICE_NAMES[] = { "GPG_TTY", "SSH_TTY", "TTY", NULL };
+
 static struct strv defaults;
 
 void environment_init(void)
@@ -127,6 +176,43 @@ static void add_identity(const struct root *root, const char *id, struct strv *e
 		env_set(env, "PATH", path);
 }
 
+/* With it, a shell shows its directory through the symbolic links that led there. A shell ignores
+ * a PWD that is not its directory, so only a shell is given one that nobody has checked. */
+static void add_logical_directory(const struct record *r, struct strv *env)
+{
+	const char *path = env_get(&r->inherited, "PWD");
+
+	if (!path && record_has_shell(r))
+		path = r->start_directory ? r->start_directory : env_get(env, "HOME");
+	if (path)
+		env_set(env, "PWD", path);
+}
+
+void environment_take_device_names(const struct record *r, pid_t caller, struct strv *env,
+                                   struct strv *names)
+{
+	AUTO(freep) char *link = xasprintf("/proc/%d/fd/0", caller);
+	AUTO(strv_free) struct strv before = *env;
+	char device[64] = "";
+	bool has_device = readlink(link, device, sizeof device - 1) > 0 &&
+	                  (starts_with(device, "/dev/pts/") || starts_with(device, "/dev/tty"));
+
+	*env = (struct strv){ 0 };
+	for (size_t i = 0; i < before.count; i++) {
+		const char *assignment = before.items[i];
+		size_t len = strcspn(assignment, "=");
+		const char *value = assignment + len + 1;
+		bool is_device = env_matches(assignment, DEVICE_NAMES)
+		                         ? starts_with(value, "/dev/")
+		                         : has_device && streq(value, device);
+
+		if (is_device && !strv_has(&r->env, assignment))
+			strv_take(names, xstrndup(assignment, len));
+		else
+			strv_add(env, assignment);
+	}
+}
+
 void environment_build(const struct root *root, const struct record *r, char *const *inherited,
                        struct strv *out)
 {
@@ -134,7 +220,9 @@ void environment_build(const struct root *root, const struct record *r, char *co
 
 	for (; *inherited; inherited++)
 		if (strchr(*inherited, '=') &&
-		    (whole ? !env_matches(*inherited, MARKERS) : env_matches(*inherited, PASSED)))
+		    (whole ? !env_matches(*inherited, MARKERS) &&
+		                     !env_matches(*inherited, OUTER_TERMINAL)
+		           : env_matches(*inherited, PASSED)))
 			strv_add(out, *inherited);
 	env_set(out, "TERM", "xterm-256color");
 	env_set(out, "COLORTERM", "truecolor");
@@ -144,5 +232,6 @@ void environment_build(const struct root *root, const struct record *r, char *co
 	for (size_t i = 0; i < r->env.count; i++)
 		env_put(out, r->env.items[i]);
 	fill_gaps(out, whole);
+	add_logical_directory(r, out);
 	add_identity(root, r->id, out);
 }

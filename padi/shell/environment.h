@@ -14,3 +14,8 @@ void environment_share_agent(const struct root *root);
  * terminal a short list. */
 void environment_build(const struct root *root, const struct record *r, char *const *inherited,
                        struct strv *out);
+
+/* Move the variables that name the caller's terminal device out of *env, and their names into
+ * *names. kaval sets those to the new terminal's. One that `--env` gave stays as it is. */
+void environment_take_device_names(const struct record *r, pid_t caller, struct strv *env,
+                                   struct strv *names);

@@ -144,10 +144,13 @@ static char *path_argument(value *args, const char *key)
 
 static int read_place(value *args, struct record *r, struct error *err)
 {
+	AUTO(freep) char *pwd = value_strdup(args, "pwd");
 	AUTO(freep) char *repo = path_argument(args, "repo");
 
 	r->start_directory = path_argument(args, "cwd");
 	r->branch = value_strdup(args, "worktree");
+	if (pwd)
+		env_set(&r->inherited, "PWD", pwd);
 	if (r->start_directory && r->branch)
 		return FAIL(err, "cwd-and-worktree",
 		            "a worktree is where the terminal starts, so give cwd or worktree, not "

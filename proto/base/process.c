@@ -1,5 +1,6 @@
 #include "proto/base/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -74,6 +75,36 @@ char *process_directory(pid_t pid)
 	if (len > mark && !memcmp(path + len - mark, DELETED, mark))
 		len -= mark;
 	return xstrndup(path, len);
+}
+
+/* The kernel lists a child under the thread that forked it. */
+static size_t list_children(pid_t pid, pid_t *out, size_t max)
+{
+	AUTO(freep) char *tasks = xasprintf("/proc/%d/task", pid);
+	DIR *threads = opendir(tasks);
+	size_t count = 0;
+
+	for (const struct dirent *t; threads && count < max && (t = readdir(threads));) {
+		AUTO(freep) char *path = xasprintf("%s/%s/children", tasks, t->d_name);
+		AUTO(buf_free) struct buf list = { 0 };
+
+		if (*t->d_name == '.' || file_read(path, MIB, &list) < 0)
+			continue;
+		for (char *at = buf_str(&list); count < max && *at; at += *at == ' ')
+			out[count++] = (pid_t)strtol(at, &at, 10);
+	}
+	if (threads)
+		closedir(threads);
+	return count;
+}
+
+size_t process_descendants(pid_t pid, pid_t *out, size_t max)
+{
+	size_t count = list_children(pid, out, max);
+
+	for (size_t i = 0; i < count && count < max; i++)
+		count += list_children(out[i], out + count, max - count);
+	return count;
 }
 
 int process_open_pid(pid_t pid)

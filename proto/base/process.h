@@ -23,6 +23,8 @@ struct process_stat {
 int process_stat(pid_t pid, struct process_stat *out);
 /* Where it is, or was until that was deleted. The caller frees. NULL if unknown. */
 char *process_directory(pid_t pid);
+/* Up to max of its children, their children and so on, nearest first. Returns how many. */
+size_t process_descendants(pid_t pid, pid_t *out, size_t max);
 /* Both return a pidfd. process_open gives -ESRCH unless it is that very process. */
 int process_open_pid(pid_t pid);
 int process_open(struct process process);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "proto/base/url.h"
+
 int screen_head_read(struct bytes image, struct screen_head *head_out)
 {
 	struct screen_head head;
@@ -39,4 +41,12 @@ struct bytes screen_said_text(struct bytes image, const struct screen_head *head
 struct bytes screen_visible_rows(struct bytes image, const struct screen_head *head)
 {
 	return slice(image, head->visible_at, head->visible_len);
+}
+
+char *screen_directory(struct bytes image, const struct screen_head *head)
+{
+	struct bytes said = screen_said_text(image, head, SCREEN_DIRECTORY);
+	AUTO(freep) char *url = xstrndup((const char *)said.ptr, said.len);
+
+	return url_file_path(url);
 }

@@ -76,7 +76,7 @@ def test_a_long_file_diff_and_listing_come_in_pages(kolu):
         assert page["truncated"] == ("nextOffset" in page)
         text += page["content"]
     assert text == TEXT * 13 and len(text.encode()) > 1 << 20
-    assert mcp.call("fs_readFile", **here, filePath="huge", line=51999)["content"] == "".join(TEXT.splitlines(True)[-2:])
+    assert mcp.call("fs_readFile", **here, filePath="huge", line=51999)["content"].splitlines() == LINES[-2:]
     for past_the_end in ({"line": 5000}, {"offset": 1 << 62}):
         assert mcp.call("fs_readFile", **here, filePath="text", **past_the_end) == {"content": "", "truncated": False}
     assert mcp.refusal("fs_readFile", **here, filePath="text", line=1, offset=0)["kind"] == "bad-argument"

@@ -60,6 +60,8 @@ static int pack_place(struct invocation *in, struct pack *args, struct error *er
 		return -1;
 	caller_pack(&caller, args);
 	pack_exact(args, key, caller.directory);
+	if (!worktree && !streq(caller.logical, caller.directory))
+		pack_exact(args, "pwd", caller.logical);
 	pack_exact(args, "worktree", worktree);
 	pack_exact(args, "base", flag_value(in, "base"));
 	return 0;

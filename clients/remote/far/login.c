@@ -17,6 +17,7 @@ static void send_caller(const struct caller *c)
 	AUTO(buf_free) struct buf out = { 0 };
 
 	pack_exact(&map, "cwd", c->directory);
+	pack_exact(&map, "pwd", c->logical);
 	caller_pack(c, &map);
 	message_notification(&out, "caller", &map);
 	greeting_send(NULL);
@@ -85,6 +86,6 @@ int far_caller(const char *path, struct error *err)
 	far_lift_restrictions();
 	if (far_login(&login, err) < 0)
 		return -1;
-	send_caller(&(struct caller){ place.directory, login.env, login.umask });
+	send_caller(&(struct caller){ place.directory, place.logical, login.env, login.umask });
 	return 0;
 }

@@ -13,6 +13,7 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
          DATA("preludeImage", OPTIONAL, MIB, "a saved screen, drawn after that"),
          TEXT("preludeNotice", OPTIONAL, 64 * KIB, "a last line"),
          OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"),
+         STRINGS("ttyVariables", OPTIONAL, "the names of further variables, which are set to the path of the new terminal"),
          POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"),
          POSITIVE("hiddenArgument", OPTIONAL, "the index in argv of a file to open, and to name by its descriptor"),
          PTY_SETUP))

@@ -29,6 +29,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
              .source = FROM_NEW_ID),
          PATH("cwd", OPTIONAL, "an absolute or ~/ path to start in; default: home"),
+         PATH("pwd", OPTIONAL, "another path to `cwd`, through symbolic links, for `$PWD`", WIRE_ONLY),
          PATH("repo", OPTIONAL, "an absolute or ~/ path in the repository to make the worktree of"),
          TEXT("worktree", OPTIONAL, 200, "make this branch, in a new git worktree, and start there; needs repo"),
          TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
