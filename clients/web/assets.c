@@ -40,8 +40,12 @@ bool assets_send(struct evhttp_request *request, const char *path, int status)
 		reply_header(request, "Content-Encoding", "gzip");
 	if (starts_with(path, "/assets/")) /* named by their content */
 		reply_header(request, "Cache-Control", "max-age=31536000, immutable");
-	if (streq(path, "/preview.html"))
+	if (streq(path, "/preview.html")) {
 		reply_header(request, "Content-Security-Policy", PREVIEW_POLICY);
+		/* For what no policy covers: WebRTC, and connections that are opened ahead of need.
+		 */
+		reply_header(request, "Connection-Allowlist", "()");
+	}
 	reply_header(request, "Vary", "Accept-Encoding");
 	evbuffer_add_reference(evhttp_request_get_output_buffer(request), data.ptr, data.len, NULL,
 	                       NULL);

@@ -252,8 +252,9 @@ static bool header_has(struct evhttp_request *request, const char *name, const c
 	return text && strcasestr(text, word);
 }
 
-/* RFC 6455, section 4.2.2. */
-static void accept_handshake(struct bufferevent *browser, const char *key)
+/* RFC 6455, section 4.2.2. The page offers the subprotocol "kolu" beside its ticket, because a
+ * browser fails unless one of those that it offered is chosen. */
+static void accept_handshake(struct bufferevent *browser, const char *key, bool names_protocol)
 {
 	AUTO(freep) char *salted = xasprintf("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
 	uint8_t digest[SHA_DIGEST_LENGTH], proof[2 * SHA_DIGEST_LENGTH];
@@ -262,8 +263,8 @@ static void accept_handshake(struct bufferevent *browser, const char *key)
 	evbuffer_add_printf(
 	        bufferevent_get_output(browser),
 	        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-	        "Sec-WebSocket-Accept: %s\r\n\r\n",
-	        proof);
+	        "Sec-WebSocket-Accept: %s\r\n%s\r\n",
+	        proof, names_protocol ? "Sec-WebSocket-Protocol: kolu\r\n" : "");
 }
 
 static struct bridge *bridge_new(struct evhttp_connection *connection)
@@ -321,7 +322,7 @@ void bridge_open(struct evhttp_request *request, const struct crossing *c)
 	if (endpoint_sees_caller(&c->endpoint) && !c->endpoint.socket)
 		timer_init(&b->stall, on_stall, b);
 	snprintf(b->login, sizeof b->login, "%s", c->login);
-	accept_handshake(b->browser, key);
+	accept_handshake(b->browser, key, header_has(request, "Sec-WebSocket-Protocol", "kolu,"));
 	b->dial = dial_start(&c->endpoint, c->daemon, c->starting, clock_now_ms() + DIAL_MS, &err);
 	if (!b->dial) {
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);

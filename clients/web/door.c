@@ -1,7 +1,9 @@
 #include "clients/web/door.h"
 
+#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
+#include <strings.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/hash.h"
@@ -64,6 +66,30 @@ static void adopt(int fd UNUSED, short what UNUSED, void *stream)
 	visitor_count++;
 }
 
+/* Any other server of this host name can have the browser send kolu more cookies than HEADERS_MAX,
+ * which would lock the user out. kolu reads none, so a long Cookie line is emptied as it arrives.
+ *
+ * evhttp has taken all the whole lines from before this read, so an unfinished one is at the front.
+ * A body cannot be mistaken for one, as evhttp never leaves more than BODY_MAX of a body unread. */
+static void drop_long_cookies(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                              void *context UNUSED)
+{
+	static const char NAME[] = "Cookie:";
+	char front[sizeof NAME - 1];
+
+	if (!change->n_added || change->orig_size <= BODY_MAX ||
+	    evbuffer_copyout(input, front, sizeof front) != sizeof front ||
+	    strncasecmp(front, NAME, sizeof front) != 0)
+		return;
+	ssize_t end = evbuffer_search_eol(input, NULL, NULL, EVBUFFER_EOL_CRLF).pos;
+	size_t len = end < 0 ? evbuffer_get_length(input) : (size_t)end;
+
+	if (len <= BODY_MAX)
+		return;
+	evbuffer_drain(input, len);
+	evbuffer_prepend(input, NAME, sizeof front);
+}
+
 /* Given NULL, evhttp would go on without TLS. */
 static struct bufferevent *new_stream(struct event_base *base, void *tls)
 {
@@ -74,6 +100,7 @@ static struct bufferevent *new_stream(struct event_base *base, void *tls)
 	            : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
 
 	if (!stream || (tls && !session) ||
+	    !evbuffer_add_cb(bufferevent_get_input(stream), drop_long_cookies, NULL) ||
 	    event_base_once(base, -1, EV_TIMEOUT, adopt, stream, NULL) < 0)
 		abort();
 	bufferevent_incref(stream);
@@ -144,9 +171,12 @@ bool door_admits(struct evhttp_request *request, bool is_logged_in)
 
 struct evhttp_connection *door_release(struct evhttp_request *request)
 {
+	struct evhttp_connection *connection = evhttp_request_get_connection(request);
 	struct visitor *v = visitor_of(request);
 
 	if (v)
-		forget(v->connection, v);
-	return evhttp_request_get_connection(request);
+		forget(connection, v);
+	evbuffer_remove_cb(bufferevent_get_input(evhttp_connection_get_bufferevent(connection)),
+	                   drop_long_cookies, NULL);
+	return connection;
 }

@@ -9,6 +9,7 @@
 #include "clients/web/bridge.h"
 #include "clients/web/codes.h"
 #include "clients/web/door.h"
+#include "clients/web/listener.h"
 #include "clients/web/manage.h"
 #include "clients/web/reply.h"
 #include "clients/web/routes.h"
@@ -24,9 +25,13 @@ static int open_vault(const struct endpoint *endpoint, struct error *err)
 
 	if (root_open(endpoint->state_root, true, &root, err) < 0)
 		return -1;
-	int rc = vault_open(root.machine, err);
+	int ended = vault_open(root.machine, err);
 	root_close(&root);
-	return rc;
+	if (ended > 0)
+		output_complaint("the upgrade has ended %d login%s, as cookies are no longer used. "
+		                 "To log in again, open the address that `kolu web url` prints",
+		                 ended, ended == 1 ? "" : "s");
+	return MIN(ended, 0);
 }
 
 static void on_vault_changed(void *context)
@@ -73,6 +78,7 @@ static int announce(const struct invocation *in, const struct site *site, SSL_CT
 
 	/* The journal is no place for the token. */
 	if (vault_set("origin", site->origins.items[0], err) < 0 ||
+	    listener_remember(&site->address, err) < 0 ||
 	    (!service_is_managed() && manage_print_url(err) < 0))
 		return -1;
 	output_trailer(in, "serving %s; stopping this ends no terminal", site->origins.items[0]);

@@ -9,6 +9,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/web/codes.h"
+#include "clients/web/listener.h"
 #include "clients/web/vault.h"
 #include "proto/base/utf8.h"
 
@@ -133,7 +134,7 @@ int manage_run(const struct invocation *in, struct error *err)
 	if (streq(action, "revoke") && !id == all)
 		return revoke_logins(in, id, err);
 	if (streq(action, "url") && !id && !all)
-		return manage_print_url(err);
+		return listener_check_remembered(err) < 0 ? -1 : manage_print_url(err);
 	if ((streq(action, "enrol") || streq(action, "enroll")) && !id && !all)
 		return enrol(in, err);
 	if (streq(action, "logins") && !id && !all)

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "clients/cli/output.h"
+#include "clients/link/json.h"
 #include "clients/web/door.h"
 
 /* xterm.js writes style sheets and attributes. No style can reach out, as images and fonts cannot.
@@ -85,4 +86,14 @@ void reply_text(struct evhttp_request *request, int status, const char *format, 
 	va_end(args);
 	evbuffer_add(body, "\n", 1);
 	reply_send(request, status, "text/plain; charset=utf-8");
+}
+
+void reply_json(struct evhttp_request *request, struct pack *map)
+{
+	AUTO(json_release) json_t *json = json_from_pack(map);
+	AUTO(buf_free) struct buf text = { 0 };
+
+	json_append(&text, json, false);
+	evbuffer_add(evhttp_request_get_output_buffer(request), text.ptr, text.len);
+	reply_send(request, HTTP_OK, "application/json");
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include <event2/http.h>
 
-#include "proto/base/base.h"
+#include "proto/wire/pack.h"
 
 enum {
 	HTTP_SEE_OTHER = 303,
@@ -26,5 +26,7 @@ void reply_header(struct evhttp_request *request, const char *name, const char *
 /* With what is in the request's output buffer. */
 void reply_send(struct evhttp_request *request, int status, const char *type);
 void reply_text(struct evhttp_request *request, int status, const char *format, ...) PRINTF(3, 4);
+/* With status 200. */
+void reply_json(struct evhttp_request *request, struct pack *map);
 /* For a request that is answered in some other way. */
 void reply_note(struct evhttp_request *request, int status);

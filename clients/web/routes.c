@@ -1,9 +1,6 @@
 #include "clients/web/routes.h"
 
-#include <event2/buffer.h>
-
 #include "clients/cli/arguments.h"
-#include "clients/link/json.h"
 #include "clients/remote/hosts.h"
 #include "clients/remote/ssh.h"
 #include "clients/web/assets.h"
@@ -40,7 +37,6 @@ static void list_hosts(const struct visit *visit)
 {
 	AUTO(strv_free) struct strv hosts = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(freep) char *name = endpoint_machine_name(home);
 	struct error err;
 
@@ -49,10 +45,7 @@ static void list_hosts(const struct visit *visit)
 	pack_str(&out, "local", name);
 	pack_strv(&out, "hosts", &hosts);
 	pack_str(&out, "build", build_id);
-	AUTO(json_release) json_t *json = json_from_pack(&out);
-	json_append(&text, json, false);
-	evbuffer_add(evhttp_request_get_output_buffer(visit->request), text.ptr, text.len);
-	reply_send(visit->request, HTTP_OK, "application/json");
+	reply_json(visit->request, &out);
 }
 
 static void change_host(const struct visit *visit)
@@ -106,19 +99,23 @@ static void open_socket(const struct visit *visit)
 		bridge_open(visit->request, &c);
 }
 
+/* A browser sends no login for the page's files or for a challenge. If those counted towards the
+ * rate limit, a stranger at the same address could use it up and keep the page from loading. */
+enum access { ACCESS_LOGIN, ACCESS_PUBLIC, ACCESS_PUBLIC_UNCOUNTED };
+
 static const struct route {
-	const char
-	        *path; /* one that ends in a slash, and is longer than that, takes all below it */
+	const char *path; /* HOST_PATH takes all below it */
 	unsigned methods;
-	bool is_public;
+	enum access access;
 	void (*serve)(const struct visit *visit);
 } ROUTES[] = {
-	{ "/", READING, true, session_open_page },
-	{ "/login", EVHTTP_REQ_POST, true, session_log_in },
-	{ "/logout", EVHTTP_REQ_POST, false, session_log_out },
-	{ "/hosts", READING, false, list_hosts },
-	{ HOST_PATH, EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE, false, change_host },
-	{ "/ws", EVHTTP_REQ_GET, false, open_socket },
+	{ "/", READING, ACCESS_PUBLIC_UNCOUNTED, session_open_page },
+	{ "/challenge", EVHTTP_REQ_POST, ACCESS_PUBLIC_UNCOUNTED, session_challenge },
+	{ "/login", EVHTTP_REQ_POST, ACCESS_PUBLIC, session_log_in },
+	{ "/logout", EVHTTP_REQ_POST, ACCESS_LOGIN, session_log_out },
+	{ "/hosts", READING, ACCESS_LOGIN, list_hosts },
+	{ HOST_PATH, EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE, ACCESS_LOGIN, change_host },
+	{ "/ws", EVHTTP_REQ_GET, ACCESS_LOGIN, open_socket },
 };
 
 static const struct route *find_route(const char *path)
@@ -129,18 +126,21 @@ static const struct route *find_route(const char *path)
 	return NULL;
 }
 
-static void dispatch(const struct visit *visit)
+static void dispatch(struct visit *visit)
 {
 	struct evhttp_request *request = visit->request;
 	unsigned method = evhttp_request_get_command(request);
 	const struct route *route = find_route(path_of(request));
+	enum access access = route ? route->access : ACCESS_LOGIN;
 
 	if (!route && method & READING && assets_send(request, path_of(request), HTTP_OK))
 		return;
-	if (!*visit->login && !(route && route->is_public)) {
-		session_challenge(visit);
-		reply_text(request, HTTP_UNAUTHORIZED,
-		           "Log in first: open the address that `kolu web url` prints.");
+	session_identify(visit);
+	if (access != ACCESS_PUBLIC_UNCOUNTED && !door_admits(request, *visit->login)) {
+		reply_header(request, "Retry-After", "1");
+		reply_text(request, HTTP_TOO_MANY, "Too many requests.");
+	} else if (access == ACCESS_LOGIN && !*visit->login) {
+		session_refuse_stranger(visit);
 	} else if (!route) {
 		reply_text(request, HTTP_NOTFOUND, "There is no such page.");
 	} else if (!(method & route->methods)) {
@@ -150,27 +150,38 @@ static void dispatch(const struct visit *visit)
 	}
 }
 
+/* A proxy that rewrites Host could open a server without one-time codes to a network. Returns the
+ * name of a header that shows such a proxy, or NULL. */
+static const char *find_unlisted_proxy(struct evhttp_request *request)
+{
+	static const char *const HEADERS[] = { "Forwarded",         "Via",
+		                               "X-Forwarded-For",   "X-Forwarded-Host",
+		                               "X-Forwarded-Proto", "X-Real-IP" };
+
+	if (site->needs_code || site->has_listed_origins)
+		return NULL;
+	for (size_t i = 0; i < COUNT(HEADERS); i++)
+		if (request_header(request, HEADERS[i]))
+			return HEADERS[i];
+	return NULL;
+}
+
 void routes_serve(struct evhttp_request *request)
 {
 	const char *origin = request_header(request, "Origin");
-	struct visit visit = {
-		.request = request,
-		.origin = origins_match_host(&site->origins, request_header(request, "Host")),
-		.needs_code = site->needs_code,
-	};
+	const char *by_host = origins_match_host(&site->origins, request_header(request, "Host"));
+	const char *refused = by_host ? find_unlisted_proxy(request) : "Host";
+	struct visit visit = { .request = request,
+		               .site = site,
+		               .origin = origin ? origin : by_host };
 
-	if (!visit.origin || (origin && !strv_has(&site->origins, origin))) {
+	if (by_host && origin && !strv_has(&site->origins, origin))
+		refused = "Origin";
+	if (refused)
 		reply_text(request, HTTP_FORBIDDEN,
 		           "kolu does not answer to that %s. Behind a proxy or a tunnel, start it "
 		           "with --origin URL.",
-		           visit.origin ? "Origin" : "Host");
-		return;
-	}
-	session_identify(&visit);
-	if (door_admits(request, *visit.login)) {
+		           refused);
+	else
 		dispatch(&visit);
-		return;
-	}
-	reply_header(request, "Retry-After", "1");
-	reply_text(request, HTTP_TOO_MANY, "Too many requests.");
 }

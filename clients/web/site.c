@@ -1,17 +1,15 @@
 #include "clients/web/site.h"
 
-#include <errno.h>
 #include <ifaddrs.h>
 #include <limits.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
+#include "clients/web/listener.h"
 #include "clients/web/origins.h"
-#include "proto/base/fd.h"
 #include "proto/config/config.h"
 
 void site_free(struct site *s)
@@ -35,18 +33,9 @@ static bool name_address(const struct sockaddr *address, char out[static 64])
 
 static int read_address(const char *host, int64_t port, struct site *s, struct error *err)
 {
-	AUTO(freep) char *service = xasprintf("%d", (int)port);
-	AUTO(freep)
-	char *bare = xstrndup(host + (*host == '['), strcspn(host + (*host == '['), "]"));
-	struct addrinfo *found, hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM };
-
-	if (getaddrinfo(streq(bare, "localhost") ? "127.0.0.1" : bare, service, &hints, &found) ==
-	    0) {
-		memcpy(&s->address, found->ai_addr, found->ai_addrlen);
-		s->address_len = found->ai_addrlen;
-		freeaddrinfo(found);
-	}
-	if (!s->address_len || !name_address((struct sockaddr *)&s->address, s->name))
+	if (!listener_parse_address(streq(host, "localhost") ? "127.0.0.1" : host, port,
+	                            &s->address) ||
+	    !name_address((struct sockaddr *)&s->address, s->name))
 		return FAIL(err, "usage",
 		            "cannot bind to '%.200s': give an IP address, such as 127.0.0.1, or "
 		            "0.0.0.0 "
@@ -57,6 +46,7 @@ static int read_address(const char *host, int64_t port, struct site *s, struct e
 
 static int read_origins(const struct strv *given, struct site *s, struct error *err)
 {
+	s->has_listed_origins = given->count > 0;
 	for (size_t i = 0; i < given->count; i++)
 		if (origins_add(&s->origins, given->items[i], err) < 0)
 			return -1;
@@ -118,8 +108,9 @@ int site_read(const struct invocation *in, struct site *s, struct error *err)
 
 static void add_own(struct site *s, const char *name)
 {
-	uint16_t port = ntohs(((struct sockaddr_in *)&s->address)->sin_port); /* the same in both */
-	AUTO(freep) char *url = xasprintf("%s://%s:%u", s->tls ? "https" : "http", name, port);
+	AUTO(freep)
+	char *url = xasprintf("%s://%s:%u", s->tls ? "https" : "http", name,
+	                      listener_port(&s->address));
 
 	origins_add(&s->origins, url, &(struct error){ 0 });
 }
@@ -156,23 +147,9 @@ static void add_own_names(struct site *s)
 
 int site_listen(struct site *s, struct error *err)
 {
-	struct sockaddr *address = (struct sockaddr *)&s->address;
-	AUTO(closep)
-	int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	int on = 1;
+	int fd = listener_open(&s->address, err);
 
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
-	    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
-	    bind(fd, address, s->address_len) < 0 || listen(fd, SOMAXCONN) < 0 ||
-	    getsockname(fd, address, &s->address_len) < 0) {
-		if (errno != EADDRINUSE)
-			return FAIL_SYSTEM(err, "cannot listen on %s", s->name);
-		return FAIL(
-		        err, "system",
-		        "port %u is in use. If that is kolu, `kolu web url` prints its address; "
-		        "else give another --port",
-		        ntohs(((struct sockaddr_in *)address)->sin_port));
-	}
-	add_own_names(s);
-	return fd_take(&fd);
+	if (fd >= 0)
+		add_own_names(s);
+	return fd;
 }

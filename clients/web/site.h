@@ -7,11 +7,11 @@
 /* Zero-initialised is empty. */
 struct site {
 	struct sockaddr_storage address;
-	socklen_t address_len;
 	char name[64]; /* that address, as in a URL */
 	bool tls;
 	char *certificate, *key; /* both NULL for a self-signed one */
 	struct strv origins;     /* the first is the one to print */
+	bool has_listed_origins; /* the user has named a proxy or a tunnel */
 	bool needs_code;         /* other machines can reach it */
 	bool verbose;
 };

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <openssl/crypto.h>
-#include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <sqlite3.h>
 #include <stdio.h>
 
@@ -13,13 +10,21 @@
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
 
-enum { VERSION = 1, BUSY_MS = 2000, SECRET_BYTES = 32 };
+enum { BUSY_MS = 2000 };
 
-#define SCHEMA                                                                                     \
-	"CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, text TEXT NOT NULL);"         \
-	"CREATE TABLE IF NOT EXISTS logins (id TEXT PRIMARY KEY, hash TEXT UNIQUE NOT NULL,"       \
-	" created_at INTEGER NOT NULL, address TEXT, browser TEXT, with_code INTEGER NOT NULL);"   \
-	"PRAGMA user_version = 1"
+/* MIGRATIONS[N] leads from version N to N + 1. */
+static const char *const MIGRATIONS[] = {
+	"CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, text TEXT NOT NULL);"
+	"CREATE TABLE IF NOT EXISTS logins (id TEXT PRIMARY KEY, hash TEXT UNIQUE NOT NULL,"
+	" created_at INTEGER NOT NULL, address TEXT, browser TEXT, with_code INTEGER NOT NULL);"
+	"PRAGMA user_version = 1",
+	/* The logins of version 1 were cookies, which other ports may have been sent. The new
+	 * column also keeps a server of that version, if one still runs, from adding any. */
+	"ALTER TABLE logins ADD COLUMN origin TEXT NOT NULL DEFAULT '';"
+	"DELETE FROM logins;"
+	"PRAGMA user_version = 2",
+};
+
 #define ALIVE "created_at > (unixepoch() - 30 * 86400) * 1000"
 #define TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -68,32 +73,38 @@ static char *ask(const char *sql, const char *const *texts)
 	return start(&query, sql, texts) == SQLITE_ROW ? xstrdup(text_at(query, 0)) : NULL;
 }
 
-static void spell(const uint8_t bytes[static SECRET_BYTES], char out[static VAULT_SECRET_SIZE])
+/* Negative if it cannot be read. */
+static int64_t ask_number(const char *sql)
 {
-	for (size_t i = 0; i < SECRET_BYTES; i++)
-		snprintf(out + 2 * i, 3, "%02x", bytes[i]);
+	AUTO(freep) char *text = ask(sql, NULL);
+
+	return text ? strtoll(text, NULL, 10) : -1;
 }
 
-static void new_secret(char out[static VAULT_SECRET_SIZE])
+/* Within a transaction, as another process may be about to do the same. Returns how many logins
+ * that ended, or -1. */
+static int migrate(struct error *err)
 {
-	uint8_t bytes[SECRET_BYTES];
+	int64_t version = ask_number("PRAGMA user_version");
+	int64_t ended = version == 1 ? ask_number("SELECT count(*) FROM logins WHERE " ALIVE) : 0;
 
-	if (RAND_bytes(bytes, sizeof bytes) != 1)
-		abort();
-	spell(bytes, out);
-}
+	if (version < 0 || ended < 0)
+		return fail(err);
+	if ((size_t)version > COUNT(MIGRATIONS))
+		return FAIL(err, "database-newer", "%s/web.db is from a newer kolu", folder);
+	for (size_t i = (size_t)version; i < COUNT(MIGRATIONS); i++)
+		if (sqlite3_exec(db, MIGRATIONS[i], NULL, NULL, NULL) != SQLITE_OK)
+			return fail(err);
+	char token[SECRET_SIZE];
 
-static void hash_secret(const char *secret, char out[static VAULT_SECRET_SIZE])
-{
-	uint8_t digest[SHA256_DIGEST_LENGTH];
-
-	spell(SHA256((const uint8_t *)secret, strlen(secret), digest), out);
+	secret_new(token);
+	return change("INSERT OR IGNORE INTO settings VALUES ('token', ?)", TEXTS(token), err) < 0
+	               ? -1
+	               : (int)ended;
 }
 
 int vault_open(const char *machine_folder, struct error *err)
 {
-	char token[VAULT_SECRET_SIZE];
-
 	folder = xasprintf("%s/web", machine_folder);
 	AUTO(freep) char *path = xasprintf("%s/web.db", folder);
 	errno = -file_make_directory(folder);
@@ -104,15 +115,7 @@ int vault_open(const char *machine_folder, struct error *err)
 	if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
 		return fail(err);
 	sqlite3_busy_timeout(db, BUSY_MS);
-
-	AUTO(freep) char *version = ask("PRAGMA user_version", NULL);
-	if (version && strtol(version, NULL, 10) > VERSION)
-		return FAIL(err, "database-newer", "%s is from a newer kolu", path);
-	if (!version ||
-	    (streq(version, "0") && sqlite3_exec(db, SCHEMA, NULL, NULL, NULL) != SQLITE_OK))
-		return fail(err);
-	new_secret(token);
-	return change("INSERT OR IGNORE INTO settings VALUES ('token', ?)", TEXTS(token), err);
+	return vault_begin(err) < 0 ? -1 : vault_end(migrate(err), err);
 }
 
 void vault_close(void)
@@ -167,18 +170,16 @@ bool vault_is_token(const char *given)
 {
 	AUTO(freep) char *token = vault_get("token");
 
-	return token && given && strlen(given) == strlen(token) &&
-	       !CRYPTO_memcmp(given, token, strlen(token));
+	return secret_equals(given, token);
 }
 
-int vault_log_in(const struct login *login, char cookie[static VAULT_SECRET_SIZE],
-                 struct error *err)
+int vault_log_in(const struct login *login, char secret[static SECRET_SIZE], struct error *err)
 {
 	AUTO(freep) char *now = xasprintf("%" PRId64, clock_epoch_ms());
-	char hash[VAULT_SECRET_SIZE];
+	char hash[SECRET_SIZE];
 
-	new_secret(cookie);
-	hash_secret(cookie, hash);
+	secret_new(secret);
+	secret_hash(secret, hash);
 	if (vault_begin(err) < 0)
 		return -1;
 	int rc = change("DELETE FROM logins WHERE id NOT IN (SELECT id FROM logins WHERE " ALIVE
@@ -186,23 +187,25 @@ int vault_log_in(const struct login *login, char cookie[static VAULT_SECRET_SIZE
 	                NULL, err);
 	if (rc == 0)
 		rc = change("INSERT INTO logins VALUES (substr(?1, 1, 8), ?1, ?2, ?3, substr(?4, "
-		            "1, 200), ?5)",
+		            "1, 200), ?5, ?6)",
 		            TEXTS(hash, now, login->address, login->browser,
-		                  login->with_code ? "1" : "0"),
+		                  login->with_code ? "1" : "0", login->origin),
 		            err);
 	return vault_end(rc, err);
 }
 
-bool vault_knows(const char *cookie, bool with_code, char id[static VAULT_ID_SIZE])
+bool vault_find_key(const char *id, const struct strv *origins, bool with_code,
+                    char key[static SECRET_SIZE])
 {
-	char hash[VAULT_SECRET_SIZE];
+	AUTO(finish) sqlite3_stmt *query = NULL;
 
-	hash_secret(cookie, hash);
-	AUTO(freep)
-	char *found = ask("SELECT id FROM logins WHERE hash = ? AND with_code >= ? AND " ALIVE,
-	                  TEXTS(hash, with_code ? "1" : "0"));
-	snprintf(id, VAULT_ID_SIZE, "%s", found ? found : "");
-	return found;
+	if (start(&query,
+	          "SELECT hash, origin FROM logins WHERE id = ? AND with_code >= ? AND " ALIVE,
+	          TEXTS(id, with_code ? "1" : "0")) != SQLITE_ROW ||
+	    !strv_has(origins, text_at(query, 1)))
+		return false;
+	snprintf(key, SECRET_SIZE, "%s", text_at(query, 0));
+	return true;
 }
 
 bool vault_has(const char *id)
@@ -215,9 +218,9 @@ bool vault_has(const char *id)
 
 int vault_revoke(const char *id, struct error *err)
 {
-	char token[VAULT_SECRET_SIZE];
+	char token[SECRET_SIZE];
 
-	new_secret(token);
+	secret_new(token);
 	if (vault_begin(err) < 0)
 		return -1;
 	int rc = id ? 0 : vault_set("token", token, err);

@@ -1,11 +1,15 @@
 /* vault.h: the server's secrets and who is logged in, in web/web.db of this machine's folder.
- * Any number of servers and commands may have it open. Of a cookie only the hash is kept. */
+ * Any number of servers and commands may have it open. A login's secret is not kept. Its hash is,
+ * and serves as the login's key (ticket.h). The first digits of the key are the login's id. */
 #pragma once
+#include "clients/web/secret.h"
 #include "proto/base/error.h"
+#include "proto/base/strv.h"
 #include "proto/wire/pack.h"
 
-enum { VAULT_SECRET_SIZE = 64 + 1, VAULT_ID_SIZE = 8 + 1, VAULT_LOGIN_S = 30 * 24 * 60 * 60 };
+enum { VAULT_ID_SIZE = 8 + 1 };
 
+/* Returns how many logins were ended by migrating it from an earlier version, or -1. */
 int vault_open(const char *machine_folder, struct error *err);
 void vault_close(void);
 const char *vault_folder(void);
@@ -22,13 +26,14 @@ int vault_end(int rc, struct error *err);
 bool vault_is_token(const char *given);
 
 struct login {
-	const char *address, *browser;
+	const char *address, *browser, *origin;
 	bool with_code;
 };
-int vault_log_in(const struct login *login, char cookie[static VAULT_SECRET_SIZE],
-                 struct error *err);
-/* Whether the cookie is of a login that still counts, and then which. */
-bool vault_knows(const char *cookie, bool with_code, char id[static VAULT_ID_SIZE]);
+int vault_log_in(const struct login *login, char secret[static SECRET_SIZE], struct error *err);
+/* False unless that login is still valid, was made at one of these origins, and gave a one-time
+ * code if with_code. */
+bool vault_find_key(const char *id, const struct strv *origins, bool with_code,
+                    char key[static SECRET_SIZE]);
 /* False only if it is known to have been revoked or to have expired. */
 bool vault_has(const char *id);
 /* Returns how many that was, or -1. id NULL revokes all, and changes the token. */

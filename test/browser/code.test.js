@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { assert, button, checkAccessibility, choose, enter, eventually, everywhere, followLink, PROMPT, seeOnScreen, SOURCE, until } from "./harness.js";
+import { startRecorder } from "./recorder.js";
 
 const NUMBERED = Array.from({ length: 400 }, (_, i) => `int line${i + 1} = ${i + 1};\n`).join("");
 const item = (page, name) => page.getByRole("treeitem", { name });
@@ -52,7 +53,8 @@ everywhere("the tree has git's status, diffs are live, and path:line opens there
   await page.locator(".line-added").getByText("added").waitFor();
 });
 
-everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reach the app", async ({ kolu, local, open }) => {
+everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reach the app", async ({ t, kolu, local, open }) => {
+  const outside = await startRecorder(t);
   const attack = `<img src=x onerror="document.title='taken'"><script>document.title = "taken"</script>`;
   const cwd = await kolu.repository("docs", {
     "README.md": `# Title\n\n![logo](icon.png) ![far](${local.origin}/far.png) [trap](javascript:throw(1)) [next](page.html)\n\n${attack}\n`,
@@ -60,8 +62,10 @@ everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reac
     "icon.png": Buffer.concat([fs.readFileSync(path.join(SOURCE, "clients/web/page/public/icon-192.png")), Buffer.alloc(600_000, 0xff)]),
     "paper.pdf": PDF,
     "style.css": "h1 { color: rgb(1, 2, 3) }",
-    "page.html": `<link rel=stylesheet href=style.css><h1>Hello</h1><p></p><script>
-      const tries = [() => parent.document.title, () => document.cookie, () => localStorage.length, () => fetch("${local.origin}/hosts")];
+    "page.html": `<link rel=stylesheet href=style.css><h1>Hello</h1><p></p><iframe src="${outside.origin}"></iframe>
+      <div><template shadowrootmode=open><iframe src="${outside.origin}"></iframe></template></div><script>
+      const tries = [() => parent.document.title, () => document.cookie, () => localStorage.length, () => fetch("${local.origin}/hosts"),
+        () => indexedDB.open("kolu"), () => parent.indexedDB];
       Promise.allSettled(tries.map(async (each) => each())).then((all) => document.querySelector("p").append(origin, ...all.map((each) => " " + each.status)));
     </script>`,
     "drawing.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="33" height="9" onload="parent.document.title = 1"/>',
@@ -87,9 +91,10 @@ everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reac
   const frame = page.frameLocator("iframe");
   await until(async () => (await frame.locator("h1").evaluate((each) => getComputedStyle(each).color)) === "rgb(1, 2, 3)");
   assert.equal(await frame.locator("p").textContent(), "");
-  page.provoked.push("/hosts");
+  assert.equal(await frame.locator("iframe").count(), 0);
+  page.provoked.push("/hosts", "frame-src", "default-src");
   await button(page, "Run them").click();
-  await frame.getByText("null rejected rejected rejected rejected").waitFor();
+  await frame.getByText(`null${" rejected".repeat(6)}`).waitFor();
 
   await item(page, "drawing.svg").click();
   await widthOf(frame.getByAltText("The drawing"), 33);
@@ -98,5 +103,7 @@ everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reac
   await item(page, "paper.pdf").click();
   await until(async () => (await page.getByLabel("Page 1 of 1").evaluate((each) => String(each.getContext("2d").getImageData(9, 9, 1, 1).data))) === "255,0,0,255");
   assert.equal(await page.title(), "kolu");
+  // Since version 152, Chromium connects nowhere even when the scripts run.
+  if (parseInt(page.context().browser().version()) >= 152) assert.equal(outside.connections, 0);
   assert.deepEqual(asked.filter((each) => /far|\/x$|^frame (?!\/preview\.html|text\/|image\/)/.test(each)), []);
 });

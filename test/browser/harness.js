@@ -16,6 +16,11 @@ export { assert, test };
 export * from "./browser.js";
 export * from "./machine.js";
 
+async function listHost({ origin, url }, host) {
+  const { secret } = await (await fetch(`${origin}/login`, { method: "POST", body: new URL(url).searchParams })).json();
+  assert((await fetch(`${origin}/hosts/${host}`, { method: "PUT", headers: { Authorization: `Bearer ${secret}` } })).ok);
+}
+
 /**
  * A machine that runs `kolu web`, until the end of the test. Subtests can share it.
  *
@@ -40,21 +45,16 @@ export async function cockpit(t, { ssh = false } = {}) {
   });
   if (remote) local.env.KOLU_SSH = await remote.serveSsh();
   await local.startWeb();
+  if (remote) await listHost(local, "box");
 
-  let cookies;
   async function open({ preferences = {}, before, ...options } = {}) {
     const stored = Object.entries({ ...(remote && { host: "box" }), ...preferences });
     const localStorage = stored.map(([name, value]) => ({ name: `kolu.1.${name}`, value: JSON.stringify(value) }));
-    const storageState = { cookies: cookies ?? [], origins: stored.length ? [{ origin: local.origin, localStorage }] : [] };
+    const storageState = { cookies: [], origins: stored.length ? [{ origin: local.origin, localStorage }] : [] };
     const page = await newPage({ storageState, ...options });
     pages.push(page);
-    if (!cookies) {
-      await page.request.get(local.url);
-      cookies = await page.context().cookies();
-      if (remote) assert((await page.request.put(`${local.origin}/hosts/box`, { headers: { origin: local.origin } })).ok());
-    }
     await before?.(page);
-    await page.goto(local.origin);
+    await page.goto(local.url);
     return page;
   }
   return { kolu: remote ?? local, local, remote, open };

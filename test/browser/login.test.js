@@ -1,6 +1,5 @@
-import { once } from "node:events";
-import http from "node:http";
-import { assert, button, checkAccessibility, cockpit, entryOf, eventually, newPage, test } from "./harness.js";
+import { assert, button, checkAccessibility, cockpit, enter, entryOf, eventually, Machine, newPage, test, until } from "./harness.js";
+import { replay, startRecorder } from "./recorder.js";
 
 async function stranger(t, options) {
   const page = await newPage(options);
@@ -13,20 +12,29 @@ test("the printed address logs in, a stranger is asked for it, and a revoked pag
   const id = await kolu.shell();
   const page = await stranger(t);
   assert.equal((await page.goto(`${kolu.origin}/?token=0123`)).status(), 401);
-  await page.getByText("The token in that address is wrong").waitFor();
+  await page.getByText("That token is wrong").waitFor();
   await checkAccessibility(page);
   await page.getByLabel("Address or token").fill(kolu.url);
   await button(page, "Log in").click();
   await entryOf(page, id).waitFor();
-  assert.deepEqual([page.url(), await page.evaluate(() => document.cookie)], [`${kolu.origin}/`, ""]);
+  assert.deepEqual([page.url(), await page.context().cookies()], [`${kolu.origin}/`, []]);
+
+  const tab = await page.context().newPage();
+  for (const address of [kolu.origin, kolu.url, `${kolu.origin}/?token=0123`]) {
+    await tab.goto(address);
+    await entryOf(tab, id).waitFor();
+    assert.equal(tab.url(), `${kolu.origin}/`);
+  }
+  assert.equal((await kolu.json("web", "logins")).length, 1);
 
   await kolu.run("web", "revoke", "--all");
-  await page.getByText("Log in to kolu").waitFor();
+  for (const each of [page, tab]) await each.getByText("Log in to kolu").waitFor();
   assert.equal(await page.locator(".pane").count(), 0);
   await page.goto((await kolu.run("web", "url")).trim());
+  await entryOf(tab, id).waitFor();
   await button(page, "Settings").click();
   await page.getByRole("menuitem", { name: "Log out" }).click();
-  await page.getByText("Log in to kolu").waitFor();
+  for (const each of [page, tab]) await each.getByText("Log in to kolu").waitFor();
   await eventually(() => kolu.json("web", "logins"), []);
 });
 
@@ -46,15 +54,13 @@ test("beyond loopback a phone logs in over TLS with a code", async (t) => {
   await entryOf(page, id).waitFor();
 });
 
-test("another site on this machine gets the cookie sent, and still no socket, host or frame", async (t) => {
+test("another port is sent nothing that logs in, and its page gets no socket, host or frame", async (t) => {
   const { kolu, open } = await cockpit(t);
-  const site = http.createServer((_, response) => response.end()).listen(0, "127.0.0.1");
-  t.after(() => site.close());
-  t.after(() => site.closeAllConnections());
-  await once(site, "listening");
+  const site = await startRecorder(t);
   const page = await open();
   await page.getByText("No terminals on").waitFor();
-  await page.goto(`http://127.0.0.1:${site.address().port}/`);
+  await page.evaluate((address) => location.assign(address), site.origin);
+  await page.waitForURL(site.origin);
   page.provoked.push("frame-ancestors");
   const outcomes = await page.evaluate(async (origin) => {
     const socket = new WebSocket(`${origin.replace("http", "ws")}/ws`);
@@ -69,4 +75,94 @@ test("another site on this machine gets the cookie sent, and still no socket, ho
   assert.deepEqual(outcomes.slice(0, 2), ["error", "refused"]);
   assert.equal((await kolu.json("web", "logins")).length, 1);
   assert.equal(await page.frames()[1].locator("#app").count(), 0);
+  assert.equal(site.requests[0].headers.referer, `${kolu.origin}/`);
+  assert.deepEqual(await replay(site.requests, kolu.origin), []);
+
+  // As many cookies as a browser keeps for a host.
+  await page.evaluate(() => {
+    for (let i = 0; i < 180; i++) document.cookie = `c${i}=${"x".repeat(4000)}`;
+  });
+  await page.goto(kolu.origin);
+  await page.getByText("No terminals on").waitFor();
+});
+
+test("two servers on one host keep their logins apart", async (t) => {
+  const { kolu, open } = await cockpit(t);
+  const other = await Machine.make();
+  t.after(() => other.close());
+  await other.startWeb();
+  const page = await open();
+  await page.getByText("No terminals on").waitFor();
+  await page.goto(other.origin);
+  await page.getByText("Log in to kolu").waitFor();
+  await page.goto(other.url);
+  await button(page, "Settings").click();
+  await page.getByRole("menuitem", { name: "Log out" }).click();
+  await page.getByText("Log in to kolu").waitFor();
+  await page.goto(kolu.origin);
+  await page.getByText("No terminals on").waitFor();
+});
+
+test("a program that takes the port gets no login, token or keys from an open page, which outlasts it", async (t) => {
+  const { kolu, open } = await cockpit(t);
+  const { id, expect } = await kolu.recorder();
+  const page = await open({ serviceWorkers: "allow" });
+  await enter(page, id);
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  const { origin } = kolu;
+  await kolu.stopWeb();
+  await kolu.startWeb("--port", "0");
+  const moved = kolu.origin;
+
+  // It makes up a proof.
+  let answer = (_, response) => response.end('{"challenge": "1-2", "proof": "3"}');
+  const taker = await startRecorder(t, { port: kolu.port, answer: (...args) => answer(...args) });
+  await page.keyboard.type("password");
+  await page.getByText("another program is answering at kolu's address").waitFor();
+
+  // It asks for a login, and a person pastes the token. It gets a proof from the real kolu, on its new port.
+  answer = async (_, response, body) => {
+    if (body.includes("login=")) response.writeHead(401, { "WWW-Authenticate": 'Kolu needs="token"' }).end();
+    else response.end(await (await fetch(`${moved}/challenge`, { method: "POST", body })).text());
+  };
+  await page.getByLabel("Address or token").fill(kolu.url);
+  await button(page, "Log in").click();
+  await page.getByText("That token is wrong").waitFor();
+  assert.deepEqual([...new Set(taker.requests.map(({ url }) => url))].filter((url) => !url.endsWith(".svg")), ["/challenge"]);
+
+  // Its own page is loaded at kolu's origin, and sends it all that can be read there.
+  answer = (_, response) => response.end();
+  const tab = await page.context().newPage();
+  await tab.goto(origin);
+  const exported = await tab.evaluate(async () => {
+    const settled = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const [login] = await settled((await settled(indexedDB.open("kolu"))).transaction("login").objectStore("login").getAll());
+    await fetch("/loot", { method: "POST", body: JSON.stringify([login, localStorage, sessionStorage, document.cookie]) });
+    return crypto.subtle.exportKey("raw", login.key).then(() => true, () => false);
+  });
+  assert.equal(exported, false);
+  await tab.close();
+
+  await taker.stop();
+  await kolu.stopWeb();
+  await kolu.startWeb();
+  assert.deepEqual(await replay(taker.requests, origin), []);
+  await enter(page, id);
+  await page.keyboard.type("!");
+  await expect(/!$/);
+});
+
+test("nothing that a logged-in page sends can be used again", async (t) => {
+  const { kolu, open } = await cockpit(t);
+  const page = await open();
+  await page.getByText("No terminals on").waitFor();
+  const sent = [];
+  const session = await page.context().newCDPSession(page);
+  await session.send("Network.enable");
+  session.on("Network.webSocketWillSendHandshakeRequest", ({ request }) => sent.push(request));
+  page.on("response", (response) => response.url().endsWith("/hosts") && sent.push({ headers: response.request().headers() }));
+  await page.reload();
+  await page.getByText("No terminals on").waitFor();
+  await until(() => /kolu-ticket\./.test(JSON.stringify(sent)) && sent.some(({ headers }) => headers["kolu-ticket"]));
+  assert.deepEqual(await replay([...sent], kolu.origin), []);
 });

@@ -186,7 +186,7 @@ export class Machine {
 
   /** Start `kolu web`, on the port that is reserved for this machine. Sets `url`, which logs in, and `origin`. */
   async startWeb(...args) {
-    this.web = spawn(KOLU, ["web", "--port", String(this.port), ...args], { env: this.env, cwd: this.home, stdio: "pipe" });
+    this.web = spawn(KOLU, ["web", ...(args.includes("--port") ? [] : ["--port", String(this.port)]), ...args], { env: this.env, cwd: this.home, stdio: "pipe" });
     let errors = "";
     this.web.stderr.on("data", (text) => (errors += text));
     const { value: line } = await readline.createInterface(this.web.stdout)[Symbol.asyncIterator]().next();

@@ -123,8 +123,10 @@ def test_strangers_cannot_crowd_out_a_login(web):
         idle = [stack.enter_context(web.connect()) for _ in range(400)]
         assert receive_or_nothing(idle[0]) == b""
         assert web.ask("/hosts").status == 200 and descriptors(web) <= before + 257
-    until(lambda: any(web.ask("/hosts", Cookie="").status == 429 for _ in range(500)), "the rate's limit")
-    assert web.ask("/hosts").status == 200
+    until(lambda: any(web.ask("/hosts", Authorization="").status == 429 for _ in range(500)), "the rate's limit")
+    for _ in range(20):  # all that a page needs, although a browser sends no login with most of it
+        assert [web.ask(path, Authorization="").status for path in ("/", "/icon.svg")] == [200, 200]
+        assert web.ask("/hosts", Authorization="", Kolu_Ticket=web.ticket()).status == 200
     until(lambda: descriptors(web) <= before, "the connections to be closed")
 
 
@@ -142,7 +144,7 @@ def test_sockets_are_bounded_and_give_back_what_they_held(web):
 
 @pytest.mark.early
 def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
-    idle, slow = web.socket(), web.connect()
+    ticket, idle, slow = web.ticket(), web.socket(), web.connect()
     slow.sendall(b"GET / HTTP/1.1\r\nX: ")
     slow.setblocking(False)
     for _ in range(4):
@@ -150,6 +152,7 @@ def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
         with suppress(OSError):
             slow.send(b"x")
     assert idle.call("hello") and receive_or_nothing(slow) == b""
+    assert web.ask("/hosts", Kolu_Ticket=ticket).status == 401  # it has expired meanwhile
 
 
 def test_it_serves_with_its_output_closed(kolu):

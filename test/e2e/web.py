@@ -4,10 +4,12 @@ from __future__ import annotations
 import base64
 import hmac
 import http.client
+import json
 import re
 import socket
 import ssl
 import time
+from hashlib import sha256
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -32,6 +34,14 @@ def enrol(kolu: Kolu) -> tuple[str, str]:
     return secret, code
 
 
+def bearer(secret: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def sign(key: str, text: str) -> str:
+    return hmac.digest(key.encode(), text.encode(), "sha256").hex()
+
+
 def receive_or_nothing(connection: socket.socket) -> bytes:
     try:
         return connection.recv(100)
@@ -50,7 +60,7 @@ class Web:
         self.host = urlsplit(self.url).netloc
         self.port = args[args.index("--port") + 1] if "--port" in args else urlsplit(self.url).port
         self.tls = any(str(arg).startswith("--tls") for arg in args)
-        self.cookie = ""
+        self.secret = ""
 
     def connect(self) -> socket.socket:
         plain = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
@@ -60,7 +70,7 @@ class Web:
         """The response, with its `text`."""
         connection = http.client.HTTPConnection("127.0.0.1")
         connection.sock = self.connect()
-        headers = {"Host": self.host, "Cookie": self.cookie, **headers}
+        headers = {"Host": self.host, **bearer(self.secret), **headers}
         connection.request(method, path, body, {name.replace("_", "-"): text for name, text in headers.items()})
         response = connection.getresponse()
         response.text = response.read().decode(errors="replace")
@@ -69,11 +79,20 @@ class Web:
 
     def log_in(self, **fields: str) -> Any:
         response = self.ask("/login", "POST", urlencode({"token": self.token, **fields}))
-        self.cookie = response.getheader("Set-Cookie", self.cookie).split(";")[0]
+        if response.status == 200:
+            self.secret = json.loads(response.text)["secret"]
         return response
 
+    def ticket(self) -> str:
+        """As the page gets one."""
+        key = sha256(self.secret.encode()).hexdigest()
+        answer = json.loads(self.ask("/challenge", "POST", f"login={key[:8]}&nonce=n", Authorization="").text)
+        assert answer["proof"] == sign(key, f"server {self.origin} n {answer['challenge']}")
+        return f"{key[:8]}.{answer['challenge']}.{sign(key, 'page ' + answer['challenge'])}"
+
     def socket(self, query: str = "", **options: Any) -> Socket:
-        options = {"origin": self.origin, "host": self.host, "cookie": self.cookie, "socket": self.connect(), **options}
+        options = {"origin": self.origin, "host": self.host, "header": bearer(self.secret), "socket": self.connect(),
+                   **options}
         return Socket(websocket.create_connection(f"ws://127.0.0.1/ws?{query}", PATIENCE_S, **options))
 
     def stop(self) -> str:

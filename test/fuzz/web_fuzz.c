@@ -1,9 +1,11 @@
-/* Any text as an origin, a Host header and a form. What is on the list is there as browsers write
- * it, and no Host matches but by naming it. */
+/* Any text as an origin, a Host header, a form and a ticket. What is on the list is there as
+ * browsers write it, and no Host matches but by naming it. No ticket is right but one that was
+ * signed. */
 #include <strings.h>
 
 #include "clients/web/origins.h"
 #include "clients/web/reply.h"
+#include "clients/web/ticket.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,6 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err;
 
 	free(form_field(text, "token"));
+	if (ticket_spend(text, "key"))
+		abort();
 	origins_add(&origins, "https://kolu.test", &err);
 	if (origins_match_host(&origins, text) && strcasecmp(text, "kolu.test") != 0 &&
 	    strcasecmp(text, "kolu.test:443") != 0)

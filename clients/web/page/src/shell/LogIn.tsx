@@ -1,25 +1,22 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { logIn } from "../state/session";
 import { Button } from "../ui/Button";
 import { messageOf } from "../ui/Toast";
+import { givenToken, logIn, tokenIn } from "../wire/login";
 
-const tokenIn = (text: string): string | undefined => /token=(\w+)/.exec(text)?.[1];
-
-/** The token of the address that was opened. It is taken out, so that it stays in no history. */
-const given = tokenIn(location.search);
-if (given) history.replaceState(null, "", "/");
-
-export function LogIn({ needsCode }: { needsCode: boolean }): JSX.Element {
-  const [problem, setProblem] = useState(given && !needsCode ? "The token in that address is wrong, or has been changed." : "");
-  const asksToken = !given || !needsCode || problem.includes("token");
+export function LogIn({ needsCode, problem: firstProblem }: { needsCode: boolean; problem: string }): JSX.Element {
+  const [problem, setProblem] = useState(firstProblem);
+  const asksToken = !givenToken || !needsCode || problem.includes("token");
   const [hasAsked, setAsked] = useState(asksToken);
   if (asksToken && !hasAsked) setAsked(true);
 
   function submit(event: SubmitEvent): void {
-    const { token = given ?? "", code = "" } = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>;
+    const { token = givenToken ?? "", code = "" } = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>;
     event.preventDefault();
-    logIn(tokenIn(token) ?? token.trim(), code).catch((error: unknown) => setProblem(messageOf(error)));
+    logIn(tokenIn(token) ?? token.trim(), code).then(
+      () => location.replace("/"),
+      (error: unknown) => setProblem(messageOf(error)),
+    );
   }
 
   return (

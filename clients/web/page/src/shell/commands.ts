@@ -15,8 +15,8 @@ import { focusedId, focusedTerminal, focusTerminal } from "../state/focus";
 import { currentHost, hosts, selectHost } from "../state/hosts";
 import { isPanelOpen } from "../state/panel";
 import { FONT_SIZE, fontSize, preference, themeChoice } from "../state/preferences";
-import { logOut } from "../state/session";
 import { attempt, toast } from "../ui/Toast";
+import { logOut } from "../wire/login";
 import { type Command, shortcutOf, withShortcut } from "./shortcuts";
 
 export const isPaletteOpen = signal(false);

@@ -1,9 +1,9 @@
 /** The hosts that the server knows, each connected, and the one that is shown. */
 import { computed, effect, signal } from "@preact/signals";
 import { toast } from "../ui/Toast";
+import { request } from "../wire/login";
 import { Host } from "./host";
 import { preference } from "./preferences";
-import { request } from "./session";
 
 interface Listing {
   local: string;
@@ -58,7 +58,7 @@ export async function removeHost(host: Host): Promise<void> {
 
 const refreshQuietly = (): void => void refreshHosts().catch(() => undefined);
 
-// A refused WebSocket does not say why, so each failure also asks whether the login still holds.
+// Also after each failure, as the other hosts may be in reach while this machine's padi is not.
 const linkEvent = computed(() => {
   const health = localHost.link.health.value;
   return health.state === "down" ? health : health.state;

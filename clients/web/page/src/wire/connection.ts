@@ -1,5 +1,6 @@
 /** MessagePack-RPC with one daemon, for the life of one WebSocket. */
 import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
+import { newTicket, Unproven } from "./login";
 
 const [REQUEST, RESPONSE, NOTIFICATION] = [0, 1, 2] as const;
 const FRAME_BYTES = 32 * 1024;
@@ -50,7 +51,8 @@ export class Connection {
   /** When bytes last arrived, by performance.now(). */
   heardAt = performance.now();
 
-  private readonly socket: WebSocket;
+  /** Undefined until the server has proved that it is kolu. */
+  private socket: WebSocket | undefined;
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   private readonly early: Uint8Array[] = [];
   private nextId = 1;
@@ -61,10 +63,10 @@ export class Connection {
     address: Address,
     private readonly events: ConnectionEvents,
   ) {
-    this.socket = new WebSocket(urlOf(address));
-    this.socket.binaryType = "arraybuffer";
-    this.socket.onopen = () => this.early.splice(0).forEach((bytes) => this.send(bytes));
-    void this.read();
+    newTicket().then(
+      (ticket) => this.isOver || this.open(address, ticket),
+      (error: Error) => this.abandon(error instanceof Unproven ? error.message : ""),
+    );
   }
 
   request<Result>(method: string, args: object): Promise<Result> {
@@ -81,14 +83,14 @@ export class Connection {
   }
 
   settle(): void {
-    if (this.uncounted < WINDOW_BYTES / 4 || this.events.isBehind?.() || this.socket.readyState !== WebSocket.OPEN) return;
+    if (this.uncounted < WINDOW_BYTES / 4 || this.events.isBehind?.() || this.socket?.readyState !== WebSocket.OPEN) return;
     this.socket.send(`${this.uncounted}`);
     this.uncounted = 0;
   }
 
   close(): void {
     this.isOver = true;
-    this.socket.close();
+    this.socket?.close();
     for (const call of this.pending.values()) call.reject(new WireError("lost", "the connection was lost"));
     this.pending.clear();
   }
@@ -100,17 +102,24 @@ export class Connection {
     this.events.closed(reason);
   }
 
+  private open(address: Address, ticket: string): void {
+    this.socket = new WebSocket(urlOf(address), ["kolu", `kolu-ticket.${ticket}`]);
+    this.socket.binaryType = "arraybuffer";
+    this.socket.onopen = () => this.early.splice(0).forEach((bytes) => this.send(bytes));
+    void this.read(this.socket);
+  }
+
   private send(bytes: Uint8Array): void {
-    if (this.socket.readyState === WebSocket.CONNECTING) this.early.push(bytes);
-    if (this.socket.readyState !== WebSocket.OPEN) return;
+    if (!this.socket || this.socket.readyState === WebSocket.CONNECTING) this.early.push(bytes);
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
     for (let at = 0; at < bytes.length; at += FRAME_BYTES) this.socket.send(bytes.subarray(at, at + FRAME_BYTES));
   }
 
-  private async read(): Promise<void> {
+  private async read(socket: WebSocket): Promise<void> {
     let reason = "";
     const frames = new ReadableStream<Uint8Array>({
       start: (stream) => {
-        this.socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
+        socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
           this.heardAt = performance.now();
           if (typeof data === "string") {
             reason = data;
@@ -120,7 +129,7 @@ export class Connection {
             this.settle();
           }
         };
-        this.socket.onclose = () => this.isOver || stream.close();
+        socket.onclose = () => this.isOver || stream.close();
       },
     });
     try {

@@ -55,6 +55,16 @@ async function inlineStyles(from: string, css: string, depth = 0): Promise<strin
   return css.replace(CSS_ADDRESS, () => replacements[next++] ?? "");
 }
 
+/** A browser may connect to the address of a frame or a link although the policy forbids the request itself. */
+function removeConnecting(root: ParentNode): void {
+  for (const frame of root.querySelectorAll("iframe, frame")) {
+    frame.remove();
+    missing++;
+  }
+  for (const link of root.querySelectorAll("link")) link.setAttribute("rel", link.matches("[rel~=stylesheet i]:not([rel~=alternate i])") ? "stylesheet" : "");
+  for (const template of root.querySelectorAll("template")) if (template instanceof HTMLTemplateElement) removeConnecting(template.content);
+}
+
 async function inlineAll(page: Document, path: string, scripts: boolean): Promise<void> {
   const each = (selector: string, change: (element: Element) => Promise<void>) =>
     [...page.querySelectorAll(selector)].map(change);
@@ -67,6 +77,7 @@ async function inlineAll(page: Document, path: string, scripts: boolean): Promis
     element.remove();
   for (const element of page.querySelectorAll("[srcset]")) element.removeAttribute("srcset");
   if (!scripts) for (const element of page.querySelectorAll("script")) element.remove();
+  if (!scripts) removeConnecting(page);
   await Promise.all([
     ...rewrite("img, source, video, audio, script", "src", inline),
     ...rewrite("video", "poster", inline),

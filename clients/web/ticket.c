@@ -1,0 +1,80 @@
+#include "clients/web/ticket.h"
+
+#include <inttypes.h>
+
+#include "proto/base/clock.h"
+
+/* More than the rate limit lets all logins spend within a ticket's lifetime. */
+enum { LIFETIME_US = 60 * 1000 * 1000, SPENT_MAX = 8192 };
+
+/* A challenge is "TIME-SIGNATURE". Its time also identifies it, as no two are given the same. */
+static char *challenge_at(int64_t issued_us)
+{
+	static char process_key[SECRET_SIZE];
+	AUTO(freep) char *issued = xasprintf("%" PRId64, issued_us);
+	char signature[SECRET_SIZE];
+
+	if (!*process_key)
+		secret_new(process_key);
+	secret_sign(process_key, issued, signature);
+	return xasprintf("%s-%s", issued, signature);
+}
+
+char *ticket_new_challenge(void)
+{
+	static int64_t latest_us;
+	int64_t now_us = clock_read_us(CLOCK_BOOTTIME);
+
+	latest_us = MAX(now_us, latest_us + 1);
+	return challenge_at(latest_us);
+}
+
+void ticket_prove_server(const char *key, const char *origin, const char *nonce,
+                         const char *challenge, char proof[static SECRET_SIZE])
+{
+	AUTO(freep) char *statement = xasprintf("server %s %s %s", origin, nonce, challenge);
+
+	secret_sign(key, statement, proof);
+}
+
+/* False if it was spent before. */
+static bool mark_spent(int64_t issued_us)
+{
+	static int64_t spent[SPENT_MAX];
+	static size_t count;
+
+	for (size_t i = 0; i < MIN(count, SPENT_MAX); i++)
+		if (spent[i] == issued_us)
+			return false;
+	spent[count++ % SPENT_MAX] = issued_us;
+	return true;
+}
+
+static char *ticket_for(const char *challenge, const char *key)
+{
+	AUTO(freep) char *statement = xasprintf("page %s", challenge);
+	char signature[SECRET_SIZE];
+
+	secret_sign(key, statement, signature);
+	return xasprintf(".%s.%s", challenge, signature);
+}
+
+char *ticket_new(const char *key)
+{
+	AUTO(freep) char *challenge = ticket_new_challenge();
+
+	return ticket_for(challenge, key);
+}
+
+bool ticket_spend(const char *ticket, const char *key)
+{
+	const char *after_id = strchr(ticket, '.');
+	if (!after_id)
+		return false;
+	int64_t issued_us = strtoll(after_id + 1, NULL, 10);
+	AUTO(freep) char *challenge = challenge_at(issued_us);
+	AUTO(freep) char *expected = ticket_for(challenge, key);
+
+	return secret_equals(after_id, expected) &&
+	       issued_us > clock_read_us(CLOCK_BOOTTIME) - LIFETIME_US && mark_spent(issued_us);
+}
