@@ -2,7 +2,7 @@
  * one of a few lanes that all searches take turns in. */
 #include <unistd.h>
 
-#include "padi/base/job.h"
+#include "padi/base/job_queue.h"
 #include "padi/verbs/grep_scan.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
@@ -29,6 +29,7 @@ struct search {
 	struct grep_query query;
 	struct target *targets;
 	size_t count, started, running, found;
+	struct queued_job check; /* of the pattern, which counts as running */
 	struct watch deadline;
 	struct error failure; /* if query.given_up */
 };
@@ -44,6 +45,7 @@ struct lane {
 
 static TAILQ_HEAD(, search) searches = TAILQ_HEAD_INITIALIZER(searches);
 static struct lane lanes[LANES_MAX];
+static struct job_queue checks = JOB_QUEUE(checks, LANES_MIN);
 
 static void advance(void);
 
@@ -158,7 +160,7 @@ static void on_searched(void *context, const struct error *err)
 
 	if (!err)
 		l->target->searched = true;
-	else if (streq(err->kind, "runaway-pattern"))
+	else if (streq(err->kind, "runaway-pattern") || streq(err->kind, "bad-pattern"))
 		give_up(s, err);
 	else if (!streq(err->kind, "no-screen") && !streq(err->kind, "unknown-terminal"))
 		l->target->unread = xstrdup(err->message);
@@ -302,6 +304,30 @@ static int choose_targets(value *references, struct search *s, struct error *err
 	return 0;
 }
 
+/* Each lane compiles the pattern too, but there may be no terminal to search. */
+static int check_pattern(void *context, struct error *err)
+{
+	const struct grep_query *query = &((struct search *)context)->query;
+
+	if (query->given_up)
+		return 0;
+	struct pattern *pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err);
+	int rc = pattern ? 0 : -1;
+
+	pattern_free(pattern);
+	return rc;
+}
+
+static void on_checked(void *context, const struct error *err)
+{
+	struct search *s = context;
+
+	if (err)
+		give_up(s, err);
+	s->running--;
+	advance();
+}
+
 void verb_grep(struct call *call)
 {
 	struct search *s = xcalloc(1, sizeof *s);
@@ -314,11 +340,11 @@ void verb_grep(struct call *call)
 	/* One more tells whether there are more. */
 	s->query.wanted = (size_t)value_int(call->args, "max", DEFAULT_MATCHES) + 1;
 
-	struct pattern *pattern =
-	        pattern_new_for_lines(s->query.pattern, s->query.ignore_case, &err);
-	if (!pattern || choose_targets(value_get(call->args, "ids"), s, &err) < 0)
+	if (choose_targets(value_get(call->args, "ids"), s, &err) < 0)
 		give_up(s, &err);
-	pattern_free(pattern);
+	s->check = (struct queued_job){ .work = check_pattern, .done = on_checked, .context = s };
+	s->running++;
+	job_queue_add(&checks, &s->check);
 	call->data = s;
 	call->abandoned = on_abandoned;
 	timer_init(&s->deadline, on_deadline, s);

@@ -3,18 +3,13 @@
 #include "padi/ended.h"
 #include "padi/input/sight.h"
 #include "padi/link/kaval.h"
-#include "padi/matcher.h"
 #include "padi/tail.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
+#include "padi/verbs/wait_match.h"
 #include "proto/base/clock.h"
 
-enum {
-	CHUNK_BYTES = 8 * KIB, /* small, as the work of some patterns grows with its square */
-	TURN_MS = 5,
-	SEARCH_CPU_MS = 500, /* for which a pattern may hold up the loop before it is given up */
-	DOUBT_MS = 5000,     /* for an agent to show what an Enter has done */
-};
+enum { DOUBT_MS = 5000 }; /* for an agent to show what an Enter has done */
 
 struct wait {
 	struct call *call;
@@ -29,12 +24,13 @@ struct wait {
 	size_t screen_lines;   /* 0 for no screen */
 	struct ending ending;
 	unsigned phases;
-	struct {
-		struct matcher *matcher;
-		uint64_t offset;
-		bool lost, runaway;
-		char *line; /* once it has matched */
-	} match;
+	struct match_wait *match;
+	struct match_outcome matched; /* at the last look */
+	/* Once the terminal has ended, its output may still be being searched. */
+	enum { TERMINAL_ACTIVE, TERMINAL_LOADING, TERMINAL_ENDED } terminal;
+	bool is_late; /* the deadline passed while the terminal was active */
+	bool has_last_screen;
+	struct buf last_screen;
 };
 
 static void stop_looking(struct wait *w)
@@ -45,7 +41,6 @@ static void stop_looking(struct wait *w)
 		fleet_unlisten(&w->listener);
 	w->listening = false;
 	watch_set(&w->timer, false);
-	w->call->abandoned = NULL;
 }
 
 /* Returns its call. */
@@ -54,8 +49,9 @@ static struct call *wait_free(struct wait *w)
 	struct call *call = w->call;
 
 	stop_looking(w);
-	matcher_free(w->match.matcher);
-	free(w->match.line);
+	call->abandoned = NULL;
+	match_wait_free(w->match);
+	buf_free(&w->last_screen);
 	watch_free(&w->timer);
 	free(w);
 	return call;
@@ -67,7 +63,7 @@ static struct pack begin_answer(const struct wait *w, const char *result)
 
 	pack_str(&out, "id", w->id);
 	pack_str(&out, "result", result);
-	if (w->match.lost)
+	if (w->matched.lost)
 		pack_bool(&out, "outputLost", true);
 	return out;
 }
@@ -93,7 +89,7 @@ static void answer_met(struct wait *w, const struct member *m, struct buf *scree
 	                                   : "agent");
 	pack_int(&out, "elapsedMs", clock_now_ms() - w->began_ms);
 	if (verb == VERB_WAIT_MATCH)
-		pack_str(&out, "matchedLine", w->match.line);
+		pack_str(&out, "matchedLine", w->matched.line);
 	if (verb == VERB_WAIT_AGENT && m)
 		agent_describe(m->observed.agent, &out);
 	pack_ending(&out, "exit", w->ending);
@@ -109,90 +105,67 @@ static void on_abandoned(struct call *call)
 	answer_unmet(call->data, "closed");
 }
 
-static void search(struct wait *w, uint64_t at, struct bytes output)
-{
-	if (at > w->match.offset) {
-		w->match.lost = true;
-		matcher_gap(w->match.matcher);
-	}
-	w->match.offset = at + output.len;
-	w->match.runaway = output.len && matcher_feed(w->match.matcher, output, &w->match.line) < 0;
-}
-
 static bool is_searching(const struct wait *w)
 {
-	return w->match.matcher && !w->match.line && !w->match.runaway;
+	return w->match && w->matched.state != MATCH_MET;
 }
 
-/* It makes some headway however late it is. */
-static void search_ring(struct wait *w, const struct store *store, int64_t until_ms)
+/* Returns false if the search has failed, which answers the call. */
+static bool poll_match(struct wait *w, struct member *m)
 {
-	AUTO(buf_free) struct buf output = { 0 };
+	if (!w->match)
+		return true;
+	w->matched = match_wait_poll(w->match, m);
+	if (w->matched.state != MATCH_FAILED)
+		return true;
+	struct error failure = *w->matched.failure;
 
-	if (is_searching(w))
-		matcher_allow(w->match.matcher, SEARCH_CPU_MS);
-	while (is_searching(w) && w->match.offset < store->ring.head) {
-		output.len = 0;
-		uint64_t at = store_read_output(store, w->match.offset, CHUNK_BYTES, &output);
-		search(w, at, buf_bytes(&output));
-		if (clock_now_ms() >= until_ms)
-			break;
-	}
+	call_error(wait_free(w), &failure);
+	return false;
 }
 
-static void fail_runaway(struct wait *w)
+/* A terminal that has ended is silent for good. */
+static void answer_ended(struct wait *w)
 {
-	call_fail(wait_free(w), "pattern-too-slow",
-	          "the pattern backtracks too much; simplify it, or start it with literal text");
-}
-
-/* A terminal that has ended is silent for good. copy is its last screen, if that could be had. */
-static void answer_ended(struct wait *w, const struct store_copy *copy)
-{
-	AUTO(buf_free) struct buf screen = { 0 };
-
-	if (w->match.runaway)
-		fail_runaway(w);
-	else if (!w->match.line && w->ending.kind == ENDING_NONE)
-		answer_unmet(w, "gone");
-	else if (w->screen_lines && copy && tail_render(copy, w->screen_lines, &screen) == 0)
-		answer_met(w, NULL, &screen);
+	if (!poll_match(w, NULL) || (w->match && w->matched.state == MATCH_PENDING))
+		return;
+	if (w->matched.line || w->ending.kind != ENDING_NONE)
+		answer_met(w, NULL, w->has_last_screen ? &w->last_screen : NULL);
 	else
-		answer_met(w, NULL, NULL);
+		answer_unmet(w, w->is_late ? "timeout" : "gone");
+}
+
+/* Take what is needed of the ended terminal, from its store or its archive if there is either. */
+static void take_remains(struct wait *w, const struct store *store, const struct archive *archive)
+{
+	if (w->screen_lines && store)
+		w->has_last_screen = tail_read(store, w->screen_lines, &w->last_screen) == 0;
+	else if (w->screen_lines && archive)
+		w->has_last_screen =
+		        tail_render(&archive->screen, w->screen_lines, &w->last_screen) == 0;
+	if (w->match)
+		match_wait_end(w->match, store, archive);
+	w->terminal = TERMINAL_ENDED;
+	w->call->abandoned = on_abandoned;
+	answer_ended(w);
 }
 
 static void on_loaded(void *context, struct archive *archive, const struct error *err UNUSED)
 {
-	struct wait *w = context;
-
-	if (is_searching(w))
-		matcher_allow(w->match.matcher, SEARCH_CPU_MS);
-	while (archive && is_searching(w) && w->match.offset < archive->screen.offset) {
-		uint64_t first = archive->screen.offset - archive->output.len;
-		uint64_t at = MAX(first, w->match.offset);
-		struct bytes rest = bytes_skip(buf_bytes(&archive->output), at - first);
-
-		search(w, at, (struct bytes){ rest.ptr, MIN(rest.len, CHUNK_BYTES) });
-	}
-	answer_ended(w, archive ? &archive->screen : NULL);
+	take_remains(context, NULL, archive);
 }
 
 static void look_at_ended(struct wait *w, const struct member *m)
 {
-	AUTO(store_copy_free) struct store_copy copy = { 0 };
-
 	stop_looking(w);
 	if (m && w->call->verb == VERB_WAIT_EXIT)
 		w->ending = record_ending(&m->record);
-	if (m && m->store) {
-		search_ring(w, m->store, INT64_MAX);
-		answer_ended(w, w->screen_lines && store_read(m->store, w->screen_lines, &copy) == 0
-		                        ? &copy
-		                        : NULL);
-	} else if (m && (is_searching(w) || w->screen_lines)) {
+	if (m && !m->store && (is_searching(w) || w->screen_lines)) {
+		w->terminal = TERMINAL_LOADING;
+		w->call->abandoned = NULL;
 		ended_load(m, on_loaded, w);
 	} else {
-		answer_ended(w, NULL);
+		take_remains(w, m ? m->store : NULL, NULL);
 	}
 }
 
@@ -260,31 +233,31 @@ static void look(void *context)
 	struct member *m = fleet_find(w->id);
 	int64_t now_ms = clock_now_ms(), next_ms = w->deadline_ms;
 
+	if (w->terminal == TERMINAL_ENDED) {
+		answer_ended(w);
+		return;
+	}
+	if (w->terminal == TERMINAL_LOADING)
+		return;
 	if (!m || m->record.life.state != LIFE_ACTIVE) {
 		look_at_ended(w, m);
 		return;
 	}
-	if (m->store)
-		search_ring(w, m->store, now_ms + TURN_MS);
-	if (w->match.runaway) {
-		fail_runaway(w);
+	if (!poll_match(w, m))
 		return;
-	}
-	if (m->store && is_searching(w)) {
-		uint64_t head = m->store->ring.head;
-
-		if (w->match.offset < head)
-			next_ms = now_ms;
-		else
-			tail_await(m, head);
-	}
+	w->is_late = now_ms >= w->deadline_ms || w->matched.state == MATCH_UNMET;
+	if (w->match && w->matched.state == MATCH_PENDING)
+		return;
 	int64_t due = due_ms(w, m);
 	bool unsure = w->quiet_ms ||
 	              ((w->screen_lines || w->phases) && m->store && store_is_behind(m->store));
 
+	/* A match from before the deadline counts, even if the screen has not caught up. */
+	if (w->match && w->is_late && !w->quiet_ms)
+		unsure = false;
 	if (due <= now_ms && !unsure && conclude(w, m))
 		return;
-	if (now_ms >= w->deadline_ms) {
+	if (w->is_late) {
 		answer_unmet(w, "timeout");
 		return;
 	}
@@ -313,12 +286,14 @@ static int read_condition(struct wait *w, const struct member *m, struct error *
 	}
 	if (w->call->verb != VERB_WAIT_MATCH)
 		return 0;
-	w->match.offset = (uint64_t)value_int(args, "since", (int64_t)head);
-	if (m->store && w->match.offset > head)
+	uint64_t since = (uint64_t)value_int(args, "since", (int64_t)head);
+
+	if (m->store && since > head)
 		return FAIL(err, "bad-argument",
 		            "that offset is past the end of the output so far");
-	w->match.matcher = matcher_new(value_bytes(args, "pattern"), err);
-	return w->match.matcher ? 0 : -1;
+	w->match =
+	        match_wait_new(w->id, value_bytes(args, "pattern"), since, w->deadline_ms, look, w);
+	return 0;
 }
 
 void verb_wait(struct call *call)

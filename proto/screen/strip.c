@@ -29,12 +29,17 @@ static enum strip_state advance(enum strip_state state, uint8_t c)
 
 void strip_escapes(enum strip_state *state, struct bytes in, struct buf *out)
 {
+	uint8_t *start = buf_reserve(out, in.len), *to = start;
+	enum strip_state now = *state;
+
 	for (size_t i = 0; i < in.len; i++) {
 		uint8_t c = in.ptr[i];
 
-		if (*state == STRIP_TEXT && (c >= ' ' || c == '\t' || c == '\r' || c == '\n'))
-			buf_byte(out, c);
+		if (now == STRIP_TEXT && (c >= ' ' || c == '\t' || c == '\r' || c == '\n'))
+			*to++ = c;
 		else
-			*state = advance(*state, c);
+			now = advance(now, c);
 	}
+	*state = now;
+	out->len += (size_t)(to - start);
 }

@@ -1,199 +1,74 @@
 #include "proto/verbs/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <ctype.h>
 #include <pcre2.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/utf8.h"
+#include "proto/verbs/pattern_syntax.h"
 #include "proto/verbs/verbs.h"
 
-enum { MATCH_STEPS_MAX = 1000000, JIT_STACK_MAX = MIB, HEAP_MAX = 16 * MIB };
-enum { SUB = 0x1a, STRIDE = 64 };
-/* PCRE2 counts its steps afresh at each start, so a search is made in steps of a few starts. */
-enum { STREAM_STEP_STARTS = 128, STEP_STARTS = 1024, STEP_REACH = 16 * KIB };
+enum { JIT_STACK_MAX = 8 * MIB, HEAP_MAX = 16 * MIB };
+/* PCRE2 counts its steps afresh at each start, so a line is searched a few starts at a time. */
+enum { LINE_STEP_STARTS = 1024 };
+enum { FIRST_IS_LINE_START = 2 }; /* a value of PCRE2_INFO_FIRSTCODETYPE */
+
+/* The ways in which a pattern is compiled, as bits. Each is compiled when it is first needed. */
+enum variant {
+	AS_WRITTEN = 0,
+	LAZY = 1,        /* greedy repeats are lazy, and lazy ones greedy */
+	PAST_ORIGIN = 2, /* without \G, which PCRE2 would match wherever a search resumes */
+	VARIANTS = 4,
+};
 
 struct pattern {
-	pcre2_code *code;
+	struct buf source;
+	uint32_t options;
+	struct pattern_traits traits;
+	bool skips_lf; /* no match starts between the CR and the LF of a CRLF */
+	struct {
+		pcre2_code *code;
+		uint32_t jit_modes;
+	} variants[VARIANTS];
 	pcre2_match_data *match;
 	pcre2_match_context *limits;
-	pcre2_jit_stack *stack; /* once compiled to machine code */
-	bool keeps_to_a_line;
-	struct buf mended;
+	pcre2_jit_stack *stack; /* NULL while the 32 KiB that PCRE2 takes by itself are enough */
 	int64_t tick_ms, cpu_deadline_ms;
+	const atomic_bool *cancelled;
 };
 
 void pattern_free(struct pattern *p)
 {
 	if (!p)
 		return;
-	pcre2_code_free(p->code);
+	for (size_t i = 0; i < VARIANTS; i++)
+		pcre2_code_free(p->variants[i].code);
 	pcre2_match_data_free(p->match);
 	pcre2_match_context_free(p->limits);
 	pcre2_jit_stack_free(p->stack);
-	buf_free(&p->mended);
+	buf_free(&p->source);
 	free(p);
 }
 
-static void prepare(struct pattern *p)
-{
-	if (p->stack)
-		return;
-	pcre2_jit_compile(p->code, PCRE2_JIT_COMPLETE);
-	p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL);
-	pcre2_jit_stack_assign(p->limits, NULL, p->stack);
-}
-
-/* These two have no branches, so that the compiler makes vector code of them. */
-static bool stride_is_ascii(const uint8_t *text)
-{
-	uint8_t bits = 0;
-
-	for (int i = 0; i < STRIDE; i++)
-		bits |= text[i];
-	return bits < 0x80;
-}
-
-/* Whether each byte suits the three before it. The last character may be unfinished. */
-static bool stride_is_utf8(const uint8_t *text)
-{
-	uint8_t bad = 0;
-
-	for (int i = 0; i < STRIDE; i++) {
-		uint8_t byte = text[i], before = text[i - 1];
-		uint8_t due = (before >= 0xc0) | (text[i - 2] >= 0xe0) | (text[i - 3] >= 0xf0);
-
-		bad |= (due ^ ((byte & 0xc0) == 0x80)) | ((byte & 0xfe) == 0xc0) | (byte > 0xf4) |
-		       ((before == 0xe0) & (byte < 0xa0)) | ((before == 0xed) & (byte > 0x9f)) |
-		       ((before == 0xf0) & (byte < 0x90)) | ((before == 0xf4) & (byte > 0x8f));
-	}
-	return !bad;
-}
-
-/* How much is certainly whole characters, from the start of one that is not among the first. */
-static size_t sound_length(const uint8_t *text)
-{
-	size_t len = STRIDE - 1;
-
-	if (stride_is_ascii(text))
-		return STRIDE;
-	if (!stride_is_utf8(text))
-		return 0;
-	while ((text[len] & 0xc0) == 0x80)
-		len--;
-	return len;
-}
-
-/* PCRE2_MATCH_INVALID_UTF would spare us this, but before PCRE2 10.43 it keeps \S, \W and \D from
- * matching anything but ASCII. */
-void pattern_mend(uint8_t *text, size_t len)
-{
-	uint32_t code;
-
-	for (size_t at = 0; at < len;) {
-		size_t sound = at >= UTF8_MAX && len - at >= STRIDE ? sound_length(text + at) : 0;
-
-		at += sound;
-		for (size_t stop = MIN(at + STRIDE, len); !sound && at < stop;) {
-			size_t size = utf8_decode((struct bytes){ text + at, len - at }, &code);
-
-			if (!size)
-				text[at] = SUB;
-			at += MAX(size, 1);
-		}
-	}
-}
-
-/* Without what may be the start of a character that is still to come. */
-static struct bytes mended_copy(struct pattern *p, struct bytes text)
-{
-	size_t len = text.len;
-
-	p->mended.len = 0;
-	buf_add(&p->mended, text.ptr, len);
-	if (len)
-		pattern_mend(p->mended.ptr, len);
-	while (len && text.len - len < UTF8_MAX - 1 && p->mended.ptr[len - 1] != text.ptr[len - 1])
-		len--;
-	p->mended.len = len;
-	return buf_bytes(&p->mended);
-}
-
-void pattern_allow(struct pattern *p, int64_t cpu_ms)
-{
-	p->cpu_deadline_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) + cpu_ms;
-}
-
-/* Reading the CPU time is a system call, so that is done once a tick. */
-static bool is_out_of_time(struct pattern *p)
-{
-	int64_t tick_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
-
-	if (!p->cpu_deadline_ms || tick_ms == p->tick_ms)
-		return false;
-	p->tick_ms = tick_ms;
-	return clock_read_ms(CLOCK_THREAD_CPUTIME_ID) > p->cpu_deadline_ms;
-}
-
-static size_t character_at(struct bytes text, size_t at)
-{
-	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
-		at++;
-	return MIN(at, text.len);
-}
-
-/* Try each start from *at to last_start. Returns as pattern_find_in_line does. */
-static int step(struct pattern *p, struct bytes text, size_t last_start, uint32_t options,
-                size_t *at)
-{
-	if (is_out_of_time(p))
-		return -1;
-	pcre2_set_offset_limit(p->limits, last_start);
-	int rc = pcre2_match(p->code, text.ptr, text.len, *at, PCRE2_NO_UTF_CHECK | options,
-	                     p->match, p->limits);
-	if (rc == PCRE2_ERROR_NOMATCH) {
-		*at = last_start + (last_start == text.len);
-		return 0;
-	}
-	if (rc < 0)
-		return -1;
-	*at = MIN(pcre2_get_ovector_pointer(p->match)[0], text.len);
-	return 1;
-}
-
-int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out)
-{
-	size_t at = 0;
-	int found = 0;
-
-	if (text.len)
-		prepare(p);
-	text = mended_copy(p, text);
-	while (!found && at <= text.len)
-		found = step(p, text, character_at(text, at + STREAM_STEP_STARTS),
-		             continued ? PCRE2_NOTBOL : 0, &at);
-	if (found > 0)
-		*start_out = at;
-	return found;
-}
-
-static pcre2_code *compile(struct bytes source, uint32_t options, struct error *err)
+static pcre2_code *compile(const struct pattern *p, unsigned variant, struct error *err)
 {
 	pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+	AUTO(buf_free) struct buf source = { 0 };
 	PCRE2_UCHAR why[120];
 	PCRE2_SIZE at;
 	int rc;
 
 	if (!context)
 		abort();
+	buf_add(&source, p->source.ptr, p->source.len);
+	if (variant & PAST_ORIGIN)
+		pattern_replace_origin(&source);
 	pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
 	/* JavaScript's \uXXXX, \u{X} and [^]. */
 	pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
-	pcre2_code *code =
-	        pcre2_compile(source.ptr, source.len,
-	                      PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE |
-	                              PCRE2_ALLOW_EMPTY_CLASS | PCRE2_USE_OFFSET_LIMIT | options,
-	                      &rc, &at, context);
+	pcre2_code *code = pcre2_compile(source.ptr, source.len,
+	                                 p->options | (variant & LAZY ? PCRE2_UNGREEDY : 0), &rc,
+	                                 &at, context);
 	pcre2_compile_context_free(context);
 	if (!code) {
 		pcre2_get_error_message(rc, why, sizeof why);
@@ -202,83 +77,248 @@ static pcre2_code *compile(struct bytes source, uint32_t options, struct error *
 	return code;
 }
 
-static struct pattern *make(struct bytes source, uint32_t options, struct error *err)
+struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
 {
 	if (!source.len || source.len > VERB_PATTERN_MAX) {
 		error_set(err, "bad-pattern", "the pattern must have 1 to %d bytes",
 		          VERB_PATTERN_MAX);
 		return NULL;
 	}
-	pcre2_code *code = compile(source, options, err);
-	if (!code)
-		return NULL;
-
 	struct pattern *p = xcalloc(1, sizeof *p);
-	p->code = code;
+
+	buf_add(&p->source, source.ptr, source.len);
+	/* Without ALT_CIRCUMFLEX, ^ after a newline would depend on whether any text follows yet.
+	 */
+	p->options = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX |
+	             PCRE2_ALLOW_EMPTY_CLASS | PCRE2_USE_OFFSET_LIMIT |
+	             (ignore_case ? PCRE2_CASELESS : 0);
+	p->traits = pattern_traits(source);
+	/* With these optimizations, the JIT of PCRE2 10.42 misses (?>\r+?)a in "\r\ra". */
+	if (p->traits.has_atomic)
+		p->options |= PCRE2_NO_START_OPTIMIZE;
+	if (!(p->variants[AS_WRITTEN].code = compile(p, AS_WRITTEN, err))) {
+		pattern_free(p);
+		return NULL;
+	}
 	p->match = pcre2_match_data_create(1, NULL);
 	p->limits = pcre2_match_context_create(NULL);
 	if (!p->match || !p->limits)
 		abort();
-	pcre2_set_match_limit(p->limits, MATCH_STEPS_MAX);
+	pcre2_set_match_limit(p->limits, PATTERN_STEPS_MAX);
 	pcre2_set_heap_limit(p->limits, HEAP_MAX / KIB);
 	return p;
 }
 
-struct pattern *pattern_new(struct bytes source, struct error *err)
+static int check_for_streams(struct pattern *p, struct error *err)
 {
-	struct pattern *p = make(source, 0, err);
-	size_t start;
+	const pcre2_code *code = p->variants[AS_WRITTEN].code;
+	uint32_t lookbehind = 0;
 
-	if (p && pattern_find(p, bytes_of(""), false, &start)) {
-		error_set(
+	pcre2_pattern_info(code, PCRE2_INFO_MAXLOOKBEHIND, &lookbehind);
+	if (lookbehind > PATTERN_LOOKBEHIND_MAX)
+		return FAIL(err, "bad-pattern", "a lookbehind may have at most %d characters",
+		            PATTERN_LOOKBEHIND_MAX);
+	if (p->traits.skips_starts)
+		return FAIL(err, "bad-pattern",
+		            "a wait cannot use (*SKIP) or (*COMMIT); use a lookaround instead");
+	if (pcre2_match(code, (PCRE2_SPTR) "", 0, 0, 0, p->match, p->limits) != PCRE2_ERROR_NOMATCH)
+		return FAIL(
 		        err, "bad-pattern",
 		        "the pattern matches the empty string, so it would not wait for anything");
+	return 0;
+}
+
+/* Unless a pattern names CR or LF, whether PCRE2 tries a start between the two depends on which of
+ * its optimizations apply. \sfoo needs that start. With ^, which matches there, it must be skipped.
+ */
+static void settle_crlf(struct pattern *p)
+{
+	uint32_t names_newline = 0, first_type = 0;
+
+	pcre2_pattern_info(p->variants[AS_WRITTEN].code, PCRE2_INFO_HASCRORLF, &names_newline);
+	pcre2_pattern_info(p->variants[AS_WRITTEN].code, PCRE2_INFO_FIRSTCODETYPE, &first_type);
+	p->skips_lf = first_type == FIRST_IS_LINE_START || (p->traits.has_caret && !names_newline);
+	if (p->skips_lf || names_newline)
+		return;
+	buf_puts(&p->source, "\\E\\r{0}"); /* it names a CR and matches none */
+	pcre2_code_free(p->variants[AS_WRITTEN].code);
+	p->variants[AS_WRITTEN].code = NULL;
+}
+
+struct pattern *pattern_new(struct bytes source, struct error *err)
+{
+	struct pattern *p = pattern_new_for_lines(source, false, err);
+
+	if (!p || check_for_streams(p, err) < 0) {
 		pattern_free(p);
 		return NULL;
 	}
+	settle_crlf(p);
 	return p;
 }
 
-/* Errs towards false: it allows literal text, plain classes and groups, repeats and anchors. */
-static bool keeps_to_a_line(struct bytes source)
+void pattern_allow(struct pattern *p, int64_t cpu_ms)
 {
-	if (memmem(source.ptr, source.len, "\\b-",
-	           strlen("\\b-"))) /* in a class, from a backspace on */
+	p->cpu_deadline_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) + cpu_ms;
+}
+
+void pattern_restrict(struct pattern *p, uint32_t steps, const atomic_bool *cancelled)
+{
+	pcre2_set_match_limit(p->limits, steps);
+	p->cancelled = cancelled;
+}
+
+void pattern_release_stack(struct pattern *p)
+{
+	pcre2_jit_stack_assign(p->limits, NULL, NULL);
+	pcre2_jit_stack_free(p->stack);
+	p->stack = NULL;
+}
+
+/* Reading the CPU time is a system call, so that is done once a tick. */
+static bool must_stop(struct pattern *p)
+{
+	int64_t tick_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
+
+	if (p->cancelled && *p->cancelled)
+		return true;
+	if (!p->cpu_deadline_ms || tick_ms == p->tick_ms)
 		return false;
-	for (size_t i = 0; i < source.len; i++) {
-		int c = source.ptr[i], next = i + 1 < source.len ? source.ptr[i + 1] : ' ';
-		bool plain_group = i + 2 < source.len && source.ptr[i + 2] == ':' && next == '?';
-
-		if (c < ' ' || next < ' ' || (c == '[' && strchr("^:", next)) ||
-		    (c == '(' && strchr("?*", next) && !plain_group) ||
-		    (c == '\\' && isalnum(next) && !strchr("dwbBS", next)))
-			return false;
-		i += c == '\\';
-	}
-	return true;
+	p->tick_ms = tick_ms;
+	return clock_read_ms(CLOCK_THREAD_CPUTIME_ID) > p->cpu_deadline_ms;
 }
 
-struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
+static const pcre2_code *prepare(struct pattern *p, unsigned variant, uint32_t jit_mode)
 {
-	struct pattern *p =
-	        make(source, PCRE2_ALT_CIRCUMFLEX | (ignore_case ? PCRE2_CASELESS : 0), err);
+	pcre2_code **code = &p->variants[variant].code;
 
-	if (p)
-		p->keeps_to_a_line = keeps_to_a_line(source);
-	return p;
+	if (!*code)
+		*code = compile(p, variant, &(struct error){ 0 });
+	if (*code && !(p->variants[variant].jit_modes & jit_mode))
+		pcre2_jit_compile(*code, jit_mode);
+	p->variants[variant].jit_modes |= jit_mode;
+	return *code;
+}
+
+static size_t character_at(struct bytes text, size_t at)
+{
+	while (at < text.len && (text.ptr[at] & 0xc0) == 0x80)
+		at++;
+	return at;
+}
+
+static bool is_skipped(const struct pattern *p, struct bytes text, size_t start)
+{
+	return p->skips_lf && start && start < text.len && text.ptr[start] == '\n' &&
+	       text.ptr[start - 1] == '\r';
+}
+
+/* One call of PCRE2. With PCRE2_PARTIAL_HARD it is undecided as soon as it looks at the end of the
+ * text, so a match that it does find holds whatever follows. Without, the text is taken as whole.
+ */
+static enum pattern_result run(struct pattern *p, const struct pattern_window *w, unsigned variant,
+                               uint32_t options, struct pattern_span *out)
+{
+	if (p->traits.has_origin && !w->at_origin)
+		variant |= PAST_ORIGIN;
+	const pcre2_code *code =
+	        prepare(p, variant,
+	                options & PCRE2_PARTIAL_HARD ? PCRE2_JIT_PARTIAL_HARD : PCRE2_JIT_COMPLETE);
+
+	if (!code || must_stop(p))
+		return PATTERN_TOO_SLOW;
+	pcre2_set_offset_limit(p->limits, w->last);
+	int rc = pcre2_match(code, w->text.ptr, w->text.len, w->first, PCRE2_NO_UTF_CHECK | options,
+	                     p->match, p->limits);
+
+	if (rc == PCRE2_ERROR_JIT_STACKLIMIT && !p->stack &&
+	    (p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL))) {
+		pcre2_jit_stack_assign(p->limits, NULL, p->stack);
+		return run(p, w, variant, options, out);
+	}
+	if (rc < 0)
+		return rc == PCRE2_ERROR_NOMATCH   ? PATTERN_NONE
+		       : rc == PCRE2_ERROR_PARTIAL ? PATTERN_UNDECIDED
+		                                   : PATTERN_TOO_SLOW;
+	const PCRE2_SIZE *found = pcre2_get_ovector_pointer(p->match);
+	struct pattern_window rest = { .text = w->text,
+		                       .first = pcre2_get_startchar(p->match) + 1,
+		                       .last = w->last };
+
+	if (is_skipped(p, w->text, rest.first - 1))
+		return rest.first > rest.last ? PATTERN_NONE : run(p, &rest, variant, options, out);
+
+	*out = (struct pattern_span){ MIN(found[0], found[1]), found[1] };
+	return PATTERN_MATCH;
+}
+
+/* *span is a match at w->first if the text ends here. Whether one is there whatever follows.
+ * A greedy repeat runs to the end of the text even when less would do, as in \bfoo.* on "foo bar".
+ * Made lazy, it stops early. */
+static enum pattern_result confirm(struct pattern *p, const struct pattern_window *w,
+                                   struct pattern_span *span)
+{
+	/* $ and \Z can look past a CRLF. */
+	bool is_clear_of_end = !p->traits.looks_ahead && span->end + 2 < w->text.len;
+
+	if (!p->traits.tests_end || (w->is_full && is_clear_of_end))
+		return PATTERN_MATCH;
+	enum pattern_result result = run(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, span);
+
+	if (result == PATTERN_UNDECIDED && !p->traits.needs_greed)
+		result = run(p, w, LAZY, PCRE2_PARTIAL_HARD, span);
+	return result;
+}
+
+enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,
+                                 struct pattern_span *out)
+{
+	enum pattern_result result = run(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, out);
+
+	if (result != PATTERN_UNDECIDED)
+		return result;
+	/* One start is undecided. Go through the matches that there would be if the text ended. */
+	for (struct pattern_window rest = *w; rest.first <= rest.last; rest.at_origin = false) {
+		struct pattern_span span;
+		enum pattern_result found = run(p, &rest, AS_WRITTEN, 0, &span);
+
+		if (found == PATTERN_NONE)
+			break;
+		if (found == PATTERN_TOO_SLOW)
+			return found;
+		struct pattern_window one = rest;
+
+		one.first = one.last = pcre2_get_startchar(p->match);
+		one.at_origin &= one.first == rest.first;
+		if (result == PATTERN_UNDECIDED)
+			*out = span;
+		result = PATTERN_MATCH_IF_END;
+		found = confirm(p, &one, &span);
+		if (found == PATTERN_MATCH)
+			*out = span;
+		if (found == PATTERN_MATCH || found == PATTERN_TOO_SLOW)
+			return found;
+		rest.first = character_at(w->text, one.first + 1);
+	}
+	return w->is_full ? PATTERN_NONE : result;
 }
 
 bool pattern_keeps_to_a_line(const struct pattern *p)
 {
-	return p->keeps_to_a_line;
+	return !p->traits.crosses_lines;
 }
 
 int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 {
-	size_t last_start = character_at(line, *at + STEP_STARTS);
-	size_t end = character_at(line, last_start + STEP_REACH);
+	size_t starts = p->traits.skips_starts ? line.len : LINE_STEP_STARTS;
+	size_t next = character_at(line, *at + starts + 1);
+	struct pattern_window w = { line, *at, MIN(next - 1, line.len), .at_origin = !*at };
+	struct pattern_span span;
 
-	prepare(p);
-	return step(p, (struct bytes){ line.ptr, end }, last_start,
-	            end < line.len ? PCRE2_NOTEOL : 0, at);
+	/* A repeat such as .* takes a step for each character that it gives back. */
+	pcre2_set_match_limit(p->limits, (uint32_t)MIN(PATTERN_STEPS_MAX + line.len, UINT32_MAX));
+	enum pattern_result result = run(p, &w, AS_WRITTEN, 0, &span);
+
+	*at = result == PATTERN_MATCH ? span.start : next;
+	return result == PATTERN_TOO_SLOW ? -1 : result == PATTERN_MATCH;
 }

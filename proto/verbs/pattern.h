@@ -1,32 +1,65 @@
 /* pattern.h: the regular expressions of `wait` and `grep`, as both the command and padi check them.
- */
+ * Compiling and searching can both take seconds, so neither is for an event loop. One thread at a
+ * time may use a pattern. All text must be valid UTF-8; see pattern_mend. */
 #pragma once
+#include <stdatomic.h>
+
 #include "proto/base/error.h"
+
+enum {
+	PATTERN_LOOKBEHIND_MAX = 4096, /* characters, in a pattern for pattern_find */
+	PATTERN_STEPS_MAX = 1000000,
+	PATTERN_SUBSTITUTE = 0x1a,
+};
 
 struct pattern;
 
-/* NULL if the pattern is empty, invalid, or matches the empty string. */
+/* For pattern_find. NULL if the pattern is empty or invalid, matches the empty string, or cannot be
+ * searched for in parts. */
 struct pattern *pattern_new(struct bytes source, struct error *err);
+/* For pattern_find_in_line. It may match the empty string. */
+struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err);
 void pattern_free(struct pattern *p);
 
 /* From now on its searches may take this much of the calling thread's CPU time, in all. It is not
  * the time on the clock, so that a busy machine fails no search. At first there is no limit. */
 void pattern_allow(struct pattern *p, int64_t cpu_ms);
+/* Its searches also fail after that many steps at one start, and once *cancelled is true. */
+void pattern_restrict(struct pattern *p, uint32_t steps, const atomic_bool *cancelled);
+/* Free the stack that a deep search has left. */
+void pattern_release_stack(struct pattern *p);
 
-/* Search text, which need not be UTF-8. ^ and $ match at each line; continued says that text does
- * not start one. Returns 1 with the match's start, 0, or -1 if it took too many steps or too long.
- */
-int pattern_find(struct pattern *p, struct bytes text, bool continued, size_t *start_out);
-
-/* For pattern_find_in_line, and no other search. It may match the empty string. */
-struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err);
-
-/* Make text fit for pattern_find_in_line: each byte that is not UTF-8 becomes a SUB. */
+/* Each byte that is not UTF-8 becomes a PATTERN_SUBSTITUTE. */
 void pattern_mend(uint8_t *text, size_t len);
 
-/* One step of the search of a line of valid UTF-8, which takes a bounded time however long the line
- * is. *at starts at 0. Returns 1 with *at the match's start; 0 with *at where the next step starts,
- * which is past line.len after the last; or -1 as pattern_find does. */
+/* A part of a stream of text that may go on. */
+struct pattern_window {
+	struct bytes text;
+	size_t first, last; /* the starts to try */
+	bool at_origin;     /* \G matches at first */
+	bool is_full;       /* these starts will be given no more text than this */
+};
+
+struct pattern_span {
+	size_t start, end;
+};
+
+enum pattern_result {
+	PATTERN_TOO_SLOW = -1,
+	PATTERN_NONE,         /* no match starts there, whatever follows */
+	PATTERN_UNDECIDED,    /* more text could make one */
+	PATTERN_MATCH_IF_END, /* there is one if the stream ends here, but more text could undo it
+	                       */
+	PATTERN_MATCH,        /* there is one, whatever follows */
+};
+
+/* ^ and $ match at each line. The last two results fill *out. */
+enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,
+                                 struct pattern_span *out);
+
+/* One step of the search of a line, which tries a bounded number of starts. *at starts at 0.
+ * Returns 1 with *at the match's start; 0 with *at where the next step starts, which is past
+ * line.len after the last; or -1 if it took too many steps or too long. */
 int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at);
 /* Whether it can neither match nor look past a newline. Lines joined by newlines may then be given
  * as one, which is faster and finds the same. */

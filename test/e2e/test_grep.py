@@ -168,3 +168,11 @@ def test_an_unknown_terminal_is_an_error(kolu):
     showing(kolu, "x")
     assert "nobody" in kolu.refusal("grep", "x", "nobody")
     kolu.refusal("grep", "x", "")
+
+
+def test_a_match_is_as_long_as_its_line_and_no_step_of_the_search_shows(kolu):
+    showing(kolu, "<" + "ab " * 30_000 + '"' + "x" * 3000 + 'y" >')
+    for pattern in "^<.*>$", r"<(?=.*>)", r"(?:\G|z)<":
+        assert len(found(kolu, pattern)) == 1, pattern
+    for pattern in r"^<(?!.*>)", r"^<[ab ]*\z", r"\G[ab ]", r'"[^"]*"(*SKIP)(*F)|y':
+        kolu("grep", pattern, status=1)

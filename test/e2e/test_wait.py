@@ -125,15 +125,14 @@ def test_a_runaway_pattern_is_stopped(kolu):
     terminal = kolu.program(["sh", "-c", f"echo {'a' * 60}b; cat"])
     result = kolu.run("wait", terminal, "--until", "match:(a+)+$", "--since", 0, status=1)
     assert "backtracks" in result.stderr
+    kolu("sleep", terminal)
+    assert "backtracks" in kolu.run("wait", terminal, "--until", "match:(a+)+$", "--since", 0, status=1).stderr
 
-    # Each start stays under the limit on steps, but together they would hold padi up for seconds.
+    # Each start stays under the limit on steps, but together they would take many seconds.
     terminal = kolu.program(python("print('x' * 8000 + '\\ndone'); input()"))
     kolu.see(terminal, "done")
-    for _ in "live", "saved":
-        result = kolu.run("wait", terminal, "--until", r"match:\w{0,300}\w{0,300}\w{0,9}[yz]", "--since", 0,
-                          "--timeout", 20000, status=1)
-        assert "backtracks" in result.stderr
-        kolu("sleep", terminal)
+    result = kolu.run("wait", terminal, "--until", r"match:\w{0,300}\w{0,300}\w{0,9}[yz]", "--since", 0, status=1)
+    assert "backtracks" in result.stderr
 
 
 def test_waits_share_a_connection_and_block_nothing(kolu):

@@ -1,8 +1,7 @@
-/* Any bytes through the small parsers at the edges: a terminal's input, its output as a viewer
- * follows it, and output as a wait searches it. */
+/* Any bytes through the small parsers at the edges: a terminal's input, and its output as a viewer
+ * follows it. */
 #include "clients/cli/viewer/keyboard.h"
 #include "clients/cli/viewer/modes.h"
-#include "padi/matcher.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -23,20 +22,13 @@ static void type(struct bytes keys, size_t piece, char escape)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct matcher *matcher;
 	struct bytes input = { data, size };
 	AUTO(buf_free) struct buf undo = { 0 };
-	AUTO(freep) char *line = NULL;
 	struct modes modes = { 0 };
-	struct error err;
 
 	type(input, 1 + size % 11, 0);
 	type(input, 1 + size % 11, '~');
 	modes_follow(&modes, input);
 	modes_undo(&modes, 80, &undo);
-	if (!matcher)
-		matcher = matcher_new(bytes_of("^a.c|\\n\\x1b"), &err);
-	matcher_gap(matcher);
-	matcher_feed(matcher, input, &line);
 	return 0;
 }

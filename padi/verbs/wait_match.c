@@ -1,0 +1,289 @@
+/* The search says what the bytes so far hold. This decides whether more of them are to be expected,
+ * which matters in two of its states:
+ *
+ *   MATCHER_IF_END     `\$ $` has matched "ready$ ", or `^errors: 1$` the start of "errors: 10". It
+ *                      is met only if the terminal has ended or its program waits for input.
+ *   MATCHER_OPEN_LINE  It is met, but the rest of its line may be on the way. That is waited for,
+ *                      but not for long.
+ *
+ * Nothing announces that a program has begun to wait for input, so in those states it is probed, at
+ * growing intervals. A probe counts once kaval has confirmed that no output came before it. */
+#include "padi/verbs/wait_match.h"
+
+#include "padi/base/job_queue.h"
+#include "padi/link/kaval.h"
+#include "padi/output_search.h"
+#include "padi/sensors/tty_reader.h"
+#include "padi/tail.h"
+#include "proto/base/clock.h"
+
+enum {
+	PROBE_THREADS = 4,
+	PROBE_GAP_MIN_MS = 2,
+	PROBE_GAP_MAX_MS = 1000,
+	WATCHED_SILENCE_MS = 100, /* for a program that may print without input */
+	LINE_SILENCE_MS = 500,    /* after which a line is given as it is */
+	LINE_MAX_MS = 2000,
+	/* How long past the deadline the output from before it may take to search, and to probe. */
+	SEARCH_OVERTIME_MS = 10000,
+	PROBE_OVERTIME_MS = 2000,
+};
+
+struct probe {
+	struct match_wait *wait; /* NULL once that is freed */
+	struct queued_job job;
+	struct kaval_request *sync;
+	struct process root;
+	uint64_t offset; /* of the output when it began */
+	enum tty_reader reader;
+};
+
+struct match_wait {
+	char id[ID_SIZE];
+	loop_fn *changed;
+	void *context;
+	struct watch timer;
+	struct output_search *search;
+	int64_t deadline_ms;
+	uint64_t end;       /* the output so far at the deadline; UINT64_MAX before that */
+	int64_t matched_ms; /* when the state became MATCHER_OPEN_LINE; else 0 */
+	bool is_met;
+	char *line;
+	struct error overtime;
+
+	struct probe *probe; /* the one under way */
+	struct {
+		uint64_t offset;
+		int64_t gap_ms, next_ms;
+		bool found_prompt;
+	} probed;
+};
+
+static struct job_queue probes = JOB_QUEUE(probes, PROBE_THREADS);
+
+struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t since,
+                                  int64_t deadline_ms, loop_fn *changed, void *context)
+{
+	struct match_wait *w = xcalloc(1, sizeof *w);
+
+	id_copy(w->id, id);
+	w->changed = changed;
+	w->context = context;
+	w->deadline_ms = deadline_ms;
+	w->end = UINT64_MAX;
+	timer_init(&w->timer, changed, context);
+	w->search = output_search_new(pattern, since, changed, context);
+	return w;
+}
+
+static void cancel_probe(struct match_wait *w)
+{
+	if (!w->probe)
+		return;
+	kaval_cancel(w->probe->sync);
+	w->probe->wait = NULL;
+	if (job_queue_withdraw(&w->probe->job))
+		free(w->probe);
+	w->probe = NULL;
+}
+
+void match_wait_free(struct match_wait *w)
+{
+	if (!w)
+		return;
+	cancel_probe(w);
+	output_search_free(w->search);
+	watch_free(&w->timer);
+	free(w->line);
+	free(w);
+}
+
+static uint64_t read_ring(const void *store, uint64_t from, size_t max, struct buf *out)
+{
+	return store_read_output(store, from, max, out);
+}
+
+static uint64_t read_archive(const void *context, uint64_t from, size_t max, struct buf *out)
+{
+	const struct archive *a = context;
+	uint64_t first = a->screen.offset - a->output.len, at = MAX(first, from);
+	struct bytes rest = bytes_skip(buf_bytes(&a->output), at - first);
+
+	buf_add(out, rest.ptr, MIN(rest.len, max));
+	return at;
+}
+
+void match_wait_end(struct match_wait *w, const struct store *store, const struct archive *archive)
+{
+	struct output_source source = { .is_last = true };
+
+	cancel_probe(w);
+	if (store)
+		source = (struct output_source){ read_ring, store, store->ring.head, true };
+	else if (archive)
+		source = (struct output_source){ read_archive, archive, archive->screen.offset,
+			                         true };
+	/* Otherwise the output went on after the deadline, or its end cannot be read. */
+	bool is_whole = source.read && source.end <= w->end;
+
+	source.end = MIN(source.end, w->end);
+	output_search_read(w->search, &source);
+	w->probed.offset = source.end;
+	w->probed.found_prompt = is_whole;
+}
+
+/* A program that only watches the tty may be relaying another's output, as ssh does. Its last line
+ * is taken for a prompt unless it stops in what may be the middle of a word or a number. The echo
+ * of a line that is being typed does end there. */
+static bool shows_prompt(const struct match_wait *w, const struct store *store,
+                         enum tty_reader reader)
+{
+	const struct matcher_result *r = &output_search_status(w->search)->result;
+	bool is_typing = store->line.human_characters || store->line.script_text;
+
+	if (reader != TTY_WATCHED)
+		return reader == TTY_BLOCKED;
+	return clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS &&
+	       (r->state == MATCHER_OPEN_LINE || !r->ends_in_word || is_typing);
+}
+
+static void finish_probe(struct probe *p, bool is_confirmed)
+{
+	struct match_wait *w = p->wait;
+	const struct member *m = fleet_find(w->id);
+	int64_t gap_ms = p->offset == w->probed.offset ? 2 * w->probed.gap_ms : 0;
+
+	w->probed.offset = p->offset;
+	w->probed.gap_ms = MIN(MAX(gap_ms, PROBE_GAP_MIN_MS), PROBE_GAP_MAX_MS);
+	w->probed.next_ms = clock_now_ms() + w->probed.gap_ms;
+	w->probed.found_prompt = is_confirmed && m && m->store &&
+	                         m->store->ring.head == p->offset &&
+	                         shows_prompt(w, m->store, p->reader);
+	w->probe = NULL;
+	free(p);
+	w->changed(w->context);
+}
+
+static void on_synced(void *context, struct kaval_answer *answer)
+{
+	finish_probe(context, !answer->err);
+}
+
+static int observe(void *context, struct error *err UNUSED)
+{
+	struct probe *p = context;
+
+	p->reader = tty_reader_observe(p->root);
+	return 0;
+}
+
+static void on_observed(void *context, const struct error *err UNUSED)
+{
+	struct probe *p = context;
+
+	if (!p->wait)
+		free(p);
+	else if (p->reader == TTY_NOT_READ)
+		finish_probe(p, false);
+	else
+		p->sync = kaval_call_on(VERB_PTY_SYNC, p->wait->id, 0, on_synced, p);
+}
+
+static void start_probe(struct match_wait *w, const struct member *m, uint64_t offset)
+{
+	struct probe *p = w->probe = xcalloc(1, sizeof *p);
+
+	*p = (struct probe){ .wait = w,
+		             .job = { .work = observe, .done = on_observed, .context = p },
+		             .root = m->record.life.active.process,
+		             .offset = offset };
+	job_queue_add(&probes, &p->job);
+}
+
+static void read_output(struct match_wait *w, struct member *m, int64_t now_ms)
+{
+	uint64_t head = m->store->ring.head;
+
+	if (now_ms >= w->deadline_ms)
+		w->end = MIN(w->end, head);
+	output_search_read(w->search, &(struct output_source){ read_ring, m->store,
+	                                                       MIN(head, w->end), false });
+	if (w->end == UINT64_MAX && output_search_status(w->search)->offset >= head)
+		tail_await(m, head);
+}
+
+/* When a match is answered although its line has not ended; INT64_MAX for not yet known. */
+static int64_t line_due_ms(struct match_wait *w, const struct member *m, int64_t now_ms)
+{
+	const struct search_status *s = output_search_status(w->search);
+
+	if (s->result.state != MATCHER_OPEN_LINE)
+		return INT64_MAX;
+	if (!w->matched_ms)
+		w->matched_ms = now_ms;
+	if (s->is_busy)
+		return m ? w->matched_ms + LINE_MAX_MS : INT64_MAX;
+	if (!m || !m->store)
+		return now_ms;
+	return MIN(MIN(w->deadline_ms, w->matched_ms + LINE_MAX_MS),
+	           m->store->ring.last_monotonic_ms + LINE_SILENCE_MS);
+}
+
+/* Returns when to poll again, or 0 if there is nothing more to wait for. */
+static int64_t advance(struct match_wait *w, struct member *m, int64_t now_ms)
+{
+	const struct search_status *s = output_search_status(w->search);
+
+	if (m && m->store)
+		read_output(w, m, now_ms);
+	int64_t line_ms = line_due_ms(w, m, now_ms), next_ms = MIN(line_ms, w->deadline_ms);
+	bool was_probed = w->probed.offset == s->offset;
+	bool is_late = now_ms >= w->deadline_ms;
+
+	w->is_met = s->result.state == MATCHER_DONE || now_ms >= line_ms ||
+	            (s->result.line && !s->is_busy && was_probed && w->probed.found_prompt);
+	if (w->is_met || *s->failure.kind)
+		return 0;
+	if (s->is_busy && is_late && now_ms - w->deadline_ms >= SEARCH_OVERTIME_MS) {
+		error_set(&w->overtime, "pattern-too-slow",
+		          "the output from before the timeout was still being searched %d s later; "
+		          "simplify the pattern, or start it with literal text",
+		          SEARCH_OVERTIME_MS / 1000);
+		return 0;
+	}
+	if (s->is_busy)
+		return is_late ? MIN(line_ms, w->deadline_ms + SEARCH_OVERTIME_MS) : next_ms;
+	if (!m)
+		return 0;
+	if (!s->result.line || !m->store)
+		return is_late ? 0 : next_ms;
+
+	/* The last probe is one that ends after the deadline. */
+	if (is_late && ((was_probed && w->probed.next_ms - w->probed.gap_ms >= w->deadline_ms) ||
+	                now_ms - w->deadline_ms >= PROBE_OVERTIME_MS))
+		return 0;
+	if (!w->probe && was_probed && !is_late && now_ms < w->probed.next_ms)
+		return MIN(next_ms, w->probed.next_ms);
+	if (!w->probe)
+		start_probe(w, m, s->offset);
+	return is_late ? w->deadline_ms + PROBE_OVERTIME_MS : next_ms;
+}
+
+struct match_outcome match_wait_poll(struct match_wait *w, struct member *m)
+{
+	const struct search_status *s = output_search_status(w->search);
+	int64_t now_ms = clock_now_ms(), next_ms = w->line ? 0 : advance(w, m, now_ms);
+	const struct error *failure = *s->failure.kind ? &s->failure : &w->overtime;
+
+	if (w->is_met && !w->line)
+		w->line = xstrdup(s->result.line);
+	if (next_ms && next_ms != INT64_MAX)
+		timer_start(&w->timer, next_ms - now_ms);
+	return (struct match_outcome){ .state = next_ms          ? MATCH_PENDING
+		                                : w->line        ? MATCH_MET
+		                                : *failure->kind ? MATCH_FAILED
+		                                                 : MATCH_UNMET,
+		                       .lost = s->lost,
+		                       .line = w->line,
+		                       .failure = failure };
+}

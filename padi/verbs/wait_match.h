@@ -1,0 +1,31 @@
+/* verbs/wait_match.h: the condition of a wait for output that matches. */
+#pragma once
+#include "padi/archive.h"
+#include "padi/fleet.h"
+
+struct match_wait;
+
+struct match_outcome {
+	enum {
+		MATCH_PENDING,
+		MATCH_MET,
+		MATCH_UNMET, /* all the output up to the deadline or the end has been searched */
+		MATCH_FAILED,
+	} state;
+	bool lost; /* some output was no longer there to be searched */
+	/* These are borrowed. */
+	const char *line;            /* if it is met */
+	const struct error *failure; /* if it has failed */
+};
+
+/* changed is called from the loop when it is time to poll again. It may free the wait. Output that
+ * arrives is announced by the terminal's listeners instead. deadline_ms may be INT64_MAX. */
+struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t since,
+                                  int64_t deadline_ms, loop_fn *changed, void *context);
+/* Harmless on NULL. */
+void match_wait_free(struct match_wait *w);
+
+/* The terminal has ended, and this has the last of its output. Either or both may be NULL. */
+void match_wait_end(struct match_wait *w, const struct store *store, const struct archive *archive);
+/* m is the active terminal, or NULL after match_wait_end. */
+struct match_outcome match_wait_poll(struct match_wait *w, struct member *m);

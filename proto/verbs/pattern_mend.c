@@ -1,0 +1,64 @@
+#include "proto/base/utf8.h"
+#include "proto/verbs/pattern.h"
+
+enum { STRIDE = 64 };
+
+/* These two have no branches, so that the compiler makes vector code of them. */
+static bool stride_is_ascii(const uint8_t *text)
+{
+	uint8_t bits = 0;
+
+	for (int i = 0; i < STRIDE; i++)
+		bits |= text[i];
+	return bits < 0x80;
+}
+
+/* Whether each byte suits the three before it. The last character may be unfinished. */
+static bool stride_is_utf8(const uint8_t *text)
+{
+	uint8_t bad = 0;
+
+	for (int i = 0; i < STRIDE; i++) {
+		uint8_t byte = text[i], before = text[i - 1];
+		uint8_t due = (before >= 0xc0) | (text[i - 2] >= 0xe0) | (text[i - 3] >= 0xf0);
+
+		bad |= (due ^ ((byte & 0xc0) == 0x80)) | ((byte & 0xfe) == 0xc0) | (byte > 0xf4) |
+		       ((before == 0xe0) & (byte < 0xa0)) | ((before == 0xed) & (byte > 0x9f)) |
+		       ((before == 0xf0) & (byte < 0x90)) | ((before == 0xf4) & (byte > 0x8f));
+	}
+	return !bad;
+}
+
+/* How much is certainly whole characters, from the start of one that is not among the first. */
+static size_t sound_length(const uint8_t *text)
+{
+	size_t len = STRIDE - 1;
+
+	if (stride_is_ascii(text))
+		return STRIDE;
+	if (!stride_is_utf8(text))
+		return 0;
+	while ((text[len] & 0xc0) == 0x80)
+		len--;
+	return len;
+}
+
+/* PCRE2_MATCH_INVALID_UTF would spare us this, but before PCRE2 10.43 it keeps \S, \W and \D from
+ * matching anything but ASCII. */
+void pattern_mend(uint8_t *text, size_t len)
+{
+	uint32_t code;
+
+	for (size_t at = 0; at < len;) {
+		size_t sound = at >= UTF8_MAX && len - at >= STRIDE ? sound_length(text + at) : 0;
+
+		at += sound;
+		for (size_t stop = MIN(at + STRIDE, len); !sound && at < stop;) {
+			size_t size = utf8_decode((struct bytes){ text + at, len - at }, &code);
+
+			if (!size)
+				text[at] = PATTERN_SUBSTITUTE;
+			at += MAX(size, 1);
+		}
+	}
+}

@@ -1,0 +1,145 @@
+"""wait --until match: the result depends on the bytes alone, and a slow pattern holds up nobody."""
+import json
+import os
+import time
+from pathlib import Path
+
+from harness import PATIENCE_S, process_fields, python, until
+from wire import Wire
+
+PATIENCE_MS = PATIENCE_S * 1000
+SLOW = r"(a+)+b"
+SLOW_LINE = "a" * 17 + "!b"  # no one line is over PCRE2's limit
+PAUSE = "until [ -e go ]; do sleep .05; done"
+# The kernel then keeps its system calls from other processes, as it does sudo's.
+HIDDEN = "import ctypes; ctypes.CDLL(None).prctl(4, 0)"
+
+
+def connect(kolu):
+    return Wire(kolu.status()["padi"]["socket"])
+
+
+def match(padi, terminal, pattern, timeout_ms=PATIENCE_MS, since=0):
+    """The matched line, or else the result."""
+    answer = padi.call("wait_outputMatch", id=terminal, pattern=pattern, since=since, timeoutMs=timeout_ms)
+    return answer["met"]["matchedLine"] if answer["result"] == "met" else answer["result"]
+
+
+def cpu_ticks(task):
+    return sum(map(int, process_fields(task)[11:13]))
+
+
+def test_no_edge_of_a_piece_or_of_the_ring_is_the_edge_of_a_line(kolu):
+    """The second burst lies across the place where the ring wraps."""
+    terminal = kolu.program(python(r"""
+for before in 0, 2 ** 21 - 100000:
+    print("." * before + "\n" + "errors: 10 in total\n" * 3000 + f"end {before}")
+    input()"""))
+    with connect(kolu) as padi:
+        since = 1
+        for end in "end 0", "end 1997152":
+            until(lambda: end in kolu.lines(terminal, "--tail", 2))
+            for pattern in "^errors: 1$", r"1\b", r"^0|^ in|\bn total", r"errors(?!: 10)", r"\Arr|\Gtot", r"l\r(?!\n)":
+                assert match(padi, terminal, pattern, 1, since) == "timeout", pattern
+            assert match(padi, terminal, r"total\r\n\Kend", 1, since) == end
+            since = kolu.type(terminal, "") + 1_990_000
+
+
+def test_a_pause_in_a_line_is_not_its_end(kolu):
+    """Also in programs that watch their input meanwhile, and across a restart of padi."""
+    script = f"printf 'errors: 1'; {PAUSE}; echo 0; exec cat"
+    relay = python("import pty; pty.spawn(sys.argv[1:])", "sh", "-c", script)
+    terminals = [kolu.program(argv) for argv in (
+        ["sh", "-c", script], relay, ["sh", "-c", f"({script}) & read x"],
+        python(f"import subprocess; subprocess.run(['sh', '-c', {script!r}], stderr=subprocess.PIPE)"))]
+    waiters = [kolu.start("wait", terminal, "--json", "--since", 0, "--until", r"match:^errors: 1$|1\b|^errors: 10$")
+               for terminal in terminals]
+    for terminal in terminals:
+        until(lambda: kolu.lines(terminal) == ["errors: 1"])
+    with connect(kolu) as padi:
+        for terminal in terminals:
+            padi.request("wait_outputMatch", id=terminal, pattern="^errors: 1$", since=0, timeoutMs=400)
+        assert [padi.receive()[3]["result"] for _ in terminals] == ["timeout"] * len(terminals)
+        assert match(padi, terminals[0], r"\d+") == "errors: 1"
+    kolu.crash("padi")
+    (kolu.home / "go").touch()
+    assert [json.loads(waiter.communicate()[0])["matchedLine"] for waiter in waiters] == ["errors: 10"] * len(waiters)
+
+
+def test_a_prompt_is_the_end_of_its_line(kolu):
+    kolu.drop_privileges()
+    prompts = [
+        (["sh", "-c", "printf 'your name'; read x"], r"name$"),
+        (["bash", "-c", "read -t 999 -p 'Go on? '"], r"\? $"),
+        (["bash", "--norc"], r"[#$] $"),
+        (["bash", "-c", "sleep 999 & exec bash --norc"], r"[#$] \z"),
+        (python("import readline; input('>>> ')"), r"^>>> $"),
+        (python("import getpass; getpass.getpass()"), r"Password: $"),
+        (python("import select; e = select.epoll(); e.register(0, 1); os.write(1, b'> '); e.poll()"), r"> $"),
+        (python("import select; p = select.poll(); p.register(0, 1); os.write(1, b'pin'); p.poll()"), r"pin\b"),
+        (python("import pty; pty.spawn(['sh', '-c', 'printf far:; read x'])"), r"far:$"),
+        (python(f"{HIDDEN}; input('secret')"), r"secret$"),
+        (python(f"{HIDDEN}; tty.setraw(0); os.write(1, b'key: '); os.read(0, 1)"), r"key: $"),
+        (["printf", "the end"], r"end$"),
+    ]
+    terminals = [kolu.program(argv) for argv, _ in prompts]
+    busy = kolu.program(python(f"{HIDDEN}; import time; os.write(1, b'errors: '); time.sleep(999)"))
+    for terminal, (_, pattern) in zip(terminals, prompts):
+        kolu.see(terminal, pattern)
+    with connect(kolu) as padi:
+        assert match(padi, terminals[0], "name$", 1) == "your name"
+        assert match(padi, busy, ": ") == "errors: "
+        assert match(padi, busy, ": $", 200) == "timeout"
+        kolu("send", terminals[3], "echo typed")
+        assert match(padi, terminals[3], "typed$").endswith(" echo typed")
+
+
+def test_an_offset_starts_no_line_and_ends_no_escape(kolu):
+    terminal = kolu.program(["printf", r"\033[31m日0\n"])
+    with connect(kolu) as padi:
+        for since in range(6):
+            assert match(padi, terminal, "^日0$", since=since) == "日0"
+        for since in range(1, 9):
+            assert match(padi, terminal, r"^[^\e日]", since=since) == "gone"
+        assert match(padi, terminal, r"\G0", since=8) == "日0"
+
+
+def test_slow_patterns_run_on_a_few_other_threads_and_stop_with_their_client(kolu):
+    slow = kolu.program(python(f"print('{SLOW_LINE}\\n' * 9000 + 'end'); input()"))
+    kolu.see(slow, "end")
+    pid = kolu.pids()["padi"]
+    tasks, loop = Path(f"/proc/{pid}/task"), f"{pid}/task/{pid}"
+    threads, before, loop_before = len(os.listdir(tasks)), cpu_ticks(pid), cpu_ticks(loop)
+    with connect(kolu) as hog, connect(kolu) as padi:
+        for _ in range(20):
+            hog.request("wait_outputMatch", id=slow, pattern=SLOW, since=0)
+        hog.request("screen_grep", pattern="(?i)" + "[Ā-\U0010ffff]" * 100 + "(")
+        until(lambda: cpu_ticks(pid) - before >= 50, "half a second of searching")
+        assert cpu_ticks(loop) - loop_before < (cpu_ticks(pid) - before) / 4
+        assert len(os.listdir(tasks)) - threads <= 8
+        # These would come after all of the others' work if they had to queue behind it.
+        assert match(padi, slow, "^end$") == "end"
+        assert cpu_ticks(pid) - before < 1000
+
+    def is_at_rest():
+        ticks = cpu_ticks(pid)
+        time.sleep(0.2)
+        return cpu_ticks(pid) == ticks and len(os.listdir(tasks)) <= threads + 1
+    until(is_at_rest, "the searches to stop")
+    assert cpu_ticks(pid) - before < 1500
+
+
+def test_output_counts_however_long_its_search_takes(kolu):
+    """The search outlasts a timeout, the ring's hold on the output, and the terminal."""
+    terminal = kolu.program(python(f"""
+print('{SLOW_LINE}\\n' * 10 + 'aab')
+input()
+print('.' * 3_000_000)"""))
+    kolu.see(terminal, "aab")
+    with connect(kolu) as padi:
+        assert match(padi, terminal, SLOW, 1) == "aab"
+        padi.request("wait_outputMatch", id=terminal, pattern=SLOW, since=0)
+        padi.call("terminals_get", id=terminal)
+        kolu.type(terminal, "")
+        kolu("kill", terminal)
+        assert padi.receive()[3]["met"]["matchedLine"] == "aab"
