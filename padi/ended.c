@@ -6,6 +6,7 @@
 #include "padi/link/kaval.h"
 #include "padi/pending.h"
 #include "padi/pulse.h"
+#include "padi/purge.h"
 #include "padi/restore/fate.h"
 #include "padi/restore/history.h"
 #include "padi/storage.h"
@@ -144,7 +145,7 @@ bool ended_is_saving(void)
 	TAILQ_FOREACH(m, &fleet, entry)
 		if (m->last_screen == LAST_SCREEN_SAVING)
 			return true;
-	return pending_is_busy();
+	return pending_is_busy() || purge_is_busy();
 }
 
 static void pass_children_up(const struct record *parent)
@@ -170,6 +171,8 @@ void ended_forget(struct member *m, job_done *done, void *context)
 	pass_children_up(&m->record);
 	if (has_started)
 		pending_finish(m->record.id, true, done, context);
+	else
+		purge_terminal(m->record.id, NULL, NULL);
 	fleet_remove(m);
 }
 

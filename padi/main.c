@@ -66,6 +66,7 @@ static void report_ready(void)
 {
 	fd_write_all(launcher, bytes_of(LAUNCH_READY));
 	closep(&launcher);
+	ledger_commit();
 }
 
 /* A successor's second report (padi/succession.h). */

@@ -1,12 +1,12 @@
-/* A try at finishing has four steps: delete the terminal's files, flush the database, have kaval
- * release the terminal, and remove the intent. The first and third are only for a removal. */
+/* A try at finishing has four steps: write the intent again, flush the database, have kaval release
+ * the terminal, and remove the intent. A removal's flush is a purge (padi/purge.h), and only a
+ * removal has the third step. */
 #include "padi/pending.h"
 
-#include "padi/archive.h"
 #include "padi/authored/ledger.h"
-#include "padi/authored/tombstone.h"
 #include "padi/base/warning.h"
 #include "padi/link/kaval.h"
+#include "padi/purge.h"
 #include "padi/verbs/handlers.h"
 #include "proto/base/loop.h"
 
@@ -223,38 +223,32 @@ static void on_flushed(void *context, const struct error *err)
 {
 	struct work *w = context;
 
-	if (err)
+	if (err) {
 		w->failure = *err;
-	if (*w->failure.kind)
 		disk_run(sync_intent, on_intent_synced, w);
-	else if (w->copy.is_removal && entry_of(w))
+	} else if (w->copy.is_removal && entry_of(w)) {
 		kaval_call_on(VERB_PTY_RELEASE, w->copy.intent.id, RELEASE_MS, on_released, w);
-	else
+	} else {
 		finish_unless_renewed(w);
+	}
 }
 
-/* Before the database, as that may need the room. The intent is written at each try, as it may
- * have been only beside the sockets so far. */
-static int delete_files(void *context, struct error *err)
+/* At each try, as it may have been only beside the sockets so far. */
+static int write_intent_again(void *context, struct error *err)
 {
-	struct work *w = context;
-	const char *machine = handlers_root()->machine, *id = w->copy.intent.id;
-	int rc = 0;
+	const struct work *w = context;
 
-	if (w->copy.intent.action)
-		write_intent(w, err);
-	if (w->copy.is_removal && (rc = archive_remove(machine, id)) == 0)
-		rc = tombstone_add(machine, id);
-	return rc < 0 ? FAIL(err, "system", "cannot write to %s: %s", machine, strerror(-rc)) : 0;
+	return w->copy.intent.action ? write_intent(context, err) : 0;
 }
 
-static void on_files_deleted(void *context, const struct error *err)
+static void on_intent_written(void *context, const struct error *err UNUSED)
 {
 	struct work *w = context;
 
-	if (err)
-		w->failure = *err;
-	ledger_flush(on_flushed, w);
+	if (w->copy.is_removal)
+		purge_terminal(w->copy.intent.id, on_flushed, w);
+	else
+		ledger_flush(on_flushed, w);
 }
 
 static void begin_try(void *context)
@@ -264,7 +258,7 @@ static void begin_try(void *context)
 	tries_under_way++;
 	*w->failure.kind = 0;
 	if (entry_of(w))
-		disk_run(delete_files, on_files_deleted, w);
+		disk_run(write_intent_again, on_intent_written, w);
 	else
 		end_try(w, false);
 }

@@ -10,9 +10,9 @@ void pending_begin(const struct intent *intent, job_done *done, void *context);
 /* One that an earlier padi wrote. Returns false if that terminal has one already. */
 bool pending_adopt(const struct intent *intent);
 
-/* The records in memory have the outcome. With removed, the terminal's files are deleted too, and
- * kaval lets go of it. done, which may be NULL, runs after the first try. Its failure has the kind
- * "pending" if the intent is on a disk, so that even another padi would finish the job. */
+/* The records in memory have the outcome. With removed, the terminal is purged from the disk too,
+ * and kaval lets go of it. done, which may be NULL, runs after the first try. Its failure has the
+ * kind "pending" if the intent is on a disk, so that even another padi would finish the job. */
 void pending_finish(const char *id, bool removed, job_done *done, void *context);
 /* The processes live on, so the next padi is not to end them. */
 void pending_cancel(const char *id);

@@ -6,6 +6,7 @@
 #include "padi/base/warning.h"
 #include "padi/ended.h"
 #include "padi/hangup.h"
+#include "padi/purge.h"
 #include "padi/reconcile.h"
 #include "padi/restore/history.h"
 #include "padi/verbs/handlers.h"
@@ -22,7 +23,8 @@ enum {
 	SUSPECT_SCREENS = 2,
 	SUSPECT_WATCHES = 4,
 	SUSPECT_LOCK = 8,
-	SUSPECT_ALL = 15
+	SUSPECT_ENV = 16,
+	SUSPECT_ALL = 31
 };
 
 static const char *machine;
@@ -91,10 +93,21 @@ static void on_screens_checked(void *context UNUSED, const struct error *gone)
 		                   lost == 1 ? "terminal that is" : "terminals that are"));
 }
 
+static void save_env_again(void)
+{
+	const struct member *m;
+
+	TAILQ_FOREACH(m, &fleet, entry)
+		if (m->record.env.count)
+			ledger_save(&m->record, NULL, NULL);
+}
+
 static void on_settled(void *context UNUSED)
 {
 	if (suspects & SUSPECT_RECORDS)
 		ledger_flush(NULL, NULL);
+	if (suspects & SUSPECT_ENV)
+		save_env_again();
 	if (suspects & SUSPECT_LOCK)
 		disk_run(prepare_folder, on_prepared, NULL);
 	if (suspects & SUSPECT_SCREENS)
@@ -115,6 +128,8 @@ static unsigned suspects_of(const struct inotify_event *event)
 		return SUSPECT_RECORDS;
 	if (has_left && streq(name, "lock"))
 		return SUSPECT_LOCK;
+	if (has_left && streq(name, "env"))
+		return SUSPECT_ENV;
 	if (streq(name, "watch.db"))
 		return SUSPECT_WATCHES;
 	return has_left && streq(name, "screens") ? SUSPECT_SCREENS : 0;
@@ -150,8 +165,10 @@ static void collect(struct records *out)
 static void on_loaded(const struct intents *unfinished)
 {
 	hangup_resume(unfinished);
-	if (!ledger_unread())
-		reconcile_loaded();
+	if (ledger_unread())
+		return;
+	reconcile_loaded();
+	purge_old_versions();
 }
 
 static void on_recreated(void)

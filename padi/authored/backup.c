@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "padi/authored/dbfile.h"
 #include "padi/authored/record.h"
 #include "padi/authored/schema.h"
 #include "proto/base/clock.h"
@@ -14,14 +15,7 @@
 #define STAMP "%Y%m%dT%H%M%SZ"
 #define NAME "padi-" STAMP ".db"
 
-enum {
-	NAME_SIZE = 40,
-	DAY_LEN = sizeof "padi-20260131" - 1,
-	/* In SQLite's file header: its size, and the two bytes that say how it is journalled. */
-	HEADER_SIZE = 100,
-	JOURNAL_AT = 18,
-	JOURNAL_ROLLBACK = 1,
-};
+enum { NAME_SIZE = 40, DAY_LEN = sizeof "padi-20260131" - 1 };
 
 static const struct tm *utc_of(int64_t at, struct tm *room)
 {
@@ -63,14 +57,14 @@ static int list_copies(const char *folder, struct strv *out)
 	return rc;
 }
 
-static char *folder_in(const char *machine_folder)
+char *backup_folder(const char *machine_folder)
 {
 	return xasprintf("%s/backups", machine_folder);
 }
 
 int backup_list(const char *machine_folder, struct strv *paths)
 {
-	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(freep) char *folder = backup_folder(machine_folder);
 	AUTO(strv_free) struct strv names = { 0 };
 	int rc = list_copies(folder, &names);
 
@@ -81,7 +75,7 @@ int backup_list(const char *machine_folder, struct strv *paths)
 
 char *backup_newest(const char *machine_folder, int64_t *at_out)
 {
-	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(freep) char *folder = backup_folder(machine_folder);
 	AUTO(strv_free) struct strv names = { 0 };
 
 	if (list_copies(folder, &names) < 0 || !names.count)
@@ -119,7 +113,6 @@ static int read_image(const char *path, struct buf *image, struct error *err)
 	AUTO(schema_close) sqlite3 *copy = NULL;
 	AUTO(freep)
 	char *sql = xasprintf("SELECT count(*) FROM terminals WHERE launch != %d", LAUNCH_ADOPTED);
-	sqlite3_int64 size = 0;
 
 	if (schema_snapshot(path, &copy, err) < 0)
 		return -1;
@@ -128,57 +121,24 @@ static int read_image(const char *path, struct buf *image, struct error *err)
 	                                        "WHERE integrity_check != 'ok'"))
 		return FAIL(err, "database-damaged",
 		            "the database %s is damaged (it fails its integrity check)", path);
-	if (!authored)
-		return 0;
-	uint8_t *bytes = sqlite3_serialize(copy, "main", &size, 0);
-	if (!bytes || size < HEADER_SIZE)
-		abort();
-	/* So that reading the copy makes no files beside it. */
-	memset(bytes + JOURNAL_AT, JOURNAL_ROLLBACK, 2);
-	buf_add(image, bytes, (size_t)size);
-	sqlite3_free(bytes);
-	return 0;
-}
-
-/* But for the header, which counts transactions. */
-static bool is_same_as_newest(const char *machine_folder, struct bytes image)
-{
-	AUTO(freep) char *newest = backup_newest(machine_folder, NULL);
-	AUTO(buf_free) struct buf old = { 0 };
-
-	return newest && file_read(newest, image.len, &old) == 0 && old.len == image.len &&
-	       bytes_equal(bytes_skip(buf_bytes(&old), HEADER_SIZE),
-	                   bytes_skip(image, HEADER_SIZE));
-}
-
-/* It is on the disk, under its name, before an older one is deleted. */
-static int write_copy(const char *folder, const char *name, struct bytes image)
-{
-	AUTO(freep) char *partial = xasprintf("%s/.partial", folder);
-	AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
-	int rc = file_make_directory(folder);
-
-	if (rc == 0)
-		rc = file_replace(partial, image);
-	if (rc == 0)
-		rc = rename(partial, path) < 0 ? -errno : file_sync(folder);
-	unlink(partial);
-	return rc;
+	return authored ? schema_serialize(copy, image, err) : 0;
 }
 
 int backup_take(const char *machine_folder, int64_t at, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
-	AUTO(freep) char *folder = folder_in(machine_folder);
+	AUTO(freep) char *folder = backup_folder(machine_folder);
 	AUTO(buf_free) struct buf image = { 0 };
 	char name[NAME_SIZE] = "";
 
 	if (read_image(path, &image, err) < 0)
 		return -1;
-	if (!image.len || is_same_as_newest(machine_folder, buf_bytes(&image)))
+	AUTO(freep) char *newest = backup_newest(machine_folder, NULL);
+	if (!image.len || (newest && dbfile_equals(newest, buf_bytes(&image))))
 		return 0;
 	strftime(name, sizeof name, NAME, utc_of(at, &(struct tm){ 0 }));
-	int rc = write_copy(folder, name, buf_bytes(&image));
+	AUTO(freep) char *copy = xasprintf("%s/%s", folder, name);
+	int rc = dbfile_replace(copy, buf_bytes(&image));
 	if (rc < 0)
 		return FAIL(err, "system", "cannot write to %s: %s", folder, strerror(-rc));
 	rotate(folder, name);

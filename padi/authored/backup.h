@@ -11,6 +11,8 @@ enum { BACKUPS_RECENT = 6, BACKUP_DAYS = 7 };
 /* Copy the database, and delete the copies that are no longer to be kept. One that is empty or has
  * not changed is left at that, and one that is damaged is a failure. at is in epoch ms. */
 int backup_take(const char *machine_folder, int64_t at, struct error *err);
+/* The caller frees. */
+char *backup_folder(const char *machine_folder);
 /* Append their paths, newest first. Returns 0 or a negative errno. */
 int backup_list(const char *machine_folder, struct strv *paths);
 /* The caller frees the path. NULL if there is none. at_out may be NULL. */

@@ -2,7 +2,6 @@
 
 #include "padi/authored/backup.h"
 #include "padi/authored/record_file.h"
-#include "padi/authored/tombstone.h"
 #include "padi/base/disk.h"
 #include "padi/base/warning.h"
 #include "proto/base/clock.h"
@@ -19,10 +18,8 @@ static int take(void *context UNUSED, struct error *err)
 {
 	if (!record_file_check())
 		return FAIL(err, "database-behind", "the database is not up to date");
-	if (backup_take(folder, clock_epoch_ms(), err) == 0) {
-		tombstone_prune(folder);
+	if (backup_take(folder, clock_epoch_ms(), err) == 0)
 		return 0;
-	}
 	if (streq(err->kind, "database-damaged"))
 		record_file_abandon();
 	return -1;

@@ -1,7 +1,6 @@
 #include "padi/authored/database.h"
 
 #include "padi/authored/schema.h"
-#include "proto/base/file.h"
 
 /* One list serves the enum and both statements, so that they cannot disagree. */
 /* clang-format off */
@@ -18,6 +17,7 @@
 #define AS_PLACE(column) ", ?"
 #define COLUMNS "ID" AFTER_ID(AS_NAME)
 #define PLACES "?" AFTER_ID(AS_PLACE)
+#define DELETE_ROW "DELETE FROM terminals WHERE id = ?"
 
 /* In the start time of an agent that has no pid. Builds that do not know this ignore it. */
 enum { AGENT_IS_DEFERRED = 1 };
@@ -76,6 +76,36 @@ static void put_strings(sqlite3_stmt *row, enum column column, const struct strv
 	for (size_t i = 0; i < strings->count; i++)
 		buf_add(&blob, strings->items[i], strlen(strings->items[i]) + 1);
 	sqlite3_bind_blob64(row, (int)column + 1, blob.ptr, blob.len, free);
+}
+
+static char *variable_name(const char *assignment)
+{
+	return xstrndup(assignment, strcspn(assignment, "="));
+}
+
+static void get_env(sqlite3_stmt *row, struct record *r)
+{
+	AUTO(strv_free) struct strv stored = get_strings(row, ENV);
+
+	for (size_t i = 0; i < stored.count; i++)
+		strv_add(strchr(stored.items[i], '=') ? &r->env : &r->lost_env, stored.items[i]);
+}
+
+/* Leaves out the values of --env, which may be among the inherited ones too, as PATH is. */
+static void put_variables(sqlite3_stmt *row, const struct record *r)
+{
+	AUTO(strv_free) struct strv names = strv_copy(&r->lost_env), inherited = { 0 };
+
+	for (size_t i = 0; i < r->env.count; i++)
+		strv_take(&names, variable_name(r->env.items[i]));
+	for (size_t i = 0; i < r->inherited.count; i++) {
+		AUTO(freep) char *name = variable_name(r->inherited.items[i]);
+
+		if (!env_get(&r->env, name))
+			strv_add(&inherited, r->inherited.items[i]);
+	}
+	put_strings(row, ENV, &names);
+	put_strings(row, INHERITED, &inherited);
 }
 
 static struct life get_life(sqlite3_stmt *row)
@@ -145,7 +175,6 @@ static struct record get_record(sqlite3_stmt *row)
 		.parent_id = get_text(row, PARENT_ID),
 		.launch = (enum launch_kind)get_int(row, LAUNCH),
 		.argv = get_strings(row, ARGV),
-		.env = get_strings(row, ENV),
 		.start_directory = get_text(row, START_DIRECTORY),
 		.created_at = get_int(row, CREATED_AT),
 		.life = get_life(row),
@@ -173,6 +202,7 @@ static struct record get_record(sqlite3_stmt *row)
 
 	buf_add(&r.interface, interface, (size_t)sqlite3_column_bytes(row, INTERFACE));
 	get_id(row, ID, r.id);
+	get_env(row, &r);
 	if (!r.agent.process.pid) {
 		r.agent.is_deferred =
 		        r.agent.directory && r.agent.process.start_ticks == AGENT_IS_DEFERRED;
@@ -201,7 +231,7 @@ int database_save(struct database *db, const struct record *r, struct error *err
 	put_text(row, PARENT_ID, r->parent_id);
 	put_int(row, LAUNCH, r->launch);
 	put_strings(row, ARGV, &r->argv);
-	put_strings(row, ENV, &r->env);
+	put_variables(row, r);
 	put_text(row, START_DIRECTORY, r->start_directory);
 	put_int(row, CREATED_AT, r->created_at);
 	put_int(row, PID, record_pid(r));
@@ -215,7 +245,6 @@ int database_save(struct database *db, const struct record *r, struct error *err
 	put_int(row, ENDING_VALUE, record_ending(r).value);
 	put_int(row, PINNED, r->pinned);
 	sqlite3_bind_blob64(row, INTERFACE + 1, r->interface.ptr, r->interface.len, SQLITE_STATIC);
-	put_strings(row, INHERITED, &r->inherited);
 	put_text(row, BRANCH, r->branch);
 	put_text(row, COMMAND, r->command);
 	put_int(row, LAUNCHED_AT, r->launched_at);
@@ -238,12 +267,23 @@ int database_delete(struct database *db, const char *id, struct error *err)
 	return run(db, db->delete, err);
 }
 
+bool database_lacks(struct database *db, const char *id)
+{
+	char *sql = sqlite3_mprintf("SELECT count(*) FROM terminals WHERE id = %Q", id);
+	int count = schema_number(db->sqlite, sql);
+
+	sqlite3_free(sql);
+	return count == 0;
+}
+
 int database_sync(struct database *db, struct error *err)
 {
-	AUTO(freep) char *log = xasprintf("%s-wal", sqlite3_db_filename(db->sqlite, "main"));
-	int rc = file_sync(log);
+	return schema_sync(db->sqlite, err);
+}
 
-	return rc < 0 ? FAIL(err, "database", "cannot write %s: %s", log, strerror(-rc)) : 0;
+int database_compact(struct database *db, struct error *err)
+{
+	return schema_compact(db->sqlite, db->path, err);
 }
 
 static int execute(struct database *db, const char *sql, struct error *err)
@@ -285,7 +325,7 @@ static int prepare_writes(struct database *db, struct error *err)
 	if (prepare(db, "REPLACE INTO terminals (" COLUMNS ") VALUES (" PLACES ")", &db->save,
 	            err) < 0)
 		return -1;
-	return prepare(db, "DELETE FROM terminals WHERE id = ?", &db->delete, err);
+	return prepare(db, DELETE_ROW, &db->delete, err);
 }
 
 static int load(struct database *db, struct records *out, struct error *err)
@@ -345,19 +385,50 @@ int database_read(const char *path, struct records *out, struct error *err)
 int database_serialize(const struct records *records, struct buf *image, struct error *err)
 {
 	struct database *db = database_new("in memory");
-	sqlite3_int64 size = 0;
 	int rc = -1;
 
 	if (schema_read(NULL, &padi_schema, &db->sqlite, err) == 0 && prepare_writes(db, err) == 0)
 		rc = database_replace(db, &(struct records){ 0 }, records, err);
-	if (rc == 0) {
-		uint8_t *bytes = sqlite3_serialize(db->sqlite, "main", &size, 0);
+	if (rc == 0)
+		rc = schema_serialize(db->sqlite, image, err);
+	database_close(db);
+	return rc;
+}
 
-		if (!bytes)
-			abort();
-		buf_add(image, bytes, (size_t)size);
-		sqlite3_free(bytes);
+/* Only columns that every version has since the second. The numbers are those of put_variables. */
+static int prepare_edits(struct database *db, struct error *err)
+{
+	AUTO(freep)
+	char *save = xasprintf("UPDATE terminals SET env = ?%d, inherited = ?%d WHERE id = ?%d",
+	                       ENV + 1, INHERITED + 1, ID + 1);
+
+	if (execute(db,
+	            "CREATE TEMP TRIGGER pass_children AFTER DELETE ON terminals BEGIN"
+	            " UPDATE terminals SET parent_id = old.parent_id WHERE parent_id = old.id; END",
+	            err) < 0 ||
+	    prepare(db, save, &db->save, err) < 0)
+		return -1;
+	return prepare(db, DELETE_ROW, &db->delete, err);
+}
+
+int database_serialize_without(const char *path, int version, const struct records *kept,
+                               const struct records *removed, struct buf *image, struct error *err)
+{
+	struct schema as_it_is = { padi_schema.steps, MAX(version, 2) };
+	struct database *db = database_new(path);
+	int rc = schema_read(path, &as_it_is, &db->sqlite, err) < 0 ? -1 : prepare_edits(db, err);
+
+	for (size_t i = 0; rc == 0 && i < removed->count; i++)
+		rc = database_delete(db, removed->items[i].id, err);
+	for (size_t i = 0; rc == 0 && i < kept->count; i++) {
+		if (!kept->items[i].env.count)
+			continue;
+		put_text(db->save, ID, kept->items[i].id);
+		put_variables(db->save, &kept->items[i]);
+		rc = run(db, db->save, err);
 	}
+	if (rc == 0)
+		rc = schema_serialize(db->sqlite, image, err);
 	database_close(db);
 	return rc;
 }

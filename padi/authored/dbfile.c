@@ -1,5 +1,6 @@
 #include "padi/authored/dbfile.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,6 +8,12 @@
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/file.h"
+
+enum { HEADER_SIZE = 100, VERSION_AT = 60, SEARCHED_MAX = 1024 * MIB };
+
+/* The main file's, then those of the files that SQLite keeps beside it. */
+static const char *const SUFFIXES[] = { "", "-wal", "-journal", "-shm" };
 
 /* Leaves *st zeroed if there is no such file. */
 static int stat_if_there(const char *path, const char *suffix, struct stat *st)
@@ -80,7 +87,6 @@ int dbfile_aside_path(const char *path, char **out)
 /* The main file goes first: without its log it would pass for sound, and be out of date. */
 int dbfile_move_aside(const char *path)
 {
-	static const char *const SUFFIXES[] = { "", "-wal", "-journal", "-shm" };
 	AUTO(freep) char *aside = NULL;
 	int rc = dbfile_aside_path(path, &aside);
 
@@ -95,4 +101,92 @@ int dbfile_move_aside(const char *path)
 			rc = -errno;
 	}
 	return rc;
+}
+
+size_t dbfile_main_length(const char *name)
+{
+	const char *dash = strrchr(name, '-');
+
+	for (size_t i = 1; dash && i < COUNT(SUFFIXES); i++)
+		if (streq(dash, SUFFIXES[i]))
+			return (size_t)(dash - name);
+	return strlen(name);
+}
+
+int dbfile_version(const char *path)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint32_t version = 0;
+
+	if (fd < 0 || pread(fd, &version, sizeof version, VERSION_AT) < 0)
+		return -errno;
+	return (int)(be32toh(version) & INT32_MAX);
+}
+
+int dbfile_contains(const char *path, const struct strv *texts)
+{
+	for (size_t i = 0; i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *name = xasprintf("%s%s", path, SUFFIXES[i]);
+		AUTO(buf_free) struct buf file = { 0 };
+		int rc = file_read(name, SEARCHED_MAX, &file);
+
+		if (rc < 0 && rc != -ENOENT && rc != -EISDIR)
+			return rc;
+		for (size_t k = 0; file.len && k < texts->count; k++)
+			if (memmem(file.ptr, file.len, texts->items[k], strlen(texts->items[k])))
+				return 1;
+	}
+	return 0;
+}
+
+bool dbfile_equals(const char *path, struct bytes image)
+{
+	AUTO(buf_free) struct buf file = { 0 };
+	struct dbfile_stamp stamp = { 0 };
+
+	return dbfile_stamp(path, &stamp) == 0 && !stamp.log_inode &&
+	       file_read(path, image.len, &file) == 0 && file.len == image.len &&
+	       bytes_equal(bytes_skip(buf_bytes(&file), HEADER_SIZE),
+	                   bytes_skip(image, HEADER_SIZE));
+}
+
+static char *folder_of(const char *path)
+{
+	return xstrndup(path, (size_t)(strrchr(path, '/') - path));
+}
+
+static int remove_side_files(const char *path)
+{
+	for (size_t i = 1; i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *name = xasprintf("%s%s", path, SUFFIXES[i]);
+
+		if (unlink(name) < 0 && errno != ENOENT)
+			return -errno;
+	}
+	return 0;
+}
+
+/* The log goes first: left behind, it would be played into the new file. */
+int dbfile_replace(const char *path, struct bytes image)
+{
+	AUTO(freep) char *folder = folder_of(path), *draft = xasprintf("%s/" DBFILE_DRAFT, folder);
+	int rc;
+
+	if (dbfile_equals(path, image))
+		return 0;
+	if ((rc = file_make_directory(folder)) == 0 && (rc = file_replace(draft, image)) == 0 &&
+	    (rc = remove_side_files(path)) == 0)
+		rc = rename(draft, path) < 0 ? -errno : file_sync(folder);
+	unlink(draft);
+	return rc;
+}
+
+int dbfile_remove(const char *path)
+{
+	AUTO(freep) char *folder = folder_of(path);
+	int rc = remove_side_files(path);
+
+	if (rc == 0 && unlink(path) < 0 && errno != ENOENT)
+		rc = -errno;
+	return rc < 0 ? rc : file_sync(folder);
 }

@@ -4,7 +4,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/base.h"
+#include "proto/base/strv.h"
 
 /* All is 0 for a file that does not exist. */
 struct dbfile_stamp {
@@ -27,3 +27,20 @@ int dbfile_aside_path(const char *path, char **out);
 /* Rename it and its log to PATH.damaged, or PATH.damaged-N, so that nothing is overwritten. Empty
  * files are just removed. It must be closed. */
 int dbfile_move_aside(const char *path);
+
+/* The rest is for files that are not open. */
+
+/* The length of name without the ending that marks a log or another of SQLite's side files. */
+size_t dbfile_main_length(const char *name);
+/* The schema version in the main file's header. */
+int dbfile_version(const char *path);
+/* Whether any of the texts occurs in it or in its log: 1, 0 or a failure. */
+int dbfile_contains(const char *path, const struct strv *texts);
+/* Whether it has no log, and is the image but for the header, which counts transactions. */
+bool dbfile_equals(const char *path, struct bytes image);
+
+/* Begins the name of a file that is written to take a database's place. */
+#define DBFILE_DRAFT ".partial"
+/* Both are on the disk on return. The image is whole before it gets the name. */
+int dbfile_replace(const char *path, struct bytes image);
+int dbfile_remove(const char *path);

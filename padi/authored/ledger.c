@@ -47,7 +47,7 @@ static struct {
 	struct intents intents;
 	bool recreated;
 } flush;
-static bool is_flushing, is_flush_wanted;
+static bool is_committed, is_flushing, is_flush_wanted;
 static uint64_t flushes;
 static struct waiters served = TAILQ_HEAD_INITIALIZER(served), next = TAILQ_HEAD_INITIALIZER(next);
 static struct watch retry;
@@ -211,7 +211,7 @@ void ledger_flush(job_done *done, void *context)
 		TAILQ_INSERT_TAIL(&next, w, entry);
 	}
 	is_flush_wanted = true;
-	if (!is_flushing)
+	if (is_committed && !is_flushing)
 		begin_flush();
 }
 
@@ -231,13 +231,18 @@ void ledger_open(const char *machine_folder, void (*found)(struct record *r))
 	int rc = load(&err);
 	bool is_open = rc == 0 && record_file_open(), has_records = flush.records.count;
 
-	is_flushing = true; /* so that none begins before every record is in memory */
 	deliver_loaded(rc < 0 ? &err : NULL);
-	is_flushing = false;
 	if (is_open)
 		state = CURRENT;
 	if (is_open && has_records)
 		backup_schedule_want(); /* the last padi may have gone with one due */
+}
+
+void ledger_commit(void)
+{
+	if (is_committed)
+		return;
+	is_committed = true;
 	if (state == BEHIND || is_flush_wanted)
 		begin_flush();
 }
@@ -247,7 +252,7 @@ void ledger_close(void)
 	AUTO(records_free) struct records all = { 0 };
 	struct error err;
 
-	if (state != UNREAD && !record_file_check()) {
+	if (is_committed && state != UNREAD && !record_file_check()) {
 		owner->collect(&all);
 		if (record_file_rewrite(&all, &err) < 0)
 			log_line("%s", err.message);

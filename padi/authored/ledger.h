@@ -26,6 +26,9 @@ void ledger_set_owner(const struct ledger_owner *owner);
 /* Calls found for each stored record, which it may move: at once, or later if they cannot be read
  * yet. They are a backup's if the user has asked for that, or if the database is lost. */
 void ledger_open(const char *machine_folder, void (*found)(struct record *r));
+/* padi has reported that it is ready, so the one before it will not serve again. Until then nothing
+ * is flushed or migrated, which keeps the file readable for that one. */
+void ledger_commit(void);
 /* After disk_stop. If it is behind, this is the last try. */
 void ledger_close(void);
 /* For a build on trial: whether it could take the database over. */

@@ -21,7 +21,8 @@ void saved_agent_free(struct saved_agent *a)
 	}
 #define LISTS_OF(r)                                                                                \
 	{                                                                                          \
-		&(r)->argv, &(r)->env, &(r)->inherited, &(r)->agent.argv, &(r)->agent.env          \
+		&(r)->argv, &(r)->env, &(r)->lost_env, &(r)->inherited, &(r)->agent.argv,          \
+		        &(r)->agent.env                                                            \
 	}
 
 void record_free(struct record *r)
@@ -65,6 +66,34 @@ struct record record_dup(const struct record *r)
 	copy.interface = (struct buf){ 0 };
 	buf_add(&copy.interface, r->interface.ptr, r->interface.len);
 	return copy;
+}
+
+void record_fill_env(struct record *r, const struct strv *values)
+{
+	AUTO(strv_free) struct strv wanted = r->lost_env;
+
+	r->lost_env = (struct strv){ 0 };
+	for (size_t i = 0; i < values->count; i++) {
+		env_put(&r->env, values->items[i]);
+		env_put(&r->inherited, values->items[i]); /* it may be HOME or SHELL */
+	}
+	for (size_t i = 0; i < wanted.count; i++)
+		if (!env_get(&r->env, wanted.items[i]))
+			strv_add(&r->lost_env, wanted.items[i]);
+}
+
+char *record_describe_lost_env(const struct record *r)
+{
+	struct buf text = { 0 };
+
+	if (!r->lost_env.count)
+		return NULL;
+	buf_puts(&text, "it lacks");
+	for (size_t i = 0; i < r->lost_env.count; i++)
+		buf_printf(&text, " --env %s,", r->lost_env.items[i]);
+	buf_printf(&text, " as %s lost",
+	           r->lost_env.count == 1 ? "that value is" : "those values are");
+	return buf_str(&text);
 }
 
 int32_t record_pid(const struct record *r)

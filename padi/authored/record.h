@@ -76,8 +76,12 @@ struct record {
 	int64_t created_at;
 
 	enum launch_kind launch;
-	struct strv argv, env;
-	struct strv inherited; /* those of its creator's variables that outlast a login */
+	struct strv argv;
+	struct strv env; /* those of --env; only their names go into the database */
+	struct strv
+	        lost_env; /* the names of those whose values have not been read from their file */
+	struct strv
+	        inherited; /* the variables that outlast a login: its creator's, or those of env */
 	char *start_directory;
 	char *branch;        /* if start_directory is a worktree that was made for it */
 	char *command;       /* what its shell was last given to run first; may be NULL */
@@ -102,6 +106,10 @@ void records_take(struct records *list, struct record *r);
 void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);
 struct record record_dup(const struct record *r);
+/* Give it back the values of --env, as NAME=VALUE. */
+void record_fill_env(struct record *r, const struct strv *values);
+/* Says which values of --env are missing, or NULL if none is. The caller frees. */
+char *record_describe_lost_env(const struct record *r);
 /* Whether it is a `kolu run` whose end no person has seen yet. */
 bool record_ended_unseen(const struct record *r);
 /* 0 while starting. */

@@ -7,8 +7,9 @@
 #include "padi/authored/backup.h"
 #include "padi/authored/database.h"
 #include "padi/authored/dbfile.h"
+#include "padi/authored/env_file.h"
 #include "padi/authored/recovery.h"
-#include "padi/authored/tombstone.h"
+#include "padi/authored/schema.h"
 #include "padi/base/notice.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
@@ -17,6 +18,7 @@ static char *folder, *path;
 static struct database *database; /* NULL while it is closed */
 /* Of the file as we last left it. Its inode is 0 until there has been a sound one. */
 static struct dbfile_stamp stamp;
+static bool needs_rewrite;    /* it was loaded, but is of an older version or lacks records */
 static char *recovery_notice; /* to be on the disk before the recovered records are */
 
 void record_file_init(const char *machine_folder)
@@ -37,8 +39,9 @@ static int describe_aside(const struct dbfile_stamp *found, struct buf *text)
 	int rc = found->size || found->log_size ? dbfile_aside_path(path, &aside) : 0;
 
 	if (aside)
-		buf_printf(text, ". What was there is kept as %s%s", aside,
-		           found->size ? "" : "-wal");
+		buf_printf(text,
+		           ". What was there is kept as %s%s, until a terminal in it is removed",
+		           aside, found->size ? "" : "-wal");
 	return rc;
 }
 
@@ -83,18 +86,7 @@ static int recover(const struct dbfile_stamp *found, const struct error *damage,
 	return 0;
 }
 
-/* Going back to a backup brings terminals back that were removed. */
-static void remove_tombstones(const struct records *living)
-{
-	AUTO(strv_free) struct strv removed = { 0 };
-
-	tombstone_list(folder, &removed);
-	for (size_t i = 0; i < living->count; i++)
-		if (strv_has(&removed, living->items[i].id))
-			tombstone_remove(folder, living->items[i].id);
-}
-
-int record_file_load(struct records *out, struct error *err)
+static int load_database(struct records *out, struct error *err)
 {
 	struct dbfile_stamp found = { 0 };
 	struct error cause;
@@ -116,10 +108,23 @@ int record_file_load(struct records *out, struct error *err)
 		return -1;
 	}
 	stamp = found;
+	needs_rewrite = rc < padi_schema.version;
 	if (restored > 0) {
-		remove_tombstones(out);
+		/* Those made since the backup would otherwise be out of the reach of `kill`. */
+		needs_rewrite |= recovery_add_screens(folder, out) > 0;
 		notice_remove(folder, NOTICE_RECORDS);
 	}
+	return 0;
+}
+
+int record_file_load(struct records *out, struct error *err)
+{
+	if (load_database(out, err) < 0)
+		return -1;
+	/* A migration that was cut short leaves values in the rows. */
+	for (size_t i = 0; i < out->count; i++)
+		needs_rewrite |= out->items[i].env.count > 0;
+	needs_rewrite |= recovery_add_env(folder, out);
 	return 0;
 }
 
@@ -135,7 +140,7 @@ bool record_file_open(void)
 {
 	struct error ignored; /* the rewrite meets it again */
 
-	return stamp.inode && open_database(&ignored) == 0;
+	return stamp.inode && !needs_rewrite && open_database(&ignored) == 0;
 }
 
 void record_file_abandon(void)
@@ -170,13 +175,24 @@ static int after_write(int rc)
 	return rc;
 }
 
+static int save_env(const struct record *r, struct error *err)
+{
+	if (r->env.count)
+		return env_file_write(folder, r->id, &r->env, err);
+	/* A client may choose the id of a start that failed. */
+	if (r->life.state == LIFE_STARTING && r->launch != LAUNCH_ADOPTED && !r->lost_env.count) {
+		AUTO(freep) char *earlier = env_file_path(folder, r->id);
+
+		unlink(earlier);
+	}
+	return 0;
+}
+
 int record_file_save(const struct record *r, struct error *err)
 {
 	if (!record_file_check())
 		return fail_as_closed(err);
-	if (r->life.state == LIFE_STARTING)
-		tombstone_remove(folder, r->id); /* a client may choose an id again */
-	return after_write(database_save(database, r, err));
+	return after_write(save_env(r, err) < 0 ? -1 : database_save(database, r, err));
 }
 
 int record_file_delete(const char *id, struct error *err)
@@ -188,6 +204,17 @@ int record_file_delete(const char *id, struct error *err)
 int record_file_sync(struct error *err)
 {
 	return database ? after_write(database_sync(database, err)) : fail_as_closed(err);
+}
+
+int record_file_compact(struct error *err)
+{
+	return record_file_check() ? after_write(database_compact(database, err))
+	                           : fail_as_closed(err);
+}
+
+bool record_file_lacks(const char *id)
+{
+	return database && database_lacks(database, id);
 }
 
 static int post_notice(const struct dbfile_stamp *found)
@@ -214,7 +241,7 @@ static int post_notice(const struct dbfile_stamp *found)
 static int make_anew(const struct dbfile_stamp *found, const struct records *all, struct error *err)
 {
 	AUTO(buf_free) struct buf image = { 0 };
-	AUTO(freep) char *fresh = xasprintf("%s.rewritten", path);
+	AUTO(freep) char *fresh = xasprintf("%s/" DBFILE_DRAFT, folder);
 	struct dbfile_stamp made = { 0 };
 	int rc;
 
@@ -248,6 +275,10 @@ int record_file_rewrite(const struct records *all, struct error *err)
 	if (!is_ours && dbfile_is_in_use(path))
 		return FAIL(err, "database",
 		            "another process has replaced the database %s, and has it open", path);
+	/* Before the rows, which in an older version are all that holds the values. */
+	for (size_t i = 0; i < all->count; i++)
+		if (save_env(&all->items[i], err) < 0)
+			return -1;
 	rc = is_ours ? database_read(path, &stored, err) : 0;
 	if (rc < 0 && !streq(err->kind, "database-damaged"))
 		return -1;

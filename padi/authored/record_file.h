@@ -1,5 +1,5 @@
-/* authored/record_file.h: padi.db, kept equal to the records in padi's memory. Every call blocks,
- * and one thread at a time may make them.
+/* authored/record_file.h: padi.db and the files in env/, kept equal to the records in padi's
+ * memory. Every call blocks, and one thread at a time may make them.
  *
  * The file is open or closed. While it is open, single records are written to it. Any failure, and
  * any change by another program, closes it; and only record_file_rewrite, which writes all the
@@ -23,6 +23,10 @@ int record_file_save(const struct record *r, struct error *err);
 int record_file_delete(const char *id, struct error *err);
 /* Wait until what was written is on the disk. */
 int record_file_sync(struct error *err);
+/* As schema_compact. */
+int record_file_compact(struct error *err);
+/* Whether it is open, and has no such terminal. */
+bool record_file_lacks(const char *id);
 /* Make it hold just these, on the disk. A file that is damaged, or is not the one that was loaded,
  * is kept aside. Returns 1 if it had to be made anew, else 0 or -1. */
 int record_file_rewrite(const struct records *all, struct error *err);

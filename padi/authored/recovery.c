@@ -1,10 +1,12 @@
 #include "padi/authored/recovery.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "padi/archive.h"
 #include "padi/authored/backup.h"
 #include "padi/authored/database.h"
-#include "padi/authored/tombstone.h"
-#include "padi/base/text.h"
+#include "padi/authored/env_file.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 
@@ -39,11 +41,10 @@ static struct record record_for_screen(const char *machine_folder, const char *i
 	return r;
 }
 
-static int read_newest(const struct strv *backups, struct records *stored, struct recovery *out,
-                       struct error *err)
+static int read_newest(const struct strv *backups, struct recovery *out, struct error *err)
 {
 	for (size_t i = 0; i < backups->count; i++) {
-		int found = database_read(backups->items[i], stored, err);
+		int found = database_read(backups->items[i], &out->records, err);
 
 		if (found > 0) {
 			out->backup = xstrdup(backups->items[i]);
@@ -56,45 +57,84 @@ static int read_newest(const struct strv *backups, struct records *stored, struc
 	return 0;
 }
 
+static struct record *find(const struct records *records, const char *id)
+{
+	for (size_t i = 0; i < records->count; i++)
+		if (streq(records->items[i].id, id))
+			return &records->items[i];
+	return NULL;
+}
+
+int recovery_add_screens(const char *machine_folder, struct records *records)
+{
+	AUTO(freep) char *folder = archive_path(machine_folder, "");
+	AUTO(strv_free) struct strv ids = { 0 };
+	size_t known = records->count;
+	int rc = file_list(folder, &ids);
+
+	for (size_t i = 0; i < ids.count; i++) {
+		if (!id_valid(bytes_of(ids.items[i])) || find(records, ids.items[i]))
+			continue;
+		struct record r = record_for_screen(machine_folder, ids.items[i]);
+		records_take(records, &r);
+	}
+	return rc < 0 ? rc : (int)(records->count - known);
+}
+
+/* With no screen there is nothing to show, so it is like a start that never happened: it expires,
+ * unless kaval lists it as running. */
+static struct record *add_for_env(const char *machine_folder, const char *id,
+                                  struct records *records)
+{
+	AUTO(freep) char *screen = archive_path(machine_folder, id);
+	struct record r = record_for_screen(machine_folder, id);
+
+	if (access(screen, F_OK) < 0 && errno == ENOENT)
+		r.life = (struct life){ .state = LIFE_STARTING };
+	records_take(records, &r);
+	return &records->items[records->count - 1];
+}
+
+bool recovery_add_env(const char *machine_folder, struct records *records)
+{
+	AUTO(freep) char *folder = env_file_path(machine_folder, "");
+	AUTO(strv_free) struct strv ids = { 0 };
+	size_t known = records->count;
+	struct error ignored; /* a wake tries again, and tells */
+
+	file_list(folder, &ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		AUTO(strv_free) struct strv values = { 0 };
+		const char *id = ids.items[i];
+
+		if (!id_valid(bytes_of(id)))
+			continue;
+		struct record *r = find(records, id);
+
+		env_file_read(machine_folder, id, &values, &ignored);
+		record_fill_env(r ? r : add_for_env(machine_folder, id, records), &values);
+	}
+	return records->count > known;
+}
+
+static int fail_to_look(const char *machine_folder, int rc, struct error *err)
+{
+	return FAIL(err, "database", "cannot look for backups in %s: %s", machine_folder,
+	            strerror(-rc));
+}
+
 int recovery_read(const char *machine_folder, struct recovery *out, struct error *err)
 {
-	AUTO(freep) char *screen_folder = archive_path(machine_folder, "");
-	AUTO(strv_free)
-	struct strv backups = { 0 }, removed = { 0 }, screens = { 0 }, known = { 0 };
-	AUTO(records_free) struct records stored = { 0 };
-	int rc;
+	AUTO(strv_free) struct strv backups = { 0 };
+	int rc = backup_list(machine_folder, &backups);
 
-	if ((rc = backup_list(machine_folder, &backups)) < 0 ||
-	    (rc = tombstone_list(machine_folder, &removed)) < 0 ||
-	    (rc = file_list(screen_folder, &screens)) < 0)
-		return FAIL(err, "database", "cannot look for backups in %s: %s", machine_folder,
-		            strerror(-rc));
-	if (read_newest(&backups, &stored, out, err) < 0)
+	if (rc < 0)
+		return fail_to_look(machine_folder, rc, err);
+	if (read_newest(&backups, out, err) < 0)
 		return -1;
-
-	texts_sort(&removed);
-	for (size_t i = 0; i < stored.count; i++) {
-		if (texts_have(&removed, stored.items[i].id))
-			continue;
-		strv_add(&known, stored.items[i].id);
-		records_take(&out->records, &stored.items[i]);
-	}
-	texts_sort(&known);
-	for (size_t i = 0; i < screens.count; i++) {
-		const char *id = screens.items[i];
-
-		if (!id_valid(bytes_of(id)) || texts_have(&known, id))
-			continue;
-		out->unknown_screens++;
-		struct record r = record_for_screen(machine_folder, id);
-		records_take(&out->records, &r);
-	}
-	/* What became of a removed parent's own parent is not known. */
-	for (size_t i = 0; i < out->records.count; i++) {
-		struct record *r = &out->records.items[i];
-
-		if (r->parent_id && !texts_have(&known, r->parent_id))
-			text_set(&r->parent_id, NULL);
-	}
+	rc = recovery_add_screens(machine_folder, &out->records);
+	if (rc < 0)
+		return fail_to_look(machine_folder, rc, err);
+	out->unknown_screens = (size_t)rc;
 	return 0;
 }

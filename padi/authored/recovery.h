@@ -6,7 +6,7 @@
 
 struct recovery {
 	char *backup;           /* the newest that is sound; NULL if there is none */
-	struct records records; /* the backup's, without the terminals that were removed since */
+	struct records records; /* the backup's, and one for each unknown screen */
 	size_t unknown_screens; /* saved screens of terminals that the backup lacks */
 	size_t unsound_backups; /* that were passed over */
 };
@@ -15,3 +15,8 @@ void recovery_free(struct recovery *r);
 /* Each unknown screen gets a sleeping record without a name. A file that
  * cannot be read just now is a failure, as it may be the best one. */
 int recovery_read(const char *machine_folder, struct recovery *out, struct error *err);
+/* Add such a record for each saved screen that has none. Returns how many, or a negative errno. */
+int recovery_add_screens(const char *machine_folder, struct records *records);
+/* Give the records their values of --env, as far as those can be read. A file of values that has no
+ * record gets one, so that it is not kept for good. Returns whether any record was added. */
+bool recovery_add_env(const char *machine_folder, struct records *records);

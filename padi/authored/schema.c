@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include "proto/base/fd.h"
+#include "proto/base/file.h"
 
 enum { BUSY_MS = 2000, INSPECTIONS = 3 };
+/* The two bytes of SQLite's file header that say how it is journalled. */
+enum { JOURNAL_AT = 18, JOURNAL_ROLLBACK = 1 };
 
 static const char *const STEPS[] = {
 	"CREATE TABLE terminals ("
@@ -212,6 +215,45 @@ int schema_snapshot(const char *path, sqlite3 **copy, struct error *err)
 	               : 0;
 }
 
+/* secure_delete would not do: it leaves stale copies of the rows that move between pages. The
+ * temporary database must stay out of /tmp. */
+static int vacuum(sqlite3 *db)
+{
+	return sqlite3_exec(db, "PRAGMA temp_store = MEMORY; VACUUM", NULL, NULL, NULL);
+}
+
+int schema_serialize(sqlite3 *copy, struct buf *image, struct error *err)
+{
+	sqlite3_int64 size = 0;
+
+	if (vacuum(copy))
+		return schema_fail(copy, "in memory", err);
+	uint8_t *bytes = sqlite3_serialize(copy, "main", &size, 0);
+	if (!bytes || size < JOURNAL_AT + 2)
+		abort();
+	/* So that reading the file makes no others beside it. */
+	memset(bytes + JOURNAL_AT, JOURNAL_ROLLBACK, 2);
+	buf_add(image, bytes, (size_t)size);
+	sqlite3_free(bytes);
+	return 0;
+}
+
+int schema_sync(sqlite3 *db, struct error *err)
+{
+	AUTO(freep) char *log = xasprintf("%s-wal", sqlite3_db_filename(db, "main"));
+	int rc = file_sync(log);
+
+	return rc < 0 ? FAIL(err, "database", "cannot write %s: %s", log, strerror(-rc)) : 0;
+}
+
+int schema_compact(sqlite3 *db, const char *path, struct error *err)
+{
+	if (vacuum(db) ||
+	    sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL))
+		return schema_fail(db, path, err);
+	return schema_sync(db, err);
+}
+
 static int migrate(sqlite3 *db, const char *path, const struct schema *schema, int version,
                    struct error *err)
 {
@@ -236,8 +278,7 @@ int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, s
 		return -1;
 	if (copy_to(found, ":memory:", copy, err) < 0)
 		return path ? fail_to_read(path, EIO, err) : -1;
-	return migrate(*copy, path ? path : "in memory", schema, version, err) < 0 ? -1
-	                                                                           : version > 0;
+	return migrate(*copy, path ? path : "in memory", schema, version, err) < 0 ? -1 : version;
 }
 
 int schema_try(const char *path, const struct schema *schema, struct error *err)

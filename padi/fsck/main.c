@@ -9,6 +9,7 @@
 
 #include "padi/archive.h"
 #include "padi/authored/database.h"
+#include "padi/authored/env_file.h"
 #include "padi/authored/intent.h"
 #include "padi/authored/recovery.h"
 #include "padi/authored/schema.h"
@@ -72,7 +73,9 @@ static void check_disk(const char *machine)
 
 static void check_permissions(const char *machine)
 {
-	static const char *const NAMES[] = { "", "padi.db", "screens", "backups", "pending" };
+	static const char *const NAMES[] = {
+		"", "padi.db", "screens", "env", "backups", "pending"
+	};
 
 	for (size_t i = 0; i < COUNT(NAMES); i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", machine, NAMES[i]);
@@ -126,6 +129,22 @@ static void report_unusable(const struct error *err, const char *remedy_for_dama
 	       "%s", err->message);
 }
 
+static void check_env(const char *machine, struct record *r)
+{
+	AUTO(strv_free) struct strv values = { 0 };
+	struct error err = { .message = "its file in env/ lacks them" };
+
+	if (!r->lost_env.count)
+		return;
+	env_file_read(machine, r->id, &values, &err);
+	record_fill_env(r, &values);
+	if (r->lost_env.count)
+		report("problem",
+		       "put that file back; or kill the terminal, and create it again with its "
+		       "--env",
+		       "the values of --env of terminal %.8s are lost: %s", r->id, err.message);
+}
+
 /* Returns how many there are. */
 static size_t check_records(const char *machine)
 {
@@ -138,6 +157,9 @@ static size_t check_records(const char *machine)
 		report_lost_records(machine, path, rc ? &err : NULL);
 	else if (rc < 0)
 		report_unusable(&err, "");
+	for (size_t i = 0; i < records.count; i++)
+		if (records.items[i].life.state != LIFE_STARTING)
+			check_env(machine, &records.items[i]);
 	return records.count;
 }
 

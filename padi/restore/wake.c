@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "padi/authored/env_file.h"
 #include "padi/authored/ledger.h"
 #include "padi/base/errand.h"
 #include "padi/base/text.h"
@@ -45,10 +46,11 @@ struct waking {
 	struct strv caller;
 	pid_t caller_pid;
 	struct archive archive;
+	struct strv env; /* the values of --env, from their file */
 	struct buf prelude;
 	enum wake_fallback fallback;
 	bool has_retried_saving, is_at_home, directory_is_back;
-	char *screen_notice;           /* why its history is missing; may be NULL */
+	char *screen_notice;           /* what of its history and --env is missing; may be NULL */
 	struct record before;          /* as it was before the spawn; its id is empty until then */
 	struct directory_check *check; /* NULL unless one is under way */
 	wake_done *done;
@@ -108,6 +110,7 @@ static void conclude(struct waking *w, const struct error *err)
 	error_set(&gone, "gone", "terminal %.8s was removed as it woke", w->listener.id);
 	w->done(w->context, m, m ? err : &gone);
 	strv_free(&w->caller);
+	strv_free(&w->env);
 	record_free(&w->before);
 	free(w->screen_notice);
 	free(w->typed);
@@ -263,14 +266,26 @@ static int load_screen(void *context, struct error *err)
 	struct waking *w = context;
 	AUTO(freep) char *path = archive_path(handlers_root()->machine, w->listener.id);
 
+	/* It may have been unreadable when padi started. If it still is, the notice says so. */
+	env_file_read(handlers_root()->machine, w->listener.id, &w->env, &(struct error){ 0 });
 	return archive_read_or_keep_aside(path, &w->archive, &w->screen_notice, err);
+}
+
+static void restore_env(struct waking *w, struct record *r)
+{
+	record_fill_env(r, &w->env);
+	AUTO(freep) char *lost = record_describe_lost_env(r);
+	if (!lost)
+		return;
+	AUTO(freep) char *other = w->screen_notice;
+	w->screen_notice = other ? xasprintf("%s; %s", other, lost) : xstrdup(lost);
 }
 
 /* Without its history it is still worth having back, so long as that is not overwritten. */
 static void on_loaded(void *context, const struct error *err)
 {
 	struct waking *w = context;
-	const struct member *m = fleet_find(w->listener.id);
+	struct member *m = fleet_find(w->listener.id);
 
 	if (err || !m) {
 		conclude(w, err);
@@ -280,6 +295,7 @@ static void on_loaded(void *context, const struct error *err)
 	if (!w->archive.screen.image.len && !w->screen_notice &&
 	    m->record.life.state == LIFE_SLEEPING)
 		w->screen_notice = xstrdup("its history is missing, as its saved screen is gone");
+	restore_env(w, &m->record);
 	job_aside(render, on_rendered, w);
 }
 

@@ -42,9 +42,18 @@ static int link_kolu(const char *folder)
 	return symlink(target, fresh) < 0 || rename(fresh, path) < 0 ? -errno : 0;
 }
 
-char *shell_script_path(const char *machine_folder, int64_t token)
+char *shell_script_path(const char *machine_folder, const char *id, int64_t token)
 {
-	return xasprintf("%s/shell/" SCRIPT_PREFIX "%016" PRIx64, machine_folder, (uint64_t)token);
+	return xasprintf("%s/shell/" SCRIPT_PREFIX "%s-%016" PRIx64, machine_folder, id,
+	                 (uint64_t)token);
+}
+
+int shell_remove_scripts(const char *machine_folder, const char *id)
+{
+	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
+	AUTO(freep) char *prefix = xasprintf(SCRIPT_PREFIX "%s", id);
+
+	return file_remove_prefixed(hooks, prefix);
 }
 
 static void sweep_scripts(const char *hooks)

@@ -8,4 +8,6 @@ int shell_install(const char *machine_folder, struct error *err);
 
 /* Where the sender with that token keeps a command that is not fit to be typed. What is left there
  * for a day is removed by shell_install. The caller frees. */
-char *shell_script_path(const char *machine_folder, int64_t token);
+char *shell_script_path(const char *machine_folder, const char *id, int64_t token);
+/* Delete those of a terminal. Blocks, and returns 0 or a negative errno. */
+int shell_remove_scripts(const char *machine_folder, const char *id);

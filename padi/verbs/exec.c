@@ -308,7 +308,8 @@ void verb_exec(struct call *call)
 		return;
 	x->line = command_quote(&words);
 	if (!can_be_typed(x->line))
-		x->script = shell_script_path(handlers_root()->machine, x->sender.token);
+		x->script =
+		        shell_script_path(handlers_root()->machine, x->sender.id, x->sender.token);
 	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);
 	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
 	sender_resume(&x->sender);

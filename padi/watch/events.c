@@ -82,6 +82,30 @@ static void on_changed(const char *id)
 		look(s, m);
 }
 
+void events_forget(const char *id)
+{
+	struct sighting *s = sighting_find(id);
+
+	if (fleet_find(id))
+		return;
+	if (s) {
+		s->episode_is_old = false; /* it was removed on purpose, so do not wait for kaval */
+		look(s, NULL);
+	}
+	queues_redact(id);
+}
+
+void events_forget_old(void)
+{
+	const struct queue *q;
+	const struct logged *e;
+
+	TAILQ_FOREACH(q, &queues, entry)
+		TAILQ_FOREACH(e, &q->events, entry)
+			if (!e->is_redacted && !sighting_find(e->id))
+				queues_redact(e->id);
+}
+
 void events_look_at_all(void)
 {
 	struct sighting *s, *next;

@@ -219,13 +219,17 @@ static int write_batch(const struct batch *b, struct error *err)
 		return -1;
 	int rc = commit(b) ? 0 : schema_fail(db, path, err);
 
+	if (rc == 0 && b->compacts)
+		rc = schema_compact(db, path, err);
 	dbfile_restamp(path, &stamp);
 	return rc;
 }
 
 int journal_write(const struct batch *b, struct error *err)
 {
-	if (!path)
+	bool only_compacts = b->compacts && !b->is_whole && !b->steps.len;
+
+	if (!path || (only_compacts && !stamp.inode))
 		return 0;
 	if (is_behind && !b->is_whole)
 		return FAIL(err, "database", "the database %s is behind", path);

@@ -27,6 +27,7 @@ int64_t journal_int(value *body, const char *key);
 struct batch {
 	struct buf steps;
 	bool is_whole; /* it replaces all that was there */
+	bool compacts; /* it is followed by schema_compact */
 	int64_t last_seq;
 };
 

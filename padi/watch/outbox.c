@@ -14,6 +14,11 @@ enum { FRESH_STARTS_MAX = 2 }; /* one finds the damage, and one follows its remo
 
 struct held {
 	TAILQ_ENTRY(held) entry;
+	job_done *done;
+	void *context;
+};
+
+struct reply {
 	struct call *call;
 	struct pack result;
 };
@@ -25,18 +30,20 @@ static struct shipment {
 } next, writing;
 
 static bool is_dirty, is_writing, has_failed;
+static bool is_compact;  /* the latest batch compacts the file */
 static int fresh_starts; /* in a row */
 static struct watch timer;
 static int64_t wanted_ms = INT64_MAX; /* when the next batch should go */
 static int64_t retry_ms;
 static struct pace pace;
 
+/* A kill waits for a batch that compacts, so that is not held back. */
 static void schedule(void)
 {
+	int64_t allowed_ms = next.batch.compacts ? 0 : pace_due_ms(&pace, GAP_MS, BURST);
+
 	if (is_dirty && !is_writing)
-		timer_start(&timer,
-		            MAX(MAX(wanted_ms, retry_ms), pace_due_ms(&pace, GAP_MS, BURST)) -
-		                    clock_now_ms());
+		timer_start(&timer, MAX(MAX(wanted_ms, retry_ms), allowed_ms) - clock_now_ms());
 }
 
 void outbox_stir(enum outbox_haste haste)
@@ -61,17 +68,14 @@ void outbox_save_whole(void)
 	outbox_batch()->is_whole = true;
 }
 
-void outbox_reply(struct call *call, struct pack *result)
+static void await_written(job_done *done, void *context)
 {
-	call->abandoned = NULL;
 	if (!is_dirty && !is_writing && !has_failed) {
-		call_reply(call, result);
-		pack_free(result);
+		done(context, NULL);
 		return;
 	}
 	struct held *h = xcalloc(1, sizeof *h);
-	*h = (struct held){ .call = call, .result = *result };
-	*result = (struct pack){ 0 };
+	*h = (struct held){ .done = done, .context = context };
 	if (is_dirty || !is_writing) {
 		TAILQ_INSERT_TAIL(&next.replies, h, entry);
 		outbox_stir(OUTBOX_NOW);
@@ -80,11 +84,42 @@ void outbox_reply(struct call *call, struct pack *result)
 	}
 }
 
+void outbox_compact(job_done *done, void *context)
+{
+	if (!is_compact || is_dirty) {
+		outbox_batch()->compacts = true;
+		schedule();
+	}
+	await_written(done, context);
+}
+
+static void send_reply(void *context, const struct error *err)
+{
+	AUTO(freep) struct reply *r = context;
+
+	if (err)
+		call_error(r->call, err);
+	else
+		call_reply(r->call, &r->result);
+	pack_free(&r->result);
+}
+
+void outbox_reply(struct call *call, struct pack *result)
+{
+	struct reply *r = xcalloc(1, sizeof *r);
+
+	call->abandoned = NULL;
+	*r = (struct reply){ call, *result };
+	*result = (struct pack){ 0 };
+	await_written(send_reply, r);
+}
+
 static void gather(struct batch *out)
 {
 	*out = next.batch;
 	next.batch = (struct batch){ 0 };
 	out->is_whole |= has_failed;
+	is_compact = out->compacts;
 	queues_save(out);
 	if (!TAILQ_EMPTY(&queues))
 		sightings_save(out);
@@ -113,6 +148,7 @@ static void on_written(void *context UNUSED, const struct error *err)
 	has_failed = err;
 	fresh_starts = can_start_anew ? fresh_starts + 1 : 0;
 	retry_ms = err && !can_start_anew ? clock_now_ms() + AFTER_FAILURE_MS : 0;
+	next.batch.compacts |= can_start_anew && writing.batch.compacts;
 	batch_free(&writing.batch);
 	is_writing = false;
 	if (can_start_anew)
@@ -120,11 +156,7 @@ static void on_written(void *context UNUSED, const struct error *err)
 	if (err)
 		outbox_stir(OUTBOX_NOW);
 	TAILQ_FOREACH_SAFE(h, &writing.replies, entry, following) {
-		if (err)
-			call_error(h->call, err);
-		else
-			call_reply(h->call, &h->result);
-		pack_free(&h->result);
+		h->done(h->context, err);
 		free(h);
 	}
 	TAILQ_INIT(&writing.replies);
@@ -137,7 +169,8 @@ static void on_due(void *context UNUSED)
 	watch_set(&timer, false);
 	gather(&writing.batch);
 	TAILQ_CONCAT(&writing.replies, &next.replies, entry);
-	pace_spend(&pace, GAP_MS, clock_now_ms());
+	if (!writing.batch.compacts)
+		pace_spend(&pace, GAP_MS, clock_now_ms());
 	is_writing = true;
 	disk_run(write_batch, on_written, NULL);
 }

@@ -1,6 +1,7 @@
 /* watch/outbox.h: nothing is said before it is on disk. Changes to the queues and sightings are
  * written together, on the disk thread and at a bounded rate, and replies wait for that. */
 #pragma once
+#include "padi/base/job.h"
 #include "padi/watch/journal.h"
 #include "proto/wire/server.h"
 
@@ -17,6 +18,9 @@ struct batch *outbox_batch(void);
 /* Let the next batch replace everything. */
 void outbox_save_whole(void);
 
+/* done runs once all that has changed so far is written, and the file has no byte of what that
+ * replaced; or with the failure. It may run at once. */
+void outbox_compact(job_done *done, void *context);
 /* Moves *result. It is sent once all that has changed so far is written; if that fails, so does the
  * call. */
 void outbox_reply(struct call *call, struct pack *result);

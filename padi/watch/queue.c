@@ -2,6 +2,7 @@
 
 #include "padi/lifetime.h"
 #include "padi/watch/outbox.h"
+#include "padi/watch/redact.h"
 
 struct queue_list queues = TAILQ_HEAD_INITIALIZER(queues);
 static int64_t last_seq, last_number;
@@ -155,6 +156,22 @@ void queue_append(struct queue *q, struct pack *event, int64_t snapshot)
 	pack_free(event);
 }
 
+void queues_redact(const char *id)
+{
+	struct queue *q;
+	struct logged *e;
+
+	TAILQ_FOREACH(q, &queues, entry) {
+		TAILQ_FOREACH(e, &q->events, entry) {
+			if (e->is_redacted || !streq(e->id, id))
+				continue;
+			e->is_redacted = true;
+			q->saved_seq = MIN(q->saved_seq, e->seq - 1);
+			queue_touch(q);
+		}
+	}
+}
+
 const struct logged *queue_after(const struct queue *q, int64_t seq)
 {
 	const struct logged *first = NULL;
@@ -200,6 +217,18 @@ void queue_drop_mark(struct queue *q, struct mark *mark)
 	queue_touch(q);
 }
 
+static void save_event(const struct queue *q, const struct logged *e, struct batch *b)
+{
+	AUTO(pack_free) struct pack redacted = { 0 };
+	struct bytes body = { e->body, e->len };
+
+	if (e->is_redacted) {
+		redact_event(body, &redacted);
+		body = pack_finish(&redacted);
+	}
+	batch_put_event(b, q->number, e->seq, e->snapshot, body);
+}
+
 static void save_queue(struct queue *q, struct batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
@@ -227,8 +256,7 @@ static void save_queue(struct queue *q, struct batch *b)
 	batch_drop_events(b, q->number, q->floor);
 	for (const struct logged *e = queue_after(q, b->is_whole ? 0 : q->saved_seq); e;
 	     e = TAILQ_NEXT(e, entry))
-		batch_put_event(b, q->number, e->seq, e->snapshot,
-		                (struct bytes){ e->body, e->len });
+		save_event(q, e, b);
 	q->saved_seq = last_seq;
 	q->is_dirty = false;
 }

@@ -16,6 +16,7 @@ struct logged {
 	int64_t snapshot;
 	char id[ID_SIZE];
 	bool is_urgency;
+	bool is_redacted; /* on the disk, as its terminal was removed; here it is still whole */
 	size_t len;
 	uint8_t body[]; /* the event, packed */
 };
@@ -75,6 +76,8 @@ struct pack queue_begin_event(const char *kind);
 void queue_append(struct queue *q, struct pack *event, int64_t snapshot);
 /* Forget the events up to seq. */
 void queue_cut(struct queue *q, int64_t seq);
+/* Have the events of a removed terminal saved again, as padi/watch/redact.h leaves them. */
+void queues_redact(const char *id);
 /* The first event after seq, or NULL. */
 const struct logged *queue_after(const struct queue *q, int64_t seq);
 /* Add it to the open list. */

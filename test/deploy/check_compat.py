@@ -4,12 +4,17 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_together, until
+from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_and_wait, kill_together, stopped, until
+from test_backups import await_backup, go_back, names_in
+from traces import traces
+from watching import call
 from window import Window
+from wire import Wire
 
 REF = os.environ.get("KOLU_COMPAT_REF")
 NEW = BUILD / "bin"
@@ -45,6 +50,14 @@ def kolu(tmp_path, old):
     instance.bin = old
     yield instance
     instance.close()
+
+
+def call_unready(socket, method, **args):
+    """To a padi that need not be ready, once one listens."""
+    def attempt():
+        with suppress(OSError, AssertionError), Wire(socket) as padi:
+            return [padi.call(method, **args)]
+    return until(attempt, "a padi")[0]
 
 
 def populate(kolu):
@@ -152,14 +165,67 @@ def test_an_upgrade_works_whichever_old_daemon_is_stuck(kolu, daemon):
     works(kolu, shell)
 
 
-def test_an_upgrade_goes_back_to_the_old_build(kolu, old):
-    kolu.bin = NEW
+def test_going_back_to_the_old_build_takes_the_database_of_before_the_upgrade(kolu, old):
     shell = populate(kolu)
     before = everything(kolu)
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    kolu("pin", shell)  # which the old build will not know of
+    padi = kolu.pids()["padi"]
     kolu.bin = old
+    assert "newer kolu" in kolu.run("upgrade", "--force", "--only", "padi", status=1).stderr
+    assert kolu.pids()["padi"] == padi
+
+    shutil.copy(kolu.machine / "padi.db.v2", kolu.machine / "padi.db.restore")
     kolu("upgrade", "--force")
     assert "upgradeWaiting" not in kolu.status() and everything(kolu) == before
     works(kolu, shell)
+
+
+def test_the_old_padi_serves_again_if_the_new_one_dies_before_it_is_ready(kolu):
+    terminal = kolu.shell("--name", "kept", "--env", "KEY=value")
+    pids, socket = kolu.pids(), kolu.status()["padi"]["socket"]
+    with stopped(pids["kaval"]):  # for which a new padi waits
+        call_unready(socket, "upgrade", directory=str(NEW))
+        successor = until(lambda: (pid := call_unready(socket, "status")["pid"]) != pids["padi"] and pid)
+        kill_and_wait(successor)
+    assert kolu.pids()["padi"] == pids["padi"] and kolu.run("ls").stderr == ""
+    kolu("sleep", "kept")
+    kolu("wake", "kept")
+    assert kolu.evaluate(terminal, "$KEY") == "value"
+
+
+@pytest.mark.parametrize("how", ["upgrade", "reboot", "lost database"])
+def test_the_values_of_env_leave_the_old_builds_files_and_so_do_the_terminals_it_killed(kolu, how):
+    kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
+    kolu.shell("--name", "plain")
+    feed = kolu.start("watch")
+    call(kolu, "watch_open", name="q")
+    terminals = {name: kolu.shell("--name", name, "--intent", f"intent-{name}", "--env", f"KEY=secret-{name}",
+                                  "--env", f"LC_TIME=secret-{name}") for name in ("running", "asleep", "killed")}
+    kolu("sleep", "asleep")
+    first = await_backup(kolu, "plain", *terminals)
+    go_back(kolu)
+    kolu("kill", terminals.pop("killed"))
+    await_backup(kolu, "plain", *terminals)
+    assert traces(kolu, "secret-killed") and "watch.db" in str(traces(kolu, "intent-killed")) and feed.poll() is None
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force") if how == "upgrade" else kolu.cut_power()
+    if how == "lost database":
+        for suffix in "", "-wal":
+            (kolu.machine / f"padi.db{suffix}").unlink()
+    kolu("restore")
+    expected = {f"env/{terminal}": {f"secret-{name}"} for name, terminal in terminals.items()}
+    pattern = "secret-[a-z]+|intent-killed"
+    until(lambda: traces(kolu, pattern) == expected, lambda: str(traces(kolu, pattern)))
+    assert names_in(first) == {"plain", *terminals}
+    for name in terminals:
+        kolu("sleep", name)
+        kolu("wake", name)
+        assert kolu.evaluate(name, "$KEY") == f"secret-{name}"
+        kolu("kill", name)
+    assert not traces(kolu, "secret-|intent-")
 
 
 def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):

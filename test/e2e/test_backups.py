@@ -49,23 +49,27 @@ def test_a_change_leads_to_a_private_backup_at_a_bounded_rate(kolu):
 
 def test_the_documented_way_back_undoes_changes_and_harms_no_terminal(kolu):
     kept, doomed = kolu.shell("--name", "kept", "--intent", "precious"), kolu.shell("--name", "doomed")
-    await_backup(kolu, "kept", "doomed")
+    closed = kolu.shell("--name", "closed")
+    await_backup(kolu, "kept", "doomed", "closed")
     kolu.env["KOLU_IDLE_EXIT_MS"] = "60000"
     kolu.crash("padi")
     kolu("rename", kept, "mistake")
     kolu("sleep", kept)
     kolu("wake", kept)
     kolu("kill", doomed)
+    kolu.type(closed, "exit")
+    kolu.ending(closed)
+    until((kolu.machine / "screens" / closed).exists)
     later = kolu.shell("--name", "later")
-    pids = {terminal: record["pid"] for terminal, record in kolu.records().items()}
+    pids = {terminal: record["pid"] for terminal, record in kolu.records().items() if terminal != closed}
 
     go_back(kolu)
     assert {terminal: (r.get("name"), r["state"]) for terminal, r in kolu.records().items()} == {
-        kept: ("kept", "active"), doomed: ("doomed", "parked"), later: (None, "active")}
+        kept: ("kept", "active"), closed: ("closed", "parked"), later: (None, "active")}
     for terminal, pid in pids.items():
         assert kolu.evaluate(terminal, "$$") == str(pid) == str(kolu.record(terminal)["pid"])
     (before,) = kolu.machine.glob("padi.db.before-*Z")
-    assert names_in(before) == {"mistake", "later"} and not list(kolu.machine.glob("padi.db.restore*"))
+    assert names_in(before) == {"mistake", "closed", "later"} and not list(kolu.machine.glob("padi.db.restore*"))
 
 
 def test_damage_names_the_newest_backup_and_going_back_settles_it(kolu):

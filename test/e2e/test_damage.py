@@ -329,19 +329,6 @@ def test_a_lost_database_without_a_backup_is_named(kolu):
     assert kolu.record(terminal)["state"] == "sleeping" and kolu.lines(terminal) == screen
 
 
-def test_a_killed_terminal_is_remembered_only_while_a_backup_holds_it(kolu):
-    kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
-    kept, old = kolu.shell("--name", "kept"), kolu.shell("--name", "old")
-    await_backup(kolu, "kept", "old")
-    kolu("kill", old)
-    newest = await_backup(kolu, "kept")
-    assert [path.name for path in kolu.machine.glob("removed/*")] == [old]
-    for backup in set(newest.parent.iterdir()) - {newest}:
-        backup.unlink()
-    kolu("rename", kept, "renamed")
-    until(lambda: not list(kolu.machine.glob("removed/*")))
-
-
 @pytest.mark.parametrize("whole", ["screens", "machine", "root"])
 def test_a_deleted_folder_is_written_anew_from_memory(kolu, whole):
     running, asleep = kolu.shell("--name", "running"), sleeper(kolu, "asleep")

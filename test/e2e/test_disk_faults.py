@@ -1,19 +1,23 @@
 """Each of padi's file operations fails in turn, during each verb that changes what is stored.
 
 A round fails the Nth operation, alone or with all that follow. Then the disk is mended and padi is killed before it can
-try again. The next padi must have every terminal and screen, as the verb's answer said, and none that was killed.
+try again. The next padi must have every terminal, screen and value of --env, as the verb's answer said, and no trace
+of one that was killed.
 The rounds go on until the verb has no Nth operation.
 """
 import errno
 import os
+import shutil
 import signal
 import sqlite3
+import uuid
 from contextlib import closing, suppress
 
 import pytest
 
 from disk_faults import FOR_GOOD, Disk
 from harness import BUILD, alive, until
+from traces import traces
 from wire import Refused, Wire
 
 # Under a sanitizer, with which a round costs several times as much, only some of the operations are failed.
@@ -30,7 +34,7 @@ class Rig:
         self.socket = kolu.status()["padi"]["socket"]
         self.wire = Wire(self.socket)
         self.states, self.marks, self.marks_made = {}, {}, 0
-        self.may_keep_aside = False
+        self.may_keep_aside = self.has_killed = False
         for name in "running", "asleep":
             self.create(name)
         self.call("lifecycle_sleep", id="asleep")
@@ -48,15 +52,15 @@ class Rig:
             return None
 
     def create(self, name):
-        self.call("lifecycle_create", name=name, placement={"kind": "toplevel"})
+        self.call("lifecycle_create", name=name, placement={"kind": "toplevel"}, env=[f"KEY=value-of-{name}"])
         self.states[name], self.marks[name] = "active", []
         self.mark(name)
 
     def mark(self, name):
         """Put a line on its screen that is not on the disk yet."""
         self.marks_made += 1
-        sent = self.call("lifecycle_sendInput", id=name, text=f"echo mark''{self.marks_made}.\r", paste=False)
-        self.marks[name].append(f"mark{self.marks_made}.")
+        sent = self.call("lifecycle_sendInput", id=name, text=f"echo $KEY-{self.marks_made}.\r", paste=False)
+        self.marks[name].append(f"value-of-{name}-{self.marks_made}.")
         assert self.call("wait_outputMatch", id=name, pattern=self.marks[name][-1], since=sent["offset"])["met"]
 
     def record(self, name):
@@ -88,6 +92,8 @@ class Rig:
         for name, marks in self.marks.items():
             text = self.call("screen_snapshot", id=name)["text"]
             assert [mark for mark in marks if mark not in text] == []
+        if self.has_killed:
+            until(lambda: not traces(self.kolu, "subject"), "the kill to be finished")
         # A failed read is not to be taken for damage.
         for pattern in "*.damaged*", "notice-*", "screens/*.unreadable*":
             assert self.may_keep_aside or not list(self.kolu.machine.glob(pattern))
@@ -119,6 +125,7 @@ def kill(rig, arm, state="active"):
     rig.call("lifecycle_kill", id="subject")  # which needs no disk
     assert not alive(pid)
     del rig.states["subject"], rig.marks["subject"]
+    rig.has_killed = True
 
 
 def kill_sleeping(rig, arm):
@@ -162,10 +169,10 @@ def upgrade(rig, arm):
         until(lambda: not alive(old) or rig.call("status")["pid"] == old, "one of the two to leave")
 
 
-def sweep(rig, verb, error, lasting):
+def sweep(rig, verb, error, lasting, stride=STRIDE):
     """Returns how many operations were failed."""
     rounds = 0
-    for number in range(1, FOR_GOOD, STRIDE):
+    for number in range(1, FOR_GOOD, stride):
         try:
             verb(rig, lambda: rig.disk.fail(error, number, FOR_GOOD if lasting else number))
             rig.mend_and_restart()
@@ -177,7 +184,7 @@ def sweep(rig, verb, error, lasting):
         if not rig.disk.control.failed:
             break
         rounds += 1
-    assert rounds * STRIDE >= 3
+    assert rounds * stride >= 3
     return rounds
 
 
@@ -211,3 +218,48 @@ def test_no_failed_operation_spoils_a_recovery(kolu, record_property, error, las
 
     record_property("operations failed", sweep(rig, recover, error, lasting))
     assert database.with_name("padi.db.damaged").read_bytes() == b"ruined"
+
+
+VERSION_2 = """id name intent parent_id launch argv env start_directory created_at state pid start_ticks boot_id
+    ended_at ending_kind ending_value acknowledged saved_directory saved_cols saved_rows saved_offset saved_activity_at
+    pinned interface inherited branch command launched_at agent_kind agent_session agent_directory agent_argv agent_env
+    agent_pid agent_start_ticks last_agent_command notice""".split()
+
+
+def test_no_failed_operation_spoils_the_move_of_values_out_of_an_older_database(kolu, record_property):
+    rig = Rig(kolu)
+    database, older, backup = (kolu.machine / "padi.db", kolu.home / "older.db",
+                               kolu.machine / "backups/padi-20200101T000000Z.db")
+    with closing(sqlite3.connect(older, isolation_level=None)) as db:
+        db.execute("ATTACH ? AS present", [str(database)])
+        db.executescript(f"""
+            PRAGMA secure_delete = OFF; PRAGMA user_version = 2;
+            CREATE TABLE terminals ({", ".join(VERSION_2)}, PRIMARY KEY (id)) WITHOUT ROWID;
+            INSERT INTO main.terminals SELECT {", ".join(VERSION_2)} FROM present.terminals;
+            UPDATE main.terminals SET env = CAST('KEY=value-of-' || name AS BLOB);
+            INSERT INTO main.terminals (id, name, launch, env, created_at, state)
+                VALUES ('{uuid.UUID(int=1)}', 'doomed', 0, CAST('KEY=value-of-doomed' AS BLOB), 1, 4)""")
+        with_doomed = older.read_bytes()
+        db.execute("DELETE FROM main.terminals WHERE name = 'doomed'")
+    expected = {f"env/{rig.record(name)['id']}": {f"KEY=value-of-{name}"} for name in rig.states}
+
+    def await_move():
+        until(lambda: traces(kolu, "KEY=value-of-[a-z]+|doomed") == expected, "the values to move")
+
+    def migrate(rig, arm):
+        await_move()
+        with kolu.without_padi():
+            for file in kolu.machine.glob("padi.db*"):
+                file.unlink()
+            shutil.rmtree(kolu.machine / "env")
+            shutil.copy(older, database)
+            backup.parent.mkdir(exist_ok=True)
+            backup.write_bytes(with_doomed)
+            arm()
+        rig.reconnect()
+        until(lambda: rig.disk.control.failed or b"value-of" not in backup.read_bytes(), "the migration")
+
+    record_property("operations failed", sweep(rig, migrate, errno.EIO, lasting=True, stride=5 * STRIDE))
+    await_move()
+    rig.call("lifecycle_wake", id="asleep")
+    rig.mark("asleep")
