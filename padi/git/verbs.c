@@ -3,7 +3,7 @@
 #include "padi/base/errand.h"
 #include "padi/git/chunk.h"
 #include "padi/git/diff.h"
-#include "padi/git/linked.h"
+#include "padi/git/removal.h"
 #include "padi/git/status.h"
 #include "padi/sensors/git/checkout.h"
 #include "padi/verbs/handlers.h"
@@ -40,7 +40,7 @@ static int tend_worktrees(void *context, struct error *err)
 		return -1;
 	if (q->call->verb == VERB_WORKTREE_LIST)
 		return linked_list(&l, &q->terminals, &q->out, err);
-	return linked_remove(&l, &q->terminals, q->call->args, &q->out, err);
+	return removal_run(&l, &q->terminals, q->call->args, &q->out, err);
 }
 
 static void answer(void *context, const struct error *err)

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #include "padi/base/errand.h"
-#include "padi/git/origin.h"
+#include "padi/git/start_report.h"
+#include "padi/git/submodules.h"
 #include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
@@ -24,15 +25,27 @@ struct making {
 	int64_t asked_ms;
 	struct child_request how;
 	struct layout layout;
+	struct git_view view;
+	struct start_point start;
+	struct strv warnings;
 	char *path;
 	struct worktree_made made;
 	worktree_done *done;
 	void *context;
 };
 
-static bool branch_is_ours(const struct making *m)
+/* If so, m->start becomes what the first try chose. */
+static bool adopt_branch(struct making *m)
 {
-	return repository_branch_has_mark(&m->how, m->name, m->terminal);
+	AUTO(freep) char *mark = repository_branch_mark(&m->view, m->name);
+
+	if (!mark || !starts_with(mark, m->terminal))
+		return false;
+	const char *from = strstr(mark, " from ");
+	start_point_free(&m->start);
+	m->start = (struct start_point){ repository_commit(&m->view, m->ref),
+		                         xstrdup(from ? from + strlen(" from ") : m->ref) };
+	return m->start.commit;
 }
 
 static int refuse_worktree(const struct making *m, struct error *err)
@@ -62,7 +75,7 @@ static int claim_branch(struct making *m, struct error *err)
 	        git_run(&m->how, WORDS("show-ref", "--quiet", "--verify", m->ref), &result, err);
 
 	if (status == 0)
-		return branch_is_ours(m) ? 0 : refuse_branch(m, err);
+		return adopt_branch(m) ? 0 : refuse_branch(m, err);
 	if (status != 1)
 		return -1;
 	if (layout_has(m->path, ".git"))
@@ -71,18 +84,51 @@ static int claim_branch(struct making *m, struct error *err)
 		return FAIL(err, "worktree-exists", "%s already exists; pick another name",
 		            m->path);
 
-	AUTO(freep) char *mark = xasprintf(BRANCH_MARK "%s", m->terminal);
-	AUTO(freep)
-	char *start = origin_start_point(&m->how, &m->layout, m->base, m->asked_ms,
-	                                 &m->made.warning, err);
-	if (!start)
+	struct network network = { &m->how, &m->view, m->asked_ms };
+	if (start_point_find(&network, m->name, m->base, &m->start, &m->warnings, err) < 0)
 		return -1;
-	if (git_run(&m->how, WORDS("update-ref", "--create-reflog", "-m", mark, m->ref, start, ""),
+	AUTO(freep) char *mark = xasprintf(BRANCH_MARK "%s from %s", m->terminal, m->start.ref);
+	if (git_run(&m->how,
+	            WORDS("update-ref", "--create-reflog", "-m", mark, m->ref, m->start.commit, ""),
 	            &result, err) == 0 ||
-	    branch_is_ours(m))
+	    adopt_branch(m))
 		return 0;
-	AUTO(freep) char *rivals = repository_commit(&m->how, m->ref);
+	AUTO(freep) char *rivals = repository_commit(&m->view, m->ref);
 	return rivals ? refuse_branch(m, err) : -1;
+}
+
+/* If the branch starts at a remote's branch of the same name, make that its upstream. Returns
+ * whether it is. */
+static bool track_namesake(struct making *m)
+{
+	AUTO(strv_free) struct strv remotes = { 0 };
+	const char *branch = "";
+	struct error err;
+
+	if (!starts_with(m->start.ref, REMOTE_REFS))
+		return false;
+	remotes_list(&m->view, &remotes);
+	const char *remote = remotes_split(&remotes, m->start.ref + strlen(REMOTE_REFS), &branch);
+	if (!streq(branch, m->name))
+		return false;
+
+	AUTO(freep) char *remote_key = xasprintf("branch.%s.remote", m->name);
+	AUTO(freep) char *merge_key = xasprintf("branch.%s.merge", m->name);
+	int rc = repository_configure(&m->how, WORDS("config", "--", remote_key, remote), &err);
+	if (rc == 0)
+		rc = repository_configure(&m->how, WORDS("config", "--", merge_key, m->ref), &err);
+	/* A single-branch or bare clone does not fetch it yet. With a pattern, later fetches do not
+	 * fail once the remote has deleted it. */
+	AUTO(freep)
+	char *upstream = git_ask(&m->how, WORDS("for-each-ref", "--format=%(upstream)", m->ref));
+	AUTO(freep) char *pattern = xasprintf("%s*", m->name);
+	if (rc == 0 && !upstream)
+		rc = repository_configure(
+		        &m->how, WORDS("remote", "set-branches", "--add", "--", remote, pattern),
+		        &err);
+	if (rc < 0)
+		strv_take(&m->warnings, xasprintf("the branch has no upstream (%s)", err.message));
+	return rc == 0;
 }
 
 /* Like mkdir -p, with the caller's umask in place of padi's. */
@@ -180,31 +226,53 @@ static int add_worktree(struct making *m, struct error *err)
  * is checked out. */
 static void give_up_branch(const struct making *m)
 {
-	AUTO(child_result_free) struct child_result result = { 0 };
 	struct error ignored;
 
-	git_run(&m->how, WORDS("branch", "--quiet", "-D", m->name), &result, &ignored);
+	repository_run(&m->how, WORDS("branch", "--quiet", "-D", m->name), &ignored);
 	rmdir(m->path);
 }
 
-static int make(void *context, struct error *err)
+static void report(struct making *m, bool is_upstream)
 {
-	struct making *m = context;
+	AUTO(buf_free) struct buf warning = { 0 };
 
+	start_report(&m->view, &m->start, is_upstream, &m->made.report);
+	for (size_t i = 0; i < m->warnings.count; i++)
+		buf_printf(&warning, "%s%s", i ? "; " : "", m->warnings.items[i]);
+	if (warning.len)
+		pack_text(&m->made.report, "warning", buf_bytes(&warning));
+}
+
+static int make(struct making *m, struct error *err)
+{
 	if (worktree_name_check(m->name, err) < 0 || repository_find(m->repo, &m->layout, err) < 0)
 		return -1;
-	m->how.directory = layout_directory(&m->layout);
+	m->view.directory = m->how.directory = layout_directory(&m->layout);
 	m->path = xasprintf("%s/" WORKTREES_FOLDER "/%s", m->layout.main_root, m->name);
-	if (claim_branch(m, err) < 0)
+	if (git_view_open(&m->view, err) < 0 || claim_branch(m, err) < 0)
 		return -1;
+	bool is_upstream = track_namesake(m);
 	int rc = exclude_folder(m, err) < 0 ? -1 : add_worktree(m, err);
-	if (checkout_at(m->path) == CHECKOUT_WHOLE)
-		m->made.path = m->path; /* even if its hook has failed */
-	else
+	if (checkout_at(m->path) != CHECKOUT_WHOLE) {
 		give_up_branch(m);
-	return rc == 0 && !m->made.path
-	               ? FAIL(err, "git-failed", "%s is gone again; see its hooks", m->path)
-	               : rc;
+		return rc < 0 ? -1
+		              : FAIL(err, "git-failed", "%s is gone again; see its hooks", m->path);
+	}
+	m->made.path = m->path; /* even if its hook has failed */
+	AUTO(freep) char *real = realpath(m->path, NULL);
+	submodules_fill(&m->how, real ? real : m->path, m->layout.main_root, &m->warnings);
+	report(m, is_upstream);
+	return rc;
+}
+
+/* The view has a folder to delete, which is no work for the event loop. */
+static int make_and_close(void *context, struct error *err)
+{
+	struct making *m = context;
+	int rc = make(m, err);
+
+	git_view_free(&m->view);
+	return rc;
 }
 
 static void on_made(void *context, const struct error *err)
@@ -218,7 +286,9 @@ static void on_made(void *context, const struct error *err)
 	free(m->terminal);
 	free(m->ref);
 	free(m->path);
-	free(m->made.warning);
+	pack_free(&m->made.report);
+	start_point_free(&m->start);
+	strv_free(&m->warnings);
 	strv_free(&m->env);
 	layout_free(&m->layout);
 	free(m);
@@ -241,5 +311,5 @@ void worktree_create(const struct worktree_request *request, worktree_done *done
 		.context = context,
 	};
 	git_environment(request->env, &m->env);
-	errand_run(m->repo, make, on_made, m);
+	errand_run(m->repo, make_and_close, on_made, m);
 }

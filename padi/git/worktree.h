@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/wire/pack.h"
 
 /* The longest that a checkout and its hooks may take. */
 enum { WORKTREE_CHECKOUT_MS = 600000 };
@@ -18,12 +18,12 @@ struct worktree_request {
 
 struct worktree_made {
 	char *path; /* NULL if there is none. It is set even on failure, if the worktree exists */
-	char *warning; /* may be NULL */
+	struct pack report; /* lifecycle_create's base and warning */
 };
 
-/* err is NULL on success. Both are borrowed. It never runs from inside worktree_create. */
-typedef void worktree_done(void *context, const struct worktree_made *made,
-                           const struct error *err);
+/* err is NULL on success. Both are borrowed, but made->report may be taken. It never runs from
+ * inside worktree_create. */
+typedef void worktree_done(void *context, struct worktree_made *made, const struct error *err);
 
 /* Copies the request. */
 void worktree_create(const struct worktree_request *request, worktree_done *done, void *context);

@@ -20,7 +20,8 @@ struct creation {
 	char id[ID_SIZE];
 	struct pack spawn;
 	bool marks_prompt;
-	char *worktree, *warning; /* each may be NULL */
+	char *worktree;    /* may be NULL */
+	struct pack reply; /* begins with what there is to say of the worktree */
 };
 
 static void pack_worktree(struct pack *out, const char *path, const char *branch)
@@ -31,21 +32,17 @@ static void pack_worktree(struct pack *out, const char *path, const char *branch
 	pack_end(out);
 }
 
-static void reply_created(struct call *call, const struct record *r, const char *warning)
+static void reply_created(struct call *call, const struct record *r, struct pack *out)
 {
-	AUTO(pack_free) struct pack out = { 0 };
-
-	pack_str(&out, "id", r->id);
-	pack_int(&out, "pid", record_pid(r));
+	pack_str(out, "id", r->id);
+	pack_int(out, "pid", record_pid(r));
 	if (r->parent_id)
-		pack_str(&out, "parentId", r->parent_id);
+		pack_str(out, "parentId", r->parent_id);
 	if (r->branch)
-		pack_worktree(&out, r->start_directory, r->branch);
+		pack_worktree(out, r->start_directory, r->branch);
 	if (r->command)
-		pack_str(&out, "ran", r->command);
-	if (warning)
-		pack_str(&out, "warning", warning);
-	call_reply(call, &out);
+		pack_str(out, "ran", r->command);
+	call_reply(call, out);
 }
 
 static void fail_partway(const struct creation *c, const struct error *cause)
@@ -71,7 +68,7 @@ static void conclude(void *context, const struct error *err)
 	if (m)
 		m->creating = false;
 	if (m && m->record.life.state != LIFE_STARTING) {
-		reply_created(c->call, &m->record, c->warning);
+		reply_created(c->call, &m->record, &c->reply);
 	} else if (err && streq(err->kind, "unanswered")) {
 		call_fail(c->call, err->kind, "%s. Terminal %.8s may still start", err->message,
 		          c->id);
@@ -87,7 +84,7 @@ static void conclude(void *context, const struct error *err)
 	}
 	pack_free(&c->spawn);
 	free(c->worktree);
-	free(c->warning);
+	pack_free(&c->reply);
 	free(c);
 }
 
@@ -103,13 +100,14 @@ static void spawn(struct creation *c, struct member *m)
 	start_terminal(m, &c->spawn, c->marks_prompt, conclude, c);
 }
 
-static void on_worktree(void *context, const struct worktree_made *made, const struct error *err)
+static void on_worktree(void *context, struct worktree_made *made, const struct error *err)
 {
 	struct creation *c = context;
 	struct member *m = fleet_find(c->id);
 
 	c->worktree = xstrdup(made->path);
-	c->warning = xstrdup(made->warning);
+	c->reply = made->report;
+	made->report = (struct pack){ 0 };
 	if (err || !m) {
 		conclude(c, err);
 		return;
@@ -250,7 +248,7 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 static void create(struct call *call)
 {
 	AUTO(freep) char *chosen = value_strdup(call->args, "id");
-	AUTO(pack_free) struct pack details = { 0 };
+	AUTO(pack_free) struct pack details = { 0 }, reply = { 0 };
 	char id[ID_SIZE];
 	struct error err;
 
@@ -260,7 +258,7 @@ static void create(struct call *call)
 		id_new(id);
 	struct member *earlier = fleet_find(id);
 	if (earlier && earlier->record.life.state != LIFE_STARTING) {
-		reply_created(call, &earlier->record, NULL);
+		reply_created(call, &earlier->record, &reply);
 	} else if (begin(call, id, earlier, &err) < 0) {
 		if (streq(err.kind, "relative-repo"))
 			pack_value(&details, "repo", value_get(call->args, "repo"));

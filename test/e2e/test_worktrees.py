@@ -188,7 +188,8 @@ def test_removal_refuses_edits_unpushed_commits_and_terminals(kolu):
     assert "1 nested worktree" in refused()
     tree.sh("git worktree remove --force .worktrees/inner")
     assert kolu.json("worktree", "rm", "fix/it", cwd=tree.path) == {
-        "name": "fix/it", **made["worktree"], "branchDeleted": True}
+        "name": "fix/it", **made["worktree"], "branchDeleted": True,
+        "ignored": {"deleted": [".worktrees/"], "saved": [], "savedIn": None}}
     assert clone.sh("ls .worktrees") == "" and "has no worktree" in refused()
     assert call(kolu, "worktree_remove", repo=str(clone.path), name="fix/it", retryAfterMs=5)["path"] == str(tree.path)
     make(clone, "fix/it")

@@ -91,11 +91,14 @@ static void report(const struct invocation *in, value *made)
 {
 	AUTO(freep) char *parent = value_strdup(made, "parentId"), *ran = value_strdup(made, "ran");
 	AUTO(freep) char *worktree = value_strdup(value_get(made, "worktree"), "path");
+	AUTO(freep) char *start = value_strdup(value_get(made, "base"), "summary");
 	AUTO(freep) char *warning = value_strdup(made, "warning");
 	AUTO(pack_free) struct pack json = { 0 };
 
 	pack_value(&json, "id", value_get(made, "id"));
 	pack_value(&json, "worktree", value_get(made, "worktree"));
+	pack_value(&json, "base", value_get(made, "base"));
+	pack_value(&json, "warning", value_get(made, "warning"));
 	pack_value(&json, "ran", value_get(made, "ran"));
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
@@ -109,6 +112,8 @@ static void report(const struct invocation *in, value *made)
 	               parent ? "split of " : "top-level", parent ? parent : "",
 	               worktree ? " · worktree " : "", worktree ? worktree : "",
 	               ran ? " · ran " : "", ran ? ran : "");
+	if (start)
+		output_trailer(in, "%s", start);
 }
 
 static int run(struct invocation *in, struct error *err)
@@ -142,7 +147,8 @@ const struct command command_create = {
 	        { "toplevel", NULL, "give it no parent", false },
 	        { "parent", "ID", "make it a split of that terminal", false },
 	        { "cwd", "DIR", "start there (default: here)", false },
-	        { "worktree", "NAME", "start in a new git worktree, on a new branch NAME", false },
+	        { "worktree", "NAME",
+	          "start in a new git worktree, on branch NAME: a remote's, or new", false },
 	        { "repo", "PATH", "the repository of that worktree (default: here)", false },
 	        { "base", "REF", "where that branch starts (default: origin's default branch)",
 	          false },

@@ -73,13 +73,50 @@ static int list(struct invocation *in, const char *repo, struct error *err)
 	return 0;
 }
 
-static int remove_named(struct invocation *in, const char *repo, const char *name,
+/* The first few, and how many more there are. */
+static void join_names(value *names, bool has_more, struct buf *out)
+{
+	enum { NAMED_MAX = 8 };
+
+	for (size_t i = 0; i < MIN(value_count(names), NAMED_MAX); i++) {
+		AUTO(freep) char *name = value_strdup(value_at(names, i), NULL);
+
+		buf_printf(out, "%s%s", i ? ", " : "", name ? name : "");
+	}
+	if (value_count(names) > NAMED_MAX)
+		buf_printf(out, " and %s%zu more", has_more ? "at least " : "",
+		           value_count(names) - NAMED_MAX);
+}
+
+static void report_contents(const struct invocation *in, value *result)
+{
+	value *ignored = value_get(result, "ignored"), *rescued = value_get(result, "rescued");
+	AUTO(freep) char *folder = value_strdup(ignored, "savedIn");
+	AUTO(buf_free) struct buf deleted = { 0 }, saved = { 0 };
+
+	join_names(value_get(ignored, "deleted"), value_bool(ignored, "truncated"), &deleted);
+	join_names(value_get(ignored, "saved"), value_bool(ignored, "truncated"), &saved);
+	if (deleted.len)
+		output_trailer(in, "deleted its ignored %s", buf_str(&deleted));
+	if (folder)
+		output_trailer(in, "saved its ignored %s in %s", buf_str(&saved), folder);
+	for (size_t i = 0; i < value_count(rescued); i++) {
+		AUTO(freep) char *git_dir = value_strdup(value_at(rescued, i), "gitDir");
+		AUTO(freep) char *branch = value_strdup(value_at(rescued, i), "branch");
+
+		output_trailer(in, "kept unpushed commits in %s%s%s", git_dir,
+		               branch ? " on branch " : "", branch ? branch : "");
+	}
+}
+
+static int remove_named(struct invocation *in, const struct caller *caller, const char *name,
                         struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(pack_free) struct pack args = { 0 };
 
-	pack_exact(&args, "repo", repo);
+	pack_exact(&args, "repo", caller->directory);
+	pack_strv(&args, "callerEnv", &caller->env);
 	pack_exact(&args, "name", name);
 	pack_bool(&args, "force", flag_value(in, "force"));
 	if (link_call(&in->padi, VERB_WORKTREE_REMOVE, &args, LINK_FOREVER, &reply, err) < 0)
@@ -95,6 +132,7 @@ static int remove_named(struct invocation *in, const char *repo, const char *nam
 		               branch);
 	else
 		output_trailer(in, "removed %s", path);
+	report_contents(in, reply.body);
 	return 0;
 }
 
@@ -109,7 +147,7 @@ static bool holds(const char *worktree, const char *directory)
 
 /* One that is refused does not hold up the rest. The repository may be known to us only by a path
  * in one of them, which therefore goes last. */
-static int remove_all(struct invocation *in, const char *repo, struct error *err)
+static int remove_all(struct invocation *in, const struct caller *caller, struct error *err)
 {
 	int status = 0;
 
@@ -117,7 +155,8 @@ static int remove_all(struct invocation *in, const char *repo, struct error *err
 		for (size_t i = 1; i < in->words.count; i++) {
 			const char *name = in->words.items[i];
 
-			if (holds(name, repo) != last || remove_named(in, repo, name, err) == 0)
+			if (holds(name, caller->directory) != last ||
+			    remove_named(in, caller, name, err) == 0)
 				continue;
 			if (in->padi.fd < 0 || streq(err->kind, "not-a-repository"))
 				return -1;
@@ -142,8 +181,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;
-	int status =
-	        lists ? list(in, caller.directory, err) : remove_all(in, caller.directory, err);
+	int status = lists ? list(in, caller.directory, err) : remove_all(in, &caller, err);
 	if (status < 0 && streq(err->kind, "not-a-repository") && !flag_value(in, "repo"))
 		return FAIL(err, "not-a-repository",
 		            "%.800s is not in a git repository; name one with --repo PATH",
@@ -163,7 +201,7 @@ const struct command command_worktree = {
 	.example = "kolu worktree rm fix-parser",
 	.flags = FLAGS(
 	        { "repo", "PATH", "the repository (default: here)", false },
-	        { "force", NULL, "remove it anyway; unpushed commits stay on the branch", false },
+	        { "force", NULL, "remove it anyway, with its edits; commits are kept", false },
 	        JSON_FLAG),
 	.run = run,
 };

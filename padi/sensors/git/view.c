@@ -108,6 +108,9 @@ static int read_settings(struct git_view *v, struct error *err)
 
 	if (v->is_submodule)
 		env_set(&v->env, "GIT_DIR", v->layout.git_dir);
+	/* A removed submodule's config still names its checkout, which git would fail to enter. */
+	if (v->is_submodule && !v->layout.top)
+		env_set(&v->env, "GIT_WORK_TREE", v->layout.git_dir);
 	if (git_exec(&how, NULL, WORDS("config", "--list", "--show-scope", "-z"), &result, err))
 		return -1;
 	buf_add(&v->settings, buf_str(&result.out), result.out.len);

@@ -64,9 +64,12 @@ ROW(VERB_WORKTREE_LIST, verb_worktrees, "worktree_list", PADI, RIGHT_READ, "List
 
 ROW(VERB_WORKTREE_REMOVE, verb_worktrees, "worktree_remove", PADI, RIGHT_MANAGE,
     "Remove a worktree, and the branch that was made for it if no commit is lost with it.",
-    "{name, path, branch~, branchDeleted: bool}",
+    "{name, path, branch~, branchDeleted: bool, ignored?: {deleted: [text], saved: [text], savedIn~, truncated?: bool}, "
+    "rescued?: [{gitDir, branch~}]}",
     ARGS(PATH("repo", REQUIRED, "an absolute path in the repository"), PATH("name", REQUIRED, "as listed, or its path"),
-         FLAG("force", "even with edits, unpushed commits or a terminal in it"), RETRY),
+         FLAG("force", "even with edits, unpushed commits or a terminal in it"),
+         STRINGS("callerEnv", OPTIONAL, "for asking a remote whether it has the branch; default: padi's", .source = FROM_ENVIRON),
+         RETRY),
     .destructive = true)
 
 ROW(VERB_GIT_COST, verb_git_cost, "git_getCost", PADI, RIGHT_READ, "Say what following each checkout has cost.",

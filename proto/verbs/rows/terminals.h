@@ -23,7 +23,8 @@ ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach ev
     ARGS(TERMINAL))
 
 ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
-    "{id, pid: int, parentId?, worktree?: {path, branch}, ran?, warning?}",
+    "{id, pid: int, parentId?, worktree?: {path, branch}, base?: {ref, sha, isUpstream: bool, "
+    "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, warning?}",
     ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, unless it should be shown as a split of another terminal",
              .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
@@ -31,7 +32,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          PATH("cwd", OPTIONAL, "an absolute or ~/ path to start in; default: home"),
          PATH("pwd", OPTIONAL, "another path to `cwd`, through symbolic links, for `$PWD`", WIRE_ONLY),
          PATH("repo", OPTIONAL, "an absolute or ~/ path in the repository to make the worktree of"),
-         TEXT("worktree", OPTIONAL, 200, "make this branch, in a new git worktree, and start there; needs repo"),
+         TEXT("worktree", OPTIONAL, 200, "make this branch, or check out a remote's of that name, in a new git worktree, and start there; needs repo"),
          TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
          TEXT("run", OPTIONAL, MIB, "a shell command line, run at the first prompt as if typed"),
          STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
@@ -44,7 +45,8 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          INTERFACE, SIZE(OPTIONAL), PTY_SETUP),
     .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
             "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
-            "of its own. It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
+            "of its own; `base.summary` then says where that started, and which of your commits and edits it lacks. "
+            "It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
             "themselves. The terminal is 80x24 unless told, and lives until it is killed, however long this session lasts.",
     .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
 

@@ -21,8 +21,9 @@ const COMMAND_FIELD = {
 /** Start a terminal and go to it. It rejects, for forms that show the error in place. */
 async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
   const placement: CreateArgs["placement"] = parentId ? { kind: "child-of", parentId } : { kind: "toplevel" };
-  const { id, warning } = await host.call("lifecycle_create", { ...options, placement, id: newId() });
-  if (warning) toast(warning, { tone: "warning" });
+  const { id, base, warning } = await host.call("lifecycle_create", { ...options, placement, id: newId() });
+  if (base) toast(`Made the worktree “${options.worktree ?? ""}”`, { detail: base.summary });
+  if (warning) toast("Check the new worktree", { tone: "warning", detail: warning });
   focusTerminal(host, id);
   return id;
 }
@@ -49,7 +50,7 @@ export async function askForWorktree(host: Host, options: CreateOptions = {}): P
   const known = [...new Set(host.list.peek().map(repositoryOf).filter(Boolean))];
   await ask({
     title: `New worktree on ${host.label}`,
-    body: "A new branch, in a checkout of its own, with a terminal there.",
+    body: "A new branch, or a remote’s of that name, in a checkout of its own, with a terminal there.",
     action: "Create",
     fields: [
       { name: "worktree", label: "Branch", required: true },

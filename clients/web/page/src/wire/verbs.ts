@@ -31,7 +31,7 @@ interface Verbs {
   terminals_pin: Verb<ById & { pinned: boolean }>;
   terminals_detach: Verb<ById, { viewers: number }>;
   terminals_setInterface: Verb<ById & InterfaceFields & { seen?: boolean }>;
-  lifecycle_create: Verb<CreateArgs, { id: string; warning?: string }>;
+  lifecycle_create: Verb<CreateArgs, { id: string; base?: { summary: string }; warning?: string }>;
   lifecycle_kill: Verb<ById>;
   lifecycle_sleep: Verb<ById, TerminalRecord>;
   lifecycle_wake: Verb<ById, TerminalRecord>;
