@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "padi/authored/ledger.h"
+#include "padi/base/text.h"
 #include "padi/join.h"
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
@@ -196,6 +197,10 @@ void fleet_observe(struct member *m)
 		}
 		observe_nested_shell(o);
 		agent_watch_look(o->agent, life->active.process, o->group, m->store);
+		/* Codex and OpenCode work in a directory without their processes going there. */
+		const struct agent *agent = agent_watch_get(o->agent);
+		if (agent && agent->is_reachable)
+			text_set(&o->directory, agent->directory);
 	} else if (life->state != LIFE_ACTIVE) {
 		agent_watch_free(o->agent);
 		port_watch_free(o->ports);

@@ -3,6 +3,7 @@
 #include "padi/authored/interface.h"
 #include "padi/base/text.h"
 #include "padi/restore/resume.h"
+#include "padi/sensors/agents/relocate.h"
 #include "padi/shell/command.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
@@ -15,6 +16,17 @@ static struct saved latest(const struct record *r, const struct observed *o)
 	if (o->directory)
 		s.directory = o->directory;
 	return s;
+}
+
+/* While the saved conversation is not found, neither is the directory that it works in. */
+static bool save_directory(struct saved_agent *saved, const struct agent *a)
+{
+	if (!a->directory || (saved->session_id && !a->session_id) ||
+	    same_text(saved->directory, a->directory))
+		return false;
+	if (saved->directory)
+		agent_relocate(&saved->argv, saved->directory, a->directory);
+	return text_set(&saved->directory, a->directory);
 }
 
 static bool save_agent(struct record *r, const struct agent *a)
@@ -30,7 +42,7 @@ static bool save_agent(struct record *r, const struct agent *a)
 			return false;
 		saved_agent_free(saved);
 		*saved = (struct saved_agent){ .kind = xstrdup(a->kind),
-			                       .directory = xstrdup(a->directory),
+			                       .directory = xstrdup(a->start_directory),
 			                       .argv = strv_copy(&a->argv),
 			                       .env = strv_copy(&a->env) };
 		free(r->last_agent_command);
@@ -38,12 +50,14 @@ static bool save_agent(struct record *r, const struct agent *a)
 		text_set(&r->notice, NULL);
 	}
 	saved->process = a->process;
+	if (a->is_new)
+		changed |= text_set(&saved->session_id, NULL);
+	changed |= save_directory(saved, a);
 	/* Not knowing the conversation is no reason to forget it. */
 	if (!a->session_id || !*a->session_id || same_text(saved->session_id, a->session_id) ||
 	    !text_set(&saved->session_id, a->resumable ? a->session_id : NULL))
 		return changed;
 	/* A wrapper, or the agent itself, may have changed these since it started. */
-	text_set(&saved->directory, a->directory);
 	strv_free(&saved->env);
 	saved->env = strv_copy(&a->env);
 	return true;

@@ -10,6 +10,7 @@ enum { AGENT_READING_MS = 2000, POLL_MS = 10 };
 struct save {
 	char id[ID_SIZE];
 	int64_t deadline_ms; /* for an agent to be identified */
+	bool has_refreshed;
 	struct watch timer;
 	job_done *done;
 	void *context;
@@ -35,7 +36,8 @@ static void on_recorded(void *context, const struct error *err)
 		conclude(s, err);
 }
 
-/* An agent that is still being identified would be lost. */
+/* An agent that is still being identified would be lost, and so would a conversation that it has
+ * only just begun or turned to. */
 static void save_record(void *context)
 {
 	struct save *s = context;
@@ -45,8 +47,13 @@ static void save_record(void *context)
 		conclude(s, NULL);
 		return;
 	}
+	if (!s->has_refreshed)
+		agent_watch_refresh(m->observed.agent);
+	s->has_refreshed = true;
 	fleet_observe(m);
-	if (agent_watch_is_pending(m->observed.agent) && clock_now_ms() < s->deadline_ms) {
+	if ((agent_watch_is_pending(m->observed.agent) ||
+	     agent_watch_is_refreshing(m->observed.agent)) &&
+	    clock_now_ms() < s->deadline_ms) {
 		timer_start(&s->timer, POLL_MS);
 		return;
 	}

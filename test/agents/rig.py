@@ -105,6 +105,20 @@ class Rig(Agents):
         until(lambda: self.box(terminal) == "draft", lambda: f"a draft\n{self.kolu('snapshot', terminal)}")
         self.press(terminal, "Enter", lambda: self.box(terminal) != "draft")
 
+    def say(self, terminal: str, words: str) -> str:
+        """Have a whole turn, and return the conversation's id."""
+        self.submit(terminal, words)
+        self.see(terminal, f"You said: {words}")
+        return until(lambda: self.reach(terminal, "waiting")["sessionId"], "a conversation")
+
+    def choose(self, terminal: str, menu: str, *keys: str) -> None:
+        """Once that text is shown, press the keys and then Enter, until it has gone."""
+        self.see(terminal, menu)
+        for key in keys:
+            self.kolu("wait", terminal, "--until", "idle:300", "--timeout", 2000, status=None)
+            self.kolu("send", terminal, "--key", key)
+        self.press(terminal, "Enter", lambda: menu not in self.kolu("snapshot", terminal, "--viewport"))
+
     def answer(self, terminal: str, key: str) -> None:
         """Enter accepts a dialog, and Escape refuses it."""
         self.reach(terminal, "awaiting_user")

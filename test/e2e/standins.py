@@ -15,7 +15,9 @@ A turn ends at once with the reply "You said: PROMPT", but for these words in th
 With mock:deaf=FILE in its box, it leaves the next key unread until the file exists.
 
 In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empties the box, and /clear and /exit
-work. A prompt that is submitted during a turn is queued. In the environment (`create --env`):
+work. So do these, with no menu, where the real agent has the like: /resume ID (of one that this process has left),
+/fork, /rewind, /cd DIR, and --worktree. A prompt that is submitted during a turn is queued. In the environment
+(`create --env`):
 
     STANDIN_GATE=FILE  take no input until it exists; what is typed before is lost
     STANDIN_LATE_MS=N  claude files its reply that long after the turn's end; gemini's title trails its prompt so

@@ -50,7 +50,7 @@ def test_a_jump_ends_no_wait_and_prolongs_none(kolu, seconds):
 def test_each_ask_gets_its_own_reply_across_jumps(kolu, name):
     date, agents = Date(kolu), Standins(kolu)
     terminal = agents.start(name, create=date.flags)
-    for seconds in [0, 3600, YEAR_S] if name == "opencode" else [0, -3600, -3600, 3600, -YEAR_S]:  # see limits.md
+    for seconds in [0, -3600, -3600, 3600, -YEAR_S]:
         date.jump(seconds)
         prompt = f"prompt {len(agents.prompts())}"
         answer = kolu.json("ask", terminal, prompt)

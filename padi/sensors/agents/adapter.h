@@ -15,6 +15,9 @@ struct syntax {
 	const char *one_shots; /* flags and subcommands that do one turn and exit */
 	const char *chores;    /* those that are no agent at all */
 	const char *resume;    /* goes before an id */
+	const char *directory; /* flags whose value is the directory to work in */
+	const char *paths;     /* flags whose values are other paths */
+	bool has_comma_lists;  /* one such value may hold several */
 };
 
 struct adapter {
@@ -34,6 +37,8 @@ struct adapter {
 	bool paired;
 	/* Nothing in its output marks a change of state. */
 	bool unannounced;
+	/* Its turns run in a daemon, so they outlast a hang-up. Escape interrupts one. */
+	bool has_daemon;
 };
 
 extern const struct adapter adapter_claude, adapter_codex, adapter_gemini, adapter_opencode;

@@ -286,6 +286,27 @@ bool agent_watch_is_pending(const struct agent_watch *w)
 	return w && (foreground(w) ? !w->subject->published : w->first);
 }
 
+void agent_watch_refresh(struct agent_watch *w)
+{
+	if (foreground(w))
+		subject_refresh(w->subject);
+}
+
+bool agent_watch_is_refreshing(const struct agent_watch *w)
+{
+	return foreground(w) && subject_is_refreshing(w->subject);
+}
+
+bool agent_watch_needs_interrupt(const struct agent_watch *w)
+{
+	const struct subject *s = shown(w);
+
+	if (!s || !s->adapter || !s->adapter->has_daemon)
+		return false;
+	enum agent_state reported = s->witness.evidence.status.sign.state;
+	return state_is_working(reported) || reported == AGENT_AWAITING_USER;
+}
+
 bool agent_watch_wants_screen(const struct agent_watch *w)
 {
 	return foreground(w) && subject_wants_screen(w->subject);

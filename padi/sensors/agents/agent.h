@@ -23,6 +23,7 @@ struct agent {
 	char *question, *model, *summary;
 	char *session_id;
 	bool resumable; /* that conversation has had a prompt, so the agent can return to it */
+	bool is_new;    /* it has no session_id, as it has left that conversation for a new one */
 	bool ready;     /* it has got as far as reading its keyboard */
 	int64_t since;  /* when it entered this phase */
 	/* It has just said that it is blocked, and state will follow unless that was a flicker. */
@@ -38,7 +39,9 @@ struct agent {
 	/* How to launch it again: argv is empty for a program that has no adapter. env holds only
 	 * the variables that say where its settings and conversations are. */
 	struct strv argv, env;
-	char *directory;
+	char *start_directory; /* of its process, when that was first seen */
+	char *directory;       /* that it works in */
+	bool is_reachable;     /* padi sees that directory under the same path */
 };
 
 static inline enum phase agent_phase(const struct agent *a)
@@ -68,6 +71,14 @@ const struct agent *agent_watch_get(const struct agent_watch *w);
 /* Whether a first reading is under way, so that having no agent or no state says nothing yet.
  * w may be NULL. */
 bool agent_watch_is_pending(const struct agent_watch *w);
+
+/* Read its files and its screen afresh, beginning at the next look. w may be NULL. */
+void agent_watch_refresh(struct agent_watch *w);
+/* Whether that is under way, or a turn has only just begun and has yet to reach the files. */
+bool agent_watch_is_refreshing(const struct agent_watch *w);
+
+/* Whether it has a turn under way that a hang-up would not end, and that Escape does. */
+bool agent_watch_needs_interrupt(const struct agent_watch *w);
 
 /* Whether a change is expected that only the screen will show, so that it should be published
  * without kaval's usual delay. w may be NULL. */

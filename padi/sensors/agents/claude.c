@@ -189,6 +189,8 @@ const struct adapter adapter_claude = {
 		          "import install kill logs mcp plugin plugins purge respawn rm setup-token "
 		          "stop update upgrade",
 		.resume = "--resume",
+		.paths = "--add-dir --append-system-prompt-file --debug-file --mcp-config --plugin-dir "
+		         "--settings --system-prompt-file",
 	},
 	.read = read_files,
 	.box = find_box,

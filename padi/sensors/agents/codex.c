@@ -4,56 +4,8 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
+#include "padi/sensors/agents/codex_rollout.h"
 #include "padi/sensors/agents/pairing.h"
-
-static void read_item(struct talk *t, const json_t *item, int64_t at)
-{
-	const char *type = json_text(item, "type");
-	AUTO(buf_free) struct buf words = { 0 };
-
-	talk_gather(json_at(item, "content"), &words);
-	if (word_in(type, "function_call custom_tool_call")) {
-		AUTO(json_unref)
-		json_t *input = jsonl_parse(bytes_of(json_text(item, "arguments")));
-
-		talk_call(t, at, json_text(item, "name"), input);
-	} else if (word_in(type, "function_call_output custom_tool_call_output")) {
-		if (t->facts.in_turn)
-			talk_result(t, at);
-	} else if (json_says(item, "role", "assistant")) {
-		talk_say(t, at, buf_str(&words));
-	} else if (json_says(item, "role", "user") && t->facts.in_turn && *buf_str(&words) != '<') {
-		text_set(&t->prompt, buf_str(&words));
-	}
-}
-
-static void read_event(struct talk *t, const json_t *event, int64_t at)
-{
-	const char *type = json_text(event, "type");
-
-	if (streq(type, "task_started")) {
-		talk_prompt(t, at, "");
-	} else if (word_in(type, "task_complete turn_aborted")) {
-		talk_say(t, at, json_text(event, "last_agent_message"));
-		talk_say(t, at, json_text(event, "error.message"));
-		talk_end(t, at);
-	} else if (streq(type, "token_count") && json_at(event, "info.last_token_usage")) {
-		t->facts.tokens = json_count(event, "info.last_token_usage.input_tokens");
-	}
-}
-
-static void read_row(struct talk *t, const json_t *row)
-{
-	const char *type = json_text(row, "type");
-	const json_t *payload = json_at(row, "payload");
-
-	if (streq(type, "response_item"))
-		read_item(t, payload, json_time(row, "timestamp"));
-	else if (streq(type, "event_msg"))
-		read_event(t, payload, json_time(row, "timestamp"));
-	else if (streq(type, "turn_context"))
-		LINE_SET(t->facts.model, json_text(payload, "model"));
-}
 
 static void read_name(void *facts, const json_t *row)
 {
@@ -63,77 +15,158 @@ static void read_name(void *facts, const json_t *row)
 		LINE_SET(f->name, json_text(row, "thread_name"));
 }
 
-/* Its name ends in "ID.jsonl". */
-static bool choose_rollout(struct talk *t, const char *path)
-{
-	size_t len = strlen(path), ending = ID_LEN + strlen(".jsonl");
-	AUTO(freep) char *id = len > ending ? xstrndup(path + len - ending, ID_LEN) : NULL;
-
-	return id && strstr(path, "/rollout-") && talk_choose_file(t, id, path);
-}
-
 struct search {
 	struct pairing pairing;
 	const char *home, *index;
-	struct strv held;
-	bool writes; /* the process itself, and no daemon, has a conversation's lock */
+	struct strv rollouts; /* the newest of each thread that is in use */
+	struct strv threads;  /* their ids */
+	bool writes;          /* the process itself, and no daemon, has a thread's lock */
 };
 
-/* To resume a conversation writes nothing in its rollout, but takes its lock. */
-static bool is_in_use(const struct search *s, const struct talk *t)
+/* When the daemon loaded the thread, or 0 if it is not loaded. To resume writes nothing else. */
+static int64_t locked_at(const char *home, const char *id)
 {
-	AUTO(freep) char *lock = xasprintf("%s/thread-writer-locks/%s.lock", s->home, t->facts.id);
+	AUTO(freep) char *lock = xasprintf("%s/thread-writer-locks/%s.lock", home, id);
 
-	return reading_is_recent(s->pairing.reading, t->path) || access(lock, F_OK) == 0;
+	return reading_written_at(lock);
 }
 
-static void offer(void *search, const char *path)
+/* The newest comes first. */
+static void note_rollout(void *search, const char *path)
 {
 	struct search *s = search;
 	AUTO(talk_free) struct talk t = { 0 };
 
-	if (!choose_rollout(&t, path) || !pairing_admits(&s->pairing, t.facts.id) ||
-	    !is_in_use(s, &t))
+	if (codex_rollout_choose(&t, path) && !strv_has(&s->threads, t.facts.id) &&
+	    (locked_at(s->home, t.facts.id) || reading_is_recent(s->pairing.reading, path))) {
+		strv_add(&s->threads, t.facts.id);
+		strv_add(&s->rollouts, t.path);
+	}
+}
+
+static void note_held(void *held, const char *link)
+{
+	char path[PATH_MAX] = "";
+
+	if (readlink(link, path, sizeof path - 1) > 0)
+		strv_add(held, path);
+}
+
+/* Without the daemon, its thread is among those that the process holds open, and until it has
+ * opened one it has none. */
+static void list_rollouts(struct search *s)
+{
+	AUTO(freep) char *descriptors = xasprintf("/proc/%d/fd", s->pairing.reading->who.inner.pid);
+	AUTO(strv_free) struct strv held = { 0 };
+
+	reading_list(descriptors, "*", note_held, &held);
+	texts_sort(&held);
+	for (size_t i = held.count; i-- > 0;) {
+		note_rollout(s, held.items[i]);
+		s->writes |= strstr(held.items[i], "/thread-writer-locks/") &&
+		             strlen(basename(held.items[i])) == ID_LEN + strlen(".lock");
+	}
+	s->writes |= s->rollouts.count > 0;
+	if (!s->writes)
+		codex_rollout_list(s->home, NULL, note_rollout, s);
+}
+
+static void offer(struct search *s, const char *path)
+{
+	AUTO(talk_free) struct talk t = { 0 };
+
+	if (!codex_rollout_choose(&t, path) || !pairing_admits(&s->pairing, t.facts.id))
+		return;
+	int64_t opened_at = locked_at(s->home, t.facts.id);
+	if (!opened_at && !s->pairing.in_doubt)
 		return;
 	AUTO(json_unref) json_t *first = jsonl_first(path);
 	if (json_at(first, "payload.source.subagent"))
 		return;
-	talk_follow(&t, read_row);
+	codex_rollout_follow(&t, s->home);
 	jsonl_follow(&(struct jsonl){ 0 }, s->index, read_name, &t.facts);
-	pairing_offer(&s->pairing, &t, json_text(first, "payload.cwd"));
+	t.opened_at = opened_at;
+	pairing_offer(&s->pairing, &t, t.directory);
 }
 
-static void note_held(void *search, const char *link)
+/* A new thread has a lock at once, but no rollout until its first prompt. */
+static void offer_lock(void *search, const char *path)
 {
 	struct search *s = search;
-	char path[PATH_MAX] = "";
+	AUTO(freep) char *id = xstrndup(basename(path), strcspn(basename(path), "."));
 
-	if (readlink(link, path, sizeof path - 1) <= 0)
-		return;
-	if (strstr(path, "/rollout-"))
-		strv_add(&s->held, path);
-	s->writes |= strstr(path, "/thread-writer-locks/") &&
-	             strlen(basename(path)) == ID_LEN + strlen(".lock");
+	if (!strv_has(&s->threads, id))
+		switching_offer_new(&s->pairing.switching, reading_written_at(path));
 }
 
-/* Without the daemon, it is among those that the process holds open, and until it has
- * opened one it has none. */
+/* A rewind stays in the thread, but goes on in another file. */
+static void follow_rewind(const struct search *s, struct talk *t)
+{
+	for (size_t i = 0; i < s->threads.count; i++) {
+		if (streq(s->threads.items[i], t->facts.id) &&
+		    text_set(&t->path, s->rollouts.items[i])) {
+			codex_rollout_follow(t, s->home);
+			jsonl_follow(&t->side_position, s->index, read_name, &t->facts);
+		}
+	}
+}
+
+/* Until its first prompt, only the screen says that a thread is in a worktree of Codex's making.
+ * path is worktrees/NAME/REPOSITORY/.git. */
+static void check_worktree(void *search, const char *path)
+{
+	struct search *s = search;
+	struct reading *r = s->pairing.reading;
+	AUTO(freep) char *worktree = xstrndup(path, strlen(path) - strlen("/.git"));
+	const char *below = worktree + strlen(s->home);
+	AUTO(freep) char *name = xstrndup(below, (size_t)(strrchr(below, '/') - below));
+
+	if (reading_is_recent(r, path) &&
+	    excerpt_is_shown(&s->pairing.screen, name, EXCERPT_TELLING_BYTES))
+		reading_enter(r, worktree);
+}
+
 static void pair(struct reading *r, const char *home, const char *index)
 {
-	AUTO(freep) char *descriptors = xasprintf("/proc/%d/fd", r->who.inner.pid);
 	struct search s = { .home = home, .index = index };
+	struct talk *t = &r->talk;
 
 	if (!pairing_open(&s.pairing, r))
 		return;
-	reading_list(descriptors, "*", note_held, &s);
-	if (s.held.count == 1 && choose_rollout(&r->talk, s.held.items[0]))
+	list_rollouts(&s);
+	follow_rewind(&s, t);
+	if (s.writes && s.rollouts.count == 1 && !*t->facts.id && !r->left_prompt_at &&
+	    codex_rollout_choose(t, s.rollouts.items[0])) {
 		r->basis = "its process holds the file open";
-	for (size_t i = 0; s.held.count > 1 && i < s.held.count; i++)
-		offer(&s, s.held.items[i]);
-	if (!s.held.count && !s.writes)
-		reading_list(home, "sessions/*/*/*/rollout-*.jsonl", offer, &s);
-	pairing_close(&s.pairing);
-	strv_free(&s.held);
+		pairing_cancel(&s.pairing);
+	} else {
+		for (size_t i = 0; i < s.rollouts.count; i++)
+			offer(&s, s.rollouts.items[i]);
+		reading_list(home, "thread-writer-locks/*.lock", offer_lock, &s);
+		if (!*t->facts.id || switching_outcome(&s.pairing.switching) == SWITCH_TO_NEW)
+			reading_list(home, "worktrees/*/*/.git", check_worktree, &s);
+		pairing_close(&s.pairing);
+	}
+	strv_free(&s.rollouts);
+	strv_free(&s.threads);
+}
+
+static void take_newest(void *reading, const char *path)
+{
+	struct reading *r = reading;
+
+	if (!r->talk.path && codex_rollout_choose(&r->talk, path))
+		r->basis = reading_named_basis(r);
+}
+
+static void follow(struct reading *r, const char *home, const char *index)
+{
+	struct talk *t = &r->talk;
+
+	if (!t->path)
+		return;
+	codex_rollout_follow(t, home);
+	jsonl_follow(&t->side_position, index, read_name, &t->facts);
 }
 
 static void read_files(struct reading *r)
@@ -142,22 +175,15 @@ static void read_files(struct reading *r)
 	AUTO(freep) char *index = xasprintf("%s/session_index.jsonl", home);
 	struct talk *t = &r->talk;
 
-	if (!t->path && strlen(r->who.call.conversation) == ID_LEN) {
-		AUTO(freep)
-		char *named =
-		        xasprintf("sessions/*/*/*/rollout-*-%s.jsonl", r->who.call.conversation);
-
-		reading_take_named(r, home, named, choose_rollout);
-	}
-	if (t->path)
-		talk_follow(t, read_row);
+	if (!t->path && *r->who.call.conversation)
+		codex_rollout_list(home, r->who.call.conversation, take_newest, r);
+	follow(r, home, index);
 	pair(r, home, index);
 	if (!t->path)
 		return;
 	reading_watch(r, t->path);
 	reading_watch(r, index);
-	talk_follow(t, read_row);
-	jsonl_follow(&t->side_position, index, read_name, &t->facts);
+	follow(r, home, index);
 }
 
 static enum agent_box find_box(const struct view *v)
@@ -168,6 +194,23 @@ static enum agent_box find_box(const struct view *v)
 	if (view_box(v, (const char *const[]){ "! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
 		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
 	return view_box(v, (const char *const[]){ "› ", NULL }, NULL);
+}
+
+/* Before it resumes a thread it may ask where to work, or whether to unarchive it. It sends no
+ * report until that is answered. */
+static void read_controls(const struct view *v, struct sign *out)
+{
+	AUTO(buf_free) struct buf heading = { 0 };
+	int y = v->rows - 1;
+
+	while (y > 0 && view_skip(v, y, 0) == v->cols)
+		y--;
+	if (v->cursor_visible || !view_row_has(v, y, "enter continue · esc"))
+		return;
+	for (int top = 0; top < y && !heading.len; top++)
+		view_words(v, top, 0, v->cols, &heading);
+	out->state = AGENT_AWAITING_USER;
+	LINE_SET(out->question, buf_str(&heading));
 }
 
 const struct adapter adapter_codex = {
@@ -191,8 +234,12 @@ const struct adapter adapter_codex = {
 		          "exec-server features help login logout mcp mcp-server migrate-nfs-db "
 		          "migrate-rollouts plugin queue remote-control sandbox unarchive update",
 		.resume = "resume",
+		.directory = "-C --cd",
+		.paths = "--add-dir",
 	},
 	.read = read_files,
 	.box = find_box,
 	.paired = true,
+	.has_daemon = true,
+	.read_controls = read_controls,
 };

@@ -29,6 +29,24 @@ static void read_model_row(struct talk *t, const json_t *row, const char *words,
 	}
 }
 
+/* To resume a conversation states its id anew, and then the time. */
+static void read_times(struct talk *t, const json_t *row)
+{
+	int64_t updated_at = json_time(row, "$set.lastUpdated");
+
+	if (json_at(row, "startTime"))
+		t->opened_at = json_time(row, "startTime");
+	if (json_at(row, "$set.sessionId")) {
+		t->reopenings++;
+		t->is_reopening = true;
+	}
+	if (t->is_reopening && updated_at) {
+		t->opened_at = updated_at;
+		t->is_reopening = false;
+	}
+	t->updated_at = MAX(t->updated_at, updated_at);
+}
+
 static void read_row(struct talk *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
@@ -38,7 +56,11 @@ static void read_row(struct talk *t, const json_t *row)
 	talk_gather(json_at(row, "content"), &gathered);
 	const char *words = buf_str(&gathered);
 	if (streq(type, "user") && *words && !starts_with(words, "<session_context>")) {
+		if (!t->facts.prompted)
+			LINE_SET(t->first_prompt, json_text(row, "id"));
 		talk_prompt(t, at, words);
+	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
+		t->facts.prompted = t->facts.in_turn = false; /* nothing is left to resume */
 	} else if (streq(type, "gemini")) {
 		read_model_row(t, row, words, at);
 	} else if (streq(type, "error") && t->facts.in_turn) {
@@ -49,8 +71,7 @@ static void read_row(struct talk *t, const json_t *row)
 	} else if (json_at(row, "$set.summary")) {
 		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
 	}
-	t->reopenings += json_at(row, "$set.sessionId") != NULL;
-	t->updated_at = MAX(t->updated_at, json_time(row, "$set.lastUpdated"));
+	read_times(t, row);
 }
 
 static bool choose_file(struct talk *t, const char *path)
@@ -66,8 +87,9 @@ static void offer(void *pairing, const char *path)
 	struct pairing *p = pairing;
 	AUTO(talk_free) struct talk t = { 0 };
 
-	if (!reading_is_recent(p->reading, path) || !choose_file(&t, path) ||
-	    !pairing_admits(p, t.facts.id))
+	if (!(p->in_doubt ? reading_is_recent(p->reading, path)
+	                  : switching_admits(&p->switching, reading_written_at(path), "")) ||
+	    !choose_file(&t, path) || !pairing_admits(p, t.facts.id))
 		return;
 	talk_follow(&t, read_row);
 	pairing_offer(p, &t, NULL);
@@ -123,6 +145,8 @@ static void read_files(struct reading *r)
 		talk_follow(t, read_row);
 	}
 	if (chats && pairing_open(&p, r)) {
+		if (r->clues.switched.since_at)
+			reading_watch(r, chats); /* its files may trail its screen */
 		reading_list(chats, "session-*.jsonl", offer, &p);
 		if (pairing_close(&p)) {
 			reading_watch(r, t->path);
@@ -210,6 +234,8 @@ const struct adapter adapter_gemini = {
 		.chores = "--acp --delete-session --experimental-acp -l --list-extensions --list-models "
 		          "--list-sessions extension extensions gemma hook hooks mcp models skill skills",
 		.resume = "--resume",
+		.paths = "--admin-policy --include-directories --policy",
+		.has_comma_lists = true,
 	},
 	.read = read_files,
 	.box = find_box,

@@ -67,7 +67,8 @@ static uint64_t digest_before(int fd, off_t offset)
 	return hash_bytes(read_range(fd, MAX(offset - DIGEST_BYTES, 0), offset, &last));
 }
 
-int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context)
+static int follow_until(struct jsonl *at, const char *path, off_t until, jsonl_row *each,
+                        void *context)
 {
 	AUTO(buf_free) struct buf fresh = { 0 };
 	struct stat st = { 0 };
@@ -75,6 +76,7 @@ int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *cont
 	if (fd < 0)
 		return fd;
 
+	st.st_size = MIN(st.st_size, until);
 	if (at->offset && (st.st_dev != at->device || st.st_ino != at->inode ||
 	                   digest_before(fd, at->offset) != at->digest)) {
 		*at = (struct jsonl){ 0 };
@@ -101,6 +103,16 @@ int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *cont
 	at->inode = st.st_ino;
 	at->digest = digest_before(fd, at->offset);
 	return 0;
+}
+
+int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context)
+{
+	return follow_until(at, path, INT64_MAX, each, context);
+}
+
+void jsonl_read_until(const char *path, off_t end, jsonl_row *each, void *context)
+{
+	follow_until(&(struct jsonl){ 0 }, path, end, each, context);
 }
 
 static json_t *read_start(const char *path, bool one_line)

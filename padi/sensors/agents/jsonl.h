@@ -23,6 +23,8 @@ typedef void jsonl_row(void *context, const json_t *row);
 
 /* Pass on each whole object that is new. Returns 0 or a negative errno. */
 int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context);
+/* Pass on the objects that end at or before an offset. */
+void jsonl_read_until(const char *path, off_t end, jsonl_row *each, void *context);
 /* The object on a file's first line, or NULL. */
 json_t *jsonl_first(const char *path);
 /* The object that a file holds, or NULL. */

@@ -1,11 +1,10 @@
 /* OpenCode announces nothing. All its instances share one database, which has the course of each
  * turn; only the screen shows that a tool is waiting for permission. */
-#include <sqlite3.h>
-
 #include "padi/base/text.h"
+#include "padi/sensors/agents/foreign_db.h"
 #include "padi/sensors/agents/pairing.h"
 
-enum { BUSY_MS = 200, CONTROL_ROWS = 4 };
+enum { READ_TRIES = 4, CONTROL_ROWS = 4 };
 
 static void finalize(sqlite3_stmt **query)
 {
@@ -32,6 +31,15 @@ static const char *text_of(sqlite3_stmt *query, int column)
 	const char *text = (const char *)sqlite3_column_text(query, column);
 
 	return text ? text : "";
+}
+
+/* 0 if the row has no column of that name. */
+static int64_t number_named(sqlite3_stmt *query, const char *name)
+{
+	for (int i = 0; i < sqlite3_column_count(query); i++)
+		if (streq(sqlite3_column_name(query, i), name))
+			return sqlite3_column_int64(query, i);
+	return 0;
 }
 
 /* Returns whether the user turned one of its tools down, which ends the turn. */
@@ -85,20 +93,22 @@ static void read_message(sqlite3 *db, const char *id, const json_t *message, str
 		talk_end(t, end);
 }
 
-/* The latest messages, and the latest prompt however long ago it was. */
+/* The latest messages, and the latest prompt however long ago it was. They are in the order in
+ * which they were written, which their times do not give once the date has been set back. */
 static const char MESSAGES[] =
-        "SELECT id, data FROM ("
-        " SELECT * FROM (SELECT id, data, time_created FROM message WHERE session_id = ?1"
-        "  ORDER BY time_created DESC, id DESC LIMIT 8)"
-        " UNION SELECT * FROM (SELECT id, data, time_created FROM message WHERE session_id = ?1"
-        "  AND instr(data, '\"role\":\"user\"') ORDER BY time_created DESC, id DESC LIMIT 1)"
-        ") ORDER BY time_created, id";
+        "WITH written AS (SELECT rowid AS n FROM message WHERE session_id = ?1)"
+        " SELECT id, data FROM message WHERE rowid IN ("
+        "  SELECT * FROM (SELECT n FROM written ORDER BY n DESC LIMIT 8)"
+        "  UNION SELECT * FROM (SELECT rowid FROM message WHERE rowid IN written"
+        "   AND instr(data, '\"role\":\"user\"') ORDER BY rowid DESC LIMIT 1)"
+        ") ORDER BY rowid";
 
 /* Rows change in place, so it is read afresh. False if it cannot be. */
 static bool read_session(sqlite3 *db, const char *id, struct talk *t)
 {
 	AUTO(finalize)
-	sqlite3_stmt *session = ask(db, "SELECT title FROM session WHERE id = ?1", id);
+	sqlite3_stmt *session =
+	        ask(db, "SELECT title, directory, * FROM session WHERE id = ?1", id);
 	AUTO(finalize) sqlite3_stmt *messages = ask(db, MESSAGES, id);
 	AUTO(finalize)
 	sqlite3_stmt *tasks = ask(db,
@@ -110,6 +120,8 @@ static bool read_session(sqlite3 *db, const char *id, struct talk *t)
 		return false;
 	if (!starts_with(text_of(session, 0), "New session - "))
 		LINE_SET(t->facts.name, text_of(session, 0));
+	text_set(&t->directory, text_of(session, 1));
+	t->opened_at = number_named(session, "time_created");
 	while (next(messages)) {
 		AUTO(json_unref) json_t *message = jsonl_parse(bytes_of(text_of(messages, 1)));
 
@@ -123,44 +135,68 @@ static bool read_session(sqlite3 *db, const char *id, struct talk *t)
 	return true;
 }
 
-static void pair(sqlite3 *db, struct reading *r)
+/* A session may be in another worktree of the project, as after /move. */
+static const char SESSIONS[] =
+        "SELECT id, time_updated, title, * FROM session WHERE parent_id IS NULL"
+        " ORDER BY directory = ?1 DESC, time_updated DESC LIMIT 400";
+
+/* False if the database changed under it. */
+static bool pair(const struct foreign_db *source, struct reading *r)
 {
+	sqlite3 *db = foreign_db_connection(source);
 	struct pairing p;
 
 	if (!pairing_open(&p, r))
-		return;
+		return true;
 	AUTO(finalize)
-	sqlite3_stmt *sessions =
-	        ask(db,
-	            "SELECT id, time_updated, title FROM session WHERE directory = ?1"
-	            " AND parent_id IS NULL ORDER BY time_updated DESC LIMIT 200",
-	            r->who.directory);
+	sqlite3_stmt *sessions = ask(db, SESSIONS, r->directory ? r->directory : r->who.directory);
 	while (next(sessions)) {
 		AUTO(talk_free) struct talk t = { 0 };
-		const char *id = text_of(sessions, 0);
+		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
+		bool is_likely =
+		        p.in_doubt ? sqlite3_column_int64(sessions, 1) >= r->who.started_at ||
+		                             excerpt_is_in_title(name, r->clues.title)
+		                   : switching_admits(&p.switching,
+		                                      number_named(sessions, "time_created"), name);
 
-		if ((sqlite3_column_int64(sessions, 1) >= r->who.started_at ||
-		     pairing_is_in_title(text_of(sessions, 2), r->clues.title)) &&
-		    pairing_admits(&p, id) && read_session(db, id, &t))
-			pairing_offer(&p, &t, NULL);
+		if (is_likely && pairing_admits(&p, id) && read_session(db, id, &t))
+			pairing_offer(&p, &t, t.directory);
+	}
+	/* Its home screen. A new session has no row until its first prompt. */
+	if (streq(r->clues.title, "OpenCode") &&
+	    excerpt_is_shown(&p.screen, "Ask anything", EXCERPT_TELLING_BYTES))
+		switching_offer_new(&p.switching, r->clues.switched.acted_at);
+	if (!foreign_db_is_consistent(source)) {
+		pairing_cancel(&p);
+		return false;
 	}
 	pairing_close(&p);
+	return true;
 }
 
 /* To another conversation, or to none. A title that a shell or a tool has set says nothing. */
 static bool has_turned_away(const struct talk_facts *f, const struct clues *c)
 {
 	return c->was_titled && *f->name && !f->in_turn &&
-	       !pairing_is_in_title(f->name, c->title) &&
+	       !excerpt_is_in_title(f->name, c->title) &&
 	       (streq(c->title, "OpenCode") || starts_with(c->title, "OC |"));
 }
 
-static void read_database(sqlite3 *db, struct reading *r)
+/* False if the database changed under it. */
+static bool read_database(const char *path, struct reading *r)
 {
+	AUTO(foreign_db_closep) struct foreign_db *source = foreign_db_open(path);
 	struct talk_facts *f = &r->talk.facts;
 	AUTO(talk_free) struct talk fresh = { 0 };
 
-	if (read_session(db, *f->id ? f->id : r->who.call.conversation, &fresh)) {
+	if (!source)
+		return true;
+	sqlite3 *db = foreign_db_connection(source);
+	sqlite3_limit(db, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
+	bool found = read_session(db, *f->id ? f->id : r->who.call.conversation, &fresh);
+	if (!foreign_db_is_consistent(source))
+		return false;
+	if (found) {
 		if (!*f->id)
 			r->basis = reading_named_basis(r);
 		talk_free(&r->talk);
@@ -170,12 +206,13 @@ static void read_database(sqlite3 *db, struct reading *r)
 	}
 	if (has_turned_away(f, &r->clues))
 		pairing_leave(r);
-	pair(db, r);
+	bool is_consistent = pair(source, r);
 	/* A turn that an earlier process left open is over. */
 	if (f->changed_at < r->who.started_at)
 		talk_end(&r->talk, f->changed_at);
 	if (*f->id)
 		f->sign.state = f->in_turn ? AGENT_THINKING : AGENT_WAITING;
+	return is_consistent;
 }
 
 static void read_files(struct reading *r)
@@ -187,16 +224,12 @@ static void read_files(struct reading *r)
 	                                    : xasprintf("%s/opencode/%s", data,
 	                                                named && *named ? named : "opencode.db");
 	AUTO(freep) char *log = xasprintf("%s-wal", path);
-	sqlite3 *db = NULL;
 
-	reading_watch_writes(r, log); /* for root, SQLite sets its owner at each opening */
-	if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK) {
-		sqlite3_busy_timeout(db, BUSY_MS);
-		sqlite3_limit(db, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
-		if (sqlite3_exec(db, "BEGIN", NULL, NULL, NULL) == SQLITE_OK)
-			read_database(db, r);
-	}
-	sqlite3_close(db);
+	reading_watch(r, log);
+	for (int tries = 0; tries < READ_TRIES; tries++)
+		if (read_database(path, r))
+			return;
+	r->watches.incomplete = true; /* so it is read again in a second */
 }
 
 /* The rows beside the lowest bar, which is the box's if a foot ends it. */

@@ -1,13 +1,9 @@
 #include "padi/sensors/agents/pairing.h"
 
-#include <ctype.h>
-
+#include "padi/base/text.h"
 #include "proto/base/clock.h"
-#include "proto/base/utf8.h"
 
 enum {
-	EXCERPT_BYTES = 40,
-	TELLING_BYTES = 8,
 	OFFERS_MAX = 64,
 	RIVALS_WRITTEN_MS = 700,
 	DOUBT_MS =
@@ -23,40 +19,6 @@ enum point {
 	ON_TIME = 1 << 4,
 	ON_TIME_AND_SHOWN = 1 << 5,
 };
-
-/* Letters and digits only, which wrapping, borders and Markdown leave as they are. */
-static void squeeze(struct bytes text, struct buf *out)
-{
-	while (text.len) {
-		uint32_t code = 0;
-		size_t len = MAX(utf8_decode(text, &code), 1);
-
-		if (code < 0x80 ? isalnum((int)code)
-		                : code >= 0xc0 && (code < 0x2000 || code >= 0x2e80))
-			buf_add(out, text.ptr, len);
-		text = bytes_skip(text, len);
-	}
-}
-
-/* By its start or its end, as it may have scrolled or been folded. */
-static bool is_shown(const struct pairing *p, const char *text, size_t least)
-{
-	AUTO(buf_free) struct buf letters = { 0 };
-	struct bytes screen = buf_bytes(&p->screen);
-
-	squeeze(bytes_of(text ? text : ""), &letters);
-	size_t len = MIN(letters.len, EXCERPT_BYTES);
-	return len && len >= least &&
-	       (memmem(screen.ptr, screen.len, letters.ptr, len) ||
-	        memmem(screen.ptr, screen.len, letters.ptr + letters.len - len, len));
-}
-
-bool pairing_is_in_title(const char *name, const char *title)
-{
-	size_t len = MIN(strlen(name), EXCERPT_BYTES / 2);
-
-	return len && memmem(title, strlen(title), name, len);
-}
 
 int64_t pairing_turn_age_ms(struct turn_clue turn)
 {
@@ -75,16 +37,19 @@ void pairing_leave(struct reading *r)
 {
 	r->left_prompt_at = MAX(r->left_prompt_at, r->talk.facts.prompt_at);
 	talk_free(&r->talk);
+	*r->who.call.conversation = 0;
 }
 
 bool pairing_open(struct pairing *p, struct reading *r)
 {
 	if (clock_is_ahead(r->left_prompt_at))
 		r->left_prompt_at = 0;
-	if (!r->clues.screen.len || !pairing_in_doubt(&r->talk.facts, r->clues.turn))
+	bool in_doubt = pairing_in_doubt(&r->talk.facts, r->clues.turn);
+	if (!r->clues.screen.len || (!in_doubt && !r->clues.switched.since_at))
 		return false;
-	*p = (struct pairing){ .reading = r };
-	squeeze(buf_bytes(&r->clues.screen), &p->screen);
+	*p = (struct pairing){ .reading = r, .in_doubt = in_doubt };
+	excerpt_letters(buf_bytes(&r->clues.screen), &p->screen);
+	switching_open(&p->switching, r, &p->screen);
 	return true;
 }
 
@@ -100,12 +65,13 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	const struct talk_facts *f = &t->facts;
 	bool present = streq(f->id, r->talk.facts.id);
 	bool since_start = f->prompt_at > r->who.started_at;
-	bool titled = pairing_is_in_title(f->name, c->title);
+	bool titled = excerpt_is_in_title(f->name, c->title);
 	bool is_left = r->left_prompt_at && f->prompt_at <= r->left_prompt_at;
 	bool of_prior_turn = is_left || (present && f->prompt_at <= c->turn.prior_prompt_at);
 	bool near = c->turn.began_at && !of_prior_turn && f->prompt_at >= c->turn.earliest_at &&
 	            f->prompt_at <= c->turn.began_at + PAIRING_SLACK_MS;
-	bool prompt_shown = is_shown(p, t->prompt, near ? 1 : TELLING_BYTES);
+	bool prompt_shown =
+	        excerpt_is_shown(&p->screen, t->prompt, near ? 1 : EXCERPT_TELLING_BYTES);
 	const char *request = strchr(f->request, ':');
 
 	/* Somebody else gave it that prompt. */
@@ -117,7 +83,8 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	near &= since_start && !c->contested;
 	return (near && prompt_shown ? ON_TIME_AND_SHOWN : 0) | (near ? ON_TIME : 0) |
 	       (prompt_shown ? PROMPT_SHOWN : 0) |
-	       (is_shown(p, t->turns[0].reply, TELLING_BYTES) || is_shown(p, request, TELLING_BYTES)
+	       (excerpt_is_shown(&p->screen, t->turns[0].reply, EXCERPT_TELLING_BYTES) ||
+	                        excerpt_is_shown(&p->screen, request, EXCERPT_TELLING_BYTES)
 	                ? REPLY_SHOWN
 	                : 0) |
 	       (titled ? TITLE_SHOWN : 0) | (present ? IS_PRESENT : 0);
@@ -125,10 +92,16 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 
 void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory)
 {
-	unsigned points =
-	        weigh(p, candidate, directory && !streq(directory, p->reading->who.directory));
+	const struct reading *r = p->reading;
+	bool elsewhere = directory && !streq(directory, r->who.directory) &&
+	                 !same_text(directory, r->directory);
+	unsigned points = 0;
 
 	p->offers++;
+	if (switching_covers(&p->switching, candidate))
+		switching_offer(&p->switching, candidate, elsewhere);
+	else if (p->in_doubt)
+		points = weigh(p, candidate, elsewhere);
 	p->runner_up = MAX(p->runner_up, MIN(points, p->points));
 	if (points > p->points) {
 		talk_free(&p->best);
@@ -149,6 +122,21 @@ static const char *basis_of(unsigned points)
 	                               : "its name is in the title";
 }
 
+static void take(struct reading *r, struct talk *winner, const char *basis)
+{
+	talk_free(&r->talk);
+	r->talk = *winner;
+	*winner = (struct talk){ 0 };
+	r->basis = basis;
+}
+
+void pairing_cancel(struct pairing *p)
+{
+	talk_free(&p->best);
+	talk_free(&p->switching.best);
+	buf_free(&p->screen);
+}
+
 bool pairing_close(struct pairing *p)
 {
 	struct reading *r = p->reading;
@@ -159,14 +147,17 @@ bool pairing_close(struct pairing *p)
 	bool enough = !*r->talk.facts.id || p->points & PROMPT_SHOWN;
 
 	bool won = p->points > p->runner_up && ripe && enough && !(p->points & IS_PRESENT);
+	enum switch_outcome switched = switching_outcome(&p->switching);
 
 	if (won) {
-		talk_free(&r->talk);
-		r->talk = p->best;
-		p->best = (struct talk){ 0 };
-		r->basis = basis_of(p->points);
+		take(r, &p->best, basis_of(p->points));
+	} else if (switched == SWITCH_TO_BEST) {
+		take(r, &p->switching.best, "the terminal has turned to it");
+		won = true;
+	} else if (switched == SWITCH_TO_NEW) {
+		pairing_leave(r);
+		r->talk.facts.is_new = true;
 	}
-	talk_free(&p->best);
-	buf_free(&p->screen);
+	pairing_cancel(p);
 	return won;
 }

@@ -1,7 +1,8 @@
 /* sensors/agents/pairing.h: which conversation is this terminal's, for the agents whose files name
  * no process. It takes evidence from the terminal itself, and a tie chooses none. */
 #pragma once
-#include "padi/sensors/agents/reading.h"
+#include "padi/sensors/agents/excerpt.h"
+#include "padi/sensors/agents/switching.h"
 
 /* How long after a turn begins its prompt may still be on its way to the files. */
 enum { PAIRING_SLACK_MS = 2000 };
@@ -9,6 +10,8 @@ enum { PAIRING_SLACK_MS = 2000 };
 struct pairing {
 	struct reading *reading;
 	struct buf screen;
+	struct switching switching;
+	bool in_doubt; /* of the latest turn */
 	struct talk best;
 	unsigned points, runner_up, offers;
 };
@@ -18,9 +21,6 @@ int64_t pairing_turn_age_ms(struct turn_clue turn);
 /* Whether the latest turn in the terminal is not known to be that conversation's. */
 bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn);
 
-/* Titles cut a conversation's name short. */
-bool pairing_is_in_title(const char *name, const char *title);
-
 /* The agent has turned away from the reading's conversation. No prompt up to that one's last is
  * evidence any more, unless the title names its conversation. */
 void pairing_leave(struct reading *r);
@@ -29,7 +29,9 @@ void pairing_leave(struct reading *r);
 bool pairing_open(struct pairing *p, struct reading *r);
 /* Whether it is worth reading that conversation to offer it. */
 bool pairing_admits(const struct pairing *p, const char *id);
-/* Takes *candidate. directory is where it was begun, or NULL if that is known to be ours. */
+/* Takes *candidate. directory is where it works, or NULL if that is known to be ours. */
 void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory);
 /* Make the winner, if there is one, the reading's conversation, and say so. */
 bool pairing_close(struct pairing *p);
+/* In place of pairing_close, to decide nothing. */
+void pairing_cancel(struct pairing *p);

@@ -3,6 +3,7 @@
 #include "padi/base/boot.h"
 #include "padi/base/job.h"
 #include "padi/base/notifier.h"
+#include "padi/base/text.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -158,6 +159,7 @@ static void destroy(struct reader *r)
 	release_watches(&r->reading.watches);
 	identity_free(&r->reading.who);
 	talk_free(&r->reading.talk);
+	free(r->reading.directory);
 	findings_free(&r->findings);
 	free(r);
 }
@@ -172,10 +174,23 @@ static void look_behind_launcher(struct reader *r)
 		struct identity old = *who;
 
 		*who = now;
+		if (!same_text(old.directory, who->directory))
+			reading_enter(&r->reading, who->directory);
 		who->call = old.call;
 		now = old;
 	}
 	identity_free(&now);
+}
+
+/* Claude Code changes its process's directory. The adapters of those that do not then replace it.
+ */
+static void follow_directory(struct reading *r)
+{
+	AUTO(freep) char *now = process_directory(r->who.inner.pid);
+	bool moved = now && text_set(&r->who.directory, now);
+
+	if (moved || !r->directory)
+		reading_enter(r, now);
 }
 
 static int read_aside(void *context, struct error *err UNUSED)
@@ -185,8 +200,11 @@ static int read_aside(void *context, struct error *err UNUSED)
 	if (!*r->reading.talk.facts.id)
 		look_behind_launcher(r);
 	identity_follow_date(&r->reading.who);
+	follow_directory(&r->reading);
 	r->reading.watches = (struct watch_set){ 0 };
 	r->reading.who.call.adapter->read(&r->reading);
+	if (!same_text(r->reading.talk.directory, r->reading.directory))
+		reading_enter(&r->reading, r->reading.talk.directory);
 	return 0;
 }
 
@@ -195,11 +213,14 @@ static void note_findings(struct reader *r)
 	const struct reading *from = &r->reading;
 
 	findings_free(&r->findings);
-	r->findings = (struct findings){ .facts = from->talk.facts,
-		                         .path = xstrdup(from->talk.path),
-		                         .basis = from->basis,
-		                         .directory = xstrdup(from->who.directory),
-		                         .began_ms = r->began_ms };
+	r->findings = (struct findings){
+		.facts = from->talk.facts,
+		.path = xstrdup(from->talk.path),
+		.basis = from->basis,
+		.directory = xstrdup(from->directory ? from->directory : from->who.directory),
+		.is_reachable = from->directory != NULL,
+		.began_ms = r->began_ms
+	};
 	for (size_t i = 0; i < from->who.env.count; i++)
 		if (!starts_with(from->who.env.items[i], "HOME="))
 			strv_add(&r->findings.env, from->who.env.items[i]);

@@ -11,7 +11,8 @@ struct findings {
 	const char *basis;
 	struct strv env;
 	char *directory;
-	int64_t began_ms; /* when that reading began; 0 before the first is in */
+	bool is_reachable; /* padi sees that directory under the same path */
+	int64_t began_ms;  /* when that reading began; 0 before the first is in */
 };
 
 /* Fills the empty *out before each reading. */

@@ -5,8 +5,12 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-static void watch_for(struct reading *r, const char *path, uint32_t events)
+#include "padi/base/text.h"
+
+void reading_watch(struct reading *r, const char *path)
 {
+	/* A file that is replaced while it is held open only loses a link. */
+	uint32_t events = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF;
 	AUTO(freep) char *nearest = xstrdup(path);
 	struct watch_set *set = &r->watches;
 	int descriptor;
@@ -23,17 +27,6 @@ static void watch_for(struct reading *r, const char *path, uint32_t events)
 		set->descriptors[set->count++] = descriptor;
 	else
 		set->incomplete = true;
-}
-
-/* A file that is replaced while it is held open only loses a link. */
-void reading_watch(struct reading *r, const char *path)
-{
-	watch_for(r, path, IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
-}
-
-void reading_watch_writes(struct reading *r, const char *path)
-{
-	watch_for(r, path, IN_MODIFY);
 }
 
 char *reading_folder(const struct reading *r, const char *variable, const char *under_home)
@@ -83,10 +76,30 @@ void reading_take_named(struct reading *r, const char *folder, const char *patte
 	reading_list(folder, pattern, try_named, &(struct naming){ r, choose });
 }
 
-bool reading_is_recent(const struct reading *r, const char *path)
+void reading_enter(struct reading *r, const char *path)
+{
+	struct stat ours, theirs;
+
+	if (!path || *path != '/' || stat(path, &ours) < 0 || !S_ISDIR(ours.st_mode))
+		return;
+	AUTO(freep) char *inside = xasprintf("/proc/%d/root%s", r->who.inner.pid, path);
+	AUTO(freep) char *real = realpath(path, NULL);
+	if (real && (stat(inside, &theirs) < 0
+	                     ? errno == EACCES
+	                     : ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
+		text_set(&r->directory, real);
+}
+
+int64_t reading_written_at(const char *path)
 {
 	struct stat st;
 
-	return stat(path, &st) == 0 &&
-	       st.st_mtim.tv_sec * INT64_C(1000) + st.st_mtim.tv_nsec / 1000000 > r->who.started_at;
+	return stat(path, &st) < 0
+	               ? 0
+	               : st.st_mtim.tv_sec * INT64_C(1000) + st.st_mtim.tv_nsec / 1000000;
+}
+
+bool reading_is_recent(const struct reading *r, const char *path)
+{
+	return reading_written_at(path) > r->who.started_at;
 }

@@ -3,6 +3,7 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
 #include "proto/base/clock.h"
+#include "proto/base/hash.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
@@ -17,6 +18,8 @@ enum {
 	TYPING_MS = 2500, /* after a key, for which a dialog may be kept back */
 	DEAF_MS = 300,    /* for which such a dialog then ignores keys */
 	HISTORY_LINES = 200,
+	SWITCH_MS = 30000,      /* after an Enter, for another conversation to come on the screen */
+	SWITCH_SLACK_MS = 1000, /* between its files and the screen showing that */
 };
 
 static TAILQ_HEAD(, subject) subjects = TAILQ_HEAD_INITIALIZER(subjects);
@@ -33,6 +36,31 @@ static bool is_in_doubt(const struct subject *s)
 	return s->reader && s->adapter->paired && pairing_in_doubt(subject_facts(s), s->turn);
 }
 
+static bool may_switch(const struct subject *s)
+{
+	return s->action.seen_ms && clock_now_ms() - s->action.seen_ms < SWITCH_MS;
+}
+
+/* An agent redraws when it opens a conversation, so one opened after that is another's. */
+static struct switch_clue give_switch_clue(const struct subject *s)
+{
+	int64_t acted_at = clock_epoch_ms() - (clock_now_ms() - s->action.acted_ms) - EAGER_MS;
+
+	if (!may_switch(s) || !s->action.at_box)
+		return (struct switch_clue){ 0 };
+	return (struct switch_clue){ .acted_at = acted_at,
+		                     .since_at = acted_at - SWITCH_SLACK_MS,
+		                     .until_at = s->screen_changed_at + SWITCH_SLACK_MS,
+		                     .is_start = s->action.is_start };
+}
+
+static void note_action(struct subject *s, int64_t acted_ms)
+{
+	s->action.acted_ms = acted_ms;
+	s->action.seen_ms = s->adapter && s->adapter->paired ? clock_now_ms() : 0;
+	s->action.is_start = false;
+}
+
 static void give_clues(void *context, struct clues *out)
 {
 	const struct subject *s = context, *other;
@@ -41,6 +69,7 @@ static void give_clues(void *context, struct clues *out)
 	buf_add(&out->screen, buf_bytes(&s->screen).ptr, s->screen.len);
 	out->was_titled = *s->titled && streq(s->titled, subject_facts(s)->id);
 	out->turn = s->turn;
+	out->switched = give_switch_clue(s);
 	out->no_turn_yet = s->from_birth && !s->witness.turn_offset && !s->adapter->unannounced;
 	TAILQ_FOREACH(other, &subjects, entry) {
 		if (other == s || other->adapter != s->adapter)
@@ -84,6 +113,11 @@ struct subject *subject_new(struct identity *who, pid_t group, const struct floo
 		               .stirred = stirred,
 		               .context = context };
 	who->argv = (struct strv){ 0 };
+	s->agent.start_directory = xstrdup(who->directory);
+	if (from_birth) {
+		note_action(s, clock_now_ms() - (clock_epoch_ms() - who->started_at));
+		s->action.is_start = true;
+	}
 	floor_copy(&s->witness.floor, floor);
 	timer_init(&s->timer, on_news, s);
 	TAILQ_INSERT_TAIL(&subjects, s, entry);
@@ -98,7 +132,8 @@ void subject_free(struct subject *s)
 	if (!s)
 		return;
 	struct agent *a = &s->agent;
-	char *texts[] = { a->kind, a->question, a->model, a->summary, a->session_id, a->directory };
+	char *texts[] = { a->kind,       a->question,  a->model,          a->summary,
+		          a->session_id, a->directory, a->start_directory };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
@@ -118,6 +153,7 @@ static void begin_turn(struct subject *s, const struct store *store)
 	int64_t now = clock_epoch_ms(), since_enter_ms = clock_now_ms() - store->line.entered_ms;
 	int64_t lead_ms = since_enter_ms < ENTER_MS ? since_enter_ms : 0;
 
+	s->action.seen_ms = 0;
 	s->turn = (struct turn_clue){ .began_at = now,
 		                      .began_ms = clock_now_ms(),
 		                      .earliest_at = now - MAX(lead_ms, PAIRING_SLACK_MS),
@@ -131,19 +167,38 @@ static void note_title(struct subject *s)
 {
 	const struct talk_facts *f = subject_facts(s);
 
-	if (pairing_is_in_title(f->name, s->witness.title))
+	if (excerpt_is_in_title(f->name, s->witness.title))
 		LINE_SET(s->titled, f->id);
 	else if (!streq(s->titled, f->id))
 		*s->titled = 0;
 }
 
+/* A click or a shortcut can switch conversations too, and shows in the title. */
+static void note_actions(struct subject *s, const struct store *store, const char *old_title)
+{
+	const struct talk_facts *f = subject_facts(s);
+	bool retitled = *old_title && !streq(old_title, s->witness.title) &&
+	                s->agent.state == AGENT_WAITING &&
+	                (!*f->id || (excerpt_is_in_title(f->name, old_title) &&
+	                             !excerpt_is_in_title(f->name, s->witness.title)));
+
+	if (store->line.entered_ms > MAX(s->entered_ms, s->action.acted_ms))
+		note_action(s, store->line.entered_ms);
+	else if (retitled && !(may_switch(s) && s->action.acted_ms >= store->line.typed_ms))
+		note_action(s, clock_now_ms() - SWITCH_SLACK_MS);
+	s->entered_ms = store->line.entered_ms;
+}
+
 static void gather(struct subject *s, const struct store *store)
 {
+	char old_title[LINE_SIZE];
 
+	LINE_SET(old_title, s->witness.title);
 	unsigned news = witness_look(&s->witness, store);
 
 	s->last_output_at = store->ring.last_epoch_ms;
 	note_title(s);
+	note_actions(s, store, old_title);
 	if (news & WITNESS_TURN && (s->looked || s->from_birth))
 		begin_turn(s, store);
 	if ((news || !s->looked) && s->reader)
@@ -151,31 +206,50 @@ static void gather(struct subject *s, const struct store *store)
 	s->looked = true;
 }
 
+/* Under the alternate screen, the history is that of whatever ran before. */
+static void render_screen(const struct store *store, struct buf *out)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	struct screen_head head;
+	size_t lines;
+
+	if (store_read(store, HISTORY_LINES, &copy) < 0 ||
+	    screen_head_read(buf_bytes(&copy.image), &head) < 0)
+		return;
+	struct render_options options = { .history = !(head.modes & SCREEN_ALTERNATE),
+		                          .viewport = true };
+	screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), options, out, &lines);
+}
+
 /* Its text is a clue to the conversation, so a change in it is a reason to search again. */
 static void keep_screen(struct subject *s, const struct store *store)
 {
-	const struct render_options all = { .history = true, .viewport = true };
-	AUTO(store_copy_free) struct store_copy copy = { 0 };
-	size_t lines;
-
-	if (!is_in_doubt(s) || s->witness.evidence.starting) {
+	if ((!is_in_doubt(s) && !may_switch(s)) || s->witness.evidence.starting) {
 		buf_free(&s->screen);
 		return;
 	}
 	bool young = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS;
-	int64_t wait_ms = s->screen_ms + (young ? FOLLOW_MS / 2 : FLOWING_MS) - clock_now_ms();
-	if (s->screen.len && s->screen_offset == s->witness.offset && !young)
+	bool is_eager = may_switch(s) && clock_now_ms() - s->action.seen_ms < PAIRING_SLACK_MS;
+	int64_t gap_ms = young ? FOLLOW_MS / 2 : is_eager ? FOLLOW_MS : FLOWING_MS;
+	int64_t wait_ms = s->screen_ms + gap_ms - clock_now_ms();
+	if (is_eager)
+		wake_in(s, FOLLOW_MS);
+	if (s->screen.len && s->screen_offset == s->witness.offset && !young &&
+	    s->screen_ms >= s->action.seen_ms)
 		return;
 	if (s->screen.len && wait_ms > 0) {
 		wake_in(s, wait_ms);
 		return;
 	}
+	uint64_t digest = hash_bytes(buf_bytes(&s->screen));
 	s->screen.len = 0;
 	s->screen_ms = clock_now_ms();
 	s->screen_offset = s->witness.offset;
-	if (store_read(store, HISTORY_LINES, &copy) == 0)
-		screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), all, &s->screen,
-		              &lines);
+	render_screen(store, &s->screen);
+	if (digest != hash_bytes(buf_bytes(&s->screen)))
+		s->screen_changed_at = s->last_output_at;
+	s->action.at_box = may_switch(s) && !state_is_working(s->verdict.state) &&
+	                   witness_box(s->adapter, store) != AGENT_BOX_UNKNOWN;
 	reader_stir(s->reader);
 }
 
@@ -195,10 +269,12 @@ static void publish_facts(struct subject *s)
 	replace(&a->summary, s->adapter ? f->name : status->summary);
 	replace(&a->session_id, f->id);
 	a->resumable = f->prompted;
+	a->is_new = f->is_new;
 	if (!s->reader)
 		return;
 	const struct findings *found = reader_findings(s->reader);
 	replace(&a->directory, found->directory);
+	a->is_reachable = found->is_reachable;
 	strv_free(&a->env);
 	a->env = strv_copy(&found->env);
 }
@@ -300,6 +376,22 @@ static void publish_state(struct subject *s)
 	s->published = true;
 }
 
+void subject_refresh(struct subject *s)
+{
+	if (!s->reader)
+		return;
+	s->refreshed_ms = clock_now_ms();
+	s->screen_ms = 0;
+	reader_stir(s->reader);
+}
+
+bool subject_is_refreshing(const struct subject *s)
+{
+	return s->reader && (reader_findings(s->reader)->began_ms < s->refreshed_ms ||
+	                     (pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS &&
+	                      (is_in_doubt(s) || !subject_facts(s)->prompted)));
+}
+
 /* A dialog opens just after its tool is called, and closes just after a key. */
 bool subject_wants_screen(const struct subject *s)
 {
@@ -316,8 +408,8 @@ void subject_look(struct subject *s, const struct store *store)
 
 	s->wake_ms = INT64_MAX;
 	gather(s, store);
-	keep_screen(s, store);
 	verdict_reach(&s->witness.evidence, subject_facts(s), &s->verdict);
+	keep_screen(s, store);
 	bool kept_back = keeps_dialog_back(s, store);
 	if (kept_back) {
 		s->verdict.state = AGENT_TOOL_USE;

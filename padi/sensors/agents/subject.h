@@ -20,6 +20,15 @@ struct subject {
 	struct buf screen;      /* while its conversation is in doubt */
 	uint64_t screen_offset;
 	int64_t screen_ms;
+	int64_t screen_changed_at;
+	/* The latest thing that can have changed its conversation without a turn. */
+	struct {
+		int64_t acted_ms, seen_ms; /* 0 if there is none */
+		bool is_start;
+		bool at_box; /* the screen that is kept shows it waiting at its input box */
+	} action;
+	int64_t entered_ms; /* the latest Enter that has been seen */
+	int64_t refreshed_ms;
 
 	struct verdict verdict; /* the latest, which agent follows once it has held */
 	int64_t differs_since_ms, found_ms;
@@ -39,6 +48,9 @@ struct subject *subject_new(struct identity *who, pid_t group, const struct floo
 /* Harmless on NULL. */
 void subject_free(struct subject *s);
 void subject_look(struct subject *s, const struct store *store);
+/* As agent_watch_refresh and agent_watch_is_refreshing. */
+void subject_refresh(struct subject *s);
+bool subject_is_refreshing(const struct subject *s);
 /* As agent_watch_wants_screen. */
 bool subject_wants_screen(const struct subject *s);
 const struct talk_facts *subject_facts(const struct subject *s);

@@ -8,6 +8,7 @@
 void talk_free(struct talk *t)
 {
 	free(t->path);
+	free(t->directory);
 	free(t->prompt);
 	for (size_t i = 0; i < TALK_TURNS; i++)
 		free(t->turns[i].reply);

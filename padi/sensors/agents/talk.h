@@ -14,7 +14,8 @@ struct workflow {
 struct talk_facts {
 	char id[NAME_SIZE], model[NAME_SIZE], name[LINE_SIZE];
 	bool prompted, in_turn, in_tool;
-	bool in_background;          /* the turn is over, and has left work running */
+	bool is_new;        /* id is empty because the agent was seen to begin a new conversation */
+	bool in_background; /* the turn is over, and has left work running */
 	char request[QUESTION_SIZE]; /* what a dialog about that tool would ask */
 	int64_t prompt_at, changed_at;
 	int64_t tokens, tasks, tasks_done;
@@ -31,9 +32,13 @@ enum { TALK_TURNS = 4 };
 struct talk {
 	struct talk_facts facts;
 	char *path;
+	char *directory;   /* that it works in, for an agent whose process does not go there */
+	int64_t opened_at; /* when a process last created, forked or resumed it */
 	struct jsonl position, side_position; /* in that, and in one more file */
 	char *prompt;
 	unsigned reopenings;
+	bool is_reopening;            /* the row with the time of that is still to come */
+	char first_prompt[NAME_SIZE]; /* its row's id */
 	int64_t updated_at;
 	/* Newest first. */
 	struct turn {

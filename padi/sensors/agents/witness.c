@@ -113,7 +113,9 @@ static void read_controls(struct witness *w, const struct store *store, struct b
 		return;
 	if (e->has_keyboard && takes_pastes && view_open(image, &view) == 0)
 		w->adapter->read_controls(&view, &e->controls);
-	e->starting = !e->has_keyboard || (!*w->title && !e->controls.state && !w->turn_offset);
+	/* One that reports its state says for itself when it has started. */
+	e->starting = (w->adapter->read_title || w->adapter->unannounced) &&
+	              (!e->has_keyboard || (!*w->title && !e->controls.state && !w->turn_offset));
 }
 
 enum agent_box witness_box(const struct adapter *adapter, const struct store *store)

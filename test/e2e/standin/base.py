@@ -18,6 +18,8 @@ SEQUENCE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|O.
 PLAIN = re.compile(rb"[^\x00-\x08\x0b-\x1f\x7f]+")
 COMMAND, QUESTION = "touch mock-ran", "Which colour?"
 POLL_S = 0.01
+COMMANDS = {"/clear": "cleared", "/new": "cleared", "/resume": "resumed", "/fork": "forked", "/rewind": "rewound",
+            "/cd": "moved"}
 
 
 def now_ms() -> int:
@@ -44,6 +46,11 @@ def option(*names: str) -> str | None:
     return next((value for name, value in zip(sys.argv[1:], sys.argv[2:]) if name in names), None)
 
 
+def add_worktree(path: str) -> str:
+    os.spawnlp(os.P_WAIT, "git", "git", "worktree", "add", "-q", path)
+    return os.path.abspath(path)
+
+
 def write(text: str) -> None:
     sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
@@ -64,6 +71,7 @@ class Agent:
         self.draft = ""
         self.burst_ends = 0.0
         self.history: list[str] = []
+        self.histories: dict[str, list[str]] = {}  # of the conversations that it has left
         self.queued: list[str] = []
         self.dialog: str | None = None
         self.busy = False
@@ -76,7 +84,7 @@ class Agent:
 
     def tell(self, event: str, text: str = "") -> None:
         """Signal and file one of: idle prompt tool permission question approved result done failed
-        interrupted cleared quit."""
+        interrupted cleared resumed forked rewound moved quit."""
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         """The bottom rows, and the cursor's row among them and its column."""
@@ -221,6 +229,21 @@ class Agent:
         self.log("end", how=event)
         self.tell(event, text)
 
+    def command(self, word: str, operand: str) -> bool:
+        """Whether it was a command, which is no turn."""
+        event = COMMANDS.get(word)
+        if not event:
+            return False
+        self.histories[self.session] = list(self.history)
+        if event in ("cleared", "resumed"):
+            self.history = self.histories.get(operand, []) if operand else []
+        elif event == "rewound":
+            del self.history[-4:]
+        self.tell(event, operand)
+        self.draw()
+        self.log("command", text=word)
+        return True
+
     def serve(self) -> None:
         self.draw()
         self.tell("idle")
@@ -230,10 +253,7 @@ class Agent:
             prompt = self.queued.pop(0)
             if prompt in ("/exit", "/quit"):
                 return
-            if prompt in ("/clear", "/new"):
-                self.history = []
-                self.tell("cleared")
-                self.draw()
+            if self.command(*prompt.partition(" ")[::2]):
                 continue
             self.busy = True
             try:

@@ -8,9 +8,10 @@ import re
 import sys
 import time
 
-from .base import Agent, append, new_uuid, now_ms, option, timestamp, write
+from .base import Agent, add_worktree, append, new_uuid, now_ms, option, timestamp, write
 
-VALUED = ("--resume", "-r", "--session-id", "--model", "--permission-mode", "--append-system-prompt")
+VALUED = ("--resume", "-r", "--session-id", "--model", "--permission-mode", "--append-system-prompt",
+          "--add-dir")
 
 
 class Claude(Agent):
@@ -19,6 +20,8 @@ class Claude(Agent):
 
     def open(self) -> None:
         self.home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        if "--worktree" in sys.argv:
+            os.chdir(add_worktree(f".claude/worktrees/{new_uuid()[:4]}"))
         self.session = option("--resume", "-r") or option("--session-id") or new_uuid()
         if option("--resume", "-r") and not os.path.exists(self.transcript()):
             sys.exit(f"No conversation found with session ID: {self.session}")
@@ -81,8 +84,14 @@ class Claude(Agent):
         elif event == "interrupted":
             self.report("idle", "idle")
             self.file("user", [{"type": "text", "text": "[Request interrupted by user]"}])
-        elif event == "cleared":
-            self.session = new_uuid()
+        elif event in ("cleared", "resumed"):
+            self.session = text or new_uuid()
+            self.report("idle", "idle")
+        elif event == "moved":
+            before = self.transcript()
+            os.chdir(text)
+            self.facts["cwd"] = os.getcwd()
+            os.renames(before, self.transcript())
             self.report("idle", "idle")
         elif event == "quit":
             if os.path.exists(self.note):

@@ -1,4 +1,6 @@
-"""Codex: OSC 7501, and a rollout that names no process. Only with --no-daemon is it held open."""
+"""Codex: OSC 7501, and a rollout that names no process. Only with --no-daemon is it held open.
+
+Its process never changes directory. A fork or a rewind begins a rollout that only refers to the one before."""
 from __future__ import annotations
 
 import glob
@@ -7,7 +9,7 @@ import os
 import sys
 import time
 
-from .base import Agent, append, new_uuid, option, timestamp, write
+from .base import Agent, add_worktree, append, new_uuid, option, timestamp, write
 
 
 class Codex(Agent):
@@ -17,20 +19,36 @@ class Codex(Agent):
 
     def open(self) -> None:
         self.home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-        self.session = option("resume") or new_uuid()
-        if option("resume"):
-            found = glob.glob(f"{self.home}/sessions/*/*/*/rollout-*-{self.session}.jsonl")
-            self.rollout = found[0] if found else sys.exit(f"No saved session found with ID {self.session}")
+        self.directory = os.path.abspath(option("-C", "--cd") or ".")
+        if "--worktree" in sys.argv:
+            self.directory = add_worktree(f"{self.home}/worktrees/{new_uuid()[:4]}/project")
+            self.history = [self.directory[len(self.home):]]
+        self.load(option("resume"))
+
+    def load(self, thread: str | None) -> None:
+        """Resume that one, or begin a new one."""
+        self.session, self.rollout = thread or new_uuid(), ""
+        if thread:
+            found = glob.glob(f"{self.home}/sessions/*/*/*/rollout-????-??-??T??-??-??-{thread}*.jsonl*")
+            self.rollout = max(found) if found else sys.exit(f"No saved session found with ID {thread}")
+        append(lock := f"{self.home}/thread-writer-locks/{self.session}.lock")
         if "--no-daemon" in sys.argv:
-            append(lock := f"{self.home}/thread-writer-locks/{self.session}.lock")
             os.open(lock, os.O_RDONLY)
+
+    def branch(self, is_rewind: bool) -> None:
+        base = {"thread_id": self.rollout[-42:-6],
+                "end_byte_offset": self.turn_offset if is_rewind else os.path.getsize(self.rollout)}
+        if not is_rewind:
+            self.load(None)
+        self.begin_rollout(f"_{new_uuid()}" * is_rewind, history_base=base)
 
     def file(self, kind: str, **payload: object) -> None:
         append(self.rollout, {"timestamp": timestamp(), "type": kind, "payload": payload})
 
-    def begin_rollout(self) -> None:
-        self.rollout = self.home + time.strftime(f"/sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{self.session}.jsonl")
-        self.file("session_meta", id=self.session, cwd=os.getcwd(), source="cli")
+    def begin_rollout(self, suffix: str = "", **more: object) -> None:
+        self.rollout = self.home + time.strftime(
+            f"/sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S-{self.session}{suffix}.jsonl")
+        self.file("session_meta", id=self.session, cwd=self.directory, source="cli", **more)
         append(f"{self.home}/session_index.jsonl", {"id": self.session, "thread_name": "Mock title"})
         if "--no-daemon" in sys.argv:
             os.open(self.rollout, os.O_RDONLY)
@@ -47,8 +65,9 @@ class Codex(Agent):
         if event == "prompt":
             if not self.rollout:
                 self.begin_rollout()
+            self.turn_offset = os.path.getsize(self.rollout)
             self.file("event_msg", type="task_started")
-            self.file("turn_context", model=option("-m", "--model") or "codex-standin")
+            self.file("turn_context", cwd=self.directory, model=option("-m", "--model") or "codex-standin")
             self.file("response_item", type="message", role="user", content=[{"type": "input_text", "text": text}])
         elif event == "tool":
             self.call("exec_command", {"cmd": text})
@@ -63,8 +82,13 @@ class Codex(Agent):
             self.file("event_msg", type="task_complete", error={"message": text})
         elif event == "interrupted":
             self.file("event_msg", type="turn_aborted")
-        elif event == "cleared":
-            self.session, self.rollout = new_uuid(), ""
+        elif event in ("cleared", "resumed"):
+            self.load(text)
+        elif event in ("forked", "rewound", "moved"):
+            self.directory = os.path.normpath(os.path.join(self.directory, text))
+            self.branch(event == "rewound")
+        if event != "quit":
+            write(f"\x1b]0;{'Mock title | ' * bool(self.rollout)}project\a")
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:

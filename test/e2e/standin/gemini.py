@@ -18,6 +18,7 @@ class Gemini(Agent):
 
     def open(self) -> None:
         home = (os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")) + "/.gemini"
+        self.prompts: list[str] = []
         self.project = os.path.basename(os.getcwd())
         self.chats = f"{home}/tmp/{self.project}/chats"
         os.makedirs(self.chats, exist_ok=True)
@@ -44,7 +45,8 @@ class Gemini(Agent):
 
     def tell(self, event: str, text: str = "") -> None:
         if event == "prompt":
-            self.file("user", [{"text": text}])
+            self.prompts.append(new_uuid())
+            self.file("user", [{"text": text}], id=self.prompts[-1])
             self.work(int(os.environ.get("STANDIN_LATE_MS", 0)) / 1000)
         elif event in ("tool", "question"):
             self.call = ({"name": "run_shell_command", "args": {"command": text}} if event == "tool" else
@@ -58,11 +60,21 @@ class Gemini(Agent):
             self.file("info", "Request cancelled.")
         elif event == "cleared":
             self.begin_chat()
+            write("\x1b[2J\x1b[3J")
+        elif event == "resumed":
+            self.session, self.chat = text, glob.glob(f"{self.chats}/session-*-{text[:8]}.jsonl")[0]
+            self.reopen()
+            write("\x1b[2J\x1b[3J")
+        elif event == "rewound":
+            append(self.chat, {"$rewindTo": self.prompts.pop()})
         if event != "quit":
             write(f"\x1b]0;{BLOCKED if self.dialog else WORKING if self.busy else READY} ({self.project})   \a")
         if event == "idle" and option("--resume", "-r"):
             self.work(until=os.environ.get("STANDIN_LOADING"))
-            append(self.chat, {"$set": {"sessionId": self.session}}, {"$set": {"lastUpdated": timestamp()}})
+            self.reopen()
+
+    def reopen(self) -> None:
+        append(self.chat, {"$set": {"sessionId": self.session}}, {"$set": {"lastUpdated": timestamp()}})
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:

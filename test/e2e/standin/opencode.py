@@ -14,7 +14,7 @@ from .base import Agent, now_ms, option, write
 SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, title, time_updated);
+CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, title, time_updated, time_created);
 CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);
 CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, data);
 CREATE TABLE IF NOT EXISTS todo (session_id, content, status);
@@ -36,6 +36,18 @@ class Opencode(Agent):
         if self.session and not self.db.execute("SELECT 1 FROM session WHERE id = ?", [self.session]).fetchall():
             sys.exit(f"Session not found: {self.session}")
 
+    def begin_session(self, title: str) -> None:
+        self.session = "ses_" + os.urandom(12).hex()
+        self.db.execute("INSERT INTO session VALUES (?, NULL, ?, ?, ?4, ?4)", [self.session, os.getcwd(), title, now_ms()])
+
+    def fork(self) -> None:
+        parent = self.session
+        self.begin_session("Mock title (fork #1)")
+        self.db.execute("INSERT INTO part SELECT part.id || ?1, message_id || ?1, part.data FROM part, message"
+                        " WHERE message_id = message.id AND session_id = ?2", [self.session, parent])
+        self.db.execute("INSERT INTO message SELECT id || ?1, ?1, time_created, data FROM message"
+                        " WHERE session_id = ?2", [self.session, parent])
+
     def begin(self, role: str, part: dict[str, Any] | None = None) -> None:
         self.message_id = f"msg_{time.time_ns()}{os.getpid()}"
         self.message: dict[str, Any] = {"role": role, "time": {"created": now_ms()},
@@ -56,9 +68,9 @@ class Opencode(Agent):
 
     def tell(self, event: str, text: str = "") -> None:
         if event == "prompt":
-            self.session = self.session or "ses_" + os.urandom(12).hex()
-            self.db.execute("REPLACE INTO session VALUES (?, NULL, ?, 'Mock title', ?)",
-                            [self.session, os.getcwd(), now_ms()])
+            if not self.session:
+                self.begin_session("Mock title")
+            self.db.execute("UPDATE session SET time_updated = ? WHERE id = ?", [now_ms(), self.session])
             self.begin("user", {"type": "text", "text": text})
             self.begin("assistant")
         elif event in ("tool", "question"):
@@ -80,11 +92,16 @@ class Opencode(Agent):
             self.complete(finish="tool-calls")
         elif event == "interrupted":
             self.complete(error={"name": "MessageAbortedError", "data": {"message": "Aborted"}})
-        elif event == "cleared":
-            self.session = ""
+        elif event in ("cleared", "resumed"):
+            self.session = text
+        elif event == "forked":
+            self.fork()
+        elif event == "moved":
+            self.db.execute("UPDATE session SET directory = ? WHERE id = ?", [os.path.abspath(text), self.session])
         self.db.commit()
-        if event in ("idle", "prompt", "cleared"):
-            write(f"\x1b]0;{'OC | Mock title' if self.session else 'OpenCode'}\a")
+        if event in ("idle", "prompt", "cleared", "resumed", "forked"):
+            title = self.db.execute("SELECT 'OC | ' || title FROM session WHERE id = ?", [self.session]).fetchone()
+            write(f"\x1b]0;{title[0] if title else 'OpenCode'}\a")
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:

@@ -1,0 +1,129 @@
+#include "padi/sensors/agents/codex_rollout.h"
+
+#include "padi/base/text.h"
+
+enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
+
+static void read_item(struct talk *t, const json_t *item, int64_t at)
+{
+	const char *type = json_text(item, "type");
+	AUTO(buf_free) struct buf words = { 0 };
+
+	talk_gather(json_at(item, "content"), &words);
+	if (word_in(type, "function_call custom_tool_call")) {
+		AUTO(json_unref)
+		json_t *input = jsonl_parse(bytes_of(json_text(item, "arguments")));
+
+		talk_call(t, at, json_text(item, "name"), input);
+	} else if (word_in(type, "function_call_output custom_tool_call_output")) {
+		if (t->facts.in_turn)
+			talk_result(t, at);
+	} else if (json_says(item, "role", "assistant")) {
+		talk_say(t, at, buf_str(&words));
+	} else if (json_says(item, "role", "user") && t->facts.in_turn && *buf_str(&words) != '<') {
+		text_set(&t->prompt, buf_str(&words));
+	}
+}
+
+static void read_event(struct talk *t, const json_t *event, int64_t at)
+{
+	const char *type = json_text(event, "type");
+
+	if (streq(type, "task_started")) {
+		talk_prompt(t, at, "");
+	} else if (word_in(type, "task_complete turn_aborted")) {
+		talk_say(t, at, json_text(event, "last_agent_message"));
+		talk_say(t, at, json_text(event, "error.message"));
+		talk_end(t, at);
+	} else if (*json_text(event, "thread_settings.cwd")) {
+		text_set(&t->directory, json_text(event, "thread_settings.cwd"));
+	} else if (streq(type, "token_count") && json_at(event, "info.last_token_usage")) {
+		t->facts.tokens = json_count(event, "info.last_token_usage.input_tokens");
+	}
+}
+
+static void read_row(struct talk *t, const json_t *row)
+{
+	const char *type = json_text(row, "type");
+	const json_t *payload = json_at(row, "payload");
+
+	if (streq(type, "response_item"))
+		read_item(t, payload, json_time(row, "timestamp"));
+	else if (streq(type, "event_msg"))
+		read_event(t, payload, json_time(row, "timestamp"));
+	else if (streq(type, "turn_context"))
+		LINE_SET(t->facts.model, json_text(payload, "model"));
+	if (word_in(type, "session_meta turn_context") && *json_text(payload, "cwd"))
+		text_set(&t->directory, json_text(payload, "cwd"));
+}
+
+bool codex_rollout_choose(struct talk *t, const char *path)
+{
+	const char *name = basename(path), *ending = strstr(name, ".jsonl");
+	size_t id_at = strlen("rollout-") + TIME_LEN;
+
+	if (!starts_with(name, "rollout-") || !ending || ending < name + id_at + ID_LEN ||
+	    !word_in(ending, ".jsonl .jsonl.zst"))
+		return false;
+	AUTO(freep) char *id = xstrndup(name + id_at, ID_LEN);
+	AUTO(freep) char *plain = xasprintf("%.*s.jsonl", (int)(ending - path), path);
+	return talk_choose_file(t, id, plain);
+}
+
+void codex_rollout_list(const char *home, const char *id, reading_found *each, void *context)
+{
+	AUTO(freep) char *pattern = xasprintf("sessions/*/*/*/rollout-*%s*.jsonl*", id ? id : "");
+
+	if (!id || id_valid(bytes_of(id)))
+		reading_list(home, pattern, each, context);
+}
+
+static void take_path(void *path, const char *found)
+{
+	text_set(path, found);
+}
+
+static void read_ancestor_row(void *talk, const json_t *row)
+{
+	read_row(talk, row);
+}
+
+/* Fill the empty *out from the nearest rollout behind this one that has a prompt. */
+static void read_ancestors(const char *home, const char *rollout, struct talk *out)
+{
+	AUTO(freep) char *path = xstrdup(rollout);
+
+	for (int i = 0; i < ANCESTORS_MAX && path && !out->facts.prompt_at; i++) {
+		AUTO(json_unref) json_t *first = jsonl_first(path);
+		/* Despite its name, this is the id with which a rollout's name ends. */
+		const char *id = json_text(first, "payload.history_base.thread_id");
+		AUTO(freep) char *pattern = xasprintf("sessions/*/*/*/rollout-*%s.jsonl", id);
+
+		text_set(&path, NULL);
+		if (id_valid(bytes_of(id)))
+			reading_list(home, pattern, take_path, &path);
+		if (path)
+			jsonl_read_until(path,
+			                 json_count(first, "payload.history_base.end_byte_offset"),
+			                 read_ancestor_row, out);
+	}
+}
+
+void codex_rollout_follow(struct talk *t, const char *home)
+{
+	AUTO(talk_free) struct talk before = { 0 };
+
+	talk_follow(t, read_row);
+	if (t->facts.prompted)
+		return;
+	read_ancestors(home, t->path, &before);
+	if (before.facts.prompt_at) {
+		talk_prompt(t, before.facts.prompt_at, before.prompt);
+		talk_say(t, before.facts.changed_at,
+		         before.turns[0].reply ? before.turns[0].reply : "");
+		talk_end(t, before.facts.changed_at);
+		LINE_SET(t->facts.model, before.facts.model);
+		t->facts.tokens = before.facts.tokens;
+	}
+	t->facts.prompted = true; /* any thread that has a rollout can be resumed */
+}

@@ -1,0 +1,272 @@
+/* SQLite reads through a VFS whose locks do nothing, and whose shared memory is a private copy of
+ * the owner's -shm file (the index of the write-ahead log). Commits only append to the log, which
+ * harms no reader. Two things that a lock would have held off can: a checkpoint copies newer pages
+ * into the database, and a restart reuses the log from its beginning. Each announces itself before
+ * it writes, in one of the fields of struct version. https://sqlite.org/walformat.html has the
+ * layouts. */
+#include "padi/sensors/agents/foreign_db.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/fd.h"
+
+#define VFS_NAME "kolu-foreign"
+
+enum {
+	SALT_SIZE = 8,
+	LOG_SALT_AT = 16,
+	INDEX_SALT_AT = 32,
+	INDEX_CHECKPOINT_AT = 128, /* nBackfillAttempted */
+	INDEX_HEADER_SIZE = 136,
+	INDEX_REGIONS_MAX = 1024, /* each covers 4096 pages of the log */
+};
+
+/* Whatever is absent is zero. */
+struct version {
+	uint8_t salt[SALT_SIZE]; /* of the log: it changes at each restart */
+	uint32_t checkpoint;     /* the last frame that a checkpoint has set out to copy */
+	struct stat database;    /* an owner may have come and gone, leaving no log */
+};
+
+struct foreign_db {
+	char *path;
+	struct version opened;
+	sqlite3 *connection;
+};
+
+struct file {
+	sqlite3_file base;
+	const char *path; /* SQLite keeps it until the file is closed */
+	int fd;           /* negative for a log that does not exist, which reads as empty */
+	uint8_t *regions[INDEX_REGIONS_MAX];
+};
+
+static int open_quietly(const char *path)
+{
+	return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+}
+
+/* What cannot be read is left zero. Returns whether all could. */
+static bool read_padded(int fd, void *into, size_t len, off_t offset)
+{
+	ssize_t got = fd < 0 ? 0 : pread(fd, into, len, offset);
+	size_t filled = got > 0 ? (size_t)got : 0;
+
+	memset((uint8_t *)into + filled, 0, len - filled);
+	return filled == len;
+}
+
+static void read_beside(const char *path, const char *suffix, void *into, size_t len, off_t offset)
+{
+	AUTO(freep) char *name = xasprintf("%s%s", path, suffix);
+	AUTO(closep) int fd = open_quietly(name);
+
+	read_padded(fd, into, len, offset);
+}
+
+static struct version read_version(const char *path)
+{
+	struct version v = { 0 };
+
+	read_beside(path, "-wal", v.salt, sizeof v.salt, LOG_SALT_AT);
+	read_beside(path, "-shm", &v.checkpoint, sizeof v.checkpoint, INDEX_CHECKPOINT_AT);
+	stat(path, &v.database);
+	return v;
+}
+
+static int file_unmap(sqlite3_file *base, int delete UNUSED)
+{
+	struct file *f = (struct file *)base;
+
+	for (size_t i = 0; i < INDEX_REGIONS_MAX; i++) {
+		free(f->regions[i]);
+		f->regions[i] = NULL;
+	}
+	return SQLITE_OK;
+}
+
+static int file_close(sqlite3_file *base)
+{
+	closep(&((struct file *)base)->fd);
+	return file_unmap(base, false);
+}
+
+static int file_read_at(sqlite3_file *base, void *into, int len, sqlite3_int64 offset)
+{
+	return read_padded(((struct file *)base)->fd, into, (size_t)len, offset)
+	               ? SQLITE_OK
+	               : SQLITE_IOERR_SHORT_READ;
+}
+
+static int file_size(sqlite3_file *base, sqlite3_int64 *size)
+{
+	const struct file *f = (struct file *)base;
+	struct stat st;
+
+	*size = f->fd >= 0 && fstat(f->fd, &st) == 0 ? st.st_size : 0;
+	return SQLITE_OK;
+}
+
+/* An index that is missing, or is of another log, is blanked. SQLite then builds its own. */
+static int file_map(sqlite3_file *base, int region, int size, int extend UNUSED,
+                    volatile void **out)
+{
+	struct file *f = (struct file *)base;
+	uint8_t salt[SALT_SIZE];
+
+	if (region >= INDEX_REGIONS_MAX)
+		return SQLITE_IOERR_SHMMAP;
+	if (!f->regions[region]) {
+		uint8_t *copy = f->regions[region] = xcalloc(1, (size_t)size);
+
+		read_beside(f->path, "-shm", copy, (size_t)size, (off_t)region * size);
+		read_beside(f->path, "-wal", salt, sizeof salt, LOG_SALT_AT);
+		if (!region && memcmp(copy + INDEX_SALT_AT, salt, sizeof salt) != 0)
+			memset(copy, 0, INDEX_HEADER_SIZE);
+	}
+	*out = f->regions[region];
+	return SQLITE_OK;
+}
+
+/* With an exclusive lock, SQLite would try a checkpoint as it closes. */
+static int file_lock(sqlite3_file *base UNUSED, int level)
+{
+	return level > SQLITE_LOCK_SHARED ? SQLITE_BUSY : SQLITE_OK;
+}
+
+static int file_lock_index(sqlite3_file *base UNUSED, int first UNUSED, int count UNUSED,
+                           int flags UNUSED)
+{
+	return SQLITE_OK;
+}
+
+/* So that a rollback journal is never taken for one that a crash has left to be replayed. */
+static int file_is_reserved(sqlite3_file *base UNUSED, int *out)
+{
+	*out = true;
+	return SQLITE_OK;
+}
+
+static int file_write_at(sqlite3_file *base UNUSED, const void *data UNUSED, int len UNUSED,
+                         sqlite3_int64 offset UNUSED)
+{
+	return SQLITE_READONLY;
+}
+
+static int file_truncate(sqlite3_file *base UNUSED, sqlite3_int64 size UNUSED)
+{
+	return SQLITE_READONLY;
+}
+
+static int file_control(sqlite3_file *base UNUSED, int operation UNUSED, void *argument UNUSED)
+{
+	return SQLITE_NOTFOUND;
+}
+
+static int file_no_properties(sqlite3_file *base UNUSED)
+{
+	return 0;
+}
+
+static void file_barrier(sqlite3_file *base UNUSED)
+{
+}
+
+static const sqlite3_io_methods METHODS = {
+	.iVersion = 2,
+	.xClose = file_close,
+	.xRead = file_read_at,
+	.xWrite = file_write_at,
+	.xTruncate = file_truncate,
+	.xSync = file_lock,
+	.xFileSize = file_size,
+	.xLock = file_lock,
+	.xUnlock = file_lock,
+	.xCheckReservedLock = file_is_reserved,
+	.xFileControl = file_control,
+	.xSectorSize = file_no_properties,
+	.xDeviceCharacteristics = file_no_properties,
+	.xShmMap = file_map,
+	.xShmLock = file_lock_index,
+	.xShmBarrier = file_barrier,
+	.xShmUnmap = file_unmap,
+};
+
+static int vfs_open(sqlite3_vfs *vfs UNUSED, const char *path, sqlite3_file *base, int flags,
+                    int *granted)
+{
+	struct file *f = (struct file *)base;
+
+	*f = (struct file){ .path = path, .fd = path ? open_quietly(path) : -1 };
+	if (f->fd < 0 && !(flags & SQLITE_OPEN_WAL))
+		return SQLITE_CANTOPEN;
+	f->base.pMethods = &METHODS;
+	if (granted)
+		*granted = SQLITE_OPEN_READONLY;
+	return SQLITE_OK;
+}
+
+static int vfs_delete(sqlite3_vfs *vfs UNUSED, const char *path UNUSED, int sync UNUSED)
+{
+	return SQLITE_OK;
+}
+
+static void register_vfs(void)
+{
+	static sqlite3_vfs vfs;
+
+	vfs = *sqlite3_vfs_find(NULL);
+	vfs.zName = VFS_NAME;
+	vfs.szOsFile = sizeof(struct file);
+	vfs.xOpen = vfs_open;
+	vfs.xDelete = vfs_delete;
+	sqlite3_vfs_register(&vfs, false);
+}
+
+struct foreign_db *foreign_db_open(const char *path)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	AUTO(foreign_db_closep) struct foreign_db *db = xcalloc(1, sizeof *db);
+
+	pthread_once(&once, register_vfs);
+	db->path = realpath(path, NULL);
+	if (!db->path)
+		return NULL;
+	db->opened = read_version(db->path);
+	if (sqlite3_open_v2(db->path, &db->connection, SQLITE_OPEN_READONLY, VFS_NAME) !=
+	            SQLITE_OK ||
+	    sqlite3_exec(db->connection, "PRAGMA temp_store = MEMORY; BEGIN", NULL, NULL, NULL) !=
+	            SQLITE_OK)
+		return NULL;
+	struct foreign_db *opened = db;
+	db = NULL;
+	return opened;
+}
+
+void foreign_db_closep(struct foreign_db **db)
+{
+	if (!*db)
+		return;
+	sqlite3_close((*db)->connection);
+	free((*db)->path);
+	free(*db);
+	*db = NULL;
+}
+
+sqlite3 *foreign_db_connection(const struct foreign_db *db)
+{
+	return db->connection;
+}
+
+bool foreign_db_is_consistent(const struct foreign_db *db)
+{
+	const struct version *then = &db->opened, now = read_version(db->path);
+
+	return memcmp(now.salt, then->salt, SALT_SIZE) == 0 && now.checkpoint == then->checkpoint &&
+	       now.database.st_ino == then->database.st_ino &&
+	       now.database.st_mtim.tv_sec == then->database.st_mtim.tv_sec &&
+	       now.database.st_mtim.tv_nsec == then->database.st_mtim.tv_nsec;
+}

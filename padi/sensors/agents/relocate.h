@@ -1,0 +1,7 @@
+/* sensors/agents/relocate.h: keep the meaning of an agent's command line in another directory. */
+#pragma once
+#include "proto/base/strv.h"
+
+/* argv was written for the directory `from`, and is to be run in `to`. Its relative paths become
+ * absolute, and a flag that names the working directory names `to`. */
+void agent_relocate(struct strv *argv, const char *from, const char *to);
