@@ -2,8 +2,6 @@
 import json
 import shutil
 
-import pytest
-
 from harness import until
 from repos import Repo, stand_in
 
@@ -107,8 +105,11 @@ def test_failures_are_retried_ever_more_rarely(kolu):
 
 
 def test_without_gh(kolu):
-    if shutil.which("gh", path=kolu.env["PATH"]):
-        pytest.skip("gh is installed")
+    programs = kolu.folder / "programs"
+    programs.mkdir()
+    for name in ("bash", "cat", "git", "mkdir"):
+        (programs / name).symlink_to(shutil.which(name))
+    kolu.env["PATH"] = str(programs)
     repo = Repo.new(kolu)
     seat = repo.sit()
     repo.sh("git remote add upstream /some/folder")

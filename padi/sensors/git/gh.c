@@ -2,8 +2,9 @@
 
 #include <errno.h>
 
-#include "padi/base/json.h"
 #include "padi/sensors/git/view.h"
+
+#define BASIC_FIELDS "number,title,url,state"
 
 enum {
 	GH_TIMEOUT_MS = 20000,
@@ -39,9 +40,17 @@ static void describe_value(const struct pull_request *p, struct pack *out)
 {
 	static const char *const OUTCOMES[] = { NULL, "pass", "pending", "fail" };
 	enum outcome checks = OUTCOME_NONE;
+	size_t room[COUNT(OUTCOMES)] = { 0 }, left = RUNS_MAX;
 
-	for (size_t i = 0; i < p->ok.run_count; i++)
+	for (size_t i = 0; i < p->ok.run_count; i++) {
 		checks = MAX(checks, p->ok.runs[i].outcome);
+		room[p->ok.runs[i].outcome]++;
+	}
+	/* If there are too many to list, those that have passed are the first to be left out. */
+	for (enum outcome each = OUTCOME_FAIL; each > OUTCOME_NONE; each--) {
+		room[each] = MIN(room[each], left);
+		left -= room[each];
+	}
 	pack_map(out, "value");
 	pack_int(out, "number", p->ok.number);
 	pack_str(out, "title", p->ok.title);
@@ -49,7 +58,10 @@ static void describe_value(const struct pull_request *p, struct pack *out)
 	pack_str(out, "state", p->ok.state);
 	pack_str(out, "checks", OUTCOMES[checks]);
 	pack_list(out, "checkRuns");
-	for (size_t i = 0; i < MIN(p->ok.run_count, RUNS_MAX); i++) {
+	for (size_t i = 0; i < p->ok.run_count; i++) {
+		if (!room[p->ok.runs[i].outcome])
+			continue;
+		room[p->ok.runs[i].outcome]--;
 		pack_map(out, NULL);
 		pack_str(out, "name", p->ok.runs[i].name);
 		pack_str(out, "outcome", OUTCOMES[p->ok.runs[i].outcome]);
@@ -82,9 +94,9 @@ static struct pull_request unavailable(const char *code)
 	return (struct pull_request){ .kind = PULL_UNAVAILABLE, .code = code };
 }
 
-static char *copy_at(const json_t *object, const char *key)
+static char *copy_text(const char *text)
 {
-	return xstrndup(json_text(object, key), strnlen(json_text(object, key), TEXT_MAX));
+	return xstrndup(text, strnlen(text, TEXT_MAX));
 }
 
 /* The word as it stands in the list, or NULL. */
@@ -93,41 +105,6 @@ static const char *among(const char *word, const char *const *list)
 	while (*list && strcasecmp(word, *list) != 0)
 		list++;
 	return *list;
-}
-
-/* A check run has a status and then a conclusion; an older commit status has only a state. */
-static enum outcome outcome_of(const json_t *run)
-{
-	const char *status = json_text(run, "status");
-	const char *verdict = json_text(run, *json_text(run, "state") ? "state" : "conclusion");
-
-	if ((*status && !streq(status, "COMPLETED")) ||
-	    among(verdict, WORDS("", "PENDING", "EXPECTED", "STALE")))
-		return OUTCOME_PENDING;
-	return among(verdict, WORDS("SUCCESS", "NEUTRAL", "SKIPPED")) ? OUTCOME_PASS : OUTCOME_FAIL;
-}
-
-static const char *name_key(const json_t *run)
-{
-	return *json_text(run, "name") ? "name" : "context";
-}
-
-/* A check that was run again is listed again. One that is queued has no time, or the year 1. */
-static bool is_superseded(const json_t *runs, const json_t *run)
-{
-	const char *started = json_text(run, "startedAt");
-
-	for (size_t i = 0; *started > '0' && i < MIN(json_array_size(runs), 10 * RUNS_MAX); i++) {
-		const json_t *other = json_array_get(runs, i);
-		const char *others = json_text(other, "startedAt");
-
-		if (streq(json_text(other, name_key(other)), json_text(run, name_key(run))) &&
-		    streq(json_text(other, "workflowName"), json_text(run, "workflowName")) &&
-		    (strcmp(others, started) > 0 ||
-		     (*others <= '0' && outcome_of(other) == OUTCOME_PENDING)))
-			return true;
-	}
-	return false;
 }
 
 static struct pull_request from_json(const json_t *root)
@@ -139,15 +116,16 @@ static struct pull_request from_json(const json_t *root)
 	p.ok.state = among(json_text(root, "state"), WORDS("open", "closed", "merged"));
 	if (p.ok.number <= 0 || !p.ok.state)
 		return unavailable("unknown");
-	p.ok.title = copy_at(root, "title");
-	p.ok.url = copy_at(root, "url");
+	p.ok.title = copy_text(json_text(root, "title"));
+	p.ok.url = copy_text(json_text(root, "url"));
 	p.ok.runs = xcalloc(json_array_size(runs) + 1, sizeof *p.ok.runs);
 	for (size_t i = 0; i < json_array_size(runs); i++) {
 		const json_t *run = json_array_get(runs, i);
 
-		if (json_is_object(run) && !is_superseded(runs, run))
+		if (json_is_object(run) && !checks_is_superseded(runs, run))
 			p.ok.runs[p.ok.run_count++] =
-			        (struct check_run){ copy_at(run, name_key(run)), outcome_of(run) };
+			        (struct check_run){ copy_text(checks_name(run)),
+				                    checks_outcome(run) };
 	}
 	return p;
 }
@@ -177,35 +155,81 @@ static struct pull_request from_complaint(int status, const char *err)
 	return unavailable("unknown");
 }
 
+static json_t *parse(struct bytes out)
+{
+	return json_loadb((const char *)out.ptr, out.len, JSON_ALLOW_NUL, NULL);
+}
+
 struct pull_request gh_interpret(int status, struct bytes out, const char *err)
 {
-	if (status)
-		return from_complaint(status, err);
-	AUTO(json_unref)
-	json_t *root = json_loadb((const char *)out.ptr, out.len, JSON_ALLOW_NUL, NULL);
-	return from_json(root);
+	AUTO(json_unref) json_t *root = parse(out);
+
+	return status ? from_complaint(status, err) : from_json(root);
+}
+
+/* Not in the checkout, whose files may tell a version manager which gh to run. */
+static int run_gh(const struct git_view *view, const char *const *argv, struct child_result *result)
+{
+	return child_run(&(struct child_request){ .argv = argv,
+	                                          .env = &view->env,
+	                                          .timeout_ms = GH_TIMEOUT_MS,
+	                                          .output_max = GH_OUTPUT_MAX,
+	                                          .ends_with_us = true },
+	                 result);
+}
+
+/* `gh pr checks` has the events too, but only in recent versions. If this fails, each run counts,
+ * so that no failure is hidden. */
+static void add_events(const struct git_view *view, const char *url, json_t *rollup)
+{
+	static const char QUERY[] =
+	        "query=query CheckEvents($url: URI!, $endCursor: String) { resource(url: $url) { "
+	        "... on PullRequest { commits(last: 1) { nodes { commit { statusCheckRollup { "
+	        "contexts(first: 100, after: $endCursor) { nodes { ... on CheckRun { detailsUrl "
+	        "checkSuite { workflowRun { event } } } } pageInfo { hasNextPage endCursor } "
+	        "} } } } } } } }";
+	static const char LINES[] =
+	        ".data.resource.commits.nodes[].commit.statusCheckRollup.contexts.nodes[] | "
+	        "select(.checkSuite.workflowRun) | .checkSuite.workflowRun.event + \" \" + "
+	        ".detailsUrl";
+	AUTO(child_result_free) struct child_result result = { 0 };
+	const char *start = strstr(url, "://");
+
+	if (!start)
+		return;
+	AUTO(freep) char *host = xstrndup(start + 3, strcspn(start + 3, ":/"));
+	AUTO(freep) char *variable = xasprintf("url=%s", url);
+	if (run_gh(view,
+	           WORDS("gh", "api", "graphql", "--hostname", host, "--paginate", "-f", QUERY,
+	                 "-f", variable, "--jq", LINES),
+	           &result) == 0)
+		checks_add_events(rollup, buf_bytes(&result.out));
 }
 
 struct pull_request gh_ask(const char *directory)
 {
+	static const char ALL_FIELDS[] = BASIC_FIELDS ",statusCheckRollup";
 	AUTO(child_result_free) struct child_result result = { 0 };
 	AUTO(git_view_free) struct git_view view = { .directory = directory };
 	struct error err;
 
 	if (git_view_open(&view, &err) < 0)
 		return unavailable("unknown");
-	/* Not in the checkout, whose files may tell a version manager which gh to run. */
-	struct child_request request = {
-		.argv = WORDS("gh", "pr", "view", "--json", GH_FIELDS),
-		.env = &view.env,
-		.timeout_ms = GH_TIMEOUT_MS,
-		.output_max = GH_OUTPUT_MAX,
-		.ends_with_us = true,
-	};
-	int rc = child_run(&request, &result);
+	int rc = run_gh(&view, WORDS("gh", "pr", "view", "--json", ALL_FIELDS), &result);
+	/* A fine-grained token may read pull requests and not their checks. */
+	if (rc == 0 && result.status &&
+	    says(buf_str(&result.err), WORDS("statusCheckRollup", "not accessible by")))
+		rc = run_gh(&view, WORDS("gh", "pr", "view", "--json", BASIC_FIELDS), &result);
 	if (rc < 0)
 		return unavailable(rc == -ENOENT      ? "not-installed"
 		                   : rc == -ETIMEDOUT ? "timed-out"
 		                                      : "unknown");
-	return gh_interpret(result.status, buf_bytes(&result.out), buf_str(&result.err));
+	if (result.status)
+		return from_complaint(result.status, buf_str(&result.err));
+
+	AUTO(json_unref) json_t *root = parse(buf_bytes(&result.out));
+	json_t *rollup = json_object_get(root, "statusCheckRollup");
+	if (checks_need_events(rollup))
+		add_events(&view, json_text(root, "url"), rollup);
+	return from_json(root);
 }

@@ -1,11 +1,7 @@
 /* sensors/git/gh.h: what the gh command says of a branch's pull request. */
 #pragma once
+#include "padi/sensors/git/checks.h"
 #include "proto/wire/pack.h"
-
-#define GH_FIELDS "number,title,url,state,statusCheckRollup"
-
-/* In order of weight: the checks as a whole have the heaviest outcome of any. */
-enum outcome { OUTCOME_NONE, OUTCOME_PASS, OUTCOME_PENDING, OUTCOME_FAIL };
 
 struct check_run {
 	char *name;
@@ -33,7 +29,7 @@ bool pull_request_is_unfinished(const struct pull_request *p);
 /* Add a Record's pr. */
 void pull_request_describe(const struct pull_request *p, struct pack *out);
 
-/* The meaning of how `gh pr view --json GH_FIELDS` has ended. */
+/* The meaning of how `gh pr view --json` has ended. */
 struct pull_request gh_interpret(int status, struct bytes out, const char *err);
-/* Run it, which blocks. */
+/* Run it, through a view of the repository (view.h). It blocks. */
 struct pull_request gh_ask(const char *directory);
