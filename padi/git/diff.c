@@ -60,17 +60,13 @@ static int diff_unmentioned(struct git_view *view, const struct file *f, struct 
 static int mark_dirty_submodule(struct git_view *view, const struct file *f, struct buf *diff,
                                 struct error *err)
 {
-	AUTO(freep) char *folder = xasprintf("%s/%s", view->directory, f->path);
-	AUTO(git_view_free) struct git_view inner = { .directory = folder, .is_submodule = true };
-	AUTO(status_free) struct status status = { 0 };
 	AUTO(freep) char *entry = git_view_ask(view, WORDS("ls-files", "--stage", "--", f->spec));
 
 	if (!entry || !starts_with(entry, "160000 "))
 		return 0;
-	if (status_collect(&inner, &(struct status_query){ .untracked = "no" }, &status, err) < 0)
-		return -1;
-	if (status.count == status.unfiltered.count)
-		return 0;
+	int dirty = status_submodule_is_dirty(view, f->path, err);
+	if (dirty <= 0)
+		return dirty;
 	if (!diff->len) {
 		const char *commit = entry + strlen("160000 ");
 		int len = (int)strcspn(commit, " ");
@@ -93,19 +89,6 @@ static int is_unfiltered(struct git_view *view, const struct file *f, struct err
 
 	strv_add(&paths, f->path);
 	return filtered_select(view, &paths, &found, err) < 0 ? -1 : found.count > 0;
-}
-
-/* git's own words are only that it cannot read an object. */
-static int explain_failure(struct git_view *view, struct error *err)
-{
-	struct error gits = *err;
-
-	if (streq(gits.kind, "git-failed") && git_view_is_partial_clone(view))
-		error_set(err, gits.kind,
-		          "%.700s. In a partial clone, `git diff` fetches what is missing; kolu "
-		          "does not",
-		          gits.message);
-	return -1;
 }
 
 int diff_describe(const struct layout *l, value *args, struct pack *out, struct error *err)
@@ -135,7 +118,7 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 	                              before.spec),
 	                        &result, err) != 0;
 	if (cut && !streq(err->kind, "too-large"))
-		return explain_failure(&view, err);
+		return -1;
 	if (now.fd >= 0 && S_ISDIR(now.st.st_mode) && !cut &&
 	    mark_dirty_submodule(&view, &now, &result.out, err) < 0)
 		return -1;

@@ -55,6 +55,7 @@ static int read_status(struct scan *s, struct error *err)
 	                  &result, err) ||
 	    filtered_check(&s->view, buf_bytes(&result.out), &unmodified, &unknown, err) < 0)
 		return -1;
+	s->out->uncertain |= unknown.count > 0;
 	texts_sort(&unmodified);
 	for (struct bytes rest = buf_bytes(&result.out); (rc = porcelain_status(&rest, &line)) > 0;)
 		if (!texts_have(&unmodified, line.path))
@@ -187,6 +188,7 @@ int64_t edits_count(const char *top)
 	AUTO(edits_free) struct edits e = { 0 };
 	struct error ignored;
 
-	return edits_find(top, "", &e, &ignored) < 0 ? -1
-	                                             : (int64_t)(e.changed.count + e.hidden.count);
+	return edits_find(top, "", &e, &ignored) < 0 || e.uncertain
+	               ? -1
+	               : (int64_t)(e.changed.count + e.hidden.count);
 }

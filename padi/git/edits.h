@@ -9,6 +9,7 @@ struct edits {
 	struct strv hidden;  /* changed, but no option makes `git status` list them */
 	struct strv ignored;
 	struct strv submodules; /* those that are checked out */
+	bool uncertain; /* some of the changed may not be: only a dropped filter could tell */
 };
 
 void edits_free(struct edits *e);

@@ -15,15 +15,15 @@ from wire import Wire
 CONFIG = "[user]\nname = T\nemail = t@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
 
 
-def use_new_git(kolu: Kolu) -> None:
+def use_new_git(kolu: Kolu, least: tuple[int, int] = (2, 48)) -> None:
     """For the test and for the daemons, which must not have started yet."""
     for git in (shutil.which("git", path=kolu.env["PATH"]), SOURCE / "build/newgit/bin/git"):
         if git and Path(git).exists():
             version = re.findall(r"\d+", subprocess.check_output([git, "--version"], text=True))
-            if tuple(map(int, version[:2])) >= (2, 48):
+            if tuple(map(int, version[:2])) >= least:
                 kolu.env["PATH"] = f"{Path(git).parent}:{kolu.env['PATH']}"
                 return
-    pytest.skip("needs git 2.48, which `make test-programs` fetches if there is a micromamba")
+    pytest.skip(f"needs git {least[0]}.{least[1]}, which `make test-programs` fetches if there is a micromamba")
 
 
 def stand_in(kolu: Kolu, program: str, script: str) -> None:

@@ -156,15 +156,6 @@ def test_odd_names_stay_text(kolu):
     assert listing.count("\n") == 2 and not set(listing) & {"\x1b", "\x9b"}
 
 
-def test_a_repositorys_own_monitor_command_is_not_run(kolu):
-    repo = Repo.new(kolu)
-    repo.sh("git config core.autocrlf input; git config core.fsmonitor 'touch ~/ran; false'")
-    seat = repo.sit()
-    seat.shows(dirty=0)
-    seat.ask("git_getStatus", repoPath=str(repo.path), mode="branch")
-    assert not (kolu.home / "ran").exists()
-
-
 def test_terminals_share_scans_and_ignored_trees_cause_none(kolu):
     for name, setting in (("small", ":"), ("odd", "git config core.autocrlf input")):
         repo = Repo.new(kolu, name)

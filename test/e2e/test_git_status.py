@@ -102,7 +102,9 @@ def test_rules_and_force_added_files_are_followed(kolu):
     seat = repo.sit()
     for step in ("echo x >ignored/deep/kept", "echo other >>.git/info/exclude", ": >.git/info/exclude",
                  "rm other/deep/x", "touch other/deep/y", "mkdir -p ~/.config/git; echo y >~/.config/git/ignore",
-                 "rm -r ~/.config", "git config --global status.showUntrackedFiles no"):
+                 "rm -r ~/.config", "git config --global include.path more; rm other/deep/y",
+                 "touch other/deep/y", "echo y >~/rules; git config -f ~/more core.excludesFile '~/rules'",
+                 ": >~/rules", "git config --global status.showUntrackedFiles no"):
         before = seat.cost() and seat.record()["git"]["dirty"]
         repo.sh(step)
         seat.agrees_with(repo, step)

@@ -1,6 +1,7 @@
 /* Any bytes, as what git or gh has printed, as a URL, and as a name or a path from a user. */
 #include "padi/git/files.h"
 #include "padi/git/patch.h"
+#include "padi/sensors/git/allowlist.h"
 #include "padi/sensors/git/gh.h"
 #include "padi/sensors/git/porcelain.h"
 #include "padi/sensors/git/remote.h"
@@ -24,6 +25,15 @@ static void as_git_output(struct bytes in)
 	patch_describe(in, "old", "new", &out);
 	patch_from_nothing(in, &diff);
 	patch_describe(buf_bytes(&diff), "old", "new", &out);
+}
+
+static void as_config_listing(struct bytes in)
+{
+	AUTO(strv_free) struct strv dropped = { 0 };
+	AUTO(buf_free) struct buf file = { 0 };
+	struct error err;
+
+	allowlist_apply(in, &file, &dropped, &err);
 }
 
 static void as_gh_output(struct bytes in, const char *text)
@@ -51,6 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(freep) char *url = remote_redact(text);
 
 	as_git_output((struct bytes){ data, size });
+	as_config_listing((struct bytes){ data, size });
 	as_gh_output((struct bytes){ data, size }, text);
 	if ((path && climbs(path)) || (worktree_name_check(text, &err) == 0 && climbs(text)) ||
 	    strlen(url) > strlen(text))

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "padi/sensors/git/allowlist.h"
 #include "padi/sensors/git/command.h"
 #include "padi/sensors/git/gh.h"
 #include "padi/sensors/git/porcelain.h"
@@ -129,6 +130,49 @@ TEST(each_check_has_an_outcome)
 	}
 }
 
+static json_t *workflow_run(int id, const char *conclusion)
+{
+	AUTO(freep) char *url = xasprintf("https://host/o/r/actions/runs/%d/job/1", id);
+	AUTO(freep) char *started = xasprintf("2025-01-0%d", id);
+
+	return json_pack("{ssssssssss}", "name", "t", "workflowName", "CI", "detailsUrl", url,
+	                 "startedAt", started, "conclusion", conclusion);
+}
+
+TEST(a_failed_run_counts_until_a_later_one_is_known_to_have_the_same_event)
+{
+	AUTO(json_unref)
+	json_t *rollup = json_pack("[oo]", workflow_run(1, "FAILURE"), workflow_run(2, "SUCCESS"));
+	const json_t *failed = json_array_get(rollup, 0);
+
+	assert_true(checks_need_events(rollup));
+	assert_false(checks_is_superseded(rollup, failed));
+	checks_add_events(rollup, bytes_of("pull_request https://host/o/r/actions/runs/1/job/1\n"
+	                                   "push https://host/o/r/actions/runs/2/job/1\n"));
+	assert_false(checks_is_superseded(rollup, failed));
+	checks_add_events(rollup, bytes_of("push https://host/o/r/actions/runs/1/job/1"));
+	assert_true(checks_is_superseded(rollup, failed));
+}
+
+TEST(only_allowed_settings_are_copied_and_an_unknown_format_is_refused)
+{
+	AUTO(strv_free) struct strv dropped = { 0 };
+	AUTO(buf_free) struct buf file = { 0 };
+	struct error err;
+
+	assert_int_equal(allowlist_apply(LITERAL("global\0core.eol\nlf\0"
+	                                         "local\0core.nextyear\ncommand\0"
+	                                         "worktree\0core.filemode\0"
+	                                         "newscope\0filter.a.b.clean\ncommand\0"),
+	                                 &file, &dropped, &err),
+	                 0);
+	assert_string_equal(buf_str(&file), "[core]\nfilemode\n");
+	assert_true(dropped.count == 1 && strv_has(&dropped, "a.b"));
+	assert_int_equal(allowlist_apply(LITERAL("local\0extensions.nextyear\ntrue\0"), &file,
+	                                 &dropped, &err),
+	                 -1);
+}
+
 static int shell(const char *script, int64_t timeout_ms, struct child_result *result)
 {
 	return child_run(&(struct child_request){ .argv = WORDS("sh", "-c", script),
@@ -175,6 +219,9 @@ int main(void)
 		cmocka_unit_test(a_status_that_is_cut_short_is_an_error),
 		cmocka_unit_test(a_unit_ends_at_the_first_name_that_is_no_tracked_folder),
 		cmocka_unit_test(each_check_has_an_outcome),
+		cmocka_unit_test(
+		        a_failed_run_counts_until_a_later_one_is_known_to_have_the_same_event),
+		cmocka_unit_test(only_allowed_settings_are_copied_and_an_unknown_format_is_refused),
 		cmocka_unit_test(a_child_is_bounded_in_time_and_in_output),
 		cmocka_unit_test(what_a_child_leaves_running_is_not_waited_for),
 	};

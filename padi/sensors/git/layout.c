@@ -95,6 +95,23 @@ static bool adopt(char *git_dir, struct layout *l)
 	return false;
 }
 
+/* Where the .git in directory leads, or NULL. link is its text, if it is a file. The caller frees.
+ */
+static char *follow_dot_git(const char *directory, const char *link)
+{
+	if (!link)
+		return resolve(directory, ".git");
+	return starts_with(link, "gitdir: ") ? resolve(directory, link + strlen("gitdir: ")) : NULL;
+}
+
+static bool leads_to(const char *top, const char *git_dir)
+{
+	AUTO(freep) char *link = layout_read_line(top, ".git");
+	AUTO(freep) char *target = follow_dot_git(top, link);
+
+	return same_text(target, git_dir);
+}
+
 /* holder is the directory whose .git led to the repository, or NULL. */
 static void find_checkouts(const char *holder, struct layout *l)
 {
@@ -109,7 +126,7 @@ static void find_checkouts(const char *holder, struct layout *l)
 	if (!main_top && (streq(last, "/.git") || streq(last, "/.bare")))
 		main_top = resolve(l->common_dir, "..");
 	l->top = xstrdup(linked ? holder : bare ? NULL : main_top);
-	if (l->top && !layout_has(l->top, ".git")) {
+	if (l->top && !leads_to(l->top, l->git_dir)) {
 		free(l->top); /* git, if it were run there, would find some other repository */
 		l->top = NULL;
 	}
@@ -120,10 +137,8 @@ static void find_checkouts(const char *holder, struct layout *l)
 static int look_in(const char *directory, struct layout *out)
 {
 	AUTO(freep) char *link = layout_read_line(directory, ".git");
-	const char *target = !link ? ".git" : starts_with(link, "gitdir: ") ? link + 8 : NULL;
 
-	if (target && (link || layout_has(directory, ".git")) &&
-	    adopt(resolve(directory, target), out))
+	if (adopt(follow_dot_git(directory, link), out))
 		find_checkouts(directory, out);
 	else if (link)
 		return -ENOENT; /* a checkout that has lost its repository is no part of another */

@@ -4,6 +4,7 @@
 
 #include "padi/base/text.h"
 #include "padi/sensors/git/plain.h"
+#include "padi/sensors/git/rules.h"
 #include "proto/base/clock.h"
 
 enum { PATHS_MAX = 256, BLIND_MS = 300000 };
@@ -79,12 +80,13 @@ static void survey_whole(struct scanner *s, const struct layout *l, struct git_v
 	if (clock_now_ms() < s->blind_until_ms)
 		return;
 	watches_begin(s->watches);
-	survey_watch_rules(l, s->watches);
+	rules_watch(l, s->watches);
 	watches_file(s->watches, l->git_dir, "index.lock", SCANNER_INDEX_LOCK);
 	*plain = plain_open(l);
 	bool is_plain = *plain && plain_tracked(*plain, &s->tracked) == 0;
 	if (!is_plain && tracked_list(view, &s->tracked, &err) < 0)
 		return;
+	rules_watch_named(l, view, is_plain ? *plain : NULL, s->watches);
 	strv_add(&whole, "");
 	walk(s, view, is_plain ? *plain : NULL, &whole);
 	watches_end(s->watches);
@@ -112,7 +114,9 @@ static int64_t patch(struct scanner *s, struct git_view *view, const struct strv
 		add_once(&units, unit);
 	}
 	texts_sort(&units);
-	return tally_patch(&s->tally, view, s->surveyed ? &s->tracked.submodules : NULL, &units);
+	if (s->surveyed)
+		git_view_note_submodules(view, &s->tracked.submodules);
+	return tally_patch(&s->tally, view, &units);
 }
 
 int64_t scanner_scan(struct scanner *s, const struct layout *l, const struct changes *c)

@@ -45,6 +45,15 @@ bool status_hides_untracked(struct git_view *v)
 	return setting && word_in(setting, "no false off 0");
 }
 
+/* Leaves it empty if there is no such file. */
+static void read_gitmodules(const struct git_view *v, struct child_result *gitmodules)
+{
+	struct error ignored;
+
+	git_read(&(struct child_request){ .directory = v->directory },
+	         WORDS("config", "--file", ".gitmodules", "--list", "-z"), gitmodules, &ignored);
+}
+
 /* The value of key in what `git config --list -z` has printed, or NULL. */
 static const char *declared(struct bytes gitmodules, const char *key)
 {
@@ -99,21 +108,38 @@ static bool is_asked_about(const struct status_query *q, const char *path)
 }
 
 /* Leaves *out empty for one that is not checked out. */
-static int read_submodule(const struct git_view *parent, const char *path,
-                          const struct status_query *q, struct status *out, struct error *err)
+static int read_submodule(struct git_view *parent, const char *path, const struct status_query *q,
+                          struct status *out, struct error *err)
 {
 	AUTO(freep) char *folder = xasprintf("%s/%s", parent->layout.top, path);
 	AUTO(freep) char *real = realpath(folder, NULL);
-	AUTO(git_view_free) struct git_view v = { .directory = folder, .is_submodule = true };
 
 	/* git reports a link in its place as a change of type. */
 	if (!same_text(real, folder) || !layout_has(folder, ".git"))
 		return 0;
-	if (git_view_open(&v, err) < 0)
+	struct git_view *v = git_view_of_submodule(parent, folder);
+	if (git_view_open(v, err) < 0)
 		return -1;
-	if (!same_text(v.layout.top, folder))
+	if (!same_text(v->layout.top, folder))
 		return FAIL(err, "git-failed", "the submodule %.600s is no checkout", folder);
-	return status_collect(&v, q, out, err);
+	return status_collect(v, q, out, err);
+}
+
+int status_submodule_is_dirty(struct git_view *v, const char *path, struct error *err)
+{
+	AUTO(child_result_free) struct child_result gitmodules = { 0 };
+	AUTO(status_free) struct status inner = { 0 };
+	struct status_query q = { .untracked = "no" };
+
+	read_gitmodules(v, &gitmodules);
+	const char *ignored = ignored_changes(v, &q, buf_bytes(&gitmodules.out), path);
+	if (word_in(ignored, "all dirty"))
+		return 0;
+	if (streq(ignored, "none"))
+		q.untracked = NULL;
+	if (read_submodule(v, path, &q, &inner, err) < 0)
+		return -1;
+	return inner.count > inner.unfiltered.count;
 }
 
 /* git has only compared each submodule's commit, and has done so whatever the settings say. */
@@ -123,10 +149,10 @@ static int check_submodules(struct git_view *v, const struct status_query *q, st
 	AUTO(child_result_free) struct child_result gitmodules = { 0 };
 	AUTO(tracked_free) struct tracked tracked = { 0 };
 	AUTO(strv_free) struct strv changed = { 0 };
-	const struct strv *submodules = q->submodules ? q->submodules : &tracked.submodules;
+	const struct strv *submodules = &v->submodules;
 	bool declarations_read = false;
 
-	if (!q->submodules && tracked_list(v, &tracked, err) < 0)
+	if (!v->submodules_listed && tracked_list(v, &tracked, err) < 0)
 		return -1;
 	for (struct status_line line; submodules->count && porcelain_status(&lines, &line) > 0;)
 		if (line.unstaged != ' ')
@@ -139,9 +165,7 @@ static int check_submodules(struct git_view *v, const struct status_query *q, st
 		if (!is_asked_about(q, path))
 			continue;
 		if (!declarations_read)
-			git_read(&(struct child_request){ .directory = v->directory },
-			         WORDS("config", "--file", ".gitmodules", "--list", "-z"),
-			         &gitmodules, err);
+			read_gitmodules(v, &gitmodules);
 		declarations_read = true;
 
 		const char *ignored = ignored_changes(v, q, buf_bytes(&gitmodules.out), path);

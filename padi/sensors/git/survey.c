@@ -8,6 +8,7 @@
 #include "padi/sensors/git/head.h"
 #include "padi/sensors/git/plain.h"
 #include "padi/sensors/git/porcelain.h"
+#include "padi/sensors/git/rules.h"
 #include "padi/sensors/git/status.h"
 #include "proto/base/fd.h"
 
@@ -84,15 +85,16 @@ static int walk_submodule(const struct survey *s, const struct layout *l, const 
 {
 	AUTO(tracked_free) struct tracked tracked = { 0 };
 	AUTO(strv_free) struct strv whole = { 0 };
-	AUTO(git_view_free) struct git_view view = { .directory = l->top, .is_submodule = true };
+	struct git_view *view = git_view_of_submodule(s->view, l->top);
 	struct error err;
 
-	survey_watch_rules(l, s->watches);
+	rules_watch(l, s->watches);
+	rules_watch_named(l, view, NULL, s->watches);
 	head_watch_commit(l, s->watches);
-	if (tracked_list(&view, &tracked, &err) < 0)
+	if (tracked_list(view, &tracked, &err) < 0)
 		return -1;
 	strv_add(&whole, "");
-	return survey_walk(&(struct survey){ &view, &tracked, s->watches, NULL, label }, &whole);
+	return survey_walk(&(struct survey){ view, &tracked, s->watches, NULL, label }, &whole);
 }
 
 /* Whether folder is a checkout of its own. If it is not yet, its becoming one will be told. */
@@ -178,33 +180,4 @@ int survey_walk(struct survey *s, const struct strv *folders)
 			return -1;
 	}
 	return 0;
-}
-
-static void watch_users_file(struct watches *w, const char *path)
-{
-	const char *home = getenv("HOME"), *rest = home ? path_below(path, home) : NULL;
-	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
-
-	if (rest)
-		watches_file(w, home, rest, 0);
-	else
-		watches_file(w, folder, strrchr(path, '/') + 1, 0);
-}
-
-void survey_watch_rules(const struct layout *l, struct watches *w)
-{
-	const char *home = getenv("HOME");
-
-	watches_file(w, l->git_dir, "index", 0);
-	watches_file(w, l->git_dir, "config.worktree", 0);
-	for (const char *const *file = WORDS("config", "info/exclude", "info/attributes"); *file;
-	     file++)
-		watches_file(w, l->common_dir, *file, 0);
-	for (const char *const *name = WORDS("config", "ignore", "attributes"); *name; name++) {
-		AUTO(freep) char *path = plain_users_file(*name);
-
-		watch_users_file(w, path);
-	}
-	if (home)
-		watches_file(w, home, ".gitconfig", 0);
 }

@@ -18,5 +18,3 @@ struct survey {
 /* Walk these folders, which need not exist; "" is the whole checkout. It stops early if the
  * watches run out. Returns 0, or -1 if it could not be told what is ignored. */
 int survey_walk(struct survey *s, const struct strv *folders);
-/* Watch the files outside the checkout that decide its status, except HEAD. */
-void survey_watch_rules(const struct layout *l, struct watches *watches);

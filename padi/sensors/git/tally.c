@@ -13,12 +13,11 @@ void tally_free(struct tally *t)
 	*t = (struct tally){ 0 };
 }
 
-static int ask(struct git_view *view, const struct strv *submodules, const struct strv *units,
-               struct tally *out)
+static int ask(struct git_view *view, const struct strv *units, struct tally *out)
 {
 	AUTO(status_free) struct status status = { 0 };
 	struct status_query query = { .paths = units,
-		                      .submodules = submodules,
+
 		                      .timeout_ms = STATUS_TIMEOUT_MS };
 	struct status_line line;
 	struct error err;
@@ -43,10 +42,10 @@ static int64_t count(const struct tally *t)
 	return (int64_t)(t->staged + t->unstaged.count);
 }
 
-static int64_t tally_whole(struct tally *t, struct git_view *view, const struct strv *submodules)
+static int64_t tally_whole(struct tally *t, struct git_view *view)
 {
 	tally_free(t);
-	if (ask(view, submodules, NULL, t) == 0)
+	if (ask(view, NULL, t) == 0)
 		return count(t);
 	tally_free(t);
 	return -1;
@@ -66,14 +65,13 @@ static bool is_covered(const struct strv *units, const char *path)
 	return true;
 }
 
-int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *submodules,
-                    const struct strv *units)
+int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *units)
 {
 	AUTO(tally_free) struct tally part = { 0 };
 
 	if (!t->patchable || !units->count || units->count > UNITS_MAX ||
-	    ask(view, submodules, units, &part) < 0 || !part.patchable)
-		return tally_whole(t, view, submodules);
+	    ask(view, units, &part) < 0 || !part.patchable)
+		return tally_whole(t, view);
 	for (size_t i = 0; i < t->unstaged.count; i++)
 		if (!is_covered(units, t->unstaged.items[i]))
 			strv_add(&part.unstaged, t->unstaged.items[i]);

@@ -11,7 +11,6 @@ struct tally {
 };
 
 void tally_free(struct tally *t);
-/* units are sorted, and each is a tracked_unit. It looks at everything if it must. submodules are
- * as in a status_query. Returns the number of lines, or -1 and leaves *t unknown. */
-int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *submodules,
-                    const struct strv *units);
+/* units are sorted, and each is a tracked_unit. It looks at everything if it must. Returns the
+ * number of lines, or -1 and leaves *t unknown. */
+int64_t tally_patch(struct tally *t, struct git_view *view, const struct strv *units);

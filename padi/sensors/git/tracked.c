@@ -45,6 +45,7 @@ int tracked_list(struct git_view *view, struct tracked *t, struct error *err)
 		if (strchr(line, '\t'))
 			tracked_add(t, strchr(line, '\t') + 1, starts_with(line, "160000"));
 	tracked_finish(t);
+	git_view_note_submodules(view, &t->submodules);
 	return 0;
 }
 

@@ -52,7 +52,7 @@ void git_views_init(const char *machine, const char *sockets)
 	}
 }
 
-void git_view_free(struct git_view *v)
+static void close_view(struct git_view *v)
 {
 	if (v->folder)
 		file_remove_tree(v->folder);
@@ -61,7 +61,42 @@ void git_view_free(struct git_view *v)
 	buf_free(&v->settings);
 	strv_free(&v->dropped_filters);
 	strv_free(&v->env);
-	*v = (struct git_view){ .directory = v->directory, .is_submodule = v->is_submodule };
+	v->folder = NULL;
+}
+
+void git_view_free(struct git_view *v)
+{
+	for (struct git_view *inner; (inner = v->first_inner);) {
+		v->first_inner = inner->next_inner;
+		git_view_free(inner);
+		free(inner->inner_directory);
+		free(inner);
+	}
+	strv_free(&v->submodules);
+	v->submodules_listed = false;
+	close_view(v);
+}
+
+struct git_view *git_view_of_submodule(struct git_view *parent, const char *directory)
+{
+	struct git_view *v = parent->first_inner;
+
+	while (v && !streq(v->directory, directory))
+		v = v->next_inner;
+	if (v)
+		return v;
+	v = xcalloc(1, sizeof *v);
+	v->directory = v->inner_directory = xstrdup(directory);
+	v->is_submodule = true;
+	v->next_inner = parent->first_inner;
+	return parent->first_inner = v;
+}
+
+void git_view_note_submodules(struct git_view *v, const struct strv *paths)
+{
+	strv_free(&v->submodules);
+	v->submodules = strv_copy(paths);
+	v->submodules_listed = true;
 }
 
 /* An empty result would mean the current directory too, so it becomes a path that holds nothing. */
@@ -183,7 +218,7 @@ int git_view_open(struct git_view *v, struct error *err)
 {
 	if (v->folder || open_view(v, err) == 0)
 		return 0;
-	git_view_free(v);
+	close_view(v);
 	return -1;
 }
 
@@ -209,6 +244,16 @@ static int add_command(struct strv *out, const char *const *words, struct error 
 	                    *words);
 }
 
+bool git_view_is_partial_clone(const struct git_view *v)
+{
+	struct bytes rest = buf_bytes(&v->settings);
+
+	for (struct config_entry e; config_entry_next(&rest, &e);)
+		if (memmem(e.key.ptr, e.key.len, ".partialclone", strlen(".partialclone")))
+			return true;
+	return false;
+}
+
 int git_view_read(struct git_view *v, const struct child_request *how, const char *const *words,
                   struct child_result *result, struct error *err)
 {
@@ -222,10 +267,20 @@ int git_view_read(struct git_view *v, const struct child_request *how, const cha
 	/* The user's settings of the first two may be paths in the checkout. git-lfs installs
 	 * hooks, and stores a copy of each file that it is asked about. */
 	AUTO(freep) char *storage = xasprintf("lfs.storage=%s/lfs", v->folder);
-	return git_exec(&r,
-	                WORDS("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c",
-	                      storage),
-	                (const char *const *)command.items, result, err);
+	int status = git_exec(&r,
+	                      WORDS("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
+	                            "-c", storage),
+	                      (const char *const *)command.items, result, err);
+
+	if (status > 0 && git_view_is_partial_clone(v)) {
+		struct error gits = *err;
+
+		error_set(err, gits.kind,
+		          "%.700s. This is a partial clone: kolu fetches nothing, but your own "
+		          "`git diff` does",
+		          gits.message);
+	}
+	return status;
 }
 
 const char *git_view_setting(struct git_view *v, const char *key)
@@ -239,16 +294,6 @@ const char *git_view_setting(struct git_view *v, const char *key)
 		if (e.key.len == strlen(key) && bytes_start_with(e.key, key))
 			value = e.value ? e.value : "true";
 	return value;
-}
-
-bool git_view_is_partial_clone(const struct git_view *v)
-{
-	struct bytes rest = buf_bytes(&v->settings);
-
-	for (struct config_entry e; config_entry_next(&rest, &e);)
-		if (memmem(e.key.ptr, e.key.len, ".partialclone", strlen(".partialclone")))
-			return true;
-	return false;
 }
 
 int git_read(const struct child_request *how, const char *const *words, struct child_result *result,

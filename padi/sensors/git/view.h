@@ -21,6 +21,12 @@ struct git_view {
 	struct strv dropped_filters;
 	char *folder;    /* NULL until it is open */
 	struct strv env; /* makes git use the view, in whatever directory it runs */
+
+	/* So that a scan asks nothing twice. */
+	bool submodules_listed;
+	struct strv submodules; /* their paths in the index, sorted */
+	struct git_view *first_inner, *next_inner;
+	char *inner_directory;
 };
 
 /* Views are made below the machine folder, or beside the sockets if that cannot be written to.
@@ -30,6 +36,10 @@ void git_views_init(const char *machine, const char *sockets);
 /* Harmless if it is open. Fails as git_run does, also where git's safe.directory refuses. */
 int git_view_open(struct git_view *view, struct error *err);
 void git_view_free(struct git_view *view);
+/* The view of the submodule that is checked out in directory. The parent owns it. */
+struct git_view *git_view_of_submodule(struct git_view *parent, const char *directory);
+/* Spare the view from listing the index for them. */
+void git_view_note_submodules(struct git_view *view, const struct strv *paths);
 
 /* As git_read and git_ask. Only the limits and the input of how are used, and it may be NULL. */
 int git_view_read(struct git_view *view, const struct child_request *how, const char *const *words,

@@ -8,20 +8,22 @@
 
 ROW(VERB_GIT_STATUS, verb_git_status, "git_getStatus", PADI, RIGHT_READ, "List the changed files of a checkout.",
     "{mode: \"local\" | \"branch\", "
-    "files: [{path, status: \"M\" | \"A\" | \"D\" | \"R\" | \"C\" | \"U\" | \"T\" | \"?\", oldPath?}], "
+    "files: [{path, status: \"M\" | \"A\" | \"D\" | \"R\" | \"C\" | \"U\" | \"T\" | \"?\", oldPath?, unfiltered?: bool}], "
     "branch?: {name, upstream~, ahead: int, behind: int}, workingTree?: {staged: int, modified: int, untracked: int}, "
     "base?~: {ref, sha}, truncated?: bool}",
     ARGS(REPOSITORY, COMPARISON),
     .tool = "List the files that have changed in a git checkout, to see what an agent has done there. Mode `local` gives "
             "what is not committed yet, with the branch and how far it is from its upstream. Mode `branch` gives all that "
-            "the branch has changed, committed or not. Statuses are git's letters; `?` is untracked and `U` is a conflict.",
+            "the branch has changed, committed or not. Statuses are git's letters; `?` is untracked and `U` is a conflict. "
+            "An `unfiltered` file may be unchanged: only a filter of the repository, which is never run, could tell.",
     .example = "\"$PWD\" --mode local")
 
 ROW(VERB_GIT_DIFF, verb_git_diff, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
-    "{oldFileName~, newFileName~, hunks: [text], binary: bool, truncated?: bool}",
+    "{oldFileName~, newFileName~, hunks: [text], binary: bool, unfiltered?: bool, truncated?: bool}",
     ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed")),
     .tool = "Show how one file has changed, as the hunks of a unified diff. Pass the path, oldPath and mode of an entry "
-            "from git_getStatus. oldFileName is null for a new file, and newFileName for a deleted one.",
+            "from git_getStatus. oldFileName is null for a new file, and newFileName for a deleted one. "
+            "`unfiltered` means that the repository's filter for the file was not run, so `git diff` may differ.",
     .example = "\"$PWD\" README.md --mode local")
 
 ROW(VERB_FS_LIST, verb_fs_list, "fs_listAll", PADI, RIGHT_READ, "List the files of a checkout.",

@@ -11,6 +11,8 @@ import { decode, linesOf } from "./data/text";
 import { Lines } from "./Lines";
 import type { Place } from "./state";
 
+const UNFILTERED = "kolu does not run this repository's filter for the file. Run git diff to see what has really changed.";
+
 interface Props {
   checkout: Checkout;
   mode: DiffMode;
@@ -19,7 +21,7 @@ interface Props {
 }
 
 export function DiffView({ checkout, mode, place, change }: Props): JSX.Element {
-  const last = useRef<{ key: string; rows: Row[]; binary: boolean; truncated?: boolean } | undefined>(undefined);
+  const last = useRef<{ key: string; rows: Row[]; binary: boolean; truncated?: boolean; unfiltered?: boolean } | undefined>(undefined);
   const loaded = useLoaded(async (signal) => {
     const [diff, file] = await Promise.all([
       checkout.host.call("git_getDiff", { repoPath: checkout.root, filePath: place.path, mode, oldPath: change?.oldPath }),
@@ -32,11 +34,13 @@ export function DiffView({ checkout, mode, place, change }: Props): JSX.Element 
   }, [checkout.version.value, change?.oldPath]);
 
   if (!loaded.value) return <Pending {...loaded} />;
-  const { rows, binary, truncated } = loaded.value;
+  const { rows, binary, truncated, unfiltered } = loaded.value;
+  if (binary && unfiltered) return <EmptyState icon={FileDigit} title="This file cannot be compared">{UNFILTERED}</EmptyState>;
   if (binary) return <EmptyState icon={FileDigit} title="A binary file has changed" />;
   if (!rows.length && !truncated) return <EmptyState icon={FileCheck} title={change?.status === "?" || change?.status === "A" ? "A new, empty file" : "No line of it has changed"} />;
   return (
     <>
+      {unfiltered && <p class="code-note">{UNFILTERED}</p>}
       {truncated && <p class="code-note">Only the start of this diff is shown.</p>}
       <Lines rows={rows} place={place} isDiff />
     </>

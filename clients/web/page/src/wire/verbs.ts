@@ -49,7 +49,7 @@ interface Verbs {
   >;
   git_getDiff: Verb<
     InRepository & { filePath: string; mode: DiffMode; oldPath?: string },
-    { hunks: string[]; binary: boolean; truncated?: boolean }
+    { hunks: string[]; binary: boolean; truncated?: boolean; unfiltered?: boolean }
   >;
   git_waitForChange: Verb<InRepository & { since?: number; timeoutMs?: number }, { version: number; indexVersion: number }>;
   brain_state: Verb<ById & { after?: number; timeoutMs?: number }, Brain>;
