@@ -15,10 +15,27 @@ enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 /* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. These
  * are stored, so none is a pattern: people pass secrets through ssh as LC_ANYTHING. */
 static const char *const LASTING[] = {
-	"HOME",          "USER",           "LOGNAME",        "PATH",        "SHELL",
-	"LANG",          "LANGUAGE",       "LC_ALL",         "LC_CTYPE",    "LC_MESSAGES",
-	"LC_TIME",       "LC_NUMERIC",     "LC_COLLATE",     "LC_MONETARY", "XDG_CONFIG_HOME",
-	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "PWD",         NULL,
+	"HOME",
+	"USER",
+	"LOGNAME",
+	"PATH",
+	"SHELL",
+	"LANG",
+	"LANGUAGE",
+	"LC_ALL",
+	"LC_CTYPE",
+	"LC_MESSAGES",
+	"LC_TIME",
+	"LC_NUMERIC",
+	"LC_COLLATE",
+	"LC_MONETARY",
+	"XDG_CONFIG_HOME",
+	"XDG_DATA_HOME",
+	"XDG_CACHE_HOME",
+	"XDG_STATE_HOME",
+	"ZDOTDIR",
+	"PWD",
+	NULL,
 };
 
 struct start {
@@ -130,7 +147,7 @@ void start_terminal(struct member *m, struct pack *spawn, bool marks_prompt, job
 	disk_run(install_hooks, on_installed, s);
 }
 
-/* A wrapper script has another name for a moment too, so one that differs is not yet proof. */
+/* A first command can replace the shell too, and its mark takes a moment to show. */
 char *start_explain_replacement(struct member *m)
 {
 	const char *shell = record_shell(&m->record);
@@ -140,7 +157,7 @@ char *start_explain_replacement(struct member *m)
 		return NULL;
 	fleet_observe(m);
 	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
-	    streq(shell, o->root_name))
+	    !command_is_replaced(handlers_root()->machine, shell, record_pid(&m->record)))
 		return NULL;
 	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
 	                 o->root_name);

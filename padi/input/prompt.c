@@ -1,12 +1,39 @@
 #include "padi/input/prompt.h"
 
-#include "padi/input/typing.h"
+#include <ctype.h>
 
-enum { DRAWING_MS = 50, UNMARKED_MS = 3000 };
+#include "padi/input/typing.h"
+#include "padi/shell/command.h"
+#include "proto/keys/line.h"
+
+enum {
+	DRAWING_MS = 50,
+	UNMARKED_MS = 3000,
+	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
+	LITERAL_NEXT = 0x16,
+};
+
+/* In vi's command mode, S starts inserting into an empty line. Anywhere else it is a letter, or
+ * ends the sequence that an Escape has begun, and Backspace removes it. */
+static const char START_INSERTING[] = "S\177";
+
+/* bash's hook says in a command's mark if the next prompt may have none of its own. Then it is up
+ * once the line editor has turned paste mode on. */
+static bool follows_unmarked(const struct sight *v)
+{
+	struct bytes mark =
+	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_MARK_OUTPUT);
+
+	return sight_mark(v, SCREEN_MARK_OUTPUT) > sight_mark(v, SCREEN_MARK_PROMPT) &&
+	       sight_runs_command(v) && memmem(mark.ptr, mark.len, ";unmarked", 9) &&
+	       v->head.modes & SCREEN_BRACKETED_PASTE && v->member->observed.root_in_foreground;
+}
 
 /* The output from this offset on is the present prompt's. 0 before the first. */
 static uint64_t prompt_start(const struct sight *v)
 {
+	if (follows_unmarked(v))
+		return sight_mark(v, SCREEN_MARK_OUTPUT);
 	return MAX(sight_mark(v, SCREEN_MARK_PROMPT), sight_mark(v, SCREEN_MARK_FINISHED));
 }
 
@@ -14,12 +41,11 @@ bool prompt_is_left(const struct sight *v)
 {
 	uint64_t start = prompt_start(v);
 
-	if (sight_runs_command(v))
+	if (sight_runs_command(v) && !follows_unmarked(v))
 		return true;
-	return start && (v->line.entered_offset >= start ||
-	                 (v->line.escaped && v->line.typed_offset >= start) ||
-	                 (!v->member->observed.root_in_foreground &&
-	                  sight_mark(v, SCREEN_MARK_INPUT) > start));
+	return start &&
+	       (v->line.entered_offset >= start || (!v->member->observed.root_in_foreground &&
+	                                            sight_mark(v, SCREEN_MARK_INPUT) > start));
 }
 
 /* C-c can cancel the hook that marks it, and then only silence tells. */
@@ -30,7 +56,7 @@ bool prompt_is_drawn(const struct sight *v)
 
 	if (!start || !v->member->observed.root_in_foreground)
 		return false;
-	if (sight_mark(v, SCREEN_MARK_PROMPT) != start)
+	if (sight_mark(v, SCREEN_MARK_PROMPT) != start && !follows_unmarked(v))
 		return silent_ms >= UNMARKED_MS;
 	return silent_ms >= DRAWING_MS ||
 	       (v->head.modes & SCREEN_BRACKETED_PASTE && sight_mark(v, SCREEN_MARK_INPUT) > start);
@@ -41,11 +67,93 @@ bool prompt_awaits_echo(const struct sight *v)
 	return v->line.typed_offset >= prompt_start(v) && sight_awaits_echo(v);
 }
 
+bool prompt_is_due(const struct sight *v)
+{
+	return command_has_hook(v->member->observed.root_name) && prompt_start(v) &&
+	       !prompt_is_left(v);
+}
+
+static bool has_keys(const struct sight *v)
+{
+	return v->line.human_characters || v->line.script_text;
+}
+
+bool prompt_has_text(const struct sight *v)
+{
+	if (v->line.human_characters > MODE_KEYS_MAX ||
+	    (v->line.human_characters && v->line.uncounted))
+		return true;
+	return has_keys(v) && (follows_unmarked(v) || !line_prompt_is_bare(v->store, &v->head));
+}
+
+/* bash starts each line in insert mode. zsh and fish can be set not to. */
+static bool may_be_in_command_mode(const struct sight *v)
+{
+	const struct store_line *line = &v->store->line;
+
+	return !streq(v->member->observed.root_name, "bash") || line->escaped ||
+	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms;
+}
+
+/* Returns whether it is pasted. A space in front keeps a line out of most histories, and fish drops
+ * one inside a paste. */
+static bool encode_literally(const struct sight *v, struct bytes text, struct buf *out)
+{
+	if (v->head.modes & SCREEN_BRACKETED_PASTE) {
+		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
+			buf_byte(out, ' ');
+		typing_encode_paste(text, out);
+		return true;
+	}
+	for (size_t i = 0; i < text.len; i++) {
+		if (isascii(text.ptr[i]) && !streq(v->member->observed.foreground, "fish"))
+			buf_byte(out, LITERAL_NEXT);
+		buf_byte(out, text.ptr[i]);
+	}
+	return false;
+}
+
 void prompt_encode(const struct sight *v, struct bytes command, struct buf *out)
 {
-	if (v->head.modes & SCREEN_BRACKETED_PASTE)
-		typing_encode_paste(command, out);
-	else
-		buf_add(out, command.ptr, command.len);
+	if (may_be_in_command_mode(v))
+		buf_puts(out, START_INSERTING);
+	if (has_keys(v)) /* in case they are text that was never echoed */
+		buf_puts(out, "\25");
+	encode_literally(v, command, out);
 	typing_encode_enter(&v->head, out);
+}
+
+static bool has_any(struct bytes text, const char *characters)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (strchr(characters, text.ptr[i]))
+			return true;
+	return false;
+}
+
+static bool has_editing_keys(struct bytes text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (iscntrl(text.ptr[i]) && text.ptr[i] != '\t' && text.ptr[i] != '\n')
+			return true;
+	return false;
+}
+
+bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, struct buf *out,
+                        bool *pasted_out)
+{
+	const char *program = v->member->observed.foreground;
+	bool is_marked = prompt_is_due(v) && prompt_is_drawn(v);
+	bool is_empty = is_marked ? !prompt_has_text(v) : !has_keys(v);
+
+	if (!is_marked && !(command_has_hook(program) && v->head.modes & SCREEN_BRACKETED_PASTE))
+		return false;
+	if (is_empty && (is_marked ? may_be_in_command_mode(v) : v->line.escaped))
+		buf_puts(out, START_INSERTING);
+	/* fish escapes these in what is pasted after an opening quote. */
+	if (paste || has_editing_keys(text) ||
+	    (streq(program, "fish") && !(is_marked && is_empty) && has_any(text, "'\\")))
+		return false;
+	*pasted_out = encode_literally(v, text, out);
+	return true;
 }

@@ -1,4 +1,5 @@
-/* input/prompt.h: whether a shell with kolu's hook is reading a command, by its marks. */
+/* input/prompt.h: whether a shell with kolu's hook is reading a command, by its marks, and how to
+ * type one so that neither vi mode nor the user's key bindings change it. */
 #pragma once
 #include "padi/input/sight.h"
 
@@ -7,6 +8,15 @@ bool prompt_is_left(const struct sight *v);
 bool prompt_is_drawn(const struct sight *v);
 /* A shell that is still handling a key, such as C-c, would throw away the start of a line. */
 bool prompt_awaits_echo(const struct sight *v);
+/* Whether the shell has marked the start of a prompt, or a command's end, and has not left it. */
+bool prompt_is_due(const struct sight *v);
+/* Whether the line is half written. Keys that have shown nothing do not count, so the answer is
+ * sure only once no echo is awaited. */
+bool prompt_has_text(const struct sight *v);
 
 /* Append the keys that run a command there. */
 void prompt_encode(const struct sight *v, struct bytes command, struct buf *out);
+/* If any shell's line editor is reading, append what readies it for text. Returns whether the text
+ * was appended too; it is not if it has keys in it, or paste, the caller's own choice, is given. */
+bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, struct buf *out,
+                        bool *pasted_out);

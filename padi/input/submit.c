@@ -1,6 +1,7 @@
 #include "padi/input/submit.h"
 
 #include "padi/input/gate.h"
+#include "padi/input/prompt.h"
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
@@ -14,6 +15,7 @@ enum {
 	BOX_MS = 3000,
 	DRAWING_MS = 5000,
 	DOUBT_MS = 2000,
+	PROMPT_MS = 3000,
 	LAUNCH_MS = 1000, /* from a shell's Enter to its command's mark */
 };
 
@@ -111,6 +113,34 @@ static int check_line(struct sender *s, struct submission *sub, const struct sig
 	return sight_refuse_draft(v, err);
 }
 
+/* What is typed before a shell's line editor reads could not be kept from its key bindings. A
+ * prompt that takes long may be asking a question, though. */
+static int check_shell_line(struct sender *s, const struct sight *v, struct error *err)
+{
+	if (!prompt_is_drawn(v) && v->now_ms - s->stalled_ms < PROMPT_MS)
+		return sender_rest(s, LOOK_MS);
+	/* After Escape it is unknown whether more text would be inserted, or where. */
+	if (prompt_has_text(v))
+		return v->line.human_characters || v->line.escaped ? sight_refuse_draft(v, err) : 1;
+	if ((v->line.human_characters || v->line.script_text || v->line.escaped) &&
+	    prompt_awaits_echo(v))
+		return sender_stall(s, "is still being typed in", err);
+	return 1;
+}
+
+static int encode(const struct sender *s, struct submission *sub, const struct sight *v,
+                  struct buf *out, struct error *err)
+{
+	value *args = s->call->args;
+	AUTO(buf_free) struct buf text = { 0 };
+
+	typing_make_prompt(args, &text);
+	if (!v->agent &&
+	    prompt_encode_text(v, buf_bytes(&text), value_get(args, "paste"), out, &sub->pasted))
+		return 0;
+	return typing_encode_prompt(args, &v->head, v->agent, out, &sub->pasted, err);
+}
+
 static int type_text(struct sender *s, struct submission *sub, const struct sight *v,
                      struct error *err)
 {
@@ -134,11 +164,13 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 		            s->id);
 	if (v->agent && (rc = check_agent(s, sub, v, err)) < 1)
 		return rc;
-	if ((rc = check_line(s, sub, v, err)) < 1)
+	rc = !v->agent && prompt_is_due(v) ? check_shell_line(s, v, err)
+	                                   : check_line(s, sub, v, err);
+	if (rc < 1)
 		return rc;
 	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
 		return sender_stall(s, "has not kept still for a moment", err);
-	if (typing_encode_prompt(s->call->args, &v->head, v->agent, &data, &sub->pasted, err) < 0)
+	if (encode(s, sub, v, &data, err) < 0)
 		return -1;
 
 	struct pack conditions = sender_conditions(v, v->agent);

@@ -76,7 +76,7 @@ void typing_make_plain(struct bytes document, struct buf *out)
 			buf_byte(out, document.ptr[i]);
 }
 
-static void make_prompt(value *args, struct buf *out)
+void typing_make_prompt(value *args, struct buf *out)
 {
 	typing_make_plain(value_bytes(args, "text"), out);
 	while (out->len && (out->ptr[out->len - 1] == '\n' || out->ptr[out->len - 1] == '\r'))
@@ -87,7 +87,7 @@ int typing_check_prompt(value *args, struct error *err)
 {
 	AUTO(buf_free) struct buf prompt = { 0 };
 
-	make_prompt(args, &prompt);
+	typing_make_prompt(args, &prompt);
 	for (size_t i = 0; i < prompt.len; i++)
 		if (!isspace(prompt.ptr[i]))
 			return 0;
@@ -181,7 +181,7 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 {
 	AUTO(buf_free) struct buf prompt = { 0 };
 
-	make_prompt(args, &prompt);
+	typing_make_prompt(args, &prompt);
 	if (to_agent && !utf8_valid(buf_bytes(&prompt)))
 		return FAIL(err, "text-refused",
 		            "the text is not UTF-8, so the agent would misread it; nothing was "

@@ -17,6 +17,7 @@ bool typing_needs_modes(value *args);
 int typing_encode(value *args, const struct screen_head *head, bool to_agent, struct buf *out,
                   bool *pasted_out, struct error *err);
 /* Text that an Enter is to follow. It is made plain, and loses the line ends at its end. */
+void typing_make_prompt(value *args, struct buf *out);
 int typing_encode_prompt(value *args, const struct screen_head *head, bool to_agent,
                          struct buf *out, bool *pasted_out, struct error *err);
 void typing_encode_enter(const struct screen_head *head, struct buf *out);

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/base/buf.h"
+#include "proto/base/file.h"
 
 /* The command reaches the hook in the variables KOLU_COMMAND_10 to _99, as the kernel limits each
  * one to 128 KiB. */
@@ -11,6 +11,14 @@ enum { PART_BYTES = 100 * KIB, PART_FIRST = 10, PART_LAST = 99 };
 /* A shell's command line must not hold the hooks' path, or `pkill -f kolu` would match it. So fish
  * and sh get the path in this variable, which the hook removes. */
 #define HOOKS "TERMINAL_HOOKS"
+
+enum { STRINGS_MAX = 16 * MIB, ZSHENV_MAX = MIB };
+
+/* Starts zsh with no start-up files but the system's zshenv, no line editor, and a first command on
+ * its input, which a leading space keeps out of the history. */
+static const char ZSH_FROM_INPUT[] = "exec \"$0\" -fgis +Z <<'END'\n"
+                                     " exec <$TTY; source $" HOOKS "/.zshenv\n"
+                                     "END\n";
 
 static bool is_plain(const char *word)
 {
@@ -35,19 +43,29 @@ static void add_quoted(struct buf *out, const char *word)
 	buf_byte(out, '\'');
 }
 
-char *command_quote(const struct strv *argv)
+static char *quote(const struct strv *argv, size_t plain_count)
 {
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < argv->count; i++) {
 		if (i)
 			buf_byte(&out, ' ');
-		if (is_plain(argv->items[i]))
+		if (i < plain_count && is_plain(argv->items[i]))
 			buf_puts(&out, argv->items[i]);
 		else
 			add_quoted(&out, argv->items[i]);
 	}
 	return buf_str(&out);
+}
+
+char *command_quote(const struct strv *argv)
+{
+	return quote(argv, argv->count);
+}
+
+char *command_quote_arguments(const struct strv *argv)
+{
+	return quote(argv, 1);
 }
 
 char *command_quote_words(const char *const *words)
@@ -80,6 +98,25 @@ static int pass_command(const char *command, struct strv *env, struct error *err
 	return 0;
 }
 
+/* zsh reads that file before any other, so it would replace our ZDOTDIR or take it for the user's.
+ */
+static bool system_uses_zdotdir(void)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (file_read("/etc/zsh/zshenv", ZSHENV_MAX, &text) < 0 &&
+	    file_read("/etc/zshenv", ZSHENV_MAX, &text) < 0)
+		return false;
+	char *rest = buf_str(&text);
+
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		line += strspn(line, " \t");
+		if (*line != '#' && strstr(line, "ZDOTDIR"))
+			return true;
+	}
+	return false;
+}
+
 int command_prepare(const char *machine_folder, const char *command, struct strv *env,
                     struct strv *argv, size_t *hidden_argument, struct error *err)
 {
@@ -94,6 +131,11 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 		strv_add(argv, "--rcfile");
 		strv_take(argv, xasprintf("%s/hook.bash", hooks));
 		*hidden_argument = argv->count - 1;
+	} else if (streq(name, "zsh") && system_uses_zdotdir()) {
+		env_set(env, HOOKS, hooks);
+		strv_add_all(argv, (char *[]){ "/bin/sh", "-c", NULL });
+		strv_add(argv, ZSH_FROM_INPUT);
+		strv_add(argv, shell);
 	} else if (streq(name, "zsh")) {
 		if (env_get(env, "ZDOTDIR"))
 			env_set(env, "KOLU_ZDOTDIR", env_get(env, "ZDOTDIR"));
@@ -114,4 +156,27 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 		return false;
 	}
 	return true;
+}
+
+/* True in doubt too. The file is empty during an exec, and after the exit. */
+static bool process_may_have(pid_t pid, const char *file, const char *text)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
+	AUTO(buf_free) struct buf strings = { 0 };
+
+	return file_read(path, STRINGS_MAX, &strings) < 0 || !strings.len ||
+	       memmem(strings.ptr, strings.len, text, strlen(text));
+}
+
+/* What leads a shell to its hook is not passed on by `exec`, but is by a wrapper script. */
+bool command_is_replaced(const char *machine_folder, const char *shell, pid_t pid)
+{
+	AUTO(freep) char *zdotdir = xasprintf("ZDOTDIR=%s/shell", machine_folder);
+
+	if (streq(shell, "bash"))
+		return !process_may_have(pid, "cmdline", "--rcfile");
+	if (streq(shell, "fish"))
+		return !process_may_have(pid, "cmdline", "/hook.fish");
+	return streq(shell, "zsh") && !process_may_have(pid, "cmdline", "+Z") &&
+	       !process_may_have(pid, "environ", zdotdir);
 }

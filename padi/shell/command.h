@@ -1,11 +1,16 @@
 /* shell/command.h: how the user's shell is started, with its hook and its first command. */
 #pragma once
+#include <sys/types.h>
+
 #include "proto/base/error.h"
 #include "proto/base/strv.h"
 
 /* One line that bash, zsh, fish and sh all read back as these words. The caller frees. */
 char *command_quote(const struct strv *argv);
-/* The same, for words that end in NULL. */
+/* The same, with every argument in quotes, where no global alias, abbreviation or spelling
+ * correction reaches it. */
+char *command_quote_arguments(const struct strv *argv);
+/* As command_quote, for words that end in NULL. */
 char *command_quote_words(const char *const *words);
 
 /* Whether kolu has a start-up hook for the shell of that name. */
@@ -15,3 +20,6 @@ bool command_has_hook(const char *shell);
  * whether the hook marks the first prompt, or -1. */
 int command_prepare(const char *machine_folder, const char *command, struct strv *env,
                     struct strv *argv, size_t *hidden_argument, struct error *err);
+/* Whether a process that was started so, as the shell of that name, has become another program or
+ * another shell, which lacks the hook. */
+bool command_is_replaced(const char *machine_folder, const char *shell, pid_t pid);

@@ -32,6 +32,7 @@ static const char *const PASSED[] = {
 	"XAUTHORITY",
 	"DBUS_SESSION_BUS_ADDRESS",
 	"TMPDIR",
+	"ZDOTDIR",
 	NULL,
 };
 

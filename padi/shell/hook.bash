@@ -1,23 +1,69 @@
 # kolu's start-up hook for bash, read in place of ~/.bashrc.
-# shellcheck shell=bash disable=SC2016
+#
+# PS0 marks the start of a command. Its end and the next prompt are marked by one of two routes:
+#   hook  __kolu_prompt is the last of PROMPT_COMMAND. This is the usual one, and starts no process.
+#   ps1   PS1 runs a subshell. It is for a PROMPT_COMMAND that is read-only, or exported (an array
+#         cannot be), or whose commands a DEBUG trap would see.
+# An assignment can remove either. PS0 then adds the hook again, for the prompt after.
+# shellcheck shell=bash disable=SC2016,SC2128,SC2178,SC2179
+
+# All state is in arrays, which `set -a` does not export. The parts of prompts expand to nothing in a
+# shell that inherits them without this file.
+declare -A __kolu=(
+	[0]=set [route]=hook [command]='' [next]='' [lost]=0 [shielded]=''
+	[count]='\#' [number]='\!' [commands]='' [entry]='' [histcmd]=''
+	[input_mark]=$'\1\e]133;B\a\2' [plain_ps0]=$'\e]133;C;aid='$$$'\a'
+	[first_hook]='__kolu_first_prompt "$(builtin trap -p DEBUG)"; builtin eval -- "${__kolu[next]}"'
+	[trap_hook]='__kolu_prompt "$?" "$(builtin trap -p DEBUG)"'
+	[shield]='case "$BASH_COMMAND ${FUNCNAME[*]-}" in *__kolu_[cfp]* | *__kolu\[* | "builtin trap -p"*) ;; *) '
+)
+__kolu_intact=('')
+# ${x:$((...)):0} and ${x#${x#...}} are empty, and there for the assignments inside them.
+__kolu[remember]='${__kolu:$((__kolu[commands]=${__kolu[count]@P}, __kolu[entry]=${__kolu[number]@P}, __kolu[histcmd]=${HISTCMD:-0}, 0)):0}'
+__kolu[ps1]='${__kolu+$({ __kolu_prompt_from_ps1; } 3>&2 >/dev/null 2>&1)'${__kolu[remember]}'}'
+__kolu[ps0]='${__kolu+${__kolu:$((__kolu[lost]=$({ __kolu_command_starts; } 4>&1 3>&2 >/dev/null 2>&1)+0)):0}'
+__kolu[ps0]+='${__kolu_intact[${__kolu[lost]}]-${__kolu#${__kolu#${PROMPT_COMMAND[99]:=${__kolu[trap_hook]}}}}}}'
 
 # Taken out of the environment first, so that nothing the user's files start can inherit it.
-__kolu_command=
 for __kolu_part in "${!KOLU_COMMAND_@}"; do
-	__kolu_command+=${!__kolu_part}
-	unset "$__kolu_part"
+	__kolu[command]+=${!__kolu_part}
+	builtin unset "$__kolu_part"
 done
-unset __kolu_part
+builtin unset __kolu_part
 
 # This file comes as a descriptor, so that its path is not in the shell's command line.
-[[ ${BASH_SOURCE[0]} != /proc/self/fd/* ]] || eval "exec ${BASH_SOURCE[0]##*/}<&-"
+[[ ${BASH_SOURCE[0]} != /proc/self/fd/* ]] || builtin eval "exec ${BASH_SOURCE[0]##*/}<&-"
 
 # The functions come before the user's files, whose aliases would be expanded in them.
+
+__kolu_is_writable() {
+	local "$1" 2>/dev/null
+}
+
+__kolu_has_hook_array() {
+	((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501))
+}
+
+__kolu_has_bash_preexec() {
+	[[ ${PROMPT_COMMAND[*]-} == *__bp_* ]]
+}
+
+__kolu_needs_hook_string() {
+	__kolu_has_bash_preexec && ! builtin declare -F __bp_use_array_prompt_command >/dev/null
+}
+
+__kolu_is_attached() {
+	if [[ ${__kolu[route]} == ps1 ]]; then
+		[[ ${PS1-} == *"${__kolu[ps1]}"* ]] && builtin shopt -q promptvars
+	else
+		[[ ${PROMPT_COMMAND[*]-} == *__kolu_prompt* ]]
+	fi
+}
 
 __kolu_say_directory() {
 	local path=${PWD-} rest byte
 	if [[ $path == *[!-/._~[:alnum:]]* || $path == *[![:ascii:]]* ]]; then
-		local LC_ALL=C
+		! __kolu_is_writable LC_ALL || local LC_ALL=C
 		rest=$path path=
 		while [[ -n $rest ]]; do
 			byte=${rest:0:1} rest=${rest:1}
@@ -28,7 +74,7 @@ __kolu_say_directory() {
 	builtin printf '\e]7;file://%s%s\a' "${HOSTNAME-}" "$path"
 }
 
-# An empty line stands for one that is unknown or too long.
+# An empty line stands for one that is unknown or too long. $2 is added to the mark.
 __kolu_say_command() {
 	local line=$1 code character
 	((${#line} <= 2000)) || line=
@@ -37,7 +83,7 @@ __kolu_say_command() {
 		builtin printf -v character %b "\\x$code"
 		[[ -z $character ]] || line=${line//"$character"/"\\x$code"}
 	done
-	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s\a' "$line" $$
+	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s%s\a' "$line" $$ "${2-}"
 }
 
 # One that was killed or has crashed has left its modes on, and their reports would be typed here.
@@ -46,116 +92,307 @@ __kolu_say_end() {
 		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' ;;
 	esac
 	builtin printf '\e]133;D;%s;aid=%s\a' "$1" $$
+	__kolu[commands]=
 }
 
-# Runs in PS0's subshell. Only the history has the line, and it may have been told to leave it out.
+# With the end of the last command, whose status is $1, unless there was none or that has been said.
+__kolu_say_prompt() {
+	[[ ${__kolu[commands]:-${__kolu[count]@P}} == "${__kolu[count]@P}" ]] || __kolu_say_end "$1"
+	__kolu_say_directory
+	builtin printf '\e]133;A;aid=%s\a' $$
+}
+
+# Runs in PS0's subshell, and prints 1 on descriptor 4 if the hook is to be added again. Only the
+# history has the line, and it may have been told to leave it out.
 __kolu_command_starts() {
-	local entry pattern='^ *[0-9]+[ *] (.*)' number='\!' line=
-	entry=$(HISTTIMEFORMAT='' builtin history 1)
-	if [[ -n ${__kolu_has_history-} && $entry =~ $pattern ]]; then
+	local entry pattern='^ *[0-9]+[ *] (.*)' line='' unmarked=''
+	entry=$(__kolu_last_entry)
+	if [[ :$SHELLOPTS: == *:history:* && $entry =~ $pattern ]]; then
 		line=${BASH_REMATCH[1]}
-		if [[ ${number@P}.${HISTCMD-} == "$__kolu_entry" ]]; then
+		if [[ ${__kolu[number]@P}.${HISTCMD:-0} == "${__kolu[entry]}.${__kolu[histcmd]}" ]]; then
 			[[ -z ${HISTIGNORE-} && ${HISTCONTROL-} != *ignore[sb]* ]] || line=
 		fi
 	fi
-	__kolu_say_command "$line"
-}
-
-# Either may have been rebuilt, or exported: both marks are harmless in a shell without this file.
-__kolu_mark_prompts() {
-	local input=$'\1\e]133;B\a\2' plain=$'\e]133;C;aid='$$$'\a'
-	local full='${__kolu_entry+$(__kolu_command_starts)}'
-	PS1=${PS1-} PS0=${PS0-}
-	PS1=${PS1//"$input"/}$input
-	PS0=${PS0//"$full"/}
-	PS0=${PS0//"$plain"/}
-	if builtin shopt -q promptvars; then PS0+=$full; else PS0+=$plain; fi
-}
-
-# Last, so as to see the prompt that the other hooks have built. From bash 5.1 on each element gets
-# $?, $_ and PIPESTATUS afresh; element 0 is left to those who take the variable for a string.
-__kolu_stay_last() {
-	local hook others=()
-	[[ ${PROMPT_COMMAND[*]: -1} != __kolu_prompt ]] || return 0
-	for hook in "${PROMPT_COMMAND[@]}"; do
-		[[ $hook == __kolu_prompt ]] || others+=("$hook")
-	done
-	PROMPT_COMMAND=("${others[@]-}" __kolu_prompt)
-}
-
-# Before that there is one string, and this goes in front of it. Its argument keeps $_.
-__kolu_keep_status() {
-	__kolu_status=$?
-	return "$__kolu_status"
-}
-
-__kolu_prompt() {
-	local status=${__bp_last_ret_value-${__kolu_status-$?}} commands='\#' entry='\!'
-	commands=${commands@P}
-	[[ $commands == "${__kolu_commands-$commands}" ]] || __kolu_say_end "$status"
-	__kolu_commands=$commands __kolu_entry=${entry@P}.${HISTCMD-} __kolu_has_history=
-	[[ ! -o history ]] || __kolu_has_history=yes
-	__kolu_say_directory
-	builtin printf '\e]133;A;aid=%s\a' $$
-	__kolu_mark_prompts
-	if [[ ${PROMPT_COMMAND[*]-} == *__bp_interactive_mode* ]]; then
-		__bp_interactive_mode # or bash-preexec may miss the next command
-	elif [[ -z ${__kolu_status-} ]]; then
-		__kolu_stay_last
+	# padi is warned if the next prompt may have no marks.
+	case "$line ${BASH_ALIASES[${line:-none}]-}" in
+	*.bashrc* | *[._]profile* | *PS1=* | *PROMPT_COMMAND*) unmarked=';unmarked' ;;
+	esac
+	if __kolu_is_attached; then
+		:
+	elif __kolu_has_hook_array && __kolu_is_writable PROMPT_COMMAND; then
+		builtin printf 1 >&4
+	else
+		unmarked=';unmarked'
 	fi
+	__kolu_say_command "$line" "$unmarked" >&3
+}
+
+# For a subshell.
+__kolu_last_entry() {
+	! __kolu_is_writable HISTTIMEFORMAT || local HISTTIMEFORMAT=
+	local entry stamp=
+	entry=$(builtin history 1)
+	if [[ -n ${HISTTIMEFORMAT-} ]]; then # read-only, so skip as many characters as a time has
+		builtin printf -v stamp "%($HISTTIMEFORMAT)T" -1
+		[[ ! $entry =~ ^(\ *[0-9]+[\ *]\ )(.*) ]] || entry=${BASH_REMATCH[1]}${BASH_REMATCH[2]:${#stamp}}
+	fi
+	builtin printf %s "$entry"
+}
+
+# Assigns $2 to the variable $1 if that is allowed, and does not let `set -a` export it.
+__kolu_assign() {
+	__kolu_is_writable "$1" || return 0
+	if [[ $- == *a* ]]; then
+		builtin set +a
+		builtin printf -v "$1" %s "$2"
+		builtin set -a
+	else
+		builtin printf -v "$1" %s "$2"
+	fi
+}
+
+# Either may have been rebuilt since the last time.
+__kolu_mark_prompts() {
+	local ps1=${PS1-} ps0=${PS0-}
+	ps1=${ps1//"${__kolu[ps1]}"/} ps0=${ps0//"${__kolu[ps0]}"/}
+	ps1=${ps1//"${__kolu[input_mark]}"/} ps0=${ps0//"${__kolu[plain_ps0]}"/}
+	if builtin shopt -q promptvars; then
+		ps0+=${__kolu[ps0]}
+		[[ ${__kolu[route]} != ps1 ]] || ps1=${__kolu[ps1]}$ps1
+	else
+		ps0+=${__kolu[plain_ps0]}
+	fi
+	__kolu_assign PS1 "$ps1${__kolu[input_mark]}"
+	__kolu_assign PS0 "$ps0"
+}
+
+# Makes $1 our only part of PROMPT_COMMAND, and the last, so that it sees the prompt that the others
+# have built. From bash 5.1 on each element gets $?, $_ and PIPESTATUS afresh; element 0 is left to
+# those who take the variable for a string. Older releases of bash-preexec are among those.
+__kolu_attach() {
+	local hook hooks=()
+	__kolu_is_writable PROMPT_COMMAND || return 0
+	[[ ${PROMPT_COMMAND[*]: -1} != "$1" ]] || __kolu_has_bash_preexec || return 0
+	for hook in "${PROMPT_COMMAND[@]}"; do
+		hook=${hook//"${__kolu[first_hook]}"/__kolu_prompt}
+		hook=${hook//"${__kolu[trap_hook]}"/__kolu_prompt}
+		[[ $hook == __kolu_prompt ]] || hooks+=("${hook//__kolu_prompt/"$1"}")
+	done
+	if [[ ${hooks[*]} == *"$1"* ]]; then
+		:
+	elif __kolu_has_hook_array && ! __kolu_needs_hook_string; then
+		hooks=("${hooks[@]-}" "$1")
+	elif __kolu_has_bash_preexec; then
+		hooks[0]+=$'\n'$1
+	else
+		# The redirection changes nothing. It notes the status without a command, which would.
+		hooks[0]="{ ${hooks[0]-}"$'\n'$1$'\n''} 2>&$((__kolu[status] = $?, 2))'
+	fi
+	if ((${#hooks[@]} > 1)); then
+		PROMPT_COMMAND=("${hooks[@]}")
+	else
+		builtin unset PROMPT_COMMAND
+		__kolu_assign PROMPT_COMMAND "${hooks[0]}"
+	fi
+}
+
+# Leaves PROMPT_COMMAND as the user's files made it, a string if it has one element.
+__kolu_detach() {
+	local hooks=("${PROMPT_COMMAND[@]}") attributes=${PROMPT_COMMAND@a}
+	builtin unset 'hooks[-1]' PROMPT_COMMAND
+	if ((${#hooks[@]} > 1)); then
+		PROMPT_COMMAND=("${hooks[@]}")
+	elif [[ -n ${hooks[0]} ]]; then
+		PROMPT_COMMAND=${hooks[0]}
+		[[ $attributes != *x* ]] || builtin export PROMPT_COMMAND
+	fi
+}
+
+# A DEBUG trap would take our hook for the user's next command, and so miss that one. With $1 "on"
+# it is made to skip our commands; with "off" it is put back. $2 is what `trap -p` printed.
+# bash-preexec's trap knows hooks from commands by itself.
+__kolu_prompt_shield() {
+	local wanted=$1 code end=$'\n;; esac'
+	__kolu[shielded]=
+	[[ $2 == *"trap -- '"* ]] && ! __kolu_has_bash_preexec || return 0
+	builtin eval "builtin set -- ${2#*trap -- }"
+	code=$1
+	[[ -n $code ]] || return 0
+	if [[ $code == "${__kolu[shield]}"*"$end" ]]; then
+		code=${code#"${__kolu[shield]}"} code=${code%"$end"}
+	fi
+	[[ $wanted == off ]] || code=${__kolu[shield]}$code$end __kolu[shielded]=yes
+	builtin trap -- "$code" DEBUG
+} 2>/dev/null
+
+# The arguments are those of trap_hook, if any.
+__kolu_prompt() {
+	local status=${__kolu[status]-${1-$?}} hook=__kolu_prompt
+	! __kolu_has_bash_preexec || status=${__bp_last_ret_value-$status}
+	(($# < 2)) || __kolu_prompt_shield on "$2"
+	[[ -z ${__kolu[shielded]} ]] || hook=${__kolu[trap_hook]}
+	__kolu[route]=hook
+	__kolu_say_prompt "$status"
+	builtin eval ": \"${__kolu[remember]}\""
+	__kolu_mark_prompts
+	__kolu_attach "$hook"
+	__kolu_prompt_arms_preexec
+} >&2 2>/dev/null
+
+# bash-preexec waits for a command only if none has run since it was told to.
+__kolu_prompt_arms_preexec() {
+	[[ ${PROMPT_COMMAND[*]-} != *__bp_interactive_mode* ]] || __bp_interactive_mode force
+}
+
+# The rest of PS1 gets the same $?.
+__kolu_prompt_from_ps1() {
+	local status=$?
+	__kolu_say_prompt "$status" >&3
+	return "$status"
+}
+
+# Adds the user's prompt hooks to what is evaluated next, each with the first command's status.
+__kolu_first_add_hooks() {
+	local hook
+	for hook in "${PROMPT_COMMAND[@]}"; do
+		builtin printf -v hook %q "$hook"
+		__kolu[next]+="__kolu_first_status && : \"\${__kolu[0]}\"; builtin eval -- $hook"$'\n'
+	done
+}
+
+__kolu_first_status() {
+	return "${__kolu[ended]-0}"
+}
+
+# The command is evaluated outside any function, as a typed one is.
+__kolu_first_add_command() {
+	__kolu[next]+='__kolu_first_starts; builtin eval -- "${__kolu[command]}"; __kolu_first_ends'$'\n'
+}
+
+__kolu_first_starts() {
+	local ps1=${PS1-} ps0=${PS0-}
+	ps1=${ps1//"${__kolu[ps1]}"/} ps0=${ps0//"${__kolu[ps0]}"/}
+	ps1=${ps1//"${__kolu[input_mark]}"/} ps0=${ps0//"${__kolu[plain_ps0]}"/}
+	ps1=${ps1@P}
+	__kolu_say_prompt 0
+	builtin printf '%s\e]133;B\a%s\n' "${ps1//[$'\1\2']/}" "${__kolu[command]}"
+	[[ :$SHELLOPTS: != *:history:* ]] || builtin history -s -- "${__kolu[command]}"
+	if [[ -n ${__kolu[early]-} ]]; then # bash has yet to load the file, and does so only into an empty list
+		builtin history -a 2>/dev/null || :
+		builtin history -c
+	fi
+	ps0=${ps0@P}
+	builtin printf %s "${ps0//[$'\1\2']/}"
+	__kolu_say_command "${__kolu[command]}"
+	__kolu[commands]=first # if it is interrupted, the next prompt tells of its end
+	__kolu_prompt_arms_preexec
 } >&2
 
-# Job control works only from the first prompt on, so the command waits for that, and for hooks such
-# as direnv's. It is evaluated outside any function, as a typed one is. bash-preexec tells hooks
-# from commands only if they start with a simple one.
-__kolu_first_hook='builtin true; __kolu_first_prompt && { builtin eval -- "$__kolu_command"; __kolu_first_ends; }; __kolu_prompt'
-
-__kolu_first_prompt() {
-	local i prompt=${PS1-}
-	for i in "${!PROMPT_COMMAND[@]}"; do
-		PROMPT_COMMAND[i]=${PROMPT_COMMAND[i]//"$__kolu_first_hook"/__kolu_prompt}
-	done
-	[[ -z ${__kolu_commands-} && -n $__kolu_command ]] || return
-	__kolu_commands=first # if it is interrupted, the next prompt tells of its end
-	prompt=${prompt@P}
-	__kolu_say_directory
-	builtin printf '\e]133;A;aid=%s\a%s\e]133;B\a%s\n' $$ "${prompt//[$'\1\2']/}" "$__kolu_command"
-	__kolu_say_command "$__kolu_command"
-	builtin history -s -- "$__kolu_command"
-}
-
 __kolu_first_ends() {
-	__kolu_say_end "$?"
-	unset __kolu_command __kolu_commands
+	__kolu[ended]=$? __kolu[command]=''
+	__kolu_say_end "${__kolu[ended]}"
+} >&2
+
+# The first command waits for the first prompt's hooks, such as direnv's. They run again after it.
+# Only now is it known whether they rebuild PS1, which rules that route out. $1 is the DEBUG trap.
+__kolu_first_prompt() {
+	local hook=__kolu_prompt
+	__kolu[next]=
+	__kolu_prompt_shield on "$1"
+	[[ -z ${__kolu[shielded]} ]] || hook=${__kolu[trap_hook]}
+	if __kolu_first_takes_ps1; then
+		__kolu[route]=ps1
+		__kolu_detach
+	else
+		__kolu_attach "$hook"
+	fi
+	__kolu_mark_prompts
+	if [[ -n ${__kolu[command]} && -z ${__kolu[begun]-} ]]; then
+		__kolu_first_add_command
+		__kolu_first_add_hooks
+	elif [[ ${__kolu[route]} == hook ]]; then
+		__kolu[next]=$hook
+	fi
+	__kolu[begun]=yes
+	[[ ${__kolu[route]} == hook ]] || __kolu[next]+='__kolu_prompt_shield off "$(builtin trap -p DEBUG)"'
+} 2>/dev/null
+
+__kolu_first_takes_ps1() {
+	[[ ${PS1-} == "${__kolu[first_ps1]}" && ${PROMPT_COMMAND[*]: -1} == "${__kolu[first_hook]}" ]] &&
+		[[ -n ${__kolu[shielded]} || ${PROMPT_COMMAND@a} == *x* ]] && [[ $- != *T* ]] &&
+		! __kolu_has_bash_preexec && builtin shopt -q promptvars &&
+		__kolu_is_writable PS1 && __kolu_is_writable PS0 && __kolu_is_writable PROMPT_COMMAND
 }
+
+# Whether the DEBUG trap $1, PS0 or a function that they call saves each line before it runs.
+__kolu_first_saves_early() {
+	local text="$1 ${PS0-} ${preexec_functions[*]-}" names
+	! __kolu_has_bash_preexec || text+=' preexec'
+	[[ $text == *[![:space:]]* ]] || return
+	IFS=' ' builtin read -r -a names <<<"${text//[![:alnum:]_]/ }"
+	[[ $text$(builtin declare -f -- "${names[@]}" none || :) == *'history -'[aw]* ]]
+}
+
+# After the user's files. $1 is their status, and $2 the DEBUG trap.
+__kolu_first_setup() {
+	local tools=${KOLU_TERMINAL_TOOLS_PATH-}
+	__kolu[ended]=$1
+	[[ -z $tools || ${PATH-} == "$tools":* ]] || ! __kolu_is_writable PATH || PATH=$tools:${PATH-}
+	if __kolu_first_saves_early "$2" && __kolu_is_writable HISTIGNORE; then
+		HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}' __kolu_exec *' # __kolu_exec would be too late to remove it
+	fi
+	__kolu_prompt_shield on "$2"
+	if __kolu_is_writable PROMPT_COMMAND; then
+		__kolu_attach "${__kolu[first_hook]}"
+	else
+		# There will be no hook, so the command runs from here, where job control is still off.
+		__kolu[route]=ps1 __kolu[early]=yes
+		if [[ -n ${__kolu[command]} ]]; then
+			__kolu[next]=$'builtin set -m\n'
+			__kolu_first_add_hooks
+			__kolu_first_add_command
+		fi
+		__kolu[next]+='__kolu_say_prompt "${__kolu[ended]}" >&2; __kolu_prompt_shield off "$(builtin trap -p DEBUG)"'
+	fi
+	__kolu_mark_prompts
+	__kolu[first_ps1]=${PS1-}
+} 2>/dev/null
 
 # What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print.
 __kolu_exec() {
-	local __kolu_tag=$1 __kolu_line
-	builtin printf -v __kolu_line '%q ' "${@:2}"
-	builtin printf '\e]633;P;KoluExec=%s\a' "$__kolu_tag" >/dev/tty
-	builtin eval -- "$__kolu_line"
-	builtin set -- "$?"
-	# The end is told now, so that a slow prompt does not look like a busy shell.
-	{
-		builtin printf '\e]633;P;KoluExec=%s:%s\a' "$__kolu_tag" "$1"
-		__kolu_say_end "$1"
-	} >/dev/tty
-	unset __kolu_commands
-	return "$1"
+	__kolu_exec_starts "$@"
+	builtin eval -- "${__kolu[line]}"
+	__kolu_exec_ends "$?"
 }
 
-# shellcheck source=/dev/null
-[[ -r ~/.bashrc ]] && . ~/.bashrc
+__kolu_exec_starts() {
+	local line pattern="^ *([0-9]+)[ *] +__kolu_exec $1 "
+	[[ ! $(__kolu_last_entry) =~ $pattern ]] || builtin history -d "${BASH_REMATCH[1]}"
+	builtin printf -v line '%q ' "${@:2}"
+	__kolu[tag]=$1 __kolu[line]=$line __kolu[was_attached]=yes
+	__kolu_is_attached || __kolu[was_attached]=
+	builtin printf '\e]633;P;KoluExec=%s\a' "$1"
+} >|/dev/tty 2>/dev/null
 
-[[ $PATH == "$KOLU_TERMINAL_TOOLS_PATH":* ]] || PATH=$KOLU_TERMINAL_TOOLS_PATH:$PATH
+# The end is told now, so that a slow prompt does not look like a busy shell.
+__kolu_exec_ends() {
+	builtin printf '\e]633;P;KoluExec=%s:%s\a' "${__kolu[tag]}" "$1"
+	__kolu_say_end "$1"
+	if __kolu_is_writable PROMPT_COMMAND; then
+		__kolu_is_attached || __kolu_attach "${__kolu[trap_hook]}"
+	else
+		__kolu_mark_prompts
+		[[ -n ${__kolu[was_attached]} ]] || __kolu_say_prompt "$1" # PS1 may be rebuilt again
+	fi
+	return "$1"
+} >|/dev/tty 2>/dev/null
 
-# shellcheck disable=SC2128,SC2178,SC2179
-if [[ ${PROMPT_COMMAND-} == *__bp_install* ]]; then
-	PROMPT_COMMAND+=$'\n'$__kolu_first_hook # bash-preexec wraps this in hooks of its own
-elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
-	PROMPT_COMMAND=("${PROMPT_COMMAND[@]-}" "$__kolu_first_hook")
-else
-	PROMPT_COMMAND='__kolu_keep_status "$_"'$'\n'${PROMPT_COMMAND-}$'\n'$__kolu_first_hook
-fi
-builtin export -n PROMPT_COMMAND
+# One command, so that it is read before the user's aliases exist. Left of &&, a status other than 0
+# does not end a shell with `set -e`; the last is what the first prompt shows.
+{
+	# shellcheck source=/dev/null
+	{ [[ ! -r ~/.bashrc ]] || builtin . ~/.bashrc; } && ((__kolu[lost] == 0))
+	__kolu_first_setup "$?" "$(builtin trap -p DEBUG)"
+	builtin eval -- "${__kolu[next]}"
+	__kolu_first_status ~/.bashrc && ((__kolu[lost] == 0))
+}

@@ -18,16 +18,17 @@ enum { SCRIPT_KEPT_S = 24 * 3600 };
 
 /* The hooks are part of the program, so that replacing or removing its files breaks no shell. */
 EMBED(hook_bash, "padi/shell/hook.bash");
-EMBED(hook_zshenv, "padi/shell/hook.zshenv");
-EMBED(hook_zshrc, "padi/shell/hook.zshrc");
+EMBED(hook_zsh, "padi/shell/hook.zsh");
 EMBED(hook_fish, "padi/shell/hook.fish");
 EMBED(hook_sh, "padi/shell/hook.sh");
 
 static const struct {
 	const char *name, *text;
 } HOOKS[] = {
-	{ "hook.bash", hook_bash }, { ".zshenv", hook_zshenv }, { ".zshrc", hook_zshrc },
-	{ "hook.fish", hook_fish }, { "hook.sh", hook_sh },
+	{ "hook.bash", hook_bash },
+	{ ".zshenv", hook_zsh },
+	{ "hook.fish", hook_fish },
+	{ "hook.sh", hook_sh },
 };
 
 static int link_kolu(const char *folder)

@@ -4,6 +4,7 @@
 #include "padi/authored/ledger.h"
 #include "padi/ended.h"
 #include "padi/git/worktree.h"
+#include "padi/input/startup.h"
 #include "padi/pending.h"
 #include "padi/shell/command.h"
 #include "padi/start.h"
@@ -32,17 +33,70 @@ static void pack_worktree(struct pack *out, const char *path, const char *branch
 	pack_end(out);
 }
 
+/* A reply that waits for the terminal's first command. */
+struct answer {
+	struct call *call;
+	char id[ID_SIZE];
+	char *command; /* may be NULL */
+	struct pack reply;
+};
+
+static void fail_command(const struct answer *a, const char *why)
+{
+	const struct member *m = fleet_find(a->id);
+	AUTO(pack_free) struct pack details = { 0 };
+	struct error err;
+
+	error_set(&err, "stopped-partway",
+	          "terminal %.8s was made, but its command was not run: %s. Set SHELL to the shell "
+	          "that you use, or start the command without one",
+	          a->id, why);
+	pack_map(&details, "landed");
+	pack_str(&details, "id", a->id);
+	if (m && m->record.parent_id)
+		pack_str(&details, "parentId", m->record.parent_id);
+	if (m && m->record.branch)
+		pack_worktree(&details, m->record.start_directory, m->record.branch);
+	pack_end(&details);
+	pack_str(&details, "notTyped", a->command);
+	call_error_with(a->call, &err, &details);
+}
+
+static void send_answer(void *context, enum startup_outcome outcome, const char *why)
+{
+	struct answer *a = context;
+
+	if (outcome == STARTUP_BEGUN && a->command)
+		pack_str(&a->reply, "ran", a->command);
+	if (outcome == STARTUP_PENDING)
+		pack_str(&a->reply, "pending", why);
+	if (outcome == STARTUP_FAILED)
+		fail_command(a, why);
+	else
+		call_reply(a->call, &a->reply);
+	pack_free(&a->reply);
+	free(a->command);
+	free(a);
+}
+
+/* Moves *out, which the reply begins with. */
 static void reply_created(struct call *call, const struct record *r, struct pack *out)
 {
-	pack_str(out, "id", r->id);
-	pack_int(out, "pid", record_pid(r));
+	struct answer *a = xcalloc(1, sizeof *a);
+
+	*a = (struct answer){ .call = call, .command = xstrdup(r->command), .reply = *out };
+	*out = (struct pack){ 0 };
+	id_copy(a->id, r->id);
+	pack_str(&a->reply, "id", r->id);
+	pack_int(&a->reply, "pid", record_pid(r));
 	if (r->parent_id)
-		pack_str(out, "parentId", r->parent_id);
+		pack_str(&a->reply, "parentId", r->parent_id);
 	if (r->branch)
-		pack_worktree(out, r->start_directory, r->branch);
-	if (r->command)
-		pack_str(out, "ran", r->command);
-	call_reply(call, out);
+		pack_worktree(&a->reply, r->start_directory, r->branch);
+	if (r->command && record_has_shell(r))
+		startup_await_command(r->id, send_answer, a);
+	else
+		send_answer(a, STARTUP_BEGUN, NULL);
 }
 
 static void fail_partway(const struct creation *c, const struct error *cause)

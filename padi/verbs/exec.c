@@ -6,6 +6,7 @@
 #include "padi/base/disk.h"
 #include "padi/input/gate.h"
 #include "padi/input/prompt.h"
+#include "padi/input/startup.h"
 #include "padi/shell/capture.h"
 #include "padi/shell/command.h"
 #include "padi/shell/install.h"
@@ -176,12 +177,17 @@ static int check_shell(const struct sender *s, const struct sight *v, struct err
 		        "exec needs a terminal that kolu started with bash, zsh or fish, and %.8s "
 		        "runs %s; make one with `kolu create`, or use `kolu send --submit`",
 		        s->id, name);
-	if (starts_with(line, "exec ") && !strpbrk(line, "<>"))
-		return FAIL(err, "no-shell",
-		            "`%.80s` has replaced the shell in %.8s, and kolu's start-up hook with "
-		            "it; use a new terminal, or `kolu send --submit`",
-		            line, s->id);
-	return 0;
+	if (!startup_is_replaced(v->member))
+		return 0;
+	AUTO(freep)
+	char *cause = xasprintf(starts_with(line, "exec ") ? "`%.80s`" : "another %s",
+	                        starts_with(line, "exec ") ? line : name);
+
+	return FAIL(
+	        err, "no-shell",
+	        "%s has replaced the shell in %.8s, and kolu's start-up hook with it; use a new "
+	        "terminal, or `kolu send --submit`",
+	        cause, s->id);
 }
 
 static int refuse_busy(const struct sender *s, const struct sight *v, struct error *err)
@@ -202,21 +208,19 @@ static int refuse_busy(const struct sender *s, const struct sight *v, struct err
 /* Returns 1 if the shell is reading a new line; else as sender_stall does. */
 static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
 {
-	if (check_shell(s, v, err) < 0)
-		return -1;
 	if (prompt_is_left(v))
 		return v->now_ms - s->stalled_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
 		                                             : refuse_busy(s, v, err);
 	if (!prompt_is_drawn(v))
 		return sender_stall(s, "shows no prompt", err);
-	if (v->line.human_characters || v->line.script_text)
+	if (prompt_has_text(v))
 		return sight_refuse_draft(v, err);
 	if (prompt_awaits_echo(v))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
 
-/* The space in front keeps it out of most histories. fish drops one inside a paste. */
+/* The space in front keeps it out of most histories, and the hook sees to the rest. */
 static int type_line(struct execution *x, const struct sight *v)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
@@ -228,8 +232,7 @@ static int type_line(struct execution *x, const struct sight *v)
 		strv_add(&words, x->script);
 	}
 	AUTO(freep) char *sourcing = command_quote(&words);
-	buf_byte(&data, ' ');
-	buf_printf(&line, "__kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
+	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
 	prompt_encode(v, buf_bytes(&line), &data);
 	x->sender.place = PLACE_HOLDING;
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
@@ -259,6 +262,15 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 	}
 	if (!sender_has_keyboard(s, v))
 		return 0;
+	if (check_shell(s, v, err) < 0)
+		return -1;
+	if (startup_awaits_input(v))
+		return FAIL(err, "not-ready",
+		            "the shell in %.8s has not reached a prompt with kolu's hook, so "
+		            "nothing was "
+		            "run: a start-up file is waiting for input, or was cut short; `kolu "
+		            "snapshot %.8s` shows which",
+		            s->id, s->id);
 	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
 		return rc;
 	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
@@ -306,7 +318,7 @@ void verb_exec(struct call *call)
 	struct execution *x = sender_new(call, &EXECUTING);
 	if (!x)
 		return;
-	x->line = command_quote(&words);
+	x->line = command_quote_arguments(&words);
 	if (!can_be_typed(x->line))
 		x->script =
 		        shell_script_path(handlers_root()->machine, x->sender.id, x->sender.token);

@@ -73,8 +73,7 @@ static void empty(struct store_line *line)
 	line->human_characters = line->script_text = line->uncounted = line->escaped = 0;
 }
 
-/* A shell echoes what was typed ahead just after its prompt. */
-static bool prompt_is_bare(const struct store *store, const struct screen_head *head)
+bool line_prompt_is_bare(const struct store *store, const struct screen_head *head)
 {
 	uint64_t from = head->said[SCREEN_MARK_INPUT].offset;
 	AUTO(buf_free) struct buf output = { 0 }, text = { 0 };
@@ -94,7 +93,7 @@ struct store_line line_now(const struct store *store, const struct screen_head *
 	         finished = head->said[SCREEN_MARK_FINISHED].offset;
 
 	if ((line.human_characters || line.script_text || line.escaped) && started <= finished &&
-	    line.typed_offset < finished && prompt_is_bare(store, head))
+	    line.typed_offset < finished && line_prompt_is_bare(store, head))
 		empty(&line);
 	return line;
 }

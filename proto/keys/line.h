@@ -13,6 +13,8 @@ struct keystroke {
 /* The store's line, less what a shell's marks show to have gone to an earlier program, such as the
  * q that ended a pager. head is that of a published screen. */
 struct store_line line_now(const struct store *store, const struct screen_head *head);
+/* Whether no text has followed the end of the latest prompt, where a shell echoes what is typed. */
+bool line_prompt_is_bare(const struct store *store, const struct screen_head *head);
 
 void line_follow(struct store_line *line, struct token token, struct keystroke stroke);
 /* All of a script's input, in bounded time. */

@@ -218,7 +218,7 @@ def test_creates_that_meet_a_crash_are_whole_or_retried(kolu):
 
 def test_a_start_up_file_that_replaces_the_shell_is_named_as_the_cause(kolu):
     (kolu.home / ".bashrc").write_text("exec dash\n")
-    terminal = kolu.create("--", "cat")
+    terminal = kolu.create("--", "cat", status=None)
     assert "replaced bash with dash" in kolu.refusal("send", terminal, "meant for cat")
     kolu.see(terminal, "42", kolu.type(terminal, "echo $((6 * 7))"))
 

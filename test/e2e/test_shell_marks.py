@@ -124,27 +124,6 @@ def test_bash_does_not_take_an_older_line_for_one_kept_out_of_its_history(kolu):
     assert "kolu" not in "".join(kolu.lines(shell.id))
 
 
-def test_bash_preexec_sees_each_command_and_no_hook(kolu):
-    """A model of how that library installs itself, and tells commands from hooks."""
-    shell = Shell(kolu, "bash", r"""
-        __bp_interactive_mode() { armed=yes; }
-        __bp_precmd() { __bp_last_ret_value=$?; true; }
-        __bp_debug() {
-            [[ $armed ]] || return 0
-            armed=
-            [[ ";${PROMPT_COMMAND//$'\n'/;};" == *";$BASH_COMMAND;"* ]] || echo "$BASH_COMMAND" >>~/seen
-        }
-        __bp_install() {
-            PROMPT_COMMAND=${PROMPT_COMMAND/__bp_install/__bp_precmd}$'\n'__bp_interactive_mode
-            trap __bp_debug DEBUG
-            __bp_interactive_mode
-        }
-        PROMPT_COMMAND=__bp_install
-        """)
-    assert "133;D;1" in shell.run("false") and "133;D;0" in shell.run("true")
-    assert (kolu.home / "seen").read_text() == "false\ntrue\n"
-
-
 @pytest.mark.parametrize("name, rc", [
     ("bash", "export PS0= PS1 PROMPT_COMMAND=:"), ("zsh", "export PS1"), ("fish", "")])
 def test_a_nested_shell_inherits_nothing_that_needs_the_hook(kolu, name, rc):

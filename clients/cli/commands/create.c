@@ -93,6 +93,7 @@ static void report(const struct invocation *in, value *made)
 	AUTO(freep) char *worktree = value_strdup(value_get(made, "worktree"), "path");
 	AUTO(freep) char *start = value_strdup(value_get(made, "base"), "summary");
 	AUTO(freep) char *warning = value_strdup(made, "warning");
+	AUTO(freep) char *pending = value_strdup(made, "pending");
 	AUTO(pack_free) struct pack json = { 0 };
 
 	pack_value(&json, "id", value_get(made, "id"));
@@ -100,6 +101,7 @@ static void report(const struct invocation *in, value *made)
 	pack_value(&json, "base", value_get(made, "base"));
 	pack_value(&json, "warning", value_get(made, "warning"));
 	pack_value(&json, "ran", value_get(made, "ran"));
+	pack_value(&json, "pending", value_get(made, "pending"));
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	if (!value_get(made, "id"))
@@ -108,6 +110,8 @@ static void report(const struct invocation *in, value *made)
 		output_line(value_bytes(made, "id"));
 	if (warning)
 		output_complaint("%s", warning);
+	if (pending)
+		output_complaint("the command has not started yet: %s", pending);
 	output_trailer(in, "created %.8s · %s%.8s%s%s%s%.200s", result_id(made),
 	               parent ? "split of " : "top-level", parent ? parent : "",
 	               worktree ? " · worktree " : "", worktree ? worktree : "",
