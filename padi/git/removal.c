@@ -1,5 +1,7 @@
 #include "padi/git/removal.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
@@ -9,6 +11,7 @@
 #include "padi/git/rescue.h"
 #include "padi/git/worktree.h"
 #include "proto/base/clock.h"
+#include "proto/base/fd.h"
 
 struct removal {
 	const struct layout *layout;
@@ -105,8 +108,10 @@ static bool delete_branch(struct removal *r, const char *branch)
 {
 	AUTO(freep) char *ref = xasprintf(LOCAL_REFS "%s", branch);
 	AUTO(freep) char *mark = repository_branch_mark(&r->view, branch);
+	AUTO(closep) int lock = open(r->layout->common_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct error ignored;
 
+	flock(lock, LOCK_EX); /* or two removals could each rely on the other's branch */
 	return mark && is_kept_elsewhere(r, ref) &&
 	       repository_run(&(struct child_request){ .directory = r->view.directory },
 	                      WORDS("branch", "--quiet", "-D", "--", branch), &ignored) == 0;

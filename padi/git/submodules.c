@@ -57,7 +57,7 @@ static int update(const struct filling *f, const struct submodule *s, struct err
 
 /* Make a clone of the copy look like a clone of url: with the copy's remote branches, and not with
  * its local ones, which would pass for pushed. */
-static int disown_copy(const struct filling *f, const struct submodule *s, const char *copy,
+static int disown_copy(const struct filling *f, const struct submodule *s, struct git_view *copy,
                        const char *url, struct error *err)
 {
 	struct child_request how = in(f, s->directory);
@@ -65,15 +65,16 @@ static int disown_copy(const struct filling *f, const struct submodule *s, const
 	AUTO(freep) char *remote = git_view_ask(&view, WORDS("remote"));
 	AUTO(freep) char *head = repository_commit(&view, "HEAD");
 	AUTO(strv_free) struct strv refs = { 0 };
+	const char *from = copy->layout.common_dir;
 
-	if (!remote || !same_text(remotes_setting(&view, remote, "url"), copy))
+	if (!remote || !same_text(remotes_setting(&view, remote, "url"), from))
 		return 0;
 	if (repository_lines(&view, WORDS("for-each-ref", "--format=%(refname)", LOCAL_REFS), &refs,
 	                     err) < 0 ||
 	    repository_run(&how, WORDS("remote", "set-head", remote, "--delete"), err) < 0 ||
 	    repository_run(&how,
 	                   WORDS("fetch", "--quiet", "--prune", "--no-recurse-submodules",
-	                         "--no-auto-gc", "--", copy, "+refs/remotes/*:refs/remotes/*"),
+	                         "--no-auto-gc", "--", from, "+refs/remotes/*:refs/remotes/*"),
 	                   err) < 0)
 		return -1;
 	if (head && repository_run(&how, WORDS("update-ref", "--no-deref", "HEAD", head), err) < 0)
@@ -81,6 +82,10 @@ static int disown_copy(const struct filling *f, const struct submodule *s, const
 	for (size_t i = 0; i < refs.count; i++)
 		if (repository_run(&how, WORDS("update-ref", "-d", refs.items[i]), err) < 0)
 			return -1;
+	AUTO(freep) char *branch = remotes_default_branch(copy, remote);
+	if (branch &&
+	    repository_run(&how, WORDS("remote", "set-head", remote, "--", branch), err) < 0)
+		return -1;
 	return repository_run(&how, WORDS("remote", "set-url", "--", remote, url), err);
 }
 
@@ -99,12 +104,12 @@ static int clone_copy(const struct filling *f, const struct submodule *s, const 
 		return false;
 	AUTO(freep) char *from = xasprintf("%s.url=%s", s->section, copy.layout.common_dir);
 	/* git refuses local paths because .gitmodules could name any. This one is our choice. */
-	bool done = run(f, s->parent,
-	                WORDS("-c", from, "-c", "protocol.file.allow=always", "submodule",
-	                      "--quiet", "update", "--no-fetch", "--", s->pathspec),
-	                err) == 0;
-	if (repository_is_at(s->directory, &made) &&
-	    disown_copy(f, s, copy.layout.common_dir, url, err) < 0)
+	bool done =
+	        run(f, s->parent,
+	            WORDS("-c", from, "-c", "protocol.file.allow=always", "submodule", "--quiet",
+	                  "update", "--no-fetch", "--no-recommend-shallow", "--", s->pathspec),
+	            err) == 0;
+	if (repository_is_at(s->directory, &made) && disown_copy(f, s, &copy, url, err) < 0)
 		return -1;
 	return done;
 }

@@ -1,8 +1,11 @@
 """worktree rm loses no work, whatever hides it from git's status."""
 import os
+import re
 from pathlib import Path
 
+from harness import until
 from repos import Repo, stand_in
+from test_bad_input import in_private_mounts
 
 COMMIT = "git commit -q --allow-empty -m"
 
@@ -142,6 +145,13 @@ def test_what_cannot_be_checked_is_refused(kolu):
     remove(repo, kolu.home / "disk/a", "--force")
 
 
+def test_a_folder_that_is_mounted_inside_is_never_emptied(kolu):
+    add(Repo.new(kolu), "x", "mkdir ignored ~/data; touch ~/data/precious")
+    (said,) = in_private_mounts(kolu, """cd ~/repo; mount --bind ~/data .worktrees/x/ignored
+                                         kolu worktree rm x --force""")
+    assert "mounted at ignored" in said and (kolu.home / "data/precious").exists()
+
+
 def test_small_ignored_files_are_saved_and_the_rest_are_named(kolu):
     repo = Repo.new(kolu)
     repo.sh("printf '.env*\\nnotes\\n' >>.gitignore; git commit -qam ignore; echo same >.env.copy")
@@ -168,3 +178,20 @@ def test_a_branch_is_deleted_only_if_the_remote_still_has_it(kolu):
     origin.sh("git branch -qD gone")
     assert [remove(clone, name)["branchDeleted"] for name in ("live", "gone")] == [True, False]
     assert clone.sh("git fetch -qp; git show -s --format=%s gone origin/live").split() == ["gone", "live"]
+
+
+def test_two_removals_do_not_each_rely_on_the_others_branch(kolu):
+    repo = Repo.new(kolu)
+    for name in "ab":
+        kolu("kill", kolu.create("--worktree", name, cwd=repo.path))
+    repo.sh(f"cd .worktrees/a; {COMMIT} shared; git -C ../b merge -q a")
+    # The first deletion lasts until the second is waiting for it.
+    hook = repo.path / ".git/hooks/reference-transaction"
+    hook.write_text("#!/bin/sh\ntouch ~/deleting; until [ -e ~/go ]; do sleep 0.02; done\n")
+    hook.chmod(0o755)
+    first = kolu.start("worktree", "rm", "a", cwd=repo.path)
+    until((kolu.home / "deleting").exists)
+    second = kolu.start("worktree", "rm", "b", cwd=repo.path)
+    until(lambda: re.search(f"-> FLOCK .*:{(repo.path / '.git').stat().st_ino} ", Path("/proc/locks").read_text()))
+    (kolu.home / "go").touch()
+    assert "deleted branch a" in first.communicate()[1] and "kept branch b" in second.communicate()[1]

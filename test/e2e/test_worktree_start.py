@@ -136,6 +136,8 @@ def test_submodules_are_filled(kolu):
     assert (lib.path / "deep/a").exists() and Repo(kolu, lib.path.parent).status() == []
     assert lib.sh("git remote get-url origin; git log --format=%s origin/main -1; git log --format=%s -1").split() == [
         str(kolu.home / "lib"), "deep", "unpushed"]
+    assert lib.sh("git symbolic-ref refs/remotes/origin/HEAD; git for-each-ref refs/heads") == (
+        "refs/remotes/origin/main")
 
     repo.sh(f"""mv ~/away ~/lib; git -C ~/lib {COMMIT[4:]} newer
                 git update-index --cacheinfo 160000 $(git -C ~/lib rev-parse HEAD) 'my lib'
