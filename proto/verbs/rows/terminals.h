@@ -24,7 +24,7 @@ ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach ev
 
 ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
     "{id, pid: int, parentId?, worktree?: {path, branch}, base?: {ref, sha, isUpstream: bool, "
-    "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, warning?}",
+    "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, pending?, warning?}",
     ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, unless it should be shown as a split of another terminal",
              .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
@@ -46,6 +46,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
     .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
             "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
             "of its own; `base.summary` then says where that started, and which of your commits and edits it lacks. "
+            "`ran` says that the command has started, and `pending` why it has not yet. "
             "It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
             "themselves. The terminal is 80x24 unless told, and lives until it is killed, however long this session lasts.",
     .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
