@@ -87,6 +87,7 @@ everywhere("a terminal is made, named, pinned, put to sleep, woken, and killed o
   await page.getByRole("dialog").getByRole("alert").waitFor();
   await checkAccessibility(page);
   await fillIn(page, { Branch: "fix" }, "Create");
+  await page.getByText("started at main").waitFor();
   const { id, git, name } = await until(async () => (await kolu.json("ls")).find(({ agent, git }) => git && agent?.state === "waiting"));
   assert.deepEqual([git.branch, git.isWorktree, name], ["fix", true, "first try"]);
   await kolu.submit(id, "remember me");

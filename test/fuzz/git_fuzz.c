@@ -1,5 +1,6 @@
 /* Any bytes, as what git or gh has printed, as a URL, and as a name or a path from a user. */
 #include "padi/git/files.h"
+#include "padi/git/index_entry.h"
 #include "padi/git/patch.h"
 #include "padi/sensors/git/allowlist.h"
 #include "padi/sensors/git/gh.h"
@@ -16,9 +17,12 @@ static void as_git_output(struct bytes in)
 	AUTO(pack_free) struct pack out = { 0 };
 	AUTO(buf_free) struct buf diff = { 0 };
 	struct status_line line;
+	struct index_entry entry;
 
 	for (struct bytes rest = in; porcelain_status(&rest, &line) > 0;)
 		tracked_add(&tracked, line.path, line.old_path);
+	for (struct bytes rest = in; index_entry_take(&rest, &entry);)
+		tracked_add(&tracked, entry.path, entry.is_submodule);
 	tracked_finish(&tracked);
 	for (struct bytes rest = in; porcelain_diff(&rest, &line) > 0;)
 		free(tracked_unit(&tracked, line.path));
