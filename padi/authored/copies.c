@@ -99,8 +99,11 @@ static int purge_copy(const char *machine_folder, const char *path, const struct
 {
 	AUTO(records_free) struct records all = { 0 }, kept = { 0 }, removed = { 0 };
 	AUTO(buf_free) struct buf image = { 0 };
-	int version = database_read(path, &all, err);
 
+	/* Most copies are sound and never had the terminal, which this finds out cheaply. */
+	if (dbfile_version(path) >= DATABASE_WITHOUT_VALUES && dbfile_contains(path, ids) == 0)
+		return 0;
+	int version = database_read(path, &all, err);
 	if (version == 0 || (version < 0 && streq(err->kind, "database-damaged")))
 		return purge_damaged(path, ids, err);
 	if (version < 0)

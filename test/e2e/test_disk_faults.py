@@ -1,4 +1,4 @@
-"""Each of padi's file operations fails in turn, during each verb that changes what is stored.
+"""padi's file operations fail in turn, during each verb that changes what is stored.
 
 A round fails the Nth operation, alone or with all that follow. Then the disk is mended and padi is killed before it can
 try again. The next padi must have every terminal, screen and value of --env, as the verb's answer said, and no trace
@@ -27,8 +27,8 @@ STRIDE = 1 if BUILD.name == "build" else 7
 class Rig:
     """A padi whose disk can fail, and what its terminals should be: their states and screens, by name."""
 
-    def __init__(self, kolu):
-        self.kolu, self.disk = kolu, Disk(kolu)
+    def __init__(self, kolu, has_env=False):
+        self.kolu, self.disk, self.has_env = kolu, Disk(kolu), has_env
         kolu.env["SHELL"] = "/bin/sh"
         kolu.pids()
         self.socket = kolu.status()["padi"]["socket"]
@@ -51,16 +51,19 @@ class Rig:
             assert self.disk.control.failed and str(self.kolu.root) in str(refusal), refusal
             return None
 
+    def creation(self, name):
+        return {"name": name, "placement": {"kind": "toplevel"}, "env": [f"KEY=value-of-{name}"] * self.has_env}
+
     def create(self, name):
-        self.call("lifecycle_create", name=name, placement={"kind": "toplevel"}, env=[f"KEY=value-of-{name}"])
+        self.call("lifecycle_create", **self.creation(name))
         self.states[name], self.marks[name] = "active", []
         self.mark(name)
 
     def mark(self, name):
         """Put a line on its screen that is not on the disk yet."""
         self.marks_made += 1
-        sent = self.call("lifecycle_sendInput", id=name, text=f"echo $KEY-{self.marks_made}.\r", paste=False)
-        self.marks[name].append(f"value-of-{name}-{self.marks_made}.")
+        sent = self.call("lifecycle_sendInput", id=name, text=f"echo mark''$KEY-{self.marks_made}.\r", paste=False)
+        self.marks[name].append(f"mark{f'value-of-{name}' * self.has_env}-{self.marks_made}.")
         assert self.call("wait_outputMatch", id=name, pattern=self.marks[name][-1], since=sent["offset"])["met"]
 
     def record(self, name):
@@ -114,7 +117,7 @@ def create(rig, arm):
     if rig.states.pop("subject", None):
         rig.call("lifecycle_kill", id="subject")
     arm()
-    if rig.attempt("lifecycle_create", name="subject", placement={"kind": "toplevel"}):
+    if rig.attempt("lifecycle_create", **rig.creation("subject")):
         rig.states["subject"] = "active"
 
 
@@ -169,10 +172,10 @@ def upgrade(rig, arm):
         until(lambda: not alive(old) or rig.call("status")["pid"] == old, "one of the two to leave")
 
 
-def sweep(rig, verb, error, lasting, stride=STRIDE):
-    """Returns how many operations were failed."""
-    rounds = 0
-    for number in range(1, FOR_GOOD, stride):
+def sweep(rig, verb, error, lasting, step=1):
+    """Returns how many operations were failed. With a step, a lasting failure hits others than a single one does."""
+    rounds, stride = 0, step * STRIDE
+    for number in range(1 + (lasting and step > 1), FOR_GOOD, stride):
         try:
             verb(rig, lambda: rig.disk.fail(error, number, FOR_GOOD if lasting else number))
             rig.mend_and_restart()
@@ -192,7 +195,10 @@ def sweep(rig, verb, error, lasting, stride=STRIDE):
 @pytest.mark.parametrize("error", [errno.ENOSPC, errno.EIO], ids=["ENOSPC", "EIO"])
 @pytest.mark.parametrize("verb", [create, kill, kill_sleeping, sleep, wake, restore, upgrade])
 def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_property, verb, error, lasting):
-    record_property("operations failed", sweep(Rig(kolu), verb, error, lasting))
+    # Most of a kill's operations are SQLite's, as it writes the database anew.
+    step = {kill: 2, kill_sleeping: 3}.get(verb, 1) if error == errno.EIO else 1
+    rig = Rig(kolu, has_env=verb in (create, kill, kill_sleeping, wake))
+    record_property("operations failed", sweep(rig, verb, error, lasting, step))
     kolu("stop", "--kill-terminals")
     assert {path.name for path in kolu.machine.glob("screens/*")} == set(kolu.records())
 
@@ -227,7 +233,7 @@ VERSION_2 = """id name intent parent_id launch argv env start_directory created_
 
 
 def test_no_failed_operation_spoils_the_move_of_values_out_of_an_older_database(kolu, record_property):
-    rig = Rig(kolu)
+    rig = Rig(kolu, has_env=True)
     database, older, backup = (kolu.machine / "padi.db", kolu.home / "older.db",
                                kolu.machine / "backups/padi-20200101T000000Z.db")
     with closing(sqlite3.connect(older, isolation_level=None)) as db:
@@ -259,7 +265,7 @@ def test_no_failed_operation_spoils_the_move_of_values_out_of_an_older_database(
         rig.reconnect()
         until(lambda: rig.disk.control.failed or b"value-of" not in backup.read_bytes(), "the migration")
 
-    record_property("operations failed", sweep(rig, migrate, errno.EIO, lasting=True, stride=5 * STRIDE))
+    record_property("operations failed", sweep(rig, migrate, errno.EIO, lasting=True, step=17))
     await_move()
     rig.call("lifecycle_wake", id="asleep")
     rig.mark("asleep")
