@@ -4,19 +4,29 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, PROMPT, alive, until
+from harness import PATIENCE_S, PROMPT, alive, stopped, until
 from mcp_client import repository
 from remote import box  # noqa: F401
+from traces import traces
 
 
 def environment(kolu, *args, **options):
     terminal = kolu.program(["sh", "-c", "env >env"], *args, **options)
     kolu.ending(terminal)
     return dict(line.split("=", 1) for line in (kolu.far.home / "env").read_text().splitlines() if "=" in line)
+
+
+def command_lines(kolu):
+    lines = []
+    for pid in kolu.own_processes():
+        with suppress(OSError):
+            lines.append(Path(f"/proc/{pid}/cmdline").read_bytes())
+    return lines
 
 
 def test_verbs_act_on_the_host_over_one_connection(kolu):
@@ -45,6 +55,18 @@ def test_a_terminal_has_the_environment_of_a_login_there(kolu):
     terminal = kolu.shell()
     assert kolu.evaluate(terminal, "$(kolu ls | grep -c active)") == "1"
     assert Path(kolu.evaluate(terminal, "$(command -v kolu)")).resolve().is_relative_to(kolu.bundles)
+
+
+def test_a_value_of_env_is_in_no_command_line_here_or_there(kolu):
+    value = f"value-for-{kolu.runtime.name}"
+    kolu("ls")
+    with stopped(kolu.far.pids()["padi"]):
+        creating = kolu.start("create", "--toplevel", "--env", "KEY", env={"KEY": value})
+        until(lambda: any(b"relay" in line for line in command_lines(kolu.far)), "the relay")
+        assert not [line for line in command_lines(kolu) + command_lines(kolu.far) if value.encode() in line]
+    terminal = creating.communicate()[0].strip()
+    assert list(traces(kolu.far, value)) == [f"env/{terminal}"]
+    assert value not in str(kolu.records()) + str(command_lines(kolu) + command_lines(kolu.far))
 
 
 def test_nothing_of_ours_crosses_by_run_or_by_a_tool(kolu, window):
