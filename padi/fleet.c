@@ -201,6 +201,8 @@ void fleet_observe(struct member *m)
 		const struct agent *agent = agent_watch_get(o->agent);
 		if (agent && agent->is_reachable)
 			text_set(&o->directory, agent->directory);
+		else if (m->hangup && m->record.saved.directory) /* its shell may outlast it */
+			text_set(&o->directory, m->record.saved.directory);
 	} else if (life->state != LIFE_ACTIVE) {
 		agent_watch_free(o->agent);
 		port_watch_free(o->ports);

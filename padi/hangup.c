@@ -1,7 +1,7 @@
 /* A termination is in one of these stages:
  *   waiting    the terminal has no process, though a wake may be about to give it one
  *   recording  its intent is being written
- *   due        the hang-up is to be sent
+ *   due        the hang-up is to be sent, once a turn that would outlast it has been interrupted
  *   signalled  its processes are ending, and are killed once the grace is over
  * All of them share one timer, so that each step reads the process table once. */
 #include "padi/hangup.h"
@@ -10,6 +10,7 @@
 
 #include "padi/base/boot.h"
 #include "padi/ended.h"
+#include "padi/link/kaval.h"
 #include "padi/pending.h"
 #include "padi/pulse.h"
 #include "padi/reconcile.h"
@@ -20,6 +21,8 @@ enum {
 	GRACE_MS = 2000,
 	GIVE_UP_MS = 20000, /* long enough for a keeper that hangs to be replaced */
 	POLL_MS = 100,
+	INTERRUPTING_MS = 3000,
+	ESCAPE_GAP_MS = 400,
 	RECORDING_MS = 1000, /* a slow disk holds the hang-up back for no longer */
 };
 
@@ -33,6 +36,7 @@ struct termination {
 	TAILQ_ENTRY(termination) entry;
 	enum { WAITING, RECORDING, DUE, SIGNALLED } stage;
 	int64_t stage_began_ms;
+	int64_t first_escape_ms, last_escape_ms; /* 0 until one is typed */
 	enum hangup why;
 	bool is_resumed;
 	TAILQ_HEAD(, request) requests;
@@ -128,6 +132,31 @@ static void begin_recording(struct termination *t, struct member *m)
 	record_intent(t);
 }
 
+/* Codex's turns run in a daemon outside the terminal. An Escape may only close a menu, so it is
+ * repeated. Returns whether the hang-up is to wait. */
+static bool interrupt_turn(struct termination *t, struct member *m)
+{
+	int64_t now_ms = clock_now_ms();
+
+	if (!is_target(t, m) || !agent_watch_get(m->observed.agent) ||
+	    (t->first_escape_ms && now_ms - t->first_escape_ms >= INTERRUPTING_MS))
+		return false;
+	fleet_observe(m);
+	if (!agent_watch_needs_interrupt(m->observed.agent))
+		return false;
+	if (now_ms - t->last_escape_ms >= ESCAPE_GAP_MS) {
+		struct pack args = { 0 };
+
+		pack_str(&args, "id", m->record.id);
+		pack_bin(&args, "data", bytes_of("\033"));
+		pack_int(&args, "token", id_new_token());
+		kaval_call(VERB_PTY_WRITE, &args, ESCAPE_GAP_MS, NULL, NULL);
+		t->first_escape_ms = t->first_escape_ms ? t->first_escape_ms : now_ms;
+		t->last_escape_ms = now_ms;
+	}
+	return true;
+}
+
 /* Choose its next signal. Returns false if its processes need not be looked for. */
 static bool choose_signal(struct termination *t)
 {
@@ -138,6 +167,8 @@ static bool choose_signal(struct termination *t)
 	int64_t elapsed_ms = clock_now_ms() - t->stage_began_ms;
 
 	if (t->stage == DUE || (t->stage == RECORDING && elapsed_ms >= RECORDING_MS)) {
+		if (interrupt_turn(t, m))
+			return false;
 		t->stage = SIGNALLED;
 		t->stage_began_ms = clock_now_ms();
 		t->session.signo = SIGHUP;

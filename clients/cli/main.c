@@ -6,6 +6,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/help.h"
 #include "clients/cli/output.h"
+#include "clients/cli/own_terminal.h"
 #include "proto/base/build.h"
 #include "proto/base/fd.h"
 
@@ -76,6 +77,8 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	output_concerns(&in->endpoint);
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
 	in->padi.on_wait = output_wait;
+	if (own_terminal_correct(in, err) < 0)
+		return -1;
 	int status = in->command->on_its_machine ? hand_over(in, err) : ENDPOINT_HERE;
 	return status == ENDPOINT_HERE ? in->command->run(in, err) : status;
 }

@@ -23,7 +23,7 @@ struct agent {
 	char *question, *model, *summary;
 	char *session_id;
 	bool resumable; /* that conversation has had a prompt, so the agent can return to it */
-	bool is_new;    /* it has no session_id, as it has left that conversation for a new one */
+	bool is_new;    /* it has left its conversation for an empty one */
 	bool ready;     /* it has got as far as reading its keyboard */
 	int64_t since;  /* when it entered this phase */
 	/* It has just said that it is blocked, and state will follow unless that was a flicker. */
@@ -74,7 +74,7 @@ bool agent_watch_is_pending(const struct agent_watch *w);
 
 /* Read its files and its screen afresh, beginning at the next look. w may be NULL. */
 void agent_watch_refresh(struct agent_watch *w);
-/* Whether that is under way, or a turn has only just begun and has yet to reach the files. */
+/* Whether that is under way, or what was just entered has yet to reach the files. */
 bool agent_watch_is_refreshing(const struct agent_watch *w);
 
 /* Whether it has a turn under way that a hang-up would not end, and that Escape does. */

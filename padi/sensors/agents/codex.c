@@ -81,11 +81,14 @@ static void offer(struct search *s, const char *path)
 	if (!opened_at && !s->pairing.in_doubt)
 		return;
 	AUTO(json_unref) json_t *first = jsonl_first(path);
-	if (json_at(first, "payload.source.subagent"))
+	/* The second is a /side chat, which is reached from its parent. */
+	if (json_at(first, "payload.source.subagent") ||
+	    json_is_true(json_at(first, "payload.attached_thread")))
 		return;
 	codex_rollout_follow(&t, s->home);
 	jsonl_follow(&(struct jsonl){ 0 }, s->index, read_name, &t.facts);
 	t.opened_at = opened_at;
+	LINE_SET(t.parent, json_text(first, "payload.forked_from_id"));
 	pairing_offer(&s->pairing, &t, t.directory);
 }
 
@@ -135,6 +138,7 @@ static void pair(struct reading *r, const char *home, const char *index)
 		return;
 	list_rollouts(&s);
 	follow_rewind(&s, t);
+	t->opened_at = locked_at(home, t->facts.id);
 	if (s.writes && s.rollouts.count == 1 && !*t->facts.id && !r->left_prompt_at &&
 	    codex_rollout_choose(t, s.rollouts.items[0])) {
 		r->basis = "its process holds the file open";

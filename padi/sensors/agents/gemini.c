@@ -60,7 +60,8 @@ static void read_row(struct talk *t, const json_t *row)
 			LINE_SET(t->first_prompt, json_text(row, "id"));
 		talk_prompt(t, at, words);
 	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
-		t->facts.prompted = t->facts.in_turn = false; /* nothing is left to resume */
+		t->facts.prompted = t->facts.in_turn = false;
+		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
 		read_model_row(t, row, words, at);
 	} else if (streq(type, "error") && t->facts.in_turn) {

@@ -4,6 +4,7 @@
 #include "padi/base/job.h"
 #include "padi/base/notifier.h"
 #include "padi/base/text.h"
+#include "padi/sensors/agents/relocate.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -189,8 +190,10 @@ static void follow_directory(struct reading *r)
 	AUTO(freep) char *now = process_directory(r->who.inner.pid);
 	bool moved = now && text_set(&r->who.directory, now);
 
-	if (moved || !r->directory)
-		reading_enter(r, now);
+	if (r->directory && !moved)
+		return;
+	AUTO(freep) char *named = agent_named_directory(&r->who.argv, r->who.directory);
+	reading_enter(r, named ? named : now);
 }
 
 static int read_aside(void *context, struct error *err UNUSED)

@@ -46,10 +46,28 @@ static int find_value(const struct syntax *s, char *const *words, size_t i, cons
 	               : -1;
 }
 
+char *agent_named_directory(const struct strv *argv, const char *from)
+{
+	struct invocation call = adapter_recognise(argv, NULL);
+
+	for (size_t i = call.program_at + 1; call.adapter && i < argv->count; i++) {
+		int at = find_value(&call.adapter->syntax, argv->items, i,
+		                    call.adapter->syntax.directory);
+
+		if (at >= 0) {
+			char *named = xstrdup(argv->items[i] + at);
+
+			make_absolute(&named, 0, from, false);
+			return named;
+		}
+	}
+	return NULL;
+}
+
 void agent_relocate(struct strv *argv, const char *from, const char *to)
 {
 	struct invocation call = adapter_recognise(argv, NULL);
-	AUTO(freep) char *base = xstrdup(from);
+	AUTO(freep) char *named = agent_named_directory(argv, from);
 	char **words = argv->items;
 
 	if (!call.adapter || *from != '/')
@@ -58,21 +76,17 @@ void agent_relocate(struct strv *argv, const char *from, const char *to)
 	for (size_t i = 0; i <= call.program_at; i++)
 		if (*words[i] == '.' || (!i && strchr(words[i], '/')))
 			make_absolute(&words[i], 0, from, false);
-	/* The other paths are relative to the directory that this flag names. */
-	for (size_t i = call.program_at + 1; i < argv->count; i++) {
-		int at = find_value(s, words, i, s->directory);
-
-		if (at < 0)
-			continue;
-		make_absolute(&words[i], (size_t)at, from, false);
-		text_set(&base, words[i] + at);
-		AUTO(freep) char *moved = xasprintf("%.*s%s", at, words[i], to);
-		text_set(&words[i], moved);
-	}
 	for (size_t i = call.program_at + 1; i < argv->count; i++) {
 		int at = find_value(s, words, i, s->paths);
 
 		if (at >= 0)
-			make_absolute(&words[i], (size_t)at, base, s->has_comma_lists);
+			make_absolute(&words[i], (size_t)at, named ? named : from,
+			              s->has_comma_lists);
+		at = find_value(s, words, i, s->directory);
+		if (at >= 0) {
+			AUTO(freep) char *moved = xasprintf("%.*s%s", at, words[i], to);
+
+			text_set(&words[i], moved);
+		}
 	}
 }

@@ -109,10 +109,9 @@ struct subject *subject_new(struct identity *who, pid_t group, const struct floo
 		               .from_birth = from_birth,
 
 		               .found_ms = clock_now_ms(),
-		               .agent = { .process = who->process, .argv = who->argv },
+		               .agent = { .process = who->process, .argv = strv_copy(&who->argv) },
 		               .stirred = stirred,
 		               .context = context };
-	who->argv = (struct strv){ 0 };
 	s->agent.start_directory = xstrdup(who->directory);
 	if (from_birth) {
 		note_action(s, clock_now_ms() - (clock_epoch_ms() - who->started_at));
@@ -385,11 +384,16 @@ void subject_refresh(struct subject *s)
 	reader_stir(s->reader);
 }
 
+/* Codex clears its screen for a new conversation some time before it has begun one. */
 bool subject_is_refreshing(const struct subject *s)
 {
+	bool is_switching = may_switch(s) && !s->action.is_start &&
+	                    clock_now_ms() - s->action.acted_ms < SWITCH_SLACK_MS;
+	bool is_filing = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS &&
+	                 (is_in_doubt(s) || !subject_facts(s)->prompted);
+
 	return s->reader && (reader_findings(s->reader)->began_ms < s->refreshed_ms ||
-	                     (pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS &&
-	                      (is_in_doubt(s) || !subject_facts(s)->prompted)));
+	                     is_switching || is_filing);
 }
 
 /* A dialog opens just after its tool is called, and closes just after a key. */

@@ -74,7 +74,11 @@ void switching_offer(struct switching *s, struct talk *candidate, bool is_elsewh
 {
 	const struct talk *present = &s->reading->talk;
 	const struct talk_facts *f = &candidate->facts;
-	bool opened = is_just_opened(s, candidate->opened_at);
+	/* Only at its start can an agent fork a conversation that is another terminal's. */
+	bool opened = is_just_opened(s, candidate->opened_at) &&
+	              candidate->opened_at >= present->opened_at &&
+	              (s->reading->clues.switched.is_start ||
+	               !strv_has(&s->reading->clues.taken, candidate->parent));
 	unsigned titled = weigh_title(s, f->name);
 	unsigned shown = weigh_screen(
 	        s, candidate, (opened && *present->facts.id) || titled ? 1 : EXCERPT_TELLING_BYTES);

@@ -65,6 +65,7 @@ int talk_follow(struct talk *t, talk_row *read_row)
 static void step(struct talk *t, int64_t at, bool in_turn)
 {
 	t->facts.prompted = true;
+	t->facts.is_new = false;
 	t->facts.in_turn = in_turn;
 	t->facts.in_tool = t->facts.in_background = false;
 	t->facts.changed_at = at;

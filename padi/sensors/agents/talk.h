@@ -14,8 +14,8 @@ struct workflow {
 struct talk_facts {
 	char id[NAME_SIZE], model[NAME_SIZE], name[LINE_SIZE];
 	bool prompted, in_turn, in_tool;
-	bool is_new;        /* id is empty because the agent was seen to begin a new conversation */
-	bool in_background; /* the turn is over, and has left work running */
+	bool is_new; /* the agent was seen to begin a new one, or to rewind all of this one */
+	bool in_background;          /* the turn is over, and has left work running */
 	char request[QUESTION_SIZE]; /* what a dialog about that tool would ask */
 	int64_t prompt_at, changed_at;
 	int64_t tokens, tasks, tasks_done;
@@ -36,6 +36,7 @@ struct talk {
 	int64_t opened_at; /* when a process last created, forked or resumed it */
 	struct jsonl position, side_position; /* in that, and in one more file */
 	char *prompt;
+	char parent[NAME_SIZE]; /* the conversation that it is a fork of */
 	unsigned reopenings;
 	bool is_reopening;            /* the row with the time of that is still to come */
 	char first_prompt[NAME_SIZE]; /* its row's id */

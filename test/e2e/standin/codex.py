@@ -38,9 +38,12 @@ class Codex(Agent):
     def branch(self, is_rewind: bool) -> None:
         base = {"thread_id": self.rollout[-42:-6],
                 "end_byte_offset": self.turn_offset if is_rewind else os.path.getsize(self.rollout)}
-        if not is_rewind:
+        if is_rewind:
+            self.begin_rollout(f"_{new_uuid()}", history_base=base)
+        else:
+            parent = self.session
             self.load(None)
-        self.begin_rollout(f"_{new_uuid()}" * is_rewind, history_base=base)
+            self.begin_rollout(history_base=base, forked_from_id=parent)
 
     def file(self, kind: str, **payload: object) -> None:
         append(self.rollout, {"timestamp": timestamp(), "type": kind, "payload": payload})

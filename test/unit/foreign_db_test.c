@@ -1,0 +1,93 @@
+/* Another program's database is read as of one commit, or is known not to have been. Writes to the
+ * working folder. */
+#include "padi/sensors/agents/foreign_db.h"
+
+#include <unistd.h>
+
+#include "test/unit/unit.h"
+
+enum { ROWS = 40, ROUNDS = 600 };
+
+static const char PATH[] = "foreign.db";
+
+static void run(sqlite3 *db, const char *sql)
+{
+	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+}
+
+/* With no busy timeout, so that any lock of the reader's would fail it. */
+static sqlite3 *open_owner(void)
+{
+	sqlite3 *db;
+
+	assert_int_equal(sqlite3_open(PATH, &db), SQLITE_OK);
+	run(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF");
+	return db;
+}
+
+/* -1 if it cannot be read. */
+static int read_row(const struct foreign_db *db, int row)
+{
+	AUTO(freep) char *sql = xasprintf("SELECT generation FROM t WHERE rowid = %d", row);
+	sqlite3_stmt *query = NULL;
+
+	sqlite3_prepare_v2(foreign_db_connection(db), sql, -1, &query, NULL);
+	int generation = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : -1;
+	sqlite3_finalize(query);
+	return generation;
+}
+
+TEST(whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned)
+{
+	static const char *const CHECKPOINTS[] = { "PRAGMA wal_checkpoint(PASSIVE)",
+		                                   "PRAGMA wal_checkpoint(RESTART)",
+		                                   "PRAGMA wal_checkpoint(TRUNCATE)" };
+	sqlite3 *owner = open_owner();
+	int generation = 0, trusted = 0, disowned = 0;
+	uint64_t seed = 1;
+
+	run(owner, "DROP TABLE IF EXISTS t; CREATE TABLE t (generation, padding)");
+	for (int i = 0; i < ROWS; i++)
+		run(owner, "INSERT INTO t VALUES (0, zeroblob(1500))");
+	for (int round = 0; round < ROUNDS; round++) {
+		AUTO(foreign_db_closep) struct foreign_db *db = foreign_db_open(PATH);
+		int first = read_row(db, 1);
+		bool only_committed = true;
+
+		assert_int_equal(first, generation);
+		for (uint32_t steps = random_below(&seed, 4); steps > 0; steps--) {
+			uint32_t step = random_below(&seed, 8);
+
+			only_committed &= step > COUNT(CHECKPOINTS);
+			if (step < COUNT(CHECKPOINTS)) {
+				run(owner, CHECKPOINTS[step]);
+			} else if (step == COUNT(CHECKPOINTS)) {
+				sqlite3_close(owner);
+				assert_int_not_equal(access("foreign.db-wal", F_OK), 0);
+				owner = open_owner();
+			} else {
+				run(owner, "UPDATE t SET generation = generation + 1");
+				generation++;
+			}
+		}
+		int last = read_row(db, ROWS);
+		if (foreign_db_is_consistent(db)) {
+			assert_int_equal(last, first);
+			trusted += only_committed && generation != first;
+		} else {
+			disowned += last != first;
+		}
+	}
+	sqlite3_close(owner);
+	assert_true(trusted > 0 && disowned > 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+		        whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
