@@ -139,6 +139,16 @@ static bool has_editing_keys(struct bytes text)
 	return false;
 }
 
+/* Of a shell without the hook. Just after an Enter, paste mode may still be that of the last line.
+ */
+static bool line_editor_reads(const struct sight *v)
+{
+	return command_has_hook(v->member->observed.foreground) &&
+	       v->head.modes & SCREEN_BRACKETED_PASTE &&
+	       (v->line.escaped || (v->said.offset > v->line.entered_offset &&
+	                            v->now_ms - v->store->ring.last_monotonic_ms >= DRAWING_MS));
+}
+
 bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, struct buf *out,
                         bool *pasted_out)
 {
@@ -146,7 +156,7 @@ bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, 
 	bool is_marked = prompt_is_due(v) && prompt_is_drawn(v);
 	bool is_empty = is_marked ? !prompt_has_text(v) : !has_keys(v);
 
-	if (!is_marked && !(command_has_hook(program) && v->head.modes & SCREEN_BRACKETED_PASTE))
+	if (!is_marked && !line_editor_reads(v))
 		return false;
 	if (is_empty && (is_marked ? may_be_in_command_mode(v) : v->line.escaped))
 		buf_puts(out, START_INSERTING);

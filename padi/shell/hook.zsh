@@ -40,7 +40,7 @@ __kolu_say_directory() {
 __kolu_command_starts() {
 	emulate -L zsh -o extended_glob +o xtrace
 	builtin trap - DEBUG
-	local line=$1 MATCH MBEGIN MEND
+	local line=${1:-${3-}} MATCH MBEGIN MEND
 	(( $#line <= 2000 )) || line=
 	builtin unsetopt multibyte
 	line=${line//(#m)[\\;$'\0'-$'\x1f\x7f']/\\x${(Ll:2::0:)$(( [##16] #MATCH ))}}
@@ -48,7 +48,10 @@ __kolu_command_starts() {
 	__kolu_running=yes
 	# Commands see, save and inherit the user's own.
 	[[ ${(t)PS1} == *readonly* ]] || PS1=${PS1//$__kolu_input_mark}
-	[[ ${3-} != *(.zsh(rc|env)|precmd_functions)* ]] || __kolu_check_later
+	# Reading start-up files again may empty the lists of hooks.
+	if [[ "${3-} ${functions[${3%% *}]-}" == *(.zshrc|precmd_functions)* || ${3-} == (source|.)\ * ]]; then
+		__kolu_check_later
+	fi
 }
 
 # One that was killed or has crashed has left its modes on, and their reports would be typed here.
@@ -85,8 +88,12 @@ __kolu_attach() {
 	zshaddhistory_functions=(__kolu_history ${zshaddhistory_functions:#__kolu_history})
 }
 
+# A line that is merely refused can still be recalled once. After `fc -p` it goes to a list that zsh
+# then drops, and so does whatever the other hooks add.
 __kolu_history() {
-	[[ $1 != (' '|)'__kolu_exec '* ]]
+	[[ $1 == (' '|)'__kolu_exec '* ]] || return 0
+	[[ ${(t)HISTFILE-}${(t)HISTSIZE}${(t)SAVEHIST} == *readonly* ]] || builtin fc -p
+	return 1
 }
 
 # Start-up files may assign to the lists of hooks, but a scheduled command still runs before the next

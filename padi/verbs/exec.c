@@ -30,7 +30,8 @@ struct execution {
 	bool script_written;
 	struct error script_error;
 	struct capture capture;
-	uint64_t offset; /* of the output that has been read */
+	uint64_t offset;  /* of the output that has been read */
+	int64_t gated_ms; /* when it last waited for the shell to start; else 0 */
 };
 
 static bool can_be_typed(const char *line)
@@ -179,9 +180,8 @@ static int check_shell(const struct sender *s, const struct sight *v, struct err
 		        s->id, name);
 	if (!startup_is_replaced(v->member))
 		return 0;
-	AUTO(freep)
-	char *cause = xasprintf(starts_with(line, "exec ") ? "`%.80s`" : "another %s",
-	                        starts_with(line, "exec ") ? line : name);
+	bool typed = starts_with(line, "exec ");
+	AUTO(freep) char *cause = typed ? xasprintf("`%.80s`", line) : xasprintf("a new %s", name);
 
 	return FAIL(
 	        err, "no-shell",
@@ -208,9 +208,11 @@ static int refuse_busy(const struct sender *s, const struct sight *v, struct err
 /* Returns 1 if the shell is reading a new line; else as sender_stall does. */
 static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
 {
+	int64_t since_ms = MAX(s->stalled_ms, ((struct execution *)s)->gated_ms);
+
 	if (prompt_is_left(v))
-		return v->now_ms - s->stalled_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
-		                                             : refuse_busy(s, v, err);
+		return v->now_ms - since_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
+		                                        : refuse_busy(s, v, err);
 	if (!prompt_is_drawn(v))
 		return sender_stall(s, "shows no prompt", err);
 	if (prompt_has_text(v))
@@ -271,6 +273,8 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 		            "run: a start-up file is waiting for input, or was cut short; `kolu "
 		            "snapshot %.8s` shows which",
 		            s->id, s->id);
+	if (v->member->input != INPUT_OPEN)
+		x->gated_ms = v->now_ms;
 	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
 		return rc;
 	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)

@@ -67,6 +67,7 @@ BASH = {
     "shadowed builtins": Setup("""
         printf() { echo printf >>~/log; }; eval() { echo eval >>~/log; }; unset() { echo unset >>~/log; }
         alias local=false return=false read=false test=false true='echo true >>~/log'"""),
+    "traced functions": Setup(PREEXEC_TRAP + "set -T; PROMPT_COMMAND='armed=yes'", differs="^trap|^;; esac"),
     "error trap": Setup("trap 'echo \"failed $?\" >>~/log' ERR"),
     "debug trap": Setup(PREEXEC_TRAP + "PROMPT_COMMAND='armed=yes'"),
     "debug trap and a built prompt": Setup(PREEXEC_TRAP + f"PROMPT_COMMAND='{REBUILD}; armed=yes'",
@@ -90,7 +91,8 @@ ZSH_HOOKS = """
     """
 ZSH = {
     "nothing": Setup('print "$0 $funcstack" >>~/log', files={".zshenv": 'print "env $ZDOTDIR" >>~/log\n'}),
-    "lists of hooks assigned": Setup(ZSH_HOOKS, typed=REREAD["zsh"], logs_first=True),
+    "lists of hooks assigned": Setup(ZSH_HOOKS + "again() { . ~/.zshrc }", typed=(*REREAD["zsh"], "again"),
+                                     logs_first=True),
     "exported ZDOTDIR": Setup(env={"ZDOTDIR": "~/dots"}, files={"dots/.zshrc": "source ~/.zshrc; WHERE=dots\n"}),
     "ZDOTDIR from .zshenv": Setup(files={".zshenv": "ZDOTDIR=~/dots\n",
                                          "dots/.zshrc": "source ~/.zshrc; WHERE=dots\n"}),

@@ -34,7 +34,7 @@ STATE = {"bash": "{ declare -p; set -o; shopt; trap -p; alias; declare -F; bind 
 OWN = (r"__kolu|^(declare -\S+ |array |\S* ?tied \S+ )?(PS[01]|PROMPT_COMMAND|prompt|PROMPT|"
        r"(precmd|preexec|zshaddhistory)_functions)\b(?<!^PROMPT_COMMAND)")
 VOLATILE = (r"RANDOM|SECONDS|EPOCH|BASHPID|PPID|KAVAL_TERMINAL_ID|TTY|CMD_DURATION|_pid|'\$'=|LINENO|BASH_REMATCH|"
-            r"BASH_ARG[CV]|BASH_COMMAND|HISTCMD| _=|^undefined |readonly parameters")
+            r"BASH_ARG[CV]|BASH_COMMAND|HISTCMD| _=|^undefined |^association (readonly parameters|functions)")
 
 
 class Session:
@@ -239,3 +239,12 @@ def test_keys_that_only_change_vis_mode_are_no_draft_but_text_before_them_is(kol
     assert "half-written" in kolu.refusal("send", terminal, "--submit", "echo never")
     kolu("send", terminal, "--key", "C-u")
     kolu.see(terminal, "^got-it\r", kolu.json("send", terminal, "--submit", "echo got''-it")["offset"])
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_up_recalls_the_users_line_after_an_exec(kolu, shell):
+    terminal = kolu.create("--", "echo", "mine", env=shell_env(kolu, shell, "PS1='ready$ '\n"))
+    kolu("exec", terminal, "--", "true")
+    until(lambda: kolu.lines(terminal)[-1] == "ready$")
+    kolu("send", terminal, "--key", "Up")
+    until(lambda: kolu.lines(terminal)[-1] == "ready$ echo mine", lambda: str(kolu.lines(terminal)))
