@@ -149,3 +149,12 @@ def test_opencodes_database_is_read_with_no_lock_and_no_file_made(kolu, agents):
     owner.execute("INSERT INTO message SELECT 'msg_0', id, 1, ? FROM session", [json.dumps(message)])
     agents.reach(terminal, "waiting", model=message["modelID"])
     owner.close()
+
+
+def test_gemini_is_not_ready_for_as_long_as_it_shows_that_it_is_resuming(kolu, agents):
+    terminal = agents.start("gemini")
+    with open(f"/proc/{agents.events('start', terminal)[0]['pid']}/fd/1", "w") as screen:
+        print("\x1b7\x1b[H⠙ Resuming session...\x1b8", end="", file=screen, flush=True)
+        agents.reach(terminal, "unknown")
+        print("\x1b7\x1b[H\x1b[2K\x1b8", end="", file=screen, flush=True)
+        agents.reach(terminal, "waiting")

@@ -56,7 +56,7 @@ static void read_row(struct talk *t, const json_t *row)
 	talk_gather(json_at(row, "content"), &gathered);
 	const char *words = buf_str(&gathered);
 	if (streq(type, "user") && *words && !starts_with(words, "<session_context>")) {
-		if (!t->facts.prompted)
+		if (!t->facts.prompted && t->opened_at) /* else the file's start was skipped */
 			LINE_SET(t->first_prompt, json_text(row, "id"));
 		talk_prompt(t, at, words);
 	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
@@ -191,6 +191,18 @@ static enum agent_box find_box(const struct view *shown)
 	                "Type your message or @path/to/file");
 }
 
+/* The words stand behind a spinner, which is drawn in Braille patterns. */
+static bool is_resuming(const struct view *v)
+{
+	for (int y = 0; y < v->rows; y++) {
+		int x = view_skip(v, y, 0);
+
+		if (view_code(v, y, x) >> 8 == 0x28 && view_has_at(v, y, x + 2, "Resuming session"))
+			return true;
+	}
+	return false;
+}
+
 /* Its title says Ready under the dialogs for trust and for signing in. A live one is a frame at
  * the very bottom, in the box's place, that holds a chosen option. */
 static void read_controls(const struct view *v, struct sign *out)
@@ -199,6 +211,7 @@ static void read_controls(const struct view *v, struct sign *out)
 	int y = v->rows - 1;
 	bool chosen = false;
 
+	out->is_loading = is_resuming(v);
 	while (y > 0 && view_skip(v, y, 0) == v->cols)
 		y--;
 	int x = view_skip(v, y, 0);

@@ -7,6 +7,7 @@ enum { NAME_SIZE = 128, LINE_SIZE = 256, QUESTION_SIZE = 1024 };
 struct sign {
 	enum agent_state state; /* AGENT_UNKNOWN if it says nothing */
 	bool of_a_turn;         /* only a turn gives it */
+	bool is_loading;        /* a prompt would come too early */
 	char question[QUESTION_SIZE];
 };
 

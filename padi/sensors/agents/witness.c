@@ -113,6 +113,10 @@ static void read_controls(struct witness *w, const struct store *store, struct b
 		return;
 	if (e->has_keyboard && takes_pastes && view_open(image, &view) == 0)
 		w->adapter->read_controls(&view, &e->controls);
+	if (e->controls.is_loading && !w->turn_offset) {
+		e->starting = true;
+		return;
+	}
 	/* One that reports its state says for itself when it has started. */
 	e->starting = (w->adapter->read_title || w->adapter->unannounced) &&
 	              (!e->has_keyboard || (!*w->title && !e->controls.state && !w->turn_offset));
