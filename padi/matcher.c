@@ -12,7 +12,7 @@
 #include "proto/screen/strip.h"
 #include "proto/verbs/pattern.h"
 
-enum { BLOCK_BYTES = 256, KEPT_BEHIND = (PATTERN_LOOKBEHIND_MAX + 1) * UTF8_MAX };
+enum { KEPT_BEHIND = (PATTERN_LOOKBEHIND_MAX + 1) * UTF8_MAX };
 enum { STRIPPED, RAW, VIEWS };
 
 struct view {
@@ -153,7 +153,7 @@ static bool search_view(struct pattern *pattern, struct progress *p, size_t inde
 	struct bytes text = buf_bytes(&v->text);
 
 	for (size_t at = v->block, next; at <= text.len && p->best != PATTERN_MATCH; at = next) {
-		next = boundary(text, at + BLOCK_BYTES);
+		next = boundary(text, at + pattern_starts_per_search(pattern));
 		size_t end = boundary(text, next + MATCHER_REACH + UTF8_MAX);
 		struct pattern_window w = { .text = { text.ptr, MIN(end, text.len) },
 			                    .first = at,

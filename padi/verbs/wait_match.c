@@ -132,19 +132,20 @@ void match_wait_end(struct match_wait *w, const struct store *store, const struc
 	w->probed.found_prompt = is_whole;
 }
 
-/* A program that only watches the tty may be relaying another's output, as ssh does. Its last line
- * is taken for a prompt unless it stops in what may be the middle of a word or a number. The echo
- * of a line that is being typed does end there. */
+/* Output that stops at a letter or a digit may be in the middle of a word: if it is the echo of a
+ * line that is still being typed, or if the program only watches the tty, and so may be passing on
+ * another's output as ssh does. */
 static bool shows_prompt(const struct match_wait *w, const struct store *store,
                          enum tty_reader reader)
 {
 	const struct matcher_result *r = &output_search_status(w->search)->result;
 	bool is_typing = store->line.human_characters || store->line.script_text;
 
-	if (reader != TTY_WATCHED)
-		return reader == TTY_BLOCKED;
-	return clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS &&
-	       (r->state == MATCHER_OPEN_LINE || !r->ends_in_word || is_typing);
+	if (r->state == MATCHER_IF_END && r->ends_in_word && (is_typing || reader == TTY_WATCHED))
+		return false;
+	return reader == TTY_BLOCKED ||
+	       (reader == TTY_WATCHED &&
+	        clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS);
 }
 
 static void finish_probe(struct probe *p, bool is_confirmed)

@@ -9,8 +9,8 @@
 #include "proto/verbs/verbs.h"
 
 enum { JIT_STACK_MAX = 8 * MIB, HEAP_MAX = 16 * MIB };
-/* PCRE2 counts its steps afresh at each start, so a line is searched a few starts at a time. */
-enum { LINE_STEP_STARTS = 1024 };
+/* PCRE2 counts its steps afresh at each start, so each call of it is given only a few starts. */
+enum { STARTS = 256, FEW_STARTS = 8, LINE_STARTS_FACTOR = 4 };
 enum { FIRST_IS_LINE_START = 2 }; /* a value of PCRE2_INFO_FIRSTCODETYPE */
 
 /* The ways in which a pattern is compiled, as bits. Each is compiled when it is first needed. */
@@ -270,6 +270,12 @@ static enum pattern_result confirm(struct pattern *p, const struct pattern_windo
 	return result;
 }
 
+/* A backreference or a lookahead counts as one step, however much text it reads. */
+size_t pattern_starts_per_search(const struct pattern *p)
+{
+	return p->traits.refers_back || p->traits.looks_ahead ? FEW_STARTS : STARTS;
+}
+
 enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,
                                  struct pattern_span *out)
 {
@@ -310,7 +316,8 @@ bool pattern_keeps_to_a_line(const struct pattern *p)
 
 int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 {
-	size_t starts = p->traits.skips_starts ? line.len : LINE_STEP_STARTS;
+	size_t starts = p->traits.skips_starts ? line.len
+	                                       : LINE_STARTS_FACTOR * pattern_starts_per_search(p);
 	size_t next = character_at(line, *at + starts + 1);
 	struct pattern_window w = { line, *at, MIN(next - 1, line.len), .at_origin = !*at };
 	struct pattern_span span;

@@ -53,6 +53,8 @@ enum pattern_result {
 	PATTERN_MATCH,        /* there is one, whatever follows */
 };
 
+/* How many starts to give one search, which cannot be interrupted. */
+size_t pattern_starts_per_search(const struct pattern *p);
 /* ^ and $ match at each line. The last two results fill *out. */
 enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,
                                  struct pattern_span *out);

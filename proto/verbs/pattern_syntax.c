@@ -69,7 +69,7 @@ struct pattern_traits pattern_traits(struct bytes source)
 		.has_atomic = has(source, "(?>") || has(source, "(*atomic"),
 		.skips_starts = has(source, "(*SKIP") || has(source, "(*COMMIT"),
 	};
-	bool refers_back = false, is_unusual = false;
+	bool is_unusual = false;
 
 	for (size_t i = 0; i < source.len; i = skip_item(source, i)) {
 		int c = source.ptr[i], next = byte_at(source, i + 1),
@@ -78,7 +78,7 @@ struct pattern_traits pattern_traits(struct bytes source)
 		if (c == '\\') {
 			t.tests_end |= is_one_of(next, "bBzZRX");
 			t.has_origin |= next == 'G';
-			refers_back |= is_one_of(next, "123456789gk");
+			t.refers_back |= is_one_of(next, "123456789gk");
 		} else if (c == '[' || c == '^') {
 			t.has_caret |= c == '^';
 			i += c == '[' && next == '^';
@@ -96,7 +96,7 @@ struct pattern_traits pattern_traits(struct bytes source)
 		}
 	}
 	/* A lookahead keeps the first captures that it finds. */
-	t.needs_greed |= is_unusual || (t.looks_ahead && refers_back);
+	t.needs_greed |= is_unusual || (t.looks_ahead && t.refers_back);
 	t.tests_end |= is_unusual;
 	t.looks_ahead |= is_unusual;
 	return t;

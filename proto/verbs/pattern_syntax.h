@@ -7,6 +7,7 @@ struct pattern_traits {
 	bool crosses_lines; /* it can match a newline, or look past one */
 	bool tests_end;     /* more text can undo a match, as with $, \b and (?!x) */
 	bool looks_ahead;   /* it can look at text after the end of its match */
+	bool refers_back;   /* to what a group has captured */
 	bool needs_greed;   /* whether it matches can depend on which repeats are greedy */
 	bool has_atomic;    /* (?>...) */
 	bool has_origin;    /* \G */

@@ -90,8 +90,9 @@ def test_a_prompt_is_the_end_of_its_line(kolu):
         assert match(padi, terminals[0], "name$", 1) == "your name"
         assert match(padi, busy, ": ") == "errors: "
         assert match(padi, busy, ": $", 200) == "timeout"
-        kolu("send", terminals[3], "echo typed")
-        assert match(padi, terminals[3], "typed$").endswith(" echo typed")
+        kolu("send", terminals[2], "echo 1")
+        assert match(padi, terminals[2], "echo 1").endswith(" echo 1")
+        assert match(padi, terminals[2], "echo 1$", 200) == "timeout"
 
 
 def test_an_offset_starts_no_line_and_ends_no_escape(kolu):
