@@ -114,7 +114,7 @@ def test_slow_patterns_run_on_a_few_other_threads_and_stop_with_their_client(kol
     with connect(kolu) as hog, connect(kolu) as padi:
         for _ in range(20):
             hog.request("wait_outputMatch", id=slow, pattern=SLOW, since=0)
-        hog.request("screen_grep", pattern="(?i)" + "[Ā-\U0010ffff]" * 100 + "(")
+        hog.request("screen_grep", pattern="(?i)" + "[Ā-\U0010ffff]" * 20)
         until(lambda: cpu_ticks(pid) - before >= 50, "half a second of searching")
         assert cpu_ticks(loop) - loop_before < (cpu_ticks(pid) - before) / 4
         assert len(os.listdir(tasks)) - threads <= 8
@@ -133,14 +133,14 @@ def test_slow_patterns_run_on_a_few_other_threads_and_stop_with_their_client(kol
 def test_output_counts_however_long_its_search_takes(kolu):
     """The search outlasts a timeout, the ring's hold on the output, and the terminal."""
     terminal = kolu.program(python(f"""
-print('{SLOW_LINE}\\n' * 10 + 'aab')
+print('{SLOW_LINE}\\n' * 100 + '.' * 40000 + '\\naab')
 input()
 print('.' * 3_000_000)"""))
     kolu.see(terminal, "aab")
     with connect(kolu) as padi:
-        assert match(padi, terminal, SLOW, 1) == "aab"
+        padi.request("wait_outputMatch", id=terminal, pattern=SLOW, since=0, timeoutMs=1)
         padi.request("wait_outputMatch", id=terminal, pattern=SLOW, since=0)
-        padi.call("terminals_get", id=terminal)
         kolu.type(terminal, "")
+        kolu.ending(terminal)
         kolu("kill", terminal)
-        assert padi.receive()[3]["met"]["matchedLine"] == "aab"
+        assert [padi.receive()[3]["met"]["matchedLine"] for _ in range(2)] == ["aab", "aab"]
