@@ -38,10 +38,10 @@ class Window:
 
     def nap(self):
         self.kolu("sleep", self.id)
-        woken = self.kolu.json("wake", self.id)
-        assert "notice" not in woken
-        assert woken["agent"]["state"] == "waiting", self.kolu("snapshot", self.id)
-        return woken
+        assert "notice" not in self.kolu.json("wake", self.id)
+        self.agents.reach(self.id, "waiting")  # on a busy machine, OpenCode takes longer than a wake waits
+        until(lambda: self.session() or self.kolu.record(self.id)["restoreTarget"]["kind"] == "fresh")
+        return self.kolu.record(self.id)
 
     def heard(self, *words):
         """Which of the words the model is sent along with a new prompt."""

@@ -48,6 +48,9 @@ def test_a_wake_reaches_a_conversation_that_was_turned_to_without_a_prompt(kolu,
     if name in ("codex", "opencode"):
         fork = command(agents, terminal, "/fork")
         assert nap(kolu, agents, terminal)["session"] == fork != first
+    if name == "claude":
+        flags = ["--resume", first, "--fork-session"]
+        assert nap(kolu, agents, agents.start(name, *flags))["argv"] == flags
     if name == "gemini":
         command(agents, terminal, "/clear")
         say(agents, terminal, "about plums")

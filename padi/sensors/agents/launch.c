@@ -28,6 +28,25 @@ bool agent_is_command(const char *line)
 	return false;
 }
 
+/* Claude Code files a fork only at its first prompt. Until then, the way back is to fork again. */
+static void repeat_fork(const struct strv *argv, struct strv *out)
+{
+	if (!strv_has(argv, "--fork-session"))
+		return;
+	for (char *const *word = argv->items; *word; word++) {
+		bool is_named = word_in(*word, "-r --resume") && word[1] && *word[1] != '-';
+
+		if (is_named || word_in(*word, "-c --continue") ||
+		    starts_with(*word, "--resume=")) {
+			strv_add(out, *word);
+			if (is_named)
+				strv_add(out, word[1]);
+			strv_add(out, "--fork-session");
+			return;
+		}
+	}
+}
+
 bool agent_resume_command(const char *kind, const struct strv *argv, const char *session_id,
                           struct strv *out)
 {
@@ -41,6 +60,8 @@ bool agent_resume_command(const char *kind, const struct strv *argv, const char 
 	if (session_id) {
 		strv_add(out, call.adapter->syntax.resume);
 		strv_add(out, session_id);
+	} else if (call.adapter == &adapter_claude) {
+		repeat_fork(argv, out);
 	}
 	for (size_t i = 0; i < flags.count; i++)
 		strv_add(out, flags.items[i]);

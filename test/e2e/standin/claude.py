@@ -25,6 +25,8 @@ class Claude(Agent):
         self.session = option("--resume", "-r") or option("--session-id") or new_uuid()
         if option("--resume", "-r") and not os.path.exists(self.transcript()):
             sys.exit(f"No conversation found with session ID: {self.session}")
+        if "--fork-session" in sys.argv:
+            self.session = new_uuid()
         self.queued = [word for before, word in zip(sys.argv, sys.argv[1:])
                        if not word.startswith("-") and before not in VALUED]
         self.note = f"{self.home}/sessions/{os.getpid()}.json"

@@ -38,7 +38,8 @@ class Opencode(Agent):
 
     def begin_session(self, title: str) -> None:
         self.session = "ses_" + os.urandom(12).hex()
-        self.db.execute("INSERT INTO session VALUES (?, NULL, ?, ?, ?4, ?4)", [self.session, os.getcwd(), title, now_ms()])
+        self.db.execute("INSERT INTO session VALUES (?, NULL, ?, ?, ?4, ?4)",
+                        [self.session, os.getcwd(), title, now_ms()])
 
     def fork(self) -> None:
         parent = self.session
