@@ -1,5 +1,6 @@
 """Backups of the records, and the way back to one."""
 import re
+import shutil
 import sqlite3
 import stat
 import subprocess
@@ -50,9 +51,8 @@ def test_a_change_leads_to_a_private_backup_at_a_bounded_rate(kolu):
 def test_the_documented_way_back_undoes_changes_and_harms_no_terminal(kolu):
     kept, doomed = kolu.shell("--name", "kept", "--intent", "precious"), kolu.shell("--name", "doomed")
     closed = kolu.shell("--name", "closed")
-    await_backup(kolu, "kept", "doomed", "closed")
-    kolu.env["KOLU_IDLE_EXIT_MS"] = "60000"
-    kolu.crash("padi")
+    backup = await_backup(kolu, "kept", "doomed", "closed")
+    shutil.copy(backup, backup.with_name("padi-29990101T000000Z.db"))  # so that it stays the newest
     kolu("rename", kept, "mistake")
     kolu("sleep", kept)
     kolu("wake", kept)

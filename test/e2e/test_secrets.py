@@ -44,21 +44,22 @@ def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
     asker = Puppet(kolu, None, "--intent", "secret-errand")
     asker.say("\033]2;secret-title\a")
     asker.reach("awaiting", "secret-question")
-    deaf = kolu.shell()
+    deaf = kolu.shell("--name", "deaf")
     kolu.refusal("create", "--toplevel", "--env", "KEY=secret-unused", "--no-shell", "--", "/no/such", "secret-failed")
     until(lambda: feed.all(id=agent, kind="terminal")[-1]["git"], "the repository")
-    await_backup(kolu, "kept", "secret-name", "child", None)
+    await_backup(kolu, "kept", "secret-name", "child", "deaf", None)
     go_back(kolu)
     (kolu.machine / "padi.db.damaged").write_bytes(b"ruined" + backups(kolu)[-1].read_bytes()[6:])
     (not_ours := kolu.machine / "padi.db.damaged-2").write_bytes(b"somebody else's")
     shutil.copy(backups(kolu)[-1], kolu.machine / "backups/.partial.new")
 
     with stopped(kolu.record(deaf)["pid"]):
-        kolu.run("exec", deaf, "--timeout", "300", "--", "echo", "secret-script\n", status=None)
+        until(lambda: kolu.run("exec", deaf, "--timeout", "300", "--", "echo", "secret-script\n", status=None)
+              and list(kolu.machine.glob("shell/exec-*")), "a script that the shell has not read")
         stored = traces(kolu, r"secret-[a-z]+")
         assert {word[7:] for words in stored.values() for word in words} >= {
             "directory", "branch", "remote", "name", "intent", "value", "locale", "settings", "flag", "theme",
-            "argument", "errand", "title", "question"}
+            "argument", "errand", "title", "question", "script"}
         assert list(traces(kolu, "secret-value|secret-locale")) == [f"env/{agent}"]
         assert not traces(kolu, "never-[a-e]") and "secret-value" not in str(feed.events) + kolu("history", agent)
         for terminal in (agent, program, run, asker.id, deaf):
@@ -66,7 +67,7 @@ def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
     assert not traces(kolu, r"secret-[a-z]+") and not_ours.exists()
 
     # The others are whole, and so are the events for as long as this padi lives.
-    assert all(names_in(backup) <= {"kept", "child"} for backup in backups(kolu))
+    assert names_in(backups(kolu)[-1]) == {"kept", "child"}
     assert not [name for name in traces(kolu, agent) if not name.startswith("watch.db")]
     assert feed.see(kind="removed", id=agent)["name"] == "secret-name"
     events = call(kolu, "watch_next", name="q")["met"]["events"]
