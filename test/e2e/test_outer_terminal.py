@@ -44,3 +44,8 @@ def test_exec_gives_a_terminal_only_text_and_colours_and_a_pipe_the_bytes(kolu, 
     assert shown.output.decode().replace("\r\n", "\n") == "".join(cases.values())
     piped = kolu.start("exec", kolu.shell(), "--", *command)
     assert piped.stdout.buffer.read().decode() == "".join(cases)
+
+
+def test_a_screenshot_is_not_written_to_a_terminal(kolu, window):
+    shown = window("screenshot", kolu.shell(), "--out", "-")
+    assert shown.finish() == 1 and shown.output.startswith(b"kolu: a PNG would garble")

@@ -49,6 +49,9 @@ static int run(struct invocation *in, struct error *err)
 		return -1;
 	if (to_stdout && flag_value(in, "json"))
 		return FAIL(err, "usage", "--json and --out - both want stdout; name a file");
+	if (to_stdout && isatty(STDOUT_FILENO))
+		return FAIL(err, "usage",
+		            "a PNG would garble this terminal; redirect stdout, or name a file");
 	if (picture_take_themed(&in->padi, in->words.items[0], lines, theme, &picture, err) < 0)
 		return -1;
 	if (to_stdout)
