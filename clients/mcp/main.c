@@ -89,7 +89,7 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 	}
 }
 
-static int read_flags(int argc, char **argv, struct endpoint *out, size_t *max_bytes,
+static int read_flags(int argc, char **argv, struct endpoint *out, struct session *s,
                       struct error *err)
 {
 	static const struct option OPTIONS[] = {
@@ -97,6 +97,7 @@ static int read_flags(int argc, char **argv, struct endpoint *out, size_t *max_b
 		{ "state-root", required_argument, NULL, 0 },
 		{ "host", required_argument, NULL, 0 },
 		{ "max-bytes", required_argument, NULL, 0 },
+		{ "read-ignored", optional_argument, NULL, 0 },
 		{ 0 },
 	};
 	const char *given[COUNT(OPTIONS)] = { 0 };
@@ -104,11 +105,12 @@ static int read_flags(int argc, char **argv, struct endpoint *out, size_t *max_b
 
 	opterr = 0;
 	while ((found = getopt_long(argc, argv, "", OPTIONS, &which)) == 0)
-		given[which] = optarg;
+		given[which] = optarg ? optarg : "";
 	if (found != -1 || optind < argc)
 		return FAIL(err, "usage",
 		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
-	*max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), FIT_BYTES_MIN) : 0;
+	s->reads_ignored = given[4];
+	s->max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), FIT_BYTES_MIN) : 0;
 	return endpoint_choose(given[0], given[1], given[2], out, err);
 }
 
@@ -141,9 +143,8 @@ int main(int argc, char **argv)
 	signal(SIGINT, on_interrupt);
 	signal(SIGTERM, on_interrupt);
 	session_init(&session);
-	if (read_flags(argc, argv, &endpoint, &session.max_bytes, &err) == 0 &&
-	    remainder_init(&err) == 0 && check_reach(endpoint, &err) == 0 &&
-	    serve(&session, &endpoint, &err) == 0)
+	if (read_flags(argc, argv, &endpoint, &session, &err) == 0 && remainder_init(&err) == 0 &&
+	    check_reach(endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
 		return 0;
 	utf8_printable(&message, bytes_of(err.message));
 	fprintf(stderr, "kolu: %s\n", buf_str(&message));

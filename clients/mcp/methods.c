@@ -252,6 +252,7 @@ json_t *methods_serve(struct method_call *c, const char *method)
 	if (refusal)
 		return refusal;
 	c->request.hides_content = c->session->is_codex;
+	c->request.reads_ignored = c->session->reads_ignored;
 	c->request.max_bytes = c->session->max_bytes  ? c->session->max_bytes
 	                       : c->session->is_codex ? FIT_BYTES_FOR_CODEX
 	                                              : FIT_BYTES;

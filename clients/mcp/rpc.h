@@ -20,6 +20,7 @@ struct request {
 	json_t *id, *params; /* either may be NULL */
 	bool stateless;      /* of revision 2026-07-28 or later */
 	bool hides_content;  /* its client shows a model only structuredContent, if there is any */
+	bool reads_ignored;  /* the user lets it read the files that git ignores */
 	size_t max_bytes;    /* of a tool's result */
 };
 

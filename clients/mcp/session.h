@@ -10,6 +10,7 @@ struct session {
 	struct tasks tasks;
 	const char *revision; /* the last that the client chose; NULL at first */
 	bool is_codex;        /* the client */
+	bool reads_ignored;   /* see struct request */
 	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */
 };
 

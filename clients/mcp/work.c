@@ -29,9 +29,13 @@ static json_t *text_result(enum verb_id tool, json_t *out)
 void work_call_tool(const struct request *r, struct link *padi)
 {
 	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
+	json_t *input = json_object_get(r->params, "arguments");
 	AUTO(json_release) json_t *out = NULL;
 
-	if (fit_call(padi, tool, json_object_get(r->params, "arguments"), r->max_bytes, &out) < 0)
+	/* Agents run a read-only tool without asking, and past their own rules for such files. */
+	if (!r->reads_ignored)
+		json_object_set_new(input, "refuseIgnored", json_true());
+	if (fit_call(padi, tool, input, r->max_bytes, &out) < 0)
 		worker_answer(rpc_tool_refusal(r, json_incref(out)));
 	else if (json_object_get(out, "mimeType") && json_object_get(out, "data"))
 		worker_answer(rpc_result(r, image_result(r, out)));

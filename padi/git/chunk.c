@@ -100,7 +100,7 @@ int chunk_read_text(const struct layout *l, value *args, struct pack *out, struc
 	AUTO(closep) int fd = open_file(l, path, &st, err);
 	int64_t start = fd < 0 ? -1 : find_line(fd, path, value_int(args, "line", 1), err);
 
-	if (start < 0)
+	if (start < 0 || files_check_ignored(fd, path, args, err) < 0)
 		return -1;
 	start = MIN(value_int(args, "offset", start), st.st_size);
 	if (read_range(fd, start, len + 1, &text) < 0)

@@ -104,6 +104,8 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 	if (whole_branch < 0 || find_file(l->top, path, &now, err) < 0 ||
 	    find_file(l->top, old_path ? old_path : path, &before, err) < 0)
 		return -1;
+	if (now.fd >= 0 && files_check_ignored(now.fd, now.path, args, err) < 0)
+		return -1;
 	AUTO(base_free)
 	struct base base = whole_branch ? base_of_branch(&how) : base_of_checkout(&how);
 	if (!base.commit && whole_branch)

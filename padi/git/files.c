@@ -59,15 +59,47 @@ static char *name_in_proc(int fd)
 	return xasprintf("/proc/self/fd/%d", fd);
 }
 
+/* Where the links have led. Empty if that is unknown. */
+static void find_real_path(int fd, char real[static PATH_MAX])
+{
+	AUTO(freep) char *link = name_in_proc(fd);
+	ssize_t len = readlink(link, real, PATH_MAX - 1);
+
+	real[MAX(len, 0)] = 0;
+}
+
 /* A link may lead there without leaving the checkout. Its config may hold credentials. */
 static bool is_in_dot_git(int fd, const char *top)
 {
-	AUTO(freep) char *link = name_in_proc(fd);
-	char real[PATH_MAX] = "";
+	char real[PATH_MAX];
 
-	if (readlink(link, real, sizeof real - 1) < 0)
-		return true;
+	find_real_path(fd, real);
 	return !path_below(real, top) || has_part(path_below(real, top), ".git");
+}
+
+/* git is asked in the file's own folder, which may be a submodule's. */
+int files_check_ignored(int fd, const char *path, value *args, struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	char folder[PATH_MAX];
+
+	if (!value_bool(args, "refuseIgnored"))
+		return 0;
+	find_real_path(fd, folder);
+	char *slash = strrchr(folder, '/');
+	if (!slash)
+		return refuse_outside(path, err);
+	AUTO(freep) char *name = xasprintf(".%s", slash);
+	slash[slash == folder] = 0;
+	int status = git_read(&(struct child_request){ .directory = folder },
+	                      WORDS("check-ignore", "--quiet", "--", name), &result, err);
+	if (status == 0)
+		return FAIL(
+		        err, "ignored-file",
+		        "git ignores %.600s, and such files often hold secrets, so only a server "
+		        "started as `kolu mcp --read-ignored` reads it",
+		        path);
+	return status == 1 ? 0 : -1;
 }
 
 int files_open(const char *top, const char *path, bool follow, struct stat *st, struct error *err)

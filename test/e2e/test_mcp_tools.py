@@ -224,3 +224,22 @@ def test_a_client_that_would_hide_a_picture_behind_structured_content_gets_none(
                          _meta={META + "clientInfo": {"name": name, "version": "1"}})["result"]
         assert [item["type"] for item in result["content"]] == ["image", "text"]
         assert ("structuredContent" in result) == structured
+
+
+def test_files_that_git_ignores_are_read_only_if_the_user_says_so(kolu):
+    repo = repository(kolu)
+    for name, text in {".gitignore": ".env\nprivate/\na.txt\n", ".env": "secret", "private/key": "secret",
+                       ":new": "plain"}.items():
+        (repo / name).parent.mkdir(exist_ok=True)
+        (repo / name).write_text(text)
+    (repo / "link").symlink_to(".env")
+    (repo / "folder").symlink_to("private")
+    mcp, allowed, here = Mcp(kolu), Mcp(kolu, "--read-ignored"), {"repoPath": str(repo)}
+    for path in (".env", "private/key", "link", "folder/key"):
+        assert mcp.refusal("fs_readFile", **here, filePath=path)["kind"] == "ignored-file"
+        assert allowed.call("fs_readFile", **here, filePath=path)["content"] == "secret"
+    assert mcp.refusal("git_getDiff", **here, filePath=".env", mode="local")["kind"] == "ignored-file"
+    assert mcp.refusal("fs_readFile", **here, filePath=".env", refuseIgnored=False)["kind"] == "unknown-field"
+    assert [mcp.call("fs_readFile", **here, filePath=path)["content"] for path in ("a.txt", ":new")] == [
+        "two\n", "plain"]
+    assert kolu("surface", "fs_readFile", repo, ".env") == '{"content":"secret","truncated":false}\n'

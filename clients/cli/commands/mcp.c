@@ -24,6 +24,8 @@ const struct command command_mcp = {
 	.example = "claude mcp add --scope user kolu -- kolu mcp",
 	.flags = FLAGS({ "max-bytes", "N",
 	                 "the most that a tool's result takes (default: what agents pass on whole)",
-	                 false }),
+	                 false },
+	               { "read-ignored", NULL,
+	                 "let it read the files that git ignores, such as .env", false }),
 	.run = run,
 };

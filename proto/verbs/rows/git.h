@@ -2,6 +2,7 @@
 /* clang-format off */
 #define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository, such as a terminal's git.worktreePath")
 #define REPOSITORY_FILE PATH("filePath", REQUIRED, "from the top of the checkout")
+#define REFUSE_IGNORED FLAG("refuseIgnored", "refuse a file that git ignores", WIRE_ONLY)
 #define COMPARISON \
 	TEXT("mode", REQUIRED, 16, "local: against the last commit. branch: against where the branch left the default branch", \
 	     .shape = "\"local\" | \"branch\"")
@@ -20,7 +21,8 @@ ROW(VERB_GIT_STATUS, verb_git_status, "git_getStatus", PADI, RIGHT_READ, "List t
 
 ROW(VERB_GIT_DIFF, verb_git_diff, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
     "{oldFileName~, newFileName~, hunks: [text], binary: bool, unfiltered?: bool, truncated?: bool}",
-    ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed")),
+    ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed"),
+         REFUSE_IGNORED),
     .tool = "Show how one file has changed, as the hunks of a unified diff. Pass the path, oldPath and mode of an entry "
             "from git_getStatus. oldFileName is null for a new file, and newFileName for a deleted one. "
             "`unfiltered` means that the repository's filter for the file was not run, so `git diff` may differ.",
@@ -35,9 +37,11 @@ ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of
     "{content, truncated: bool, nextOffset?: int}",
     ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "start at this byte, such as the last `nextOffset`"),
          POSITIVE("line", OPTIONAL, "start at this line, counted from 1"),
-         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, MIB, "the most of the file to return; default: 1 MiB" OR_WHAT_FITS)),
+         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, MIB, "the most of the file to return; default: 1 MiB" OR_WHAT_FITS),
+         REFUSE_IGNORED),
     .tool = "Read a file of a git checkout as it is on disk. If `truncated` is true there is more: call again with "
-            "`offset` set to `nextOffset`. The path cannot leave the checkout or enter .git.",
+            "`offset` set to `nextOffset`. The path cannot leave the checkout or enter .git, and over MCP it cannot be "
+            "one that git ignores.",
     .example = "\"$PWD\" README.md")
 
 ROW(VERB_FS_READ_BYTES, verb_fs_read_bytes, "fs_readBytes", PADI, RIGHT_READ,
@@ -79,4 +83,5 @@ ROW(VERB_GIT_COST, verb_git_cost, "git_getCost", PADI, RIGHT_READ, "Say what fol
 
 #undef REPOSITORY
 #undef REPOSITORY_FILE
+#undef REFUSE_IGNORED
 #undef COMPARISON
