@@ -177,7 +177,9 @@ def test_a_rewound_conversation(kolu, agents, name):
     session = window.say("apples")
     window.say("melons")
     if name == "opencode":
-        window.command("/undo")
+        kolu("send", window.id, "--paste", "/undo")
+        window.see("/undo")
+        agents.press(window.id, "Enter", lambda: "You said: melons" not in kolu("snapshot", window.id, "--viewport"))
     else:
         window.command("/rewind")
         window.see("Rewind")
@@ -269,8 +271,9 @@ def test_opencode_moves_a_session_to_another_worktree(kolu, agents):
 def test_codexs_second_window_acts_for_itself_and_its_turn_ends_with_it(kolu, agents):
     first, second = Window(agents, "codex"), Window(agents, "codex")
     second.say("apples")
-    second.command('!kolu create --parent "$KAVAL_TERMINAL_ID" --name child; kolu kill "$KAVAL_TERMINAL_ID"')
-    second.see("names another")
+    second.command(f'!PATH={kolu.bin}; kolu create --parent "$KAVAL_TERMINAL_ID" --name child; '
+                   'kolu kill "$KAVAL_TERMINAL_ID"')
+    second.see("in this Codex")
     assert [record["parentId"] for record in kolu.records().values() if "name" in record] == [second.id]
 
     for window, verb, prompt, state in [(first, "kill", "mock:tool", "awaiting_user"),

@@ -101,6 +101,10 @@ def test_the_record_and_a_wake_follow_the_directory_that_an_agent_works_in(kolu,
 
     terminal = agents.start("codex", "-C", "../fix", cwd=project)
     assert follows(terminal, fix) == ["-C", fix]
+    thread = say(agents, terminal, "about apples")
+    kolu("kill", terminal)
+    terminal = agents.start("codex", "resume", thread, "-C", project, cwd=project)
+    assert follows(terminal, str(project)) == ["resume", thread, "-C", str(project)]
     terminal = agents.start("codex", "--worktree", cwd=project)
     (worktree,) = kolu.home.glob(".codex/worktrees/*/project")
     assert follows(terminal, str(worktree)) == []

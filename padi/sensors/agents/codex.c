@@ -6,6 +6,7 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/codex_rollout.h"
 #include "padi/sensors/agents/pairing.h"
+#include "padi/sensors/agents/relocate.h"
 
 static void read_name(void *facts, const json_t *row)
 {
@@ -188,6 +189,10 @@ static void read_files(struct reading *r)
 	reading_watch(r, t->path);
 	reading_watch(r, index);
 	follow(r, home, index);
+	/* The rollout has yet to hear of the directory in `codex resume ID -C DIR`. */
+	AUTO(freep) char *named = agent_named_directory(&r->who.argv, r->who.directory);
+	if (named && streq(t->facts.id, r->who.call.conversation) && !reading_is_recent(r, t->path))
+		text_set(&t->directory, named);
 }
 
 static enum agent_box find_box(const struct view *v)
