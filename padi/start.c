@@ -15,27 +15,13 @@ enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 /* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. These
  * are stored, so none is a pattern: people pass secrets through ssh as LC_ANYTHING. */
 static const char *const LASTING[] = {
-	"HOME",
-	"USER",
-	"LOGNAME",
-	"PATH",
-	"SHELL",
-	"LANG",
-	"LANGUAGE",
-	"LC_ALL",
-	"LC_CTYPE",
-	"LC_MESSAGES",
-	"LC_TIME",
-	"LC_NUMERIC",
-	"LC_COLLATE",
-	"LC_MONETARY",
-	"XDG_CONFIG_HOME",
-	"XDG_DATA_HOME",
-	"XDG_CACHE_HOME",
-	"XDG_STATE_HOME",
-	"ZDOTDIR",
-	"PWD",
-	NULL,
+	"HOME",          "USER",           "LOGNAME",
+	"PATH",          "SHELL",          "LANG",
+	"LANGUAGE",      "LC_ALL",         "LC_CTYPE",
+	"LC_MESSAGES",   "LC_TIME",        "LC_NUMERIC",
+	"LC_COLLATE",    "LC_MONETARY",    "XDG_CONFIG_HOME",
+	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
+	"PWD",           "ZDOTDIR",        NULL,
 };
 
 struct start {

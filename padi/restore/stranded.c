@@ -50,7 +50,7 @@ int stranded_type(struct member *m, kaval_done *done, void *context, struct erro
 		return -1;
 	if (prompt_is_left(&v) || !prompt_is_drawn(&v) || prompt_awaits_echo(&v))
 		return 0;
-	if (v.line.human_characters || v.line.script_text)
+	if (prompt_has_text(&v))
 		return sight_refuse_draft(&v, err);
 	AUTO(freep) char *command = command_for(m);
 	if (!command)
