@@ -178,9 +178,12 @@ static void note_actions(struct subject *s, const struct store *store, const cha
 	const struct talk_facts *f = subject_facts(s);
 	bool retitled = *old_title && !streq(old_title, s->witness.title) &&
 	                s->agent.state == AGENT_WAITING &&
-	                (!*f->id || (excerpt_is_in_title(f->name, old_title) &&
-	                             !excerpt_is_in_title(f->name, s->witness.title)));
+	                (!*f->id || (*f->name && !excerpt_is_in_title(f->name, s->witness.title)));
 
+	/* However long it takes to start, it shows its conversation only after that. */
+	if (s->action.seen_ms && s->action.is_start && !s->agent.ready &&
+	    s->screen_offset != s->witness.offset)
+		s->action.seen_ms = clock_now_ms();
 	if (store->line.entered_ms > MAX(s->entered_ms, s->action.acted_ms))
 		note_action(s, store->line.entered_ms);
 	else if (retitled && !(may_switch(s) && s->action.acted_ms >= store->line.typed_ms))
@@ -228,7 +231,8 @@ static void keep_screen(struct subject *s, const struct store *store)
 		return;
 	}
 	bool young = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS;
-	bool is_eager = may_switch(s) && clock_now_ms() - s->action.seen_ms < PAIRING_SLACK_MS;
+	bool is_eager = may_switch(s) && s->agent.ready &&
+	                clock_now_ms() - s->action.seen_ms < PAIRING_SLACK_MS;
 	int64_t gap_ms = young ? FOLLOW_MS / 2 : is_eager ? FOLLOW_MS : FLOWING_MS;
 	int64_t wait_ms = s->screen_ms + gap_ms - clock_now_ms();
 	if (is_eager)
