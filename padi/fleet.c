@@ -10,6 +10,7 @@
 #include "padi/lifetime.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
+#include "padi/restore/track.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"
 
@@ -192,6 +193,7 @@ void fleet_observe(struct member *m)
 			o->agent = agent_watch_new(pulse_stir, m);
 			agent_watch_recall(o->agent, m->record.agent.process,
 			                   m->record.agent.session_id);
+			track_expect(m, m->record.command, 0);
 			o->ports = port_watch_new(life->active.process, pulse_stir, m);
 			o->nested = nested_shell_new(pulse_stir, m);
 		}

@@ -42,6 +42,8 @@ struct termination {
 	TAILQ_HEAD(, request) requests;
 	struct fleet_listener listener;
 	struct session session; /* its root has pid 0 while it is waiting */
+	struct session
+	        sandbox; /* its agent's, if a launcher gave it one; else its root has pid 0 */
 };
 
 static TAILQ_HEAD(terminations, termination) terminations = TAILQ_HEAD_INITIALIZER(terminations);
@@ -125,6 +127,7 @@ static void record_intent(struct termination *t)
 static void begin_recording(struct termination *t, struct member *m)
 {
 	t->session = (struct session){ .root = m->record.life.active.process };
+	t->sandbox = session_apart(m->record.agent.process, t->session.root);
 	t->stage = RECORDING;
 	t->stage_began_ms = clock_now_ms();
 	t->is_resumed = false;
@@ -218,15 +221,21 @@ static void conclude(struct termination *t)
 
 static void step(void *context UNUSED)
 {
-	AUTO(freep) struct session **due = xcalloc(termination_count + 1, sizeof(struct session *));
+	AUTO(freep)
+	struct session **due = xcalloc(2 * termination_count + 1, sizeof(struct session *));
 	struct terminations finished = TAILQ_HEAD_INITIALIZER(finished);
 	struct termination *t, *next;
 	int64_t again_ms = POLL_MS;
 	size_t count = 0;
 
-	TAILQ_FOREACH(t, &terminations, entry)
-		if (choose_signal(t))
-			due[count++] = &t->session;
+	TAILQ_FOREACH(t, &terminations, entry) {
+		if (!choose_signal(t))
+			continue;
+		due[count++] = &t->session;
+		t->sandbox.signo = t->session.signo;
+		if (t->sandbox.root.pid)
+			due[count++] = &t->sandbox;
+	}
 	session_signal_all(due, count);
 
 	TAILQ_FOREACH_SAFE(t, &terminations, entry, next) {
@@ -234,7 +243,8 @@ static void step(void *context UNUSED)
 
 		if (t->stage == RECORDING)
 			continue;
-		if ((t->session.living || !has_ended(t)) && elapsed_ms < GIVE_UP_MS) {
+		if ((t->session.living || t->sandbox.living || !has_ended(t)) &&
+		    elapsed_ms < GIVE_UP_MS) {
 			again_ms = MIN(again_ms, elapsed_ms + 2);
 			continue;
 		}
@@ -308,6 +318,8 @@ void hangup_resume(const struct intents *unfinished)
 		if (intent->root.pid && streq(intent->boot_id, boot_id())) {
 			t->session.root = intent->root;
 			t->stage = DUE;
+			if (m)
+				t->sandbox = session_apart(m->record.agent.process, intent->root);
 		}
 		if (is_target(t, m))
 			set_reason(m, t->why);

@@ -2,6 +2,7 @@
 
 #include "padi/authored/interface.h"
 #include "padi/base/text.h"
+#include "padi/restore/legacy.h"
 #include "padi/restore/resume.h"
 #include "padi/sensors/agents/relocate.h"
 #include "padi/shell/command.h"
@@ -24,31 +25,51 @@ static bool save_directory(struct saved_agent *saved, const struct agent *a)
 	if (!a->directory || (saved->session_id && !a->session_id) ||
 	    same_text(saved->directory, a->directory))
 		return false;
-	if (saved->directory)
+	/* Else a resume starts where its launcher did, and the words keep their meaning. */
+	if (saved->directory && (!saved->launcher.directory || saved->launcher.may_move))
 		agent_relocate(&saved->argv, saved->directory, a->directory);
 	return text_set(&saved->directory, a->directory);
 }
 
-static bool save_agent(struct record *r, const struct agent *a)
+static void save_launch(struct record *r, const struct agent *a, const struct launch *launch)
+{
+	struct saved_agent *saved = &r->agent;
+
+	strv_free(&saved->argv);
+	launcher_free(&saved->launcher);
+	saved->argv = strv_copy(&launch->argv);
+	saved->launcher = launcher_dup(&launch->launcher);
+	saved->was_resumed = false;
+	text_set(&saved->directory, a->start_directory);
+	free(r->last_agent_command);
+	r->last_agent_command = resume_describe_start(saved);
+}
+
+static bool save_agent(struct record *r, const struct agent *a, const struct launch *launch)
 {
 	struct saved_agent *saved = &r->agent;
 	bool same_kind = same_text(saved->kind, a->kind);
 	bool changed = !same_kind || saved->process.pid != a->process.pid ||
 	               saved->process.start_ticks != a->process.start_ticks;
 
+	if (changed)
+		saved->was_resumed = same_kind && !saved->process.pid && !saved->is_deferred;
 	/* One that a wake has started keeps the words that its user gave. */
-	if (changed && !(same_kind && !saved->process.pid && !saved->is_deferred)) {
+	bool keeps_words = saved->was_resumed && launch->is_requested && saved->launcher.started_at;
+
+	if (changed && !keeps_words) {
 		if (!resume_is_possible(a->kind, &a->argv))
 			return false;
 		saved_agent_free(saved);
-		*saved = (struct saved_agent){ .kind = xstrdup(a->kind),
-			                       .directory = xstrdup(a->start_directory),
-			                       .argv = strv_copy(&a->argv),
-			                       .env = strv_copy(&a->env) };
-		free(r->last_agent_command);
-		r->last_agent_command = command_quote(&a->argv);
+		*saved =
+		        (struct saved_agent){ .kind = xstrdup(a->kind), .env = strv_copy(&a->env) };
 		text_set(&r->notice, NULL);
 	}
+	if (!keeps_words && (!saved->launcher.started_at || launch->revision > saved->revision)) {
+		save_launch(r, a, launch);
+		changed = true;
+	}
+	saved->revision = launch->revision;
 	saved->process = a->process;
 	if (a->is_new)
 		changed |= text_set(&saved->session_id, NULL);
@@ -72,8 +93,8 @@ bool join_save(struct record *r, const struct observed *o)
 	changed |= text_set(&r->saved.directory, now.directory);
 	now.directory = r->saved.directory;
 	r->saved = now;
-	if (agent && agent->argv.count)
-		changed |= save_agent(r, agent);
+	if (agent && agent_watch_launch(o->agent))
+		changed |= save_agent(r, agent, agent_watch_launch(o->agent));
 	return changed;
 }
 
@@ -106,10 +127,11 @@ static void describe_activity(const struct observed *o, struct pack *out)
 
 static void describe_restoring(const struct record *r, struct pack *out)
 {
-	AUTO(freep) char *command = resume_command(&r->agent);
+	AUTO(freep) char *command = legacy_may_have_launcher(r) ? NULL : resume_command(&r->agent);
+	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
-	add_if_set(out, "notice", r->notice);
+	add_if_set(out, "notice", refusal ? refusal : r->notice);
 	/* One that waits for its directory is in the notice instead, while its shell runs. */
 	if (!command || (r->agent.is_deferred && r->life.state == LIFE_ACTIVE))
 		return;

@@ -10,7 +10,8 @@
 	X(ACKNOWLEDGED) X(SAVED_DIRECTORY) X(SAVED_COLS) X(SAVED_ROWS) X(SAVED_OFFSET) \
 	X(SAVED_ACTIVITY_AT) X(PINNED) X(INTERFACE) X(INHERITED) X(BRANCH) X(COMMAND) \
 	X(LAUNCHED_AT) X(AGENT_KIND) X(AGENT_SESSION) X(AGENT_DIRECTORY) X(AGENT_ARGV) \
-	X(AGENT_ENV) X(AGENT_PID) X(AGENT_START_TICKS) X(LAST_AGENT_COMMAND) X(NOTICE)
+	X(AGENT_ENV) X(AGENT_PID) X(AGENT_START_TICKS) X(LAST_AGENT_COMMAND) X(NOTICE) \
+	X(AGENT_LAUNCHER)
 /* clang-format on */
 #define AS_ENUM(column) , column
 #define AS_NAME(column) ", " #column
@@ -199,7 +200,9 @@ static struct record get_record(sqlite3_stmt *row)
 		.notice = get_text(row, NOTICE),
 	};
 	const void *interface = sqlite3_column_blob(row, INTERFACE);
+	AUTO(strv_free) struct strv launcher = get_strings(row, AGENT_LAUNCHER);
 
+	r.agent.launcher = launcher_decode(&launcher);
 	buf_add(&r.interface, interface, (size_t)sqlite3_column_bytes(row, INTERFACE));
 	get_id(row, ID, r.id);
 	get_env(row, &r);
@@ -223,6 +226,7 @@ static int run(struct database *db, sqlite3_stmt *statement, struct error *err)
 
 int database_save(struct database *db, const struct record *r, struct error *err)
 {
+	AUTO(strv_free) struct strv launcher = launcher_encode(&r->agent.launcher);
 	sqlite3_stmt *row = db->save;
 
 	put_text(row, ID, r->id);
@@ -253,6 +257,7 @@ int database_save(struct database *db, const struct record *r, struct error *err
 	put_text(row, AGENT_DIRECTORY, r->agent.directory);
 	put_strings(row, AGENT_ARGV, &r->agent.argv);
 	put_strings(row, AGENT_ENV, &r->agent.env);
+	put_strings(row, AGENT_LAUNCHER, &launcher);
 	put_int(row, AGENT_PID, r->agent.process.pid);
 	put_int(row, AGENT_START_TICKS,
 	        r->agent.is_deferred ? AGENT_IS_DEFERRED : (int64_t)r->agent.process.start_ticks);

@@ -9,6 +9,7 @@ void saved_agent_free(struct saved_agent *a)
 	free(a->directory);
 	strv_free(&a->argv);
 	strv_free(&a->env);
+	launcher_free(&a->launcher);
 	*a = (struct saved_agent){ 0 };
 }
 
@@ -34,6 +35,7 @@ void record_free(struct record *r)
 		free(*texts[i]);
 	for (size_t i = 0; i < COUNT(lists); i++)
 		strv_free(lists[i]);
+	launcher_free(&r->agent.launcher);
 	buf_free(&r->interface);
 	*r = (struct record){ 0 };
 }
@@ -63,6 +65,7 @@ struct record record_dup(const struct record *r)
 		*texts[i] = xstrdup(*texts[i]);
 	for (size_t i = 0; i < COUNT(lists); i++)
 		*lists[i] = strv_copy(lists[i]);
+	copy.agent.launcher = launcher_dup(&r->agent.launcher);
 	copy.interface = (struct buf){ 0 };
 	buf_add(&copy.interface, r->interface.ptr, r->interface.len);
 	return copy;

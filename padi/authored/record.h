@@ -1,6 +1,7 @@
 /* authored/record.h: what padi keeps of a terminal: what was asked for, and what became of it.
  * Nothing here is written by a sensor. */
 #pragma once
+#include "padi/base/launcher.h"
 #include "proto/base/buf.h"
 #include "proto/base/ending.h"
 #include "proto/base/id.h"
@@ -63,6 +64,9 @@ struct saved_agent {
 	char *session_id; /* NULL if it has no conversation to return to */
 	char *directory;
 	struct strv argv, env;
+	struct launcher launcher;
+	unsigned revision;      /* of the examination that gave argv and launcher; not stored */
+	bool was_resumed;       /* kolu started this process from them; not stored */
 	struct process process; /* pid 0 from a wake until it is seen again */
 	bool is_deferred; /* the last wake could not enter its directory, so it has not been started
 	                   */

@@ -27,16 +27,17 @@ bool stranded_is_deferred(const struct member *m)
 }
 
 /* An agent files its conversations by directory, and may have been started in a subshell. */
-static char *command_for(const struct member *m)
+char *stranded_command(const struct member *m)
 {
 	const struct saved_agent *a = &m->record.agent;
-	char *command = resume_command(a), *directory = a->directory;
+	const char *directory = resume_directory(a);
+	char *command = resume_command(a);
 
 	if (!command || !directory || !m->observed.directory ||
 	    streq(directory, m->observed.directory))
 		return command;
 	AUTO(freep) char *there = command;
-	AUTO(freep) char *quoted = command_quote(&(struct strv){ &directory, 1 });
+	AUTO(freep) char *quoted = command_quote_words((const char *[]){ directory, NULL });
 
 	return xasprintf("cd %s && %s", quoted, there);
 }
@@ -52,7 +53,7 @@ int stranded_type(struct member *m, kaval_done *done, void *context, struct erro
 		return 0;
 	if (prompt_has_text(&v))
 		return sight_refuse_draft(&v, err);
-	AUTO(freep) char *command = command_for(m);
+	AUTO(freep) char *command = stranded_command(m);
 	if (!command)
 		return FAIL(err, "not-ready", "%s in terminal %.8s cannot be resumed",
 		            m->record.agent.kind, m->record.id);

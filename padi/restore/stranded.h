@@ -9,6 +9,8 @@ bool stranded_agent(struct member *m);
 /* Whether its agent waits for a directory instead. It is started in the same way. */
 bool stranded_is_deferred(const struct member *m);
 
-/* Type its command, on the conditions of pty_writeIf. Returns 1 if done is to follow, 0 if the
+/* The line that starts it at that prompt. The caller frees. NULL if there is none. */
+char *stranded_command(const struct member *m);
+/* Type that line, on the conditions of pty_writeIf. Returns 1 if done is to follow, 0 if the
  * prompt is not ready yet, or fails. */
 int stranded_type(struct member *m, kaval_done *done, void *context, struct error *err);

@@ -16,6 +16,28 @@ void track_keep_agents(void)
 	is_shutting_down = true;
 }
 
+void track_expect(struct member *m, const char *command, uint64_t after_offset)
+{
+	const struct record *r = &m->record;
+	const char *woken_in = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN
+	                               ? resume_directory(&r->agent)
+	                               : NULL;
+	struct launch_request request = {
+		.line = xstrdup(command),
+		.directory = xstrdup(woken_in ? woken_in : r->start_directory),
+		.path = xstrdup(env_get(&r->inherited, "PATH")),
+		.has_shell = record_has_shell(r),
+		.after_offset = after_offset,
+	};
+
+	for (size_t i = 0; i < r->env.count; i++)
+		strv_take(&request.variables,
+		          xstrndup(r->env.items[i], strcspn(r->env.items[i], "=")));
+	if (m->observed.agent)
+		agent_watch_expect(m->observed.agent, &request);
+	launch_request_free(&request);
+}
+
 static bool agent_has_gone(const struct member *m)
 {
 	const struct record *r = &m->record;

@@ -10,8 +10,10 @@
 #include "padi/hangup.h"
 #include "padi/link/kaval.h"
 #include "padi/pulse.h"
+#include "padi/restore/preflight.h"
 #include "padi/restore/resume.h"
 #include "padi/restore/stranded.h"
+#include "padi/restore/track.h"
 #include "padi/start.h"
 #include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
@@ -37,7 +39,7 @@ struct directory_check {
 
 struct waking {
 	TAILQ_ENTRY(waking) entry;
-	enum { QUEUED, SPAWNING, TYPING, AWAITING_AGENT } step;
+	enum { QUEUED, SPAWNING, CHECKING, TYPING, AWAITING_AGENT } step;
 	char *typed;              /* the kind of the stranded agent whose command it has typed */
 	uint64_t finished_before; /* the offset at which that agent's last run ended */
 	struct fleet_listener listener;
@@ -49,9 +51,9 @@ struct waking {
 	struct strv env; /* the values of --env, from their file */
 	struct buf prelude;
 	enum wake_fallback fallback;
-	bool has_retried_saving, is_at_home, directory_is_back;
-	char *screen_notice;           /* what of its history and --env is missing; may be NULL */
-	struct record before;          /* as it was before the spawn; its id is empty until then */
+	bool has_retried_saving, is_at_home, directory_is_back, is_checked;
+	char *notice;         /* what of its history, --env and agent is missing; may be NULL */
+	struct record before; /* as it was before the spawn; its id is empty until then */
 	struct directory_check *check; /* NULL unless one is under way */
 	wake_done *done;
 	void *context;
@@ -112,7 +114,7 @@ static void conclude(struct waking *w, const struct error *err)
 	strv_free(&w->caller);
 	strv_free(&w->env);
 	record_free(&w->before);
-	free(w->screen_notice);
+	free(w->notice);
 	free(w->typed);
 	free(w);
 }
@@ -139,8 +141,8 @@ static void start_at_home(struct waking *w, struct member *m, const struct error
 		buf_printf(&notice,
 		           ", and `%s` was not run; wake it again once the directory is back",
 		           r->command);
-	if (w->screen_notice)
-		buf_printf(&notice, "; %s", w->screen_notice);
+	if (w->notice)
+		buf_printf(&notice, "; %s", w->notice);
 	set_notice(r, buf_str(&notice));
 	if (r->command && !r->agent.directory)
 		r->agent.directory =
@@ -216,6 +218,26 @@ static void recall_logical_directory(struct record *r, const struct store_copy *
 		env_set(&r->inherited, "PWD", path);
 }
 
+/* Takes text, which may be NULL. */
+static void add_notice(struct waking *w, char *text)
+{
+	if (!text)
+		return;
+	AUTO(freep) char *earlier = w->notice, *later = text;
+
+	w->notice = earlier ? xasprintf("%s; %s", earlier, later) : xstrdup(later);
+}
+
+/* The agent is forgotten, and the notice has the way back to it. */
+static void refuse_agent(struct waking *w, struct record *r)
+{
+	char *refusal = resume_refusal(&r->agent);
+
+	if (refusal)
+		saved_agent_free(&r->agent);
+	add_notice(w, refusal);
+}
+
 static void on_released(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct waking *w = context;
@@ -228,8 +250,11 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	const struct record *r = &m->record;
 	w->before = record_dup(r);
 	recall_logical_directory(&m->record, &w->archive.screen);
-	set_notice(&m->record, xstrdup(w->screen_notice));
-	spawn(w, m, r->agent.directory ? r->agent.directory : r->saved.directory);
+	const char *own = resume_directory(&w->before.agent);
+
+	refuse_agent(w, &m->record);
+	set_notice(&m->record, xstrdup(w->notice));
+	spawn(w, m, own ? own : r->saved.directory);
 }
 
 /* As text, since kaval takes no rows on trust. An image too large to send goes as text too. */
@@ -254,11 +279,23 @@ static int render(void *context, struct error *err UNUSED)
 	return 0;
 }
 
-static void on_rendered(void *context, const struct error *err UNUSED)
+static void release(void *context, const struct error *err UNUSED)
 {
 	struct waking *w = context;
 
 	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
+}
+
+static void on_rendered(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+	const struct member *m = fleet_find(w->listener.id);
+
+	if (m)
+		preflight_run(&m->record, buf_bytes(&w->archive.screen.image), &w->caller, release,
+		              w);
+	else
+		conclude(w, NULL);
 }
 
 static int load_screen(void *context, struct error *err)
@@ -268,17 +305,7 @@ static int load_screen(void *context, struct error *err)
 
 	/* It may have been unreadable when padi started. If it still is, the notice says so. */
 	env_file_read(handlers_root()->machine, w->listener.id, &w->env, &(struct error){ 0 });
-	return archive_read_or_keep_aside(path, &w->archive, &w->screen_notice, err);
-}
-
-static void restore_env(struct waking *w, struct record *r)
-{
-	record_fill_env(r, &w->env);
-	AUTO(freep) char *lost = record_describe_lost_env(r);
-	if (!lost)
-		return;
-	AUTO(freep) char *other = w->screen_notice;
-	w->screen_notice = other ? xasprintf("%s; %s", other, lost) : xstrdup(lost);
+	return archive_read_or_keep_aside(path, &w->archive, &w->notice, err);
 }
 
 /* Without its history it is still worth having back, so long as that is not overwritten. */
@@ -292,10 +319,10 @@ static void on_loaded(void *context, const struct error *err)
 		return;
 	}
 	/* Any other may have been cut off before its first save. */
-	if (!w->archive.screen.image.len && !w->screen_notice &&
-	    m->record.life.state == LIFE_SLEEPING)
-		w->screen_notice = xstrdup("its history is missing, as its saved screen is gone");
-	restore_env(w, &m->record);
+	if (!w->archive.screen.image.len && !w->notice && m->record.life.state == LIFE_SLEEPING)
+		w->notice = xstrdup("its history is missing, as its saved screen is gone");
+	record_fill_env(&m->record, &w->env);
+	add_notice(w, record_describe_lost_env(&m->record));
 	job_aside(render, on_rendered, w);
 }
 
@@ -357,7 +384,8 @@ static void await_directory(struct waking *w, const struct member *m)
 	}
 	if (!w->check) {
 		w->check = xcalloc(1, sizeof *w->check);
-		*w->check = (struct directory_check){ w, xstrdup(m->record.agent.directory) };
+		*w->check =
+		        (struct directory_check){ w, xstrdup(resume_directory(&m->record.agent)) };
 		w->deadline_ms = clock_now_ms() + DIRECTORY_MS;
 		errand_run(w->check->path, check_directory, on_directory_checked, w->check);
 	}
@@ -409,6 +437,9 @@ static void on_typed(void *context, struct kaval_answer *answer)
 	if (!answer->err && a->kind) {
 		if (a->process.pid && process_gone(a->process))
 			a->process = (struct process){ 0 };
+		AUTO(freep) char *command = stranded_command(m);
+
+		track_expect(m, command, w->finished_before);
 		a->is_deferred = false;
 		m->resume_offset = w->finished_before + 1;
 		set_notice(&m->record, NULL);
@@ -420,9 +451,43 @@ static void on_typed(void *context, struct kaval_answer *answer)
 	timer_start(&w->timer, PROMPT_LOOK_MS);
 }
 
+static void on_checked(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+	struct member *m = fleet_find(w->listener.id);
+
+	w->step = QUEUED;
+	if (m && m->record.life.state == LIFE_ACTIVE &&
+	    (stranded_is_deferred(m) || stranded_agent(m)))
+		refuse_agent(w, &m->record);
+	if (!m || !w->notice) {
+		timer_start(&w->timer, 0);
+		return;
+	}
+	set_notice(&m->record, xstrdup(w->notice));
+	ledger_save(&m->record, NULL, NULL);
+	pulse_stir(m);
+	conclude(w, NULL);
+}
+
+static void check_stranded(struct waking *w, const struct member *m)
+{
+	AUTO(store_copy_free) struct store_copy screen = { 0 };
+
+	w->step = CHECKING;
+	w->is_checked = true;
+	store_read(m->store, 0, &screen);
+	preflight_run(&m->record, buf_bytes(&screen.image), &w->caller, on_checked, w);
+}
+
 static void revive(struct waking *w, struct member *m)
 {
 	struct error err;
+
+	if (!w->is_checked) {
+		check_stranded(w, m);
+		return;
+	}
 	int rc = stranded_type(m, on_typed, w, &err);
 
 	w->finished_before = m->observed.command.finished_offset;
@@ -461,7 +526,7 @@ static void look(void *context)
 	struct waking *w = context;
 	struct member *m = fleet_find(w->listener.id);
 
-	if (w->step == SPAWNING || w->step == TYPING)
+	if (w->step == SPAWNING || w->step == CHECKING || w->step == TYPING)
 		return;
 	if (m) {
 		notice_replaced_shell(m);

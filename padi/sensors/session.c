@@ -35,6 +35,18 @@ static bool is_reused(struct process root)
 	return process_stat(root.pid, &leader) == 0 && leader.start_ticks != root.start_ticks;
 }
 
+struct session session_apart(struct process process, struct process root)
+{
+	struct process_stat own, leader;
+
+	if (process.pid <= 0 || process_stat(process.pid, &own) < 0 ||
+	    own.start_ticks != process.start_ticks || own.session == root.pid ||
+	    process_stat(own.session, &leader) < 0 || leader.start_ticks < root.start_ticks)
+		return (struct session){ 0 };
+	return (struct session){ .root = { .pid = own.session,
+		                           .start_ticks = leader.start_ticks } };
+}
+
 void session_signal_all(struct session **sessions, size_t count)
 {
 	DIR *all = count ? opendir("/proc") : NULL;

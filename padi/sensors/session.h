@@ -9,6 +9,8 @@ struct session {
 	size_t living; /* the result: how many processes it had that we may signal */
 };
 
+/* The session of that process, if it is not the root's; else one whose root has pid 0. */
+struct session session_apart(struct process process, struct process root);
 /* Signal the processes of each, in one pass over the process table. No two may have the same root.
  * Sorts the array. */
 void session_signal_all(struct session **sessions, size_t count);

@@ -1,19 +1,37 @@
 /* The evidence for a terminal's agent state. */
+#include "padi/base/command_line.h"
 #include "padi/link/kaval.h"
+#include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/launch.h"
 #include "padi/verbs/handlers.h"
 
+/* Without a launcher, the running program's words say most exactly which it is. */
+static void add_resume(const struct agent *a, const struct launch *launch, struct pack *out)
+{
+	const struct launcher *l = &launch->launcher;
+	const char *text = l->command ? l->command : "";
+	AUTO(strv_free) struct strv words = { 0 }, own = { 0 };
+
+	if (l->refusal || *adapter_recognise(&launch->argv, NULL).unsafe_flag ||
+	    !agent_resume_command(a->kind, l->directory ? &launch->argv : &a->argv,
+	                          a->resumable ? a->session_id : NULL, &own))
+		return;
+	for (char *word; (word = command_take_word(&text));)
+		strv_take(&words, word);
+	strv_add_all(&words, own.items + l->omits_program);
+	pack_strv(out, "resume", &words);
+}
+
 static void add_prospects(const struct member *m, const struct agent *a, struct pack *out)
 {
-	AUTO(strv_free) struct strv resume = { 0 };
 	enum agent_box box = agent_watch_box(m->observed.agent, m->store);
 
 	pack_str(out, "box",
 	         box == AGENT_BOX_EMPTY   ? "empty"
 	         : box == AGENT_BOX_DRAFT ? "draft"
 	                                  : "unknown");
-	if (agent_resume_command(a->kind, &a->argv, a->resumable ? a->session_id : NULL, &resume))
-		pack_strv(out, "resume", &resume);
+	if (agent_watch_launch(m->observed.agent))
+		add_resume(a, agent_watch_launch(m->observed.agent), out);
 }
 
 static void answer(void *context, struct kaval_answer *synced UNUSED)

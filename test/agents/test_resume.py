@@ -1,9 +1,12 @@
 """Each real agent returns to its conversation, after a sleep and after everything was killed."""
+import os
+import re
+import shutil
 import signal
 
 import pytest
 
-from harness import DAEMONS, kill_together, until
+from harness import DAEMONS, alive, kill_together, until
 from standins import KINDS
 
 
@@ -51,3 +54,23 @@ def test_a_turn_outlasts_kills_of_the_daemons_and_the_conversation_a_parking(kol
     agents.submit(terminal, "pears")
     agents.see(terminal, "You said: pears")
     agents.reach(terminal, "waiting", sessionId=session)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_an_agent_returns_to_its_sandbox_and_to_the_conversation_that_it_keeps_there(kolu, agents, name):
+    def pid():
+        return int(re.match(r"pid (\d+)", kolu.json("explain", terminal)["evidence"][0]["detail"])[1])
+
+    private = kolu.folder / "private"
+    shutil.copytree(kolu.home, private)
+    terminal = kolu.shell(cwd=agents.project)
+    kolu.type(terminal, f"bwrap --dev-bind / / --bind {private} ~ --bind . $PWD "
+                        f"--unshare-pid --proc /proc --new-session {name}")
+    agents.reach(terminal, "waiting")
+    agents.submit(terminal, "apples")
+    agents.see(terminal, "You said: apples")
+    session, first = until(lambda: agents.reach(terminal, "waiting")["sessionId"]), pid()
+    kolu("sleep", terminal)
+    assert not alive(first) and "notice" not in kolu.json("wake", terminal)
+    agents.reach(terminal, "waiting", sessionId=session)
+    assert os.path.samefile(f"/proc/{pid()}/root{kolu.home}", private)

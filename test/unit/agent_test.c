@@ -34,6 +34,9 @@ TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
 		{ "claude-code", "claude --resume=old -- --model", "claude --resume ID" },
 		{ "claude-code", "claude --novel maybe-a-prompt --new=1 --newer",
 		  "claude --resume ID --new=1 --newer" },
+		{ "gemini", "gemini --yolo false fix", "gemini --resume ID --yolo false" },
+		{ "codex", "codex -sread-only fix", "codex resume ID -sread-only" },
+		{ "claude-code", "claude -rold --verbose", "claude --resume ID --verbose" },
 		{ "claude-code", "claude --append-system-prompt -p",
 		  "claude --resume ID --append-system-prompt -p" },
 		{ "claude-code", "node --no-warnings /n/@anthropic-ai/claude-code/cli.js hi",
@@ -84,13 +87,33 @@ TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
 	}
 }
 
+TEST(an_unknown_flag_is_left_out_only_if_that_can_lift_no_restriction)
+{
+	static const char *const CASES[][2] = {
+		{ "claude --novel word --model x", "" },
+		{ "claude --dangerously-skip-permissions --deny-hosts=a fix", "" },
+		{ "claude --deny-hosts a", "--deny-hosts" },
+		{ "claude --novel word --permission-mode bypassPermissions", "--novel" },
+		{ "codex -s danger-full-access --novel word", "--novel" },
+		{ "gemini --approvalMode plan", "--approvalMode" },
+		{ "gemini -sy fix", "-sy" },
+	};
+
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		AUTO(strv_free) struct strv argv = split(CASES[i][0]);
+		struct invocation call = adapter_recognise(&argv, NULL);
+
+		assert_string_equal(call.unsafe_flag, CASES[i][1]);
+	}
+}
+
 TEST(a_line_is_an_agents_if_one_will_read_the_keyboard)
 {
 	static const char *const AGENTS[] = {
 		"claude",
 		"A='x y' B=/c 'claude' 'a; b'",
 		"cd x && codex resume",
-		"env X=1 ./bin/gemini",
+		"env -u Y X=1 ./bin/gemini",
 		"npx -y @google/gemini-cli@latest",
 		"false || opencode",
 		"(exec claude)",
@@ -212,6 +235,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 		        a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation),
+		cmocka_unit_test(an_unknown_flag_is_left_out_only_if_that_can_lift_no_restriction),
 		cmocka_unit_test(a_line_is_an_agents_if_one_will_read_the_keyboard),
 		cmocka_unit_test(reports_add_up_to_the_most_urgent),
 		cmocka_unit_test(a_line_is_cut_between_characters),

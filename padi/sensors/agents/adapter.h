@@ -52,8 +52,19 @@ struct invocation {
 	bool one_shot;
 	bool resumes;                 /* by one of the naming flags, with or without a value */
 	char conversation[NAME_SIZE]; /* that it names */
-	bool recalled;                /* that came from an earlier padi instead */
+	bool has_unknown_word;        /* a flag that we do not know, or a prompt that is one word */
+	/* A flag that we do not know, and so cannot tell from the word after it, although leaving
+	 * it out might lift a restriction. Empty if there is none. */
+	char unsafe_flag[NAME_SIZE];
+	bool recalled; /* that came from an earlier padi instead */
 };
 
-/* If kept is not NULL, it gains the flags that a relaunch should have. */
+/* If kept is not NULL, it gains the flags that a relaunch should have. With an unsafe_flag that is
+ * all of them, for a person to check. */
 struct invocation adapter_recognise(const struct strv *argv, struct strv *kept);
+/* The index of the word that names what is really run: past an interpreter and its flags, else 0.
+ */
+size_t adapter_find_program(const struct strv *argv);
+bool adapter_is_interpreter(const char *word);
+/* Whether that flag, or flag's value, lets an agent act without asking. */
+bool adapter_is_permission(const char *word);

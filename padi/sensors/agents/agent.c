@@ -5,6 +5,7 @@
 #include "padi/base/job.h"
 #include "padi/base/text.h"
 #include "padi/sensors/agents/describe.h"
+#include "padi/sensors/launcher/examine.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/store/reader.h"
@@ -17,8 +18,10 @@ enum { GAP_MIN_MS = 250, GAP_MAX_MS = 8000 };
 struct search {
 	struct agent_watch *watch; /* NULL once that is freed */
 	pid_t group;
-	bool after_report;
+	bool after_report, is_revision;
 	struct identity found;
+	struct examination examination;
+	struct launch launch;
 };
 
 struct agent_watch {
@@ -41,6 +44,14 @@ struct agent_watch {
 	struct subject *subject;
 	int pidfd;
 	struct watch exit;
+
+	/* How the subject was started. Its shell's marks may reach the store late, and its launcher
+	 * may not have got as far as the sandbox. So it is examined again on each mark, and a last
+	 * time once it is ready; by then it may have been given work, and so have a reason to
+	 * mislead. */
+	struct examination examination;
+	struct launch launch;
+	bool launch_is_final, wants_examining;
 
 	struct process recalled;
 	char recalled_id[NAME_SIZE];
@@ -65,6 +76,8 @@ static void drop_subject(struct agent_watch *w)
 {
 	subject_free(w->subject);
 	w->subject = NULL;
+	launch_free(&w->launch);
+	w->wants_examining = false;
 	watch_free(&w->exit);
 	closep(&w->pidfd);
 }
@@ -91,8 +104,24 @@ static void on_exit_seen(void *context)
 	w->stirred(w->context);
 }
 
-static void adopt(struct agent_watch *w, struct identity *who)
+static void take_launch(struct agent_watch *w, struct search *s, bool is_revision)
 {
+	s->launch.revision = is_revision ? w->launch.revision + 1 : 0;
+	launch_free(&w->launch);
+	w->launch = s->launch;
+	s->launch = (struct launch){ 0 };
+	w->examination.confined = s->examination.confined;
+}
+
+static bool marks_have_moved(const struct examination *before, const struct examination *now)
+{
+	return before->typed.offset != now->typed.offset ||
+	       before->request_is_running != now->request_is_running;
+}
+
+static void adopt(struct agent_watch *w, struct search *s)
+{
+	struct identity *who = &s->found;
 	AUTO(closep) int pidfd = process_open(who->process);
 
 	if (pidfd < 0)
@@ -106,6 +135,10 @@ static void adopt(struct agent_watch *w, struct identity *who)
 		LINE_SET(who->call.conversation, w->recalled_id);
 		who->call.recalled = true;
 	}
+	take_launch(w, s, false);
+	w->launch_is_final = !w->witnessed || !who->call.adapter;
+	w->wants_examining =
+	        who->call.adapter && marks_have_moved(&s->examination, &w->examination);
 	w->subject = subject_new(who, w->group, &w->floor, w->witnessed, w->stirred, w->context);
 }
 
@@ -114,6 +147,8 @@ static int search_aside(void *context, struct error *err UNUSED)
 	struct search *s = context;
 
 	identify(s->group, &s->found);
+	if (s->found.call.adapter)
+		examine(&s->examination, &s->found, &s->launch);
 	return 0;
 }
 
@@ -124,7 +159,11 @@ static void conclude(struct agent_watch *w, struct search *s)
 	w->first &= w->wanted;
 	if (s->found.call.adapter ? !present || !present->adapter
 	                          : !present && s->after_report && w->reported)
-		adopt(w, &s->found);
+		adopt(w, s);
+	else if (s->is_revision && present && s->found.call.adapter == present->adapter &&
+	         s->found.process.pid == present->agent.process.pid &&
+	         (!s->launch.is_retitled || w->launch.is_retitled))
+		take_launch(w, s, true);
 	if (!foreground(w) && !w->wanted && w->retries < COUNT(RETRIES_MS)) {
 		w->wanted = true;
 		w->gap_ms = RETRIES_MS[w->retries++];
@@ -150,7 +189,20 @@ static void on_searched(void *context, const struct error *err UNUSED)
 			search_if_due(w);
 	}
 	identity_free(&s->found);
+	examination_free(&s->examination);
+	launch_free(&s->launch);
 	free(s);
+}
+
+static void start_search(struct agent_watch *w, bool is_revision)
+{
+	w->search = xcalloc(1, sizeof *w->search);
+	*w->search = (struct search){ .watch = w,
+		                      .group = w->group,
+		                      .after_report = w->reported,
+		                      .is_revision = is_revision,
+		                      .examination = examination_dup(&w->examination) };
+	job_aside(search_aside, on_searched, w->search);
 }
 
 static void search_if_due(void *context)
@@ -167,9 +219,29 @@ static void search_if_due(void *context)
 	w->wanted = false;
 	w->searched_ms = clock_now_ms();
 	w->gap_ms = MIN(MAX(2 * w->gap_ms, GAP_MIN_MS), GAP_MAX_MS);
-	w->search = xcalloc(1, sizeof *w->search);
-	*w->search = (struct search){ .watch = w, .group = w->group, .after_report = w->reported };
-	job_aside(search_aside, on_searched, w->search);
+	start_search(w, false);
+}
+
+static void examine_if_due(struct agent_watch *w, const struct subject *s)
+{
+	if (!w->launch_is_final && s->agent.ready)
+		w->launch_is_final = w->wants_examining = true;
+	if (!w->wants_examining || w->search)
+		return;
+	w->wants_examining = false;
+	start_search(w, true);
+}
+
+/* Output can forge the end of a command, but not a key: with no Enter, nothing else was typed. */
+static void follow_commands(struct agent_watch *w, const struct store *store, struct bytes image,
+                            const struct screen_head *head)
+{
+	struct examination *e = &w->examination, before = *e;
+
+	typed_follow(&e->typed, store, image, head);
+	e->request_is_running = !e->request.has_shell || !store->line.entered_ms ||
+	                        head->said[SCREEN_MARK_FINISHED].offset <= e->request.after_offset;
+	w->wants_examining |= w->subject && !w->launch_is_final && marks_have_moved(&before, e);
 }
 
 static bool is_shell(pid_t pid)
@@ -196,6 +268,7 @@ static void read_said(struct agent_watch *w, struct process root, const struct s
 	bool takes_pastes = head.modes & SCREEN_BRACKETED_PASTE;
 
 	w->generation = generation;
+	follow_commands(w, store, buf_bytes(&copy.image), &head);
 	if (said[SCREEN_TITLE].offset != w->title_offset || takes_pastes != w->takes_pastes)
 		w->gap_ms = MIN(w->gap_ms, GAP_MIN_MS);
 	w->title_offset = said[SCREEN_TITLE].offset;
@@ -230,6 +303,7 @@ static void read_said(struct agent_watch *w, struct process root, const struct s
 void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
                       const struct store *store)
 {
+	w->examination.root = root;
 	if (group != w->group) {
 		w->group = group;
 		turn_over(w);
@@ -242,8 +316,10 @@ void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
 	if (s || w->at_prompt || !group)
 		w->wanted = w->first = false;
 	search_if_due(w);
-	if (s)
-		subject_look(s, store);
+	if (!s)
+		return;
+	subject_look(s, store);
+	examine_if_due(w, s);
 }
 
 struct agent_watch *agent_watch_new(loop_fn *stirred, void *context)
@@ -263,6 +339,15 @@ void agent_watch_recall(struct agent_watch *w, struct process process, const cha
 	LINE_SET(w->recalled_id, session_id ? session_id : "");
 }
 
+void agent_watch_expect(struct agent_watch *w, struct launch_request *request)
+{
+	launch_request_free(&w->examination.request);
+	w->examination.request = *request;
+	w->examination.request_is_running = true;
+	w->generation = UINT64_MAX;
+	*request = (struct launch_request){ 0 };
+}
+
 void agent_watch_free(struct agent_watch *w)
 {
 	if (!w)
@@ -271,6 +356,7 @@ void agent_watch_free(struct agent_watch *w)
 		w->search->watch = NULL;
 	drop_subject(w);
 	watch_free(&w->timer);
+	examination_free(&w->examination);
 	buf_free(&w->floor.reports);
 	buf_free(&w->latest.reports);
 	free(w);
@@ -279,6 +365,11 @@ void agent_watch_free(struct agent_watch *w)
 const struct agent *agent_watch_get(const struct agent_watch *w)
 {
 	return shown(w) ? &w->subject->agent : NULL;
+}
+
+const struct launch *agent_watch_launch(const struct agent_watch *w)
+{
+	return shown(w) && w->launch.argv.count ? &w->launch : NULL;
 }
 
 bool agent_watch_is_pending(const struct agent_watch *w)

@@ -1,5 +1,6 @@
 /* sensors/agents/agent.h: the coding agent in a terminal, by its own signals. No call blocks. */
 #pragma once
+#include "padi/sensors/launcher/launch_info.h"
 #include "proto/base/loop.h"
 #include "proto/base/process.h"
 #include "proto/store/layout.h"
@@ -62,12 +63,18 @@ void agent_watch_free(struct agent_watch *w);
 /* What an earlier padi had found to be that process's conversation. Call it before the first look.
  * session_id may be NULL. */
 void agent_watch_recall(struct agent_watch *w, struct process process, const char *session_id);
+/* Moves *request: what kolu has run there. Call it before the first look, and for any later
+ * command. */
+void agent_watch_expect(struct agent_watch *w, struct launch_request *request);
 /* Called at every look at the terminal, so it costs little if nothing has changed. group is the
  * foreground process group, or 0. The store must not be kept. */
 void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
                       const struct store *store);
 /* Valid until the event loop's next turn. NULL if there is no agent, or w is NULL. */
 const struct agent *agent_watch_get(const struct agent_watch *w);
+/* How the agent of agent_watch_get() was started; NULL if that has no adapter. While an agent is
+ * starting this may be revised. */
+const struct launch *agent_watch_launch(const struct agent_watch *w);
 /* Whether a first reading is under way, so that having no agent or no state says nothing yet.
  * w may be NULL. */
 bool agent_watch_is_pending(const struct agent_watch *w);

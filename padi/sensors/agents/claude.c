@@ -132,7 +132,7 @@ static bool is_ours(const json_t *note, const struct identity *who)
 static void read_files(struct reading *r)
 {
 	AUTO(freep) char *home = reading_folder(r, "CLAUDE_CONFIG_DIR", ".claude");
-	AUTO(freep) char *path = xasprintf("%s/sessions/%d.json", home, r->who.inner.pid);
+	AUTO(freep) char *path = xasprintf("%s/sessions/%d.json", home, r->who.inner_own_pid);
 	struct talk *t = &r->talk;
 
 	reading_watch(r, path);

@@ -4,10 +4,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "padi/base/program.h"
 #include "padi/base/text.h"
 #include "proto/base/file.h"
 
-enum { MEMBERS_MAX = 64, STRINGS_MAX = 4 * MIB };
+enum { MEMBERS_MAX = 64, EMPTY_ARGUMENTS_MAX = 1, STRINGS_MAX = 4 * MIB };
 
 static int by_age(const void *left, const void *right)
 {
@@ -17,53 +18,110 @@ static int by_age(const void *left, const void *right)
 	                                        : a->pid - b->pid;
 }
 
+struct members {
+	struct process items[MEMBERS_MAX];
+	size_t count;
+};
+
+static void add_member(struct members *m, pid_t pid)
+{
+	struct process_stat stat;
+
+	if (m->count < MEMBERS_MAX && process_stat(pid, &stat) == 0 && stat.state != 'Z')
+		m->items[m->count++] =
+		        (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
+}
+
+static bool shares_input(pid_t a, pid_t b)
+{
+	AUTO(freep) char *first = xasprintf("/proc/%d/fd/0", a);
+	AUTO(freep) char *second = xasprintf("/proc/%d/fd/0", b);
+
+	return program_is_same_file(first, second);
+}
+
+/* A sandbox may start its program in a session of its own, where that still reads the terminal
+ * (bwrap
+ * --new-session), and sudo relays the terminal to one. */
+static void add_children(struct members *m, pid_t parent, pid_t group)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/task/%d/children", parent, parent);
+	AUTO(buf_free) struct buf text = { 0 };
+	struct process_stat stat;
+
+	if (file_read(path, MIB, &text) < 0 || process_stat(parent, &stat) < 0)
+		return;
+	char *at = buf_str(&text);
+	for (pid_t child; (child = (pid_t)strtol(at, &at, 10)) > 0;)
+		if (getpgid(child) != group &&
+		    (streq(stat.name, "sudo") || getpgid(child) == getpgid(parent) ||
+		     (getsid(child) != stat.session && shares_input(child, parent))))
+			add_member(m, child);
+}
+
 /* Oldest first. getpgid() spares reading every process's stat. */
-static size_t list_members(pid_t group, struct process out[static MEMBERS_MAX])
+static void list_members(pid_t group, struct members *out)
 {
 	DIR *all = opendir("/proc");
-	size_t count = 0;
 
-	for (const struct dirent *entry; all && count < MEMBERS_MAX && (entry = readdir(all));) {
+	for (const struct dirent *entry; all && (entry = readdir(all));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct process_stat stat;
 
-		if (pid > 0 && getpgid(pid) == group && process_stat(pid, &stat) == 0 &&
-		    stat.state != 'Z')
-			out[count++] =
-			        (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
+		if (pid > 0 && getpgid(pid) == group)
+			add_member(out, pid);
 	}
 	if (all)
 		closedir(all);
-	qsort(out, count, sizeof *out, by_age);
-	return count;
+	for (size_t i = 0; i < out->count; i++)
+		add_children(out, out->items[i].pid, group);
+	qsort(out->items, out->count, sizeof *out->items, by_age);
 }
 
-static void read_strings(pid_t pid, const char *file, struct strv *out)
+bool identify_read_strings(pid_t pid, const char *file, struct strv *out)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (file_read(path, STRINGS_MAX, &text) < 0)
-		return;
+		return false;
 	const char *start = buf_str(&text);
-	/* A program that renames itself pads the rest. */
-	while (text.len && !start[text.len - 1])
-		text.len--;
-	for (const char *at = start; at < start + text.len; at += strlen(at) + 1)
+	size_t end = text.len;
+
+	while (end && !start[end - 1])
+		end--;
+	/* A title is one string, and the rest is padding. After several, it is empty arguments,
+	 * such as that of `--tools ""`. */
+	bool is_title = end + 1 < text.len && end == strlen(start);
+
+	end = is_title ? end : MIN(text.len, end + 1 + EMPTY_ARGUMENTS_MAX);
+	for (const char *at = start; at < start + end; at += strlen(at) + 1)
 		strv_add(out, at);
+	return is_title;
+}
+
+static pid_t read_own_pid(pid_t pid)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/status", pid);
+	AUTO(buf_free) struct buf text = { 0 };
+	char *at = file_read(path, MIB, &text) < 0 ? NULL : strstr(buf_str(&text), "\nNSpid:");
+
+	for (at = at ? strchr(at, '\t') : NULL; at && *at == '\t';)
+		pid = (pid_t)strtol(at, &at, 10);
+	return pid;
 }
 
 static void read_surroundings(struct identity *who)
 {
 	AUTO(strv_free) struct strv env = { 0 };
 
-	read_strings(who->inner.pid, "environ", &env);
+	identify_read_strings(who->inner.pid, "environ", &env);
 	for (size_t i = 0; i < env.count; i++) {
 		AUTO(freep) char *name = xstrndup(env.items[i], strcspn(env.items[i], "="));
 
 		if (streq(name, "HOME") || word_in(name, who->call.adapter->settings))
 			strv_add(&who->env, env.items[i]);
 	}
+	who->inner_own_pid = read_own_pid(who->inner.pid);
 	who->directory = process_directory(who->inner.pid);
 	if (!who->directory)
 		who->directory = xstrdup("");
@@ -80,7 +138,7 @@ static void keep_command(const struct strv *argv, struct identity *who)
 }
 
 /* The clocks are compared finely, so that every padi arrives at the same millisecond. */
-static int64_t start_time(struct process p)
+int64_t identify_start_time(struct process p)
 {
 	struct timespec epoch, boot;
 
@@ -93,38 +151,38 @@ static int64_t start_time(struct process p)
 
 void identify(pid_t group, struct identity *out)
 {
-	struct process members[MEMBERS_MAX];
-	size_t count = list_members(group, members);
+	struct members members = { 0 };
 	bool launcher = true;
 
-	for (size_t i = 0; i < count && launcher; i++) {
+	list_members(group, &members);
+	for (size_t i = 0; i < members.count && launcher; i++) {
 		AUTO(strv_free) struct strv argv = { 0 };
 
-		read_strings(members[i].pid, "cmdline", &argv);
+		identify_read_strings(members.items[i].pid, "cmdline", &argv);
 		struct invocation call = adapter_recognise(&argv, NULL);
 		if (!call.adapter)
 			continue;
 		if (!out->call.adapter) {
 			out->call = call;
-			out->process = members[i];
+			out->process = members.items[i];
 			keep_command(&argv, out);
 		} else if (call.adapter != out->call.adapter ||
 		           call.one_shot != out->call.one_shot) {
 			continue; /* one that the agent has started */
 		}
-		out->inner = members[i];
+		out->inner = members.items[i];
 		launcher = call.program_at > 0;
 	}
 	if (out->call.adapter)
 		read_surroundings(out);
-	else if (count)
-		out->process = members[0];
-	out->started_at = start_time(out->process);
+	else if (members.count)
+		out->process = members.items[0];
+	out->started_at = identify_start_time(out->process);
 }
 
 void identity_follow_date(struct identity *who)
 {
-	who->started_at = MIN(who->started_at, start_time(who->process));
+	who->started_at = MIN(who->started_at, identify_start_time(who->process));
 }
 
 void identity_free(struct identity *who)

@@ -11,6 +11,7 @@ struct identity {
 	/* The rest is for an agent only. */
 	struct strv argv;     /* as one would type it */
 	struct process inner; /* behind its launchers */
+	pid_t inner_own_pid;  /* the pid that it knows itself by, in its PID namespace */
 	struct strv env;      /* of that: HOME and the adapter's settings */
 	char *directory;
 };
@@ -20,3 +21,8 @@ void identify(pid_t group, struct identity *out);
 /* If the date has been set back, what it files from now on must still count as after its start. */
 void identity_follow_date(struct identity *who);
 void identity_free(struct identity *who);
+
+/* Append the strings in a process's cmdline or environ. Returns whether it has written a title over
+ * them. */
+bool identify_read_strings(pid_t pid, const char *file, struct strv *out);
+int64_t identify_start_time(struct process p);

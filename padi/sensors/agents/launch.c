@@ -15,7 +15,9 @@ bool agent_is_command(const char *line)
 		AUTO(strv_free) struct strv argv = { 0 };
 
 		for (char *word; (word = command_take_word(&line));) {
-			if (argv.count || !is_preamble(word))
+			if (!argv.count && streq(word, "-u")) /* of env */
+				free(command_take_word(&line));
+			else if (argv.count || !is_preamble(word))
 				strv_add(&argv, word);
 			free(word);
 		}

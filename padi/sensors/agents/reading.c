@@ -4,7 +4,9 @@
 #include <glob.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "padi/base/program.h"
 #include "padi/base/text.h"
 
 void reading_watch(struct reading *r, const char *path)
@@ -29,13 +31,29 @@ void reading_watch(struct reading *r, const char *path)
 		set->incomplete = true;
 }
 
+/* A sandbox may show the agent another folder under that path. Takes path. */
+static char *as_agent_sees(const struct reading *r, char *path)
+{
+	AUTO(freep) char *root = xasprintf("/proc/%d/root", r->who.inner.pid);
+	AUTO(freep) char *inside = xasprintf("%s%s", root, path);
+
+	if (process_shares_mounts(r->who.inner.pid) || access(root, X_OK) < 0 ||
+	    program_is_same_file(path, inside))
+		return path;
+	free(path);
+	return xstrdup(inside);
+}
+
 char *reading_folder(const struct reading *r, const char *variable, const char *under_home)
 {
 	const char *named = env_get(&r->who.env, variable), *home = env_get(&r->who.env, "HOME");
 
 	if (named && *named)
-		return *named == '/' ? xstrdup(named) : xasprintf("%s/%s", r->who.directory, named);
-	return xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home);
+		return as_agent_sees(r, *named == '/'
+		                                ? xstrdup(named)
+		                                : xasprintf("%s/%s", r->who.directory, named));
+	return as_agent_sees(
+	        r, xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home));
 }
 
 const char *reading_named_basis(const struct reading *r)

@@ -1,0 +1,214 @@
+#include "padi/sensors/launcher/words.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "padi/base/program.h"
+#include "padi/base/text.h"
+#include "padi/sensors/launcher/shell_text.h"
+
+/* The caller frees. */
+static char *path_of(const struct launch_words *w, const char *word)
+{
+	return *word == '/' ? xstrdup(word) : xasprintf("%s/%s", w->directory, word);
+}
+
+/* The program that a word names, or the file that the interpreter before it reads. */
+static char *file_of(const struct launch_words *w, size_t at)
+{
+	const char *word = w->words->items[at];
+	char *program = program_find(word, w->path, w->directory);
+
+	if (program || !at || !adapter_is_interpreter(w->words->items[at - 1]))
+		return program;
+	return path_of(w, word);
+}
+
+/* Whether the agent has those words, in a row, among its arguments. */
+static bool agent_received(const struct launch_words *w, size_t from)
+{
+	struct strv given = shell_words_from(w->words, from);
+	const struct strv *seen = &w->who->argv;
+
+	for (size_t at = 1; at + given.count <= seen->count; at++)
+		if (strv_same(&given, &(struct strv){ seen->items + at, given.count }))
+			return true;
+	return !given.count;
+}
+
+static bool names_agent(const struct launch_words *w, size_t at, struct invocation *call)
+{
+	struct strv rest = shell_words_from(w->words, at);
+	AUTO(freep) char *path = path_of(w, *rest.items);
+	struct stat st;
+
+	*call = adapter_recognise(&rest, NULL);
+	return call->adapter == w->who->call.adapter &&
+	       !(strchr(*rest.items, '/') && stat(path, &st) == 0 && S_ISDIR(st.st_mode));
+}
+
+/* The agent's name may also be the value of a flag, the launcher's or its own. What the agent has
+ * received tells which, but a confined one can forge that. So it can only choose a reading in which
+ * all the later words are flags that the agent is known to have. Returns -1 if no word is the
+ * agent. */
+static int find_agent(const struct launch_words *w)
+{
+	struct invocation call;
+	int last = -1;
+
+	for (size_t i = 0; i < w->words->count; i++)
+		if (names_agent(w, i, &call)) {
+			if (!i)
+				return 0;
+			last = (int)(i += call.program_at);
+		}
+	for (int i = 1; i <= last; i++) {
+		if (!names_agent(w, (size_t)i, &call))
+			continue;
+		size_t program = (size_t)i + call.program_at;
+		bool is_last = program == (size_t)last;
+
+		if (agent_received(w, program + 1))
+			return is_last || !call.has_unknown_word ? i : -1;
+		if (is_last && w->who->argv.count == 1) /* it has set its title */
+			return i;
+	}
+	return -1;
+}
+
+/* Whether a script passes its arguments on: to a command that mentions name, unless that is NULL.
+ */
+static bool forwards_arguments(const char *script, const char *name)
+{
+	AUTO(shell_text_free) struct shell_text text = shell_text_parse(script);
+
+	if (strstr(script, "argv") || strstr(script, "ARGV"))
+		return !name || strcasestr(script, name);
+	for (size_t i = 0; i < text.count; i++) {
+		const struct shell_command *c = &text.commands[i];
+		AUTO(freep) char *line = shell_command_text(c, 0, c->words.count);
+
+		if ((strstr(line, "$@") || strstr(line, "${@") || strstr(line, "$*")) &&
+		    (!name || strcasestr(line, name)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the word is a script that does not, or one that does. */
+static bool is_script_that(const struct launch_words *w, size_t at, bool forwards, const char *name)
+{
+	AUTO(freep) char *file = file_of(w, at);
+	AUTO(freep) char *script = program_read_script(file);
+
+	return script && forwards_arguments(script, name) == forwards;
+}
+
+/* A wrapper that names the agent itself, and passes on the words after its own name. */
+static int find_wrapper(const struct launch_words *w)
+{
+	for (size_t i = w->words->count; i-- > 0;)
+		if (is_script_that(w, i, true, w->who->call.adapter->program))
+			return agent_received(w, i + 1) ? (int)i : -1;
+	return -1;
+}
+
+static bool is_settings_flag(const char *flag)
+{
+	AUTO(freep) char *name = xstrndup(flag, strcspn(flag, "="));
+
+	return word_in(name, "--profile --include --config --settings --policy --rules --env-file");
+}
+
+/* Whether the file is the agent itself, and not something that confines it. */
+static bool is_agents_file(const struct launch_words *w, const char *file)
+{
+	const char *running = w->who->argv.items[adapter_find_program(&w->who->argv)];
+	AUTO(freep) char *agent = program_find(running, w->path, w->directory);
+
+	agent = agent ? agent : path_of(w, running);
+	return !w->chain->is_agent_wrapper && program_is_same_file(file, agent);
+}
+
+/* The sandbox's occupant may be able to write to these. The system's programs are left out, and so
+ * is the agent itself, since updates change them. */
+static void list_files(const struct launch_words *w, size_t count, struct launcher *l)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *word = w->words->items[i], *equals = strchr(word, '=');
+		bool is_flag = is_settings_flag(word);
+		const char *settings = !is_flag ? NULL
+		                       : equals ? equals + 1
+		                                : w->words->items[i + 1];
+		AUTO(freep) char *file = settings ? path_of(w, settings) : file_of(w, i);
+		AUTO(freep) char *script = program_read_script(file);
+		bool is_operand = i && adapter_is_interpreter(w->words->items[i - 1]);
+		struct stat st;
+
+		if (!file || stat(file, &st) < 0 || !S_ISREG(st.st_mode) ||
+		    !(settings || script || is_operand || st.st_uid) || is_agents_file(w, file))
+			continue;
+		strv_add(&l->files, file);
+		/* Another PATH might lead past a wrapper, straight to the agent. */
+		if (i && !settings && !strchr(word, '/') && w->path && w->may_lose_path)
+			env_set(&l->variables, "PATH", w->path);
+	}
+}
+
+int words_split(const struct launch_words *w, struct strv *argv, struct launcher *l)
+{
+	/* These take the agent's name for that of a task. */
+	bool runs_task = word_in(basename(w->words->items[0]), "make just task rake") ||
+	                 (chain_is_runner(basename(w->words->items[0])) && w->words->count > 1 &&
+	                  streq(w->words->items[1], "run"));
+	AUTO(strv_free) struct strv own = { 0 };
+	int count = runs_task ? -1 : find_agent(w);
+	bool omits_program = count < 0;
+
+	for (int i = 0; i < MIN(count, 2); i++)
+		if ((!i || adapter_is_interpreter(w->words->items[0])) &&
+		    !chain_is_runner(basename(w->words->items[i])) &&
+		    is_script_that(w, (size_t)i, false, NULL))
+			return -1;
+	if (omits_program && !(count = find_wrapper(w) + 1))
+		return -1;
+	if (omits_program)
+		strv_add(&own, w->who->call.adapter->program);
+	strv_add_all(&own, w->words->items + count);
+	struct invocation call = adapter_recognise(&own, NULL);
+
+	/* A confined agent could claim the wrapper's own arguments, to have them left out. */
+	if (!call.adapter ||
+	    (omits_program && call.has_unknown_word && w->chain->is_agent_confined))
+		return -1;
+	size_t program_at = (size_t)count + call.program_at - omits_program;
+	AUTO(freep) char *program = file_of(w, program_at);
+
+	if (w->chain->is_agent_confined)
+		list_files(w, program_at + 1, l);
+	/* A path that only the sandbox has is not one that has moved. */
+	l->may_search_path = !omits_program && (program || !w->chain->is_agent_confined);
+	l->may_move = count && !omits_program &&
+	              (!w->chain->is_agent_confined || is_agents_file(w, program));
+	l->omits_program = omits_program;
+	strv_add_all(argv, own.items);
+	return count;
+}
+
+bool words_use_descriptor(const struct strv *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i], *equals = strchr(word, '=');
+		const char *value = equals ? equals + 1 : words->items[i + 1];
+		AUTO(freep) char *flag = xstrndup(word, strcspn(word, "="));
+		size_t len = strlen(flag);
+		bool takes_one = word_in(flag, "--args --file --bind-data --ro-bind-data --seccomp "
+		                               "--userns --userns2 --pidns") ||
+		                 (*flag == '-' && len > 3 && streq(flag + len - 2, "fd"));
+
+		if ((takes_one && value && isdigit((uint8_t)*value)) || strstr(word, "/dev/fd/") ||
+		    strstr(word, "/proc/self/fd/"))
+			return true;
+	}
+	return false;
+}
