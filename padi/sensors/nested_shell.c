@@ -1,6 +1,7 @@
 #include "padi/sensors/nested_shell.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include "padi/base/errand.h"
 #include "padi/base/text.h"
@@ -40,6 +41,20 @@ void nested_shell_free(struct nested_shell *n)
 	free(n);
 }
 
+/* The shell in the window of `xterm &` is not, although it descends from the leader. */
+static bool is_of_foreground_job(struct process_stat inner, pid_t leader, pid_t session)
+{
+	for (size_t depth = 0; depth < DESCENDANTS_MAX; depth++) {
+		pid_t parent = inner.parent;
+
+		if (process_stat(parent, &inner) < 0)
+			break;
+		if (inner.session == session)
+			return getpgid(parent) == leader;
+	}
+	return false;
+}
+
 /* Take the outermost process on an inner terminal that is in that directory. Returns false if there
  * are such processes, and all are elsewhere. */
 static bool choose_shell(struct nested_shell *n, const char *directory)
@@ -53,7 +68,8 @@ static bool choose_shell(struct nested_shell *n, const char *directory)
 		return true;
 	for (size_t i = 0; i < count; i++) {
 		if (process_stat(descendants[i], &inner) < 0 || inner.session == leader.session ||
-		    inner.foreground_group <= 0)
+		    inner.foreground_group <= 0 ||
+		    !is_of_foreground_job(inner, n->leader, leader.session))
 			continue;
 		AUTO(freep) char *its = process_directory(descendants[i]);
 

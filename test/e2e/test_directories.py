@@ -87,3 +87,12 @@ def test_the_directory_and_branch_follow_a_shell_on_an_inner_terminal(kolu, link
     reaches(rf"unset PROMPT_COMMAND; printf '\033]7;file://{repo}\a'", link.resolve())
     kolu.see(terminal, r"ready\$", kolu.type(terminal, "exit"))
     reaches(rf"(cd {repo}; sleep 600) & unset PROMPT_COMMAND; printf '\033]7;file://{repo}\a'", kolu.home)
+
+
+def test_a_terminal_that_a_background_job_has_opened_is_not_followed(kolu):
+    terminal = kolu.shell()
+    kolu("exec", terminal, "--", "eval", "script -qc 'touch started; sleep 600' /dev/null </dev/null >/dev/null &")
+    until((kolu.home / "started").exists)
+    for directory in (str(kolu.home), "/usr"):
+        kolu("exec", terminal, "--", "cd", directory)
+        until(lambda: kolu.record(terminal)["cwd"] == directory)
