@@ -7,7 +7,8 @@
  *                      but not for long.
  *
  * Nothing announces that a program has begun to wait for input, so in those states it is probed, at
- * growing intervals. A probe counts once kaval has confirmed that no output came before it. */
+ * intervals that grow without limit, so that a silent terminal soon causes next to no wakeups. A
+ * probe counts once kaval has confirmed that no output came before it. */
 #include "padi/verbs/wait_match.h"
 
 #include "padi/base/job_queue.h"
@@ -20,7 +21,6 @@
 enum {
 	PROBE_THREADS = 4,
 	PROBE_GAP_MIN_MS = 2,
-	PROBE_GAP_MAX_MS = 1000,
 	WATCHED_SILENCE_MS = 100, /* for a program that may print without input */
 	LINE_SILENCE_MS = 500,    /* after which a line is given as it is */
 	LINE_MAX_MS = 2000,
@@ -152,10 +152,10 @@ static void finish_probe(struct probe *p, bool is_confirmed)
 {
 	struct match_wait *w = p->wait;
 	const struct member *m = fleet_find(w->id);
-	int64_t gap_ms = p->offset == w->probed.offset ? 2 * w->probed.gap_ms : 0;
+	int64_t last_gap_ms = p->offset == w->probed.offset ? w->probed.gap_ms : 0;
 
 	w->probed.offset = p->offset;
-	w->probed.gap_ms = MIN(MAX(gap_ms, PROBE_GAP_MIN_MS), PROBE_GAP_MAX_MS);
+	w->probed.gap_ms = last_gap_ms + MAX(last_gap_ms / 4, PROBE_GAP_MIN_MS);
 	w->probed.next_ms = clock_now_ms() + w->probed.gap_ms;
 	w->probed.found_prompt = is_confirmed && m && m->store &&
 	                         m->store->ring.head == p->offset &&
