@@ -1,9 +1,9 @@
 /* Each thread of the root process and its descendants is judged by the system call that it is
- * blocked in. The kernel shows that only to a process that may trace it, which rules out sudo, and
- * under Yama's ptrace_scope every program. For those, the tty itself is asked. */
+ * blocked in. The kernel shows that only to a process that may trace it. Under Yama's ptrace_scope
+ * it still shows the kernel function in which a thread sleeps, and for sudo not even that. The last
+ * resort is the tty's modes. */
 #include "padi/sensors/tty_reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -19,11 +19,14 @@
 enum { THREADS_MAX = 512, FDS_MAX = 64, SYSCALL_ARGS = 6, PROC_FILE_MAX = 64 * KIB };
 enum { PTS_MAJOR = 136 };
 
+enum fd_kind { FD_OTHER, FD_TTY, FD_SOCKET, FD_INOTIFY };
 enum thread_wait { WAITS_ELSEWHERE, WAITS_HIDDEN, WAITS_ON_TTY_TOO, WAITS_ON_TTY, WAIT_KINDS };
 
 struct survey {
 	dev_t tty;
 	pid_t foreground_group;
+	bool may_trace;
+	bool has_socket; /* a process in the foreground has one */
 	size_t threads;
 	size_t waits[WAIT_KINDS]; /* how many threads wait in each way */
 	/* Threads that could print without input. One that sleeps and has a child is taken to be
@@ -47,14 +50,32 @@ static bool read_memory(pid_t tid, unsigned long address, void *out, size_t len)
 }
 
 /* It compares names, as a stat of another kind of file could hang on its mount. */
-static bool is_tty(const struct survey *s, pid_t tid, int fd)
+static enum fd_kind kind_of(const struct survey *s, pid_t tid, int fd)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
 	AUTO(freep) char *ours = xasprintf("/dev/pts/%u", minor(s->tty));
 	char target[32] = "";
 
-	return readlink(path, target, sizeof target - 1) > 0 &&
-	       (streq(target, ours) || streq(target, "/dev/tty"));
+	if (readlink(path, target, sizeof target - 1) <= 0)
+		return FD_OTHER;
+	if (streq(target, ours) || streq(target, "/dev/tty"))
+		return FD_TTY;
+	if (starts_with(target, "socket:"))
+		return FD_SOCKET;
+	return streq(target, "anon_inode:inotify") ? FD_INOTIFY : FD_OTHER;
+}
+
+static bool is_tty(const struct survey *s, pid_t tid, int fd)
+{
+	return kind_of(s, tid, fd) == FD_TTY;
+}
+
+static bool has_open(const struct survey *s, pid_t tid, enum fd_kind kind)
+{
+	for (int fd = 0; fd < FDS_MAX; fd++)
+		if (kind_of(s, tid, fd) == kind)
+			return true;
+	return false;
 }
 
 static enum thread_wait wait_on(bool tty, bool anything_else)
@@ -113,14 +134,25 @@ static enum thread_wait judge_epoll(const struct survey *s, pid_t tid, int epoll
 	return WAITS_ELSEWHERE;
 }
 
+/* A read of a tty sleeps in wait_woken, but so does one of a TCP socket or of inotify. */
+static enum thread_wait judge_wchan(const struct survey *s, pid_t tid)
+{
+	AUTO(buf_free) struct buf name = { 0 };
+
+	if (!read_proc(tid, "wchan", &name) || !streq(buf_str(&name), "wait_woken"))
+		return WAITS_HIDDEN;
+	return wait_on(has_open(s, tid, FD_TTY),
+	               has_open(s, tid, FD_SOCKET) || has_open(s, tid, FD_INOTIFY));
+}
+
 static enum thread_wait judge_thread(const struct survey *s, pid_t tid)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	unsigned long args[SYSCALL_ARGS];
 	char *at;
 
-	if (!read_proc(tid, "syscall", &text))
-		return WAITS_HIDDEN;
+	if (!s->may_trace || !read_proc(tid, "syscall", &text))
+		return judge_wchan(s, tid);
 	long number = strtol(buf_str(&text), &at, 10);
 
 	if (at == buf_str(&text)) /* "running" */
@@ -163,8 +195,9 @@ static void survey_process(struct survey *s, pid_t pid)
 {
 	AUTO(freep) char *folder = xasprintf("/proc/%d/task", pid);
 	AUTO(strv_free) struct strv tids = { 0 };
-	bool may_read = getpgid(pid) == s->foreground_group;
+	bool in_foreground = getpgid(pid) == s->foreground_group;
 
+	s->has_socket |= in_foreground && has_open(s, pid, FD_SOCKET);
 	file_list(folder, &tids);
 	for (size_t i = 0; i < tids.count && s->threads++ < THREADS_MAX; i++) {
 		pid_t tid = (pid_t)strtol(tids.items[i], NULL, 10), child;
@@ -173,6 +206,8 @@ static void survey_process(struct survey *s, pid_t pid)
 
 		if (tid <= 0 || process_stat(tid, &stat) < 0 || strchr("ZTt", stat.state))
 			continue;
+		/* Job control does not stop one without a controlling tty, as under setsid. */
+		bool may_read = in_foreground || !stat.tty;
 		enum thread_wait wait =
 		        may_read && stat.state == 'S' ? judge_thread(s, tid) : WAITS_ELSEWHERE;
 		size_t before = s->independent;
@@ -186,20 +221,25 @@ static void survey_process(struct survey *s, pid_t pid)
 	}
 }
 
-/* A program that has turned off line editing or the echo wants input. Otherwise it is in read() if
- * a read of no bytes is refused, as a tty serves one reader at a time. */
-static enum tty_reader ask_tty(const struct survey *s)
+/* A program that has turned off line editing or the echo wants input. */
+static enum tty_reader judge_modes(const struct survey *s)
 {
 	AUTO(freep) char *path = xasprintf("/dev/pts/%u", minor(s->tty));
 	AUTO(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct termios modes;
-	char none;
 
 	if (fd < 0 || tcgetattr(fd, &modes) < 0)
 		return TTY_NOT_READ;
-	if (modes.c_lflag & ICANON && read(fd, &none, 0) < 0 && errno == EAGAIN)
-		return s->independent == 1 ? TTY_BLOCKED : TTY_WATCHED;
 	return modes.c_lflag & ICANON && modes.c_lflag & ECHO ? TTY_NOT_READ : TTY_WATCHED;
+}
+
+/* Trying it is no way to find out, as Yama writes each refusal to the kernel's log. */
+static bool yama_allows_tracing(void)
+{
+	AUTO(buf_free) struct buf scope = { 0 };
+
+	return file_read("/proc/sys/kernel/yama/ptrace_scope", PROC_FILE_MAX, &scope) < 0 ||
+	       *buf_str(&scope) == '0';
 }
 
 enum tty_reader tty_reader_observe(struct process root)
@@ -209,12 +249,17 @@ enum tty_reader tty_reader_observe(struct process root)
 	if (process_stat(root.pid, &stat) < 0 || stat.start_ticks != root.start_ticks ||
 	    major(stat.tty) != PTS_MAJOR)
 		return TTY_NOT_READ;
-	struct survey s = { .tty = stat.tty, .foreground_group = stat.foreground_group };
+	struct survey s = { .tty = stat.tty,
+		            .foreground_group = stat.foreground_group,
+		            .may_trace = yama_allows_tracing() };
 
 	survey_process(&s, root.pid);
 	if (s.waits[WAITS_ON_TTY] && s.independent == 1)
 		return TTY_BLOCKED;
 	if (s.waits[WAITS_ON_TTY] || s.waits[WAITS_ON_TTY_TOO])
 		return TTY_WATCHED;
-	return s.waits[WAITS_HIDDEN] ? ask_tty(&s) : TTY_NOT_READ;
+	/* tmux, and ssh on a shared connection, pass the tty over a socket for a server to read. */
+	if (s.waits[WAITS_HIDDEN] || s.has_socket)
+		return judge_modes(&s);
+	return TTY_NOT_READ;
 }

@@ -1,8 +1,11 @@
 """wait --until match: the result depends on the bytes alone, and a slow pattern holds up nobody."""
 import json
 import os
+import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 from harness import PATIENCE_S, process_fields, python, until
 from wire import Wire
@@ -13,6 +16,13 @@ SLOW_LINE = "a" * 17 + "!b"  # no one line is over PCRE2's limit
 PAUSE = "until [ -e go ]; do sleep .05; done"
 # The kernel then keeps its system calls from other processes, as it does sudo's.
 HIDDEN = "import ctypes; ctypes.CDLL(None).prctl(4, 0)"
+# As tmux does, it leaves the reading to a process that is not its descendant.
+HANDS_OVER = """import socket
+ours, theirs = socket.socketpair()
+if not os.fork():
+    os.fork() or os.read(0, 1)
+    os._exit(0)
+os.wait(); tty.setraw(0); os.write(1, b'served: '); ours.recv(1)"""
 
 
 def connect(kolu):
@@ -78,7 +88,8 @@ def test_a_prompt_is_the_end_of_its_line(kolu):
         (python("import select; e = select.epoll(); e.register(0, 1); os.write(1, b'> '); e.poll()"), r"> $"),
         (python("import select; p = select.poll(); p.register(0, 1); os.write(1, b'pin'); p.poll()"), r"pin\b"),
         (python("import pty; pty.spawn(['sh', '-c', 'printf far:; read x'])"), r"far:$"),
-        (python(f"{HIDDEN}; input('secret')"), r"secret$"),
+        (["setsid", "--wait", "sh", "-c", "printf 'alone: '; read x"], r"alone: $"),
+        (python(HANDS_OVER), r"served: $"),
         (python(f"{HIDDEN}; tty.setraw(0); os.write(1, b'key: '); os.read(0, 1)"), r"key: $"),
         (["printf", "the end"], r"end$"),
     ]
@@ -93,6 +104,28 @@ def test_a_prompt_is_the_end_of_its_line(kolu):
         kolu("send", terminals[2], "echo 1")
         assert match(padi, terminals[2], "echo 1").endswith(" echo 1")
         assert match(padi, terminals[2], "echo 1$", 200) == "timeout"
+
+
+def test_prompts_are_found_where_tracing_is_forbidden(kolu):
+    """kolu sees a /proc/sys/kernel that says so."""
+    kernel = kolu.folder / "kernel"
+    boot_id = Path("/proc/sys/kernel/random/boot_id").read_text()
+    for name, text in ("yama/ptrace_scope", "1\n"), ("random/boot_id", boot_id):
+        (kernel / name).parent.mkdir(parents=True)
+        (kernel / name).write_text(text)
+    unshare = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /proc/sys/kernel && exec "$@"', kernel]
+    if subprocess.call([*unshare, "true"], stderr=subprocess.DEVNULL):
+        pytest.skip("needs namespaces")
+    kolu.wrap(*unshare)
+    kolu.see(kolu.program(["sh", "-c", "printf 'your name'; read x"]), "name$")
+    kolu.see(kolu.program(["bash", "--norc"]), "[#$] $")
+    for rest in ("import select; select.select([0], [], [])",
+                 "import socket; s = socket.create_server(('127.0.0.1', 0)); "
+                 "socket.create_connection(s.getsockname()).recv(1)"):
+        unsure = kolu.program(python(f"os.write(1, b'errors: 1'); {rest}"))
+        kolu.see(unsure, "1")
+        with connect(kolu) as padi:
+            assert match(padi, unsure, "1$", 200) == "timeout"
 
 
 def test_an_offset_starts_no_line_and_ends_no_escape(kolu):
