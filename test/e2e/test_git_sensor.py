@@ -184,6 +184,13 @@ def test_a_home_that_hides_untracked_files_is_not_walked(kolu):
     assert [(repo.path / name).stat().st_ino in watched_inodes(kolu) for name in ("src", "photos")] == [True, False]
 
 
+def test_a_checkout_that_holds_the_state_root_comes_to_rest(kolu):
+    repo = Repo(kolu, kolu.folder)
+    repo.sh("git init -q; echo '* text=auto' >.gitattributes")
+    assert repo.sit().cost()["reader"] == "git"
+    assert (kolu.machine / "git").stat().st_ino not in watched_inodes(kolu)
+
+
 def test_a_directory_outside_any_repository_costs_one_watch(kolu):
     (kolu.home / "junk/deep").mkdir(parents=True)
     seats = [Seat(kolu, kolu.home) for _ in range(3)]

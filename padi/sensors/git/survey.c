@@ -153,6 +153,9 @@ static int enter(struct survey *s, struct frontier *f, const char *path)
 	AUTO(freep) char *label = xasprintf("%s%s%s", s->label, path, *path ? "/" : "");
 	AUTO(layout_free) struct layout nested = { 0 };
 
+	/* In a home that is a checkout, each scan's view would cause the next scan. */
+	if (git_views_are_in(folder))
+		return 0;
 	watches_folder(s->watches, folder, label);
 	if (*path && layout_has(folder, ".git")) {
 		s->plain = NULL;

@@ -37,8 +37,11 @@ static char *parents[2];
 
 void git_views_init(const char *machine, const char *sockets)
 {
-	parents[0] = xasprintf("%s/git", machine);
-	parents[1] = xstrdup(sockets);
+	AUTO(freep) char *real_machine = realpath(machine, NULL);
+	AUTO(freep) char *real_sockets = realpath(sockets, NULL);
+
+	parents[0] = xasprintf("%s/git", real_machine ? real_machine : machine);
+	parents[1] = xstrdup(real_sockets ? real_sockets : sockets);
 	for (size_t i = 0; i < COUNT(parents); i++) {
 		AUTO(strv_free) struct strv names = { 0 };
 
@@ -50,6 +53,11 @@ void git_views_init(const char *machine, const char *sockets)
 				file_remove_tree(path);
 		}
 	}
+}
+
+bool git_views_are_in(const char *folder)
+{
+	return same_text(folder, parents[0]) || same_text(folder, parents[1]);
 }
 
 static void close_view(struct git_view *v)

@@ -32,6 +32,8 @@ struct git_view {
 /* Views are made below the machine folder, or beside the sockets if that cannot be written to.
  * Deletes those that an earlier padi has left. */
 void git_views_init(const char *machine, const char *sockets);
+/* Whether views are made in that folder, whose path has no links. */
+bool git_views_are_in(const char *folder);
 
 /* Harmless if it is open. Fails as git_run does, also where git's safe.directory refuses. */
 int git_view_open(struct git_view *view, struct error *err);
