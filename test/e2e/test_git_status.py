@@ -63,6 +63,8 @@ KINDS = {
     "negation in another file": altered("echo '*.o' >>.gitignore; echo '!x.o' >src/.gitignore; touch src/x.o"),
     "untracked files hidden": altered("git config status.showUntrackedFiles no"),
     "untracked files one by one": altered("git config status.showUntrackedFiles all"),
+    "include for a remote": altered("""git config -f ~/work core.fileMode false; git config --unset core.fileMode
+        git config --global 'includeIf.hasconfig:remote.*.url:/work/*.path' ~/work; git remote add origin /work/r"""),
     "assumed unchanged": altered("git update-index --assume-unchanged b"),
     "intent to add": altered("cp b twin; git add -N twin"),
 }

@@ -56,6 +56,11 @@ static bool is_set_to(git_config *config, const char *name, const char *usual)
 	return !text || (usual && streq(text, usual));
 }
 
+static int stop(const git_config_entry *entry UNUSED, void *context UNUSED)
+{
+	return 1;
+}
+
 static bool has_plain_settings(git_repository *repository)
 {
 	AUTO(config_freep) git_config *c = NULL;
@@ -66,6 +71,9 @@ static bool has_plain_settings(git_repository *repository)
 		if (getenv(*name))
 			return false;
 	if (git_repository_config_snapshot(&c, repository) < 0)
+		return false;
+	/* libgit2 skips an include with this condition. */
+	if (git_config_foreach_match(c, "^includeif\\.hasconfig:", stop, NULL))
 		return false;
 	for (const char *const *name = WORDS("core.sparsecheckout", "core.ignorecase",
 	                                     "core.ignorestat", "extensions.worktreeconfig");
