@@ -101,9 +101,12 @@ static int save_entry(const char *all, const char *worktree, const struct entry 
 static void delete_old(const char *all)
 {
 	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(freep) char *real = realpath(all, NULL);
 	struct stat st;
 
-	file_list(all, &names);
+	/* A link may lead to files that kolu did not save. */
+	if (same_text(real, all))
+		file_list(all, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", all, names.items[i]);
 
