@@ -25,6 +25,7 @@ void edits_free(struct edits *e)
 {
 	strv_free(&e->changed);
 	strv_free(&e->hidden);
+	strv_free(&e->unfiltered);
 	strv_free(&e->ignored);
 	strv_free(&e->submodules);
 }
@@ -55,10 +56,12 @@ static int read_status(struct scan *s, struct error *err)
 	                  &result, err) ||
 	    filtered_check(&s->view, buf_bytes(&result.out), &unmodified, &unknown, err) < 0)
 		return -1;
-	s->out->uncertain |= unknown.count > 0;
+	texts_sort(&unknown);
 	texts_sort(&unmodified);
 	for (struct bytes rest = buf_bytes(&result.out); (rc = porcelain_status(&rest, &line)) > 0;)
-		if (!texts_have(&unmodified, line.path))
+		if (texts_have(&unknown, line.path))
+			add(s, &s->out->unfiltered, line.path);
+		else if (!texts_have(&unmodified, line.path))
 			add(s, line.staged == '!' ? &s->out->ignored : &s->out->changed, line.path);
 	return rc < 0 ? FAIL(err, "git-failed", "cannot understand what git status printed") : 0;
 }
@@ -188,7 +191,7 @@ int64_t edits_count(const char *top)
 	AUTO(edits_free) struct edits e = { 0 };
 	struct error ignored;
 
-	return edits_find(top, "", &e, &ignored) < 0 || e.uncertain
+	return edits_find(top, "", &e, &ignored) < 0 || e.unfiltered.count
 	               ? -1
 	               : (int64_t)(e.changed.count + e.hidden.count);
 }

@@ -5,11 +5,11 @@
 
 /* Paths from the top; a folder's ends in a slash. Zero-initialised is empty. */
 struct edits {
-	struct strv changed; /* staged, modified or untracked */
-	struct strv hidden;  /* changed, but no option makes `git status` list them */
+	struct strv changed;    /* staged, modified or untracked */
+	struct strv hidden;     /* changed, but no option makes `git status` list them */
+	struct strv unfiltered; /* only a dropped filter could tell if these have changed */
 	struct strv ignored;
 	struct strv submodules; /* those that are checked out */
-	bool uncertain; /* some of the changed may not be: only a dropped filter could tell */
 };
 
 void edits_free(struct edits *e);

@@ -57,6 +57,8 @@ static void object_to_contents(struct buf *why, const struct contents *c)
 
 	object_to_each(why, &c->edits.changed, "changed file", "commit or discard");
 	object_to_each(why, &c->edits.hidden, "changed file", "hidden from git status:");
+	object_to_each(why, &c->edits.unfiltered, "possibly changed file",
+	               "run `git status` there to check");
 	object_to_each(why, &c->operations, "unfinished operation", "finish or abort the");
 	object(why, (int64_t)c->stray.commits, "branchless commit", stray);
 	for (size_t i = 0; i < c->inner_count; i++)

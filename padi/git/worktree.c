@@ -16,7 +16,7 @@
 #include "proto/base/fd.h"
 #include "proto/verbs/worktree_name.h"
 
-enum { LOCK_POLL_US = 20000 };
+enum { LOCK_POLL_US = 20000, CLOCK_TICK_US = 10000 };
 
 struct making {
 	char *repo, *name, *base, *terminal, *ref;
@@ -222,6 +222,18 @@ static int add_worktree(struct making *m, struct error *err)
 	return status ? -1 : 0;
 }
 
+/* The last files of a checkout have the same time as its index, so only their filter can tell that
+ * they are unchanged, and a view may not run it. `git status` does, and writes a later index. */
+static void refresh_index(const struct making *m)
+{
+	struct child_request how = m->how;
+	struct error ignored;
+
+	how.directory = m->path;
+	usleep(CLOCK_TICK_US);
+	repository_run(&how, WORDS("status", "--porcelain", "--untracked-files=no"), &ignored);
+}
+
 /* Without its worktree the branch would only stand in the way of the next try. git keeps one that
  * is checked out. */
 static void give_up_branch(const struct making *m)
@@ -259,6 +271,8 @@ static int make(struct making *m, struct error *err)
 		              : FAIL(err, "git-failed", "%s is gone again; see its hooks", m->path);
 	}
 	m->made.path = m->path; /* even if its hook has failed */
+	if (m->view.dropped_filters.count)
+		refresh_index(m);
 	AUTO(freep) char *real = realpath(m->path, NULL);
 	submodules_fill(&m->how, real ? real : m->path, m->layout.main_root, &m->warnings);
 	report(m, is_upstream);

@@ -168,6 +168,22 @@ def test_small_ignored_files_are_saved_and_the_rest_are_named(kolu):
     said = kolu.run("worktree", "rm", "y", cwd=repo.path).stderr
     assert "— deleted its ignored ignored\n— saved its ignored .env in " in said and not folder.exists()
 
+    repo.sh("mkdir ~/docs; touch -d 2001-01-01 ~/docs/old; rm -r .git/kolu/ignored; ln -s ~/docs .git/kolu/ignored")
+    add(repo, "z")
+    remove(repo, "z")
+    assert (kolu.home / "docs/old").exists()
+
+
+def test_a_clean_worktree_with_the_repositorys_own_filter_is_removed(kolu):
+    repo = Repo.new(kolu)
+    repo.sh("""for way in clean smudge; do git config filter.crypt.$way 'tr a-z n-za-m'; done
+               echo 'z filter=crypt' >.gitattributes; echo secret >z; git add .; git commit -qm z""")
+    for name in ("fresh", "touched"):
+        kolu("kill", kolu.create("--worktree", name, cwd=repo.path))
+    remove(repo, "fresh")
+    check_refusals(repo, "touched", [
+        ("touch -d yesterday z", "1 possibly changed file (run `git status` there to check z)", "git status")])
+
 
 def test_a_branch_is_deleted_only_if_the_remote_still_has_it(kolu):
     origin = Repo.new(kolu)
