@@ -1,5 +1,6 @@
 """create --worktree, worktree ls and worktree rm."""
 import json
+import signal
 import stat
 
 import pytest
@@ -43,7 +44,11 @@ def test_a_worktree_starts_from_origins_fresh_default_branch_and_dirties_nothing
     modes = [stat.S_IMODE(p.stat().st_mode) for p in (tree.path.parent, tree.path, tree.path / "a")]
     assert modes == [0o750, 0o750, 0o640]
     folder, token, descriptors, _, ignored = (kolu.home / "hooked").read_text().split()
-    assert (folder, token, int(ignored, 16)) == (str(tree.path), "t", 0) and int(descriptors) < 7
+    assert (folder, token) == (str(tree.path), "t") and int(descriptors) < 7
+    # Recent versions of git ignore SIGPIPE while they run a hook.
+    tree.sh("git checkout -q")
+    ignored_by_git = int((kolu.home / "hooked").read_text().split()[-1], 16) & 1 << (signal.SIGPIPE - 1)
+    assert int(ignored, 16) == ignored_by_git
     until(lambda: (kolu.record(made["id"])["git"] or {}).get("branch") == "fix/parser")
 
     assert make(tree, "second", "--base", "mine")["worktree"]["path"] == str(clone.path / ".worktrees/second")
