@@ -160,7 +160,7 @@ void identify(pid_t group, struct identity *out)
 
 		identify_read_strings(members.items[i].pid, "cmdline", &argv);
 		struct invocation call = adapter_recognise(&argv, NULL);
-		if (!call.adapter)
+		if (!argv.count || !call.adapter)
 			continue;
 		if (!out->call.adapter) {
 			out->call = call;

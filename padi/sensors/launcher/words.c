@@ -134,7 +134,7 @@ static bool is_agents_file(const struct launch_words *w, const char *file)
  * is the agent itself, since updates change them. */
 static void list_files(const struct launch_words *w, size_t count, struct launcher *l)
 {
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && w->words->items[i]; i++) {
 		const char *word = w->words->items[i], *equals = strchr(word, '=');
 		bool is_flag = is_settings_flag(word);
 		const char *settings = !is_flag ? NULL
@@ -197,7 +197,7 @@ int words_split(const struct launch_words *w, struct strv *argv, struct launcher
 
 bool words_use_descriptor(const struct strv *words)
 {
-	for (size_t i = 0; i < words->count; i++) {
+	for (size_t i = 0; i < words->count && words->items[i]; i++) {
 		const char *word = words->items[i], *equals = strchr(word, '=');
 		const char *value = equals ? equals + 1 : words->items[i + 1];
 		AUTO(freep) char *flag = xstrndup(word, strcspn(word, "="));
