@@ -262,3 +262,16 @@ def test_a_record_from_before_launchers_were_saved_resumes_where_that_is_safe(ko
         woken = kolu.json("wake", terminal)
         assert agents.powers(terminal) == powers if resumes else "an older kolu" in woken["notice"], line
     assert agents.cycle(live)["agent"] and agents.powers(live) == before[0]
+
+
+@needs_bwrap
+def test_a_directory_from_an_agents_files_does_not_move_its_launcher(kolu, agents):
+    terminal = agents.start(*BWRAP.split(), "codex", cwd=agents.project)
+    agents.submit(terminal, "about apples")
+    until(lambda: agents.reach(terminal, "waiting")["sessionId"], "its conversation")
+    agents.submit(terminal, "/cd ..")
+    until(lambda: kolu.record(terminal)["cwd"] == str(agents.project.parent), "the Record to follow")
+    kolu("sleep", terminal)
+    woken = kolu.json("wake", terminal)
+    assert agents.project.samefile(f"/proc/{woken['pid']}/cwd")
+    assert "notice" not in woken and woken["cwd"] == str(agents.project.parent)
