@@ -214,6 +214,13 @@ static int vfs_delete(sqlite3_vfs *vfs UNUSED, const char *path UNUSED, int sync
 	return SQLITE_OK;
 }
 
+/* SQLite's own would follow the link /proc/PID/root out of a sandbox's mounts. */
+static int vfs_full_path(sqlite3_vfs *vfs UNUSED, const char *path, int size, char *out)
+{
+	sqlite3_snprintf(size, out, "%s", path);
+	return strlen(path) < (size_t)size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
 static void register_vfs(void)
 {
 	static sqlite3_vfs vfs;
@@ -222,6 +229,7 @@ static void register_vfs(void)
 	vfs.zName = VFS_NAME;
 	vfs.szOsFile = sizeof(struct file);
 	vfs.xOpen = vfs_open;
+	vfs.xFullPathname = vfs_full_path;
 	vfs.xDelete = vfs_delete;
 	sqlite3_vfs_register(&vfs, false);
 }
@@ -232,7 +240,7 @@ struct foreign_db *foreign_db_open(const char *path)
 	AUTO(foreign_db_closep) struct foreign_db *db = xcalloc(1, sizeof *db);
 
 	pthread_once(&once, register_vfs);
-	db->path = realpath(path, NULL);
+	db->path = starts_with(path, "/proc/") ? xstrdup(path) : realpath(path, NULL);
 	if (!db->path)
 		return NULL;
 	db->opened = read_version(db->path);
