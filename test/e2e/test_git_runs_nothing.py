@@ -35,7 +35,9 @@ MISSING_COMMIT = f"""{PROMISOR}; git config remote.origin.fetch '+refs/heads/*:r
 MISSING_BLOB = f"{PROMISOR}; rm .git/objects/$(git rev-parse HEAD:b | sed 's|..|&/|')"
 EMBEDDED = f"""git clone -q --bare ~/template inner; git add .; git commit -qm inner; cd inner; G=.; {MISSING_COMMIT}
                git config remote.origin.uploadpack "$RUN </dev/null; false" """
-COUNT, DIFF = "git rev-list --count HEAD...origin/main", "git diff HEAD -- b"
+# Recent versions of git fetch a missing commit only when it is asked for by name.
+COUNT = f"git rev-list --count HEAD...origin/main || git cat-file -e {'1' * 40}"
+DIFF = "git diff HEAD -- b"
 CASES = {
     "clean filter": Case(f"{FILTERED}; git config filter.x.clean $RUN; git config filter.x.required true"),
     "process filter": Case(f'{FILTERED}; git config filter.x.process "$RUN </dev/null"'),
