@@ -56,9 +56,10 @@ static bool is_set_to(git_config *config, const char *name, const char *usual)
 	return !text || (usual && streq(text, usual));
 }
 
-static int stop(const git_config_entry *entry UNUSED, void *context UNUSED)
+/* libgit2 skips an include with this condition. Its own matching of names leaks memory. */
+static int is_skipped_include(const git_config_entry *entry, void *context UNUSED)
 {
-	return 1;
+	return starts_with(entry->name, "includeif.hasconfig:");
 }
 
 static bool has_plain_settings(git_repository *repository)
@@ -72,8 +73,7 @@ static bool has_plain_settings(git_repository *repository)
 			return false;
 	if (git_repository_config_snapshot(&c, repository) < 0)
 		return false;
-	/* libgit2 skips an include with this condition. */
-	if (git_config_foreach_match(c, "^includeif\\.hasconfig:", stop, NULL))
+	if (git_config_foreach(c, is_skipped_include, NULL))
 		return false;
 	for (const char *const *name = WORDS("core.sparsecheckout", "core.ignorecase",
 	                                     "core.ignorestat", "extensions.worktreeconfig");
