@@ -43,6 +43,11 @@ struct member {
 
 	/* How far it is from taking scripted input. */
 	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
+	struct { /* padi/input/startup.c keeps them */
+		bool is_probing;
+		int64_t probed_ms;
+		int64_t reading_ms; /* when a program was last found to wait for input; else 0 */
+	} startup;
 };
 
 /* In order of id. */

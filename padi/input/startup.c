@@ -3,16 +3,47 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "padi/base/job_queue.h"
 #include "padi/link/kaval.h"
+#include "padi/sensors/tty_reader.h"
 #include "padi/shell/command.h"
 #include "padi/verbs/handlers.h"
 #include "proto/base/clock.h"
 
-enum { QUESTION_MS = 2000, COMMAND_MS = 5000, POLL_MIN_MS = 2, POLL_MAX_MS = 50 };
+enum {
+	QUESTION_MS = 2000, /* of silence, before a program that reads counts as asking */
+	BUSY_MAX_MS = 20000,
+	PROBE_GAP_MS = 100,
+	PROBE_VALID_MS = 1000,
+	COMMAND_MS = 5000,
+	SLOW_MS = 300,
+	SLOW_KEPT_MS = 60000,
+	BRIEF_MS = 100,
+	POLL_MIN_MS = 2,
+	POLL_MAX_MS = 50,
+};
+
+struct probe {
+	struct queued_job job;
+	char id[ID_SIZE];
+	struct process root;
+	enum tty_reader reader;
+};
+
+static struct job_queue probes = JOB_QUEUE(probes, 2);
+
+/* The latest start-up files that were slow but did not fail. The next creates wait only briefly for
+ * the same files, so that a script which makes many terminals does not sit through them each time.
+ */
+static struct {
+	char *files;
+	int64_t until_ms;
+} slow;
 
 struct command_wait {
 	char id[ID_SIZE];
-	int64_t began_ms;
+	char *files; /* the shell and the folders that decide which start-up files it reads */
+	int64_t began_ms, limit_ms;
 	bool was_replaced; /* before the latest sync, so the screen has all that the hook printed */
 	struct watch timer;
 	startup_done *done;
@@ -35,22 +66,76 @@ static bool has_terminal_as_input(pid_t pid)
 	return readlink(path, target, sizeof target - 1) > 0 && starts_with(target, "/dev/pts/");
 }
 
-bool startup_awaits_input(const struct sight *v)
+static int observe(void *context, struct error *err UNUSED)
+{
+	struct probe *p = context;
+
+	p->reader = tty_reader_observe(p->root);
+	return 0;
+}
+
+static void on_observed(void *context, const struct error *err UNUSED)
+{
+	AUTO(freep) struct probe *p = context;
+	struct member *m = fleet_find(p->id);
+
+	if (!m)
+		return;
+	m->startup.is_probing = false;
+	m->startup.probed_ms = clock_now_ms();
+	m->startup.reading_ms = p->reader == TTY_NOT_READ ? 0 : m->startup.probed_ms;
+}
+
+static bool keyboard_is_read(const struct sight *v)
+{
+	struct member *m = v->member;
+
+	if (!m->startup.is_probing && v->now_ms - m->startup.probed_ms >= PROBE_GAP_MS) {
+		struct probe *p = xcalloc(1, sizeof *p);
+
+		*p = (struct probe){ .job = { .work = observe, .done = on_observed, .context = p },
+			             .root = m->record.life.active.process };
+		id_copy(p->id, m->record.id);
+		m->startup.is_probing = true;
+		job_queue_add(&probes, &p->job);
+	}
+	return v->now_ms - m->startup.reading_ms < PROBE_VALID_MS &&
+	       has_terminal_as_input(record_pid(&m->record));
+}
+
+static bool has_marks(const struct sight *v)
+{
+	return sight_mark(v, SCREEN_MARK_PROMPT) || sight_mark(v, SCREEN_MARK_OUTPUT);
+}
+
+bool startup_is_busy(const struct sight *v)
 {
 	const struct record *r = &v->member->record;
 
-	if (sight_mark(v, SCREEN_MARK_PROMPT) || sight_mark(v, SCREEN_MARK_OUTPUT) ||
-	    record_age_ms(r) < QUESTION_MS)
+	return command_has_hook(record_shell(r)) && !has_marks(v) && !v->line.typed_ms &&
+	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(v->member) &&
+	       !keyboard_is_read(v);
+}
+
+bool startup_awaits_input(const struct sight *v)
+{
+	if (has_marks(v) || record_age_ms(&v->member->record) < QUESTION_MS)
 		return false;
 	if (v->head.modes & SCREEN_ALTERNATE)
 		return true;
-	return v->now_ms - v->store->ring.last_monotonic_ms >= QUESTION_MS &&
-	       (v->head.cursor_x || v->head.modes & SCREEN_BRACKETED_PASTE) &&
-	       has_terminal_as_input(record_pid(r));
+	return v->now_ms - v->store->ring.last_monotonic_ms >= QUESTION_MS && keyboard_is_read(v);
 }
 
 static void finish(struct command_wait *w, enum startup_outcome outcome, const char *why)
 {
+	int64_t now_ms = clock_now_ms();
+
+	if (outcome != STARTUP_FAILED && w->limit_ms > SLOW_MS && now_ms - w->began_ms >= SLOW_MS) {
+		free(slow.files);
+		slow.files = xstrdup(w->files);
+		slow.until_ms = now_ms + SLOW_KEPT_MS;
+	}
+	free(w->files);
 	watch_free(&w->timer);
 	w->done(w->context, outcome, why);
 	free(w);
@@ -83,7 +168,7 @@ static void on_synced(void *context, struct kaval_answer *answer)
 		fail_replaced(w, m);
 	else if (is_visible && startup_awaits_input(&v))
 		finish(w, STARTUP_PENDING, "a start-up file seems to be waiting for input");
-	else if (waited_ms >= COMMAND_MS)
+	else if (waited_ms >= w->limit_ms)
 		finish(w, STARTUP_PENDING, "the shell is still reading its start-up files");
 	else
 		timer_start(&w->timer, MIN(POLL_MIN_MS + waited_ms / 8, POLL_MAX_MS));
@@ -98,12 +183,28 @@ static void poll_shell(void *context)
 	kaval_call_on(VERB_PTY_SYNC, w->id, SYNC_MS, on_synced, w);
 }
 
-void startup_await_command(const char *id, startup_done *done, void *context)
+static char *name_files(const struct record *r)
+{
+	static const char *const NAMES[] = { "SHELL", "HOME", "ZDOTDIR", "XDG_CONFIG_HOME" };
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < COUNT(NAMES); i++) {
+		const char *set = env_get(&r->inherited, NAMES[i]);
+
+		buf_printf(&out, "%s\n", set ? set : "");
+	}
+	return buf_str(&out);
+}
+
+void startup_await_command(const struct record *r, startup_done *done, void *context)
 {
 	struct command_wait *w = xcalloc(1, sizeof *w);
 
 	*w = (struct command_wait){ .began_ms = clock_now_ms(), .done = done, .context = context };
-	id_copy(w->id, id);
+	id_copy(w->id, r->id);
+	w->files = name_files(r);
+	w->limit_ms =
+	        w->began_ms < slow.until_ms && streq(slow.files, w->files) ? BRIEF_MS : COMMAND_MS;
 	timer_init(&w->timer, poll_shell, w);
 	timer_start(&w->timer, POLL_MIN_MS);
 }

@@ -5,9 +5,14 @@
 
 /* Whether the terminal's shell has become another process, which lacks kolu's hook. */
 bool startup_is_replaced(const struct member *m);
-/* Whether the hook has marked nothing yet, and the terminal rests at a question or in a program
+/* These two start a probe, whose result a later call gives, so callers poll them.
+ *
+ * Whether the hook has marked nothing yet, and the terminal rests at a question or in a program
  * that reads the keyboard. */
 bool startup_awaits_input(const struct sight *v);
+/* Whether a new shell is still at work on its start-up files, so that its prompt is worth waiting
+ * for. */
+bool startup_is_busy(const struct sight *v);
 
 enum startup_outcome {
 	STARTUP_BEGUN,   /* the first command runs, or has run */
@@ -20,4 +25,4 @@ enum startup_outcome {
 typedef void startup_done(void *context, enum startup_outcome outcome, const char *why);
 /* Wait a few seconds at most for the first command of a terminal with a shell to begin. The member
  * may be gone when done runs, which is never from inside this call. */
-void startup_await_command(const char *id, startup_done *done, void *context);
+void startup_await_command(const struct record *r, startup_done *done, void *context);

@@ -2,6 +2,7 @@
 
 #include "padi/input/gate.h"
 #include "padi/input/prompt.h"
+#include "padi/input/startup.h"
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
@@ -115,9 +116,10 @@ static int check_line(struct sender *s, struct submission *sub, const struct sig
 
 /* What is typed before a shell's line editor reads could not be kept from its key bindings. A
  * prompt that takes long may be asking a question, though. */
-static int check_shell_line(struct sender *s, const struct sight *v, struct error *err)
+static int check_shell_line(struct sender *s, const struct submission *sub, const struct sight *v,
+                            struct error *err)
 {
-	if (!prompt_is_drawn(v) && v->now_ms - s->stalled_ms < PROMPT_MS)
+	if (!prompt_is_drawn(v) && v->now_ms - MAX(s->stalled_ms, sub->starting_ms) < PROMPT_MS)
 		return sender_rest(s, LOOK_MS);
 	/* After Escape it is unknown whether more text would be inserted, or where. */
 	if (prompt_has_text(v))
@@ -162,9 +164,13 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 		            "terminal %.8s has no agent that kolu knows, so nothing was sent; for "
 		            "a shell use `kolu exec`, and for anything else `kolu send --submit`",
 		            s->id);
+	if (!v->agent && startup_is_busy(v)) {
+		sub->starting_ms = v->now_ms;
+		return sender_rest(s, LOOK_MS);
+	}
 	if (v->agent && (rc = check_agent(s, sub, v, err)) < 1)
 		return rc;
-	rc = !v->agent && prompt_is_due(v) ? check_shell_line(s, v, err)
+	rc = !v->agent && prompt_is_due(v) ? check_shell_line(s, sub, v, err)
 	                                   : check_line(s, sub, v, err);
 	if (rc < 1)
 		return rc;

@@ -13,9 +13,10 @@ enum {
 struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
 	bool to_agent, pasted, over;
-	int64_t boxless_ms; /* since when the agent has shown no input box; else 0 */
-	int64_t taken_ms;   /* when the program was last found to have read all; else 0 */
-	int64_t asked_ms;   /* when that was last asked */
+	int64_t starting_ms; /* when the shell was last busy with its start-up files; else 0 */
+	int64_t boxless_ms;  /* since when the agent has shown no input box; else 0 */
+	int64_t taken_ms;    /* when the program was last found to have read all; else 0 */
+	int64_t asked_ms;    /* when that was last asked */
 };
 
 /* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if a look

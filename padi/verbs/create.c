@@ -66,7 +66,7 @@ static void send_answer(void *context, enum startup_outcome outcome, const char 
 {
 	struct answer *a = context;
 
-	if (outcome == STARTUP_BEGUN && a->command)
+	if (a->command)
 		pack_str(&a->reply, "ran", a->command);
 	if (outcome == STARTUP_PENDING)
 		pack_str(&a->reply, "pending", why);
@@ -94,7 +94,7 @@ static void reply_created(struct call *call, const struct record *r, struct pack
 	if (r->branch)
 		pack_worktree(&a->reply, r->start_directory, r->branch);
 	if (r->command && record_has_shell(r))
-		startup_await_command(r->id, send_answer, a);
+		startup_await_command(r, send_answer, a);
 	else
 		send_answer(a, STARTUP_BEGUN, NULL);
 }

@@ -269,9 +269,8 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 	if (startup_awaits_input(v))
 		return FAIL(err, "not-ready",
 		            "the shell in %.8s has not reached a prompt with kolu's hook, so "
-		            "nothing was "
-		            "run: a start-up file is waiting for input, or was cut short; `kolu "
-		            "snapshot %.8s` shows which",
+		            "nothing was run: a start-up file is waiting for input, or was cut "
+		            "short; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
 	if (v->member->input != INPUT_OPEN)
 		x->gated_ms = v->now_ms;

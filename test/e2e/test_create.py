@@ -38,7 +38,7 @@ def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
     made = kolu.run("create", "--parent", parent[:6].upper(), "--cwd", "sub", "--name", "n",
                     "--intent", "why", "--size", "100x30", "--", "sleep", "1000")
     child = made.stdout.strip()
-    assert made.stderr == f"— created {child[:8]} · split of {parent[:8]} · ran sleep 1000\n"
+    assert re.match(f"— created {child[:8]} · split of {parent[:8]} · (ran|will run) sleep 1000\n", made.stderr)
     until(lambda: (kolu.record(child)["foreground"] or {}).get("name") == "sleep")
     record = until(lambda: (r := kolu.record(child))["ports"]["status"] == "known" and r["pr"]["kind"] != "pending"
                    and r)
@@ -50,7 +50,7 @@ def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
         "intent": "why", "cols": 100, "rows": 30, "pinned": False, "viewers": 0,
     }
     made = kolu.run("create", "--toplevel", "--json", "--", "echo", "a b")
-    assert re.fullmatch(r"""{\n  "id": "[-\w]{36}",\n  "ran": "echo 'a b'"\n}\n""", made.stdout)
+    assert re.fullmatch(r"""{\n  "id": "[-\w]{36}",\n  "ran": "echo 'a b'"(,\n  "pending": ".*")?\n}\n""", made.stdout)
     assert made.stderr == ""
 
 

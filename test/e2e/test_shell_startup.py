@@ -1,5 +1,6 @@
 """A shell with kolu's hook against the same shell without it, over a table of start-up files."""
 import difflib
+import fcntl
 import json
 import re
 import shutil
@@ -201,20 +202,36 @@ def test_create_and_exec_say_when_start_up_files_keep_a_command_from_running(kol
         assert made.returncode == 1 and cause in err and list(json.loads(out)) == ["id"], (rc, out, err)
         assert re.search("has replaced the shell|bash, zsh or fish|has exited", refusal(json.loads(out)["id"]))
 
-    asking = create("bash", "read -p 'Update now? '")
+    asking = create("bash", "echo 'Update now?'; read")
     for failure in (("bash", "exec dash", "replaced bash with dash"), ("bash", "exec bash --norc", "with bash"),
                     ("zsh", "exec zsh -f", "with zsh"), ("fish", "exec bash --norc", "fish with bash"),
                     ("bash", "exit", "has ended")):
         barring_delay(5, lambda: check_failure(*failure))
 
-    out, err = asking.communicate()
-    terminal = json.loads(out)["id"]
-    assert asking.returncode == 0 and "ran" not in json.loads(out) and "has not started" in err
+    made = json.loads(asking.communicate()[0])
+    terminal = made["id"]
+    assert asking.returncode == 0 and made["ran"] == "touch ran" and made["pending"]
     assert "waiting for input" in refusal(terminal)
     assert not (kolu.home / "ran").exists()
     with Wire(kolu.status()["kaval"]["socket"]) as kaval:
         kaval.call("pty_write", id=terminal, data=b"no\r")
     until((kolu.home / "ran").exists)
+
+
+def test_slow_start_up_files_only_delay_commands(kolu):
+    env = shell_env(kolu, "bash", "set -o vi; bind '\"jj\":vi-movement-mode'; printf loading...; flock ~/lock true\n")
+    with open(kolu.home / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        executed, sent = kolu.create(env=env), kolu.create(env=env)
+        executing = kolu.start("exec", executed, "--", "echo", "whole")
+        sending = kolu.start("send", sent, "--submit", "echo got jj''-it")
+        first = kolu.json("create", "--toplevel", "--", "echo", "first", env=env)
+        assert first["ran"] == "echo first" and "still reading" in first["pending"]
+        second = kolu.run("create", "--toplevel", "--", "true", env=env)
+        assert "will run true\n— the command has not started yet" in second.stderr
+    assert executing.communicate() == ("whole\n", "") and sending.wait() == 0
+    kolu.see(sent, "got jj-it")
+    kolu.see(first["id"], "first\r\n.*133;D;0")
 
 
 @pytest.mark.parametrize("rc", ["PROMPT_COMMAND=:", "readonly PROMPT_COMMAND=:"])

@@ -110,12 +110,15 @@ static void report(const struct invocation *in, value *made)
 		output_line(value_bytes(made, "id"));
 	if (warning)
 		output_complaint("%s", warning);
-	if (pending)
-		output_complaint("the command has not started yet: %s", pending);
 	output_trailer(in, "created %.8s · %s%.8s%s%s%s%.200s", result_id(made),
 	               parent ? "split of " : "top-level", parent ? parent : "",
 	               worktree ? " · worktree " : "", worktree ? worktree : "",
-	               ran ? " · ran " : "", ran ? ran : "");
+	               pending ? " · will run "
+	               : ran   ? " · ran "
+	                       : "",
+	               ran ? ran : "");
+	if (pending)
+		output_trailer(in, "the command has not started yet: %s", pending);
 	if (start)
 		output_trailer(in, "%s", start);
 }

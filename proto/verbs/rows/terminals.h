@@ -46,7 +46,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
     .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
             "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
             "of its own; `base.summary` then says where that started, and which of your commits and edits it lacks. "
-            "`ran` says that the command has started, and `pending` why it has not yet. "
+            "`ran` is the command; if it has not started yet, `pending` says why. "
             "It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
             "themselves. The terminal is 80x24 unless told, and lives until it is killed, however long this session lasts.",
     .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
