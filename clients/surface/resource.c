@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "proto/base/url.h"
+
 /* The one kaval of a padi, whichever host that is on. */
 static const char KAVAL_KEY[] = "local";
-
-#include "proto/base/url.h"
 
 static json_t *ask(struct link *padi, enum verb_id verb, struct pack *args, struct error *err)
 {
