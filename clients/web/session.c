@@ -67,9 +67,18 @@ void session_refuse_stranger(const struct visit *visit)
 	           "secret from POST /login as `Authorization: Bearer SECRET`.");
 }
 
-/* A browser sends no login when it opens an address, so it is the page that logs in. It is given a
- * ticket in place of the token, as a history lists the address at which a redirect ends. A ticket
- * would not last while a person finds a one-time code, so then the page reads the token itself. */
+/* A browser that opens an address sends no login, even if it has one, so it cannot be refused for
+ * that. It differs from a script in asking for HTML. */
+static bool may_open_page(const struct visit *visit)
+{
+	const char *accepted = request_header(visit->request, "Accept");
+
+	return *visit->login || (accepted && strstr(accepted, "text/html"));
+}
+
+/* It is the page that logs in, as only it can store the login. A redirect gives it a ticket in
+ * place of the token, which keeps the token out of the browser's list of visited pages. A ticket
+ * would expire while a person finds a one-time code, so then the page reads the token itself. */
 void session_open_page(const struct visit *visit)
 {
 	struct evhttp_request *request = visit->request;
@@ -85,9 +94,11 @@ void session_open_page(const struct visit *visit)
 		reply_text(request, HTTP_SEE_OTHER, "The page logs in from here.");
 		return;
 	}
-	if (is_wrong)
+	bool is_refused = is_wrong || !may_open_page(visit);
+
+	if (is_refused)
 		say_what_is_needed(visit);
-	assets_send(request, "/index.html", is_wrong ? HTTP_UNAUTHORIZED : HTTP_OK);
+	assets_send(request, "/index.html", is_refused ? HTTP_UNAUTHORIZED : HTTP_OK);
 }
 
 /* It lasts as long as the request. */

@@ -33,7 +33,7 @@ def test_the_token_is_traded_for_a_secret_and_no_cookie_is_set(kolu, port):
     logged_in = web.log_in(token="", ticket=ticket)
     assert logged_in.status == 200 and web.log_in(token="", ticket=ticket).status == 401
     assert not opened.getheader("Set-Cookie") and not logged_in.getheader("Set-Cookie")
-    assert web.ask("/hosts").status == 200 and web.socket().call("hello")["daemon"] == "padi"
+    assert web.ask("/").status == web.ask("/hosts").status == 200 and web.socket().call("hello")["daemon"] == "padi"
     assert len(kolu.json("web", "logins")) == 1
     elsewhere = Web(kolu)  # it has the same web.db
     assert elsewhere.ask("/hosts", **bearer(web.secret)).status == 401
@@ -52,7 +52,7 @@ def test_without_a_login_every_data_route_is_401(kolu):
     secret, web.secret, login = web.secret, "", kolu.json("web", "logins")[0]["id"]
     wrong_secrets = "", web.token, "0" * 64, "' OR 1 --", login, sha256(secret.encode()).hexdigest()
     for headers in [*map(bearer, wrong_secrets), {"Cookie": f"kolu={secret}"}, {"Kolu-Ticket": login}]:
-        for method, path in DATA_ROUTES:
+        for method, path in [*DATA_ROUTES, ("GET", "/")]:
             assert web.ask(path, method, **headers).status == 401, (headers, path)
         assert refusal_of_socket(web, header=headers) == 401
         assert refusal_of_socket(web, header=headers, suppress_origin=True) == 401

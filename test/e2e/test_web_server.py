@@ -125,7 +125,8 @@ def test_strangers_cannot_crowd_out_a_login(web):
         assert web.ask("/hosts").status == 200 and descriptors(web) <= before + 257
     until(lambda: any(web.ask("/hosts", Authorization="").status == 429 for _ in range(500)), "the rate's limit")
     for _ in range(20):  # all that a page needs, although a browser sends no login with most of it
-        assert [web.ask(path, Authorization="").status for path in ("/", "/icon.svg")] == [200, 200]
+        for path in "/", "/icon.svg":
+            assert web.ask(path, Authorization="", Accept="text/html,*/*;q=0.8").status == 200
         assert web.ask("/hosts", Authorization="", Kolu_Ticket=web.ticket()).status == 200
     until(lambda: descriptors(web) <= before, "the connections to be closed")
 
