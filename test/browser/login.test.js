@@ -36,6 +36,13 @@ test("the printed address logs in, a stranger is asked for it, and a revoked pag
   await page.getByRole("menuitem", { name: "Log out" }).click();
   for (const each of [page, tab]) await each.getByText("Log in to kolu").waitFor();
   await eventually(() => kolu.json("web", "logins"), []);
+
+  // A browser that has no IndexedDB.
+  await tab.addInitScript(() => Object.defineProperty(globalThis, "indexedDB", { value: undefined }));
+  await tab.reload();
+  await tab.getByLabel("Address or token").fill(await kolu.run("web", "url"));
+  await button(tab, "Log in").click();
+  await entryOf(tab, id).waitFor();
 });
 
 test("beyond loopback a phone logs in over TLS with a code", async (t) => {
@@ -86,7 +93,7 @@ test("another port is sent nothing that logs in, and its page gets no socket, ho
   await page.getByText("No terminals on").waitFor();
 });
 
-test("two servers on one host keep their logins apart", async (t) => {
+test("two servers on one host keep their logins apart, and a lost login is asked for again", async (t) => {
   const { kolu, open } = await cockpit(t);
   const other = await Machine.make();
   t.after(() => other.close());
@@ -100,6 +107,12 @@ test("two servers on one host keep their logins apart", async (t) => {
   await page.getByRole("menuitem", { name: "Log out" }).click();
   await page.getByText("Log in to kolu").waitFor();
   await page.goto(kolu.origin);
+  await page.getByText("No terminals on").waitFor();
+
+  // The site's data is cleared while the page is connected.
+  await page.evaluate(() => void (indexedDB.deleteDatabase("kolu").onsuccess = () => dispatchEvent(new Event("focus"))));
+  await page.getByLabel("Address or token").fill(kolu.url);
+  await button(page, "Log in").click();
   await page.getByText("No terminals on").waitFor();
 });
 

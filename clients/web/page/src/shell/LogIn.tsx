@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { hosts } from "../state/hosts";
 import { Button } from "../ui/Button";
 import { messageOf } from "../ui/Toast";
 import { givenToken, logIn, tokenIn } from "../wire/login";
@@ -14,7 +15,7 @@ export function LogIn({ needsCode, problem: firstProblem }: { needsCode: boolean
     const { token = givenToken ?? "", code = "" } = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>;
     event.preventDefault();
     logIn(tokenIn(token) ?? token.trim(), code).then(
-      () => location.replace("/"),
+      () => hosts.value.forEach(({ link }) => link.retryNow()),
       (error: unknown) => setProblem(messageOf(error)),
     );
   }

@@ -41,20 +41,22 @@ async function transact(mode: IDBTransactionMode, act: (store: IDBObjectStore) =
   });
 }
 
+/** Where the browser refuses to store the login, it lasts as long as the page. */
+let unsaved: Login | undefined;
+
 /** Read each time, since another tab may have logged in or out. */
 export async function loadLogin(): Promise<Login | undefined> {
-  return (await transact("readonly", (store) => store.get(ENTRY)).catch(() => undefined)) as Login | undefined;
+  return unsaved ?? ((await transact("readonly", (store) => store.get(ENTRY)).catch(() => undefined)) as Login | undefined);
 }
 
 /** The server derives the same key and id from the secret. */
 export async function saveLogin(secret: string): Promise<void> {
   const hash = hexOf(await crypto.subtle.digest("SHA-256", bytesOf(secret)));
   const login: Login = { id: hash.slice(0, ID_DIGITS), key: await signingKey(hash) };
-  await transact("readwrite", (store) => store.put(login, ENTRY)).catch(() => {
-    throw new Error("This browser does not let kolu store its login. Allow site data for this address.");
-  });
+  unsaved = await transact("readwrite", (store) => store.put(login, ENTRY)).then(() => undefined, () => login);
 }
 
 export async function forgetLogin(): Promise<void> {
-  await transact("readwrite", (store) => store.delete(ENTRY));
+  unsaved = undefined;
+  await transact("readwrite", (store) => store.delete(ENTRY)).catch(() => undefined);
 }

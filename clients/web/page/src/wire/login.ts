@@ -69,6 +69,7 @@ export async function logIn(token: string, code: string): Promise<void> {
     throw error instanceof Unproven ? new Error(WRONG_TOKEN) : error;
   });
   await logInWithTicket(ticket, code);
+  await newTicket(); // which clears loginWanted
 }
 
 /** The one try with `givenTicket`, for which all callers wait. It gives what went wrong, if anything. */
