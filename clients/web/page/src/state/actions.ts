@@ -2,7 +2,6 @@
 import { ask } from "../ui/questions";
 import { attempt, toast } from "../ui/Toast";
 import { isKind } from "../wire/connection";
-import { newId } from "../wire/tokens";
 import type { CreateArgs } from "../wire/verbs";
 import { focusTerminal } from "./focus";
 import type { Host } from "./host";
@@ -21,7 +20,7 @@ const COMMAND_FIELD = {
 /** Start a terminal and go to it. It rejects, for forms that show the error in place. */
 async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
   const placement: CreateArgs["placement"] = parentId ? { kind: "child-of", parentId } : { kind: "toplevel" };
-  const { id, base, warning } = await host.call("lifecycle_create", { ...options, placement, id: newId() });
+  const { id, base, warning } = await host.call("lifecycle_create", { ...options, placement, id: crypto.randomUUID() });
   if (base) toast(`Made the worktree “${options.worktree ?? ""}”`, { detail: base.summary });
   if (warning) toast("Check the new worktree", { tone: "warning", detail: warning });
   focusTerminal(host, id);
