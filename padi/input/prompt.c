@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "padi/input/typing.h"
+#include "padi/link/kaval.h"
 #include "padi/shell/command.h"
 #include "proto/keys/line.h"
 
@@ -11,6 +12,7 @@ enum {
 	UNMARKED_MS = 3000,
 	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
 	LITERAL_NEXT = 0x16,
+	WRITE_MS = 8000,
 };
 
 /* In vi's command mode, S starts inserting into an empty line. Anywhere else it is a letter, or
@@ -86,13 +88,47 @@ bool prompt_has_text(const struct sight *v)
 	return has_keys(v) && (follows_unmarked(v) || !line_prompt_is_bare(v->store, &v->head));
 }
 
+/* Whether the last command asked the terminal something, and nothing has been typed since. */
+static bool follows_reply(const struct sight *v)
+{
+	uint64_t asked_at = v->store->input.state.replied_through;
+
+	return v->line.typed_ms && asked_at > v->line.typed_offset && asked_at <= prompt_start(v);
+}
+
+/* The line editor takes an answer for keys, which can start a search or change its mode as well as
+ * leave text. Only C-c undoes all of those. */
+bool prompt_clear_replies(const struct sight *v)
+{
+	struct process_stat shell;
+
+	if (!follows_reply(v) || has_keys(v))
+		return true;
+	if (v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
+	    (process_stat(record_pid(&v->member->record), &shell) == 0 && shell.state != 'S'))
+		return false;
+	if (line_prompt_is_bare(v->store, &v->head))
+		return true;
+	struct pack args = { 0 };
+
+	pack_str(&args, "id", v->member->record.id);
+	pack_bin(&args, "data", bytes_of("\3"));
+	pack_int(&args, "humanKeys", (int64_t)v->human_keys);
+	pack_int(&args, "offset", (int64_t)v->said.offset);
+	/* The same for each try at this prompt, so it is typed once. */
+	pack_int(&args, "token", (int64_t)prompt_start(v));
+	kaval_call(VERB_PTY_WRITE_IF, &args, WRITE_MS, NULL, NULL);
+	return false;
+}
+
 /* bash starts each line in insert mode. zsh and fish can be set not to. */
 static bool may_be_in_command_mode(const struct sight *v)
 {
 	const struct store_line *line = &v->store->line;
 
 	return !streq(v->member->observed.root_name, "bash") || line->escaped ||
-	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms;
+	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms ||
+	       follows_reply(v);
 }
 
 /* Returns whether it is pasted. A space in front keeps a line out of most histories, and fish drops

@@ -13,6 +13,9 @@ bool prompt_is_due(const struct sight *v);
 /* Whether the line is half written. Keys that have shown nothing do not count, so the answer is
  * sure only once no echo is awaited. */
 bool prompt_has_text(const struct sight *v);
+/* Whether the line is free of the terminal's answers to queries, which a command may leave unread.
+ * If not, it is being cleared: ask again soon. */
+bool prompt_clear_replies(const struct sight *v);
 
 /* Append the keys that run a command there. */
 void prompt_encode(const struct sight *v, struct bytes command, struct buf *out);

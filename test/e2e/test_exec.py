@@ -1,6 +1,7 @@
 """exec: exactly one command's output and status, from a live shell."""
 import os
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -154,3 +155,16 @@ def test_long_output_is_whole_or_says_what_is_missing(kolu):
         padi.call("lifecycle_exec", **flood)
         result = padi.call("lifecycle_exec", **flood, retryAfterMs=1)
         assert (result["exitCode"], result["outputLost"], result["output"][-7:]) == (0, True, "400000\n")
+
+
+@pytest.mark.parametrize("name, file, line", [
+    ("bash", ".bashrc", ""), ("bash", ".bashrc", "set -o vi"), ("zsh", ".zshrc", "bindkey -e"),
+    ("zsh", ".zshrc", "bindkey -v"), ("fish", ".unused", "")])
+def test_an_answer_to_a_query_that_nobody_read_spoils_no_later_command(kolu, name, file, line):
+    (kolu.home / file).write_text(line)
+    terminal = kolu.create(env={"SHELL": shutil.which(name)})
+    for query in (r"\033[6n", r"\033[>q", r"\033]11;?\a", r"\033[c"):
+        kolu("exec", terminal, "--", "printf", query)
+        assert kolu("exec", terminal, "--", "echo", "hi") == "hi\n"
+    kolu("exec", terminal, "--", "printf", r"\033[>q")
+    kolu.see(terminal, r"sent-42", kolu.json("send", terminal, "--submit", "printf 'sent-%d\\n' 42")["offset"])
