@@ -166,5 +166,7 @@ def test_an_answer_to_a_query_that_nobody_read_spoils_no_later_command(kolu, nam
     for query in (r"\033[6n", r"\033[>q", r"\033]11;?\a", r"\033[c"):
         kolu("exec", terminal, "--", "printf", query)
         assert kolu("exec", terminal, "--", "echo", "hi") == "hi\n"
+    since = kolu.record(terminal)["offset"]
     kolu("exec", terminal, "--", "printf", r"\033[>q")
+    kolu.see(terminal, r"(?s)\e\[>q.*\e\]133;B", since)
     kolu.see(terminal, r"sent-42", kolu.json("send", terminal, "--submit", "printf 'sent-%d\\n' 42")["offset"])
