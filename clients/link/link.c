@@ -261,9 +261,9 @@ int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error
 	return FAIL(err, "closed", "the connection to %s was lost", daemon_name(l->daemon));
 }
 
-int link_take(struct link *l, struct message *reply, struct error *err)
+int link_take(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err)
 {
-	return exchange(l, bytes_of(""), ANY_ID, LINK_FOREVER, reply, err);
+	return exchange(l, bytes_of(""), ANY_ID, deadline_ms, reply, err);
 }
 
 static int reopen(struct link *l, int64_t deadline_ms, struct error *err)

@@ -57,7 +57,7 @@ int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t
 /* For several calls at once on the open connection, with no second try. link_post sends one, whose
  * id is then l->last_id. link_take waits for the answer to any. */
 int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err);
-int link_take(struct link *l, struct message *reply, struct error *err);
+int link_take(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err);
 
 /* For a client with a loop of its own: read what has arrived into the inbox. Returns 0, or a
  * negative errno: -EAGAIN for nothing, -EPIPE for the end. */

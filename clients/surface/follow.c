@@ -79,14 +79,15 @@ static int follow_connection(struct link *padi, struct polls *p, struct follower
 	AUTO(message_free) struct message changes = { 0 };
 
 	/* This one is always pending, as it is what tells of a stop. */
-	if (poll_terminals(p, NULL, err) < 0 || link_take(&p->link, &changes, err) < 0 ||
+	if (poll_terminals(p, NULL, err) < 0 ||
+	    link_take(&p->link, LINK_FOREVER, &changes, err) < 0 ||
 	    poll_terminals(p, changes.body, err) < 0 || look(padi, f, err) < 0 ||
 	    (p->of_daemons && poll_daemons(p, NULL, err) < 0))
 		return -1;
 	for (;;) {
 		AUTO(message_free) struct message m = { 0 };
 
-		if (link_take(&p->link, &m, err) < 0)
+		if (link_take(&p->link, LINK_FOREVER, &m, err) < 0)
 			return -1;
 		bool of_terminals = m.id == p->changes_id;
 		if ((of_terminals ? poll_terminals : poll_daemons)(p, m.body, err) < 0)

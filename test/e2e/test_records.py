@@ -1,6 +1,7 @@
 """ls, rename and kill, and what padi keeps across its restarts."""
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -9,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import alive, kill_and_wait, until
+from harness import alive, kill_and_wait, stopped, until
 from wire import Wire
 
 
@@ -115,6 +116,18 @@ def test_kill_hangs_up_first_and_keeps_the_record_until_the_exit(kolu):
     os.kill(pids["keeper"], signal.SIGCONT)
     assert json.loads(killer.communicate()[0]) == {"id": terminal, "pid": pid}
     assert not kolu.records()
+
+
+def test_the_terminals_of_one_kill_are_ended_together_also_across_a_restart(kolu):
+    terminals = [kolu.program(["cat"]) for _ in range(3)]
+    roots, pids = [kolu.record(terminal)["pid"] for terminal in terminals], kolu.pids()
+    with stopped(pids["keeper"]):  # so no kill can be answered
+        killer = kolu.start("kill", "--json", *terminals, terminals[0][:8])
+        until(lambda: not any(map(alive, roots)), "every hang-up")
+        assert len(kolu.records()) == 3
+        kill_and_wait(pids["padi"])
+    assert re.findall(r'"id": "(.*?)"', killer.communicate()[0]) == terminals
+    assert killer.returncode == 0 and not kolu.records()
 
 
 def test_terminals_without_a_record_are_adopted(kolu):

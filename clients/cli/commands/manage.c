@@ -3,6 +3,7 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
+#include "proto/base/clock.h"
 
 /* The id is resolved first: after a rename, a retry might find another by that word. */
 static int change(struct invocation *in, enum verb_id verb, struct pack *args,
@@ -20,54 +21,123 @@ static int change(struct invocation *in, enum verb_id verb, struct pack *args,
 	return 0;
 }
 
-static int kill_one(struct invocation *in, value *terminal, struct error *err)
-{
-	AUTO(freep) char *id = value_strdup(terminal, "id");
-	AUTO(message_free) struct message reply = { 0 };
-	AUTO(pack_free) struct pack json = { 0 };
-	value *killed = terminal; /* if a first try, whose answer was lost, did it */
+struct target {
+	struct message terminal;
+	struct message answer; /* to the kill, whether a result or a refusal */
+};
 
-	if (link_call_on(&in->padi, VERB_KILL, id, &reply, err) == 0)
-		killed = reply.body;
-	else if (!in->padi.repeated || !streq(err->kind, "unknown-terminal"))
-		return -1;
+static void target_free(struct target *t)
+{
+	message_free(&t->terminal);
+	message_free(&t->answer);
+}
+
+static void report_killed(struct invocation *in, value *killed)
+{
+	AUTO(pack_free) struct pack json = { 0 };
+	AUTO(freep) char *warning = value_strdup(killed, "warning");
+
 	pack_value(&json, "id", value_get(killed, "id"));
 	pack_value(&json, "pid", value_get(killed, "pid"));
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
-	AUTO(freep) char *warning = value_strdup(killed, "warning");
 	if (warning)
 		output_complaint("%s", warning);
 	output_trailer(in, "killed %.8s (pid %" PRId64 ")", result_id(killed),
 	               value_int(killed, "pid", 0));
+}
+
+/* Fails only if some answers are missing. */
+static int send_kills(struct link *padi, struct target *targets, size_t count, struct error *err)
+{
+	uint32_t first_id = padi->last_id + 1;
+
+	for (size_t i = 0; i < count; i++) {
+		AUTO(pack_free) struct pack args = { 0 };
+
+		pack_str(&args, "id", result_id(targets[i].terminal.body));
+		if (link_post(padi, VERB_KILL, &args, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < count; i++) {
+		AUTO(message_free) struct message reply = { 0 };
+		int rc = link_take(padi, clock_now_ms() + LINK_ANSWER_MS, &reply, err);
+		struct message *answer = rc < 0 ? &padi->refusal : &reply;
+
+		if (padi->fd < 0)
+			return -1;
+		if (answer->id - first_id >= count)
+			return FAIL(err, "incompatible", "padi answered what was not asked");
+		targets[answer->id - first_id].answer = *answer;
+		*answer = (struct message){ 0 };
+	}
 	return 0;
+}
+
+/* After the connection was lost. The first try may have done it. */
+static int kill_again(struct invocation *in, value *terminal, struct error *err)
+{
+	AUTO(message_free) struct message reply = { 0 };
+
+	if (link_call_on(&in->padi, VERB_KILL, result_id(terminal), &reply, err) < 0 &&
+	    !streq(err->kind, "unknown-terminal"))
+		return -1;
+	report_killed(in, reply.body ? reply.body : terminal);
+	return 0;
+}
+
+/* All at once, so that they share the grace period and padi's rewriting of its databases. */
+static int kill_together(struct invocation *in, struct target *targets, size_t count,
+                         struct error *err)
+{
+	int rc = send_kills(&in->padi, targets, count, err);
+
+	if (rc < 0 && streq(err->kind, "closed"))
+		rc = link_reopen(&in->padi, err);
+	for (size_t i = 0; i < count; i++) {
+		const struct message *answer = &targets[i].answer;
+
+		if (answer->zone && !answer->error)
+			report_killed(in, answer->body);
+		else if (rc == 0 && answer->zone)
+			rc = -message_failed(answer, err);
+		else if (rc == 0)
+			rc = kill_again(in, targets[i].terminal.body, err);
+	}
+	return rc;
 }
 
 /* All are resolved first: once a terminal has gone, its name may be a prefix of another's id. */
 static int run_kill(struct invocation *in, struct error *err)
 {
 	const char *inside = getenv("KAVAL_TERMINAL_ID");
-	value *own = NULL; /* last, as its hang-up ends this command */
-	struct message *terminals = xcalloc(in->words.count, sizeof *terminals);
-	AUTO(strv_free) struct strv done = { 0 };
+	struct target own = { 0 }; /* last, as its hang-up ends this command */
+	struct target *others = xcalloc(in->words.count, sizeof *others);
+	AUTO(strv_free) struct strv seen = { 0 };
+	size_t count = 0;
 	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < in->words.count; i++)
-		rc = link_call_on(&in->padi, VERB_GET, in->words.items[i], &terminals[i], err);
-	for (size_t i = 0; rc == 0 && i < in->words.count; i++) {
-		if (strv_has(&done, result_id(terminals[i].body)))
+	for (size_t i = 0; i < in->words.count; i++) {
+		struct message found = { 0 };
+
+		if ((rc = link_call_on(&in->padi, VERB_GET, in->words.items[i], &found, err)) < 0)
+			break;
+		const char *id = result_id(found.body);
+		if (strv_has(&seen, id)) {
+			message_free(&found);
 			continue;
-		strv_add(&done, result_id(terminals[i].body));
-		if (inside && streq(inside, result_id(terminals[i].body)))
-			own = terminals[i].body;
-		else
-			rc = kill_one(in, terminals[i].body, err);
+		}
+		strv_add(&seen, id);
+		(inside && streq(inside, id) ? &own : &others[count++])->terminal = found;
 	}
-	if (rc == 0 && own)
-		rc = kill_one(in, own, err);
-	for (size_t i = 0; i < in->words.count; i++)
-		message_free(&terminals[i]);
-	free(terminals);
+	if (rc == 0)
+		rc = kill_together(in, others, count, err);
+	if (rc == 0 && own.terminal.zone)
+		rc = kill_together(in, &own, 1, err);
+	for (size_t i = 0; i < count; i++)
+		target_free(&others[i]);
+	target_free(&own);
+	free(others);
 	return rc;
 }
 
