@@ -145,6 +145,7 @@ bool ended_is_saving(void)
 	TAILQ_FOREACH(m, &fleet, entry)
 		if (m->last_screen == LAST_SCREEN_SAVING)
 			return true;
+	purge_hurry();
 	return pending_is_busy() || purge_is_busy();
 }
 

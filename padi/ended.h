@@ -10,7 +10,8 @@ void ended_init(const char *machine_folder);
 
 /* Save the screen; only then is the terminal released. */
 void ended_archive(struct member *m);
-/* Whether a last screen, or the end of a terminal, is on its way to the disk. */
+/* Whether a last screen, or the end of a terminal, is on its way to the disk. It hurries what is.
+ */
 bool ended_is_saving(void);
 /* Screens that could not be saved are tried again by themselves. This does so now. */
 void ended_retry(void);

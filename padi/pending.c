@@ -245,10 +245,13 @@ static void on_intent_written(void *context, const struct error *err UNUSED)
 {
 	struct work *w = context;
 
-	if (w->copy.is_removal)
-		purge_terminal(w->copy.intent.id, on_flushed, w);
-	else
+	if (!w->copy.is_removal) {
 		ledger_flush(on_flushed, w);
+		return;
+	}
+	purge_terminal(w->copy.intent.id, on_flushed, w);
+	if (w->done)
+		purge_hurry();
 }
 
 static void begin_try(void *context)

@@ -15,8 +15,11 @@
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
 #include "padi/watch/outbox.h"
+#include "proto/base/clock.h"
 
-enum { RETRY_MS = 2000 };
+/* Between rounds that no client waits for. Once the limit on exited terminals is reached, every
+ * exit removes one, and a round for each would hold up every create. */
+enum { GAP_MS = 2000 };
 
 struct request {
 	TAILQ_ENTRY(request) entry;
@@ -28,7 +31,9 @@ TAILQ_HEAD(requests, request);
 
 static struct requests waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static struct watch timer;
-static bool is_due, is_running;
+static bool is_due; /* a request is waiting for its first try */
+static bool is_awaited, is_running;
+static int64_t allowed_ms; /* for a round that is not awaited */
 
 static struct {
 	struct requests requests;
@@ -43,6 +48,12 @@ static void note_failure(const struct error *err)
 		current.failure = *err;
 }
 
+static void schedule(void)
+{
+	if (!is_running && !TAILQ_EMPTY(&waiting))
+		timer_start(&timer, is_awaited ? 0 : allowed_ms - clock_now_ms());
+}
+
 static void end_round(void *context UNUSED, const struct error *last)
 {
 	struct request *r, *next;
@@ -53,6 +64,7 @@ static void end_round(void *context UNUSED, const struct error *last)
 	if (!err)
 		warning_clear(WARNING_PURGE);
 	is_running = false;
+	allowed_ms = clock_now_ms() + GAP_MS;
 	strv_free(&current.ids);
 	TAILQ_FOREACH_SAFE(r, &current.requests, entry, next) {
 		TAILQ_REMOVE(&current.requests, r, entry);
@@ -70,8 +82,7 @@ static void end_round(void *context UNUSED, const struct error *last)
 			r->done(r->context, err);
 		free(r);
 	}
-	if (!TAILQ_EMPTY(&waiting))
-		timer_start(&timer, is_due ? 0 : RETRY_MS);
+	schedule();
 }
 
 /* padi.db comes first: a padi that is killed after it still finds an old copy, and starts over. */
@@ -135,7 +146,7 @@ static void begin_round(void *context UNUSED)
 {
 	const struct request *r;
 
-	is_due = false;
+	is_due = is_awaited = false;
 	is_running = true;
 	current.has_old_versions = current.has_flushed = false;
 	*current.failure.kind = 0;
@@ -160,8 +171,13 @@ void purge_terminal(const char *id, job_done *done, void *context)
 	is_due = true;
 	if (!timer.event)
 		timer_init(&timer, begin_round, NULL);
-	if (!is_running)
-		timer_start(&timer, 0);
+	schedule();
+}
+
+void purge_hurry(void)
+{
+	is_awaited = is_due;
+	schedule();
 }
 
 static int look_for_old_versions(void *context, struct error *err UNUSED)

@@ -6,6 +6,8 @@
 /* Its record must be gone from memory, and from the ledger, by the loop's next turn. done hears how
  * one try went. If it is NULL, the purge is tried again until it works. */
 void purge_terminal(const char *id, job_done *done, void *context);
+/* Someone waits for the requests made so far. Without this they may wait 2 s, to share the work. */
+void purge_hurry(void);
 /* Clean up after a kolu that kept removed terminals and the values of --env in its databases. Call
  * it once the records have been read. */
 void purge_old_versions(void);
