@@ -1,6 +1,5 @@
 #include "padi/authored/copies.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -14,16 +13,22 @@
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 
+/* A name with anything else after the prefix, such as ".bak", was given by the user. */
+static bool is_numbered(const char *name, const char *prefix)
+{
+	return starts_with(name, prefix) &&
+	       strlen(prefix) + strspn(name + strlen(prefix), "0123456789-TZ") == strlen(name);
+}
+
 static bool is_kept_aside(const char *name)
 {
-	return starts_with(name, "padi.db.damaged") || starts_with(name, "watch.db.damaged");
+	return is_numbered(name, "padi.db.damaged") || is_numbered(name, "watch.db.damaged");
 }
 
 static bool is_copy(const char *name)
 {
-	return is_kept_aside(name) || starts_with(name, "padi.db.before-") ||
-	       (starts_with(name, "padi.db.v") &&
-	        isdigit((unsigned char)name[strlen("padi.db.v")]));
+	return is_kept_aside(name) || is_numbered(name, "padi.db.before-") ||
+	       is_numbered(name, "padi.db.v");
 }
 
 /* The path of each main file, also if only its log is left. */
@@ -38,7 +43,7 @@ static int list_all(const char *machine_folder, struct strv *paths)
 		char *path =
 		        xasprintf("%s/%.*s", machine_folder, (int)dbfile_main_length(name), name);
 
-		if (is_copy(name) && !strv_has(paths, path))
+		if (is_copy(basename(path)) && !strv_has(paths, path))
 			strv_add(paths, path);
 	}
 	return rc < 0 ? rc : backup_list(machine_folder, paths);
@@ -62,11 +67,17 @@ static int fail_with(const char *path, int rc, struct error *err)
 	return FAIL(err, "system", "cannot clean %s: %s", path, strerror(-rc));
 }
 
+/* It stays if it may be all that is left of another terminal's record. */
 static int purge_damaged(const char *path, const struct strv *ids, struct error *err)
 {
+	AUTO(strv_free) struct strv adopted = { 0 };
 	int rc = ids->count ? dbfile_contains(path, ids) : 0;
 
-	if (rc > 0 && (rc = dbfile_remove(path)) == 0)
+	if (rc <= 0)
+		return rc < 0 ? fail_with(path, rc, err) : 0;
+	if (starts_with(basename(path), "padi") && record_file_list_adopted(&adopted, err) < 0)
+		return -1;
+	if ((rc = dbfile_contains(path, &adopted)) == 0 && (rc = dbfile_remove(path)) == 0)
 		log_line("deleted the damaged %s, as it held a terminal that was removed", path);
 	return rc < 0 ? fail_with(path, rc, err) : 0;
 }

@@ -10,6 +10,7 @@ bool copies_have_old(const char *machine_folder);
 
 /* Write each anew without the terminals of these ids, which are sorted, and delete it if none is
  * left. One of an old version also loses the values of --env, and the terminals that were removed
- * in its time. A damaged one cannot be edited, so it is deleted if any of the ids occurs in it. One
- * from a newer kolu is left alone. After a failure the others are still done. */
+ * in its time. A damaged one cannot be edited, so it is deleted if any of the ids occurs in it,
+ * unless the id of a terminal that has lost its record does too. One from a newer kolu is left
+ * alone. After a failure the others are still done. */
 int copies_purge(const char *machine_folder, const struct strv *ids, struct error *err);

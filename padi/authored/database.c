@@ -281,6 +281,19 @@ bool database_lacks(struct database *db, const char *id)
 	return count == 0;
 }
 
+int database_list_adopted(struct database *db, struct strv *ids, struct error *err)
+{
+	sqlite3_stmt *rows = NULL;
+
+	if (sqlite3_prepare_v2(db->sqlite, "SELECT id FROM terminals WHERE launch = ?", -1, &rows,
+	                       NULL))
+		return schema_fail(db->sqlite, db->path, err);
+	sqlite3_bind_int(rows, 1, LAUNCH_ADOPTED);
+	while (sqlite3_step(rows) == SQLITE_ROW)
+		strv_take(ids, get_text(rows, ID));
+	return sqlite3_finalize(rows) ? schema_fail(db->sqlite, db->path, err) : 0;
+}
+
 int database_sync(struct database *db, struct error *err)
 {
 	return schema_sync(db->sqlite, err);

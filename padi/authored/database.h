@@ -30,6 +30,8 @@ int database_serialize_without(const char *path, int version, const struct recor
 
 /* False if that cannot be told. */
 bool database_lacks(struct database *db, const char *id);
+/* Append the ids of the terminals that were found without a record. */
+int database_list_adopted(struct database *db, struct strv *ids, struct error *err);
 int database_save(struct database *db, const struct record *r, struct error *err);
 int database_delete(struct database *db, const char *id, struct error *err);
 /* Delete the old and save the new, all or nothing. */

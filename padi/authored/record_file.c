@@ -39,9 +39,8 @@ static int describe_aside(const struct dbfile_stamp *found, struct buf *text)
 	int rc = found->size || found->log_size ? dbfile_aside_path(path, &aside) : 0;
 
 	if (aside)
-		buf_printf(text,
-		           ". What was there is kept as %s%s, until a terminal in it is removed",
-		           aside, found->size ? "" : "-wal");
+		buf_printf(text, ". What was there is kept for now as %s%s", aside,
+		           found->size ? "" : "-wal");
 	return rc;
 }
 
@@ -86,6 +85,7 @@ static int recover(const struct dbfile_stamp *found, const struct error *damage,
 	return 0;
 }
 
+/* Returns 1 if the records are the latest, 0 if some may have been lost, or -1. */
 static int load_database(struct records *out, struct error *err)
 {
 	struct dbfile_stamp found = { 0 };
@@ -114,17 +114,19 @@ static int load_database(struct records *out, struct error *err)
 		needs_rewrite |= recovery_add_screens(folder, out) > 0;
 		notice_remove(folder, NOTICE_RECORDS);
 	}
-	return 0;
+	return restored <= 0;
 }
 
 int record_file_load(struct records *out, struct error *err)
 {
-	if (load_database(out, err) < 0)
+	int is_latest = load_database(out, err);
+
+	if (is_latest < 0)
 		return -1;
 	/* A migration that was cut short leaves values in the rows. */
 	for (size_t i = 0; i < out->count; i++)
 		needs_rewrite |= out->items[i].env.count > 0;
-	needs_rewrite |= recovery_add_env(folder, out);
+	needs_rewrite |= recovery_add_env(folder, out, is_latest);
 	return 0;
 }
 
@@ -215,6 +217,11 @@ int record_file_compact(struct error *err)
 bool record_file_lacks(const char *id)
 {
 	return database && database_lacks(database, id);
+}
+
+int record_file_list_adopted(struct strv *ids, struct error *err)
+{
+	return database ? database_list_adopted(database, ids, err) : fail_as_closed(err);
 }
 
 static int post_notice(const struct dbfile_stamp *found)

@@ -27,6 +27,8 @@ int record_file_sync(struct error *err);
 int record_file_compact(struct error *err);
 /* Whether it is open, and has no such terminal. */
 bool record_file_lacks(const char *id);
+/* As database_list_adopted. */
+int record_file_list_adopted(struct strv *ids, struct error *err);
 /* Make it hold just these, on the disk. A file that is damaged, or is not the one that was loaded,
  * is kept aside. Returns 1 if it had to be made anew, else 0 or -1. */
 int record_file_rewrite(const struct records *all, struct error *err);

@@ -81,21 +81,21 @@ int recovery_add_screens(const char *machine_folder, struct records *records)
 	return rc < 0 ? rc : (int)(records->count - known);
 }
 
-/* With no screen there is nothing to show, so it is like a start that never happened: it expires,
- * unless kaval lists it as running. */
+/* With no screen, and no record lost, it is from a start that never happened. That expires, unless
+ * kaval lists it as running. */
 static struct record *add_for_env(const char *machine_folder, const char *id,
-                                  struct records *records)
+                                  struct records *records, bool are_latest)
 {
 	AUTO(freep) char *screen = archive_path(machine_folder, id);
 	struct record r = record_for_screen(machine_folder, id);
 
-	if (access(screen, F_OK) < 0 && errno == ENOENT)
+	if (are_latest && access(screen, F_OK) < 0 && errno == ENOENT)
 		r.life = (struct life){ .state = LIFE_STARTING };
 	records_take(records, &r);
 	return &records->items[records->count - 1];
 }
 
-bool recovery_add_env(const char *machine_folder, struct records *records)
+bool recovery_add_env(const char *machine_folder, struct records *records, bool are_latest)
 {
 	AUTO(freep) char *folder = env_file_path(machine_folder, "");
 	AUTO(strv_free) struct strv ids = { 0 };
@@ -112,7 +112,9 @@ bool recovery_add_env(const char *machine_folder, struct records *records)
 		struct record *r = find(records, id);
 
 		env_file_read(machine_folder, id, &values, &ignored);
-		record_fill_env(r ? r : add_for_env(machine_folder, id, records), &values);
+		if (!r)
+			r = add_for_env(machine_folder, id, records, are_latest);
+		record_fill_env(r, &values);
 	}
 	return records->count > known;
 }

@@ -18,5 +18,6 @@ int recovery_read(const char *machine_folder, struct recovery *out, struct error
 /* Add such a record for each saved screen that has none. Returns how many, or a negative errno. */
 int recovery_add_screens(const char *machine_folder, struct records *records);
 /* Give the records their values of --env, as far as those can be read. A file of values that has no
- * record gets one, so that it is not kept for good. Returns whether any record was added. */
-bool recovery_add_env(const char *machine_folder, struct records *records);
+ * record gets one, so that it is not kept for good. are_latest says that no record has been lost.
+ * Returns whether any was added. */
+bool recovery_add_env(const char *machine_folder, struct records *records, bool are_latest);

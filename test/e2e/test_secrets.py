@@ -100,6 +100,24 @@ def test_expiry_leaves_no_trace_either_nor_does_a_kill_that_is_finished_later(ko
     assert names_in(backup) == {"kept"}
 
 
+def test_a_kill_spares_what_may_be_the_last_of_a_lost_record_and_the_users_own_copies(kolu):
+    first, second = (kolu.program(["cat"]) for _ in range(2))
+    early = back_up(kolu, "backups/padi-29990101T000000Z.db")
+    lost = kolu.program(["cat"], "--intent", "precious", "--env", "KEY=value")
+    own = [back_up(kolu, name) for name in ("padi.db.v2.bak", "padi.db.damaged.mine", "padi.db.before-cleaning")]
+    content = own[0].read_bytes()
+    kolu.cut_power()
+    (kolu.machine / "screens" / lost).unlink(missing_ok=True)
+    (kolu.machine / "padi.db").write_bytes(b"ruined" + content[6:])
+
+    assert kolu.record(lost)["state"] == "sleeping" and str(early) in warnings(kolu)
+    kolu("kill", first)
+    assert b"precious" in (kolu.machine / "padi.db.damaged").read_bytes()
+    kolu("kill", lost)
+    assert not (kolu.machine / "padi.db.damaged").exists()
+    assert list(kolu.records()) == [second] and [file.read_bytes() for file in own] == [content] * 3
+
+
 def test_the_values_come_back_whatever_becomes_of_the_database(kolu):
     def assert_woken_with_them():
         assert "--env" not in kolu.run("wake", terminal).stderr
