@@ -138,6 +138,9 @@ static bool encode_literally(const struct sight *v, struct bytes text, struct bu
 	if (v->head.modes & SCREEN_BRACKETED_PASTE) {
 		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
 			buf_byte(out, ' ');
+		/* After an empty paste, zsh's hook keeps the next from the user's paste widget. */
+		if (streq(v->member->observed.foreground, "zsh"))
+			typing_encode_paste(bytes_of(""), out);
 		typing_encode_paste(text, out);
 		return true;
 	}

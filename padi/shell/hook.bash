@@ -8,7 +8,16 @@
 # shellcheck shell=bash disable=SC2016,SC2128,SC2178,SC2179
 
 # All state is in arrays, which `set -a` does not export. The parts of prompts expand to nothing in a
-# shell that inherits them without this file.
+# shell that inherits them without this file. The keys of __kolu:
+#   command, ended     the first command; the status for the prompt's hooks to see around it
+#   next               code to evaluate outside any function, where `declare` makes globals
+#   commands           bash's command number at the last prompt; empty once the command's end is marked
+#   entry, histcmd     the history's position then, to tell whether the next line was added to it
+#   lost               1 if PS0 has found the hook gone
+#   shield, shielded   what the user's DEBUG trap is wrapped in to skip the hook, and whether it is
+#   first_hook         our part of PROMPT_COMMAND until the first prompt
+#   trap_hook          our part where there may be a DEBUG trap, which a function cannot see itself
+#   ps0, ps1           our parts of those prompts; `remember` in ps1 sets commands, entry and histcmd
 declare -A __kolu=(
 	[0]=set [route]=hook [command]='' [next]='' [lost]=0 [shielded]=''
 	[count]='\#' [number]='\!' [commands]='' [entry]='' [histcmd]=''
@@ -17,7 +26,7 @@ declare -A __kolu=(
 	[trap_hook]='__kolu_prompt "$?" "$(builtin trap -p DEBUG)"'
 	[shield]='case "$BASH_COMMAND ${FUNCNAME[*]-}" in *__kolu_[cfp]* | *__kolu\[* | "builtin trap -p"*) ;; *) '
 )
-__kolu_intact=('')
+__kolu_intact=('') # has no element 1, so that ${__kolu_intact[lost]-X} expands X only if the hook is lost
 # ${x:$((...)):0} and ${x#${x#...}} are empty, and there for the assignments inside them.
 __kolu[remember]='${__kolu:$((__kolu[commands]=${__kolu[count]@P}, __kolu[entry]=${__kolu[number]@P}, __kolu[histcmd]=${HISTCMD:-0}, 0)):0}'
 __kolu[ps1]='${__kolu+$({ __kolu_prompt_from_ps1; } 3>&2 >/dev/null 2>&1)'${__kolu[remember]}'}'
@@ -86,7 +95,7 @@ __kolu_say_command() {
 	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s%s\a' "$line" $$ "${2-}"
 }
 
-# One that was killed or has crashed has left its modes on, and their reports would be typed here.
+# A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
 __kolu_say_end() {
 	case $1 in 129 | 134 | 135 | 137 | 139 | 143)
 		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' ;;
@@ -151,7 +160,7 @@ __kolu_assign() {
 	fi
 }
 
-# Either may have been rebuilt since the last time.
+# PS1 and PS0 may have been rebuilt since the last prompt.
 __kolu_mark_prompts() {
 	local ps1=${PS1-} ps0=${PS0-}
 	ps1=${ps1//"${__kolu[ps1]}"/} ps0=${ps0//"${__kolu[ps0]}"/}

@@ -68,7 +68,7 @@ function __kolu_command_starts --on-event fish_preexec
     __kolu_say "633;E;$line" "133;C;aid=$fish_pid"
 end
 
-# One that was killed or has crashed has left its modes on, and their reports would be typed here.
+# A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
 function __kolu_command_ends --on-event fish_postexec
     set --local ended $status
     builtin contains -- $ended 129 134 135 137 139 143

@@ -54,7 +54,7 @@ __kolu_command_starts() {
 	fi
 }
 
-# One that was killed or has crashed has left its modes on, and their reports would be typed here.
+# A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
 __kolu_command_ends() {
 	case $1 in (129|134|135|137|139|143)
 		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' >>$TTY
@@ -77,6 +77,14 @@ __kolu_prompt() {
 		PS1+=$mark
 	fi
 	__kolu_attach
+	__kolu_bind_paste
+}
+
+# A paste widget, such as oh-my-zsh's, may change what is pasted. kolu starts its own pastes with an
+# empty one, and those keys are bound to the built-in widget.
+__kolu_bind_paste() {
+	[[ -o zle ]] && builtin zle -l bracketed-paste || return 0 # it lists only the widgets of users
+	builtin bindkey -M main $'\e[200~\e[201~\e[200~' .bracketed-paste
 }
 
 # Last, so as to see the prompt that the other hooks have built; but first for the history.

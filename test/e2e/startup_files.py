@@ -109,6 +109,8 @@ ZSH = {
     "returns early": Setup("return 4\nPS1=never"),
     "vi": Setup("bindkey -v; RPS1=right", keys="\x1b"),
     "vi with jj and no pastes": Setup("bindkey -v; bindkey jj vi-cmd-mode; unset zle_bracketed_paste", keys="jj"),
+    "paste widget": Setup("bindkey -v; bindkey jj vi-cmd-mode; autoload bracketed-paste-magic\n"
+                          "zle -N bracketed-paste bracketed-paste-magic", differs=r'" \.bracketed-paste$'),
     "starts in command mode": Setup("bindkey -v; bindkey -s \"'\" \"^V'^V'\"; mode() { [[ -e ran ]] && zle -K vicmd }\n"
                                     "zle -N zle-line-init mode"),
 }
