@@ -50,7 +50,8 @@ bool prompt_is_left(const struct sight *v)
 	                                            sight_mark(v, SCREEN_MARK_INPUT) > start));
 }
 
-/* C-c can cancel the hook that marks it, and then only silence tells. */
+/* C-c can cancel the hook that marks it, and then only silence tells. While nothing follows the
+ * mark, the shell is working out its prompt, and the line editor does not have the tty yet. */
 bool prompt_is_drawn(const struct sight *v)
 {
 	uint64_t start = prompt_start(v);
@@ -58,7 +59,8 @@ bool prompt_is_drawn(const struct sight *v)
 
 	if (!start || !v->member->observed.root_in_foreground)
 		return false;
-	if (sight_mark(v, SCREEN_MARK_PROMPT) != start && !follows_unmarked(v))
+	if ((sight_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
+	    !follows_unmarked(v))
 		return silent_ms >= UNMARKED_MS;
 	return silent_ms >= DRAWING_MS ||
 	       (v->head.modes & SCREEN_BRACKETED_PASTE && sight_mark(v, SCREEN_MARK_INPUT) > start);

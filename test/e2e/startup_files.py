@@ -111,8 +111,10 @@ ZSH = {
     "vi with jj and no pastes": Setup("bindkey -v; bindkey jj vi-cmd-mode; unset zle_bracketed_paste", keys="jj"),
     "paste widget": Setup("bindkey -v; bindkey jj vi-cmd-mode; autoload bracketed-paste-magic\n"
                           "zle -N bracketed-paste bracketed-paste-magic", differs=r'" \.bracketed-paste$'),
-    "starts in command mode": Setup("bindkey -v; bindkey -s \"'\" \"^V'^V'\"; mode() { [[ -e ran ]] && zle -K vicmd }\n"
-                                    "zle -N zle-line-init mode"),
+    "slow prompt, in command mode": Setup(
+        "setopt prompt_subst; PS1+='$([[ ! -e ran ]] || sleep .2)'\n"
+        "bindkey -v; bindkey -s \"'\" \"^V'^V'\"; mode() { [[ -e ran ]] && zle -K vicmd }\n"
+        "zle -N zle-line-init mode"),
 }
 
 FISH = {
