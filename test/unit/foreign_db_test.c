@@ -2,8 +2,10 @@
  * working folder. */
 #include "padi/sensors/agents/foreign_db.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "proto/base/fd.h"
 #include "test/unit/unit.h"
 
 enum { ROWS = 40, ROUNDS = 600 };
@@ -82,11 +84,47 @@ TEST(whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned)
 	assert_true(trusted > 0 && disowned > 0);
 }
 
+static int read_afresh(void)
+{
+	AUTO(foreign_db_closep) struct foreign_db *db = foreign_db_open(PATH);
+
+	return read_row(db, 1);
+}
+
+TEST(an_index_that_points_outside_itself_is_not_followed)
+{
+	enum { HASH_TABLE_AT = 16 * KIB, SLOTS = 8192 };
+	sqlite3 *owner = open_owner();
+	AUTO(closep) int fd = -1;
+	uint16_t slots[SLOTS];
+
+	run(owner, "DROP TABLE IF EXISTS t; CREATE TABLE t (generation); INSERT INTO t VALUES (7)");
+	assert_int_equal(read_afresh(), 7);
+	fd = open("foreign.db-shm", O_RDWR | O_CLOEXEC);
+	assert_int_equal(pread(fd, slots, sizeof slots, HASH_TABLE_AT), sizeof slots);
+	slots[0] = UINT16_MAX;
+	assert_int_equal(pwrite(fd, slots, sizeof slots, HASH_TABLE_AT), sizeof slots);
+	assert_int_equal(read_afresh(), -1);
+	sqlite3_close(owner);
+}
+
+TEST(a_view_is_not_run_as_it_might_never_end)
+{
+	sqlite3 *owner = open_owner();
+
+	run(owner, "DROP TABLE IF EXISTS t; CREATE VIEW t AS SELECT 1 AS rowid, 7 AS generation");
+	assert_int_equal(read_afresh(), -1);
+	run(owner, "DROP VIEW t");
+	sqlite3_close(owner);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 		        whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned),
+		cmocka_unit_test(an_index_that_points_outside_itself_is_not_followed),
+		cmocka_unit_test(a_view_is_not_run_as_it_might_never_end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

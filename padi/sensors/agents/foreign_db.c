@@ -21,7 +21,8 @@ enum {
 	INDEX_SALT_AT = 32,
 	INDEX_CHECKPOINT_AT = 128, /* nBackfillAttempted */
 	INDEX_HEADER_SIZE = 136,
-	INDEX_REGIONS_MAX = 1024, /* each covers 4096 pages of the log */
+	INDEX_REGIONS_MAX = 1024,
+	REGION_FRAMES = 4096, /* a region has a page number for each, and then its hash table */
 };
 
 /* Whatever is absent is zero. */
@@ -110,6 +111,19 @@ static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 	return SQLITE_OK;
 }
 
+/* SQLite uses the hash table's entries as subscripts, and older versions do not check them. */
+static bool has_valid_slots(const uint8_t *region, size_t size)
+{
+	uint16_t slot;
+
+	for (size_t at = REGION_FRAMES * sizeof(uint32_t); at < size; at += sizeof slot) {
+		memcpy(&slot, region + at, sizeof slot);
+		if (slot > REGION_FRAMES)
+			return false;
+	}
+	return true;
+}
+
 /* An index that is missing, or is of another log, is blanked. SQLite then builds its own. */
 static int file_map(sqlite3_file *base, int region, int size, int extend UNUSED,
                     volatile void **out)
@@ -120,9 +134,14 @@ static int file_map(sqlite3_file *base, int region, int size, int extend UNUSED,
 	if (region >= INDEX_REGIONS_MAX)
 		return SQLITE_IOERR_SHMMAP;
 	if (!f->regions[region]) {
-		uint8_t *copy = f->regions[region] = xcalloc(1, (size_t)size);
+		uint8_t *copy = xcalloc(1, (size_t)size);
 
 		read_beside(f->path, "-shm", copy, (size_t)size, (off_t)region * size);
+		if (!has_valid_slots(copy, (size_t)size)) {
+			free(copy);
+			return SQLITE_IOERR_SHMMAP;
+		}
+		f->regions[region] = copy;
 		read_beside(f->path, "-wal", salt, sizeof salt, LOG_SALT_AT);
 		if (!region && memcmp(copy + INDEX_SALT_AT, salt, sizeof salt) != 0)
 			memset(copy, 0, INDEX_HEADER_SIZE);
@@ -234,6 +253,16 @@ static void register_vfs(void)
 	sqlite3_vfs_register(&vfs, false);
 }
 
+/* A page may be torn, and a sandboxed owner may have written anything. */
+static bool begin_untrusted(sqlite3 *connection)
+{
+	return sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) == SQLITE_OK &&
+	       sqlite3_exec(connection,
+	                    "PRAGMA cell_size_check = ON; PRAGMA trusted_schema = OFF;"
+	                    "PRAGMA temp_store = MEMORY; BEGIN",
+	                    NULL, NULL, NULL) == SQLITE_OK;
+}
+
 struct foreign_db *foreign_db_open(const char *path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -246,8 +275,7 @@ struct foreign_db *foreign_db_open(const char *path)
 	db->opened = read_version(db->path);
 	if (sqlite3_open_v2(db->path, &db->connection, SQLITE_OPEN_READONLY, VFS_NAME) !=
 	            SQLITE_OK ||
-	    sqlite3_exec(db->connection, "PRAGMA temp_store = MEMORY; BEGIN", NULL, NULL, NULL) !=
-	            SQLITE_OK)
+	    !begin_untrusted(db->connection))
 		return NULL;
 	struct foreign_db *opened = db;
 	db = NULL;
