@@ -11,6 +11,7 @@ import pytest
 
 from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_and_wait, kill_together, stopped, until
 from test_backups import await_backup, go_back, names_in
+from test_launchers import BWRAP, YOLO, Launches, needs_bwrap
 from traces import traces
 from watching import call
 from window import Window
@@ -226,6 +227,27 @@ def test_the_values_of_env_leave_the_old_builds_files_and_so_do_the_terminals_it
         assert kolu.evaluate(name, "$KEY") == f"secret-{name}"
         kolu("kill", name)
     assert not traces(kolu, "secret-|intent-")
+
+
+@needs_bwrap
+def test_agents_that_ran_or_slept_under_the_old_build_resume_with_what_they_had(kolu):
+    agents = Launches(kolu)
+    cases = [("typed", f"claude {YOLO}"), ("created", "claude"), ("root", "claude"),
+             ("created", f"{BWRAP} claude {YOLO}")]
+    asleep, running = ([agents.launch(*case) for case in cases] for _ in range(2))
+    running.append(agents.launch("typed", f"{BWRAP} claude {YOLO}"))
+    before = {terminal: {**agents.powers(terminal), "env": None} for terminal, _ in asleep + running}
+    for terminal, _ in asleep:
+        kolu("sleep", terminal)
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    for terminal, _ in running:
+        kolu("sleep", terminal)
+    for terminal, session in asleep + running:
+        woken = kolu.json("wake", terminal)
+        assert (woken.get("notice"), (woken["agent"] or {}).get("sessionId")) == (None, session)
+        assert {**agents.powers(terminal), "env": None} == before[terminal]
 
 
 def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):
