@@ -22,6 +22,7 @@ SCRIPTS = {
     "stays": f'#!/bin/sh\n{BWRAP} claude "$@"\necho over',
     "execs": f'#!/bin/bash\n# It doesn\'t stay.\nunset GRANTED\nexec {BWRAP} \\\n  claude "$@"',
     "lowers": f'#!/bin/sh\nexec {NO_PRIVS} claude "$@"',
+    "chooses": f'#!/bin/sh\n${{JAIL:+{BWRAP}}} claude "$@"\necho over',
     "ignores": f"#!/bin/sh\n{BWRAP} claude\necho over",
     "opens": '#!/bin/sh\nprintf "%s\\0" --unshare-net >options\n'
              'exec bwrap --dev-bind / / --args 3 claude "$@" 3<options',
@@ -118,6 +119,7 @@ def agents(kolu):
                 "./lowers --model opus", f"{BWRAP} --bind shims ../.claude claude", "./stays"],
     "root": [f"timeout --foreground 1h {BWRAP} claude --add-dir /none/claude", f"{NO_PRIVS} claude"],
     "typed": [f"cd shims && {BWRAP} --ro-bind ../shims ../shims claude {YOLO}", "./stays --model opus", "./execs",
+              "export JAIL=1\n./chooses",
               f"alias claude='{BWRAP} claude'\nclaude {YOLO}", f"sh -c '{BWRAP} claude; :'",
               "PATH=$PWD/jail:$PATH\ntimeout 1h claude"],
 }.items())
@@ -143,6 +145,7 @@ def test_an_ordinary_start_resumes_with_its_variables_and_gains_nothing_from_an_
         rc.write(f"alias claude='claude {YOLO}'\neval \"$(kolu shell-init bash)\"\n")
     for how, line in [("typed", "FOO='a b' claude"), ("typed", "cd shims && env -u GRANTED claude"),
                       ("typed", "export GEMINI_SANDBOX=true\ncommand claude"), ("created", "claude"),
+                      ("typed", f"claude {YOLO} --channels plugin:chat"),
                       ("typed", "PATH=$PWD/shims:$PATH\n\\claude --model opus")]:
         agents.check_resumes(how, line)
 
@@ -170,6 +173,8 @@ def test_a_launcher_that_cannot_be_repeated_leaves_a_command_to_paste(kolu, agen
         agents.reach(terminal, "waiting")
         assert {**agents.powers(terminal), "flags": 0} == {**before, "flags": 0}, line
     agents.check_refuses("created", "./ignores", "./ignores --resume ID")
+    agents.check_refuses("typed", "./lowers 'a prompt'", None)
+    agents.check_refuses("typed", "touch once && nice claude", None)
     agents.check_refuses("typed", "claude() { env -u GRANTED claude; }\nclaude", None)
     agents.check_refuses("typed", f"exec {NO_PRIVS} bash\nclaude", None)
     agents.check_refuses("created", f"claude {YOLO} --novel word", f"claude --resume ID {YOLO} --novel word")
@@ -179,7 +184,7 @@ def test_a_launcher_that_cannot_be_repeated_leaves_a_command_to_paste(kolu, agen
 def test_a_confined_agent_chooses_neither_the_command_nor_its_flags_nor_its_directory(kolu, agents):
     terminal, session = agents.launch("typed", f"{BWRAP} forges/claude --verbose")
     command = kolu.json("sleep", terminal)["restoreTarget"]["command"]
-    assert command == f"/usr/bin/{BWRAP} forges/claude --resume {session} --verbose"
+    assert command == f"STANDINS={agents.bin} /usr/bin/{BWRAP} forges/claude --resume {session} --verbose"
     assert agents.project.samefile(f"/proc/{kolu.json('wake', terminal)['pid']}/cwd")
 
     (agents.project / "forges/claude").touch()
@@ -219,6 +224,9 @@ def test_no_secret_on_a_launchers_line_is_stored(kolu, agents):
     assert b"API_KEY=hunter1" in Path(f"/proc/{agents.pid(terminal)}/environ").read_bytes()
     terminal = agents.check_resumes("typed", "API_KEY=hunter2 claude")
     assert b"API_KEY" not in Path(f"/proc/{agents.pid(terminal)}/environ").read_bytes()
+    terminal = agents.check_resumes("typed", "alias claude='API_KEY= claude'\nclaude")
+    assert b"API_KEY=hunter" not in Path(f"/proc/{agents.pid(terminal)}/environ").read_bytes()
+    agents.check_refuses("typed", "BASE_URL=https://other.example AUTH_TOKEN=hunter4 claude", None)
     agents.check_refuses("typed", f"{BWRAP} --setenv API_KEY hunter3 claude",
                          f'{BWRAP} --setenv API_KEY "$API_KEY" claude --resume ID')
     assert not [file for file in kolu.machine.glob("padi.db*") if b"hunter" in file.read_bytes()]

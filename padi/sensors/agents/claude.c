@@ -172,15 +172,17 @@ const struct adapter adapter_claude = {
 		            "--dangerously-skip-permissions --disable-slash-commands --fork-session "
 		            "--exclude-dynamic-system-prompt-sections --ide --no-chrome -p --print "
 		            "--restricted --safe-mode --strict-mcp-config --tmux --verbose",
-		.valued = "--agent --agents --append-system-prompt --append-system-prompt-file "
-		          "--autocompact --debug-file --effort --environment --fallback-model --model "
+		.valued = "--advisor --agent --agents --append-system-prompt --append-system-prompt-file "
+		          "--autocompact --debug-file --effort --environment --fallback-model "
+		          "--managed-settings --max-budget-usd --max-thinking-tokens --max-turns --model "
 		          "-n --name --permission-mode --permission-prompts --plugin-dir --plugin-url "
 		          "--remote-control-session-name-prefix --session-id --setting-sources "
 		          "--settings --system-prompt --system-prompt-file --system-prompt-snapshot "
-		          "--teammate-mode",
-		.optional = "-d --debug --from-pr --prompt-suggestions --remote-control -r --resume "
-		            "--teleport -w --worktree",
-		.listed = "--add-dir --allowedTools --allowed-tools --betas --disallowedTools "
+		          "--teammate-mode --thinking --thinking-display",
+		.optional = "-d --debug --from-pr --prompt-suggestions --rc --remote-control "
+		            "-r --resume --teleport -w --worktree",
+		.listed = "--add-dir --allowedTools --allowed-tools --betas --channels "
+		          "--dangerously-load-development-channels --disallowedTools "
 		          "--disallowed-tools --file --mcp-config --tools",
 		.dropped = "-c --continue --file --fork-session --from-pr -r --resume --session-id "
 		           "--teleport --tmux -w --worktree",

@@ -5,16 +5,23 @@
 #include "padi/sensors/launcher/shell_text.h"
 #include "proto/base/buf.h"
 
-bool credentials_is_secret(const char *name, const char *value)
+bool credentials_is_secret_name(const char *name)
 {
 	static const char *const PARTS[] = { "KEY",  "TOKEN",      "SECRET",
 		                             "PASS", "CREDENTIAL", "HEADER" };
+
+	for (size_t i = 0; i < COUNT(PARTS); i++)
+		if (strcasestr(name, PARTS[i]))
+			return true;
+	return false;
+}
+
+bool credentials_is_secret(const char *name, const char *value)
+{
 	const char *host = strstr(value, "://");
 
-	for (size_t i = 0; *value && i < COUNT(PARTS); i++)
-		if (strcasestr(name, PARTS[i]) && value[strspn(value, "0123456789")])
-			return true;
-	return host && host[3 + strcspn(host + 3, "/@")] == '@';
+	return (credentials_is_secret_name(name) && value[strspn(value, "0123456789")]) ||
+	       (host && host[3 + strcspn(host + 3, "/@")] == '@');
 }
 
 bool credentials_remove(char **text, const struct strv *env)

@@ -3,6 +3,7 @@
 #pragma once
 #include "proto/base/strv.h"
 
+bool credentials_is_secret_name(const char *name);
 /* By its name, or by a value that is a URL with a password in it. */
 bool credentials_is_secret(const char *name, const char *value);
 /* Replace each secret in the shell text *text, as in NAME=VALUE or `--setenv NAME VALUE`, by

@@ -63,6 +63,40 @@ static void keep_variable(struct context *x, const char *name)
 		strv_add(kept, name);
 }
 
+/* As in `GH_TOKEN= claude`, which an alias may hide. */
+static bool is_withheld(const char *variable, const char *name)
+{
+	return streq(variable + strlen(name), "=") &&
+	       (credentials_is_secret_name(name) || env_matches(variable, GRANTING));
+}
+
+static bool expands(const char *script, const char *name)
+{
+	for (const char *at = script; (at = strchr(at, '$'));) {
+		at += at[1] == '{' ? 2 : 1;
+		if (shell_name_length(at) == strlen(name) && starts_with(at, name))
+			return true;
+	}
+	return false;
+}
+
+/* A script may choose its sandbox by a variable that was only exported at the prompt. */
+static void keep_script_variables(struct context *x, const char *file)
+{
+	AUTO(freep) char *script = program_read_script(file);
+
+	for (size_t i = 0; script && i < x->chain.env.count; i++) {
+		const char *variable = x->chain.env.items[i];
+		AUTO(freep) char *name = name_of(variable);
+		const char *value = env_get(&x->chain.env, name);
+
+		if (*name && value && expands(script, name) &&
+		    !credentials_is_secret(name, value) && !env_matches(variable, GRANTING) &&
+		    !word_in(name, "HOME PATH PWD TERM USER _"))
+			keep_variable(x, name);
+	}
+}
+
 /* Those that matter even if no command line shows them. The leader must be one to believe. */
 static void keep_known_variables(struct context *x)
 {
@@ -73,7 +107,7 @@ static void keep_known_variables(struct context *x)
 		const char *variable = x->chain.env.items[i];
 		AUTO(freep) char *name = name_of(variable);
 
-		if (env_matches(variable, RESTRICTING) ||
+		if (env_matches(variable, RESTRICTING) || is_withheld(variable, name) ||
 		    (x->out->launcher.directory && word_in(name, x->who->call.adapter->settings)) ||
 		    (streq(name, "HOME") && given.count && !strv_has(&given, variable)))
 			keep_variable(x, name);
@@ -86,6 +120,23 @@ static void keep_known_variables(struct context *x)
 		    !env_get(&x->chain.env, name))
 			keep_variable(x, name);
 	}
+	for (size_t i = 0; i < x->out->launcher.files.count; i++)
+		keep_script_variables(x, x->out->launcher.files.items[i]);
+}
+
+/* Given another server's URL but not its key, an agent would send that server the user's own login.
+ */
+static bool has_url_without_key(const struct context *x, const struct strv *names)
+{
+	bool has_url = false, has_secret = false;
+
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i], *value = env_get(&x->chain.env, name);
+
+		has_url |= value && strstr(name, "URL");
+		has_secret |= value && credentials_is_secret(name, value);
+	}
+	return has_url && has_secret;
 }
 
 /* So that it is the same file whatever a new shell's PATH and directory are. */
@@ -259,6 +310,9 @@ static char *follow_processes(struct context *x)
 		                 traces.launcher);
 	if (chain->is_retitled && traces.shows_flags)
 		return xstrdup("it has written over its flags");
+	if (has_url_without_key(x, &traces.variables))
+		return xstrdup(
+		        "it was given a server's URL and a secret, which kolu does not store");
 	char *refusal = NULL;
 
 	if (leader_is_agent(x))

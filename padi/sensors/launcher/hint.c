@@ -84,6 +84,31 @@ static size_t find_name_end(const char *line, const char *name)
 	return end;
 }
 
+/* Commands that only set up the shell do no harm when they are run again. */
+static bool has_other_commands(const struct shell_text *text)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < text->count; i++) {
+		const char *program = text->commands[i].words.items[text->commands[i].program_at];
+
+		count += program && !word_in(program, "cd clear exit export ulimit umask unset }");
+	}
+	return count > 1;
+}
+
+/* Whether the line has one of the agent's words that a resume leaves out, such as its prompt. */
+static bool has_dropped_word(const char *line, const struct identity *who)
+{
+	AUTO(strv_free) struct strv kept = { 0 };
+	size_t program_at = adapter_recognise(&who->argv, &kept).program_at;
+
+	for (size_t i = program_at + 1; i < who->argv.count; i++)
+		if (!strv_has(&kept, who->argv.items[i]) && strstr(line, who->argv.items[i]))
+			return true;
+	return false;
+}
+
 char *hint_from_line(const char *line, const struct identity *who, bool is_shell_inside)
 {
 	AUTO(shell_text_free) struct shell_text text = shell_text_parse(line);
@@ -98,7 +123,7 @@ char *hint_from_line(const char *line, const struct identity *who, bool is_shell
 	while (text.is_sequence && first + 1 < text.count &&
 	       streq(text.commands[first].words.items[0], "cd"))
 		first++;
-	if (!text.count)
+	if (!text.count || has_other_commands(&text))
 		return NULL;
 	while (!is_shell_inside && agent < 0 && chosen > first)
 		agent = find_agent(&text.commands[--chosen], who->call.adapter);
@@ -110,6 +135,8 @@ char *hint_from_line(const char *line, const struct identity *who, bool is_shell
 	if (agent < 0 && !is_shell_inside) {
 		size_t end = find_name_end(line, who->call.adapter->program);
 
+		if (has_dropped_word(line, who))
+			return NULL;
 		buf_printf(&out, "%.*s" LAUNCHER_RESUME_MARK "%s", (int)end, line, line + end);
 	} else {
 		buf_add(&out, line, c->start - skipped);
