@@ -41,8 +41,7 @@ static bool shares_input(pid_t a, pid_t b)
 }
 
 /* A sandbox may start its program in a session of its own, where that still reads the terminal
- * (bwrap
- * --new-session), and sudo relays the terminal to one. */
+ * (bwrap --new-session), and sudo relays the terminal to one. */
 static void add_children(struct members *m, pid_t parent, pid_t group)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/task/%d/children", parent, parent);
