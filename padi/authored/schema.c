@@ -4,10 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "padi/authored/dbfile.h"
 #include "proto/base/fd.h"
 #include "proto/base/file.h"
 
-enum { BUSY_MS = 2000, INSPECTIONS = 3 };
+enum { BUSY_MS = 2000, INSPECTIONS = 3, TRIES_BESIDE_A_WRITER = 20 };
 /* The two bytes of SQLite's file header that say how it is journalled. */
 enum { JOURNAL_AT = 18, JOURNAL_ROLLBACK = 1 };
 
@@ -270,7 +271,8 @@ static int migrate(sqlite3 *db, const char *path, const struct schema *schema, i
 	return sqlite3_exec(db, buf_str(&sql), NULL, NULL, NULL) ? schema_fail(db, path, err) : 0;
 }
 
-int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, struct error *err)
+static int read_once(const char *path, const struct schema *schema, sqlite3 **copy,
+                     struct error *err)
 {
 	AUTO(schema_abandon) sqlite3 *found = NULL;
 	int version = path ? inspect(path, schema, &found, err) : 0;
@@ -280,6 +282,24 @@ int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, s
 	if (copy_to(found, ":memory:", copy, err) < 0)
 		return path ? fail_to_read(path, EIO, err) : -1;
 	return migrate(*copy, path ? path : "in memory", schema, version, err) < 0 ? -1 : version;
+}
+
+/* The file may be a running padi's. A reader that takes no lock fails in all sorts of ways when the
+ * log is emptied or the file compacted under it, so a failure counts only if nothing has moved. */
+int schema_read(const char *path, const struct schema *schema, sqlite3 **copy, struct error *err)
+{
+	for (int tries = 1;; tries++) {
+		struct dbfile_stamp before = { 0 }, after = { 0 };
+
+		dbfile_stamp(path, &before);
+		int version = read_once(path, schema, copy, err);
+		dbfile_stamp(path, &after);
+		if (version >= 0 || tries == TRIES_BESIDE_A_WRITER ||
+		    !memcmp(&before, &after, sizeof before))
+			return version;
+		schema_close(copy);
+		*copy = NULL;
+	}
 }
 
 int schema_try(const char *path, const struct schema *schema, struct error *err)

@@ -1,5 +1,6 @@
 /* The database: records come back whole, and migrations lose nothing. Writes to the working folder.
  */
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "padi/authored/database.h"
@@ -159,6 +160,33 @@ TEST(a_migration_that_fails_halfway_changes_nothing)
 	assert_holds_sample("kept.db");
 }
 
+static int write_and_compact(const char *path)
+{
+	struct error err;
+	sqlite3 *db;
+	int rc = schema_open(path, &padi_schema, &db, &err);
+
+	for (int i = 0; rc == 0 && i < 150; i++)
+		rc = sqlite3_exec(db, "UPDATE terminals SET intent = random()", NULL, NULL, NULL) ||
+		     schema_compact(db, path, &err);
+	return rc;
+}
+
+TEST(a_trial_passes_while_the_running_build_compacts_the_file)
+{
+	struct error err;
+	int status, failures = 0;
+
+	save_sample("busy.db");
+	pid_t writer = fork();
+	if (!writer)
+		_exit(write_and_compact("busy.db") != 0);
+	while (waitpid(writer, &status, WNOHANG) == 0)
+		failures += schema_try("busy.db", &padi_schema, &err) < 0;
+	assert_int_equal(status, 0);
+	assert_int_equal(failures, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +196,7 @@ int main(void)
 		cmocka_unit_test(
 		        a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build),
 		cmocka_unit_test(a_migration_that_fails_halfway_changes_nothing),
+		cmocka_unit_test(a_trial_passes_while_the_running_build_compacts_the_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
