@@ -18,6 +18,7 @@ enum {
 /* In vi's command mode, S starts inserting into an empty line. Anywhere else it is a letter, or
  * ends the sequence that an Escape has begun, and Backspace removes it. */
 static const char START_INSERTING[] = "S\177";
+static const char ERASE_LINE[] = "\25";
 
 /* bash's hook says in a command's mark if the next prompt may have none of its own. Then it is up
  * once the line editor has turned paste mode on. */
@@ -158,8 +159,8 @@ void prompt_encode(const struct sight *v, struct bytes command, struct buf *out)
 {
 	if (may_be_in_command_mode(v))
 		buf_puts(out, START_INSERTING);
-	if (has_keys(v)) /* in case they are text that was never echoed */
-		buf_puts(out, "\25");
+	if (has_keys(v) || follows_reply(v)) /* in case there is text that has not shown */
+		buf_puts(out, ERASE_LINE);
 	encode_literally(v, command, out);
 	typing_encode_enter(&v->head, out);
 }
@@ -201,6 +202,8 @@ bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, 
 		return false;
 	if (is_empty && (is_marked ? may_be_in_command_mode(v) : v->line.escaped))
 		buf_puts(out, START_INSERTING);
+	if (is_empty && is_marked && follows_reply(v))
+		buf_puts(out, ERASE_LINE);
 	/* fish escapes these in what is pasted after an opening quote. */
 	if (paste || has_editing_keys(text) ||
 	    (streq(program, "fish") && !(is_marked && is_empty) && has_any(text, "'\\")))
