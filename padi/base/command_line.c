@@ -36,3 +36,60 @@ char *command_from_mark(struct bytes mark)
 	}
 	return buf_str(&line);
 }
+
+static bool is_plain(const char *word)
+{
+	if (!*word || *word == '=' || *word == '%')
+		return false;
+	for (; *word; word++)
+		if (!isalnum((unsigned char)*word) && !strchr("_@%+=:,./-", *word))
+			return false;
+	return true;
+}
+
+/* fish gives a backslash meaning inside single quotes, so those go outside too. */
+static void add_quoted(struct buf *out, const char *word)
+{
+	buf_byte(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'' || *word == '\\')
+			buf_printf(out, "'\\%c'", *word);
+		else
+			buf_byte(out, (uint8_t)*word);
+	}
+	buf_byte(out, '\'');
+}
+
+static char *quote(const struct strv *argv, size_t plain_count)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < argv->count; i++) {
+		if (i)
+			buf_byte(&out, ' ');
+		if (i < plain_count && is_plain(argv->items[i]))
+			buf_puts(&out, argv->items[i]);
+		else
+			add_quoted(&out, argv->items[i]);
+	}
+	return buf_str(&out);
+}
+
+char *command_quote(const struct strv *argv)
+{
+	return quote(argv, argv->count);
+}
+
+char *command_quote_arguments(const struct strv *argv)
+{
+	return quote(argv, 1);
+}
+
+char *command_quote_words(const char *const *words)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+
+	for (; *words; words++)
+		strv_add(&argv, *words);
+	return command_quote(&argv);
+}

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "padi/shell/command.h"
+#include "padi/base/command_line.h"
 
 enum { NAMED_MAX = 3 };
 

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "padi/base/command_line.h"
 #include "padi/base/errand.h"
 #include "padi/git/start_report.h"
 #include "padi/git/submodules.h"
-#include "padi/shell/command.h"
 #include "proto/base/clock.h"
 #include "proto/base/fd.h"
 #include "proto/verbs/worktree_name.h"

@@ -1,7 +1,7 @@
 #include "padi/input/gate.h"
 
+#include "padi/base/command_line.h"
 #include "padi/sensors/agents/launch.h"
-#include "padi/shell/command.h"
 #include "padi/start.h"
 #include "proto/screen/render.h"
 

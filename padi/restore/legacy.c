@@ -1,9 +1,9 @@
 #include "padi/restore/legacy.h"
 
+#include "padi/base/command_line.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/examine.h"
 #include "padi/sensors/launcher/hint.h"
-#include "padi/shell/command.h"
 
 /* A wake replaces r->command, but leaves argv. The caller frees. */
 static char *first_command(const struct record *r)

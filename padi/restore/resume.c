@@ -1,8 +1,8 @@
 #include "padi/restore/resume.h"
 
+#include "padi/base/command_line.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/launch.h"
-#include "padi/shell/command.h"
 
 bool resume_is_possible(const char *kind, const struct strv *argv)
 {

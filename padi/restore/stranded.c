@@ -1,10 +1,10 @@
 #include "padi/restore/stranded.h"
 
+#include "padi/base/command_line.h"
 #include "padi/input/prompt.h"
 #include "padi/input/sender.h"
 #include "padi/restore/fate.h"
 #include "padi/restore/resume.h"
-#include "padi/shell/command.h"
 
 enum { WRITE_MS = 8000 };
 

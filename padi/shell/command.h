@@ -5,14 +5,6 @@
 #include "proto/base/error.h"
 #include "proto/base/strv.h"
 
-/* One line that bash, zsh, fish and sh all read back as these words. The caller frees. */
-char *command_quote(const struct strv *argv);
-/* The same, with every argument in quotes, where no global alias, abbreviation or spelling
- * correction reaches it. */
-char *command_quote_arguments(const struct strv *argv);
-/* As command_quote, for words that end in NULL. */
-char *command_quote_words(const char *const *words);
-
 /* Whether kolu has a start-up hook for the shell of that name. */
 bool command_has_hook(const char *shell);
 /* Fill the empty *argv with the start of the shell that env names, and add to env what its hook

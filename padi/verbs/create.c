@@ -2,11 +2,11 @@
  * none. A worktree is never rolled back. */
 #include "padi/authored/interface.h"
 #include "padi/authored/ledger.h"
+#include "padi/base/command_line.h"
 #include "padi/ended.h"
 #include "padi/git/worktree.h"
 #include "padi/input/startup.h"
 #include "padi/pending.h"
-#include "padi/shell/command.h"
 #include "padi/start.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "padi/base/command_line.h"
 #include "padi/base/disk.h"
 #include "padi/input/gate.h"
 #include "padi/input/prompt.h"

@@ -1,5 +1,6 @@
 #include "padi/sensors/launcher/examine.h"
 
+#include "padi/base/command_line.h"
 #include "padi/base/program.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/credentials.h"
@@ -7,7 +8,6 @@
 #include "padi/sensors/launcher/shell_text.h"
 #include "padi/sensors/launcher/traces.h"
 #include "padi/sensors/launcher/words.h"
-#include "padi/shell/command.h"
 
 /* By these the agents restrict themselves, so they are kept however they were set. */
 static const char *const RESTRICTING[] = {

@@ -7,7 +7,6 @@
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/credentials.h"
 #include "padi/sensors/launcher/shell_text.h"
-#include "padi/shell/command.h"
 #include "proto/base/buf.h"
 
 /* The mark, and then the flags that a resume keeps of those words, which start an agent. */
