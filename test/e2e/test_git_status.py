@@ -64,7 +64,7 @@ KINDS = {
     "untracked files hidden": altered("git config status.showUntrackedFiles no"),
     "untracked files one by one": altered("git config status.showUntrackedFiles all"),
     "include for a remote": altered("""git config -f ~/work core.fileMode false; git config --unset core.fileMode
-        git config --global 'includeIf.hasconfig:remote.*.url:/work/*.path' ~/work; git remote add origin /work/r"""),
+        git config --global 'includeIf.hasconfig:remote.*.url:/srv/*.path' ~/work; git remote add origin /srv/r"""),
     "assumed unchanged": altered("git update-index --assume-unchanged b"),
     "intent to add": altered("cp b twin; git add -N twin"),
 }
