@@ -40,7 +40,7 @@ static const char *const STEPS[] = {
 	"ALTER TABLE terminals ADD notice TEXT;"
 	"UPDATE terminals SET launched_at = created_at",
 
-	"/* The column env holds names only. Their values move to files as the rows are saved. */"
+	/* The column env holds names only. Their values move to files as the rows are saved. */
 	"ALTER TABLE terminals ADD agent_launcher BLOB",
 };
 
