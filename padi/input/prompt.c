@@ -4,6 +4,7 @@
 
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
+#include "padi/shell/capture.h"
 #include "padi/shell/command.h"
 #include "proto/keys/line.h"
 
@@ -13,6 +14,7 @@ enum {
 	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
 	LITERAL_NEXT = 0x16,
 	WRITE_MS = 8000,
+	EXEC_END_BYTES = 4 * KIB, /* that prompt hooks may print before the shell's own mark */
 };
 
 /* In vi's command mode, S starts inserting into an empty line. Anywhere else it is a letter, or
@@ -76,6 +78,18 @@ bool prompt_is_due(const struct sight *v)
 {
 	return command_has_hook(v->member->observed.root_name) && prompt_start(v) &&
 	       !prompt_is_left(v);
+}
+
+bool prompt_follows_exec(const struct sight *v)
+{
+	uint64_t from = MAX(sight_mark(v, SCREEN_MARK_OUTPUT),
+	                    v->said.offset - MIN(v->said.offset, EXEC_END_BYTES));
+	AUTO(buf_free) struct buf output = { 0 };
+
+	if (!sight_runs_command(v) || prompt_is_due(v))
+		return false;
+	store_read_output(v->store, from, EXEC_END_BYTES, &output);
+	return capture_has_end(buf_bytes(&output));
 }
 
 static bool has_keys(const struct sight *v)

@@ -10,6 +10,8 @@ bool prompt_is_drawn(const struct sight *v);
 bool prompt_awaits_echo(const struct sight *v);
 /* Whether the shell has marked the start of a prompt, or a command's end, and has not left it. */
 bool prompt_is_due(const struct sight *v);
+/* Whether the command of an `exec` has ended, and the shell has yet to begin its prompt. */
+bool prompt_follows_exec(const struct sight *v);
 /* Whether the line is half written. Keys that have shown nothing do not count, so the answer is
  * sure only once no echo is awaited. */
 bool prompt_has_text(const struct sight *v);

@@ -124,9 +124,7 @@ static int check_shell_line(struct sender *s, const struct submission *sub, cons
 	/* After Escape it is unknown whether more text would be inserted, or where. */
 	if (prompt_has_text(v))
 		return v->line.human_characters || v->line.escaped ? sight_refuse_draft(v, err) : 1;
-	if (((v->line.human_characters || v->line.script_text || v->line.escaped) &&
-	     prompt_awaits_echo(v)) ||
-	    !prompt_clear_replies(v))
+	if (prompt_awaits_echo(v) || !prompt_clear_replies(v))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
@@ -169,6 +167,8 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 		sub->starting_ms = v->now_ms;
 		return sender_rest(s, LOOK_MS);
 	}
+	if (!v->agent && prompt_follows_exec(v) && v->now_ms - s->stalled_ms < PROMPT_MS)
+		return sender_rest(s, LOOK_MS);
 	if (v->agent && (rc = check_agent(s, sub, v, err)) < 1)
 		return rc;
 	rc = !v->agent && prompt_is_due(v) ? check_shell_line(s, sub, v, err)

@@ -109,3 +109,18 @@ void capture_finish(struct capture *c)
 	release(c);
 	c->truncated |= tail_cut(&c->output, c->max);
 }
+
+bool capture_has_end(struct bytes output)
+{
+	static const char PREFIX[] = "\33]633;P;KoluExec=";
+	const size_t colon_at = strlen(PREFIX) + CAPTURE_TAG_SIZE - 1;
+
+	for (const uint8_t *mark;
+	     (mark = memmem(output.ptr, output.len, PREFIX, strlen(PREFIX)));) {
+		output = bytes_skip(output, (size_t)(mark - output.ptr));
+		if (output.len > colon_at && output.ptr[colon_at] == ':')
+			return true;
+		output = bytes_skip(output, 1);
+	}
+	return false;
+}

@@ -36,3 +36,6 @@ void capture_feed(struct capture *c, struct bytes data);
 void capture_gap(struct capture *c);
 /* No more will be fed. Completes output. */
 void capture_finish(struct capture *c);
+
+/* Whether output holds the mark that ends a command, whatever its tag. */
+bool capture_has_end(struct bytes output);

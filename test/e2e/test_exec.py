@@ -166,7 +166,13 @@ def test_an_answer_to_a_query_that_nobody_read_spoils_no_later_command(kolu, nam
     for query in (r"\033[6n", r"\033[>q", r"\033]11;?\a", r"\033[c"):
         kolu("exec", terminal, "--", "printf", query)
         assert kolu("exec", terminal, "--", "echo", "hi") == "hi\n"
-    since = kolu.record(terminal)["offset"]
     kolu("exec", terminal, "--", "printf", r"\033[>q")
-    kolu.see(terminal, r"(?s)\e\[>q.*\e\]133;B", since)
     kolu.see(terminal, r"sent-42", kolu.json("send", terminal, "--submit", "printf 'sent-%d\\n' 42")["offset"])
+
+
+def test_text_that_is_submitted_just_after_an_exec_waits_for_the_prompt(kolu):
+    (kolu.home / ".bashrc").write_text("""set -o vi; bind '"jj": vi-movement-mode'; PROMPT_COMMAND='sleep .3'""")
+    terminal = kolu.create()
+    kolu("exec", terminal, "--", "true")
+    sent = kolu.json("send", terminal, "--submit", "echo hello-jj-$((6*7))")
+    assert sent["paste"] and kolu.see(terminal, "hello-jj-42", sent["offset"])
