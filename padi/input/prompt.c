@@ -10,6 +10,7 @@
 
 enum {
 	DRAWING_MS = 50,
+	REDRAW_MS = 2000,
 	UNMARKED_MS = 3000,
 	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
 	LITERAL_NEXT = 0x16,
@@ -53,6 +54,28 @@ bool prompt_is_left(const struct sight *v)
 	                                            sight_mark(v, SCREEN_MARK_INPUT) > start));
 }
 
+static bool has_keys(const struct sight *v)
+{
+	return v->line.human_characters || v->line.script_text;
+}
+
+/* Whether the shell may have more to draw: it has just written, or is not asleep. */
+static bool is_still_drawing(const struct sight *v)
+{
+	struct process_stat shell;
+
+	return v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
+	       (process_stat(record_pid(&v->member->record), &shell) == 0 && shell.state != 'S') ||
+	       v->store->ring.head != v->said.offset;
+}
+
+/* A key that changes vi's mode can redraw the prompt, which looks like text until it is whole. */
+static bool is_being_redrawn(const struct sight *v)
+{
+	return has_keys(v) && v->line.human_characters <= MODE_KEYS_MAX &&
+	       v->now_ms - v->line.typed_ms < REDRAW_MS && is_still_drawing(v);
+}
+
 /* C-c can cancel the hook that marks it, and then only silence tells. While nothing follows the
  * mark, the shell is working out its prompt, and the line editor does not have the tty yet. */
 bool prompt_is_drawn(const struct sight *v)
@@ -60,7 +83,7 @@ bool prompt_is_drawn(const struct sight *v)
 	uint64_t start = prompt_start(v);
 	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
 
-	if (!start || !v->member->observed.root_in_foreground)
+	if (!start || !v->member->observed.root_in_foreground || is_being_redrawn(v))
 		return false;
 	if ((sight_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
 	    !follows_unmarked(v))
@@ -92,11 +115,6 @@ bool prompt_follows_exec(const struct sight *v)
 	return capture_has_end(buf_bytes(&output));
 }
 
-static bool has_keys(const struct sight *v)
-{
-	return v->line.human_characters || v->line.script_text;
-}
-
 bool prompt_has_text(const struct sight *v)
 {
 	if (v->line.human_characters > MODE_KEYS_MAX ||
@@ -117,12 +135,9 @@ static bool follows_reply(const struct sight *v)
  * leave text. Only C-c undoes all of those. */
 bool prompt_clear_replies(const struct sight *v)
 {
-	struct process_stat shell;
-
 	if (!follows_reply(v) || has_keys(v))
 		return true;
-	if (v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
-	    (process_stat(record_pid(&v->member->record), &shell) == 0 && shell.state != 'S'))
+	if (is_still_drawing(v))
 		return false;
 	if (line_prompt_is_bare(v->store, &v->head))
 		return true;
