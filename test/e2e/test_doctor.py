@@ -14,7 +14,9 @@ def examine(kolu, check, **options):
     assert result.returncode == any(finding["status"] == "problem" for finding in findings)
     for finding in findings:
         assert (finding["status"] == "ok") == (finding["remedy"] is None)
-        assert finding["message"] in result.stdout and (finding["remedy"] or "") in result.stdout
+        # A screen may be saved between the two runs.
+        assert finding["message"].partition(", saved screens")[0] in result.stdout
+        assert (finding["remedy"] or "") in result.stdout
     return max((finding for finding in findings if finding["check"] == check),
                key=lambda finding: ["ok", "note", "problem"].index(finding["status"]))
 
