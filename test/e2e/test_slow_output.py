@@ -124,8 +124,8 @@ def test_a_backlog_is_not_taken_for_silence(kolu):
 
 def test_a_guarded_write_is_not_judged_by_a_half_drawn_screen(kolu):
     printer = Printer(kolu)
-    printer.fall_behind(pieces=3800)  # which one read takes, so that the PTY is empty
-    kolu.see(printer.id, "\n{3800}")
+    printer.fall_behind(pieces=1880)  # a PTY passes on 2 KiB at a time, so one read leaves it empty
+    kolu.see(printer.id, "\n{1880}")
     with kaval_of(kolu) as kaval:
         for condition in ({"screen": "0" * 16}, {"offset": printer.bytes_read}):
             with pytest.raises(Refused, match="still being drawn") as refusal:
