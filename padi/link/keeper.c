@@ -204,7 +204,8 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 
 	if (on_stopped)
 		return FAIL(err, "busy", "the daemons are already stopping");
-	if (socket_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
+	/* One that we have launched, and that has no lock yet, would go on to start a padi. */
+	if (socket_fd < 0 && report_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
 	    !root_holder(root, DAEMON_KAVAL)) {
 		done(NULL);
 		return 0;

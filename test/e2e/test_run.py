@@ -229,8 +229,6 @@ def test_whatever_is_wrong_with_kolu_the_program_starts_exactly_once(kolu, windo
              "--until", "exit", status=None)
     until(lambda: kolu.status()["terminals"] == 0)
     assert runs(kolu) == 1
-    if kolu.bin.name == "other":  # daemons that lack a program keep starting each other, and one can outlast a stop
-        kolu.cut_power()
 
 
 @warm
