@@ -10,6 +10,7 @@
 
 enum {
 	STOPPED_STEPS_MAX = 4, /* by then a daemon that could replace it has done so */
+	BUSY_STEPS = 1,        /* more, while one runs that a busy machine may have held up */
 	PROBE_MS = 300,
 };
 
@@ -26,6 +27,8 @@ bool stall_step(struct stall *s, const struct root *root)
 	if (!root->path)
 		return true;
 	watchdog_request_check(root);
+	int steps_max = STOPPED_STEPS_MAX;
+
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		pid_t pid = root_holder(root, (int)d);
 		struct process_stat stat;
@@ -34,9 +37,13 @@ bool stall_step(struct stall *s, const struct root *root)
 		if (!is_stopped || pid != s->daemons[d].pid)
 			s->daemons[d].stopped_steps = 0;
 		s->daemons[d].pid = pid;
-		if (is_stopped && ++s->daemons[d].stopped_steps >= STOPPED_STEPS_MAX)
-			root_signal(root, d, SIGCONT);
+		s->daemons[d].stopped_steps += is_stopped;
+		if (pid > 0 && !is_stopped)
+			steps_max = STOPPED_STEPS_MAX + BUSY_STEPS;
 	}
+	for (enum daemon d = 0; d < DAEMONS; d++)
+		if (s->daemons[d].stopped_steps >= steps_max)
+			root_signal(root, d, SIGCONT);
 	return true;
 }
 

@@ -16,7 +16,7 @@
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 
-enum { UPGRADE_MS = 30000, PROBE_MS = 500 };
+enum { UPGRADE_MS = 30000, PROBE_MS = 500, POLL_MS = 10 };
 
 static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
 {
@@ -158,6 +158,19 @@ static bool free_stuck_daemons(struct invocation *in, struct root *root)
 	return true;
 }
 
+/* padi starts whatever is missing, and lists only once all is up. But it may answer before it has
+ * seen the end of a keeper that was just killed. */
+static void await_missing_daemons(struct invocation *in)
+{
+	int64_t deadline_ms = clock_now_ms() + UPGRADE_MS;
+	struct error ignored; /* the upgrade may be what mends it */
+
+	while (link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, &ignored) == 0 &&
+	       !*daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).build &&
+	       clock_now_ms() < deadline_ms)
+		poll(NULL, 0, POLL_MS);
+}
+
 static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -195,10 +208,9 @@ static int run(struct invocation *in, struct error *err)
 		if (daemons_build_on_disk(d, builds[d], &why) < 0)
 			return FAIL(err, why.kind, "nothing was replaced: %.900s", why.message);
 	bool were_stuck = running && free_stuck_daemons(in, root);
-	/* padi starts whatever is missing, and lists only once all is up. */
 	if (running &&
 	    (were_stuck || !root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
-		link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err);
+		await_missing_daemons(in);
 
 	pack_list(&json, "replaced");
 	for (size_t i = 0; running && i < DAEMONS; i++) {
