@@ -111,7 +111,8 @@ static int load_database(struct records *out, struct error *err)
 	needs_rewrite = rc < padi_schema.version;
 	if (restored > 0) {
 		/* Those made since the backup would otherwise be out of the reach of `kill`. */
-		needs_rewrite |= recovery_add_screens(folder, out) > 0;
+		recovery_add_screens(folder, out);
+		needs_rewrite = true;
 		notice_remove(folder, NOTICE_RECORDS);
 	}
 	return restored <= 0;

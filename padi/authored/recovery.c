@@ -73,10 +73,19 @@ int recovery_add_screens(const char *machine_folder, struct records *records)
 	int rc = file_list(folder, &ids);
 
 	for (size_t i = 0; i < ids.count; i++) {
-		if (!id_valid(bytes_of(ids.items[i])) || find(records, ids.items[i]))
+		struct record *backed_up = find(records, ids.items[i]);
+
+		if (!id_valid(bytes_of(ids.items[i])) ||
+		    (backed_up && backed_up->life.state != LIFE_STARTING))
 			continue;
-		struct record r = record_for_screen(machine_folder, ids.items[i]);
-		records_take(records, &r);
+		AUTO(record_free) struct record r = record_for_screen(machine_folder, ids.items[i]);
+
+		/* The backup was taken as the terminal started, and its screen shows that it did.
+		 */
+		if (backed_up)
+			backed_up->life = r.life;
+		else
+			records_take(records, &r);
 	}
 	return rc < 0 ? rc : (int)(records->count - known);
 }

@@ -15,7 +15,8 @@ void recovery_free(struct recovery *r);
 /* Each unknown screen gets a sleeping record without a name. A file that
  * cannot be read just now is a failure, as it may be the best one. */
 int recovery_read(const char *machine_folder, struct recovery *out, struct error *err);
-/* Add such a record for each saved screen that has none. Returns how many, or a negative errno. */
+/* Add such a record for each saved screen that has none. Returns how many, or a negative errno.
+ * A record that has a screen but is still starting becomes sleeping too. */
 int recovery_add_screens(const char *machine_folder, struct records *records);
 /* Give the records their values of --env, as far as those can be read. A file of values that has no
  * record gets one, so that it is not kept for good. are_latest says that no record has been lost.

@@ -72,6 +72,18 @@ def test_the_documented_way_back_undoes_changes_and_harms_no_terminal(kolu):
     assert names_in(before) == {"mistake", "closed", "later"} and not list(kolu.machine.glob("padi.db.restore*"))
 
 
+def test_a_terminal_that_was_backed_up_as_it_started_comes_back_with_its_name(kolu):
+    terminal = kolu.program(["sh", "-c", "echo whole; cat"], "--name", "kept")
+    kolu.see(terminal, "whole")
+    kolu("sleep", terminal)
+    backup = shutil.copy(await_backup(kolu, "kept"), kolu.machine / "backups/padi-29990101T000000Z.db")
+    with closing(sqlite3.connect(backup)) as db, db:
+        db.execute("UPDATE terminals SET state = 0, pid = 0")
+    kolu.cut_power()
+    (kolu.machine / "padi.db").write_bytes(b"not a database " * 500)
+    assert kolu.record(terminal)["state"] == "sleeping" and kolu.lines("kept") == ["whole"]
+
+
 def test_damage_names_the_newest_backup_and_going_back_settles_it(kolu):
     terminal = kolu.shell("--name", "kept")
     newest = await_backup(kolu, "kept")
