@@ -47,6 +47,16 @@ void disk_run(job_work *work, job_done *done, void *context)
 	pthread_cond_signal(&wake);
 }
 
+static int do_nothing(void *context UNUSED, struct error *err UNUSED)
+{
+	return 0;
+}
+
+void disk_after(job_done *done, void *context)
+{
+	disk_run(do_nothing, done, context);
+}
+
 struct removal {
 	char *path;
 	job_done *done;

@@ -62,6 +62,21 @@ static void fail_command(const struct answer *a, const char *why)
 	call_error_with(a->call, &err, &details);
 }
 
+static void answer_free(struct answer *a)
+{
+	pack_free(&a->reply);
+	free(a->command);
+	free(a);
+}
+
+static void on_stored(void *context, const struct error *err UNUSED)
+{
+	struct answer *a = context;
+
+	call_reply(a->call, &a->reply);
+	answer_free(a);
+}
+
 static void send_answer(void *context, enum startup_outcome outcome, const char *why)
 {
 	struct answer *a = context;
@@ -70,13 +85,13 @@ static void send_answer(void *context, enum startup_outcome outcome, const char 
 		pack_str(&a->reply, "ran", a->command);
 	if (outcome == STARTUP_PENDING)
 		pack_str(&a->reply, "pending", why);
-	if (outcome == STARTUP_FAILED)
+	if (outcome == STARTUP_FAILED) {
 		fail_command(a, why);
-	else
-		call_reply(a->call, &a->reply);
-	pack_free(&a->reply);
-	free(a->command);
-	free(a);
+		answer_free(a);
+		return;
+	}
+	/* Until the record says that it started, the death of all three daemons would hide it. */
+	disk_after(on_stored, a);
 }
 
 /* Moves *out, which the reply begins with. */

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from disk_faults import Disk
 from harness import MANY, alive, kill_and_wait, process_fields, python, until
 
 BURST_LINES = 3000
@@ -111,6 +112,15 @@ def test_all_three_killed_together_park_the_record(kolu):
     assert "parked" in kolu.refusal("send", terminal, "x")
     kolu("kill", "kept")
     assert not kolu.records()
+
+
+def test_a_terminal_that_create_has_named_is_parked_however_soon_the_daemons_die(kolu):
+    disk = Disk(kolu)
+    kolu.program(["cat"])
+    with disk.slow(100):
+        terminal = kolu.program(["cat"])
+        kolu.cut_power()
+    until(lambda: kolu.record(terminal)["state"] == "parked")
 
 
 def test_a_live_process_that_kaval_does_not_list_keeps_its_record(kolu):
