@@ -145,6 +145,18 @@ static enum thread_wait judge_wchan(const struct survey *s, pid_t tid)
 	               has_open(s, tid, FD_SOCKET) || has_open(s, tid, FD_INOTIFY));
 }
 
+/* A poll that a suspend or a stop has interrupted goes on under another number, with the same
+ * arguments. So do sleeps and futexes. */
+static enum thread_wait judge_restarted(const struct survey *s, pid_t tid,
+                                        const unsigned long *args)
+{
+	AUTO(buf_free) struct buf name = { 0 };
+
+	if (!read_proc(tid, "wchan", &name) || !strstr(buf_str(&name), "poll"))
+		return WAITS_HIDDEN;
+	return judge_poll(s, tid, args, (int)args[2] >= 0);
+}
+
 static enum thread_wait judge_thread(const struct survey *s, pid_t tid)
 {
 	AUTO(buf_free) struct buf text = { 0 };
@@ -183,8 +195,9 @@ static enum thread_wait judge_thread(const struct survey *s, pid_t tid)
 #endif
 	case SYS_epoll_pwait:
 		return judge_epoll(s, tid, (int)args[0]);
-	case SYS_io_uring_enter:
 	case SYS_restart_syscall:
+		return judge_restarted(s, tid, args);
+	case SYS_io_uring_enter:
 		return WAITS_HIDDEN;
 	default:
 		return WAITS_ELSEWHERE;

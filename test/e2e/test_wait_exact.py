@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, process_fields, python, until
+from harness import PATIENCE_S, process_fields, python, stopped, until
 from wire import Wire
 
 PATIENCE_MS = PATIENCE_S * 1000
@@ -74,6 +74,14 @@ def test_a_pause_in_a_line_is_not_its_end(kolu):
     kolu.crash("padi")
     (kolu.home / "go").touch()
     assert [json.loads(waiter.communicate()[0])["matchedLine"] for waiter in waiters] == ["errors: 10"] * len(waiters)
+
+
+def test_a_prompt_is_still_one_after_a_suspend(kolu):
+    terminal = kolu.program(python("import select; p = select.poll(); p.register(0, 1); os.write(1, b'pin'); p.poll()"))
+    kolu.see(terminal, "pin$")
+    with stopped(kolu.record(terminal)["pid"]):
+        pass
+    kolu.see(terminal, "pin$")
 
 
 def test_a_prompt_is_the_end_of_its_line(kolu):
