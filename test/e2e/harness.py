@@ -55,6 +55,11 @@ def barring_delay(limit_s: float, check: Callable[[], T]) -> T:
                 raise
 
 
+def paths_under(folder: Path) -> list[Path]:
+    """Unlike Path.rglob, this passes over a folder that is removed meanwhile."""
+    return [Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files]
+
+
 def process_fields(pid: int) -> list[str]:
     """/proc/PID/stat from the state on; empty if there is no such process."""
     try:

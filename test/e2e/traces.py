@@ -4,13 +4,13 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from harness import Kolu
+from harness import Kolu, paths_under
 
 
 def traces(kolu: Kolu, pattern: str) -> dict[str, set[str]]:
     """What matches in each file's name or content, under the state root and beside the sockets."""
     found = {}
-    for path in [*kolu.root.rglob("*"), *kolu.runtime.rglob("*")]:
+    for path in [*paths_under(kolu.root), *paths_under(kolu.runtime)]:
         name = str(path.relative_to(kolu.machine if kolu.machine in path.parents else path.parent))
         with suppress(FileNotFoundError):
             content = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
