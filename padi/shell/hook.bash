@@ -43,7 +43,8 @@ builtin unset __kolu_part
 # This file comes as a descriptor, so that its path is not in the shell's command line.
 [[ ${BASH_SOURCE[0]} != /proc/self/fd/* ]] || builtin eval "exec ${BASH_SOURCE[0]##*/}<&-"
 
-# The functions come before the user's files, whose aliases would be expanded in them.
+# The functions come before the user's files, whose aliases would be expanded in them. Their
+# variables begin with two underscores, as none can be local if the user has made its name read-only.
 
 __kolu_is_writable() {
 	local "$1" 2>/dev/null
@@ -70,29 +71,29 @@ __kolu_is_attached() {
 }
 
 __kolu_say_directory() {
-	local path=${PWD-} rest byte
-	if [[ $path == *[!-/._~[:alnum:]]* || $path == *[![:ascii:]]* ]]; then
+	local __path=${PWD-} __rest __byte
+	if [[ $__path == *[!-/._~[:alnum:]]* || $__path == *[![:ascii:]]* ]]; then
 		! __kolu_is_writable LC_ALL || local LC_ALL=C
-		rest=$path path=
-		while [[ -n $rest ]]; do
-			byte=${rest:0:1} rest=${rest:1}
-			[[ $byte == [-/._~[:alnum:]] ]] || builtin printf -v byte %%%02X "'$byte"
-			path+=$byte
+		__rest=$__path __path=
+		while [[ -n $__rest ]]; do
+			__byte=${__rest:0:1} __rest=${__rest:1}
+			[[ $__byte == [-/._~[:alnum:]] ]] || builtin printf -v __byte %%%02X "'$__byte"
+			__path+=$__byte
 		done
 	fi
-	builtin printf '\e]7;file://%s%s\a' "${HOSTNAME-}" "$path"
+	builtin printf '\e]7;file://%s%s\a' "${HOSTNAME-}" "$__path"
 }
 
 # An empty line stands for one that is unknown or too long. $2 is added to the mark.
 __kolu_say_command() {
-	local line=$1 code character
-	((${#line} <= 2000)) || line=
-	line=${line//\\/'\x5c'}
-	for code in 3b {0,1}{{0..9},{a..f}} 7f; do
-		builtin printf -v character %b "\\x$code"
-		[[ -z $character ]] || line=${line//"$character"/"\\x$code"}
+	local __line=$1 __code __character
+	((${#__line} <= 2000)) || __line=
+	__line=${__line//\\/'\x5c'}
+	for __code in 3b {0,1}{{0..9},{a..f}} 7f; do
+		builtin printf -v __character %b "\\x$__code"
+		[[ -z $__character ]] || __line=${__line//"$__character"/"\\x$__code"}
 	done
-	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s%s\a' "$line" $$ "${2-}"
+	builtin printf '\e]633;E;%s\a\e]133;C;aid=%s%s\a' "$__line" $$ "${2-}"
 }
 
 # A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
@@ -114,38 +115,38 @@ __kolu_say_prompt() {
 # Runs in PS0's subshell, and prints 1 on descriptor 4 if the hook is to be added again. Only the
 # history has the line, and it may have been told to leave it out.
 __kolu_command_starts() {
-	local entry pattern='^ *[0-9]+[ *] (.*)' line='' unmarked=''
-	entry=$(__kolu_last_entry)
-	if [[ :$SHELLOPTS: == *:history:* && $entry =~ $pattern ]]; then
-		line=${BASH_REMATCH[1]}
+	local __entry __pattern='^ *[0-9]+[ *] (.*)' __line='' __unmarked=''
+	__entry=$(__kolu_last_entry)
+	if [[ :$SHELLOPTS: == *:history:* && $__entry =~ $__pattern ]]; then
+		__line=${BASH_REMATCH[1]}
 		if [[ ${__kolu[number]@P}.${HISTCMD:-0} == "${__kolu[entry]}.${__kolu[histcmd]}" ]]; then
-			[[ -z ${HISTIGNORE-} && ${HISTCONTROL-} != *ignore[sb]* ]] || line=
+			[[ -z ${HISTIGNORE-} && ${HISTCONTROL-} != *ignore[sb]* ]] || __line=
 		fi
 	fi
 	# padi is warned if the next prompt may have no marks.
-	case "$line ${BASH_ALIASES[${line:-none}]-}" in
-	*.bashrc* | *[._]profile* | *PS1=* | *PROMPT_COMMAND*) unmarked=';unmarked' ;;
+	case "$__line ${BASH_ALIASES[${__line:-none}]-}" in
+	*.bashrc* | *[._]profile* | *PS1=* | *PROMPT_COMMAND*) __unmarked=';unmarked' ;;
 	esac
 	if __kolu_is_attached; then
 		:
 	elif __kolu_has_hook_array && __kolu_is_writable PROMPT_COMMAND; then
 		builtin printf 1 >&4
 	else
-		unmarked=';unmarked'
+		__unmarked=';unmarked'
 	fi
-	__kolu_say_command "$line" "$unmarked" >&3
+	__kolu_say_command "$__line" "$__unmarked" >&3
 }
 
 # For a subshell.
 __kolu_last_entry() {
 	! __kolu_is_writable HISTTIMEFORMAT || local HISTTIMEFORMAT=
-	local entry stamp=
-	entry=$(builtin history 1)
+	local __entry __stamp=
+	__entry=$(builtin history 1)
 	if [[ -n ${HISTTIMEFORMAT-} ]]; then # read-only, so skip as many characters as a time has
-		builtin printf -v stamp "%($HISTTIMEFORMAT)T" -1
-		[[ ! $entry =~ ^(\ *[0-9]+[\ *]\ )(.*) ]] || entry=${BASH_REMATCH[1]}${BASH_REMATCH[2]:${#stamp}}
+		builtin printf -v __stamp "%($HISTTIMEFORMAT)T" -1
+		[[ ! $__entry =~ ^(\ *[0-9]+[\ *]\ )(.*) ]] || __entry=${BASH_REMATCH[1]}${BASH_REMATCH[2]:${#__stamp}}
 	fi
-	builtin printf %s "$entry"
+	builtin printf %s "$__entry"
 }
 
 # Assigns $2 to the variable $1 if that is allowed, and does not let `set -a` export it.
@@ -162,58 +163,58 @@ __kolu_assign() {
 
 # PS1 and PS0 may have been rebuilt since the last prompt.
 __kolu_mark_prompts() {
-	local ps1=${PS1-} ps0=${PS0-}
-	ps1=${ps1//"${__kolu[ps1]}"/} ps0=${ps0//"${__kolu[ps0]}"/}
-	ps1=${ps1//"${__kolu[input_mark]}"/} ps0=${ps0//"${__kolu[plain_ps0]}"/}
+	local __ps1=${PS1-} __ps0=${PS0-}
+	__ps1=${__ps1//"${__kolu[ps1]}"/} __ps0=${__ps0//"${__kolu[ps0]}"/}
+	__ps1=${__ps1//"${__kolu[input_mark]}"/} __ps0=${__ps0//"${__kolu[plain_ps0]}"/}
 	if builtin shopt -q promptvars; then
-		ps0+=${__kolu[ps0]}
-		[[ ${__kolu[route]} != ps1 ]] || ps1=${__kolu[ps1]}$ps1
+		__ps0+=${__kolu[ps0]}
+		[[ ${__kolu[route]} != ps1 ]] || __ps1=${__kolu[ps1]}$__ps1
 	else
-		ps0+=${__kolu[plain_ps0]}
+		__ps0+=${__kolu[plain_ps0]}
 	fi
-	__kolu_assign PS1 "$ps1${__kolu[input_mark]}"
-	__kolu_assign PS0 "$ps0"
+	__kolu_assign PS1 "$__ps1${__kolu[input_mark]}"
+	__kolu_assign PS0 "$__ps0"
 }
 
 # Makes $1 our only part of PROMPT_COMMAND, and the last, so that it sees the prompt that the others
 # have built. From bash 5.1 on each element gets $?, $_ and PIPESTATUS afresh; element 0 is left to
 # those who take the variable for a string. Older releases of bash-preexec are among those.
 __kolu_attach() {
-	local hook hooks=()
+	local __hook __hooks=()
 	__kolu_is_writable PROMPT_COMMAND || return 0
 	[[ ${PROMPT_COMMAND[*]: -1} != "$1" ]] || __kolu_has_bash_preexec || return 0
-	for hook in "${PROMPT_COMMAND[@]}"; do
-		hook=${hook//"${__kolu[first_hook]}"/__kolu_prompt}
-		hook=${hook//"${__kolu[trap_hook]}"/__kolu_prompt}
-		[[ $hook == __kolu_prompt ]] || hooks+=("${hook//__kolu_prompt/"$1"}")
+	for __hook in "${PROMPT_COMMAND[@]}"; do
+		__hook=${__hook//"${__kolu[first_hook]}"/__kolu_prompt}
+		__hook=${__hook//"${__kolu[trap_hook]}"/__kolu_prompt}
+		[[ $__hook == __kolu_prompt ]] || __hooks+=("${__hook//__kolu_prompt/"$1"}")
 	done
-	if [[ ${hooks[*]} == *"$1"* ]]; then
+	if [[ ${__hooks[*]} == *"$1"* ]]; then
 		:
 	elif __kolu_has_hook_array && ! __kolu_needs_hook_string; then
-		hooks=("${hooks[@]-}" "$1")
+		__hooks=("${__hooks[@]-}" "$1")
 	elif __kolu_has_bash_preexec; then
-		hooks[0]+=$'\n'$1
+		__hooks[0]+=$'\n'$1
 	else
 		# The redirection changes nothing. It notes the status without a command, which would.
-		hooks[0]="{ ${hooks[0]-}"$'\n'$1$'\n''} 2>&$((__kolu[status] = $?, 2))'
+		__hooks[0]="{ ${__hooks[0]-}"$'\n'$1$'\n''} 2>&$((__kolu[status] = $?, 2))'
 	fi
-	if ((${#hooks[@]} > 1)); then
-		PROMPT_COMMAND=("${hooks[@]}")
+	if ((${#__hooks[@]} > 1)); then
+		PROMPT_COMMAND=("${__hooks[@]}")
 	else
 		builtin unset PROMPT_COMMAND
-		__kolu_assign PROMPT_COMMAND "${hooks[0]}"
+		__kolu_assign PROMPT_COMMAND "${__hooks[0]}"
 	fi
 }
 
 # Leaves PROMPT_COMMAND as the user's files made it, a string if it has one element.
 __kolu_detach() {
-	local hooks=("${PROMPT_COMMAND[@]}") attributes=${PROMPT_COMMAND@a}
-	builtin unset 'hooks[-1]' PROMPT_COMMAND
-	if ((${#hooks[@]} > 1)); then
-		PROMPT_COMMAND=("${hooks[@]}")
-	elif [[ -n ${hooks[0]} ]]; then
-		PROMPT_COMMAND=${hooks[0]}
-		[[ $attributes != *x* ]] || builtin export PROMPT_COMMAND
+	local __hooks=("${PROMPT_COMMAND[@]}") __attributes=${PROMPT_COMMAND@a}
+	builtin unset '__hooks[-1]' PROMPT_COMMAND
+	if ((${#__hooks[@]} > 1)); then
+		PROMPT_COMMAND=("${__hooks[@]}")
+	elif [[ -n ${__hooks[0]} ]]; then
+		PROMPT_COMMAND=${__hooks[0]}
+		[[ $__attributes != *x* ]] || builtin export PROMPT_COMMAND
 	fi
 }
 
@@ -221,30 +222,30 @@ __kolu_detach() {
 # it is made to skip our commands; with "off" it is put back. $2 is what `trap -p` printed.
 # bash-preexec's trap knows hooks from commands by itself.
 __kolu_prompt_shield() {
-	local wanted=$1 code end=$'\n;; esac'
+	local __wanted=$1 __code __end=$'\n;; esac'
 	__kolu[shielded]=
 	[[ $2 == *"trap -- '"* ]] && ! __kolu_has_bash_preexec || return 0
 	builtin eval "builtin set -- ${2#*trap -- }"
-	code=$1
-	[[ -n $code ]] || return 0
-	if [[ $code == "${__kolu[shield]}"*"$end" ]]; then
-		code=${code#"${__kolu[shield]}"} code=${code%"$end"}
+	__code=$1
+	[[ -n $__code ]] || return 0
+	if [[ $__code == "${__kolu[shield]}"*"$__end" ]]; then
+		__code=${__code#"${__kolu[shield]}"} __code=${__code%"$__end"}
 	fi
-	[[ $wanted == off ]] || code=${__kolu[shield]}$code$end __kolu[shielded]=yes
-	builtin trap -- "$code" DEBUG
+	[[ $__wanted == off ]] || __code=${__kolu[shield]}$__code$__end __kolu[shielded]=yes
+	builtin trap -- "$__code" DEBUG
 } 2>/dev/null
 
 # The arguments are those of trap_hook, if any.
 __kolu_prompt() {
-	local status=${__kolu[status]-${1-$?}} hook=__kolu_prompt
-	! __kolu_has_bash_preexec || status=${__bp_last_ret_value-$status}
+	local __status=${__kolu[status]-${1-$?}} __hook=__kolu_prompt
+	! __kolu_has_bash_preexec || __status=${__bp_last_ret_value-$__status}
 	(($# < 2)) || __kolu_prompt_shield on "$2"
-	[[ -z ${__kolu[shielded]} ]] || hook=${__kolu[trap_hook]}
+	[[ -z ${__kolu[shielded]} ]] || __hook=${__kolu[trap_hook]}
 	__kolu[route]=hook
-	__kolu_say_prompt "$status"
+	__kolu_say_prompt "$__status"
 	builtin eval ": \"${__kolu[remember]}\""
 	__kolu_mark_prompts
-	__kolu_attach "$hook"
+	__kolu_attach "$__hook"
 	__kolu_prompt_arms_preexec
 } >&2 2>/dev/null
 
@@ -255,17 +256,17 @@ __kolu_prompt_arms_preexec() {
 
 # The rest of PS1 gets the same $?.
 __kolu_prompt_from_ps1() {
-	local status=$?
-	__kolu_say_prompt "$status" >&3
-	return "$status"
+	local __status=$?
+	__kolu_say_prompt "$__status" >&3
+	return "$__status"
 }
 
 # Adds the user's prompt hooks to what is evaluated next, each with the first command's status.
 __kolu_first_add_hooks() {
-	local hook
-	for hook in "${PROMPT_COMMAND[@]}"; do
-		builtin printf -v hook %q "$hook"
-		__kolu[next]+="__kolu_first_status && : \"\${__kolu[0]}\"; builtin eval -- $hook"$'\n'
+	local __hook
+	for __hook in "${PROMPT_COMMAND[@]}"; do
+		builtin printf -v __hook %q "$__hook"
+		__kolu[next]+="__kolu_first_status && : \"\${__kolu[0]}\"; builtin eval -- $__hook"$'\n'
 	done
 }
 
@@ -279,19 +280,19 @@ __kolu_first_add_command() {
 }
 
 __kolu_first_starts() {
-	local ps1=${PS1-} ps0=${PS0-}
-	ps1=${ps1//"${__kolu[ps1]}"/} ps0=${ps0//"${__kolu[ps0]}"/}
-	ps1=${ps1//"${__kolu[input_mark]}"/} ps0=${ps0//"${__kolu[plain_ps0]}"/}
-	ps1=${ps1@P}
+	local __ps1=${PS1-} __ps0=${PS0-}
+	__ps1=${__ps1//"${__kolu[ps1]}"/} __ps0=${__ps0//"${__kolu[ps0]}"/}
+	__ps1=${__ps1//"${__kolu[input_mark]}"/} __ps0=${__ps0//"${__kolu[plain_ps0]}"/}
+	__ps1=${__ps1@P}
 	__kolu_say_prompt 0
-	builtin printf '%s\e]133;B\a%s\n' "${ps1//[$'\1\2']/}" "${__kolu[command]}"
+	builtin printf '%s\e]133;B\a%s\n' "${__ps1//[$'\1\2']/}" "${__kolu[command]}"
 	[[ :$SHELLOPTS: != *:history:* ]] || builtin history -s -- "${__kolu[command]}"
 	if [[ -n ${__kolu[early]-} ]]; then # bash has yet to load the file, and does so only into an empty list
 		builtin history -a 2>/dev/null || :
 		builtin history -c
 	fi
-	ps0=${ps0@P}
-	builtin printf %s "${ps0//[$'\1\2']/}"
+	__ps0=${__ps0@P}
+	builtin printf %s "${__ps0//[$'\1\2']/}"
 	__kolu_say_command "${__kolu[command]}"
 	__kolu[commands]=first # if it is interrupted, the next prompt tells of its end
 	__kolu_prompt_arms_preexec
@@ -305,22 +306,22 @@ __kolu_first_ends() {
 # The first command waits for the first prompt's hooks, such as direnv's. They run again after it.
 # Only now is it known whether they rebuild PS1, which rules that route out. $1 is the DEBUG trap.
 __kolu_first_prompt() {
-	local hook=__kolu_prompt
+	local __hook=__kolu_prompt
 	__kolu[next]=
 	__kolu_prompt_shield on "$1"
-	[[ -z ${__kolu[shielded]} ]] || hook=${__kolu[trap_hook]}
+	[[ -z ${__kolu[shielded]} ]] || __hook=${__kolu[trap_hook]}
 	if __kolu_first_takes_ps1; then
 		__kolu[route]=ps1
 		__kolu_detach
 	else
-		__kolu_attach "$hook"
+		__kolu_attach "$__hook"
 	fi
 	__kolu_mark_prompts
 	if [[ -n ${__kolu[command]} && -z ${__kolu[begun]-} ]]; then
 		__kolu_first_add_command
 		__kolu_first_add_hooks
 	elif [[ ${__kolu[route]} == hook ]]; then
-		__kolu[next]=$hook
+		__kolu[next]=$__hook
 	fi
 	__kolu[begun]=yes
 	[[ ${__kolu[route]} == hook ]] || __kolu[next]+='__kolu_prompt_shield off "$(builtin trap -p DEBUG)"'
@@ -335,18 +336,18 @@ __kolu_first_takes_ps1() {
 
 # Whether the DEBUG trap $1, PS0 or a function that they call saves each line before it runs.
 __kolu_first_saves_early() {
-	local text="$1 ${PS0-} ${preexec_functions[*]-}" names
-	! __kolu_has_bash_preexec || text+=' preexec'
-	[[ $text == *[![:space:]]* ]] || return
-	IFS=' ' builtin read -r -a names <<<"${text//[![:alnum:]_]/ }"
-	[[ $text$(builtin declare -f -- "${names[@]}" none || :) == *'history -'[aw]* ]]
+	local __text="$1 ${PS0-} ${preexec_functions[*]-}" __names
+	! __kolu_has_bash_preexec || __text+=' preexec'
+	[[ $__text == *[![:space:]]* ]] || return
+	IFS=' ' builtin read -r -a __names <<<"${__text//[![:alnum:]_]/ }"
+	[[ $__text$(builtin declare -f -- "${__names[@]}" none || :) == *'history -'[aw]* ]]
 }
 
 # After the user's files. $1 is their status, and $2 the DEBUG trap.
 __kolu_first_setup() {
-	local tools=${KOLU_TERMINAL_TOOLS_PATH-}
+	local __tools=${KOLU_TERMINAL_TOOLS_PATH-}
 	__kolu[ended]=$1
-	[[ -z $tools || ${PATH-} == "$tools":* ]] || ! __kolu_is_writable PATH || PATH=$tools:${PATH-}
+	[[ -z $__tools || ${PATH-} == "$__tools":* ]] || ! __kolu_is_writable PATH || PATH=$__tools:${PATH-}
 	if __kolu_first_saves_early "$2" && __kolu_is_writable HISTIGNORE; then
 		HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}' __kolu_exec *' # __kolu_exec would be too late to remove it
 	fi
@@ -375,10 +376,10 @@ __kolu_exec() {
 }
 
 __kolu_exec_starts() {
-	local line pattern="^ *([0-9]+)[ *] +__kolu_exec $1 "
-	[[ ! $(__kolu_last_entry) =~ $pattern ]] || builtin history -d "${BASH_REMATCH[1]}"
-	builtin printf -v line '%q ' "${@:2}"
-	__kolu[tag]=$1 __kolu[line]=$line __kolu[was_attached]=yes
+	local __line __pattern="^ *([0-9]+)[ *] +__kolu_exec $1 "
+	[[ ! $(__kolu_last_entry) =~ $__pattern ]] || builtin history -d "${BASH_REMATCH[1]}"
+	builtin printf -v __line '%q ' "${@:2}"
+	__kolu[tag]=$1 __kolu[line]=$__line __kolu[was_attached]=yes
 	__kolu_is_attached || __kolu[was_attached]=
 	builtin printf '\e]633;P;KoluExec=%s\a' "$1"
 } >|/dev/tty 2>/dev/null

@@ -57,6 +57,7 @@ BASH = {
     "read-only prompts": Setup("PS0='zero\\n'; readonly PS1 PS0"),
     "all read-only": Setup(f"PROMPT_COMMAND='{HOOK}'; HISTCONTROL=; HISTTIMEFORMAT='at '\n"
                            "readonly PROMPT_COMMAND PS1 HISTCONTROL HISTIGNORE HISTFILE HISTTIMEFORMAT PATH"),
+    "read-only everyday names": Setup("readonly code= end= entry= hook= hooks= line= path= ps0= ps1= status= text="),
     "shared history": Setup("shopt -s histappend; PROMPT_COMMAND='history -a; history -c; history -r'"),
     "history without duplicates": Setup("HISTCONTROL=erasedups:ignoreboth; PROMPT_COMMAND='history -a'"),
     "history saved before each command": Setup("save() { history -a; }; trap save DEBUG", differs="HISTIGNORE"),
@@ -96,7 +97,7 @@ ZSH = {
     "exported ZDOTDIR": Setup(env={"ZDOTDIR": "~/dots"}, files={"dots/.zshrc": "source ~/.zshrc; WHERE=dots\n"}),
     "ZDOTDIR from .zshenv": Setup(files={".zshenv": "ZDOTDIR=~/dots\n",
                                          "dots/.zshrc": "source ~/.zshrc; WHERE=dots\n"}),
-    "read-only": Setup("readonly PS1 PATH HISTFILE"),
+    "read-only": Setup("readonly PS1 PATH HISTFILE code= end= entry= hook= line= text="),
     "shared history": Setup("setopt share_history hist_ignore_all_dups"),
     "history appended at once": Setup("setopt inc_append_history; zshaddhistory() { return 0 }"),
     "options": Setup("setopt no_unset ksh_arrays sh_word_split no_clobber all_export rc_quotes warn_create_global"),
