@@ -69,6 +69,8 @@ def test_two_in_one_directory_are_told_apart_and_a_new_conversation_is_followed(
     sessions = {converse(agents, terminal, "the same prompt") for terminal in (first, second)}
     assert len(sessions) == 2
     agents.submit(first, "/clear")
+    if name == "opencode":  # whose next turn would be over at once, unannounced, and under the same title
+        agents.reach(first, "waiting", sessionId="")
     assert converse(agents, first, "another subject") not in sessions
     assert agents.agent(second)["sessionId"] == session_of(agents, second)
 

@@ -4,10 +4,12 @@ import os
 import re
 import signal
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, PROMPT, UNDER_TSAN, process_fields, python, until
+from harness import PATIENCE_S, PROMPT, python, until
 from mcp_client import Mcp
 from remote import box  # noqa: F401
 from watching import Feed, Puppet
@@ -32,10 +34,12 @@ while True:
 
 
 def relays(kolu):
-    """How many have connected, and are carrying in both directions."""
-    threads = [str(2 + UNDER_TSAN)]
-    return sum(name == "kolu" and process_fields(pid)[17:18] == threads
-               for pid, name in kolu.far.own_processes().items())
+    """How many have carried a request, which shows that their client knows of the connection."""
+    def has_read(pid):
+        with suppress(OSError):
+            return any(not (thread / "io").read_text().startswith("rchar: 0\n")
+                       for thread in Path(f"/proc/{pid}/task").iterdir() if thread.name != str(pid))
+    return sum(bool(name == "kolu" and has_read(pid)) for pid, name in kolu.far.own_processes().items())
 
 
 def test_thirty_seconds_of_silence_in_the_middle_of_output(kolu, window):

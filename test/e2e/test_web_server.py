@@ -152,6 +152,7 @@ def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
         assert idle.frames.recv_data_frame(control_frame=True)[0] == ABNF.OPCODE_PING
         with suppress(OSError):
             slow.send(b"x")
+    slow.settimeout(45)  # less than the limit, which the last byte would have begun anew
     assert idle.call("hello") and receive_or_nothing(slow) == b""
     assert web.ask("/hosts", Kolu_Ticket=ticket).status == 401  # it has expired meanwhile
 
