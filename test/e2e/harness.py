@@ -108,7 +108,9 @@ def kill_together(*pids: int) -> None:
     for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGSTOP)
-    until(lambda: all(is_stopped(pid) or not alive(pid) for pid in pids), "the processes to stop")
+    # One that waits in vfork for a child that is stopped stays in state D, and can do no more than it.
+    until(lambda: all(process_fields(pid)[:1] in (["T"], ["D"]) or not alive(pid) for pid in pids),
+          "the processes to stop")
     kill_and_wait(*pids)
 
 
