@@ -13,6 +13,7 @@ enum {
 	REDRAW_MS = 2000,
 	UNMARKED_MS = 3000,
 	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
+	INTERRUPTS_MAX = 2,
 	LITERAL_NEXT = 0x16,
 	WRITE_MS = 8000,
 	EXEC_END_BYTES = 4 * KIB, /* that prompt hooks may print before the shell's own mark */
@@ -123,33 +124,52 @@ bool prompt_has_text(const struct sight *v)
 	return has_keys(v) && (follows_unmarked(v) || !line_prompt_is_bare(v->store, &v->head));
 }
 
-/* Whether the last command asked the terminal something, and nothing has been typed since. */
+/* Whether the last command asked the terminal something, whose answer it may have left unread. */
 static bool follows_reply(const struct sight *v)
 {
 	uint64_t asked_at = v->store->input.state.replied_through;
 
-	return v->line.typed_ms && asked_at > v->line.typed_offset && asked_at <= prompt_start(v);
+	return v->line.entered_ms && asked_at > v->line.entered_offset &&
+	       asked_at <= prompt_start(v);
 }
 
-/* The line editor takes an answer for keys, which can start a search or change its mode as well as
- * leave text. Only C-c undoes all of those. */
-bool prompt_clear_replies(const struct sight *v)
+/* Whether the line editor is still at the prompt at which the last key was typed. */
+static bool stays_at_prompt(const struct sight *v)
 {
-	if (!follows_reply(v) || has_keys(v))
-		return true;
-	if (is_still_drawing(v))
-		return false;
-	if (line_prompt_is_bare(v->store, &v->head))
-		return true;
+	return v->head.modes & SCREEN_BRACKETED_PASTE &&
+	       MAX(prompt_start(v), sight_mark(v, SCREEN_MARK_INPUT)) <= v->line.typed_offset;
+}
+
+static void interrupt(const struct sight *v)
+{
 	struct pack args = { 0 };
 
 	pack_str(&args, "id", v->member->record.id);
 	pack_bin(&args, "data", bytes_of("\3"));
 	pack_int(&args, "humanKeys", (int64_t)v->human_keys);
 	pack_int(&args, "offset", (int64_t)v->said.offset);
-	/* The same for each try at this prompt, so it is typed once. */
-	pack_int(&args, "token", (int64_t)prompt_start(v));
+	/* The same for each try until one has been typed, so that it is typed once. */
+	pack_int(&args, "token", v->line.typed_ms);
 	kaval_call(VERB_PTY_WRITE_IF, &args, WRITE_MS, NULL, NULL);
+}
+
+/* The line editor takes an answer for keys, which can start a search or change its mode as well as
+ * leave text. Only C-c undoes all of those, and a shell that is busy at that moment can miss it. */
+bool prompt_clear_replies(const struct sight *v, struct prompt_interrupts *sent)
+{
+	bool is_untouched = v->line.typed_offset < v->store->input.state.replied_through;
+	bool was_missed = sent->count && stays_at_prompt(v) &&
+	                  (sent->count < INTERRUPTS_MAX || sent->after_ms == v->line.typed_ms);
+
+	if (!follows_reply(v) || has_keys(v) || !(is_untouched || was_missed))
+		return true;
+	if (is_still_drawing(v))
+		return false;
+	if (line_prompt_is_bare(v->store, &v->head))
+		return true;
+	sent->count += sent->after_ms != v->line.typed_ms;
+	sent->after_ms = v->line.typed_ms;
+	interrupt(v);
 	return false;
 }
 

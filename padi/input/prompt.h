@@ -15,9 +15,15 @@ bool prompt_follows_exec(const struct sight *v);
 /* Whether the line is half written. Keys that have shown nothing do not count, so the answer is
  * sure only once no echo is awaited. */
 bool prompt_has_text(const struct sight *v);
+
+/* The C-c that prompt_clear_replies has sent for one caller. Zero at first. */
+struct prompt_interrupts {
+	unsigned count;
+	int64_t after_ms; /* the time of the key before the latest */
+};
 /* Whether the line is free of the terminal's answers to queries, which a command may leave unread.
  * If not, it is being cleared: ask again soon. */
-bool prompt_clear_replies(const struct sight *v);
+bool prompt_clear_replies(const struct sight *v, struct prompt_interrupts *sent);
 
 /* Append the keys that run a command there. */
 void prompt_encode(const struct sight *v, struct bytes command, struct buf *out);

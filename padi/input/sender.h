@@ -4,7 +4,7 @@
  * Each write is filed in the store under a token made from the call's, so the retry of a call that
  * a restart cut short finds how far it got, and goes on from there. */
 #pragma once
-#include "padi/input/sight.h"
+#include "padi/input/prompt.h"
 
 enum { SENDER_WRITES_MAX = 5, SENDER_STALL_MS = 30000 };
 
@@ -30,6 +30,7 @@ struct sender {
 	int64_t began_ms, deadline_ms; /* from the first try; INT64_MAX for none */
 	int64_t stalled_ms;            /* since when it has not been queued; 0 while it is */
 	int64_t command_seen_ms;       /* for the gate; 0 at first */
+	struct prompt_interrupts interrupts;
 
 	enum {
 		PLACE_IN_LINE, /* later senders wait for it */

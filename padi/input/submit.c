@@ -124,7 +124,7 @@ static int check_shell_line(struct sender *s, const struct submission *sub, cons
 	/* After Escape it is unknown whether more text would be inserted, or where. */
 	if (prompt_has_text(v))
 		return v->line.human_characters || v->line.escaped ? sight_refuse_draft(v, err) : 1;
-	if (prompt_awaits_echo(v) || !prompt_clear_replies(v))
+	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }

@@ -218,7 +218,7 @@ static int check_prompt(struct sender *s, const struct sight *v, struct error *e
 		return sender_stall(s, "shows no prompt", err);
 	if (prompt_has_text(v))
 		return sight_refuse_draft(v, err);
-	if (prompt_awaits_echo(v) || !prompt_clear_replies(v))
+	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }

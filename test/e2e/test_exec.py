@@ -159,7 +159,8 @@ def test_long_output_is_whole_or_says_what_is_missing(kolu):
 
 @pytest.mark.parametrize("name, file, line", [
     ("bash", ".bashrc", ""), ("bash", ".bashrc", "set -o vi"), ("zsh", ".zshrc", "bindkey -e"),
-    ("zsh", ".zshrc", "bindkey -v"), ("fish", ".unused", "")])
+    ("zsh", ".zshrc", "bindkey -v"), ("fish", ".unused", ""),
+    pytest.param("zsh", ".zshrc", "TRAPINT() { return $((++n == 1 ? 0 : 130)) }", id="zsh that misses a C-c")])
 def test_an_answer_to_a_query_that_nobody_read_spoils_no_later_command(kolu, name, file, line):
     (kolu.home / file).write_text(line)
     terminal = kolu.create(env={"SHELL": shutil.which(name)})
