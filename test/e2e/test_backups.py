@@ -75,8 +75,8 @@ def test_the_documented_way_back_undoes_changes_and_harms_no_terminal(kolu):
 def test_a_terminal_that_was_backed_up_as_it_started_comes_back_with_its_name(kolu):
     terminal = kolu.program(["sh", "-c", "echo whole; cat"], "--name", "kept")
     kolu.see(terminal, "whole")
-    kolu("sleep", terminal)
     backup = shutil.copy(await_backup(kolu, "kept"), kolu.machine / "backups/padi-29990101T000000Z.db")
+    kolu("sleep", terminal)
     with closing(sqlite3.connect(backup)) as db, db:
         db.execute("UPDATE terminals SET state = 0, pid = 0")
     kolu.cut_power()
