@@ -73,6 +73,7 @@ everywhere("a phone's cards are made, opened full-screen, left by Back, and dele
 test("the page can be installed, and opens while the server is away", async (t) => {
   const { kolu, open } = await cockpit(t);
   const page = await open({ size: "phone", serviceWorkers: "allow" });
+  await page.getByText("No terminals on").waitFor(); // so it has logged in
   await page.evaluate(() => navigator.serviceWorker.ready);
   const { installabilityErrors } = await (await page.context().newCDPSession(page)).send("Page.getInstallabilityErrors");
   assert.deepEqual(installabilityErrors.map(({ errorId }) => errorId).filter((id) => id !== "in-incognito"), []);
