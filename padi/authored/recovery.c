@@ -80,8 +80,7 @@ int recovery_add_screens(const char *machine_folder, struct records *records)
 			continue;
 		AUTO(record_free) struct record r = record_for_screen(machine_folder, ids.items[i]);
 
-		/* The backup was taken as the terminal started, and its screen shows that it did.
-		 */
+		/* A backup may be taken in the middle of a start that then succeeds. */
 		if (backed_up)
 			backed_up->life = r.life;
 		else
