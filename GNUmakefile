@@ -70,8 +70,8 @@ $(BUILD)/lib/proto.a: $(call objects,proto/*)
 $(BUILD)/lib/vt.a: $(call objects,kaval/vt)
 $(BUILD)/lib/keeper.a: $(call objects,kaval/keeper)
 $(BUILD)/lib/kaval.a: $(call objects,kaval)
-$(BUILD)/lib/padi.a: $(call objects,padi padi/* padi/sensors/*)
-$(BUILD)/lib/cli.a: $(call objects,clients/cli clients/cli/* clients/link)
+$(BUILD)/lib/padi.a: $(call objects,padi/* padi/sensors/*)
+$(BUILD)/lib/cli.a: $(call objects,clients/cli clients/cli/* clients/common)
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D) && rm -f $@
 	$(call quietly,AR) $(AR) qcs $@ $^

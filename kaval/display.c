@@ -6,7 +6,7 @@
 #include "kaval/input.h"
 #include "kaval/ring.h"
 #include "kaval/store.h"
-#include "proto/base/log.h"
+#include "proto/lib/log.h"
 #include "proto/screen/render.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "kaval/feed.h"
 
 #include "kaval/store.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 struct subscriber {
 	TAILQ_ENTRY(subscriber) entry;
@@ -89,7 +89,7 @@ void feed_reply(const struct terminal *t, struct call *call)
 	AUTO(closep) int fd = describe(t, &out);
 
 	if (fd < 0)
-		call_fail(call, "system", "cannot pass on the screen store: %s", strerror(-fd));
+		call_fail(call, ERR_SYSTEM, "cannot pass on the screen store: %s", strerror(-fd));
 	else
 		call_reply_fd(call, &out, fd);
 }
@@ -107,7 +107,7 @@ static struct subscriber *find(const struct client *client)
 void feed_subscribe(struct call *call)
 {
 	if (find(call->client)) {
-		call_fail(call, "subscribed", "this connection is already subscribed");
+		call_fail(call, ERR_SUBSCRIBED, "this connection is already subscribed");
 		return;
 	}
 	struct subscriber *s = xcalloc(1, sizeof *s);

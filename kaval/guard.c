@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proto/base/log.h"
+#include "proto/lib/log.h"
 
 /* Ticks are counted, and not the time between them, since a virtual machine that was paused can see
  * its CPU clock jump. */

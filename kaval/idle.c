@@ -23,7 +23,7 @@ static bool has_living_terminal(void)
 
 void idle_check(void)
 {
-	static struct watch timer;
+	static struct timer timer;
 
 	if (!timer.event)
 		timer_init(&timer, on_idle, NULL);
@@ -31,5 +31,5 @@ void idle_check(void)
 	if (TAILQ_EMPTY(&terminals) && !server_has_clients())
 		timer_ensure(&timer, loop_idle_exit_ms());
 	else
-		watch_set(&timer, false);
+		timer_stop(&timer);
 }

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "kaval/store.h"
-#include "proto/base/clock.h"
 #include "proto/keys/line.h"
+#include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
 enum { WRITE_MAX = 64 * KIB };

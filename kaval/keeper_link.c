@@ -8,11 +8,11 @@
 #include "kaval/idle.h"
 #include "kaval/keeper_restart.h"
 #include "kaval/spawn.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
 
 enum { HANDOVER_MS = 10000, RECONNECT_MS = 200, KEEPER_CHECK_MS = 1000 };
 
@@ -21,7 +21,8 @@ static int socket_fd = -1;
 static int padi_program = -1; /* kept for the next keeper */
 static bool said_ready, heard_ready, keeper_expected;
 static bool is_partial; /* we began before padi had passed on its terminals */
-static struct watch readable, writable, summons, reconnect;
+static struct io_event readable, writable, summons;
+static struct timer reconnect;
 
 static bool is_closing(const struct terminal *t)
 {
@@ -62,7 +63,7 @@ static void tell(void *context UNUSED)
 	if (socket_fd >= 0) {
 		int rc = tell_all();
 
-		watch_set(&writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
+		io_event_enable(&writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
 	}
 	idle_check();
 }
@@ -140,8 +141,8 @@ static void close_link(void)
 {
 	struct terminal *t;
 
-	watch_free(&readable);
-	watch_free(&writable);
+	io_event_free(&readable);
+	io_event_free(&writable);
 	closep(&socket_fd);
 	said_ready = heard_ready = false;
 	TAILQ_FOREACH(t, &terminals, entry)
@@ -175,9 +176,9 @@ static void open_link(void)
 {
 	struct keeper_packet hello = keeper_hello(), program = keeper_packet(KEEPER_PROGRAM, NULL);
 
-	watch_init(&readable, socket_fd, EV_READ, on_readable, NULL);
-	watch_init(&writable, socket_fd, EV_WRITE, tell, NULL);
-	watch_set(&readable, true);
+	io_event_init(&readable, socket_fd, EV_READ, on_readable, NULL);
+	io_event_init(&writable, socket_fd, EV_WRITE, tell, NULL);
+	io_event_enable(&readable, true);
 	keeper_send(socket_fd, &hello, NULL, 0);
 	if (padi_program >= 0)
 		keeper_send(socket_fd, &program, &padi_program, 1);
@@ -228,8 +229,7 @@ bool keeper_link_has_all(void)
 void keeper_link_init(void)
 {
 	timer_init(&reconnect, on_reconnect, NULL);
-	watch_init(&summons, SIGUSR1, EV_SIGNAL, on_summons, NULL);
-	watch_set(&summons, true);
+	io_event_start(&summons, SIGUSR1, EV_SIGNAL, on_summons, NULL);
 }
 
 int keeper_link_receive(int socket, struct error *err)
@@ -245,7 +245,7 @@ int keeper_link_receive(int socket, struct error *err)
 		if (rc == -EPIPE && !TAILQ_EMPTY(&terminals))
 			break; /* the keeper has died, and what we hold is all that can be saved */
 		if (rc < 0)
-			return FAIL(err, "system", "cannot hear the keeper: %s", strerror(-rc));
+			return FAIL(err, ERR_SYSTEM, "cannot hear the keeper: %s", strerror(-rc));
 	}
 	return 0;
 }

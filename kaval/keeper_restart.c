@@ -6,10 +6,11 @@
 #include <semaphore.h>
 #include <signal.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/rate.h"
 
 enum {
 	EXIT_MS = 200,     /* a dying keeper closes its sockets and its lock in no fixed order */
@@ -71,7 +72,7 @@ static void *serve_requests(void *context UNUSED)
 		if (sem_wait(&requests) < 0)
 			continue;
 		for (int pause_ms = RETRY_FIRST_MS; !ensure_keeper(pause_ms == RETRY_FIRST_MS);
-		     pause_ms = MIN(2 * pause_ms, RETRY_MAX_MS))
+		     pause_ms = (int)backoff_next_ms(pause_ms, RETRY_FIRST_MS, RETRY_MAX_MS))
 			poll(NULL, 0, pause_ms);
 	}
 	return NULL;

@@ -7,12 +7,12 @@
 #include "kaval/sandbox.h"
 #include "kaval/verbs.h"
 #include "kaval/viewer.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/signals.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/log.h"
+#include "proto/lib/signals.h"
 
 static struct root root;
 
@@ -64,26 +64,25 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.left = on_left,
 		.occupancy_changed = idle_check,
 	};
-	static struct watch watchdog;
+	static struct io_event watchdog;
 	const struct terminal *t;
 
 	if (!options->linked)
-		return FAIL(err, "usage", "kaval is started by kaval-keeper");
+		return FAIL(err, ERR_USAGE, "kaval is started by kaval-keeper");
 	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
 	keeper_link_init();
 	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
 	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
-		return FAIL(err, "running", "another kaval serves %s", root.path);
+		return FAIL(err, ERR_RUNNING, "another kaval serves %s", root.path);
 	if (keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
 		return -1;
 	TAILQ_FOREACH(t, &terminals, entry)
 		if (options->trial && !(t->store && display_is_loadable(t->store)))
-			return FAIL(err, "upgrade", "this build cannot load the screen of %s",
+			return FAIL(err, ERR_UPGRADE, "this build cannot load the screen of %s",
 			            t->id);
-	watch_init(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ, on_watchdog,
-	           NULL);
-	watch_set(&watchdog, true);
+	io_event_start(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ,
+	               on_watchdog, NULL);
 	keeper_restart_init(&root);
 	int rc = sandbox_enter();
 	if (rc < 0)
@@ -95,13 +94,13 @@ int main(int argc, char **argv)
 {
 	struct daemon_options options = daemon_begin(
 	        DAEMON_KAVAL, "Reads kolu's terminals and keeps their screens.", argc, argv);
-	static struct watch terminate;
+	static struct io_event terminate;
 	struct terminal *t;
 	struct error err;
 
 	loop_open();
-	watch_init(&terminate, signals_open(signals_of_termination()), EV_READ, on_terminate, NULL);
-	watch_set(&terminate, true);
+	io_event_start(&terminate, signals_open(signals_of_termination()), EV_READ, on_terminate,
+	               NULL);
 	display_count_faults();
 	process_prefer_latency();
 	if (begin(&options, &err) < 0) {

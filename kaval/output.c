@@ -10,7 +10,7 @@
 #include "kaval/spawn.h"
 #include "kaval/store.h"
 #include "kaval/viewer.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	SYNC_BYTES = 64 * KIB,
@@ -180,7 +180,7 @@ static void after_output(struct terminal *t)
 	parked_answer(&o->awaits);
 	notice_stirring(t);
 	if (!t->display.awaits_frame_end) {
-		watch_set(&o->frame_timer, false);
+		timer_stop(&o->frame_timer);
 		parked_answer(&o->sync.publishing);
 	}
 	if (t->display.changed)
@@ -198,7 +198,7 @@ static void yield_to_typist(struct terminal *t)
 		o->offset_when_yielded = head;
 	} else if (head - o->offset_when_yielded >= YIELD_BYTES) {
 		o->offset_when_yielded = head;
-		watch_set(&o->readable, false);
+		io_event_enable(&o->readable, false);
 		timer_start(&o->yield_timer, YIELD_MS);
 	}
 }
@@ -207,7 +207,7 @@ static void on_yielded(void *context)
 {
 	struct terminal *t = context;
 
-	watch_set(&t->output.readable, !terminal_has_ended(t));
+	io_event_enable(&t->output.readable, !terminal_has_ended(t));
 }
 
 void output_note_keystroke(const struct terminal *t)
@@ -362,7 +362,7 @@ static void end_if_drained(struct terminal *t)
 	t->store->ending.kind = t->ending.kind;
 	o->exit.is_draining = o->unread = false;
 	parked_move(&o->sync.next, &o->sync.draining);
-	watch_set(&o->readable, false);
+	io_event_enable(&o->readable, false);
 	input_discard(t->store);
 	terminal_tell_of_input(t);
 }
@@ -475,7 +475,7 @@ void output_start(struct terminal *t)
 {
 	struct output *o = &t->output;
 
-	watch_init(&o->readable, t->fds[KEEPER_FD_MASTER], EV_READ | EV_ET, on_readable, t);
+	io_event_init(&o->readable, t->fds[KEEPER_FD_MASTER], EV_READ | EV_ET, on_readable, t);
 	timer_init(&o->rest_timer, on_rested, t);
 	timer_init(&o->yield_timer, on_yielded, t);
 	timer_init(&o->publish_timer, on_publish_due, t);
@@ -486,7 +486,7 @@ void output_start(struct terminal *t)
 
 	/* The last worker may have been killed halfway through a resize. */
 	set_pty_size(t, t->display.cols, t->display.rows);
-	watch_set(&o->readable, !terminal_has_ended(t));
+	io_event_enable(&o->readable, !terminal_has_ended(t));
 	after_output(t);
 	schedule(t);
 }
@@ -494,12 +494,13 @@ void output_start(struct terminal *t)
 void output_stop(struct terminal *t)
 {
 	struct output *o = &t->output;
-	struct watch *watches[] = { &o->readable,      &o->rest_timer,  &o->yield_timer,
-		                    &o->publish_timer, &o->frame_timer, &o->stir_timer };
+	struct timer *timers[] = { &o->rest_timer, &o->yield_timer, &o->publish_timer,
+		                   &o->frame_timer, &o->stir_timer };
 	struct call **calls[] = { &o->sync.publishing, &o->sync.draining, &o->sync.next };
 
-	for (size_t i = 0; i < COUNT(watches); i++)
-		watch_free(watches[i]);
+	io_event_free(&o->readable);
+	for (size_t i = 0; i < COUNT(timers); i++)
+		timer_free(timers[i]);
 	for (size_t i = 0; i < COUNT(calls); i++)
 		parked_answer(calls[i]);
 	run_queue_remove(&o->task);

@@ -11,7 +11,7 @@
  *             timer makes it queued. */
 #pragma once
 #include "kaval/run_queue.h"
-#include "proto/wire/server.h"
+#include "proto/verbs/server.h"
 
 struct terminal;
 
@@ -22,7 +22,8 @@ struct wait_start {
 
 /* Embedded in its terminal, and private to output.c. */
 struct output {
-	struct watch readable, rest_timer, yield_timer, publish_timer, frame_timer, stir_timer;
+	struct io_event readable;
+	struct timer rest_timer, yield_timer, publish_timer, frame_timer, stir_timer;
 	struct task task;
 	bool is_resting;
 	bool unread;          /* the PTY has signalled output that has not been read */

@@ -1,6 +1,6 @@
 #include "kaval/pace.h"
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { TIME_PER_CPU_TIME = 3, BURST_US = 12000 };
 

@@ -4,7 +4,7 @@
  * Its CPU time is charged afterwards, to its terminal and to the worker as a whole. Each account is
  * a token bucket: it allows a short burst, and then a third of the time. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* Zero-initialised is an account with nothing owing. */
 struct pace {

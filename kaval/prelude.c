@@ -1,7 +1,7 @@
 #include "kaval/prelude.h"
 
 #include "kaval/vt/vt.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/screen/render.h"
 
 static void add_lines(struct bytes text, struct buf *out)

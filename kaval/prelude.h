@@ -1,6 +1,6 @@
 /* prelude.h: what a woken terminal shows of its earlier life. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/wire/value.h"
 
 /* Append the bytes that draw it, from pty_spawn's arguments: the history, the image's main screen,

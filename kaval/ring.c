@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 
 #include "kaval/store.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { NOT_READ = 0xff };
 

@@ -1,11 +1,11 @@
 #include "kaval/run_queue.h"
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { TURN_US = 100 }; /* no task is started later than this */
 
 static TAILQ_HEAD(, task) tasks = TAILQ_HEAD_INITIALIZER(tasks);
-static struct watch timer;
+static struct timer timer;
 
 static void on_turn(void *context UNUSED)
 {

@@ -2,8 +2,8 @@
  * which they were added, a few in each turn, so the loop attends to its descriptors between them
  * however many there are. */
 #pragma once
-#include "proto/base/list.h"
-#include "proto/base/loop.h"
+#include "proto/lib/list.h"
+#include "proto/lib/loop.h"
 
 /* Embedded in its owner, which sets fn and context. fn may free it, or add it again. */
 struct task {

@@ -4,7 +4,7 @@
 #include <seccomp.h>
 #include <sys/socket.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 int sandbox_enter(void)
 {

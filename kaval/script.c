@@ -8,9 +8,9 @@
 
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
 #include "proto/keys/line.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 /* Scripts leave the rest of the queue to people and to the terminal's own replies. */
 enum { SCRIPT_QUEUE_MAX = VERB_INPUT_MAX + MIB };
@@ -31,20 +31,20 @@ static bool is_still(value *args, const char *key, uint64_t now)
 static int check_conditions(struct terminal *t, value *args, struct error *err)
 {
 	if (!is_still(args, "humanKeys", t->store->input.state.counts[INPUT_HUMAN]))
-		return FAIL(err, "changed", "a person has typed since; nothing was sent");
+		return FAIL(err, ERR_CHANGED, "a person has typed since; nothing was sent");
 	if (!value_get(args, "offset") && !value_get(args, "screen"))
 		return 0;
 	if (!is_still(args, "offset", t->store->ring.head) ||
 	    ring_has_more(t->fds[KEEPER_FD_MASTER]))
-		return FAIL(err, "changed", "there has been output since; nothing was sent");
+		return FAIL(err, ERR_CHANGED, "there has been output since; nothing was sent");
 	if (display_is_behind(&t->display))
-		return FAIL(err, "changed", "output is still being drawn; nothing was sent");
+		return FAIL(err, ERR_CHANGED, "output is still being drawn; nothing was sent");
 	if (!value_get(args, "screen"))
 		return 0;
 	if (!display_publish_frame(&t->display))
-		return FAIL(err, "changed", "the screen is being redrawn; nothing was sent");
+		return FAIL(err, ERR_CHANGED, "the screen is being redrawn; nothing was sent");
 	if (!shows_screen(&t->display, args))
-		return FAIL(err, "screen-changed",
+		return FAIL(err, ERR_SCREEN_CHANGED,
 		            "the screen no longer has that hash, so nothing was sent; take a new "
 		            "snapshot and decide again");
 	return 0;
@@ -68,19 +68,19 @@ static int queue_input(struct terminal *t, const struct call *call, struct error
 	int64_t age_ms = value_int(call->args, "retryAfterMs", -1);
 
 	if (age_ms >= 0 && receipt_may_be_lost(t->store, age_ms))
-		return FAIL(err, "unconfirmed",
+		return FAIL(err, ERR_UNCONFIRMED,
 		            "a daemon restarted, and it cannot be told whether the input was "
 		            "delivered");
 	if (terminal_has_ended(t))
-		return FAIL(err, "not-active", "terminal %.8s has exited", t->id);
+		return FAIL(err, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->id);
 	if (call->verb == VERB_PTY_WRITE_ADVICE && script_is_hidden(t))
-		return FAIL(err, "hidden",
+		return FAIL(err, ERR_HIDDEN,
 		            "the program reads a line with echo off, as for a password");
 	if (call->verb != VERB_PTY_WRITE && check_conditions(t, call->args, err) < 0)
 		return -1;
 	if (terminal_would_truncate(t, data))
 		return FAIL(
-		        err, "line-too-long",
+		        err, ERR_LINE_TOO_LONG,
 		        "the program reads whole lines, and the kernel cuts those at 4095 bytes; "
 		        "nothing was sent");
 	struct store_receipt receipt = { value_int(call->args, "token", 0), data.len,
@@ -89,7 +89,7 @@ static int queue_input(struct terminal *t, const struct call *call, struct error
 
 	if (input_queued(t->store) + data.len > SCRIPT_QUEUE_MAX ||
 	    !input_type(t->store, data, INPUT_SCRIPT, receipt, &line))
-		return FAIL(err, "input-full",
+		return FAIL(err, ERR_INPUT_FULL,
 		            "the program has %zu bytes of input unread; nothing more was sent",
 		            input_queued(t->store));
 	terminal_flush_input(t);

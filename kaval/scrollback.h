@@ -2,7 +2,7 @@
  * What the published slot names is never changed: rows are only appended past its lengths, and a
  * block that must change is copied first. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/store/reader.h"
 
 struct scrollback {

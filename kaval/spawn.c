@@ -10,8 +10,8 @@
 #include "kaval/keeper_link.h"
 #include "kaval/prelude.h"
 #include "kaval/store.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 #include "proto/verbs/tty.h"
 
 enum {
@@ -27,7 +27,8 @@ struct spawn {
 	int64_t deadline_ms;
 	bool aborted; /* an earlier child gave up, and its terminal may not be closed yet */
 	int report;   /* -1 until the keeper has been asked */
-	struct watch reported, retry;
+	struct io_event reported;
+	struct timer retry;
 };
 
 static TAILQ_HEAD(, spawn) spawns = TAILQ_HEAD_INITIALIZER(spawns);
@@ -58,13 +59,13 @@ static void conclude(struct spawn *s, const struct error *err)
 			keeper_link_release(t);
 		call_error(s->call, err);
 	} else if (!t->store || t->store->released) {
-		call_fail(s->call, "gone", "terminal %.8s has been closed", s->id);
+		call_fail(s->call, ERR_GONE, "terminal %.8s has been closed", s->id);
 	} else {
 		feed_reply(t, s->call);
 		feed_announce(t);
 	}
-	watch_free(&s->reported);
-	watch_free(&s->retry);
+	io_event_free(&s->reported);
+	timer_free(&s->retry);
 	closep(&s->report);
 	free(s);
 }
@@ -84,7 +85,7 @@ static int check_descriptors(int master, struct error *err)
 	    ((count + 1) * KEEPER_TERMINAL_FDS + SPARE_DESCRIPTORS <= limit.rlim_cur &&
 	     !fd_is_among_the_last(master, SPARE_DESCRIPTORS / 4)))
 		return 0;
-	return FAIL(err, "no-descriptors",
+	return FAIL(err, ERR_NO_DESCRIPTORS,
 	            "no room for another terminal under the limit of %ju open files (ulimit -Hn)",
 	            (uintmax_t)limit.rlim_cur);
 }
@@ -98,7 +99,7 @@ static int open_pty(value *args, struct error *err)
 
 	AUTO(closep) int master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	if (master < 0 && errno == ENOSPC)
-		return FAIL(err, "no-ptys", "no PTYs are left (see /proc/sys/kernel/pty/max)");
+		return FAIL(err, ERR_NO_PTYS, "no PTYs are left (see /proc/sys/kernel/pty/max)");
 	if (master < 0 || unlockpt(master) < 0 || tcgetattr(master, &tty) < 0)
 		return FAIL_SYSTEM(err, "cannot open a PTY");
 	tty.c_iflag |= IUTF8;
@@ -172,13 +173,13 @@ static void explain(struct keeper_failure failure, value *args, struct error *er
 	const char *cause = strerror(failure.error);
 
 	if (failure.step == KEEPER_FAILED_DIRECTORY)
-		error_set(err, "bad-directory", "cannot enter %.800s: %s", cwd, cause);
+		error_set(err, ERR_BAD_DIRECTORY, "cannot enter %.800s: %s", cwd, cause);
 	else if (failure.step == KEEPER_FAILED_EXEC)
-		error_set(err, "bad-program", "cannot run %.800s: %s", program, cause);
+		error_set(err, ERR_BAD_PROGRAM, "cannot run %.800s: %s", program, cause);
 	else if (failure.step == KEEPER_WITHDRAWN)
-		error_set(err, "withdrawn", "the ticket to start %.800s is gone", program);
+		error_set(err, ERR_WITHDRAWN, "the ticket to start %.800s is gone", program);
 	else
-		error_set(err, "system", "cannot start a process: %s", cause);
+		error_set(err, ERR_SYSTEM, "cannot start a process: %s", cause);
 }
 
 static void on_reported(void *context)
@@ -189,7 +190,7 @@ static void on_reported(void *context)
 	bool failed = read(s->report, &failure, sizeof failure) == sizeof failure;
 
 	keeper_link_poll(); /* the keeper tells of a child before it lets it run */
-	watch_free(&s->reported);
+	io_event_free(&s->reported);
 	closep(&s->report);
 	struct terminal *t = terminal_find(s->id);
 	/* padi may have given a new keeper an earlier terminal of that id, which is about to close.
@@ -232,8 +233,7 @@ static int ask_keeper(struct spawn *s, struct error *err)
 		return -EAGAIN;
 	s->aborted = false;
 	s->report = fd_take(&ours);
-	watch_init(&s->reported, s->report, EV_READ, on_reported, s);
-	watch_set(&s->reported, true);
+	io_event_start(&s->reported, s->report, EV_READ, on_reported, s);
 	return 0;
 }
 
@@ -242,14 +242,14 @@ static void attempt(void *context)
 	struct spawn *s = context;
 	struct error err;
 
-	watch_set(&s->retry, false);
+	timer_stop(&s->retry);
 	const struct terminal *exists = terminal_find(s->id);
 	if (exists && !s->aborted && !(exists->store && exists->store->released)) {
 		conclude(s, NULL);
 		return;
 	}
 	int rc = clock_now_ms() >= s->deadline_ms
-	                 ? FAIL(&err, "no-keeper", "the keeper does not answer; see keeper.log")
+	                 ? FAIL(&err, ERR_NO_KEEPER, "the keeper does not answer; see keeper.log")
 	         : exists ? -EAGAIN
 	                  : ask_keeper(s, &err);
 	if (rc == -EAGAIN)
@@ -273,9 +273,9 @@ void spawn_request(struct call *call)
 	struct spawn *s = find(id);
 
 	if (!value_count(value_get(call->args, "argv"))) {
-		call_fail(call, "bad-argument", "argv is empty");
+		call_fail(call, ERR_BAD_ARGUMENT, "argv is empty");
 	} else if (s) {
-		call_fail(s->call, "superseded", "terminal %.8s was asked for again", id);
+		call_fail(s->call, ERR_SUPERSEDED, "terminal %.8s was asked for again", id);
 		s->call = call;
 	} else {
 		s = xcalloc(1, sizeof *s);

@@ -2,7 +2,7 @@
  * The terminal arrives from the keeper like any other, but stays hidden until its exec is known to
  * have worked. */
 #pragma once
-#include "proto/wire/server.h"
+#include "proto/verbs/server.h"
 
 /* The pty_spawn verb. */
 void spawn_request(struct call *call);

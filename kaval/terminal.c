@@ -8,8 +8,8 @@
 #include "kaval/parked.h"
 #include "kaval/ring.h"
 #include "kaval/viewer.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
 
 enum {
 	CONTINUE_MS = 500,
@@ -38,7 +38,7 @@ static void on_heap_untidy(void *context UNUSED)
 
 static void tidy(void *context)
 {
-	static struct watch heap_timer;
+	static struct timer heap_timer;
 	struct terminal *t = context;
 	uint64_t head = t->store->ring.head;
 	bool quiet = head == t->offset_when_tidied;
@@ -82,7 +82,7 @@ void terminal_flush_input(struct terminal *t)
 	bool blocked = input_flush(t->store, t->fds[KEEPER_FD_STORE], t->fds[KEEPER_FD_MASTER]);
 
 	if (blocked != t->write_blocked)
-		watch_set(&t->writable, blocked);
+		io_event_enable(&t->writable, blocked);
 	t->write_blocked = blocked;
 	terminal_touch(t);
 }
@@ -162,7 +162,7 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
 void terminal_start(struct terminal *t)
 {
 	t->started = true;
-	watch_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
+	io_event_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
 	timer_init(&t->continue_timer, on_continue_due, t);
 	timer_init(&t->tidy_timer, on_tidy_due, t);
 	t->tidy_task = (struct task){ .fn = tidy, .context = t };
@@ -177,9 +177,9 @@ void terminal_start(struct terminal *t)
 void terminal_free(struct terminal *t)
 {
 	output_stop(t);
-	watch_free(&t->writable);
-	watch_free(&t->tidy_timer);
-	watch_free(&t->continue_timer);
+	io_event_free(&t->writable);
+	timer_free(&t->tidy_timer);
+	timer_free(&t->continue_timer);
 	run_queue_remove(&t->tidy_task);
 	display_close(&t->display);
 	store_unmap(t->store);

@@ -2,9 +2,9 @@
 #pragma once
 #include "kaval/display.h"
 #include "kaval/output.h"
-#include "proto/base/loop.h"
 #include "proto/keeper/packet.h"
-#include "proto/wire/server.h"
+#include "proto/lib/loop.h"
+#include "proto/verbs/server.h"
 
 struct terminal {
 	TAILQ_ENTRY(terminal) entry;
@@ -21,7 +21,8 @@ struct terminal {
 	struct output output;
 	bool write_blocked;
 	uint64_t offset_when_tidied;
-	struct watch writable, tidy_timer, continue_timer;
+	struct io_event writable;
+	struct timer tidy_timer, continue_timer;
 	struct task tidy_task;
 	uint64_t stirring;         /* its place among those that subscribers have been told of */
 	struct call *input_awaits; /* parked */

@@ -15,7 +15,7 @@ static struct terminal *terminal_of(struct call *call)
 
 	if (t && t->announcement)
 		return t;
-	call_fail(call, "unknown-terminal", "kaval holds no terminal %.8s", id);
+	call_fail(call, ERR_UNKNOWN_TERMINAL, "kaval holds no terminal %.8s", id);
 	return NULL;
 }
 
@@ -25,7 +25,7 @@ static struct terminal *living_terminal_of(struct call *call)
 
 	if (!t || !terminal_has_ended(t))
 		return t;
-	call_fail(call, "not-active", "terminal %.8s has exited", t->id);
+	call_fail(call, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->id);
 	return NULL;
 }
 
@@ -106,7 +106,7 @@ static void verb_release(struct call *call)
 	if (!t)
 		return;
 	if (!terminal_has_ended(t)) {
-		call_fail(call, "still-running", "terminal %.8s has not ended", t->id);
+		call_fail(call, ERR_STILL_RUNNING, "terminal %.8s has not ended", t->id);
 		return;
 	}
 	keeper_link_release(t);

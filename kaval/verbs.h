@@ -1,5 +1,5 @@
 /* verbs.h: kaval's handlers for the rows of the verb table. */
 #pragma once
-#include "proto/wire/server.h"
+#include "proto/verbs/server.h"
 
 extern verb_handler *const kaval_handlers[VERBS];

@@ -2,7 +2,7 @@
 
 #include "kaval/feed.h"
 #include "kaval/input.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
@@ -20,7 +20,7 @@ void viewer_free(struct viewer *v)
 	t->store->viewers--;
 	feed_stir(t);
 	v->client->data = NULL;
-	watch_free(&v->clipped.timer);
+	timer_free(&v->clipped.timer);
 	buf_free(&v->clipped.modes);
 	free(v);
 }

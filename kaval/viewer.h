@@ -20,7 +20,7 @@ struct viewer {
 		unsigned cols, rows; /* the terminal's, as last drawn */
 		int64_t drawn_ms;
 		struct buf modes;
-		struct watch timer;
+		struct timer timer;
 	} clipped;
 	bool is_mirror;
 	struct {

@@ -2,8 +2,8 @@
 
 #include "kaval/input.h"
 #include "kaval/viewer.h"
-#include "proto/base/clock.h"
 #include "proto/keys/line.h"
+#include "proto/lib/clock.h"
 #include "proto/verbs/tty.h"
 
 enum { CONTROL_Z = 0x1a };
@@ -68,12 +68,12 @@ void viewer_attach(struct terminal *t, struct call *call)
 	bool take_size = value_bool(call->args, "takeSize");
 
 	if (call->client->data) {
-		call_fail(call, "attached", "this connection is already a viewer");
+		call_fail(call, ERR_ATTACHED, "this connection is already a viewer");
 		return;
 	}
 	drop_predecessor(t, value_int(call->args, "token", 0));
 	if (value_bool(call->args, "exclusive") && !TAILQ_EMPTY(&t->viewers)) {
-		call_fail(call, "attached", "terminal %.8s already has a viewer", t->id);
+		call_fail(call, ERR_ATTACHED, "terminal %.8s already has a viewer", t->id);
 		return;
 	}
 	struct viewer *v = viewer_new(t, call->client);
@@ -96,7 +96,7 @@ static struct viewer *viewer_of(struct call *call)
 	struct viewer *v = call->client->data;
 
 	if (!v)
-		call_fail(call, "not-attached", "this connection is not a viewer");
+		call_fail(call, ERR_NOT_ATTACHED, "this connection is not a viewer");
 	return v;
 }
 
@@ -135,7 +135,7 @@ void viewer_input(struct call *call)
 	}
 	if (!input_type(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
 		peer_close(v->client->peer, "it types past its window");
-		call_fail(call, "input-full", "the program is not reading its input");
+		call_fail(call, ERR_INPUT_FULL, "the program is not reading its input");
 		return;
 	}
 	v->typed = receipt.bytes;

@@ -2,30 +2,30 @@
  * It reads no PTY, so it can be killed at any time. */
 #include <sys/stat.h>
 
-#include "padi/authored/ledger.h"
 #include "padi/brain/follow.h"
-#include "padi/ended.h"
-#include "padi/lifetime.h"
+#include "padi/daemon/stop.h"
+#include "padi/daemon/storage_monitor.h"
+#include "padi/daemon/upgrade.h"
+#include "padi/db/record_store.h"
+#include "padi/git/view.h"
 #include "padi/link/descriptors.h"
 #include "padi/link/kaval.h"
-#include "padi/pulse.h"
-#include "padi/reconcile.h"
-#include "padi/sensors/git/view.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
-#include "padi/storage.h"
-#include "padi/succession.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/observe.h"
+#include "padi/terminal/reconcile.h"
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
-#include "proto/base/signals.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
 #include "proto/endpoint/survivors.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/signals.h"
 
 enum { PREDECESSOR_MS = 30000 };
 
@@ -42,7 +42,7 @@ static void describe(struct pack *out)
 	pack_exact(out, "kavalSocket", kaval_socket);
 	if (warning)
 		pack_str(out, "warning", warning);
-	else if (saved_elsewhere && TAILQ_EMPTY(&fleet))
+	else if (saved_elsewhere && TAILQ_EMPTY(&terminals))
 		pack_str(out, "warning", saved_elsewhere);
 }
 
@@ -66,10 +66,10 @@ static void report_ready(void)
 {
 	fd_write_all(launcher, bytes_of(LAUNCH_READY));
 	closep(&launcher);
-	ledger_commit();
+	record_store_commit();
 }
 
-/* A successor's second report (padi/succession.h). */
+/* A successor's second report (padi/daemon/upgrade.h). */
 static void on_settled(void)
 {
 	report_ready();
@@ -82,7 +82,7 @@ static int take_root(const struct daemon_options *options, struct error *err)
 		return -1;
 	daemon_keep_log(&root, DAEMON_PADI);
 	if (options->trial) {
-		if (ledger_try(root.machine, err) < 0)
+		if (record_store_try(root.machine, err) < 0)
 			return -1;
 		fd_write_all(launcher, bytes_of(LAUNCH_READY));
 	}
@@ -98,32 +98,31 @@ static int begin(const struct daemon_options *options, struct error *err)
 	};
 	static const struct descriptors_events keeper_events = { kaval_reconsider,
 		                                                 lifetime_stop_all };
-	static struct watch watchdog;
+	static struct io_event watchdog;
 	const struct server_setup setup = {
 		.root = &root,
 		.daemon = DAEMON_PADI,
 		.handlers = handlers_init(&root),
-		.count_terminals = fleet_count_active,
+		.count_terminals = terminals_count_active,
 		.describe = describe,
-		.left = fleet_release_claims,
+		.left = terminals_release_claims,
 		.occupancy_changed = lifetime_check_idle,
 	};
 
 	if (take_root(options, err) < 0 || root_prepare_sockets(&root, err) < 0)
 		return -1;
 	root_unlock(&root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
-	watch_init(&watchdog, watchdog_open(&root, DAEMON_PADI, may_kill), EV_READ, on_watchdog,
-	           NULL);
-	watch_set(&watchdog, true);
+	io_event_start(&watchdog, watchdog_open(&root, DAEMON_PADI, may_kill), EV_READ, on_watchdog,
+	               NULL);
 	lifetime_init();
 	descriptors_start(&root, &keeper_events);
 
 	environment_share_agent(&root);
 	disk_start();
 	git_views_init(root.machine, root.sockets);
-	succession_init(&root);
+	upgrade_init(&root);
 	ended_init(root.machine);
-	ledger_open(root.machine, reconcile_stored);
+	record_store_open(root.machine, reconcile_stored);
 	reconcile_boot();
 	events_start(root.machine);
 	follow_start_stored(root.machine);
@@ -144,15 +143,14 @@ int main(int argc, char **argv)
 {
 	struct daemon_options options =
 	        daemon_begin(DAEMON_PADI, "Keeps kolu's records and serves its verbs.", argc, argv);
-	static struct watch terminate;
+	static struct io_event terminate;
 	struct error err;
 
 	launcher = options.linked ? LAUNCH_LINK_FD : -1;
 	umask(077);
 	loop_open();
 	signals = signals_open(signals_of_termination());
-	watch_init(&terminate, signals, EV_READ, on_terminate, NULL);
-	watch_set(&terminate, true);
+	io_event_start(&terminate, signals, EV_READ, on_terminate, NULL);
 	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);
 		fd_write_all(launcher, bytes_of(err.message));
@@ -167,8 +165,8 @@ int main(int argc, char **argv)
 	server_stop();
 	disk_stop();
 	events_stop();
-	books_close();
-	ledger_close();
-	succession_conclude();
+	brain_db_close();
+	record_store_close();
+	upgrade_conclude();
 	return lifetime_exit_status();
 }

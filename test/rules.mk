@@ -26,13 +26,13 @@ $(BUILD)/test/%_fuzz: $(BUILD)/obj/test/fuzz/%_fuzz.o $$(call test_libs,$$*_)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS)
 
-$(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origins.o reply.o door.o secret.o ticket.o)
+$(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origins.o reply.o http_limits.o secret.o ticket.o)
 $(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 
 # This fuzzer counts the basic blocks of the code that it tests, and the bytes that the C library
 # handles for it. That code is built without sanitizers, which the largest screens are too slow for.
 COUNTED := $(patsubst %.c,$(BUILD)/obj/counted/%.o,$(call sources,kaval/vt) kaval/scrollback.c \
-	proto/screen/row.c proto/screen/style.c proto/base/utf8.c)
+	proto/screen/row.c proto/screen/style.c proto/lib/utf8.c)
 $(BUILD)/obj/counted/%.o: %.c GNUmakefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call quietly,CC) $(CC) $(SOURCE_FLAGS) $(CFLAGS) -fno-builtin-bcmp \

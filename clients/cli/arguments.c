@@ -88,21 +88,21 @@ static int take_flag(char **rest, struct invocation *in, struct error *err)
 	if (!flag && in->command && in->command->own_flag_takes_value)
 		return pass_flag_on(rest, in);
 	if (!flag)
-		return FAIL(err, "usage", "unknown flag %.80s%s; see `kolu %s%s--help`", word,
+		return FAIL(err, ERR_USAGE, "unknown flag %.80s%s; see `kolu %s%s--help`", word,
 		            in->command && in->command->max_words == WORDS_ANY
 		                    ? " (put -- before words that start with a dash)"
 		                    : "",
 		            in->command ? in->command->name : "", in->command ? " " : "");
 	if (!flag->takes && joined)
-		return FAIL(err, "usage", "--%s takes no value", flag->name);
+		return FAIL(err, ERR_USAGE, "--%s takes no value", flag->name);
 	const char *text = !flag->takes ? "" : joined ? joined : rest[1];
 	if (!text)
-		return FAIL(err, "usage", "--%s needs a value: --%s %s", flag->name, flag->name,
+		return FAIL(err, ERR_USAGE, "--%s needs a value: --%s %s", flag->name, flag->name,
 		            flag->takes);
 	if (flag->takes && is_blank(text))
-		return FAIL(err, "usage", "--%s must not be blank", flag->name);
+		return FAIL(err, ERR_USAGE, "--%s must not be blank", flag->name);
 	if (flag->takes && !flag->repeats && flag_value(in, flag->name))
-		return FAIL(err, "usage", "--%s was given twice", flag->name);
+		return FAIL(err, ERR_USAGE, "--%s was given twice", flag->name);
 	strv_take(&in->given, xasprintf("%s=%s", flag->name, text));
 	return flag->takes && !joined ? 2 : 1;
 }
@@ -122,7 +122,7 @@ static int take_verb(const char *word, struct invocation *in, struct error *err)
 	if (!in->command && streq(word, "help"))
 		strv_add(&in->given, "help=");
 	else if (!in->command)
-		return FAIL(err, "usage", "unknown verb '%.80s'; see `kolu --help`", word);
+		return FAIL(err, ERR_USAGE, "unknown verb '%.80s'; see `kolu --help`", word);
 	return 0;
 }
 
@@ -131,14 +131,14 @@ static int check_words(const struct invocation *in, struct error *err)
 	const struct command *c = in->command;
 
 	if (in->words.count < c->min_words)
-		return FAIL(err, "usage", "usage: kolu %s %s; see `kolu %s --help`", c->name,
+		return FAIL(err, ERR_USAGE, "usage: kolu %s %s; see `kolu %s --help`", c->name,
 		            c->words, c->name);
 	if (in->words.count > c->max_words)
-		return FAIL(err, "usage", "unexpected argument '%.80s'; see `kolu %s --help`",
+		return FAIL(err, ERR_USAGE, "unexpected argument '%.80s'; see `kolu %s --help`",
 		            in->words.items[c->max_words], c->name);
 	if (in->words.count && c->words && starts_with(c->words + (*c->words == '['), "ID") &&
 	    is_blank(in->words.items[0]))
-		return FAIL(err, "usage", "the terminal's id is empty");
+		return FAIL(err, ERR_USAGE, "the terminal's id is empty");
 	return 0;
 }
 
@@ -179,7 +179,7 @@ int parse_number(const char *text, const char *what, int64_t min, int64_t max, i
 	int64_t number = strtoll(text, NULL, 10);
 
 	if (!*text || text[strspn(text, DIGITS)] || errno || number < min || number > max)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "%s must be a whole number from %" PRId64 " to %" PRId64
 		            ", not '%.40s'",
 		            what, min, max, text);
@@ -223,7 +223,8 @@ int pack_size(const char *text, struct pack *args, struct error *err)
 	int64_t cols, rows;
 
 	if (!text[len])
-		return FAIL(err, "usage", "a size is COLSxROWS, such as 120x40, not '%.40s'", text);
+		return FAIL(err, ERR_USAGE, "a size is COLSxROWS, such as 120x40, not '%.40s'",
+		            text);
 	if (parse_number(width, "the size's columns", SCREEN_COLS_MIN, SCREEN_COLS_MAX, &cols,
 	                 err) < 0 ||
 	    parse_number(text + len + 1, "the size's rows", SCREEN_ROWS_MIN, SCREEN_ROWS_MAX, &rows,

@@ -1,6 +1,6 @@
 /* command.h: a verb of the command line, and its arguments as parsed. */
 #pragma once
-#include "clients/link/link.h"
+#include "clients/common/link.h"
 
 enum { EXIT_TIMEOUT = 2, EXIT_GONE = 3, EXIT_INTERRUPTED = 130 };
 

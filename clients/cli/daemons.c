@@ -5,12 +5,12 @@
 #include <stdio.h>
 
 #include "clients/cli/output.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { VERSION_MS = 5000, POLL_MS = 10 };
 
@@ -112,7 +112,7 @@ int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], str
 	if ((errno = -child_run(&request, &said)))
 		return FAIL_SYSTEM(err, "cannot run %s", path);
 	if (sscanf(buf_str(&said.out), "%*s %*s (build %64[^)])", build) != 1)
-		return FAIL(err, "upgrade", "%s does not start", path);
+		return FAIL(err, ERR_UPGRADE, "%s does not start", path);
 	return 0;
 }
 

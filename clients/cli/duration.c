@@ -17,12 +17,12 @@ int duration_parse(const char *text, const char *what, int64_t min_ms, int64_t *
 	while (unit < COUNT(UNITS) && !streq(text + digits, UNITS[unit].name))
 		unit++;
 	if (!digits || unit == COUNT(UNITS))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "%s takes digits and then ms, s, m, h or d, as in 90s; not '%.80s'",
 		            what, text);
 	int64_t count = strtoll(text, NULL, 10); /* which stops at the largest */
 	if (count > INT32_MAX / UNITS[unit].ms || count * UNITS[unit].ms < min_ms)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "%s must be from %" PRId64 "ms to %dms (24 days), not %.80s", what,
 		            min_ms, INT32_MAX, text);
 	*ms_out = count * UNITS[unit].ms;

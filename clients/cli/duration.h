@@ -1,7 +1,7 @@
 /* duration.h: lengths of time as people write them. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 /* Digits, and then ms (the default), s, m, h or d; at most INT32_MAX ms. what names the value in
  * the message. */

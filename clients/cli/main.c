@@ -7,8 +7,8 @@
 #include "clients/cli/help.h"
 #include "clients/cli/output.h"
 #include "clients/cli/own_terminal.h"
-#include "proto/base/build.h"
-#include "proto/base/fd.h"
+#include "proto/lib/build.h"
+#include "proto/lib/fd.h"
 
 /* Or a socket could become descriptor 1, and be sent our output. */
 static void occupy_standard_descriptors(void)

@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
-#include "clients/cli/harmless.h"
-#include "clients/link/json.h"
-#include "proto/base/fd.h"
-#include "proto/base/id.h"
-#include "proto/base/utf8.h"
+#include "clients/cli/sanitize.h"
+#include "clients/common/json.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/id.h"
+#include "proto/lib/utf8.h"
 
 void output_write(struct bytes data)
 {
@@ -51,7 +51,7 @@ void output_text(struct bytes text)
 {
 	AUTO(buf_free) struct buf shown = { 0 };
 
-	harmless_add(&shown, text);
+	sanitize_add(&shown, text);
 	output_write(buf_bytes(&shown));
 }
 
@@ -59,7 +59,7 @@ void output_line(struct bytes text)
 {
 	AUTO(buf_free) struct buf line = { 0 };
 
-	harmless_add(&line, text);
+	sanitize_add(&line, text);
 	buf_byte(&line, '\n');
 	output_write(buf_bytes(&line));
 }

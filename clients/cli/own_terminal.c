@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
-#include "proto/base/process.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
+#include "proto/lib/process.h"
 
 #define VARIABLE "KAVAL_TERMINAL_ID"
 
@@ -76,7 +76,7 @@ static int find_own(struct link *padi, char **out, struct error *err)
 		poll(NULL, 0, POLL_MS);
 	} while (getenv("CODEX_THREAD_ID") && clock_now_ms() < deadline_ms);
 	return FAIL(
-	        err, "own-terminal-unknown",
+	        err, ERR_OWN_TERMINAL_UNKNOWN,
 	        "$" VARIABLE " comes from Codex's shared daemon and may name another terminal, "
 	        "and none shows this conversation; give a terminal's name or a prefix of its id");
 }
@@ -109,7 +109,7 @@ int own_terminal_correct(struct invocation *in, struct error *err)
 		return -1;
 	/* The shell has expanded the variable, so this may as well be meant for that terminal. */
 	if (is_target && !streq(own, inherited))
-		return FAIL(err, "own-terminal-unknown",
+		return FAIL(err, ERR_OWN_TERMINAL_UNKNOWN,
 		            "in this Codex, $" VARIABLE
 		            " names another terminal; give %.8s for its "
 		            "own, or %.8s if that other one is meant",

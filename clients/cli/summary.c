@@ -1,6 +1,6 @@
 #include "clients/cli/summary.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/phase.h"
 
 void summary_terminal(value *record, struct buf *out)

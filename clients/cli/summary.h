@@ -1,6 +1,6 @@
 /* summary.h: parts of a Record in a few words. Each appends printable text, or nothing. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/wire/value.h"
 
 /* 3f2a9c10 [build] */

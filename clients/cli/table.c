@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 void table_free(struct table *t)
 {

@@ -1,6 +1,6 @@
 /* table.h: text in aligned columns. Set columns, and zero the rest. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 struct table {
 	size_t columns;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 static bool stdin_is_text(void)
 {
@@ -49,13 +49,13 @@ static int read_text(const struct invocation *in, struct buf *text, struct error
 		rc = file ? file_read(file, VERB_INPUT_MAX, text)
 		          : fd_read_all(STDIN_FILENO, VERB_INPUT_MAX, text);
 	if (rc == -EFBIG || text->len > VERB_INPUT_MAX)
-		return FAIL(err, "too-large",
+		return FAIL(err, ERR_TOO_LARGE,
 		            "the text is over the limit of %d MiB; nothing was sent",
 		            VERB_INPUT_MAX / MIB);
 	if (rc < 0)
-		return FAIL(err, "system", "cannot read %s: %s", file ? file : "stdin",
+		return FAIL(err, ERR_SYSTEM, "cannot read %s: %s", file ? file : "stdin",
 		            strerror(-rc));
-	return text->len ? 0 : FAIL(err, "usage", "the text is empty; nothing was sent");
+	return text->len ? 0 : FAIL(err, ERR_USAGE, "the text is empty; nothing was sent");
 }
 
 int text_pack(const struct invocation *in, struct pack *args, struct error *err)
@@ -63,7 +63,7 @@ int text_pack(const struct invocation *in, struct pack *args, struct error *err)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (text_count_sources(in) != 1)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "give the text one way: as words, with --file or on stdin%s",
 		            text_stdin_hint(in));
 	if (read_text(in, &text, err) < 0)

@@ -13,5 +13,5 @@ int text_pack(const struct invocation *in, struct pack *args, struct error *err)
 /* Whether a call that failed so may have been served all the same. */
 static inline bool text_is_unsure(const struct error *err)
 {
-	return streq(err->kind, "closed") || streq(err->kind, "unanswered");
+	return err->kind == ERR_CLOSED || err->kind == ERR_UNANSWERED;
 }

@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 static const char *const READABLE[] = {
 	"/lib",
@@ -176,7 +176,7 @@ int confine(struct error *err)
 
 	if (rc < 0)
 		return FAIL(
-		        err, "system",
+		        err, ERR_SYSTEM,
 		        "the committee does not run without seccomp, which this kernel refuses: %s",
 		        strerror(-rc));
 	return hides_files;

@@ -13,9 +13,9 @@
 #include "clients/committee/meeting.h"
 #include "clients/committee/post.h"
 #include "proto/advice/setup.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 #include "proto/wire/value.h"
 
 enum { KEY_FILE_MAX = 4 * KIB, REQUEST_MAX = MIB, PAGE_MS = 10000 };
@@ -27,7 +27,7 @@ static int read_key(const char *path, struct buf *file, const char **key, struct
 	char *text = buf_str(file);
 
 	if (rc < 0)
-		return FAIL(err, "unconfigured", "cannot read the key_file %.800s: %s", path,
+		return FAIL(err, ERR_UNCONFIGURED, "cannot read the key_file %.800s: %s", path,
 		            strerror(-rc));
 	text += starts_with(text, "\ufeff") ? 3 : 0;
 	text += strspn(text, " \t\r\n");
@@ -35,7 +35,7 @@ static int read_key(const char *path, struct buf *file, const char **key, struct
 	while (*end > ' ' && *end < 0x7f)
 		end++;
 	if (end + strspn(end, " \t\r\n") != buf_str(file) + file->len || (*path && end == text))
-		return FAIL(err, "unconfigured",
+		return FAIL(err, ERR_UNCONFIGURED,
 		            "the key_file %.800s must hold the key and nothing else, as UTF-8",
 		            path);
 	*end = 0;
@@ -54,7 +54,7 @@ static int page(const char *url, const char *message, const char *key, struct er
 	strv_add(&post.headers, "Priority: high");
 	int status = post_send(&post, &answer, err);
 	strv_free(&post.headers);
-	return status >= 300 ? FAIL(err, "network", "the page_url answers %d", status)
+	return status >= 300 ? FAIL(err, ERR_NETWORK, "the page_url answers %d", status)
 	                     : MIN(status, 0);
 }
 
@@ -71,7 +71,7 @@ static int serve(value *request, const struct config_value *set, struct agenda a
 	if (!goal || !screen || !prompt)
 		return 0;
 	if (never_is_credential_prompt(prompt) || never_for_screen(agenda.never, screen))
-		return FAIL(err, "never-send", "the committee does not read this screen");
+		return FAIL(err, ERR_NEVER_SEND, "the committee does not read this screen");
 	agenda.goal = goal;
 	agenda.screen = screen;
 	agenda.prompt = prompt;
@@ -103,7 +103,7 @@ static int run(struct error *err)
 		return -1;
 	if (!*agenda.provider.key && !*agenda.provider.url)
 		return FAIL(
-		        err, "unconfigured",
+		        err, ERR_UNCONFIGURED,
 		        "[committee] needs a key_file, or the url of a server that takes no key");
 	post_init();
 	int hides_files = confine(err);
@@ -112,7 +112,7 @@ static int run(struct error *err)
 	if (lseek(STDIN_FILENO, 0, SEEK_SET) < 0 ||
 	    fd_read_all(STDIN_FILENO, REQUEST_MAX, &input) < 0 ||
 	    !value_unpack(buf_bytes(&input), &request))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu brain`; see `kolu brain --help`");
 	pack_bool(&out, "landlock", hides_files);
 	if (serve(&request.data, set, agenda, &out, err) < 0)

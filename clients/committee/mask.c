@@ -3,7 +3,7 @@
 
 #include <pcre2.h>
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 #define MASK "[masked]"
 

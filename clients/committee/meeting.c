@@ -4,7 +4,7 @@
 
 #include "clients/committee/mask.h"
 #include "proto/advice/answer.h"
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 
 static const char *const DUTIES[ROLES] = {
 	[ROLE_OPERATOR] = "Work out the next input that moves this terminal towards its goal.",
@@ -81,7 +81,7 @@ static bool add_view(const struct seat *s, struct buf *papers)
 {
 	struct answer answer = answer_parse(buf_bytes(&s->text));
 
-	if (*s->err.kind || !answer.is_valid)
+	if (s->err.kind || !answer.is_valid)
 		return false;
 	buf_printf(papers, "\nThe %s answered: %.*s\n", role_names[s->role], (int)s->text.len,
 	           s->text.ptr);
@@ -96,11 +96,11 @@ static void report(const struct seat *s, struct pack *out)
 	AUTO(freep) char *complaint = mask_secrets(s->err.message, s->agenda->provider.key);
 
 	pack_map(out, role_names[s->role]);
-	if (*s->err.kind)
+	if (s->err.kind)
 		pack_str(out, "error", complaint);
 	else
 		pack_text(out, "text", buf_bytes(&s->text));
-	pack_bool(out, "stopped", streq(s->err.kind, "stopped"));
+	pack_bool(out, "stopped", s->err.kind == ERR_STOPPED);
 	pack_end(out);
 }
 
@@ -127,7 +127,7 @@ void meeting_hold(const struct agenda *agenda, struct pack *out)
 	if (valid >= QUORUM)
 		speak(&seats[ROLE_ARBITER]);
 	else
-		error_set(&seats[ROLE_ARBITER].err, "no-quorum", "it was not asked");
+		error_set(&seats[ROLE_ARBITER].err, ERR_NO_QUORUM, "it was not asked");
 	for (enum role role = 0; role < ROLES; role++) {
 		report(&seats[role], out);
 		tokens += seats[role].tokens;

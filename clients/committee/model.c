@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "clients/committee/post.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { BYTES_A_TOKEN = 3, COUNT_MAX = 10000000 };
 
@@ -79,18 +79,18 @@ static int check_stop(const struct provider *p, const json_t *reply, struct erro
 	add_text(json_object_get(choice, "message"), "refusal", &refusal);
 	const char *reason = buf_str(&named);
 	if (streq(reason, "max_tokens") || streq(reason, "length"))
-		return FAIL(err, "stopped",
+		return FAIL(err, ERR_STOPPED,
 		            "the model stopped at its limit of %" PRId64
 		            " tokens (%s); raise max_tokens under [committee]",
 		            p->max_tokens, reason);
 	if (streq(reason, "model_context_window_exceeded"))
-		return FAIL(err, "stopped", "the model stopped as its context was full (%s)",
+		return FAIL(err, ERR_STOPPED, "the model stopped as its context was full (%s)",
 		            reason);
 	if (refusal.len)
-		return FAIL(err, "stopped", "the model refused (refusal): %.300s",
+		return FAIL(err, ERR_STOPPED, "the model refused (refusal): %.300s",
 		            buf_str(&refusal));
 	if (streq(reason, "refusal") || streq(reason, "content_filter"))
-		return FAIL(err, "stopped", "the model refused (%s)", reason);
+		return FAIL(err, ERR_STOPPED, "the model refused (%s)", reason);
 	return 0;
 }
 
@@ -102,7 +102,7 @@ int model_ask(const struct provider *p, struct question q, struct buf *text, int
 	struct post post = { url, body, .deadline_ms = clock_now_ms() + p->timeout_ms };
 
 	if (!body)
-		return FAIL(err, "usage", "the model's name is not UTF-8");
+		return FAIL(err, ERR_USAGE, "the model's name is not UTF-8");
 	strv_add(&post.headers, "Content-Type: application/json");
 	if (!p->is_openai)
 		strv_add(&post.headers, "anthropic-version: 2023-06-01");
@@ -120,10 +120,10 @@ int model_ask(const struct provider *p, struct question q, struct buf *text, int
 	json_decref(reply);
 	strv_free(&post.headers);
 	/* What a server does not count, or never answers, may cost all the same. */
-	bool is_free = status >= 300 || (status < 0 && streq(err->kind, "unreached"));
+	bool is_free = status >= 300 || (status < 0 && err->kind == ERR_UNREACHED);
 	*tokens += counted || is_free ? counted : (int64_t)(strlen(body) + raw.len) / BYTES_A_TOKEN;
 	if (status >= 300)
-		return FAIL(err, "network", "the server answers %d %.300s", status,
+		return FAIL(err, ERR_NETWORK, "the server answers %d %.300s", status,
 		            buf_str(&complaint));
 	return MIN(status, stopped);
 }

@@ -1,7 +1,7 @@
 /* model.h: one question to a model, by Anthropic's Messages API or OpenAI's chat completions. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 struct provider {
 	bool is_openai;

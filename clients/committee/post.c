@@ -4,8 +4,9 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/id.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/id.h"
+#include "proto/lib/rate.h"
 
 enum {
 	TRIES = 3,
@@ -68,7 +69,7 @@ static bool may_mend(CURLcode code, long status)
  */
 static int64_t pause_ms(CURL *curl, int tries)
 {
-	int64_t own_ms = FIRST_PAUSE_MS << (tries - 1);
+	int64_t own_ms = backoff_after(tries, FIRST_PAUSE_MS, INT32_MAX);
 	curl_off_t asked_s = 0;
 
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_s);
@@ -105,7 +106,7 @@ int post_send(const struct post *p, struct buf *out, struct error *err)
 	curl_slist_free_all(headers);
 	if (code == CURLE_OK)
 		return (int)status;
-	return FAIL(err, is_unreached(code) ? "unreached" : "network", "%s",
+	return FAIL(err, is_unreached(code) ? ERR_UNREACHED : ERR_NETWORK, "%s",
 	            code == CURLE_WRITE_ERROR ? "the server's answer is too long"
 	                                      : curl_easy_strerror(code));
 }

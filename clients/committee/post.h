@@ -1,8 +1,8 @@
 /* post.h: one HTTP POST, tried again where that may help. It blocks, on any thread. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 struct post {
 	const char *url, *body;

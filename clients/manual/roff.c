@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "proto/base/build.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/build.h"
+#include "proto/lib/utf8.h"
 
 static void add_character(struct buf *out, uint32_t code)
 {

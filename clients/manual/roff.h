@@ -1,6 +1,6 @@
 /* roff.h: plain text as the source of a man page. Each function appends to out. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 /* One line of prose, whatever it holds. What stands between backquotes is set in bold. */
 void roff_line(struct buf *out, const char *format, ...) PRINTF(2, 3);

@@ -1,6 +1,6 @@
 /* catalog.h: what the server says that it offers. Each json_t is the caller's. */
 #pragma once
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 
 /* {capabilities, instructions} */
 json_t *catalog_introduction(void);

@@ -2,7 +2,7 @@
  * Each is skimmed for its id on the way, so that one which cannot be parsed, or even kept, is still
  * refused to the request that waits for it. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum { LINE_BYTES_MAX = 8 * MIB, LINE_VALUES_MAX = 1 << 18 };
 

@@ -8,8 +8,8 @@
 #include "clients/mcp/fit.h"
 #include "clients/mcp/session.h"
 #include "clients/surface/remainder.h"
-#include "proto/base/clock.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/utf8.h"
 
 enum {
 	EXIT_INTERRUPTED = 130,
@@ -66,7 +66,7 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 		if (rc < 0)
 			return rc == -EPIPE || rc == -ECONNRESET
 			               ? 0
-			               : FAIL(err, "system", "cannot write the output: %s",
+			               : FAIL(err, ERR_SYSTEM, "cannot write the output: %s",
 			                      strerror(-rc));
 		if (in.unread.len && !is_backed_up(s))
 			continue;
@@ -107,7 +107,7 @@ static int read_flags(int argc, char **argv, struct endpoint *out, struct sessio
 	while ((found = getopt_long(argc, argv, "", OPTIONS, &which)) == 0)
 		given[which] = optarg ? optarg : "";
 	if (found != -1 || optind < argc)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
 	s->reads_ignored = given[4];
 	s->max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), FIT_BYTES_MIN) : 0;

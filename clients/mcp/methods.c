@@ -42,7 +42,7 @@ static const char *text_param(const struct method_call *c, const char *key)
 
 static json_t *must_be(const struct method_call *c, const char *what, const char *rule)
 {
-	return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument", "%s must be %s", what,
+	return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT, "%s must be %s", what,
 	                rule);
 }
 
@@ -126,7 +126,7 @@ static json_t *call_tool(struct method_call *c)
 		return must_be(c, "name", "a string");
 	enum verb_id tool = tool_find(name);
 	if (tool == VERBS)
-		return rpc_fail(&c->request, RPC_INVALID_PARAMS, "unknown-tool",
+		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_UNKNOWN_TOOL,
 		                "there is no tool '%.80s'; see tools/list", name);
 	if (input && !json_is_object(input) && !json_is_null(input))
 		return must_be(c, "arguments", "an object");
@@ -194,7 +194,7 @@ static json_t *open_stream(struct method_call *c)
 	for (size_t i = 0; i < json_array_size(uris); i++)
 		are_texts = are_texts && json_c_string(json_array_get(uris, i));
 	if (!are_texts || json_array_size(uris) > LISTEN_URIS_MAX)
-		return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument",
+		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
 		                "resourceSubscriptions must be a list of at most %d strings",
 		                LISTEN_URIS_MAX);
 	return hand_over(c, (struct task_plan){ .work = work_listen, .kind = TASK_SUBSCRIPTION });
@@ -260,11 +260,11 @@ json_t *methods_serve(struct method_call *c, const char *method)
 		if (!streq(m->name, method) || (m->era == HANDSHAKE && c->request.stateless))
 			continue;
 		if (m->era == STATELESS && !c->request.stateless)
-			return rpc_fail(&c->request, RPC_INVALID_PARAMS, "bad-argument",
+			return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
 			                "%s needs " MCP_META("protocolVersion") " %s in _meta",
 			                method, REVISIONS[0]);
 		return m->serve(c);
 	}
-	return rpc_fail(&c->request, RPC_METHOD_NOT_FOUND, "unknown-method",
+	return rpc_fail(&c->request, RPC_METHOD_NOT_FOUND, ERR_UNKNOWN_METHOD,
 	                "this server has no method '%.80s'", method);
 }

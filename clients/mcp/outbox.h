@@ -1,6 +1,6 @@
 /* outbox.h: the lines that wait to be written to the client. */
 #pragma once
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 
 /* Zero-initialised is empty. */
 struct outbox {

@@ -1,6 +1,6 @@
 #include "clients/mcp/rpc.h"
 
-#include "proto/base/build.h"
+#include "proto/lib/build.h"
 
 json_t *rpc_server_info(void)
 {
@@ -35,7 +35,7 @@ json_t *rpc_error(const struct request *r, int code, json_t *refusal)
 	                 refusal);
 }
 
-json_t *rpc_fail(const struct request *r, int code, const char *kind, const char *format, ...)
+json_t *rpc_fail(const struct request *r, int code, enum error_kind kind, const char *format, ...)
 {
 	struct error err;
 	va_list args;
@@ -50,7 +50,8 @@ json_t *rpc_no_resource(const struct request *r, const char *uri)
 {
 	struct error err;
 
-	error_set(&err, "unknown-resource", "there is no resource %.200s; see resources/list", uri);
+	error_set(&err, ERR_UNKNOWN_RESOURCE, "there is no resource %.200s; see resources/list",
+	          uri);
 	json_t *refusal = json_from_error(&err);
 	json_object_set_new(refusal, "uri", json_string(uri));
 	return rpc_error(r, r->stateless ? RPC_INVALID_PARAMS : RPC_RESOURCE_NOT_FOUND, refusal);

@@ -1,7 +1,7 @@
 /* rpc.h: MCP's JSON-RPC messages. Each function takes the reference of any json_t that is not
  * const, and returns a new one. */
 #pragma once
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 
 #define MCP_META(key) "io.modelcontextprotocol/" key
 
@@ -30,7 +30,7 @@ json_t *rpc_result(const struct request *r, json_t *result);
 json_t *rpc_cacheable(const struct request *r, json_t *result, int64_t ttl_ms);
 /* refusal is {kind, message, ...}, and becomes the error's data. */
 json_t *rpc_error(const struct request *r, int code, json_t *refusal);
-json_t *rpc_fail(const struct request *r, int code, const char *kind, const char *format, ...)
+json_t *rpc_fail(const struct request *r, int code, enum error_kind kind, const char *format, ...)
         PRINTF(4, 5);
 json_t *rpc_no_resource(const struct request *r, const char *uri);
 json_t *rpc_notification(const char *method, json_t *params);

@@ -31,7 +31,7 @@ static struct request request_of(const struct session *s, json_t *id)
 
 static json_t *invalid(const struct request *r, const char *rule)
 {
-	return rpc_fail(r, RPC_INVALID_REQUEST, "bad-request", "%s", rule);
+	return rpc_fail(r, RPC_INVALID_REQUEST, ERR_BAD_REQUEST, "%s", rule);
 }
 
 /* Returns the answer, if there is one yet. */
@@ -59,7 +59,8 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 	if (tasks_find(&s->tasks, id))
 		return invalid(&r, "that id belongs to a request which is still pending");
 	if (r.params && !json_is_object(r.params) && !json_is_null(r.params))
-		return rpc_fail(&r, RPC_INVALID_PARAMS, "bad-argument", "params must be an object");
+		return rpc_fail(&r, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
+		                "params must be an object");
 	return methods_serve(&(struct method_call){ s, r, batch, size }, method);
 }
 
@@ -77,7 +78,7 @@ static json_t *take_batch(struct session *s, json_t *list, size_t size)
 	if (!s->revision || !streq(s->revision, BATCHING_REVISION))
 		return invalid(&r, "this revision of MCP has no batches; send one message a line");
 	if (!count || count > BATCH_MAX)
-		return rpc_fail(&r, RPC_INVALID_REQUEST, "bad-request",
+		return rpc_fail(&r, RPC_INVALID_REQUEST, ERR_BAD_REQUEST,
 		                "a batch must hold 1 to %d messages", BATCH_MAX);
 	struct batch *batch = batch_new();
 	for (size_t i = 0; i < count; i++)
@@ -101,7 +102,7 @@ static json_t *take_line(struct session *s)
 	struct error err;
 
 	if (s->line.too_large) {
-		error_set(&err, "too-large", "a message may have %d MiB and %d values, no more",
+		error_set(&err, ERR_TOO_LARGE, "a message may have %d MiB and %d values, no more",
 		          LINE_BYTES_MAX / MIB, LINE_VALUES_MAX);
 		return refuse_line(s, RPC_INVALID_REQUEST, &err);
 	}

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 /* Often enough for the clients that extend their time limit on progress. */
 enum { PROGRESS_FIRST_MS = 1000, PROGRESS_MS = 5000 };
@@ -62,12 +62,12 @@ int tasks_add(struct tasks *all, const struct request *r, struct batch *batch, s
               struct task_plan plan, struct error *err)
 {
 	if (plan.kind != TASK_BRIEF && all->lasting == TASKS_LASTING_MAX)
-		return FAIL(err, "too-many-calls",
+		return FAIL(err, ERR_TOO_MANY_CALLS,
 		            "%d waits and subscriptions are open; cancel one, or follow many "
 		            "terminals with watch_open",
 		            TASKS_LASTING_MAX);
 	if (all->count == TASKS_MAX || all->bytes + size > TASKS_BYTES_MAX)
-		return FAIL(err, "too-many-calls",
+		return FAIL(err, ERR_TOO_MANY_CALLS,
 		            "too many calls are pending; wait for their answers");
 	struct task *t = xcalloc(1, sizeof *t);
 	*t = (struct task){ .request = *r, .plan = plan, .batch = batch_hold(batch), .size = size };
@@ -127,7 +127,7 @@ static json_t *farewell(const struct task *t)
 		return rpc_result(
 		        &t->request,
 		        json_pack("{s:{s:O}}", "_meta", MCP_META("subscriptionId"), t->request.id));
-	return rpc_fail(&t->request, RPC_INTERNAL_ERROR, "closed",
+	return rpc_fail(&t->request, RPC_INTERNAL_ERROR, ERR_CLOSED,
 	                "the server's input was closed while this call was pending");
 }
 
@@ -227,7 +227,7 @@ static void listen_to(struct tasks *all, struct task *t)
 		tasks_cancel(all, t);
 	else if (!lives)
 		conclude(all, t,
-		         rpc_fail(&t->request, RPC_INTERNAL_ERROR, "crashed",
+		         rpc_fail(&t->request, RPC_INTERNAL_ERROR, ERR_CRASHED,
 		                  "the process that served this call ended; what it asked for may "
 		                  "or may not have been done"));
 }

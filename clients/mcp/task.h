@@ -7,7 +7,7 @@
 
 #include "clients/mcp/outbox.h"
 #include "clients/mcp/worker.h"
-#include "proto/base/list.h"
+#include "proto/lib/list.h"
 
 enum {
 	TASKS_LASTING_MAX = 256, /* waits and subscriptions; more are refused */

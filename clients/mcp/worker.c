@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/fd.h"
 
 /* On the pipe, a message is one of these, its JSON and a newline. */
 enum { ANSWER = 'a', NOTIFICATION = 'n' };

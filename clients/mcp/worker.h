@@ -1,6 +1,6 @@
 /* worker.h: the process that does one task, and the pipe on which it sends messages back. */
 #pragma once
-#include "clients/link/link.h"
+#include "clients/common/link.h"
 #include "clients/mcp/rpc.h"
 
 typedef void worker_fn(const struct request *r, struct link *padi);

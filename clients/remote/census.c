@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
-#include "clients/link/link.h"
+#include "clients/common/link.h"
 #include "clients/remote/helper.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 #include "proto/verbs/phase.h"
 
 enum { ANSWER_MS = 10000, AT_ONCE = 256 };
@@ -32,11 +32,11 @@ static int ask(struct census_answer *a, struct error *err)
 	padi.read_only = true;
 	padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_KEPT, clock_now_ms() + ANSWER_MS,
 	                        err);
-	if (padi.fd < 0 && streq(err->kind, "usage")) /* its kolu is too old for that */
+	if (padi.fd < 0 && err->kind == ERR_USAGE) /* its kolu is too old for that */
 		padi.fd = endpoint_dial(&endpoint, DAEMON_PADI, START_IF_TERMINALS,
 		                        clock_now_ms() + ANSWER_MS, err);
 	if (padi.fd < 0)
-		return streq(err->kind, "not-running") ? 0 : -1;
+		return err->kind == ERR_NOT_RUNNING ? 0 : -1;
 	pack_bool(&args, "brief", true);
 	if (link_call_once(&padi, VERB_LIST, &args, clock_now_ms() + ANSWER_MS, &reply, err) < 0)
 		return -1;

@@ -1,8 +1,8 @@
 /* census.h: ask many hosts at once how they are doing. It copies nothing to them, prompts for
  * nothing, and starts no daemon where there is no terminal. */
 #pragma once
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 struct census_answer {
 	const char *host;

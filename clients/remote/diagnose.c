@@ -1,28 +1,31 @@
 #include "clients/remote/diagnose.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { SSH_FAILED = 255, QUOTE_MAX = 300 };
 
 /* The first that fits counts. Each mend is followed by the host's name, and then its end. */
 static const struct sign {
-	const char *words, *kind, *cause;
+	const char *words;
+	enum error_kind kind;
+	const char *cause;
 	const char *mend, *mend_end;
 } SIGNS[] = {
-	{ "Permission denied (", "host-login",
+	{ "Permission denied (", ERR_HOST_LOGIN,
 	  "the login needs a password, or a key that ssh does not have",
 	  "Run kolu in a terminal to be asked, or `ssh-copy-id ", "`" },
-	{ "Too many authentication failures", "host-login", "no key that ssh tried was accepted",
+	{ "Too many authentication failures", ERR_HOST_LOGIN, "no key that ssh tried was accepted",
 	  "Give an IdentityFile for ", " in your ssh config" },
-	{ "HOST IDENTIFICATION HAS CHANGED", "host-key-changed", "its host key has changed",
+	{ "HOST IDENTIFICATION HAS CHANGED", ERR_HOST_KEY_CHANGED, "its host key has changed",
 	  "See what `ssh ", "` says" },
-	{ "Host key verification failed", "host-key", "its host key has not been verified",
+	{ "Host key verification failed", ERR_HOST_KEY, "its host key has not been verified",
 	  "Run `ssh ", "` once, and check the key" },
-	{ "Could not resolve hostname", "host-unknown", "unknown host", NULL, NULL },
-	{ "Connection refused", "host-down", "the connection was refused", "Is sshd running on ",
+	{ "Could not resolve hostname", ERR_HOST_UNKNOWN, "unknown host", NULL, NULL },
+	{ "Connection refused", ERR_HOST_DOWN, "the connection was refused", "Is sshd running on ",
 	  "?" },
-	{ "timed out", "host-down", "it does not answer", NULL, NULL },
-	{ "bad configuration options", "host-unfit", "your ssh config has a mistake", NULL, NULL },
+	{ "timed out", ERR_HOST_DOWN, "it does not answer", NULL, NULL },
+	{ "bad configuration options", ERR_HOST_UNFIT, "your ssh config has a mistake", NULL,
+	  NULL },
 };
 
 /* The line that holds *at, without its end. */
@@ -51,7 +54,7 @@ int diagnose(const char *host, struct bytes said, int status, struct error *err)
 
 		if (!at)
 			continue;
-		if (!starts_with(s->kind, "host-key"))
+		if (s->kind != ERR_HOST_KEY && s->kind != ERR_HOST_KEY_CHANGED)
 			quote_line(said, at, &quote);
 		if (s->mend)
 			buf_printf(&quote, ". %s%s%s", s->mend, host, s->mend_end);
@@ -61,14 +64,14 @@ int diagnose(const char *host, struct bytes said, int status, struct error *err)
 		quote_line(said, said.ptr + said.len - 1, &quote);
 	if (status < 0)
 		return FAIL(
-		        err, "host-down",
+		        err, ERR_HOST_DOWN,
 		        "%s: no answer in time%s. If `ssh %s true` hangs too, a start-up file of "
 		        "the shell there may be waiting for input",
 		        host, buf_str(&quote), host);
 	if (status == SSH_FAILED)
-		return FAIL(err, "host-down", "%s: ssh failed%s", host, buf_str(&quote));
+		return FAIL(err, ERR_HOST_DOWN, "%s: ssh failed%s", host, buf_str(&quote));
 	return FAIL(
-	        err, "host-unfit",
+	        err, ERR_HOST_UNFIT,
 	        "%s: the session ended with status %d before kolu answered%s. The login must be "
 	        "able to run /bin/sh, and leave its input alone",
 	        host, status, buf_str(&quote));

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 
 #define MARK "\n@kolu-1 "
 #define NAME "%31[A-Za-z0-9_.-]"
@@ -13,6 +13,7 @@
 static int parse(const char *line, struct greeting *out)
 {
 	struct greeting g = { 0 };
+	char kind[ERROR_KIND_SIZE];
 	int end = 0;
 
 	if (streq(line, "open")) {
@@ -23,12 +24,13 @@ static int parse(const char *line, struct greeting *out)
 		g.word = GREETING_SETTLED;
 	} else if (sscanf(line, "absent " NAME " " NAME, g.absent.system, g.absent.machine) == 2) {
 		g.word = GREETING_ABSENT;
-	} else if (sscanf(line, "error %39[a-z-] %n", g.error.kind, &end) == 1 && end) {
+	} else if (sscanf(line, "error %39[a-z-] %n", kind, &end) == 1 && end) {
 		size_t len = strnlen(line + end, sizeof g.error.message - 1);
 
 		while (len && (line[end + len - 1] == ' ' || (line[end + len] & 0xc0) == 0x80))
 			len--;
 		g.word = GREETING_ERROR;
+		g.error.kind = error_kind_parse(kind);
 		memcpy(g.error.message, line + end, len);
 	} else {
 		return -EBADMSG;
@@ -62,7 +64,7 @@ void greeting_send(const struct error *err)
 
 	buf_puts(&line, MARK);
 	if (err) {
-		buf_printf(&line, "error %s ", err->kind);
+		buf_printf(&line, "error %s ", error_kind_name(err->kind));
 		utf8_printable(&line, bytes_of(err->message));
 	} else {
 		buf_puts(&line, "open");

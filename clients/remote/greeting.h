@@ -3,8 +3,8 @@
  * It is "@kolu-1 WORD DETAIL", on a line of its own; what comes before is a login's chatter. Like
  * the requests of `kolu relay`, it never changes, as the two ends may be of any builds. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 enum { GREETING_LINE_MAX = 4 * KIB };
 

@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/process.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/process.h"
 
-enum { SHEET_SIZE = 256 * KIB, NOT_RUN = 127 };
+enum { CELL_GRID_SIZE = 256 * KIB, NOT_RUN = 127 };
 
 struct reaping {
 	pid_t pid;
@@ -115,7 +115,7 @@ int helper_sheet_new(void)
 {
 	int sheet = memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
-	if (sheet >= 0 && ftruncate(sheet, SHEET_SIZE) == 0)
+	if (sheet >= 0 && ftruncate(sheet, CELL_GRID_SIZE) == 0)
 		fcntl(sheet, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK);
 	return sheet;
 }
@@ -123,7 +123,7 @@ int helper_sheet_new(void)
 void helper_sheet_read(int sheet, struct buf *out)
 {
 	off_t written = lseek(sheet, 0, SEEK_CUR);
-	size_t len = (size_t)MIN(MAX(written, 0), SHEET_SIZE);
+	size_t len = (size_t)MIN(MAX(written, 0), CELL_GRID_SIZE);
 	ssize_t n = pread(sheet, buf_reserve(out, len), len, 0);
 
 	out->len += (size_t)MAX(n, 0);

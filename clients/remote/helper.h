@@ -2,8 +2,8 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/buf.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/strv.h"
 
 struct helper {
 	pid_t pid;

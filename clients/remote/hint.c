@@ -1,6 +1,6 @@
 #include "clients/remote/hint.h"
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 #define PROGRAM "kolu "
 

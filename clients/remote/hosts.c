@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/utf8.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/utf8.h"
 
 /* A file without this line is of version 1 too. */
 #define HEAD "# kolu-hosts "
@@ -40,10 +40,10 @@ int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 	struct bytes first = trim(bytes_take_line(&(struct bytes){ text.ptr, text.len }));
 
 	if (memchr(text.ptr, 0, text.len))
-		return FAIL(err, "usage", "it is UTF-16, or not text at all; save it as UTF-8");
+		return FAIL(err, ERR_USAGE, "it is UTF-16, or not text at all; save it as UTF-8");
 	if (first.len > strlen(HEAD) && !memcmp(first.ptr, HEAD, strlen(HEAD)) &&
 	    isdigit(first.ptr[strlen(HEAD)]) && !bytes_equal(first, bytes_of(HEAD VERSION)))
-		return FAIL(err, "incompatible", "it was written by a newer kolu");
+		return FAIL(err, ERR_INCOMPATIBLE, "it was written by a newer kolu");
 	while (text.len) {
 		AUTO(freep) char *name = name_in(bytes_take_line(&text));
 
@@ -78,7 +78,7 @@ static int locate(char **path, struct error *err)
 	AUTO(freep) char *named = home_path("XDG_CONFIG_HOME", ".config", "kolu/hosts");
 
 	if (!named)
-		return FAIL(err, "system", "no home directory for the list of hosts: set HOME");
+		return FAIL(err, ERR_SYSTEM, "no home directory for the list of hosts: set HOME");
 	*path = realpath(named, NULL);
 	if (!*path)
 		*path = xstrdup(named);
@@ -91,7 +91,7 @@ static int read_list(const char *path, struct buf *text, struct strv *names, str
 	struct error why;
 
 	if (rc < 0 && rc != -ENOENT)
-		return FAIL(err, "system", "cannot read %s: %s", path, strerror(-rc));
+		return FAIL(err, ERR_SYSTEM, "cannot read %s: %s", path, strerror(-rc));
 	if (hosts_parse(buf_bytes(text), names, &why) < 0)
 		return FAIL(err, why.kind, "cannot use %.800s: %.100s", path, why.message);
 	return 0;
@@ -125,5 +125,5 @@ int hosts_set(const char *host, bool listed, struct error *err)
 		return 0;
 	if (rc == 0)
 		rc = file_rewrite(path, buf_bytes(&edited));
-	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", path, strerror(-rc)) : 1;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %s: %s", path, strerror(-rc)) : 1;
 }

@@ -3,9 +3,9 @@
  * It is the file kolu/hosts in the user's config folder: a name a line, where # starts a comment.
  * People may edit it, so a change keeps every other line as it is. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 /* Append the names, each once, in the file's order. They are unchecked: endpoint_choose does that.
  */

@@ -9,11 +9,11 @@
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/scripts.h"
 #include "clients/remote/session.h"
-#include "proto/base/build.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { STALL_MS = 60000, SETTLE_MS = 120000, FRAME_MS = 100, BAR_WIDTH = 20 };
 
@@ -51,13 +51,13 @@ static int load(const char *host, const char *machine, struct buf *archive, stru
 	if (access(path, F_OK) == 0) {
 		int rc = file_read(path, BUNDLE_MAX, archive);
 
-		return rc < 0 ? FAIL(err, "host-unfit", "cannot read %s: %s", path, strerror(-rc))
+		return rc < 0 ? FAIL(err, ERR_HOST_UNFIT, "cannot read %s: %s", path, strerror(-rc))
 		              : 0;
 	}
 	if (streq(machine, bundle_machine()))
 		return bundle_pack(archive, err);
 	return FAIL(
-	        err, "host-unfit",
+	        err, ERR_HOST_UNFIT,
 	        "%s is %s and this kolu is for %s. Install kolu there, on its PATH or in "
 	        "~/.local/bin; or run `make bundle` in these same sources on any %s machine, and "
 	        "put its build/%s in %s here",
@@ -102,7 +102,8 @@ int provision(const struct remote *r, const char *system, const char *machine, s
 	struct greeting greeting;
 
 	if (!streq(system, "Linux"))
-		return FAIL(err, "host-unfit", "%s runs %s, and kolu needs Linux", r->host, system);
+		return FAIL(err, ERR_HOST_UNFIT, "%s runs %s, and kolu needs Linux", r->host,
+		            system);
 	if (load(r->host, machine, &archive, err) < 0 ||
 	    session_open(r, script, &s, &greeting, err) < 0)
 		return -1;

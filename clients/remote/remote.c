@@ -10,10 +10,10 @@
 #include "clients/remote/provision.h"
 #include "clients/remote/scripts.h"
 #include "clients/remote/session.h"
-#include "proto/base/build.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 #include "proto/wire/message.h"
 
 enum { ANSWER_MS = 30000, CHUNK = 64 * KIB };
@@ -56,13 +56,13 @@ static int reach_relay(const struct remote *r, const char *request, char *const 
 	if (session_open(r, buf_str(&script), s, &g, err) < 0)
 		return -1;
 	if (g.word == GREETING_ABSENT && r->copies_nothing)
-		return FAIL(err, "host-bare", "%s: kolu has not been copied there yet", r->host);
+		return FAIL(err, ERR_HOST_BARE, "%s: kolu has not been copied there yet", r->host);
 	if (g.word == GREETING_ABSENT &&
 	    (provision(r, g.absent.system, g.absent.machine, err) < 0 ||
 	     session_open(r, buf_str(&script), s, &g, err) < 0))
 		return -1;
 	if (g.word != GREETING_OPEN)
-		return FAIL(err, "host-unfit", "%s: kolu was copied there, but does not start",
+		return FAIL(err, ERR_HOST_UNFIT, "%s: kolu was copied there, but does not start",
 		            r->host);
 	return 0;
 }
@@ -86,15 +86,15 @@ static int next_message(struct session *s, struct inbox *inbox, int64_t deadline
 	s->unread.len = 0;
 	while ((rc = inbox_next(inbox, out)) == -EAGAIN) {
 		if (fd_await(s->fd, POLLIN, deadline_ms) < 0)
-			return FAIL(err, "unanswered", "%s does not answer", s->host);
+			return FAIL(err, ERR_UNANSWERED, "%s does not answer", s->host);
 		ssize_t n = recv(s->fd, inbox_reserve(inbox, CHUNK), CHUNK, 0);
 
 		if (n == 0 || (n < 0 && errno != EAGAIN))
-			return FAIL(err, "closed", "the connection to %s was lost", s->host);
+			return FAIL(err, ERR_CLOSED, "the connection to %s was lost", s->host);
 		inbox->data.len += (size_t)MAX(n, 0);
 	}
 	if (rc < 0)
-		return FAIL(err, "host-unfit", "%s: what answers there does not speak like kolu",
+		return FAIL(err, ERR_HOST_UNFIT, "%s: what answers there does not speak like kolu",
 		            s->host);
 	return 0;
 }
@@ -109,7 +109,7 @@ int remote_caller(const struct remote *r, const char *path, struct caller *out, 
 	    next_message(&s, &inbox, clock_now_ms() + ANSWER_MS, &m, err) < 0)
 		return -1;
 	if (!caller_read(m.body, out))
-		return FAIL(err, "host-unfit", "%s named no directory", r->host);
+		return FAIL(err, ERR_HOST_UNFIT, "%s named no directory", r->host);
 	return 0;
 }
 
@@ -201,11 +201,6 @@ int remote_run_program(const struct remote *r, const struct strv *argv, struct e
 bool remote_may_mend(const struct error *why)
 {
 	/* A laptop that is offline knows no names. */
-	static const char *const PASSING[] = { "host-down", "host-unknown", "closed",
-		                               "unanswered" };
-
-	for (size_t i = 0; i < COUNT(PASSING); i++)
-		if (streq(why->kind, PASSING[i]))
-			return true;
-	return false;
+	return why->kind == ERR_HOST_DOWN || why->kind == ERR_HOST_UNKNOWN ||
+	       why->kind == ERR_CLOSED || why->kind == ERR_UNANSWERED;
 }

@@ -1,9 +1,9 @@
 /* remote.h: requests to `kolu relay` on another host, which is copied there first if need be.
- * Clients come here through clients/link/endpoint.h. Calls block, keep no state, and may be made by
- * any thread. Failures name the host; diagnose.h lists their kinds. */
+ * Clients come here through clients/common/endpoint.h. Calls block, keep no state, and may be made
+ * by any thread. Failures name the host; diagnose.h lists their kinds. */
 #pragma once
-#include "clients/link/caller.h"
-#include "proto/base/buf.h"
+#include "clients/common/caller.h"
+#include "proto/lib/buf.h"
 
 struct remote {
 	const char *host;    /* has passed ssh_check_host */

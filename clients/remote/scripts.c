@@ -1,6 +1,6 @@
 #include "clients/remote/scripts.h"
 
-#include "proto/base/embed.h"
+#include "proto/lib/embed.h"
 
 EMBED(common_sh, "clients/remote/common.sh");
 EMBED(find_sh, "clients/remote/find.sh");

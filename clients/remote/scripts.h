@@ -1,6 +1,6 @@
 /* scripts.h: the POSIX shell that runs on a host before kolu can. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 extern const char *const script_common, *const script_find, *const script_unpack,
                                                                     *const script_launcher;

@@ -8,8 +8,8 @@
 #include "clients/remote/diagnose.h"
 #include "clients/remote/scripts.h"
 #include "clients/remote/ssh.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 enum {
 	LOGIN_MS = 13000, /* once connected: for the login, and for padi to start */
@@ -59,7 +59,7 @@ int session_await(struct session *s, int64_t deadline_ms, struct greeting *out, 
 		s->unread.len += (size_t)MAX(n, 0);
 	}
 	if (rc < 0)
-		return FAIL(err, "host-unfit", "%s: what answers there does not speak like kolu",
+		return FAIL(err, ERR_HOST_UNFIT, "%s: what answers there does not speak like kolu",
 		            s->host);
 	if (out->word == GREETING_ERROR)
 		return FAIL(err, out->error.kind, "%s: %s", s->host, out->error.message);
@@ -93,7 +93,7 @@ static int attempt(const char *host, bool may_ask, const char *script, struct se
 	int rc = helper_start(&plan, &s->ssh);
 	closep(&pair[1]);
 	if (rc < 0)
-		return FAIL(err, "host-unfit",
+		return FAIL(err, ERR_HOST_UNFIT,
 		            "cannot run %.200s: %s. Install OpenSSH's client, or set KOLU_SSH",
 		            argv.items[0], strerror(-rc));
 	for (struct bytes rest = bytes_of(text); rest.len && rc == 0;)
@@ -107,7 +107,7 @@ int session_open(const struct remote *r, const char *script, struct session *s,
 {
 	if (attempt(r->host, false, script, s, out, err) == 0)
 		return 0;
-	if (!r->attended || !(streq(err->kind, "host-login") || streq(err->kind, "host-key")))
+	if (!r->attended || !(err->kind == ERR_HOST_LOGIN || err->kind == ERR_HOST_KEY))
 		return -1;
 	return attempt(r->host, true, script, s, out, err);
 }

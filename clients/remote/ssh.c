@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "clients/remote/helper.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
-#include "proto/base/hash.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
+#include "proto/lib/hash.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+@:"
 
@@ -49,13 +49,13 @@ int ssh_check_host(const char *host, struct error *err)
 
 	if (*host == '-' || (at && at[1] == '-'))
 		return FAIL(
-		        err, "usage",
+		        err, ERR_USAGE,
 		        "a host's name cannot start with a dash; options for ssh go in its config "
 		        "or in KOLU_SSH");
 	if (!*host || at == host || (at && !at[1]) || strlen(host) > HOST_MAX ||
 	    host[strspn(host, PLAIN "%")])
 		return FAIL(
-		        err, "usage",
+		        err, ERR_USAGE,
 		        "'%.80s' is no host: give an alias from your ssh config, or user@host, in "
 		        "letters, digits and . _ - + : %%",
 		        host);

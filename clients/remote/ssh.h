@@ -1,8 +1,8 @@
 /* ssh.h: the ssh command for a host. kolu adds only what the user's config leaves unsaid, and
  * nothing that bears on keys or on trust. */
 #pragma once
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 /* Whether ssh, and any shell that it hands the name to, can take it for nothing but a host. */
 int ssh_check_host(const char *host, struct error *err);

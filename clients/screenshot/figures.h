@@ -4,7 +4,7 @@
 #pragma once
 #include <cairo.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* In pixels. */
 struct cell_size {

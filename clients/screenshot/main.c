@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "clients/screenshot/paint.h"
-#include "proto/base/build.h"
-#include "proto/base/fd.h"
+#include "proto/lib/build.h"
+#include "proto/lib/fd.h"
 
 static const char USAGE[] = "usage: kolu-screenshot [--theme THEME] <CELLS >PNG; "
                             "`kolu screenshot ID` runs it for you";
@@ -36,10 +36,10 @@ static int write_png(cairo_surface_t *surface, struct error *err)
 	cairo_status_t status = cairo_surface_write_to_png_stream(surface, append, &png);
 
 	if (status != CAIRO_STATUS_SUCCESS)
-		return FAIL(err, "not-drawn", "cannot make a PNG: %s",
+		return FAIL(err, ERR_NOT_DRAWN, "cannot make a PNG: %s",
 		            cairo_status_to_string(status));
 	int rc = fd_write_all(STDOUT_FILENO, buf_bytes(&png));
-	return rc < 0 ? FAIL(err, "system", "cannot write the PNG: %s", strerror(-rc)) : 0;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write the PNG: %s", strerror(-rc)) : 0;
 }
 
 static int filter(const char *theme_name, struct error *err)
@@ -47,14 +47,14 @@ static int filter(const char *theme_name, struct error *err)
 	const struct theme *theme = theme_name ? theme_find(theme_name, err) : themes;
 	const char *font = getenv("KOLU_SCREENSHOT_FONT");
 	AUTO(buf_free) struct buf input = { 0 };
-	AUTO(sheet_free) struct sheet sheet = { 0 };
+	AUTO(cell_grid_free) struct cell_grid sheet = { 0 };
 
 	if (!theme)
 		return -1;
 	int rc = fd_read_all(STDIN_FILENO, WIRE_REPLY_MAX, &input);
 	if (rc < 0)
-		return FAIL(err, "system", "cannot read the cells: %s", strerror(-rc));
-	if (sheet_read(buf_bytes(&input), &sheet, err) < 0)
+		return FAIL(err, ERR_SYSTEM, "cannot read the cells: %s", strerror(-rc));
+	if (cell_grid_read(buf_bytes(&input), &sheet, err) < 0)
 		return -1;
 
 	cairo_surface_t *surface = paint_sheet(&sheet, theme, font && *font ? font : NULL, err);
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 	if (argc == 2 && streq(argv[1], "--help"))
 		return puts(USAGE) < 0;
 	if ((argc > 1 && !themed) || isatty(STDIN_FILENO))
-		error_set(&err, "usage", "%s", USAGE);
+		error_set(&err, ERR_USAGE, "%s", USAGE);
 	else if (filter(themed ? argv[2] : NULL, &err) == 0)
 		return 0;
 	fprintf(stderr, "%s\n", err.message);

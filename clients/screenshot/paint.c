@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "clients/screenshot/typeface.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 /* A larger screen gets smaller cells. */
 enum { CELL_WIDTH = 10, SIDE_MAX = 8000, PIXELS_MAX = 16 * MIB };
@@ -12,7 +12,7 @@ enum underline { UNDERLINE_NONE, SINGLE, DOUBLE, CURLY, DOTTED, DASHED };
 
 struct painter {
 	cairo_t *cr;
-	const struct sheet *sheet;
+	const struct cell_grid *sheet;
 	const struct theme *theme;
 	struct typeface *typeface;
 	struct cell_size size;
@@ -34,15 +34,15 @@ static uint32_t blend(uint32_t over, uint32_t under, unsigned percent)
 	return mixed;
 }
 
-static bool is_under_cursor(const struct sheet *s, unsigned x, unsigned y)
+static bool is_under_cursor(const struct cell_grid *s, unsigned x, unsigned y)
 {
 	return s->has_cursor && y == s->cursor_y && x >= s->cursor_x &&
-	       x < s->cursor_x + MAX(sheet_at(s, s->cursor_x, y)->cols, 1);
+	       x < s->cursor_x + MAX(cell_grid_at(s, s->cursor_x, y)->cols, 1);
 }
 
 static struct colours colours_at(const struct painter *p, unsigned x, unsigned y)
 {
-	const struct style *style = &sheet_at(p->sheet, x, y)->style;
+	const struct style *style = &cell_grid_at(p->sheet, x, y)->style;
 	uint32_t front = theme_colour(p->theme, style->foreground, p->theme->foreground);
 	uint32_t back = theme_colour(p->theme, style->background, p->theme->background);
 	bool inverse = style->attributes & STYLE_INVERSE;
@@ -144,7 +144,7 @@ static void draw_ground(const struct painter *p, unsigned x, unsigned y)
 
 static void draw_content(const struct painter *p, unsigned x, unsigned y)
 {
-	const struct cell *cell = sheet_at(p->sheet, x, y);
+	const struct cell *cell = cell_grid_at(p->sheet, x, y);
 	struct colours colours = colours_at(p, x, y);
 
 	if (cell->style.attributes & STYLE_INVISIBLE)
@@ -169,8 +169,8 @@ static void each_cell(const struct painter *p,
 		}
 }
 
-cairo_surface_t *paint_sheet(const struct sheet *sheet, const struct theme *theme, const char *font,
-                             struct error *err)
+cairo_surface_t *paint_sheet(const struct cell_grid *sheet, const struct theme *theme,
+                             const char *font, struct error *err)
 {
 	int across = (int)sheet->cols + 2, down = 2 * (int)sheet->rows + 2, unit = CELL_WIDTH;
 
@@ -196,6 +196,6 @@ cairo_surface_t *paint_sheet(const struct sheet *sheet, const struct theme *them
 	if (status == CAIRO_STATUS_SUCCESS)
 		return surface;
 	cairo_surface_destroy(surface);
-	error_set(err, "not-drawn", "cannot draw: %s", cairo_status_to_string(status));
+	error_set(err, ERR_NOT_DRAWN, "cannot draw: %s", cairo_status_to_string(status));
 	return NULL;
 }

@@ -2,9 +2,9 @@
 #pragma once
 #include <cairo.h>
 
-#include "clients/link/theme.h"
-#include "clients/screenshot/sheet.h"
+#include "clients/common/theme.h"
+#include "clients/screenshot/cell_grid.h"
 
 /* font is a family to try first, or NULL. The caller destroys the surface. */
-cairo_surface_t *paint_sheet(const struct sheet *sheet, const struct theme *theme, const char *font,
-                             struct error *err);
+cairo_surface_t *paint_sheet(const struct cell_grid *sheet, const struct theme *theme,
+                             const char *font, struct error *err);

@@ -109,7 +109,7 @@ struct typeface *typeface_new(const char *family, int cell_width, struct error *
 	if (measure(t, cell_width))
 		return t;
 	typeface_free(t);
-	error_set(err, "no-font", "no font is installed; on Debian, install fonts-dejavu-core");
+	error_set(err, ERR_NO_FONT, "no font is installed; on Debian, install fonts-dejavu-core");
 	return NULL;
 }
 

@@ -116,6 +116,6 @@ bool follow(struct link *padi, struct follower *f, struct error *err)
 	do {
 		follow_connection(padi, &p, f, err);
 		link_close(&p.link);
-	} while (streq(err->kind, "closed") && link_reopen(&p.link, err) == 0);
+	} while (err->kind == ERR_CLOSED && link_reopen(&p.link, err) == 0);
 	return true;
 }

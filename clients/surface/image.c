@@ -1,6 +1,6 @@
 #include "clients/surface/image.h"
 
-#include "clients/link/picture.h"
+#include "clients/common/picture.h"
 
 static void add_base64(struct buf *out, struct bytes data)
 {

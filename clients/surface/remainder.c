@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 
 enum { RING_BYTES = 32 * MIB, PAGE_BYTES = 48 * KIB };
 
@@ -114,7 +114,7 @@ json_t *tool_result_more(struct link *padi UNUSED, value *given, struct error *e
 	struct range r;
 
 	if (!ring || !parse_cursor(cursor, &r) || !copy_page(r, page_bytes, &text)) {
-		error_set(err, "unknown-cursor",
+		error_set(err, ERR_UNKNOWN_CURSOR,
 		          "nothing is kept under that cursor. Only the `kolu mcp` that gave it "
 		          "knows it, and only for its last %d MiB of such text",
 		          RING_BYTES / MIB);

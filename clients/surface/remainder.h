@@ -3,8 +3,8 @@
  * `kolu mcp` serves each call in a process of its own, so the text is in a ring that they share.
  * A cursor names a range of it, and is good until that range is overwritten or the server ends. */
 #pragma once
-#include "clients/link/json.h"
-#include "clients/link/link.h"
+#include "clients/common/json.h"
+#include "clients/common/link.h"
 
 /* Make the ring, before any fork. Without this call no cursor is known. */
 int remainder_init(struct error *err);

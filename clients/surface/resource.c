@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "proto/base/url.h"
+#include "proto/lib/url.h"
 
 /* The one kaval of a padi, whichever host that is on. */
 static const char KAVAL_KEY[] = "local";
@@ -48,7 +48,7 @@ static json_t *read_terminal(struct link *padi, const char *key, struct error *e
 	pack_exact(&args, "id", key);
 	AUTO(json_release) json_t *record = ask(padi, VERB_GET, &args, err);
 	if (!record)
-		return streq(err->kind, "unknown-terminal") ? json_null() : NULL;
+		return err->kind == ERR_UNKNOWN_TERMINAL ? json_null() : NULL;
 	if (!json_has(record, "state", "exited"))
 		return json_incref(record);
 	AUTO(json_release) json_t *ids = read_terminal_ids(padi, err);

@@ -1,7 +1,7 @@
 /* resource.h: state that can be read by name and followed: cells, and collections with keys. */
 #pragma once
-#include "clients/link/json.h"
-#include "clients/link/link.h"
+#include "clients/common/json.h"
+#include "clients/common/link.h"
 
 /* Each reader returns the caller's JSON, or NULL with *err. */
 struct resource {

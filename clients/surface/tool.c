@@ -4,8 +4,8 @@
 
 #include "clients/surface/image.h"
 #include "clients/surface/remainder.h"
-#include "proto/base/clock.h"
-#include "proto/base/id.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/id.h"
 #include "proto/verbs/shape.h"
 
 /* For a verb that does not wait. Some fetch or scan a repository; padi bounds each itself. */
@@ -66,7 +66,7 @@ static int fields_read(json_t *input, struct fields *out, struct error *err)
 	if (!input || json_is_null(input))
 		return 0;
 	if (!json_is_object(input))
-		return FAIL(err, "bad-argument", "the input must be a JSON object");
+		return FAIL(err, ERR_BAD_ARGUMENT, "the input must be a JSON object");
 	return json_to_value(input, out->zone, &out->map, err);
 }
 
@@ -118,7 +118,7 @@ static int check_keys(enum verb_id tool, json_t *input, struct pack *details, st
 				buf_printf(&known, "%s%s", known.len ? ", " : "", arg->name);
 		pack_text(details, "field",
 		          (struct bytes){ (const uint8_t *)key, strnlen(key, 80) });
-		return FAIL(err, "unknown-field", "%s has no field '%.80s'; it takes %s",
+		return FAIL(err, ERR_UNKNOWN_FIELD, "%s has no field '%.80s'; it takes %s",
 		            verbs[tool].name, key, known.len ? buf_str(&known) : "none");
 	}
 	return 0;
@@ -140,7 +140,7 @@ static int check_shapes(enum verb_id tool, value *map, struct pack *details, str
 		if (!v || !arg->shape || fits(arg, v))
 			continue;
 		pack_str(details, "field", arg->name);
-		return FAIL(err, "bad-argument", "%s%s must be %s",
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s%s must be %s",
 		            arg->type == ARG_TEXTS ? "each of " : "", arg->name, arg->shape);
 	}
 	return 0;
@@ -164,7 +164,7 @@ json_t *tool_check(enum verb_id tool, json_t *input)
 
 json_t *tool_refusal(const struct link *padi, const struct error *err)
 {
-	json_t *refusal = value_is(padi->refusal.error, "kind", err->kind)
+	json_t *refusal = value_is(padi->refusal.error, "kind", error_kind_name(err->kind))
 	                          ? json_from_value(padi->refusal.error)
 	                          : json_from_error(err);
 	const char *message = json_string_value(json_object_get(refusal, "message"));
@@ -213,7 +213,7 @@ static int64_t patience_ms(enum verb_id tool, value *given)
 static json_t *answer_for(const struct link *padi, enum verb_id tool, value *given, value *record,
                           const struct error *err, int64_t elapsed_ms)
 {
-	bool removed = record && streq(err->kind, "unknown-terminal");
+	bool removed = record && err->kind == ERR_UNKNOWN_TERMINAL;
 	value *id = record ? value_get(record, "id") : value_get(given, "name");
 
 	if (removed && tool == VERB_KILL && padi->repeated) /* by the first try */
@@ -225,7 +225,7 @@ static json_t *answer_for(const struct link *padi, enum verb_id tool, value *giv
 	if (removed)
 		return json_pack("{s:o, s:s, s:I}", "id", json_from_value(id), "result", "gone",
 		                 "elapsedMs", (json_int_t)elapsed_ms);
-	if (streq(err->kind, "closed"))
+	if (err->kind == ERR_CLOSED)
 		return json_pack("{s:o, s:s, s:o}", "id", json_from_value(id), "result", "closed",
 		                 "error", json_from_text(bytes_of(err->message)));
 	return NULL;

@@ -1,7 +1,7 @@
 /* tool.h: a row of the verb table as a tool, with JSON for its input and its output. */
 #pragma once
-#include "clients/link/json.h"
-#include "clients/link/link.h"
+#include "clients/common/json.h"
+#include "clients/common/link.h"
 
 /* VERBS if there is no such tool. */
 enum verb_id tool_find(const char *name);

@@ -2,7 +2,7 @@
 #pragma once
 #include <event2/http.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* Returns false, with nothing sent, if there is no such file. */
 bool assets_send(struct evhttp_request *request, const char *path, int status);

@@ -7,16 +7,16 @@
 #include <stdio.h>
 #include <wslay/wslay.h>
 
-#include "clients/link/dial.h"
-#include "clients/link/stall.h"
-#include "clients/web/door.h"
+#include "clients/common/dial.h"
+#include "clients/common/stall.h"
+#include "clients/web/http_limits.h"
 #include "clients/web/reply.h"
 #include "clients/web/vault.h"
-#include "proto/base/clock.h"
-#include "proto/base/list.h"
-#include "proto/base/loop.h"
-#include "proto/base/utf8.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/list.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/utf8.h"
 
 enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, PIECE_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
 enum { DIAL_MS = 10000, PING_MS = 15000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
@@ -29,8 +29,9 @@ struct bridge {
 	wslay_event_context_ptr frames;
 	struct bufferevent *daemon; /* has no socket until the dial is over */
 	struct dial *dial;
-	struct watch dialled, pulse;
-	struct watch stall; /* runs while the browser has spoken last; unused for another host */
+	struct io_event dialled;
+	struct timer pulse;
+	struct timer stall; /* runs while the browser has spoken last; unused for another host */
 	const char *state_root;
 	char login[VAULT_ID_SIZE];
 	int64_t window, unacknowledged;
@@ -62,7 +63,7 @@ static void hang_up_on_daemon(struct bridge *b)
 		evbuffer_unfreeze(bufferevent_get_output(b->daemon), true);
 		evbuffer_write(bufferevent_get_output(b->daemon), bufferevent_getfd(b->daemon));
 	}
-	watch_free(&b->dialled);
+	io_event_free(&b->dialled);
 	dial_free(&b->dial);
 	if (b->daemon)
 		bufferevent_free(b->daemon);
@@ -74,8 +75,8 @@ static void bridge_free(struct bridge *b)
 	TAILQ_REMOVE(&bridges, b, entry);
 	bridge_count--;
 	hang_up_on_daemon(b);
-	watch_free(&b->pulse);
-	watch_free(&b->stall);
+	timer_free(&b->pulse);
+	timer_free(&b->stall);
 	wslay_event_context_free(b->frames);
 	evhttp_connection_free(b->connection);
 	free(b);
@@ -111,7 +112,7 @@ static void carry_to_browser(struct bridge *b, bool all)
 	size_t len;
 
 	if (b->stall.event && evbuffer_get_length(input))
-		watch_set(&b->stall, false);
+		timer_stop(&b->stall);
 	while ((len = MIN(evbuffer_get_length(input), PIECE_BYTES)) &&
 	       (all || (queued(b->browser) < QUEUE_BYTES &&
 	                (!b->window || b->unacknowledged < b->window)))) {
@@ -199,7 +200,7 @@ static void on_dialled(void *context)
 	struct error err;
 	int fd = dial_take(b->dial, &err);
 
-	watch_free(&b->dialled);
+	io_event_free(&b->dialled);
 	dial_free(&b->dial);
 	if (fd < 0) {
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
@@ -315,7 +316,7 @@ void bridge_open(struct evhttp_request *request, const struct crossing *c)
 		return;
 	}
 	reply_note(request, 101);
-	struct bridge *b = bridge_new(door_release(request));
+	struct bridge *b = bridge_new(http_limits_release(request));
 
 	b->window = c->window;
 	b->state_root = c->endpoint.state_root;
@@ -328,6 +329,5 @@ void bridge_open(struct evhttp_request *request, const struct crossing *c)
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
 		return;
 	}
-	watch_init(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
-	watch_set(&b->dialled, true);
+	io_event_start(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
 }

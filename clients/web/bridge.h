@@ -5,7 +5,7 @@
 #pragma once
 #include <event2/http.h>
 
-#include "clients/link/endpoint.h"
+#include "clients/common/endpoint.h"
 
 struct crossing {
 	struct endpoint endpoint;

@@ -5,12 +5,13 @@
 #include <openssl/rand.h>
 
 #include "clients/web/vault.h"
-#include "proto/base/buf.h"
-#include "proto/base/clock.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/rate.h"
 
 enum { SECRET_BYTES = 20, DIGITS = 6, STEP_S = 30, STEPS_AROUND = 1 };
 /* After so many failures in a row, each doubles the wait. */
-enum { FREE_FAILURES = 5, FIRST_WAIT_S = 30, DOUBLINGS_MAX = 7 };
+enum { FREE_FAILURES = 5, FIRST_WAIT_S = 30, LONGEST_WAIT_S = 3840 };
 
 bool codes_are_enrolled(void)
 {
@@ -62,7 +63,7 @@ int codes_enrol(const char *secret, const char *code, struct error *err)
 
 	if (!step)
 		return FAIL(
-		        err, "wrong-code",
+		        err, ERR_WRONG_CODE,
 		        "that is not the app's present code, or one of the two clocks is wrong");
 	if (vault_begin(err) < 0)
 		return -1;
@@ -75,13 +76,11 @@ static int judge(const char *code, struct error *err)
 {
 	AUTO(freep) char *secret = vault_get("code_secret");
 	int64_t failures = vault_number("code_failures"), now_s = clock_epoch_ms() / 1000;
-	int64_t wait_s = failures < FREE_FAILURES
-	                         ? 0
-	                         : FIRST_WAIT_S << MIN(failures - FREE_FAILURES, DOUBLINGS_MAX);
+	int64_t wait_s = backoff_after(failures - FREE_FAILURES + 1, FIRST_WAIT_S, LONGEST_WAIT_S);
 	int64_t left_s = wait_s - llabs(now_s - vault_number("code_failed_at"));
 
 	if (left_s > 0)
-		return FAIL(err, "locked", "too many wrong codes; try again in %" PRId64 " s",
+		return FAIL(err, ERR_LOCKED, "too many wrong codes; try again in %" PRId64 " s",
 		            left_s);
 	int64_t step = step_of(secret, code);
 	if (step > vault_number("code_step"))
@@ -96,7 +95,7 @@ int codes_spend(const char *code, struct error *err)
 	int rc = vault_begin(err) < 0 ? -1 : vault_end(judge(code, err), err);
 
 	if (rc == 0)
-		return FAIL(err, "wrong-code",
+		return FAIL(err, ERR_WRONG_CODE,
 		            "that code is wrong, or has been used; wait for the next");
 	return MIN(rc, 0);
 }

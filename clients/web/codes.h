@@ -1,6 +1,6 @@
 /* codes.h: one-time codes from an authenticator app (TOTP, RFC 6238). */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 bool codes_are_enrolled(void);
 /* In base 32. The caller frees. */

@@ -6,7 +6,7 @@
 #include <netinet/tcp.h>
 
 #include "clients/web/vault.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 /* A port that the kernel picks on one loopback address may be in use on the other. */
 enum { PICKS_MAX = 10 };
@@ -119,7 +119,7 @@ static int try_listening(struct sockaddr_storage *address)
 
 static int fail_as_taken(uint16_t port, struct error *err)
 {
-	return FAIL(err, "system",
+	return FAIL(err, ERR_SYSTEM,
 	            "port %u is in use by another program, so do not open kolu's address there. "
 	            "Stop that program, or give `kolu web` another --port",
 	            port);
@@ -139,7 +139,7 @@ int listener_open(struct sockaddr_storage *address, struct error *err)
 	if (fd >= 0)
 		return fd;
 	if (fd == -EADDRINUSE && is_kolus_port(port))
-		return FAIL(err, "system",
+		return FAIL(err, ERR_SYSTEM,
 		            "port %u is in use by `kolu web`; `kolu web url` prints its address",
 		            port);
 	if (fd == -EADDRINUSE)

@@ -6,7 +6,7 @@
 #pragma once
 #include <sys/socket.h>
 
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 /* Returns the listening socket, or -1. A port of 0 in *address is replaced by the one chosen.
  * Call it once: what else it takes is held until the process ends. */

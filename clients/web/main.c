@@ -8,16 +8,16 @@
 #include "clients/cli/output.h"
 #include "clients/web/bridge.h"
 #include "clients/web/codes.h"
-#include "clients/web/door.h"
+#include "clients/web/http_limits.h"
 #include "clients/web/listener.h"
 #include "clients/web/manage.h"
 #include "clients/web/reply.h"
 #include "clients/web/routes.h"
 #include "clients/web/tls.h"
 #include "clients/web/vault.h"
-#include "proto/base/fd.h"
-#include "proto/base/loop.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/loop.h"
 
 static int open_vault(const struct endpoint *endpoint, struct error *err)
 {
@@ -46,15 +46,14 @@ static void on_vault_changed(void *context)
 /* So that `kolu web revoke` takes effect at once. Without a watch, it does at the next ping. */
 static void watch_vault(void)
 {
-	static struct watch changed;
+	static struct io_event changed;
 	static int fd;
 
 	fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (fd < 0 ||
 	    inotify_add_watch(fd, vault_folder(), IN_DELETE) < 0) /* of SQLite's journal */
 		return;
-	watch_init(&changed, fd, EV_READ, on_vault_changed, &fd);
-	watch_set(&changed, true);
+	io_event_start(&changed, fd, EV_READ, on_vault_changed, &fd);
 }
 
 /* Only a bare socket needs its root kept. Each other dial opens it afresh, as it may be replaced.
@@ -96,12 +95,12 @@ static int serve(struct invocation *in, struct error *err)
 	bool may_start = !service_is_managed();
 
 	if (flag_value(in, "all") || flag_value(in, "json"))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "--all is for `kolu web revoke`, and --json for `kolu web logins`");
 	if (site_read(in, &site, err) < 0)
 		return -1;
 	if (site.needs_code && !codes_are_enrolled())
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "other machines could reach this, so logins need one-time codes; run "
 		            "`kolu web enrol` first");
 	AUTO(closep) int listener = site_listen(&site, err);
@@ -115,7 +114,7 @@ static int serve(struct invocation *in, struct error *err)
 	loop_open();
 	reply_be_verbose(site.verbose);
 	routes_init(&site, &in->endpoint, may_start);
-	door_open(fd_take(&listener), tls, routes_serve);
+	http_limits_open(fd_take(&listener), tls, routes_serve);
 	watch_vault();
 	if (announce(in, &site, tls, err) < 0)
 		return -1;
@@ -128,7 +127,7 @@ static int run(int argc, char **argv, struct invocation *in, struct error *err)
 	if (arguments_parse(argc, argv, in, err) < 0)
 		return -1;
 	if (in->command != &command_web || flag_value(in, "help") || flag_value(in, "version"))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu web`; see `kolu web --help`");
 	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
 	                    flag_value(in, "host"), &in->endpoint, err) < 0 ||

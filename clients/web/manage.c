@@ -11,7 +11,7 @@
 #include "clients/web/codes.h"
 #include "clients/web/listener.h"
 #include "clients/web/vault.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { QUIET_ZONE = 4, ENROL_TRIES = 3 };
 
@@ -20,7 +20,7 @@ int manage_print_url(struct error *err)
 	AUTO(freep) char *origin = vault_get("origin"), *token = vault_get("token");
 
 	if (!origin || !token)
-		return FAIL(err, "not-running",
+		return FAIL(err, ERR_NOT_RUNNING,
 		            "there is no address yet: `kolu web` has never run");
 	AUTO(freep) char *url = xasprintf("%s/?token=%s", origin, token);
 	output_line(bytes_of(url));
@@ -75,7 +75,7 @@ static int enrol(const struct invocation *in, struct error *err)
 		}
 		output_complaint("%s", err->message);
 	}
-	return FAIL(err, "wrong-code", "nothing was changed");
+	return FAIL(err, ERR_WRONG_CODE, "nothing was changed");
 }
 
 static void print_login(value *login)
@@ -120,7 +120,7 @@ static int revoke_logins(const struct invocation *in, const char *id, struct err
 	if (count < 0)
 		return -1;
 	if (id && !count)
-		return FAIL(err, "usage", "there is no login '%.80s'; see `kolu web logins`", id);
+		return FAIL(err, ERR_USAGE, "there is no login '%.80s'; see `kolu web logins`", id);
 	output_trailer(in, "revoked %d login%s%s", count, count == 1 ? "" : "s",
 	               id ? "" : "; `kolu web url` prints the new address");
 	return 0;
@@ -139,6 +139,6 @@ int manage_run(const struct invocation *in, struct error *err)
 		return enrol(in, err);
 	if (streq(action, "logins") && !id && !all)
 		return list_logins(in);
-	return FAIL(err, "usage",
+	return FAIL(err, ERR_USAGE,
 	            "usage: kolu web [url | enrol | logins | revoke LOGIN | revoke --all]");
 }

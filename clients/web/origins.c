@@ -56,7 +56,7 @@ int origins_add(struct strv *origins, const char *url, struct error *err)
 		evhttp_uri_free(uri);
 	if (!origin)
 		return FAIL(
-		        err, "usage",
+		        err, ERR_USAGE,
 		        "'%.200s' is no origin: give a scheme and a host, with no path, such as "
 		        "https://kolu.example.com",
 		        url);

@@ -1,8 +1,8 @@
 /* origins.h: the addresses under which the server answers. Host and Origin are each checked against
  * this list, as their being equal would not stop DNS rebinding. */
 #pragma once
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 /* Append it as browsers write it: lower case, with no default port and no slash. */
 int origins_add(struct strv *origins, const char *url, struct error *err);

@@ -5,8 +5,8 @@
 #include <stdarg.h>
 
 #include "clients/cli/output.h"
-#include "clients/link/json.h"
-#include "clients/web/door.h"
+#include "clients/common/json.h"
+#include "clients/web/http_limits.h"
 
 /* xterm.js writes style sheets and attributes. No style can reach out, as images and fonts cannot.
  */
@@ -54,7 +54,7 @@ void reply_note(struct evhttp_request *request, int status)
 	const char *target = evhttp_request_get_uri(request);
 
 	if (is_verbose)
-		output_complaint("%s %d %.*s", door_address(request), status,
+		output_complaint("%s %d %.*s", http_limits_address(request), status,
 		                 (int)MIN(strcspn(target, "?"), 200), target);
 }
 

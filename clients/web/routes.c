@@ -5,11 +5,11 @@
 #include "clients/remote/ssh.h"
 #include "clients/web/assets.h"
 #include "clients/web/bridge.h"
-#include "clients/web/door.h"
+#include "clients/web/http_limits.h"
 #include "clients/web/origins.h"
 #include "clients/web/reply.h"
 #include "clients/web/session.h"
-#include "proto/base/build.h"
+#include "proto/lib/build.h"
 
 #define HOST_PATH "/hosts/"
 #define READING (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
@@ -73,7 +73,7 @@ static int choose_listed(const char *host, struct endpoint *out, struct error *e
 	if (hosts_load(&hosts, err) < 0)
 		return -1;
 	if (!strv_has(&hosts, host))
-		return FAIL(err, "usage", "that host is not listed");
+		return FAIL(err, ERR_USAGE, "that host is not listed");
 	return endpoint_choose(NULL, NULL, host, out, err);
 }
 
@@ -136,7 +136,7 @@ static void dispatch(struct visit *visit)
 	if (!route && method & READING && assets_send(request, path_of(request), HTTP_OK))
 		return;
 	session_identify(visit);
-	if (access != ACCESS_PUBLIC_UNCOUNTED && !door_admits(request, *visit->login)) {
+	if (access != ACCESS_PUBLIC_UNCOUNTED && !http_limits_admits(request, *visit->login)) {
 		reply_header(request, "Retry-After", "1");
 		reply_text(request, HTTP_TOO_MANY, "Too many requests.");
 	} else if (access == ACCESS_LOGIN && !*visit->login) {

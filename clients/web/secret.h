@@ -1,6 +1,6 @@
 /* secret.h: random values, hashes and signatures, each of 256 bits and written in hexadecimal. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum { SECRET_SIZE = 64 + 1 };
 

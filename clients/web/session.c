@@ -7,7 +7,7 @@
 #include "clients/web/assets.h"
 #include "clients/web/bridge.h"
 #include "clients/web/codes.h"
-#include "clients/web/door.h"
+#include "clients/web/http_limits.h"
 #include "clients/web/reply.h"
 #include "clients/web/ticket.h"
 
@@ -146,13 +146,14 @@ static int admit(const struct visit *visit, char secret[static SECRET_SIZE], str
 	const char *form = body_of(visit->request);
 	const char *browser = request_header(visit->request, "User-Agent");
 	AUTO(freep) char *code = form_field(form, "code");
-	struct login login = { .address = door_address(visit->request),
+	struct login login = { .address = http_limits_address(visit->request),
 		               .browser = browser ? browser : "",
 		               .origin = visit->origin,
 		               .with_code = visit->site->needs_code };
 
 	if (!shows_token(form))
-		return FAIL(err, "wrong-token", "that is not the token; `kolu web url` prints it");
+		return FAIL(err, ERR_WRONG_TOKEN,
+		            "that is not the token; `kolu web url` prints it");
 	if (login.with_code && codes_spend(code ? code : "", err) < 0)
 		return -1;
 	return vault_log_in(&login, secret, err);
@@ -171,9 +172,9 @@ void session_log_in(const struct visit *visit)
 	}
 	say_what_is_needed(visit);
 	reply_text(visit->request,
-	           streq(err.kind, "locked")         ? HTTP_TOO_MANY
-	           : starts_with(err.kind, "wrong-") ? HTTP_UNAUTHORIZED
-	                                             : HTTP_INTERNAL,
+	           err.kind == ERR_LOCKED                                      ? HTTP_TOO_MANY
+	           : err.kind == ERR_WRONG_CODE || err.kind == ERR_WRONG_TOKEN ? HTTP_UNAUTHORIZED
+	                                                                       : HTTP_INTERNAL,
 	           "%s", err.message);
 }
 

@@ -36,7 +36,7 @@ static int read_address(const char *host, int64_t port, struct site *s, struct e
 	if (!listener_parse_address(streq(host, "localhost") ? "127.0.0.1" : host, port,
 	                            &s->address) ||
 	    !name_address((struct sockaddr *)&s->address, s->name))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "cannot bind to '%.200s': give an IP address, such as 127.0.0.1, or "
 		            "0.0.0.0 "
 		            "for all",
@@ -54,7 +54,7 @@ static int read_origins(const struct strv *given, struct site *s, struct error *
 		const char *origin = s->origins.items[i];
 
 		if (!origin_is_loopback(origin) && !origin_is_secure(origin))
-			return FAIL(err, "usage",
+			return FAIL(err, ERR_USAGE,
 			            "the origin %s would carry terminals over a network in the "
 			            "clear; it "
 			            "must be https",
@@ -94,10 +94,10 @@ int site_read(const struct invocation *in, struct site *s, struct error *err)
 	    read_origins(given.count ? &given : &set[CONFIG_WEB_ORIGINS].words, s, err) < 0)
 		return -1;
 	if (!s->certificate != !s->key)
-		return FAIL(err, "usage", "give both --tls-cert and --tls-key, or neither");
+		return FAIL(err, ERR_USAGE, "give both --tls-cert and --tls-key, or neither");
 	AUTO(freep) char *own = xasprintf("http://%s", s->name);
 	if (!origin_is_loopback(own) && !s->tls)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "other machines can reach %s, so it needs TLS: add --tls, or "
 		            "--tls-cert and "
 		            "--tls-key",

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 /* More than the rate limit lets all logins spend within a ticket's lifetime. */
 enum { LIFETIME_US = 60 * 1000 * 1000, SPENT_MAX = 8192 };

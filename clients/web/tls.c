@@ -5,8 +5,8 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
-#include "proto/base/file.h"
-#include "proto/base/id.h"
+#include "proto/lib/file.h"
+#include "proto/lib/id.h"
 
 /* Apple's systems take none that lasts over 825 days. */
 enum { DAY_S = 24 * 60 * 60, VALID_DAYS = 800, RENEW_DAYS = 30 };
@@ -75,7 +75,7 @@ static int fail_on(const char *what, const char *path, struct error *err)
 	                                          : ERR_reason_error_string(cause);
 
 	ERR_clear_error();
-	return FAIL(err, "tls", "cannot use %.800s as %s, in PEM: %s", path, what,
+	return FAIL(err, ERR_TLS, "cannot use %.800s as %s, in PEM: %s", path, what,
 	            why ? why : "it is another");
 }
 

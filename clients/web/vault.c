@@ -6,9 +6,9 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { BUSY_MS = 2000 };
 
@@ -33,7 +33,7 @@ static char *folder;
 
 static int fail(struct error *err)
 {
-	return FAIL(err, "database",
+	return FAIL(err, ERR_DATABASE,
 	            "cannot use %s/web.db: %s. Removing it harms no terminal, but logs everyone "
 	            "out, changes the token and unpairs the authenticator",
 	            folder, sqlite3_errmsg(db));
@@ -91,7 +91,7 @@ static int migrate(struct error *err)
 	if (version < 0 || ended < 0)
 		return fail(err);
 	if ((size_t)version > COUNT(MIGRATIONS))
-		return FAIL(err, "database-newer", "%s/web.db is from a newer kolu", folder);
+		return FAIL(err, ERR_DATABASE_NEWER, "%s/web.db is from a newer kolu", folder);
 	for (size_t i = (size_t)version; i < COUNT(MIGRATIONS); i++)
 		if (sqlite3_exec(db, MIGRATIONS[i], NULL, NULL, NULL) != SQLITE_OK)
 			return fail(err);

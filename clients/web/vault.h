@@ -3,8 +3,8 @@
  * and serves as the login's key (ticket.h). The first digits of the key are the login's id. */
 #pragma once
 #include "clients/web/secret.h"
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 #include "proto/wire/pack.h"
 
 enum { VAULT_ID_SIZE = 8 + 1 };

@@ -8,9 +8,9 @@
 
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/worker.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 enum { TRIAL_MS = 5000 };
 
@@ -37,13 +37,13 @@ static int try_as_child(const struct root *root, int program, struct error *err)
 	AUTO(closep) int ours = launch(root, DAEMON_KEEPER, program, true, &pid);
 
 	if (ours < 0)
-		return FAIL(err, "system", "cannot try the new keeper: %s", strerror(-ours));
+		return FAIL(err, ERR_SYSTEM, "cannot try the new keeper: %s", strerror(-ours));
 	keeper_send(ours, &packet, NULL, 0);
 	int rc = keeper_await(ours, KEEPER_READY, clock_now_ms() + TRIAL_MS, &packet);
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);
 	if (rc < 0)
-		return FAIL(err, "upgrade", "the new keeper %s before it was ready",
+		return FAIL(err, ERR_UPGRADE, "the new keeper %s before it was ready",
 		            rc == -ETIMEDOUT ? "hung" : "ended");
 	return 0;
 }
@@ -79,13 +79,13 @@ int handover_exec(const struct root *root, const char *directory, struct error *
 {
 	AUTO(closep) int program = launch_open(directory, daemon_program(DAEMON_KEEPER));
 	if (program < 0)
-		return FAIL(err, "system", "cannot run %s/kaval-keeper: %s", directory,
+		return FAIL(err, ERR_SYSTEM, "cannot run %s/kaval-keeper: %s", directory,
 		            strerror(-program));
 	if (try_as_child(root, program, err) < 0)
 		return -1;
 	AUTO(closep) int file = write_handover(root);
 	if (file < 0)
-		return FAIL(err, "system", "cannot write the handover: %s", strerror(-file));
+		return FAIL(err, ERR_SYSTEM, "cannot write the handover: %s", strerror(-file));
 
 	set_inherited(root, true);
 	launch_in_place(root, DAEMON_KEEPER, program, file);
@@ -102,7 +102,7 @@ int handover_resume(int fd, struct root *root_out, int *worker_program_out, stru
 
 	if (read(file, &head, sizeof head) != sizeof head || head.version != KEEPER_VERSION ||
 	    !root_inherit(head.lock_fd, root_out))
-		return FAIL(err, "upgrade", "the handover is unreadable");
+		return FAIL(err, ERR_UPGRADE, "the handover is unreadable");
 	while (read(file, &entry, sizeof entry) == sizeof entry) {
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);

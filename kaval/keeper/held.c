@@ -2,10 +2,10 @@
 
 #include <sys/socket.h>
 
-#include "kaval/keeper/custody.h"
+#include "kaval/keeper/fdstore.h"
 #include "kaval/keeper/reap.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/fd.h"
 
 struct held_list held_terminals = TAILQ_HEAD_INITIALIZER(held_terminals);
 static void (*on_change)(void);
@@ -69,7 +69,7 @@ void held_remove(struct held *h)
 {
 	living_count -= h->ending.kind == ENDING_NONE;
 	watchdog_set_periodic(living_count);
-	custody_withdraw(h);
+	fdstore_withdraw(h);
 	poller_remove(&h->exit_source);
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		closep(&h->fds[i]);
@@ -91,7 +91,7 @@ struct held_entry held_entry(const struct held *h)
 
 void held_open_gate(struct held *h)
 {
-	custody_deposit(h);
+	fdstore_deposit(h);
 	if (h->gate >= 0)
 		send(h->gate, "", 1, MSG_NOSIGNAL);
 	closep(&h->gate);

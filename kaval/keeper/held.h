@@ -1,9 +1,9 @@
 /* held.h: the terminals that the keeper holds: a copy of each descriptor, and how each ended. */
 #pragma once
 #include "kaval/keeper/poller.h"
-#include "proto/base/list.h"
 #include "proto/endpoint/root.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/list.h"
 
 struct held {
 	TAILQ_ENTRY(held) entry;

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-#include "kaval/keeper/custody.h"
+#include "kaval/keeper/fdstore.h"
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/spawn.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
-#include "proto/base/strv.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/strv.h"
 
 struct link {
 	enum daemon daemon;
@@ -32,8 +32,8 @@ static struct link *link_to(enum daemon daemon)
 
 void link_await_survivors(const struct root *root)
 {
-	worker.is_awaited = !custody_is_whole() && root_holder(root, DAEMON_KAVAL);
-	padi.is_awaited = !custody_is_whole() && root_holder(root, DAEMON_PADI);
+	worker.is_awaited = !fdstore_is_whole() && root_holder(root, DAEMON_KAVAL);
+	padi.is_awaited = !fdstore_is_whole() && root_holder(root, DAEMON_PADI);
 }
 
 bool link_is_awaited(enum daemon daemon)
@@ -194,7 +194,7 @@ static void on_ready(struct link *l, const struct keeper_packet *packet)
 		stop_awaiting(l == &padi ? &worker : &padi);
 	stop_awaiting(l);
 	if (l == &worker)
-		custody_seal();
+		fdstore_seal();
 	link_tell();
 	l->events->ready();
 }

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "kaval/keeper/custody.h"
+#include "kaval/keeper/fdstore.h"
 #include "kaval/keeper/handover.h"
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/keepalive.h"
@@ -13,9 +13,6 @@
 #include "kaval/keeper/padi.h"
 #include "kaval/keeper/shutdown.h"
 #include "kaval/keeper/worker.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/listener.h"
@@ -23,6 +20,9 @@
 #include "proto/endpoint/service.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
 
 /* A keeper that was just killed may not have dropped its lock yet. */
 enum { LOCK_MS = 200, OTHER_READY_MS = 5000 };
@@ -123,7 +123,7 @@ static void on_worker_impossible(int errno_value)
 {
 	struct error err;
 
-	error_set(&err, "system", "cannot run %s/kaval: %s", launch_directory(),
+	error_set(&err, ERR_SYSTEM, "cannot run %s/kaval: %s", launch_directory(),
 	          strerror(errno_value));
 	if (TAILQ_EMPTY(&held_terminals))
 		give_up(&err);
@@ -145,15 +145,15 @@ static int serve(struct caller *c, const struct keeper_packet *packet, struct er
 		return 0;
 	case KEEPER_UPGRADE_SELF:
 		if (worker_is_upgrading())
-			return FAIL(err, "busy", "another upgrade is under way");
+			return FAIL(err, ERR_BUSY, "another upgrade is under way");
 		return handover_exec(&root, packet->text, err);
 	case KEEPER_STOP:
 		if (held_any_lives() || !worker_has_handed_over() ||
 		    (link_is_awaited(DAEMON_PADI) && !is_padi(c->socket)))
-			return FAIL(err, "terminals-live", "terminals are still running");
+			return FAIL(err, ERR_TERMINALS_LIVE, "terminals are still running");
 		stop(c);
 	default:
-		return FAIL(err, "unknown-verb", "the keeper does not know that request");
+		return FAIL(err, ERR_UNKNOWN_VERB, "the keeper does not know that request");
 	}
 }
 
@@ -219,13 +219,13 @@ static bool is_dispensable(struct root *its_root)
 
 static int take_root(const struct daemon_options *options, struct error *err)
 {
-	custody_recover();
+	fdstore_recover();
 	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
 	daemon_keep_log(&root, DAEMON_KEEPER);
 	int displaced = service_lock(&root, DAEMON_KEEPER, LOCK_MS, is_dispensable, err);
 	if (displaced > 0)
-		custody_distrust();
+		fdstore_distrust();
 	return displaced < 0 ? -1 : 0;
 }
 

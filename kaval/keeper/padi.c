@@ -7,12 +7,13 @@
 #include "kaval/keeper/poller.h"
 #include "kaval/keeper/reap.h"
 #include "kaval/keeper/worker.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/rate.h"
 
 enum {
 	POLL_MS = 2,
@@ -26,7 +27,7 @@ enum {
 static const struct root *root;
 static int program = -1;
 static bool is_ours_to_start;
-static int retry_ms;
+static int64_t retry_ms;
 static int64_t give_way_until_ms;
 static struct poll_timer timer;
 
@@ -50,7 +51,7 @@ static void ensure_after(int ms)
 
 static void back_off(void)
 {
-	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 	ensure_after(retry_ms);
 }
 

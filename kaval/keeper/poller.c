@@ -2,7 +2,7 @@
 
 #include <sys/epoll.h>
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 static int epoll;
 static SLIST_HEAD(, poll_timer) timers;

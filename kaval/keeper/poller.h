@@ -1,7 +1,7 @@
 /* poller.h: the keeper's event loop. It links no library that could need upgrading under it. */
 #pragma once
-#include "proto/base/base.h"
-#include "proto/base/list.h"
+#include "proto/lib/base.h"
+#include "proto/lib/list.h"
 
 /* Embedded in its owner. Zero-initialised is not polled. */
 struct poll_source {

@@ -1,7 +1,7 @@
 /* reap.h: learn how a process ended, whether or not it is our child. */
 #pragma once
-#include "proto/base/ending.h"
-#include "proto/base/process.h"
+#include "proto/lib/ending.h"
+#include "proto/lib/process.h"
 
 /* The pidfd must be readable. A child is reaped. */
 struct ending reap(int pidfd, struct process process);

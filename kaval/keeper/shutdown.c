@@ -5,10 +5,10 @@
 #include "kaval/keeper/held.h"
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/padi.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/signals.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/log.h"
+#include "proto/lib/signals.h"
 
 enum {
 	REMEMBERED_MS = 120000, /* longer than systemd waits for a process to end */

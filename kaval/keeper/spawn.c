@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "kaval/keeper/held.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/inherit.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/fd.h"
 #include "proto/store/layout.h"
 
 static void report(int pipe, struct keeper_failure failure)

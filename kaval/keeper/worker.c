@@ -8,12 +8,13 @@
 #include "kaval/keeper/padi.h"
 #include "kaval/keeper/poller.h"
 #include "kaval/keeper/reap.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/rate.h"
 
 enum {
 	READY_MS = 5000, /* for a new worker to report */
@@ -29,7 +30,7 @@ static const struct root *root;
 static const struct worker_events *events;
 static int program = -1;
 static int former_program = -1; /* until the first worker of a new build has ended */
-static int retry_ms;
+static int64_t retry_ms;
 static int64_t refill_deadline_ms; /* 0 until we have first waited for that */
 static struct poll_timer timer;
 
@@ -125,7 +126,8 @@ static void replace(const char *how, bool promptly)
 	} else if (upgrade.step == UPGRADE_TRYING) {
 		closep(&upgrade.candidate);
 		upgrade.step = UPGRADE_RETREATING;
-		error_set(&upgrade.failure, "upgrade", "the new kaval %s before it was ready", how);
+		error_set(&upgrade.failure, ERR_UPGRADE, "the new kaval %s before it was ready",
+		          how);
 		log_line("%s", upgrade.failure.message);
 	} else {
 		if (upgrade.step == UPGRADE_RETREATING) { /* so that another build can be tried */
@@ -133,7 +135,7 @@ static void replace(const char *how, bool promptly)
 			events->upgraded(upgrade.failure.message);
 		}
 		log_line("kaval %s", how);
-		retry_ms = promptly ? 0 : MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+		retry_ms = promptly ? 0 : backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 		poller_after(&timer, retry_ms, start);
 		return;
 	}
@@ -271,13 +273,13 @@ int worker_program(void)
 int worker_upgrade(const char *directory, struct error *err)
 {
 	if (upgrade.step != UPGRADE_NONE)
-		return FAIL(err, "busy", "another upgrade is under way");
+		return FAIL(err, ERR_BUSY, "another upgrade is under way");
 	if (!worker_has_handed_over())
-		return FAIL(err, "busy", "kaval %d has not handed its terminals to this keeper yet",
-		            worker.pid);
+		return FAIL(err, ERR_BUSY,
+		            "kaval %d has not handed its terminals to this keeper yet", worker.pid);
 	int candidate = launch_open(directory, daemon_program(DAEMON_KAVAL));
 	if (candidate < 0)
-		return FAIL(err, "system", "cannot run %s/kaval: %s", directory,
+		return FAIL(err, ERR_SYSTEM, "cannot run %s/kaval: %s", directory,
 		            strerror(-candidate));
 
 	upgrade.candidate = candidate;

@@ -1,7 +1,7 @@
 #include "kaval/vt/brush.h"
 
 #include "kaval/vt/unicode.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 /* A link is written out for each stretch of cells that has it, so a few kilobytes of output could
  * make gigabytes of paint. Past this much in the history, or in one screen, text goes unlinked. */

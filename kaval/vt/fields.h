@@ -1,6 +1,6 @@
 /* fields.h: take apart the text of an OSC or DCS. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* Take the text up to separator, or all of it, off the front of *in. */
 static inline struct bytes field_next(struct bytes *in, char separator)

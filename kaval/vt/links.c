@@ -1,7 +1,7 @@
 /* The table behind style.link. Nothing counts references: when the table is full, the screens are
  * swept for the handles that are still in use. */
 #include "kaval/vt/terminal.h"
-#include "proto/base/hash.h"
+#include "proto/lib/hash.h"
 
 enum {
 	CELLS_PER_ENTRY = 128,  /* the table grows until a sweep costs no more than this a link */

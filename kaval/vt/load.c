@@ -3,7 +3,7 @@
 
 #include "kaval/vt/fields.h"
 #include "kaval/vt/terminal.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 /* Repairing a string's UTF-8 makes at most three bytes of one. */
 enum { SAID_MAX = 3 * STRING_MAX };

@@ -4,7 +4,7 @@
  * CSIs when all of one is at hand. */
 #include "kaval/vt/fields.h"
 #include "kaval/vt/text.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };
 

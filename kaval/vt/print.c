@@ -1,7 +1,7 @@
 /* Put characters at the cursor: charsets, clusters, wrapping and insertion. */
 #include "kaval/vt/terminal.h"
 #include "kaval/vt/unicode.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 static uint32_t translate(struct cursor *cursor, uint32_t code)
 {

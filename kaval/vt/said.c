@@ -2,7 +2,7 @@
  * as valid UTF-8 without control characters, but for the newlines between status reports. */
 #include "kaval/vt/fields.h"
 #include "kaval/vt/terminal.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 void said_set(struct vt *vt, enum screen_topic topic, struct bytes text)
 {

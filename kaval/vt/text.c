@@ -1,7 +1,7 @@
 #include "kaval/vt/text.h"
 
 #include "kaval/vt/unicode.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 /* All that printing needs to know of a character, found by its bytes. Remembering this costs half
  * of decoding and classifying each time, and takes no branch on the character's length. */

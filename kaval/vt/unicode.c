@@ -1,6 +1,6 @@
 #include "kaval/vt/unicode.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "unicode_table.h"
 
 enum unicode_join unicode_join(struct bytes cluster, uint32_t code)

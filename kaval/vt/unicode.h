@@ -1,7 +1,7 @@
 /* unicode.h: the width policy: how many columns a character takes, and what joins a cluster. */
 #pragma once
 #include "kaval/vt/unicode_class.h"
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 extern const uint8_t unicode_block_of[], unicode_blocks[];
 

@@ -3,7 +3,7 @@
  * The state is a pure function of the calls made, however the bytes are split between them, and
  * vt_save followed by vt_load loses none of it. Offsets count the bytes fed since vt_new. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/screen/facts.h"
 #include "proto/screen/screen.h"
 

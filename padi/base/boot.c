@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
-#include "proto/base/id.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
+#include "proto/lib/id.h"
 
 const char *boot_id(void)
 {

@@ -1,6 +1,6 @@
 /* base/boot.h: what holds for one boot of the machine, whichever padi asks. */
 #pragma once
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 /* Empty if it cannot be read. On the loop only. */
 const char *boot_id(void);

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 char *command_take_word(const char **line)
 {

@@ -1,6 +1,6 @@
 /* base/command_line.h: reading what was typed at a shell, and quoting words for one. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* The programs that are known to be shells. */
 #define COMMAND_SHELLS "bash zsh fish sh dash ksh mksh tcsh csh nu elvish xonsh"

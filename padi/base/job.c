@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-#include "proto/base/loop.h"
+#include "proto/lib/loop.h"
 
 static TAILQ_HEAD(jobs, job) finished = TAILQ_HEAD_INITIALIZER(finished);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,15 +27,14 @@ static void on_bell(void *context UNUSED)
 
 struct job *job_new(job_work *work, job_done *done, void *context)
 {
-	static struct watch bell_watch;
+	static struct io_event bell_watch;
 	struct job *job = xcalloc(1, sizeof *job);
 
 	if (bell < 0) {
 		bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 		if (bell < 0)
 			abort();
-		watch_init(&bell_watch, bell, EV_READ, on_bell, NULL);
-		watch_set(&bell_watch, true);
+		io_event_start(&bell_watch, bell, EV_READ, on_bell, NULL);
 	}
 	*job = (struct job){ .work = work, .done = done, .context = context };
 	return job;
@@ -61,7 +60,7 @@ static void *perform_aside(void *context)
 	return NULL;
 }
 
-void job_aside(job_work *work, job_done *done, void *context)
+void job_spawn(job_work *work, job_done *done, void *context)
 {
 	struct job *job = job_new(work, done, context);
 	pthread_t thread;
@@ -71,6 +70,6 @@ void job_aside(job_work *work, job_done *done, void *context)
 		pthread_detach(thread);
 		return;
 	}
-	job->rc = FAIL(&job->err, "system", "cannot start a thread: %s", strerror(cause));
+	job->rc = FAIL(&job->err, ERR_SYSTEM, "cannot start a thread: %s", strerror(cause));
 	hand_back(job);
 }

@@ -27,7 +27,7 @@ static void start_waiting(struct job_queue *queue)
 		TAILQ_REMOVE(&queue->waiting, job, entry);
 		queue->free_threads--;
 		job->is_running = true;
-		job_aside(perform, on_performed, job);
+		job_spawn(perform, on_performed, job);
 	}
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <jansson.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 static inline void json_unref(json_t **value)
 {

@@ -1,7 +1,7 @@
 /* base/launcher.h: all that stands around an agent's own words when it is started: the programs
  * that it runs through, and its variables. A plain value; zero-initialised means "not examined". */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* In a hint, the place for the words that choose the conversation. */
 #define LAUNCHER_RESUME_MARK "\1"

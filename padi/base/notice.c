@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
-#include "proto/base/log.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
+#include "proto/lib/log.h"
 
 enum { SHOWN_MS = 24 * 60 * 60 * 1000, TEXT_MAX = 16 * KIB };
 

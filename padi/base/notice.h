@@ -2,7 +2,7 @@
  * a line in a file of the machine folder, so that it outlasts padi. It is among padi's warnings for
  * a day, and among doctor's findings until the file is removed. Any thread may call these. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum notice_kind {
 	NOTICE_RECORDS,   /* some records may have been lost */

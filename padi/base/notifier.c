@@ -23,7 +23,6 @@ int notifier_open(struct notifier *n, void (*event)(const struct inotify_event *
 	*n = (struct notifier){ .fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK), .event = event };
 	if (n->fd < 0)
 		return -errno;
-	watch_init(&n->readable, n->fd, EV_READ, on_readable, n);
-	watch_set(&n->readable, true);
+	io_event_start(&n->readable, n->fd, EV_READ, on_readable, n);
 	return 0;
 }

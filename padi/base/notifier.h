@@ -3,11 +3,11 @@
 #pragma once
 #include <sys/inotify.h>
 
-#include "proto/base/loop.h"
+#include "proto/lib/loop.h"
 
 struct notifier {
 	int fd;
-	struct watch readable;
+	struct io_event readable;
 	void (*event)(const struct inotify_event *event); /* IN_Q_OVERFLOW too */
 };
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 enum { SCRIPT_MAX = 256 * KIB };
 

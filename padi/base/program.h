@@ -1,6 +1,6 @@
 /* base/program.h: finding programs on the disk, and reading scripts. Every call blocks. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* The absolute path of the executable file that a shell in that directory, with that PATH, would
  * run for word. Links are not followed. The caller frees. NULL if there is none; path may be NULL.

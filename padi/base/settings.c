@@ -1,7 +1,7 @@
 #include "padi/base/settings.h"
 
 #include "padi/base/job.h"
-#include "proto/base/log.h"
+#include "proto/lib/log.h"
 
 enum { PATIENCE_MS = 2000 };
 
@@ -16,7 +16,7 @@ static TAILQ_HEAD(askers, asker) served = TAILQ_HEAD_INITIALIZER(served),
                                  waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static struct config current, fresh;
 static struct strv logged;
-static struct watch patience;
+static struct timer patience;
 static bool has_values, is_reading;
 
 const struct config_value *settings_get(enum config_key key)
@@ -76,7 +76,7 @@ static void on_loaded(void *context UNUSED, const struct error *err)
 	memset(&fresh, 0, sizeof fresh);
 	answer(&served);
 	is_reading = false;
-	watch_set(&patience, false);
+	timer_stop(&patience);
 	if (!TAILQ_EMPTY(&waiting))
 		begin_reading();
 }
@@ -86,7 +86,7 @@ static void begin_reading(void)
 	is_reading = true;
 	TAILQ_CONCAT(&served, &waiting, entry);
 	timer_start(&patience, PATIENCE_MS);
-	job_aside(load, on_loaded, NULL);
+	job_spawn(load, on_loaded, NULL);
 }
 
 void settings_refresh(loop_fn *done, void *context)

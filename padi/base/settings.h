@@ -1,8 +1,8 @@
 /* base/settings.h: the config file as padi last read it. It is read off the event loop, and only
  * when asked, so an edit needs no restart and an idle padi no watch. Its problems are logged. */
 #pragma once
-#include "proto/base/loop.h"
 #include "proto/config/config.h"
+#include "proto/lib/loop.h"
 
 /* Read the file anew, then run done on the loop, never from inside this call. If the file cannot be
  * read, or not within two seconds, done runs with the settings as they were. */

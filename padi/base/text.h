@@ -1,6 +1,6 @@
 /* base/text.h: comparing and keeping strings. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* Either may be NULL. */
 static inline bool same_text(const char *a, const char *b)

@@ -1,12 +1,12 @@
 #include "padi/base/waiters.h"
 
-#include "proto/base/loop.h"
+#include "proto/lib/loop.h"
 
 struct waiter {
 	TAILQ_ENTRY(waiter) entry;
 	struct waiters *among;
 	struct call *call;
-	struct watch timer;
+	struct timer timer;
 };
 
 static void on_due(void *context)
@@ -14,7 +14,7 @@ static void on_due(void *context)
 	AUTO(freep) struct waiter *w = context;
 
 	TAILQ_REMOVE(&w->among->all, w, entry);
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	w->call->abandoned = NULL;
 	w->among->answer(w->among->context, w->call);
 }

@@ -1,7 +1,7 @@
 /* base/waiters.h: calls that wait for one thing to change. Each is answered once: when its owner
  * says so, when its timeoutMs is up, or when its client leaves. */
 #pragma once
-#include "proto/wire/server.h"
+#include "proto/verbs/server.h"
 
 /* It must answer the call, which is no longer among the waiters. */
 typedef void waiters_answer(void *context, struct call *call);

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "proto/base/error.h"
-#include "proto/base/log.h"
+#include "proto/lib/error.h"
+#include "proto/lib/log.h"
 
 static struct error warnings[WARNING_TOPICS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -14,7 +14,7 @@ void warning_set(enum warning_topic topic, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	error_vset(&warning, "", format, args);
+	error_vset(&warning, ERR_NONE, format, args);
 	va_end(args);
 	pthread_mutex_lock(&lock);
 	bool is_new = !*warnings[topic].message;

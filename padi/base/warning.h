@@ -1,7 +1,7 @@
 /* base/warning.h: what is wrong with padi's files just now, for the user to see. Each topic has one
  * line at most, which says what happens next or what to do. Any thread may call these. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum warning_topic {
 	WARNING_RECORDS,

@@ -7,7 +7,7 @@
 #include "padi/brain/gate.h"
 #include "padi/link/kaval.h"
 #include "proto/advice/setup.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 /* A held decision is asked again after 4 times quiet_ms, and then after 16 times. */
 enum { ASKS_MAX = 3, BACK_OFF_SHIFT = 2, KAVAL_MS = 8000, MEETINGS_AT_ONCE = 8, CROWDED_MS = 250 };
@@ -53,16 +53,16 @@ static void on_paged(void *context, const struct error *err)
 
 static void page(struct brain *b, const struct reading *r)
 {
-	const struct member *m = fleet_find(b->id);
+	const struct terminal *t = terminal_find(b->id);
 	struct paging *p = xcalloc(1, sizeof *p);
 	AUTO(freep) char *grade = ruling_grade(&r->ruling);
 
 	b->advice.has_paged = true;
 	*p = (struct paging){ .brain = b, .number = r->number };
 	p->message = xasprintf("%.8s %s: reading %" PRId64 ", %s: %s\n", b->id,
-	                       m && m->record.name ? m->record.name : "", r->number, grade,
+	                       t && t->record.name ? t->record.name : "", r->number, grade,
 	                       r->ruling.advice.why);
-	job_aside(page_now, on_paged, p);
+	job_spawn(page_now, on_paged, p);
 }
 
 /* On a thread of its own. A screen that is barred never leaves padi. */
@@ -81,7 +81,7 @@ static int deliberate(void *context, struct error *err)
 	if (c->is_hidden || gate_bars(never, &r->glance, &r->ruling))
 		return 0;
 	if (c->tokens_today >= cap)
-		return FAIL(err, "capped",
+		return FAIL(err, ERR_CAPPED,
 		            "today's cap of %" PRId64
 		            " tokens is spent; it is daily_tokens under [committee]",
 		            cap);
@@ -179,7 +179,7 @@ static void on_mode_known(void *context, struct kaval_answer *answer)
 	if (answer->err)
 		on_deliberated(c, answer->err);
 	else
-		job_aside(deliberate, on_deliberated, c);
+		job_spawn(deliberate, on_deliberated, c);
 }
 
 static unsigned earlier_doubts(const struct brain *b, uint64_t gist)
@@ -210,7 +210,7 @@ static void consult(void *context)
 	struct consultation *c = xcalloc(1, sizeof *c);
 
 	*c = (struct consultation){ b, xcalloc(1, sizeof *c->reading), xstrdup(b->standing.goal),
-		                    books_tokens_today(), false };
+		                    brain_db_tokens_today(), false };
 	c->reading->ruling.doubts = earlier_doubts(b, b->advice.glance.gist);
 	c->reading->episode = b->episode;
 	c->reading->glance = glance_dup(&b->advice.glance);

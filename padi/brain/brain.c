@@ -6,8 +6,8 @@
 
 #include "padi/base/settings.h"
 #include "padi/base/text.h"
-#include "padi/pulse.h"
-#include "proto/base/clock.h"
+#include "padi/terminal/observe.h"
+#include "proto/lib/clock.h"
 
 enum { READINGS_KEPT = 50 };
 
@@ -31,7 +31,7 @@ static void sweep(void)
 
 	TAILQ_FOREACH(b, &brains, entry) {
 		if (b->follow.is_on || (TAILQ_EMPTY(&b->readings) && !b->advice.glance.screen) ||
-		    fleet_find(b->id))
+		    terminal_find(b->id))
 			continue;
 		drop_readings(b);
 		glance_free(&b->advice.glance);
@@ -85,16 +85,16 @@ void brain_offer(struct brain *b, struct reading *r)
 
 const struct store *brain_store(const struct brain *b)
 {
-	const struct member *m = fleet_find(b->id);
+	const struct terminal *t = terminal_find(b->id);
 
-	return m && m->record.life.state == LIFE_ACTIVE ? m->store : NULL;
+	return t && t->record.life.state == LIFE_ACTIVE ? t->store : NULL;
 }
 
 void brain_record(struct brain *b, struct entry entry, job_done *done, void *context)
 {
 	entry.id = b->id;
 	entry.standing = &b->standing;
-	books_write(&entry, done, context);
+	brain_db_write(&entry, done, context);
 	b->follow.last_kind = entry.kind;
 	b->follow.last_ms = clock_now_ms();
 	brain_changed(b);
@@ -122,11 +122,11 @@ static void show_in_record(const struct brain *b)
 	const struct reading *r = TAILQ_LAST(&b->readings, readings);
 	struct brain_signs now = { b->standing.goal, b->gate.is_armed,
 		                   r && r->episode == b->episode && r->ruling.needs_human };
-	struct member *m = fleet_find(b->id);
+	struct terminal *t = terminal_find(b->id);
 
-	if (m && memcmp(&m->brain, &now, sizeof now) != 0) {
-		m->brain = now;
-		pulse_stir(m);
+	if (t && memcmp(&t->brain, &now, sizeof now) != 0) {
+		t->brain = now;
+		terminal_observe_soon(t);
 	}
 }
 
@@ -201,7 +201,7 @@ static void reply(void *context, struct call *call)
 		         "this kernel has no Landlock, so the committee could read your files, ssh "
 		         "keys among them. It still cannot type, write a file or start a program");
 	pack_int(&out, "tokens", b->standing.tokens);
-	pack_int(&out, "tokensToday", books_tokens_today());
+	pack_int(&out, "tokensToday", brain_db_tokens_today());
 	pack_int(&out, "dailyTokens", settings_get(CONFIG_COMMITTEE_DAILY_TOKENS)->number);
 	pack_int(&out, "sendsPerMinute", settings_get(CONFIG_BRAIN_SENDS_PER_MINUTE)->number);
 	pack_int(&out, "cursor", b->cursor);

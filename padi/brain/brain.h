@@ -2,10 +2,10 @@
  * it; a reading is, so work holds its number. */
 #pragma once
 #include "padi/base/waiters.h"
-#include "padi/brain/books.h"
+#include "padi/brain/brain_db.h"
 #include "padi/brain/ruling.h"
 #include "padi/brain/watcher.h"
-#include "padi/fleet.h"
+#include "padi/terminal/terminal.h"
 
 struct reading {
 	TAILQ_ENTRY(reading) entry;
@@ -33,9 +33,9 @@ struct brain {
 
 	struct { /* follow.c */
 		bool is_on;
-		struct fleet_listener listener;
+		struct terminal_listener listener;
 		struct watcher watcher;
-		struct watch timer;
+		struct timer timer;
 		bool awaits_input;
 		int32_t pid;
 		uint64_t human_inputs,
@@ -48,13 +48,13 @@ struct brain {
 		int64_t episode; /* that it is of */
 		bool is_busy, is_due, has_paged;
 		int asks;
-		struct watch timer;
+		struct timer timer;
 	} advice;
 	struct { /* gate.c */
 		bool is_armed, is_sending;
 		uint64_t human_inputs; /* the store's count when it was armed */
 		int64_t disarmings, sent_ms;
-		struct watch timer;
+		struct timer timer;
 	} gate;
 };
 

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "proto/base/fd.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/fd.h"
 #include "proto/wire/message.h"
 
 enum { SLACK_MS = 15000, REPLY_MAX = 256 * KIB, REPLY_VALUES_MAX = 1000, TOKENS_MAX = 100000000 };
@@ -34,10 +34,10 @@ static int run(const char *name, const struct child_request *request, struct err
 	int rc = child_run(request, &result);
 
 	if (rc < 0)
-		return FAIL(err, "committee", "%s failed: %s", name, strerror(-rc));
+		return FAIL(err, ERR_COMMITTEE, "%s failed: %s", name, strerror(-rc));
 	if (result.status && !result.err.len)
-		return FAIL(err, "committee", "%s ended with status %d", name, result.status);
-	return result.status ? FAIL(err, "committee", "%.900s", buf_str(&result.err)) : 0;
+		return FAIL(err, ERR_COMMITTEE, "%s ended with status %d", name, result.status);
+	return result.status ? FAIL(err, ERR_COMMITTEE, "%.900s", buf_str(&result.err)) : 0;
 }
 
 static int send_errand(const struct config *config, struct pack *errand, struct reply *reply,
@@ -50,7 +50,7 @@ static int send_errand(const struct config *config, struct pack *errand, struct 
 	size_t len;
 
 	if (fd < 0)
-		return FAIL(err, "system", "cannot start the committee: %s", strerror(-fd));
+		return FAIL(err, ERR_SYSTEM, "cannot start the committee: %s", strerror(-fd));
 	strv_add(&env, "LC_ALL=C");
 	for (char **variable = environ; *variable; variable++)
 		if (env_matches(*variable, PASSED))
@@ -68,7 +68,7 @@ static int send_errand(const struct config *config, struct pack *errand, struct 
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, REPLY_MAX, &reply->bytes) < 0 ||
 	    scan_next(&scan, buf_bytes(&reply->bytes), &len) < 0 ||
 	    msgpack_unpack_next(&reply->map, (const char *)reply->bytes.ptr, len, NULL) <= 0)
-		return FAIL(err, "committee", "the committee's reply cannot be read");
+		return FAIL(err, ERR_COMMITTEE, "the committee's reply cannot be read");
 	return 0;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 #include "padi/brain/ruling.h"
 #include "padi/brain/watcher.h"
-#include "proto/base/error.h"
 #include "proto/config/config.h"
+#include "proto/lib/error.h"
 
 /* Whether it starts. Returns 1, or 0 if it says that it lacks Landlock, or -1. */
 int committee_check(const struct config *config, struct error *err);

@@ -5,8 +5,8 @@
 #include "padi/brain/advice.h"
 #include "padi/brain/gate.h"
 #include "padi/link/kaval.h"
-#include "padi/tail.h"
-#include "proto/base/clock.h"
+#include "padi/terminal/tail.h"
+#include "proto/lib/clock.h"
 
 enum { BURST_MS = 10000 }; /* input of one kind within this time is one event */
 
@@ -73,28 +73,28 @@ static void look(void *context)
 {
 	AUTO(glance_free) struct glance news = { 0 };
 	struct brain *b = context;
-	struct member *m = fleet_find(b->id);
+	struct terminal *t = terminal_find(b->id);
 	const struct store *store = brain_store(b);
 
-	if (!m) {
+	if (!t) {
 		follow_stop(b);
 		brain_note(b, "off", "the terminal was removed");
 		return;
 	}
 	if (b->follow.pid &&
-	    (m->record.life.state != LIFE_ACTIVE || record_pid(&m->record) != b->follow.pid))
+	    (t->record.life.state != LIFE_ACTIVE || record_pid(&t->record) != b->follow.pid))
 		leave_process(b);
 	if (!store || store->ending.kind != ENDING_NONE)
 		return;
 	uint64_t inputs = store_typed_inputs(store);
 	follow_inputs(b);
-	b->follow.pid = record_pid(&m->record);
+	b->follow.pid = record_pid(&t->record);
 	b->follow.watcher.quiet_ms = settings_get(CONFIG_BRAIN_QUIET_MS)->number;
 
 	int64_t again_ms = watcher_look(&b->follow.watcher, store, clock_now_ms(), &news);
 	/* Output is not awaited while the timer runs, so a flood costs a look each quiet_ms. */
 	if (again_ms == WATCHER_RESTS)
-		tail_await(m, b->follow.watcher.offset);
+		tail_await(t, b->follow.watcher.offset);
 	else
 		timer_start(&b->follow.timer, again_ms);
 	await_input(b, inputs);
@@ -105,7 +105,7 @@ static void look(void *context)
 void follow_start(struct brain *b)
 {
 	if (!b->follow.is_on) {
-		fleet_listen(&b->follow.listener, b->id, look, b);
+		terminal_listen(&b->follow.listener, b->id, look, b);
 		timer_init(&b->follow.timer, look, b);
 	}
 	b->follow.is_on = true;
@@ -121,8 +121,8 @@ void follow_stop(struct brain *b)
 	brain_set_problem(b, NULL);
 	b->episode++;
 	if (b->follow.is_on)
-		fleet_unlisten(&b->follow.listener);
-	watch_free(&b->follow.timer);
+		terminal_unlisten(&b->follow.listener);
+	timer_free(&b->follow.timer);
 	b->follow.is_on = false;
 	b->follow.pid = 0;
 }
@@ -141,7 +141,7 @@ static void resume(void *context)
 
 static void on_stored(const char *id, struct standing standing)
 {
-	if (!fleet_find(id)) {
+	if (!terminal_find(id)) {
 		free(standing.goal);
 		return;
 	}
@@ -154,5 +154,5 @@ static void on_stored(const char *id, struct standing standing)
 
 void follow_start_stored(const char *machine_folder)
 {
-	books_open(machine_folder, on_stored);
+	brain_db_open(machine_folder, on_stored);
 }

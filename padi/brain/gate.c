@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "padi/base/errand.h"
+#include "padi/base/path_queue.h"
 #include "padi/base/settings.h"
 #include "padi/brain/follow.h"
 #include "padi/link/kaval.h"
 #include "proto/advice/setup.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { KAVAL_MS = 8000, MINUTE_MS = 60000 };
 
@@ -52,8 +52,7 @@ static void finish(struct sending *s, const struct error *err)
 {
 	struct brain *b = s->brain;
 	struct reading *r = brain_reading(b, s->number);
-	bool is_unknown =
-	        err && (streq(err->kind, "unanswered") || streq(err->kind, "unconfirmed"));
+	bool is_unknown = err && (err->kind == ERR_UNANSWERED || err->kind == ERR_UNCONFIRMED);
 
 	if (r)
 		r->state = !err ? READING_SENT : is_unknown ? READING_UNCONFIRMED : READING_OFFERED;
@@ -89,7 +88,7 @@ static void on_written(void *context, struct kaval_answer *answer)
 {
 	struct sending *s = context;
 
-	if (answer->err && streq(answer->err->kind, "hidden"))
+	if (answer->err && answer->err->kind == ERR_HIDDEN)
 		ruling_bar(&s->ruling, "%s", GATE_CREDENTIAL);
 	finish(s, answer->err);
 }
@@ -103,11 +102,11 @@ static void on_announced(void *context, const struct error *err)
 	struct error late;
 
 	if (!err && s->episode != s->brain->episode) {
-		error_set(&late, "screen-changed",
+		error_set(&late, ERR_SCREEN_CHANGED,
 		          "the screen is no longer the one that it judged");
 		err = &late;
 	} else if (!err && !s->call && s->disarmings != s->brain->gate.disarmings) {
-		error_set(&late, "changed", "the brain was disarmed");
+		error_set(&late, ERR_CHANGED, "the brain was disarmed");
 		err = &late;
 	}
 	if (err) {
@@ -150,7 +149,7 @@ static int clear(void *context, struct error *err)
 	if (!never)
 		return -1;
 	return gate_bars(never, &s->glance, &s->ruling)
-	               ? FAIL(err, "never-send", "%s", s->ruling.advice.why)
+	               ? FAIL(err, ERR_NEVER_SEND, "%s", s->ruling.advice.why)
 	               : 0;
 }
 
@@ -169,33 +168,33 @@ static void begin(struct brain *b, struct reading *r, uint64_t human_inputs, str
 	r->state = READING_SENDING;
 	b->gate.is_sending = true;
 	brain_changed(b);
-	job_aside(clear, on_cleared, s);
+	job_spawn(clear, on_cleared, s);
 }
 
 static int check_offered(const struct brain *b, const struct reading *r, int64_t number,
                          struct error *err)
 {
 	if (!r && number > b->standing.last_number)
-		return FAIL(err, "no-such-reading",
+		return FAIL(err, ERR_NO_SUCH_READING,
 		            "there is no reading %" PRId64 "; see `kolu brain readings`", number);
 	if (!r)
-		return FAIL(err, "stale",
+		return FAIL(err, ERR_STALE,
 		            "reading %" PRId64
 		            " is no longer offered, as it is old or from before a restart; "
 		            "`kolu brain log` says whether it was sent",
 		            number);
 	if (r->ruling.is_barred)
-		return FAIL(err, "never-send", "reading %" PRId64 " is refused for good: %s",
+		return FAIL(err, ERR_NEVER_SEND, "reading %" PRId64 " is refused for good: %s",
 		            number, r->ruling.advice.why);
 	if (r->state != READING_OFFERED)
-		return FAIL(err, "spent", "reading %" PRId64 " has been sent already", number);
+		return FAIL(err, ERR_SPENT, "reading %" PRId64 " has been sent already", number);
 	if (r->ruling.advice.action != ACTION_SEND)
-		return FAIL(err, "no-keys", "reading %" PRId64 " suggests no keys", number);
+		return FAIL(err, ERR_NO_KEYS, "reading %" PRId64 " suggests no keys", number);
 	if (r->episode != b->episode || !brain_store(b))
-		return FAIL(err, "screen-changed",
+		return FAIL(err, ERR_SCREEN_CHANGED,
 		            "the screen is no longer the one that reading %" PRId64 " judged",
 		            number);
-	return b->gate.is_sending ? FAIL(err, "busy", "another reading is being sent") : 0;
+	return b->gate.is_sending ? FAIL(err, ERR_BUSY, "another reading is being sent") : 0;
 }
 
 void gate_accept(struct brain *b, struct call *call)
@@ -265,11 +264,11 @@ static void on_list_checked(void *context, const struct error *err)
 	if (err) {
 		call_error(a->call, err);
 	} else if (!b->standing.goal || !brain_store(b)) {
-		call_fail(a->call, "not-watched",
+		call_fail(a->call, ERR_NOT_WATCHED,
 		          "terminal %.8s is not running, or not watched; see `kolu brain watch`",
 		          b->id);
 	} else if (a->disarmings != b->gate.disarmings) {
-		call_fail(a->call, "changed",
+		call_fail(a->call, ERR_CHANGED,
 		          "a person typed or disarmed it meanwhile, so it is not armed");
 	} else {
 		bool was_armed = b->gate.is_armed;
@@ -285,7 +284,8 @@ static void on_list_checked(void *context, const struct error *err)
 void gate_arm(struct brain *b, struct call *call)
 {
 	if (value_get(call->args, "retryAfterMs") && !b->gate.is_armed) {
-		call_fail(call, "changed", "the connection was lost meanwhile, so it is not armed");
+		call_fail(call, ERR_CHANGED,
+		          "the connection was lost meanwhile, so it is not armed");
 		return;
 	}
 	struct arming *a = xcalloc(1, sizeof *a);
@@ -295,5 +295,5 @@ void gate_arm(struct brain *b, struct call *call)
 	follow_inputs(b);
 	b->gate.human_inputs = b->follow.human_inputs;
 	*a = (struct arming){ b, call, b->gate.disarmings };
-	errand_run(GATE_SETUP_FILES, check_list, on_list_checked, a);
+	path_queue_run(GATE_SETUP_FILES, check_list, on_list_checked, a);
 }

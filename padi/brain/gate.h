@@ -5,7 +5,8 @@
 
 #define GATE_CREDENTIAL "this is a credential prompt, which the brain never answers"
 
-/* To errand_run, the path of every request that reads the config file and the never-send list. */
+/* To path_queue_run, the path of every request that reads the config file and the never-send list.
+ */
 #define GATE_SETUP_FILES "the brain's setup"
 
 /* Bar the ruling if its screen or its keys call for that, and say whether they do. On any thread.

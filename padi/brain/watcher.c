@@ -1,7 +1,7 @@
 #include "padi/brain/watcher.h"
 
-#include "proto/base/hash.h"
 #include "proto/keys/line.h"
+#include "proto/lib/hash.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 

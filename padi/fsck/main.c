@@ -7,19 +7,19 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "padi/archive.h"
-#include "padi/authored/database.h"
-#include "padi/authored/env_file.h"
-#include "padi/authored/intent.h"
-#include "padi/authored/recovery.h"
-#include "padi/authored/schema.h"
 #include "padi/base/notice.h"
-#include "padi/brain/books.h"
-#include "padi/watch/journal.h"
-#include "proto/base/build.h"
-#include "proto/base/file.h"
-#include "proto/base/utf8.h"
+#include "padi/brain/brain_db.h"
+#include "padi/db/database.h"
+#include "padi/db/env_file.h"
+#include "padi/db/hangup_intent.h"
+#include "padi/db/recovery.h"
+#include "padi/db/schema.h"
+#include "padi/db/screen_file.h"
+#include "padi/watch/watch_db.h"
 #include "proto/endpoint/root.h"
+#include "proto/lib/build.h"
+#include "proto/lib/file.h"
+#include "proto/lib/utf8.h"
 
 enum { ROOM_MIN = 256 * KIB, SCREENS_NAMED = 10, NOTICE_MAX = 16 * KIB };
 
@@ -36,7 +36,7 @@ static void PRINTF(3, 4) report(const char *status, const char *remedy, const ch
 	va_list args;
 
 	va_start(args, format);
-	error_vset(&finding, "", format, args);
+	error_vset(&finding, ERR_NONE, format, args);
 	va_end(args);
 	problems += streq(status, "problem");
 	buf_printf(&line, "%s\t", status);
@@ -122,10 +122,9 @@ static void report_lost_records(const char *machine, const char *path, const str
 static void report_unusable(const struct error *err, const char *remedy_for_damage)
 {
 	report("problem",
-	       streq(err->kind, "database-newer") ? "change to that newer kolu"
-	       : streq(err->kind, "database-damaged")
-	               ? remedy_for_damage
-	               : "check the file's permissions, and its disk",
+	       err->kind == ERR_DATABASE_NEWER     ? "change to that newer kolu"
+	       : err->kind == ERR_DATABASE_DAMAGED ? remedy_for_damage
+	                                           : "check the file's permissions, and its disk",
 	       "%s", err->message);
 }
 
@@ -153,7 +152,7 @@ static size_t check_records(const char *machine)
 	struct error err;
 	int rc = database_read(path, &records, &err);
 
-	if (rc == 0 || (rc < 0 && streq(err.kind, "database-damaged")))
+	if (rc == 0 || (rc < 0 && err.kind == ERR_DATABASE_DAMAGED))
 		report_lost_records(machine, path, rc ? &err : NULL);
 	else if (rc < 0)
 		report_unusable(&err, "");
@@ -179,7 +178,7 @@ static void check_database(const char *machine, const char *name, const struct s
 /* Returns how many are sound. */
 static size_t check_screens(const char *machine)
 {
-	AUTO(freep) char *folder = archive_path(machine, "");
+	AUTO(freep) char *folder = screen_file_path(machine, "");
 	AUTO(strv_free) struct strv names = { 0 };
 	size_t sound = 0, bad = 0;
 	int rc = file_list(folder, &names);
@@ -188,15 +187,15 @@ static size_t check_screens(const char *machine)
 		report("problem", "check the folder's permissions, and its disk",
 		       "cannot read %s: %s", folder, strerror(-rc));
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO(freep) char *path = archive_path(machine, names.items[i]);
-		AUTO(archive_free) struct archive archive = { 0 };
-		bool is_aside = strstr(names.items[i], ARCHIVE_ASIDE);
+		AUTO(freep) char *path = screen_file_path(machine, names.items[i]);
+		AUTO(screen_file_free) struct screen_file archive = { 0 };
+		bool is_aside = strstr(names.items[i], SCREEN_FILE_ASIDE);
 		struct error err;
 
 		if (!is_aside && !id_valid(bytes_of(names.items[i])))
 			continue;
 		if (!is_aside &&
-		    (archive_read(path, &archive, &err) == 0 || streq(err.kind, "no-screen")))
+		    (screen_file_read(path, &archive, &err) == 0 || err.kind == ERR_NO_SCREEN))
 			sound++;
 		else if (++bad > SCREENS_NAMED)
 			continue;
@@ -272,9 +271,9 @@ int main(int argc, char **argv)
 		return problems > 0;
 	check_permissions(root.machine);
 	size_t records = check_records(root.machine);
-	check_database(root.machine, "watch.db", &journal_schema,
+	check_database(root.machine, "watch.db", &watch_db_schema,
 	               "kolu upgrade --force, which keeps it aside; then open the watches again");
-	check_database(root.machine, "brain.db", &books_schema,
+	check_database(root.machine, "brain.db", &brain_db_schema,
 	               "move it aside, and the brain starts a new audit");
 	size_t screens = check_screens(root.machine);
 	check_notices(root.machine);

@@ -12,7 +12,7 @@ void base_free(struct base *b)
 int base_mode(value *args, struct error *err)
 {
 	if (!value_is(args, "mode", "local") && !value_is(args, "mode", "branch"))
-		return FAIL(err, "bad-argument", "mode must be local or branch");
+		return FAIL(err, ERR_BAD_ARGUMENT, "mode must be local or branch");
 	return value_is(args, "mode", "branch");
 }
 

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/verbs.h"
 
 enum { LINE_SEARCH_MAX = 64 * MIB };
@@ -71,7 +71,7 @@ static int64_t find_line(int fd, const char *path, int64_t line, struct error *e
 	while (line > 1) {
 		data.len = 0;
 		if (offset >= LINE_SEARCH_MAX)
-			return FAIL(err, "too-large",
+			return FAIL(err, ERR_TOO_LARGE,
 			            "that line is not in the first %d MiB of %.600s; use offset",
 			            LINE_SEARCH_MAX / MIB, path);
 		if (read_range(fd, offset, VERB_CHUNK_MAX, &data) < 0)
@@ -91,7 +91,7 @@ static int64_t find_line(int fd, const char *path, int64_t line, struct error *e
 int chunk_read_text(const struct layout *l, value *args, struct pack *out, struct error *err)
 {
 	if (value_get(args, "offset") && value_get(args, "line"))
-		return FAIL(err, "bad-argument", "give offset or line, not both");
+		return FAIL(err, ERR_BAD_ARGUMENT, "give offset or line, not both");
 
 	AUTO(freep) char *path = value_strdup(args, "filePath");
 	AUTO(buf_free) struct buf text = { 0 };

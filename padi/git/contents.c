@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/porcelain.h"
-#include "proto/base/file.h"
+#include "padi/git/porcelain.h"
+#include "proto/lib/file.h"
 
 /* The files by which git knows that it has stopped in the middle of something. */
 static const struct {
@@ -37,7 +37,7 @@ void contents_free(struct contents *c)
 
 static void note_failure(struct contents *c, const struct error *err)
 {
-	if (!*c->unknown.kind)
+	if (!c->unknown.kind)
 		c->unknown = *err;
 }
 
@@ -208,7 +208,7 @@ static int check_missing(const struct layout *l, const char *path, struct conten
 	struct git_view view = { .directory = c->git_dir, .is_submodule = true };
 
 	if (!was_deleted(l, c->git_dir, path))
-		return FAIL(err, "missing",
+		return FAIL(err, ERR_MISSING,
 		            "%s is missing, and may be on a disk that is not mounted", path);
 	if (git_view_read(&view, NULL,
 	                  WORDS("diff-index", "--cached", "--name-only", "-z", "--diff-filter=d",
@@ -228,7 +228,7 @@ void contents_find(const struct layout *l, const char *path, struct contents *ou
 
 	out->git_dir = find_git_dir(l, path);
 	if (!out->git_dir) {
-		error_set(&out->unknown, "git-failed", "%s/worktrees has no folder for it",
+		error_set(&out->unknown, ERR_GIT_FAILED, "%s/worktrees has no folder for it",
 		          l->common_dir);
 		return;
 	}

@@ -1,10 +1,10 @@
 #include "padi/git/diff.h"
 
 #include "padi/git/base.h"
+#include "padi/git/filtered.h"
 #include "padi/git/patch.h"
-#include "padi/sensors/git/filtered.h"
-#include "padi/sensors/git/status.h"
-#include "proto/base/fd.h"
+#include "padi/git/status.h"
+#include "proto/lib/fd.h"
 
 struct file {
 	char *path, *spec;
@@ -29,13 +29,13 @@ static int find_file(const char *top, value *given, struct file *f, struct error
 	f->spec = xasprintf(":(literal)%s", f->path);
 	f->fd = files_open(top, f->path, false, &f->st, err);
 	if (f->fd < 0)
-		return streq(err->kind, "no-such-file") ? 0 : -1;
+		return err->kind == ERR_NO_SUCH_FILE ? 0 : -1;
 
 	AUTO(freep) char *submodules = xasprintf("%s/.git", f->path);
 	if (S_ISREG(f->st.st_mode) || S_ISLNK(f->st.st_mode) ||
 	    (!streq(f->path, ".") && layout_has(top, submodules)))
 		return 0;
-	return FAIL(err, "not-a-file", "%.600s is not a regular file", f->path);
+	return FAIL(err, ERR_NOT_A_FILE, "%.600s is not a regular file", f->path);
 }
 
 /* git has nothing to say of a file that is unchanged, untracked or unknown. Returns as
@@ -49,7 +49,7 @@ static int diff_unmentioned(struct git_view *view, const struct file *f, struct 
 	if (tracked)
 		return 0;
 	if (f->fd < 0)
-		return FAIL(err, "no-such-file", "there is no %.400s in %.400s", f->path,
+		return FAIL(err, ERR_NO_SUCH_FILE, "there is no %.400s in %.400s", f->path,
 		            view->directory);
 	int more = files_content(f->fd, f->path, &content, err);
 	patch_from_nothing(buf_bytes(&content), diff);
@@ -109,7 +109,7 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 	AUTO(base_free)
 	struct base base = whole_branch ? base_of_branch(&how) : base_of_checkout(&how);
 	if (!base.commit && whole_branch)
-		return FAIL(err, "no-base",
+		return FAIL(err, ERR_NO_BASE,
 		            "this branch shares no commit with origin's default branch, main or "
 		            "master; use mode local");
 
@@ -119,7 +119,7 @@ int diff_describe(const struct layout *l, value *args, struct pack *out, struct 
 	                              base.commit ? base.commit : "HEAD", "--", now.spec,
 	                              before.spec),
 	                        &result, err) != 0;
-	if (cut && !streq(err->kind, "too-large"))
+	if (cut && err->kind != ERR_TOO_LARGE)
 		return -1;
 	if (now.fd >= 0 && S_ISDIR(now.st.st_mode) && !cut &&
 	    mark_dirty_submodule(&view, &now, &result.out, err) < 0)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
+#include "padi/git/filtered.h"
 #include "padi/git/index_entry.h"
-#include "padi/sensors/git/filtered.h"
-#include "padi/sensors/git/porcelain.h"
-#include "proto/base/file.h"
+#include "padi/git/porcelain.h"
+#include "proto/lib/file.h"
 
 enum { HASH_BATCH = 200 };
 
@@ -63,7 +63,7 @@ static int read_status(struct scan *s, struct error *err)
 			add(s, &s->out->unfiltered, line.path);
 		else if (!texts_have(&unmodified, line.path))
 			add(s, line.staged == '!' ? &s->out->ignored : &s->out->changed, line.path);
-	return rc < 0 ? FAIL(err, "git-failed", "cannot understand what git status printed") : 0;
+	return rc < 0 ? FAIL(err, ERR_GIT_FAILED, "cannot understand what git status printed") : 0;
 }
 
 /* Take the files that have the content which the index says out of s->trusted. */
@@ -168,7 +168,7 @@ int edits_find(const char *top, const char *below, struct edits *out, struct err
 	AUTO(layout_free) struct layout l = { 0 };
 
 	if (!repository_is_at(directory, &l))
-		return FAIL(err, "not-a-repository", "git finds no checkout at %s", directory);
+		return FAIL(err, ERR_NOT_A_REPOSITORY, "git finds no checkout at %s", directory);
 	AUTO(scan_free)
 	struct scan s = { .view = { .directory = l.top, .is_submodule = *below },
 		          .top = top,

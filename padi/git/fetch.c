@@ -4,8 +4,8 @@
 
 #include "padi/base/settings.h"
 #include "padi/base/text.h"
-#include "proto/base/clock.h"
-#include "proto/base/list.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/list.h"
 
 enum { FETCH_MS = 15000 };
 
@@ -61,7 +61,7 @@ static void *list(void *context)
 	if (s->failed_listing.ended_ms > r->network->asked_ms)
 		r->err = s->failed_listing.err;
 	pthread_mutex_unlock(&s->lock);
-	if (*r->err.kind)
+	if (r->err.kind)
 		return NULL;
 
 	how.timeout_ms = fetch_timeout_ms() / (r->is_minor ? 3 : 1);
@@ -163,7 +163,7 @@ char *fetch_branch(struct remote *r, const char *branch)
 
 	/* The commits arrive even if the ref cannot be written, as when a stale REMOTE/fix is in
 	 * the way of REMOTE/fix/parser. */
-	char *arrived = *outcome.err.kind ? repository_commit(view, wanted) : NULL;
+	char *arrived = outcome.err.kind ? repository_commit(view, wanted) : NULL;
 	r->err = arrived ? (struct error){ 0 } : outcome.err;
 	return arrived ? arrived : repository_commit(view, ref);
 }

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/porcelain.h"
-#include "padi/sensors/git/tracked.h"
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "padi/git/porcelain.h"
+#include "padi/git/tracked.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 
 enum { LISTING_MAX = 4 * MIB, OPEN_TRIES = 8 };
 
@@ -29,7 +29,7 @@ static bool has_part(const char *path, const char *part)
 static int refuse_outside(const char *path, struct error *err)
 {
 	return FAIL(
-	        err, "outside-repository",
+	        err, ERR_OUTSIDE_REPOSITORY,
 	        "%.600s leads out of the checkout or into .git; give a path from the top of the "
 	        "checkout, without .., whose links are relative and stay inside",
 	        path);
@@ -95,7 +95,7 @@ int files_check_ignored(int fd, const char *path, value *args, struct error *err
 	                      WORDS("check-ignore", "--quiet", "--", name), &result, err);
 	if (status == 0)
 		return FAIL(
-		        err, "ignored-file",
+		        err, ERR_IGNORED_FILE,
 		        "git ignores %.600s, and such files often hold secrets, so only a server "
 		        "started as `kolu mcp --read-ignored` reads it",
 		        path);
@@ -115,7 +115,7 @@ int files_open(const char *top, const char *path, bool follow, struct stat *st, 
 	for (int tries = 0; fd < 0 && tries < OPEN_TRIES && (!tries || errno == EAGAIN); tries++)
 		fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return FAIL(err, "no-such-file", "there is no %.400s in %.400s", path, top);
+		return FAIL(err, ERR_NO_SUCH_FILE, "there is no %.400s in %.400s", path, top);
 	if (fd < 0 ? errno == EXDEV : is_in_dot_git(fd, top))
 		return refuse_outside(path, err);
 	if (fd < 0 || fstat(fd, st) < 0)
@@ -129,7 +129,7 @@ int files_reopen(int fd, const char *path, struct error *err)
 	struct stat st;
 
 	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
-		return FAIL(err, "not-a-file", "%.600s is not a regular file", path);
+		return FAIL(err, ERR_NOT_A_FILE, "%.600s is not a regular file", path);
 	int file = open(again, O_RDONLY | O_CLOEXEC);
 	return file < 0 ? FAIL_SYSTEM(err, "cannot read %s", path) : file;
 }
@@ -165,7 +165,7 @@ int files_list(const struct layout *l, value *args UNUSED, struct pack *out, str
 	                      WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
 	                      &result, err);
 
-	if (status && !streq(err->kind, "too-large"))
+	if (status && err->kind != ERR_TOO_LARGE)
 		return -1;
 	struct bytes rest = buf_bytes(&result.out);
 	for (const char *path; (path = porcelain_field(&rest));)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 enum {
 	ENTRY_MAX = MIB, /* of a file, or of a whole folder */

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "padi/sensors/git/porcelain.h"
+#include "padi/git/porcelain.h"
 
 /* An entry is "TAG MODE ID STAGE", a tab, and the path. */
 bool index_entry_take(struct bytes *listing, struct index_entry *out)

@@ -1,6 +1,6 @@
 /* git/index_entry.h: take apart git's listing of an index. */
 #pragma once
-#include "padi/sensors/git/command.h"
+#include "padi/git/command.h"
 
 #define INDEX_LISTING WORDS("ls-files", "--stage", "-v", "-z")
 

@@ -1,9 +1,9 @@
 #include "padi/git/linked.h"
 
 #include "padi/base/text.h"
+#include "padi/git/checkout.h"
 #include "padi/git/edits.h"
-#include "padi/sensors/git/checkout.h"
-#include "padi/sensors/git/porcelain.h"
+#include "padi/git/porcelain.h"
 
 enum { GIT_EXIT_USAGE = 129 };
 

@@ -63,7 +63,7 @@ static void object_to_contents(struct buf *why, const struct contents *c)
 	object(why, (int64_t)c->stray.commits, "branchless commit", stray);
 	for (size_t i = 0; i < c->inner_count; i++)
 		object_to_inner(why, &c->inner[i]);
-	if (*c->unknown.kind) {
+	if (c->unknown.kind) {
 		begin(why);
 		buf_printf(why, "contents that could not be checked (%.400s)", c->unknown.message);
 	}
@@ -79,7 +79,7 @@ static int refuse_unpushed(const struct layout *l, const struct linked *w, const
 	AUTO(freep) char *delete = command_quote_words(WORDS("git", "branch", "-D", w->branch));
 
 	return FAIL(
-	        err, "worktree-in-use",
+	        err, ERR_WORKTREE_IN_USE,
 	        "the worktree %.400s has %s. After a squash or rebase merge, or to keep just the "
 	        "branch, `%s` loses no commit; `%s` there then deletes the branch",
 	        w->name, why, force, delete);
@@ -101,7 +101,7 @@ int objections_check(const struct layout *l, const struct linked *w, const struc
 		return 0;
 	if (w->branch && !has_more)
 		return refuse_unpushed(l, w, buf_str(&why), err);
-	return FAIL(err, "worktree-in-use",
+	return FAIL(err, ERR_WORKTREE_IN_USE,
 	            "the worktree %.200s has %.740s; --force removes it anyway", w->name,
 	            buf_str(&why));
 }

@@ -10,8 +10,8 @@
 #include "padi/git/objections.h"
 #include "padi/git/rescue.h"
 #include "padi/git/worktree.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 struct removal {
 	const struct layout *layout;
@@ -161,14 +161,14 @@ static int remove_found(struct removal *r, struct bytes all, const struct strv *
 	const struct linked *w = &r->worktree;
 
 	if (w->locked)
-		return FAIL(err, "worktree-locked",
+		return FAIL(err, ERR_WORKTREE_LOCKED,
 		            "the worktree %.400s is locked, or still being made; `git worktree "
 		            "unlock` frees it",
 		            w->name);
 	contents_find(r->layout, w->path, &c);
 	if (c.mounts.count)
 		return FAIL(
-		        err, "worktree-in-use",
+		        err, ERR_WORKTREE_IN_USE,
 		        "the worktree %.400s has a file system mounted at %.400s, which git would "
 		        "empty; unmount it first",
 		        w->name, c.mounts.items[0]);
@@ -201,7 +201,7 @@ int removal_run(const struct layout *l, const struct strv *terminals, value *arg
 		if (streq(name, r.worktree.name) || streq(name, r.worktree.path))
 			return remove_found(&r, all, terminals, out, err);
 	if (!value_get(args, "retryAfterMs"))
-		return FAIL(err, "no-such-worktree",
+		return FAIL(err, ERR_NO_SUCH_WORKTREE,
 		            "%.400s has no worktree '%.400s'; `kolu worktree ls` names them",
 		            l->main_root, name);
 

@@ -10,16 +10,16 @@ enum { CONFIG_TRIES = 5, CONFIG_PAUSE_US = 30000 };
 int repository_find(const char *path, struct layout *out, struct error *err)
 {
 	if (*path != '/')
-		return FAIL(err, "relative-repo",
+		return FAIL(err, ERR_RELATIVE_REPO,
 		            "the repository's path must be absolute, not '%s'", path);
 	int rc = layout_find(path, NULL, NULL, out);
 	if (rc == 0)
 		return 0;
 	if (rc == -ENOENT && access(path, F_OK) == 0)
-		return FAIL(err, "not-a-repository",
+		return FAIL(err, ERR_NOT_A_REPOSITORY,
 		            "%s is not in a git repository; name one, or run `git init` there",
 		            path);
-	return FAIL(err, "not-a-repository", "cannot use the repository at %s: %s", path,
+	return FAIL(err, ERR_NOT_A_REPOSITORY, "cannot use the repository at %s: %s", path,
 	            strerror(-rc));
 }
 
@@ -90,7 +90,7 @@ int repository_configure(const struct child_request *how, const char *const *wor
                          struct error *err)
 {
 	for (int tries = 1; repository_run(how, words, err) < 0; tries++) {
-		if (tries == CONFIG_TRIES || !streq(err->kind, "git-failed"))
+		if (tries == CONFIG_TRIES || err->kind != ERR_GIT_FAILED)
 			return -1;
 		usleep(CONFIG_PAUSE_US);
 	}

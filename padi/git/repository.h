@@ -1,6 +1,6 @@
 /* git/repository.h: the repository that a request names. Every call blocks. */
 #pragma once
-#include "padi/sensors/git/view.h"
+#include "padi/git/view.h"
 
 #define WORKTREES_FOLDER ".worktrees"
 /* Starts the first entry in the reflog of a branch that kolu has made. "ID from REF" follows. */

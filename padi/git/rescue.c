@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "padi/git/worktree.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 #define RESCUED_BRANCH "rescued-%.12s"
 

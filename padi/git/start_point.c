@@ -165,7 +165,7 @@ static int choose_remote(const struct search *s, const char *branch, struct remo
 			*out = r;
 			first = xstrdup(commit);
 		} else if (commit && !streq(commit, first)) {
-			return FAIL(err, "bad-base",
+			return FAIL(err, ERR_BAD_BASE,
 			            "%s/%s and %s/%s differ; give one of them as the base",
 			            (*out)->name, branch, r->name, branch);
 		}
@@ -182,7 +182,7 @@ static int start_at_namesake(const struct search *s, const char *branch, struct 
 	if (choose_remote(s, branch, &r, err) < 0)
 		return -1;
 	if (r && !start_at_remote(r, branch, out))
-		return FAIL(err, "git-failed",
+		return FAIL(err, ERR_GIT_FAILED,
 		            "%s has a branch %s, but it was not fetched (%.600s); fetch it and try "
 		            "again",
 		            r->name, branch, r->err.message);
@@ -202,7 +202,7 @@ static int check_unambiguous(const struct search *s, const char *base, struct er
 		if (commit && !first.commit)
 			first = (struct start_point){ xstrdup(commit), xstrdup(ref) };
 		else if (commit && !streq(commit, first.commit))
-			return FAIL(err, "bad-base", "the base may be %s or %s; give it in full",
+			return FAIL(err, ERR_BAD_BASE, "the base may be %s or %s; give it in full",
 			            first.ref, ref);
 	}
 	return 0;
@@ -235,7 +235,7 @@ static int start_at_base(const struct search *s, const char *base, struct start_
 		return 0;
 	int found = start_at_namesake(s, base, out, err);
 	if (!found)
-		return FAIL(err, "bad-base", "the base '%s' names no commit in %s", base,
+		return FAIL(err, ERR_BAD_BASE, "the base '%s' names no commit in %s", base,
 		            layout_root(&s->view->layout));
 	return found < 0 ? -1 : 0;
 }
@@ -252,7 +252,7 @@ static int start_by_default(const struct search *s, const char *name, const char
 	if ((default_branch && start_at_remote(s->primary, default_branch, out)) ||
 	    start_at_revision(s, "HEAD", repository_commit(s->view, "HEAD"), out))
 		return 0;
-	return FAIL(err, "bad-base", "%s has no commit to start a worktree from; make one first",
+	return FAIL(err, ERR_BAD_BASE, "%s has no commit to start a worktree from; make one first",
 	            layout_root(&s->view->layout));
 }
 
@@ -262,7 +262,7 @@ static void warn_of_remotes(const struct search *s, const char *name, const char
 	const char *used = starts_with(start, REMOTE_REFS) ? remote_in(s, start, &branch) : NULL;
 
 	for (const struct remote *r = s->remotes; r < s->remotes + s->count; r++) {
-		if (*r->err.kind && (!r->is_minor || r->name == used))
+		if (r->err.kind && (!r->is_minor || r->name == used))
 			strv_take(s->warnings, xasprintf("%s was not fetched, so the branch may "
 			                                 "start behind it (%s)",
 			                                 r->name, r->err.message));

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "padi/git/checkout.h"
 #include "padi/git/edits.h"
-#include "padi/sensors/git/checkout.h"
 
 static const char *short_name(const char *ref)
 {

@@ -1,172 +1,242 @@
 #include "padi/git/status.h"
 
 #include "padi/base/text.h"
-#include "padi/sensors/git/head.h"
-#include "padi/sensors/git/porcelain.h"
-#include "padi/sensors/git/status.h"
+#include "padi/git/filtered.h"
+#include "padi/git/porcelain.h"
+#include "padi/git/tracked.h"
 
-enum { FILES_MAX = 10000 };
+/* How git's lines must be corrected. Each list holds paths. */
+struct corrections {
+	struct strv modified, unmodified;
+};
 
-static void add_file(struct pack *out, size_t *count, const struct status *status, char letter,
-                     const struct status_line *line)
+static void corrections_free(struct corrections *c)
 {
-	if (++*count > FILES_MAX)
-		return;
-	pack_map(out, NULL);
-	pack_str(out, "path", line->path);
-	pack_str(out, "status", strchr("MADRCUT?", letter) ? (char[]){ letter, 0 } : "M");
-	if (line->old_path)
-		pack_str(out, "oldPath", line->old_path);
-	if (texts_have(&status->unfiltered, line->path))
-		pack_bool(out, "unfiltered", true);
-	pack_end(out);
+	strv_free(&c->modified);
+	strv_free(&c->unmodified);
 }
 
-static void end_files(struct pack *out, size_t count)
+void status_free(struct status *s)
 {
-	pack_end(out);
-	if (count > FILES_MAX)
-		pack_bool(out, "truncated", true);
+	buf_free(&s->lines);
+	strv_free(&s->unfiltered);
+	s->count = 0;
 }
 
-/* Of git's two letters, the one that says more about the file as against HEAD. */
-static char letter_of(const struct status_line *line)
+static int run_status(struct git_view *v, const struct status_query *q, struct child_result *result,
+                      struct error *err)
 {
-	if (status_is_unmerged(line))
-		return 'U';
-	if (line->staged == ' ' || line->unstaged == 'D' || line->unstaged == 'T')
-		return line->unstaged;
-	return line->staged;
+	AUTO(strv_free) struct strv words = { 0 };
+
+	strv_add_all(&words, (char *const *)WORDS("status", "--porcelain", "-z"));
+	if (q->untracked)
+		strv_take(&words, xasprintf("--untracked-files=%s", q->untracked));
+	strv_add(&words, "--");
+	for (size_t i = 0; q->paths && i < q->paths->count; i++)
+		strv_take(&words, xasprintf(":(literal)%s", q->paths->items[i]));
+	return git_view_read(v, &(struct child_request){ .timeout_ms = q->timeout_ms },
+	                     (const char *const *)words.items, result, err);
 }
 
-static int describe_branch(const struct layout *l, struct pack *out, struct error *err)
+bool status_hides_untracked(struct git_view *v)
 {
-	AUTO(head_free) struct head head = { 0 };
-	int64_t ahead = 0, behind = 0;
+	const char *setting = git_view_setting(v, "status.showuntrackedfiles");
 
-	if (head_read(l, NULL, &head) < 0 ||
-	    (head.upstream_commit &&
-	     head_distance(l, head.commit, head.upstream_commit, &ahead, &behind) < 0))
-		return FAIL(err, "git-failed", "cannot read the branch of %s", l->top);
-	const char *upstream = head.upstream_ref;
-	for (const char *const *kind = WORDS("refs/remotes", "refs/heads"); upstream && *kind;
-	     kind++)
-		if (path_below(head.upstream_ref, *kind))
-			upstream = path_below(head.upstream_ref, *kind);
-	pack_map(out, "branch");
-	pack_str(out, "name", head.branch);
-	pack_str(out, "upstream", upstream);
-	pack_int(out, "ahead", ahead);
-	pack_int(out, "behind", behind);
-	pack_end(out);
-	return 0;
+	return setting && word_in(setting, "no false off 0");
 }
 
-static void describe_local(const struct status *status, struct pack *out)
+/* Leaves it empty if there is no such file. */
+static void read_gitmodules(const struct git_view *v, struct child_result *gitmodules)
 {
-	int64_t staged = 0, modified = 0, untracked = 0;
-	struct status_line line;
-	size_t count = 0;
+	struct error ignored;
 
-	pack_list(out, "files");
-	for (struct bytes rest = buf_bytes(&status->lines); porcelain_status(&rest, &line) > 0;) {
-		add_file(out, &count, status, letter_of(&line), &line);
-		untracked += line.staged == '?';
-		staged += !strchr(" ?", line.staged) && !status_is_unmerged(&line);
-		modified += !strchr(" ?", line.unstaged);
+	git_read(&(struct child_request){ .directory = v->directory },
+	         WORDS("config", "--file", ".gitmodules", "--list", "-z"), gitmodules, &ignored);
+}
+
+/* The value of key in what `git config --list -z` has printed, or NULL. */
+static const char *declared(struct bytes gitmodules, const char *key)
+{
+	const char *value = NULL;
+
+	for (const char *entry; (entry = porcelain_field(&gitmodules));)
+		if (starts_with(entry, key) && entry[strlen(key)] == '\n')
+			value = entry + strlen(key) + 1;
+	return value;
+}
+
+/* "submodule.NAME.ignore" for the submodule at path, or NULL. The caller frees. */
+static char *ignore_key(struct bytes gitmodules, const char *path)
+{
+	AUTO(freep) char *ending = xasprintf(".path\n%s", path);
+
+	for (const char *entry; (entry = porcelain_field(&gitmodules));) {
+		const char *found = strstr(entry, ending);
+
+		if (found && streq(found, ending))
+			return xasprintf("%.*s.ignore", (int)(found - entry), entry);
 	}
-	end_files(out, count);
-	pack_map(out, "workingTree");
-	pack_int(out, "staged", staged);
-	pack_int(out, "modified", modified);
-	pack_int(out, "untracked", untracked);
-	pack_end(out);
+	return NULL;
 }
 
-/* Finding renames needs the old files, which a partial clone may not have fetched. */
-static int list_differing(struct git_view *view, const char *base, struct child_result *result,
-                          struct error *err)
+/* Which changes of a submodule do not count: "none", "untracked", "dirty" or "all". */
+static const char *ignored_changes(struct git_view *v, const struct status_query *q,
+                                   struct bytes gitmodules, const char *path)
 {
-	int status = git_view_read(view, NULL,
-	                           WORDS("diff-index", "-M", "-z", "--name-status", base, "--"),
-	                           result, err);
+	AUTO(freep) char *key = ignore_key(gitmodules, path);
+	const char *mode = key ? git_view_setting(v, key) : NULL;
 
-	if (status > 0)
-		status = git_view_read(view, NULL,
-		                       WORDS("diff-index", "-z", "--name-status", base, "--"),
-		                       result, err);
-	return status;
+	if (q->every_submodule)
+		return "none";
+	if (!mode && key)
+		mode = declared(gitmodules, key);
+	if (mode)
+		return mode;
+	mode = git_view_setting(v, "diff.ignoresubmodules");
+	if (mode && !streq(mode, "none"))
+		return mode;
+	return (q->untracked ? streq(q->untracked, "no") : status_hides_untracked(v)) ? "untracked"
+	                                                                              : "none";
 }
 
-/* `git diff` would lock the index to refresh it. diff-index does not, but it lists every file that
- * has been touched, so one counts only if a commit or the status names it too. */
-static int add_changes_since(struct git_view *view, const char *base, const struct status *status,
-                             struct pack *out, size_t *count, struct error *err)
+static bool is_asked_about(const struct status_query *q, const char *path)
 {
-	AUTO(child_result_free) struct child_result committed = { 0 };
-	AUTO(child_result_free) struct child_result differing = { 0 };
-	AUTO(strv_free) struct strv changed = { 0 };
-	AUTO(strv_free) struct strv listed = { 0 };
-	struct status_line line;
-
-	if (git_view_read(view, NULL,
-	                  WORDS("diff-tree", "-r", "-z", "--name-only", base, "HEAD", "--"),
-	                  &committed, err) ||
-	    list_differing(view, base, &differing, err))
-		return -1;
-	struct bytes rest = buf_bytes(&committed.out);
-	for (const char *path; (path = porcelain_field(&rest));)
-		strv_add(&changed, path);
-	for (rest = buf_bytes(&status->lines); porcelain_status(&rest, &line) > 0;)
-		strv_add(&changed, line.path);
-	texts_sort(&changed);
-	for (rest = buf_bytes(&differing.out); porcelain_diff(&rest, &line) > 0;) {
-		strv_add(&listed, line.path);
-		if (line.staged != 'M' || texts_have(&changed, line.path))
-			add_file(out, count, status, line.staged, &line);
-	}
-	texts_sort(&listed);
-	/* diff-index knows neither of edits inside a submodule nor of untracked files. */
-	for (rest = buf_bytes(&status->lines); porcelain_status(&rest, &line) > 0;)
-		if (line.staged == '?' || (line.unstaged == 'M' && !texts_have(&listed, line.path)))
-			add_file(out, count, status, line.unstaged, &line);
-	return 0;
+	for (size_t i = 0; q->paths && i < q->paths->count; i++)
+		if (path_below(path, q->paths->items[i]))
+			return true;
+	return !q->paths;
 }
 
-static int describe_since_base(struct git_view *view, const struct status *status, struct pack *out,
-                               struct error *err)
+/* Leaves *out empty for one that is not checked out. */
+static int read_submodule(struct git_view *parent, const char *path, const struct status_query *q,
+                          struct status *out, struct error *err)
 {
-	AUTO(base_free)
-	struct base base = base_of_branch(&(struct child_request){ .directory = view->directory });
-	size_t count = 0;
+	AUTO(freep) char *folder = xasprintf("%s/%s", parent->layout.top, path);
+	AUTO(freep) char *real = realpath(folder, NULL);
 
-	pack_list(out, "files");
-	if (base.commit && add_changes_since(view, base.commit, status, out, &count, err) < 0)
-		return -1;
-	end_files(out, count);
-	if (!base.commit) {
-		pack_nil(out, "base");
+	/* git reports a link in its place as a change of type. */
+	if (!same_text(real, folder) || !layout_has(folder, ".git"))
 		return 0;
+	struct git_view *v = git_view_of_submodule(parent, folder);
+	if (git_view_open(v, err) < 0)
+		return -1;
+	if (!same_text(v->layout.top, folder))
+		return FAIL(err, ERR_GIT_FAILED, "the submodule %.600s is no checkout", folder);
+	return status_collect(v, q, out, err);
+}
+
+int status_submodule_is_dirty(struct git_view *v, const char *path, struct error *err)
+{
+	AUTO(child_result_free) struct child_result gitmodules = { 0 };
+	AUTO(status_free) struct status inner = { 0 };
+	struct status_query q = { .untracked = "no" };
+
+	read_gitmodules(v, &gitmodules);
+	const char *ignored = ignored_changes(v, &q, buf_bytes(&gitmodules.out), path);
+	if (word_in(ignored, "all dirty"))
+		return 0;
+	if (streq(ignored, "none"))
+		q.untracked = NULL;
+	if (read_submodule(v, path, &q, &inner, err) < 0)
+		return -1;
+	return inner.count > inner.unfiltered.count;
+}
+
+/* git has only compared each submodule's commit, and has done so whatever the settings say. */
+static int check_submodules(struct git_view *v, const struct status_query *q, struct bytes lines,
+                            struct corrections *c, struct strv *unfiltered, struct error *err)
+{
+	AUTO(child_result_free) struct child_result gitmodules = { 0 };
+	AUTO(tracked_free) struct tracked tracked = { 0 };
+	AUTO(strv_free) struct strv changed = { 0 };
+	const struct strv *submodules = &v->submodules;
+	bool declarations_read = false;
+
+	if (!v->submodules_listed && tracked_list(v, &tracked, err) < 0)
+		return -1;
+	for (struct status_line line; submodules->count && porcelain_status(&lines, &line) > 0;)
+		if (line.unstaged != ' ')
+			strv_add(&changed, line.path);
+	texts_sort(&changed);
+	for (size_t i = 0; i < submodules->count; i++) {
+		AUTO(status_free) struct status inner = { 0 };
+		const char *path = submodules->items[i];
+
+		if (!is_asked_about(q, path))
+			continue;
+		if (!declarations_read)
+			read_gitmodules(v, &gitmodules);
+		declarations_read = true;
+
+		const char *ignored = ignored_changes(v, q, buf_bytes(&gitmodules.out), path);
+		struct status_query within = { .untracked = streq(ignored, "untracked") ? "no"
+			                                    : q->every_submodule        ? "normal"
+			                                                                : NULL,
+			                       .every_submodule = q->every_submodule,
+			                       .timeout_ms = q->timeout_ms };
+		if (streq(ignored, "all"))
+			strv_add(&c->unmodified, path);
+		if (word_in(ignored, "all dirty") || texts_have(&changed, path))
+			continue;
+		if (read_submodule(v, path, &within, &inner, err) < 0)
+			return -1;
+		if (inner.count)
+			strv_add(&c->modified, path);
+		if (inner.count && inner.count == inner.unfiltered.count)
+			strv_add(unfiltered, path);
 	}
-	pack_map(out, "base");
-	pack_str(out, "ref", base.ref);
-	pack_str(out, "sha", base.commit);
-	pack_end(out);
 	return 0;
 }
 
-int status_describe(const struct layout *l, value *args, struct pack *out, struct error *err)
+static void add_line(struct status *s, struct status_line line)
 {
-	AUTO(git_view_free) struct git_view view = { .directory = l->top };
-	AUTO(status_free) struct status status = { 0 };
-	int whole_branch = base_mode(args, err);
+	if (line.staged == ' ' && line.unstaged == ' ')
+		return;
+	buf_printf(&s->lines, "%c%c %s%c", line.staged, line.unstaged, line.path, 0);
+	if (line.old_path)
+		buf_printf(&s->lines, "%s%c", line.old_path, 0);
+	s->count++;
+}
 
-	if (whole_branch < 0 ||
-	    status_collect(&view, &(struct status_query){ .untracked = "all" }, &status, err) < 0)
+/* git lists the tracked paths in order, and then the untracked. */
+static int correct(struct bytes lines, const struct corrections *c, struct status *out)
+{
+	char *const *modified = c->modified.items;
+	struct status_line line;
+
+	for (int rc; (rc = porcelain_status(&lines, &line)) >= 0; add_line(out, line)) {
+		for (; modified && *modified; modified++) {
+			int order = !rc || line.staged == '?' ? -1 : strcmp(*modified, line.path);
+
+			if (order > 0)
+				break;
+			if (order == 0)
+				line.unstaged = 'M';
+			else
+				add_line(out, (struct status_line){ ' ', 'M', *modified, NULL });
+		}
+		if (!rc)
+			return 0;
+		if (strchr("MDT", line.unstaged) && !status_is_unmerged(&line) &&
+		    texts_have(&c->unmodified, line.path))
+			line.unstaged = ' ';
+	}
+	return -1;
+}
+
+int status_collect(struct git_view *v, const struct status_query *q, struct status *out,
+                   struct error *err)
+{
+	AUTO(child_result_free) struct child_result result = { 0 };
+	AUTO(corrections_free) struct corrections c = { 0 };
+
+	if (run_status(v, q, &result, err) ||
+	    check_submodules(v, q, buf_bytes(&result.out), &c, &out->unfiltered, err) < 0 ||
+	    filtered_check(v, buf_bytes(&result.out), &c.unmodified, &out->unfiltered, err) < 0)
 		return -1;
-	pack_value(out, "mode", value_get(args, "mode"));
-	if (whole_branch)
-		return describe_since_base(&view, &status, out, err);
-	describe_local(&status, out);
-	return describe_branch(l, out, err);
+	texts_sort(&c.unmodified);
+	texts_sort(&out->unfiltered);
+	if (correct(buf_bytes(&result.out), &c, out) < 0)
+		return FAIL(err, ERR_GIT_FAILED, "cannot understand what git status printed");
+	return 0;
 }

@@ -5,10 +5,10 @@
 #include "padi/base/text.h"
 #include "padi/git/fetch.h"
 #include "padi/git/index_entry.h"
+#include "padi/git/porcelain.h"
 #include "padi/git/worktree.h"
-#include "padi/sensors/git/porcelain.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
 
 struct filling {
 	struct child_request how;
@@ -124,12 +124,12 @@ static int check_answers(struct filling *f, const struct submodule *s, const cha
 	env_set(&env, "GIT_PROTOCOL_FROM_USER", "0"); /* as `git submodule` sets it */
 	how.env = &env;
 	how.timeout_ms = fetch_timeout_ms();
-	if (!*f->silence.kind &&
+	if (!f->silence.kind &&
 	    repository_run(&how, WORDS("ls-remote", "--", url, "HEAD"), err) < 0 &&
-	    streq(err->kind, "git-timeout"))
+	    err->kind == ERR_GIT_TIMEOUT)
 		f->silence = *err;
 	*err = f->silence;
-	return *err->kind ? -1 : 0;
+	return err->kind ? -1 : 0;
 }
 
 /* A clone without its checkout would show every file as deleted. git keeps the objects. */

@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "padi/base/command_line.h"
-#include "padi/base/errand.h"
+#include "padi/base/path_queue.h"
 #include "padi/git/start_report.h"
 #include "padi/git/submodules.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 #include "proto/verbs/worktree_name.h"
 
 enum { LOCK_POLL_US = 20000, CLOCK_TICK_US = 10000 };
@@ -53,7 +53,7 @@ static int refuse_worktree(const struct making *m, struct error *err)
 	AUTO(freep)
 	char *enter = command_quote_words(WORDS("kolu", "create", "--toplevel", "--cwd", m->path));
 
-	return FAIL(err, "worktree-exists",
+	return FAIL(err, ERR_WORKTREE_EXISTS,
 	            "the worktree '%s' already exists; `%s` opens a terminal in it, or pick "
 	            "another name",
 	            m->name, enter);
@@ -63,7 +63,7 @@ static int refuse_branch(const struct making *m, struct error *err)
 {
 	if (layout_has(m->path, ".git"))
 		return refuse_worktree(m, err);
-	return FAIL(err, "worktree-exists",
+	return FAIL(err, ERR_WORKTREE_EXISTS,
 	            "the branch '%s' already exists in %s; pick another name", m->name,
 	            m->layout.main_root);
 }
@@ -81,7 +81,7 @@ static int claim_branch(struct making *m, struct error *err)
 	if (layout_has(m->path, ".git"))
 		return refuse_worktree(m, err);
 	if (layout_has("", m->path))
-		return FAIL(err, "worktree-exists", "%s already exists; pick another name",
+		return FAIL(err, ERR_WORKTREE_EXISTS, "%s already exists; pick another name",
 		            m->path);
 
 	struct network network = { &m->how, &m->view, m->asked_ms };
@@ -182,7 +182,7 @@ static int lock_directory(const struct making *m, struct error *err)
 		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 			return fd_take(&fd);
 	}
-	return FAIL(err, "git-timeout", "an earlier git is still making %s", m->path);
+	return FAIL(err, ERR_GIT_TIMEOUT, "an earlier git is still making %s", m->path);
 }
 
 static enum checkout {
@@ -268,7 +268,8 @@ static int make(struct making *m, struct error *err)
 	if (checkout_at(m->path) != CHECKOUT_WHOLE) {
 		give_up_branch(m);
 		return rc < 0 ? -1
-		              : FAIL(err, "git-failed", "%s is gone again; see its hooks", m->path);
+		              : FAIL(err, ERR_GIT_FAILED, "%s is gone again; see its hooks",
+		                     m->path);
 	}
 	m->made.path = m->path; /* even if its hook has failed */
 	if (m->view.dropped_filters.count)
@@ -325,5 +326,5 @@ void worktree_create(const struct worktree_request *request, worktree_done *done
 		.context = context,
 	};
 	git_environment(request->env, &m->env);
-	errand_run(m->repo, make_and_close, on_made, m);
+	path_queue_run(m->repo, make_and_close, on_made, m);
 }

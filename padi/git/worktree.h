@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 #include "proto/wire/pack.h"
 
 /* The longest that a checkout and its hooks may take. */

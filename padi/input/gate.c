@@ -2,7 +2,7 @@
 
 #include "padi/base/command_line.h"
 #include "padi/sensors/agents/launch.h"
-#include "padi/start.h"
+#include "padi/terminal/start.h"
 #include "proto/screen/render.h"
 
 enum {
@@ -26,68 +26,68 @@ static bool screen_is_blank(const struct store *store)
 
 /* One that takes pastes and has long been still shows a screen that we do not know, such as a
  * sign-in. Only keys can get it past that. */
-static bool agent_is_ready(const struct sight *v)
+static bool agent_is_ready(const struct input_snapshot *v)
 {
-	fleet_observe(v->member);
-	const struct agent *a = agent_watch_get(v->member->observed.agent);
+	terminal_observe(v->terminal);
+	const struct agent *a = agent_watch_get(v->terminal->observed.agent);
 
 	return (a && a->ready) || (v->head.modes & SCREEN_BRACKETED_PASTE &&
 	                           v->now_ms - v->store->ring.last_monotonic_ms >= UNFAMILIAR_MS &&
 	                           !screen_is_blank(v->store));
 }
 
-static bool command_has_taken_over(struct sender *s, const struct sight *v)
+static bool command_has_taken_over(struct sender *s, const struct input_snapshot *v)
 {
-	struct member *m = v->member;
+	struct terminal *t = v->terminal;
 
-	if (sight_mark(v, SCREEN_MARK_FINISHED))
+	if (input_snapshot_mark(v, SCREEN_MARK_FINISHED))
 		return true;
-	if (!sight_mark(v, SCREEN_MARK_OUTPUT))
+	if (!input_snapshot_mark(v, SCREEN_MARK_OUTPUT))
 		return false;
-	if (agent_is_command(m->record.command))
+	if (agent_is_command(t->record.command))
 		return agent_is_ready(v);
 	if (!s->command_seen_ms)
 		s->command_seen_ms = v->now_ms;
-	fleet_observe(m);
-	return !m->observed.root_in_foreground || v->now_ms - s->command_seen_ms >= BUILTIN_MS;
+	terminal_observe(t);
+	return !t->observed.root_in_foreground || v->now_ms - s->command_seen_ms >= BUILTIN_MS;
 }
 
 /* A line editor turns paste mode on as it starts to read. */
-static bool prompt_is_up(const struct sight *v)
+static bool prompt_is_up(const struct input_snapshot *v)
 {
-	if (record_age_ms(&v->member->record) >= PROMPT_MS)
+	if (record_age_ms(&v->terminal->record) >= PROMPT_MS)
 		return true;
-	return sight_mark(v, SCREEN_MARK_PROMPT) &&
+	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
 	       (v->head.modes & SCREEN_BRACKETED_PASTE ||
 	        v->now_ms - v->store->ring.last_monotonic_ms >= PROMPT_SILENCE_MS);
 }
 
-static bool root_is_starting_agent(const struct sight *v)
+static bool root_is_starting_agent(const struct input_snapshot *v)
 {
-	const struct member *m = v->member;
+	const struct terminal *t = v->terminal;
 
-	if (record_has_shell(&m->record) || v->line.typed_ms ||
-	    record_age_ms(&m->record) > 2 * SENDER_STALL_MS)
+	if (record_has_shell(&t->record) || v->line.typed_ms ||
+	    record_age_ms(&t->record) > 2 * SENDER_STALL_MS)
 		return false;
-	AUTO(freep) char *line = command_quote(&m->record.argv);
+	AUTO(freep) char *line = command_quote(&t->record.argv);
 
 	return agent_is_command(line) && !agent_is_ready(v);
 }
 
-int gate_pass(struct sender *s, const struct sight *v, struct error *err)
+int gate_pass(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
-	struct member *m = v->member;
-	bool started = sight_mark(v, SCREEN_MARK_OUTPUT) || !record_has_shell(&m->record);
+	struct terminal *t = v->terminal;
+	bool started = input_snapshot_mark(v, SCREEN_MARK_OUTPUT) || !record_has_shell(&t->record);
 
-	if ((m->input == INPUT_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
-	    (m->input == INPUT_AWAITS_PROMPT && prompt_is_up(v)))
-		m->input = INPUT_OPEN;
-	if (m->input == INPUT_OPEN && !root_is_starting_agent(v))
+	if ((t->input == INPUT_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
+	    (t->input == INPUT_AWAITS_PROMPT && prompt_is_up(v)))
+		t->input = INPUT_OPEN;
+	if (t->input == INPUT_OPEN && !root_is_starting_agent(v))
 		return 1;
-	AUTO(freep) char *replaced = started ? NULL : start_explain_replacement(m);
+	AUTO(freep) char *replaced = started ? NULL : start_explain_replacement(t);
 	if (replaced) {
-		m->input = INPUT_OPEN;
-		return FAIL(err, "not-ready",
+		t->input = INPUT_OPEN;
+		return FAIL(err, ERR_NOT_READY,
 		            "%s, so nothing was sent; create terminals with SHELL set to the shell "
 		            "that you use",
 		            replaced);

@@ -4,4 +4,4 @@
 #include "padi/input/sender.h"
 
 /* Returns 1 if the sender may type; else as sender_stall does. */
-int gate_pass(struct sender *s, const struct sight *v, struct error *err);
+int gate_pass(struct sender *s, const struct input_snapshot *v, struct error *err);

@@ -26,52 +26,55 @@ static const char ERASE_LINE[] = "\25";
 
 /* bash's hook says in a command's mark if the next prompt may have none of its own. Then it is up
  * once the line editor has turned paste mode on. */
-static bool follows_unmarked(const struct sight *v)
+static bool follows_unmarked(const struct input_snapshot *v)
 {
 	struct bytes mark =
 	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_MARK_OUTPUT);
 
-	return sight_mark(v, SCREEN_MARK_OUTPUT) > sight_mark(v, SCREEN_MARK_PROMPT) &&
-	       sight_runs_command(v) && memmem(mark.ptr, mark.len, ";unmarked", 9) &&
-	       v->head.modes & SCREEN_BRACKETED_PASTE && v->member->observed.root_in_foreground;
+	return input_snapshot_mark(v, SCREEN_MARK_OUTPUT) >
+	               input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
+	       input_snapshot_runs_command(v) && memmem(mark.ptr, mark.len, ";unmarked", 9) &&
+	       v->head.modes & SCREEN_BRACKETED_PASTE && v->terminal->observed.root_in_foreground;
 }
 
 /* The output from this offset on is the present prompt's. 0 before the first. */
-static uint64_t prompt_start(const struct sight *v)
+static uint64_t prompt_start(const struct input_snapshot *v)
 {
 	if (follows_unmarked(v))
-		return sight_mark(v, SCREEN_MARK_OUTPUT);
-	return MAX(sight_mark(v, SCREEN_MARK_PROMPT), sight_mark(v, SCREEN_MARK_FINISHED));
+		return input_snapshot_mark(v, SCREEN_MARK_OUTPUT);
+	return MAX(input_snapshot_mark(v, SCREEN_MARK_PROMPT),
+	           input_snapshot_mark(v, SCREEN_MARK_FINISHED));
 }
 
-bool prompt_is_left(const struct sight *v)
+bool prompt_is_left(const struct input_snapshot *v)
 {
 	uint64_t start = prompt_start(v);
 
-	if (sight_runs_command(v) && !follows_unmarked(v))
+	if (input_snapshot_runs_command(v) && !follows_unmarked(v))
 		return true;
-	return start &&
-	       (v->line.entered_offset >= start || (!v->member->observed.root_in_foreground &&
-	                                            sight_mark(v, SCREEN_MARK_INPUT) > start));
+	return start && (v->line.entered_offset >= start ||
+	                 (!v->terminal->observed.root_in_foreground &&
+	                  input_snapshot_mark(v, SCREEN_MARK_INPUT) > start));
 }
 
-static bool has_keys(const struct sight *v)
+static bool has_keys(const struct input_snapshot *v)
 {
 	return v->line.human_characters || v->line.script_text;
 }
 
 /* Whether the shell may have more to draw: it has just written, or is not asleep. */
-static bool is_still_drawing(const struct sight *v)
+static bool is_still_drawing(const struct input_snapshot *v)
 {
 	struct process_stat shell;
 
 	return v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
-	       (process_stat(record_pid(&v->member->record), &shell) == 0 && shell.state != 'S') ||
+	       (process_stat(record_pid(&v->terminal->record), &shell) == 0 &&
+	        shell.state != 'S') ||
 	       v->store->ring.head != v->said.offset;
 }
 
 /* A key that changes vi's mode can redraw the prompt, which looks like text until it is whole. */
-static bool is_being_redrawn(const struct sight *v)
+static bool is_being_redrawn(const struct input_snapshot *v)
 {
 	return has_keys(v) && v->line.human_characters <= MODE_KEYS_MAX &&
 	       v->now_ms - v->line.typed_ms < REDRAW_MS && is_still_drawing(v);
@@ -79,44 +82,44 @@ static bool is_being_redrawn(const struct sight *v)
 
 /* C-c can cancel the hook that marks it, and then only silence tells. While nothing follows the
  * mark, the shell is working out its prompt, and the line editor does not have the tty yet. */
-bool prompt_is_drawn(const struct sight *v)
+bool prompt_is_drawn(const struct input_snapshot *v)
 {
 	uint64_t start = prompt_start(v);
 	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
 
-	if (!start || !v->member->observed.root_in_foreground || is_being_redrawn(v))
+	if (!start || !v->terminal->observed.root_in_foreground || is_being_redrawn(v))
 		return false;
-	if ((sight_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
+	if ((input_snapshot_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
 	    !follows_unmarked(v))
 		return silent_ms >= UNMARKED_MS;
-	return silent_ms >= DRAWING_MS ||
-	       (v->head.modes & SCREEN_BRACKETED_PASTE && sight_mark(v, SCREEN_MARK_INPUT) > start);
+	return silent_ms >= DRAWING_MS || (v->head.modes & SCREEN_BRACKETED_PASTE &&
+	                                   input_snapshot_mark(v, SCREEN_MARK_INPUT) > start);
 }
 
-bool prompt_awaits_echo(const struct sight *v)
+bool prompt_awaits_echo(const struct input_snapshot *v)
 {
-	return v->line.typed_offset >= prompt_start(v) && sight_awaits_echo(v);
+	return v->line.typed_offset >= prompt_start(v) && input_snapshot_awaits_echo(v);
 }
 
-bool prompt_is_due(const struct sight *v)
+bool prompt_is_due(const struct input_snapshot *v)
 {
-	return command_has_hook(v->member->observed.root_name) && prompt_start(v) &&
+	return command_has_hook(v->terminal->observed.root_name) && prompt_start(v) &&
 	       !prompt_is_left(v);
 }
 
-bool prompt_follows_exec(const struct sight *v)
+bool prompt_follows_exec(const struct input_snapshot *v)
 {
-	uint64_t from = MAX(sight_mark(v, SCREEN_MARK_OUTPUT),
+	uint64_t from = MAX(input_snapshot_mark(v, SCREEN_MARK_OUTPUT),
 	                    v->said.offset - MIN(v->said.offset, EXEC_END_BYTES));
 	AUTO(buf_free) struct buf output = { 0 };
 
-	if (!sight_runs_command(v) || prompt_is_due(v))
+	if (!input_snapshot_runs_command(v) || prompt_is_due(v))
 		return false;
 	store_read_output(v->store, from, EXEC_END_BYTES, &output);
 	return capture_has_end(buf_bytes(&output));
 }
 
-bool prompt_has_text(const struct sight *v)
+bool prompt_has_text(const struct input_snapshot *v)
 {
 	if (v->line.human_characters > MODE_KEYS_MAX ||
 	    (v->line.human_characters && v->line.uncounted))
@@ -125,7 +128,7 @@ bool prompt_has_text(const struct sight *v)
 }
 
 /* Whether the last command asked the terminal something, whose answer it may have left unread. */
-static bool follows_reply(const struct sight *v)
+static bool follows_reply(const struct input_snapshot *v)
 {
 	uint64_t asked_at = v->store->input.state.replied_through;
 
@@ -134,17 +137,18 @@ static bool follows_reply(const struct sight *v)
 }
 
 /* Whether the line editor is still at the prompt at which the last key was typed. */
-static bool stays_at_prompt(const struct sight *v)
+static bool stays_at_prompt(const struct input_snapshot *v)
 {
 	return v->head.modes & SCREEN_BRACKETED_PASTE &&
-	       MAX(prompt_start(v), sight_mark(v, SCREEN_MARK_INPUT)) <= v->line.typed_offset;
+	       MAX(prompt_start(v), input_snapshot_mark(v, SCREEN_MARK_INPUT)) <=
+	               v->line.typed_offset;
 }
 
-static void interrupt(const struct sight *v)
+static void interrupt(const struct input_snapshot *v)
 {
 	struct pack args = { 0 };
 
-	pack_str(&args, "id", v->member->record.id);
+	pack_str(&args, "id", v->terminal->record.id);
 	pack_bin(&args, "data", bytes_of("\3"));
 	pack_int(&args, "humanKeys", (int64_t)v->human_keys);
 	pack_int(&args, "offset", (int64_t)v->said.offset);
@@ -155,7 +159,7 @@ static void interrupt(const struct sight *v)
 
 /* The line editor takes an answer for keys, which can start a search or change its mode as well as
  * leave text. Only C-c undoes all of those, and a shell that is busy at that moment can miss it. */
-bool prompt_clear_replies(const struct sight *v, struct prompt_interrupts *sent)
+bool prompt_clear_replies(const struct input_snapshot *v, struct prompt_interrupts *sent)
 {
 	bool is_untouched = v->line.typed_offset < v->store->input.state.replied_through;
 	bool was_missed = sent->count && stays_at_prompt(v) &&
@@ -174,37 +178,37 @@ bool prompt_clear_replies(const struct sight *v, struct prompt_interrupts *sent)
 }
 
 /* bash starts each line in insert mode. zsh and fish can be set not to. */
-static bool may_be_in_command_mode(const struct sight *v)
+static bool may_be_in_command_mode(const struct input_snapshot *v)
 {
 	const struct store_line *line = &v->store->line;
 
-	return !streq(v->member->observed.root_name, "bash") || line->escaped ||
+	return !streq(v->terminal->observed.root_name, "bash") || line->escaped ||
 	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms ||
 	       follows_reply(v);
 }
 
 /* Returns whether it is pasted. A space in front keeps a line out of most histories, and fish drops
  * one inside a paste. */
-static bool encode_literally(const struct sight *v, struct bytes text, struct buf *out)
+static bool encode_literally(const struct input_snapshot *v, struct bytes text, struct buf *out)
 {
 	if (v->head.modes & SCREEN_BRACKETED_PASTE) {
 		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
 			buf_byte(out, ' ');
 		/* After an empty paste, zsh's hook keeps the next from the user's paste widget. */
-		if (streq(v->member->observed.foreground, "zsh"))
+		if (streq(v->terminal->observed.foreground, "zsh"))
 			typing_encode_paste(bytes_of(""), out);
 		typing_encode_paste(text, out);
 		return true;
 	}
 	for (size_t i = 0; i < text.len; i++) {
-		if (isascii(text.ptr[i]) && !streq(v->member->observed.foreground, "fish"))
+		if (isascii(text.ptr[i]) && !streq(v->terminal->observed.foreground, "fish"))
 			buf_byte(out, LITERAL_NEXT);
 		buf_byte(out, text.ptr[i]);
 	}
 	return false;
 }
 
-void prompt_encode(const struct sight *v, struct bytes command, struct buf *out)
+void prompt_encode(const struct input_snapshot *v, struct bytes command, struct buf *out)
 {
 	if (may_be_in_command_mode(v))
 		buf_puts(out, START_INSERTING);
@@ -232,18 +236,18 @@ static bool has_editing_keys(struct bytes text)
 
 /* Of a shell without the hook. Just after an Enter, paste mode may still be that of the last line.
  */
-static bool line_editor_reads(const struct sight *v)
+static bool line_editor_reads(const struct input_snapshot *v)
 {
-	return command_has_hook(v->member->observed.foreground) &&
+	return command_has_hook(v->terminal->observed.foreground) &&
 	       v->head.modes & SCREEN_BRACKETED_PASTE &&
 	       (v->line.escaped || (v->said.offset > v->line.entered_offset &&
 	                            v->now_ms - v->store->ring.last_monotonic_ms >= DRAWING_MS));
 }
 
-bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, struct buf *out,
-                        bool *pasted_out)
+bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value *paste,
+                        struct buf *out, bool *pasted_out)
 {
-	const char *program = v->member->observed.foreground;
+	const char *program = v->terminal->observed.foreground;
 	bool is_marked = prompt_is_due(v) && prompt_is_drawn(v);
 	bool is_empty = is_marked ? !prompt_has_text(v) : !has_keys(v);
 

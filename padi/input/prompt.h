@@ -1,20 +1,20 @@
 /* input/prompt.h: whether a shell with kolu's hook is reading a command, by its marks, and how to
  * type one so that neither vi mode nor the user's key bindings change it. */
 #pragma once
-#include "padi/input/sight.h"
+#include "padi/input/input_snapshot.h"
 
 /* An Enter with no new prompt after it has begun a command, or a line that goes on. */
-bool prompt_is_left(const struct sight *v);
-bool prompt_is_drawn(const struct sight *v);
+bool prompt_is_left(const struct input_snapshot *v);
+bool prompt_is_drawn(const struct input_snapshot *v);
 /* A shell that is still handling a key, such as C-c, would throw away the start of a line. */
-bool prompt_awaits_echo(const struct sight *v);
+bool prompt_awaits_echo(const struct input_snapshot *v);
 /* Whether the shell has marked the start of a prompt, or a command's end, and has not left it. */
-bool prompt_is_due(const struct sight *v);
+bool prompt_is_due(const struct input_snapshot *v);
 /* Whether the command of an `exec` has ended, and the shell has yet to begin its prompt. */
-bool prompt_follows_exec(const struct sight *v);
+bool prompt_follows_exec(const struct input_snapshot *v);
 /* Whether the line is half written. Keys that have shown nothing do not count, so the answer is
  * sure only once no echo is awaited. */
-bool prompt_has_text(const struct sight *v);
+bool prompt_has_text(const struct input_snapshot *v);
 
 /* The C-c that prompt_clear_replies has sent for one caller. Zero at first. */
 struct prompt_interrupts {
@@ -23,11 +23,11 @@ struct prompt_interrupts {
 };
 /* Whether the line is free of the terminal's answers to queries, which a command may leave unread.
  * If not, it is being cleared: ask again soon. */
-bool prompt_clear_replies(const struct sight *v, struct prompt_interrupts *sent);
+bool prompt_clear_replies(const struct input_snapshot *v, struct prompt_interrupts *sent);
 
 /* Append the keys that run a command there. */
-void prompt_encode(const struct sight *v, struct bytes command, struct buf *out);
+void prompt_encode(const struct input_snapshot *v, struct bytes command, struct buf *out);
 /* If any shell's line editor is reading, append what readies it for text. Returns whether the text
  * was appended too; it is not if it has keys in it, or paste, the caller's own choice, is given. */
-bool prompt_encode_text(const struct sight *v, struct bytes text, value *paste, struct buf *out,
-                        bool *pasted_out);
+bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value *paste,
+                        struct buf *out, bool *pasted_out);

@@ -2,7 +2,7 @@
 
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
 
 enum {
@@ -41,8 +41,8 @@ static void sender_free(struct sender *s)
 	TAILQ_REMOVE(&senders, s, entry);
 	if (s->kind->release)
 		s->kind->release(s);
-	fleet_unlisten(&s->listener);
-	watch_free(&s->timer);
+	terminal_unlisten(&s->listener);
+	timer_free(&s->timer);
 	free(s);
 }
 
@@ -68,7 +68,8 @@ static void fail_unconfirmed(struct sender *s, const struct error *cause)
 {
 	struct error err;
 
-	error_set(&err, "unconfirmed", "%s. The input may or may not be delivered", cause->message);
+	error_set(&err, ERR_UNCONFIRMED, "%s. The input may or may not be delivered",
+	          cause->message);
 	fail(s, &err);
 }
 
@@ -92,7 +93,7 @@ int sender_stall(struct sender *s, const char *why, struct error *err)
 {
 	if (clock_now_ms() - s->stalled_ms < SENDER_STALL_MS)
 		return sender_rest(s, STALL_LOOK_MS);
-	return FAIL(err, "not-ready",
+	return FAIL(err, ERR_NOT_READY,
 	            "terminal %.8s %s after 30 s, so nothing was sent; `kolu snapshot %.8s` shows "
 	            "what it is doing",
 	            s->id, why, s->id);
@@ -106,13 +107,13 @@ int64_t sender_token(int64_t call_token, unsigned write)
 }
 
 /* Its client is on its way back. */
-static bool is_held_by_orphan(const struct sender *s, const struct sight *v)
+static bool is_held_by_orphan(const struct sender *s, const struct input_snapshot *v)
 {
 	return v->line.held && v->line.typist != s->token && v->line.typed_ms <= padi_started_ms &&
 	       v->now_ms - v->line.typed_ms < ORPHAN_MS;
 }
 
-bool sender_has_keyboard(struct sender *s, const struct sight *v)
+bool sender_has_keyboard(struct sender *s, const struct input_snapshot *v)
 {
 	const struct sender *other;
 	bool earlier = true, kept = is_held_by_orphan(s, v);
@@ -124,7 +125,7 @@ bool sender_has_keyboard(struct sender *s, const struct sight *v)
 		        (other->place == PLACE_HOLDING || (other->writing && s->kind->observes) ||
 		         (earlier && other->place == PLACE_IN_LINE));
 	}
-	if (kept && v->member->input == INPUT_OPEN)
+	if (kept && v->terminal->input == INPUT_OPEN)
 		s->stalled_ms = 0;
 	if (kept)
 		sender_rest(s, is_held_by_orphan(s, v) ? STALL_LOOK_MS : INT64_MAX);
@@ -152,7 +153,7 @@ void sender_step_aside(struct sender *s)
 	s->place = PLACE_ASIDE;
 }
 
-struct pack sender_conditions(const struct sight *v, bool screen)
+struct pack sender_conditions(const struct input_snapshot *v, bool screen)
 {
 	struct pack conditions = { 0 };
 
@@ -169,17 +170,17 @@ static void on_written(void *context, struct kaval_answer *answer)
 	s->busy = s->writing = false;
 	wake_neighbours(s);
 	if (!answer->err) {
-		const struct member *m = fleet_find(s->id);
+		const struct terminal *t = terminal_find(s->id);
 		struct store_receipt *own = &s->sent[s->writes++];
 		const struct store_receipt *filed =
-		        m && m->store ? receipt_find(m->store, own->token) : NULL;
+		        t && t->store ? receipt_find(t->store, own->token) : NULL;
 
 		own->output_offset = (uint64_t)value_int(answer->result, "offset", 0);
 		own->monotonic_ms = filed ? filed->monotonic_ms : own->monotonic_ms;
 		sender_resume(s);
-	} else if (streq(answer->err->kind, "changed")) {
+	} else if (answer->err->kind == ERR_CHANGED) {
 		timer_start(&s->timer, CHANGED_LOOK_MS);
-	} else if (streq(answer->err->kind, "unanswered")) {
+	} else if (answer->err->kind == ERR_UNANSWERED) {
 		fail_unconfirmed(s, answer->err);
 	} else {
 		fail(s, answer->err);
@@ -201,9 +202,9 @@ int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
 }
 
 /* Find what an earlier try wrote. Of its receipts, the first is the first to be pushed out. */
-static int recall(struct sender *s, const struct member *m, struct error *err)
+static int recall(struct sender *s, const struct terminal *t, struct error *err)
 {
-	const struct store *store = m ? m->store : NULL;
+	const struct store *store = t ? t->store : NULL;
 	int64_t age_ms = clock_now_ms() - s->began_ms;
 
 	s->recalled = true;
@@ -217,26 +218,26 @@ static int recall(struct sender *s, const struct member *m, struct error *err)
 			s->sent[s->writes++] = *receipt;
 	}
 	if (s->writes || (store && !receipt_may_be_lost(store, age_ms) &&
-	                  (m->record.launched_at <= m->record.created_at ||
-	                   m->record.launched_at < clock_epoch_ms() - age_ms)))
+	                  (t->record.launched_at <= t->record.created_at ||
+	                   t->record.launched_at < clock_epoch_ms() - age_ms)))
 		return 0;
-	return FAIL(err, "unconfirmed",
+	return FAIL(err, ERR_UNCONFIRMED,
 	            "a daemon restarted, and it cannot be told whether terminal %.8s got the input",
 	            s->id);
 }
 
 static int look(struct sender *s, struct error *err)
 {
-	struct member *m = fleet_find(s->id);
-	AUTO(sight_free) struct sight v = { 0 };
+	struct terminal *t = terminal_find(s->id);
+	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
 
 	if (!s->call->client && !(s->place == PLACE_HOLDING && s->writes))
-		return FAIL(err, "abandoned", "the client has left");
-	if (!s->recalled && recall(s, m, err) < 0)
+		return FAIL(err, ERR_ABANDONED, "the client has left");
+	if (!s->recalled && recall(s, t, err) < 0)
 		return -1;
-	if (!m || m->record.life.state != LIFE_ACTIVE)
-		return s->kind->ended(s, m, err);
-	if (sight_take(m, s->needs_screen && s->kind->observes, &v, err) < 0)
+	if (!t || t->record.life.state != LIFE_ACTIVE)
+		return s->kind->ended(s, t, err);
+	if (input_snapshot_take(t, s->needs_screen && s->kind->observes, &v, err) < 0)
 		return -1;
 	if (!s->stalled_ms)
 		s->stalled_ms = v.now_ms;
@@ -250,7 +251,7 @@ static void on_synced(void *context, struct kaval_answer *answer)
 	struct error err;
 
 	s->busy = false;
-	if (!s->recalled && answer && answer->err && !streq(answer->err->kind, "unknown-terminal"))
+	if (!s->recalled && answer && answer->err && answer->err->kind != ERR_UNKNOWN_TERMINAL)
 		fail_unconfirmed(s, answer->err);
 	else if (look(s, &err) < 0)
 		fail(s, &err);
@@ -258,11 +259,11 @@ static void on_synced(void *context, struct kaval_answer *answer)
 
 void sender_resume(struct sender *s)
 {
-	const struct member *m = fleet_find(s->id);
+	const struct terminal *t = terminal_find(s->id);
 
 	/* A retry lets kaval finish with whatever the last padi gave it. */
-	s->busy = m && m->store && m->record.life.state == LIFE_ACTIVE &&
-	          (!s->recalled || (s->needs_screen && store_is_behind(m->store)));
+	s->busy = t && t->store && t->record.life.state == LIFE_ACTIVE &&
+	          (!s->recalled || (s->needs_screen && store_is_behind(t->store)));
 	if (s->busy)
 		kaval_call_on(VERB_PTY_SYNC, s->id, s->recalled ? SYNC_MS : WRITE_MS, on_synced, s);
 	else
@@ -290,24 +291,24 @@ static void on_abandoned(struct call *call)
 void *sender_new(struct call *call, const struct sender_kind *kind)
 {
 	bool retried = value_get(call->args, "retryAfterMs");
-	const struct member *m = retried ? call_member(call) : call_active_member(call);
-	if (!m)
+	const struct terminal *t = retried ? call_terminal(call) : call_active_terminal(call);
+	if (!t)
 		return NULL;
 	struct sender *s = xcalloc(1, kind->size);
 	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
 
 	s->kind = kind;
 	s->call = call;
-	id_copy(s->id, m->record.id);
+	id_copy(s->id, t->record.id);
 	s->token = value_int(call->args, "token", id_new_token());
 	s->stalled_ms = clock_now_ms();
 	s->began_ms = s->stalled_ms - value_int(call->args, "retryAfterMs", 0);
 	s->deadline_ms = timeout_ms ? s->began_ms + timeout_ms : INT64_MAX;
 	s->place = kind->takes_turns ? PLACE_ASIDE : PLACE_IN_LINE;
 	s->needs_screen = true;
-	s->recalled = !retried && !(m->store && receipt_find(m->store, s->token));
+	s->recalled = !retried && !(t->store && receipt_find(t->store, s->token));
 	timer_init(&s->timer, on_due, s);
-	fleet_listen(&s->listener, s->id, on_changed, s);
+	terminal_listen(&s->listener, s->id, on_changed, s);
 	call->data = s;
 	call->abandoned = on_abandoned;
 	TAILQ_INSERT_TAIL(&senders, s, entry);

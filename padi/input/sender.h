@@ -15,9 +15,9 @@ struct sender_kind {
 	size_t size;      /* of the struct that starts with the sender */
 	bool observes;    /* each look runs the sensors */
 	bool takes_turns; /* a terminal serves one of these at a time, from its write to its end */
-	int (*look)(struct sender *s, const struct sight *v, struct error *err);
-	/* The terminal is no longer active. m is NULL if it has been removed. */
-	int (*ended)(struct sender *s, const struct member *m, struct error *err);
+	int (*look)(struct sender *s, const struct input_snapshot *v, struct error *err);
+	/* The terminal is no longer active. t is NULL if it has been removed. */
+	int (*ended)(struct sender *s, const struct terminal *t, struct error *err);
 	void (*release)(struct sender *s); /* optional */
 };
 
@@ -44,8 +44,8 @@ struct sender {
 	unsigned writes;
 	struct store_receipt sent[SENDER_WRITES_MAX];
 
-	struct fleet_listener listener;
-	struct watch timer;
+	struct terminal_listener listener;
+	struct timer timer;
 };
 
 /* Returns the new sender, zeroed past its own fields, or fails the call. The first look comes with
@@ -62,7 +62,7 @@ int sender_stall(struct sender *s, const char *why, struct error *err);
 int sender_answer(struct sender *s, struct pack *result);
 
 /* If not, it is looked at again when that may have changed. */
-bool sender_has_keyboard(struct sender *s, const struct sight *v);
+bool sender_has_keyboard(struct sender *s, const struct input_snapshot *v);
 bool sender_has_turn(const struct sender *s);
 void sender_step_aside(struct sender *s);
 
@@ -72,4 +72,4 @@ int64_t sender_token(int64_t call_token, unsigned write);
  * next look finds it among those sent, or not if a condition failed. Returns 0. */
 int sender_write(struct sender *s, struct bytes data, struct pack *conditions);
 /* The conditions that nobody has typed since that look; with screen, nor has there been output. */
-struct pack sender_conditions(const struct sight *v, bool screen);
+struct pack sender_conditions(const struct input_snapshot *v, bool screen);

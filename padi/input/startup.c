@@ -8,7 +8,7 @@
 #include "padi/sensors/tty_reader.h"
 #include "padi/shell/command.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	QUESTION_MS = 2000, /* of silence, before a program that reads counts as asking */
@@ -45,16 +45,16 @@ struct command_wait {
 	char *files; /* the shell and the folders that decide which start-up files it reads */
 	int64_t began_ms, limit_ms;
 	bool was_replaced; /* before the latest sync, so the screen has all that the hook printed */
-	struct watch timer;
+	struct timer timer;
 	startup_done *done;
 	void *context;
 };
 
-bool startup_is_replaced(const struct member *m)
+bool startup_is_replaced(const struct terminal *t)
 {
-	return m->record.life.state == LIFE_ACTIVE && record_has_shell(&m->record) &&
-	       command_is_replaced(handlers_root()->machine, record_shell(&m->record),
-	                           record_pid(&m->record));
+	return t->record.life.state == LIFE_ACTIVE && record_has_shell(&t->record) &&
+	       command_is_replaced(handlers_root()->machine, record_shell(&t->record),
+	                           record_pid(&t->record));
 }
 
 /* An instant prompt is drawn while the files are still being read, with stdin redirected. */
@@ -77,49 +77,50 @@ static int observe(void *context, struct error *err UNUSED)
 static void on_observed(void *context, const struct error *err UNUSED)
 {
 	AUTO(freep) struct probe *p = context;
-	struct member *m = fleet_find(p->id);
+	struct terminal *t = terminal_find(p->id);
 
-	if (!m)
+	if (!t)
 		return;
-	m->startup.is_probing = false;
-	m->startup.probed_ms = clock_now_ms();
-	m->startup.reading_ms = p->reader == TTY_NOT_READ ? 0 : m->startup.probed_ms;
+	t->startup.is_probing = false;
+	t->startup.probed_ms = clock_now_ms();
+	t->startup.reading_ms = p->reader == TTY_NOT_READ ? 0 : t->startup.probed_ms;
 }
 
-static bool keyboard_is_read(const struct sight *v)
+static bool keyboard_is_read(const struct input_snapshot *v)
 {
-	struct member *m = v->member;
+	struct terminal *t = v->terminal;
 
-	if (!m->startup.is_probing && v->now_ms - m->startup.probed_ms >= PROBE_GAP_MS) {
+	if (!t->startup.is_probing && v->now_ms - t->startup.probed_ms >= PROBE_GAP_MS) {
 		struct probe *p = xcalloc(1, sizeof *p);
 
 		*p = (struct probe){ .job = { .work = observe, .done = on_observed, .context = p },
-			             .root = m->record.life.active.process };
-		id_copy(p->id, m->record.id);
-		m->startup.is_probing = true;
+			             .root = t->record.life.active.process };
+		id_copy(p->id, t->record.id);
+		t->startup.is_probing = true;
 		job_queue_add(&probes, &p->job);
 	}
-	return v->now_ms - m->startup.reading_ms < PROBE_VALID_MS &&
-	       has_terminal_as_input(record_pid(&m->record));
+	return v->now_ms - t->startup.reading_ms < PROBE_VALID_MS &&
+	       has_terminal_as_input(record_pid(&t->record));
 }
 
-static bool has_marks(const struct sight *v)
+static bool has_marks(const struct input_snapshot *v)
 {
-	return sight_mark(v, SCREEN_MARK_PROMPT) || sight_mark(v, SCREEN_MARK_OUTPUT);
+	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) ||
+	       input_snapshot_mark(v, SCREEN_MARK_OUTPUT);
 }
 
-bool startup_is_busy(const struct sight *v)
+bool startup_is_busy(const struct input_snapshot *v)
 {
-	const struct record *r = &v->member->record;
+	const struct record *r = &v->terminal->record;
 
 	return command_has_hook(record_shell(r)) && !has_marks(v) && !v->line.typed_ms &&
-	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(v->member) &&
+	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(v->terminal) &&
 	       !keyboard_is_read(v);
 }
 
-bool startup_awaits_input(const struct sight *v)
+bool startup_awaits_input(const struct input_snapshot *v)
 {
-	if (has_marks(v) || record_age_ms(&v->member->record) < QUESTION_MS)
+	if (has_marks(v) || record_age_ms(&v->terminal->record) < QUESTION_MS)
 		return false;
 	if (v->head.modes & SCREEN_ALTERNATE)
 		return true;
@@ -136,17 +137,17 @@ static void finish(struct command_wait *w, enum startup_outcome outcome, const c
 		slow.until_ms = now_ms + SLOW_KEPT_MS;
 	}
 	free(w->files);
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	w->done(w->context, outcome, why);
 	free(w);
 }
 
-static void fail_replaced(struct command_wait *w, struct member *m)
+static void fail_replaced(struct command_wait *w, struct terminal *t)
 {
-	fleet_observe(m);
+	terminal_observe(t);
 	AUTO(freep)
-	char *why = xasprintf("a start-up file replaced %s with %s", record_shell(&m->record),
-	                      m->observed.root_name);
+	char *why = xasprintf("a start-up file replaced %s with %s", record_shell(&t->record),
+	                      t->observed.root_name);
 
 	finish(w, STARTUP_FAILED, why);
 }
@@ -154,18 +155,18 @@ static void fail_replaced(struct command_wait *w, struct member *m)
 static void on_synced(void *context, struct kaval_answer *answer)
 {
 	struct command_wait *w = context;
-	struct member *m = fleet_find(w->id);
-	AUTO(sight_free) struct sight v = { 0 };
+	struct terminal *t = terminal_find(w->id);
+	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
 	int64_t waited_ms = clock_now_ms() - w->began_ms;
 	struct error err;
-	bool is_visible = m && sight_take(m, false, &v, &err) == 0;
+	bool is_visible = t && input_snapshot_take(t, false, &v, &err) == 0;
 
-	if (is_visible && sight_mark(&v, SCREEN_MARK_OUTPUT))
+	if (is_visible && input_snapshot_mark(&v, SCREEN_MARK_OUTPUT))
 		finish(w, STARTUP_BEGUN, NULL);
-	else if (!m || m->record.life.state != LIFE_ACTIVE)
+	else if (!t || t->record.life.state != LIFE_ACTIVE)
 		finish(w, is_visible ? STARTUP_FAILED : STARTUP_UNKNOWN, "the shell has ended");
 	else if (is_visible && w->was_replaced && !answer->err)
-		fail_replaced(w, m);
+		fail_replaced(w, t);
 	else if (is_visible && startup_awaits_input(&v))
 		finish(w, STARTUP_PENDING, "a start-up file seems to be waiting for input");
 	else if (waited_ms >= w->limit_ms)
@@ -177,9 +178,9 @@ static void on_synced(void *context, struct kaval_answer *answer)
 static void poll_shell(void *context)
 {
 	struct command_wait *w = context;
-	const struct member *m = fleet_find(w->id);
+	const struct terminal *t = terminal_find(w->id);
 
-	w->was_replaced = m && startup_is_replaced(m);
+	w->was_replaced = t && startup_is_replaced(t);
 	kaval_call_on(VERB_PTY_SYNC, w->id, SYNC_MS, on_synced, w);
 }
 

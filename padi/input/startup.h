@@ -1,18 +1,18 @@
 /* input/startup.h: how far a new shell has got with the user's start-up files, which may take long,
  * ask a question, end the shell or replace it. */
 #pragma once
-#include "padi/input/sight.h"
+#include "padi/input/input_snapshot.h"
 
 /* Whether the terminal's shell has become another process, which lacks kolu's hook. */
-bool startup_is_replaced(const struct member *m);
+bool startup_is_replaced(const struct terminal *t);
 /* These two start a probe, whose result a later call gives, so callers poll them.
  *
  * Whether the hook has marked nothing yet, and the terminal rests at a question or in a program
  * that reads the keyboard. */
-bool startup_awaits_input(const struct sight *v);
+bool startup_awaits_input(const struct input_snapshot *v);
 /* Whether a new shell is still at work on its start-up files, so that its prompt is worth waiting
  * for. */
-bool startup_is_busy(const struct sight *v);
+bool startup_is_busy(const struct input_snapshot *v);
 
 enum startup_outcome {
 	STARTUP_BEGUN,   /* the first command runs, or has run */

@@ -6,7 +6,7 @@
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	LOOK_MS = 10,
@@ -21,35 +21,36 @@ enum {
 };
 
 /* Whether an agent is, or may be, about to show itself. */
-static bool expects_agent(const struct sight *v)
+static bool expects_agent(const struct input_snapshot *v)
 {
-	if (agent_watch_is_pending(v->member->observed.agent))
+	if (agent_watch_is_pending(v->terminal->observed.agent))
 		return true;
-	if (sight_runs_command(v))
-		return sight_names_agent(v);
-	return sight_mark(v, SCREEN_MARK_PROMPT) &&
-	       v->line.entered_offset >= sight_mark(v, SCREEN_MARK_PROMPT) &&
+	if (input_snapshot_runs_command(v))
+		return input_snapshot_names_agent(v);
+	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
+	       v->line.entered_offset >= input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
 	       v->now_ms - v->line.entered_ms < LAUNCH_MS;
 }
 
-static enum agent_box box_of(const struct sight *v)
+static enum agent_box box_of(const struct input_snapshot *v)
 {
-	return v->agent ? agent_watch_box(v->member->observed.agent, v->store) : AGENT_BOX_UNKNOWN;
+	return v->agent ? agent_watch_box(v->terminal->observed.agent, v->store)
+	                : AGENT_BOX_UNKNOWN;
 }
 
 /* Another sender's prompt gets as long to show as that sender gives it. */
-static bool state_is_in_doubt(const struct sight *v)
+static bool state_is_in_doubt(const struct input_snapshot *v)
 {
 	bool asked = false;
 
 	for (unsigned i = SUBMIT_ENTER; v->line.turn_owner && i < SENDER_WRITES_MAX; i++)
 		asked |= v->line.typist == sender_token(v->line.turn_owner, i);
-	return v->now_ms <
-	       sight_doubt_ends_ms(v->agent, &v->line, asked ? SUBMIT_CONFIRM_MS : DOUBT_MS);
+	return v->now_ms < input_snapshot_doubt_ends_ms(v->agent, &v->line,
+	                                                asked ? SUBMIT_CONFIRM_MS : DOUBT_MS);
 }
 
-static int check_agent(struct sender *s, const struct submission *sub, const struct sight *v,
-                       struct error *err)
+static int check_agent(struct sender *s, const struct submission *sub,
+                       const struct input_snapshot *v, struct error *err)
 {
 	enum phase phase = agent_phase(v->agent);
 
@@ -63,16 +64,16 @@ static int check_agent(struct sender *s, const struct submission *sub, const str
 		return sender_rest(s, LOOK_MS);
 	if (phase != PHASE_AWAITING)
 		return 1;
-	if (sight_awaits_echo(v))
+	if (input_snapshot_awaits_echo(v))
 		return sender_stall(s, "is still being typed in", err);
-	return FAIL(err, "awaiting",
+	return FAIL(err, ERR_AWAITING,
 	            "the agent in %.8s awaits an answer%s%.300s%s, so nothing was sent; answer it "
 	            "first, with `kolu send --key` or `kolu attach`",
 	            s->id, v->agent->question ? " (" : "",
 	            v->agent->question ? v->agent->question : "", v->agent->question ? ")" : "");
 }
 
-static int await_box(struct sender *s, struct submission *sub, const struct sight *v,
+static int await_box(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                      struct error *err)
 {
 	if (!sub->boxless_ms)
@@ -80,19 +81,19 @@ static int await_box(struct sender *s, struct submission *sub, const struct sigh
 	if (v->now_ms - sub->boxless_ms < BOX_MS)
 		return sender_rest(s, LOOK_MS);
 	return FAIL(
-	        err, "no-input-box",
+	        err, ERR_NO_INPUT_BOX,
 	        "the agent in %.8s shows a menu or some other screen in place of its input box, so "
 	        "nothing was sent; `kolu send %.8s --key Escape` closes most",
 	        s->id, s->id);
 }
 
 /* The latest key emptied the line, whatever the box still shows. */
-static bool is_being_cleared(const struct sight *v)
+static bool is_being_cleared(const struct input_snapshot *v)
 {
 	return !v->line.script_text && v->now_ms - v->line.typed_ms < DRAWING_MS;
 }
 
-static int check_line(struct sender *s, struct submission *sub, const struct sight *v,
+static int check_line(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                       struct error *err)
 {
 	enum agent_box box = box_of(v);
@@ -109,27 +110,30 @@ static int check_line(struct sender *s, struct submission *sub, const struct sig
 	/* Either those keys went to a dialog, or the agent is slow to draw them. */
 	if (box == AGENT_BOX_EMPTY && v->now_ms - v->line.typed_ms >= DRAWING_MS)
 		return 1;
-	if (box == AGENT_BOX_EMPTY || (!by_person && (sight_awaits_echo(v) || is_being_cleared(v))))
+	if (box == AGENT_BOX_EMPTY ||
+	    (!by_person && (input_snapshot_awaits_echo(v) || is_being_cleared(v))))
 		return sender_stall(s, "is still being typed in", err);
-	return sight_refuse_draft(v, err);
+	return input_snapshot_refuse_draft(v, err);
 }
 
 /* What is typed before a shell's line editor reads could not be kept from its key bindings. A
  * prompt that takes long may be asking a question, though. */
-static int check_shell_line(struct sender *s, const struct submission *sub, const struct sight *v,
-                            struct error *err)
+static int check_shell_line(struct sender *s, const struct submission *sub,
+                            const struct input_snapshot *v, struct error *err)
 {
 	if (!prompt_is_drawn(v) && v->now_ms - MAX(s->stalled_ms, sub->starting_ms) < PROMPT_MS)
 		return sender_rest(s, LOOK_MS);
 	/* After Escape it is unknown whether more text would be inserted, or where. */
 	if (prompt_has_text(v))
-		return v->line.human_characters || v->line.escaped ? sight_refuse_draft(v, err) : 1;
+		return v->line.human_characters || v->line.escaped
+		               ? input_snapshot_refuse_draft(v, err)
+		               : 1;
 	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
 
-static int encode(const struct sender *s, struct submission *sub, const struct sight *v,
+static int encode(const struct sender *s, struct submission *sub, const struct input_snapshot *v,
                   struct buf *out, struct error *err)
 {
 	value *args = s->call->args;
@@ -142,7 +146,7 @@ static int encode(const struct sender *s, struct submission *sub, const struct s
 	return typing_encode_prompt(args, &v->head, v->agent, out, &sub->pasted, err);
 }
 
-static int type_text(struct sender *s, struct submission *sub, const struct sight *v,
+static int type_text(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                      struct error *err)
 {
 	AUTO(buf_free) struct buf data = { 0 };
@@ -159,7 +163,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 	if (!v->agent && expects_agent(v))
 		return sender_stall(s, "has an agent that is not ready", err);
 	if (!v->agent && sub->own_turn)
-		return FAIL(err, "no-agent",
+		return FAIL(err, ERR_NO_AGENT,
 		            "terminal %.8s has no agent that kolu knows, so nothing was sent; for "
 		            "a shell use `kolu exec`, and for anything else `kolu send --submit`",
 		            s->id);
@@ -189,7 +193,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct sigh
 	return sender_write(s, buf_bytes(&data), &conditions);
 }
 
-static int press_enter(struct sender *s, const struct sight *v)
+static int press_enter(struct sender *s, const struct input_snapshot *v)
 {
 	AUTO(buf_free) struct buf enter = { 0 };
 	struct pack conditions = sender_conditions(v, v->agent);
@@ -201,7 +205,7 @@ static int press_enter(struct sender *s, const struct sight *v)
 static int fail_unsent(const struct sender *s, const char *why, struct error *err)
 {
 	return FAIL(
-	        err, "not-submitted",
+	        err, ERR_NOT_SUBMITTED,
 	        "the text was typed into %.8s but not submitted, as %s; look with `kolu snapshot`, "
 	        "then send the key Enter to submit it or C-u to drop it",
 	        s->id, why);
@@ -222,7 +226,7 @@ static void on_unread(void *context, struct kaval_answer *answer)
 	sender_resume(q->sender);
 }
 
-static int await_taking(struct sender *s, struct submission *sub, const struct sight *v)
+static int await_taking(struct sender *s, struct submission *sub, const struct input_snapshot *v)
 {
 	if (v->now_ms - MAX(sub->asked_ms, s->sent[s->writes - 1].monotonic_ms) < LOOK_MS)
 		return sender_rest(s, LOOK_MS);
@@ -234,11 +238,11 @@ static int await_taking(struct sender *s, struct submission *sub, const struct s
 	return 0;
 }
 
-static int finish_line(struct sender *s, struct submission *sub, const struct sight *v,
+static int finish_line(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                        struct error *err)
 {
 	int64_t typed_ms = v->now_ms - s->sent[SUBMIT_TEXT].monotonic_ms;
-	bool pending = agent_watch_is_pending(v->member->observed.agent);
+	bool pending = agent_watch_is_pending(v->terminal->observed.agent);
 
 	if (v->line.typist != s->token)
 		return fail_unsent(s, "somebody else typed meanwhile", err);
@@ -261,17 +265,17 @@ static int finish_line(struct sender *s, struct submission *sub, const struct si
 
 /* An agent that was slow to read, or showed a completion menu, keeps the text in its box. An Enter
  * that it has yet to read will still submit, so it is neither repeated nor called lost. */
-static int see_it_taken(struct sender *s, struct submission *sub, const struct sight *v,
+static int see_it_taken(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                         struct error *err)
 {
 	const struct store_receipt *first = &s->sent[SUBMIT_ENTER], *last = &s->sent[s->writes - 1];
 	enum phase phase = agent_phase(v->agent);
 
-	if (!v->agent && agent_watch_is_pending(v->member->observed.agent))
+	if (!v->agent && agent_watch_is_pending(v->terminal->observed.agent))
 		return sender_rest(s, LOOK_MS);
 	if (!v->agent || v->line.typist != last->token || phase == PHASE_AWAITING ||
 	    v->agent->about_to_ask ||
-	    sight_shows_turn(v->agent, first->output_offset, first->monotonic_ms))
+	    input_snapshot_shows_turn(v->agent, first->output_offset, first->monotonic_ms))
 		return 1;
 	enum agent_box box = box_of(v);
 	int64_t since_ms = v->now_ms - last->monotonic_ms;
@@ -282,7 +286,7 @@ static int see_it_taken(struct sender *s, struct submission *sub, const struct s
 	bool is_late = v->now_ms - first->monotonic_ms >= SUBMIT_CONFIRM_MS;
 
 	if (is_late && (is_unread || v->now_ms - sub->taken_ms < REPEAT_MS))
-		return FAIL(err, "unconfirmed",
+		return FAIL(err, ERR_UNCONFIRMED,
 		            "the agent in %.8s has the text and Enter, but is not reading its "
 		            "keyboard, so it may yet take the prompt",
 		            s->id);
@@ -296,7 +300,7 @@ static int see_it_taken(struct sender *s, struct submission *sub, const struct s
 	return press_enter(s, v);
 }
 
-int submit_advance(struct sender *s, struct submission *sub, const struct sight *v,
+int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                    struct error *err)
 {
 	if (sub->over)
@@ -305,7 +309,7 @@ int submit_advance(struct sender *s, struct submission *sub, const struct sight 
 		return type_text(s, sub, v, err);
 	if (s->place != PLACE_HOLDING) { /* an earlier try typed the text */
 		s->place = PLACE_HOLDING;
-		sub->to_agent = sub->own_turn || sight_names_agent(v);
+		sub->to_agent = sub->own_turn || input_snapshot_names_agent(v);
 	}
 	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, v, err)
 	                                   : see_it_taken(s, sub, v, err);

@@ -22,5 +22,5 @@ struct submission {
 /* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if a look
  * is arranged, or fails: with kind "awaiting" for a dialog, "draft", "not-submitted" if the text
  * was typed but Enter could not be, or "unconfirmed" if the agent leaves Enter unread. */
-int submit_advance(struct sender *s, struct submission *sub, const struct sight *v,
+int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *v,
                    struct error *err);

@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "padi/base/text.h"
-#include "proto/base/utf8.h"
 #include "proto/keys/names.h"
+#include "proto/lib/utf8.h"
 
 static const char PASTE_START[] = "\33[200~", PASTE_END[] = "\33[201~";
 
@@ -91,7 +91,7 @@ int typing_check_prompt(value *args, struct error *err)
 	for (size_t i = 0; i < prompt.len; i++)
 		if (!isspace(prompt.ptr[i]))
 			return 0;
-	return FAIL(err, "text-refused", "the text is blank, so there is nothing to submit");
+	return FAIL(err, ERR_TEXT_REFUSED, "the text is blank, so there is nothing to submit");
 }
 
 int typing_check(value *args, struct error *err, struct pack *details)
@@ -101,15 +101,15 @@ int typing_check(value *args, struct error *err, struct pack *details)
 	AUTO(buf_free) struct buf scratch = { 0 };
 
 	if (text && keys)
-		return FAIL(err, "text-and-key",
+		return FAIL(err, ERR_TEXT_AND_KEY,
 		            "send text or a key, not both at once; `submit` adds Enter to text");
 	if (text && !value_bytes(text, NULL).len)
-		return FAIL(err, "text-refused", "the text is empty");
+		return FAIL(err, ERR_TEXT_REFUSED, "the text is empty");
 	if (!text && !keys)
-		return FAIL(err, "no-input", "there is nothing to send: give text or a key");
+		return FAIL(err, ERR_NO_INPUT, "there is nothing to send: give text or a key");
 	if (value_bool(args, "submit"))
 		return text ? typing_check_prompt(args, err)
-		            : FAIL(err, "text-and-key", "submit goes with text, not with a key");
+		            : FAIL(err, ERR_TEXT_AND_KEY, "submit goes with text, not with a key");
 	return encode_keys(args, (struct key_modes){ 0 }, &scratch, err, details);
 }
 
@@ -183,7 +183,7 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 
 	typing_make_prompt(args, &prompt);
 	if (to_agent && !utf8_valid(buf_bytes(&prompt)))
-		return FAIL(err, "text-refused",
+		return FAIL(err, ERR_TEXT_REFUSED,
 		            "the text is not UTF-8, so the agent would misread it; nothing was "
 		            "sent. Save it as UTF-8, or convert it with iconv");
 	/* To agents, Enter after a backslash is a line break. */
@@ -192,7 +192,7 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 	*pasted_out =
 	        encode_text(args, buf_bytes(&prompt), head, to_agent || is_document(args), out);
 	if (to_agent && !*pasted_out && has_controls(buf_bytes(&prompt)))
-		return FAIL(err, "text-refused",
+		return FAIL(err, ERR_TEXT_REFUSED,
 		            "the text cannot go as a paste, so the agent would take its line "
 		            "breaks, tabs or control characters for keys; nothing was sent. Send "
 		            "one plain line");

@@ -1,7 +1,7 @@
 /* input/typing.h: the bytes for a request's text or keys. args are those of lifecycle_sendInput. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 #include "proto/screen/screen.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"

@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/list.h"
-#include "proto/base/log.h"
-#include "proto/base/loop.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/list.h"
+#include "proto/lib/log.h"
+#include "proto/lib/loop.h"
 
 enum {
 	START_MS = 1000,
@@ -35,7 +35,7 @@ static size_t living_count;
 
 static struct link {
 	int socket;
-	struct watch readable, writable;
+	struct io_event readable, writable;
 	/* Until the keeper has accepted, it speaks to us as to any caller. */
 	bool is_accepted, said_ready, heard_ready, has_missed_some;
 } link = { .socket = -1 };
@@ -119,7 +119,7 @@ static void tell(void *context UNUSED)
 	int rc = link.said_ready ? 0 : tell_all();
 
 	link.said_ready = rc == 0;
-	watch_set(&link.writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
+	io_event_enable(&link.writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
 }
 
 static void on_accepted(void)
@@ -166,8 +166,8 @@ static void close_link(void)
 {
 	struct copy *c;
 
-	watch_free(&link.readable);
-	watch_free(&link.writable);
+	io_event_free(&link.readable);
+	io_event_free(&link.writable);
 	closep(&link.socket);
 	link = (struct link){ .socket = -1 };
 	TAILQ_FOREACH(c, &copies, entry)
@@ -209,9 +209,9 @@ void descriptors_connect(void)
 	link.socket = socket_connect_root(root, DAEMON_KEEPER);
 	if (link.socket < 0)
 		return;
-	watch_init(&link.readable, link.socket, EV_READ, on_readable, NULL);
-	watch_init(&link.writable, link.socket, EV_WRITE, tell, NULL);
-	watch_set(&link.readable, true);
+	io_event_init(&link.readable, link.socket, EV_READ, on_readable, NULL);
+	io_event_init(&link.writable, link.socket, EV_WRITE, tell, NULL);
+	io_event_enable(&link.readable, true);
 	request.flags = keeper_hello().flags;
 	keeper_send(link.socket, &request, NULL, 0);
 }

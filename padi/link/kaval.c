@@ -3,12 +3,13 @@
 #include <inttypes.h>
 
 #include "padi/link/keeper.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/list.h"
-#include "proto/base/loop.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/list.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/rate.h"
 #include "proto/wire/peer.h"
 
 enum { SETTLE_MS = 6000, SLOW_MS = 1000, RETRY_FIRST_MS = 5, RETRY_MAX_MS = 2000 };
@@ -22,7 +23,7 @@ struct kaval_request {
 	bool sent, has_limit;
 	kaval_done *done;
 	void *context;
-	struct watch timeout;
+	struct timer timeout;
 };
 
 /* The two calls that open each connection. */
@@ -34,8 +35,8 @@ static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
 static struct peer *peer;
 static enum { DOWN, GREETING, LISTING, UP } phase;
 static int64_t foreign_wire; /* the version of a kaval that we cannot talk to; else 0 */
-static struct watch retry, patience, slowness;
-static int retry_ms;
+static struct timer retry, patience, slowness;
+static int64_t retry_ms;
 static bool settled, was_whole = true;
 static void (*observer)(void);
 
@@ -52,13 +53,13 @@ bool kaval_is_settled(void)
 void kaval_explain_absence(struct error *err)
 {
 	if (foreign_wire)
-		error_set(err, "unreachable",
+		error_set(err, ERR_UNREACHABLE,
 		          "kaval speaks wire version %" PRId64 " and padi %d; run `kolu upgrade`",
 		          foreign_wire, WIRE_VERSION);
 	else if (phase != UP && keeper_problem())
-		error_set(err, "unreachable", "%s", keeper_problem());
+		error_set(err, ERR_UNREACHABLE, "%s", keeper_problem());
 	else
-		error_set(err, "unreachable", "%s does not answer; its log is in %s",
+		error_set(err, ERR_UNREACHABLE, "%s does not answer; its log is in %s",
 		          phase == UP && !keeper_is_ready() ? "the keeper" : "kaval",
 		          root->machine);
 }
@@ -82,7 +83,7 @@ static void on_slowness_due(void *context UNUSED)
 
 static void settle(void *context UNUSED)
 {
-	watch_set(&patience, false);
+	timer_stop(&patience);
 	settled = true;
 	events->settled();
 }
@@ -126,7 +127,7 @@ void kaval_cancel(struct kaval_request *r)
 	if (!r)
 		return;
 	TAILQ_REMOVE(&requests, r, entry);
-	watch_free(&r->timeout);
+	timer_free(&r->timeout);
 	pack_free(&r->args);
 	free(r);
 }
@@ -147,7 +148,7 @@ static void on_timeout(void *context)
 	struct error why, err;
 
 	kaval_explain_absence(&why);
-	error_set(&err, r->sent ? "unanswered" : why.kind, "%s", why.message);
+	error_set(&err, r->sent ? ERR_UNANSWERED : why.kind, "%s", why.message);
 	conclude(r, &(struct kaval_answer){ &err, NULL, -1 });
 }
 
@@ -241,7 +242,7 @@ static void on_message(void *context UNUSED, struct message *m, int *fd)
 
 static void try_later(void)
 {
-	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 	timer_start(&retry, retry_ms);
 }
 

@@ -4,15 +4,16 @@
 
 #include "padi/base/job.h"
 #include "padi/link/descriptors.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
-#include "proto/base/loop.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/rate.h"
 
 enum {
 	RETRY_FIRST_MS = 2,
@@ -27,8 +28,9 @@ static void (*on_change)(void);
 static void (*on_stopped)(const char *failure);
 static int program = -1; /* the build that last ran, so that a crash is not an upgrade */
 static int socket_fd = -1, report_fd = -1;
-static struct watch readable, reported, retry;
-static int retry_ms;
+static struct io_event readable, reported;
+static struct timer retry;
+static int64_t retry_ms;
 static bool ready, is_unwanted;
 static char *problem;
 
@@ -45,7 +47,7 @@ const char *keeper_problem(void)
 static void try_later(void)
 {
 	timer_start(&retry, retry_ms);
-	retry_ms = MIN(MAX(retry_ms * 2, RETRY_FIRST_MS), RETRY_MAX_MS);
+	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 }
 
 static void note_problem(char *text)
@@ -75,7 +77,7 @@ static void on_readable(void *context UNUSED)
 	if (rc == -EAGAIN)
 		return;
 	if (rc < 0) {
-		watch_free(&readable);
+		io_event_free(&readable);
 		closep(&socket_fd);
 		ready = false;
 		try_later();
@@ -102,8 +104,7 @@ static bool connect_keeper(void)
 	socket_fd = socket_connect_root(root, DAEMON_KEEPER);
 	if (socket_fd < 0)
 		return false;
-	watch_init(&readable, socket_fd, EV_READ, on_readable, NULL);
-	watch_set(&readable, true);
+	io_event_start(&readable, socket_fd, EV_READ, on_readable, NULL);
 	return true;
 }
 
@@ -112,7 +113,7 @@ static void on_reported(void *context UNUSED)
 	struct error err;
 	int rc = launch_read_report(report_fd, DAEMON_KEEPER, &err);
 
-	watch_free(&reported);
+	io_event_free(&reported);
 	closep(&report_fd);
 	root_unlock(root, ROOT_LOCK_START_KEEPER);
 	if (!connect_keeper())
@@ -132,8 +133,7 @@ static int launch_keeper(void)
 	report_fd = launch(root, DAEMON_KEEPER, MAX(program, on_disk), false, NULL);
 	if (report_fd < 0)
 		return report_fd;
-	watch_init(&reported, report_fd, EV_READ, on_reported, NULL);
-	watch_set(&reported, true);
+	io_event_start(&reported, report_fd, EV_READ, on_reported, NULL);
 	return 0;
 }
 
@@ -156,7 +156,7 @@ static void launch_or_retry(void)
 static int ask_manager(void *context UNUSED, struct error *err)
 {
 	if (!units_are_for(root))
-		return FAIL(err, "manager", "kaval.service is for another state root");
+		return FAIL(err, ERR_MANAGER, "kaval.service is for another state root");
 	return units_start(DAEMON_KEEPER, clock_now_ms() + MANAGER_MS, err);
 }
 
@@ -180,7 +180,7 @@ static void attempt(void *context UNUSED)
 	    (service_is_managed() && retry_ms < MANAGER_GRACE_MS))
 		try_later();
 	else if (service_is_managed())
-		job_aside(ask_manager, on_manager_answered, NULL);
+		job_spawn(ask_manager, on_manager_answered, NULL);
 	else
 		launch_or_retry();
 }
@@ -203,7 +203,7 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 	struct keeper_packet packet = keeper_packet(KEEPER_STOP, NULL);
 
 	if (on_stopped)
-		return FAIL(err, "busy", "the daemons are already stopping");
+		return FAIL(err, ERR_BUSY, "the daemons are already stopping");
 	/* One that we have launched, and that has no lock yet, would go on to start a padi. */
 	if (socket_fd < 0 && report_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
 	    !root_holder(root, DAEMON_KAVAL)) {
@@ -211,7 +211,7 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 		return 0;
 	}
 	if (socket_fd < 0 || keeper_send(socket_fd, &packet, NULL, 0) < 0)
-		return FAIL(err, "no-keeper",
+		return FAIL(err, ERR_NO_KEEPER,
 		            "kaval's keeper cannot be reached; see `kolu doctor`");
 	on_stopped = done;
 	return 0;

@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "padi/base/errand.h"
+#include "padi/base/path_queue.h"
 #include "padi/base/text.h"
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 enum { DESCENDANTS_MAX = 64 };
 
@@ -118,7 +118,7 @@ pid_t nested_shell_find(struct nested_shell *n, pid_t leader, const struct direc
 		n->is_resolving = !choose_shell(n, report->path);
 		if (n->is_resolving) {
 			text_set(&n->reported, report->path);
-			errand_run(n->reported, resolve, on_resolved, n);
+			path_queue_run(n->reported, resolve, on_resolved, n);
 		}
 	}
 	if (!n->shell.pid || process_stat(n->shell.pid, &shell) < 0 ||

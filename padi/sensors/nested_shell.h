@@ -9,7 +9,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/loop.h"
+#include "proto/lib/loop.h"
 #include "proto/store/layout.h"
 
 struct nested_shell;

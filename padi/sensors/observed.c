@@ -1,7 +1,7 @@
 #include "padi/sensors/observed.h"
 
 #include "padi/base/command_line.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
 /* The second bounds how long a directory that was renamed keeps its old path. */

@@ -1,11 +1,11 @@
 /* sensors/observed.h: what can be seen of a terminal just now. Sensors fill it in, and never see a
  * record. What cannot be seen keeps its last value. */
 #pragma once
+#include "padi/git/git_watch.h"
 #include "padi/sensors/agents/agent.h"
-#include "padi/sensors/git/git.h"
 #include "padi/sensors/nested_shell.h"
 #include "padi/sensors/ports/ports.h"
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 #include "proto/store/layout.h"
 
 enum { OBSERVED_QUIET_MS = 1000 };

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 static bool signal_member(pid_t pid, struct process root, int signo)
 {

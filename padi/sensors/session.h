@@ -1,7 +1,7 @@
 /* sensors/session.h: a terminal's own processes, which are those in the session that its root
  * process leads. One that has left the session, as a daemon does, is no longer the terminal's. */
 #pragma once
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 struct session {
 	struct process root;

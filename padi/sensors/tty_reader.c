@@ -13,8 +13,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { THREADS_MAX = 512, FDS_MAX = 64, SYSCALL_ARGS = 6, PROC_FILE_MAX = 64 * KIB };
 enum { PTS_MAJOR = 136 };

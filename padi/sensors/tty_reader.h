@@ -1,6 +1,6 @@
 /* sensors/tty_reader.h: whether a terminal's program is waiting for input, as /proc shows it. */
 #pragma once
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 enum tty_reader {
 	TTY_NOT_READ,

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "padi/tail.h"
+#include "padi/terminal/tail.h"
 
 enum { ESC = 0x1b, MARK_MAX = 48 };
 

@@ -3,7 +3,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum { CAPTURE_TAG_SIZE = 9 };
 

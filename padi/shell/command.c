@@ -1,6 +1,6 @@
 #include "padi/shell/command.h"
 
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 /* The command reaches the hook in the variables KOLU_COMMAND_10 to _99, as the kernel limits each
  * one to 128 KiB. */
@@ -29,7 +29,7 @@ static int pass_command(const char *command, struct strv *env, struct error *err
 		size_t len = strnlen(command, PART_BYTES);
 
 		if (number > PART_LAST)
-			return FAIL(err, "too-large", "the command is too long");
+			return FAIL(err, ERR_TOO_LARGE, "the command is too long");
 		/* fish would mangle half a character. */
 		for (int i = 0; i < 3 && (command[len] & 0xc0) == 0x80; i++)
 			len--;

@@ -2,8 +2,8 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/error.h"
-#include "proto/base/strv.h"
+#include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 /* Whether kolu has a start-up hook for the shell of that name. */
 bool command_has_hook(const char *shell);

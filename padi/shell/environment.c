@@ -3,8 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "proto/base/build.h"
 #include "proto/endpoint/login.h"
+#include "proto/lib/build.h"
 
 static const char *const PASSED[] = {
 	"HOME",

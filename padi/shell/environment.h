@@ -1,6 +1,6 @@
 /* shell/environment.h: the environment of a new terminal. */
 #pragma once
-#include "padi/authored/record.h"
+#include "padi/db/record.h"
 #include "proto/endpoint/root.h"
 
 /* Look the user up, which may block. Call it once, before the loop runs. */

@@ -9,9 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proto/base/embed.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/embed.h"
+#include "proto/lib/file.h"
 
 #define SCRIPT_PREFIX "exec-"
 enum { SCRIPT_KEPT_S = 24 * 3600 };
@@ -88,7 +88,7 @@ int shell_install(const char *machine_folder, struct error *err)
 	if (rc == 0)
 		rc = link_kolu(tools);
 	if (rc < 0)
-		return FAIL(err, "system", "cannot write the shell hooks in %s: %s", machine_folder,
-		            strerror(-rc));
+		return FAIL(err, ERR_SYSTEM, "cannot write the shell hooks in %s: %s",
+		            machine_folder, strerror(-rc));
 	return 0;
 }

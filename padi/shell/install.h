@@ -1,7 +1,7 @@
 /* shell/install.h: the files that terminals rely on, in a place that outlasts upgrades:
  * the start-up hooks in MACHINE/shell, and a link to kolu in MACHINE/bin. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 /* Writes only what is missing or differs. Blocks. */
 int shell_install(const char *machine_folder, struct error *err);

@@ -1,9 +1,9 @@
 /* agent_ask: submit a prompt between turns, see that a turn begins, and read how that one ends. */
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
-#include "padi/tail.h"
+#include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
 
 enum {
@@ -48,7 +48,7 @@ static int answer_unconfirmed(struct sender *s, const char *why)
 	return sender_answer(s, &out);
 }
 
-static void pack_screen(const struct sight *v, const char *key, struct pack *out)
+static void pack_screen(const struct input_snapshot *v, const char *key, struct pack *out)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
@@ -56,7 +56,7 @@ static void pack_screen(const struct sight *v, const char *key, struct pack *out
 	pack_text(out, key, buf_bytes(&text));
 }
 
-static int answer_blocked(struct sender *s, const struct sight *v)
+static int answer_blocked(struct sender *s, const struct input_snapshot *v)
 {
 	struct pack out = begin_answer(s, "blocked");
 
@@ -67,7 +67,7 @@ static int answer_blocked(struct sender *s, const struct sight *v)
 	return sender_answer(s, &out);
 }
 
-static int answer_from_screen(struct asking *a, const struct sight *v)
+static int answer_from_screen(struct asking *a, const struct input_snapshot *v)
 {
 	if (v->now_ms - v->store->ring.last_monotonic_ms < DRAWN_MS &&
 	    v->now_ms - a->ended_ms < DRAWING_MS && v->now_ms < a->sender.deadline_ms)
@@ -99,18 +99,18 @@ static void on_replied(void *context, const char *reply)
 	}
 }
 
-static int read_reply(struct asking *a, const struct sight *v)
+static int read_reply(struct asking *a, const struct input_snapshot *v)
 {
 	int64_t entered_ms = a->sender.sent[SUBMIT_ENTER].monotonic_ms;
 
 	a->sender.busy = true;
-	agent_watch_reply(v->member->observed.agent, sight_epoch_ms(entered_ms) - PROMPT_SLACK_MS,
-	                  on_replied, a);
+	agent_watch_reply(v->terminal->observed.agent,
+	                  input_snapshot_epoch_ms(entered_ms) - PROMPT_SLACK_MS, on_replied, a);
 	return 0;
 }
 
 /* The other ask waited either for this turn, or for as long as a turn may take to begin. */
-static int follow_from_behind(struct asking *a, const struct sight *v)
+static int follow_from_behind(struct asking *a, const struct input_snapshot *v)
 {
 	const struct store_receipt *next = receipt_find(v->store, v->line.turn_owner);
 
@@ -121,13 +121,13 @@ static int follow_from_behind(struct asking *a, const struct sight *v)
 	return answer_unconfirmed(&a->sender, "a later turn began while padi was restarting");
 }
 
-static int follow_turn(struct asking *a, const struct sight *v)
+static int follow_turn(struct asking *a, const struct input_snapshot *v)
 {
 	struct sender *s = &a->sender;
 	const struct store_receipt *enter = &s->sent[SUBMIT_ENTER];
 	enum phase phase = agent_phase(v->agent);
 
-	if (agent_watch_is_pending(v->member->observed.agent) && v->now_ms < s->deadline_ms)
+	if (agent_watch_is_pending(v->terminal->observed.agent) && v->now_ms < s->deadline_ms)
 		return sender_rest(s, LOOK_MS);
 	if (!v->agent || (a->agent_pid && a->agent_pid != v->agent->process.pid))
 		return answer_plainly(s, v->now_ms < s->deadline_ms ? "gone" : "timeout");
@@ -144,7 +144,7 @@ static int follow_turn(struct asking *a, const struct sight *v)
 		return answer_blocked(s, v);
 
 	a->began |= phase == PHASE_WORKING ||
-	            sight_shows_turn(v->agent, enter->output_offset, enter->monotonic_ms);
+	            input_snapshot_shows_turn(v->agent, enter->output_offset, enter->monotonic_ms);
 	int64_t given_up_ms = s->sent[s->writes - 1].monotonic_ms + SUBMIT_CONFIRM_MS;
 
 	if (a->began && phase == PHASE_WAITING)
@@ -156,7 +156,7 @@ static int follow_turn(struct asking *a, const struct sight *v)
 	return sender_rest(s, a->began ? INT64_MAX : given_up_ms - v->now_ms);
 }
 
-static int look(struct sender *s, const struct sight *v, struct error *err)
+static int look(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	struct asking *a = (struct asking *)s;
 
@@ -168,12 +168,12 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 	}
 	int rc = submit_advance(s, &a->submission, v, err);
 
-	if (rc < 0 && streq(err->kind, "awaiting"))
+	if (rc < 0 && err->kind == ERR_AWAITING)
 		return answer_blocked(s, v);
 	return rc == 1 ? follow_turn(a, v) : rc;
 }
 
-static int ended(struct sender *s, const struct member *m UNUSED, struct error *err UNUSED)
+static int ended(struct sender *s, const struct terminal *t UNUSED, struct error *err UNUSED)
 {
 	return answer_plainly(s, "gone");
 }

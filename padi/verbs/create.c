@@ -1,17 +1,17 @@
 /* lifecycle_create. A record whose spawn fails is removed, so what is left is a whole terminal or
  * none. A worktree is never rolled back. */
-#include "padi/authored/interface.h"
-#include "padi/authored/ledger.h"
 #include "padi/base/command_line.h"
-#include "padi/ended.h"
+#include "padi/db/interface.h"
+#include "padi/db/record_store.h"
 #include "padi/git/worktree.h"
 #include "padi/input/startup.h"
-#include "padi/pending.h"
-#include "padi/start.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/pending_hangup.h"
+#include "padi/terminal/start.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
-#include "proto/base/clock.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/clock.h"
 #include "proto/verbs/worktree_name.h"
 
 enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
@@ -43,20 +43,20 @@ struct answer {
 
 static void fail_command(const struct answer *a, const char *why)
 {
-	const struct member *m = fleet_find(a->id);
+	const struct terminal *t = terminal_find(a->id);
 	AUTO(pack_free) struct pack details = { 0 };
 	struct error err;
 
-	error_set(&err, "stopped-partway",
+	error_set(&err, ERR_STOPPED_PARTWAY,
 	          "terminal %.8s was made, but its command was not run: %s. Set SHELL to the shell "
 	          "that you use, or start the command without one",
 	          a->id, why);
 	pack_map(&details, "landed");
 	pack_str(&details, "id", a->id);
-	if (m && m->record.parent_id)
-		pack_str(&details, "parentId", m->record.parent_id);
-	if (m && m->record.branch)
-		pack_worktree(&details, m->record.start_directory, m->record.branch);
+	if (t && t->record.parent_id)
+		pack_str(&details, "parentId", t->record.parent_id);
+	if (t && t->record.branch)
+		pack_worktree(&details, t->record.start_directory, t->record.branch);
 	pack_end(&details);
 	pack_str(&details, "notTyped", a->command);
 	call_error_with(a->call, &err, &details);
@@ -120,7 +120,7 @@ static void fail_partway(const struct creation *c, const struct error *cause)
 	AUTO(pack_free) struct pack details = { 0 };
 	struct error err;
 
-	error_set(&err, "stopped-partway", "the worktree %.300s was made, but no terminal: %s",
+	error_set(&err, ERR_STOPPED_PARTWAY, "the worktree %.300s was made, but no terminal: %s",
 	          c->worktree, cause->message);
 	pack_map(&details, "landed");
 	pack_worktree(&details, c->worktree, branch);
@@ -132,13 +132,13 @@ static void fail_partway(const struct creation *c, const struct error *cause)
 static void conclude(void *context, const struct error *err)
 {
 	struct creation *c = context;
-	struct member *m = fleet_find(c->id);
+	struct terminal *t = terminal_find(c->id);
 
-	if (m)
-		m->creating = false;
-	if (m && m->record.life.state != LIFE_STARTING) {
-		reply_created(c->call, &m->record, &c->reply);
-	} else if (err && streq(err->kind, "unanswered")) {
+	if (t)
+		t->creating = false;
+	if (t && t->record.life.state != LIFE_STARTING) {
+		reply_created(c->call, &t->record, &c->reply);
+	} else if (err && err->kind == ERR_UNANSWERED) {
 		call_fail(c->call, err->kind, "%s. Terminal %.8s may still start", err->message,
 		          c->id);
 	} else if (err) {
@@ -146,10 +146,10 @@ static void conclude(void *context, const struct error *err)
 			fail_partway(c, err);
 		else
 			call_error(c->call, err);
-		if (m)
-			ended_forget(m, NULL, NULL);
+		if (t)
+			ended_forget(t, NULL, NULL);
 	} else {
-		call_fail(c->call, "gone", "terminal %.8s was removed as it started", c->id);
+		call_fail(c->call, ERR_GONE, "terminal %.8s was removed as it started", c->id);
 	}
 	pack_free(&c->spawn);
 	free(c->worktree);
@@ -157,33 +157,33 @@ static void conclude(void *context, const struct error *err)
 	free(c);
 }
 
-static void spawn(struct creation *c, struct member *m)
+static void spawn(struct creation *c, struct terminal *t)
 {
 	static const char *const FORWARDED[] = { "umask", "startRow", "tty", "facts", "ticket" };
 
-	m->record.saved.directory = xstrdup(m->record.start_directory);
-	m->record.launched_at = clock_epoch_ms();
-	pack_exact(&c->spawn, "cwd", m->record.start_directory);
+	t->record.saved.directory = xstrdup(t->record.start_directory);
+	t->record.launched_at = clock_epoch_ms();
+	pack_exact(&c->spawn, "cwd", t->record.start_directory);
 	for (size_t i = 0; i < COUNT(FORWARDED); i++)
 		pack_value(&c->spawn, FORWARDED[i], value_get(c->call->args, FORWARDED[i]));
-	start_terminal(m, &c->spawn, c->marks_prompt, conclude, c);
+	start_terminal(t, &c->spawn, c->marks_prompt, conclude, c);
 }
 
 static void on_worktree(void *context, struct worktree_made *made, const struct error *err)
 {
 	struct creation *c = context;
-	struct member *m = fleet_find(c->id);
+	struct terminal *t = terminal_find(c->id);
 
 	c->worktree = xstrdup(made->path);
 	c->reply = made->report;
 	made->report = (struct pack){ 0 };
-	if (err || !m) {
+	if (err || !t) {
 		conclude(c, err);
 		return;
 	}
-	free(m->record.start_directory);
-	m->record.start_directory = xstrdup(made->path);
-	spawn(c, m);
+	free(t->record.start_directory);
+	t->record.start_directory = xstrdup(made->path);
+	spawn(c, t);
 }
 
 static int read_placement(value *placement, struct record *r, struct error *err)
@@ -191,8 +191,8 @@ static int read_placement(value *placement, struct record *r, struct error *err)
 	if (value_is(placement, "kind", "toplevel"))
 		return 0;
 	if (!value_is(placement, "kind", "child-of"))
-		return FAIL(err, "bad-argument", "placement.kind must be toplevel or child-of");
-	const struct member *parent = fleet_resolve(value_bytes(placement, "parentId"), err);
+		return FAIL(err, ERR_BAD_ARGUMENT, "placement.kind must be toplevel or child-of");
+	const struct terminal *parent = terminal_resolve(value_bytes(placement, "parentId"), err);
 	if (!parent)
 		return -1;
 	r->parent_id = xstrdup(parent->record.id);
@@ -219,23 +219,24 @@ static int read_place(value *args, struct record *r, struct error *err)
 	if (pwd)
 		env_set(&r->inherited, "PWD", pwd);
 	if (r->start_directory && r->branch)
-		return FAIL(err, "cwd-and-worktree",
+		return FAIL(err, ERR_CWD_AND_WORKTREE,
 		            "a worktree is where the terminal starts, so give cwd or worktree, not "
 		            "both");
 	if (repo && !r->branch)
-		return FAIL(err, "repo-without-worktree",
+		return FAIL(err, ERR_REPO_WITHOUT_WORKTREE,
 		            "repo only says where to make a worktree; add worktree, or use cwd");
 	if (value_get(args, "base") && !r->branch)
-		return FAIL(err, "bad-argument",
+		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "base only says where a worktree starts; add worktree");
 	if (r->branch && !repo)
-		return FAIL(err, "worktree-needs-repo",
+		return FAIL(err, ERR_WORKTREE_NEEDS_REPO,
 		            "worktree needs repo, an absolute path in the repository");
 	if (repo && *repo != '/')
-		return FAIL(err, "relative-repo",
+		return FAIL(err, ERR_RELATIVE_REPO,
 		            "repo must be an absolute path, or begin with ~/");
 	if (r->start_directory && *r->start_directory != '/')
-		return FAIL(err, "relative-cwd", "cwd must be an absolute path, or begin with ~/");
+		return FAIL(err, ERR_RELATIVE_CWD,
+		            "cwd must be an absolute path, or begin with ~/");
 	return r->branch ? worktree_name_check(r->branch, err) : 0;
 }
 
@@ -249,12 +250,12 @@ static int read_command(value *args, struct record *r, struct error *err)
 	r->command = r->argv.count ? command_quote(&r->argv) : value_strdup(args, "run");
 
 	if (r->argv.count && value_get(args, "run"))
-		return FAIL(err, "bad-argument", "give run or argv, not both");
+		return FAIL(err, ERR_BAD_ARGUMENT, "give run or argv, not both");
 	if (r->launch != LAUNCH_SHELL && !r->argv.count)
-		return FAIL(err, "bad-argument", "a terminal without a shell needs a command");
+		return FAIL(err, ERR_BAD_ARGUMENT, "a terminal without a shell needs a command");
 	for (size_t i = 0; i < r->env.count; i++)
 		if (*r->env.items[i] == '=' || !strchr(r->env.items[i], '='))
-			return FAIL(err, "bad-argument", "each of env must be NAME=VALUE");
+			return FAIL(err, ERR_BAD_ARGUMENT, "each of env must be NAME=VALUE");
 	return 0;
 }
 
@@ -270,7 +271,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 	return read_placement(value_get(args, "placement"), r, err);
 }
 
-static int begin(struct call *call, const char *id, struct member *earlier, struct error *err)
+static int begin(struct call *call, const char *id, struct terminal *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
 	AUTO(freep) char *repo = path_argument(call->args, "repo");
@@ -282,9 +283,9 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 
 	id_copy(r.id, id);
 	if (pending_is_removal(id))
-		return FAIL(err, "busy", "terminal %.8s is being removed", id);
+		return FAIL(err, ERR_BUSY, "terminal %.8s is being removed", id);
 	if (earlier && earlier->creating)
-		return FAIL(err, "busy", "terminal %.8s is being created", id);
+		return FAIL(err, ERR_BUSY, "terminal %.8s is being created", id);
 	if (read_record(call->args, &r, err) < 0 ||
 	    (name && name_check(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
@@ -294,23 +295,23 @@ static int begin(struct call *call, const char *id, struct member *earlier, stru
 		return -1;
 
 	if (earlier)
-		fleet_remove(earlier);
-	struct member *m = fleet_add(&r);
-	m->creating = true;
-	if (m->record.launch == LAUNCH_RUN)
-		fleet_claim(m, call->client);
-	name_take(m, name);
+		terminal_remove(earlier);
+	struct terminal *t = terminal_add(&r);
+	t->creating = true;
+	if (t->record.launch == LAUNCH_RUN)
+		terminal_claim(t, call->client);
+	name_take(t, name);
 
 	struct creation *c = xcalloc(1, sizeof *c);
 	*c = (struct creation){ .call = call, .spawn = plan, .marks_prompt = marked };
 	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
 	if (repo)
-		worktree_create(&(struct worktree_request){ repo, m->record.branch, base, id,
+		worktree_create(&(struct worktree_request){ repo, t->record.branch, base, id,
 		                                            &caller, &mask },
 		                on_worktree, c);
 	else
-		spawn(c, m);
+		spawn(c, t);
 	return 0;
 }
 
@@ -325,11 +326,11 @@ static void create(struct call *call)
 		id_copy(id, chosen);
 	else
 		id_new(id);
-	struct member *earlier = fleet_find(id);
+	struct terminal *earlier = terminal_find(id);
 	if (earlier && earlier->record.life.state != LIFE_STARTING) {
 		reply_created(call, &earlier->record, &reply);
 	} else if (begin(call, id, earlier, &err) < 0) {
-		if (streq(err.kind, "relative-repo"))
+		if (err.kind == ERR_RELATIVE_REPO)
 			pack_value(&details, "repo", value_get(call->args, "repo"));
 		call_error_with(call, &err, &details);
 	}
@@ -344,14 +345,14 @@ static void on_records_retried(void *context, const struct error *err)
 	else if (call->client)
 		create(call);
 	else
-		call_fail(call, "abandoned", "the client has left");
+		call_fail(call, ERR_ABANDONED, "the client has left");
 }
 
 /* Without the stored records, nobody knows which names are taken. */
 void verb_create(struct call *call)
 {
-	if (ledger_unread())
-		ledger_flush(on_records_retried, call);
+	if (record_store_unread())
+		record_store_flush(on_records_retried, call);
 	else
 		create(call);
 }

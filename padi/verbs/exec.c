@@ -11,10 +11,10 @@
 #include "padi/shell/capture.h"
 #include "padi/shell/command.h"
 #include "padi/shell/install.h"
-#include "padi/tail.h"
+#include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
 
 enum {
 	TYPED_MAX = 1000, /* a longer line goes through a file, which no line editor has to draw */
@@ -49,7 +49,7 @@ static int write_script(void *context, struct error *err)
 	const struct execution *x = context;
 	int rc = file_replace_unsynced(x->script, bytes_of(x->line));
 
-	return rc < 0 ? FAIL(err, "system", "cannot write %s: %s", x->script, strerror(-rc)) : 0;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %s: %s", x->script, strerror(-rc)) : 0;
 }
 
 static void on_script_written(void *context, const struct error *err)
@@ -125,21 +125,21 @@ static int conclude(struct execution *x, const struct store *store, struct error
 	const struct sender *s = &x->sender;
 
 	if (x->capture.state == CAPTURE_NOT_RUN)
-		return FAIL(err, "no-shell",
+		return FAIL(err, ERR_NO_SHELL,
 		            "the shell in %.8s did not run the command: it lacks kolu's start-up "
 		            "hook, or had stray input; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
 	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost &&
 	    store->line.entered_offset != s->sent[0].output_offset)
 		return FAIL(
-		        err, "unconfirmed",
+		        err, ERR_UNCONFIRMED,
 		        "the command ran in %.8s, but its output and status were gone before they "
 		        "could be read",
 		        s->id);
 	return answer(x, "exited");
 }
 
-static int follow(struct execution *x, const struct sight *v, struct error *err)
+static int follow(struct execution *x, const struct input_snapshot *v, struct error *err)
 {
 	struct sender *s = &x->sender;
 	bool more = read_ring(x, v->store, TURN_BYTES);
@@ -152,62 +152,62 @@ static int follow(struct execution *x, const struct sight *v, struct error *err)
 		return answer(x, "timeout");
 	if (more)
 		return sender_rest(s, 0);
-	tail_await(v->member, x->offset);
+	tail_await(v->terminal, x->offset);
 	if (x->capture.state != CAPTURE_BEFORE)
 		return sender_rest(s, INT64_MAX);
 	int64_t left_ms = s->sent[0].monotonic_ms + SENDER_STALL_MS - v->now_ms;
 
 	if (left_ms > 0)
 		return sender_rest(s, left_ms);
-	return FAIL(err, "unconfirmed",
+	return FAIL(err, ERR_UNCONFIRMED,
 	            "the command was typed into %.8s, but has not started after 30 s; `kolu "
 	            "snapshot %.8s` shows what the shell is doing",
 	            s->id, s->id);
 }
 
-static int check_shell(const struct sender *s, const struct sight *v, struct error *err)
+static int check_shell(const struct sender *s, const struct input_snapshot *v, struct error *err)
 {
-	const char *name = v->member->observed.root_name;
-	AUTO(freep) char *line = sight_command_line(v);
+	const char *name = v->terminal->observed.root_name;
+	AUTO(freep) char *line = input_snapshot_command_line(v);
 	/* A new process has not always reached its name. */
-	bool hooked = command_has_hook(name) || sight_mark(v, SCREEN_MARK_PROMPT) ||
+	bool hooked = command_has_hook(name) || input_snapshot_mark(v, SCREEN_MARK_PROMPT) ||
 	              v->now_ms - s->stalled_ms < ENDING_MS;
 
-	if (!record_has_shell(&v->member->record) || !hooked)
+	if (!record_has_shell(&v->terminal->record) || !hooked)
 		return FAIL(
-		        err, "no-shell",
+		        err, ERR_NO_SHELL,
 		        "exec needs a terminal that kolu started with bash, zsh or fish, and %.8s "
 		        "runs %s; make one with `kolu create`, or use `kolu send --submit`",
 		        s->id, name);
-	if (!startup_is_replaced(v->member))
+	if (!startup_is_replaced(v->terminal))
 		return 0;
 	bool typed = starts_with(line, "exec ");
 	AUTO(freep) char *cause = typed ? xasprintf("`%.80s`", line) : xasprintf("a new %s", name);
 
 	return FAIL(
-	        err, "no-shell",
+	        err, ERR_NO_SHELL,
 	        "%s has replaced the shell in %.8s, and kolu's start-up hook with it; use a new "
 	        "terminal, or `kolu send --submit`",
 	        cause, s->id);
 }
 
-static int refuse_busy(const struct sender *s, const struct sight *v, struct error *err)
+static int refuse_busy(const struct sender *s, const struct input_snapshot *v, struct error *err)
 {
-	const struct observed *o = &v->member->observed;
+	const struct observed *o = &v->terminal->observed;
 
 	if (!o->root_in_foreground)
-		return FAIL(err, "busy",
+		return FAIL(err, ERR_BUSY,
 		            "%s is in the foreground of %.8s, so nothing was run; wait for it, end "
 		            "it with `kolu send %.8s --key C-c`, or use another terminal",
 		            *o->foreground ? o->foreground : "a program", s->id, s->id);
-	return FAIL(err, "busy",
+	return FAIL(err, ERR_BUSY,
 	            "the shell in %.8s is not at its prompt, so nothing was run; wait for it, "
 	            "interrupt it with `kolu send %.8s --key C-c`, or use another terminal",
 	            s->id, s->id);
 }
 
 /* Returns 1 if the shell is reading a new line; else as sender_stall does. */
-static int check_prompt(struct sender *s, const struct sight *v, struct error *err)
+static int check_prompt(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	int64_t since_ms = MAX(s->stalled_ms, ((struct execution *)s)->gated_ms);
 
@@ -217,14 +217,14 @@ static int check_prompt(struct sender *s, const struct sight *v, struct error *e
 	if (!prompt_is_drawn(v))
 		return sender_stall(s, "shows no prompt", err);
 	if (prompt_has_text(v))
-		return sight_refuse_draft(v, err);
+		return input_snapshot_refuse_draft(v, err);
 	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
 		return sender_stall(s, "is still being typed in", err);
 	return 1;
 }
 
 /* The space in front keeps it out of most histories, and the hook sees to the rest. */
-static int type_line(struct execution *x, const struct sight *v)
+static int type_line(struct execution *x, const struct input_snapshot *v)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
 	AUTO(strv_free) struct strv words = { 0 };
@@ -241,12 +241,12 @@ static int type_line(struct execution *x, const struct sight *v)
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
 }
 
-static int look(struct sender *s, const struct sight *v, struct error *err)
+static int look(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	struct execution *x = (struct execution *)s;
 	int rc;
 
-	x->capture.shell = record_pid(&v->member->record);
+	x->capture.shell = record_pid(&v->terminal->record);
 	if (s->writes)
 		return follow(x, v, err);
 	sender_step_aside(s);
@@ -259,7 +259,7 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 		disk_run(write_script, on_script_written, x);
 		return 0;
 	}
-	if (*x->script_error.kind) {
+	if (x->script_error.kind) {
 		*err = x->script_error;
 		return -1;
 	}
@@ -268,12 +268,12 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 	if (check_shell(s, v, err) < 0)
 		return -1;
 	if (startup_awaits_input(v))
-		return FAIL(err, "not-ready",
+		return FAIL(err, ERR_NOT_READY,
 		            "the shell in %.8s has not reached a prompt with kolu's hook, so "
 		            "nothing was run: a start-up file is waiting for input, or was cut "
 		            "short; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
-	if (v->member->input != INPUT_OPEN)
+	if (v->terminal->input != INPUT_OPEN)
 		x->gated_ms = v->now_ms;
 	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
 		return rc;
@@ -282,15 +282,15 @@ static int look(struct sender *s, const struct sight *v, struct error *err)
 	return type_line(x, v);
 }
 
-static int ended(struct sender *s, const struct member *m, struct error *err)
+static int ended(struct sender *s, const struct terminal *t, struct error *err)
 {
 	struct execution *x = (struct execution *)s;
 
-	if (s->writes && m && m->store)
-		read_ring(x, m->store, 2 * (size_t)STORE_RING_SIZE);
+	if (s->writes && t && t->store)
+		read_ring(x, t->store, 2 * (size_t)STORE_RING_SIZE);
 	else
 		x->capture.lost |= s->writes;
-	return capture_is_over(&x->capture) && m && m->store ? conclude(x, m->store, err)
+	return capture_is_over(&x->capture) && t && t->store ? conclude(x, t->store, err)
 	                                                     : answer(x, "gone");
 }
 
@@ -298,12 +298,12 @@ static int read_words(value *args, struct strv *words, struct error *err)
 {
 	value_strv(args, "argv", words);
 	if (!words->count == !value_get(args, "command"))
-		return FAIL(err, "bad-argument", "give one of argv and command");
+		return FAIL(err, ERR_BAD_ARGUMENT, "give one of argv and command");
 	if (!words->count) {
 		strv_add(words, "eval");
 		strv_take(words, value_strdup(args, "command"));
 	}
-	return *words->items[0] ? 0 : FAIL(err, "bad-argument", "the program's name is empty");
+	return *words->items[0] ? 0 : FAIL(err, ERR_BAD_ARGUMENT, "the program's name is empty");
 }
 
 void verb_exec(struct call *call)

@@ -22,40 +22,40 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 	pack_strv(out, "resume", &words);
 }
 
-static void add_prospects(const struct member *m, const struct agent *a, struct pack *out)
+static void add_prospects(const struct terminal *t, const struct agent *a, struct pack *out)
 {
-	enum agent_box box = agent_watch_box(m->observed.agent, m->store);
+	enum agent_box box = agent_watch_box(t->observed.agent, t->store);
 
 	pack_str(out, "box",
 	         box == AGENT_BOX_EMPTY   ? "empty"
 	         : box == AGENT_BOX_DRAFT ? "draft"
 	                                  : "unknown");
-	if (agent_watch_launch(m->observed.agent))
-		add_resume(a, agent_watch_launch(m->observed.agent), out);
+	if (agent_watch_launch(t->observed.agent))
+		add_resume(a, agent_watch_launch(t->observed.agent), out);
 }
 
 static void answer(void *context, struct kaval_answer *synced UNUSED)
 {
 	struct call *call = context;
 	AUTO(pack_free) struct pack out = { 0 };
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 
-	if (!m)
+	if (!t)
 		return;
-	fleet_observe(m);
-	pack_str(&out, "id", m->record.id);
-	agent_explain(m->observed.agent, &out);
-	if (m->store && agent_watch_get(m->observed.agent))
-		add_prospects(m, agent_watch_get(m->observed.agent), &out);
+	terminal_observe(t);
+	pack_str(&out, "id", t->record.id);
+	agent_explain(t->observed.agent, &out);
+	if (t->store && agent_watch_get(t->observed.agent))
+		add_prospects(t, agent_watch_get(t->observed.agent), &out);
 	call_reply(call, &out);
 }
 
 void verb_explain(struct call *call)
 {
-	const struct member *m = call_member(call);
+	const struct terminal *t = call_terminal(call);
 
-	if (m && m->record.life.state == LIFE_ACTIVE)
-		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, answer, call);
-	else if (m)
+	if (t && t->record.life.state == LIFE_ACTIVE)
+		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, answer, call);
+	else if (t)
 		answer(call, NULL);
 }

@@ -30,7 +30,7 @@ struct search {
 	struct target *targets;
 	size_t count, started, running, found;
 	struct queued_job check; /* of the pattern, which counts as running */
-	struct watch deadline;
+	struct timer deadline;
 	struct error failure; /* if query.given_up */
 };
 
@@ -83,7 +83,7 @@ static bool pack_matches(const struct search *s, struct pack *out)
 	size_t skip = s->query.skip, packed = 0, bytes = 0;
 
 	for (const struct target *t = s->targets; t < s->targets + s->started; t++) {
-		const struct member *m = t->matches.count ? fleet_find(t->id) : NULL;
+		const struct terminal *m = t->matches.count ? terminal_find(t->id) : NULL;
 		const char *name = m ? m->record.name : NULL;
 
 		for (size_t i = skip; i < t->matches.count; i++) {
@@ -135,7 +135,7 @@ static void conclude(struct search *s)
 		free(s->targets[i].unread);
 	}
 	TAILQ_REMOVE(&searches, s, entry);
-	watch_free(&s->deadline);
+	timer_free(&s->deadline);
 	free(s->targets);
 	free(s);
 }
@@ -160,9 +160,9 @@ static void on_searched(void *context, const struct error *err)
 
 	if (!err)
 		l->target->searched = true;
-	else if (streq(err->kind, "runaway-pattern") || streq(err->kind, "bad-pattern"))
+	else if (err->kind == ERR_RUNAWAY_PATTERN || err->kind == ERR_BAD_PATTERN)
 		give_up(s, err);
-	else if (!streq(err->kind, "no-screen") && !streq(err->kind, "unknown-terminal"))
+	else if (err->kind != ERR_NO_SCREEN && err->kind != ERR_UNKNOWN_TERMINAL)
 		l->target->unread = xstrdup(err->message);
 	s->found += l->target->matches.count;
 	s->running--;
@@ -186,18 +186,18 @@ static void on_located(void *context, struct screen_source *source, const struct
 		l->copy = *source->saved;
 		*source->saved = (struct store_copy){ 0 };
 	} else if ((rc = store_map_again(source->store, &l->store)) < 0) {
-		error_set(&unmapped, "system", "cannot map its screen: %s", strerror(-rc));
+		error_set(&unmapped, ERR_SYSTEM, "cannot map its screen: %s", strerror(-rc));
 		on_searched(l, &unmapped);
 		return;
 	}
-	l->launch = source->member->record.launch;
-	job_aside(search_terminal, on_searched, l);
+	l->launch = source->terminal->record.launch;
+	job_spawn(search_terminal, on_searched, l);
 }
 
 static void start_next(struct search *s, struct lane *l)
 {
 	struct target *t = &s->targets[s->started++];
-	const struct member *m = fleet_find(t->id);
+	const struct terminal *m = terminal_find(t->id);
 
 	TAILQ_REMOVE(&searches, s, entry);
 	TAILQ_INSERT_TAIL(&searches, s, entry);
@@ -261,7 +261,7 @@ static void on_deadline(void *context)
 {
 	struct error why;
 
-	error_set(&why, "runaway-pattern",
+	error_set(&why, ERR_RUNAWAY_PATTERN,
 	          "the search took over %d s; simplify the pattern, or name fewer terminals",
 	          SEARCH_MS / 1000);
 	give_up(context, &why);
@@ -273,7 +273,7 @@ static void on_abandoned(struct call *call)
 {
 	struct error why;
 
-	error_set(&why, "abandoned", "the client has left");
+	error_set(&why, ERR_ABANDONED, "the client has left");
 	give_up(call->data, &why);
 }
 
@@ -281,19 +281,19 @@ static void on_abandoned(struct call *call)
 static int choose_targets(value *references, struct search *s, struct error *err)
 {
 	AUTO(strv_free) struct strv ids = { 0 };
-	const struct member *m;
+	const struct terminal *m;
 
 	if (references && !value_count(references))
-		return FAIL(err, "empty-ids",
+		return FAIL(err, ERR_EMPTY_IDS,
 		            "ids is empty; leave it out to search every terminal");
 	for (size_t i = 0; i < value_count(references); i++) {
-		m = fleet_resolve(value_bytes(value_at(references, i), NULL), err);
+		m = terminal_resolve(value_bytes(value_at(references, i), NULL), err);
 		if (!m)
 			return -1;
 		if (!strv_has(&ids, m->record.id))
 			strv_add(&ids, m->record.id);
 	}
-	TAILQ_FOREACH(m, &fleet, entry) {
+	TAILQ_FOREACH(m, &terminals, entry) {
 		if (m->record.life.state == LIFE_STARTING ||
 		    (references && !strv_has(&ids, m->record.id)))
 			continue;

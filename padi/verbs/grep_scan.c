@@ -1,7 +1,7 @@
 #include "padi/verbs/grep_scan.h"
 
 #include "padi/verbs/screen_source.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
 enum { CPU_MS_MAX = 2000, TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
@@ -139,7 +139,7 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 	                copy->first_line, out);
 	pattern_free(s.pattern);
 	if (rc < 0)
-		return FAIL(err, "runaway-pattern",
+		return FAIL(err, ERR_RUNAWAY_PATTERN,
 		            "the pattern takes too long to match; avoid a repeat inside a repeat, "
 		            "as in (a+)+, or start it with literal text");
 	return 0;

@@ -3,7 +3,7 @@
 #pragma once
 #include <stdatomic.h>
 
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 

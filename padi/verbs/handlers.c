@@ -22,7 +22,7 @@ void handlers_resume(void)
 		if (call->client)
 			HANDLERS[call->verb](call);
 		else
-			call_fail(call, "abandoned", "the client has left");
+			call_fail(call, ERR_ABANDONED, "the client has left");
 	}
 }
 
@@ -52,27 +52,27 @@ const struct root *handlers_root(void)
 	return root;
 }
 
-struct member *call_member(struct call *call)
+struct terminal *call_terminal(struct call *call)
 {
 	struct error err;
-	struct member *m = fleet_resolve(value_bytes(call->args, "id"), &err);
+	struct terminal *t = terminal_resolve(value_bytes(call->args, "id"), &err);
 
-	if (!m)
+	if (!t)
 		call_error(call, &err);
-	return m;
+	return t;
 }
 
-struct member *call_active_member(struct call *call)
+struct terminal *call_active_terminal(struct call *call)
 {
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 
-	if (!m || m->record.life.state == LIFE_ACTIVE)
-		return m;
-	if (m->record.life.state == LIFE_EXITED)
-		call_fail(call, "not-active", "terminal %.8s has exited", m->record.id);
+	if (!t || t->record.life.state == LIFE_ACTIVE)
+		return t;
+	if (t->record.life.state == LIFE_EXITED)
+		call_fail(call, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->record.id);
 	else
-		call_fail(call, "not-active",
-		          "terminal %.8s is %s; `kolu wake %.8s` brings it back", m->record.id,
-		          record_state_name(&m->record), m->record.id);
+		call_fail(call, ERR_NOT_ACTIVE,
+		          "terminal %.8s is %s; `kolu wake %.8s` brings it back", t->record.id,
+		          record_state_name(&t->record), t->record.id);
 	return NULL;
 }

@@ -1,6 +1,6 @@
 /* verbs/handlers.h: padi's handlers for the rows of the verb table, and what they share. */
 #pragma once
-#include "padi/fleet.h"
+#include "padi/terminal/terminal.h"
 
 /* How long to wait for kaval before reading a screen that may be slightly behind. */
 enum { SYNC_MS = 2000 };
@@ -12,8 +12,8 @@ void handlers_resume(void);
 const struct root *handlers_root(void);
 
 /* The terminal that the call's id names. These fail the call and return NULL if there is none. */
-struct member *call_member(struct call *call);
-struct member *call_active_member(struct call *call);
+struct terminal *call_terminal(struct call *call);
+struct terminal *call_active_terminal(struct call *call);
 
 /* Several rows may share a handler, and so declare it again. */
 #define ROW(id, handler, ...)                                                                      \

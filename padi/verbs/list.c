@@ -1,7 +1,7 @@
 /* The verbs that describe terminals. */
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
 /* A listing waits this long for readings that are under way. */
@@ -10,60 +10,60 @@ enum { PENDING_MS = 300, LOOK_MS = 2 };
 struct listing {
 	struct call *call;
 	int64_t deadline_ms;
-	struct watch timer;
+	struct timer timer;
 };
 
-static bool is_behind(const struct member *m)
+static bool is_behind(const struct terminal *t)
 {
-	return m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store);
+	return t->record.life.state == LIFE_ACTIVE && t->store && store_is_behind(t->store);
 }
 
-static bool is_wanted(const struct member *m, const struct call *call)
+static bool is_wanted(const struct terminal *t, const struct call *call)
 {
-	return value_bool(call->args, "all") ? m->record.life.state != LIFE_STARTING
-	                                     : fleet_is_listed(m);
+	return value_bool(call->args, "all") ? t->record.life.state != LIFE_STARTING
+	                                     : terminal_is_listed(t);
 }
 
-static bool is_pending(const struct member *m)
+static bool is_pending(const struct terminal *t)
 {
-	return git_watch_is_pending(m->observed.git) || agent_watch_is_pending(m->observed.agent);
+	return git_watch_is_pending(t->observed.git) || agent_watch_is_pending(t->observed.agent);
 }
 
 static void reply_when_known(void *context)
 {
 	struct listing *l = context;
 	AUTO(pack_free) struct pack out = { 0 };
-	const struct member *m;
+	const struct terminal *t;
 
-	TAILQ_FOREACH(m, &fleet, entry) {
-		if (is_pending(m) && clock_now_ms() < l->deadline_ms) {
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (is_pending(t) && clock_now_ms() < l->deadline_ms) {
 			timer_start(&l->timer, LOOK_MS);
 			return;
 		}
 	}
 	pack_list(&out, "terminals");
-	TAILQ_FOREACH(m, &fleet, entry) {
-		if (!is_wanted(m, l->call))
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (!is_wanted(t, l->call))
 			continue;
 		pack_map(&out, NULL);
-		fleet_describe(m, &out);
+		terminal_describe(t, &out);
 		pack_end(&out);
 	}
 	call_reply(l->call, &out);
-	watch_free(&l->timer);
+	timer_free(&l->timer);
 	free(l);
 }
 
 static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct listing *l = xcalloc(1, sizeof *l);
-	struct member *m;
+	struct terminal *t;
 
 	*l = (struct listing){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
 	timer_init(&l->timer, reply_when_known, l);
-	TAILQ_FOREACH(m, &fleet, entry)
-		if (is_wanted(m, l->call))
-			fleet_observe(m);
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (is_wanted(t, l->call))
+			terminal_observe(t);
 	if (value_bool(l->call->args, "brief"))
 		reply_when_known(l);
 	else
@@ -72,12 +72,12 @@ static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 
 void verb_list(struct call *call)
 {
-	const struct member *m;
+	const struct terminal *t;
 
-	TAILQ_FOREACH(m, &fleet, entry)
-		if (is_behind(m))
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (is_behind(t))
 			break;
-	if (m)
+	if (t)
 		kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, observe_all, call);
 	else
 		observe_all(call, NULL);
@@ -87,11 +87,11 @@ void verb_list(struct call *call)
 void verb_get(struct call *call)
 {
 	AUTO(pack_free) struct pack out = { 0 };
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 
-	if (!m)
+	if (!t)
 		return;
-	fleet_observe(m);
-	fleet_describe(m, &out);
+	terminal_observe(t);
+	terminal_describe(t, &out);
 	call_reply(call, &out);
 }

@@ -1,13 +1,13 @@
 /* The small verbs that change a terminal. */
-#include "padi/authored/interface.h"
-#include "padi/authored/ledger.h"
-#include "padi/ended.h"
-#include "padi/kill.h"
+#include "padi/db/interface.h"
+#include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
-#include "padi/pulse.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/kill.h"
+#include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/name.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { ANSWER_MS = 8000 };
 
@@ -19,14 +19,14 @@ struct pending {
 	struct buf old_interface;
 };
 
-static struct pending *pending_new(struct call *call, const struct member *m)
+static struct pending *pending_new(struct call *call, const struct terminal *t)
 {
 	struct pending *p = xcalloc(1, sizeof *p);
 
 	*p = (struct pending){ .call = call,
-		               .old_name = xstrdup(m->record.name),
-		               .was_pinned = m->record.pinned };
-	id_copy(p->id, m->record.id);
+		               .old_name = xstrdup(t->record.name),
+		               .was_pinned = t->record.pinned };
+	id_copy(p->id, t->record.id);
 	return p;
 }
 
@@ -52,137 +52,137 @@ static void pending_finish(struct pending *p, const struct error *err, value *re
 static void on_renamed(void *context, const struct error *err)
 {
 	struct pending *p = context;
-	struct member *m = fleet_find(p->id);
+	struct terminal *t = terminal_find(p->id);
 
-	if (err && m)
-		name_take(m, p->old_name && !fleet_find_name(p->old_name) ? p->old_name : NULL);
+	if (err && t)
+		name_take(t, p->old_name && !terminal_find_name(p->old_name) ? p->old_name : NULL);
 	pending_finish(p, err, NULL);
 }
 
 void verb_rename(struct call *call)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 	struct error err;
 
-	if (!m)
+	if (!t)
 		return;
-	if (name_check(name, m, false, &err) < 0) {
+	if (name_check(name, t, false, &err) < 0) {
 		call_error(call, &err);
 		return;
 	}
-	struct pending *p = pending_new(call, m);
-	name_take(m, name);
-	ledger_save(&m->record, on_renamed, p);
-	pulse_stir(m);
+	struct pending *p = pending_new(call, t);
+	name_take(t, name);
+	record_store_save(&t->record, on_renamed, p);
+	terminal_observe_soon(t);
 }
 
 static void on_pinned(void *context, const struct error *err)
 {
 	struct pending *p = context;
-	struct member *m = fleet_find(p->id);
+	struct terminal *t = terminal_find(p->id);
 
-	if (err && m)
-		m->record.pinned = p->was_pinned;
+	if (err && t)
+		t->record.pinned = p->was_pinned;
 	ended_schedule_expiry();
 	pending_finish(p, err, NULL);
 }
 
 void verb_pin(struct call *call)
 {
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 
-	if (!m)
+	if (!t)
 		return;
-	struct pending *p = pending_new(call, m);
-	m->record.pinned = value_bool(call->args, "pinned");
-	ledger_save(&m->record, on_pinned, p);
-	pulse_stir(m);
+	struct pending *p = pending_new(call, t);
+	t->record.pinned = value_bool(call->args, "pinned");
+	record_store_save(&t->record, on_pinned, p);
+	terminal_observe_soon(t);
 }
 
 static void on_interface_saved(void *context, const struct error *err)
 {
 	struct pending *p = context;
-	struct member *m = fleet_find(p->id);
+	struct terminal *t = terminal_find(p->id);
 
-	if (err && m) {
-		buf_free(&m->record.interface);
-		m->record.interface = p->old_interface;
+	if (err && t) {
+		buf_free(&t->record.interface);
+		t->record.interface = p->old_interface;
 		p->old_interface = (struct buf){ 0 };
-		pulse_stir(m);
+		terminal_observe_soon(t);
 	}
 	pending_finish(p, err, NULL);
 }
 
 void verb_set_interface(struct call *call)
 {
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 	int64_t seen_at = value_bool(call->args, "seen") ? clock_epoch_ms() : 0;
 	struct error err;
 
-	if (!m)
+	if (!t)
 		return;
-	struct pending *p = pending_new(call, m);
-	buf_add(&p->old_interface, m->record.interface.ptr, m->record.interface.len);
-	if (interface_update(&m->record.interface, call->args, seen_at, &err) < 0) {
+	struct pending *p = pending_new(call, t);
+	buf_add(&p->old_interface, t->record.interface.ptr, t->record.interface.len);
+	if (interface_update(&t->record.interface, call->args, seen_at, &err) < 0) {
 		pending_finish(p, &err, NULL);
 		return;
 	}
-	ledger_save(&m->record, on_interface_saved, p);
-	pulse_stir(m);
+	record_store_save(&t->record, on_interface_saved, p);
+	terminal_observe_soon(t);
 }
 
 static void on_answer(void *context, struct kaval_answer *answer)
 {
-	struct member *m = fleet_find(((struct pending *)context)->id);
+	struct terminal *t = terminal_find(((struct pending *)context)->id);
 
-	if (m)
-		pulse_stir(m);
+	if (t)
+		terminal_observe_soon(t);
 	pending_finish(context, answer->err, answer->result);
 }
 
 void verb_resize(struct call *call)
 {
-	const struct member *m = call_active_member(call);
+	const struct terminal *t = call_active_terminal(call);
 	struct pack args = { 0 };
 
-	if (!m)
+	if (!t)
 		return;
-	pack_str(&args, "id", m->record.id);
+	pack_str(&args, "id", t->record.id);
 	pack_value(&args, "cols", value_get(call->args, "cols"));
 	pack_value(&args, "rows", value_get(call->args, "rows"));
-	kaval_call(VERB_PTY_RESIZE, &args, ANSWER_MS, on_answer, pending_new(call, m));
+	kaval_call(VERB_PTY_RESIZE, &args, ANSWER_MS, on_answer, pending_new(call, t));
 }
 
 void verb_detach(struct call *call)
 {
-	const struct member *m = call_active_member(call);
+	const struct terminal *t = call_active_terminal(call);
 
-	if (m)
-		kaval_call_on(VERB_PTY_DETACH, m->record.id, ANSWER_MS, on_answer,
-		              pending_new(call, m));
+	if (t)
+		kaval_call_on(VERB_PTY_DETACH, t->record.id, ANSWER_MS, on_answer,
+		              pending_new(call, t));
 }
 
 static void on_caught_up(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct call *call = context;
-	struct member *m = call_member(call);
+	struct terminal *t = call_terminal(call);
 
-	if (!m)
+	if (!t)
 		return;
 	AUTO(pack_free) struct pack out = { 0 };
-	ended_acknowledge(m);
-	pack_str(&out, "state", record_state_name(&m->record));
+	ended_acknowledge(t);
+	pack_str(&out, "state", record_state_name(&t->record));
 	call_reply(call, &out);
 }
 
 /* A viewer can hear of the end before we do. kaval's answer comes after that news. */
 void verb_acknowledge(struct call *call)
 {
-	const struct member *m = call_member(call);
+	const struct terminal *t = call_terminal(call);
 
-	if (m)
-		kaval_call_on(VERB_PTY_SYNC, m->record.id, SYNC_MS, on_caught_up, call);
+	if (t)
+		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, on_caught_up, call);
 }
 
 static void on_killed(void *context, const char *id, int32_t pid, const struct error *err)
@@ -191,7 +191,7 @@ static void on_killed(void *context, const char *id, int32_t pid, const struct e
 
 	pack_str(&out, "id", id);
 	pack_int(&out, "pid", pid);
-	if (err && !streq(err->kind, "pending")) {
+	if (err && err->kind != ERR_PENDING) {
 		call_error(context, err);
 		return;
 	}
@@ -202,8 +202,8 @@ static void on_killed(void *context, const char *id, int32_t pid, const struct e
 
 void verb_kill(struct call *call)
 {
-	const struct member *m = call_member(call);
+	const struct terminal *t = call_terminal(call);
 
-	if (m)
-		kill_terminal(m, on_killed, call);
+	if (t)
+		kill_terminal(t, on_killed, call);
 }

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "padi/authored/ledger.h"
-#include "padi/pulse.h"
-#include "proto/base/utf8.h"
+#include "padi/db/record_store.h"
+#include "padi/terminal/observe.h"
+#include "proto/lib/utf8.h"
 
 static bool looks_like_id(const char *name)
 {
@@ -15,16 +15,17 @@ static bool looks_like_id(const char *name)
 	return id_valid(bytes_of(lower));
 }
 
-int name_check(const char *name, const struct member *claimant, bool over_parked, struct error *err)
+int name_check(const char *name, const struct terminal *claimant, bool over_parked,
+               struct error *err)
 {
 	AUTO(buf_free) struct buf printable = { 0 };
-	const struct member *holder = fleet_find_name(name);
+	const struct terminal *holder = terminal_find_name(name);
 
 	utf8_printable(&printable, bytes_of(name));
 	if (!streq(buf_str(&printable), name))
-		return FAIL(err, "bad-name", "a name must be UTF-8 without control characters");
+		return FAIL(err, ERR_BAD_NAME, "a name must be UTF-8 without control characters");
 	if (looks_like_id(name))
-		return FAIL(err, "bad-name", "a name must not look like a whole id");
+		return FAIL(err, ERR_BAD_NAME, "a name must not look like a whole id");
 	if (!holder || holder == claimant)
 		return 0;
 	enum life_state state = holder->record.life.state;
@@ -32,22 +33,22 @@ int name_check(const char *name, const struct member *claimant, bool over_parked
 	    (state == LIFE_EXITED || state == LIFE_STARTING ||
 	     (state == LIFE_PARKED && over_parked)))
 		return 0;
-	return FAIL(err, "name-taken", "the name '%s' is taken by terminal %.8s, which is %s%s",
+	return FAIL(err, ERR_NAME_TAKEN, "the name '%s' is taken by terminal %.8s, which is %s%s",
 	            name, holder->record.id, holder->record.pinned ? "pinned and " : "",
 	            record_state_name(&holder->record));
 }
 
-void name_take(struct member *m, const char *name)
+void name_take(struct terminal *t, const char *name)
 {
-	struct member *holder = name ? fleet_find_name(name) : NULL;
+	struct terminal *holder = name ? terminal_find_name(name) : NULL;
 	char *copy = xstrdup(name);
 
-	if (holder && holder != m) {
+	if (holder && holder != t) {
 		free(holder->record.name);
 		holder->record.name = NULL;
-		ledger_save(&holder->record, NULL, NULL);
-		pulse_stir(holder);
+		record_store_save(&holder->record, NULL, NULL);
+		terminal_observe_soon(holder);
 	}
-	free(m->record.name);
-	m->record.name = copy;
+	free(t->record.name);
+	t->record.name = copy;
 }

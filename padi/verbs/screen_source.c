@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "padi/ended.h"
 #include "padi/link/kaval.h"
+#include "padi/terminal/ended.h"
 #include "padi/verbs/handlers.h"
 
 struct locating {
@@ -23,12 +23,12 @@ struct answering {
 int screen_explain(int rc, struct error *err)
 {
 	if (rc == -EAGAIN)
-		return FAIL(err, "busy",
+		return FAIL(err, ERR_BUSY,
 		            "the screen changes faster than it can be read; try again");
 	if (rc == -EPROTO)
-		return FAIL(err, "damaged",
+		return FAIL(err, ERR_DAMAGED,
 		            "the screen was written by another build; run `kolu upgrade`");
-	return FAIL(err, "damaged", "the screen store is damaged");
+	return FAIL(err, ERR_DAMAGED, "the screen store is damaged");
 }
 
 bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy)
@@ -49,20 +49,20 @@ static void finish(struct locating *l, struct screen_source source, const struct
 {
 	struct error removed;
 
-	if (!source.member) {
-		error_set(&removed, "unknown-terminal", "terminal %.8s has been removed", l->id);
+	if (!source.terminal) {
+		error_set(&removed, ERR_UNKNOWN_TERMINAL, "terminal %.8s has been removed", l->id);
 		err = &removed;
 	}
 	l->done(l->context, err ? NULL : &source, err);
 	free(l);
 }
 
-static void on_loaded(void *context, struct archive *archive, const struct error *err)
+static void on_loaded(void *context, struct screen_file *archive, const struct error *err)
 {
 	struct locating *l = context;
 
 	finish(l,
-	       (struct screen_source){ fleet_find(l->id),
+	       (struct screen_source){ terminal_find(l->id),
 	                               .saved = archive ? &archive->screen : NULL },
 	       err);
 }
@@ -71,26 +71,26 @@ static void on_loaded(void *context, struct archive *archive, const struct error
 static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct locating *l = context;
-	const struct member *m = fleet_find(l->id);
+	const struct terminal *t = terminal_find(l->id);
 	struct error absent;
 
-	if (!m || m->store) {
-		finish(l, (struct screen_source){ m, .store = m ? m->store : NULL }, NULL);
-	} else if (m->record.life.state != LIFE_ACTIVE) {
-		ended_load(m, on_loaded, l);
+	if (!t || t->store) {
+		finish(l, (struct screen_source){ t, .store = t ? t->store : NULL }, NULL);
+	} else if (t->record.life.state != LIFE_ACTIVE) {
+		ended_load(t, on_loaded, l);
 	} else {
-		fleet_explain_blindness(m, &absent);
-		finish(l, (struct screen_source){ .member = m }, &absent);
+		terminal_explain_missing_store(t, &absent);
+		finish(l, (struct screen_source){ .terminal = t }, &absent);
 	}
 }
 
-void screen_locate(const struct member *m, screen_located *done, void *context)
+void screen_locate(const struct terminal *t, screen_located *done, void *context)
 {
 	struct locating *l = xcalloc(1, sizeof *l);
 
 	*l = (struct locating){ .done = done, .context = context };
-	id_copy(l->id, m->record.id);
-	if (m->record.life.state == LIFE_ACTIVE && m->store && store_is_behind(m->store))
+	id_copy(l->id, t->record.id);
+	if (t->record.life.state == LIFE_ACTIVE && t->store && store_is_behind(t->store))
 		kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, locate_now, l);
 	else
 		locate_now(l, NULL);
@@ -99,7 +99,7 @@ void screen_locate(const struct member *m, screen_located *done, void *context)
 static int read_and_describe(const struct answering *a, struct screen_source *source,
                              struct pack *out)
 {
-	struct screen_reading r = { .call = a->call, .member = source->member };
+	struct screen_reading r = { .call = a->call, .terminal = source->terminal };
 	int rc = 0;
 
 	if (source->store) {
@@ -110,8 +110,8 @@ static int read_and_describe(const struct answering *a, struct screen_source *so
 	}
 	if (rc == 0)
 		rc = screen_head_read(buf_bytes(&r.copy.image), &r.head);
-	r.starts_in_a_window = screen_starts_in_a_window(r.member->record.launch, &r.copy);
-	pack_str(out, "id", r.member->record.id);
+	r.starts_in_a_window = screen_starts_in_a_window(r.terminal->record.launch, &r.copy);
+	pack_str(out, "id", r.terminal->record.id);
 	if (rc == 0)
 		rc = a->describe(&r, out);
 	store_copy_free(&r.copy);
@@ -137,11 +137,11 @@ static void on_located(void *context, struct screen_source *source, const struct
 
 void screen_answer(struct call *call, size_t history_lines, screen_describer *describe)
 {
-	const struct member *m = call_member(call);
-	if (!m)
+	const struct terminal *t = call_terminal(call);
+	if (!t)
 		return;
 	struct answering *a = xcalloc(1, sizeof *a);
 
 	*a = (struct answering){ call, history_lines, describe };
-	screen_locate(m, on_located, a);
+	screen_locate(t, on_located, a);
 }

@@ -1,7 +1,7 @@
 /* verbs/screen_source.h: where the verbs that read screens get them: the store once it shows all
  * output so far, or the saved screen of a terminal that has none. */
 #pragma once
-#include "padi/fleet.h"
+#include "padi/terminal/terminal.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
@@ -10,18 +10,18 @@ enum { SCREEN_ANSWER_BYTES = 48 * KIB };
 
 /* Exactly one of store and saved is set. Both last only for the callback, which may move saved. */
 struct screen_source {
-	const struct member *member;
+	const struct terminal *terminal;
 	const struct store *store;
 	struct store_copy *saved;
 };
 
 /* source is NULL on failure. This may run from inside screen_locate. */
 typedef void screen_located(void *context, struct screen_source *source, const struct error *err);
-void screen_locate(const struct member *m, screen_located *done, void *context);
+void screen_locate(const struct terminal *t, screen_located *done, void *context);
 
 struct screen_reading {
 	struct call *call;
-	const struct member *member;
+	const struct terminal *terminal;
 	struct store_copy copy;
 	struct screen_head head;
 	bool starts_in_a_window;

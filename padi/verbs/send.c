@@ -53,7 +53,7 @@ static int answer(struct sending *g)
 	return sender_answer(s, &out);
 }
 
-static int look_to_type(struct sender *s, const struct sight *v, struct error *err)
+static int look_to_type(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	struct sending *g = (struct sending *)s;
 	value *screen = value_get(s->call->args, "ifScreen");
@@ -69,7 +69,7 @@ static int look_to_type(struct sender *s, const struct sight *v, struct error *e
 		return rc;
 	if (screen && v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
 		return sender_stall(s, "has not kept still for a moment", err);
-	if (typing_encode(s->call->args, &v->head, agent_watch_get(v->member->observed.agent),
+	if (typing_encode(s->call->args, &v->head, agent_watch_get(v->terminal->observed.agent),
 	                  &data, &g->submission.pasted, err) < 0)
 		return -1;
 	g->encoded = true;
@@ -83,7 +83,7 @@ static int look_to_type(struct sender *s, const struct sight *v, struct error *e
 	return sender_write(s, buf_bytes(&data), &conditions);
 }
 
-static int look_to_submit(struct sender *s, const struct sight *v, struct error *err)
+static int look_to_submit(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	struct sending *g = (struct sending *)s;
 
@@ -94,11 +94,11 @@ static int look_to_submit(struct sender *s, const struct sight *v, struct error 
 }
 
 /* The input may be what ended the program. */
-static int ended(struct sender *s, const struct member *m UNUSED, struct error *err)
+static int ended(struct sender *s, const struct terminal *t UNUSED, struct error *err)
 {
 	if (s->writes > (value_bool(s->call->args, "submit") ? SUBMIT_ENTER : 0))
 		return answer((struct sending *)s);
-	return FAIL(err, "not-active", "terminal %.8s has ended; nothing was %s", s->id,
+	return FAIL(err, ERR_NOT_ACTIVE, "terminal %.8s has ended; nothing was %s", s->id,
 	            s->writes ? "submitted" : "sent");
 }
 
@@ -116,7 +116,7 @@ static int check_hash(value *hash, struct error *err)
 		digits++;
 	if (!hash || (text.len == HASH_LEN && digits == HASH_LEN))
 		return 0;
-	return FAIL(err, "bad-argument",
+	return FAIL(err, ERR_BAD_ARGUMENT,
 	            "a screen's hash is 16 lower-case hexadecimal digits, as `kolu snapshot "
 	            "--json` gives it");
 }

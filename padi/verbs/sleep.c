@@ -1,12 +1,12 @@
 /* lifecycle_sleep. The screen is saved first, as the hang-up makes programs clear it; and if that
  * fails, the terminal stays as it is. */
-#include "padi/authored/ledger.h"
-#include "padi/hangup.h"
+#include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
-#include "padi/pulse.h"
-#include "padi/restore/save.h"
+#include "padi/terminal/checkpoint.h"
+#include "padi/terminal/hangup.h"
+#include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 struct lulling {
 	struct call *call;
@@ -17,15 +17,15 @@ struct lulling {
 static void conclude(void *context, const struct error *err)
 {
 	struct lulling *l = context;
-	const struct member *m = fleet_find(l->id);
+	const struct terminal *t = terminal_find(l->id);
 	AUTO(pack_free) struct pack out = { 0 };
 
 	if (err) {
 		call_error(l->call, err);
-	} else if (!m) {
-		call_fail(l->call, "gone", "terminal %.8s has been removed", l->id);
+	} else if (!t) {
+		call_fail(l->call, ERR_GONE, "terminal %.8s has been removed", l->id);
 	} else {
-		fleet_describe(m, &out);
+		terminal_describe(t, &out);
 		call_reply(l->call, &out);
 	}
 	free(l);
@@ -34,34 +34,34 @@ static void conclude(void *context, const struct error *err)
 static void on_marked_sleeping(void *context, const struct error *err)
 {
 	struct lulling *l = context;
-	struct member *m = fleet_find(l->id);
+	struct terminal *t = terminal_find(l->id);
 
-	if (err && m && m->record.life.state == LIFE_SLEEPING) {
-		m->record.life = l->parked;
-		pulse_stir(m);
+	if (err && t && t->record.life.state == LIFE_SLEEPING) {
+		t->record.life = l->parked;
+		terminal_observe_soon(t);
 	}
 	conclude(l, err);
 }
 
-static void on_ended(void *context, struct member *m, const struct error *err)
+static void on_ended(void *context, struct terminal *t, const struct error *err)
 {
 	struct lulling *l = context;
 	struct error exited;
 
-	if (!m || (err && !streq(err->kind, "pending"))) {
-		conclude(l, m ? err : NULL);
+	if (!t || (err && err->kind != ERR_PENDING)) {
+		conclude(l, t ? err : NULL);
 		return;
 	}
-	struct record *r = &m->record;
+	struct record *r = &t->record;
 	if (r->life.state == LIFE_EXITED) {
-		error_set(&exited, "not-active", "terminal %.8s has exited", r->id);
+		error_set(&exited, ERR_NOT_ACTIVE, "terminal %.8s has exited", r->id);
 		conclude(l, &exited);
 	} else if (r->life.state == LIFE_PARKED) {
 		l->parked = r->life;
 		r->life = (struct life){ LIFE_SLEEPING,
 			                 .sleeping = { record_pid(r), clock_epoch_ms() } };
-		pulse_stir(m);
-		ledger_save(r, on_marked_sleeping, l);
+		terminal_observe_soon(t);
+		record_store_save(r, on_marked_sleeping, l);
 	} else {
 		conclude(l, NULL);
 	}
@@ -70,12 +70,12 @@ static void on_ended(void *context, struct member *m, const struct error *err)
 static void on_flushed(void *context, const struct error *err)
 {
 	struct lulling *l = context;
-	struct member *m = fleet_find(l->id);
+	struct terminal *t = terminal_find(l->id);
 
-	if (m && !err)
-		hangup_terminal(m, HANGUP_SLEEP, on_ended, l);
+	if (t && !err)
+		hangup_terminal(t, HANGUP_SLEEP, on_ended, l);
 	else
-		conclude(l, m ? err : NULL);
+		conclude(l, t ? err : NULL);
 }
 
 static void on_saved(void *context, const struct error *err)
@@ -83,28 +83,28 @@ static void on_saved(void *context, const struct error *err)
 	if (err)
 		on_flushed(context, err);
 	else
-		ledger_flush(on_flushed, context);
+		record_store_flush(on_flushed, context);
 }
 
 static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct lulling *l = context;
-	struct member *m = fleet_find(l->id);
+	struct terminal *t = terminal_find(l->id);
 
-	if (m)
-		save_terminal(m, on_saved, l);
+	if (t)
+		save_terminal(t, on_saved, l);
 	else
 		conclude(l, NULL);
 }
 
 void verb_sleep(struct call *call)
 {
-	const struct member *m = call_member(call);
-	if (!m)
+	const struct terminal *t = call_terminal(call);
+	if (!t)
 		return;
 	struct lulling *l = xcalloc(1, sizeof *l);
 
 	l->call = call;
-	id_copy(l->id, m->record.id);
+	id_copy(l->id, t->record.id);
 	kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, on_synced, l);
 }

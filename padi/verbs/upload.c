@@ -11,10 +11,10 @@
 
 #include "padi/base/disk.h"
 #include "padi/verbs/handlers.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/utf8.h"
 
 enum { KEPT_S = 7 * 24 * 60 * 60 };
 
@@ -78,7 +78,7 @@ static int store_part(void *context, struct error *err)
 		return FAIL_SYSTEM(err, "cannot make %s", u->folder);
 	AUTO(closep) int fd = open(part, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (fd >= 0 && lseek(fd, 0, SEEK_END) < offset)
-		return FAIL(err, "bad-argument", "the parts of a file must come in order");
+		return FAIL(err, ERR_BAD_ARGUMENT, "the parts of a file must come in order");
 	if (fd < 0 || lseek(fd, offset, SEEK_SET) < 0 || (errno = -fd_write_all(fd, data)) ||
 	    (offset + (int64_t)data.len == size && rename(part, u->path) < 0)) {
 		error_set_system(err, "cannot write %s", u->path);
@@ -109,7 +109,7 @@ void verb_upload(struct call *call)
 	int64_t room = value_int(call->args, "size", 0) - value_int(call->args, "offset", 0);
 
 	if ((int64_t)value_bytes(call->args, "data").len > room) {
-		call_fail(call, "bad-argument", "this part goes past the file's size");
+		call_fail(call, ERR_BAD_ARGUMENT, "this part goes past the file's size");
 		return;
 	}
 	struct upload *u = xcalloc(1, sizeof *u);

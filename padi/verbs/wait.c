@@ -1,22 +1,22 @@
 /* The four waits. Each is one function, look, that reads the present state and either answers or
  * arranges to be called again. */
-#include "padi/ended.h"
-#include "padi/input/sight.h"
+#include "padi/input/input_snapshot.h"
 #include "padi/link/kaval.h"
-#include "padi/tail.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "padi/verbs/wait_match.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { DOUBT_MS = 5000 }; /* for an agent to show what an Enter has done */
 
 struct wait {
 	struct call *call;
 	char id[ID_SIZE];
-	struct fleet_listener listener;
+	struct terminal_listener listener;
 	bool listening;
-	struct watch timer;
+	struct timer timer;
 	struct kaval_request *sync;
 	int64_t began_ms, deadline_ms;
 	int64_t quiet_ms;      /* the silence that it needs; 0 for none */
@@ -38,9 +38,9 @@ static void stop_looking(struct wait *w)
 	kaval_cancel(w->sync);
 	w->sync = NULL;
 	if (w->listening)
-		fleet_unlisten(&w->listener);
+		terminal_unlisten(&w->listener);
 	w->listening = false;
-	watch_set(&w->timer, false);
+	timer_stop(&w->timer);
 }
 
 /* Returns its call. */
@@ -52,7 +52,7 @@ static struct call *wait_free(struct wait *w)
 	call->abandoned = NULL;
 	match_wait_free(w->match);
 	buf_free(&w->last_screen);
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	free(w);
 	return call;
 }
@@ -76,7 +76,7 @@ static void answer_unmet(struct wait *w, const char *result)
 	call_reply(wait_free(w), &out);
 }
 
-static void answer_met(struct wait *w, const struct member *m, struct buf *screen)
+static void answer_met(struct wait *w, const struct terminal *t, struct buf *screen)
 {
 	AUTO(pack_free) struct pack out = begin_answer(w, "met");
 	enum verb_id verb = w->call->verb;
@@ -90,8 +90,8 @@ static void answer_met(struct wait *w, const struct member *m, struct buf *scree
 	pack_int(&out, "elapsedMs", clock_now_ms() - w->began_ms);
 	if (verb == VERB_WAIT_MATCH)
 		pack_str(&out, "matchedLine", w->matched.line);
-	if (verb == VERB_WAIT_AGENT && m)
-		agent_describe(m->observed.agent, &out);
+	if (verb == VERB_WAIT_AGENT && t)
+		agent_describe(t->observed.agent, &out);
 	pack_ending(&out, "exit", w->ending);
 	if (screen && !value_bool(w->call->args, "uncut") && tail_cut(screen, TAIL_TOOL_BYTES))
 		pack_bool(&out, "truncated", true);
@@ -111,11 +111,11 @@ static bool is_searching(const struct wait *w)
 }
 
 /* Returns false if the search has failed, which answers the call. */
-static bool poll_match(struct wait *w, struct member *m)
+static bool poll_match(struct wait *w, struct terminal *t)
 {
 	if (!w->match)
 		return true;
-	w->matched = match_wait_poll(w->match, m);
+	w->matched = match_wait_poll(w->match, t);
 	if (w->matched.state != MATCH_FAILED)
 		return true;
 	struct error failure = *w->matched.failure;
@@ -136,7 +136,8 @@ static void answer_ended(struct wait *w)
 }
 
 /* Take what is needed of the ended terminal, from its store or its archive if there is either. */
-static void take_remains(struct wait *w, const struct store *store, const struct archive *archive)
+static void take_remains(struct wait *w, const struct store *store,
+                         const struct screen_file *archive)
 {
 	if (w->screen_lines && store)
 		w->has_last_screen = tail_read(store, w->screen_lines, &w->last_screen) == 0;
@@ -150,32 +151,32 @@ static void take_remains(struct wait *w, const struct store *store, const struct
 	answer_ended(w);
 }
 
-static void on_loaded(void *context, struct archive *archive, const struct error *err UNUSED)
+static void on_loaded(void *context, struct screen_file *archive, const struct error *err UNUSED)
 {
 	take_remains(context, NULL, archive);
 }
 
-static void look_at_ended(struct wait *w, const struct member *m)
+static void look_at_ended(struct wait *w, const struct terminal *t)
 {
 	stop_looking(w);
-	if (m && w->call->verb == VERB_WAIT_EXIT)
-		w->ending = record_ending(&m->record);
-	if (m && !m->store && (is_searching(w) || w->screen_lines)) {
+	if (t && w->call->verb == VERB_WAIT_EXIT)
+		w->ending = record_ending(&t->record);
+	if (t && !t->store && (is_searching(w) || w->screen_lines)) {
 		w->terminal = TERMINAL_LOADING;
 		w->call->abandoned = NULL;
-		ended_load(m, on_loaded, w);
+		ended_load(t, on_loaded, w);
 	} else {
-		take_remains(w, m ? m->store : NULL, NULL);
+		take_remains(w, t ? t->store : NULL, NULL);
 	}
 }
 
 /* When it is met if nothing more happens; INT64_MAX for never. */
-static int64_t due_ms(struct wait *w, const struct member *m)
+static int64_t due_ms(struct wait *w, const struct terminal *t)
 {
-	const struct agent *a = agent_watch_get(m->observed.agent);
+	const struct agent *a = agent_watch_get(t->observed.agent);
 	int64_t due = 0;
 
-	if (!m->store || w->call->verb == VERB_WAIT_EXIT || is_searching(w))
+	if (!t->store || w->call->verb == VERB_WAIT_EXIT || is_searching(w))
 		return INT64_MAX;
 	if (w->phases && !(w->phases & agent_phase(a))) {
 		if (agent_phase(a) != PHASE_NONE)
@@ -188,25 +189,25 @@ static int64_t due_ms(struct wait *w, const struct member *m)
 		w->quiet_from_ms = clock_now_ms();
 	/* An agent that has not reacted to its prompt yet is silent too. */
 	if (w->phases && agent_phase(a) != PHASE_WORKING)
-		due = sight_doubt_ends_ms(a, &m->store->line, DOUBT_MS);
-	int64_t heard_ms = m->store->ring.last_monotonic_ms;
+		due = input_snapshot_doubt_ends_ms(a, &t->store->line, DOUBT_MS);
+	int64_t heard_ms = t->store->ring.last_monotonic_ms;
 	return MAX(due, MAX(w->quiet_from_ms, heard_ms) + w->quiet_ms);
 }
 
 /* Returns whether it has answered: the screen must be read within the same silence. */
-static bool conclude(struct wait *w, const struct member *m)
+static bool conclude(struct wait *w, const struct terminal *t)
 {
 	AUTO(buf_free) struct buf screen = { 0 };
-	int rc = w->screen_lines ? tail_read(m->store, w->screen_lines, &screen) : 0;
+	int rc = w->screen_lines ? tail_read(t->store, w->screen_lines, &screen) : 0;
 	struct error err;
 
-	if (due_ms(w, m) > clock_now_ms())
+	if (due_ms(w, t) > clock_now_ms())
 		return false;
 	if (rc < 0) {
 		screen_explain(rc, &err);
 		call_error(wait_free(w), &err);
 	} else {
-		answer_met(w, m, w->screen_lines ? &screen : NULL);
+		answer_met(w, t, w->screen_lines ? &screen : NULL);
 	}
 	return true;
 }
@@ -215,13 +216,13 @@ static bool conclude(struct wait *w, const struct member *m)
 static void on_confirmed(void *context, struct kaval_answer *reply)
 {
 	struct wait *w = context;
-	struct member *m = fleet_find(w->id);
+	struct terminal *t = terminal_find(w->id);
 
 	w->sync = NULL;
-	if (!reply->err && m && m->store && m->record.life.state == LIFE_ACTIVE) {
+	if (!reply->err && t && t->store && t->record.life.state == LIFE_ACTIVE) {
 		if (w->phases)
-			fleet_observe(m);
-		if (conclude(w, m))
+			terminal_observe(t);
+		if (conclude(w, t))
 			return;
 	}
 	timer_start(&w->timer, reply->err ? MIN(SYNC_MS, w->deadline_ms - clock_now_ms()) : 0);
@@ -230,7 +231,7 @@ static void on_confirmed(void *context, struct kaval_answer *reply)
 static void look(void *context)
 {
 	struct wait *w = context;
-	struct member *m = fleet_find(w->id);
+	struct terminal *t = terminal_find(w->id);
 	int64_t now_ms = clock_now_ms(), next_ms = w->deadline_ms;
 
 	if (w->terminal == TERMINAL_ENDED) {
@@ -239,23 +240,23 @@ static void look(void *context)
 	}
 	if (w->terminal == TERMINAL_LOADING)
 		return;
-	if (!m || m->record.life.state != LIFE_ACTIVE) {
-		look_at_ended(w, m);
+	if (!t || t->record.life.state != LIFE_ACTIVE) {
+		look_at_ended(w, t);
 		return;
 	}
-	if (!poll_match(w, m))
+	if (!poll_match(w, t))
 		return;
 	w->is_late = now_ms >= w->deadline_ms || w->matched.state == MATCH_UNMET;
 	if (w->match && w->matched.state == MATCH_PENDING)
 		return;
-	int64_t due = due_ms(w, m);
+	int64_t due = due_ms(w, t);
 	bool unsure = w->quiet_ms ||
-	              ((w->screen_lines || w->phases) && m->store && store_is_behind(m->store));
+	              ((w->screen_lines || w->phases) && t->store && store_is_behind(t->store));
 
 	/* A match from before the deadline counts, even if the screen has not caught up. */
 	if (w->match && w->is_late && !w->quiet_ms)
 		unsure = false;
-	if (due <= now_ms && !unsure && conclude(w, m))
+	if (due <= now_ms && !unsure && conclude(w, t))
 		return;
 	if (w->is_late) {
 		answer_unmet(w, "timeout");
@@ -269,10 +270,10 @@ static void look(void *context)
 		timer_start(&w->timer, next_ms - now_ms);
 }
 
-static int read_condition(struct wait *w, const struct member *m, struct error *err)
+static int read_condition(struct wait *w, const struct terminal *t, struct error *err)
 {
 	value *args = w->call->args, *until = value_get(args, "until");
-	uint64_t head = m->store ? m->store->ring.head : m->record.saved.offset;
+	uint64_t head = t->store ? t->store->ring.head : t->record.saved.offset;
 
 	if (w->call->verb == VERB_WAIT_IDLE)
 		w->quiet_ms = MAX(w->quiet_ms, value_int(args, "idleMs", 0));
@@ -281,15 +282,15 @@ static int read_condition(struct wait *w, const struct member *m, struct error *
 			if (phase_parse(value_bytes(value_at(until, i), NULL), &w->phases, err) < 0)
 				return -1;
 		if (!w->phases)
-			return FAIL(err, "bad-argument",
+			return FAIL(err, ERR_BAD_ARGUMENT,
 			            "until needs at least one of working, awaiting and waiting");
 	}
 	if (w->call->verb != VERB_WAIT_MATCH)
 		return 0;
 	uint64_t since = (uint64_t)value_int(args, "since", (int64_t)head);
 
-	if (m->store && since > head)
-		return FAIL(err, "bad-argument",
+	if (t->store && since > head)
+		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "that offset is past the end of the output so far");
 	w->match =
 	        match_wait_new(w->id, value_bytes(args, "pattern"), since, w->deadline_ms, look, w);
@@ -298,29 +299,29 @@ static int read_condition(struct wait *w, const struct member *m, struct error *
 
 void verb_wait(struct call *call)
 {
-	struct member *m = call_member(call);
-	if (!m)
+	struct terminal *t = call_terminal(call);
+	if (!t)
 		return;
 	struct wait *w = xcalloc(1, sizeof *w);
 	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
 	struct error err;
 
 	w->call = call;
-	id_copy(w->id, m->record.id);
+	id_copy(w->id, t->record.id);
 	w->began_ms = w->quiet_from_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
 	w->deadline_ms = timeout_ms ? w->began_ms + timeout_ms : INT64_MAX;
 	w->quiet_ms = value_int(call->args, "settledMs", 0);
 	w->screen_lines = (size_t)value_int(call->args, "screenTail", 0);
 	timer_init(&w->timer, look, w);
-	if (read_condition(w, m, &err) < 0) {
+	if (read_condition(w, t, &err) < 0) {
 		call_error(wait_free(w), &err);
 		return;
 	}
 	if (w->phases)
-		fleet_observe(m);
+		terminal_observe(t);
 	call->data = w;
 	call->abandoned = on_abandoned;
-	fleet_listen(&w->listener, w->id, look, w);
+	terminal_listen(&w->listener, w->id, look, w);
 	w->listening = true;
 	look(w);
 }

@@ -12,11 +12,11 @@
 #include "padi/verbs/wait_match.h"
 
 #include "padi/base/job_queue.h"
+#include "padi/base/output_search.h"
 #include "padi/link/kaval.h"
-#include "padi/output_search.h"
 #include "padi/sensors/tty_reader.h"
-#include "padi/tail.h"
-#include "proto/base/clock.h"
+#include "padi/terminal/tail.h"
+#include "proto/lib/clock.h"
 
 enum {
 	PROBE_THREADS = 4,
@@ -42,7 +42,7 @@ struct match_wait {
 	char id[ID_SIZE];
 	loop_fn *changed;
 	void *context;
-	struct watch timer;
+	struct timer timer;
 	struct output_search *search;
 	int64_t deadline_ms;
 	uint64_t end;       /* the output so far at the deadline; UINT64_MAX before that */
@@ -93,7 +93,7 @@ void match_wait_free(struct match_wait *w)
 		return;
 	cancel_probe(w);
 	output_search_free(w->search);
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	free(w->line);
 	free(w);
 }
@@ -105,7 +105,7 @@ static uint64_t read_ring(const void *store, uint64_t from, size_t max, struct b
 
 static uint64_t read_archive(const void *context, uint64_t from, size_t max, struct buf *out)
 {
-	const struct archive *a = context;
+	const struct screen_file *a = context;
 	uint64_t first = a->screen.offset - a->output.len, at = MAX(first, from);
 	struct bytes rest = bytes_skip(buf_bytes(&a->output), at - first);
 
@@ -113,7 +113,8 @@ static uint64_t read_archive(const void *context, uint64_t from, size_t max, str
 	return at;
 }
 
-void match_wait_end(struct match_wait *w, const struct store *store, const struct archive *archive)
+void match_wait_end(struct match_wait *w, const struct store *store,
+                    const struct screen_file *archive)
 {
 	struct output_source source = { .is_last = true };
 
@@ -151,15 +152,15 @@ static bool shows_prompt(const struct match_wait *w, const struct store *store,
 static void finish_probe(struct probe *p, bool is_confirmed)
 {
 	struct match_wait *w = p->wait;
-	const struct member *m = fleet_find(w->id);
+	const struct terminal *t = terminal_find(w->id);
 	int64_t last_gap_ms = p->offset == w->probed.offset ? w->probed.gap_ms : 0;
 
 	w->probed.offset = p->offset;
 	w->probed.gap_ms = last_gap_ms + MAX(last_gap_ms / 4, PROBE_GAP_MIN_MS);
 	w->probed.next_ms = clock_now_ms() + w->probed.gap_ms;
-	w->probed.found_prompt = is_confirmed && m && m->store &&
-	                         m->store->ring.head == p->offset &&
-	                         shows_prompt(w, m->store, p->reader);
+	w->probed.found_prompt = is_confirmed && t && t->store &&
+	                         t->store->ring.head == p->offset &&
+	                         shows_prompt(w, t->store, p->reader);
 	w->probe = NULL;
 	free(p);
 	w->changed(w->context);
@@ -190,31 +191,31 @@ static void on_observed(void *context, const struct error *err UNUSED)
 		p->sync = kaval_call_on(VERB_PTY_SYNC, p->wait->id, 0, on_synced, p);
 }
 
-static void start_probe(struct match_wait *w, const struct member *m, uint64_t offset)
+static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t offset)
 {
 	struct probe *p = w->probe = xcalloc(1, sizeof *p);
 
 	*p = (struct probe){ .wait = w,
 		             .job = { .work = observe, .done = on_observed, .context = p },
-		             .root = m->record.life.active.process,
+		             .root = t->record.life.active.process,
 		             .offset = offset };
 	job_queue_add(&probes, &p->job);
 }
 
-static void read_output(struct match_wait *w, struct member *m, int64_t now_ms)
+static void read_output(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
-	uint64_t head = m->store->ring.head;
+	uint64_t head = t->store->ring.head;
 
 	if (now_ms >= w->deadline_ms)
 		w->end = MIN(w->end, head);
-	output_search_read(w->search, &(struct output_source){ read_ring, m->store,
+	output_search_read(w->search, &(struct output_source){ read_ring, t->store,
 	                                                       MIN(head, w->end), false });
 	if (w->end == UINT64_MAX && output_search_status(w->search)->offset >= head)
-		tail_await(m, head);
+		tail_await(t, head);
 }
 
 /* When a match is answered although its line has not ended; INT64_MAX for not yet known. */
-static int64_t line_due_ms(struct match_wait *w, const struct member *m, int64_t now_ms)
+static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64_t now_ms)
 {
 	const struct search_status *s = output_search_status(w->search);
 
@@ -223,30 +224,30 @@ static int64_t line_due_ms(struct match_wait *w, const struct member *m, int64_t
 	if (!w->matched_ms)
 		w->matched_ms = now_ms;
 	if (s->is_busy)
-		return m ? w->matched_ms + LINE_MAX_MS : INT64_MAX;
-	if (!m || !m->store)
+		return t ? w->matched_ms + LINE_MAX_MS : INT64_MAX;
+	if (!t || !t->store)
 		return now_ms;
 	return MIN(MIN(w->deadline_ms, w->matched_ms + LINE_MAX_MS),
-	           m->store->ring.last_monotonic_ms + LINE_SILENCE_MS);
+	           t->store->ring.last_monotonic_ms + LINE_SILENCE_MS);
 }
 
 /* Returns when to poll again, or 0 if there is nothing more to wait for. */
-static int64_t advance(struct match_wait *w, struct member *m, int64_t now_ms)
+static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
 	const struct search_status *s = output_search_status(w->search);
 
-	if (m && m->store)
-		read_output(w, m, now_ms);
-	int64_t line_ms = line_due_ms(w, m, now_ms), next_ms = MIN(line_ms, w->deadline_ms);
+	if (t && t->store)
+		read_output(w, t, now_ms);
+	int64_t line_ms = line_due_ms(w, t, now_ms), next_ms = MIN(line_ms, w->deadline_ms);
 	bool was_probed = w->probed.offset == s->offset;
 	bool is_late = now_ms >= w->deadline_ms;
 
 	w->is_met = s->result.state == MATCHER_DONE || now_ms >= line_ms ||
 	            (s->result.line && !s->is_busy && was_probed && w->probed.found_prompt);
-	if (w->is_met || *s->failure.kind)
+	if (w->is_met || s->failure.kind)
 		return 0;
 	if (s->is_busy && is_late && now_ms - w->deadline_ms >= SEARCH_OVERTIME_MS) {
-		error_set(&w->overtime, "pattern-too-slow",
+		error_set(&w->overtime, ERR_PATTERN_TOO_SLOW,
 		          "the output from before the timeout was still being searched %d s later; "
 		          "simplify the pattern, or start it with literal text",
 		          SEARCH_OVERTIME_MS / 1000);
@@ -254,9 +255,9 @@ static int64_t advance(struct match_wait *w, struct member *m, int64_t now_ms)
 	}
 	if (s->is_busy)
 		return is_late ? MIN(line_ms, w->deadline_ms + SEARCH_OVERTIME_MS) : next_ms;
-	if (!m)
+	if (!t)
 		return 0;
-	if (!s->result.line || !m->store)
+	if (!s->result.line || !t->store)
 		return is_late ? 0 : next_ms;
 
 	/* The last probe is one that ends after the deadline. */
@@ -266,24 +267,24 @@ static int64_t advance(struct match_wait *w, struct member *m, int64_t now_ms)
 	if (!w->probe && was_probed && !is_late && now_ms < w->probed.next_ms)
 		return MIN(next_ms, w->probed.next_ms);
 	if (!w->probe)
-		start_probe(w, m, s->offset);
+		start_probe(w, t, s->offset);
 	return is_late ? w->deadline_ms + PROBE_OVERTIME_MS : next_ms;
 }
 
-struct match_outcome match_wait_poll(struct match_wait *w, struct member *m)
+struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t)
 {
 	const struct search_status *s = output_search_status(w->search);
-	int64_t now_ms = clock_now_ms(), next_ms = w->line ? 0 : advance(w, m, now_ms);
-	const struct error *failure = *s->failure.kind ? &s->failure : &w->overtime;
+	int64_t now_ms = clock_now_ms(), next_ms = w->line ? 0 : advance(w, t, now_ms);
+	const struct error *failure = s->failure.kind ? &s->failure : &w->overtime;
 
 	if (w->is_met && !w->line)
 		w->line = xstrdup(s->result.line);
 	if (next_ms && next_ms != INT64_MAX)
 		timer_start(&w->timer, next_ms - now_ms);
-	return (struct match_outcome){ .state = next_ms          ? MATCH_PENDING
-		                                : w->line        ? MATCH_MET
-		                                : *failure->kind ? MATCH_FAILED
-		                                                 : MATCH_UNMET,
+	return (struct match_outcome){ .state = next_ms         ? MATCH_PENDING
+		                                : w->line       ? MATCH_MET
+		                                : failure->kind ? MATCH_FAILED
+		                                                : MATCH_UNMET,
 		                       .lost = s->lost,
 		                       .line = w->line,
 		                       .failure = failure };

@@ -1,7 +1,7 @@
 /* verbs/wait_match.h: the condition of a wait for output that matches. */
 #pragma once
-#include "padi/archive.h"
-#include "padi/fleet.h"
+#include "padi/db/screen_file.h"
+#include "padi/terminal/terminal.h"
 
 struct match_wait;
 
@@ -26,6 +26,7 @@ struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t
 void match_wait_free(struct match_wait *w);
 
 /* The terminal has ended, and this has the last of its output. Either or both may be NULL. */
-void match_wait_end(struct match_wait *w, const struct store *store, const struct archive *archive);
+void match_wait_end(struct match_wait *w, const struct store *store,
+                    const struct screen_file *archive);
 /* m is the active terminal, or NULL after match_wait_end. */
-struct match_outcome match_wait_poll(struct match_wait *w, struct member *m);
+struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t);

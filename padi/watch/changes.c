@@ -1,7 +1,7 @@
 #include "padi/watch/changes.h"
 
 #include "padi/link/kaval.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	RECORD_GAP_MS = 500,
@@ -43,50 +43,50 @@ static void add_essence(value *v, value *title, struct pack *out)
 	}
 }
 
-static struct digest digest_record(const struct member *m)
+static struct digest digest_record(const struct terminal *t)
 {
 	AUTO(pack_free) struct pack record = { 0 }, essence = { 0 };
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
 
-	fleet_describe(m, &record);
+	terminal_describe(t, &record);
 	struct bytes packed = pack_finish(&record);
 	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
 	value *title = value_get(value_get(&map.data, "foreground"), "title");
 	add_essence(&map.data, title, &essence);
 	return (struct digest){
-		sighting_hash(pack_finish(&essence)),
-		sighting_hash(value_bytes(title, NULL)),
-		(m->observed.git && git_watch_is_pending(m->observed.git)) ||
+		reported_state_hash(pack_finish(&essence)),
+		reported_state_hash(value_bytes(title, NULL)),
+		(t->observed.git && git_watch_is_pending(t->observed.git)) ||
 		        value_is(value_get(&map.data, "pr"), "kind", "pending") ||
 		        value_is(value_get(&map.data, "ports"), "status", "unknown"),
 	};
 }
 
-static bool is_live(const struct member *m)
+static bool is_live(const struct terminal *t)
 {
-	return m && m->record.life.state == LIFE_ACTIVE && m->observed.busy;
+	return t && t->record.life.state == LIFE_ACTIVE && t->observed.busy;
 }
 
-static void report_terminal(struct queue *q, const struct member *m, bool live, int64_t snapshot)
+static void report_terminal(struct queue *q, const struct terminal *t, bool live, int64_t snapshot)
 {
 	struct pack event = queue_begin_event("terminal");
 
 	pack_bool(&event, "live", live);
-	fleet_describe(m, &event);
+	terminal_describe(t, &event);
 	queue_append(q, &event, snapshot);
 }
 
-static struct pack begin_report(struct sighting *s, const char *kind)
+static struct pack begin_report(struct reported_state *s, const char *kind)
 {
 	struct pack event = queue_begin_event(kind);
 
 	pack_str(&event, "id", s->id);
-	sighting_touch(s);
+	reported_state_touch(s);
 	return event;
 }
 
 /* For an event that has no Record to name the terminal. */
-static struct pack begin_named_report(struct sighting *s, const char *kind)
+static struct pack begin_named_report(struct reported_state *s, const char *kind)
 {
 	struct pack event = begin_report(s, kind);
 
@@ -96,7 +96,7 @@ static struct pack begin_named_report(struct sighting *s, const char *kind)
 }
 
 /* A new padi's sensors start from nothing, which must not be taken for a change. */
-static bool is_too_soon(struct sighting *s, const struct member *m, struct digest now,
+static bool is_too_soon(struct reported_state *s, const struct terminal *t, struct digest now,
                         int64_t *due_ms)
 {
 	bool may_differ = now.is_unsettled && now.record_hash != s->shown.record_hash;
@@ -104,7 +104,7 @@ static bool is_too_soon(struct sighting *s, const struct member *m, struct diges
 
 	if (!s->compare_ms)
 		s->compare_ms = now_ms + SENSORS_MS;
-	if (!(may_differ || sighting_is_early(m)) ||
+	if (!(may_differ || reported_state_is_early(t)) ||
 	    (now_ms >= s->compare_ms && kaval_is_settled()))
 		return false;
 	*due_ms = MIN(*due_ms, now_ms + SENSORS_LOOK_MS);
@@ -112,49 +112,50 @@ static bool is_too_soon(struct sighting *s, const struct member *m, struct diges
 }
 
 /* An agent's change of state, and a terminal's end, are never held back. */
-static void look_at_record(struct queue *q, struct sighting *s, const struct member *m,
+static void look_at_record(struct queue *q, struct reported_state *s, const struct terminal *t,
                            unsigned news, int64_t *due_ms)
 {
-	struct digest now = digest_record(m);
+	struct digest now = digest_record(t);
 	int64_t now_ms = clock_now_ms();
 	bool is_urgent = news & (NEWS_MOVED | NEWS_ENDED);
 
-	if (s->shown_is_old && !is_urgent && is_too_soon(s, m, now, due_ms))
+	if (s->shown_is_old && !is_urgent && is_too_soon(s, t, now, due_ms))
 		return;
 	s->shown_is_old = false;
 	bool is_cosmetic = s->shown.is_listed && now.record_hash == s->shown.record_hash;
 	if (is_cosmetic && now.title_hash == s->shown.title_hash)
 		return;
-	struct pace *pace = is_cosmetic ? &s->title_pace : &s->record_pace;
+	struct token_bucket *pace = is_cosmetic ? &s->title_pace : &s->record_pace;
 	int64_t gap_ms = is_cosmetic ? TITLE_GAP_MS : RECORD_GAP_MS;
-	int64_t allowed_ms = pace_due_ms(pace, gap_ms, is_cosmetic ? TITLE_BURST : RECORD_BURST);
+	int64_t allowed_ms = token_bucket_ready_at(
+	        pace, ((is_cosmetic ? TITLE_BURST : RECORD_BURST) - 1) * gap_ms);
 	if (allowed_ms > now_ms && s->shown.is_listed && !is_urgent) {
 		*due_ms = MIN(*due_ms, allowed_ms);
 		return;
 	}
 	if (!is_urgent)
-		pace_spend(pace, gap_ms, now_ms);
+		token_bucket_spend(pace, now_ms, gap_ms);
 	s->shown.is_listed = true;
 	s->shown.record_hash = now.record_hash;
 	s->shown.title_hash = now.title_hash;
-	sighting_touch(s);
-	report_terminal(q, m, is_live(m), 0);
+	reported_state_touch(s);
+	report_terminal(q, t, is_live(t), 0);
 }
 
-static void report_urgency(struct queue *q, struct sighting *s, int64_t snapshot)
+static void report_urgency(struct queue *q, struct reported_state *s, int64_t snapshot)
 {
 	static const char *const NAMES[] = { "none", "awaiting", "finished", "working", "linger" };
 	struct pack event = begin_report(s, "urgency");
 
-	pack_str(&event, "urgency", NAMES[sighting_urgency(s)]);
-	if (sighting_urgency(s) != URGENCY_NONE)
+	pack_str(&event, "urgency", NAMES[reported_state_urgency(s)]);
+	if (reported_state_urgency(s) != URGENCY_NONE)
 		pack_int(&event, "since", s->episode.since);
 	queue_append(q, &event, snapshot);
 }
 
-static void look_at_urgency(struct queue *q, struct sighting *s, unsigned news)
+static void look_at_urgency(struct queue *q, struct reported_state *s, unsigned news)
 {
-	enum urgency now = sighting_urgency(s);
+	enum urgency now = reported_state_urgency(s);
 
 	if (s->shown.urgency == now && !(news & NEWS_MOVED && now != URGENCY_NONE))
 		return;
@@ -162,21 +163,21 @@ static void look_at_urgency(struct queue *q, struct sighting *s, unsigned news)
 	report_urgency(q, s, 0);
 }
 
-void changes_look(struct queue *q, struct sighting *s, const struct member *m, unsigned news,
-                  int64_t *due_ms)
+void changes_look(struct queue *q, struct reported_state *s, const struct terminal *t,
+                  unsigned news, int64_t *due_ms)
 {
-	bool is_listed = m && fleet_is_listed(m);
+	bool is_listed = t && terminal_is_listed(t);
 
 	/* One that has ended is shown so, with its status, before it goes. */
-	if (is_listed || (m && news & NEWS_ENDED))
-		look_at_record(q, s, m, news, due_ms);
+	if (is_listed || (t && news & NEWS_ENDED))
+		look_at_record(q, s, t, news, due_ms);
 	if (!is_listed)
 		s->shown_is_old = false;
 	look_at_urgency(q, s, news);
-	if (s->shown.is_listed && !s->shown_is_old && s->shown.is_live != is_live(m)) {
+	if (s->shown.is_listed && !s->shown_is_old && s->shown.is_live != is_live(t)) {
 		struct pack event = begin_named_report(s, "activity");
 
-		s->shown.is_live = is_live(m);
+		s->shown.is_live = is_live(t);
 		pack_bool(&event, "activity", s->shown.is_live);
 		queue_append(q, &event, 0);
 	}
@@ -190,33 +191,33 @@ void changes_look(struct queue *q, struct sighting *s, const struct member *m, u
 
 void changes_begin(void)
 {
-	struct sighting *s;
+	struct reported_state *s;
 
-	TAILQ_FOREACH(s, &sightings, entry) {
-		const struct member *m = fleet_find(s->id);
-		bool is_listed = m && fleet_is_listed(m);
-		struct digest now = is_listed ? digest_record(m) : (struct digest){ 0 };
+	TAILQ_FOREACH(s, &reported_states, entry) {
+		const struct terminal *t = terminal_find(s->id);
+		bool is_listed = t && terminal_is_listed(t);
+		struct digest now = is_listed ? digest_record(t) : (struct digest){ 0 };
 
-		s->shown = (struct shown){ is_listed, is_live(m), now.record_hash, now.title_hash,
-			                   sighting_urgency(s) };
+		s->shown = (struct shown){ is_listed, is_live(t), now.record_hash, now.title_hash,
+			                   reported_state_urgency(s) };
 		s->shown_is_old = false;
-		sighting_touch(s);
+		reported_state_touch(s);
 	}
 }
 
 void changes_snapshot(struct queue *q, const struct scope *scope, bool with_urgency,
                       int64_t snapshot, struct pack *out)
 {
-	const struct member *m;
+	const struct terminal *t;
 
-	TAILQ_FOREACH(m, &fleet, entry) {
-		if (!fleet_is_listed(m) || !scope_has(scope, m->record.id))
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (!terminal_is_listed(t) || !scope_has(scope, t->record.id))
 			continue;
-		report_terminal(q, m, is_live(m), snapshot);
+		report_terminal(q, t, is_live(t), snapshot);
 		logged_pack(TAILQ_LAST(&q->events, log), out);
 
-		struct sighting *s = with_urgency ? sighting_find(m->record.id) : NULL;
-		if (s && sighting_urgency(s) != URGENCY_NONE) {
+		struct reported_state *s = with_urgency ? reported_state_find(t->record.id) : NULL;
+		if (s && reported_state_urgency(s) != URGENCY_NONE) {
 			report_urgency(q, s, snapshot);
 			logged_pack(TAILQ_LAST(&q->events, log), out);
 		}

@@ -6,7 +6,7 @@
 #include "padi/watch/outbox.h"
 #include "padi/watch/reader.h"
 #include "padi/watch/supervision.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { SETTLE_MAX_MS = 3000, SETTLE_LOOK_MS = 10, UNLISTED_LOOK_MS = 50 };
 
@@ -14,15 +14,15 @@ struct settling {
 	struct call *call;
 	verb_handler *then;
 	int64_t deadline_ms;
-	struct watch timer;
+	struct timer timer;
 };
 
 static void on_due(void *context);
 
-static void look_again(struct sighting *s, int64_t due_ms)
+static void look_again(struct reported_state *s, int64_t due_ms)
 {
 	if (due_ms == INT64_MAX || TAILQ_EMPTY(&queues)) {
-		watch_free(&s->timer);
+		timer_free(&s->timer);
 		return;
 	}
 	if (!s->timer.event)
@@ -30,63 +30,63 @@ static void look_again(struct sighting *s, int64_t due_ms)
 	timer_start(&s->timer, due_ms - clock_now_ms());
 }
 
-static void look(struct sighting *s, const struct member *m)
+static void look(struct reported_state *s, const struct terminal *t)
 {
 	int64_t due_ms = INT64_MAX;
 	struct queue *q;
 
-	if (m && m->record.life.state == LIFE_STARTING)
+	if (t && t->record.life.state == LIFE_STARTING)
 		return;
 	/* If the records were lost, kaval may yet list it. */
-	if (!m && s->episode_is_old && !kaval_is_settled()) {
+	if (!t && s->episode_is_old && !kaval_is_settled()) {
 		look_again(s, clock_now_ms() + UNLISTED_LOOK_MS);
 		return;
 	}
-	unsigned news = sighting_update(s, m, &due_ms);
+	unsigned news = reported_state_update(s, t, &due_ms);
 	TAILQ_FOREACH(q, &queues, entry) {
 		if (q->filter.subject == SUBJECT_CHANGES)
-			changes_look(q, s, m, news, &due_ms);
+			changes_look(q, s, t, news, &due_ms);
 		else
 			supervision_look(q, s, news, &due_ms);
 	}
-	if (m)
+	if (t)
 		look_again(s, due_ms);
 	else
-		sighting_drop(s);
+		reported_state_drop(s);
 }
 
 static void on_due(void *context)
 {
-	struct sighting *s = context;
+	struct reported_state *s = context;
 
-	look(s, fleet_find(s->id));
+	look(s, terminal_find(s->id));
 }
 
-static struct sighting *sighting_of(const struct member *m)
+static struct reported_state *reported_state_of(const struct terminal *t)
 {
-	struct sighting *s = sighting_find(m->record.id);
+	struct reported_state *s = reported_state_find(t->record.id);
 
-	if (!s && m->record.life.state != LIFE_STARTING) {
-		s = sighting_new(m->record.id);
-		sighting_touch(s);
+	if (!s && t->record.life.state != LIFE_STARTING) {
+		s = reported_state_new(t->record.id);
+		reported_state_touch(s);
 	}
 	return s;
 }
 
 static void on_changed(const char *id)
 {
-	const struct member *m = fleet_find(id);
-	struct sighting *s = m ? sighting_of(m) : sighting_find(id);
+	const struct terminal *t = terminal_find(id);
+	struct reported_state *s = t ? reported_state_of(t) : reported_state_find(id);
 
 	if (s)
-		look(s, m);
+		look(s, t);
 }
 
 void events_forget(const char *id)
 {
-	struct sighting *s = sighting_find(id);
+	struct reported_state *s = reported_state_find(id);
 
-	if (fleet_find(id))
+	if (terminal_find(id))
 		return;
 	if (s) {
 		s->episode_is_old = false; /* it was removed on purpose, so do not wait for kaval */
@@ -102,32 +102,32 @@ void events_forget_old(void)
 
 	TAILQ_FOREACH(q, &queues, entry)
 		TAILQ_FOREACH(e, &q->events, entry)
-			if (!e->is_redacted && !sighting_find(e->id))
+			if (!e->is_redacted && !reported_state_find(e->id))
 				queues_redact(e->id);
 }
 
 void events_look_at_all(void)
 {
-	struct sighting *s, *next;
-	const struct member *m;
+	struct reported_state *s, *next;
+	const struct terminal *t;
 
-	TAILQ_FOREACH(m, &fleet, entry)
-		sighting_of(m);
-	TAILQ_FOREACH_SAFE(s, &sightings, entry, next)
+	TAILQ_FOREACH(t, &terminals, entry)
+		reported_state_of(t);
+	TAILQ_FOREACH_SAFE(s, &reported_states, entry, next)
 		on_due(s);
 }
 
 static bool is_settled(enum verb_id verb)
 {
 	const struct filter changes = { .subject = SUBJECT_CHANGES };
-	const struct sighting *s;
-	const struct member *m;
+	const struct reported_state *s;
+	const struct terminal *t;
 
-	TAILQ_FOREACH(m, &fleet, entry)
-		if (sighting_is_early(m))
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (reported_state_is_early(t))
 			return false;
 	if (verb == VERB_WATCH_CHANGES && queue_find_feed(&changes))
-		TAILQ_FOREACH(s, &sightings, entry)
+		TAILQ_FOREACH(s, &reported_states, entry)
 			if (s->shown_is_old)
 				return false;
 	return true;
@@ -143,7 +143,7 @@ static void try_settling(void *context)
 		timer_start(&w->timer, SETTLE_LOOK_MS);
 		return;
 	}
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	free(w);
 	if (!call->client) {
 		call_reply(call, NULL);
@@ -164,24 +164,25 @@ void events_settle(struct call *call, verb_handler *then)
 
 void events_start(const char *machine_folder)
 {
-	static const struct journal_reader reader = { queue_load, queue_load_event, sighting_load };
-	struct sighting *s;
+	static const struct watch_db_reader reader = { queue_load, queue_load_event,
+		                                       reported_state_load };
+	struct reported_state *s;
 
 	outbox_start();
-	queues_loaded(journal_load(machine_folder, &reader));
+	queues_loaded(watch_db_load(machine_folder, &reader));
 	feeds_start();
 	/* The others are looked at as their sensors report. */
-	TAILQ_FOREACH(s, &sightings, entry)
-		if (!fleet_find(s->id))
+	TAILQ_FOREACH(s, &reported_states, entry)
+		if (!terminal_find(s->id))
 			look_again(s, clock_now_ms());
-	fleet_follow(on_changed);
+	terminals_follow(on_changed);
 }
 
 void events_dismiss(void)
 {
 	struct error err;
 
-	error_set(&err, "stopped", "the daemons have been stopped");
+	error_set(&err, ERR_STOPPED, "the daemons have been stopped");
 	readers_fail(NULL, &err);
 }
 

@@ -1,6 +1,6 @@
 /* watch/events.h: turns changes of the fleet into the events that feeds and queues deliver. */
 #pragma once
-#include "proto/wire/server.h"
+#include "proto/verbs/server.h"
 
 /* After the records are loaded, and before kaval's first listing. */
 void events_start(const char *machine_folder);

@@ -6,11 +6,11 @@
 #include "padi/watch/outbox.h"
 #include "padi/watch/reader.h"
 #include "padi/watch/supervision.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { FEEDS_MAX = 64, LINGER_IDLE_TIMES = 10, PAGE_BYTES = 256 * KIB };
 
-static struct watch expiry;
+static struct timer expiry;
 
 static struct queue *longest_unread(void)
 {
@@ -32,7 +32,7 @@ static void expire(void *context UNUSED)
 	if (q)
 		timer_start(&expiry, MIN(q->left_at - at, 0) + linger_ms);
 	else
-		watch_set(&expiry, false);
+		timer_stop(&expiry);
 }
 
 void feeds_start(void)
@@ -138,7 +138,7 @@ static struct queue *open_feed(struct filter *filter, struct error *err)
 		struct queue *unread = longest_unread();
 
 		if (!unread) {
-			error_set(err, "too-many-watches",
+			error_set(err, ERR_TOO_MANY_WATCHES,
 			          "%d feeds with different filters are being read; end one of them",
 			          FEEDS_MAX);
 			return NULL;

@@ -1,8 +1,8 @@
 #include "padi/watch/filter.h"
 
 #include "padi/base/text.h"
-#include "padi/fleet.h"
-#include "padi/watch/journal.h"
+#include "padi/terminal/terminal.h"
+#include "padi/watch/watch_db.h"
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"
 
@@ -39,18 +39,18 @@ static int resolve_only(value *ids, const struct scope *before, bool resuming, s
                         struct error *err)
 {
 	if (ids && !value_count(ids))
-		return FAIL(err, "empty-ids",
+		return FAIL(err, ERR_EMPTY_IDS,
 		            "an empty list of ids would match nothing; leave it out to watch all");
 	for (size_t i = 0; i < value_count(ids); i++) {
 		struct bytes reference = value_bytes(value_at(ids, i), NULL);
-		const struct member *m;
+		const struct terminal *t;
 		char id[ID_SIZE];
 
 		if (watching_whole_id(reference, id) &&
 		    (resuming || (before && texts_have(&before->only, id))))
 			set_add(&out->only, id);
-		else if ((m = fleet_resolve(reference, err)))
-			set_add(&out->only, m->record.id);
+		else if ((t = terminal_resolve(reference, err)))
+			set_add(&out->only, t->record.id);
 		else
 			return -1;
 	}
@@ -62,14 +62,14 @@ static int resolve_ignored(value *ids, struct scope *out, struct strv *warnings,
 {
 	for (size_t i = 0; i < value_count(ids); i++) {
 		struct bytes reference = value_bytes(value_at(ids, i), NULL);
-		const struct member *m;
+		const struct terminal *t;
 		char id[ID_SIZE];
 
 		if (watching_whole_id(reference, id))
 			set_add(&out->ignored, id);
-		else if ((m = fleet_resolve(reference, err)))
-			set_add(&out->ignored, m->record.id);
-		else if (reference.len && streq(err->kind, "unknown-terminal"))
+		else if ((t = terminal_resolve(reference, err)))
+			set_add(&out->ignored, t->record.id);
+		else if (reference.len && err->kind == ERR_UNKNOWN_TERMINAL)
 			strv_take(warnings,
 			          xasprintf("no terminal matches '%.*s', so it ignores nothing",
 			                    (int)MIN(reference.len, 200), reference.ptr));
@@ -85,8 +85,8 @@ static int resolve_self(value *args, struct scope *out, struct error *err)
 
 	if (watching_self(value_bytes(args, "self"), id, err) < 0)
 		return -1;
-	if (!fleet_find(id))
-		return FAIL(err, "ignore-self-not-in-fleet",
+	if (!terminal_find(id))
+		return FAIL(err, ERR_IGNORE_SELF_NOT_IN_FLEET,
 		            "$KAVAL_TERMINAL_ID names %.8s, which is not a terminal of this padi; "
 		            "watch the padi that holds it, or do not ask to ignore it",
 		            id);
@@ -106,7 +106,7 @@ int scope_resolve(value *args, const struct scope *before, bool resuming, struct
 			return 0;
 	if (!out->only.count)
 		return 0;
-	return FAIL(err, "muted-covers-include",
+	return FAIL(err, ERR_MUTED_COVERS_INCLUDE,
 	            "every terminal to watch is also ignored, so nothing could be reported; watch "
 	            "another, or stop ignoring %.8s",
 	            out->only.items[0]);
@@ -137,7 +137,7 @@ int filter_read_timing(value *args, struct filter *f, struct error *err)
 		if (phase_parse(value_bytes(value_at(states, i), NULL), &f->phases, err) < 0)
 			return -1;
 	if (!f->phases)
-		return FAIL(err, "bad-argument",
+		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "states is empty; name working, awaiting or waiting, or leave it out");
 	return 0;
 }
@@ -161,10 +161,10 @@ void filter_store(const struct filter *f, struct pack *out)
 struct filter filter_load(value *stored)
 {
 	struct filter f = {
-		.subject = (enum subject)journal_int(stored, "subject"),
-		.phases = (unsigned)journal_int(stored, "phases"),
-		.held_ms = journal_int(stored, "heldForMs"),
-		.nag_ms = journal_int(stored, "nagMs"),
+		.subject = (enum subject)watch_db_int(stored, "subject"),
+		.phases = (unsigned)watch_db_int(stored, "phases"),
+		.held_ms = watch_db_int(stored, "heldForMs"),
+		.nag_ms = watch_db_int(stored, "nagMs"),
 	};
 
 	value_strv(stored, "ids", &f.scope.only);

@@ -1,6 +1,6 @@
 /* watch/filter.h: which events a watch wants. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 

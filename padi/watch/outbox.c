@@ -2,12 +2,12 @@
 
 #include "padi/base/disk.h"
 #include "padi/base/warning.h"
-#include "padi/watch/pace.h"
 #include "padi/watch/queue.h"
 #include "padi/watch/reader.h"
-#include "padi/watch/sighting.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
+#include "padi/watch/reported_state.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/log.h"
+#include "proto/lib/rate.h"
 
 enum { GAP_MS = 50, BURST = 100, LATER_MS = 1000, AFTER_FAILURE_MS = 1000 };
 enum { FRESH_STARTS_MAX = 2 }; /* one finds the damage, and one follows its removal */
@@ -32,15 +32,16 @@ static struct shipment {
 static bool is_dirty, is_writing, has_failed;
 static bool is_compact;  /* the latest batch compacts the file */
 static int fresh_starts; /* in a row */
-static struct watch timer;
+static struct timer timer;
 static int64_t wanted_ms = INT64_MAX; /* when the next batch should go */
 static int64_t retry_ms;
-static struct pace pace;
+static struct token_bucket pace;
 
 /* A kill waits for a batch that compacts, so that is not held back. */
 static void schedule(void)
 {
-	int64_t allowed_ms = next.batch.compacts ? 0 : pace_due_ms(&pace, GAP_MS, BURST);
+	int64_t allowed_ms =
+	        next.batch.compacts ? 0 : token_bucket_ready_at(&pace, (BURST - 1) * GAP_MS);
 
 	if (is_dirty && !is_writing)
 		timer_start(&timer, MAX(MAX(wanted_ms, retry_ms), allowed_ms) - clock_now_ms());
@@ -122,14 +123,14 @@ static void gather(struct batch *out)
 	is_compact = out->compacts;
 	queues_save(out);
 	if (!TAILQ_EMPTY(&queues))
-		sightings_save(out);
+		reported_states_save(out);
 	is_dirty = false;
 	wanted_ms = INT64_MAX;
 }
 
 static int write_batch(void *context UNUSED, struct error *err)
 {
-	return journal_write(&writing.batch, err);
+	return watch_db_write(&writing.batch, err);
 }
 
 static void on_written(void *context UNUSED, const struct error *err)
@@ -137,7 +138,7 @@ static void on_written(void *context UNUSED, const struct error *err)
 	/* All that the file held is still in memory. */
 	bool can_start_anew =
 	        err && fresh_starts < FRESH_STARTS_MAX &&
-	        (streq(err->kind, "database-damaged") || streq(err->kind, "database-changed"));
+	        (err->kind == ERR_DATABASE_DAMAGED || err->kind == ERR_DATABASE_CHANGED);
 	struct held *h, *following;
 
 	if (err && !can_start_anew)
@@ -166,11 +167,11 @@ static void on_written(void *context UNUSED, const struct error *err)
 static void on_due(void *context UNUSED)
 {
 	readers_serve();
-	watch_set(&timer, false);
+	timer_stop(&timer);
 	gather(&writing.batch);
 	TAILQ_CONCAT(&writing.replies, &next.replies, entry);
 	if (!writing.batch.compacts)
-		pace_spend(&pace, GAP_MS, clock_now_ms());
+		token_bucket_spend(&pace, clock_now_ms(), GAP_MS);
 	is_writing = true;
 	disk_run(write_batch, on_written, NULL);
 }
@@ -189,8 +190,8 @@ void outbox_stop(void)
 
 	if (is_dirty || has_failed) {
 		gather(&last);
-		if (journal_write(&last, &err) < 0)
+		if (watch_db_write(&last, &err) < 0)
 			log_line("%s", err.message);
 	}
-	journal_close();
+	watch_db_close();
 }

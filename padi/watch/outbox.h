@@ -2,8 +2,8 @@
  * written together, on the disk thread and at a bounded rate, and replies wait for that. */
 #pragma once
 #include "padi/base/job.h"
-#include "padi/watch/journal.h"
-#include "proto/wire/server.h"
+#include "padi/watch/watch_db.h"
+#include "proto/verbs/server.h"
 
 enum outbox_haste { OUTBOX_NOW, OUTBOX_LATER };
 

@@ -1,6 +1,6 @@
 #include "padi/watch/queue.h"
 
-#include "padi/lifetime.h"
+#include "padi/daemon/stop.h"
 #include "padi/watch/outbox.h"
 #include "padi/watch/redact.h"
 
@@ -276,22 +276,22 @@ void queue_load(int64_t number, value *body)
 	struct queue *q = add_queue(number, value_strdup(body, "name"), filter_load(body));
 	value *marks = value_get(body, "marks");
 
-	q->floor = journal_int(body, "floor");
-	q->removed = journal_int(body, "removed");
+	q->floor = watch_db_int(body, "floor");
+	q->removed = watch_db_int(body, "removed");
 	q->token = value_int(body, "token", 0);
-	q->acknowledged = (struct place){ journal_int(body, "acknowledgedSeq"),
-		                          journal_int(body, "acknowledgedCount") };
-	q->delivered = (struct place){ journal_int(body, "deliveredSeq"),
-		                       journal_int(body, "deliveredCount") };
-	q->left_at = journal_int(body, "leftAt");
+	q->acknowledged = (struct place){ watch_db_int(body, "acknowledgedSeq"),
+		                          watch_db_int(body, "acknowledgedCount") };
+	q->delivered = (struct place){ watch_db_int(body, "deliveredSeq"),
+		                       watch_db_int(body, "deliveredCount") };
+	q->left_at = watch_db_int(body, "leftAt");
 	q->is_left = q->left_at;
 	for (size_t i = 0; i < value_count(marks); i++) {
 		value *stored = value_at(marks, i);
 		AUTO(freep) char *id = value_strdup(stored, "id");
 		struct mark *mark = queue_add_mark(q, id ? id : "");
 
-		mark->episode = journal_int(stored, "episode");
-		mark->at = journal_int(stored, "at");
+		mark->episode = watch_db_int(stored, "episode");
+		mark->at = watch_db_int(stored, "at");
 	}
 }
 

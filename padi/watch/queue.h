@@ -3,9 +3,9 @@
  * cursor of their own. Sequence numbers come from one counter. */
 #pragma once
 #include "padi/watch/filter.h"
-#include "padi/watch/journal.h"
-#include "proto/base/id.h"
-#include "proto/base/list.h"
+#include "padi/watch/watch_db.h"
+#include "proto/lib/id.h"
+#include "proto/lib/list.h"
 
 enum { NAMED_EVENTS_MAX = 512, FEED_EVENTS_MAX = 4096, QUEUE_BYTES_MAX = 4 * MIB };
 
@@ -89,7 +89,7 @@ void queue_drop_mark(struct queue *q, struct mark *mark);
 
 /* Add what has changed since the last call; to a whole batch, everything. */
 void queues_save(struct batch *b);
-/* As in struct journal_reader, then with what journal_load returns. */
+/* As in struct watch_db_reader, then with what watch_db_load returns. */
 void queue_load(int64_t number, value *body);
 void queue_load_event(int64_t number, int64_t seq, int64_t snapshot, value *body);
 void queues_loaded(int64_t seq);

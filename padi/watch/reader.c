@@ -1,7 +1,7 @@
 #include "padi/watch/reader.h"
 
 #include "padi/watch/outbox.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { READERS_MAX = 1024 };
 
@@ -18,7 +18,7 @@ static struct call *reader_end(struct reader *r)
 	r->queue->readers--;
 	if (r->left)
 		r->left(r->queue, !call->client);
-	watch_free(&r->timeout);
+	timer_free(&r->timeout);
 	scope_free(&r->scope);
 	strv_free(&r->warnings);
 	free(r);
@@ -65,7 +65,7 @@ void reader_begin(const struct reader *wanted)
 	if (serve(r, false))
 		return;
 	if (count > READERS_MAX) {
-		call_fail(reader_end(r), "too-many-calls",
+		call_fail(reader_end(r), ERR_TOO_MANY_CALLS,
 		          "%d calls already wait for events; end some of them", READERS_MAX);
 		return;
 	}

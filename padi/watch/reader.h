@@ -2,8 +2,8 @@
  * stops reading holds nothing up. */
 #pragma once
 #include "padi/watch/queue.h"
-#include "proto/base/loop.h"
-#include "proto/wire/server.h"
+#include "proto/lib/loop.h"
+#include "proto/verbs/server.h"
 
 struct reader;
 
@@ -22,7 +22,7 @@ struct reader {
 
 	void (*left)(struct queue *q, bool abandoned); /* optional */
 	int64_t began_ms;
-	struct watch timeout;
+	struct timer timeout;
 };
 
 /* Takes over *wanted, whose fields up to `left` are set, and answers its call now or later. */

@@ -1,10 +1,10 @@
 #include "padi/watch/supervision.h"
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { NAG_MIN_MS = 10 };
 
-static void report_turn(struct queue *q, const struct sighting *s, const char *kind,
+static void report_turn(struct queue *q, const struct reported_state *s, const char *kind,
                         const char *reason)
 {
 	struct pack event = queue_begin_event(kind);
@@ -13,12 +13,12 @@ static void report_turn(struct queue *q, const struct sighting *s, const char *k
 	pack_int(&event, "at", clock_epoch_ms());
 	if (reason)
 		pack_str(&event, "reason", reason);
-	sighting_describe(s, &event);
+	reported_state_describe(s, &event);
 	queue_append(q, &event, 0);
 }
 
-static void report_state(struct queue *q, const struct sighting *s, const char *kind, int64_t at,
-                         int64_t snapshot)
+static void report_state(struct queue *q, const struct reported_state *s, const char *kind,
+                         int64_t at, int64_t snapshot)
 {
 	struct pack event = queue_begin_event(kind);
 
@@ -26,11 +26,11 @@ static void report_state(struct queue *q, const struct sighting *s, const char *
 	pack_str(&event, "state", phase_name(s->episode.phase));
 	pack_int(&event, "since", s->episode.since);
 	pack_int(&event, "at", at);
-	sighting_describe(s, &event);
+	reported_state_describe(s, &event);
 	queue_append(q, &event, snapshot);
 }
 
-static struct mark *add_mark(struct queue *q, const struct sighting *s, int64_t at)
+static struct mark *add_mark(struct queue *q, const struct reported_state *s, int64_t at)
 {
 	struct mark *mark = queue_add_mark(q, s->id);
 
@@ -39,14 +39,14 @@ static struct mark *add_mark(struct queue *q, const struct sighting *s, int64_t 
 	return mark;
 }
 
-static bool is_wanted(const struct queue *q, const struct sighting *s)
+static bool is_wanted(const struct queue *q, const struct reported_state *s)
 {
 	return q->filter.phases & s->episode.phase && !s->is_blind;
 }
 
 /* Returns the time until the next event, or -1. Holds and nags go by the date, as that runs on
  * through a reboot. */
-static int64_t look_at_state(struct queue *q, const struct sighting *s, int64_t at)
+static int64_t look_at_state(struct queue *q, const struct reported_state *s, int64_t at)
 {
 	struct mark *mark = queue_find_mark(q, s->id);
 	int64_t nag_ms = MAX(q->filter.nag_ms, NAG_MIN_MS);
@@ -73,7 +73,8 @@ static int64_t look_at_state(struct queue *q, const struct sighting *s, int64_t 
 	return mark->at + nag_ms - at;
 }
 
-void supervision_look(struct queue *q, const struct sighting *s, unsigned news, int64_t *due_ms)
+void supervision_look(struct queue *q, const struct reported_state *s, unsigned news,
+                      int64_t *due_ms)
 {
 	if (!scope_has(&q->filter.scope, s->id))
 		return;
@@ -96,24 +97,24 @@ void supervision_look(struct queue *q, const struct sighting *s, unsigned news, 
 
 static int by_age(const void *a, const void *b)
 {
-	const struct sighting *x = *(const struct sighting *const *)a;
-	const struct sighting *y = *(const struct sighting *const *)b;
+	const struct reported_state *x = *(const struct reported_state *const *)a;
+	const struct reported_state *y = *(const struct reported_state *const *)b;
 
 	if (x->episode.since != y->episode.since)
 		return x->episode.since < y->episode.since ? -1 : 1;
 	return strcmp(x->id, y->id);
 }
 
-const struct sighting **supervision_oldest_first(void)
+const struct reported_state **supervision_oldest_first(void)
 {
-	const struct sighting *s;
+	const struct reported_state *s;
 	size_t count = 0;
 
-	TAILQ_FOREACH(s, &sightings, entry)
+	TAILQ_FOREACH(s, &reported_states, entry)
 		count++;
-	const struct sighting **all = xcalloc(count + 1, sizeof(void *));
+	const struct reported_state **all = xcalloc(count + 1, sizeof(void *));
 	count = 0;
-	TAILQ_FOREACH(s, &sightings, entry)
+	TAILQ_FOREACH(s, &reported_states, entry)
 		all[count++] = s;
 	qsort(all, count, sizeof(void *), by_age);
 	return all;
@@ -121,11 +122,11 @@ const struct sighting **supervision_oldest_first(void)
 
 void supervision_snapshot(struct queue *q, int64_t snapshot, struct pack *out)
 {
-	AUTO(freep) const struct sighting **all = supervision_oldest_first();
+	AUTO(freep) const struct reported_state **all = supervision_oldest_first();
 	int64_t at = clock_epoch_ms();
 
 	for (size_t i = 0; all[i]; i++) {
-		const struct sighting *s = all[i];
+		const struct reported_state *s = all[i];
 		struct mark *mark = queue_find_mark(q, s->id);
 
 		/* In a queue that others read, one without a mark is owed its transition. */

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <jansson.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 const char *const role_names[] = { "operator", "skeptic", "safety", "arbiter" };
 const char *const action_names[] = { "none", "wait", "send", NULL };

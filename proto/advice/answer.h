@@ -1,7 +1,7 @@
 /* answer.h: what one member of the committee answers. A model wrote it, so nothing is taken on
  * trust. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum role { ROLE_OPERATOR, ROLE_SKEPTIC, ROLE_SAFETY, ROLE_ARBITER, ROLES, LENSES = ROLE_ARBITER };
 enum action { ACTION_NONE, ACTION_WAIT, ACTION_SEND };

@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "proto/base/embed.h"
-#include "proto/base/file.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/embed.h"
+#include "proto/lib/file.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
 enum { FILE_MAX = 64 * KIB, SEARCH_CPU_MS = 200 };
@@ -58,7 +58,7 @@ static int add_rule(struct never *n, char *line, struct error *err)
 
 	if (source == line || *(source += strspn(source, " \t")) != ':' ||
 	    !*(source += 1 + strspn(source + 1, " \t")))
-		return FAIL(err, "usage", "write `keys: PATTERN` or `screen: PATTERN`");
+		return FAIL(err, ERR_USAGE, "write `keys: PATTERN` or `screen: PATTERN`");
 	struct pattern *pattern = pattern_new_for_lines(bytes_of(source), true, err);
 	if (!pattern)
 		return -1;
@@ -83,7 +83,7 @@ struct never *never_parse(const char *path, struct bytes text, struct error *err
 
 		if (is_text && add_rule(n, line, &why) == 0)
 			continue;
-		error_set(err, "never-send",
+		error_set(err, ERR_NEVER_SEND,
 		          "the never-send list %.500s cannot be used: line %d: %.400s", path,
 		          number, is_text ? why.message : "save it as UTF-8, with LF or CRLF");
 		never_free(&n);
@@ -100,10 +100,10 @@ struct never *never_load(const char *path, struct error *err)
 	int rc = file_read(path, FILE_MAX, &text);
 
 	if (rc < 0)
-		error_set(err, "never-send", "the never-send list %.800s cannot be read: %s", path,
-		          strerror(-rc));
+		error_set(err, ERR_NEVER_SEND, "the never-send list %.800s cannot be read: %s",
+		          path, strerror(-rc));
 	else if (!text.len) /* as a full disk leaves it, or an editor in the middle of saving */
-		error_set(err, "never-send",
+		error_set(err, ERR_NEVER_SEND,
 		          "the never-send list %.800s is empty; for no rules, put a # in it", path);
 	else
 		return never_parse(path, buf_bytes(&text), err);

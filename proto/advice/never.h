@@ -1,7 +1,7 @@
 /* never.h: the never-send list, which the committee and the gate each load for themselves.
  * A search that cannot be finished counts as a match. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 struct never;
 

@@ -9,13 +9,13 @@ struct never *advice_setup(struct config *config, struct error *err)
 	/* A mistyped never_send would otherwise leave another list in force than its user believes.
 	 */
 	if (config->problems.count) {
-		error_set(err, "unconfigured",
+		error_set(err, ERR_UNCONFIGURED,
 		          "the brain does not work on a config file with a mistake: %s",
 		          config->problems.items[0]);
 		return NULL;
 	}
 	if (!*set[CONFIG_COMMITTEE_LENS_MODEL].text || !*set[CONFIG_COMMITTEE_ARBITER_MODEL].text) {
-		error_set(err, "unconfigured",
+		error_set(err, ERR_UNCONFIGURED,
 		          "the brain is not configured. In %.600s, under [committee], set "
 		          "lens_model and arbiter_model; and as needed api (anthropic or openai), "
 		          "key_file and url",

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
 #include "proto/config/lines.h"
 #include "proto/config/values.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 
 #define CONFIG_ROW(id, ...) [id] = { __VA_ARGS__ },
 static const struct key {

@@ -3,7 +3,7 @@
  * Reading never fails. What is wrong with the file is listed in words, and the keys concerned keep
  * their defaults. Any thread may read. docs/configuration.md describes each key. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
 

@@ -1,6 +1,6 @@
 /* lines.h: INI text as people type it, taken apart into settings. It knows no keys. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* The strings are borrowed. Section and name are in lower case, with '_' for '-' and for a space.
  * The value has lost its comment and its quotes. name is NULL if the line is not understood, and

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/process.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/process.h"
 
 enum { ERR_KEPT = 4 * KIB, PIECE = 64 * KIB, GRACE_MS = 1000 };
 

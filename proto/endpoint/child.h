@@ -1,11 +1,11 @@
-/* child.h: run a command to its end. It blocks, so padi does it only inside job_aside.
+/* child.h: run a command to its end. It blocks, so padi does it only inside job_spawn.
  * It gets a session of its own, and so no terminal to ask questions on; default signals and limits;
  * and none of our descriptors. */
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/buf.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/strv.h"
 
 struct child_request {
 	const char *const *argv; /* ends in NULL; the program is looked for on env's PATH */

@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/build.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
-#include "proto/base/signals.h"
 #include "proto/endpoint/inherit.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/signals.h"
 
 static int64_t started_at;
 

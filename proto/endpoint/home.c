@@ -3,7 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 char *home_file(const char *name)
 {

@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { IO_PRIORITY_OF_PROCESS = 1, TEXT_SIZE = 48, AMPLE_COUNT = 65536 };
 

@@ -5,7 +5,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* Fill the empty *out with those of our variables that a daemon needs. A service passes on all of
  * its own, as its unit chose them. The list is never empty. */

@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/inherit.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
 
 static char own_directory[PATH_MAX];
 
@@ -188,9 +188,9 @@ int launch_read_report(int link, enum daemon daemon, struct error *err)
 	char said[sizeof err->message] = "";
 
 	if (read(link, said, sizeof said - 1) <= 0)
-		return FAIL(err, "not-started", "%s ended as it started; see %s%s",
+		return FAIL(err, ERR_NOT_STARTED, "%s ended as it started; see %s%s",
 		            daemon_program(daemon),
 		            log_is_journal() ? "the journal" : daemon_name(daemon),
 		            log_is_journal() ? "" : ".log in the state root");
-	return streq(said, LAUNCH_READY) ? 0 : FAIL(err, "not-started", "%s", said);
+	return streq(said, LAUNCH_READY) ? 0 : FAIL(err, ERR_NOT_STARTED, "%s", said);
 }

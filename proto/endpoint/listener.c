@@ -11,10 +11,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
 #include "proto/endpoint/socket.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
 
 enum {
 	REBIND_DELAY_MS = 100,  /* lets an `rm -r` finish, and succeed */
@@ -82,7 +82,7 @@ static int bind_anew(struct listener *l, struct error *err)
 		return -1;
 	AUTO(freep) char *path = root_socket_path(l->root, l->daemon);
 	if (rival_listens(path, l->daemon))
-		return FAIL(err, "running", "another %s listens on %s", daemon_name(l->daemon),
+		return FAIL(err, ERR_RUNNING, "another %s listens on %s", daemon_name(l->daemon),
 		            path);
 	guard_directory(l);
 

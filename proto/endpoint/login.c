@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 /* The file: this, then each assignment, all ended by NUL. */
 #define DISPLAY_HEAD "kolu-display 1"

@@ -1,8 +1,8 @@
 /* login.h: what the newest login offers to terminals that an older one started. It lies beside the
  * sockets: a link to the login's ssh agent, and a file of its display variables. */
 #pragma once
-#include "proto/base/strv.h"
 #include "proto/endpoint/root.h"
+#include "proto/lib/strv.h"
 
 /* The link's path, for the caller to free. NULL while the root has no sockets. */
 char *login_agent_path(const struct root *root);

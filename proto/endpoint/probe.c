@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/socket.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 int probe_start(struct root *root, enum daemon daemon)
 {

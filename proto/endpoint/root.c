@@ -9,13 +9,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/hash.h"
-#include "proto/base/process.h"
 #include "proto/endpoint/home.h"
 #include "proto/endpoint/survivors.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/hash.h"
+#include "proto/lib/process.h"
 
 /* The lock file: this line, the socket directory, and the machine folder that it was chosen for. */
 #define LOCK_HEAD "kolu-lock 1\n"
@@ -113,7 +113,7 @@ int root_open(const char *path, bool create, struct root *out, struct error *err
 {
 	AUTO(freep) char *given = path ? xstrdup(path) : default_path();
 	if (!given)
-		return FAIL(err, "system", "no home directory: set HOME or pass --state-root");
+		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME or pass --state-root");
 
 	char *real = realpath(given, NULL);
 	if (!real && create && errno == ENOENT && !(errno = -file_make_directory(given)))

@@ -10,7 +10,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 /* The values are the bytes locked. */
 enum daemon { DAEMON_KEEPER, DAEMON_KAVAL, DAEMON_PADI, DAEMONS };

@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/log.h"
-#include "proto/base/process.h"
 #include "proto/endpoint/socket.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/log.h"
+#include "proto/lib/process.h"
 #include "proto/wire/fdpass.h"
 
 enum {
@@ -148,7 +148,7 @@ int service_lock(struct root *root, enum daemon daemon, int patience_ms,
 		if (root_lock(root, daemon, clock_now_ms() + patience_ms) == 0)
 			return displaced;
 		if (!tries)
-			return FAIL(err, "running", "a %s " SERVICE_IS_TAKEN " %s",
+			return FAIL(err, ERR_RUNNING, "a %s " SERVICE_IS_TAKEN " %s",
 			            daemon_name(daemon), root->path);
 		displaced |= end_holder(root, daemon, may_end);
 	}

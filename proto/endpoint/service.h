@@ -1,8 +1,8 @@
 /* service.h: a daemon's side of being a systemd service. The keeper links libc alone, so this
  * speaks the notify protocol itself. All of it is harmless in a daemon that is not one. */
 #pragma once
-#include "proto/base/strv.h"
 #include "proto/endpoint/root.h"
+#include "proto/lib/strv.h"
 
 /* The exit status after `kolu stop`, at which the units do not restart. */
 enum { SERVICE_STOPPED = 64 };

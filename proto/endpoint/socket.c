@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 int socket_type(enum daemon daemon)
 {

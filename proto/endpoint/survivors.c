@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/socket.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 /* The paths of a folder's entries, but for the hidden ones. */
 static struct strv list_folder(const char *path)

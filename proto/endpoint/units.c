@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
 
 const char *units_service(enum daemon daemon)
 {
@@ -83,7 +83,7 @@ int units_ask(const char *program, const char *const *words, int64_t deadline_ms
 	AUTO(strv_free) struct strv argv = { 0 }, env = { 0 };
 
 	if (!find_manager(&env))
-		return FAIL(err, "no-manager", "this login has no systemd user manager");
+		return FAIL(err, ERR_NO_MANAGER, "this login has no systemd user manager");
 	strv_add(&argv, program);
 	strv_add(&argv, "--user");
 	strv_add_all(&argv, (char *const *)words);
@@ -97,7 +97,7 @@ int units_ask(const char *program, const char *const *words, int64_t deadline_ms
 		return FAIL_SYSTEM(err, "%s --user %s", program, *words);
 	const char *said = buf_str(&result.err);
 	if (result.status)
-		return FAIL(err, "manager", "%s --user %s: %.*s", program, *words,
+		return FAIL(err, ERR_MANAGER, "%s --user %s: %.*s", program, *words,
 		            (int)strcspn(said, "\n"), said);
 	if (out)
 		buf_add(out, buf_bytes(&result.out).ptr, result.out.len);

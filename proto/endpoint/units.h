@@ -1,8 +1,8 @@
 /* units.h: kolu's systemd user units, from the side of whoever starts them. Every call may wait for
  * the disk or the manager. Paths and texts are for the caller to free. */
 #pragma once
-#include "proto/base/buf.h"
 #include "proto/endpoint/root.h"
+#include "proto/lib/buf.h"
 
 #define UNITS_TARGET "kolu.target"
 #define UNITS_WEB "kolu-web.service"

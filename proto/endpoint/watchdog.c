@@ -5,12 +5,12 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/log.h"
-#include "proto/base/process.h"
-#include "proto/base/signals.h"
 #include "proto/endpoint/probe.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/log.h"
+#include "proto/lib/process.h"
+#include "proto/lib/signals.h"
 
 enum {
 	TICK_MS = 1000,

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/build.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/service.h"
+#include "proto/lib/build.h"
+#include "proto/lib/fd.h"
 
 enum { FIXED_SIZE = offsetof(struct keeper_packet, text) };
 

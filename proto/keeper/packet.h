@@ -12,9 +12,9 @@
 #include <assert.h>
 #include <limits.h>
 
-#include "proto/base/ending.h"
-#include "proto/base/id.h"
-#include "proto/base/process.h"
+#include "proto/lib/ending.h"
+#include "proto/lib/id.h"
+#include "proto/lib/process.h"
 #include "proto/wire/fdpass.h"
 
 enum { KEEPER_VERSION = 1 };

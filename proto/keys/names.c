@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { SHIFT = 1, ALT = 2, CONTROL = 4 };
 enum { KITTY_DISAMBIGUATE = 1, KITTY_ALL_KEYS = 8 };
@@ -114,7 +114,7 @@ int key_encode(const char *name, struct key_modes modes, struct buf *out, struct
 		}
 	}
 	if (!read_chord(name, &chord))
-		return FAIL(err, "key-refused",
+		return FAIL(err, ERR_KEY_REFUSED,
 		            "unknown key '%.64s'. Keys are Enter, Tab, Escape, Space, Backspace, "
 		            "Up, Down, "
 		            "Left, Right, Home, End, PageUp, PageDown, Insert, Delete, F1 to F12, "

@@ -1,8 +1,8 @@
 /* names.h: the keys that `send` knows by name, and the bytes that a terminal would send for them.
  */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 /* What the program has asked of its keyboard. Zero is the default. */
 struct key_modes {

@@ -1,6 +1,6 @@
 #include "proto/keys/token.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { ESC = 0x1b, SEQUENCE_MAX = 256 };
 enum {

@@ -1,6 +1,6 @@
 /* token.h: split what a real terminal sends into keys, reports and replies. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum token_kind {
 	TOKEN_KEY,      /* a press or a repeat, or anything unrecognised */

@@ -1,6 +1,6 @@
 #include "proto/screen/row.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 static bool all_printable_ascii(struct bytes text)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "proto/base/url.h"
+#include "proto/lib/url.h"
 
 int screen_head_read(struct bytes image, struct screen_head *head_out)
 {

@@ -7,7 +7,7 @@
 #pragma once
 #include <assert.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum {
 	SCREEN_VERSION = 1,

@@ -1,6 +1,6 @@
 /* strip.h: a stream of terminal output, without its escape sequences. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum strip_state { STRIP_TEXT, STRIP_ESCAPE, STRIP_INTERMEDIATE, STRIP_CSI, STRIP_STRING };
 

@@ -3,7 +3,7 @@
 #pragma once
 #include <assert.h>
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 /* A colour is a kind with a value in its low 24 bits. */
 enum colour_kind {

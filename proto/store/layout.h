@@ -8,8 +8,8 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-#include "proto/base/ending.h"
-#include "proto/base/id.h"
+#include "proto/lib/ending.h"
+#include "proto/lib/id.h"
 #include "proto/screen/screen.h"
 
 #define STORE_MAGIC "kolu-scr"

@@ -2,7 +2,7 @@
  * Nothing in the store is trusted. Failures are negative errnos: -EPROTO for another version,
  * -EBADMSG for damage, -EAGAIN for having been overtaken too often. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/store/layout.h"
 
 int store_map(int fd, bool writable, struct store **out);

@@ -1,6 +1,6 @@
 #include "proto/store/receipts.h"
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 const struct store_receipt *receipt_find(const struct store *store, int64_t token)
 {

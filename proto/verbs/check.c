@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 
 static bool is_named(const struct verb *verb, struct bytes name)
 {
@@ -44,15 +44,15 @@ static bool is_strings(value *v)
 
 static int must_be(const struct arg *arg, bool is, const char *what, struct error *err)
 {
-	return is ? 0 : FAIL(err, "bad-argument", "%s must be %s", arg->name, what);
+	return is ? 0 : FAIL(err, ERR_BAD_ARGUMENT, "%s must be %s", arg->name, what);
 }
 
 static int within(const struct arg *arg, size_t size, const char *unit, struct error *err)
 {
 	if (size <= (uint64_t)arg->max)
 		return 0;
-	return FAIL(err, "too-large", "%s has %zu %s; the limit is %" PRId64, arg->name, size, unit,
-	            arg->max);
+	return FAIL(err, ERR_TOO_LARGE, "%s has %zu %s; the limit is %" PRId64, arg->name, size,
+	            unit, arg->max);
 }
 
 static int check_arg(const struct arg *arg, value *v, struct error *err)
@@ -65,14 +65,14 @@ static int check_arg(const struct arg *arg, value *v, struct error *err)
 	case ARG_INT:
 		if (value_is_int(v) && v->via.i64 >= arg->min && v->via.i64 <= arg->max)
 			return 0;
-		return FAIL(err, "bad-argument",
+		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "%s must be a whole number from %" PRId64 " to %" PRId64, arg->name,
 		            arg->min, arg->max);
 	case ARG_TEXT:
 		if (must_be(arg, is_string(v), "a string without NUL", err) < 0)
 			return -1;
 		if (is_blank(text))
-			return FAIL(err, "blank-field", "%s must not be blank", arg->name);
+			return FAIL(err, ERR_BLANK_FIELD, "%s must not be blank", arg->name);
 		return within(arg, text.len, "bytes", err);
 	case ARG_BYTES:
 		if (must_be(arg, value_is_bytes(v), "a string", err) < 0)
@@ -96,16 +96,16 @@ int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error 
 	const struct verb *verb = &verbs[id];
 
 	if (!verb->needs || (verb->needs & ~rights))
-		return FAIL(err, "forbidden", "this connection may not call %s", verb->name);
+		return FAIL(err, ERR_FORBIDDEN, "this connection may not call %s", verb->name);
 	if (args && args->type != MSGPACK_OBJECT_MAP)
-		return FAIL(err, "bad-argument", "%s takes one map", verb->name);
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s takes one map", verb->name);
 	for (const struct arg *arg = verb->args; arg->name; arg++) {
 		value *v = value_get(args, arg->name);
 
 		if (v ? check_arg(arg, v, err) == 0 : !arg->required)
 			continue;
 		if (!v)
-			error_set(err, "bad-argument", "%s needs %s (%s)", verb->name, arg->name,
+			error_set(err, ERR_BAD_ARGUMENT, "%s needs %s (%s)", verb->name, arg->name,
 			          arg->help);
 		pack_str(details, "field", arg->name);
 		return -1;

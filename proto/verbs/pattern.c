@@ -3,8 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern_syntax.h"
 #include "proto/verbs/verbs.h"
 
@@ -72,7 +72,7 @@ static pcre2_code *compile(const struct pattern *p, unsigned variant, struct err
 	pcre2_compile_context_free(context);
 	if (!code) {
 		pcre2_get_error_message(rc, why, sizeof why);
-		error_set(err, "bad-pattern", "invalid pattern: %s, at offset %zu", why, at);
+		error_set(err, ERR_BAD_PATTERN, "invalid pattern: %s, at offset %zu", why, at);
 	}
 	return code;
 }
@@ -80,7 +80,7 @@ static pcre2_code *compile(const struct pattern *p, unsigned variant, struct err
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err)
 {
 	if (!source.len || source.len > VERB_PATTERN_MAX) {
-		error_set(err, "bad-pattern", "the pattern must have 1 to %d bytes",
+		error_set(err, ERR_BAD_PATTERN, "the pattern must have 1 to %d bytes",
 		          VERB_PATTERN_MAX);
 		return NULL;
 	}
@@ -116,14 +116,14 @@ static int check_for_streams(struct pattern *p, struct error *err)
 
 	pcre2_pattern_info(code, PCRE2_INFO_MAXLOOKBEHIND, &lookbehind);
 	if (lookbehind > PATTERN_LOOKBEHIND_MAX)
-		return FAIL(err, "bad-pattern", "a lookbehind may have at most %d characters",
+		return FAIL(err, ERR_BAD_PATTERN, "a lookbehind may have at most %d characters",
 		            PATTERN_LOOKBEHIND_MAX);
 	if (p->traits.skips_starts)
-		return FAIL(err, "bad-pattern",
+		return FAIL(err, ERR_BAD_PATTERN,
 		            "a wait cannot use (*SKIP) or (*COMMIT); use a lookaround instead");
 	if (pcre2_match(code, (PCRE2_SPTR) "", 0, 0, 0, p->match, p->limits) != PCRE2_ERROR_NOMATCH)
 		return FAIL(
-		        err, "bad-pattern",
+		        err, ERR_BAD_PATTERN,
 		        "the pattern matches the empty string, so it would not wait for anything");
 	return 0;
 }

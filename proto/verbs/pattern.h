@@ -4,7 +4,7 @@
 #pragma once
 #include <stdatomic.h>
 
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 enum {
 	PATTERN_LOOKBEHIND_MAX = 4096, /* characters, in a pattern for pattern_find */

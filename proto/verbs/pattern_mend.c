@@ -1,4 +1,4 @@
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
 enum { STRIDE = 64 };

@@ -1,7 +1,7 @@
 /* pattern_syntax.h: what the source of a valid PCRE2 pattern says about how it can be searched for.
  * The source is not parsed in full, so each trait may be true when it need not be. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 struct pattern_traits {
 	bool crosses_lines; /* it can match a newline, or look past one */

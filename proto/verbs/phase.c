@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 const char *phase_name(enum phase phase)
 {
@@ -52,7 +52,7 @@ int phase_parse(struct bytes list, unsigned *set, struct error *err)
 		while (phase && !bytes_equal(buf_bytes(&word), bytes_of(phase_name(phase))))
 			phase >>= 1;
 		if (!phase)
-			return FAIL(err, "bad-argument",
+			return FAIL(err, ERR_BAD_ARGUMENT,
 			            "'%.40s' is not a state; use working, awaiting or waiting",
 			            buf_str(&word));
 		*set |= phase;

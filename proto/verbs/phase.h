@@ -1,6 +1,6 @@
 /* phase.h: the three words in which waits and watches speak of an agent's state. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 /* Bits, so that a set of them is an unsigned. An unknown state is in no phase. */
 enum phase { PHASE_NONE, PHASE_WORKING = 1, PHASE_AWAITING = 2, PHASE_WAITING = 4 };

@@ -1,6 +1,6 @@
 /* shape.h: the notation in which the verb table describes values (see verbs.h), as a tree. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 #include "proto/wire/value.h"
 
 enum shape_kind {

@@ -19,12 +19,12 @@ bool watching_whole_id(struct bytes text, char id_out[static ID_SIZE])
 int watching_self(struct bytes variable, char id_out[static ID_SIZE], struct error *err)
 {
 	if (!variable.len)
-		return FAIL(err, "ignore-self-unresolvable",
+		return FAIL(err, ERR_IGNORE_SELF_UNRESOLVABLE,
 		            "there is no own terminal to ignore, as $KAVAL_TERMINAL_ID is not set; "
 		            "run this inside a kolu terminal, or name the terminal to ignore");
 	if (!watching_whole_id(variable, id_out))
 		return FAIL(
-		        err, "ignore-self-invalid",
+		        err, ERR_IGNORE_SELF_INVALID,
 		        "$KAVAL_TERMINAL_ID is '%.*s', which is not a terminal's id; mend it, or "
 		        "name the terminal to ignore",
 		        (int)MIN(variable.len, 80), variable.ptr);

@@ -1,7 +1,7 @@
 /* watching.h: the rules of watches that clients check as well as padi. */
 #pragma once
-#include "proto/base/error.h"
-#include "proto/base/id.h"
+#include "proto/lib/error.h"
+#include "proto/lib/id.h"
 
 /* The caller's own terminal, from the text of $KAVAL_TERMINAL_ID, which is empty if that is unset.
  * Error kinds: ignore-self-unresolvable, ignore-self-invalid. */

@@ -1,6 +1,6 @@
 #include "proto/verbs/worktree_name.h"
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 static bool is_space(uint32_t code)
 {
@@ -66,7 +66,7 @@ int worktree_name_check(const char *name, struct error *err)
 	if (!rule)
 		return 0;
 	return FAIL(
-	        err, "bad-worktree-name",
+	        err, ERR_BAD_WORKTREE_NAME,
 	        "a worktree's name is also its branch's, so it must %s; try one like fix-parser",
 	        rule);
 }

@@ -1,6 +1,6 @@
 /* worktree_name.h: what a worktree and its branch may be called. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 enum { WORKTREE_NAME_MAX = 200 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 union control {
 	struct cmsghdr aligned;

@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum { FDPASS_MAX = 4 };
 

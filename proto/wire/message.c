@@ -17,7 +17,8 @@ bool message_failed(const struct message *m, struct error *err)
 		return false;
 	AUTO(freep) char *kind = value_strdup(m->error, "kind");
 	AUTO(freep) char *message = value_strdup(m->error, "message");
-	error_set(err, kind ? kind : "unknown", "%s", message ? message : "no reason was given");
+	error_set(err, kind ? error_kind_parse(kind) : ERR_UNKNOWN, "%s",
+	          message ? message : "no reason was given");
 	return true;
 }
 
@@ -159,7 +160,7 @@ void message_error(struct buf *out, uint32_t id, const struct error *err, struct
 	msgpack_packer packer = begin(out, MESSAGE_RESPONSE, id);
 
 	pack_finish(map);
-	pack_str(map, "kind", err->kind);
+	pack_str(map, "kind", error_kind_name(err->kind));
 	pack_str(map, "message", err->message);
 	add_map(out, map);
 	msgpack_pack_nil(&packer);

@@ -1,6 +1,6 @@
 /* message.h: MessagePack-RPC messages, to and from bytes. The one parameter is a map. */
 #pragma once
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/scan.h"
 #include "proto/wire/value.h"

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 /* Containers get the widest header, to be filled in when they close. */
 enum { MAP32 = 0xdf, ARRAY32 = 0xdd };

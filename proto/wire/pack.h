@@ -5,9 +5,9 @@
 #pragma once
 #include <msgpack.h>
 
-#include "proto/base/buf.h"
-#include "proto/base/ending.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/ending.h"
+#include "proto/lib/strv.h"
 
 struct pack {
 	struct buf out;

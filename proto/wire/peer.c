@@ -5,10 +5,10 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/list.h"
-#include "proto/base/log.h"
-#include "proto/base/loop.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/list.h"
+#include "proto/lib/log.h"
+#include "proto/lib/loop.h"
 #include "proto/wire/fdpass.h"
 
 enum {
@@ -36,7 +36,8 @@ struct peer {
 	struct fds received;
 	TAILQ_HEAD(, chunk) queue;
 	size_t queued;
-	struct watch readable, writable, resume, stall, end;
+	struct io_event readable, writable;
+	struct timer resume, stall, end;
 };
 
 void peer_close(struct peer *p, const char *why)
@@ -46,8 +47,8 @@ void peer_close(struct peer *p, const char *why)
 	if (why)
 		log_line("dropping a connection: %s", why);
 	p->closing = true;
-	watch_set(&p->readable, false);
-	watch_set(&p->writable, false);
+	io_event_enable(&p->readable, false);
+	io_event_enable(&p->writable, false);
 	timer_start(&p->end, 0);
 }
 
@@ -66,11 +67,13 @@ static void discard_queue(struct peer *p)
 static void on_end(void *context)
 {
 	struct peer *p = context;
-	struct watch *watches[] = { &p->readable, &p->writable, &p->resume, &p->stall, &p->end };
 
 	p->events->closed(p->context);
-	for (size_t i = 0; i < COUNT(watches); i++)
-		watch_free(watches[i]);
+	io_event_free(&p->readable);
+	io_event_free(&p->writable);
+	timer_free(&p->resume);
+	timer_free(&p->stall);
+	timer_free(&p->end);
 	discard_queue(p);
 	fds_close(&p->received);
 	inbox_free(&p->inbox);
@@ -104,14 +107,14 @@ static void on_resume(void *context)
 
 		if ((backed_up || turn == MESSAGES_PER_TURN) &&
 		    p->inbox.taken < p->inbox.data.len) {
-			watch_set(&p->readable, false);
+			io_event_enable(&p->readable, false);
 			timer_ensure(backed_up ? &p->stall : &p->resume, backed_up ? STALL_MS : 0);
 			return;
 		}
 		AUTO(message_free) struct message m = { 0 };
 		int rc = inbox_next(&p->inbox, &m);
 		if (rc == -EAGAIN) {
-			watch_set(&p->readable, true);
+			io_event_enable(&p->readable, true);
 			return;
 		}
 		if (rc < 0)
@@ -188,12 +191,12 @@ static void on_writable(void *context)
 
 	write_queue(p);
 	if (was_backed_up) {
-		watch_set(&p->stall, false);
+		timer_stop(&p->stall);
 		timer_start(&p->resume, 0);
 	}
 	if (p->queued || p->closing)
 		return;
-	watch_set(&p->writable, false);
+	io_event_enable(&p->writable, false);
 	if (p->events->drained && !p->deaf)
 		p->events->drained(p->context);
 }
@@ -214,7 +217,7 @@ void peer_send(struct peer *p, struct bytes data, int fd)
 	memcpy(c->data, data.ptr, data.len);
 	TAILQ_INSERT_TAIL(&p->queue, c, entry);
 	p->queued += data.len;
-	watch_set(&p->writable, true);
+	io_event_enable(&p->writable, true);
 	if (fd >= 0 && !sent && (c->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
 		peer_close(p, "out of descriptors");
 }
@@ -248,11 +251,11 @@ struct peer *peer_new(int socket, bool server, const struct peer_events *events,
 	p->context = context;
 	p->inbox = inbox_new(server);
 	TAILQ_INIT(&p->queue);
-	watch_init(&p->readable, socket, EV_READ, on_readable, p);
-	watch_init(&p->writable, socket, EV_WRITE, on_writable, p);
+	io_event_init(&p->readable, socket, EV_READ, on_readable, p);
+	io_event_init(&p->writable, socket, EV_WRITE, on_writable, p);
 	timer_init(&p->resume, on_resume, p);
 	timer_init(&p->stall, on_stall, p);
 	timer_init(&p->end, on_end, p);
-	watch_set(&p->readable, true);
+	io_event_enable(&p->readable, true);
 	return p;
 }

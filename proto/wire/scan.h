@@ -1,7 +1,7 @@
 /* scan.h: find the end of a MessagePack value in a byte stream, allocating nothing.
  * msgpack-c reserves whatever a header claims, so nothing reaches it that has not passed here. */
 #pragma once
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 enum { SCAN_DEPTH_MAX = 16 };
 

@@ -3,8 +3,8 @@
 #pragma once
 #include <msgpack.h>
 
-#include "proto/base/ending.h"
-#include "proto/base/strv.h"
+#include "proto/lib/ending.h"
+#include "proto/lib/strv.h"
 
 typedef const msgpack_object value;
 

@@ -6,8 +6,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 #include "test/bench/stopwatch.h"
 
 enum { WRITE_BYTES = 128 * KIB };

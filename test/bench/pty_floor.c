@@ -3,7 +3,7 @@
 #include <pty.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 int main(int argc, char **argv)
 {

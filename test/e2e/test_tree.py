@@ -12,7 +12,7 @@ from harness import BUILD, SOURCE
     ("proto", ("proto/",)), ("kaval", ("proto/", "kaval/")), ("padi", ("proto/", "padi/")),
     ("clients", ("proto/", "clients/")), ("kaval/vt", ("proto/", "kaval/vt/")),
     ("kaval/keeper", ("proto/", "kaval/keeper/")), ("padi/base", ("proto/", "padi/base/")),
-    ("padi/sensors", ("proto/", "padi/base/", "padi/sensors/"))])
+    ("padi/sensors", ("proto/", "padi/base/", "padi/git/", "padi/sensors/"))])
 def test_a_part_includes_only_what_it_may(part, allowed):
     included = {(file.name, header) for file in (SOURCE / part).rglob("*.[ch]")
                 for header in re.findall(r'#include "(.*/.*)"', file.read_text())}

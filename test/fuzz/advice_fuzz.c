@@ -3,7 +3,7 @@
 #include "clients/committee/mask.h"
 #include "padi/brain/ruling.h"
 #include "proto/advice/never.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

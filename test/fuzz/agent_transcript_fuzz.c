@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "padi/sensors/agents/reading.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 #include "proto/screen/row.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -67,14 +67,14 @@ static void expand(struct bytes in, struct buf *out)
 	}
 }
 
-static struct talk_facts finish(struct reading *r)
+static struct transcript_facts finish(struct reading *r)
 {
-	struct talk_facts f = r->talk.facts;
+	struct transcript_facts f = r->talk.facts;
 
 	check(row_text_valid(bytes_of(f.model)) && row_text_valid(bytes_of(f.name)) &&
 	      row_text_valid(bytes_of(f.request)));
 	check(f.tasks_done <= f.tasks && f.tokens >= 0 && (f.in_turn || !f.in_tool));
-	talk_free(&r->talk);
+	transcript_free(&r->talk);
 	identity_free(&r->who);
 	return f;
 }
@@ -83,10 +83,10 @@ static void begin(struct reading *r)
 {
 	*r = (struct reading){ .inotify_fd = -1, .who.directory = xstrdup("/") };
 	strv_add(&r->who.env, "HOME=/dev/null");
-	talk_choose(&r->talk, "id");
+	transcript_choose(&r->talk, "id");
 }
 
-static struct talk_facts read_file(const struct adapter *a, struct bytes text, size_t piece)
+static struct transcript_facts read_file(const struct adapter *a, struct bytes text, size_t piece)
 {
 	AUTO(closep) int fd = memfd_create("transcript", MFD_CLOEXEC);
 	struct reading r;
@@ -149,8 +149,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	}
 	const struct adapter *a = ADAPTERS[data[0] % COUNT(ADAPTERS)];
-	struct talk_facts whole = read_file(a, buf_bytes(&text), text.len);
-	struct talk_facts pieces = read_file(a, buf_bytes(&text), text.len / 3 + 1);
+	struct transcript_facts whole = read_file(a, buf_bytes(&text), text.len);
+	struct transcript_facts pieces = read_file(a, buf_bytes(&text), text.len / 3 + 1);
 	check(whole.in_turn == pieces.in_turn && whole.prompt_at == pieces.prompt_at &&
 	      streq(whole.request, pieces.request) && streq(whole.model, pieces.model));
 	return 0;

@@ -1,7 +1,7 @@
 /* Any bytes as a config file. Nothing from it can steer a terminal or a shell, and saving it as
  * Windows does changes nothing. */
-#include "proto/base/utf8.h"
 #include "proto/config/config.h"
+#include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

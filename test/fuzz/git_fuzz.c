@@ -1,12 +1,12 @@
 /* Any bytes, as what git or gh has printed, as a URL, and as a name or a path from a user. */
+#include "padi/git/allowlist.h"
 #include "padi/git/files.h"
+#include "padi/git/gh.h"
 #include "padi/git/index_entry.h"
 #include "padi/git/patch.h"
-#include "padi/sensors/git/allowlist.h"
-#include "padi/sensors/git/gh.h"
-#include "padi/sensors/git/porcelain.h"
-#include "padi/sensors/git/remote.h"
-#include "padi/sensors/git/tracked.h"
+#include "padi/git/porcelain.h"
+#include "padi/git/remote.h"
+#include "padi/git/tracked.h"
 #include "proto/verbs/worktree_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,12 +1,12 @@
 /* Any bytes as what a host says, as the list of hosts, and as a program to be bundled. */
 #include <errno.h>
 
-#include "clients/cli/harmless.h"
+#include "clients/cli/sanitize.h"
 #include "clients/remote/bundle/elf.h"
 #include "clients/remote/diagnose.h"
 #include "clients/remote/greeting.h"
 #include "clients/remote/hosts.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -50,7 +50,7 @@ static void try_words(struct bytes in)
 
 	diagnose("box", in, 255, &err);
 	require(!strpbrk(err.message, "\33\a\r\n"));
-	harmless_add(&shown, in);
+	sanitize_add(&shown, in);
 	require(utf8_valid(buf_bytes(&shown)));
 	for (const char *at = buf_str(&shown); (at = strchr(at, '\33')); at++)
 		require(at[1] == '[' && at[2 + strspn(at + 2, "0123456789:;")] == 'm');

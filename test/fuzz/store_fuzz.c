@@ -1,5 +1,5 @@
 /* A real screen store with bytes overwritten anywhere that matters, read as padi reads it. */
-#include "padi/archive.h"
+#include "padi/db/screen_file.h"
 #include "padi/sensors/observed.h"
 #include "proto/screen/render.h"
 #include "test/support/bare_terminal.h"
@@ -45,7 +45,7 @@ static void prepare(void)
 
 static void read_it_all(const struct store *store)
 {
-	AUTO(archive_free) struct archive archive = { 0 };
+	AUTO(screen_file_free) struct screen_file archive = { 0 };
 	AUTO(observed_free) struct observed observed = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
 	struct render_options options = {
@@ -56,7 +56,7 @@ static void read_it_all(const struct store *store)
 	store_is_behind(store);
 	observe_screen(store, &observed);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
-	if (archive_from_store(store, true, &archive) == 0)
+	if (screen_file_from_store(store, true, &archive) == 0)
 		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history),
 		              options, &out, &lines);
 }

@@ -2,7 +2,7 @@
  * makes a real image and then spoils it:
  *
  *   a count, that many patches (two bytes of position, one of value), then output to feed */
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "test/support/vt_rig.h"
 
 enum { PATCH_SIZE = 3, PATCHES_MAX = 16, COLS = 12, ROWS = 3 };

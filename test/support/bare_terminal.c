@@ -2,7 +2,7 @@
 
 #include "kaval/ring.h"
 #include "kaval/store.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 #include "proto/screen/render.h"
 
 static void catch_up(struct bare_terminal *t)

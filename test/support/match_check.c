@@ -3,7 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/screen/strip.h"
 #include "proto/verbs/pattern.h"
 #include "proto/verbs/pattern_syntax.h"

@@ -1,7 +1,7 @@
 /* match_check.h: compare a matcher that is fed in pieces with one PCRE2 match of the whole text. */
 #pragma once
-#include "padi/matcher.h"
-#include "proto/base/buf.h"
+#include "padi/base/matcher.h"
+#include "proto/lib/buf.h"
 
 struct match_case {
 	const char *pattern;

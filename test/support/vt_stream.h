@@ -1,6 +1,6 @@
 /* vt_stream.h: seeded random terminal output that reaches every part of the emulator. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum stream_kind {
 	STREAM_TEXT,      /* styled lines of every sort of character */

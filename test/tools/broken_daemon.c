@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/fd.h"
 
 int main(int argc, char **argv)
 {

@@ -3,7 +3,7 @@
 #include "padi/sensors/agents/launch.h"
 #include "padi/sensors/agents/pairing.h"
 #include "padi/sensors/agents/status.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 #include "test/support/vt_rig.h"
 #include "test/unit/unit.h"
 
@@ -222,7 +222,7 @@ TEST(doubt_about_a_turn_ends_although_the_date_has_been_set_back)
 {
 	int64_t ahead = clock_epoch_ms() + 3600000;
 	struct turn_clue turn = { .began_at = ahead, .earliest_at = ahead };
-	const struct talk_facts facts = { .id = "known" };
+	const struct transcript_facts facts = { .id = "known" };
 
 	turn.began_ms = clock_now_ms();
 	assert_true(pairing_in_doubt(&facts, turn));

@@ -3,9 +3,9 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "padi/authored/backup.h"
-#include "padi/authored/database.h"
-#include "proto/base/file.h"
+#include "padi/db/backup.h"
+#include "padi/db/database.h"
+#include "proto/lib/file.h"
 #include "test/unit/unit.h"
 
 #define NEW_YEAR INT64_C(1767225600000) /* 2026 */

@@ -1,6 +1,6 @@
 /* The config file, as people type it. */
-#include "proto/base/buf.h"
 #include "proto/config/config.h"
+#include "proto/lib/buf.h"
 #include "test/unit/unit.h"
 
 /* The values, then a line for each problem. */

@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "padi/authored/database.h"
-#include "padi/authored/schema.h"
-#include "proto/base/file.h"
+#include "padi/db/database.h"
+#include "padi/db/schema.h"
+#include "proto/lib/file.h"
 #include "test/unit/unit.h"
 
 static struct record loaded;
@@ -144,7 +144,7 @@ TEST(a_trial_writes_nothing_and_a_migration_keeps_a_copy_for_the_old_build)
 	assert_int_equal(sqlite3_changes(db), 1);
 	sqlite3_close(db);
 	assert_null(database_open("old.db", keep, &err));
-	assert_string_equal(err.kind, "database-newer");
+	assert_string_equal(error_kind_name(err.kind), "database-newer");
 	assert_holds_sample(copy);
 }
 

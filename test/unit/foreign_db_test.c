@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 #include "test/unit/unit.h"
 
 enum { ROWS = 40, ROUNDS = 600 };

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "padi/sensors/git/allowlist.h"
-#include "padi/sensors/git/command.h"
-#include "padi/sensors/git/gh.h"
-#include "padi/sensors/git/porcelain.h"
-#include "padi/sensors/git/remote.h"
-#include "padi/sensors/git/tracked.h"
+#include "padi/git/allowlist.h"
+#include "padi/git/command.h"
+#include "padi/git/gh.h"
+#include "padi/git/porcelain.h"
+#include "padi/git/remote.h"
+#include "padi/git/tracked.h"
 #include "proto/verbs/worktree_name.h"
 
 #define LITERAL(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })

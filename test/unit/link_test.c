@@ -7,10 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "clients/link/link.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "clients/common/link.h"
 #include "proto/endpoint/socket.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 enum { HOUR_S = 60 * 60 };
 

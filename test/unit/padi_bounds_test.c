@@ -4,15 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/authored/database.h"
-#include "padi/authored/ledger.h"
-#include "padi/authored/schema.h"
 #include "padi/base/disk.h"
 #include "padi/brain/brain.h"
 #include "padi/brain/gate.h"
-#include "padi/lifetime.h"
-#include "proto/base/file.h"
-#include "proto/base/loop.h"
+#include "padi/daemon/stop.h"
+#include "padi/db/database.h"
+#include "padi/db/record_store.h"
+#include "padi/db/schema.h"
+#include "proto/lib/file.h"
+#include "proto/lib/loop.h"
 #include "test/unit/unit.h"
 
 static void ignore(struct record *r UNUSED)
@@ -54,20 +54,20 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	id_new(removed.id);
 	sem_init(&stalled, 0, 0);
 	disk_start();
-	ledger_set_owner(&(struct ledger_owner){ .loaded = on_loaded });
-	ledger_open(".", ignore);
+	record_store_set_owner(&(struct record_store_owner){ .loaded = on_loaded });
+	record_store_open(".", ignore);
 
 	disk_run(stall, go_on, &stalled);
 	for (r.saved.cols = 1; r.saved.cols <= 1000; r.saved.cols++)
-		ledger_save(&r, NULL, NULL);
-	ledger_save(&removed, NULL, NULL);
-	ledger_delete(&removed, NULL, NULL);
-	ledger_save(&removed, NULL, NULL);
-	ledger_save(&removed, quit, NULL);
+		record_store_save(&r, NULL, NULL);
+	record_store_save(&removed, NULL, NULL);
+	record_store_delete(&removed, NULL, NULL);
+	record_store_save(&removed, NULL, NULL);
+	record_store_save(&removed, quit, NULL);
 	sem_post(&stalled);
 	loop_run();
 	disk_stop();
-	ledger_close();
+	record_store_close();
 
 	assert_int_equal(schema_number(db, "SELECT sum(cols) FROM saves"), 1000);
 	assert_int_equal(schema_number(db, "SELECT count(*) FROM saves WHERE cols = 0"), 3);
@@ -77,7 +77,7 @@ TEST(the_readings_of_a_removed_terminal_are_freed)
 {
 	struct record record = { .id = "00000000-0000-4000-8000-000000000001" };
 	struct reading *r = xcalloc(1, sizeof *r);
-	struct member *m = fleet_add(&record);
+	struct terminal *m = terminal_add(&record);
 	struct brain *b = brain_of(m->record.id);
 
 	*r = (struct reading){ .number = 1, .glance.screen = xstrdup("a screen") };
@@ -86,7 +86,7 @@ TEST(the_readings_of_a_removed_terminal_are_freed)
 	assert_non_null(brain_reading(b, 1));
 
 	lifetime_init();
-	fleet_remove(m);
+	terminal_remove(m);
 	brain_of("00000000-0000-4000-8000-000000000003");
 	assert_null(brain_reading(b, 1));
 }

@@ -1,5 +1,5 @@
 /* PCRE2 is told not to check its subject, so pattern_mend must miss nothing. */
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 #include "test/unit/unit.h"
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "padi/sensors/ports/survey.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 #include "test/unit/unit.h"
 
 static void add_line(struct buf *table, const char *address, const char *state, int inode)

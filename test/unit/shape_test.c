@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 #include "proto/verbs/shape.h"
 #include "proto/verbs/verbs.h"
 

@@ -11,7 +11,7 @@
 #include "kaval/input.h"
 #include "kaval/ring.h"
 #include "kaval/store.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 #include "test/support/bare_terminal.h"
 #include "test/support/vt_stream.h"
 #include "test/unit/unit.h"

@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/file.h"
 
 enum { THREADS = 4 };
 

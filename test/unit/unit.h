@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 #define TEST(name) static void name(void **state UNUSED)
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "kaval/vt/terminal.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 size_t real_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end,
                  int64_t *budget) __asm__("__real_vt_feed");

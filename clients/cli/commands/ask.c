@@ -3,9 +3,9 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/cli/text.h"
-#include "proto/base/clock.h"
-#include "proto/base/id.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/id.h"
+#include "proto/lib/utf8.h"
 
 enum {
 	EXIT_BLOCKED = 4,
@@ -80,8 +80,8 @@ static int report_failure(const struct invocation *in, value *id, int64_t began_
 {
 	AUTO(pack_free) struct pack json = { 0 };
 
-	if (!text_is_unsure(err) && !streq(err->kind, "unconfirmed") &&
-	    !(in->padi.repeated && streq(err->kind, "unknown-terminal")))
+	if (!text_is_unsure(err) && err->kind != ERR_UNCONFIRMED &&
+	    !(in->padi.repeated && err->kind == ERR_UNKNOWN_TERMINAL))
 		return -1;
 	pack_value(&json, "id", id);
 	pack_str(&json, "result", "unconfirmed");
@@ -102,7 +102,7 @@ static int run(struct invocation *in, struct error *err)
 	int64_t timeout_ms = 0, began_ms = clock_now_ms();
 
 	if (!text_count_sources(in))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "ask takes a terminal and then a prompt, and got only '%.80s'; use "
 		            "`kolu ask ID TEXT`, with an ID from `kolu ls`",
 		            in->words.items[0]);

@@ -10,9 +10,9 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message terminal = { 0 };
 
 	if (escape && (escape[1] || *escape <= ' ' || *escape > '~'))
-		return FAIL(err, "usage", "--escape takes one printable ASCII character");
+		return FAIL(err, ERR_USAGE, "--escape takes one printable ASCII character");
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "attach needs a terminal on stdin and stdout; scripts use send and "
 		            "snapshot");
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
@@ -23,8 +23,8 @@ static int run(struct invocation *in, struct error *err)
 	};
 	id_copy(view.id, result_id(terminal.body));
 	if (inside && streq(inside, view.id))
-		return FAIL(err, "usage", "this is terminal %.8s: it cannot be attached to itself",
-		            view.id);
+		return FAIL(err, ERR_USAGE,
+		            "this is terminal %.8s: it cannot be attached to itself", view.id);
 
 	if (!view.read_only)
 		endpoint_share_login(&in->endpoint, true);

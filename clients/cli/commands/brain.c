@@ -3,10 +3,10 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 #include "proto/advice/never.h"
-#include "proto/base/id.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/id.h"
+#include "proto/lib/utf8.h"
 
 static void print(struct buf *line)
 {
@@ -160,7 +160,7 @@ static int run(struct invocation *in, struct error *err)
 	}
 	if (!action)
 		return FAIL(
-		        err, "usage",
+		        err, ERR_USAGE,
 		        "usage: kolu brain watch ID [--goal TEXT] | accept ID NUMBER | readings ID "
 		        "| status ID | arm ID | disarm ID | off ID | log [ID] | never-send");
 	if (action->verb == VERB_BRAIN_ACCEPT) {

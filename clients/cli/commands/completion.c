@@ -4,7 +4,7 @@
 #include "clients/cli/completion/offer.h"
 #include "clients/cli/completion/typed.h"
 #include "clients/cli/output.h"
-#include "proto/base/embed.h"
+#include "proto/lib/embed.h"
 
 EMBED(completion_bash, "clients/cli/completion/kolu.bash");
 EMBED(completion_zsh, "clients/cli/completion/kolu.zsh");
@@ -63,8 +63,8 @@ static int run(struct invocation *in, struct error *err)
 	                                            : NULL;
 
 	if (!script)
-		return FAIL(err, "usage", "there is completion for bash, zsh and fish, not '%.40s'",
-		            shell);
+		return FAIL(err, ERR_USAGE,
+		            "there is completion for bash, zsh and fish, not '%.40s'", shell);
 	if (flag_value(in, "line"))
 		answer(flag_value(in, "line"), flag_value(in, "kept"));
 	else

@@ -1,7 +1,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/login.h"
 #include "clients/cli/output.h"
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 #include "proto/verbs/worktree_name.h"
 
 static int pack_placement(const struct invocation *in, struct pack *args, struct error *err)
@@ -9,7 +9,8 @@ static int pack_placement(const struct invocation *in, struct pack *args, struct
 	const char *parent = flag_value(in, "parent");
 
 	if (!parent == !flag_value(in, "toplevel"))
-		return FAIL(err, "usage", "create needs exactly one of --toplevel and --parent ID");
+		return FAIL(err, ERR_USAGE,
+		            "create needs exactly one of --toplevel and --parent ID");
 	pack_map(args, "placement");
 	pack_str(args, "kind", parent ? "child-of" : "toplevel");
 	pack_exact(args, "parentId", parent);
@@ -26,13 +27,13 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 		const char *text = given.items[i];
 
 		if (*text == '=')
-			return FAIL(err, "usage", "--env needs a name before the =");
+			return FAIL(err, ERR_USAGE, "--env needs a name before the =");
 		if (strchr(text, '='))
 			env_put(&env, text);
 		else if (getenv(text))
 			env_set(&env, text, getenv(text));
 		else
-			return FAIL(err, "usage", "--env %.80s: that variable is not set here",
+			return FAIL(err, ERR_USAGE, "--env %.80s: that variable is not set here",
 			            text);
 	}
 	pack_strv(args, "env", &env);
@@ -44,15 +45,16 @@ static int pack_place(struct invocation *in, struct pack *args, struct error *er
 	const char *worktree = flag_value(in, "worktree");
 
 	if (worktree && flag_value(in, "cwd"))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "--cwd excludes --worktree, which is where the terminal starts");
 	if (!worktree && (flag_value(in, "repo") || flag_value(in, "base")))
-		return FAIL(err, "usage", "--%s needs --worktree NAME",
+		return FAIL(err, ERR_USAGE, "--%s needs --worktree NAME",
 		            flag_value(in, "repo") ? "repo" : "base");
 	if (worktree && worktree_name_check(worktree, err) < 0)
 		return -1;
 	if (worktree && !flag_value(in, "repo") && !endpoint_sees_caller(&in->endpoint))
-		return FAIL(err, "usage", "with --host, --worktree needs --repo PATH on that host");
+		return FAIL(err, ERR_USAGE,
+		            "with --host, --worktree needs --repo PATH on that host");
 	const char *key = worktree ? "repo" : "cwd";
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0 ||
@@ -73,7 +75,7 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 	char id[ID_SIZE];
 
 	if (flag_value(in, "no-shell") && !in->words.count)
-		return FAIL(err, "usage", "--no-shell needs a command after --");
+		return FAIL(err, ERR_USAGE, "--no-shell needs a command after --");
 	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
 	    (size && pack_size(size, args, err) < 0) || pack_place(in, args, err) < 0)
 		return -1;
@@ -134,7 +136,7 @@ static int run(struct invocation *in, struct error *err)
 	if (link_call(&in->padi, VERB_CREATE, &args,
 	              flag_value(in, "worktree") ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
 	              err) < 0) {
-		if (streq(err->kind, "stopped-partway"))
+		if (err->kind == ERR_STOPPED_PARTWAY)
 			report(in, value_get(in->padi.refusal.error, "landed"));
 		return -1;
 	}

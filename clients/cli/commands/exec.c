@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "clients/cli/arguments.h"
-#include "clients/cli/harmless.h"
 #include "clients/cli/output.h"
+#include "clients/cli/sanitize.h"
 #include "clients/cli/text.h"
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 
 enum { EXIT_EXEC_TIMEOUT = 124, EXIT_EXEC_FAILED = 125, OUTPUT_MIB = 64 };
 
@@ -33,7 +33,7 @@ static void print_output(struct bytes output)
 	AUTO(buf_free) struct buf shown = { 0 };
 
 	if (isatty(STDOUT_FILENO)) {
-		harmless_add_output(&shown, output);
+		sanitize_add_output(&shown, output);
 		output = buf_bytes(&shown);
 	}
 	output_write(output);

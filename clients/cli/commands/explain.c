@@ -2,8 +2,8 @@
 #include "clients/cli/duration.h"
 #include "clients/cli/output.h"
 #include "clients/cli/table.h"
-#include "proto/base/clock.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/utf8.h"
 
 static void format_verdict(value *result, struct buf *out)
 {

@@ -5,12 +5,12 @@
 #include "clients/remote/census.h"
 #include "clients/remote/hint.h"
 #include "clients/remote/hosts.h"
-#include "proto/base/build.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/build.h"
+#include "proto/lib/utf8.h"
 
 static const char *state_name(const struct census_answer *a)
 {
-	return !*a->why.kind ? "up" : streq(a->why.kind, "host-bare") ? "bare" : "down";
+	return !a->why.kind ? "up" : a->why.kind == ERR_HOST_BARE ? "bare" : "down";
 }
 
 static bool awaits_upgrade(const struct census_answer *a)
@@ -22,9 +22,9 @@ static void pack_answer(const struct census_answer *a, struct pack *json)
 {
 	pack_str(json, "host", a->host);
 	pack_str(json, "state", state_name(a));
-	if (*a->why.kind) {
+	if (a->why.kind) {
 		pack_map(json, "reason");
-		pack_str(json, "kind", a->why.kind);
+		pack_str(json, "kind", error_kind_name(a->why.kind));
 		pack_str(json, "message", a->why.message);
 		pack_end(json);
 		return;
@@ -84,7 +84,7 @@ static void print_answer(int width, const struct census_answer *a)
 	AUTO(buf_free) struct buf rest = { 0 };
 
 	buf_printf(&rest, "%-5s  ", state_name(a));
-	if (*a->why.kind)
+	if (a->why.kind)
 		buf_puts(&rest, why);
 	else
 		add_counts(a, &rest);
@@ -131,7 +131,7 @@ static int add(const struct invocation *in, const char *host, struct error *err)
 	output_trailer(in, added ? "added %s" : "%s was listed already", host);
 	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
 	padi.starting = START_NEVER;
-	if (link_open(&padi, &why) < 0 && !streq(why.kind, "not-running"))
+	if (link_open(&padi, &why) < 0 && why.kind != ERR_NOT_RUNNING)
 		output_complaint("%s", why.message);
 	return 0;
 }
@@ -141,7 +141,7 @@ static int forget(const struct invocation *in, const char *host, struct error *e
 	int removed = hosts_set(host, false, err);
 
 	if (removed == 0)
-		return FAIL(err, "usage", "'%.80s' is not listed; see `kolu host ls`", host);
+		return FAIL(err, ERR_USAGE, "'%.80s' is not listed; see `kolu host ls`", host);
 	if (removed > 0)
 		output_trailer(in, "removed %s; whatever runs there runs on", host);
 	return MIN(removed, 0);
@@ -152,14 +152,15 @@ static int run(struct invocation *in, struct error *err)
 	const char *action = in->words.items[0], *host = in->words.items[1];
 
 	if (flag_value(in, "host"))
-		return FAIL(err, "usage", "the list of hosts is this machine's; leave out --host");
+		return FAIL(err, ERR_USAGE,
+		            "the list of hosts is this machine's; leave out --host");
 	if (streq(action, "ls") && !host)
 		return list(in, err);
 	if (streq(action, "add") && host)
 		return add(in, host, err);
 	if (streq(action, "rm") && host)
 		return forget(in, host, err);
-	return FAIL(err, "usage", "usage: kolu host add HOST | rm HOST | ls");
+	return FAIL(err, ERR_USAGE, "usage: kolu host add HOST | rm HOST | ls");
 }
 
 const struct command command_host = {

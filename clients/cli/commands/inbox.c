@@ -3,7 +3,7 @@
 #include "clients/cli/output.h"
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 static void add_row(struct table *table, value *awaiting)
 {

@@ -4,7 +4,7 @@
 #include "clients/cli/output.h"
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum column { ID, STATE, REPO, PR, AGENT, FOREGROUND, NAME, COLUMNS };
 

@@ -3,7 +3,7 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 /* The id is resolved first: after a rename, a retry might find another by that word. */
 static int change(struct invocation *in, enum verb_id verb, struct pack *args,
@@ -67,7 +67,7 @@ static int send_kills(struct link *padi, struct target *targets, size_t count, s
 		if (padi->fd < 0)
 			return -1;
 		if (answer->id - first_id >= count)
-			return FAIL(err, "incompatible", "padi answered what was not asked");
+			return FAIL(err, ERR_INCOMPATIBLE, "padi answered what was not asked");
 		targets[answer->id - first_id].answer = *answer;
 		*answer = (struct message){ 0 };
 	}
@@ -80,7 +80,7 @@ static int kill_again(struct invocation *in, value *terminal, struct error *err)
 	AUTO(message_free) struct message reply = { 0 };
 
 	if (link_call_on(&in->padi, VERB_KILL, result_id(terminal), &reply, err) < 0 &&
-	    !streq(err->kind, "unknown-terminal"))
+	    err->kind != ERR_UNKNOWN_TERMINAL)
 		return -1;
 	report_killed(in, reply.body ? reply.body : terminal);
 	return 0;
@@ -92,7 +92,7 @@ static int kill_together(struct invocation *in, struct target *targets, size_t c
 {
 	int rc = send_kills(&in->padi, targets, count, err);
 
-	if (rc < 0 && streq(err->kind, "closed"))
+	if (rc < 0 && err->kind == ERR_CLOSED)
 		rc = link_reopen(&in->padi, err);
 	for (size_t i = 0; i < count; i++) {
 		const struct message *answer = &targets[i].answer;

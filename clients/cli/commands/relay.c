@@ -1,9 +1,9 @@
+#include "clients/remote/relay/relay.h"
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/remote/bundle/bundle.h"
-#include "clients/remote/far/far.h"
 #include "clients/remote/greeting.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 static int write_bundle(const char *folder, struct error *err)
 {
@@ -15,7 +15,7 @@ static int write_bundle(const char *folder, struct error *err)
 		return -1;
 	int rc = file_replace(path, buf_bytes(&archive));
 	if (rc < 0)
-		return FAIL(err, "system", "cannot write %.800s: %s", path, strerror(-rc));
+		return FAIL(err, ERR_SYSTEM, "cannot write %.800s: %s", path, strerror(-rc));
 	output_line(bytes_of(path));
 	return 0;
 }
@@ -23,16 +23,16 @@ static int write_bundle(const char *folder, struct error *err)
 static int serve(const char *request, char *const *words, size_t count, struct error *err)
 {
 	if (streq(request, "dial") && count >= 2)
-		return far_dial(words[0], words[1], count > 2 && streq(words[2], "window"), err);
+		return relay_dial(words[0], words[1], count > 2 && streq(words[2], "window"), err);
 	if (streq(request, "caller") && count <= 1)
-		return far_caller(words[0], err);
+		return relay_caller(words[0], err);
 	if (streq(request, "here"))
-		return far_caller_here(err);
+		return relay_caller_here(err);
 	if (streq(request, "verb"))
-		return far_verb(words, err);
+		return relay_verb(words, err);
 	if (streq(request, "program"))
-		return far_program(words, err);
-	return FAIL(err, "incompatible", "its kolu does not know the request '%.40s'; update it",
+		return relay_program(words, err);
+	return FAIL(err, ERR_INCOMPATIBLE, "its kolu does not know the request '%.40s'; update it",
 	            request);
 }
 

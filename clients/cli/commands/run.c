@@ -7,7 +7,7 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/cli/viewer/viewer.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 enum { PATIENCE_MS = 4000, TRIES = 3 };
 /* Beside exit statuses, and -1 for an error to report. */
@@ -99,7 +99,7 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 		bool answered =
 		        link_call(&in->padi, VERB_CREATE, &args, LINK_ANSWER_MS, NULL, err) == 0;
 
-		return answered || !in->padi.refusal.error || streq(err->kind, "unanswered")
+		return answered || !in->padi.refusal.error || err->kind == ERR_UNANSWERED
 		               ? 0
 		               : NOT_STARTED;
 	}
@@ -112,7 +112,7 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 	}
 	if (link_call(&in->padi, VERB_CREATE, &args, PATIENCE_MS, NULL, err) == 0)
 		return 0;
-	return unlink(ticket) == 0 || streq(err->kind, "bad-program") ? NOT_STARTED : 0;
+	return unlink(ticket) == 0 || err->kind == ERR_BAD_PROGRAM ? NOT_STARTED : 0;
 }
 
 static int find_or_create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
@@ -126,9 +126,9 @@ static int find_or_create(struct invocation *in, struct viewer *viewer, const st
 		return NOT_STARTED;
 	view.from_start = !*view.id;
 	if (view.from_start && create(in, viewer, caller, view.id, err) < 0)
-		return look && streq(err->kind, "name-taken") ? TAKEN : NOT_STARTED;
+		return look && err->kind == ERR_NAME_TAKEN ? TAKEN : NOT_STARTED;
 	int status = viewer_show(viewer, &view, err);
-	return status < 0 && streq(err->kind, "attached") ? TAKEN : status;
+	return status < 0 && err->kind == ERR_ATTACHED ? TAKEN : status;
 }
 
 /* As the shell's <(command) makes them. A terminal's program inherits no descriptor of ours. */
@@ -151,7 +151,7 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 	int status = TAKEN;
 
 	if (inherited_path(&in->words)) {
-		error_set(err, "usage", "%.40s exists only here", inherited_path(&in->words));
+		error_set(err, ERR_USAGE, "%.40s exists only here", inherited_path(&in->words));
 		return NOT_STARTED;
 	}
 	in->padi.handshake_ms = PATIENCE_MS;
@@ -183,14 +183,14 @@ static int run(struct invocation *in, struct error *err)
 	/* Without kolu, a program on another machine would have no terminal. */
 	if (!endpoint_sees_caller(&in->endpoint)) {
 		output_complaint("%s", err->message);
-		return streq(err->kind, "bad-program") ? 127 : 1;
+		return err->kind == ERR_BAD_PROGRAM ? 127 : 1;
 	}
 	if (!in->words.count)
 		strv_add(&in->words, user_shell(getenv("SHELL")));
 	if (agent)
 		setenv("SSH_AUTH_SOCK", agent, true);
 	/* If it is the program that cannot be run, the exec says so itself. */
-	if (!streq(err->kind, "bad-program"))
+	if (err->kind != ERR_BAD_PROGRAM)
 		output_complaint("running %s without kolu: %s", in->words.items[0], err->message);
 	return exec_plainly(&in->words);
 }

@@ -5,8 +5,8 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
-#include "clients/link/picture.h"
-#include "proto/base/fd.h"
+#include "clients/common/picture.h"
+#include "proto/lib/fd.h"
 
 enum { LINES_MAX = 200 };
 
@@ -18,7 +18,7 @@ static int save(const char *path, struct bytes png, struct error *err)
 
 	if (fd >= 0 && close(fd) < 0 && rc == 0)
 		rc = -errno;
-	return rc < 0 ? FAIL(err, "system", "cannot write %.800s: %s", path, strerror(-rc)) : 0;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %.800s: %s", path, strerror(-rc)) : 0;
 }
 
 static void report(const struct invocation *in, const struct picture *p, const char *path)
@@ -48,9 +48,9 @@ static int run(struct invocation *in, struct error *err)
 	if (lines_text && parse_number(lines_text, "--lines", 1, LINES_MAX, &lines, err) < 0)
 		return -1;
 	if (to_stdout && flag_value(in, "json"))
-		return FAIL(err, "usage", "--json and --out - both want stdout; name a file");
+		return FAIL(err, ERR_USAGE, "--json and --out - both want stdout; name a file");
 	if (to_stdout && isatty(STDOUT_FILENO))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "a PNG would garble this terminal; redirect stdout, or name a file");
 	if (picture_take_themed(&in->padi, in->words.items[0], lines, theme, &picture, err) < 0)
 		return -1;

@@ -3,8 +3,8 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
 #include "clients/cli/text.h"
-#include "proto/base/id.h"
 #include "proto/keys/names.h"
+#include "proto/lib/id.h"
 
 /* padi may hold input for 30 s, and kaval then has 8 s to take it. A submission has more steps. */
 enum { SEND_MS = 45000, SUBMIT_MS = 120000 };
@@ -17,16 +17,16 @@ static int pack_input(const struct invocation *in, struct pack *args, struct err
 
 	flag_values(in, "key", &keys);
 	if (flag_value(in, "paste") && flag_value(in, "no-paste"))
-		return FAIL(err, "usage", "give --paste or --no-paste, not both");
+		return FAIL(err, ERR_USAGE, "give --paste or --no-paste, not both");
 	if (sources && keys.count)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "send the text and the --key in separate commands, or use --submit for "
 		            "Enter%s",
 		            text_stdin_hint(in));
 	if (!sources && !keys.count)
-		return FAIL(err, "usage", "nothing to send: give text, --file, stdin or --key");
+		return FAIL(err, ERR_USAGE, "nothing to send: give text, --file, stdin or --key");
 	if (keys.count && flag_value(in, "submit"))
-		return FAIL(err, "usage", "--submit goes with text, not with --key");
+		return FAIL(err, ERR_USAGE, "--submit goes with text, not with --key");
 
 	for (size_t i = 0; i < keys.count; i++)
 		if (key_encode(keys.items[i], (struct key_modes){ 0 }, &scratch, err) < 0)
@@ -45,7 +45,7 @@ static int pack_input(const struct invocation *in, struct pack *args, struct err
 static int pack_hash(const char *hash, struct pack *args, struct error *err)
 {
 	if (hash && (strlen(hash) != 16 || strspn(hash, "0123456789abcdef") != 16))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "--if-screen takes the 16 digits that `kolu snapshot --json` gives as "
 		            "hash");
 	pack_str(args, "ifScreen", hash);

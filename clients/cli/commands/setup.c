@@ -7,8 +7,8 @@
 #include "clients/cli/setup/startup.h"
 #include "clients/cli/setup/tell.h"
 #include "clients/cli/setup/unit_files.h"
-#include "proto/base/clock.h"
 #include "proto/endpoint/units.h"
+#include "proto/lib/clock.h"
 
 /* The steps below return the number of changes that they made, or -1. */
 
@@ -29,7 +29,7 @@ static int enable(const char *unit, struct error *err)
 {
 	if (is(unit, "LoadState", "not-found"))
 		return FAIL(
-		        err, "manager",
+		        err, ERR_MANAGER,
 		        "systemd looks for units in another folder; give XDG_CONFIG_HOME the value "
 		        "that `systemctl --user show-environment` has for it");
 	if (is(unit, "UnitFileState", "enabled"))
@@ -47,7 +47,7 @@ static int start_service(const char *service, struct error *err)
 	if (systemctl(WORDS("start", service), err) < 0)
 		return -1;
 	if (!is(service, "ActiveState", "active"))
-		return FAIL(err, "manager", "%s did not start; see `systemctl --user status %s`",
+		return FAIL(err, ERR_MANAGER, "%s did not start; see `systemctl --user status %s`",
 		            service, service);
 	return 1;
 }
@@ -111,7 +111,7 @@ static int install_units(struct invocation *in, struct root *root, struct error 
 	int changes = 0;
 
 	if (!version)
-		return FAIL(err, "no-manager",
+		return FAIL(err, ERR_NO_MANAGER,
 		            "no units were installed, as this login reaches no systemd user "
 		            "manager. kolu "
 		            "works without: its verbs start the daemons");
@@ -168,7 +168,7 @@ static int install(struct invocation *in, struct root *root, struct error *err)
 	int units = install_units(in, root, err);
 	struct error later;
 
-	if (units < 0 && !streq(err->kind, "no-manager"))
+	if (units < 0 && err->kind != ERR_NO_MANAGER)
 		return -1;
 	int line = offer_startup_line(in, units < 0 ? &later : err);
 	return units < 0 || line < 0 ? -1 : units + line;
@@ -181,7 +181,7 @@ static int check_stop_spares_shells(const char *service, struct error *err)
 	if (is(service, "KillMode", "process") || is(service, "ActiveState", "inactive") ||
 	    is(service, "ActiveState", "failed"))
 		return 0;
-	return FAIL(err, "manager",
+	return FAIL(err, ERR_MANAGER,
 	            "nothing was changed: stopping %s could end terminals, as its file is gone or "
 	            "its KillMode is not process. `kolu setup` puts a missing file back",
 	            service);
@@ -244,7 +244,7 @@ static int undo(struct invocation *in, const struct root *root, struct error *er
 
 	/* A manager that we cannot reach may still be running the services. */
 	if (!manager && (is_a_service(root, DAEMON_KEEPER) || is_a_service(root, DAEMON_PADI)))
-		return FAIL(err, "manager",
+		return FAIL(err, ERR_MANAGER,
 		            "nothing was changed: systemd runs the daemons, but %.800s. Run this "
 		            "from a login by ssh or at a console",
 		            why.message);
@@ -268,21 +268,21 @@ static int run(struct invocation *in, struct error *err)
 	bool undoing = flag_value(in, "undo");
 
 	if (undoing + !!flag_value(in, "shell-init") + !!flag_value(in, "no-shell-init") > 1)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "give at most one of --undo, --shell-init and --no-shell-init");
 	if (undoing && flag_value(in, "web"))
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "--undo reverses it all. To end only the page: systemctl --user "
 		            "disable --now kolu-web");
 	if (in->endpoint.socket)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "setup takes no socket: the units serve the default state root");
 	struct root *root = daemons_root(in, err);
 	if (!root)
 		return -1;
 	if (!root_is_default(root) && !units_are_for(root))
 		return FAIL(
-		        err, "usage",
+		        err, ERR_USAGE,
 		        "the units serve only the default state root, and %.800s is another; drop "
 		        "--state-root and unset KOLU_PADI_STATE_DIR",
 		        root->path);

@@ -106,7 +106,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(buf_free) struct buf script = { 0 };
 
 	if (shell == SHELLS)
-		return FAIL(err, "usage", "shell-init knows bash, zsh and fish, not '%.60s'",
+		return FAIL(err, ERR_USAGE, "shell-init knows bash, zsh and fish, not '%.60s'",
 		            in->words.items[0]);
 	if (flag_value(in, "display")) {
 		const struct root *root = daemons_root(in, err);

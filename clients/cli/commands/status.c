@@ -4,9 +4,9 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
-#include "proto/base/build.h"
-#include "proto/base/utf8.h"
 #include "proto/endpoint/survivors.h"
+#include "proto/lib/build.h"
+#include "proto/lib/utf8.h"
 
 static void pack_daemon(const struct root *root, enum daemon daemon,
                         const struct daemon_state *state, struct pack *json)

@@ -3,8 +3,8 @@
 #include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/output.h"
-#include "proto/base/build.h"
-#include "proto/base/clock.h"
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
 
 static int run(struct invocation *in, struct error *err)
 {
@@ -14,7 +14,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message reply = { 0 };
 
 	if (parks && kills)
-		return FAIL(err, "usage", "give --park or --kill-terminals, not both");
+		return FAIL(err, ERR_USAGE, "give --park or --kill-terminals, not both");
 	if (!root)
 		return -1;
 	if (!root_is_served(root) &&
@@ -29,11 +29,11 @@ static int run(struct invocation *in, struct error *err)
 	/* Saving takes as long as the disk does. */
 	if (link_call(&in->padi, VERB_STOP, &args, parks ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
 	              err) < 0) {
-		if (parks && streq(err->kind, "not-stopped") &&
+		if (parks && err->kind == ERR_NOT_STOPPED &&
 		    !value_is(in->padi.hello.body, "build", build_id)) {
 			AUTO(freep) char *cause = xstrdup(err->message);
 
-			error_set(err, "not-stopped",
+			error_set(err, ERR_NOT_STOPPED,
 			          "%.800s. padi is of another build, which may not know --park: "
 			          "run `kolu upgrade` first",
 			          cause);
@@ -44,7 +44,7 @@ static int run(struct invocation *in, struct error *err)
 	for (int64_t deadline_ms = clock_now_ms() + LINK_ANSWER_MS;
 	     root_holder(root, DAEMON_PADI) == padi;) {
 		if (clock_now_ms() >= deadline_ms)
-			return FAIL(err, "not-stopped", "padi (pid %d) is slow to end", padi);
+			return FAIL(err, ERR_NOT_STOPPED, "padi (pid %d) is slow to end", padi);
 		usleep(1000);
 	}
 	output_trailer(in, "stopped%s", parks ? "; `kolu restore` brings the terminals back" : "");

@@ -7,7 +7,7 @@
 #include "clients/cli/surface/pages.h"
 #include "clients/surface/follow.h"
 #include "clients/surface/tool.h"
-#include "proto/base/fd.h"
+#include "proto/lib/fd.h"
 
 enum { EXIT_REFUSED = 1, EXIT_BAD_INPUT = 2, EXIT_UNREACHABLE = 3 };
 
@@ -51,8 +51,7 @@ static int run_tool(struct invocation *in, enum verb_id tool, struct error *err)
 	AUTO(json_release) json_t *input = input_from_words(tool, in->words.items + 1, err);
 
 	if (!input)
-		return streq(err->kind, "unknown-flag") ? -1
-		                                        : complain(EXIT_BAD_INPUT, err->message);
+		return err->kind == ERR_UNKNOWN_FLAG ? -1 : complain(EXIT_BAD_INPUT, err->message);
 	AUTO(json_release) json_t *out = tool_check(tool, input);
 	/* Well-formed but blank is one of the tools' named refusals. */
 	if (json_has(out, "kind", "blank-field"))
@@ -89,7 +88,7 @@ static int fail_unknown_resource(const char *name, struct error *err)
 
 	for (const struct resource *r = resources; r->name; r++)
 		buf_printf(&known, "%s%s", known.len ? ", " : "", r->name);
-	return FAIL(err, "usage", "there is no cell or collection '%.80s'; there are %s", name,
+	return FAIL(err, ERR_USAGE, "there is no cell or collection '%.80s'; there are %s", name,
 	            buf_str(&known));
 }
 
@@ -97,20 +96,20 @@ static int fail_unknown_resource(const char *name, struct error *err)
 static int read_address(bool keys, const struct strv *words, struct address *out, struct error *err)
 {
 	if (!words->count)
-		return FAIL(err, "usage", "usage: kolu surface %s",
+		return FAIL(err, ERR_USAGE, "usage: kolu surface %s",
 		            keys ? "keys COLLECTION" : "get CELL, or get COLLECTION KEY");
 	const struct resource *r = resource_find(words->items[0]);
 	if (!r)
 		return fail_unknown_resource(words->items[0], err);
 	size_t wanted = r->read_item && !keys ? 2 : 1;
 	if (keys && !r->read_item)
-		return FAIL(err, "usage", "%s is a cell, which has no keys; use `get %s`", r->name,
-		            r->name);
+		return FAIL(err, ERR_USAGE, "%s is a cell, which has no keys; use `get %s`",
+		            r->name, r->name);
 	if (words->count < wanted)
-		return FAIL(err, "usage", "%s is a collection: use `get %s KEY`, or `keys %s`",
+		return FAIL(err, ERR_USAGE, "%s is a collection: use `get %s KEY`, or `keys %s`",
 		            r->name, r->name, r->name);
 	if (words->count > wanted)
-		return FAIL(err, "usage", "unexpected argument '%.80s'", words->items[wanted]);
+		return FAIL(err, ERR_USAGE, "unexpected argument '%.80s'", words->items[wanted]);
 	*out = (struct address){ r, wanted == 2 ? xstrdup(words->items[1]) : NULL };
 	return 0;
 }
@@ -129,7 +128,7 @@ static int take_words(const struct invocation *in, struct strv *bare, bool *foll
 		else if (follows && streq(*word, "--follow"))
 			*follows = true;
 		else
-			return FAIL(err, "usage", "unknown flag %.80s; see `kolu surface --help`",
+			return FAIL(err, ERR_USAGE, "unknown flag %.80s; see `kolu surface --help`",
 			            *word);
 	}
 	return 0;
@@ -156,7 +155,7 @@ static int run_read(struct invocation *in, bool keys, struct error *err)
 	if (follows)
 		follow(&in->padi, &follower, err);
 	json_decref(follower.seen);
-	if (!value_is(in->padi.refusal.error, "kind", err->kind))
+	if (!value_is(in->padi.refusal.error, "kind", error_kind_name(err->kind)))
 		return complain(EXIT_UNREACHABLE, err->message);
 	json = tool_refusal(&in->padi, err);
 	return print_refusal(json);
@@ -211,7 +210,7 @@ static int run(struct invocation *in, struct error *err)
 		return run_read(in, streq(verb, "keys"), err);
 	if (streq(verb, "list"))
 		return run_list(in, err);
-	return FAIL(err, "usage", "unknown %s '%.80s'; see `kolu surface --help`",
+	return FAIL(err, ERR_USAGE, "unknown %s '%.80s'; see `kolu surface --help`",
 	            *verb == '-' ? "flag" : "verb", verb);
 }
 

@@ -9,12 +9,12 @@
 #include "clients/cli/output.h"
 #include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/unit_files.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/probe.h"
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 enum { UPGRADE_MS = 30000, PROBE_MS = 500, POLL_MS = 10 };
 
@@ -32,8 +32,8 @@ static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct e
 	if (rc == -EPIPE && type == KEEPER_UPGRADE_SELF)
 		return 0;
 	if (rc < 0)
-		return FAIL(err, "upgrade", "the keeper did not answer: %s", strerror(-rc));
-	return packet.error ? FAIL(err, "upgrade", "%.900s", packet.text) : 0;
+		return FAIL(err, ERR_UPGRADE, "the keeper did not answer: %s", strerror(-rc));
+	return packet.error ? FAIL(err, ERR_UPGRADE, "%.900s", packet.text) : 0;
 }
 
 static int ask_padi(struct link *padi, struct error *err)
@@ -76,9 +76,9 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	struct daemon_state after =
 	        daemons_ask(&in->endpoint, daemon, rc == 0 ? UPGRADE_MS : DAEMONS_ANSWER_MS);
 	if (rc == 0 && !streq(after.build, wanted))
-		rc = FAIL(&why, "upgrade", "the new build failed as it took over");
+		rc = FAIL(&why, ERR_UPGRADE, "the new build failed as it took over");
 	if (rc < 0)
-		return FAIL(err, "upgrade", "%s was not upgraded: %s%s%s%s", name, why.message,
+		return FAIL(err, ERR_UPGRADE, "%s was not upgraded: %s%s%s%s", name, why.message,
 		            *after.build ? ". Build " : "", after.build,
 		            *after.build ? " serves on" : "");
 	pack_str(json, NULL, name);
@@ -123,7 +123,8 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 		return 0;
 	if (units_ask("systemctl", WORDS("try-restart", UNITS_WEB), clock_now_ms() + UPGRADE_MS,
 	              NULL, &why) < 0)
-		return FAIL(err, "upgrade", UNITS_WEB " did not start again: %.900s", why.message);
+		return FAIL(err, ERR_UPGRADE, UNITS_WEB " did not start again: %.900s",
+		            why.message);
 	pack_str(json, NULL, "web");
 	output_trailer(in, "restarted " UNITS_WEB);
 	return 1;
@@ -184,7 +185,7 @@ static int choose(const struct invocation *in, bool chosen[static DAEMONS], stru
 		while (d < DAEMONS && !streq(names.items[i], daemon_name(d)))
 			d++;
 		if (d == DAEMONS)
-			return FAIL(err, "usage", "--only takes keeper, kaval or padi");
+			return FAIL(err, ERR_USAGE, "--only takes keeper, kaval or padi");
 		chosen[d] = true;
 	}
 	return 0;

@@ -4,7 +4,7 @@
 
 #include "clients/cli/arguments.h"
 #include "clients/cli/output.h"
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 #include "proto/verbs/pattern.h"
 #include "proto/verbs/phase.h"
 
@@ -16,7 +16,7 @@ static int pack_states(const char *until, struct pack *args, struct error *err)
 	unsigned phases = 0;
 
 	if (phase_parse(bytes_of(until), &phases, err) < 0)
-		return FAIL(err, "usage", "--until takes %s, not '%.80s'", CONDITIONS, until);
+		return FAIL(err, ERR_USAGE, "--until takes %s, not '%.80s'", CONDITIONS, until);
 	pack_list(args, "until");
 	for (unsigned phase = PHASE_WORKING; phase <= PHASE_WAITING; phase <<= 1)
 		if (phases & phase)
@@ -32,7 +32,7 @@ static int pack_condition(const struct invocation *in, const char *until, struct
 	int64_t ms;
 
 	if (!until)
-		return FAIL(err, "usage", "wait needs --until %s", CONDITIONS);
+		return FAIL(err, ERR_USAGE, "wait needs --until %s", CONDITIONS);
 	if (starts_with(until, "match:")) {
 		struct bytes source = bytes_of(until + strlen("match:"));
 		struct pattern *pattern = pattern_new(source, err);
@@ -46,7 +46,7 @@ static int pack_condition(const struct invocation *in, const char *until, struct
 		               : VERB_WAIT_MATCH;
 	}
 	if (flag_value(in, "since"))
-		return FAIL(err, "usage", "--since goes with --until match:PATTERN");
+		return FAIL(err, ERR_USAGE, "--since goes with --until match:PATTERN");
 	if (streq(until, "exit"))
 		return VERB_WAIT_EXIT;
 	if (!starts_with(until, "idle:"))
@@ -132,7 +132,7 @@ static int report(const struct invocation *in, const char *until, const char *id
 static int report_failure(const struct invocation *in, const char *id, struct error *err)
 {
 	/* It was there when we began, so it has been killed since. */
-	bool gone = streq(err->kind, "unknown-terminal");
+	bool gone = err->kind == ERR_UNKNOWN_TERMINAL;
 	AUTO(pack_free) struct pack json = outcome(id, gone ? "gone" : "closed");
 
 	if (gone)

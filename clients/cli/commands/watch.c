@@ -5,9 +5,9 @@
 #include "clients/cli/duration.h"
 #include "clients/cli/output.h"
 #include "clients/cli/summary.h"
-#include "clients/link/json.h"
-#include "proto/base/clock.h"
-#include "proto/base/utf8.h"
+#include "clients/common/json.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/utf8.h"
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"
 
@@ -208,7 +208,7 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 			tries = 0;
 			continue;
 		}
-		if (!streq(err->kind, "closed") || padi->endpoint->socket ||
+		if (err->kind != ERR_CLOSED || padi->endpoint->socket ||
 		    !endpoint_sees_caller(padi->endpoint) || !socket || access(socket, F_OK) < 0 ||
 		    tries == STARTS_MAX)
 			return -1;

@@ -9,7 +9,7 @@ static int run(struct invocation *in, struct error *err)
 
 	if (access(path, F_OK) < 0)
 		return FAIL(
-		        err, "not-installed",
+		        err, ERR_NOT_INSTALLED,
 		        "there is no %.700s. It is built where Node.js and npm are; to see this "
 		        "host from another, add it there with `kolu host add`",
 		        path);

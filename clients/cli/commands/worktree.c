@@ -158,7 +158,7 @@ static int remove_all(struct invocation *in, const struct caller *caller, struct
 			if (holds(name, caller->directory) != last ||
 			    remove_named(in, caller, name, err) == 0)
 				continue;
-			if (in->padi.fd < 0 || streq(err->kind, "not-a-repository"))
+			if (in->padi.fd < 0 || err->kind == ERR_NOT_A_REPOSITORY)
 				return -1;
 			output_complaint("%s", err->message);
 			status = 1;
@@ -175,15 +175,15 @@ static int run(struct invocation *in, struct error *err)
 	        streq(in->words.items[0], "rm") && in->words.count > 1 && !strv_has(&in->words, "");
 
 	if (!lists && !removes)
-		return FAIL(err, "usage",
+		return FAIL(err, ERR_USAGE,
 		            "use `kolu worktree ls` or `kolu worktree rm NAME... [--force]`; "
 		            "`kolu create --worktree NAME` makes one");
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;
 	int status = lists ? list(in, caller.directory, err) : remove_all(in, &caller, err);
-	if (status < 0 && streq(err->kind, "not-a-repository") && !flag_value(in, "repo"))
-		return FAIL(err, "not-a-repository",
+	if (status < 0 && err->kind == ERR_NOT_A_REPOSITORY && !flag_value(in, "repo"))
+		return FAIL(err, ERR_NOT_A_REPOSITORY,
 		            "%.800s is not in a git repository; name one with --repo PATH",
 		            caller.directory);
 	return status;

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "clients/cli/arguments.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { HINT_MAX = 70 };
 

@@ -1,8 +1,8 @@
 /* typed.h: a command line that is still being typed, as the shell would split it. Nothing in it is
  * expanded or run, but for ~/ at the start of a word. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/strv.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/strv.h"
 
 struct typed {
 	struct strv words; /* unquoted; the last is the one being typed, and may be empty */

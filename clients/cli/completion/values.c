@@ -1,9 +1,9 @@
 /* The values that a flag or a word can take. */
 #include "clients/cli/arguments.h"
 #include "clients/cli/completion/offer.h"
-#include "clients/link/theme.h"
+#include "clients/common/theme.h"
 #include "clients/remote/hosts.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { PATIENCE_MS = 1000, SHORT_ID = 8 };
 

@@ -6,10 +6,10 @@
 #include "clients/cli/doctor/checks.h"
 #include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/unit_files.h"
-#include "proto/base/build.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/survivors.h"
 #include "proto/endpoint/units.h"
+#include "proto/lib/build.h"
 
 void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS])
 {

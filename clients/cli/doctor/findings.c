@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "clients/cli/doctor/checks.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 void finding(struct findings *f, const char *check, enum verdict verdict, const char *remedy,
              const char *format, ...)

@@ -7,12 +7,12 @@
 
 #include "clients/cli/doctor/checks.h"
 #include "clients/cli/setup/startup.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum {
 	SPARE_DESCRIPTORS = 64, /* as kaval reckons */

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/process.h"
 #include "proto/endpoint/units.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/process.h"
 
 /* A program may fork while it is being moved. */
 enum { ROUNDS = 4, ANCESTORS_MAX = 256 };

@@ -7,9 +7,9 @@
 
 #include "clients/cli/setup/tell.h"
 #include "clients/remote/bundle/bundle.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/home.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 #define MARK " # added by kolu setup"
 
@@ -124,7 +124,7 @@ int startup_add(enum shell shell, struct error *err)
 	AUTO(buf_free) struct buf file = { 0 };
 
 	if (!path)
-		return FAIL(err, "system", "no home directory: set HOME");
+		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME");
 	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 	file_make_directory(folder);
 	file_read(path, STARTUP_MAX, &file);

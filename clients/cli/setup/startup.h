@@ -1,7 +1,7 @@
 /* setup/startup.h: the line of a shell's start-up file that runs `kolu shell-init`. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 enum shell { SHELL_BASH, SHELL_ZSH, SHELL_FISH, SHELLS };
 

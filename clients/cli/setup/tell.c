@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 
 /* A reader that has left must not stop the work half way. */
 void tell(const char *format, ...)

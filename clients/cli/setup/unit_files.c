@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "clients/cli/setup/tell.h"
-#include "proto/base/embed.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/units.h"
+#include "proto/lib/embed.h"
+#include "proto/lib/file.h"
 
 #define MARK "# Written by `kolu setup`, which replaces it. To change it: systemctl --user edit\n"
 #define PACKAGED_PROGRAMS "/usr/libexec/kolu"
@@ -127,7 +127,7 @@ static int settle(const char *name, struct buf *wanted, struct error *err)
 {
 	AUTO(freep) char *path = units_path(name);
 	if (!path)
-		return FAIL(err, "system", "no home directory: set HOME");
+		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME");
 	enum standing standing = compare(path, wanted);
 
 	if (standing == USERS_OWN)
@@ -167,7 +167,7 @@ static int check_directory(struct error *err)
 	for (const char *c = launch_directory(); *c; c++)
 		if (strchr("\"'\\\x7f", *c) || (uint8_t)*c < ' ')
 			return FAIL(
-			        err, "usage",
+			        err, ERR_USAGE,
 			        "systemd runs no program whose path has a quote, a backslash or a "
 			        "control character; move %.600s, or use `make install`",
 			        launch_directory());

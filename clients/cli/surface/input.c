@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "clients/surface/tool.h"
-#include "proto/base/fd.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/utf8.h"
 
 static const char WHOLE[] = "--input";
 
@@ -77,13 +77,13 @@ static int set_field(json_t *input, const struct arg *arg, json_t *json, struct 
 		return json_object_set_new(input, arg->name,
 		                           arg->type == ARG_TEXTS ? json_pack("[o]", json) : json);
 	json_decref(json);
-	return FAIL(err, "bad-argument", "%s was given twice", arg->name);
+	return FAIL(err, ERR_BAD_ARGUMENT, "%s was given twice", arg->name);
 }
 
 static int set_text(json_t *input, const struct arg *arg, const char *text, struct error *err)
 {
 	if (!utf8_valid(bytes_of(text)))
-		return FAIL(err, "bad-argument", "%s must be UTF-8", arg->name);
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s must be UTF-8", arg->name);
 	json_t *json = arg->type == ARG_INT   ? parse_integer(text)
 	               : arg->type == ARG_MAP ? parse_json(arg->name, bytes_of(text), err)
 	                                      : json_string(text);
@@ -95,7 +95,7 @@ static int take_word(enum verb_id tool, json_t *input, const char *word, struct 
 	for (const struct arg *arg = verbs[tool].args; arg->name; arg++)
 		if (input_is_positional(arg) && !json_object_get(input, arg->name))
 			return set_text(input, arg, word, err);
-	return FAIL(err, "bad-argument",
+	return FAIL(err, ERR_BAD_ARGUMENT,
 	            "unexpected argument '%.80s'; see `kolu surface %s --help`", word,
 	            verbs[tool].name);
 }
@@ -108,18 +108,19 @@ static int take_flag(enum verb_id tool, json_t *input, char *const *words, const
 	const char *text = flag.joined ? flag.joined : words[1];
 
 	if (!flag.arg && !flag.whole)
-		return FAIL(err, "unknown-flag", "unknown flag %.80s; see `kolu surface %s --help`",
-		            *words, verbs[tool].name);
+		return FAIL(err, ERR_UNKNOWN_FLAG,
+		            "unknown flag %.80s; see `kolu surface %s --help`", *words,
+		            verbs[tool].name);
 	if (flag.arg && flag.arg->type == ARG_BOOL) {
 		if (flag.joined)
-			return FAIL(err, "bad-argument", "give --%s or --no-%s, without a value",
+			return FAIL(err, ERR_BAD_ARGUMENT, "give --%s or --no-%s, without a value",
 			            flag.arg->name, flag.arg->name);
 		return set_field(input, flag.arg, json_boolean(!flag.negated), err) < 0 ? -1 : 1;
 	}
 	if (!text)
-		return FAIL(err, "bad-argument", "%s needs a value", *words);
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s needs a value", *words);
 	if (flag.whole && *whole)
-		return FAIL(err, "bad-argument", "%s was given twice", WHOLE);
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s was given twice", WHOLE);
 	if (flag.whole)
 		*whole = text;
 	else if (set_text(input, flag.arg, text, err) < 0)
@@ -135,10 +136,10 @@ static json_t *read_whole(const char *given, struct error *err)
 		return parse_json(WHOLE + 2, bytes_of(given), err);
 	int rc = fd_read_all(STDIN_FILENO, WIRE_REQUEST_MAX, &text);
 	if (rc == -EFBIG)
-		error_set(err, "too-large", "the input is over the limit of %d MiB",
+		error_set(err, ERR_TOO_LARGE, "the input is over the limit of %d MiB",
 		          WIRE_REQUEST_MAX / MIB);
 	else if (rc < 0)
-		error_set(err, "system", "cannot read the input: %s", strerror(-rc));
+		error_set(err, ERR_SYSTEM, "cannot read the input: %s", strerror(-rc));
 	return rc < 0 ? NULL : parse_json(WHOLE + 2, buf_bytes(&text), err);
 }
 
@@ -162,7 +163,7 @@ json_t *input_from_words(enum verb_id tool, char *const *words, struct error *er
 		if (take_word(tool, input, bare.items[i], err) < 0)
 			return NULL;
 	if (whole && json_object_size(input)) {
-		error_set(err, "bad-argument", "%s is the whole input: put %s into it", WHOLE,
+		error_set(err, ERR_BAD_ARGUMENT, "%s is the whole input: put %s into it", WHOLE,
 		          json_object_iter_key(json_object_iter(input)));
 		return NULL;
 	}

@@ -1,6 +1,6 @@
 /* input.h: a tool's input, from the words of `kolu surface`. */
 #pragma once
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 #include "proto/verbs/verbs.h"
 
 /* Whether the field may be given as a bare word. Such fields take the words in their order. */

@@ -1,6 +1,6 @@
 /* pages.h: what `kolu surface` says of itself. Each function appends to out. */
 #pragma once
-#include "clients/link/json.h"
+#include "clients/common/json.h"
 #include "proto/verbs/verbs.h"
 
 /* Every verb, grouped by what a supervisor does, with an example. */

@@ -1,7 +1,7 @@
 /* viewer/modes.h: follow what the bytes written to the user's terminal have changed in it, so that
  * it can be put back without asking anybody: kaval may be ahead of us, or gone. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum { MODES_PARAMETERS = 16, MODES_CHANGED_MAX = 64 };
 

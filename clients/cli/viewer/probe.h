@@ -1,6 +1,6 @@
 /* viewer/probe.h: ask the user's terminal about itself, so that kaval can answer for it. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 #include "proto/screen/facts.h"
 
 struct probe {

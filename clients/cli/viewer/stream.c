@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/process.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/process.h"
 #include "proto/verbs/tty.h"
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };

@@ -4,8 +4,8 @@
 
 #include "clients/cli/output.h"
 #include "clients/cli/viewer/stream.h"
-#include "clients/link/dial.h"
-#include "proto/base/clock.h"
+#include "clients/common/dial.h"
+#include "proto/lib/clock.h"
 #include "proto/screen/screen.h"
 #include "proto/verbs/tty.h"
 
@@ -180,12 +180,12 @@ static int ask_after(struct viewer *v, const struct view *view, struct ending *e
 	struct error why;
 
 	if (link_call_on(&v->in->padi, VERB_GET, view->id, &terminal, &why) < 0)
-		return streq(why.kind, "unknown-terminal")
+		return why.kind == ERR_UNKNOWN_TERMINAL
 		               ? FAIL(err, why.kind, "terminal %.8s has been removed", view->id)
 		               : 0;
 	*ending = value_ending(terminal.body, "exit");
 	if (value_is(terminal.body, "state", "parked"))
-		return FAIL(err, "not-active",
+		return FAIL(err, ERR_NOT_ACTIVE,
 		            "terminal %.8s is parked; `kolu wake %.8s` brings it back", view->id,
 		            view->id);
 	return ending->kind != ENDING_NONE;
@@ -238,7 +238,7 @@ static int dial_and_attach(struct viewer *v, struct stream *s, struct error *err
 	link_close(&s->link);
 	while (dial && !window_wait(&v->window, dial_fd(dial), POLLIN, note_ms)) {
 		if (wants_to_leave(&v->window) && s->attached_once)
-			return FAIL(err, "closed", "the viewer has left");
+			return FAIL(err, ERR_CLOSED, "the viewer has left");
 		if (clock_now_ms() >= note_ms) {
 			say_reconnecting(s);
 			note_ms = INT64_MAX;
@@ -250,8 +250,8 @@ static int dial_and_attach(struct viewer *v, struct stream *s, struct error *err
 
 static bool is_final(const struct error *err)
 {
-	return streq(err->kind, "attached") || streq(err->kind, "incompatible") ||
-	       starts_with(err->kind, "host-");
+	return err->kind == ERR_ATTACHED || err->kind == ERR_INCOMPATIBLE ||
+	       starts_with(error_kind_name(err->kind), "host-");
 }
 
 /* Returns 0 once attached or told to leave, or as ask_after does. A person can give up on a lost
@@ -272,11 +272,11 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 			break;
 		if (endpoint_is_cut_off(endpoint, err)) {
 			deadline_ms = clock_now_ms() + OUTAGE_MS;
-			if (!streq(err->kind, "closed"))
+			if (err->kind != ERR_CLOSED)
 				say_reconnecting(s);
 		} else if (is_final(err) || clock_now_ms() >= deadline_ms) {
 			return -1;
-		} else if (!streq(err->kind, "closed") && !streq(err->kind, "unanswered")) {
+		} else if (err->kind != ERR_CLOSED && err->kind != ERR_UNANSWERED) {
 			int rc = ask_after(v, s->view, ending, err);
 
 			if (rc)

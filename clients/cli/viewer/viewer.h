@@ -1,7 +1,7 @@
 /* viewer/viewer.h: show a terminal in the user's window, for `attach` and `run`. */
 #pragma once
 #include "clients/cli/command.h"
-#include "proto/base/id.h"
+#include "proto/lib/id.h"
 
 struct view {
 	char id[ID_SIZE];

@@ -5,7 +5,7 @@
 
 #include "clients/cli/viewer/keyboard.h"
 #include "clients/cli/viewer/modes.h"
-#include "proto/base/error.h"
+#include "proto/lib/error.h"
 
 struct window {
 	int out; /* non-blocking where that can be had without changing the caller's descriptor */

@@ -13,8 +13,8 @@
  * executables: they need no wrapper and no variable, so nothing leaks into shells, and one can be
  * started from a descriptor or from /proc/PID/exe. */
 #pragma once
-#include "proto/base/buf.h"
-#include "proto/base/error.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/error.h"
 
 enum { BUNDLE_MAX = 512 * MIB };
 #define BUNDLE_MANIFEST_HEAD "kolu-bundle 1\n"

@@ -1,6 +1,6 @@
 /* elf.h: where a program or library of this machine looks for its loader and its libraries. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 /* The caller frees. NULL if the file names none. */
 char *elf_loader(struct bytes file);

@@ -8,11 +8,11 @@
 #include "clients/remote/bundle/elf.h"
 #include "clients/remote/helper.h"
 #include "clients/remote/scripts.h"
-#include "proto/base/build.h"
-#include "proto/base/clock.h"
-#include "proto/base/file.h"
-#include "proto/base/hash.h"
 #include "proto/endpoint/launch.h"
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/file.h"
+#include "proto/lib/hash.h"
 
 enum { LIST_MS = 30000, BLOCK = 512, RECORD = 20 * BLOCK };
 
@@ -104,7 +104,7 @@ static int read_source(const char *path, struct buf *content, struct error *err)
 {
 	int rc = file_read(path, BUNDLE_MAX, content);
 
-	return rc < 0 ? FAIL(err, "system", "cannot bundle %s: %s", path, strerror(-rc)) : 0;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot bundle %s: %s", path, strerror(-rc)) : 0;
 }
 
 /* The loader lists each as "\tNAME => PATH (ADDRESS)". */
@@ -118,7 +118,7 @@ static int find_libraries(struct packing *p, const char *loader, const char *pro
 	};
 
 	if (helper_ask(plan, clock_now_ms() + LIST_MS, &listing) != 0)
-		return FAIL(err, "system", "cannot bundle %s: its libraries were not found",
+		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: its libraries were not found",
 		            program);
 	env_set(&p->sources, "loader", loader);
 	for (char *rest = buf_str(&listing), *line; (line = strsep(&rest, "\n"));) {
@@ -143,7 +143,7 @@ static int add_program(struct packing *p, const char *source, struct error *err)
 		return -1;
 	AUTO(freep) char *loader = elf_loader(buf_bytes(&content));
 	if (!loader)
-		return FAIL(err, "system", "cannot bundle %s: it is not dynamically linked",
+		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: it is not dynamically linked",
 		            source);
 	add_listed(p, path, buf_bytes(&content));
 	return find_libraries(p, loader, source, err);

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "clients/remote/bundle/bundle.h"
-#include "proto/base/build.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
 #include "proto/endpoint/home.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/root.h"
+#include "proto/lib/build.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { ABANDONED_S = 24 * 60 * 60, TEXT_MAX = 64 * MIB };
 

@@ -7,10 +7,10 @@
 
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/bundle/elf.h"
-#include "proto/base/build.h"
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
-#include "proto/base/hash.h"
+#include "proto/lib/build.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+#include "proto/lib/hash.h"
 
 /* ssh guards the copy against tampering. This is against a short write, or a bad disk. */
 static int verify_line(const char *line, struct error *err)
@@ -22,7 +22,7 @@ static int verify_line(const char *line, struct error *err)
 	AUTO(freep)
 	char *found = xasprintf("%016" PRIx64 " %zu %s", hash_bytes(buf_bytes(&content)),
 	                        content.len, path);
-	return streq(found, line) ? 0 : FAIL(err, "bad-bundle", "%.200s is damaged", path);
+	return streq(found, line) ? 0 : FAIL(err, ERR_BAD_BUNDLE, "%.200s is damaged", path);
 }
 
 static int verify(struct error *err)
@@ -32,7 +32,7 @@ static int verify(struct error *err)
 	if (file_read("manifest", MIB, &manifest) == -ENOENT && access("home", F_OK) == 0)
 		return 0; /* verified before, and changed since by settling */
 	if (!starts_with(buf_str(&manifest), BUNDLE_MANIFEST_HEAD))
-		return FAIL(err, "bad-bundle", "the bundle's manifest is missing or damaged");
+		return FAIL(err, ERR_BAD_BUNDLE, "the bundle's manifest is missing or damaged");
 	char *rest = buf_str(&manifest) + strlen(BUNDLE_MANIFEST_HEAD);
 	for (const char *line; (line = strsep(&rest, "\n")) && !streq(line, "end");)
 		if (verify_line(line, err) < 0)
@@ -50,7 +50,7 @@ static int replace(const char *path, struct bytes content, struct error *err)
 	closep(&fd);
 	if (rc == 0 && rename(fresh, path) == 0)
 		return 0;
-	error_set(err, "system", "cannot write %s: %s", path, strerror(rc < 0 ? -rc : errno));
+	error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, strerror(rc < 0 ? -rc : errno));
 	unlink(fresh);
 	return -1;
 }
@@ -62,7 +62,7 @@ static int redirect(const char *path, const char *home, struct error *err)
 
 	if (file_read(path, BUNDLE_MAX, &content) < 0 ||
 	    !elf_redirect(&content, loader, "$ORIGIN/../lib"))
-		return FAIL(err, "bad-bundle", "%s cannot be fitted with the bundle's loader",
+		return FAIL(err, ERR_BAD_BUNDLE, "%s cannot be fitted with the bundle's loader",
 		            path);
 	return replace(path, buf_bytes(&content), err);
 }
@@ -125,10 +125,10 @@ int bundle_settle(const char *home, struct error *err)
 	AUTO(globfree) glob_t files = { 0 };
 
 	if (*home != '/' || !here)
-		return FAIL(err, "usage", "a bundle's home is an absolute path");
+		return FAIL(err, ERR_USAGE, "a bundle's home is an absolute path");
 	if (!streq(here, home) && !streq(strrchr(home, '/') + 1, name))
 		return FAIL(
-		        err, "bad-bundle",
+		        err, ERR_BAD_BUNDLE,
 		        "it is %s, and %.80s was wanted. If kolu has been rebuilt since this one "
 		        "started, start it again",
 		        name, strrchr(home, '/') + 1);

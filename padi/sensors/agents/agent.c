@@ -6,8 +6,9 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/describe.h"
 #include "padi/sensors/launcher/examine.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/rate.h"
 #include "proto/store/reader.h"
 
 /* A new group is searched again after each of these, as it may not have reached its exec. */
@@ -38,12 +39,12 @@ struct agent_watch {
 	unsigned retries;
 	int64_t searched_ms, gap_ms;
 	uint64_t title_offset;
-	struct watch timer;
+	struct timer timer;
 
 	/* It is kept while it is stopped or in the background, but not shown. */
 	struct subject *subject;
 	int pidfd;
-	struct watch exit;
+	struct io_event exit;
 
 	/* How the subject was started. Its shell's marks may reach the store late, and its launcher
 	 * may not have got as far as the sandbox. So it is examined again on each mark, and a last
@@ -78,7 +79,7 @@ static void drop_subject(struct agent_watch *w)
 	w->subject = NULL;
 	launch_free(&w->launch);
 	w->wants_examining = false;
-	watch_free(&w->exit);
+	io_event_free(&w->exit);
 	closep(&w->pidfd);
 }
 
@@ -128,8 +129,7 @@ static void adopt(struct agent_watch *w, struct search *s)
 		return;
 	drop_subject(w);
 	w->pidfd = fd_take(&pidfd);
-	watch_init(&w->exit, w->pidfd, EV_READ, on_exit_seen, w);
-	watch_set(&w->exit, true);
+	io_event_start(&w->exit, w->pidfd, EV_READ, on_exit_seen, w);
 	if (*w->recalled_id && w->recalled.pid == who->process.pid &&
 	    w->recalled.start_ticks == who->process.start_ticks) {
 		LINE_SET(who->call.conversation, w->recalled_id);
@@ -202,7 +202,7 @@ static void start_search(struct agent_watch *w, bool is_revision)
 		                      .after_report = w->reported,
 		                      .is_revision = is_revision,
 		                      .examination = examination_dup(&w->examination) };
-	job_aside(search_aside, on_searched, w->search);
+	job_spawn(search_aside, on_searched, w->search);
 }
 
 static void search_if_due(void *context)
@@ -218,7 +218,7 @@ static void search_if_due(void *context)
 	}
 	w->wanted = false;
 	w->searched_ms = clock_now_ms();
-	w->gap_ms = MIN(MAX(2 * w->gap_ms, GAP_MIN_MS), GAP_MAX_MS);
+	w->gap_ms = backoff_next_ms(w->gap_ms, GAP_MIN_MS, GAP_MAX_MS);
 	start_search(w, false);
 }
 
@@ -355,7 +355,7 @@ void agent_watch_free(struct agent_watch *w)
 	if (w->search)
 		w->search->watch = NULL;
 	drop_subject(w);
-	watch_free(&w->timer);
+	timer_free(&w->timer);
 	examination_free(&w->examination);
 	buf_free(&w->floor.reports);
 	buf_free(&w->latest.reports);
@@ -437,7 +437,7 @@ enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *
 	if (!a || w->subject->verdict.state == AGENT_AWAITING_USER ||
 	    w->subject->agent.about_to_ask)
 		return AGENT_BOX_UNKNOWN;
-	return witness_box(a, store);
+	return screen_evidence_box(a, store);
 }
 
 void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_replied *done,

@@ -1,8 +1,8 @@
 /* sensors/agents/agent.h: the coding agent in a terminal, by its own signals. No call blocks. */
 #pragma once
 #include "padi/sensors/launcher/launch_info.h"
-#include "proto/base/loop.h"
-#include "proto/base/process.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/process.h"
 #include "proto/store/layout.h"
 #include "proto/verbs/phase.h"
 #include "proto/wire/pack.h"

@@ -6,27 +6,27 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/claude_work.h"
 
-static void read_user(struct talk *t, const json_t *row, int64_t at)
+static void read_user(struct transcript *t, const json_t *row, int64_t at)
 {
 	const json_t *content = json_at(row, "message.content");
 	AUTO(buf_free) struct buf words = { 0 };
 
 	claude_note_workflow(t, json_at(row, "toolUseResult"), at);
-	talk_gather(content, &words);
+	transcript_gather(content, &words);
 	const char *text = buf_str(&words), *origin = json_text(row, "origin.kind");
 	if (json_is_true(json_at(row, "isMeta")) || json_is_true(json_at(row, "isCompactSummary")))
 		return;
 	if (starts_with(text, "[Request interrupted by user") ||
 	    starts_with(text, "<local-command-") || starts_with(text, "<bash-stdout>"))
-		talk_end(t, at);
+		transcript_end(t, at);
 	else if (json_says(json_array_get(content, 0), "type", "tool_result") ||
 	         streq(origin, "task-notification"))
-		talk_result(t, at);
+		transcript_result(t, at);
 	else
-		talk_prompt(t, at, text);
+		transcript_prompt(t, at, text);
 }
 
-static void read_assistant(struct talk *t, const json_t *message, int64_t at)
+static void read_assistant(struct transcript *t, const json_t *message, int64_t at)
 {
 	const json_t *content = json_at(message, "content"), *usage = json_at(message, "usage");
 	AUTO(buf_free) struct buf words = { 0 };
@@ -38,33 +38,33 @@ static void read_assistant(struct talk *t, const json_t *message, int64_t at)
 		                  json_count(usage, "cache_creation_input_tokens") +
 		                  json_count(usage, "cache_read_input_tokens");
 	}
-	talk_gather(content, &words);
-	talk_say(t, at, buf_str(&words));
+	transcript_gather(content, &words);
+	transcript_say(t, at, buf_str(&words));
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
 
 		if (json_says(part, "type", "tool_use"))
-			talk_call(t, at, json_text(part, "name"), json_at(part, "input"));
+			transcript_call(t, at, json_text(part, "name"), json_at(part, "input"));
 	}
 	/* Each block of a message has a row, and its thinking comes before its words. */
 	if (words.len &&
 	    word_in(json_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
-		talk_end(t, at);
+		transcript_end(t, at);
 }
 
-static void read_system(struct talk *t, const json_t *row, int64_t at)
+static void read_system(struct transcript *t, const json_t *row, int64_t at)
 {
 	if (json_says(row, "subtype", "turn_duration")) {
-		talk_end(t, at);
+		transcript_end(t, at);
 		t->facts.in_background = json_count(row, "pendingBackgroundAgentCount") ||
 		                         json_count(row, "pendingWorkflowCount");
 	} else if (starts_with(json_text(row, "content"), "<local-command-") &&
 	           !t->turns[0].reply && t->prompt && starts_with(t->prompt, "<command-name>")) {
-		talk_end(t, at);
+		transcript_end(t, at);
 	}
 }
 
-static void read_row(struct talk *t, const json_t *row)
+static void read_row(struct transcript *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
 	int64_t at = json_time(row, "timestamp");
@@ -85,13 +85,13 @@ static void read_row(struct talk *t, const json_t *row)
 
 static void take_path(void *talk, const char *path)
 {
-	struct talk *t = talk;
+	struct transcript *t = talk;
 
 	text_set(&t->path, path);
 }
 
 /* Its folder is named for the directory, in ways that vary for long and moved ones. */
-static void find_transcript(struct talk *t, const char *home, const char *directory)
+static void find_transcript(struct transcript *t, const char *home, const char *directory)
 {
 	AUTO(buf_free) struct buf path = { 0 };
 	AUTO(freep) char *anywhere = xasprintf("projects/*/%s.jsonl", t->facts.id);
@@ -106,7 +106,7 @@ static void find_transcript(struct talk *t, const char *home, const char *direct
 		reading_list(home, anywhere, take_path, t);
 }
 
-static void read_state(const json_t *note, struct talk_facts *f)
+static void read_state(const json_t *note, struct transcript_facts *f)
 {
 	const char *status = json_text(note, "status");
 
@@ -133,12 +133,12 @@ static void read_files(struct reading *r)
 {
 	AUTO(freep) char *home = reading_folder(r, "CLAUDE_CONFIG_DIR", ".claude");
 	AUTO(freep) char *path = xasprintf("%s/sessions/%d.json", home, r->who.inner_own_pid);
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 
 	reading_watch(r, path);
 	/* It is rewritten in place, so it may be found empty: what was known then stands. */
 	AUTO(json_unref) json_t *note = jsonl_whole(path);
-	bool noted = is_ours(note, &r->who) && talk_choose(t, json_text(note, "sessionId"));
+	bool noted = is_ours(note, &r->who) && transcript_choose(t, json_text(note, "sessionId"));
 	if (noted) {
 		r->basis = "its process's file in sessions/ names it";
 		if (!t->path || access(t->path, F_OK) < 0)
@@ -147,7 +147,7 @@ static void read_files(struct reading *r)
 	if (!t->path)
 		return;
 	reading_watch(r, t->path);
-	talk_follow(t, read_row);
+	transcript_follow(t, read_row);
 	claude_read_tasks(t, home);
 	claude_read_workflow(r);
 	if (noted)

@@ -7,13 +7,13 @@
 static void count_task(void *facts, const char *path)
 {
 	AUTO(json_unref) json_t *task = jsonl_whole(path);
-	struct talk_facts *f = facts;
+	struct transcript_facts *f = facts;
 
 	f->tasks += word_in(json_text(task, "status"), "pending in_progress completed");
 	f->tasks_done += json_says(task, "status", "completed");
 }
 
-void claude_read_tasks(struct talk *t, const char *home)
+void claude_read_tasks(struct transcript *t, const char *home)
 {
 	AUTO(freep) char *folder = xasprintf("%s/tasks/%s", home, t->facts.id);
 
@@ -23,7 +23,7 @@ void claude_read_tasks(struct talk *t, const char *home)
 	reading_list(folder, "*.json", count_task, &t->facts);
 }
 
-void claude_note_workflow(struct talk *t, const json_t *result, int64_t at)
+void claude_note_workflow(struct transcript *t, const json_t *result, int64_t at)
 {
 	struct workflow *w = &t->facts.workflow;
 	const char *run = json_text(result, "runId");
@@ -46,7 +46,7 @@ static void count_agent(void *workflow, const json_t *row)
 /* A journal grows while it runs, and a summary is written at its end. */
 void claude_read_workflow(struct reading *r)
 {
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 	struct workflow *w = &t->facts.workflow;
 
 	if (w->launched_at < r->who.started_at || !*w->run) {

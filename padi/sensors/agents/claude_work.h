@@ -3,8 +3,8 @@
 #pragma once
 #include "padi/sensors/agents/reading.h"
 
-void claude_read_tasks(struct talk *t, const char *home);
+void claude_read_tasks(struct transcript *t, const char *home);
 
 /* result is what a tool returned. The latest workflow that one has launched is followed. */
-void claude_note_workflow(struct talk *t, const json_t *result, int64_t at);
+void claude_note_workflow(struct transcript *t, const json_t *result, int64_t at);
 void claude_read_workflow(struct reading *r);

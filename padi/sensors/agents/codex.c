@@ -10,7 +10,7 @@
 
 static void read_name(void *facts, const json_t *row)
 {
-	struct talk_facts *f = facts;
+	struct transcript_facts *f = facts;
 
 	if (json_says(row, "id", f->id))
 		LINE_SET(f->name, json_text(row, "thread_name"));
@@ -36,7 +36,7 @@ static int64_t locked_at(const char *home, const char *id)
 static void note_rollout(void *search, const char *path)
 {
 	struct search *s = search;
-	AUTO(talk_free) struct talk t = { 0 };
+	AUTO(transcript_free) struct transcript t = { 0 };
 
 	if (codex_rollout_choose(&t, path) && !strv_has(&s->threads, t.facts.id) &&
 	    (locked_at(s->home, t.facts.id) || reading_is_recent(s->pairing.reading, path))) {
@@ -74,7 +74,7 @@ static void list_rollouts(struct search *s)
 
 static void offer(struct search *s, const char *path)
 {
-	AUTO(talk_free) struct talk t = { 0 };
+	AUTO(transcript_free) struct transcript t = { 0 };
 
 	if (!codex_rollout_choose(&t, path) || !pairing_admits(&s->pairing, t.facts.id))
 		return;
@@ -104,7 +104,7 @@ static void offer_lock(void *search, const char *path)
 }
 
 /* A rewind stays in the thread, but goes on in another file. */
-static void follow_rewind(const struct search *s, struct talk *t)
+static void follow_rewind(const struct search *s, struct transcript *t)
 {
 	for (size_t i = 0; i < s->threads.count; i++) {
 		if (streq(s->threads.items[i], t->facts.id) &&
@@ -133,7 +133,7 @@ static void check_worktree(void *search, const char *path)
 static void pair(struct reading *r, const char *home, const char *index)
 {
 	struct search s = { .home = home, .index = index };
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 
 	if (!pairing_open(&s.pairing, r))
 		return;
@@ -166,7 +166,7 @@ static void take_newest(void *reading, const char *path)
 
 static void follow(struct reading *r, const char *home, const char *index)
 {
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 
 	if (!t->path)
 		return;
@@ -178,7 +178,7 @@ static void read_files(struct reading *r)
 {
 	AUTO(freep) char *home = reading_folder(r, "CODEX_HOME", ".codex");
 	AUTO(freep) char *index = xasprintf("%s/session_index.jsonl", home);
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 
 	if (!t->path && *r->who.call.conversation)
 		codex_rollout_list(home, r->who.call.conversation, take_newest, r);

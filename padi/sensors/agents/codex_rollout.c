@@ -4,37 +4,37 @@
 
 enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
 
-static void read_item(struct talk *t, const json_t *item, int64_t at)
+static void read_item(struct transcript *t, const json_t *item, int64_t at)
 {
 	const char *type = json_text(item, "type");
 	AUTO(buf_free) struct buf words = { 0 };
 
-	talk_gather(json_at(item, "content"), &words);
+	transcript_gather(json_at(item, "content"), &words);
 	if (word_in(type, "function_call custom_tool_call")) {
 		AUTO(json_unref)
 		json_t *input = jsonl_parse(bytes_of(json_text(item, "arguments")));
 
-		talk_call(t, at, json_text(item, "name"), input);
+		transcript_call(t, at, json_text(item, "name"), input);
 	} else if (word_in(type, "function_call_output custom_tool_call_output")) {
 		if (t->facts.in_turn)
-			talk_result(t, at);
+			transcript_result(t, at);
 	} else if (json_says(item, "role", "assistant")) {
-		talk_say(t, at, buf_str(&words));
+		transcript_say(t, at, buf_str(&words));
 	} else if (json_says(item, "role", "user") && t->facts.in_turn && *buf_str(&words) != '<') {
 		text_set(&t->prompt, buf_str(&words));
 	}
 }
 
-static void read_event(struct talk *t, const json_t *event, int64_t at)
+static void read_event(struct transcript *t, const json_t *event, int64_t at)
 {
 	const char *type = json_text(event, "type");
 
 	if (streq(type, "task_started")) {
-		talk_prompt(t, at, "");
+		transcript_prompt(t, at, "");
 	} else if (word_in(type, "task_complete turn_aborted")) {
-		talk_say(t, at, json_text(event, "last_agent_message"));
-		talk_say(t, at, json_text(event, "error.message"));
-		talk_end(t, at);
+		transcript_say(t, at, json_text(event, "last_agent_message"));
+		transcript_say(t, at, json_text(event, "error.message"));
+		transcript_end(t, at);
 	} else if (*json_text(event, "thread_settings.cwd")) {
 		text_set(&t->directory, json_text(event, "thread_settings.cwd"));
 	} else if (streq(type, "token_count") && json_at(event, "info.last_token_usage")) {
@@ -42,7 +42,7 @@ static void read_event(struct talk *t, const json_t *event, int64_t at)
 	}
 }
 
-static void read_row(struct talk *t, const json_t *row)
+static void read_row(struct transcript *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
 	const json_t *payload = json_at(row, "payload");
@@ -57,7 +57,7 @@ static void read_row(struct talk *t, const json_t *row)
 		text_set(&t->directory, json_text(payload, "cwd"));
 }
 
-bool codex_rollout_choose(struct talk *t, const char *path)
+bool codex_rollout_choose(struct transcript *t, const char *path)
 {
 	const char *name = basename(path), *ending = strstr(name, ".jsonl");
 	size_t id_at = strlen("rollout-") + TIME_LEN;
@@ -67,7 +67,7 @@ bool codex_rollout_choose(struct talk *t, const char *path)
 		return false;
 	AUTO(freep) char *id = xstrndup(name + id_at, ID_LEN);
 	AUTO(freep) char *plain = xasprintf("%.*s.jsonl", (int)(ending - path), path);
-	return talk_choose_file(t, id, plain);
+	return transcript_choose_file(t, id, plain);
 }
 
 void codex_rollout_list(const char *home, const char *id, reading_found *each, void *context)
@@ -89,7 +89,7 @@ static void read_ancestor_row(void *talk, const json_t *row)
 }
 
 /* Fill the empty *out from the nearest rollout behind this one that has a prompt. */
-static void read_ancestors(const char *home, const char *rollout, struct talk *out)
+static void read_ancestors(const char *home, const char *rollout, struct transcript *out)
 {
 	AUTO(freep) char *path = xstrdup(rollout);
 
@@ -109,19 +109,19 @@ static void read_ancestors(const char *home, const char *rollout, struct talk *o
 	}
 }
 
-void codex_rollout_follow(struct talk *t, const char *home)
+void codex_rollout_follow(struct transcript *t, const char *home)
 {
-	AUTO(talk_free) struct talk before = { 0 };
+	AUTO(transcript_free) struct transcript before = { 0 };
 
-	talk_follow(t, read_row);
+	transcript_follow(t, read_row);
 	if (t->facts.prompted)
 		return;
 	read_ancestors(home, t->path, &before);
 	if (before.facts.prompt_at) {
-		talk_prompt(t, before.facts.prompt_at, before.prompt);
-		talk_say(t, before.facts.changed_at,
-		         before.turns[0].reply ? before.turns[0].reply : "");
-		talk_end(t, before.facts.changed_at);
+		transcript_prompt(t, before.facts.prompt_at, before.prompt);
+		transcript_say(t, before.facts.changed_at,
+		               before.turns[0].reply ? before.turns[0].reply : "");
+		transcript_end(t, before.facts.changed_at);
 		LINE_SET(t->facts.model, before.facts.model);
 		t->facts.tokens = before.facts.tokens;
 	}

@@ -7,8 +7,8 @@
 #include "padi/sensors/agents/reading.h"
 
 /* Turn to the thread that a rollout belongs to. False if path is no rollout's. */
-bool codex_rollout_choose(struct talk *t, const char *path);
+bool codex_rollout_choose(struct transcript *t, const char *path);
 /* Pass on the rollouts of one thread, or of all if id is NULL, the newest first. */
 void codex_rollout_list(const char *home, const char *id, reading_found *each, void *context);
 /* Read what is new in t->path. */
-void codex_rollout_follow(struct talk *t, const char *home);
+void codex_rollout_follow(struct transcript *t, const char *home);

@@ -12,7 +12,7 @@ static void add_count(struct pack *out, const char *key, int64_t count)
 
 static void add_progress(const struct subject *s, struct pack *out)
 {
-	const struct talk_facts *f = subject_facts(s);
+	const struct transcript_facts *f = subject_facts(s);
 	const struct status *status = &s->witness.evidence.status;
 	int percent = status->sign.state ? status->percent : -1;
 
@@ -76,7 +76,7 @@ static void add_evidence(struct pack *out, const char *source, const struct sign
 
 static void tell_of_files(const struct findings *found, struct buf *text)
 {
-	const struct talk_facts *f = &found->facts;
+	const struct transcript_facts *f = &found->facts;
 
 	if (!found->began_ms) {
 		buf_puts(text, "not read yet");

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 
 enum { EXCERPT_BYTES = 40, NAME_START_BYTES = 20 };
 

@@ -1,7 +1,7 @@
 /* sensors/agents/excerpt.h: whether a text from an agent's files is on its screen or in its title.
  */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 /* Fewer letters than this may be on a screen by chance. */
 enum { EXCERPT_TELLING_BYTES = 8 };

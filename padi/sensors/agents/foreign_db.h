@@ -6,7 +6,7 @@
 #pragma once
 #include <sqlite3.h>
 
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 struct foreign_db;
 

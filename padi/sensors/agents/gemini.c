@@ -3,11 +3,11 @@
 
 #include "padi/base/text.h"
 #include "padi/sensors/agents/pairing.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 enum { FOOTER_ROWS = 4 };
 
-static void read_model_row(struct talk *t, const json_t *row, const char *words, int64_t at)
+static void read_model_row(struct transcript *t, const json_t *row, const char *words, int64_t at)
 {
 	const json_t *calls = json_at(row, "toolCalls");
 
@@ -15,22 +15,22 @@ static void read_model_row(struct talk *t, const json_t *row, const char *words,
 		LINE_SET(t->facts.model, json_text(row, "model"));
 	if (json_at(row, "tokens.input"))
 		t->facts.tokens = json_count(row, "tokens.input");
-	talk_say(t, at, words);
+	transcript_say(t, at, words);
 	/* If it goes on to call a tool, the row comes again with that. */
 	if (!json_array_size(calls) && *words)
-		talk_end(t, at);
+		transcript_end(t, at);
 	for (size_t i = 0; i < json_array_size(calls); i++) {
 		const json_t *call = json_array_get(calls, i);
 
-		talk_call(t, at, json_text(call, "name"), json_at(call, "args"));
+		transcript_call(t, at, json_text(call, "name"), json_at(call, "args"));
 		if (!word_in(json_text(call, "status"), "success error cancelled"))
 			break;
-		talk_result(t, MAX(at, json_time(call, "timestamp")));
+		transcript_result(t, MAX(at, json_time(call, "timestamp")));
 	}
 }
 
 /* To resume a conversation states its id anew, and then the time. */
-static void read_times(struct talk *t, const json_t *row)
+static void read_times(struct transcript *t, const json_t *row)
 {
 	int64_t updated_at = json_time(row, "$set.lastUpdated");
 
@@ -47,52 +47,52 @@ static void read_times(struct talk *t, const json_t *row)
 	t->updated_at = MAX(t->updated_at, updated_at);
 }
 
-static void read_row(struct talk *t, const json_t *row)
+static void read_row(struct transcript *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
 	int64_t at = json_time(row, "timestamp");
 	AUTO(buf_free) struct buf gathered = { 0 };
 
-	talk_gather(json_at(row, "content"), &gathered);
+	transcript_gather(json_at(row, "content"), &gathered);
 	const char *words = buf_str(&gathered);
 	if (streq(type, "user") && *words && !starts_with(words, "<session_context>")) {
 		if (!t->facts.prompted && t->opened_at) /* else the file's start was skipped */
 			LINE_SET(t->first_prompt, json_text(row, "id"));
-		talk_prompt(t, at, words);
+		transcript_prompt(t, at, words);
 	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = t->facts.in_turn = false;
 		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
 		read_model_row(t, row, words, at);
 	} else if (streq(type, "error") && t->facts.in_turn) {
-		talk_say(t, at, words);
-		talk_end(t, at);
+		transcript_say(t, at, words);
+		transcript_end(t, at);
 	} else if (streq(type, "info") && starts_with(words, "Request cancelled")) {
-		talk_end(t, at);
+		transcript_end(t, at);
 	} else if (json_at(row, "$set.summary")) {
 		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
 	}
 	read_times(t, row);
 }
 
-static bool choose_file(struct talk *t, const char *path)
+static bool choose_file(struct transcript *t, const char *path)
 {
 	AUTO(json_unref) json_t *first = jsonl_first(path);
 
 	return !json_says(first, "kind", "subagent") &&
-	       talk_choose_file(t, json_text(first, "sessionId"), path);
+	       transcript_choose_file(t, json_text(first, "sessionId"), path);
 }
 
 static void offer(void *pairing, const char *path)
 {
 	struct pairing *p = pairing;
-	AUTO(talk_free) struct talk t = { 0 };
+	AUTO(transcript_free) struct transcript t = { 0 };
 
 	if (!(p->in_doubt ? reading_is_recent(p->reading, path)
 	                  : switching_admits(&p->switching, reading_written_at(path), "")) ||
 	    !choose_file(&t, path) || !pairing_admits(p, t.facts.id))
 		return;
-	talk_follow(&t, read_row);
+	transcript_follow(&t, read_row);
 	pairing_offer(p, &t, NULL);
 }
 
@@ -129,7 +129,7 @@ static void read_files(struct reading *r)
 {
 	AUTO(freep) char *chats = find_chats(r);
 	const struct invocation *call = &r->who.call;
-	struct talk *t = &r->talk;
+	struct transcript *t = &r->talk;
 	bool followed = t->path;
 	unsigned reopenings = t->reopenings;
 	struct pairing p;
@@ -143,7 +143,7 @@ static void read_files(struct reading *r)
 	}
 	if (t->path) {
 		reading_watch(r, t->path);
-		talk_follow(t, read_row);
+		transcript_follow(t, read_row);
 	}
 	if (chats && pairing_open(&p, r)) {
 		if (r->clues.switched.since_at)

@@ -6,7 +6,7 @@
 
 #include "padi/base/program.h"
 #include "padi/base/text.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 enum { MEMBERS_MAX = 64, EMPTY_ARGUMENTS_MAX = 1, STRINGS_MAX = 4 * MIB };
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/hash.h"
-#include "proto/base/utf8.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/hash.h"
+#include "proto/lib/utf8.h"
 
 enum { DIGEST_BYTES = 64, FIRST_LINE_MAX = 256 * KIB, ESCAPE_LEN = 6 };
 

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "padi/base/json.h"
-#include "proto/base/base.h"
+#include "proto/lib/base.h"
 
 /* A longer row is passed over, and so is all but this much of a backlog. */
 enum { JSONL_WINDOW = 8 * MIB };

@@ -1,6 +1,6 @@
 /* sensors/agents/launch.h: what the adapters know of starting their agents. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* Whether a shell command line starts an agent that has an adapter. */
 bool agent_is_command(const char *line);

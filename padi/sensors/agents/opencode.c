@@ -64,7 +64,7 @@ static bool read_parts(sqlite3 *db, const char *message, struct buf *words, json
 	return refused;
 }
 
-static void read_message(sqlite3 *db, const char *id, const json_t *message, struct talk *t)
+static void read_message(sqlite3 *db, const char *id, const json_t *message, struct transcript *t)
 {
 	AUTO(buf_free) struct buf words = { 0 };
 	AUTO(json_unref) json_t *tool = NULL;
@@ -76,21 +76,21 @@ static void read_message(sqlite3 *db, const char *id, const json_t *message, str
 	                 json_count(message, "tokens.cache.write");
 
 	if (json_says(message, "role", "user")) {
-		talk_prompt(t, at, buf_str(&words));
+		transcript_prompt(t, at, buf_str(&words));
 		return;
 	}
 	LINE_SET(t->facts.model, json_text(message, "modelID"));
 	t->facts.tokens = tokens ? tokens : t->facts.tokens;
-	talk_result(t, at);
-	talk_say(t, at, buf_str(&words));
+	transcript_result(t, at);
+	transcript_say(t, at, buf_str(&words));
 	if (!json_says(message, "error.name", "MessageAbortedError"))
-		talk_say(t, at, json_text(message, "error.data.message"));
+		transcript_say(t, at, json_text(message, "error.data.message"));
 	if (tool && !end)
-		talk_call(t, MAX(at, json_count(tool, "state.time.start")), json_text(tool, "tool"),
-		          json_at(tool, "state.input"));
+		transcript_call(t, MAX(at, json_count(tool, "state.time.start")),
+		                json_text(tool, "tool"), json_at(tool, "state.input"));
 	if (end && (refused || json_at(message, "error") ||
 	            !word_in(json_text(message, "finish"), "tool-calls unknown")))
-		talk_end(t, end);
+		transcript_end(t, end);
 }
 
 /* The latest messages, and the latest prompt however long ago it was. They are in the order in
@@ -104,7 +104,7 @@ static const char MESSAGES[] =
         ") ORDER BY rowid";
 
 /* Rows change in place, so it is read afresh. False if it cannot be. */
-static bool read_session(sqlite3 *db, const char *id, struct talk *t)
+static bool read_session(sqlite3 *db, const char *id, struct transcript *t)
 {
 	AUTO(finalize)
 	sqlite3_stmt *session =
@@ -116,7 +116,7 @@ static bool read_session(sqlite3 *db, const char *id, struct talk *t)
 	                          " WHERE session_id = ?1 AND status <> 'cancelled'",
 	                          id);
 
-	if (!messages || !next(session) || !talk_choose(t, id))
+	if (!messages || !next(session) || !transcript_choose(t, id))
 		return false;
 	if (!starts_with(text_of(session, 0), "New session - "))
 		LINE_SET(t->facts.name, text_of(session, 0));
@@ -151,7 +151,7 @@ static bool pair(const struct foreign_db *source, struct reading *r)
 	AUTO(finalize)
 	sqlite3_stmt *sessions = ask(db, SESSIONS, r->directory ? r->directory : r->who.directory);
 	while (next(sessions)) {
-		AUTO(talk_free) struct talk t = { 0 };
+		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
 		bool is_likely =
 		        p.in_doubt ? sqlite3_column_int64(sessions, 1) >= r->who.started_at ||
@@ -175,7 +175,7 @@ static bool pair(const struct foreign_db *source, struct reading *r)
 }
 
 /* To another conversation, or to none. A title that a shell or a tool has set says nothing. */
-static bool has_turned_away(const struct talk_facts *f, const struct clues *c)
+static bool has_turned_away(const struct transcript_facts *f, const struct clues *c)
 {
 	return c->was_titled && *f->name && !f->in_turn &&
 	       !excerpt_is_in_title(f->name, c->title) &&
@@ -186,8 +186,8 @@ static bool has_turned_away(const struct talk_facts *f, const struct clues *c)
 static bool read_database(const char *path, struct reading *r)
 {
 	AUTO(foreign_db_closep) struct foreign_db *source = foreign_db_open(path);
-	struct talk_facts *f = &r->talk.facts;
-	AUTO(talk_free) struct talk fresh = { 0 };
+	struct transcript_facts *f = &r->talk.facts;
+	AUTO(transcript_free) struct transcript fresh = { 0 };
 
 	if (!source)
 		return true;
@@ -199,9 +199,9 @@ static bool read_database(const char *path, struct reading *r)
 	if (found) {
 		if (!*f->id)
 			r->basis = reading_named_basis(r);
-		talk_free(&r->talk);
+		transcript_free(&r->talk);
 		r->talk = fresh;
-		fresh = (struct talk){ 0 };
+		fresh = (struct transcript){ 0 };
 		*r->who.call.conversation = 0;
 	}
 	if (has_turned_away(f, &r->clues))
@@ -209,7 +209,7 @@ static bool read_database(const char *path, struct reading *r)
 	bool is_consistent = pair(source, r);
 	/* A turn that an earlier process left open is over. */
 	if (f->changed_at < r->who.started_at)
-		talk_end(&r->talk, f->changed_at);
+		transcript_end(&r->talk, f->changed_at);
 	if (*f->id)
 		f->sign.state = f->in_turn ? AGENT_THINKING : AGENT_WAITING;
 	return is_consistent;

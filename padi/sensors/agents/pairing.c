@@ -1,7 +1,7 @@
 #include "padi/sensors/agents/pairing.h"
 
 #include "padi/base/text.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	OFFERS_MAX = 64,
@@ -25,7 +25,7 @@ int64_t pairing_turn_age_ms(struct turn_clue turn)
 	return turn.began_ms ? clock_now_ms() - turn.began_ms : INT64_MAX;
 }
 
-bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
+bool pairing_in_doubt(const struct transcript_facts *facts, struct turn_clue turn)
 {
 	if (!*facts->id)
 		return true;
@@ -36,7 +36,7 @@ bool pairing_in_doubt(const struct talk_facts *facts, struct turn_clue turn)
 void pairing_leave(struct reading *r)
 {
 	r->left_prompt_at = MAX(r->left_prompt_at, r->talk.facts.prompt_at);
-	talk_free(&r->talk);
+	transcript_free(&r->talk);
 	*r->who.call.conversation = 0;
 }
 
@@ -58,11 +58,11 @@ bool pairing_admits(const struct pairing *p, const char *id)
 	return p->offers < OFFERS_MAX && !strv_has(&p->reading->clues.taken, id);
 }
 
-static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewhere)
+static unsigned weigh(const struct pairing *p, const struct transcript *t, bool elsewhere)
 {
 	const struct reading *r = p->reading;
 	const struct clues *c = &r->clues;
-	const struct talk_facts *f = &t->facts;
+	const struct transcript_facts *f = &t->facts;
 	bool present = streq(f->id, r->talk.facts.id);
 	bool since_start = f->prompt_at > r->who.started_at;
 	bool titled = excerpt_is_in_title(f->name, c->title);
@@ -90,7 +90,7 @@ static unsigned weigh(const struct pairing *p, const struct talk *t, bool elsewh
 	       (titled ? TITLE_SHOWN : 0) | (present ? IS_PRESENT : 0);
 }
 
-void pairing_offer(struct pairing *p, struct talk *candidate, const char *directory)
+void pairing_offer(struct pairing *p, struct transcript *candidate, const char *directory)
 {
 	const struct reading *r = p->reading;
 	bool elsewhere = directory && !streq(directory, r->who.directory) &&
@@ -104,12 +104,12 @@ void pairing_offer(struct pairing *p, struct talk *candidate, const char *direct
 		points = weigh(p, candidate, elsewhere);
 	p->runner_up = MAX(p->runner_up, MIN(points, p->points));
 	if (points > p->points) {
-		talk_free(&p->best);
+		transcript_free(&p->best);
 		p->best = *candidate;
-		*candidate = (struct talk){ 0 };
+		*candidate = (struct transcript){ 0 };
 		p->points = points;
 	}
-	talk_free(candidate);
+	transcript_free(candidate);
 }
 
 static const char *basis_of(unsigned points)
@@ -122,18 +122,18 @@ static const char *basis_of(unsigned points)
 	                               : "its name is in the title";
 }
 
-static void take(struct reading *r, struct talk *winner, const char *basis)
+static void take(struct reading *r, struct transcript *winner, const char *basis)
 {
-	talk_free(&r->talk);
+	transcript_free(&r->talk);
 	r->talk = *winner;
-	*winner = (struct talk){ 0 };
+	*winner = (struct transcript){ 0 };
 	r->basis = basis;
 }
 
 void pairing_cancel(struct pairing *p)
 {
-	talk_free(&p->best);
-	talk_free(&p->switching.best);
+	transcript_free(&p->best);
+	transcript_free(&p->switching.best);
 	buf_free(&p->screen);
 }
 

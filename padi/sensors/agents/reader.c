@@ -5,7 +5,7 @@
 #include "padi/base/notifier.h"
 #include "padi/base/text.h"
 #include "padi/sensors/agents/relocate.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	GAP_MS = 20,
@@ -22,7 +22,7 @@ struct request {
 	struct reader *reader; /* NULL once the answer is known */
 	int64_t prompted_at;
 	char *reply;
-	struct watch timer;
+	struct timer timer;
 	agent_replied *done;
 	void *context;
 };
@@ -33,7 +33,7 @@ struct reader {
 	pid_t group;
 	bool busy, again, abandoned;
 	int64_t began_ms, next_ms;
-	struct watch timer, echo;
+	struct timer timer, echo;
 	struct watch_set watches;
 	struct findings findings;
 	TAILQ_HEAD(, request) requests;
@@ -104,7 +104,7 @@ static void on_request_due(void *context)
 
 	if (q->reader)
 		settle(q);
-	watch_free(&q->timer);
+	timer_free(&q->timer);
 	q->done(q->context, q->reply);
 	free(q->reply);
 	free(q);
@@ -112,11 +112,11 @@ static void on_request_due(void *context)
 
 static void serve_requests(struct reader *r)
 {
-	const struct talk *t = &r->reading.talk;
+	const struct transcript *t = &r->reading.talk;
 	struct request *q, *next;
 
 	TAILQ_FOREACH_SAFE(q, &r->requests, entry, next) {
-		const struct turn *turn = talk_turn_since(t, q->prompted_at);
+		const struct turn *turn = transcript_turn_since(t, q->prompted_at);
 
 		if (turn && (turn != t->turns || !t->facts.in_turn)) {
 			q->reply = xstrdup(turn->reply);
@@ -159,7 +159,7 @@ static void destroy(struct reader *r)
 	release_watches(&r->watches);
 	release_watches(&r->reading.watches);
 	identity_free(&r->reading.who);
-	talk_free(&r->reading.talk);
+	transcript_free(&r->reading.talk);
 	free(r->reading.directory);
 	findings_free(&r->findings);
 	free(r);
@@ -281,7 +281,7 @@ static void on_due(void *context)
 	r->again = false;
 	r->began_ms = clock_now_ms();
 	threads++;
-	job_aside(read_aside, on_read, r);
+	job_spawn(read_aside, on_read, r);
 }
 
 void reader_stir(struct reader *r)
@@ -324,8 +324,8 @@ void reader_free(struct reader *r)
 	TAILQ_FOREACH_SAFE(q, &r->requests, entry, next)
 		settle(q);
 	TAILQ_REMOVE(&readers, r, entry);
-	watch_free(&r->timer);
-	watch_free(&r->echo);
+	timer_free(&r->timer);
+	timer_free(&r->echo);
 	r->abandoned = true;
 	if (!r->busy)
 		destroy(r);

@@ -6,7 +6,7 @@ struct reader;
 
 /* As of the last reading. */
 struct findings {
-	struct talk_facts facts;
+	struct transcript_facts facts;
 	char *path;
 	const char *basis;
 	struct strv env;

@@ -2,7 +2,7 @@
  * as long as the agent, and belongs to one thread at a time. */
 #pragma once
 #include "padi/sensors/agents/identify.h"
-#include "padi/sensors/agents/talk.h"
+#include "padi/sensors/agents/transcript.h"
 
 /* The latest turn that was seen to begin in a terminal. */
 struct turn_clue {
@@ -43,7 +43,7 @@ struct watch_set {
 struct reading {
 	struct identity who;
 	struct clues clues;
-	struct talk talk;
+	struct transcript talk;
 	char *directory; /* that the agent works in; NULL until one is found that padi can enter */
 	const char *basis;      /* why that is taken for its conversation */
 	int64_t left_prompt_at; /* the last prompt of one that the agent was seen to leave */
@@ -65,7 +65,7 @@ typedef void reading_found(void *context, const char *path);
 void reading_list(const char *folder, const char *pattern, reading_found *each, void *context);
 /* Turn to the file of the conversation that who.call names: of those that match and that choose
  * accepts, the first by name. */
-typedef bool reading_choose(struct talk *t, const char *path);
+typedef bool reading_choose(struct transcript *t, const char *path);
 void reading_take_named(struct reading *r, const char *folder, const char *pattern,
                         reading_choose *choose);
 /* Bring r->directory up to date. path is as the agent sees it, and may be NULL. It is ignored

@@ -1,6 +1,6 @@
 /* sensors/agents/relocate.h: keep the meaning of an agent's command line in another directory. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 /* The directory that a flag such as Codex's -C names, if argv was run in `from`; else NULL. The
  * caller frees. */

@@ -1,6 +1,6 @@
 /* sensors/agents/status.h: what a program's OSC 7501 reports add up to. */
 #pragma once
-#include "padi/sensors/agents/sign.h"
+#include "padi/sensors/agents/state_report.h"
 
 struct status {
 	struct sign sign;

@@ -22,11 +22,11 @@ static bool is_just_opened(const struct switching *s, int64_t opened_at)
 	return opened_at >= c->since_at && opened_at <= c->until_at;
 }
 
-static unsigned weigh_screen(const struct switching *s, const struct talk *t, size_t least)
+static unsigned weigh_screen(const struct switching *s, const struct transcript *t, size_t least)
 {
 	unsigned points = excerpt_is_shown(s->screen, t->prompt, least) ? PROMPT_SHOWN : 0;
 
-	for (size_t i = 0; i < TALK_TURNS; i++)
+	for (size_t i = 0; i < TRANSCRIPT_TURNS; i++)
 		if (excerpt_is_shown(s->screen, t->turns[i].reply,
 		                     i ? EXCERPT_TELLING_BYTES : least))
 			return points + (i ? OLDER_REPLY_SHOWN : REPLY_SHOWN);
@@ -40,7 +40,7 @@ static unsigned weigh_title(const struct switching *s, const char *name)
 
 void switching_open(struct switching *s, const struct reading *r, const struct buf *screen)
 {
-	const struct talk *present = &r->talk;
+	const struct transcript *present = &r->talk;
 	int64_t since_at = r->clues.switched.since_at;
 
 	*s = (struct switching){ 0 };
@@ -60,7 +60,7 @@ bool switching_admits(const struct switching *s, int64_t opened_at, const char *
 	return s->reading && (is_just_opened(s, opened_at) || weigh_title(s, name));
 }
 
-bool switching_covers(const struct switching *s, const struct talk *candidate)
+bool switching_covers(const struct switching *s, const struct transcript *candidate)
 {
 	return s->reading && candidate->facts.prompt_at < s->reading->clues.switched.acted_at;
 }
@@ -70,10 +70,10 @@ void switching_offer_new(struct switching *s, int64_t opened_at)
 	s->saw_new |= s->reading && is_just_opened(s, opened_at);
 }
 
-void switching_offer(struct switching *s, struct talk *candidate, bool is_elsewhere)
+void switching_offer(struct switching *s, struct transcript *candidate, bool is_elsewhere)
 {
-	const struct talk *present = &s->reading->talk;
-	const struct talk_facts *f = &candidate->facts;
+	const struct transcript *present = &s->reading->talk;
+	const struct transcript_facts *f = &candidate->facts;
 	/* Only at its start can an agent fork a conversation that is another terminal's. */
 	bool opened = is_just_opened(s, candidate->opened_at) &&
 	              candidate->opened_at >= present->opened_at &&
@@ -102,9 +102,9 @@ void switching_offer(struct switching *s, struct talk *candidate, bool is_elsewh
 	if (points > s->points || (is_copy && candidate->opened_at > s->best.opened_at)) {
 		s->is_tied &= is_copy;
 		s->points = points;
-		talk_free(&s->best);
+		transcript_free(&s->best);
 		s->best = *candidate;
-		*candidate = (struct talk){ 0 };
+		*candidate = (struct transcript){ 0 };
 	} else {
 		s->is_tied |= is_level && !is_copy;
 	}

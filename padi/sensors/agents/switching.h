@@ -8,7 +8,7 @@ struct switching {
 	const struct reading *reading; /* NULL if no switch can have happened */
 	const struct buf *screen;      /* as excerpt_letters gives it */
 	bool present_is_shown, saw_new, is_tied;
-	struct talk best;
+	struct transcript best;
 	unsigned points;
 };
 
@@ -17,9 +17,9 @@ void switching_open(struct switching *s, const struct reading *r, const struct b
 /* Whether a conversation with that time of opening and name ("" if unknown) is worth reading. */
 bool switching_admits(const struct switching *s, int64_t opened_at, const char *name);
 /* Whether it is for this module to judge, and not for the evidence of a turn. */
-bool switching_covers(const struct switching *s, const struct talk *candidate);
+bool switching_covers(const struct switching *s, const struct transcript *candidate);
 /* May take *candidate, which leaves it empty. */
-void switching_offer(struct switching *s, struct talk *candidate, bool is_elsewhere);
+void switching_offer(struct switching *s, struct transcript *candidate, bool is_elsewhere);
 /* Some process began a conversation at that time, and it has had no prompt. */
 void switching_offer_new(struct switching *s, int64_t opened_at);
 

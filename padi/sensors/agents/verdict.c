@@ -10,7 +10,7 @@ static bool heed(const struct sign *sign, const char *source, const char *reason
 	return true;
 }
 
-static void choose_source(const struct evidence *e, const struct talk_facts *files,
+static void choose_source(const struct evidence *e, const struct transcript_facts *files,
                           struct verdict *out)
 {
 	bool announced = heed(&e->status.sign, "status", "it reports so by OSC 7501", out) ||
@@ -27,7 +27,8 @@ static void choose_source(const struct evidence *e, const struct talk_facts *fil
 		     "its conversation is not known, and the keys under its input box say so", out);
 }
 
-void verdict_reach(const struct evidence *e, const struct talk_facts *files, struct verdict *out)
+void verdict_reach(const struct evidence *e, const struct transcript_facts *files,
+                   struct verdict *out)
 {
 	*out = (struct verdict){ .source = "none", .reason = "it has given no sign of its state" };
 	choose_source(e, files, out);

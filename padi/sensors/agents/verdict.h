@@ -1,7 +1,7 @@
 /* sensors/agents/verdict.h: an agent's state, from all that is known of it. */
 #pragma once
 #include "padi/sensors/agents/status.h"
-#include "padi/sensors/agents/talk.h"
+#include "padi/sensors/agents/transcript.h"
 
 /* What the terminal shows of the present process. A plain value. */
 struct evidence {
@@ -18,4 +18,5 @@ struct verdict {
 	char question[QUESTION_SIZE];
 };
 
-void verdict_reach(const struct evidence *e, const struct talk_facts *files, struct verdict *out);
+void verdict_reach(const struct evidence *e, const struct transcript_facts *files,
+                   struct verdict *out);

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "proto/base/utf8.h"
+#include "proto/lib/utf8.h"
 #include "proto/screen/row.h"
 
 enum { NO_BREAK_SPACE = 0xa0 };

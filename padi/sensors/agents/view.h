@@ -1,6 +1,6 @@
 /* sensors/agents/view.h: the visible screen as cells, for finding an agent's controls. */
 #pragma once
-#include "padi/sensors/agents/sign.h"
+#include "padi/sensors/agents/state_report.h"
 
 struct view_cell {
 	uint32_t code : 31; /* the first of its cluster; 0 for the right half of a wide one */

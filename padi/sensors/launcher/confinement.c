@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "proto/base/file.h"
+#include "proto/lib/file.h"
 
 /* Each is a file in /proc/PID: a link, a whole text, or the line of one that starts so. */
 static const struct fact {

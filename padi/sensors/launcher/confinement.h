@@ -2,7 +2,7 @@
  * another. A process can add to these restrictions, but it can neither shed nor hide them. Every
  * call blocks. */
 #pragma once
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 enum {
 	/* Namespaces, the root directory, seccomp filters and the capability bounding set. */

@@ -3,7 +3,7 @@
 #include "padi/base/command_line.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/shell_text.h"
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 bool credentials_is_secret_name(const char *name)
 {

@@ -1,7 +1,7 @@
 /* sensors/launcher/credentials.h: keeping keys and passwords out of a launcher that is to be
  * stored. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 bool credentials_is_secret_name(const char *name);
 /* By its name, or by a value that is a URL with a password in it. */

@@ -7,7 +7,7 @@
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/credentials.h"
 #include "padi/sensors/launcher/shell_text.h"
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 /* The mark, and then the flags that a resume keeps of those words, which start an agent. */
 static void add_flags(const struct strv *words, struct buf *out)

@@ -4,7 +4,7 @@
 
 #include "padi/base/command_line.h"
 #include "padi/base/text.h"
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 size_t shell_name_length(const char *text)
 {

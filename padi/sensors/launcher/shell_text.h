@@ -1,7 +1,7 @@
 /* sensors/launcher/shell_text.h: a command line or a script, split into simple commands. It knows
  * quotes, comments and separators, and expands nothing. */
 #pragma once
-#include "proto/base/strv.h"
+#include "proto/lib/strv.h"
 
 struct shell_command {
 	struct strv words;  /* without their quotes */

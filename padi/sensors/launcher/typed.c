@@ -2,7 +2,7 @@
 
 #include "padi/base/boot.h"
 #include "padi/base/command_line.h"
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum {
 	SCAN_MAX = 64 * KIB,

@@ -2,8 +2,8 @@
  * Any output can forge such a report. So it is evidence against repeating a command, and text to
  * show to a person, but never something to run. */
 #pragma once
-#include "proto/base/process.h"
-#include "proto/base/strv.h"
+#include "proto/lib/process.h"
+#include "proto/lib/strv.h"
 #include "proto/store/reader.h"
 
 struct typed {

@@ -9,8 +9,8 @@
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 
-#include "proto/base/fd.h"
-#include "proto/base/file.h"
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 enum { DUMP_BYTES = 32 * KIB, TABLE_MAX = 256 * MIB, LINE_BYTES = 256 };
 

@@ -1,6 +1,6 @@
 /* sensors/ports/listeners.h: the listening TCP sockets of our network namespace. */
 #pragma once
-#include "proto/base/buf.h"
+#include "proto/lib/buf.h"
 
 enum port_scope { PORT_ANY, PORT_LOOPBACK, PORT_INTERFACE };
 

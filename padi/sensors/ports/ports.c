@@ -4,8 +4,8 @@
 
 #include "padi/base/job.h"
 #include "padi/sensors/ports/survey.h"
-#include "proto/base/clock.h"
-#include "proto/base/fd.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
 
 enum {
 	PORTS_MAX = 256,
@@ -32,7 +32,7 @@ struct server {
 	TAILQ_ENTRY(server) entry;
 	struct process process;
 	int pidfd;
-	struct watch ended;
+	struct io_event ended;
 	bool is_wanted;
 };
 
@@ -41,7 +41,7 @@ struct refresh {
 	uint64_t survey; /* the first that is new enough */
 	loop_fn *done;
 	void *context;
-	struct watch timeout;
+	struct timer timeout;
 };
 
 static TAILQ_HEAD(, port_watch) watches = TAILQ_HEAD_INITIALIZER(watches);
@@ -54,7 +54,7 @@ static uint64_t begun;
 static int64_t begun_ms = INT64_MIN / 2, due_ms = INT64_MAX;
 static int64_t stirred_ms, took_ms;
 static int follow_ups; /* that are still to come */
-static struct watch timer;
+static struct timer timer;
 
 static void begin_survey(void *context);
 
@@ -76,7 +76,7 @@ static void on_server_ended(void *context)
 {
 	struct server *server = context;
 
-	watch_set(&server->ended, false);
+	io_event_enable(&server->ended, false);
 	want_survey_promptly();
 }
 
@@ -98,8 +98,7 @@ static void watch_server(struct process process)
 		return;
 	server = xcalloc(1, sizeof *server);
 	*server = (struct server){ .process = process, .pidfd = pidfd, .is_wanted = true };
-	watch_init(&server->ended, pidfd, EV_READ, on_server_ended, server);
-	watch_set(&server->ended, true);
+	io_event_start(&server->ended, pidfd, EV_READ, on_server_ended, server);
 	TAILQ_INSERT_TAIL(&servers, server, entry);
 }
 
@@ -117,7 +116,7 @@ static void watch_servers(void)
 			continue;
 		}
 		TAILQ_REMOVE(&servers, server, entry);
-		watch_free(&server->ended);
+		io_event_free(&server->ended);
 		closep(&server->pidfd);
 		free(server);
 	}
@@ -178,7 +177,7 @@ static void end_refresh(void *context)
 	struct refresh *r = context;
 
 	TAILQ_REMOVE(&refreshes, r, entry);
-	watch_free(&r->timeout);
+	timer_free(&r->timeout);
 	r->done(r->context);
 	free(r);
 }
@@ -192,7 +191,7 @@ static int take_survey(void *context UNUSED, struct error *err)
 {
 	int rc = survey_take(&next, &last);
 
-	return rc < 0 ? FAIL(err, "system", "cannot list the ports: %s", strerror(-rc)) : 0;
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot list the ports: %s", strerror(-rc)) : 0;
 }
 
 static void on_surveyed(void *context UNUSED, const struct error *err)
@@ -237,7 +236,7 @@ static void begin_survey(void *context UNUSED)
 	next.roots = memcpy(xcalloc(1, roots.len), roots.ptr, roots.len);
 	qsort(next.roots, next.root_count, sizeof *next.roots, survey_by_pid);
 	is_running = true;
-	job_aside(take_survey, on_surveyed, NULL);
+	job_spawn(take_survey, on_surveyed, NULL);
 }
 
 struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *context)
@@ -247,7 +246,7 @@ struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *c
 	*w = (struct port_watch){ .root = root, .stirred = stirred, .context = context };
 	TAILQ_INSERT_TAIL(&watches, w, entry);
 	want_survey_promptly();
-	ports_stir();
+	ports_note_output();
 	return w;
 }
 
@@ -262,7 +261,7 @@ void port_watch_free(struct port_watch *w)
 	free(w);
 }
 
-void ports_stir(void)
+void ports_note_output(void)
 {
 	stirred_ms = clock_now_ms();
 	follow_ups = FOLLOW_UPS;

@@ -1,8 +1,8 @@
 /* sensors/ports/ports.h: the TCP ports on which each terminal's processes listen. No call blocks.
  */
 #pragma once
-#include "proto/base/loop.h"
-#include "proto/base/process.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/process.h"
 #include "proto/wire/pack.h"
 
 struct port_watch;
@@ -12,7 +12,7 @@ struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *c
 /* Harmless on NULL. */
 void port_watch_free(struct port_watch *w);
 /* A terminal has been active, so its ports may change soon. */
-void ports_stir(void);
+void ports_note_output(void);
 /* Look now. done runs when that is over, or has taken too long. */
 void ports_refresh(loop_fn *done, void *context);
 

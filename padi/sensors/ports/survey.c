@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
+#include "proto/lib/clock.h"
 
 enum { ANCESTORS_MAX = 256 };
 

@@ -2,7 +2,7 @@
  * processes are those of its session, and their descendants. */
 #pragma once
 #include "padi/sensors/ports/listeners.h"
-#include "proto/base/process.h"
+#include "proto/lib/process.h"
 
 struct surveyed_port {
 	struct listening socket;

@@ -1,0 +1,93 @@
+#include "clients/common/dial.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "clients/remote/helper.h"
+#include "proto/lib/fd.h"
+
+struct dial {
+	atomic_int owners; /* the caller and the thread; the last to leave frees it */
+	struct endpoint endpoint;
+	char *socket, *state_root, *host;
+	enum daemon daemon;
+	enum starting starting;
+	int64_t deadline_ms;
+
+	int over;
+	atomic_int fd; /* err is written first */
+	struct error err;
+};
+
+void dial_free(struct dial **pointer)
+{
+	struct dial *d = *pointer;
+
+	*pointer = NULL;
+	if (!d || --d->owners)
+		return;
+	closep(&(int){ d->fd });
+	closep(&d->over);
+	root_close(&d->endpoint.root);
+	free(d->socket);
+	free(d->state_root);
+	free(d->host);
+	free(d);
+}
+
+static void *work(void *context)
+{
+	AUTO(dial_free) struct dial *d = context;
+
+	d->fd = endpoint_dial(&d->endpoint, d->daemon, d->starting, d->deadline_ms, &d->err);
+	eventfd_write(d->over, 1);
+	return NULL;
+}
+
+static struct root copy_root(const struct root *root)
+{
+	return (struct root){ xstrdup(root->path), xstrdup(root->machine), xstrdup(root->sockets),
+		              root->path ? fcntl(root->lock_fd, F_DUPFD_CLOEXEC, 0) : -1 };
+}
+
+struct dial *dial_start(const struct endpoint *e, enum daemon daemon, enum starting starting,
+                        int64_t deadline_ms, struct error *err)
+{
+	int over = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+	if (over < 0) {
+		error_set_system(err, "cannot reach %s", daemon_name(daemon));
+		return NULL;
+	}
+	struct dial *d = xcalloc(1, sizeof *d);
+	*d = (struct dial){
+		.owners = 2,
+		.endpoint = { .root = copy_root(&e->root), .remote = e->remote },
+		.daemon = daemon,
+		.starting = starting,
+		.deadline_ms = deadline_ms,
+		.over = over,
+		.fd = -1,
+	};
+	d->endpoint.socket = d->socket = xstrdup(e->socket);
+	d->endpoint.state_root = d->state_root = xstrdup(e->state_root);
+	d->endpoint.remote.host = d->host = xstrdup(e->remote.host);
+	d->endpoint.remote.attended = false;
+	helper_thread(work, d);
+	return d;
+}
+
+int dial_fd(const struct dial *d)
+{
+	return d->over;
+}
+
+int dial_take(struct dial *d, struct error *err)
+{
+	int fd = atomic_exchange(&d->fd, -1);
+
+	if (fd < 0)
+		*err = d->err;
+	return fd;
+}

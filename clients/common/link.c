@@ -1,0 +1,328 @@
+#include "clients/common/link.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "proto/lib/build.h"
+#include "proto/lib/clock.h"
+#include "proto/lib/fd.h"
+
+enum {
+	ANY_ID = -1,
+	HELLO_ID = 0,
+	READ_SIZE = 64 * KIB,
+	REDIAL_US = 2000,
+	QUICK_LOSS_MS = 1000,
+	QUICK_LOSSES_MAX = 1000, /* in a row; then the call itself may be what ends the daemon */
+};
+
+struct link link_new(struct endpoint *endpoint, enum daemon daemon)
+{
+	return (struct link){
+		.endpoint = endpoint,
+		.daemon = daemon,
+		.starting = START_ALWAYS,
+		.handshake_ms = LINK_HANDSHAKE_MS,
+		.fd = -1,
+		.inbox = inbox_new(false),
+	};
+}
+
+void link_close(struct link *l)
+{
+	closep(&l->fd);
+	inbox_free(&l->inbox);
+	message_free(&l->hello);
+	message_free(&l->refusal);
+}
+
+int link_fill(struct link *l)
+{
+	ssize_t n = recv(l->fd, inbox_reserve(&l->inbox, READ_SIZE), READ_SIZE, 0);
+
+	if (n <= 0)
+		return n < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
+	l->inbox.data.len += (size_t)n;
+	return 0;
+}
+
+static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms)
+{
+	int rc = 0;
+
+	while (data.len && rc == 0) {
+		ssize_t n = send(l->fd, data.ptr, data.len, MSG_NOSIGNAL);
+
+		if (n >= 0)
+			data = bytes_skip(data, (size_t)n);
+		else
+			rc = errno == EAGAIN || errno == EINTR
+			             ? fd_await(l->fd, POLLOUT, deadline_ms)
+			             : -EPIPE;
+	}
+	return rc;
+}
+
+struct waiting {
+	struct link *link;
+	struct stall stall;
+	int timer; /* rings when the stall is due; -1 for never */
+	bool shows_note;
+};
+
+static void set_timer(const struct waiting *w)
+{
+	int ms = clock_left_ms(w->stall.due_ms) + 1;
+	struct itimerspec when = { .it_value = { ms / 1000, ms % 1000 * 1000000L } };
+
+	timerfd_settime(w->timer, 0, &when, NULL);
+}
+
+static void waiting_end(struct waiting *w)
+{
+	closep(&w->timer);
+	if (w->shows_note)
+		w->link->on_wait(w->link->context, NULL);
+}
+
+static void report_stall(struct waiting *w, bool is_handshake)
+{
+	struct link *l = w->link;
+	bool is_local = l->endpoint->root.path;
+
+	stall_step(&w->stall, &l->endpoint->root);
+	/* Where we cannot probe the daemons, only a slow handshake shows that something is amiss.
+	 */
+	AUTO(freep)
+	char *text = l->on_wait && (is_local || is_handshake)
+	                     ? endpoint_describe_wait(l->endpoint, l->daemon)
+	                     : NULL;
+	if (l->on_wait && (text || w->shows_note))
+		l->on_wait(l->context, text);
+	w->shows_note = text;
+	if (is_handshake || (is_local && l->checks == LINK_CHECKS_OFTEN))
+		set_timer(w);
+	else
+		closep(&w->timer);
+}
+
+static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct message *out)
+{
+	AUTO(waiting_end) struct waiting w = { .link = l, .stall = stall_begin(), .timer = -1 };
+
+	if (l->checks != LINK_CHECKS_NEVER) {
+		w.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+		set_timer(&w);
+	}
+	for (;;) {
+		struct pollfd polled[] = { { l->fd, POLLIN, 0 }, { w.timer, POLLIN, 0 } };
+		int rc = inbox_next(&l->inbox, out);
+
+		if (rc == 0 && out->type == MESSAGE_RESPONSE && (out->id == id || id == ANY_ID))
+			return 0;
+		message_free(out);
+		if (rc == -EAGAIN && !poll(polled, COUNT(polled), clock_left_ms(deadline_ms)) &&
+		    clock_now_ms() >= deadline_ms)
+			return -ETIMEDOUT;
+		if (polled[0].revents)
+			rc = link_fill(l);
+		else if (polled[1].revents)
+			report_stall(&w, id == HELLO_ID);
+		if (rc < 0 && rc != -EAGAIN)
+			return rc;
+	}
+}
+
+/* Send any requests, and take the reply to one. */
+static int exchange(struct link *l, struct bytes requests, int64_t id, int64_t deadline_ms,
+                    struct message *reply, struct error *err)
+{
+	AUTO(message_free) struct message m = { 0 };
+	const char *name = daemon_name(l->daemon);
+	int rc = send_all(l, requests, deadline_ms);
+
+	if (rc == 0)
+		rc = receive_reply(l, id, deadline_ms, &m);
+	if (rc < 0)
+		link_close(l);
+	if (rc == -EPIPE)
+		return FAIL(err, ERR_CLOSED, "the connection to %s was lost", name);
+	if (rc == -ETIMEDOUT)
+		return FAIL(err, ERR_UNANSWERED, "%s does not answer", name);
+	if (rc < 0)
+		return FAIL(err, ERR_INCOMPATIBLE, "what answers there does not speak like %s",
+		            name);
+	bool failed = message_failed(&m, err);
+	struct message *keeper = failed ? &l->refusal : reply;
+
+	message_free(&l->refusal);
+	if (keeper) {
+		*keeper = m;
+		m = (struct message){ 0 };
+	}
+	return failed ? -1 : 0;
+}
+
+static int check_hello(struct link *l, struct error *err)
+{
+	value *hello = l->hello.body;
+	AUTO(freep) char *build = value_strdup(hello, "build");
+	AUTO(freep) char *state_root = value_strdup(hello, "stateRoot");
+	AUTO(freep) char *upgrade = endpoint_aim(l->endpoint, "`kolu upgrade`");
+	const char *name = daemon_name(l->daemon);
+
+	if (!value_is(hello, "daemon", name))
+		return FAIL(err, ERR_INCOMPATIBLE, "that socket is not %s's", name);
+	if (!l->any_version && value_int(hello, "wire", 0) != WIRE_VERSION)
+		return FAIL(err, ERR_INCOMPATIBLE,
+		            "%s (build %.16s) speaks wire version %" PRId64
+		            " and this kolu (build %s) speaks "
+		            "%d. It was left running; %s replaces it and keeps the "
+		            "terminals",
+		            name, build ? build : "unknown", value_int(hello, "wire", 0), build_id,
+		            WIRE_VERSION, upgrade);
+	endpoint_learn(l->endpoint, state_root);
+	return 0;
+}
+
+/* A first request can go with the hello, which saves a round trip: a daemon of another version
+ * refuses what follows. */
+static int shake_hands(struct link *l, struct bytes first_request, int64_t deadline_ms,
+                       struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	AUTO(buf_free) struct buf requests = { 0 };
+
+	if (!l->any_version)
+		pack_int(&args, "wire", WIRE_VERSION);
+	if (l->read_only)
+		pack_bool(&args, "readOnly", true);
+	message_request(&requests, HELLO_ID, verbs[VERB_HELLO].name, &args);
+	buf_add(&requests, first_request.ptr, first_request.len);
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
+	if (exchange(l, buf_bytes(&requests), HELLO_ID, deadline_ms, &l->hello, err) == 0 &&
+	    check_hello(l, err) == 0)
+		return 0;
+	link_close(l);
+	return -1;
+}
+
+static int dial(struct link *l, int64_t deadline_ms, struct error *err)
+{
+	l->fd = endpoint_dial(l->endpoint, l->daemon, l->starting, deadline_ms, err);
+	return l->fd < 0 ? -1 : 0;
+}
+
+int link_open(struct link *l, struct error *err)
+{
+	int64_t deadline_ms = clock_now_ms() + l->handshake_ms;
+
+	while (l->fd < 0) {
+		if (dial(l, deadline_ms, err) < 0)
+			return -1;
+		if (shake_hands(l, bytes_of(""), deadline_ms, err) == 0)
+			break;
+		if (err->kind != ERR_CLOSED || clock_now_ms() >= deadline_ms)
+			return -1;
+		usleep(REDIAL_US); /* we reached one on its way out */
+	}
+	return 0;
+}
+
+int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
+                   struct message *reply, struct error *err)
+{
+	AUTO(buf_free) struct buf request = { 0 };
+
+	message_request(&request, ++l->last_id, verbs[verb].name, args);
+	if (request.len > WIRE_REQUEST_MAX)
+		return FAIL(err, ERR_TOO_LARGE, "the request is over the limit of %d MiB",
+		            WIRE_REQUEST_MAX / MIB);
+	if (!l->hello.zone) {
+		if (shake_hands(l, buf_bytes(&request), clock_now_ms() + l->handshake_ms, err) < 0)
+			return -1;
+		request.len = 0;
+	}
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
+	return exchange(l, buf_bytes(&request), l->last_id, deadline_ms, reply, err);
+}
+
+int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err)
+{
+	AUTO(buf_free) struct buf request = { 0 };
+
+	message_request(&request, ++l->last_id, verbs[verb].name, args);
+	if (send_all(l, buf_bytes(&request), clock_now_ms() + LINK_ANSWER_MS) == 0)
+		return 0;
+	link_close(l);
+	return FAIL(err, ERR_CLOSED, "the connection to %s was lost", daemon_name(l->daemon));
+}
+
+int link_take(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err)
+{
+	return exchange(l, bytes_of(""), ANY_ID, deadline_ms, reply, err);
+}
+
+static int reopen(struct link *l, int64_t deadline_ms, struct error *err)
+{
+	int64_t lost_ms = clock_now_ms();
+	struct error why;
+	int failures = 0;
+
+	do {
+		int pause_ms = endpoint_pause_ms(l->endpoint, failures++);
+
+		poll(NULL, 0, MIN(pause_ms, clock_left_ms(deadline_ms)));
+		if (link_open(l, &why) == 0)
+			return 0;
+	} while (clock_now_ms() <
+	         MIN(deadline_ms, lost_ms + endpoint_patience_ms(l->endpoint, &why)));
+	return FAIL(err, ERR_CLOSED, "the connection to %s was lost: %s", daemon_name(l->daemon),
+	            why.message);
+}
+
+int link_reopen(struct link *l, struct error *err)
+{
+	return reopen(l, LINK_FOREVER, err);
+}
+
+int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t timeout_ms,
+              struct message *reply, struct error *err)
+{
+	AUTO(pack_free) struct pack none = { 0 };
+
+	args = args ? args : &none;
+	l->repeated = false;
+	if (l->fd < 0 && dial(l, clock_now_ms() + l->handshake_ms, err) < 0)
+		return -1;
+	if (verb == VERB_CREATE || verb == VERB_WAKE || verb == VERB_RESTORE)
+		endpoint_lift_restrictions(l->endpoint);
+	int64_t began_ms = clock_boot_ms();
+	int64_t deadline_ms = timeout_ms == LINK_FOREVER ? timeout_ms : clock_now_ms() + timeout_ms;
+
+	for (int quick_losses = 0;;) {
+		int64_t tried_ms = clock_now_ms();
+
+		if (link_call_once(l, verb, args, deadline_ms, reply, err) == 0)
+			return 0;
+		quick_losses = clock_now_ms() - tried_ms < QUICK_LOSS_MS ? quick_losses + 1 : 0;
+		if (l->fd >= 0 || err->kind != ERR_CLOSED || quick_losses > QUICK_LOSSES_MAX ||
+		    reopen(l, deadline_ms, err) < 0)
+			return -1;
+		l->repeated = true;
+		pack_int(args, "retryAfterMs", clock_boot_ms() - began_ms);
+	}
+}
+
+int link_call_on(struct link *l, enum verb_id verb, const char *id, struct message *reply,
+                 struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+
+	pack_exact(&args, "id", id);
+	return link_call(l, verb, &args, LINK_ANSWER_MS, reply, err);
+}

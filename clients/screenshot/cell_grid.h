@@ -1,0 +1,27 @@
+/* cell_grid.h: the result of screen_cells, checked and laid out as a grid. */
+#pragma once
+#include "proto/screen/style.h"
+#include "proto/wire/message.h"
+
+struct cell {
+	struct bytes text; /* valid UTF-8; empty for a blank, and for a wide cell's right half */
+	struct style style;
+	unsigned cols; /* of the text */
+};
+
+struct cell_grid {
+	unsigned cols, rows;
+	struct cell *cells;
+	bool has_cursor;
+	unsigned cursor_x, cursor_y;
+	msgpack_unpacked source;
+};
+void cell_grid_free(struct cell_grid *s);
+
+/* *out starts empty, and borrows from input. It is to be freed after a failure too. */
+int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err);
+
+static inline struct cell *cell_grid_at(const struct cell_grid *s, unsigned x, unsigned y)
+{
+	return &s->cells[(size_t)y * s->cols + x];
+}

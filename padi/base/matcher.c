@@ -1,0 +1,312 @@
+/* Each view of the output is divided into blocks of starts, at places that the text alone decides.
+ * A block is searched again whenever text is added, until none of its starts can match or it has
+ * had MATCHER_REACH of text. So however the bytes arrive, PCRE2 is asked the same questions.
+ *
+ * A piece that brings a match is taken back and fed in halves, down to the byte that makes the
+ * match certain. Otherwise a large piece could show another match first than small ones do. */
+#include "padi/base/matcher.h"
+
+#include <ctype.h>
+
+#include "proto/lib/utf8.h"
+#include "proto/screen/strip.h"
+#include "proto/verbs/pattern.h"
+
+enum { KEPT_BEHIND = (PATTERN_LOOKBEHIND_MAX + 1) * UTF8_MAX };
+enum { STRIPPED, RAW, VIEWS };
+
+struct view {
+	struct buf text; /* whole characters of valid UTF-8 */
+	/* The first bytes of a character whose last is still to come. */
+	uint8_t held[UTF8_MAX - 1], held_len;
+	size_t block;   /* where the first undecided block starts */
+	bool at_origin; /* that is where the search began */
+};
+
+/* All that feeding changes. Text is only appended, so a copy of this is enough to go back. */
+struct progress {
+	uint64_t offset; /* of the next byte */
+	struct view views[VIEWS];
+	enum strip_state escape;
+	enum pattern_result best;
+	size_t view; /* with span, where the match is, if there is one */
+	struct pattern_span span;
+};
+
+struct matcher {
+	struct pattern *pattern;
+	uint64_t since;
+	bool line_is_cut; /* a gap has followed the match */
+	struct progress now;
+};
+
+struct matcher *matcher_new(struct bytes pattern, uint64_t since, struct error *err)
+{
+	struct pattern *compiled = pattern_new(pattern, err);
+
+	if (!compiled)
+		return NULL;
+	struct matcher *m = xcalloc(1, sizeof *m);
+
+	m->pattern = compiled;
+	m->since = since;
+	for (size_t i = 0; i < VIEWS; i++)
+		m->now.views[i].at_origin = true;
+	return m;
+}
+
+void matcher_free(struct matcher *m)
+{
+	if (!m)
+		return;
+	pattern_free(m->pattern);
+	for (size_t i = 0; i < VIEWS; i++)
+		buf_free(&m->now.views[i].text);
+	free(m);
+}
+
+static bool ends_line(uint8_t c)
+{
+	return c == '\n' || c == '\r';
+}
+
+static bool continues_character(struct bytes text, size_t at)
+{
+	return at < text.len && (text.ptr[at] & 0xc0) == 0x80;
+}
+
+/* The first place from at on that splits neither a character nor a CRLF. It may be past the end. */
+static size_t boundary(struct bytes text, size_t at)
+{
+	while (continues_character(text, at))
+		at++;
+	return at + (at && at < text.len && text.ptr[at - 1] == '\r' && text.ptr[at] == '\n');
+}
+
+static size_t unfinished_length(struct bytes text)
+{
+	for (size_t len = 1; len < UTF8_MAX && len <= text.len; len++) {
+		uint8_t lead = text.ptr[text.len - len];
+		size_t needed =
+		        lead > 0xf4 ? 1 : 1 + (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0);
+
+		if (!continues_character(text, text.len - len))
+			return len < needed ? len : 0;
+	}
+	return 0;
+}
+
+/* escape is NULL for the raw view. */
+static void view_append(struct view *v, struct bytes output, enum strip_state *escape)
+{
+	size_t from = v->text.len;
+
+	buf_add(&v->text, v->held, v->held_len);
+	if (escape)
+		strip_escapes(escape, output, &v->text);
+	else
+		buf_add(&v->text, output.ptr, output.len);
+	if (v->text.len == from)
+		return;
+	v->held_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
+	v->text.len -= v->held_len;
+	memcpy(v->held, v->text.ptr + v->text.len, v->held_len);
+	pattern_mend(v->text.ptr + from, v->text.len - from);
+}
+
+static void append(struct progress *p, struct bytes output)
+{
+	view_append(&p->views[STRIPPED], output, &p->escape);
+	view_append(&p->views[RAW], output, NULL);
+	p->offset += output.len;
+}
+
+static void go_back(struct progress *p, struct progress earlier)
+{
+	for (size_t i = 0; i < VIEWS; i++) {
+		size_t len = earlier.views[i].text.len;
+
+		earlier.views[i].text = p->views[i].text;
+		earlier.views[i].text.len = len;
+	}
+	*p = earlier;
+}
+
+static void drop_decided_text(struct progress *p)
+{
+	for (size_t i = 0; i < VIEWS; i++) {
+		struct view *v = &p->views[i];
+
+		if (v->block < 2 * (size_t)KEPT_BEHIND)
+			continue;
+		size_t count = boundary(buf_bytes(&v->text), v->block - KEPT_BEHIND - UTF8_MAX);
+
+		buf_drop(&v->text, count);
+		v->block -= count;
+	}
+}
+
+/* Sets p->best to a better result, if this view has one. Returns false if a limit was reached. */
+static bool search_view(struct pattern *pattern, struct progress *p, size_t index)
+{
+	struct view *v = &p->views[index];
+	struct bytes text = buf_bytes(&v->text);
+
+	for (size_t at = v->block, next; at <= text.len && p->best != PATTERN_MATCH; at = next) {
+		next = boundary(text, at + pattern_starts_per_search(pattern));
+		size_t end = boundary(text, next + MATCHER_REACH + UTF8_MAX);
+		struct pattern_window w = { .text = { text.ptr, MIN(end, text.len) },
+			                    .first = at,
+			                    .last = next < text.len ? next - 1 : text.len,
+			                    .at_origin = v->at_origin && at == v->block,
+			                    .is_full = end < text.len };
+		struct pattern_span span = { 0 };
+		enum pattern_result result = pattern_find(pattern, &w, &span);
+
+		if (result == PATTERN_TOO_SLOW)
+			return false;
+		if (result > p->best) {
+			p->best = result;
+			p->view = index;
+			p->span = span;
+		}
+		if (next >= text.len)
+			break;
+		if (result == PATTERN_NONE && at == v->block) {
+			v->block = next;
+			v->at_origin = false;
+		}
+	}
+	return true;
+}
+
+/* Takes bytes off *output, up to the one that makes a match certain. */
+static bool search(struct matcher *m, struct bytes *output, const struct matcher_limits *limits)
+{
+	struct progress *p = &m->now;
+
+	pattern_restrict(m->pattern, limits->steps, limits->cancelled);
+	for (size_t size = output->len; output->len && p->best != PATTERN_MATCH;) {
+		p->best = PATTERN_NONE;
+		drop_decided_text(p);
+		struct progress earlier = *p;
+
+		size = MIN(size, output->len);
+		append(p, (struct bytes){ output->ptr, size });
+		pattern_allow(m->pattern, limits->cpu_ms);
+		if (!search_view(m->pattern, p, STRIPPED) || !search_view(m->pattern, p, RAW)) {
+			go_back(p, earlier);
+			return false;
+		}
+		if (p->best == PATTERN_MATCH && size > 1) {
+			go_back(p, earlier);
+			size = (size + 1) / 2;
+		} else {
+			*output = bytes_skip(*output, size);
+		}
+	}
+	return true;
+}
+
+/* What came before is unknown. One character stands for it, so that no line starts here. */
+static void restart_after_gap(struct progress *p)
+{
+	for (size_t i = 0; i < VIEWS; i++) {
+		p->views[i] = (struct view){ .text = p->views[i].text, .block = 1 };
+		p->views[i].text.len = 0;
+		buf_byte(&p->views[i].text, PATTERN_SUBSTITUTE);
+	}
+	p->escape = STRIP_TEXT;
+	p->best = PATTERN_NONE;
+}
+
+/* The line of the match's first character that is not a line end. Returns whether it is whole. */
+static bool find_line(const struct progress *p, struct bytes *out)
+{
+	struct bytes text = buf_bytes(&p->views[p->view].text);
+	size_t at = p->span.start;
+
+	while (at < p->span.end && ends_line(text.ptr[at]))
+		at++;
+	if (at == p->span.end)
+		at = p->span.start;
+	at -= at && at < text.len && text.ptr[at - 1] == '\r' && text.ptr[at] == '\n';
+	size_t start = at, end = at;
+
+	while (start && at - start < MATCHER_LINE_SIDE && !ends_line(text.ptr[start - 1]))
+		start--;
+	while (continues_character(text, start))
+		start++;
+	while (end < text.len && !ends_line(text.ptr[end]) &&
+	       (end - at < MATCHER_LINE_SIDE || continues_character(text, end)))
+		end++;
+	*out = (struct bytes){ text.ptr + start, end - start };
+	return end < text.len;
+}
+
+bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
+                  const struct matcher_limits *limits)
+{
+	struct progress *p = &m->now;
+	/* Context that is missing at the very start is no gap. */
+	bool follows_gap = offset > p->offset && (p->offset || offset > m->since);
+	struct bytes line;
+
+	if (follows_gap && p->best == PATTERN_MATCH)
+		m->line_is_cut = true;
+	else if (follows_gap)
+		restart_after_gap(p);
+	p->offset = MAX(p->offset, offset);
+	output = bytes_skip(output, MIN(p->offset - offset, output.len));
+
+	if (p->offset < m->since) {
+		size_t len = MIN(m->since - p->offset, output.len);
+
+		append(p, (struct bytes){ output.ptr, len });
+		output = bytes_skip(output, len);
+		for (size_t i = 0; i < VIEWS; i++)
+			p->views[i].block = p->views[i].text.len;
+	}
+	bool searched = search(m, &output, limits);
+
+	pattern_release_stack(m->pattern);
+	if (p->best == PATTERN_MATCH && !m->line_is_cut && !find_line(p, &line)) {
+		view_append(&p->views[p->view], output, p->view == STRIPPED ? &p->escape : NULL);
+		p->offset += output.len;
+	}
+	return searched;
+}
+
+static char *line_text(struct bytes line)
+{
+	AUTO(buf_free) struct buf marked = { 0 };
+	enum strip_state escape = STRIP_TEXT;
+	struct buf text = { 0 };
+
+	for (size_t i = 0; i < line.len; i++)
+		if (line.ptr[i] == PATTERN_SUBSTITUTE)
+			buf_puts(&marked, "\ufffd");
+		else
+			buf_byte(&marked, line.ptr[i]);
+	strip_escapes(&escape, buf_bytes(&marked), &text);
+	return buf_str(&text);
+}
+
+struct matcher_result matcher_result(const struct matcher *m)
+{
+	const struct progress *p = &m->now;
+	const struct buf *shown = &p->views[STRIPPED].text;
+	struct matcher_result r = { .ends_in_word =
+		                            shown->len && isalnum(shown->ptr[shown->len - 1]) };
+	struct bytes line;
+
+	if (p->best < PATTERN_MATCH_IF_END)
+		return r;
+	bool is_whole = find_line(p, &line) || m->line_is_cut;
+
+	r.state = p->best == PATTERN_MATCH_IF_END ? MATCHER_IF_END
+	          : is_whole                      ? MATCHER_DONE
+	                                          : MATCHER_OPEN_LINE;
+	r.line = line_text(line);
+	return r;
+}

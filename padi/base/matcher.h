@@ -1,0 +1,45 @@
+/* matcher.h: search a stream of terminal output, both as it is and with its escapes stripped.
+ * The result depends only on the bytes, and never on the pieces in which they are fed. It blocks,
+ * and one thread at a time may use it. */
+#pragma once
+#include <stdatomic.h>
+
+#include "proto/lib/error.h"
+
+enum {
+	MATCHER_REACH = 64 * KIB,   /* a match and its lookahead can always be this long */
+	MATCHER_CONTEXT = 32 * KIB, /* the output before `since` that is worth feeding */
+	MATCHER_LINE_SIDE =
+	        8 * KIB /* how much of a line is given before and after a match's start */
+};
+
+struct matcher;
+
+struct matcher_limits {
+	int64_t cpu_ms; /* for one search of the undecided text */
+	uint32_t steps; /* at one start */
+	const atomic_bool *cancelled;
+};
+
+struct matcher_result {
+	enum {
+		MATCHER_NONE,
+		MATCHER_IF_END,    /* it matches if the output ends here, as with a $ at the end */
+		MATCHER_OPEN_LINE, /* it matches whatever follows, on a line that may go on */
+		MATCHER_DONE,
+	} state;
+	char *line;        /* of the match, stripped; the caller frees. NULL for MATCHER_NONE */
+	bool ends_in_word; /* the last character so far is an ASCII letter or digit */
+};
+
+/* Matches start at the offset since, or later. Fails as pattern_new does. */
+struct matcher *matcher_new(struct bytes pattern, uint64_t since, struct error *err);
+void matcher_free(struct matcher *m);
+
+/* Search the output that starts at this offset. Output before since is only context, for ^, \b,
+ * lookbehinds and an escape or a character that is under way. Nothing matches across a gap.
+ * Returns false if a limit was reached; the same bytes may then be fed again. */
+bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
+                  const struct matcher_limits *limits);
+/* Of several matches, this is the one that was certain first. */
+struct matcher_result matcher_result(const struct matcher *m);

@@ -1,0 +1,206 @@
+#include "padi/daemon/storage_monitor.h"
+
+#include "padi/base/notice.h"
+#include "padi/base/notifier.h"
+#include "padi/base/warning.h"
+#include "padi/db/record_store.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/hangup.h"
+#include "padi/terminal/purge.h"
+#include "padi/terminal/reconcile.h"
+#include "padi/terminal/screen_save.h"
+#include "padi/verbs/handlers.h"
+#include "padi/watch/outbox.h"
+#include "padi/watch/queue.h"
+#include "proto/lib/file.h"
+
+/* For whoever changes the folder to finish: an `rm -r` fails if files appear meanwhile. */
+enum { SETTLE_MS = 300 };
+
+/* What may have been lost. */
+enum {
+	SUSPECT_RECORDS = 1,
+	SUSPECT_SCREENS = 2,
+	SUSPECT_WATCHES = 4,
+	SUSPECT_LOCK = 8,
+	SUSPECT_ENV = 16,
+	SUSPECT_ALL = 31
+};
+
+static const char *machine;
+static struct notifier notifier;
+static struct timer settled;
+static unsigned suspects;
+
+/* Without inotify, a loss is still noticed at the next write. */
+static int prepare_folder(void *context UNUSED, struct error *err UNUSED)
+{
+	AUTO(freep) char *pending = xasprintf("%s/pending", machine);
+
+	file_make_directory(pending); /* now, as a folder takes a free block */
+	root_replace_lost_lock(handlers_root());
+	if (notifier.fd >= 0)
+		inotify_add_watch(notifier.fd, machine,
+		                  IN_MODIFY | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF);
+	return 0;
+}
+
+static void on_prepared(void *context UNUSED, const struct error *err UNUSED)
+{
+}
+
+/* One screen that is there shows that the folder was not emptied. */
+static int check_screens(void *context UNUSED, struct error *err)
+{
+	AUTO(freep) char *folder = screen_file_path(machine, "");
+	AUTO(strv_free) struct strv names = { 0 };
+
+	return file_list(folder, &names) == 0 && !names.count
+	               ? FAIL(err, ERR_NO_SCREEN, "none is left")
+	               : 0;
+}
+
+static int post_screen_notice(void *context, struct error *err UNUSED)
+{
+	if (file_make_directory(machine) == 0)
+		notice_post(machine, NOTICE_SCREENS, context);
+	return 0;
+}
+
+static void on_notice_posted(void *context, const struct error *err UNUSED)
+{
+	free(context);
+}
+
+static void on_screens_checked(void *context UNUSED, const struct error *gone)
+{
+	struct terminal *t;
+	size_t lost = 0;
+
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (t->record.life.state == LIFE_ACTIVE)
+			history_save_again(t);
+		else
+			lost += gone && t->record.life.state != LIFE_STARTING &&
+			        t->last_screen != LAST_SCREEN_UNSAVED &&
+			        t->last_screen != LAST_SCREEN_SAVING;
+	}
+	if (lost)
+		disk_run(post_screen_notice, on_notice_posted,
+		         xasprintf("the saved screens in %s were deleted, so %zu %s not running "
+		                   "will wake without history",
+		                   machine, lost,
+		                   lost == 1 ? "terminal that is" : "terminals that are"));
+}
+
+static void save_env_again(void)
+{
+	const struct terminal *t;
+
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (t->record.env.count)
+			record_store_save(&t->record, NULL, NULL);
+}
+
+static void on_settled(void *context UNUSED)
+{
+	if (suspects & SUSPECT_RECORDS)
+		record_store_flush(NULL, NULL);
+	if (suspects & SUSPECT_ENV)
+		save_env_again();
+	if (suspects & SUSPECT_LOCK)
+		disk_run(prepare_folder, on_prepared, NULL);
+	if (suspects & SUSPECT_SCREENS)
+		disk_run(check_screens, on_screens_checked, NULL);
+	if ((suspects & SUSPECT_WATCHES) && !TAILQ_EMPTY(&queues))
+		outbox_stir(OUTBOX_NOW);
+	suspects = 0;
+}
+
+static unsigned suspects_of(const struct inotify_event *event)
+{
+	const char *name = event->len ? event->name : "";
+	bool has_left = event->mask & (IN_DELETE | IN_MOVED_FROM);
+
+	if (event->mask & (IN_DELETE_SELF | IN_MOVE_SELF | IN_Q_OVERFLOW))
+		return SUSPECT_ALL;
+	if (streq(name, "padi.db") || (has_left && streq(name, "padi.db-wal")))
+		return SUSPECT_RECORDS;
+	if (has_left && streq(name, "lock"))
+		return SUSPECT_LOCK;
+	if (has_left && streq(name, "env"))
+		return SUSPECT_ENV;
+	if (streq(name, "watch.db"))
+		return SUSPECT_WATCHES;
+	return has_left && streq(name, "screens") ? SUSPECT_SCREENS : 0;
+}
+
+static void on_event(const struct inotify_event *event)
+{
+	unsigned more = suspects_of(event);
+
+	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM))) {
+		notice_forget(event->name);
+		if (streq(event->name, "brain.db")) /* which is the remedy for its damage */
+			warning_clear(WARNING_BRAIN);
+	}
+	suspects |= more;
+	if (suspects && (event->mask & IN_DELETE))
+		timer_start(&settled, SETTLE_MS);
+	else if (more)
+		timer_ensure(&settled, SETTLE_MS);
+}
+
+static void collect(struct records *out)
+{
+	const struct terminal *t;
+
+	TAILQ_FOREACH(t, &terminals, entry) {
+		struct record copy = record_dup(&t->record);
+
+		records_take(out, &copy);
+	}
+}
+
+static void on_loaded(const struct intents *unfinished)
+{
+	hangup_resume(unfinished);
+	if (record_store_unread())
+		return;
+	reconcile_loaded();
+	purge_old_versions();
+}
+
+static void on_recreated(void)
+{
+	disk_run(prepare_folder, on_prepared, NULL);
+	suspects |= SUSPECT_SCREENS | SUSPECT_WATCHES;
+	timer_ensure(&settled, 0);
+}
+
+void storage_init(const char *machine_folder)
+{
+	static const struct record_store_owner owner = { collect, on_loaded, on_recreated };
+
+	machine = machine_folder;
+	intent_init(machine, handlers_root()->sockets);
+	notice_load_all(machine);
+	record_store_set_owner(&owner);
+	timer_init(&settled, on_settled, NULL);
+	notifier_open(&notifier, on_event);
+	prepare_folder(NULL, NULL);
+}
+
+const char *storage_warning(void)
+{
+	static struct buf lines;
+
+	lines.len = 0;
+	history_update_warning();
+	warning_list(&lines);
+	notice_list(machine, &lines);
+	if (!lines.len)
+		return NULL;
+	lines.len--; /* the last newline */
+	return buf_str(&lines);
+}

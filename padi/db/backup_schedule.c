@@ -1,0 +1,60 @@
+#include "padi/db/backup_schedule.h"
+
+#include "padi/base/disk.h"
+#include "padi/base/warning.h"
+#include "padi/db/backup.h"
+#include "padi/db/record_file.h"
+#include "proto/lib/clock.h"
+
+/* The times go by the idle minute, so that a padi that leaves when idle has had time for one. */
+enum { DELAYS_PER_IDLE = 12, GAP_IDLES = 10 };
+
+static char *folder;
+static loop_fn *on_damage;
+static struct timer due;
+static int64_t taken_at;
+
+static int take(void *context UNUSED, struct error *err)
+{
+	if (!record_file_check())
+		return FAIL(err, ERR_DATABASE_BEHIND, "the database is not up to date");
+	if (backup_take(folder, clock_epoch_ms(), err) == 0)
+		return 0;
+	if (err->kind == ERR_DATABASE_DAMAGED)
+		record_file_abandon();
+	return -1;
+}
+
+static void on_taken(void *context UNUSED, const struct error *err)
+{
+	if (!err) {
+		warning_clear(WARNING_BACKUPS);
+	} else if (err->kind == ERR_DATABASE_BEHIND || err->kind == ERR_DATABASE_DAMAGED) {
+		on_damage(NULL); /* the rewrite asks for the next */
+	} else {
+		warning_set(WARNING_BACKUPS, "no backup was taken: %s. padi tries again by itself",
+		            err->message);
+		timer_start(&due, loop_idle_exit_ms());
+	}
+}
+
+static void on_due(void *context UNUSED)
+{
+	taken_at = clock_epoch_ms();
+	disk_run(take, on_taken, NULL);
+}
+
+void backup_schedule_want(void)
+{
+	int64_t idle_ms = loop_idle_exit_ms(), since_ms = MAX(clock_epoch_ms() - taken_at, 0);
+
+	timer_ensure(&due, MAX(idle_ms / DELAYS_PER_IDLE, idle_ms * GAP_IDLES - since_ms));
+}
+
+void backup_schedule_init(const char *machine_folder, loop_fn *damaged)
+{
+	folder = xstrdup(machine_folder);
+	on_damage = damaged;
+	timer_init(&due, on_due, NULL);
+	free(backup_newest(folder, &taken_at));
+}

@@ -1,0 +1,192 @@
+#include "padi/db/dbfile.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/lib/fd.h"
+#include "proto/lib/file.h"
+
+enum { HEADER_SIZE = 100, VERSION_AT = 60, SEARCHED_MAX = 1024 * MIB };
+
+/* The main file's, then those of the files that SQLite keeps beside it. */
+static const char *const SUFFIXES[] = { "", "-wal", "-journal", "-shm" };
+
+/* Leaves *st zeroed if there is no such file. */
+static int stat_if_there(const char *path, const char *suffix, struct stat *st)
+{
+	AUTO(freep) char *name = xasprintf("%s%s", path, suffix);
+
+	*st = (struct stat){ 0 };
+	return stat(name, st) < 0 && errno != ENOENT ? -errno : 0;
+}
+
+int dbfile_stamp(const char *path, struct dbfile_stamp *out)
+{
+	struct stat file, log;
+	int rc = stat_if_there(path, "", &file);
+
+	if (rc < 0 || (rc = stat_if_there(path, "-wal", &log)) < 0)
+		return rc;
+	*out = (struct dbfile_stamp){ file.st_ino, log.st_ino, file.st_size, log.st_size,
+		                      file.st_mtim.tv_sec * INT64_C(1000000000) +
+		                              file.st_mtim.tv_nsec };
+	return 0;
+}
+
+void dbfile_restamp(const char *path, struct dbfile_stamp *stamp)
+{
+	struct dbfile_stamp now = { 0 };
+
+	if (dbfile_stamp(path, &now) == 0 && now.size && now.inode == stamp->inode &&
+	    (!stamp->log_inode || now.log_inode == stamp->log_inode))
+		*stamp = now;
+}
+
+int dbfile_has_changed(const char *path, const struct dbfile_stamp *stamp)
+{
+	struct dbfile_stamp now = { 0 };
+	int rc = dbfile_stamp(path, &now);
+
+	if (rc < 0)
+		return rc;
+	return now.inode != stamp->inode || now.size != stamp->size ||
+	       now.modified_ns != stamp->modified_ns || now.log_inode != stamp->log_inode ||
+	       now.log_size < stamp->log_size;
+}
+
+bool dbfile_is_in_use(const char *path)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct flock any = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+	return fd >= 0 && fcntl(fd, F_GETLK, &any) == 0 && any.l_type != F_UNLCK;
+}
+
+int dbfile_aside_path(const char *path, char **out)
+{
+	for (int n = 1;; n++) {
+		AUTO(freep)
+		char *aside = n == 1 ? xasprintf("%s.damaged", path)
+		                     : xasprintf("%s.damaged-%d", path, n);
+		struct dbfile_stamp taken = { 0 };
+		int rc = dbfile_stamp(aside, &taken);
+
+		if (rc < 0)
+			return rc;
+		if (!taken.inode && !taken.log_inode) {
+			*out = xstrdup(aside);
+			return 0;
+		}
+	}
+}
+
+/* The main file goes first: without its log it would pass for sound, and be out of date. */
+int dbfile_move_aside(const char *path)
+{
+	AUTO(freep) char *aside = NULL;
+	int rc = dbfile_aside_path(path, &aside);
+
+	for (size_t i = 0; rc == 0 && i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *from = xasprintf("%s%s", path, SUFFIXES[i]);
+		AUTO(freep) char *to = xasprintf("%s%s", aside, SUFFIXES[i]);
+		struct stat st;
+
+		rc = stat_if_there(from, "", &st);
+		bool has_data = st.st_size && !streq(SUFFIXES[i], "-shm");
+		if (st.st_ino && (has_data ? rename(from, to) : unlink(from)) < 0)
+			rc = -errno;
+	}
+	return rc;
+}
+
+size_t dbfile_main_length(const char *name)
+{
+	const char *dash = strrchr(name, '-');
+
+	for (size_t i = 1; dash && i < COUNT(SUFFIXES); i++)
+		if (streq(dash, SUFFIXES[i]))
+			return (size_t)(dash - name);
+	return strlen(name);
+}
+
+int dbfile_version(const char *path)
+{
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint32_t version = 0;
+
+	if (fd < 0 || pread(fd, &version, sizeof version, VERSION_AT) < 0)
+		return -errno;
+	return (int)(be32toh(version) & INT32_MAX);
+}
+
+int dbfile_contains(const char *path, const struct strv *texts)
+{
+	for (size_t i = 0; i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *name = xasprintf("%s%s", path, SUFFIXES[i]);
+		AUTO(buf_free) struct buf file = { 0 };
+		int rc = file_read(name, SEARCHED_MAX, &file);
+
+		if (rc < 0 && rc != -ENOENT && rc != -EISDIR)
+			return rc;
+		for (size_t k = 0; file.len && k < texts->count; k++)
+			if (memmem(file.ptr, file.len, texts->items[k], strlen(texts->items[k])))
+				return 1;
+	}
+	return 0;
+}
+
+bool dbfile_equals(const char *path, struct bytes image)
+{
+	AUTO(buf_free) struct buf file = { 0 };
+	struct dbfile_stamp stamp = { 0 };
+
+	return dbfile_stamp(path, &stamp) == 0 && !stamp.log_inode &&
+	       file_read(path, image.len, &file) == 0 && file.len == image.len &&
+	       bytes_equal(bytes_skip(buf_bytes(&file), HEADER_SIZE),
+	                   bytes_skip(image, HEADER_SIZE));
+}
+
+static char *folder_of(const char *path)
+{
+	return xstrndup(path, (size_t)(strrchr(path, '/') - path));
+}
+
+static int remove_side_files(const char *path)
+{
+	for (size_t i = 1; i < COUNT(SUFFIXES); i++) {
+		AUTO(freep) char *name = xasprintf("%s%s", path, SUFFIXES[i]);
+
+		if (unlink(name) < 0 && errno != ENOENT)
+			return -errno;
+	}
+	return 0;
+}
+
+/* The log goes first: left behind, it would be played into the new file. */
+int dbfile_replace(const char *path, struct bytes image)
+{
+	AUTO(freep) char *folder = folder_of(path), *draft = xasprintf("%s/" DBFILE_DRAFT, folder);
+	int rc;
+
+	if (dbfile_equals(path, image))
+		return 0;
+	if ((rc = file_make_directory(folder)) == 0 && (rc = file_replace(draft, image)) == 0 &&
+	    (rc = remove_side_files(path)) == 0)
+		rc = rename(draft, path) < 0 ? -errno : file_sync(folder);
+	unlink(draft);
+	return rc;
+}
+
+int dbfile_remove(const char *path)
+{
+	AUTO(freep) char *folder = folder_of(path);
+	int rc = remove_side_files(path);
+
+	if (rc == 0 && unlink(path) < 0 && errno != ENOENT)
+		rc = -errno;
+	return rc < 0 ? rc : file_sync(folder);
+}

@@ -1,0 +1,74 @@
+#include "padi/db/interface.h"
+
+#include "proto/wire/scan.h"
+
+enum { BYTES_MAX = 16 * KIB, DEPTH_MAX = 6 };
+
+static const char *const GIVEN[] = { "themeName", "canvasLayout", "subPanel", "rightPanel" };
+
+/* A reply holds it deeper than the request did, and must still be within the wire's limit. */
+static bool is_deeper(value *v, unsigned depth)
+{
+	bool map = v && v->type == MSGPACK_OBJECT_MAP;
+
+	if (!map && !(v && v->type == MSGPACK_OBJECT_ARRAY))
+		return false;
+	for (size_t i = 0; depth && i < (map ? v->via.map.size : value_count(v)); i++)
+		if (map ? is_deeper(&v->via.map.ptr[i].key, depth - 1) ||
+		                    is_deeper(&v->via.map.ptr[i].val, depth - 1)
+		        : is_deeper(value_at(v, i), depth - 1))
+			return true;
+	return !depth;
+}
+
+/* NULL if there is nothing, or nothing sound. */
+static value *unpack(struct bytes stored, msgpack_unpacked *map)
+{
+	struct scan scan = { .max_bytes = stored.len, .max_values = stored.len };
+	size_t len;
+
+	if (!stored.len || scan_next(&scan, stored, &len) < 0 ||
+	    msgpack_unpack_next(map, (const char *)stored.ptr, len, NULL) <= 0)
+		return NULL;
+	return &map->data;
+}
+
+int interface_update(struct buf *stored, value *args, int64_t seen_at, struct error *err)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(pack_free) struct pack map = { 0 };
+	value *old = unpack(buf_bytes(stored), &room);
+
+	for (size_t i = 0; i < COUNT(GIVEN); i++) {
+		value *given = value_get(args, GIVEN[i]);
+
+		if (is_deeper(given, DEPTH_MAX))
+			return FAIL(err, ERR_TOO_LARGE, "%s is nested more than %d deep", GIVEN[i],
+			            DEPTH_MAX);
+		pack_value(&map, GIVEN[i], given ? given : value_get(old, GIVEN[i]));
+	}
+	if (map.out.len > BYTES_MAX)
+		return FAIL(err, ERR_TOO_LARGE, "the fields for user interfaces exceed %d bytes",
+		            BYTES_MAX);
+	if (seen_at)
+		pack_int(&map, "seenAt", seen_at);
+	else
+		pack_value(&map, "seenAt", value_get(old, "seenAt"));
+	if (map.out.len) {
+		struct bytes packed = pack_finish(&map);
+
+		stored->len = 0;
+		buf_add(stored, packed.ptr, packed.len);
+	}
+	return 0;
+}
+
+void interface_describe(struct bytes stored, struct pack *out)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	value *map = unpack(stored, &room);
+
+	for (size_t i = 0; i < COUNT(GIVEN); i++)
+		pack_value(out, GIVEN[i], value_get(map, GIVEN[i]));
+	pack_value(out, "seenAt", value_get(map, "seenAt"));
+}

@@ -1,0 +1,354 @@
+#include "padi/db/record_store.h"
+
+#include <pthread.h>
+
+#include "padi/base/warning.h"
+#include "padi/db/backup.h"
+#include "padi/db/backup_schedule.h"
+#include "padi/db/record_file.h"
+#include "padi/db/schema.h"
+#include "proto/lib/log.h"
+#include "proto/lib/loop.h"
+#include "proto/lib/rate.h"
+
+enum { RETRY_FIRST_MS = 100, RETRY_MAX_MS = 2000 };
+
+struct write {
+	TAILQ_ENTRY(write) entry;
+	struct record record;
+	bool delete;
+	bool was_unread; /* so its record may since have given way to the stored one */
+	uint64_t flushes_before;
+	job_done *done;
+	void *context;
+};
+
+struct waiter {
+	TAILQ_ENTRY(waiter) entry;
+	job_done *done;
+	void *context;
+};
+TAILQ_HEAD(waiters, waiter);
+
+static enum state { UNREAD, BEHIND, CURRENT } state;
+static struct error problem; /* while unread */
+/* While behind: each change that failed was refused and undone, so there is nothing to warn of. */
+static bool was_all_refused;
+static const struct record_store_owner *owner;
+static void (*found_record)(struct record *r);
+
+/* Those that the disk's thread has not begun. It leaves their records alone until it does. */
+static TAILQ_HEAD(writes, write) waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* One flush runs at a time, and the disk's thread has this while it does. */
+static struct {
+	enum state began_in;
+	struct records records; /* read if it began unread, and to be written if behind */
+	struct intents intents;
+	bool recreated;
+} flush;
+static bool is_committed, is_flushing, is_flush_wanted;
+static uint64_t flushes;
+static struct waiters served = TAILQ_HEAD_INITIALIZER(served), next = TAILQ_HEAD_INITIALIZER(next);
+static struct timer retry;
+static int64_t retry_ms;
+
+void record_store_set_owner(const struct record_store_owner *new_owner)
+{
+	owner = new_owner;
+}
+
+const struct error *record_store_unread(void)
+{
+	return state == UNREAD ? &problem : NULL;
+}
+
+static void retry_later(void)
+{
+	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
+	timer_start(&retry, retry_ms);
+}
+
+/* A file that is damaged or newer stays so until someone changes it, which the owner notices. */
+static void stay_unread(const struct error *cause)
+{
+	const char *remedy = "padi tries again by itself";
+
+	if (cause->kind == ERR_DATABASE_DAMAGED)
+		remedy = "There is no sound backup; move it aside, and padi starts a new one";
+	else if (cause->kind == ERR_DATABASE_NEWER)
+		remedy = "Change to that newer kolu, then run `kolu upgrade --force`";
+	else
+		retry_later();
+	error_set(&problem, cause->kind, "%s. Running terminals are unharmed. %s", cause->message,
+	          remedy);
+	warning_set(WARNING_RECORDS, "%s", problem.message);
+}
+
+/* The intents say which records are dead, so without them the records count as unread. */
+static int load(struct error *err)
+{
+	int rc = intent_list(&flush.intents);
+
+	if (rc < 0)
+		return FAIL(err, ERR_DATABASE,
+		            "cannot read the folder `pending` beside the database: %s",
+		            strerror(-rc));
+	return record_file_load(&flush.records, err);
+}
+
+static void deliver_loaded(const struct error *err)
+{
+	if (err)
+		stay_unread(err);
+	else
+		state = BEHIND;
+	for (size_t i = 0; !err && i < flush.records.count; i++)
+		found_record(&flush.records.items[i]);
+	owner->loaded(&flush.intents);
+	records_free(&flush.records);
+	intents_free(&flush.intents);
+}
+
+static int perform_flush(void *context UNUSED, struct error *err)
+{
+	int rc = 0;
+
+	switch (flush.began_in) {
+	case UNREAD:
+		return load(err);
+	case BEHIND:
+		rc = record_file_rewrite(&flush.records, err);
+		flush.recreated = rc > 0;
+		return rc;
+	case CURRENT:
+		record_file_check();
+		return record_file_sync(err);
+	}
+	abort();
+}
+
+static void begin_flush(void);
+
+static void answer_waiters(const struct error *err)
+{
+	struct waiters batch = TAILQ_HEAD_INITIALIZER(batch);
+	struct waiter *w, *following;
+
+	TAILQ_CONCAT(&batch, &served, entry);
+	TAILQ_FOREACH_SAFE(w, &batch, entry, following) {
+		w->done(w->context, err);
+		free(w);
+	}
+}
+
+static void on_rewritten(const struct error *err)
+{
+	bool has_records = flush.records.count;
+
+	records_free(&flush.records);
+	if (err) {
+		if (!was_all_refused)
+			warning_set(WARNING_RECORDS,
+			            "%s. Changes to the records wait in memory, and padi tries "
+			            "again by itself",
+			            err->message);
+		retry_later();
+		return;
+	}
+	state = CURRENT;
+	was_all_refused = false;
+	retry_ms = 0;
+	timer_stop(&retry);
+	warning_clear(WARNING_RECORDS);
+	if (has_records)
+		backup_schedule_want();
+	if (flush.recreated)
+		owner->recreated();
+}
+
+static void on_flushed(void *context UNUSED, const struct error *err)
+{
+	switch (flush.began_in) {
+	case UNREAD:
+		deliver_loaded(err);
+		break;
+	case BEHIND:
+		on_rewritten(err);
+		break;
+	case CURRENT:
+		state = err ? BEHIND : state;
+		break;
+	}
+	/* Falling behind, or finding the records at last, leads straight to a rewrite. */
+	if (state == BEHIND && flush.began_in != BEHIND)
+		is_flush_wanted = true;
+	else
+		answer_waiters(state == UNREAD ? &problem : err);
+	is_flushing = false;
+	if (is_flush_wanted)
+		begin_flush();
+}
+
+static void begin_flush(void)
+{
+	is_flushing = true;
+	is_flush_wanted = false;
+	flushes++;
+	TAILQ_CONCAT(&served, &next, entry);
+	flush.began_in = state;
+	if (state == BEHIND)
+		owner->collect(&flush.records);
+	disk_run(perform_flush, on_flushed, NULL);
+}
+
+void record_store_flush(job_done *done, void *context)
+{
+	if (done) {
+		struct waiter *w = xcalloc(1, sizeof *w);
+
+		*w = (struct waiter){ .done = done, .context = context };
+		TAILQ_INSERT_TAIL(&next, w, entry);
+	}
+	is_flush_wanted = true;
+	if (is_committed && !is_flushing)
+		begin_flush();
+}
+
+static void flush_now(void *context UNUSED)
+{
+	record_store_flush(NULL, NULL);
+}
+
+void record_store_open(const char *machine_folder, void (*found)(struct record *r))
+{
+	struct error err;
+
+	found_record = found;
+	timer_init(&retry, flush_now, NULL);
+	record_file_init(machine_folder);
+	backup_schedule_init(machine_folder, flush_now);
+	int rc = load(&err);
+	bool is_open = rc == 0 && record_file_open(), has_records = flush.records.count;
+
+	deliver_loaded(rc < 0 ? &err : NULL);
+	if (is_open)
+		state = CURRENT;
+	if (is_open && has_records)
+		backup_schedule_want(); /* the last padi may have gone with one due */
+}
+
+void record_store_commit(void)
+{
+	if (is_committed)
+		return;
+	is_committed = true;
+	if (state == BEHIND || is_flush_wanted)
+		begin_flush();
+}
+
+void record_store_close(void)
+{
+	AUTO(records_free) struct records all = { 0 };
+	struct error err;
+
+	if (is_committed && state != UNREAD && !record_file_check()) {
+		owner->collect(&all);
+		if (record_file_rewrite(&all, &err) < 0)
+			log_line("%s", err.message);
+	}
+	record_file_close();
+}
+
+int record_store_try(const char *machine_folder, struct error *err)
+{
+	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
+	int restoring = backup_try_restore(machine_folder, err);
+
+	if (restoring)
+		return MIN(restoring, 0);
+	/* Damage is as bad for the running build, so it need not stand in an upgrade's way. */
+	if (schema_try(path, &padi_schema, err) < 0 && err->kind != ERR_DATABASE_DAMAGED)
+		return -1;
+	return 0;
+}
+
+static int write_record(void *context, struct error *err)
+{
+	struct write *w = context;
+
+	pthread_mutex_lock(&lock);
+	TAILQ_REMOVE(&waiting, w, entry);
+	pthread_mutex_unlock(&lock);
+	return w->delete ? record_file_delete(w->record.id, err)
+	                 : record_file_save(&w->record, err);
+}
+
+static void on_written(void *context, const struct error *err)
+{
+	AUTO(freep) struct write *w = context;
+	bool is_refusable = w->done || w->record.life.state == LIFE_STARTING;
+
+	record_free(&w->record);
+	if (err)
+		was_all_refused = is_refusable && (was_all_refused || state == CURRENT);
+	else
+		backup_schedule_want();
+	if (err && state == CURRENT) {
+		state = BEHIND;
+		retry_later();
+	}
+	if (!w->done)
+		return;
+	if (!err)
+		w->done(w->context, NULL);
+	else if (w->was_unread)
+		w->done(w->context, &problem);
+	else
+		record_store_flush(w->done, w->context);
+}
+
+static void submit(struct write job)
+{
+	struct write *w = xcalloc(1, sizeof *w);
+
+	*w = job;
+	w->flushes_before = flushes;
+	w->was_unread = state == UNREAD;
+	pthread_mutex_lock(&lock);
+	TAILQ_INSERT_TAIL(&waiting, w, entry);
+	pthread_mutex_unlock(&lock);
+	disk_run(write_record, on_written, w);
+}
+
+/* Put r in place of what the terminal's last write would save, if that is still waiting. It must
+ * not get ahead of a flush, which may hold an older copy. */
+static bool amend(const struct record *r)
+{
+	struct write *w;
+
+	pthread_mutex_lock(&lock);
+	TAILQ_FOREACH_REVERSE(w, &waiting, writes, entry)
+	if (streq(w->record.id, r->id))
+		break;
+	bool is_possible = w && !w->delete &&!w->done && w->flushes_before == flushes;
+	if (is_possible) {
+		record_free(&w->record);
+		w->record = record_dup(r);
+	}
+	pthread_mutex_unlock(&lock);
+	return is_possible;
+}
+
+void record_store_save(const struct record *r, job_done *done, void *context)
+{
+	if (done || !amend(r))
+		submit((struct write){ .record = record_dup(r), .done = done, .context = context });
+}
+
+void record_store_delete(const struct record *r, job_done *done, void *context)
+{
+	submit((struct write){
+	        .record = record_dup(r), .delete = true, .done = done, .context = context });
+}

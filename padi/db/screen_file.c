@@ -1,0 +1,180 @@
+#include "padi/db/screen_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "proto/lib/file.h"
+
+enum {
+	SCREEN_FILE_VERSION = 2,
+	OUTPUT_KEPT = 256 * KIB,
+	CONTENT_MAX = SCREEN_IMAGE_MAX + STORE_LIVE_BLOCKS * STORE_BLOCK_SIZE + OUTPUT_KEPT,
+	PARTS = 3,
+};
+
+static const char MAGIC[8] = { 'k', 'o', 'l', 'u', '-', 'e', 'n', 'd' };
+
+/* Followed by one zstd frame: the image, the history rows and the output, end to end. */
+struct file_head {
+	char magic[8];
+	uint32_t version, lengths[PARTS];
+	uint64_t offset;
+	uint64_t first_line; /* version 1 lacks it */
+};
+static_assert(sizeof(struct file_head) == 40, "the layout is stored");
+
+void screen_file_free(struct screen_file *a)
+{
+	store_copy_free(&a->screen);
+	buf_free(&a->output);
+}
+
+int screen_file_from_store(const struct store *store, bool with_history, struct screen_file *out)
+{
+	int rc = store_read(store, with_history ? STORE_HISTORY_LINES : 0, &out->screen);
+	uint64_t end = out->screen.offset, from = end - MIN(end, OUTPUT_KEPT);
+
+	from = MAX(from, store->ring.tail);
+	if (rc == 0 && with_history && from < end)
+		store_read_output(store, from, end - from, &out->output);
+	return rc;
+}
+
+char *screen_file_path(const char *machine_folder, const char *id)
+{
+	return xasprintf("%s/screens/%s", machine_folder, id);
+}
+
+static int write_draft(const char *path, const struct screen_file *a, struct file_draft *draft)
+{
+	const struct buf *parts[PARTS] = { &a->screen.image, &a->screen.history, &a->output };
+	struct file_head head = { .version = SCREEN_FILE_VERSION,
+		                  .offset = a->screen.offset,
+		                  .first_line = a->screen.first_line };
+	AUTO(buf_free) struct buf content = { 0 }, file = { 0 };
+
+	memcpy(head.magic, MAGIC, sizeof MAGIC);
+	for (size_t i = 0; i < PARTS; i++) {
+		head.lengths[i] = (uint32_t)parts[i]->len;
+		buf_add(&content, parts[i]->ptr, parts[i]->len);
+	}
+	buf_add(&file, &head, sizeof head);
+	size_t room = ZSTD_compressBound(content.len);
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	if (!zstd)
+		return -ENOMEM;
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1); /* which every reader then checks */
+	size_t len = ZSTD_compress2(zstd, buf_reserve(&file, room), room, content.ptr, content.len);
+	ZSTD_freeCCtx(zstd);
+	if (ZSTD_isError(len))
+		return -ENOMEM;
+	file.len += len;
+
+	int rc = file_draft_write(path, buf_bytes(&file), draft);
+	/* Only a head start for the fsync, which reports any failure. */
+	if (draft->name)
+		sync_file_range(draft->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	return rc;
+}
+
+void screen_file_write_all(const char *machine_folder, struct screen_file_write *writes,
+                           size_t count)
+{
+	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
+	AUTO(freep) struct file_draft *drafts = xcalloc(count, sizeof *drafts);
+	int rc = file_make_directory(folder);
+
+	for (size_t i = 0; i < count; i++)
+		writes[i].rc =
+		        rc < 0 ? rc : write_draft(writes[i].path, &writes[i].archive, &drafts[i]);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = file_draft_sync(&drafts[i]);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = file_draft_rename(&drafts[i], writes[i].path);
+	rc = file_sync(folder);
+	for (size_t i = 0; i < count; i++)
+		if (writes[i].rc == 0)
+			writes[i].rc = rc;
+}
+
+int screen_file_read(const char *path, struct screen_file *out, struct error *err)
+{
+	struct buf *parts[PARTS] = { &out->screen.image, &out->screen.history, &out->output };
+	AUTO(buf_free) struct buf file = { 0 }, content = { 0 };
+	struct file_head head = { 0 };
+
+	int rc = file_read(path, 2 * (size_t)CONTENT_MAX, &file);
+	if (rc == -ENOENT)
+		return FAIL(err, ERR_NO_SCREEN, "no screen was saved for this terminal");
+	if (rc < 0)
+		return FAIL(err,
+		            rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM ? ERR_SYSTEM
+		                                                            : ERR_UNREADABLE,
+		            "cannot read %s: %s", path, strerror(-rc));
+	if (file.len >= sizeof head)
+		memcpy(&head, file.ptr, sizeof head);
+	size_t head_len = head.version == 1 ? offsetof(struct file_head, first_line) : sizeof head;
+
+	uint64_t total = (uint64_t)head.lengths[0] + head.lengths[1] + head.lengths[2];
+	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || !head.version ||
+	    head.version > SCREEN_FILE_VERSION || total > CONTENT_MAX ||
+	    head.lengths[2] > head.offset ||
+	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + head_len,
+	                    file.len - head_len) != total)
+		return FAIL(err, ERR_DAMAGED, "%s is damaged, or from a newer kolu", path);
+
+	for (size_t i = 0, at = 0; i < PARTS; at += head.lengths[i++])
+		buf_add(parts[i], content.ptr + at, head.lengths[i]);
+	out->screen.offset = head.offset;
+	out->screen.first_line = head.version == 1 ? 0 : head.first_line;
+	return 0;
+}
+
+int screen_file_remove(const char *machine_folder, const char *id)
+{
+	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
+
+	return file_remove_prefixed(folder, id);
+}
+
+int screen_file_read_or_keep_aside(const char *path, struct screen_file *out, char **notice,
+                                   struct error *err)
+{
+	AUTO(freep) char *aside = xasprintf("%s" SCREEN_FILE_ASIDE, path);
+	struct screen_head head;
+	struct error cause;
+
+	int rc = screen_file_read(path, out, &cause);
+	if (rc < 0 && cause.kind == ERR_UNREADABLE) /* a disk's error may pass */
+		rc = screen_file_read(path, out, &cause);
+	if (rc == 0 && screen_head_read(buf_bytes(&out->screen.image), &head) == 0)
+		return 1;
+	if (rc == 0)
+		error_set(&cause, ERR_DAMAGED, "%s is damaged, or from a newer kolu", path);
+	screen_file_free(out);
+	if (cause.kind == ERR_SYSTEM) {
+		*err = cause;
+		return -1;
+	}
+	if (cause.kind == ERR_NO_SCREEN) {
+		if (access(aside, F_OK) == 0) /* by a wake that then failed */
+			*notice = xasprintf("its saved screen could not be read, and is kept as %s",
+			                    aside);
+		return 0;
+	}
+	for (int n = 2; access(aside, F_OK) == 0; n++) {
+		free(aside);
+		aside = xasprintf("%s" SCREEN_FILE_ASIDE "-%d", path, n);
+	}
+	if (errno != ENOENT || rename(path, aside) < 0)
+		return FAIL_SYSTEM(err, "%s; nor can it be moved aside", cause.message);
+	*notice = xasprintf("its history is missing: %s; the file is kept as %s", cause.message,
+	                    aside);
+	return 0;
+}

@@ -1,0 +1,82 @@
+#include "padi/terminal/exit_cause.h"
+
+#include <signal.h>
+
+#include "padi/base/command_line.h"
+#include "padi/base/text.h"
+#include "proto/lib/clock.h"
+
+enum { CAUSE_MS = 5000 };
+
+static bool is_fatal(int signo)
+{
+	return signo == SIGHUP || signo == SIGTERM || signo == SIGKILL;
+}
+
+bool exit_cause_is_killed_status(int status)
+{
+	return is_fatal(status - 128);
+}
+
+bool exit_cause_follows_input(const struct observed *o)
+{
+	return o->input_ms && clock_now_ms() - o->input_ms < CAUSE_MS;
+}
+
+bool exit_cause_runs_a_shell(const struct record *r)
+{
+	return r->argv.count == 1 && word_in(basename(r->argv.items[0]), COMMAND_SHELLS);
+}
+
+static const char *shell_of(const struct record *r)
+{
+	return !record_has_shell(r) && exit_cause_runs_a_shell(r) ? basename(r->argv.items[0])
+	                                                          : record_shell(r);
+}
+
+/* Only a command's own name counts: `docker exec` and a prompt about an exit code do not. */
+static bool leaves_the_shell(const char *line)
+{
+	bool leaves = false;
+
+	for (; *line; line += *line != 0) {
+		bool named = false;
+
+		for (char *word; (word = command_take_word(&line)); free(word)) {
+			leaves |= !named && word_in(word, "exit logout bye exec");
+			named |= !word_in(word, "and or builtin begin then else do {");
+		}
+	}
+	return leaves;
+}
+
+/* Most shells die of a hang-up. These two exit, with a status that a user could have caused. */
+static bool shell_was_hung_up(const struct record *r, const struct observed *o,
+                              struct ending ending)
+{
+	const char *shell = shell_of(r);
+
+	if (!streq(shell, "fish") && !(streq(shell, "zsh") && ending.value == SIGHUP))
+		return false;
+	if (o->command.line)
+		return !leaves_the_shell(o->command.line);
+	return !(o->input_at_prompt && exit_cause_follows_input(o));
+}
+
+bool exit_cause_is_cut_off(const struct record *r, const struct observed *o, struct ending ending)
+{
+	bool agent_is_root =
+	        r->agent.kind && (r->agent.process.pid == record_pid(r) ||
+	                          (!record_has_shell(r) && !exit_cause_runs_a_shell(r)));
+
+	if (ending.kind == ENDING_SIGNAL)
+		return is_fatal(ending.value);
+	if (ending.kind != ENDING_CODE)
+		return (r->agent.kind || *shell_of(r)) && !exit_cause_follows_input(o);
+	/* Agents catch these signals, and exit in good order. */
+	if (agent_is_root)
+		return exit_cause_is_killed_status(ending.value) ||
+		       (!ending.value && !exit_cause_follows_input(o));
+	/* As after `claude; exit`. */
+	return (r->agent.kind && !exit_cause_follows_input(o)) || shell_was_hung_up(r, o, ending);
+}

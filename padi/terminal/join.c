@@ -1,0 +1,187 @@
+#include "padi/terminal/join.h"
+
+#include "padi/base/text.h"
+#include "padi/db/interface.h"
+#include "padi/sensors/agents/relocate.h"
+#include "padi/shell/command.h"
+#include "padi/terminal/launcher_upgrade.h"
+#include "padi/terminal/resume.h"
+
+/* What was seen, else what was last saved. Borrows from both. */
+static struct saved latest(const struct record *r, const struct observed *o)
+{
+	struct saved s = r->saved;
+
+	if (o->cols)
+		s = (struct saved){ s.directory, o->cols, o->rows, o->offset, o->last_activity_at };
+	if (o->directory)
+		s.directory = o->directory;
+	return s;
+}
+
+/* While the saved conversation is not found, neither is the directory that it works in. */
+static bool save_directory(struct saved_agent *saved, const struct agent *a)
+{
+	if (!a->directory || (saved->session_id && !a->session_id) ||
+	    same_text(saved->directory, a->directory))
+		return false;
+	/* Else a resume starts where its launcher did, and the words keep their meaning. */
+	if (saved->directory && (!saved->launcher.directory || saved->launcher.may_move))
+		agent_relocate(&saved->argv, saved->directory, a->directory);
+	return text_set(&saved->directory, a->directory);
+}
+
+static void save_launch(struct record *r, const struct agent *a, const struct launch *launch)
+{
+	struct saved_agent *saved = &r->agent;
+
+	strv_free(&saved->argv);
+	launcher_free(&saved->launcher);
+	saved->argv = strv_copy(&launch->argv);
+	saved->launcher = launcher_dup(&launch->launcher);
+	saved->was_resumed = false;
+	text_set(&saved->directory, a->start_directory);
+	free(r->last_agent_command);
+	r->last_agent_command = resume_describe_start(saved);
+}
+
+static bool save_agent(struct record *r, const struct agent *a, const struct launch *launch)
+{
+	struct saved_agent *saved = &r->agent;
+	bool same_kind = same_text(saved->kind, a->kind);
+	bool changed = !same_kind || saved->process.pid != a->process.pid ||
+	               saved->process.start_ticks != a->process.start_ticks;
+
+	if (changed)
+		saved->was_resumed = same_kind && !saved->process.pid && !saved->is_deferred;
+	/* One that a wake has started keeps the words that its user gave. */
+	bool keeps_words = saved->was_resumed && launch->is_requested && saved->launcher.started_at;
+
+	if (changed && !keeps_words) {
+		if (!resume_is_possible(a->kind, &a->argv))
+			return false;
+		saved_agent_free(saved);
+		*saved =
+		        (struct saved_agent){ .kind = xstrdup(a->kind), .env = strv_copy(&a->env) };
+		text_set(&r->notice, NULL);
+	}
+	if (!keeps_words && (!saved->launcher.started_at || launch->revision > saved->revision)) {
+		save_launch(r, a, launch);
+		changed = true;
+	}
+	saved->revision = launch->revision;
+	saved->process = a->process;
+	if (a->is_new)
+		changed |= text_set(&saved->session_id, NULL);
+	changed |= save_directory(saved, a);
+	/* Not knowing the conversation is no reason to forget it. */
+	if (!a->session_id || !*a->session_id || same_text(saved->session_id, a->session_id) ||
+	    !text_set(&saved->session_id, a->resumable ? a->session_id : NULL))
+		return changed;
+	/* A wrapper, or the agent itself, may have changed these since it started. */
+	strv_free(&saved->env);
+	saved->env = strv_copy(&a->env);
+	return true;
+}
+
+bool join_save(struct record *r, const struct observed *o)
+{
+	const struct agent *agent = agent_watch_get(o->agent);
+	struct saved now = latest(r, o);
+	bool changed = now.cols != r->saved.cols || now.rows != r->saved.rows;
+
+	changed |= text_set(&r->saved.directory, now.directory);
+	now.directory = r->saved.directory;
+	r->saved = now;
+	if (agent && agent_watch_launch(o->agent))
+		changed |= save_agent(r, agent, agent_watch_launch(o->agent));
+	return changed;
+}
+
+static void add_if_set(struct pack *out, const char *key, const char *text)
+{
+	if (text)
+		pack_str(out, key, text);
+}
+
+static void add_tagged(struct pack *out, const char *key, const char *tag, const char *text)
+{
+	pack_map(out, key);
+	pack_str(out, tag, text);
+	pack_end(out);
+}
+
+static void describe_activity(const struct observed *o, struct pack *out)
+{
+	agent_describe(o->agent, out);
+	if (*o->foreground) {
+		pack_map(out, "foreground");
+		pack_str(out, "name", o->foreground);
+		pack_str(out, "title", o->title);
+		pack_end(out);
+	} else {
+		pack_nil(out, "foreground");
+	}
+	ports_describe(o->ports, out);
+}
+
+static void describe_restoring(const struct record *r, struct pack *out)
+{
+	AUTO(freep) char *command = legacy_may_have_launcher(r) ? NULL : resume_command(&r->agent);
+	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
+
+	add_if_set(out, "lastAgentCommand", r->last_agent_command);
+	add_if_set(out, "notice", refusal ? refusal : r->notice);
+	/* One that waits for its directory is in the notice instead, while its shell runs. */
+	if (!command || (r->agent.is_deferred && r->life.state == LIFE_ACTIVE))
+		return;
+	pack_map(out, "restoreTarget");
+	pack_str(out, "kind", r->agent.session_id ? "exact" : "fresh");
+	pack_str(out, "agent", r->agent.kind);
+	pack_str(out, "command", command);
+	add_if_set(out, "sessionId", r->agent.session_id);
+	pack_end(out);
+}
+
+void join_describe(const struct record *r, const struct observed *o, struct pack *out)
+{
+	struct saved now = latest(r, o);
+
+	pack_str(out, "id", r->id);
+	add_if_set(out, "name", r->name);
+	pack_str(out, "state", record_state_name(r));
+	pack_int(out, "pid", record_pid(r));
+	pack_str(out, "cwd", now.directory ? now.directory : "");
+	git_describe(o->git, out);
+	switch (r->life.state) {
+	case LIFE_STARTING:
+		break;
+	case LIFE_ACTIVE:
+		describe_activity(o, out);
+		break;
+	case LIFE_PARKED:
+		pack_int(out, "parkedAt", r->life.parked.at);
+		break;
+	case LIFE_SLEEPING:
+		pack_int(out, "sleptAt", r->life.sleeping.at);
+		break;
+	case LIFE_EXITED:
+		break;
+	}
+	pack_ending(out, "exit", record_ending(r));
+	add_tagged(out, "location", "kind", "local");
+	if (now.last_activity_at)
+		pack_int(out, "lastActivityAt", now.last_activity_at);
+	else
+		pack_nil(out, "lastActivityAt");
+	pack_int(out, "createdAt", r->created_at);
+	add_if_set(out, "parentId", r->parent_id);
+	add_if_set(out, "intent", r->intent);
+	describe_restoring(r, out);
+	interface_describe(buf_bytes(&r->interface), out);
+	pack_int(out, "cols", now.cols);
+	pack_int(out, "rows", now.rows);
+	pack_int(out, "offset", (int64_t)now.offset);
+	pack_bool(out, "pinned", r->pinned);
+	pack_int(out, "viewers", r->life.state == LIFE_ACTIVE ? o->viewers : 0);
+}

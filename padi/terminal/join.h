@@ -1,0 +1,11 @@
+/* join.h: the only two places where what was observed meets what was authored. */
+#pragma once
+#include "padi/db/record.h"
+#include "padi/sensors/observed.h"
+#include "proto/wire/pack.h"
+
+/* Add the fields of a Record to the open map. */
+void join_describe(const struct record *r, const struct observed *o, struct pack *out);
+/* Copy into the record what must outlast the process. Returns whether that changes what a wake
+ * would do. An agent that has gone stays in the record: see restore/track.h. */
+bool join_save(struct record *r, const struct observed *o);

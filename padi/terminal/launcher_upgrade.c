@@ -1,0 +1,83 @@
+#include "padi/terminal/launcher_upgrade.h"
+
+#include "padi/base/command_line.h"
+#include "padi/base/text.h"
+#include "padi/sensors/launcher/examine.h"
+#include "padi/sensors/launcher/hint.h"
+
+/* A wake replaces r->command, but leaves argv. The caller frees. */
+static char *first_command(const struct record *r)
+{
+	return r->argv.count ? command_quote(&r->argv)
+	                     : xstrdup(r->launch == LAUNCH_SHELL ? r->command : NULL);
+}
+
+bool legacy_may_have_launcher(const struct record *r)
+{
+	if (!r->agent.kind || r->agent.launcher.started_at)
+		return false;
+	AUTO(freep) char *line = first_command(r);
+
+	return line && !hint_is_bare(line, adapter_of_kind(r->agent.kind));
+}
+
+/* People give these in a sandbox, and an alias that gave one may have given a sandbox too. */
+static bool has_untyped_permission(const struct strv *argv, const char *line)
+{
+	for (size_t i = 1; i < argv->count; i++)
+		if (!strchr(argv->items[i], ' ') && adapter_is_permission(argv->items[i]) &&
+		    !(line && strstr(line, argv->items[i])))
+			return true;
+	return false;
+}
+
+static bool take_first_command(struct record *r, char *line, const struct identity *who,
+                               bool is_bare)
+{
+	struct launch_request request = { .line = line,
+		                          .directory = r->start_directory,
+		                          .path = (char *)env_get(&r->inherited, "PATH"),
+		                          .has_shell = r->launch != LAUNCH_PROGRAM &&
+		                                       r->launch != LAUNCH_RUN &&
+		                                       r->launch != LAUNCH_WOKEN_RUN };
+	struct launch launch = { 0 };
+
+	if (!examine_request(&request, who, !is_bare, &launch))
+		return false;
+	strv_free(&r->agent.argv);
+	r->agent.argv = launch.argv;
+	r->agent.launcher = launch.launcher;
+	return true;
+}
+
+void legacy_infer_launcher(struct record *r, const char *last_line)
+{
+	struct saved_agent *a = &r->agent;
+	struct identity who = { .call = adapter_recognise(&a->argv, NULL), .argv = a->argv };
+	const struct adapter *adapter = who.call.adapter;
+	AUTO(freep) char *first = first_command(r);
+
+	if (!adapter)
+		return;
+	last_line = last_line && *last_line ? last_line : NULL;
+	bool first_is_bare = first && hint_is_bare(first, adapter);
+	bool last_is_bare = !last_line || hint_is_bare(last_line, adapter);
+	bool ran_first = first && (!last_line || streq(last_line, first));
+	/* If an earlier wake has dropped the launcher, the last line is that wake's. */
+	bool was_stripped = first && !first_is_bare && same_text(last_line, r->command);
+
+	if ((ran_first || was_stripped) && take_first_command(r, first, &who, first_is_bare)) {
+		a->launcher.started_at = r->created_at;
+		return;
+	}
+	a->launcher = (struct launcher){ .started_at = r->created_at, .may_search_path = true };
+	bool lost_first = (ran_first || was_stripped) && !first_is_bare;
+
+	if (!lost_first && last_is_bare && !has_untyped_permission(&a->argv, last_line))
+		return;
+	a->launcher.refusal =
+	        xstrdup("an older kolu saved it, and did not note whether it ran in a "
+	                "sandbox");
+	a->launcher.hint = lost_first ? hint_from_line(first, &who, false) : NULL;
+	a->launcher.directory = xstrdup(lost_first ? r->start_directory : NULL);
+}

@@ -1,0 +1,292 @@
+/* A try at finishing has four steps: write the intent again, flush the database, have kaval release
+ * the terminal, and remove the intent. A removal's flush is a purge (padi/terminal/purge.h), and
+ * only a removal has the third step. */
+#include "padi/terminal/pending_hangup.h"
+
+#include "padi/base/warning.h"
+#include "padi/db/record_store.h"
+#include "padi/link/kaval.h"
+#include "padi/terminal/purge.h"
+#include "padi/verbs/handlers.h"
+#include "proto/lib/loop.h"
+
+enum { RETRY_MS = 2000, RELEASE_MS = 1000 };
+
+struct entry {
+	TAILQ_ENTRY(entry) entry;
+	struct intent intent;
+	uint64_t serial; /* changes whenever the work on it starts afresh */
+	bool is_written, is_removal, has_failed;
+};
+
+/* Work on the entry as it was. It leaves the entry alone once the serial has changed. */
+struct work {
+	struct entry copy;
+	struct error failure; /* ERR_NONE if there is none */
+	struct timer retry;
+	job_done *done; /* NULL once it has run */
+	void *context;
+};
+
+static TAILQ_HEAD(, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
+static size_t tries_under_way;
+
+static struct entry *find(const char *id)
+{
+	struct entry *e;
+
+	TAILQ_FOREACH(e, &entries, entry)
+		if (streq(e->intent.id, id))
+			break;
+	return e;
+}
+
+static struct entry *renew(const char *id)
+{
+	static uint64_t last_serial;
+	struct entry *e = find(id);
+
+	if (!e) {
+		e = xcalloc(1, sizeof *e);
+		id_copy(e->intent.id, id);
+		TAILQ_INSERT_TAIL(&entries, e, entry);
+	}
+	e->serial = ++last_serial;
+	return e;
+}
+
+static struct entry *entry_of(const struct work *w)
+{
+	struct entry *e = find(w->copy.intent.id);
+
+	return e && e->serial == w->copy.serial ? e : NULL;
+}
+
+static struct work *work_new(const struct entry *e, job_done *done, void *context)
+{
+	struct work *w = xcalloc(1, sizeof *w);
+
+	*w = (struct work){ .copy = *e, .done = done, .context = context };
+	return w;
+}
+
+enum hangup pending_action(const char *id, int32_t pid)
+{
+	const struct entry *e = find(id);
+
+	return e && e->intent.root.pid == pid ? e->intent.action : HANGUP_NONE;
+}
+
+bool pending_is_removal(const char *id)
+{
+	const struct entry *e = find(id);
+
+	return e && e->is_removal;
+}
+
+bool pending_is_busy(void)
+{
+	return tries_under_way;
+}
+
+static int write_intent(void *context, struct error *err UNUSED)
+{
+	struct work *w = context;
+
+	w->copy.is_written |= intent_write(&w->copy.intent) == 0;
+	return 0;
+}
+
+static void on_begun(void *context, const struct error *err)
+{
+	AUTO(freep) struct work *w = context;
+	struct entry *e = entry_of(w);
+
+	if (e)
+		e->is_written = w->copy.is_written;
+	w->done(w->context, err);
+}
+
+void pending_begin(const struct intent *intent, job_done *done, void *context)
+{
+	struct entry *e = renew(intent->id);
+
+	e->intent = *intent;
+	e->is_written = e->is_removal = false;
+	disk_run(write_intent, on_begun, work_new(e, done, context));
+}
+
+bool pending_adopt(const struct intent *intent)
+{
+	if (find(intent->id))
+		return false;
+	struct entry *e = renew(intent->id);
+
+	e->intent = *intent;
+	e->is_written = true;
+	return true;
+}
+
+static void update_warning(const struct error *failure)
+{
+	const struct entry *e;
+
+	TAILQ_FOREACH(e, &entries, entry)
+		if (e->has_failed)
+			break;
+	if (!e)
+		warning_clear(WARNING_INTENTS);
+	else if (failure)
+		warning_set(WARNING_INTENTS, "%s", failure->message);
+}
+
+static void end_try(struct work *w, bool is_finished)
+{
+	struct entry *e = entry_of(w);
+	bool has_failed = w->failure.kind;
+	job_done *done = w->done;
+	struct error err;
+
+	error_set(
+	        &err, w->copy.is_written ? ERR_PENDING : ERR_DATABASE,
+	        "the end of terminal %.8s is not on the disk yet: %s. padi tries again by itself%s",
+	        w->copy.intent.id, w->failure.message,
+	        w->copy.is_written ? ""
+	                           : ", but a restart before then would bring the record back");
+	tries_under_way--;
+	w->done = NULL;
+	if (e && is_finished) {
+		TAILQ_REMOVE(&entries, e, entry);
+		free(e);
+		e = NULL;
+	} else if (e) {
+		e->has_failed = has_failed;
+		timer_start(&w->retry, RETRY_MS);
+	}
+	update_warning(has_failed ? &err : NULL);
+	if (done)
+		done(w->context, has_failed ? &err : NULL);
+	if (!e) {
+		timer_free(&w->retry);
+		free(w);
+	}
+}
+
+static int remove_intent(void *context, struct error *err)
+{
+	const struct work *w = context;
+	int rc = intent_remove(w->copy.intent.id);
+
+	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot remove its file in %s/pending: %s",
+	                     handlers_root()->machine, strerror(-rc))
+	              : 0;
+}
+
+static void on_intent_removed(void *context, const struct error *err)
+{
+	struct work *w = context;
+
+	if (err)
+		w->failure = *err;
+	end_try(w, !err);
+}
+
+static void finish_unless_renewed(struct work *w)
+{
+	if (entry_of(w))
+		disk_run(remove_intent, on_intent_removed, w);
+	else
+		end_try(w, false);
+}
+
+/* Until kaval has let go, the next padi would adopt the terminal if it found no intent. */
+static void on_released(void *context, struct kaval_answer *answer)
+{
+	if (answer->err && answer->err->kind != ERR_UNKNOWN_TERMINAL)
+		end_try(context, false);
+	else
+		finish_unless_renewed(context);
+}
+
+static int sync_intent(void *context UNUSED, struct error *err UNUSED)
+{
+	intent_sync();
+	return 0;
+}
+
+static void on_intent_synced(void *context, const struct error *err UNUSED)
+{
+	end_try(context, false);
+}
+
+static void on_flushed(void *context, const struct error *err)
+{
+	struct work *w = context;
+
+	if (err) {
+		w->failure = *err;
+		disk_run(sync_intent, on_intent_synced, w);
+	} else if (w->copy.is_removal && entry_of(w)) {
+		kaval_call_on(VERB_PTY_RELEASE, w->copy.intent.id, RELEASE_MS, on_released, w);
+	} else {
+		finish_unless_renewed(w);
+	}
+}
+
+/* At each try, as it may have been only beside the sockets so far. */
+static int write_intent_again(void *context, struct error *err)
+{
+	const struct work *w = context;
+
+	return w->copy.intent.action ? write_intent(context, err) : 0;
+}
+
+static void on_intent_written(void *context, const struct error *err UNUSED)
+{
+	struct work *w = context;
+
+	if (!w->copy.is_removal) {
+		record_store_flush(on_flushed, w);
+		return;
+	}
+	purge_terminal(w->copy.intent.id, on_flushed, w);
+	if (w->done)
+		purge_hurry();
+}
+
+static void begin_try(void *context)
+{
+	struct work *w = context;
+
+	tries_under_way++;
+	w->failure.kind = ERR_NONE;
+	if (entry_of(w))
+		disk_run(write_intent_again, on_intent_written, w);
+	else
+		end_try(w, false);
+}
+
+void pending_finish(const char *id, bool removed, job_done *done, void *context)
+{
+	struct entry *e = renew(id);
+
+	e->is_removal |= removed;
+	if (e->is_removal && e->intent.action != HANGUP_KILL) {
+		e->intent.action = HANGUP_KILL;
+		e->is_written = false;
+	}
+	struct work *w = work_new(e, done, context);
+
+	timer_init(&w->retry, begin_try, w);
+	begin_try(w);
+}
+
+void pending_cancel(const char *id)
+{
+	struct entry *e = find(id);
+
+	if (!e)
+		return;
+	e->intent.action = HANGUP_NONE;
+	pending_finish(id, false, NULL, NULL);
+}

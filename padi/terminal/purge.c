@@ -1,0 +1,214 @@
+/* A round serves all the requests that were made before it began, so that a thousand kills cost few
+ * rewrites. Its steps: delete the terminals' own files, which also makes room on a full disk; flush
+ * padi.db; write watch.db anew; and then padi.db and its copies. */
+#include "padi/terminal/purge.h"
+
+#include "padi/base/text.h"
+#include "padi/base/warning.h"
+#include "padi/db/copies.h"
+#include "padi/db/env_file.h"
+#include "padi/db/record_file.h"
+#include "padi/db/record_store.h"
+#include "padi/db/screen_file.h"
+#include "padi/shell/install.h"
+#include "padi/terminal/terminal.h"
+#include "padi/verbs/handlers.h"
+#include "padi/watch/events.h"
+#include "padi/watch/outbox.h"
+#include "proto/lib/clock.h"
+
+/* Between rounds that no client waits for. Once the limit on exited terminals is reached, every
+ * exit removes one, and a round for each would hold up every create. */
+enum { GAP_MS = 2000 };
+
+struct request {
+	TAILQ_ENTRY(request) entry;
+	char id[ID_SIZE]; /* empty for purge_old_versions */
+	job_done *done;
+	void *context;
+};
+TAILQ_HEAD(requests, request);
+
+static struct requests waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static struct timer timer;
+static bool is_due; /* a request is waiting for its first try */
+static bool is_awaited, is_running;
+static int64_t allowed_ms; /* for a round that is not awaited */
+
+static struct {
+	struct requests requests;
+	struct strv ids; /* sorted */
+	bool has_old_versions, has_flushed;
+	struct error failure; /* ERR_NONE if there is none */
+} current = { .requests = TAILQ_HEAD_INITIALIZER(current.requests) };
+
+static void note_failure(const struct error *err)
+{
+	if (err && !current.failure.kind)
+		current.failure = *err;
+}
+
+static void schedule(void)
+{
+	if (!is_running && !TAILQ_EMPTY(&waiting))
+		timer_start(&timer, is_awaited ? 0 : allowed_ms - clock_now_ms());
+}
+
+static void end_round(void *context UNUSED, const struct error *last)
+{
+	struct request *r, *next;
+
+	note_failure(last);
+	const struct error *err = current.failure.kind ? &current.failure : NULL;
+
+	if (!err)
+		warning_clear(WARNING_PURGE);
+	is_running = false;
+	allowed_ms = clock_now_ms() + GAP_MS;
+	strv_free(&current.ids);
+	TAILQ_FOREACH_SAFE(r, &current.requests, entry, next) {
+		TAILQ_REMOVE(&current.requests, r, entry);
+		if (err && !r->done) {
+			if (current.has_flushed) /* else the ledger has its own warning */
+				warning_set(
+				        WARNING_PURGE,
+				        "removed terminals or values of --env may still be on the "
+				        "disk: %s. padi tries again by itself",
+				        err->message);
+			TAILQ_INSERT_TAIL(&waiting, r, entry);
+			continue;
+		}
+		if (r->done)
+			r->done(r->context, err);
+		free(r);
+	}
+	schedule();
+}
+
+/* padi.db comes first: a padi that is killed after it still finds an old copy, and starts over. */
+static int rewrite_databases(void *context UNUSED, struct error *err)
+{
+	struct error ignored;
+	int rc = record_file_compact(err);
+
+	return copies_purge(handlers_root()->machine, &current.ids, rc < 0 ? &ignored : err) < 0
+	               ? -1
+	               : rc;
+}
+
+static void on_watches_compacted(void *context UNUSED, const struct error *err)
+{
+	note_failure(err);
+	disk_run(rewrite_databases, end_round, NULL);
+}
+
+static void on_records_flushed(void *context UNUSED, const struct error *err)
+{
+	if (err) {
+		current.failure = *err;
+		end_round(NULL, err);
+		return;
+	}
+	current.has_flushed = true;
+	for (size_t i = 0; i < current.ids.count; i++)
+		events_forget(current.ids.items[i]);
+	if (current.has_old_versions)
+		events_forget_old();
+	outbox_compact(on_watches_compacted, NULL);
+}
+
+static int delete_own_files(void *context UNUSED, struct error *err)
+{
+	const char *machine = handlers_root()->machine;
+	int outcome = 0;
+
+	for (size_t i = 0; i < current.ids.count; i++) {
+		const char *id = current.ids.items[i];
+		int rc;
+
+		if (env_file_remove(machine, id, err) < 0)
+			outcome = -1;
+		if ((rc = screen_file_remove(machine, id)) < 0 ||
+		    (rc = shell_remove_scripts(machine, id)) < 0)
+			outcome = FAIL(err, ERR_SYSTEM, "cannot write to %s: %s", machine,
+			               strerror(-rc));
+	}
+	return outcome;
+}
+
+static void on_own_files_deleted(void *context UNUSED, const struct error *err)
+{
+	note_failure(err);
+	record_store_flush(on_records_flushed, NULL);
+}
+
+static void begin_round(void *context UNUSED)
+{
+	const struct request *r;
+
+	is_due = is_awaited = false;
+	is_running = true;
+	current.has_old_versions = current.has_flushed = false;
+	current.failure.kind = ERR_NONE;
+	TAILQ_CONCAT(&current.requests, &waiting, entry);
+	TAILQ_FOREACH(r, &current.requests, entry) {
+		if (!*r->id)
+			current.has_old_versions = true;
+		else if (!terminal_find(r->id)) /* a create that failed may be tried again */
+			strv_add(&current.ids, r->id);
+	}
+	texts_sort(&current.ids);
+	disk_run(delete_own_files, on_own_files_deleted, NULL);
+}
+
+void purge_terminal(const char *id, job_done *done, void *context)
+{
+	struct request *r = xcalloc(1, sizeof *r);
+
+	*r = (struct request){ .done = done, .context = context };
+	id_copy(r->id, id);
+	TAILQ_INSERT_TAIL(&waiting, r, entry);
+	is_due = true;
+	if (!timer.event)
+		timer_init(&timer, begin_round, NULL);
+	schedule();
+}
+
+void purge_hurry(void)
+{
+	is_awaited = is_due;
+	schedule();
+}
+
+static int look_for_old_versions(void *context, struct error *err UNUSED)
+{
+	*(bool *)context = copies_have_old(handlers_root()->machine);
+	return 0;
+}
+
+static void on_looked(void *context, const struct error *err UNUSED)
+{
+	if (*(bool *)context)
+		purge_terminal("", NULL, NULL);
+}
+
+/* The flush waits for a migration, which leaves such a copy. */
+static void on_first_flush(void *context UNUSED, const struct error *err)
+{
+	static bool has_old;
+
+	if (err)
+		purge_terminal("", NULL, NULL);
+	else
+		disk_run(look_for_old_versions, on_looked, &has_old);
+}
+
+void purge_old_versions(void)
+{
+	record_store_flush(on_first_flush, NULL);
+}
+
+bool purge_is_busy(void)
+{
+	return is_due || is_running;
+}

@@ -1,0 +1,101 @@
+#include "padi/terminal/record_sync.h"
+
+#include "padi/db/record_store.h"
+#include "padi/terminal/exit_cause.h"
+#include "padi/terminal/join.h"
+#include "padi/terminal/resume.h"
+#include "proto/lib/clock.h"
+
+/* In a shutdown an agent may go a moment before its shell does. */
+enum { GRACE_MS = 3000 };
+
+static bool is_shutting_down;
+
+void track_keep_agents(void)
+{
+	is_shutting_down = true;
+}
+
+void track_expect(struct terminal *t, const char *command, uint64_t after_offset)
+{
+	const struct record *r = &t->record;
+	const char *woken_in = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN
+	                               ? resume_directory(&r->agent)
+	                               : NULL;
+	struct launch_request request = {
+		.line = xstrdup(command),
+		.directory = xstrdup(woken_in ? woken_in : r->start_directory),
+		.path = xstrdup(env_get(&r->inherited, "PATH")),
+		.has_shell = record_has_shell(r),
+		.after_offset = after_offset,
+	};
+
+	for (size_t i = 0; i < r->env.count; i++)
+		strv_take(&request.variables,
+		          xstrndup(r->env.items[i], strcspn(r->env.items[i], "=")));
+	if (t->observed.agent)
+		agent_watch_expect(t->observed.agent, &request);
+	launch_request_free(&request);
+}
+
+static bool agent_has_gone(const struct terminal *t)
+{
+	const struct record *r = &t->record;
+	const struct observed *o = &t->observed;
+
+	if (!r->agent.kind || r->agent.is_deferred || !o->agent ||
+	    agent_watch_is_pending(o->agent) || !*o->foreground ||
+	    exit_cause_is_killed_status(o->command.status))
+		return false;
+	return r->agent.process.pid
+	               ? process_gone(r->agent.process)
+	               : o->command.status >= 0 && o->command.finished_offset >= t->resume_offset;
+}
+
+static void forget_agent(struct record *r, const struct observed *o)
+{
+	bool woken = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN;
+
+	if (woken && (!r->agent.process.pid || (!o->input_ms && o->command.status > 0))) {
+		AUTO(freep) char *command = resume_command(&r->agent);
+
+		free(r->notice);
+		r->notice = xasprintf(
+		        "%s did not resume: `%s` %s status %d; its output is on the screen",
+		        r->agent.kind, command ? command : "",
+		        o->command.status == 127 ? "was not found," : "ended with",
+		        o->command.status);
+	}
+	saved_agent_free(&r->agent);
+}
+
+int64_t track_terminal(struct terminal *t, bool now)
+{
+	struct record *r = &t->record;
+	const struct observed *o = &t->observed;
+	int64_t left_ms = 0;
+
+	if (r->life.state != LIFE_ACTIVE || t->hangup)
+		return 0;
+	bool changed = join_save(r, o);
+	if (!is_shutting_down && agent_has_gone(t)) {
+		/* With no shell above it, the terminal's own end is about to tell. */
+		bool explained = (record_has_shell(r) || exit_cause_runs_a_shell(r)) &&
+		                 !o->command.running &&
+		                 (exit_cause_follows_input(o) || !r->agent.process.pid ||
+		                  (!o->input_ms && o->command.status > 0));
+
+		if (!t->agent_missed_ms)
+			t->agent_missed_ms = clock_now_ms();
+		left_ms = now || explained ? 0 : t->agent_missed_ms + GRACE_MS - clock_now_ms();
+		if (left_ms <= 0) {
+			forget_agent(r, o);
+			changed = true;
+		}
+	}
+	if (left_ms <= 0)
+		t->agent_missed_ms = 0;
+	if (changed)
+		record_store_save(r, NULL, NULL);
+	return MAX(left_ms, 0);
+}

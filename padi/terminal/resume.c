@@ -1,0 +1,140 @@
+#include "padi/terminal/resume.h"
+
+#include "padi/base/command_line.h"
+#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/launch.h"
+
+bool resume_is_possible(const char *kind, const struct strv *argv)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	return agent_resume_command(kind, argv, NULL, &words);
+}
+
+const char *resume_directory(const struct saved_agent *a)
+{
+	return a->launcher.directory ? a->launcher.directory : a->directory;
+}
+
+static void add_quoted(struct buf *line, const char *word)
+{
+	AUTO(freep) char *quoted = command_quote_words((const char *[]){ word, NULL });
+
+	buf_printf(line, "%s ", quoted);
+}
+
+/* The variables go on the line, where the shell's start-up files cannot replace them. `env` also
+ * keeps an alias from adding flags to a command that did not have them. */
+static void add_variables(const struct saved_agent *a, const char *program, struct buf *line)
+{
+	const struct launcher *l = &a->launcher;
+	AUTO(strv_free) struct strv set = { 0 };
+	AUTO(buf_free) struct buf unset = { 0 };
+
+	for (size_t i = 0; i < l->variables.count; i++) {
+		if (strchr(l->variables.items[i], '=')) {
+			env_put(&set, l->variables.items[i]);
+		} else {
+			buf_puts(&unset, "-u ");
+			add_quoted(&unset, l->variables.items[i]);
+		}
+	}
+	for (size_t i = 0; !l->directory && i < a->env.count; i++)
+		if (strchr(a->env.items[i], '='))
+			env_put(&set, a->env.items[i]);
+	if (unset.len || (!l->uses_aliases && program[strcspn(program, "/ ")] != '/'))
+		buf_printf(line, "env %s", buf_str(&unset));
+	for (size_t i = 0; i < set.count; i++) {
+		const char *name = set.items[i], *value = strchr(name, '=') + 1;
+
+		buf_add(line, name, (size_t)(value - name));
+		add_quoted(line, value);
+	}
+}
+
+static char *compose(const struct saved_agent *a, const struct strv *words)
+{
+	const struct launcher *l = &a->launcher;
+	AUTO(freep)
+	char *own = command_quote(
+	        &(struct strv){ words->items + l->omits_program, words->count - l->omits_program });
+	struct buf line = { 0 };
+
+	add_variables(a, l->command ? l->command : words->items[0], &line);
+	if (l->command)
+		buf_printf(&line, "%s%s", l->command, *own ? " " : "");
+	/* The launcher starts where it did. If the agent has moved on since, it does so again
+	 * inside. */
+	if (l->may_move && l->command && l->directory && a->directory &&
+	    !streq(a->directory, l->directory) && !strstr(l->command, a->directory)) {
+		buf_puts(&line, "env -C ");
+		add_quoted(&line, a->directory);
+	}
+	buf_puts(&line, own);
+	return buf_str(&line);
+}
+
+static char *compose_resume(const struct saved_agent *a)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	return agent_resume_command(a->kind, &a->argv, a->session_id, &words) ? compose(a, &words)
+	                                                                      : NULL;
+}
+
+char *resume_command(const struct saved_agent *a)
+{
+	AUTO(freep) char *refusal = resume_refusal(a);
+
+	return a->kind && !refusal ? compose_resume(a) : NULL;
+}
+
+static char *fill_hint(const char *hint, const char *resume)
+{
+	const char *mark = hint ? strstr(hint, LAUNCHER_RESUME_MARK) : NULL;
+
+	return mark ? xasprintf("%.*s%s%s%s", (int)(mark - hint), hint, *resume ? " " : "", resume,
+	                        mark + strlen(LAUNCHER_RESUME_MARK))
+	            : NULL;
+}
+
+char *resume_refusal(const struct saved_agent *a)
+{
+	const struct adapter *adapter = a->kind ? adapter_of_kind(a->kind) : NULL;
+	const struct launcher *l = &a->launcher;
+
+	if (!adapter)
+		return NULL;
+	struct invocation call = adapter_recognise(&a->argv, NULL);
+
+	if (!l->refusal && !*call.unsafe_flag)
+		return NULL;
+	AUTO(freep)
+	char *resume = a->session_id ? xasprintf("%s %s", adapter->syntax.resume, a->session_id)
+	                             : xstrdup("");
+	AUTO(freep)
+	char *reason = l->refusal
+	                       ? xstrdup(l->refusal)
+	                       : xasprintf("kolu does not know its flag %s, and to leave that out "
+	                                   "might lift a restriction",
+	                                   call.unsafe_flag);
+	/* With no hint, the words are either complete or only the agent's name. */
+	bool has_words = !l->refusal || l->command;
+	AUTO(freep) char *command = has_words ? compose_resume(a) : fill_hint(l->hint, resume);
+
+	if (command)
+		return xasprintf("%s is not resumed: %s. To resume it, run `%s`", a->kind, reason,
+		                 command);
+	return xasprintf("%s is not resumed: %s. Start it as you did before%s%s%s", a->kind, reason,
+	                 *resume ? ", adding `" : "", resume, *resume ? "`" : "");
+}
+
+char *resume_describe_start(const struct saved_agent *a)
+{
+	const struct launcher *l = &a->launcher;
+	struct saved_agent plain = { .launcher = { .command = l->command,
+		                                   .omits_program = l->omits_program,
+		                                   .uses_aliases = true } };
+
+	return l->refusal ? fill_hint(l->hint, "") : compose(&plain, &a->argv);
+}

@@ -1,0 +1,15 @@
+/* resume.h: the command line that starts a saved agent again, or why there is none. */
+#pragma once
+#include "padi/db/record.h"
+
+/* Whether argv starts an agent of that kind, and one that stays to be talked to. */
+bool resume_is_possible(const char *kind, const struct strv *argv);
+/* For any of the shells. The caller frees. NULL if there is no agent, or it is refused. */
+char *resume_command(const struct saved_agent *a);
+/* Where that is to run. May be NULL. */
+const char *resume_directory(const struct saved_agent *a);
+/* If the agent must not be started again, a notice that says why and what to run instead; else
+ * NULL. The caller frees. */
+char *resume_refusal(const struct saved_agent *a);
+/* How it was first started, for people to read. The caller frees. NULL if that is not known. */
+char *resume_describe_start(const struct saved_agent *a);

@@ -1,0 +1,164 @@
+#include "padi/terminal/resume_check.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "padi/base/command_line.h"
+#include "padi/base/program.h"
+#include "padi/base/text.h"
+#include "padi/sensors/agents/adapter.h"
+#include "padi/terminal/launcher_upgrade.h"
+#include "padi/terminal/terminal.h"
+#include "proto/screen/screen.h"
+
+enum { TICK_MS = 10 }; /* to which the start of a process is rounded down */
+
+struct preflight {
+	struct record record;
+	char *last_line, *caller_path; /* each may be NULL */
+	char *folder;                  /* to add to the terminal's PATH; may be NULL */
+	job_done *done;
+	void *context;
+};
+
+/* Nothing but setting the date can take a file's ctime back. */
+static void check_files(struct launcher *l)
+{
+	for (size_t i = 0; i < l->files.count && !l->refusal; i++) {
+		struct stat st;
+
+		if (stat(l->files.items[i], &st) < 0 ||
+		    st.st_ctim.tv_sec * INT64_C(1000) + st.st_ctim.tv_nsec / 1000000 >
+		            l->started_at + TICK_MS)
+			l->refusal = xasprintf(
+			        "%s has changed since it set up the sandbox, perhaps from "
+			        "inside; check it first",
+			        l->files.items[i]);
+	}
+}
+
+static bool is_gone(const char *word)
+{
+	return *word == '/' && access(word, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+/* Also a script whose first line names an interpreter that is. */
+static bool cannot_run(const char *word)
+{
+	AUTO(freep) char *script = *word == '/' ? program_read_script(word) : NULL;
+	char *interpreter = script ? script + 2 + strspn(script + 2, " \t") : NULL;
+
+	if (!interpreter)
+		return is_gone(word);
+	interpreter[strcspn(interpreter, " \t\n")] = 0;
+	return is_gone(interpreter);
+}
+
+/* Updates rename versioned folders. The shell then looks for the name, as it did for its user. */
+static void replace_moved(struct saved_agent *a)
+{
+	struct invocation call = adapter_recognise(&a->argv, NULL);
+	struct strv argv = { 0 };
+
+	if (!call.adapter || !a->launcher.may_search_path)
+		return;
+	char *first = a->argv.items[0], *program = a->argv.items[call.program_at];
+	size_t rest = call.program_at + 1;
+
+	if (call.program_at ? is_gone(program) : cannot_run(program)) {
+		bool was_fetched = strstr(program, "/_npx/");
+
+		if (was_fetched)
+			strv_add(&argv, "npx");
+		strv_add(&argv, was_fetched ? call.adapter->package : call.adapter->program);
+	} else if (is_gone(first)) {
+		strv_add(&argv, basename(first));
+		rest = 1;
+	} else {
+		return;
+	}
+	strv_add_all(&argv, a->argv.items + rest);
+	strv_free(&a->argv);
+	a->argv = argv;
+	a->launcher.uses_aliases &= a->launcher.command != NULL;
+}
+
+/* The PATH that the terminal was created with may name the old folder, and the caller's the new. */
+static char *find_new_folder(const struct preflight *p)
+{
+	const struct saved_agent *a = &p->record.agent;
+	const char *name = a->argv.items[0];
+
+	if (strchr(name, '/') || !a->launcher.may_search_path)
+		return NULL;
+	AUTO(freep) char *known = program_find(name, env_get(&p->record.inherited, "PATH"), "/");
+	AUTO(freep) char *file = known ? NULL : program_find(name, p->caller_path, "/");
+
+	return file ? xstrndup(file, (size_t)(strrchr(file, '/') - file)) : NULL;
+}
+
+static int check(void *context, struct error *err UNUSED)
+{
+	struct preflight *p = context;
+	struct saved_agent *a = &p->record.agent;
+
+	if (!a->kind || !a->argv.count)
+		return 0;
+	if (!a->launcher.started_at)
+		legacy_infer_launcher(&p->record, p->last_line);
+	check_files(&a->launcher);
+	if (a->launcher.refusal)
+		return 0;
+	replace_moved(a);
+	p->folder = find_new_folder(p);
+	return 0;
+}
+
+static void apply(struct preflight *p, struct record *r)
+{
+	struct saved_agent old = r->agent;
+	const char *path = env_get(&r->inherited, "PATH");
+
+	/* Another agent may have been started there meanwhile. */
+	if (!old.kind || old.process.pid != p->record.agent.process.pid)
+		return;
+	r->agent = p->record.agent;
+	p->record.agent = old;
+	if (p->folder && path) {
+		AUTO(freep) char *longer = xasprintf("%s:%s", path, p->folder);
+
+		env_set(&r->inherited, "PATH", longer);
+	}
+}
+
+static void on_checked(void *context, const struct error *err UNUSED)
+{
+	struct preflight *p = context;
+	struct terminal *t = terminal_find(p->record.id);
+
+	if (t)
+		apply(p, &t->record);
+	p->done(p->context, NULL);
+	record_free(&p->record);
+	free(p->last_line);
+	free(p->caller_path);
+	free(p->folder);
+	free(p);
+}
+
+void preflight_run(const struct record *r, struct bytes screen, const struct strv *caller,
+                   job_done *done, void *context)
+{
+	struct preflight *p = xcalloc(1, sizeof *p);
+	struct screen_head head;
+
+	*p = (struct preflight){ .record = record_dup(r),
+		                 .caller_path = xstrdup(env_get(caller, "PATH")),
+		                 .done = done,
+		                 .context = context };
+	if (screen_head_read(screen, &head) == 0)
+		p->last_line =
+		        command_from_mark(screen_said_text(screen, &head, SCREEN_COMMAND_LINE));
+	job_spawn(check, on_checked, p);
+}

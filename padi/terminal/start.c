@@ -1,0 +1,150 @@
+#include "padi/terminal/start.h"
+
+#include <unistd.h>
+
+#include "padi/db/record_store.h"
+#include "padi/link/kaval.h"
+#include "padi/shell/command.h"
+#include "padi/shell/environment.h"
+#include "padi/shell/install.h"
+#include "padi/terminal/reconcile.h"
+#include "padi/verbs/handlers.h"
+
+enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
+
+/* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. These
+ * are stored, so none is a pattern: people pass secrets through ssh as LC_ANYTHING. */
+static const char *const LASTING[] = {
+	"HOME",          "USER",           "LOGNAME",
+	"PATH",          "SHELL",          "LANG",
+	"LANGUAGE",      "LC_ALL",         "LC_CTYPE",
+	"LC_MESSAGES",   "LC_TIME",        "LC_NUMERIC",
+	"LC_COLLATE",    "LC_MONETARY",    "XDG_CONFIG_HOME",
+	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
+	"PWD",           "ZDOTDIR",        NULL,
+};
+
+struct start {
+	char id[ID_SIZE];
+	struct pack spawn;
+	job_done *done;
+	void *context;
+};
+
+void start_caller_environment(value *args, struct strv *out)
+{
+	value_strv(args, "callerEnv", out);
+	for (char **variable = environ; !value_get(args, "callerEnv") && *variable; variable++)
+		strv_add(out, *variable);
+}
+
+pid_t start_caller_pid(const struct call *call)
+{
+	return call->client && value_get(call->args, "callerEnv") ? call->client->pid : 0;
+}
+
+int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, struct pack *spawn,
+               struct error *err)
+{
+	AUTO(strv_free) struct strv env = { 0 }, shell = { 0 }, device_names = { 0 };
+	size_t hidden_argument = 0;
+	int marked = false;
+
+	environment_build(handlers_root(), r, caller->count ? caller->items : (char *[]){ NULL },
+	                  &env);
+	environment_take_device_names(r, caller_pid, &env, &device_names);
+	strv_free(&r->inherited);
+	for (size_t i = 0; i < env.count; i++)
+		if (env_matches(env.items[i], LASTING))
+			strv_add(&r->inherited, env.items[i]);
+	if (!r->start_directory)
+		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
+	if (record_has_shell(r))
+		marked = command_prepare(handlers_root()->machine, r->command, &env, &shell,
+		                         &hidden_argument, err);
+
+	pack_str(spawn, "id", r->id);
+	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
+	pack_strv(spawn, "env", &env);
+	pack_strv(spawn, "ttyVariables", &device_names);
+	pack_int(spawn, "cols", r->saved.cols);
+	pack_int(spawn, "rows", r->saved.rows);
+	if (hidden_argument)
+		pack_int(spawn, "hiddenArgument", (int64_t)hidden_argument);
+	if (caller_pid > 0)
+		pack_int(spawn, "callerPid", caller_pid);
+	/* kaval would hang up on it, and we would send it again. */
+	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
+	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))
+		return FAIL(err, ERR_TOO_LARGE, "the command and its environment are too large");
+	return marked;
+}
+
+static void conclude(struct start *s, const struct error *err)
+{
+	s->done(s->context, err);
+	pack_free(&s->spawn);
+	free(s);
+}
+
+static void on_spawned(void *context, struct kaval_answer *answer)
+{
+	if (!answer->err)
+		reconcile_terminal(answer->result, &answer->fd);
+	conclude(context, answer->err);
+}
+
+static void on_recorded(void *context, const struct error *err)
+{
+	struct start *s = context;
+
+	if (err || !terminal_find(s->id))
+		conclude(s, err);
+	else
+		kaval_call(VERB_PTY_SPAWN, &s->spawn, SPAWN_MS, on_spawned, s);
+}
+
+static int install_hooks(void *context UNUSED, struct error *err)
+{
+	return shell_install(handlers_root()->machine, err);
+}
+
+static void on_installed(void *context, const struct error *err)
+{
+	struct start *s = context;
+	const struct terminal *t = terminal_find(s->id);
+
+	if (err || !t)
+		conclude(s, err);
+	else
+		record_store_save(&t->record, on_recorded, s);
+}
+
+void start_terminal(struct terminal *t, struct pack *spawn, bool marks_prompt, job_done *done,
+                    void *context)
+{
+	struct start *s = xcalloc(1, sizeof *s);
+
+	*s = (struct start){ .spawn = *spawn, .done = done, .context = context };
+	*spawn = (struct pack){ 0 };
+	id_copy(s->id, t->record.id);
+	if (marks_prompt && t->input == INPUT_OPEN)
+		t->input = INPUT_AWAITS_PROMPT;
+	disk_run(install_hooks, on_installed, s);
+}
+
+/* A first command can replace the shell too, and its mark takes a moment to show. */
+char *start_explain_replacement(struct terminal *t)
+{
+	const char *shell = record_shell(&t->record);
+	const struct observed *o = &t->observed;
+
+	if (!command_has_hook(shell) || record_age_ms(&t->record) < REPLACED_MS)
+		return NULL;
+	terminal_observe(t);
+	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
+	    !command_is_replaced(handlers_root()->machine, shell, record_pid(&t->record)))
+		return NULL;
+	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
+	                 o->root_name);
+}

@@ -1,0 +1,17 @@
+/* tail.h: the end of a terminal's output: as it stands on the screen, and as it arrives. */
+#pragma once
+#include "padi/terminal/terminal.h"
+#include "proto/store/reader.h"
+
+/* What a tool's result has of a screen or an output, unless its caller allows more. */
+enum { TAIL_TOOL_BYTES = 48 * KIB };
+
+/* Append the last lines, as `snapshot --tail` has them, with no newline at the end. Each returns 0
+ * or a negative errno. */
+int tail_render(const struct store_copy *copy, size_t lines, struct buf *out);
+int tail_read(const struct store *store, size_t lines, struct buf *out);
+/* Keep at most the last max bytes, from the start of a character. Returns whether any went. */
+bool tail_cut(struct buf *text, size_t max);
+
+/* Have the terminal's listeners told when there is output past that offset. */
+void tail_await(struct terminal *t, uint64_t offset);

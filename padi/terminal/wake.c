@@ -1,0 +1,572 @@
+#include "padi/terminal/wake.h"
+
+#include <unistd.h>
+
+#include "padi/base/path_queue.h"
+#include "padi/base/text.h"
+#include "padi/db/env_file.h"
+#include "padi/db/record_store.h"
+#include "padi/link/kaval.h"
+#include "padi/terminal/agent_restart.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/hangup.h"
+#include "padi/terminal/observe.h"
+#include "padi/terminal/record_sync.h"
+#include "padi/terminal/resume.h"
+#include "padi/terminal/resume_check.h"
+#include "padi/terminal/start.h"
+#include "padi/verbs/handlers.h"
+#include "proto/lib/clock.h"
+#include "proto/screen/render.h"
+
+enum {
+	AGENT_MS = 30000,
+	CONVERSATION_MS = 3000, /* more, for one that is ready, to show which it is on */
+	LOOK_MS = 250,
+	PROMPT_MS = 10000, /* for the shell of a stranded agent to be ready */
+	PROMPT_LOOK_MS = 20,
+	DIRECTORY_MS = 5000, /* for a mount to say whether it has a directory */
+	SPAWNS_AT_ONCE = 4,  /* each holds a whole history in memory */
+	PRELUDE_MAX = 3 * MIB,
+	IMAGE_MAX = 768 * KIB,
+};
+
+/* A hung mount may make it outlast its waking. */
+struct directory_check {
+	struct waking *waking; /* NULL once that has ended */
+	char *path;
+};
+
+struct waking {
+	TAILQ_ENTRY(waking) entry;
+	enum { QUEUED, SPAWNING, CHECKING, TYPING, AWAITING_AGENT } step;
+	char *typed;              /* the kind of the stranded agent whose command it has typed */
+	uint64_t finished_before; /* the offset at which that agent's last run ended */
+	struct terminal_listener listener;
+	struct timer timer;
+	int64_t deadline_ms;
+	struct strv caller;
+	pid_t caller_pid;
+	struct screen_file archive;
+	struct strv env; /* the values of --env, from their file */
+	struct buf prelude;
+	enum wake_fallback fallback;
+	bool has_retried_saving, is_at_home, directory_is_back, is_checked;
+	char *notice;         /* what of its history, --env and agent is missing; may be NULL */
+	struct record before; /* as it was before the spawn; its id is empty until then */
+	struct directory_check *check; /* NULL unless one is under way */
+	wake_done *done;
+	void *context;
+};
+
+static TAILQ_HEAD(, waking) wakings = TAILQ_HEAD_INITIALIZER(wakings);
+static unsigned spawning;
+
+static void end_spawning(struct waking *w)
+{
+	struct terminal *t = terminal_find(w->listener.id);
+	struct waking *other;
+
+	if (w->step != SPAWNING)
+		return;
+	w->step = AWAITING_AGENT;
+	spawning--;
+	screen_file_free(&w->archive);
+	buf_free(&w->prelude);
+	if (t)
+		t->creating = false;
+	ended_schedule_expiry();
+	TAILQ_FOREACH(other, &wakings, entry)
+		if (other->step == QUEUED)
+			timer_start(&other->timer, 0);
+}
+
+/* No process was started, so the next wake is to find what this one did. */
+static void undo_spawn(struct record *before, struct record *r)
+{
+	struct saved_agent agent = r->agent;
+
+	r->launch = before->launch;
+	r->launched_at = before->launched_at;
+	text_set(&r->command, before->command);
+	text_set(&r->notice, before->notice);
+	r->agent = before->agent;
+	before->agent = agent;
+	record_store_save(r, NULL, NULL);
+}
+
+static void conclude(struct waking *w, const struct error *err)
+{
+	struct terminal *t = terminal_find(w->listener.id);
+	struct error gone;
+
+	if (t && err && w->step == SPAWNING && *w->before.id &&
+	    t->record.life.state != LIFE_ACTIVE && err->kind != ERR_UNANSWERED)
+		undo_spawn(&w->before, &t->record);
+	if (w->check)
+		w->check->waking = NULL;
+	end_spawning(w);
+	TAILQ_REMOVE(&wakings, w, entry);
+	terminal_unlisten(&w->listener);
+	timer_free(&w->timer);
+	error_set(&gone, ERR_GONE, "terminal %.8s was removed as it woke", w->listener.id);
+	w->done(w->context, t, t ? err : &gone);
+	strv_free(&w->caller);
+	strv_free(&w->env);
+	record_free(&w->before);
+	free(w->notice);
+	free(w->typed);
+	free(w);
+}
+
+static void spawn(struct waking *w, struct terminal *t, const char *directory);
+
+static void set_notice(struct record *r, char *notice)
+{
+	free(r->notice);
+	r->notice = notice;
+}
+
+/* An agent's conversations are filed by directory, so it waits for that to be back: it may be on a
+ * disk that is not mounted yet. */
+static void start_at_home(struct waking *w, struct terminal *t, const struct error *err)
+{
+	struct record *r = &t->record;
+	const char *home = env_get(&r->inherited, "HOME");
+	AUTO(freep) char *directory = xstrdup(home ? home : "/");
+	struct buf notice = { 0 };
+
+	buf_printf(&notice, "%s, so this is a shell at home", err->message);
+	if (r->command)
+		buf_printf(&notice,
+		           ", and `%s` was not run; wake it again once the directory is back",
+		           r->command);
+	if (w->notice)
+		buf_printf(&notice, "; %s", w->notice);
+	set_notice(r, buf_str(&notice));
+	if (r->command && !r->agent.directory)
+		r->agent.directory =
+		        xstrdup(r->saved.directory ? r->saved.directory : r->start_directory);
+	w->is_at_home = true;
+	spawn(w, t, directory);
+}
+
+static void on_started(void *context, const struct error *err)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+	bool lacks_directory = t && err && err->kind == ERR_BAD_DIRECTORY && !w->is_at_home;
+	struct error refusal;
+
+	if (lacks_directory && t->record.agent.kind && w->fallback == WAKE_AGENT_OR_FAIL) {
+		error_set(&refusal, err->kind,
+		          "%s. Try again once that is back; `kolu wake %.8s` gives a shell at home "
+		          "meanwhile",
+		          err->message, t->record.id);
+		conclude(w, &refusal);
+	} else if (lacks_directory) {
+		start_at_home(w, t, err);
+	} else if (!t || err) {
+		conclude(w, err);
+	} else {
+		end_spawning(w);
+		w->deadline_ms = clock_now_ms() + AGENT_MS;
+		timer_start(&w->timer, 0);
+	}
+}
+
+static void spawn(struct waking *w, struct terminal *t, const char *directory)
+{
+	struct record *r = &t->record;
+	const struct store_copy *screen = &w->archive.screen;
+	AUTO(pack_free) struct pack args = { 0 };
+	struct error err;
+
+	free(r->command);
+	r->command = w->is_at_home ? NULL : resume_command(&r->agent);
+	r->agent.is_deferred = w->is_at_home && r->agent.kind && r->agent.directory;
+	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
+	                                                                     : LAUNCH_WOKEN;
+	r->launched_at = clock_epoch_ms();
+	r->agent.process = (struct process){ 0 };
+	for (size_t i = 0; i < r->inherited.count; i++)
+		env_put(&w->caller, r->inherited.items[i]);
+	int marked = start_plan(r, &w->caller, w->caller_pid, &args, &err);
+	if (marked < 0) {
+		conclude(w, &err);
+		return;
+	}
+	pack_exact(&args, "cwd", directory ? directory : r->start_directory);
+	pack_int(&args, "offset", (int64_t)MAX(r->saved.offset, screen->offset));
+	pack_bin(&args, "prelude", buf_bytes(&w->prelude));
+	if (screen->image.len <= IMAGE_MAX)
+		pack_bin(&args, "preludeImage", buf_bytes(&screen->image));
+	pack_str(&args, "preludeNotice", r->notice ? r->notice : "woken");
+	terminal_renew(t);
+	start_terminal(t, &args, marked, on_started, w);
+}
+
+/* The shell's last report has the path by which it had reached its directory. */
+static void recall_logical_directory(struct record *r, const struct store_copy *screen)
+{
+	struct screen_head head;
+
+	if (screen_head_read(buf_bytes(&screen->image), &head) < 0)
+		return;
+	AUTO(freep) char *path = screen_directory(buf_bytes(&screen->image), &head);
+	if (path)
+		env_set(&r->inherited, "PWD", path);
+}
+
+/* Takes text, which may be NULL. */
+static void add_notice(struct waking *w, char *text)
+{
+	if (!text)
+		return;
+	AUTO(freep) char *earlier = w->notice, *later = text;
+
+	w->notice = earlier ? xasprintf("%s; %s", earlier, later) : xstrdup(later);
+}
+
+/* The agent is forgotten, and the notice has the way back to it. */
+static void refuse_agent(struct waking *w, struct record *r)
+{
+	char *refusal = resume_refusal(&r->agent);
+
+	if (refusal)
+		saved_agent_free(&r->agent);
+	add_notice(w, refusal);
+}
+
+static void on_released(void *context, struct kaval_answer *answer UNUSED)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+
+	if (!t || t->record.life.state == LIFE_ACTIVE) {
+		on_started(w, NULL);
+		return;
+	}
+	const struct record *r = &t->record;
+	w->before = record_dup(r);
+	recall_logical_directory(&t->record, &w->archive.screen);
+	const char *own = resume_directory(&w->before.agent);
+
+	refuse_agent(w, &t->record);
+	set_notice(&t->record, xstrdup(w->notice));
+	spawn(w, t, own ? own : r->saved.directory);
+}
+
+/* As text, since kaval takes no rows on trust. An image too large to send goes as text too. */
+static int render(void *context, struct error *err UNUSED)
+{
+	struct waking *w = context;
+	const struct store_copy *screen = &w->archive.screen;
+	struct render_options options = { .history = true,
+		                          .viewport = screen->image.len > IMAGE_MAX,
+		                          .ansi = true,
+		                          .join = true };
+	size_t lines;
+
+	screen_render(buf_bytes(&screen->image), buf_bytes(&screen->history), options, &w->prelude,
+	              &lines);
+	if (w->prelude.len > PRELUDE_MAX) {
+		const uint8_t *end =
+		        memchr(w->prelude.ptr + w->prelude.len - PRELUDE_MAX, '\n', PRELUDE_MAX);
+
+		buf_drop(&w->prelude, (size_t)(end + 1 - w->prelude.ptr));
+	}
+	return 0;
+}
+
+static void release(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+
+	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
+}
+
+static void on_rendered(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+	const struct terminal *t = terminal_find(w->listener.id);
+
+	if (t)
+		preflight_run(&t->record, buf_bytes(&w->archive.screen.image), &w->caller, release,
+		              w);
+	else
+		conclude(w, NULL);
+}
+
+static int load_screen(void *context, struct error *err)
+{
+	struct waking *w = context;
+	AUTO(freep) char *path = screen_file_path(handlers_root()->machine, w->listener.id);
+
+	/* It may have been unreadable when padi started. If it still is, the notice says so. */
+	env_file_read(handlers_root()->machine, w->listener.id, &w->env, &(struct error){ 0 });
+	return screen_file_read_or_keep_aside(path, &w->archive, &w->notice, err);
+}
+
+/* Without its history it is still worth having back, so long as that is not overwritten. */
+static void on_loaded(void *context, const struct error *err)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+
+	if (err || !t) {
+		conclude(w, err);
+		return;
+	}
+	/* Any other may have been cut off before its first save. */
+	if (!w->archive.screen.image.len && !w->notice && t->record.life.state == LIFE_SLEEPING)
+		w->notice = xstrdup("its history is missing, as its saved screen is gone");
+	record_fill_env(&t->record, &w->env);
+	add_notice(w, record_describe_lost_env(&t->record));
+	job_spawn(render, on_rendered, w);
+}
+
+/* A spawn makes kaval drop the last screen, so that must be on the disk first. */
+static void begin_spawn(struct waking *w, struct terminal *t)
+{
+	struct error err;
+
+	if (t->creating || t->last_screen == LAST_SCREEN_SAVING || spawning == SPAWNS_AT_ONCE ||
+	    hangup_is_under_way(t->record.id))
+		return;
+	if (t->last_screen == LAST_SCREEN_UNSAVED && t->store && !w->has_retried_saving) {
+		w->has_retried_saving = true;
+		ended_archive(t);
+		return;
+	}
+	/* A store that is damaged never will be saved. */
+	if (t->last_screen == LAST_SCREEN_UNSAVED && t->store &&
+	    ended_last_failure()->kind != ERR_DAMAGED) {
+		error_set(&err, ended_last_failure()->kind,
+		          "terminal %.8s was not woken, as its last screen would be lost: %s",
+		          t->record.id, ended_last_failure()->message);
+		conclude(w, &err);
+		return;
+	}
+	w->step = SPAWNING;
+	spawning++;
+	t->creating = true;
+	disk_run(load_screen, on_loaded, w);
+}
+
+static int check_directory(void *context, struct error *err)
+{
+	const struct directory_check *check = context;
+
+	return access(check->path, X_OK) < 0 ? FAIL_SYSTEM(err, "cannot enter %s", check->path) : 0;
+}
+
+static void on_directory_checked(void *context, const struct error *err)
+{
+	AUTO(freep) struct directory_check *check = context;
+	struct waking *w = check->waking;
+
+	free(check->path);
+	if (!w)
+		return;
+	w->check = NULL;
+	w->directory_is_back = !err;
+	w->deadline_ms = err ? 0 : INT64_MAX;
+	timer_start(&w->timer, 0);
+}
+
+/* If it is still missing, the terminal stays as it is, with its notice. */
+static void await_directory(struct waking *w, const struct terminal *t)
+{
+	if (clock_now_ms() >= w->deadline_ms) {
+		conclude(w, NULL);
+		return;
+	}
+	if (!w->check) {
+		w->check = xcalloc(1, sizeof *w->check);
+		*w->check =
+		        (struct directory_check){ w, xstrdup(resume_directory(&t->record.agent)) };
+		w->deadline_ms = clock_now_ms() + DIRECTORY_MS;
+		path_queue_run(w->check->path, check_directory, on_directory_checked, w->check);
+	}
+	timer_start(&w->timer, LOOK_MS);
+}
+
+static void notice_replaced_shell(struct terminal *t)
+{
+	struct record *r = &t->record;
+
+	if (r->life.state != LIFE_ACTIVE || !r->agent.kind || r->agent.process.pid || !r->command)
+		return;
+	AUTO(freep) char *replaced = start_explain_replacement(t);
+	if (!replaced)
+		return;
+	set_notice(r, xasprintf("%s did not resume: %s; it was `%s`", r->agent.kind, replaced,
+	                        r->command));
+	saved_agent_free(&r->agent);
+	t->input = INPUT_OPEN;
+	record_store_save(r, NULL, NULL);
+	terminal_observe_soon(t);
+}
+
+static bool agent_has_settled(struct waking *w, const struct terminal *t)
+{
+	const struct agent *agent = agent_watch_get(t->observed.agent);
+
+	if (t->record.life.state != LIFE_ACTIVE || !t->record.agent.kind ||
+	    t->record.agent.is_deferred)
+		return true;
+	if (!agent || !agent->ready || agent_phase(agent) == PHASE_NONE)
+		return false;
+	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + CONVERSATION_MS);
+	return !t->record.agent.session_id || (agent->session_id && *agent->session_id);
+}
+
+static void on_typed(void *context, struct kaval_answer *answer)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+
+	w->step = QUEUED;
+	if (!t || (answer->err && answer->err->kind != ERR_CHANGED)) {
+		conclude(w, answer->err);
+		return;
+	}
+	struct saved_agent *a = &t->record.agent;
+
+	if (!answer->err && a->kind) {
+		if (a->process.pid && process_gone(a->process))
+			a->process = (struct process){ 0 };
+		AUTO(freep) char *command = stranded_command(t);
+
+		track_expect(t, command, w->finished_before);
+		a->is_deferred = false;
+		t->resume_offset = w->finished_before + 1;
+		set_notice(&t->record, NULL);
+		record_store_save(&t->record, NULL, NULL);
+		w->typed = xstrdup(a->kind);
+		w->step = AWAITING_AGENT;
+		w->deadline_ms = clock_now_ms() + AGENT_MS;
+	}
+	timer_start(&w->timer, PROMPT_LOOK_MS);
+}
+
+static void on_checked(void *context, const struct error *err UNUSED)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+
+	w->step = QUEUED;
+	if (t && t->record.life.state == LIFE_ACTIVE &&
+	    (stranded_is_deferred(t) || stranded_agent(t)))
+		refuse_agent(w, &t->record);
+	if (!t || !w->notice) {
+		timer_start(&w->timer, 0);
+		return;
+	}
+	set_notice(&t->record, xstrdup(w->notice));
+	record_store_save(&t->record, NULL, NULL);
+	terminal_observe_soon(t);
+	conclude(w, NULL);
+}
+
+static void check_stranded(struct waking *w, const struct terminal *t)
+{
+	AUTO(store_copy_free) struct store_copy screen = { 0 };
+
+	w->step = CHECKING;
+	w->is_checked = true;
+	store_read(t->store, 0, &screen);
+	preflight_run(&t->record, buf_bytes(&screen.image), &w->caller, on_checked, w);
+}
+
+static void revive(struct waking *w, struct terminal *t)
+{
+	struct error err;
+
+	if (!w->is_checked) {
+		check_stranded(w, t);
+		return;
+	}
+	int rc = stranded_type(t, on_typed, w, &err);
+
+	w->finished_before = t->observed.command.finished_offset;
+	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + PROMPT_MS);
+	if (!rc && clock_now_ms() >= w->deadline_ms)
+		rc = FAIL(&err, ERR_BUSY,
+		          "the shell in %.8s is not at its prompt, so %s was not resumed",
+		          t->record.id, t->record.agent.kind);
+	if (rc < 0)
+		conclude(w, &err);
+	else if (rc)
+		w->step = TYPING;
+	else
+		timer_start(&w->timer, PROMPT_LOOK_MS);
+}
+
+static void notice_failed_revival(struct waking *w, struct terminal *t)
+{
+	struct record *r = &t->record;
+
+	if (w->step == AWAITING_AGENT && stranded_agent(t) &&
+	    t->observed.command.finished_offset > w->finished_before)
+		set_notice(r, xasprintf("%s was killed as it resumed", r->agent.kind));
+	else if (w->typed && !r->agent.kind && !r->notice)
+		set_notice(r,
+		           xasprintf("%s did not resume; its output is on the screen", w->typed));
+	else
+		return;
+	w->deadline_ms = 0;
+	record_store_save(r, NULL, NULL);
+	terminal_observe_soon(t);
+}
+
+static void look(void *context)
+{
+	struct waking *w = context;
+	struct terminal *t = terminal_find(w->listener.id);
+
+	if (w->step == SPAWNING || w->step == CHECKING || w->step == TYPING)
+		return;
+	if (t) {
+		notice_replaced_shell(t);
+		notice_failed_revival(w, t);
+	}
+	if (t && w->step == QUEUED && t->record.life.state != LIFE_ACTIVE) {
+		begin_spawn(w, t);
+	} else if (t && w->step == QUEUED && stranded_is_deferred(t) && !w->directory_is_back) {
+		await_directory(w, t);
+	} else if (t && w->step == QUEUED && stranded_is_deferred(t)) {
+		terminal_observe(t);
+		revive(w, t);
+	} else if (t && w->step == QUEUED && stranded_agent(t)) {
+		revive(w, t);
+	} else if (!t || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, t) ||
+	           (w->step == QUEUED && record_age_ms(&t->record) >= AGENT_MS)) {
+		conclude(w, NULL);
+	} else {
+		timer_start(&w->timer, LOOK_MS);
+	}
+}
+
+static void look_soon(void *context)
+{
+	timer_start(&((struct waking *)context)->timer, 0);
+}
+
+void wake_terminal(const struct terminal *t, struct strv *caller, pid_t caller_pid,
+                   enum wake_fallback fallback, wake_done *done, void *context)
+{
+	struct waking *w = xcalloc(1, sizeof *w);
+
+	*w = (struct waking){
+		.caller = *caller, .fallback = fallback, .done = done, .context = context
+	};
+	*caller = (struct strv){ 0 };
+	w->caller_pid = caller_pid;
+	w->deadline_ms = INT64_MAX;
+	TAILQ_INSERT_TAIL(&wakings, w, entry);
+	terminal_listen(&w->listener, t->record.id, look_soon, w);
+	timer_init(&w->timer, look, w);
+	look_soon(w);
+}

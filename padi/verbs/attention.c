@@ -1,0 +1,78 @@
+/* The verbs that say which agents need a person now. */
+#include "padi/verbs/handlers.h"
+#include "padi/watch/events.h"
+#include "padi/watch/supervision.h"
+
+static void describe_urgency(struct pack *out)
+{
+	static const struct {
+		const char *key;
+		enum urgency urgency;
+	} LISTS[] = {
+		{ "awaitingIds", URGENCY_AWAITING },
+		{ "finishedIds", URGENCY_FINISHED },
+		{ "workingIds", URGENCY_WORKING },
+		{ "lingerIds", URGENCY_LINGER },
+	};
+	AUTO(freep) const struct reported_state **all = supervision_oldest_first();
+
+	for (size_t list = 0; list < COUNT(LISTS); list++) {
+		pack_list(out, LISTS[list].key);
+		for (size_t i = 0; all[i]; i++)
+			if (reported_state_urgency(all[i]) == LISTS[list].urgency)
+				pack_str(out, NULL, all[i]->id);
+		pack_end(out);
+	}
+}
+
+static void describe_awaiting(const struct terminal *t, const struct reported_state *s,
+                              struct pack *out)
+{
+	static const char *const FIELDS[] = { "id", "name", "parentId", "intent", "cwd" };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+	AUTO(pack_free) struct pack record = { 0 };
+
+	terminal_describe(t, &record);
+	struct bytes packed = pack_finish(&record);
+	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
+	pack_map(out, NULL);
+	for (size_t i = 0; i < COUNT(FIELDS); i++)
+		pack_value(out, FIELDS[i], value_get(&map.data, FIELDS[i]));
+	if (value_get(&map.data, "git"))
+		pack_value(out, "git", value_get(&map.data, "git"));
+	else
+		pack_nil(out, "git");
+	agent_describe(t->observed.agent, out);
+	pack_str(out, "question", agent_watch_get(t->observed.agent)->question);
+	pack_int(out, "since", s->episode.since);
+	pack_end(out);
+}
+
+static void describe_inbox(struct pack *out)
+{
+	AUTO(freep) const struct reported_state **all = supervision_oldest_first();
+
+	pack_list(out, "agents");
+	for (size_t i = 0; all[i]; i++) {
+		const struct terminal *t = terminal_find(all[i]->id);
+
+		if (t && agent_phase(agent_watch_get(t->observed.agent)) == PHASE_AWAITING)
+			describe_awaiting(t, all[i], out);
+	}
+}
+
+static void on_settled(struct call *call)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+
+	if (call->verb == VERB_INBOX)
+		describe_inbox(&out);
+	else
+		describe_urgency(&out);
+	call_reply(call, &out);
+}
+
+void verb_attention(struct call *call)
+{
+	events_settle(call, on_settled);
+}

@@ -1,8 +1,0 @@
-/* log.h: a daemon's diagnostics: lines on stderr, which is the journal or a file of capped size. */
-#pragma once
-#include "proto/base/base.h"
-
-/* Also names the process, which the kernel cannot do for one started from a descriptor. */
-void log_open(const char *program);
-bool log_is_journal(void);
-void log_line(const char *format, ...) PRINTF(1, 2);

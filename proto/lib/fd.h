@@ -1,0 +1,29 @@
+/* fd.h: descriptors. Functions return 0 or a negative errno unless they say otherwise. */
+#pragma once
+#include "proto/lib/buf.h"
+
+/* Close *fd if it is open and leave -1, and errno as it was. Serves AUTO(closep). */
+void closep(int *fd);
+
+static inline int fd_take(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+/* Waits for room if it must, so not for an event loop's sockets. */
+int fd_write_all(int fd, struct bytes data);
+/* Append up to the end of input; -EFBIG past max bytes. */
+int fd_read_all(int fd, size_t max, struct buf *out);
+/* Wait for poll events. -ETIMEDOUT at the deadline (clock_now_ms). */
+int fd_await(int fd, short events, int64_t deadline_ms);
+/* Returns a new memfd that holds data and is positioned at its start. */
+int fd_from_bytes(const char *name, struct bytes data);
+
+/* Daemons hold several descriptors a terminal. What they start gets the original limit back. */
+void fd_limit_raise(void);
+void fd_limit_restore(void);
+/* Whether a descriptor that was just opened leaves fewer than spare to be had. */
+bool fd_is_among_the_last(int fd, int spare);

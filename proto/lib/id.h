@@ -1,0 +1,12 @@
+/* id.h: terminal ids, which are lower-case UUIDs. */
+#pragma once
+#include "proto/lib/base.h"
+
+enum { ID_LEN = 36, ID_SIZE = 40 /* with its NUL, padded for fixed layouts */ };
+
+void id_new(char id[static ID_SIZE]);
+bool id_valid(struct bytes text);
+void id_copy(char to[static ID_SIZE], const char *from);
+
+/* A random positive number, to tell one sender of input from another. */
+int64_t id_new_token(void);

@@ -1,0 +1,27 @@
+/* strv.h: an owned list of strings, ended by NULL as exec wants it. Zero-initialised is empty. */
+#pragma once
+#include "proto/lib/base.h"
+
+struct strv {
+	char **items; /* NULL while empty */
+	size_t count;
+};
+
+void strv_free(struct strv *v);
+/* The list takes ownership of text. */
+void strv_take(struct strv *v, char *text);
+void strv_add(struct strv *v, const char *text);
+/* Each of texts, which end in NULL. NULL has none. */
+void strv_add_all(struct strv *v, char *const *texts);
+struct strv strv_copy(const struct strv *v);
+bool strv_has(const struct strv *v, const char *text);
+bool strv_same(const struct strv *a, const struct strv *b);
+
+/* For lists of NAME=VALUE. */
+const char *env_get(const struct strv *env, const char *name);
+void env_set(struct strv *env, const char *name, const char *value);
+/* Set from NAME=VALUE. */
+void env_put(struct strv *env, const char *assignment);
+/* Whether the assignment's name is among the patterns, which end in NULL. A final '*' in a pattern
+ * stands for any ending. */
+bool env_matches(const char *assignment, const char *const *patterns);
