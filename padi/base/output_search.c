@@ -23,9 +23,9 @@ static struct tier {
 	int64_t cpu_ms;
 	uint32_t steps;
 } tiers[] = {
-	{ JOB_QUEUE(tiers[0].queue, 2), 10, PATTERN_STEPS_MAX / 100 },
-	{ JOB_QUEUE(tiers[1].queue, 1), 100, PATTERN_STEPS_MAX / 10 },
-	{ JOB_QUEUE(tiers[2].queue, 1), 2000, PATTERN_STEPS_MAX },
+	{ { .limit = 2 }, 10, PATTERN_STEPS_MAX / 100 },
+	{ { .limit = 1 }, 100, PATTERN_STEPS_MAX / 10 },
+	{ { .limit = 1 }, 2000, PATTERN_STEPS_MAX },
 };
 
 struct piece {
@@ -41,7 +41,7 @@ struct output_search {
 	uint64_t since;
 	struct search_status status;
 	struct pieces queued;
-	struct queued_job job;
+	struct queued_job *job; /* NULL between turns */
 	atomic_bool cancelled;
 	atomic_size_t backlog; /* the bytes in queued and in turn.pieces */
 	/* Only the job touches these while it is running. */
@@ -79,7 +79,7 @@ void output_search_free(struct output_search *s)
 		return;
 	s->cancelled = true;
 	pieces_free(s, &s->queued);
-	if (!job_queue_withdraw(&s->job))
+	if (!job_queue_withdraw(s->job))
 		return;
 	pieces_free(s, &s->turn.pieces);
 	matcher_free(s->turn.matcher);
@@ -129,17 +129,20 @@ static bool is_over(const struct output_search *s)
 	return s->status.failure.kind || s->status.result.state == MATCHER_DONE;
 }
 
+static job_done on_turn_taken;
+
 static void queue_turn(struct output_search *s)
 {
 	TAILQ_CONCAT(&s->turn.pieces, &s->queued, entry);
 	s->status.is_busy = true;
-	job_queue_add(&tiers[s->turn.tier].queue, &s->job);
+	s->job = job_queue_run(&tiers[s->turn.tier].queue, take_turn, on_turn_taken, s);
 }
 
 static void on_turn_taken(void *context, const struct error *err)
 {
 	struct output_search *s = context;
 
+	s->job = NULL;
 	if (s->cancelled) {
 		output_search_free(s);
 		return;
@@ -164,7 +167,6 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 	s->context = context;
 	s->since = since;
 	s->status.offset = since - MIN(since, MATCHER_CONTEXT);
-	s->job = (struct queued_job){ .work = take_turn, .done = on_turn_taken, .context = s };
 	TAILQ_INIT(&s->queued);
 	TAILQ_INIT(&s->turn.pieces);
 	buf_add(&s->turn.pattern, pattern.ptr, pattern.len);

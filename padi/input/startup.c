@@ -24,13 +24,12 @@ enum {
 };
 
 struct probe {
-	struct queued_job job;
 	char id[ID_SIZE];
 	struct process root;
 	enum tty_reader reader;
 };
 
-static struct job_queue probes = JOB_QUEUE(probes, 2);
+static struct job_queue probes = { .limit = 2 };
 
 /* The latest start-up files that were slow but did not fail. The next creates wait only briefly for
  * the same files, so that a script which makes many terminals does not sit through them each time.
@@ -93,11 +92,10 @@ static bool keyboard_is_read(const struct input_snapshot *v)
 	if (!t->startup.is_probing && v->now_ms - t->startup.probed_ms >= PROBE_GAP_MS) {
 		struct probe *p = xcalloc(1, sizeof *p);
 
-		*p = (struct probe){ .job = { .work = observe, .done = on_observed, .context = p },
-			             .root = t->record.life.active.process };
+		p->root = t->record.life.active.process;
 		id_copy(p->id, t->record.id);
 		t->startup.is_probing = true;
-		job_queue_add(&probes, &p->job);
+		job_queue_run(&probes, observe, on_observed, p);
 	}
 	return v->now_ms - t->startup.reading_ms < PROBE_VALID_MS &&
 	       has_terminal_as_input(record_pid(&t->record));

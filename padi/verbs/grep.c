@@ -29,7 +29,6 @@ struct search {
 	struct grep_query query;
 	struct target *targets;
 	size_t count, started, running, found;
-	struct queued_job check; /* of the pattern, which counts as running */
 	struct timer deadline;
 	struct error failure; /* if query.given_up */
 };
@@ -45,7 +44,7 @@ struct lane {
 
 static TAILQ_HEAD(, search) searches = TAILQ_HEAD_INITIALIZER(searches);
 static struct lane lanes[LANES_MAX];
-static struct job_queue checks = JOB_QUEUE(checks, LANES_MIN);
+static struct job_queue checks = { .limit = LANES_MIN };
 
 static void advance(void);
 
@@ -342,9 +341,8 @@ void verb_grep(struct call *call)
 
 	if (choose_targets(value_get(call->args, "ids"), s, &err) < 0)
 		give_up(s, &err);
-	s->check = (struct queued_job){ .work = check_pattern, .done = on_checked, .context = s };
 	s->running++;
-	job_queue_add(&checks, &s->check);
+	job_queue_run(&checks, check_pattern, on_checked, s);
 	call->data = s;
 	call->abandoned = on_abandoned;
 	timer_init(&s->deadline, on_deadline, s);

@@ -31,7 +31,7 @@ enum {
 
 struct probe {
 	struct match_wait *wait; /* NULL once that is freed */
-	struct queued_job job;
+	struct queued_job *job;
 	struct kaval_request *sync;
 	struct process root;
 	uint64_t offset; /* of the output when it began */
@@ -59,7 +59,7 @@ struct match_wait {
 	} probed;
 };
 
-static struct job_queue probes = JOB_QUEUE(probes, PROBE_THREADS);
+static struct job_queue probes = { .limit = PROBE_THREADS };
 
 struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t since,
                                   int64_t deadline_ms, loop_fn *changed, void *context)
@@ -82,7 +82,7 @@ static void cancel_probe(struct match_wait *w)
 		return;
 	kaval_cancel(w->probe->sync);
 	w->probe->wait = NULL;
-	if (job_queue_withdraw(&w->probe->job))
+	if (job_queue_withdraw(w->probe->job))
 		free(w->probe);
 	w->probe = NULL;
 }
@@ -183,6 +183,7 @@ static void on_observed(void *context, const struct error *err UNUSED)
 {
 	struct probe *p = context;
 
+	p->job = NULL;
 	if (!p->wait)
 		free(p);
 	else if (p->reader == TTY_NOT_READ)
@@ -195,11 +196,8 @@ static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t
 {
 	struct probe *p = w->probe = xcalloc(1, sizeof *p);
 
-	*p = (struct probe){ .wait = w,
-		             .job = { .work = observe, .done = on_observed, .context = p },
-		             .root = t->record.life.active.process,
-		             .offset = offset };
-	job_queue_add(&probes, &p->job);
+	*p = (struct probe){ .wait = w, .root = t->record.life.active.process, .offset = offset };
+	p->job = job_queue_run(&probes, observe, on_observed, p);
 }
 
 static void read_output(struct match_wait *w, struct terminal *t, int64_t now_ms)
