@@ -26,7 +26,7 @@ struct link link_new(struct endpoint *endpoint, enum daemon daemon)
 		.endpoint = endpoint,
 		.daemon = daemon,
 		.starting = START_ALWAYS,
-		.handshake_ms = LINK_HANDSHAKE_MS,
+		.handshake_ms = (int)clock_env_ms("KOLU_TEST_HANDSHAKE_MS", LINK_HANDSHAKE_MS),
 		.fd = -1,
 		.inbox = inbox_new(false),
 	};

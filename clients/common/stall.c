@@ -23,7 +23,7 @@ bool stall_step(struct stall *s, const struct root *root)
 {
 	if (clock_now_ms() < s->due_ms)
 		return false;
-	s->due_ms = clock_now_ms() + STALL_AGAIN_MS;
+	s->due_ms = clock_now_ms() + clock_env_ms("KOLU_TEST_STALL_AGAIN_MS", STALL_AGAIN_MS);
 	if (!root->path)
 		return true;
 	watchdog_request_check(root);

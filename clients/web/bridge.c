@@ -19,7 +19,8 @@
 #include "proto/lib/utf8.h"
 
 enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, PIECE_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
-enum { DIAL_MS = 10000, PING_MS = 15000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
+enum { DIAL_MS = 10000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
+#define PING_MS clock_env_ms("KOLU_TEST_WEB_PING_MS", 15000)
 enum { KEY_LEN = 24, CLOSE_REVOKED = 4401 };
 
 struct bridge {

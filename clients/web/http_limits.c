@@ -13,7 +13,7 @@
 
 enum { VISITORS_MAX = 256, HEADERS_MAX = 32 * KIB, BODY_MAX = 4 * KIB };
 /* From one request to the end of the next, however it trickles in. */
-enum { REQUEST_MS = 60000 };
+#define REQUEST_MS clock_env_ms("KOLU_TEST_WEB_REQUEST_MS", 60000)
 enum { BURST = 300, STRANGER_GAP_MS = 100, MEMBER_GAP_MS = 10, STRANGER_BUCKETS = 1024 };
 
 struct visitor {

@@ -5,7 +5,8 @@
 #include "proto/lib/clock.h"
 
 /* More than the rate limit lets all logins spend within a ticket's lifetime. */
-enum { LIFETIME_US = 60 * 1000 * 1000, SPENT_MAX = 8192 };
+enum { SPENT_MAX = 8192 };
+#define LIFETIME_US (1000 * clock_env_ms("KOLU_TEST_WEB_TICKET_MS", 60000))
 
 /* A challenge is "TIME-SIGNATURE". Its time also identifies it, as no two are given the same. */
 static char *challenge_at(int64_t issued_us)

@@ -102,11 +102,3 @@ void settings_refresh(loop_fn *done, void *context)
 	else
 		begin_reading();
 }
-
-int64_t settings_env_ms(const char *variable, int64_t usual_ms)
-{
-	const char *text = getenv(variable);
-	int64_t ms = text ? strtoll(text, NULL, 10) : 0;
-
-	return ms > 0 && ms <= INT32_MAX ? ms : usual_ms;
-}

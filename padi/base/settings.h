@@ -7,7 +7,5 @@
 /* Read the file anew, then run done on the loop, never from inside this call. If the file cannot be
  * read, or not within two seconds, done runs with the settings as they were. */
 void settings_refresh(loop_fn *done, void *context);
-/* A time that a variable of padi's environment may replace. On any thread. */
-int64_t settings_env_ms(const char *variable, int64_t usual_ms);
 /* The defaults, before the first reading. Valid until the event loop's next turn. */
 const struct config_value *settings_get(enum config_key key);

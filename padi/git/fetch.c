@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/list.h"
@@ -48,7 +47,7 @@ static struct shared *lock_shared(const struct remote *r)
 
 int64_t fetch_timeout_ms(void)
 {
-	return settings_env_ms("KOLU_FETCH_TIMEOUT_MS", FETCH_MS);
+	return clock_env_ms("KOLU_FETCH_TIMEOUT_MS", FETCH_MS);
 }
 
 static void *list(void *context)

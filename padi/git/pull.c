@@ -1,8 +1,8 @@
 #include "padi/git/pull.h"
 
-#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "padi/git/remote.h"
+#include "proto/lib/clock.h"
 
 enum {
 	QUIET_MS = 100,
@@ -15,7 +15,7 @@ enum {
 
 static int64_t interval_ms(void)
 {
-	return settings_env_ms("KOLU_GH_INTERVAL_MS", 60000);
+	return clock_env_ms("KOLU_GH_INTERVAL_MS", 60000);
 }
 
 static void begin(void *context)

@@ -76,9 +76,10 @@ int64_t input_snapshot_doubt_ends_ms(const struct agent *a, const struct store_l
 
 bool input_snapshot_awaits_echo(const struct input_snapshot *v)
 {
+	int64_t echo_ms = v->said.offset > v->line.typed_offset ? ECHO_MS : SILENT_ECHO_MS;
+
 	return v->line.typed_ms &&
-	       v->now_ms - v->line.typed_ms <
-	               (v->said.offset > v->line.typed_offset ? ECHO_MS : SILENT_ECHO_MS);
+	       v->now_ms - v->line.typed_ms < clock_env_ms("KOLU_TEST_ECHO_MS", echo_ms);
 }
 
 int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *err)

@@ -5,8 +5,10 @@
  * a restart cut short finds how far it got, and goes on from there. */
 #pragma once
 #include "padi/input/prompt.h"
+#include "proto/lib/clock.h"
 
-enum { SENDER_WRITES_MAX = 5, SENDER_STALL_MS = 30000 };
+enum { SENDER_WRITES_MAX = 5 };
+#define SENDER_STALL_MS clock_env_ms("KOLU_TEST_SEND_STALL_MS", 30000)
 
 struct sender;
 

@@ -10,12 +10,13 @@
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 
+#define COMMAND_MS clock_env_ms("KOLU_TEST_STARTUP_MS", 5000)
+
 enum {
 	QUESTION_MS = 2000, /* of silence, before a program that reads counts as asking */
 	BUSY_MAX_MS = 20000,
 	PROBE_GAP_MS = 100,
 	PROBE_VALID_MS = 1000,
-	COMMAND_MS = 5000,
 	SLOW_MS = 300,
 	SLOW_KEPT_MS = 60000,
 	BRIEF_MS = 100,

@@ -244,7 +244,7 @@ static void step(void *context UNUSED)
 		if (t->stage == RECORDING)
 			continue;
 		if ((t->session.living || t->sandbox.living || !has_ended(t)) &&
-		    elapsed_ms < GIVE_UP_MS) {
+		    elapsed_ms < clock_env_ms("KOLU_TEST_HANGUP_MS", GIVE_UP_MS)) {
 			again_ms = MIN(again_ms, elapsed_ms + 2);
 			continue;
 		}

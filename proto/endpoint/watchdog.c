@@ -6,16 +6,18 @@
 #include <unistd.h>
 
 #include "proto/endpoint/probe.h"
+#include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
 #include "proto/lib/process.h"
 #include "proto/lib/signals.h"
 
+#define TICK_MS clock_env_ms("KOLU_TEST_WATCHDOG_TICK_MS", 1000)
+#define SILENCE_MAX_MS (9 * TICK_MS)
+#define PERIOD_MS (45 * TICK_MS)
+
 enum {
-	TICK_MS = 1000,
-	SILENCE_MAX_MS = 9000,
-	PERIOD_MS = 45000,
 	/* A tick counts in full for a running process that has had a third of a processor. */
 	CPU_WEIGHT = 3,
 	REQUEST_SIGNAL = SIGURG, /* which is ignored by default */
@@ -146,7 +148,7 @@ static void count_silence(enum daemon d)
 		bool is_safe = may_kill(d);
 
 		if (is_safe && c->probe < 0)
-			start_allowance = MIN(2 * start_allowance, TICK_MS);
+			start_allowance = (int)MIN(2 * start_allowance, TICK_MS);
 		if (is_safe)
 			process_signal(pidfd, SIGKILL);
 		log_line("%s %d does not answer; %s", daemon_name(d), pid,

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 
 static inline int64_t clock_read_ms(clockid_t clock)
@@ -50,4 +51,14 @@ static inline int clock_left_ms(int64_t deadline_ms)
 	int64_t left = deadline_ms - clock_now_ms();
 
 	return left < 0 ? 0 : left > INT32_MAX ? INT32_MAX : (int)left;
+}
+
+/* A time limit that an environment variable can replace. Those named KOLU_TEST_* are for tests,
+ * which shorten a limit so as not to wait for it, or lengthen it so as not to race against it. */
+static inline int64_t clock_env_ms(const char *variable, int64_t default_ms)
+{
+	const char *text = getenv(variable);
+	int64_t ms = text ? strtoll(text, NULL, 10) : 0;
+
+	return ms > 0 && ms <= INT32_MAX ? ms : default_ms;
 }

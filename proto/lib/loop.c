@@ -1,5 +1,7 @@
 #include "proto/lib/loop.h"
 
+#include "proto/lib/clock.h"
+
 static struct event_base *base;
 
 void loop_open(void)
@@ -113,8 +115,5 @@ void timer_free(struct timer *t)
 
 int64_t loop_idle_exit_ms(void)
 {
-	const char *text = getenv("KOLU_IDLE_EXIT_MS");
-	int64_t ms = text ? strtoll(text, NULL, 10) : 0;
-
-	return ms > 0 ? ms : 60000;
+	return clock_env_ms("KOLU_IDLE_EXIT_MS", 60000);
 }

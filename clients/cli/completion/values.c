@@ -5,7 +5,8 @@
 #include "clients/remote/hosts.h"
 #include "proto/lib/clock.h"
 
-enum { PATIENCE_MS = 1000, SHORT_ID = 8 };
+enum { SHORT_ID = 8 };
+#define PATIENCE_MS ((int)clock_env_ms("KOLU_TEST_COMPLETION_MS", 1000))
 
 static const char KEYS[] = "Enter Tab Escape Space Backspace Up Down Right Left Home End PageUp "
                            "PageDown Delete Insert Shift-Tab Shift-Enter C-c C-d C-l C-z "

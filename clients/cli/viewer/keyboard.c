@@ -1,7 +1,10 @@
 #include "clients/cli/viewer/keyboard.h"
 
+#include "proto/lib/clock.h"
+
 /* Three bytes of a sequence at once are no person's keys, so the rest is worth waiting for. */
-enum { AMBIGUOUS_BYTES = 2, AMBIGUOUS_MS = 25, SEQUENCE_MS = 1000 };
+enum { AMBIGUOUS_BYTES = 2, AMBIGUOUS_MS = 25 };
+#define SEQUENCE_MS ((int)clock_env_ms("KOLU_TEST_KEY_SEQUENCE_MS", 1000))
 
 enum { CONTROL_C = 3 };
 

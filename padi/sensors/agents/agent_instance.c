@@ -304,7 +304,7 @@ static bool keeps_dialog_back(struct subject *s, const struct store *store)
 	    s->verdict.state != AGENT_AWAITING_USER ||
 	    (e->status.sign.state != AGENT_AWAITING_USER && e->title.state != AGENT_AWAITING_USER))
 		return false;
-	if (now_ms - store->line.typed_ms < TYPING_MS &&
+	if (now_ms - store->line.typed_ms < clock_env_ms("KOLU_TEST_LATE_DIALOG_MS", TYPING_MS) &&
 	    screen_evidence_box(s->adapter, store) != AGENT_BOX_UNKNOWN)
 		s->kept_back_ms = now_ms;
 	return now_ms - s->kept_back_ms < DEAF_MS;
