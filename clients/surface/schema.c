@@ -64,6 +64,7 @@ static json_t *describe(const struct shape *s, bool closed)
 	case SHAPE_ANY:
 		return json_object();
 	case SHAPE_TEXT:
+	case SHAPE_BYTES:
 		return of_type("string");
 	case SHAPE_INT:
 		return of_type("integer");

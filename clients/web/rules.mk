@@ -15,7 +15,16 @@ $(PAGE_MODULES): $(PAGE)/package-lock.json
 $(PAGE_TOOLS): $(PAGE)/package-lock.json
 	$(call quietly,NPM) $(NPM_CI) && touch node_modules/.for-build node_modules/.for-tests
 
-$(PAGE_BUILT): $(PAGE_SOURCES) $(PAGE_MODULES) | $(BUILD)/gen/unicode_table.json
+# The page's types for the verbs. tsconfig.json has this path, so the variants share the file.
+PAGE_TYPES := build/page/verbs.ts
+$(BUILD)/gen/verb_types: $(BUILD)/obj/clients/web/gen/verb_types.o $(call libs,proto)
+	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
+$(PAGE_TYPES): $(wildcard clients/web/gen/* proto/verbs/*.h proto/verbs/rows/* proto/wire/message.h) \
+		| $(BUILD)/gen/verb_types
+	@mkdir -p $(@D)
+	$(call quietly,GEN) $(BUILD)/gen/verb_types >$@
+
+$(PAGE_BUILT): $(PAGE_SOURCES) $(PAGE_MODULES) $(PAGE_TYPES) | $(BUILD)/gen/unicode_table.json
 	$(call quietly,PAGE) node $(PAGE)/build.js $@ $(BUILD)/gen/unicode_table.json
 
 WEB_PACKAGES = $(MSGPACK) libevent_core libevent_extra libevent_openssl openssl liboath libqrencode \
@@ -35,6 +44,6 @@ endif
 .PHONY: page page-tools lint-page
 page: $(PAGE_ARCHIVE)
 page-tools: $(PAGE_TOOLS)
-lint-page: $(PAGE_TOOLS)
+lint-page: $(PAGE_TOOLS) $(PAGE_TYPES)
 	$(PAGE)/node_modules/.bin/tsc -p $(PAGE)
 	$(PAGE)/node_modules/.bin/eslint -c $(PAGE)/eslint.config.js --max-warnings 0 $(PAGE) test/browser test/bench

@@ -4,7 +4,7 @@
 
 #include "proto/verbs/verbs.h"
 
-enum { DEPTH_MAX = 32 }; /* which also stops a name that contains itself */
+enum { DEPTH_MAX = 32 }; /* also ends the recursion of a named shape that contains itself */
 
 static struct shape *parse(const char **at, unsigned depth);
 
@@ -29,6 +29,7 @@ static struct shape *shape_of(enum shape_kind kind)
 	return s;
 }
 
+/* Returns s, or frees it and returns NULL. */
 static struct shape *keep_if(bool good, struct shape *s)
 {
 	if (!good)
@@ -63,21 +64,19 @@ static struct shape *parse_whole(const char *notation, unsigned depth)
 
 static struct shape *parse_word(const char **at, unsigned depth)
 {
-	static const char *const WORDS[] = {
-		[SHAPE_ANY] = "any",
-		[SHAPE_TEXT] = "text",
-		[SHAPE_INT] = "int",
-		[SHAPE_BOOL] = "bool",
-	};
+	static const char *const WORDS[] = { "any", "text", "bytes", "int", "bool" }; /* by kind */
 	AUTO(freep) char *word = take_word(at);
 
 	for (enum shape_kind kind = 0; kind < COUNT(WORDS); kind++)
 		if (streq(word, WORDS[kind]))
 			return shape_of(kind);
-	for (const struct named_shape *named = named_shapes; named->name; named++)
-		if (streq(word, named->name))
-			return parse_whole(named->shape, depth);
-	return NULL;
+	const struct named_shape *named = named_shapes;
+	while (named->name && !streq(word, named->name))
+		named++;
+	struct shape *s = named->name ? parse_whole(named->shape, depth) : NULL;
+	if (s)
+		s->name = named->name;
+	return s;
 }
 
 static struct shape *parse_field(const char **at, unsigned depth)
@@ -186,6 +185,7 @@ bool shape_fits(const struct shape *s, value *v)
 	case SHAPE_ANY:
 		return true;
 	case SHAPE_TEXT:
+	case SHAPE_BYTES:
 		return value_is_bytes(v);
 	case SHAPE_INT:
 		return value_is_int(v);

@@ -6,6 +6,7 @@
 enum shape_kind {
 	SHAPE_ANY,
 	SHAPE_TEXT,
+	SHAPE_BYTES,
 	SHAPE_INT,
 	SHAPE_BOOL,
 	SHAPE_LITERAL,
@@ -16,14 +17,15 @@ enum shape_kind {
 
 struct shape {
 	enum shape_kind kind;
+	const char *name; /* if the notation gave it as a name from rows/shapes.h, else NULL */
 	char *literal;
 	struct shape *parts, *next;
-	/* As a part of a map. */
+	/* These are set when this shape is a field of a map. */
 	char *key;
 	bool optional, nullable;
 };
 
-/* Names are replaced by what they stand for. NULL if the notation is malformed. */
+/* Parse the notation, expanding named shapes. Returns NULL if it is malformed. */
 struct shape *shape_new(const char *notation);
 /* Serves AUTO(shape_free). */
 void shape_free(struct shape **s);

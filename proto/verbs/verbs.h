@@ -65,7 +65,7 @@ struct arg {
 
 /* A shape describes a value, for people and as a JSON schema:
  *
- *   text  int  bool  any  "literal"  A | B  [A]  Name (rows/shapes.h)
+ *   text  bytes  int  bool  any  "literal"  A | B  [A]  Name (rows/shapes.h)
  *   {key, key: A, absent?: A, nullable~: A}     a key without a shape holds text */
 struct verb {
 	const char *name;

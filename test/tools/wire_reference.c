@@ -60,11 +60,9 @@ static void print_verb(const struct verb *verb)
 
 static void print_shapes(void)
 {
-	printf("\n## Shapes\n\nA shape is `text`, `int`, `bool`, `any`, a `\"literal\"`, a choice "
-	       "`A | B`, a "
-	       "list `[A]`, a map `{key: A}` or\none of the names below. A key without a shape "
-	       "holds "
-	       "text, `key?` may be absent, and `key~` may be nil.\n");
+	printf("\n## Shapes\n\nA shape is `text`, `bytes`, `int`, `bool`, `any`, a `\"literal\"`, "
+	       "a choice `A | B`, a list `[A]`, a map `{key: A}` or\none of the names below. "
+	       "A key without a shape holds text, `key?` may be absent, and `key~` may be nil.\n");
 	for (const struct named_shape *named = named_shapes; named->name; named++)
 		printf("\n### %s\n\n`%s`\n", named->name, named->shape);
 }

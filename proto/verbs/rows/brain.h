@@ -1,5 +1,4 @@
 /* The brain. None of these is a tool: an agent must not accept or arm for its user. */
-/* clang-format off */
 ROW(VERB_BRAIN_WATCH, verb_brain, "brain_watch", PADI, RIGHT_MANAGE,
     "Start advice on a terminal. On one that is watched, read the screen again; a new goal also disarms.", "Brain",
     ARGS(TERMINAL, TEXT("goal", OPTIONAL, 4 * KIB, "what the terminal is for; default: as it was")))

@@ -1,5 +1,4 @@
-/* The tools that a client does itself, out of padi's verbs. */
-/* clang-format off */
+/* The tools that no daemon serves: the client implements them with padi's verbs. */
 ROW(VERB_IMAGE, NULL, "screen_image", CLIENT, RIGHT_READ, "Draw a terminal as a PNG.",
     "{mimeType, cols: int, rows: int, data?}",
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen"),

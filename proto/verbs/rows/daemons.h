@@ -1,5 +1,4 @@
 /* Replacing and ending the daemons. */
-/* clang-format off */
 ROW(VERB_UPGRADE, verb_upgrade, "upgrade", PADI, RIGHT_ADMIN,
     "Hand over to another padi. If that one does not start, this one serves on.", "{}",
     ARGS(PATH("directory", REQUIRED, "holds the new programs")))

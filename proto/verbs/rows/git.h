@@ -1,5 +1,4 @@
 /* Worktrees, and reading repositories. */
-/* clang-format off */
 #define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository, such as a terminal's git.worktreePath")
 #define REPOSITORY_FILE PATH("filePath", REQUIRED, "from the top of the checkout")
 #define REFUSE_IGNORED FLAG("refuseIgnored", "refuse a file that git ignores", WIRE_ONLY)
@@ -45,8 +44,8 @@ ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of
     .example = "\"$PWD\" README.md")
 
 ROW(VERB_FS_READ_BYTES, verb_fs_read_bytes, "fs_readBytes", PADI, RIGHT_READ,
-    "Read a part of a checkout's file, as a `bin`. Parts with the same `stamp` are of the same content.",
-    "{data, size: int, stamp}",
+    "Read a part of a checkout's file. Parts with the same `stamp` are of the same content.",
+    "{data: bytes, size: int, stamp}",
     ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "default 0"),
          ARG("length", ARG_INT, OPTIONAL, 0, VERB_CHUNK_MAX, "default: the most")))
 

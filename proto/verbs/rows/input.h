@@ -1,6 +1,6 @@
 /* Typing into terminals. */
-/* clang-format off */
-#define PATIENCE POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
+/* TIMEOUT without its RETRY, which ONCE has too. */
+#define TIME_LIMIT POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
 
 ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text or keys. Adds Enter only if told to submit.",
     "{sent: {textBytes?: int, key?}, id, bytes: int, paste: bool, keys: [text], offset: int}",
@@ -21,7 +21,7 @@ ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text o
 ROW(VERB_ASK, verb_ask, "agent_ask", PADI, RIGHT_INPUT, "Prompt an agent, and wait for the reply to that turn.",
     "{id, result: \"answered\" | \"blocked\" | \"timeout\" | \"gone\" | \"unconfirmed\", submitted: bool, elapsedMs: int, "
     "reply?, source?: \"transcript\" | \"screen\", question?, reason?}",
-    ARGS(TERMINAL, DATA("text", REQUIRED, VERB_INPUT_MAX, "the prompt"), PATIENCE, ONCE),
+    ARGS(TERMINAL, DATA("text", REQUIRED, VERB_INPUT_MAX, "the prompt"), TIME_LIMIT, ONCE),
     .tool = "Give the coding agent in a terminal a prompt, wait for that turn to end, and get its last message as "
             "`reply`. If the agent is starting or working, this waits until it is free. Other results: `blocked`, it "
             "awaits an answer to `question` (give that with lifecycle_sendInput, then use wait_agentState); `timeout`, "
@@ -35,7 +35,7 @@ ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command 
     ARGS(TERMINAL, STRINGS("argv", OPTIONAL, "the program and its arguments, each taken literally"),
          TEXT("command", OPTIONAL, VERB_INPUT_MAX, "a line in the shell's own syntax, instead of argv"),
          ARG("maxBytes", ARG_INT, OPTIONAL, KIB, 64 * (int64_t)MIB, "the most output to return, from its end; default: 48 KiB" OR_WHAT_FITS),
-         FLAG("binary", "return the output's bytes, UTF-8 or not", WIRE_ONLY), PATIENCE, ONCE),
+         FLAG("binary", "return the output's bytes, UTF-8 or not", WIRE_ONLY), TIME_LIMIT, ONCE),
     .tool = "Run one command in a terminal whose bash, zsh or fish is at its prompt, and get exactly that command's "
             "output and its exit code. It runs in the live shell, so `cd` and `export` last. Give `command` for a "
             "shell line or `argv` for literal words. The output is a terminal's, so it may have colour escapes, and "
@@ -44,4 +44,4 @@ ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command 
             "some output is missing.",
     .example = "build --command 'make test'", .destructive = true, .waits = true)
 
-#undef PATIENCE
+#undef TIME_LIMIT

@@ -1,5 +1,4 @@
 /* The rows that kaval serves. Each handler is a function of kaval's. */
-/* clang-format off */
 ROW(VERB_PTY_SUBSCRIBE, feed_subscribe, "pty_subscribe", KAVAL, RIGHT_READ,
     "Get a `terminal` notification for each terminal, and again when one starts or ends: a Pty, with a read-only "
     "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have said "
@@ -62,7 +61,7 @@ ROW(VERB_PTY_RELEASE, verb_release, "pty_release", KAVAL, RIGHT_MANAGE, "Close a
     ARGS(PTY(REQUIRED)))
 
 ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
-    "Make this connection a viewer. It then gets `output` notifications, `{data, offset?, lines?, typed, repaint?}`, "
+    "Make this connection a viewer. It then gets `output` notifications, each an Output, "
     "and at last `exited` `{exit}` or `detached`. An `output` without an offset is a clipped picture. "
     "The answer says how much of this token's input has been taken.",
     "{typed: int, unconfirmed?: bool}",

@@ -1,5 +1,4 @@
 /* The macros in which rows are written. */
-/* clang-format off */
 #pragma once
 #define PADI (1U << DAEMON_PADI)
 #define KAVAL (1U << DAEMON_KAVAL)
@@ -9,7 +8,7 @@
 #define REQUIRED true
 #define OPTIONAL false
 
-/* Each ends in the help, which optional fields such as .source may follow. */
+/* An argument. Its help text comes last, and optional fields such as .source may follow that. */
 #define ARG(name_, type_, need, min_, max_, ...) \
 	{ .name = (name_), .type = (type_), .required = (need), .min = (min_), .max = (max_), .help = __VA_ARGS__ }
 #define FLAG(name, ...) ARG(name, ARG_BOOL, OPTIONAL, 0, 0, __VA_ARGS__)
@@ -49,6 +48,6 @@
 	PATH("ticket", OPTIONAL, "a file: the program starts only if it is the one to remove it", WIRE_ONLY), \
 	FACTS(OPTIONAL)
 
-/* more is empty, or further keys after a comma. */
+/* The result of a wait. `more` is empty, or is a comma and further keys. */
 #define WAIT_RESULT(met, more) \
 	"{id, result: \"met\" | \"timeout\" | \"gone\" | \"closed\", elapsedMs?: int, error?, met?: {" met "}" more "}"

@@ -1,5 +1,4 @@
 /* The rows that padi serves. Each handler is a function of padi's. */
-/* clang-format off */
 #include "proto/verbs/rows/daemons.h"
 #include "proto/verbs/rows/terminals.h"
 #include "proto/verbs/rows/input.h"

@@ -1,5 +1,4 @@
 /* Reading screens and history. */
-/* clang-format off */
 ROW(VERB_SNAPSHOT, verb_read_screen, "screen_snapshot", PADI, RIGHT_READ, "Read the history and the screen.",
     "{id, text, lines: int, cols: int, rows: int, cursor: {x: int, y: int}, offset: int, hash}",
     ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), FLAG("viewport", "only the visible rows"),

@@ -1,5 +1,4 @@
 /* The shapes that results share. */
-/* clang-format off */
 { "Record",
   "{id, name?, state: \"active\" | \"sleeping\" | \"parked\" | \"exited\", pid: int, cwd, git~: Git, pr: PullRequest, "
   "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
@@ -33,3 +32,8 @@
 { "Exit", "{code?: int, signal?: int, unknown?: bool}" },
 { "Daemon", "{daemon, wire: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
 { "Pty", "{id, pid: int, startTicks: int, exit?: Exit, fd: bool}" },
+{ "Output", "{data: bytes, offset?: int, lines?: int, typed: int, repaint?: bool}" },
+{ "Change",
+  "{kind: \"terminal\", seq: int, id, name?, live: bool} | {kind: \"activity\", seq: int, id, name?, activity: bool} | "
+  "{kind: \"removed\", seq: int, id, name?} | "
+  "{kind: \"urgency\", seq: int, id, urgency: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\", since?: int}" },

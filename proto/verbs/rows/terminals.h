@@ -1,5 +1,4 @@
 /* Making, describing, changing and ending terminals. */
-/* clang-format off */
 ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminals, by id.", "{terminals: [Record]}",
     ARGS(FLAG("all", "include those that have exited"),
          FLAG("brief", "do not look for new ports first", WIRE_ONLY)),

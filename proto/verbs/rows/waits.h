@@ -1,5 +1,4 @@
 /* Waiting for a terminal. */
-/* clang-format off */
 #define SETTLED(...) POSITIVE("settledMs", OPTIONAL, "also wait for this long a silence", __VA_ARGS__)
 #define SCREEN_TAIL \
 	POSITIVE("screenTail", OPTIONAL, "when it is met, return this many of the last lines as `screen`"), \

@@ -1,5 +1,4 @@
 /* Feeds and queues of events. */
-/* clang-format off */
 #define WATCH_PHASE "\"working\" | \"awaiting\" | \"waiting\""
 #define WATCH_NAME TEXT("name", REQUIRED, VERB_NAME_MAX, "the watch's name, which the caller chooses")
 #define WATCH_SCOPE \
@@ -17,9 +16,9 @@
 	"{events: [" event "], cursor: int, reset: bool, filter: {ids?: [text], ignoreIds: [text]}, warnings?: [text]}"
 
 ROW(VERB_WATCH_CHANGES, verb_watch_feed, "watch_changes", PADI, RIGHT_READ,
-    "Wait for changes to terminals. With `reset`, those after the cursor were no longer kept, and a snapshot stands for them.",
-    FEED_RESULT("{kind: \"terminal\" | \"activity\" | \"removed\" | \"urgency\", seq: int, id, name?, live?: bool, "
-                "activity?: bool, urgency?: \"awaiting\" | \"finished\" | \"working\" | \"linger\" | \"none\", since?: int}"),
+    "Wait for changes to terminals. With `reset`, those after the cursor were no longer kept, and a snapshot stands for them. "
+    "A Change of kind `terminal` also has the keys of a Record.",
+    FEED_RESULT("Change"),
     ARGS(WATCH_CURSOR, WATCH_SCOPE, FLAG("urgency", "also report the changes of `agent_urgency`"), TIMEOUT))
 
 ROW(VERB_WATCH_STATES, verb_watch_feed, "watch_states", PADI, RIGHT_READ,

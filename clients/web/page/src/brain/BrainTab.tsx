@@ -10,7 +10,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { type Loaded, Pending } from "../ui/loading";
 import { ask, isAsking } from "../ui/questions";
 import { attempt, messageOf } from "../ui/Toast";
-import type { Brain } from "../wire/shapes";
+import type { Brain } from "kolu:verbs";
 import { newToken } from "../wire/tokens";
 import "./brain.css";
 import { ReadingCard } from "./ReadingCard";

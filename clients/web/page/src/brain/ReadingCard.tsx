@@ -1,7 +1,7 @@
 import { Hand, Split } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { Age } from "../ui/badges";
-import type { Advice, LensView, Reading } from "../wire/shapes";
+import type { Reading, View } from "kolu:verbs";
 
 const STATES = { offered: "", stale: "Out of date", refused: "Refused", sending: "Sending", sent: "Sent", unconfirmed: "May have been sent" };
 
@@ -10,15 +10,15 @@ function spelled(keys: string): string {
   return keys.replace(/[^ -~]/gu, (key) => (key === "\r" ? "⏎" : `⟨U+${key.codePointAt(0)?.toString(16).toUpperCase()}⟩`));
 }
 
-function Action({ advice: { action, keys } }: { advice: Advice }): JSX.Element {
+function Action({ advice: { action, keys } }: { advice: Pick<View, "action" | "keys"> }): JSX.Element {
   return keys ? <>Send <kbd class="keys">{spelled(keys)}</kbd></> : <>{action === "wait" ? "Wait" : "Send nothing"}</>;
 }
 
-function View({ view }: { view: LensView }): JSX.Element {
+function RoleView({ view }: { view: View }): JSX.Element {
   return (
     <div>
       <dt>{view.role}</dt>
-      {"error" in view
+      {view.error !== undefined
         ? <dd class="muted">No answer: {view.error}</dd>
         : <dd><Action advice={view} />, {view.risk} risk<div class="muted">{view.why}</div></dd>}
     </div>
@@ -42,7 +42,7 @@ export function ReadingCard({ reading, isNewest, children }: { reading: Reading;
       {(quorum || state !== "refused") && (
         <details open={isNewest}>
           <summary class="muted">Each view</summary>
-          <dl>{[...lenses, arbiter].map((view) => <View key={view.role} view={view} />)}</dl>
+          <dl>{[...lenses, arbiter].map((view) => <RoleView key={view.role} view={view} />)}</dl>
         </details>
       )}
       {children}

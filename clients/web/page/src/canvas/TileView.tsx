@@ -8,7 +8,7 @@ import { TerminalPane } from "../terminal/TerminalPane";
 import { StatusIcon } from "../ui/badges";
 import { IconButton } from "../ui/Button";
 import { drag, nudge } from "../ui/drag";
-import type { Rect } from "../wire/shapes";
+import type { Rect } from "../canvas/geometry";
 import { camera, isMaximised, room } from "./camera";
 import { SMALLEST } from "./geometry";
 import { Splits } from "./Splits";

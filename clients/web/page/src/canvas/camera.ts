@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import { currentHost } from "../state/hosts";
 import { preference } from "../state/preferences";
-import type { Rect } from "../wire/shapes";
+import type { Rect } from "../canvas/geometry";
 import { bounds, clamp } from "./geometry";
 import { arrangeByRepository, tiles } from "./tiles";
 

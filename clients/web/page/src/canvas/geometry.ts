@@ -1,5 +1,6 @@
 /** Rectangles on the canvas, in its own pixels. */
-import type { Rect } from "../wire/shapes";
+
+export type Rect = Record<"x" | "y" | "w" | "h", number>;
 
 export const TILE = { w: 720, h: 460 };
 export const SMALLEST = { w: 300, h: 160 };

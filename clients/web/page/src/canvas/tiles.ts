@@ -5,7 +5,7 @@ import { rootOf } from "../state/family";
 import type { Host } from "../state/host";
 import { currentHost } from "../state/hosts";
 import { groupByRepository, repositoryOf, type Terminal } from "../state/terminal";
-import type { Rect } from "../wire/shapes";
+import type { Rect } from "../canvas/geometry";
 import { arrange, freePlaces, soundRect } from "./geometry";
 
 export interface Tile {

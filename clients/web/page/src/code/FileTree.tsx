@@ -2,7 +2,7 @@ import { ChevronDown, ChevronRight, File } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import { isTouch } from "../state/device";
-import type { ChangedFile } from "../wire/shapes";
+import type { ChangedFile } from "./data/checkout";
 import { folderOf } from "./data/paths";
 import { visible } from "./data/text";
 import { buildTree, filteredRows, foldersAbove, type TreeRow, treeRows } from "./data/tree";

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { Host } from "../state/host";
 import { isPanelOpen, panelTab } from "../state/panel";
-import type { DiffMode } from "../wire/shapes";
+import type { DiffMode } from "./data/checkout";
 
 export interface Place {
   path: string;

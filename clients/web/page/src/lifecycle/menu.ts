@@ -19,7 +19,7 @@ import type { Emulator } from "../terminal/emulator";
 import { emulators } from "../terminal/mounted";
 import { pickFiles } from "../terminal/upload";
 import { attempt } from "../ui/Toast";
-import type { Rect } from "../wire/shapes";
+import type { Rect } from "../canvas/geometry";
 
 type Entry = Command | "separator" | false | null | undefined;
 

@@ -1,13 +1,12 @@
 /** What a user can do to terminals. None rejects: a failure is shown, and the result says so. */
 import { ask } from "../ui/questions";
 import { attempt, toast } from "../ui/Toast";
-import { isKind } from "../wire/connection";
-import type { CreateArgs } from "../wire/verbs";
+import { type ArgsOf, isKind } from "../wire/connection";
 import { focusTerminal } from "./focus";
 import type { Host } from "./host";
 import { repositoryOf, type Terminal, titleOf } from "./terminal";
 
-export type CreateOptions = Omit<CreateArgs, "id" | "placement"> & { parentId?: string };
+type CreateOptions = Omit<ArgsOf<"lifecycle_create">, "id" | "placement"> & { parentId?: string };
 
 const NAME_FIELD = { name: "name", label: "Name", placeholder: "Optional" };
 const COMMAND_FIELD = {
@@ -19,7 +18,7 @@ const COMMAND_FIELD = {
 
 /** Start a terminal and go to it. It rejects, for forms that show the error in place. */
 async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
-  const placement: CreateArgs["placement"] = parentId ? { kind: "child-of", parentId } : { kind: "toplevel" };
+  const placement = parentId ? ({ kind: "child-of", parentId } as const) : ({ kind: "toplevel" } as const);
   const { id, base, warning } = await host.call("lifecycle_create", { ...options, placement, id: crypto.randomUUID() });
   if (base) toast(`Made the worktree “${options.worktree ?? ""}”`, { detail: base.summary });
   if (warning) toast("Check the new worktree", { tone: "warning", detail: warning });

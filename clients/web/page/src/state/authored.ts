@@ -2,9 +2,10 @@
 import { signal } from "@preact/signals";
 import { attempt } from "../ui/Toast";
 import { isKind } from "../wire/connection";
-import type { InterfaceFields } from "../wire/verbs";
 import type { Host } from "./host";
 import type { Terminal } from "./terminal";
+
+type InterfaceFields = Pick<Terminal, "canvasLayout" | "subPanel">;
 
 /** Longer than the change feed holds any record back. */
 const ECHO_MS = 1500;

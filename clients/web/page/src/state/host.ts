@@ -1,9 +1,8 @@
 /** One host: the link to its padi, and its terminals as the change feed tells them. */
 import { batch, computed, signal } from "@preact/signals";
-import type { Connection } from "../wire/connection";
+import type { Connection, ResultOf } from "../wire/connection";
 import { Link } from "../wire/link";
-import type { Change } from "../wire/shapes";
-import type { ArgsOf, ResultOf, VerbName } from "../wire/verbs";
+import type { Change } from "kolu:verbs";
 import { byAge, type Terminal } from "./terminal";
 
 function withUnread(terminal: Terminal): Terminal {
@@ -16,7 +15,8 @@ function apply(terminals: Map<string, Terminal>, change: Change): void {
   if (change.kind === "removed") {
     terminals.delete(change.id);
   } else if (change.kind === "terminal") {
-    terminals.set(change.id, withUnread({ ...change, urgency: old?.urgency ?? "none", since: old?.since, unread: false }));
+    // It has the keys of a Record too, which the notation of the verb table cannot say.
+    terminals.set(change.id, withUnread({ ...(change as typeof change & Terminal), urgency: old?.urgency ?? "none", since: old?.since, unread: false }));
   } else if (old && change.kind === "activity") {
     terminals.set(change.id, { ...old, live: change.activity, lastActivityAt: Date.now() });
   } else if (old && change.kind === "urgency") {
@@ -53,9 +53,7 @@ export class Host {
     return this.name();
   }
 
-  call<Name extends VerbName>(verb: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
-    return this.link.call(verb, args);
-  }
+  readonly call: Link["call"] = (verb, args) => this.link.call(verb, args);
 
   /** Hear of each terminal that comes, changes or goes, after the first listing. Returns how to stop. */
   listen(listener: (now: Terminal | undefined, before: Terminal | undefined) => void): () => void {
@@ -63,7 +61,7 @@ export class Host {
     return () => this.listeners.delete(listener);
   }
 
-  private async follow(connection: Connection): Promise<void> {
+  private async follow(connection: Connection<"padi">): Promise<void> {
     for (let after: number | undefined; ; ) {
       const news: ResultOf<"watch_changes"> = await connection.request("watch_changes", { after, urgency: true });
       this.take(news.events, after === undefined || news.reset);

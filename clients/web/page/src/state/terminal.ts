@@ -1,10 +1,13 @@
 /** A terminal as the page knows it, and the words for it. */
-import type { TerminalRecord, Urgency } from "../wire/shapes";
+import type { Change, Record as TerminalRecord } from "kolu:verbs";
 
 export interface Terminal extends TerminalRecord {
+  /** padi checks only that these two are maps. Any client may have written them, so check their values before use. */
+  canvasLayout?: Record<string, unknown>;
+  subPanel?: Record<string, unknown>;
   /** It has had output within the last second. */
   live: boolean;
-  urgency: Urgency;
+  urgency: Extract<Change, { kind: "urgency" }>["urgency"];
   /** When its agent entered the present state, by the host's clock. */
   since?: number;
   /** Its agent has asked or finished since anyone looked, on any device. */

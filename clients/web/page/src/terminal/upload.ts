@@ -1,23 +1,20 @@
 /** Files that are dropped or pasted go to the terminal's host, and their paths are typed. */
+import { VERB_CHUNK_MAX, VERB_UPLOAD_MAX } from "kolu:verbs";
 import type { Host } from "../state/host";
 import { attempt, toast } from "../ui/Toast";
 import { newToken } from "../wire/tokens";
 import type { Emulator } from "./emulator";
 
-/** VERB_CHUNK_MAX and VERB_UPLOAD_MAX. */
-const PART = 256 * 1024;
-const FILE_MAX = 1024 * PART;
-
 async function upload(host: Host, file: File): Promise<string> {
-  if (file.size > FILE_MAX) throw new Error("It is larger than 256 MiB.");
+  if (file.size > VERB_UPLOAD_MAX) throw new Error("It is larger than 256 MiB.");
   // The end has the extension, and fifty characters fit any file system.
   const args = { name: Array.from(file.name).slice(-50).join("").trim() || "file", size: file.size, token: newToken() };
   let dismiss = (): void => undefined;
   try {
     for (let offset = 0; ; ) {
-      const data = new Uint8Array(await file.slice(offset, offset + PART).arrayBuffer());
+      const data = new Uint8Array(await file.slice(offset, offset + VERB_CHUNK_MAX).arrayBuffer());
       const { path } = await host.call("fs_upload", { ...args, offset, data });
-      if ((offset += PART) >= file.size) return path;
+      if ((offset += VERB_CHUNK_MAX) >= file.size) return path;
       const share = Math.floor((100 * offset) / file.size);
       dismiss = toast(`Copying ${file.name} to ${host.label}: ${share}%`, { key: `${args.token}`, sticky: true });
     }

@@ -1,5 +1,6 @@
 /** Joins an emulator to a terminal in kaval. It comes back by itself, to a repaint, and types nothing twice. */
 import { effect, signal } from "@preact/signals";
+import { type Output, VERB_INPUT_MAX, VERB_VIEW_WINDOW } from "kolu:verbs";
 import { theme } from "../state/preferences";
 import { toast } from "../ui/Toast";
 import { Backoff } from "../wire/backoff";
@@ -9,22 +10,11 @@ import { newToken } from "../wire/tokens";
 import { COLOURS } from "./colours";
 import type { Emulator } from "./emulator";
 
-/** VERB_VIEW_WINDOW: the most input that kaval may have yet to acknowledge. */
-const INPUT_WINDOW = 128 * 1024;
-const INPUT_MAX = 4 * 1024 * 1024;
 const LINGER_MS = 60_000;
 
 const encoder = new TextEncoder();
 /** A full reset, and what xterm.js leaves out of one. */
 const RESET = encoder.encode("\x1bc\x1b[?25h\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07");
-
-interface Output {
-  data: Uint8Array;
-  /** Absent from a picture. */
-  offset?: number;
-  typed: number;
-  repaint?: boolean;
-}
 
 function joined(a: Uint8Array, b: Uint8Array): Uint8Array {
   const both = new Uint8Array(a.length + b.length);
@@ -38,7 +28,7 @@ export class Viewer {
   /** It shows pictures without history: the terminal has another size, or is flooding. */
   readonly showsPictures = signal(false);
 
-  private connection: Connection | undefined;
+  private connection: Connection<"kaval"> | undefined;
   private isAttached = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly token = newToken();
@@ -113,11 +103,9 @@ export class Viewer {
         },
       },
     ));
-    const args = {
-      ...{ id: this.id, cols, rows, takeSize, mirror: true, token: this.token, typed: this.confirmed },
-      retryAfterMs: this.sent ? this.ageMs() : undefined,
-    };
-    connection.request<{ typed: number; unconfirmed?: boolean }>("view_attach", args).then(
+    const retryAfterMs = this.sent ? this.ageMs() : undefined;
+    const { id, token, confirmed } = this;
+    connection.request("view_attach", { id, cols, rows, takeSize, mirror: true, token, typed: confirmed, retryAfterMs }).then(
       ({ typed, unconfirmed }) => {
         if (connection !== this.connection) return;
         this.resume(typed, unconfirmed);
@@ -156,7 +144,7 @@ export class Viewer {
 
   private type(bytes: Uint8Array): void {
     if (["detached", "exited"].includes(this.state.peek())) return;
-    if (this.typed.length + bytes.length > INPUT_MAX) {
+    if (this.typed.length + bytes.length > VERB_INPUT_MAX) {
       toast("That is over 4 MiB of input, so none of it was typed", { tone: "warning", detail: "Drop it as a file." });
       return;
     }
@@ -165,7 +153,7 @@ export class Viewer {
   }
 
   private sendInput(): void {
-    const end = Math.min(this.typed.length, INPUT_WINDOW);
+    const end = Math.min(this.typed.length, VERB_VIEW_WINDOW);
     if (!this.isAttached || end <= this.sent) return;
     this.connection?.notify("view_input", { data: this.typed.subarray(this.sent, end) });
     this.sent = end;

@@ -6,7 +6,7 @@ import {
 import type { JSX } from "preact";
 import { now, shortDuration } from "../state/clock";
 import { type Status, STATUS_LABELS, statusOf, type Terminal } from "../state/terminal";
-import type { Git, PullRequest } from "../wire/shapes";
+import type { Git, PullRequest } from "kolu:verbs";
 import type { Icon } from "./icons";
 import { safeUrl } from "./url";
 import "./controls.css";

@@ -1,5 +1,6 @@
 /** MessagePack-RPC with one daemon, for the life of one WebSocket. */
 import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
+import type { Verbs } from "kolu:verbs";
 import { newTicket, Unproven } from "./login";
 
 const [REQUEST, RESPONSE, NOTIFICATION] = [0, 1, 2] as const;
@@ -20,8 +21,13 @@ export class WireError extends Error {
 export const isKind = (error: unknown, ...kinds: string[]): boolean =>
   error instanceof WireError && kinds.includes(error.kind);
 
-export interface Address {
-  daemon: "padi" | "kaval";
+type Daemon = "padi" | "kaval";
+export type VerbOf<D extends Daemon> = { [V in keyof Verbs]: Verbs[V][D] extends 1 ? V : never }[keyof Verbs];
+export type ArgsOf<V extends keyof Verbs> = Verbs[V]["args"];
+export type ResultOf<V extends keyof Verbs> = Verbs[V]["result"];
+
+interface Address<D = Daemon> {
+  daemon: D;
   /** An ssh alias; empty for the machine that serves the page. */
   host: string;
   /** A later try, which starts no daemons that were stopped on purpose. */
@@ -47,7 +53,7 @@ function urlOf({ daemon, host, again }: Address): string {
   return `${location.origin.replace(/^http/, "ws")}/ws?${query}`;
 }
 
-export class Connection {
+export class Connection<D extends Daemon> {
   /** When bytes last arrived, by performance.now(). */
   heardAt = performance.now();
 
@@ -60,7 +66,7 @@ export class Connection {
   private uncounted = 0;
 
   constructor(
-    address: Address,
+    address: Address<D>,
     private readonly events: ConnectionEvents,
   ) {
     newTicket().then(
@@ -69,7 +75,7 @@ export class Connection {
     );
   }
 
-  request<Result>(method: string, args: object): Promise<Result> {
+  request<V extends VerbOf<D>>(method: V, args: ArgsOf<V>): Promise<ResultOf<V>> {
     return new Promise((resolve, reject) => {
       if (this.isOver) throw new WireError("lost", "the connection was lost");
       const id = this.nextId++;
@@ -78,7 +84,7 @@ export class Connection {
     });
   }
 
-  notify(method: string, args: object): void {
+  notify<V extends VerbOf<D>>(method: V, args: ArgsOf<V>): void {
     if (!this.isOver) this.send(encoder.encode([NOTIFICATION, method, [args]]));
   }
 

@@ -1,11 +1,10 @@
 /** A connection to one host's padi that comes back by itself, and calls that outlast it. */
 import { signal } from "@preact/signals";
+import { WIRE_VERSION } from "kolu:verbs";
 import { Backoff } from "./backoff";
-import { Connection, isKind, WireError } from "./connection";
+import { type ArgsOf, Connection, isKind, type ResultOf, type VerbOf, WireError } from "./connection";
 import { stopwatch } from "./stopwatch";
-import type { ArgsOf, ResultOf, VerbName } from "./verbs";
 
-const WIRE_VERSION = 1;
 /** For how long a call waits for the link to come back. */
 const PATIENCE_MS = 10_000;
 /** Long enough to copy kolu to a host. */
@@ -22,7 +21,7 @@ export type LinkHealth =
 export class Link {
   readonly health = signal<LinkHealth>({ state: "connecting" });
 
-  private connection: Connection | undefined;
+  private connection: Connection<"padi"> | undefined;
   private again = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly waiters = new Set<() => void>();
@@ -31,13 +30,13 @@ export class Link {
   /** `opened` is called for each connection, once padi has answered on it. */
   constructor(
     private readonly host: string,
-    private readonly opened: (connection: Connection) => void,
+    private readonly opened: (connection: Connection<"padi">) => void,
   ) {
     this.connect();
   }
 
   /** Repeats the call if the link is lost under it. Verbs that act carry an id or a token for that. */
-  async call<Name extends VerbName>(verb: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+  async call<V extends VerbOf<"padi">>(verb: V, args: ArgsOf<V>): Promise<ResultOf<V>> {
     let sinceFirstTry: (() => number) | undefined;
     for (let tries = 1; ; tries++) {
       const connection = await this.whenUp();
@@ -106,7 +105,7 @@ export class Link {
     this.backoff.schedule();
   }
 
-  private async whenUp(): Promise<Connection> {
+  private async whenUp(): Promise<Connection<"padi">> {
     if (this.health.peek().state !== "up") {
       this.backoff.hurry();
       await new Promise<void>((resolve) => {

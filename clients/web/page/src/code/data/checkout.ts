@@ -1,6 +1,10 @@
 // A git checkout on some host, and word of its changes.
 import { signal } from "@preact/signals";
 import type { Host } from "../../state/host";
+import type { ResultOf } from "../../wire/connection";
+
+export type DiffMode = ResultOf<"git_getStatus">["mode"];
+export type ChangedFile = ResultOf<"git_getStatus">["files"][number];
 
 /** However fast an agent writes, the views read it no more often than this. */
 const REST_MS = 250;

@@ -1,8 +1,8 @@
 // A checkout's files, read in parts.
+import { VERB_CHUNK_MAX } from "kolu:verbs";
 import type { Checkout } from "./checkout";
 
 export const MIB = 1 << 20;
-const PART = MIB / 4;
 /** Enough to hide a slow link's delay, and few enough to leave it room for typing. */
 const PARTS_AT_ONCE = 3;
 const TRIES = 3;
@@ -33,17 +33,17 @@ export async function readFile(
   signal: AbortSignal,
 ): Promise<Content> {
   for (let tries = 1; ; tries++) {
-    const { data, size, stamp } = await readPart(checkout, path, 0, PART);
+    const { data, size, stamp } = await readPart(checkout, path, 0, VERB_CHUNK_MAX);
     const bytes = new Uint8Array(Math.min(size, limitFor(size)));
-    let next = PART;
+    let next = VERB_CHUNK_MAX;
     let torn = false;
 
     const readOn = async () => {
       while (next < bytes.length && !(torn && tries < TRIES)) {
         signal.throwIfAborted();
         const offset = next;
-        next += PART;
-        const part = await readPart(checkout, path, offset, Math.min(PART, bytes.length - offset));
+        next += VERB_CHUNK_MAX;
+        const part = await readPart(checkout, path, offset, Math.min(VERB_CHUNK_MAX, bytes.length - offset));
         bytes.set(part.data, offset);
         torn ||= part.stamp !== stamp;
       }
