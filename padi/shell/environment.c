@@ -3,8 +3,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "padi/base/text.h"
 #include "proto/endpoint/login.h"
 #include "proto/lib/build.h"
+#include "proto/verbs/agents.h"
 
 static const char *const PASSED[] = {
 	"HOME",
@@ -36,8 +38,7 @@ static const char *const PASSED[] = {
 	NULL,
 };
 
-/* What says "you run inside of me". An agent that inherits its parent's takes itself for a
- * subagent, and may keep no transcript. Settings, such as CLAUDE_CONFIG_DIR, are not among them. */
+/* These tell a program that it runs inside a multiplexer, kolu or a service. */
 static const char *const MARKERS[] = {
 	"TMUX",
 	"TMUX_PANE",
@@ -54,17 +55,6 @@ static const char *const MARKERS[] = {
 	"PADI_*",
 	"KOLU_COMMAND_*",
 	"KOLU_ZDOTDIR",
-	"CLAUDECODE",
-	"CLAUDE_CODE_ENTRYPOINT",
-	"CLAUDE_CODE_SESSION_ID",
-	"CLAUDE_CODE_CHILD_SESSION",
-	"CODEX_THREAD_ID",
-	"CODEX_SANDBOX",
-	"CODEX_SANDBOX_NETWORK_DISABLED",
-	"CODEX_CI",
-	"GEMINI_CLI",
-	"OPENCODE",
-	"OPENCODE_PID",
 	"NOTIFY_SOCKET",
 	"WATCHDOG_USEC",
 	"WATCHDOG_PID",
@@ -214,6 +204,15 @@ void environment_take_device_names(const struct record *r, pid_t caller, struct 
 	}
 }
 
+/* An agent that inherits another's markers takes itself for a subagent, and may keep no transcript.
+ * Settings, such as CLAUDE_CONFIG_DIR, are not markers. */
+static bool is_marker(const char *assignment)
+{
+	AUTO(freep) char *name = xstrndup(assignment, strcspn(assignment, "="));
+
+	return env_matches(assignment, MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
+}
+
 void environment_build(const struct root *root, const struct record *r, char *const *inherited,
                        struct strv *out)
 {
@@ -221,8 +220,7 @@ void environment_build(const struct root *root, const struct record *r, char *co
 
 	for (; *inherited; inherited++)
 		if (strchr(*inherited, '=') &&
-		    (whole ? !env_matches(*inherited, MARKERS) &&
-		                     !env_matches(*inherited, OUTER_TERMINAL)
+		    (whole ? !is_marker(*inherited) && !env_matches(*inherited, OUTER_TERMINAL)
 		           : env_matches(*inherited, PASSED)))
 			strv_add(out, *inherited);
 	env_set(out, "TERM", "xterm-256color");

@@ -4,6 +4,7 @@
  * their defaults. Any thread may read. docs/configuration.md describes each key. */
 #pragma once
 #include "proto/lib/strv.h"
+#include "proto/verbs/agents.h"
 
 enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
 
@@ -22,8 +23,7 @@ enum config_type {
 /* KEY(id, section, name, type, default). A key is never renamed. */
 #define CONFIG_KEYS(KEY)                                                                           \
 	KEY(CONFIG_HISTORY_SAVE, "history", "save", CONFIG_BOOLEAN, "yes")                         \
-	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS,                               \
-	    "claude codex gemini opencode")                                                        \
+	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, AGENTS(AGENT_PROGRAM))        \
 	KEY(CONFIG_WEB_BIND, "web", "bind", CONFIG_TEXT, "127.0.0.1")                              \
 	KEY(CONFIG_WEB_PORT, "web", "port", CONFIG_PORT, "7681")                                   \
 	KEY(CONFIG_WEB_TLS, "web", "tls", CONFIG_BOOLEAN, "no")                                    \

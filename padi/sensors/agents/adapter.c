@@ -2,8 +2,8 @@
 
 #include "padi/base/text.h"
 
-static const struct adapter *const ADAPTERS[] = { &adapter_claude, &adapter_codex, &adapter_gemini,
-	                                          &adapter_opencode };
+#define ADAPTER_ADDRESS(program, ...) &adapter_##program,
+static const struct adapter *const ADAPTERS[] = { AGENTS(ADAPTER_ADDRESS) };
 
 const struct adapter *adapter_of_kind(const char *kind)
 {

@@ -1,6 +1,7 @@
 /* sensors/agents/adapter.h: all that is particular to one agent. Each has a file of its own. */
 #pragma once
 #include "padi/sensors/agents/view.h"
+#include "proto/verbs/agents.h"
 
 struct reading;
 
@@ -41,7 +42,8 @@ struct adapter {
 	bool has_daemon;
 };
 
-extern const struct adapter adapter_claude, adapter_codex, adapter_gemini, adapter_opencode;
+#define ADAPTER_DECLARE(program, ...) extern const struct adapter adapter_##program;
+AGENTS(ADAPTER_DECLARE)
 
 /* NULL if there is none. */
 const struct adapter *adapter_of_kind(const char *kind);

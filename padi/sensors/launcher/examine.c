@@ -9,17 +9,6 @@
 #include "padi/sensors/launcher/traces.h"
 #include "padi/sensors/launcher/words.h"
 
-/* By these the agents restrict themselves, so they are kept however they were set. */
-static const char *const RESTRICTING[] = {
-	"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB",
-	"GEMINI_SANDBOX",
-	"GEMINI_SANDBOX_IMAGE",
-	"SANDBOX_FLAGS",
-	"GEMINI_CLI_TRUST_WORKSPACE",
-	"OPENCODE_PERMISSION",
-	NULL,
-};
-
 /* A terminal is given these, and each lets a program reach something outside it. */
 static const char *const GRANTING[] = {
 	"SSH_AUTH_SOCK",
@@ -107,7 +96,8 @@ static void keep_known_variables(struct context *x)
 		const char *variable = x->chain.env.items[i];
 		AUTO(freep) char *name = name_of(variable);
 
-		if (env_matches(variable, RESTRICTING) || is_withheld(variable, name) ||
+		if ((*name && word_in(name, AGENTS(AGENT_RESTRICTIONS))) ||
+		    is_withheld(variable, name) ||
 		    (x->out->launcher.directory && word_in(name, x->who->call.adapter->settings)) ||
 		    (streq(name, "HOME") && given.count && !strv_has(&given, variable)))
 			keep_variable(x, name);
