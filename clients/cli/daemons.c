@@ -118,12 +118,5 @@ int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], str
 
 void daemons_environment(pid_t pid, struct strv *out)
 {
-	AUTO(freep) char *path = xasprintf("/proc/%d/environ", pid);
-	AUTO(buf_free) struct buf file = { 0 };
-
-	if (pid <= 0 || file_read(path, 16 * (size_t)MIB, &file) < 0)
-		return;
-	const char *text = buf_str(&file);
-	for (size_t at = 0; at < file.len; at += strlen(text + at) + 1)
-		strv_add(out, text + at);
+	process_read_strings(pid, "environ", 16 * (size_t)MIB, out);
 }

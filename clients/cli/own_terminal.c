@@ -5,7 +5,6 @@
 
 #include "clients/cli/arguments.h"
 #include "proto/lib/clock.h"
-#include "proto/lib/file.h"
 #include "proto/lib/process.h"
 
 #define VARIABLE "KAVAL_TERMINAL_ID"
@@ -25,10 +24,9 @@ static const struct command *const CHANGING[] = {
 static bool is_codex_daemon(pid_t pid)
 {
 	static const char FLAG[] = "\0--managed-daemon";
-	AUTO(freep) char *path = xasprintf("/proc/%d/cmdline", pid);
 	AUTO(buf_free) struct buf words = { 0 };
 
-	return file_read(path, 64 * KIB, &words) == 0 &&
+	return process_read(pid, "cmdline", 64 * KIB, &words) == 0 &&
 	       memmem(buf_str(&words), words.len, FLAG, sizeof FLAG);
 }
 

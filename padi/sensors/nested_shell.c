@@ -59,23 +59,23 @@ static bool is_of_foreground_job(struct process_stat inner, pid_t leader, pid_t 
  * are such processes, and all are elsewhere. */
 static bool choose_shell(struct nested_shell *n, const char *directory)
 {
-	pid_t descendants[DESCENDANTS_MAX];
-	size_t count = process_descendants(n->leader, descendants, COUNT(descendants));
+	AUTO(process_list_free) struct process_list descendants = { 0 };
 	struct process_stat leader, inner;
 	bool has_inner = false;
 
-	if (!count || process_stat(n->leader, &leader) < 0)
+	process_list_descendants(n->leader, DESCENDANTS_MAX, &descendants);
+	if (!descendants.count || process_stat(n->leader, &leader) < 0)
 		return true;
-	for (size_t i = 0; i < count; i++) {
-		if (process_stat(descendants[i], &inner) < 0 || inner.session == leader.session ||
-		    inner.foreground_group <= 0 ||
+	for (size_t i = 0; i < descendants.count; i++) {
+		if (process_stat(descendants.pids[i], &inner) < 0 ||
+		    inner.session == leader.session || inner.foreground_group <= 0 ||
 		    !is_of_foreground_job(inner, n->leader, leader.session))
 			continue;
-		AUTO(freep) char *its = process_directory(descendants[i]);
+		AUTO(freep) char *its = process_directory(descendants.pids[i]);
 
 		has_inner = true;
 		if (its && streq(its, directory)) {
-			n->shell = (struct process){ descendants[i],
+			n->shell = (struct process){ descendants.pids[i],
 				                     .start_ticks = inner.start_ticks };
 			return true;
 		}

@@ -1,6 +1,7 @@
 #include "padi/shell/command.h"
 
 #include "proto/lib/file.h"
+#include "proto/lib/process.h"
 
 /* The command reaches the hook in the variables KOLU_COMMAND_10 to _99, as the kernel limits each
  * one to 128 KiB. */
@@ -102,10 +103,9 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 /* True in doubt too. The file is empty during an exec, and after the exit. */
 static bool process_may_have(pid_t pid, const char *file, const char *text)
 {
-	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
 	AUTO(buf_free) struct buf strings = { 0 };
 
-	return file_read(path, STRINGS_MAX, &strings) < 0 || !strings.len ||
+	return process_read(pid, file, STRINGS_MAX, &strings) < 0 || !strings.len ||
 	       memmem(strings.ptr, strings.len, text, strlen(text));
 }
 

@@ -1,6 +1,5 @@
 #include "proto/lib/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -37,7 +36,7 @@ int process_stat(pid_t pid, struct process_stat *out)
 		return errno == ENOENT ? -ESRCH : -errno;
 	text[len] = 0;
 
-	/* The name may hold anything, parentheses too. */
+	/* The name may contain any character, including parentheses. */
 	char *name = strchr(text, '('), *at = strrchr(text, ')');
 	if (!name || !at || at < name || !at[1])
 		return -EBADMSG;
@@ -62,49 +61,130 @@ int process_stat(pid_t pid, struct process_stat *out)
 	return 0;
 }
 
+int process_read(pid_t pid, const char *file, size_t max, struct buf *out)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
+
+	return file_read(path, max, out);
+}
+
+bool process_read_strings(pid_t pid, const char *file, size_t max, struct strv *out)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (process_read(pid, file, max, &text) < 0)
+		return false;
+	const char *start = buf_str(&text);
+	size_t end = text.len;
+
+	while (end && !start[end - 1])
+		end--;
+	/* A title is a single string padded with NULs. After several strings, extra NULs are empty
+	 * arguments, as in `--tools ""`, and one of those is kept. */
+	bool is_title = end + 1 < text.len && end == strlen(start);
+
+	end = is_title ? end : MIN(text.len, end + 2);
+	for (const char *at = start; at < start + end; at += strlen(at) + 1)
+		strv_add(out, at);
+	return is_title;
+}
+
+char *process_read_link(pid_t pid, const char *file)
+{
+	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
+	char target[PATH_MAX];
+	ssize_t len = readlink(path, target, sizeof target);
+
+	return len <= 0 ? NULL : xstrndup(target, (size_t)len);
+}
+
+char *process_read_field(pid_t pid, const char *file, const char *key)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	buf_byte(&text, '\n');
+	process_read(pid, file, MIB, &text);
+	const char *at = strstr(buf_str(&text), key);
+	return at ? xstrndup(at + strlen(key), strcspn(at + strlen(key), "\n")) : NULL;
+}
+
 char *process_directory(pid_t pid)
 {
 	static const char DELETED[] = " (deleted)";
-	char link[32], path[PATH_MAX];
+	char *path = process_read_link(pid, "cwd");
 
-	snprintf(link, sizeof link, "/proc/%d/cwd", pid);
-	ssize_t n = readlink(link, path, sizeof path);
-	if (n <= 0)
-		return NULL;
-	size_t len = (size_t)n, mark = strlen(DELETED);
-	if (len > mark && !memcmp(path + len - mark, DELETED, mark))
-		len -= mark;
-	return xstrndup(path, len);
-}
+	if (path && strlen(path) > strlen(DELETED)) {
+		char *suffix = path + strlen(path) - strlen(DELETED);
 
-/* The kernel lists a child under the thread that forked it. */
-static size_t list_children(pid_t pid, pid_t *out, size_t max)
-{
-	AUTO(freep) char *tasks = xasprintf("/proc/%d/task", pid);
-	DIR *threads = opendir(tasks);
-	size_t count = 0;
-
-	for (const struct dirent *t; threads && count < max && (t = readdir(threads));) {
-		AUTO(freep) char *path = xasprintf("%s/%s/children", tasks, t->d_name);
-		AUTO(buf_free) struct buf list = { 0 };
-
-		if (*t->d_name == '.' || file_read(path, MIB, &list) < 0)
-			continue;
-		for (char *at = buf_str(&list); count < max && *at; at += *at == ' ')
-			out[count++] = (pid_t)strtol(at, &at, 10);
+		if (streq(suffix, DELETED))
+			*suffix = 0;
 	}
-	if (threads)
-		closedir(threads);
-	return count;
+	return path;
 }
 
-size_t process_descendants(pid_t pid, pid_t *out, size_t max)
+static void add_pid(struct process_list *list, pid_t pid)
 {
-	size_t count = list_children(pid, out, max);
+	if (!(list->count & (list->count - 1))) /* the capacity is a power of two */
+		list->pids = xrealloc(list->pids, MAX(1, 2 * list->count) * sizeof pid);
+	list->pids[list->count++] = pid;
+}
 
-	for (size_t i = 0; i < count && count < max; i++)
-		count += list_children(out[i], out + count, max - count);
-	return count;
+static int list_numbered(const char *folder, struct process_list *out)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	int rc = file_list(folder, &names);
+
+	for (size_t i = 0; i < names.count; i++) {
+		pid_t pid = (pid_t)strtol(names.items[i], NULL, 10);
+
+		if (pid > 0)
+			add_pid(out, pid);
+	}
+	return rc;
+}
+
+int process_list_all(struct process_list *out)
+{
+	return list_numbered("/proc", out);
+}
+
+void process_list_threads(pid_t pid, struct process_list *out)
+{
+	AUTO(freep) char *folder = xasprintf("/proc/%d/task", pid);
+
+	list_numbered(folder, out);
+}
+
+void process_list_children(pid_t thread, struct process_list *out)
+{
+	AUTO(freep) char *file = xasprintf("task/%d/children", thread);
+	AUTO(buf_free) struct buf text = { 0 };
+	pid_t child;
+
+	if (process_read(thread, file, MIB, &text) < 0)
+		return;
+	for (char *at = buf_str(&text); (child = (pid_t)strtol(at, &at, 10)) > 0;)
+		add_pid(out, child);
+}
+
+void process_list_descendants(pid_t pid, size_t max, struct process_list *out)
+{
+	for (size_t next = out->count; out->count < max; pid = out->pids[next++]) {
+		AUTO(process_list_free) struct process_list threads = { 0 };
+
+		process_list_threads(pid, &threads);
+		for (size_t i = 0; i < threads.count && out->count < max; i++)
+			process_list_children(threads.pids[i], out);
+		if (next == out->count)
+			break;
+	}
+	out->count = MIN(out->count, max);
+}
+
+void process_list_free(struct process_list *list)
+{
+	free(list->pids);
+	*list = (struct process_list){ 0 };
 }
 
 int process_open_pid(pid_t pid)
@@ -162,10 +242,9 @@ void process_prefer_latency(void)
 
 bool process_shares_group(pid_t pid)
 {
-	AUTO(freep) char *path = xasprintf("/proc/%d/cgroup", pid);
 	AUTO(buf_free) struct buf theirs = { 0 }, ours = { 0 };
 
-	file_read(path, MIB, &theirs);
+	process_read(pid, "cgroup", MIB, &theirs);
 	file_read("/proc/self/cgroup", MIB, &ours);
 	return bytes_equal(buf_bytes(&theirs), buf_bytes(&ours));
 }

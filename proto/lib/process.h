@@ -1,10 +1,12 @@
-/* process.h: naming a process safely, and what /proc says of it. Failures are negative errnos. */
+/* process.h: identify a process safely, and read what /proc says of it. Functions that return an
+ * int return a negative errno on failure. */
 #pragma once
 #include <sys/types.h>
 
-#include "proto/lib/base.h"
+#include "proto/lib/buf.h"
+#include "proto/lib/strv.h"
 
-/* A pid alone may be reused; with its start time it names one process of this boot. */
+/* A pid alone may be reused. With its start time, it identifies one process of this boot. */
 struct process {
 	int32_t pid;
 	uint32_t reserved;
@@ -15,24 +17,50 @@ struct process_stat {
 	char name[64];
 	char state;
 	pid_t parent, session, foreground_group;
-	dev_t tty; /* its controlling terminal; 0 if it has none */
+	dev_t tty; /* the controlling terminal; 0 if there is none */
 	uint64_t start_ticks, cpu_ticks;
 	int wait_status; /* of a zombie */
 };
 
+/* Zero-initialised is empty. */
+struct process_list {
+	pid_t *pids;
+	size_t count;
+};
+
+enum { PROCESS_STRINGS_MAX = 4 * MIB }; /* a limit for reading cmdline and environ */
+
 int process_stat(pid_t pid, struct process_stat *out);
-/* Where it is, or was until that was deleted. The caller frees. NULL if unknown. */
+/* Append /proc/PID/FILE; -EFBIG past max bytes. */
+int process_read(pid_t pid, const char *file, size_t max, struct buf *out);
+/* Append the strings of "cmdline" or "environ". Returns true if the process has overwritten them
+ * with a title. This can block on the process's memory. */
+bool process_read_strings(pid_t pid, const char *file, size_t max, struct strv *out);
+
+/* The next three return a string that the caller frees, or NULL if it cannot be read. */
+char *process_read_link(pid_t pid, const char *file);
+/* The rest of the first line of /proc/PID/FILE after key. "\nKEY" matches the start of a line. */
+char *process_read_field(pid_t pid, const char *file, const char *key);
+/* The working directory, even if it has been deleted. */
 char *process_directory(pid_t pid);
-/* Up to max of its children, their children and so on, nearest first. Returns how many. */
-size_t process_descendants(pid_t pid, pid_t *out, size_t max);
-/* Both return a pidfd. process_open gives -ESRCH unless it is that very process. */
+
+/* These append to *out: every process; a process's threads; the children that one thread has
+ * forked; and a process's descendants, nearest first, until the list has max. */
+int process_list_all(struct process_list *out);
+void process_list_threads(pid_t pid, struct process_list *out);
+void process_list_children(pid_t thread, struct process_list *out);
+void process_list_descendants(pid_t pid, size_t max, struct process_list *out);
+void process_list_free(struct process_list *list);
+
+/* Both return a pidfd. process_open gives -ESRCH if the pid now belongs to another process. */
 int process_open_pid(pid_t pid);
 int process_open(struct process process);
 int process_signal(int pidfd, int signo);
-/* Ask the scheduler for short turns, which it starts sooner (Linux 6.12). Our share is the same. */
-void process_prefer_latency(void);
-/* True only when the process is known to have ended. */
+/* True only if the process is known to have ended. */
 bool process_gone(struct process process);
-/* Whether that process is in our control group; and whether it sees the mounts that we see. */
+/* Whether the process is in our control group, and whether it is in our mount namespace. */
 bool process_shares_group(pid_t pid);
 bool process_shares_mounts(pid_t pid);
+/* Ask the scheduler for short time slices, which it starts sooner (Linux 6.12). Our share of the
+ * CPU stays the same. */
+void process_prefer_latency(void);

@@ -8,7 +8,7 @@
 #include "padi/base/text.h"
 #include "proto/lib/file.h"
 
-enum { MEMBERS_MAX = 64, EMPTY_ARGUMENTS_MAX = 1, STRINGS_MAX = 4 * MIB };
+enum { MEMBERS_MAX = 64 };
 
 static int by_age(const void *left, const void *right)
 {
@@ -76,28 +76,6 @@ static void list_members(pid_t group, struct members *out)
 	qsort(out->items, out->count, sizeof *out->items, by_age);
 }
 
-bool identify_read_strings(pid_t pid, const char *file, struct strv *out)
-{
-	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
-	AUTO(buf_free) struct buf text = { 0 };
-
-	if (file_read(path, STRINGS_MAX, &text) < 0)
-		return false;
-	const char *start = buf_str(&text);
-	size_t end = text.len;
-
-	while (end && !start[end - 1])
-		end--;
-	/* A title is one string, and the rest is padding. After several, it is empty arguments,
-	 * such as that of `--tools ""`. */
-	bool is_title = end + 1 < text.len && end == strlen(start);
-
-	end = is_title ? end : MIN(text.len, end + 1 + EMPTY_ARGUMENTS_MAX);
-	for (const char *at = start; at < start + end; at += strlen(at) + 1)
-		strv_add(out, at);
-	return is_title;
-}
-
 static pid_t read_own_pid(pid_t pid)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/status", pid);
@@ -113,7 +91,7 @@ static void read_surroundings(struct identity *who)
 {
 	AUTO(strv_free) struct strv env = { 0 };
 
-	identify_read_strings(who->inner.pid, "environ", &env);
+	process_read_strings(who->inner.pid, "environ", PROCESS_STRINGS_MAX, &env);
 	for (size_t i = 0; i < env.count; i++) {
 		AUTO(freep) char *name = xstrndup(env.items[i], strcspn(env.items[i], "="));
 
@@ -157,7 +135,7 @@ void identify(pid_t group, struct identity *out)
 	for (size_t i = 0; i < members.count && launcher; i++) {
 		AUTO(strv_free) struct strv argv = { 0 };
 
-		identify_read_strings(members.items[i].pid, "cmdline", &argv);
+		process_read_strings(members.items[i].pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
 		struct invocation call = adapter_recognise(&argv, NULL);
 		if (!argv.count || !call.adapter)
 			continue;

@@ -22,7 +22,4 @@ void identify(pid_t group, struct identity *out);
 void identity_follow_date(struct identity *who);
 void identity_free(struct identity *who);
 
-/* Append the strings in a process's cmdline or environ. Returns whether it has written a title over
- * them. */
-bool identify_read_strings(pid_t pid, const char *file, struct strv *out);
 int64_t identify_start_time(struct process p);

@@ -108,7 +108,7 @@ void chain_read(struct process root, const struct identity *who, struct chain *o
 	for (size_t i = count; i-- > 0;) {
 		pid_t pid = ancestors[i].pid;
 		struct strv argv = { 0 };
-		bool is_retitled = identify_read_strings(pid, "cmdline", &argv);
+		bool is_retitled = process_read_strings(pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
 		/* A subshell has its parent's arguments. */
 		bool is_nested = pid != root.pid && chain_is_interactive_shell(&argv) &&
 		                 !strv_same(&argv, &above);
@@ -124,7 +124,8 @@ void chain_read(struct process root, const struct identity *who, struct chain *o
 				out->parent = i + 1 < count ? ancestors[i + 1].pid : 0;
 				out->argv = strv_copy(&argv);
 				out->is_retitled = is_retitled;
-				identify_read_strings(pid, "environ", &out->env);
+				process_read_strings(pid, "environ", PROCESS_STRINGS_MAX,
+				                     &out->env);
 			} else if (code) {
 				strv_add(&out->code, code);
 			}

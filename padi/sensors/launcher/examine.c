@@ -91,7 +91,7 @@ static void keep_known_variables(struct context *x)
 {
 	AUTO(strv_free) struct strv given = { 0 };
 
-	identify_read_strings(x->e->root.pid, "environ", &given);
+	process_read_strings(x->e->root.pid, "environ", PROCESS_STRINGS_MAX, &given);
 	for (size_t i = 0; i < x->chain.env.count; i++) {
 		const char *variable = x->chain.env.items[i];
 		AUTO(freep) char *name = name_of(variable);

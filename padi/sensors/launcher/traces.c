@@ -114,7 +114,7 @@ static char *find_replaced(const struct search *s, const char *directory)
 	const char *named = env_get(&s->chain->env, "_"), *path = env_get(&s->chain->env, "PATH");
 	AUTO(strv_free) struct strv parent_env = { 0 };
 
-	identify_read_strings(s->chain->parent, "environ", &parent_env);
+	process_read_strings(s->chain->parent, "environ", PROCESS_STRINGS_MAX, &parent_env);
 	if (named && !same_text(named, env_get(&parent_env, "_")) &&
 	    !chain_is_runner(basename(named)) && !word_in(basename(named), COMMAND_SHELLS)) {
 		AUTO(freep) char *file = program_find(named, path, directory);
