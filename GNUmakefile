@@ -77,7 +77,9 @@ $(BUILD)/lib/%.a:
 	$(call quietly,AR) $(AR) qcs $@ $^
 
 libs = $(patsubst %,$(BUILD)/lib/%.a,$1)
-$(BUILD)/bin/kolu: $(BUILD)/obj/clients/cli/main.o $(call libs,cli proto)
+# Nothing refers to a command by name, so each is linked as an object (clients/common/command.h).
+COMMANDS := $(call objects,clients/cli/commands)
+$(BUILD)/bin/kolu: $(BUILD)/obj/clients/cli/main.o $(COMMANDS) $(call libs,cli proto)
 $(BUILD)/bin/padi: $(BUILD)/obj/padi/main.o $(call libs,padi proto)
 $(BUILD)/bin/kaval: $(BUILD)/obj/kaval/main.o $(call libs,kaval vt proto)
 $(BUILD)/bin/kaval-keeper: $(BUILD)/obj/kaval/keeper/main.o $(call libs,keeper proto)

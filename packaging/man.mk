@@ -6,7 +6,7 @@ completions: $(addprefix $(BUILD)/completions/,kolu.bash _kolu kolu.fish)
 test-programs: man completions
 
 $(BUILD)/gen/manual: $(BUILD)/obj/clients/manual/main.o $(call objects,clients/manual) \
-		$(call libs,cli proto) $(BUILD)/gen/build_id.o
+		$(COMMANDS) $(call libs,cli proto) $(BUILD)/gen/build_id.o
 	$(call quietly,LD) $(LINK) -o $@ $^ $(PACKAGE_LIBS)
 
 # kolu.1 is written last, and so stands for all the pages.

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "clients/cli/output.h"
+#include "clients/common/output.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
 #include "proto/keeper/packet.h"

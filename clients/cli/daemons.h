@@ -1,6 +1,6 @@
 /* daemons.h: what runs under a state root. It uses only what no version changes. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 enum { DAEMONS_ANSWER_MS = 2000 }; /* for one that should be serving already */
 enum { BUILD_SIZE = 65 };

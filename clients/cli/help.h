@@ -1,6 +1,6 @@
 /* help.h: the help pages, made from the rows of the commands. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 void help_overview(struct buf *out);
 void help_command(const struct command *c, struct buf *out);

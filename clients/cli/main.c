@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
 #include "clients/cli/help.h"
-#include "clients/cli/output.h"
 #include "clients/cli/own_terminal.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/fd.h"
 
@@ -55,14 +55,35 @@ static int hand_over(const struct invocation *in, struct error *err)
 	return endpoint_hand_over(&in->endpoint, &words, err);
 }
 
+/* For a command without a run function. A change first resolves the word to an id, as the word
+ * might name another terminal by the time of a retry. */
+static int call_verb(struct invocation *in, struct error *err)
+{
+	const struct command *c = in->command;
+	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+	const char *id = in->words.count ? in->words.items[0] : NULL;
+
+	if ((c->pack && c->pack(in, &args, err) < 0) ||
+	    (c->id & ID_MODIFIED && link_call_on(&in->padi, VERB_GET, id, &terminal, err) < 0))
+		return -1;
+	pack_exact(&args, "id", terminal.body ? result_id(terminal.body) : id);
+	if (link_call(&in->padi, c->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
+		return -1;
+	if (flag_value(in, "json") || !c->print)
+		output_json(reply.body);
+	else
+		c->print(in, reply.body);
+	return 0;
+}
+
 static int dispatch(int argc, char **argv, struct invocation *in, struct error *err)
 {
 	if (arguments_parse(argc, argv, in, err) < 0) {
 		output_complaint("%s", err->message);
 		return in->command ? MAX(in->command->usage_status, 1) : 1;
 	}
-	/* `run` may exec a program, which must find the signals as we did. */
-	if (in->command != &command_run) {
+	if (!in->command || !in->command->keeps_signals) {
 		signal(SIGPIPE, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child's status can be had */
 		output_on_interrupt(bytes_of(""));
@@ -79,8 +100,10 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	in->padi.on_wait = output_wait;
 	if (own_terminal_correct(in, err) < 0)
 		return -1;
-	int status = in->command->on_its_machine ? hand_over(in, err) : ENDPOINT_HERE;
-	return status == ENDPOINT_HERE ? in->command->run(in, err) : status;
+	int status = in->command->runs_on_host ? hand_over(in, err) : ENDPOINT_HERE;
+	if (status != ENDPOINT_HERE)
+		return status;
+	return in->command->run ? in->command->run(in, err) : call_verb(in, err);
 }
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/process.h"
 
@@ -13,12 +13,6 @@ enum {
 	ANCESTORS_MAX = 64,
 	PAIRING_MS = 3000, /* for padi to find the conversation of a first prompt */
 	POLL_MS = 50,
-};
-
-/* Those whose first word, or for kill any word, is a terminal that they change. */
-static const struct command *const CHANGING[] = {
-	&command_ask,    &command_detach, &command_exec, &command_kill,  &command_pin,
-	&command_rename, &command_resize, &command_send, &command_sleep, &command_unpin,
 };
 
 static bool is_codex_daemon(pid_t pid)
@@ -81,11 +75,10 @@ static int find_own(struct link *padi, char **out, struct error *err)
 
 static bool changes_terminal(const struct invocation *in, const char *id)
 {
-	for (size_t i = 0; i < COUNT(CHANGING); i++)
-		if (in->command == CHANGING[i] && in->words.count)
-			return in->command == &command_kill ? strv_has(&in->words, id)
-			                                    : streq(in->words.items[0], id);
-	return false;
+	if (!(in->command->id & ID_MODIFIED))
+		return false;
+	return streq(in->command->words.usage, "ID...") ? strv_has(&in->words, id)
+	                                                : streq(in->words.items[0], id);
 }
 
 int own_terminal_correct(struct invocation *in, struct error *err)
@@ -98,7 +91,7 @@ int own_terminal_correct(struct invocation *in, struct error *err)
 	bool is_parent = parent && streq(parent, inherited);
 	bool is_target = changes_terminal(in, inherited);
 	bool may_ignore_self = flag_value(in, "ignore-self") ||
-	                       (in->command == &command_surface && in->words.count &&
+	                       (streq(in->command->name, "surface") && in->words.count &&
 	                        streq(in->words.items[0], "watch_open"));
 
 	if ((!is_parent && !is_target && !may_ignore_self) || !is_under_codex_daemon())

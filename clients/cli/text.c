@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 

@@ -1,7 +1,7 @@
 /* text.h: the text that a command types, from the words after its ID, from --file, or from stdin.
  */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* How many of the three were given. Stdin counts if it is a pipe or a file. */
 int text_count_sources(const struct invocation *in);

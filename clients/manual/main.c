@@ -1,8 +1,8 @@
 /* Write the man pages into a folder: kolu's, and one for each verb and each daemon. */
 #include <stdio.h>
 
-#include "clients/cli/command.h"
 #include "clients/cli/surface/input.h"
+#include "clients/common/command.h"
 #include "clients/manual/roff.h"
 #include "clients/surface/tool.h"
 
@@ -95,17 +95,17 @@ static void write_verb(const char *name, const struct command *c, struct buf *ou
 {
 	roff_begin(out, name, c->summary);
 	buf_puts(out, ".SH SYNOPSIS\n");
-	roff_line(out, "`kolu %s` [FLAGS]%s%s", c->name, c->words ? " " : "",
-	          c->words ? c->words : "");
+	roff_line(out, "`kolu %s` [FLAGS]%s%s", c->name, c->words.usage ? " " : "",
+	          c->words.usage ? c->words.usage : "");
 	buf_puts(out, ".SH DESCRIPTION\n");
 	roff_line(out, "%s.", c->summary);
 	if (c->details)
 		roff_line(out, "%s", c->details);
-	if (c->words && strstr(c->words, "ID"))
+	if (c->words.usage && strstr(c->words.usage, "ID"))
 		roff_line(out, "ID is a terminal's name, or any unique prefix of its id.");
 	buf_puts(out, ".SH OPTIONS\n");
 	add_flags(out, c->flags);
-	add_flags(out, common_flags);
+	add_flags(out, command_common_flags);
 	if (streq(c->name, "surface")) {
 		buf_puts(out, ".SH TOOLS\n");
 		for (enum verb_id id = 0; id < VERBS; id++)
@@ -131,16 +131,15 @@ static void write_overview(struct buf *out)
 	roff_line(out, "stdout carries data only; trailers and errors go to stderr. Times are "
 	               "milliseconds. After `--`, every word is data.");
 	buf_puts(out, ".SH VERBS\n");
-	for (const struct command_group *g = command_groups; g->title; g++) {
-		buf_printf(out, ".SS %s\n", g->title);
-		for (const struct command *const *c = g->commands; *c; c++) {
-			AUTO(freep) char *page = xasprintf("`kolu-%s`(1)", (*c)->name);
+	for (size_t i = 0; command_at(i); i++) {
+		AUTO(freep) char *page = xasprintf("`kolu-%s`(1)", command_at(i)->name);
 
-			roff_item(out, page, (*c)->summary);
-		}
+		if (command_group_title(i))
+			buf_printf(out, ".SS %s\n", command_group_title(i));
+		roff_item(out, page, command_at(i)->summary);
 	}
 	buf_puts(out, ".SH OPTIONS\n");
-	add_flags(out, common_flags);
+	add_flags(out, command_common_flags);
 	add_entries(out, "EXIT STATUS", STATUSES);
 	buf_puts(out, ".PP\n");
 	roff_line(out, "A verb that has others says so on its own page.");

@@ -4,8 +4,8 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/web/bridge.h"
 #include "clients/web/codes.h"
 #include "clients/web/http_limits.h"
@@ -126,7 +126,7 @@ static int run(int argc, char **argv, struct invocation *in, struct error *err)
 {
 	if (arguments_parse(argc, argv, in, err) < 0)
 		return -1;
-	if (in->command != &command_web || flag_value(in, "help") || flag_value(in, "version"))
+	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
 		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu web`; see `kolu web --help`");
 	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),

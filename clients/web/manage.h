@@ -1,6 +1,6 @@
 /* manage.h: the forms of `kolu web` that serve nothing: url, enrol, logins and revoke. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* The vault is open. */
 int manage_run(const struct invocation *in, struct error *err);

@@ -4,8 +4,8 @@
 #include <event2/keyvalq_struct.h>
 #include <stdarg.h>
 
-#include "clients/cli/output.h"
 #include "clients/common/json.h"
+#include "clients/common/output.h"
 #include "clients/web/http_limits.h"
 
 /* xterm.js writes style sheets and attributes. No style can reach out, as images and fonts cannot.

@@ -1,6 +1,6 @@
 #include "clients/web/routes.h"
 
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "clients/remote/hosts.h"
 #include "clients/remote/ssh.h"
 #include "clients/web/assets.h"

@@ -34,7 +34,8 @@ $(BUILD)/lib/web.a: $(call objects,clients/web)
 $(BUILD)/obj/clients/web/assets.o: $(PAGE_ARCHIVE)
 $(BUILD)/obj/clients/web/assets.o $(BUILD)/tidy/clients/web/assets: \
 	private SOURCE_FLAGS += -DPAGE_ARCHIVE='"$(PAGE_ARCHIVE)"'
-$(BUILD)/bin/kolu-web: $(BUILD)/obj/clients/web/main.o $(call libs,web cli proto)
+$(BUILD)/bin/kolu-web: $(BUILD)/obj/clients/web/main.o $(BUILD)/obj/clients/cli/commands/web.o \
+	$(call libs,web cli proto)
 $(BUILD)/bin/kolu-web: private PACKAGE_LIBS = $(WEB_LIBS)
 
 ifneq ($(or $(wildcard packaging/page.msgpack),$(and $(shell command -v node),$(shell command -v npm))),)

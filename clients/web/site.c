@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/web/listener.h"
 #include "clients/web/origins.h"
 #include "proto/config/config.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/socket.h>
 
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* Zero-initialised is empty. */
 struct site {

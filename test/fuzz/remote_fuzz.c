@@ -1,7 +1,7 @@
 /* Any bytes as what a host says, as the list of hosts, and as a program to be bundled. */
 #include <errno.h>
 
-#include "clients/cli/sanitize.h"
+#include "clients/common/sanitize.h"
 #include "clients/remote/bundle/elf.h"
 #include "clients/remote/diagnose.h"
 #include "clients/remote/greeting.h"

@@ -1,7 +1,7 @@
 /* Any bytes as a table of TCP sockets, a duration and a list of states. */
 #include <assert.h>
 
-#include "clients/cli/duration.h"
+#include "clients/common/duration.h"
 #include "padi/sensors/ports/listeners.h"
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/text.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
@@ -125,11 +125,11 @@ static int run(struct invocation *in, struct error *err)
 	return status_of(reply.body);
 }
 
-const struct command command_ask = {
+COMMAND(ask) = {
 	.name = "ask",
-	.words = "ID [TEXT...]",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_AGENTS, 10 },
+	.words = { "ID [TEXT...]", .min = 1, .max = WORDS_ANY },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Prompt an agent, wait for that turn, and print its reply",
 	.details = "The prompt comes from the words, --file or piped stdin. A working agent "
 	           "finishes first.\n"

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/viewer/viewer.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 
 static int run(struct invocation *in, struct error *err)
 {
@@ -36,17 +36,17 @@ static int run(struct invocation *in, struct error *err)
 	return status;
 }
 
-const struct command command_attach = {
+COMMAND(attach) = {
 	.name = "attach",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_TERMINALS, 40 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_ACTIVE,
 	.summary = "Show a terminal in this window, and type into it",
 	.details = "At the start of a line, ~. detaches, ~~ types a tilde and ~? lists these.\n"
 	           "Exits 0 on detaching, else with the program's status.",
 	.example = "kolu attach build",
-	.flags = FLAGS(
-	        { "read-only", NULL, "watch: no key is sent, and the size is left alone", false },
-	        { "escape", "CHAR", "use this in place of the tilde", false }),
+	.flags = FLAGS({ "read-only", NULL, "watch: no key is sent, and the size is left alone",
+	                 false },
+	               { "escape", "CHAR", "use this in place of the tilde", false }),
 	.run = run,
 };

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
 #include "clients/common/json.h"
+#include "clients/common/output.h"
 #include "proto/advice/never.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
@@ -192,11 +192,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_brain = {
+COMMAND(brain) = {
 	.name = "brain",
-	.words = "ACTION [ID] [NUMBER]",
-	.min_words = 1,
-	.max_words = 3,
+	.order = { GROUP_AGENTS, 90 },
+	.words = { "ACTION [ID] [NUMBER]", .min = 1, .max = 3 },
 	.summary = "Get advice on a terminal from a committee of models that cannot type",
 	.details =
 	        "watch ID --goal TEXT    start advice; without --goal, read the screen again\n"

@@ -1,9 +1,9 @@
 /* The scripts are thin: at each Tab they run this verb with --line. Its answer is a line that names
  * a kind, and then a candidate a line. Scripts outlive upgrades, so that never changes. */
-#include "clients/cli/arguments.h"
 #include "clients/cli/completion/offer.h"
 #include "clients/cli/completion/typed.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/embed.h"
 
 EMBED(completion_bash, "clients/cli/completion/kolu.bash");
@@ -72,11 +72,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_completion = {
+COMMAND(completion) = {
 	.name = "completion",
-	.words = "SHELL",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_DAEMONS, 70 },
+	.words = { "SHELL", .min = 1, .max = 1 },
 	.summary = "Print the Tab completion for bash, zsh or fish",
 	.details = "It completes verbs, flags, values, and the names and ids of terminals.",
 	.example = "source <(kolu completion bash)",

@@ -1,6 +1,6 @@
-#include "clients/cli/arguments.h"
 #include "clients/cli/login.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/worktree_name.h"
 
@@ -144,28 +144,28 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_create = {
+COMMAND(create) = {
 	.name = "create",
-	.words = "[-- COMMAND...]",
-	.max_words = WORDS_ANY,
+	.order = { GROUP_TERMINALS, 20 },
+	.words = { "[-- COMMAND...]", .max = WORDS_ANY },
 	.summary = "Start a terminal in the background, and print its id",
 	.details = "It runs your shell. COMMAND is run at the first prompt, as if typed, so the\n"
 	           "terminal outlives it. Exactly one of --toplevel and --parent is required.",
 	.example = "id=$(kolu create --toplevel --name build -- make -j8)",
-	.flags = FLAGS(
-	        { "toplevel", NULL, "give it no parent", false },
-	        { "parent", "ID", "make it a split of that terminal", false },
-	        { "cwd", "DIR", "start there (default: here)", false },
-	        { "worktree", "NAME",
-	          "start in a new git worktree, on branch NAME: a remote's, or new", false },
-	        { "repo", "PATH", "the repository of that worktree (default: here)", false },
-	        { "base", "REF", "where that branch starts (default: origin's default branch)",
-	          false },
-	        { "name", "NAME", "a unique name, to use in place of the id", false },
-	        { "intent", "TEXT", "what it is for", false },
-	        { "size", "COLSxROWS", "default 80x24", false },
-	        { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
-	        { "no-shell", NULL, "run COMMAND directly; the terminal ends with it", false },
-	        JSON_FLAG),
+	.flags = FLAGS({ "toplevel", NULL, "give it no parent", false },
+	               { "parent", "ID", "make it a split of that terminal", false },
+	               { "cwd", "DIR", "start there (default: here)", false },
+	               { "worktree", "NAME",
+	                 "start in a new git worktree, on branch NAME: a remote's, or new", false },
+	               { "repo", "PATH", "the repository of that worktree (default: here)", false },
+	               { "base", "REF",
+	                 "where that branch starts (default: origin's default branch)", false },
+	               { "name", "NAME", "a unique name, to use in place of the id", false },
+	               { "intent", "TEXT", "what it is for", false },
+	               { "size", "COLSxROWS", "default 80x24", false },
+	               { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
+	               { "no-shell", NULL, "run COMMAND directly; the terminal ends with it",
+	                 false },
+	               JSON_FLAG),
 	.run = run,
 };

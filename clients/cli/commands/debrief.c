@@ -1,5 +1,5 @@
-#include "clients/cli/arguments.h"
 #include "clients/cli/commands/wait.h"
+#include "clients/common/arguments.h"
 
 enum { QUIET_MS = 15000, TAIL_LINES = 40 };
 
@@ -17,11 +17,10 @@ static int run(struct invocation *in, struct error *err)
 	return wait_perform(in, "awaiting,waiting", &args, err);
 }
 
-const struct command command_debrief = {
+COMMAND(debrief) = {
 	.name = "debrief",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_AGENTS, 20 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Wait until an agent has stopped and gone quiet, then print its screen",
 	.details = "The same as `wait --until awaiting,waiting --settled QUIET --snapshot TAIL`.",
 	.example = "kolu debrief worker --quiet 3s",

@@ -1,6 +1,6 @@
-#include "clients/cli/arguments.h"
 #include "clients/cli/doctor/checks.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 
 static int run(struct invocation *in, struct error *err)
 {
@@ -33,13 +33,14 @@ static int run(struct invocation *in, struct error *err)
 	return f.problems > 0;
 }
 
-const struct command command_doctor = {
+COMMAND(doctor) = {
 	.name = "doctor",
+	.order = { GROUP_DAEMONS, 50 },
 	.summary = "Check the installation, and say how to mend what is wrong",
 	.details = "It changes and starts nothing. Exits 1 if it finds a problem; a note is only "
 	           "advice.",
 	.example = "kolu doctor",
 	.flags = FLAGS(JSON_FLAG),
-	.on_its_machine = true,
+	.runs_on_host = true,
 	.run = run,
 };

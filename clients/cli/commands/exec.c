@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
-#include "clients/cli/sanitize.h"
 #include "clients/cli/text.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
+#include "clients/common/sanitize.h"
 #include "proto/lib/id.h"
 
 enum { EXIT_EXEC_TIMEOUT = 124, EXIT_EXEC_FAILED = 125, OUTPUT_MIB = 64 };
@@ -106,11 +106,11 @@ static int run(struct invocation *in, struct error *err)
 	return status < 0 ? EXIT_EXEC_FAILED : status;
 }
 
-const struct command command_exec = {
+COMMAND(exec) = {
 	.name = "exec",
-	.words = "ID -- COMMAND...",
-	.min_words = 2,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_IO, 20 },
+	.words = { "ID -- COMMAND...", .min = 2, .max = WORDS_ANY },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Run a command at a shell's prompt, and print just its output",
 	.details =
 	        "The shell is bash, zsh or fish, and keeps any change of directory or variables.\n"

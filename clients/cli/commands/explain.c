@@ -1,7 +1,7 @@
-#include "clients/cli/arguments.h"
-#include "clients/cli/duration.h"
-#include "clients/cli/output.h"
 #include "clients/cli/table.h"
+#include "clients/common/arguments.h"
+#include "clients/common/duration.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 
@@ -81,11 +81,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_explain = {
+COMMAND(explain) = {
 	.name = "explain",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_AGENTS, 50 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Say why a terminal's agent state is what it is",
 	.details = "Prints the verdict, then what each source of evidence says.",
 	.example = "kolu explain reviewer",

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/verbs/pattern.h"
 
 enum { DEFAULT_MATCHES = 10000, MATCHES_MAX = 100000, BYTES_MAX = 128 * MIB };
@@ -71,11 +71,10 @@ static int run(struct invocation *in, struct error *err)
 	return !count;
 }
 
-const struct command command_grep = {
+COMMAND(grep) = {
 	.name = "grep",
-	.words = "RE [ID...]",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_IO, 70 },
+	.words = { "RE [ID...]", .min = 1, .max = WORDS_ANY },
 	.summary = "Search the history and screens of all terminals",
 	.details =
 	        "RE is a PCRE2 pattern. Prints ID8:LINE:text, where LINE counts as in `snapshot`.\n"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/remote/census.h"
 #include "clients/remote/hint.h"
 #include "clients/remote/hosts.h"
@@ -163,11 +163,10 @@ static int run(struct invocation *in, struct error *err)
 	return FAIL(err, ERR_USAGE, "usage: kolu host add HOST | rm HOST | ls");
 }
 
-const struct command command_host = {
+COMMAND(host) = {
 	.name = "host",
-	.words = "add HOST | rm HOST | ls",
-	.min_words = 1,
-	.max_words = 2,
+	.order = { GROUP_REMOTE, 20 },
+	.words = { "add HOST | rm HOST | ls", .min = 1, .max = 2 },
 	.summary = "Keep a list of hosts, and see how all of them are doing",
 	.details =
 	        "HOST is an alias from your ssh config, or user@host. add copies kolu there. rm\n"

@@ -1,8 +1,8 @@
-#include "clients/cli/arguments.h"
-#include "clients/cli/duration.h"
-#include "clients/cli/output.h"
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
+#include "clients/common/arguments.h"
+#include "clients/common/duration.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 
 static void add_row(struct table *table, value *awaiting)
@@ -52,8 +52,9 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_inbox = {
+COMMAND(inbox) = {
 	.name = "inbox",
+	.order = { GROUP_AGENTS, 30 },
 	.summary = "List the agents that await a person, and their questions",
 	.details = "The one that has waited longest comes first.",
 	.example = "kolu attach \"$(kolu inbox --json | jq -r '.[0].id')\"",

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/utf8.h"
 
 enum column { ID, STATE, REPO, PR, AGENT, FOREGROUND, NAME, COLUMNS };
@@ -104,8 +104,9 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_ls = {
+COMMAND(ls) = {
 	.name = "ls",
+	.order = { GROUP_TERMINALS, 30 },
 	.summary = "List the terminals",
 	.details = "One that has exited is hidden, unless it ran without a shell and failed.",
 	.example = "kolu ls --json | jq -r '.[].cwd'",

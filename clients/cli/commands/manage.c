@@ -1,8 +1,8 @@
 /* The verbs that change terminals and print no data. */
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 
 /* The id is resolved first: after a rename, a retry might find another by that word. */
@@ -178,11 +178,11 @@ static int run_rename(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_kill = {
+COMMAND(kill) = {
 	.name = "kill",
-	.words = "ID...",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_TERMINALS, 80 },
+	.words = { "ID...", .min = 1, .max = WORDS_ANY },
+	.id = ID_MODIFIED,
 	.summary = "End terminals and remove them",
 	.details = "Their processes get a hang-up, and those still there after 2 s are killed.\n"
 	           "If any ID names no terminal, none is ended.",
@@ -191,22 +191,22 @@ const struct command command_kill = {
 	.run = run_kill,
 };
 
-const struct command command_detach = {
+COMMAND(detach) = {
 	.name = "detach",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_TERMINALS, 50 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Detach every viewer of a terminal, which goes on running",
 	.example = "kolu detach \"$KAVAL_TERMINAL_ID\"    # from inside it",
 	.flags = FLAGS(JSON_FLAG),
 	.run = run_detach,
 };
 
-const struct command command_resize = {
+COMMAND(resize) = {
 	.name = "resize",
-	.words = "ID COLSxROWS",
-	.min_words = 2,
-	.max_words = 2,
+	.order = { GROUP_TERMINALS, 60 },
+	.words = { "ID COLSxROWS", .min = 2, .max = 2 },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Set a terminal's size",
 	.details = "It stays until a viewer attaches or types.",
 	.example = "kolu resize build 120x40",
@@ -214,11 +214,11 @@ const struct command command_resize = {
 	.run = run_resize,
 };
 
-const struct command command_rename = {
+COMMAND(rename) = {
 	.name = "rename",
-	.words = "ID NAME",
-	.min_words = 2,
-	.max_words = 2,
+	.order = { GROUP_TERMINALS, 70 },
+	.words = { "ID NAME", .min = 2, .max = 2 },
+	.id = ID_MODIFIED,
 	.summary = "Give a terminal a name, to use in place of its id",
 	.example = "kolu rename 3f2a build",
 	.flags = FLAGS(JSON_FLAG),

@@ -1,4 +1,4 @@
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "clients/mcp/fit.h"
 #include "proto/endpoint/launch.h"
 
@@ -17,8 +17,9 @@ static int run(struct invocation *in, struct error *err)
 	return launch_become(argv.items[0], argv.items, err);
 }
 
-const struct command command_mcp = {
+COMMAND(mcp) = {
 	.name = "mcp",
+	.order = { GROUP_AGENTS, 70 },
 	.summary = "Serve the terminals to an agent, by the Model Context Protocol",
 	.details = "Speaks on stdin and stdout. `kolu surface` has the same tools for a shell.",
 	.example = "claude mcp add --scope user kolu -- kolu mcp",

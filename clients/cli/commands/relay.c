@@ -1,6 +1,6 @@
 #include "clients/remote/relay/relay.h"
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/greeting.h"
 #include "proto/lib/file.h"
@@ -53,12 +53,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_relay = {
+COMMAND(relay) = {
 	.name = "relay",
-	.words = "REQUEST [WORD...]",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
-	.words_end_flags = true,
+	.order = { GROUP_REMOTE, 30 },
+	.words = { "REQUEST [WORD...]", .min = 1, .max = WORDS_ANY, .end_flags = true },
 	.summary = "Be the far end of --host",
 	.details = "ssh runs this for you. Only `pack [DIR]` is for people: it writes the bundle "
 	           "that\n"

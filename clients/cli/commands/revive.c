@@ -1,8 +1,8 @@
 /* The verbs that put terminals away and bring them back. */
-#include "clients/cli/arguments.h"
 #include "clients/cli/login.h"
-#include "clients/cli/output.h"
 #include "clients/cli/summary.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 
 static int call_on_word(struct invocation *in, enum verb_id verb, struct pack *args,
                         struct message *reply, struct error *err)
@@ -101,18 +101,18 @@ static int run_pin(struct invocation *in, struct error *err)
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
-	pack_bool(&args, "pinned", in->command == &command_pin);
+	pack_bool(&args, "pinned", streq(in->command->name, "pin"));
 	if (call_on_word(in, VERB_PIN, &args, &reply, err) < 0)
 		return -1;
 	output_trailer(in, "%sned %.8s", in->command->name, result_id(reply.body));
 	return 0;
 }
 
-const struct command command_sleep = {
+COMMAND(sleep) = {
 	.name = "sleep",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_RESTORE, 10 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "End a terminal's processes, but keep it to wake later",
 	.details =
 	        "Its record, history and last screen stay, and so does the way back to its agent.",
@@ -121,11 +121,11 @@ const struct command command_sleep = {
 	.run = run_sleep,
 };
 
-const struct command command_wake = {
+COMMAND(wake) = {
 	.name = "wake",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_RESTORE, 20 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_INACTIVE,
 	.summary = "Bring back a sleeping, parked or exited terminal, or a killed agent",
 	.details = "It gets a shell in its directory. An agent that ran there returns to its\n"
 	           "conversation, with its flags. No other command is run again.",
@@ -134,8 +134,9 @@ const struct command command_wake = {
 	.run = run_wake,
 };
 
-const struct command command_restore = {
+COMMAND(restore) = {
 	.name = "restore",
+	.order = { GROUP_RESTORE, 30 },
 	.summary = "Wake all that a reboot or a kill has parked, and print their ids",
 	.details = "Pinned terminals that have exited come back too. Sleeping ones sleep on.",
 	.example = "kolu restore",
@@ -143,11 +144,11 @@ const struct command command_restore = {
 	.run = run_restore,
 };
 
-const struct command command_pin = {
+COMMAND(pin) = {
 	.name = "pin",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_RESTORE, 40 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_MODIFIED,
 	.summary = "Say that a terminal should exist",
 	.details =
 	        "If it exits it keeps its record and its name, and `kolu restore` brings it back.",
@@ -156,11 +157,11 @@ const struct command command_pin = {
 	.run = run_pin,
 };
 
-const struct command command_unpin = {
+COMMAND(unpin) = {
 	.name = "unpin",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_RESTORE, 50 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_MODIFIED,
 	.summary = "Let a terminal go when it exits",
 	.example = "kolu unpin supervisor",
 	.flags = FLAGS(JSON_FLAG),

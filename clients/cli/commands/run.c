@@ -4,9 +4,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/viewer/viewer.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/fd.h"
 
 enum { PATIENCE_MS = 4000, TRIES = 3 };
@@ -195,18 +195,18 @@ static int run(struct invocation *in, struct error *err)
 	return exec_plainly(&in->words);
 }
 
-const struct command command_run = {
+COMMAND(run) = {
 	.name = "run",
-	.words = "[--] [COMMAND...]",
-	.max_words = WORDS_ANY,
-	.words_end_flags = true,
+	.order = { GROUP_TERMINALS, 10 },
+	.words = { "[--] [COMMAND...]", .max = WORDS_ANY, .end_flags = true },
 	.summary = "Run a program here, so that it outlives this window",
 	.details = "It looks and exits as it would without kolu. Closing the window detaches it, "
 	           "and the\n"
 	           "same command in the same directory brings it back. The default is your shell.",
 	.example = "kolu run vim notes.txt",
-	.flags =
-	        FLAGS({ "name", "NAME", "return to the terminal of this name, or start it", false },
-	              { "new", NULL, "start another, even if one is detached", false }),
+	.flags = FLAGS({ "name", "NAME", "return to the terminal of this name, or start it",
+	                 false },
+	               { "new", NULL, "start another, even if one is detached", false }),
+	.keeps_signals = true,
 	.run = run,
 };

@@ -1,8 +1,8 @@
 /* The two verbs that read a screen. */
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 
 static int read_screen(struct invocation *in, enum verb_id verb, const char *limit,
                        struct pack *args, struct error *err)
@@ -40,11 +40,10 @@ static int run_history(struct invocation *in, struct error *err)
 	return read_screen(in, VERB_SCROLLBACK, "lines", &args, err);
 }
 
-const struct command command_snapshot = {
+COMMAND(snapshot) = {
 	.name = "snapshot",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_IO, 40 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Print a terminal's history and screen as text",
 	.example = "kolu snapshot build --tail 20",
 	.flags = FLAGS({ "tail", "N", "drop the blank rows at the end, then keep N lines", false },
@@ -54,11 +53,10 @@ const struct command command_snapshot = {
 	.run = run_snapshot,
 };
 
-const struct command command_history = {
+COMMAND(history) = {
 	.name = "history",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_IO, 50 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Print the rows above the screen, oldest first, with their colours",
 	.example = "kolu history build --lines 500 | less -R",
 	.flags = FLAGS({ "lines", "N", "only the N nearest the screen", false }, JSON_FLAG),

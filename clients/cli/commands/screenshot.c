@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/common/picture.h"
 #include "proto/lib/fd.h"
 
@@ -62,11 +62,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_screenshot = {
+COMMAND(screenshot) = {
 	.name = "screenshot",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_IO, 60 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Draw a terminal's screen as a PNG",
 	.details = "KOLU_SCREENSHOT_FONT names a font family to use before DejaVu Sans Mono.",
 	.example = "kolu screenshot build --lines 30 -o build.png",

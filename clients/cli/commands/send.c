@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/text.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/keys/names.h"
 #include "proto/lib/id.h"
 
@@ -92,24 +92,24 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_send = {
+COMMAND(send) = {
 	.name = "send",
-	.words = "ID [TEXT...]",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_IO, 10 },
+	.words = { "ID [TEXT...]", .min = 1, .max = WORDS_ANY },
+	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Type text or keys into a terminal",
 	.details =
 	        "The text comes from the words, --file or piped stdin. Only --submit adds Enter.\n"
 	        "Text from a file or with several lines goes as a paste, if the program takes "
 	        "those.",
 	.example = "kolu send build --submit 'make test'",
-	.flags = FLAGS(
-	        { "key", "KEY", "Enter, Tab, Escape, Up, F5, C-c, M-x and the like", true },
-	        { "file", "FILE", "send this file's content", false },
-	        { "submit", NULL, "then press Enter; refused in a dialog or on a person's line",
-	          false },
-	        { "if-screen", "HASH", "only if the screen is as `snapshot --json` saw it", false },
-	        { "paste", NULL, "always send it as a bracketed paste", false },
-	        { "no-paste", NULL, "never do", false }, JSON_FLAG),
+	.flags = FLAGS({ "key", "KEY", "Enter, Tab, Escape, Up, F5, C-c, M-x and the like", true },
+	               { "file", "FILE", "send this file's content", false },
+	               { "submit", NULL,
+	                 "then press Enter; refused in a dialog or on a person's line", false },
+	               { "if-screen", "HASH", "only if the screen is as `snapshot --json` saw it",
+	                 false },
+	               { "paste", NULL, "always send it as a bracketed paste", false },
+	               { "no-paste", NULL, "never do", false }, JSON_FLAG),
 	.run = run,
 };

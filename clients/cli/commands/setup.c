@@ -1,12 +1,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
 #include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/startup.h"
 #include "clients/cli/setup/tell.h"
 #include "clients/cli/setup/unit_files.h"
+#include "clients/common/arguments.h"
 #include "proto/endpoint/units.h"
 #include "proto/lib/clock.h"
 
@@ -292,8 +292,9 @@ static int run(struct invocation *in, struct error *err)
 	return changes < 0 ? -1 : 0;
 }
 
-const struct command command_setup = {
+COMMAND(setup) = {
 	.name = "setup",
+	.order = { GROUP_DAEMONS, 40 },
 	.summary = "Run the daemons as systemd user services",
 	.details = "Installs and enables the units, takes over the daemons and terminals that are\n"
 	           "running, and offers the line that makes agents durable by default. It says "
@@ -304,6 +305,6 @@ const struct command command_setup = {
 	               { "web", NULL, "also run `kolu web` as a service", false },
 	               { "shell-init", NULL, "add the start-up line without asking", false },
 	               { "no-shell-init", NULL, "do not offer it", false }),
-	.on_its_machine = true,
+	.runs_on_host = true,
 	.run = run,
 };

@@ -1,8 +1,8 @@
 /* `kolu shell-init`. What it prints must go on working in a shell that outlives kolu's removal. */
-#include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
-#include "clients/cli/output.h"
 #include "clients/cli/setup/startup.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/login.h"
@@ -121,11 +121,10 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_shell_init = {
+COMMAND(shell_init) = {
 	.name = "shell-init",
-	.words = "SHELL",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_DAEMONS, 60 },
+	.words = { "SHELL", .min = 1, .max = 1 },
 	.summary = "Print the shell code that makes coding agents durable by default",
 	.details = "SHELL is bash, zsh or fish. Typing an agent's name then runs it under `kolu "
 	           "run`.\n"

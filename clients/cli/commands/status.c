@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/endpoint/survivors.h"
 #include "proto/lib/build.h"
 #include "proto/lib/utf8.h"
@@ -94,11 +94,12 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_status = {
+COMMAND(status) = {
 	.name = "status",
+	.order = { GROUP_DAEMONS, 10 },
 	.summary = "Show the three daemons, without starting any",
 	.example = "kolu status --json | jq .kaval.pid",
 	.flags = FLAGS(JSON_FLAG),
-	.on_its_machine = true,
+	.runs_on_host = true,
 	.run = run,
 };

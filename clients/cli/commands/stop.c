@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/clock.h"
 
@@ -51,16 +51,17 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_stop = {
+COMMAND(stop) = {
 	.name = "stop",
+	.order = { GROUP_DAEMONS, 30 },
 	.summary = "End the daemons",
 	.details = "Refuses while terminals are running, unless told what to do with them.\n"
 	           "The next verb starts the daemons again.",
 	.example = "kolu stop --park",
-	.flags = FLAGS(
-	        { "park", NULL, "first save and end every running terminal, for `kolu restore`",
-	          false },
-	        { "kill-terminals", NULL, "first end and remove every running terminal", false }),
-	.on_its_machine = true,
+	.flags = FLAGS({ "park", NULL,
+	                 "first save and end every running terminal, for `kolu restore`", false },
+	               { "kill-terminals", NULL, "first end and remove every running terminal",
+	                 false }),
+	.runs_on_host = true,
 	.run = run,
 };

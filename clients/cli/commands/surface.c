@@ -1,10 +1,10 @@
 /* The tools and resources of MCP, as a command with exit statuses of its own. */
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/surface/input.h"
 #include "clients/cli/surface/pages.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "clients/surface/follow.h"
 #include "clients/surface/tool.h"
 #include "proto/lib/fd.h"
@@ -219,15 +219,15 @@ static bool takes_value(const struct invocation *in, const char *flag)
 	return tool_named(in) < VERBS && input_flag_takes_value(tool_named(in), flag);
 }
 
-const struct command command_surface = {
+COMMAND(surface) = {
 	.name = "surface",
-	.words = "VERB [FIELDS]",
-	.max_words = WORDS_ANY,
+	.order = { GROUP_AGENTS, 80 },
+	.words = { "VERB [FIELDS]", .max = WORDS_ANY },
 	.summary = "Call a tool of the MCP server from a shell, with JSON in and out",
 	.details = "`kolu surface --help` lists the verbs, each with an example.",
 	.example = "kolu surface screen_text build --tail 20",
-	.flags =
-	        FLAGS({ .name = "json", .help = "print `list` as JSON; all else is JSON already" }),
+	.flags = FLAGS({ .name = "json",
+	                 .help = "print `list` as JSON; all else is JSON already" }),
 	.own_flag_takes_value = takes_value,
 	.help = help,
 	.endpoint_status = EXIT_UNREACHABLE,

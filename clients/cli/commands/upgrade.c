@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
 #include "clients/cli/daemons.h"
-#include "clients/cli/output.h"
 #include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/unit_files.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/probe.h"
 #include "proto/endpoint/units.h"
@@ -238,8 +238,9 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-const struct command command_upgrade = {
+COMMAND(upgrade) = {
 	.name = "upgrade",
+	.order = { GROUP_DAEMONS, 20 },
 	.summary = "Replace the running daemons with the programs beside this kolu",
 	.details =
 	        "Terminals, viewers and waits carry on. If a new program does not start, the old\n"
@@ -248,6 +249,6 @@ const struct command command_upgrade = {
 	.flags = FLAGS({ "force", NULL, "also those whose build is the same", false },
 	               { "only", "DAEMON", "just that one: keeper, kaval or padi", true },
 	               JSON_FLAG),
-	.on_its_machine = true,
+	.runs_on_host = true,
 	.run = run,
 };

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/pattern.h"
 #include "proto/verbs/phase.h"
@@ -189,11 +189,10 @@ static int run(struct invocation *in, struct error *err)
 	return wait_perform(in, flag_value(in, "until"), &args, err);
 }
 
-const struct command command_wait = {
+COMMAND(wait) = {
 	.name = "wait",
-	.words = "ID",
-	.min_words = 1,
-	.max_words = 1,
+	.order = { GROUP_IO, 30 },
+	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Wait for an agent's state, silence, matching output, or the end",
 	.details = "Exits 0 when that comes, 2 on the timeout, and 3 if the terminal ends first.",
 	.example = "kolu wait build --until 'match:passed|FAILED' --timeout 60s",

@@ -1,6 +1,6 @@
 /* commands/wait.h: what `wait` and `debrief` share. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* Wait for a condition as --until spells it, with the further arguments in args, and report.
  * Returns as a command's run does. */

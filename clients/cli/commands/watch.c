@@ -1,11 +1,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/duration.h"
-#include "clients/cli/output.h"
 #include "clients/cli/summary.h"
+#include "clients/common/arguments.h"
+#include "clients/common/duration.h"
 #include "clients/common/json.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 #include "proto/verbs/phase.h"
@@ -245,10 +245,10 @@ static int run(struct invocation *in, struct error *err)
 	}
 }
 
-const struct command command_watch = {
+COMMAND(watch) = {
 	.name = "watch",
-	.words = "[ID]",
-	.max_words = 1,
+	.order = { GROUP_AGENTS, 40 },
+	.words = { "[ID]", .max = 1 },
 	.summary = "Follow changes to terminals, or agents that need attention",
 	.details = "With --states, --held-for or --nag it reports agents that enter and hold a\n"
 	           "state; otherwise every change. It carries on when the daemons restart.\n"

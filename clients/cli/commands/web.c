@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "proto/endpoint/launch.h"
 
 static int run(struct invocation *in, struct error *err)
@@ -16,10 +16,10 @@ static int run(struct invocation *in, struct error *err)
 	return launch_become("kolu-web", in->argv, err);
 }
 
-const struct command command_web = {
+COMMAND(web) = {
 	.name = "web",
-	.words = "[url | enrol | logins | revoke LOGIN]",
-	.max_words = 2,
+	.order = { GROUP_REMOTE, 10 },
+	.words = { "[url | enrol | logins | revoke LOGIN]", .max = 2 },
 	.summary = "Serve the terminals to a browser, and print the address that logs in",
 	.details = "Beyond this machine it needs TLS and one-time codes. url prints the address "
 	           "again.\n"

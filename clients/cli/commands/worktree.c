@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/output.h"
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
+#include "clients/common/arguments.h"
+#include "clients/common/output.h"
 
 static void add_count(struct table *table, value *worktree, const char *key)
 {
@@ -189,19 +189,18 @@ static int run(struct invocation *in, struct error *err)
 	return status;
 }
 
-const struct command command_worktree = {
+COMMAND(worktree) = {
 	.name = "worktree",
-	.words = "ls | rm NAME...",
-	.min_words = 1,
-	.max_words = WORDS_ANY,
+	.order = { GROUP_AGENTS, 60 },
+	.words = { "ls | rm NAME...", .min = 1, .max = WORDS_ANY },
 	.summary = "List a repository's worktrees, or remove some",
 	.details = "rm refuses one with edits, unpushed commits or a terminal in it. The branch "
 	           "goes too,\n"
 	           "if kolu made it and no commit is lost with it.",
 	.example = "kolu worktree rm fix-parser",
-	.flags = FLAGS(
-	        { "repo", "PATH", "the repository (default: here)", false },
-	        { "force", NULL, "remove it anyway, with its edits; commits are kept", false },
-	        JSON_FLAG),
+	.flags = FLAGS({ "repo", "PATH", "the repository (default: here)", false },
+	               { "force", NULL, "remove it anyway, with its edits; commits are kept",
+	                 false },
+	               JSON_FLAG),
 	.run = run,
 };

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 #include "proto/lib/utf8.h"
 
 enum { HINT_MAX = 70 };
@@ -84,7 +84,7 @@ static void offer_by_usage(struct offer *o, char *usage, const struct strv *word
 /* There may be several usages, as in "ls | rm NAME". */
 static void offer_positional(struct offer *o, const struct invocation *in)
 {
-	AUTO(freep) char *usages = xstrdup(in->command->words);
+	AUTO(freep) char *usages = xstrdup(in->command->words.usage);
 
 	for (char *usage = usages, *next; usage; usage = next) {
 		if ((next = strstr(usage, " | "))) {
@@ -134,9 +134,9 @@ static void take(struct progress *p, const char *word)
 		}
 	} else if (in->command) {
 		strv_add(&in->words, word);
-		p->flags_over |= in->command->words_end_flags;
+		p->flags_over |= in->command->words.end_flags;
 	} else {
-		in->command = command_named(word);
+		in->command = command_find(word);
 		p->lost |= !in->command && !streq(word, "help");
 	}
 }
@@ -159,7 +159,7 @@ static void offer_next(struct progress *p, struct offer *o)
 	}
 	if (is_flag) {
 		offer_flags(o, c ? c->flags : NULL, p->in);
-		offer_flags(o, common_flags, p->in);
+		offer_flags(o, command_common_flags, p->in);
 	}
 	if (c && streq(c->name, "surface"))
 		offer_for_surface(o, &p->in->words);

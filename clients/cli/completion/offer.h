@@ -1,6 +1,6 @@
 /* offer.h: what could stand in place of the word being typed. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 struct offer {
 	/* The shell lists files, directories and commands itself. */

@@ -1,6 +1,6 @@
 /* The values that a flag or a word can take. */
-#include "clients/cli/arguments.h"
 #include "clients/cli/completion/offer.h"
+#include "clients/common/arguments.h"
 #include "clients/common/theme.h"
 #include "clients/remote/hosts.h"
 #include "proto/lib/clock.h"
@@ -12,22 +12,9 @@ static const char KEYS[] = "Enter Tab Escape Space Backspace Up Down Right Left 
                            "PageDown Delete Insert Shift-Tab Shift-Enter C-c C-d C-l C-z "
                            "F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12";
 
-static bool is_among(const char *word, const char *const *list)
+static bool is_usable_by(const struct command *c, value *terminal)
 {
-	while (*list && !streq(*list, word))
-		list++;
-	return *list;
-}
-
-static bool suits(const struct command *c, value *terminal)
-{
-	static const char *const NEED_A_PROCESS[] = { "send",   "ask",    "exec",  "attach",
-		                                      "detach", "resize", "sleep", NULL };
-	bool active = value_is(terminal, "state", "active");
-
-	if (c && streq(c->name, "wake"))
-		return !active;
-	return active || !c || !is_among(c->name, NEED_A_PROCESS);
+	return !c || !(c->id & (value_is(terminal, "state", "active") ? ID_INACTIVE : ID_ACTIVE));
 }
 
 /* One with a name is offered by its id only once that has been begun. */
@@ -84,7 +71,7 @@ static void offer_terminals(struct offer *o)
 		return;
 	value *terminals = value_get(reply.body, "terminals");
 	for (size_t i = 0; i < value_count(terminals); i++)
-		if (suits(o->line.command, value_at(terminals, i)))
+		if (is_usable_by(o->line.command, value_at(terminals, i)))
 			offer_terminal(o, value_at(terminals, i));
 }
 
@@ -143,7 +130,7 @@ void offer_values(struct offer *o, const char *flag, const char *called)
 {
 	if (streq(called, "ID")) {
 		offer_terminals(o);
-	} else if (streq(called, "NAME") && o->line.command == &command_worktree) {
+	} else if (streq(called, "NAME") && o->line.command == command_find("worktree")) {
 		offer_worktrees(o);
 	} else if (streq(called, "HOST") || streq(flag, "host")) {
 		offer_hosts(o);

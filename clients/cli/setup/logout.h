@@ -1,6 +1,6 @@
 /* setup/logout.h: which terminals a logout could end, and moving them out of its way. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 enum { MANAGER_ANSWER_MS = 60000 };
 

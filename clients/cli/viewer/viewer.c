@@ -2,9 +2,9 @@
 
 #include <poll.h>
 
-#include "clients/cli/output.h"
 #include "clients/cli/viewer/stream.h"
 #include "clients/common/dial.h"
+#include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/screen/screen.h"
 #include "proto/verbs/tty.h"

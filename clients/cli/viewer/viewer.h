@@ -1,6 +1,6 @@
 /* viewer/viewer.h: show a terminal in the user's window, for `attach` and `run`. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 #include "proto/lib/id.h"
 
 struct view {

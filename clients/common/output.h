@@ -1,6 +1,6 @@
 /* output.h: data to stdout, and everything else to stderr. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* A reader that has left ends the program with status 0; any other failure, with 1. */
 void output_write(struct bytes data);

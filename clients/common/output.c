@@ -1,4 +1,4 @@
-#include "clients/cli/output.h"
+#include "clients/common/output.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/cli/arguments.h"
-#include "clients/cli/sanitize.h"
+#include "clients/common/arguments.h"
 #include "clients/common/json.h"
+#include "clients/common/sanitize.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"

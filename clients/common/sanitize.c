@@ -1,4 +1,4 @@
-#include "clients/cli/sanitize.h"
+#include "clients/common/sanitize.h"
 
 #include "proto/lib/utf8.h"
 #include "proto/screen/strip.h"

@@ -1,4 +1,4 @@
-#include "clients/cli/duration.h"
+#include "clients/common/duration.h"
 
 #include <inttypes.h>
 

@@ -1,13 +1,11 @@
 /* arguments.h: the command line, checked against a command's row before anything connects. */
 #pragma once
-#include "clients/cli/command.h"
+#include "clients/common/command.h"
 
 /* Fills in the command, the flags and the words. With --help or --version, words are not counted.
  */
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err);
 
-/* NULL if there is none. */
-const struct command *command_named(const char *name);
 /* The flag that a word such as --out, --out=F, -o or -oF names, or NULL. c may be NULL. *joined is
  * the value within the word, or NULL. */
 const struct flag *flag_named_by(const struct command *c, const char *word, const char **joined);

@@ -1,21 +1,12 @@
-#include "clients/cli/arguments.h"
+#include "clients/common/arguments.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
-#include "clients/cli/duration.h"
+#include "clients/common/duration.h"
 #include "proto/screen/screen.h"
 
 static const char DIGITS[] = "0123456789";
-
-const struct flag common_flags[] = {
-	{ "state-root", "DIR", "use the daemons of this state root", false },
-	{ "socket", "PATH", "use the padi on this socket, and start none", false },
-	{ "host", "SSH", "use the daemons on this host: an ssh alias, or user@host", false },
-	{ "help", NULL, "show this help (also -h)", false },
-	{ "version", NULL, "show the version and the build (also -v)", false },
-	{ 0 },
-};
 
 const char *flag_value(const struct invocation *in, const char *name)
 {
@@ -59,12 +50,12 @@ const struct flag *flag_named_by(const struct command *c, const char *word, cons
 		size_t len = strcspn(word + 2, "=");
 
 		*joined = word[2 + len] ? word + 3 + len : NULL;
-		flag = find_flag(common_flags, word + 2, len);
+		flag = find_flag(command_common_flags, word + 2, len);
 		return flag || !c ? flag : find_flag(c->flags, word + 2, len);
 	}
 	*joined = word[2] ? word + 2 + (word[2] == '=') : NULL;
-	flag = streq(word, "-h")   ? find_flag(common_flags, "help", strlen("help"))
-	       : streq(word, "-v") ? find_flag(common_flags, "version", strlen("version"))
+	flag = streq(word, "-h")   ? find_flag(command_common_flags, "help", strlen("help"))
+	       : streq(word, "-v") ? find_flag(command_common_flags, "version", strlen("version"))
 	       : c                 ? find_letter(c->flags, c->letters, word[1])
 	                           : NULL;
 	return flag && *joined && !flag->takes ? NULL : flag;
@@ -89,7 +80,7 @@ static int take_flag(char **rest, struct invocation *in, struct error *err)
 		return pass_flag_on(rest, in);
 	if (!flag)
 		return FAIL(err, ERR_USAGE, "unknown flag %.80s%s; see `kolu %s%s--help`", word,
-		            in->command && in->command->max_words == WORDS_ANY
+		            in->command && in->command->words.max == WORDS_ANY
 		                    ? " (put -- before words that start with a dash)"
 		                    : "",
 		            in->command ? in->command->name : "", in->command ? " " : "");
@@ -107,18 +98,9 @@ static int take_flag(char **rest, struct invocation *in, struct error *err)
 	return flag->takes && !joined ? 2 : 1;
 }
 
-const struct command *command_named(const char *name)
-{
-	size_t i = 0;
-
-	while (command_at(i) && !streq(command_at(i)->name, name))
-		i++;
-	return command_at(i);
-}
-
 static int take_verb(const char *word, struct invocation *in, struct error *err)
 {
-	in->command = command_named(word);
+	in->command = command_find(word);
 	if (!in->command && streq(word, "help"))
 		strv_add(&in->given, "help=");
 	else if (!in->command)
@@ -130,13 +112,14 @@ static int check_words(const struct invocation *in, struct error *err)
 {
 	const struct command *c = in->command;
 
-	if (in->words.count < c->min_words)
+	if (in->words.count < c->words.min)
 		return FAIL(err, ERR_USAGE, "usage: kolu %s %s; see `kolu %s --help`", c->name,
-		            c->words, c->name);
-	if (in->words.count > c->max_words)
+		            c->words.usage, c->name);
+	if (in->words.count > c->words.max)
 		return FAIL(err, ERR_USAGE, "unexpected argument '%.80s'; see `kolu %s --help`",
-		            in->words.items[c->max_words], c->name);
-	if (in->words.count && c->words && starts_with(c->words + (*c->words == '['), "ID") &&
+		            in->words.items[c->words.max], c->name);
+	if (in->words.count && c->words.usage &&
+	    starts_with(c->words.usage + (*c->words.usage == '['), "ID") &&
 	    is_blank(in->words.items[0]))
 		return FAIL(err, ERR_USAGE, "the terminal's id is empty");
 	return 0;
@@ -162,7 +145,7 @@ int arguments_parse(int argc, char **argv, struct invocation *in, struct error *
 			taken = take_verb(word, in, err) < 0 ? -1 : 1;
 		} else {
 			strv_add(&in->words, word);
-			flags_over |= in->command->words_end_flags;
+			flags_over |= in->command->words.end_flags;
 		}
 		if (taken < 0)
 			return -1;
