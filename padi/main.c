@@ -2,6 +2,7 @@
  * It reads no PTY, so it can be killed at any time. */
 #include <sys/stat.h>
 
+#include "padi/base/state_root.h"
 #include "padi/brain/follow.h"
 #include "padi/daemon/stop.h"
 #include "padi/daemon/storage_monitor.h"
@@ -12,10 +13,13 @@
 #include "padi/link/kaval.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
-#include "padi/terminal/ended.h"
+#include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
+#include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
+#include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/watch_feed.h"
 #include "padi/watch/events.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
@@ -29,27 +33,26 @@
 
 enum { PREDECESSOR_MS = 30000 };
 
-static struct root root;
-static int launcher = -1; /* while it awaits a report */
+static int report_fd = -1; /* to whoever started padi, until that has had its report */
 static int signals;
 static char *saved_elsewhere; /* as from survivors_describe_saved */
 
 static void describe(struct pack *out)
 {
-	AUTO(freep) char *kaval_socket = root_socket_path(&root, DAEMON_KAVAL);
-	const char *warning = storage_warning();
+	AUTO(freep) char *kaval_socket = root_socket_path(&state_root, DAEMON_KAVAL);
+	const char *warning = storage_monitor_warning();
 
 	pack_exact(out, "kavalSocket", kaval_socket);
 	if (warning)
 		pack_str(out, "warning", warning);
-	else if (saved_elsewhere && TAILQ_EMPTY(&terminals))
+	else if (saved_elsewhere && !terminal_after(NULL))
 		pack_str(out, "warning", saved_elsewhere);
 }
 
 static void on_terminate(void *context UNUSED)
 {
 	signals_take(signals);
-	lifetime_leave();
+	stop_padi_alone();
 }
 
 static bool may_kill(enum daemon other UNUSED)
@@ -64,13 +67,13 @@ static void on_watchdog(void *context UNUSED)
 
 static void report_ready(void)
 {
-	fd_write_all(launcher, bytes_of(LAUNCH_READY));
-	closep(&launcher);
+	fd_write_all(report_fd, bytes_of(LAUNCH_READY));
+	closep(&report_fd);
 	record_store_commit();
 }
 
-/* A successor's second report (padi/daemon/upgrade.h). */
-static void on_settled(void)
+/* In an upgrade, this is the new padi's second report (padi/daemon/upgrade.h). */
+static void on_kaval_settled(void)
 {
 	report_ready();
 	handlers_resume();
@@ -78,15 +81,17 @@ static void on_settled(void)
 
 static int take_root(const struct daemon_options *options, struct error *err)
 {
-	if (!root_inherit(options->resume_fd, &root) && daemon_open_root(options, &root, err) < 0)
+	if (!root_inherit(options->resume_fd, &state_root) &&
+	    daemon_open_root(options, &state_root, err) < 0)
 		return -1;
-	daemon_keep_log(&root, DAEMON_PADI);
+	daemon_keep_log(&state_root, DAEMON_PADI);
 	if (options->trial) {
-		if (record_store_try(root.machine, err) < 0)
+		if (record_store_try(state_root.machine, err) < 0)
 			return -1;
-		fd_write_all(launcher, bytes_of(LAUNCH_READY));
+		fd_write_all(report_fd, bytes_of(LAUNCH_READY));
 	}
-	if (service_lock(&root, DAEMON_PADI, options->trial ? PREDECESSOR_MS : 0, NULL, err) < 0)
+	if (service_lock(&state_root, DAEMON_PADI, options->trial ? PREDECESSOR_MS : 0, NULL, err) <
+	    0)
 		return -1;
 	return 0;
 }
@@ -94,48 +99,50 @@ static int take_root(const struct daemon_options *options, struct error *err)
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct kaval_events events = {
-		reconcile_listing, reconcile_terminal, pulse_hear, reconcile_listed, on_settled,
+		reconcile_listing, reconcile_terminal, terminals_observe_soon,
+		reconcile_listed,  on_kaval_settled,
 	};
 	static const struct descriptors_events keeper_events = { kaval_reconsider,
-		                                                 lifetime_stop_all };
+		                                                 stop_after_shutdown };
 	static struct io_event watchdog;
 	const struct server_setup setup = {
-		.root = &root,
+		.root = &state_root,
 		.daemon = DAEMON_PADI,
-		.handlers = handlers_init(&root),
+		.handlers = handlers_init(),
 		.count_terminals = terminals_count_active,
 		.describe = describe,
-		.left = terminals_release_claims,
-		.occupancy_changed = lifetime_check_idle,
+		.left = run_release_claims,
+		.occupancy_changed = stop_check_idle,
 	};
 
-	if (take_root(options, err) < 0 || root_prepare_sockets(&root, err) < 0)
+	if (take_root(options, err) < 0 || root_prepare_sockets(&state_root, err) < 0)
 		return -1;
-	root_unlock(&root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
-	io_event_start(&watchdog, watchdog_open(&root, DAEMON_PADI, may_kill), EV_READ, on_watchdog,
-	               NULL);
-	lifetime_init();
-	descriptors_start(&root, &keeper_events);
+	root_unlock(&state_root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
+	io_event_start(&watchdog, watchdog_open(&state_root, DAEMON_PADI, may_kill), EV_READ,
+	               on_watchdog, NULL);
+	stop_init();
+	descriptors_start(&state_root, &keeper_events);
 
-	environment_share_agent(&root);
+	environment_share_agent(&state_root);
 	disk_start();
-	git_views_init(root.machine, root.sockets);
-	upgrade_init(&root);
-	ended_init(root.machine);
-	record_store_open(root.machine, reconcile_stored);
-	reconcile_boot();
-	events_start(root.machine);
-	follow_start_stored(root.machine);
-	if (shell_install(root.machine, err) < 0)
+	git_views_init(state_root.machine, state_root.sockets);
+	purge_init(events_purge);
+	storage_monitor_start();
+	record_store_open(state_root.machine, reconcile_stored);
+	lifecycle_park_earlier_boot();
+	events_start(state_root.machine);
+	feeds_start();
+	follow_start_stored(state_root.machine);
+	if (shell_install(state_root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
-	saved_elsewhere = survivors_describe_saved(&root);
+	saved_elsewhere = survivors_describe_saved(&state_root);
 
 	/* Last, as a daemon that listens and does not answer is taken to hang. */
 	if (server_start(&setup, err) < 0)
 		return -1;
-	lifetime_check_idle();
-	kaval_start(&root, &events);
+	stop_check_idle();
+	kaval_start(&state_root, &events);
 	return 0;
 }
 
@@ -146,14 +153,14 @@ int main(int argc, char **argv)
 	static struct io_event terminate;
 	struct error err;
 
-	launcher = options.linked ? LAUNCH_LINK_FD : -1;
+	report_fd = options.linked ? LAUNCH_LINK_FD : -1;
 	umask(077);
 	loop_open();
 	signals = signals_open(signals_of_termination());
 	io_event_start(&terminate, signals, EV_READ, on_terminate, NULL);
 	if (begin(&options, &err) < 0) {
 		log_line("%s", err.message);
-		fd_write_all(launcher, bytes_of(err.message));
+		fd_write_all(report_fd, bytes_of(err.message));
 		return service_fail();
 	}
 	if (!options.trial) {
@@ -168,5 +175,5 @@ int main(int argc, char **argv)
 	brain_db_close();
 	record_store_close();
 	upgrade_conclude();
-	return lifetime_exit_status();
+	return stop_exit_status();
 }

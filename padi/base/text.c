@@ -50,3 +50,15 @@ bool texts_have(const struct strv *sorted, const char *text)
 	return sorted->count &&
 	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, compare);
 }
+
+bool buf_keep_tail(struct buf *text, size_t max)
+{
+	if (text->len <= max)
+		return false;
+	size_t from = text->len - max;
+
+	for (int i = 0; i < 3 && from < text->len && (text->ptr[from] & 0xc0) == 0x80; i++)
+		from++;
+	buf_drop(text, from);
+	return true;
+}

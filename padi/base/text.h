@@ -1,5 +1,6 @@
 /* base/text.h: comparing and keeping strings. */
 #pragma once
+#include "proto/lib/buf.h"
 #include "proto/lib/strv.h"
 
 /* Either may be NULL. */
@@ -23,3 +24,6 @@ const char *path_below(const char *path, const char *directory);
 
 void texts_sort(struct strv *texts);
 bool texts_have(const struct strv *sorted, const char *text);
+
+/* Keep at most the last max bytes, from the start of a character. Returns whether any were cut. */
+bool buf_keep_tail(struct buf *text, size_t max);

@@ -60,8 +60,8 @@ static void page(struct brain *b, const struct reading *r)
 	b->advice.has_paged = true;
 	*p = (struct paging){ .brain = b, .number = r->number };
 	p->message = xasprintf("%.8s %s: reading %" PRId64 ", %s: %s\n", b->id,
-	                       t && t->record.name ? t->record.name : "", r->number, grade,
-	                       r->ruling.advice.why);
+	                       t && terminal_record(t)->name ? terminal_record(t)->name : "",
+	                       r->number, grade, r->ruling.advice.why);
 	job_spawn(page_now, on_paged, p);
 }
 

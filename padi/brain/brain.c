@@ -87,7 +87,7 @@ const struct store *brain_store(const struct brain *b)
 {
 	const struct terminal *t = terminal_find(b->id);
 
-	return t && t->record.life.state == LIFE_ACTIVE ? t->store : NULL;
+	return terminal_is_active(t) ? terminal_store(t) : NULL;
 }
 
 void brain_record(struct brain *b, struct entry entry, job_done *done, void *context)
@@ -117,15 +117,34 @@ void brain_set_problem(struct brain *b, const char *problem)
 	brain_changed(b);
 }
 
+/* What a terminal's Record says of its brain. */
+struct brain_flags {
+	bool is_watching, is_armed, needs_human;
+};
+
+static void describe_flags(const void *state, struct pack *out)
+{
+	const struct brain_flags *flags = state;
+
+	if (!flags->is_watching)
+		return;
+	pack_map(out, "brain");
+	pack_bool(out, "armed", flags->is_armed);
+	pack_bool(out, "needsHuman", flags->needs_human);
+	pack_end(out);
+}
+
+static const struct terminal_key FLAGS = { sizeof(struct brain_flags), .describe = describe_flags };
+
 static void show_in_record(const struct brain *b)
 {
 	const struct reading *r = TAILQ_LAST(&b->readings, readings);
-	struct brain_signs now = { b->standing.goal, b->gate.is_armed,
+	struct brain_flags now = { b->standing.goal, b->gate.is_armed,
 		                   r && r->episode == b->episode && r->ruling.needs_human };
 	struct terminal *t = terminal_find(b->id);
 
-	if (t && memcmp(&t->brain, &now, sizeof now) != 0) {
-		t->brain = now;
+	if (t && memcmp(terminal_data(t, &FLAGS), &now, sizeof now) != 0) {
+		*(struct brain_flags *)terminal_data(t, &FLAGS) = now;
 		terminal_observe_soon(t);
 	}
 }

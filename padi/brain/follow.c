@@ -82,13 +82,13 @@ static void look(void *context)
 		return;
 	}
 	if (b->follow.pid &&
-	    (t->record.life.state != LIFE_ACTIVE || record_pid(&t->record) != b->follow.pid))
+	    (!terminal_is_active(t) || record_pid(terminal_record(t)) != b->follow.pid))
 		leave_process(b);
 	if (!store || store->ending.kind != ENDING_NONE)
 		return;
 	uint64_t inputs = store_typed_inputs(store);
 	follow_inputs(b);
-	b->follow.pid = record_pid(&t->record);
+	b->follow.pid = record_pid(terminal_record(t));
 	b->follow.watcher.quiet_ms = settings_get(CONFIG_BRAIN_QUIET_MS)->number;
 
 	int64_t again_ms = watcher_look(&b->follow.watcher, store, clock_now_ms(), &news);

@@ -3,26 +3,29 @@
 #include "padi/db/record_store.h"
 #include "padi/link/keeper.h"
 #include "padi/terminal/ended.h"
-#include "padi/terminal/kill.h"
+#include "padi/terminal/hangup.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/save_all.h"
-#include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
+#include "padi/watch/queue.h"
 #include "proto/endpoint/service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
 
-enum { POLL_MS = 5, PATIENCE_MS = 3000 };
+enum { POLL_MS = 5, RETRY_FOR_MS = 3000 };
 
-static struct timer idle, retry, pulse;
-static bool is_held, was_stopped, is_leaving;
+static loop_fn on_idle, continue_stop, on_keepalive;
+static struct timer idle = { .fn = on_idle }, retry = { .fn = continue_stop },
+                    keepalive = { .fn = on_keepalive };
+static bool was_stopped, is_leaving;
 
-/* A stop of all three. Its steps: end the terminals if asked, save, and ask the keeper. */
+/* A stop of all three daemons. Its steps: end the terminals if asked to, wait for their last
+ * screens, save everything else, and ask the keeper to stop. */
 static struct stop {
 	bool is_under_way, has_saved;
 	struct call *call; /* NULL at a shutdown */
 	size_t kills_pending;
-	int64_t deadline_ms; /* for what is being waited for; 0 until there is something */
+	int64_t deadline_ms; /* when try_again gives up; 0 until its first call */
 } stop;
 
 static void on_saved_for_leaving(void *context UNUSED, const struct error *err)
@@ -34,19 +37,19 @@ static void on_saved_for_leaving(void *context UNUSED, const struct error *err)
 		loop_quit();
 }
 
-void lifetime_leave(void)
+void stop_padi_alone(void)
 {
 	static bool has_begun;
 
 	keeper_start_no_more();
-	track_keep_agents();
+	record_sync_keep_agents();
 	if (!has_begun)
-		shutdown_save(on_saved_for_leaving, NULL);
+		save_all(on_saved_for_leaving, NULL);
 	has_begun = true;
 }
 
 /* failure NULL is success. */
-static void conclude_stop(const char *failure)
+static void finish_stop(const char *failure)
 {
 	struct call *call = stop.call;
 
@@ -62,25 +65,24 @@ static void conclude_stop(const char *failure)
 		loop_quit();
 }
 
-/* Returns false once that has not helped for a while. */
+/* Returns false once the tries have gone on for RETRY_FOR_MS. */
 static bool try_again(void)
 {
 	if (!stop.deadline_ms)
-		stop.deadline_ms = clock_now_ms() + PATIENCE_MS;
+		stop.deadline_ms = clock_now_ms() + RETRY_FOR_MS;
 	if (clock_now_ms() >= stop.deadline_ms)
 		return false;
 	timer_start(&retry, POLL_MS);
 	return true;
 }
 
-/* It may be starting, or not yet have seen the end of a child that could not run its program. */
+/* A keeper may refuse because it is starting, or has not yet seen the end of a child that could not
+ * run its program. */
 static void on_keeper_answered(const char *failure)
 {
 	if (!failure || !try_again())
-		conclude_stop(failure);
+		finish_stop(failure);
 }
-
-static void continue_stop(void *context UNUSED);
 
 /* While the records are unread, there is nothing of the user's in memory to lose. */
 static bool would_lose_changes(const struct error *save_failure)
@@ -96,7 +98,7 @@ static void on_saved_for_stop(void *context UNUSED, const struct error *err)
 		                          "or stop without it by `kolu stop --kill-terminals`",
 		                          err->message);
 
-		conclude_stop(refusal);
+		finish_stop(refusal);
 		return;
 	}
 	if (err)
@@ -118,19 +120,19 @@ static void continue_stop(void *context UNUSED)
 		          active == 1 ? "terminal is" : "terminals are",
 		          were_ended ? ""
 		                     : "; see `kolu stop --park` and `kolu stop --kill-terminals`");
-		/* At a shutdown the keeper hears of an end before we do. */
+		/* At a shutdown the keeper learns of an exit before padi does. */
 		if (stop.call || !try_again())
-			conclude_stop(err.message);
+			finish_stop(err.message);
 	} else if (ended_is_saving()) {
 		timer_start(&retry, POLL_MS);
 	} else if (!stop.has_saved) {
-		shutdown_save(on_saved_for_stop, NULL);
+		save_all(on_saved_for_stop, NULL);
 	} else if (keeper_stop(on_keeper_answered, &err) < 0) {
 		on_keeper_answered(err.message);
 	}
 }
 
-void lifetime_stop_all(void)
+void stop_after_shutdown(void)
 {
 	if (stop.is_under_way)
 		return;
@@ -138,8 +140,7 @@ void lifetime_stop_all(void)
 	timer_start(&retry, 0);
 }
 
-static void on_killed(void *context UNUSED, const char *id UNUSED, int32_t pid UNUSED,
-                      const struct error *err UNUSED)
+static void on_killed(void *context UNUSED, const struct error *err UNUSED)
 {
 	if (--stop.kills_pending == 0)
 		continue_stop(NULL);
@@ -147,11 +148,11 @@ static void on_killed(void *context UNUSED, const char *id UNUSED, int32_t pid U
 
 static void kill_all(void)
 {
-	const struct terminal *t;
+	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->record.life.state == LIFE_ACTIVE) {
-			kill_terminal(t, on_killed, NULL);
+	TERMINAL_FOREACH(t) {
+		if (terminal_is_active(t)) {
+			hangup_terminal(t, HANGUP_KILL, on_killed, NULL);
 			stop.kills_pending++;
 		}
 	}
@@ -160,20 +161,13 @@ static void kill_all(void)
 static void on_parked(void *context UNUSED, const struct error *err)
 {
 	if (err)
-		conclude_stop(err->message);
+		finish_stop(err->message);
 	else
 		continue_stop(NULL);
 }
 
-void verb_stop(struct call *call)
+void stop_request(struct call *call, bool kills, bool parks)
 {
-	bool kills = value_bool(call->args, "killTerminals"),
-	     parks = value_bool(call->args, "park");
-
-	if (kills && parks) {
-		call_fail(call, ERR_BAD_ARGUMENT, "give killTerminals or park, not both");
-		return;
-	}
 	if (stop.is_under_way) {
 		call_fail(call, ERR_BUSY, "the daemons are already stopping");
 		return;
@@ -182,16 +176,17 @@ void verb_stop(struct call *call)
 	if (kills)
 		kill_all();
 	if (parks)
-		shutdown_park(on_parked, NULL);
+		save_all_and_park(on_parked, NULL);
 	else if (!stop.kills_pending)
 		continue_stop(NULL);
 }
 
-/* A keeper that refuses holds terminals that we could not see, and we hold their third copy. */
+/* A keeper that refuses holds terminals that padi could not see. padi stays, as it has a copy of
+ * their descriptors. */
 static void on_idle_stopped(const char *failure)
 {
 	if (failure)
-		lifetime_check_idle();
+		stop_check_idle();
 	else
 		loop_quit();
 }
@@ -203,7 +198,7 @@ static void on_flushed_for_idle(void *context UNUSED, const struct error *failur
 	struct error err;
 
 	if (would_lose_changes(failure) || is_needed())
-		lifetime_check_idle();
+		stop_check_idle();
 	else if (keeper_stop(on_idle_stopped, &err) < 0)
 		loop_quit();
 }
@@ -213,24 +208,23 @@ static void on_idle(void *context UNUSED)
 	record_store_flush(on_flushed_for_idle, NULL);
 }
 
-/* Also for a last screen that is not on disk yet. */
 static bool kaval_is_needed(void)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->record.life.state == LIFE_ACTIVE || t->last_screen == LAST_SCREEN_SAVING ||
-		    t->last_screen == LAST_SCREEN_UNSAVED)
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t) || ended_needs_kaval(t))
 			return true;
 	return false;
 }
 
 static bool is_needed(void)
 {
-	return is_held || service_is_managed() || server_has_clients() || kaval_is_needed();
+	return queue_count(true) || service_is_managed() || server_has_clients() ||
+	       kaval_is_needed();
 }
 
-void lifetime_check_idle(void)
+void stop_check_idle(void)
 {
 	if (is_needed())
 		timer_stop(&idle);
@@ -238,28 +232,25 @@ void lifetime_check_idle(void)
 		timer_ensure(&idle, loop_idle_exit_ms());
 }
 
-void lifetime_hold(bool held)
-{
-	is_held = held;
-	lifetime_check_idle();
-}
-
-int lifetime_exit_status(void)
+int stop_exit_status(void)
 {
 	return was_stopped && service_is_managed() ? SERVICE_STOPPED : 0;
 }
 
-static void on_pulse(void *context UNUSED)
+static void on_keepalive(void *context UNUSED)
 {
 	service_notify("WATCHDOG=1", NULL, 0);
-	timer_start(&pulse, service_pulse_ms());
+	timer_start(&keepalive, service_pulse_ms());
 }
 
-void lifetime_init(void)
+static void on_terminal_changed(const char *id UNUSED)
 {
-	timer_init(&pulse, on_pulse, NULL);
+	stop_check_idle();
+}
+
+void stop_init(void)
+{
 	if (service_pulse_ms())
-		timer_start(&pulse, service_pulse_ms());
-	timer_init(&retry, continue_stop, NULL);
-	timer_init(&idle, on_idle, NULL);
+		timer_start(&keepalive, service_pulse_ms());
+	terminals_follow(on_terminal_changed);
 }

@@ -1,17 +1,17 @@
-/* stop.h: ending all three daemons, when asked to and after a time with nothing to serve.
- * A systemd service stays when idle, and tells the watchdog that its loop still turns. */
+/* stop.h: end the daemons, on request or after a time with nothing to serve. They are idle when
+ * there is no client, active terminal, unsaved screen or named watch. A systemd service stays when
+ * idle, and sends the manager's watchdog its keep-alives. */
 #pragma once
-#include <stdbool.h>
+#include "proto/verbs/server.h"
 
-void lifetime_init(void);
-/* Call it whenever the clients or the active terminals may have changed. */
-void lifetime_check_idle(void);
-int lifetime_exit_status(void);
+void stop_init(void);
+/* Call it whenever the clients may have changed. */
+void stop_check_idle(void);
+int stop_exit_status(void);
 
+/* End all three daemons, and answer the call. Active terminals are killed, parked, or a refusal. */
+void stop_request(struct call *call, bool kills, bool parks);
+/* A shutdown has ended the terminals: save everything, and end all three daemons. */
+void stop_after_shutdown(void);
 /* Save everything, and then end padi alone. */
-void lifetime_leave(void);
-/* After a shutdown has ended the terminals: save everything, and end all three daemons. */
-void lifetime_stop_all(void);
-
-/* While held, the daemons stay although nothing else needs them. */
-void lifetime_hold(bool held);
+void stop_padi_alone(void);

@@ -2,6 +2,7 @@
 
 #include "padi/base/notice.h"
 #include "padi/base/notifier.h"
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/terminal/ended.h"
@@ -9,13 +10,12 @@
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
 #include "padi/terminal/screen_save.h"
-#include "padi/verbs/handlers.h"
 #include "padi/watch/outbox.h"
 #include "padi/watch/queue.h"
 #include "proto/lib/file.h"
 
-/* For whoever changes the folder to finish: an `rm -r` fails if files appear meanwhile. */
-enum { SETTLE_MS = 300 };
+/* Wait for whoever changes the folder to finish: an `rm -r` fails if files appear meanwhile. */
+enum { DEBOUNCE_MS = 300 };
 
 /* What may have been lost. */
 enum {
@@ -27,20 +27,19 @@ enum {
 	SUSPECT_ALL = 31
 };
 
-static const char *machine;
 static struct notifier notifier;
-static struct timer settled;
+static struct timer debounce;
 static unsigned suspects;
 
 /* Without inotify, a loss is still noticed at the next write. */
 static int prepare_folder(void *context UNUSED, struct error *err UNUSED)
 {
-	AUTO(freep) char *pending = xasprintf("%s/pending", machine);
+	AUTO(freep) char *pending = xasprintf("%s/pending", state_root.machine);
 
-	file_make_directory(pending); /* now, as a folder takes a free block */
-	root_replace_lost_lock(handlers_root());
+	file_make_directory(pending); /* now, as a full disk has no room for it later */
+	root_replace_lost_lock(&state_root);
 	if (notifier.fd >= 0)
-		inotify_add_watch(notifier.fd, machine,
+		inotify_add_watch(notifier.fd, state_root.machine,
 		                  IN_MODIFY | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF);
 	return 0;
 }
@@ -49,10 +48,10 @@ static void on_prepared(void *context UNUSED, const struct error *err UNUSED)
 {
 }
 
-/* One screen that is there shows that the folder was not emptied. */
+/* Fails if the folder of saved screens has been emptied. */
 static int check_screens(void *context UNUSED, struct error *err)
 {
-	AUTO(freep) char *folder = screen_file_path(machine, "");
+	AUTO(freep) char *folder = screen_file_path(state_root.machine, "");
 	AUTO(strv_free) struct strv names = { 0 };
 
 	return file_list(folder, &names) == 0 && !names.count
@@ -62,8 +61,8 @@ static int check_screens(void *context UNUSED, struct error *err)
 
 static int post_screen_notice(void *context, struct error *err UNUSED)
 {
-	if (file_make_directory(machine) == 0)
-		notice_post(machine, NOTICE_SCREENS, context);
+	if (file_make_directory(state_root.machine) == 0)
+		notice_post(state_root.machine, NOTICE_SCREENS, context);
 	return 0;
 }
 
@@ -77,19 +76,17 @@ static void on_screens_checked(void *context UNUSED, const struct error *gone)
 	struct terminal *t;
 	size_t lost = 0;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->record.life.state == LIFE_ACTIVE)
-			history_save_again(t);
+	TERMINAL_FOREACH(t) {
+		if (terminal_is_active(t))
+			screen_save_again(t);
 		else
-			lost += gone && t->record.life.state != LIFE_STARTING &&
-			        t->last_screen != LAST_SCREEN_UNSAVED &&
-			        t->last_screen != LAST_SCREEN_SAVING;
+			lost += gone && terminal_state(t) != LIFE_STARTING && !ended_needs_kaval(t);
 	}
 	if (lost)
 		disk_run(post_screen_notice, on_notice_posted,
 		         xasprintf("the saved screens in %s were deleted, so %zu %s not running "
 		                   "will wake without history",
-		                   machine, lost,
+		                   state_root.machine, lost,
 		                   lost == 1 ? "terminal that is" : "terminals that are"));
 }
 
@@ -97,12 +94,12 @@ static void save_env_again(void)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->record.env.count)
-			record_store_save(&t->record, NULL, NULL);
+	TERMINAL_FOREACH(t)
+		if (terminal_record(t)->env.count)
+			record_store_save(terminal_record(t), NULL, NULL);
 }
 
-static void on_settled(void *context UNUSED)
+static void check_suspects(void *context UNUSED)
 {
 	if (suspects & SUSPECT_RECORDS)
 		record_store_flush(NULL, NULL);
@@ -141,22 +138,22 @@ static void on_event(const struct inotify_event *event)
 
 	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM))) {
 		notice_forget(event->name);
-		if (streq(event->name, "brain.db")) /* which is the remedy for its damage */
+		if (streq(event->name, "brain.db")) /* deleting it is the remedy for its damage */
 			warning_clear(WARNING_BRAIN);
 	}
 	suspects |= more;
 	if (suspects && (event->mask & IN_DELETE))
-		timer_start(&settled, SETTLE_MS);
+		timer_start(&debounce, DEBOUNCE_MS);
 	else if (more)
-		timer_ensure(&settled, SETTLE_MS);
+		timer_ensure(&debounce, DEBOUNCE_MS);
 }
 
-static void collect(struct records *out)
+static void copy_records(struct records *out)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		struct record copy = record_dup(&t->record);
+	TERMINAL_FOREACH(t) {
+		struct record copy = record_dup(terminal_record(t));
 
 		records_take(out, &copy);
 	}
@@ -175,30 +172,29 @@ static void on_recreated(void)
 {
 	disk_run(prepare_folder, on_prepared, NULL);
 	suspects |= SUSPECT_SCREENS | SUSPECT_WATCHES;
-	timer_ensure(&settled, 0);
+	timer_ensure(&debounce, 0);
 }
 
-void storage_init(const char *machine_folder)
+void storage_monitor_start(void)
 {
-	static const struct record_store_owner owner = { collect, on_loaded, on_recreated };
+	static const struct record_store_owner owner = { copy_records, on_loaded, on_recreated };
 
-	machine = machine_folder;
-	intent_init(machine, handlers_root()->sockets);
-	notice_load_all(machine);
+	intent_init(state_root.machine, state_root.sockets);
+	notice_load_all(state_root.machine);
 	record_store_set_owner(&owner);
-	timer_init(&settled, on_settled, NULL);
+	timer_init(&debounce, check_suspects, NULL);
 	notifier_open(&notifier, on_event);
 	prepare_folder(NULL, NULL);
 }
 
-const char *storage_warning(void)
+const char *storage_monitor_warning(void)
 {
 	static struct buf lines;
 
 	lines.len = 0;
-	history_update_warning();
+	screen_save_update_warning();
 	warning_list(&lines);
-	notice_list(machine, &lines);
+	notice_list(state_root.machine, &lines);
 	if (!lines.len)
 		return NULL;
 	lines.len--; /* the last newline */

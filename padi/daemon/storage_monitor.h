@@ -1,10 +1,10 @@
-/* storage_monitor.h: what padi keeps on disk, as a whole. It joins the database to the terminals in
- * memory, and writes both anew from memory if another program deletes or damages them. */
+/* storage_monitor.h: connect the record store to the table of terminals, and watch the state root.
+ * If another program deletes or damages padi's files, they are written anew from memory. */
 #pragma once
 
-/* Before record_store_open. The folder is borrowed for good. */
-void storage_init(const char *machine_folder);
+/* Call it before record_store_open. */
+void storage_monitor_start(void);
 
-/* What the user should be told of it, each on a line with its remedy: the `warning` of padi's
- * hello. NULL if all is well. Valid until the next call. */
-const char *storage_warning(void);
+/* What is wrong with padi's files, each on a line with its remedy: the `warning` of padi's hello.
+ * NULL if all is well. Valid until the next call. */
+const char *storage_monitor_warning(void);

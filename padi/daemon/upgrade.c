@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "padi/verbs/handlers.h"
+#include "padi/base/state_root.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
 #include "proto/lib/clock.h"
@@ -15,8 +15,6 @@
 
 enum { TRIAL_MS = 5000, TAKEOVER_MS = 10000 };
 
-static struct root *root;
-
 static struct {
 	pid_t pid; /* 0 if there is no successor */
 	int report;
@@ -25,12 +23,7 @@ static struct {
 	struct timer overdue;
 } successor;
 
-void upgrade_init(struct root *state_root)
-{
-	root = state_root;
-}
-
-static void dismiss(void)
+static void kill_successor(void)
 {
 	kill(successor.pid, SIGKILL);
 	waitpid(successor.pid, NULL, 0);
@@ -44,8 +37,8 @@ static void end_trial(const char *failure)
 	io_event_free(&successor.reported);
 	timer_free(&successor.overdue);
 	if (failure) {
-		dismiss();
-		root_unlock(root, ROOT_LOCK_START);
+		kill_successor();
+		root_unlock(&state_root, ROOT_LOCK_START);
 		call_fail(successor.call, ERR_UPGRADE, "the new padi did not start: %s", failure);
 	} else {
 		call_reply(successor.call, NULL);
@@ -69,13 +62,14 @@ static void on_reported(void *context UNUSED)
 static int begin_trial(const char *directory, struct error *err)
 {
 	/* A client that has just started us may hold that lock a moment longer. */
-	if (successor.pid || root_lock(root, ROOT_LOCK_START, clock_now_ms() + 100) < 0)
+	if (successor.pid || root_lock(&state_root, ROOT_LOCK_START, clock_now_ms() + 100) < 0)
 		return FAIL(err, ERR_BUSY, "another upgrade is under way");
 	AUTO(closep) int program = launch_open(directory, daemon_program(DAEMON_PADI));
 	successor.report =
-	        program < 0 ? program : launch(root, DAEMON_PADI, program, true, &successor.pid);
+	        program < 0 ? program
+	                    : launch(&state_root, DAEMON_PADI, program, true, &successor.pid);
 	if (successor.report < 0) {
-		root_unlock(root, ROOT_LOCK_START);
+		root_unlock(&state_root, ROOT_LOCK_START);
 		return FAIL(err, ERR_SYSTEM, "cannot run %s/padi: %s", directory,
 		            strerror(-successor.report));
 	}
@@ -85,9 +79,8 @@ static int begin_trial(const char *directory, struct error *err)
 	return 0;
 }
 
-void verb_upgrade(struct call *call)
+void upgrade_begin(struct call *call, const char *directory)
 {
-	AUTO(freep) char *directory = value_strdup(call->args, "directory");
 	struct error err;
 
 	if (begin_trial(directory, &err) < 0)
@@ -102,7 +95,7 @@ static void serve_again(void)
 
 	service_notify("WATCHDOG=1", NULL, 0);
 	launch_follow_build(getpid(), &program);
-	launch_in_place(root, DAEMON_PADI, program, root->lock_fd);
+	launch_in_place(&state_root, DAEMON_PADI, program, state_root.lock_fd);
 }
 
 void upgrade_conclude(void)
@@ -110,19 +103,19 @@ void upgrade_conclude(void)
 	struct error err = { .message = "it hung" };
 
 	if (successor.call)
-		dismiss();
+		kill_successor();
 	if (!successor.pid)
 		return;
 	service_notify("WATCHDOG=1", NULL, 0);
-	root_unlock(root, DAEMON_PADI);
+	root_unlock(&state_root, DAEMON_PADI);
 	if (fd_await(successor.report, POLLIN, clock_now_ms() + TAKEOVER_MS) == 0 &&
 	    launch_read_report(successor.report, DAEMON_PADI, &err) == 0) {
-		AUTO(freep) char *heir = xasprintf("MAINPID=%d\nWATCHDOG=1", successor.pid);
+		AUTO(freep) char *notification = xasprintf("MAINPID=%d\nWATCHDOG=1", successor.pid);
 
-		service_notify(heir, NULL, 0);
+		service_notify(notification, NULL, 0);
 		return;
 	}
 	log_line("the new padi did not take over: %s", err.message);
-	dismiss();
+	kill_successor();
 	serve_again();
 }

@@ -2,6 +2,7 @@
  * Nothing here is written by a sensor. */
 #pragma once
 #include "padi/base/launcher.h"
+#include "padi/db/hangup_intent.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/ending.h"
 #include "proto/lib/id.h"
@@ -30,6 +31,7 @@ struct life {
 		struct {
 			struct process process;
 			char boot_id[ID_SIZE];
+			enum hangup hangup; /* why kolu is ending it, if it is; not stored */
 		} active;
 		struct {
 			int32_t pid;

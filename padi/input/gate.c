@@ -2,6 +2,7 @@
 
 #include "padi/base/command_line.h"
 #include "padi/sensors/agents/launch.h"
+#include "padi/terminal/observe.h"
 #include "padi/terminal/start.h"
 #include "proto/screen/render.h"
 
@@ -29,7 +30,7 @@ static bool screen_is_blank(const struct store *store)
 static bool agent_is_ready(const struct input_snapshot *v)
 {
 	terminal_observe(v->terminal);
-	const struct agent *a = agent_watch_get(v->terminal->observed.agent);
+	const struct agent *a = terminal_agent(v->terminal);
 
 	return (a && a->ready) || (v->head.modes & SCREEN_BRACKETED_PASTE &&
 	                           v->now_ms - v->store->ring.last_monotonic_ms >= UNFAMILIAR_MS &&
@@ -44,18 +45,19 @@ static bool command_has_taken_over(struct sender *s, const struct input_snapshot
 		return true;
 	if (!input_snapshot_mark(v, SCREEN_MARK_OUTPUT))
 		return false;
-	if (agent_is_command(t->record.command))
+	if (agent_is_command(terminal_record(t)->command))
 		return agent_is_ready(v);
 	if (!s->command_seen_ms)
 		s->command_seen_ms = v->now_ms;
 	terminal_observe(t);
-	return !t->observed.root_in_foreground || v->now_ms - s->command_seen_ms >= BUILTIN_MS;
+	return !terminal_observed(t)->root_in_foreground ||
+	       v->now_ms - s->command_seen_ms >= BUILTIN_MS;
 }
 
 /* A line editor turns paste mode on as it starts to read. */
 static bool prompt_is_up(const struct input_snapshot *v)
 {
-	if (record_age_ms(&v->terminal->record) >= PROMPT_MS)
+	if (record_age_ms(v->record) >= PROMPT_MS)
 		return true;
 	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
 	       (v->head.modes & SCREEN_BRACKETED_PASTE ||
@@ -66,10 +68,10 @@ static bool root_is_starting_agent(const struct input_snapshot *v)
 {
 	const struct terminal *t = v->terminal;
 
-	if (record_has_shell(&t->record) || v->line.typed_ms ||
-	    record_age_ms(&t->record) > 2 * SENDER_STALL_MS)
+	if (record_has_shell(terminal_record(t)) || v->line.typed_ms ||
+	    record_age_ms(terminal_record(t)) > 2 * SENDER_STALL_MS)
 		return false;
-	AUTO(freep) char *line = command_quote(&t->record.argv);
+	AUTO(freep) char *line = command_quote(&terminal_record(t)->argv);
 
 	return agent_is_command(line) && !agent_is_ready(v);
 }
@@ -77,16 +79,17 @@ static bool root_is_starting_agent(const struct input_snapshot *v)
 int gate_pass(struct sender *s, const struct input_snapshot *v, struct error *err)
 {
 	struct terminal *t = v->terminal;
-	bool started = input_snapshot_mark(v, SCREEN_MARK_OUTPUT) || !record_has_shell(&t->record);
+	bool started =
+	        input_snapshot_mark(v, SCREEN_MARK_OUTPUT) || !record_has_shell(terminal_record(t));
 
-	if ((t->input == INPUT_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
-	    (t->input == INPUT_AWAITS_PROMPT && prompt_is_up(v)))
-		t->input = INPUT_OPEN;
-	if (t->input == INPUT_OPEN && !root_is_starting_agent(v))
+	if ((start_stage(t) == START_AWAITS_COMMAND && command_has_taken_over(s, v)) ||
+	    (start_stage(t) == START_AWAITS_PROMPT && prompt_is_up(v)))
+		start_set_ready(t);
+	if (start_stage(t) == START_READY && !root_is_starting_agent(v))
 		return 1;
 	AUTO(freep) char *replaced = started ? NULL : start_explain_replacement(t);
 	if (replaced) {
-		t->input = INPUT_OPEN;
+		start_set_ready(t);
 		return FAIL(err, ERR_NOT_READY,
 		            "%s, so nothing was sent; create terminals with SHELL set to the shell "
 		            "that you use",

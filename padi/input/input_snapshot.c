@@ -2,6 +2,7 @@
 
 #include "padi/base/command_line.h"
 #include "padi/sensors/agents/launch.h"
+#include "padi/terminal/observe.h"
 #include "proto/keys/line.h"
 #include "proto/lib/clock.h"
 
@@ -11,20 +12,22 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
                         struct error *err)
 {
 	*out = (struct input_snapshot){ .terminal = t,
-		                        .store = t->store,
+		                        .record = terminal_record(t),
+		                        .observed = terminal_observed(t),
+		                        .store = terminal_store(t),
 		                        .now_ms = clock_now_ms() };
-	if (t->store) {
-		out->human_keys = t->store->input.state.counts[INPUT_HUMAN];
+	if (terminal_store(t)) {
+		out->human_keys = terminal_store(t)->input.state.counts[INPUT_HUMAN];
 		atomic_thread_fence(memory_order_acquire);
 	}
-	if (!t->store || store_read_said(t->store, &out->said, &out->head) < 0) {
+	if (!terminal_store(t) || store_read_said(terminal_store(t), &out->said, &out->head) < 0) {
 		terminal_explain_missing_store(t, err);
 		return -1;
 	}
-	out->line = line_now(t->store, &out->head);
+	out->line = line_now(terminal_store(t), &out->head);
 	if (observe) {
 		terminal_observe(t);
-		out->agent = agent_watch_get(t->observed.agent);
+		out->agent = terminal_agent(t);
 	}
 	return 0;
 }
@@ -84,10 +87,20 @@ bool input_snapshot_awaits_echo(const struct input_snapshot *v)
 
 int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *err)
 {
-	const char *id = v->terminal->record.id;
+	const char *id = v->record->id;
 
 	return FAIL(err, ERR_DRAFT,
 	            "terminal %.8s has a half-written line, so nothing was sent; let its writer "
 	            "finish, or drop it with `kolu send %.8s --key C-u`",
 	            id, id);
+}
+
+struct pack input_snapshot_conditions(const struct input_snapshot *v, bool screen)
+{
+	struct pack conditions = { 0 };
+
+	pack_int(&conditions, "humanKeys", (int64_t)v->human_keys);
+	if (screen)
+		pack_int(&conditions, "offset", (int64_t)v->said.offset);
+	return conditions;
 }

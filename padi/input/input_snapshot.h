@@ -7,6 +7,8 @@
 /* Valid until the event loop's next turn. */
 struct input_snapshot {
 	struct terminal *terminal;
+	const struct record *record;
+	const struct observed *observed;
 	const struct store *store;
 	uint64_t human_keys; /* read first, so a write on this condition vouches for the rest */
 	struct store_line line;
@@ -45,3 +47,6 @@ int64_t input_snapshot_doubt_ends_ms(const struct agent *a, const struct store_l
 bool input_snapshot_awaits_echo(const struct input_snapshot *v);
 /* Fills *err, with kind "draft", and returns -1. */
 int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *err);
+/* The conditions of pty_writeIf that no person has typed since the snapshot; with screen, also that
+ * there has been no output. */
+struct pack input_snapshot_conditions(const struct input_snapshot *v, bool screen);

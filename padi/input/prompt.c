@@ -34,7 +34,7 @@ static bool follows_unmarked(const struct input_snapshot *v)
 	return input_snapshot_mark(v, SCREEN_MARK_OUTPUT) >
 	               input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
 	       input_snapshot_runs_command(v) && memmem(mark.ptr, mark.len, ";unmarked", 9) &&
-	       v->head.modes & SCREEN_BRACKETED_PASTE && v->terminal->observed.root_in_foreground;
+	       v->head.modes & SCREEN_BRACKETED_PASTE && v->observed->root_in_foreground;
 }
 
 /* The output from this offset on is the present prompt's. 0 before the first. */
@@ -53,7 +53,7 @@ bool prompt_is_left(const struct input_snapshot *v)
 	if (input_snapshot_runs_command(v) && !follows_unmarked(v))
 		return true;
 	return start && (v->line.entered_offset >= start ||
-	                 (!v->terminal->observed.root_in_foreground &&
+	                 (!v->observed->root_in_foreground &&
 	                  input_snapshot_mark(v, SCREEN_MARK_INPUT) > start));
 }
 
@@ -68,8 +68,7 @@ static bool is_still_drawing(const struct input_snapshot *v)
 	struct process_stat shell;
 
 	return v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
-	       (process_stat(record_pid(&v->terminal->record), &shell) == 0 &&
-	        shell.state != 'S') ||
+	       (process_stat(record_pid(v->record), &shell) == 0 && shell.state != 'S') ||
 	       v->store->ring.head != v->said.offset;
 }
 
@@ -87,7 +86,7 @@ bool prompt_is_drawn(const struct input_snapshot *v)
 	uint64_t start = prompt_start(v);
 	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
 
-	if (!start || !v->terminal->observed.root_in_foreground || is_being_redrawn(v))
+	if (!start || !v->observed->root_in_foreground || is_being_redrawn(v))
 		return false;
 	if ((input_snapshot_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
 	    !follows_unmarked(v))
@@ -103,8 +102,7 @@ bool prompt_awaits_echo(const struct input_snapshot *v)
 
 bool prompt_is_due(const struct input_snapshot *v)
 {
-	return command_has_hook(v->terminal->observed.root_name) && prompt_start(v) &&
-	       !prompt_is_left(v);
+	return command_has_hook(v->observed->root_name) && prompt_start(v) && !prompt_is_left(v);
 }
 
 bool prompt_follows_exec(const struct input_snapshot *v)
@@ -148,7 +146,7 @@ static void interrupt(const struct input_snapshot *v)
 {
 	struct pack args = { 0 };
 
-	pack_str(&args, "id", v->terminal->record.id);
+	pack_str(&args, "id", v->record->id);
 	pack_bin(&args, "data", bytes_of("\3"));
 	pack_int(&args, "humanKeys", (int64_t)v->human_keys);
 	pack_int(&args, "offset", (int64_t)v->said.offset);
@@ -182,9 +180,8 @@ static bool may_be_in_command_mode(const struct input_snapshot *v)
 {
 	const struct store_line *line = &v->store->line;
 
-	return !streq(v->terminal->observed.root_name, "bash") || line->escaped ||
-	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms ||
-	       follows_reply(v);
+	return !streq(v->observed->root_name, "bash") || line->escaped || line->human_characters ||
+	       line->script_text || line->typed_ms != line->entered_ms || follows_reply(v);
 }
 
 /* Returns whether it is pasted. A space in front keeps a line out of most histories, and fish drops
@@ -195,13 +192,13 @@ static bool encode_literally(const struct input_snapshot *v, struct bytes text, 
 		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
 			buf_byte(out, ' ');
 		/* After an empty paste, zsh's hook keeps the next from the user's paste widget. */
-		if (streq(v->terminal->observed.foreground, "zsh"))
+		if (streq(v->observed->foreground, "zsh"))
 			typing_encode_paste(bytes_of(""), out);
 		typing_encode_paste(text, out);
 		return true;
 	}
 	for (size_t i = 0; i < text.len; i++) {
-		if (isascii(text.ptr[i]) && !streq(v->terminal->observed.foreground, "fish"))
+		if (isascii(text.ptr[i]) && !streq(v->observed->foreground, "fish"))
 			buf_byte(out, LITERAL_NEXT);
 		buf_byte(out, text.ptr[i]);
 	}
@@ -238,7 +235,7 @@ static bool has_editing_keys(struct bytes text)
  */
 static bool line_editor_reads(const struct input_snapshot *v)
 {
-	return command_has_hook(v->terminal->observed.foreground) &&
+	return command_has_hook(v->observed->foreground) &&
 	       v->head.modes & SCREEN_BRACKETED_PASTE &&
 	       (v->line.escaped || (v->said.offset > v->line.entered_offset &&
 	                            v->now_ms - v->store->ring.last_monotonic_ms >= DRAWING_MS));
@@ -247,7 +244,7 @@ static bool line_editor_reads(const struct input_snapshot *v)
 bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value *paste,
                         struct buf *out, bool *pasted_out)
 {
-	const char *program = v->terminal->observed.foreground;
+	const char *program = v->observed->foreground;
 	bool is_marked = prompt_is_due(v) && prompt_is_drawn(v);
 	bool is_empty = is_marked ? !prompt_has_text(v) : !has_keys(v);
 
@@ -263,4 +260,27 @@ bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value
 		return false;
 	*pasted_out = encode_literally(v, text, out);
 	return true;
+}
+
+int prompt_run(struct terminal *t, const char *command, kaval_done *done, void *context,
+               struct error *err)
+{
+	enum { RUN_MS = 8000 };
+	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
+	AUTO(buf_free) struct buf keys = { 0 };
+
+	if (input_snapshot_take(t, false, &v, err) < 0)
+		return -1;
+	if (prompt_is_left(&v) || !prompt_is_drawn(&v) || prompt_awaits_echo(&v))
+		return 0;
+	if (prompt_has_text(&v))
+		return input_snapshot_refuse_draft(&v, err);
+	struct pack args = input_snapshot_conditions(&v, true);
+
+	prompt_encode(&v, bytes_of(command), &keys);
+	pack_str(&args, "id", terminal_id(t));
+	pack_bin(&args, "data", buf_bytes(&keys));
+	pack_int(&args, "token", id_new_token());
+	kaval_call(VERB_PTY_WRITE_IF, &args, RUN_MS, done, context);
+	return 1;
 }

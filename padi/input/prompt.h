@@ -2,6 +2,7 @@
  * type one so that neither vi mode nor the user's key bindings change it. */
 #pragma once
 #include "padi/input/input_snapshot.h"
+#include "padi/link/kaval.h"
 
 /* An Enter with no new prompt after it has begun a command, or a line that goes on. */
 bool prompt_is_left(const struct input_snapshot *v);
@@ -31,3 +32,7 @@ void prompt_encode(const struct input_snapshot *v, struct bytes command, struct 
  * was appended too; it is not if it has keys in it, or paste, the caller's own choice, is given. */
 bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value *paste,
                         struct buf *out, bool *pasted_out);
+/* Type a command and Enter, unless anything has changed by the time that kaval has it. Returns 1 if
+ * done is to follow, 0 if the prompt is not ready yet, or fails. */
+int prompt_run(struct terminal *t, const char *command, kaval_done *done, void *context,
+               struct error *err);

@@ -1,7 +1,7 @@
 #include "padi/input/sender.h"
 
 #include "padi/link/kaval.h"
-#include "padi/verbs/handlers.h"
+#include "padi/terminal/start.h"
 #include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
 
@@ -125,7 +125,7 @@ bool sender_has_keyboard(struct sender *s, const struct input_snapshot *v)
 		        (other->place == PLACE_HOLDING || (other->writing && s->kind->observes) ||
 		         (earlier && other->place == PLACE_IN_LINE));
 	}
-	if (kept && v->terminal->input == INPUT_OPEN)
+	if (kept && start_stage(v->terminal) == START_READY)
 		s->stalled_ms = 0;
 	if (kept)
 		sender_rest(s, is_held_by_orphan(s, v) ? STALL_LOOK_MS : INT64_MAX);
@@ -153,16 +153,6 @@ void sender_step_aside(struct sender *s)
 	s->place = PLACE_ASIDE;
 }
 
-struct pack sender_conditions(const struct input_snapshot *v, bool screen)
-{
-	struct pack conditions = { 0 };
-
-	pack_int(&conditions, "humanKeys", (int64_t)v->human_keys);
-	if (screen)
-		pack_int(&conditions, "offset", (int64_t)v->said.offset);
-	return conditions;
-}
-
 static void on_written(void *context, struct kaval_answer *answer)
 {
 	struct sender *s = context;
@@ -173,7 +163,7 @@ static void on_written(void *context, struct kaval_answer *answer)
 		const struct terminal *t = terminal_find(s->id);
 		struct store_receipt *own = &s->sent[s->writes++];
 		const struct store_receipt *filed =
-		        t && t->store ? receipt_find(t->store, own->token) : NULL;
+		        terminal_store(t) ? receipt_find(terminal_store(t), own->token) : NULL;
 
 		own->output_offset = (uint64_t)value_int(answer->result, "offset", 0);
 		own->monotonic_ms = filed ? filed->monotonic_ms : own->monotonic_ms;
@@ -204,7 +194,7 @@ int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
 /* Find what an earlier try wrote. Of its receipts, the first is the first to be pushed out. */
 static int recall(struct sender *s, const struct terminal *t, struct error *err)
 {
-	const struct store *store = t ? t->store : NULL;
+	const struct store *store = terminal_store(t);
 	int64_t age_ms = clock_now_ms() - s->began_ms;
 
 	s->recalled = true;
@@ -218,8 +208,8 @@ static int recall(struct sender *s, const struct terminal *t, struct error *err)
 			s->sent[s->writes++] = *receipt;
 	}
 	if (s->writes || (store && !receipt_may_be_lost(store, age_ms) &&
-	                  (t->record.launched_at <= t->record.created_at ||
-	                   t->record.launched_at < clock_epoch_ms() - age_ms)))
+	                  (terminal_record(t)->launched_at <= terminal_record(t)->created_at ||
+	                   terminal_record(t)->launched_at < clock_epoch_ms() - age_ms)))
 		return 0;
 	return FAIL(err, ERR_UNCONFIRMED,
 	            "a daemon restarted, and it cannot be told whether terminal %.8s got the input",
@@ -235,7 +225,7 @@ static int look(struct sender *s, struct error *err)
 		return FAIL(err, ERR_ABANDONED, "the client has left");
 	if (!s->recalled && recall(s, t, err) < 0)
 		return -1;
-	if (!t || t->record.life.state != LIFE_ACTIVE)
+	if (!terminal_is_active(t))
 		return s->kind->ended(s, t, err);
 	if (input_snapshot_take(t, s->needs_screen && s->kind->observes, &v, err) < 0)
 		return -1;
@@ -262,10 +252,11 @@ void sender_resume(struct sender *s)
 	const struct terminal *t = terminal_find(s->id);
 
 	/* A retry lets kaval finish with whatever the last padi gave it. */
-	s->busy = t && t->store && t->record.life.state == LIFE_ACTIVE &&
-	          (!s->recalled || (s->needs_screen && store_is_behind(t->store)));
+	s->busy = terminal_store(t) && terminal_is_active(t) &&
+	          (!s->recalled || (s->needs_screen && store_is_behind(terminal_store(t))));
 	if (s->busy)
-		kaval_call_on(VERB_PTY_SYNC, s->id, s->recalled ? SYNC_MS : WRITE_MS, on_synced, s);
+		kaval_call_on(VERB_PTY_SYNC, s->id, s->recalled ? KAVAL_SYNC_MS : WRITE_MS,
+		              on_synced, s);
 	else
 		on_synced(s, NULL);
 }
@@ -299,14 +290,14 @@ void *sender_new(struct call *call, const struct sender_kind *kind)
 
 	s->kind = kind;
 	s->call = call;
-	id_copy(s->id, t->record.id);
+	id_copy(s->id, terminal_id(t));
 	s->token = value_int(call->args, "token", id_new_token());
 	s->stalled_ms = clock_now_ms();
 	s->began_ms = s->stalled_ms - value_int(call->args, "retryAfterMs", 0);
 	s->deadline_ms = timeout_ms ? s->began_ms + timeout_ms : INT64_MAX;
 	s->place = kind->takes_turns ? PLACE_ASIDE : PLACE_IN_LINE;
 	s->needs_screen = true;
-	s->recalled = !retried && !(t->store && receipt_find(t->store, s->token));
+	s->recalled = !retried && !(terminal_store(t) && receipt_find(terminal_store(t), s->token));
 	timer_init(&s->timer, on_due, s);
 	terminal_listen(&s->listener, s->id, on_changed, s);
 	call->data = s;

@@ -73,5 +73,3 @@ int64_t sender_token(int64_t call_token, unsigned write);
 /* Make the next write, on the conditions of pty_writeIf unless those are NULL; they are moved. The
  * next look finds it among those sent, or not if a condition failed. Returns 0. */
 int sender_write(struct sender *s, struct bytes data, struct pack *conditions);
-/* The conditions that nobody has typed since that look; with screen, nor has there been output. */
-struct pack sender_conditions(const struct input_snapshot *v, bool screen);

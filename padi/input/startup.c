@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"
+#include "padi/base/state_root.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/tty_reader.h"
 #include "padi/shell/command.h"
-#include "padi/verbs/handlers.h"
+#include "padi/terminal/observe.h"
 #include "proto/lib/clock.h"
 
 #define COMMAND_MS clock_env_ms("KOLU_TEST_STARTUP_MS", 5000)
@@ -29,6 +30,19 @@ struct probe {
 	struct process root;
 	enum tty_reader reader;
 };
+
+struct probe_state {
+	bool is_probing;
+	int64_t probed_ms;
+	int64_t reading_ms; /* when a program was last found to wait for input; else 0 */
+};
+
+static struct probe_state *state_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { .size = sizeof(struct probe_state) };
+
+	return terminal_data(t, &key);
+}
 
 static struct job_queue probes = { .limit = 2 };
 
@@ -52,9 +66,9 @@ struct command_wait {
 
 bool startup_is_replaced(const struct terminal *t)
 {
-	return t->record.life.state == LIFE_ACTIVE && record_has_shell(&t->record) &&
-	       command_is_replaced(handlers_root()->machine, record_shell(&t->record),
-	                           record_pid(&t->record));
+	return terminal_is_active(t) && record_has_shell(terminal_record(t)) &&
+	       command_is_replaced(state_root.machine, record_shell(terminal_record(t)),
+	                           record_pid(terminal_record(t)));
 }
 
 /* An instant prompt is drawn while the files are still being read, with stdin redirected. */
@@ -81,25 +95,25 @@ static void on_observed(void *context, const struct error *err UNUSED)
 
 	if (!t)
 		return;
-	t->startup.is_probing = false;
-	t->startup.probed_ms = clock_now_ms();
-	t->startup.reading_ms = p->reader == TTY_NOT_READ ? 0 : t->startup.probed_ms;
+	state_of(t)->is_probing = false;
+	state_of(t)->probed_ms = clock_now_ms();
+	state_of(t)->reading_ms = p->reader == TTY_NOT_READ ? 0 : state_of(t)->probed_ms;
 }
 
 static bool keyboard_is_read(const struct input_snapshot *v)
 {
 	struct terminal *t = v->terminal;
 
-	if (!t->startup.is_probing && v->now_ms - t->startup.probed_ms >= PROBE_GAP_MS) {
+	if (!state_of(t)->is_probing && v->now_ms - state_of(t)->probed_ms >= PROBE_GAP_MS) {
 		struct probe *p = xcalloc(1, sizeof *p);
 
-		p->root = t->record.life.active.process;
-		id_copy(p->id, t->record.id);
-		t->startup.is_probing = true;
+		p->root = v->record->life.active.process;
+		id_copy(p->id, terminal_id(t));
+		state_of(t)->is_probing = true;
 		job_queue_run(&probes, observe, on_observed, p);
 	}
-	return v->now_ms - t->startup.reading_ms < PROBE_VALID_MS &&
-	       has_terminal_as_input(record_pid(&t->record));
+	return v->now_ms - state_of(t)->reading_ms < PROBE_VALID_MS &&
+	       has_terminal_as_input(record_pid(terminal_record(t)));
 }
 
 static bool has_marks(const struct input_snapshot *v)
@@ -110,7 +124,7 @@ static bool has_marks(const struct input_snapshot *v)
 
 bool startup_is_busy(const struct input_snapshot *v)
 {
-	const struct record *r = &v->terminal->record;
+	const struct record *r = v->record;
 
 	return command_has_hook(record_shell(r)) && !has_marks(v) && !v->line.typed_ms &&
 	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(v->terminal) &&
@@ -119,7 +133,7 @@ bool startup_is_busy(const struct input_snapshot *v)
 
 bool startup_awaits_input(const struct input_snapshot *v)
 {
-	if (has_marks(v) || record_age_ms(&v->terminal->record) < QUESTION_MS)
+	if (has_marks(v) || record_age_ms(v->record) < QUESTION_MS)
 		return false;
 	if (v->head.modes & SCREEN_ALTERNATE)
 		return true;
@@ -145,8 +159,8 @@ static void fail_replaced(struct command_wait *w, struct terminal *t)
 {
 	terminal_observe(t);
 	AUTO(freep)
-	char *why = xasprintf("a start-up file replaced %s with %s", record_shell(&t->record),
-	                      t->observed.root_name);
+	char *why = xasprintf("a start-up file replaced %s with %s",
+	                      record_shell(terminal_record(t)), terminal_observed(t)->root_name);
 
 	finish(w, STARTUP_FAILED, why);
 }
@@ -162,7 +176,7 @@ static void on_synced(void *context, struct kaval_answer *answer)
 
 	if (is_visible && input_snapshot_mark(&v, SCREEN_MARK_OUTPUT))
 		finish(w, STARTUP_BEGUN, NULL);
-	else if (!t || t->record.life.state != LIFE_ACTIVE)
+	else if (!terminal_is_active(t))
 		finish(w, is_visible ? STARTUP_FAILED : STARTUP_UNKNOWN, "the shell has ended");
 	else if (is_visible && w->was_replaced && !answer->err)
 		fail_replaced(w, t);
@@ -180,7 +194,7 @@ static void poll_shell(void *context)
 	const struct terminal *t = terminal_find(w->id);
 
 	w->was_replaced = t && startup_is_replaced(t);
-	kaval_call_on(VERB_PTY_SYNC, w->id, SYNC_MS, on_synced, w);
+	kaval_sync(w->id, on_synced, w);
 }
 
 static char *name_files(const struct record *r)

@@ -5,7 +5,6 @@
 #include "padi/input/startup.h"
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
-#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -23,7 +22,7 @@ enum {
 /* Whether an agent is, or may be, about to show itself. */
 static bool expects_agent(const struct input_snapshot *v)
 {
-	if (agent_watch_is_pending(v->terminal->observed.agent))
+	if (agent_watch_is_pending(v->observed->agent))
 		return true;
 	if (input_snapshot_runs_command(v))
 		return input_snapshot_names_agent(v);
@@ -34,8 +33,7 @@ static bool expects_agent(const struct input_snapshot *v)
 
 static enum agent_box box_of(const struct input_snapshot *v)
 {
-	return v->agent ? agent_watch_box(v->terminal->observed.agent, v->store)
-	                : AGENT_BOX_UNKNOWN;
+	return v->agent ? agent_watch_box(v->observed->agent, v->store) : AGENT_BOX_UNKNOWN;
 }
 
 /* Another sender's prompt gets as long to show as that sender gives it. */
@@ -184,7 +182,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 	if (encode(s, sub, v, &data, err) < 0)
 		return -1;
 
-	struct pack conditions = sender_conditions(v, v->agent);
+	struct pack conditions = input_snapshot_conditions(v, v->agent);
 	pack_value(&conditions, "screen", value_get(s->call->args, "ifScreen"));
 	pack_bool(&conditions, "hold", true);
 	pack_bool(&conditions, "ownTurn", sub->own_turn);
@@ -196,7 +194,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 static int press_enter(struct sender *s, const struct input_snapshot *v)
 {
 	AUTO(buf_free) struct buf enter = { 0 };
-	struct pack conditions = sender_conditions(v, v->agent);
+	struct pack conditions = input_snapshot_conditions(v, v->agent);
 
 	typing_encode_enter(&v->head, &enter);
 	return sender_write(s, buf_bytes(&enter), &conditions);
@@ -234,7 +232,7 @@ static int await_taking(struct sender *s, struct submission *sub, const struct i
 
 	*q = (struct question){ s, sub };
 	s->busy = true;
-	kaval_call_on(VERB_PTY_UNREAD, s->id, SYNC_MS, on_unread, q);
+	kaval_call_on(VERB_PTY_UNREAD, s->id, KAVAL_SYNC_MS, on_unread, q);
 	return 0;
 }
 
@@ -242,7 +240,7 @@ static int finish_line(struct sender *s, struct submission *sub, const struct in
                        struct error *err)
 {
 	int64_t typed_ms = v->now_ms - s->sent[SUBMIT_TEXT].monotonic_ms;
-	bool pending = agent_watch_is_pending(v->terminal->observed.agent);
+	bool pending = agent_watch_is_pending(v->observed->agent);
 
 	if (v->line.typist != s->token)
 		return fail_unsent(s, "somebody else typed meanwhile", err);
@@ -271,7 +269,7 @@ static int see_it_taken(struct sender *s, struct submission *sub, const struct i
 	const struct store_receipt *first = &s->sent[SUBMIT_ENTER], *last = &s->sent[s->writes - 1];
 	enum phase phase = agent_phase(v->agent);
 
-	if (!v->agent && agent_watch_is_pending(v->terminal->observed.agent))
+	if (!v->agent && agent_watch_is_pending(v->observed->agent))
 		return sender_rest(s, LOOK_MS);
 	if (!v->agent || v->line.typist != last->token || phase == PHASE_AWAITING ||
 	    v->agent->about_to_ask ||

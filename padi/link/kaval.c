@@ -186,6 +186,11 @@ struct kaval_request *kaval_call_on(enum verb_id verb, const char *id, int64_t t
 	return kaval_call(verb, &args, timeout_ms, done, context);
 }
 
+void kaval_sync(const char *id, kaval_done *done, void *context)
+{
+	kaval_call_on(VERB_PTY_SYNC, id, KAVAL_SYNC_MS, done, context);
+}
+
 static void on_hello(value *hello)
 {
 	int64_t wire = value_int(hello, "wire", -1);

@@ -4,6 +4,9 @@
 #include "proto/verbs/verbs.h"
 #include "proto/wire/pack.h"
 
+/* How long to wait for kaval before reading a screen that may be slightly behind. */
+enum { KAVAL_SYNC_MS = 2000 };
+
 struct kaval_events {
 	/* A new connection is about to list every terminal. */
 	void (*listing)(void);
@@ -44,5 +47,7 @@ struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t t
 /* The same, for a verb that takes only a terminal; id may be NULL. */
 struct kaval_request *kaval_call_on(enum verb_id verb, const char *id, int64_t timeout_ms,
                                     kaval_done *done, void *context);
+/* Have kaval publish a terminal's screen, or all with id NULL, waiting KAVAL_SYNC_MS at most. */
+void kaval_sync(const char *id, kaval_done *done, void *context);
 /* done will not run. Harmless on NULL. */
 void kaval_cancel(struct kaval_request *request);

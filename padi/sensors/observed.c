@@ -1,24 +1,26 @@
 #include "padi/sensors/observed.h"
 
 #include "padi/base/command_line.h"
+#include "padi/base/text.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
-/* The second bounds how long a directory that was renamed keeps its old path. */
-enum { AT_REST_MS = 500, TRUSTED_MS = 10000 };
+enum {
+	IDLE_MS = 500,
+	REREAD_MS = 10000, /* bounds how long a directory that was renamed keeps its old path */
+};
 
-void observed_free(struct observed *o)
-{
-	git_watch_free(o->git);
-	agent_watch_free(o->agent);
-	port_watch_free(o->ports);
-	nested_shell_free(o->nested);
-	free(o->reported.path);
-	free(o->directory);
-	free(o->title);
-	free(o->command.line);
-	*o = (struct observed){ 0 };
-}
+struct sensor {
+	/* It runs only while the terminal has these. Without a process, one that needs it is
+	 * stopped. */
+	bool needs_process, needs_store;
+	void (*run)(struct observed *o, const struct sensor_input *in);
+	void (*stop)(struct observed *o); /* optional, unless it needs a process */
+	/* The rest are optional. */
+	void (*describe)(const struct observed *o, struct pack *out);
+	bool (*is_pending)(const struct observed *o);
+	struct sensor_field fields[2];
+};
 
 static bool observe_directory(pid_t pid, struct observed *o)
 {
@@ -36,7 +38,7 @@ static void read_processes(struct process root, struct observed *o)
 	struct process_stat own, leader;
 
 	*o->foreground = 0;
-	o->rest.leader = o->group = 0;
+	o->idle.leader = o->group = 0;
 	if (process_stat(root.pid, &own) < 0 || own.start_ticks != root.start_ticks)
 		return;
 	memcpy(o->root_name, own.name, sizeof o->root_name);
@@ -48,7 +50,7 @@ static void read_processes(struct process root, struct observed *o)
 	memcpy(o->foreground, led ? leader.name : own.name, sizeof o->foreground);
 	if (!led || !observe_directory(group, o))
 		observe_directory(root.pid, o);
-	o->rest.leader = led || o->root_in_foreground ? group : 0;
+	o->idle.leader = led || o->root_in_foreground ? group : 0;
 }
 
 /* Negative if there is no such process. */
@@ -62,23 +64,24 @@ static int64_t cpu_ns(pid_t pid)
 	return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
 }
 
-/* /proc costs far more than a CPU clock does, and most terminals are at rest: a process that
- * has not run has not changed its directory or name, or handed the terminal on. A child that takes
- * the terminal by itself does so just after its parent has run, hence the wait. */
-void observe_processes(struct process root, struct observed *o)
+/* /proc costs far more than a CPU clock does, and most terminals are idle: a process that has not
+ * run has not changed its directory or name, or handed the terminal on. A child that takes the
+ * terminal by itself does so just after its parent has run, so idleness must last for IDLE_MS. */
+static void run_processes(struct observed *o, const struct sensor_input *in)
 {
-	pid_t leader = o->rest.leader;
+	struct process root = in->root;
+	pid_t leader = o->idle.leader;
 	int64_t now_ms = clock_now_ms();
 	int64_t used_ns = cpu_ns(root.pid) + (leader == root.pid ? 0 : cpu_ns(leader));
 
-	if (used_ns < 0 || used_ns != o->rest.cpu_ns) {
-		o->rest.cpu_ns = used_ns;
-		o->rest.since_ms = now_ms;
-	} else if (o->rest.read_ms - o->rest.since_ms >= AT_REST_MS &&
-	           now_ms - o->rest.read_ms < TRUSTED_MS) {
+	if (used_ns < 0 || used_ns != o->idle.cpu_ns) {
+		o->idle.cpu_ns = used_ns;
+		o->idle.since_ms = now_ms;
+	} else if (o->idle.read_ms - o->idle.since_ms >= IDLE_MS &&
+	           now_ms - o->idle.read_ms < REREAD_MS) {
 		return;
 	}
-	o->rest.read_ms = now_ms;
+	o->idle.read_ms = now_ms;
 	read_processes(root, o);
 }
 
@@ -109,7 +112,7 @@ static void observe_input(const struct store *store, const struct screen_head *h
 	                     store->line.typed_offset >= head->said[SCREEN_MARK_FINISHED].offset;
 }
 
-void observe_screen(const struct store *store, struct observed *o)
+void observed_read_screen(struct observed *o, const struct store *store)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	struct screen_head head;
@@ -133,10 +136,186 @@ void observe_screen(const struct store *store, struct observed *o)
 	observe_input(store, &head, o);
 }
 
-void observe_nested_shell(struct observed *o)
+static void run_screen(struct observed *o, const struct sensor_input *in)
 {
-	pid_t inner = nested_shell_find(o->nested, o->rest.leader, &o->reported);
+	observed_read_screen(o, in->store);
+	o->busy &= in->root.pid != 0;
+}
+
+static void describe_foreground(const struct observed *o, struct pack *out)
+{
+	if (!*o->foreground) {
+		pack_nil(out, "foreground");
+		return;
+	}
+	pack_map(out, "foreground");
+	pack_str(out, "name", o->foreground);
+	pack_str(out, "title", o->title);
+	pack_end(out);
+}
+
+static void stop_processes(struct observed *o)
+{
+	o->busy = false;
+}
+
+static void run_ports(struct observed *o, const struct sensor_input *in)
+{
+	if (!o->ports)
+		o->ports = port_watch_new(in->root, in->changed, in->context);
+}
+
+static void stop_ports(struct observed *o)
+{
+	port_watch_free(o->ports);
+	o->ports = NULL;
+}
+
+static void describe_ports(const struct observed *o, struct pack *out)
+{
+	ports_describe(o->ports, out);
+}
+
+static void run_nested_shell(struct observed *o, const struct sensor_input *in)
+{
+	if (!o->nested)
+		o->nested = nested_shell_new(in->changed, in->context);
+	pid_t inner = nested_shell_find(o->nested, o->idle.leader, &o->reported);
 
 	if (inner)
 		observe_directory(inner, o);
+}
+
+static void stop_nested_shell(struct observed *o)
+{
+	nested_shell_free(o->nested);
+	o->nested = NULL;
+}
+
+static void run_agent(struct observed *o, const struct sensor_input *in)
+{
+	if (!o->agent) {
+		o->agent = agent_watch_new(in->changed, in->context);
+		in->agent_watch_made(in->context);
+	}
+	agent_watch_look(o->agent, in->root, o->group, in->store);
+	const struct agent *agent = agent_watch_get(o->agent);
+
+	/* Codex and OpenCode work in a directory without their processes going there. During a
+	 * hang-up the agent may end before its shell, whose directory must not take the place. */
+	if (agent && agent->is_reachable)
+		text_set(&o->directory, agent->directory);
+	else if (in->is_ending && in->saved_directory)
+		text_set(&o->directory, in->saved_directory);
+}
+
+static void stop_agent(struct observed *o)
+{
+	agent_watch_free(o->agent);
+	o->agent = NULL;
+}
+
+static void describe_agent(const struct observed *o, struct pack *out)
+{
+	agent_describe(o->agent, out);
+}
+
+static bool is_agent_pending(const struct observed *o)
+{
+	return agent_watch_is_pending(o->agent);
+}
+
+static void stop_git(struct observed *o)
+{
+	git_watch_free(o->git);
+	o->git = NULL;
+}
+
+static void run_git(struct observed *o, const struct sensor_input *in)
+{
+	const char *directory = o->directory ? o->directory : in->saved_directory;
+
+	if (!directory || !in->needs_git) {
+		stop_git(o);
+		return;
+	}
+	if (!o->git)
+		o->git = git_watch_new(in->changed, in->context);
+	git_watch_move(o->git, directory);
+}
+
+static void describe_git(const struct observed *o, struct pack *out)
+{
+	git_describe(o->git, out);
+}
+
+static bool is_git_pending(const struct observed *o)
+{
+	return git_watch_is_pending(o->git);
+}
+
+/* They run from first to last, as each may use what those above it have found. A Record has their
+ * fields from last to first. */
+/* clang-format off */
+static const struct sensor SENSORS[] = {
+	{ true, true, run_ports, stop_ports, describe_ports,
+	  .fields = { { "ports.status", FIELD_PLACEHOLDER, "unknown" } } },
+	{ true, false, run_processes, stop_processes, describe_foreground,
+	  .fields = { { "foreground.title", FIELD_COSMETIC, NULL } } },
+	/* Every byte of output moves these two. The feed's `activity` event stands for them. */
+	{ false, true, run_screen,
+	  .fields = { { "offset", FIELD_VOLATILE, NULL }, { "lastActivityAt", FIELD_VOLATILE, NULL } } },
+	{ true, true, run_nested_shell, .stop = stop_nested_shell },
+	/* A start time is worked out from two clocks, so each padi has it a little differently. */
+	{ true, true, run_agent, stop_agent, describe_agent, is_agent_pending,
+	  .fields = { { "agent.startedAt", FIELD_VOLATILE, NULL } } },
+	{ false, false, run_git, stop_git, describe_git, is_git_pending,
+	  .fields = { { "pr.kind", FIELD_PLACEHOLDER, "pending" } } },
+};
+/* clang-format on */
+
+void observed_update(struct observed *o, const struct sensor_input *in)
+{
+	for (const struct sensor *s = SENSORS; s < SENSORS + COUNT(SENSORS); s++) {
+		if (s->needs_process && !in->root.pid)
+			s->stop(o);
+		else if (!s->needs_store || in->store)
+			s->run(o, in);
+	}
+}
+
+void observed_free(struct observed *o)
+{
+	for (size_t i = 0; i < COUNT(SENSORS); i++)
+		if (SENSORS[i].stop)
+			SENSORS[i].stop(o);
+	free(o->reported.path);
+	free(o->directory);
+	free(o->title);
+	free(o->command.line);
+	*o = (struct observed){ 0 };
+}
+
+bool observed_is_pending(const struct observed *o)
+{
+	for (size_t i = 0; i < COUNT(SENSORS); i++)
+		if (SENSORS[i].is_pending && SENSORS[i].is_pending(o))
+			return true;
+	return false;
+}
+
+void observed_describe(const struct observed *o, bool is_active, struct pack *out)
+{
+	for (size_t i = COUNT(SENSORS); i--;)
+		if (SENSORS[i].describe && (is_active || !SENSORS[i].needs_process))
+			SENSORS[i].describe(o, out);
+}
+
+const struct sensor_field *sensor_field_find(const char *path)
+{
+	for (const struct sensor *s = SENSORS; s < SENSORS + COUNT(SENSORS); s++)
+		for (size_t i = 0; i < COUNT(s->fields) && s->fields[i].path; i++)
+			if (streq(s->fields[i].path, path))
+				return &s->fields[i];
+	return NULL;
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "padi/terminal/tail.h"
+#include "padi/base/text.h"
 
 enum { ESC = 0x1b, MARK_MAX = 48 };
 
@@ -19,7 +19,7 @@ static void keep(struct capture *c, struct bytes data)
 		return;
 	buf_add(&c->output, data.ptr, data.len);
 	if (c->output.len / 2 > c->max)
-		c->truncated |= tail_cut(&c->output, c->max);
+		c->truncated |= buf_keep_tail(&c->output, c->max);
 }
 
 /* Whether mark is prefix, a status, then suffix. */
@@ -107,7 +107,7 @@ void capture_gap(struct capture *c)
 void capture_finish(struct capture *c)
 {
 	release(c);
-	c->truncated |= tail_cut(&c->output, c->max);
+	c->truncated |= buf_keep_tail(&c->output, c->max);
 }
 
 bool capture_has_end(struct bytes output)

@@ -1,13 +1,16 @@
 #include "padi/terminal/checkpoint.h"
 
 #include "padi/db/record_store.h"
+#include "padi/terminal/ended.h"
+#include "padi/terminal/observe.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
 
 enum { AGENT_READING_MS = 2000, POLL_MS = 10 };
 
-struct save {
+struct checkpoint {
 	char id[ID_SIZE];
 	int64_t deadline_ms; /* for an agent to be identified */
 	bool has_refreshed;
@@ -16,9 +19,9 @@ struct save {
 	void *context;
 };
 
-static void conclude(void *context, const struct error *err)
+static void finish(void *context, const struct error *err)
 {
-	AUTO(freep) struct save *s = context;
+	AUTO(freep) struct checkpoint *s = context;
 
 	timer_free(&s->timer);
 	s->done(s->context, err);
@@ -26,25 +29,24 @@ static void conclude(void *context, const struct error *err)
 
 static void on_recorded(void *context, const struct error *err)
 {
-	struct save *s = context;
+	struct checkpoint *s = context;
 	const struct terminal *t = terminal_find(s->id);
 
-	if (t && !err &&
-	    (t->record.life.state == LIFE_ACTIVE || t->last_screen == LAST_SCREEN_UNSAVED))
-		history_save(t, conclude, s);
+	if (t && !err && (terminal_is_active(t) || ended_last_screen(t) == LAST_SCREEN_UNSAVED))
+		screen_save_last(t, finish, s);
 	else
-		conclude(s, err);
+		finish(s, err);
 }
 
 /* An agent that is still being identified would be lost, and so would a conversation that it has
  * only just begun or turned to. */
 static void save_record(void *context)
 {
-	struct save *s = context;
+	struct checkpoint *s = context;
 	struct terminal *t = terminal_find(s->id);
 
 	if (!t) {
-		conclude(s, NULL);
+		finish(s, NULL);
 		return;
 	}
 	if (!s->has_refreshed)
@@ -57,18 +59,18 @@ static void save_record(void *context)
 		timer_start(&s->timer, POLL_MS);
 		return;
 	}
-	track_terminal(t, true);
+	record_sync(t, true);
 	record_store_save(&t->record, on_recorded, s);
 }
 
-void save_terminal(const struct terminal *t, job_done *done, void *context)
+void checkpoint_terminal(const char *id, job_done *done, void *context)
 {
-	struct save *s = xcalloc(1, sizeof *s);
+	struct checkpoint *s = xcalloc(1, sizeof *s);
 
-	*s = (struct save){ .deadline_ms = clock_now_ms() + AGENT_READING_MS,
-		            .done = done,
-		            .context = context };
-	id_copy(s->id, t->record.id);
+	*s = (struct checkpoint){ .deadline_ms = clock_now_ms() + AGENT_READING_MS,
+		                  .done = done,
+		                  .context = context };
+	id_copy(s->id, id);
 	timer_init(&s->timer, save_record, s);
 	timer_start(&s->timer, 0);
 }

@@ -1,13 +1,13 @@
 #include "padi/terminal/ended.h"
 
+#include "padi/base/disk.h"
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
-#include "padi/daemon/stop.h"
-#include "padi/daemon/storage_monitor.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
-#include "padi/terminal/exit_cause.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/pending_hangup.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
@@ -17,53 +17,89 @@ enum {
 	KEPT_COUNT = 100,
 	/* `kolu run` attaches after it creates, and a quick program is over by then. */
 	RUN_ATTACH_MS = 10000,
-	/* The input that ended the program may be sent again, by a client that heard no answer. */
+	/* The store stays mapped for this long after the release. A client that got no answer to
+	 * the input that ended the program may retry, and the store's receipts show that it was
+	 * typed. */
 	RECEIPTS_KEPT_MS = 3000,
-	ARCHIVE_RETRY_MS = 2000,
+	SAVE_RETRY_MS = 2000,
 };
 
-struct filing {
-	char *path;
-	struct screen_file archive;
-	ended_loaded *loaded;
-	void *context;
+struct ended_state {
+	enum last_screen last_screen;
+	struct timer timer; /* for the release, and then for unmapping the store */
 };
 
-static const char *machine;
-static struct timer expiry, retry;
+static void free_state(void *state)
+{
+	timer_free(&((struct ended_state *)state)->timer);
+}
+
+static struct ended_state *state_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { sizeof(struct ended_state), true,
+		                                 .release = free_state };
+
+	return terminal_data(t, &key);
+}
+
+static loop_fn on_expiry, retry_oldest;
+static struct timer expiry = { .fn = on_expiry }, retry = { .fn = retry_oldest };
 static struct error last_failure;
 
-static void later(struct terminal *t, loop_fn *fn, int64_t after_ms)
+enum last_screen ended_last_screen(const struct terminal *t)
 {
-	timer_free(&t->release_timer);
-	timer_init(&t->release_timer, fn, t);
-	timer_start(&t->release_timer, after_ms);
+	return state_of(t)->last_screen;
 }
 
-static void drop_store(void *context)
+bool ended_needs_kaval(const struct terminal *t)
 {
-	terminal_drop_store(context);
+	return ended_last_screen(t) == LAST_SCREEN_UNSAVED ||
+	       ended_last_screen(t) == LAST_SCREEN_SAVING;
 }
 
-static void release(void *context)
+void ended_cancel(struct terminal *t)
 {
-	struct terminal *t = context;
-
-	kaval_call_on(VERB_PTY_RELEASE, t->record.id, 0, NULL, NULL);
-	later(t, drop_store, RECEIPTS_KEPT_MS);
+	timer_stop(&state_of(t)->timer);
+	state_of(t)->last_screen = LAST_SCREEN_NONE;
 }
 
-/* One at a time, as each copies a whole history; the one that has waited longest. */
-static void archive_again(void *context UNUSED)
+static void run_later(struct terminal *t, loop_fn *fn, int64_t after_ms)
 {
-	struct terminal *t, *chosen = NULL;
+	struct timer *timer = &state_of(t)->timer;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->last_screen == LAST_SCREEN_UNSAVED && t->store &&
-		    (!chosen || t->history.failed_ms < chosen->history.failed_ms))
-			chosen = t;
-	if (chosen)
-		ended_archive(chosen);
+	timer->fn = fn;
+	timer->context = t;
+	timer_start(timer, after_ms);
+}
+
+static void unmap_store(void *t)
+{
+	terminal_unmap_store(t);
+}
+
+static void release(void *t)
+{
+	kaval_call_on(VERB_PTY_RELEASE, terminal_id(t), 0, NULL, NULL);
+	run_later(t, unmap_store, RECEIPTS_KEPT_MS);
+}
+
+void ended_release_if_saved(struct terminal *t)
+{
+	if (ended_last_screen(t) == LAST_SCREEN_SAVED && terminal_store(t))
+		release(t);
+}
+
+/* One at a time, as each save copies a whole history. */
+static void retry_oldest(void *context UNUSED)
+{
+	struct terminal *t, *oldest = NULL;
+
+	TERMINAL_FOREACH(t)
+		if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t) &&
+		    (!oldest || screen_save_failed_ms(t) < screen_save_failed_ms(oldest)))
+			oldest = t;
+	if (oldest)
+		ended_save_screen(oldest);
 }
 
 void ended_retry(void)
@@ -76,84 +112,64 @@ const struct error *ended_last_failure(void)
 	return &last_failure;
 }
 
-static void on_archived(void *context, const struct error *err)
+static void on_screen_saved(void *context, const struct error *err)
 {
 	AUTO(freep) char *id = context;
 	struct terminal *t = terminal_find(id);
 
-	/* A wake may have overtaken it, and then the store is a live terminal's. */
-	if (!t || t->last_screen != LAST_SCREEN_SAVING)
+	/* If it has been woken meanwhile, the store is a live terminal's. */
+	if (!t || ended_last_screen(t) != LAST_SCREEN_SAVING)
 		return;
-	t->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
+	state_of(t)->last_screen = err ? LAST_SCREEN_UNSAVED : LAST_SCREEN_SAVED;
 	if (err) {
 		last_failure = *err;
 		if (!record_store_unread())
-			timer_start(&retry, ARCHIVE_RETRY_MS);
+			timer_start(&retry, SAVE_RETRY_MS);
 	} else {
 		ended_retry();
-		later(t, release, record_ended_unseen(&t->record) ? RUN_ATTACH_MS : 0);
-		if (t->screen_is_final)
-			terminal_drop_store(t);
+		run_later(t, release, record_ended_unseen(&t->record) ? RUN_ATTACH_MS : 0);
+		if (screen_save_is_final(t)) /* readers are to get the saved one */
+			terminal_unmap_store(t);
 	}
 	terminal_changed(id);
 }
 
-/* kaval's copy is the only one until the record, too, says that the terminal has ended. */
-static void on_recorded(void *context, const struct error *err)
+static void on_record_saved(void *id, const struct error *err)
 {
-	const struct terminal *t = terminal_find(context);
+	const struct terminal *t = terminal_find(id);
 
 	if (err || !t)
-		on_archived(context, err);
+		on_screen_saved(id, err);
 	else
-		history_save(t, on_archived, context);
+		screen_save_last(t, on_screen_saved, id);
 }
 
-void ended_archive(struct terminal *t)
+void ended_save_screen(struct terminal *t)
 {
 	ended_schedule_expiry();
-	if (!t->store || t->last_screen == LAST_SCREEN_SAVING)
+	if (!terminal_store(t) || ended_last_screen(t) == LAST_SCREEN_SAVING)
 		return;
-	t->last_screen = LAST_SCREEN_SAVING;
-	timer_free(&t->release_timer);
-	record_store_save(&t->record, on_recorded, xstrdup(t->record.id));
-}
-
-/* A program that its user watched being killed is over. A shell or an agent may be a shutdown's. */
-void ended_acknowledge(struct terminal *t)
-{
-	struct record *r = &t->record;
-
-	if (!record_ended_unseen(r) ||
-	    (r->life.state == LIFE_PARKED && (r->agent.kind || exit_cause_runs_a_shell(r))))
-		return;
-	if (r->life.state == LIFE_PARKED)
-		r->life = (struct life){ LIFE_EXITED, .exited = { record_pid(r), r->life.parked.at,
-			                                          record_ending(r), false } };
-	r->life.exited.acknowledged = true;
-	record_store_save(r, NULL, NULL);
-	terminal_observe_soon(t);
-	ended_schedule_expiry();
-	if (t->last_screen == LAST_SCREEN_SAVED && t->store)
-		release(t);
+	state_of(t)->last_screen = LAST_SCREEN_SAVING;
+	timer_stop(&state_of(t)->timer);
+	record_store_save(&t->record, on_record_saved, xstrdup(t->record.id));
 }
 
 bool ended_is_saving(void)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->last_screen == LAST_SCREEN_SAVING)
+	TERMINAL_FOREACH(t)
+		if (ended_last_screen(t) == LAST_SCREEN_SAVING)
 			return true;
 	purge_hurry();
-	return pending_is_busy() || purge_is_busy();
+	return pending_hangup_is_busy() || purge_is_busy();
 }
 
-static void pass_children_up(const struct record *parent)
+static void reparent_children(const struct record *parent)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
+	TERMINAL_FOREACH(t) {
 		if (!same_text(t->record.parent_id, parent->id))
 			continue;
 		text_set(&t->record.parent_id, parent->parent_id);
@@ -162,22 +178,22 @@ static void pass_children_up(const struct record *parent)
 	}
 }
 
-void ended_forget(struct terminal *t, job_done *done, void *context)
+void ended_remove(struct terminal *t, job_done *done, void *context)
 {
 	bool has_started = t->record.life.state != LIFE_STARTING;
 
 	record_store_delete(&t->record, has_started ? NULL : done, context);
-	if (t->record.life.state == LIFE_EXITED || t->store)
+	if (t->record.life.state == LIFE_EXITED || terminal_store(t))
 		release(t);
-	pass_children_up(&t->record);
+	reparent_children(&t->record);
 	if (has_started)
-		pending_finish(t->record.id, true, done, context);
+		pending_hangup_finish(t->record.id, true, done, context);
 	else
 		purge_terminal(t->record.id, NULL, NULL);
 	terminal_remove(t);
 }
 
-/* When it ended, if it is one to expire: a start that never happened counts. Else 0. */
+/* The time from which its expiry is counted, or 0 if it does not expire. */
 static int64_t ended_at(const struct record *r)
 {
 	return r->pinned                        ? 0
@@ -186,19 +202,20 @@ static int64_t ended_at(const struct record *r)
 	                                        : 0;
 }
 
-/* One record a turn. */
+/* Removes at most one record in each turn of the loop. */
 static void on_expiry(void *context UNUSED)
 {
 	struct terminal *t, *oldest = NULL;
 	size_t exited = 0;
 
-	if (record_store_unread()) /* what looks expired may be pinned */
+	if (record_store_unread()) /* the unread record of one may say that it is pinned */
 		return;
-	TAILQ_FOREACH(t, &terminals, entry)
-		exited += t->record.life.state == LIFE_EXITED && !t->record.pinned &&
-		          pending_action(t->record.id, record_pid(&t->record)) != HANGUP_KILL;
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (!ended_at(&t->record) || t->creating ||
+	TERMINAL_FOREACH(t)
+		exited +=
+		        t->record.life.state == LIFE_EXITED && !t->record.pinned &&
+		        pending_hangup_reason(t->record.id, record_pid(&t->record)) != HANGUP_KILL;
+	TERMINAL_FOREACH(t) {
+		if (!ended_at(&t->record) || terminal_is_spawning(t) ||
 		    (exited > KEPT_COUNT && t->record.life.state != LIFE_EXITED))
 			continue;
 		if (!oldest || ended_at(&t->record) < ended_at(&oldest->record))
@@ -209,7 +226,7 @@ static void on_expiry(void *context UNUSED)
 	int64_t left_ms =
 	        exited > KEPT_COUNT ? 0 : ended_at(&oldest->record) + KEPT_MS - clock_epoch_ms();
 	if (left_ms <= 0)
-		ended_forget(oldest, NULL, NULL);
+		ended_remove(oldest, NULL, NULL);
 	timer_start(&expiry, left_ms);
 }
 
@@ -218,38 +235,34 @@ void ended_schedule_expiry(void)
 	timer_start(&expiry, 0);
 }
 
-void ended_init(const char *machine_folder)
+struct screen_load {
+	char *path;
+	struct screen_file saved;
+	ended_loaded *done;
+	void *context;
+};
+
+static int read_screen(void *context, struct error *err)
 {
-	machine = machine_folder;
-	history_init(machine);
-	timer_init(&expiry, on_expiry, NULL);
-	timer_init(&retry, archive_again, NULL);
-	storage_init(machine);
+	struct screen_load *load = context;
+
+	return screen_file_read(load->path, &load->saved, err);
 }
 
-static int read_archive(void *context, struct error *err)
+static void on_screen_read(void *context, const struct error *err)
 {
-	struct filing *filing = context;
+	AUTO(freep) struct screen_load *load = context;
 
-	return screen_file_read(filing->path, &filing->archive, err);
+	load->done(load->context, err ? NULL : &load->saved, err);
+	screen_file_free(&load->saved);
+	free(load->path);
 }
 
-static void on_loaded(void *context, const struct error *err)
+void ended_load_screen(const struct terminal *t, ended_loaded *done, void *context)
 {
-	struct filing *filing = context;
+	struct screen_load *load = xcalloc(1, sizeof *load);
 
-	filing->loaded(filing->context, err ? NULL : &filing->archive, err);
-	screen_file_free(&filing->archive);
-	free(filing->path);
-	free(filing);
-}
-
-void ended_load(const struct terminal *t, ended_loaded *done, void *context)
-{
-	struct filing *filing = xcalloc(1, sizeof *filing);
-
-	*filing = (struct filing){ .path = screen_file_path(machine, t->record.id),
-		                   .loaded = done,
-		                   .context = context };
-	disk_run(read_archive, on_loaded, filing);
+	*load = (struct screen_load){ screen_file_path(state_root.machine, t->record.id),
+		                      .done = done, .context = context };
+	disk_run(read_screen, on_screen_read, load);
 }

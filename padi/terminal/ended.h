@@ -1,29 +1,38 @@
-/* ended.h: what follows a terminal's end: its last screen goes to disk, kaval lets go of it, and
- * if it exited, then after a day, or when too many have, its record goes too. */
+/* ended.h: what follows the end of a terminal's process.
+ *
+ * Its record is saved, then its last screen, and only then is kaval told to release it. A save that
+ * fails is tried again, and meanwhile kaval keeps the only copy. The record of an exited terminal
+ * expires after a day, or sooner when too many have exited. */
 #pragma once
-#include "padi/base/disk.h"
+#include "padi/base/job.h"
 #include "padi/db/screen_file.h"
 #include "padi/terminal/terminal.h"
 
-/* Before record_store_open. It also sets up padi/daemon/storage_monitor.h. */
-void ended_init(const char *machine_folder);
+enum last_screen { LAST_SCREEN_NONE, LAST_SCREEN_UNSAVED, LAST_SCREEN_SAVING, LAST_SCREEN_SAVED };
+/* NONE unless this padi has had the store of the ended process. */
+enum last_screen ended_last_screen(const struct terminal *t);
+/* Whether kaval has the only copy of its last screen. */
+bool ended_needs_kaval(const struct terminal *t);
 
-/* Save the screen; only then is the terminal released. */
-void ended_archive(struct terminal *t);
-/* Whether a last screen, or the end of a terminal, is on its way to the disk. It hurries what is.
- */
+/* Save the record and the last screen, and then release the terminal. */
+void ended_save_screen(struct terminal *t);
+/* The terminal has a new process, which must not be released. */
+void ended_cancel(struct terminal *t);
+/* Release it without the usual wait for a `kolu run` to attach. */
+void ended_release_if_saved(struct terminal *t);
+/* Whether a last screen, or a kill or sleep, is being written. Asking hurries what is. */
 bool ended_is_saving(void);
-/* Screens that could not be saved are tried again by themselves. This does so now. */
+/* Try now to save the screens that could not be saved. */
 void ended_retry(void);
-/* Why the last of them could not be saved. */
+/* Why the latest of those saves failed. */
 const struct error *ended_last_failure(void);
-/* A person has seen how it ended. */
-void ended_acknowledge(struct terminal *t);
-/* Remove every trace of a terminal that has no process. done may be NULL, and is as for
- * pending_finish. */
-void ended_forget(struct terminal *t, job_done *done, void *context);
+
+/* Remove a terminal that has no process, from memory and from the disk. done may be NULL, and is as
+ * for pending_hangup_finish. */
+void ended_remove(struct terminal *t, job_done *done, void *context);
+/* Call it when the set of records that can expire may have changed. */
 void ended_schedule_expiry(void);
 
-/* Read the saved screen. done may move from the archive, which is NULL on failure. */
-typedef void ended_loaded(void *context, struct screen_file *archive, const struct error *err);
-void ended_load(const struct terminal *t, ended_loaded *done, void *context);
+/* Read the saved screen. done may move from *saved, which is NULL on failure. */
+typedef void ended_loaded(void *context, struct screen_file *saved, const struct error *err);
+void ended_load_screen(const struct terminal *t, ended_loaded *done, void *context);

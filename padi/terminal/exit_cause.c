@@ -63,7 +63,7 @@ static bool shell_was_hung_up(const struct record *r, const struct observed *o,
 	return !(o->input_at_prompt && exit_cause_follows_input(o));
 }
 
-bool exit_cause_is_cut_off(const struct record *r, const struct observed *o, struct ending ending)
+bool exit_cause_is_external(const struct record *r, const struct observed *o, struct ending ending)
 {
 	bool agent_is_root =
 	        r->agent.kind && (r->agent.process.pid == record_pid(r) ||

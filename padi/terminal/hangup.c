@@ -1,9 +1,11 @@
-/* A termination is in one of these stages:
+/* Each hang-up goes through these stages:
+ *
  *   waiting    the terminal has no process, though a wake may be about to give it one
- *   recording  its intent is being written
- *   due        the hang-up is to be sent, once a turn that would outlast it has been interrupted
- *   signalled  its processes are ending, and are killed once the grace is over
- * All of them share one timer, so that each step reads the process table once. */
+ *   recording  its intent is being written, so that the next padi would finish the job
+ *   due        SIGHUP is to be sent, once an agent's turn that would outlast it is interrupted
+ *   signalled  its processes are ending, and get SIGKILL when the grace period is over
+ *
+ * All hang-ups share one timer, so that each step reads the process table once. */
 #include "padi/terminal/hangup.h"
 
 #include <signal.h>
@@ -12,9 +14,10 @@
 #include "padi/link/kaval.h"
 #include "padi/sensors/session.h"
 #include "padi/terminal/ended.h"
+#include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/pending_hangup.h"
-#include "padi/terminal/reconcile.h"
+#include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -23,41 +26,42 @@ enum {
 	POLL_MS = 100,
 	INTERRUPTING_MS = 3000,
 	ESCAPE_GAP_MS = 400,
-	RECORDING_MS = 1000, /* a slow disk holds the hang-up back for no longer */
+	RECORDING_MS = 1000, /* the longest that a slow disk delays the hang-up */
 };
 
-struct request {
-	TAILQ_ENTRY(request) entry;
-	hangup_done *done;
+struct hangup_request {
+	TAILQ_ENTRY(hangup_request) entry;
+	job_done *done;
 	void *context;
 };
 
-struct termination {
-	TAILQ_ENTRY(termination) entry;
+struct hangup_job {
+	TAILQ_ENTRY(hangup_job) entry;
 	enum { WAITING, RECORDING, DUE, SIGNALLED } stage;
 	int64_t stage_began_ms;
 	int64_t first_escape_ms, last_escape_ms; /* 0 until one is typed */
 	enum hangup why;
-	bool is_resumed;
-	TAILQ_HEAD(, request) requests;
+	bool is_resumed; /* an earlier padi began it */
+	TAILQ_HEAD(, hangup_request) requests;
 	struct terminal_listener listener;
-	struct session session; /* its root has pid 0 while it is waiting */
-	struct session
-	        sandbox; /* its agent's, if a launcher gave it one; else its root has pid 0 */
+	/* The root of each has pid 0 if there is none. */
+	struct session session; /* the terminal's */
+	struct session sandbox; /* its agent's, if a launcher gave that a session of its own */
 };
 
-static TAILQ_HEAD(terminations, termination) terminations = TAILQ_HEAD_INITIALIZER(terminations);
-static size_t termination_count;
-static struct timer timer;
+static TAILQ_HEAD(hangup_jobs, hangup_job) jobs = TAILQ_HEAD_INITIALIZER(jobs);
+static size_t job_count;
+static loop_fn step;
+static struct timer timer = { .fn = step };
 
-static struct termination *find(const char *id)
+static struct hangup_job *find(const char *id)
 {
-	struct termination *t;
+	struct hangup_job *h;
 
-	TAILQ_FOREACH(t, &terminations, entry)
-		if (streq(t->listener.id, id))
+	TAILQ_FOREACH(h, &jobs, entry)
+		if (streq(h->listener.id, id))
 			break;
-	return t;
+	return h;
 }
 
 bool hangup_is_under_way(const char *id)
@@ -65,156 +69,140 @@ bool hangup_is_under_way(const char *id)
 	return find(id);
 }
 
-static bool is_active(const struct terminal *m)
+static bool is_target(const struct hangup_job *h, const struct terminal *t)
 {
-	return m && m->record.life.state == LIFE_ACTIVE;
+	return terminal_is_active(t) && t->record.life.active.process.pid == h->session.root.pid &&
+	       t->record.life.active.process.start_ticks == h->session.root.start_ticks;
 }
 
-static bool is_target(const struct termination *t, const struct terminal *m)
+static bool has_ended(const struct hangup_job *h)
 {
-	return is_active(m) && m->record.life.active.process.pid == t->session.root.pid &&
-	       m->record.life.active.process.start_ticks == t->session.root.start_ticks;
+	const struct terminal *t = terminal_find(h->listener.id);
+
+	/* A resumed kill need not wait for kaval to report the end, as no client wants its status.
+	 * A resumed sleep is over if the terminal has another process: it has been woken since. */
+	if (h->is_resumed && terminal_is_active(t))
+		return is_target(h, t) ? h->why == HANGUP_KILL && process_gone(h->session.root)
+		                       : h->why != HANGUP_KILL;
+	return !t || (!terminal_is_active(t) && !terminal_is_spawning(t));
 }
 
-static bool has_ended(const struct termination *t)
-{
-	const struct terminal *m = terminal_find(t->listener.id);
-
-	/* Nobody is waiting to hear how the killed one ended, and a sleeper may have woken since.
-	 */
-	if (t->is_resumed && is_active(m))
-		return is_target(t, m) ? t->why == HANGUP_KILL && process_gone(t->session.root)
-		                       : t->why != HANGUP_KILL;
-	return !m || (!is_active(m) && !m->creating);
-}
-
-static void set_reason(struct terminal *m, enum hangup why)
-{
-	m->hangup = why;
-	m->screen_is_final |= why != HANGUP_KILL;
-}
-
-static void step(void *context);
-
-/* From the loop, so that the waits on a terminal hear of its exit before it is removed. */
+/* On the next turn, so that the waits on a terminal see its exit before it is removed. */
 static void step_soon(void *context UNUSED)
 {
-	if (!timer.event)
-		timer_init(&timer, step, NULL);
 	timer_start(&timer, 0);
 }
 
 static void on_recorded(void *context, const struct error *err UNUSED)
 {
 	AUTO(freep) char *id = context;
-	struct termination *t = find(id);
+	struct hangup_job *h = find(id);
 
-	if (t && t->stage == RECORDING) {
-		t->stage = DUE;
+	if (h && h->stage == RECORDING) {
+		h->stage = DUE;
 		step_soon(NULL);
 	}
 }
 
-static void record_intent(struct termination *t)
+static void record_intent(struct hangup_job *h)
 {
-	struct intent intent = { .action = t->why, .root = t->session.root };
+	struct intent intent = { .action = h->why, .root = h->session.root };
 
-	id_copy(intent.id, t->listener.id);
+	id_copy(intent.id, h->listener.id);
 	id_copy(intent.boot_id, boot_id());
-	pending_begin(&intent, on_recorded, xstrdup(intent.id));
+	pending_hangup_begin(&intent, on_recorded, xstrdup(intent.id));
 }
 
-static void begin_recording(struct termination *t, struct terminal *m)
+static void begin_recording(struct hangup_job *h, struct terminal *t)
 {
-	t->session = (struct session){ .root = m->record.life.active.process };
-	t->sandbox = session_apart(m->record.agent.process, t->session.root);
-	t->stage = RECORDING;
-	t->stage_began_ms = clock_now_ms();
-	t->is_resumed = false;
-	set_reason(m, t->why);
-	record_intent(t);
+	h->session = (struct session){ .root = t->record.life.active.process };
+	h->sandbox = session_apart(t->record.agent.process, h->session.root);
+	h->stage = RECORDING;
+	h->stage_began_ms = clock_now_ms();
+	h->is_resumed = false;
+	lifecycle_set_hangup(t, h->why);
+	record_intent(h);
 }
 
 /* Codex's turns run in a daemon outside the terminal. An Escape may only close a menu, so it is
  * repeated. Returns whether the hang-up is to wait. */
-static bool interrupt_turn(struct termination *t, struct terminal *m)
+static bool interrupt_turn(struct hangup_job *h, struct terminal *t)
 {
 	int64_t now_ms = clock_now_ms();
 
-	if (!is_target(t, m) || !agent_watch_get(m->observed.agent) ||
-	    (t->first_escape_ms && now_ms - t->first_escape_ms >= INTERRUPTING_MS))
+	if (!is_target(h, t) || !terminal_agent(t) ||
+	    (h->first_escape_ms && now_ms - h->first_escape_ms >= INTERRUPTING_MS))
 		return false;
-	terminal_observe(m);
-	if (!agent_watch_needs_interrupt(m->observed.agent))
+	terminal_observe(t);
+	if (!agent_watch_needs_interrupt(t->observed.agent))
 		return false;
-	if (now_ms - t->last_escape_ms >= ESCAPE_GAP_MS) {
+	if (now_ms - h->last_escape_ms >= ESCAPE_GAP_MS) {
 		struct pack args = { 0 };
 
-		pack_str(&args, "id", m->record.id);
+		pack_str(&args, "id", t->record.id);
 		pack_bin(&args, "data", bytes_of("\033"));
 		pack_int(&args, "token", id_new_token());
 		kaval_call(VERB_PTY_WRITE, &args, ESCAPE_GAP_MS, NULL, NULL);
-		t->first_escape_ms = t->first_escape_ms ? t->first_escape_ms : now_ms;
-		t->last_escape_ms = now_ms;
+		h->first_escape_ms = h->first_escape_ms ? h->first_escape_ms : now_ms;
+		h->last_escape_ms = now_ms;
 	}
 	return true;
 }
 
-/* Choose its next signal. Returns false if its processes need not be looked for. */
-static bool choose_signal(struct termination *t)
+/* Advance the stage, and set the next signal. Returns whether its processes must be looked up. */
+static bool choose_signal(struct hangup_job *h)
 {
-	struct terminal *m = terminal_find(t->listener.id);
+	struct terminal *t = terminal_find(h->listener.id);
 
-	if (is_active(m) && !is_target(t, m) && (!t->is_resumed || t->why == HANGUP_KILL))
-		begin_recording(t, m);
-	int64_t elapsed_ms = clock_now_ms() - t->stage_began_ms;
+	if (terminal_is_active(t) && !is_target(h, t) && (!h->is_resumed || h->why == HANGUP_KILL))
+		begin_recording(h, t);
+	int64_t elapsed_ms = clock_now_ms() - h->stage_began_ms;
 
-	if (t->stage == DUE || (t->stage == RECORDING && elapsed_ms >= RECORDING_MS)) {
-		if (interrupt_turn(t, m))
+	if (h->stage == DUE || (h->stage == RECORDING && elapsed_ms >= RECORDING_MS)) {
+		if (interrupt_turn(h, t))
 			return false;
-		t->stage = SIGNALLED;
-		t->stage_began_ms = clock_now_ms();
-		t->session.signo = SIGHUP;
+		h->stage = SIGNALLED;
+		h->stage_began_ms = clock_now_ms();
+		h->session.signo = SIGHUP;
 		return true;
 	}
-	t->session.signo = elapsed_ms >= GRACE_MS ? SIGKILL : 0;
-	return t->stage == SIGNALLED && (t->session.signo || has_ended(t));
+	h->session.signo = elapsed_ms >= GRACE_MS ? SIGKILL : 0;
+	return h->stage == SIGNALLED && (h->session.signo || has_ended(h));
 }
 
-static void answer(void *context, const struct error *err)
+static void answer_requests(void *context, const struct error *err)
 {
-	AUTO(freep) struct termination *t = context;
-	struct request *r, *next;
+	AUTO(freep) struct hangup_job *h = context;
+	struct hangup_request *r, *next;
 
-	TAILQ_FOREACH_SAFE(r, &t->requests, entry, next) {
+	TAILQ_FOREACH_SAFE(r, &h->requests, entry, next) {
 		if (r->done)
-			r->done(r->context, terminal_find(t->listener.id), err);
+			r->done(r->context, err);
 		free(r);
 	}
 }
 
-static void conclude(struct termination *t)
+static void finish(struct hangup_job *h)
 {
-	struct terminal *m = terminal_find(t->listener.id);
+	struct terminal *t = terminal_find(h->listener.id);
 	char id[ID_SIZE];
 	struct error err;
 
-	id_copy(id, t->listener.id);
-	terminal_unlisten(&t->listener);
-	if (m && !has_ended(t)) {
+	id_copy(id, h->listener.id);
+	terminal_unlisten(&h->listener);
+	if (t && !has_ended(h)) {
 		/* It lives on, so it is to be saved like any other. */
-		m->hangup = HANGUP_NONE;
-		m->screen_is_final = false;
-		pending_cancel(id);
-		terminal_observe_soon(m);
+		lifecycle_set_hangup(t, HANGUP_NONE);
+		pending_hangup_cancel(id);
+		terminal_observe_soon(t);
 		error_set(&err, ERR_STILL_RUNNING,
 		          "terminal %.8s (pid %d) has not been seen to exit, so its record stays",
-		          id, t->session.root.pid);
-		answer(t, &err);
-	} else if (m && t->why == HANGUP_KILL) {
-		ended_forget(m, answer, t);
+		          id, h->session.root.pid);
+		answer_requests(h, &err);
+	} else if (t && h->why == HANGUP_KILL) {
+		ended_remove(t, answer_requests, h);
 	} else {
-		pending_finish(id, t->why == HANGUP_KILL, answer, t);
+		pending_hangup_finish(id, h->why == HANGUP_KILL, answer_requests, h);
 		terminal_changed(id);
 	}
 }
@@ -222,73 +210,73 @@ static void conclude(struct termination *t)
 static void step(void *context UNUSED)
 {
 	AUTO(freep)
-	struct session **due = xcalloc(2 * termination_count + 1, sizeof(struct session *));
-	struct terminations finished = TAILQ_HEAD_INITIALIZER(finished);
-	struct termination *t, *next;
+	struct session **due = xcalloc(2 * job_count + 1, sizeof(struct session *));
+	struct hangup_jobs finished = TAILQ_HEAD_INITIALIZER(finished);
+	struct hangup_job *h, *next;
 	int64_t again_ms = POLL_MS;
 	size_t count = 0;
 
-	TAILQ_FOREACH(t, &terminations, entry) {
-		if (!choose_signal(t))
+	TAILQ_FOREACH(h, &jobs, entry) {
+		if (!choose_signal(h))
 			continue;
-		due[count++] = &t->session;
-		t->sandbox.signo = t->session.signo;
-		if (t->sandbox.root.pid)
-			due[count++] = &t->sandbox;
+		due[count++] = &h->session;
+		h->sandbox.signo = h->session.signo;
+		if (h->sandbox.root.pid)
+			due[count++] = &h->sandbox;
 	}
 	session_signal_all(due, count);
 
-	TAILQ_FOREACH_SAFE(t, &terminations, entry, next) {
-		int64_t elapsed_ms = clock_now_ms() - t->stage_began_ms;
+	TAILQ_FOREACH_SAFE(h, &jobs, entry, next) {
+		int64_t elapsed_ms = clock_now_ms() - h->stage_began_ms;
 
-		if (t->stage == RECORDING)
+		if (h->stage == RECORDING)
 			continue;
-		if ((t->session.living || t->sandbox.living || !has_ended(t)) &&
+		if ((h->session.living || h->sandbox.living || !has_ended(h)) &&
 		    elapsed_ms < clock_env_ms("KOLU_TEST_HANGUP_MS", GIVE_UP_MS)) {
 			again_ms = MIN(again_ms, elapsed_ms + 2);
 			continue;
 		}
-		TAILQ_REMOVE(&terminations, t, entry);
-		termination_count--;
-		TAILQ_INSERT_TAIL(&finished, t, entry);
+		TAILQ_REMOVE(&jobs, h, entry);
+		job_count--;
+		TAILQ_INSERT_TAIL(&finished, h, entry);
 	}
-	if (termination_count)
+	if (job_count)
 		timer_start(&timer, again_ms);
-	TAILQ_FOREACH_SAFE(t, &finished, entry, next)
-		conclude(t);
+	TAILQ_FOREACH_SAFE(h, &finished, entry, next)
+		finish(h);
 }
 
-static struct termination *termination_new(const char *id, enum hangup why)
+static struct hangup_job *hangup_job_new(const char *id, enum hangup why)
 {
-	struct termination *t = xcalloc(1, sizeof *t);
+	struct hangup_job *h = xcalloc(1, sizeof *h);
 
-	*t = (struct termination){ .why = why, .stage_began_ms = clock_now_ms() };
-	TAILQ_INIT(&t->requests);
-	terminal_listen(&t->listener, id, step_soon, NULL);
-	TAILQ_INSERT_TAIL(&terminations, t, entry);
-	termination_count++;
+	*h = (struct hangup_job){ .why = why, .stage_began_ms = clock_now_ms() };
+	TAILQ_INIT(&h->requests);
+	terminal_listen(&h->listener, id, step_soon, NULL);
+	TAILQ_INSERT_TAIL(&jobs, h, entry);
+	job_count++;
 	step_soon(NULL);
-	return t;
+	return h;
 }
 
-void hangup_terminal(struct terminal *m, enum hangup why, hangup_done *done, void *context)
+void hangup_terminal(struct terminal *t, enum hangup why, job_done *done, void *context)
 {
-	struct termination *t = find(m->record.id);
-	struct request *r = xcalloc(1, sizeof *r);
+	struct hangup_job *h = find(t->record.id);
+	struct hangup_request *r = xcalloc(1, sizeof *r);
 
-	if (!t)
-		t = termination_new(m->record.id, why);
-	*r = (struct request){ .done = done, .context = context };
-	TAILQ_INSERT_TAIL(&t->requests, r, entry);
-	if (why == HANGUP_KILL && t->why != why) {
-		t->why = why;
-		record_intent(t);
+	if (!h)
+		h = hangup_job_new(t->record.id, why);
+	*r = (struct hangup_request){ .done = done, .context = context };
+	TAILQ_INSERT_TAIL(&h->requests, r, entry);
+	if (why == HANGUP_KILL && h->why != why) {
+		h->why = why;
+		record_intent(h);
 	}
-	if (is_active(m) && !is_target(t, m))
-		begin_recording(t, m);
+	if (terminal_is_active(t) && !is_target(h, t))
+		begin_recording(h, t);
 }
 
-/* Of a terminal's several intents, a kill counts, or else the one for its latest process. */
+/* If a terminal has several intents, a kill wins; otherwise the one for its latest process does. */
 static bool is_superseded(const struct intent *intent, const struct intents *all)
 {
 	for (size_t i = 0; intent->action != HANGUP_KILL && i < all->count; i++) {
@@ -309,23 +297,24 @@ void hangup_resume(const struct intents *unfinished)
 	for (size_t i = 0; i < unfinished->count; i++) {
 		const struct intent *intent = &unfinished->items[i];
 
-		if (find(intent->id) || is_superseded(intent, unfinished) || !pending_adopt(intent))
+		if (find(intent->id) || is_superseded(intent, unfinished) ||
+		    !pending_hangup_adopt(intent))
 			continue;
-		struct termination *t = termination_new(intent->id, intent->action);
-		struct terminal *m = terminal_find(intent->id);
+		struct hangup_job *h = hangup_job_new(intent->id, intent->action);
+		struct terminal *t = terminal_find(intent->id);
 
-		t->is_resumed = true;
+		h->is_resumed = true;
 		if (intent->root.pid && streq(intent->boot_id, boot_id())) {
-			t->session.root = intent->root;
-			t->stage = DUE;
-			if (m)
-				t->sandbox = session_apart(m->record.agent.process, intent->root);
+			h->session.root = intent->root;
+			h->stage = DUE;
+			if (t)
+				h->sandbox = session_apart(t->record.agent.process, intent->root);
 		}
-		if (is_target(t, m))
-			set_reason(m, t->why);
+		if (is_target(h, t))
+			lifecycle_set_hangup(t, h->why);
 	}
 	/* This comes first, as no signal may go to a pid of an earlier boot. */
-	reconcile_boot();
-	if (termination_count)
+	lifecycle_park_earlier_boot();
+	if (job_count)
 		step(NULL);
 }

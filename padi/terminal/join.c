@@ -104,30 +104,10 @@ static void add_if_set(struct pack *out, const char *key, const char *text)
 		pack_str(out, key, text);
 }
 
-static void add_tagged(struct pack *out, const char *key, const char *tag, const char *text)
-{
-	pack_map(out, key);
-	pack_str(out, tag, text);
-	pack_end(out);
-}
-
-static void describe_activity(const struct observed *o, struct pack *out)
-{
-	agent_describe(o->agent, out);
-	if (*o->foreground) {
-		pack_map(out, "foreground");
-		pack_str(out, "name", o->foreground);
-		pack_str(out, "title", o->title);
-		pack_end(out);
-	} else {
-		pack_nil(out, "foreground");
-	}
-	ports_describe(o->ports, out);
-}
-
 static void describe_restoring(const struct record *r, struct pack *out)
 {
-	AUTO(freep) char *command = legacy_may_have_launcher(r) ? NULL : resume_command(&r->agent);
+	AUTO(freep)
+	char *command = launcher_upgrade_may_apply(r) ? NULL : resume_command(&r->agent);
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
@@ -152,24 +132,15 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	pack_str(out, "state", record_state_name(r));
 	pack_int(out, "pid", record_pid(r));
 	pack_str(out, "cwd", now.directory ? now.directory : "");
-	git_describe(o->git, out);
-	switch (r->life.state) {
-	case LIFE_STARTING:
-		break;
-	case LIFE_ACTIVE:
-		describe_activity(o, out);
-		break;
-	case LIFE_PARKED:
+	observed_describe(o, r->life.state == LIFE_ACTIVE, out);
+	if (r->life.state == LIFE_PARKED)
 		pack_int(out, "parkedAt", r->life.parked.at);
-		break;
-	case LIFE_SLEEPING:
+	if (r->life.state == LIFE_SLEEPING)
 		pack_int(out, "sleptAt", r->life.sleeping.at);
-		break;
-	case LIFE_EXITED:
-		break;
-	}
 	pack_ending(out, "exit", record_ending(r));
-	add_tagged(out, "location", "kind", "local");
+	pack_map(out, "location");
+	pack_str(out, "kind", "local");
+	pack_end(out);
 	if (now.last_activity_at)
 		pack_int(out, "lastActivityAt", now.last_activity_at);
 	else

@@ -12,7 +12,7 @@ static char *first_command(const struct record *r)
 	                     : xstrdup(r->launch == LAUNCH_SHELL ? r->command : NULL);
 }
 
-bool legacy_may_have_launcher(const struct record *r)
+bool launcher_upgrade_may_apply(const struct record *r)
 {
 	if (!r->agent.kind || r->agent.launcher.started_at)
 		return false;
@@ -50,7 +50,7 @@ static bool take_first_command(struct record *r, char *line, const struct identi
 	return true;
 }
 
-void legacy_infer_launcher(struct record *r, const char *last_line)
+void launcher_upgrade(struct record *r, const char *last_line)
 {
 	struct saved_agent *a = &r->agent;
 	struct identity who = { .call = adapter_recognise(&a->argv, NULL), .argv = a->argv };

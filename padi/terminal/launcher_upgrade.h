@@ -7,7 +7,7 @@
 
 /* Whether it is such an agent, and its terminal was created to run something other than the agent
  * alone. Its words then may not be what a wake runs. */
-bool legacy_may_have_launcher(const struct record *r);
+bool launcher_upgrade_may_apply(const struct record *r);
 /* Give r->agent a launcher, or a refusal. last_line is the last command that the terminal's shell
  * reported, and may be NULL or empty. Blocks. */
-void legacy_infer_launcher(struct record *r, const char *last_line);
+void launcher_upgrade(struct record *r, const char *last_line);

@@ -1,50 +1,84 @@
 #include "padi/terminal/observe.h"
 
 #include "padi/link/kaval.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/screen_save.h"
-#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
-static void on_pulse(void *context)
+static void release_timer(void *timer)
+{
+	timer_free(timer);
+}
+
+static const struct terminal_key SENSOR_TIMER = { sizeof(struct timer), .release = release_timer };
+
+static void on_sensor_changed(void *t)
+{
+	terminal_observe_soon(t);
+}
+
+static void on_agent_watch_made(void *context)
 {
 	struct terminal *t = context;
-	char id[ID_SIZE];
+
+	agent_watch_recall(t->observed.agent, t->record.agent.process, t->record.agent.session_id);
+	record_sync_expect_command(t, t->record.command, 0);
+}
+
+void terminal_observe(struct terminal *t)
+{
+	const struct life *life = &t->record.life;
+	const struct sensor_input in = {
+		.root = terminal_is_active(t) ? life->active.process : (struct process){ 0 },
+		.store = terminal_store(t),
+		.saved_directory = t->record.saved.directory,
+		.is_ending = terminal_hangup(t),
+		.needs_git = life->state != LIFE_STARTING && life->state != LIFE_EXITED,
+		.changed = on_sensor_changed,
+		.agent_watch_made = on_agent_watch_made,
+		.context = t,
+	};
+
+	observed_update(&t->observed, &in);
+}
+
+static void on_sensor_timer(void *context)
+{
+	struct terminal *t = context;
+	struct timer *timer = terminal_data(t, &SENSOR_TIMER);
+	const struct store *store = terminal_store(t);
 
 	if (t->record.life.state == LIFE_STARTING)
 		return;
 	terminal_observe(t);
-	if (t->store && t->observed.agent && agent_watch_wants_screen(t->observed.agent) &&
-	    store_is_behind(t->store))
-		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, NULL, NULL);
-	if (t->observed.busy && t->store) {
+	if (store && agent_watch_wants_screen(t->observed.agent) && store_is_behind(store))
+		kaval_sync(t->record.id, NULL, NULL);
+	if (store && t->observed.busy) {
 		ports_note_output();
-		timer_ensure(&t->pulse, t->store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
-		                                clock_now_ms() + 1);
+		timer_ensure(timer, store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
+		                            clock_now_ms() + 1);
 	}
-	int64_t again_ms = track_terminal(t, false);
+	int64_t again_ms = record_sync(t, false);
 	if (again_ms)
-		timer_ensure(&t->pulse, again_ms);
-	history_notice(t);
-	id_copy(id, t->record.id);
-	terminal_changed(id);
+		timer_ensure(timer, again_ms);
+	screen_save_note_output(t);
+	terminal_changed(t->record.id);
 }
 
-void pulse_start(struct terminal *t)
+void terminal_observe_soon(struct terminal *t)
 {
-	timer_init(&t->pulse, on_pulse, t);
-	terminal_observe_soon(t);
+	struct timer *timer = terminal_data(t, &SENSOR_TIMER);
+
+	if (!timer->fn)
+		timer_init(timer, on_sensor_timer, t);
+	timer_start(timer, 0);
 }
 
-void terminal_observe_soon(void *terminal)
+void terminals_observe_soon(value *notification)
 {
-	timer_start(&((struct terminal *)terminal)->pulse, 0);
-}
-
-void pulse_hear(value *news)
-{
-	value *ids = value_get(news, "ids");
+	value *ids = value_get(notification, "ids");
 
 	for (size_t i = 0; i < value_count(ids); i++) {
 		AUTO(freep) char *id = value_strdup(value_at(ids, i), NULL);

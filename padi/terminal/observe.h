@@ -1,10 +1,13 @@
-/* observe.h: when the sensors run unasked: as soon as kaval or a sensor says that a terminal has
- * stirred, and once a second while it has output. A terminal at rest costs nothing. */
+/* observe.h: run a terminal's sensors, and decide when they run by themselves: as soon as kaval or
+ * a sensor reports a change, and once a second while there is output. An idle terminal costs
+ * nothing.
+ */
 #pragma once
 #include "padi/terminal/terminal.h"
 
-void pulse_start(struct terminal *t);
-/* Look at a struct terminal on the loop's next turn, and tell its listeners. */
-void terminal_observe_soon(void *terminal);
-/* kaval's `stirred` notification. */
-void pulse_hear(value *news);
+/* Run the sensors now. */
+void terminal_observe(struct terminal *t);
+/* On the loop's next turn, run them, save what a wake needs, and call the terminal's listeners. */
+void terminal_observe_soon(struct terminal *t);
+/* The same for each terminal in kaval's `stirred` notification. */
+void terminals_observe_soon(value *notification);

@@ -1,39 +1,44 @@
-/* A try at finishing has four steps: write the intent again, flush the database, have kaval release
- * the terminal, and remove the intent. A removal's flush is a purge (padi/terminal/purge.h), and
- * only a removal has the third step. */
+/* Each try at finishing has these steps:
+ *
+ *   1. write the intent again
+ *   2. flush the database; for a removal, purge the terminal from the disk instead (purge.h)
+ *   3. for a removal, have kaval release the terminal
+ *   4. delete the intent
+ *
+ * If a step fails, the whole try is repeated after RETRY_MS. */
 #include "padi/terminal/pending_hangup.h"
 
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/purge.h"
-#include "padi/verbs/handlers.h"
 #include "proto/lib/loop.h"
 
 enum { RETRY_MS = 2000, RELEASE_MS = 1000 };
 
-struct entry {
-	TAILQ_ENTRY(entry) entry;
+struct pending_hangup {
+	TAILQ_ENTRY(pending_hangup) entry;
 	struct intent intent;
 	uint64_t serial; /* changes whenever the work on it starts afresh */
 	bool is_written, is_removal, has_failed;
 };
 
-/* Work on the entry as it was. It leaves the entry alone once the serial has changed. */
-struct work {
-	struct entry copy;
+/* Works on a copy of the entry. If the entry's serial changes meanwhile, the try is out of date. */
+struct pending_try {
+	struct pending_hangup copy;
 	struct error failure; /* ERR_NONE if there is none */
 	struct timer retry;
 	job_done *done; /* NULL once it has run */
 	void *context;
 };
 
-static TAILQ_HEAD(, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
+static TAILQ_HEAD(, pending_hangup) entries = TAILQ_HEAD_INITIALIZER(entries);
 static size_t tries_under_way;
 
-static struct entry *find(const char *id)
+static struct pending_hangup *find(const char *id)
 {
-	struct entry *e;
+	struct pending_hangup *e;
 
 	TAILQ_FOREACH(e, &entries, entry)
 		if (streq(e->intent.id, id))
@@ -41,10 +46,10 @@ static struct entry *find(const char *id)
 	return e;
 }
 
-static struct entry *renew(const char *id)
+static struct pending_hangup *restart_entry(const char *id)
 {
 	static uint64_t last_serial;
-	struct entry *e = find(id);
+	struct pending_hangup *e = find(id);
 
 	if (!e) {
 		e = xcalloc(1, sizeof *e);
@@ -55,43 +60,43 @@ static struct entry *renew(const char *id)
 	return e;
 }
 
-static struct entry *entry_of(const struct work *w)
+static struct pending_hangup *entry_of(const struct pending_try *w)
 {
-	struct entry *e = find(w->copy.intent.id);
+	struct pending_hangup *e = find(w->copy.intent.id);
 
 	return e && e->serial == w->copy.serial ? e : NULL;
 }
 
-static struct work *work_new(const struct entry *e, job_done *done, void *context)
+static struct pending_try *try_new(const struct pending_hangup *e, job_done *done, void *context)
 {
-	struct work *w = xcalloc(1, sizeof *w);
+	struct pending_try *w = xcalloc(1, sizeof *w);
 
-	*w = (struct work){ .copy = *e, .done = done, .context = context };
+	*w = (struct pending_try){ .copy = *e, .done = done, .context = context };
 	return w;
 }
 
-enum hangup pending_action(const char *id, int32_t pid)
+enum hangup pending_hangup_reason(const char *id, int32_t pid)
 {
-	const struct entry *e = find(id);
+	const struct pending_hangup *e = find(id);
 
 	return e && e->intent.root.pid == pid ? e->intent.action : HANGUP_NONE;
 }
 
-bool pending_is_removal(const char *id)
+bool pending_hangup_is_removal(const char *id)
 {
-	const struct entry *e = find(id);
+	const struct pending_hangup *e = find(id);
 
 	return e && e->is_removal;
 }
 
-bool pending_is_busy(void)
+bool pending_hangup_is_busy(void)
 {
 	return tries_under_way;
 }
 
 static int write_intent(void *context, struct error *err UNUSED)
 {
-	struct work *w = context;
+	struct pending_try *w = context;
 
 	w->copy.is_written |= intent_write(&w->copy.intent) == 0;
 	return 0;
@@ -99,28 +104,28 @@ static int write_intent(void *context, struct error *err UNUSED)
 
 static void on_begun(void *context, const struct error *err)
 {
-	AUTO(freep) struct work *w = context;
-	struct entry *e = entry_of(w);
+	AUTO(freep) struct pending_try *w = context;
+	struct pending_hangup *e = entry_of(w);
 
 	if (e)
 		e->is_written = w->copy.is_written;
 	w->done(w->context, err);
 }
 
-void pending_begin(const struct intent *intent, job_done *done, void *context)
+void pending_hangup_begin(const struct intent *intent, job_done *done, void *context)
 {
-	struct entry *e = renew(intent->id);
+	struct pending_hangup *e = restart_entry(intent->id);
 
 	e->intent = *intent;
 	e->is_written = e->is_removal = false;
-	disk_run(write_intent, on_begun, work_new(e, done, context));
+	disk_run(write_intent, on_begun, try_new(e, done, context));
 }
 
-bool pending_adopt(const struct intent *intent)
+bool pending_hangup_adopt(const struct intent *intent)
 {
 	if (find(intent->id))
 		return false;
-	struct entry *e = renew(intent->id);
+	struct pending_hangup *e = restart_entry(intent->id);
 
 	e->intent = *intent;
 	e->is_written = true;
@@ -129,7 +134,7 @@ bool pending_adopt(const struct intent *intent)
 
 static void update_warning(const struct error *failure)
 {
-	const struct entry *e;
+	const struct pending_hangup *e;
 
 	TAILQ_FOREACH(e, &entries, entry)
 		if (e->has_failed)
@@ -140,9 +145,9 @@ static void update_warning(const struct error *failure)
 		warning_set(WARNING_INTENTS, "%s", failure->message);
 }
 
-static void end_try(struct work *w, bool is_finished)
+static void end_try(struct pending_try *w, bool is_finished)
 {
-	struct entry *e = entry_of(w);
+	struct pending_hangup *e = entry_of(w);
 	bool has_failed = w->failure.kind;
 	job_done *done = w->done;
 	struct error err;
@@ -174,24 +179,24 @@ static void end_try(struct work *w, bool is_finished)
 
 static int remove_intent(void *context, struct error *err)
 {
-	const struct work *w = context;
+	const struct pending_try *w = context;
 	int rc = intent_remove(w->copy.intent.id);
 
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot remove its file in %s/pending: %s",
-	                     handlers_root()->machine, strerror(-rc))
+	                     state_root.machine, strerror(-rc))
 	              : 0;
 }
 
 static void on_intent_removed(void *context, const struct error *err)
 {
-	struct work *w = context;
+	struct pending_try *w = context;
 
 	if (err)
 		w->failure = *err;
 	end_try(w, !err);
 }
 
-static void finish_unless_renewed(struct work *w)
+static void remove_intent_if_current(struct pending_try *w)
 {
 	if (entry_of(w))
 		disk_run(remove_intent, on_intent_removed, w);
@@ -199,13 +204,13 @@ static void finish_unless_renewed(struct work *w)
 		end_try(w, false);
 }
 
-/* Until kaval has let go, the next padi would adopt the terminal if it found no intent. */
+/* The intent must stay until kaval has released the terminal, or the next padi would adopt it. */
 static void on_released(void *context, struct kaval_answer *answer)
 {
 	if (answer->err && answer->err->kind != ERR_UNKNOWN_TERMINAL)
 		end_try(context, false);
 	else
-		finish_unless_renewed(context);
+		remove_intent_if_current(context);
 }
 
 static int sync_intent(void *context UNUSED, struct error *err UNUSED)
@@ -221,7 +226,7 @@ static void on_intent_synced(void *context, const struct error *err UNUSED)
 
 static void on_flushed(void *context, const struct error *err)
 {
-	struct work *w = context;
+	struct pending_try *w = context;
 
 	if (err) {
 		w->failure = *err;
@@ -229,21 +234,21 @@ static void on_flushed(void *context, const struct error *err)
 	} else if (w->copy.is_removal && entry_of(w)) {
 		kaval_call_on(VERB_PTY_RELEASE, w->copy.intent.id, RELEASE_MS, on_released, w);
 	} else {
-		finish_unless_renewed(w);
+		remove_intent_if_current(w);
 	}
 }
 
-/* At each try, as it may have been only beside the sockets so far. */
+/* A full disk may have put it in the socket directory, which does not outlast a reboot. */
 static int write_intent_again(void *context, struct error *err)
 {
-	const struct work *w = context;
+	const struct pending_try *w = context;
 
 	return w->copy.intent.action ? write_intent(context, err) : 0;
 }
 
 static void on_intent_written(void *context, const struct error *err UNUSED)
 {
-	struct work *w = context;
+	struct pending_try *w = context;
 
 	if (!w->copy.is_removal) {
 		record_store_flush(on_flushed, w);
@@ -256,7 +261,7 @@ static void on_intent_written(void *context, const struct error *err UNUSED)
 
 static void begin_try(void *context)
 {
-	struct work *w = context;
+	struct pending_try *w = context;
 
 	tries_under_way++;
 	w->failure.kind = ERR_NONE;
@@ -266,27 +271,27 @@ static void begin_try(void *context)
 		end_try(w, false);
 }
 
-void pending_finish(const char *id, bool removed, job_done *done, void *context)
+void pending_hangup_finish(const char *id, bool removed, job_done *done, void *context)
 {
-	struct entry *e = renew(id);
+	struct pending_hangup *e = restart_entry(id);
 
 	e->is_removal |= removed;
 	if (e->is_removal && e->intent.action != HANGUP_KILL) {
 		e->intent.action = HANGUP_KILL;
 		e->is_written = false;
 	}
-	struct work *w = work_new(e, done, context);
+	struct pending_try *w = try_new(e, done, context);
 
 	timer_init(&w->retry, begin_try, w);
 	begin_try(w);
 }
 
-void pending_cancel(const char *id)
+void pending_hangup_cancel(const char *id)
 {
-	struct entry *e = find(id);
+	struct pending_hangup *e = find(id);
 
 	if (!e)
 		return;
 	e->intent.action = HANGUP_NONE;
-	pending_finish(id, false, NULL, NULL);
+	pending_hangup_finish(id, false, NULL, NULL);
 }

@@ -1,8 +1,13 @@
-/* A round serves all the requests that were made before it began, so that a thousand kills cost few
- * rewrites. Its steps: delete the terminals' own files, which also makes room on a full disk; flush
- * padi.db; write watch.db anew; and then padi.db and its copies. */
+/* Purges run in rounds. A round serves all the requests made before it began, so that a thousand
+ * kills cost few rewrites. Its steps:
+ *
+ *   1. delete the terminals' own files, which also makes room on a full disk
+ *   2. flush padi.db
+ *   3. write watch.db anew
+ *   4. write padi.db and its copies anew */
 #include "padi/terminal/purge.h"
 
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/base/warning.h"
 #include "padi/db/copies.h"
@@ -12,31 +17,30 @@
 #include "padi/db/screen_file.h"
 #include "padi/shell/install.h"
 #include "padi/terminal/terminal.h"
-#include "padi/verbs/handlers.h"
-#include "padi/watch/events.h"
-#include "padi/watch/outbox.h"
 #include "proto/lib/clock.h"
 
-/* Between rounds that no client waits for. Once the limit on exited terminals is reached, every
- * exit removes one, and a round for each would hold up every create. */
+/* The pause between rounds that no client waits for. Once the limit on exited terminals is reached,
+ * every exit removes one, and a round for each would hold up every create. */
 enum { GAP_MS = 2000 };
 
-struct request {
-	TAILQ_ENTRY(request) entry;
+struct purge_request {
+	TAILQ_ENTRY(purge_request) entry;
 	char id[ID_SIZE]; /* empty for purge_old_versions */
 	job_done *done;
 	void *context;
 };
-TAILQ_HEAD(requests, request);
+TAILQ_HEAD(purge_requests, purge_request);
 
-static struct requests waiting = TAILQ_HEAD_INITIALIZER(waiting);
-static struct timer timer;
+static struct purge_requests waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static loop_fn begin_round;
+static struct timer timer = { .fn = begin_round };
+static purge_events_fn *purge_events;
 static bool is_due; /* a request is waiting for its first try */
-static bool is_awaited, is_running;
-static int64_t allowed_ms; /* for a round that is not awaited */
+static bool is_hurried, is_running;
+static int64_t allowed_ms; /* the earliest start of a round that is not hurried */
 
 static struct {
-	struct requests requests;
+	struct purge_requests requests;
 	struct strv ids; /* sorted */
 	bool has_old_versions, has_flushed;
 	struct error failure; /* ERR_NONE if there is none */
@@ -51,12 +55,12 @@ static void note_failure(const struct error *err)
 static void schedule(void)
 {
 	if (!is_running && !TAILQ_EMPTY(&waiting))
-		timer_start(&timer, is_awaited ? 0 : allowed_ms - clock_now_ms());
+		timer_start(&timer, is_hurried ? 0 : allowed_ms - clock_now_ms());
 }
 
 static void end_round(void *context UNUSED, const struct error *last)
 {
-	struct request *r, *next;
+	struct purge_request *r, *next;
 
 	note_failure(last);
 	const struct error *err = current.failure.kind ? &current.failure : NULL;
@@ -69,7 +73,7 @@ static void end_round(void *context UNUSED, const struct error *last)
 	TAILQ_FOREACH_SAFE(r, &current.requests, entry, next) {
 		TAILQ_REMOVE(&current.requests, r, entry);
 		if (err && !r->done) {
-			if (current.has_flushed) /* else the ledger has its own warning */
+			if (current.has_flushed) /* else the record store has its own warning */
 				warning_set(
 				        WARNING_PURGE,
 				        "removed terminals or values of --env may still be on the "
@@ -91,12 +95,11 @@ static int rewrite_databases(void *context UNUSED, struct error *err)
 	struct error ignored;
 	int rc = record_file_compact(err);
 
-	return copies_purge(handlers_root()->machine, &current.ids, rc < 0 ? &ignored : err) < 0
-	               ? -1
-	               : rc;
+	return copies_purge(state_root.machine, &current.ids, rc < 0 ? &ignored : err) < 0 ? -1
+	                                                                                   : rc;
 }
 
-static void on_watches_compacted(void *context UNUSED, const struct error *err)
+static void on_watches_purged(void *context UNUSED, const struct error *err)
 {
 	note_failure(err);
 	disk_run(rewrite_databases, end_round, NULL);
@@ -110,16 +113,12 @@ static void on_records_flushed(void *context UNUSED, const struct error *err)
 		return;
 	}
 	current.has_flushed = true;
-	for (size_t i = 0; i < current.ids.count; i++)
-		events_forget(current.ids.items[i]);
-	if (current.has_old_versions)
-		events_forget_old();
-	outbox_compact(on_watches_compacted, NULL);
+	purge_events(&current.ids, current.has_old_versions, on_watches_purged);
 }
 
 static int delete_own_files(void *context UNUSED, struct error *err)
 {
-	const char *machine = handlers_root()->machine;
+	const char *machine = state_root.machine;
 	int outcome = 0;
 
 	for (size_t i = 0; i < current.ids.count; i++) {
@@ -144,9 +143,9 @@ static void on_own_files_deleted(void *context UNUSED, const struct error *err)
 
 static void begin_round(void *context UNUSED)
 {
-	const struct request *r;
+	const struct purge_request *r;
 
-	is_due = is_awaited = false;
+	is_due = is_hurried = false;
 	is_running = true;
 	current.has_old_versions = current.has_flushed = false;
 	current.failure.kind = ERR_NONE;
@@ -154,45 +153,48 @@ static void begin_round(void *context UNUSED)
 	TAILQ_FOREACH(r, &current.requests, entry) {
 		if (!*r->id)
 			current.has_old_versions = true;
-		else if (!terminal_find(r->id)) /* a create that failed may be tried again */
+		else if (!terminal_find(r->id)) /* a retried create may have its id again */
 			strv_add(&current.ids, r->id);
 	}
 	texts_sort(&current.ids);
 	disk_run(delete_own_files, on_own_files_deleted, NULL);
 }
 
+void purge_init(purge_events_fn *fn)
+{
+	purge_events = fn;
+}
+
 void purge_terminal(const char *id, job_done *done, void *context)
 {
-	struct request *r = xcalloc(1, sizeof *r);
+	struct purge_request *r = xcalloc(1, sizeof *r);
 
-	*r = (struct request){ .done = done, .context = context };
+	*r = (struct purge_request){ .done = done, .context = context };
 	id_copy(r->id, id);
 	TAILQ_INSERT_TAIL(&waiting, r, entry);
 	is_due = true;
-	if (!timer.event)
-		timer_init(&timer, begin_round, NULL);
 	schedule();
 }
 
 void purge_hurry(void)
 {
-	is_awaited = is_due;
+	is_hurried = is_due;
 	schedule();
 }
 
-static int look_for_old_versions(void *context, struct error *err UNUSED)
+static int find_old_versions(void *context, struct error *err UNUSED)
 {
-	*(bool *)context = copies_have_old(handlers_root()->machine);
+	*(bool *)context = copies_have_old(state_root.machine);
 	return 0;
 }
 
-static void on_looked(void *context, const struct error *err UNUSED)
+static void on_old_versions_found(void *context, const struct error *err UNUSED)
 {
 	if (*(bool *)context)
 		purge_terminal("", NULL, NULL);
 }
 
-/* The flush waits for a migration, which leaves such a copy. */
+/* The flush waits for any migration, which leaves a copy of the old version behind. */
 static void on_first_flush(void *context UNUSED, const struct error *err)
 {
 	static bool has_old;
@@ -200,7 +202,7 @@ static void on_first_flush(void *context UNUSED, const struct error *err)
 	if (err)
 		purge_terminal("", NULL, NULL);
 	else
-		disk_run(look_for_old_versions, on_looked, &has_old);
+		disk_run(find_old_versions, on_old_versions_found, &has_old);
 }
 
 void purge_old_versions(void)

@@ -1,15 +1,21 @@
-/* purge.h: takes every byte of a removed terminal off the disk: its own files, and what the
- * databases, their logs and their copies still hold of it. */
+/* purge.h: take every byte of a removed terminal off the disk: its own files, and what the
+ * databases, their write-ahead logs and their copies still hold of it. */
 #pragma once
 #include "padi/base/job.h"
+#include "proto/lib/strv.h"
 
-/* Its record must be gone from memory, and from the ledger, by the loop's next turn. done hears how
- * one try went. If it is NULL, the purge is tried again until it works. */
+/* Takes those terminals' texts out of watch.db; with all_removed, those of every terminal that is
+ * gone. It calls done with a NULL context. */
+typedef void purge_events_fn(const struct strv *ids, bool all_removed, job_done *done);
+void purge_init(purge_events_fn *fn);
+
+/* Its record must be gone from the table and the record store by the loop's next turn. done gets
+ * the outcome of one try. If done is NULL, the purge is tried again until it works. */
 void purge_terminal(const char *id, job_done *done, void *context);
-/* Someone waits for the requests made so far. Without this they may wait 2 s, to share the work. */
+/* Someone waits for the requests made so far. Without this they may wait 2 s, to share a round. */
 void purge_hurry(void);
-/* Clean up after a kolu that kept removed terminals and the values of --env in its databases. Call
+/* Clean the copies of padi.db version 2, which kept removed terminals and the values of --env. Call
  * it once the records have been read. */
 void purge_old_versions(void);
-/* Whether a try is under way. */
+/* Whether a round is under way or due. */
 bool purge_is_busy(void);

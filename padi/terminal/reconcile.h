@@ -1,17 +1,15 @@
-/* reconcile.h: keep the records true to what kaval holds.
- * Absence proves nothing: a terminal that kaval does not list is parked only when its process is
- * known to be gone, and nothing here deletes a record. */
+/* reconcile.h: keep the table true to what the database and kaval hold. A terminal that kaval does
+ * not list is parked only when its process is known to be gone, and nothing here deletes a record.
+ */
 #pragma once
 #include "padi/terminal/terminal.h"
 
-/* A record from the database, which it moves. */
+/* Take in a record from the database. Moves *r. */
 void reconcile_stored(struct record *r);
-/* Once they are all in: park those of an earlier boot. */
-void reconcile_boot(void);
-/* After that, in case they came in only after kaval's list. */
+/* All the records are in. That may be long after kaval's list, if the database was unreadable. */
 void reconcile_loaded(void);
 
-/* As in struct kaval_events. */
+/* The handlers of struct kaval_events. */
 void reconcile_listing(void);
 void reconcile_terminal(value *state, int *fd);
 void reconcile_listed(void);

@@ -3,20 +3,35 @@
 #include "padi/db/record_store.h"
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/join.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/resume.h"
 #include "proto/lib/clock.h"
 
-/* In a shutdown an agent may go a moment before its shell does. */
+/* In a shutdown an agent may end a moment before its shell does, so it is forgotten only after
+ * this. */
 enum { GRACE_MS = 3000 };
+
+struct sync_state {
+	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
+	uint64_t resume_offset;  /* a command that ended before this was not the saved agent's */
+};
+
+static struct sync_state *state_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { sizeof(struct sync_state),
+		                                 .is_per_process = true };
+
+	return terminal_data(t, &key);
+}
 
 static bool is_shutting_down;
 
-void track_keep_agents(void)
+void record_sync_keep_agents(void)
 {
 	is_shutting_down = true;
 }
 
-void track_expect(struct terminal *t, const char *command, uint64_t after_offset)
+void record_sync_expect_command(struct terminal *t, const char *command, uint64_t after_offset)
 {
 	const struct record *r = &t->record;
 	const char *woken_in = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN
@@ -38,6 +53,12 @@ void track_expect(struct terminal *t, const char *command, uint64_t after_offset
 	launch_request_free(&request);
 }
 
+void record_sync_expect_restart(struct terminal *t, const char *command, uint64_t after_offset)
+{
+	record_sync_expect_command(t, command, after_offset);
+	state_of(t)->resume_offset = after_offset + 1;
+}
+
 static bool agent_has_gone(const struct terminal *t)
 {
 	const struct record *r = &t->record;
@@ -47,9 +68,9 @@ static bool agent_has_gone(const struct terminal *t)
 	    agent_watch_is_pending(o->agent) || !*o->foreground ||
 	    exit_cause_is_killed_status(o->command.status))
 		return false;
-	return r->agent.process.pid
-	               ? process_gone(r->agent.process)
-	               : o->command.status >= 0 && o->command.finished_offset >= t->resume_offset;
+	return r->agent.process.pid ? process_gone(r->agent.process)
+	                            : o->command.status >= 0 && o->command.finished_offset >=
+	                                                                state_of(t)->resume_offset;
 }
 
 static void forget_agent(struct record *r, const struct observed *o)
@@ -69,32 +90,35 @@ static void forget_agent(struct record *r, const struct observed *o)
 	saved_agent_free(&r->agent);
 }
 
-int64_t track_terminal(struct terminal *t, bool now)
+int64_t record_sync(struct terminal *t, bool now)
 {
 	struct record *r = &t->record;
 	const struct observed *o = &t->observed;
 	int64_t left_ms = 0;
 
-	if (r->life.state != LIFE_ACTIVE || t->hangup)
+	if (r->life.state != LIFE_ACTIVE || terminal_hangup(t))
 		return 0;
 	bool changed = join_save(r, o);
 	if (!is_shutting_down && agent_has_gone(t)) {
-		/* With no shell above it, the terminal's own end is about to tell. */
+		/* An agent with no shell above it is never explained: its terminal is about to end.
+		 */
 		bool explained = (record_has_shell(r) || exit_cause_runs_a_shell(r)) &&
 		                 !o->command.running &&
 		                 (exit_cause_follows_input(o) || !r->agent.process.pid ||
 		                  (!o->input_ms && o->command.status > 0));
 
-		if (!t->agent_missed_ms)
-			t->agent_missed_ms = clock_now_ms();
-		left_ms = now || explained ? 0 : t->agent_missed_ms + GRACE_MS - clock_now_ms();
+		if (!state_of(t)->agent_missed_ms)
+			state_of(t)->agent_missed_ms = clock_now_ms();
+		left_ms = now || explained
+		                  ? 0
+		                  : state_of(t)->agent_missed_ms + GRACE_MS - clock_now_ms();
 		if (left_ms <= 0) {
 			forget_agent(r, o);
 			changed = true;
 		}
 	}
 	if (left_ms <= 0)
-		t->agent_missed_ms = 0;
+		state_of(t)->agent_missed_ms = 0;
 	if (changed)
 		record_store_save(r, NULL, NULL);
 	return MAX(left_ms, 0);

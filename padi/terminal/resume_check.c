@@ -9,12 +9,12 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/terminal/launcher_upgrade.h"
-#include "padi/terminal/terminal.h"
+#include "padi/terminal/private.h"
 #include "proto/screen/screen.h"
 
 enum { TICK_MS = 10 }; /* to which the start of a process is rounded down */
 
-struct preflight {
+struct resume_check {
 	struct record record;
 	char *last_line, *caller_path; /* each may be NULL */
 	char *folder;                  /* to add to the terminal's PATH; may be NULL */
@@ -22,7 +22,7 @@ struct preflight {
 	void *context;
 };
 
-/* Nothing but setting the date can take a file's ctime back. */
+/* This goes by ctime, which nothing but setting the date can take back. */
 static void check_files(struct launcher *l)
 {
 	for (size_t i = 0; i < l->files.count && !l->refusal; i++) {
@@ -43,7 +43,7 @@ static bool is_gone(const char *word)
 	return *word == '/' && access(word, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-/* Also a script whose first line names an interpreter that is. */
+/* Whether the program is gone, or is a script whose interpreter is gone. */
 static bool cannot_run(const char *word)
 {
 	AUTO(freep) char *script = *word == '/' ? program_read_script(word) : NULL;
@@ -55,7 +55,8 @@ static bool cannot_run(const char *word)
 	return is_gone(interpreter);
 }
 
-/* Updates rename versioned folders. The shell then looks for the name, as it did for its user. */
+/* An update may have renamed the versioned folder that the agent ran from. Then use its bare name,
+ * which the shell looks up as it did for the user. */
 static void replace_moved(struct saved_agent *a)
 {
 	struct invocation call = adapter_recognise(&a->argv, NULL);
@@ -85,7 +86,7 @@ static void replace_moved(struct saved_agent *a)
 }
 
 /* The PATH that the terminal was created with may name the old folder, and the caller's the new. */
-static char *find_new_folder(const struct preflight *p)
+static char *find_new_folder(const struct resume_check *p)
 {
 	const struct saved_agent *a = &p->record.agent;
 	const char *name = a->argv.items[0];
@@ -100,13 +101,13 @@ static char *find_new_folder(const struct preflight *p)
 
 static int check(void *context, struct error *err UNUSED)
 {
-	struct preflight *p = context;
+	struct resume_check *p = context;
 	struct saved_agent *a = &p->record.agent;
 
 	if (!a->kind || !a->argv.count)
 		return 0;
 	if (!a->launcher.started_at)
-		legacy_infer_launcher(&p->record, p->last_line);
+		launcher_upgrade(&p->record, p->last_line);
 	check_files(&a->launcher);
 	if (a->launcher.refusal)
 		return 0;
@@ -115,7 +116,7 @@ static int check(void *context, struct error *err UNUSED)
 	return 0;
 }
 
-static void apply(struct preflight *p, struct record *r)
+static void apply(struct resume_check *p, struct record *r)
 {
 	struct saved_agent old = r->agent;
 	const char *path = env_get(&r->inherited, "PATH");
@@ -134,7 +135,7 @@ static void apply(struct preflight *p, struct record *r)
 
 static void on_checked(void *context, const struct error *err UNUSED)
 {
-	struct preflight *p = context;
+	struct resume_check *p = context;
 	struct terminal *t = terminal_find(p->record.id);
 
 	if (t)
@@ -147,16 +148,16 @@ static void on_checked(void *context, const struct error *err UNUSED)
 	free(p);
 }
 
-void preflight_run(const struct record *r, struct bytes screen, const struct strv *caller,
-                   job_done *done, void *context)
+void resume_check(const struct record *r, struct bytes screen, const struct strv *caller,
+                  job_done *done, void *context)
 {
-	struct preflight *p = xcalloc(1, sizeof *p);
+	struct resume_check *p = xcalloc(1, sizeof *p);
 	struct screen_head head;
 
-	*p = (struct preflight){ .record = record_dup(r),
-		                 .caller_path = xstrdup(env_get(caller, "PATH")),
-		                 .done = done,
-		                 .context = context };
+	*p = (struct resume_check){ .record = record_dup(r),
+		                    .caller_path = xstrdup(env_get(caller, "PATH")),
+		                    .done = done,
+		                    .context = context };
 	if (screen_head_read(screen, &head) == 0)
 		p->last_line =
 		        command_from_mark(screen_said_text(screen, &head, SCREEN_COMMAND_LINE));

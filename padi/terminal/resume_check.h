@@ -8,5 +8,5 @@
 /* Works on a copy, off the loop, and then updates the terminal's record, which may gain a refusal.
  * screen is the image of its last screen, and caller the environment of whoever wakes it. done gets
  * no error, and never runs from inside this call. */
-void preflight_run(const struct record *r, struct bytes screen, const struct strv *caller,
-                   job_done *done, void *context);
+void resume_check(const struct record *r, struct bytes screen, const struct strv *caller,
+                  job_done *done, void *context);

@@ -1,15 +1,17 @@
-/* Each shutdown is a list of steps. A step starts any number of jobs, and the next step begins when
+/* Each run is a list of steps. A step starts any number of jobs, and the next step begins when
  * they are all done. */
 #include "padi/terminal/save_all.h"
 
+#include "padi/base/state_root.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/checkpoint.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
+#include "padi/terminal/observe.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/screen_save.h"
-#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -19,22 +21,23 @@ enum {
 	POLL_MS = 5,
 };
 
-struct shutdown;
+struct save_run;
 /* Returns false to be run again in a moment. */
-typedef bool shutdown_step(struct shutdown *s);
+typedef bool save_step(struct save_run *s);
 
-struct shutdown {
-	shutdown_step *const *step; /* the next; the list ends with NULL */
+struct save_run {
+	save_step *const *step; /* the next; the list ends with NULL */
 	bool stops_at_failure;
 	size_t jobs;
 	int64_t step_began_ms;
-	struct timer timer, stalled;
+	struct timer timer;
+	struct timer stalled; /* no job has ended for HUNG_DISK_MS */
 	struct error failure; /* ERR_NONE if there is none */
 	job_done *done;       /* NULL once it has run */
 	void *context;
 };
 
-static void report(struct shutdown *s)
+static void report(struct save_run *s)
 {
 	job_done *done = s->done;
 
@@ -45,16 +48,15 @@ static void report(struct shutdown *s)
 
 static void on_stalled(void *context)
 {
-	struct shutdown *s = context;
+	struct save_run *s = context;
 
-	error_set(&s->failure, ERR_SYSTEM, "the disk of %s does not answer",
-	          handlers_root()->machine);
+	error_set(&s->failure, ERR_SYSTEM, "the disk of %s does not answer", state_root.machine);
 	report(s);
 }
 
 static void advance(void *context)
 {
-	struct shutdown *s = context;
+	struct save_run *s = context;
 
 	while (!s->jobs && *s->step && !(s->stops_at_failure && s->failure.kind)) {
 		if (!(*s->step)(s)) {
@@ -73,7 +75,7 @@ static void advance(void *context)
 }
 
 /* Count a job, and return the context for its on_job_done. */
-static struct shutdown *add_job(struct shutdown *s)
+static struct save_run *add_job(struct save_run *s)
 {
 	s->jobs++;
 	return s;
@@ -81,7 +83,7 @@ static struct shutdown *add_job(struct shutdown *s)
 
 static void on_job_done(void *context, const struct error *err)
 {
-	struct shutdown *s = context;
+	struct save_run *s = context;
 
 	if (err && !s->failure.kind)
 		s->failure = *err;
@@ -99,79 +101,74 @@ static void on_published(void *context, struct kaval_answer *answer UNUSED)
 	on_job_done(context, NULL);
 }
 
-static bool publish_screens(struct shutdown *s)
+static bool publish_screens(struct save_run *s)
 {
-	kaval_call_on(VERB_PTY_SYNC, NULL, s->stops_at_failure ? SYNC_MS : LEAVING_KAVAL_MS,
+	kaval_call_on(VERB_PTY_SYNC, NULL, s->stops_at_failure ? KAVAL_SYNC_MS : LEAVING_KAVAL_MS,
 	              on_published, add_job(s));
 	return true;
 }
 
-static bool is_active(const struct terminal *t)
-{
-	return t->record.life.state == LIFE_ACTIVE;
-}
-
-static bool run_sensors(struct shutdown *s UNUSED)
+static bool run_sensors(struct save_run *s UNUSED)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (is_active(t))
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t))
 			terminal_observe(t);
 	return true;
 }
 
-static bool await_agents(struct shutdown *s)
+static bool await_agents(struct save_run *s)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (agent_watch_is_pending(t->observed.agent))
 			return clock_now_ms() - s->step_began_ms >= AGENT_READING_MS;
 	return true;
 }
 
-static bool save_running(struct shutdown *s)
+static bool save_running(struct save_run *s)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->last_screen == LAST_SCREEN_UNSAVED)
-			ended_archive(t);
-		if (!is_active(t))
+	TERMINAL_FOREACH(t) {
+		if (ended_last_screen(t) == LAST_SCREEN_UNSAVED)
+			ended_save_screen(t);
+		if (!terminal_is_active(t))
 			continue;
-		track_terminal(t, false);
+		record_sync(t, false);
 		record_store_save(&t->record, on_job_done, add_job(s));
-		if (t->store && !history_is_saved(t))
-			history_save_running(t, on_job_done, add_job(s));
+		if (terminal_store(t) && !screen_save_is_current(t))
+			screen_save_running(t, on_job_done, add_job(s));
 	}
 	return true;
 }
 
-static bool await_last_screens(struct shutdown *s)
+static bool await_last_screens(struct save_run *s)
 {
 	const struct terminal *t;
 
 	if (ended_is_saving())
 		return false;
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->last_screen == LAST_SCREEN_UNSAVED && !s->failure.kind)
+	TERMINAL_FOREACH(t)
+		if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && !s->failure.kind)
 			s->failure = *ended_last_failure();
 	return true;
 }
 
-static bool flush_records(struct shutdown *s)
+static bool flush_records(struct save_run *s)
 {
 	record_store_flush(on_job_done, add_job(s));
 	return true;
 }
 
-static bool check_last_screens(struct shutdown *s)
+static bool check_last_screens(struct save_run *s)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->last_screen == LAST_SCREEN_UNSAVED && !s->failure.kind)
+	TERMINAL_FOREACH(t)
+		if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && !s->failure.kind)
 			error_set(&s->failure, ERR_SYSTEM,
 			          "the last screen of terminal %.8s cannot be saved; see `kolu "
 			          "doctor`",
@@ -179,57 +176,57 @@ static bool check_last_screens(struct shutdown *s)
 	return true;
 }
 
-/* The last screens that only kaval has would go with it. */
-static bool save_for_parking(struct shutdown *s)
+/* Ended terminals are included, as a last screen that only kaval has would go when kaval stops. */
+static bool save_for_parking(struct save_run *s)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (is_active(t) || t->last_screen == LAST_SCREEN_UNSAVED)
-			save_terminal(t, on_job_done, add_job(s));
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t) || ended_last_screen(t) == LAST_SCREEN_UNSAVED)
+			checkpoint_terminal(t->record.id, on_job_done, add_job(s));
 	return true;
 }
 
 /* Saving hundreds of screens takes a while, in which some have had more output. */
-static bool save_newer_output(struct shutdown *s)
+static bool save_newer_output(struct save_run *s)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (is_active(t) && !history_is_saved(t))
-			save_terminal(t, on_job_done, add_job(s));
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t) && !screen_save_is_current(t))
+			checkpoint_terminal(t->record.id, on_job_done, add_job(s));
 	return true;
 }
 
-static void on_hung_up(void *context, struct terminal *t UNUSED, const struct error *err)
+static void on_hung_up(void *context, const struct error *err)
 {
 	on_job_done(context, err && err->kind == ERR_PENDING ? NULL : err);
 }
 
-static bool hang_up(struct shutdown *s)
+static bool hang_up_all(struct save_run *s)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (is_active(t))
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t))
 			hangup_terminal(t, HANGUP_PARK, on_hung_up, add_job(s));
 	return true;
 }
 
-static struct shutdown *begin(shutdown_step *const *steps, job_done *done, void *context)
+static struct save_run *begin(save_step *const *steps, job_done *done, void *context)
 {
-	struct shutdown *s = xcalloc(1, sizeof *s);
+	struct save_run *s = xcalloc(1, sizeof *s);
 
-	*s = (struct shutdown){ .step = steps, .done = done, .context = context };
+	*s = (struct save_run){ .step = steps, .done = done, .context = context };
 	timer_init(&s->stalled, on_stalled, s);
 	timer_init(&s->timer, advance, s);
 	timer_start(&s->timer, 0);
 	return s;
 }
 
-void shutdown_save(job_done *done, void *context)
+void save_all(job_done *done, void *context)
 {
-	static shutdown_step *const STEPS[] = {
+	static save_step *const STEPS[] = {
 		publish_screens,    run_sensors,   await_agents,       save_running,
 		await_last_screens, flush_records, check_last_screens, NULL,
 	};
@@ -237,11 +234,11 @@ void shutdown_save(job_done *done, void *context)
 	begin(STEPS, done, context);
 }
 
-void shutdown_park(job_done *done, void *context)
+void save_all_and_park(job_done *done, void *context)
 {
-	static shutdown_step *const STEPS[] = {
+	static save_step *const STEPS[] = {
 		publish_screens,    save_for_parking, publish_screens,
-		save_newer_output,  flush_records,    hang_up,
+		save_newer_output,  flush_records,    hang_up_all,
 		await_last_screens, flush_records,    NULL,
 	};
 

@@ -5,8 +5,8 @@
 
 /* Write every record and screen that is not on the disk yet, and leave the terminals running. It
  * carries on past a failure, and gives up on a disk that has hung. */
-void shutdown_save(job_done *done, void *context);
+void save_all(job_done *done, void *context);
 
 /* For `kolu stop --park`: save every active terminal, then end its processes and leave it parked.
  * If any cannot be saved, none is ended. */
-void shutdown_park(job_done *done, void *context);
+void save_all_and_park(job_done *done, void *context);

@@ -4,66 +4,84 @@
 #include <malloc.h>
 
 #include "padi/base/settings.h"
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
+#include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
 
 enum { QUIET_MS = 3000, ROUND_MS = 3000, OVERDUE_MS = 60000 };
 /* Screens are copied only when their batch begins, which bounds the memory that they take. */
 enum { BATCH_FILES = 32, BATCH_BYTES = 8 * MIB };
 
-struct saving {
-	TAILQ_ENTRY(saving) entry;
+struct save_request {
+	TAILQ_ENTRY(save_request) entry;
 	char id[ID_SIZE];
 	bool is_last; /* the terminal has ended, or is about to */
 	job_done *done;
 	void *context;
 };
 
-static const char *machine;
-static struct timer round_timer, batch_timer;
+struct save_state {
+	uint64_t offset;         /* of the output when the last routine save began */
+	uint64_t written_offset; /* of the screen that this padi last wrote; else 0 */
+	int64_t unsaved_ms;      /* since when there has been output that is not saved; else 0 */
+	int64_t failed_ms;       /* when the last save failed; 0 if it worked */
+	bool is_final;
+};
+
+static struct save_state *state_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { sizeof(struct save_state),
+		                                 .is_per_process = true };
+
+	return terminal_data(t, &key);
+}
+
+static loop_fn on_round, begin_batch;
+static struct timer round_timer = { .fn = on_round }, batch_timer = { .fn = begin_batch };
 static bool in_round;
 
-static TAILQ_HEAD(, saving) queue = TAILQ_HEAD_INITIALIZER(queue);
-/* The disk's thread has it while count is not 0. */
+static TAILQ_HEAD(, save_request) queue = TAILQ_HEAD_INITIALIZER(queue);
+/* While count is not 0, this belongs to the disk's thread. */
 static struct {
-	struct saving *savings[BATCH_FILES];
+	struct save_request *requests[BATCH_FILES];
 	struct screen_file_write writes[BATCH_FILES];
 	size_t count;
 } batch;
 
-static bool is_wanted(void)
+static bool saving_is_on(void)
 {
 	return settings_get(CONFIG_HISTORY_SAVE)->on;
 }
 
-static struct saving *saving_new(const struct terminal *t, bool is_last, job_done *done,
-                                 void *context)
+static struct save_request *request_new(const struct terminal *t, bool is_last, job_done *done,
+                                        void *context)
 {
-	struct saving *s = xcalloc(1, sizeof *s);
+	struct save_request *s = xcalloc(1, sizeof *s);
 
-	*s = (struct saving){ .is_last = is_last, .done = done, .context = context };
+	*s = (struct save_request){ .is_last = is_last, .done = done, .context = context };
 	id_copy(s->id, t->record.id);
 	return s;
 }
 
-/* It gets its turn in a later round. */
+/* A later round saves it. */
 static void mark_unsaved(struct terminal *t)
 {
-	if (!t->history.unsaved_ms)
-		t->history.unsaved_ms = clock_now_ms();
+	if (!state_of(t)->unsaved_ms)
+		state_of(t)->unsaved_ms = clock_now_ms();
 	if (!in_round)
 		timer_ensure(&round_timer, ROUND_MS);
 }
 
-static void conclude(void *context, const struct error *err)
+static void finish(void *context, const struct error *err)
 {
-	AUTO(freep) struct saving *s = context;
+	AUTO(freep) struct save_request *s = context;
 	struct terminal *t = terminal_find(s->id);
 
 	if (t)
-		t->history.failed_ms = err ? clock_now_ms() : 0;
+		state_of(t)->failed_ms = err ? clock_now_ms() : 0;
 	if (t && err) {
 		warning_set(WARNING_SCREENS,
 		            "%s. The screen waits in memory, and padi tries again by itself",
@@ -73,19 +91,19 @@ static void conclude(void *context, const struct error *err)
 	s->done(s->context, err);
 }
 
-void history_update_warning(void)
+void screen_save_update_warning(void)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->history.failed_ms && t->store)
+	TERMINAL_FOREACH(t)
+		if (state_of(t)->failed_ms && terminal_store(t))
 			return;
 	warning_clear(WARNING_SCREENS);
 }
 
 static int write_batch(void *context UNUSED, struct error *err UNUSED)
 {
-	screen_file_write_all(machine, batch.writes, batch.count);
+	screen_file_write_all(state_root.machine, batch.writes, batch.count);
 	return 0;
 }
 
@@ -93,48 +111,50 @@ static void on_batch_written(void *context UNUSED, const struct error *unused UN
 {
 	for (size_t i = 0; i < batch.count; i++) {
 		struct screen_file_write *w = &batch.writes[i];
-		struct terminal *t = terminal_find(batch.savings[i]->id);
+		struct terminal *t = terminal_find(batch.requests[i]->id);
 		struct error err;
 
 		if (t)
-			t->history.written_offset = w->rc < 0 ? 0 : w->archive.screen.offset;
+			state_of(t)->written_offset = w->rc < 0 ? 0 : w->archive.screen.offset;
 		if (w->rc < 0)
 			error_set(&err, ERR_SYSTEM, "cannot write %s: %s", w->path,
 			          strerror(-w->rc));
 		screen_file_free(&w->archive);
 		free(w->path);
-		conclude(batch.savings[i], w->rc < 0 ? &err : NULL);
+		finish(batch.requests[i], w->rc < 0 ? &err : NULL);
 	}
 	batch.count = 0;
 	timer_start(&batch_timer, 0);
 }
 
 /* Returns how many bytes it has added to the batch. */
-static size_t add_to_batch(struct saving *s)
+static size_t add_to_batch(struct save_request *s)
 {
 	const struct terminal *t = terminal_find(s->id);
 	struct screen_file copy = { 0 };
 	struct error err;
 
-	if (!t || t->screen_is_final) {
-		conclude(s, NULL);
+	if (!t || state_of(t)->is_final) {
+		finish(s, NULL);
 		return 0;
 	}
-	if (!s->is_last && !is_wanted() && t->record.life.state == LIFE_ACTIVE) {
-		disk_remove(screen_file_path(machine, s->id), conclude, s);
+	if (!s->is_last && !saving_is_on() && terminal_is_active(t)) {
+		disk_remove(screen_file_path(state_root.machine, s->id), finish, s);
 		return 0;
 	}
-	int rc = t->store ? screen_file_from_store(t->store, is_wanted(), &copy) : -ESRCH;
+	int rc = terminal_store(t)
+	                 ? screen_file_from_store(terminal_store(t), saving_is_on(), &copy)
+	                 : -ESRCH;
 	if (rc < 0) {
 		screen_file_free(&copy);
 		error_set(&err, ERR_DAMAGED, "cannot read the screen of terminal %.8s: %s", s->id,
 		          strerror(-rc));
-		conclude(s, &err);
+		finish(s, &err);
 		return 0;
 	}
-	batch.savings[batch.count] = s;
+	batch.requests[batch.count] = s;
 	batch.writes[batch.count++] =
-	        (struct screen_file_write){ screen_file_path(machine, s->id), copy, 0 };
+	        (struct screen_file_write){ screen_file_path(state_root.machine, s->id), copy, 0 };
 	return copy.screen.image.len + copy.screen.history.len + copy.output.len;
 }
 
@@ -144,7 +164,7 @@ static void begin_batch(void *context UNUSED)
 		return;
 	for (size_t bytes = 0;
 	     !TAILQ_EMPTY(&queue) && batch.count < BATCH_FILES && bytes < BATCH_BYTES;) {
-		struct saving *s = TAILQ_FIRST(&queue);
+		struct save_request *s = TAILQ_FIRST(&queue);
 
 		TAILQ_REMOVE(&queue, s, entry);
 		bytes += add_to_batch(s);
@@ -155,24 +175,24 @@ static void begin_batch(void *context UNUSED)
 
 static void enqueue(void *context)
 {
-	TAILQ_INSERT_TAIL(&queue, (struct saving *)context, entry);
+	TAILQ_INSERT_TAIL(&queue, (struct save_request *)context, entry);
 	timer_start(&batch_timer, 0);
 }
 
-void history_save(const struct terminal *t, job_done *done, void *context)
+void screen_save_last(const struct terminal *t, job_done *done, void *context)
 {
-	settings_refresh(enqueue, saving_new(t, true, done, context));
+	settings_refresh(enqueue, request_new(t, true, done, context));
 }
 
-void history_save_running(const struct terminal *t, job_done *done, void *context)
+void screen_save_running(const struct terminal *t, job_done *done, void *context)
 {
-	settings_refresh(enqueue, saving_new(t, false, done, context));
+	settings_refresh(enqueue, request_new(t, false, done, context));
 }
 
-bool history_is_saved(const struct terminal *t)
+bool screen_save_is_current(const struct terminal *t)
 {
-	return t->store && t->history.written_offset &&
-	       t->history.written_offset == t->store->ring.head;
+	return terminal_store(t) && state_of(t)->written_offset &&
+	       state_of(t)->written_offset == terminal_store(t)->ring.head;
 }
 
 static void on_routine_saved(void *context UNUSED, const struct error *err)
@@ -185,8 +205,8 @@ static bool is_due(const struct terminal *t)
 {
 	int64_t now_ms = clock_now_ms();
 
-	return now_ms - t->store->ring.last_monotonic_ms >= QUIET_MS ||
-	       now_ms - t->history.unsaved_ms >= OVERDUE_MS;
+	return now_ms - terminal_store(t)->ring.last_monotonic_ms >= QUIET_MS ||
+	       now_ms - state_of(t)->unsaved_ms >= OVERDUE_MS;
 }
 
 /* One at a time, as each takes a copy of a whole history. Those that have failed go last. */
@@ -195,14 +215,14 @@ static void save_next(void *context UNUSED)
 	struct terminal *each, *t = NULL;
 	bool more = false;
 
-	TAILQ_FOREACH(each, &terminals, entry) {
-		if (each->record.life.state != LIFE_ACTIVE || !each->store)
-			each->history.unsaved_ms = 0;
-		if (!each->history.unsaved_ms)
+	TERMINAL_FOREACH(each) {
+		if (!terminal_is_active(each) || !terminal_store(each))
+			state_of(each)->unsaved_ms = 0;
+		if (!state_of(each)->unsaved_ms)
 			continue;
 		more = true;
-		if (!each->hangup && is_due(each) &&
-		    (!t || each->history.failed_ms < t->history.failed_ms))
+		if (!terminal_hangup(each) && is_due(each) &&
+		    (!t || state_of(each)->failed_ms < state_of(t)->failed_ms))
 			t = each;
 	}
 	if (!t) {
@@ -212,10 +232,10 @@ static void save_next(void *context UNUSED)
 			timer_start(&round_timer, ROUND_MS);
 		return;
 	}
-	t->history.offset = t->observed.offset;
-	t->history.unsaved_ms = 0;
+	state_of(t)->offset = t->observed.offset;
+	state_of(t)->unsaved_ms = 0;
 	record_store_save(&t->record, NULL, NULL);
-	enqueue(saving_new(t, false, on_routine_saved, NULL));
+	enqueue(request_new(t, false, on_routine_saved, NULL));
 }
 
 static void on_round(void *context UNUSED)
@@ -228,21 +248,29 @@ static void on_round(void *context UNUSED)
 	settings_refresh(save_next, NULL);
 }
 
-void history_notice(struct terminal *t)
+void screen_save_note_output(struct terminal *t)
 {
-	if (t->record.life.state == LIFE_ACTIVE && t->history.offset != t->observed.offset)
+	if (terminal_is_active(t) && state_of(t)->offset != t->observed.offset)
 		mark_unsaved(t);
 }
 
-void history_save_again(struct terminal *t)
+void screen_save_again(struct terminal *t)
 {
-	t->history.written_offset = 0;
+	state_of(t)->written_offset = 0;
 	mark_unsaved(t);
 }
 
-void history_init(const char *machine_folder)
+void screen_save_set_final(struct terminal *t, bool is_final)
 {
-	machine = machine_folder;
-	timer_init(&round_timer, on_round, NULL);
-	timer_init(&batch_timer, begin_batch, NULL);
+	state_of(t)->is_final = is_final;
+}
+
+bool screen_save_is_final(const struct terminal *t)
+{
+	return state_of(t)->is_final;
+}
+
+int64_t screen_save_failed_ms(const struct terminal *t)
+{
+	return state_of(t)->failed_ms;
 }

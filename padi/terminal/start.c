@@ -2,19 +2,25 @@
 
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
+#include "padi/base/text.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
 #include "padi/shell/command.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
+#include "padi/terminal/edit.h"
+#include "padi/terminal/observe.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/reconcile.h"
-#include "padi/verbs/handlers.h"
+#include "proto/lib/clock.h"
 
 enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 
-/* The rest, such as DISPLAY, belong to a login, and a wake takes them from its own caller. These
- * are stored, so none is a pattern: people pass secrets through ssh as LC_ANYTHING. */
-static const char *const LASTING[] = {
+/* The variables that the record keeps for a wake. Others, such as DISPLAY, belong to a login, and a
+ * wake takes them from its own caller. Each is named in full because these are stored, and people
+ * pass secrets through ssh as LC_ANYTHING. */
+static const char *const LASTING_VARIABLES[] = {
 	"HOME",          "USER",           "LOGNAME",
 	"PATH",          "SHELL",          "LANG",
 	"LANGUAGE",      "LC_ALL",         "LC_CTYPE",
@@ -23,6 +29,20 @@ static const char *const LASTING[] = {
 	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
 	"PWD",           "ZDOTDIR",        NULL,
 };
+
+struct start_state {
+	bool marks_prompt; /* this padi started its shell, with a hook that marks the first prompt
+	                    */
+	bool is_ready;
+};
+
+static struct start_state *state_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { sizeof(struct start_state),
+		                                 .is_per_process = true };
+
+	return terminal_data(t, &key);
+}
 
 struct start {
 	char id[ID_SIZE];
@@ -50,17 +70,16 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	size_t hidden_argument = 0;
 	int marked = false;
 
-	environment_build(handlers_root(), r, caller->count ? caller->items : (char *[]){ NULL },
-	                  &env);
+	environment_build(&state_root, r, caller->count ? caller->items : (char *[]){ NULL }, &env);
 	environment_take_device_names(r, caller_pid, &env, &device_names);
 	strv_free(&r->inherited);
 	for (size_t i = 0; i < env.count; i++)
-		if (env_matches(env.items[i], LASTING))
+		if (env_matches(env.items[i], LASTING_VARIABLES))
 			strv_add(&r->inherited, env.items[i]);
 	if (!r->start_directory)
 		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
 	if (record_has_shell(r))
-		marked = command_prepare(handlers_root()->machine, r->command, &env, &shell,
+		marked = command_prepare(state_root.machine, r->command, &env, &shell,
 		                         &hidden_argument, err);
 
 	pack_str(spawn, "id", r->id);
@@ -73,14 +92,15 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 		pack_int(spawn, "hiddenArgument", (int64_t)hidden_argument);
 	if (caller_pid > 0)
 		pack_int(spawn, "callerPid", caller_pid);
-	/* kaval would hang up on it, and we would send it again. */
+	/* kaval would close the connection at such a request, and padi would send it again for
+	 * ever. */
 	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
 	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))
 		return FAIL(err, ERR_TOO_LARGE, "the command and its environment are too large");
 	return marked;
 }
 
-static void conclude(struct start *s, const struct error *err)
+static void finish(struct start *s, const struct error *err)
 {
 	s->done(s->context, err);
 	pack_free(&s->spawn);
@@ -91,7 +111,7 @@ static void on_spawned(void *context, struct kaval_answer *answer)
 {
 	if (!answer->err)
 		reconcile_terminal(answer->result, &answer->fd);
-	conclude(context, answer->err);
+	finish(context, answer->err);
 }
 
 static void on_recorded(void *context, const struct error *err)
@@ -99,14 +119,14 @@ static void on_recorded(void *context, const struct error *err)
 	struct start *s = context;
 
 	if (err || !terminal_find(s->id))
-		conclude(s, err);
+		finish(s, err);
 	else
 		kaval_call(VERB_PTY_SPAWN, &s->spawn, SPAWN_MS, on_spawned, s);
 }
 
 static int install_hooks(void *context UNUSED, struct error *err)
 {
-	return shell_install(handlers_root()->machine, err);
+	return shell_install(state_root.machine, err);
 }
 
 static void on_installed(void *context, const struct error *err)
@@ -115,7 +135,7 @@ static void on_installed(void *context, const struct error *err)
 	const struct terminal *t = terminal_find(s->id);
 
 	if (err || !t)
-		conclude(s, err);
+		finish(s, err);
 	else
 		record_store_save(&t->record, on_recorded, s);
 }
@@ -128,12 +148,56 @@ void start_terminal(struct terminal *t, struct pack *spawn, bool marks_prompt, j
 	*s = (struct start){ .spawn = *spawn, .done = done, .context = context };
 	*spawn = (struct pack){ 0 };
 	id_copy(s->id, t->record.id);
-	if (marks_prompt && t->input == INPUT_OPEN)
-		t->input = INPUT_AWAITS_PROMPT;
+	*state_of(t) = (struct start_state){ .marks_prompt = marks_prompt };
 	disk_run(install_hooks, on_installed, s);
 }
 
-/* A first command can replace the shell too, and its mark takes a moment to show. */
+struct terminal *start_add(struct record *r, const char *name)
+{
+	struct terminal *earlier = terminal_find(r->id);
+
+	if (earlier)
+		terminal_remove(earlier);
+	struct terminal *t = terminal_add(r);
+
+	terminal_set_spawning(t, true);
+	edit_take_name(t, name);
+	return t;
+}
+
+void start_first(struct terminal *t, const char *worktree, struct pack *spawn, bool marks_prompt,
+                 job_done *done, void *context)
+{
+	struct record *r = &t->record;
+
+	if (worktree)
+		text_set(&r->start_directory, worktree);
+	r->saved.directory = xstrdup(r->start_directory);
+	r->launched_at = clock_epoch_ms();
+	pack_exact(spawn, "cwd", r->start_directory);
+	start_terminal(t, spawn, marks_prompt, done, context);
+}
+
+void start_finish(struct terminal *t)
+{
+	terminal_set_spawning(t, false);
+}
+
+enum start_stage start_stage(const struct terminal *t)
+{
+	if (state_of(t)->is_ready)
+		return START_READY;
+	if (record_has_shell(&t->record) && t->record.command)
+		return START_AWAITS_COMMAND;
+	return state_of(t)->marks_prompt ? START_AWAITS_PROMPT : START_READY;
+}
+
+void start_set_ready(struct terminal *t)
+{
+	state_of(t)->is_ready = true;
+}
+
+/* It waits REPLACED_MS, as a first command can replace the shell too, and its mark comes late. */
 char *start_explain_replacement(struct terminal *t)
 {
 	const char *shell = record_shell(&t->record);
@@ -143,7 +207,7 @@ char *start_explain_replacement(struct terminal *t)
 		return NULL;
 	terminal_observe(t);
 	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
-	    !command_is_replaced(handlers_root()->machine, shell, record_pid(&t->record)))
+	    !command_is_replaced(state_root.machine, shell, record_pid(&t->record)))
 		return NULL;
 	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
 	                 o->root_name);

@@ -1,5 +1,5 @@
-/* start.h: give a record a process, for create and for wake. The record is written before the
- * spawn, so after a crash at any step padi knows the terminal that it finds. */
+/* start.h: give a record a process, for a create or a wake. The record is written before the spawn,
+ * so after a crash at any step padi knows the terminal that it finds. */
 #pragma once
 #include "padi/base/job.h"
 #include "padi/terminal/terminal.h"
@@ -13,11 +13,23 @@ pid_t start_caller_pid(const struct call *call);
  * none. Returns whether the first prompt will be marked, or -1. */
 int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, struct pack *spawn,
                struct error *err);
-
-/* Moves *spawn. The member may be gone when done runs, and may have started although there is an
- * error. done never runs from inside this call. */
+/* Moves *spawn. When done runs the terminal may be gone, and it may have started although there is
+ * an error. done never runs from inside this call. */
 void start_terminal(struct terminal *t, struct pack *spawn, bool marks_prompt, job_done *done,
                     void *context);
+
+/* A create has three steps. start_add moves *r into the table, in place of any terminal with its id
+ * that never started; name may be NULL. start_first is start_terminal in the start directory, or in
+ * a worktree that has been made meanwhile. start_finish follows, whatever the outcome. */
+struct terminal *start_add(struct record *r, const char *name);
+void start_first(struct terminal *t, const char *worktree, struct pack *spawn, bool marks_prompt,
+                 job_done *done, void *context);
+void start_finish(struct terminal *t);
+
+/* What a new process must do before it gets scripted input. padi/input decides when it has. */
+enum start_stage { START_AWAITS_COMMAND, START_AWAITS_PROMPT, START_READY };
+enum start_stage start_stage(const struct terminal *t);
+void start_set_ready(struct terminal *t);
 
 /* If the shell has turned into another program without running its first command, that in words;
  * else NULL. The caller frees. */

@@ -1,6 +1,7 @@
 #include "padi/terminal/tail.h"
 
 #include "padi/link/kaval.h"
+#include "padi/terminal/private.h"
 #include "proto/screen/render.h"
 
 int tail_render(const struct store_copy *copy, size_t lines, struct buf *out)
@@ -22,17 +23,8 @@ int tail_read(const struct store *store, size_t lines, struct buf *out)
 	return rc < 0 ? rc : tail_render(&copy, lines, out);
 }
 
-bool tail_cut(struct buf *text, size_t max)
-{
-	if (text->len <= max)
-		return false;
-	size_t from = text->len - max;
-
-	for (int i = 0; i < 3 && from < text->len && (text->ptr[from] & 0xc0) == 0x80; i++)
-		from++;
-	buf_drop(text, from);
-	return true;
-}
+/* Whether a pty_await is pending. There is one for each terminal, shared by all who wait. */
+static const struct terminal_key IS_AWAITING = { .size = sizeof(bool) };
 
 static void on_output(void *context, struct kaval_answer *reply)
 {
@@ -40,19 +32,19 @@ static void on_output(void *context, struct kaval_answer *reply)
 	struct terminal *t = terminal_find(id);
 
 	if (t)
-		t->awaiting_output = false;
+		*(bool *)terminal_data(t, &IS_AWAITING) = false;
 	if (!reply->err)
 		terminal_changed(id);
 }
 
-/* One request a terminal, shared by all who wait. */
 void tail_await(struct terminal *t, uint64_t offset)
 {
+	bool *is_awaiting = terminal_data(t, &IS_AWAITING);
 	struct pack args = { 0 };
 
-	if (t->awaiting_output)
+	if (*is_awaiting)
 		return;
-	t->awaiting_output = true;
+	*is_awaiting = true;
 	pack_str(&args, "id", t->record.id);
 	pack_int(&args, "offset", (int64_t)offset);
 	kaval_call(VERB_PTY_AWAIT, &args, 0, on_output, xstrdup(t->record.id));

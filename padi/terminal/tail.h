@@ -10,8 +10,6 @@ enum { TAIL_TOOL_BYTES = 48 * KIB };
  * or a negative errno. */
 int tail_render(const struct store_copy *copy, size_t lines, struct buf *out);
 int tail_read(const struct store *store, size_t lines, struct buf *out);
-/* Keep at most the last max bytes, from the start of a character. Returns whether any went. */
-bool tail_cut(struct buf *text, size_t max);
 
-/* Have the terminal's listeners told when there is output past that offset. */
+/* Have the terminal's listeners called when there is output past that offset. */
 void tail_await(struct terminal *t, uint64_t offset);

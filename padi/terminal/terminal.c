@@ -1,88 +1,96 @@
 #include "padi/terminal/terminal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "padi/base/text.h"
-#include "padi/daemon/stop.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/join.h"
-#include "padi/terminal/observe.h"
-#include "padi/terminal/record_sync.h"
-#include "proto/lib/fd.h"
+#include "padi/terminal/private.h"
+#include "proto/lib/log.h"
 #include "proto/store/reader.h"
 
-struct terminal_list terminals = TAILQ_HEAD_INITIALIZER(terminals);
-static TAILQ_HEAD(, terminal_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
-static void (*follower)(const char *id);
+struct module_state {
+	struct module_state *next;
+	const struct terminal_key *key;
+	max_align_t data[];
+};
 
-static void hold_input(struct terminal *t)
+struct table_row {
+	struct terminal terminal; /* first, so that a pointer to one is a pointer to the other */
+	TAILQ_ENTRY(table_row) entry;
+	struct module_state *states;
+	const struct store *store;
+	int map_errno; /* why the store that kaval last passed could not be mapped */
+	bool is_spawning;
+};
+
+static TAILQ_HEAD(, table_row) table = TAILQ_HEAD_INITIALIZER(table);
+static TAILQ_HEAD(, terminal_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
+static void (*followers[4])(const char *id);
+static size_t follower_count;
+
+static struct table_row *row_of(const struct terminal *t)
 {
-	t->input = record_has_shell(&t->record) && t->record.command ? INPUT_AWAITS_COMMAND
-	                                                             : INPUT_OPEN;
+	return (struct table_row *)t;
+}
+
+struct terminal *terminal_after(const struct terminal *t)
+{
+	return (struct terminal *)(t ? TAILQ_NEXT(row_of(t), entry) : TAILQ_FIRST(&table));
 }
 
 struct terminal *terminal_add(struct record *record)
 {
-	struct terminal *t = xcalloc(1, sizeof *t), *before;
+	struct table_row *row = xcalloc(1, sizeof *row), *next;
 
-	t->record = *record;
+	row->terminal.record = *record;
 	*record = (struct record){ 0 };
-	t->stray_pidfd = -1;
-	pulse_start(t);
-	hold_input(t);
-	TAILQ_FOREACH(before, &terminals, entry)
-		if (strcmp(before->record.id, t->record.id) > 0)
+	TAILQ_FOREACH(next, &table, entry)
+		if (strcmp(next->terminal.record.id, row->terminal.record.id) > 0)
 			break;
-	if (before)
-		TAILQ_INSERT_BEFORE(before, t, entry);
+	if (next)
+		TAILQ_INSERT_BEFORE(next, row, entry);
 	else
-		TAILQ_INSERT_TAIL(&terminals, t, entry);
-	return t;
+		TAILQ_INSERT_TAIL(&table, row, entry);
+	return &row->terminal;
 }
 
-void terminal_drop_store(struct terminal *t)
+void *terminal_data(const struct terminal *t, const struct terminal_key *key)
 {
-	store_unmap(t->store);
-	t->store = NULL;
+	struct module_state **link = &row_of(t)->states;
+
+	while (*link && (*link)->key != key)
+		link = &(*link)->next;
+	if (!*link) {
+		*link = xcalloc(1, sizeof **link + key->size);
+		(*link)->key = key;
+	}
+	return (*link)->data;
 }
 
-void terminal_explain_missing_store(const struct terminal *t, struct error *err)
+static void free_states(struct terminal *t, bool only_per_process)
 {
-	if (t->map_errno == ENOMEM)
-		error_set(err, ERR_UNREACHABLE,
-		          "terminal %.8s is running, but padi cannot map its screen: %s. Run "
-		          "`kill %d` for a new padi; if that is capped too, create a terminal from "
-		          "a shell that has no `ulimit -v`",
-		          t->record.id, strerror(t->map_errno), getpid());
-	else if (t->map_errno)
-		error_set(err, ERR_UNREACHABLE,
-		          "terminal %.8s is running, but padi cannot read its screen: %s; see "
-		          "`kolu doctor`",
-		          t->record.id, strerror(t->map_errno));
-	else
-		kaval_explain_absence(err);
+	for (struct module_state **link = &row_of(t)->states, *state; (state = *link);) {
+		if (only_per_process && !state->key->is_per_process) {
+			link = &state->next;
+			continue;
+		}
+		*link = state->next;
+		if (state->key->release)
+			state->key->release(state->data);
+		free(state);
+	}
 }
 
-void terminal_renew(struct terminal *t)
+void terminal_forget_process(struct terminal *t)
 {
-	timer_free(&t->release_timer);
-	terminal_drop_store(t);
+	free_states(t, true);
+	terminal_unmap_store(t);
 	observed_free(&t->observed);
-	t->map_errno = 0;
-	t->last_screen = LAST_SCREEN_NONE;
-	t->hangup = HANGUP_NONE;
-	t->screen_is_final = false;
-	t->history.written_offset = t->resume_offset = 0;
-	hold_input(t);
-}
-
-void terminal_stop_watching_stray(struct terminal *t)
-{
-	io_event_free(&t->stray_exit);
-	closep(&t->stray_pidfd);
+	row_of(t)->map_errno = 0;
 }
 
 void terminal_remove(struct terminal *t)
@@ -90,22 +98,58 @@ void terminal_remove(struct terminal *t)
 	char id[ID_SIZE];
 
 	id_copy(id, t->record.id);
-	TAILQ_REMOVE(&terminals, t, entry);
-	terminal_drop_store(t);
-	terminal_stop_watching_stray(t);
-	timer_free(&t->release_timer);
-	timer_free(&t->pulse);
-	observed_free(&t->observed);
+	TAILQ_REMOVE(&table, row_of(t), entry);
+	terminal_forget_process(t);
+	free_states(t, false);
 	record_free(&t->record);
 	free(t);
 	terminal_changed(id);
+}
+
+void terminal_map_store(struct terminal *t, int fd)
+{
+	struct store *store;
+	int rc = store_map(fd, false, &store);
+
+	row_of(t)->map_errno = -rc;
+	if (rc < 0) {
+		log_line("%s: cannot map its screen store: %s", t->record.id, strerror(-rc));
+		return;
+	}
+	terminal_unmap_store(t);
+	row_of(t)->store = store;
+}
+
+void terminal_unmap_store(struct terminal *t)
+{
+	store_unmap(row_of(t)->store);
+	row_of(t)->store = NULL;
+}
+
+void terminal_explain_missing_store(const struct terminal *t, struct error *err)
+{
+	int cause = row_of(t)->map_errno;
+
+	if (cause == ENOMEM)
+		error_set(err, ERR_UNREACHABLE,
+		          "terminal %.8s is running, but padi cannot map its screen: %s. Run "
+		          "`kill %d` for a new padi; if that is capped too, create a terminal from "
+		          "a shell that has no `ulimit -v`",
+		          t->record.id, strerror(cause), getpid());
+	else if (cause)
+		error_set(err, ERR_UNREACHABLE,
+		          "terminal %.8s is running, but padi cannot read its screen: %s; see "
+		          "`kolu doctor`",
+		          t->record.id, strerror(cause));
+	else
+		kaval_explain_absence(err);
 }
 
 struct terminal *terminal_find(const char *id)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (streq(t->record.id, id))
 			break;
 	return t;
@@ -115,7 +159,7 @@ struct terminal *terminal_find_name(const char *name)
 {
 	struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (t->record.name && !strcasecmp(t->record.name, name))
 			break;
 	return t;
@@ -130,7 +174,7 @@ struct terminal *terminal_resolve(struct bytes reference, struct error *err)
 
 	if (t && t->record.life.state != LIFE_STARTING)
 		return t;
-	TAILQ_FOREACH(t, &terminals, entry) {
+	TERMINAL_FOREACH(t) {
 		if (!*text || t->record.life.state == LIFE_STARTING ||
 		    strncasecmp(t->record.id, text, reference.len) != 0)
 			continue;
@@ -152,89 +196,97 @@ struct terminal *terminal_resolve(struct bytes reference, struct error *err)
 	return NULL;
 }
 
+struct terminal *call_terminal(struct call *call)
+{
+	struct error err;
+	struct terminal *t = terminal_resolve(value_bytes(call->args, "id"), &err);
+
+	if (!t)
+		call_error(call, &err);
+	return t;
+}
+
+struct terminal *call_active_terminal(struct call *call)
+{
+	struct terminal *t = call_terminal(call);
+
+	if (!t || t->record.life.state == LIFE_ACTIVE)
+		return t;
+	if (t->record.life.state == LIFE_EXITED)
+		call_fail(call, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->record.id);
+	else
+		call_fail(call, ERR_NOT_ACTIVE,
+		          "terminal %.8s is %s; `kolu wake %.8s` brings it back", t->record.id,
+		          record_state_name(&t->record), t->record.id);
+	return NULL;
+}
+
 size_t terminals_count_active(void)
 {
 	const struct terminal *t;
 	size_t count = 0;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		count += t->record.life.state == LIFE_ACTIVE;
 	return count;
 }
 
-void terminals_release_claims(struct client *client)
+const char *terminal_id(const struct terminal *t)
 {
-	struct terminal *t;
-
-	if (!client->data)
-		return;
-	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->claimant == client)
-			t->claimant = NULL;
+	return t->record.id;
 }
 
-void terminal_claim(struct terminal *t, struct client *client)
+const struct record *terminal_record(const struct terminal *t)
 {
-	t->claimant = client;
-	client->data = t; /* only to say that it has a claim */
+	return &t->record;
 }
 
-void terminal_observe(struct terminal *t)
+const struct observed *terminal_observed(const struct terminal *t)
 {
-	const struct life *life = &t->record.life;
-	struct observed *o = &t->observed;
+	return &t->observed;
+}
 
-	if (life->state == LIFE_ACTIVE)
-		observe_processes(life->active.process, o);
-	if (t->store)
-		observe_screen(t->store, o);
-	if (life->state == LIFE_ACTIVE && t->store) {
-		if (!o->agent) {
-			o->agent = agent_watch_new(terminal_observe_soon, t);
-			agent_watch_recall(o->agent, t->record.agent.process,
-			                   t->record.agent.session_id);
-			track_expect(t, t->record.command, 0);
-			o->ports = port_watch_new(life->active.process, terminal_observe_soon, t);
-			o->nested = nested_shell_new(terminal_observe_soon, t);
-		}
-		observe_nested_shell(o);
-		agent_watch_look(o->agent, life->active.process, o->group, t->store);
-		/* Codex and OpenCode work in a directory without their processes going there. */
-		const struct agent *agent = agent_watch_get(o->agent);
-		if (agent && agent->is_reachable)
-			text_set(&o->directory, agent->directory);
-		else if (t->hangup && t->record.saved.directory) /* its shell may outlast it */
-			text_set(&o->directory, t->record.saved.directory);
-	} else if (life->state != LIFE_ACTIVE) {
-		agent_watch_free(o->agent);
-		port_watch_free(o->ports);
-		nested_shell_free(o->nested);
-		o->nested = NULL;
-		o->agent = NULL;
-		o->ports = NULL;
-		o->busy = false;
-	}
+enum life_state terminal_state(const struct terminal *t)
+{
+	return t->record.life.state;
+}
 
-	const char *directory = o->directory ? o->directory : t->record.saved.directory;
-	if (directory && life->state != LIFE_STARTING && life->state != LIFE_EXITED) {
-		if (!o->git)
-			o->git = git_watch_new(terminal_observe_soon, t);
-		git_watch_move(o->git, directory);
-	} else {
-		git_watch_free(o->git);
-		o->git = NULL;
-	}
+bool terminal_is_active(const struct terminal *t)
+{
+	return t && t->record.life.state == LIFE_ACTIVE;
+}
+
+enum hangup terminal_hangup(const struct terminal *t)
+{
+	return terminal_is_active(t) ? t->record.life.active.hangup : HANGUP_NONE;
+}
+
+const struct store *terminal_store(const struct terminal *t)
+{
+	return t ? row_of(t)->store : NULL;
+}
+
+const struct agent *terminal_agent(const struct terminal *t)
+{
+	return terminal_is_active(t) ? agent_watch_get(t->observed.agent) : NULL;
+}
+
+bool terminal_is_spawning(const struct terminal *t)
+{
+	return row_of(t)->is_spawning;
+}
+
+void terminal_set_spawning(struct terminal *t, bool is_spawning)
+{
+	row_of(t)->is_spawning = is_spawning;
 }
 
 void terminal_describe(const struct terminal *t, struct pack *out)
 {
 	join_describe(&t->record, &t->observed, out);
-	if (!t->brain.is_watching)
-		return;
-	pack_map(out, "brain");
-	pack_bool(out, "armed", t->brain.is_armed);
-	pack_bool(out, "needsHuman", t->brain.needs_human);
-	pack_end(out);
+	for (const struct module_state *state = row_of(t)->states; state; state = state->next)
+		if (state->key->describe)
+			state->key->describe(state->data, out);
 }
 
 bool terminal_is_listed(const struct terminal *t)
@@ -250,11 +302,11 @@ bool terminal_is_listed(const struct terminal *t)
 
 void terminals_follow(void (*changed)(const char *id))
 {
-	follower = changed;
+	assert(follower_count < COUNT(followers));
+	followers[follower_count++] = changed;
 }
 
-void terminal_listen(struct terminal_listener *l, const char *id, void (*changed)(void *),
-                     void *context)
+void terminal_listen(struct terminal_listener *l, const char *id, loop_fn *changed, void *context)
 {
 	*l = (struct terminal_listener){ .changed = changed, .context = context };
 	id_copy(l->id, id);
@@ -269,11 +321,12 @@ void terminal_unlisten(struct terminal_listener *l)
 void terminal_changed(const char *id)
 {
 	struct terminal_listener *l, *next;
+	char copy[ID_SIZE];
 
+	id_copy(copy, id);
 	TAILQ_FOREACH_SAFE(l, &listeners, entry, next)
-		if (streq(l->id, id))
+		if (streq(l->id, copy))
 			l->changed(l->context);
-	if (follower)
-		follower(id);
-	lifetime_check_idle();
+	for (size_t i = 0; i < follower_count; i++)
+		followers[i](copy);
 }

@@ -1,96 +1,75 @@
-/* terminal.h: every terminal that padi knows, in memory. Work that outlives a callback holds an id
- * and looks the member up again. */
+/* terminal.h: the table of all terminals that padi knows.
+ *
+ * A terminal is a record (what users asked for, and what became of it) and an observation (what
+ * the sensors see now). Code outside this folder can read both, and changes them only by calling:
+ *
+ *   start.h, wake.h     give a terminal a process
+ *   hangup.h, sleep.h   end its processes
+ *   edit.h              set what users author, such as its name
+ *   observe.h           run its sensors
+ *
+ * lifecycle.h lists the states. Work that outlives a callback keeps a terminal's id and finds it
+ * again, as the terminal may be removed meanwhile. */
 #pragma once
-#include "padi/db/hangup_intent.h"
 #include "padi/db/record.h"
 #include "padi/sensors/observed.h"
 #include "proto/lib/loop.h"
 #include "proto/verbs/server.h"
 
-/* Where the last screen of a terminal that has ended stands, while kaval's copy matters. */
-enum last_screen { LAST_SCREEN_NONE, LAST_SCREEN_UNSAVED, LAST_SCREEN_SAVING, LAST_SCREEN_SAVED };
+struct terminal;
 
-struct terminal {
-	TAILQ_ENTRY(terminal) entry;
-	struct record record;
-	struct observed observed;
-	struct timer pulse; /* the next look (padi/terminal/observe.h) */
-
-	const struct store *store; /* NULL unless kaval has passed it and it is still needed */
-	int map_errno;             /* why the one that kaval last passed could not be mapped */
-	uint64_t listed_in;        /* the last of kaval's listings that had it */
-	bool awaiting_output;      /* a pty_await is pending */
-	bool creating;             /* or waking */
-	enum hangup hangup;
-	bool screen_is_final;    /* it was saved before a hang-up, which makes programs clear it */
-	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
-	uint64_t resume_offset;  /* a command that ended before this was not the saved agent's */
-	struct {
-		uint64_t offset;         /* of the output when its last routine save began */
-		uint64_t written_offset; /* of the screen that this padi last wrote; else 0 */
-		int64_t unsaved_ms;      /* when there was first more; else 0 */
-		int64_t failed_ms;       /* when its last save failed; 0 if that worked */
-	} history;
-	const struct client *claimant; /* the `kolu run` that made or found it, while connected */
-	enum last_screen last_screen;
-	struct timer release_timer;
-	int stray_pidfd; /* watches a live process that kaval does not hold; else -1 */
-	struct io_event stray_exit;
-
-	struct brain_signs { /* padi/brain keeps them */
-		bool is_watching, is_armed, needs_human;
-	} brain;
-
-	/* How far it is from taking scripted input. */
-	enum { INPUT_AWAITS_COMMAND, INPUT_AWAITS_PROMPT, INPUT_OPEN } input;
-	struct { /* padi/input/startup.c keeps them */
-		bool is_probing;
-		int64_t probed_ms;
-		int64_t reading_ms; /* when a program was last found to wait for input; else 0 */
-	} startup;
-};
-
-/* In order of id. */
-extern TAILQ_HEAD(terminal_list, terminal) terminals;
-
-/* Moves *record. */
-struct terminal *terminal_add(struct record *record);
-/* From memory only. */
-void terminal_remove(struct terminal *t);
-
+/* In order of id. The loop's body must not remove the terminal. */
+#define TERMINAL_FOREACH(t) for ((t) = terminal_after(NULL); (t); (t) = terminal_after(t))
+struct terminal *terminal_after(const struct terminal *t);
 struct terminal *terminal_find(const char *id);
 struct terminal *terminal_find_name(const char *name);
 /* By id, name or unique id prefix, in any letter case. */
 struct terminal *terminal_resolve(struct bytes reference, struct error *err);
+/* The terminal that a call's `id` names. If there is none, these fail the call and return NULL. */
+struct terminal *call_terminal(struct call *call);
+struct terminal *call_active_terminal(struct call *call);
 size_t terminals_count_active(void);
 
-void terminal_claim(struct terminal *t, struct client *client);
-void terminals_release_claims(struct client *client);
-
-/* Run the sensors. */
-void terminal_observe(struct terminal *t);
-/* Add the fields of its Record, as of the last look, to the open map. */
-void terminal_describe(const struct terminal *t, struct pack *out);
+const char *terminal_id(const struct terminal *t);
+const struct record *terminal_record(const struct terminal *t);
+const struct observed *terminal_observed(const struct terminal *t);
+enum life_state terminal_state(const struct terminal *t);
+/* For NULL, these four return false, HANGUP_NONE or NULL. */
+bool terminal_is_active(const struct terminal *t);
+/* Why kolu is ending its processes, if it is. */
+enum hangup terminal_hangup(const struct terminal *t);
+/* Its screen store, from when kaval has passed it until shortly after the last screen is saved. */
+const struct store *terminal_store(const struct terminal *t);
+/* The agent that runs in it. Valid until the event loop's next turn. */
+const struct agent *terminal_agent(const struct terminal *t);
+/* Why an active terminal has no store. Fills *err, with ERR_UNREACHABLE. */
+void terminal_explain_missing_store(const struct terminal *t, struct error *err);
+/* Whether a create or a wake is giving it a process. */
+bool terminal_is_spawning(const struct terminal *t);
 /* Whether `ls` shows it without --all. */
 bool terminal_is_listed(const struct terminal *t);
-/* Forget all that was known of its last process, to make room for the next. */
-void terminal_renew(struct terminal *t);
-void terminal_drop_store(struct terminal *t);
-/* Why an active terminal's screen cannot be read. Fills *err, with kind "unreachable". */
-void terminal_explain_missing_store(const struct terminal *t, struct error *err);
-void terminal_stop_watching_stray(struct terminal *t);
+/* Add the fields of its Record to the open map, as of the sensors' last run. */
+void terminal_describe(const struct terminal *t, struct pack *out);
 
-/* Told when a terminal's Record may have changed, when it has output that was asked for, and when
- * it is removed. It may unlisten itself, but no other listener. */
+/* A module that keeps state for each terminal declares one static key. terminal_data returns that
+ * module's state, which is zeroed at the first use and freed with the terminal. */
+struct terminal_key {
+	size_t size;
+	bool is_per_process;          /* also freed when the terminal is to get a new process */
+	void (*release)(void *state); /* optional; runs before it is freed */
+	void (*describe)(const void *state, struct pack *out); /* optional; adds to the Record */
+};
+void *terminal_data(const struct terminal *t, const struct terminal_key *key);
+
+/* A listener is called when its terminal's Record may have changed, when output that was awaited
+ * has come, and when the terminal is removed. It may unlisten itself, but no other listener. */
 struct terminal_listener {
 	TAILQ_ENTRY(terminal_listener) entry;
 	char id[ID_SIZE];
-	void (*changed)(void *context);
+	loop_fn *changed;
 	void *context;
 };
-void terminal_listen(struct terminal_listener *l, const char *id, void (*changed)(void *),
-                     void *context);
+void terminal_listen(struct terminal_listener *l, const char *id, loop_fn *changed, void *context);
 void terminal_unlisten(struct terminal_listener *l);
-void terminal_changed(const char *id);
-/* The same for every terminal, after its listeners. There is one follower. */
+/* The same for every terminal, after its own listeners, and for as long as padi runs. */
 void terminals_follow(void (*changed)(const char *id));

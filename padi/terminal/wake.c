@@ -1,8 +1,19 @@
+/* Each wake is in one of these steps. step_wake runs whenever the terminal changes.
+ *
+ *   queued          It waits for its turn to spawn, or in an active terminal for the agent's
+ *                   directory or the shell's prompt.
+ *   spawning        Load the saved screen, render it as text, check the saved agent, have kaval
+ *                   release the old terminal, and start a shell that runs the agent's command.
+ *   checking        In an active terminal: the saved agent is being checked (resume_check.h).
+ *   typing          In an active terminal: the agent's command is on its way to kaval.
+ *   awaiting agent  The wake ends when the agent is up, has failed, or has taken too long. */
 #include "padi/terminal/wake.h"
 
 #include <unistd.h>
 
+#include "padi/base/disk.h"
 #include "padi/base/path_queue.h"
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_store.h"
@@ -11,61 +22,57 @@
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/observe.h"
+#include "padi/terminal/private.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/resume.h"
 #include "padi/terminal/resume_check.h"
 #include "padi/terminal/start.h"
-#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/screen/render.h"
 
 enum {
 	AGENT_MS = 30000,
-	CONVERSATION_MS = 3000, /* more, for one that is ready, to show which it is on */
-	LOOK_MS = 250,
-	PROMPT_MS = 10000, /* for the shell of a stranded agent to be ready */
-	PROMPT_LOOK_MS = 20,
+	CONVERSATION_MS = 3000, /* for an agent that is ready to show which conversation it has */
+	POLL_MS = 250,
+	PROMPT_MS = 10000, /* for the shell of an active terminal to be at its prompt */
+	PROMPT_POLL_MS = 20,
 	DIRECTORY_MS = 5000, /* for a mount to say whether it has a directory */
 	SPAWNS_AT_ONCE = 4,  /* each holds a whole history in memory */
 	PRELUDE_MAX = 3 * MIB,
 	IMAGE_MAX = 768 * KIB,
 };
 
-/* A hung mount may make it outlast its waking. */
+/* Separate from the wake, as a hung mount may make it last longer. */
 struct directory_check {
-	struct waking *waking; /* NULL once that has ended */
+	struct wake *wake; /* NULL once the wake has ended */
 	char *path;
 };
 
-struct waking {
-	TAILQ_ENTRY(waking) entry;
+struct wake {
+	TAILQ_ENTRY(wake) entry;
 	enum { QUEUED, SPAWNING, CHECKING, TYPING, AWAITING_AGENT } step;
-	char *typed;              /* the kind of the stranded agent whose command it has typed */
+	char *typed;              /* the kind of agent whose command it has typed; else NULL */
 	uint64_t finished_before; /* the offset at which that agent's last run ended */
 	struct terminal_listener listener;
 	struct timer timer;
 	int64_t deadline_ms;
-	struct strv caller;
-	pid_t caller_pid;
+	struct wake_request request;
 	struct screen_file archive;
 	struct strv env; /* the values of --env, from their file */
 	struct buf prelude;
-	enum wake_fallback fallback;
-	bool has_retried_saving, is_at_home, directory_is_back, is_checked;
+	bool has_retried_saving, is_in_home, directory_is_back, is_checked;
 	char *notice;         /* what of its history, --env and agent is missing; may be NULL */
 	struct record before; /* as it was before the spawn; its id is empty until then */
 	struct directory_check *check; /* NULL unless one is under way */
-	wake_done *done;
-	void *context;
 };
 
-static TAILQ_HEAD(, waking) wakings = TAILQ_HEAD_INITIALIZER(wakings);
+static TAILQ_HEAD(, wake) wakes = TAILQ_HEAD_INITIALIZER(wakes);
 static unsigned spawning;
 
-static void end_spawning(struct waking *w)
+static void end_spawning(struct wake *w)
 {
 	struct terminal *t = terminal_find(w->listener.id);
-	struct waking *other;
+	struct wake *other;
 
 	if (w->step != SPAWNING)
 		return;
@@ -74,14 +81,14 @@ static void end_spawning(struct waking *w)
 	screen_file_free(&w->archive);
 	buf_free(&w->prelude);
 	if (t)
-		t->creating = false;
+		terminal_set_spawning(t, false);
 	ended_schedule_expiry();
-	TAILQ_FOREACH(other, &wakings, entry)
+	TAILQ_FOREACH(other, &wakes, entry)
 		if (other->step == QUEUED)
 			timer_start(&other->timer, 0);
 }
 
-/* No process was started, so the next wake is to find what this one did. */
+/* No process was started, so put the record back as it was, for the next wake. */
 static void undo_spawn(struct record *before, struct record *r)
 {
 	struct saved_agent agent = r->agent;
@@ -95,23 +102,23 @@ static void undo_spawn(struct record *before, struct record *r)
 	record_store_save(r, NULL, NULL);
 }
 
-static void conclude(struct waking *w, const struct error *err)
+static void finish(struct wake *w, const struct error *err)
 {
 	struct terminal *t = terminal_find(w->listener.id);
 	struct error gone;
 
-	if (t && err && w->step == SPAWNING && *w->before.id &&
-	    t->record.life.state != LIFE_ACTIVE && err->kind != ERR_UNANSWERED)
+	if (t && err && w->step == SPAWNING && *w->before.id && !terminal_is_active(t) &&
+	    err->kind != ERR_UNANSWERED)
 		undo_spawn(&w->before, &t->record);
 	if (w->check)
-		w->check->waking = NULL;
+		w->check->wake = NULL;
 	end_spawning(w);
-	TAILQ_REMOVE(&wakings, w, entry);
+	TAILQ_REMOVE(&wakes, w, entry);
 	terminal_unlisten(&w->listener);
 	timer_free(&w->timer);
 	error_set(&gone, ERR_GONE, "terminal %.8s was removed as it woke", w->listener.id);
-	w->done(w->context, t, t ? err : &gone);
-	strv_free(&w->caller);
+	w->request.done(w->request.context, t, t ? err : &gone);
+	strv_free(&w->request.caller);
 	strv_free(&w->env);
 	record_free(&w->before);
 	free(w->notice);
@@ -119,7 +126,7 @@ static void conclude(struct waking *w, const struct error *err)
 	free(w);
 }
 
-static void spawn(struct waking *w, struct terminal *t, const char *directory);
+static void spawn(struct wake *w, struct terminal *t, const char *directory);
 
 static void set_notice(struct record *r, char *notice)
 {
@@ -129,7 +136,7 @@ static void set_notice(struct record *r, char *notice)
 
 /* An agent's conversations are filed by directory, so it waits for that to be back: it may be on a
  * disk that is not mounted yet. */
-static void start_at_home(struct waking *w, struct terminal *t, const struct error *err)
+static void start_in_home(struct wake *w, struct terminal *t, const struct error *err)
 {
 	struct record *r = &t->record;
 	const char *home = env_get(&r->inherited, "HOME");
@@ -147,27 +154,27 @@ static void start_at_home(struct waking *w, struct terminal *t, const struct err
 	if (r->command && !r->agent.directory)
 		r->agent.directory =
 		        xstrdup(r->saved.directory ? r->saved.directory : r->start_directory);
-	w->is_at_home = true;
+	w->is_in_home = true;
 	spawn(w, t, directory);
 }
 
 static void on_started(void *context, const struct error *err)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
-	bool lacks_directory = t && err && err->kind == ERR_BAD_DIRECTORY && !w->is_at_home;
+	bool lacks_directory = t && err && err->kind == ERR_BAD_DIRECTORY && !w->is_in_home;
 	struct error refusal;
 
-	if (lacks_directory && t->record.agent.kind && w->fallback == WAKE_AGENT_OR_FAIL) {
+	if (lacks_directory && t->record.agent.kind && w->request.fallback == WAKE_AGENT_OR_FAIL) {
 		error_set(&refusal, err->kind,
 		          "%s. Try again once that is back; `kolu wake %.8s` gives a shell at home "
 		          "meanwhile",
 		          err->message, t->record.id);
-		conclude(w, &refusal);
+		finish(w, &refusal);
 	} else if (lacks_directory) {
-		start_at_home(w, t, err);
+		start_in_home(w, t, err);
 	} else if (!t || err) {
-		conclude(w, err);
+		finish(w, err);
 	} else {
 		end_spawning(w);
 		w->deadline_ms = clock_now_ms() + AGENT_MS;
@@ -175,7 +182,7 @@ static void on_started(void *context, const struct error *err)
 	}
 }
 
-static void spawn(struct waking *w, struct terminal *t, const char *directory)
+static void spawn(struct wake *w, struct terminal *t, const char *directory)
 {
 	struct record *r = &t->record;
 	const struct store_copy *screen = &w->archive.screen;
@@ -183,17 +190,17 @@ static void spawn(struct waking *w, struct terminal *t, const char *directory)
 	struct error err;
 
 	free(r->command);
-	r->command = w->is_at_home ? NULL : resume_command(&r->agent);
-	r->agent.is_deferred = w->is_at_home && r->agent.kind && r->agent.directory;
+	r->command = w->is_in_home ? NULL : resume_command(&r->agent);
+	r->agent.is_deferred = w->is_in_home && r->agent.kind && r->agent.directory;
 	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
 	                                                                     : LAUNCH_WOKEN;
 	r->launched_at = clock_epoch_ms();
 	r->agent.process = (struct process){ 0 };
 	for (size_t i = 0; i < r->inherited.count; i++)
-		env_put(&w->caller, r->inherited.items[i]);
-	int marked = start_plan(r, &w->caller, w->caller_pid, &args, &err);
+		env_put(&w->request.caller, r->inherited.items[i]);
+	int marked = start_plan(r, &w->request.caller, w->request.caller_pid, &args, &err);
 	if (marked < 0) {
-		conclude(w, &err);
+		finish(w, &err);
 		return;
 	}
 	pack_exact(&args, "cwd", directory ? directory : r->start_directory);
@@ -202,11 +209,11 @@ static void spawn(struct waking *w, struct terminal *t, const char *directory)
 	if (screen->image.len <= IMAGE_MAX)
 		pack_bin(&args, "preludeImage", buf_bytes(&screen->image));
 	pack_str(&args, "preludeNotice", r->notice ? r->notice : "woken");
-	terminal_renew(t);
+	terminal_forget_process(t);
 	start_terminal(t, &args, marked, on_started, w);
 }
 
-/* The shell's last report has the path by which it had reached its directory. */
+/* The shell's last OSC 7 report has its directory's path with any symbolic links unresolved. */
 static void recall_logical_directory(struct record *r, const struct store_copy *screen)
 {
 	struct screen_head head;
@@ -219,7 +226,7 @@ static void recall_logical_directory(struct record *r, const struct store_copy *
 }
 
 /* Takes text, which may be NULL. */
-static void add_notice(struct waking *w, char *text)
+static void add_notice(struct wake *w, char *text)
 {
 	if (!text)
 		return;
@@ -228,8 +235,8 @@ static void add_notice(struct waking *w, char *text)
 	w->notice = earlier ? xasprintf("%s; %s", earlier, later) : xstrdup(later);
 }
 
-/* The agent is forgotten, and the notice has the way back to it. */
-static void refuse_agent(struct waking *w, struct record *r)
+/* If the agent must not be started again, forget it. The notice says what to run instead. */
+static void refuse_agent(struct wake *w, struct record *r)
 {
 	char *refusal = resume_refusal(&r->agent);
 
@@ -240,10 +247,10 @@ static void refuse_agent(struct waking *w, struct record *r)
 
 static void on_released(void *context, struct kaval_answer *answer UNUSED)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
-	if (!t || t->record.life.state == LIFE_ACTIVE) {
+	if (!t || terminal_is_active(t)) {
 		on_started(w, NULL);
 		return;
 	}
@@ -257,10 +264,11 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	spawn(w, t, own ? own : r->saved.directory);
 }
 
-/* As text, since kaval takes no rows on trust. An image too large to send goes as text too. */
+/* The history goes to kaval as text, as kaval accepts no stored rows that it has not made. So does
+ * a screen whose image is too large to send. */
 static int render(void *context, struct error *err UNUSED)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	const struct store_copy *screen = &w->archive.screen;
 	struct render_options options = { .history = true,
 		                          .viewport = screen->image.len > IMAGE_MAX,
@@ -281,44 +289,45 @@ static int render(void *context, struct error *err UNUSED)
 
 static void release(void *context, const struct error *err UNUSED)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 
 	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
 }
 
 static void on_rendered(void *context, const struct error *err UNUSED)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	const struct terminal *t = terminal_find(w->listener.id);
 
 	if (t)
-		preflight_run(&t->record, buf_bytes(&w->archive.screen.image), &w->caller, release,
-		              w);
+		resume_check(&t->record, buf_bytes(&w->archive.screen.image), &w->request.caller,
+		             release, w);
 	else
-		conclude(w, NULL);
+		finish(w, NULL);
 }
 
 static int load_screen(void *context, struct error *err)
 {
-	struct waking *w = context;
-	AUTO(freep) char *path = screen_file_path(handlers_root()->machine, w->listener.id);
+	struct wake *w = context;
+	AUTO(freep) char *path = screen_file_path(state_root.machine, w->listener.id);
 
 	/* It may have been unreadable when padi started. If it still is, the notice says so. */
-	env_file_read(handlers_root()->machine, w->listener.id, &w->env, &(struct error){ 0 });
+	env_file_read(state_root.machine, w->listener.id, &w->env, &(struct error){ 0 });
 	return screen_file_read_or_keep_aside(path, &w->archive, &w->notice, err);
 }
 
-/* Without its history it is still worth having back, so long as that is not overwritten. */
+/* A terminal whose saved screen cannot be read is still woken, once the file is safely set aside.
+ */
 static void on_loaded(void *context, const struct error *err)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
 	if (err || !t) {
-		conclude(w, err);
+		finish(w, err);
 		return;
 	}
-	/* Any other may have been cut off before its first save. */
+	/* Only a sleep is sure to have saved one: a parking may come before the first save. */
 	if (!w->archive.screen.image.len && !w->notice && t->record.life.state == LIFE_SLEEPING)
 		w->notice = xstrdup("its history is missing, as its saved screen is gone");
 	record_fill_env(&t->record, &w->env);
@@ -327,30 +336,31 @@ static void on_loaded(void *context, const struct error *err)
 }
 
 /* A spawn makes kaval drop the last screen, so that must be on the disk first. */
-static void begin_spawn(struct waking *w, struct terminal *t)
+static void begin_spawn(struct wake *w, struct terminal *t)
 {
 	struct error err;
 
-	if (t->creating || t->last_screen == LAST_SCREEN_SAVING || spawning == SPAWNS_AT_ONCE ||
-	    hangup_is_under_way(t->record.id))
+	if (terminal_is_spawning(t) || ended_last_screen(t) == LAST_SCREEN_SAVING ||
+	    spawning == SPAWNS_AT_ONCE || hangup_is_under_way(t->record.id))
 		return;
-	if (t->last_screen == LAST_SCREEN_UNSAVED && t->store && !w->has_retried_saving) {
+	if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t) &&
+	    !w->has_retried_saving) {
 		w->has_retried_saving = true;
-		ended_archive(t);
+		ended_save_screen(t);
 		return;
 	}
 	/* A store that is damaged never will be saved. */
-	if (t->last_screen == LAST_SCREEN_UNSAVED && t->store &&
+	if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t) &&
 	    ended_last_failure()->kind != ERR_DAMAGED) {
 		error_set(&err, ended_last_failure()->kind,
 		          "terminal %.8s was not woken, as its last screen would be lost: %s",
 		          t->record.id, ended_last_failure()->message);
-		conclude(w, &err);
+		finish(w, &err);
 		return;
 	}
 	w->step = SPAWNING;
 	spawning++;
-	t->creating = true;
+	terminal_set_spawning(t, true);
 	disk_run(load_screen, on_loaded, w);
 }
 
@@ -364,7 +374,7 @@ static int check_directory(void *context, struct error *err)
 static void on_directory_checked(void *context, const struct error *err)
 {
 	AUTO(freep) struct directory_check *check = context;
-	struct waking *w = check->waking;
+	struct wake *w = check->wake;
 
 	free(check->path);
 	if (!w)
@@ -375,11 +385,11 @@ static void on_directory_checked(void *context, const struct error *err)
 	timer_start(&w->timer, 0);
 }
 
-/* If it is still missing, the terminal stays as it is, with its notice. */
-static void await_directory(struct waking *w, const struct terminal *t)
+/* If the directory is still missing, the terminal stays as it is, with its notice. */
+static void await_directory(struct wake *w, const struct terminal *t)
 {
 	if (clock_now_ms() >= w->deadline_ms) {
-		conclude(w, NULL);
+		finish(w, NULL);
 		return;
 	}
 	if (!w->check) {
@@ -389,7 +399,7 @@ static void await_directory(struct waking *w, const struct terminal *t)
 		w->deadline_ms = clock_now_ms() + DIRECTORY_MS;
 		path_queue_run(w->check->path, check_directory, on_directory_checked, w->check);
 	}
-	timer_start(&w->timer, LOOK_MS);
+	timer_start(&w->timer, POLL_MS);
 }
 
 static void notice_replaced_shell(struct terminal *t)
@@ -404,17 +414,16 @@ static void notice_replaced_shell(struct terminal *t)
 	set_notice(r, xasprintf("%s did not resume: %s; it was `%s`", r->agent.kind, replaced,
 	                        r->command));
 	saved_agent_free(&r->agent);
-	t->input = INPUT_OPEN;
+	start_set_ready(t);
 	record_store_save(r, NULL, NULL);
 	terminal_observe_soon(t);
 }
 
-static bool agent_has_settled(struct waking *w, const struct terminal *t)
+static bool agent_is_up(struct wake *w, const struct terminal *t)
 {
-	const struct agent *agent = agent_watch_get(t->observed.agent);
+	const struct agent *agent = terminal_agent(t);
 
-	if (t->record.life.state != LIFE_ACTIVE || !t->record.agent.kind ||
-	    t->record.agent.is_deferred)
+	if (!terminal_is_active(t) || !t->record.agent.kind || t->record.agent.is_deferred)
 		return true;
 	if (!agent || !agent->ready || agent_phase(agent) == PHASE_NONE)
 		return false;
@@ -424,12 +433,12 @@ static bool agent_has_settled(struct waking *w, const struct terminal *t)
 
 static void on_typed(void *context, struct kaval_answer *answer)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
 	w->step = QUEUED;
 	if (!t || (answer->err && answer->err->kind != ERR_CHANGED)) {
-		conclude(w, answer->err);
+		finish(w, answer->err);
 		return;
 	}
 	struct saved_agent *a = &t->record.agent;
@@ -437,28 +446,26 @@ static void on_typed(void *context, struct kaval_answer *answer)
 	if (!answer->err && a->kind) {
 		if (a->process.pid && process_gone(a->process))
 			a->process = (struct process){ 0 };
-		AUTO(freep) char *command = stranded_command(t);
+		AUTO(freep) char *command = agent_restart_command(t);
 
-		track_expect(t, command, w->finished_before);
+		record_sync_expect_restart(t, command, w->finished_before);
 		a->is_deferred = false;
-		t->resume_offset = w->finished_before + 1;
 		set_notice(&t->record, NULL);
 		record_store_save(&t->record, NULL, NULL);
 		w->typed = xstrdup(a->kind);
 		w->step = AWAITING_AGENT;
 		w->deadline_ms = clock_now_ms() + AGENT_MS;
 	}
-	timer_start(&w->timer, PROMPT_LOOK_MS);
+	timer_start(&w->timer, PROMPT_POLL_MS);
 }
 
 static void on_checked(void *context, const struct error *err UNUSED)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
 	w->step = QUEUED;
-	if (t && t->record.life.state == LIFE_ACTIVE &&
-	    (stranded_is_deferred(t) || stranded_agent(t)))
+	if (terminal_is_active(t) && (agent_restart_is_deferred(t) || agent_restart_after_kill(t)))
 		refuse_agent(w, &t->record);
 	if (!t || !w->notice) {
 		timer_start(&w->timer, 0);
@@ -467,28 +474,31 @@ static void on_checked(void *context, const struct error *err UNUSED)
 	set_notice(&t->record, xstrdup(w->notice));
 	record_store_save(&t->record, NULL, NULL);
 	terminal_observe_soon(t);
-	conclude(w, NULL);
+	finish(w, NULL);
 }
 
-static void check_stranded(struct waking *w, const struct terminal *t)
+static void check_before_restart(struct wake *w, const struct terminal *t)
 {
 	AUTO(store_copy_free) struct store_copy screen = { 0 };
 
 	w->step = CHECKING;
 	w->is_checked = true;
-	store_read(t->store, 0, &screen);
-	preflight_run(&t->record, buf_bytes(&screen.image), &w->caller, on_checked, w);
+	store_read(terminal_store(t), 0, &screen);
+	resume_check(&t->record, buf_bytes(&screen.image), &w->request.caller, on_checked, w);
 }
 
-static void revive(struct waking *w, struct terminal *t)
+static void restart_in_shell(struct wake *w, struct terminal *t)
 {
 	struct error err;
 
 	if (!w->is_checked) {
-		check_stranded(w, t);
+		check_before_restart(w, t);
 		return;
 	}
-	int rc = stranded_type(t, on_typed, w, &err);
+	AUTO(freep) char *command = agent_restart_command(t);
+	int rc = command ? w->request.type_command(t, command, on_typed, w, &err)
+	                 : FAIL(&err, ERR_NOT_READY, "%s in terminal %.8s cannot be resumed",
+	                        t->record.agent.kind, t->record.id);
 
 	w->finished_before = t->observed.command.finished_offset;
 	w->deadline_ms = MIN(w->deadline_ms, clock_now_ms() + PROMPT_MS);
@@ -497,18 +507,18 @@ static void revive(struct waking *w, struct terminal *t)
 		          "the shell in %.8s is not at its prompt, so %s was not resumed",
 		          t->record.id, t->record.agent.kind);
 	if (rc < 0)
-		conclude(w, &err);
+		finish(w, &err);
 	else if (rc)
 		w->step = TYPING;
 	else
-		timer_start(&w->timer, PROMPT_LOOK_MS);
+		timer_start(&w->timer, PROMPT_POLL_MS);
 }
 
-static void notice_failed_revival(struct waking *w, struct terminal *t)
+static void notice_failed_restart(struct wake *w, struct terminal *t)
 {
 	struct record *r = &t->record;
 
-	if (w->step == AWAITING_AGENT && stranded_agent(t) &&
+	if (w->step == AWAITING_AGENT && agent_restart_after_kill(t) &&
 	    t->observed.command.finished_offset > w->finished_before)
 		set_notice(r, xasprintf("%s was killed as it resumed", r->agent.kind));
 	else if (w->typed && !r->agent.kind && !r->notice)
@@ -521,52 +531,47 @@ static void notice_failed_revival(struct waking *w, struct terminal *t)
 	terminal_observe_soon(t);
 }
 
-static void look(void *context)
+static void step_wake(void *context)
 {
-	struct waking *w = context;
+	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
 	if (w->step == SPAWNING || w->step == CHECKING || w->step == TYPING)
 		return;
 	if (t) {
 		notice_replaced_shell(t);
-		notice_failed_revival(w, t);
+		notice_failed_restart(w, t);
 	}
-	if (t && w->step == QUEUED && t->record.life.state != LIFE_ACTIVE) {
+	if (t && w->step == QUEUED && !terminal_is_active(t)) {
 		begin_spawn(w, t);
-	} else if (t && w->step == QUEUED && stranded_is_deferred(t) && !w->directory_is_back) {
+	} else if (t && w->step == QUEUED && agent_restart_is_deferred(t) &&
+	           !w->directory_is_back) {
 		await_directory(w, t);
-	} else if (t && w->step == QUEUED && stranded_is_deferred(t)) {
+	} else if (t && w->step == QUEUED && agent_restart_is_deferred(t)) {
 		terminal_observe(t);
-		revive(w, t);
-	} else if (t && w->step == QUEUED && stranded_agent(t)) {
-		revive(w, t);
-	} else if (!t || clock_now_ms() >= w->deadline_ms || agent_has_settled(w, t) ||
+		restart_in_shell(w, t);
+	} else if (t && w->step == QUEUED && agent_restart_after_kill(t)) {
+		restart_in_shell(w, t);
+	} else if (!t || clock_now_ms() >= w->deadline_ms || agent_is_up(w, t) ||
 	           (w->step == QUEUED && record_age_ms(&t->record) >= AGENT_MS)) {
-		conclude(w, NULL);
+		finish(w, NULL);
 	} else {
-		timer_start(&w->timer, LOOK_MS);
+		timer_start(&w->timer, POLL_MS);
 	}
 }
 
-static void look_soon(void *context)
+static void step_soon(void *context)
 {
-	timer_start(&((struct waking *)context)->timer, 0);
+	timer_start(&((struct wake *)context)->timer, 0);
 }
 
-void wake_terminal(const struct terminal *t, struct strv *caller, pid_t caller_pid,
-                   enum wake_fallback fallback, wake_done *done, void *context)
+void wake_terminal(const struct terminal *t, struct wake_request request)
 {
-	struct waking *w = xcalloc(1, sizeof *w);
+	struct wake *w = xcalloc(1, sizeof *w);
 
-	*w = (struct waking){
-		.caller = *caller, .fallback = fallback, .done = done, .context = context
-	};
-	*caller = (struct strv){ 0 };
-	w->caller_pid = caller_pid;
-	w->deadline_ms = INT64_MAX;
-	TAILQ_INSERT_TAIL(&wakings, w, entry);
-	terminal_listen(&w->listener, t->record.id, look_soon, w);
-	timer_init(&w->timer, look, w);
-	look_soon(w);
+	*w = (struct wake){ .request = request, .deadline_ms = INT64_MAX };
+	TAILQ_INSERT_TAIL(&wakes, w, entry);
+	terminal_listen(&w->listener, t->record.id, step_soon, w);
+	timer_init(&w->timer, step_wake, w);
+	step_soon(w);
 }

@@ -104,8 +104,8 @@ static int read_reply(struct asking *a, const struct input_snapshot *v)
 	int64_t entered_ms = a->sender.sent[SUBMIT_ENTER].monotonic_ms;
 
 	a->sender.busy = true;
-	agent_watch_reply(v->terminal->observed.agent,
-	                  input_snapshot_epoch_ms(entered_ms) - PROMPT_SLACK_MS, on_replied, a);
+	agent_watch_reply(v->observed->agent, input_snapshot_epoch_ms(entered_ms) - PROMPT_SLACK_MS,
+	                  on_replied, a);
 	return 0;
 }
 
@@ -127,7 +127,7 @@ static int follow_turn(struct asking *a, const struct input_snapshot *v)
 	const struct store_receipt *enter = &s->sent[SUBMIT_ENTER];
 	enum phase phase = agent_phase(v->agent);
 
-	if (agent_watch_is_pending(v->terminal->observed.agent) && v->now_ms < s->deadline_ms)
+	if (agent_watch_is_pending(v->observed->agent) && v->now_ms < s->deadline_ms)
 		return sender_rest(s, LOOK_MS);
 	if (!v->agent || (a->agent_pid && a->agent_pid != v->agent->process.pid))
 		return answer_plainly(s, v->now_ms < s->deadline_ms ? "gone" : "timeout");

@@ -42,8 +42,8 @@ static void describe_awaiting(const struct terminal *t, const struct reported_st
 		pack_value(out, "git", value_get(&map.data, "git"));
 	else
 		pack_nil(out, "git");
-	agent_describe(t->observed.agent, out);
-	pack_str(out, "question", agent_watch_get(t->observed.agent)->question);
+	agent_describe(terminal_observed(t)->agent, out);
+	pack_str(out, "question", terminal_agent(t)->question);
 	pack_int(out, "since", s->episode.since);
 	pack_end(out);
 }
@@ -56,7 +56,7 @@ static void describe_inbox(struct pack *out)
 	for (size_t i = 0; all[i]; i++) {
 		const struct terminal *t = terminal_find(all[i]->id);
 
-		if (t && agent_phase(agent_watch_get(t->observed.agent)) == PHASE_AWAITING)
+		if (t && agent_phase(terminal_agent(t)) == PHASE_AWAITING)
 			describe_awaiting(t, all[i], out);
 	}
 }

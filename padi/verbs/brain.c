@@ -105,7 +105,7 @@ void verb_brain(struct call *call)
 	        call->verb == VERB_BRAIN_WATCH ? call_active_terminal(call) : call_terminal(call);
 	if (!t)
 		return;
-	struct brain *b = brain_of(t->record.id);
+	struct brain *b = brain_of(terminal_id(t));
 
 	if (b->standing.goal)
 		follow_inputs(b);
@@ -130,11 +130,11 @@ void verb_brain_log(struct call *call)
 	struct error err;
 	const struct terminal *t = given ? terminal_resolve(bytes_of(given), &err) : NULL;
 
-	if (t && brain_of(t->record.id)->standing.goal)
-		follow_inputs(brain_of(t->record.id));
+	if (t && brain_of(terminal_id(t))->standing.goal)
+		follow_inputs(brain_of(terminal_id(t)));
 	/* A terminal that is gone is still in the audit, under its id. */
 	if (given && !t && (strlen(given) < 8 || given[strspn(given, "0123456789abcdefABCDEF-")]))
 		call_error(call, &err);
 	else
-		brain_db_answer(call, t ? t->record.id : given ? given : "");
+		brain_db_answer(call, t ? terminal_id(t) : given ? given : "");
 }

@@ -1,15 +1,17 @@
 /* lifecycle_create. A record whose spawn fails is removed, so what is left is a whole terminal or
  * none. A worktree is never rolled back. */
 #include "padi/base/command_line.h"
+#include "padi/base/disk.h"
 #include "padi/db/interface.h"
 #include "padi/db/record_store.h"
 #include "padi/git/worktree.h"
 #include "padi/input/startup.h"
+#include "padi/terminal/edit.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/start.h"
+#include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
-#include "padi/verbs/name.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/clock.h"
 #include "proto/verbs/worktree_name.h"
@@ -53,10 +55,11 @@ static void fail_command(const struct answer *a, const char *why)
 	          a->id, why);
 	pack_map(&details, "landed");
 	pack_str(&details, "id", a->id);
-	if (t && t->record.parent_id)
-		pack_str(&details, "parentId", t->record.parent_id);
-	if (t && t->record.branch)
-		pack_worktree(&details, t->record.start_directory, t->record.branch);
+	if (t && terminal_record(t)->parent_id)
+		pack_str(&details, "parentId", terminal_record(t)->parent_id);
+	if (t && terminal_record(t)->branch)
+		pack_worktree(&details, terminal_record(t)->start_directory,
+		              terminal_record(t)->branch);
 	pack_end(&details);
 	pack_str(&details, "notTyped", a->command);
 	call_error_with(a->call, &err, &details);
@@ -135,9 +138,9 @@ static void conclude(void *context, const struct error *err)
 	struct terminal *t = terminal_find(c->id);
 
 	if (t)
-		t->creating = false;
-	if (t && t->record.life.state != LIFE_STARTING) {
-		reply_created(c->call, &t->record, &c->reply);
+		start_finish(t);
+	if (t && terminal_state(t) != LIFE_STARTING) {
+		reply_created(c->call, terminal_record(t), &c->reply);
 	} else if (err && err->kind == ERR_UNANSWERED) {
 		call_fail(c->call, err->kind, "%s. Terminal %.8s may still start", err->message,
 		          c->id);
@@ -147,7 +150,7 @@ static void conclude(void *context, const struct error *err)
 		else
 			call_error(c->call, err);
 		if (t)
-			ended_forget(t, NULL, NULL);
+			ended_remove(t, NULL, NULL);
 	} else {
 		call_fail(c->call, ERR_GONE, "terminal %.8s was removed as it started", c->id);
 	}
@@ -161,12 +164,9 @@ static void spawn(struct creation *c, struct terminal *t)
 {
 	static const char *const FORWARDED[] = { "umask", "startRow", "tty", "facts", "ticket" };
 
-	t->record.saved.directory = xstrdup(t->record.start_directory);
-	t->record.launched_at = clock_epoch_ms();
-	pack_exact(&c->spawn, "cwd", t->record.start_directory);
 	for (size_t i = 0; i < COUNT(FORWARDED); i++)
 		pack_value(&c->spawn, FORWARDED[i], value_get(c->call->args, FORWARDED[i]));
-	start_terminal(t, &c->spawn, c->marks_prompt, conclude, c);
+	start_first(t, c->worktree, &c->spawn, c->marks_prompt, conclude, c);
 }
 
 static void on_worktree(void *context, struct worktree_made *made, const struct error *err)
@@ -177,13 +177,10 @@ static void on_worktree(void *context, struct worktree_made *made, const struct 
 	c->worktree = xstrdup(made->path);
 	c->reply = made->report;
 	made->report = (struct pack){ 0 };
-	if (err || !t) {
+	if (err || !t)
 		conclude(c, err);
-		return;
-	}
-	free(t->record.start_directory);
-	t->record.start_directory = xstrdup(made->path);
-	spawn(c, t);
+	else
+		spawn(c, t);
 }
 
 static int read_placement(value *placement, struct record *r, struct error *err)
@@ -195,7 +192,7 @@ static int read_placement(value *placement, struct record *r, struct error *err)
 	const struct terminal *parent = terminal_resolve(value_bytes(placement, "parentId"), err);
 	if (!parent)
 		return -1;
-	r->parent_id = xstrdup(parent->record.id);
+	r->parent_id = xstrdup(terminal_id(parent));
 	return 0;
 }
 
@@ -282,33 +279,29 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	AUTO(pack_free) struct pack plan = { 0 };
 
 	id_copy(r.id, id);
-	if (pending_is_removal(id))
+	if (pending_hangup_is_removal(id))
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being removed", id);
-	if (earlier && earlier->creating)
+	if (earlier && terminal_is_spawning(earlier))
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being created", id);
 	if (read_record(call->args, &r, err) < 0 ||
-	    (name && name_check(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
+	    (name && edit_check_name(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
 	start_caller_environment(call->args, &caller);
 	int marked = start_plan(&r, &caller, start_caller_pid(call), &plan, err);
 	if (marked < 0)
 		return -1;
 
-	if (earlier)
-		terminal_remove(earlier);
-	struct terminal *t = terminal_add(&r);
-	t->creating = true;
-	if (t->record.launch == LAUNCH_RUN)
-		terminal_claim(t, call->client);
-	name_take(t, name);
+	struct terminal *t = start_add(&r, name);
+	if (terminal_record(t)->launch == LAUNCH_RUN)
+		run_claim(t, call->client);
 
 	struct creation *c = xcalloc(1, sizeof *c);
 	*c = (struct creation){ .call = call, .spawn = plan, .marks_prompt = marked };
 	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
 	if (repo)
-		worktree_create(&(struct worktree_request){ repo, t->record.branch, base, id,
-		                                            &caller, &mask },
+		worktree_create(&(struct worktree_request){ repo, terminal_record(t)->branch, base,
+		                                            id, &caller, &mask },
 		                on_worktree, c);
 	else
 		spawn(c, t);
@@ -327,8 +320,8 @@ static void create(struct call *call)
 	else
 		id_new(id);
 	struct terminal *earlier = terminal_find(id);
-	if (earlier && earlier->record.life.state != LIFE_STARTING) {
-		reply_created(call, &earlier->record, &reply);
+	if (earlier && terminal_state(earlier) != LIFE_STARTING) {
+		reply_created(call, terminal_record(earlier), &reply);
 	} else if (begin(call, id, earlier, &err) < 0) {
 		if (err.kind == ERR_RELATIVE_REPO)
 			pack_value(&details, "repo", value_get(call->args, "repo"));

@@ -5,12 +5,14 @@
 
 #include "padi/base/command_line.h"
 #include "padi/base/disk.h"
+#include "padi/base/state_root.h"
 #include "padi/input/gate.h"
 #include "padi/input/prompt.h"
 #include "padi/input/startup.h"
 #include "padi/shell/capture.h"
 #include "padi/shell/command.h"
 #include "padi/shell/install.h"
+#include "padi/terminal/start.h"
 #include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
@@ -167,13 +169,13 @@ static int follow(struct execution *x, const struct input_snapshot *v, struct er
 
 static int check_shell(const struct sender *s, const struct input_snapshot *v, struct error *err)
 {
-	const char *name = v->terminal->observed.root_name;
+	const char *name = v->observed->root_name;
 	AUTO(freep) char *line = input_snapshot_command_line(v);
 	/* A new process has not always reached its name. */
 	bool hooked = command_has_hook(name) || input_snapshot_mark(v, SCREEN_MARK_PROMPT) ||
 	              v->now_ms - s->stalled_ms < ENDING_MS;
 
-	if (!record_has_shell(&v->terminal->record) || !hooked)
+	if (!record_has_shell(v->record) || !hooked)
 		return FAIL(
 		        err, ERR_NO_SHELL,
 		        "exec needs a terminal that kolu started with bash, zsh or fish, and %.8s "
@@ -193,7 +195,7 @@ static int check_shell(const struct sender *s, const struct input_snapshot *v, s
 
 static int refuse_busy(const struct sender *s, const struct input_snapshot *v, struct error *err)
 {
-	const struct observed *o = &v->terminal->observed;
+	const struct observed *o = v->observed;
 
 	if (!o->root_in_foreground)
 		return FAIL(err, ERR_BUSY,
@@ -228,7 +230,7 @@ static int type_line(struct execution *x, const struct input_snapshot *v)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
 	AUTO(strv_free) struct strv words = { 0 };
-	struct pack conditions = sender_conditions(v, true);
+	struct pack conditions = input_snapshot_conditions(v, true);
 
 	if (x->script) {
 		strv_add(&words, "source");
@@ -246,7 +248,7 @@ static int look(struct sender *s, const struct input_snapshot *v, struct error *
 	struct execution *x = (struct execution *)s;
 	int rc;
 
-	x->capture.shell = record_pid(&v->terminal->record);
+	x->capture.shell = record_pid(v->record);
 	if (s->writes)
 		return follow(x, v, err);
 	sender_step_aside(s);
@@ -273,7 +275,7 @@ static int look(struct sender *s, const struct input_snapshot *v, struct error *
 		            "nothing was run: a start-up file is waiting for input, or was cut "
 		            "short; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
-	if (v->terminal->input != INPUT_OPEN)
+	if (start_stage(v->terminal) != START_READY)
 		x->gated_ms = v->now_ms;
 	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
 		return rc;
@@ -286,12 +288,13 @@ static int ended(struct sender *s, const struct terminal *t, struct error *err)
 {
 	struct execution *x = (struct execution *)s;
 
-	if (s->writes && t && t->store)
-		read_ring(x, t->store, 2 * (size_t)STORE_RING_SIZE);
+	if (s->writes && terminal_store(t))
+		read_ring(x, terminal_store(t), 2 * (size_t)STORE_RING_SIZE);
 	else
 		x->capture.lost |= s->writes;
-	return capture_is_over(&x->capture) && t && t->store ? conclude(x, t->store, err)
-	                                                     : answer(x, "gone");
+	return capture_is_over(&x->capture) && terminal_store(t)
+	               ? conclude(x, terminal_store(t), err)
+	               : answer(x, "gone");
 }
 
 static int read_words(value *args, struct strv *words, struct error *err)
@@ -324,8 +327,7 @@ void verb_exec(struct call *call)
 		return;
 	x->line = command_quote_arguments(&words);
 	if (!can_be_typed(x->line))
-		x->script =
-		        shell_script_path(handlers_root()->machine, x->sender.id, x->sender.token);
+		x->script = shell_script_path(state_root.machine, x->sender.id, x->sender.token);
 	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);
 	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
 	sender_resume(&x->sender);

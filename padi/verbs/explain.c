@@ -3,6 +3,7 @@
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/launch.h"
+#include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
 /* Without a launcher, the running program's words say most exactly which it is. */
@@ -24,14 +25,14 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 
 static void add_prospects(const struct terminal *t, const struct agent *a, struct pack *out)
 {
-	enum agent_box box = agent_watch_box(t->observed.agent, t->store);
+	enum agent_box box = agent_watch_box(terminal_observed(t)->agent, terminal_store(t));
 
 	pack_str(out, "box",
 	         box == AGENT_BOX_EMPTY   ? "empty"
 	         : box == AGENT_BOX_DRAFT ? "draft"
 	                                  : "unknown");
-	if (agent_watch_launch(t->observed.agent))
-		add_resume(a, agent_watch_launch(t->observed.agent), out);
+	if (agent_watch_launch(terminal_observed(t)->agent))
+		add_resume(a, agent_watch_launch(terminal_observed(t)->agent), out);
 }
 
 static void answer(void *context, struct kaval_answer *synced UNUSED)
@@ -43,10 +44,10 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 	if (!t)
 		return;
 	terminal_observe(t);
-	pack_str(&out, "id", t->record.id);
-	agent_explain(t->observed.agent, &out);
-	if (t->store && agent_watch_get(t->observed.agent))
-		add_prospects(t, agent_watch_get(t->observed.agent), &out);
+	pack_str(&out, "id", terminal_id(t));
+	agent_explain(terminal_observed(t)->agent, &out);
+	if (terminal_store(t) && terminal_agent(t))
+		add_prospects(t, terminal_agent(t), &out);
 	call_reply(call, &out);
 }
 
@@ -54,8 +55,8 @@ void verb_explain(struct call *call)
 {
 	const struct terminal *t = call_terminal(call);
 
-	if (t && t->record.life.state == LIFE_ACTIVE)
-		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, answer, call);
+	if (terminal_is_active(t))
+		kaval_sync(terminal_id(t), answer, call);
 	else if (t)
 		answer(call, NULL);
 }

@@ -1,6 +1,31 @@
-/* Which terminal, if any, a `kolu run` returns to. */
+#include "padi/verbs/find_run.h"
+
 #include "padi/terminal/exit_cause.h"
 #include "padi/verbs/handlers.h"
+
+static const struct client **claimant_of(const struct terminal *t)
+{
+	static const struct terminal_key key = { .size = sizeof(struct client *) };
+
+	return terminal_data(t, &key);
+}
+
+void run_claim(const struct terminal *t, struct client *client)
+{
+	*claimant_of(t) = client;
+	client->data = client; /* any pointer, to say that it has a claim */
+}
+
+void run_release_claims(struct client *client)
+{
+	const struct terminal *t;
+
+	if (!client->data)
+		return;
+	TERMINAL_FOREACH(t)
+		if (*claimant_of(t) == client)
+			*claimant_of(t) = NULL;
+}
 
 static bool same_command(const struct record *r, value *args)
 {
@@ -22,14 +47,14 @@ static struct terminal *find_detached(value *args)
 {
 	struct terminal *t, *living = NULL, *ended = NULL;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
+	TERMINAL_FOREACH(t) {
 		bool detached =
-		        t->record.life.state == LIFE_ACTIVE && t->store && !t->store->viewers;
+		        terminal_is_active(t) && terminal_store(t) && !terminal_store(t)->viewers;
 		struct terminal **best = detached ? &living : &ended;
 
-		if (!t->claimant && (detached || record_ended_unseen(&t->record)) &&
-		    same_command(&t->record, args) &&
-		    (!*best || t->record.created_at > (*best)->record.created_at))
+		if (!*claimant_of(t) && (detached || record_ended_unseen(terminal_record(t))) &&
+		    same_command(terminal_record(t), args) &&
+		    (!*best || terminal_record(t)->created_at > terminal_record(*best)->created_at))
 			*best = t;
 	}
 	return living ? living : ended;
@@ -41,10 +66,10 @@ void verb_find_run(struct call *call)
 	AUTO(pack_free) struct pack out = { 0 };
 	struct terminal *t = name ? terminal_find_name(name) : find_detached(call->args);
 
-	if (t && (t->record.life.state == LIFE_ACTIVE ||
-	          (record_ended_unseen(&t->record) && !t->claimant))) {
-		terminal_claim(t, call->client);
-		pack_str(&out, "id", t->record.id);
+	if (t && (terminal_is_active(t) ||
+	          (record_ended_unseen(terminal_record(t)) && !*claimant_of(t)))) {
+		run_claim(t, call->client);
+		pack_str(&out, "id", terminal_id(t));
 	}
 	call_reply(call, &out);
 }

@@ -6,6 +6,7 @@
 #include "padi/git/diff.h"
 #include "padi/git/removal.h"
 #include "padi/git/status_report.h"
+#include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
 typedef int reading(const struct layout *l, value *args, struct pack *out, struct error *err);
@@ -97,12 +98,13 @@ void verb_fs_read_bytes(struct call *call)
 
 static void note_whereabouts(struct terminal *t, struct strv *places)
 {
-	const struct record *r = &t->record;
+	const struct record *r = terminal_record(t);
 
 	if (r->life.state == LIFE_EXITED || r->life.state == LIFE_STARTING)
 		return;
 	terminal_observe(t);
-	const char *directory = t->observed.directory ? t->observed.directory : r->saved.directory;
+	const char *directory = terminal_observed(t)->directory ? terminal_observed(t)->directory
+	                                                        : r->saved.directory;
 	if (directory)
 		strv_take(places, xasprintf("%s %s", r->id, directory));
 	if (r->agent.directory)
@@ -115,7 +117,7 @@ void verb_worktrees(struct call *call)
 	struct terminal *t;
 
 	*q = (struct inquiry){ .call = call, .path = value_strdup(call->args, "repo") };
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		note_whereabouts(t, &q->terminals);
 	path_queue_run(q->path, tend_worktrees, answer, q);
 }

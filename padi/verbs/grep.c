@@ -83,7 +83,7 @@ static bool pack_matches(const struct search *s, struct pack *out)
 
 	for (const struct target *t = s->targets; t < s->targets + s->started; t++) {
 		const struct terminal *m = t->matches.count ? terminal_find(t->id) : NULL;
-		const char *name = m ? m->record.name : NULL;
+		const char *name = m ? terminal_record(m)->name : NULL;
 
 		for (size_t i = skip; i < t->matches.count; i++) {
 			bytes += strlen(t->matches.items[i].text) + (name ? strlen(name) : 0) +
@@ -189,7 +189,7 @@ static void on_located(void *context, struct screen_source *source, const struct
 		on_searched(l, &unmapped);
 		return;
 	}
-	l->launch = source->terminal->record.launch;
+	l->launch = terminal_record(source->terminal)->launch;
 	job_spawn(search_terminal, on_searched, l);
 }
 
@@ -289,16 +289,16 @@ static int choose_targets(value *references, struct search *s, struct error *err
 		m = terminal_resolve(value_bytes(value_at(references, i), NULL), err);
 		if (!m)
 			return -1;
-		if (!strv_has(&ids, m->record.id))
-			strv_add(&ids, m->record.id);
+		if (!strv_has(&ids, terminal_id(m)))
+			strv_add(&ids, terminal_id(m));
 	}
-	TAILQ_FOREACH(m, &terminals, entry) {
-		if (m->record.life.state == LIFE_STARTING ||
-		    (references && !strv_has(&ids, m->record.id)))
+	TERMINAL_FOREACH(m) {
+		if (terminal_state(m) == LIFE_STARTING ||
+		    (references && !strv_has(&ids, terminal_id(m))))
 			continue;
 		s->targets = xrealloc(s->targets, (s->count + 1) * sizeof *s->targets);
 		s->targets[s->count] = (struct target){ 0 };
-		id_copy(s->targets[s->count++].id, m->record.id);
+		id_copy(s->targets[s->count++].id, terminal_id(m));
 	}
 	return 0;
 }

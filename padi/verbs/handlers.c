@@ -8,8 +8,7 @@ static verb_handler *const HANDLERS[VERBS] = {
 #undef ROW
 };
 
-static const struct root *root;
-/* In order of arrival, each linked to the next by call->data. */
+/* The calls that wait for kaval, in order of arrival. Each links to the next by call->data. */
 static struct call *first_held, *last_held;
 
 void handlers_resume(void)
@@ -36,43 +35,12 @@ static void admit(struct call *call)
 	handlers_resume();
 }
 
-verb_handler *const *handlers_init(const struct root *state_root)
+verb_handler *const *handlers_init(void)
 {
 	static verb_handler *admitting[VERBS];
 
-	root = state_root;
 	for (size_t i = 0; i < VERBS; i++)
 		admitting[i] = admit;
-	admitting[VERB_UPGRADE] = verb_upgrade; /* it may be the cure */
+	admitting[VERB_UPGRADE] = verb_upgrade; /* never held: it may be what brings kaval back */
 	return admitting;
-}
-
-const struct root *handlers_root(void)
-{
-	return root;
-}
-
-struct terminal *call_terminal(struct call *call)
-{
-	struct error err;
-	struct terminal *t = terminal_resolve(value_bytes(call->args, "id"), &err);
-
-	if (!t)
-		call_error(call, &err);
-	return t;
-}
-
-struct terminal *call_active_terminal(struct call *call)
-{
-	struct terminal *t = call_terminal(call);
-
-	if (!t || t->record.life.state == LIFE_ACTIVE)
-		return t;
-	if (t->record.life.state == LIFE_EXITED)
-		call_fail(call, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->record.id);
-	else
-		call_fail(call, ERR_NOT_ACTIVE,
-		          "terminal %.8s is %s; `kolu wake %.8s` brings it back", t->record.id,
-		          record_state_name(&t->record), t->record.id);
-	return NULL;
 }

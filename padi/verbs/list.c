@@ -1,5 +1,6 @@
 /* The verbs that describe terminals. */
 #include "padi/link/kaval.h"
+#include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
@@ -15,18 +16,13 @@ struct listing {
 
 static bool is_behind(const struct terminal *t)
 {
-	return t->record.life.state == LIFE_ACTIVE && t->store && store_is_behind(t->store);
+	return terminal_is_active(t) && terminal_store(t) && store_is_behind(terminal_store(t));
 }
 
 static bool is_wanted(const struct terminal *t, const struct call *call)
 {
-	return value_bool(call->args, "all") ? t->record.life.state != LIFE_STARTING
+	return value_bool(call->args, "all") ? terminal_state(t) != LIFE_STARTING
 	                                     : terminal_is_listed(t);
-}
-
-static bool is_pending(const struct terminal *t)
-{
-	return git_watch_is_pending(t->observed.git) || agent_watch_is_pending(t->observed.agent);
 }
 
 static void reply_when_known(void *context)
@@ -35,14 +31,14 @@ static void reply_when_known(void *context)
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (is_pending(t) && clock_now_ms() < l->deadline_ms) {
+	TERMINAL_FOREACH(t) {
+		if (observed_is_pending(terminal_observed(t)) && clock_now_ms() < l->deadline_ms) {
 			timer_start(&l->timer, LOOK_MS);
 			return;
 		}
 	}
 	pack_list(&out, "terminals");
-	TAILQ_FOREACH(t, &terminals, entry) {
+	TERMINAL_FOREACH(t) {
 		if (!is_wanted(t, l->call))
 			continue;
 		pack_map(&out, NULL);
@@ -61,7 +57,7 @@ static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 
 	*l = (struct listing){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
 	timer_init(&l->timer, reply_when_known, l);
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (is_wanted(t, l->call))
 			terminal_observe(t);
 	if (value_bool(l->call->args, "brief"))
@@ -74,11 +70,11 @@ void verb_list(struct call *call)
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (is_behind(t))
 			break;
 	if (t)
-		kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, observe_all, call);
+		kaval_sync(NULL, observe_all, call);
 	else
 		observe_all(call, NULL);
 }

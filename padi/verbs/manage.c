@@ -1,144 +1,88 @@
-/* The small verbs that change a terminal. */
-#include "padi/db/interface.h"
-#include "padi/db/record_store.h"
+/* The small verbs that change one terminal: rename, pin, resize, detach, kill and the like. */
 #include "padi/link/kaval.h"
-#include "padi/terminal/ended.h"
-#include "padi/terminal/kill.h"
+#include "padi/terminal/edit.h"
+#include "padi/terminal/hangup.h"
+#include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
-#include "padi/verbs/name.h"
-#include "proto/lib/clock.h"
 
-enum { ANSWER_MS = 8000 };
+enum { KAVAL_MS = 8000 };
 
-struct pending {
+/* A call whose reply may outlast its terminal. */
+struct terminal_call {
 	struct call *call;
 	char id[ID_SIZE];
-	char *old_name;
-	bool was_pinned;
-	struct buf old_interface;
+	int32_t pid;
 };
 
-static struct pending *pending_new(struct call *call, const struct terminal *t)
+static struct terminal_call *terminal_call_new(struct call *call, const struct terminal *t)
 {
-	struct pending *p = xcalloc(1, sizeof *p);
+	struct terminal_call *c = xcalloc(1, sizeof *c);
 
-	*p = (struct pending){ .call = call,
-		               .old_name = xstrdup(t->record.name),
-		               .was_pinned = t->record.pinned };
-	id_copy(p->id, t->record.id);
-	return p;
+	*c = (struct terminal_call){ call, .pid = record_pid(terminal_record(t)) };
+	id_copy(c->id, terminal_id(t));
+	return c;
 }
 
-/* The answer is the id, the arguments that were applied, and what kaval counted. */
-static void pending_finish(struct pending *p, const struct error *err, value *result)
+/* The reply is the id, the arguments that were applied, and the viewers that kaval counted. */
+static void reply(struct terminal_call *c, const struct error *err, value *from_kaval)
 {
 	static const char *const ECHOED[] = { "name", "cols", "rows", "pinned" };
 	AUTO(pack_free) struct pack out = { 0 };
 
-	pack_str(&out, "id", p->id);
+	pack_str(&out, "id", c->id);
 	for (size_t i = 0; i < COUNT(ECHOED); i++)
-		pack_value(&out, ECHOED[i], value_get(p->call->args, ECHOED[i]));
-	pack_value(&out, "viewers", value_get(result, "viewers"));
+		pack_value(&out, ECHOED[i], value_get(c->call->args, ECHOED[i]));
+	pack_value(&out, "viewers", value_get(from_kaval, "viewers"));
 	if (err)
-		call_error(p->call, err);
+		call_error(c->call, err);
 	else
-		call_reply(p->call, &out);
-	free(p->old_name);
-	buf_free(&p->old_interface);
-	free(p);
+		call_reply(c->call, &out);
+	free(c);
 }
 
-static void on_renamed(void *context, const struct error *err)
+static void on_saved(void *c, const struct error *err)
 {
-	struct pending *p = context;
-	struct terminal *t = terminal_find(p->id);
-
-	if (err && t)
-		name_take(t, p->old_name && !terminal_find_name(p->old_name) ? p->old_name : NULL);
-	pending_finish(p, err, NULL);
+	reply(c, err, NULL);
 }
 
 void verb_rename(struct call *call)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
 	struct terminal *t = call_terminal(call);
+	struct terminal_call *c = t ? terminal_call_new(call, t) : NULL;
 	struct error err;
 
-	if (!t)
-		return;
-	if (name_check(name, t, false, &err) < 0) {
-		call_error(call, &err);
-		return;
-	}
-	struct pending *p = pending_new(call, t);
-	name_take(t, name);
-	record_store_save(&t->record, on_renamed, p);
-	terminal_observe_soon(t);
-}
-
-static void on_pinned(void *context, const struct error *err)
-{
-	struct pending *p = context;
-	struct terminal *t = terminal_find(p->id);
-
-	if (err && t)
-		t->record.pinned = p->was_pinned;
-	ended_schedule_expiry();
-	pending_finish(p, err, NULL);
+	if (t && edit_rename(t, name, on_saved, c, &err) < 0)
+		reply(c, &err, NULL);
 }
 
 void verb_pin(struct call *call)
 {
 	struct terminal *t = call_terminal(call);
 
-	if (!t)
-		return;
-	struct pending *p = pending_new(call, t);
-	t->record.pinned = value_bool(call->args, "pinned");
-	record_store_save(&t->record, on_pinned, p);
-	terminal_observe_soon(t);
-}
-
-static void on_interface_saved(void *context, const struct error *err)
-{
-	struct pending *p = context;
-	struct terminal *t = terminal_find(p->id);
-
-	if (err && t) {
-		buf_free(&t->record.interface);
-		t->record.interface = p->old_interface;
-		p->old_interface = (struct buf){ 0 };
-		terminal_observe_soon(t);
-	}
-	pending_finish(p, err, NULL);
+	if (t)
+		edit_pin(t, value_bool(call->args, "pinned"), on_saved, terminal_call_new(call, t));
 }
 
 void verb_set_interface(struct call *call)
 {
 	struct terminal *t = call_terminal(call);
-	int64_t seen_at = value_bool(call->args, "seen") ? clock_epoch_ms() : 0;
+	struct terminal_call *c = t ? terminal_call_new(call, t) : NULL;
 	struct error err;
 
-	if (!t)
-		return;
-	struct pending *p = pending_new(call, t);
-	buf_add(&p->old_interface, t->record.interface.ptr, t->record.interface.len);
-	if (interface_update(&t->record.interface, call->args, seen_at, &err) < 0) {
-		pending_finish(p, &err, NULL);
-		return;
-	}
-	record_store_save(&t->record, on_interface_saved, p);
-	terminal_observe_soon(t);
+	if (t && edit_interface(t, call->args, on_saved, c, &err) < 0)
+		reply(c, &err, NULL);
 }
 
-static void on_answer(void *context, struct kaval_answer *answer)
+static void on_kaval_answered(void *context, struct kaval_answer *answer)
 {
-	struct terminal *t = terminal_find(((struct pending *)context)->id);
+	struct terminal_call *c = context;
+	struct terminal *t = terminal_find(c->id);
 
 	if (t)
 		terminal_observe_soon(t);
-	pending_finish(context, answer->err, answer->result);
+	reply(c, answer->err, answer->result);
 }
 
 void verb_resize(struct call *call)
@@ -148,10 +92,10 @@ void verb_resize(struct call *call)
 
 	if (!t)
 		return;
-	pack_str(&args, "id", t->record.id);
+	pack_str(&args, "id", terminal_id(t));
 	pack_value(&args, "cols", value_get(call->args, "cols"));
 	pack_value(&args, "rows", value_get(call->args, "rows"));
-	kaval_call(VERB_PTY_RESIZE, &args, ANSWER_MS, on_answer, pending_new(call, t));
+	kaval_call(VERB_PTY_RESIZE, &args, KAVAL_MS, on_kaval_answered, terminal_call_new(call, t));
 }
 
 void verb_detach(struct call *call)
@@ -159,51 +103,51 @@ void verb_detach(struct call *call)
 	const struct terminal *t = call_active_terminal(call);
 
 	if (t)
-		kaval_call_on(VERB_PTY_DETACH, t->record.id, ANSWER_MS, on_answer,
-		              pending_new(call, t));
+		kaval_call_on(VERB_PTY_DETACH, terminal_id(t), KAVAL_MS, on_kaval_answered,
+		              terminal_call_new(call, t));
 }
 
-static void on_caught_up(void *context, struct kaval_answer *answer UNUSED)
+static void acknowledge(void *call, struct kaval_answer *answer UNUSED)
 {
-	struct call *call = context;
+	AUTO(pack_free) struct pack out = { 0 };
 	struct terminal *t = call_terminal(call);
 
 	if (!t)
 		return;
-	AUTO(pack_free) struct pack out = { 0 };
-	ended_acknowledge(t);
-	pack_str(&out, "state", record_state_name(&t->record));
+	lifecycle_acknowledge(t);
+	pack_str(&out, "state", record_state_name(terminal_record(t)));
 	call_reply(call, &out);
 }
 
-/* A viewer can hear of the end before we do. kaval's answer comes after that news. */
+/* A viewer can learn of the end before padi does. kaval answers the sync after it has told padi. */
 void verb_acknowledge(struct call *call)
 {
 	const struct terminal *t = call_terminal(call);
 
 	if (t)
-		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, on_caught_up, call);
+		kaval_sync(terminal_id(t), acknowledge, call);
 }
 
-static void on_killed(void *context, const char *id, int32_t pid, const struct error *err)
+static void on_killed(void *context, const struct error *err)
 {
+	AUTO(freep) struct terminal_call *c = context;
 	AUTO(pack_free) struct pack out = { 0 };
 
-	pack_str(&out, "id", id);
-	pack_int(&out, "pid", pid);
 	if (err && err->kind != ERR_PENDING) {
-		call_error(context, err);
+		call_error(c->call, err);
 		return;
 	}
+	pack_str(&out, "id", c->id);
+	pack_int(&out, "pid", c->pid);
 	if (err)
 		pack_str(&out, "warning", err->message);
-	call_reply(context, &out);
+	call_reply(c->call, &out);
 }
 
 void verb_kill(struct call *call)
 {
-	const struct terminal *t = call_terminal(call);
+	struct terminal *t = call_terminal(call);
 
 	if (t)
-		kill_terminal(t, on_killed, call);
+		hangup_terminal(t, HANGUP_KILL, on_killed, terminal_call_new(call, t));
 }

@@ -47,7 +47,7 @@ static int describe(const struct screen_reading *r, struct pack *out)
 	pack_int(out, "cols", r->head.cols);
 	pack_int(out, "rows", (int64_t)(to - from));
 	if ((r->head.modes & SCREEN_CURSOR_VISIBLE) && cursor >= from && cursor < to &&
-	    r->terminal->record.life.state == LIFE_ACTIVE) {
+	    terminal_is_active(r->terminal)) {
 		pack_map(out, "cursor");
 		pack_int(out, "x", r->head.cursor_x);
 		pack_int(out, "y", (int64_t)(cursor - from));

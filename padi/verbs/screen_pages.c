@@ -50,7 +50,8 @@ static int page_open(struct page *p, const struct screen_reading *r)
 /* Places hold for one width, and one life of the terminal. */
 static int64_t epoch_of(const struct screen_reading *r)
 {
-	return (int64_t)record_pid(&r->terminal->record) * (SCREEN_COLS_MAX + 1) + r->head.cols;
+	return (int64_t)record_pid(terminal_record(r->terminal)) * (SCREEN_COLS_MAX + 1) +
+	       r->head.cols;
 }
 
 static size_t first_row_of(const struct rendering *text, uint64_t line)

@@ -74,10 +74,10 @@ static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 	const struct terminal *t = terminal_find(l->id);
 	struct error absent;
 
-	if (!t || t->store) {
-		finish(l, (struct screen_source){ t, .store = t ? t->store : NULL }, NULL);
-	} else if (t->record.life.state != LIFE_ACTIVE) {
-		ended_load(t, on_loaded, l);
+	if (!t || terminal_store(t)) {
+		finish(l, (struct screen_source){ t, .store = terminal_store(t) }, NULL);
+	} else if (!terminal_is_active(t)) {
+		ended_load_screen(t, on_loaded, l);
 	} else {
 		terminal_explain_missing_store(t, &absent);
 		finish(l, (struct screen_source){ .terminal = t }, &absent);
@@ -89,9 +89,9 @@ void screen_locate(const struct terminal *t, screen_located *done, void *context
 	struct locating *l = xcalloc(1, sizeof *l);
 
 	*l = (struct locating){ .done = done, .context = context };
-	id_copy(l->id, t->record.id);
-	if (t->record.life.state == LIFE_ACTIVE && t->store && store_is_behind(t->store))
-		kaval_call_on(VERB_PTY_SYNC, l->id, SYNC_MS, locate_now, l);
+	id_copy(l->id, terminal_id(t));
+	if (terminal_is_active(t) && terminal_store(t) && store_is_behind(terminal_store(t)))
+		kaval_sync(l->id, locate_now, l);
 	else
 		locate_now(l, NULL);
 }
@@ -110,8 +110,9 @@ static int read_and_describe(const struct answering *a, struct screen_source *so
 	}
 	if (rc == 0)
 		rc = screen_head_read(buf_bytes(&r.copy.image), &r.head);
-	r.starts_in_a_window = screen_starts_in_a_window(r.terminal->record.launch, &r.copy);
-	pack_str(out, "id", r.terminal->record.id);
+	r.starts_in_a_window =
+	        screen_starts_in_a_window(terminal_record(r.terminal)->launch, &r.copy);
+	pack_str(out, "id", terminal_id(r.terminal));
 	if (rc == 0)
 		rc = a->describe(&r, out);
 	store_copy_free(&r.copy);

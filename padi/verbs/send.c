@@ -69,8 +69,8 @@ static int look_to_type(struct sender *s, const struct input_snapshot *v, struct
 		return rc;
 	if (screen && v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
 		return sender_stall(s, "has not kept still for a moment", err);
-	if (typing_encode(s->call->args, &v->head, agent_watch_get(v->terminal->observed.agent),
-	                  &data, &g->submission.pasted, err) < 0)
+	if (typing_encode(s->call->args, &v->head, terminal_agent(v->terminal), &data,
+	                  &g->submission.pasted, err) < 0)
 		return -1;
 	g->encoded = true;
 	s->needs_screen = false;
@@ -78,7 +78,7 @@ static int look_to_type(struct sender *s, const struct input_snapshot *v, struct
 		sender_step_aside(s);
 		return sender_write(s, buf_bytes(&data), NULL);
 	}
-	struct pack conditions = sender_conditions(v, false);
+	struct pack conditions = input_snapshot_conditions(v, false);
 	pack_value(&conditions, "screen", screen);
 	return sender_write(s, buf_bytes(&data), &conditions);
 }

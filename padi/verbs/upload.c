@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "padi/base/disk.h"
+#include "padi/base/state_root.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -115,7 +116,7 @@ void verb_upload(struct call *call)
 	struct upload *u = xcalloc(1, sizeof *u);
 
 	u->call = call;
-	u->all = xasprintf("%s/uploads", handlers_root()->machine);
+	u->all = xasprintf("%s/uploads", state_root.machine);
 	u->folder = xasprintf("%s/%" PRIx64, u->all, value_int(call->args, "token", 0));
 	u->path = xasprintf("%s/%s", u->folder, name);
 	disk_run(store_part, on_stored, u);

@@ -1,8 +1,10 @@
 /* The four waits. Each is one function, look, that reads the present state and either answers or
  * arranges to be called again. */
+#include "padi/base/text.h"
 #include "padi/input/input_snapshot.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/ended.h"
+#include "padi/terminal/observe.h"
 #include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
@@ -91,9 +93,9 @@ static void answer_met(struct wait *w, const struct terminal *t, struct buf *scr
 	if (verb == VERB_WAIT_MATCH)
 		pack_str(&out, "matchedLine", w->matched.line);
 	if (verb == VERB_WAIT_AGENT && t)
-		agent_describe(t->observed.agent, &out);
+		agent_describe(terminal_observed(t)->agent, &out);
 	pack_ending(&out, "exit", w->ending);
-	if (screen && !value_bool(w->call->args, "uncut") && tail_cut(screen, TAIL_TOOL_BYTES))
+	if (screen && !value_bool(w->call->args, "uncut") && buf_keep_tail(screen, TAIL_TOOL_BYTES))
 		pack_bool(&out, "truncated", true);
 	if (screen)
 		pack_text(&out, "screen", buf_bytes(screen));
@@ -160,23 +162,23 @@ static void look_at_ended(struct wait *w, const struct terminal *t)
 {
 	stop_looking(w);
 	if (t && w->call->verb == VERB_WAIT_EXIT)
-		w->ending = record_ending(&t->record);
-	if (t && !t->store && (is_searching(w) || w->screen_lines)) {
+		w->ending = record_ending(terminal_record(t));
+	if (t && !terminal_store(t) && (is_searching(w) || w->screen_lines)) {
 		w->terminal = TERMINAL_LOADING;
 		w->call->abandoned = NULL;
-		ended_load(t, on_loaded, w);
+		ended_load_screen(t, on_loaded, w);
 	} else {
-		take_remains(w, t ? t->store : NULL, NULL);
+		take_remains(w, terminal_store(t), NULL);
 	}
 }
 
 /* When it is met if nothing more happens; INT64_MAX for never. */
 static int64_t due_ms(struct wait *w, const struct terminal *t)
 {
-	const struct agent *a = agent_watch_get(t->observed.agent);
+	const struct agent *a = terminal_agent(t);
 	int64_t due = 0;
 
-	if (!t->store || w->call->verb == VERB_WAIT_EXIT || is_searching(w))
+	if (!terminal_store(t) || w->call->verb == VERB_WAIT_EXIT || is_searching(w))
 		return INT64_MAX;
 	if (w->phases && !(w->phases & agent_phase(a))) {
 		if (agent_phase(a) != PHASE_NONE)
@@ -189,8 +191,8 @@ static int64_t due_ms(struct wait *w, const struct terminal *t)
 		w->quiet_from_ms = clock_now_ms();
 	/* An agent that has not reacted to its prompt yet is silent too. */
 	if (w->phases && agent_phase(a) != PHASE_WORKING)
-		due = input_snapshot_doubt_ends_ms(a, &t->store->line, DOUBT_MS);
-	int64_t heard_ms = t->store->ring.last_monotonic_ms;
+		due = input_snapshot_doubt_ends_ms(a, &terminal_store(t)->line, DOUBT_MS);
+	int64_t heard_ms = terminal_store(t)->ring.last_monotonic_ms;
 	return MAX(due, MAX(w->quiet_from_ms, heard_ms) + w->quiet_ms);
 }
 
@@ -198,7 +200,7 @@ static int64_t due_ms(struct wait *w, const struct terminal *t)
 static bool conclude(struct wait *w, const struct terminal *t)
 {
 	AUTO(buf_free) struct buf screen = { 0 };
-	int rc = w->screen_lines ? tail_read(t->store, w->screen_lines, &screen) : 0;
+	int rc = w->screen_lines ? tail_read(terminal_store(t), w->screen_lines, &screen) : 0;
 	struct error err;
 
 	if (due_ms(w, t) > clock_now_ms())
@@ -219,13 +221,14 @@ static void on_confirmed(void *context, struct kaval_answer *reply)
 	struct terminal *t = terminal_find(w->id);
 
 	w->sync = NULL;
-	if (!reply->err && t && t->store && t->record.life.state == LIFE_ACTIVE) {
+	if (!reply->err && terminal_store(t) && terminal_is_active(t)) {
 		if (w->phases)
 			terminal_observe(t);
 		if (conclude(w, t))
 			return;
 	}
-	timer_start(&w->timer, reply->err ? MIN(SYNC_MS, w->deadline_ms - clock_now_ms()) : 0);
+	timer_start(&w->timer,
+	            reply->err ? MIN(KAVAL_SYNC_MS, w->deadline_ms - clock_now_ms()) : 0);
 }
 
 static void look(void *context)
@@ -240,7 +243,7 @@ static void look(void *context)
 	}
 	if (w->terminal == TERMINAL_LOADING)
 		return;
-	if (!t || t->record.life.state != LIFE_ACTIVE) {
+	if (!terminal_is_active(t)) {
 		look_at_ended(w, t);
 		return;
 	}
@@ -250,8 +253,8 @@ static void look(void *context)
 	if (w->match && w->matched.state == MATCH_PENDING)
 		return;
 	int64_t due = due_ms(w, t);
-	bool unsure = w->quiet_ms ||
-	              ((w->screen_lines || w->phases) && t->store && store_is_behind(t->store));
+	bool unsure = w->quiet_ms || ((w->screen_lines || w->phases) && terminal_store(t) &&
+	                              store_is_behind(terminal_store(t)));
 
 	/* A match from before the deadline counts, even if the screen has not caught up. */
 	if (w->match && w->is_late && !w->quiet_ms)
@@ -273,7 +276,8 @@ static void look(void *context)
 static int read_condition(struct wait *w, const struct terminal *t, struct error *err)
 {
 	value *args = w->call->args, *until = value_get(args, "until");
-	uint64_t head = t->store ? t->store->ring.head : t->record.saved.offset;
+	uint64_t head =
+	        terminal_store(t) ? terminal_store(t)->ring.head : terminal_record(t)->saved.offset;
 
 	if (w->call->verb == VERB_WAIT_IDLE)
 		w->quiet_ms = MAX(w->quiet_ms, value_int(args, "idleMs", 0));
@@ -289,7 +293,7 @@ static int read_condition(struct wait *w, const struct terminal *t, struct error
 		return 0;
 	uint64_t since = (uint64_t)value_int(args, "since", (int64_t)head);
 
-	if (t->store && since > head)
+	if (terminal_store(t) && since > head)
 		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "that offset is past the end of the output so far");
 	w->match =
@@ -307,7 +311,7 @@ void verb_wait(struct call *call)
 	struct error err;
 
 	w->call = call;
-	id_copy(w->id, t->record.id);
+	id_copy(w->id, terminal_id(t));
 	w->began_ms = w->quiet_from_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
 	w->deadline_ms = timeout_ms ? w->began_ms + timeout_ms : INT64_MAX;
 	w->quiet_ms = value_int(call->args, "settledMs", 0);

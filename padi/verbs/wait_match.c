@@ -158,9 +158,9 @@ static void finish_probe(struct probe *p, bool is_confirmed)
 	w->probed.offset = p->offset;
 	w->probed.gap_ms = last_gap_ms + MAX(last_gap_ms / 4, PROBE_GAP_MIN_MS);
 	w->probed.next_ms = clock_now_ms() + w->probed.gap_ms;
-	w->probed.found_prompt = is_confirmed && t && t->store &&
-	                         t->store->ring.head == p->offset &&
-	                         shows_prompt(w, t->store, p->reader);
+	w->probed.found_prompt = is_confirmed && terminal_store(t) &&
+	                         terminal_store(t)->ring.head == p->offset &&
+	                         shows_prompt(w, terminal_store(t), p->reader);
 	w->probe = NULL;
 	free(p);
 	w->changed(w->context);
@@ -196,17 +196,19 @@ static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t
 {
 	struct probe *p = w->probe = xcalloc(1, sizeof *p);
 
-	*p = (struct probe){ .wait = w, .root = t->record.life.active.process, .offset = offset };
+	*p = (struct probe){ .wait = w,
+		             .root = terminal_record(t)->life.active.process,
+		             .offset = offset };
 	p->job = job_queue_run(&probes, observe, on_observed, p);
 }
 
 static void read_output(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
-	uint64_t head = t->store->ring.head;
+	uint64_t head = terminal_store(t)->ring.head;
 
 	if (now_ms >= w->deadline_ms)
 		w->end = MIN(w->end, head);
-	output_search_read(w->search, &(struct output_source){ read_ring, t->store,
+	output_search_read(w->search, &(struct output_source){ read_ring, terminal_store(t),
 	                                                       MIN(head, w->end), false });
 	if (w->end == UINT64_MAX && output_search_status(w->search)->offset >= head)
 		tail_await(t, head);
@@ -223,10 +225,10 @@ static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64
 		w->matched_ms = now_ms;
 	if (s->is_busy)
 		return t ? w->matched_ms + LINE_MAX_MS : INT64_MAX;
-	if (!t || !t->store)
+	if (!terminal_store(t))
 		return now_ms;
 	return MIN(MIN(w->deadline_ms, w->matched_ms + LINE_MAX_MS),
-	           t->store->ring.last_monotonic_ms + LINE_SILENCE_MS);
+	           terminal_store(t)->ring.last_monotonic_ms + LINE_SILENCE_MS);
 }
 
 /* Returns when to poll again, or 0 if there is nothing more to wait for. */
@@ -234,7 +236,7 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
 	const struct search_status *s = output_search_status(w->search);
 
-	if (t && t->store)
+	if (terminal_store(t))
 		read_output(w, t, now_ms);
 	int64_t line_ms = line_due_ms(w, t, now_ms), next_ms = MIN(line_ms, w->deadline_ms);
 	bool was_probed = w->probed.offset == s->offset;
@@ -255,7 +257,7 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 		return is_late ? MIN(line_ms, w->deadline_ms + SEARCH_OVERTIME_MS) : next_ms;
 	if (!t)
 		return 0;
-	if (!s->result.line || !t->store)
+	if (!s->result.line || !terminal_store(t))
 		return is_late ? 0 : next_ms;
 
 	/* The last probe is one that ends after the deadline. */

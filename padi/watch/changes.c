@@ -1,5 +1,7 @@
 #include "padi/watch/changes.h"
 
+#include <stdio.h>
+
 #include "padi/link/kaval.h"
 #include "proto/lib/clock.h"
 
@@ -18,53 +20,51 @@ struct digest {
 	bool is_unsettled;
 };
 
-/* Every byte of output moves the offset and the time, which `activity` stands for. An agent's start
- * is worked out from two clocks, so each padi has it a little differently. */
-static bool is_incidental(value *key)
+/* Append the fields that count as a change, and note the others in *digest. path is that of map. */
+static void add_stable_fields(value *map, const char *path, struct pack *out, struct digest *digest)
 {
-	return value_is(key, NULL, "offset") || value_is(key, NULL, "lastActivityAt") ||
-	       value_is(key, NULL, "startedAt");
-}
+	for (size_t i = 0; i < map->via.map.size; i++) {
+		value *key = &map->via.map.ptr[i].key, *v = &map->via.map.ptr[i].val;
+		struct bytes name = value_bytes(key, NULL);
+		char inner[64];
 
-static void add_essence(value *v, value *title, struct pack *out)
-{
-	if (v->type != MSGPACK_OBJECT_MAP) {
-		pack_value(out, NULL, v);
-		return;
-	}
-	for (size_t i = 0; i < v->via.map.size; i++) {
-		const msgpack_object_kv *field = &v->via.map.ptr[i];
+		snprintf(inner, sizeof inner, "%.30s%s%.*s", path, *path ? "." : "",
+		         (int)MIN(name.len, 30), name.ptr);
+		const struct sensor_field *field = sensor_field_find(inner);
+		enum sensor_field_kind kind = field ? field->kind : 0;
 
-		if (is_incidental(&field->key) || &field->val == title ||
-		    field->val.type == MSGPACK_OBJECT_NIL)
+		if (kind == FIELD_PLACEHOLDER)
+			digest->is_unsettled |= value_is(v, NULL, field->placeholder);
+		if (kind == FIELD_COSMETIC)
+			digest->title_hash = reported_state_hash(value_bytes(v, NULL));
+		if (kind == FIELD_VOLATILE || kind == FIELD_COSMETIC ||
+		    v->type == MSGPACK_OBJECT_NIL)
 			continue;
-		pack_value(out, NULL, &field->key);
-		add_essence(&field->val, title, out);
+		pack_value(out, NULL, key);
+		if (v->type == MSGPACK_OBJECT_MAP)
+			add_stable_fields(v, inner, out, digest);
+		else
+			pack_value(out, NULL, v);
 	}
 }
 
 static struct digest digest_record(const struct terminal *t)
 {
-	AUTO(pack_free) struct pack record = { 0 }, essence = { 0 };
+	AUTO(pack_free) struct pack record = { 0 }, stable = { 0 };
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+	struct digest digest = { .is_unsettled = observed_is_pending(terminal_observed(t)) };
 
 	terminal_describe(t, &record);
 	struct bytes packed = pack_finish(&record);
 	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
-	value *title = value_get(value_get(&map.data, "foreground"), "title");
-	add_essence(&map.data, title, &essence);
-	return (struct digest){
-		reported_state_hash(pack_finish(&essence)),
-		reported_state_hash(value_bytes(title, NULL)),
-		(t->observed.git && git_watch_is_pending(t->observed.git)) ||
-		        value_is(value_get(&map.data, "pr"), "kind", "pending") ||
-		        value_is(value_get(&map.data, "ports"), "status", "unknown"),
-	};
+	add_stable_fields(&map.data, "", &stable, &digest);
+	digest.record_hash = reported_state_hash(pack_finish(&stable));
+	return digest;
 }
 
 static bool is_live(const struct terminal *t)
 {
-	return t && t->record.life.state == LIFE_ACTIVE && t->observed.busy;
+	return terminal_is_active(t) && terminal_observed(t)->busy;
 }
 
 static void report_terminal(struct queue *q, const struct terminal *t, bool live, int64_t snapshot)
@@ -210,13 +210,14 @@ void changes_snapshot(struct queue *q, const struct scope *scope, bool with_urge
 {
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (!terminal_is_listed(t) || !scope_has(scope, t->record.id))
+	TERMINAL_FOREACH(t) {
+		if (!terminal_is_listed(t) || !scope_has(scope, terminal_id(t)))
 			continue;
 		report_terminal(q, t, is_live(t), snapshot);
 		logged_pack(TAILQ_LAST(&q->events, log), out);
 
-		struct reported_state *s = with_urgency ? reported_state_find(t->record.id) : NULL;
+		struct reported_state *s =
+		        with_urgency ? reported_state_find(terminal_id(t)) : NULL;
 		if (s && reported_state_urgency(s) != URGENCY_NONE) {
 			report_urgency(q, s, snapshot);
 			logged_pack(TAILQ_LAST(&q->events, log), out);

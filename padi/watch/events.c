@@ -2,7 +2,6 @@
 
 #include "padi/link/kaval.h"
 #include "padi/watch/changes.h"
-#include "padi/watch/feeds.h"
 #include "padi/watch/outbox.h"
 #include "padi/watch/reader.h"
 #include "padi/watch/supervision.h"
@@ -35,7 +34,7 @@ static void look(struct reported_state *s, const struct terminal *t)
 	int64_t due_ms = INT64_MAX;
 	struct queue *q;
 
-	if (t && t->record.life.state == LIFE_STARTING)
+	if (t && terminal_state(t) == LIFE_STARTING)
 		return;
 	/* If the records were lost, kaval may yet list it. */
 	if (!t && s->episode_is_old && !kaval_is_settled()) {
@@ -64,10 +63,10 @@ static void on_due(void *context)
 
 static struct reported_state *reported_state_of(const struct terminal *t)
 {
-	struct reported_state *s = reported_state_find(t->record.id);
+	struct reported_state *s = reported_state_find(terminal_id(t));
 
-	if (!s && t->record.life.state != LIFE_STARTING) {
-		s = reported_state_new(t->record.id);
+	if (!s && terminal_state(t) != LIFE_STARTING) {
+		s = reported_state_new(terminal_id(t));
 		reported_state_touch(s);
 	}
 	return s;
@@ -82,7 +81,7 @@ static void on_changed(const char *id)
 		look(s, t);
 }
 
-void events_forget(const char *id)
+static void forget(const char *id)
 {
 	struct reported_state *s = reported_state_find(id);
 
@@ -95,7 +94,7 @@ void events_forget(const char *id)
 	queues_redact(id);
 }
 
-void events_forget_old(void)
+static void forget_all_removed(void)
 {
 	const struct queue *q;
 	const struct logged *e;
@@ -106,12 +105,21 @@ void events_forget_old(void)
 				queues_redact(e->id);
 }
 
+void events_purge(const struct strv *ids, bool all_removed, job_done *done)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		forget(ids->items[i]);
+	if (all_removed)
+		forget_all_removed();
+	outbox_compact(done, NULL);
+}
+
 void events_look_at_all(void)
 {
 	struct reported_state *s, *next;
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		reported_state_of(t);
 	TAILQ_FOREACH_SAFE(s, &reported_states, entry, next)
 		on_due(s);
@@ -123,7 +131,7 @@ static bool is_settled(enum verb_id verb)
 	const struct reported_state *s;
 	const struct terminal *t;
 
-	TAILQ_FOREACH(t, &terminals, entry)
+	TERMINAL_FOREACH(t)
 		if (reported_state_is_early(t))
 			return false;
 	if (verb == VERB_WATCH_CHANGES && queue_find_feed(&changes))
@@ -170,7 +178,6 @@ void events_start(const char *machine_folder)
 
 	outbox_start();
 	queues_loaded(watch_db_load(machine_folder, &reader));
-	feeds_start();
 	/* The others are looked at as their sensors report. */
 	TAILQ_FOREACH(s, &reported_states, entry)
 		if (!terminal_find(s->id))

@@ -1,5 +1,7 @@
 /* watch/events.h: turns changes of the fleet into the events that feeds and queues deliver. */
 #pragma once
+#include "padi/base/job.h"
+#include "proto/lib/strv.h"
 #include "proto/verbs/server.h"
 
 /* After the records are loaded, and before kaval's first listing. */
@@ -10,11 +12,9 @@ void events_dismiss(void);
 /* After disk_stop. */
 void events_stop(void);
 
-/* Report now that the terminal has been removed, if that is still to do. None of its texts is in
- * the next batch that is written (padi/watch/outbox.h), or in what that leaves of the earlier. */
-void events_forget(const char *id);
-/* The same for terminals that were removed before padi started. */
-void events_forget_old(void);
+/* Report the removal of these terminals, if that is still to do, and write watch.db anew without
+ * their texts. With all_removed, do that for every terminal that is gone. */
+void events_purge(const struct strv *ids, bool all_removed, job_done *done);
 
 /* Look at every terminal now, as a new queue needs in order to set its timers. */
 void events_look_at_all(void);

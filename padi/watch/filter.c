@@ -50,7 +50,7 @@ static int resolve_only(value *ids, const struct scope *before, bool resuming, s
 		    (resuming || (before && texts_have(&before->only, id))))
 			set_add(&out->only, id);
 		else if ((t = terminal_resolve(reference, err)))
-			set_add(&out->only, t->record.id);
+			set_add(&out->only, terminal_id(t));
 		else
 			return -1;
 	}
@@ -68,7 +68,7 @@ static int resolve_ignored(value *ids, struct scope *out, struct strv *warnings,
 		if (watching_whole_id(reference, id))
 			set_add(&out->ignored, id);
 		else if ((t = terminal_resolve(reference, err)))
-			set_add(&out->ignored, t->record.id);
+			set_add(&out->ignored, terminal_id(t));
 		else if (reference.len && err->kind == ERR_UNKNOWN_TERMINAL)
 			strv_take(warnings,
 			          xasprintf("no terminal matches '%.*s', so it ignores nothing",

@@ -1,6 +1,5 @@
 #include "padi/watch/queue.h"
 
-#include "padi/daemon/stop.h"
 #include "padi/watch/outbox.h"
 #include "padi/watch/redact.h"
 
@@ -39,7 +38,6 @@ struct queue *queue_new(const char *name, struct filter *filter)
 	*filter = (struct filter){ 0 };
 	q->floor = q->acknowledged.seq = last_seq;
 	queue_touch(q);
-	lifetime_hold(queue_count(true));
 	return q;
 }
 
@@ -76,7 +74,6 @@ void queue_drop(struct queue *q)
 	free(q);
 	if (TAILQ_EMPTY(&queues))
 		outbox_save_whole();
-	lifetime_hold(queue_count(true));
 }
 
 struct queue *queue_find_named(const char *name)
@@ -314,5 +311,4 @@ void queue_load_event(int64_t number, int64_t seq, int64_t snapshot, value *body
 void queues_loaded(int64_t seq)
 {
 	last_seq = seq;
-	lifetime_hold(queue_count(true));
 }

@@ -61,11 +61,11 @@ int64_t reported_state_hash(struct bytes text)
 
 bool reported_state_is_early(const struct terminal *t)
 {
-	if (t->record.life.state != LIFE_ACTIVE)
+	if (!terminal_is_active(t))
 		return false;
-	if (!t->store)
+	if (!terminal_store(t))
 		return !kaval_is_settled();
-	return !t->observed.agent || agent_watch_is_pending(t->observed.agent);
+	return !terminal_observed(t)->agent || agent_watch_is_pending(terminal_observed(t)->agent);
 }
 
 static void copy_text(struct reported_state *s, char **ours, const char *theirs)
@@ -76,13 +76,11 @@ static void copy_text(struct reported_state *s, char **ours, const char *theirs)
 
 static struct episode present_episode(const struct terminal *t)
 {
-	const struct agent *a = t && t->record.life.state == LIFE_ACTIVE
-	                                ? agent_watch_get(t->observed.agent)
-	                                : NULL;
+	const struct agent *a = terminal_is_active(t) ? terminal_agent(t) : NULL;
 
 	if (!a || agent_phase(a) == PHASE_NONE)
 		return (struct episode){ 0 };
-	const uint64_t *inputs = t->store->input.state.counts;
+	const uint64_t *inputs = terminal_store(t)->input.state.counts;
 	return (struct episode){
 		.since = a->since,
 		.phase = agent_phase(a),
@@ -150,7 +148,7 @@ static unsigned update_finish(struct reported_state *s, const struct terminal *t
 {
 	if (s->episode.phase != PHASE_WAITING || s->episode.is_finished)
 		return 0;
-	int64_t last_ms = t->store->ring.last_monotonic_ms, now_ms = clock_now_ms();
+	int64_t last_ms = terminal_store(t)->ring.last_monotonic_ms, now_ms = clock_now_ms();
 	bool was_silent = s->heard_ms && last_ms - s->heard_ms >= FINISHED_SILENCE_MS;
 
 	s->heard_ms = last_ms;
@@ -170,23 +168,23 @@ static unsigned update_finish(struct reported_state *s, const struct terminal *t
 /* A sleep is somebody's wish, and so no news. */
 static unsigned update_end(struct reported_state *s, const struct terminal *t)
 {
-	bool has_ended = !t || t->record.life.state != LIFE_ACTIVE;
+	bool has_ended = !terminal_is_active(t);
 
-	if (has_ended == s->has_ended || (t && t->record.life.state == LIFE_SLEEPING))
+	if (has_ended == s->has_ended || (t && terminal_state(t) == LIFE_SLEEPING))
 		return 0;
 	s->has_ended = has_ended;
 	reported_state_touch(s);
 	if (!has_ended)
 		return 0;
-	return NEWS_ENDED | (t && t->record.life.state == LIFE_PARKED ? NEWS_PARKED : 0);
+	return NEWS_ENDED | (t && terminal_state(t) == LIFE_PARKED ? NEWS_PARKED : 0);
 }
 
 /* The shell outlives an agent that crashes, and then nothing else would tell of its turn. One that
  * leaves with its turn over is silent for good. This comes before the episode is updated. */
 static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 {
-	bool lives = t && t->record.life.state == LIFE_ACTIVE && !t->hangup;
-	const struct agent *a = lives ? agent_watch_get(t->observed.agent) : NULL;
+	bool lives = terminal_is_active(t) && !terminal_hangup(t);
+	const struct agent *a = lives ? terminal_agent(t) : NULL;
 	bool was_in_turn = s->is_in_turn;
 
 	if (!a || agent_phase(a) != PHASE_NONE)
@@ -196,7 +194,7 @@ static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 	if (!lives || a)
 		return 0;
 	if (was_in_turn) /* if the terminal went with it, that is about to be told */
-		return process_gone(t->record.life.active.process) ? 0 : NEWS_AGENT_LEFT;
+		return process_gone(terminal_record(t)->life.active.process) ? 0 : NEWS_AGENT_LEFT;
 	return reported_state_urgency(s) == URGENCY_LINGER ? NEWS_FINISHED : 0;
 }
 
@@ -205,12 +203,11 @@ unsigned reported_state_update(struct reported_state *s, const struct terminal *
 	unsigned news = update_end(s, t);
 
 	if (t) {
-		copy_text(s, &s->name, t->record.name);
-		copy_text(s, &s->parent_id, t->record.parent_id);
-		copy_text(s, &s->intent, t->record.intent);
+		copy_text(s, &s->name, terminal_record(t)->name);
+		copy_text(s, &s->parent_id, terminal_record(t)->parent_id);
+		copy_text(s, &s->intent, terminal_record(t)->intent);
 	}
-	s->is_blind = t && t->record.life.state == LIFE_ACTIVE &&
-	              (!t->store || reported_state_is_early(t));
+	s->is_blind = terminal_is_active(t) && (!terminal_store(t) || reported_state_is_early(t));
 	if (s->is_blind)
 		return news;
 	news |= update_turn(s, t);

@@ -11,6 +11,7 @@
 #include "padi/db/database.h"
 #include "padi/db/record_store.h"
 #include "padi/db/schema.h"
+#include "padi/terminal/private.h"
 #include "proto/lib/file.h"
 #include "proto/lib/loop.h"
 #include "test/unit/unit.h"
@@ -85,7 +86,7 @@ TEST(the_readings_of_a_removed_terminal_are_freed)
 	brain_of("00000000-0000-4000-8000-000000000002");
 	assert_non_null(brain_reading(b, 1));
 
-	lifetime_init();
+	stop_init();
 	terminal_remove(m);
 	brain_of("00000000-0000-4000-8000-000000000003");
 	assert_null(brain_reading(b, 1));

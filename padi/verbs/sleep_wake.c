@@ -1,7 +1,9 @@
-/* lifecycle_wake and lifecycle_restore. Both first have kaval publish its screens, on which a shell
- * may just have told of its agent's death. */
+/* lifecycle_sleep, lifecycle_wake and lifecycle_restore. The last two first have kaval publish its
+ * screens, on which a shell may just have reported its agent's death. */
+#include "padi/input/prompt.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/agent_restart.h"
+#include "padi/terminal/sleep.h"
 #include "padi/terminal/start.h"
 #include "padi/terminal/wake.h"
 #include "padi/verbs/handlers.h"
@@ -15,15 +17,19 @@ struct restoring {
 
 static void wake_for(struct call *call, const struct terminal *t, wake_done *done, void *context)
 {
-	struct strv caller = { 0 };
+	struct wake_request request = {
+		.caller_pid = start_caller_pid(call),
+		.fallback = call->verb == VERB_RESTORE ? WAKE_AGENT_OR_FAIL : WAKE_SHELL_AT_HOME,
+		.type_command = prompt_run,
+		.done = done,
+		.context = context,
+	};
 
-	start_caller_environment(call->args, &caller);
-	wake_terminal(t, &caller, start_caller_pid(call),
-	              call->verb == VERB_RESTORE ? WAKE_AGENT_OR_FAIL : WAKE_SHELL_AT_HOME, done,
-	              context);
+	start_caller_environment(call->args, &request.caller);
+	wake_terminal(t, request);
 }
 
-static void on_woken(void *context, const struct terminal *t, const struct error *err)
+static void reply_with_record(void *context, const struct terminal *t, const struct error *err)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
@@ -35,20 +41,28 @@ static void on_woken(void *context, const struct terminal *t, const struct error
 	call_reply(context, &out);
 }
 
+void verb_sleep(struct call *call)
+{
+	const struct terminal *t = call_terminal(call);
+
+	if (t)
+		sleep_terminal(t, reply_with_record, call);
+}
+
 static void wake_now(void *context, struct kaval_answer *answer UNUSED)
 {
 	const struct terminal *t = call_terminal(context);
 
 	if (t)
-		wake_for(context, t, on_woken, context);
+		wake_for(context, t, reply_with_record, context);
 }
 
 void verb_wake(struct call *call)
 {
 	const struct terminal *t = call_terminal(call);
 
-	if (t && t->record.life.state == LIFE_ACTIVE)
-		kaval_call_on(VERB_PTY_SYNC, t->record.id, SYNC_MS, wake_now, call);
+	if (terminal_is_active(t))
+		kaval_sync(terminal_id(t), wake_now, call);
 	else if (t)
 		wake_now(call, NULL);
 }
@@ -68,7 +82,8 @@ static void on_restored(void *context, const struct terminal *t, const struct er
 	struct restoring *r = context;
 
 	/* While the directory is still missing, there was nothing to restore. */
-	if (t && (err || !t->record.agent.is_deferred || !strv_has(&r->deferred, t->record.id))) {
+	if (t && (err || !terminal_record(t)->agent.is_deferred ||
+	          !strv_has(&r->deferred, terminal_id(t)))) {
 		pack_map(&r->out, NULL);
 		pack_map(&r->out, "terminal");
 		terminal_describe(t, &r->out);
@@ -82,10 +97,10 @@ static void on_restored(void *context, const struct terminal *t, const struct er
 
 static bool is_due(struct terminal *t)
 {
-	const struct record *r = &t->record;
+	const struct record *r = terminal_record(t);
 
 	return r->life.state == LIFE_PARKED || (r->life.state == LIFE_EXITED && r->pinned) ||
-	       stranded_agent(t) || stranded_is_deferred(t);
+	       agent_restart_after_kill(t) || agent_restart_is_deferred(t);
 }
 
 static void restore_now(void *context, struct kaval_answer *answer UNUSED)
@@ -96,9 +111,9 @@ static void restore_now(void *context, struct kaval_answer *answer UNUSED)
 
 	*r = (struct restoring){ .call = call, .left = 1 };
 	pack_list(&r->out, "restored");
-	TAILQ_FOREACH(t, &terminals, entry) {
-		if (stranded_is_deferred(t))
-			strv_add(&r->deferred, t->record.id);
+	TERMINAL_FOREACH(t) {
+		if (agent_restart_is_deferred(t))
+			strv_add(&r->deferred, terminal_id(t));
 		if (is_due(t)) {
 			r->left++;
 			wake_for(call, t, on_restored, r);
@@ -109,5 +124,5 @@ static void restore_now(void *context, struct kaval_answer *answer UNUSED)
 
 void verb_restore(struct call *call)
 {
-	kaval_call_on(VERB_PTY_SYNC, NULL, SYNC_MS, restore_now, call);
+	kaval_sync(NULL, restore_now, call);
 }

@@ -1,4 +1,4 @@
-#include "padi/watch/feeds.h"
+#include "padi/verbs/watch_feed.h"
 
 #include "padi/verbs/handlers.h"
 #include "padi/watch/changes.h"

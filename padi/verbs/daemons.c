@@ -1,20 +1,22 @@
-/* daemons_kaval: say which kaval serves, now or once that has changed. */
+/* The verbs about the daemons: stop them, upgrade padi, and say which kaval serves. */
 #include <inttypes.h>
 
+#include "padi/daemon/stop.h"
+#include "padi/daemon/upgrade.h"
 #include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
 
-struct inquiry {
-	TAILQ_ENTRY(inquiry) entry;
+struct kaval_query {
+	TAILQ_ENTRY(kaval_query) entry;
 	struct call *call;
 	struct kaval_request *request; /* NULL while it waits for a change */
 };
 
-static TAILQ_HEAD(, inquiry) inquiries = TAILQ_HEAD_INITIALIZER(inquiries);
+static TAILQ_HEAD(, kaval_query) queries = TAILQ_HEAD_INITIALIZER(queries);
 
-static void conclude(struct inquiry *q, struct pack *out)
+static void finish(struct kaval_query *q, struct pack *out)
 {
-	TAILQ_REMOVE(&inquiries, q, entry);
+	TAILQ_REMOVE(&queries, q, entry);
 	kaval_cancel(q->request);
 	call_reply(q->call, out);
 	free(q);
@@ -22,13 +24,13 @@ static void conclude(struct inquiry *q, struct pack *out)
 
 static void on_abandoned(struct call *call)
 {
-	conclude(call->data, NULL);
+	finish(call->data, NULL);
 }
 
 static void on_status(void *context, struct kaval_answer *answer)
 {
 	static const char *const COPIED[] = { "startedAt", "pid", "version", "build" };
-	struct inquiry *q = context;
+	struct kaval_query *q = context;
 	AUTO(pack_free) struct pack out = { 0 };
 
 	q->request = NULL;
@@ -46,26 +48,44 @@ static void on_status(void *context, struct kaval_answer *answer)
 		for (size_t i = 0; i < COUNT(COPIED); i++)
 			pack_value(&out, COPIED[i], value_get(answer->result, COPIED[i]));
 	}
-	conclude(q, &out);
+	finish(q, &out);
 }
 
 static void ask_for_all(void)
 {
-	struct inquiry *q;
+	struct kaval_query *q;
 
-	TAILQ_FOREACH(q, &inquiries, entry)
+	TAILQ_FOREACH(q, &queries, entry)
 		if (!q->request)
-			q->request = kaval_call_on(VERB_STATUS, NULL, SYNC_MS, on_status, q);
+			q->request = kaval_call_on(VERB_STATUS, NULL, KAVAL_SYNC_MS, on_status, q);
 }
 
 void verb_kaval(struct call *call)
 {
-	struct inquiry *q = xcalloc(1, sizeof *q);
+	struct kaval_query *q = xcalloc(1, sizeof *q);
 
 	q->call = call;
-	q->request = kaval_call_on(VERB_STATUS, NULL, SYNC_MS, on_status, q);
+	q->request = kaval_call_on(VERB_STATUS, NULL, KAVAL_SYNC_MS, on_status, q);
 	call->data = q;
 	call->abandoned = on_abandoned;
-	TAILQ_INSERT_TAIL(&inquiries, q, entry);
+	TAILQ_INSERT_TAIL(&queries, q, entry);
 	kaval_observe(ask_for_all);
+}
+
+void verb_stop(struct call *call)
+{
+	bool kills = value_bool(call->args, "killTerminals"),
+	     parks = value_bool(call->args, "park");
+
+	if (kills && parks)
+		call_fail(call, ERR_BAD_ARGUMENT, "give killTerminals or park, not both");
+	else
+		stop_request(call, kills, parks);
+}
+
+void verb_upgrade(struct call *call)
+{
+	AUTO(freep) char *directory = value_strdup(call->args, "directory");
+
+	upgrade_begin(call, directory);
 }

@@ -1,0 +1,3 @@
+#include "padi/base/state_root.h"
+
+struct root state_root;

@@ -1,0 +1,76 @@
+#include "padi/terminal/sleep.h"
+
+#include "padi/db/record_store.h"
+#include "padi/link/kaval.h"
+#include "padi/terminal/checkpoint.h"
+#include "padi/terminal/hangup.h"
+#include "padi/terminal/lifecycle.h"
+
+struct sleep_request {
+	char id[ID_SIZE];
+	sleep_done *done;
+	void *context;
+};
+
+static void finish(void *context, const struct error *err)
+{
+	AUTO(freep) struct sleep_request *s = context;
+	const struct terminal *t = terminal_find(s->id);
+	struct error gone;
+
+	error_set(&gone, ERR_GONE, "terminal %.8s has been removed", s->id);
+	s->done(s->context, t, t ? err : &gone);
+}
+
+static void on_hung_up(void *context, const struct error *err)
+{
+	struct sleep_request *s = context;
+	struct terminal *t = terminal_find(s->id);
+	struct error exited;
+
+	if (!t || (err && err->kind != ERR_PENDING)) {
+		finish(s, err);
+	} else if (terminal_state(t) == LIFE_EXITED) {
+		error_set(&exited, ERR_NOT_ACTIVE, "terminal %.8s has exited", s->id);
+		finish(s, &exited);
+	} else if (terminal_state(t) == LIFE_PARKED) {
+		lifecycle_sleep_parked(t, finish, s);
+	} else {
+		finish(s, NULL);
+	}
+}
+
+static void on_flushed(void *context, const struct error *err)
+{
+	struct sleep_request *s = context;
+	struct terminal *t = terminal_find(s->id);
+
+	if (t && !err)
+		hangup_terminal(t, HANGUP_SLEEP, on_hung_up, s);
+	else
+		finish(s, err);
+}
+
+static void on_saved(void *s, const struct error *err)
+{
+	if (err)
+		finish(s, err);
+	else
+		record_store_flush(on_flushed, s);
+}
+
+static void on_synced(void *context, struct kaval_answer *answer UNUSED)
+{
+	struct sleep_request *s = context;
+
+	checkpoint_terminal(s->id, on_saved, s);
+}
+
+void sleep_terminal(const struct terminal *t, sleep_done *done, void *context)
+{
+	struct sleep_request *s = xcalloc(1, sizeof *s);
+
+	*s = (struct sleep_request){ .done = done, .context = context };
+	id_copy(s->id, terminal_id(t));
+	kaval_sync(s->id, on_synced, s);
+}
