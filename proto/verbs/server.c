@@ -53,6 +53,11 @@ void call_error(struct call *call, const struct error *err)
 	finish(call, NULL, err, -1);
 }
 
+void call_finish(struct call *call, const struct error *err, struct pack *result)
+{
+	finish(call, err ? NULL : result, err, -1);
+}
+
 void call_error_with(struct call *call, const struct error *err, struct pack *details)
 {
 	finish(call, details, err, -1);

@@ -50,6 +50,8 @@ bool server_has_clients(void);
 void call_reply(struct call *call, struct pack *result);
 void call_reply_fd(struct call *call, struct pack *result, int fd);
 void call_error(struct call *call, const struct error *err);
+/* call_error if err is not NULL; else call_reply. */
+void call_finish(struct call *call, const struct error *err, struct pack *result);
 /* details, which may be NULL, are further fields of the error, beside its kind and message. */
 void call_error_with(struct call *call, const struct error *err, struct pack *details);
 void call_fail(struct call *call, enum error_kind kind, const char *format, ...) PRINTF(3, 4);
