@@ -5,7 +5,7 @@
 #include "padi/brain/advice.h"
 #include "padi/brain/gate.h"
 #include "padi/link/kaval.h"
-#include "padi/terminal/tail.h"
+#include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
 
 enum { BURST_MS = 10000 }; /* input of one kind within this time is one event */

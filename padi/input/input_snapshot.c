@@ -20,10 +20,15 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 		out->human_keys = terminal_store(t)->input.state.counts[INPUT_HUMAN];
 		atomic_thread_fence(memory_order_acquire);
 	}
-	if (!terminal_store(t) || store_read_said(terminal_store(t), &out->said, &out->head) < 0) {
+	if (!terminal_store(t) ||
+	    store_read_said(terminal_store(t), &out->screen, &out->head) < 0) {
 		terminal_explain_missing_store(t, err);
 		return -1;
 	}
+	out->mark.prompt = out->head.said[SCREEN_MARK_PROMPT].offset;
+	out->mark.input = out->head.said[SCREEN_MARK_INPUT].offset;
+	out->mark.output = out->head.said[SCREEN_MARK_OUTPUT].offset;
+	out->mark.finished = out->head.said[SCREEN_MARK_FINISHED].offset;
 	out->line = line_now(terminal_store(t), &out->head);
 	if (observe) {
 		terminal_observe(t);
@@ -32,62 +37,59 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 	return 0;
 }
 
-void input_snapshot_free(struct input_snapshot *v)
+void input_snapshot_free(struct input_snapshot *snap)
 {
-	store_copy_free(&v->said);
+	store_copy_free(&snap->screen);
 }
 
-bool input_snapshot_runs_command(const struct input_snapshot *v)
+bool input_snapshot_runs_command(const struct input_snapshot *snap)
 {
-	return input_snapshot_mark(v, SCREEN_MARK_OUTPUT) >
-	       input_snapshot_mark(v, SCREEN_MARK_FINISHED);
+	return snap->mark.output > snap->mark.finished;
 }
 
-char *input_snapshot_command_line(const struct input_snapshot *v)
+char *input_snapshot_command_line(const struct input_snapshot *snap)
 {
 	return command_from_mark(
-	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_COMMAND_LINE));
+	        screen_said_text(buf_bytes(&snap->screen.image), &snap->head, SCREEN_COMMAND_LINE));
 }
 
-bool input_snapshot_names_agent(const struct input_snapshot *v)
+bool input_snapshot_names_agent(const struct input_snapshot *snap)
 {
-	AUTO(freep) char *line = input_snapshot_command_line(v);
+	AUTO(freep) char *line = input_snapshot_command_line(snap);
 
 	return agent_is_command(line);
 }
 
-int64_t input_snapshot_epoch_ms(int64_t monotonic_ms)
+int64_t epoch_ms_of(int64_t monotonic_ms)
 {
 	return clock_epoch_ms() - (clock_now_ms() - monotonic_ms);
 }
 
-bool input_snapshot_shows_turn(const struct agent *a, uint64_t offset, int64_t ms)
+bool agent_shows_turn_since(const struct agent *a, uint64_t offset, int64_t ms)
 {
 	return a->turn_offset > offset ||
-	       (a->prompt_at >= input_snapshot_epoch_ms(ms) - CLOCK_SLACK_MS &&
-	        !clock_is_ahead(a->prompt_at));
+	       (a->prompt_at >= epoch_ms_of(ms) - CLOCK_SLACK_MS && !clock_is_ahead(a->prompt_at));
 }
 
-int64_t input_snapshot_doubt_ends_ms(const struct agent *a, const struct store_line *line,
-                                     int64_t doubt_ms)
+int64_t agent_state_stale_until_ms(const struct agent *a, const struct store_line *line,
+                                   int64_t reaction_ms)
 {
-	if (!line->entered_ms ||
-	    input_snapshot_shows_turn(a, line->entered_offset, line->entered_ms))
+	if (!line->entered_ms || agent_shows_turn_since(a, line->entered_offset, line->entered_ms))
 		return 0;
-	return line->entered_ms + doubt_ms;
+	return line->entered_ms + reaction_ms;
 }
 
-bool input_snapshot_awaits_echo(const struct input_snapshot *v)
+bool input_snapshot_awaits_echo(const struct input_snapshot *snap)
 {
-	int64_t echo_ms = v->said.offset > v->line.typed_offset ? ECHO_MS : SILENT_ECHO_MS;
+	int64_t echo_ms = snap->screen.offset > snap->line.typed_offset ? ECHO_MS : SILENT_ECHO_MS;
 
-	return v->line.typed_ms &&
-	       v->now_ms - v->line.typed_ms < clock_env_ms("KOLU_TEST_ECHO_MS", echo_ms);
+	return snap->line.typed_ms &&
+	       snap->now_ms - snap->line.typed_ms < clock_env_ms("KOLU_TEST_ECHO_MS", echo_ms);
 }
 
-int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *err)
+int input_snapshot_refuse_draft(const struct input_snapshot *snap, struct error *err)
 {
-	const char *id = v->record->id;
+	const char *id = snap->record->id;
 
 	return FAIL(err, ERR_DRAFT,
 	            "terminal %.8s has a half-written line, so nothing was sent; let its writer "
@@ -95,12 +97,12 @@ int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *er
 	            id, id);
 }
 
-struct pack input_snapshot_conditions(const struct input_snapshot *v, bool screen)
+struct pack input_snapshot_conditions(const struct input_snapshot *snap, bool screen)
 {
 	struct pack conditions = { 0 };
 
-	pack_int(&conditions, "humanKeys", (int64_t)v->human_keys);
+	pack_int(&conditions, "humanKeys", (int64_t)snap->human_keys);
 	if (screen)
-		pack_int(&conditions, "offset", (int64_t)v->said.offset);
+		pack_int(&conditions, "offset", (int64_t)snap->screen.offset);
 	return conditions;
 }

@@ -1,5 +1,5 @@
-/* input_snapshot.h: one look at an active terminal, with all that decides whether to type into it.
- */
+/* input_snapshot.h: the state of an active terminal at one moment, with all that decides whether to
+ * type into it. */
 #pragma once
 #include "padi/terminal/terminal.h"
 #include "proto/store/reader.h"
@@ -10,10 +10,16 @@ struct input_snapshot {
 	const struct record *record;
 	const struct observed *observed;
 	const struct store *store;
-	uint64_t human_keys; /* read first, so a write on this condition vouches for the rest */
+	/* The count of keys that people have typed. It is read first, so if it is the same at a
+	 * write, no key came after anything else here was read. */
+	uint64_t human_keys;
 	struct store_line line;
-	struct store_copy said; /* its offset is the output that head and agent account for */
+	struct store_copy
+	        screen; /* without rows. head and agent account for the output up to its offset */
 	struct screen_head head;
+	struct {
+		uint64_t prompt, input, output, finished;
+	} mark; /* the output offset of the shell's latest OSC 133 mark of each kind; 0 if none */
 	const struct agent *agent; /* NULL if there is none, or the sensors were not run */
 	int64_t now_ms;
 };
@@ -21,32 +27,27 @@ struct input_snapshot {
 /* *out starts zeroed. With observe, the sensors are run. */
 int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot *out,
                         struct error *err);
-void input_snapshot_free(struct input_snapshot *v);
+void input_snapshot_free(struct input_snapshot *snap);
 
-/* The offset of the latest mark of that kind; 0 if there has been none. */
-static inline uint64_t input_snapshot_mark(const struct input_snapshot *v, enum screen_topic topic)
-{
-	return v->head.said[topic].offset;
-}
-
-/* The latest command line that the shell has told, as it escaped it. The caller frees. */
-char *input_snapshot_command_line(const struct input_snapshot *v);
-/* Whether the shell's marks say that a command is running; and that its latest starts an agent. */
-bool input_snapshot_runs_command(const struct input_snapshot *v);
-bool input_snapshot_names_agent(const struct input_snapshot *v);
+/* The latest command line that the shell has reported. The caller frees. */
+char *input_snapshot_command_line(const struct input_snapshot *snap);
+/* Whether the shell's marks say that a command is running; and whether its latest command is an
+ * agent. */
+bool input_snapshot_runs_command(const struct input_snapshot *snap);
+bool input_snapshot_names_agent(const struct input_snapshot *snap);
 
 /* The date of a moment on the monotonic clock. */
-int64_t input_snapshot_epoch_ms(int64_t monotonic_ms);
+int64_t epoch_ms_of(int64_t monotonic_ms);
 /* Whether the agent has shown a turn since an Enter at that output offset and time. */
-bool input_snapshot_shows_turn(const struct agent *a, uint64_t offset, int64_t ms);
-/* Until when the agent's state may still be the one from before the latest Enter. In the past if it
- * has shown a turn since. */
-int64_t input_snapshot_doubt_ends_ms(const struct agent *a, const struct store_line *line,
-                                     int64_t doubt_ms);
+bool agent_shows_turn_since(const struct agent *a, uint64_t offset, int64_t ms);
+/* An agent gets reaction_ms to react to the latest Enter, and until then its state may be the one
+ * from before. Returns when that time ends, or 0 if the agent has shown a turn since. */
+int64_t agent_state_stale_until_ms(const struct agent *a, const struct store_line *line,
+                                   int64_t reaction_ms);
 /* Whether the program may not have drawn the latest key yet. */
-bool input_snapshot_awaits_echo(const struct input_snapshot *v);
+bool input_snapshot_awaits_echo(const struct input_snapshot *snap);
 /* Fills *err, with kind "draft", and returns -1. */
-int input_snapshot_refuse_draft(const struct input_snapshot *v, struct error *err);
+int input_snapshot_refuse_draft(const struct input_snapshot *snap, struct error *err);
 /* The conditions of pty_writeIf that no person has typed since the snapshot; with screen, also that
  * there has been no output. */
-struct pack input_snapshot_conditions(const struct input_snapshot *v, bool screen);
+struct pack input_snapshot_conditions(const struct input_snapshot *snap, bool screen);

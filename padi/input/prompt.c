@@ -4,8 +4,8 @@
 
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
-#include "padi/shell/capture.h"
-#include "padi/shell/command.h"
+#include "padi/shell/exec_capture.h"
+#include "padi/shell/shell_start.h"
 #include "proto/keys/line.h"
 
 enum {
@@ -24,195 +24,194 @@ enum {
 static const char START_INSERTING[] = "S\177";
 static const char ERASE_LINE[] = "\25";
 
-/* bash's hook says in a command's mark if the next prompt may have none of its own. Then it is up
- * once the line editor has turned paste mode on. */
-static bool follows_unmarked(const struct input_snapshot *v)
+/* bash's hook adds `unmarked` to a command's mark if the next prompt may have no marks of its own.
+ * Such a prompt is known to be up when the line editor has turned paste mode on. */
+static bool follows_unmarked(const struct input_snapshot *snap)
 {
 	struct bytes mark =
-	        screen_said_text(buf_bytes(&v->said.image), &v->head, SCREEN_MARK_OUTPUT);
+	        screen_said_text(buf_bytes(&snap->screen.image), &snap->head, SCREEN_MARK_OUTPUT);
 
-	return input_snapshot_mark(v, SCREEN_MARK_OUTPUT) >
-	               input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
-	       input_snapshot_runs_command(v) && memmem(mark.ptr, mark.len, ";unmarked", 9) &&
-	       v->head.modes & SCREEN_BRACKETED_PASTE && v->observed->root_in_foreground;
+	return snap->mark.output > snap->mark.prompt && input_snapshot_runs_command(snap) &&
+	       memmem(mark.ptr, mark.len, ";unmarked", 9) &&
+	       snap->head.modes & SCREEN_BRACKETED_PASTE && snap->observed->root_in_foreground;
 }
 
 /* The output from this offset on is the present prompt's. 0 before the first. */
-static uint64_t prompt_start(const struct input_snapshot *v)
+static uint64_t prompt_start(const struct input_snapshot *snap)
 {
-	if (follows_unmarked(v))
-		return input_snapshot_mark(v, SCREEN_MARK_OUTPUT);
-	return MAX(input_snapshot_mark(v, SCREEN_MARK_PROMPT),
-	           input_snapshot_mark(v, SCREEN_MARK_FINISHED));
+	if (follows_unmarked(snap))
+		return snap->mark.output;
+	return MAX(snap->mark.prompt, snap->mark.finished);
 }
 
-bool prompt_is_left(const struct input_snapshot *v)
+bool prompt_is_left(const struct input_snapshot *snap)
 {
-	uint64_t start = prompt_start(v);
+	uint64_t start = prompt_start(snap);
 
-	if (input_snapshot_runs_command(v) && !follows_unmarked(v))
+	if (input_snapshot_runs_command(snap) && !follows_unmarked(snap))
 		return true;
-	return start && (v->line.entered_offset >= start ||
-	                 (!v->observed->root_in_foreground &&
-	                  input_snapshot_mark(v, SCREEN_MARK_INPUT) > start));
+	return start && (snap->line.entered_offset >= start ||
+	                 (!snap->observed->root_in_foreground && snap->mark.input > start));
 }
 
-static bool has_keys(const struct input_snapshot *v)
+static bool has_keys(const struct input_snapshot *snap)
 {
-	return v->line.human_characters || v->line.script_text;
+	return snap->line.human_characters || snap->line.script_text;
 }
 
 /* Whether the shell may have more to draw: it has just written, or is not asleep. */
-static bool is_still_drawing(const struct input_snapshot *v)
+static bool is_still_drawing(const struct input_snapshot *snap)
 {
 	struct process_stat shell;
 
-	return v->now_ms - v->store->ring.last_monotonic_ms < DRAWING_MS ||
-	       (process_stat(record_pid(v->record), &shell) == 0 && shell.state != 'S') ||
-	       v->store->ring.head != v->said.offset;
+	return snap->now_ms - snap->store->ring.last_monotonic_ms < DRAWING_MS ||
+	       (process_stat(record_pid(snap->record), &shell) == 0 && shell.state != 'S') ||
+	       snap->store->ring.head != snap->screen.offset;
 }
 
 /* A key that changes vi's mode can redraw the prompt, which looks like text until it is whole. */
-static bool is_being_redrawn(const struct input_snapshot *v)
+static bool is_being_redrawn(const struct input_snapshot *snap)
 {
-	return has_keys(v) && v->line.human_characters <= MODE_KEYS_MAX &&
-	       v->now_ms - v->line.typed_ms < REDRAW_MS && is_still_drawing(v);
+	return has_keys(snap) && snap->line.human_characters <= MODE_KEYS_MAX &&
+	       snap->now_ms - snap->line.typed_ms < REDRAW_MS && is_still_drawing(snap);
 }
 
-/* C-c can cancel the hook that marks it, and then only silence tells. While nothing follows the
- * mark, the shell is working out its prompt, and the line editor does not have the tty yet. */
-bool prompt_is_drawn(const struct input_snapshot *v)
+/* C-c can cancel the hook that marks the prompt, and then only a long silence shows that it is up.
+ * Likewise while no output follows the mark: the shell is still working out its prompt. */
+bool prompt_is_drawn(const struct input_snapshot *snap)
 {
-	uint64_t start = prompt_start(v);
-	int64_t silent_ms = v->now_ms - v->store->ring.last_monotonic_ms;
+	uint64_t start = prompt_start(snap);
+	int64_t silent_ms = snap->now_ms - snap->store->ring.last_monotonic_ms;
 
-	if (!start || !v->observed->root_in_foreground || is_being_redrawn(v))
+	if (!start || !snap->observed->root_in_foreground || is_being_redrawn(snap))
 		return false;
-	if ((input_snapshot_mark(v, SCREEN_MARK_PROMPT) != start || v->said.offset == start) &&
-	    !follows_unmarked(v))
+	if ((snap->mark.prompt != start || snap->screen.offset == start) && !follows_unmarked(snap))
 		return silent_ms >= UNMARKED_MS;
-	return silent_ms >= DRAWING_MS || (v->head.modes & SCREEN_BRACKETED_PASTE &&
-	                                   input_snapshot_mark(v, SCREEN_MARK_INPUT) > start);
+	return silent_ms >= DRAWING_MS ||
+	       (snap->head.modes & SCREEN_BRACKETED_PASTE && snap->mark.input > start);
 }
 
-bool prompt_awaits_echo(const struct input_snapshot *v)
+bool prompt_awaits_echo(const struct input_snapshot *snap)
 {
-	return v->line.typed_offset >= prompt_start(v) && input_snapshot_awaits_echo(v);
+	return snap->line.typed_offset >= prompt_start(snap) && input_snapshot_awaits_echo(snap);
 }
 
-bool prompt_is_due(const struct input_snapshot *v)
+bool prompt_is_due(const struct input_snapshot *snap)
 {
-	return command_has_hook(v->observed->root_name) && prompt_start(v) && !prompt_is_left(v);
+	return shell_has_hook(snap->observed->root_name) && prompt_start(snap) &&
+	       !prompt_is_left(snap);
 }
 
-bool prompt_follows_exec(const struct input_snapshot *v)
+bool prompt_follows_exec(const struct input_snapshot *snap)
 {
-	uint64_t from = MAX(input_snapshot_mark(v, SCREEN_MARK_OUTPUT),
-	                    v->said.offset - MIN(v->said.offset, EXEC_END_BYTES));
+	uint64_t from = MAX(snap->mark.output,
+	                    snap->screen.offset - MIN(snap->screen.offset, EXEC_END_BYTES));
 	AUTO(buf_free) struct buf output = { 0 };
 
-	if (!input_snapshot_runs_command(v) || prompt_is_due(v))
+	if (!input_snapshot_runs_command(snap) || prompt_is_due(snap))
 		return false;
-	store_read_output(v->store, from, EXEC_END_BYTES, &output);
+	store_read_output(snap->store, from, EXEC_END_BYTES, &output);
 	return capture_has_end(buf_bytes(&output));
 }
 
-bool prompt_has_text(const struct input_snapshot *v)
+bool prompt_has_text(const struct input_snapshot *snap)
 {
-	if (v->line.human_characters > MODE_KEYS_MAX ||
-	    (v->line.human_characters && v->line.uncounted))
+	if (snap->line.human_characters > MODE_KEYS_MAX ||
+	    (snap->line.human_characters && snap->line.uncounted))
 		return true;
-	return has_keys(v) && (follows_unmarked(v) || !line_prompt_is_bare(v->store, &v->head));
+	return has_keys(snap) &&
+	       (follows_unmarked(snap) || !line_prompt_is_bare(snap->store, &snap->head));
 }
 
-/* Whether the last command asked the terminal something, whose answer it may have left unread. */
-static bool follows_reply(const struct input_snapshot *v)
+/* Whether the last command sent the terminal a query, whose reply it may have left unread. */
+static bool follows_reply(const struct input_snapshot *snap)
 {
-	uint64_t asked_at = v->store->input.state.replied_through;
+	uint64_t asked_at = snap->store->input.state.replied_through;
 
-	return v->line.entered_ms && asked_at > v->line.entered_offset &&
-	       asked_at <= prompt_start(v);
+	return snap->line.entered_ms && asked_at > snap->line.entered_offset &&
+	       asked_at <= prompt_start(snap);
 }
 
 /* Whether the line editor is still at the prompt at which the last key was typed. */
-static bool stays_at_prompt(const struct input_snapshot *v)
+static bool stays_at_prompt(const struct input_snapshot *snap)
 {
-	return v->head.modes & SCREEN_BRACKETED_PASTE &&
-	       MAX(prompt_start(v), input_snapshot_mark(v, SCREEN_MARK_INPUT)) <=
-	               v->line.typed_offset;
+	return snap->head.modes & SCREEN_BRACKETED_PASTE &&
+	       MAX(prompt_start(snap), snap->mark.input) <= snap->line.typed_offset;
 }
 
-static void interrupt(const struct input_snapshot *v)
+static void write_if_unchanged(const struct input_snapshot *snap, struct bytes keys, int64_t token,
+                               kaval_done *done, void *context)
 {
-	struct pack args = { 0 };
+	struct pack args = input_snapshot_conditions(snap, true);
 
-	pack_str(&args, "id", v->record->id);
-	pack_bin(&args, "data", bytes_of("\3"));
-	pack_int(&args, "humanKeys", (int64_t)v->human_keys);
-	pack_int(&args, "offset", (int64_t)v->said.offset);
-	/* The same for each try until one has been typed, so that it is typed once. */
-	pack_int(&args, "token", v->line.typed_ms);
-	kaval_call(VERB_PTY_WRITE_IF, &args, WRITE_MS, NULL, NULL);
+	pack_str(&args, "id", snap->record->id);
+	pack_bin(&args, "data", keys);
+	pack_int(&args, "token", token);
+	kaval_call(VERB_PTY_WRITE_IF, &args, WRITE_MS, done, context);
 }
 
-/* The line editor takes an answer for keys, which can start a search or change its mode as well as
- * leave text. Only C-c undoes all of those, and a shell that is busy at that moment can miss it. */
-bool prompt_clear_replies(const struct input_snapshot *v, struct prompt_interrupts *sent)
+/* The line editor reads such a reply as keys, which can start a search or change its mode as well
+ * as leave text. Only C-c undoes all of those. A shell that is busy can miss a C-c, so it may be
+ * repeated. */
+bool prompt_clear_replies(const struct input_snapshot *snap, struct prompt_interrupts *sent)
 {
-	bool is_untouched = v->line.typed_offset < v->store->input.state.replied_through;
-	bool was_missed = sent->count && stays_at_prompt(v) &&
-	                  (sent->count < INTERRUPTS_MAX || sent->after_ms == v->line.typed_ms);
+	bool is_untouched = snap->line.typed_offset < snap->store->input.state.replied_through;
+	bool was_missed = sent->count && stays_at_prompt(snap) &&
+	                  (sent->count < INTERRUPTS_MAX || sent->after_ms == snap->line.typed_ms);
 
-	if (!follows_reply(v) || has_keys(v) || !(is_untouched || was_missed))
+	if (!follows_reply(snap) || has_keys(snap) || !(is_untouched || was_missed))
 		return true;
-	if (is_still_drawing(v))
+	if (is_still_drawing(snap))
 		return false;
-	if (line_prompt_is_bare(v->store, &v->head))
+	if (line_prompt_is_bare(snap->store, &snap->head))
 		return true;
-	sent->count += sent->after_ms != v->line.typed_ms;
-	sent->after_ms = v->line.typed_ms;
-	interrupt(v);
+	sent->count += sent->after_ms != snap->line.typed_ms;
+	sent->after_ms = snap->line.typed_ms;
+	/* The token stays the same until a C-c has been typed, so that repeated calls type one. */
+	write_if_unchanged(snap, bytes_of("\3"), snap->line.typed_ms, NULL, NULL);
 	return false;
 }
 
 /* bash starts each line in insert mode. zsh and fish can be set not to. */
-static bool may_be_in_command_mode(const struct input_snapshot *v)
+static bool may_be_in_command_mode(const struct input_snapshot *snap)
 {
-	const struct store_line *line = &v->store->line;
+	const struct store_line *line = &snap->store->line;
 
-	return !streq(v->observed->root_name, "bash") || line->escaped || line->human_characters ||
-	       line->script_text || line->typed_ms != line->entered_ms || follows_reply(v);
+	return !streq(snap->observed->root_name, "bash") || line->escaped ||
+	       line->human_characters || line->script_text || line->typed_ms != line->entered_ms ||
+	       follows_reply(snap);
 }
 
 /* Returns whether it is pasted. A space in front keeps a line out of most histories, and fish drops
  * one inside a paste. */
-static bool encode_literally(const struct input_snapshot *v, struct bytes text, struct buf *out)
+static bool encode_literally(const struct input_snapshot *snap, struct bytes text, struct buf *out)
 {
-	if (v->head.modes & SCREEN_BRACKETED_PASTE) {
+	if (snap->head.modes & SCREEN_BRACKETED_PASTE) {
 		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
 			buf_byte(out, ' ');
-		/* After an empty paste, zsh's hook keeps the next from the user's paste widget. */
-		if (streq(v->observed->foreground, "zsh"))
+		/* An empty paste makes zsh's hook bypass the user's paste widget for the next one.
+		 */
+		if (streq(snap->observed->foreground, "zsh"))
 			typing_encode_paste(bytes_of(""), out);
 		typing_encode_paste(text, out);
 		return true;
 	}
 	for (size_t i = 0; i < text.len; i++) {
-		if (isascii(text.ptr[i]) && !streq(v->observed->foreground, "fish"))
+		if (isascii(text.ptr[i]) && !streq(snap->observed->foreground, "fish"))
 			buf_byte(out, LITERAL_NEXT);
 		buf_byte(out, text.ptr[i]);
 	}
 	return false;
 }
 
-void prompt_encode(const struct input_snapshot *v, struct bytes command, struct buf *out)
+void prompt_encode(const struct input_snapshot *snap, struct bytes command, struct buf *out)
 {
-	if (may_be_in_command_mode(v))
+	if (may_be_in_command_mode(snap))
 		buf_puts(out, START_INSERTING);
-	if (has_keys(v) || follows_reply(v)) /* in case there is text that has not shown */
+	if (has_keys(snap) || follows_reply(snap)) /* in case there is text that has not shown */
 		buf_puts(out, ERASE_LINE);
-	encode_literally(v, command, out);
-	typing_encode_enter(&v->head, out);
+	encode_literally(snap, command, out);
+	typing_encode_enter(&snap->head, out);
 }
 
 static bool has_any(struct bytes text, const char *characters)
@@ -231,56 +230,51 @@ static bool has_editing_keys(struct bytes text)
 	return false;
 }
 
-/* Of a shell without the hook. Just after an Enter, paste mode may still be that of the last line.
- */
-static bool line_editor_reads(const struct input_snapshot *v)
+/* Whether the line editor of a shell without the hook is reading. Just after an Enter, paste mode
+ * may still be left on from the last line. */
+static bool line_editor_reads(const struct input_snapshot *snap)
 {
-	return command_has_hook(v->observed->foreground) &&
-	       v->head.modes & SCREEN_BRACKETED_PASTE &&
-	       (v->line.escaped || (v->said.offset > v->line.entered_offset &&
-	                            v->now_ms - v->store->ring.last_monotonic_ms >= DRAWING_MS));
+	return shell_has_hook(snap->observed->foreground) &&
+	       snap->head.modes & SCREEN_BRACKETED_PASTE &&
+	       (snap->line.escaped ||
+	        (snap->screen.offset > snap->line.entered_offset &&
+	         snap->now_ms - snap->store->ring.last_monotonic_ms >= DRAWING_MS));
 }
 
-bool prompt_encode_text(const struct input_snapshot *v, struct bytes text, value *paste,
+bool prompt_encode_text(const struct input_snapshot *snap, struct bytes text, value *paste,
                         struct buf *out, bool *pasted_out)
 {
-	const char *program = v->observed->foreground;
-	bool is_marked = prompt_is_due(v) && prompt_is_drawn(v);
-	bool is_empty = is_marked ? !prompt_has_text(v) : !has_keys(v);
+	const char *program = snap->observed->foreground;
+	bool is_marked = prompt_is_due(snap) && prompt_is_drawn(snap);
+	bool is_empty = is_marked ? !prompt_has_text(snap) : !has_keys(snap);
 
-	if (!is_marked && !line_editor_reads(v))
+	if (!is_marked && !line_editor_reads(snap))
 		return false;
-	if (is_empty && (is_marked ? may_be_in_command_mode(v) : v->line.escaped))
+	if (is_empty && (is_marked ? may_be_in_command_mode(snap) : snap->line.escaped))
 		buf_puts(out, START_INSERTING);
-	if (is_empty && is_marked && follows_reply(v))
+	if (is_empty && is_marked && follows_reply(snap))
 		buf_puts(out, ERASE_LINE);
 	/* fish escapes these in what is pasted after an opening quote. */
 	if (paste || has_editing_keys(text) ||
 	    (streq(program, "fish") && !(is_marked && is_empty) && has_any(text, "'\\")))
 		return false;
-	*pasted_out = encode_literally(v, text, out);
+	*pasted_out = encode_literally(snap, text, out);
 	return true;
 }
 
 int prompt_run(struct terminal *t, const char *command, kaval_done *done, void *context,
                struct error *err)
 {
-	enum { RUN_MS = 8000 };
-	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
+	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 	AUTO(buf_free) struct buf keys = { 0 };
 
-	if (input_snapshot_take(t, false, &v, err) < 0)
+	if (input_snapshot_take(t, false, &snap, err) < 0)
 		return -1;
-	if (prompt_is_left(&v) || !prompt_is_drawn(&v) || prompt_awaits_echo(&v))
+	if (prompt_is_left(&snap) || !prompt_is_drawn(&snap) || prompt_awaits_echo(&snap))
 		return 0;
-	if (prompt_has_text(&v))
-		return input_snapshot_refuse_draft(&v, err);
-	struct pack args = input_snapshot_conditions(&v, true);
-
-	prompt_encode(&v, bytes_of(command), &keys);
-	pack_str(&args, "id", terminal_id(t));
-	pack_bin(&args, "data", buf_bytes(&keys));
-	pack_int(&args, "token", id_new_token());
-	kaval_call(VERB_PTY_WRITE_IF, &args, RUN_MS, done, context);
+	if (prompt_has_text(&snap))
+		return input_snapshot_refuse_draft(&snap, err);
+	prompt_encode(&snap, bytes_of(command), &keys);
+	write_if_unchanged(&snap, buf_bytes(&keys), id_new_token(), done, context);
 	return 1;
 }

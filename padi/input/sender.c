@@ -7,9 +7,10 @@
 
 enum {
 	WRITE_MS = 8000,
-	STALL_LOOK_MS = 10,
-	CHANGED_LOOK_MS = 2,
-	ORPHAN_MS = 10000, /* for a sender that a restart left between its text and its Enter */
+	RETRY_GAP_MS = 10,
+	CHANGED_GAP_MS = 2,
+	RETURN_MS = 10000, /* for a client to come back that a restart left between its text and its
+	                      Enter */
 };
 
 /* In order of arrival. */
@@ -21,23 +22,23 @@ __attribute__((constructor)) static void note_start(void)
 	padi_started_ms = clock_now_ms();
 }
 
-static bool is_neighbour(const struct sender *s, const struct sender *other)
+static bool shares_terminal(const struct sender *s, const struct sender *other)
 {
 	return other != s && streq(other->id, s->id);
 }
 
-static void wake_neighbours(const struct sender *s)
+static void step_others(const struct sender *s)
 {
 	struct sender *other;
 
 	TAILQ_FOREACH(other, &senders, entry)
-		if (is_neighbour(s, other))
+		if (shares_terminal(s, other))
 			timer_start(&other->timer, 0);
 }
 
 static void sender_free(struct sender *s)
 {
-	wake_neighbours(s);
+	step_others(s);
 	TAILQ_REMOVE(&senders, s, entry);
 	if (s->kind->release)
 		s->kind->release(s);
@@ -73,26 +74,26 @@ static void fail_unconfirmed(struct sender *s, const struct error *cause)
 	fail(s, &err);
 }
 
-int sender_rest(struct sender *s, int64_t ms)
+int sender_retry_in(struct sender *s, int64_t ms)
 {
-	/* One that is holding outlasts its deadline. */
-	if (s->deadline_ms != INT64_MAX && s->place != PLACE_HOLDING)
+	/* An exclusive sender has begun to type, so it goes on past its deadline. */
+	if (s->deadline_ms != INT64_MAX && s->order != ORDER_EXCLUSIVE)
 		ms = MIN(ms, MAX(s->deadline_ms - clock_now_ms(), 0));
 	if (ms != INT64_MAX)
 		timer_start(&s->timer, ms);
 	return 0;
 }
 
-int sender_queue(struct sender *s)
+int sender_wait(struct sender *s)
 {
-	s->stalled_ms = 0;
-	return sender_rest(s, INT64_MAX);
+	s->trying_since_ms = 0;
+	return sender_retry_in(s, INT64_MAX);
 }
 
-int sender_stall(struct sender *s, const char *why, struct error *err)
+int sender_retry_or_fail(struct sender *s, const char *why, struct error *err)
 {
-	if (clock_now_ms() - s->stalled_ms < SENDER_STALL_MS)
-		return sender_rest(s, STALL_LOOK_MS);
+	if (clock_now_ms() - s->trying_since_ms < SENDER_RETRY_MS)
+		return sender_retry_in(s, RETRY_GAP_MS);
 	return FAIL(err, ERR_NOT_READY,
 	            "terminal %.8s %s after 30 s, so nothing was sent; `kolu snapshot %.8s` shows "
 	            "what it is doing",
@@ -106,70 +107,72 @@ int64_t sender_token(int64_t call_token, unsigned write)
 	return token ? token : INT64_MAX;
 }
 
-/* Its client is on its way back. */
-static bool is_held_by_orphan(const struct sender *s, const struct input_snapshot *v)
+/* Whether the line holds text that a sender typed before padi restarted, and has yet to submit. */
+static bool awaits_returning_client(const struct sender *s, const struct input_snapshot *snap)
 {
-	return v->line.held && v->line.typist != s->token && v->line.typed_ms <= padi_started_ms &&
-	       v->now_ms - v->line.typed_ms < ORPHAN_MS;
+	return snap->line.held && snap->line.typist != s->token &&
+	       snap->line.typed_ms <= padi_started_ms &&
+	       snap->now_ms - snap->line.typed_ms < RETURN_MS;
 }
 
-bool sender_has_keyboard(struct sender *s, const struct input_snapshot *v)
+bool sender_may_write(struct sender *s, const struct input_snapshot *snap)
 {
 	const struct sender *other;
-	bool earlier = true, kept = is_held_by_orphan(s, v);
+	bool earlier = true, kept = awaits_returning_client(s, snap);
 
 	TAILQ_FOREACH(other, &senders, entry) {
 		earlier &= other != s;
-		/* Plain writes follow each other without a wait. A guarded one must see them. */
-		kept |= is_neighbour(s, other) &&
-		        (other->place == PLACE_HOLDING || (other->writing && s->kind->observes) ||
-		         (earlier && other->place == PLACE_IN_LINE));
+		/* Plain writes follow each other without a wait. A sender that observes must see
+		 * their effect first. */
+		kept |= shares_terminal(s, other) &&
+		        (other->order == ORDER_EXCLUSIVE || (other->writing && s->kind->observes) ||
+		         (earlier && other->order == ORDER_QUEUED));
 	}
-	if (kept && start_stage(v->terminal) == START_READY)
-		s->stalled_ms = 0;
+	if (kept && start_stage(snap->terminal) == START_READY)
+		s->trying_since_ms = 0;
 	if (kept)
-		sender_rest(s, is_held_by_orphan(s, v) ? STALL_LOOK_MS : INT64_MAX);
+		sender_retry_in(s, awaits_returning_client(s, snap) ? RETRY_GAP_MS : INT64_MAX);
 	return !kept;
 }
 
-bool sender_has_turn(const struct sender *s)
+bool sender_is_next(const struct sender *s)
 {
 	const struct sender *other;
 	bool earlier = true;
 
 	TAILQ_FOREACH(other, &senders, entry) {
 		earlier &= other != s;
-		if (is_neighbour(s, other) && other->kind->takes_turns &&
+		if (shares_terminal(s, other) && other->kind->is_serialized &&
 		    (earlier || other->writes || other->writing))
 			return false;
 	}
 	return true;
 }
 
-void sender_step_aside(struct sender *s)
+void sender_let_others_pass(struct sender *s)
 {
-	if (s->place != PLACE_ASIDE)
-		wake_neighbours(s);
-	s->place = PLACE_ASIDE;
+	if (s->order != ORDER_PASSABLE)
+		step_others(s);
+	s->order = ORDER_PASSABLE;
 }
 
 static void on_written(void *context, struct kaval_answer *answer)
 {
 	struct sender *s = context;
 
-	s->busy = s->writing = false;
-	wake_neighbours(s);
+	s->awaits_callback = s->writing = false;
+	step_others(s);
 	if (!answer->err) {
 		const struct terminal *t = terminal_find(s->id);
 		struct store_receipt *own = &s->sent[s->writes++];
-		const struct store_receipt *filed =
+		const struct store_receipt *stored =
 		        terminal_store(t) ? receipt_find(terminal_store(t), own->token) : NULL;
 
 		own->output_offset = (uint64_t)value_int(answer->result, "offset", 0);
-		own->monotonic_ms = filed ? filed->monotonic_ms : own->monotonic_ms;
+		own->monotonic_ms = stored ? stored->monotonic_ms : own->monotonic_ms;
 		sender_resume(s);
 	} else if (answer->err->kind == ERR_CHANGED) {
-		timer_start(&s->timer, CHANGED_LOOK_MS);
+		timer_start(&s->timer, CHANGED_GAP_MS);
 	} else if (answer->err->kind == ERR_UNANSWERED) {
 		fail_unconfirmed(s, answer->err);
 	} else {
@@ -186,18 +189,19 @@ int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
 	pack_str(args, "id", s->id);
 	pack_bin(args, "data", data);
 	pack_int(args, "token", s->sent[s->writes].token);
-	s->busy = s->writing = true;
+	s->awaits_callback = s->writing = true;
 	kaval_call(conditions ? VERB_PTY_WRITE_IF : VERB_PTY_WRITE, args, WRITE_MS, on_written, s);
 	return 0;
 }
 
-/* Find what an earlier try wrote. Of its receipts, the first is the first to be pushed out. */
-static int recall(struct sender *s, const struct terminal *t, struct error *err)
+/* Find what an earlier try of this call wrote. kaval drops the oldest receipts first, so a later
+ * write's receipt stands for any earlier one that is gone. */
+static int find_earlier_writes(struct sender *s, const struct terminal *t, struct error *err)
 {
 	const struct store *store = terminal_store(t);
 	int64_t age_ms = clock_now_ms() - s->began_ms;
 
-	s->recalled = true;
+	s->knows_writes = true;
 	for (unsigned i = 0; store && i < SENDER_WRITES_MAX; i++) {
 		const struct store_receipt *receipt =
 		        receipt_find(store, sender_token(s->token, i));
@@ -216,22 +220,22 @@ static int recall(struct sender *s, const struct terminal *t, struct error *err)
 	            s->id);
 }
 
-static int look(struct sender *s, struct error *err)
+static int step(struct sender *s, struct error *err)
 {
 	struct terminal *t = terminal_find(s->id);
-	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
+	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 
-	if (!s->call->client && !(s->place == PLACE_HOLDING && s->writes))
+	if (!s->call->client && !(s->order == ORDER_EXCLUSIVE && s->writes))
 		return FAIL(err, ERR_ABANDONED, "the client has left");
-	if (!s->recalled && recall(s, t, err) < 0)
+	if (!s->knows_writes && find_earlier_writes(s, t, err) < 0)
 		return -1;
 	if (!terminal_is_active(t))
 		return s->kind->ended(s, t, err);
-	if (input_snapshot_take(t, s->needs_screen && s->kind->observes, &v, err) < 0)
+	if (input_snapshot_take(t, s->needs_screen && s->kind->observes, &snap, err) < 0)
 		return -1;
-	if (!s->stalled_ms)
-		s->stalled_ms = v.now_ms;
-	return s->kind->look(s, &v, err);
+	if (!s->trying_since_ms)
+		s->trying_since_ms = snap.now_ms;
+	return s->kind->step(s, &snap, err);
 }
 
 /* If kaval did not answer, the last published screen is still the best there is. */
@@ -240,10 +244,10 @@ static void on_synced(void *context, struct kaval_answer *answer)
 	struct sender *s = context;
 	struct error err;
 
-	s->busy = false;
-	if (!s->recalled && answer && answer->err && answer->err->kind != ERR_UNKNOWN_TERMINAL)
+	s->awaits_callback = false;
+	if (!s->knows_writes && answer && answer->err && answer->err->kind != ERR_UNKNOWN_TERMINAL)
 		fail_unconfirmed(s, answer->err);
-	else if (look(s, &err) < 0)
+	else if (step(s, &err) < 0)
 		fail(s, &err);
 }
 
@@ -251,11 +255,12 @@ void sender_resume(struct sender *s)
 {
 	const struct terminal *t = terminal_find(s->id);
 
-	/* A retry lets kaval finish with whatever the last padi gave it. */
-	s->busy = terminal_store(t) && terminal_is_active(t) &&
-	          (!s->recalled || (s->needs_screen && store_is_behind(terminal_store(t))));
-	if (s->busy)
-		kaval_call_on(VERB_PTY_SYNC, s->id, s->recalled ? KAVAL_SYNC_MS : WRITE_MS,
+	/* For a retry, the sync lets kaval finish any write that the last padi gave it. */
+	s->awaits_callback =
+	        terminal_store(t) && terminal_is_active(t) &&
+	        (!s->knows_writes || (s->needs_screen && store_is_behind(terminal_store(t))));
+	if (s->awaits_callback)
+		kaval_call_on(VERB_PTY_SYNC, s->id, s->knows_writes ? KAVAL_SYNC_MS : WRITE_MS,
 		              on_synced, s);
 	else
 		on_synced(s, NULL);
@@ -265,7 +270,7 @@ static void on_due(void *context)
 {
 	struct sender *s = context;
 
-	if (!s->busy)
+	if (!s->awaits_callback)
 		sender_resume(s);
 }
 
@@ -292,12 +297,13 @@ void *sender_new(struct call *call, const struct sender_kind *kind)
 	s->call = call;
 	id_copy(s->id, terminal_id(t));
 	s->token = value_int(call->args, "token", id_new_token());
-	s->stalled_ms = clock_now_ms();
-	s->began_ms = s->stalled_ms - value_int(call->args, "retryAfterMs", 0);
+	s->trying_since_ms = clock_now_ms();
+	s->began_ms = s->trying_since_ms - value_int(call->args, "retryAfterMs", 0);
 	s->deadline_ms = timeout_ms ? s->began_ms + timeout_ms : INT64_MAX;
-	s->place = kind->takes_turns ? PLACE_ASIDE : PLACE_IN_LINE;
+	s->order = kind->is_serialized ? ORDER_PASSABLE : ORDER_QUEUED;
 	s->needs_screen = true;
-	s->recalled = !retried && !(terminal_store(t) && receipt_find(terminal_store(t), s->token));
+	s->knows_writes =
+	        !retried && !(terminal_store(t) && receipt_find(terminal_store(t), s->token));
 	timer_init(&s->timer, on_due, s);
 	terminal_listen(&s->listener, s->id, on_changed, s);
 	call->data = s;

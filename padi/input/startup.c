@@ -7,7 +7,7 @@
 #include "padi/base/state_root.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/tty_reader.h"
-#include "padi/shell/command.h"
+#include "padi/shell/shell_start.h"
 #include "padi/terminal/observe.h"
 #include "proto/lib/clock.h"
 
@@ -25,7 +25,7 @@ enum {
 	POLL_MAX_MS = 50,
 };
 
-struct probe {
+struct startup_probe {
 	char id[ID_SIZE];
 	struct process root;
 	enum tty_reader reader;
@@ -58,7 +58,8 @@ struct command_wait {
 	char id[ID_SIZE];
 	char *files; /* the shell and the folders that decide which start-up files it reads */
 	int64_t began_ms, limit_ms;
-	bool was_replaced; /* before the latest sync, so the screen has all that the hook printed */
+	bool was_replaced; /* found before the latest sync, so the screen has all that the hook
+	                      printed */
 	struct timer timer;
 	startup_done *done;
 	void *context;
@@ -67,11 +68,12 @@ struct command_wait {
 bool startup_is_replaced(const struct terminal *t)
 {
 	return terminal_is_active(t) && record_has_shell(terminal_record(t)) &&
-	       command_is_replaced(state_root.machine, record_shell(terminal_record(t)),
-	                           record_pid(terminal_record(t)));
+	       shell_is_replaced(state_root.machine, record_shell(terminal_record(t)),
+	                         record_pid(terminal_record(t)));
 }
 
-/* An instant prompt is drawn while the files are still being read, with stdin redirected. */
+/* A theme's "instant prompt" is drawn while the start-up files are still being read, with stdin
+ * redirected. */
 static bool has_terminal_as_input(pid_t pid)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/fd/0", pid);
@@ -82,7 +84,7 @@ static bool has_terminal_as_input(pid_t pid)
 
 static int observe(void *context, struct error *err UNUSED)
 {
-	struct probe *p = context;
+	struct startup_probe *p = context;
 
 	p->reader = tty_reader_observe(p->root);
 	return 0;
@@ -90,7 +92,7 @@ static int observe(void *context, struct error *err UNUSED)
 
 static void on_observed(void *context, const struct error *err UNUSED)
 {
-	AUTO(freep) struct probe *p = context;
+	AUTO(freep) struct startup_probe *p = context;
 	struct terminal *t = terminal_find(p->id);
 
 	if (!t)
@@ -100,44 +102,44 @@ static void on_observed(void *context, const struct error *err UNUSED)
 	state_of(t)->reading_ms = p->reader == TTY_NOT_READ ? 0 : state_of(t)->probed_ms;
 }
 
-static bool keyboard_is_read(const struct input_snapshot *v)
+static bool keyboard_is_read(const struct input_snapshot *snap)
 {
-	struct terminal *t = v->terminal;
+	struct terminal *t = snap->terminal;
 
-	if (!state_of(t)->is_probing && v->now_ms - state_of(t)->probed_ms >= PROBE_GAP_MS) {
-		struct probe *p = xcalloc(1, sizeof *p);
+	if (!state_of(t)->is_probing && snap->now_ms - state_of(t)->probed_ms >= PROBE_GAP_MS) {
+		struct startup_probe *p = xcalloc(1, sizeof *p);
 
-		p->root = v->record->life.active.process;
+		p->root = snap->record->life.active.process;
 		id_copy(p->id, terminal_id(t));
 		state_of(t)->is_probing = true;
 		job_queue_run(&probes, observe, on_observed, p);
 	}
-	return v->now_ms - state_of(t)->reading_ms < PROBE_VALID_MS &&
+	return snap->now_ms - state_of(t)->reading_ms < PROBE_VALID_MS &&
 	       has_terminal_as_input(record_pid(terminal_record(t)));
 }
 
-static bool has_marks(const struct input_snapshot *v)
+static bool has_marks(const struct input_snapshot *snap)
 {
-	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) ||
-	       input_snapshot_mark(v, SCREEN_MARK_OUTPUT);
+	return snap->mark.prompt || snap->mark.output;
 }
 
-bool startup_is_busy(const struct input_snapshot *v)
+bool startup_is_busy(const struct input_snapshot *snap)
 {
-	const struct record *r = v->record;
+	const struct record *r = snap->record;
 
-	return command_has_hook(record_shell(r)) && !has_marks(v) && !v->line.typed_ms &&
-	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(v->terminal) &&
-	       !keyboard_is_read(v);
+	return shell_has_hook(record_shell(r)) && !has_marks(snap) && !snap->line.typed_ms &&
+	       record_age_ms(r) < BUSY_MAX_MS && !startup_is_replaced(snap->terminal) &&
+	       !keyboard_is_read(snap);
 }
 
-bool startup_awaits_input(const struct input_snapshot *v)
+bool startup_awaits_input(const struct input_snapshot *snap)
 {
-	if (has_marks(v) || record_age_ms(v->record) < QUESTION_MS)
+	if (has_marks(snap) || record_age_ms(snap->record) < QUESTION_MS)
 		return false;
-	if (v->head.modes & SCREEN_ALTERNATE)
+	if (snap->head.modes & SCREEN_ALTERNATE)
 		return true;
-	return v->now_ms - v->store->ring.last_monotonic_ms >= QUESTION_MS && keyboard_is_read(v);
+	return snap->now_ms - snap->store->ring.last_monotonic_ms >= QUESTION_MS &&
+	       keyboard_is_read(snap);
 }
 
 static void finish(struct command_wait *w, enum startup_outcome outcome, const char *why)
@@ -169,18 +171,18 @@ static void on_synced(void *context, struct kaval_answer *answer)
 {
 	struct command_wait *w = context;
 	struct terminal *t = terminal_find(w->id);
-	AUTO(input_snapshot_free) struct input_snapshot v = { 0 };
+	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 	int64_t waited_ms = clock_now_ms() - w->began_ms;
 	struct error err;
-	bool is_visible = t && input_snapshot_take(t, false, &v, &err) == 0;
+	bool is_visible = t && input_snapshot_take(t, false, &snap, &err) == 0;
 
-	if (is_visible && input_snapshot_mark(&v, SCREEN_MARK_OUTPUT))
+	if (is_visible && snap.mark.output)
 		finish(w, STARTUP_BEGUN, NULL);
 	else if (!terminal_is_active(t))
 		finish(w, is_visible ? STARTUP_FAILED : STARTUP_UNKNOWN, "the shell has ended");
 	else if (is_visible && w->was_replaced && !answer->err)
 		fail_replaced(w, t);
-	else if (is_visible && startup_awaits_input(&v))
+	else if (is_visible && startup_awaits_input(&snap))
 		finish(w, STARTUP_PENDING, "a start-up file seems to be waiting for input");
 	else if (waited_ms >= w->limit_ms)
 		finish(w, STARTUP_PENDING, "the shell is still reading its start-up files");
@@ -197,7 +199,7 @@ static void poll_shell(void *context)
 	kaval_sync(w->id, on_synced, w);
 }
 
-static char *name_files(const struct record *r)
+static char *describe_startup_files(const struct record *r)
 {
 	static const char *const NAMES[] = { "SHELL", "HOME", "ZDOTDIR", "XDG_CONFIG_HOME" };
 	struct buf out = { 0 };
@@ -216,7 +218,7 @@ void startup_await_command(const struct record *r, startup_done *done, void *con
 
 	*w = (struct command_wait){ .began_ms = clock_now_ms(), .done = done, .context = context };
 	id_copy(w->id, r->id);
-	w->files = name_files(r);
+	w->files = describe_startup_files(r);
 	w->limit_ms =
 	        w->began_ms < slow.until_ms && streq(slow.files, w->files) ? BRIEF_MS : COMMAND_MS;
 	timer_init(&w->timer, poll_shell, w);

@@ -5,14 +5,14 @@
 
 /* Whether the terminal's shell has become another process, which lacks kolu's hook. */
 bool startup_is_replaced(const struct terminal *t);
-/* These two start a probe, whose result a later call gives, so callers poll them.
+/* The next two start a probe of /proc, whose result a later call gives, so callers poll them.
  *
- * Whether the hook has marked nothing yet, and the terminal rests at a question or in a program
- * that reads the keyboard. */
-bool startup_awaits_input(const struct input_snapshot *v);
+ * Whether the hook has marked nothing yet, and a question or a program is waiting for the keyboard.
+ */
+bool startup_awaits_input(const struct input_snapshot *snap);
 /* Whether a new shell is still at work on its start-up files, so that its prompt is worth waiting
  * for. */
-bool startup_is_busy(const struct input_snapshot *v);
+bool startup_is_busy(const struct input_snapshot *snap);
 
 enum startup_outcome {
 	STARTUP_BEGUN,   /* the first command runs, or has run */
@@ -23,6 +23,6 @@ enum startup_outcome {
 
 /* why is NULL if it has begun. */
 typedef void startup_done(void *context, enum startup_outcome outcome, const char *why);
-/* Wait a few seconds at most for the first command of a terminal with a shell to begin. The member
- * may be gone when done runs, which is never from inside this call. */
+/* Wait a few seconds at most for the first command of a terminal with a shell to begin. done never
+ * runs from inside this call, and the terminal may be gone by then. */
 void startup_await_command(const struct record *r, startup_done *done, void *context);

@@ -1,83 +1,85 @@
 #include "padi/input/submit.h"
 
-#include "padi/input/gate.h"
 #include "padi/input/prompt.h"
+#include "padi/input/readiness.h"
 #include "padi/input/startup.h"
 #include "padi/input/typing.h"
 #include "padi/link/kaval.h"
 #include "proto/lib/clock.h"
 
 enum {
-	LOOK_MS = 10,
+	POLL_MS = 10,
 	BURST_MS = 150,   /* an Enter any sooner after text is a line break to some agents */
-	UNREAD_MS = 8000, /* then Enter is queued behind the text */
+	UNREAD_MS = 8000, /* if the text is still unread by then, Enter is queued behind it */
 	REPEAT_MS = 1000,
 	BOX_MS = 3000,
 	DRAWING_MS = 5000,
-	DOUBT_MS = 2000,
+	REACTION_MS = 2000,
 	PROMPT_MS = 3000,
 	LAUNCH_MS = 1000, /* from a shell's Enter to its command's mark */
 };
 
 /* Whether an agent is, or may be, about to show itself. */
-static bool expects_agent(const struct input_snapshot *v)
+static bool expects_agent(const struct input_snapshot *snap)
 {
-	if (agent_watch_is_pending(v->observed->agent))
+	if (agent_watch_is_pending(snap->observed->agent))
 		return true;
-	if (input_snapshot_runs_command(v))
-		return input_snapshot_names_agent(v);
-	return input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
-	       v->line.entered_offset >= input_snapshot_mark(v, SCREEN_MARK_PROMPT) &&
-	       v->now_ms - v->line.entered_ms < LAUNCH_MS;
+	if (input_snapshot_runs_command(snap))
+		return input_snapshot_names_agent(snap);
+	return snap->mark.prompt && snap->line.entered_offset >= snap->mark.prompt &&
+	       snap->now_ms - snap->line.entered_ms < LAUNCH_MS;
 }
 
-static enum agent_box box_of(const struct input_snapshot *v)
+static enum agent_box box_of(const struct input_snapshot *snap)
 {
-	return v->agent ? agent_watch_box(v->observed->agent, v->store) : AGENT_BOX_UNKNOWN;
+	return snap->agent ? agent_watch_box(snap->observed->agent, snap->store)
+	                   : AGENT_BOX_UNKNOWN;
 }
 
-/* Another sender's prompt gets as long to show as that sender gives it. */
-static bool state_is_in_doubt(const struct input_snapshot *v)
+/* Whether the agent may not have reacted to the latest Enter yet. If that was an `ask`'s, it gets
+ * as long as the `ask` allows. */
+static bool state_may_be_stale(const struct input_snapshot *snap)
 {
 	bool asked = false;
 
-	for (unsigned i = SUBMIT_ENTER; v->line.turn_owner && i < SENDER_WRITES_MAX; i++)
-		asked |= v->line.typist == sender_token(v->line.turn_owner, i);
-	return v->now_ms < input_snapshot_doubt_ends_ms(v->agent, &v->line,
-	                                                asked ? SUBMIT_CONFIRM_MS : DOUBT_MS);
+	for (unsigned i = SUBMIT_ENTER; snap->line.turn_owner && i < SENDER_WRITES_MAX; i++)
+		asked |= snap->line.typist == sender_token(snap->line.turn_owner, i);
+	return snap->now_ms < agent_state_stale_until_ms(snap->agent, &snap->line,
+	                                                 asked ? SUBMIT_CONFIRM_MS : REACTION_MS);
 }
 
 static int check_agent(struct sender *s, const struct submission *sub,
-                       const struct input_snapshot *v, struct error *err)
+                       const struct input_snapshot *snap, struct error *err)
 {
-	enum phase phase = agent_phase(v->agent);
+	enum phase phase = agent_phase(snap->agent);
 
-	if (!v->agent->ready || phase == PHASE_NONE)
-		return sender_stall(s, "has an agent whose state cannot be told", err);
-	if (v->agent->about_to_ask)
-		return sender_rest(s, LOOK_MS);
+	if (!snap->agent->ready || phase == PHASE_NONE)
+		return sender_retry_or_fail(s, "has an agent whose state cannot be told", err);
+	if (snap->agent->about_to_ask)
+		return sender_retry_in(s, POLL_MS);
 	if (phase == PHASE_WORKING && sub->own_turn)
-		return sender_queue(s);
-	if (phase != PHASE_WORKING && state_is_in_doubt(v))
-		return sender_rest(s, LOOK_MS);
+		return sender_wait(s);
+	if (phase != PHASE_WORKING && state_may_be_stale(snap))
+		return sender_retry_in(s, POLL_MS);
 	if (phase != PHASE_AWAITING)
 		return 1;
-	if (input_snapshot_awaits_echo(v))
-		return sender_stall(s, "is still being typed in", err);
+	if (input_snapshot_awaits_echo(snap))
+		return sender_retry_or_fail(s, "is still being typed in", err);
 	return FAIL(err, ERR_AWAITING,
 	            "the agent in %.8s awaits an answer%s%.300s%s, so nothing was sent; answer it "
 	            "first, with `kolu send --key` or `kolu attach`",
-	            s->id, v->agent->question ? " (" : "",
-	            v->agent->question ? v->agent->question : "", v->agent->question ? ")" : "");
+	            s->id, snap->agent->question ? " (" : "",
+	            snap->agent->question ? snap->agent->question : "",
+	            snap->agent->question ? ")" : "");
 }
 
-static int await_box(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+static int await_box(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                      struct error *err)
 {
-	if (!sub->boxless_ms)
-		sub->boxless_ms = v->now_ms;
-	if (v->now_ms - sub->boxless_ms < BOX_MS)
-		return sender_rest(s, LOOK_MS);
+	if (!sub->no_box_ms)
+		sub->no_box_ms = snap->now_ms;
+	if (snap->now_ms - sub->no_box_ms < BOX_MS)
+		return sender_retry_in(s, POLL_MS);
 	return FAIL(
 	        err, ERR_NO_INPUT_BOX,
 	        "the agent in %.8s shows a menu or some other screen in place of its input box, so "
@@ -85,122 +87,125 @@ static int await_box(struct sender *s, struct submission *sub, const struct inpu
 	        s->id, s->id);
 }
 
-/* The latest key emptied the line, whatever the box still shows. */
-static bool is_being_cleared(const struct input_snapshot *v)
+/* Whether the latest key has emptied the line, although the box still shows text. */
+static bool is_being_cleared(const struct input_snapshot *snap)
 {
-	return !v->line.script_text && v->now_ms - v->line.typed_ms < DRAWING_MS;
+	return !snap->line.script_text && snap->now_ms - snap->line.typed_ms < DRAWING_MS;
 }
 
-static int check_line(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+static int check_line(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                       struct error *err)
 {
-	enum agent_box box = box_of(v);
-	bool by_person = v->line.human_characters, by_script = v->line.script_text && !by_person;
+	enum agent_box box = box_of(snap);
+	bool by_person = snap->line.human_characters,
+	     by_script = snap->line.script_text && !by_person;
 
-	/* Only an agent with an adapter has a box that can be missed. */
-	if (box == AGENT_BOX_UNKNOWN && v->agent && v->agent->argv.count)
-		return await_box(s, sub, v, err);
-	sub->boxless_ms = 0;
+	/* kolu knows the input box only of an agent with an adapter. */
+	if (box == AGENT_BOX_UNKNOWN && snap->agent && snap->agent->argv.count)
+		return await_box(s, sub, snap, err);
+	sub->no_box_ms = 0;
 	if (box != AGENT_BOX_DRAFT && !by_person && !by_script)
 		return 1;
 	if (by_script && !sub->own_turn) /* a script may build its line in pieces */
 		return 1;
 	/* Either those keys went to a dialog, or the agent is slow to draw them. */
-	if (box == AGENT_BOX_EMPTY && v->now_ms - v->line.typed_ms >= DRAWING_MS)
+	if (box == AGENT_BOX_EMPTY && snap->now_ms - snap->line.typed_ms >= DRAWING_MS)
 		return 1;
 	if (box == AGENT_BOX_EMPTY ||
-	    (!by_person && (input_snapshot_awaits_echo(v) || is_being_cleared(v))))
-		return sender_stall(s, "is still being typed in", err);
-	return input_snapshot_refuse_draft(v, err);
+	    (!by_person && (input_snapshot_awaits_echo(snap) || is_being_cleared(snap))))
+		return sender_retry_or_fail(s, "is still being typed in", err);
+	return input_snapshot_refuse_draft(snap, err);
 }
 
-/* What is typed before a shell's line editor reads could not be kept from its key bindings. A
- * prompt that takes long may be asking a question, though. */
+/* Wait for the shell's line editor: text that is typed sooner would pass through its key bindings.
+ * The wait is short, as a slow prompt may be asking a question. */
 static int check_shell_line(struct sender *s, const struct submission *sub,
-                            const struct input_snapshot *v, struct error *err)
+                            const struct input_snapshot *snap, struct error *err)
 {
-	if (!prompt_is_drawn(v) && v->now_ms - MAX(s->stalled_ms, sub->starting_ms) < PROMPT_MS)
-		return sender_rest(s, LOOK_MS);
+	if (!prompt_is_drawn(snap) &&
+	    snap->now_ms - MAX(s->trying_since_ms, sub->starting_ms) < PROMPT_MS)
+		return sender_retry_in(s, POLL_MS);
 	/* After Escape it is unknown whether more text would be inserted, or where. */
-	if (prompt_has_text(v))
-		return v->line.human_characters || v->line.escaped
-		               ? input_snapshot_refuse_draft(v, err)
+	if (prompt_has_text(snap))
+		return snap->line.human_characters || snap->line.escaped
+		               ? input_snapshot_refuse_draft(snap, err)
 		               : 1;
-	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
-		return sender_stall(s, "is still being typed in", err);
+	if (prompt_awaits_echo(snap) || !prompt_clear_replies(snap, &s->interrupts))
+		return sender_retry_or_fail(s, "is still being typed in", err);
 	return 1;
 }
 
-static int encode(const struct sender *s, struct submission *sub, const struct input_snapshot *v,
+static int encode(const struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                   struct buf *out, struct error *err)
 {
 	value *args = s->call->args;
 	AUTO(buf_free) struct buf text = { 0 };
 
 	typing_make_prompt(args, &text);
-	if (!v->agent &&
-	    prompt_encode_text(v, buf_bytes(&text), value_get(args, "paste"), out, &sub->pasted))
+	if (!snap->agent &&
+	    prompt_encode_text(snap, buf_bytes(&text), value_get(args, "paste"), out, &sub->pasted))
 		return 0;
-	return typing_encode_prompt(args, &v->head, v->agent, out, &sub->pasted, err);
+	return typing_encode_prompt(args, &snap->head, snap->agent, out, &sub->pasted, err);
 }
 
-static int type_text(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+static int type_text(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                      struct error *err)
 {
 	AUTO(buf_free) struct buf data = { 0 };
 	int rc;
 
 	if (sub->own_turn)
-		sender_step_aside(s);
+		sender_let_others_pass(s);
 	else
-		s->place = PLACE_IN_LINE;
-	if (!sender_has_keyboard(s, v))
+		s->order = ORDER_QUEUED;
+	if (!sender_may_write(s, snap))
 		return 0;
-	if ((rc = gate_pass(s, v, err)) < 1)
+	if ((rc = readiness_check(s, snap, err)) < 1)
 		return rc;
-	if (!v->agent && expects_agent(v))
-		return sender_stall(s, "has an agent that is not ready", err);
-	if (!v->agent && sub->own_turn)
+	if (!snap->agent && expects_agent(snap))
+		return sender_retry_or_fail(s, "has an agent that is not ready", err);
+	if (!snap->agent && sub->own_turn)
 		return FAIL(err, ERR_NO_AGENT,
 		            "terminal %.8s has no agent that kolu knows, so nothing was sent; for "
 		            "a shell use `kolu exec`, and for anything else `kolu send --submit`",
 		            s->id);
-	if (!v->agent && startup_is_busy(v)) {
-		sub->starting_ms = v->now_ms;
-		return sender_rest(s, LOOK_MS);
+	if (!snap->agent && startup_is_busy(snap)) {
+		sub->starting_ms = snap->now_ms;
+		return sender_retry_in(s, POLL_MS);
 	}
-	if (!v->agent && prompt_follows_exec(v) && v->now_ms - s->stalled_ms < PROMPT_MS)
-		return sender_rest(s, LOOK_MS);
-	if (v->agent && (rc = check_agent(s, sub, v, err)) < 1)
+	if (!snap->agent && prompt_follows_exec(snap) &&
+	    snap->now_ms - s->trying_since_ms < PROMPT_MS)
+		return sender_retry_in(s, POLL_MS);
+	if (snap->agent && (rc = check_agent(s, sub, snap, err)) < 1)
 		return rc;
-	rc = !v->agent && prompt_is_due(v) ? check_shell_line(s, sub, v, err)
-	                                   : check_line(s, sub, v, err);
+	rc = !snap->agent && prompt_is_due(snap) ? check_shell_line(s, sub, snap, err)
+	                                         : check_line(s, sub, snap, err);
 	if (rc < 1)
 		return rc;
-	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
-		return sender_stall(s, "has not kept still for a moment", err);
-	if (encode(s, sub, v, &data, err) < 0)
+	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
+		return sender_retry_or_fail(s, "has not kept still for a moment", err);
+	if (encode(s, sub, snap, &data, err) < 0)
 		return -1;
 
-	struct pack conditions = input_snapshot_conditions(v, v->agent);
+	struct pack conditions = input_snapshot_conditions(snap, snap->agent);
 	pack_value(&conditions, "screen", value_get(s->call->args, "ifScreen"));
 	pack_bool(&conditions, "hold", true);
 	pack_bool(&conditions, "ownTurn", sub->own_turn);
-	sub->to_agent = v->agent;
-	s->place = PLACE_HOLDING;
+	sub->to_agent = snap->agent;
+	s->order = ORDER_EXCLUSIVE;
 	return sender_write(s, buf_bytes(&data), &conditions);
 }
 
-static int press_enter(struct sender *s, const struct input_snapshot *v)
+static int press_enter(struct sender *s, const struct input_snapshot *snap)
 {
 	AUTO(buf_free) struct buf enter = { 0 };
-	struct pack conditions = input_snapshot_conditions(v, v->agent);
+	struct pack conditions = input_snapshot_conditions(snap, snap->agent);
 
-	typing_encode_enter(&v->head, &enter);
+	typing_encode_enter(&snap->head, &enter);
 	return sender_write(s, buf_bytes(&enter), &conditions);
 }
 
-static int fail_unsent(const struct sender *s, const char *why, struct error *err)
+static int fail_unsubmitted(const struct sender *s, const char *why, struct error *err)
 {
 	return FAIL(
 	        err, ERR_NOT_SUBMITTED,
@@ -209,111 +214,112 @@ static int fail_unsent(const struct sender *s, const char *why, struct error *er
 	        s->id, why);
 }
 
-struct question {
+struct unread_query {
 	struct sender *sender;
 	struct submission *submission;
 };
 
 static void on_unread(void *context, struct kaval_answer *answer)
 {
-	AUTO(freep) struct question *q = context;
+	AUTO(freep) struct unread_query *q = context;
 
 	q->submission->asked_ms = clock_now_ms();
 	if (!answer->err && !value_int(answer->result, "bytes", 0))
-		q->submission->taken_ms = q->submission->asked_ms;
+		q->submission->all_read_ms = q->submission->asked_ms;
 	sender_resume(q->sender);
 }
 
-static int await_taking(struct sender *s, struct submission *sub, const struct input_snapshot *v)
+static int ask_if_read(struct sender *s, struct submission *sub, const struct input_snapshot *snap)
 {
-	if (v->now_ms - MAX(sub->asked_ms, s->sent[s->writes - 1].monotonic_ms) < LOOK_MS)
-		return sender_rest(s, LOOK_MS);
-	struct question *q = xcalloc(1, sizeof *q);
+	if (snap->now_ms - MAX(sub->asked_ms, s->sent[s->writes - 1].monotonic_ms) < POLL_MS)
+		return sender_retry_in(s, POLL_MS);
+	struct unread_query *q = xcalloc(1, sizeof *q);
 
-	*q = (struct question){ s, sub };
-	s->busy = true;
+	*q = (struct unread_query){ s, sub };
+	s->awaits_callback = true;
 	kaval_call_on(VERB_PTY_UNREAD, s->id, KAVAL_SYNC_MS, on_unread, q);
 	return 0;
 }
 
-static int finish_line(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+static int finish_line(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                        struct error *err)
 {
-	int64_t typed_ms = v->now_ms - s->sent[SUBMIT_TEXT].monotonic_ms;
-	bool pending = agent_watch_is_pending(v->observed->agent);
+	int64_t typed_ms = snap->now_ms - s->sent[SUBMIT_TEXT].monotonic_ms;
+	bool pending = agent_watch_is_pending(snap->observed->agent);
 
-	if (v->line.typist != s->token)
-		return fail_unsent(s, "somebody else typed meanwhile", err);
-	if (agent_phase(v->agent) == PHASE_AWAITING)
-		return fail_unsent(s, "the agent opened a dialog meanwhile", err);
-	if (sub->to_agent && !v->agent && !pending)
-		return fail_unsent(s, "the agent has left", err);
-	if (typed_ms >= SENDER_STALL_MS)
-		return fail_unsent(s, "no safe moment for Enter came in 30 s", err);
-	if (typed_ms < UNREAD_MS && box_of(v) == AGENT_BOX_EMPTY)
-		return sender_rest(s, LOOK_MS);
-	if (!sub->taken_ms && typed_ms < UNREAD_MS)
-		return await_taking(s, sub, v);
-	if (v->now_ms - sub->taken_ms < BURST_MS)
-		return sender_rest(s, sub->taken_ms + BURST_MS - v->now_ms);
-	if (v->agent ? agent_phase(v->agent) == PHASE_NONE || v->agent->about_to_ask : pending)
-		return sender_rest(s, LOOK_MS);
-	return press_enter(s, v);
+	if (snap->line.typist != s->token)
+		return fail_unsubmitted(s, "somebody else typed meanwhile", err);
+	if (agent_phase(snap->agent) == PHASE_AWAITING)
+		return fail_unsubmitted(s, "the agent opened a dialog meanwhile", err);
+	if (sub->to_agent && !snap->agent && !pending)
+		return fail_unsubmitted(s, "the agent has left", err);
+	if (typed_ms >= SENDER_RETRY_MS)
+		return fail_unsubmitted(s, "no safe moment for Enter came in 30 s", err);
+	if (typed_ms < UNREAD_MS && box_of(snap) == AGENT_BOX_EMPTY)
+		return sender_retry_in(s, POLL_MS);
+	if (!sub->all_read_ms && typed_ms < UNREAD_MS)
+		return ask_if_read(s, sub, snap);
+	if (snap->now_ms - sub->all_read_ms < BURST_MS)
+		return sender_retry_in(s, sub->all_read_ms + BURST_MS - snap->now_ms);
+	if (snap->agent ? agent_phase(snap->agent) == PHASE_NONE || snap->agent->about_to_ask
+	                : pending)
+		return sender_retry_in(s, POLL_MS);
+	return press_enter(s, snap);
 }
 
 /* An agent that was slow to read, or showed a completion menu, keeps the text in its box. An Enter
  * that it has yet to read will still submit, so it is neither repeated nor called lost. */
-static int see_it_taken(struct sender *s, struct submission *sub, const struct input_snapshot *v,
-                        struct error *err)
+static int confirm_submitted(struct sender *s, struct submission *sub,
+                             const struct input_snapshot *snap, struct error *err)
 {
 	const struct store_receipt *first = &s->sent[SUBMIT_ENTER], *last = &s->sent[s->writes - 1];
-	enum phase phase = agent_phase(v->agent);
+	enum phase phase = agent_phase(snap->agent);
 
-	if (!v->agent && agent_watch_is_pending(v->observed->agent))
-		return sender_rest(s, LOOK_MS);
-	if (!v->agent || v->line.typist != last->token || phase == PHASE_AWAITING ||
-	    v->agent->about_to_ask ||
-	    input_snapshot_shows_turn(v->agent, first->output_offset, first->monotonic_ms))
+	if (!snap->agent && agent_watch_is_pending(snap->observed->agent))
+		return sender_retry_in(s, POLL_MS);
+	if (!snap->agent || snap->line.typist != last->token || phase == PHASE_AWAITING ||
+	    snap->agent->about_to_ask ||
+	    agent_shows_turn_since(snap->agent, first->output_offset, first->monotonic_ms))
 		return 1;
-	enum agent_box box = box_of(v);
-	int64_t since_ms = v->now_ms - last->monotonic_ms;
+	enum agent_box box = box_of(snap);
+	int64_t since_ms = snap->now_ms - last->monotonic_ms;
 
 	if (box != AGENT_BOX_DRAFT && (phase == PHASE_WORKING || since_ms >= REPEAT_MS))
 		return 1;
-	bool is_unread = sub->taken_ms <= last->monotonic_ms;
-	bool is_late = v->now_ms - first->monotonic_ms >= SUBMIT_CONFIRM_MS;
+	bool is_unread = sub->all_read_ms <= last->monotonic_ms;
+	bool is_late = snap->now_ms - first->monotonic_ms >= SUBMIT_CONFIRM_MS;
 
-	if (is_late && (is_unread || v->now_ms - sub->taken_ms < REPEAT_MS))
+	if (is_late && (is_unread || snap->now_ms - sub->all_read_ms < REPEAT_MS))
 		return FAIL(err, ERR_UNCONFIRMED,
 		            "the agent in %.8s has the text and Enter, but is not reading its "
 		            "keyboard, so it may yet take the prompt",
 		            s->id);
 	if (is_late)
-		return fail_unsent(s, "the agent does not take Enter", err);
+		return fail_unsubmitted(s, "the agent does not take Enter", err);
 	if (is_unread)
-		return await_taking(s, sub, v);
+		return ask_if_read(s, sub, snap);
 	if (phase == PHASE_NONE || s->writes == SENDER_WRITES_MAX ||
-	    v->now_ms - sub->taken_ms < (int64_t)REPEAT_MS * (s->writes - SUBMIT_ENTER))
-		return sender_rest(s, LOOK_MS);
-	return press_enter(s, v);
+	    snap->now_ms - sub->all_read_ms < (int64_t)REPEAT_MS * (s->writes - SUBMIT_ENTER))
+		return sender_retry_in(s, POLL_MS);
+	return press_enter(s, snap);
 }
 
-int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                    struct error *err)
 {
 	if (sub->over)
 		return 1;
 	if (s->writes == SUBMIT_TEXT)
-		return type_text(s, sub, v, err);
-	if (s->place != PLACE_HOLDING) { /* an earlier try typed the text */
-		s->place = PLACE_HOLDING;
-		sub->to_agent = sub->own_turn || input_snapshot_names_agent(v);
+		return type_text(s, sub, snap, err);
+	if (s->order != ORDER_EXCLUSIVE) { /* an earlier try typed the text */
+		s->order = ORDER_EXCLUSIVE;
+		sub->to_agent = sub->own_turn || input_snapshot_names_agent(snap);
 	}
-	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, v, err)
-	                                   : see_it_taken(s, sub, v, err);
+	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, snap, err)
+	                                   : confirm_submitted(s, sub, snap, err);
 
 	sub->over = rc == 1;
 	if (sub->over)
-		sender_step_aside(s);
+		sender_let_others_pass(s);
 	return rc;
 }

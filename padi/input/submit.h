@@ -1,5 +1,10 @@
-/* input/submit.h: type a prompt, and press Enter once the program has taken it. Nothing is typed
- * into an agent's dialog or onto a person's half-written line. */
+/* submit.h: type a prompt, and press Enter once the program has read it. The number of writes that
+ * the sender has made says which stage it is in:
+ *
+ *   0  Wait until it is safe to type: no dialog, no person's half-written line. Write the text.
+ *   1  Wait until the program has read the text and drawn it. Write Enter.
+ *   2+ For an agent, wait until it shows that it has taken the prompt, repeating Enter if need be.
+ */
 #pragma once
 #include "padi/input/sender.h"
 
@@ -14,13 +19,14 @@ struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
 	bool to_agent, pasted, over;
 	int64_t starting_ms; /* when the shell was last busy with its start-up files; else 0 */
-	int64_t boxless_ms;  /* since when the agent has shown no input box; else 0 */
-	int64_t taken_ms;    /* when the program was last found to have read all; else 0 */
-	int64_t asked_ms;    /* when that was last asked */
+	int64_t no_box_ms;   /* since when the agent has shown no input box; else 0 */
+	int64_t all_read_ms; /* when the program was last found to have read all; else 0 */
+	int64_t asked_ms;    /* when kaval was last asked about that */
 };
 
-/* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if a look
- * is arranged, or fails: with kind "awaiting" for a dialog, "draft", "not-submitted" if the text
- * was typed but Enter could not be, or "unconfirmed" if the agent leaves Enter unread. */
-int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *v,
+/* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if
+ * another step is arranged, or fails: with ERR_AWAITING for a dialog, ERR_DRAFT, ERR_NOT_SUBMITTED
+ * if the text was typed but Enter could not be, or ERR_UNCONFIRMED if the agent leaves Enter
+ * unread. */
+int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                    struct error *err);

@@ -113,7 +113,7 @@ int typing_check(value *args, struct error *err, struct pack *details)
 	return encode_keys(args, (struct key_modes){ 0 }, &scratch, err, details);
 }
 
-/* An end marker in the text has its ESC replaced by the picture of one. */
+/* An end marker inside the text would end the paste early, so its ESC becomes the symbol U+241B. */
 void typing_encode_paste(struct bytes text, struct buf *out)
 {
 	buf_puts(out, PASTE_START);

@@ -6,14 +6,16 @@
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-/* Whether they could be encoded for any screen. details gains the key that is refused. */
+/* Whether the text or keys are valid, whatever the modes of the screen. details gains a key that is
+ * refused. */
 int typing_check(value *args, struct error *err, struct pack *details);
 /* The same, for text that is to be submitted. */
 int typing_check_prompt(value *args, struct error *err);
 /* Whether the bytes depend on the screen's modes. */
 bool typing_needs_modes(value *args);
 
-/* A document that goes to an agent is made plain first. */
+/* Append the bytes of the text and the keys. A document for an agent goes through
+ * typing_make_plain. */
 int typing_encode(value *args, const struct screen_head *head, bool to_agent, struct buf *out,
                   bool *pasted_out, struct error *err);
 /* Text that an Enter is to follow. It is made plain, and loses the line ends at its end. */

@@ -1,3 +1,9 @@
+/* The connection is in one of four phases, and returns to the first whenever it closes:
+ *
+ *   down     there is none; it is tried again with a back-off
+ *   hello    kaval's wire version is awaited
+ *   listing  the pending calls have been sent, and kaval is listing its terminals
+ *   up       the list was complete */
 #include "padi/link/kaval.h"
 
 #include <inttypes.h>
@@ -33,11 +39,13 @@ static struct root *root;
 static const struct kaval_events *events;
 static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
 static struct peer *peer;
-static enum { DOWN, GREETING, LISTING, UP } phase;
-static int64_t foreign_wire; /* the version of a kaval that we cannot talk to; else 0 */
-static struct timer retry, patience, slowness;
+static enum { DOWN, HELLO, LISTING, UP } phase;
+static int64_t other_wire; /* the version of a kaval that we cannot talk to; else 0 */
+static loop_fn connect_to_kaval, settle, on_hang_check;
+static struct timer retry = { .fn = connect_to_kaval }, hang_check = { .fn = on_hang_check };
+static struct timer give_up = { .fn = settle };
 static int64_t retry_ms;
-static bool settled, was_whole = true;
+static bool settled, was_connected = true;
 static void (*observer)(void);
 
 void kaval_observe(void (*changed)(void))
@@ -52,10 +60,10 @@ bool kaval_is_settled(void)
 
 void kaval_explain_absence(struct error *err)
 {
-	if (foreign_wire)
+	if (other_wire)
 		error_set(err, ERR_UNREACHABLE,
 		          "kaval speaks wire version %" PRId64 " and padi %d; run `kolu upgrade`",
-		          foreign_wire, WIRE_VERSION);
+		          other_wire, WIRE_VERSION);
 	else if (phase != UP && keeper_problem())
 		error_set(err, ERR_UNREACHABLE, "%s", keeper_problem());
 	else
@@ -64,11 +72,12 @@ void kaval_explain_absence(struct error *err)
 		          root->machine);
 }
 
-/* A call with no time limit is one that may rightly take long. */
-static void on_slowness_due(void *context UNUSED)
+/* If kaval keeps padi waiting, have the watchdog check it. A call with no time limit does not
+ * count, as it may rightly take long. */
+static void on_hang_check(void *context UNUSED)
 {
 	const struct kaval_request *r;
-	bool is_waiting = !was_whole && !keeper_problem() && !foreign_wire;
+	bool is_waiting = !was_connected && !keeper_problem() && !other_wire;
 	bool is_slow = is_waiting;
 
 	TAILQ_FOREACH(r, &requests, entry) {
@@ -78,27 +87,27 @@ static void on_slowness_due(void *context UNUSED)
 	if (is_slow)
 		watchdog_check();
 	if (is_waiting)
-		timer_start(&slowness, SLOW_MS);
+		timer_start(&hang_check, SLOW_MS);
 }
 
 static void settle(void *context UNUSED)
 {
-	timer_stop(&patience);
+	timer_stop(&give_up);
 	settled = true;
 	events->settled();
 }
 
 static void reconsider(void)
 {
-	bool whole = phase == UP && keeper_is_ready();
+	bool is_connected = phase == UP && keeper_is_ready();
 
-	if (was_whole && !whole) {
+	if (was_connected && !is_connected) {
 		settled = false;
-		timer_start(&patience, SETTLE_MS);
-		timer_ensure(&slowness, SLOW_MS);
+		timer_start(&give_up, SETTLE_MS);
+		timer_ensure(&hang_check, SLOW_MS);
 	}
-	was_whole = whole;
-	if (!settled && (whole || keeper_problem() || foreign_wire))
+	was_connected = is_connected;
+	if (!settled && (is_connected || keeper_problem() || other_wire))
 		settle(NULL);
 	if (observer)
 		observer();
@@ -114,7 +123,7 @@ static void send_call(uint32_t id, enum verb_id verb, struct pack *args)
 
 static void send_request(struct kaval_request *r)
 {
-	/* Of a repeated key, the last counts. */
+	/* This may add the key a second time, and then the last counts. */
 	if (r->sent && (r->verb == VERB_PTY_WRITE || r->verb == VERB_PTY_WRITE_IF ||
 	                r->verb == VERB_PTY_WRITE_ADVICE))
 		pack_int(&r->args, "retryAfterMs", clock_now_ms() - r->began_ms);
@@ -132,7 +141,7 @@ void kaval_cancel(struct kaval_request *r)
 	free(r);
 }
 
-static void conclude(struct kaval_request *r, struct kaval_answer *answer)
+static void finish(struct kaval_request *r, struct kaval_answer *answer)
 {
 	kaval_done *done = r->done;
 	void *context = r->context;
@@ -149,7 +158,7 @@ static void on_timeout(void *context)
 
 	kaval_explain_absence(&why);
 	error_set(&err, r->sent ? ERR_UNANSWERED : why.kind, "%s", why.message);
-	conclude(r, &(struct kaval_answer){ &err, NULL, -1 });
+	finish(r, &(struct kaval_answer){ &err, NULL, -1 });
 }
 
 struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t timeout_ms,
@@ -165,13 +174,13 @@ struct kaval_request *kaval_call(enum verb_id verb, struct pack *args, int64_t t
 	r->began_ms = clock_now_ms();
 	r->has_limit = timeout_ms;
 	if (r->has_limit)
-		timer_ensure(&slowness, SLOW_MS);
+		timer_ensure(&hang_check, SLOW_MS);
 	*args = (struct pack){ 0 };
 	TAILQ_INSERT_TAIL(&requests, r, entry);
 	timer_init(&r->timeout, on_timeout, r);
 	if (timeout_ms)
 		timer_start(&r->timeout,
-		            phase < LISTING && (keeper_problem() || foreign_wire) ? 0 : timeout_ms);
+		            phase < LISTING && (keeper_problem() || other_wire) ? 0 : timeout_ms);
 	if (phase >= LISTING)
 		send_request(r);
 	return r;
@@ -196,11 +205,11 @@ static void on_hello(value *hello)
 	int64_t wire = value_int(hello, "wire", -1);
 	struct kaval_request *r;
 
-	foreign_wire = wire == WIRE_VERSION ? 0 : wire;
-	if (foreign_wire)
+	other_wire = wire == WIRE_VERSION ? 0 : wire;
+	if (other_wire)
 		return;
 	phase = LISTING;
-	/* These first, so that the list does not show what we have released. */
+	/* The pending calls go first, so that the list omits any terminal that they release. */
 	TAILQ_FOREACH(r, &requests, entry)
 		send_request(r);
 	events->listing();
@@ -219,7 +228,7 @@ static void on_response(const struct message *m, int *fd)
 		return;
 	struct kaval_answer answer = { message_failed(m, &err) ? &err : NULL, m->body,
 		                       fd_take(fd) };
-	conclude(r, &answer);
+	finish(r, &answer);
 	closep(&answer.fd);
 }
 
@@ -255,12 +264,12 @@ static void on_closed(void *context UNUSED)
 {
 	peer = NULL;
 	phase = DOWN;
-	foreign_wire = 0;
+	other_wire = 0;
 	try_later();
 	reconsider();
 }
 
-static void attempt(void *context UNUSED)
+static void connect_to_kaval(void *context UNUSED)
 {
 	static const struct peer_events peer_events = { on_message, NULL, on_closed };
 
@@ -272,14 +281,14 @@ static void attempt(void *context UNUSED)
 		return;
 	}
 	peer = peer_new(fd, false, &peer_events, NULL);
-	phase = GREETING;
+	phase = HELLO;
 	send_call(ID_HELLO, VERB_HELLO, NULL);
 }
 
 void kaval_reconsider(void)
 {
 	retry_ms = 0;
-	attempt(NULL);
+	connect_to_kaval(NULL);
 	reconsider();
 }
 
@@ -287,10 +296,7 @@ void kaval_start(struct root *state_root, const struct kaval_events *handlers)
 {
 	root = state_root;
 	events = handlers;
-	timer_init(&retry, attempt, NULL);
-	timer_init(&patience, settle, NULL);
-	timer_init(&slowness, on_slowness_due, NULL);
 	reconsider();
 	keeper_watch_start(root, kaval_reconsider);
-	attempt(NULL);
+	connect_to_kaval(NULL);
 }

@@ -10,8 +10,9 @@ enum { KAVAL_SYNC_MS = 2000 };
 struct kaval_events {
 	/* A new connection is about to list every terminal. */
 	void (*listing)(void);
-	/* The handler may take *fd. */
+	/* A terminal is listed, has started or has ended. The handler may take *fd, its store. */
 	void (*terminal)(value *state, int *fd);
+	/* Some terminals have had output. */
 	void (*stirred)(value *news);
 	/* The list was complete. */
 	void (*listed)(void);
@@ -25,8 +26,8 @@ void kaval_start(struct root *state_root, const struct kaval_events *handlers);
 /* Call it when keeper_is_ready may have changed. */
 void kaval_reconsider(void);
 
-/* False for the moment that it takes to replace a keeper or a worker: an answer given then might
- * be out of date. True again when all is well, and also when waiting has not helped. */
+/* False while a keeper or a worker is being replaced, when an answer might be out of date. It
+ * becomes true again when both are back, or after some seconds if they are not. */
 bool kaval_is_settled(void);
 /* changed is called whenever kaval may have come or gone. There is one observer. */
 void kaval_observe(void (*changed)(void));
@@ -34,7 +35,8 @@ void kaval_observe(void (*changed)(void));
 void kaval_explain_absence(struct error *err);
 
 struct kaval_answer {
-	const struct error *err; /* NULL on success. Kind "unanswered": it may yet have happened */
+	const struct error
+	        *err; /* NULL on success. After ERR_UNANSWERED it may yet have happened */
 	value *result;
 	int fd; /* may be taken */
 };

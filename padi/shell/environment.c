@@ -8,7 +8,7 @@
 #include "proto/lib/build.h"
 #include "proto/verbs/agents.h"
 
-static const char *const PASSED[] = {
+static const char *const ALWAYS_PASSED[] = {
 	"HOME",
 	"USER",
 	"LOGNAME",
@@ -39,7 +39,7 @@ static const char *const PASSED[] = {
 };
 
 /* These tell a program that it runs inside a multiplexer, kolu or a service. */
-static const char *const MARKERS[] = {
+static const char *const NESTING_MARKERS[] = {
 	"TMUX",
 	"TMUX_PANE",
 	"STY",
@@ -64,7 +64,7 @@ static const char *const MARKERS[] = {
 	NULL,
 };
 
-/* What says which terminal emulator this is, or how its window looks. A program that believed these
+/* These say which terminal emulator this is, or how its window looks. A program that believed them
  * would send pictures and commands that kaval does not pass on. */
 static const char *const OUTER_TERMINAL[] = {
 	"ALACRITTY_*",
@@ -139,7 +139,7 @@ void environment_share_agent(const struct root *root)
 	setenv("SSH_AUTH_SOCK", link, true);
 }
 
-static void fill_gaps(struct strv *env, bool path_only)
+static void add_defaults(struct strv *env, bool path_only)
 {
 	for (size_t i = 0; i < (path_only ? 1 : defaults.count); i++) {
 		const char *assignment = defaults.items[i];
@@ -167,8 +167,8 @@ static void add_identity(const struct root *root, const char *id, struct strv *e
 		env_set(env, "PATH", path);
 }
 
-/* With it, a shell shows its directory through the symbolic links that led there. A shell ignores
- * a PWD that is not its directory, so only a shell is given one that nobody has checked. */
+/* Set PWD, by which a shell shows its directory through the symbolic links that led there. An
+ * unchecked path is given only to a shell, as a shell ignores a PWD that is not its directory. */
 static void add_logical_directory(const struct record *r, struct strv *env)
 {
 	const char *path = env_get(&r->inherited, "PWD");
@@ -210,18 +210,18 @@ static bool is_marker(const char *assignment)
 {
 	AUTO(freep) char *name = xstrndup(assignment, strcspn(assignment, "="));
 
-	return env_matches(assignment, MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
+	return env_matches(assignment, NESTING_MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
 }
 
 void environment_build(const struct root *root, const struct record *r, char *const *inherited,
                        struct strv *out)
 {
-	bool whole = r->launch == LAUNCH_RUN;
+	bool keeps_all = r->launch == LAUNCH_RUN;
 
 	for (; *inherited; inherited++)
 		if (strchr(*inherited, '=') &&
-		    (whole ? !is_marker(*inherited) && !env_matches(*inherited, OUTER_TERMINAL)
-		           : env_matches(*inherited, PASSED)))
+		    (keeps_all ? !is_marker(*inherited) && !env_matches(*inherited, OUTER_TERMINAL)
+		               : env_matches(*inherited, ALWAYS_PASSED)))
 			strv_add(out, *inherited);
 	env_set(out, "TERM", "xterm-256color");
 	env_set(out, "COLORTERM", "truecolor");
@@ -230,7 +230,7 @@ void environment_build(const struct root *root, const struct record *r, char *co
 	env_set(out, "VTE_VERSION", "7603");
 	for (size_t i = 0; i < r->env.count; i++)
 		env_put(out, r->env.items[i]);
-	fill_gaps(out, whole);
+	add_defaults(out, keeps_all);
 	add_logical_directory(r, out);
 	add_identity(root, r->id, out);
 }

@@ -14,17 +14,17 @@
 #   commands           bash's command number at the last prompt; empty once the command's end is marked
 #   entry, histcmd     the history's position then, to tell whether the next line was added to it
 #   lost               1 if PS0 has found the hook gone
-#   shield, shielded   what the user's DEBUG trap is wrapped in to skip the hook, and whether it is
+#   guard, guarded     what the user's DEBUG trap is wrapped in to skip the hook, and whether it is
 #   first_hook         our part of PROMPT_COMMAND until the first prompt
 #   trap_hook          our part where there may be a DEBUG trap, which a function cannot see itself
 #   ps0, ps1           our parts of those prompts; `remember` in ps1 sets commands, entry and histcmd
 declare -A __kolu=(
-	[0]=set [route]=hook [command]='' [next]='' [lost]=0 [shielded]=''
+	[0]=set [route]=hook [command]='' [next]='' [lost]=0 [guarded]=''
 	[count]='\#' [number]='\!' [commands]='' [entry]='' [histcmd]=''
 	[input_mark]=$'\1\e]133;B\a\2' [plain_ps0]=$'\e]133;C;aid='$$$'\a'
 	[first_hook]='__kolu_first_prompt "$(builtin trap -p DEBUG)"; builtin eval -- "${__kolu[next]}"'
 	[trap_hook]='__kolu_prompt "$?" "$(builtin trap -p DEBUG)"'
-	[shield]='case "$BASH_COMMAND ${FUNCNAME[*]-}" in *__kolu_[cfp]* | *__kolu\[* | "builtin trap -p"*) ;; *) '
+	[guard]='case "$BASH_COMMAND ${FUNCNAME[*]-}" in *__kolu_[cfp]* | *__kolu\[* | "builtin trap -p"*) ;; *) '
 )
 __kolu_intact=('') # has no element 1, so that ${__kolu_intact[lost]-X} expands X only if the hook is lost
 # ${x:$((...)):0} and ${x#${x#...}} are empty, and there for the assignments inside them.
@@ -70,7 +70,7 @@ __kolu_is_attached() {
 	fi
 }
 
-__kolu_say_directory() {
+__kolu_emit_directory() {
 	local __path=${PWD-} __rest __byte
 	if [[ $__path == *[!-/._~[:alnum:]]* || $__path == *[![:ascii:]]* ]]; then
 		! __kolu_is_writable LC_ALL || local LC_ALL=C
@@ -84,8 +84,8 @@ __kolu_say_directory() {
 	builtin printf '\e]7;file://%s%s\a' "${HOSTNAME-}" "$__path"
 }
 
-# An empty line stands for one that is unknown or too long. $2 is added to the mark.
-__kolu_say_command() {
+# Reports a command line, as an empty one if it is unknown or too long. $2 is added to the mark.
+__kolu_emit_command() {
 	local __line=$1 __code __character
 	((${#__line} <= 2000)) || __line=
 	__line=${__line//\\/'\x5c'}
@@ -97,7 +97,7 @@ __kolu_say_command() {
 }
 
 # A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
-__kolu_say_end() {
+__kolu_emit_end() {
 	case $1 in 129 | 134 | 135 | 137 | 139 | 143)
 		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' ;;
 	esac
@@ -105,10 +105,10 @@ __kolu_say_end() {
 	__kolu[commands]=
 }
 
-# With the end of the last command, whose status is $1, unless there was none or that has been said.
-__kolu_say_prompt() {
-	[[ ${__kolu[commands]:-${__kolu[count]@P}} == "${__kolu[count]@P}" ]] || __kolu_say_end "$1"
-	__kolu_say_directory
+# Marks a prompt. First marks the end of the last command, with status $1, if that is still to do.
+__kolu_emit_prompt() {
+	[[ ${__kolu[commands]:-${__kolu[count]@P}} == "${__kolu[count]@P}" ]] || __kolu_emit_end "$1"
+	__kolu_emit_directory
 	builtin printf '\e]133;A;aid=%s\a' $$
 }
 
@@ -134,10 +134,10 @@ __kolu_command_starts() {
 	else
 		__unmarked=';unmarked'
 	fi
-	__kolu_say_command "$__line" "$__unmarked" >&3
+	__kolu_emit_command "$__line" "$__unmarked" >&3
 }
 
-# For a subshell.
+# Prints the last entry of the history, without its time. Call it in a subshell.
 __kolu_last_entry() {
 	! __kolu_is_writable HISTTIMEFORMAT || local HISTTIMEFORMAT=
 	local __entry __stamp=
@@ -221,17 +221,17 @@ __kolu_detach() {
 # A DEBUG trap would take our hook for the user's next command, and so miss that one. With $1 "on"
 # it is made to skip our commands; with "off" it is put back. $2 is what `trap -p` printed.
 # bash-preexec's trap knows hooks from commands by itself.
-__kolu_prompt_shield() {
+__kolu_prompt_guard_trap() {
 	local __wanted=$1 __code __end=$'\n;; esac'
-	__kolu[shielded]=
+	__kolu[guarded]=
 	[[ $2 == *"trap -- '"* ]] && ! __kolu_has_bash_preexec || return 0
 	builtin eval "builtin set -- ${2#*trap -- }"
 	__code=$1
 	[[ -n $__code ]] || return 0
-	if [[ $__code == "${__kolu[shield]}"*"$__end" ]]; then
-		__code=${__code#"${__kolu[shield]}"} __code=${__code%"$__end"}
+	if [[ $__code == "${__kolu[guard]}"*"$__end" ]]; then
+		__code=${__code#"${__kolu[guard]}"} __code=${__code%"$__end"}
 	fi
-	[[ $__wanted == off ]] || __code=${__kolu[shield]}$__code$__end __kolu[shielded]=yes
+	[[ $__wanted == off ]] || __code=${__kolu[guard]}$__code$__end __kolu[guarded]=yes
 	builtin trap -- "$__code" DEBUG
 } 2>/dev/null
 
@@ -239,10 +239,10 @@ __kolu_prompt_shield() {
 __kolu_prompt() {
 	local __status=${__kolu[status]-${1-$?}} __hook=__kolu_prompt
 	! __kolu_has_bash_preexec || __status=${__bp_last_ret_value-$__status}
-	(($# < 2)) || __kolu_prompt_shield on "$2"
-	[[ -z ${__kolu[shielded]} ]] || __hook=${__kolu[trap_hook]}
+	(($# < 2)) || __kolu_prompt_guard_trap on "$2"
+	[[ -z ${__kolu[guarded]} ]] || __hook=${__kolu[trap_hook]}
 	__kolu[route]=hook
-	__kolu_say_prompt "$__status"
+	__kolu_emit_prompt "$__status"
 	builtin eval ": \"${__kolu[remember]}\""
 	__kolu_mark_prompts
 	__kolu_attach "$__hook"
@@ -257,7 +257,7 @@ __kolu_prompt_arms_preexec() {
 # The rest of PS1 gets the same $?.
 __kolu_prompt_from_ps1() {
 	local __status=$?
-	__kolu_say_prompt "$__status" >&3
+	__kolu_emit_prompt "$__status" >&3
 	return "$__status"
 }
 
@@ -284,7 +284,7 @@ __kolu_first_starts() {
 	__ps1=${__ps1//"${__kolu[ps1]}"/} __ps0=${__ps0//"${__kolu[ps0]}"/}
 	__ps1=${__ps1//"${__kolu[input_mark]}"/} __ps0=${__ps0//"${__kolu[plain_ps0]}"/}
 	__ps1=${__ps1@P}
-	__kolu_say_prompt 0
+	__kolu_emit_prompt 0
 	builtin printf '%s\e]133;B\a%s\n' "${__ps1//[$'\1\2']/}" "${__kolu[command]}"
 	[[ :$SHELLOPTS: != *:history:* ]] || builtin history -s -- "${__kolu[command]}"
 	if [[ -n ${__kolu[early]-} ]]; then # bash has yet to load the file, and does so only into an empty list
@@ -293,14 +293,14 @@ __kolu_first_starts() {
 	fi
 	__ps0=${__ps0@P}
 	builtin printf %s "${__ps0//[$'\1\2']/}"
-	__kolu_say_command "${__kolu[command]}"
-	__kolu[commands]=first # if it is interrupted, the next prompt tells of its end
+	__kolu_emit_command "${__kolu[command]}"
+	__kolu[commands]=first # if it is interrupted, the next prompt marks its end
 	__kolu_prompt_arms_preexec
 } >&2
 
 __kolu_first_ends() {
 	__kolu[ended]=$? __kolu[command]=''
-	__kolu_say_end "${__kolu[ended]}"
+	__kolu_emit_end "${__kolu[ended]}"
 } >&2
 
 # The first command waits for the first prompt's hooks, such as direnv's. They run again after it.
@@ -308,8 +308,8 @@ __kolu_first_ends() {
 __kolu_first_prompt() {
 	local __hook=__kolu_prompt
 	__kolu[next]=
-	__kolu_prompt_shield on "$1"
-	[[ -z ${__kolu[shielded]} ]] || __hook=${__kolu[trap_hook]}
+	__kolu_prompt_guard_trap on "$1"
+	[[ -z ${__kolu[guarded]} ]] || __hook=${__kolu[trap_hook]}
 	if __kolu_first_takes_ps1; then
 		__kolu[route]=ps1
 		__kolu_detach
@@ -324,12 +324,12 @@ __kolu_first_prompt() {
 		__kolu[next]=$__hook
 	fi
 	__kolu[begun]=yes
-	[[ ${__kolu[route]} == hook ]] || __kolu[next]+='__kolu_prompt_shield off "$(builtin trap -p DEBUG)"'
+	[[ ${__kolu[route]} == hook ]] || __kolu[next]+='__kolu_prompt_guard_trap off "$(builtin trap -p DEBUG)"'
 } 2>/dev/null
 
 __kolu_first_takes_ps1() {
 	[[ ${PS1-} == "${__kolu[first_ps1]}" && ${PROMPT_COMMAND[*]: -1} == "${__kolu[first_hook]}" ]] &&
-		[[ -n ${__kolu[shielded]} || ${PROMPT_COMMAND@a} == *x* ]] && [[ $- != *T* ]] &&
+		[[ -n ${__kolu[guarded]} || ${PROMPT_COMMAND@a} == *x* ]] && [[ $- != *T* ]] &&
 		! __kolu_has_bash_preexec && builtin shopt -q promptvars &&
 		__kolu_is_writable PS1 && __kolu_is_writable PS0 && __kolu_is_writable PROMPT_COMMAND
 }
@@ -351,7 +351,7 @@ __kolu_first_setup() {
 	if __kolu_first_saves_early "$2" && __kolu_is_writable HISTIGNORE; then
 		HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}' __kolu_exec *' # __kolu_exec would be too late to remove it
 	fi
-	__kolu_prompt_shield on "$2"
+	__kolu_prompt_guard_trap on "$2"
 	if __kolu_is_writable PROMPT_COMMAND; then
 		__kolu_attach "${__kolu[first_hook]}"
 	else
@@ -362,7 +362,7 @@ __kolu_first_setup() {
 			__kolu_first_add_hooks
 			__kolu_first_add_command
 		fi
-		__kolu[next]+='__kolu_say_prompt "${__kolu[ended]}" >&2; __kolu_prompt_shield off "$(builtin trap -p DEBUG)"'
+		__kolu[next]+='__kolu_emit_prompt "${__kolu[ended]}" >&2; __kolu_prompt_guard_trap off "$(builtin trap -p DEBUG)"'
 	fi
 	__kolu_mark_prompts
 	__kolu[first_ps1]=${PS1-}
@@ -384,15 +384,15 @@ __kolu_exec_starts() {
 	builtin printf '\e]633;P;KoluExec=%s\a' "$1"
 } >|/dev/tty 2>/dev/null
 
-# The end is told now, so that a slow prompt does not look like a busy shell.
+# The end is marked now, so that a slow prompt does not look like a busy shell.
 __kolu_exec_ends() {
 	builtin printf '\e]633;P;KoluExec=%s:%s\a' "${__kolu[tag]}" "$1"
-	__kolu_say_end "$1"
+	__kolu_emit_end "$1"
 	if __kolu_is_writable PROMPT_COMMAND; then
 		__kolu_is_attached || __kolu_attach "${__kolu[trap_hook]}"
 	else
 		__kolu_mark_prompts
-		[[ -n ${__kolu[was_attached]} ]] || __kolu_say_prompt "$1" # PS1 may be rebuilt again
+		[[ -n ${__kolu[was_attached]} ]] || __kolu_emit_prompt "$1" # PS1 may be rebuilt again
 	fi
 	return "$1"
 } >|/dev/tty 2>/dev/null

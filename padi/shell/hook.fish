@@ -10,12 +10,12 @@ set --erase --global TERMINAL_HOOKS
 
 test "$PATH[1]" = "$KOLU_TERMINAL_TOOLS_PATH"; or set --prepend PATH $KOLU_TERMINAL_TOOLS_PATH
 
-function __kolu_say
+function __kolu_emit
     builtin printf '\e]%s\a' $argv
 end
 
-function __kolu_say_directory
-    __kolu_say "7;file://$hostname"(string escape --style=url -- $PWD)
+function __kolu_emit_directory
+    __kolu_emit "7;file://$hostname"(string escape --style=url -- $PWD)
 end
 
 # fish 4 marks the start of its prompt itself, unless that is turned off.
@@ -54,7 +54,7 @@ function __kolu_unwrap --argument-names name own
     builtin functions --erase $own
 end
 
-# An empty line stands for one that is too long.
+# Reports a command line, as an empty one if it is too long.
 function __kolu_command_starts --on-event fish_preexec
     __kolu_unwrap fish_prompt __kolu_own_prompt
     __kolu_unwrap fish_should_add_to_history __kolu_own_filter
@@ -65,7 +65,7 @@ function __kolu_command_starts --on-event fish_preexec
             set line (string replace --all -- (builtin printf "\x$code") "\x$code" "$line")
         end
     end
-    __kolu_say "633;E;$line" "133;C;aid=$fish_pid"
+    __kolu_emit "633;E;$line" "133;C;aid=$fish_pid"
 end
 
 # A program that was killed leaves its modes on, and mouse or key reports would reach the prompt.
@@ -73,16 +73,16 @@ function __kolu_command_ends --on-event fish_postexec
     set --local ended $status
     builtin contains -- $ended 129 134 135 137 139 143
     and builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h'
-    __kolu_say "133;D;$ended;aid=$fish_pid"
+    __kolu_emit "133;D;$ended;aid=$fish_pid"
 end
 
 # What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print.
 function __kolu_exec --no-scope-shadowing
     builtin functions --erase __update_cwd_osc __fish_update_cwd_osc # would print at cd what prompts do
-    __kolu_say "633;P;KoluExec=$argv[1]" >/dev/tty
+    __kolu_emit "633;P;KoluExec=$argv[1]" >/dev/tty
     eval (string escape -- $argv[2..])
     set --local __kolu_status $status
-    __kolu_say "633;P;KoluExec=$argv[1]:$__kolu_status" >/dev/tty
+    __kolu_emit "633;P;KoluExec=$argv[1]:$__kolu_status" >/dev/tty
     return $__kolu_status
 end
 
@@ -118,15 +118,15 @@ function __kolu_first_prompt --on-event fish_prompt
 end
 
 function __kolu_prompt --on-event fish_prompt
-    __kolu_say_directory
-    __kolu_fish_marks_prompt; or __kolu_say "133;A;aid=$fish_pid"
+    __kolu_emit_directory
+    __kolu_fish_marks_prompt; or __kolu_emit "133;A;aid=$fish_pid"
     __kolu_wrap_prompt
     __kolu_wrap_history_filter
 end
 
 if test -n "$__kolu_command"
-    __kolu_say_directory
-    __kolu_say "133;A;aid=$fish_pid"
+    __kolu_emit_directory
+    __kolu_emit "133;A;aid=$fish_pid"
     builtin printf '%s\e]133;B\a%s\n' (fish_prompt | string collect; or echo) $__kolu_command
     __kolu_add_to_history $__kolu_command
     builtin emit fish_preexec $__kolu_command

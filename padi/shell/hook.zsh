@@ -1,7 +1,7 @@
 # kolu's start-up hook for zsh, read in place of .zshenv because ZDOTDIR leads here. It puts ZDOTDIR
 # back, so zsh reads all later files by itself, and the rest waits for the first prompt.
 #
-# Where the system's zshenv has a say in ZDOTDIR, zsh is started without start-up files instead, with
+# Where the system's zshenv sets or reads ZDOTDIR, zsh is started without start-up files instead, with
 # TERMINAL_HOOKS set, and reads this file as its first command.
 
 typeset -g __kolu_command= __kolu_running= __kolu_input_mark=$'%{\e]133;B\a%}'
@@ -26,17 +26,17 @@ typeset +x __kolu_command __kolu_running __kolu_input_mark
 }
 
 # Straight to the terminal, as an instant prompt redirects the standard streams.
-__kolu_say() {
+__kolu_emit() {
 	builtin printf '\e]%s\a' "$@" >>$TTY
 }
 
-__kolu_say_directory() {
+__kolu_emit_directory() {
 	emulate -L zsh -o extended_glob +o multibyte
 	local MATCH MBEGIN MEND
-	__kolu_say "7;file://$HOST${PWD//(#m)[^-\/._~a-zA-Z0-9]/%${(l:2::0:)$(( [##16] #MATCH ))}}"
+	__kolu_emit "7;file://$HOST${PWD//(#m)[^-\/._~a-zA-Z0-9]/%${(l:2::0:)$(( [##16] #MATCH ))}}"
 }
 
-# An empty line stands for one that is unknown or too long.
+# Reports a command line, as an empty one if it is unknown or too long.
 __kolu_command_starts() {
 	emulate -L zsh -o extended_glob +o xtrace
 	builtin trap - DEBUG
@@ -44,7 +44,7 @@ __kolu_command_starts() {
 	(( $#line <= 2000 )) || line=
 	builtin unsetopt multibyte
 	line=${line//(#m)[\\;$'\0'-$'\x1f\x7f']/\\x${(Ll:2::0:)$(( [##16] #MATCH ))}}
-	__kolu_say "633;E;$line" "133;C;aid=$$"
+	__kolu_emit "633;E;$line" "133;C;aid=$$"
 	__kolu_running=yes
 	# Commands see, save and inherit the user's own.
 	[[ ${(t)PS1} == *readonly* ]] || PS1=${PS1//$__kolu_input_mark}
@@ -59,7 +59,7 @@ __kolu_command_ends() {
 	case $1 in (129|134|135|137|139|143)
 		builtin printf '\e[?1000;1002;1003;1004;1006;2026;2031l\e[<99u\e7\e[?1049l\e[<99u\e[>4m\e[?25h' >>$TTY
 	esac
-	__kolu_say "133;D;$1;aid=$$"
+	__kolu_emit "133;D;$1;aid=$$"
 	__kolu_running=
 }
 
@@ -69,8 +69,8 @@ __kolu_prompt() {
 	emulate -L zsh +o xtrace
 	builtin trap - DEBUG
 	[[ -z $__kolu_running ]] || __kolu_command_ends $last
-	__kolu_say_directory
-	__kolu_say "133;A;aid=$$"
+	__kolu_emit_directory
+	__kolu_emit "133;A;aid=$$"
 	if [[ ${(t)PS1} != *readonly* ]]; then
 		PS1=${PS1//$__kolu_input_mark}
 		[[ $PS1 != *[^%]% && $PS1 != % ]] || PS1+=% # or the two would make an escape
@@ -161,12 +161,12 @@ __kolu_first_prompt() {
 # What `kolu exec` types: a tag, then the words. Its marks leave out what other hooks print. Quotes
 # keep global aliases from the arguments.
 __kolu_exec() {
-	__kolu_say "633;P;KoluExec=$1"
+	__kolu_emit "633;P;KoluExec=$1"
 	{
 		builtin eval -- "${(q)2} ${${3+${(j: :)${(@qq)@:3}}}-}"
 	} always {
 		builtin set -- "$1" $?
-		__kolu_say "633;P;KoluExec=$1:$2"
+		__kolu_emit "633;P;KoluExec=$1:$2"
 		__kolu_command_ends $2 # now, so that a slow prompt does not look like a busy shell
 		__kolu_attach
 	}

@@ -57,7 +57,7 @@ int shell_remove_scripts(const char *machine_folder, const char *id)
 	return file_remove_prefixed(hooks, prefix);
 }
 
-static void sweep_scripts(const char *hooks)
+static void remove_old_scripts(const char *hooks)
 {
 	DIR *folder = opendir(hooks);
 	struct stat st;
@@ -77,7 +77,7 @@ int shell_install(const char *machine_folder, struct error *err)
 	AUTO(freep) char *tools = xasprintf("%s/bin", machine_folder);
 	int rc = file_make_directory(hooks);
 
-	sweep_scripts(hooks);
+	remove_old_scripts(hooks);
 	for (size_t i = 0; rc == 0 && i < COUNT(HOOKS); i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", hooks, HOOKS[i].name);
 

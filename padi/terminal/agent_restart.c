@@ -4,7 +4,7 @@
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/resume.h"
+#include "padi/terminal/resume_command.h"
 
 bool agent_restart_after_kill(struct terminal *t)
 {

@@ -34,7 +34,8 @@ static const char *shell_of(const struct record *r)
 	                                                          : record_shell(r);
 }
 
-/* Only a command's own name counts: `docker exec` and a prompt about an exit code do not. */
+/* Whether the line has a command that ends the shell. Only a command's own name counts, so `docker
+ * exec` does not. */
 static bool leaves_the_shell(const char *line)
 {
 	bool leaves = false;
@@ -50,7 +51,8 @@ static bool leaves_the_shell(const char *line)
 	return leaves;
 }
 
-/* Most shells die of a hang-up. These two exit, with a status that a user could have caused. */
+/* Most shells die of SIGHUP. fish and zsh exit instead, with a status that a user could have caused
+ * too. */
 static bool shell_was_hung_up(const struct record *r, const struct observed *o,
                               struct ending ending)
 {
@@ -73,7 +75,7 @@ bool exit_cause_is_external(const struct record *r, const struct observed *o, st
 		return is_fatal(ending.value);
 	if (ending.kind != ENDING_CODE)
 		return (r->agent.kind || *shell_of(r)) && !exit_cause_follows_input(o);
-	/* Agents catch these signals, and exit in good order. */
+	/* Agents catch those signals, and exit with 0 or with 128 plus the signal. */
 	if (agent_is_root)
 		return exit_cause_is_killed_status(ending.value) ||
 		       (!ending.value && !exit_cause_follows_input(o));

@@ -3,9 +3,9 @@
 #include "padi/base/text.h"
 #include "padi/db/interface.h"
 #include "padi/sensors/agents/relocate.h"
-#include "padi/shell/command.h"
+#include "padi/shell/shell_start.h"
 #include "padi/terminal/launcher_upgrade.h"
-#include "padi/terminal/resume.h"
+#include "padi/terminal/resume_command.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
 static struct saved latest(const struct record *r, const struct observed *o)
@@ -19,13 +19,15 @@ static struct saved latest(const struct record *r, const struct observed *o)
 	return s;
 }
 
-/* While the saved conversation is not found, neither is the directory that it works in. */
+/* Save the directory that the agent works in. Not while the saved conversation has yet to be found:
+ * until then the agent's directory is only where it started. */
 static bool save_directory(struct saved_agent *saved, const struct agent *a)
 {
 	if (!a->directory || (saved->session_id && !a->session_id) ||
 	    same_text(saved->directory, a->directory))
 		return false;
-	/* Else a resume starts where its launcher did, and the words keep their meaning. */
+	/* Relative paths in its arguments must follow the move, unless a resume starts in the
+	 * launcher's directory anyway. */
 	if (saved->directory && (!saved->launcher.directory || saved->launcher.may_move))
 		agent_relocate(&saved->argv, saved->directory, a->directory);
 	return text_set(&saved->directory, a->directory);
@@ -54,7 +56,7 @@ static bool save_agent(struct record *r, const struct agent *a, const struct lau
 
 	if (changed)
 		saved->was_resumed = same_kind && !saved->process.pid && !saved->is_deferred;
-	/* One that a wake has started keeps the words that its user gave. */
+	/* An agent that a wake has started keeps the arguments that its user first gave. */
 	bool keeps_words = saved->was_resumed && launch->is_requested && saved->launcher.started_at;
 
 	if (changed && !keeps_words) {
@@ -112,7 +114,7 @@ static void describe_restoring(const struct record *r, struct pack *out)
 
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", refusal ? refusal : r->notice);
-	/* One that waits for its directory is in the notice instead, while its shell runs. */
+	/* An agent that waits for its directory is in the notice instead, while its shell runs. */
 	if (!command || (r->agent.is_deferred && r->life.state == LIFE_ACTIVE))
 		return;
 	pack_map(out, "restoreTarget");

@@ -5,7 +5,8 @@
 #include "padi/sensors/launcher/examine.h"
 #include "padi/sensors/launcher/hint.h"
 
-/* A wake replaces r->command, but leaves argv. The caller frees. */
+/* The command that the terminal was created with. A wake replaces r->command, but leaves argv. The
+ * caller frees. */
 static char *first_command(const struct record *r)
 {
 	return r->argv.count ? command_quote(&r->argv)
@@ -21,7 +22,8 @@ bool launcher_upgrade_may_apply(const struct record *r)
 	return line && !hint_is_bare(line, adapter_of_kind(r->agent.kind));
 }
 
-/* People give these in a sandbox, and an alias that gave one may have given a sandbox too. */
+/* Whether the agent has a flag that skips permission checks, which the typed line lacks. People use
+ * those in a sandbox, so an alias that added one may have added a sandbox too. */
 static bool has_untyped_permission(const struct strv *argv, const char *line)
 {
 	for (size_t i = 1; i < argv->count; i++)

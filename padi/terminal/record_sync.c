@@ -4,7 +4,7 @@
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/join.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/resume.h"
+#include "padi/terminal/resume_command.h"
 #include "proto/lib/clock.h"
 
 /* In a shutdown an agent may end a moment before its shell does, so it is forgotten only after

@@ -6,9 +6,9 @@
 #include "padi/base/text.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
-#include "padi/shell/command.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
+#include "padi/shell/shell_start.h"
 #include "padi/terminal/edit.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
@@ -79,8 +79,8 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	if (!r->start_directory)
 		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
 	if (record_has_shell(r))
-		marked = command_prepare(state_root.machine, r->command, &env, &shell,
-		                         &hidden_argument, err);
+		marked = shell_start_prepare(state_root.machine, r->command, &env, &shell,
+		                             &hidden_argument, err);
 
 	pack_str(spawn, "id", r->id);
 	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
@@ -203,11 +203,11 @@ char *start_explain_replacement(struct terminal *t)
 	const char *shell = record_shell(&t->record);
 	const struct observed *o = &t->observed;
 
-	if (!command_has_hook(shell) || record_age_ms(&t->record) < REPLACED_MS)
+	if (!shell_has_hook(shell) || record_age_ms(&t->record) < REPLACED_MS)
 		return NULL;
 	terminal_observe(t);
 	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
-	    !command_is_replaced(state_root.machine, shell, record_pid(&t->record)))
+	    !shell_is_replaced(state_root.machine, shell, record_pid(&t->record)))
 		return NULL;
 	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
 	                 o->root_name);

@@ -1,24 +1,26 @@
-/* agent_ask: submit a prompt between turns, see that a turn begins, and read how that one ends. */
+/* agent_ask: submit a prompt between turns, wait for the turn to begin and end, and reply with the
+ * agent's last message: from its transcript if that has it, else from the screen. */
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
-#include "padi/terminal/tail.h"
+#include "padi/terminal/output_tail.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
 
 enum {
-	LOOK_MS = 10,
+	POLL_MS = 10,
 	DRAWN_MS = 200, /* of silence, after which the screen has the reply */
 	DRAWING_MS = 2000,
 	PROMPT_SLACK_MS = 50,
 };
 
-struct asking {
+struct ask_request {
 	struct sender sender;
 	struct submission submission;
 	pid_t agent_pid; /* 0 until it is seen after the Enter */
 	bool began;      /* there is evidence of the turn */
-	bool overtaken; /* while this was away, another ask found the turn over and began its own */
+	bool overtaken; /* while padi was restarting, another ask found this turn over and began its
+	                   own */
 	int64_t ended_ms; /* when the transcript was found to have no reply; else 0 */
 };
 
@@ -33,7 +35,7 @@ static struct pack begin_answer(const struct sender *s, const char *result)
 	return out;
 }
 
-static int answer_plainly(struct sender *s, const char *result)
+static int answer_result(struct sender *s, const char *result)
 {
 	struct pack out = begin_answer(s, result);
 
@@ -48,40 +50,40 @@ static int answer_unconfirmed(struct sender *s, const char *why)
 	return sender_answer(s, &out);
 }
 
-static void pack_screen(const struct input_snapshot *v, const char *key, struct pack *out)
+static void pack_screen(const struct input_snapshot *snap, const char *key, struct pack *out)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
-	tail_read(v->store, v->head.rows, &text);
+	tail_read(snap->store, snap->head.rows, &text);
 	pack_text(out, key, buf_bytes(&text));
 }
 
-static int answer_blocked(struct sender *s, const struct input_snapshot *v)
+static int answer_blocked(struct sender *s, const struct input_snapshot *snap)
 {
 	struct pack out = begin_answer(s, "blocked");
 
-	if (v->agent->question)
-		pack_str(&out, "question", v->agent->question);
+	if (snap->agent->question)
+		pack_str(&out, "question", snap->agent->question);
 	else
-		pack_screen(v, "question", &out);
+		pack_screen(snap, "question", &out);
 	return sender_answer(s, &out);
 }
 
-static int answer_from_screen(struct asking *a, const struct input_snapshot *v)
+static int answer_from_screen(struct ask_request *a, const struct input_snapshot *snap)
 {
-	if (v->now_ms - v->store->ring.last_monotonic_ms < DRAWN_MS &&
-	    v->now_ms - a->ended_ms < DRAWING_MS && v->now_ms < a->sender.deadline_ms)
-		return sender_rest(&a->sender, LOOK_MS);
+	if (snap->now_ms - snap->store->ring.last_monotonic_ms < DRAWN_MS &&
+	    snap->now_ms - a->ended_ms < DRAWING_MS && snap->now_ms < a->sender.deadline_ms)
+		return sender_retry_in(&a->sender, POLL_MS);
 	struct pack out = begin_answer(&a->sender, "answered");
 
-	pack_screen(v, "reply", &out);
+	pack_screen(snap, "reply", &out);
 	pack_str(&out, "source", "screen");
 	return sender_answer(&a->sender, &out);
 }
 
 static void on_replied(void *context, const char *reply)
 {
-	struct asking *a = context;
+	struct ask_request *a = context;
 	struct sender *s = &a->sender;
 
 	if (reply) {
@@ -99,89 +101,90 @@ static void on_replied(void *context, const char *reply)
 	}
 }
 
-static int read_reply(struct asking *a, const struct input_snapshot *v)
+static int read_reply(struct ask_request *a, const struct input_snapshot *snap)
 {
 	int64_t entered_ms = a->sender.sent[SUBMIT_ENTER].monotonic_ms;
 
-	a->sender.busy = true;
-	agent_watch_reply(v->observed->agent, input_snapshot_epoch_ms(entered_ms) - PROMPT_SLACK_MS,
+	a->sender.awaits_callback = true;
+	agent_watch_reply(snap->observed->agent, epoch_ms_of(entered_ms) - PROMPT_SLACK_MS,
 	                  on_replied, a);
 	return 0;
 }
 
-/* The other ask waited either for this turn, or for as long as a turn may take to begin. */
-static int follow_from_behind(struct asking *a, const struct input_snapshot *v)
+/* Another ask has begun a later turn. If it did so soon after our Enter, it must have seen our turn
+ * end. If not, it may only have given up waiting for ours to begin. */
+static int follow_overtaken_turn(struct ask_request *a, const struct input_snapshot *snap)
 {
-	const struct store_receipt *next = receipt_find(v->store, v->line.turn_owner);
+	const struct store_receipt *next = receipt_find(snap->store, snap->line.turn_owner);
 
 	a->overtaken = true;
 	if (next &&
 	    next->monotonic_ms - a->sender.sent[SUBMIT_ENTER].monotonic_ms < SUBMIT_CONFIRM_MS)
-		return read_reply(a, v);
+		return read_reply(a, snap);
 	return answer_unconfirmed(&a->sender, "a later turn began while padi was restarting");
 }
 
-static int follow_turn(struct asking *a, const struct input_snapshot *v)
+static int follow_turn(struct ask_request *a, const struct input_snapshot *snap)
 {
 	struct sender *s = &a->sender;
 	const struct store_receipt *enter = &s->sent[SUBMIT_ENTER];
-	enum phase phase = agent_phase(v->agent);
+	enum phase phase = agent_phase(snap->agent);
 
-	if (agent_watch_is_pending(v->observed->agent) && v->now_ms < s->deadline_ms)
-		return sender_rest(s, LOOK_MS);
-	if (!v->agent || (a->agent_pid && a->agent_pid != v->agent->process.pid))
-		return answer_plainly(s, v->now_ms < s->deadline_ms ? "gone" : "timeout");
-	a->agent_pid = v->agent->process.pid;
+	if (agent_watch_is_pending(snap->observed->agent) && snap->now_ms < s->deadline_ms)
+		return sender_retry_in(s, POLL_MS);
+	if (!snap->agent || (a->agent_pid && a->agent_pid != snap->agent->process.pid))
+		return answer_result(s, snap->now_ms < s->deadline_ms ? "gone" : "timeout");
+	a->agent_pid = snap->agent->process.pid;
 	/* With no Enter since ours, what looked like the end was a pause within the turn. */
 	if (phase & (PHASE_WORKING | PHASE_AWAITING) &&
-	    v->line.entered_offset == s->sent[s->writes - 1].output_offset)
+	    snap->line.entered_offset == s->sent[s->writes - 1].output_offset)
 		a->ended_ms = 0;
 	if (a->ended_ms)
-		return answer_from_screen(a, v);
-	if (v->line.turn_owner != s->token)
-		return follow_from_behind(a, v);
+		return answer_from_screen(a, snap);
+	if (snap->line.turn_owner != s->token)
+		return follow_overtaken_turn(a, snap);
 	if (phase == PHASE_AWAITING)
-		return answer_blocked(s, v);
+		return answer_blocked(s, snap);
 
 	a->began |= phase == PHASE_WORKING ||
-	            input_snapshot_shows_turn(v->agent, enter->output_offset, enter->monotonic_ms);
+	            agent_shows_turn_since(snap->agent, enter->output_offset, enter->monotonic_ms);
 	int64_t given_up_ms = s->sent[s->writes - 1].monotonic_ms + SUBMIT_CONFIRM_MS;
 
 	if (a->began && phase == PHASE_WAITING)
-		return read_reply(a, v);
-	if (!a->began && v->now_ms >= given_up_ms)
+		return read_reply(a, snap);
+	if (!a->began && snap->now_ms >= given_up_ms)
 		return answer_unconfirmed(s, "the agent showed no new turn within 15 s of Enter");
-	if (v->now_ms >= s->deadline_ms)
-		return answer_plainly(s, "timeout");
-	return sender_rest(s, a->began ? INT64_MAX : given_up_ms - v->now_ms);
+	if (snap->now_ms >= s->deadline_ms)
+		return answer_result(s, "timeout");
+	return sender_retry_in(s, a->began ? INT64_MAX : given_up_ms - snap->now_ms);
 }
 
-static int look(struct sender *s, const struct input_snapshot *v, struct error *err)
+static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct asking *a = (struct asking *)s;
+	struct ask_request *a = (struct ask_request *)s;
 
-	if (!s->writes && v->now_ms >= s->deadline_ms)
-		return answer_plainly(s, "timeout");
-	if (!s->writes && !sender_has_turn(s)) {
-		sender_step_aside(s);
-		return sender_queue(s);
+	if (!s->writes && snap->now_ms >= s->deadline_ms)
+		return answer_result(s, "timeout");
+	if (!s->writes && !sender_is_next(s)) {
+		sender_let_others_pass(s);
+		return sender_wait(s);
 	}
-	int rc = submit_advance(s, &a->submission, v, err);
+	int rc = submit_advance(s, &a->submission, snap, err);
 
 	if (rc < 0 && err->kind == ERR_AWAITING)
-		return answer_blocked(s, v);
-	return rc == 1 ? follow_turn(a, v) : rc;
+		return answer_blocked(s, snap);
+	return rc == 1 ? follow_turn(a, snap) : rc;
 }
 
 static int ended(struct sender *s, const struct terminal *t UNUSED, struct error *err UNUSED)
 {
-	return answer_plainly(s, "gone");
+	return answer_result(s, "gone");
 }
 
 void verb_ask(struct call *call)
 {
-	static const struct sender_kind ASKING = { sizeof(struct asking), .observes = true,
-		                                   .takes_turns = true, .look = look,
+	static const struct sender_kind ASKING = { sizeof(struct ask_request), .observes = true,
+		                                   .is_serialized = true, .step = step,
 		                                   .ended = ended };
 	struct error err;
 
@@ -189,7 +192,7 @@ void verb_ask(struct call *call)
 		call_error(call, &err);
 		return;
 	}
-	struct asking *a = sender_new(call, &ASKING);
+	struct ask_request *a = sender_new(call, &ASKING);
 	if (!a)
 		return;
 	a->submission.own_turn = true;

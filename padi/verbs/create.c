@@ -1,5 +1,7 @@
-/* lifecycle_create. A record whose spawn fails is removed, so what is left is a whole terminal or
- * none. A worktree is never rolled back. */
+/* lifecycle_create: add a record, make the worktree if one is wanted, spawn the process, wait for
+ * the first command to begin, and reply once the record says that it has started. A record whose
+ * spawn fails is removed, so what is left is a whole terminal or none. A worktree is never rolled
+ * back. */
 #include "padi/base/command_line.h"
 #include "padi/base/disk.h"
 #include "padi/db/interface.h"
@@ -18,7 +20,7 @@
 
 enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
 
-struct creation {
+struct create_request {
 	struct call *call;
 	char id[ID_SIZE];
 	struct pack spawn;
@@ -36,14 +38,14 @@ static void pack_worktree(struct pack *out, const char *path, const char *branch
 }
 
 /* A reply that waits for the terminal's first command. */
-struct answer {
+struct create_reply {
 	struct call *call;
 	char id[ID_SIZE];
 	char *command; /* may be NULL */
 	struct pack reply;
 };
 
-static void fail_command(const struct answer *a, const char *why)
+static void fail_command(const struct create_reply *a, const char *why)
 {
 	const struct terminal *t = terminal_find(a->id);
 	AUTO(pack_free) struct pack details = { 0 };
@@ -65,7 +67,7 @@ static void fail_command(const struct answer *a, const char *why)
 	call_error_with(a->call, &err, &details);
 }
 
-static void answer_free(struct answer *a)
+static void reply_free(struct create_reply *a)
 {
 	pack_free(&a->reply);
 	free(a->command);
@@ -74,15 +76,15 @@ static void answer_free(struct answer *a)
 
 static void on_stored(void *context, const struct error *err UNUSED)
 {
-	struct answer *a = context;
+	struct create_reply *a = context;
 
 	call_reply(a->call, &a->reply);
-	answer_free(a);
+	reply_free(a);
 }
 
-static void send_answer(void *context, enum startup_outcome outcome, const char *why)
+static void on_command_begun(void *context, enum startup_outcome outcome, const char *why)
 {
-	struct answer *a = context;
+	struct create_reply *a = context;
 
 	if (a->command)
 		pack_str(&a->reply, "ran", a->command);
@@ -90,19 +92,20 @@ static void send_answer(void *context, enum startup_outcome outcome, const char 
 		pack_str(&a->reply, "pending", why);
 	if (outcome == STARTUP_FAILED) {
 		fail_command(a, why);
-		answer_free(a);
+		reply_free(a);
 		return;
 	}
-	/* Until the record says that it started, the death of all three daemons would hide it. */
+	/* If all three daemons died before the record said that it had started, the terminal would
+	 * be hidden. */
 	disk_after(on_stored, a);
 }
 
 /* Moves *out, which the reply begins with. */
 static void reply_created(struct call *call, const struct record *r, struct pack *out)
 {
-	struct answer *a = xcalloc(1, sizeof *a);
+	struct create_reply *a = xcalloc(1, sizeof *a);
 
-	*a = (struct answer){ .call = call, .command = xstrdup(r->command), .reply = *out };
+	*a = (struct create_reply){ .call = call, .command = xstrdup(r->command), .reply = *out };
 	*out = (struct pack){ 0 };
 	id_copy(a->id, r->id);
 	pack_str(&a->reply, "id", r->id);
@@ -112,12 +115,12 @@ static void reply_created(struct call *call, const struct record *r, struct pack
 	if (r->branch)
 		pack_worktree(&a->reply, r->start_directory, r->branch);
 	if (r->command && record_has_shell(r))
-		startup_await_command(r, send_answer, a);
+		startup_await_command(r, on_command_begun, a);
 	else
-		send_answer(a, STARTUP_BEGUN, NULL);
+		on_command_begun(a, STARTUP_BEGUN, NULL);
 }
 
-static void fail_partway(const struct creation *c, const struct error *cause)
+static void fail_partway(const struct create_request *c, const struct error *cause)
 {
 	AUTO(freep) char *branch = value_strdup(c->call->args, "worktree");
 	AUTO(pack_free) struct pack details = { 0 };
@@ -132,9 +135,9 @@ static void fail_partway(const struct creation *c, const struct error *cause)
 	call_error_with(c->call, &err, &details);
 }
 
-static void conclude(void *context, const struct error *err)
+static void on_started(void *context, const struct error *err)
 {
-	struct creation *c = context;
+	struct create_request *c = context;
 	struct terminal *t = terminal_find(c->id);
 
 	if (t)
@@ -160,25 +163,25 @@ static void conclude(void *context, const struct error *err)
 	free(c);
 }
 
-static void spawn(struct creation *c, struct terminal *t)
+static void spawn(struct create_request *c, struct terminal *t)
 {
 	static const char *const FORWARDED[] = { "umask", "startRow", "tty", "facts", "ticket" };
 
 	for (size_t i = 0; i < COUNT(FORWARDED); i++)
 		pack_value(&c->spawn, FORWARDED[i], value_get(c->call->args, FORWARDED[i]));
-	start_first(t, c->worktree, &c->spawn, c->marks_prompt, conclude, c);
+	start_first(t, c->worktree, &c->spawn, c->marks_prompt, on_started, c);
 }
 
 static void on_worktree(void *context, struct worktree_made *made, const struct error *err)
 {
-	struct creation *c = context;
+	struct create_request *c = context;
 	struct terminal *t = terminal_find(c->id);
 
 	c->worktree = xstrdup(made->path);
 	c->reply = made->report;
 	made->report = (struct pack){ 0 };
 	if (err || !t)
-		conclude(c, err);
+		on_started(c, err);
 	else
 		spawn(c, t);
 }
@@ -206,7 +209,7 @@ static char *path_argument(value *args, const char *key)
 	return expanded ? expanded : value_strdup(args, key);
 }
 
-static int read_place(value *args, struct record *r, struct error *err)
+static int read_directory(value *args, struct record *r, struct error *err)
 {
 	AUTO(freep) char *pwd = value_strdup(args, "pwd");
 	AUTO(freep) char *repo = path_argument(args, "repo");
@@ -262,7 +265,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 	r->created_at = clock_epoch_ms();
 	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
 	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
-	if (read_place(args, r, err) < 0 || read_command(args, r, err) < 0 ||
+	if (read_directory(args, r, err) < 0 || read_command(args, r, err) < 0 ||
 	    interface_update(&r->interface, args, 0, err) < 0)
 		return -1;
 	return read_placement(value_get(args, "placement"), r, err);
@@ -295,8 +298,8 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	if (terminal_record(t)->launch == LAUNCH_RUN)
 		run_claim(t, call->client);
 
-	struct creation *c = xcalloc(1, sizeof *c);
-	*c = (struct creation){ .call = call, .spawn = plan, .marks_prompt = marked };
+	struct create_request *c = xcalloc(1, sizeof *c);
+	*c = (struct create_request){ .call = call, .spawn = plan, .marks_prompt = marked };
 	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
 	if (repo)
@@ -341,7 +344,8 @@ static void on_records_retried(void *context, const struct error *err)
 		call_fail(call, ERR_ABANDONED, "the client has left");
 }
 
-/* Without the stored records, nobody knows which names are taken. */
+/* While the stored records are unread it is not known which names are taken, so try to read them
+ * first. */
 void verb_create(struct call *call)
 {
 	if (record_store_unread())

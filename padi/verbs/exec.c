@@ -1,19 +1,19 @@
-/* lifecycle_exec: type one call of the hooks' __kolu_exec at a shell's prompt, and read the ring.
- */
+/* lifecycle_exec: wait for a shell's prompt, type one call of the hook's __kolu_exec, and read the
+ * command's output and status from between the marks that it prints. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "padi/base/command_line.h"
 #include "padi/base/disk.h"
 #include "padi/base/state_root.h"
-#include "padi/input/gate.h"
 #include "padi/input/prompt.h"
+#include "padi/input/readiness.h"
 #include "padi/input/startup.h"
-#include "padi/shell/capture.h"
-#include "padi/shell/command.h"
+#include "padi/shell/exec_capture.h"
 #include "padi/shell/install.h"
+#include "padi/shell/shell_start.h"
+#include "padi/terminal/output_tail.h"
 #include "padi/terminal/start.h"
-#include "padi/terminal/tail.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
@@ -22,19 +22,19 @@ enum {
 	TYPED_MAX = 1000, /* a longer line goes through a file, which no line editor has to draw */
 	CHUNK_BYTES = 64 * KIB,
 	TURN_BYTES = 512 * KIB,
-	LOOK_MS = 5,
+	POLL_MS = 5,
 	ENDING_MS = 1000, /* for a command that is about to end, before the shell counts as busy */
 };
 
-struct execution {
+struct exec_request {
 	struct sender sender;
 	char *line;
 	char *script; /* the path of a file with the line; NULL if it is typed */
 	bool script_written;
 	struct error script_error;
 	struct capture capture;
-	uint64_t offset;  /* of the output that has been read */
-	int64_t gated_ms; /* when it last waited for the shell to start; else 0 */
+	uint64_t offset;     /* of the output that has been read */
+	int64_t starting_ms; /* when it last waited for the shell to start; else 0 */
 };
 
 static bool can_be_typed(const char *line)
@@ -48,7 +48,7 @@ static bool can_be_typed(const char *line)
 
 static int write_script(void *context, struct error *err)
 {
-	const struct execution *x = context;
+	const struct exec_request *x = context;
 	int rc = file_replace_unsynced(x->script, bytes_of(x->line));
 
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %s: %s", x->script, strerror(-rc)) : 0;
@@ -56,7 +56,7 @@ static int write_script(void *context, struct error *err)
 
 static void on_script_written(void *context, const struct error *err)
 {
-	struct execution *x = context;
+	struct exec_request *x = context;
 
 	x->script_written = true;
 	if (err)
@@ -66,9 +66,10 @@ static void on_script_written(void *context, const struct error *err)
 
 static void release(struct sender *s)
 {
-	struct execution *x = (struct execution *)s;
+	struct exec_request *x = (struct exec_request *)s;
 
-	/* A shell that has not opened it yet still needs it. The next padi sweeps those up. */
+	/* The shell may not have opened the script yet. If so it stays, and shell_install deletes
+	 * it later. */
 	if (x->script && (!s->writes || x->capture.state != CAPTURE_BEFORE))
 		disk_remove(x->script, NULL, NULL);
 	else
@@ -77,7 +78,7 @@ static void release(struct sender *s)
 	capture_free(&x->capture);
 }
 
-static int answer(struct execution *x, const char *result)
+static int answer(struct exec_request *x, const char *result)
 {
 	struct sender *s = &x->sender;
 	struct capture *c = &x->capture;
@@ -103,7 +104,7 @@ static int answer(struct execution *x, const char *result)
 }
 
 /* Returns whether there is more to read. */
-static bool read_ring(struct execution *x, const struct store *store, size_t budget)
+static bool read_ring(struct exec_request *x, const struct store *store, size_t budget)
 {
 	AUTO(buf_free) struct buf output = { 0 };
 
@@ -122,7 +123,7 @@ static bool read_ring(struct execution *x, const struct store *store, size_t bud
 	return false;
 }
 
-static int conclude(struct execution *x, const struct store *store, struct error *err)
+static int answer_finished(struct exec_request *x, const struct store *store, struct error *err)
 {
 	const struct sender *s = &x->sender;
 
@@ -141,47 +142,48 @@ static int conclude(struct execution *x, const struct store *store, struct error
 	return answer(x, "exited");
 }
 
-static int follow(struct execution *x, const struct input_snapshot *v, struct error *err)
+static int follow_command(struct exec_request *x, const struct input_snapshot *snap,
+                          struct error *err)
 {
 	struct sender *s = &x->sender;
-	bool more = read_ring(x, v->store, TURN_BYTES);
+	bool more = read_ring(x, snap->store, TURN_BYTES);
 
-	sender_step_aside(s);
+	sender_let_others_pass(s);
 	s->needs_screen = false;
 	if (capture_is_over(&x->capture))
-		return conclude(x, v->store, err);
-	if (v->now_ms >= s->deadline_ms)
+		return answer_finished(x, snap->store, err);
+	if (snap->now_ms >= s->deadline_ms)
 		return answer(x, "timeout");
 	if (more)
-		return sender_rest(s, 0);
-	tail_await(v->terminal, x->offset);
+		return sender_retry_in(s, 0);
+	tail_await(snap->terminal, x->offset);
 	if (x->capture.state != CAPTURE_BEFORE)
-		return sender_rest(s, INT64_MAX);
-	int64_t left_ms = s->sent[0].monotonic_ms + SENDER_STALL_MS - v->now_ms;
+		return sender_retry_in(s, INT64_MAX);
+	int64_t left_ms = s->sent[0].monotonic_ms + SENDER_RETRY_MS - snap->now_ms;
 
 	if (left_ms > 0)
-		return sender_rest(s, left_ms);
+		return sender_retry_in(s, left_ms);
 	return FAIL(err, ERR_UNCONFIRMED,
 	            "the command was typed into %.8s, but has not started after 30 s; `kolu "
 	            "snapshot %.8s` shows what the shell is doing",
 	            s->id, s->id);
 }
 
-static int check_shell(const struct sender *s, const struct input_snapshot *v, struct error *err)
+static int check_shell(const struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	const char *name = v->observed->root_name;
-	AUTO(freep) char *line = input_snapshot_command_line(v);
-	/* A new process has not always reached its name. */
-	bool hooked = command_has_hook(name) || input_snapshot_mark(v, SCREEN_MARK_PROMPT) ||
-	              v->now_ms - s->stalled_ms < ENDING_MS;
+	const char *name = snap->observed->root_name;
+	AUTO(freep) char *line = input_snapshot_command_line(snap);
+	/* Just after its start, the process may not have the shell's name yet. */
+	bool hooked = shell_has_hook(name) || snap->mark.prompt ||
+	              snap->now_ms - s->trying_since_ms < ENDING_MS;
 
-	if (!record_has_shell(v->record) || !hooked)
+	if (!record_has_shell(snap->record) || !hooked)
 		return FAIL(
 		        err, ERR_NO_SHELL,
 		        "exec needs a terminal that kolu started with bash, zsh or fish, and %.8s "
 		        "runs %s; make one with `kolu create`, or use `kolu send --submit`",
 		        s->id, name);
-	if (!startup_is_replaced(v->terminal))
+	if (!startup_is_replaced(snap->terminal))
 		return 0;
 	bool typed = starts_with(line, "exec ");
 	AUTO(freep) char *cause = typed ? xasprintf("`%.80s`", line) : xasprintf("a new %s", name);
@@ -193,9 +195,9 @@ static int check_shell(const struct sender *s, const struct input_snapshot *v, s
 	        cause, s->id);
 }
 
-static int refuse_busy(const struct sender *s, const struct input_snapshot *v, struct error *err)
+static int refuse_busy(const struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	const struct observed *o = v->observed;
+	const struct observed *o = snap->observed;
 
 	if (!o->root_in_foreground)
 		return FAIL(err, ERR_BUSY,
@@ -208,29 +210,30 @@ static int refuse_busy(const struct sender *s, const struct input_snapshot *v, s
 	            s->id, s->id);
 }
 
-/* Returns 1 if the shell is reading a new line; else as sender_stall does. */
-static int check_prompt(struct sender *s, const struct input_snapshot *v, struct error *err)
+/* Returns 1 if the shell is reading a new line; else as sender_retry_or_fail does. */
+static int check_prompt(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	int64_t since_ms = MAX(s->stalled_ms, ((struct execution *)s)->gated_ms);
+	int64_t since_ms = MAX(s->trying_since_ms, ((struct exec_request *)s)->starting_ms);
 
-	if (prompt_is_left(v))
-		return v->now_ms - since_ms < ENDING_MS ? sender_rest(s, LOOK_MS)
-		                                        : refuse_busy(s, v, err);
-	if (!prompt_is_drawn(v))
-		return sender_stall(s, "shows no prompt", err);
-	if (prompt_has_text(v))
-		return input_snapshot_refuse_draft(v, err);
-	if (prompt_awaits_echo(v) || !prompt_clear_replies(v, &s->interrupts))
-		return sender_stall(s, "is still being typed in", err);
+	if (prompt_is_left(snap))
+		return snap->now_ms - since_ms < ENDING_MS ? sender_retry_in(s, POLL_MS)
+		                                           : refuse_busy(s, snap, err);
+	if (!prompt_is_drawn(snap))
+		return sender_retry_or_fail(s, "shows no prompt", err);
+	if (prompt_has_text(snap))
+		return input_snapshot_refuse_draft(snap, err);
+	if (prompt_awaits_echo(snap) || !prompt_clear_replies(snap, &s->interrupts))
+		return sender_retry_or_fail(s, "is still being typed in", err);
 	return 1;
 }
 
-/* The space in front keeps it out of most histories, and the hook sees to the rest. */
-static int type_line(struct execution *x, const struct input_snapshot *v)
+/* The leading space keeps the line out of most histories, and the hook removes it from the others.
+ */
+static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
 	AUTO(strv_free) struct strv words = { 0 };
-	struct pack conditions = input_snapshot_conditions(v, true);
+	struct pack conditions = input_snapshot_conditions(snap, true);
 
 	if (x->script) {
 		strv_add(&words, "source");
@@ -238,26 +241,26 @@ static int type_line(struct execution *x, const struct input_snapshot *v)
 	}
 	AUTO(freep) char *sourcing = command_quote(&words);
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
-	prompt_encode(v, buf_bytes(&line), &data);
-	x->sender.place = PLACE_HOLDING;
+	prompt_encode(snap, buf_bytes(&line), &data);
+	x->sender.order = ORDER_EXCLUSIVE;
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
 }
 
-static int look(struct sender *s, const struct input_snapshot *v, struct error *err)
+static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct execution *x = (struct execution *)s;
+	struct exec_request *x = (struct exec_request *)s;
 	int rc;
 
-	x->capture.shell = record_pid(v->record);
+	x->capture.shell = record_pid(snap->record);
 	if (s->writes)
-		return follow(x, v, err);
-	sender_step_aside(s);
-	if (v->now_ms >= s->deadline_ms)
+		return follow_command(x, snap, err);
+	sender_let_others_pass(s);
+	if (snap->now_ms >= s->deadline_ms)
 		return answer(x, "timeout");
-	if (!sender_has_turn(s))
-		return sender_queue(s);
+	if (!sender_is_next(s))
+		return sender_wait(s);
 	if (x->script && !x->script_written) {
-		s->busy = true;
+		s->awaits_callback = true;
 		disk_run(write_script, on_script_written, x);
 		return 0;
 	}
@@ -265,35 +268,35 @@ static int look(struct sender *s, const struct input_snapshot *v, struct error *
 		*err = x->script_error;
 		return -1;
 	}
-	if (!sender_has_keyboard(s, v))
+	if (!sender_may_write(s, snap))
 		return 0;
-	if (check_shell(s, v, err) < 0)
+	if (check_shell(s, snap, err) < 0)
 		return -1;
-	if (startup_awaits_input(v))
+	if (startup_awaits_input(snap))
 		return FAIL(err, ERR_NOT_READY,
 		            "the shell in %.8s has not reached a prompt with kolu's hook, so "
 		            "nothing was run: a start-up file is waiting for input, or was cut "
 		            "short; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
-	if (start_stage(v->terminal) != START_READY)
-		x->gated_ms = v->now_ms;
-	if ((rc = gate_pass(s, v, err)) < 1 || (rc = check_prompt(s, v, err)) < 1)
+	if (start_stage(snap->terminal) != START_READY)
+		x->starting_ms = snap->now_ms;
+	if ((rc = readiness_check(s, snap, err)) < 1 || (rc = check_prompt(s, snap, err)) < 1)
 		return rc;
-	if (v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
-		return sender_stall(s, "has not kept still for a moment", err);
-	return type_line(x, v);
+	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
+		return sender_retry_or_fail(s, "has not kept still for a moment", err);
+	return type_line(x, snap);
 }
 
 static int ended(struct sender *s, const struct terminal *t, struct error *err)
 {
-	struct execution *x = (struct execution *)s;
+	struct exec_request *x = (struct exec_request *)s;
 
 	if (s->writes && terminal_store(t))
 		read_ring(x, terminal_store(t), 2 * (size_t)STORE_RING_SIZE);
 	else
 		x->capture.lost |= s->writes;
 	return capture_is_over(&x->capture) && terminal_store(t)
-	               ? conclude(x, terminal_store(t), err)
+	               ? answer_finished(x, terminal_store(t), err)
 	               : answer(x, "gone");
 }
 
@@ -311,10 +314,12 @@ static int read_words(value *args, struct strv *words, struct error *err)
 
 void verb_exec(struct call *call)
 {
-	static const struct sender_kind EXECUTING = {
-		sizeof(struct execution), .observes = true,  .takes_turns = true, .look = look,
-		.ended = ended,           .release = release
-	};
+	static const struct sender_kind EXECUTING = { sizeof(struct exec_request),
+		                                      .observes = true,
+		                                      .is_serialized = true,
+		                                      .step = step,
+		                                      .ended = ended,
+		                                      .release = release };
 	AUTO(strv_free) struct strv words = { 0 };
 	struct error err;
 
@@ -322,7 +327,7 @@ void verb_exec(struct call *call)
 		call_error(call, &err);
 		return;
 	}
-	struct execution *x = sender_new(call, &EXECUTING);
+	struct exec_request *x = sender_new(call, &EXECUTING);
 	if (!x)
 		return;
 	x->line = command_quote_arguments(&words);

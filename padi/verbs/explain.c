@@ -1,4 +1,4 @@
-/* The evidence for a terminal's agent state. */
+/* agent_explain: the evidence for a terminal's agent state. */
 #include "padi/base/command_line.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/adapter.h"
@@ -6,7 +6,8 @@
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
-/* Without a launcher, the running program's words say most exactly which it is. */
+/* Add the words that would resume the agent. If it has no launcher, they start from the running
+ * program's own. */
 static void add_resume(const struct agent *a, const struct launch *launch, struct pack *out)
 {
 	const struct launcher *l = &launch->launcher;
@@ -23,7 +24,7 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 	pack_strv(out, "resume", &words);
 }
 
-static void add_prospects(const struct terminal *t, const struct agent *a, struct pack *out)
+static void add_box_and_resume(const struct terminal *t, const struct agent *a, struct pack *out)
 {
 	enum agent_box box = agent_watch_box(terminal_observed(t)->agent, terminal_store(t));
 
@@ -47,7 +48,7 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 	pack_str(&out, "id", terminal_id(t));
 	agent_explain(terminal_observed(t)->agent, &out);
 	if (terminal_store(t) && terminal_agent(t))
-		add_prospects(t, terminal_agent(t), &out);
+		add_box_and_resume(t, terminal_agent(t), &out);
 	call_reply(call, &out);
 }
 

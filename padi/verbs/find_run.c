@@ -42,7 +42,7 @@ static bool same_command(const struct record *r, value *args)
 	return true;
 }
 
-/* One that still runs comes before one that has ended; then the newest. */
+/* A terminal that still runs is preferred to one that has ended; after that, the newest. */
 static struct terminal *find_detached(value *args)
 {
 	struct terminal *t, *living = NULL, *ended = NULL;

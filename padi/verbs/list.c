@@ -1,14 +1,14 @@
-/* The verbs that describe terminals. */
+/* terminals_list and terminals_get, which give Records. */
 #include "padi/link/kaval.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
-/* A listing waits this long for readings that are under way. */
-enum { PENDING_MS = 300, LOOK_MS = 2 };
+/* A listing waits for PENDING_MS at most for sensors that are still reading. */
+enum { PENDING_MS = 300, POLL_MS = 2 };
 
-struct listing {
+struct list_request {
 	struct call *call;
 	int64_t deadline_ms;
 	struct timer timer;
@@ -27,13 +27,13 @@ static bool is_wanted(const struct terminal *t, const struct call *call)
 
 static void reply_when_known(void *context)
 {
-	struct listing *l = context;
+	struct list_request *l = context;
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct terminal *t;
 
 	TERMINAL_FOREACH(t) {
 		if (observed_is_pending(terminal_observed(t)) && clock_now_ms() < l->deadline_ms) {
-			timer_start(&l->timer, LOOK_MS);
+			timer_start(&l->timer, POLL_MS);
 			return;
 		}
 	}
@@ -52,10 +52,10 @@ static void reply_when_known(void *context)
 
 static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 {
-	struct listing *l = xcalloc(1, sizeof *l);
+	struct list_request *l = xcalloc(1, sizeof *l);
 	struct terminal *t;
 
-	*l = (struct listing){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
+	*l = (struct list_request){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
 	timer_init(&l->timer, reply_when_known, l);
 	TERMINAL_FOREACH(t)
 		if (is_wanted(t, l->call))

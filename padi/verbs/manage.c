@@ -34,10 +34,7 @@ static void reply(struct terminal_call *c, const struct error *err, value *from_
 	for (size_t i = 0; i < COUNT(ECHOED); i++)
 		pack_value(&out, ECHOED[i], value_get(c->call->args, ECHOED[i]));
 	pack_value(&out, "viewers", value_get(from_kaval, "viewers"));
-	if (err)
-		call_error(c->call, err);
-	else
-		call_reply(c->call, &out);
+	call_finish(c->call, err, &out);
 	free(c);
 }
 

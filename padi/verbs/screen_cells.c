@@ -6,16 +6,16 @@
 static void pack_span(const struct render_span *span, struct bytes text, struct pack *out)
 {
 	const struct style *s = &span->style;
-	uint32_t look[] = { s->foreground, s->background, s->underline_colour, s->attributes };
-	size_t count = COUNT(look);
+	uint32_t style[] = { s->foreground, s->background, s->underline_colour, s->attributes };
+	size_t count = COUNT(style);
 
-	while (count && !look[count - 1])
+	while (count && !style[count - 1])
 		count--;
 	pack_list(out, NULL);
 	pack_text(out, NULL, text);
 	pack_int(out, NULL, span->cols);
 	for (size_t i = 0; i < count; i++)
-		pack_int(out, NULL, look[i]);
+		pack_int(out, NULL, style[i]);
 	pack_end(out);
 }
 
@@ -31,7 +31,7 @@ static void pack_row(struct bytes row, struct pack *out)
 	pack_end(out);
 }
 
-static int describe(const struct screen_reading *r, struct pack *out)
+static int describe(const struct screen_read *r, struct pack *out)
 {
 	size_t lines = (size_t)value_int(r->call->args, "lines", 0);
 	struct render_options options = { .history = lines, .viewport = true, .spans = true };

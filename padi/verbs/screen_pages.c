@@ -1,23 +1,23 @@
 /* screen_text and screen_history: a terminal's text in pieces that fit an agent's context.
  *
- * A place is the number of a logical line, which neither output nor a resize changes. Only a line
- * that is longer than a page is cut, and a place inside one also counts rows, so it holds for one
- * width. History and the screen are numbered as one, since lines move between them. */
+ * A position is the number of a logical line, which neither output nor a resize changes. Only a
+ * line that is longer than a page is cut, and a position inside one also counts rows, so it holds
+ * for one width. History and the screen are numbered as one, since lines move between them. */
 #include <inttypes.h>
 
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 
-/* A place inside a line has this bit, the row, and the low bits of the line's number. JSON keeps
+/* A position inside a line has this bit, the row, and the low bits of the line's number. JSON keeps
  * 53 bits. */
-#define PLACE_INSIDE (UINT64_C(1) << 52)
-enum { PLACE_LINE_BITS = 26, PLACE_LINE = (1 << PLACE_LINE_BITS) - 1 };
+#define POSITION_INSIDE (UINT64_C(1) << 52)
+enum { POSITION_LINE_BITS = 26, POSITION_LINE = (1 << POSITION_LINE_BITS) - 1 };
 
 /* Room for the note that says what was cut. */
 enum { NOTE_MAX = 200 };
 
 struct page {
-	const struct screen_reading *reading;
+	const struct screen_read *reading;
 	struct rendering text;
 	size_t first;    /* the first row there is to show */
 	size_t from, to; /* the rows on this page */
@@ -29,7 +29,7 @@ static void page_free(struct page *p)
 	rendering_free(&p->text);
 }
 
-static int page_open(struct page *p, const struct screen_reading *r)
+static int page_open(struct page *p, const struct screen_read *r)
 {
 	bool ansi = value_bool(r->call->args, "ansi");
 	struct render_options options = {
@@ -47,8 +47,8 @@ static int page_open(struct page *p, const struct screen_reading *r)
 	return rc;
 }
 
-/* Places hold for one width, and one life of the terminal. */
-static int64_t epoch_of(const struct screen_reading *r)
+/* Positions hold for one width, and one life of the terminal. */
+static int64_t epoch_of(const struct screen_read *r)
 {
 	return (int64_t)record_pid(terminal_record(r->terminal)) * (SCREEN_COLS_MAX + 1) +
 	       r->head.cols;
@@ -69,28 +69,29 @@ static size_t first_row_of(const struct rendering *text, uint64_t line)
 	return low;
 }
 
-static int64_t place_of(const struct page *p, size_t row)
+static int64_t position_of(const struct page *p, size_t row)
 {
 	uint32_t line = p->text.rows[row].line;
 	uint64_t number = p->reading->copy.first_line + line;
 	uint64_t inside = row - first_row_of(&p->text, line);
 
-	return (int64_t)(inside ? PLACE_INSIDE | inside << PLACE_LINE_BITS | (number & PLACE_LINE)
+	return (int64_t)(inside ? POSITION_INSIDE | inside << POSITION_LINE_BITS |
+	                                  (number & POSITION_LINE)
 	                        : number);
 }
 
-/* 0 for a place that has left history. */
-static size_t row_at(const struct page *p, uint64_t place)
+/* 0 for a position that has left history. */
+static size_t row_at(const struct page *p, uint64_t position)
 {
 	uint64_t first_line = p->reading->copy.first_line;
 
-	if (!(place & PLACE_INSIDE))
-		return place < first_line ? 0 : first_row_of(&p->text, place - first_line);
-	uint64_t line = (place - first_line) & PLACE_LINE;
+	if (!(position & POSITION_INSIDE))
+		return position < first_line ? 0 : first_row_of(&p->text, position - first_line);
+	uint64_t line = (position - first_line) & POSITION_LINE;
 	size_t start = first_row_of(&p->text, line), end = first_row_of(&p->text, line + 1);
-	size_t inside = place >> PLACE_LINE_BITS & PLACE_LINE;
+	size_t inside = position >> POSITION_LINE_BITS & POSITION_LINE;
 
-	return line > PLACE_LINE / 2 ? 0 : MIN(start + inside, end);
+	return line > POSITION_LINE / 2 ? 0 : MIN(start + inside, end);
 }
 
 static bool fits(const struct page *p, size_t from, size_t max_bytes)
@@ -98,7 +99,8 @@ static bool fits(const struct page *p, size_t from, size_t max_bytes)
 	return rendering_text(&p->text, from, p->to).len <= max_bytes;
 }
 
-/* Take rows upwards from to. The first is taken whatever its size, so that paging gets on. */
+/* Take rows upwards from row `to`. The first is taken whatever its size, so that paging always
+ * advances. */
 static void page_fill(struct page *p, size_t to, size_t max_rows, size_t max_bytes)
 {
 	p->to = MAX(to, p->first);
@@ -126,7 +128,7 @@ static size_t max_bytes_of(const struct call *call)
 	return (size_t)value_int(call->args, "maxBytes", SCREEN_ANSWER_BYTES);
 }
 
-/* After whatever text holds. Rows are joined, not ended, by newlines. */
+/* Append the page to text, and pack that. Rows are joined, not ended, by newlines. */
 static void pack_page(const struct page *p, const char *key, struct buf *text, struct pack *out)
 {
 	struct bytes rows = rendering_text(&p->text, p->from, p->to);
@@ -135,11 +137,11 @@ static void pack_page(const struct page *p, const char *key, struct buf *text, s
 	pack_text(out, key, buf_bytes(text));
 	pack_int(out, "lines", (int64_t)(p->to - p->from));
 	pack_bool(out, "truncated", p->truncated);
-	pack_int(out, "topLine", place_of(p, p->from));
+	pack_int(out, "topLine", position_of(p, p->from));
 	pack_int(out, "epoch", epoch_of(p->reading));
 }
 
-static int describe_text(const struct screen_reading *r, struct pack *out)
+static int describe_text(const struct screen_read *r, struct pack *out)
 {
 	size_t tail = (size_t)value_int(r->call->args, "tail", 0),
 	       max_bytes = max_bytes_of(r->call);
@@ -157,14 +159,14 @@ static int describe_text(const struct screen_reading *r, struct pack *out)
 		buf_printf(&text,
 		           "[kolu: cut to the last %zu lines. For those above, call screen_history "
 		           "with before=%" PRId64 " and epoch=%" PRId64 ".]\n",
-		           p.to - p.from, place_of(&p, p.from), epoch_of(r));
+		           p.to - p.from, position_of(&p, p.from), epoch_of(r));
 	}
 	pack_page(&p, "value", &text, out);
-	screen_pack_moment(r, out);
+	screen_pack_offset_and_hash(r, out);
 	return 0;
 }
 
-static int describe_history(const struct screen_reading *r, struct pack *out)
+static int describe_history(const struct screen_read *r, struct pack *out)
 {
 	int64_t before = value_int(r->call->args, "before", -1);
 	AUTO(page_free) struct page p = { 0 };

@@ -8,13 +8,13 @@
 #include "padi/terminal/ended.h"
 #include "padi/verbs/handlers.h"
 
-struct locating {
+struct locate_request {
 	char id[ID_SIZE];
 	screen_located *done;
 	void *context;
 };
 
-struct answering {
+struct screen_request {
 	struct call *call;
 	size_t history_lines;
 	screen_describer *describe;
@@ -36,7 +36,7 @@ bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy 
 	return launch == LAUNCH_RUN && !copy->first_line;
 }
 
-void screen_pack_moment(const struct screen_reading *r, struct pack *out)
+void screen_pack_offset_and_hash(const struct screen_read *r, struct pack *out)
 {
 	char hash[17];
 
@@ -45,7 +45,7 @@ void screen_pack_moment(const struct screen_reading *r, struct pack *out)
 	pack_str(out, "hash", hash);
 }
 
-static void finish(struct locating *l, struct screen_source source, const struct error *err)
+static void finish(struct locate_request *l, struct screen_source source, const struct error *err)
 {
 	struct error removed;
 
@@ -57,20 +57,20 @@ static void finish(struct locating *l, struct screen_source source, const struct
 	free(l);
 }
 
-static void on_loaded(void *context, struct screen_file *archive, const struct error *err)
+static void on_loaded(void *context, struct screen_file *saved, const struct error *err)
 {
-	struct locating *l = context;
+	struct locate_request *l = context;
 
 	finish(l,
 	       (struct screen_source){ terminal_find(l->id),
-	                               .saved = archive ? &archive->screen : NULL },
+	                               .saved = saved ? &saved->screen : NULL },
 	       err);
 }
 
 /* If kaval did not answer, the last published screen is still the best there is. */
 static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 {
-	struct locating *l = context;
+	struct locate_request *l = context;
 	const struct terminal *t = terminal_find(l->id);
 	struct error absent;
 
@@ -86,9 +86,9 @@ static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 
 void screen_locate(const struct terminal *t, screen_located *done, void *context)
 {
-	struct locating *l = xcalloc(1, sizeof *l);
+	struct locate_request *l = xcalloc(1, sizeof *l);
 
-	*l = (struct locating){ .done = done, .context = context };
+	*l = (struct locate_request){ .done = done, .context = context };
 	id_copy(l->id, terminal_id(t));
 	if (terminal_is_active(t) && terminal_store(t) && store_is_behind(terminal_store(t)))
 		kaval_sync(l->id, locate_now, l);
@@ -96,10 +96,10 @@ void screen_locate(const struct terminal *t, screen_located *done, void *context
 		locate_now(l, NULL);
 }
 
-static int read_and_describe(const struct answering *a, struct screen_source *source,
+static int read_and_describe(const struct screen_request *a, struct screen_source *source,
                              struct pack *out)
 {
-	struct screen_reading r = { .call = a->call, .terminal = source->terminal };
+	struct screen_read r = { .call = a->call, .terminal = source->terminal };
 	int rc = 0;
 
 	if (source->store) {
@@ -121,7 +121,7 @@ static int read_and_describe(const struct answering *a, struct screen_source *so
 
 static void on_located(void *context, struct screen_source *source, const struct error *err)
 {
-	AUTO(freep) struct answering *a = context;
+	AUTO(freep) struct screen_request *a = context;
 	AUTO(pack_free) struct pack out = { 0 };
 	struct error unread;
 	int rc;
@@ -141,8 +141,8 @@ void screen_answer(struct call *call, size_t history_lines, screen_describer *de
 	const struct terminal *t = call_terminal(call);
 	if (!t)
 		return;
-	struct answering *a = xcalloc(1, sizeof *a);
+	struct screen_request *a = xcalloc(1, sizeof *a);
 
-	*a = (struct answering){ call, history_lines, describe };
+	*a = (struct screen_request){ call, history_lines, describe };
 	screen_locate(t, on_located, a);
 }

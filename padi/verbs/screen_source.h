@@ -19,7 +19,7 @@ struct screen_source {
 typedef void screen_located(void *context, struct screen_source *source, const struct error *err);
 void screen_locate(const struct terminal *t, screen_located *done, void *context);
 
-struct screen_reading {
+struct screen_read {
 	struct call *call;
 	const struct terminal *terminal;
 	struct store_copy copy;
@@ -27,16 +27,16 @@ struct screen_reading {
 	bool starts_in_a_window;
 };
 
-/* Read the screen of the call's terminal, with that many logical lines of history or more, and have
- * describe add to the result, which has the id. It returns 0, or fails as screen_render does. */
-typedef int screen_describer(const struct screen_reading *r, struct pack *out);
+/* Answer a call from its terminal's screen, read with at least that many logical lines of history.
+ * describe adds to the result, which has the id. It returns 0, or fails as screen_render does. */
+typedef int screen_describer(const struct screen_read *r, struct pack *out);
 void screen_answer(struct call *call, size_t history_lines, screen_describer *describe);
 
 /* Add the offset and the hash, by which later calls can refer to this reading. */
-void screen_pack_moment(const struct screen_reading *r, struct pack *out);
+void screen_pack_offset_and_hash(const struct screen_read *r, struct pack *out);
 
-/* `kolu run` starts below whatever its window held. That is blank rows to us, which no verb shows.
- */
+/* Whether the copy begins with blank rows that no verb shows. `kolu run` starts below whatever its
+ * window held, and those rows are blank in kolu's screen. */
 bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy);
 /* Fills *err from a failure of store_read or screen_render, and returns -1. */
 int screen_explain(int rc, struct error *err);

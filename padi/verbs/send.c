@@ -2,20 +2,22 @@
  * up-to-date screen. */
 #include <ctype.h>
 
-#include "padi/input/gate.h"
+#include "padi/input/readiness.h"
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
 #include "padi/verbs/handlers.h"
 
 enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12 };
 
-struct sending {
+struct send_request {
 	struct sender sender;
 	struct submission submission;
-	bool encoded; /* by this try, so that submission.pasted is known */
+	bool encoded; /* this try encoded the text, so submission.pasted is known */
 };
 
-static bool was_pasted(const struct sending *g)
+/* After a restart only the receipt is left, and its length shows whether paste markers were added.
+ */
+static bool was_pasted(const struct send_request *g)
 {
 	value *args = g->sender.call->args;
 	size_t len = value_bytes(args, "text").len;
@@ -26,7 +28,7 @@ static bool was_pasted(const struct sending *g)
 	       g->sender.sent[0].bytes > PASTE_MARKERS_LEN && g->sender.sent[0].bytes + 3 > len;
 }
 
-static int answer(struct sending *g)
+static int answer(struct send_request *g)
 {
 	struct sender *s = &g->sender;
 	value *args = s->call->args, *keys = value_get(args, "keys");
@@ -53,59 +55,59 @@ static int answer(struct sending *g)
 	return sender_answer(s, &out);
 }
 
-static int look_to_type(struct sender *s, const struct input_snapshot *v, struct error *err)
+static int step_typing(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct sending *g = (struct sending *)s;
+	struct send_request *g = (struct send_request *)s;
 	value *screen = value_get(s->call->args, "ifScreen");
 	AUTO(buf_free) struct buf data = { 0 };
 	int rc;
 
 	if (s->writes)
 		return answer(g);
-	if (!sender_has_keyboard(s, v))
+	if (!sender_may_write(s, snap))
 		return 0;
 	s->needs_screen = true;
-	if ((rc = gate_pass(s, v, err)) < 1)
+	if ((rc = readiness_check(s, snap, err)) < 1)
 		return rc;
-	if (screen && v->now_ms - s->stalled_ms >= SENDER_STALL_MS)
-		return sender_stall(s, "has not kept still for a moment", err);
-	if (typing_encode(s->call->args, &v->head, terminal_agent(v->terminal), &data,
+	if (screen && snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
+		return sender_retry_or_fail(s, "has not kept still for a moment", err);
+	if (typing_encode(s->call->args, &snap->head, terminal_agent(snap->terminal), &data,
 	                  &g->submission.pasted, err) < 0)
 		return -1;
 	g->encoded = true;
 	s->needs_screen = false;
 	if (!screen) {
-		sender_step_aside(s);
+		sender_let_others_pass(s);
 		return sender_write(s, buf_bytes(&data), NULL);
 	}
-	struct pack conditions = input_snapshot_conditions(v, false);
+	struct pack conditions = input_snapshot_conditions(snap, false);
 	pack_value(&conditions, "screen", screen);
 	return sender_write(s, buf_bytes(&data), &conditions);
 }
 
-static int look_to_submit(struct sender *s, const struct input_snapshot *v, struct error *err)
+static int step_submitting(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct sending *g = (struct sending *)s;
+	struct send_request *g = (struct send_request *)s;
 
 	g->encoded |= !s->writes;
-	int rc = submit_advance(s, &g->submission, v, err);
+	int rc = submit_advance(s, &g->submission, snap, err);
 
 	return rc == 1 ? answer(g) : rc;
 }
 
-/* The input may be what ended the program. */
+/* The input itself may have ended the program, and then the call has succeeded. */
 static int ended(struct sender *s, const struct terminal *t UNUSED, struct error *err)
 {
 	if (s->writes > (value_bool(s->call->args, "submit") ? SUBMIT_ENTER : 0))
-		return answer((struct sending *)s);
+		return answer((struct send_request *)s);
 	return FAIL(err, ERR_NOT_ACTIVE, "terminal %.8s has ended; nothing was %s", s->id,
 	            s->writes ? "submitted" : "sent");
 }
 
-static const struct sender_kind TYPING = { sizeof(struct sending), .look = look_to_type,
+static const struct sender_kind TYPING = { sizeof(struct send_request), .step = step_typing,
 	                                   .ended = ended };
-static const struct sender_kind SUBMITTING = { sizeof(struct sending), .observes = true,
-	                                       .look = look_to_submit, .ended = ended };
+static const struct sender_kind SUBMITTING = { sizeof(struct send_request), .observes = true,
+	                                       .step = step_submitting, .ended = ended };
 
 static int check_hash(value *hash, struct error *err)
 {

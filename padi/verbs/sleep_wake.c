@@ -8,9 +8,9 @@
 #include "padi/terminal/wake.h"
 #include "padi/verbs/handlers.h"
 
-struct restoring {
+struct restore_request {
 	struct call *call;
-	size_t left;
+	size_t unfinished;
 	struct strv deferred; /* the terminals whose agents were waiting for a directory */
 	struct pack out;
 };
@@ -33,12 +33,9 @@ static void reply_with_record(void *context, const struct terminal *t, const str
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
-	if (err) {
-		call_error(context, err);
-		return;
-	}
-	terminal_describe(t, &out);
-	call_reply(context, &out);
+	if (!err)
+		terminal_describe(t, &out);
+	call_finish(context, err, &out);
 }
 
 void verb_sleep(struct call *call)
@@ -67,9 +64,9 @@ void verb_wake(struct call *call)
 		wake_now(call, NULL);
 }
 
-static void count_down(struct restoring *r)
+static void finish_one(struct restore_request *r)
 {
-	if (--r->left)
+	if (--r->unfinished)
 		return;
 	call_reply(r->call, &r->out);
 	pack_free(&r->out);
@@ -79,7 +76,7 @@ static void count_down(struct restoring *r)
 
 static void on_restored(void *context, const struct terminal *t, const struct error *err)
 {
-	struct restoring *r = context;
+	struct restore_request *r = context;
 
 	/* While the directory is still missing, there was nothing to restore. */
 	if (t && (err || !terminal_record(t)->agent.is_deferred ||
@@ -92,10 +89,10 @@ static void on_restored(void *context, const struct terminal *t, const struct er
 			pack_str(&r->out, "error", err->message);
 		pack_end(&r->out);
 	}
-	count_down(r);
+	finish_one(r);
 }
 
-static bool is_due(struct terminal *t)
+static bool needs_restore(struct terminal *t)
 {
 	const struct record *r = terminal_record(t);
 
@@ -106,20 +103,20 @@ static bool is_due(struct terminal *t)
 static void restore_now(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct call *call = context;
-	struct restoring *r = xcalloc(1, sizeof *r);
+	struct restore_request *r = xcalloc(1, sizeof *r);
 	struct terminal *t;
 
-	*r = (struct restoring){ .call = call, .left = 1 };
+	*r = (struct restore_request){ .call = call, .unfinished = 1 };
 	pack_list(&r->out, "restored");
 	TERMINAL_FOREACH(t) {
 		if (agent_restart_is_deferred(t))
 			strv_add(&r->deferred, terminal_id(t));
-		if (is_due(t)) {
-			r->left++;
+		if (needs_restore(t)) {
+			r->unfinished++;
 			wake_for(call, t, on_restored, r);
 		}
 	}
-	count_down(r);
+	finish_one(r);
 }
 
 void verb_restore(struct call *call)

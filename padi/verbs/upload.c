@@ -23,10 +23,11 @@ enum { KEPT_S = 7 * 24 * 60 * 60 };
 
 struct upload {
 	struct call *call;
-	char *all, *folder, *path;
+	char *uploads, *folder, *path;
 };
 
-/* It will be typed into a shell or a prompt, so it needs no quoting and is no option. */
+/* The name will be typed into a shell or a prompt, so it must need no quoting and not look like an
+ * option. */
 static char *plain_name(struct bytes given)
 {
 	struct buf name = { 0 };
@@ -44,9 +45,9 @@ static char *plain_name(struct bytes given)
 	return buf_str(&name);
 }
 
-static void remove_expired(const char *all)
+static void remove_expired(const char *uploads)
 {
-	AUTO(closep) int folder = open(all, O_DIRECTORY | O_CLOEXEC);
+	AUTO(closep) int folder = open(uploads, O_DIRECTORY | O_CLOEXEC);
 	AUTO(freep) char *pattern = xasprintf("/proc/self/fd/%d/*/{" PART ",*}", folder);
 	AUTO(globfree) glob_t files = { 0 };
 	struct stat st;
@@ -74,7 +75,7 @@ static int store_part(void *context, struct error *err)
 	if (access(u->path, F_OK) == 0) /* a retry */
 		return 0;
 	if (!offset)
-		remove_expired(u->all);
+		remove_expired(u->uploads);
 	if ((errno = -file_make_directory(u->folder)))
 		return FAIL_SYSTEM(err, "cannot make %s", u->folder);
 	AUTO(closep) int fd = open(part, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -95,11 +96,8 @@ static void on_stored(void *context, const struct error *err)
 	AUTO(pack_free) struct pack out = { 0 };
 
 	pack_exact(&out, "path", u->path);
-	if (err)
-		call_error(u->call, err);
-	else
-		call_reply(u->call, &out);
-	free(u->all);
+	call_finish(u->call, err, &out);
+	free(u->uploads);
 	free(u->folder);
 	free(u->path);
 }
@@ -116,8 +114,8 @@ void verb_upload(struct call *call)
 	struct upload *u = xcalloc(1, sizeof *u);
 
 	u->call = call;
-	u->all = xasprintf("%s/uploads", state_root.machine);
-	u->folder = xasprintf("%s/%" PRIx64, u->all, value_int(call->args, "token", 0));
+	u->uploads = xasprintf("%s/uploads", state_root.machine);
+	u->folder = xasprintf("%s/%" PRIx64, u->uploads, value_int(call->args, "token", 0));
 	u->path = xasprintf("%s/%s", u->folder, name);
 	disk_run(store_part, on_stored, u);
 }

@@ -1,17 +1,19 @@
-/* The four waits. Each is one function, look, that reads the present state and either answers or
- * arranges to be called again. */
+/* The four waits: for silence, a match, an agent's state, and the exit. They share one step
+ * function, which runs whenever the terminal changes or a timer is due. It works out when the
+ * condition will be met if nothing more happens, and answers once that time has come and kaval has
+ * confirmed it. */
 #include "padi/base/text.h"
 #include "padi/input/input_snapshot.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
-#include "padi/terminal/tail.h"
+#include "padi/terminal/output_tail.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "padi/verbs/wait_match.h"
 #include "proto/lib/clock.h"
 
-enum { DOUBT_MS = 5000 }; /* for an agent to show what an Enter has done */
+enum { REACTION_MS = 5000 }; /* for an agent to show what an Enter has done */
 
 struct wait {
 	struct call *call;
@@ -27,7 +29,7 @@ struct wait {
 	struct ending ending;
 	unsigned phases;
 	struct match_wait *match;
-	struct match_outcome matched; /* at the last look */
+	struct match_outcome matched; /* at the last step */
 	/* Once the terminal has ended, its output may still be being searched. */
 	enum { TERMINAL_ACTIVE, TERMINAL_LOADING, TERMINAL_ENDED } terminal;
 	bool is_late; /* the deadline passed while the terminal was active */
@@ -35,7 +37,7 @@ struct wait {
 	struct buf last_screen;
 };
 
-static void stop_looking(struct wait *w)
+static void stop_stepping(struct wait *w)
 {
 	kaval_cancel(w->sync);
 	w->sync = NULL;
@@ -50,7 +52,7 @@ static struct call *wait_free(struct wait *w)
 {
 	struct call *call = w->call;
 
-	stop_looking(w);
+	stop_stepping(w);
 	call->abandoned = NULL;
 	match_wait_free(w->match);
 	buf_free(&w->last_screen);
@@ -137,30 +139,29 @@ static void answer_ended(struct wait *w)
 		answer_unmet(w, w->is_late ? "timeout" : "gone");
 }
 
-/* Take what is needed of the ended terminal, from its store or its archive if there is either. */
-static void take_remains(struct wait *w, const struct store *store,
-                         const struct screen_file *archive)
+/* Take what is needed from the ended terminal's store or saved screen. Both may be NULL. */
+static void read_ended(struct wait *w, const struct store *store, const struct screen_file *saved)
 {
 	if (w->screen_lines && store)
 		w->has_last_screen = tail_read(store, w->screen_lines, &w->last_screen) == 0;
-	else if (w->screen_lines && archive)
+	else if (w->screen_lines && saved)
 		w->has_last_screen =
-		        tail_render(&archive->screen, w->screen_lines, &w->last_screen) == 0;
+		        tail_render(&saved->screen, w->screen_lines, &w->last_screen) == 0;
 	if (w->match)
-		match_wait_end(w->match, store, archive);
+		match_wait_end(w->match, store, saved);
 	w->terminal = TERMINAL_ENDED;
 	w->call->abandoned = on_abandoned;
 	answer_ended(w);
 }
 
-static void on_loaded(void *context, struct screen_file *archive, const struct error *err UNUSED)
+static void on_loaded(void *context, struct screen_file *saved, const struct error *err UNUSED)
 {
-	take_remains(context, NULL, archive);
+	read_ended(context, NULL, saved);
 }
 
-static void look_at_ended(struct wait *w, const struct terminal *t)
+static void begin_ending(struct wait *w, const struct terminal *t)
 {
-	stop_looking(w);
+	stop_stepping(w);
 	if (t && w->call->verb == VERB_WAIT_EXIT)
 		w->ending = record_ending(terminal_record(t));
 	if (t && !terminal_store(t) && (is_searching(w) || w->screen_lines)) {
@@ -168,7 +169,7 @@ static void look_at_ended(struct wait *w, const struct terminal *t)
 		w->call->abandoned = NULL;
 		ended_load_screen(t, on_loaded, w);
 	} else {
-		take_remains(w, terminal_store(t), NULL);
+		read_ended(w, terminal_store(t), NULL);
 	}
 }
 
@@ -191,13 +192,13 @@ static int64_t due_ms(struct wait *w, const struct terminal *t)
 		w->quiet_from_ms = clock_now_ms();
 	/* An agent that has not reacted to its prompt yet is silent too. */
 	if (w->phases && agent_phase(a) != PHASE_WORKING)
-		due = input_snapshot_doubt_ends_ms(a, &terminal_store(t)->line, DOUBT_MS);
-	int64_t heard_ms = terminal_store(t)->ring.last_monotonic_ms;
-	return MAX(due, MAX(w->quiet_from_ms, heard_ms) + w->quiet_ms);
+		due = agent_state_stale_until_ms(a, &terminal_store(t)->line, REACTION_MS);
+	int64_t last_output_ms = terminal_store(t)->ring.last_monotonic_ms;
+	return MAX(due, MAX(w->quiet_from_ms, last_output_ms) + w->quiet_ms);
 }
 
-/* Returns whether it has answered: the screen must be read within the same silence. */
-static bool conclude(struct wait *w, const struct terminal *t)
+/* Read the screen, and answer unless output has come meanwhile. Returns whether it has answered. */
+static bool answer_if_still_met(struct wait *w, const struct terminal *t)
 {
 	AUTO(buf_free) struct buf screen = { 0 };
 	int rc = w->screen_lines ? tail_read(terminal_store(t), w->screen_lines, &screen) : 0;
@@ -224,14 +225,14 @@ static void on_confirmed(void *context, struct kaval_answer *reply)
 	if (!reply->err && terminal_store(t) && terminal_is_active(t)) {
 		if (w->phases)
 			terminal_observe(t);
-		if (conclude(w, t))
+		if (answer_if_still_met(w, t))
 			return;
 	}
 	timer_start(&w->timer,
 	            reply->err ? MIN(KAVAL_SYNC_MS, w->deadline_ms - clock_now_ms()) : 0);
 }
 
-static void look(void *context)
+static void step(void *context)
 {
 	struct wait *w = context;
 	struct terminal *t = terminal_find(w->id);
@@ -244,7 +245,7 @@ static void look(void *context)
 	if (w->terminal == TERMINAL_LOADING)
 		return;
 	if (!terminal_is_active(t)) {
-		look_at_ended(w, t);
+		begin_ending(w, t);
 		return;
 	}
 	if (!poll_match(w, t))
@@ -253,13 +254,13 @@ static void look(void *context)
 	if (w->match && w->matched.state == MATCH_PENDING)
 		return;
 	int64_t due = due_ms(w, t);
-	bool unsure = w->quiet_ms || ((w->screen_lines || w->phases) && terminal_store(t) &&
-	                              store_is_behind(terminal_store(t)));
+	bool needs_sync = w->quiet_ms || ((w->screen_lines || w->phases) && terminal_store(t) &&
+	                                  store_is_behind(terminal_store(t)));
 
 	/* A match from before the deadline counts, even if the screen has not caught up. */
 	if (w->match && w->is_late && !w->quiet_ms)
-		unsure = false;
-	if (due <= now_ms && !unsure && conclude(w, t))
+		needs_sync = false;
+	if (due <= now_ms && !needs_sync && answer_if_still_met(w, t))
 		return;
 	if (w->is_late) {
 		answer_unmet(w, "timeout");
@@ -297,7 +298,7 @@ static int read_condition(struct wait *w, const struct terminal *t, struct error
 		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "that offset is past the end of the output so far");
 	w->match =
-	        match_wait_new(w->id, value_bytes(args, "pattern"), since, w->deadline_ms, look, w);
+	        match_wait_new(w->id, value_bytes(args, "pattern"), since, w->deadline_ms, step, w);
 	return 0;
 }
 
@@ -316,7 +317,7 @@ void verb_wait(struct call *call)
 	w->deadline_ms = timeout_ms ? w->began_ms + timeout_ms : INT64_MAX;
 	w->quiet_ms = value_int(call->args, "settledMs", 0);
 	w->screen_lines = (size_t)value_int(call->args, "screenTail", 0);
-	timer_init(&w->timer, look, w);
+	timer_init(&w->timer, step, w);
 	if (read_condition(w, t, &err) < 0) {
 		call_error(wait_free(w), &err);
 		return;
@@ -325,7 +326,7 @@ void verb_wait(struct call *call)
 		terminal_observe(t);
 	call->data = w;
 	call->abandoned = on_abandoned;
-	terminal_listen(&w->listener, w->id, look, w);
+	terminal_listen(&w->listener, w->id, step, w);
 	w->listening = true;
-	look(w);
+	step(w);
 }

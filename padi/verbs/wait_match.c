@@ -15,7 +15,7 @@
 #include "padi/base/output_search.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/tty_reader.h"
-#include "padi/terminal/tail.h"
+#include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -29,8 +29,8 @@ enum {
 	PROBE_OVERTIME_MS = 2000,
 };
 
-struct probe {
-	struct match_wait *wait; /* NULL once that is freed */
+struct reader_probe {
+	struct match_wait *wait; /* NULL once the wait is freed */
 	struct queued_job *job;
 	struct kaval_request *sync;
 	struct process root;
@@ -51,7 +51,7 @@ struct match_wait {
 	char *line;
 	struct error overtime;
 
-	struct probe *probe; /* the one under way */
+	struct reader_probe *probe; /* the one under way */
 	struct {
 		uint64_t offset;
 		int64_t gap_ms, next_ms;
@@ -103,7 +103,7 @@ static uint64_t read_ring(const void *store, uint64_t from, size_t max, struct b
 	return store_read_output(store, from, max, out);
 }
 
-static uint64_t read_archive(const void *context, uint64_t from, size_t max, struct buf *out)
+static uint64_t read_saved(const void *context, uint64_t from, size_t max, struct buf *out)
 {
 	const struct screen_file *a = context;
 	uint64_t first = a->screen.offset - a->output.len, at = MAX(first, from);
@@ -114,17 +114,16 @@ static uint64_t read_archive(const void *context, uint64_t from, size_t max, str
 }
 
 void match_wait_end(struct match_wait *w, const struct store *store,
-                    const struct screen_file *archive)
+                    const struct screen_file *saved)
 {
 	struct output_source source = { .is_last = true };
 
 	cancel_probe(w);
 	if (store)
 		source = (struct output_source){ read_ring, store, store->ring.head, true };
-	else if (archive)
-		source = (struct output_source){ read_archive, archive, archive->screen.offset,
-			                         true };
-	/* Otherwise the output went on after the deadline, or its end cannot be read. */
+	else if (saved)
+		source = (struct output_source){ read_saved, saved, saved->screen.offset, true };
+	/* It is not whole if output went on after the deadline, or if its end cannot be read. */
 	bool is_whole = source.read && source.end <= w->end;
 
 	source.end = MIN(source.end, w->end);
@@ -149,7 +148,7 @@ static bool shows_prompt(const struct match_wait *w, const struct store *store,
 	        clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS);
 }
 
-static void finish_probe(struct probe *p, bool is_confirmed)
+static void finish_probe(struct reader_probe *p, bool is_confirmed)
 {
 	struct match_wait *w = p->wait;
 	const struct terminal *t = terminal_find(w->id);
@@ -173,7 +172,7 @@ static void on_synced(void *context, struct kaval_answer *answer)
 
 static int observe(void *context, struct error *err UNUSED)
 {
-	struct probe *p = context;
+	struct reader_probe *p = context;
 
 	p->reader = tty_reader_observe(p->root);
 	return 0;
@@ -181,7 +180,7 @@ static int observe(void *context, struct error *err UNUSED)
 
 static void on_observed(void *context, const struct error *err UNUSED)
 {
-	struct probe *p = context;
+	struct reader_probe *p = context;
 
 	p->job = NULL;
 	if (!p->wait)
@@ -194,11 +193,11 @@ static void on_observed(void *context, const struct error *err UNUSED)
 
 static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t offset)
 {
-	struct probe *p = w->probe = xcalloc(1, sizeof *p);
+	struct reader_probe *p = w->probe = xcalloc(1, sizeof *p);
 
-	*p = (struct probe){ .wait = w,
-		             .root = terminal_record(t)->life.active.process,
-		             .offset = offset };
+	*p = (struct reader_probe){ .wait = w,
+		                    .root = terminal_record(t)->life.active.process,
+		                    .offset = offset };
 	p->job = job_queue_run(&probes, observe, on_observed, p);
 }
 

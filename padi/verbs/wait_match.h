@@ -25,8 +25,9 @@ struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t
 /* Harmless on NULL. */
 void match_wait_free(struct match_wait *w);
 
-/* The terminal has ended, and this has the last of its output. Either or both may be NULL. */
+/* The terminal has ended, and the last of its output is in the store or the saved screen. Either or
+ * both may be NULL. */
 void match_wait_end(struct match_wait *w, const struct store *store,
-                    const struct screen_file *archive);
-/* m is the active terminal, or NULL after match_wait_end. */
+                    const struct screen_file *saved);
+/* t is the active terminal, or NULL after match_wait_end. */
 struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t);

@@ -1,6 +1,6 @@
 /* Any bytes as a brief, as a script's keys, and as the output of a command that exec runs. */
 #include "padi/input/typing.h"
-#include "padi/shell/capture.h"
+#include "padi/shell/exec_capture.h"
 #include "proto/keys/line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

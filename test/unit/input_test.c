@@ -1,5 +1,5 @@
 /* What is read from keys and from a shell's output: half-written lines, and one command's part. */
-#include "padi/shell/capture.h"
+#include "padi/shell/exec_capture.h"
 #include "proto/keys/line.h"
 #include "test/unit/unit.h"
 

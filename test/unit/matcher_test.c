@@ -1,7 +1,7 @@
 /* A wait's result depends on the bytes, and not on how they were cut. */
 #include <stdio.h>
 
-#include "padi/shell/capture.h"
+#include "padi/shell/exec_capture.h"
 #include "proto/verbs/pattern.h"
 #include "test/support/match_check.h"
 #include "test/unit/unit.h"

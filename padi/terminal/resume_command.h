@@ -1,12 +1,13 @@
-/* resume.h: the command line that starts a saved agent again, or why there is none. */
+/* resume_command.h: the command line that starts a saved agent again, or why there is none. */
 #pragma once
 #include "padi/db/record.h"
 
-/* Whether argv starts an agent of that kind, and one that stays to be talked to. */
+/* Whether argv starts an agent of that kind, in its interactive mode. */
 bool resume_is_possible(const char *kind, const struct strv *argv);
-/* For any of the shells. The caller frees. NULL if there is no agent, or it is refused. */
+/* The line, quoted for any of the shells. The caller frees. NULL if there is no agent, or it is
+ * refused. */
 char *resume_command(const struct saved_agent *a);
-/* Where that is to run. May be NULL. */
+/* The directory in which to run that line. May be NULL. */
 const char *resume_directory(const struct saved_agent *a);
 /* If the agent must not be started again, a notice that says why and what to run instead; else
  * NULL. The caller frees. */

@@ -1,10 +1,11 @@
-#include "padi/shell/capture.h"
+#include "padi/shell/exec_capture.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
 #include "padi/base/text.h"
 
+#define EXEC_MARK "\33]633;P;KoluExec="
 enum { ESC = 0x1b, MARK_MAX = 48 };
 
 void capture_free(struct capture *c)
@@ -42,8 +43,8 @@ static bool read_mark(struct capture *c)
 	const char *mark = buf_str(&c->held);
 	char start[MARK_MAX], end[MARK_MAX], from_shell[MARK_MAX];
 
-	snprintf(start, sizeof start, "\33]633;P;KoluExec=%s\a", c->tag);
-	snprintf(end, sizeof end, "\33]633;P;KoluExec=%s:", c->tag);
+	snprintf(start, sizeof start, EXEC_MARK "%s\a", c->tag);
+	snprintf(end, sizeof end, EXEC_MARK "%s:", c->tag);
 	snprintf(from_shell, sizeof from_shell, ";aid=%d\a", c->shell);
 	if (streq(mark, start)) {
 		c->state = CAPTURE_RUNNING;
@@ -59,7 +60,7 @@ static bool read_mark(struct capture *c)
 	return true;
 }
 
-static void release(struct capture *c)
+static void flush_held(struct capture *c)
 {
 	keep(c, buf_bytes(&c->held));
 	c->held.len = 0;
@@ -71,12 +72,12 @@ static void feed_byte(struct capture *c, uint8_t byte)
 		c->held.len = 0;
 	if (c->held.len && (c->held.ptr[0] == '\r' || c->held.len == MARK_MAX ||
 	                    (iscntrl(byte) && byte != '\a') || (c->held.len == 1 && byte != ']')))
-		release(c);
+		flush_held(c);
 	buf_byte(&c->held, byte);
 	if (byte == '\a' && read_mark(c))
 		c->held.len = 0;
 	else if (byte == '\a' || (c->held.ptr[0] != ESC && c->held.ptr[0] != '\r'))
-		release(c);
+		flush_held(c);
 }
 
 void capture_feed(struct capture *c, struct bytes data)
@@ -99,24 +100,23 @@ void capture_gap(struct capture *c)
 {
 	if (capture_is_over(c))
 		return;
-	release(c);
+	flush_held(c);
 	c->state = CAPTURE_RUNNING;
 	c->lost = true;
 }
 
 void capture_finish(struct capture *c)
 {
-	release(c);
+	flush_held(c);
 	c->truncated |= buf_keep_tail(&c->output, c->max);
 }
 
 bool capture_has_end(struct bytes output)
 {
-	static const char PREFIX[] = "\33]633;P;KoluExec=";
-	const size_t colon_at = strlen(PREFIX) + CAPTURE_TAG_SIZE - 1;
+	const size_t colon_at = strlen(EXEC_MARK) + CAPTURE_TAG_SIZE - 1;
 
 	for (const uint8_t *mark;
-	     (mark = memmem(output.ptr, output.len, PREFIX, strlen(PREFIX)));) {
+	     (mark = memmem(output.ptr, output.len, EXEC_MARK, strlen(EXEC_MARK)));) {
 		output = bytes_skip(output, (size_t)(mark - output.ptr));
 		if (output.len > colon_at && output.ptr[colon_at] == ':')
 			return true;

@@ -1,4 +1,4 @@
-#include "padi/terminal/resume.h"
+#include "padi/terminal/resume_command.h"
 
 #include "padi/base/command_line.h"
 #include "padi/sensors/agents/adapter.h"
@@ -63,8 +63,8 @@ static char *compose(const struct saved_agent *a, const struct strv *words)
 	add_variables(a, l->command ? l->command : words->items[0], &line);
 	if (l->command)
 		buf_printf(&line, "%s%s", l->command, *own ? " " : "");
-	/* The launcher starts where it did. If the agent has moved on since, it does so again
-	 * inside. */
+	/* The launcher starts in its own directory. If the agent has moved to another since, `env
+	 * -C` moves it there again, inside the launcher. */
 	if (l->may_move && l->command && l->directory && a->directory &&
 	    !streq(a->directory, l->directory) && !strstr(l->command, a->directory)) {
 		buf_puts(&line, "env -C ");
@@ -118,7 +118,7 @@ char *resume_refusal(const struct saved_agent *a)
 	                       : xasprintf("kolu does not know its flag %s, and to leave that out "
 	                                   "might lift a restriction",
 	                                   call.unsafe_flag);
-	/* With no hint, the words are either complete or only the agent's name. */
+	/* Without a hint, the saved words are either the whole command or only the agent's name. */
 	bool has_words = !l->refusal || l->command;
 	AUTO(freep) char *command = has_words ? compose_resume(a) : fill_hint(l->hint, resume);
 

@@ -17,7 +17,7 @@ static struct render_options options_of(const struct call *call)
 	};
 }
 
-static int describe(const struct screen_reading *r, struct pack *out)
+static int describe(const struct screen_read *r, struct pack *out)
 {
 	struct render_options options = options_of(r->call);
 	struct bytes image = buf_bytes(&r->copy.image);
@@ -40,7 +40,7 @@ static int describe(const struct screen_reading *r, struct pack *out)
 		pack_int(out, "x", r->head.cursor_x);
 		pack_int(out, "y", r->head.cursor_y);
 		pack_end(out);
-		screen_pack_moment(r, out);
+		screen_pack_offset_and_hash(r, out);
 	}
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* tail.h: the end of a terminal's output: as it stands on the screen, and as it arrives. */
+/* output_tail.h: the end of a terminal's output: as it stands on the screen, and as it arrives. */
 #pragma once
 #include "padi/terminal/terminal.h"
 #include "proto/store/reader.h"

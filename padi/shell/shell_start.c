@@ -1,4 +1,4 @@
-#include "padi/shell/command.h"
+#include "padi/shell/shell_start.h"
 
 #include "proto/lib/file.h"
 #include "proto/lib/process.h"
@@ -19,7 +19,7 @@ static const char ZSH_FROM_INPUT[] = "exec \"$0\" -fgis +Z <<'END'\n"
                                      " exec <$TTY; source $" HOOKS "/.zshenv\n"
                                      "END\n";
 
-bool command_has_hook(const char *shell)
+bool shell_has_hook(const char *shell)
 {
 	return streq(shell, "bash") || streq(shell, "zsh") || streq(shell, "fish");
 }
@@ -40,8 +40,8 @@ static int pass_command(const char *command, struct strv *env, struct error *err
 	return 0;
 }
 
-/* zsh reads that file before any other, so it would replace our ZDOTDIR or take it for the user's.
- */
+/* Whether the system's zshenv mentions ZDOTDIR. zsh reads that file before any other, so it would
+ * replace kolu's ZDOTDIR or take it for the user's. */
 static bool system_uses_zdotdir(void)
 {
 	AUTO(buf_free) struct buf text = { 0 };
@@ -59,8 +59,8 @@ static bool system_uses_zdotdir(void)
 	return false;
 }
 
-int command_prepare(const char *machine_folder, const char *command, struct strv *env,
-                    struct strv *argv, size_t *hidden_argument, struct error *err)
+int shell_start_prepare(const char *machine_folder, const char *command, struct strv *env,
+                        struct strv *argv, size_t *hidden_argument, struct error *err)
 {
 	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
 	AUTO(freep) char *shell = xstrdup(env_get(env, "SHELL"));
@@ -100,7 +100,8 @@ int command_prepare(const char *machine_folder, const char *command, struct strv
 	return true;
 }
 
-/* True in doubt too. The file is empty during an exec, and after the exit. */
+/* Whether that /proc file has the text, or cannot be read: it is empty during an exec and after the
+ * exit. */
 static bool process_may_have(pid_t pid, const char *file, const char *text)
 {
 	AUTO(buf_free) struct buf strings = { 0 };
@@ -109,8 +110,9 @@ static bool process_may_have(pid_t pid, const char *file, const char *text)
 	       memmem(strings.ptr, strings.len, text, strlen(text));
 }
 
-/* What leads a shell to its hook is not passed on by `exec`, but is by a wrapper script. */
-bool command_is_replaced(const char *machine_folder, const char *shell, pid_t pid)
+/* The argument or variable that leads a shell to its hook is lost by an `exec` in a start-up file,
+ * but kept by a wrapper script. */
+bool shell_is_replaced(const char *machine_folder, const char *shell, pid_t pid)
 {
 	AUTO(freep) char *zdotdir = xasprintf("ZDOTDIR=%s/shell", machine_folder);
 

@@ -1,4 +1,4 @@
-#include "padi/terminal/tail.h"
+#include "padi/terminal/output_tail.h"
 
 #include "padi/link/kaval.h"
 #include "padi/terminal/private.h"

@@ -1,4 +1,4 @@
-/* shell/capture.h: pick one command's output and status out of a terminal's output, by the marks
+/* exec_capture.h: pick one command's output and status out of a terminal's output, by the marks
  * that the hooks' __kolu_exec prints around it. */
 #pragma once
 #include <sys/types.h>
@@ -17,8 +17,9 @@ struct capture {
 		CAPTURE_BEFORE,
 		CAPTURE_RUNNING,
 		CAPTURE_DONE,
-		CAPTURE_CUT_SHORT, /* the shell's own mark ended it, as after C-c */
-		CAPTURE_NOT_RUN,   /* that mark came first */
+		CAPTURE_CUT_SHORT, /* the shell's own end mark came in place of ours, as after C-c
+		                    */
+		CAPTURE_NOT_RUN,   /* the shell's end mark came before our start mark */
 	} state;
 	int status;
 	bool lost, truncated; /* by a gap; by max */
@@ -32,7 +33,7 @@ static inline bool capture_is_over(const struct capture *c)
 	return c->state >= CAPTURE_DONE;
 }
 void capture_feed(struct capture *c, struct bytes data);
-/* Bytes are missing here, which may have had the first mark. */
+/* Some output was lost at this point, perhaps with the start mark. */
 void capture_gap(struct capture *c);
 /* No more will be fed. Completes output. */
 void capture_finish(struct capture *c);
