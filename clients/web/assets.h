@@ -1,4 +1,4 @@
-/* assets.h: the page's files, which are part of this program. They hold nothing of the user's. */
+/* assets.h: the page's static files, which are linked into this program. They hold no user data. */
 #pragma once
 #include <event2/http.h>
 

@@ -9,8 +9,8 @@
 
 #include "clients/common/dial.h"
 #include "clients/common/stall.h"
+#include "clients/web/http.h"
 #include "clients/web/http_limits.h"
-#include "clients/web/reply.h"
 #include "clients/web/vault.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
@@ -18,47 +18,48 @@
 #include "proto/lib/loop.h"
 #include "proto/lib/utf8.h"
 
-enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, PIECE_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
-enum { DIAL_MS = 10000, PINGS_UNANSWERED_MAX = 3, FAREWELL_MS = 5000 };
+enum { BRIDGES_MAX = 256, MESSAGE_MAX = MIB, CHUNK_BYTES = 64 * KIB, QUEUE_BYTES = 256 * KIB };
+enum { DIAL_MS = 10000, PINGS_UNANSWERED_MAX = 3, CLOSE_TIMEOUT_MS = 5000 };
 #define PING_MS clock_env_ms("KOLU_TEST_WEB_PING_MS", 15000)
 enum { KEY_LEN = 24, CLOSE_REVOKED = 4401 };
 
 struct bridge {
 	TAILQ_ENTRY(bridge) entry;
 	struct evhttp_connection *connection;
-	struct bufferevent *browser; /* the connection's */
+	struct bufferevent *browser; /* owned by the connection */
 	wslay_event_context_ptr frames;
 	struct bufferevent *daemon; /* has no socket until the dial is over */
 	struct dial *dial;
 	struct io_event dialled;
-	struct timer pulse;
-	struct timer stall; /* runs while the browser has spoken last; unused for another host */
+	struct timer ping_timer;  /* while closing, the timeout for the close handshake */
+	struct timer stall_timer; /* runs while input awaits a local daemon's answer */
 	const char *state_root;
 	char login[VAULT_ID_SIZE];
 	int64_t window, unacknowledged;
-	int pings;
+	int unanswered_pings;
 	bool is_closing;
 };
 
 static TAILQ_HEAD(, bridge) bridges = TAILQ_HEAD_INITIALIZER(bridges);
 static size_t bridge_count;
 
-static size_t queued(struct bufferevent *stream)
+static size_t queued_output(struct bufferevent *stream)
 {
 	return evbuffer_get_length(bufferevent_get_output(stream));
 }
 
-/* Not by a watermark: at one, libevent calls back without pause until something is taken. */
-static void read_if_taken(struct bufferevent *stream)
+/* Pause reading while a chunk of input is unprocessed. A read watermark would not do: libevent
+ * calls back in a busy loop for as long as the input is above the mark. */
+static void throttle_reading(struct bufferevent *stream)
 {
-	if (evbuffer_get_length(bufferevent_get_input(stream)) < PIECE_BYTES)
+	if (evbuffer_get_length(bufferevent_get_input(stream)) < CHUNK_BYTES)
 		bufferevent_enable(stream, EV_READ);
 	else
 		bufferevent_disable(stream, EV_READ);
 }
 
-/* Keys may have come together with the close. */
-static void hang_up_on_daemon(struct bridge *b)
+/* Flushes first, because keystrokes may have arrived together with the close frame. */
+static void disconnect_daemon(struct bridge *b)
 {
 	if (b->daemon && bufferevent_getfd(b->daemon) >= 0) {
 		evbuffer_unfreeze(bufferevent_get_output(b->daemon), true);
@@ -75,9 +76,9 @@ static void bridge_free(struct bridge *b)
 {
 	TAILQ_REMOVE(&bridges, b, entry);
 	bridge_count--;
-	hang_up_on_daemon(b);
-	timer_free(&b->pulse);
-	timer_free(&b->stall);
+	disconnect_daemon(b);
+	timer_free(&b->ping_timer);
+	timer_free(&b->stall_timer);
 	wslay_event_context_free(b->frames);
 	evhttp_connection_free(b->connection);
 	free(b);
@@ -97,71 +98,73 @@ static void begin_closing(struct bridge *b, uint16_t status, const char *why)
 	if (b->is_closing)
 		return;
 	b->is_closing = true;
-	hang_up_on_daemon(b);
+	disconnect_daemon(b);
 	utf8_printable(&text, bytes_of(why));
 	if (text.len)
 		send_message(b, WSLAY_TEXT_FRAME, buf_bytes(&text));
 	wslay_event_queue_close(b->frames, status, NULL, 0);
 	wslay_event_send(b->frames);
-	timer_start(&b->pulse, FAREWELL_MS);
+	timer_start(&b->ping_timer, CLOSE_TIMEOUT_MS);
 }
 
-/* What is not taken stays in the daemon's socket, and so the daemon learns that we are slow. */
-static void carry_to_browser(struct bridge *b, bool all)
+/* Output beyond the limits stays in the daemon's socket, so the daemon sees a slow reader. */
+static void relay_to_browser(struct bridge *b, bool ignore_limits)
 {
 	struct evbuffer *input = bufferevent_get_input(b->daemon);
 	size_t len;
 
-	if (b->stall.event && evbuffer_get_length(input))
-		timer_stop(&b->stall);
-	while ((len = MIN(evbuffer_get_length(input), PIECE_BYTES)) &&
-	       (all || (queued(b->browser) < QUEUE_BYTES &&
-	                (!b->window || b->unacknowledged < b->window)))) {
+	if (evbuffer_get_length(input))
+		timer_stop(&b->stall_timer);
+	while ((len = MIN(evbuffer_get_length(input), CHUNK_BYTES)) &&
+	       (ignore_limits || (queued_output(b->browser) < QUEUE_BYTES &&
+	                          (!b->window || b->unacknowledged < b->window)))) {
 		send_message(b, WSLAY_BINARY_FRAME,
 		             (struct bytes){ evbuffer_pullup(input, (ssize_t)len), len });
 		evbuffer_drain(input, len);
 		b->unacknowledged += (int64_t)len;
 	}
 	if (!b->dial)
-		read_if_taken(b->daemon);
+		throttle_reading(b->daemon);
 }
 
-static void carry(struct bufferevent *stream UNUSED, void *context)
+static void relay(struct bufferevent *stream UNUSED, void *context)
 {
 	struct bridge *b = context;
 	bool has_failed = wslay_event_recv(b->frames) < 0 || wslay_event_send(b->frames) < 0;
 
 	if (has_failed || !wslay_event_want_read(b->frames))
 		begin_closing(b, WSLAY_CODE_PROTOCOL_ERROR, "");
-	read_if_taken(b->browser);
+	throttle_reading(b->browser);
 	if (b->daemon)
-		carry_to_browser(b, false);
-	else if (!queued(b->browser) && wslay_event_get_close_received(b->frames))
-		timer_start(&b->pulse, 0);
+		relay_to_browser(b, false);
+	else if (!queued_output(b->browser) && wslay_event_get_close_received(b->frames))
+		timer_start(&b->ping_timer, 0);
 }
 
-/* Each ping asks for a pong, so a client that reads nothing is not read for long either. */
+/* Reading also pauses while our output is backed up, because each ping from the client queues a
+ * pong. */
 static ssize_t read_frames(wslay_event_context_ptr frames, uint8_t *out, size_t room,
                            int flags UNUSED, void *context)
 {
 	struct bridge *b = context;
-	bool is_full = (b->daemon && queued(b->daemon) >= QUEUE_BYTES) ||
-	               queued(b->browser) >= 2 * (size_t)QUEUE_BYTES;
+	bool is_full = (b->daemon && queued_output(b->daemon) >= QUEUE_BYTES) ||
+	               queued_output(b->browser) >= 2 * (size_t)QUEUE_BYTES;
 	size_t len = is_full ? 0 : bufferevent_read(b->browser, out, room);
 
 	if (!len) {
 		wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
 		return -1;
 	}
-	b->pings = 0;
+	b->unanswered_pings = 0;
 	return (ssize_t)len;
 }
 
 static ssize_t write_frames(wslay_event_context_ptr frames UNUSED, const uint8_t *data, size_t len,
                             int flags UNUSED, void *context)
 {
-	return bufferevent_write(((struct bridge *)context)->browser, data, len) < 0 ? -1
-	                                                                             : (ssize_t)len;
+	struct bridge *b = context;
+
+	return bufferevent_write(b->browser, data, len) < 0 ? -1 : (ssize_t)len;
 }
 
 static void on_message(wslay_event_context_ptr frames UNUSED,
@@ -173,8 +176,8 @@ static void on_message(wslay_event_context_ptr frames UNUSED,
 		return;
 	if (m->opcode == WSLAY_BINARY_FRAME) {
 		bufferevent_write(b->daemon, m->msg, m->msg_length);
-		if (b->stall.event)
-			timer_ensure(&b->stall, STALL_FIRST_MS);
+		if (b->stall_timer.event)
+			timer_ensure(&b->stall_timer, STALL_FIRST_MS);
 	} else if (m->opcode == WSLAY_TEXT_FRAME) {
 		AUTO(freep) char *text = xstrndup((const char *)m->msg, m->msg_length);
 		int64_t count = strtoll(text, NULL, 10);
@@ -191,7 +194,7 @@ static void on_browser_lost(struct bufferevent *stream UNUSED, short what, void 
 
 static void on_daemon_lost(struct bufferevent *stream UNUSED, short what UNUSED, void *context)
 {
-	carry_to_browser(context, true);
+	relay_to_browser(context, true);
 	begin_closing(context, WSLAY_CODE_GOING_AWAY, "the connection was lost");
 }
 
@@ -211,6 +214,7 @@ static void on_dialled(void *context)
 	bufferevent_enable(b->daemon, EV_READ | EV_WRITE);
 }
 
+/* The daemon has been slow to answer, so ask the watchdog to check whether it hangs. */
 static void on_stall(void *context)
 {
 	const struct bridge *b = context;
@@ -226,20 +230,20 @@ static void check_login(struct bridge *b)
 		begin_closing(b, CLOSE_REVOKED, "this login has ended");
 }
 
-static void on_pulse(void *context)
+static void on_ping_timer(void *context)
 {
 	struct bridge *b = context;
 
-	if (b->is_closing || b->pings++ == PINGS_UNANSWERED_MAX) {
+	if (b->is_closing || b->unanswered_pings++ == PINGS_UNANSWERED_MAX) {
 		bridge_free(b);
 		return;
 	}
-	timer_start(&b->pulse, PING_MS);
+	timer_start(&b->ping_timer, PING_MS);
 	send_message(b, WSLAY_PING, bytes_of(""));
 	check_login(b);
 }
 
-void bridges_check_logins(void)
+void bridge_check_logins(void)
 {
 	struct bridge *b;
 
@@ -249,32 +253,33 @@ void bridges_check_logins(void)
 
 static bool header_has(struct evhttp_request *request, const char *name, const char *word)
 {
-	const char *text = request_header(request, name);
+	const char *text = http_header(request, name);
 
 	return text && strcasestr(text, word);
 }
 
-/* RFC 6455, section 4.2.2. The page offers the subprotocol "kolu" beside its ticket, because a
- * browser fails unless one of those that it offered is chosen. */
-static void accept_handshake(struct bufferevent *browser, const char *key, bool names_protocol)
+/* RFC 6455, section 4.2.2. The page offers two subprotocols, "kolu" and its ticket. A browser drops
+ * the connection unless the server chooses one of them. */
+static void accept_handshake(struct bufferevent *browser, const char *key, bool offers_protocol)
 {
 	AUTO(freep) char *salted = xasprintf("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-	uint8_t digest[SHA_DIGEST_LENGTH], proof[2 * SHA_DIGEST_LENGTH];
+	uint8_t digest[SHA_DIGEST_LENGTH], encoded[2 * SHA_DIGEST_LENGTH];
 
-	EVP_EncodeBlock(proof, SHA1((uint8_t *)salted, strlen(salted), digest), sizeof digest);
+	EVP_EncodeBlock(encoded, SHA1((uint8_t *)salted, strlen(salted), digest), sizeof digest);
 	evbuffer_add_printf(
 	        bufferevent_get_output(browser),
 	        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
 	        "Sec-WebSocket-Accept: %s\r\n%s\r\n",
-	        proof, names_protocol ? "Sec-WebSocket-Protocol: kolu\r\n" : "");
+	        encoded, offers_protocol ? "Sec-WebSocket-Protocol: kolu\r\n" : "");
 }
 
 static struct bridge *bridge_new(struct evhttp_connection *connection)
 {
-	static const struct wslay_event_callbacks CALLBACKS = { .recv_callback = read_frames,
-		                                                .send_callback = write_frames,
-		                                                .on_msg_recv_callback =
-		                                                        on_message };
+	static const struct wslay_event_callbacks CALLBACKS = {
+		.recv_callback = read_frames,
+		.send_callback = write_frames,
+		.on_msg_recv_callback = on_message,
+	};
 	struct bridge *b = xcalloc(1, sizeof *b);
 
 	b->connection = connection;
@@ -285,50 +290,50 @@ static struct bridge *bridge_new(struct evhttp_connection *connection)
 	wslay_event_config_set_max_recv_msg_length(b->frames, MESSAGE_MAX);
 	bufferevent_disable(b->daemon, EV_WRITE);
 	bufferevent_setwatermark(b->browser, EV_READ, 0, 0);
-	bufferevent_setcb(b->daemon, carry, carry, on_daemon_lost, b);
-	bufferevent_setcb(b->browser, carry, carry, on_browser_lost, b);
+	bufferevent_setcb(b->daemon, relay, relay, on_daemon_lost, b);
+	bufferevent_setcb(b->browser, relay, relay, on_browser_lost, b);
 	bufferevent_enable(b->browser, EV_READ | EV_WRITE);
 	/* Only after enabling, or evhttp's timeout would still end an idle socket. */
 	bufferevent_set_timeouts(b->browser, NULL, NULL);
-	timer_init(&b->pulse, on_pulse, b);
-	timer_start(&b->pulse, PING_MS);
+	timer_init(&b->ping_timer, on_ping_timer, b);
+	timer_start(&b->ping_timer, PING_MS);
 	TAILQ_INSERT_TAIL(&bridges, b, entry);
 	bridge_count++;
 	return b;
 }
 
-void bridge_open(struct evhttp_request *request, const struct crossing *c)
+void bridge_open(struct evhttp_request *request, const struct bridge_target *target)
 {
-	const char *key = request_header(request, "Sec-WebSocket-Key");
-	const char *version = request_header(request, "Sec-WebSocket-Version");
+	const char *key = http_header(request, "Sec-WebSocket-Key");
+	const char *version = http_header(request, "Sec-WebSocket-Version");
 	struct error err;
 
 	if (!header_has(request, "Upgrade", "websocket") ||
 	    !header_has(request, "Connection", "upgrade") || !key || strlen(key) != KEY_LEN ||
 	    !version || !streq(version, "13")) {
-		reply_header(request, "Sec-WebSocket-Version", "13");
-		reply_text(request, HTTP_UPGRADE_REQUIRED,
+		http_set_header(request, "Sec-WebSocket-Version", "13");
+		http_reply(request, HTTP_UPGRADE_REQUIRED,
 		           "This address takes a WebSocket, of version 13.");
 		return;
 	}
 	if (bridge_count == BRIDGES_MAX) {
-		reply_text(request, HTTP_SERVUNAVAIL, "%d WebSockets are open already.",
+		http_reply(request, HTTP_SERVUNAVAIL, "%d WebSockets are open already.",
 		           BRIDGES_MAX);
 		return;
 	}
-	reply_note(request, 101);
+	http_log(request, 101);
 	struct bridge *b = bridge_new(http_limits_release(request));
 
-	b->window = c->window;
-	b->state_root = c->endpoint.state_root;
-	if (endpoint_sees_caller(&c->endpoint) && !c->endpoint.socket)
-		timer_init(&b->stall, on_stall, b);
-	snprintf(b->login, sizeof b->login, "%s", c->login);
+	b->window = target->window;
+	b->state_root = target->endpoint.state_root;
+	if (endpoint_sees_caller(&target->endpoint) && !target->endpoint.socket)
+		timer_init(&b->stall_timer, on_stall, b);
+	snprintf(b->login, sizeof b->login, "%s", target->login);
 	accept_handshake(b->browser, key, header_has(request, "Sec-WebSocket-Protocol", "kolu,"));
-	b->dial = dial_start(&c->endpoint, c->daemon, c->starting, clock_now_ms() + DIAL_MS, &err);
-	if (!b->dial) {
+	b->dial = dial_start(&target->endpoint, target->daemon, target->starting,
+	                     clock_now_ms() + DIAL_MS, &err);
+	if (b->dial)
+		io_event_start(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
+	else
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
-		return;
-	}
-	io_event_start(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
 }

@@ -5,49 +5,51 @@
 #include <event2/bufferevent_ssl.h>
 #include <strings.h>
 
+#include "clients/web/http.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
 #include "proto/lib/list.h"
 #include "proto/lib/loop.h"
 #include "proto/lib/rate.h"
 
-enum { VISITORS_MAX = 256, HEADERS_MAX = 32 * KIB, BODY_MAX = 4 * KIB };
-/* From one request to the end of the next, however it trickles in. */
-#define REQUEST_MS clock_env_ms("KOLU_TEST_WEB_REQUEST_MS", 60000)
-enum { BURST = 300, STRANGER_GAP_MS = 100, MEMBER_GAP_MS = 10, STRANGER_BUCKETS = 1024 };
+enum { CLIENTS_MAX = 256, HEADERS_MAX = 32 * KIB, BODY_MAX = 4 * KIB };
+/* The time from one request to the end of the next, even if its bytes keep trickling in. */
+#define REQUEST_TIMEOUT_MS clock_env_ms("KOLU_TEST_WEB_REQUEST_MS", 60000)
+enum { BURST = 300, ANONYMOUS_GAP_MS = 100, LOGGED_IN_GAP_MS = 10, ADDRESS_BUCKETS = 1024 };
 
-struct visitor {
-	TAILQ_ENTRY(visitor) entry; /* the one that has been silent longest is first */
+struct http_client {
+	TAILQ_ENTRY(http_client) entry; /* in order of last request, oldest first */
 	struct evhttp_connection *connection;
 	struct timer deadline;
 };
 
-static TAILQ_HEAD(, visitor) visitors = TAILQ_HEAD_INITIALIZER(visitors);
-static size_t visitor_count;
+static TAILQ_HEAD(, http_client) clients = TAILQ_HEAD_INITIALIZER(clients);
+static size_t client_count;
 static void (*serve_request)(struct evhttp_request *request);
 
-static void forget(struct evhttp_connection *connection, void *context)
+static void untrack_client(struct evhttp_connection *connection, void *context)
 {
-	struct visitor *v = context;
+	struct http_client *c = context;
 
 	evhttp_connection_set_closecb(connection, NULL, NULL);
-	TAILQ_REMOVE(&visitors, v, entry);
-	visitor_count--;
-	timer_free(&v->deadline);
-	free(v);
+	TAILQ_REMOVE(&clients, c, entry);
+	client_count--;
+	timer_free(&c->deadline);
+	free(c);
 }
 
-static void dismiss(void *context)
+static void close_client(void *context)
 {
-	struct evhttp_connection *connection = ((struct visitor *)context)->connection;
+	struct evhttp_connection *connection = ((struct http_client *)context)->connection;
 
-	forget(connection, context);
+	untrack_client(connection, context);
 	evhttp_connection_free(connection);
 }
 
-/* evhttp 2.1 tells nobody of a new connection. By now it has made that the argument of the
- * stream's callbacks, or cleared them if it is over already. */
-static void adopt(int fd UNUSED, short what UNUSED, void *stream)
+/* evhttp 2.1 has no callback for a new connection, so this runs one turn of the loop after
+ * new_stream. By then evhttp has made the connection the argument of the stream's callbacks, or has
+ * cleared them if the connection has already closed. */
+static void track_client(int fd UNUSED, short what UNUSED, void *stream)
 {
 	void *connection = NULL;
 
@@ -55,23 +57,24 @@ static void adopt(int fd UNUSED, short what UNUSED, void *stream)
 	bufferevent_decref(stream);
 	if (!connection)
 		return;
-	if (visitor_count == VISITORS_MAX)
-		dismiss(TAILQ_FIRST(&visitors));
-	struct visitor *v = xcalloc(1, sizeof *v);
+	if (client_count == CLIENTS_MAX)
+		close_client(TAILQ_FIRST(&clients));
+	struct http_client *c = xcalloc(1, sizeof *c);
 
-	v->connection = connection;
-	timer_init(&v->deadline, dismiss, v);
-	timer_start(&v->deadline, REQUEST_MS);
-	evhttp_connection_set_closecb(connection, forget, v);
-	TAILQ_INSERT_TAIL(&visitors, v, entry);
-	visitor_count++;
+	c->connection = connection;
+	timer_init(&c->deadline, close_client, c);
+	timer_start(&c->deadline, REQUEST_TIMEOUT_MS);
+	evhttp_connection_set_closecb(connection, untrack_client, c);
+	TAILQ_INSERT_TAIL(&clients, c, entry);
+	client_count++;
 }
 
-/* Any other server of this host name can have the browser send kolu more cookies than HEADERS_MAX,
- * which would lock the user out. kolu reads none, so a long Cookie line is emptied as it arrives.
+/* Another server on this host name can set more cookies than HEADERS_MAX allows. The browser would
+ * send them to kolu too, which would lock the user out. kolu reads no cookies, so a long Cookie
+ * line is emptied as it arrives.
  *
- * evhttp has taken all the whole lines from before this read, so an unfinished one is at the front.
- * A body cannot be mistaken for one, as evhttp never leaves more than BODY_MAX of a body unread. */
+ * evhttp has consumed the whole lines of earlier reads, so an unfinished line is at the front of
+ * the input. A body cannot be mistaken for one: evhttp leaves at most BODY_MAX of a body unread. */
 static void drop_long_cookies(struct evbuffer *input, const struct evbuffer_cb_info *change,
                               void *context UNUSED)
 {
@@ -91,7 +94,7 @@ static void drop_long_cookies(struct evbuffer *input, const struct evbuffer_cb_i
 	evbuffer_prepend(input, NAME, sizeof front);
 }
 
-/* Given NULL, evhttp would go on without TLS. */
+/* Aborts on failure, because evhttp would answer a NULL by serving without TLS. */
 static struct bufferevent *new_stream(struct event_base *base, void *tls)
 {
 	SSL *session = tls ? SSL_new(tls) : NULL;
@@ -102,37 +105,37 @@ static struct bufferevent *new_stream(struct event_base *base, void *tls)
 
 	if (!stream || (tls && !session) ||
 	    !evbuffer_add_cb(bufferevent_get_input(stream), drop_long_cookies, NULL) ||
-	    event_base_once(base, -1, EV_TIMEOUT, adopt, stream, NULL) < 0)
+	    event_base_once(base, -1, EV_TIMEOUT, track_client, stream, NULL) < 0)
 		abort();
 	bufferevent_incref(stream);
-	/* evhttp reads on while it writes a reply. */
+	/* Bound the input, as evhttp keeps reading while it writes a reply. */
 	bufferevent_setwatermark(stream, EV_READ, 0, 2 * (size_t)HEADERS_MAX);
 	return stream;
 }
 
-static struct visitor *visitor_of(struct evhttp_request *request)
+static struct http_client *client_of(struct evhttp_request *request)
 {
-	struct visitor *v;
+	struct http_client *c;
 
-	TAILQ_FOREACH(v, &visitors, entry)
-		if (v->connection == evhttp_request_get_connection(request))
+	TAILQ_FOREACH(c, &clients, entry)
+		if (c->connection == evhttp_request_get_connection(request))
 			break;
-	return v;
+	return c;
 }
 
 static void on_request(struct evhttp_request *request, void *context UNUSED)
 {
-	struct visitor *v = visitor_of(request);
+	struct http_client *c = client_of(request);
 
-	if (v) {
-		TAILQ_REMOVE(&visitors, v, entry);
-		TAILQ_INSERT_TAIL(&visitors, v, entry);
-		timer_start(&v->deadline, REQUEST_MS);
+	if (c) {
+		TAILQ_REMOVE(&clients, c, entry);
+		TAILQ_INSERT_TAIL(&clients, c, entry);
+		timer_start(&c->deadline, REQUEST_TIMEOUT_MS);
 	}
 	serve_request(request);
 }
 
-void http_limits_open(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request))
+void http_limits_listen(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request))
 {
 	static struct evhttp *http;
 
@@ -146,21 +149,13 @@ void http_limits_open(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_re
 	evhttp_set_max_body_size(http, BODY_MAX);
 }
 
-const char *http_limits_address(struct evhttp_request *request)
+bool http_limits_check_rate(struct evhttp_request *request, bool is_logged_in)
 {
-	char *address;
-	uint16_t port;
-
-	evhttp_connection_get_peer(evhttp_request_get_connection(request), &address, &port);
-	return address;
-}
-
-bool http_limits_admits(struct evhttp_request *request, bool is_logged_in)
-{
-	static struct token_bucket logged_in, by_address[STRANGER_BUCKETS];
-	size_t index = hash_bytes(bytes_of(http_limits_address(request))) % STRANGER_BUCKETS;
+	static struct token_bucket logged_in, by_address[ADDRESS_BUCKETS];
+	size_t index = hash_bytes(bytes_of(http_peer_address(request))) % ADDRESS_BUCKETS;
 	struct token_bucket *bucket = is_logged_in ? &logged_in : &by_address[index];
-	int64_t gap_ms = is_logged_in ? MEMBER_GAP_MS : STRANGER_GAP_MS, now_ms = clock_now_ms();
+	int64_t gap_ms = is_logged_in ? LOGGED_IN_GAP_MS : ANONYMOUS_GAP_MS,
+	        now_ms = clock_now_ms();
 
 	if (token_bucket_ready_at(bucket, BURST * gap_ms) > now_ms)
 		return false;
@@ -171,10 +166,10 @@ bool http_limits_admits(struct evhttp_request *request, bool is_logged_in)
 struct evhttp_connection *http_limits_release(struct evhttp_request *request)
 {
 	struct evhttp_connection *connection = evhttp_request_get_connection(request);
-	struct visitor *v = visitor_of(request);
+	struct http_client *c = client_of(request);
 
-	if (v)
-		forget(connection, v);
+	if (c)
+		untrack_client(connection, c);
 	evbuffer_remove_cb(bufferevent_get_input(evhttp_connection_get_bufferevent(connection)),
 	                   drop_long_cookies, NULL);
 	return connection;

@@ -1,16 +1,14 @@
-/* http_limits.h: the HTTP connections, bounded in number and in time, and the pace of their
- * requests. */
+/* http_limits.h: accepts HTTP connections, and limits their number, idle time and request rate. */
 #pragma once
 #include <event2/http.h>
 #include <openssl/ssl.h>
 
 #include "proto/lib/base.h"
 
-/* Takes the listening socket. tls may be NULL. */
-void http_limits_open(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request));
-/* Whether the request is within the rate. Strangers are counted by address, and apart from those
- * who are logged in, whom they cannot crowd out. */
-bool http_limits_admits(struct evhttp_request *request, bool is_logged_in);
-/* The connection is now the caller's, to end with evhttp_connection_free. */
+/* Takes over the listening socket, and calls serve for each request. tls may be NULL. */
+void http_limits_listen(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request));
+/* Count the request, and return whether it is within the rate limit. Anonymous requests have a
+ * limit for each address. Logged-in ones share a separate limit, which the others cannot use up. */
+bool http_limits_check_rate(struct evhttp_request *request, bool is_logged_in);
+/* Lift the limits from a connection. The caller ends it with evhttp_connection_free. */
 struct evhttp_connection *http_limits_release(struct evhttp_request *request);
-const char *http_limits_address(struct evhttp_request *request);

@@ -9,7 +9,7 @@
 #include "proto/lib/fd.h"
 
 /* A port that the kernel picks on one loopback address may be in use on the other. */
-enum { PICKS_MAX = 10 };
+enum { FREE_PORT_TRIES = 10 };
 
 uint16_t listener_port(const struct sockaddr_storage *address)
 {
@@ -19,8 +19,8 @@ uint16_t listener_port(const struct sockaddr_storage *address)
 bool listener_parse_address(const char *host, int64_t port, struct sockaddr_storage *out)
 {
 	AUTO(freep) char *service = xasprintf("%d", (int)port);
-	AUTO(freep)
-	char *bare = xstrndup(host + (*host == '['), strcspn(host + (*host == '['), "]"));
+	const char *start = host + (*host == '[');
+	AUTO(freep) char *bare = xstrndup(start, strcspn(start, "]"));
 	struct addrinfo *found, hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM };
 
 	if (getaddrinfo(bare, service, &hints, &found) != 0)
@@ -56,9 +56,9 @@ static int bind_to(struct sockaddr_storage *address)
 	return fd_take(&fd);
 }
 
-/* To a browser, `localhost` is both ::1 and 127.0.0.1, and a server on either has kolu's origin.
- * So the one that kolu does not listen on is bound too. It refuses connections, and the browser
- * goes on to the other. Returns a socket or a negative errno. */
+/* To a browser, `localhost` is both ::1 and 127.0.0.1, so a server on either has kolu's origin.
+ * kolu therefore also binds the address that it does not listen on. That one refuses connections,
+ * and the browser falls back to the other. Returns a socket or a negative errno. */
 static int reserve_other_loopback(const struct sockaddr_storage *address)
 {
 	struct sockaddr_storage other = { 0 };
@@ -72,14 +72,14 @@ static int reserve_other_loopback(const struct sockaddr_storage *address)
 		return -EADDRNOTAVAIL;
 	int fd = bind_to(&other);
 
-	/* With the option, a socket that does not listen keeps nobody else from binding. */
+	/* While SO_REUSEADDR is set, others can still bind an address on which nobody listens. */
 	if (fd >= 0)
 		set_option(fd, SOL_SOCKET, SO_REUSEADDR, 0);
 	return fd;
 }
 
 /* Apply an fcntl command to the port's lock. Returns the descriptor that was used, or -1. */
-static int control_lock(int command, uint16_t port, struct flock *lock)
+static int port_lock_fcntl(int command, uint16_t port, struct flock *lock)
 {
 	AUTO(closep) int folder = open(vault_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -88,11 +88,11 @@ static int control_lock(int command, uint16_t port, struct flock *lock)
 	return folder < 0 || fcntl(folder, command, lock) < 0 ? -1 : fd_take(&folder);
 }
 
-/* Also true where the file system cannot tell. */
+/* Also true if the file system cannot test locks. */
 static bool is_kolus_port(uint16_t port)
 {
 	struct flock lock = { .l_type = F_WRLCK };
-	AUTO(closep) int folder = control_lock(F_OFD_GETLK, port, &lock);
+	AUTO(closep) int folder = port_lock_fcntl(F_OFD_GETLK, port, &lock);
 
 	return folder < 0 || lock.l_type != F_UNLCK;
 }
@@ -107,17 +107,17 @@ static int try_listening(struct sockaddr_storage *address)
 	if (reserved == -EADDRINUSE)
 		return reserved;
 	AUTO(closep)
-	int mark = control_lock(F_OFD_SETLK, listener_port(address),
-	                        &(struct flock){ .l_type = F_RDLCK });
+	int port_lock = port_lock_fcntl(F_OFD_SETLK, listener_port(address),
+	                                &(struct flock){ .l_type = F_RDLCK });
 
 	if (set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) < 0 || listen(fd, SOMAXCONN) < 0)
 		return -errno;
 	fd_take(&reserved);
-	fd_take(&mark);
+	fd_take(&port_lock);
 	return fd_take(&fd);
 }
 
-static int fail_as_taken(uint16_t port, struct error *err)
+static int fail_port_taken(uint16_t port, struct error *err)
 {
 	return FAIL(err, ERR_SYSTEM,
 	            "port %u is in use by another program, so do not open kolu's address there. "
@@ -132,7 +132,7 @@ int listener_open(struct sockaddr_storage *address, struct error *err)
 	char host[NI_MAXHOST];
 	int fd = -EADDRINUSE;
 
-	for (int tries = port ? 1 : PICKS_MAX; tries && fd == -EADDRINUSE; tries--) {
+	for (int tries = port ? 1 : FREE_PORT_TRIES; tries && fd == -EADDRINUSE; tries--) {
 		*address = wanted;
 		fd = try_listening(address);
 	}
@@ -143,7 +143,7 @@ int listener_open(struct sockaddr_storage *address, struct error *err)
 		            "port %u is in use by `kolu web`; `kolu web url` prints its address",
 		            port);
 	if (fd == -EADDRINUSE)
-		return fail_as_taken(port, err);
+		return fail_port_taken(port, err);
 	format_host(&wanted, host);
 	errno = -fd;
 	return FAIL_SYSTEM(err, "cannot listen on %.100s", host);
@@ -154,9 +154,9 @@ int listener_remember(const struct sockaddr_storage *address, struct error *err)
 	char host[NI_MAXHOST];
 
 	format_host(address, host);
-	return vault_set("bind", host, err) < 0
-	               ? -1
-	               : vault_set_number("port", listener_port(address), err);
+	if (vault_set("bind", host, err) < 0)
+		return -1;
+	return vault_set_number("port", listener_port(address), err);
 }
 
 int listener_check_remembered(struct error *err)
@@ -168,5 +168,5 @@ int listener_check_remembered(struct error *err)
 	if (!host || !listener_parse_address(host, port, &address))
 		return 0;
 	AUTO(closep) int probe = bind_to(&address);
-	return probe == -EADDRINUSE && !is_kolus_port(port) ? fail_as_taken(port, err) : 0;
+	return probe == -EADDRINUSE && !is_kolus_port(port) ? fail_port_taken(port, err) : 0;
 }

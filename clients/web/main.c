@@ -1,5 +1,5 @@
-/* kolu-web: serves the page, and carries the wire to it. `kolu web` becomes this program, with its
- * whole command line. */
+/* kolu-web: serves the page, and relays the wire between it and the daemons. `kolu web` executes
+ * this program with its whole command line. */
 #include <signal.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -7,13 +7,13 @@
 #include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "clients/web/bridge.h"
-#include "clients/web/codes.h"
+#include "clients/web/http.h"
 #include "clients/web/http_limits.h"
 #include "clients/web/listener.h"
-#include "clients/web/manage.h"
-#include "clients/web/reply.h"
 #include "clients/web/routes.h"
+#include "clients/web/subcommands.h"
 #include "clients/web/tls.h"
+#include "clients/web/totp.h"
 #include "clients/web/vault.h"
 #include "proto/endpoint/service.h"
 #include "proto/lib/fd.h"
@@ -40,25 +40,25 @@ static void on_vault_changed(void *context)
 
 	while (read(*(int *)context, events, sizeof events) > 0)
 		;
-	bridges_check_logins();
+	bridge_check_logins();
 }
 
-/* So that `kolu web revoke` takes effect at once. Without a watch, it does at the next ping. */
+/* Make `kolu web revoke` take effect at once, and not only at a bridge's next ping. SQLite deletes
+ * its journal at each commit. */
 static void watch_vault(void)
 {
 	static struct io_event changed;
 	static int fd;
 
 	fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	if (fd < 0 ||
-	    inotify_add_watch(fd, vault_folder(), IN_DELETE) < 0) /* of SQLite's journal */
+	if (fd < 0 || inotify_add_watch(fd, vault_folder(), IN_DELETE) < 0)
 		return;
 	io_event_start(&changed, fd, EV_READ, on_vault_changed, &fd);
 }
 
-/* Only a bare socket needs its root kept. Each other dial opens it afresh, as it may be replaced.
- */
-static int check_reach(struct invocation *in, struct error *err)
+/* Check that padi can be reached, and start it if need be. Only an endpoint from --socket keeps its
+ * root open. Otherwise each dial opens the root again, as it may have been replaced. */
+static int connect_once(struct invocation *in, struct error *err)
 {
 	int rc = link_open(&in->padi, err);
 
@@ -70,17 +70,17 @@ static int check_reach(struct invocation *in, struct error *err)
 	return rc;
 }
 
-static int announce(const struct invocation *in, const struct site *site, SSL_CTX *tls,
-                    struct error *err)
+static int announce_ready(const struct invocation *in, const struct web_config *config,
+                          SSL_CTX *tls, struct error *err)
 {
-	AUTO(freep) char *fingerprint = tls && !site->certificate ? tls_fingerprint(tls) : NULL;
+	AUTO(freep) char *fingerprint = tls && !config->certificate ? tls_fingerprint(tls) : NULL;
 
-	/* The journal is no place for the token. */
-	if (vault_set("origin", site->origins.items[0], err) < 0 ||
-	    listener_remember(&site->address, err) < 0 ||
-	    (!service_is_managed() && manage_print_url(err) < 0))
+	/* A service prints no URL, which would put the token into the systemd journal. */
+	if (vault_set("origin", config->origins.items[0], err) < 0 ||
+	    listener_remember(&config->address, err) < 0 ||
+	    (!service_is_managed() && subcommands_print_url(err) < 0))
 		return -1;
-	output_trailer(in, "serving %s; stopping this ends no terminal", site->origins.items[0]);
+	output_trailer(in, "serving %s; stopping this ends no terminal", config->origins.items[0]);
 	if (fingerprint)
 		output_trailer(in, "the certificate is self-signed; its SHA-256 is %s",
 		               fingerprint);
@@ -88,35 +88,34 @@ static int announce(const struct invocation *in, const struct site *site, SSL_CT
 	return 0;
 }
 
-/* The service is hardened, and shells would inherit that from a daemon that it started. */
 static int serve(struct invocation *in, struct error *err)
 {
-	AUTO(site_free) struct site site = { 0 };
-	bool may_start = !service_is_managed();
+	AUTO(web_config_free) struct web_config config = { 0 };
 
 	if (flag_value(in, "all") || flag_value(in, "json"))
 		return FAIL(err, ERR_USAGE,
 		            "--all is for `kolu web revoke`, and --json for `kolu web logins`");
-	if (site_read(in, &site, err) < 0)
+	if (web_config_read(in, &config, err) < 0)
 		return -1;
-	if (site.needs_code && !codes_are_enrolled())
+	if (config.needs_code && !totp_is_enrolled())
 		return FAIL(err, ERR_USAGE,
 		            "other machines could reach this, so logins need one-time codes; run "
 		            "`kolu web enrol` first");
-	AUTO(closep) int listener = site_listen(&site, err);
-	if (listener < 0 || (may_start && check_reach(in, err) < 0))
+	AUTO(closep) int listener = listener_open(&config.address, err);
+	if (listener < 0 || (!service_is_managed() && connect_once(in, err) < 0))
 		return -1;
-	SSL_CTX *tls = site.tls ? tls_open(&site, vault_folder(), err) : NULL;
-	if (site.tls && !tls)
+	web_config_add_own_origins(&config);
+	SSL_CTX *tls = config.tls ? tls_open(&config, vault_folder(), err) : NULL;
+	if (config.tls && !tls)
 		return -1;
 
 	fd_limit_raise();
 	loop_open();
-	reply_be_verbose(site.verbose);
-	routes_init(&site, &in->endpoint, may_start);
-	http_limits_open(fd_take(&listener), tls, routes_serve);
+	http_is_verbose = config.verbose;
+	routes_init(&config, &in->endpoint);
+	http_limits_listen(fd_take(&listener), tls, routes_serve);
 	watch_vault();
-	if (announce(in, &site, tls, err) < 0)
+	if (announce_ready(in, &config, tls, err) < 0)
 		return -1;
 	loop_run();
 	return 0;
@@ -134,7 +133,7 @@ static int run(int argc, char **argv, struct invocation *in, struct error *err)
 	    open_vault(&in->endpoint, err) < 0)
 		return -1;
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
-	return in->words.count ? manage_run(in, err) : serve(in, err);
+	return in->words.count ? subcommands_run(in, err) : serve(in, err);
 }
 
 int main(int argc, char **argv)

@@ -4,25 +4,24 @@
 #include "clients/remote/hosts.h"
 #include "clients/remote/ssh.h"
 #include "clients/web/assets.h"
+#include "clients/web/auth.h"
 #include "clients/web/bridge.h"
+#include "clients/web/http.h"
 #include "clients/web/http_limits.h"
-#include "clients/web/origins.h"
-#include "clients/web/reply.h"
-#include "clients/web/session.h"
+#include "clients/web/origin.h"
+#include "proto/endpoint/service.h"
 #include "proto/lib/build.h"
 
 #define HOST_PATH "/hosts/"
-#define READING (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
+#define GET_OR_HEAD (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)
 
-static const struct site *site;
-static const struct endpoint *home;
-static bool starts_daemons;
+static const struct web_config *config;
+static const struct endpoint *local;
 
-void routes_init(const struct site *served, const struct endpoint *endpoint, bool may_start)
+void routes_init(const struct web_config *web_config, const struct endpoint *endpoint)
 {
-	site = served;
-	home = endpoint;
-	starts_daemons = may_start;
+	config = web_config;
+	local = endpoint;
 }
 
 static const char *path_of(struct evhttp_request *request)
@@ -32,12 +31,12 @@ static const char *path_of(struct evhttp_request *request)
 	return path ? path : "";
 }
 
-/* A list that cannot be read must not keep anyone from this machine's terminals. */
-static void list_hosts(const struct visit *visit)
+/* An unreadable list is only a warning, so that this machine's terminals stay usable. */
+static void list_hosts(const struct auth_request *r)
 {
 	AUTO(strv_free) struct strv hosts = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
-	AUTO(freep) char *name = endpoint_machine_name(home);
+	AUTO(freep) char *name = endpoint_machine_name(local);
 	struct error err;
 
 	if (hosts_load(&hosts, &err) < 0)
@@ -45,28 +44,28 @@ static void list_hosts(const struct visit *visit)
 	pack_str(&out, "local", name);
 	pack_strv(&out, "hosts", &hosts);
 	pack_str(&out, "build", build_id);
-	reply_json(visit->request, &out);
+	http_reply_json(r->request, &out);
 }
 
-static void change_host(const struct visit *visit)
+static void change_host(const struct auth_request *r)
 {
-	bool listed = evhttp_request_get_command(visit->request) == EVHTTP_REQ_PUT;
+	bool listed = evhttp_request_get_command(r->request) == EVHTTP_REQ_PUT;
 	size_t len;
 	AUTO(freep)
-	char *host = evhttp_uridecode(path_of(visit->request) + strlen(HOST_PATH), false, &len);
+	char *host = evhttp_uridecode(path_of(r->request) + strlen(HOST_PATH), false, &len);
 	struct error err;
 
 	if (!host || strlen(host) != len)
-		reply_text(visit->request, HTTP_BADREQUEST, "That is no host.");
+		http_reply(r->request, HTTP_BADREQUEST, "That is no host.");
 	else if (listed && ssh_check_host(host, &err) < 0)
-		reply_text(visit->request, HTTP_BADREQUEST, "%s", err.message);
+		http_reply(r->request, HTTP_BADREQUEST, "%s", err.message);
 	else if (hosts_set(host, listed, &err) < 0)
-		reply_text(visit->request, HTTP_INTERNAL, "%s", err.message);
+		http_reply(r->request, HTTP_INTERNAL, "%s", err.message);
 	else
-		reply_text(visit->request, HTTP_OK, listed ? "Listed." : "Not listed.");
+		http_reply(r->request, HTTP_OK, listed ? "Listed." : "Not listed.");
 }
 
-static int choose_listed(const char *host, struct endpoint *out, struct error *err)
+static int choose_listed_host(const char *host, struct endpoint *out, struct error *err)
 {
 	AUTO(strv_free) struct strv hosts = { 0 };
 
@@ -77,45 +76,46 @@ static int choose_listed(const char *host, struct endpoint *out, struct error *e
 	return endpoint_choose(NULL, NULL, host, out, err);
 }
 
-static void open_socket(const struct visit *visit)
+static void open_websocket(const struct auth_request *r)
 {
-	const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(visit->request));
-	AUTO(freep) char *daemon = form_field(query, "daemon"), *host = form_field(query, "host");
-	AUTO(freep) char *window = form_field(query, "window"), *again = form_field(query, "again");
-	struct crossing c = { .endpoint = *home, .login = visit->login };
+	const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(r->request));
+	AUTO(freep) char *daemon = http_field(query, "daemon"), *host = http_field(query, "host");
+	AUTO(freep) char *window = http_field(query, "window"), *again = http_field(query, "again");
+	struct bridge_target t = { .endpoint = *local, .login = r->login };
 	struct error err;
 
-	c.daemon = daemon && streq(daemon, "kaval") ? DAEMON_KAVAL : DAEMON_PADI;
-	/* A page that reconnects must not undo `kolu stop`. */
-	c.starting = !host && !starts_daemons ? START_NEVER
-	             : again                  ? START_IF_KILLED
-	                                      : START_ALWAYS;
-	if (daemon && !streq(daemon, daemon_name(c.daemon)))
-		reply_text(visit->request, HTTP_BADREQUEST, "daemon is padi or kaval");
-	else if ((window && parse_number(window, "window", 1, INT32_MAX, &c.window, &err) < 0) ||
-	         (host && choose_listed(host, &c.endpoint, &err) < 0))
-		reply_text(visit->request, HTTP_BADREQUEST, "%s", err.message);
+	t.daemon = daemon && streq(daemon, "kaval") ? DAEMON_KAVAL : DAEMON_PADI;
+	/* The service starts no local daemon, whose shells would inherit its hardening. A page that
+	 * reconnects must not undo `kolu stop`. */
+	t.starting = !host && service_is_managed() ? START_NEVER
+	             : again                       ? START_IF_KILLED
+	                                           : START_ALWAYS;
+	if (daemon && !streq(daemon, daemon_name(t.daemon)))
+		http_reply(r->request, HTTP_BADREQUEST, "daemon is padi or kaval");
+	else if ((window && parse_number(window, "window", 1, INT32_MAX, &t.window, &err) < 0) ||
+	         (host && choose_listed_host(host, &t.endpoint, &err) < 0))
+		http_reply(r->request, HTTP_BADREQUEST, "%s", err.message);
 	else
-		bridge_open(visit->request, &c);
+		bridge_open(r->request, &t);
 }
 
 /* A browser sends no login for the page's files or for a challenge. If those counted towards the
- * rate limit, a stranger at the same address could use it up and keep the page from loading. */
+ * rate limit, anyone at the same address could use it up and keep the page from loading. */
 enum access { ACCESS_LOGIN, ACCESS_PUBLIC, ACCESS_PUBLIC_UNCOUNTED };
 
 static const struct route {
-	const char *path; /* HOST_PATH takes all below it */
+	const char *path; /* HOST_PATH is matched as a prefix */
 	unsigned methods;
 	enum access access;
-	void (*serve)(const struct visit *visit);
+	void (*serve)(const struct auth_request *r);
 } ROUTES[] = {
-	{ "/", READING, ACCESS_PUBLIC_UNCOUNTED, session_open_page },
-	{ "/challenge", EVHTTP_REQ_POST, ACCESS_PUBLIC_UNCOUNTED, session_challenge },
-	{ "/login", EVHTTP_REQ_POST, ACCESS_PUBLIC, session_log_in },
-	{ "/logout", EVHTTP_REQ_POST, ACCESS_LOGIN, session_log_out },
-	{ "/hosts", READING, ACCESS_LOGIN, list_hosts },
+	{ "/", GET_OR_HEAD, ACCESS_PUBLIC_UNCOUNTED, auth_open_page },
+	{ "/challenge", EVHTTP_REQ_POST, ACCESS_PUBLIC_UNCOUNTED, auth_challenge },
+	{ "/login", EVHTTP_REQ_POST, ACCESS_PUBLIC, auth_log_in },
+	{ "/logout", EVHTTP_REQ_POST, ACCESS_LOGIN, auth_log_out },
+	{ "/hosts", GET_OR_HEAD, ACCESS_LOGIN, list_hosts },
 	{ HOST_PATH, EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE, ACCESS_LOGIN, change_host },
-	{ "/ws", EVHTTP_REQ_GET, ACCESS_LOGIN, open_socket },
+	{ "/ws", EVHTTP_REQ_GET, ACCESS_LOGIN, open_websocket },
 };
 
 static const struct route *find_route(const char *path)
@@ -126,27 +126,27 @@ static const struct route *find_route(const char *path)
 	return NULL;
 }
 
-static void dispatch(struct visit *visit)
+static void dispatch(struct auth_request *r)
 {
-	struct evhttp_request *request = visit->request;
+	struct evhttp_request *request = r->request;
 	unsigned method = evhttp_request_get_command(request);
 	const struct route *route = find_route(path_of(request));
 	enum access access = route ? route->access : ACCESS_LOGIN;
 
-	if (!route && method & READING && assets_send(request, path_of(request), HTTP_OK))
+	if (!route && method & GET_OR_HEAD && assets_send(request, path_of(request), HTTP_OK))
 		return;
-	session_identify(visit);
-	if (access != ACCESS_PUBLIC_UNCOUNTED && !http_limits_admits(request, *visit->login)) {
-		reply_header(request, "Retry-After", "1");
-		reply_text(request, HTTP_TOO_MANY, "Too many requests.");
-	} else if (access == ACCESS_LOGIN && !*visit->login) {
-		session_refuse_stranger(visit);
+	auth_identify(r);
+	if (access != ACCESS_PUBLIC_UNCOUNTED && !http_limits_check_rate(request, *r->login)) {
+		http_set_header(request, "Retry-After", "1");
+		http_reply(request, HTTP_TOO_MANY, "Too many requests.");
+	} else if (access == ACCESS_LOGIN && !*r->login) {
+		auth_refuse(r);
 	} else if (!route) {
-		reply_text(request, HTTP_NOTFOUND, "There is no such page.");
+		http_reply(request, HTTP_NOTFOUND, "There is no such page.");
 	} else if (!(method & route->methods)) {
-		reply_text(request, HTTP_BADMETHOD, "This address does not take that method.");
+		http_reply(request, HTTP_BADMETHOD, "This address does not take that method.");
 	} else {
-		route->serve(visit);
+		route->serve(r);
 	}
 }
 
@@ -158,30 +158,28 @@ static const char *find_unlisted_proxy(struct evhttp_request *request)
 		                               "X-Forwarded-For",   "X-Forwarded-Host",
 		                               "X-Forwarded-Proto", "X-Real-IP" };
 
-	if (site->needs_code || site->has_listed_origins)
+	if (config->needs_code || config->has_listed_origins)
 		return NULL;
 	for (size_t i = 0; i < COUNT(HEADERS); i++)
-		if (request_header(request, HEADERS[i]))
+		if (http_header(request, HEADERS[i]))
 			return HEADERS[i];
 	return NULL;
 }
 
 void routes_serve(struct evhttp_request *request)
 {
-	const char *origin = request_header(request, "Origin");
-	const char *by_host = origins_match_host(&site->origins, request_header(request, "Host"));
+	const char *origin = http_header(request, "Origin");
+	const char *by_host = origin_match_host(&config->origins, http_header(request, "Host"));
 	const char *refused = by_host ? find_unlisted_proxy(request) : "Host";
-	struct visit visit = { .request = request,
-		               .site = site,
-		               .origin = origin ? origin : by_host };
+	struct auth_request r = { request, config, .origin = origin ? origin : by_host };
 
-	if (by_host && origin && !strv_has(&site->origins, origin))
+	if (by_host && origin && !strv_has(&config->origins, origin))
 		refused = "Origin";
 	if (refused)
-		reply_text(request, HTTP_FORBIDDEN,
+		http_reply(request, HTTP_FORBIDDEN,
 		           "kolu does not answer to that %s. Behind a proxy or a tunnel, start it "
 		           "with --origin URL.",
 		           refused);
 	else
-		dispatch(&visit);
+		dispatch(&r);
 }

@@ -1,9 +1,10 @@
-/* routes.h: which request gets what. docs/web-server.md lists the routes. */
+/* routes.h: checks each request's origin, login and rate, and calls its handler. docs/web-server.md
+ * lists the routes. */
 #pragma once
 #include <event2/http.h>
 
-#include "clients/web/site.h"
+#include "clients/web/web_config.h"
 
-/* Both must last. Unless may_start, no daemon of this machine is started from here. */
-void routes_init(const struct site *served, const struct endpoint *endpoint, bool may_start);
+/* Both arguments are borrowed for the life of the process. */
+void routes_init(const struct web_config *web_config, const struct endpoint *endpoint);
 void routes_serve(struct evhttp_request *request);

@@ -9,5 +9,5 @@ void secret_new(char out[static SECRET_SIZE]);
 void secret_hash(const char *text, char out[static SECRET_SIZE]);
 /* HMAC-SHA-256 */
 void secret_sign(const char *key, const char *text, char out[static SECRET_SIZE]);
-/* Takes the same time wherever they differ. False if either is NULL. */
+/* Compares in constant time. False if either is NULL. */
 bool secret_equals(const char *a, const char *b);

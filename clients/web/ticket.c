@@ -4,11 +4,11 @@
 
 #include "proto/lib/clock.h"
 
-/* More than the rate limit lets all logins spend within a ticket's lifetime. */
-enum { SPENT_MAX = 8192 };
+/* Used tickets are kept in a ring. It holds more than the rate limit allows in a ticket's life. */
+enum { USED_MAX = 8192 };
 #define LIFETIME_US (1000 * clock_env_ms("KOLU_TEST_WEB_TICKET_MS", 60000))
 
-/* A challenge is "TIME-SIGNATURE". Its time also identifies it, as no two are given the same. */
+/* A challenge is "TIME-SIGNATURE". No two get the same time, so the time is also its id. */
 static char *challenge_at(int64_t issued_us)
 {
 	static char process_key[SECRET_SIZE];
@@ -38,16 +38,16 @@ void ticket_prove_server(const char *key, const char *origin, const char *nonce,
 	secret_sign(key, statement, proof);
 }
 
-/* False if it was spent before. */
-static bool mark_spent(int64_t issued_us)
+/* Returns false if the ticket has been used before. */
+static bool mark_used(int64_t issued_us)
 {
-	static int64_t spent[SPENT_MAX];
+	static int64_t used[USED_MAX];
 	static size_t count;
 
-	for (size_t i = 0; i < MIN(count, SPENT_MAX); i++)
-		if (spent[i] == issued_us)
+	for (size_t i = 0; i < MIN(count, USED_MAX); i++)
+		if (used[i] == issued_us)
 			return false;
-	spent[count++ % SPENT_MAX] = issued_us;
+	used[count++ % USED_MAX] = issued_us;
 	return true;
 }
 
@@ -67,7 +67,7 @@ char *ticket_new(const char *key)
 	return ticket_for(challenge, key);
 }
 
-bool ticket_spend(const char *ticket, const char *key)
+bool ticket_redeem(const char *ticket, const char *key)
 {
 	const char *after_id = strchr(ticket, '.');
 	if (!after_id)
@@ -77,5 +77,5 @@ bool ticket_spend(const char *ticket, const char *key)
 	AUTO(freep) char *expected = ticket_for(challenge, key);
 
 	return secret_equals(after_id, expected) &&
-	       issued_us > clock_read_us(CLOCK_BOOTTIME) - LIFETIME_US && mark_spent(issued_us);
+	       issued_us > clock_read_us(CLOCK_BOOTTIME) - LIFETIME_US && mark_used(issued_us);
 }

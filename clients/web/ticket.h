@@ -5,8 +5,8 @@
  *
  *   1. The page sends the id of its login, and a random nonce.
  *   2. The server answers with a challenge, and with a proof: its signature of
- *      "server ORIGIN NONCE CHALLENGE". ORIGIN keeps the proof of a kolu on another port from being
- *      passed on.
+ *      "server ORIGIN NONCE CHALLENGE". ORIGIN keeps an impostor from relaying the proof of a kolu
+ *      on another port.
  *   3. If the proof is right, the page makes its request with the ticket "ID.CHALLENGE.SIGNATURE",
  *      where it signs "page CHALLENGE".
  *
@@ -16,11 +16,11 @@
 #pragma once
 #include "clients/web/secret.h"
 
-/* The caller frees it. Nothing is kept of a challenge until its ticket is spent. */
+/* The caller frees it. The server stores nothing of a challenge until its ticket is redeemed. */
 char *ticket_new_challenge(void);
 void ticket_prove_server(const char *key, const char *origin, const char *nonce,
                          const char *challenge, char proof[static SECRET_SIZE]);
 /* The ticket that a page with that key would make, with an empty id. The caller frees it. */
 char *ticket_new(const char *key);
-/* Whether the ticket is right for the key, and is still unspent. */
-bool ticket_spend(const char *ticket, const char *key);
+/* Whether the ticket is valid for the key and has not been used. It then counts as used. */
+bool ticket_redeem(const char *ticket, const char *key);

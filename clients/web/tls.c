@@ -8,7 +8,7 @@
 #include "proto/lib/file.h"
 #include "proto/lib/id.h"
 
-/* Apple's systems take none that lasts over 825 days. */
+/* Apple's systems refuse a certificate that is valid for over 825 days. */
 enum { DAY_S = 24 * 60 * 60, VALID_DAYS = 800, RENEW_DAYS = 30 };
 
 static void add_extension(X509 *certificate, int name, const char *text)
@@ -20,7 +20,7 @@ static void add_extension(X509 *certificate, int name, const char *text)
 	X509_EXTENSION_free(extension);
 }
 
-static void add_names(X509 *certificate, const struct strv *origins)
+static void add_alt_names(X509 *certificate, const struct strv *origins)
 {
 	AUTO(buf_free) struct buf names = { 0 };
 	struct in_addr address;
@@ -54,7 +54,7 @@ static int write_self_signed(const struct strv *origins, const char *path, struc
 	X509_gmtime_adj(X509_getm_notBefore(certificate), -DAY_S);
 	X509_gmtime_adj(X509_getm_notAfter(certificate), (long)VALID_DAYS * DAY_S);
 	X509_set_pubkey(certificate, key);
-	add_names(certificate, origins);
+	add_alt_names(certificate, origins);
 	add_extension(certificate, NID_ext_key_usage, "serverAuth");
 	X509_sign(certificate, key, EVP_sha256());
 	PEM_write_bio_X509(pem, certificate);
@@ -68,7 +68,7 @@ static int write_self_signed(const struct strv *origins, const char *path, struc
 	return (errno = -rc) ? FAIL_SYSTEM(err, "cannot write %s", path) : 0;
 }
 
-static int fail_on(const char *what, const char *path, struct error *err)
+static int fail_to_load(const char *what, const char *path, struct error *err)
 {
 	unsigned long cause = ERR_get_error();
 	const char *why = ERR_SYSTEM_ERROR(cause) ? strerror(ERR_GET_REASON(cause))
@@ -79,29 +79,32 @@ static int fail_on(const char *what, const char *path, struct error *err)
 	            why ? why : "it is another");
 }
 
-static int load(SSL_CTX *tls, const char *certificate, const char *key, struct error *err)
+static int load_certificate(SSL_CTX *tls, const char *certificate, const char *key,
+                            struct error *err)
 {
 	if (SSL_CTX_use_certificate_chain_file(tls, certificate) != 1)
-		return fail_on("a certificate", certificate, err);
+		return fail_to_load("a certificate", certificate, err);
 	if (SSL_CTX_use_PrivateKey_file(tls, key, SSL_FILETYPE_PEM) != 1 ||
 	    SSL_CTX_check_private_key(tls) != 1)
-		return fail_on("that certificate's key", key, err);
+		return fail_to_load("that certificate's key", key, err);
 	return 0;
 }
 
-static int load_self_signed(SSL_CTX *tls, const struct site *site, const char *folder,
+static int load_self_signed(SSL_CTX *tls, const struct web_config *config, const char *folder,
                             struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/self-signed.pem", folder);
 	time_t soon = time(NULL) + (time_t)RENEW_DAYS * DAY_S;
 
-	if (load(tls, path, path, err) == 0 &&
+	if (load_certificate(tls, path, path, err) == 0 &&
 	    X509_cmp_time(X509_get0_notAfter(SSL_CTX_get0_certificate(tls)), &soon) > 0)
 		return 0;
-	return write_self_signed(&site->origins, path, err) < 0 ? -1 : load(tls, path, path, err);
+	return write_self_signed(&config->origins, path, err) < 0
+	               ? -1
+	               : load_certificate(tls, path, path, err);
 }
 
-SSL_CTX *tls_open(const struct site *site, const char *folder, struct error *err)
+SSL_CTX *tls_open(const struct web_config *config, const char *folder, struct error *err)
 {
 	SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
 
@@ -109,8 +112,8 @@ SSL_CTX *tls_open(const struct site *site, const char *folder, struct error *err
 		abort();
 	SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
 	SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
-	if ((site->certificate ? load(tls, site->certificate, site->key, err)
-	                       : load_self_signed(tls, site, folder, err)) == 0)
+	if ((config->certificate ? load_certificate(tls, config->certificate, config->key, err)
+	                         : load_self_signed(tls, config, folder, err)) == 0)
 		return tls;
 	SSL_CTX_free(tls);
 	return NULL;
@@ -119,11 +122,8 @@ SSL_CTX *tls_open(const struct site *site, const char *folder, struct error *err
 char *tls_fingerprint(SSL_CTX *tls)
 {
 	uint8_t digest[EVP_MAX_MD_SIZE];
-	struct buf text = { 0 };
 	unsigned len = 0;
 
 	X509_digest(SSL_CTX_get0_certificate(tls), EVP_sha256(), digest, &len);
-	for (unsigned i = 0; i < len; i++)
-		buf_printf(&text, "%s%02X", i ? ":" : "", digest[i]);
-	return buf_str(&text);
+	return OPENSSL_buf2hexstr(digest, len);
 }

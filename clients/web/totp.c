@@ -1,4 +1,4 @@
-#include "clients/web/codes.h"
+#include "clients/web/totp.h"
 
 #include <inttypes.h>
 #include <liboath/oath.h>
@@ -10,17 +10,17 @@
 #include "proto/lib/rate.h"
 
 enum { SECRET_BYTES = 20, DIGITS = 6, STEP_S = 30, STEPS_AROUND = 1 };
-/* After so many failures in a row, each doubles the wait. */
+/* Back-off: from this many wrong codes in a row, each one doubles the wait for the next try. */
 enum { FREE_FAILURES = 5, FIRST_WAIT_S = 30, LONGEST_WAIT_S = 3840 };
 
-bool codes_are_enrolled(void)
+bool totp_is_enrolled(void)
 {
 	AUTO(freep) char *secret = vault_get("code_secret");
 
 	return secret;
 }
 
-char *codes_new_secret(void)
+char *totp_new_secret(void)
 {
 	uint8_t bytes[SECRET_BYTES];
 	char *text;
@@ -31,8 +31,8 @@ char *codes_new_secret(void)
 	return text;
 }
 
-/* The time step that the code is of, or 0. Apps show codes with a space in the middle. */
-static int64_t step_of(const char *secret, const char *code)
+/* Returns the time step for which the code is valid, or 0. Apps show a space within a code. */
+static int64_t code_time_step(const char *secret, const char *code)
 {
 	AUTO(buf_free) struct buf digits = { 0 };
 	AUTO(freep) char *key = NULL;
@@ -50,16 +50,16 @@ static int64_t step_of(const char *secret, const char *code)
 	return (int64_t)step;
 }
 
-static int note_success(int64_t step, struct error *err)
+static int record_success(int64_t step, struct error *err)
 {
-	return vault_set_number("code_step", step, err) < 0
-	               ? -1
-	               : vault_set_number("code_failures", 0, err);
+	if (vault_set_number("code_step", step, err) < 0)
+		return -1;
+	return vault_set_number("code_failures", 0, err);
 }
 
-int codes_enrol(const char *secret, const char *code, struct error *err)
+int totp_enrol(const char *secret, const char *code, struct error *err)
 {
-	int64_t step = step_of(secret, code);
+	int64_t step = code_time_step(secret, code);
 
 	if (!step)
 		return FAIL(
@@ -67,12 +67,12 @@ int codes_enrol(const char *secret, const char *code, struct error *err)
 		        "that is not the app's present code, or one of the two clocks is wrong");
 	if (vault_begin(err) < 0)
 		return -1;
-	return vault_end(vault_set("code_secret", secret, err) < 0 ? -1 : note_success(step, err),
+	return vault_end(vault_set("code_secret", secret, err) < 0 ? -1 : record_success(step, err),
 	                 err);
 }
 
-/* Returns 1 for a right code and 0 for a wrong one, which is counted. */
-static int judge(const char *code, struct error *err)
+/* Returns 1 for a right code, 0 for a wrong one, which is counted, and -1 on failure. */
+static int check_code(const char *code, struct error *err)
 {
 	AUTO(freep) char *secret = vault_get("code_secret");
 	int64_t failures = vault_number("code_failures"), now_s = clock_epoch_ms() / 1000;
@@ -82,17 +82,17 @@ static int judge(const char *code, struct error *err)
 	if (left_s > 0)
 		return FAIL(err, ERR_LOCKED, "too many wrong codes; try again in %" PRId64 " s",
 		            left_s);
-	int64_t step = step_of(secret, code);
+	int64_t step = code_time_step(secret, code);
 	if (step > vault_number("code_step"))
-		return note_success(step, err) < 0 ? -1 : 1;
-	return vault_set_number("code_failed_at", now_s, err) < 0
-	               ? -1
-	               : vault_set_number("code_failures", failures + 1, err);
+		return record_success(step, err) < 0 ? -1 : 1;
+	if (vault_set_number("code_failed_at", now_s, err) < 0)
+		return -1;
+	return vault_set_number("code_failures", failures + 1, err);
 }
 
-int codes_spend(const char *code, struct error *err)
+int totp_redeem(const char *code, struct error *err)
 {
-	int rc = vault_begin(err) < 0 ? -1 : vault_end(judge(code, err), err);
+	int rc = vault_begin(err) < 0 ? -1 : vault_end(check_code(code, err), err);
 
 	if (rc == 0)
 		return FAIL(err, ERR_WRONG_CODE,

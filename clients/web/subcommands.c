@@ -1,4 +1,4 @@
-#include "clients/web/manage.h"
+#include "clients/web/subcommands.h"
 
 #include <limits.h>
 #include <qrencode.h>
@@ -8,14 +8,14 @@
 
 #include "clients/common/arguments.h"
 #include "clients/common/output.h"
-#include "clients/web/codes.h"
 #include "clients/web/listener.h"
+#include "clients/web/totp.h"
 #include "clients/web/vault.h"
 #include "proto/lib/utf8.h"
 
 enum { QUIET_ZONE = 4, ENROL_TRIES = 3 };
 
-int manage_print_url(struct error *err)
+int subcommands_print_url(struct error *err)
 {
 	AUTO(freep) char *origin = vault_get("origin"), *token = vault_get("token");
 
@@ -33,7 +33,7 @@ static bool is_dark(const QRcode *qr, int x, int y)
 	       qr->data[y * qr->width + x] & 1;
 }
 
-/* Two rows a line, in black on white whatever the terminal's colours. */
+/* Prints two rows of the code on each line, in black on white whatever the terminal's colours. */
 static void print_qr(const char *text)
 {
 	static const char *const BLOCKS[] = { " ", "▀", "▄", "█" };
@@ -55,7 +55,7 @@ static void print_qr(const char *text)
 /* The old secret stays in use until the app has shown that it has the new one. */
 static int enrol(const struct invocation *in, struct error *err)
 {
-	AUTO(freep) char *secret = codes_new_secret();
+	AUTO(freep) char *secret = totp_new_secret();
 	char host[HOST_NAME_MAX + 1] = "", code[64];
 
 	gethostname(host, sizeof host - 1);
@@ -69,7 +69,7 @@ static int enrol(const struct invocation *in, struct error *err)
 		      stderr);
 		if (!fgets(code, sizeof code, stdin))
 			break;
-		if (codes_enrol(secret, code, err) == 0) {
+		if (totp_enrol(secret, code, err) == 0) {
 			output_trailer(in, "enrolled; the app's next code logs in");
 			return 0;
 		}
@@ -126,7 +126,7 @@ static int revoke_logins(const struct invocation *in, const char *id, struct err
 	return 0;
 }
 
-int manage_run(const struct invocation *in, struct error *err)
+int subcommands_run(const struct invocation *in, struct error *err)
 {
 	const char *action = in->words.items[0], *id = in->words.items[1];
 	bool all = flag_value(in, "all");
@@ -134,7 +134,7 @@ int manage_run(const struct invocation *in, struct error *err)
 	if (streq(action, "revoke") && !id == all)
 		return revoke_logins(in, id, err);
 	if (streq(action, "url") && !id && !all)
-		return listener_check_remembered(err) < 0 ? -1 : manage_print_url(err);
+		return listener_check_remembered(err) < 0 ? -1 : subcommands_print_url(err);
 	if ((streq(action, "enrol") || streq(action, "enroll")) && !id && !all)
 		return enrol(in, err);
 	if (streq(action, "logins") && !id && !all)

@@ -1,4 +1,4 @@
-#include "clients/web/origins.h"
+#include "clients/web/origin.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -27,7 +27,7 @@ bool origin_is_loopback(const char *origin)
 }
 
 /* NULL unless the address is a scheme and an authority, and nothing else. */
-static char *canonical(const struct evhttp_uri *uri)
+static char *canonical_origin(const struct evhttp_uri *uri)
 {
 	const char *scheme = evhttp_uri_get_scheme(uri), *host = evhttp_uri_get_host(uri);
 	const char *path = evhttp_uri_get_path(uri);
@@ -37,20 +37,23 @@ static char *canonical(const struct evhttp_uri *uri)
 	    evhttp_uri_get_userinfo(uri) || evhttp_uri_get_query(uri) ||
 	    evhttp_uri_get_fragment(uri))
 		return NULL;
-	int usual = !strcasecmp(scheme, "https") ? 443 : !strcasecmp(scheme, "http") ? 80 : 0;
-	if (!usual)
+	int default_port = !strcasecmp(scheme, "https")  ? 443
+	                   : !strcasecmp(scheme, "http") ? 80
+	                                                 : 0;
+	if (!default_port)
 		return NULL;
-	char *origin = port < 0 || port == usual ? xasprintf("%s://%s", scheme, host)
-	                                         : xasprintf("%s://%s:%d", scheme, host, port);
+	char *origin = port < 0 || port == default_port
+	                       ? xasprintf("%s://%s", scheme, host)
+	                       : xasprintf("%s://%s:%d", scheme, host, port);
 	for (char *c = origin; *c; c++)
 		*c = (char)tolower((uint8_t)*c);
 	return origin;
 }
 
-int origins_add(struct strv *origins, const char *url, struct error *err)
+int origin_add(struct strv *origins, const char *url, struct error *err)
 {
 	struct evhttp_uri *uri = evhttp_uri_parse(url);
-	AUTO(freep) char *origin = uri ? canonical(uri) : NULL;
+	AUTO(freep) char *origin = uri ? canonical_origin(uri) : NULL;
 
 	if (uri)
 		evhttp_uri_free(uri);
@@ -65,15 +68,15 @@ int origins_add(struct strv *origins, const char *url, struct error *err)
 	return 0;
 }
 
-const char *origins_match_host(const struct strv *origins, const char *host)
+const char *origin_match_host(const struct strv *origins, const char *host)
 {
 	for (size_t i = 0; host && i < origins->count; i++) {
 		const char *origin = origins->items[i], *authority = authority_of(origin);
-		const char *usual_port = origin_is_secure(origin) ? ":443" : ":80";
+		const char *default_port = origin_is_secure(origin) ? ":443" : ":80";
 		size_t len = strlen(authority);
 
 		if (!strncasecmp(host, authority, len) &&
-		    (!host[len] || streq(host + len, usual_port)))
+		    (!host[len] || streq(host + len, default_port)))
 			return origin;
 	}
 	return NULL;
