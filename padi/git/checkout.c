@@ -53,7 +53,6 @@ struct checkout {
 		int64_t count; /* -1 if unknown */
 		unsigned failures;
 		int64_t scans, locked_until_ms;
-		const char *reader;
 		struct {
 			struct scanner scanner;
 			struct changes changes;
@@ -159,7 +158,6 @@ static void on_scanned(void *context, const struct error *err)
 	changes_free(&c->dirt.job.changes);
 	scanner->surveyed &= !err;
 	c->dirt.count = err ? -1 : c->dirt.job.count;
-	c->dirt.reader = scanner->reader;
 	c->dirt.scans++;
 	plan_next(&c->dirt.lane, scanner->watches, &c->dirt.failures,
 	          c->dirt.count < 0 ||
@@ -400,7 +398,7 @@ void checkouts_describe_cost(struct pack *out)
 		pack_str(out, "path", layout_root(&c->layout));
 		pack_int(out, "scans", c->dirt.scans);
 		pack_int(out, "lastScanMs", c->dirt.lane.lasted_ms);
-		pack_str(out, "reader", c->dirt.reader);
+		pack_str(out, "reader", c->dirt.scans ? "git" : NULL);
 		pack_bool(out, "polled",
 		          watches_are_blind(tree) || watches_are_blind(c->head.watches));
 		pack_bool(out, "settled",

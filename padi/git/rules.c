@@ -5,7 +5,15 @@
 
 #include "padi/base/text.h"
 #include "padi/git/allowlist.h"
-#include "padi/git/libgit2_status.h"
+
+static char *users_file(const char *name)
+{
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+
+	if (config && *config == '/')
+		return xasprintf("%s/git/%s", config, name);
+	return xasprintf("%s/.config/git/%s", home ? home : "", name);
+}
 
 static void watch_users_file(struct watches *w, const char *path)
 {
@@ -28,7 +36,7 @@ void rules_watch(const struct layout *l, struct watches *w)
 	     file++)
 		watches_file(w, l->common_dir, *file, 0);
 	for (const char *const *name = WORDS("config", "ignore", "attributes"); *name; name++) {
-		AUTO(freep) char *path = plain_users_file(*name);
+		AUTO(freep) char *path = users_file(*name);
 
 		watch_users_file(w, path);
 	}
@@ -64,23 +72,13 @@ static void watch_if_named(const struct naming *n, bool from_repository, const c
 		watch_users_file(n->watches, path);
 }
 
-static int on_library_entry(const git_config_entry *entry, void *context)
+void rules_watch_named(const struct layout *l, struct git_view *view, struct watches *w)
 {
-	watch_if_named(context, entry->level >= GIT_CONFIG_LEVEL_LOCAL, entry->name, entry->value);
-	return 0;
-}
-
-void rules_watch_named(const struct layout *l, struct git_view *view, git_repository *plain,
-                       struct watches *w)
-{
-	AUTO(config_freep) git_config *config = NULL;
 	struct naming naming = { l, w };
 	struct config_entry e;
 	struct error ignored;
 
-	if (plain && git_repository_config_snapshot(&config, plain) == 0)
-		git_config_foreach(config, on_library_entry, &naming);
-	if (plain || git_view_open(view, &ignored) < 0)
+	if (git_view_open(view, &ignored) < 0)
 		return;
 	for (struct bytes rest = buf_bytes(&view->settings); config_entry_next(&rest, &e);) {
 		AUTO(freep) char *key = xstrndup((const char *)e.key.ptr, e.key.len);

@@ -3,7 +3,6 @@
 #include <sys/inotify.h>
 
 #include "padi/base/text.h"
-#include "padi/git/libgit2_status.h"
 #include "padi/git/rules.h"
 #include "proto/lib/clock.h"
 
@@ -55,10 +54,9 @@ void scanner_free(struct scanner *s)
 	dirty_count_free(&s->tally);
 }
 
-static void walk(struct scanner *s, struct git_view *view, git_repository *plain,
-                 const struct strv *folders)
+static void walk(struct scanner *s, struct git_view *view, const struct strv *folders)
 {
-	struct survey survey = { view, &s->tracked, s->watches, plain, "" };
+	struct survey survey = { view, &s->tracked, s->watches, "" };
 
 	s->surveyed = survey_walk(&survey, folders) == 0;
 	if (watches_are_blind(s->watches)) {
@@ -66,29 +64,25 @@ static void walk(struct scanner *s, struct git_view *view, git_repository *plain
 		s->blind_until_ms = clock_now_ms() + BLIND_MS;
 		s->surveyed = false;
 	}
-	s->plain = s->surveyed && survey.plain;
 }
 
-static void survey_whole(struct scanner *s, const struct layout *l, struct git_view *view,
-                         git_repository **plain)
+static void survey_whole(struct scanner *s, const struct layout *l, struct git_view *view)
 {
 	AUTO(strv_free) struct strv whole = { 0 };
 	struct error err;
 
-	s->surveyed = s->plain = false;
+	s->surveyed = false;
 	scanner_free(s);
 	if (clock_now_ms() < s->blind_until_ms)
 		return;
 	watches_begin(s->watches);
 	rules_watch(l, s->watches);
 	watches_file(s->watches, l->git_dir, "index.lock", SCANNER_INDEX_LOCK);
-	*plain = plain_open(l);
-	bool is_plain = *plain && plain_tracked(*plain, &s->tracked) == 0;
-	if (!is_plain && tracked_list(view, &s->tracked, &err) < 0)
+	if (tracked_list(view, &s->tracked, &err) < 0)
 		return;
-	rules_watch_named(l, view, is_plain ? *plain : NULL, s->watches);
+	rules_watch_named(l, view, s->watches);
 	strv_add(&whole, "");
-	walk(s, view, is_plain ? *plain : NULL, &whole);
+	walk(s, view, &whole);
 	watches_end(s->watches);
 }
 
@@ -121,21 +115,12 @@ static int64_t patch(struct scanner *s, struct git_view *view, const struct strv
 
 int64_t scanner_scan(struct scanner *s, const struct layout *l, const struct changes *c)
 {
-	AUTO(repository_freep) git_repository *plain = NULL;
 	AUTO(git_view_free) struct git_view view = { .directory = l->top };
 
 	if (c->whole || !c->paths.count || !s->surveyed ||
-	    reaches_into_submodule(s, &c->new_folders)) {
-		survey_whole(s, l, &view, &plain);
-	} else {
-		plain = s->plain ? plain_open(l) : NULL;
-		walk(s, &view, plain, &c->new_folders);
-	}
-	int64_t count = s->plain ? plain_count(plain) : -1;
-
-	s->reader = count < 0 ? "git" : "libgit2";
-	if (count < 0)
-		return patch(s, &view, &c->paths);
-	dirty_count_free(&s->tally);
-	return count;
+	    reaches_into_submodule(s, &c->new_folders))
+		survey_whole(s, l, &view);
+	else
+		walk(s, &view, &c->new_folders);
+	return patch(s, &view, &c->paths);
 }

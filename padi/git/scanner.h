@@ -20,11 +20,10 @@ bool changes_add(struct changes *c, const struct change *change);
 /* Zero-initialised, but for watches, has never scanned. */
 struct scanner {
 	struct watches *watches;
-	bool surveyed, plain;
+	bool surveyed;
 	int64_t blind_until_ms;
 	struct tracked tracked;
 	struct dirty_count tally;
-	const char *reader; /* of the last scan: "libgit2" or "git" */
 };
 
 /* Leaves the watches. */

@@ -6,7 +6,6 @@
 
 #include "padi/base/text.h"
 #include "padi/git/head.h"
-#include "padi/git/libgit2_status.h"
 #include "padi/git/porcelain.h"
 #include "padi/git/rules.h"
 #include "padi/git/status.h"
@@ -68,15 +67,8 @@ static int sift_by_git(const struct survey *s, struct frontier *f)
 
 static int sift(const struct survey *s, struct frontier *f)
 {
-	int rc = s->plain || status_hides_untracked(s->view) ? 0 : sift_by_git(s, f);
+	int rc = status_hides_untracked(s->view) ? 0 : sift_by_git(s, f);
 
-	for (size_t i = 0; s->plain && i < f->doubtful.count; i++) {
-		int ignored = 0;
-
-		git_ignore_path_is_ignored(&ignored, s->plain, f->doubtful.items[i]);
-		if (!ignored)
-			strv_add(&f->wanted, f->doubtful.items[i]);
-	}
 	strv_free(&f->doubtful);
 	return rc;
 }
@@ -89,12 +81,12 @@ static int walk_submodule(const struct survey *s, const struct layout *l, const 
 	struct error err;
 
 	rules_watch(l, s->watches);
-	rules_watch_named(l, view, NULL, s->watches);
+	rules_watch_named(l, view, s->watches);
 	head_watch_commit(l, s->watches);
 	if (tracked_list(view, &tracked, &err) < 0)
 		return -1;
 	strv_add(&whole, "");
-	return survey_walk(&(struct survey){ view, &tracked, s->watches, NULL, label }, &whole);
+	return survey_walk(&(struct survey){ view, &tracked, s->watches, label }, &whole);
 }
 
 /* Whether folder is a checkout of its own. If it is not yet, its becoming one will be told. */
@@ -118,16 +110,6 @@ static bool is_folder(DIR *listing, const struct dirent *entry)
 	       S_ISDIR(st.st_mode);
 }
 
-static void check_rules(struct survey *s, const char *folder, const char *name)
-{
-	if (!s->plain || !starts_with(name, ".git"))
-		return;
-	AUTO(freep) char *file = inside(folder, name);
-	if ((streq(name, ".gitignore") && plain_misreads_ignores(file)) ||
-	    (streq(name, ".gitattributes") && plain_misreads_attributes(file)))
-		s->plain = NULL;
-}
-
 static void list(struct survey *s, struct frontier *f, const char *folder, const char *path)
 {
 	AUTO(closep) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -139,9 +121,8 @@ static void list(struct survey *s, struct frontier *f, const char *folder, const
 	for (const struct dirent *entry; (entry = readdir(listing));) {
 		const char *name = entry->d_name;
 
-		if (!is_folder(listing, entry))
-			check_rules(s, folder, name);
-		else if (!streq(name, ".") && !streq(name, "..") && !streq(name, ".git"))
+		if (is_folder(listing, entry) && !streq(name, ".") && !streq(name, "..") &&
+		    !streq(name, ".git"))
 			come_upon(s, f, inside(path, name));
 	}
 	closedir(listing);
@@ -157,13 +138,10 @@ static int enter(struct survey *s, struct frontier *f, const char *path)
 	if (git_views_are_in(folder))
 		return 0;
 	watches_folder(s->watches, folder, label);
-	if (*path && layout_has(folder, ".git")) {
-		s->plain = NULL;
-		if (!texts_have(&s->tracked->folders, path) && is_checkout(s, folder, &nested))
-			return texts_have(&s->tracked->submodules, path)
-			               ? walk_submodule(s, &nested, label)
-			               : 0;
-	}
+	if (*path && layout_has(folder, ".git") && !texts_have(&s->tracked->folders, path) &&
+	    is_checkout(s, folder, &nested))
+		return texts_have(&s->tracked->submodules, path) ? walk_submodule(s, &nested, label)
+		                                                 : 0;
 	if (!texts_have(&s->tracked->submodules, path))
 		list(s, f, folder, path);
 	return 0;

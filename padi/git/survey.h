@@ -2,7 +2,6 @@
  * status: not those that are ignored, nor other repositories, but submodules. It blocks. */
 #pragma once
 #include "padi/git/layout.h"
-#include "padi/git/library.h"
 #include "padi/git/tracked.h"
 #include "padi/git/watches.h"
 
@@ -10,8 +9,6 @@ struct survey {
 	struct git_view *view; /* of the top of the checkout */
 	const struct tracked *tracked;
 	struct watches *watches;
-	/* Becomes NULL, without being freed, if something is met that libgit2 would misread. */
-	git_repository *plain;
 	const char *label; /* of the top: "", or a submodule's path and a slash */
 };
 

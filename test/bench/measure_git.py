@@ -127,14 +127,14 @@ def git() -> None:
     for files in (1000, 50000):
         with Kolu() as kolu:
             fleet, name = Fleet(kolu, files), f"{files:,} files"
-            changes[f"{name}, an edit"] = [*fleet.follow(fleet.edit, 0.3), fleet.cost()["reader"]]
-            changes[f"{name}, a checkout"] = [*fleet.follow(fleet.checkout, 1), fleet.cost()["reader"]]
+            changes[f"{name}, an edit"] = fleet.follow(fleet.edit, 0.3)
+            changes[f"{name}, a checkout"] = fleet.follow(fleet.checkout, 1)
             idle[name] = fleet.idle()
             kolu.start("echo", ["sh", "-c", "stty raw -echo; exec cat"])
             idle[name] += [fleet.echo(lambda: None), fleet.echo(fleet.file(0).touch),
                            fleet.echo(lambda: (fleet.repo / ".git/info/exclude").write_text(""))]
     table(f"{TERMINALS} terminals in one repository",
-          ["to every Record, median / worst ms", "scans a change", "CPU ms a change", "read by"], changes)
+          ["to every Record, median / worst ms", "scans a change", "CPU ms a change"], changes)
     table(f"{TERMINALS} terminals in one repository",
           [f"wakeups in {IDLE_S} idle s", "scans in them", "key echo, p50 / p99 µs", "during constant edits",
            "during constant whole scans"], idle)

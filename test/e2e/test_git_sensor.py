@@ -147,7 +147,7 @@ def test_a_failure_is_unknown_and_never_clean(kolu):
 
 def test_odd_names_stay_text(kolu):
     repo = Repo.new(kolu, os.fsdecode(b"re\x1b[31m\npo\xff"))
-    repo.sh(r"git checkout -qb $'b\xc2\x9b\xfe'; touch $'new\n\xff'; mkdir $'\e'; git config core.autocrlf input")
+    repo.sh(r"git checkout -qb $'b\xc2\x9b\xfe'; touch $'new\n\xff'; mkdir $'\e'")
     seat = repo.sit()
     seat.shows(repoName="re\x1b[31m\npo\ufffd", branch="b\x9b\ufffd", dirty=1)
     repo.sh(r"touch $'\e/x'; rm $'new\n\xff'; echo x >a")
@@ -157,24 +157,23 @@ def test_odd_names_stay_text(kolu):
 
 
 def test_terminals_share_scans_and_ignored_trees_cause_none(kolu):
-    for name, setting in (("small", ":"), ("odd", "git config core.autocrlf input")):
-        repo = Repo.new(kolu, name)
-        repo.sh(f"{setting}; mkdir -p ignored/deep")
-        seats = [repo.sit(below) for below in ("", "", "src", "docs")]
-        for seat in seats:
-            seat.shows(dirty=0)
-        scans = seats[0].cost()["scans"]
-        repo.sh("mkdir ignored/more; touch ignored/deep/x")
-        kolu("ls")
-        assert seats[0].cost()["scans"] == scans
-        (repo.path / "a").unlink()
-        for seat in seats:
-            seat.shows(dirty=1)
-        assert seats[0].cost()["scans"] == scans + 1
-        inodes = watched_inodes(kolu)
-        assert (repo.path / "docs").stat().st_ino in inodes
-        for folder in ("ignored", "ignored/deep", "ignored/more", ".git/objects"):
-            assert (repo.path / folder).stat().st_ino not in inodes
+    repo = Repo.new(kolu)
+    repo.sh("mkdir -p ignored/deep")
+    seats = [repo.sit(below) for below in ("", "", "src", "docs")]
+    for seat in seats:
+        seat.shows(dirty=0)
+    scans = seats[0].cost()["scans"]
+    repo.sh("mkdir ignored/more; touch ignored/deep/x")
+    kolu("ls")
+    assert seats[0].cost()["scans"] == scans
+    (repo.path / "a").unlink()
+    for seat in seats:
+        seat.shows(dirty=1)
+    assert seats[0].cost()["scans"] == scans + 1
+    inodes = watched_inodes(kolu)
+    assert (repo.path / "docs").stat().st_ino in inodes
+    for folder in ("ignored", "ignored/deep", "ignored/more", ".git/objects"):
+        assert (repo.path / folder).stat().st_ino not in inodes
 
 
 def test_a_home_that_hides_untracked_files_is_not_walked(kolu):
@@ -186,7 +185,7 @@ def test_a_home_that_hides_untracked_files_is_not_walked(kolu):
 
 def test_a_checkout_that_holds_the_state_root_comes_to_rest(kolu):
     repo = Repo(kolu, kolu.folder)
-    repo.sh("git init -q; echo '* text=auto' >.gitattributes")
+    repo.sh("git init -q")
     assert repo.sit().cost()["reader"] == "git"
     assert (kolu.machine / "git").stat().st_ino not in watched_inodes(kolu)
 
@@ -203,22 +202,20 @@ def test_500_commits_never_meet_a_lock_and_nothing_is_written(kolu):
     repo = Repo.new(kolu)
     repo.sh("git config maintenance.auto false; git config core.fsync none")
     seat = repo.sit()
-    for reader, autocrlf in (("libgit2", "false"), ("git", "input")):
-        repo.sh(f"git config core.autocrlf {autocrlf}")
-        scans = seat.cost()["scans"]
-        repo.sh("for i in $(seq 250); do echo $i >>a; git add a; git commit -qm $i; done")
-        seat.agrees_with(repo)
-        assert seat.cost()["scans"] > scans + 1 and seat.cost()["reader"] == reader
+    scans = seat.cost()["scans"]
+    repo.sh("for i in $(seq 500); do echo $i >>a; git add a; git commit -qm $i; done")
+    seat.agrees_with(repo)
+    assert seat.cost()["scans"] > scans + 1
 
-        # A file that is only touched is what makes git want to write the index.
-        listing = "find .git -printf '%p %C@\\n'"
-        before = repo.sh(listing)
-        repo.sh("touch -d yesterday b; touch .gitignore")
-        seat.agrees_with(repo)
-        for mode in ("local", "branch"):
-            assert seat.ask("git_getStatus", repoPath=str(repo.path), mode=mode)["files"] == []
-            assert seat.ask("git_getDiff", repoPath=str(repo.path), filePath="b", mode=mode)["hunks"] == []
-        assert repo.sh(listing) == before
+    # A file that is only touched is what makes git want to write the index.
+    listing = "find .git -printf '%p %C@\\n'"
+    before = repo.sh(listing)
+    repo.sh("touch -d yesterday b; touch .gitignore")
+    seat.agrees_with(repo)
+    for mode in ("local", "branch"):
+        assert seat.ask("git_getStatus", repoPath=str(repo.path), mode=mode)["files"] == []
+        assert seat.ask("git_getDiff", repoPath=str(repo.path), filePath="b", mode=mode)["hunks"] == []
+    assert repo.sh(listing) == before
 
 
 def test_a_lock_that_is_left_behind_stays_and_stops_no_scan(kolu):
@@ -303,7 +300,6 @@ def test_a_slow_repository_shows_its_branch_before_its_count(kolu):
     stand_in(kolu, "git", 'case "$*" in *fsmonitor*status*) while [ -e ~/slow ]; do sleep 0.05; done; esac\n'
                           'exec /usr/bin/git "$@"')
     repo = Repo.new(kolu)
-    repo.sh("git config core.autocrlf input")
     seat = repo.sit()
     scans = seat.cost()["scans"]
     repo.sh("touch ~/slow; git checkout -qb topic")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from repos import Repo, use_new_git
+from repos import Repo, stand_in, use_new_git
 
 
 def altered(script, options="", new_git=False):
@@ -72,11 +72,13 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_repository_reads_as_git_reads_it(kolu, kind):
+    if kind in FOR_LIBGIT2:
+        stand_in(kolu, "git", 'echo "$*" >>~/commands; exec /usr/bin/git "$@"')
     repo = KINDS[kind](kolu)
     seat = repo.sit()
     seat.agrees_with(repo)
     if kind in FOR_LIBGIT2:
-        assert seat.cost()["reader"] == "libgit2"
+        assert "symbolic-ref" not in (kolu.home / "commands").read_text(), "libgit2 reads the branch"
     for step in ("touch -d yesterday a", "echo x >>a; chmod +x .gitignore",
                  "mkdir -p src/new; touch src/new/{f,g} ignored", "rm b", "git checkout -qb topic; git add -A --sparse",
                  "git commit -qm x", "git mv a z", "git reset -q --soft main", "git checkout -q --detach"):
@@ -127,15 +129,12 @@ def random_step(rng):
         "git add -A; git commit -qm x", "git commit -qam x", "git reset -q", "git reset -q --hard; git clean -qffdx"])
 
 
-@pytest.mark.parametrize("reader", ["libgit2", "git"])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("KOLU_TEST_SEEDS", 1))))
-def test_random_changes_leave_the_count_equal_to_gits(kolu, reader, seed):
-    rng, steps = random.Random(f"{reader}{seed}"), []
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KOLU_TEST_SEEDS", 2))))
+def test_random_changes_leave_the_count_equal_to_gits(kolu, seed):
+    rng, steps = random.Random(f"git{seed}"), []
     repo = Repo.new(kolu)
-    if reader == "git":
-        repo.sh("git config core.autocrlf input")
     seat = repo.sit()
-    assert seat.cost()["reader"] == reader
+    seat.cost()
     for _ in range(80):
         steps.append("; ".join(random_step(rng) for _ in range(rng.choice([1, 1, 3]))))
         repo.sh(f"set +e; {steps[-1]}; true")

@@ -105,7 +105,6 @@ def test_a_slow_scan_of_a_repository_is_followed_by_a_rest(kolu):
     esac
     exec /usr/bin/git "$@" """)
     repo = Repo.new(kolu)
-    repo.sh("git config core.autocrlf input")  # which leaves it to the git command
     seat = repo.sit()
     seat.cost()
     repo.sh("touch ~/slow new")
