@@ -3,204 +3,189 @@
 #include "proto/lib/clock.h"
 
 enum {
-	SHARE = 5,
-	CREDIT_MS = 2000 * SHARE,
-	COST_MIN_MS = 10,
-	REST_MAX_MS = 60000,
-	PATIENCE = 8, /* in quiet times */
+	STALE_MS = 1000,
+	QUIET_PERIODS_MAX = 8,
+	/* The time budget. A run is charged five times its length. */
+	COST_FACTOR = 5,
+	BURST_MS = 2000 * COST_FACTOR,
+	CHARGED_MIN_MS = 10,
+	PAUSE_MAX_MS = 60000,
 	POLL_MIN_MS = 2000,
-	POLL_SHARE = 30,
+	POLL_FACTOR = 30,
 };
 
-/* Since when what the owner shows has been in doubt; 0 if it is not. */
-static int64_t doubted_ms(const struct debounced_job *l)
+/* Since when the last result may have been out of date, or 0. */
+static int64_t outdated_since_ms(const struct debounced_job *job)
 {
-	if (debounced_job_is_running(l))
-		return l->taken_ms ? l->taken_ms : l->began_ms;
-	return l->changed_ms;
+	if (debounced_job_is_running(job))
+		return job->run_changed_ms ? job->run_changed_ms : job->started_ms;
+	return job->changed_ms;
 }
 
-bool debounced_job_is_stale(const struct debounced_job *l)
+static int64_t budget_ready_ms(const struct debounced_job *job)
 {
-	return doubted_ms(l) && clock_now_ms() - doubted_ms(l) >= DEBOUNCED_JOB_STALE_MS;
+	return token_bucket_ready_at(&job->budgets[job->next_is_heavy], BURST_MS);
 }
 
-bool debounced_job_is_pending(const struct debounced_job *l)
+bool debounced_job_is_stale(const struct debounced_job *job)
 {
-	return debounced_job_is_behind(l) && !debounced_job_is_stale(l) &&
-	       l->paid_ms[l->heavy] <= clock_now_ms();
+	return outdated_since_ms(job) && clock_now_ms() - outdated_since_ms(job) >= STALE_MS;
 }
 
-/* libevent's clock is coarser than ours, so its timers may be a little early. */
-static void set_alarm(struct debounced_job *l)
+bool debounced_job_is_pending(const struct debounced_job *job)
 {
-	if (doubted_ms(l) && l->kind->overdue && !debounced_job_is_stale(l))
-		timer_start(&l->alarm, doubted_ms(l) + DEBOUNCED_JOB_STALE_MS - clock_now_ms() + 1);
+	return debounced_job_is_behind(job) && !debounced_job_is_stale(job) &&
+	       budget_ready_ms(job) <= clock_now_ms();
+}
+
+static void set_stale_timer(struct debounced_job *job)
+{
+	if (outdated_since_ms(job) && job->kind->became_stale && !debounced_job_is_stale(job))
+		timer_start(&job->stale_timer,
+		            outdated_since_ms(job) + STALE_MS - clock_now_ms() + 1);
 	else
-		timer_stop(&l->alarm);
+		timer_stop(&job->stale_timer);
 }
 
-static void on_alarm(void *context)
+/* libevent's clock is coarser than ours, so the timer may fire early and have to be set again. */
+static void on_stale_timer(void *context)
 {
-	struct debounced_job *l = context;
+	struct debounced_job *job = context;
 
-	set_alarm(l);
-	if (debounced_job_is_stale(l))
-		l->kind->overdue(l->context);
+	set_stale_timer(job);
+	if (debounced_job_is_stale(job))
+		job->kind->became_stale(job->context);
 }
 
-static void set_timer(struct debounced_job *l)
+static void set_due_timer(struct debounced_job *job)
 {
-	int64_t free_ms = MAX(l->held_ms, l->paid_ms[l->heavy]);
+	int64_t allowed_ms = MAX(job->postponed_until_ms, budget_ready_ms(job));
 
-	if (l->state == DEBOUNCED_JOB_IDLE && l->due_ms)
-		timer_start(&l->timer, MAX(l->due_ms, free_ms) - clock_now_ms());
+	if (job->state == DEBOUNCED_JOB_IDLE && job->due_ms)
+		timer_start(&job->due_timer, MAX(job->due_ms, allowed_ms) - clock_now_ms());
 }
 
-static int perform(void *context, struct error *err)
+static int run_work(void *context, struct error *err)
 {
-	const struct debounced_job *l = context;
+	const struct debounced_job *job = context;
 
-	return l->kind->work(l->context, err);
+	return job->kind->work(job->context, err);
+}
+
+static void release_slot(void *context)
+{
+	struct debounced_job *job = context;
+
+	timer_stop(&job->slot_timer);
+	job_queue_release(&job->slot);
 }
 
 static void on_done(void *context, const struct error *err)
 {
-	struct debounced_job *l = context;
-	int64_t now_ms = clock_now_ms(), *paid_ms = &l->paid_ms[l->ran_heavy];
+	struct debounced_job *job = context;
+	struct token_bucket *budget = &job->budgets[job->run_is_heavy];
+	int64_t now_ms = clock_now_ms();
 
-	l->lasted_ms = now_ms - l->began_ms;
-	*paid_ms = MAX(*paid_ms, l->began_ms - CREDIT_MS) + MAX(l->lasted_ms, COST_MIN_MS) * SHARE;
-	*paid_ms = MIN(*paid_ms, now_ms + REST_MAX_MS);
-	l->taken_ms = 0;
-	l->state = DEBOUNCED_JOB_IDLE;
-	TAILQ_REMOVE(&l->kind->running, l, entry);
-	if (!TAILQ_EMPTY(&l->kind->waiting))
-		timer_start(&l->kind->admission, 0);
-	set_timer(l);
-	set_alarm(l);
-	l->kind->done(l->context, err);
+	job->last_run_ms = now_ms - job->started_ms;
+	token_bucket_spend(budget, job->started_ms,
+	                   MAX(job->last_run_ms, CHARGED_MIN_MS) * COST_FACTOR);
+	budget->full_at = MIN(budget->full_at, now_ms + BURST_MS + PAUSE_MAX_MS);
+	job->run_changed_ms = 0;
+	job->state = DEBOUNCED_JOB_IDLE;
+	release_slot(job);
+	set_due_timer(job);
+	set_stale_timer(job);
+	job->kind->done(job->context, err);
 }
 
-static void start(struct debounced_job *l)
+static void on_slot_granted(void *context)
 {
-	TAILQ_REMOVE(&l->kind->waiting, l, entry);
-	TAILQ_INSERT_HEAD(&l->kind->running, l, entry);
-	l->state = DEBOUNCED_JOB_RUNNING;
-	l->began_ms = clock_now_ms();
-	l->taken_ms = l->changed_ms;
-	l->ran_heavy = l->heavy;
-	l->changed_ms = l->due_ms = 0;
-	l->heavy = false;
-	set_alarm(l);
-	if (l->kind->begin)
-		l->kind->begin(l->context);
-	job_spawn(perform, on_done, l);
-}
+	struct debounced_job *job = context;
 
-/* How long until another of the kind may start. */
-static int64_t crowded_ms(const struct debounced_job_kind *kind)
-{
-	const struct debounced_job *l;
-	unsigned newer = 0;
-
-	TAILQ_FOREACH(l, &kind->running, entry)
-		if (++newer == kind->crowd_max)
-			return clock_left_ms(l->began_ms + kind->crowd_ms);
-	return 0;
-}
-
-static void admit(void *context)
-{
-	struct debounced_job_kind *kind = context;
-
-	while (!TAILQ_EMPTY(&kind->waiting)) {
-		int64_t wait_ms = crowded_ms(kind);
-
-		if (wait_ms) {
-			timer_start(&kind->admission, wait_ms);
-			return;
-		}
-		start(TAILQ_FIRST(&kind->waiting));
-	}
-	timer_stop(&kind->admission);
+	job->state = DEBOUNCED_JOB_RUNNING;
+	job->started_ms = clock_now_ms();
+	job->run_changed_ms = job->changed_ms;
+	job->run_is_heavy = job->next_is_heavy;
+	job->changed_ms = job->due_ms = 0;
+	job->next_is_heavy = false;
+	timer_start(&job->slot_timer, job->kind->slot_ms);
+	set_stale_timer(job);
+	if (job->kind->begin)
+		job->kind->begin(job->context);
+	job_spawn(run_work, on_done, job);
 }
 
 static void on_due(void *context)
 {
-	struct debounced_job *l = context;
+	struct debounced_job *job = context;
 
-	l->state = DEBOUNCED_JOB_WAITING;
-	TAILQ_INSERT_TAIL(&l->kind->waiting, l, entry);
-	admit(l->kind);
+	job->state = DEBOUNCED_JOB_QUEUED;
+	job_queue_acquire(&job->kind->slots, &job->slot, on_slot_granted, job);
 }
 
-void debounced_job_init(struct debounced_job *l, struct debounced_job_kind *kind, void *context)
+void debounced_job_init(struct debounced_job *job, struct debounced_job_kind *kind, void *context)
 {
-	if (!kind->admission.event) {
-		TAILQ_INIT(&kind->running);
-		TAILQ_INIT(&kind->waiting);
-		timer_init(&kind->admission, admit, kind);
+	*job = (struct debounced_job){ .kind = kind, .context = context };
+	timer_init(&job->due_timer, on_due, job);
+	timer_init(&job->slot_timer, release_slot, job);
+	timer_init(&job->stale_timer, on_stale_timer, job);
+}
+
+void debounced_job_cancel(struct debounced_job *job)
+{
+	if (job->state == DEBOUNCED_JOB_QUEUED) {
+		release_slot(job);
+		job->state = DEBOUNCED_JOB_IDLE;
 	}
-	*l = (struct debounced_job){ .kind = kind, .context = context };
-	timer_init(&l->timer, on_due, l);
-	timer_init(&l->alarm, on_alarm, l);
+	job->due_ms = job->changed_ms = 0;
+	timer_stop(&job->due_timer);
+	set_stale_timer(job);
 }
 
-void debounced_job_cancel(struct debounced_job *l)
+void debounced_job_free(struct debounced_job *job)
 {
-	if (l->state == DEBOUNCED_JOB_WAITING) {
-		TAILQ_REMOVE(&l->kind->waiting, l, entry);
-		l->state = DEBOUNCED_JOB_IDLE;
-	}
-	l->due_ms = l->changed_ms = 0;
-	timer_stop(&l->timer);
-	set_alarm(l);
+	debounced_job_cancel(job);
+	timer_free(&job->due_timer);
+	timer_free(&job->slot_timer);
+	timer_free(&job->stale_timer);
 }
 
-void debounced_job_free(struct debounced_job *l)
-{
-	debounced_job_cancel(l);
-	timer_free(&l->timer);
-	timer_free(&l->alarm);
-}
-
-void debounced_job_note_change(struct debounced_job *l, int64_t quiet_ms)
+void debounced_job_note_change(struct debounced_job *job, int64_t quiet_ms)
 {
 	int64_t now_ms = clock_now_ms();
 
-	if (!l->changed_ms) {
-		l->changed_ms = now_ms;
-		set_alarm(l);
+	if (!job->changed_ms) {
+		job->changed_ms = now_ms;
+		set_stale_timer(job);
 	}
-	l->due_ms = MIN(now_ms + quiet_ms, l->changed_ms + PATIENCE * quiet_ms);
-	set_timer(l);
+	job->due_ms = MIN(now_ms + quiet_ms, job->changed_ms + QUIET_PERIODS_MAX * quiet_ms);
+	set_due_timer(job);
 }
 
-void debounced_job_poll(struct debounced_job *l, int64_t after_ms)
+void debounced_job_poll(struct debounced_job *job, int64_t after_ms)
 {
 	int64_t due_ms = clock_now_ms() + after_ms;
 
-	if (!l->due_ms || due_ms < l->due_ms)
-		l->due_ms = due_ms;
-	set_timer(l);
+	if (!job->due_ms || due_ms < job->due_ms)
+		job->due_ms = due_ms;
+	set_due_timer(job);
 }
 
-void debounced_job_hold(struct debounced_job *l, int64_t for_ms)
+/* Counting from the first change keeps repeated postponements from putting a run off for ever. */
+void debounced_job_postpone(struct debounced_job *job, int64_t for_ms)
 {
-	/* One hold after another must not put a run off for ever. */
-	l->held_ms = (l->changed_ms ? l->changed_ms : clock_now_ms()) + for_ms;
-	set_timer(l);
+	job->postponed_until_ms = (job->changed_ms ? job->changed_ms : clock_now_ms()) + for_ms;
+	set_due_timer(job);
 }
 
-void debounced_job_refresh(struct debounced_job *l, int64_t age_ms)
+void debounced_job_refresh(struct debounced_job *job, int64_t age_ms)
 {
-	if (l->state == DEBOUNCED_JOB_IDLE && !l->due_ms &&
-	    clock_now_ms() - (l->began_ms + l->lasted_ms) >= age_ms)
-		debounced_job_poll(l, 0);
+	if (job->state == DEBOUNCED_JOB_IDLE && !job->due_ms &&
+	    clock_now_ms() - (job->started_ms + job->last_run_ms) >= age_ms)
+		debounced_job_poll(job, 0);
 }
 
-int64_t debounced_job_poll_interval_ms(const struct debounced_job *l)
+int64_t debounced_job_poll_interval_ms(const struct debounced_job *job)
 {
-	return MAX(POLL_MIN_MS, MIN(l->lasted_ms * POLL_SHARE, REST_MAX_MS));
+	return MAX(POLL_MIN_MS, MIN(job->last_run_ms * POLL_FACTOR, PAUSE_MAX_MS));
 }

@@ -122,7 +122,7 @@ static void on_dirt_change(void *context, const struct change *change)
 	if (change->reasons != SCANNER_INDEX_LOCK) {
 		if (!c->layout.top || !changes_add(&c->dirt.changes, change))
 			return;
-		c->dirt.lane.heavy = c->dirt.changes.whole;
+		c->dirt.lane.next_is_heavy = c->dirt.changes.whole;
 		debounced_job_note_change(&c->dirt.lane,
 		                          c->dirt.changes.whole ? WHOLE_QUIET_MS : EDIT_QUIET_MS);
 	} else if (!(change->mask & IN_CLOSE_WRITE)) {
@@ -130,7 +130,8 @@ static void on_dirt_change(void *context, const struct change *change)
 		        change->mask & IN_CREATE ? clock_now_ms() + LOCK_HEEDED_MS : 0;
 	}
 	/* A scan in the middle of a git command would only have to be done again. */
-	debounced_job_hold(&c->dirt.lane, clock_now_ms() < c->dirt.locked_until_ms ? HOLD_MS : 0);
+	debounced_job_postpone(&c->dirt.lane,
+	                       clock_now_ms() < c->dirt.locked_until_ms ? HOLD_MS : 0);
 }
 
 static void begin_scan(void *context)
@@ -263,25 +264,25 @@ static struct checkout *checkout_new(const struct layout *layout, void (*changed
 		.begin = begin_reading,
 		.work = read_head,
 		.done = on_head_read,
-		.overdue = publish,
-		.crowd_max = 8,
-		.crowd_ms = 100,
+		.became_stale = publish,
+		.slots.limit = 8,
+		.slot_ms = 100,
 	};
 	static struct debounced_job_kind measurings = {
 		.begin = begin_measuring,
 		.work = measure,
 		.done = on_measured,
-		.overdue = publish,
-		.crowd_max = 4,
-		.crowd_ms = 100,
+		.became_stale = publish,
+		.slots.limit = 4,
+		.slot_ms = 100,
 	};
 	static struct debounced_job_kind scans = {
 		.begin = begin_scan,
 		.work = scan,
 		.done = on_scanned,
-		.overdue = publish,
-		.crowd_max = 4,
-		.crowd_ms = 250,
+		.became_stale = publish,
+		.slots.limit = 4,
+		.slot_ms = 250,
 	};
 	struct checkout *c = xcalloc(1, sizeof *c);
 
@@ -397,7 +398,7 @@ void checkouts_describe_cost(struct pack *out)
 		pack_map(out, NULL);
 		pack_str(out, "path", layout_root(&c->layout));
 		pack_int(out, "scans", c->dirt.scans);
-		pack_int(out, "lastScanMs", c->dirt.lane.lasted_ms);
+		pack_int(out, "lastScanMs", c->dirt.lane.last_run_ms);
 		pack_str(out, "reader", c->dirt.scans ? "git" : NULL);
 		pack_bool(out, "polled",
 		          watches_are_blind(tree) || watches_are_blind(c->head.watches));

@@ -75,8 +75,8 @@ void pull_init(struct pull *p, const char *directory, loop_fn *answered, void *c
 		.begin = begin,
 		.work = ask,
 		.done = on_answer,
-		.crowd_max = 4,
-		.crowd_ms = 2000,
+		.slots.limit = 4,
+		.slot_ms = 2000,
 	};
 
 	*p = (struct pull){ .directory = directory, .answered = answered, .context = context };

@@ -145,9 +145,9 @@ struct place *place_hold(const char *directory, void (*changed)(void *subject))
 	static struct debounced_job_kind searches = {
 		.work = search,
 		.done = on_searched,
-		.overdue = on_overdue,
-		.crowd_max = 8,
-		.crowd_ms = 100,
+		.became_stale = on_overdue,
+		.slots.limit = 8,
+		.slot_ms = 100,
 	};
 	struct place *p;
 
