@@ -1,40 +1,40 @@
-/* brain_db.h: brain.db, which has the watches, the tokens spent, and the audit, to which rows
- * are only added. It is made at the first write. All but brain_db_open is done on the disk's
- * thread.
- */
+/* brain_db.h: brain.db, which holds each terminal's watch, the tokens spent per day, and the
+ * append-only audit. The file is created at the first write. brain_db_open and brain_db_close
+ * block; the other calls hand their I/O to the disk thread. */
 #pragma once
 #include "padi/base/job.h"
-#include "padi/db/schema.h"
+#include "proto/lib/sql.h"
 #include "proto/verbs/server.h"
 
-extern const struct schema brain_db_schema;
+extern const struct sql_schema brain_db_schema;
 
-/* What outlasts padi of one terminal's brain. */
+/* The part of a terminal's brain that is stored. */
 struct standing {
-	char *goal; /* NULL while it is not watched */
+	char *goal; /* NULL while the terminal is not watched */
 	int64_t last_number, tokens;
 	uint64_t hash, gist; /* of the last screen that was read */
-	unsigned doubts;     /* over that screen */
+	unsigned doubts;     /* about that screen */
 };
 
+/* A row of the audit, and the state that is stored with it. */
 struct entry {
 	const char *id, *kind, *text;
 	int64_t number;   /* of a reading, or 0 */
-	const char *keys; /* the brain's own; may be NULL */
+	const char *keys; /* the keys that the brain sent; may be NULL */
 	const struct standing *standing;
-	int64_t spent; /* tokens, to add to the day's */
+	int64_t spent; /* tokens to add to the day's total */
 };
 
-/* found takes the goal. */
+/* Call found for each stored terminal. It takes ownership of the goal. */
 void brain_db_open(const char *machine_folder,
                    void (*found)(const char *id, struct standing standing));
 /* After disk_stop. */
 void brain_db_close(void);
 
-/* Takes a copy. done, which may be NULL, runs once it is on the disk. Without done, a write that
- * fails is tried again. */
+/* Copies entry. done, which may be NULL, gets the outcome. A failed write is retried only if there
+ * is no done. */
 void brain_db_write(const struct entry *entry, job_done *done, void *context);
-/* By the UTC day. */
+/* The day is in UTC. */
 int64_t brain_db_tokens_today(void);
-/* Answer a brain_log, for the terminals whose ids start so. */
+/* Answer a brain_log call, with the audit of the terminals whose ids have this prefix. */
 void brain_db_answer(struct call *call, const char *id_prefix);

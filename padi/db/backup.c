@@ -5,56 +5,49 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/db/dbfile.h"
-#include "padi/db/record.h"
-#include "padi/db/schema.h"
+#include "padi/base/text.h"
+#include "padi/db/db_files.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
 
-#define STAMP "%Y%m%dT%H%M%SZ"
-#define NAME "padi-" STAMP ".db"
+#define TIME_FORMAT "%Y%m%dT%H%M%SZ"
 
-enum { NAME_SIZE = 40, DAY_LEN = sizeof "padi-20260131" - 1 };
+/* The newest KEPT_RECENT are kept, and the last one of each of the latest KEPT_DAYS days. */
+enum { KEPT_RECENT = 6, KEPT_DAYS = 7 };
+enum { DAY_PREFIX_LEN = sizeof "padi-20260131" - 1 };
 
-static const struct tm *utc_of(int64_t at, struct tm *room)
+static char *format_time(int64_t at)
 {
 	time_t seconds = at / 1000;
+	struct tm utc = { 0 };
+	char text[40] = "";
 
-	gmtime_r(&seconds, room);
-	return room;
+	gmtime_r(&seconds, &utc);
+	strftime(text, sizeof text, TIME_FORMAT, &utc);
+	return xstrdup(text);
 }
 
-/* Negative unless it is just as we would have named a copy. */
+static char *name_for(int64_t at)
+{
+	AUTO(freep) char *time = format_time(at);
+
+	return xasprintf("padi-%s.db", time);
+}
+
+/* The inverse of name_for. Negative for any other name. */
 static int64_t time_of(const char *name)
 {
-	char ours[NAME_SIZE] = "";
 	struct tm utc = { 0 };
 
-	if (!strptime(name, NAME, &utc))
+	if (!strptime(name, "padi-" TIME_FORMAT ".db", &utc))
 		return -1;
 	int64_t at = timegm(&utc) * INT64_C(1000);
-	strftime(ours, sizeof ours, NAME, &utc);
-	return streq(name, ours) ? at : -1;
-}
+	AUTO(freep) char *expected = name_for(at);
 
-static int newest_first(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)b, *(char *const *)a);
-}
-
-/* Their names, newest first. */
-static int list_copies(const char *folder, struct strv *out)
-{
-	AUTO(strv_free) struct strv all = { 0 };
-	int rc = file_list(folder, &all);
-
-	for (size_t i = 0; i < all.count; i++)
-		if (time_of(all.items[i]) >= 0)
-			strv_add(out, all.items[i]);
-	if (out->count)
-		qsort(out->items, out->count, sizeof *out->items, newest_first);
-	return rc;
+	return streq(name, expected) ? at : -1;
 }
 
 char *backup_folder(const char *machine_folder)
@@ -66,86 +59,84 @@ int backup_list(const char *machine_folder, struct strv *paths)
 {
 	AUTO(freep) char *folder = backup_folder(machine_folder);
 	AUTO(strv_free) struct strv names = { 0 };
-	int rc = list_copies(folder, &names);
+	int rc = file_list(folder, &names);
 
-	for (size_t i = 0; i < names.count; i++)
-		strv_take(paths, xasprintf("%s/%s", folder, names.items[i]));
+	texts_sort(&names);
+	for (size_t i = names.count; i--;)
+		if (time_of(names.items[i]) >= 0)
+			strv_take(paths, xasprintf("%s/%s", folder, names.items[i]));
 	return rc;
 }
 
-char *backup_newest(const char *machine_folder, int64_t *at_out)
+int64_t backup_newest_time(const char *machine_folder)
 {
-	AUTO(freep) char *folder = backup_folder(machine_folder);
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv paths = { 0 };
 
-	if (list_copies(folder, &names) < 0 || !names.count)
-		return NULL;
-	if (at_out)
-		*at_out = time_of(names.items[0]);
-	return xasprintf("%s/%s", folder, names.items[0]);
+	return backup_list(machine_folder, &paths) == 0 && paths.count
+	               ? time_of(basename(paths.items[0]))
+	               : 0;
 }
 
-/* The one just taken stays even if a wrong date has left others that seem newer. */
-static void rotate(const char *folder, const char *taken)
+/* The backup just taken is kept even if the clock was set back, so that others look newer. */
+static void delete_expired(const char *machine_folder, const char *just_taken)
 {
-	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(strv_free) struct strv paths = { 0 };
 	size_t days = 0;
 
-	if (list_copies(folder, &names) < 0)
+	if (backup_list(machine_folder, &paths) < 0)
 		return;
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
-		bool ends_day = !i || strncmp(name, names.items[i - 1], DAY_LEN) != 0;
-		AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *path = paths.items[i];
+		bool ends_day = !i || strncmp(basename(path), basename(paths.items[i - 1]),
+		                              DAY_PREFIX_LEN) != 0;
 
 		days += ends_day;
-		if (i >= BACKUPS_RECENT && !(ends_day && days <= BACKUP_DAYS) &&
-		    !streq(name, taken))
+		if (i >= KEPT_RECENT && !(ends_day && days <= KEPT_DAYS) &&
+		    !streq(path, just_taken))
 			unlink(path);
 	}
 }
 
-/* Leaves *image empty if the database has nothing that a user authored, as after it has been lost
- * and the running terminals have been adopted. The copy is checked, as that is what must be sound.
- */
+/* Leaves *image empty if the database has only adopted terminals, as it does after a loss. The
+ * integrity check runs on the copy, because the copy is what gets stored. */
 static int read_image(const char *path, struct buf *image, struct error *err)
 {
-	AUTO(schema_close) sqlite3 *copy = NULL;
+	static const char COUNT_FAULTS[] =
+	        "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'";
+	AUTO(sql_abandon) struct sql live = { .path = path }, copy = { .path = path };
 	AUTO(freep)
 	char *sql = xasprintf("SELECT count(*) FROM terminals WHERE launch != %d", LAUNCH_ADOPTED);
 
-	if (schema_snapshot(path, &copy, err) < 0)
+	if (sql_open(&live, path, SQLITE_OPEN_READONLY, err) < 0 ||
+	    sql_open_copy(&copy, ":memory:", &live, err) < 0)
 		return -1;
-	int authored = schema_number(copy, sql);
-	if (authored < 0 || schema_number(copy, "SELECT count(*) FROM pragma_integrity_check "
-	                                        "WHERE integrity_check != 'ok'"))
-		return FAIL(err, ERR_DATABASE_DAMAGED,
-		            "the database %s is damaged (it fails its integrity check)", path);
-	return authored ? schema_serialize(copy, image, err) : 0;
+	int64_t authored = sql_number(&copy, sql, NULL);
+	if (authored < 0 || sql_number(&copy, COUNT_FAULTS, NULL))
+		return sql_fail_damaged(path, "it fails its integrity check", err);
+	return authored ? sql_serialize(&copy, image, err) : 0;
 }
 
 int backup_take(const char *machine_folder, int64_t at, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
-	AUTO(freep) char *folder = backup_folder(machine_folder);
+	AUTO(freep) char *folder = backup_folder(machine_folder), *name = name_for(at);
+	AUTO(freep) char *backup = xasprintf("%s/%s", folder, name);
+	AUTO(strv_free) struct strv earlier = { 0 };
 	AUTO(buf_free) struct buf image = { 0 };
-	char name[NAME_SIZE] = "";
 
 	if (read_image(path, &image, err) < 0)
 		return -1;
-	AUTO(freep) char *newest = backup_newest(machine_folder, NULL);
-	if (!image.len || (newest && dbfile_equals(newest, buf_bytes(&image))))
+	if (!image.len || (backup_list(machine_folder, &earlier) == 0 && earlier.count &&
+	                   db_files_equals(earlier.items[0], buf_bytes(&image))))
 		return 0;
-	strftime(name, sizeof name, NAME, utc_of(at, &(struct tm){ 0 }));
-	AUTO(freep) char *copy = xasprintf("%s/%s", folder, name);
-	int rc = dbfile_replace(copy, buf_bytes(&image));
+	int rc = db_files_replace(backup, buf_bytes(&image));
 	if (rc < 0)
 		return FAIL(err, ERR_SYSTEM, "cannot write to %s: %s", folder, strerror(-rc));
-	rotate(folder, name);
+	delete_expired(machine_folder, backup);
 	return 0;
 }
 
-int backup_try_restore(const char *machine_folder, struct error *err)
+int backup_check_restore(const char *machine_folder, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/padi.db.restore", machine_folder);
 	struct error why = { .message = "it is empty" };
@@ -153,7 +144,7 @@ int backup_try_restore(const char *machine_folder, struct error *err)
 
 	if (stat(path, &file) < 0)
 		return 0;
-	if (file.st_size && schema_try(path, &padi_schema, &why) == 0)
+	if (file.st_size && safe_open_check(path, &record_table_schema, &why) == 0)
 		return 1;
 	return FAIL(err, ERR_BAD_BACKUP, "cannot restore from %s: %s; replace it or remove it",
 	            path, why.message);
@@ -161,16 +152,15 @@ int backup_try_restore(const char *machine_folder, struct error *err)
 
 int backup_restore(const char *machine_folder, struct error *err)
 {
-	/* The log goes first: left behind, it would be played into the backup. */
+	/* The log moves first, or SQLite would replay it into the restored file. */
 	static const char *const SUFFIXES[] = { "-wal", "-shm", "" };
 	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
 	AUTO(freep) char *wanted = xasprintf("%s.restore", path);
-	char stamp[NAME_SIZE] = "";
+	AUTO(freep) char *stamp = format_time(clock_epoch_ms());
 
-	int found = backup_try_restore(machine_folder, err);
+	int found = backup_check_restore(machine_folder, err);
 	if (found <= 0)
 		return found;
-	strftime(stamp, sizeof stamp, STAMP, utc_of(clock_epoch_ms(), &(struct tm){ 0 }));
 	if (chmod(wanted, 0600) < 0 || file_sync(wanted) < 0)
 		return FAIL_SYSTEM(err, "cannot restore from %s", wanted);
 	AUTO(freep) char *aside = xasprintf("%s.before-%s", path, stamp);

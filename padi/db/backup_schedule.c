@@ -6,15 +6,16 @@
 #include "padi/db/record_file.h"
 #include "proto/lib/clock.h"
 
-/* The times go by the idle minute, so that a padi that leaves when idle has had time for one. */
-enum { DELAYS_PER_IDLE = 12, GAP_IDLES = 10 };
+/* Both times scale with loop_idle_exit_ms, so a padi that exits when idle takes its backup first.
+ */
+enum { DELAYS_PER_IDLE_TIME = 12, IDLE_TIMES_PER_GAP = 10 };
 
 static char *folder;
-static loop_fn *on_damage;
+static loop_fn *request_rewrite;
 static struct timer due;
 static int64_t taken_at;
 
-static int take(void *context UNUSED, struct error *err)
+static int take_backup(void *context UNUSED, struct error *err)
 {
 	if (!record_file_check())
 		return FAIL(err, ERR_DATABASE_BEHIND, "the database is not up to date");
@@ -30,7 +31,7 @@ static void on_taken(void *context UNUSED, const struct error *err)
 	if (!err) {
 		warning_clear(WARNING_BACKUPS);
 	} else if (err->kind == ERR_DATABASE_BEHIND || err->kind == ERR_DATABASE_DAMAGED) {
-		on_damage(NULL); /* the rewrite asks for the next */
+		request_rewrite(NULL); /* the rewrite schedules the next backup */
 	} else {
 		warning_set(WARNING_BACKUPS, "no backup was taken: %s. padi tries again by itself",
 		            err->message);
@@ -41,20 +42,21 @@ static void on_taken(void *context UNUSED, const struct error *err)
 static void on_due(void *context UNUSED)
 {
 	taken_at = clock_epoch_ms();
-	disk_run(take, on_taken, NULL);
+	disk_run(take_backup, on_taken, NULL);
 }
 
-void backup_schedule_want(void)
+void backup_schedule_note_change(void)
 {
 	int64_t idle_ms = loop_idle_exit_ms(), since_ms = MAX(clock_epoch_ms() - taken_at, 0);
 
-	timer_ensure(&due, MAX(idle_ms / DELAYS_PER_IDLE, idle_ms * GAP_IDLES - since_ms));
+	timer_ensure(&due,
+	             MAX(idle_ms / DELAYS_PER_IDLE_TIME, idle_ms * IDLE_TIMES_PER_GAP - since_ms));
 }
 
-void backup_schedule_init(const char *machine_folder, loop_fn *damaged)
+void backup_schedule_init(const char *machine_folder, loop_fn *needs_rewrite)
 {
 	folder = xstrdup(machine_folder);
-	on_damage = damaged;
+	request_rewrite = needs_rewrite;
 	timer_init(&due, on_due, NULL);
-	free(backup_newest(folder, &taken_at));
+	taken_at = backup_newest_time(folder);
 }

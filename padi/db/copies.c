@@ -5,10 +5,10 @@
 
 #include "padi/base/text.h"
 #include "padi/db/backup.h"
-#include "padi/db/database.h"
-#include "padi/db/dbfile.h"
+#include "padi/db/db_files.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_file.h"
+#include "padi/db/record_table.h"
 #include "padi/db/screen_file.h"
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
@@ -31,7 +31,7 @@ static bool is_copy(const char *name)
 	       is_numbered(name, "padi.db.v");
 }
 
-/* The path of each main file, also if only its log is left. */
+/* The path of each copy's main file, even if only its log is left. */
 static int list_all(const char *machine_folder, struct strv *paths)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -41,7 +41,7 @@ static int list_all(const char *machine_folder, struct strv *paths)
 		const char *name = names.items[i];
 		AUTO(freep)
 		char *path =
-		        xasprintf("%s/%.*s", machine_folder, (int)dbfile_main_length(name), name);
+		        xasprintf("%s/%.*s", machine_folder, (int)db_files_main_length(name), name);
 
 		if (is_copy(basename(path)) && !strv_has(paths, path))
 			strv_add(paths, path);
@@ -57,7 +57,7 @@ bool copies_have_old(const char *machine_folder)
 		return true;
 	for (size_t i = 0; i < paths.count; i++)
 		if (!is_kept_aside(basename(paths.items[i])) &&
-		    dbfile_version(paths.items[i]) < DATABASE_WITHOUT_VALUES)
+		    db_files_version(paths.items[i]) < RECORD_TABLE_WITHOUT_ENV)
 			return true;
 	return false;
 }
@@ -67,17 +67,17 @@ static int fail_with(const char *path, int rc, struct error *err)
 	return FAIL(err, ERR_SYSTEM, "cannot clean %s: %s", path, strerror(-rc));
 }
 
-/* It stays if it may be all that is left of another terminal's record. */
+/* The file stays if it may be all that is left of an adopted terminal's record. */
 static int purge_damaged(const char *path, const struct strv *ids, struct error *err)
 {
 	AUTO(strv_free) struct strv adopted = { 0 };
-	int rc = ids->count ? dbfile_contains(path, ids) : 0;
+	int rc = ids->count ? db_files_contains(path, ids) : 0;
 
 	if (rc <= 0)
 		return rc < 0 ? fail_with(path, rc, err) : 0;
 	if (starts_with(basename(path), "padi") && record_file_list_adopted(&adopted, err) < 0)
 		return -1;
-	if ((rc = dbfile_contains(path, &adopted)) == 0 && (rc = dbfile_remove(path)) == 0)
+	if ((rc = db_files_contains(path, &adopted)) == 0 && (rc = db_files_remove(path)) == 0)
 		log_line("deleted the damaged %s, as it held a terminal that was removed", path);
 	return rc < 0 ? fail_with(path, rc, err) : 0;
 }
@@ -87,7 +87,7 @@ static bool is_missing(const char *path)
 	return access(path, F_OK) < 0 && errno == ENOENT;
 }
 
-/* A kill removes the saved screen too, so one that has a screen has only lost its record. */
+/* A kill removes the saved screen too, so a terminal that has one has only lost its record. */
 static bool was_removed(const char *machine_folder, const char *id)
 {
 	AUTO(freep) char *screen = screen_file_path(machine_folder, id);
@@ -95,8 +95,9 @@ static bool was_removed(const char *machine_folder, const char *id)
 	return record_file_lacks(id) && is_missing(screen);
 }
 
-/* The copy may be the last place that has them. */
-static int keep_values(const char *machine_folder, const struct record *r, struct error *err)
+/* The copy may be the last place that holds the values of --env. */
+static int save_env_if_missing(const char *machine_folder, const struct record *r,
+                               struct error *err)
 {
 	AUTO(freep) char *path = env_file_path(machine_folder, r->id);
 
@@ -111,22 +112,24 @@ static int purge_copy(const char *machine_folder, const char *path, const struct
 	AUTO(records_free) struct records all = { 0 }, kept = { 0 }, removed = { 0 };
 	AUTO(buf_free) struct buf image = { 0 };
 
-	/* Most copies are sound and never had the terminal, which this finds out cheaply. */
-	if (dbfile_version(path) >= DATABASE_WITHOUT_VALUES && dbfile_contains(path, ids) == 0)
+	if (is_kept_aside(basename(path)))
+		return purge_damaged(path, ids, err);
+	/* The fast path: most copies are of this version, and never had the terminals. */
+	if (db_files_version(path) >= RECORD_TABLE_WITHOUT_ENV && db_files_contains(path, ids) == 0)
 		return 0;
-	int version = database_read(path, &all, err);
+	int version = record_table_read(path, &all, err);
 	if (version == 0 || (version < 0 && err->kind == ERR_DATABASE_DAMAGED))
 		return purge_damaged(path, ids, err);
 	if (version < 0)
-		return err->kind == ERR_DATABASE_NEWER ? 0 : -1;
+		return err->kind == ERR_DATABASE ? -1 : 0;
 
-	bool is_old = version < DATABASE_WITHOUT_VALUES;
+	bool is_old = version < RECORD_TABLE_WITHOUT_ENV;
 	for (size_t i = 0; i < all.count; i++) {
 		struct record *r = &all.items[i];
 
 		if (texts_have(ids, r->id) || (is_old && was_removed(machine_folder, r->id)))
 			records_take(&removed, r);
-		else if (keep_values(machine_folder, r, err) < 0)
+		else if (save_env_if_missing(machine_folder, r, err) < 0)
 			return -1;
 		else
 			records_take(&kept, r);
@@ -134,19 +137,19 @@ static int purge_copy(const char *machine_folder, const char *path, const struct
 	if (!is_old && !removed.count)
 		return 0;
 	if (kept.count &&
-	    database_serialize_without(path, version, &kept, &removed, &image, err) < 0)
+	    record_table_serialize_without(path, version, &kept, &removed, &image, err) < 0)
 		return -1;
-	int rc = kept.count ? dbfile_replace(path, buf_bytes(&image)) : dbfile_remove(path);
+	int rc = kept.count ? db_files_replace(path, buf_bytes(&image)) : db_files_remove(path);
 	return rc < 0 ? fail_with(path, rc, err) : 0;
 }
 
-/* What a padi left that was killed as it wrote a copy, or padi.db itself. */
+/* A padi that was killed while it wrote a database leaves a draft. */
 static int remove_drafts(const char *machine_folder)
 {
 	AUTO(freep) char *backups = backup_folder(machine_folder);
-	int rc = file_remove_prefixed(machine_folder, DBFILE_DRAFT);
+	int rc = file_remove_prefixed(machine_folder, DB_FILES_DRAFT);
 
-	return rc < 0 ? rc : file_remove_prefixed(backups, DBFILE_DRAFT);
+	return rc < 0 ? rc : file_remove_prefixed(backups, DB_FILES_DRAFT);
 }
 
 int copies_purge(const char *machine_folder, const struct strv *ids, struct error *err)
@@ -158,11 +161,7 @@ int copies_purge(const char *machine_folder, const struct strv *ids, struct erro
 	if (rc < 0 || (rc = remove_drafts(machine_folder)) < 0)
 		rc = fail_with(machine_folder, rc, err);
 	for (size_t i = 0; i < paths.count; i++) {
-		const char *path = paths.items[i];
-
-		if ((is_kept_aside(basename(path))
-		             ? purge_damaged(path, ids, &cause)
-		             : purge_copy(machine_folder, path, ids, &cause)) < 0) {
+		if (purge_copy(machine_folder, paths.items[i], ids, &cause) < 0) {
 			*err = cause;
 			rc = -1;
 		}

@@ -57,7 +57,7 @@ int env_file_read(const char *machine_folder, const char *id, struct strv *env, 
 	for (size_t at = strcspn(text, "\n") + 1; at < file.len; at += strlen(text + at) + 1)
 		if (strchr(text + at, '='))
 			strv_add(&found, text + at);
-	/* It is sound if we would have written just these bytes. */
+	/* Encoding the values again checks the version, the checksum and the syntax at once. */
 	encode(&found, &expected);
 	if (!bytes_equal(buf_bytes(&expected), buf_bytes(&file)))
 		return FAIL(err, ERR_DAMAGED, "%s is damaged, or from a newer kolu", path);

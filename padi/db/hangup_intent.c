@@ -39,7 +39,7 @@ static char *name_of(const struct intent *intent)
 	                 intent->boot_id);
 }
 
-/* False unless it is just as name_of would have made it. */
+/* The inverse of name_of. Returns false for any other name. */
 static bool parse(const char *name, struct intent *out)
 {
 	enum { VERSION_FIELD, ID_FIELD, ACTION_FIELD, PID_FIELD, TICKS_FIELD, BOOT_FIELD, FIELDS };
@@ -58,8 +58,8 @@ static bool parse(const char *name, struct intent *out)
 			out->action = action;
 	if (!out->action || !id_valid(bytes_of(out->id)) || out->root.pid < 0)
 		return false;
-	AUTO(freep) char *ours = name_of(out);
-	return streq(name, ours);
+	AUTO(freep) char *expected = name_of(out);
+	return streq(name, expected);
 }
 
 int intent_write(const struct intent *intent)
@@ -69,7 +69,7 @@ int intent_write(const struct intent *intent)
 
 	if (rc == 0)
 		return 0;
-	/* With no inode to be had, take that of the screen, which a kill removes anyway. */
+	/* If no inode is free, reuse the saved screen's, which a kill removes anyway. */
 	if (intent->action == HANGUP_KILL) {
 		AUTO(freep) char *screen = screen_file_path(machine, intent->id);
 		AUTO(freep) char *path = xasprintf("%s/%s", folders[FOLDER_STATE], name);
@@ -95,7 +95,7 @@ int intent_remove(const char *id)
 	if (rc < 0 || !folders[FOLDER_RUNTIME])
 		return rc;
 	rc = file_remove_prefixed(folders[FOLDER_RUNTIME], prefix);
-	rmdir(folders[FOLDER_RUNTIME]); /* if it is empty, so that the sockets' folder can go */
+	rmdir(folders[FOLDER_RUNTIME]); /* so that its parent can be removed at exit */
 	return rc;
 }
 

@@ -1,9 +1,9 @@
-/* hangup_intent.h: a kill, a sleep or a parking that has begun and is not yet in the database.
- * The next padi finishes any that it finds.
+/* hangup_intent.h: a write-ahead record of a kill, sleep or park that has begun but is not yet in
+ * the database. The next padi finishes any that it finds.
  *
- * An intent is an empty file whose name says all, pending/1.ID.ACTION.PID.TICKS.BOOT, so it needs
- * no free block. If even that cannot be made, it goes beside the sockets, which are on another file
- * system as a rule. Every call but intent_init blocks, and failures are negative errnos. */
+ * An intent is an empty file named pending/1.ID.ACTION.PID.TICKS.BOOT, so it needs no free disk
+ * block. If even that file cannot be created, it goes in the sockets' folder, which is usually on
+ * another file system. Every call but intent_init blocks, and failures are negative errnos. */
 #pragma once
 #include "proto/lib/id.h"
 #include "proto/lib/process.h"
@@ -27,9 +27,9 @@ void intents_free(struct intents *list);
 /* socket_folder may be NULL. */
 void intent_init(const char *machine_folder, const char *socket_folder);
 int intent_write(const struct intent *intent);
-/* Make those that were written outlast a power cut, as far as can be. */
+/* Flush the written intents to the disk. A failure is ignored. */
 void intent_sync(void);
-/* Remove all of a terminal's. */
+/* Remove all of a terminal's intents. */
 int intent_remove(const char *id);
-/* Append all that can be read, also if it fails. A terminal may have several. */
+/* Append every intent that can be read, even on failure. A terminal may have several. */
 int intent_list(struct intents *out);

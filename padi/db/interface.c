@@ -4,9 +4,9 @@
 
 enum { BYTES_MAX = 16 * KIB, DEPTH_MAX = 6 };
 
-static const char *const GIVEN[] = { "themeName", "canvasLayout", "subPanel", "rightPanel" };
+static const char *const FIELDS[] = { "themeName", "canvasLayout", "subPanel", "rightPanel" };
 
-/* A reply holds it deeper than the request did, and must still be within the wire's limit. */
+/* A reply nests the value deeper than the request did, and must stay within the wire's limit. */
 static bool is_deeper(value *v, unsigned depth)
 {
 	bool map = v && v->type == MSGPACK_OBJECT_MAP;
@@ -21,7 +21,7 @@ static bool is_deeper(value *v, unsigned depth)
 	return !depth;
 }
 
-/* NULL if there is nothing, or nothing sound. */
+/* Returns NULL if stored is empty or invalid. */
 static value *unpack(struct bytes stored, msgpack_unpacked *map)
 {
 	struct scan scan = { .max_bytes = stored.len, .max_values = stored.len };
@@ -35,17 +35,17 @@ static value *unpack(struct bytes stored, msgpack_unpacked *map)
 
 int interface_update(struct buf *stored, value *args, int64_t seen_at, struct error *err)
 {
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 	AUTO(pack_free) struct pack map = { 0 };
-	value *old = unpack(buf_bytes(stored), &room);
+	value *old = unpack(buf_bytes(stored), &unpacked);
 
-	for (size_t i = 0; i < COUNT(GIVEN); i++) {
-		value *given = value_get(args, GIVEN[i]);
+	for (size_t i = 0; i < COUNT(FIELDS); i++) {
+		value *given = value_get(args, FIELDS[i]);
 
 		if (is_deeper(given, DEPTH_MAX))
-			return FAIL(err, ERR_TOO_LARGE, "%s is nested more than %d deep", GIVEN[i],
+			return FAIL(err, ERR_TOO_LARGE, "%s is nested more than %d deep", FIELDS[i],
 			            DEPTH_MAX);
-		pack_value(&map, GIVEN[i], given ? given : value_get(old, GIVEN[i]));
+		pack_value(&map, FIELDS[i], given ? given : value_get(old, FIELDS[i]));
 	}
 	if (map.out.len > BYTES_MAX)
 		return FAIL(err, ERR_TOO_LARGE, "the fields for user interfaces exceed %d bytes",
@@ -65,10 +65,10 @@ int interface_update(struct buf *stored, value *args, int64_t seen_at, struct er
 
 void interface_describe(struct bytes stored, struct pack *out)
 {
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
-	value *map = unpack(stored, &room);
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
+	value *map = unpack(stored, &unpacked);
 
-	for (size_t i = 0; i < COUNT(GIVEN); i++)
-		pack_value(out, GIVEN[i], value_get(map, GIVEN[i]));
+	for (size_t i = 0; i < COUNT(FIELDS); i++)
+		pack_value(out, FIELDS[i], value_get(map, FIELDS[i]));
 	pack_value(out, "seenAt", value_get(map, "seenAt"));
 }

@@ -1,12 +1,12 @@
-/* interface.h: what user interfaces keep with a terminal, stored as one MessagePack map.
- */
+/* interface.h: the fields that user interfaces store with a terminal, such as its theme and its
+ * place on the canvas. They are kept as one MessagePack map, which padi does not interpret. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-/* Replace the fields that args has, and the time at which it was seen unless that is 0. A failure,
- * of kind "too-large", changes nothing. */
+/* Replace the fields that args has, and set seenAt unless seen_at is 0. A failure, of the kind
+ * too-large, changes nothing. */
 int interface_update(struct buf *stored, value *args, int64_t seen_at, struct error *err);
-/* Add the fields to the open map. */
+/* Add the fields to the map that is open in out. */
 void interface_describe(struct bytes stored, struct pack *out);

@@ -6,25 +6,25 @@
 
 #include "padi/base/notice.h"
 #include "padi/db/backup.h"
-#include "padi/db/database.h"
-#include "padi/db/dbfile.h"
+#include "padi/db/db_files.h"
 #include "padi/db/env_file.h"
-#include "padi/db/recovery.h"
-#include "padi/db/schema.h"
+#include "padi/db/record_recovery.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
 
 static char *folder, *path;
-static struct database *database; /* NULL while it is closed */
-/* Of the file as we last left it. Its inode is 0 until there has been a sound one. */
-static struct dbfile_stamp stamp;
-static bool needs_rewrite;    /* it was loaded, but is of an older version or lacks records */
-static char *recovery_notice; /* to be on the disk before the recovered records are */
+static struct sql db;
+/* The file after our last write. Its inode is 0 until a valid file has been loaded or created. */
+static struct db_files_stamp stamp;
+static bool needs_rewrite;    /* the loaded file is of an older version, or lacks records */
+static char *recovery_notice; /* must reach the disk before the recovered records do */
 
 void record_file_init(const char *machine_folder)
 {
 	folder = xstrdup(machine_folder);
-	path = xasprintf("%s/padi.db", machine_folder);
+	db.path = path = xasprintf("%s/padi.db", machine_folder);
 }
 
 static int fail_with(int rc, struct error *err)
@@ -32,11 +32,11 @@ static int fail_with(int rc, struct error *err)
 	return FAIL(err, ERR_DATABASE, "cannot use the database %s: %s", path, strerror(-rc));
 }
 
-/* Append where the file will be kept, if there is anything in it. */
-static int describe_aside(const struct dbfile_stamp *found, struct buf *text)
+/* Append a sentence that says where the old file will be moved, unless it is empty. */
+static int describe_aside(const struct db_files_stamp *found, struct buf *text)
 {
 	AUTO(freep) char *aside = NULL;
-	int rc = found->size || found->log_size ? dbfile_aside_path(path, &aside) : 0;
+	int rc = found->size || found->log_size ? db_files_aside_path(path, &aside) : 0;
 
 	if (aside)
 		buf_printf(text, ". What was there is kept for now as %s%s", aside,
@@ -45,19 +45,19 @@ static int describe_aside(const struct dbfile_stamp *found, struct buf *text)
 }
 
 /* damage is NULL if the file is missing or empty. */
-static int recover(const struct dbfile_stamp *found, const struct error *damage,
+static int recover(const struct db_files_stamp *found, const struct error *damage,
                    struct records *out, struct error *err)
 {
-	AUTO(recovery_free) struct recovery r = { 0 };
+	AUTO(record_recovery_free) struct record_recovery r = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (recovery_read(folder, &r, err) < 0)
+	if (record_recovery_read(folder, &r, err) < 0)
 		return -1;
 	if (damage && !r.backup) {
 		*err = *damage;
 		return -1;
 	}
-	if (!r.backup && !r.unknown_screens && !r.unsound_backups && !found->log_size)
+	if (!r.backup && !r.unknown_screens && !r.bad_backups && !found->log_size)
 		return 0; /* the first start */
 
 	if (damage)
@@ -88,7 +88,7 @@ static int recover(const struct dbfile_stamp *found, const struct error *damage,
 /* Returns 1 if the records are the latest, 0 if some may have been lost, or -1. */
 static int load_database(struct records *out, struct error *err)
 {
-	struct dbfile_stamp found = { 0 };
+	struct db_files_stamp found = { 0 };
 	struct error cause;
 
 	int restored = backup_restore(folder, err);
@@ -96,11 +96,11 @@ static int load_database(struct records *out, struct error *err)
 		return -1;
 	if (restored < 0)
 		log_line("%s", err->message);
-	int rc = dbfile_stamp(path, &found);
+	int rc = db_files_stamp(path, &found);
 	if (rc < 0)
 		return fail_with(rc, err);
 
-	rc = database_read(path, out, &cause);
+	rc = record_table_read(path, out, &cause);
 	if (rc == 0 || (rc < 0 && cause.kind == ERR_DATABASE_DAMAGED))
 		return recover(&found, rc ? &cause : NULL, out, err);
 	if (rc < 0) {
@@ -108,10 +108,10 @@ static int load_database(struct records *out, struct error *err)
 		return -1;
 	}
 	stamp = found;
-	needs_rewrite = rc < padi_schema.version;
+	needs_rewrite = rc < record_table_schema.version;
 	if (restored > 0) {
-		/* Those made since the backup would otherwise be out of the reach of `kill`. */
-		recovery_add_screens(folder, out);
+		/* Without records, the screens of newer terminals could never be killed. */
+		record_recovery_add_screens(folder, out);
 		needs_rewrite = true;
 		notice_remove(folder, NOTICE_RECORDS);
 	}
@@ -124,45 +124,44 @@ int record_file_load(struct records *out, struct error *err)
 
 	if (is_latest < 0)
 		return -1;
-	/* A migration that was cut short leaves values in the rows. */
+	/* An interrupted migration leaves values of --env in the rows. */
 	for (size_t i = 0; i < out->count; i++)
 		needs_rewrite |= out->items[i].env.count > 0;
-	needs_rewrite |= recovery_add_env(folder, out, is_latest);
+	needs_rewrite |= record_recovery_add_env(folder, out, is_latest);
 	return 0;
 }
 
 static int open_database(struct error *err)
 {
-	database = database_open(path, NULL, err);
-	stamp.log_inode = 0; /* opening may make a new log */
-	dbfile_restamp(path, &stamp);
-	return database ? 0 : -1;
+	int rc = safe_open(&db, &record_table_schema, err);
+
+	stamp.log_inode = 0; /* opening may create a new log */
+	db_files_restamp(path, &stamp);
+	return rc;
 }
 
 bool record_file_open(void)
 {
-	struct error ignored; /* the rewrite meets it again */
+	struct error ignored; /* the rewrite will report it */
 
 	return stamp.inode && !needs_rewrite && open_database(&ignored) == 0;
 }
 
 void record_file_abandon(void)
 {
-	database_abandon(database);
-	database = NULL;
+	sql_abandon(&db);
 }
 
 void record_file_close(void)
 {
-	database_close(database);
-	database = NULL;
+	sql_close(&db);
 }
 
 bool record_file_check(void)
 {
-	if (database && dbfile_has_changed(path, &stamp))
+	if (db.handle && db_files_has_changed(path, &stamp))
 		record_file_abandon();
-	return database;
+	return db.handle;
 }
 
 static int fail_as_closed(struct error *err)
@@ -172,7 +171,7 @@ static int fail_as_closed(struct error *err)
 
 static int after_write(int rc)
 {
-	dbfile_restamp(path, &stamp);
+	db_files_restamp(path, &stamp);
 	if (rc < 0)
 		record_file_abandon();
 	return rc;
@@ -182,7 +181,7 @@ static int save_env(const struct record *r, struct error *err)
 {
 	if (r->env.count)
 		return env_file_write(folder, r->id, &r->env, err);
-	/* A client may choose the id of a start that failed. */
+	/* A client may reuse the id of a failed create, whose file must not be inherited. */
 	if (r->life.state == LIFE_STARTING && r->launch != LAUNCH_ADOPTED && !r->lost_env.count) {
 		AUTO(freep) char *earlier = env_file_path(folder, r->id);
 
@@ -195,37 +194,44 @@ int record_file_save(const struct record *r, struct error *err)
 {
 	if (!record_file_check())
 		return fail_as_closed(err);
-	return after_write(save_env(r, err) < 0 ? -1 : database_save(database, r, err));
+	return after_write(save_env(r, err) < 0 ? -1 : record_table_save(&db, r, err));
 }
 
 int record_file_delete(const char *id, struct error *err)
 {
-	return record_file_check() ? after_write(database_delete(database, id, err))
+	return record_file_check() ? after_write(record_table_delete(&db, id, err))
 	                           : fail_as_closed(err);
 }
 
 int record_file_sync(struct error *err)
 {
-	return database ? after_write(database_sync(database, err)) : fail_as_closed(err);
+	return db.handle ? after_write(sql_sync(&db, err)) : fail_as_closed(err);
 }
 
 int record_file_compact(struct error *err)
 {
-	return record_file_check() ? after_write(database_compact(database, err))
-	                           : fail_as_closed(err);
+	return record_file_check() ? after_write(sql_compact(&db, err)) : fail_as_closed(err);
 }
 
 bool record_file_lacks(const char *id)
 {
-	return database && database_lacks(database, id);
+	return db.handle &&
+	       sql_number(&db, "SELECT count(*) FROM terminals WHERE id = ?", SQL_TEXTS(id)) == 0;
 }
 
 int record_file_list_adopted(struct strv *ids, struct error *err)
 {
-	return database ? database_list_adopted(database, ids, err) : fail_as_closed(err);
+	if (!db.handle)
+		return fail_as_closed(err);
+	sqlite3_stmt *rows = sql_prepare(&db, "SELECT id, launch FROM terminals", NULL);
+
+	while (sql_next(rows))
+		if (sqlite3_column_int64(rows, 1) == LAUNCH_ADOPTED)
+			strv_add(ids, sql_text(rows, 0));
+	return sql_finish(&db, rows, err);
 }
 
-static int post_notice(const struct dbfile_stamp *found)
+static int post_notice(const struct db_files_stamp *found)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
@@ -244,22 +250,23 @@ static int post_notice(const struct dbfile_stamp *found)
 	return rc < 0 ? rc : notice_post(folder, NOTICE_REWRITTEN, buf_str(&text));
 }
 
-/* The new file is whole before it gets the name, so there is never a sound one that lacks records.
- */
-static int make_anew(const struct dbfile_stamp *found, const struct records *all, struct error *err)
+/* The new file gets its name only once it is complete, so padi.db never lacks records. */
+static int create_file(const struct db_files_stamp *found, const struct records *all,
+                       struct error *err)
 {
 	AUTO(buf_free) struct buf image = { 0 };
-	AUTO(freep) char *fresh = xasprintf("%s/" DBFILE_DRAFT, folder);
-	struct dbfile_stamp made = { 0 };
+	AUTO(freep) char *draft = xasprintf("%s/" DB_FILES_DRAFT, folder);
+	struct db_files_stamp made = { 0 };
 	int rc;
 
-	if (database_serialize(all, &image, err) < 0)
+	if (record_table_serialize(all, &image, err) < 0)
 		return -1;
 	if ((rc = file_make_directory(folder)) < 0 ||
-	    (rc = file_replace(fresh, buf_bytes(&image))) < 0 ||
-	    (rc = dbfile_stamp(fresh, &made)) < 0 || (rc = post_notice(found)) < 0 ||
-	    (rc = dbfile_move_aside(path)) < 0 || (rc = rename(fresh, path) < 0 ? -errno : 0) < 0) {
-		unlink(fresh);
+	    (rc = file_replace(draft, buf_bytes(&image))) < 0 ||
+	    (rc = db_files_stamp(draft, &made)) < 0 || (rc = post_notice(found)) < 0 ||
+	    (rc = db_files_move_aside(path)) < 0 ||
+	    (rc = rename(draft, path) < 0 ? -errno : 0) < 0) {
+		unlink(draft);
 		return fail_with(rc, err);
 	}
 	stamp = made;
@@ -272,28 +279,27 @@ static int make_anew(const struct dbfile_stamp *found, const struct records *all
 int record_file_rewrite(const struct records *all, struct error *err)
 {
 	AUTO(records_free) struct records stored = { 0 };
-	struct dbfile_stamp found = { 0 };
+	struct db_files_stamp found = { 0 };
 
 	record_file_abandon();
-	int rc = dbfile_stamp(path, &found);
+	int rc = db_files_stamp(path, &found);
 	if (rc < 0)
 		return fail_with(rc, err);
 	bool is_ours = found.inode && found.inode == stamp.inode;
-	/* As when the state root was deleted, and other daemons have started in its place. */
-	if (!is_ours && dbfile_is_in_use(path))
+	/* For example, the state root was deleted, and new daemons have started in its place. */
+	if (!is_ours && db_files_is_in_use(path))
 		return FAIL(err, ERR_DATABASE,
 		            "another process has replaced the database %s, and has it open", path);
-	/* Before the rows, which in an older version are all that holds the values. */
+	/* The files come first: in an older version, the rows hold the only copy of the values. */
 	for (size_t i = 0; i < all->count; i++)
 		if (save_env(&all->items[i], err) < 0)
 			return -1;
-	rc = is_ours ? database_read(path, &stored, err) : 0;
+	rc = is_ours ? record_table_read(path, &stored, err) : 0;
 	if (rc < 0 && err->kind != ERR_DATABASE_DAMAGED)
 		return -1;
 	if (rc <= 0)
-		return make_anew(&found, all, err) < 0 ? -1 : 1;
-	if (open_database(err) < 0 ||
-	    after_write(database_replace(database, &stored, all, err)) < 0)
+		return create_file(&found, all, err) < 0 ? -1 : 1;
+	if (open_database(err) < 0 || after_write(record_table_replace(&db, &stored, all, err)) < 0)
 		return -1;
 	return record_file_sync(err);
 }

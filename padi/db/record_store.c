@@ -6,7 +6,8 @@
 #include "padi/db/backup.h"
 #include "padi/db/backup_schedule.h"
 #include "padi/db/record_file.h"
-#include "padi/db/schema.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "proto/lib/log.h"
 #include "proto/lib/loop.h"
 #include "proto/lib/rate.h"
@@ -16,42 +17,44 @@ enum { RETRY_FIRST_MS = 100, RETRY_MAX_MS = 2000 };
 struct write {
 	TAILQ_ENTRY(write) entry;
 	struct record record;
-	bool delete;
-	bool was_unread; /* so its record may since have given way to the stored one */
-	uint64_t flushes_before;
+	bool is_delete;
+	bool was_unread; /* if so, the stored record may since have replaced this one in memory */
+	uint64_t flushes_before; /* the number of flushes begun when it was queued */
 	job_done *done;
 	void *context;
 };
 
-struct waiter {
-	TAILQ_ENTRY(waiter) entry;
+struct flush_waiter {
+	TAILQ_ENTRY(flush_waiter) entry;
 	job_done *done;
 	void *context;
 };
-TAILQ_HEAD(waiters, waiter);
 
-static enum state { UNREAD, BEHIND, CURRENT } state;
+static enum record_store_state { UNREAD, BEHIND, CURRENT } state;
 static struct error problem; /* while unread */
-/* While behind: each change that failed was refused and undone, so there is nothing to warn of. */
+/* While behind: every failed change was refused and undone, so no warning is needed. */
 static bool was_all_refused;
 static const struct record_store_owner *owner;
 static void (*found_record)(struct record *r);
 
-/* Those that the disk's thread has not begun. It leaves their records alone until it does. */
+/* The writes that the disk thread has not begun, whose records the loop may still replace. */
 static TAILQ_HEAD(writes, write) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* One flush runs at a time, and the disk's thread has this while it does. */
+/* One flush runs at a time. Meanwhile this belongs to the disk thread. */
 static struct {
-	enum state began_in;
-	struct records records; /* read if it began unread, and to be written if behind */
+	enum record_store_state began_in;
+	struct records records; /* the result if it began unread; the input if it began behind */
 	struct intents intents;
 	bool recreated;
 } flush;
 static bool is_committed, is_flushing, is_flush_wanted;
 static uint64_t flushes;
-static struct waiters served = TAILQ_HEAD_INITIALIZER(served), next = TAILQ_HEAD_INITIALIZER(next);
-static struct timer retry;
+/* Who waits for the running flush, and who for the next. */
+static TAILQ_HEAD(, flush_waiter) this_flush = TAILQ_HEAD_INITIALIZER(this_flush),
+                                  next_flush = TAILQ_HEAD_INITIALIZER(next_flush);
+static loop_fn flush_now;
+static struct timer retry = { .fn = flush_now };
 static int64_t retry_ms;
 
 void record_store_set_owner(const struct record_store_owner *new_owner)
@@ -70,7 +73,7 @@ static void retry_later(void)
 	timer_start(&retry, retry_ms);
 }
 
-/* A file that is damaged or newer stays so until someone changes it, which the owner notices. */
+/* Only an I/O error is retried. Otherwise the owner asks for a flush when the file changes. */
 static void stay_unread(const struct error *cause)
 {
 	const char *remedy = "padi tries again by itself";
@@ -79,6 +82,8 @@ static void stay_unread(const struct error *cause)
 		remedy = "There is no sound backup; move it aside, and padi starts a new one";
 	else if (cause->kind == ERR_DATABASE_NEWER)
 		remedy = "Change to that newer kolu, then run `kolu upgrade --force`";
+	else if (cause->kind == ERR_DATABASE_TOO_OLD)
+		remedy = "Move it aside, and padi starts a new one";
 	else
 		retry_later();
 	error_set(&problem, cause->kind, "%s. Running terminals are unharmed. %s", cause->message,
@@ -86,7 +91,7 @@ static void stay_unread(const struct error *cause)
 	warning_set(WARNING_RECORDS, "%s", problem.message);
 }
 
-/* The intents say which records are dead, so without them the records count as unread. */
+/* The intents say which records were killed, so the records cannot be used without them. */
 static int load(struct error *err)
 {
 	int rc = intent_list(&flush.intents);
@@ -111,7 +116,7 @@ static void deliver_loaded(const struct error *err)
 	intents_free(&flush.intents);
 }
 
-static int perform_flush(void *context UNUSED, struct error *err)
+static int run_flush(void *context UNUSED, struct error *err)
 {
 	int rc = 0;
 
@@ -133,11 +138,8 @@ static void begin_flush(void);
 
 static void answer_waiters(const struct error *err)
 {
-	struct waiters batch = TAILQ_HEAD_INITIALIZER(batch);
-	struct waiter *w, *following;
-
-	TAILQ_CONCAT(&batch, &served, entry);
-	TAILQ_FOREACH_SAFE(w, &batch, entry, following) {
+	for (struct flush_waiter *w; (w = TAILQ_FIRST(&this_flush));) {
+		TAILQ_REMOVE(&this_flush, w, entry);
 		w->done(w->context, err);
 		free(w);
 	}
@@ -163,7 +165,7 @@ static void on_rewritten(const struct error *err)
 	timer_stop(&retry);
 	warning_clear(WARNING_RECORDS);
 	if (has_records)
-		backup_schedule_want();
+		backup_schedule_note_change();
 	if (flush.recreated)
 		owner->recreated();
 }
@@ -196,20 +198,20 @@ static void begin_flush(void)
 	is_flushing = true;
 	is_flush_wanted = false;
 	flushes++;
-	TAILQ_CONCAT(&served, &next, entry);
+	TAILQ_CONCAT(&this_flush, &next_flush, entry);
 	flush.began_in = state;
 	if (state == BEHIND)
 		owner->collect(&flush.records);
-	disk_run(perform_flush, on_flushed, NULL);
+	disk_run(run_flush, on_flushed, NULL);
 }
 
 void record_store_flush(job_done *done, void *context)
 {
 	if (done) {
-		struct waiter *w = xcalloc(1, sizeof *w);
+		struct flush_waiter *w = xcalloc(1, sizeof *w);
 
-		*w = (struct waiter){ .done = done, .context = context };
-		TAILQ_INSERT_TAIL(&next, w, entry);
+		*w = (struct flush_waiter){ .done = done, .context = context };
+		TAILQ_INSERT_TAIL(&next_flush, w, entry);
 	}
 	is_flush_wanted = true;
 	if (is_committed && !is_flushing)
@@ -226,7 +228,6 @@ void record_store_open(const char *machine_folder, void (*found)(struct record *
 	struct error err;
 
 	found_record = found;
-	timer_init(&retry, flush_now, NULL);
 	record_file_init(machine_folder);
 	backup_schedule_init(machine_folder, flush_now);
 	int rc = load(&err);
@@ -236,7 +237,7 @@ void record_store_open(const char *machine_folder, void (*found)(struct record *
 	if (is_open)
 		state = CURRENT;
 	if (is_open && has_records)
-		backup_schedule_want(); /* the last padi may have gone with one due */
+		backup_schedule_note_change(); /* a backup may have been due at exit */
 }
 
 void record_store_commit(void)
@@ -264,12 +265,13 @@ void record_store_close(void)
 int record_store_try(const char *machine_folder, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
-	int restoring = backup_try_restore(machine_folder, err);
+	int restoring = backup_check_restore(machine_folder, err);
 
 	if (restoring)
 		return MIN(restoring, 0);
-	/* Damage is as bad for the running build, so it need not stand in an upgrade's way. */
-	if (schema_try(path, &padi_schema, err) < 0 && err->kind != ERR_DATABASE_DAMAGED)
+	/* Damage affects the running build just as much, so it does not block an upgrade. */
+	if (safe_open_check(path, &record_table_schema, err) < 0 &&
+	    err->kind != ERR_DATABASE_DAMAGED)
 		return -1;
 	return 0;
 }
@@ -281,8 +283,8 @@ static int write_record(void *context, struct error *err)
 	pthread_mutex_lock(&lock);
 	TAILQ_REMOVE(&waiting, w, entry);
 	pthread_mutex_unlock(&lock);
-	return w->delete ? record_file_delete(w->record.id, err)
-	                 : record_file_save(&w->record, err);
+	return w->is_delete ? record_file_delete(w->record.id, err)
+	                    : record_file_save(&w->record, err);
 }
 
 static void on_written(void *context, const struct error *err)
@@ -294,7 +296,7 @@ static void on_written(void *context, const struct error *err)
 	if (err)
 		was_all_refused = is_refusable && (was_all_refused || state == CURRENT);
 	else
-		backup_schedule_want();
+		backup_schedule_note_change();
 	if (err && state == CURRENT) {
 		state = BEHIND;
 		retry_later();
@@ -309,11 +311,11 @@ static void on_written(void *context, const struct error *err)
 		record_store_flush(w->done, w->context);
 }
 
-static void submit(struct write job)
+static void queue_write(struct write request)
 {
 	struct write *w = xcalloc(1, sizeof *w);
 
-	*w = job;
+	*w = request;
 	w->flushes_before = flushes;
 	w->was_unread = state == UNREAD;
 	pthread_mutex_lock(&lock);
@@ -322,17 +324,16 @@ static void submit(struct write job)
 	disk_run(write_record, on_written, w);
 }
 
-/* Put r in place of what the terminal's last write would save, if that is still waiting. It must
- * not get ahead of a flush, which may hold an older copy. */
-static bool amend(const struct record *r)
+/* Put r in place of the record in the terminal's last queued save, if there is one. A save from
+ * before the latest flush cannot be used: that flush would overwrite it with an older copy. */
+static bool replace_queued_save(const struct record *r)
 {
-	struct write *w;
-
 	pthread_mutex_lock(&lock);
-	TAILQ_FOREACH_REVERSE(w, &waiting, writes, entry)
-	if (streq(w->record.id, r->id))
-		break;
-	bool is_possible = w && !w->delete &&!w->done && w->flushes_before == flushes;
+	struct write *w = TAILQ_LAST(&waiting, writes);
+
+	while (w && !streq(w->record.id, r->id))
+		w = TAILQ_PREV(w, writes, entry);
+	bool is_possible = w && !w->is_delete && !w->done && w->flushes_before == flushes;
 	if (is_possible) {
 		record_free(&w->record);
 		w->record = record_dup(r);
@@ -343,12 +344,13 @@ static bool amend(const struct record *r)
 
 void record_store_save(const struct record *r, job_done *done, void *context)
 {
-	if (done || !amend(r))
-		submit((struct write){ .record = record_dup(r), .done = done, .context = context });
+	if (done || !replace_queued_save(r))
+		queue_write((struct write){
+		        .record = record_dup(r), .done = done, .context = context });
 }
 
 void record_store_delete(const struct record *r, job_done *done, void *context)
 {
-	submit((struct write){
-	        .record = record_dup(r), .delete = true, .done = done, .context = context });
+	queue_write((struct write){
+	        .record = record_dup(r), .is_delete = true, .done = done, .context = context });
 }

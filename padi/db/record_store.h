@@ -1,48 +1,63 @@
-/* record_store.h: the database as the event loop uses it. Changes lead to backups.
+/* record_store.h: stores the terminals' records, without blocking the event loop.
  *
- * It is in one of three states:
- *   unread   the stored records could not be read. padi serves without them, and writes nothing, so
- *            that none is overwritten. Reading is tried again until it works.
- *   behind   a write has failed, or the file was deleted or damaged. Memory is what counts, and all
- *            of it is written again until that works.
- *   current  each change is written as it is made. */
+ * This is the entry point of padi/db. The files fit together so, each using those below it:
+ *   record_store      this state machine, on the loop; it hands the I/O to the disk thread
+ *   backup_schedule   when to take a backup
+ *   copies            erases killed terminals from the backups and other copies
+ *   record_file       keeps padi.db and env/ equal to memory, and replaces them if they are lost
+ *   record_recovery   reconstructs records from backups and saved screens
+ *   backup            takes, rotates and restores backups
+ *   record_table      the schema, and a record as a row
+ *   safe_open         checks and migrates an SQLite file, and refuses one that it could harm
+ *   db_files          an SQLite database as plain files: changes, replacement, moving aside
+ * record.h is the value that is stored. env_file, screen_file and hangup_intent are the files that
+ * a terminal has outside the database.
+ *
+ * The store is in one of three states. A flush is one job on the disk thread, whose work depends on
+ * the state:
+ *   unread   The stored records could not be read. padi serves without them and writes nothing, so
+ *            that none is overwritten. A flush reads them again, and success leads to behind.
+ *   behind   The file does not match memory. A flush rewrites all records, and is retried with
+ *            back-off. Success leads to current.
+ *   current  Each change is written as it is made, and a flush only syncs. A failed write, or a
+ *            file that was deleted or damaged, leads to behind. */
 #pragma once
 #include "padi/base/disk.h"
 #include "padi/db/hangup_intent.h"
 #include "padi/db/record.h"
 
-/* Whoever holds the records in memory. */
+/* Callbacks to the module that holds the records in memory. */
 struct record_store_owner {
 	/* Append a copy of every record. */
 	void (*collect)(struct records *out);
-	/* After each try at reading, and after found has had the records if there were any. */
+	/* Called after each attempt to read, once found has been given any records. */
 	void (*loaded)(const struct intents *unfinished);
-	/* The file had to be made anew, so others in its folder may be gone too. */
+	/* padi.db had to be created anew, so other files in its folder may be gone too. */
 	void (*recreated)(void);
 };
 /* Before record_store_open. */
 void record_store_set_owner(const struct record_store_owner *owner);
 
-/* Calls found for each stored record, which it may move: at once, or later if they cannot be read
- * yet. They are a backup's if the user has asked for that, or if the database is lost. */
+/* Call found with each stored record, which it may move. If the records cannot be read yet, that
+ * happens later. They come from a backup if the user asked for that, or if padi.db is lost. */
 void record_store_open(const char *machine_folder, void (*found)(struct record *r));
-/* padi has reported that it is ready, so the one before it will not serve again. Until then nothing
- * is flushed or migrated, which keeps the file readable for that one. */
+/* Call this once the previous padi will not serve again. Until then nothing is flushed or migrated,
+ * so that a failed upgrade leaves the file readable for the old build. */
 void record_store_commit(void);
-/* After disk_stop. If it is behind, this is the last try. */
+/* Call this after disk_stop. If the store is behind, it tries one last rewrite. */
 void record_store_close(void);
-/* For a build on trial: whether it could take the database over. */
+/* For the trial before an upgrade: whether this build could take the database over. */
 int record_store_try(const char *machine_folder, struct error *err);
 
 /* Why the stored records are unread, with the remedy; NULL if they have been read. */
 const struct error *record_store_unread(void);
 
-/* Both take a copy and return at once. done, which may be NULL, hears whether it was written. If it
- * was not, whatever the record is by then is written later; so a caller that reports the failure
- * undoes its change in done. Of a terminal's saves without done that wait for the disk, only the
- * newest is kept. */
+/* Both copy the record and return at once. done, which may be NULL, gets the outcome. After a
+ * failure the store later writes whatever is in memory, so a caller that reports the failure must
+ * undo its change in done. A save without done replaces the terminal's last one, if that has no
+ * done either and is still queued. */
 void record_store_save(const struct record *r, job_done *done, void *context);
 void record_store_delete(const struct record *r, job_done *done, void *context);
-/* Check the file, and try at once whatever is to be tried again. done, which may be NULL, runs when
- * all that was saved and deleted so far would outlast a power cut, or with the failure. */
+/* Flush now. done, which may be NULL, runs when every earlier save and delete is synced to the
+ * disk, or with the failure. */
 void record_store_flush(job_done *done, void *context);

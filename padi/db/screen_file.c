@@ -22,14 +22,14 @@ struct file_head {
 	char magic[8];
 	uint32_t version, lengths[PARTS];
 	uint64_t offset;
-	uint64_t first_line; /* version 1 lacks it */
+	uint64_t first_line;
 };
 static_assert(sizeof(struct file_head) == 40, "the layout is stored");
 
-void screen_file_free(struct screen_file *a)
+void screen_file_free(struct screen_file *saved)
 {
-	store_copy_free(&a->screen);
-	buf_free(&a->output);
+	store_copy_free(&saved->screen);
+	buf_free(&saved->output);
 }
 
 int screen_file_from_store(const struct store *store, bool with_history, struct screen_file *out)
@@ -48,12 +48,13 @@ char *screen_file_path(const char *machine_folder, const char *id)
 	return xasprintf("%s/screens/%s", machine_folder, id);
 }
 
-static int write_draft(const char *path, const struct screen_file *a, struct file_draft *draft)
+static int write_draft(const char *path, const struct screen_file *saved, struct file_draft *draft)
 {
-	const struct buf *parts[PARTS] = { &a->screen.image, &a->screen.history, &a->output };
+	const struct buf *parts[PARTS] = { &saved->screen.image, &saved->screen.history,
+		                           &saved->output };
 	struct file_head head = { .version = SCREEN_FILE_VERSION,
-		                  .offset = a->screen.offset,
-		                  .first_line = a->screen.first_line };
+		                  .offset = saved->screen.offset,
+		                  .first_line = saved->screen.first_line };
 	AUTO(buf_free) struct buf content = { 0 }, file = { 0 };
 
 	memcpy(head.magic, MAGIC, sizeof MAGIC);
@@ -62,20 +63,21 @@ static int write_draft(const char *path, const struct screen_file *a, struct fil
 		buf_add(&content, parts[i]->ptr, parts[i]->len);
 	}
 	buf_add(&file, &head, sizeof head);
-	size_t room = ZSTD_compressBound(content.len);
+	size_t bound = ZSTD_compressBound(content.len);
 	ZSTD_CCtx *zstd = ZSTD_createCCtx();
 	if (!zstd)
 		return -ENOMEM;
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1); /* which every reader then checks */
-	size_t len = ZSTD_compress2(zstd, buf_reserve(&file, room), room, content.ptr, content.len);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1); /* zstd checks it on reading */
+	size_t len =
+	        ZSTD_compress2(zstd, buf_reserve(&file, bound), bound, content.ptr, content.len);
 	ZSTD_freeCCtx(zstd);
 	if (ZSTD_isError(len))
 		return -ENOMEM;
 	file.len += len;
 
 	int rc = file_draft_write(path, buf_bytes(&file), draft);
-	/* Only a head start for the fsync, which reports any failure. */
+	/* Start the write-back now. The later fsync reports any failure. */
 	if (draft->name)
 		sync_file_range(draft->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	return rc;
@@ -103,6 +105,12 @@ void screen_file_write_all(const char *machine_folder, struct screen_file_write 
 			writes[i].rc = rc;
 }
 
+static int fail_damaged(const char *path, uint32_t version, struct error *err)
+{
+	return FAIL(err, ERR_DAMAGED, "%s is damaged, or from %s", path,
+	            version == 1 ? "a kolu older than any release" : "a newer kolu");
+}
+
 int screen_file_read(const char *path, struct screen_file *out, struct error *err)
 {
 	struct buf *parts[PARTS] = { &out->screen.image, &out->screen.history, &out->output };
@@ -119,20 +127,18 @@ int screen_file_read(const char *path, struct screen_file *out, struct error *er
 		            "cannot read %s: %s", path, strerror(-rc));
 	if (file.len >= sizeof head)
 		memcpy(&head, file.ptr, sizeof head);
-	size_t head_len = head.version == 1 ? offsetof(struct file_head, first_line) : sizeof head;
 
 	uint64_t total = (uint64_t)head.lengths[0] + head.lengths[1] + head.lengths[2];
-	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || !head.version ||
-	    head.version > SCREEN_FILE_VERSION || total > CONTENT_MAX ||
-	    head.lengths[2] > head.offset ||
-	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + head_len,
-	                    file.len - head_len) != total)
-		return FAIL(err, ERR_DAMAGED, "%s is damaged, or from a newer kolu", path);
+	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || head.version != SCREEN_FILE_VERSION ||
+	    total > CONTENT_MAX || head.lengths[2] > head.offset ||
+	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + sizeof head,
+	                    file.len - sizeof head) != total)
+		return fail_damaged(path, head.version, err);
 
 	for (size_t i = 0, at = 0; i < PARTS; at += head.lengths[i++])
 		buf_add(parts[i], content.ptr + at, head.lengths[i]);
 	out->screen.offset = head.offset;
-	out->screen.first_line = head.version == 1 ? 0 : head.first_line;
+	out->screen.first_line = head.first_line;
 	return 0;
 }
 
@@ -151,19 +157,19 @@ int screen_file_read_or_keep_aside(const char *path, struct screen_file *out, ch
 	struct error cause;
 
 	int rc = screen_file_read(path, out, &cause);
-	if (rc < 0 && cause.kind == ERR_UNREADABLE) /* a disk's error may pass */
+	if (rc < 0 && cause.kind == ERR_UNREADABLE) /* an I/O error may be transient */
 		rc = screen_file_read(path, out, &cause);
 	if (rc == 0 && screen_head_read(buf_bytes(&out->screen.image), &head) == 0)
 		return 1;
 	if (rc == 0)
-		error_set(&cause, ERR_DAMAGED, "%s is damaged, or from a newer kolu", path);
+		fail_damaged(path, SCREEN_FILE_VERSION, &cause);
 	screen_file_free(out);
 	if (cause.kind == ERR_SYSTEM) {
 		*err = cause;
 		return -1;
 	}
 	if (cause.kind == ERR_NO_SCREEN) {
-		if (access(aside, F_OK) == 0) /* by a wake that then failed */
+		if (access(aside, F_OK) == 0) /* moved by an earlier wake, which failed */
 			*notice = xasprintf("its saved screen could not be read, and is kept as %s",
 			                    aside);
 		return 0;

@@ -9,11 +9,11 @@
 
 #include "padi/base/notice.h"
 #include "padi/brain/brain_db.h"
-#include "padi/db/database.h"
 #include "padi/db/env_file.h"
 #include "padi/db/hangup_intent.h"
-#include "padi/db/recovery.h"
-#include "padi/db/schema.h"
+#include "padi/db/record_recovery.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "padi/db/screen_file.h"
 #include "padi/watch/watch_db.h"
 #include "proto/endpoint/root.h"
@@ -21,7 +21,7 @@
 #include "proto/lib/file.h"
 #include "proto/lib/utf8.h"
 
-enum { ROOM_MIN = 256 * KIB, SCREENS_NAMED = 10, NOTICE_MAX = 16 * KIB };
+enum { FREE_MIN = 256 * KIB, SCREENS_NAMED = 10, NOTICE_MAX = 16 * KIB };
 
 static const char USAGE[] =
         "usage: kolu-fsck [--state-root DIR]\n"
@@ -46,7 +46,7 @@ static void PRINTF(3, 4) report(const char *status, const char *remedy, const ch
 	puts(buf_str(&line));
 }
 
-/* Or the nearest folder above it that exists, where it would be made. */
+/* If the folder does not exist yet, check the disk of its nearest ancestor that does. */
 static void check_disk(const char *machine)
 {
 	AUTO(freep) char *path = xstrdup(machine);
@@ -59,16 +59,16 @@ static void check_disk(const char *machine)
 			return;
 		*slash = 0;
 	}
-	uint64_t room = (uint64_t)(geteuid() ? fs.f_bavail : fs.f_bfree) * fs.f_frsize;
+	uint64_t free_bytes = (uint64_t)(geteuid() ? fs.f_bavail : fs.f_bfree) * fs.f_frsize;
 	if (fs.f_flag & ST_RDONLY)
 		report("problem",
 		       "mount it for writing; padi then saves what it has kept in memory",
 		       "the disk of %s is read-only", path);
-	else if ((fs.f_blocks && room < ROOM_MIN) || (fs.f_files && !fs.f_favail))
+	else if ((fs.f_blocks && free_bytes < FREE_MIN) || (fs.f_files && !fs.f_favail))
 		report("problem",
 		       "free some space there; padi then saves what it has kept in memory",
 		       "the disk of %s is full%s", path,
-		       room < ROOM_MIN ? "" : ": it has no inodes left");
+		       free_bytes < FREE_MIN ? "" : ": it has no inodes left");
 }
 
 static void check_permissions(const char *machine)
@@ -94,14 +94,14 @@ static void check_permissions(const char *machine)
 /* damage is NULL if the database is missing or empty. */
 static void report_lost_records(const char *machine, const char *path, const struct error *damage)
 {
-	AUTO(recovery_free) struct recovery r = { 0 };
+	AUTO(record_recovery_free) struct record_recovery r = { 0 };
 	AUTO(freep)
 	char *what = damage ? xstrdup(damage->message)
 	                    : xasprintf("the database %s is %s", path,
 	                                access(path, F_OK) ? "missing" : "empty");
 	struct error err;
 
-	if (recovery_read(machine, &r, &err) < 0)
+	if (record_recovery_read(machine, &r, &err) < 0)
 		report("problem", "mend that, then run `kolu doctor` again", "%s, and %s", what,
 		       err.message);
 	else if (r.backup)
@@ -112,19 +112,19 @@ static void report_lost_records(const char *machine, const char *path, const str
 		report("problem",
 		       "move it aside, and padi starts a new one; the terminals' names are lost",
 		       "%s, and there is no sound backup", what);
-	else if (r.unknown_screens || r.unsound_backups)
+	else if (r.unknown_screens || r.bad_backups)
 		report("problem",
 		       "put a copy at padi.db.restore if you have one; else kolu ls starts a new "
 		       "database",
 		       "%s, and there is no sound backup", what);
 }
 
-static void report_unusable(const struct error *err, const char *remedy_for_damage)
+static void report_unusable(const struct error *err, const char *remedy)
 {
 	report("problem",
-	       err->kind == ERR_DATABASE_NEWER     ? "change to that newer kolu"
-	       : err->kind == ERR_DATABASE_DAMAGED ? remedy_for_damage
-	                                           : "check the file's permissions, and its disk",
+	       err->kind == ERR_DATABASE_NEWER ? "change to that newer kolu"
+	       : err->kind == ERR_DATABASE     ? "check the file's permissions, and its disk"
+	                                       : remedy,
 	       "%s", err->message);
 }
 
@@ -144,25 +144,25 @@ static void check_env(const char *machine, struct record *r)
 		       "the values of --env of terminal %.8s are lost: %s", r->id, err.message);
 }
 
-/* Returns how many there are. */
+/* Returns the number of records. */
 static size_t check_records(const char *machine)
 {
 	AUTO(freep) char *path = xasprintf("%s/padi.db", machine);
 	AUTO(records_free) struct records records = { 0 };
 	struct error err;
-	int rc = database_read(path, &records, &err);
+	int rc = record_table_read(path, &records, &err);
 
 	if (rc == 0 || (rc < 0 && err.kind == ERR_DATABASE_DAMAGED))
 		report_lost_records(machine, path, rc ? &err : NULL);
 	else if (rc < 0)
-		report_unusable(&err, "");
+		report_unusable(&err, "move it aside, and padi starts a new one");
 	for (size_t i = 0; i < records.count; i++)
 		if (records.items[i].life.state != LIFE_STARTING)
 			check_env(machine, &records.items[i]);
 	return records.count;
 }
 
-static void check_database(const char *machine, const char *name, const struct schema *schema,
+static void check_database(const char *machine, const char *name, const struct sql_schema *schema,
                            const char *remedy)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", machine, name);
@@ -171,16 +171,16 @@ static void check_database(const char *machine, const char *name, const struct s
 
 	if (stat(path, &st) == 0 && !st.st_size)
 		report("problem", remedy, "the database %s is empty", path);
-	else if (schema_try(path, schema, &err) < 0)
+	else if (safe_open_check(path, schema, &err) < 0)
 		report_unusable(&err, remedy);
 }
 
-/* Returns how many are sound. */
+/* Returns the number of valid screens. */
 static size_t check_screens(const char *machine)
 {
 	AUTO(freep) char *folder = screen_file_path(machine, "");
 	AUTO(strv_free) struct strv names = { 0 };
-	size_t sound = 0, bad = 0;
+	size_t valid = 0, bad = 0;
 	int rc = file_list(folder, &names);
 
 	if (rc < 0)
@@ -188,15 +188,15 @@ static size_t check_screens(const char *machine)
 		       "cannot read %s: %s", folder, strerror(-rc));
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO(freep) char *path = screen_file_path(machine, names.items[i]);
-		AUTO(screen_file_free) struct screen_file archive = { 0 };
+		AUTO(screen_file_free) struct screen_file saved = { 0 };
 		bool is_aside = strstr(names.items[i], SCREEN_FILE_ASIDE);
 		struct error err;
 
 		if (!is_aside && !id_valid(bytes_of(names.items[i])))
 			continue;
 		if (!is_aside &&
-		    (screen_file_read(path, &archive, &err) == 0 || err.kind == ERR_NO_SCREEN))
-			sound++;
+		    (screen_file_read(path, &saved, &err) == 0 || err.kind == ERR_NO_SCREEN))
+			valid++;
 		else if (++bad > SCREENS_NAMED)
 			continue;
 		else if (is_aside)
@@ -214,7 +214,7 @@ static size_t check_screens(const char *machine)
 	if (bad > SCREENS_NAMED)
 		report("problem", "as for those above",
 		       "%zu more saved screens in %s are unreadable", bad - SCREENS_NAMED, folder);
-	return sound;
+	return valid;
 }
 
 static void check_notices(const char *machine)
@@ -230,7 +230,7 @@ static void check_notices(const char *machine)
 	}
 }
 
-/* A padi that runs is still at work on them, and tells doctor itself if it is stuck. */
+/* A running padi is still working on its intents, and tells doctor itself if it is stuck. */
 static void check_intents(const struct root *root)
 {
 	AUTO(intents_free) struct intents unfinished = { 0 };

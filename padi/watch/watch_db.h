@@ -1,33 +1,33 @@
-/* watch_db.h: watch.db, which holds the queues, their events and what was last reported of
- * each terminal, each as a MessagePack map. The file is made when there is first something to keep.
- * watch_db_load and watch_db_write block, and one thread at a time may call them. */
+/* watch_db.h: watch.db, which holds the queues, their events and each terminal's last reported
+ * state, each as a MessagePack map. The file is created at the first write. watch_db_load and
+ * watch_db_write block, and one thread at a time may call them. */
 #pragma once
-#include "padi/db/schema.h"
+#include "proto/lib/sql.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-extern const struct schema watch_db_schema;
+extern const struct sql_schema watch_db_schema;
 
-/* Told of each row: the queues, then the events in order, then the terminals. */
+/* Callbacks for the stored rows: first the queues, then the events in order, then the terminals. */
 struct watch_db_reader {
 	void (*queue)(int64_t number, value *body);
 	void (*event)(int64_t number, int64_t seq, int64_t snapshot, value *body);
 	void (*terminal)(const char *id, value *body);
 };
 
-/* Returns a sequence number that no earlier one exceeds. It cannot fail: a damaged file is moved
- * aside, and one that cannot be read is left alone, after which nothing is kept. The user is told
- * of either. */
+/* Returns a sequence number that is at least as high as any used before. It cannot fail. A damaged
+ * file is moved aside, with a notice. An unreadable file is left alone, with a warning, and this
+ * padi then stores nothing. */
 int64_t watch_db_load(const char *machine_folder, const struct watch_db_reader *reader);
 void watch_db_close(void);
-/* A stored number, made safe to add to another: 0 if it is absent or absurd. */
+/* A number from a stored map, safe to add to another: 0 if it is missing or out of range. */
 int64_t watch_db_int(value *body, const char *key);
 
-/* Changes to be made all at once. Zero-initialised is empty. */
+/* Changes to be written in one transaction. Zero-initialised is empty. */
 struct batch {
-	struct buf steps;
-	bool is_whole; /* it replaces all that was there */
-	bool compacts; /* it is followed by schema_compact */
+	struct buf changes;
+	bool is_whole; /* the batch replaces all stored rows */
+	bool compacts; /* the write is followed by sql_compact */
 	int64_t last_seq;
 };
 
@@ -41,6 +41,6 @@ void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq);
 void batch_put_terminal(struct batch *b, const char *id, struct bytes body);
 void batch_drop_terminal(struct batch *b, const char *id);
 
-/* After a failure, only a whole batch succeeds. After the kinds database-damaged and
- * database-changed, one is likely to at once. */
+/* After a failure, only a batch with is_whole can succeed. If the kind was database-damaged or
+ * database-changed, such a batch is worth trying at once. */
 int watch_db_write(const struct batch *b, struct error *err);

@@ -186,8 +186,12 @@ def make_it_newer(kolu):
     edit_database(kolu, "PRAGMA user_version = 99")
 
 
+def make_it_too_old(kolu):
+    edit_database(kolu, "PRAGMA user_version = 1")
+
+
 @pytest.mark.parametrize("harm, cause", [(ruin_the_start, "damaged"), (ruin_a_page, "damaged"),
-                                         (make_it_newer, "newer kolu")])
+                                         (make_it_newer, "newer kolu"), (make_it_too_old, "older than any release")])
 def test_a_bad_database_is_never_overwritten_and_terminals_stay_reachable(kolu, harm, cause):
     terminal, doomed = kolu.shell(), kolu.shell()
     with kolu.without_padi():

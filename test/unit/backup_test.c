@@ -1,38 +1,37 @@
 /* Which backups are taken and which are kept. Writes to the working folder. */
 #include <fcntl.h>
 #include <glob.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "padi/db/backup.h"
-#include "padi/db/database.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "proto/lib/file.h"
 #include "test/unit/unit.h"
 
 #define NEW_YEAR INT64_C(1767225600000) /* 2026 */
 enum { HOUR_MS = 3600000, DAY_MS = 24 * HOUR_MS };
 
-static void ignore(struct record *r UNUSED)
+static struct sql open_in(const char *folder)
 {
-}
-
-static struct database *open_in(const char *folder)
-{
-	AUTO(freep) char *path = xasprintf("%s/padi.db", folder);
+	static char path[100];
+	struct sql db = { .path = path };
 	struct error err;
 
+	snprintf(path, sizeof path, "%s/padi.db", folder);
 	assert_int_equal(file_make_directory(folder), 0);
-	struct database *db = database_open(path, ignore, &err);
-	assert_non_null(db);
+	assert_int_equal(safe_open(&db, &record_table_schema, &err), 0);
 	return db;
 }
 
-static void add_record(struct database *db, enum launch_kind launch)
+static void add_record(const struct sql *db, enum launch_kind launch)
 {
 	struct record r = { .launch = launch };
 	struct error err;
 
 	id_new(r.id);
-	assert_int_equal(database_save(db, &r, &err), 0);
+	assert_int_equal(record_table_save(db, &r, &err), 0);
 }
 
 /* expected has the DDTHH of each, oldest first. */
@@ -59,13 +58,13 @@ static int take(const char *folder, int day, int hour)
 TEST(the_recent_ones_are_kept_and_the_last_of_each_day)
 {
 	static const int DAYS[] = { 2, 3, 4, 5, 6, 7, 8, 20, 21 };
-	struct database *db = open_in("rotating");
+	struct sql db = open_in("rotating");
 
 	assert_int_equal(file_make_directory("rotating/backups"), 0);
 	assert_int_equal(file_replace("rotating/backups/padi-mine.db", bytes_of("mine")), 0);
 	for (size_t day = 0; day < COUNT(DAYS); day++) {
 		for (int hour = 1; hour <= 4; hour++) {
-			add_record(db, LAUNCH_SHELL);
+			add_record(&db, LAUNCH_SHELL);
 			assert_int_equal(take("rotating", DAYS[day], hour), 0);
 		}
 	}
@@ -73,22 +72,23 @@ TEST(the_recent_ones_are_kept_and_the_last_of_each_day)
 	            "04T04 05T04 06T04 07T04 08T04 20T03 20T04 21T01 21T02 21T03 21T04");
 	assert_int_equal(access("rotating/backups/padi-mine.db", F_OK), 0);
 
-	add_record(db, LAUNCH_SHELL);
+	add_record(&db, LAUNCH_SHELL);
 	assert_int_equal(take("rotating", 1, 9), 0); /* the date has been set back */
 	assert_kept("rotating",
 	            "01T09 04T04 05T04 06T04 07T04 08T04 20T03 20T04 21T01 21T02 21T03 21T04");
-	database_close(db);
+	sql_close(&db);
 }
 
 TEST(none_is_taken_of_what_is_unchanged_empty_adopted_or_damaged)
 {
-	struct database *db = open_in("guarded");
+	struct sql db = open_in("guarded");
 	uint8_t garbage[4096];
 
-	add_record(db, LAUNCH_SHELL);
+	add_record(&db, LAUNCH_SHELL);
 	assert_int_equal(take("guarded", 1, 1), 0);
-	database_close(db);
-	database_close(open_in("guarded"));
+	sql_close(&db);
+	db = open_in("guarded");
+	sql_close(&db);
 	assert_int_equal(take("guarded", 1, 2), 0);
 
 	memset(garbage, 0xa5, sizeof garbage);
@@ -101,14 +101,14 @@ TEST(none_is_taken_of_what_is_unchanged_empty_adopted_or_damaged)
 	assert_int_equal(take("guarded", 1, 4), -1);
 	db = open_in("guarded");
 	assert_int_equal(take("guarded", 1, 5), 0);
-	add_record(db, LAUNCH_ADOPTED);
+	add_record(&db, LAUNCH_ADOPTED);
 	assert_int_equal(take("guarded", 1, 6), 0);
 	assert_kept("guarded", "01T01");
 
-	add_record(db, LAUNCH_RUN);
+	add_record(&db, LAUNCH_RUN);
 	assert_int_equal(take("guarded", 1, 7), 0);
 	assert_kept("guarded", "01T01 01T07");
-	database_close(db);
+	sql_close(&db);
 }
 
 static size_t count_descriptors(void)
@@ -124,15 +124,15 @@ static size_t count_descriptors(void)
 /* SQLite cannot close it, which would drop the locks of the open database. */
 TEST(the_descriptor_of_the_first_serves_all_the_others)
 {
-	struct database *db = open_in("many");
+	struct sql db = open_in("many");
 	size_t before = count_descriptors();
 
 	for (int hour = 1; hour <= 4; hour++) {
-		add_record(db, LAUNCH_SHELL);
+		add_record(&db, LAUNCH_SHELL);
 		assert_int_equal(take("many", 1, hour), 0);
 	}
 	assert_in_range(count_descriptors(), before, before + 1);
-	database_close(db);
+	sql_close(&db);
 }
 
 int main(void)

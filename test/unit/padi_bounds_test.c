@@ -8,9 +8,9 @@
 #include "padi/brain/brain.h"
 #include "padi/brain/gate.h"
 #include "padi/daemon/stop.h"
-#include "padi/db/database.h"
 #include "padi/db/record_store.h"
-#include "padi/db/schema.h"
+#include "padi/db/record_table.h"
+#include "padi/db/safe_open.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/file.h"
 #include "proto/lib/loop.h"
@@ -43,14 +43,14 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	static const char COUNTING[] = "CREATE TABLE saves (cols);"
 	                               "CREATE TRIGGER counting AFTER INSERT ON terminals"
 	                               " BEGIN INSERT INTO saves VALUES (new.saved_cols); END";
-	AUTO(schema_close) sqlite3 *db = NULL;
+	AUTO(sql_close) struct sql db = { .path = "padi.db" };
 	struct record r = { 0 }, removed = { 0 };
 	struct error err;
 	sem_t stalled;
 
 	unlink("padi.db");
-	assert_int_equal(schema_open("padi.db", &padi_schema, &db, &err), 0);
-	assert_int_equal(sqlite3_exec(db, COUNTING, NULL, NULL, NULL), SQLITE_OK);
+	assert_int_equal(safe_open(&db, &record_table_schema, &err), 0);
+	assert_int_equal(sql_exec(&db, COUNTING, &err), 0);
 	id_new(r.id);
 	id_new(removed.id);
 	sem_init(&stalled, 0, 0);
@@ -70,8 +70,8 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	disk_stop();
 	record_store_close();
 
-	assert_int_equal(schema_number(db, "SELECT sum(cols) FROM saves"), 1000);
-	assert_int_equal(schema_number(db, "SELECT count(*) FROM saves WHERE cols = 0"), 3);
+	assert_int_equal(sql_number(&db, "SELECT sum(cols) FROM saves", NULL), 1000);
+	assert_int_equal(sql_number(&db, "SELECT count(*) FROM saves WHERE cols = 0", NULL), 3);
 }
 
 TEST(the_readings_of_a_removed_terminal_are_freed)

@@ -1,8 +1,8 @@
 /* SQLite reads through a VFS whose locks do nothing, and whose shared memory is a private copy of
  * the owner's -shm file (the index of the write-ahead log). Commits only append to the log, which
- * harms no reader. Two things that a lock would have held off can: a checkpoint copies newer pages
- * into the database, and a restart reuses the log from its beginning. Each announces itself before
- * it writes, in one of the fields of struct version. https://sqlite.org/walformat.html has the
+ * harms no reader. Two operations that a lock would have prevented do: a checkpoint copies newer
+ * pages into the database, and a restart reuses the log from its beginning. Before it writes, each
+ * changes a field that struct wal_position records. https://sqlite.org/walformat.html has the
  * layouts. */
 #include "padi/sensors/agents/foreign_db.h"
 
@@ -25,32 +25,32 @@ enum {
 	REGION_FRAMES = 4096, /* a region has a page number for each, and then its hash table */
 };
 
-/* Whatever is absent is zero. */
-struct version {
+/* The fields of a missing file are zero. */
+struct wal_position {
 	uint8_t salt[SALT_SIZE]; /* of the log: it changes at each restart */
 	uint32_t checkpoint;     /* the last frame that a checkpoint has set out to copy */
-	struct stat database;    /* an owner may have come and gone, leaving no log */
+	struct stat database;    /* an owner may have written and exited, leaving no log */
 };
 
 struct foreign_db {
 	char *path;
-	struct version opened;
+	struct wal_position opened;
 	sqlite3 *connection;
 };
 
-struct file {
+struct vfs_file {
 	sqlite3_file base;
 	const char *path; /* SQLite keeps it until the file is closed */
 	int fd;           /* negative for a log that does not exist, which reads as empty */
 	uint8_t *regions[INDEX_REGIONS_MAX];
 };
 
-static int open_quietly(const char *path)
+static int open_read_only(const char *path)
 {
 	return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 }
 
-/* What cannot be read is left zero. Returns whether all could. */
+/* Bytes that cannot be read are set to zero. Returns whether all were read. */
 static bool read_padded(int fd, void *into, size_t len, off_t offset)
 {
 	ssize_t got = fd < 0 ? 0 : pread(fd, into, len, offset);
@@ -60,27 +60,28 @@ static bool read_padded(int fd, void *into, size_t len, off_t offset)
 	return filled == len;
 }
 
-static void read_beside(const char *path, const char *suffix, void *into, size_t len, off_t offset)
+static void read_side_file(const char *path, const char *suffix, void *into, size_t len,
+                           off_t offset)
 {
 	AUTO(freep) char *name = xasprintf("%s%s", path, suffix);
-	AUTO(closep) int fd = open_quietly(name);
+	AUTO(closep) int fd = open_read_only(name);
 
 	read_padded(fd, into, len, offset);
 }
 
-static struct version read_version(const char *path)
+static struct wal_position read_position(const char *path)
 {
-	struct version v = { 0 };
+	struct wal_position v = { 0 };
 
-	read_beside(path, "-wal", v.salt, sizeof v.salt, LOG_SALT_AT);
-	read_beside(path, "-shm", &v.checkpoint, sizeof v.checkpoint, INDEX_CHECKPOINT_AT);
+	read_side_file(path, "-wal", v.salt, sizeof v.salt, LOG_SALT_AT);
+	read_side_file(path, "-shm", &v.checkpoint, sizeof v.checkpoint, INDEX_CHECKPOINT_AT);
 	stat(path, &v.database);
 	return v;
 }
 
 static int file_unmap(sqlite3_file *base, int delete UNUSED)
 {
-	struct file *f = (struct file *)base;
+	struct vfs_file *f = (struct vfs_file *)base;
 
 	for (size_t i = 0; i < INDEX_REGIONS_MAX; i++) {
 		free(f->regions[i]);
@@ -91,20 +92,20 @@ static int file_unmap(sqlite3_file *base, int delete UNUSED)
 
 static int file_close(sqlite3_file *base)
 {
-	closep(&((struct file *)base)->fd);
+	closep(&((struct vfs_file *)base)->fd);
 	return file_unmap(base, false);
 }
 
 static int file_read_at(sqlite3_file *base, void *into, int len, sqlite3_int64 offset)
 {
-	return read_padded(((struct file *)base)->fd, into, (size_t)len, offset)
+	return read_padded(((struct vfs_file *)base)->fd, into, (size_t)len, offset)
 	               ? SQLITE_OK
 	               : SQLITE_IOERR_SHORT_READ;
 }
 
 static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 {
-	const struct file *f = (struct file *)base;
+	const struct vfs_file *f = (struct vfs_file *)base;
 	struct stat st;
 
 	*size = f->fd >= 0 && fstat(f->fd, &st) == 0 ? st.st_size : 0;
@@ -128,7 +129,7 @@ static bool has_valid_slots(const uint8_t *region, size_t size)
 static int file_map(sqlite3_file *base, int region, int size, int extend UNUSED,
                     volatile void **out)
 {
-	struct file *f = (struct file *)base;
+	struct vfs_file *f = (struct vfs_file *)base;
 	uint8_t salt[SALT_SIZE];
 
 	if (region >= INDEX_REGIONS_MAX)
@@ -136,13 +137,13 @@ static int file_map(sqlite3_file *base, int region, int size, int extend UNUSED,
 	if (!f->regions[region]) {
 		uint8_t *copy = xcalloc(1, (size_t)size);
 
-		read_beside(f->path, "-shm", copy, (size_t)size, (off_t)region * size);
+		read_side_file(f->path, "-shm", copy, (size_t)size, (off_t)region * size);
 		if (!has_valid_slots(copy, (size_t)size)) {
 			free(copy);
 			return SQLITE_IOERR_SHMMAP;
 		}
 		f->regions[region] = copy;
-		read_beside(f->path, "-wal", salt, sizeof salt, LOG_SALT_AT);
+		read_side_file(f->path, "-wal", salt, sizeof salt, LOG_SALT_AT);
 		if (!region && memcmp(copy + INDEX_SALT_AT, salt, sizeof salt) != 0)
 			memset(copy, 0, INDEX_HEADER_SIZE);
 	}
@@ -162,7 +163,7 @@ static int file_lock_index(sqlite3_file *base UNUSED, int first UNUSED, int coun
 	return SQLITE_OK;
 }
 
-/* So that a rollback journal is never taken for one that a crash has left to be replayed. */
+/* Claim that a writer is active, so that SQLite never replays a rollback journal. */
 static int file_is_reserved(sqlite3_file *base UNUSED, int *out)
 {
 	*out = true;
@@ -217,9 +218,9 @@ static const sqlite3_io_methods METHODS = {
 static int vfs_open(sqlite3_vfs *vfs UNUSED, const char *path, sqlite3_file *base, int flags,
                     int *granted)
 {
-	struct file *f = (struct file *)base;
+	struct vfs_file *f = (struct vfs_file *)base;
 
-	*f = (struct file){ .path = path, .fd = path ? open_quietly(path) : -1 };
+	*f = (struct vfs_file){ .path = path, .fd = path ? open_read_only(path) : -1 };
 	if (f->fd < 0 && !(flags & SQLITE_OPEN_WAL))
 		return SQLITE_CANTOPEN;
 	f->base.pMethods = &METHODS;
@@ -233,7 +234,7 @@ static int vfs_delete(sqlite3_vfs *vfs UNUSED, const char *path UNUSED, int sync
 	return SQLITE_OK;
 }
 
-/* SQLite's own would follow the link /proc/PID/root out of a sandbox's mounts. */
+/* SQLite's own function would follow the link /proc/PID/root out of a sandbox's mounts. */
 static int vfs_full_path(sqlite3_vfs *vfs UNUSED, const char *path, int size, char *out)
 {
 	sqlite3_snprintf(size, out, "%s", path);
@@ -246,7 +247,7 @@ static void register_vfs(void)
 
 	vfs = *sqlite3_vfs_find(NULL);
 	vfs.zName = VFS_NAME;
-	vfs.szOsFile = sizeof(struct file);
+	vfs.szOsFile = sizeof(struct vfs_file);
 	vfs.xOpen = vfs_open;
 	vfs.xFullPathname = vfs_full_path;
 	vfs.xDelete = vfs_delete;
@@ -272,7 +273,7 @@ struct foreign_db *foreign_db_open(const char *path)
 	db->path = starts_with(path, "/proc/") ? xstrdup(path) : realpath(path, NULL);
 	if (!db->path)
 		return NULL;
-	db->opened = read_version(db->path);
+	db->opened = read_position(db->path);
 	if (sqlite3_open_v2(db->path, &db->connection, SQLITE_OPEN_READONLY, VFS_NAME) !=
 	            SQLITE_OK ||
 	    !begin_untrusted(db->connection))
@@ -299,7 +300,7 @@ sqlite3 *foreign_db_connection(const struct foreign_db *db)
 
 bool foreign_db_is_consistent(const struct foreign_db *db)
 {
-	const struct version *then = &db->opened, now = read_version(db->path);
+	const struct wal_position *then = &db->opened, now = read_position(db->path);
 
 	return memcmp(now.salt, then->salt, SALT_SIZE) == 0 && now.checkpoint == then->checkpoint &&
 	       now.database.st_ino == then->database.st_ino &&

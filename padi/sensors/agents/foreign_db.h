@@ -1,8 +1,8 @@
-/* sensors/agents/foreign_db.h: read another program's SQLite database without its noticing. Even a
- * read-only connection takes locks, and makes and repairs the -wal and -shm files; an owner that
- * meets one of those locks without a busy timeout fails. This takes no lock and writes nothing.
- * Instead, the reader asks afterwards whether the owner overwrote anything that it may have read.
- * These calls wait for the disk. */
+/* foreign_db.h: read another program's SQLite database without disturbing that program. Even a
+ * read-only connection takes locks, and creates and repairs the -wal and -shm files; an owner that
+ * meets such a lock without a busy timeout fails. This reader takes no lock and writes nothing.
+ * Instead, the caller asks afterwards whether the owner overwrote anything that it may have read.
+ * Every call blocks. */
 #pragma once
 #include <sqlite3.h>
 
@@ -16,5 +16,5 @@ struct foreign_db *foreign_db_open(const char *path);
 void foreign_db_closep(struct foreign_db **db);
 /* Borrowed, and in a read transaction that began at the latest commit. */
 sqlite3 *foreign_db_connection(const struct foreign_db *db);
-/* Whether all that has been read so far was of that one commit. If not, discard it and reopen. */
+/* Whether everything read so far came from that commit. If not, discard it and reopen. */
 bool foreign_db_is_consistent(const struct foreign_db *db);

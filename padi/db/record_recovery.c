@@ -1,30 +1,30 @@
-#include "padi/db/recovery.h"
+#include "padi/db/record_recovery.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "padi/db/backup.h"
-#include "padi/db/database.h"
 #include "padi/db/env_file.h"
+#include "padi/db/record_table.h"
 #include "padi/db/screen_file.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
 
 enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
 
-void recovery_free(struct recovery *r)
+void record_recovery_free(struct record_recovery *r)
 {
 	free(r->backup);
 	records_free(&r->records);
-	*r = (struct recovery){ 0 };
+	*r = (struct record_recovery){ 0 };
 }
 
-/* Sleeping, so that `restore` starts nothing that may have been closed. kaval's list corrects that
- * for one that runs. */
+/* The record is sleeping, so that `restore` does not start a terminal that the user had closed. If
+ * the terminal still runs, kaval's list corrects the state. */
 static struct record record_for_screen(const char *machine_folder, const char *id)
 {
 	AUTO(freep) char *path = screen_file_path(machine_folder, id);
-	AUTO(screen_file_free) struct screen_file archive = { 0 };
+	AUTO(screen_file_free) struct screen_file saved = { 0 };
 	int64_t now = clock_epoch_ms();
 	struct record r = { .launch = LAUNCH_ADOPTED,
 		            .created_at = now,
@@ -35,16 +35,16 @@ static struct record record_for_screen(const char *machine_folder, const char *i
 	struct error ignored;
 
 	id_copy(r.id, id);
-	if (screen_file_read(path, &archive, &ignored) == 0 &&
-	    screen_head_read(buf_bytes(&archive.screen.image), &head) == 0)
-		r.saved = (struct saved){ NULL, head.cols, head.rows, archive.screen.offset, 0 };
+	if (screen_file_read(path, &saved, &ignored) == 0 &&
+	    screen_head_read(buf_bytes(&saved.screen.image), &head) == 0)
+		r.saved = (struct saved){ NULL, head.cols, head.rows, saved.screen.offset, 0 };
 	return r;
 }
 
-static int read_newest(const struct strv *backups, struct recovery *out, struct error *err)
+static int read_newest(const struct strv *backups, struct record_recovery *out, struct error *err)
 {
 	for (size_t i = 0; i < backups->count; i++) {
-		int found = database_read(backups->items[i], &out->records, err);
+		int found = record_table_read(backups->items[i], &out->records, err);
 
 		if (found > 0) {
 			out->backup = xstrdup(backups->items[i]);
@@ -52,12 +52,12 @@ static int read_newest(const struct strv *backups, struct recovery *out, struct 
 		}
 		if (found < 0 && err->kind == ERR_DATABASE)
 			return -1;
-		out->unsound_backups++;
+		out->bad_backups++;
 	}
 	return 0;
 }
 
-static struct record *find(const struct records *records, const char *id)
+static struct record *find_record(const struct records *records, const char *id)
 {
 	for (size_t i = 0; i < records->count; i++)
 		if (streq(records->items[i].id, id))
@@ -65,7 +65,7 @@ static struct record *find(const struct records *records, const char *id)
 	return NULL;
 }
 
-int recovery_add_screens(const char *machine_folder, struct records *records)
+int record_recovery_add_screens(const char *machine_folder, struct records *records)
 {
 	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
 	AUTO(strv_free) struct strv ids = { 0 };
@@ -73,7 +73,7 @@ int recovery_add_screens(const char *machine_folder, struct records *records)
 	int rc = file_list(folder, &ids);
 
 	for (size_t i = 0; i < ids.count; i++) {
-		struct record *backed_up = find(records, ids.items[i]);
+		struct record *backed_up = find_record(records, ids.items[i]);
 
 		if (!id_valid(bytes_of(ids.items[i])) ||
 		    (backed_up && backed_up->life.state != LIFE_STARTING))
@@ -89,8 +89,8 @@ int recovery_add_screens(const char *machine_folder, struct records *records)
 	return rc < 0 ? rc : (int)(records->count - known);
 }
 
-/* With no screen, and no record lost, it is from a start that never happened. That expires, unless
- * kaval lists it as running. */
+/* If there is no screen and no record was lost, the file is from a create that never finished. Its
+ * record is then starting, and expires unless kaval lists the terminal. */
 static struct record *add_for_env(const char *machine_folder, const char *id,
                                   struct records *records, bool are_latest)
 {
@@ -103,12 +103,12 @@ static struct record *add_for_env(const char *machine_folder, const char *id,
 	return &records->items[records->count - 1];
 }
 
-bool recovery_add_env(const char *machine_folder, struct records *records, bool are_latest)
+bool record_recovery_add_env(const char *machine_folder, struct records *records, bool are_latest)
 {
 	AUTO(freep) char *folder = env_file_path(machine_folder, "");
 	AUTO(strv_free) struct strv ids = { 0 };
 	size_t known = records->count;
-	struct error ignored; /* a wake tries again, and tells */
+	struct error ignored; /* a wake reads the file again, and reports the failure */
 
 	file_list(folder, &ids);
 	for (size_t i = 0; i < ids.count; i++) {
@@ -117,7 +117,7 @@ bool recovery_add_env(const char *machine_folder, struct records *records, bool 
 
 		if (!id_valid(bytes_of(id)))
 			continue;
-		struct record *r = find(records, id);
+		struct record *r = find_record(records, id);
 
 		env_file_read(machine_folder, id, &values, &ignored);
 		if (!r)
@@ -127,24 +127,24 @@ bool recovery_add_env(const char *machine_folder, struct records *records, bool 
 	return records->count > known;
 }
 
-static int fail_to_look(const char *machine_folder, int rc, struct error *err)
+static int fail_to_list(const char *machine_folder, int rc, struct error *err)
 {
 	return FAIL(err, ERR_DATABASE, "cannot look for backups in %s: %s", machine_folder,
 	            strerror(-rc));
 }
 
-int recovery_read(const char *machine_folder, struct recovery *out, struct error *err)
+int record_recovery_read(const char *machine_folder, struct record_recovery *out, struct error *err)
 {
 	AUTO(strv_free) struct strv backups = { 0 };
 	int rc = backup_list(machine_folder, &backups);
 
 	if (rc < 0)
-		return fail_to_look(machine_folder, rc, err);
+		return fail_to_list(machine_folder, rc, err);
 	if (read_newest(&backups, out, err) < 0)
 		return -1;
-	rc = recovery_add_screens(machine_folder, &out->records);
+	rc = record_recovery_add_screens(machine_folder, &out->records);
 	if (rc < 0)
-		return fail_to_look(machine_folder, rc, err);
+		return fail_to_list(machine_folder, rc, err);
 	out->unknown_screens = (size_t)rc;
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "padi/db/dbfile.h"
+#include "padi/db/db_files.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 enum { HEADER_SIZE = 100, VERSION_AT = 60, SEARCHED_MAX = 1024 * MIB };
 
-/* The main file's, then those of the files that SQLite keeps beside it. */
+/* The main file first, then SQLite's side files. */
 static const char *const SUFFIXES[] = { "", "-wal", "-journal", "-shm" };
 
 /* Leaves *st zeroed if there is no such file. */
@@ -24,32 +24,32 @@ static int stat_if_there(const char *path, const char *suffix, struct stat *st)
 	return stat(name, st) < 0 && errno != ENOENT ? -errno : 0;
 }
 
-int dbfile_stamp(const char *path, struct dbfile_stamp *out)
+int db_files_stamp(const char *path, struct db_files_stamp *out)
 {
 	struct stat file, log;
 	int rc = stat_if_there(path, "", &file);
 
 	if (rc < 0 || (rc = stat_if_there(path, "-wal", &log)) < 0)
 		return rc;
-	*out = (struct dbfile_stamp){ file.st_ino, log.st_ino, file.st_size, log.st_size,
-		                      file.st_mtim.tv_sec * INT64_C(1000000000) +
-		                              file.st_mtim.tv_nsec };
+	*out = (struct db_files_stamp){ file.st_ino, log.st_ino, file.st_size, log.st_size,
+		                        file.st_mtim.tv_sec * INT64_C(1000000000) +
+		                                file.st_mtim.tv_nsec };
 	return 0;
 }
 
-void dbfile_restamp(const char *path, struct dbfile_stamp *stamp)
+void db_files_restamp(const char *path, struct db_files_stamp *stamp)
 {
-	struct dbfile_stamp now = { 0 };
+	struct db_files_stamp now = { 0 };
 
-	if (dbfile_stamp(path, &now) == 0 && now.size && now.inode == stamp->inode &&
+	if (db_files_stamp(path, &now) == 0 && now.size && now.inode == stamp->inode &&
 	    (!stamp->log_inode || now.log_inode == stamp->log_inode))
 		*stamp = now;
 }
 
-int dbfile_has_changed(const char *path, const struct dbfile_stamp *stamp)
+int db_files_has_changed(const char *path, const struct db_files_stamp *stamp)
 {
-	struct dbfile_stamp now = { 0 };
-	int rc = dbfile_stamp(path, &now);
+	struct db_files_stamp now = { 0 };
+	int rc = db_files_stamp(path, &now);
 
 	if (rc < 0)
 		return rc;
@@ -58,7 +58,7 @@ int dbfile_has_changed(const char *path, const struct dbfile_stamp *stamp)
 	       now.log_size < stamp->log_size;
 }
 
-bool dbfile_is_in_use(const char *path)
+bool db_files_is_in_use(const char *path)
 {
 	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct flock any = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
@@ -66,14 +66,14 @@ bool dbfile_is_in_use(const char *path)
 	return fd >= 0 && fcntl(fd, F_GETLK, &any) == 0 && any.l_type != F_UNLCK;
 }
 
-int dbfile_aside_path(const char *path, char **out)
+int db_files_aside_path(const char *path, char **out)
 {
 	for (int n = 1;; n++) {
 		AUTO(freep)
 		char *aside = n == 1 ? xasprintf("%s.damaged", path)
 		                     : xasprintf("%s.damaged-%d", path, n);
-		struct dbfile_stamp taken = { 0 };
-		int rc = dbfile_stamp(aside, &taken);
+		struct db_files_stamp taken = { 0 };
+		int rc = db_files_stamp(aside, &taken);
 
 		if (rc < 0)
 			return rc;
@@ -84,11 +84,11 @@ int dbfile_aside_path(const char *path, char **out)
 	}
 }
 
-/* The main file goes first: without its log it would pass for sound, and be out of date. */
-int dbfile_move_aside(const char *path)
+/* The main file moves first. Left behind without its log, it would look valid but be stale. */
+int db_files_move_aside(const char *path)
 {
 	AUTO(freep) char *aside = NULL;
-	int rc = dbfile_aside_path(path, &aside);
+	int rc = db_files_aside_path(path, &aside);
 
 	for (size_t i = 0; rc == 0 && i < COUNT(SUFFIXES); i++) {
 		AUTO(freep) char *from = xasprintf("%s%s", path, SUFFIXES[i]);
@@ -103,7 +103,7 @@ int dbfile_move_aside(const char *path)
 	return rc;
 }
 
-size_t dbfile_main_length(const char *name)
+size_t db_files_main_length(const char *name)
 {
 	const char *dash = strrchr(name, '-');
 
@@ -113,7 +113,7 @@ size_t dbfile_main_length(const char *name)
 	return strlen(name);
 }
 
-int dbfile_version(const char *path)
+int db_files_version(const char *path)
 {
 	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	uint32_t version = 0;
@@ -123,7 +123,7 @@ int dbfile_version(const char *path)
 	return (int)(be32toh(version) & INT32_MAX);
 }
 
-int dbfile_contains(const char *path, const struct strv *texts)
+int db_files_contains(const char *path, const struct strv *texts)
 {
 	for (size_t i = 0; i < COUNT(SUFFIXES); i++) {
 		AUTO(freep) char *name = xasprintf("%s%s", path, SUFFIXES[i]);
@@ -139,12 +139,12 @@ int dbfile_contains(const char *path, const struct strv *texts)
 	return 0;
 }
 
-bool dbfile_equals(const char *path, struct bytes image)
+bool db_files_equals(const char *path, struct bytes image)
 {
 	AUTO(buf_free) struct buf file = { 0 };
-	struct dbfile_stamp stamp = { 0 };
+	struct db_files_stamp stamp = { 0 };
 
-	return dbfile_stamp(path, &stamp) == 0 && !stamp.log_inode &&
+	return db_files_stamp(path, &stamp) == 0 && !stamp.log_inode &&
 	       file_read(path, image.len, &file) == 0 && file.len == image.len &&
 	       bytes_equal(bytes_skip(buf_bytes(&file), HEADER_SIZE),
 	                   bytes_skip(image, HEADER_SIZE));
@@ -166,13 +166,15 @@ static int remove_side_files(const char *path)
 	return 0;
 }
 
-/* The log goes first: left behind, it would be played into the new file. */
-int dbfile_replace(const char *path, struct bytes image)
+/* The old log is removed first, or SQLite would replay it into the new file. */
+int db_files_replace(const char *path, struct bytes image)
 {
-	AUTO(freep) char *folder = folder_of(path), *draft = xasprintf("%s/" DBFILE_DRAFT, folder);
+	AUTO(freep)
+	char *folder = folder_of(path),
+	     *draft = xasprintf("%s/" DB_FILES_DRAFT, folder);
 	int rc;
 
-	if (dbfile_equals(path, image))
+	if (db_files_equals(path, image))
 		return 0;
 	if ((rc = file_make_directory(folder)) == 0 && (rc = file_replace(draft, image)) == 0 &&
 	    (rc = remove_side_files(path)) == 0)
@@ -181,7 +183,7 @@ int dbfile_replace(const char *path, struct bytes image)
 	return rc;
 }
 
-int dbfile_remove(const char *path)
+int db_files_remove(const char *path)
 {
 	AUTO(freep) char *folder = folder_of(path);
 	int rc = remove_side_files(path);
