@@ -39,7 +39,7 @@ static int tell_all(void)
 		bool closing = is_closing(t);
 		if (!closing && t->keeper_has_it)
 			continue;
-		struct keeper_packet packet = keeper_about(
+		struct keeper_packet packet = keeper_terminal_packet(
 		        closing ? KEEPER_RELEASE : KEEPER_TERMINAL, t->id, t->process, t->ending);
 
 		rc = keeper_send(socket_fd, &packet, t->fds, closing ? 0 : KEEPER_TERMINAL_FDS);

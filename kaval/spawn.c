@@ -140,9 +140,9 @@ static int make_recipe(value *args, int master)
 	value *argv = value_get(args, "argv"), *env = value_get(args, "env");
 	value *tty_names = value_get(args, "ttyVariables");
 	char tty[64] = "";
-	struct keeper_recipe head = { (uint32_t)value_count(argv),
-		                      (uint32_t)(value_count(env) + value_count(tty_names)),
-		                      (uint32_t)value_int(args, "umask", 022) };
+	struct keeper_spawn_args head = { (uint32_t)value_count(argv),
+		                          (uint32_t)(value_count(env) + value_count(tty_names)),
+		                          (uint32_t)value_int(args, "umask", 022) };
 	AUTO(buf_free) struct buf file = { 0 };
 
 	buf_add(&file, &head, sizeof head);
@@ -160,8 +160,8 @@ static int make_recipe(value *args, int master)
 		buf_byte(&file, '=');
 		add_string(&file, bytes_of(tty));
 	}
-	struct keeper_recipe_tail tail = { (int32_t)value_int(args, "callerPid", 0),
-		                           (uint32_t)value_int(args, "hiddenArgument", 0) };
+	struct keeper_spawn_tail tail = { (int32_t)value_int(args, "callerPid", 0),
+		                          (uint32_t)value_int(args, "hiddenArgument", 0) };
 	buf_add(&file, &tail, sizeof tail);
 	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
 }

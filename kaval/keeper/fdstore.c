@@ -1,5 +1,6 @@
-/* A terminal is one message to the store, under one name: its three descriptors, and a label that
- * holds its struct held_entry. They come back in no promised order, and are told apart by kind. */
+/* Each terminal is stored under one name, as its three descriptors and a memfd, the *label*, that
+ * holds its struct terminal_record. systemd returns them in any order, so they are told apart by
+ * file type and size. */
 #include "kaval/keeper/fdstore.h"
 
 #include <fcntl.h>
@@ -12,8 +13,8 @@
 #include "proto/lib/hash.h"
 #include "proto/lib/log.h"
 
-/* The name of a descriptor that is in the store only while every terminal is. */
-#define SEAL "whole"
+/* The name of a marker descriptor, which is in the store only while every terminal is. */
+#define COMPLETE_MARKER "whole"
 
 enum {
 	NAME_LEN = 8,
@@ -22,12 +23,12 @@ enum {
 
 struct label {
 	uint32_t version, reserved;
-	struct held_entry entry;
+	struct terminal_record entry;
 };
 
-static bool began_whole, is_sealed;
+static bool began_complete, has_marker;
 
-static void name_of(const char *id, char name[static NAME_LEN + 1])
+static void short_name(const char *id, char name[static NAME_LEN + 1])
 {
 	static const char DIGITS[] =
 	        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
@@ -38,7 +39,7 @@ static void name_of(const char *id, char name[static NAME_LEN + 1])
 	name[NAME_LEN] = 0;
 }
 
-/* The manager would otherwise drop a master or a pidfd that reports a hang-up. */
+/* Without FDPOLL=0, systemd drops a master or a pidfd that reports a hang-up. */
 static int store(const char *name, const int *fds, size_t count)
 {
 	AUTO(freep) char *lines = xasprintf("FDSTORE=1\nFDPOLL=0\nFDNAME=%s", name);
@@ -46,117 +47,118 @@ static int store(const char *name, const int *fds, size_t count)
 	return service_notify(lines, fds, count);
 }
 
-static void discard(const char *name)
+static void remove_by_name(const char *name)
 {
 	AUTO(freep) char *lines = xasprintf("FDSTOREREMOVE=1\nFDNAME=%s", name);
 
 	service_notify(lines, NULL, 0);
 }
 
-void fdstore_distrust(void)
+void fdstore_mark_incomplete(void)
 {
-	discard(SEAL);
-	began_whole = is_sealed = false;
+	remove_by_name(COMPLETE_MARKER);
+	began_complete = has_marker = false;
 }
 
-static size_t count_deposited(void)
+static size_t count_stored(void)
 {
-	const struct held *h;
+	const struct keeper_terminal *t;
 	size_t count = 0;
 
-	TAILQ_FOREACH(h, &held_terminals, entry)
-		count += h->deposited;
+	TAILQ_FOREACH(t, &terminals, entry)
+		count += t->in_fdstore;
 	return count;
 }
 
-void fdstore_deposit(struct held *h)
+void fdstore_add(struct keeper_terminal *t)
 {
-	if (!service_is_managed() || h->deposited)
+	if (!service_is_managed() || t->in_fdstore)
 		return;
-	struct label label = { .version = KEEPER_VERSION, .entry = held_entry(h) };
+	struct label label = { .version = KEEPER_VERSION, .entry = terminals_record(t) };
 	AUTO(closep)
 	int file = fd_from_bytes("kolu-label", (struct bytes){ (uint8_t *)&label, sizeof label });
-	int fds[] = { h->fds[KEEPER_FD_MASTER], h->fds[KEEPER_FD_STORE], h->fds[KEEPER_FD_PROCESS],
+	int fds[] = { t->fds[KEEPER_FD_MASTER], t->fds[KEEPER_FD_STORE], t->fds[KEEPER_FD_PROCESS],
 		      file };
 	char name[NAME_LEN + 1];
 
-	name_of(h->id, name);
-	h->deposited =
-	        file >= 0 && count_deposited() < TERMINALS_MAX && store(name, fds, COUNT(fds)) == 0;
-	if (!h->deposited) {
-		log_line("systemd holds no copy of terminal %.8s", h->id);
-		fdstore_distrust();
+	short_name(t->id, name);
+	t->in_fdstore =
+	        file >= 0 && count_stored() < TERMINALS_MAX && store(name, fds, COUNT(fds)) == 0;
+	if (!t->in_fdstore) {
+		log_line("systemd holds no copy of terminal %.8s", t->id);
+		fdstore_mark_incomplete();
 	}
 }
 
-void fdstore_withdraw(const struct held *h)
+void fdstore_remove(const struct keeper_terminal *t)
 {
 	char name[NAME_LEN + 1];
 
-	name_of(h->id, name);
-	if (h->deposited)
-		discard(name);
+	short_name(t->id, name);
+	if (t->in_fdstore)
+		remove_by_name(name);
 }
 
-void fdstore_seal(void)
+void fdstore_mark_complete(void)
 {
 	bool all = service_is_managed();
-	struct held *h;
+	struct keeper_terminal *t;
 
-	TAILQ_FOREACH(h, &held_terminals, entry) {
-		if (h->gate < 0) {
-			fdstore_deposit(h);
-			all &= h->deposited;
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (t->gate < 0) {
+			fdstore_add(t);
+			all &= t->in_fdstore;
 		}
 	}
-	if (!all || is_sealed)
+	if (!all || has_marker)
 		return;
-	AUTO(closep) int token = fd_from_bytes("kolu-seal", bytes_of(""));
-	discard(SEAL); /* that of the build before an upgrade */
-	is_sealed = token >= 0 && store(SEAL, &token, 1) == 0;
+	AUTO(closep) int marker = fd_from_bytes("kolu-seal", bytes_of(""));
+	remove_by_name(COMPLETE_MARKER); /* the marker that the keeper stored before an upgrade */
+	has_marker = marker >= 0 && store(COMPLETE_MARKER, &marker, 1) == 0;
 }
 
-bool fdstore_is_whole(void)
+bool fdstore_was_complete(void)
 {
-	return began_whole;
+	return began_complete;
 }
 
-/* Put a descriptor in its place in fds, or read it as the label. */
-static void sort_out(int fd, int fds[static KEEPER_TERMINAL_FDS], struct label *label)
+/* Put a descriptor into its slot in fds; or, if it is the label, read it. */
+static void classify_fd(int fd, int fds[static KEEPER_TERMINAL_FDS], struct label *label)
 {
 	struct stat st = { 0 };
-	int *place = &fds[KEEPER_FD_PROCESS];
+	int *slot = &fds[KEEPER_FD_PROCESS];
 
 	fstat(fd, &st);
 	if (S_ISCHR(st.st_mode))
-		place = &fds[KEEPER_FD_MASTER];
+		slot = &fds[KEEPER_FD_MASTER];
 	else if (st.st_size > (off_t)sizeof *label)
-		place = &fds[KEEPER_FD_STORE];
+		slot = &fds[KEEPER_FD_STORE];
 	else if (st.st_size && pread(fd, label, sizeof *label, 0) != sizeof *label)
 		label->version = 0;
-	if (st.st_size == sizeof *label || *place >= 0)
+	if (st.st_size == sizeof *label || *slot >= 0)
 		close(fd);
 	else
-		*place = fd;
+		*slot = fd;
 }
 
-static bool recover(const struct strv *names, size_t first, bool *taken)
+static bool recover_terminal(const struct strv *names, size_t first, bool *taken)
 {
 	int fds[KEEPER_TERMINAL_FDS] = { -1, -1, -1 };
 	struct label label = { 0 };
 
 	for (size_t i = first; i < names->count; i++) {
 		if (!taken[i] && streq(names->items[i], names->items[first])) {
-			sort_out(STDERR_FILENO + 1 + (int)i, fds, &label);
+			classify_fd(STDERR_FILENO + 1 + (int)i, fds, &label);
 			taken[i] = true;
 		}
 	}
-	/* On some kernels the manager takes all pidfds for the same one, and keeps the first. */
+	/* On some kernels systemd takes all pidfds for duplicates, and keeps only the first. */
 	if (fds[KEEPER_FD_PROCESS] < 0 && label.version == KEEPER_VERSION)
 		fds[KEEPER_FD_PROCESS] = process_open(label.entry.process);
 	if (label.version == KEEPER_VERSION && fds[KEEPER_FD_MASTER] >= 0 &&
 	    fds[KEEPER_FD_STORE] >= 0 && fds[KEEPER_FD_PROCESS] >= 0) {
-		held_add_entry(&label.entry, fds)->deposited = true;
+		terminals_add(label.entry.id, label.entry.process, label.entry.ending, fds)
+		        ->in_fdstore = true;
 		return true;
 	}
 	/* The store keeps its copies, for a keeper that can read them. */
@@ -173,12 +175,12 @@ void fdstore_recover(void)
 	bool all = true;
 
 	for (size_t i = 0; i < names->count; i++) {
-		if (streq(names->items[i], SEAL)) {
+		if (streq(names->items[i], COMPLETE_MARKER)) {
 			close(STDERR_FILENO + 1 + (int)i);
-			is_sealed = true;
+			has_marker = true;
 		} else if (!taken[i]) {
-			all &= recover(names, i, taken);
+			all &= recover_terminal(names, i, taken);
 		}
 	}
-	began_whole = is_sealed && all;
+	began_complete = has_marker && all;
 }

@@ -1,19 +1,19 @@
-/* fdstore.h: a fourth copy of each terminal's descriptors, in systemd's file descriptor store. It
- * is what lets all three daemons be killed together. Without systemd, all this does
- * nothing.
- */
+/* fdstore.h: a fourth copy of each terminal's descriptors, in systemd's file descriptor store, so
+ * that terminals survive when all three daemons are killed together. Without systemd, these
+ * functions do nothing. */
 #pragma once
-#include "kaval/keeper/held.h"
+#include "kaval/keeper/terminals.h"
 
-/* Hold the terminals that the store has passed back. */
+/* Add the terminals that systemd has passed back to the keeper's list. */
 void fdstore_recover(void);
-/* Harmless if it is there already. */
-void fdstore_deposit(struct held *h);
-void fdstore_withdraw(const struct held *h);
+/* Does nothing if the terminal is in the store already. */
+void fdstore_add(struct keeper_terminal *t);
+void fdstore_remove(const struct keeper_terminal *t);
 
-/* Call it whenever the worker has told us of all that it holds. */
-void fdstore_seal(void);
-/* Whether we began with every terminal that a worker can hold, so that none has the only copy. */
-bool fdstore_is_whole(void);
-/* Another keeper has run since the store was filled. */
-void fdstore_distrust(void);
+/* Store every terminal, and mark the store as complete. Call it after each refill by the worker. */
+void fdstore_mark_complete(void);
+/* Whether the store was marked complete when this keeper started, and all of it was recovered. Then
+ * no other daemon holds the only copy of a terminal. */
+bool fdstore_was_complete(void);
+/* Remove that mark, for example because another keeper has run since the store was filled. */
+void fdstore_mark_incomplete(void);

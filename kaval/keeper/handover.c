@@ -6,7 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kaval/keeper/held.h"
+#include "kaval/keeper/spawn.h"
+#include "kaval/keeper/terminals.h"
 #include "kaval/keeper/worker.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/clock.h"
@@ -14,7 +15,8 @@
 
 enum { TRIAL_MS = 5000 };
 
-/* The handover file: this head, then a held_entry a terminal. It shares KEEPER_VERSION. */
+/* The handover file is this head and a terminal_record per terminal. Its version is
+ * KEEPER_VERSION. */
 struct handover_head {
 	uint32_t version;
 	int32_t lock_fd, worker_program;
@@ -51,25 +53,25 @@ static int try_as_child(const struct root *root, int program, struct error *err)
 static void set_inherited(const struct root *root, bool inherited)
 {
 	int flags = inherited ? 0 : FD_CLOEXEC;
-	const struct held *h;
+	const struct keeper_terminal *t;
 
 	fcntl(root->lock_fd, F_SETFD, flags);
 	fcntl(worker_program(), F_SETFD, flags);
-	TAILQ_FOREACH(h, &held_terminals, entry)
+	TAILQ_FOREACH(t, &terminals, entry)
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
-			fcntl(h->fds[i], F_SETFD, flags);
+			fcntl(t->fds[i], F_SETFD, flags);
 }
 
 static int write_handover(const struct root *root)
 {
 	struct handover_head head = { KEEPER_VERSION, root->lock_fd, worker_program() };
 	AUTO(buf_free) struct buf file = { 0 };
-	struct held *h;
+	struct keeper_terminal *t;
 
 	buf_add(&file, &head, sizeof head);
-	TAILQ_FOREACH(h, &held_terminals, entry) {
-		held_open_gate(h);
-		struct held_entry entry = held_entry(h);
+	TAILQ_FOREACH(t, &terminals, entry) {
+		spawn_open_gate(t);
+		struct terminal_record entry = terminals_record(t);
 		buf_add(&file, &entry, sizeof entry);
 	}
 	return fd_from_bytes("kolu-handover", buf_bytes(&file));
@@ -98,7 +100,7 @@ int handover_resume(int fd, struct root *root_out, int *worker_program_out, stru
 {
 	AUTO(closep) int file = fd;
 	struct handover_head head;
-	struct held_entry entry;
+	struct terminal_record entry;
 
 	if (read(file, &head, sizeof head) != sizeof head || head.version != KEEPER_VERSION ||
 	    !root_inherit(head.lock_fd, root_out))
@@ -106,7 +108,8 @@ int handover_resume(int fd, struct root *root_out, int *worker_program_out, stru
 	while (read(file, &entry, sizeof entry) == sizeof entry) {
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);
-		held_add_entry(&entry, entry.fds)->deposited = entry.deposited;
+		terminals_add(entry.id, entry.process, entry.ending, entry.fds)->in_fdstore =
+		        entry.in_fdstore;
 	}
 	fcntl(head.worker_program, F_SETFD, FD_CLOEXEC);
 	*worker_program_out = head.worker_program;

@@ -2,11 +2,11 @@
 #pragma once
 #include "proto/endpoint/root.h"
 
-/* Try the new program as a child, then become it. Returns only on failure, with nothing changed. */
+/* Test the new program as a child, then exec it. Returns only on failure, with nothing changed. */
 int handover_exec(const struct root *root, const char *directory, struct error *err);
 
-/* The new program's side of the trial. Returns the exit status. */
+/* Run by the new program in that test. Returns the exit status. */
 int handover_trial(void);
 
-/* The new program's side of the real thing: hold the terminals again. */
+/* Run by the new program after the exec: take the terminals from the handover file, fd. */
 int handover_resume(int fd, struct root *root_out, int *worker_program_out, struct error *err);

@@ -3,37 +3,37 @@
 #include <errno.h>
 
 #include "kaval/keeper/fdstore.h"
-#include "kaval/keeper/held.h"
 #include "kaval/keeper/spawn.h"
+#include "kaval/keeper/terminals.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/log.h"
 #include "proto/lib/strv.h"
 
-struct link {
+struct daemon_link {
 	enum daemon daemon;
 	bool is_awaited;
-	int program; /* the third daemon's; negative if unknown */
+	int program; /* the third daemon's program; negative if unknown */
 
 	int socket; /* -1 while there is no link; then the rest is unused */
 	const struct link_events *events;
 	struct poll_source source;
-	bool said_program, said_ready, said_stop, heard_ready;
-	struct strv released; /* the ids that it has yet to be told of */
+	bool sent_program, sent_ready, sent_stop, got_ready;
+	struct strv released; /* ids for which a RELEASE is still to be sent */
 };
 
-static struct link worker = { .daemon = DAEMON_KAVAL, .program = -1, .socket = -1 };
-static struct link padi = { .daemon = DAEMON_PADI, .program = -1, .socket = -1 };
+static struct daemon_link worker = { .daemon = DAEMON_KAVAL, .program = -1, .socket = -1 };
+static struct daemon_link padi = { .daemon = DAEMON_PADI, .program = -1, .socket = -1 };
 static bool is_stop_wanted;
 
-static struct link *link_to(enum daemon daemon)
+static struct daemon_link *link_to(enum daemon daemon)
 {
 	return daemon == DAEMON_PADI ? &padi : &worker;
 }
 
-void link_await_survivors(const struct root *root)
+void link_await_running(const struct root *root)
 {
-	worker.is_awaited = !fdstore_is_whole() && root_holder(root, DAEMON_KAVAL);
-	padi.is_awaited = !fdstore_is_whole() && root_holder(root, DAEMON_PADI);
+	worker.is_awaited = !fdstore_was_complete() && root_holder(root, DAEMON_KAVAL);
+	padi.is_awaited = !fdstore_was_complete() && root_holder(root, DAEMON_PADI);
 }
 
 bool link_is_awaited(enum daemon daemon)
@@ -43,30 +43,30 @@ bool link_is_awaited(enum daemon daemon)
 
 bool link_is_ready(enum daemon daemon)
 {
-	return link_to(daemon)->socket >= 0 && link_to(daemon)->heard_ready;
+	return link_to(daemon)->socket >= 0 && link_to(daemon)->got_ready;
 }
 
-static void close_link(struct link *l)
+static void close_link(struct daemon_link *l)
 {
-	struct held *h;
+	struct keeper_terminal *t;
 
 	poller_remove(&l->source);
 	closep(&l->socket);
 	strv_free(&l->released);
-	TAILQ_FOREACH(h, &held_terminals, entry)
-		h->told[l->daemon] = false;
+	TAILQ_FOREACH(t, &terminals, entry)
+		t->synced[l->daemon] = false;
 }
 
-/* Send a packet unless *said, which then says whether it has gone. */
-static int say_once(const struct link *l, bool *said, struct keeper_packet packet, const int *fd)
+/* Send a packet unless *sent is set, and set it on success. */
+static int send_once(const struct daemon_link *l, bool *sent, struct keeper_packet packet)
 {
-	int rc = *said ? 0 : keeper_send(l->socket, &packet, fd, fd != NULL);
+	int rc = *sent ? 0 : keeper_send(l->socket, &packet, NULL, 0);
 
-	*said = rc == 0;
+	*sent = rc == 0;
 	return rc;
 }
 
-static int tell_of_releases(struct link *l)
+static int send_releases(struct daemon_link *l)
 {
 	while (l->released.count) {
 		char **last = &l->released.items[l->released.count - 1];
@@ -83,123 +83,133 @@ static int tell_of_releases(struct link *l)
 	return 0;
 }
 
-static int tell_of_terminals(const struct link *l)
+static int send_terminals(const struct daemon_link *l)
 {
-	struct held *h;
+	struct keeper_terminal *t;
 
-	TAILQ_FOREACH(h, &held_terminals, entry) {
-		if (h->told[l->daemon])
+	TAILQ_FOREACH(t, &terminals, entry) {
+		if (t->synced[l->daemon])
 			continue;
 		struct keeper_packet packet =
-		        keeper_about(KEEPER_TERMINAL, h->id, h->process, h->ending);
-		int rc = keeper_send(l->socket, &packet, h->fds, KEEPER_TERMINAL_FDS);
+		        keeper_terminal_packet(KEEPER_TERMINAL, t->id, t->process, t->ending);
+		int rc = keeper_send(l->socket, &packet, t->fds, KEEPER_TERMINAL_FDS);
 		if (rc < 0)
 			return rc;
-		h->told[l->daemon] = true;
+		t->synced[l->daemon] = true;
 	}
 	return 0;
 }
 
 /* Releases go first, as a wake may have given one of those ids to a new terminal. */
-static int tell_all(struct link *l)
+static int send_pending(struct daemon_link *l)
 {
-	int rc = tell_of_releases(l);
+	int rc = send_releases(l);
 
-	if (rc == 0 && l->program >= 0)
-		rc = say_once(l, &l->said_program, keeper_packet(KEEPER_PROGRAM, NULL),
-		              &l->program);
+	if (rc == 0 && !l->sent_program) {
+		rc = keeper_send_program(l->socket, l->program);
+		l->sent_program = rc == 0;
+	}
 	if (rc == 0)
-		rc = tell_of_terminals(l);
-	/* A new worker serves nobody until it is told READY. padi can wait for the whole set. */
+		rc = send_terminals(l);
+	/* A new worker serves no client before READY, so it gets that even if terminals are
+	 * missing. padi can wait until the worker has refilled us. */
 	if (rc == 0 && (l == &worker || !worker.is_awaited))
-		rc = say_once(l, &l->said_ready, keeper_ready(l == &worker && padi.is_awaited),
-		              NULL);
+		rc = send_once(l, &l->sent_ready, keeper_ready(l == &worker && padi.is_awaited));
 	if (rc == 0 && l == &padi && is_stop_wanted)
-		rc = say_once(l, &l->said_stop, keeper_packet(KEEPER_STOP, NULL), NULL);
+		rc = send_once(l, &l->sent_stop, keeper_packet(KEEPER_STOP, NULL));
 	return rc;
 }
 
-static void tell(struct link *l)
+static void flush(struct daemon_link *l)
 {
 	if (l->socket < 0)
 		return;
-	int rc = tell_all(l);
-	poller_want_write(&l->source, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
+	int rc = send_pending(l);
+	poller_want_write(&l->source, keeper_should_retry(rc));
 }
 
-void link_tell(void)
+void link_flush(void)
 {
-	struct held *h;
+	struct keeper_terminal *t;
 
-	tell(&worker);
-	tell(&padi);
-	TAILQ_FOREACH(h, &held_terminals, entry)
-		if (h->gate >= 0 && h->told[DAEMON_KAVAL] &&
-		    (h->told[DAEMON_PADI] || padi.socket < 0))
-			held_open_gate(h);
+	flush(&worker);
+	flush(&padi);
+	TAILQ_FOREACH(t, &terminals, entry)
+		if (t->gate >= 0 && t->synced[DAEMON_KAVAL] &&
+		    (t->synced[DAEMON_PADI] || padi.socket < 0))
+			spawn_open_gate(t);
 }
 
 void link_share_program(enum daemon daemon, int program)
 {
-	struct link *third = daemon == DAEMON_PADI ? &worker : &padi;
+	struct daemon_link *third = daemon == DAEMON_PADI ? &worker : &padi;
 
 	third->program = program;
-	third->said_program = false;
-	tell(third);
+	third->sent_program = false;
+	flush(third);
 }
 
-void link_ask_to_stop(bool wanted)
+void link_request_stop(bool wanted)
 {
 	is_stop_wanted = wanted;
-	padi.said_stop &= wanted;
-	tell(&padi);
+	padi.sent_stop &= wanted;
+	flush(&padi);
 }
 
-static void on_terminal(const struct link *l, const struct keeper_packet *packet, struct fds *fds)
+static void close_terminal(struct keeper_terminal *t)
 {
-	struct held *h = held_find(packet->id);
+	fdstore_remove(t);
+	terminals_remove(t);
+}
+
+static void on_terminal(const struct daemon_link *l, const struct keeper_packet *packet,
+                        struct fds *fds)
+{
+	struct keeper_terminal *t = terminals_find(packet->id);
 
 	if (fds->count != KEEPER_TERMINAL_FDS ||
-	    (h && !keeper_tells_of_later(packet, h->process, h->ending)))
+	    (t && !keeper_is_newer_process(packet, t->process, t->ending)))
 		return;
-	if (h)
-		held_remove(h);
-	held_add(packet, fds->fd)->told[l->daemon] = true;
+	if (t)
+		close_terminal(t);
+	terminals_add(packet->id, packet->process, packet->ending, fds->fd)->synced[l->daemon] =
+	        true;
 }
 
 static void on_release(const struct keeper_packet *packet)
 {
-	struct held *h = held_find(packet->id);
+	struct keeper_terminal *t = terminals_find(packet->id);
 
-	if (!h || h->process.pid != packet->process.pid)
+	if (!t || t->process.pid != packet->process.pid)
 		return;
 	if (padi.socket >= 0)
-		strv_add(&padi.released, h->id);
-	held_remove(h);
+		strv_add(&padi.released, t->id);
+	close_terminal(t);
 }
 
-static void stop_awaiting(struct link *l)
+static void stop_awaiting(struct daemon_link *l)
 {
-	/* The worker may have been told that it lacks some terminals. */
+	/* The worker may have had a partial READY, so send it another. */
 	if (l == &padi && l->is_awaited)
-		worker.said_ready = false;
+		worker.sent_ready = false;
 	l->is_awaited = false;
 }
 
-static void on_ready(struct link *l, const struct keeper_packet *packet)
+static void on_ready(struct daemon_link *l, const struct keeper_packet *packet)
 {
-	l->heard_ready = true;
-	/* A worker that we started knows only what we have told it. */
+	l->got_ready = true;
+	/* Only an awaited daemon can complete the set: one that we started has only what we
+	 * sent. */
 	if (l->is_awaited && !(packet->flags & KEEPER_PARTIAL))
 		stop_awaiting(l == &padi ? &worker : &padi);
 	stop_awaiting(l);
 	if (l == &worker)
-		fdstore_seal();
-	link_tell();
+		fdstore_mark_complete();
+	link_flush();
 	l->events->ready();
 }
 
-static int hear_one(struct link *l)
+static int receive_one(struct daemon_link *l)
 {
 	AUTO(fds_close) struct fds fds = { 0 };
 	struct keeper_packet packet;
@@ -216,10 +226,10 @@ static int hear_one(struct link *l)
 		on_terminal(l, &packet, &fds);
 	} else if (packet.type == KEEPER_SPAWN && fds.count == KEEPER_SPAWN_FDS) {
 		spawn_terminal(packet.id, fds.fd);
-		link_tell(); /* before our copy of the report pipe closes */
+		link_flush(); /* before our copy of the report pipe closes */
 	} else if (packet.type == KEEPER_RELEASE) {
 		on_release(&packet);
-		link_tell();
+		link_flush();
 	} else if (packet.type == KEEPER_PROGRAM && fds.count == 1) {
 		l->events->program(fd_take(&fds.fd[0]));
 	} else if (packet.type == KEEPER_READY) {
@@ -232,45 +242,45 @@ static int hear_one(struct link *l)
 
 static void on_event(void *context)
 {
-	struct link *l = context;
-	int rc = hear_one(l);
+	struct daemon_link *l = context;
+	int rc = receive_one(l);
 
 	if (rc == -EAGAIN) {
-		link_tell();
+		link_flush();
 	} else if (rc < 0) {
 		if (rc != -EPIPE)
 			log_line("cannot hear %s: %s", daemon_name(l->daemon), strerror(-rc));
 		close_link(l);
-		link_tell();
+		link_flush();
 		if (l->events->lost)
 			l->events->lost();
 	}
 }
 
-static void drain(struct link *l)
+static void drain(struct daemon_link *l)
 {
-	while (l->socket >= 0 && hear_one(l) == 0)
+	while (l->socket >= 0 && receive_one(l) == 0)
 		continue;
 	close_link(l);
 }
 
 void link_begin(enum daemon daemon, int socket, const struct link_events *events)
 {
-	struct link *l = link_to(daemon);
+	struct daemon_link *l = link_to(daemon);
 	struct keeper_packet first = l == &padi ? keeper_packet(KEEPER_LINK, NULL) : keeper_hello();
 
 	drain(l);
 	l->events = events;
 	l->socket = socket;
-	l->said_program = l->said_ready = l->said_stop = l->heard_ready = false;
+	l->sent_program = l->sent_ready = l->sent_stop = l->got_ready = false;
 	poller_add(&l->source, socket, on_event, l);
 	keeper_send(socket, &first, NULL, 0);
-	link_tell();
+	link_flush();
 }
 
 void link_finish(enum daemon daemon)
 {
 	drain(link_to(daemon));
 	stop_awaiting(link_to(daemon));
-	link_tell();
+	link_flush();
 }

@@ -1,31 +1,32 @@
 /* link.h: the keeper's side of its links to the worker and to padi (proto/keeper/packet.h).
  *
- * A new keeper may lack terminals that the others hold. It *awaits* each daemon that ran before it,
- * until that has passed on what it holds or has died, or the other has passed on everything. */
+ * A new keeper may lack terminals that the other two hold. So it *awaits* each daemon that was
+ * already running, until that daemon has refilled it or died, or the other daemon has sent a
+ * complete set. */
 #pragma once
 #include "proto/endpoint/root.h"
 
 struct link_events {
-	void (*ready)(void);     /* it has told us of all that it holds */
-	void (*program)(int fd); /* it offers the third daemon's; the handler takes it */
+	void (*ready)(void);     /* the peer has sent all its terminals */
+	void (*program)(int fd); /* the third daemon's program; the handler takes it */
 	void (*lost)(void);      /* optional */
-	void (*idle)(void);      /* optional: it asks that all stop */
+	void (*idle)(void);      /* optional: the peer asks that all daemons stop */
 };
 
-/* Await those that run now, unless systemd's store has given us everything. */
-void link_await_survivors(const struct root *root);
+/* Await the daemons that are running now, unless systemd's store had every terminal. */
+void link_await_running(const struct root *root);
 bool link_is_awaited(enum daemon daemon);
 
-/* Takes the socket, in place of any link that there is. */
+/* Takes the socket, and replaces any existing link to that daemon. */
 void link_begin(enum daemon daemon, int socket, const struct link_events *events);
-/* The daemon has died. Act on what it said last, and close. */
+/* The daemon has died. Handle the packets that it left, and close the link. */
 void link_finish(enum daemon daemon);
 bool link_is_ready(enum daemon daemon);
 
-/* Tell both what has changed, as far as their sockets take it now. */
-void link_tell(void);
-/* Have the third daemon keep this one's program, for a later keeper. It is borrowed until the next
- * call. */
+/* Send pending changes on both links, as far as that can be done without blocking. */
+void link_flush(void);
+/* Send a daemon's program to the other daemon, which keeps it for a later keeper. The descriptor is
+ * borrowed until the next call. */
 void link_share_program(enum daemon daemon, int program);
 /* Ask padi, now and on each later link, to save everything and then stop the daemons. */
-void link_ask_to_stop(bool wanted);
+void link_request_stop(bool wanted);

@@ -1,5 +1,6 @@
-/* kaval-keeper, which `ps` shows as pty-keeper: the parent of every shell and of kaval, holding a
- * copy of every descriptor. This file is its start and its control socket. */
+/* kaval-keeper, which `ps` shows as pty-keeper: the parent of every shell and of kaval. It holds a
+ * copy of every terminal's descriptors. This file starts it up and serves its control
+ * connections. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -7,11 +8,10 @@
 
 #include "kaval/keeper/fdstore.h"
 #include "kaval/keeper/handover.h"
-#include "kaval/keeper/held.h"
-#include "kaval/keeper/keepalive.h"
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/padi.h"
 #include "kaval/keeper/shutdown.h"
+#include "kaval/keeper/terminals.h"
 #include "kaval/keeper/worker.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
@@ -27,8 +27,8 @@
 /* A keeper that was just killed may not have dropped its lock yet. */
 enum { LOCK_MS = 200, OTHER_READY_MS = 5000 };
 
-struct caller {
-	TAILQ_ENTRY(caller) entry;
+struct connection {
+	TAILQ_ENTRY(connection) entry;
 	int socket;
 	bool awaits_upgrade;
 	struct poll_source source;
@@ -36,22 +36,22 @@ struct caller {
 
 static struct root root;
 static struct listener *listener;
-static int launcher = -1; /* while it awaits a report */
-static TAILQ_HEAD(, caller) callers = TAILQ_HEAD_INITIALIZER(callers);
+static int launcher = -1; /* the socket of whoever started us, until we have reported */
+static TAILQ_HEAD(, connection) connections = TAILQ_HEAD_INITIALIZER(connections);
 
-/* A caller that does not read loses its connection. */
-static void tell(const struct caller *c, struct keeper_packet packet)
+/* A client that does not read is disconnected. */
+static void send_packet(const struct connection *c, struct keeper_packet packet)
 {
 	if (keeper_send(c->socket, &packet, NULL, 0) < 0)
 		shutdown(c->socket, SHUT_RDWR);
 }
 
-static void tell_result(const struct caller *c, const char *failure)
+static void send_result(const struct connection *c, const char *failure)
 {
 	struct keeper_packet packet = keeper_packet(KEEPER_RESULT, failure);
 
 	packet.error = failure != NULL;
-	tell(c, packet);
+	send_packet(c, packet);
 }
 
 static void report_ready(void)
@@ -62,21 +62,21 @@ static void report_ready(void)
 
 static void on_worker_ready(void)
 {
-	const struct caller *c;
+	const struct connection *c;
 
 	service_notify("READY=1", NULL, 0);
 	report_ready();
-	TAILQ_FOREACH(c, &callers, entry)
-		tell(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
+	TAILQ_FOREACH(c, &connections, entry)
+		send_packet(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
 }
 
 static void on_worker_upgraded(const char *failure)
 {
-	struct caller *c;
+	struct connection *c;
 
-	TAILQ_FOREACH(c, &callers, entry) {
+	TAILQ_FOREACH(c, &connections, entry) {
 		if (c->awaits_upgrade)
-			tell_result(c, failure);
+			send_result(c, failure);
 		c->awaits_upgrade = false;
 	}
 }
@@ -86,31 +86,31 @@ static bool is_padi(int socket)
 	return socket_peer(socket) == root_holder(&root, DAEMON_PADI);
 }
 
-static _Noreturn void stop(const struct caller *asker)
+static _Noreturn void stop(const struct connection *requester)
 {
-	/* Any other padi would start the next keeper. */
-	if (!asker || !is_padi(asker->socket))
+	/* Unless padi itself asked, end it first, or it would start another keeper. */
+	if (!requester || !is_padi(requester->socket))
 		padi_end();
 	login_forget(&root);
 	listener_free(listener);
 	worker_end();
-	if (asker)
-		tell_result(asker, NULL);
+	if (requester)
+		send_result(requester, NULL);
 	exit(service_is_managed() ? SERVICE_STOPPED : 0);
 }
 
-static void stop_unasked(void)
+static void stop_for_shutdown(void)
 {
 	stop(NULL);
 }
 
 static void on_worker_idle(void)
 {
-	if (TAILQ_EMPTY(&held_terminals) && !link_is_awaited(DAEMON_PADI) && !service_is_managed())
+	if (TAILQ_EMPTY(&terminals) && !link_is_awaited(DAEMON_PADI) && !service_is_managed())
 		stop(NULL);
 }
 
-static _Noreturn void give_up(const struct error *err)
+static _Noreturn void fail_start(const struct error *err)
 {
 	log_line("%s", err->message);
 	fd_write_all(launcher, bytes_of(err->message));
@@ -118,24 +118,25 @@ static _Noreturn void give_up(const struct error *err)
 	exit(service_fail());
 }
 
-/* While we hold terminals we stay, as an upgrade can still bring a worker. */
-static void on_worker_impossible(int errno_value)
+/* A keeper that holds terminals stays, because an upgrade can still supply a worker. */
+static void on_worker_missing(int errno_value)
 {
 	struct error err;
 
 	error_set(&err, ERR_SYSTEM, "cannot run %s/kaval: %s", launch_directory(),
 	          strerror(errno_value));
-	if (TAILQ_EMPTY(&held_terminals))
-		give_up(&err);
+	if (TAILQ_EMPTY(&terminals))
+		fail_start(&err);
 }
 
 static void on_terminal_ended(void)
 {
-	link_tell();
-	shutdown_reconsider();
+	link_flush();
+	shutdown_check();
 }
 
-static int serve(struct caller *c, const struct keeper_packet *packet, struct error *err)
+static int handle_request(struct connection *c, const struct keeper_packet *packet,
+                          struct error *err)
 {
 	switch (packet->type) {
 	case KEEPER_UPGRADE_WORKER:
@@ -148,7 +149,7 @@ static int serve(struct caller *c, const struct keeper_packet *packet, struct er
 			return FAIL(err, ERR_BUSY, "another upgrade is under way");
 		return handover_exec(&root, packet->text, err);
 	case KEEPER_STOP:
-		if (held_any_lives() || !worker_has_handed_over() ||
+		if (terminals_any_live() || link_is_awaited(DAEMON_KAVAL) ||
 		    (link_is_awaited(DAEMON_PADI) && !is_padi(c->socket)))
 			return FAIL(err, ERR_TERMINALS_LIVE, "terminals are still running");
 		stop(c);
@@ -157,7 +158,7 @@ static int serve(struct caller *c, const struct keeper_packet *packet, struct er
 	}
 }
 
-/* Takes the socket if the caller is a daemon that has asked for its link. */
+/* Takes the socket if its peer is the daemon that may have that link. */
 static void begin_link(int *socket, const struct keeper_packet *packet)
 {
 	if (packet->version != KEEPER_VERSION)
@@ -170,7 +171,7 @@ static void begin_link(int *socket, const struct keeper_packet *packet)
 
 static void on_request(void *context)
 {
-	struct caller *c = context;
+	struct connection *c = context;
 	AUTO(fds_close) struct fds fds = { 0 };
 	struct keeper_packet packet;
 	struct error err;
@@ -178,16 +179,16 @@ static void on_request(void *context)
 
 	if (rc == -EAGAIN)
 		return;
-	bool is_sound = rc == 0 && !fds.count;
-	if (!is_sound || packet.type == KEEPER_HELLO || packet.type == KEEPER_LINK) {
+	bool is_valid = rc == 0 && !fds.count;
+	if (!is_valid || packet.type == KEEPER_HELLO || packet.type == KEEPER_LINK) {
 		poller_remove(&c->source);
-		if (is_sound)
+		if (is_valid)
 			begin_link(&c->socket, &packet);
 		closep(&c->socket);
-		TAILQ_REMOVE(&callers, c, entry);
+		TAILQ_REMOVE(&connections, c, entry);
 		free(c);
-	} else if (serve(c, &packet, &err) < 0) {
-		tell_result(c, err.message);
+	} else if (handle_request(c, &packet, &err) < 0) {
+		send_result(c, err.message);
 	}
 }
 
@@ -197,36 +198,37 @@ static void on_acceptable(void *context UNUSED)
 
 	if (socket < 0)
 		return;
-	struct caller *c = xcalloc(1, sizeof *c);
+	struct connection *c = xcalloc(1, sizeof *c);
 	c->socket = socket;
-	TAILQ_INSERT_TAIL(&callers, c, entry);
+	TAILQ_INSERT_TAIL(&connections, c, entry);
 	poller_add(&c->source, socket, on_request, c);
-	tell(c, keeper_hello());
-	/* The worker's connection is a probe, or is about to become its link. */
+	send_packet(c, keeper_hello());
+	/* The worker gets no READY here: its connection is a probe, or is about to become its
+	 * link. */
 	if (worker_is_ready() && socket_peer(socket) != root_holder(&root, DAEMON_KAVAL))
-		tell(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
+		send_packet(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
 }
 
-/* A keeper that says it is ready has a worker that holds every terminal. */
-static bool is_dispensable(struct root *its_root)
+/* Another keeper may be killed once it reports READY, as its worker then holds every terminal. */
+static bool may_replace_keeper(struct root *state_root)
 {
-	AUTO(closep) int other = socket_connect_root(its_root, DAEMON_KEEPER);
+	AUTO(closep) int other = socket_connect_root(state_root, DAEMON_KEEPER);
 	struct keeper_packet packet;
 
 	return other >= 0 &&
 	       keeper_await(other, KEEPER_READY, clock_now_ms() + OTHER_READY_MS, &packet) == 0;
 }
 
-static int take_root(const struct daemon_options *options, struct error *err)
+static int lock_root(const struct daemon_options *options, struct error *err)
 {
 	fdstore_recover();
 	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
 	daemon_keep_log(&root, DAEMON_KEEPER);
-	int displaced = service_lock(&root, DAEMON_KEEPER, LOCK_MS, is_dispensable, err);
-	if (displaced > 0)
-		fdstore_distrust();
-	return displaced < 0 ? -1 : 0;
+	int took_over = service_lock(&root, DAEMON_KEEPER, LOCK_MS, may_replace_keeper, err);
+	if (took_over > 0)
+		fdstore_mark_incomplete();
+	return took_over < 0 ? -1 : 0;
 }
 
 static bool may_kill(enum daemon other)
@@ -239,21 +241,34 @@ static void on_watchdog(void *context UNUSED)
 	watchdog_step();
 }
 
-static int begin(const struct daemon_options *options, struct error *err)
+/* Under systemd, ping its watchdog periodically, and check the other daemons just as often. */
+static void keep_alive(void)
+{
+	static struct poll_timer timer;
+
+	if (!service_pulse_ms())
+		return;
+	service_notify("WATCHDOG=1", NULL, 0);
+	watchdog_check();
+	poller_after(&timer, service_pulse_ms(), keep_alive);
+}
+
+static int start_up(const struct daemon_options *options, struct error *err)
 {
 	static const struct worker_events events = { on_worker_ready, on_worker_upgraded,
-		                                     on_worker_idle, on_worker_impossible };
+		                                     on_worker_idle, on_worker_missing,
+		                                     padi_offer_program };
 	static struct poll_source accepting, watchdog;
 	int program = -ENOENT;
 
 	poller_open();
-	held_init(on_terminal_ended);
+	terminals_init(on_terminal_ended);
 	if (options->resume_fd >= 0) {
 		if (handover_resume(options->resume_fd, &root, &program, err) < 0)
 			return -1;
 		root_unlock(&root, ROOT_LOCK_START); /* if we were starting a padi */
 	} else {
-		if (take_root(options, err) < 0)
+		if (lock_root(options, err) < 0)
 			return -1;
 		program = launch_open(launch_directory(), daemon_program(DAEMON_KAVAL));
 	}
@@ -262,15 +277,15 @@ static int begin(const struct daemon_options *options, struct error *err)
 		return -1;
 	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
 	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, may_kill), on_watchdog, NULL);
-	watchdog_set_periodic(held_any_lives());
-	shutdown_listen(stop_unasked);
-	link_await_survivors(&root);
-	keepalive_start();
+	watchdog_set_periodic(terminals_any_live());
+	shutdown_listen(stop_for_shutdown);
+	link_await_running(&root);
+	keep_alive();
 	if (link_is_awaited(DAEMON_KAVAL))
 		watchdog_check();
 	padi_begin(&root);
 	worker_begin(&root, program, &events);
-	/* Without kaval's program we can serve only if padi passes it on, so the report waits. */
+	/* Without kaval's program, the report waits in case padi passes that program on. */
 	if (worker_program() >= 0)
 		report_ready();
 	return 0;
@@ -285,7 +300,7 @@ int main(int argc, char **argv)
 	if (options.trial)
 		return handover_trial();
 	launcher = options.linked ? LAUNCH_LINK_FD : -1;
-	if (begin(&options, &err) < 0)
-		give_up(&err);
+	if (start_up(&options, &err) < 0)
+		fail_start(&err);
 	poller_run();
 }

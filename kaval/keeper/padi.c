@@ -17,18 +17,18 @@
 
 enum {
 	POLL_MS = 2,
-	GIVE_WAY_MS = 500, /* to whoever else is starting one, or has its program to offer */
+	DEFER_MS = 500, /* for another process to start padi, or the worker to send its program */
 	REPORT_MS = 2000,
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
-	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
+	STABLE_MS = 1000, /* a padi that fails sooner is restarted after a back-off */
 };
 
 static const struct root *root;
 static int program = -1;
-static bool is_ours_to_start;
+static bool is_unmanaged;
 static int64_t retry_ms;
-static int64_t give_way_until_ms;
+static int64_t defer_until_ms;
 static struct poll_timer timer;
 
 static struct {
@@ -38,15 +38,15 @@ static struct {
 	struct poll_source exit_source;
 } running = { .pidfd = -1 };
 
-static int report = -1; /* from one that we have launched */
+static int report = -1; /* the socket on which a launched padi reports; else negative */
 static struct poll_source report_source;
 
-static void ensure(void);
+static void ensure_running(void);
 
 static void ensure_after(int ms)
 {
-	give_way_until_ms = clock_now_ms() + ms + GIVE_WAY_MS;
-	poller_after(&timer, ms, ensure);
+	defer_until_ms = clock_now_ms() + ms + DEFER_MS;
+	poller_after(&timer, ms, ensure_running);
 }
 
 static void back_off(void)
@@ -55,7 +55,7 @@ static void back_off(void)
 	ensure_after(retry_ms);
 }
 
-static void stop_following(void)
+static void stop_monitoring(void)
 {
 	poller_remove(&running.exit_source);
 	closep(&running.pidfd);
@@ -66,7 +66,7 @@ static void on_exit_event(void *context UNUSED)
 	struct ending ending = reap(running.pidfd, running.process);
 	bool has_failed = ending.value && !reap_was_killed(ending);
 
-	stop_following();
+	stop_monitoring();
 	link_finish(DAEMON_PADI);
 	if (ending.value)
 		log_line("padi %s", reap_describe(ending));
@@ -78,8 +78,8 @@ static void on_exit_event(void *context UNUSED)
 	}
 }
 
-/* Returns whether there is one to follow. */
-static bool follow_holder(void)
+/* Returns false if no process holds padi's lock. */
+static bool monitor_holder(void)
 {
 	struct process_stat stat = { 0 };
 	pid_t pid = 0;
@@ -87,7 +87,7 @@ static bool follow_holder(void)
 
 	if (pidfd < 0)
 		return false;
-	stop_following();
+	stop_monitoring();
 	process_stat(pid, &stat);
 	running.process = (struct process){ .pid = pid, .start_ticks = stat.start_ticks };
 	running.pidfd = pidfd;
@@ -98,7 +98,7 @@ static bool follow_holder(void)
 	return true;
 }
 
-static void note_failure(const char *why)
+static void on_start_failed(const char *why)
 {
 	if (!retry_ms)
 		log_line("cannot start padi: %s", why);
@@ -113,56 +113,43 @@ static void on_reported(void *context UNUSED)
 	launch_read_report(report, DAEMON_PADI, &err);
 	poller_remove(&report_source);
 	closep(&report);
-	if (running.pidfd >= 0 || follow_holder())
+	if (running.pidfd >= 0 || monitor_holder())
 		root_unlock(root, ROOT_LOCK_START);
 	else
-		note_failure(err.message);
+		on_start_failed(err.message);
 }
 
 static void launch_padi(void)
 {
-	AUTO(closep)
-	int on_disk =
-	        program < 0 ? launch_open(launch_directory(), daemon_program(DAEMON_PADI)) : -1;
-	int rc = program < 0 && on_disk < 0
-	                 ? on_disk
-	                 : launch(root, DAEMON_PADI, MAX(program, on_disk), false, NULL);
-
-	if (rc < 0) {
-		note_failure(strerror(-rc));
-		return;
-	}
-	report = rc;
-	poller_add(&report_source, report, on_reported, NULL);
+	report = launch_detached(root, DAEMON_PADI, program);
+	if (report < 0)
+		on_start_failed(strerror(-report));
+	else
+		poller_add(&report_source, report, on_reported, NULL);
 }
 
-static void ensure(void)
+static void ensure_running(void)
 {
-	if (running.pidfd >= 0 || report >= 0 || follow_holder())
+	if (running.pidfd >= 0 || report >= 0 || monitor_holder())
 		return;
-	link_finish(DAEMON_PADI); /* one that was awaited may have died before we could follow it */
-	if (!is_ours_to_start)
+	link_finish(DAEMON_PADI); /* an awaited padi may have died before it was monitored */
+	if (!is_unmanaged)
 		return;
-	bool is_our_turn = !link_is_awaited(DAEMON_KAVAL) &&
-	                   root_lock(root, ROOT_LOCK_START, clock_now_ms()) == 0;
-	if (is_our_turn || clock_now_ms() >= give_way_until_ms)
+	bool has_start_lock = !link_is_awaited(DAEMON_KAVAL) &&
+	                      root_lock(root, ROOT_LOCK_START, clock_now_ms()) == 0;
+	if (has_start_lock || clock_now_ms() >= defer_until_ms)
 		launch_padi();
 	else
-		poller_after(&timer, POLL_MS, ensure);
-}
-
-static void on_link_ready(void)
-{
-	worker_reconsider();
+		poller_after(&timer, POLL_MS, ensure_running);
 }
 
 void padi_link(int socket, uint32_t flags)
 {
-	static const struct link_events events = { .ready = on_link_ready,
+	static const struct link_events events = { .ready = worker_on_refill,
 		                                   .program = worker_offer_program };
 
-	is_ours_to_start = flags & KEEPER_UNMANAGED;
-	follow_holder();
+	is_unmanaged = flags & KEEPER_UNMANAGED;
+	monitor_holder();
 	link_begin(DAEMON_PADI, socket, &events);
 }
 
@@ -179,7 +166,7 @@ void padi_offer_program(int offered)
 void padi_begin(const struct root *state_root)
 {
 	root = state_root;
-	is_ours_to_start = !service_is_managed();
+	is_unmanaged = !service_is_managed();
 	ensure_after(0);
 }
 
@@ -190,7 +177,7 @@ bool padi_is_starting(void)
 
 void padi_end(void)
 {
-	/* One that is only just starting would find no keeper, and start another. */
+	/* A padi that is still starting would find no keeper, and start another. */
 	if (report >= 0)
 		fd_await(report, POLLIN, clock_now_ms() + REPORT_MS);
 	root_signal(root, DAEMON_PADI, SIGTERM);

@@ -1,17 +1,18 @@
-/* padi.h: keep a padi running, unless that is systemd's job. The keeper follows whichever process
- * holds padi's lock, and when that ends with no successor, starts the same build again.
+/* padi.h: keep a padi running, unless that is systemd's job. The keeper monitors whichever process
+ * holds padi's lock. When that ends without a successor, it starts the same build again.
  *
- * The states are: following a process; waiting to launch one, for a pause after a failure or for
- * whoever else is starting one; and waiting for the report of one that was launched. */
+ *   monitoring  A padi runs. Its exit leads to waiting.
+ *   waiting     For a back-off after a failure, or briefly for another process that is starting
+ *               a padi. If none has appeared by then, the keeper launches one.
+ *   starting    The launched padi has yet to report. Then it is monitored, or waiting resumes. */
 #pragma once
 #include "proto/endpoint/root.h"
 
 void padi_begin(const struct root *state_root);
 /* A connection from padi has asked to be its link, with those flags. Takes the socket. */
 void padi_link(int socket, uint32_t flags);
-/* The program that padi ran under an earlier keeper. Takes it, and uses it if we know no other. */
+/* Takes the program that padi ran under an earlier keeper, and uses it if no other is known. */
 void padi_offer_program(int offered);
-/* Whether one that we have launched has yet to report. */
 bool padi_is_starting(void);
-/* Tell it to save and end, and do not wait for that. */
+/* Send padi SIGTERM, at which it saves and exits. This does not wait for the exit. */
 void padi_end(void);

@@ -1,4 +1,4 @@
-/* poller.h: the keeper's event loop. It links no library that could need upgrading under it. */
+/* poller.h: the keeper's event loop. It uses epoll directly, as the keeper links only libc. */
 #pragma once
 #include "proto/lib/base.h"
 #include "proto/lib/list.h"
@@ -14,12 +14,12 @@ void poller_open(void);
 _Noreturn void poller_run(void);
 
 void poller_add(struct poll_source *s, int fd, void (*fn)(void *), void *context);
-/* Also call it when the descriptor can be written. */
+/* With want, fn is also called when the descriptor is writable. */
 void poller_want_write(struct poll_source *s, bool want);
 /* Harmless if not polled. Call it before closing the descriptor. */
 void poller_remove(struct poll_source *s);
 
-/* Embedded in its owner, which must last for good. Zero-initialised is stopped. */
+/* A timer must be static, as it is never unlisted. Zero-initialised is stopped. */
 struct poll_timer {
 	SLIST_ENTRY(poll_timer) entry;
 	bool is_listed;
@@ -27,5 +27,5 @@ struct poll_timer {
 	void (*fn)(void); /* NULL while stopped */
 };
 
-/* A new call replaces the last; fn NULL stops it. */
+/* Start or restart the timer; fn NULL stops it. */
 void poller_after(struct poll_timer *timer, int ms, void (*fn)(void));

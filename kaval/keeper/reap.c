@@ -22,7 +22,7 @@ static struct ending from_status(int status)
 }
 
 /* Linux 6.15 keeps the status for whoever holds a pidfd, once the parent has reaped. */
-static bool ask_pidfd(int pidfd, int *status)
+static bool status_from_pidfd(int pidfd, int *status)
 {
 	struct pidfd_exit_info info = { .mask = INFO_EXIT };
 
@@ -32,16 +32,17 @@ static bool ask_pidfd(int pidfd, int *status)
 	return true;
 }
 
-/* Until then /proc has it, but shows 0 for a process that we may not inspect. */
-static bool ask_zombie(struct process process, int *status)
+/* /proc has a zombie's status, but shows 0 for a process that we may not inspect. So a 0 counts
+ * only if /proc/PID/io, which needs the same permission, is readable. */
+static bool status_from_proc(struct process process, int *status)
 {
-	AUTO(freep) char *proof = xasprintf("/proc/%d/io", process.pid);
+	AUTO(freep) char *io_path = xasprintf("/proc/%d/io", process.pid);
 	struct process_stat stat;
 
 	if (process_stat(process.pid, &stat) < 0 || stat.start_ticks != process.start_ticks)
 		return false;
 	*status = stat.wait_status;
-	return stat.wait_status || access(proof, R_OK) == 0;
+	return stat.wait_status || access(io_path, R_OK) == 0;
 }
 
 struct ending reap(int pidfd, struct process process)
@@ -53,7 +54,7 @@ struct ending reap(int pidfd, struct process process)
 	    info.si_pid)
 		return (struct ending){ info.si_code == CLD_EXITED ? ENDING_CODE : ENDING_SIGNAL,
 			                info.si_status };
-	if (ask_zombie(process, &status) || ask_pidfd(pidfd, &status))
+	if (status_from_proc(process, &status) || status_from_pidfd(pidfd, &status))
 		return from_status(status);
 	return (struct ending){ ENDING_UNKNOWN, 0 };
 }

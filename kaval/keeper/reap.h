@@ -7,5 +7,5 @@
 struct ending reap(int pidfd, struct process process);
 /* As in "the program was killed by signal 11". The text lasts until the next call. */
 const char *reap_describe(struct ending ending);
-/* Whether it was ended from outside, which says nothing against its program. */
+/* Whether a signal from outside ended the process, as opposed to a crash or an exit. */
 bool reap_was_killed(struct ending ending);

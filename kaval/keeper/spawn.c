@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kaval/keeper/held.h"
+#include "kaval/keeper/fdstore.h"
 #include "proto/endpoint/inherit.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/fd.h"
@@ -20,16 +20,17 @@ static void report(int pipe, struct keeper_failure failure)
 	fd_write_all(pipe, (struct bytes){ (const uint8_t *)&failure, sizeof failure });
 }
 
-static _Noreturn void give_up(int pipe, struct keeper_failure failure, const char *what)
+static _Noreturn void fail_child(int pipe, struct keeper_failure failure, const char *what)
 {
-	/* Also on the terminal, for when the worker that listens to the pipe has died. */
+	/* Print it on the terminal too, in case the worker that reads the pipe has died. */
 	if (what)
 		dprintf(STDERR_FILENO, "kolu: %s: %s\n", what, strerror(failure.error));
 	report(pipe, failure);
 	_exit(127);
 }
 
-/* A daemon may hold this terminal all the same. Whichever worker gets it will then close it. */
+/* Another daemon may already hold this terminal. The flag makes any worker that gets it close
+ * it. */
 static void mark_released(int store)
 {
 	uint32_t yes = true;
@@ -54,7 +55,7 @@ static char **take_strings(struct bytes *text, size_t count)
 	return list;
 }
 
-static bool take_terminal(int master)
+static bool set_controlling_tty(int master)
 {
 	int tty = setsid() < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 
@@ -62,7 +63,7 @@ static bool take_terminal(int master)
 	       dup2(tty, STDOUT_FILENO) >= 0 && dup2(tty, STDERR_FILENO) >= 0;
 }
 
-/* Open the file for the program, and name it by that descriptor. Scripts use those below 10. */
+/* Replace a path by /proc/self/fd/N, which the program inherits. Scripts use numbers below 10. */
 static void hide_path(char **path)
 {
 	AUTO(closep) int file = open(*path, O_RDONLY | O_CLOEXEC);
@@ -72,51 +73,51 @@ static void hide_path(char **path)
 		*path = xasprintf("/proc/self/fd/%d", inherited);
 }
 
-static _Noreturn void become_root_process(const int *fds, int gate)
+static _Noreturn void exec_child(const int *fds, int gate)
 {
 	int pipe = fds[KEEPER_FD_REPORT];
-	int keep[] = { fds[KEEPER_FD_MASTER], fds[KEEPER_FD_STORE], fds[KEEPER_FD_RECIPE], pipe,
+	int keep[] = { fds[KEEPER_FD_MASTER], fds[KEEPER_FD_STORE], fds[KEEPER_FD_ARGS], pipe,
 		       gate };
-	struct keeper_recipe recipe;
+	struct keeper_spawn_args args;
 	struct buf file = { 0 };
 	char go;
 
 	launch_close_others(STDERR_FILENO + 1, keep, COUNT(keep));
-	/* If the keeper dies before a worker has heard of us, nothing must have run. */
+	/* If the keeper dies before it opens the gate, nothing may run. */
 	if (read(gate, &go, 1) != 1) {
 		mark_released(fds[KEEPER_FD_STORE]);
-		give_up(pipe, (struct keeper_failure){ KEEPER_DIED, ECANCELED }, NULL);
+		fail_child(pipe, (struct keeper_failure){ KEEPER_DIED, ECANCELED }, NULL);
 	}
-	if (!take_terminal(fds[KEEPER_FD_MASTER]))
-		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, errno }, NULL);
+	if (!set_controlling_tty(fds[KEEPER_FD_MASTER]))
+		fail_child(pipe, (struct keeper_failure){ KEEPER_FAILED_SETUP, errno }, NULL);
 
 	struct keeper_failure malformed = { KEEPER_FAILED_SETUP, EINVAL };
-	if (fd_read_all(fds[KEEPER_FD_RECIPE], KEEPER_RECIPE_MAX, &file) < 0 ||
-	    file.len < sizeof recipe)
-		give_up(pipe, malformed, NULL);
-	memcpy(&recipe, file.ptr, sizeof recipe);
-	struct bytes text = bytes_skip(buf_bytes(&file), sizeof recipe);
+	if (fd_read_all(fds[KEEPER_FD_ARGS], KEEPER_SPAWN_ARGS_MAX, &file) < 0 ||
+	    file.len < sizeof args)
+		fail_child(pipe, malformed, NULL);
+	memcpy(&args, file.ptr, sizeof args);
+	struct bytes text = bytes_skip(buf_bytes(&file), sizeof args);
 	char **directory = take_strings(&text, 1), **ticket = take_strings(&text, 1);
-	char **argv = take_strings(&text, recipe.argument_count);
-	environ = take_strings(&text, recipe.variable_count);
+	char **argv = take_strings(&text, args.argument_count);
+	environ = take_strings(&text, args.variable_count);
 	if (!directory || !ticket || !argv || !environ || !argv[0])
-		give_up(pipe, malformed, NULL);
+		fail_child(pipe, malformed, NULL);
 
 	if (chdir(*directory) < 0)
-		give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_DIRECTORY, errno },
-		        *directory);
+		fail_child(pipe, (struct keeper_failure){ KEEPER_FAILED_DIRECTORY, errno },
+		           *directory);
 	if (**ticket && unlink(*ticket) < 0)
-		give_up(pipe, (struct keeper_failure){ KEEPER_WITHDRAWN, errno }, NULL);
-	umask(recipe.umask);
-	struct keeper_recipe_tail tail = { 0 };
+		fail_child(pipe, (struct keeper_failure){ KEEPER_WITHDRAWN, errno }, NULL);
+	umask(args.umask);
+	struct keeper_spawn_tail tail = { 0 };
 	memcpy(&tail, text.ptr, MIN(text.len, sizeof tail));
-	if (tail.hidden_argument && tail.hidden_argument < recipe.argument_count)
+	if (tail.hidden_argument && tail.hidden_argument < args.argument_count)
 		hide_path(&argv[tail.hidden_argument]);
 	launch_reset_process();
 	if (tail.caller)
 		inherit_from(tail.caller);
 	execvp(argv[0], argv);
-	give_up(pipe, (struct keeper_failure){ KEEPER_FAILED_EXEC, errno }, argv[0]);
+	fail_child(pipe, (struct keeper_failure){ KEEPER_FAILED_EXEC, errno }, argv[0]);
 }
 
 static int start_child(const char *id, int *fds)
@@ -127,7 +128,7 @@ static int start_child(const char *id, int *fds)
 	AUTO(closep) int gate = pair[0];
 	pid_t pid = fork();
 	if (pid == 0)
-		become_root_process(fds, pair[1]);
+		exec_child(fds, pair[1]);
 	closep(&pair[1]);
 	if (pid < 0)
 		return -errno;
@@ -140,20 +141,26 @@ static int start_child(const char *id, int *fds)
 		waitpid(pid, NULL, 0);
 		return pidfd;
 	}
-	closep(&fds[KEEPER_FD_RECIPE]);
+	closep(&fds[KEEPER_FD_ARGS]);
 	fds[KEEPER_FD_PROCESS] = pidfd;
 
 	struct process process = { .pid = pid, .start_ticks = stat.start_ticks };
-	struct keeper_packet packet =
-	        keeper_about(KEEPER_TERMINAL, id, process, (struct ending){ 0 });
-	held_add(&packet, fds)->gate = fd_take(&gate);
+	terminals_add(id, process, (struct ending){ 0 }, fds)->gate = fd_take(&gate);
 	return 0;
 }
 
 void spawn_terminal(const char *id, int fds[static KEEPER_SPAWN_FDS])
 {
-	int rc = held_find(id) ? -EEXIST : start_child(id, fds);
+	int rc = terminals_find(id) ? -EEXIST : start_child(id, fds);
 
 	if (rc < 0)
 		report(fds[KEEPER_FD_REPORT], (struct keeper_failure){ KEEPER_FAILED_SETUP, -rc });
+}
+
+void spawn_open_gate(struct keeper_terminal *t)
+{
+	fdstore_add(t);
+	if (t->gate >= 0)
+		send(t->gate, "", 1, MSG_NOSIGNAL);
+	closep(&t->gate);
 }

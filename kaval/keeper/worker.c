@@ -5,7 +5,6 @@
 #include <signal.h>
 
 #include "kaval/keeper/link.h"
-#include "kaval/keeper/padi.h"
 #include "kaval/keeper/poller.h"
 #include "kaval/keeper/reap.h"
 #include "proto/endpoint/launch.h"
@@ -18,35 +17,36 @@
 
 enum {
 	READY_MS = 5000, /* for a new worker to report */
-	LEAVE_MS = 2000, /* for an old one to publish and go */
+	EXIT_MS = 2000,  /* for an old one to publish and exit */
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
-	REFILL_MS = 3000, /* for padi to pass on the terminals that it alone has kept */
+	REFILL_MS = 3000, /* for padi to send the terminals that only it holds */
 	REFILL_POLL_MS = 20,
-	STABLE_MS = 1000, /* one that crashes sooner is not replaced at once */
+	STABLE_MS = 1000, /* a worker that crashes sooner is restarted after a back-off */
 };
 
 static const struct root *root;
 static const struct worker_events *events;
+static struct link_events link_events;
 static int program = -1;
-static int former_program = -1; /* until the first worker of a new build has ended */
+static int previous_program = -1; /* until the first worker of a new build has ended */
 static int64_t retry_ms;
-static int64_t refill_deadline_ms; /* 0 until we have first waited for that */
+static int64_t refill_deadline_ms; /* 0 until the first wait for padi's refill */
 static struct poll_timer timer;
 
 static struct {
 	pid_t pid; /* 0 between workers */
 	int pidfd;
 	int64_t began_ms;
-	bool served;
+	bool was_ready;
 	struct poll_source exit_source;
 } worker;
 
 static struct {
-	enum { UPGRADE_NONE, UPGRADE_CLEARING, UPGRADE_TRYING, UPGRADE_RETREATING } step;
+	enum { UPGRADE_NONE, UPGRADE_STOPPING_OLD, UPGRADE_TRYING_NEW, UPGRADE_ROLLING_BACK } step;
 	union {
-		int candidate;        /* clearing, trying */
-		struct error failure; /* retreating */
+		int candidate;        /* the new program, in STOPPING_OLD and TRYING_NEW */
+		struct error failure; /* in ROLLING_BACK */
 	};
 } upgrade;
 
@@ -68,7 +68,7 @@ static void kill_worker(void)
 		process_signal(worker.pidfd, SIGKILL);
 }
 
-static void on_overdue(void)
+static void on_timeout(void)
 {
 	log_line("kaval %d does not answer; killing it", worker.pid);
 	kill_worker();
@@ -76,41 +76,29 @@ static void on_overdue(void)
 
 static void on_link_ready(void)
 {
-	worker.served = true;
-	if (upgrade.step == UPGRADE_CLEARING)
+	worker.was_ready = true;
+	if (upgrade.step == UPGRADE_STOPPING_OLD)
 		return;
 	poller_after(&timer, 0, NULL);
 	events->ready();
-	if (upgrade.step == UPGRADE_TRYING) {
-		closep(&former_program);
-		former_program = swap_program(upgrade.candidate);
+	if (upgrade.step == UPGRADE_TRYING_NEW) {
+		closep(&previous_program);
+		previous_program = swap_program(upgrade.candidate);
 		upgrade.step = UPGRADE_NONE;
 		events->upgraded(NULL);
-	} else if (upgrade.step == UPGRADE_RETREATING) {
+	} else if (upgrade.step == UPGRADE_ROLLING_BACK) {
 		upgrade.step = UPGRADE_NONE;
 		events->upgraded(upgrade.failure.message);
 	}
 }
 
-bool worker_has_handed_over(void)
-{
-	return !link_is_awaited(DAEMON_KAVAL);
-}
-
-/* A worker that has dropped its link is on its way out; make sure of it. */
+/* A worker that has closed its link should be exiting. Kill it if it does not, unless it may hold
+ * the only copy of a terminal. */
 static void on_link_lost(void)
 {
-	if (worker_has_handed_over())
-		poller_after(&timer, LEAVE_MS, on_overdue);
+	if (!link_is_awaited(DAEMON_KAVAL))
+		poller_after(&timer, EXIT_MS, on_timeout);
 }
-
-static void on_link_idle(void)
-{
-	events->idle();
-}
-
-static const struct link_events link_events = { on_link_ready, padi_offer_program, on_link_lost,
-	                                        on_link_idle };
 
 void worker_offer_program(int offered)
 {
@@ -119,18 +107,18 @@ void worker_offer_program(int offered)
 	closep(&unused);
 }
 
-static void replace(const char *how, bool promptly)
+static void schedule_restart(const char *how, bool promptly)
 {
-	if (upgrade.step == UPGRADE_CLEARING) {
-		upgrade.step = UPGRADE_TRYING;
-	} else if (upgrade.step == UPGRADE_TRYING) {
+	if (upgrade.step == UPGRADE_STOPPING_OLD) {
+		upgrade.step = UPGRADE_TRYING_NEW;
+	} else if (upgrade.step == UPGRADE_TRYING_NEW) {
 		closep(&upgrade.candidate);
-		upgrade.step = UPGRADE_RETREATING;
+		upgrade.step = UPGRADE_ROLLING_BACK;
 		error_set(&upgrade.failure, ERR_UPGRADE, "the new kaval %s before it was ready",
 		          how);
 		log_line("%s", upgrade.failure.message);
 	} else {
-		if (upgrade.step == UPGRADE_RETREATING) { /* so that another build can be tried */
+		if (upgrade.step == UPGRADE_ROLLING_BACK) { /* so that another build can be tried */
 			upgrade.step = UPGRADE_NONE;
 			events->upgraded(upgrade.failure.message);
 		}
@@ -152,38 +140,38 @@ static void on_exit_event(void *context UNUSED)
 	poller_remove(&worker.exit_source);
 	closep(&worker.pidfd);
 	worker.pid = 0;
-	bool sound = killed || (worker.served && (stable || !ending.value));
-	if (!sound && former_program >= 0 && upgrade.step == UPGRADE_NONE) {
+	bool was_healthy = killed || (worker.was_ready && (stable || !ending.value));
+	if (!was_healthy && previous_program >= 0 && upgrade.step == UPGRADE_NONE) {
 		log_line("the new kaval failed at once; going back to the build before it");
-		former_program = swap_program(former_program);
+		previous_program = swap_program(previous_program);
 	}
-	closep(&former_program);
-	replace(reap_describe(ending), sound);
+	closep(&previous_program);
+	schedule_restart(reap_describe(ending), was_healthy);
 }
 
-static int follow(pid_t pid)
+static int monitor(pid_t pid)
 {
 	worker.pidfd = process_open_pid(pid);
 	if (worker.pidfd < 0)
 		return worker.pidfd;
 	worker.pid = pid;
 	worker.began_ms = clock_now_ms();
-	worker.served = false;
+	worker.was_ready = false;
 	poller_add(&worker.exit_source, worker.pidfd, on_exit_event, NULL);
 	return 0;
 }
 
 static int launch_worker(void)
 {
-	bool trial = upgrade.step == UPGRADE_TRYING;
+	bool trial = upgrade.step == UPGRADE_TRYING_NEW;
 	pid_t pid = 0;
 	AUTO(closep)
 	int ours = launch(root, DAEMON_KAVAL, trial ? upgrade.candidate : program, trial, &pid);
-	int rc = ours < 0 ? ours : follow(pid);
+	int rc = ours < 0 ? ours : monitor(pid);
 
 	if (rc < 0)
 		return rc;
-	poller_after(&timer, READY_MS, on_overdue);
+	poller_after(&timer, READY_MS, on_timeout);
 	link_begin(DAEMON_KAVAL, fd_take(&ours), &link_events);
 	return 0;
 }
@@ -192,7 +180,7 @@ static bool adopt(void)
 {
 	pid_t pid = root_holder(root, DAEMON_KAVAL);
 
-	if (pid <= 0 || follow(pid) < 0)
+	if (pid <= 0 || monitor(pid) < 0)
 		return false;
 	launch_follow_build(pid, &program);
 	link_share_program(DAEMON_KAVAL, program);
@@ -214,7 +202,7 @@ static void start(void)
 {
 	if (upgrade.step == UPGRADE_NONE && adopt())
 		return;
-	link_finish(DAEMON_KAVAL); /* one that was awaited may have died before we could adopt it */
+	link_finish(DAEMON_KAVAL); /* an awaited worker may have died before its adoption */
 	if (awaits_refill()) {
 		poller_after(&timer, REFILL_POLL_MS, start);
 		return;
@@ -222,12 +210,12 @@ static void start(void)
 	if (link_is_awaited(DAEMON_PADI))
 		watchdog_check();
 	if (program < 0 && upgrade.step == UPGRADE_NONE)
-		events->impossible(-program);
+		events->missing(-program);
 	int rc = launch_worker();
 	if (rc < 0) {
 		AUTO(freep) char *how = xasprintf("could not be started (%s)", strerror(-rc));
 
-		replace(how, false);
+		schedule_restart(how, false);
 	}
 }
 
@@ -236,11 +224,13 @@ void worker_begin(const struct root *state_root, int first_program,
 {
 	root = state_root;
 	events = handlers;
+	link_events = (struct link_events){ on_link_ready, events->padi_program, on_link_lost,
+		                            events->idle };
 	swap_program(first_program);
 	start();
 }
 
-void worker_reconsider(void)
+void worker_on_refill(void)
 {
 	if (!worker.pid && upgrade.step == UPGRADE_NONE)
 		poller_after(&timer, 0, start);
@@ -274,7 +264,7 @@ int worker_upgrade(const char *directory, struct error *err)
 {
 	if (upgrade.step != UPGRADE_NONE)
 		return FAIL(err, ERR_BUSY, "another upgrade is under way");
-	if (!worker_has_handed_over())
+	if (link_is_awaited(DAEMON_KAVAL))
 		return FAIL(err, ERR_BUSY,
 		            "kaval %d has not handed its terminals to this keeper yet", worker.pid);
 	int candidate = launch_open(directory, daemon_program(DAEMON_KAVAL));
@@ -283,10 +273,10 @@ int worker_upgrade(const char *directory, struct error *err)
 		            strerror(-candidate));
 
 	upgrade.candidate = candidate;
-	upgrade.step = worker.pid ? UPGRADE_CLEARING : UPGRADE_TRYING;
+	upgrade.step = worker.pid ? UPGRADE_STOPPING_OLD : UPGRADE_TRYING_NEW;
 	if (worker.pid)
 		process_signal(worker.pidfd, SIGTERM);
-	poller_after(&timer, worker.pid ? LEAVE_MS : 0, worker.pid ? on_overdue : start);
+	poller_after(&timer, worker.pid ? EXIT_MS : 0, worker.pid ? on_timeout : start);
 	return 0;
 }
 
@@ -295,9 +285,9 @@ void worker_end(void)
 	if (!worker.pid)
 		return;
 	process_signal(worker.pidfd, SIGTERM);
-	if (fd_await(worker.pidfd, POLLIN, clock_now_ms() + LEAVE_MS) < 0) {
+	if (fd_await(worker.pidfd, POLLIN, clock_now_ms() + EXIT_MS) < 0) {
 		kill_worker();
-		fd_await(worker.pidfd, POLLIN, clock_now_ms() + LEAVE_MS);
+		fd_await(worker.pidfd, POLLIN, clock_now_ms() + EXIT_MS);
 	}
 	reap(worker.pidfd, (struct process){ .pid = worker.pid });
 }

@@ -17,8 +17,8 @@ enum {
 	SPARE_DESCRIPTORS = 24, /* for the database, clients and git */
 };
 
-struct copy {
-	TAILQ_ENTRY(copy) entry;
+struct terminal_copy {
+	TAILQ_ENTRY(terminal_copy) entry;
 	char id[ID_SIZE];
 	struct process process;
 	struct ending ending;
@@ -28,21 +28,21 @@ struct copy {
 
 static struct root *root;
 static const struct descriptors_events *events;
-static TAILQ_HEAD(, copy) copies = TAILQ_HEAD_INITIALIZER(copies);
+static TAILQ_HEAD(, terminal_copy) copies = TAILQ_HEAD_INITIALIZER(copies);
 static int worker_program = -1; /* kept for the next keeper */
 static bool is_complete;
-static size_t living_count;
+static size_t live_count;
 
-static struct link {
+static struct link_state {
 	int socket;
 	struct io_event readable, writable;
-	/* Until the keeper has accepted, it speaks to us as to any caller. */
-	bool is_accepted, said_ready, heard_ready, has_missed_some;
+	/* Until the keeper has accepted the link, its packets are those of a control connection. */
+	bool is_accepted, sent_ready, got_ready, has_missed_some;
 } link = { .socket = -1 };
 
 bool descriptors_are_pending(void)
 {
-	return link.socket >= 0 && !link.heard_ready;
+	return link.socket >= 0 && !link.got_ready;
 }
 
 bool descriptors_are_complete(void)
@@ -50,9 +50,9 @@ bool descriptors_are_complete(void)
 	return is_complete;
 }
 
-static struct copy *find(const char *id)
+static struct terminal_copy *find(const char *id)
 {
-	struct copy *c;
+	struct terminal_copy *c;
 
 	TAILQ_FOREACH(c, &copies, entry)
 		if (streq(c->id, id))
@@ -60,21 +60,21 @@ static struct copy *find(const char *id)
 	return c;
 }
 
-static void release(struct copy *c)
+static void free_copy(struct terminal_copy *c)
 {
 	if (!c)
 		return;
-	living_count -= c->ending.kind == ENDING_NONE;
+	live_count -= c->ending.kind == ENDING_NONE;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		closep(&c->fds[i]);
 	TAILQ_REMOVE(&copies, c, entry);
 	free(c);
 }
 
-/* What the keeper sends replaces what we have under that id. */
-static void hold(const struct keeper_packet *packet, struct fds *fds)
+/* The new copy replaces any with the same id. */
+static void add_copy(const struct keeper_packet *packet, struct fds *fds)
 {
-	struct copy *old = find(packet->id);
+	struct terminal_copy *old = find(packet->id);
 
 	if (fds->count != KEEPER_TERMINAL_FDS ||
 	    (!old && fd_is_among_the_last(fds->fd[KEEPER_TERMINAL_FDS - 1], SPARE_DESCRIPTORS))) {
@@ -84,27 +84,27 @@ static void hold(const struct keeper_packet *packet, struct fds *fds)
 		is_complete = false;
 		return;
 	}
-	struct copy *c = xcalloc(1, sizeof *c);
+	struct terminal_copy *c = xcalloc(1, sizeof *c);
 
-	*c = (struct copy){ .process = packet->process, .ending = packet->ending };
+	*c = (struct terminal_copy){ .process = packet->process, .ending = packet->ending };
 	id_copy(c->id, packet->id);
 	c->keeper_has_it = true;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		c->fds[i] = fd_take(&fds->fd[i]);
-	release(old);
-	living_count += c->ending.kind == ENDING_NONE;
+	free_copy(old);
+	live_count += c->ending.kind == ENDING_NONE;
 	TAILQ_INSERT_TAIL(&copies, c, entry);
 }
 
-static int tell_all(void)
+static int send_pending(void)
 {
 	struct keeper_packet packet;
-	struct copy *c;
+	struct terminal_copy *c;
 
 	TAILQ_FOREACH(c, &copies, entry) {
 		if (c->keeper_has_it)
 			continue;
-		packet = keeper_about(KEEPER_TERMINAL, c->id, c->process, c->ending);
+		packet = keeper_terminal_packet(KEEPER_TERMINAL, c->id, c->process, c->ending);
 		int rc = keeper_send(link.socket, &packet, c->fds, KEEPER_TERMINAL_FDS);
 		if (rc < 0)
 			return rc;
@@ -114,25 +114,15 @@ static int tell_all(void)
 	return keeper_send(link.socket, &packet, NULL, 0);
 }
 
-static void tell(void *context UNUSED)
+static void flush(void *context UNUSED)
 {
-	int rc = link.said_ready ? 0 : tell_all();
+	int rc = link.sent_ready ? 0 : send_pending();
 
-	link.said_ready = rc == 0;
-	io_event_enable(&link.writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
+	link.sent_ready = rc == 0;
+	io_event_enable(&link.writable, keeper_should_retry(rc));
 }
 
-static void on_accepted(void)
-{
-	struct keeper_packet packet = keeper_packet(KEEPER_PROGRAM, NULL);
-
-	link.is_accepted = true;
-	if (worker_program >= 0)
-		keeper_send(link.socket, &packet, &worker_program, 1);
-	tell(NULL);
-}
-
-static int hear_one(void)
+static int receive_one(void)
 {
 	AUTO(fds_close) struct fds fds = { 0 };
 	struct keeper_packet packet;
@@ -140,21 +130,23 @@ static int hear_one(void)
 
 	if (rc < 0 && rc != -EMFILE)
 		return rc;
-	/* A keeper without such links refuses the request. */
+	/* A keeper from an older release has no link to padi, and refuses the request. */
 	if (packet.version != KEEPER_VERSION || packet.type == KEEPER_RESULT)
 		return -EPROTO;
 
 	if (packet.type == KEEPER_LINK) {
-		on_accepted();
+		link.is_accepted = true;
+		keeper_send_program(link.socket, worker_program);
+		flush(NULL);
 	} else if (packet.type == KEEPER_TERMINAL) {
-		hold(&packet, &fds);
+		add_copy(&packet, &fds);
 	} else if (packet.type == KEEPER_RELEASE) {
-		release(find(packet.id));
+		free_copy(find(packet.id));
 	} else if (packet.type == KEEPER_PROGRAM && fds.count == 1) {
 		closep(&worker_program);
 		worker_program = fd_take(&fds.fd[0]);
 	} else if (packet.type == KEEPER_READY && link.is_accepted) {
-		link.heard_ready = true;
+		link.got_ready = true;
 		is_complete = !link.has_missed_some;
 	} else if (packet.type == KEEPER_STOP) {
 		events->stop_wanted();
@@ -164,37 +156,37 @@ static int hear_one(void)
 
 static void close_link(void)
 {
-	struct copy *c;
+	struct terminal_copy *c;
 
 	io_event_free(&link.readable);
 	io_event_free(&link.writable);
 	closep(&link.socket);
-	link = (struct link){ .socket = -1 };
+	link = (struct link_state){ .socket = -1 };
 	TAILQ_FOREACH(c, &copies, entry)
 		c->keeper_has_it = false;
 }
 
-static void hear_all(void)
+static void receive_all(void)
 {
 	int rc = link.socket < 0 ? -EAGAIN : 0;
 
 	while (rc == 0)
-		rc = hear_one();
+		rc = receive_one();
 	if (rc != -EAGAIN)
 		close_link();
-	/* Such a keeper would not tell us when a terminal closes, and our copy would keep it open.
-	 */
-	for (struct copy *c; rc == -EPROTO && (c = TAILQ_FIRST(&copies));)
-		release(c);
+	/* A keeper that refuses the link sends no RELEASE, so our copies would keep closed PTYs
+	 * open. */
+	for (struct terminal_copy *c; rc == -EPROTO && (c = TAILQ_FIRST(&copies));)
+		free_copy(c);
 	is_complete &= rc != -EPROTO;
-	watchdog_set_periodic(living_count);
+	watchdog_set_periodic(live_count);
 }
 
 static void on_readable(void *context UNUSED)
 {
 	bool was_pending = descriptors_are_pending();
 
-	hear_all();
+	receive_all();
 	if (was_pending != descriptors_are_pending())
 		events->changed();
 }
@@ -203,14 +195,14 @@ void descriptors_connect(void)
 {
 	struct keeper_packet request = keeper_packet(KEEPER_LINK, NULL);
 
-	hear_all(); /* the last link may not have shown its end yet */
+	receive_all(); /* the end of the last link may still be unread */
 	if (link.socket >= 0)
 		return;
 	link.socket = socket_connect_root(root, DAEMON_KEEPER);
 	if (link.socket < 0)
 		return;
 	io_event_init(&link.readable, link.socket, EV_READ, on_readable, NULL);
-	io_event_init(&link.writable, link.socket, EV_WRITE, tell, NULL);
+	io_event_init(&link.writable, link.socket, EV_WRITE, flush, NULL);
 	io_event_enable(&link.readable, true);
 	request.flags = keeper_hello().flags;
 	keeper_send(link.socket, &request, NULL, 0);
@@ -224,5 +216,5 @@ void descriptors_start(struct root *state_root, const struct descriptors_events 
 	events = handlers;
 	descriptors_connect();
 	while (descriptors_are_pending() && fd_await(link.socket, POLLIN, deadline_ms) == 0)
-		hear_all();
+		receive_all();
 }

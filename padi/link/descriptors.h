@@ -5,17 +5,17 @@
 #include "proto/endpoint/root.h"
 
 struct descriptors_events {
-	void (*changed)(void);     /* descriptors_are_pending may have */
+	void (*changed)(void);     /* descriptors_are_pending has changed */
 	void (*stop_wanted)(void); /* the keeper has seen a shutdown */
 };
 
-/* If a keeper runs, wait a moment for its terminals: whoever sees this padi answer may count on it.
- */
+/* If a keeper runs, block for up to a second until it has sent its terminals. A client that gets an
+ * answer from this padi may then rely on it to hold them. */
 void descriptors_start(struct root *state_root, const struct descriptors_events *handlers);
-/* Link to the keeper that runs now, unless that is done. */
+/* Link to the running keeper, unless there is a link already. */
 void descriptors_connect(void);
 
-/* Whether we are linked, and have not been told of every terminal yet. */
+/* Whether there is a link on which the keeper has not sent every terminal yet. */
 bool descriptors_are_pending(void);
-/* Whether we hold all that the other two do. */
+/* Whether padi holds every terminal that the other two daemons hold. */
 bool descriptors_are_complete(void);

@@ -18,9 +18,9 @@
 enum {
 	RETRY_FIRST_MS = 2,
 	RETRY_MAX_MS = 2000,
-	MANAGER_GRACE_MS = 256, /* systemd may be restarting it, or stopping us too */
+	MANAGER_GRACE_MS = 256, /* systemd may be restarting the keeper, or stopping padi too */
 	MANAGER_MS = 60000,
-	GIVE_WAY_MS = 256, /* to the worker or a service, if that is starting one */
+	DEFER_MS = 256, /* for the worker or systemd, if that is starting a keeper */
 };
 
 static struct root *root;
@@ -29,9 +29,10 @@ static void (*on_stopped)(const char *failure);
 static int program = -1; /* the build that last ran, so that a crash is not an upgrade */
 static int socket_fd = -1, report_fd = -1;
 static struct io_event readable, reported;
-static struct timer retry;
+static loop_fn connect_or_start;
+static struct timer retry = { .fn = connect_or_start };
 static int64_t retry_ms;
-static bool ready, is_unwanted;
+static bool ready, is_exiting;
 static char *problem;
 
 bool keeper_is_ready(void)
@@ -44,13 +45,13 @@ const char *keeper_problem(void)
 	return problem;
 }
 
-static void try_later(void)
+static void schedule_retry(void)
 {
 	timer_start(&retry, retry_ms);
 	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 }
 
-static void note_problem(char *text)
+static void set_problem(char *text)
 {
 	if (!problem || !streq(problem, text))
 		log_line("%s", text);
@@ -59,7 +60,7 @@ static void note_problem(char *text)
 	on_change();
 }
 
-static void conclude_stop(const char *failure)
+static void finish_stop(const char *failure)
 {
 	void (*done)(const char *) = on_stopped;
 
@@ -80,8 +81,8 @@ static void on_readable(void *context UNUSED)
 		io_event_free(&readable);
 		closep(&socket_fd);
 		ready = false;
-		try_later();
-		conclude_stop("the keeper went away before it answered");
+		schedule_retry();
+		finish_stop("the keeper went away before it answered");
 		on_change();
 	} else if (packet.type == KEEPER_HELLO) {
 		launch_follow_build(packet.process.pid, &program);
@@ -93,7 +94,7 @@ static void on_readable(void *context UNUSED)
 		problem = NULL;
 		on_change();
 	} else if (packet.type == KEEPER_RESULT) {
-		conclude_stop(packet.error ? packet.text : NULL);
+		finish_stop(packet.error ? packet.text : NULL);
 	}
 }
 
@@ -117,20 +118,14 @@ static void on_reported(void *context UNUSED)
 	closep(&report_fd);
 	root_unlock(root, ROOT_LOCK_START_KEEPER);
 	if (!connect_keeper())
-		try_later();
+		schedule_retry();
 	if (rc < 0 && !ready && !strstr(err.message, SERVICE_IS_TAKEN))
-		note_problem(xstrdup(err.message));
+		set_problem(xstrdup(err.message));
 }
 
 static int launch_keeper(void)
 {
-	/* Until some keeper has run, a mended file on disk deserves another try. */
-	AUTO(closep)
-	int on_disk =
-	        program < 0 ? launch_open(launch_directory(), daemon_program(DAEMON_KEEPER)) : -1;
-	if (program < 0 && on_disk < 0)
-		return on_disk;
-	report_fd = launch(root, DAEMON_KEEPER, MAX(program, on_disk), false, NULL);
+	report_fd = launch_detached(root, DAEMON_KEEPER, program);
 	if (report_fd < 0)
 		return report_fd;
 	io_event_start(&reported, report_fd, EV_READ, on_reported, NULL);
@@ -139,48 +134,48 @@ static int launch_keeper(void)
 
 static void launch_or_retry(void)
 {
-	bool is_our_turn = root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
+	bool has_start_lock = root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
 
-	try_later(); /* also after a launch, as the keeper may need our link before it reports */
-	if (report_fd >= 0 || is_unwanted || (!is_our_turn && retry_ms <= GIVE_WAY_MS))
+	schedule_retry(); /* also after a launch, as the keeper may need our link before it reports
+	                   */
+	if (report_fd >= 0 || is_exiting || (!has_start_lock && retry_ms <= DEFER_MS))
 		return;
 	int rc = root_holder(root, DAEMON_KEEPER) ? 0 : launch_keeper();
 	if (report_fd < 0)
 		root_unlock(root, ROOT_LOCK_START_KEEPER);
-	if (rc < 0) {
-		note_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
-		                       strerror(-rc)));
-	}
+	if (rc < 0)
+		set_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
+		                      strerror(-rc)));
 }
 
-static int ask_manager(void *context UNUSED, struct error *err)
+static int start_service(void *context UNUSED, struct error *err)
 {
 	if (!units_are_for(root))
 		return FAIL(err, ERR_MANAGER, "kaval.service is for another state root");
 	return units_start(DAEMON_KEEPER, clock_now_ms() + MANAGER_MS, err);
 }
 
-static void on_manager_answered(void *context UNUSED, const struct error *err)
+static void on_service_started(void *context UNUSED, const struct error *err)
 {
 	if (connect_keeper())
 		return;
 	if (!err || root_holder(root, DAEMON_KEEPER)) {
-		try_later();
+		schedule_retry();
 		return;
 	}
 	log_line("starting a keeper myself: %s", err->message);
 	launch_or_retry();
 }
 
-static void attempt(void *context UNUSED)
+static void connect_or_start(void *context UNUSED)
 {
-	if (connect_keeper() || is_unwanted)
+	if (connect_keeper() || is_exiting)
 		return;
 	if (root_holder(root, DAEMON_KEEPER) ||
 	    (service_is_managed() && retry_ms < MANAGER_GRACE_MS))
-		try_later();
+		schedule_retry();
 	else if (service_is_managed())
-		job_spawn(ask_manager, on_manager_answered, NULL);
+		job_spawn(start_service, on_service_started, NULL);
 	else
 		launch_or_retry();
 }
@@ -189,13 +184,12 @@ void keeper_watch_start(struct root *state_root, void (*changed)(void))
 {
 	root = state_root;
 	on_change = changed;
-	timer_init(&retry, attempt, NULL);
 	timer_start(&retry, 0); /* after a TERM that is already pending */
 }
 
 void keeper_start_no_more(void)
 {
-	is_unwanted = true;
+	is_exiting = true;
 }
 
 int keeper_stop(void (*done)(const char *failure), struct error *err)
@@ -204,7 +198,8 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 
 	if (on_stopped)
 		return FAIL(err, ERR_BUSY, "the daemons are already stopping");
-	/* One that we have launched, and that has no lock yet, would go on to start a padi. */
+	/* A keeper that we have launched may not hold its lock yet, but would go on to start a
+	 * padi. */
 	if (socket_fd < 0 && report_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
 	    !root_holder(root, DAEMON_KAVAL)) {
 		done(NULL);

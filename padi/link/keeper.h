@@ -1,11 +1,14 @@
-/* link/keeper.h: see to it that a keeper runs. */
+/* link/keeper.h: padi's control connection to the keeper. While it cannot connect, padi retries
+ * with a back-off, and starts a keeper unless one holds the lock: through systemd if padi is a
+ * service, else directly. */
 #pragma once
 #include "proto/endpoint/root.h"
 
-/* changed is called when either of the two facts below does, and whenever a worker is ready. */
+/* changed is called when keeper_is_ready or keeper_problem may have changed, and whenever a worker
+ * becomes ready. */
 void keeper_watch_start(struct root *root, void (*changed)(void));
 
-/* For a padi that is leaving. */
+/* Start no keeper from now on, as padi is exiting. */
 void keeper_start_no_more(void);
 
 /* Whether a keeper holds every terminal, and has passed us a copy. */
@@ -13,6 +16,6 @@ bool keeper_is_ready(void);
 /* Why the last keeper did not start, or NULL. */
 const char *keeper_problem(void);
 
-/* Ask the keeper to end itself and its worker, and start no other. Fails if that cannot be asked;
- * else done follows, with failure NULL if they have ended. */
+/* Ask the keeper to end itself and its worker. Fails if the request cannot be sent. Otherwise done
+ * is called, with failure NULL if both have ended. */
 int keeper_stop(void (*done)(const char *failure), struct error *err);

@@ -158,6 +158,15 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 	return status ? -EAGAIN : fd_take(&ours);
 }
 
+int launch_detached(const struct root *root, enum daemon daemon, int program)
+{
+	if (program >= 0)
+		return launch(root, daemon, program, false, NULL);
+	AUTO(closep) int on_disk = launch_open(launch_directory(), daemon_program(daemon));
+
+	return on_disk < 0 ? on_disk : launch(root, daemon, on_disk, false, NULL);
+}
+
 void launch_in_place(const struct root *root, enum daemon daemon, int program, int resume_fd)
 {
 	AUTO(freep) char *number = xasprintf("%d", resume_fd);

@@ -26,6 +26,8 @@ void launch_follow_build(pid_t pid, int *program);
  * our end of its link, a packet socket, or a negative errno; a failed exec just closes the link.
  * Without pid_out it is started as a grandchild, which the caller need not reap. */
 int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out);
+/* launch() as a grandchild. If program is negative, the daemon's file beside this one is used. */
+int launch_detached(const struct root *root, enum daemon daemon, int program);
 
 /* Replace this daemon's program by execve, and hand it resume_fd. Returns only on failure, with
  * errno set. */

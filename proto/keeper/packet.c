@@ -38,8 +38,8 @@ struct keeper_packet keeper_ready(bool partial)
 	return packet;
 }
 
-struct keeper_packet keeper_about(enum keeper_type type, const char *id, struct process process,
-                                  struct ending ending)
+struct keeper_packet keeper_terminal_packet(enum keeper_type type, const char *id,
+                                            struct process process, struct ending ending)
 {
 	struct keeper_packet packet = keeper_packet(type, NULL);
 
@@ -49,8 +49,8 @@ struct keeper_packet keeper_about(enum keeper_type type, const char *id, struct 
 	return packet;
 }
 
-bool keeper_tells_of_later(const struct keeper_packet *packet, struct process process,
-                           struct ending ending)
+bool keeper_is_newer_process(const struct keeper_packet *packet, struct process process,
+                             struct ending ending)
 {
 	if (packet->process.start_ticks != process.start_ticks)
 		return packet->process.start_ticks > process.start_ticks;
@@ -65,11 +65,24 @@ int keeper_send(int socket, const struct keeper_packet *packet, const int *fds, 
 	return n < 0 ? (int)n : 0;
 }
 
+int keeper_send_program(int socket, int program)
+{
+	struct keeper_packet packet = keeper_packet(KEEPER_PROGRAM, NULL);
+
+	return program < 0 ? 0 : keeper_send(socket, &packet, &program, 1);
+}
+
+bool keeper_should_retry(int rc)
+{
+	return rc < 0 && rc != -EPIPE && rc != -ECONNRESET;
+}
+
 int keeper_receive(int socket, struct keeper_packet *packet, struct fds *fds)
 {
 	ssize_t n = fdpass_receive(socket, packet, sizeof *packet, fds);
 
-	/* Only says that the peer left packets unread. Those that it sent are still to come. */
+	/* ECONNRESET only means that the peer left packets unread. What it sent can still be
+	 * read. */
 	if (n == -ECONNRESET)
 		n = fdpass_receive(socket, packet, sizeof *packet, fds);
 	if (n <= 0)

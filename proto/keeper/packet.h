@@ -1,13 +1,18 @@
-/* packet.h: the keeper's protocol. The keeper links libc alone, so it speaks fixed structs over a
+/* packet.h: the keeper's protocol. The keeper links only libc, so packets are fixed structs on a
  * SOCK_SEQPACKET socket. The struct and the types up to KEEPER_RESULT never change, so any client
- * can name, upgrade and stop any keeper.
+ * can identify, upgrade and stop any keeper. Unknown types of packet are ignored.
  *
- * The keeper greets each connection with HELLO, and says READY whenever it holds every terminal and
- * a worker serves. It has a *link* to each of the other two daemons, over which all three come to
- * hold every terminal. On a new link each side sends a PROGRAM, a TERMINAL for all that it holds,
- * and READY; so whichever of the two is new gets refilled by the other. After that the keeper sends
- * a TERMINAL whenever one starts or ends, and passes the worker's RELEASE on to padi. Whoever does
- * not know a type of packet ignores it. */
+ * A *control connection* is open to any client. The keeper sends HELLO, and READY whenever a worker
+ * has begun to serve. The client may send UPGRADE_WORKER, UPGRADE_SELF or STOP, and gets a RESULT.
+ *
+ * A *link* joins the keeper to the worker or to padi, so that all three hold every terminal's
+ * descriptors. A connection becomes a link when the worker sends HELLO, or padi sends LINK. Each
+ * side then sends a PROGRAM, a TERMINAL for each terminal that it holds, and READY. This *refills*
+ * whichever side is new. After that:
+ *
+ *   worker to keeper    SPAWN; RELEASE; STOP once it has been idle for long enough
+ *   keeper to both      TERMINAL, whenever a process starts or ends
+ *   keeper to padi      RELEASE, passed on from the worker; STOP at a shutdown */
 #pragma once
 #include <assert.h>
 #include <limits.h>
@@ -24,17 +29,17 @@ enum keeper_type {
 	KEEPER_READY,          /* flags */
 	KEEPER_UPGRADE_WORKER, /* text is the directory of the new programs */
 	KEEPER_UPGRADE_SELF,   /* likewise; success shows as the connection closing */
-	KEEPER_STOP,      /* refused while a terminal lives. To padi: save all, then ask for it */
-	KEEPER_RESULT,    /* error; text says why */
-	KEEPER_TERMINAL,  /* id, process, ending; descriptors as in enum keeper_fd */
-	KEEPER_SPAWN,     /* id; descriptors as in enum keeper_fd */
-	KEEPER_RELEASE,   /* id: close it */
-	KEEPER_LINK = 11, /* flags. From padi: make this connection its link. Sent back if it is */
-	KEEPER_PROGRAM,   /* a descriptor: the program of the daemon that is at neither end */
+	KEEPER_STOP,           /* refused while a terminal lives. To padi: save all, then send it */
+	KEEPER_RESULT,         /* error; text says why */
+	KEEPER_TERMINAL,       /* id, process, ending; descriptors as in enum keeper_fd */
+	KEEPER_SPAWN,          /* id; descriptors as in enum keeper_fd */
+	KEEPER_RELEASE,        /* id: close that terminal */
+	KEEPER_LINK = 11,      /* flags. padi asks for a link; the keeper echoes it to accept */
+	KEEPER_PROGRAM,        /* a descriptor: the third daemon's program, to restart it from */
 };
 
 enum keeper_flag {
-	KEEPER_UNMANAGED = 1,    /* the sender is no service: if it dies, start another */
+	KEEPER_UNMANAGED = 1,    /* the sender is not a service: restart it if it dies */
 	KEEPER_PARTIAL = 2,      /* another daemon may hold terminals that the sender lacks */
 	KEEPER_HAS_WATCHDOG = 4, /* the sender replaces daemons that hang */
 };
@@ -44,7 +49,7 @@ enum keeper_fd {
 	KEEPER_FD_STORE,
 	KEEPER_FD_PROCESS, /* a pidfd */
 	KEEPER_TERMINAL_FDS,
-	KEEPER_FD_RECIPE = KEEPER_FD_PROCESS, /* a file that holds a struct keeper_recipe */
+	KEEPER_FD_ARGS = KEEPER_FD_PROCESS, /* a memfd that holds a struct keeper_spawn_args */
 	KEEPER_FD_REPORT, /* a pipe: gets a struct keeper_failure, or closes at the exec */
 	KEEPER_SPAWN_FDS,
 };
@@ -63,20 +68,19 @@ struct keeper_packet {
 };
 static_assert(offsetof(struct keeper_packet, text) == 84, "the layout is frozen");
 
-/* Followed by NUL-ended strings: the directory, the ticket (or ""), the arguments, the environment;
- * and then optionally by the tail. A ticket is a file that the child must be the one to remove, or
- * it does not start. So whoever asked can withdraw, by removing it first, whatever state the
- * daemons are in. */
-struct keeper_recipe {
+/* Followed by NUL-terminated strings: the directory, the ticket (or ""), the arguments and the
+ * environment; and then optionally by the tail. A ticket is a file that the child must unlink
+ * itself, or it does not exec. So a client can cancel a spawn by unlinking the ticket first, even
+ * if the daemons hang. */
+struct keeper_spawn_args {
 	uint32_t argument_count, variable_count, umask;
 };
 /* Each is 0 for none. */
-struct keeper_recipe_tail {
-	int32_t caller;           /* the process whose priority and limits the child takes */
-	uint32_t hidden_argument; /* one that names a file, and is to be kept out of the command
-	                             line */
+struct keeper_spawn_tail {
+	int32_t caller;           /* the process whose priority and limits the child inherits */
+	uint32_t hidden_argument; /* the index of a path to keep out of the command line */
 };
-enum { KEEPER_RECIPE_MAX = 16 * MIB };
+enum { KEEPER_SPAWN_ARGS_MAX = 16 * MIB };
 
 struct keeper_failure {
 	enum {
@@ -95,16 +99,21 @@ struct keeper_packet keeper_packet(enum keeper_type type, const char *text);
 struct keeper_packet keeper_hello(void);
 struct keeper_packet keeper_ready(bool partial);
 /* A KEEPER_TERMINAL or a KEEPER_RELEASE. */
-struct keeper_packet keeper_about(enum keeper_type type, const char *id, struct process process,
-                                  struct ending ending);
-/* A wake gives an id a new process. Whether the packet tells of a later one than that. */
-bool keeper_tells_of_later(const struct keeper_packet *packet, struct process process,
-                           struct ending ending);
+struct keeper_packet keeper_terminal_packet(enum keeper_type type, const char *id,
+                                            struct process process, struct ending ending);
+/* Waking a terminal gives its id a new process. Returns whether the packet describes a newer
+ * process than the given one. */
+bool keeper_is_newer_process(const struct keeper_packet *packet, struct process process,
+                             struct ending ending);
 
-/* Neither waits. Both return 0 or a negative errno: -EAGAIN for "not now", -EPIPE for the end,
- * -EMFILE if descriptors were lost on the way. */
+/* Neither blocks. Both return 0 or a negative errno: -EAGAIN if they would block, -EPIPE if the
+ * peer has closed, -EMFILE if the kernel dropped descriptors. */
 int keeper_send(int socket, const struct keeper_packet *packet, const int *fds, size_t count);
 int keeper_receive(int socket, struct keeper_packet *packet, struct fds *fds);
-/* Wait for a packet of one type, passing over the others. Also -ETIMEDOUT. */
+/* Send a PROGRAM, unless program is negative. */
+int keeper_send_program(int socket, int program);
+/* Whether a send that returned rc should be tried again when the socket is writable. */
+bool keeper_should_retry(int rc);
+/* Wait for a packet of one type, discarding the others. Can also return -ETIMEDOUT. */
 int keeper_await(int socket, enum keeper_type type, int64_t deadline_ms,
                  struct keeper_packet *packet);
