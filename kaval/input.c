@@ -83,20 +83,14 @@ struct store_line input_line(const struct store *store)
 	return line_now(store, &head);
 }
 
-bool input_type(struct store *store, struct bytes data, enum input_source source,
-                struct store_receipt receipt, const struct store_line *line)
+bool input_add(struct store *store, struct bytes data, enum input_source source,
+               struct store_receipt receipt, const struct store_line *line)
 {
 	struct store_input_state next = store->input.state;
 
 	next.counts[source]++;
 	receipt.monotonic_ms = clock_now_ms();
 	return enqueue(store, data, next, receipt, line);
-}
-
-bool input_add(struct store *store, struct bytes data, enum input_source source,
-               struct store_receipt receipt)
-{
-	return input_type(store, data, source, receipt, &store->line);
 }
 
 void input_add_reply(struct store *store, uint64_t query_end, struct bytes answer)
@@ -110,8 +104,7 @@ void input_add_reply(struct store *store, uint64_t query_end, struct bytes answe
 	enqueue(store, answer, next, (struct store_receipt){ 0 }, &store->line);
 }
 
-/* For kernels whose terminals refuse sendfile(): a kill here loses the bytes, never repeats them.
- */
+/* For kernels whose PTYs refuse sendfile(). A kill here loses the bytes, but never repeats them. */
 static ssize_t write_at_most_once(struct store *store, int master, size_t len)
 {
 	int64_t before = store->input.tail;

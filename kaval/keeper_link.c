@@ -4,10 +4,9 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "kaval/feed.h"
-#include "kaval/idle.h"
 #include "kaval/keeper_restart.h"
-#include "kaval/spawn.h"
+#include "kaval/lifecycle.h"
+#include "kaval/subscription.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
@@ -17,12 +16,32 @@
 enum { HANDOVER_MS = 10000, RECONNECT_MS = 200, KEEPER_CHECK_MS = 1000 };
 
 static struct root *root; /* NULL until we serve */
+static const struct keeper_link_events *events;
 static int socket_fd = -1;
 static int padi_program = -1; /* kept for the next keeper */
-static bool said_ready, heard_ready, keeper_expected;
-static bool is_partial; /* we began before padi had passed on its terminals */
-static struct io_event readable, writable, summons;
+static bool sent_ready, got_ready, keeper_expected;
+static bool is_partial; /* this worker started before padi had refilled the keeper */
+static struct io_event readable, writable, new_keeper_signal;
 static struct timer reconnect;
+
+static void on_idle(void *context UNUSED)
+{
+	struct keeper_packet stop = keeper_packet(KEEPER_STOP, NULL);
+
+	if (keeper_link_send(&stop, NULL, 0) < 0)
+		loop_quit();
+}
+
+void keeper_link_check_idle(void)
+{
+	static struct timer timer = { .fn = on_idle };
+
+	watchdog_set_periodic(terminal_count_live());
+	if (TAILQ_EMPTY(&terminals) && !server_has_clients())
+		timer_ensure(&timer, loop_idle_exit_ms());
+	else
+		timer_stop(&timer);
+}
 
 static bool is_closing(const struct terminal *t)
 {
@@ -30,7 +49,7 @@ static bool is_closing(const struct terminal *t)
 	       terminal_has_ended(t);
 }
 
-static int tell_all(void)
+static int send_pending(void)
 {
 	struct terminal *t, *next;
 	int rc = 0;
@@ -47,69 +66,75 @@ static int tell_all(void)
 			return rc;
 		t->keeper_has_it = true;
 		if (closing)
-			terminal_free(t);
+			lifecycle_free(t);
 	}
-	if (!said_ready) {
+	if (!sent_ready) {
 		struct keeper_packet ready = keeper_ready(is_partial);
 
 		rc = keeper_send(socket_fd, &ready, NULL, 0);
-		said_ready = rc == 0;
+		sent_ready = rc == 0;
 	}
 	return rc;
 }
 
-static void tell(void *context UNUSED)
+static void flush(void *context UNUSED)
 {
-	if (socket_fd >= 0) {
-		int rc = tell_all();
-
-		io_event_enable(&writable, rc < 0 && rc != -EPIPE && rc != -ECONNRESET);
-	}
-	idle_check();
+	if (socket_fd >= 0)
+		io_event_enable(&writable, keeper_should_retry(send_pending()));
+	keeper_link_check_idle();
 }
 
 void keeper_link_release(struct terminal *t)
 {
 	t->store->released = true;
-	t->announcement = 0;
-	tell(NULL);
+	t->announce_seq = 0;
+	flush(NULL);
 }
 
-/* Start it if it is new, and act on its end if that has come. */
-static void advance(struct terminal *t)
+void keeper_link_report_exit(struct terminal *t)
+{
+	if (t->store->released)
+		keeper_link_release(t);
+	else if (!events->is_spawning(t->id))
+		subscription_announce(t);
+}
+
+/* Start the terminal if it is new, and finish its output if its process has ended. */
+static void update_terminal(struct terminal *t)
 {
 	if (!t->store)
 		return;
-	bool fresh = !t->started, had_ended = terminal_has_ended(t);
-	if (fresh)
-		terminal_start(t);
-	terminal_finish(t);
-	if ((fresh || had_ended != terminal_has_ended(t)) && !t->store->released &&
-	    !spawn_is_pending(t->id))
-		feed_announce(t);
+	bool is_new = !t->started, had_ended = terminal_has_ended(t);
+	if (is_new)
+		lifecycle_start(t);
+	output_finish(t);
+	if ((is_new || had_ended != terminal_has_ended(t)) && !t->store->released &&
+	    !events->is_spawning(t->id))
+		subscription_announce(t);
 }
 
-/* A keeper that does not ask us to look after it is a service, or would take a probe for a link. */
+/* A keeper without KEEPER_UNMANAGED is neither restarted nor probed. It is a service, or from an
+ * older release that would take a probe for a link. */
 static void on_hello(const struct keeper_packet *hello)
 {
-	bool is_ours = hello->flags & KEEPER_UNMANAGED;
+	bool is_unmanaged = hello->flags & KEEPER_UNMANAGED;
 
-	keeper_restart_follow(is_ours ? hello->process.pid : 0);
-	watchdog_exempt(DAEMON_KEEPER, !is_ours);
+	keeper_restart_track(is_unmanaged ? hello->process.pid : 0);
+	watchdog_exempt(DAEMON_KEEPER, !is_unmanaged);
 }
 
-static int hear_one(void)
+static int receive_one(void)
 {
 	AUTO(fds_close) struct fds fds = { 0 };
 	struct keeper_packet packet;
 	int rc = keeper_receive(socket_fd, &packet, &fds);
 
-	/* News of a terminal that we hold is good without its descriptors. */
+	/* An update to a terminal that we hold is usable without its descriptors. */
 	if (rc < 0 && !(rc == -EMFILE && terminal_find(packet.id)))
 		return rc;
 	if (packet.version != KEEPER_VERSION)
 		return -EPROTO;
-	heard_ready |= packet.type == KEEPER_READY;
+	got_ready |= packet.type == KEEPER_READY;
 	if (packet.type == KEEPER_READY && (!root || is_partial))
 		is_partial = packet.flags & KEEPER_PARTIAL;
 	if (packet.type == KEEPER_HELLO)
@@ -125,15 +150,14 @@ static int hear_one(void)
 	if (!t && fds.count != KEEPER_TERMINAL_FDS)
 		return -EBADMSG;
 	if (t && t->process.pid != packet.process.pid)
-		return 0; /* an earlier life of that id, which the keeper drops when it hears of
-		             ours */
+		return 0; /* an older process of that id; the keeper drops it for ours */
 	if (!t)
 		t = terminal_new(&packet, fds.fd);
 	t->keeper_has_it = true;
 	if (t->ending.kind == ENDING_NONE)
 		t->ending = packet.ending;
 	if (root)
-		advance(t);
+		update_terminal(t);
 	return 0;
 }
 
@@ -144,7 +168,7 @@ static void close_link(void)
 	io_event_free(&readable);
 	io_event_free(&writable);
 	closep(&socket_fd);
-	said_ready = heard_ready = false;
+	sent_ready = got_ready = false;
 	TAILQ_FOREACH(t, &terminals, entry)
 		t->keeper_has_it = false;
 }
@@ -154,34 +178,33 @@ void keeper_link_poll(void)
 	int rc = socket_fd < 0 ? -EAGAIN : 0;
 
 	while (rc == 0)
-		rc = hear_one();
+		rc = receive_one();
 	if (rc != -EAGAIN) {
 		log_line("lost the keeper: %s", strerror(-rc));
 		close_link();
-		/* It may be our own fault, such as having no descriptor to spare. */
+		/* The keeper may still run: the error can be ours, such as a lack of
+		 * descriptors. */
 		if (rc != -EPIPE)
 			keeper_expected = true;
 		timer_start(&reconnect, rc == -EPIPE ? 0 : RECONNECT_MS);
 	}
-	tell(NULL);
+	flush(NULL);
 }
 
 static void on_readable(void *context UNUSED)
 {
 	keeper_link_poll();
-	spawn_retry();
+	events->received();
 }
 
 static void open_link(void)
 {
-	struct keeper_packet hello = keeper_hello(), program = keeper_packet(KEEPER_PROGRAM, NULL);
+	struct keeper_packet hello = keeper_hello();
 
-	io_event_init(&readable, socket_fd, EV_READ, on_readable, NULL);
-	io_event_init(&writable, socket_fd, EV_WRITE, tell, NULL);
-	io_event_enable(&readable, true);
+	io_event_start(&readable, socket_fd, EV_READ, on_readable, NULL);
+	io_event_init(&writable, socket_fd, EV_WRITE, flush, NULL);
 	keeper_send(socket_fd, &hello, NULL, 0);
-	if (padi_program >= 0)
-		keeper_send(socket_fd, &program, &padi_program, 1);
+	keeper_send_program(socket_fd, padi_program);
 }
 
 static void on_reconnect(void *context UNUSED)
@@ -191,7 +214,7 @@ static void on_reconnect(void *context UNUSED)
 	keeper_restart_request();
 	/* A new keeper may die before it has signalled us. */
 	if (!keeper_expected) {
-		if (keeper_restart_is_ours())
+		if (keeper_restart_is_enabled())
 			timer_start(&reconnect, KEEPER_CHECK_MS);
 		return;
 	}
@@ -199,15 +222,15 @@ static void on_reconnect(void *context UNUSED)
 	if (socket_fd >= 0) {
 		keeper_expected = false;
 		open_link();
-		tell(NULL);
+		flush(NULL);
 	} else {
 		keeper_expected = root_holder(root, DAEMON_KEEPER);
 		timer_start(&reconnect, RECONNECT_MS);
 	}
 }
 
-/* A new keeper signals us. The old link may not have shown its end yet. */
-static void on_summons(void *context UNUSED)
+/* SIGUSR1 from a new keeper. The end of the old link may still be unread. */
+static void on_new_keeper(void *context UNUSED)
 {
 	keeper_link_poll();
 	keeper_expected = true;
@@ -216,7 +239,7 @@ static void on_summons(void *context UNUSED)
 
 int keeper_link_send(const struct keeper_packet *packet, const int *fds, size_t count)
 {
-	if (!said_ready || !heard_ready)
+	if (!sent_ready || !got_ready)
 		return -EAGAIN;
 	return keeper_send(socket_fd, packet, fds, count) < 0 ? -EAGAIN : 0;
 }
@@ -226,10 +249,11 @@ bool keeper_link_has_all(void)
 	return !is_partial;
 }
 
-void keeper_link_init(void)
+void keeper_link_init(const struct keeper_link_events *handlers)
 {
+	events = handlers;
 	timer_init(&reconnect, on_reconnect, NULL);
-	io_event_start(&summons, SIGUSR1, EV_SIGNAL, on_summons, NULL);
+	io_event_start(&new_keeper_signal, SIGUSR1, EV_SIGNAL, on_new_keeper, NULL);
 }
 
 int keeper_link_receive(int socket, struct error *err)
@@ -237,13 +261,13 @@ int keeper_link_receive(int socket, struct error *err)
 	int64_t deadline_ms = clock_now_ms() + HANDOVER_MS;
 
 	socket_fd = socket;
-	while (!heard_ready) {
-		int rc = hear_one();
+	while (!got_ready) {
+		int rc = receive_one();
 
 		if (rc == -EAGAIN)
 			rc = fd_await(socket_fd, POLLIN, deadline_ms);
 		if (rc == -EPIPE && !TAILQ_EMPTY(&terminals))
-			break; /* the keeper has died, and what we hold is all that can be saved */
+			break; /* the keeper has died; serve the terminals received so far */
 		if (rc < 0)
 			return FAIL(err, ERR_SYSTEM, "cannot hear the keeper: %s", strerror(-rc));
 	}
@@ -257,14 +281,12 @@ void keeper_link_serve(struct root *state_root)
 
 	root = state_root;
 	open_link();
-	said_ready = keeper_send(socket_fd, &ready, NULL, 0) == 0;
+	sent_ready = keeper_send(socket_fd, &ready, NULL, 0) == 0;
 	/* Announcing moves a terminal to the end of the list. */
-	size_t count = 0;
-	TAILQ_FOREACH(t, &terminals, entry)
-		count++;
+	size_t count = terminal_count();
 	for (t = TAILQ_FIRST(&terminals); count--; t = next) {
 		next = TAILQ_NEXT(t, entry);
-		advance(t);
+		update_terminal(t);
 	}
-	tell(NULL);
+	flush(NULL);
 }

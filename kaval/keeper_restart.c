@@ -13,8 +13,8 @@
 #include "proto/lib/rate.h"
 
 enum {
-	EXIT_MS = 200,     /* a dying keeper closes its sockets and its lock in no fixed order */
-	GIVE_WAY_MS = 500, /* to padi or a service, if that is starting one */
+	EXIT_MS = 200,  /* a dying keeper closes its sockets and its lock in no fixed order */
+	DEFER_MS = 500, /* for padi or systemd, if that is starting a keeper */
 	REPORT_MS = 10000,
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,
@@ -26,7 +26,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int program = -1;
 static pid_t last_keeper;
 
-void keeper_restart_follow(pid_t pid)
+void keeper_restart_track(pid_t pid)
 {
 	pthread_mutex_lock(&lock);
 	last_keeper = pid;
@@ -35,12 +35,12 @@ void keeper_restart_follow(pid_t pid)
 	pthread_mutex_unlock(&lock);
 }
 
-bool keeper_restart_is_ours(void)
+bool keeper_restart_is_enabled(void)
 {
 	return last_keeper; /* without the lock, as only the main thread changes it */
 }
 
-/* Returns false if it is worth another try. */
+/* Returns false if there is still no keeper, and another try is needed. */
 static bool ensure_keeper(bool is_first_try)
 {
 	pthread_mutex_lock(&lock);
@@ -53,9 +53,9 @@ static bool ensure_keeper(bool is_first_try)
 	for (int64_t until_ms = clock_now_ms() + EXIT_MS;
 	     root_holder(&root, DAEMON_KEEPER) == dead && clock_now_ms() < until_ms;)
 		poll(NULL, 0, 1);
-	root_lock(&root, ROOT_LOCK_START_KEEPER, clock_now_ms() + GIVE_WAY_MS);
+	root_lock(&root, ROOT_LOCK_START_KEEPER, clock_now_ms() + DEFER_MS);
 	if (!root_holder(&root, DAEMON_KEEPER)) {
-		AUTO(closep) int report = launch(&root, DAEMON_KEEPER, copy, false, NULL);
+		AUTO(closep) int report = launch_detached(&root, DAEMON_KEEPER, copy);
 		struct error err;
 
 		if (report >= 0 && fd_await(report, POLLIN, clock_now_ms() + REPORT_MS) == 0 &&

@@ -6,10 +6,10 @@
 #pragma once
 #include "proto/endpoint/root.h"
 
-/* Before sandbox_enter. */
+/* Starts that thread. Call it before sandbox_enter. */
 void keeper_restart_init(const struct root *root);
-/* Remember the program of the keeper that we are linked to. With pid 0, start none after it. */
-void keeper_restart_follow(pid_t pid);
-bool keeper_restart_is_ours(void);
+/* Remember the linked keeper's program, to restart it from. With pid 0, restart no keeper. */
+void keeper_restart_track(pid_t pid);
+bool keeper_restart_is_enabled(void);
 /* Returns at once. The thread tries until there is a keeper, whoever has started it. */
 void keeper_restart_request(void);

@@ -1,10 +1,11 @@
 /* kaval: the worker. It reads the PTYs, keeps their screens, and serves viewers. It may be killed
  * at any moment: all that matters is in the stores, which the keeper passes to the next worker. */
-#include "kaval/feed.h"
-#include "kaval/idle.h"
+#include "kaval/faults.h"
 #include "kaval/keeper_link.h"
 #include "kaval/keeper_restart.h"
 #include "kaval/sandbox.h"
+#include "kaval/spawn.h"
+#include "kaval/subscription.h"
 #include "kaval/verbs.h"
 #include "kaval/viewer.h"
 #include "proto/endpoint/daemon.h"
@@ -16,25 +17,15 @@
 
 static struct root root;
 
-static size_t count_terminals(void)
-{
-	const struct terminal *t;
-	size_t count = 0;
-
-	TAILQ_FOREACH(t, &terminals, entry)
-		count += t->ending.kind == ENDING_NONE;
-	return count;
-}
-
 static void on_drained(struct client *client)
 {
-	feed_drained(client);
+	subscription_drained(client);
 	viewer_drained(client);
 }
 
 static void on_left(struct client *client)
 {
-	feed_left(client);
+	subscription_remove(client);
 	viewer_left(client);
 }
 
@@ -53,17 +44,20 @@ static void on_watchdog(void *context UNUSED)
 	watchdog_step();
 }
 
-static int begin(const struct daemon_options *options, struct error *err)
+static int start_up(const struct daemon_options *options, struct error *err)
 {
 	const struct server_setup setup = {
 		.root = &root,
 		.daemon = DAEMON_KAVAL,
 		.handlers = kaval_handlers,
-		.count_terminals = count_terminals,
+		.count_terminals = terminal_count_live,
 		.drained = on_drained,
 		.left = on_left,
-		.occupancy_changed = idle_check,
+		.occupancy_changed = keeper_link_check_idle,
 	};
+	static const struct keeper_link_events link_events = { spawn_is_pending, spawn_retry };
+	static const struct output_events output_events = { viewers_update, viewers_rotate,
+		                                            keeper_link_report_exit };
 	static struct io_event watchdog;
 	const struct terminal *t;
 
@@ -71,14 +65,15 @@ static int begin(const struct daemon_options *options, struct error *err)
 		return FAIL(err, ERR_USAGE, "kaval is started by kaval-keeper");
 	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
-	keeper_link_init();
+	output_init(&output_events);
+	keeper_link_init(&link_events);
 	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
 	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
 		return FAIL(err, ERR_RUNNING, "another kaval serves %s", root.path);
 	if (keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
 		return -1;
 	TAILQ_FOREACH(t, &terminals, entry)
-		if (options->trial && !(t->store && display_is_loadable(t->store)))
+		if (options->trial && !(t->store && emulator_is_loadable(t->store)))
 			return FAIL(err, ERR_UPGRADE, "this build cannot load the screen of %s",
 			            t->id);
 	io_event_start(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ,
@@ -101,18 +96,18 @@ int main(int argc, char **argv)
 	loop_open();
 	io_event_start(&terminate, signals_open(signals_of_termination()), EV_READ, on_terminate,
 	               NULL);
-	display_count_faults();
+	faults_init();
 	process_prefer_latency();
-	if (begin(&options, &err) < 0) {
+	if (start_up(&options, &err) < 0) {
 		log_line("%s", err.message);
 		return 1;
 	}
 	keeper_link_serve(&root);
 	loop_run();
 
-	/* A courtesy: the next worker then has less to replay. */
+	/* Not needed for safety, but the next worker then has less to replay. */
 	TAILQ_FOREACH(t, &terminals, entry)
-		display_publish_frame(&t->display);
+		emulator_publish_frame(&t->emulator);
 	server_stop();
 	return 0;
 }

@@ -2,29 +2,27 @@
 
 #include <sys/ioctl.h>
 
-#include "kaval/feed.h"
+#include "kaval/call_list.h"
 #include "kaval/input.h"
-#include "kaval/keeper_link.h"
-#include "kaval/parked.h"
 #include "kaval/ring.h"
-#include "kaval/spawn.h"
 #include "kaval/store.h"
-#include "kaval/viewer.h"
+#include "kaval/subscription.h"
 #include "proto/lib/clock.h"
 
 enum {
 	SYNC_BYTES = 64 * KIB,
 	DRAIN_BYTES = MIB, /* more than a PTY holds */
-	PUBLISH_MS = 250,  /* readers that need it sooner ask */
-	STIR_MS = 15,
+	PUBLISH_MS = 250,  /* readers that need it sooner call pty_sync */
+	NOTIFY_MS = 15,
 	SILENCE_MS = 900,
 	FRAME_MS = 500,
 	TYPING_MS = 250,
 	YIELD_BYTES = 4 * KIB,
 	YIELD_CPU_US = 500,
 	YIELD_MS = 1,
-	/* How long these wait for output that is slow to parse. A process that was killed gets less
-	 * time than one that exited, as somebody is likely to be waiting for its end. */
+	/* How long a request or an exit waits for output that is slow to parse. A process that was
+	 * killed gets less time than one that exited, as somebody is likely to be waiting for its
+	 * end. */
 	REQUEST_WAIT_MS = 250,
 	SIGNALLED_WAIT_MS = 1000,
 	EXITED_WAIT_MS = 3000,
@@ -33,19 +31,20 @@ enum {
 
 static_assert(DRAIN_BYTES + RING_READ_MAX < STORE_RING_SIZE, "skipped output fits the ring");
 
-static const void *typed_in; /* only compared */
+static const struct output_events *events;
+static const void *typed_in; /* the terminal of the latest key; never dereferenced */
 static int64_t typed_ms = INT64_MIN / 2;
 
 static struct wait_start wait_begin(const struct terminal *t)
 {
-	return (struct wait_start){ clock_now_ms(), t->display.cpu_us };
+	return (struct wait_start){ clock_now_ms(), t->emulator.cpu_us };
 }
 
-/* The clock alone would give up on ordinary output after a suspend, or on a busy machine. So a part
- * of the time must have been spent on this terminal. */
-static bool wait_is_over(const struct terminal *t, struct wait_start start, int64_t limit_ms)
+/* A timeout by the clock alone would cut off ordinary output after a suspend, or on a busy machine.
+ * So at least a tenth of the limit must have been CPU time for this terminal. */
+static bool has_timed_out(const struct terminal *t, struct wait_start start, int64_t limit_ms)
 {
-	int64_t cpu_ms = (t->display.cpu_us - start.cpu_us) / 1000;
+	int64_t cpu_ms = (t->emulator.cpu_us - start.cpu_us) / 1000;
 
 	return cpu_ms * WAIT_PER_CPU_TIME >= limit_ms &&
 	       clock_now_ms() - start.clock_ms >= limit_ms;
@@ -55,7 +54,7 @@ static bool has_work(const struct terminal *t)
 {
 	const struct output *o = &t->output;
 
-	return display_is_behind(&t->display) || o->unread || o->drain_until || o->resize.cols ||
+	return emulator_is_behind(&t->emulator) || o->unread || o->drain_until || o->resize.cols ||
 	       o->sync.next || o->sync.draining || o->exit.is_draining || o->wants_publication ||
 	       o->wants_paint;
 }
@@ -65,55 +64,55 @@ static bool must_yield(const struct terminal *t, int64_t now_ms)
 	return t != typed_in && now_ms - typed_ms <= TYPING_MS;
 }
 
-/* See that the terminal gets another turn if it needs one. */
+/* Give the terminal another turn if it needs one. */
 static void schedule(struct terminal *t)
 {
-	if (!has_work(t) || t->output.task.queued || t->output.is_resting)
+	if (!has_work(t) || t->output.task.queued || t->output.is_throttled)
 		return;
-	int64_t rest_ms = pace_rest_ms(&t->display.pace);
-	if (t->display.cpu_us - t->output.cpu_when_yielded_us >= YIELD_CPU_US) {
-		t->output.cpu_when_yielded_us = t->display.cpu_us;
+	int64_t delay_ms = cpu_budget_delay_ms(&t->emulator.cpu_budget);
+	if (t->emulator.cpu_us - t->output.cpu_when_yielded_us >= YIELD_CPU_US) {
+		t->output.cpu_when_yielded_us = t->emulator.cpu_us;
 		if (must_yield(t, clock_now_ms()))
-			rest_ms = MAX(rest_ms, YIELD_MS);
+			delay_ms = MAX(delay_ms, YIELD_MS);
 	}
-	t->output.is_resting = rest_ms;
-	if (rest_ms)
-		timer_start(&t->output.rest_timer, rest_ms);
+	t->output.is_throttled = delay_ms;
+	if (delay_ms)
+		timer_start(&t->output.throttle_timer, delay_ms);
 	else
 		run_queue_add(&t->output.task);
 }
 
-static void on_rested(void *context)
+static void on_throttle_over(void *context)
 {
 	struct terminal *t = context;
 
-	t->output.is_resting = false;
+	t->output.is_throttled = false;
 	run_queue_add(&t->output.task);
 }
 
 bool output_is_idle(const struct terminal *t)
 {
-	return !has_work(t) && !pace_rest_ms(&t->display.pace);
+	return !has_work(t) && !cpu_budget_delay_ms(&t->emulator.cpu_budget);
 }
 
-/* Whether a step that passes over the whole screen can be taken out of turn. */
+/* Whether a whole-screen step may run now, without going through the run queue. */
 static bool may_act_at_once(const struct terminal *t)
 {
-	return output_is_idle(t) && !pace_worker_is_busy();
+	return output_is_idle(t) && !cpu_budget_worker_is_over();
 }
 
 static void publish_frame(struct terminal *t)
 {
 	t->output.wants_publication = false;
-	if (display_publish_frame(&t->display))
-		parked_answer(&t->output.sync.publishing);
+	if (emulator_publish_frame(&t->emulator))
+		call_list_reply(&t->output.sync.publishing);
 	else
 		timer_ensure(&t->output.frame_timer, FRAME_MS);
 }
 
 void output_publish(struct terminal *t)
 {
-	if (!t->display.changed || may_act_at_once(t)) {
+	if (!t->emulator.changed || may_act_at_once(t)) {
 		publish_frame(t);
 		return;
 	}
@@ -130,7 +129,7 @@ static void on_frame_overdue(void *context)
 {
 	struct terminal *t = context;
 
-	display_end_frame(&t->display);
+	emulator_end_frame(&t->emulator);
 	output_publish(t);
 }
 
@@ -146,28 +145,30 @@ bool output_may_paint(struct terminal *t)
 	return allowed;
 }
 
-static void on_stir_due(void *context)
+static void on_notify_due(void *context)
 {
 	struct terminal *t = context;
 
 	output_publish(t);
-	if (t->display.published >= t->output.stir_offset)
-		feed_stir(t);
+	if (t->emulator.published >= t->output.notify_offset)
+		subscription_notify(t);
 	else
-		timer_start(&t->output.stir_timer, STIR_MS);
+		timer_start(&t->output.notify_timer, NOTIFY_MS);
 }
 
-/* After a delay, which keeps the subscribers' wakeups away from a key's echo and bounds them. */
-static void notice_stirring(struct terminal *t)
+/* Notify subscribers when output follows a silence, or the program has reported a title, a mark or
+ * a status. The delay limits their wakeups, and keeps those away from a key's echo. */
+static void schedule_notify(struct terminal *t)
 {
 	struct output *o = &t->output;
 	int64_t last_ms = t->store->ring.last_monotonic_ms;
-	bool broke_silence = last_ms - o->heard_ms >= SILENCE_MS;
+	bool broke_silence = last_ms - o->last_output_ms >= SILENCE_MS;
 
-	o->heard_ms = last_ms;
-	if (broke_silence || (t->display.vt && vt_said_offset(t->display.vt) > o->stir_offset)) {
-		o->stir_offset = t->display.parsed;
-		timer_ensure(&o->stir_timer, STIR_MS);
+	o->last_output_ms = last_ms;
+	if (broke_silence ||
+	    (t->emulator.vt && vt_said_offset(t->emulator.vt) > o->notify_offset)) {
+		o->notify_offset = t->emulator.parsed;
+		timer_ensure(&o->notify_timer, NOTIFY_MS);
 	}
 }
 
@@ -175,21 +176,21 @@ static void after_output(struct terminal *t)
 {
 	struct output *o = &t->output;
 
-	viewers_update(t);
+	events->update_viewers(t);
 	terminal_flush_input(t);
-	parked_answer(&o->awaits);
-	notice_stirring(t);
-	if (!t->display.awaits_frame_end) {
+	call_list_reply(&o->waiters);
+	schedule_notify(t);
+	if (!t->emulator.awaits_frame_end) {
 		timer_stop(&o->frame_timer);
-		parked_answer(&o->sync.publishing);
+		call_list_reply(&o->sync.publishing);
 	}
-	if (t->display.changed)
+	if (t->emulator.changed)
 		timer_ensure(&o->publish_timer, PUBLISH_MS);
 }
 
 /* While a person types, a flood elsewhere is read at a few megabytes a second. Its program then
  * waits for us, which leaves a core free for each of the five wakeups that an echo takes. */
-static void yield_to_typist(struct terminal *t)
+static void yield_to_typing(struct terminal *t)
 {
 	struct output *o = &t->output;
 	uint64_t head = t->store->ring.head;
@@ -216,7 +217,7 @@ void output_note_keystroke(const struct terminal *t)
 	typed_ms = clock_now_ms();
 }
 
-/* Ends a drain that is complete. */
+/* Also ends a drain that has emptied the PTY or reached its limit. */
 static bool should_read(struct terminal *t)
 {
 	struct output *o = &t->output;
@@ -232,27 +233,27 @@ static bool should_read(struct terminal *t)
  * program whose output is slow to parse waits for the PTY, as it would on any terminal. */
 static void read_and_parse(struct terminal *t, int64_t budget)
 {
-	while (budget > 0 && !display_is_behind(&t->display) && should_read(t)) {
+	while (budget > 0 && !emulator_is_behind(&t->emulator) && should_read(t)) {
 		t->output.unread = ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
-		display_parse(&t->display, &budget);
+		emulator_parse(&t->emulator, &budget);
 	}
 }
 
-/* One read a turn, so that a flood holds up no other terminal for more than a few microseconds.
- * The watch is edge-triggered: a level-triggered one polls the master again, and polling an empty
+/* One read per turn, so that a flood holds up no other terminal for more than a few microseconds.
+ * The event is edge-triggered: a level-triggered one polls the master again, and polling an empty
  * master sleeps until the kernel's thread has refilled it. */
 static void on_readable(void *context)
 {
 	struct terminal *t = context;
-	/* If its output was slow last time, or its screen must be loaded, it may take long. */
+	/* Output that was slow last time, or that needs the screen loaded first, may take long. */
 	bool at_once =
-	        !t->display.is_slow && (t->display.vt ? output_is_idle(t) : may_act_at_once(t));
+	        !t->emulator.is_slow && (t->emulator.vt ? output_is_idle(t) : may_act_at_once(t));
 
 	t->output.unread = true;
 	if (at_once) {
-		read_and_parse(t, DISPLAY_TURN_WORK);
+		read_and_parse(t, EMULATOR_TURN_WORK);
 		after_output(t);
-		yield_to_typist(t);
+		yield_to_typing(t);
 	}
 	schedule(t);
 }
@@ -268,14 +269,14 @@ static void set_pty_size(const struct terminal *t, unsigned cols, unsigned rows)
 static bool resize_screen(struct terminal *t)
 {
 	struct output *o = &t->output;
-	bool differs = o->resize.cols != t->display.cols || o->resize.rows != t->display.rows;
+	bool differs = o->resize.cols != t->emulator.cols || o->resize.rows != t->emulator.rows;
 
 	if (differs) {
-		display_resize(&t->display, o->resize.cols, o->resize.rows);
-		timer_ensure(&o->stir_timer, STIR_MS);
+		emulator_resize(&t->emulator, o->resize.cols, o->resize.rows);
+		timer_ensure(&o->notify_timer, NOTIFY_MS);
 	}
 	o->resize.cols = o->resize.rows = 0;
-	parked_answer(&o->resize.calls);
+	call_list_reply(&o->resize.calls);
 	return differs;
 }
 
@@ -284,7 +285,7 @@ void output_resize(struct terminal *t, unsigned cols, unsigned rows, struct call
 	struct output *o = &t->output;
 	bool at_once = may_act_at_once(t);
 
-	if (!o->resize.cols && cols == t->display.cols && rows == t->display.rows) {
+	if (!o->resize.cols && cols == t->emulator.cols && rows == t->emulator.rows) {
 		if (call)
 			call_reply(call, NULL);
 		return;
@@ -294,7 +295,7 @@ void output_resize(struct terminal *t, unsigned cols, unsigned rows, struct call
 	o->resize.cols = cols;
 	o->resize.rows = rows;
 	if (call)
-		parked_add(&o->resize.calls, call);
+		call_list_add(&o->resize.calls, call);
 	set_pty_size(t, cols, rows);
 	if (at_once && resize_screen(t))
 		after_output(t);
@@ -312,7 +313,7 @@ static void begin_syncs(struct terminal *t)
 
 	if (o->sync.draining || !o->sync.next)
 		return;
-	parked_move(&o->sync.next, &o->sync.draining);
+	call_list_move(&o->sync.next, &o->sync.draining);
 	o->sync.start = wait_begin(t);
 	if (!terminal_has_ended(t) && !o->exit.is_draining)
 		o->drain_until = t->store->ring.head + SYNC_BYTES;
@@ -323,14 +324,15 @@ static void end_syncs(struct terminal *t)
 	struct output *o = &t->output;
 
 	if (!o->sync.draining ||
-	    (o->drain_until && !wait_is_over(t, o->sync.start, REQUEST_WAIT_MS)))
+	    (o->drain_until && !has_timed_out(t, o->sync.start, REQUEST_WAIT_MS)))
 		return;
-	/* The caller must not take the time for which we have not been reading for silence. */
+	/* The drain timed out, so output is pending. The caller must not take the gap for
+	 * silence. */
 	if (o->drain_until)
 		ring_note_activity(t->store);
 	if (!o->exit.is_draining)
 		o->drain_until = 0;
-	parked_move(&o->sync.draining, &o->sync.publishing);
+	call_list_move(&o->sync.draining, &o->sync.publishing);
 	o->wants_publication = true;
 }
 
@@ -338,11 +340,11 @@ static void end_syncs(struct terminal *t)
 static void skip_last_output(struct terminal *t)
 {
 	/* The ring has room for this much after a publication. */
-	display_publish_anyway(&t->display);
-	t->output.drain_until = t->display.parsed + DRAIN_BYTES;
+	emulator_force_publish(&t->emulator);
+	t->output.drain_until = t->emulator.parsed + DRAIN_BYTES;
 	for (t->output.unread = false; should_read(t);)
 		ring_read(t->store, t->fds[KEEPER_FD_MASTER]);
-	display_skip_last_output(&t->display);
+	emulator_skip_last_output(&t->emulator);
 }
 
 static void end_if_drained(struct terminal *t)
@@ -350,33 +352,33 @@ static void end_if_drained(struct terminal *t)
 	struct output *o = &t->output;
 	int64_t limit_ms = t->ending.kind == ENDING_CODE ? EXITED_WAIT_MS : SIGNALLED_WAIT_MS;
 
-	if (!o->exit.is_draining || (o->drain_until && !wait_is_over(t, o->exit.start, limit_ms)))
+	if (!o->exit.is_draining || (o->drain_until && !has_timed_out(t, o->exit.start, limit_ms)))
 		return;
 	if (o->drain_until)
 		skip_last_output(t);
 	if (o->resize.cols)
 		resize_screen(t);
-	display_publish_anyway(&t->display);
+	emulator_force_publish(&t->emulator);
 	t->store->ending.value = t->ending.value;
 	IN_ORDER();
 	t->store->ending.kind = t->ending.kind;
 	o->exit.is_draining = o->unread = false;
-	parked_move(&o->sync.next, &o->sync.draining);
+	call_list_move(&o->sync.next, &o->sync.draining);
 	io_event_enable(&o->readable, false);
 	input_discard(t->store);
-	terminal_tell_of_input(t);
+	call_list_reply(&t->input_waiters);
 }
 
-/* One budget of parsing, and at most one each of the steps that cannot be cut short. */
+/* One budget of parsing, and at most one resize, one publication and one paint. */
 static void take_turn(struct terminal *t)
 {
 	struct output *o = &t->output;
-	int64_t budget = DISPLAY_TURN_WORK;
+	int64_t budget = EMULATOR_TURN_WORK;
 
 	begin_syncs(t);
-	display_parse(&t->display, &budget);
-	if (o->resize.cols &&
-	    (!display_is_behind(&t->display) || wait_is_over(t, o->resize.start, REQUEST_WAIT_MS)))
+	emulator_parse(&t->emulator, &budget);
+	if (o->resize.cols && (!emulator_is_behind(&t->emulator) ||
+	                       has_timed_out(t, o->resize.start, REQUEST_WAIT_MS)))
 		resize_screen(t);
 	read_and_parse(t, budget);
 	end_if_drained(t);
@@ -384,7 +386,7 @@ static void take_turn(struct terminal *t)
 	if (o->wants_publication)
 		publish_frame(t);
 	if (o->wants_paint)
-		viewers_rotate(t);
+		events->rotate_viewers(t);
 	o->wants_paint = false;
 	o->may_paint = true;
 	after_output(t);
@@ -397,24 +399,20 @@ static void on_turn(void *context)
 	struct terminal *t = context;
 	bool had_ended = terminal_has_ended(t);
 
-	if (pace_rest_ms(&t->display.pace)) {
+	if (cpu_budget_delay_ms(&t->emulator.cpu_budget)) {
 		schedule(t);
 		return;
 	}
 	take_turn(t);
-	if (had_ended || !terminal_has_ended(t))
-		return;
-	if (t->store->released)
-		keeper_link_release(t);
-	else if (!spawn_is_pending(t->id))
-		feed_announce(t);
+	if (!had_ended && terminal_has_ended(t))
+		events->ended(t);
 }
 
 void output_sync(struct terminal *t, struct call *call)
 {
 	bool at_once = may_act_at_once(t);
 
-	parked_add(&t->output.sync.next, call);
+	call_list_add(&t->output.sync.next, call);
 	if (at_once)
 		take_turn(t);
 	else
@@ -438,21 +436,21 @@ void output_sync_all(struct call *call)
 		if (!t->started)
 			continue;
 		output_publish(t);
-		t->output.wants_publication |= display_is_behind(&t->display);
+		t->output.wants_publication |= emulator_is_behind(&t->emulator);
 		any_queued |= t->output.task.queued;
 	}
 	if (!any_queued) {
 		call_reply(call, NULL);
 		return;
 	}
-	struct task *last = call->data = xcalloc(1, sizeof *last);
-	*last = (struct task){ .fn = on_all_synced, .context = call };
+	struct queued_task *last = call->data = xcalloc(1, sizeof *last);
+	*last = (struct queued_task){ .fn = on_all_synced, .context = call };
 	run_queue_add(last);
 }
 
 void output_await(struct terminal *t, struct call *call)
 {
-	parked_add(&t->output.awaits, call);
+	call_list_add(&t->output.waiters, call);
 }
 
 void output_finish(struct terminal *t)
@@ -460,7 +458,7 @@ void output_finish(struct terminal *t)
 	struct output *o = &t->output;
 	bool at_once = output_is_idle(t);
 
-	if (o->exit.is_draining)
+	if (t->ending.kind == ENDING_NONE || terminal_has_ended(t) || o->exit.is_draining)
 		return;
 	o->exit.is_draining = true;
 	o->exit.start = wait_begin(t);
@@ -471,21 +469,26 @@ void output_finish(struct terminal *t)
 		schedule(t);
 }
 
+void output_init(const struct output_events *handlers)
+{
+	events = handlers;
+}
+
 void output_start(struct terminal *t)
 {
 	struct output *o = &t->output;
 
 	io_event_init(&o->readable, t->fds[KEEPER_FD_MASTER], EV_READ | EV_ET, on_readable, t);
-	timer_init(&o->rest_timer, on_rested, t);
+	timer_init(&o->throttle_timer, on_throttle_over, t);
 	timer_init(&o->yield_timer, on_yielded, t);
 	timer_init(&o->publish_timer, on_publish_due, t);
 	timer_init(&o->frame_timer, on_frame_overdue, t);
-	timer_init(&o->stir_timer, on_stir_due, t);
-	o->task = (struct task){ .fn = on_turn, .context = t };
-	o->heard_ms = t->store->ring.last_monotonic_ms;
+	timer_init(&o->notify_timer, on_notify_due, t);
+	o->task = (struct queued_task){ .fn = on_turn, .context = t };
+	o->last_output_ms = t->store->ring.last_monotonic_ms;
 
 	/* The last worker may have been killed halfway through a resize. */
-	set_pty_size(t, t->display.cols, t->display.rows);
+	set_pty_size(t, t->emulator.cols, t->emulator.rows);
 	io_event_enable(&o->readable, !terminal_has_ended(t));
 	after_output(t);
 	schedule(t);
@@ -494,14 +497,14 @@ void output_start(struct terminal *t)
 void output_stop(struct terminal *t)
 {
 	struct output *o = &t->output;
-	struct timer *timers[] = { &o->rest_timer, &o->yield_timer, &o->publish_timer,
-		                   &o->frame_timer, &o->stir_timer };
+	struct timer *timers[] = { &o->throttle_timer, &o->yield_timer, &o->publish_timer,
+		                   &o->frame_timer, &o->notify_timer };
 	struct call **calls[] = { &o->sync.publishing, &o->sync.draining, &o->sync.next };
 
 	io_event_free(&o->readable);
 	for (size_t i = 0; i < COUNT(timers); i++)
 		timer_free(timers[i]);
 	for (size_t i = 0; i < COUNT(calls); i++)
-		parked_answer(calls[i]);
+		call_list_reply(calls[i]);
 	run_queue_remove(&o->task);
 }

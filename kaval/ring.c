@@ -10,7 +10,7 @@
 
 enum { NOT_READ = 0xff };
 
-static void note_time(struct store_ring *ring)
+static void update_timestamps(struct store_ring *ring)
 {
 	atomic_store_explicit(&ring->last_monotonic_ms, clock_now_ms(), memory_order_relaxed);
 	atomic_store_explicit(&ring->last_epoch_ms, clock_epoch_ms(), memory_order_relaxed);
@@ -18,13 +18,13 @@ static void note_time(struct store_ring *ring)
 
 static void advance(struct store_ring *ring, uint64_t head)
 {
-	note_time(ring);
+	update_timestamps(ring);
 	atomic_store_explicit(&ring->head, head, memory_order_release);
 }
 
 void ring_note_activity(struct store *store)
 {
-	note_time(&store->ring);
+	update_timestamps(&store->ring);
 }
 
 static size_t bytes_waiting(int master)
@@ -42,8 +42,8 @@ bool ring_has_more(int master)
 }
 
 /* A kill between read() and the update of head would lose what was read. In packet mode the kernel
- * puts a zero byte before the data; we aim that byte at a flag in the store, so the read records
- * itself. Its length is known beforehand, from FIONREAD. */
+ * puts a zero byte before the data. readv puts that byte into a flag in the store, so the same
+ * system call records that the read happened. Its length is stored beforehand, from FIONREAD. */
 bool ring_read(struct store *store, int master)
 {
 	struct store_ring *ring = &store->ring;
@@ -63,7 +63,8 @@ bool ring_read(struct store *store, int master)
 	IN_ORDER();
 	ring->pending_at = head;
 	IN_ORDER();
-	/* With a kill pending, the kernel may give up on a page fault and drop the data. */
+	/* Touch the pages first: with a kill pending, the kernel may abort at a page fault and drop
+	 * the data. */
 	first[0] = first[room.len - 1] = 0;
 
 	struct iovec parts[] = { { &ring->pending_flag, 1 }, { (void *)room.ptr, room.len } };

@@ -5,15 +5,15 @@
 /* The most that one ring_read adds. */
 enum { RING_READ_MAX = 4 * KIB };
 
-/* The master is non-blocking and in packet mode. Add what has reached it, and return whether that
- * may have left some behind. What arrives later makes a new edge for epoll. */
+/* The master must be non-blocking and in packet mode. Read once, and return whether more may be
+ * waiting already. Output that arrives later makes a new edge for epoll. */
 bool ring_read(struct store *store, int master);
 /* Whether the master has output, once the kernel has passed on all that was written. That means
  * waiting for a kernel thread, so this is not for every read. */
 bool ring_has_more(int master);
 /* Tell readers that output is still coming, although none has been read just now. */
 void ring_note_activity(struct store *store);
-/* Count the bytes that a predecessor had read when it was killed. */
+/* Count a read that the last worker had made, but not recorded, when it was killed. */
 void ring_recover(struct store *store);
 /* Keep only the last keep bytes. */
 void ring_trim(struct store *store, size_t keep);

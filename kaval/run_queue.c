@@ -4,14 +4,15 @@
 
 enum { TURN_US = 100 }; /* no task is started later than this */
 
-static TAILQ_HEAD(, task) tasks = TAILQ_HEAD_INITIALIZER(tasks);
-static struct timer timer;
+static TAILQ_HEAD(, queued_task) tasks = TAILQ_HEAD_INITIALIZER(tasks);
+static loop_fn on_turn;
+static struct timer timer = { .fn = on_turn };
 
 static void on_turn(void *context UNUSED)
 {
 	int64_t end_us = clock_read_us(CLOCK_MONOTONIC) + TURN_US;
 
-	for (struct task *task; (task = TAILQ_FIRST(&tasks));) {
+	for (struct queued_task *task; (task = TAILQ_FIRST(&tasks));) {
 		run_queue_remove(task);
 		task->fn(task->context);
 		if (clock_read_us(CLOCK_MONOTONIC) >= end_us)
@@ -21,18 +22,16 @@ static void on_turn(void *context UNUSED)
 		timer_ensure(&timer, 0);
 }
 
-void run_queue_add(struct task *task)
+void run_queue_add(struct queued_task *task)
 {
 	if (task->queued)
 		return;
 	task->queued = true;
 	TAILQ_INSERT_TAIL(&tasks, task, entry);
-	if (!timer.event)
-		timer_init(&timer, on_turn, NULL);
 	timer_ensure(&timer, 0);
 }
 
-void run_queue_remove(struct task *task)
+void run_queue_remove(struct queued_task *task)
 {
 	if (task->queued)
 		TAILQ_REMOVE(&tasks, task, entry);

@@ -6,14 +6,14 @@
 #include "proto/lib/loop.h"
 
 /* Embedded in its owner, which sets fn and context. fn may free it, or add it again. */
-struct task {
-	TAILQ_ENTRY(task) entry;
+struct queued_task {
+	TAILQ_ENTRY(queued_task) entry;
 	bool queued;
 	loop_fn *fn;
 	void *context;
 };
 
 /* A task that is queued already keeps its place. */
-void run_queue_add(struct task *task);
-/* Harmless on one that is not queued. */
-void run_queue_remove(struct task *task);
+void run_queue_add(struct queued_task *task);
+/* Does nothing if the task is not queued. */
+void run_queue_remove(struct queued_task *task);

@@ -1,4 +1,4 @@
-/* sandbox.h: the worker parses every program's output, so it gives up what it has no use for. */
+/* sandbox.h: the worker's seccomp filter, as it parses the untrusted output of every program. */
 #pragma once
 
 /* No sockets but unix ones, and no starting of programs. Returns 0 or a negative errno. */

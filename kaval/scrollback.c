@@ -54,7 +54,7 @@ void scrollback_close(struct scrollback *h)
 	*h = (struct scrollback){ 0 };
 }
 
-/* The lowest free index, so that a flood goes round the same few pages. */
+/* Takes the lowest free index, so that a flood reuses the same few pages. */
 static struct store_block fresh_block(const struct scrollback *h)
 {
 	uint64_t used[WORDS];

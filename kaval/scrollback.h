@@ -9,16 +9,17 @@ struct scrollback {
 	struct store *store;
 	struct store_block *blocks; /* oldest first; none is empty, but the last may be */
 	size_t count;
-	size_t lines;                                 /* in those blocks */
-	uint64_t lines_ever;                          /* as in struct store_slot */
-	uint64_t published[(STORE_BLOCKS + 63) / 64]; /* a bit an index */
-	struct buf row_starts; /* while rows are popped, a uint16_t for each in the last block */
+	size_t lines;        /* in those blocks */
+	uint64_t lines_ever; /* as in struct store_slot */
+	uint64_t published[(STORE_BLOCKS + 63) /
+	                   64]; /* a bitmap of the block indexes in that slot */
+	struct buf row_starts;  /* while rows are popped, a uint16_t for each in the last block */
 };
 
-/* Carry on from the published slot. Returns false, and starts empty, if its list is damaged. */
+/* Resume from the published slot. Returns false, and starts empty, if its block list is damaged. */
 bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view);
 void scrollback_close(struct scrollback *h);
-/* The present list is now the published one. */
+/* Call it when the present block list has been published. */
 void scrollback_published(struct scrollback *h);
 
 /* As in struct vt_host. */
@@ -26,7 +27,7 @@ uint8_t *scrollback_reserve(struct scrollback *h, size_t max);
 void scrollback_commit(struct scrollback *h);
 bool scrollback_pop(struct scrollback *h, struct bytes *row);
 void scrollback_clear(struct scrollback *h);
-/* Call between a series of pops and the next, as any other change outdates what the first noted. */
+/* Call it after a series of pops, as any other change makes row_starts stale. */
 void scrollback_end_pops(struct scrollback *h);
 
 /* Compress one block that is full. False if there is none left. */

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "kaval/feed.h"
 #include "kaval/keeper_link.h"
-#include "kaval/prelude.h"
 #include "kaval/store.h"
+#include "kaval/subscription.h"
+#include "kaval/wake_prelude.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/verbs/tty.h"
@@ -25,7 +25,7 @@ struct spawn {
 	char id[ID_SIZE];
 	struct call *call;
 	int64_t deadline_ms;
-	bool aborted; /* an earlier child gave up, and its terminal may not be closed yet */
+	bool aborted; /* an earlier child never ran, and its terminal may not be closed yet */
 	int report;   /* -1 until the keeper has been asked */
 	struct io_event reported;
 	struct timer retry;
@@ -49,7 +49,7 @@ bool spawn_is_pending(const char *id)
 }
 
 /* err NULL is success. */
-static void conclude(struct spawn *s, const struct error *err)
+static void finish_spawn(struct spawn *s, const struct error *err)
 {
 	struct terminal *t = terminal_find(s->id);
 
@@ -61,8 +61,8 @@ static void conclude(struct spawn *s, const struct error *err)
 	} else if (!t->store || t->store->released) {
 		call_fail(s->call, ERR_GONE, "terminal %.8s has been closed", s->id);
 	} else {
-		feed_reply(t, s->call);
-		feed_announce(t);
+		subscription_reply(t, s->call);
+		subscription_announce(t);
 	}
 	io_event_free(&s->reported);
 	timer_free(&s->retry);
@@ -72,13 +72,10 @@ static void conclude(struct spawn *s, const struct error *err)
 
 static int check_descriptors(int master, struct error *err)
 {
-	const struct terminal *t;
 	const struct spawn *s;
 	struct rlimit limit;
-	size_t count = 0;
+	size_t count = terminal_count();
 
-	TAILQ_FOREACH(t, &terminals, entry)
-		count++;
 	TAILQ_FOREACH(s, &spawns, entry)
 		count += s->report >= 0 ? 2 : 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
@@ -119,12 +116,12 @@ static int make_store(const char *id, value *args)
 
 	if (fd < 0)
 		return fd;
-	display_format(store, (unsigned)value_int(args, "cols", 0),
-	               (unsigned)value_int(args, "rows", 0),
-	               (unsigned)value_int(args, "startRow", 0), &facts);
-	prelude_draw(args, &prelude);
+	emulator_format(store, (unsigned)value_int(args, "cols", 0),
+	                (unsigned)value_int(args, "rows", 0),
+	                (unsigned)value_int(args, "startRow", 0), &facts);
+	wake_prelude_draw(args, &prelude);
 	if (prelude.len || value_get(args, "offset"))
-		display_seed(store, buf_bytes(&prelude), (uint64_t)value_int(args, "offset", 0));
+		emulator_seed(store, buf_bytes(&prelude), (uint64_t)value_int(args, "offset", 0));
 	store_unmap(store);
 	return fd;
 }
@@ -135,7 +132,7 @@ static void add_string(struct buf *out, struct bytes text)
 	buf_byte(out, 0);
 }
 
-static int make_recipe(value *args, int master)
+static int make_spawn_args(value *args, int master)
 {
 	value *argv = value_get(args, "argv"), *env = value_get(args, "env");
 	value *tty_names = value_get(args, "ttyVariables");
@@ -166,7 +163,7 @@ static int make_recipe(value *args, int master)
 	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
 }
 
-static void explain(struct keeper_failure failure, value *args, struct error *err)
+static void failure_to_error(struct keeper_failure failure, value *args, struct error *err)
 {
 	AUTO(freep) char *cwd = value_strdup(args, "cwd");
 	AUTO(freep) char *program = value_strdup(value_at(value_get(args, "argv"), 0), NULL);
@@ -189,20 +186,19 @@ static void on_reported(void *context)
 	struct error err;
 	bool failed = read(s->report, &failure, sizeof failure) == sizeof failure;
 
-	keeper_link_poll(); /* the keeper tells of a child before it lets it run */
+	keeper_link_poll(); /* the keeper sends a terminal before it lets its child run */
 	io_event_free(&s->reported);
 	closep(&s->report);
 	struct terminal *t = terminal_find(s->id);
 	/* padi may have given a new keeper an earlier terminal of that id, which is about to close.
 	 */
-	bool id_is_taken = failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST;
-	if (id_is_taken) {
+	if (failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST) {
 		timer_start(&s->retry, RETRY_MS);
 	} else if (failed && failure.step != KEEPER_DIED) {
-		explain(failure, s->call->args, &err);
-		conclude(s, &err);
+		failure_to_error(failure, s->call->args, &err);
+		finish_spawn(s, &err);
 	} else if (t && !failed) {
-		conclude(s, NULL);
+		finish_spawn(s, NULL);
 	} else { /* the keeper went away before anything had run */
 		s->aborted = t;
 		if (t && t->store)
@@ -212,7 +208,7 @@ static void on_reported(void *context)
 }
 
 /* Returns 0, -EAGAIN, or -1 with *err. */
-static int ask_keeper(struct spawn *s, struct error *err)
+static int send_request(struct spawn *s, struct error *err)
 {
 	struct keeper_packet packet = keeper_packet(KEEPER_SPAWN, NULL);
 	value *args = s->call->args;
@@ -222,14 +218,14 @@ static int ask_keeper(struct spawn *s, struct error *err)
 	if (master < 0 || check_descriptors(master, err) < 0)
 		return -1;
 	AUTO(closep) int store = make_store(s->id, args);
-	AUTO(closep) int recipe = make_recipe(args, master);
-	if ((errno = -MIN(MIN(store, recipe), 0)) || pipe2(pipe, O_CLOEXEC) < 0)
+	AUTO(closep) int spawn_args = make_spawn_args(args, master);
+	if ((errno = -MIN(MIN(store, spawn_args), 0)) || pipe2(pipe, O_CLOEXEC) < 0)
 		return FAIL_SYSTEM(err, "cannot make a screen store");
 	AUTO(closep) int ours = pipe[0], theirs = pipe[1];
 
 	id_copy(packet.id, s->id);
-	if (keeper_link_send(&packet, (int[]){ master, store, recipe, theirs }, KEEPER_SPAWN_FDS) <
-	    0)
+	if (keeper_link_send(&packet, (int[]){ master, store, spawn_args, theirs },
+	                     KEEPER_SPAWN_FDS) < 0)
 		return -EAGAIN;
 	s->aborted = false;
 	s->report = fd_take(&ours);
@@ -237,7 +233,7 @@ static int ask_keeper(struct spawn *s, struct error *err)
 	return 0;
 }
 
-static void attempt(void *context)
+static void try_spawn(void *context)
 {
 	struct spawn *s = context;
 	struct error err;
@@ -245,17 +241,17 @@ static void attempt(void *context)
 	timer_stop(&s->retry);
 	const struct terminal *exists = terminal_find(s->id);
 	if (exists && !s->aborted && !(exists->store && exists->store->released)) {
-		conclude(s, NULL);
+		finish_spawn(s, NULL);
 		return;
 	}
 	int rc = clock_now_ms() >= s->deadline_ms
 	                 ? FAIL(&err, ERR_NO_KEEPER, "the keeper does not answer; see keeper.log")
 	         : exists ? -EAGAIN
-	                  : ask_keeper(s, &err);
+	                  : send_request(s, &err);
 	if (rc == -EAGAIN)
 		timer_start(&s->retry, RETRY_MS);
 	else if (rc < 0)
-		conclude(s, &err);
+		finish_spawn(s, &err);
 }
 
 void spawn_retry(void)
@@ -264,7 +260,7 @@ void spawn_retry(void)
 
 	TAILQ_FOREACH_SAFE(s, &spawns, entry, next)
 		if (s->report < 0)
-			attempt(s);
+			try_spawn(s);
 }
 
 void spawn_request(struct call *call)
@@ -283,8 +279,8 @@ void spawn_request(struct call *call)
 			             .deadline_ms = clock_now_ms() + KEEPER_WAIT_MS,
 			             .report = -1 };
 		id_copy(s->id, id);
-		timer_init(&s->retry, attempt, s);
+		timer_init(&s->retry, try_spawn, s);
 		TAILQ_INSERT_TAIL(&spawns, s, entry);
-		attempt(s);
+		try_spawn(s);
 	}
 }

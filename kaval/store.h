@@ -1,8 +1,8 @@
-/* store.h: making a screen store, and giving its pages back. */
+/* store.h: create a screen store (proto/store/layout.h), and free its unused pages. */
 #pragma once
 #include "proto/store/reader.h"
 
-/* Keeps the stores before it ahead of the stores after it, as a successor will find them. */
+/* A barrier: after a kill, no write that follows it is in memory unless all before it are. */
 #define IN_ORDER() atomic_thread_fence(memory_order_release)
 
 /* Returns the sealed memfd of a store with no screen yet, or a negative errno. */

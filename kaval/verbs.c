@@ -1,9 +1,10 @@
 #include "kaval/verbs.h"
 
-#include "kaval/feed.h"
+#include "kaval/call_list.h"
 #include "kaval/keeper_link.h"
-#include "kaval/script.h"
+#include "kaval/script_input.h"
 #include "kaval/spawn.h"
+#include "kaval/subscription.h"
 #include "kaval/viewer.h"
 #include "kaval/viewer_verbs.h"
 
@@ -13,7 +14,7 @@ static struct terminal *terminal_of(struct call *call)
 	AUTO(freep) char *id = value_strdup(call->args, "id");
 	struct terminal *t = terminal_find(id);
 
-	if (t && t->announcement)
+	if (t && t->announce_seq)
 		return t;
 	call_fail(call, ERR_UNKNOWN_TERMINAL, "kaval holds no terminal %.8s", id);
 	return NULL;
@@ -34,7 +35,7 @@ static void verb_write(struct call *call)
 	struct terminal *t = terminal_of(call);
 
 	if (t)
-		script_write(t, call);
+		script_input_write(t, call);
 }
 
 static void verb_unread(struct call *call)
@@ -43,8 +44,8 @@ static void verb_unread(struct call *call)
 	if (!t)
 		return;
 	AUTO(pack_free) struct pack out = { 0 };
-	pack_int(&out, "bytes", (int64_t)script_unread(t));
-	pack_bool(&out, "hidden", script_is_hidden(t));
+	pack_int(&out, "bytes", (int64_t)script_input_unread(t));
+	pack_bool(&out, "hidden", script_input_is_hidden(t));
 	call_reply(call, &out);
 }
 
@@ -87,7 +88,7 @@ static void verb_await_input(struct call *call)
 	if (store_typed_inputs(t->store) != (uint64_t)value_int(call->args, "inputs", 0))
 		call_reply(call, NULL);
 	else
-		terminal_await_input(t, call);
+		call_list_add(&t->input_waiters, call);
 }
 
 static void verb_detach(struct call *call)

@@ -1,24 +1,24 @@
 #include "kaval/viewer.h"
 
-#include "kaval/feed.h"
 #include "kaval/input.h"
+#include "kaval/subscription.h"
 #include "proto/lib/clock.h"
 #include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
-/* A mirror is flooded once output comes this fast over a period, or as much waits for it; and until
- * it has slowed to an eighth. A single burst is no flood. */
+/* A mirror is flooded once output comes this fast over one period, or as much is waiting for it. It
+ * stays so until the rate has fallen to an eighth. A single burst is no flood. */
 enum { FLOOD_BYTES_A_MS = 1000, FLOOD_PERIOD_MS = 400, FLOOD_FRAME_MS = 100 };
 
 void viewer_free(struct viewer *v)
 {
 	struct terminal *t = v->terminal;
 
-	if (t->typist == v)
-		t->typist = NULL;
+	if (t->active_viewer == v)
+		t->active_viewer = NULL;
 	TAILQ_REMOVE(&t->viewers, v, entry);
 	t->store->viewers--;
-	feed_stir(t);
+	subscription_notify(t);
 	v->client->data = NULL;
 	timer_free(&v->clipped.timer);
 	buf_free(&v->clipped.modes);
@@ -29,8 +29,7 @@ static void send_output(struct viewer *v, struct bytes data, bool repaint)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
-	/* Holding back the acknowledgement is what slows a paste that the program is not reading.
-	 */
+	/* Delaying the acknowledgement is what slows a paste that the program is not reading. */
 	if (input_queued(v->terminal->store) < VERB_INPUT_MAX)
 		v->acknowledged = v->typed;
 	pack_bin(&out, "data", data);
@@ -45,25 +44,25 @@ static void send_output(struct viewer *v, struct bytes data, bool repaint)
 
 static void repaint(struct viewer *v)
 {
-	struct display *d = &v->terminal->display;
-	const struct scrollback *h = &d->history;
+	struct emulator *e = &v->terminal->emulator;
+	const struct scrollback *h = &e->history;
 	AUTO(buf_free) struct buf history = { 0 }, out = { 0 };
 	uint64_t kept = v->is_mirror ? 0 : MIN(v->lines, h->lines_ever);
 
-	const struct vt *vt = display_begin_step(d);
-	store_read_history(d->store, h->blocks, h->count, h->lines_ever - kept, &history);
+	const struct vt *vt = emulator_begin_step(e);
+	store_read_history(e->store, h->blocks, h->count, h->lines_ever - kept, &history);
 	vt_paint(vt, buf_bytes(&history), &out);
 	v->shows = SHOWS_STREAM;
-	v->offset = vt_boundary(d->vt);
+	v->offset = vt_boundary(e->vt);
 	v->lines = h->lines_ever;
 	send_output(v, buf_bytes(&out), true);
-	display_end_step(d);
+	emulator_end_step(e);
 }
 
 static void stream(struct viewer *v, bool all)
 {
-	struct display *d = &v->terminal->display;
-	uint64_t boundary = vt_boundary(display_vt(d)), oldest = display_oldest(d);
+	struct emulator *e = &v->terminal->emulator;
+	uint64_t boundary = vt_boundary(emulator_vt(e)), oldest = emulator_oldest_offset(e);
 	AUTO(buf_free) struct buf out = { 0 };
 
 	/* Inside a sequence too long for the ring there is nothing to show until it ends. */
@@ -78,25 +77,25 @@ static void stream(struct viewer *v, bool all)
 		uint64_t end = MIN(boundary, v->offset + CHUNK_BYTES);
 
 		out.len = 0;
-		display_output(d, v->offset, end, &out);
+		emulator_copy_output(e, v->offset, end, &out);
 		v->offset = end;
 		if (end == boundary)
-			v->lines = d->history.lines_ever;
+			v->lines = e->history.lines_ever;
 		send_output(v, buf_bytes(&out), false);
 	}
 }
 
 static void draw_clipped(struct viewer *v, bool at_once)
 {
-	struct display *d = &v->terminal->display;
+	struct emulator *e = &v->terminal->emulator;
 	bool first = v->shows != SHOWS_CLIPPED;
 	int64_t since_ms = clock_now_ms() - v->clipped.drawn_ms;
 	int64_t frame_ms = v->flood.is_on ? FLOOD_FRAME_MS : CLIPPED_FRAME_MS;
 
-	if (!first && v->offset == d->parsed && v->clipped.cols == d->cols &&
-	    v->clipped.rows == d->rows)
+	if (!first && v->offset == e->parsed && v->clipped.cols == e->cols &&
+	    v->clipped.rows == e->rows)
 		return;
-	struct vt *vt = display_vt(d);
+	struct vt *vt = emulator_vt(e);
 	if (!first && !at_once && (since_ms < frame_ms || vt_in_frame(vt))) {
 		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
 		return;
@@ -104,7 +103,7 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	if (!at_once && !output_may_paint(v->terminal))
 		return;
 	AUTO(buf_free) struct buf out = { 0 };
-	display_begin_step(d);
+	emulator_begin_step(e);
 	vt_paint_modes(vt, &out);
 	/* Setting a mode again is not free: some terminals answer the focus mode each time. */
 	if (!first && bytes_equal(buf_bytes(&out), buf_bytes(&v->clipped.modes))) {
@@ -115,17 +114,17 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	}
 	vt_paint_clipped(vt, v->cols, v->rows, &out);
 	v->shows = SHOWS_CLIPPED;
-	v->offset = d->parsed;
-	v->clipped.cols = d->cols;
-	v->clipped.rows = d->rows;
+	v->offset = e->parsed;
+	v->clipped.cols = e->cols;
+	v->clipped.rows = e->rows;
 	v->clipped.drawn_ms = clock_now_ms();
 	send_output(v, buf_bytes(&out), first);
-	display_end_step(d);
+	emulator_end_step(e);
 }
 
 static bool is_flooded(struct viewer *v)
 {
-	uint64_t parsed = v->terminal->display.parsed;
+	uint64_t parsed = v->terminal->emulator.parsed;
 	int64_t period_ms = clock_now_ms() - v->flood.began_ms;
 
 	if (v->is_mirror && period_ms >= FLOOD_PERIOD_MS) {
@@ -140,16 +139,17 @@ static bool is_flooded(struct viewer *v)
 	return v->flood.is_on;
 }
 
-/* Whether the screen has yet to reach the viewer's size, or what an earlier worker showed it. */
+/* Whether the viewer is ahead of the screen: a resize to its size is pending, or the replay has not
+ * reached what an earlier worker showed it. */
 static bool is_ahead(const struct viewer *v)
 {
-	const struct display *d = &v->terminal->display;
+	const struct emulator *e = &v->terminal->emulator;
 
-	if (d->parsed < d->replay_end &&
-	    (v->offset > d->parsed || v->lines > d->history.lines_ever))
+	if (e->parsed < e->replay_end &&
+	    (v->offset > e->parsed || v->lines > e->history.lines_ever))
 		return true;
 	return output_will_resize_to(v->terminal, v->cols, v->rows) &&
-	       (v->cols != d->cols || v->rows != d->rows);
+	       (v->cols != e->cols || v->rows != e->rows);
 }
 
 void viewer_update(struct viewer *v)
@@ -159,11 +159,11 @@ void viewer_update(struct viewer *v)
 
 	if (!ended && (peer_busy(v->client->peer) || is_ahead(v)))
 		return;
-	if (v->cols == t->display.cols && v->rows == t->display.rows && (ended || !is_flooded(v)))
+	if (v->cols == t->emulator.cols && v->rows == t->emulator.rows && (ended || !is_flooded(v)))
 		stream(v, ended);
 	else
 		draw_clipped(v, ended);
-	terminal_touch(t);
+	terminal_schedule_compaction(t);
 	if (ended) {
 		AUTO(pack_free) struct pack out = { 0 };
 
@@ -187,13 +187,13 @@ struct viewer *viewer_new(struct terminal *t, struct client *client)
 
 	v->terminal = t;
 	v->client = client;
-	v->flood.offset = t->display.parsed;
+	v->flood.offset = t->emulator.parsed;
 	v->flood.began_ms = clock_now_ms();
 	timer_init(&v->clipped.timer, on_frame_due, v);
 	client->data = v;
 	TAILQ_INSERT_TAIL(&t->viewers, v, entry);
 	t->store->viewers++;
-	feed_stir(t);
+	subscription_notify(t);
 	return v;
 }
 

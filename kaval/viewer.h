@@ -1,8 +1,11 @@
-/* viewer.h: what attached viewers are shown.
+/* viewer.h: what attached viewers are shown. A viewer is only a cursor into the ring, so a slow one
+ * holds nothing up. Each update puts it into one of the last two of these states:
  *
- * A viewer gets a repaint and then the program's own bytes, less the queries. It is only a cursor
- * into the ring, so a slow one holds nothing up: if it falls off, it gets a new repaint. One whose
- * size is not the terminal's gets clipped repaints instead. */
+ *   SHOWS_NOTHING  It has just attached, or must be drawn afresh after its own resize.
+ *   SHOWS_STREAM   Its size is the terminal's. It gets a repaint, and then the program's own bytes
+ *                  without the queries. If those bytes have left the ring, it is repainted again.
+ *   SHOWS_CLIPPED  Its size differs, or it is a mirror (docs/architecture.md) during a flood. It
+ *                  gets drawings of the whole screen, at a limited frame rate. */
 #pragma once
 #include "kaval/terminal.h"
 #include "proto/keys/token.h"
@@ -12,10 +15,10 @@ struct viewer {
 	struct terminal *terminal;
 	struct client *client;
 	unsigned cols, rows;
-	uint64_t lines; /* of history that its terminal has been shown */
+	uint64_t lines; /* lines of history that it has been sent */
 
 	enum { SHOWS_NOTHING, SHOWS_STREAM, SHOWS_CLIPPED } shows;
-	uint64_t offset; /* the output that it has been sent, or whose result it has */
+	uint64_t offset; /* the output that it has been sent, or that its drawing shows */
 	struct {
 		unsigned cols, rows; /* the terminal's, as last drawn */
 		int64_t drawn_ms;
@@ -25,17 +28,19 @@ struct viewer {
 	bool is_mirror;
 	struct {
 		bool is_on;
-		uint64_t offset; /* how far it had been served when the period began */
+		uint64_t offset; /* its position when the period began */
 		int64_t began_ms;
 	} flood;
 
+	/* Input: the sender's token, and how many bytes have been queued and acknowledged. */
 	int64_t token;
 	uint64_t typed, acknowledged;
 	struct tokenizer tokenizer;
 	struct facts facts;
 };
 
-/* It lasts until its client leaves, it is detached, or viewer_update() has shown it the end. */
+/* A viewer is freed when its client leaves, when it is detached, or by the viewer_update that shows
+ * it the terminal's end. */
 struct viewer *viewer_new(struct terminal *t, struct client *client);
 void viewer_free(struct viewer *v);
 void viewer_update(struct viewer *v);
@@ -45,7 +50,7 @@ void viewer_left(struct client *client);
 
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);
-/* Let another be updated first, as a turn has time to paint only one. */
+/* Move the first viewer to the end, as a turn has time to paint only one. */
 void viewers_rotate(struct terminal *t);
 /* Returns how many there were. */
 unsigned viewers_detach(struct terminal *t);

@@ -1,5 +1,6 @@
 #include "kaval/viewer_verbs.h"
 
+#include "kaval/call_list.h"
 #include "kaval/input.h"
 #include "kaval/viewer.h"
 #include "proto/keys/line.h"
@@ -16,22 +17,22 @@ static void read_size(struct viewer *v, value *args)
 	v->rows = (unsigned)MIN(MAX(rows, SCREEN_ROWS_MIN), SCREEN_ROWS_MAX);
 }
 
-static void learn_facts(const struct viewer *v)
+static void apply_facts(const struct viewer *v)
 {
-	display_learn(&v->terminal->display, &v->facts);
+	emulator_set_facts(&v->terminal->emulator, &v->facts);
 	output_publish(v->terminal);
 }
 
-/* The typist's real terminal sets the size and answers for colours. */
-static void make_typist(struct viewer *v)
+/* The active viewer's real terminal sets the size, and the replies to colour queries. */
+static void make_active(struct viewer *v)
 {
 	struct terminal *t = v->terminal;
 
 	if (!(v->client->rights & RIGHT_INPUT) || terminal_has_ended(t))
 		return;
-	if (t->typist != v)
-		learn_facts(v);
-	t->typist = v;
+	if (t->active_viewer != v)
+		apply_facts(v);
+	t->active_viewer = v;
 	output_resize(t, v->cols, v->rows, NULL);
 }
 
@@ -48,9 +49,9 @@ static void resume_input(struct viewer *v, value *args, struct pack *out)
 		pack_bool(out, "unconfirmed", true);
 }
 
-/* Its old connection may only have been cut off. Keys that were stuck in it are sent again on the
- * new one, so they must never arrive. */
-static void drop_predecessor(struct terminal *t, int64_t token)
+/* Close a reconnecting viewer's old connection, which may only be stalled. Keys that are stuck in
+ * it are sent again on the new one, so they must never arrive. */
+static void close_old_connection(struct terminal *t, int64_t token)
 {
 	struct viewer *v, *next;
 
@@ -71,7 +72,7 @@ void viewer_attach(struct terminal *t, struct call *call)
 		call_fail(call, ERR_ATTACHED, "this connection is already a viewer");
 		return;
 	}
-	drop_predecessor(t, value_int(call->args, "token", 0));
+	close_old_connection(t, value_int(call->args, "token", 0));
 	if (value_bool(call->args, "exclusive") && !TAILQ_EMPTY(&t->viewers)) {
 		call_fail(call, ERR_ATTACHED, "terminal %.8s already has a viewer", t->id);
 		return;
@@ -87,7 +88,7 @@ void viewer_attach(struct terminal *t, struct call *call)
 	call_reply(call, &out);
 
 	if (take_size)
-		make_typist(v);
+		make_active(v);
 	viewer_update(v);
 }
 
@@ -100,8 +101,8 @@ static struct viewer *viewer_of(struct call *call)
 	return v;
 }
 
-/* Returns whether a person is behind the input. */
-static bool take_note(struct viewer *v, struct bytes data, struct store_line *line)
+/* Update *line for the keys in data. Returns whether any of them came from a person. */
+static bool track_keys(struct viewer *v, struct bytes data, struct store_line *line)
 {
 	struct keystroke stroke = { 0, v->terminal->store->ring.head, clock_now_ms() };
 	bool human = false;
@@ -127,13 +128,13 @@ void viewer_input(struct call *call)
 	struct bytes data = value_bytes(call->args, "data");
 	struct store_receipt receipt = { v->token, v->typed + data.len, t->store->ring.head, 0 };
 	struct store_line line = input_line(t->store);
-	bool human = take_note(v, data, &line);
+	bool human = track_keys(v, data, &line);
 
 	if (human) {
-		make_typist(v);
+		make_active(v);
 		output_note_keystroke(t);
 	}
-	if (!input_type(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
+	if (!input_add(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
 		peer_close(v->client->peer, "it types past its window");
 		call_fail(call, ERR_INPUT_FULL, "the program is not reading its input");
 		return;
@@ -141,7 +142,7 @@ void viewer_input(struct call *call)
 	v->typed = receipt.bytes;
 	terminal_flush_input(t);
 	if (human)
-		terminal_tell_of_input(t);
+		call_list_reply(&t->input_waiters);
 	call_reply(call, NULL);
 	viewer_update(v);
 }
@@ -158,8 +159,8 @@ void viewer_resize(struct call *call)
 	call_reply(call, NULL);
 	if (v->shows == SHOWS_CLIPPED || (v->is_mirror && (v->cols != cols || v->rows != rows)))
 		v->shows = SHOWS_NOTHING;
-	if (take_size || !v->terminal->typist || v->terminal->typist == v)
-		make_typist(v);
+	if (take_size || !v->terminal->active_viewer || v->terminal->active_viewer == v)
+		make_active(v);
 	viewer_update(v);
 }
 
@@ -169,8 +170,8 @@ void viewer_facts(struct call *call)
 	if (!v)
 		return;
 	v->facts = value_facts(call->args, "facts");
-	if (!v->terminal->typist || v->terminal->typist == v)
-		learn_facts(v);
-	terminal_touch(v->terminal);
+	if (!v->terminal->active_viewer || v->terminal->active_viewer == v)
+		apply_facts(v);
+	terminal_schedule_compaction(v->terminal);
 	call_reply(call, NULL);
 }

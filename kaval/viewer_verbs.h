@@ -1,4 +1,4 @@
-/* viewer_verbs.h: what a viewer sends. The one that typed last sets the size and the colours. */
+/* viewer_verbs.h: the handlers of a viewer's calls: attach, input, resize and terminal facts. */
 #pragma once
 #include "kaval/terminal.h"
 

@@ -26,11 +26,11 @@ static void prepare(void)
 	for (int i = 0; i < 80; i++)
 		buf_printf(&text, "\33]2;t\a\33[3%dm日本 %01000d\r\n", i % 8, i);
 	bare_terminal_print(&terminal, buf_bytes(&text));
-	while (display_tidy(&terminal.display, false))
+	while (emulator_compact(&terminal.emulator, false))
 		continue;
 
 	struct store *store = terminal.store;
-	const struct scrollback *history = &terminal.display.history;
+	const struct scrollback *history = &terminal.emulator.history;
 	uint8_t *slot = store_at(store, store_slot_at(store->generation));
 	size_t i = 0;
 	places[i++] = store_at(store, 0);

@@ -78,12 +78,12 @@ static void check(enum check which, uint64_t taken, uint64_t allowed)
 	reached[which][taken * LEVELS / allowed] = 1;
 }
 
-static uint64_t cells_of(const struct display *d)
+static uint64_t cells_of(const struct emulator *d)
 {
 	return (uint64_t)(d->cols + 8) * d->rows;
 }
 
-static uint64_t screen_steps(const struct display *d)
+static uint64_t screen_steps(const struct emulator *d)
 {
 	uint64_t history_bytes = 0;
 
@@ -93,12 +93,12 @@ static uint64_t screen_steps(const struct display *d)
 	       SCREEN_STEPS;
 }
 
-static void feed(struct display *d, struct bytes output)
+static void feed(struct emulator *d, struct bytes output)
 {
-	struct vt *vt = display_vt(d);
+	struct vt *vt = emulator_vt(d);
 
 	while (output.len && steps < INPUT_STEPS_MAX) {
-		int64_t budget = DISPLAY_TURN_WORK;
+		int64_t budget = EMULATOR_TURN_WORK;
 		uint64_t before = steps;
 		size_t taken = vt_feed(vt, output, false, &budget);
 		uint64_t cost = steps - before;
@@ -106,15 +106,15 @@ static void feed(struct display *d, struct bytes output)
 		if (!taken)
 			abort();
 		check(CHECK_ACCOUNTS, cost,
-		      (uint64_t)(DISPLAY_TURN_WORK - budget) * STEPS_PER_WORK + STEPS_UNCOUNTED);
+		      (uint64_t)(EMULATOR_TURN_WORK - budget) * STEPS_PER_WORK + STEPS_UNCOUNTED);
 		check(CHECK_TURN, cost,
-		      DISPLAY_TURN_WORK * STEPS_PER_WORK + cells_of(d) * SEQUENCE_STEPS_PER_CELL +
+		      EMULATOR_TURN_WORK * STEPS_PER_WORK + cells_of(d) * SEQUENCE_STEPS_PER_CELL +
 		              (memchr(output.ptr, 'b', taken) ? REPEAT_STEPS : 0));
 		output = bytes_skip(output, taken);
 	}
 }
 
-static void feed_repeated(struct display *d, struct bytes stretch, unsigned times)
+static void feed_repeated(struct emulator *d, struct bytes stretch, unsigned times)
 {
 	AUTO(buf_free) struct buf output = { 0 };
 	uint64_t before = steps;
@@ -142,25 +142,25 @@ static unsigned size_of(uint8_t byte, unsigned least, unsigned most)
 	                    : most - (255 - byte) % 4;
 }
 
-static void resize(struct display *d, const uint8_t size[static 2])
+static void resize(struct emulator *d, const uint8_t size[static 2])
 {
 	uint64_t before = steps, allowed = screen_steps(d);
 
-	display_resize(d, size_of(size[0], SCREEN_COLS_MIN, SCREEN_COLS_MAX),
-	               size_of(size[1], SCREEN_ROWS_MIN, SCREEN_ROWS_MAX));
+	emulator_resize(d, size_of(size[0], SCREEN_COLS_MIN, SCREEN_COLS_MAX),
+	                size_of(size[1], SCREEN_ROWS_MIN, SCREEN_ROWS_MAX));
 	check(CHECK_RESIZE, steps - before, allowed + cells_of(d) * SCREEN_STEPS_PER_CELL);
 }
 
 static void reload_and_paint(struct bare_terminal *t)
 {
-	struct display *d = &t->display;
+	struct emulator *d = &t->emulator;
 	AUTO(buf_free) struct buf history = { 0 }, paint = { 0 };
 	uint64_t before = steps;
 
 	d->changed = true;
-	display_publish_anyway(d);
+	emulator_force_publish(d);
 	bare_terminal_crash(t);
-	display_vt(d);
+	emulator_vt(d);
 	check(CHECK_RELOAD, steps - before, cells_of(d) * SCREEN_STEPS_PER_CELL + SCREEN_STEPS);
 
 	before = steps;
@@ -192,10 +192,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		size_t command_len = command[0] == RESIZE ? 3 : command[0] == REPEAT ? 2 : 1;
 		in = bytes_skip(in, MIN(in.len, command_len));
 
-		feed_repeated(&t.display, stretch,
+		feed_repeated(&t.emulator, stretch,
 		              command[0] == REPEAT ? 1U << command[1] % 16 : 1);
 		if (command[0] == RESIZE)
-			resize(&t.display, command + 1);
+			resize(&t.emulator, command + 1);
 		else if (command[0] == RELOAD)
 			reload_and_paint(&t);
 	}

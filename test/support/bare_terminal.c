@@ -7,8 +7,8 @@
 
 static void catch_up(struct bare_terminal *t)
 {
-	while (display_is_behind(&t->display))
-		display_parse(&t->display, &(int64_t){ DISPLAY_TURN_WORK });
+	while (emulator_is_behind(&t->emulator))
+		emulator_parse(&t->emulator, &(int64_t){ EMULATOR_TURN_WORK });
 }
 
 void bare_terminal_open(struct bare_terminal *t, unsigned cols, unsigned rows)
@@ -16,13 +16,13 @@ void bare_terminal_open(struct bare_terminal *t, unsigned cols, unsigned rows)
 	t->fd = store_create("00000000-0000-4000-8000-000000000000", &t->store);
 	if (t->fd < 0)
 		abort();
-	display_format(t->store, cols, rows, 0, &(struct facts){ 0 });
-	display_open(&t->display, t->store);
+	emulator_format(t->store, cols, rows, 0, &(struct facts){ 0 });
+	emulator_open(&t->emulator, t->store);
 }
 
 void bare_terminal_close(struct bare_terminal *t)
 {
-	display_close(&t->display);
+	emulator_close(&t->emulator);
 	store_unmap(t->store);
 	closep(&t->fd);
 }
@@ -47,8 +47,8 @@ void bare_terminal_print(struct bare_terminal *t, struct bytes output)
 
 void bare_terminal_crash(struct bare_terminal *t)
 {
-	display_close(&t->display);
-	display_open(&t->display, t->store);
+	emulator_close(&t->emulator);
+	emulator_open(&t->emulator, t->store);
 	catch_up(t);
 }
 

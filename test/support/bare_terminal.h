@@ -1,11 +1,11 @@
 /* bare_terminal.h: a screen store and its writer, with no PTY and no event loop. */
 #pragma once
-#include "kaval/display.h"
+#include "kaval/emulator.h"
 
 struct bare_terminal {
 	int fd;
 	struct store *store;
-	struct display display;
+	struct emulator emulator;
 };
 
 void bare_terminal_open(struct bare_terminal *t, unsigned cols, unsigned rows);

@@ -25,7 +25,7 @@ static void assert_same_text(const struct bare_terminal *a, const struct bare_te
 	assert_true(bytes_equal(buf_bytes(&text_a), buf_bytes(&text_b)));
 }
 
-TEST(crashes_and_tidying_at_any_point_change_nothing)
+TEST(crashes_and_compaction_at_any_point_change_nothing)
 {
 	for (uint64_t round = 0; round < 6; round++) {
 		AUTO(bare_terminal_close) struct bare_terminal calm, troubled;
@@ -45,16 +45,16 @@ TEST(crashes_and_tidying_at_any_point_change_nothing)
 				unsigned cols = 2 + random_below(&seed, 90),
 				         rows = 1 + random_below(&seed, 90);
 
-				display_resize(&calm.display, cols, rows);
-				display_resize(&troubled.display, cols, rows);
+				emulator_resize(&calm.emulator, cols, rows);
+				emulator_resize(&troubled.emulator, cols, rows);
 			}
 			for (uint32_t n = event == 1 ? random_below(&seed, 4) : 0; n > 0; n--)
-				display_tidy(&troubled.display, true);
+				emulator_compact(&troubled.emulator, true);
 			if (random_below(&seed, 2))
 				bare_terminal_crash(&troubled);
 		}
-		display_publish_anyway(&calm.display);
-		display_publish_anyway(&troubled.display);
+		emulator_force_publish(&calm.emulator);
+		emulator_force_publish(&troubled.emulator);
 		assert_same_text(&calm, &troubled);
 	}
 }
@@ -68,7 +68,7 @@ TEST(the_published_screen_stays_whole_while_history_is_replaced)
 	for (int i = 0; i < 12000; i++)
 		buf_printf(&output, "%d\r\n", i);
 	bare_terminal_print(&t, buf_bytes(&output));
-	display_publish_anyway(&t.display);
+	emulator_force_publish(&t.emulator);
 	bare_terminal_text(&t, &before);
 
 	/* Few bytes, many rows, and no publication. */
@@ -88,7 +88,7 @@ TEST(an_endless_line_is_held_to_the_byte_budget)
 	bare_terminal_open(&t, 500, 5);
 	for (int i = 0; i < 20000; i++)
 		bare_terminal_print(&t, bytes_of("x\33[1999b"));
-	display_publish_anyway(&t.display);
+	emulator_force_publish(&t.emulator);
 	assert_int_equal(store_read(t.store, STORE_HISTORY_LINES, &copy), 0);
 	assert_in_range(copy.history.len, 8 * MIB, 16 * MIB);
 }
@@ -100,12 +100,12 @@ TEST(a_reader_is_told_when_a_block_has_been_reused)
 
 	bare_terminal_open(&t, 80, 1);
 	bare_terminal_print(&t, bytes_of("old\r\n"));
-	display_publish_anyway(&t.display);
-	struct store_block old = t.display.history.blocks[0];
+	emulator_force_publish(&t.emulator);
+	struct store_block old = t.emulator.history.blocks[0];
 	assert_int_equal(store_read_history(t.store, &old, 1, 1, &rows), 0);
 
 	bare_terminal_print(&t, bytes_of("\33[3J"));
-	display_tidy(&t.display, true);
+	emulator_compact(&t.emulator, true);
 	assert_int_equal(store_read_history(t.store, &old, 1, 1, &rows), -EAGAIN);
 }
 
@@ -174,7 +174,8 @@ TEST(a_kill_in_the_middle_of_a_read_or_a_write_loses_and_doubles_nothing)
 			for (size_t i = 0; i < sizeof data; i++)
 				data[i] = byte_at(queued + i);
 			assert_true(input_add(t.store, (struct bytes){ data, sizeof data },
-			                      INPUT_SCRIPT, (struct store_receipt){ 0 }));
+			                      INPUT_SCRIPT, (struct store_receipt){ 0 },
+			                      &t.store->line));
 		}
 		pid_t worker = start_worker(&t, master);
 		for (uint64_t until = printed + 20000 + random_below(&seed, 20000);
@@ -210,7 +211,7 @@ TEST(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete)
 	for (int64_t token = 1; token <= STORE_RECEIPTS + 1; token++) {
 		assert_int_equal(receipt_may_be_lost(t.store, INT32_MAX), token > STORE_RECEIPTS);
 		input_add(t.store, bytes_of("secret"), INPUT_HUMAN,
-		          (struct store_receipt){ .token = token });
+		          (struct store_receipt){ .token = token }, &t.store->line);
 	}
 	assert_null(receipt_find(t.store, 1));
 	assert_non_null(receipt_find(t.store, STORE_RECEIPTS + 1));
@@ -224,7 +225,7 @@ TEST(input_is_wiped_once_written_and_receipts_say_when_they_may_be_incomplete)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(crashes_and_tidying_at_any_point_change_nothing),
+		cmocka_unit_test(crashes_and_compaction_at_any_point_change_nothing),
 		cmocka_unit_test(the_published_screen_stays_whole_while_history_is_replaced),
 		cmocka_unit_test(an_endless_line_is_held_to_the_byte_budget),
 		cmocka_unit_test(a_reader_is_told_when_a_block_has_been_reused),

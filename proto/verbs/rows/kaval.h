@@ -1,5 +1,5 @@
 /* The rows that kaval serves. Each handler is a function of kaval's. */
-ROW(VERB_PTY_SUBSCRIBE, feed_subscribe, "pty_subscribe", KAVAL, RIGHT_READ,
+ROW(VERB_PTY_SUBSCRIBE, subscription_add, "pty_subscribe", KAVAL, RIGHT_READ,
     "Get a `terminal` notification for each terminal, and again when one starts or ends: a Pty, with a read-only "
     "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have said "
     "something new of themselves, or have output after a second without.", "{}", NO_ARGS)

@@ -1,4 +1,4 @@
-#include "kaval/parked.h"
+#include "kaval/call_list.h"
 
 static struct call **end_of(struct call **list)
 {
@@ -15,19 +15,19 @@ static struct call **end_of(struct call **list)
 	return list;
 }
 
-void parked_add(struct call **list, struct call *call)
+void call_list_add(struct call **list, struct call *call)
 {
 	call->data = NULL;
 	*end_of(list) = call;
 }
 
-void parked_move(struct call **from, struct call **to)
+void call_list_move(struct call **from, struct call **to)
 {
 	*end_of(to) = *from;
 	*from = NULL;
 }
 
-void parked_answer(struct call **list)
+void call_list_reply(struct call **list)
 {
 	while (*list) {
 		struct call *call = *list;

@@ -1,4 +1,4 @@
-#include "kaval/guard.h"
+#include "kaval/faults.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
  * its CPU clock jump. */
 enum { TICK_MS = 100, PARSING_TICKS = 8, WHOLE_SCREEN_TICKS = 20 };
 
-/* A signal that another thread takes finds no store here. */
+/* Thread-local, so that a signal in another thread blames no terminal. */
 static _Thread_local struct {
 	struct store *volatile store;
 	volatile sig_atomic_t what, ticks;
@@ -25,8 +25,8 @@ static bool is_emulators_fault(int signo, const siginfo_t *info)
 
 	if (!call.store || (sent && info->si_pid != getpid()))
 		return false;
-	/* A whole screen takes much memory, and we abort when there is none. */
-	return signo != SIGABRT || call.what == GUARD_PARSING;
+	/* An abort in a whole-screen step is most likely a failed allocation, not a bug. */
+	return signo != SIGABRT || call.what == WORK_PARSING;
 }
 
 static void on_fault(int signo, siginfo_t *info, void *context UNUSED)
@@ -43,11 +43,11 @@ static void on_tick(int signo UNUSED, siginfo_t *info, void *context UNUSED)
 	static const char message[] = "kaval: the emulator hangs; making way for a new worker\n";
 
 	if (!call.store || info->si_code != SI_TIMER ||
-	    ++call.ticks < (call.what == GUARD_PARSING ? PARSING_TICKS : WHOLE_SCREEN_TICKS))
+	    ++call.ticks < (call.what == WORK_PARSING ? PARSING_TICKS : WHOLE_SCREEN_TICKS))
 		return;
 	call.store->faults++;
 	ssize_t written UNUSED = write(STDERR_FILENO, message, sizeof message - 1);
-	raise(SIGKILL); /* after which the keeper starts the next at once, and of the same build */
+	raise(SIGKILL); /* the keeper then restarts the same build, without back-off */
 }
 
 /* The timer runs on this thread's CPU clock, so it never wakes an idle worker. */
@@ -65,7 +65,7 @@ static int start_ticking(void)
 	return 0;
 }
 
-void guard_start(void)
+void faults_init(void)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
 	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO };
@@ -77,14 +77,14 @@ void guard_start(void)
 		log_line("a hang of the emulator will go unnoticed: %s", strerror(-rc));
 }
 
-void guard_enter(struct store *store, enum guarded what)
+void faults_enter(struct store *store, enum vt_work what)
 {
 	call.what = what;
 	call.ticks = 0;
 	call.store = store;
 }
 
-void guard_leave(void)
+void faults_leave(void)
 {
 	call.store = NULL;
 }

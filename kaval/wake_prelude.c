@@ -1,4 +1,4 @@
-#include "kaval/prelude.h"
+#include "kaval/wake_prelude.h"
 
 #include "kaval/vt/vt.h"
 #include "proto/lib/utf8.h"
@@ -47,7 +47,7 @@ static bool pop_nothing(void *context UNUSED, struct bytes *row UNUSED)
 	return false;
 }
 
-/* Only the emulator can read the screen that an alternate one hides. */
+/* Only kaval/vt can read the main screen while the alternate one is shown. */
 static void add_hidden(struct bytes image, struct buf *out)
 {
 	AUTO(buf_free) struct buf row = { 0 };
@@ -65,7 +65,7 @@ static void add_hidden(struct bytes image, struct buf *out)
 	vt_free(vt);
 }
 
-void prelude_draw(value *args, struct buf *out)
+void wake_prelude_draw(value *args, struct buf *out)
 {
 	struct bytes image = value_bytes(args, "preludeImage"),
 	             notice = value_bytes(args, "preludeNotice");

@@ -1,4 +1,4 @@
-#include "kaval/feed.h"
+#include "kaval/subscription.h"
 
 #include "kaval/store.h"
 #include "proto/lib/fd.h"
@@ -6,12 +6,12 @@
 struct subscriber {
 	TAILQ_ENTRY(subscriber) entry;
 	struct client *client;
-	struct call *call; /* until the list is complete */
-	uint64_t position, stirrings;
+	struct call *call; /* answered once every terminal has been sent; then NULL */
+	uint64_t announce_seq, change_seq;
 };
 
 static TAILQ_HEAD(, subscriber) subscribers = TAILQ_HEAD_INITIALIZER(subscribers);
-static uint64_t announcements, stirrings;
+static uint64_t announce_seq, change_seq;
 
 /* Returns the descriptor to send along, or a negative errno. */
 static int describe(const struct terminal *t, struct pack *out)
@@ -24,18 +24,18 @@ static int describe(const struct terminal *t, struct pack *out)
 	return store_reopen_read_only(t->fds[KEEPER_FD_STORE]);
 }
 
-static void tell_stirrings(struct subscriber *s)
+static void send_changes(struct subscriber *s)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct terminal *t;
 
-	if (s->stirrings == stirrings || peer_busy(s->client->peer))
+	if (s->change_seq == change_seq || peer_busy(s->client->peer))
 		return;
 	pack_list(&out, "ids");
 	TAILQ_FOREACH(t, &terminals, entry)
-		if (t->stirring > s->stirrings)
+		if (t->change_seq > s->change_seq)
 			pack_str(&out, NULL, t->id);
-	s->stirrings = stirrings;
+	s->change_seq = change_seq;
 	peer_notify(s->client->peer, "stirred", &out, -1);
 }
 
@@ -44,46 +44,46 @@ static void catch_up(struct subscriber *s)
 	const struct terminal *t;
 
 	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->announcement <= s->position)
+		if (t->announce_seq <= s->announce_seq)
 			continue;
 		if (peer_busy(s->client->peer))
 			return;
 		AUTO(pack_free) struct pack out = { 0 };
 		AUTO(closep) int fd = describe(t, &out);
-		if (fd < 0) { /* a list with a gap must not pass for complete */
+		if (fd < 0) { /* else the subscriber would take the list for complete */
 			peer_close(s->client->peer, strerror(-fd));
 			return;
 		}
 		peer_notify(s->client->peer, "terminal", &out, fd);
-		s->position = t->announcement;
+		s->announce_seq = t->announce_seq;
 	}
 	if (s->call)
 		call_reply(s->call, NULL);
 	s->call = NULL;
-	tell_stirrings(s);
+	send_changes(s);
 }
 
-void feed_stir(struct terminal *t)
+void subscription_notify(struct terminal *t)
 {
 	struct subscriber *s;
 
-	t->stirring = ++stirrings;
+	t->change_seq = ++change_seq;
 	TAILQ_FOREACH(s, &subscribers, entry)
 		catch_up(s);
 }
 
-void feed_announce(struct terminal *t)
+void subscription_announce(struct terminal *t)
 {
 	struct subscriber *s;
 
-	t->announcement = ++announcements;
+	t->announce_seq = ++announce_seq;
 	TAILQ_REMOVE(&terminals, t, entry);
 	TAILQ_INSERT_TAIL(&terminals, t, entry);
 	TAILQ_FOREACH(s, &subscribers, entry)
 		catch_up(s);
 }
 
-void feed_reply(const struct terminal *t, struct call *call)
+void subscription_reply(const struct terminal *t, struct call *call)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	AUTO(closep) int fd = describe(t, &out);
@@ -104,19 +104,19 @@ static struct subscriber *find(const struct client *client)
 	return s;
 }
 
-void feed_subscribe(struct call *call)
+void subscription_add(struct call *call)
 {
 	if (find(call->client)) {
 		call_fail(call, ERR_SUBSCRIBED, "this connection is already subscribed");
 		return;
 	}
 	struct subscriber *s = xcalloc(1, sizeof *s);
-	*s = (struct subscriber){ .client = call->client, .call = call, .stirrings = stirrings };
+	*s = (struct subscriber){ .client = call->client, .call = call, .change_seq = change_seq };
 	TAILQ_INSERT_TAIL(&subscribers, s, entry);
 	catch_up(s);
 }
 
-void feed_drained(struct client *client)
+void subscription_drained(struct client *client)
 {
 	struct subscriber *s = find(client);
 
@@ -124,7 +124,7 @@ void feed_drained(struct client *client)
 		catch_up(s);
 }
 
-void feed_left(struct client *client)
+void subscription_remove(struct client *client)
 {
 	struct subscriber *s = find(client);
 
