@@ -24,7 +24,6 @@
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
-#include "proto/endpoint/survivors.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -35,7 +34,7 @@ enum { PREDECESSOR_MS = 30000 };
 
 static int report_fd = -1; /* to whoever started padi, until that has had its report */
 static int signals;
-static char *saved_elsewhere; /* as from survivors_describe_saved */
+static char *saved_elsewhere; /* as from root_describe_old_folder */
 
 static void describe(struct pack *out)
 {
@@ -136,7 +135,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (shell_install(state_root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
-	saved_elsewhere = survivors_describe_saved(&state_root);
+	saved_elsewhere = root_describe_old_folder(&state_root);
 
 	/* Last, as a daemon that listens and does not answer is taken to hang. */
 	if (server_start(&setup, err) < 0)

@@ -91,7 +91,7 @@ static _Noreturn void stop(const struct connection *requester)
 	/* Unless padi itself asked, end it first, or it would start another keeper. */
 	if (!requester || !is_padi(requester->socket))
 		padi_end();
-	login_forget(&root);
+	login_remove_files(&root);
 	listener_free(listener);
 	worker_end();
 	if (requester)

@@ -39,7 +39,7 @@ int daemon_open_root(const struct daemon_options *options, struct root *out, str
 	return root_open(options->state_root, true, out, err);
 }
 
-/* /proc/PID/cmdline shows the memory that the arguments came in, where they lie end to end. */
+/* /proc/PID/cmdline shows the memory of argv's strings, which are contiguous. */
 static void replace_command_line(int argc, char **argv, const char *text)
 {
 	size_t room = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;

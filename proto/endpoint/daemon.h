@@ -1,12 +1,12 @@
-/* daemon.h: the start that the three daemons have in common. */
+/* daemon.h: the start-up code that the three daemons share. */
 #pragma once
 #include "proto/endpoint/root.h"
 
 struct daemon_options {
 	const char *state_root; /* NULL for the default */
 	bool linked;            /* --link: the launcher listens on LAUNCH_LINK_FD */
-	bool trial;             /* --trial: this is the new build of an upgrade, on probation */
-	int resume_fd;          /* --resume FD: state handed across execve; else -1 */
+	bool trial;    /* --trial: this is the new build of an upgrade that may roll back */
+	int resume_fd; /* --resume FD: state handed across execve; else -1 */
 };
 
 /* Read the arguments (answering --help and --version, and exiting on a wrong one), name the
@@ -17,7 +17,8 @@ struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int 
 /* The root whose lock file the launcher has passed, or else the one that the options name. */
 int daemon_open_root(const struct daemon_options *options, struct root *out, struct error *err);
 
-/* A manager that has no journal gives its services /dev/null. Log to the root's file instead. */
+/* A systemd without a journal gives its services /dev/null as stderr. In that case, log to the
+ * root's file instead. */
 void daemon_keep_log(const struct root *root, enum daemon daemon);
 
 /* When this program began, in epoch milliseconds. */

@@ -19,7 +19,7 @@ static const int USUALLY_UNLIMITED[] = { RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_DATA, 
 
 /* clang-format off */
 static const char *const NEEDED[] = {
-	/* Who the user is, and what a terminal gets when no caller describes itself. */
+	/* Who the user is, and the defaults for a terminal whose client sends no environment. */
 	"HOME", "USER", "LOGNAME", "PATH", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TMPDIR",
 	"XDG_*", "SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
 	"DBUS_SESSION_BUS_ADDRESS", "KOLU_*", "JOURNAL_STREAM",
@@ -28,7 +28,7 @@ static const char *const NEEDED[] = {
 	"GH_HOST", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
 	"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY",
 	"ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	/* For loading and examining the programs themselves. */
+	/* For the dynamic loader, the sanitizers and libfaketime. */
 	"LD_LIBRARY_PATH", "LD_PRELOAD", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS",
 	"UBSAN_OPTIONS", "FAKETIME*",
 	NULL,
@@ -78,7 +78,7 @@ static ssize_t get_oom_score(pid_t pid, char text[static TEXT_SIZE])
 	return read(fd, text, TEXT_SIZE);
 }
 
-void inherit_shed_restrictions(void)
+void inherit_reset_restrictions(void)
 {
 	char score[TEXT_SIZE];
 	struct rlimit limit;
@@ -137,7 +137,7 @@ void inherit_from(pid_t caller)
 
 	if (len > 0)
 		set_oom_score((struct bytes){ (uint8_t *)score, (size_t)len });
-	copy_limits(caller); /* before the priority, which one of them bounds */
+	copy_limits(caller); /* first, as RLIMIT_NICE bounds the priority */
 	copy_scheduling(caller);
 }
 
@@ -179,7 +179,8 @@ bool inherit_is_more_restricted(pid_t pid)
 		has_less |= theirs < hard_limit(0, USUALLY_UNLIMITED[i]);
 		has_more |= theirs > hard_limit(0, USUALLY_UNLIMITED[i]);
 	}
-	/* These two differ from one kind of login to the next, so a lower one is no restriction. */
+	/* These two limits vary between kinds of login, so a lower one does not count as a
+	 * restriction. */
 	for (size_t i = 0; i < COUNT(COUNTS); i++)
 		has_more |= MIN(hard_limit(pid, COUNTS[i]), AMPLE_COUNT) > hard_limit(0, COUNTS[i]);
 	return has_less && !has_more;

@@ -53,7 +53,8 @@ int launch_become(const char *program, char *const *argv, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), program);
 
-	/* They may be stand-ins for closed ones, whose numbers a socket would otherwise get. */
+	/* Any of these may be a close-on-exec placeholder for a closed one. It must stay open, or a
+	 * socket would get its number. */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		fcntl(fd, F_SETFD, 0);
 	execv(path, argv);
@@ -101,8 +102,8 @@ void launch_close_others(int first, const int *keep, size_t count)
 }
 
 /* The parent may have threads, so this allocates nothing. */
-static _Noreturn void become(int program, const char *const *argv, char *const *env, int log,
-                             int link, int lock)
+static _Noreturn void exec_daemon(int program, const char *const *argv, char *const *env, int log,
+                                  int link, int lock)
 {
 	enum { ABOVE = LAUNCH_LOCK_FD + 1 };
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -116,7 +117,7 @@ static _Noreturn void become(int program, const char *const *argv, char *const *
 	launch_close_others(ABOVE, &program, 1);
 	setsid();
 	launch_reset_process();
-	inherit_shed_restrictions();
+	inherit_reset_restrictions();
 	if (chdir("/") == 0)
 		fexecve(program, (char *const *)argv, env);
 	_exit(127);
@@ -148,7 +149,7 @@ int launch(const struct root *root, enum daemon daemon, int program, bool trial,
 		pid_t grandchild = pid_out ? 0 : fork();
 
 		if (grandchild == 0)
-			become(program, argv, env.items, log, theirs, root->lock_fd);
+			exec_daemon(program, argv, env.items, log, theirs, root->lock_fd);
 		_exit(grandchild < 0);
 	}
 	if (pid_out)
@@ -179,8 +180,9 @@ void launch_in_place(const struct root *root, enum daemon daemon, int program, i
 	inherit_environment(&env);
 	service_add_variables(&env);
 	fcntl(resume_fd, F_SETFD, 0);
-	/* The new program must learn the original limit. Its loader needs a free number below it,
-	 * which the descriptors that close on exec provide: they were among the first opened. */
+	/* The new program must see the original limit. Its loader then needs a free descriptor
+	 * below that limit: those that close on exec provide one, as they were among the first
+	 * opened. */
 	fd_limit_restore();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, &blocked);
@@ -194,12 +196,12 @@ void launch_in_place(const struct root *root, enum daemon daemon, int program, i
 
 int launch_read_report(int link, enum daemon daemon, struct error *err)
 {
-	char said[sizeof err->message] = "";
+	char report[sizeof err->message] = "";
 
-	if (read(link, said, sizeof said - 1) <= 0)
+	if (read(link, report, sizeof report - 1) <= 0)
 		return FAIL(err, ERR_NOT_STARTED, "%s ended as it started; see %s%s",
 		            daemon_program(daemon),
 		            log_is_journal() ? "the journal" : daemon_name(daemon),
 		            log_is_journal() ? "" : ".log in the state root");
-	return streq(said, LAUNCH_READY) ? 0 : FAIL(err, ERR_NOT_STARTED, "%s", said);
+	return streq(report, LAUNCH_READY) ? 0 : FAIL(err, ERR_NOT_STARTED, "%s", report);
 }

@@ -9,22 +9,21 @@
 #include "proto/endpoint/root.h"
 
 enum { LAUNCH_LINK_FD = 3, LAUNCH_LOCK_FD = 4 };
-/* What a daemon reports there when it serves. Any other text says why it will not. */
+/* What a daemon writes to LAUNCH_LINK_FD once it serves. Any other text is an error message. */
 #define LAUNCH_READY "ready"
 
-/* The directory that held this program when it first asked. Any thread may ask. */
+/* The directory that this program was in at the first call. Thread-safe. */
 const char *launch_directory(void);
 /* Returns a descriptor for launch, or a negative errno. */
 int launch_open(const char *directory, const char *program);
-/* Become the program of that name beside this one, with argv. Returns only on failure. */
+/* Exec the program of that name from launch_directory. Returns only on failure. */
 int launch_become(const char *program, char *const *argv, struct error *err);
-/* Make *program the one that a process is running, if that can be had. */
+/* Replace *program by a descriptor of the process's executable, if that can be opened. */
 void launch_follow_build(pid_t pid, int *program);
 
-/* Start a daemon in a session of its own, with its log as stderr and the variables of
- * inherit_environment. Returns
- * our end of its link, a packet socket, or a negative errno; a failed exec just closes the link.
- * Without pid_out it is started as a grandchild, which the caller need not reap. */
+/* Start a daemon in a new session, with its log as stderr and the variables of inherit_environment.
+ * Returns our end of its link, a packet socket, or a negative errno; a failed exec just closes the
+ * link. Without pid_out the daemon is a grandchild, which the caller need not reap. */
 int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out);
 /* launch() as a grandchild. If program is negative, the daemon's file beside this one is used. */
 int launch_detached(const struct root *root, enum daemon daemon, int program);
@@ -36,7 +35,8 @@ void launch_in_place(const struct root *root, enum daemon daemon, int program, i
 /* Read what a daemon reported on its link, once that is readable. Returns 0 for LAUNCH_READY. */
 int launch_read_report(int link, enum daemon daemon, struct error *err);
 
-/* In a child, before exec: default signals, and the original descriptor limit. */
+/* In a child, before exec: restore the default signal handling and the original descriptor
+ * limit. */
 void launch_reset_process(void);
 /* Close every descriptor from first on, but for the count listed in keep. */
 void launch_close_others(int first, const int *keep, size_t count);

@@ -17,9 +17,9 @@
 #include "proto/lib/log.h"
 
 enum {
-	REBIND_DELAY_MS = 100,  /* lets an `rm -r` finish, and succeed */
-	RECHECK_MS = 1000,      /* without inotify, or after a failure */
-	KEPT_FROM_CLIENTS = 16, /* descriptors, so that those already connected can be served */
+	REBIND_DELAY_MS = 100, /* lets an `rm -r` finish, and succeed */
+	RECHECK_MS = 1000,     /* without inotify, or after a failure */
+	RESERVED_FDS = 16,     /* new clients are refused, so that connected ones can be served */
 };
 
 struct listener {
@@ -29,7 +29,7 @@ struct listener {
 	struct stat bound;
 	int epoll, socket, directory, inotify, timer;
 	int directory_watch;
-	int spare; /* given up to refuse a connection when no descriptor is left */
+	int spare; /* closed to accept and drop a connection when no descriptor is left */
 };
 
 static void poll_add(const struct listener *l, int fd)
@@ -52,7 +52,7 @@ static bool still_bound(const struct listener *l)
 	       st.st_dev == l->bound.st_dev;
 }
 
-static void guard_directory(struct listener *l)
+static void watch_directory(struct listener *l)
 {
 	/* systemd-tmpfiles leaves a locked directory alone. */
 	closep(&l->directory);
@@ -67,24 +67,24 @@ static void guard_directory(struct listener *l)
 		check_after(l, RECHECK_MS);
 }
 
-/* Possible only if the lock file was deleted under a running daemon. A dying predecessor gives up
- * its lock a moment before its socket, so a rival is one that stays. */
-static bool rival_listens(const char *path, enum daemon daemon)
+/* Another daemon can listen here only if the lock file was deleted while it ran. A dying daemon
+ * drops its lock just before its socket, so only one that stays for a second counts. */
+static bool other_daemon_listens(const char *path, enum daemon daemon)
 {
 	AUTO(closep) int fd = socket_connect(path, daemon);
 
 	return fd >= 0 && fd_await(fd, POLLRDHUP, clock_now_ms() + 1000) == -ETIMEDOUT;
 }
 
-static int bind_anew(struct listener *l, struct error *err)
+static int bind_socket(struct listener *l, struct error *err)
 {
 	if (root_prepare_sockets(l->root, err) < 0)
 		return -1;
 	AUTO(freep) char *path = root_socket_path(l->root, l->daemon);
-	if (rival_listens(path, l->daemon))
+	if (other_daemon_listens(path, l->daemon))
 		return FAIL(err, ERR_RUNNING, "another %s listens on %s", daemon_name(l->daemon),
 		            path);
-	guard_directory(l);
+	watch_directory(l);
 
 	AUTO(closep) int fd = socket(AF_UNIX, socket_type(l->daemon), 0);
 	struct sockaddr_un address;
@@ -114,7 +114,7 @@ struct listener *listener_new(struct root *root, enum daemon daemon, struct erro
 	l->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (l->epoll < 0 || l->timer < 0)
 		error_set_system(err, "cannot listen");
-	if (l->epoll < 0 || l->timer < 0 || bind_anew(l, err) < 0) {
+	if (l->epoll < 0 || l->timer < 0 || bind_socket(l, err) < 0) {
 		listener_free(l);
 		return NULL;
 	}
@@ -156,12 +156,12 @@ static bool consume(int fd)
 	return read(fd, events, sizeof events) > 0;
 }
 
-static void maintain(struct listener *l)
+static void rebind_if_lost(struct listener *l)
 {
 	struct error err;
 
 	if (consume(l->timer)) {
-		if (!still_bound(l) && bind_anew(l, &err) < 0) {
+		if (!still_bound(l) && bind_socket(l, &err) < 0) {
 			log_line("%s", err.message);
 			check_after(l, RECHECK_MS);
 		} else if (l->directory_watch < 0) {
@@ -177,15 +177,14 @@ int listener_accept(struct listener *l)
 	AUTO(closep) int fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 	if (fd >= 0)
-		return socket_peer(fd) < 0 || fd_is_among_the_last(fd, KEPT_FROM_CLIENTS)
-		               ? -1
-		               : fd_take(&fd);
+		return socket_peer(fd) < 0 || fd_is_among_the_last(fd, RESERVED_FDS) ? -1
+		                                                                     : fd_take(&fd);
 	if (errno == EMFILE || errno == ENFILE) {
 		closep(&l->spare);
 		fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC);
 		closep(&fd);
 		l->spare = open("/", O_PATH | O_CLOEXEC);
 	}
-	maintain(l);
+	rebind_if_lost(l);
 	return -1;
 }

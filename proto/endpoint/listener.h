@@ -1,4 +1,5 @@
-/* listener.h: a daemon's listening socket, which comes back if it or its directory is deleted. */
+/* listener.h: a daemon's listening socket, which is bound again if its file or directory is
+ * deleted. */
 #pragma once
 #include "proto/endpoint/root.h"
 

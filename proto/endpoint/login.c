@@ -6,13 +6,12 @@
 
 #include "proto/lib/file.h"
 
-/* The file: this, then each assignment, all ended by NUL. */
+/* The file holds this header and then the assignments, each terminated by NUL. */
 #define DISPLAY_HEAD "kolu-display 1"
 
 static const char *const DISPLAY_VARIABLES[] = { "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
 	                                         "SSH_CONNECTION" };
 
-/* Neither name is longer than a socket's. */
 static char *beside_sockets(const struct root *root, const char *name)
 {
 	return root->sockets ? xasprintf("%s/%s", root->sockets, name) : NULL;
@@ -27,7 +26,7 @@ void login_offer_agent(const struct root *root)
 {
 	const char *given = getenv("SSH_AUTH_SOCK");
 	AUTO(freep) char *link = login_agent_path(root);
-	/* With every link resolved, it cannot lead back to ours. */
+	/* Resolve the path, so that the link cannot point at itself. */
 	AUTO(freep) char *agent = given && link ? realpath(given, NULL) : NULL;
 	struct stat st;
 
@@ -72,7 +71,7 @@ void login_display(const struct root *root, struct strv *out)
 				strv_add(out, text + at);
 }
 
-void login_forget(const struct root *root)
+void login_remove_files(const struct root *root)
 {
 	AUTO(freep) char *link = login_agent_path(root), *display = beside_sockets(root, "display");
 

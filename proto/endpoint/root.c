@@ -9,8 +9,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "proto/endpoint/home.h"
-#include "proto/endpoint/survivors.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
@@ -38,25 +36,6 @@ const char *daemon_process_name(enum daemon daemon)
 	return daemon == DAEMON_KEEPER ? "pty-keeper" : daemon_name(daemon);
 }
 
-static char *home_root(void)
-{
-	return home_path("XDG_STATE_HOME", ".local/state", "kolu");
-}
-
-bool root_is_default(const struct root *root)
-{
-	AUTO(freep) char *path = home_root(), *real = path ? realpath(path, NULL) : NULL;
-
-	return path && streq(root->path, real ? real : path);
-}
-
-static char *default_path(void)
-{
-	const char *chosen = getenv("KOLU_PADI_STATE_DIR");
-
-	return chosen && *chosen ? xstrdup(chosen) : home_root();
-}
-
 char *root_machine_name(void)
 {
 	AUTO(buf_free) struct buf id = { 0 };
@@ -67,13 +46,6 @@ char *root_machine_name(void)
 		return xstrndup(buf_str(&id), 32);
 	gethostname(host, sizeof host - 1);
 	return xasprintf("host-%s", host);
-}
-
-static char *machine_folder(const char *root)
-{
-	AUTO(freep) char *name = root_machine_name();
-
-	return xasprintf("%s/%s", root, name);
 }
 
 static char *parent_of(const char *path)
@@ -94,53 +66,6 @@ bool root_inherit(int lock_fd, struct root *out)
 	out->path = parent_of(out->machine);
 	root_refresh(out);
 	return true;
-}
-
-/* Without create, one that can only be read will do: it still says who runs, and where. */
-static int open_lock(const char *machine, bool create)
-{
-	AUTO(freep) char *lock = xasprintf("%s/lock", machine);
-	int fd = open(lock, O_RDWR | O_CLOEXEC);
-
-	if (fd < 0 && !create && (errno == EROFS || errno == EACCES || errno == EPERM))
-		return open(lock, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 && create && errno == ENOENT && !(errno = -file_make_directory(machine)))
-		return open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	return fd;
-}
-
-int root_open(const char *path, bool create, struct root *out, struct error *err)
-{
-	AUTO(freep) char *given = path ? xstrdup(path) : default_path();
-	if (!given)
-		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME or pass --state-root");
-
-	char *real = realpath(given, NULL);
-	if (!real && create && errno == ENOENT && !(errno = -file_make_directory(given)))
-		real = realpath(given, NULL);
-	if (!real && (create || errno != ENOENT))
-		return FAIL_SYSTEM(err, "cannot use the state root %s", given);
-
-	struct root root = { .path = real ? real : xstrdup(given) };
-	root.machine = machine_folder(root.path);
-	root.lock_fd = open_lock(root.machine, false);
-	root_refresh(&root);
-	if (!root_is_served(&root) && survivors_adopt(&root)) {
-		*out = root;
-		return 0;
-	}
-	if (create || root.lock_fd < 0) {
-		closep(&root.lock_fd);
-		root.lock_fd = open_lock(root.machine, create);
-	}
-	if (root.lock_fd < 0 && (create || errno != ENOENT)) {
-		error_set_system(err, "cannot use the state root %s", root.path);
-		root_close(&root);
-		return -1;
-	}
-	root_refresh(&root);
-	*out = root;
-	return 0;
 }
 
 void root_close(struct root *root)
@@ -175,8 +100,8 @@ void root_refresh(struct root *root)
 	char *sockets = text + strlen(LOCK_HEAD), *end = strchr(sockets, '\n');
 	if (!end || *sockets != '/' || end - sockets > SOCKET_DIRECTORY_MAX)
 		return;
-	/* A copy of a root must not lead to the original's daemons. A moved one still has its own.
-	 */
+	/* A copy of a root must not lead to the original's daemons. A root that was moved still has
+	 * its own, as its locks show. */
 	if (streq(end + 1, root->machine) || root_is_served(root))
 		root->sockets = xstrndup(sockets, (size_t)(end - sockets));
 }
@@ -258,7 +183,7 @@ void root_replace_lost_lock(const struct root *root)
 	AUTO(freep) char *path = xasprintf("%s/lock", root->machine);
 	char text[2 * PATH_MAX];
 	ssize_t len = pread(root->lock_fd, text, sizeof text, 0);
-	/* Never the file that we have locked, as closing that would drop our locks. */
+	/* O_EXCL ensures that this is not the locked file: closing that would drop our locks. */
 	AUTO(closep)
 	int fd = len <= 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 

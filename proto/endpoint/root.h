@@ -28,8 +28,7 @@ struct root {
 };
 
 /* path NULL means the default. With create, make what is missing, and fail unless locks can be
- * taken. Daemons that run are found even if their lock file is gone (proto/endpoint/survivors.h).
- */
+ * taken. Running daemons are found even if their lock file is gone. */
 int root_open(const char *path, bool create, struct root *out, struct error *err);
 /* For a program that was handed the open lock file. Returns false, and leaves lock_fd alone, if
  * that is not what it is. */
@@ -37,8 +36,11 @@ bool root_inherit(int lock_fd, struct root *out);
 void root_close(struct root *root);
 /* Whether it is the one in the user's state folder. */
 bool root_is_default(const struct root *root);
+/* If the folder that this machine may have had under another host name holds saved terminals,
+ * returns a sentence on how to get them back, for the caller to free. Else NULL. */
+char *root_describe_old_folder(const struct root *root);
 
-/* Read root->sockets anew. */
+/* Read root->sockets from the lock file again. */
 void root_refresh(struct root *root);
 /* The socket directory that a machine folder gets in a runtime folder, or with NULL in /tmp. The
  * caller frees. */
@@ -46,14 +48,15 @@ char *root_usual_sockets(const char *machine, const char *runtime);
 /* Make sure that the socket directory exists and is ours alone; choose another if it cannot be. */
 int root_prepare_sockets(struct root *root, struct error *err);
 
-/* If our lock file has been deleted, leave a copy of its text in its place, so that clients can
- * find the sockets. The machine folder must exist. */
+/* If our lock file has been deleted, write a copy of its text at its path, so that clients can find
+ * the sockets. The machine folder must exist. */
 void root_replace_lost_lock(const struct root *root);
 
 /* Returns 0, or -EAGAIN if another process still holds the lock at the deadline. */
 int root_lock(const struct root *root, int lock, int64_t deadline_ms);
 void root_unlock(const struct root *root, int lock);
-/* The pid of the other process that holds the lock, 0 if none, -1 if it cannot be named. */
+/* The pid of the other process that holds the lock; 0 if there is none, -1 if its pid is
+ * unknown. */
 pid_t root_holder(const struct root *root, int lock);
 /* A pidfd of the other process that holds a daemon's lock, or a negative errno. pid_out may be
  * NULL. */
@@ -72,5 +75,6 @@ char *root_socket_path(const struct root *root, enum daemon daemon);
 /* Returns a descriptor that appends to the daemon's log, or -1. */
 int root_open_log(const struct root *root, enum daemon daemon);
 
-/* What tells this machine from the others that share a home, as a file's name. The caller frees. */
+/* The name of this machine's folder, from its machine id or else its host name. The caller
+ * frees. */
 char *root_machine_name(void);

@@ -18,7 +18,7 @@
 
 enum {
 	NOTIFY_MS = 2000,
-	YIELD_MS = 5000, /* for the daemon whose place we take */
+	EXIT_MS = 5000, /* for the daemon that we replace to exit */
 	TAKEOVER_TRIES = 5,
 	USUAL_DESCRIPTORS = 1024,
 };
@@ -41,8 +41,8 @@ static void take_passed(void)
 	}
 }
 
-/* The unit's limit is high so that the loader finds a number above those passed. What we start gets
- * the limit that select() can bear. */
+/* The unit's limit is high, so that the loader finds a free number above the passed descriptors.
+ * Our children get the usual limit, which select() can handle. */
 static void lower_inherited_limit(void)
 {
 	struct rlimit limit;
@@ -53,14 +53,14 @@ static void lower_inherited_limit(void)
 	}
 }
 
-void service_begin(bool addressed)
+void service_begin(bool is_for_us)
 {
 	static const char *const VARIABLES[] = {
 		"NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID",
 		"LISTEN_PID",    "LISTEN_FDS",    "LISTEN_FDNAMES"
 	};
 
-	if (addressed && getenv("NOTIFY_SOCKET")) {
+	if (is_for_us && getenv("NOTIFY_SOCKET")) {
 		notify_path = xstrdup(getenv("NOTIFY_SOCKET"));
 		watchdog_us = xstrdup(getenv("WATCHDOG_USEC"));
 		take_passed();
@@ -127,30 +127,30 @@ static bool end_holder(struct root *root, enum daemon daemon, bool (*may_end)(st
 	if (pidfd < 0 || (may_end && !may_end(root)))
 		return false;
 	log_line("taking over from %s %d", daemon_name(daemon), pid);
-	/* So that the other daemons start no replacement. If a client holds it, that does as well.
-	 */
+	/* This keeps the other daemons from starting a replacement, also if a client holds the
+	 * lock. */
 	root_lock(root, start_lock, clock_now_ms());
 	/* A keeper has nothing to save, and takes a TERM for a shutdown. */
 	process_signal(pidfd, daemon == DAEMON_KEEPER ? SIGKILL : SIGTERM);
-	if (root_lock(root, daemon, clock_now_ms() + YIELD_MS) < 0)
+	if (root_lock(root, daemon, clock_now_ms() + EXIT_MS) < 0)
 		process_signal(pidfd, SIGKILL);
 	root_unlock(root, start_lock);
 	return true;
 }
 
-int service_lock(struct root *root, enum daemon daemon, int patience_ms,
+int service_lock(struct root *root, enum daemon daemon, int timeout_ms,
                  bool (*may_end)(struct root *root), struct error *err)
 {
-	bool displaced = false;
+	bool took_over = false;
 
-	/* A client may start yet another in the gap. */
+	/* A client may start another daemon before we get the lock. */
 	for (int tries = notify_path ? TAKEOVER_TRIES : 0;; tries--) {
-		if (root_lock(root, daemon, clock_now_ms() + patience_ms) == 0)
-			return displaced;
+		if (root_lock(root, daemon, clock_now_ms() + timeout_ms) == 0)
+			return took_over;
 		if (!tries)
 			return FAIL(err, ERR_RUNNING, "a %s " SERVICE_IS_TAKEN " %s",
 			            daemon_name(daemon), root->path);
-		displaced |= end_holder(root, daemon, may_end);
+		took_over |= end_holder(root, daemon, may_end);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include "proto/endpoint/root.h"
 
-/* The keeper speaks in packets; the others in a stream. */
+/* SOCK_SEQPACKET for the keeper, SOCK_STREAM for the others, with our usual flags. */
 int socket_type(enum daemon daemon);
 /* False if the path is too long. */
 bool socket_address(const char *path, struct sockaddr_un *out);

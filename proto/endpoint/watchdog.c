@@ -35,8 +35,8 @@ static bool is_exempt[DAEMONS];
 static bool (*may_kill)(enum daemon other);
 static int epoll = -1, requests, tick_timer, period_timer;
 static bool is_periodic;
-/* A daemon does not listen while it starts or ends, and then gets so many times as long. It doubles
- * at each such kill, so that a start that is merely slow succeeds in the end. */
+/* A daemon that is starting or exiting does not listen, and gets this many times as long. The
+ * factor doubles at each such kill, so that a start that is merely slow succeeds in the end. */
 static int start_allowance = 5;
 static struct check checks[DAEMONS];
 
@@ -96,7 +96,7 @@ void watchdog_check(void)
 	}
 }
 
-/* padi's own thread for the disk may be what its main one waits for. */
+/* Checks every thread, as padi's main thread may be waiting for its disk thread. */
 static bool waits_for_disk(pid_t pid)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/task", pid);
@@ -139,7 +139,8 @@ static void count_silence(enum daemon d)
 		end_check(c);
 		return;
 	}
-	/* One that may not be killed is continued at once, as the terminals depend on it. */
+	/* A stopped daemon that may not be killed is continued at once, as terminals depend on
+	 * it. */
 	if (stat.state == 'T' && !may_kill(d))
 		process_signal(pidfd, SIGCONT);
 	c->silent_ms += silence_ms(c, &stat);
@@ -170,7 +171,8 @@ void watchdog_step(void)
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		struct check *c = &checks[d];
 
-		/* Hanging up is a sign of life too, or else of a death that others will notice. */
+		/* A closed connection counts as an answer. If the daemon has died, its restart is
+		 * not our job. */
 		if (c->pid && c->probe >= 0 && (read(c->probe, &answer, 1) >= 0 || errno != EAGAIN))
 			end_check(c);
 		else if (c->pid && is_tick_due)

@@ -1,12 +1,12 @@
-/* watchdog.h: each daemon sees to it that the other two do not hang.
+/* watchdog.h: each daemon checks that the other two do not hang.
  *
- * A check sends both a probe. While one does not answer, a timer ticks once a second, and it is
- * killed when it has been silent for nine ticks; the usual restart follows. Ticks are counted, not
- * time, so a suspend costs one. A tick does not count while the daemon waits for a disk, and counts
- * less while it waits for a processor, starts or ends.
+ * A *check* begins when a client reports that it is waiting, when the daemon calls watchdog_check,
+ * and every 45 s while a terminal lives. It sends a probe (probe.h), and ends at the answer or when
+ * the process is gone. Until then a timer ticks once a second, and each tick adds to the process's
+ * silence. At 9 s of silence the process is killed, and the usual restart follows.
  *
- * A check begins when a client says that it is waiting, when the owner asks for one, and every 45 s
- * while there are terminals. */
+ * Ticks are counted instead of time, so a suspend adds only one. A tick adds nothing while the
+ * process waits for a disk, and less than a second while it waits for a CPU, starts or exits. */
 #pragma once
 #include "proto/endpoint/root.h"
 
@@ -21,6 +21,5 @@ void watchdog_set_periodic(bool on);
 /* While it is exempt, that daemon is left out of new checks. */
 void watchdog_exempt(enum daemon other, bool exempt);
 
-/* For a client: have every daemon of the root begin a check. Builds without a watchdog ignore it.
- */
+/* For a client: make every daemon of the root begin a check. Older builds ignore the request. */
 void watchdog_request_check(const struct root *state_root);

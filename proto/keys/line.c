@@ -68,7 +68,7 @@ static enum effect effect_of(struct token token)
 	}
 }
 
-static void empty(struct store_line *line)
+static void clear_line(struct store_line *line)
 {
 	line->human_characters = line->script_text = line->uncounted = line->escaped = 0;
 }
@@ -94,7 +94,7 @@ struct store_line line_now(const struct store *store, const struct screen_head *
 
 	if ((line.human_characters || line.script_text || line.escaped) && started <= finished &&
 	    line.typed_offset < finished && line_prompt_is_bare(store, head))
-		empty(&line);
+		clear_line(&line);
 	return line;
 }
 
@@ -129,10 +129,10 @@ static void apply(struct store_line *line, enum effect effect, struct keystroke 
 		line->human_characters = line->script_text = line->uncounted = 0;
 		break;
 	case EFFECT_ABANDON:
-		empty(line);
+		clear_line(line);
 		break;
 	case EFFECT_ENTER:
-		empty(line);
+		clear_line(line);
 		line->entered_offset = stroke.offset;
 		line->entered_ms = stroke.ms;
 		break;

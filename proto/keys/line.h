@@ -1,5 +1,6 @@
-/* line.h: follow keys as they are typed, to tell whether a line has been left half written.
- * In doubt it has: the price of that is a refusal, and of the opposite a person's lost words. */
+/* typed_line.h: track typed keys, to tell whether a half-written line is waiting at the prompt.
+ * When that is uncertain, it counts as waiting: a needless refusal is better than a person's lost
+ * text. */
 #pragma once
 #include "proto/keys/token.h"
 #include "proto/store/layout.h"
@@ -10,12 +11,12 @@ struct keystroke {
 	int64_t ms;
 };
 
-/* The store's line, less what a shell's marks show to have gone to an earlier program, such as the
- * q that ended a pager. head is that of a published screen. */
+/* The store's line; or an empty one if the shell's marks show that its keys went to an earlier
+ * program, such as the q that ended a pager. head is that of a published screen. */
 struct store_line line_now(const struct store *store, const struct screen_head *head);
 /* Whether no text has followed the end of the latest prompt, where a shell echoes what is typed. */
 bool line_prompt_is_bare(const struct store *store, const struct screen_head *head);
 
 void line_follow(struct store_line *line, struct token token, struct keystroke stroke);
-/* All of a script's input, in bounded time. */
+/* Update the line for all of a script's input. Long input counts as text and its last byte. */
 void line_follow_script(struct store_line *line, struct bytes data, struct keystroke stroke);

@@ -116,9 +116,8 @@ int key_encode(const char *name, struct key_modes modes, struct buf *out, struct
 	if (!read_chord(name, &chord))
 		return FAIL(err, ERR_KEY_REFUSED,
 		            "unknown key '%.64s'. Keys are Enter, Tab, Escape, Space, Backspace, "
-		            "Up, Down, "
-		            "Left, Right, Home, End, PageUp, PageDown, Insert, Delete, F1 to F12, "
-		            "Shift-Tab, Shift-Enter, C-x and M-x",
+		            "Up, Down, Left, Right, Home, End, PageUp, PageDown, Insert, Delete, "
+		            "F1 to F12, Shift-Tab, Shift-Enter, C-x and M-x",
 		            name);
 	encode_chord(chord, modes, out);
 	return 0;

@@ -1,10 +1,9 @@
-/* names.h: the keys that `send` knows by name, and the bytes that a terminal would send for them.
- */
+/* names.h: the key names that `send` accepts, and the bytes that a terminal sends for each. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"
 
-/* What the program has asked of its keyboard. Zero is the default. */
+/* The keyboard modes that the program has set. Zero is the default. */
 struct key_modes {
 	bool application_cursor;
 	uint8_t kitty_flags, modify_other_keys;

@@ -77,7 +77,7 @@ static struct token kitty_key(struct bytes csi)
 	if ((code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360))
 		return make(TOKEN_MODIFIER, csi, csi.len, 0);
 	if (modifiers == SHIFT) {
-		/* Without the shifted key, all we have is the commonest layout. */
+		/* If the terminal does not report the shifted key, assume a US layout. */
 		uint32_t guess = code == '`' ? '~' : code == '/' ? '?' : code;
 
 		code = token_parameter(csi, 0, 1, guess);
@@ -96,7 +96,7 @@ static struct token classify_csi(struct tokenizer *t, struct bytes csi)
 		return make(first & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, csi, csi.len, 0);
 	if (lead == 'I' || lead == 'O')
 		return make(TOKEN_FOCUS, csi, csi.len, 0);
-	/* CSI 1;2R is also Shift-F3, which we would rather take for a person. */
+	/* CSI 1;2R is both a cursor report and Shift-F3. It is safer to count it as a key. */
 	if (lead == '?' || lead == '>' || strchr("nty", final) || (final == 'R' && first > 1))
 		return make(TOKEN_REPLY, csi, csi.len, 0);
 	if (token_parameter(csi, 1, 1, 0) == KITTY_RELEASE)

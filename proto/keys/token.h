@@ -29,8 +29,9 @@ struct tokenizer {
 /* The token at the front of in, which is not empty. TOKEN_PARTIAL leaves *t unchanged. */
 struct token token_next(struct tokenizer *t, struct bytes in);
 
-/* Whether the token shows a person at work. */
+/* Whether a person caused the token, other than by moving the mouse or the focus, or releasing a
+ * key. */
 bool token_is_human(struct token token);
 
-/* Number sub of the colon-separated group index among a CSI token's parameters, or absent. */
+/* In a CSI token, sub-parameter sub (after ':') of parameter index (after ';'); else absent. */
 uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent);

@@ -64,8 +64,8 @@ static inline void freep(void *pointer)
 	free(*(void **)pointer);
 }
 
-/* These abort when memory runs out. Every size that a peer controls is bounded before it gets
- * here, and every daemon is built to be restarted, so that is the recovery path. */
+/* These abort when memory runs out. Every size that a peer controls is bounded before it gets here,
+ * and a daemon that aborts is restarted. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t len) __attribute__((returns_nonnull, malloc));

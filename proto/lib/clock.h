@@ -5,14 +5,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-static inline int64_t clock_read_ms(clockid_t clock)
-{
-	struct timespec t;
-
-	clock_gettime(clock, &t);
-	return t.tv_sec * INT64_C(1000) + t.tv_nsec / 1000000;
-}
-
 static inline int64_t clock_read_us(clockid_t clock)
 {
 	struct timespec t;
@@ -21,13 +13,18 @@ static inline int64_t clock_read_us(clockid_t clock)
 	return t.tv_sec * INT64_C(1000000) + t.tv_nsec / 1000;
 }
 
+static inline int64_t clock_read_ms(clockid_t clock)
+{
+	return clock_read_us(clock) / 1000;
+}
+
 /* For durations. Comparable between processes, and unmoved when the date is set. */
 static inline int64_t clock_now_ms(void)
 {
 	return clock_read_ms(CLOCK_MONOTONIC);
 }
 
-/* For a duration that another machine will go by: it counts on while this one is suspended. */
+/* For a duration that must agree with another machine's: it includes time spent suspended. */
 static inline int64_t clock_boot_ms(void)
 {
 	return clock_read_ms(CLOCK_BOOTTIME);
@@ -39,7 +36,7 @@ static inline int64_t clock_epoch_ms(void)
 	return clock_read_ms(CLOCK_REALTIME);
 }
 
-/* Whether a timestamp can only have been made before the date was set back. */
+/* Whether a timestamp is in the future, which means that the date has been set back since. */
 static inline bool clock_is_ahead(int64_t epoch_ms)
 {
 	return epoch_ms > clock_epoch_ms() + 1000;

@@ -1,4 +1,4 @@
-/* error.h: a failure in words, on its way to whoever can show it. */
+/* error.h: an error's kind and message, passed up to whoever reports it. */
 #pragma once
 #include <stdarg.h>
 

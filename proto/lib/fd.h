@@ -13,7 +13,7 @@ static inline int fd_take(int *fd)
 	return taken;
 }
 
-/* Waits for room if it must, so not for an event loop's sockets. */
+/* Blocks until all is written, so it is not for an event loop's sockets. */
 int fd_write_all(int fd, struct bytes data);
 /* Append up to the end of input; -EFBIG past max bytes. */
 int fd_read_all(int fd, size_t max, struct buf *out);
@@ -22,8 +22,9 @@ int fd_await(int fd, short events, int64_t deadline_ms);
 /* Returns a new memfd that holds data and is positioned at its start. */
 int fd_from_bytes(const char *name, struct bytes data);
 
-/* Daemons hold several descriptors a terminal. What they start gets the original limit back. */
+/* Daemons raise RLIMIT_NOFILE, as they hold several descriptors per terminal, and restore it for
+ * their children. */
 void fd_limit_raise(void);
 void fd_limit_restore(void);
-/* Whether a descriptor that was just opened leaves fewer than spare to be had. */
+/* Whether fewer than spare descriptors are left, judging by one that was just opened. */
 bool fd_is_among_the_last(int fd, int spare);

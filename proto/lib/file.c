@@ -20,15 +20,15 @@ int file_read(const char *path, size_t max, struct buf *out)
 	return fd < 0 ? -errno : fd_read_all(fd, max, out);
 }
 
-/* A writer's lock ends with it, so a draft that a killed one left is used up by the next. */
+/* Lock a draft. The lock ends with its process, so a draft that a killed writer left is reused. */
 static bool claim_draft(int fd, const char *name)
 {
-	struct stat held, named;
+	struct stat opened, named;
 
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
 		return errno != EWOULDBLOCK; /* a file system may have no locks */
 	/* Its last holder may have renamed it since we opened it. */
-	return fstat(fd, &held) == 0 && stat(name, &named) == 0 && held.st_ino == named.st_ino;
+	return fstat(fd, &opened) == 0 && stat(name, &named) == 0 && opened.st_ino == named.st_ino;
 }
 
 /* Returns an empty file beside path that nobody else is writing. The caller frees *name. */
@@ -66,12 +66,21 @@ int file_draft_write(const char *path, struct bytes content, struct file_draft *
 	return 0;
 }
 
+static void discard_draft(struct file_draft *draft)
+{
+	if (draft->name)
+		unlink(draft->name);
+	free(draft->name);
+	draft->name = NULL;
+	closep(&draft->fd);
+}
+
 int file_draft_sync(struct file_draft *draft)
 {
 	int rc = draft->name && fsync(draft->fd) < 0 ? -errno : 0;
 
 	if (rc < 0)
-		file_draft_discard(draft);
+		discard_draft(draft);
 	return rc;
 }
 
@@ -83,17 +92,8 @@ int file_draft_rename(struct file_draft *draft, const char *path)
 		free(draft->name);
 		draft->name = NULL;
 	}
-	file_draft_discard(draft);
+	discard_draft(draft);
 	return rc;
-}
-
-void file_draft_discard(struct file_draft *draft)
-{
-	if (draft->name)
-		unlink(draft->name);
-	free(draft->name);
-	draft->name = NULL;
-	closep(&draft->fd);
 }
 
 int file_replace(const char *path, struct bytes content)
@@ -135,7 +135,7 @@ int file_rewrite(const char *path, struct bytes content)
 	if (fd < 0)
 		return -errno;
 	int rc = fd_write_all(fd, content);
-	int given UNUSED = fchown(fd, st.st_uid, st.st_gid); /* as far as we may */
+	int rc_chown UNUSED = fchown(fd, st.st_uid, st.st_gid); /* as far as we may */
 	if (rc == 0 &&
 	    (fchmod(fd, st.st_mode & 07777) < 0 || fsync(fd) < 0 || rename(fresh, path) < 0))
 		rc = -errno;

@@ -1,4 +1,4 @@
-/* hash.h: FNV-1a, for naming things. It resists no attacker. */
+/* hash.h: FNV-1a, for deriving names. It is not a cryptographic hash. */
 #pragma once
 #include "proto/lib/base.h"
 

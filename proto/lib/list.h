@@ -1,4 +1,4 @@
-/* list.h: the tail queues of <sys/queue.h>, with the removal-proof loop that glibc's lacks. */
+/* list.h: <sys/queue.h>, plus the TAILQ_FOREACH_SAFE that glibc lacks. */
 #pragma once
 #include <sys/queue.h>
 

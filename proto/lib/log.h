@@ -2,7 +2,7 @@
 #pragma once
 #include "proto/lib/base.h"
 
-/* Also names the process, which the kernel cannot do for one started from a descriptor. */
+/* Also sets the process's name, which after fexecve may be just a descriptor's number. */
 void log_open(const char *program);
 bool log_is_journal(void);
 void log_line(const char *format, ...) PRINTF(1, 2);

@@ -6,8 +6,7 @@
 
 typedef void loop_fn(void *context);
 
-/* Each of these is embedded in its owner. Zero-initialised is unused: it can be stopped and freed.
- */
+/* Events and timers are embedded in their owners. A zeroed one can be stopped and freed. */
 struct io_event {
 	struct event *event;
 	loop_fn *fn;

@@ -11,7 +11,7 @@ void strv_free(struct strv *v);
 /* The list takes ownership of text. */
 void strv_take(struct strv *v, char *text);
 void strv_add(struct strv *v, const char *text);
-/* Each of texts, which end in NULL. NULL has none. */
+/* Append a NULL-terminated list, which may itself be NULL. */
 void strv_add_all(struct strv *v, char *const *texts);
 struct strv strv_copy(const struct strv *v);
 bool strv_has(const struct strv *v, const char *text);

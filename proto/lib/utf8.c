@@ -41,6 +41,8 @@ bool utf8_valid(struct bytes in)
 
 size_t utf8_whole_length(struct bytes in, size_t max)
 {
+	if (in.len <= max)
+		return in.len;
 	for (int i = 1; i < UTF8_MAX && max && (in.ptr[max] & 0xc0) == 0x80; i++)
 		max--;
 	return max;

@@ -1,4 +1,4 @@
-/* utf8.h: single code points to and from UTF-8, and text made fit to show. */
+/* utf8.h: encode and decode UTF-8, and repair text for display. */
 #pragma once
 #include "proto/lib/buf.h"
 
@@ -7,13 +7,14 @@ enum { UTF8_MAX = 4, UTF8_REPLACEMENT = 0xfffd };
 /* The length of the well-formed character that starts in, or 0 if there is none. */
 size_t utf8_decode(struct bytes in, uint32_t *code_out);
 bool utf8_valid(struct bytes in);
-/* max, or a little less so as not to split a character. in is longer than max. */
+/* The greatest length up to max that splits no character. If in is no longer than max, its
+ * length. */
 size_t utf8_whole_length(struct bytes in, size_t max);
 /* Without the byte-order mark that some editors start a file with. */
 struct bytes utf8_skip_mark(struct bytes in);
 /* Append in with each malformed byte replaced by U+FFFD. */
 void utf8_repair(struct buf *out, struct bytes in);
-/* The same, and each control character becomes a space, so it cannot steer a terminal. */
+/* The same, and each control character becomes a space, so that the text is safe on a terminal. */
 void utf8_printable(struct buf *out, struct bytes in);
 
 static inline size_t utf8_encode(uint32_t code, uint8_t out[static UTF8_MAX])

@@ -1,9 +1,16 @@
-/* layout.h: the screen store, one sparse memfd a terminal.
+/* layout.h: the screen store, one sparse memfd per terminal.
  *
  *   header | output ring | input queue | history blocks | slot 0 | slot 1
  *
- * kaval is the one writer, and may be killed between any two instructions: each structure here is
- * changed so that a successor can always tell what was done. Readers take no lock. */
+ * kaval is the only writer, and may be killed between any two instructions. So each part is changed
+ * in a way that lets the next worker tell what was done:
+ *
+ *   ring     The read() that delivers bytes also clears pending_flag (kaval/ring.c).
+ *   input    A change is first written to intent, and can be redone from there (kaval/input.c).
+ *   slots    The unused slot is written, and then *published* by advancing generation.
+ *   history  Blocks that the published slot lists are only appended to (kaval/scrollback.c).
+ *
+ * Readers take no lock. They copy, and retry if a generation has changed meanwhile (reader.h). */
 #pragma once
 #include <assert.h>
 #include <stdatomic.h>
@@ -35,8 +42,7 @@ enum {
 	STORE_SIZE = STORE_SLOTS_AT + 2 * STORE_SLOT_SIZE,
 };
 
-/* Output has absolute offsets. The bytes [tail, head) are in the ring, each at offset % its size.
- */
+/* Output has absolute offsets. The ring holds the bytes [tail, head), each at offset % size. */
 struct store_ring {
 	_Atomic uint64_t head, tail;
 	/* A read of pending_len bytes was about to start at pending_at. The kernel zeroes
@@ -78,7 +84,7 @@ struct store_input {
 
 /* The line that is being typed, as far as the keys alone can tell. All zero if nothing is known. */
 struct store_line {
-	int64_t typist;     /* the token of the latest input that typed; 0 for a person's */
+	int64_t typist;     /* the token of the latest sender that typed; 0 for a person */
 	int64_t turn_owner; /* the token of the latest sender that began a turn of its own */
 	uint64_t typed_offset, entered_offset; /* the output so far at the latest key, and Enter */
 	int64_t typed_ms, entered_ms;          /* by the monotonic clock */
@@ -94,7 +100,7 @@ struct store_line {
 struct store {
 	char magic[8];
 	uint32_t version;
-	uint32_t released; /* closing was asked for, and the keeper may not have heard */
+	uint32_t released; /* closing was asked for, and the keeper may not know yet */
 	char id[ID_SIZE];
 	struct ending ending; /* set once the process has ended and its output is published */
 	_Atomic uint64_t generation; /* slot generation % 2 is the published one */
@@ -103,7 +109,7 @@ struct store {
 	struct store_ring ring;
 	struct store_input input;
 	_Atomic uint32_t block_generations[STORE_BLOCKS]; /* advanced before a block is reused */
-	uint32_t start_row; /* the rows above it were the window's, and are no history of ours */
+	uint32_t start_row; /* the rows above it are the viewer's own, and not our history */
 	uint32_t reserved_word;
 	struct store_line line, intended_line; /* the second is part of input.intent */
 	uint32_t reserved[2];

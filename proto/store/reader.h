@@ -1,16 +1,16 @@
-/* reader.h: consistent copies out of a screen store, made while kaval writes it.
- * Nothing in the store is trusted. Failures are negative errnos: -EPROTO for another version,
- * -EBADMSG for damage, -EAGAIN for having been overtaken too often. */
+/* reader.h: consistent copies out of a screen store, made while kaval writes it. Nothing in the
+ * store is trusted. Failures are negative errnos: -EPROTO for another version, -EBADMSG for damage,
+ * -EAGAIN if kaval changed the data during every try. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/store/layout.h"
 
 int store_map(int fd, bool writable, struct store **out);
-/* A second mapping, with which another thread can go on whatever becomes of the first. */
+/* A second mapping, for another thread, which stays valid when the first is unmapped. */
 int store_map_again(const struct store *store, const struct store **out);
 void store_unmap(const struct store *store);
 
-/* The published slot where it lies. Only the writer can rely on these staying as they are. */
+/* The published slot, in place. It can change under anyone but the writer. */
 struct slot_view {
 	struct store_slot slot;
 	const struct store_block *blocks;

@@ -1,5 +1,5 @@
-/* receipts.h: whether a sender's input was queued. For kaval, and for anyone once the terminal has
- * ended and they no longer change. */
+/* receipts.h: whether a sender's input was queued. Other processes than kaval may use this only
+ * after the terminal has ended, when the receipts no longer change. */
 #pragma once
 #include "proto/store/layout.h"
 

@@ -1,3 +1,4 @@
+/* Looking up a verb in the table, and checking a call's rights and arguments (verbs.h). */
 #include "proto/verbs/verbs.h"
 
 #include <ctype.h>
@@ -111,11 +112,4 @@ int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error 
 		return -1;
 	}
 	return 0;
-}
-
-int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err)
-{
-	AUTO(pack_free) struct pack ignored = { 0 };
-
-	return verb_check_with(id, rights, args, err, &ignored);
 }

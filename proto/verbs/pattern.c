@@ -131,7 +131,7 @@ static int check_for_streams(struct pattern *p, struct error *err)
 /* Unless a pattern names CR or LF, whether PCRE2 tries a start between the two depends on which of
  * its optimizations apply. \sfoo needs that start. With ^, which matches there, it must be skipped.
  */
-static void settle_crlf(struct pattern *p)
+static void fix_crlf_starts(struct pattern *p)
 {
 	uint32_t names_newline = 0, first_type = 0;
 
@@ -153,7 +153,7 @@ struct pattern *pattern_new(struct bytes source, struct error *err)
 		pattern_free(p);
 		return NULL;
 	}
-	settle_crlf(p);
+	fix_crlf_starts(p);
 	return p;
 }
 
@@ -175,7 +175,7 @@ void pattern_release_stack(struct pattern *p)
 	p->stack = NULL;
 }
 
-/* Reading the CPU time is a system call, so that is done once a tick. */
+/* Reading the CPU time is a system call, so it is done once per tick of the coarse clock. */
 static bool must_stop(struct pattern *p)
 {
 	int64_t tick_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);

@@ -21,10 +21,10 @@ struct pattern *pattern_new(struct bytes source, struct error *err);
 struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, struct error *err);
 void pattern_free(struct pattern *p);
 
-/* From now on its searches may take this much of the calling thread's CPU time, in all. It is not
- * the time on the clock, so that a busy machine fails no search. At first there is no limit. */
+/* Limit all further searches together to this much of the calling thread's CPU time. CPU time is
+ * used so that a busy machine fails no search. At first there is no limit. */
 void pattern_allow(struct pattern *p, int64_t cpu_ms);
-/* Its searches also fail after that many steps at one start, and once *cancelled is true. */
+/* Also fail a search after that many steps at one start position, and once *cancelled is true. */
 void pattern_restrict(struct pattern *p, uint32_t steps, const atomic_bool *cancelled);
 /* Free the stack that a deep search has left. */
 void pattern_release_stack(struct pattern *p);
@@ -35,7 +35,7 @@ void pattern_mend(uint8_t *text, size_t len);
 /* A part of a stream of text that may go on. */
 struct pattern_window {
 	struct bytes text;
-	size_t first, last; /* the starts to try */
+	size_t first, last; /* the start positions to try */
 	bool at_origin;     /* \G matches at first */
 	bool is_full;       /* these starts will be given no more text than this */
 };

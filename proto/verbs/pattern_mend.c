@@ -1,3 +1,4 @@
+/* pattern_sanitize (pattern.h): make any bytes valid UTF-8, in place and quickly. */
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
@@ -13,7 +14,7 @@ static bool stride_is_ascii(const uint8_t *text)
 	return bits < 0x80;
 }
 
-/* Whether each byte suits the three before it. The last character may be unfinished. */
+/* Whether each byte is valid after the three before it. The last character may be unfinished. */
 static bool stride_is_utf8(const uint8_t *text)
 {
 	uint8_t bad = 0;
@@ -29,8 +30,9 @@ static bool stride_is_utf8(const uint8_t *text)
 	return !bad;
 }
 
-/* How much is certainly whole characters, from the start of one that is not among the first. */
-static size_t sound_length(const uint8_t *text)
+/* The length of a prefix that is certainly valid, or 0. text starts a character, and the three
+ * bytes before it must be readable. */
+static size_t valid_length(const uint8_t *text)
 {
 	size_t len = STRIDE - 1;
 
@@ -50,10 +52,10 @@ void pattern_mend(uint8_t *text, size_t len)
 	uint32_t code;
 
 	for (size_t at = 0; at < len;) {
-		size_t sound = at >= UTF8_MAX && len - at >= STRIDE ? sound_length(text + at) : 0;
+		size_t valid = at >= UTF8_MAX && len - at >= STRIDE ? valid_length(text + at) : 0;
 
-		at += sound;
-		for (size_t stop = MIN(at + STRIDE, len); !sound && at < stop;) {
+		at += valid;
+		for (size_t stop = MIN(at + STRIDE, len); !valid && at < stop;) {
 			size_t size = utf8_decode((struct bytes){ text + at, len - at }, &code);
 
 			if (!size)

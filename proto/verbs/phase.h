@@ -1,4 +1,4 @@
-/* phase.h: the three words in which waits and watches speak of an agent's state. */
+/* phase.h: the three groups of agent states that waits and watches select by. */
 #pragma once
 #include "proto/lib/error.h"
 

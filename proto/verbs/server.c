@@ -9,7 +9,7 @@
 #include "proto/lib/clock.h"
 #include "proto/lib/loop.h"
 
-enum { CALLS_MAX = 16384, CALL_BYTES_MAX = 64 * MIB, LAST_WORDS_MS = 200 };
+enum { CALLS_MAX = 16384, CALL_BYTES_MAX = 64 * MIB, FLUSH_MS = 200 };
 
 static struct server_setup setup;
 static struct listener *listener;
@@ -187,7 +187,7 @@ int server_start(const struct server_setup *wanted, struct error *err)
 
 void server_stop(void)
 {
-	int64_t deadline_ms = clock_now_ms() + LAST_WORDS_MS;
+	int64_t deadline_ms = clock_now_ms() + FLUSH_MS;
 	struct client *client;
 
 	io_event_free(&accepting);

@@ -23,7 +23,8 @@ struct call {
 	enum verb_id verb;
 	value *args;
 	struct message message;
-	/* Optional: told when the client has left, so that the work can stop. It still answers. */
+	/* Optional: called when the client has left, so that the work can stop. The call must still
+	 * be answered. */
 	void (*abandoned)(struct call *call);
 	void *data;
 };
@@ -34,7 +35,7 @@ struct server_setup {
 	struct root *root;
 	enum daemon daemon;
 	verb_handler *const *handlers;          /* by verb_id; hello and status are built in */
-	size_t (*count_terminals)(void);        /* those that live, for status */
+	size_t (*count_terminals)(void);        /* the live ones, for status */
 	void (*describe)(struct pack *out);     /* optional; adds to hello and status */
 	void (*drained)(struct client *client); /* optional */
 	void (*left)(struct client *client);    /* optional */

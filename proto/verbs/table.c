@@ -1,3 +1,4 @@
+/* The verb table and the named shapes (verbs.h), built from rows/. */
 #include "proto/verbs/verbs.h"
 
 #include <limits.h>

@@ -92,8 +92,7 @@ extern const struct verb verbs[VERBS];
 
 /* VERBS if the daemon has no such verb. */
 enum verb_id verb_find(struct bytes name, enum daemon daemon);
-/* Unknown keys pass, and nil stands for absent. */
-int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err);
-/* The same, and the name of an argument that is refused goes into details as `field`. */
+/* Check a call's rights and arguments. Unknown keys pass, and nil counts as absent. The name of a
+ * refused argument goes into details as `field`. */
 int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error *err,
                     struct pack *details);

@@ -1,4 +1,4 @@
-/* watching.h: the rules of watches that clients check as well as padi. */
+/* watch_ids.h: the checks of a watch's terminal ids, which both clients and padi make. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/id.h"

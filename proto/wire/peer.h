@@ -28,5 +28,5 @@ void peer_send(struct peer *p, struct bytes data, int fd);
 void peer_notify(struct peer *p, const char *method, struct pack *params, int fd);
 /* Whether anything is queued, or the connection is closing. */
 bool peer_busy(const struct peer *p);
-/* Block until the queue is empty. For a daemon's last words. */
+/* Block until the queue is empty, or the deadline. For a daemon that is exiting. */
 void peer_flush(struct peer *p, int64_t deadline_ms);

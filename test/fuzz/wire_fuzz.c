@@ -9,14 +9,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void use(const struct message *m)
 {
-	AUTO(pack_free) struct pack echo = { 0 };
+	AUTO(pack_free) struct pack echo = { 0 }, details = { 0 };
 	struct termios tty = { 0 };
 	struct error err;
 
 	message_failed(m, &err);
 	verb_find(value_bytes(m->method, NULL), DAEMON_PADI);
 	for (enum verb_id id = 0; id < VERBS; id++)
-		verb_check(id, RIGHTS_ALL, m->body, &err);
+		verb_check_with(id, RIGHTS_ALL, m->body, &err, &details);
 	value_facts(m->body, "facts");
 	value_termios(m->body, "tty", &tty);
 	pack_ending(&echo, "exit", value_ending(m->body, "exit"));

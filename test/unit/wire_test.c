@@ -102,7 +102,7 @@ TEST(every_row_is_complete_and_has_one_name)
 		        verbs[id].served_by ? id : VERBS);
 		assert_true(verbs[id].summary && verbs[id].result && verbs[id].needs);
 		assert_int_equal(kaval_handlers[id] != NULL, kaval);
-		assert_int_equal(verb_check(id, 0, NULL, &err), -1);
+		assert_int_equal(verb_check_with(id, 0, NULL, &err, &(struct pack){ 0 }), -1);
 		assert_string_equal(error_kind_name(err.kind), "forbidden");
 	}
 }

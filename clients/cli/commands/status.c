@@ -4,7 +4,6 @@
 #include "clients/cli/daemons.h"
 #include "clients/common/arguments.h"
 #include "clients/common/output.h"
-#include "proto/endpoint/survivors.h"
 #include "proto/lib/build.h"
 #include "proto/lib/utf8.h"
 
@@ -84,7 +83,7 @@ static int run(struct invocation *in, struct error *err)
 		format_daemon(d, &states[d], &text);
 	}
 	describe_upgrade(states, &json, &text);
-	AUTO(freep) char *elsewhere = terminals ? NULL : survivors_describe_saved(root);
+	AUTO(freep) char *elsewhere = terminals ? NULL : root_describe_old_folder(root);
 	if (elsewhere)
 		output_trailer(in, "%s", elsewhere);
 	if (flag_value(in, "json"))

@@ -7,7 +7,6 @@
 #include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/unit_files.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/survivors.h"
 #include "proto/endpoint/units.h"
 #include "proto/lib/build.h"
 
@@ -44,7 +43,7 @@ void check_sockets(struct findings *f, const struct root *root,
                    const struct daemon_state states[static DAEMONS])
 {
 	int before = f->problems;
-	AUTO(freep) char *elsewhere = survivors_describe_saved(root);
+	AUTO(freep) char *elsewhere = root_describe_old_folder(root);
 	struct stat st;
 
 	if (elsewhere)

@@ -1,10 +1,16 @@
-#include "proto/endpoint/survivors.h"
+/* Opening a state root (root.h). Its lock file may no longer lead to its daemons: the folder may
+ * have been deleted, or the machine folder's name may have changed with the host name. So when the
+ * lock has no holder, the usual socket directories are tried, and the lock file is taken from the
+ * process that listens there. */
+#include "proto/endpoint/root.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/endpoint/home.h"
 #include "proto/endpoint/socket.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
@@ -22,7 +28,7 @@ static struct strv list_folder(const char *path)
 	return paths;
 }
 
-/* /proc opens the very file that a process has open, even one that has been deleted. */
+/* Opening /proc/PID/fd/N reaches the file that a process has open, even if it has been deleted. */
 static bool adopt_lock_of(pid_t pid, struct root *root)
 {
 	AUTO(freep) char *folder = xasprintf("/proc/%d/fd", pid);
@@ -74,14 +80,15 @@ static char *sockets_of(char *machine)
 	return other.sockets;
 }
 
-/* Two folders that are both named for a machine's id are two machines'. */
+/* Two folders that are both named for a machine id belong to different machines. */
 static bool may_be_ours(const char *other, const struct root *root)
 {
 	return starts_with(basename(other), "host-") ||
 	       starts_with(basename(root->machine), "host-");
 }
 
-bool survivors_adopt(struct root *root)
+/* If daemons of this root run, switch *root to their lock file and machine folder. */
+static bool adopt_running(struct root *root)
 {
 	AUTO(freep) char *usual_runtime = xasprintf("/run/user/%u", geteuid());
 	const char *const runtimes[] = { getenv("XDG_RUNTIME_DIR"), usual_runtime, NULL };
@@ -106,7 +113,74 @@ bool survivors_adopt(struct root *root)
 	return false;
 }
 
-char *survivors_describe_saved(const struct root *root)
+static char *home_root(void)
+{
+	return home_path("XDG_STATE_HOME", ".local/state", "kolu");
+}
+
+bool root_is_default(const struct root *root)
+{
+	AUTO(freep) char *path = home_root(), *real = path ? realpath(path, NULL) : NULL;
+
+	return path && streq(root->path, real ? real : path);
+}
+
+static char *default_path(void)
+{
+	const char *chosen = getenv("KOLU_PADI_STATE_DIR");
+
+	return chosen && *chosen ? xstrdup(chosen) : home_root();
+}
+
+/* Without create, a read-only descriptor will do: it still shows the locks and the text. */
+static int open_lock(const char *machine, bool create)
+{
+	AUTO(freep) char *lock = xasprintf("%s/lock", machine);
+	int fd = open(lock, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 && !create && (errno == EROFS || errno == EACCES || errno == EPERM))
+		return open(lock, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && create && errno == ENOENT && !(errno = -file_make_directory(machine)))
+		return open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	return fd;
+}
+
+int root_open(const char *path, bool create, struct root *out, struct error *err)
+{
+	AUTO(freep) char *given = path ? xstrdup(path) : default_path();
+	if (!given)
+		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME or pass --state-root");
+
+	char *real = realpath(given, NULL);
+	if (!real && create && errno == ENOENT && !(errno = -file_make_directory(given)))
+		real = realpath(given, NULL);
+	if (!real && (create || errno != ENOENT))
+		return FAIL_SYSTEM(err, "cannot use the state root %s", given);
+
+	struct root root = { .path = real ? real : xstrdup(given) };
+	AUTO(freep) char *name = root_machine_name();
+	root.machine = xasprintf("%s/%s", root.path, name);
+	root.lock_fd = open_lock(root.machine, false);
+	root_refresh(&root);
+	if (!root_is_served(&root) && adopt_running(&root)) {
+		*out = root;
+		return 0;
+	}
+	if (create || root.lock_fd < 0) {
+		closep(&root.lock_fd);
+		root.lock_fd = open_lock(root.machine, create);
+	}
+	if (root.lock_fd < 0 && (create || errno != ENOENT)) {
+		error_set_system(err, "cannot use the state root %s", root.path);
+		root_close(&root);
+		return -1;
+	}
+	root_refresh(&root);
+	*out = root;
+	return 0;
+}
+
+char *root_describe_old_folder(const struct root *root)
 {
 	AUTO(strv_free) struct strv machines = list_folder(root->path);
 
