@@ -11,8 +11,10 @@
 enum {
 	SUBMIT_TEXT, /* the sender's writes, in order; any more are Enter again */
 	SUBMIT_ENTER,
-	SUBMIT_CONFIRM_MS = 15000, /* for an agent to show that a turn has begun */
 };
+
+/* How long an agent has to show that a turn has begun. */
+#define SUBMIT_CONFIRM_MS clock_env_ms("KOLU_TEST_SUBMIT_CONFIRM_MS", 15000)
 
 /* Zero-initialised is the start. */
 struct submission {

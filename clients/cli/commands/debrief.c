@@ -1,12 +1,13 @@
 #include "clients/cli/commands/wait.h"
 #include "clients/common/arguments.h"
+#include "proto/lib/clock.h"
 
 enum { QUIET_MS = 15000, TAIL_LINES = 40 };
 
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
-	int64_t quiet_ms = QUIET_MS;
+	int64_t quiet_ms = clock_env_ms("KOLU_TEST_DEBRIEF_QUIET_MS", QUIET_MS);
 
 	/* Of a repeated key, the last counts. */
 	pack_int(&args, "screenTail", TAIL_LINES);
