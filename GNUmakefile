@@ -1,5 +1,5 @@
 # `make` builds the programs into build/bin and installs nothing.
-# `make run`, `make test`, `make lint`, `make fuzz` and `make bench` install what they lack.
+# `make run`, `make check`, `make test`, `make lint`, `make fuzz` and `make bench` install what they lack.
 # docs/contributing.md has the rest.
 
 VERSION := 0.1.0
@@ -11,9 +11,11 @@ BUILD ?= build$(if $(VARIANT),/$(VARIANT))
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(CI),-Werror)
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Line numbers (-g1) are all that a sanitizer's report needs.
+SANITIZERS := -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 ifeq ($(VARIANT),asan)
-VARIANT_FLAGS := -O1 $(SANITIZERS)
+# Without PIE, the sanitizers' tables need no relocation each time that a program starts.
+VARIANT_FLAGS := -O1 $(SANITIZERS) -fno-pie -no-pie
 else ifeq ($(VARIANT),tsan)
 VARIANT_FLAGS := -O1 -fsanitize=thread -Wno-tsan
 else ifeq ($(VARIANT),fuzz)
@@ -114,4 +116,4 @@ $(BUILD)/gen/build_id.o: $(BUILD)/gen/build_id.c
 include test/rules.mk
 include $(wildcard packaging/*.mk)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/tidy -name '*.d' 2>/dev/null)

@@ -10,14 +10,21 @@ sys.path.insert(0, str(Path(__file__).resolve().parent / "e2e"))
 from harness import Kolu  # noqa: E402
 from models import Models  # noqa: E402
 from window import Window  # noqa: E402
+from wire_tap import Tap  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "early: sits out a long limit, so it starts first")
+    for marker in ("core: `make check` runs it. It must be quick, and need no tool that npm or micromamba fetches",
+                   "also_plain: `make test` runs it on the plain build too, where it proves more than under ASan",
+                   "e2e: given to every test in test/e2e"):
+        config.addinivalue_line("markers", marker)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.get_closest_marker("early"))
+    for item in items:
+        if item.path.parent.name == "e2e":
+            item.add_marker("e2e")
 
 
 @pytest.fixture
@@ -54,3 +61,10 @@ def models(kolu):
     mock = Models(kolu)
     yield mock
     mock.close()
+
+
+@pytest.fixture
+def tap(kolu):
+    opened = Tap(kolu)
+    yield opened
+    opened.server.shutdown(socket.SHUT_RDWR)

@@ -7,6 +7,8 @@ FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/test/%,$(wildcard test/fuzz/*_fuzz.
 $(BUILD)/lib/support.a: $(call objects,test/support)
 ifeq ($(VARIANT),asan)
 $(BUILD)/bin/kolu: $(BUILD)/obj/test/support/no_leak_check.o
+# Loading the sanitizers' shared libraries would be a third of what one command costs.
+$(BUILD)/bin/kolu: private LDFLAGS += -static-libasan -static-libubsan -static-libgcc
 else ifeq ($(VARIANT),tsan)
 $(BUILD)/bin/kolu-screenshot: $(BUILD)/obj/test/support/pango_races.o
 endif
@@ -67,20 +69,26 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 FUZZ_SECONDS ?= 60
 
-SHELL_FILES := .ci/run packaging/deps.sh padi/shell/hook.bash padi/shell/hook.sh
+SHELL_FILES := .ci/run packaging/deps.sh test/changed.sh padi/shell/hook.bash padi/shell/hook.sh
 include $(wildcard test/*/rules.mk)
 
-.PHONY: test test-programs test-threads fuzz fuzzers lint format docs bench bench-programs
-test-programs: $(PROGRAMS) $(UNIT_TESTS) $(TEST_TOOLS)
+.PHONY: check check-programs test test-programs test-threads fuzz fuzzers format docs bench bench-programs
+# The core tests need none of the tools that are fetched with npm or micromamba.
+check-programs: $(PROGRAMS) $(UNIT_TESTS) $(filter $(BUILD)/test/%,$(TEST_TOOLS))
+test-programs: check-programs $(TEST_TOOLS)
 fuzzers: $(FUZZERS)
 bench-programs: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/test/parser_bench
 
+check:
+	@packaging/deps.sh build test
+	@$(SUBMAKE) check-programs
+	@$(PYTHON) test/run.py $(BUILD) -m core test/unit test/e2e
+
+# run.py makes the asan and fuzz variants itself, while its first suite runs.
 test:
 	@packaging/deps.sh build test fuzz
 	@$(SUBMAKE) page-tools
 	@$(SUBMAKE) test-programs
-	@$(SUBMAKE) VARIANT=asan test-programs
-	@$(SUBMAKE) VARIANT=fuzz fuzzers
 	@$(PYTHON) test/run.py
 
 test-threads:
@@ -102,20 +110,46 @@ bench:
 
 C_FILES := $(shell find proto kaval padi clients test -name node_modules -prune -o -name '*.[ch]' -print)
 
+PYTHON_FILES := $(shell find test -name node_modules -prune -o -name '*.py' -print)
+# The page's types come from the verb rows.
+PAGE_LINT_INPUTS := $(PAGE_SOURCES) $(wildcard test/browser/*.js test/bench/*.js) $(filter proto/verbs/%,$(C_FILES))
+
+# `make lint` checks the files that test/changed.sh prints. With ALL=1, without git, or after a
+# change to a linter's settings, it checks every file. What passed before is not checked again.
+LINT_SETTINGS := .clang-format .clang-tidy .flake8
+CHANGED := $(if $(filter linters,$(MAKECMDGOALS)),$(if $(ALL),%,$(shell test/changed.sh 2>/dev/null || echo %)))
+LINTED := $(if $(filter $(LINT_SETTINGS),$(CHANGED)),%,$(CHANGED))
+STAMPS := $(BUILD)/lint/$(if $(filter \%,$(LINTED)),all,changed)
+stamp_if_linted = $(if $(filter $(LINTED),$2),$(STAMPS)/$1)
+
+.PHONY: lint linters
 lint:
 	@packaging/deps.sh build test lint
-	@$(SUBMAKE) $(GENERATED) lint-page tidy
-	@echo clang-format && clang-format --dry-run --Werror $(C_FILES)
-	$(PYTHON) -m flake8
-	shellcheck $(SHELL_FILES)
+	@$(SUBMAKE) linters
+
+linters: $(call stamp_if_linted,page,$(PAGE_LINT_INPUTS)) $(call stamp_if_linted,format,$(C_FILES)) \
+	$(call stamp_if_linted,flake8,$(PYTHON_FILES)) $(call stamp_if_linted,shellcheck,$(SHELL_FILES)) \
+	$(patsubst %.c,$(BUILD)/tidy/%,$(filter $(LINTED),$(filter %.c,$(C_FILES))))
+
+$(STAMPS)/page: $(PAGE_LINT_INPUTS) | $(GENERATED)
+	@$(MAKE) --no-print-directory lint-page
+	@mkdir -p $(@D) && touch $@
+$(STAMPS)/format: .clang-format $(filter $(LINTED),$(C_FILES))
+	@echo clang-format && clang-format --dry-run --Werror $(filter %.c %.h,$^)
+	@mkdir -p $(@D) && touch $@
+$(STAMPS)/flake8: .flake8 $(filter $(LINTED),$(PYTHON_FILES))
+	@echo flake8 && $(PYTHON) -m flake8 $(filter %.py,$^)
+	@mkdir -p $(@D) && touch $@
+$(STAMPS)/shellcheck: $(SHELL_FILES)
+	@echo shellcheck && shellcheck $^
+	@mkdir -p $(@D) && touch $@
 
 # How far the analyzer follows each function. Its own default, 225000, takes three times as long.
 TIDY_STEPS ?= 20000
 
-.PHONY: tidy
-tidy: $(patsubst %.c,$(BUILD)/tidy/%,$(filter %.c,$(C_FILES)))
-$(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
+$(BUILD)/tidy/%: %.c .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D) && echo clang-tidy $<
+	@$(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Xclang -analyzer-config \
 		-Xclang max-nodes=$(TIDY_STEPS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

@@ -1,21 +1,24 @@
-"""Run every suite on the programs that `make test` has built, and count the results together.
+"""Run every suite of `make test`, and count the results together.
 
-usage: run.py [BUILD FOLDER...]    (to run only those)
+usage: run.py [BUILD PYTEST-ARGUMENT...]    (to run only those tests, on that build)
 """
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
 SOURCE = Path(__file__).resolve().parents[1]
-# The build to test, and the folders of its tests.
+# Each suite is a build and pytest's arguments. The sanitized build runs all of test/vt and test/e2e, so the plain
+# build repeats only the tests that are marked for it (see conftest.py).
 SUITES = [
-    ("build", ["test/unit", "test/vt", "test/e2e", "test/deploy", "test/remote/quick"]),
     ("build/asan", ["test/unit", "test/vt", "test/e2e"]),
+    ("build", ["-m", "core or also_plain or not e2e", "test/deploy", "test/unit", "test/e2e", "test/remote/quick"]),
     ("build", ["test/soak", "test/fuzz"]),
 ]
 # Most tests wait for longer than they compute.
@@ -28,6 +31,7 @@ def run(build: str, report: Path, *argv: object) -> Counter[str]:
     # A run from inside a kolu terminal must not be able to reach the daemons that hold it.
     env = {name: text for name, text in os.environ.items()
            if name in ("KOLU_TEST_PATIENCE_S", "KOLU_CHROMIUM") or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each worker would compile every test file again
     status = subprocess.call(list(map(str, argv)), cwd=SOURCE, env={**env, "KOLU_BUILD": build})
 
     counts: Counter[str] = Counter()
@@ -40,17 +44,30 @@ def run(build: str, report: Path, *argv: object) -> Counter[str]:
     return counts
 
 
-def run_suite(build: str, folders: list[str]) -> Counter[str]:
+def run_suite(build: str, arguments: list[str]) -> Counter[str]:
     report = SOURCE / build / "report.xml"
-    print(f"== {build}: {' '.join(folders)}", flush=True)
+    print(f"== {build}: {shlex.join(arguments)}", flush=True)
     return run(build, report, sys.executable, "-m", "pytest", "-q", "-rsfE", "--tb=short", f"--junitxml={report}",
-               "-n", WORKERS, *folders)
+               "-n", WORKERS, *arguments)
+
+
+def make_variants() -> subprocess.CompletedProcess[str]:
+    make = f"nice make --no-print-directory -s -j{os.cpu_count()}"
+    return subprocess.run(f"{make} VARIANT=asan test-programs && {make} VARIANT=fuzz fuzzers", shell=True, cwd=SOURCE,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
 
 
 def run_all() -> Counter[str]:
-    total = sum((run_suite(*suite) for suite in SUITES), Counter())
-    print("== build: test/browser", flush=True)
-    return total + run("build", SOURCE / "build/junit-browser.xml", "node", "test/browser/run.js")
+    # The browser tests run one at a time, which leaves room for the compiler.
+    with ThreadPoolExecutor(1) as pool:
+        making = pool.submit(make_variants)
+        print("== build: test/browser", flush=True)
+        total = run("build", SOURCE / "build/junit-browser.xml", "node", "test/browser/run.js")
+    made = making.result()
+    print(f"== make: the asan and fuzz variants\n{made.stdout}", end="", flush=True)
+    if made.returncode:
+        return total + Counter(failed=1)
+    return sum((run_suite(*suite) for suite in SUITES), total)
 
 
 def main(words: list[str]) -> int:

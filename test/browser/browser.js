@@ -19,12 +19,24 @@ function findChromium() {
   return process.env.KOLU_CHROMIUM ?? places.find(fs.existsSync) ?? assert.fail("no chromium; set KOLU_CHROMIUM");
 }
 
+// With these, each new profile loads two hidden pages for its address bar, which takes a second of processor time.
+const COSTLY_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"];
+// Chromium reads only the last --disable-features, so Playwright's own list is repeated here.
+const PLAYWRIGHT_DISABLES = [
+  "AvoidUnnecessaryBeforeUnloadCheckSync", "BoundaryEventDispatchTracksNodeRemoval", "DestroyProfileOnBrowserClose",
+  "DialMediaRouteProvider", "GlobalMediaControls", "HttpsUpgrades", "LensOverlay", "MediaRouter", "OptimizationHints",
+  "PaintHolding", "RenderDocument", "ThirdPartyStoragePartitioning", "Translate",
+];
+
 let launched;
 
 export function browser() {
   launched ??= require("playwright-core").chromium.launch({
     executablePath: findChromium(),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+    args: [
+      "--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update",
+      `--disable-features=${[...PLAYWRIGHT_DISABLES, ...COSTLY_FEATURES]}`,
+    ],
   });
   return launched;
 }

@@ -41,7 +41,8 @@ def old():
                            input=subprocess.check_output(["git", "archive", commit], cwd=SOURCE))
             unpacking.rename(tree)
         env = {name: text for name, text in os.environ.items() if name not in ("MAKEFLAGS", "CI", "BUILD", "VARIANT")}
-        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "all"], cwd=tree, env=env, check=True)
+        # Unoptimised, it builds in a third of the time, and reads and writes the same formats.
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "all"], cwd=tree, env=env, check=True)
     return tree / "build/bin"
 
 

@@ -23,9 +23,11 @@ DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
 DAEMON_PROCESSES = ("kaval", "padi", "pty-keeper")
 # That sanitizer adds a thread, which wakes on a timer, to any process that starts one.
 UNDER_TSAN = BUILD.name == "tsan"
-# Fewer under a sanitizer, with which each process costs several times as much.
+# Fewer under a sanitizer, with which each process costs several times as much. Mark its users also_plain.
 MANY = 40 if BUILD.name in ("asan", "tsan") else 200
 PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
+# For a KOLU_TEST_*_MS limit that a test must not race against.
+UNREACHED_MS = str(PATIENCE_S * 1000)
 PROMPT = "ready$"
 
 T = TypeVar("T")
@@ -41,18 +43,6 @@ def until(condition: Callable[[], T], what: str | Callable[[], str] = "a conditi
         time.sleep(pause)
         pause = min(pause * 1.5, 0.1)
     return result
-
-
-def barring_delay(limit_s: float, check: Callable[[], T]) -> T:
-    """Run a check of what kolu itself waits only so long for. One that fails later than that is run again."""
-    deadline = time.monotonic() + PATIENCE_S
-    while True:
-        began = time.monotonic()
-        try:
-            return check()
-        except AssertionError:
-            if not began + limit_s <= time.monotonic() < deadline:
-                raise
 
 
 def paths_under(folder: Path) -> list[Path]:
@@ -294,13 +284,11 @@ class Kolu:
 
     def own_processes(self) -> dict[int, str]:
         """Every process that descends from this test, known by its HOME."""
-        found = {}
-        for entry in Path("/proc").glob("[0-9]*"):
-            try:
-                if f"HOME={self.home}".encode() in (entry / "environ").read_bytes().split(b"\0"):
-                    found[int(entry.name)] = (entry / "comm").read_text().strip()
-            except OSError:
-                pass
+        found, home = {}, f"HOME={self.home}".encode()
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError), open(f"/proc/{pid}/environ", "rb", buffering=0) as environ:
+                if home in environ.read().split(b"\0"):
+                    found[int(pid)] = Path(f"/proc/{pid}/comm").read_text().strip()
         return found
 
     def close(self) -> None:

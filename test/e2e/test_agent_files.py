@@ -2,15 +2,18 @@
 import json
 import os
 import sqlite3
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from harness import until
+from idleness import until_none_wakes
 from standin.base import append, timestamp
 from standins import KINDS, Standins
+
+SETTINGS = [".claude.json", ".claude/settings.json", ".codex/config.toml", ".codex/hooks.json",
+            ".gemini/settings.json", ".config/opencode/opencode.json"]
 
 
 @pytest.fixture
@@ -131,13 +134,7 @@ def test_agents_at_rest_let_padi_sleep(kolu, agents):
         terminal = agents.start(name)
         agents.submit(terminal, "hello there")
         until(lambda: agents.agent(terminal)["model"], "its conversation")
-    schedule = Path(f"/proc/{kolu.pids()['padi']}/schedstat")
-
-    def sleeps():
-        before = schedule.read_text()
-        time.sleep(1.2)
-        return schedule.read_text() == before
-    until(sleeps, "padi to stop waking")
+    until_none_wakes([kolu.pids()["padi"]])
 
 
 def test_an_agent_that_has_gone_leaves_no_watch(kolu, agents, claude):
@@ -152,3 +149,21 @@ def test_an_agent_that_has_gone_leaves_no_watch(kolu, agents, claude):
     assert is_watched()
     agents.submit(terminal, "/exit")
     until(lambda: not is_watched(), "its release")
+
+
+def test_an_agent_is_followed_and_woken_with_its_settings_and_its_flags_untouched(kolu):
+    def settings():
+        return [(path.read_text(), path.stat().st_ctime_ns) for path in paths]
+
+    agents, paths = Standins(kolu), [kolu.home / name for name in SETTINGS]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("" if path.suffix == ".toml" else "{}")
+    before = settings()
+    for name in KINDS:
+        terminal = agents.start(name)
+        kolu("sleep", terminal)
+        kolu("wake", terminal)
+        agents.reach(terminal, "waiting")
+    assert settings() == before
+    assert [start["argv"] for start in agents.events("start")] == [[]] * 2 * len(KINDS)

@@ -41,6 +41,7 @@ print(answers)"""))
     assert kolu.see(terminal, "b'.*").startswith(r"b'\x1b]7501;?\x1b\\\x1b[?")
 
 
+@pytest.mark.core
 def test_reports_give_the_kind_state_question_summary_and_progress(kolu, agents, reporter):
     assert kolu.record(reporter)["agent"] is None
     kolu.type(reporter, f"state=working:app=terraform:progress=40:msg={encoded('Planning…')}")

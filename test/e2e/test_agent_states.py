@@ -30,6 +30,7 @@ def converse(agents, terminal, prompt):
     return agents.reach(terminal, "waiting", sessionId=session_of(agents, terminal))["sessionId"]
 
 
+@pytest.mark.core
 @each_agent
 def test_every_state_of_a_conversation_is_reported(kolu, agents, name):
     terminal = agents.start(name, "--model", "m1")

@@ -13,10 +13,11 @@ from contextlib import suppress
 
 import pytest
 
-from harness import PATIENCE_S, barring_delay, python, until
+from harness import PATIENCE_S, UNREACHED_MS, python, until
 from scripts import CLASSIC, REPOSITORY, run_script
 from standins import KINDS, Standins
 from test_wait import waiting
+from watching import Puppet
 
 STORM_ASKS = int(os.environ.get("KOLU_TEST_ASKS", 200))
 
@@ -44,6 +45,7 @@ def outcome(kolu, *args, status):
     return result
 
 
+@pytest.mark.core
 def test_waits_for_states(kolu, agents):
     terminal, plain = agents.start(), kolu.program(["cat"])
     kolu("wait", plain, "--until", "working,awaiting,waiting", "--timeout", 100, status=2)
@@ -93,11 +95,13 @@ def test_debrief_does_not_take_a_slow_agents_last_turn_for_the_next(kolu):
 
 
 def test_the_classic_script_runs_unchanged(kolu, agents):
+    kolu.env["KOLU_TEST_DEBRIEF_QUIET_MS"] = "2000"
     assert "You said: fix the parser" in run_script(kolu, REPOSITORY + CLASSIC, kolu.home)
     assert agents.prompts() == ["fix the parser"]
     assert agents.events("start")[0]["cwd"] == str(kolu.home / ".worktrees/fix-parser")
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("name", KINDS)
 def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
     terminal = kolu.create("--env", "STANDIN_LATE_MS=100", "--", name)
@@ -127,21 +131,15 @@ def test_a_brief_reads_the_same_however_it_was_saved(kolu, agents):
     assert "one way" in kolu.refusal("ask", terminal, "text", "--file", "brief")
 
 
+@pytest.mark.core
 def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
     terminal = agents.start()
     blocked = kolu.run("ask", terminal, "mock:ask", status=4)
     assert "Which colour?" in blocked.stdout and "was submitted" in blocked.stderr
     assert outcome(kolu, terminal, "never", status=4) == {
         "result": "blocked", "submitted": False, "question": blocked.stdout.strip()}
-
-    def answer_and_ask():
-        if not answers:
-            answers.append(kolu("send", terminal, "--key", "Enter"))
-        else:
-            agents.reach(terminal, "waiting")
-        assert kolu("ask", terminal, "after") == "You said: after\n"
-    answers = []
-    barring_delay(0.3, answer_and_ask)  # for the dialog to close
+    kolu("send", terminal, "--key", "Enter")
+    agents.reach(terminal, "waiting")
 
     kolu("send", terminal, "--submit", "mock:until=end")
     assert outcome(kolu, terminal, "never", "--timeout", 200, status=2) == {"result": "timeout", "submitted": False}
@@ -157,7 +155,16 @@ def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
     assert "never" not in agents.prompts() and not agents.events("stray")
 
 
+def test_an_ask_straight_after_an_answer_waits_for_the_dialog_to_close(kolu, agents):
+    kolu.env["KOLU_TEST_ECHO_MS"] = UNREACHED_MS
+    terminal = agents.start()
+    kolu("ask", terminal, "mock:ask", status=4)
+    kolu("send", terminal, "--key", "Enter")
+    assert kolu("ask", terminal, "after") == "You said: after\n"
+
+
 def test_without_a_transcript_the_reply_is_the_screen_and_without_a_turn_there_is_none(kolu):
+    kolu.env["KOLU_TEST_SUBMIT_CONFIRM_MS"] = "5000"
     terminal = kolu.create("--no-shell", "--", *python(REPORTER))
     kolu("wait", terminal, "--until", "waiting")
     assert outcome(kolu, terminal, "hello", status=0) == {
@@ -265,11 +272,24 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_a_dialog_that_is_kept_back_counts_once_it_can_be_answered(kolu, agents, name):
-    def check():
-        terminal = agents.start(name, create=("--env", "STANDIN_DIALOG_MS=400"))
-        kolu("ask", terminal, "mock:tool", status=4)
-        assert "1. Yes" in kolu("snapshot", terminal)
-        return terminal
-    terminal = barring_delay(2.5, check)  # after the last key
+    kolu.env["KOLU_TEST_LATE_DIALOG_MS"] = UNREACHED_MS
+    terminal = agents.start(name, create=("--env", "STANDIN_DIALOG_MS=400"))
+    kolu("ask", terminal, "mock:tool", status=4)
+    assert "1. Yes" in kolu("snapshot", terminal)
     kolu("send", terminal, "1")
     assert until(lambda: agents.events("answer", terminal))[0]["accepted"]
+
+
+def test_debrief_and_wait_have_the_documented_defaults(kolu, tap):
+    puppet = Puppet(kolu, "awaiting")
+    kolu("debrief", puppet.id, "--socket", tap.path, "--timeout", 1, status=2)
+    asked = tap.asked["wait_agentState"]
+    assert (sorted(asked["until"]), asked["settledMs"], asked["screenTail"]) == (["awaiting", "waiting"], 15000, 40)
+    kolu("wait", puppet.id, "--socket", tap.path, "--until", "awaiting")
+    assert "timeoutMs" not in tap.asked["wait_agentState"]
+
+
+def test_an_agent_that_is_starting_is_in_no_state_that_can_be_waited_for(kolu, agents):
+    starting = kolu.program(["claude"], "--env", "STANDIN_GATE=never")
+    agents.reach(starting, "unknown")
+    kolu("wait", starting, "--until", "working,awaiting,waiting", "--timeout", 100, status=2)

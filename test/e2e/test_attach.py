@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import PROMPT, barring_delay, python, until
+from harness import PROMPT, UNREACHED_MS, python, until
 from window import ANSWERS
 
 # Changes all that it can, then reports each byte that it reads.
@@ -44,6 +44,7 @@ def ask(kolu, terminal, query):
     return bytes.fromhex(line[len("answer="):-1])
 
 
+@pytest.mark.core
 def test_attaching_restores_history_both_screens_and_every_mode(kolu, window):
     terminal = kolu.program(python(MESSY))
     kolu.see(terminal, "on alt")
@@ -121,15 +122,13 @@ def test_a_lone_escape_key_is_passed_on_by_itself(kolu, window):
 
 
 def test_late_and_split_probe_replies_are_never_typed(kolu, window):
-    def check():
-        viewer = window("attach", kolu.program(RECORDER), answers={})
-        viewer.see("on")
-        viewer.type(b"a\x1b]11;rgb:0000/11")
-        until((kolu.home / "typed").read_bytes)
-        viewer.type(b"11/2222\x1b\\\x1b[5;1R\x1b[?6")
-        viewer.type(b"2;22cb\x1b[1;2R")
-        assert typed(kolu, b"2R") == b"ab\x1b[1;2R"
-    barring_delay(1, check)  # for the rest of a sequence
+    viewer = window("attach", kolu.program(RECORDER), answers={}, env={"KOLU_TEST_KEY_SEQUENCE_MS": UNREACHED_MS})
+    viewer.see("on")
+    viewer.type(b"a\x1b]11;rgb:0000/11")
+    until((kolu.home / "typed").read_bytes)
+    viewer.type(b"11/2222\x1b\\\x1b[5;1R\x1b[?6")
+    viewer.type(b"2;22cb\x1b[1;2R")
+    assert typed(kolu, b"2R") == b"ab\x1b[1;2R"
 
 
 @pytest.mark.parametrize("viewers", [0, 1, 3])
@@ -180,6 +179,7 @@ def test_bells_and_clipboard_writes_are_delivered_live_and_never_again(kolu, win
     assert not re.search(rb"52;|9;note|(?<![\w?])\x07", later.output)
 
 
+@pytest.mark.core
 def test_the_typist_sets_the_size_and_the_others_get_a_sane_picture(kolu, window):
     def size():
         record = kolu.record(terminal)
@@ -224,6 +224,7 @@ def test_a_stalled_viewer_slows_nobody_and_ends_with_the_right_screen(kolu, wind
     assert stalled.state()["history"][-10_000:] == kolu("history", terminal).split()
 
 
+@pytest.mark.core
 def test_attach_exits_with_the_programs_status_after_all_its_output(kolu, window):
     terminal = kolu.program(["sh", "-c", "echo on; read x; seq 50000; exit 9"])
     viewer = window("attach", terminal)

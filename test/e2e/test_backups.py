@@ -36,6 +36,7 @@ def go_back(kolu):
     subprocess.run(["sh", "-ec", script], env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, check=True)
 
 
+@pytest.mark.core
 def test_a_change_leads_to_a_private_backup_at_a_bounded_rate(kolu):
     terminal = kolu.program(["cat"], "--name", "first", umask=0)
     first = await_backup(kolu, "first")

@@ -26,6 +26,7 @@ FRAMES = {
 }
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("daemon", ["padi", "kaval"])
 def test_a_bad_frame_costs_its_sender_the_connection(kolu, daemon):
     terminal = kolu.shell()
@@ -77,6 +78,7 @@ def test_a_client_that_never_reads_is_dropped_and_delays_nobody(kolu):
     assert kolu.pids() == pids
 
 
+@pytest.mark.core
 def test_wrong_arguments_get_a_typed_error_and_the_connection_lives(kolu):
     terminal = kolu.program(["cat"])
     with Wire(kolu.status()["padi"]["socket"]) as padi:
@@ -163,6 +165,7 @@ def test_arguments_are_checked_before_anything_starts(kolu, line, cause):
     assert not kolu.root.exists()
 
 
+@pytest.mark.core
 def test_every_verb_has_help_with_an_example_and_a_place_in_the_manual(kolu):
     bare = kolu.run(status=1)
     assert bare.stdout == "" and bare.stderr == kolu("--help") == kolu("-h")

@@ -12,6 +12,7 @@ from models import Installer, exercised, says
 from wire import Refused, Wire
 
 
+@pytest.mark.core
 def test_a_reading_is_sent_by_its_number_once_and_the_log_tells_who_typed(kolu, models, window):
     models.answers["skeptic"] = says(risk="medium", keys="yes\r")
     models.configure(brain="quiet_ms = 500")

@@ -6,9 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAMS, barring_delay, until
+from harness import BUILD, PROGRAMS, UNREACHED_MS, until
 
-PADI_S = 1  # for which a completion waits for the terminals
 ODD_NAMES = ["odd $(touch pwned) `touch pwned` it's", 'quo"te!s;*\\ é', "co:lon=x"]
 # Ctrl-T shows the words of the line as the shell takes them, and then drops it.
 SET_UP = {
@@ -46,7 +45,8 @@ def start_shell(kolu, shell, load="source <(kolu completion zsh)"):
     # Or fish starts reading every man page.
     (kolu.home / ".local/share/fish/generated_completions").mkdir(parents=True)
     terminal = kolu.program([shell, "-i"], "--size", "200x50", "--env", f"PATH={kolu.bin}:/usr/bin:/bin",
-                            *[f"--env={name}" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")])
+                            *[f"--env={name}" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")],
+                            f"--env=KOLU_TEST_COMPLETION_MS={UNREACHED_MS}")
     kolu.see(terminal, r"ready\$")
 
     def press(keys):
@@ -65,9 +65,6 @@ def test_tab_completes_in_the_shell(kolu, shell):
     (kolu.home / "a folder").mkdir()
     (kolu.home / "a file").touch()
     press = start_shell(kolu, shell)
-
-    def check():
-        assert press("kolu " + keys) == words, keys
     for keys, words in {
         "snaps\t--vie\t" + nameless[:7] + "\t": ["snapshot", "--viewport", nameless[:8]],
         "kill od\t": ["kill", ODD_NAMES[0]],
@@ -85,7 +82,7 @@ def test_tab_completes_in_the_shell(kolu, shell):
         "run sha256s\t": ["run", "sha256sum"],
         "surface screen_hi\tco:\t--maxB\t": ["surface", "screen_history", ODD_NAMES[2], "--maxBytes"],
     }.items():
-        barring_delay(PADI_S, check)
+        assert press("kolu " + keys) == words, keys
     assert not (kolu.home / "pwned").exists()
 
 
@@ -100,6 +97,7 @@ def test_the_files_to_install_are_what_the_verb_prints(kolu):
     assert "bash, zsh and fish" in kolu.refusal("completion", "csh")
 
 
+@pytest.mark.core
 def test_every_verb_flag_and_tool_is_offered_and_no_daemon_starts(kolu):
     assert offered(kolu, "") == verbs(kolu) == offered(kolu, "--state-root x help ")
     for verb in set(verbs(kolu)) - {"surface"}:
@@ -125,18 +123,17 @@ def test_what_is_offered_depends_on_the_line(kolu, line, wanted):
 def test_terminals_are_those_that_the_verb_can_take_on_the_named_root(kolu):
     awake, asleep = (kolu.program(["cat"], "--name", name) for name in ("awake", "zz"))
     kolu("sleep", asleep)
-
-    def check():
-        assert (offered(kolu, "send "), offered(kolu, "wake ")) == (["awake"], ["zz"])
-        assert sorted(offered(kolu, "grep x zz ")) == ["awake", "zz"] and offered(kolu, "grep ") == []
-        assert offered(kolu, f"kill {awake[:12]}") == [awake]
-        assert offered(kolu, "--state-root ~/other kill ") == []
-        assert offered(kolu, "--state-root ~/../root surface get terminals z") == ["zz"]
-    barring_delay(PADI_S, check)
+    kolu.env["KOLU_TEST_COMPLETION_MS"] = UNREACHED_MS
+    assert (offered(kolu, "send "), offered(kolu, "wake ")) == (["awake"], ["zz"])
+    assert sorted(offered(kolu, "grep x zz ")) == ["awake", "zz"] and offered(kolu, "grep ") == []
+    assert offered(kolu, f"kill {awake[:12]}") == [awake]
+    assert offered(kolu, "--state-root ~/other kill ") == []
+    assert offered(kolu, "--state-root ~/../root surface get terminals z") == ["zz"]
     kolu("send", awake, *[word for key in offered(kolu, "send x --key ") for word in ("--key", key)])
 
 
 def test_worktrees_are_offered_for_removal(kolu):
+    kolu.env["KOLU_TEST_COMPLETION_MS"] = UNREACHED_MS
     subprocess.run("git init -q && git -c user.name=a -c user.email=a@b commit -qm one --allow-empty && "
                    "git worktree add -q .worktrees/fix", shell=True, check=True, cwd=kolu.home, env=kolu.env)
     kolu.program(["cat"])
@@ -162,6 +159,7 @@ def test_a_stuck_padi_does_not_hang_the_shell(kolu):
         os.kill(padi, signal.SIGCONT)
 
 
+@pytest.mark.core
 def test_every_verb_and_program_has_a_clean_man_page(kolu):
     pages = {page.stem: page for page in BUILD.glob("man/man1/*.1")}
     assert set(pages) == {*PROGRAMS, *(f"kolu-{verb}" for verb in verbs(kolu))}

@@ -173,6 +173,7 @@ def fleet(kolu: Kolu):
     return lambda line: [known.get(word, word) for word in shlex.split(line)]
 
 
+@pytest.mark.core
 def test_each_answer_and_refusal(kolu, fleet):
     wrong = []
     for line, status, out, err in [*ANSWERS, *((line, 1, "", f"kolu: .*{re.escape(rule)}") for line, rule in REFUSALS)]:
@@ -188,6 +189,7 @@ def test_each_answer_and_refusal(kolu, fleet):
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.core
 def test_each_feed_and_its_interruption(kolu, fleet):
     for (line, shapes), how in zip(FEEDS, [signal.SIGINT, signal.SIGTERM] * len(FEEDS)):
         feed = kolu.start(*fleet(line))

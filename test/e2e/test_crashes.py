@@ -33,6 +33,7 @@ def burst_lines(burst):
     return [f"{burst}:{n} {'x' * (n % 60)}".rstrip() for n in range(BURST_LINES)] + [f"end of {burst}."]
 
 
+@pytest.mark.also_plain  # MANY is larger there
 @pytest.mark.parametrize("daemon", ["kaval", "padi"])
 def test_many_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
     (kolu.home / "burster").write_text("import os, sys\n" + BURSTER)
@@ -60,6 +61,7 @@ def test_many_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
     assert kolu.ending(terminal) == {"code": 42}
 
 
+@pytest.mark.core
 def test_a_viewer_gets_each_byte_once_across_kills(kolu, window):
     terminal = kolu.program(python("import termios; tty.setcbreak(0)\n" + BURSTER))
     kolu.see(terminal, "listening")
@@ -73,6 +75,7 @@ def test_a_viewer_gets_each_byte_once_across_kills(kolu, window):
     assert shown == [line for burst in range(30) for line in burst_lines(burst)]
 
 
+@pytest.mark.core
 def test_after_the_keeper_and_then_kaval_the_shell_lives_and_more_can_be_made(kolu):
     terminal = kolu.shell()
     shell = kolu.record(terminal)["pid"]
@@ -227,6 +230,7 @@ def test_output_that_keeps_crashing_the_parser_is_skipped_and_said_so(kolu):
     assert "poisonous" not in text
 
 
+@pytest.mark.core
 def test_a_pending_wait_outlives_each_daemon(kolu):
     terminal = kolu.shell()
     waiter = kolu.start("wait", terminal, "--until", "match:^finally", "--since", 0)

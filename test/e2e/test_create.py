@@ -28,6 +28,7 @@ def environment_of(kolu, *args, **options):
     return dict(pair.split("=", 1) for pair in (kolu.home / "environ").read_text().split("\0")[:-1])
 
 
+@pytest.mark.core
 def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
     made = kolu.run("create", "--toplevel")
     parent = made.stdout.strip()
@@ -54,6 +55,7 @@ def test_create_prints_the_id_and_the_record_has_the_stated_fields(kolu):
     assert made.stderr == ""
 
 
+@pytest.mark.core
 def test_directory_foreground_and_title_are_observed(kolu):
     terminal = kolu.shell()
     assert (kolu.record(terminal)["cols"], kolu.record(terminal)["rows"]) == (80, 24)
@@ -121,6 +123,7 @@ def test_the_command_is_a_job_and_early_input_is_held_for_it(kolu, shell):
 
 
 def test_a_start_up_file_that_asks_a_question_can_be_answered_and_blocks_nobody(kolu):
+    kolu.env["KOLU_TEST_SEND_STALL_MS"] = "8000"
     (kolu.home / ".bashrc").write_text("read -p 'really? ' answer; echo \"you said $answer\"\n")
     asking, stuck = kolu.create(), kolu.create("--", "cat")
     held = kolu.start("send", stuck, "never")
@@ -131,6 +134,7 @@ def test_a_start_up_file_that_asks_a_question_can_be_answered_and_blocks_nobody(
     assert kolu.lines(stuck) == ["really?"]
 
 
+@pytest.mark.core
 def test_the_environment_is_the_stated_list_and_nothing_else(kolu):
     kolu("ls", env={"FROM_THE_DAEMON": "1", "DISPLAY": ":daemon"})
     env = environment_of(kolu, "--env", "A=1=2", "--env", "B", "--env", "KAVAL_TERMINAL_ID=forged",

@@ -1,21 +1,35 @@
 """Starting, finding and stopping the daemons of a state root."""
+import fcntl
 import os
 import shutil
 import signal
 import stat
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
-from harness import (DAEMON_PROCESSES, DAEMON_PROGRAMS, DAEMONS, PROGRAMS, Kolu, alive, kill_and_wait, process_fields,
-                     stopped, until)
+import pytest
+
+from harness import (DAEMONS, DAEMON_PROCESSES, DAEMON_PROGRAMS, PROGRAMS, Kolu, alive, kill_and_wait, paths_under,
+                     process_fields, stopped, until)
 from idleness import until_none_wakes
 from wire import Wire
+
+ANOTHER_MACHINE = """
+hostname another
+echo 0123456789abcdef0123456789abcdef >id
+test ! -e /etc/machine-id || mount --bind id /etc/machine-id
+kolu ls
+kolu create --toplevel --name same --no-shell -- cat >/dev/null
+kolu stop --kill-terminals
+"""
 
 
 def daemons_of(kolu):
     return sorted(name for name in kolu.own_processes().values() if name in (*PROGRAMS, *DAEMON_PROCESSES))
 
 
+@pytest.mark.core
 def test_twenty_first_commands_start_one_set_of_daemons(kolu):
     racers = [kolu.start("create", "--toplevel", "--no-shell", "--", "cat") for _ in range(20)]
     made = [racer.communicate()[0].strip() for racer in racers]
@@ -121,6 +135,7 @@ def test_endpoints_are_chosen_in_the_stated_order(kolu, tmp_path):
     assert kolu.json("status", env={**unset, "XDG_STATE_HOME": "/s"})["stateRoot"] == "/s/kolu"
 
 
+@pytest.mark.core
 def test_stop_refuses_while_terminals_live_unless_told(kolu):
     pid = kolu.record(kolu.shell())["pid"]
     pids = kolu.pids()
@@ -157,20 +172,24 @@ def test_daemons_leave_when_idle_but_not_while_a_terminal_lives(kolu):
     until(lambda: not daemons_of(kolu))
 
 
+@pytest.mark.also_plain  # kaval trims only glibc's heap
 def test_an_idle_system_stops_waking_up(kolu):
     kolu.evaluate(kolu.shell(), "used")
-    until_none_wakes(kolu.pids().values(), seconds=4)  # longer than any timer
+    until_none_wakes(kolu.pids().values())
 
 
+@pytest.mark.core
 def test_files_and_sockets_are_private(kolu):
     terminal = kolu.program(["true"], umask=0)
     kolu.ending(terminal)
     sockets = Path(kolu.status()["padi"]["socket"]).parent
     until((kolu.machine / "screens" / terminal).exists)
-    for path in [sockets, kolu.root, *kolu.root.rglob("*")]:
-        assert path.is_symlink() or not stat.S_IMODE(path.stat().st_mode) & 0o077, path
+    for path in [sockets, kolu.root, *paths_under(kolu.root)]:
+        with suppress(FileNotFoundError):  # a temporary file
+            assert path.is_symlink() or not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 
 
+@pytest.mark.core
 def test_only_the_worker_is_confined(kolu):
     shell = kolu.record(kolu.shell())["pid"]
 
@@ -197,3 +216,32 @@ def test_terminals_that_come_and_go_leak_no_descriptors(kolu):
         kolu.refusal("create", "--toplevel", "--no-shell", "--", "/no/such/program")
     until(lambda: all(held()[d] <= before[d] and not held()[d][1] for d in pids), lambda: f"{held()} {before}")
     assert not Path(f"/proc/{pids['keeper']}/task/{pids['keeper']}/children").read_text().split()[1:]
+
+
+def test_a_machine_that_shares_the_home_has_its_own_daemons_and_records(kolu):
+    unshare = ["unshare", "--mount", "--uts"] + ["--map-root-user"] * (os.geteuid() != 0)
+    if subprocess.run([*unshare, "true"]).returncode:
+        pytest.skip("needs namespaces")
+    ours, pids = kolu.program(["cat"], "--name", "same"), kolu.pids()
+    listed = subprocess.check_output([*unshare, "sh", "-ec", ANOTHER_MACHINE], cwd=kolu.home, stdin=subprocess.DEVNULL,
+                                     env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, text=True)
+    assert listed == "no terminals.\n"
+    assert (list(kolu.records()), kolu.record(ours)["state"], kolu.pids()) == ([ours], "active", pids)
+
+
+def test_the_socket_directory_is_locked_against_cleaners_also_once_it_is_back(kolu):
+    def is_locked():
+        directory = os.open(sockets, os.O_RDONLY)
+        try:
+            fcntl.flock(directory, fcntl.LOCK_EX | fcntl.LOCK_NB)  # as systemd-tmpfiles asks
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(directory)
+
+    kolu.pids()
+    sockets = Path(kolu.status()["padi"]["socket"]).parent
+    assert is_locked()
+    shutil.rmtree(sockets.rename(kolu.runtime / "swept"))
+    until(lambda: len(list(sockets.glob("*"))) >= 3, "the sockets to be back")
+    assert is_locked()

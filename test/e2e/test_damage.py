@@ -107,7 +107,7 @@ def test_a_kill_that_could_not_be_written_is_named_and_written_later(kolu, disk)
         assert "No space left" in warnings(kolu) and doomed[:8] in findings(kolu)
     await_no_pending(kolu)
     until(lambda: not warnings(kolu), "the warning to go")
-    until_none_wakes([kolu.pids()["padi"]], seconds=2.5)
+    until_none_wakes([kolu.pids()["padi"]])
     kolu.cut_power()
     assert summary(kolu) == {kept: ("kept", "parked")}
 
@@ -142,8 +142,8 @@ def test_a_kill_on_a_really_full_disk_outlasts_a_reboot(kolu, options):
     assert (full, listed) == ("1", "no terminals.")
 
 
-@pytest.mark.early
 def test_a_terminal_that_survives_a_kill_stays_and_is_saved_again(kolu):
+    kolu.env["KOLU_TEST_HANGUP_MS"] = "3000"
     preload(kolu, "no_signals")
     terminal = kolu.shell()
     assert "record stays" in kolu.refusal("kill", terminal)

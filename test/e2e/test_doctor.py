@@ -4,7 +4,13 @@ import resource
 
 import pytest
 
-from harness import UNDER_TSAN, stopped
+from harness import UNDER_TSAN, stopped, until
+
+
+def start_a_saved_shell(kolu):
+    """The report counts saved screens, so a first save must not fall between two runs that are compared."""
+    terminal = kolu.shell()
+    until((kolu.machine / "screens" / terminal).exists, "the first save")
 
 
 def examine(kolu, check, **options):
@@ -14,13 +20,13 @@ def examine(kolu, check, **options):
     assert result.returncode == any(finding["status"] == "problem" for finding in findings)
     for finding in findings:
         assert (finding["status"] == "ok") == (finding["remedy"] is None)
-        # A screen may be saved between the two runs.
-        assert finding["message"].partition(", saved screens")[0] in result.stdout
+        assert finding["message"] in result.stdout
         assert (finding["remedy"] or "") in result.stdout
     return max((finding for finding in findings if finding["check"] == check),
                key=lambda finding: ["ok", "note", "problem"].index(finding["status"]))
 
 
+@pytest.mark.core
 def test_a_fresh_home_has_no_problem_and_nothing_is_started(kolu):
     findings = kolu.json("doctor")["findings"]
     assert {finding["check"] for finding in findings} == {
@@ -30,7 +36,7 @@ def test_a_fresh_home_has_no_problem_and_nothing_is_started(kolu):
 
 @pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer turns vfork into fork, which hides why exec failed")
 def test_builds_on_disk_are_compared_with_those_that_run(kolu):
-    kolu.shell()
+    start_a_saved_shell(kolu)
     assert examine(kolu, "builds")["status"] == "ok"
     kolu.bin = kolu.other_build()
     assert examine(kolu, "builds")["remedy"] == "kolu upgrade"
@@ -39,7 +45,7 @@ def test_builds_on_disk_are_compared_with_those_that_run(kolu):
 
 
 def test_a_daemon_that_is_stuck_or_missing_is_named(kolu):
-    kolu.shell()
+    start_a_saved_shell(kolu)
     assert examine(kolu, "sockets")["status"] == "ok"
     with stopped(kolu.pids()["padi"]):
         finding = examine(kolu, "sockets")

@@ -31,6 +31,7 @@ def await_prompt(kolu, terminal):
     until(lambda: kolu.run("exec", terminal, "--", "true", status=None).returncode == 0, "the prompt")
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("shell", RC_FILES)
 def test_output_and_status_are_the_commands_own(kolu, shell):
     terminal = kolu.create(env=shell_env(kolu, shell, NOISY[shell] + "alias greet='echo hello'\n"))

@@ -129,3 +129,11 @@ def test_a_slow_answer_is_not_shown_for_the_next_branch(kolu):
     (kolu.home / "go").touch()
     until(lambda: len(gh.calls()) == 2)
     assert seat.record()["pr"] == {"kind": "pending"}
+
+
+def test_the_marks_of_a_pull_request_in_the_listing(kolu):
+    gh = Gh(kolu, interval_ms=100)
+    gh.repo.sit()
+    for conclusion, state, cell in ("", "OPEN", "#12 open ·"), ("SUCCESS", "CLOSED", "#12 closed ✓"):
+        gh.finds(check("build", "COMPLETED" if conclusion else "IN_PROGRESS", conclusion), state=state)
+        until(lambda: cell in kolu("ls"), cell)

@@ -5,6 +5,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import until
 from repos import Repo, Seat, stand_in
 
@@ -23,6 +25,7 @@ def watched_inodes(kolu):
     return found
 
 
+@pytest.mark.core
 def test_a_record_names_the_repository_and_follows_the_terminal(kolu):
     repo = Repo.new(kolu, "project")
     repo.sh("git remote add origin https://me:hunter2@example.invalid/p.git; git worktree add -q ../side")

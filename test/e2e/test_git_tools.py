@@ -28,6 +28,7 @@ def letters(status):
     return {file["path"]: file["status"] + file.get("oldPath", "") for file in status["files"]}
 
 
+@pytest.mark.core
 def test_status_of_the_checkout_and_of_the_branch(repo):
     fork = repo.sh("git rev-parse HEAD")
     repo.sh("""git -C ../origin commit -qm theirs --allow-empty; git fetch -q
@@ -58,6 +59,7 @@ def test_conflicts_and_an_unborn_branch(repo):
     assert kind_of_refusal(repo, "git_getDiff", mode="branch", filePath="b") == "no-base"
 
 
+@pytest.mark.core
 def test_diffs(repo):
     def diff(path, mode="local", **more):
         d = ask(repo, "git_getDiff", mode=mode, filePath=path, **more)

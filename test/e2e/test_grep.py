@@ -13,6 +13,7 @@ def found(kolu, *args, **options):
     return [tuple(line.split(":", 2)) for line in kolu("grep", *args, **options).splitlines()]
 
 
+@pytest.mark.core
 def test_it_searches_history_and_screen_of_every_terminal(kolu):
     first = showing(kolu, "an \33[31mErr\33[0mor early\n" + "filler\n" * 100 + "Error late", "--name", "one")
     second = showing(kolu, "fine\nERROR É\n")

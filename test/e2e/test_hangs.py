@@ -10,13 +10,18 @@ from pathlib import Path
 import pytest
 
 from counting import Counting
-from harness import BUILD, DAEMONS, PATIENCE_S, alive, is_stopped, kill_together, stopped, until
+from harness import DAEMONS, alive, is_stopped, kill_together, stopped, until
 from idleness import until_none_wakes
 from wire import Wire
 
-pytestmark = pytest.mark.early
-only_waits = pytest.mark.skipif(BUILD.name in ("asan", "tsan"), reason="long, and reaches no code that others miss")
 PAIRS = list(itertools.combinations(DAEMONS, 2))
+# Half of the watchdog's usual tick. A daemon is killed after 9 ticks of silence, and checked unasked every 45.
+TICK_S = 0.5
+
+
+@pytest.fixture(autouse=True)
+def quick_watchdog(kolu):
+    kolu.env["KOLU_TEST_WATCHDOG_TICK_MS"] = str(int(TICK_S * 1000))
 
 
 def hang(kolu, *daemons):
@@ -42,7 +47,6 @@ def test_a_verb_that_waits_has_them_replaced_and_then_succeeds(kolu, hung):
     counting.finish()
 
 
-@only_waits
 def test_a_kill_outlasts_a_keeper_that_hangs(kolu):
     terminal = kolu.shell()
     hang(kolu, "keeper")
@@ -50,24 +54,26 @@ def test_a_kill_outlasts_a_keeper_that_hangs(kolu):
     assert not kolu.records()
 
 
-@only_waits
 def test_each_is_replaced_although_nobody_waits(kolu, tmp_path):
     others = [type(kolu)(tmp_path / name) for name in DAEMONS[1:]]
     try:
+        for each in (kolu, *others):
+            each.env["KOLU_TEST_WATCHDOG_TICK_MS"] = "200"
         shells = {each: each.shell() for each in (kolu, *others)}
         hung = [hang(each, daemon)[daemon] for each, daemon in zip(shells, DAEMONS)]
-        until(lambda: not any(map(alive, hung)), patience_s=PATIENCE_S + 60)
+        until(lambda: not any(map(alive, hung)))
         assert [each.evaluate(shell, "whole") for each, shell in shells.items()] == ["whole"] * 3
     finally:
         for each in others:
             each.close()
 
 
-@only_waits
 def test_a_pending_wait_has_a_kaval_replaced_that_hangs_later(kolu):
     os.mkfifo(kolu.home / "go")
     terminal = kolu.program(["sh", "-c", "read x <go; echo now; read x"])
-    waiter = kolu.start("wait", terminal, "--until", "match:now", "--since", 0, "--timeout", 40_000)
+    before_the_unasked_check_ms = int(44 * TICK_S * 1000)
+    waiter = kolu.start("wait", terminal, "--until", "match:now", "--since", 0,
+                        "--timeout", before_the_unasked_check_ms)
     kolu("wait", terminal, "--until", "idle:2000")
     hang(kolu, "kaval")
     (kolu.home / "go").write_text("\n")
@@ -76,12 +82,15 @@ def test_a_pending_wait_has_a_kaval_replaced_that_hangs_later(kolu):
 
 @pytest.mark.parametrize("daemon", ["kaval", "padi"])
 def test_a_new_window_names_the_cause_and_then_shows_the_terminal(kolu, window, daemon):
-    terminal = kolu.shell()
+    """This one keeps the watchdog's usual tick, so that the nine seconds are tested."""
+    del kolu.env["KOLU_TEST_WATCHDOG_TICK_MS"]
+    terminal, began = kolu.shell(), time.monotonic()
     before = hang(kolu, daemon)
     viewer = window("attach", terminal)
     viewer.see(f"kolu: waiting for {daemon}, which does not answer")
     assert alive(before[daemon])
     viewer.see("ready")
+    assert time.monotonic() - began > 8
     state = viewer.state()
     assert "waiting" not in "".join(state["history"] + state["screen"])
 
@@ -102,7 +111,7 @@ def test_keys_with_no_echo_bring_no_note_and_no_wakeups(kolu, window):
     viewer = window("attach", kolu.program(["sh", "-c", "stty -echo; echo on; cat >/dev/null"]))
     viewer.see("^on")
     viewer.type(b"secret\r")
-    until_none_wakes([viewer.process.pid], seconds=3)
+    until_none_wakes([viewer.process.pid])
     assert b"waiting" not in viewer.output
 
 
@@ -120,6 +129,7 @@ def test_upgrade_and_stop_work_whichever_is_stuck(kolu, daemon, verb):
 
 @pytest.mark.parametrize("dead", [(), ("keeper", "kaval"), ("keeper", "padi")], ids="+".join)
 def test_when_no_daemon_is_left_to_replace_them_they_are_continued(kolu, dead):
+    kolu.env["KOLU_TEST_STALL_AGAIN_MS"] = str(int(3.5 * TICK_S * 1000))
     counting = Counting(kolu)
     before = hang(kolu, *DAEMONS)
     kill_together(*(before[daemon] for daemon in dead))
@@ -128,7 +138,6 @@ def test_when_no_daemon_is_left_to_replace_them_they_are_continued(kolu, dead):
     counting.finish()
 
 
-@only_waits
 def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
     terminal = kolu.shell()
     before = hang(kolu, "kaval")
@@ -138,14 +147,13 @@ def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
         os.kill(pid, signal.SIGURG)
     until(lambda: all(len(os.listdir(f"/proc/{pid}/fd")) > count for pid, count in zip(checkers, sockets)))
     with stopped(*checkers):
-        time.sleep(12)  # the suspend, which is longer than a hang takes to count
+        time.sleep(12 * TICK_S)  # the suspend, which is longer than a hang takes to count
     with Wire(f"{next(kolu.runtime.iterdir())}/padi.sock") as padi:
         padi.call("hello")  # so it has run again before kaval does
     os.kill(before["kaval"], signal.SIGCONT)
     assert kolu.evaluate(terminal, "awake") == "awake" and kolu.pids() == before
 
 
-@only_waits
 def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
     """A frozen file system holds kaval in the write to its log, as a slow disk would."""
     image, disk = kolu.folder / "image", kolu.folder / "disk"
@@ -161,7 +169,7 @@ def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
             with Wire(socket) as kaval:
                 kaval.socket.sendall(b"\xc1")  # no MessagePack, which it logs
                 until(lambda: re.search(r"\) D ", Path(f"/proc/{before['kaval']}/stat").read_text()))
-            waiter = kolu.start("wait", terminal, "--until", "match:never", "--timeout", 13_000)
+            waiter = kolu.start("wait", terminal, "--until", "match:never", "--timeout", int(4000 + 9 * TICK_S * 1000))
             assert waiter.wait() == 2
         finally:
             subprocess.run(["fsfreeze", "--unfreeze", disk], check=True)

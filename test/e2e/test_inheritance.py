@@ -8,6 +8,7 @@ import pytest
 
 from counting import Counting
 from harness import DAEMONS
+from watching import call
 
 DESCRIBE = ("echo $(nice) $(ionice) $(ulimit -Sn) $(ulimit -St) $(cat /proc/self/oom_score_adj) "
             "$(chrt -p $$ | cut -d: -f2) $(grep -E 'Cpus_allowed_list|NoNewPrivs' /proc/self/status) .")
@@ -19,6 +20,9 @@ RESTRICTIONS = {
     "others": ["ionice", "-c3", "taskset", "-c", min(os.sched_getaffinity(0)), "chrt", "--batch", "0",
                "choom", "-n", "900", "--", "prlimit", "--nofile=200:", "--cpu=9000:"],
 }
+PASSED_ON = """USER LOGNAME LANGUAGE LC_ALL LC_CTYPE LC_MESSAGES LC_TIME LC_NUMERIC LC_COLLATE LC_MONETARY
+    XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_STATE_HOME DISPLAY WAYLAND_DISPLAY XAUTHORITY
+    DBUS_SESSION_BUS_ADDRESS TMPDIR""".split()
 
 
 def described(kolu, terminal):
@@ -69,3 +73,25 @@ def test_a_caller_that_is_worse_off_in_any_way_replaces_no_daemon(kolu):
     pids, kolu.bin = kolu.pids(), plain
     kolu.wrap("prlimit", "--nofile=40:40")
     assert kolu.evaluate(kolu.shell(), '"$(ulimit -n)"') == "40" and kolu.pids() == pids
+
+
+def test_each_listed_variable_comes_from_the_caller_or_else_from_padi_and_is_in_no_argv(kolu):
+    def environment(terminal):
+        kolu.see(terminal, "started")
+        pairs = Path(f"/proc/{kolu.record(terminal)['pid']}/environ").read_text().split("\0")[:-1]
+        return dict(pair.split("=", 1) for pair in pairs)
+
+    argv = ["sh", "-c", "echo started; read x"]
+    padis, callers = ({name: f"{kolu.home}/{whose}-value-of-{name}" for name in PASSED_ON} for whose in "ab")
+    kolu("ls", env={**padis, "CLAUDECODE": "1"})
+    (kolu.home / "sub").mkdir()
+    terminal = kolu.program(argv, "--env", "TOKEN", env={**callers, "TOKEN": "value-of-TOKEN"}, cwd=kolu.home / "sub")
+    assert environment(terminal).items() >= {**callers, "TOKEN": "value-of-TOKEN"}.items()
+    assert kolu.record(terminal)["cwd"] == str(kolu.home / "sub")
+
+    plain = environment(call(kolu, "lifecycle_create", placement={"kind": "toplevel"}, argv=argv, noShell=True)["id"])
+    assert plain.items() >= padis.items() and "CLAUDECODE" not in plain
+
+    hooked = kolu.shell("--env", "TOKEN", env={"TOKEN": "value-of-TOKEN"})
+    for pid in [*kolu.pids().values(), *(kolu.record(each)["pid"] for each in (terminal, hooked))]:
+        assert b"value-of" not in Path(f"/proc/{pid}/cmdline").read_bytes()

@@ -21,6 +21,7 @@ def error_of(message):
     return message["error"]["code"], message["error"]["data"]["kind"]
 
 
+@pytest.mark.core
 def test_initialize_grants_a_known_revision_and_else_offers_its_newest(kolu):
     for wanted, granted in [*zip(REVISIONS[1:], REVISIONS[1:]), ("2031-01-01", "2025-11-25"), ("x", "2025-11-25")]:
         welcome = Mcp(kolu, revision=wanted).welcome

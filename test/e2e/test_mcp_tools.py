@@ -8,6 +8,7 @@ import pytest
 
 from harness import DAEMON_PROCESSES, awaits_answer, kill_and_wait, until
 from mcp_client import META, TOPLEVEL, Mcp, repository
+from watching import Puppet
 
 NOBODY = "00000000-0000-4000-8000-000000000000"
 MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
@@ -18,6 +19,7 @@ READING = {"result_more",
            "git_getDiff", "fs_listAll", "fs_readFile"}
 
 
+@pytest.mark.core
 def test_the_tools_are_those_of_the_contract_with_true_hints(kolu):
     tools = {tool["name"]: tool for tool in Mcp(kolu).ask("tools/list")["result"]["tools"]}
     assert set(tools) == MUTATING | READING
@@ -69,6 +71,7 @@ BAD_INPUTS = [
 ]
 
 
+@pytest.mark.core
 def test_each_refusal_has_its_kind_and_details_and_does_nothing(kolu):
     terminal, mcp = kolu.shell("--name", "t"), Mcp(kolu)
     before = kolu("snapshot", terminal)
@@ -95,6 +98,7 @@ def test_a_create_that_stops_partway_says_what_landed(kolu):
     assert refusal["landed"] == {"worktree": {"path": str(repo / ".worktrees/w"), "branch": "w"}}
 
 
+@pytest.mark.core
 def test_values_come_back_as_they_went(kolu):
     mcp, intent, layout = Mcp(kolu, env={"LANGUAGE": "fi"}), 'é "😀"\n\u2028\\', {"x": 0.1, "y": -2, "w": 1e21, "h": 4}
     terminal = mcp.call("lifecycle_create", placement=TOPLEVEL, intent=intent, canvasLayout=layout, cols=90.0, rows=30,
@@ -243,3 +247,33 @@ def test_files_that_git_ignores_are_read_only_if_the_user_says_so(kolu):
     assert [mcp.call("fs_readFile", **here, filePath=path)["content"] for path in ("a.txt", ":new")] == [
         "two\n", "plain"]
     assert kolu("surface", "fs_readFile", repo, ".env") == '{"content":"secret","truncated":false}\n'
+
+
+def test_no_input_reaches_a_terminal_that_is_not_running(kolu):
+    mcp, asleep, ended = Mcp(kolu), kolu.program(["cat"]), kolu.program(["true"])
+    kolu.ending(ended)
+    kolu("sleep", asleep)
+    for terminal in ended, asleep:
+        for tool, more in [("lifecycle_sendInput", {"key": "Enter"}), ("lifecycle_exec", {"command": "true"}),
+                           ("agent_ask", {"text": "hello"})]:
+            assert mcp.refusal(tool, id=terminal, **more)["kind"] == "not-active", tool
+        refused = kolu.run("surface", "lifecycle_sendInput", terminal, "--text", "x", status=1)
+        assert json.loads(refused.stderr)["kind"] == "not-active"
+
+
+def test_the_longest_queue_name_and_a_panel_at_creation_are_accepted(kolu):
+    mcp = Mcp(kolu)
+    assert mcp.call("watch_open", name="n" * 128)["name"] == "n" * 128
+    made = mcp.call("lifecycle_create", placement=TOPLEVEL, rightPanel={"tab": "code"})
+    assert kolu.record(made["id"])["rightPanel"] == {"tab": "code"}
+
+
+def test_a_turn_that_has_just_ended_lingers_and_can_be_waited_for(kolu):
+    puppet, mcp = Puppet(kolu, "working"), Mcp(kolu)
+    puppet.say("first\r\nlast")
+    kolu.see(puppet.id, "last")
+    until(lambda: puppet.reach("working") or puppet.reach("waiting") or
+          mcp.read("cells/urgency")["lingerIds"] == [puppet.id], "a turn that has only just ended")
+    met = mcp.call("wait_agentState", id=puppet.id, until=["waiting"], settledMs=50, screenTail=1)["met"]
+    assert (met["agent"]["state"], met["screen"]) == ("waiting", "last") and met["elapsedMs"] >= 50
+    assert mcp.call("wait_outputSettled", id=puppet.id, idleMs=1)["met"]["fired"] == "idle"

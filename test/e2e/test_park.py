@@ -3,6 +3,8 @@ import errno
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from disk_faults import Disk
 from harness import MANY, alive, kill_and_wait, python, until
 from standins import Standins
@@ -15,6 +17,7 @@ TIDY = python("import signal\nsignal.signal(1, lambda *_: os.write(1, b'\\33[2J\
               "os.write(1, b'still here'); signal.pause()")
 
 
+@pytest.mark.core
 def test_every_kind_of_terminal_comes_back_with_its_history_and_its_agent(kolu, window):
     agents = Standins(kolu)
     agent, session = converse(agents)
@@ -80,6 +83,7 @@ def test_the_next_padi_keeps_the_screen_from_before_the_hang_up(kolu):
     assert "still here" in kolu.lines(terminal)
 
 
+@pytest.mark.also_plain  # MANY is larger there
 def test_hundreds_are_parked_and_restored(kolu):
     kolu.pids()
     with Wire(kolu.status()["padi"]["socket"]) as padi:

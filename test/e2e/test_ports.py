@@ -3,6 +3,8 @@ import ctypes
 import shlex
 import socket
 
+import pytest
+
 from harness import kill_and_wait, python, until
 from watching import Feed
 
@@ -43,6 +45,7 @@ def await_ports(kolu, terminal, expected):
     return kolu.record(terminal)["ports"]["list"]
 
 
+@pytest.mark.core
 def test_each_terminal_has_its_own_listeners_with_name_scope_and_family(kolu):
     with socket.create_server(("127.0.0.1", 0)):  # nobody's
         quiet = kolu.shell()

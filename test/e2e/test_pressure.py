@@ -5,8 +5,6 @@ import socket
 import time
 from pathlib import Path
 
-import pytest
-
 from harness import PATIENCE_S, python, stopped, until
 from repos import Repo, stand_in
 from watching import Feed
@@ -50,7 +48,6 @@ def test_input_that_is_not_read_costs_no_cpu_stops_no_output_and_outlasts_an_upg
     assert kolu.see(terminal, r"sum \w+\n") == f"sum {hashlib.md5(text.encode()).hexdigest()}"
 
 
-@pytest.mark.early
 def test_a_handshake_and_a_send_that_get_no_answer_give_up(kolu):
     terminal = kolu.program(["cat"])
     kolu("send", terminal, "taken")
@@ -58,7 +55,7 @@ def test_a_handshake_and_a_send_that_get_no_answer_give_up(kolu):
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(str(kolu.runtime / "silent"))
         silent.listen()
-        greeter = kolu.start("ls", "--socket", kolu.runtime / "silent")
+        greeter = kolu.start("ls", "--socket", kolu.runtime / "silent", env={"KOLU_TEST_HANDSHAKE_MS": "2000"})
         with stopped(pids["kaval"], pids["keeper"]):  # which leaves padi to give up first, and to replace them later
             began = time.monotonic()
             assert "may or may not" in kolu.refusal("send", terminal, "x")
@@ -96,7 +93,6 @@ def test_output_during_a_long_repaint_follows_it_once_and_heartbeats_go_on(kolu,
     assert [int(row) for row in state["history"] + state["screen"] if row] == list(range(1, 9501))
 
 
-@pytest.mark.early
 def test_a_slow_scan_of_a_repository_is_followed_by_a_rest(kolu):
     """Three seconds of scanning earn two of rest."""
     stand_in(kolu, "git", """case "$*" in *fsmonitor*status*)

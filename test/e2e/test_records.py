@@ -19,6 +19,7 @@ def edit_database(kolu, statement):
         db.execute(statement)
 
 
+@pytest.mark.core
 def test_ls_is_a_table_in_order_of_id(kolu):
     assert (kolu("ls"), kolu("ls", "--json")) == ("no terminals.\n", "[]\n")
     (kolu.home / "c\x1b[2Jt").symlink_to("/bin/cat")
@@ -30,6 +31,7 @@ def test_ls_is_a_table_in_order_of_id(kolu):
     assert [line.split()[-1] for line in kolu("ls").splitlines()] == ["NAME", "first", "—", "—"]
 
 
+@pytest.mark.core
 def test_an_id_is_a_name_or_a_unique_prefix_in_any_case(kolu):
     kolu("ls")
     ids = [str(uuid.UUID(f"abc{n}" + "0" * 28)) for n in range(2)]
@@ -86,6 +88,7 @@ def test_ended_terminals_go_after_a_day_or_beyond_100(kolu):
     until(lambda: set(kolu.records()) == {living, ended[-1]})
 
 
+@pytest.mark.core
 def test_kill_ends_the_terminals_own_processes_and_no_others(kolu):
     bystander = kolu.shell()
     terminal = kolu.shell()
@@ -233,3 +236,11 @@ def test_stop_saves_the_last_screens_first(kolu):
     until(lambda: os.close(os.open(kolu.home / "go", os.O_RDWR)) or kolu.status()["terminals"] == 0)
     kolu("stop")
     assert [kolu.lines(terminal)[-1] for terminal in made] == ["on"] * 20
+
+
+def test_a_name_counts_before_another_terminals_id_that_starts_with_it(kolu):
+    named, other = kolu.program(["cat"]), kolu.program(["true"])
+    kolu.ending(other)
+    kolu("sleep", named)
+    kolu("rename", named, other[:6])
+    assert kolu.json("snapshot", other[:6])["id"] == named

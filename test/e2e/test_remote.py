@@ -29,6 +29,7 @@ def command_lines(kolu):
     return lines
 
 
+@pytest.mark.core
 def test_verbs_act_on_the_host_over_one_connection(kolu):
     terminal = kolu.shell("--name", "there")
     assert kolu.evaluate("there", "$PWD") == str(kolu.far.home)

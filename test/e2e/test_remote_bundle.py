@@ -37,6 +37,7 @@ def with_tool(kolu, name, script):
     return tools / name
 
 
+@pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_a_host_with_none_of_our_libraries(kolu):
     """Its root holds a static busybox and nothing else: no libc, no loader, no /etc."""
     root, busybox = kolu.far.folder / "bare", shutil.which("busybox")
@@ -60,6 +61,7 @@ def test_a_host_with_none_of_our_libraries(kolu):
     kolu("stop", "--kill-terminals")
 
 
+@pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_the_hosts_own_libraries_are_never_used(kolu):
     decoys = kolu.far.folder / "decoys"
     decoys.mkdir()
@@ -71,6 +73,7 @@ def test_the_hosts_own_libraries_are_never_used(kolu):
         assert mapped and all(path.startswith(str(kolu.bundles)) for path in mapped), mapped
 
 
+@pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_a_bundle_runs_wherever_it_is_unpacked_or_moved(kolu):
     subprocess.run(["tar", "-xf", pack(kolu), "-C", kolu.far.home], check=True)
     (place,) = kolu.far.home.glob(f"*-{MACHINE}")

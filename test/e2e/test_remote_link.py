@@ -7,8 +7,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
 from harness import PATIENCE_S, PROMPT, python, until
 from mcp_client import Mcp
 from remote import box  # noqa: F401
@@ -141,7 +139,6 @@ def test_a_tools_wait_outlives_the_connection(kolu):
     assert mcp.outcome(waiting)["met"]["exit"] == {"code": 4}
 
 
-@pytest.mark.early
 def test_a_window_has_a_kaval_replaced_that_hangs_on_its_host(kolu, window):
     terminal = kolu.program(["sh", "-c", "stty -echo; echo on; cat"])
     viewer = window("--host", "box", "attach", terminal)

@@ -40,6 +40,7 @@ def converse(agents, *argv, **options):
     return terminal, session
 
 
+@pytest.mark.core
 def test_sleep_frees_the_processes_and_wake_returns_to_the_same_place(kolu):
     (kolu.home / "a dir").mkdir()
     parent = kolu.shell()
@@ -106,6 +107,7 @@ def test_quick_rounds_of_sleep_and_wake_with_crashes_keep_one_terminal(kolu):
     assert [line for line in kolu.lines(terminal) if line.startswith("=")] == [f"=turn{n}" for n in range(9)]
 
 
+@pytest.mark.core
 def test_wake_returns_an_agent_to_its_conversation_with_its_flags(kolu):
     agents = Standins(kolu)
     settings = kolu.home / "other settings"
@@ -307,6 +309,7 @@ def test_a_pinned_terminal_keeps_its_name_and_is_recreated(kolu):
     assert kolu("restore") == ""
 
 
+@pytest.mark.core
 def test_killing_a_parent_passes_its_children_up(kolu):
     top = kolu.create()
     middle = kolu("create", "--parent", top).strip()

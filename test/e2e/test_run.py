@@ -30,6 +30,7 @@ def only_terminal(kolu):
     return terminal
 
 
+@pytest.mark.core
 @warm
 def test_the_window_gets_the_programs_own_bytes_and_its_status(kolu, window):
     text = "\x1b[38;2;1;2;3mcolour\x1b[m \x1b]8;;https://example.org\x1b\\link\x1b]8;;\x1b\\\x1b]0;title\x07\n" * 200
@@ -75,6 +76,7 @@ print(termios.tcgetattr(0)[6][termios.VERASE])"""
     assert [rest, *viewer.screen()[1:]] == [["sub", "0o27", "100", "30"], "1 d None None kolu", r"b'\x08'"]
 
 
+@pytest.mark.core
 @warm
 def test_vim_comes_back_after_a_closed_window_an_upgrade_and_killed_daemons(kolu, window):
     command = ("run", "vim", "-u", "NONE", "-N", "notes")

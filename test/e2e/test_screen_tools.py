@@ -36,6 +36,7 @@ def rows_of(chunks):
     return [row for page in reversed(list(chunks)) for row in page["chunk"].split("\n")[:page["lines"]]]
 
 
+@pytest.mark.core
 def test_text_is_the_snapshot_without_its_blank_end(kolu, padi):
     terminal = showing(kolu, "\n".join(numbered(1, 40)) + "\n\n\n")
     whole = padi.call("screen_text", id=terminal)

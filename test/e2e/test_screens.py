@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from harness import python, until
 
 ESCAPES = re.compile("\x1b\\[[0-9;:]*m")
@@ -16,6 +18,7 @@ def showing(kolu, text, *args):
     return terminal
 
 
+@pytest.mark.core
 def test_a_snapshot_is_history_and_screen(kolu):
     terminal = showing(kolu, "one\ntwo  \n\x1b[31m三\x1b[m 👩‍💻\n" + "w" * 12 + "\nend\n\n", "--size", "10x4")
     result = kolu.run("snapshot", terminal)
@@ -83,6 +86,7 @@ input()"""))
     assert len(halves) <= len(list(kolu.home.glob("overdue*"))), halves
 
 
+@pytest.mark.core
 def test_a_resize_reflows_and_tells_the_program_once(kolu):
     terminal = kolu.program(python("""
 import signal

@@ -25,6 +25,7 @@ def picture_of(kolu, text, screen="40x1"):
     return shoot(kolu, showing(kolu, HIDE_CURSOR + text, "--size", screen))
 
 
+@pytest.mark.core
 def test_it_writes_a_file_or_stdout_and_says_so(kolu):
     terminal = showing(kolu, "hello")
     result = kolu.run("screenshot", terminal[:8])

@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from disk_faults import Disk
 from harness import stopped, until
 from repos import Repo
@@ -23,6 +25,7 @@ def back_up(kolu, name):
     return path
 
 
+@pytest.mark.core
 def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
     kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
     agents, repo = Standins(kolu), Repo.new(kolu, "secret-directory")

@@ -5,7 +5,14 @@ import random
 import pytest
 
 from harness import python, until
+from mcp_client import Mcp
 from wire import Refused, Wire
+
+RARER_KEYS = {
+    "PageDown": "\33[6~", "Insert": "\33[2~", "F2": "\33OQ", "F3": "\33OR", "F4": "\33OS",
+    **{f"F{n}": f"\33[{code}~" for n, code in enumerate([15, 17, 18, 19, 20, 21, 23], 5)},
+    **{f"C-{c}": chr(ord(c) & 0x1f) for c in "az[\\]^"},
+}
 
 
 class Recorder:
@@ -26,6 +33,7 @@ def keys(*names):
     return [word for name in names for word in ("--key", name)]
 
 
+@pytest.mark.core
 def test_text_is_joined_and_never_trimmed_or_ended(kolu):
     to = Recorder(kolu)
     sent = kolu.run("send", to.id, " a", "Enter", "b; ")
@@ -36,6 +44,7 @@ def test_text_is_joined_and_never_trimmed_or_ended(kolu):
     assert to.typed() == b" a Enter b; --x\ny\0\xff\n"
 
 
+@pytest.mark.core
 def test_documents_are_pasted_when_the_program_takes_pastes(kolu):
     to = Recorder(kolu, r"\033[?2004h")
     (kolu.home / "brief").write_text("file")
@@ -150,3 +159,15 @@ def test_a_retry_types_nothing_twice_and_tells_the_truth_after_the_end(kolu):
                 return refusal.kind
         assert outcome(2) in (last, "unconfirmed") and outcome(3) in ("not-active", "unconfirmed")
         until(lambda: outcome(2) == "unconfirmed")
+
+
+def test_rarer_keys_a_file_on_stdin_and_a_tools_text_arrive_exactly(kolu):
+    to, mcp = Recorder(kolu, r"\033[?2004h"), Mcp(kolu)
+    kolu("send", to.id, *keys(*RARER_KEYS))
+    (kolu.home / "brief").write_text("a file on stdin")
+    with open(kolu.home / "brief") as brief:
+        kolu("send", to.id, stdin=brief)
+    for text in "one line", "two\nlines":
+        mcp.call("lifecycle_sendInput", id=to.id, text=text)
+    assert to.typed().decode() == "".join(RARER_KEYS.values()) + (
+        "\33[200~a file on stdin\33[201~" "one line" "\33[200~two\nlines\33[201~")

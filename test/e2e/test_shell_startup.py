@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, barring_delay, until
+from harness import PATIENCE_S, UNREACHED_MS, until
 from startup_files import SETUPS, Setup
 from test_create import RC_FILES, shell_env
 from wire import Wire
@@ -185,6 +185,8 @@ def test_an_exported_zdotdir_outlasts_a_wake(kolu):
 
 
 def test_create_and_exec_say_when_start_up_files_keep_a_command_from_running(kolu):
+    kolu.env["KOLU_TEST_STARTUP_MS"] = UNREACHED_MS
+
     def create(shell, rc):
         home = Path(tempfile.mkdtemp(dir=kolu.home))
         (home / RC_FILES[shell]).parent.mkdir(parents=True, exist_ok=True)
@@ -206,7 +208,7 @@ def test_create_and_exec_say_when_start_up_files_keep_a_command_from_running(kol
     for failure in (("bash", "exec dash", "replaced bash with dash"), ("bash", "exec bash --norc", "with bash"),
                     ("zsh", "exec zsh -f", "with zsh"), ("fish", "exec bash --norc", "fish with bash"),
                     ("bash", "exit", "has ended")):
-        barring_delay(5, lambda: check_failure(*failure))
+        check_failure(*failure)
 
     made = json.loads(asking.communicate()[0])
     terminal = made["id"]

@@ -12,6 +12,7 @@ import pytest
 from harness import BUILD, alive, python, stopped, until
 from wire import Refused, Wire
 
+pytestmark = pytest.mark.also_plain  # ASan changes kaval's speed, and how it crashes
 LARGEST = "1000x500"
 FULL = "\033[44m" + "é\033[49999b" * 10
 BOX = "\033[?69h\033[2;999s\033[500;2H"

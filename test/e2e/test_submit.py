@@ -129,6 +129,7 @@ def test_keys_reach_an_agent_that_rests_on_an_unknown_screen_but_a_prompt_does_n
     assert (asker.wait(), sender.wait()) == (2, 0) and kolu.see(terminal, "got .*\r") == "got yes"
 
 
+@pytest.mark.core
 def test_nothing_is_submitted_into_a_dialog_or_onto_a_draft(kolu, agents, window):
     terminal = agents.start()
     kolu("send", terminal, "--submit", "go mock:tool")
@@ -232,6 +233,7 @@ def test_kaval_writes_only_if_no_person_has_typed_since(kolu, window):
     assert to.typed() == b"\x1b[Iakc"
 
 
+@pytest.mark.core
 def test_the_tool_takes_text_or_one_key(kolu):
     to = Recorder(kolu)
     with Wire(kolu.status()["padi"]["socket"]) as padi:

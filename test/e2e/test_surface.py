@@ -29,6 +29,7 @@ def failure(kolu, status, *words, **options):
     return result.stderr
 
 
+@pytest.mark.core
 def test_fields_are_words_and_flags(kolu, surface):
     made = surface("lifecycle_create", "--placement", json.dumps(TOPLEVEL), "--name=t", "--cols", "100", "--rows=30",
                    "--run", "cat", "--json")
@@ -184,6 +185,7 @@ def test_follow_ends_with_its_reader(kolu):
     assert follower.wait(PATIENCE_S) == 0
 
 
+@pytest.mark.core
 def test_list_and_help_come_from_the_table_and_every_example_is_valid(kolu, surface):
     listed, page, table = surface("list", "--json"), kolu("surface", "--help"), kolu("surface", "list")
     assert kolu.run("surface", status=1).stderr == page

@@ -33,6 +33,7 @@ def until_all_hold(kolu, count, dead=()):
     until(lambda: holders() == list(DAEMON_PROCESSES), lambda: f"three holders, not {holders()}")
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("victims", VICTIMS, ids="+".join)
 def test_the_survivors_bring_back_the_rest_unasked(kolu, window, victims):
     counting = Counting(kolu)
@@ -75,6 +76,7 @@ def test_an_exit_while_padi_alone_is_left_is_kept_with_its_last_output(kolu):
     assert kolu.lines(terminal) == [str(n) for n in range(1, 501)]
 
 
+@pytest.mark.core
 def test_a_woken_terminal_outlives_each_pair_and_a_killed_one_is_released_by_all(kolu):
     terminal = kolu.shell()
     for victims in VICTIMS[3:]:

@@ -7,6 +7,8 @@ import pytest
 
 from harness import BUILD, SOURCE
 
+pytestmark = pytest.mark.core
+
 
 @pytest.mark.parametrize("part, allowed", [
     ("proto", ("proto/",)), ("kaval", ("proto/", "kaval/")), ("padi", ("proto/", "padi/")),

@@ -19,6 +19,7 @@ def builds(kolu):
     return {status[daemon]["build"] for daemon in DAEMONS}
 
 
+@pytest.mark.also_plain  # MANY is larger there
 def test_an_upgrade_with_many_busy_terminals_changes_nothing_in_them(kolu, window):
     (kolu.home / "busy").touch()
     (kolu.home / "notes").write_text("".join(f"note {n}\n" for n in range(100)))
@@ -113,6 +114,7 @@ def test_a_program_that_cannot_even_name_itself_stops_the_upgrade_before_it_begi
     assert kolu.status() == before
 
 
+@pytest.mark.core
 def test_only_an_upgrade_replaces_daemons_and_only_those_that_differ(kolu):
     assert "no daemon" in kolu.run("upgrade").stderr
     assert not kolu.root.exists()
@@ -190,3 +192,12 @@ def test_a_daemon_that_crashes_just_after_reporting_ready_is_taken_back_too(kolu
     kolu.run("upgrade", status=1)
     assert kolu.status()[program]["build"] == old
     assert kolu.evaluate(terminal, "served") == "served"
+
+
+def test_a_padi_of_another_wire_version_can_be_asked_about_and_upgraded(kolu, tap):
+    terminal, old = kolu.program(["cat"]), kolu.pids()["padi"]
+    tap.edit = lambda result: "wire" in result and result.update(wire=99)
+    assert "version 99" in kolu.refusal("snapshot", terminal, "--socket", tap.path)
+    assert kolu.json("status", "--socket", tap.path)["padi"]["pid"] == old
+    assert kolu.json("upgrade", "--force", "--only", "padi", "--socket", tap.path) == {"replaced": ["padi"]}
+    assert kolu.pids()["padi"] != old

@@ -3,11 +3,25 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
-from harness import awaits_answer, barring_delay, python, until
+from harness import awaits_answer, python, until
 from wire import Refused, Wire
+
+# After Enter it prints the time for over a second. Its last line shows when a silence began, however late either
+# the program or the test is scheduled.
+PRINTS_TIMES = """
+import time
+input()
+print(f"mark\\n{time.monotonic()}\\n{time.monotonic()}", flush=True)
+for _ in range(12):
+    time.sleep(0.1)
+    print(time.monotonic(), flush=True)
+open("printed", "w")
+input()
+"""
 
 
 def waiting(kolu, *args):
@@ -18,18 +32,14 @@ def waiting(kolu, *args):
 
 
 def test_idle_counts_from_the_start_and_from_the_last_output(kolu):
-    command = ["sh", "-c", "read x; for i in 1 2 3 4 5 6; do sleep .1; echo $i; done; cat"]
-    terminal = kolu.program(command)
+    terminal = kolu.program(python(PRINTS_TIMES))
     result = kolu.json("wait", terminal, "--until", "idle:200")
     assert result.pop("elapsedMs") >= 200
     assert result == {"id": terminal, "result": "met", "fired": "idle"}
 
-    def check():
-        terminal = kolu.program(command)
-        kolu.type(terminal, "")
-        kolu("wait", terminal, "--until", "idle:2000")
-        assert kolu.lines(terminal)[-1] == "6"
-    barring_delay(2, check)
+    kolu.see(terminal, "mark", kolu.type(terminal, ""))
+    last_output_at = float(kolu("wait", terminal, "--until", "idle:500", "--snapshot", 1))
+    assert time.monotonic() - last_output_at >= 0.49
 
 
 def test_silence_does_not_count_while_kaval_is_stuck(kolu):
@@ -40,6 +50,7 @@ def test_silence_does_not_count_while_kaval_is_stuck(kolu):
     os.kill(worker, signal.SIGCONT)
 
 
+@pytest.mark.core
 def test_a_match_sees_only_what_comes_after_unless_given_an_offset(kolu):
     terminal = kolu.shell()
     since = kolu.type(terminal, "echo $((6 * 7)) things")
@@ -79,6 +90,7 @@ def test_a_match_that_is_overtaken_says_so_and_carries_on(kolu):
     assert (result["matchedLine"], result["outputLost"]) == ("the end", True)
 
 
+@pytest.mark.core
 def test_the_end_of_a_terminal_is_told_apart(kolu):
     terminal = kolu.program(["sh", "-c", "read x; echo last words; kill -SEGV $$"])
     waiters = [waiting(kolu, terminal, "--until", until_) for until_ in
@@ -147,24 +159,22 @@ def test_waits_share_a_connection_and_block_nothing(kolu):
 
 
 def test_a_match_stays_matched_while_it_settles_and_the_snapshot_is_of_the_silence(kolu):
-    def settle():
-        terminal = kolu.program(["sh", "-c", "read x; echo mark; for i in 1 2 3; do sleep .1; echo $i; done; read x"])
-        since = kolu.type(terminal, "")
-        result = kolu.json("wait", terminal, "--until", "match:mark", "--since", since, "--settled", 1500,
-                           "--snapshot", 2)
-        if result["screen"] != "2\n3":
-            kolu("kill", terminal)
-        assert (result["matchedLine"], result["screen"]) == ("mark", "2\n3")
-        return terminal
-    terminal = barring_delay(1.5, settle)
+    terminal = kolu.program(python(PRINTS_TIMES))
+    since = kolu.type(terminal, "")
+    result = kolu.json("wait", terminal, "--until", "match:mark", "--since", since, "--settled", 500, "--snapshot", 2)
+    _, last_output_at = map(float, result["screen"].split("\n"))
+    assert result["matchedLine"] == "mark" and time.monotonic() - last_output_at >= 0.49
+    until((kolu.home / "printed").exists)
+    kolu("wait", terminal, "--until", "idle:100")
+    last_line = kolu.lines(terminal)[-1]
     assert kolu("wait", terminal, "--until", "match:no", "--snapshot", 2, "--timeout", 50, status=2) == ""
-    assert kolu("wait", terminal, "--until", "idle:1", "--snapshot", 1) == "3\n"
+    assert kolu("wait", terminal, "--until", "idle:1", "--snapshot", 1) == f"{last_line}\n"
 
     waiter = waiting(kolu, terminal, "--until", "match:mark", "--since", 0, "--settled", 100_000, "--snapshot", 1)
     kolu.type(terminal, "last")
     assert json.loads(waiter.communicate()[0])["screen"] == "last"
     until(lambda: list(kolu.machine.glob("screens/*")))
     kolu("stop")
-    assert kolu("wait", terminal, "--until", "exit", "--snapshot", 2) == "3\nlast\n"
+    assert kolu("wait", terminal, "--until", "exit", "--snapshot", 2) == f"{last_line}\nlast\n"
     for flag in ("--settled", "--snapshot"):
         assert flag in kolu.refusal("wait", terminal, "--until", "exit", flag, 0)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE_S, process_fields, python, stopped, until
+from watching import Puppet
 from wire import Wire
 
 PATIENCE_MS = PATIENCE_S * 1000
@@ -185,3 +186,13 @@ print('.' * 3_000_000)"""))
         kolu.ending(terminal)
         kolu("kill", terminal)
         assert [padi.receive()[3]["met"]["matchedLine"] for _ in range(2)] == ["aab", "aab"]
+
+
+def test_a_match_of_kilobytes_of_multibyte_characters_may_arrive_in_pieces(kolu):
+    puppet = Puppet(kolu)
+    with Wire(kolu.status()["padi"]["socket"]) as padi:
+        padi.request("wait_outputMatch", id=puppet.id, pattern="<é+>", since=0)
+        puppet.say("<" + "é" * 4090)
+        kolu.see(puppet.id, "é{4090}")
+        puppet.say(">")
+        assert padi.receive()[3]["result"] == "met"

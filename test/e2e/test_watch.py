@@ -14,6 +14,7 @@ from watching import Feed, Puppet, call, phase, told
 CLOCK = r"\d\d:\d\d:\d\d"
 
 
+@pytest.mark.core
 def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
     old = Puppet(kolu, "working", "--intent", "was there")
     feed = Feed(kolu)
@@ -68,6 +69,7 @@ def test_the_text_of_both_feeds(kolu):
     has(changes, r"\(gone\)")
 
 
+@pytest.mark.core
 def test_supervision_has_a_snapshot_and_then_the_wanted_transitions(kolu):
     parent = Puppet(kolu, "awaiting")
     child = kolu("create", "--parent", parent.id, "--intent", "helps", "--no-shell", "--", "sh", "-c",
@@ -267,6 +269,7 @@ def test_how_a_watch_ends(kolu):
     assert not kolu.status()["padi"]
 
 
+@pytest.mark.core
 def test_the_inbox_has_the_awaiting_agents_oldest_first(kolu):
     empty = kolu.run("inbox")
     assert (empty.stdout, empty.stderr) == ("", "— no agent awaits an answer\n")
@@ -284,3 +287,24 @@ def test_the_inbox_has_the_awaiting_agents_oldest_first(kolu):
 
     kolu.crash("padi")
     assert sorted(told(kolu.json("inbox"), "id")) == sorted(told(inbox, "id"))
+
+
+def test_durations_are_read_and_shown_in_each_unit(kolu, tap):
+    Puppet(kolu, "awaiting")
+    for held, nag, wanted in ("2s", "3m", (2000, 180_000)), ("4h", "5d", (14_400_000, 432_000_000)):
+        Feed(kolu, "--socket", tap.path, "--held-for", held, "--nag", nag).end()
+        assert (tap.asked["watch_states"]["heldForMs"], tap.asked["watch_states"]["nagMs"]) == wanted
+
+    tap.edit = lambda result: [event.update(since=event["at"] - 42 * 60_000) for event in result.get("events", [])]
+    feed = Feed(kolu, "--socket", tap.path, "--states", "awaiting", text=True)
+    assert until(lambda: feed.events)[0].endswith("snapshot  awaiting  42m")
+
+
+def test_activity_ends_after_about_a_second_of_silence(kolu):
+    speaker = Puppet(kolu)
+    feed, spoke_at = Feed(kolu, speaker.id), time.monotonic()
+    assert not feed.see()["live"]
+    until(lambda: speaker.say("x") or feed.all(activity=True))
+    feed.see(activity=False)
+    assert time.monotonic() - spoke_at > 0.9
+    until(lambda: speaker.say("x") or call(kolu, "watch_changes", ids=[speaker.id])["events"][0]["live"], "live")

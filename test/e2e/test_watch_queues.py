@@ -220,7 +220,7 @@ def test_watches_with_nothing_to_tell_wake_nobody(kolu):
     call(kolu, "watch_open", name="q")
     feeds = [Feed(kolu), Feed(kolu, "--nag", "1h")]
     pids = [kolu.pids()["padi"], *(feed.child.pid for feed in feeds)]
-    until_none_wakes(pids, seconds=2)
+    until_none_wakes(pids)
 
 
 def ruin_the_file(kolu):

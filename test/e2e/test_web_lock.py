@@ -46,6 +46,7 @@ def test_the_token_is_traded_for_a_secret_and_no_cookie_is_set(kolu, port):
     assert again.url == web.url and again.ask("/hosts", **bearer(web.secret)).status == 200
 
 
+@pytest.mark.core
 def test_without_a_login_every_data_route_is_401(kolu):
     web = Web(kolu)
     web.log_in()

@@ -1,6 +1,7 @@
 """What `kolu web` carries, and its limits."""
 import json
 import os
+import random
 import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -43,6 +44,7 @@ def test_the_page_is_served_whole_from_here_under_a_strict_policy(web):
     assert [web.ask("/hosts", "POST", "").status, web.ask("/login").status, web.ask("/ws").status] == [405, 405, 426]
 
 
+@pytest.mark.core
 def test_the_wire_passes_however_it_is_cut(kolu, web):
     terminal = kolu.shell()
     padi = web.socket()
@@ -143,8 +145,10 @@ def test_sockets_are_bounded_and_give_back_what_they_held(web):
     until(lambda: descriptors(web) <= before, "the sockets to be closed")
 
 
-@pytest.mark.early
-def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
+def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(kolu):
+    kolu.env.update(KOLU_TEST_WEB_PING_MS="1500", KOLU_TEST_WEB_REQUEST_MS="6000", KOLU_TEST_WEB_TICKET_MS="6000")
+    web = Web(kolu)
+    web.log_in()
     ticket, idle, slow = web.ticket(), web.socket(), web.connect()
     slow.sendall(b"GET / HTTP/1.1\r\nX: ")
     slow.setblocking(False)
@@ -152,7 +156,7 @@ def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(web):
         assert idle.frames.recv_data_frame(control_frame=True)[0] == ABNF.OPCODE_PING
         with suppress(OSError):
             slow.send(b"x")
-    slow.settimeout(45)  # less than the limit, which the last byte would have begun anew
+    slow.settimeout(4.5)  # less than the limit, which the last byte would have begun anew
     assert idle.call("hello") and receive_or_nothing(slow) == b""
     assert web.ask("/hosts", Kolu_Ticket=ticket).status == 401  # it has expired meanwhile
 
@@ -161,3 +165,9 @@ def test_it_serves_with_its_output_closed(kolu):
     server = kolu.start("web", "--port", 0, preexec_fn=lambda: os.close(1))
     assert "serving" in server.stderr.readline()
     assert Web(kolu, url=kolu("web", "url").strip()).log_in().status == 200
+
+
+def test_the_default_port_is_7681(kolu):
+    address = "127.{}.{}.1".format(*random.SystemRandom().sample(range(1, 255), 2))  # where no other kolu listens
+    web = kolu.start("web", "--bind", address)
+    assert re.search(r"\b7681\b", web.stdout.readline() or web.stderr.read())

@@ -30,6 +30,7 @@ def hook(repo, script):
     path.chmod(0o755)
 
 
+@pytest.mark.core
 def test_a_worktree_starts_from_origins_fresh_default_branch_and_dirties_nothing(kolu):
     origin = Repo.new(kolu, options="-b trunk")
     clone = origin.clone()
@@ -171,6 +172,7 @@ def test_worktree_ls(kolu):
         assert "kolu worktree rm NAME" in kolu.refusal("worktree", *words, cwd=repo.path)
 
 
+@pytest.mark.core
 def test_removal_refuses_edits_unpushed_commits_and_terminals(kolu):
     clone = Repo.new(kolu).clone()
     clone.sh("git config status.showUntrackedFiles no")

@@ -48,6 +48,8 @@ def test_a_jump_ends_no_wait_and_prolongs_none(kolu, seconds):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_each_ask_gets_its_own_reply_across_jumps(kolu, name):
+    # For this long after the date is set back, an ask cannot tell whether OpenCode has taken the previous prompt.
+    kolu.env["KOLU_TEST_SUBMIT_CONFIRM_MS"] = "5000"
     date, agents = Date(kolu), Standins(kolu)
     terminal = agents.start(name, create=date.flags)
     for seconds in [0, -3600, -3600, 3600, -YEAR_S]:

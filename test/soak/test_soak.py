@@ -14,8 +14,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from pathlib import Path
 
-import pytest
-
 from harness import DAEMONS, alive, kill_together, until
 from subject import Subject
 from window import Window
@@ -142,7 +140,6 @@ def held(kolu):
     return counts
 
 
-@pytest.mark.early
 def test_nothing_is_lost_doubled_or_leaked(kolu):
     kept = Subject(kolu)
     kept.check()
