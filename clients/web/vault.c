@@ -13,8 +13,8 @@
 static const char *const MIGRATIONS[] = {
 	[1] = "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, text TEXT NOT NULL);"
 	      "CREATE TABLE IF NOT EXISTS logins (id TEXT PRIMARY KEY, hash TEXT UNIQUE NOT NULL,"
-	      " created_at INTEGER NOT NULL, address TEXT, browser TEXT, with_code INTEGER NOT "
-	      "NULL)",
+	      " created_at INTEGER NOT NULL, address TEXT, browser TEXT,"
+	      " with_code INTEGER NOT NULL)",
 	/* The logins of version 1 were cookies, which browsers also send to other ports, so they
 	 * end. The new column also makes a version 1 server that still runs fail to add any. */
 	[2] = "ALTER TABLE logins ADD COLUMN origin TEXT NOT NULL DEFAULT ''; DELETE FROM logins",
@@ -136,8 +136,8 @@ int vault_log_in(const struct login *login, char secret[static SECRET_SIZE], str
 	             " ORDER BY created_at DESC LIMIT 99)",
 	             NULL, err);
 	if (rc == 0)
-		rc = run("INSERT INTO logins VALUES (substr(?1, 1, 8), ?1, ?2, ?3, substr(?4, "
-		         "1, 200), ?5, ?6)",
+		rc = run("INSERT INTO logins VALUES (substr(?1, 1, 8), ?1, ?2, ?3,"
+		         " substr(?4, 1, 200), ?5, ?6)",
 		         SQL_TEXTS(hash, now, login->address, login->browser,
 		                   login->with_code ? "1" : "0", login->origin),
 		         err);

@@ -37,7 +37,7 @@ char *command_from_mark(struct bytes mark)
 	return buf_str(&line);
 }
 
-static bool is_plain(const char *word)
+static bool needs_no_quotes(const char *word)
 {
 	if (!*word || *word == '=' || *word == '%')
 		return false;
@@ -47,7 +47,8 @@ static bool is_plain(const char *word)
 	return true;
 }
 
-/* fish gives a backslash meaning inside single quotes, so those go outside too. */
+/* fish gives a backslash meaning inside single quotes, so it is escaped outside them, like a quote.
+ */
 static void add_quoted(struct buf *out, const char *word)
 {
 	buf_byte(out, '\'');
@@ -60,14 +61,15 @@ static void add_quoted(struct buf *out, const char *word)
 	buf_byte(out, '\'');
 }
 
-static char *quote(const struct strv *argv, size_t plain_count)
+/* Only the first unquoted_max words may go without quotes. */
+static char *quote(const struct strv *argv, size_t unquoted_max)
 {
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < argv->count; i++) {
 		if (i)
 			buf_byte(&out, ' ');
-		if (i < plain_count && is_plain(argv->items[i]))
+		if (i < unquoted_max && needs_no_quotes(argv->items[i]))
 			buf_puts(&out, argv->items[i]);
 		else
 			add_quoted(&out, argv->items[i]);
@@ -89,7 +91,6 @@ char *command_quote_words(const char *const *words)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 
-	for (; *words; words++)
-		strv_add(&argv, *words);
+	strv_add_all(&argv, (char *const *)words);
 	return command_quote(&argv);
 }

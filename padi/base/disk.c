@@ -6,7 +6,7 @@
 
 static TAILQ_HEAD(, job) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static bool stopping;
 static pthread_t thread;
 
@@ -19,12 +19,12 @@ static void *work_loop(void *context UNUSED)
 		if (!job && stopping)
 			break;
 		if (!job) {
-			pthread_cond_wait(&wake, &lock);
+			pthread_cond_wait(&has_work, &lock);
 			continue;
 		}
 		TAILQ_REMOVE(&waiting, job, entry);
 		pthread_mutex_unlock(&lock);
-		job_perform(job);
+		job_run(job);
 		pthread_mutex_lock(&lock);
 	}
 	pthread_mutex_unlock(&lock);
@@ -44,7 +44,7 @@ void disk_run(job_work *work, job_done *done, void *context)
 	pthread_mutex_lock(&lock);
 	TAILQ_INSERT_TAIL(&waiting, job, entry);
 	pthread_mutex_unlock(&lock);
-	pthread_cond_signal(&wake);
+	pthread_cond_signal(&has_work);
 }
 
 static int do_nothing(void *context UNUSED, struct error *err UNUSED)
@@ -57,7 +57,7 @@ void disk_after(job_done *done, void *context)
 	disk_run(do_nothing, done, context);
 }
 
-struct removal {
+struct disk_removal {
 	char *path;
 	job_done *done;
 	void *context;
@@ -65,7 +65,7 @@ struct removal {
 
 static int remove_file(void *context, struct error *err)
 {
-	const struct removal *r = context;
+	const struct disk_removal *r = context;
 
 	return unlink(r->path) < 0 && errno != ENOENT
 	               ? FAIL_SYSTEM(err, "cannot remove %s", r->path)
@@ -74,7 +74,7 @@ static int remove_file(void *context, struct error *err)
 
 static void on_removed(void *context, const struct error *err)
 {
-	AUTO(freep) struct removal *r = context;
+	AUTO(freep) struct disk_removal *r = context;
 
 	free(r->path);
 	if (r->done)
@@ -83,9 +83,9 @@ static void on_removed(void *context, const struct error *err)
 
 void disk_remove(char *path, job_done *done, void *context)
 {
-	struct removal *r = xcalloc(1, sizeof *r);
+	struct disk_removal *r = xcalloc(1, sizeof *r);
 
-	*r = (struct removal){ .done = done, .context = context };
+	*r = (struct disk_removal){ .done = done, .context = context };
 	r->path = path;
 	disk_run(remove_file, on_removed, r);
 }
@@ -95,6 +95,6 @@ void disk_stop(void)
 	pthread_mutex_lock(&lock);
 	stopping = true;
 	pthread_mutex_unlock(&lock);
-	pthread_cond_signal(&wake);
+	pthread_cond_signal(&has_work);
 	pthread_join(thread, NULL);
 }

@@ -1,14 +1,14 @@
-/* base/disk.h: the thread that waits for the state root's disk, so that the event loop never does.
- */
+/* disk.h: the one thread that does the I/O on the state root, so that the event loop never waits
+ * for that disk. Jobs run in the order in which they were queued. The thread is started once, so
+ * records can be saved even when the system has no threads left to give. */
 #pragma once
 #include "padi/base/job.h"
 
 void disk_start(void);
-/* The work is done in the order asked. */
 void disk_run(job_work *work, job_done *done, void *context);
-/* done runs once all the work asked for so far has been done. */
+/* Call done once all the jobs queued so far have run. */
 void disk_after(job_done *done, void *context);
-/* Delete a file, in its turn. Takes path. done may be NULL. */
+/* Queue the deletion of a file. Takes ownership of path. done may be NULL. */
 void disk_remove(char *path, job_done *done, void *context);
-/* Wait for all the work asked for so far, and end the thread. No further done runs. */
+/* Wait for all the queued jobs, and end the thread. Their done callbacks do not run. */
 void disk_stop(void);

@@ -7,15 +7,15 @@
 
 static TAILQ_HEAD(jobs, job) finished = TAILQ_HEAD_INITIALIZER(finished);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int bell = -1;
+static int wakeup_fd = -1; /* an eventfd that tells the loop of finished jobs */
 
-static void on_bell(void *context UNUSED)
+static void on_wakeup(void *context UNUSED)
 {
 	struct jobs batch = TAILQ_HEAD_INITIALIZER(batch);
 	struct job *job, *next;
-	eventfd_t rings;
+	eventfd_t count;
 
-	eventfd_read(bell, &rings);
+	eventfd_read(wakeup_fd, &count);
 	pthread_mutex_lock(&lock);
 	TAILQ_CONCAT(&batch, &finished, entry);
 	pthread_mutex_unlock(&lock);
@@ -27,36 +27,36 @@ static void on_bell(void *context UNUSED)
 
 struct job *job_new(job_work *work, job_done *done, void *context)
 {
-	static struct io_event bell_watch;
+	static struct io_event wakeup;
 	struct job *job = xcalloc(1, sizeof *job);
 
-	if (bell < 0) {
-		bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-		if (bell < 0)
+	if (wakeup_fd < 0) {
+		wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+		if (wakeup_fd < 0)
 			abort();
-		io_event_start(&bell_watch, bell, EV_READ, on_bell, NULL);
+		io_event_start(&wakeup, wakeup_fd, EV_READ, on_wakeup, NULL);
 	}
 	*job = (struct job){ .work = work, .done = done, .context = context };
 	return job;
 }
 
-static void hand_back(struct job *job)
+static void finish(struct job *job)
 {
 	pthread_mutex_lock(&lock);
 	TAILQ_INSERT_TAIL(&finished, job, entry);
 	pthread_mutex_unlock(&lock);
-	eventfd_write(bell, 1);
+	eventfd_write(wakeup_fd, 1);
 }
 
-void job_perform(struct job *job)
+void job_run(struct job *job)
 {
 	job->rc = job->work(job->context, &job->err);
-	hand_back(job);
+	finish(job);
 }
 
-static void *perform_aside(void *context)
+static void *run_thread(void *context)
 {
-	job_perform(context);
+	job_run(context);
 	return NULL;
 }
 
@@ -64,12 +64,12 @@ void job_spawn(job_work *work, job_done *done, void *context)
 {
 	struct job *job = job_new(work, done, context);
 	pthread_t thread;
-	int cause = pthread_create(&thread, NULL, perform_aside, job);
+	int cause = pthread_create(&thread, NULL, run_thread, job);
 
 	if (!cause) {
 		pthread_detach(thread);
 		return;
 	}
 	job->rc = FAIL(&job->err, ERR_SYSTEM, "cannot start a thread: %s", strerror(cause));
-	hand_back(job);
+	finish(job);
 }

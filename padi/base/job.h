@@ -1,4 +1,12 @@
-/* base/job.h: work that is done on another thread, and whose outcome returns to the event loop. */
+/* job.h: work that runs on another thread, and whose outcome returns to the event loop.
+ *
+ * Choose how to run a job by what it may wait for:
+ *   disk_run        the state root's disk: one thread, in order, and finished before padi exits
+ *   path_queue_run  a user's files, whose mount may hang: limited per path and per mount
+ *   job_queue_run   anything else that needs a limit on how many run at once
+ *   debounced_job   work that is repeated whenever something changes
+ *   job_spawn       work whose caller already limits it
+ */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/list.h"
@@ -16,11 +24,11 @@ struct job {
 	struct error err;
 };
 
-/* On the loop. */
-struct job *job_new(job_work *work, job_done *done, void *context);
-/* On the other thread. The job is freed after done. */
-void job_perform(struct job *job);
-
-/* Do it on a thread of its own. This is for what may hang for good, such as any look at a user's
- * files: nothing waits for it, not even padi's exit. The caller bounds how many it has going. */
+/* Run the job on a new thread. Nothing waits for that thread, not even padi's exit, so the work may
+ * hang for good. done never runs from inside this call. */
 void job_spawn(job_work *work, job_done *done, void *context);
+
+/* The two halves of job_spawn, for a caller that has its own thread. Call job_new on the loop. The
+ * job is freed after done. */
+struct job *job_new(job_work *work, job_done *done, void *context);
+void job_run(struct job *job);

@@ -1,15 +1,17 @@
-/* base/json.h: reading values out of other programs' JSON, whatever its shape. */
+/* json.h: get nested values from other programs' JSON, without trusting its shape. */
 #pragma once
 #include <jansson.h>
 
 #include "proto/lib/base.h"
 
+/* For AUTO(). */
 static inline void json_unref(json_t **value)
 {
 	json_decref(*value);
 }
 
-/* Each takes keys joined by dots, and gives NULL, "" or 0 for what is absent or of another type. */
+/* path is object keys joined by dots. A value that is missing or of another type gives NULL, ""
+ * or 0. So does a count that is negative or too large to be exact. */
 const json_t *json_at(const json_t *from, const char *path);
 const char *json_text(const json_t *from, const char *path);
 int64_t json_count(const json_t *from, const char *path);

@@ -1,9 +1,11 @@
-/* Each view of the output is divided into blocks of starts, at places that the text alone decides.
- * A block is searched again whenever text is added, until none of its starts can match or it has
- * had MATCHER_REACH of text. So however the bytes arrive, PCRE2 is asked the same questions.
+/* The output is kept in two views, raw and stripped. The start positions of each view are divided
+ * into blocks, whose boundaries depend only on the text. A block is searched again whenever text is
+ * added, until it is decided: no match can start in it, or MATCHER_REACH of text follows it. So
+ * PCRE2 does the same searches however the bytes arrive.
  *
- * A piece that brings a match is taken back and fed in halves, down to the byte that makes the
- * match certain. Otherwise a large piece could show another match first than small ones do. */
+ * When a piece of output produces a match, it is rolled back and fed again in halves, down to the
+ * byte that makes the match certain. Otherwise a large piece could report a different match than
+ * the same bytes in small pieces. */
 #include "padi/base/matcher.h"
 
 #include <ctype.h>
@@ -15,18 +17,19 @@
 enum { KEPT_BEHIND = (PATTERN_LOOKBEHIND_MAX + 1) * UTF8_MAX };
 enum { STRIPPED, RAW, VIEWS };
 
-struct view {
+struct matcher_view {
 	struct buf text; /* whole characters of valid UTF-8 */
-	/* The first bytes of a character whose last is still to come. */
-	uint8_t held[UTF8_MAX - 1], held_len;
+	/* The first bytes of an incomplete character. */
+	uint8_t partial[UTF8_MAX - 1], partial_len;
 	size_t block;   /* where the first undecided block starts */
-	bool at_origin; /* that is where the search began */
+	bool at_origin; /* that block starts where the search began */
 };
 
-/* All that feeding changes. Text is only appended, so a copy of this is enough to go back. */
-struct progress {
+/* All the state that feeding changes. Text is only appended, so a shallow copy allows a rollback.
+ */
+struct matcher_state {
 	uint64_t offset; /* of the next byte */
-	struct view views[VIEWS];
+	struct matcher_view views[VIEWS];
 	enum strip_state escape;
 	enum pattern_result best;
 	size_t view; /* with span, where the match is, if there is one */
@@ -37,7 +40,7 @@ struct matcher {
 	struct pattern *pattern;
 	uint64_t since;
 	bool line_is_cut; /* a gap has followed the match */
-	struct progress now;
+	struct matcher_state state;
 };
 
 struct matcher *matcher_new(struct bytes pattern, uint64_t since, struct error *err)
@@ -51,7 +54,7 @@ struct matcher *matcher_new(struct bytes pattern, uint64_t since, struct error *
 	m->pattern = compiled;
 	m->since = since;
 	for (size_t i = 0; i < VIEWS; i++)
-		m->now.views[i].at_origin = true;
+		m->state.views[i].at_origin = true;
 	return m;
 }
 
@@ -61,7 +64,7 @@ void matcher_free(struct matcher *m)
 		return;
 	pattern_free(m->pattern);
 	for (size_t i = 0; i < VIEWS; i++)
-		buf_free(&m->now.views[i].text);
+		buf_free(&m->state.views[i].text);
 	free(m);
 }
 
@@ -75,7 +78,7 @@ static bool continues_character(struct bytes text, size_t at)
 	return at < text.len && (text.ptr[at] & 0xc0) == 0x80;
 }
 
-/* The first place from at on that splits neither a character nor a CRLF. It may be past the end. */
+/* The first position >= at that splits neither a character nor a CRLF. It may be past the end. */
 static size_t boundary(struct bytes text, size_t at)
 {
 	while (continues_character(text, at))
@@ -97,31 +100,31 @@ static size_t unfinished_length(struct bytes text)
 }
 
 /* escape is NULL for the raw view. */
-static void view_append(struct view *v, struct bytes output, enum strip_state *escape)
+static void view_append(struct matcher_view *v, struct bytes output, enum strip_state *escape)
 {
 	size_t from = v->text.len;
 
-	buf_add(&v->text, v->held, v->held_len);
+	buf_add(&v->text, v->partial, v->partial_len);
 	if (escape)
 		strip_escapes(escape, output, &v->text);
 	else
 		buf_add(&v->text, output.ptr, output.len);
 	if (v->text.len == from)
 		return;
-	v->held_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
-	v->text.len -= v->held_len;
-	memcpy(v->held, v->text.ptr + v->text.len, v->held_len);
+	v->partial_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
+	v->text.len -= v->partial_len;
+	memcpy(v->partial, v->text.ptr + v->text.len, v->partial_len);
 	pattern_mend(v->text.ptr + from, v->text.len - from);
 }
 
-static void append(struct progress *p, struct bytes output)
+static void append(struct matcher_state *p, struct bytes output)
 {
 	view_append(&p->views[STRIPPED], output, &p->escape);
 	view_append(&p->views[RAW], output, NULL);
 	p->offset += output.len;
 }
 
-static void go_back(struct progress *p, struct progress earlier)
+static void roll_back(struct matcher_state *p, struct matcher_state earlier)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
 		size_t len = earlier.views[i].text.len;
@@ -132,10 +135,10 @@ static void go_back(struct progress *p, struct progress earlier)
 	*p = earlier;
 }
 
-static void drop_decided_text(struct progress *p)
+static void drop_decided_text(struct matcher_state *p)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
-		struct view *v = &p->views[i];
+		struct matcher_view *v = &p->views[i];
 
 		if (v->block < 2 * (size_t)KEPT_BEHIND)
 			continue;
@@ -147,9 +150,9 @@ static void drop_decided_text(struct progress *p)
 }
 
 /* Sets p->best to a better result, if this view has one. Returns false if a limit was reached. */
-static bool search_view(struct pattern *pattern, struct progress *p, size_t index)
+static bool search_view(struct pattern *pattern, struct matcher_state *p, size_t index)
 {
-	struct view *v = &p->views[index];
+	struct matcher_view *v = &p->views[index];
 	struct bytes text = buf_bytes(&v->text);
 
 	for (size_t at = v->block, next; at <= text.len && p->best != PATTERN_MATCH; at = next) {
@@ -183,23 +186,23 @@ static bool search_view(struct pattern *pattern, struct progress *p, size_t inde
 /* Takes bytes off *output, up to the one that makes a match certain. */
 static bool search(struct matcher *m, struct bytes *output, const struct matcher_limits *limits)
 {
-	struct progress *p = &m->now;
+	struct matcher_state *p = &m->state;
 
 	pattern_restrict(m->pattern, limits->steps, limits->cancelled);
 	for (size_t size = output->len; output->len && p->best != PATTERN_MATCH;) {
 		p->best = PATTERN_NONE;
 		drop_decided_text(p);
-		struct progress earlier = *p;
+		struct matcher_state earlier = *p;
 
 		size = MIN(size, output->len);
 		append(p, (struct bytes){ output->ptr, size });
 		pattern_allow(m->pattern, limits->cpu_ms);
 		if (!search_view(m->pattern, p, STRIPPED) || !search_view(m->pattern, p, RAW)) {
-			go_back(p, earlier);
+			roll_back(p, earlier);
 			return false;
 		}
 		if (p->best == PATTERN_MATCH && size > 1) {
-			go_back(p, earlier);
+			roll_back(p, earlier);
 			size = (size + 1) / 2;
 		} else {
 			*output = bytes_skip(*output, size);
@@ -208,11 +211,11 @@ static bool search(struct matcher *m, struct bytes *output, const struct matcher
 	return true;
 }
 
-/* What came before is unknown. One character stands for it, so that no line starts here. */
-static void restart_after_gap(struct progress *p)
+/* The text before a gap is unknown. A substitute character stands for it, so ^ cannot match. */
+static void restart_after_gap(struct matcher_state *p)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
-		p->views[i] = (struct view){ .text = p->views[i].text, .block = 1 };
+		p->views[i] = (struct matcher_view){ .text = p->views[i].text, .block = 1 };
 		p->views[i].text.len = 0;
 		buf_byte(&p->views[i].text, PATTERN_SUBSTITUTE);
 	}
@@ -221,7 +224,7 @@ static void restart_after_gap(struct progress *p)
 }
 
 /* The line of the match's first character that is not a line end. Returns whether it is whole. */
-static bool find_line(const struct progress *p, struct bytes *out)
+static bool find_line(const struct matcher_state *p, struct bytes *out)
 {
 	struct bytes text = buf_bytes(&p->views[p->view].text);
 	size_t at = p->span.start;
@@ -247,7 +250,7 @@ static bool find_line(const struct progress *p, struct bytes *out)
 bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
                   const struct matcher_limits *limits)
 {
-	struct progress *p = &m->now;
+	struct matcher_state *p = &m->state;
 	/* Context that is missing at the very start is no gap. */
 	bool follows_gap = offset > p->offset && (p->offset || offset > m->since);
 	struct bytes line;
@@ -294,7 +297,7 @@ static char *line_text(struct bytes line)
 
 struct matcher_result matcher_result(const struct matcher *m)
 {
-	const struct progress *p = &m->now;
+	const struct matcher_state *p = &m->state;
 	const struct buf *shown = &p->views[STRIPPED].text;
 	struct matcher_result r = { .ends_in_word =
 		                            shown->len && isalnum(shown->ptr[shown->len - 1]) };

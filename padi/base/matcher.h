@@ -7,17 +7,16 @@
 #include "proto/lib/error.h"
 
 enum {
-	MATCHER_REACH = 64 * KIB,   /* a match and its lookahead can always be this long */
-	MATCHER_CONTEXT = 32 * KIB, /* the output before `since` that is worth feeding */
-	MATCHER_LINE_SIDE =
-	        8 * KIB /* how much of a line is given before and after a match's start */
+	MATCHER_REACH = 64 * KIB,    /* a match and its lookahead can always be this long */
+	MATCHER_CONTEXT = 32 * KIB,  /* the output before `since` that is worth feeding */
+	MATCHER_LINE_SIDE = 8 * KIB, /* the most of a line given on each side of a match's start */
 };
 
 struct matcher;
 
 struct matcher_limits {
 	int64_t cpu_ms; /* for one search of the undecided text */
-	uint32_t steps; /* at one start */
+	uint32_t steps; /* for one start position */
 	const atomic_bool *cancelled;
 };
 
@@ -41,5 +40,5 @@ void matcher_free(struct matcher *m);
  * Returns false if a limit was reached; the same bytes may then be fed again. */
 bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
                   const struct matcher_limits *limits);
-/* Of several matches, this is the one that was certain first. */
+/* Of several matches, the result is the one that became certain first. */
 struct matcher_result matcher_result(const struct matcher *m);

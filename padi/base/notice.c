@@ -25,7 +25,7 @@ static struct {
 } notices[NOTICE_KINDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Returns whether that changed it. */
+/* Returns whether the text changed. */
 static bool remember(enum notice_kind kind, const char *text, int64_t at)
 {
 	pthread_mutex_lock(&lock);
@@ -47,7 +47,7 @@ int notice_post(const char *machine_folder, enum notice_kind kind, const char *t
 	if (remember(kind, text, clock_epoch_ms()))
 		log_line("%s", text);
 	int rc = file_replace(path, bytes_of(line));
-	/* The same words may be there from an earlier day. */
+	/* file_replace leaves an equal file untouched, and its time is the age of the notice. */
 	return rc == 0 && utimensat(AT_FDCWD, path, NULL, 0) < 0 ? -errno : rc;
 }
 

@@ -1,6 +1,6 @@
-/* base/notice.h: damage that padi has dealt with, and that the user must still hear of. A notice is
- * a line in a file of the machine folder, so that it outlasts padi. It is among padi's warnings for
- * a day, and among doctor's findings until the file is removed. Any thread may call these. */
+/* notice.h: tells the user of past damage that padi has dealt with. A notice is a one-line file in
+ * the machine folder, so it survives a restart. `kolu ls` shows it for a day, and `kolu doctor`
+ * until the file is removed. Any thread may call these. */
 #pragma once
 #include "proto/lib/buf.h"
 
@@ -16,13 +16,13 @@ enum notice_kind {
 /* The caller frees. */
 char *notice_path(const char *machine_folder, enum notice_kind kind);
 
-/* These three block. A notice replaces the last of its kind, and is shown even if it cannot be
- * written. Returns 0 or a negative errno. */
+/* These three block, and return 0 or a negative errno. A notice replaces the last one of its kind,
+ * and is shown even if its file cannot be written. */
 int notice_post(const char *machine_folder, enum notice_kind kind, const char *text);
 int notice_remove(const char *machine_folder, enum notice_kind kind);
 void notice_load_all(const char *machine_folder);
 
-/* A file of that name has left the machine folder. If it was a notice, stop showing it. */
+/* Report that this file is gone from the machine folder. If it was a notice, stop showing it. */
 void notice_forget(const char *file_name);
-/* Append each that is recent, with a newline. */
+/* Append a line for each notice of the last day. */
 void notice_list(const char *machine_folder, struct buf *out);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* One read a turn, so that a storm of events holds nothing up. */
+/* Only one read per turn of the loop, so that a flood of events starves nothing else. */
 static void on_readable(void *context)
 {
 	const struct notifier *n = context;

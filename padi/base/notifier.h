@@ -1,5 +1,5 @@
-/* base/notifier.h: an inotify instance on the event loop. Its owner adds the watches, and does so
- * off the loop, as that looks a path up. */
+/* notifier.h: reads an inotify instance on the event loop. The owner adds watches to fd, and does
+ * that off the loop, because looking up a path may block. */
 #pragma once
 #include <sys/inotify.h>
 
@@ -8,7 +8,7 @@
 struct notifier {
 	int fd;
 	struct io_event readable;
-	void (*event)(const struct inotify_event *event); /* IN_Q_OVERFLOW too */
+	void (*event)(const struct inotify_event *event); /* also gets IN_Q_OVERFLOW */
 };
 
 /* Returns 0 or a negative errno. */

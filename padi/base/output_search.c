@@ -1,6 +1,7 @@
-/* Searches take turns on the threads of three tiers. Each begins in the first, where a turn is a
- * few milliseconds. One that reaches its tier's limits repeats that piece in the next, so slow
- * patterns queue only behind each other. After a cheap turn it moves back by a tier. */
+/* A search runs as a series of short jobs, called turns, in one of three queues, called tiers. It
+ * begins in the first tier, where a turn lasts a few milliseconds. If it exceeds its tier's limits,
+ * it repeats that piece of output in the next tier, so slow patterns queue only behind each other.
+ * After a cheap turn it moves back by one tier. */
 #include "padi/base/output_search.h"
 
 #include "padi/base/job_queue.h"
@@ -13,7 +14,7 @@ enum {
 	BACKLOG_MAX = 8 * MIB,
 	ALL_BACKLOGS_MAX = 64 * MIB, /* beyond which a search may hold only BACKLOG_MIN */
 	BACKLOG_MIN = 4 * PIECE_BYTES,
-	LAST_BACKLOGS_MAX = 256 * MIB, /* the same, for output that cannot be had later */
+	LAST_BACKLOGS_MAX = 256 * MIB, /* the same, for a source with is_last */
 	/* Compiling cannot be interrupted, and can take a second for a long pattern. */
 	SHORT_PATTERN_BYTES = 256,
 };

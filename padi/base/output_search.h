@@ -9,13 +9,13 @@ struct output_source {
 	uint64_t (*read)(const void *context, uint64_t from, size_t max, struct buf *out);
 	const void *context;
 	uint64_t end;
-	bool is_last; /* what is not copied now cannot be had later */
+	bool is_last; /* output that is not copied now will be gone */
 };
 
 struct search_status {
 	uint64_t offset; /* the output before this has been copied */
-	bool is_busy;    /* result does not account for all of that yet */
-	bool lost;       /* some was no longer there */
+	bool is_busy;    /* some of the copied output is still to be searched */
+	bool lost;       /* some output was gone before it could be copied */
 	struct matcher_result result;
 	struct error failure; /* the search is over if it has a kind */
 };
@@ -25,9 +25,9 @@ struct output_search;
 /* changed is called from the loop whenever a thread has done some of the work. */
 struct output_search *output_search_new(struct bytes pattern, uint64_t since,
                                         void (*changed)(void *context), void *context);
-/* It cancels the work. Harmless on NULL, and allowed from changed. */
+/* Cancels the search. Harmless on NULL, and allowed from changed. */
 void output_search_free(struct output_search *s);
 
-/* Copy new output, as far as there is room. If there is none, changed will be called. */
+/* Copy as much new output as the backlog has room for. If some is left, changed will be called. */
 void output_search_read(struct output_search *s, const struct output_source *source);
 const struct search_status *output_search_status(const struct output_search *s);

@@ -1,90 +1,107 @@
 #include "padi/base/path_queue.h"
 
-#include "padi/base/mount.h"
+#include <limits.h>
+#include <mntent.h>
+
 #include "padi/base/text.h"
 
 enum {
-	RUNNING_A_PATH = 4,
-	WAITING_A_PATH = 256,
-	/* So many at once means that something has hung. From then on a path gets one thread, and
-	 * no mount can take all that are left. */
-	CROWDED = 128,
-	RUNNING_A_MOUNT = 256,
+	RUNNING_PER_PATH = 4,
+	WAITING_PER_PATH = 256,
+	/* This many running jobs mean that something has hung. From then on each path gets one
+	 * thread, and no single mount can take all the threads that are left. */
+	OVERLOADED = 128,
+	RUNNING_PER_MOUNT = 256,
 	RUNNING_MAX = 1024,
 };
 
-struct errand {
-	TAILQ_ENTRY(errand) entry;
+struct path_job {
+	TAILQ_ENTRY(path_job) entry;
 	char *path;
-	char *mount; /* NULL unless it has waited or started in a crowd */
+	char *mount; /* looked up only while OVERLOADED jobs or more are running */
 	job_work *work;
 	job_done *done;
 	void *context;
 };
 
-static TAILQ_HEAD(errands, errand) running = TAILQ_HEAD_INITIALIZER(running),
-                                   waiting = TAILQ_HEAD_INITIALIZER(waiting);
+static TAILQ_HEAD(path_jobs, path_job) running = TAILQ_HEAD_INITIALIZER(running),
+                                       waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static size_t running_count;
 
-static size_t count_for(const struct errands *list, const char *path)
+static size_t count_for(const struct path_jobs *list, const char *path)
 {
-	const struct errand *e;
+	const struct path_job *job;
 	size_t count = 0;
 
-	TAILQ_FOREACH(e, list, entry)
-		count += streq(e->path, path);
+	TAILQ_FOREACH(job, list, entry)
+		count += streq(job->path, path);
 	return count;
 }
 
-static int perform(void *context, struct error *err)
+static int run_work(void *context, struct error *err)
 {
-	const struct errand *e = context;
+	const struct path_job *job = context;
 
-	return e->work(e->context, err);
+	return job->work(job->context, err);
 }
 
-static void start_those_due(void);
+static void start_waiting_jobs(void);
 
 static void on_done(void *context, const struct error *err)
 {
-	struct errand *e = context;
+	struct path_job *job = context;
 
-	TAILQ_REMOVE(&running, e, entry);
+	TAILQ_REMOVE(&running, job, entry);
 	running_count--;
-	e->done(e->context, err);
-	free(e->path);
-	free(e->mount);
-	free(e);
-	start_those_due();
+	job->done(job->context, err);
+	free(job->path);
+	free(job->mount);
+	free(job);
+	start_waiting_jobs();
 }
 
-static bool may_start(struct errand *e)
+/* Found without touching the path, which may hang, so no link is followed. The caller frees. */
+static char *mount_point_of(const char *path)
 {
-	size_t on_its_path = count_for(&running, e->path), on_its_mount = 0;
-	const struct errand *other;
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char *longest = xstrdup("/"), text[4 * PATH_MAX];
+	struct mntent mount;
 
-	if (running_count < CROWDED)
-		return on_its_path < RUNNING_A_PATH;
-	if (on_its_path || running_count == RUNNING_MAX)
+	while (mounts && getmntent_r(mounts, &mount, text, sizeof text))
+		if (strlen(mount.mnt_dir) > strlen(longest) && path_below(path, mount.mnt_dir))
+			text_set(&longest, mount.mnt_dir);
+	if (mounts)
+		endmntent(mounts);
+	return longest;
+}
+
+static bool may_start(struct path_job *job)
+{
+	size_t on_path = count_for(&running, job->path), on_mount = 0;
+	const struct path_job *other;
+
+	if (running_count < OVERLOADED)
+		return on_path < RUNNING_PER_PATH;
+	if (on_path || running_count == RUNNING_MAX)
 		return false;
-	if (!e->mount)
-		e->mount = mount_point_of(e->path);
+	if (!job->mount)
+		job->mount = mount_point_of(job->path);
 	TAILQ_FOREACH(other, &running, entry)
-		on_its_mount += same_text(other->mount, e->mount);
-	return on_its_mount < RUNNING_A_MOUNT;
+		on_mount += same_text(other->mount, job->mount);
+	return on_mount < RUNNING_PER_MOUNT;
 }
 
-static void start_those_due(void)
+static void start_waiting_jobs(void)
 {
-	struct errand *e, *next;
+	struct path_job *job, *next;
 
-	TAILQ_FOREACH_SAFE(e, &waiting, entry, next) {
-		if (!may_start(e))
+	TAILQ_FOREACH_SAFE(job, &waiting, entry, next) {
+		if (!may_start(job))
 			continue;
-		TAILQ_REMOVE(&waiting, e, entry);
-		TAILQ_INSERT_TAIL(&running, e, entry);
+		TAILQ_REMOVE(&waiting, job, entry);
+		TAILQ_INSERT_TAIL(&running, job, entry);
 		running_count++;
-		job_spawn(perform, on_done, e);
+		job_spawn(run_work, on_done, job);
 	}
 }
 
@@ -92,20 +109,20 @@ static int refuse(void *context UNUSED, struct error *err)
 {
 	return FAIL(err, ERR_BUSY,
 	            "%d requests already wait for the same files; is their disk hung?",
-	            WAITING_A_PATH);
+	            WAITING_PER_PATH);
 }
 
 void path_queue_run(const char *path, job_work *work, job_done *done, void *context)
 {
-	if (count_for(&waiting, path) == WAITING_A_PATH) {
-		job_perform(job_new(refuse, done, context));
+	if (count_for(&waiting, path) == WAITING_PER_PATH) {
+		job_run(job_new(refuse, done, context));
 		return;
 	}
-	struct errand *e = xcalloc(1, sizeof *e);
+	struct path_job *job = xcalloc(1, sizeof *job);
 
-	*e = (struct errand){
+	*job = (struct path_job){
 		.path = xstrdup(path), .work = work, .done = done, .context = context
 	};
-	TAILQ_INSERT_TAIL(&waiting, e, entry);
-	start_those_due();
+	TAILQ_INSERT_TAIL(&waiting, job, entry);
+	start_waiting_jobs();
 }

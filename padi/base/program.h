@@ -1,13 +1,12 @@
-/* base/program.h: finding programs on the disk, and reading scripts. Every call blocks. */
+/* program.h: finding programs on the disk, and reading scripts. Every call blocks. */
 #pragma once
 #include "proto/lib/strv.h"
 
-/* The absolute path of the executable file that a shell in that directory, with that PATH, would
- * run for word. Links are not followed. The caller frees. NULL if there is none; path may be NULL.
- */
+/* The executable file that a shell would run for word, given that PATH (which may be NULL) and that
+ * current directory; or NULL. The path is absolute, with links unresolved. The caller frees. */
 char *program_find(const char *word, const char *path, const char *directory);
-/* The text of a file that starts with "#!", else NULL; also for a very large one. The caller frees.
+/* The text of a file that starts with "#!", unless it is very large; else NULL. The caller frees.
  */
 char *program_read_script(const char *file);
-/* Either may be NULL, which is the same as nothing. */
+/* False if either is NULL or missing. */
 bool program_is_same_file(const char *a, const char *b);

@@ -3,20 +3,21 @@
 #include "padi/base/job.h"
 #include "proto/lib/log.h"
 
-enum { PATIENCE_MS = 2000 };
+enum { TIMEOUT_MS = 2000 };
 
-struct asker {
-	TAILQ_ENTRY(asker) entry;
+struct settings_waiter {
+	TAILQ_ENTRY(settings_waiter) entry;
 	loop_fn *done;
 	void *context;
 };
 
-/* Those who ask during a reading wait for the next, as the file may have changed since it began. */
-static TAILQ_HEAD(askers, asker) served = TAILQ_HEAD_INITIALIZER(served),
-                                 waiting = TAILQ_HEAD_INITIALIZER(waiting);
+/* A caller that comes during a read waits for the next, as the file may have changed meanwhile. */
+static TAILQ_HEAD(, settings_waiter) this_read = TAILQ_HEAD_INITIALIZER(this_read),
+                                     next_read = TAILQ_HEAD_INITIALIZER(next_read);
 static struct config current, fresh;
 static struct strv logged;
-static struct timer patience;
+static loop_fn on_timeout;
+static struct timer timeout = { .fn = on_timeout };
 static bool has_values, is_reading;
 
 const struct config_value *settings_get(enum config_key key)
@@ -27,22 +28,19 @@ const struct config_value *settings_get(enum config_key key)
 	return &current.values[key];
 }
 
-static void answer(struct askers *askers)
+static void answer_waiters(void)
 {
-	struct askers batch = TAILQ_HEAD_INITIALIZER(batch);
-	struct asker *asker, *next;
-
-	TAILQ_CONCAT(&batch, askers, entry);
-	TAILQ_FOREACH_SAFE(asker, &batch, entry, next) {
-		asker->done(asker->context);
-		free(asker);
+	for (struct settings_waiter *waiter; (waiter = TAILQ_FIRST(&this_read));) {
+		TAILQ_REMOVE(&this_read, waiter, entry);
+		waiter->done(waiter->context);
+		free(waiter);
 	}
 }
 
-static void on_patience(void *context UNUSED)
+static void on_timeout(void *context UNUSED)
 {
-	TAILQ_CONCAT(&served, &waiting, entry);
-	answer(&served);
+	TAILQ_CONCAT(&this_read, &next_read, entry);
+	answer_waiters();
 }
 
 static void log_new_problems(struct strv *problems)
@@ -74,31 +72,29 @@ static void on_loaded(void *context UNUSED, const struct error *err)
 		has_values = true;
 	}
 	memset(&fresh, 0, sizeof fresh);
-	answer(&served);
+	answer_waiters();
 	is_reading = false;
-	timer_stop(&patience);
-	if (!TAILQ_EMPTY(&waiting))
+	timer_stop(&timeout);
+	if (!TAILQ_EMPTY(&next_read))
 		begin_reading();
 }
 
 static void begin_reading(void)
 {
 	is_reading = true;
-	TAILQ_CONCAT(&served, &waiting, entry);
-	timer_start(&patience, PATIENCE_MS);
+	TAILQ_CONCAT(&this_read, &next_read, entry);
+	timer_start(&timeout, TIMEOUT_MS);
 	job_spawn(load, on_loaded, NULL);
 }
 
 void settings_refresh(loop_fn *done, void *context)
 {
-	struct asker *asker = xcalloc(1, sizeof *asker);
+	struct settings_waiter *waiter = xcalloc(1, sizeof *waiter);
 
-	if (!patience.event)
-		timer_init(&patience, on_patience, NULL);
-	*asker = (struct asker){ .done = done, .context = context };
-	TAILQ_INSERT_TAIL(&waiting, asker, entry);
+	*waiter = (struct settings_waiter){ .done = done, .context = context };
+	TAILQ_INSERT_TAIL(&next_read, waiter, entry);
 	if (is_reading)
-		timer_ensure(&patience, PATIENCE_MS);
+		timer_ensure(&timeout, TIMEOUT_MS);
 	else
 		begin_reading();
 }

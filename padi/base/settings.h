@@ -1,4 +1,4 @@
-/* base/settings.h: the config file as padi last read it. It is read off the event loop, and only
+/* settings.h: the config file as padi last read it. It is read off the event loop, and only
  * when asked, so an edit needs no restart and an idle padi no watch. Its problems are logged. */
 #pragma once
 #include "proto/config/config.h"
@@ -7,5 +7,5 @@
 /* Read the file anew, then run done on the loop, never from inside this call. If the file cannot be
  * read, or not within two seconds, done runs with the settings as they were. */
 void settings_refresh(loop_fn *done, void *context);
-/* The defaults, before the first reading. Valid until the event loop's next turn. */
+/* Gives the default until the file has been read. Valid until the event loop's next turn. */
 const struct config_value *settings_get(enum config_key key);

@@ -1,4 +1,4 @@
-/* base/text.h: comparing and keeping strings. */
+/* text.h: comparing and keeping strings. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/strv.h"

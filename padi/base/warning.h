@@ -1,5 +1,5 @@
-/* base/warning.h: what is wrong with padi's files just now, for the user to see. Each topic has one
- * line at most, which says what happens next or what to do. Any thread may call these. */
+/* warning.h: tells the user what is wrong with padi's files right now. Each topic has at most one
+ * line, in memory, until the problem is over. Any thread may call these. */
 #pragma once
 #include "proto/lib/buf.h"
 
@@ -14,8 +14,8 @@ enum warning_topic {
 	WARNING_TOPICS,
 };
 
-/* It is logged when the topic had none. */
+/* The text says what happens next, or what to do. It is logged if the topic had no warning. */
 void warning_set(enum warning_topic topic, const char *format, ...) PRINTF(2, 3);
 void warning_clear(enum warning_topic topic);
-/* Append each, with a newline. */
+/* Append a line for each warning. */
 void warning_list(struct buf *out);

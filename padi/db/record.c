@@ -13,6 +13,7 @@ void saved_agent_free(struct saved_agent *a)
 	*a = (struct saved_agent){ 0 };
 }
 
+/* The strings and lists that a record owns, for record_free and record_dup. */
 #define TEXTS_OF(r)                                                                                \
 	{                                                                                          \
 		&(r)->name, &(r)->intent, &(r)->parent_id, &(r)->start_directory, &(r)->branch,    \

@@ -1,5 +1,5 @@
-/* record.h: what padi keeps of a terminal: what was asked for, and what became of it.
- * Nothing here is written by a sensor. */
+/* record.h: what padi stores about a terminal: what the user asked for, and what became of it.
+ * Sensors never write to a record. */
 #pragma once
 #include "padi/base/launcher.h"
 #include "padi/db/hangup_intent.h"
@@ -15,15 +15,15 @@ enum launch_kind {
 	LAUNCH_PROGRAM,   /* argv is the root process */
 	LAUNCH_RUN,       /* likewise, by `kolu run` */
 	LAUNCH_ADOPTED,   /* found in kaval with no record */
-	LAUNCH_WOKEN,     /* a shell again, after any of those; argv is only remembered */
-	LAUNCH_WOKEN_RUN, /* likewise, after LAUNCH_RUN */
+	LAUNCH_WOKEN,     /* a shell that a wake started; argv is no longer run */
+	LAUNCH_WOKEN_RUN, /* likewise, if it was LAUNCH_RUN before */
 };
 
 struct life {
 	enum life_state {
 		LIFE_STARTING, /* written before the spawn; never shown */
 		LIFE_ACTIVE,
-		LIFE_PARKED, /* its process went although nobody closed it, as at a reboot */
+		LIFE_PARKED, /* its process ended although nobody closed it, as at a reboot */
 		LIFE_EXITED,
 		LIFE_SLEEPING,
 	} state;
@@ -52,7 +52,7 @@ struct life {
 	};
 };
 
-/* The last observation, for when there is nothing left to observe. */
+/* The last values that were observed, shown once the terminal no longer runs. */
 struct saved {
 	char *directory;
 	unsigned cols, rows;
@@ -68,26 +68,23 @@ struct saved_agent {
 	struct strv argv, env;
 	struct launcher launcher;
 	unsigned revision;      /* of the examination that gave argv and launcher; not stored */
-	bool was_resumed;       /* kolu started this process from them; not stored */
+	bool was_resumed;       /* kolu itself started this process; not stored */
 	struct process process; /* pid 0 from a wake until it is seen again */
-	bool is_deferred; /* the last wake could not enter its directory, so it has not been started
-	                   */
+	bool is_deferred;       /* not started, as the last wake could not enter its directory */
 };
 
 struct record {
 	char id[ID_SIZE];
 	char *name, *intent, *parent_id; /* each may be NULL */
 	bool pinned;
-	struct buf interface; /* see authored/interface.h; may be empty */
+	struct buf interface; /* see interface.h; may be empty */
 	int64_t created_at;
 
 	enum launch_kind launch;
 	struct strv argv;
-	struct strv env; /* those of --env; only their names go into the database */
-	struct strv
-	        lost_env; /* the names of those whose values have not been read from their file */
-	struct strv
-	        inherited; /* the variables that outlast a login: its creator's, or those of env */
+	struct strv env;       /* from --env; only the names go into the database */
+	struct strv lost_env;  /* the names from --env whose values have not been read */
+	struct strv inherited; /* variables that outlast a login: its creator's, or from env */
 	char *start_directory;
 	char *branch;        /* if start_directory is a worktree that was made for it */
 	char *command;       /* what its shell was last given to run first; may be NULL */
@@ -106,13 +103,13 @@ struct records {
 	size_t count;
 };
 void records_free(struct records *list);
-/* Moves *r. */
+/* Append *r, which is left empty. */
 void records_take(struct records *list, struct record *r);
 
 void saved_agent_free(struct saved_agent *a);
 void record_free(struct record *r);
 struct record record_dup(const struct record *r);
-/* Give it back the values of --env, as NAME=VALUE. */
+/* Restore the values of --env, from a list of NAME=VALUE. */
 void record_fill_env(struct record *r, const struct strv *values);
 /* Says which values of --env are missing, or NULL if none is. The caller frees. */
 char *record_describe_lost_env(const struct record *r);
@@ -124,11 +121,11 @@ int32_t record_pid(const struct record *r);
 int64_t record_age_ms(const struct record *r);
 /* How its root process ended, if it has and that is known. Sleep does not count. */
 struct ending record_ending(const struct record *r);
-/* Whether kolu saved its screen and then hung up on it. What it drew after that is not kept. */
+/* Whether kolu saved the screen and then ended the terminal. Later output is not saved. */
 bool record_has_final_screen(const struct record *r);
 /* Whether the root process is a shell that kolu chose. */
 bool record_has_shell(const struct record *r);
 /* That shell's name, without its folder; "" if there is none. */
 const char *record_shell(const struct record *r);
-/* As a Record names it. */
+/* The state's name on the wire. */
 const char *record_state_name(const struct record *r);

@@ -23,12 +23,12 @@ static const char *const MIGRATIONS[] = {
 	      "CREATE TABLE events (seq INTEGER PRIMARY KEY, queue INTEGER NOT NULL,"
 	      " snapshot INTEGER NOT NULL, body BLOB NOT NULL);"
 	      "CREATE INDEX events_by_queue ON events (queue, seq);"
-	      "CREATE TABLE terminals (id TEXT PRIMARY KEY NOT NULL, body BLOB NOT NULL) WITHOUT "
-	      "ROWID",
+	      "CREATE TABLE terminals (id TEXT PRIMARY KEY NOT NULL, body BLOB NOT NULL)"
+	      " WITHOUT ROWID",
 };
 const struct sql_schema watch_db_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 1 };
 
-enum change_kind {
+enum watch_op {
 	PUT_QUEUE,
 	DROP_QUEUE,
 	PUT_EVENT,
@@ -50,8 +50,8 @@ static const char *const SQL[] = {
 };
 
 /* In a batch, each change is followed by its body. */
-struct change {
-	enum change_kind kind;
+struct watch_change {
+	enum watch_op kind;
 	int64_t number, seq, snapshot;
 	char id[ID_SIZE];
 	size_t body_len;
@@ -64,7 +64,7 @@ static bool is_disabled;            /* the file could not be read, so nothing is
 static bool is_behind;              /* the last batch failed */
 static char this_boot[ID_SIZE];     /* a copy of boot_id(), for the disk thread */
 
-static void add(struct batch *b, struct change change, const char *id, struct bytes body)
+static void add(struct batch *b, struct watch_change change, const char *id, struct bytes body)
 {
 	id_copy(change.id, id);
 	change.body_len = body.len;
@@ -80,34 +80,34 @@ void batch_free(struct batch *b)
 
 void batch_put_queue(struct batch *b, int64_t number, struct bytes body)
 {
-	add(b, (struct change){ .kind = PUT_QUEUE, .number = number }, "", body);
+	add(b, (struct watch_change){ .kind = PUT_QUEUE, .number = number }, "", body);
 }
 
 void batch_drop_queue(struct batch *b, int64_t number)
 {
-	add(b, (struct change){ .kind = DROP_QUEUE, .number = number }, "", bytes_of(""));
+	add(b, (struct watch_change){ .kind = DROP_QUEUE, .number = number }, "", bytes_of(""));
 	batch_drop_events(b, number, INT64_MAX);
 }
 
 void batch_put_event(struct batch *b, int64_t number, int64_t seq, int64_t snapshot,
                      struct bytes body)
 {
-	add(b, (struct change){ PUT_EVENT, number, seq, .snapshot = snapshot }, "", body);
+	add(b, (struct watch_change){ PUT_EVENT, number, seq, .snapshot = snapshot }, "", body);
 }
 
 void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq)
 {
-	add(b, (struct change){ DROP_EVENTS, number, .seq = through_seq }, "", bytes_of(""));
+	add(b, (struct watch_change){ DROP_EVENTS, number, .seq = through_seq }, "", bytes_of(""));
 }
 
 void batch_put_terminal(struct batch *b, const char *id, struct bytes body)
 {
-	add(b, (struct change){ .kind = PUT_TERMINAL }, id, body);
+	add(b, (struct watch_change){ .kind = PUT_TERMINAL }, id, body);
 }
 
 void batch_drop_terminal(struct batch *b, const char *id)
 {
-	add(b, (struct change){ .kind = DROP_TERMINAL }, id, bytes_of(""));
+	add(b, (struct watch_change){ .kind = DROP_TERMINAL }, id, bytes_of(""));
 }
 
 void watch_db_close(void)
@@ -147,7 +147,7 @@ static int open_database(struct error *err)
 	return check_tables(err);
 }
 
-static int write_change(const struct change *change, const uint8_t *body, struct error *err)
+static int write_change(const struct watch_change *change, const uint8_t *body, struct error *err)
 {
 	sqlite3_stmt *statement = sql_prepare(&db, SQL[change->kind], NULL);
 
@@ -164,7 +164,7 @@ static int write_change(const struct change *change, const uint8_t *body, struct
 
 static int write_changes(const struct batch *b, struct error *err)
 {
-	struct change change = { .kind = COUNTER, .seq = b->last_seq };
+	struct watch_change change = { .kind = COUNTER, .seq = b->last_seq };
 
 	id_copy(change.id, this_boot);
 	int rc = write_change(&change, NULL, err);
@@ -260,13 +260,12 @@ static bool next_body(sqlite3_stmt *rows, msgpack_unpacked *body)
 
 static void load_rows(const struct watch_db_reader *reader)
 {
-	static const char QUEUES[] =
-	        "SELECT body, number FROM queues WHERE number BETWEEN 1 AND 1 << 53",
-	                  EVENTS[] = "SELECT body, queue, seq, snapshot FROM events"
-	                             " WHERE seq <= (SELECT seq FROM counter) ORDER BY seq";
-	AUTO(sql_finalizep) sqlite3_stmt *queues = sql_prepare(&db, QUEUES, NULL);
-	AUTO(sql_finalizep) sqlite3_stmt *events = sql_prepare(&db, EVENTS, NULL);
-	AUTO(sql_finalizep)
+	sqlite3_stmt *queues = sql_prepare(
+	        &db, "SELECT body, number FROM queues WHERE number BETWEEN 1 AND 1 << 53", NULL);
+	sqlite3_stmt *events = sql_prepare(&db,
+	                                   "SELECT body, queue, seq, snapshot FROM events"
+	                                   " WHERE seq <= (SELECT seq FROM counter) ORDER BY seq",
+	                                   NULL);
 	sqlite3_stmt *terminals = sql_prepare(&db, "SELECT body, id FROM terminals", NULL);
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked body = { 0 };
 
@@ -281,6 +280,9 @@ static void load_rows(const struct watch_db_reader *reader)
 		if (id && id_valid(bytes_of(id)))
 			reader->terminal(id, &body.data);
 	}
+	sqlite3_finalize(queues);
+	sqlite3_finalize(events);
+	sqlite3_finalize(terminals);
 }
 
 /* Far fewer than one sequence number is used per millisecond, so the time exceeds them all. */
