@@ -85,7 +85,7 @@ static int take_root(const struct daemon_options *options, struct error *err)
 		return -1;
 	daemon_keep_log(&state_root, DAEMON_PADI);
 	if (options->trial) {
-		if (record_store_try(state_root.machine, err) < 0)
+		if (record_store_try(err) < 0)
 			return -1;
 		fd_write_all(report_fd, bytes_of(LAUNCH_READY));
 	}
@@ -127,7 +127,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	git_views_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);
 	storage_monitor_start();
-	record_store_open(state_root.machine, reconcile_stored);
+	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
 	events_start(state_root.machine);
 	feeds_start();

@@ -7,27 +7,21 @@
 static TAILQ_HEAD(, job) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
-static bool stopping;
+static bool is_stopped; /* belongs to the thread */
 static pthread_t thread;
 
 static void *work_loop(void *context UNUSED)
 {
-	pthread_mutex_lock(&lock);
-	for (;;) {
+	while (!is_stopped) {
+		pthread_mutex_lock(&lock);
+		while (TAILQ_EMPTY(&waiting))
+			pthread_cond_wait(&has_work, &lock);
 		struct job *job = TAILQ_FIRST(&waiting);
 
-		if (!job && stopping)
-			break;
-		if (!job) {
-			pthread_cond_wait(&has_work, &lock);
-			continue;
-		}
 		TAILQ_REMOVE(&waiting, job, entry);
 		pthread_mutex_unlock(&lock);
 		job_run(job);
-		pthread_mutex_lock(&lock);
 	}
-	pthread_mutex_unlock(&lock);
 	return NULL;
 }
 
@@ -90,11 +84,14 @@ void disk_remove(char *path, job_done *done, void *context)
 	disk_run(remove_file, on_removed, r);
 }
 
+static int stop(void *context UNUSED, struct error *err UNUSED)
+{
+	is_stopped = true;
+	return 0;
+}
+
 void disk_stop(void)
 {
-	pthread_mutex_lock(&lock);
-	stopping = true;
-	pthread_mutex_unlock(&lock);
-	pthread_cond_signal(&has_work);
+	disk_run(stop, NULL, NULL);
 	pthread_join(thread, NULL);
 }

@@ -20,7 +20,8 @@ static void on_wakeup(void *context UNUSED)
 	TAILQ_CONCAT(&batch, &finished, entry);
 	pthread_mutex_unlock(&lock);
 	TAILQ_FOREACH_SAFE(job, &batch, entry, next) {
-		job->done(job->context, job->rc < 0 ? &job->err : NULL);
+		if (job->done)
+			job->done(job->context, job->rc < 0 ? &job->err : NULL);
 		free(job);
 	}
 }

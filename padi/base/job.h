@@ -11,7 +11,8 @@
 #include "proto/lib/error.h"
 #include "proto/lib/list.h"
 
-/* work returns 0 or fills *err. done then runs on the loop, with err NULL on success. */
+/* work returns 0 or fills *err. done then runs on the loop, with err NULL on success. For job_spawn
+ * and disk_run, done may be NULL. */
 typedef int job_work(void *context, struct error *err);
 typedef void job_done(void *context, const struct error *err);
 

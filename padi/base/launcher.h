@@ -12,7 +12,7 @@ struct launcher {
 	struct strv variables; /* NAME=VALUE to set, or NAME to unset */
 	bool omits_program;    /* command chooses the agent, so only the agent's arguments follow */
 	bool uses_aliases;     /* the shell's aliases and functions applied to the first word */
-	bool may_move;         /* command runs any words after it, so a `cd` can be put there */
+	bool may_move;         /* command runs any words after it, so `env -C` can be put there */
 	bool may_search_path;  /* if the agent's program is gone, its name may be sought in PATH */
 	/* If set, the agent is started here again, and in no directory that it could have chosen: a
 	 * sandbox often allows writes to the current directory. */

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
@@ -35,14 +36,14 @@ static bool remember(enum notice_kind kind, const char *text, int64_t at)
 	return changed;
 }
 
-char *notice_path(const char *machine_folder, enum notice_kind kind)
+char *notice_path(enum notice_kind kind)
 {
-	return xasprintf("%s/%s", machine_folder, FILES[kind]);
+	return xasprintf("%s/%s", state_root.machine, FILES[kind]);
 }
 
-int notice_post(const char *machine_folder, enum notice_kind kind, const char *text)
+int notice_post(enum notice_kind kind, const char *text)
 {
-	AUTO(freep) char *path = notice_path(machine_folder, kind), *line = xasprintf("%s\n", text);
+	AUTO(freep) char *path = notice_path(kind), *line = xasprintf("%s\n", text);
 
 	if (remember(kind, text, clock_epoch_ms()))
 		log_line("%s", text);
@@ -51,18 +52,18 @@ int notice_post(const char *machine_folder, enum notice_kind kind, const char *t
 	return rc == 0 && utimensat(AT_FDCWD, path, NULL, 0) < 0 ? -errno : rc;
 }
 
-int notice_remove(const char *machine_folder, enum notice_kind kind)
+int notice_remove(enum notice_kind kind)
 {
-	AUTO(freep) char *path = notice_path(machine_folder, kind);
+	AUTO(freep) char *path = notice_path(kind);
 
 	remember(kind, NULL, 0);
 	return unlink(path) < 0 && errno != ENOENT ? -errno : 0;
 }
 
-void notice_load_all(const char *machine_folder)
+void notice_load_all(void)
 {
 	for (enum notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
-		AUTO(freep) char *path = notice_path(machine_folder, kind);
+		AUTO(freep) char *path = notice_path(kind);
 		AUTO(buf_free) struct buf text = { 0 };
 		struct stat st;
 
@@ -80,12 +81,12 @@ void notice_forget(const char *file_name)
 			remember(kind, NULL, 0);
 }
 
-void notice_list(const char *machine_folder, struct buf *out)
+void notice_list(struct buf *out)
 {
 	pthread_mutex_lock(&lock);
 	for (enum notice_kind kind = 0; kind < NOTICE_KINDS; kind++)
 		if (notices[kind].text && clock_epoch_ms() - notices[kind].at < SHOWN_MS)
 			buf_printf(out, "%s. To dismiss this, remove %s/%s\n", notices[kind].text,
-			           machine_folder, FILES[kind]);
+			           state_root.machine, FILES[kind]);
 	pthread_mutex_unlock(&lock);
 }

@@ -14,15 +14,15 @@ enum notice_kind {
 };
 
 /* The caller frees. */
-char *notice_path(const char *machine_folder, enum notice_kind kind);
+char *notice_path(enum notice_kind kind);
 
 /* These three block, and return 0 or a negative errno. A notice replaces the last one of its kind,
  * and is shown even if its file cannot be written. */
-int notice_post(const char *machine_folder, enum notice_kind kind, const char *text);
-int notice_remove(const char *machine_folder, enum notice_kind kind);
-void notice_load_all(const char *machine_folder);
+int notice_post(enum notice_kind kind, const char *text);
+int notice_remove(enum notice_kind kind);
+void notice_load_all(void);
 
 /* Report that this file is gone from the machine folder. If it was a notice, stop showing it. */
 void notice_forget(const char *file_name);
 /* Append a line for each notice of the last day. */
-void notice_list(const char *machine_folder, struct buf *out);
+void notice_list(struct buf *out);

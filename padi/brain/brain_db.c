@@ -63,7 +63,7 @@ static int report_if_lost(struct error *err)
 	if (rc == 0 && !now.size && (now.inode || now.log_size || stamp.inode) &&
 	    (rc = file_make_directory(folder)) == 0 && (rc = db_files_move_aside(path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
-		notice_post(folder, NOTICE_BRAIN, text);
+		notice_post(NOTICE_BRAIN, text);
 	}
 	return rc < 0 ? FAIL(err, ERR_DATABASE, "cannot use the database %s: %s", path,
 	                     strerror(-rc))
@@ -108,10 +108,9 @@ void brain_db_open(const char *machine_folder,
 	}
 	db_files_stamp(path, &stamp);
 	AUTO(sql_finalizep)
-	sqlite3_stmt *brains =
-	        sql_prepare(&copy,
-	                    "SELECT id, goal, last_number, tokens, hash, gist, doubts FROM brains",
-	                    NULL);
+	sqlite3_stmt *brains = sql_prepare(
+	        &copy, "SELECT id, goal, last_number, tokens, hash, gist, doubts FROM brains",
+	        NULL);
 	AUTO(sql_finalizep)
 	sqlite3_stmt *days =
 	        sql_prepare(&copy, "SELECT day, tokens FROM spending ORDER BY day DESC", NULL);

@@ -51,7 +51,7 @@ static void on_prepared(void *context UNUSED, const struct error *err UNUSED)
 /* Fails if the folder of saved screens has been emptied. */
 static int check_screens(void *context UNUSED, struct error *err)
 {
-	AUTO(freep) char *folder = screen_file_path(state_root.machine, "");
+	AUTO(freep) char *folder = screen_file_path("");
 	AUTO(strv_free) struct strv names = { 0 };
 
 	return file_list(folder, &names) == 0 && !names.count
@@ -62,7 +62,7 @@ static int check_screens(void *context UNUSED, struct error *err)
 static int post_screen_notice(void *context, struct error *err UNUSED)
 {
 	if (file_make_directory(state_root.machine) == 0)
-		notice_post(state_root.machine, NOTICE_SCREENS, context);
+		notice_post(NOTICE_SCREENS, context);
 	return 0;
 }
 
@@ -179,8 +179,8 @@ void storage_monitor_start(void)
 {
 	static const struct record_store_owner owner = { copy_records, on_loaded, on_recreated };
 
-	intent_init(state_root.machine, state_root.sockets);
-	notice_load_all(state_root.machine);
+	intent_init();
+	notice_load_all();
 	record_store_set_owner(&owner);
 	timer_init(&debounce, check_suspects, NULL);
 	notifier_open(&notifier, on_event);
@@ -194,7 +194,7 @@ const char *storage_monitor_warning(void)
 	lines.len = 0;
 	screen_save_update_warning();
 	warning_list(&lines);
-	notice_list(state_root.machine, &lines);
+	notice_list(&lines);
 	if (!lines.len)
 		return NULL;
 	lines.len--; /* the last newline */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/db_files.h"
 #include "padi/db/record_table.h"
@@ -50,14 +51,14 @@ static int64_t time_of(const char *name)
 	return streq(name, expected) ? at : -1;
 }
 
-char *backup_folder(const char *machine_folder)
+char *backup_folder(void)
 {
-	return xasprintf("%s/backups", machine_folder);
+	return xasprintf("%s/backups", state_root.machine);
 }
 
-int backup_list(const char *machine_folder, struct strv *paths)
+int backup_list(struct strv *paths)
 {
-	AUTO(freep) char *folder = backup_folder(machine_folder);
+	AUTO(freep) char *folder = backup_folder();
 	AUTO(strv_free) struct strv names = { 0 };
 	int rc = file_list(folder, &names);
 
@@ -68,22 +69,20 @@ int backup_list(const char *machine_folder, struct strv *paths)
 	return rc;
 }
 
-int64_t backup_newest_time(const char *machine_folder)
+int64_t backup_newest_time(void)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 
-	return backup_list(machine_folder, &paths) == 0 && paths.count
-	               ? time_of(basename(paths.items[0]))
-	               : 0;
+	return backup_list(&paths) == 0 && paths.count ? time_of(basename(paths.items[0])) : 0;
 }
 
 /* The backup just taken is kept even if the clock was set back, so that others look newer. */
-static void delete_expired(const char *machine_folder, const char *just_taken)
+static void delete_expired(const char *just_taken)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 	size_t days = 0;
 
-	if (backup_list(machine_folder, &paths) < 0)
+	if (backup_list(&paths) < 0)
 		return;
 	for (size_t i = 0; i < paths.count; i++) {
 		const char *path = paths.items[i];
@@ -116,29 +115,29 @@ static int read_image(const char *path, struct buf *image, struct error *err)
 	return authored ? sql_serialize(&copy, image, err) : 0;
 }
 
-int backup_take(const char *machine_folder, int64_t at, struct error *err)
+int backup_take(int64_t at, struct error *err)
 {
-	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
-	AUTO(freep) char *folder = backup_folder(machine_folder), *name = name_for(at);
+	AUTO(freep) char *path = xasprintf("%s/padi.db", state_root.machine);
+	AUTO(freep) char *folder = backup_folder(), *name = name_for(at);
 	AUTO(freep) char *backup = xasprintf("%s/%s", folder, name);
 	AUTO(strv_free) struct strv earlier = { 0 };
 	AUTO(buf_free) struct buf image = { 0 };
 
 	if (read_image(path, &image, err) < 0)
 		return -1;
-	if (!image.len || (backup_list(machine_folder, &earlier) == 0 && earlier.count &&
+	if (!image.len || (backup_list(&earlier) == 0 && earlier.count &&
 	                   db_files_equals(earlier.items[0], buf_bytes(&image))))
 		return 0;
 	int rc = db_files_replace(backup, buf_bytes(&image));
 	if (rc < 0)
 		return FAIL(err, ERR_SYSTEM, "cannot write to %s: %s", folder, strerror(-rc));
-	delete_expired(machine_folder, backup);
+	delete_expired(backup);
 	return 0;
 }
 
-int backup_check_restore(const char *machine_folder, struct error *err)
+int backup_check_restore(struct error *err)
 {
-	AUTO(freep) char *path = xasprintf("%s/padi.db.restore", machine_folder);
+	AUTO(freep) char *path = xasprintf("%s/padi.db.restore", state_root.machine);
 	struct error why = { .message = "it is empty" };
 	struct stat file;
 
@@ -150,15 +149,15 @@ int backup_check_restore(const char *machine_folder, struct error *err)
 	            path, why.message);
 }
 
-int backup_restore(const char *machine_folder, struct error *err)
+int backup_restore(struct error *err)
 {
 	/* The log moves first, or SQLite would replay it into the restored file. */
 	static const char *const SUFFIXES[] = { "-wal", "-shm", "" };
-	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
+	AUTO(freep) char *path = xasprintf("%s/padi.db", state_root.machine);
 	AUTO(freep) char *wanted = xasprintf("%s.restore", path);
 	AUTO(freep) char *stamp = format_time(clock_epoch_ms());
 
-	int found = backup_check_restore(machine_folder, err);
+	int found = backup_check_restore(err);
 	if (found <= 0)
 		return found;
 	if (chmod(wanted, 0600) < 0 || file_sync(wanted) < 0)

@@ -6,16 +6,16 @@
 
 /* Take a backup named for the time at (epoch ms), and delete those that have expired. Does nothing
  * if the database is unchanged or has no authored record. Fails if it is damaged. */
-int backup_take(const char *machine_folder, int64_t at, struct error *err);
+int backup_take(int64_t at, struct error *err);
 /* The caller frees. */
-char *backup_folder(const char *machine_folder);
+char *backup_folder(void);
 /* Append the backups' paths, newest first. Returns 0 or a negative errno. */
-int backup_list(const char *machine_folder, struct strv *paths);
+int backup_list(struct strv *paths);
 /* The time of the newest backup, or 0 if there is none. */
-int64_t backup_newest_time(const char *machine_folder);
+int64_t backup_newest_time(void);
 
 /* Check the file padi.db.restore. Returns 0 if there is none, 1 if it can be used, else -1. */
-int backup_check_restore(const char *machine_folder, struct error *err);
+int backup_check_restore(struct error *err);
 /* The same, and if it can be used, move padi.db aside and put that file in its place. No process
  * may have padi.db open. */
-int backup_restore(const char *machine_folder, struct error *err);
+int backup_restore(struct error *err);

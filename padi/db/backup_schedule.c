@@ -10,7 +10,6 @@
  */
 enum { DELAYS_PER_IDLE_TIME = 12, IDLE_TIMES_PER_GAP = 10 };
 
-static char *folder;
 static loop_fn *request_rewrite;
 static struct timer due;
 static int64_t taken_at;
@@ -19,7 +18,7 @@ static int take_backup(void *context UNUSED, struct error *err)
 {
 	if (!record_file_check())
 		return FAIL(err, ERR_DATABASE_BEHIND, "the database is not up to date");
-	if (backup_take(folder, clock_epoch_ms(), err) == 0)
+	if (backup_take(clock_epoch_ms(), err) == 0)
 		return 0;
 	if (err->kind == ERR_DATABASE_DAMAGED)
 		record_file_abandon();
@@ -53,10 +52,9 @@ void backup_schedule_note_change(void)
 	             MAX(idle_ms / DELAYS_PER_IDLE_TIME, idle_ms * IDLE_TIMES_PER_GAP - since_ms));
 }
 
-void backup_schedule_init(const char *machine_folder, loop_fn *needs_rewrite)
+void backup_schedule_init(loop_fn *needs_rewrite)
 {
-	folder = xstrdup(machine_folder);
 	request_rewrite = needs_rewrite;
 	timer_init(&due, on_due, NULL);
-	taken_at = backup_newest_time(folder);
+	taken_at = backup_newest_time();
 }

@@ -4,5 +4,5 @@
 #include "proto/lib/loop.h"
 
 /* Blocks. needs_rewrite is called, with NULL, when a backup finds the database damaged or stale. */
-void backup_schedule_init(const char *machine_folder, loop_fn *needs_rewrite);
+void backup_schedule_init(loop_fn *needs_rewrite);
 void backup_schedule_note_change(void);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
@@ -32,28 +33,28 @@ static bool is_copy(const char *name)
 }
 
 /* The path of each copy's main file, even if only its log is left. */
-static int list_all(const char *machine_folder, struct strv *paths)
+static int list_all(struct strv *paths)
 {
 	AUTO(strv_free) struct strv names = { 0 };
-	int rc = file_list(machine_folder, &names);
+	int rc = file_list(state_root.machine, &names);
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 		AUTO(freep)
-		char *path =
-		        xasprintf("%s/%.*s", machine_folder, (int)db_files_main_length(name), name);
+		char *path = xasprintf("%s/%.*s", state_root.machine,
+		                       (int)db_files_main_length(name), name);
 
 		if (is_copy(basename(path)) && !strv_has(paths, path))
 			strv_add(paths, path);
 	}
-	return rc < 0 ? rc : backup_list(machine_folder, paths);
+	return rc < 0 ? rc : backup_list(paths);
 }
 
-bool copies_have_old(const char *machine_folder)
+bool copies_have_old(void)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 
-	if (list_all(machine_folder, &paths) < 0)
+	if (list_all(&paths) < 0)
 		return true;
 	for (size_t i = 0; i < paths.count; i++)
 		if (!is_kept_aside(basename(paths.items[i])) &&
@@ -88,26 +89,22 @@ static bool is_missing(const char *path)
 }
 
 /* A kill removes the saved screen too, so a terminal that has one has only lost its record. */
-static bool was_removed(const char *machine_folder, const char *id)
+static bool was_removed(const char *id)
 {
-	AUTO(freep) char *screen = screen_file_path(machine_folder, id);
+	AUTO(freep) char *screen = screen_file_path(id);
 
 	return record_file_lacks(id) && is_missing(screen);
 }
 
 /* The copy may be the last place that holds the values of --env. */
-static int save_env_if_missing(const char *machine_folder, const struct record *r,
-                               struct error *err)
+static int save_env_if_missing(const struct record *r, struct error *err)
 {
-	AUTO(freep) char *path = env_file_path(machine_folder, r->id);
+	AUTO(freep) char *path = env_file_path(r->id);
 
-	return r->env.count && is_missing(path)
-	               ? env_file_write(machine_folder, r->id, &r->env, err)
-	               : 0;
+	return r->env.count && is_missing(path) ? env_file_write(r->id, &r->env, err) : 0;
 }
 
-static int purge_copy(const char *machine_folder, const char *path, const struct strv *ids,
-                      struct error *err)
+static int purge_copy(const char *path, const struct strv *ids, struct error *err)
 {
 	AUTO(records_free) struct records all = { 0 }, kept = { 0 }, removed = { 0 };
 	AUTO(buf_free) struct buf image = { 0 };
@@ -127,9 +124,9 @@ static int purge_copy(const char *machine_folder, const char *path, const struct
 	for (size_t i = 0; i < all.count; i++) {
 		struct record *r = &all.items[i];
 
-		if (texts_have(ids, r->id) || (is_old && was_removed(machine_folder, r->id)))
+		if (texts_have(ids, r->id) || (is_old && was_removed(r->id)))
 			records_take(&removed, r);
-		else if (save_env_if_missing(machine_folder, r, err) < 0)
+		else if (save_env_if_missing(r, err) < 0)
 			return -1;
 		else
 			records_take(&kept, r);
@@ -144,24 +141,24 @@ static int purge_copy(const char *machine_folder, const char *path, const struct
 }
 
 /* A padi that was killed while it wrote a database leaves a draft. */
-static int remove_drafts(const char *machine_folder)
+static int remove_drafts(void)
 {
-	AUTO(freep) char *backups = backup_folder(machine_folder);
-	int rc = file_remove_prefixed(machine_folder, DB_FILES_DRAFT);
+	AUTO(freep) char *backups = backup_folder();
+	int rc = file_remove_prefixed(state_root.machine, DB_FILES_DRAFT);
 
 	return rc < 0 ? rc : file_remove_prefixed(backups, DB_FILES_DRAFT);
 }
 
-int copies_purge(const char *machine_folder, const struct strv *ids, struct error *err)
+int copies_purge(const struct strv *ids, struct error *err)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 	struct error cause;
-	int rc = list_all(machine_folder, &paths);
+	int rc = list_all(&paths);
 
-	if (rc < 0 || (rc = remove_drafts(machine_folder)) < 0)
-		rc = fail_with(machine_folder, rc, err);
+	if (rc < 0 || (rc = remove_drafts()) < 0)
+		rc = fail_with(state_root.machine, rc, err);
 	for (size_t i = 0; i < paths.count; i++) {
-		if (purge_copy(machine_folder, paths.items[i], ids, &cause) < 0) {
+		if (purge_copy(paths.items[i], ids, &cause) < 0) {
 			*err = cause;
 			rc = -1;
 		}

@@ -150,11 +150,6 @@ bool db_files_equals(const char *path, struct bytes image)
 	                   bytes_skip(image, HEADER_SIZE));
 }
 
-static char *folder_of(const char *path)
-{
-	return xstrndup(path, (size_t)(strrchr(path, '/') - path));
-}
-
 static int remove_side_files(const char *path)
 {
 	for (size_t i = 1; i < COUNT(SUFFIXES); i++) {
@@ -170,8 +165,8 @@ static int remove_side_files(const char *path)
 int db_files_replace(const char *path, struct bytes image)
 {
 	AUTO(freep)
-	char *folder = folder_of(path),
-	     *draft = xasprintf("%s/" DB_FILES_DRAFT, folder);
+	char *folder = xstrndup(path, (size_t)(basename(path) - path)),
+	     *draft = xasprintf("%s" DB_FILES_DRAFT, folder);
 	int rc;
 
 	if (db_files_equals(path, image))
@@ -185,7 +180,7 @@ int db_files_replace(const char *path, struct bytes image)
 
 int db_files_remove(const char *path)
 {
-	AUTO(freep) char *folder = folder_of(path);
+	AUTO(freep) char *folder = xstrndup(path, (size_t)(basename(path) - path));
 	int rc = remove_side_files(path);
 
 	if (rc == 0 && unlink(path) < 0 && errno != ENOENT)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "padi/base/state_root.h"
 #include "proto/lib/file.h"
 #include "proto/lib/hash.h"
 
@@ -11,9 +12,9 @@
 
 enum { FILE_MAX = 64 * MIB };
 
-char *env_file_path(const char *machine_folder, const char *id)
+char *env_file_path(const char *id)
 {
-	return xasprintf("%s/env/%s", machine_folder, id);
+	return xasprintf("%s/env/%s", state_root.machine, id);
 }
 
 static void encode(const struct strv *env, struct buf *file)
@@ -26,11 +27,10 @@ static void encode(const struct strv *env, struct buf *file)
 	buf_add(file, body.ptr, body.len);
 }
 
-int env_file_write(const char *machine_folder, const char *id, const struct strv *env,
-                   struct error *err)
+int env_file_write(const char *id, const struct strv *env, struct error *err)
 {
-	AUTO(freep) char *folder = env_file_path(machine_folder, "");
-	AUTO(freep) char *path = env_file_path(machine_folder, id);
+	AUTO(freep) char *folder = env_file_path("");
+	AUTO(freep) char *path = env_file_path(id);
 	AUTO(buf_free) struct buf file = { 0 }, present = { 0 };
 	int rc;
 
@@ -44,9 +44,9 @@ int env_file_write(const char *machine_folder, const char *id, const struct strv
 	return 0;
 }
 
-int env_file_read(const char *machine_folder, const char *id, struct strv *env, struct error *err)
+int env_file_read(const char *id, struct strv *env, struct error *err)
 {
-	AUTO(freep) char *path = env_file_path(machine_folder, id);
+	AUTO(freep) char *path = env_file_path(id);
 	AUTO(buf_free) struct buf file = { 0 }, expected = { 0 };
 	AUTO(strv_free) struct strv found = { 0 };
 	int rc = file_read(path, FILE_MAX, &file);
@@ -65,9 +65,9 @@ int env_file_read(const char *machine_folder, const char *id, struct strv *env, 
 	return 0;
 }
 
-int env_file_remove(const char *machine_folder, const char *id, struct error *err)
+int env_file_remove(const char *id, struct error *err)
 {
-	AUTO(freep) char *folder = env_file_path(machine_folder, "");
+	AUTO(freep) char *folder = env_file_path("");
 	int rc = file_remove_prefixed(folder, id);
 
 	if (rc == 0)

@@ -5,13 +5,12 @@
 #include "proto/lib/strv.h"
 
 /* The caller frees. An id of "" gives the folder. */
-char *env_file_path(const char *machine_folder, const char *id);
+char *env_file_path(const char *id);
 
 /* env is a list of NAME=VALUE. It is on the disk on return. An equal file is not rewritten. */
-int env_file_write(const char *machine_folder, const char *id, const struct strv *env,
-                   struct error *err);
+int env_file_write(const char *id, const struct strv *env, struct error *err);
 /* Append each NAME=VALUE. Fails, with nothing appended, if the file is missing, unreadable, damaged
  * or newer. */
-int env_file_read(const char *machine_folder, const char *id, struct strv *env, struct error *err);
+int env_file_read(const char *id, struct strv *env, struct error *err);
 /* Also removes any draft that a killed padi left. A missing file is not a failure. */
-int env_file_remove(const char *machine_folder, const char *id, struct error *err);
+int env_file_remove(const char *id, struct error *err);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/db/screen_file.h"
 #include "proto/lib/file.h"
 
@@ -16,7 +17,7 @@ static const char *const ACTIONS[] = {
 	[HANGUP_KILL] = "kill", [HANGUP_SLEEP] = "sleep", [HANGUP_PARK] = "park"
 };
 
-static char *machine, *folders[FOLDERS]; /* any may be NULL */
+static char *folders[FOLDERS]; /* that of FOLDER_RUNTIME may be NULL */
 
 void intents_free(struct intents *list)
 {
@@ -24,12 +25,11 @@ void intents_free(struct intents *list)
 	*list = (struct intents){ 0 };
 }
 
-void intent_init(const char *machine_folder, const char *socket_folder)
+void intent_init(void)
 {
-	machine = xstrdup(machine_folder);
-	folders[FOLDER_STATE] = xasprintf("%s/pending", machine_folder);
-	if (socket_folder)
-		folders[FOLDER_RUNTIME] = xasprintf("%s/pending", socket_folder);
+	folders[FOLDER_STATE] = xasprintf("%s/pending", state_root.machine);
+	if (state_root.sockets)
+		folders[FOLDER_RUNTIME] = xasprintf("%s/pending", state_root.sockets);
 }
 
 static char *name_of(const struct intent *intent)
@@ -71,7 +71,7 @@ int intent_write(const struct intent *intent)
 		return 0;
 	/* If no inode is free, reuse the saved screen's, which a kill removes anyway. */
 	if (intent->action == HANGUP_KILL) {
-		AUTO(freep) char *screen = screen_file_path(machine, intent->id);
+		AUTO(freep) char *screen = screen_file_path(intent->id);
 		AUTO(freep) char *path = xasprintf("%s/%s", folders[FOLDER_STATE], name);
 
 		if (rename(screen, path) == 0)

@@ -24,8 +24,7 @@ struct intents {
 };
 void intents_free(struct intents *list);
 
-/* socket_folder may be NULL. */
-void intent_init(const char *machine_folder, const char *socket_folder);
+void intent_init(void);
 int intent_write(const struct intent *intent);
 /* Flush the written intents to the disk. A failure is ignored. */
 void intent_sync(void);

@@ -1,7 +1,5 @@
 #include "padi/db/interface.h"
 
-#include "proto/wire/scan.h"
-
 enum { BYTES_MAX = 16 * KIB, DEPTH_MAX = 6 };
 
 static const char *const FIELDS[] = { "themeName", "canvasLayout", "subPanel", "rightPanel" };
@@ -21,23 +19,11 @@ static bool is_deeper(value *v, unsigned depth)
 	return !depth;
 }
 
-/* Returns NULL if stored is empty or invalid. */
-static value *unpack(struct bytes stored, msgpack_unpacked *map)
-{
-	struct scan scan = { .max_bytes = stored.len, .max_values = stored.len };
-	size_t len;
-
-	if (!stored.len || scan_next(&scan, stored, &len) < 0 ||
-	    msgpack_unpack_next(map, (const char *)stored.ptr, len, NULL) <= 0)
-		return NULL;
-	return &map->data;
-}
-
 int interface_update(struct buf *stored, value *args, int64_t seen_at, struct error *err)
 {
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 	AUTO(pack_free) struct pack map = { 0 };
-	value *old = unpack(buf_bytes(stored), &unpacked);
+	value *old = value_unpack(buf_bytes(stored), &unpacked);
 
 	for (size_t i = 0; i < COUNT(FIELDS); i++) {
 		value *given = value_get(args, FIELDS[i]);
@@ -66,7 +52,7 @@ int interface_update(struct buf *stored, value *args, int64_t seen_at, struct er
 void interface_describe(struct bytes stored, struct pack *out)
 {
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
-	value *map = unpack(stored, &unpacked);
+	value *map = value_unpack(stored, &unpacked);
 
 	for (size_t i = 0; i < COUNT(FIELDS); i++)
 		pack_value(out, FIELDS[i], value_get(map, FIELDS[i]));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "padi/base/notice.h"
+#include "padi/base/state_root.h"
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
 #include "padi/db/env_file.h"
@@ -14,17 +15,16 @@
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
 
-static char *folder, *path;
+static char *path;
 static struct sql db;
 /* The file after our last write. Its inode is 0 until a valid file has been loaded or created. */
 static struct db_files_stamp stamp;
 static bool needs_rewrite;    /* the loaded file is of an older version, or lacks records */
 static char *recovery_notice; /* must reach the disk before the recovered records do */
 
-void record_file_init(const char *machine_folder)
+void record_file_init(void)
 {
-	folder = xstrdup(machine_folder);
-	db.path = path = xasprintf("%s/padi.db", machine_folder);
+	db.path = path = xasprintf("%s/padi.db", state_root.machine);
 }
 
 static int fail_with(int rc, struct error *err)
@@ -51,7 +51,7 @@ static int recover(const struct db_files_stamp *found, const struct error *damag
 	AUTO(record_recovery_free) struct record_recovery r = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (record_recovery_read(folder, &r, err) < 0)
+	if (record_recovery_read(&r, err) < 0)
 		return -1;
 	if (damage && !r.backup) {
 		*err = *damage;
@@ -79,7 +79,7 @@ static int recover(const struct db_files_stamp *found, const struct error *damag
 		return fail_with(rc, err);
 	free(recovery_notice);
 	recovery_notice = xstrdup(buf_str(&text));
-	notice_post(folder, NOTICE_RECORDS, recovery_notice);
+	notice_post(NOTICE_RECORDS, recovery_notice);
 	*out = r.records;
 	r.records = (struct records){ 0 };
 	return 0;
@@ -91,7 +91,7 @@ static int load_database(struct records *out, struct error *err)
 	struct db_files_stamp found = { 0 };
 	struct error cause;
 
-	int restored = backup_restore(folder, err);
+	int restored = backup_restore(err);
 	if (restored < 0 && err->kind != ERR_BAD_BACKUP)
 		return -1;
 	if (restored < 0)
@@ -111,9 +111,9 @@ static int load_database(struct records *out, struct error *err)
 	needs_rewrite = rc < record_table_schema.version;
 	if (restored > 0) {
 		/* Without records, the screens of newer terminals could never be killed. */
-		record_recovery_add_screens(folder, out);
+		record_recovery_add_screens(out);
 		needs_rewrite = true;
-		notice_remove(folder, NOTICE_RECORDS);
+		notice_remove(NOTICE_RECORDS);
 	}
 	return restored <= 0;
 }
@@ -127,7 +127,7 @@ int record_file_load(struct records *out, struct error *err)
 	/* An interrupted migration leaves values of --env in the rows. */
 	for (size_t i = 0; i < out->count; i++)
 		needs_rewrite |= out->items[i].env.count > 0;
-	needs_rewrite |= record_recovery_add_env(folder, out, is_latest);
+	needs_rewrite |= record_recovery_add_env(out, is_latest);
 	return 0;
 }
 
@@ -180,10 +180,10 @@ static int after_write(int rc)
 static int save_env(const struct record *r, struct error *err)
 {
 	if (r->env.count)
-		return env_file_write(folder, r->id, &r->env, err);
+		return env_file_write(r->id, &r->env, err);
 	/* A client may reuse the id of a failed create, whose file must not be inherited. */
 	if (r->life.state == LIFE_STARTING && r->launch != LAUNCH_ADOPTED && !r->lost_env.count) {
-		AUTO(freep) char *earlier = env_file_path(folder, r->id);
+		AUTO(freep) char *earlier = env_file_path(r->id);
 
 		unlink(earlier);
 	}
@@ -236,7 +236,7 @@ static int post_notice(const struct db_files_stamp *found)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (recovery_notice)
-		return notice_post(folder, NOTICE_RECORDS, recovery_notice);
+		return notice_post(NOTICE_RECORDS, recovery_notice);
 	if (!stamp.inode && !found->size)
 		return 0;
 	buf_printf(&text,
@@ -247,7 +247,7 @@ static int post_notice(const struct db_files_stamp *found)
 	           : found->inode != stamp.inode ? "replaced"
 	                                         : "damaged");
 	int rc = describe_aside(found, &text);
-	return rc < 0 ? rc : notice_post(folder, NOTICE_REWRITTEN, buf_str(&text));
+	return rc < 0 ? rc : notice_post(NOTICE_REWRITTEN, buf_str(&text));
 }
 
 /* The new file gets its name only once it is complete, so padi.db never lacks records. */
@@ -255,13 +255,13 @@ static int create_file(const struct db_files_stamp *found, const struct records 
                        struct error *err)
 {
 	AUTO(buf_free) struct buf image = { 0 };
-	AUTO(freep) char *draft = xasprintf("%s/" DB_FILES_DRAFT, folder);
+	AUTO(freep) char *draft = xasprintf("%s/" DB_FILES_DRAFT, state_root.machine);
 	struct db_files_stamp made = { 0 };
 	int rc;
 
 	if (record_table_serialize(all, &image, err) < 0)
 		return -1;
-	if ((rc = file_make_directory(folder)) < 0 ||
+	if ((rc = file_make_directory(state_root.machine)) < 0 ||
 	    (rc = file_replace(draft, buf_bytes(&image))) < 0 ||
 	    (rc = db_files_stamp(draft, &made)) < 0 || (rc = post_notice(found)) < 0 ||
 	    (rc = db_files_move_aside(path)) < 0 ||
@@ -272,7 +272,7 @@ static int create_file(const struct db_files_stamp *found, const struct records 
 	stamp = made;
 	free(recovery_notice);
 	recovery_notice = NULL;
-	rc = file_sync(folder);
+	rc = file_sync(state_root.machine);
 	return rc < 0 ? fail_with(rc, err) : open_database(err);
 }
 

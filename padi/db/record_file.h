@@ -8,7 +8,7 @@
 #include "padi/db/record.h"
 #include "proto/lib/error.h"
 
-void record_file_init(const char *machine_folder);
+void record_file_init(void);
 
 /* Read the records from padi.db.restore if the user has left one, else from padi.db, else from the
  * newest backup. The database stays closed. After a failure nothing may be written. */

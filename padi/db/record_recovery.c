@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/db/backup.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_table.h"
@@ -21,9 +22,9 @@ void record_recovery_free(struct record_recovery *r)
 
 /* The record is sleeping, so that `restore` does not start a terminal that the user had closed. If
  * the terminal still runs, kaval's list corrects the state. */
-static struct record record_for_screen(const char *machine_folder, const char *id)
+static struct record record_for_screen(const char *id)
 {
-	AUTO(freep) char *path = screen_file_path(machine_folder, id);
+	AUTO(freep) char *path = screen_file_path(id);
 	AUTO(screen_file_free) struct screen_file saved = { 0 };
 	int64_t now = clock_epoch_ms();
 	struct record r = { .launch = LAUNCH_ADOPTED,
@@ -65,9 +66,9 @@ static struct record *find_record(const struct records *records, const char *id)
 	return NULL;
 }
 
-int record_recovery_add_screens(const char *machine_folder, struct records *records)
+int record_recovery_add_screens(struct records *records)
 {
-	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
+	AUTO(freep) char *folder = screen_file_path("");
 	AUTO(strv_free) struct strv ids = { 0 };
 	size_t known = records->count;
 	int rc = file_list(folder, &ids);
@@ -78,7 +79,7 @@ int record_recovery_add_screens(const char *machine_folder, struct records *reco
 		if (!id_valid(bytes_of(ids.items[i])) ||
 		    (backed_up && backed_up->life.state != LIFE_STARTING))
 			continue;
-		AUTO(record_free) struct record r = record_for_screen(machine_folder, ids.items[i]);
+		AUTO(record_free) struct record r = record_for_screen(ids.items[i]);
 
 		/* A backup may be taken in the middle of a start that then succeeds. */
 		if (backed_up)
@@ -91,11 +92,10 @@ int record_recovery_add_screens(const char *machine_folder, struct records *reco
 
 /* If there is no screen and no record was lost, the file is from a create that never finished. Its
  * record is then starting, and expires unless kaval lists the terminal. */
-static struct record *add_for_env(const char *machine_folder, const char *id,
-                                  struct records *records, bool are_latest)
+static struct record *add_for_env(const char *id, struct records *records, bool are_latest)
 {
-	AUTO(freep) char *screen = screen_file_path(machine_folder, id);
-	struct record r = record_for_screen(machine_folder, id);
+	AUTO(freep) char *screen = screen_file_path(id);
+	struct record r = record_for_screen(id);
 
 	if (are_latest && access(screen, F_OK) < 0 && errno == ENOENT)
 		r.life = (struct life){ .state = LIFE_STARTING };
@@ -103,9 +103,9 @@ static struct record *add_for_env(const char *machine_folder, const char *id,
 	return &records->items[records->count - 1];
 }
 
-bool record_recovery_add_env(const char *machine_folder, struct records *records, bool are_latest)
+bool record_recovery_add_env(struct records *records, bool are_latest)
 {
-	AUTO(freep) char *folder = env_file_path(machine_folder, "");
+	AUTO(freep) char *folder = env_file_path("");
 	AUTO(strv_free) struct strv ids = { 0 };
 	size_t known = records->count;
 	struct error ignored; /* a wake reads the file again, and reports the failure */
@@ -119,32 +119,32 @@ bool record_recovery_add_env(const char *machine_folder, struct records *records
 			continue;
 		struct record *r = find_record(records, id);
 
-		env_file_read(machine_folder, id, &values, &ignored);
+		env_file_read(id, &values, &ignored);
 		if (!r)
-			r = add_for_env(machine_folder, id, records, are_latest);
+			r = add_for_env(id, records, are_latest);
 		record_fill_env(r, &values);
 	}
 	return records->count > known;
 }
 
-static int fail_to_list(const char *machine_folder, int rc, struct error *err)
+static int fail_to_list(int rc, struct error *err)
 {
-	return FAIL(err, ERR_DATABASE, "cannot look for backups in %s: %s", machine_folder,
+	return FAIL(err, ERR_DATABASE, "cannot look for backups in %s: %s", state_root.machine,
 	            strerror(-rc));
 }
 
-int record_recovery_read(const char *machine_folder, struct record_recovery *out, struct error *err)
+int record_recovery_read(struct record_recovery *out, struct error *err)
 {
 	AUTO(strv_free) struct strv backups = { 0 };
-	int rc = backup_list(machine_folder, &backups);
+	int rc = backup_list(&backups);
 
 	if (rc < 0)
-		return fail_to_list(machine_folder, rc, err);
+		return fail_to_list(rc, err);
 	if (read_newest(&backups, out, err) < 0)
 		return -1;
-	rc = record_recovery_add_screens(machine_folder, &out->records);
+	rc = record_recovery_add_screens(&out->records);
 	if (rc < 0)
-		return fail_to_list(machine_folder, rc, err);
+		return fail_to_list(rc, err);
 	out->unknown_screens = (size_t)rc;
 	return 0;
 }

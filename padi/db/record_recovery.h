@@ -13,12 +13,11 @@ struct record_recovery {
 
 void record_recovery_free(struct record_recovery *r);
 /* Fails at an I/O error in a backup, as an older backup must not be chosen over a good one. */
-int record_recovery_read(const char *machine_folder, struct record_recovery *out,
-                         struct error *err);
+int record_recovery_read(struct record_recovery *out, struct error *err);
 /* Add a sleeping, nameless record for each saved screen that has no record. A record that is still
  * starting but has a screen becomes sleeping. Returns the number added, or a negative errno. */
-int record_recovery_add_screens(const char *machine_folder, struct records *records);
+int record_recovery_add_screens(struct records *records);
 /* Fill in the records' values of --env from their files. A file that has no record gets one, so
  * that it can expire or be killed. are_latest says that no record has been lost. Returns whether a
  * record was added. */
-bool record_recovery_add_env(const char *machine_folder, struct records *records, bool are_latest);
+bool record_recovery_add_env(struct records *records, bool are_latest);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/backup.h"
 #include "padi/db/backup_schedule.h"
@@ -223,13 +224,13 @@ static void flush_now(void *context UNUSED)
 	record_store_flush(NULL, NULL);
 }
 
-void record_store_open(const char *machine_folder, void (*found)(struct record *r))
+void record_store_open(void (*found)(struct record *r))
 {
 	struct error err;
 
 	found_record = found;
-	record_file_init(machine_folder);
-	backup_schedule_init(machine_folder, flush_now);
+	record_file_init();
+	backup_schedule_init(flush_now);
 	int rc = load(&err);
 	bool is_open = rc == 0 && record_file_open(), has_records = flush.records.count;
 
@@ -262,10 +263,10 @@ void record_store_close(void)
 	record_file_close();
 }
 
-int record_store_try(const char *machine_folder, struct error *err)
+int record_store_try(struct error *err)
 {
-	AUTO(freep) char *path = xasprintf("%s/padi.db", machine_folder);
-	int restoring = backup_check_restore(machine_folder, err);
+	AUTO(freep) char *path = xasprintf("%s/padi.db", state_root.machine);
+	int restoring = backup_check_restore(err);
 
 	if (restoring)
 		return MIN(restoring, 0);

@@ -10,8 +10,8 @@
  *   record_table      the schema, and a record as a row
  *   safe_open         checks and migrates an SQLite file, and refuses one that it could harm
  *   db_files          an SQLite database as plain files: changes, replacement, moving aside
- * record.h is the value that is stored. env_file, screen_file and hangup_intent are the files that
- * a terminal has outside the database.
+ * All work in the machine folder of state_root.h. record.h is the value that is stored. env_file,
+ * screen_file and hangup_intent are the files that a terminal has outside the database.
  *
  * The store is in one of three states. A flush is one job on the disk thread, whose work depends on
  * the state:
@@ -40,14 +40,14 @@ void record_store_set_owner(const struct record_store_owner *owner);
 
 /* Call found with each stored record, which it may move. If the records cannot be read yet, that
  * happens later. They come from a backup if the user asked for that, or if padi.db is lost. */
-void record_store_open(const char *machine_folder, void (*found)(struct record *r));
+void record_store_open(void (*found)(struct record *r));
 /* Call this once the previous padi will not serve again. Until then nothing is flushed or migrated,
  * so that a failed upgrade leaves the file readable for the old build. */
 void record_store_commit(void);
 /* Call this after disk_stop. If the store is behind, it tries one last rewrite. */
 void record_store_close(void);
 /* For the trial before an upgrade: whether this build could take the database over. */
-int record_store_try(const char *machine_folder, struct error *err);
+int record_store_try(struct error *err);
 
 /* Why the stored records are unread, with the remedy; NULL if they have been read. */
 const struct error *record_store_unread(void);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "padi/base/state_root.h"
 #include "proto/lib/file.h"
 
 enum {
@@ -43,9 +44,9 @@ int screen_file_from_store(const struct store *store, bool with_history, struct 
 	return rc;
 }
 
-char *screen_file_path(const char *machine_folder, const char *id)
+char *screen_file_path(const char *id)
 {
-	return xasprintf("%s/screens/%s", machine_folder, id);
+	return xasprintf("%s/screens/%s", state_root.machine, id);
 }
 
 static int write_draft(const char *path, const struct screen_file *saved, struct file_draft *draft)
@@ -83,10 +84,9 @@ static int write_draft(const char *path, const struct screen_file *saved, struct
 	return rc;
 }
 
-void screen_file_write_all(const char *machine_folder, struct screen_file_write *writes,
-                           size_t count)
+void screen_file_write_all(struct screen_file_write *writes, size_t count)
 {
-	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
+	AUTO(freep) char *folder = screen_file_path("");
 	AUTO(freep) struct file_draft *drafts = xcalloc(count, sizeof *drafts);
 	int rc = file_make_directory(folder);
 
@@ -142,9 +142,9 @@ int screen_file_read(const char *path, struct screen_file *out, struct error *er
 	return 0;
 }
 
-int screen_file_remove(const char *machine_folder, const char *id)
+int screen_file_remove(const char *id)
 {
-	AUTO(freep) char *folder = screen_file_path(machine_folder, "");
+	AUTO(freep) char *folder = screen_file_path("");
 
 	return file_remove_prefixed(folder, id);
 }

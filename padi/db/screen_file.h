@@ -14,7 +14,7 @@ void screen_file_free(struct screen_file *saved);
 int screen_file_from_store(const struct store *store, bool with_history, struct screen_file *out);
 
 /* The caller frees. An id of "" gives the folder. */
-char *screen_file_path(const char *machine_folder, const char *id);
+char *screen_file_path(const char *id);
 
 struct screen_file_write {
 	char *path;
@@ -22,8 +22,7 @@ struct screen_file_write {
 	int rc; /* the outcome: 0 once it is on the disk, or a negative errno */
 };
 /* Write a batch, which shares the wait for the disk. A failed write leaves the older file. */
-void screen_file_write_all(const char *machine_folder, struct screen_file_write *writes,
-                           size_t count);
+void screen_file_write_all(struct screen_file_write *writes, size_t count);
 
 /* Error kinds: no-screen, damaged, unreadable, and system for a failure that is not the file's. */
 int screen_file_read(const char *path, struct screen_file *out, struct error *err);
@@ -36,4 +35,4 @@ int screen_file_read(const char *path, struct screen_file *out, struct error *er
 int screen_file_read_or_keep_aside(const char *path, struct screen_file *out, char **notice,
                                    struct error *err);
 /* Also removes the files that were kept aside. Returns 0 or a negative errno. */
-int screen_file_remove(const char *machine_folder, const char *id);
+int screen_file_remove(const char *id);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "padi/base/notice.h"
+#include "padi/base/state_root.h"
 #include "padi/brain/brain_db.h"
 #include "padi/db/env_file.h"
 #include "padi/db/hangup_intent.h"
@@ -16,7 +17,6 @@
 #include "padi/db/safe_open.h"
 #include "padi/db/screen_file.h"
 #include "padi/watch/watch_db.h"
-#include "proto/endpoint/root.h"
 #include "proto/lib/build.h"
 #include "proto/lib/file.h"
 #include "proto/lib/utf8.h"
@@ -47,9 +47,9 @@ static void PRINTF(3, 4) report(const char *status, const char *remedy, const ch
 }
 
 /* If the folder does not exist yet, check the disk of its nearest ancestor that does. */
-static void check_disk(const char *machine)
+static void check_disk(void)
 {
-	AUTO(freep) char *path = xstrdup(machine);
+	AUTO(freep) char *path = xstrdup(state_root.machine);
 	struct statvfs fs;
 
 	while (statvfs(path, &fs) < 0) {
@@ -71,20 +71,21 @@ static void check_disk(const char *machine)
 		       free_bytes < FREE_MIN ? "" : ": it has no inodes left");
 }
 
-static void check_permissions(const char *machine)
+static void check_permissions(void)
 {
 	static const char *const NAMES[] = {
 		"", "padi.db", "screens", "env", "backups", "pending"
 	};
 
 	for (size_t i = 0; i < COUNT(NAMES); i++) {
-		AUTO(freep) char *path = xasprintf("%s/%s", machine, NAMES[i]);
+		AUTO(freep) char *path = xasprintf("%s/%s", state_root.machine, NAMES[i]);
 
 		if (access(path, R_OK | W_OK) == 0 || errno == ENOENT || errno == EROFS)
 			continue;
 		const char *cause = strerror(errno);
 		AUTO(freep)
-		char *remedy = xasprintf("make it yours, then: chmod -R u+rwX %s", machine);
+		char *remedy =
+		        xasprintf("make it yours, then: chmod -R u+rwX %s", state_root.machine);
 
 		report("problem", remedy, "%s is read-only, or cannot be read: %s", path, cause);
 		return;
@@ -92,7 +93,7 @@ static void check_permissions(const char *machine)
 }
 
 /* damage is NULL if the database is missing or empty. */
-static void report_lost_records(const char *machine, const char *path, const struct error *damage)
+static void report_lost_records(const char *path, const struct error *damage)
 {
 	AUTO(record_recovery_free) struct record_recovery r = { 0 };
 	AUTO(freep)
@@ -101,7 +102,7 @@ static void report_lost_records(const char *machine, const char *path, const str
 	                                access(path, F_OK) ? "missing" : "empty");
 	struct error err;
 
-	if (record_recovery_read(machine, &r, &err) < 0)
+	if (record_recovery_read(&r, &err) < 0)
 		report("problem", "mend that, then run `kolu doctor` again", "%s, and %s", what,
 		       err.message);
 	else if (r.backup)
@@ -128,14 +129,14 @@ static void report_unusable(const struct error *err, const char *remedy)
 	       "%s", err->message);
 }
 
-static void check_env(const char *machine, struct record *r)
+static void check_env(struct record *r)
 {
 	AUTO(strv_free) struct strv values = { 0 };
 	struct error err = { .message = "its file in env/ lacks them" };
 
 	if (!r->lost_env.count)
 		return;
-	env_file_read(machine, r->id, &values, &err);
+	env_file_read(r->id, &values, &err);
 	record_fill_env(r, &values);
 	if (r->lost_env.count)
 		report("problem",
@@ -145,27 +146,26 @@ static void check_env(const char *machine, struct record *r)
 }
 
 /* Returns the number of records. */
-static size_t check_records(const char *machine)
+static size_t check_records(void)
 {
-	AUTO(freep) char *path = xasprintf("%s/padi.db", machine);
+	AUTO(freep) char *path = xasprintf("%s/padi.db", state_root.machine);
 	AUTO(records_free) struct records records = { 0 };
 	struct error err;
 	int rc = record_table_read(path, &records, &err);
 
 	if (rc == 0 || (rc < 0 && err.kind == ERR_DATABASE_DAMAGED))
-		report_lost_records(machine, path, rc ? &err : NULL);
+		report_lost_records(path, rc ? &err : NULL);
 	else if (rc < 0)
 		report_unusable(&err, "move it aside, and padi starts a new one");
 	for (size_t i = 0; i < records.count; i++)
 		if (records.items[i].life.state != LIFE_STARTING)
-			check_env(machine, &records.items[i]);
+			check_env(&records.items[i]);
 	return records.count;
 }
 
-static void check_database(const char *machine, const char *name, const struct sql_schema *schema,
-                           const char *remedy)
+static void check_database(const char *name, const struct sql_schema *schema, const char *remedy)
 {
-	AUTO(freep) char *path = xasprintf("%s/%s", machine, name);
+	AUTO(freep) char *path = xasprintf("%s/%s", state_root.machine, name);
 	struct error err;
 	struct stat st;
 
@@ -176,9 +176,9 @@ static void check_database(const char *machine, const char *name, const struct s
 }
 
 /* Returns the number of valid screens. */
-static size_t check_screens(const char *machine)
+static size_t check_screens(void)
 {
-	AUTO(freep) char *folder = screen_file_path(machine, "");
+	AUTO(freep) char *folder = screen_file_path("");
 	AUTO(strv_free) struct strv names = { 0 };
 	size_t valid = 0, bad = 0;
 	int rc = file_list(folder, &names);
@@ -187,7 +187,7 @@ static size_t check_screens(const char *machine)
 		report("problem", "check the folder's permissions, and its disk",
 		       "cannot read %s: %s", folder, strerror(-rc));
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO(freep) char *path = screen_file_path(machine, names.items[i]);
+		AUTO(freep) char *path = screen_file_path(names.items[i]);
 		AUTO(screen_file_free) struct screen_file saved = { 0 };
 		bool is_aside = strstr(names.items[i], SCREEN_FILE_ASIDE);
 		struct error err;
@@ -217,10 +217,10 @@ static size_t check_screens(const char *machine)
 	return valid;
 }
 
-static void check_notices(const char *machine)
+static void check_notices(void)
 {
 	for (enum notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
-		AUTO(freep) char *path = notice_path(machine, kind);
+		AUTO(freep) char *path = notice_path(kind);
 		AUTO(freep) char *remedy = xasprintf("once you have seen to that, remove %s", path);
 		AUTO(buf_free) struct buf text = { 0 };
 
@@ -231,13 +231,13 @@ static void check_notices(const char *machine)
 }
 
 /* A running padi is still working on its intents, and tells doctor itself if it is stuck. */
-static void check_intents(const struct root *root)
+static void check_intents(void)
 {
 	AUTO(intents_free) struct intents unfinished = { 0 };
 
-	if (root_holder(root, DAEMON_PADI))
+	if (root_holder(&state_root, DAEMON_PADI))
 		return;
-	intent_init(root->machine, root->sockets);
+	intent_init();
 	intent_list(&unfinished);
 	if (unfinished.count)
 		report("problem", "kolu ls, which starts padi to finish them",
@@ -248,7 +248,6 @@ static void check_intents(const struct root *root)
 
 int main(int argc, char **argv)
 {
-	AUTO(root_close) struct root root = { 0 };
 	bool has_root = argc == 3 && streq(argv[1], "--state-root");
 	struct error err;
 
@@ -260,26 +259,26 @@ int main(int argc, char **argv)
 		fputs(USAGE, stderr);
 		return 2;
 	}
-	if (root_open(has_root ? argv[2] : NULL, false, &root, &err) < 0) {
+	if (root_open(has_root ? argv[2] : NULL, false, &state_root, &err) < 0) {
 		report("problem",
 		       "check that folder's permissions, and that its disk is not read-only", "%s",
 		       err.message);
 		return 1;
 	}
-	check_disk(root.machine);
-	if (access(root.machine, F_OK) < 0 && errno == ENOENT)
+	check_disk();
+	if (access(state_root.machine, F_OK) < 0 && errno == ENOENT)
 		return problems > 0;
-	check_permissions(root.machine);
-	size_t records = check_records(root.machine);
-	check_database(root.machine, "watch.db", &watch_db_schema,
+	check_permissions();
+	size_t records = check_records();
+	check_database("watch.db", &watch_db_schema,
 	               "kolu upgrade --force, which keeps it aside; then open the watches again");
-	check_database(root.machine, "brain.db", &brain_db_schema,
+	check_database("brain.db", &brain_db_schema,
 	               "move it aside, and the brain starts a new audit");
-	size_t screens = check_screens(root.machine);
-	check_notices(root.machine);
-	check_intents(&root);
+	size_t screens = check_screens();
+	check_notices();
+	check_intents();
 	if (!problems)
-		report("ok", "", "%s is sound: records %zu, saved screens %zu", root.machine,
+		report("ok", "", "%s is sound: records %zu, saved screens %zu", state_root.machine,
 		       records, screens);
 	return problems > 0;
 }

@@ -262,7 +262,7 @@ void ended_load_screen(const struct terminal *t, ended_loaded *done, void *conte
 {
 	struct screen_load *load = xcalloc(1, sizeof *load);
 
-	*load = (struct screen_load){ screen_file_path(state_root.machine, t->record.id),
-		                      .done = done, .context = context };
+	*load = (struct screen_load){ screen_file_path(t->record.id), .done = done,
+		                      .context = context };
 	disk_run(read_screen, on_screen_read, load);
 }

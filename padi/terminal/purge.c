@@ -95,8 +95,7 @@ static int rewrite_databases(void *context UNUSED, struct error *err)
 	struct error ignored;
 	int rc = record_file_compact(err);
 
-	return copies_purge(state_root.machine, &current.ids, rc < 0 ? &ignored : err) < 0 ? -1
-	                                                                                   : rc;
+	return copies_purge(&current.ids, rc < 0 ? &ignored : err) < 0 ? -1 : rc;
 }
 
 static void on_watches_purged(void *context UNUSED, const struct error *err)
@@ -125,9 +124,9 @@ static int delete_own_files(void *context UNUSED, struct error *err)
 		const char *id = current.ids.items[i];
 		int rc;
 
-		if (env_file_remove(machine, id, err) < 0)
+		if (env_file_remove(id, err) < 0)
 			outcome = -1;
-		if ((rc = screen_file_remove(machine, id)) < 0 ||
+		if ((rc = screen_file_remove(id)) < 0 ||
 		    (rc = shell_remove_scripts(machine, id)) < 0)
 			outcome = FAIL(err, ERR_SYSTEM, "cannot write to %s: %s", machine,
 			               strerror(-rc));
@@ -184,7 +183,7 @@ void purge_hurry(void)
 
 static int find_old_versions(void *context, struct error *err UNUSED)
 {
-	*(bool *)context = copies_have_old(state_root.machine);
+	*(bool *)context = copies_have_old();
 	return 0;
 }
 

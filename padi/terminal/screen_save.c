@@ -103,7 +103,7 @@ void screen_save_update_warning(void)
 
 static int write_batch(void *context UNUSED, struct error *err UNUSED)
 {
-	screen_file_write_all(state_root.machine, batch.writes, batch.count);
+	screen_file_write_all(batch.writes, batch.count);
 	return 0;
 }
 
@@ -139,7 +139,7 @@ static size_t add_to_batch(struct save_request *s)
 		return 0;
 	}
 	if (!s->is_last && !saving_is_on() && terminal_is_active(t)) {
-		disk_remove(screen_file_path(state_root.machine, s->id), finish, s);
+		disk_remove(screen_file_path(s->id), finish, s);
 		return 0;
 	}
 	int rc = terminal_store(t)
@@ -154,7 +154,7 @@ static size_t add_to_batch(struct save_request *s)
 	}
 	batch.requests[batch.count] = s;
 	batch.writes[batch.count++] =
-	        (struct screen_file_write){ screen_file_path(state_root.machine, s->id), copy, 0 };
+	        (struct screen_file_write){ screen_file_path(s->id), copy, 0 };
 	return copy.screen.image.len + copy.screen.history.len + copy.output.len;
 }
 

@@ -309,10 +309,10 @@ static void on_rendered(void *context, const struct error *err UNUSED)
 static int load_screen(void *context, struct error *err)
 {
 	struct wake *w = context;
-	AUTO(freep) char *path = screen_file_path(state_root.machine, w->listener.id);
+	AUTO(freep) char *path = screen_file_path(w->listener.id);
 
 	/* It may have been unreadable when padi started. If it still is, the notice says so. */
-	env_file_read(state_root.machine, w->listener.id, &w->env, &(struct error){ 0 });
+	env_file_read(w->listener.id, &w->env, &(struct error){ 0 });
 	return screen_file_read_or_keep_aside(path, &w->archive, &w->notice, err);
 }
 

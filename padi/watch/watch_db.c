@@ -125,7 +125,7 @@ static int move_aside(enum notice_kind kind, const char *why, const char *outcom
 	int rc = file_make_directory(folder);
 	if (rc == 0 && (rc = db_files_move_aside(db.path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
-		notice_post(folder, kind, text);
+		notice_post(kind, text);
 	}
 	return rc;
 }
@@ -318,7 +318,7 @@ static int open_copy(struct error *err)
 int64_t watch_db_load(const char *machine_folder, const struct watch_db_reader *reader)
 {
 	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", machine_folder);
-	AUTO(freep) char *notice = notice_path(machine_folder, NOTICE_WATCHES);
+	AUTO(freep) char *notice = notice_path(NOTICE_WATCHES);
 	struct error err;
 
 	id_copy(this_boot, boot_id());

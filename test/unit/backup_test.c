@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/db/backup.h"
 #include "padi/db/record_table.h"
 #include "padi/db/safe_open.h"
@@ -48,11 +49,12 @@ static void assert_kept(const char *folder, const char *expected)
 	assert_string_equal(buf_str(&found), expected);
 }
 
-static int take(const char *folder, int day, int hour)
+static int take(char *folder, int day, int hour)
 {
 	struct error err;
 
-	return backup_take(folder, NEW_YEAR + (int64_t)(day - 1) * DAY_MS + hour * HOUR_MS, &err);
+	state_root.machine = folder;
+	return backup_take(NEW_YEAR + (int64_t)(day - 1) * DAY_MS + hour * HOUR_MS, &err);
 }
 
 TEST(the_recent_ones_are_kept_and_the_last_of_each_day)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "padi/base/disk.h"
+#include "padi/base/state_root.h"
 #include "padi/brain/brain.h"
 #include "padi/brain/gate.h"
 #include "padi/daemon/stop.h"
@@ -27,10 +28,6 @@ static void on_loaded(const struct intents *unfinished UNUSED)
 static int stall(void *semaphore, struct error *err UNUSED)
 {
 	return sem_wait(semaphore);
-}
-
-static void go_on(void *context UNUSED, const struct error *err UNUSED)
-{
 }
 
 static void quit(void *context UNUSED, const struct error *err UNUSED)
@@ -56,9 +53,10 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 	sem_init(&stalled, 0, 0);
 	disk_start();
 	record_store_set_owner(&(struct record_store_owner){ .loaded = on_loaded });
-	record_store_open(".", ignore);
+	state_root.machine = ".";
+	record_store_open(ignore);
 
-	disk_run(stall, go_on, &stalled);
+	disk_run(stall, NULL, &stalled);
 	for (r.saved.cols = 1; r.saved.cols <= 1000; r.saved.cols++)
 		record_store_save(&r, NULL, NULL);
 	record_store_save(&removed, NULL, NULL);
