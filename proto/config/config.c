@@ -13,19 +13,20 @@
 #include "proto/lib/utf8.h"
 
 #define CONFIG_ROW(id, ...) [id] = { __VA_ARGS__ },
-static const struct key {
+static const struct config_key_info {
 	const char *section, *name;
 	enum config_type type;
 	const char *fallback;
 } keys[] = { CONFIG_KEYS(CONFIG_ROW) };
 
-struct parsing {
+struct config_parser {
 	const char *path;
 	struct config *config;
 };
 
 /* line is 0 for a problem of the whole file. */
-PRINTF(3, 4) static void complain(const struct parsing *p, int line, const char *format, ...)
+PRINTF(3, 4)
+static void add_problem(const struct config_parser *p, int line, const char *format, ...)
 {
 	struct strv *problems = &p->config->problems;
 	AUTO(buf_free) struct buf raw = { 0 }, shown = { 0 };
@@ -46,7 +47,7 @@ PRINTF(3, 4) static void complain(const struct parsing *p, int line, const char 
 	strv_add(problems, buf_str(&shown));
 }
 
-static bool is_key(const struct key *key, const struct config_line *line)
+static bool is_key(const struct config_key_info *key, const struct config_line *line)
 {
 	AUTO(freep) char *dotted = xasprintf("%s.%s", key->section, key->name);
 
@@ -54,14 +55,14 @@ static bool is_key(const struct key *key, const struct config_line *line)
 	       (streq(line->section, key->section) && streq(line->name, key->name));
 }
 
-static void complain_of_key(const struct parsing *p, const struct config_line *line)
+static void report_unknown_key(const struct config_parser *p, const struct config_line *line)
 {
 	AUTO(buf_free) struct buf siblings = { 0 }, all = { 0 };
 
-	for (const struct key *key = keys; key < keys + COUNT(keys); key++) {
+	for (const struct config_key_info *key = keys; key < keys + COUNT(keys); key++) {
 		if (streq(line->name, key->name)) {
-			complain(p, line->number, "%s belongs under a line that says [%s]",
-			         key->name, key->section);
+			add_problem(p, line->number, "%s belongs under a line that says [%s]",
+			            key->name, key->section);
 			return;
 		}
 		if (streq(line->section, key->section))
@@ -70,57 +71,57 @@ static void complain_of_key(const struct parsing *p, const struct config_line *l
 			buf_printf(&all, "%s[%s]", all.len ? ", " : "", key->section);
 	}
 	if (siblings.len)
-		complain(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
-		         line->name, buf_str(&siblings));
+		add_problem(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
+		            line->name, buf_str(&siblings));
 	else
-		complain(p, line->number, "there is no key \"%.60s\"%s%s%s; the sections are: %s",
-		         line->name, *line->section ? " under [" : "", line->section,
-		         *line->section ? "]" : "", buf_str(&all));
+		add_problem(p, line->number,
+		            "there is no key \"%.60s\"%s%s%s; the sections are: %s", line->name,
+		            *line->section ? " under [" : "", line->section,
+		            *line->section ? "]" : "", buf_str(&all));
 }
 
 static void on_line(void *context, const struct config_line *line)
 {
-	const struct parsing *p = context;
+	const struct config_parser *p = context;
 	size_t id = 0;
 
-	if (!line->name) {
-		complain(p, line->number, "\"%.60s\" is neither a [section] nor a key = value",
-		         line->value);
+	if (line->problem) {
+		add_problem(p, line->number, "\"%.60s\" %s", line->value, line->problem);
 		return;
 	}
 	while (id < COUNT(keys) && !is_key(&keys[id], line))
 		id++;
 	if (id == COUNT(keys)) {
-		complain_of_key(p, line);
+		report_unknown_key(p, line);
 		return;
 	}
 
-	const struct key *key = &keys[id];
-	struct config_value *held = &p->config->values[id], value = { .words = { 0 } };
-	const char *takes = config_value_parse(key->type, line->value, &value);
-	if (takes) {
-		complain(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s", key->section,
-		         key->name, line->value, takes);
+	const struct config_key_info *key = &keys[id];
+	struct config_value *current = &p->config->values[id], value = { .words = { 0 } };
+	const char *expected = config_value_parse(key->type, line->value, &value);
+	if (expected) {
+		add_problem(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s",
+		            key->section, key->name, line->value, expected);
 		return;
 	}
-	if (held->line)
-		complain(p, line->number, "[%s] %s overrides line %d; remove one of them",
-		         key->section, key->name, held->line);
-	config_value_free(key->type, held);
-	*held = value;
-	held->line = line->number;
+	if (current->line)
+		add_problem(p, line->number, "[%s] %s overrides line %d; remove one of them",
+		            key->section, key->name, current->line);
+	config_value_free(key->type, current);
+	*current = value;
+	current->line = line->number;
 }
 
 void config_parse(const char *path, struct bytes text, struct config *out)
 {
-	struct parsing p = { path, out };
+	struct config_parser p = { path, out };
 
 	memset(out, 0, sizeof *out);
 	for (size_t id = 0; id < COUNT(keys); id++)
 		config_value_parse(keys[id].type, keys[id].fallback, &out->values[id]);
 	out->unreadable = memchr(text.ptr, 0, text.len);
 	if (out->unreadable)
-		complain(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
+		add_problem(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
 	else
 		config_lines(text, on_line, &p);
 }
@@ -160,7 +161,7 @@ void config_load(struct config *out)
 	config_parse(path, why ? bytes_of("") : buf_bytes(&text), out);
 	if (why) {
 		out->unreadable = true;
-		complain(&(struct parsing){ path, out }, 0, "not read: %s", why);
+		add_problem(&(struct config_parser){ path, out }, 0, "not read: %s", why);
 	}
 }
 

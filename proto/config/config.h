@@ -1,7 +1,7 @@
-/* config.h: the optional config file. Its keys stand once, in CONFIG_KEYS.
+/* config.h: the optional config file. Its keys are listed once, in CONFIG_KEYS.
  *
- * Reading never fails. What is wrong with the file is listed in words, and the keys concerned keep
- * their defaults. Any thread may read. docs/configuration.md describes each key. */
+ * Reading never fails. Each mistake in the file gets a message, and its key keeps the default. Any
+ * thread may read. docs/configuration.md describes each key. */
 #pragma once
 #include "proto/lib/strv.h"
 #include "proto/verbs/agents.h"
@@ -10,7 +10,7 @@ enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
 
 enum config_type {
 	CONFIG_BOOLEAN,
-	CONFIG_PROGRAMS, /* names that any shell can give to a function */
+	CONFIG_PROGRAMS, /* words that are valid function names in every shell */
 	CONFIG_WORDS,
 	CONFIG_TEXT,
 	CONFIG_PATH, /* absolute once read, or empty */
@@ -61,14 +61,14 @@ struct config_value {
 /* Zero-initialised holds nothing, and may be freed. */
 struct config {
 	struct config_value values[CONFIG_KEY_COUNT];
-	struct strv problems; /* each "PATH:LINE: what is wrong, and the mend", fit to print */
-	bool unreadable;      /* there is a file, and what it says is unknown */
+	struct strv problems; /* each "PATH:LINE: message", safe to print */
+	bool unreadable;      /* the file could not be read, so all values are defaults */
 };
 
 /* $KOLU_CONFIG, else kolu/config.ini in the user's config folder. The caller frees. */
 char *config_path(void);
-/* Fill *out from that file. It waits for the disk, so it is not for an event loop. */
+/* Fill *out from that file. This blocks on the disk, so it is not for an event loop. */
 void config_load(struct config *out);
-/* The same from text. path is only for the problems' words. */
+/* The same from text. path is used only in the messages. */
 void config_parse(const char *path, struct bytes text, struct config *out);
 void config_free(struct config *c);

@@ -1,148 +1,147 @@
-/* inih finds the sections and the names. It cuts long lines, takes an indented line for the rest of
- * the one before, and knows no quotes; only Debian's build can be told otherwise. So it is given
- * each line's trimmed head, and the value is read from the line itself. */
+/* inih parses the lines. It reports only its first error, takes an indented line for a continuation
+ * and has no quotes. So next_line feeds it unindented lines, and reports each one that should have
+ * been a setting and was not; on_setting removes a value's quotes and comment. */
 #include "proto/config/lines.h"
 
 #include <ctype.h>
 #include <ini.h>
 #include <stdio.h>
 
-struct reading {
+#include "proto/config/config.h"
+#include "proto/lib/utf8.h"
+
+#define BLANKS " \t\v\f"
+enum { LINE_OVERHEAD = 3 }; /* inih wants room for CR, LF and NUL */
+
+struct config_reader {
 	char *rest, *line;
 	int number;
-	bool pending; /* the line should be a setting, and inih has not called it one */
+	const char *problem; /* what to report about the line, unless on_setting accepts it */
 	config_line_fn *each;
 	void *context;
 };
 
-static const char *const blanks[] = { " ", "\t", "\u200b", "\ufeff" };
-static const struct {
-	const char *open, *close;
-} quotes[] = { { "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "‘", "’" } };
+/* Only Debian's inih has these settings. With any other, a line over 197 bytes and a quoted value
+ * that holds " ;" are reported as mistakes. */
+extern bool ini_use_stack __attribute__((weak)), ini_allow_inline_comments __attribute__((weak));
+extern int ini_initial_alloc __attribute__((weak));
 
-static size_t blank_at(const char *text)
+__attribute__((constructor)) static void configure_inih(void)
 {
-	for (size_t i = 0; i < COUNT(blanks); i++)
-		if (starts_with(text, blanks[i]))
-			return strlen(blanks[i]);
-	return 0;
+	if (!&ini_use_stack)
+		return;
+	ini_use_stack = ini_allow_inline_comments = false;
+	ini_initial_alloc = CONFIG_FILE_MAX + LINE_OVERHEAD;
 }
 
-static char *trim(char *text)
+/* Whether text is blank, or only a comment. */
+static bool is_empty(const char *text)
 {
-	while (blank_at(text))
-		text += blank_at(text);
-	char *end = text;
-	for (char *at = text; *at;)
-		if (blank_at(at))
-			at += blank_at(at);
-		else
-			end = ++at;
-	*end = 0;
-	return text;
+	return strchr("#;", text[strspn(text, BLANKS)]);
 }
 
-static bool is_comment(const char *text)
+/* Text that is pasted from a web page can hold these, which would silently change a value. */
+static bool has_invisible(const char *text)
 {
-	return *text == '#' || *text == ';';
+	return strstr(text, "\u00a0") || strstr(text, "\u200b") || strstr(text, "\ufeff");
 }
 
-static bool is_spent(const char *text)
+static char *trim_dup(const char *text, size_t len)
 {
-	while (blank_at(text))
-		text += blank_at(text);
-	return !*text || is_comment(text);
+	while (len && strchr(BLANKS, text[len - 1]))
+		len--;
+	size_t indent = MIN(strspn(text, BLANKS), len);
+
+	return xstrndup(text + indent, len - indent);
 }
 
-static char *bare_value(char *text)
+static char *name_dup(const char *text)
 {
-	text = trim(text);
-	for (size_t i = 0; i < COUNT(quotes); i++) {
-		if (!starts_with(text, quotes[i].open))
-			continue;
-		char *inside = text + strlen(quotes[i].open),
-		     *end = strstr(inside, quotes[i].close);
-		if (end && is_spent(end + strlen(quotes[i].close))) {
-			*end = 0;
-			return inside;
-		}
-	}
-	char *at = text;
-	for (bool apart = true; *at && !(apart && is_comment(at)); at += MAX(blank_at(at), 1))
-		apart = blank_at(at);
-	*at = 0;
-	return trim(text);
-}
+	char *name = trim_dup(text, strlen(text));
 
-/* What is pasted from a web page often has no-break spaces. */
-static void plain_spaces(char *line)
-{
-	char *to = line;
-
-	for (const char *at = line; *at; at++, to++) {
-		bool unbreakable = starts_with(at, "\u00a0");
-
-		*to = (char)(unbreakable ? ' ' : *at);
-		at += unbreakable;
-	}
-	*to = 0;
-}
-
-static char *fold(char *name)
-{
-	name = trim(bare_value(name));
 	for (char *at = name; *at; at++)
-		*at = (char)(*at == '-' || *at == ' ' ? '_' : tolower((unsigned char)*at));
+		*at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
 	return name;
 }
 
-static int on_setting(void *context, const char *section, const char *name,
-                      const char *cut_value UNUSED)
+/* Returns NULL if the value opens a quote and never closes it. */
+static char *value_dup(const char *text)
 {
-	struct reading *r = context;
-	AUTO(freep) char *our_section = xstrdup(section), *our_name = xstrdup(name);
-	char *separator = strpbrk(r->line, "=:");
+	static const char *const QUOTES[][2] = {
+		{ "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "‘", "’" }
+	};
+	size_t len = 0;
 
-	if (!r->pending || !name || !separator)
-		return 1;
-	r->pending = false;
-	r->each(r->context, &(struct config_line){ r->number, fold(our_section), fold(our_name),
-	                                           bare_value(separator + 1) });
+	for (size_t i = 0; i < COUNT(QUOTES); i++) {
+		if (!starts_with(text, QUOTES[i][0]))
+			continue;
+		const char *inside = text + strlen(QUOTES[i][0]),
+		           *end = strstr(inside, QUOTES[i][1]);
+
+		if (!end || is_empty(end + strlen(QUOTES[i][1])))
+			return end ? xstrndup(inside, (size_t)(end - inside)) : NULL;
+	}
+	while (text[len] && !(strchr("#;", text[len]) && (!len || strchr(BLANKS, text[len - 1]))))
+		len++;
+	return trim_dup(text, len);
+}
+
+static int on_setting(void *context, const char *raw_section, const char *raw_name,
+                      const char *raw_value)
+{
+	struct config_reader *r = context;
+	AUTO(freep) char *section = name_dup(raw_section), *name = name_dup(raw_name);
+	AUTO(freep) char *value = value_dup(raw_value);
+
+	if (!value) {
+		r->problem = "has no closing quote";
+	} else if (!has_invisible(name) && !has_invisible(value)) {
+		r->problem = NULL;
+		r->each(r->context, &(struct config_line){ r->number, section, name, value, NULL });
+	}
 	return 1;
 }
 
+/* inih ignores whatever follows a heading, which could be a setting. */
 static bool is_heading(const char *line)
 {
-	const char *end = strchr(line, ']');
+	AUTO(freep) char *head = xstrndup(line, strcspn(line, "]"));
+	const char *end = line + strlen(head);
 
-	return *line == '[' && end && is_spent(end + 1);
+	return *line == '[' && *end && is_empty(end + 1) && !has_invisible(head);
 }
 
-static char *next_line(char *head, int size, void *context)
+static char *next_line(char *out, int size, void *context)
 {
-	struct reading *r = context;
+	struct config_reader *r = context;
 
-	if (r->pending)
-		r->each(r->context, &(struct config_line){ r->number, .value = r->line });
-	r->pending = false;
+	if (r->problem)
+		r->each(r->context, &(struct config_line){ r->number, .value = r->line,
+		                                           .problem = r->problem });
 	if (!*r->rest)
 		return NULL;
+	char *end = r->rest + strcspn(r->rest, "\r\n");
 
-	char *line = r->rest, *end = line + strcspn(line, "\r\n");
+	r->line = r->rest + strspn(r->rest, BLANKS);
 	r->rest = end + (starts_with(end, "\r\n") ? 2 : *end != 0);
 	*end = 0;
-	plain_spaces(line);
-	r->line = trim(line);
 	r->number++;
-	r->pending = !is_spent(r->line) && !is_heading(r->line);
-	snprintf(head, (size_t)size, "%.*s\n", size - 3, r->line);
-	return head;
+	bool fits = end - r->line <= size - LINE_OVERHEAD;
+	r->problem = is_empty(r->line) || is_heading(r->line) ? NULL
+	             : !fits ? "is too long for this system's inih library"
+	             : has_invisible(r->line)
+	                     ? "has a no-break or zero-width space; retype it with plain spaces"
+	                     : "is neither a [section] nor a key = value";
+	snprintf(out, (size_t)size, "%.*s\n", size - LINE_OVERHEAD,
+	         fits || !r->problem ? r->line : "");
+	return out;
 }
 
 void config_lines(struct bytes text, config_line_fn *each, void *context)
 {
+	text = utf8_skip_mark(text);
 	AUTO(freep) char *copy = xstrndup((const char *)text.ptr, text.len);
-	struct reading r = { .rest = copy, .each = each, .context = context };
+	struct config_reader r = { .rest = copy, .each = each, .context = context };
 
 	ini_parse_stream(next_line, &r, on_setting, &r);
 }

@@ -1,13 +1,14 @@
-/* lines.h: INI text as people type it, taken apart into settings. It knows no keys. */
+/* lines.h: split INI text into settings, with inih. This file knows no keys. */
 #pragma once
 #include "proto/lib/base.h"
 
-/* The strings are borrowed. Section and name are in lower case, with '_' for '-' and for a space.
- * The value has lost its comment and its quotes. name is NULL if the line is not understood, and
- * value is then the whole line. */
+/* The strings are borrowed. */
 struct config_line {
 	int number;
-	const char *section, *name, *value;
+	const char *section, *name; /* in lower case, with '_' for '-' */
+	const char *value;          /* without its comment and its quotes */
+	const char
+	        *problem; /* if set, it completes a sentence about value, which is the whole line */
 };
 
 typedef void config_line_fn(void *context, const struct config_line *line);

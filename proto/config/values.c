@@ -17,24 +17,23 @@ static const char *parse_boolean(const char *text, bool *out)
 	return "yes or no";
 }
 
-/* Lists are written in many ways. Brackets within a word stay, for the sake of IPv6. */
-static void parse_words(const char *text, struct strv *out)
+static const char *parse_words(const char *text, struct strv *out)
 {
-	while (*(text += strspn(text, " \t,\"'[]"))) {
-		size_t len = 0;
-
-		for (bool inside = false; !strchr(inside ? " \t,\"'" : " \t,\"']", text[len]);
-		     len++)
-			inside = text[len] == '[' || (inside && text[len] != ']');
+#define SEPARATORS " \t,\"'"
+	if (*text == '[')
+		return "a list without brackets, separated by spaces or commas";
+	for (size_t len; *(text += strspn(text, SEPARATORS)); text += len) {
+		len = strcspn(text, SEPARATORS);
 		strv_take(out, xstrndup(text, len));
-		text += len;
 	}
+	return NULL;
 }
 
 static const char *parse_programs(const char *text, struct strv *out)
 {
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	parse_words(text, out);
+	const char *expected = parse_words(text, out);
+
 	for (size_t i = 0; i < out->count; i++) {
 		const char *name = out->items[i];
 
@@ -43,10 +42,10 @@ static const char *parse_programs(const char *text, struct strv *out)
 			return "program names without a folder, such as: claude codex";
 		}
 	}
-	return NULL;
+	return expected;
 }
 
-/* Those who read the file stand in different directories, so a relative path would mislead. */
+/* The programs that read the file run in different directories, so relative paths are refused. */
 static const char *parse_path(const char *text, char **out)
 {
 	*out = starts_with(text, "~/")  ? home_file(text + 2)
@@ -69,8 +68,7 @@ const char *config_value_parse(enum config_type type, const char *text, struct c
 	case CONFIG_PROGRAMS:
 		return parse_programs(text, &out->words);
 	case CONFIG_WORDS:
-		parse_words(text, &out->words);
-		return NULL;
+		return parse_words(text, &out->words);
 	case CONFIG_TEXT:
 		out->text = xstrdup(text);
 		return NULL;

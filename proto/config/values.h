@@ -2,6 +2,6 @@
 #pragma once
 #include "proto/config/config.h"
 
-/* Fills the zeroed *out and returns NULL, or returns what the type takes, in words. */
+/* Fills the zeroed *out and returns NULL, or returns a description of the valid values. */
 const char *config_value_parse(enum config_type type, const char *text, struct config_value *out);
 void config_value_free(enum config_type type, struct config_value *value);

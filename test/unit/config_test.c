@@ -34,10 +34,10 @@ TEST(every_spelling_reads_as_the_clean_one)
 		"\ufeff[history]\r\nsave = no\r\n[shell]\r\nagents = amp Aider",
 		"[history]\rsave=no\r[shell]\ragents=amp,Aider\r",
 		"[HISTORY]\nSave = FALSE\n[Shell]\nAGENTS: amp, Aider,\n",
-		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp\u00a0Aider\n",
+		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp Aider\n",
 		"[history] # why\nsave = 0 ; private\n[shell];x\nagents = amp Aider # codex\n",
-		"[\"history\"]\n'save' = \"no\" # it's off\n[shell]\nagents = 'amp Aider';x\n",
-		"[history]\nsave\u00a0=\u00a0“no”\u00a0\n[shell]\nagents = [\"amp\", \"Aider\"]\n",
+		"[history]\nsave = \"no\" # it's\u00a0off\n[shell]\nagents = 'amp Aider';x\n",
+		"[history]\nsave = “no”\n\fshell.agents = ‘amp Aider’\n",
 		"history.save = no\nshell.agents = \"amp\" \"Aider\"\n",
 	};
 
@@ -85,6 +85,33 @@ TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
 	             "without a folder, such as: claude codex");
 }
 
+TEST(a_line_that_could_be_misread_is_refused_with_its_cause)
+{
+#define INVISIBLE "\" has a no-break or zero-width space; retype it with plain spaces"
+	assert_reads(bytes_of("history.save\u00a0= no\n"
+	                      "committee.lens_model = big\u200b\n"
+	                      "[\u00a0web]\n"
+	                      "[history] save = no\n"
+	                      "save = \"no\n"
+	                      "web.origins = [\"https://a\"]\n"),
+	             DEFAULTS
+	             "\nf:1: \"history.save\u00a0= no" INVISIBLE
+	             "\nf:2: \"committee.lens_model = big\u200b" INVISIBLE
+	             "\nf:3: \"[\u00a0web]" INVISIBLE
+	             "\nf:4: \"[history] save = no\" is neither a [section] nor a key = value"
+	             "\nf:5: \"save = \"no\" has no closing quote"
+	             "\nf:6: [web] origins cannot be \"[\"https://a\"]\"; it takes a list without "
+	             "brackets, separated by spaces or commas");
+}
+
+TEST(quotes_keep_what_would_start_a_comment)
+{
+	AUTO(config_free) struct config c = { 0 };
+
+	config_parse("f", bytes_of("[Brain]\npage-command = \"a ; b #c\" ; d\n"), &c);
+	assert_string_equal(c.values[CONFIG_BRAIN_PAGE_COMMAND].text, "a ; b #c");
+}
+
 TEST(an_empty_list_means_none)
 {
 	assert_reads(bytes_of("[shell]\nagents = # none\n"), "yes");
@@ -103,6 +130,8 @@ int main(void)
 		cmocka_unit_test(every_spelling_reads_as_the_clean_one),
 		cmocka_unit_test(a_line_of_any_length_is_one_line),
 		cmocka_unit_test(each_mistake_is_named_with_its_line_and_the_rest_is_read),
+		cmocka_unit_test(a_line_that_could_be_misread_is_refused_with_its_cause),
+		cmocka_unit_test(quotes_keep_what_would_start_a_comment),
 		cmocka_unit_test(an_empty_list_means_none),
 		cmocka_unit_test(utf16_is_named),
 	};
