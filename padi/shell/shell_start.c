@@ -2,6 +2,7 @@
 
 #include "proto/lib/file.h"
 #include "proto/lib/process.h"
+#include "proto/lib/utf8.h"
 
 /* The command reaches the hook in the variables KOLU_COMMAND_10 to _99, as the kernel limits each
  * one to 128 KiB. */
@@ -27,13 +28,11 @@ bool shell_has_hook(const char *shell)
 static int pass_command(const char *command, struct strv *env, struct error *err)
 {
 	for (int number = PART_FIRST; *command; number++) {
-		size_t len = strnlen(command, PART_BYTES);
+		/* fish would mangle half a character. */
+		size_t len = utf8_whole_length(bytes_of(command), PART_BYTES);
 
 		if (number > PART_LAST)
 			return FAIL(err, ERR_TOO_LARGE, "the command is too long");
-		/* fish would mangle half a character. */
-		for (int i = 0; i < 3 && (command[len] & 0xc0) == 0x80; i++)
-			len--;
 		strv_take(env, xasprintf("KOLU_COMMAND_%d=%.*s", number, (int)len, command));
 		command += len;
 	}

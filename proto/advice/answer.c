@@ -15,9 +15,7 @@ static void set_why(struct answer *a, struct bytes why)
 
 	utf8_printable(&shown, why);
 	const char *text = buf_str(&shown);
-	size_t len = MIN(shown.len, ANSWER_WHY_MAX);
-	while ((text[len] & 0xc0) == 0x80)
-		len--;
+	size_t len = utf8_whole_length(buf_bytes(&shown), ANSWER_WHY_MAX);
 	memcpy(a->why, text, len);
 	a->why[len] = 0;
 }

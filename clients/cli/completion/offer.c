@@ -18,7 +18,7 @@ void offer_free(struct offer *o)
 void offer_word(struct offer *o, const char *text, const char *hint)
 {
 	AUTO(buf_free) struct buf shown = { 0 };
-	size_t len = hint ? strlen(hint) : 0;
+	size_t len = hint ? utf8_whole_length(bytes_of(hint), HINT_MAX) : 0;
 
 	/* A control character would break the answer's lines, or steer the terminal. */
 	utf8_printable(&shown, bytes_of(text));
@@ -26,8 +26,6 @@ void offer_word(struct offer *o, const char *text, const char *hint)
 		return;
 	strv_take(&o->candidates, xasprintf("%.*s%s", (int)o->lead, o->word, text));
 
-	while (len > HINT_MAX || (len && (hint[len] & 0xc0) == 0x80))
-		len--;
 	shown.len = 0;
 	utf8_printable(&shown, (struct bytes){ (const uint8_t *)hint, len });
 	strv_take(&o->hints, xasprintf("%s%s", buf_str(&shown), hint && hint[len] ? "…" : ""));
