@@ -1,8 +1,8 @@
 /* listener.h: the listening socket, and a check that it is kolu that listens on a port.
  *
  * The address that `kolu web url` prints would give the token to any other program that listens
- * there. So a server marks its port with a one-byte lock on the vault's folder, at the offset of
- * the port's number. The vault must be open. */
+ * there. So a server marks its port with a one-byte lock on web.db's folder, at the offset of
+ * the port's number. web.db must be open. */
 #pragma once
 #include <sys/socket.h>
 

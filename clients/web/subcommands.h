@@ -1,4 +1,4 @@
-/* subcommands.h: `kolu web url`, `enrol`, `logins` and `revoke`. The vault must be open. */
+/* subcommands.h: `kolu web url`, `enrol`, `logins` and `revoke`. web.db must be open. */
 #pragma once
 #include "clients/common/command.h"
 

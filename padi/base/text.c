@@ -34,23 +34,6 @@ const char *path_below(const char *path, const char *directory)
 	return path + len + (path[len] == '/');
 }
 
-static int compare(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-void texts_sort(struct strv *texts)
-{
-	if (texts->count)
-		qsort(texts->items, texts->count, sizeof *texts->items, compare);
-}
-
-bool texts_have(const struct strv *sorted, const char *text)
-{
-	return sorted->count &&
-	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, compare);
-}
-
 bool buf_keep_tail(struct buf *text, size_t max)
 {
 	if (text->len <= max)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "padi/base/state_root.h"
-#include "padi/base/text.h"
 #include "padi/db/db_files.h"
 #include "padi/db/record_table.h"
 #include "padi/db/safe_open.h"

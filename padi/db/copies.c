@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "padi/base/state_root.h"
-#include "padi/base/text.h"
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
 #include "padi/db/env_file.h"

@@ -4,7 +4,6 @@
 
 #include "padi/base/boot.h"
 #include "padi/base/notice.h"
-#include "padi/base/text.h"
 #include "padi/base/warning.h"
 #include "padi/db/db_files.h"
 #include "padi/db/safe_open.h"

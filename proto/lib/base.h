@@ -58,6 +58,17 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Either may be NULL. */
+static inline bool same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
+static inline bool bytes_start_with(struct bytes text, const char *prefix)
+{
+	return text.len >= strlen(prefix) && !memcmp(text.ptr, prefix, strlen(prefix));
+}
+
 /* For AUTO(freep) on any malloc'd pointer. */
 static inline void freep(void *pointer)
 {

@@ -34,6 +34,23 @@ bool strv_has(const struct strv *v, const char *text)
 	return false;
 }
 
+static int compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void texts_sort(struct strv *v)
+{
+	if (v->count)
+		qsort(v->items, v->count, sizeof *v->items, compare);
+}
+
+bool texts_have(const struct strv *sorted, const char *text)
+{
+	return sorted->count &&
+	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, compare);
+}
+
 bool strv_same(const struct strv *a, const struct strv *b)
 {
 	for (size_t i = 0; a->count == b->count && i < a->count; i++)

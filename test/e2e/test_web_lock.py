@@ -40,8 +40,8 @@ def test_the_token_is_traded_for_a_secret_and_no_cookie_is_set(kolu, port):
 
     log = web.stop()
     assert "127.0.0.1 303 /\n" in log and web.token not in log and web.secret not in log
-    vault = kolu.machine / "web/web.db"
-    assert vault.stat().st_mode & 0o777 == 0o600 and web.secret.encode() not in vault.read_bytes()
+    file = kolu.machine / "web/web.db"
+    assert file.stat().st_mode & 0o777 == 0o600 and web.secret.encode() not in file.read_bytes()
     again = Web(kolu, "--port", port)
     assert again.url == web.url and again.ask("/hosts", **bearer(web.secret)).status == 200
 
@@ -141,27 +141,27 @@ def test_a_proxy_that_was_not_named_is_refused(kolu, port):
     assert told.ask("/login", "POST", f"token={web.token}", X_Forwarded_For="127.0.0.1").status == 200
 
 
-def test_a_vault_of_version_1_keeps_its_token_and_authenticator_and_ends_its_cookies(kolu, port):
+def test_a_web_db_of_version_1_keeps_its_token_and_authenticator_and_ends_its_cookies(kolu, port):
     token, authenticator, cookie = "7" * 64, "A" * 32, "c" * 64
     key = sha256(cookie.encode()).hexdigest()
     old_login = "INSERT INTO logins VALUES (?, ?, ?, '127.0.0.1', 'Firefox', 1)", (key[:8], key, time.time() * 1000)
     kolu("ls")
     (kolu.machine / "web").mkdir(mode=0o700)
-    vault = sqlite3.connect(kolu.machine / "web/web.db", isolation_level=None)
-    vault.executescript(f"""
+    db = sqlite3.connect(kolu.machine / "web/web.db", isolation_level=None)
+    db.executescript(f"""
         CREATE TABLE settings (name TEXT PRIMARY KEY, text TEXT NOT NULL);
         CREATE TABLE logins (id TEXT PRIMARY KEY, hash TEXT UNIQUE NOT NULL, created_at INTEGER NOT NULL,
                              address TEXT, browser TEXT, with_code INTEGER NOT NULL);
         INSERT INTO settings VALUES ('token', '{token}'), ('code_secret', '{authenticator}'),
                                     ('origin', 'https://kolu.test');
         PRAGMA user_version = 1""")
-    vault.execute(*old_login)
+    db.execute(*old_login)
 
     first = kolu.run("web", "url")
     assert first.stdout == f"https://kolu.test/?token={token}\n" and "has ended 1 login," in first.stderr
     assert kolu.run("web", "url").stderr == "" and kolu.json("web", "logins") == []
     with pytest.raises(sqlite3.OperationalError):  # as an old server would, if it still ran
-        vault.execute(*old_login)
+        db.execute(*old_login)
     web = Web(kolu, "--origin", "https://kolu.test", "--port", port)
     assert web.ask("/hosts", **bearer(cookie)).status == web.log_in(token=cookie).status == 401
     assert web.ask("/challenge", "POST", f"login={key[:8]}&nonce=n").status == 401
@@ -200,8 +200,8 @@ def test_a_revoked_login_loses_its_open_sockets(kolu):
     kolu("web", "revoke", "--all")
     assert sockets[2].ending()[0] == 4401 and web.log_in().status == 401
     assert web.log_in(token=kolu("web", "url").strip().split("=")[1]).status == 200
-    with sqlite3.connect(kolu.machine / "web/web.db") as vault:
-        vault.execute("UPDATE logins SET created_at = created_at - 31 * 86400000")
+    with sqlite3.connect(kolu.machine / "web/web.db") as db:
+        db.execute("UPDATE logins SET created_at = created_at - 31 * 86400000")
     assert web.ask("/hosts").status == 401 and kolu("web", "logins") == "no logins.\n"
 
 
@@ -277,11 +277,11 @@ def test_bad_words_are_refused(kolu, words, said):
     assert said in kolu.refusal("web", *words)
 
 
-def test_a_newer_or_damaged_vault_is_named_and_left(kolu):
+def test_a_newer_or_damaged_web_db_is_named_and_left(kolu):
     kolu("web", "logins")
     path = kolu.machine / "web/web.db"
-    with sqlite3.connect(path) as vault:
-        vault.execute("PRAGMA user_version = 3")
+    with sqlite3.connect(path) as db:
+        db.execute("PRAGMA user_version = 3")
     assert "newer kolu" in kolu.refusal("web")
     path.write_bytes(b"damaged" * 100)
     assert "unpairs the authenticator" in kolu.refusal("web") and path.read_bytes() == b"damaged" * 100
