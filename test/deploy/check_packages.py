@@ -145,7 +145,7 @@ def test_the_package_does_the_main_job_and_its_successor_keeps_the_terminals(deb
 
 @needs_root
 def test_the_readmes_commands_work_from_a_clone(fresh, monkeypatch):
-    """The second is the whole suite. PYTEST_INNER_OPTIONS, such as "-k config", runs less of it."""
+    """The last command runs the whole suite. PYTEST_INNER_OPTIONS, such as "-k config", runs less of it."""
     monkeypatch.setattr(harness, "PATIENCE_S", 3600)
     fresh.as_root("apt-get update -qq; apt-get install -y -qq --no-install-recommends git make sudo ca-certificates\n"
                   "echo 'person ALL=NOPASSWD: ALL' >/etc/sudoers.d/person")
@@ -153,7 +153,7 @@ def test_the_readmes_commands_work_from_a_clone(fresh, monkeypatch):
     fresh.as_root("chown -R person /srv/kolu.git")
     fresh.use("")
     fresh("git", "clone", "file:///srv/kolu.git")
-    first, second = re.findall(r"(?m)^(make \w+) +#", (SOURCE / "README.md").read_text())[:2]
+    first, _, last = re.findall(r"(?m)^(make \w+) +#", (SOURCE / "README.md").read_text())[:3]
 
     window = Window(fresh, "env", "-C", "kolu", *first.split())
     until(lambda: b"ready$" in window.output or window.process.poll() is not None)
@@ -164,6 +164,6 @@ def test_the_readmes_commands_work_from_a_clone(fresh, monkeypatch):
     assert window.finish() == 0
     window.close()
 
-    said = fresh("env", "-C", "kolu", *second.split(), stderr=subprocess.STDOUT, status=None,
+    said = fresh("env", "-C", "kolu", *last.split(), stderr=subprocess.STDOUT, status=None,
                  env={"PYTEST_ADDOPTS": os.environ.get("PYTEST_INNER_OPTIONS", "")})
     assert re.search(r"\n[1-9]\d* passed, 0 failed.*\n$", said), said[-5000:]

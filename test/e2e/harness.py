@@ -21,10 +21,11 @@ PROGRAMS = sorted(program.name for program in BUILD.glob("bin/*"))
 DAEMONS = ("keeper", "kaval", "padi")
 DAEMON_PROGRAMS = ("padi", "kaval", "kaval-keeper")
 DAEMON_PROCESSES = ("kaval", "padi", "pty-keeper")
-# That sanitizer adds a thread, which wakes on a timer, to any process that starts one.
+# A test that depends on SANITIZED or MANY must be marked also_plain, or `make test` never runs it in full.
+SANITIZED = BUILD.name in ("asan", "tsan")
+MANY = 40 if SANITIZED else 200  # a sanitized process costs several times as much
+# ThreadSanitizer adds a thread, which wakes on a timer, to any process that starts one.
 UNDER_TSAN = BUILD.name == "tsan"
-# Fewer under a sanitizer, with which each process costs several times as much. Mark its users also_plain.
-MANY = 40 if BUILD.name in ("asan", "tsan") else 200
 PATIENCE_S = int(os.environ.get("KOLU_TEST_PATIENCE_S", 60))
 # For a KOLU_TEST_*_MS limit that a test must not race against.
 UNREACHED_MS = str(PATIENCE_S * 1000)

@@ -23,6 +23,7 @@ work. So do these, with no menu, where the real agent has the like: /resume ID (
     STANDIN_LATE_MS=N  claude files its reply that long after the turn's end; gemini's title trails its prompt so
     STANDIN_LOADING=F  gemini says Ready, but has not loaded what it is to resume until that file exists
     STANDIN_DIALOG_MS=N  a dialog is drawn that long after it is announced; until then keys go into the box
+    STANDIN_CLOSE_MS=N   a dialog stays open that long after it has been answered
     STANDIN_NO_STATUS  claude sends no OSC 7501, like its older versions
 """
 from __future__ import annotations

@@ -157,7 +157,7 @@ def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
 
 def test_an_ask_straight_after_an_answer_waits_for_the_dialog_to_close(kolu, agents):
     kolu.env["KOLU_TEST_ECHO_MS"] = UNREACHED_MS
-    terminal = agents.start()
+    terminal = agents.start(create=("--env", "STANDIN_CLOSE_MS=3000"))  # longer than any Enter is given
     kolu("ask", terminal, "mock:ask", status=4)
     kolu("send", terminal, "--key", "Enter")
     assert kolu("ask", terminal, "after") == "You said: after\n"

@@ -16,12 +16,13 @@ from contextlib import closing, suppress
 import pytest
 
 from disk_faults import FOR_GOOD, Disk
-from harness import BUILD, alive, until
+from harness import SANITIZED, alive, until
 from traces import traces
 from wire import Refused, Wire
 
+pytestmark = pytest.mark.also_plain  # for STRIDE
 # Under a sanitizer, with which a round costs several times as much, only some of the operations are failed.
-STRIDE = 1 if BUILD.name == "build" else 7
+STRIDE = 7 if SANITIZED else 1
 
 
 class Rig:

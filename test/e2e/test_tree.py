@@ -39,3 +39,10 @@ def test_no_name_is_defined_twice_as_the_linker_would_silently_take_the_first(ar
     listing = subprocess.check_output(["nm", "-APg", "--defined-only", *(BUILD / f"lib/{name}.a" for name in archives)])
     names = Counter(line.split()[1] for line in listing.splitlines())
     assert names and not [name for name, count in names.items() if count > 1]
+
+
+def test_each_time_limit_that_a_test_sets_is_read_by_the_code():
+    def limits(folders, files):
+        return {name for folder in folders for file in (SOURCE / folder).glob(files)
+                for name in re.findall(r"KOLU_TEST_[A-Z_]+_MS", file.read_text())}
+    assert limits(["test"], "*/*.py") == limits(["proto", "kaval", "padi", "clients"], "**/*.[ch]")

@@ -187,6 +187,7 @@ class Agent:
         while (key := self.key(None)) not in ("\r", "1", "\x1b"):
             if key:
                 self.log("stray", text=key)
+        time.sleep(int(os.environ.get("STANDIN_CLOSE_MS", 0)) / 1000)
         self.dialog = None
         self.log("answer", dialog=dialog, accepted=key != "\x1b")
         if key == "\x1b":
