@@ -1,5 +1,5 @@
-/* screen_grep. The loop only hands out terminals: each is read and searched on another thread, in
- * one of a few lanes that all searches take turns in. */
+/* screen_grep. Each terminal is read and searched on another thread, in a slot of one job queue. A
+ * search asks for one slot at a time, so concurrent searches take turns. */
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"
@@ -9,61 +9,64 @@
 #include "proto/verbs/pattern.h"
 
 enum {
-	LANES_MIN = 2,
-	LANES_MAX = 4,
+	THREADS_MIN = 2,
+	THREADS_MAX = 4,
 	DEFAULT_MATCHES = 200,
-	MATCH_OVERHEAD = 100, /* what a match costs of maxBytes beside its text and name */
-	SEARCH_MS = 25000,    /* before a client takes padi for hung */
+	MATCH_OVERHEAD = 100, /* bytes of maxBytes per match, besides its text and name */
+	SEARCH_MS = 25000,    /* less than a client waits before it reports a hang */
 };
 
-struct target {
+/* Memory that is reused from one terminal to the next, and freed when no search is left. */
+static struct grep_buffers {
+	bool is_in_use;
+	struct store_copy copy;
+	struct rendering scratch;
+} pool[THREADS_MAX];
+
+struct grep_target {
+	struct grep_search *search;
 	char id[ID_SIZE];
 	struct grep_matches matches;
-	char *unread; /* why, if it could not be read */
+	char *unread; /* the reason, if the screen could not be read */
 	bool searched;
+
+	struct job_slot slot;
+	/* These are set while the slot is held. */
+	struct grep_buffers *buffers;
+	const struct store *store; /* our own mapping; NULL if a saved screen is in buffers */
+	enum launch_kind launch;
 };
 
-struct search {
-	TAILQ_ENTRY(search) entry;
+struct grep_search {
 	struct call *call;
 	struct grep_query query;
-	struct target *targets;
-	size_t count, started, running, found;
-	struct timer deadline;
+	struct grep_target *targets;
+	size_t count, started, found;
+	size_t running; /* targets, and the check of the pattern */
+	struct timer step, deadline;
 	struct error failure; /* if query.given_up */
 };
 
-struct lane {
-	struct search *search; /* NULL while it is free */
-	struct target *target;
-	const struct store *store; /* our own mapping; NULL for a saved screen, which is in copy */
-	enum launch_kind launch;
-	struct store_copy copy;
-	struct rendering scratch;
-};
+static struct job_queue scans, checks = { .limit = THREADS_MIN };
+static size_t search_count;
 
-static TAILQ_HEAD(, search) searches = TAILQ_HEAD_INITIALIZER(searches);
-static struct lane lanes[LANES_MAX];
-static struct job_queue checks = { .limit = LANES_MIN };
-
-static void advance(void);
-
-static void give_up(struct search *s, const struct error *why)
+static void give_up(struct grep_search *s, const struct error *why)
 {
 	if (!s->query.given_up)
 		s->failure = *why;
 	s->query.given_up = true;
+	timer_start(&s->step, 0);
 }
 
 /* Terminals are started in order, so the first matches are among those started. */
-static bool wants_more(const struct search *s)
+static bool wants_more(const struct grep_search *s)
 {
 	return !s->query.given_up && s->started < s->count &&
 	       s->found < s->query.skip + s->query.wanted;
 }
 
-static void pack_match(const struct target *t, const char *name, const struct grep_match *match,
-                       struct pack *out)
+static void pack_match(const struct grep_target *t, const char *name,
+                       const struct grep_match *match, struct pack *out)
 {
 	pack_map(out, NULL);
 	pack_str(out, "id", t->id);
@@ -75,15 +78,15 @@ static void pack_match(const struct target *t, const char *name, const struct gr
 	pack_end(out);
 }
 
-/* Returns whether all fit. The first always does, so that paging gets on. */
-static bool pack_matches(const struct search *s, struct pack *out)
+/* Returns whether all fit. The first always does, so that paging makes progress. */
+static bool pack_matches(const struct grep_search *s, struct pack *out)
 {
 	size_t max_bytes = (size_t)value_int(s->call->args, "maxBytes", SCREEN_ANSWER_BYTES);
 	size_t skip = s->query.skip, packed = 0, bytes = 0;
 
-	for (const struct target *t = s->targets; t < s->targets + s->started; t++) {
-		const struct terminal *m = t->matches.count ? terminal_find(t->id) : NULL;
-		const char *name = m ? terminal_record(m)->name : NULL;
+	for (const struct grep_target *t = s->targets; t < s->targets + s->started; t++) {
+		const struct terminal *terminal = t->matches.count ? terminal_find(t->id) : NULL;
+		const char *name = terminal ? terminal_record(terminal)->name : NULL;
 
 		for (size_t i = skip; i < t->matches.count; i++) {
 			bytes += strlen(t->matches.items[i].text) + (name ? strlen(name) : 0) +
@@ -97,7 +100,7 @@ static bool pack_matches(const struct search *s, struct pack *out)
 	return true;
 }
 
-static void reply(const struct search *s)
+static void reply(const struct grep_search *s)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	int64_t searched = 0, unread = 0;
@@ -106,7 +109,7 @@ static void reply(const struct search *s)
 	bool whole = pack_matches(s, &out);
 	pack_end(&out);
 	pack_bool(&out, "truncated", !whole);
-	for (const struct target *t = s->targets; t < s->targets + s->started; t++) {
+	for (const struct grep_target *t = s->targets; t < s->targets + s->started; t++) {
 		searched += t->searched;
 		if (!t->unread)
 			continue;
@@ -123,7 +126,7 @@ static void reply(const struct search *s)
 	call_reply(s->call, &out);
 }
 
-static void conclude(struct search *s)
+static void finish(struct grep_search *s)
 {
 	if (s->query.given_up)
 		call_error(s->call, &s->failure);
@@ -133,127 +136,108 @@ static void conclude(struct search *s)
 		grep_matches_free(&s->targets[i].matches);
 		free(s->targets[i].unread);
 	}
-	TAILQ_REMOVE(&searches, s, entry);
+	timer_free(&s->step);
 	timer_free(&s->deadline);
 	free(s->targets);
 	free(s);
+	search_count--;
+	for (size_t i = 0; !search_count && i < COUNT(pool); i++) {
+		store_copy_free(&pool[i].copy);
+		rendering_free(&pool[i].scratch);
+	}
 }
 
 static int search_terminal(void *context, struct error *err)
 {
-	struct lane *l = context;
-	int rc = l->store ? store_read(l->store, STORE_HISTORY_LINES, &l->copy) : 0;
+	struct grep_target *t = context;
+	struct store_copy *copy = &t->buffers->copy;
+	int rc = t->store ? store_read(t->store, STORE_HISTORY_LINES, copy) : 0;
 
-	store_unmap(l->store);
+	store_unmap(t->store);
 	if (rc < 0)
 		return screen_explain(rc, err);
-	return grep_scan(&l->search->query, &l->copy,
-	                 screen_starts_in_a_window(l->launch, &l->copy), &l->scratch,
-	                 &l->target->matches, err);
+	return grep_scan(&t->search->query, copy, screen_starts_in_a_window(t->launch, copy),
+	                 &t->buffers->scratch, &t->matches, err);
 }
 
 static void on_searched(void *context, const struct error *err)
 {
-	struct lane *l = context;
-	struct search *s = l->search;
+	struct grep_target *t = context;
+	struct grep_search *s = t->search;
 
 	if (!err)
-		l->target->searched = true;
+		t->searched = true;
 	else if (err->kind == ERR_RUNAWAY_PATTERN || err->kind == ERR_BAD_PATTERN)
 		give_up(s, err);
 	else if (err->kind != ERR_NO_SCREEN && err->kind != ERR_UNKNOWN_TERMINAL)
-		l->target->unread = xstrdup(err->message);
-	s->found += l->target->matches.count;
+		t->unread = xstrdup(err->message);
+	s->found += t->matches.count;
 	s->running--;
-	l->search = NULL;
-	advance();
+	timer_start(&s->step, 0);
+	t->buffers->is_in_use = false;
+	job_queue_release(&t->slot);
 }
 
 static void on_located(void *context, struct screen_source *source, const struct error *err)
 {
-	struct lane *l = context;
+	struct grep_target *t = context;
 	struct error unmapped;
 	int rc;
 
-	l->store = NULL;
 	if (!source) {
-		on_searched(l, err);
+		on_searched(t, err);
 		return;
 	}
 	if (source->saved) {
-		store_copy_free(&l->copy);
-		l->copy = *source->saved;
+		store_copy_free(&t->buffers->copy);
+		t->buffers->copy = *source->saved;
 		*source->saved = (struct store_copy){ 0 };
-	} else if ((rc = store_map_again(source->store, &l->store)) < 0) {
+	} else if ((rc = store_map_again(source->store, &t->store)) < 0) {
 		error_set(&unmapped, ERR_SYSTEM, "cannot map its screen: %s", strerror(-rc));
-		on_searched(l, &unmapped);
+		on_searched(t, &unmapped);
 		return;
 	}
-	l->launch = terminal_record(source->terminal)->launch;
-	job_spawn(search_terminal, on_searched, l);
+	t->launch = terminal_record(source->terminal)->launch;
+	job_spawn(search_terminal, on_searched, t);
 }
 
-static void start_next(struct search *s, struct lane *l)
+static void on_slot_granted(void *context)
 {
-	struct target *t = &s->targets[s->started++];
-	const struct terminal *m = terminal_find(t->id);
+	struct grep_target *t = context;
+	struct grep_search *s = t->search;
+	const struct terminal *terminal = terminal_find(t->id);
+	bool is_wanted = wants_more(s);
 
-	TAILQ_REMOVE(&searches, s, entry);
-	TAILQ_INSERT_TAIL(&searches, s, entry);
-	if (!m)
+	s->started += is_wanted;
+	timer_start(&s->step, 0);
+	if (!is_wanted || !terminal) {
+		job_queue_release(&t->slot);
 		return;
+	}
+	for (t->buffers = pool; t->buffers->is_in_use;)
+		t->buffers++;
+	t->buffers->is_in_use = true;
 	s->running++;
-	l->search = s;
-	l->target = t;
-	screen_locate(m, on_located, l);
+	screen_locate(terminal, on_located, t);
 }
 
-static struct lane *free_lane(void)
+/* Ask for a slot for the next terminal, or finish. Only a timer calls this, so that the search is
+ * never freed from inside one of its own callbacks. */
+static void step(void *context)
 {
-	static long count;
+	struct grep_search *s = context;
 
-	if (!count)
-		count = sysconf(_SC_NPROCESSORS_ONLN);
-	for (long i = 0; i < MIN(MAX(count, LANES_MIN), LANES_MAX); i++)
-		if (!lanes[i].search)
-			return &lanes[i];
-	return NULL;
-}
+	if (wants_more(s)) {
+		struct grep_target *next = &s->targets[s->started];
 
-/* Returns whether there was anything to do. */
-static bool take_a_step(void)
-{
-	struct lane *l = free_lane();
-	struct search *s;
-
-	TAILQ_FOREACH(s, &searches, entry) {
-		if (wants_more(s) && l) {
-			start_next(s, l);
-			return true;
-		}
-		if (!wants_more(s) && !s->running) {
-			conclude(s);
-			return true;
-		}
-	}
-	return false;
-}
-
-/* A terminal that cannot be read frees its lane from inside a step. */
-static void advance(void)
-{
-	static bool advancing;
-
-	if (advancing)
+		if (next->slot.state == JOB_SLOT_UNUSED)
+			job_queue_acquire(&scans, &next->slot, on_slot_granted, next);
 		return;
-	advancing = true;
-	while (take_a_step())
-		continue;
-	advancing = false;
-	for (size_t i = 0; TAILQ_EMPTY(&searches) && i < LANES_MAX; i++) {
-		store_copy_free(&lanes[i].copy);
-		rendering_free(&lanes[i].scratch);
 	}
+	if (s->started < s->count)
+		job_queue_release(&s->targets[s->started].slot);
+	if (!s->running)
+		finish(s);
 }
 
 static void on_deadline(void *context)
@@ -264,10 +248,8 @@ static void on_deadline(void *context)
 	          "the search took over %d s; simplify the pattern, or name fewer terminals",
 	          SEARCH_MS / 1000);
 	give_up(context, &why);
-	advance();
 }
 
-/* It concludes at the next step, as one is under way. */
 static void on_abandoned(struct call *call)
 {
 	struct error why;
@@ -277,36 +259,36 @@ static void on_abandoned(struct call *call)
 }
 
 /* In order of id, each once. */
-static int choose_targets(value *references, struct search *s, struct error *err)
+static int choose_targets(value *references, struct grep_search *s, struct error *err)
 {
 	AUTO(strv_free) struct strv ids = { 0 };
-	const struct terminal *m;
+	const struct terminal *terminal;
 
 	if (references && !value_count(references))
 		return FAIL(err, ERR_EMPTY_IDS,
 		            "ids is empty; leave it out to search every terminal");
 	for (size_t i = 0; i < value_count(references); i++) {
-		m = terminal_resolve(value_bytes(value_at(references, i), NULL), err);
-		if (!m)
+		terminal = terminal_resolve(value_bytes(value_at(references, i), NULL), err);
+		if (!terminal)
 			return -1;
-		if (!strv_has(&ids, terminal_id(m)))
-			strv_add(&ids, terminal_id(m));
+		if (!strv_has(&ids, terminal_id(terminal)))
+			strv_add(&ids, terminal_id(terminal));
 	}
-	TERMINAL_FOREACH(m) {
-		if (terminal_state(m) == LIFE_STARTING ||
-		    (references && !strv_has(&ids, terminal_id(m))))
+	TERMINAL_FOREACH(terminal) {
+		if (terminal_state(terminal) == LIFE_STARTING ||
+		    (references && !strv_has(&ids, terminal_id(terminal))))
 			continue;
 		s->targets = xrealloc(s->targets, (s->count + 1) * sizeof *s->targets);
-		s->targets[s->count] = (struct target){ 0 };
-		id_copy(s->targets[s->count++].id, terminal_id(m));
+		s->targets[s->count] = (struct grep_target){ .search = s };
+		id_copy(s->targets[s->count++].id, terminal_id(terminal));
 	}
 	return 0;
 }
 
-/* Each lane compiles the pattern too, but there may be no terminal to search. */
+/* Each scan compiles the pattern too, but a bad one must fail even if there is no terminal. */
 static int check_pattern(void *context, struct error *err)
 {
-	const struct grep_query *query = &((struct search *)context)->query;
+	const struct grep_query *query = &((struct grep_search *)context)->query;
 
 	if (query->given_up)
 		return 0;
@@ -319,24 +301,31 @@ static int check_pattern(void *context, struct error *err)
 
 static void on_checked(void *context, const struct error *err)
 {
-	struct search *s = context;
+	struct grep_search *s = context;
 
 	if (err)
 		give_up(s, err);
 	s->running--;
-	advance();
+	timer_start(&s->step, 0);
 }
 
 void verb_grep(struct call *call)
 {
-	struct search *s = xcalloc(1, sizeof *s);
+	struct grep_search *s = xcalloc(1, sizeof *s);
 	struct error err;
 
+	if (!scans.limit) {
+		long cores = sysconf(_SC_NPROCESSORS_ONLN);
+
+		scans.limit = (size_t)MIN(MAX(cores, THREADS_MIN), THREADS_MAX);
+	}
 	s->call = call;
+	timer_init(&s->step, step, s);
+	timer_init(&s->deadline, on_deadline, s);
 	s->query.pattern = value_bytes(call->args, "pattern");
 	s->query.ignore_case = value_bool(call->args, "ignoreCase");
 	s->query.skip = (size_t)value_int(call->args, "skip", 0);
-	/* One more tells whether there are more. */
+	/* The extra match shows whether the result is truncated. */
 	s->query.wanted = (size_t)value_int(call->args, "max", DEFAULT_MATCHES) + 1;
 
 	if (choose_targets(value_get(call->args, "ids"), s, &err) < 0)
@@ -345,8 +334,7 @@ void verb_grep(struct call *call)
 	job_queue_run(&checks, check_pattern, on_checked, s);
 	call->data = s;
 	call->abandoned = on_abandoned;
-	timer_init(&s->deadline, on_deadline, s);
 	timer_start(&s->deadline, SEARCH_MS);
-	TAILQ_INSERT_HEAD(&searches, s, entry);
-	advance();
+	search_count++;
+	timer_start(&s->step, 0);
 }
