@@ -182,8 +182,7 @@ void keeper_link_poll(void)
 	if (rc != -EAGAIN) {
 		log_line("lost the keeper: %s", strerror(-rc));
 		close_link();
-		/* The keeper may still run: the error can be ours, such as a lack of
-		 * descriptors. */
+		/* The keeper may still run, if the error is ours, such as EMFILE. */
 		if (rc != -EPIPE)
 			keeper_expected = true;
 		timer_start(&reconnect, rc == -EPIPE ? 0 : RECONNECT_MS);

@@ -20,13 +20,15 @@ static struct root root;
 static void on_drained(struct client *client)
 {
 	subscription_drained(client);
-	viewer_drained(client);
+	if (client->data)
+		viewer_update(client->data);
 }
 
 static void on_left(struct client *client)
 {
 	subscription_remove(client);
-	viewer_left(client);
+	if (client->data)
+		viewer_free(client->data);
 }
 
 static void on_terminate(void *context UNUSED)
@@ -37,11 +39,6 @@ static void on_terminate(void *context UNUSED)
 static bool may_kill(enum daemon other)
 {
 	return other == DAEMON_KEEPER || keeper_link_has_all();
-}
-
-static void on_watchdog(void *context UNUSED)
-{
-	watchdog_step();
 }
 
 static int start_up(const struct daemon_options *options, struct error *err)
@@ -77,7 +74,7 @@ static int start_up(const struct daemon_options *options, struct error *err)
 			return FAIL(err, ERR_UPGRADE, "this build cannot load the screen of %s",
 			            t->id);
 	io_event_start(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ,
-	               on_watchdog, NULL);
+	               watchdog_step, NULL);
 	keeper_restart_init(&root);
 	int rc = sandbox_enter();
 	if (rc < 0)

@@ -51,7 +51,7 @@ struct output {
 	} exit;
 	struct call *waiters;
 
-	int64_t last_output_ms; /* when it last had output */
+	int64_t last_output_ms;
 	uint64_t notify_offset; /* subscribers are notified once this offset is published */
 };
 

@@ -190,8 +190,7 @@ static void on_reported(void *context)
 	io_event_free(&s->reported);
 	closep(&s->report);
 	struct terminal *t = terminal_find(s->id);
-	/* padi may have given a new keeper an earlier terminal of that id, which is about to close.
-	 */
+	/* padi may have given a new keeper an older terminal of that id, soon to be closed. */
 	if (failed && failure.step == KEEPER_FAILED_SETUP && failure.error == EEXIST) {
 		timer_start(&s->retry, RETRY_MS);
 	} else if (failed && failure.step != KEEPER_DIED) {

@@ -3,7 +3,6 @@
 #include "kaval/input.h"
 #include "kaval/subscription.h"
 #include "proto/lib/clock.h"
-#include "proto/verbs/tty.h"
 
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
 /* A mirror is flooded once output comes this fast over one period, or as much is waiting for it. It
@@ -225,16 +224,4 @@ unsigned viewers_detach(struct terminal *t)
 		viewer_free(v);
 	}
 	return count;
-}
-
-void viewer_drained(struct client *client)
-{
-	if (client->data)
-		viewer_update(client->data);
-}
-
-void viewer_left(struct client *client)
-{
-	if (client->data)
-		viewer_free(client->data);
 }

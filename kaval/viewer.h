@@ -40,13 +40,10 @@ struct viewer {
 };
 
 /* A viewer is freed when its client leaves, when it is detached, or by the viewer_update that shows
- * it the terminal's end. */
+ * it the terminal's end. Until then it is client->data. */
 struct viewer *viewer_new(struct terminal *t, struct client *client);
 void viewer_free(struct viewer *v);
 void viewer_update(struct viewer *v);
-
-void viewer_drained(struct client *client);
-void viewer_left(struct client *client);
 
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);

@@ -3,6 +3,6 @@
 #include "proto/lib/buf.h"
 #include "proto/wire/value.h"
 
-/* Append the bytes that draw it, from pty_spawn's arguments: the history, the image's main screen,
- * any alternate screen, and the notice. */
+/* Append the bytes that draw the prelude, from pty_spawn's arguments: the history, the image's main
+ * screen, any alternate screen, and the notice. */
 void wake_prelude_draw(value *args, struct buf *out);

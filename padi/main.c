@@ -59,11 +59,6 @@ static bool may_kill(enum daemon other UNUSED)
 	return descriptors_are_complete();
 }
 
-static void on_watchdog(void *context UNUSED)
-{
-	watchdog_step();
-}
-
 static void report_ready(void)
 {
 	fd_write_all(report_fd, bytes_of(LAUNCH_READY));
@@ -118,7 +113,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		return -1;
 	root_unlock(&state_root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
 	io_event_start(&watchdog, watchdog_open(&state_root, DAEMON_PADI, may_kill), EV_READ,
-	               on_watchdog, NULL);
+	               watchdog_step, NULL);
 	stop_init();
 	descriptors_start(&state_root, &keeper_events);
 

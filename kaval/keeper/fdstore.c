@@ -3,8 +3,6 @@
  * file type and size. */
 #include "kaval/keeper/fdstore.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

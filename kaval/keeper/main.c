@@ -2,7 +2,6 @@
  * copy of every terminal's descriptors. This file starts it up and serves its control
  * connections. */
 #include <errno.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -236,11 +235,6 @@ static bool may_kill(enum daemon other)
 	return !link_is_awaited(other);
 }
 
-static void on_watchdog(void *context UNUSED)
-{
-	watchdog_step();
-}
-
 /* Under systemd, ping its watchdog periodically, and check the other daemons just as often. */
 static void keep_alive(void)
 {
@@ -276,7 +270,7 @@ static int start_up(const struct daemon_options *options, struct error *err)
 	if (!listener)
 		return -1;
 	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
-	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, may_kill), on_watchdog, NULL);
+	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, may_kill), watchdog_step, NULL);
 	watchdog_set_periodic(terminals_any_live());
 	shutdown_listen(stop_for_shutdown);
 	link_await_running(&root);

@@ -62,16 +62,11 @@ static int swap_program(int next)
 	return last;
 }
 
-static void kill_worker(void)
-{
-	if (worker.pid)
-		process_signal(worker.pidfd, SIGKILL);
-}
-
 static void on_timeout(void)
 {
 	log_line("kaval %d does not answer; killing it", worker.pid);
-	kill_worker();
+	if (worker.pid)
+		process_signal(worker.pidfd, SIGKILL);
 }
 
 static void on_link_ready(void)
@@ -286,7 +281,7 @@ void worker_end(void)
 		return;
 	process_signal(worker.pidfd, SIGTERM);
 	if (fd_await(worker.pidfd, POLLIN, clock_now_ms() + EXIT_MS) < 0) {
-		kill_worker();
+		process_signal(worker.pidfd, SIGKILL);
 		fd_await(worker.pidfd, POLLIN, clock_now_ms() + EXIT_MS);
 	}
 	reap(worker.pidfd, (struct process){ .pid = worker.pid });

@@ -136,8 +136,8 @@ static void launch_or_retry(void)
 {
 	bool has_start_lock = root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
 
-	schedule_retry(); /* also after a launch, as the keeper may need our link before it reports
-	                   */
+	/* Also after a launch, as the keeper may need our link before it reports. */
+	schedule_retry();
 	if (report_fd >= 0 || is_exiting || (!has_start_lock && retry_ms <= DEFER_MS))
 		return;
 	int rc = root_holder(root, DAEMON_KEEPER) ? 0 : launch_keeper();

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "proto/config/lines.h"
-#include "proto/config/values.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/utf8.h"
@@ -23,6 +23,106 @@ struct config_parser {
 	const char *path;
 	struct config *config;
 };
+
+static const char *parse_boolean(const char *text, bool *out)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < COUNT(words); i++) {
+		if (!strcasecmp(text, words[i])) {
+			*out = i % 2;
+			return NULL;
+		}
+	}
+	return "yes or no";
+}
+
+static const char *parse_words(const char *text, struct strv *out)
+{
+#define SEPARATORS " \t,\"'"
+	if (*text == '[')
+		return "a list without brackets, separated by spaces or commas";
+	for (size_t len; *(text += strspn(text, SEPARATORS)); text += len) {
+		len = strcspn(text, SEPARATORS);
+		strv_take(out, xstrndup(text, len));
+	}
+	return NULL;
+}
+
+static const char *parse_programs(const char *text, struct strv *out)
+{
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	const char *expected = parse_words(text, out);
+
+	for (size_t i = 0; i < out->count; i++) {
+		const char *name = out->items[i];
+
+		if (!strchr(LETTERS, *name) || name[strspn(name, LETTERS "0123456789.-")]) {
+			strv_free(out);
+			return "program names without a folder, such as: claude codex";
+		}
+	}
+	return expected;
+}
+
+/* The programs that read the file run in different directories, so relative paths are refused. */
+static const char *parse_path(const char *text, char **out)
+{
+	*out = starts_with(text, "~/")  ? home_file(text + 2)
+	       : !*text || *text == '/' ? xstrdup(text)
+	                                : NULL;
+	return *out ? NULL : "a path that starts with / or ~/";
+}
+
+static bool parse_number(const char *text, int64_t max, int64_t *out)
+{
+	*out = strtoll(text, NULL, 10);
+	return *text && !text[strspn(text, "0123456789")] && *out <= max;
+}
+
+/* Fills the zeroed *out and returns NULL, or returns a description of the valid values. */
+static const char *parse_value(enum config_type type, const char *text, struct config_value *out)
+{
+	switch (type) {
+	case CONFIG_BOOLEAN:
+		return parse_boolean(text, &out->on);
+	case CONFIG_PROGRAMS:
+		return parse_programs(text, &out->words);
+	case CONFIG_WORDS:
+		return parse_words(text, &out->words);
+	case CONFIG_TEXT:
+		out->text = xstrdup(text);
+		return NULL;
+	case CONFIG_PATH:
+		return parse_path(text, &out->text);
+	case CONFIG_URL:
+		if (*text && strncasecmp(text, "http://", 7) != 0 &&
+		    strncasecmp(text, "https://", 8) != 0)
+			return "an address that starts with http:// or https://";
+		out->text = xstrdup(text);
+		return NULL;
+	case CONFIG_API:
+		out->text = xstrdup(!strcasecmp(text, "openai")      ? "openai"
+		                    : !strcasecmp(text, "anthropic") ? "anthropic"
+		                                                     : NULL);
+		return out->text ? NULL : "anthropic or openai";
+	case CONFIG_POSITIVE:
+		return parse_number(text, INT32_MAX, &out->number) && out->number
+		               ? NULL
+		               : "digits, for a number from 1 to 2147483647";
+	case CONFIG_PORT:
+		return parse_number(text, UINT16_MAX, &out->number) ? NULL : "a number up to 65535";
+	}
+	abort();
+}
+
+static void free_value(enum config_type type, struct config_value *value)
+{
+	if (type == CONFIG_PROGRAMS || type == CONFIG_WORDS)
+		strv_free(&value->words);
+	else if (type >= CONFIG_TEXT && type <= CONFIG_API)
+		free(value->text);
+}
 
 /* line is 0 for a problem of the whole file. */
 PRINTF(3, 4)
@@ -98,7 +198,7 @@ static void on_line(void *context, const struct config_line *line)
 
 	const struct config_key_info *key = &keys[id];
 	struct config_value *current = &p->config->values[id], value = { .words = { 0 } };
-	const char *expected = config_value_parse(key->type, line->value, &value);
+	const char *expected = parse_value(key->type, line->value, &value);
 	if (expected) {
 		add_problem(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s",
 		            key->section, key->name, line->value, expected);
@@ -107,7 +207,7 @@ static void on_line(void *context, const struct config_line *line)
 	if (current->line)
 		add_problem(p, line->number, "[%s] %s overrides line %d; remove one of them",
 		            key->section, key->name, current->line);
-	config_value_free(key->type, current);
+	free_value(key->type, current);
 	*current = value;
 	current->line = line->number;
 }
@@ -118,7 +218,7 @@ void config_parse(const char *path, struct bytes text, struct config *out)
 
 	memset(out, 0, sizeof *out);
 	for (size_t id = 0; id < COUNT(keys); id++)
-		config_value_parse(keys[id].type, keys[id].fallback, &out->values[id]);
+		parse_value(keys[id].type, keys[id].fallback, &out->values[id]);
 	out->unreadable = memchr(text.ptr, 0, text.len);
 	if (out->unreadable)
 		add_problem(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
@@ -168,6 +268,6 @@ void config_load(struct config *out)
 void config_free(struct config *c)
 {
 	for (size_t id = 0; id < COUNT(keys); id++)
-		config_value_free(keys[id].type, &c->values[id]);
+		free_value(keys[id].type, &c->values[id]);
 	strv_free(&c->problems);
 }

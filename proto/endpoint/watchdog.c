@@ -161,7 +161,7 @@ static void count_silence(enum daemon d)
 	}
 }
 
-void watchdog_step(void)
+void watchdog_step(void *context UNUSED)
 {
 	bool is_wanted = has_expired(period_timer), is_tick_due = has_expired(tick_timer);
 	char answer;

@@ -14,7 +14,8 @@
  * daemon; one that may hold the only copy of some gets SIGCONT instead. Returns a descriptor that
  * is readable whenever watchdog_step has something to do. */
 int watchdog_open(struct root *state_root, enum daemon self, bool (*is_safe)(enum daemon other));
-void watchdog_step(void);
+/* The event loop's callback for that descriptor. context is unused. */
+void watchdog_step(void *context);
 
 void watchdog_check(void);
 void watchdog_set_periodic(bool on);

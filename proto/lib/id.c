@@ -1,6 +1,5 @@
 #include "proto/lib/id.h"
 
-#include <stdio.h>
 #include <sys/random.h>
 
 static const char SHAPE[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";

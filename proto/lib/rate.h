@@ -8,8 +8,7 @@ static inline int64_t backoff_next_ms(int64_t last_ms, int64_t first_ms, int64_t
 	return MIN(MAX(2 * last_ms, first_ms), max_ms);
 }
 
-/* The pause after that many failures in a row: none, then first, and twice as long for each more.
- */
+/* The pause after that many failures in a row: 0, then first, doubling with each more. */
 static inline int64_t backoff_after(int64_t failures, int64_t first, int64_t max)
 {
 	return failures <= 0 ? 0 : MIN(first << MIN(failures - 1, 30), max);

@@ -4,7 +4,6 @@
 #include <pcre2.h>
 
 #include "proto/lib/clock.h"
-#include "proto/lib/utf8.h"
 #include "proto/verbs/pattern_syntax.h"
 #include "proto/verbs/verbs.h"
 
@@ -87,8 +86,7 @@ struct pattern *pattern_new_for_lines(struct bytes source, bool ignore_case, str
 	struct pattern *p = xcalloc(1, sizeof *p);
 
 	buf_add(&p->source, source.ptr, source.len);
-	/* Without ALT_CIRCUMFLEX, ^ after a newline would depend on whether any text follows yet.
-	 */
+	/* Without ALT_CIRCUMFLEX, ^ after a newline would depend on whether text follows yet. */
 	p->options = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX |
 	             PCRE2_ALLOW_EMPTY_CLASS | PCRE2_USE_OFFSET_LIMIT |
 	             (ignore_case ? PCRE2_CASELESS : 0);
@@ -128,9 +126,8 @@ static int check_for_streams(struct pattern *p, struct error *err)
 	return 0;
 }
 
-/* Unless a pattern names CR or LF, whether PCRE2 tries a start between the two depends on which of
- * its optimizations apply. \sfoo needs that start. With ^, which matches there, it must be skipped.
- */
+/* Unless a pattern names CR or LF, PCRE2's optimizations decide whether it tries a start between
+ * the two. \sfoo needs that start. With ^, which matches there, it must be skipped. */
 static void fix_crlf_starts(struct pattern *p)
 {
 	uint32_t names_newline = 0, first_type = 0;
@@ -214,8 +211,7 @@ static bool is_skipped(const struct pattern *p, struct bytes text, size_t start)
 }
 
 /* One call of PCRE2. With PCRE2_PARTIAL_HARD it is undecided as soon as it looks at the end of the
- * text, so a match that it does find holds whatever follows. Without, the text is taken as whole.
- */
+ * text, so a match that it finds holds whatever follows. Without, the text is complete. */
 static enum pattern_result run(struct pattern *p, const struct pattern_window *w, unsigned variant,
                                uint32_t options, struct pattern_span *out)
 {

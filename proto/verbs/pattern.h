@@ -48,8 +48,7 @@ enum pattern_result {
 	PATTERN_TOO_SLOW = -1,
 	PATTERN_NONE,         /* no match starts there, whatever follows */
 	PATTERN_UNDECIDED,    /* more text could make one */
-	PATTERN_MATCH_IF_END, /* there is one if the stream ends here, but more text could undo it
-	                       */
+	PATTERN_MATCH_IF_END, /* there is one if the stream ends here; more text may undo it */
 	PATTERN_MATCH,        /* there is one, whatever follows */
 };
 

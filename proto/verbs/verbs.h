@@ -49,8 +49,7 @@ enum arg_source {
 	FROM_NEW_ID,  /* id_new(), likewise */
 	FROM_ENVIRON, /* the caller's environment */
 	FROM_SELF,    /* $KAVAL_TERMINAL_ID, as it is */
-	FROM_OFFSET, /* the user; else the terminal's present offset, so that a retry misses nothing
-	              */
+	FROM_OFFSET,  /* the user; else the present output offset, so a retry misses nothing */
 };
 
 struct arg {
@@ -74,8 +73,7 @@ struct verb {
 	const char *summary;
 	const char *result;     /* a shape */
 	const struct arg *args; /* ends at a row without a name */
-	/* Makes it an MCP tool and a verb of `kolu surface`. For an agent that has never seen kolu.
-	 */
+	/* Makes it an MCP tool and a verb of `kolu surface`. Written for an agent new to kolu. */
 	const char *tool;
 	const char *example; /* of a tool: the words after its name in `kolu surface` */
 	bool destructive;    /* it can lose work */
