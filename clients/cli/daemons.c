@@ -22,18 +22,18 @@ struct root *daemons_root(struct invocation *in, struct error *err)
 	return endpoint_root(&in->endpoint, err);
 }
 
-static void ask_keeper(struct endpoint *endpoint, int patience_ms, struct daemon_state *state)
+static void ask_keeper(struct endpoint *endpoint, int timeout_ms, struct daemon_state *state)
 {
-	int64_t deadline_ms = clock_now_ms() + patience_ms;
+	int64_t deadline_ms = clock_now_ms() + timeout_ms;
 	struct keeper_packet packet;
 	struct error err;
 	AUTO(closep) int fd = -1;
 	int rc = -EPIPE;
 
-	/* One that is on its way out, or into its new build, accepts nobody. */
+	/* A keeper that is exiting, or executing its new build, drops the connection. */
 	while (rc == -EPIPE && clock_now_ms() < deadline_ms) {
 		closep(&fd);
-		fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, &err);
+		fd = endpoint_connect(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, &err);
 		rc = fd < 0 ? -ENOENT : keeper_await(fd, KEEPER_HELLO, deadline_ms, &packet);
 	}
 	if (rc < 0)
@@ -42,23 +42,19 @@ static void ask_keeper(struct endpoint *endpoint, int patience_ms, struct daemon
 	state->started_at = packet.started_at;
 	state->has_watchdog = packet.flags & KEEPER_HAS_WATCHDOG;
 	snprintf(state->build, sizeof state->build, "%.64s", packet.text);
-	/* Whoever sees a new keeper should be able to rely on it. */
+	/* Wait for this too, so that a caller who sees a new keeper can rely on it. */
 	state->is_ready = keeper_await(fd, KEEPER_READY, deadline_ms, &packet) == 0;
 }
 
-static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon, int patience_ms,
-                            struct daemon_state *state)
+static void ask_status(struct endpoint *endpoint, enum daemon daemon, int timeout_ms,
+                       struct daemon_state *state)
 {
-	AUTO(link_close) struct link link = link_new(endpoint, daemon);
+	AUTO(link_close) struct link link = link_new_passive(endpoint, daemon, timeout_ms);
 	AUTO(message_free) struct message status = { 0 };
 	struct error err;
 
-	link.starting = START_NEVER;
-	link.any_version = true;
-	link.checks = LINK_CHECKS_NEVER;
-	link.handshake_ms = patience_ms;
 	if (link_open(&link, &err) < 0 ||
-	    link_call(&link, VERB_STATUS, NULL, patience_ms, &status, &err) < 0)
+	    link_call(&link, VERB_STATUS, NULL, timeout_ms, &status, &err) < 0)
 		return;
 	AUTO(freep) char *build = value_strdup(status.body, "build");
 	state->pid = (pid_t)value_int(status.body, "pid", 0);
@@ -67,14 +63,14 @@ static void ask_on_the_wire(struct endpoint *endpoint, enum daemon daemon, int p
 	snprintf(state->build, sizeof state->build, "%s", build ? build : "unknown");
 }
 
-struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int patience_ms)
+struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, int timeout_ms)
 {
 	struct daemon_state state = { .terminals = -1 };
 
 	if (daemon == DAEMON_KEEPER)
-		ask_keeper(endpoint, patience_ms, &state);
+		ask_keeper(endpoint, timeout_ms, &state);
 	else
-		ask_on_the_wire(endpoint, daemon, patience_ms, &state);
+		ask_status(endpoint, daemon, timeout_ms, &state);
 	if (!state.pid)
 		state.pid = root_holder(&endpoint->root, (int)daemon);
 	return state;
@@ -102,21 +98,16 @@ void daemons_await_answers(struct root *root)
 int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), daemon_program(daemon));
-	AUTO(child_result_free) struct child_result said = { 0 };
+	AUTO(child_result_free) struct child_result result = { 0 };
 	const struct child_request request = {
 		.argv = (const char *[]){ path, "--version", NULL },
 		.timeout_ms = VERSION_MS,
 		.output_max = KIB,
 	};
 
-	if ((errno = -child_run(&request, &said)))
+	if ((errno = -child_run(&request, &result)))
 		return FAIL_SYSTEM(err, "cannot run %s", path);
-	if (sscanf(buf_str(&said.out), "%*s %*s (build %64[^)])", build) != 1)
+	if (sscanf(buf_str(&result.out), "%*s %*s (build %64[^)])", build) != 1)
 		return FAIL(err, ERR_UPGRADE, "%s does not start", path);
 	return 0;
-}
-
-void daemons_environment(pid_t pid, struct strv *out)
-{
-	process_read_strings(pid, "environ", 16 * (size_t)MIB, out);
 }

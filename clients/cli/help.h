@@ -1,4 +1,4 @@
-/* help.h: the help pages, made from the rows of the commands. */
+/* help.h: the help pages, made from the rows of the commands. Each function appends to out. */
 #pragma once
 #include "clients/common/command.h"
 

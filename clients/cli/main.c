@@ -1,16 +1,15 @@
-/* kolu: the command line. */
+/* kolu: parse the command line, and run the command that it names. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "clients/cli/help.h"
 #include "clients/cli/own_terminal.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/fd.h"
 
-/* Or a socket could become descriptor 1, and be sent our output. */
+/* Otherwise a socket could become descriptor 1, and be sent our output. */
 static void occupy_standard_descriptors(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -18,7 +17,7 @@ static void occupy_standard_descriptors(void)
 			_exit(1);
 }
 
-static int explain(const struct invocation *in)
+static int print_help(const struct invocation *in)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
@@ -38,7 +37,7 @@ static int explain(const struct invocation *in)
 	return 1;
 }
 
-static int hand_over(const struct invocation *in, struct error *err)
+static int run_on_host(const struct invocation *in, struct error *err)
 {
 	AUTO(strv_free) struct strv words = { 0 };
 
@@ -52,7 +51,7 @@ static int hand_over(const struct invocation *in, struct error *err)
 	}
 	strv_add(&words, "--");
 	strv_add_all(&words, in->words.items);
-	return endpoint_hand_over(&in->endpoint, &words, err);
+	return endpoint_run_command(&in->endpoint, &words, err);
 }
 
 /* For a command without a run function. A change first resolves the word to an id, as the word
@@ -85,22 +84,21 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 	}
 	if (!in->command || !in->command->keeps_signals) {
 		signal(SIGPIPE, SIG_IGN);
-		signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child's status can be had */
-		output_on_interrupt(bytes_of(""));
+		signal(SIGCHLD, SIG_DFL); /* while it is ignored, waitpid gets no status */
+		output_on_interrupt(NULL);
 	}
 	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
-		return explain(in);
+		return print_help(in);
 	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
 	                    flag_value(in, "host"), &in->endpoint, err) < 0) {
 		output_complaint("%s", err->message);
 		return MAX(in->command->endpoint_status, 1);
 	}
-	output_concerns(&in->endpoint);
 	in->padi = link_new(&in->endpoint, DAEMON_PADI);
 	in->padi.on_wait = output_wait;
 	if (own_terminal_correct(in, err) < 0)
 		return -1;
-	int status = in->command->runs_on_host ? hand_over(in, err) : ENDPOINT_HERE;
+	int status = in->command->runs_on_host ? run_on_host(in, err) : ENDPOINT_HERE;
 	if (status != ENDPOINT_HERE)
 		return status;
 	return in->command->run ? in->command->run(in, err) : call_verb(in, err);

@@ -31,7 +31,7 @@ static bool is_under_codex_daemon(void)
 	for (int i = 0; i < ANCESTORS_MAX && stat.parent > 1; i++) {
 		if (is_codex_daemon(stat.parent))
 			return true;
-		/* A terminal's processes descend from the keeper, whatever started that. */
+		/* Stop at the keeper: it is the ancestor of every terminal, whatever started it. */
 		if (process_stat(stat.parent, &stat) < 0 || streq(stat.name, "pty-keeper"))
 			break;
 	}
@@ -53,10 +53,9 @@ static int find_own(struct link *padi, char **out, struct error *err)
 	int64_t deadline_ms = clock_now_ms() + PAIRING_MS;
 
 	do {
-		AUTO(pack_free) struct pack args = { 0 };
 		AUTO(message_free) struct message reply = { 0 };
 
-		if (link_call(padi, VERB_LIST, &args, LINK_ANSWER_MS, &reply, err) < 0)
+		if (link_call(padi, VERB_LIST, NULL, LINK_ANSWER_MS, &reply, err) < 0)
 			return -1;
 		value *records = value_get(reply.body, "terminals");
 		for (size_t i = 0; i < value_count(records); i++) {
@@ -98,7 +97,7 @@ int own_terminal_correct(struct invocation *in, struct error *err)
 		return 0;
 	if (find_own(&in->padi, &own, err) < 0)
 		return -1;
-	/* The shell has expanded the variable, so this may as well be meant for that terminal. */
+	/* The shell has expanded the variable, so we cannot tell which of the two is meant. */
 	if (is_target && !streq(own, inherited))
 		return FAIL(err, ERR_OWN_TERMINAL_UNKNOWN,
 		            "in this Codex, $" VARIABLE

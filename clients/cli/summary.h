@@ -1,4 +1,5 @@
-/* summary.h: parts of a Record in a few words. Each appends printable text, or nothing. */
+/* summary.h: parts of a Record, formatted in a few words. Each appends printable text, or
+ * nothing. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/wire/value.h"

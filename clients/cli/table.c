@@ -3,7 +3,17 @@
 #include <locale.h>
 #include <wchar.h>
 
+#include "clients/common/output.h"
 #include "proto/lib/utf8.h"
+
+struct table table_new(const char *const *headings)
+{
+	struct table t = { 0 };
+
+	while (headings[t.columns])
+		table_add(&t, bytes_of(headings[t.columns++]));
+	return t;
+}
 
 void table_free(struct table *t)
 {
@@ -42,8 +52,9 @@ static struct bytes next_cell(struct bytes *cells, size_t *width)
 	return cell;
 }
 
-void table_format(const struct table *t, struct buf *out)
+void table_print(const struct table *t)
 {
+	AUTO(buf_free) struct buf out = { 0 };
 	AUTO(freep) size_t *widest = xcalloc(t->columns, sizeof *widest);
 	struct bytes cells = buf_bytes(&t->cells);
 	size_t width;
@@ -56,10 +67,11 @@ void table_format(const struct table *t, struct buf *out)
 	for (size_t c = 0; cells.len; c = (c + 1) % t->columns) {
 		struct bytes cell = next_cell(&cells, &width);
 
-		buf_add(out, cell.ptr, cell.len);
+		buf_add(&out, cell.ptr, cell.len);
 		if (c + 1 == t->columns)
-			buf_byte(out, '\n');
+			buf_byte(&out, '\n');
 		for (; c + 1 < t->columns && width < widest[c] + 2; width++)
-			buf_byte(out, ' ');
+			buf_byte(&out, ' ');
 	}
+	output_write(buf_bytes(&out));
 }

@@ -1,4 +1,4 @@
-/* table.h: text in aligned columns. Set columns, and zero the rest. */
+/* table.h: text in aligned columns. */
 #pragma once
 #include "proto/lib/buf.h"
 
@@ -7,7 +7,9 @@ struct table {
 	struct buf cells; /* each ended by a newline */
 };
 
+/* headings ends in NULL. */
+struct table table_new(const char *const *headings);
 void table_free(struct table *t);
-/* The next cell, row by row. Control characters become spaces, and an empty cell a dash. */
+/* Add the next cell, row by row. Control characters become spaces, and an empty cell a dash. */
 void table_add(struct table *t, struct bytes text);
-void table_format(const struct table *t, struct buf *out);
+void table_print(const struct table *t);

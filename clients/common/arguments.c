@@ -61,41 +61,38 @@ const struct flag *flag_named_by(const struct command *c, const char *word, cons
 	return flag && *joined && !flag->takes ? NULL : flag;
 }
 
-static int pass_flag_on(char **rest, struct invocation *in)
+static int set_flag(struct invocation *in, const struct flag *flag, const char *text,
+                    struct error *err)
 {
-	int count = rest[1] && in->command->own_flag_takes_value(in, *rest) ? 2 : 1;
-
-	for (int i = 0; i < count; i++)
-		strv_add(&in->words, rest[i]);
-	return count;
-}
-
-/* Returns how many arguments the flag took, or -1. */
-static int take_flag(char **rest, struct invocation *in, struct error *err)
-{
-	const char *word = *rest, *joined;
-	const struct flag *flag = flag_named_by(in->command, word, &joined);
-
-	if (!flag && in->command && in->command->own_flag_takes_value)
-		return pass_flag_on(rest, in);
-	if (!flag)
-		return FAIL(err, ERR_USAGE, "unknown flag %.80s%s; see `kolu %s%s--help`", word,
-		            in->command && in->command->words.max == WORDS_ANY
-		                    ? " (put -- before words that start with a dash)"
-		                    : "",
-		            in->command ? in->command->name : "", in->command ? " " : "");
-	if (!flag->takes && joined)
-		return FAIL(err, ERR_USAGE, "--%s takes no value", flag->name);
-	const char *text = !flag->takes ? "" : joined ? joined : rest[1];
-	if (!text)
-		return FAIL(err, ERR_USAGE, "--%s needs a value: --%s %s", flag->name, flag->name,
-		            flag->takes);
 	if (flag->takes && is_blank(text))
 		return FAIL(err, ERR_USAGE, "--%s must not be blank", flag->name);
 	if (flag->takes && !flag->repeats && flag_value(in, flag->name))
 		return FAIL(err, ERR_USAGE, "--%s was given twice", flag->name);
 	strv_take(&in->given, xasprintf("%s=%s", flag->name, text));
-	return flag->takes && !joined ? 2 : 1;
+	return 0;
+}
+
+static int take_flag(struct argument_parser *p, const char *word, struct error *err)
+{
+	const struct command *c = p->in->command;
+	const char *joined;
+	const struct flag *flag = flag_named_by(c, word, &joined);
+
+	if (!flag && c && c->own_flag_takes_value) {
+		p->own_value_pending = c->own_flag_takes_value(p->in, word);
+		strv_add(&p->in->words, word);
+		return 0;
+	}
+	if (!flag)
+		return FAIL(err, ERR_USAGE, "unknown flag %.80s%s; see `kolu %s%s--help`", word,
+		            c && c->words.max == WORDS_ANY
+		                    ? " (put -- before words that start with a dash)"
+		                    : "",
+		            c ? c->name : "", c ? " " : "");
+	if (!flag->takes && joined)
+		return FAIL(err, ERR_USAGE, "--%s takes no value", flag->name);
+	p->pending = flag->takes && !joined ? flag : NULL;
+	return p->pending ? 0 : set_flag(p->in, flag, joined ? joined : "", err);
 }
 
 static int take_verb(const char *word, struct invocation *in, struct error *err)
@@ -125,31 +122,37 @@ static int check_words(const struct invocation *in, struct error *err)
 	return 0;
 }
 
+int arguments_take(struct argument_parser *p, const char *word, struct error *err)
+{
+	struct invocation *in = p->in;
+	const struct flag *pending = p->pending;
+	bool is_flag = !p->flags_over && !p->own_value_pending && word[0] == '-' && word[1];
+
+	p->pending = NULL;
+	p->own_value_pending = false;
+	if (pending)
+		return set_flag(in, pending, word, err);
+	if (is_flag && !streq(word, "--"))
+		return take_flag(p, word, err);
+	if (!is_flag && !in->command)
+		return take_verb(word, in, err);
+	if (!is_flag || (in->command && in->command->own_flag_takes_value))
+		strv_add(&in->words, word);
+	p->flags_over |= is_flag || in->command->words.end_flags;
+	return 0;
+}
+
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err)
 {
-	bool flags_over = false;
+	struct argument_parser p = { .in = in };
 
 	in->argv = argv;
-
-	for (int i = 1, taken; i < argc; i += taken) {
-		const char *word = argv[i];
-
-		taken = 1;
-		if (!flags_over && streq(word, "--")) {
-			flags_over = true;
-			if (in->command && in->command->own_flag_takes_value)
-				strv_add(&in->words, word);
-		} else if (!flags_over && word[0] == '-' && word[1]) {
-			taken = take_flag(argv + i, in, err);
-		} else if (!in->command) {
-			taken = take_verb(word, in, err) < 0 ? -1 : 1;
-		} else {
-			strv_add(&in->words, word);
-			flags_over |= in->command->words.end_flags;
-		}
-		if (taken < 0)
+	for (int i = 1; i < argc; i++)
+		if (arguments_take(&p, argv[i], err) < 0)
 			return -1;
-	}
+	if (p.pending)
+		return FAIL(err, ERR_USAGE, "--%s needs a value: --%s %s", p.pending->name,
+		            p.pending->name, p.pending->takes);
 	if (!in->command || flag_value(in, "help") || flag_value(in, "version"))
 		return 0;
 	return check_words(in, err);
@@ -199,7 +202,7 @@ int flag_pack_number(const struct invocation *in, const char *name, int64_t min,
 	return 0;
 }
 
-int pack_size(const char *text, struct pack *args, struct error *err)
+int arguments_pack_size(const char *text, struct pack *args, struct error *err)
 {
 	size_t len = strcspn(text, "xX");
 	AUTO(freep) char *width = xstrndup(text, len);

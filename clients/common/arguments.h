@@ -6,6 +6,16 @@
  */
 int arguments_parse(int argc, char **argv, struct invocation *in, struct error *err);
 
+/* The same, one argument at a time, for a line that is still being typed. Set `in`, and zero the
+ * rest. */
+struct argument_parser {
+	struct invocation *in;
+	const struct flag *pending; /* the flag whose value comes next */
+	bool own_value_pending;     /* likewise, of a flag that the command parses itself */
+	bool flags_over;
+};
+int arguments_take(struct argument_parser *p, const char *word, struct error *err);
+
 /* The flag that a word such as --out, --out=F, -o or -oF names, or NULL. c may be NULL. *joined is
  * the value within the word, or NULL. */
 const struct flag *flag_named_by(const struct command *c, const char *word, const char **joined);
@@ -25,4 +35,4 @@ int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err);
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
                      struct pack *args, const char *key, struct error *err);
 /* Check COLSxROWS, and add cols and rows to args. */
-int pack_size(const char *text, struct pack *args, struct error *err);
+int arguments_pack_size(const char *text, struct pack *args, struct error *err);

@@ -28,7 +28,8 @@ static char *find_directory(const char *path, struct error *err)
 	return NULL;
 }
 
-/* As a shell's `cd` would put it in $PWD, unless a `..` then leads elsewhere than real. */
+/* The path as a shell's `cd` would put it in $PWD. If a `..` makes that another directory, the real
+ * path. */
 static char *find_logical(const char *path, const char *real)
 {
 	AUTO(freep) char *here = *path == '/' ? NULL : get_current_dir_name();

@@ -1,5 +1,4 @@
-/* caller.h: what a new terminal takes from whoever asks for it. endpoint_caller says who that is.
- */
+/* caller.h: what a new terminal inherits from the process that asks for it. See endpoint_caller. */
 #pragma once
 #include <sys/types.h>
 
@@ -10,17 +9,17 @@
 /* Zero-initialised is empty. */
 struct caller {
 	char *directory; /* absolute, checked, and without symbolic links */
-	char *logical;   /* the same place, through the links by which the caller named it */
+	char *logical;   /* the same directory, with the links by which the caller named it */
 	struct strv env;
 	mode_t umask;
 };
 
 void caller_free(struct caller *c);
 
-/* This process, in path, or with NULL where it is. */
+/* Describe this process as if it were in path. NULL is the working directory. */
 int caller_here(const char *path, struct caller *out, struct error *err);
 
 /* Add callerEnv and umask to the arguments of lifecycle_create. */
 void caller_pack(const struct caller *c, struct pack *args);
-/* From a map of those two, cwd and pwd. False if it has no cwd. */
+/* Read a map of callerEnv, umask, cwd and pwd. Returns false if it has no cwd. */
 bool caller_read(value *map, struct caller *out);

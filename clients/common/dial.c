@@ -4,18 +4,18 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-#include "clients/remote/helper.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/thread.h"
 
 struct dial {
-	atomic_int owners; /* the caller and the thread; the last to leave frees it */
+	atomic_int references; /* held by the caller and by the thread */
 	struct endpoint endpoint;
 	char *socket, *state_root, *host;
 	enum daemon daemon;
 	enum starting starting;
 	int64_t deadline_ms;
 
-	int over;
+	int done_fd;
 	atomic_int fd; /* err is written first */
 	struct error err;
 };
@@ -25,10 +25,10 @@ void dial_free(struct dial **pointer)
 	struct dial *d = *pointer;
 
 	*pointer = NULL;
-	if (!d || --d->owners)
+	if (!d || --d->references)
 		return;
 	closep(&(int){ d->fd });
-	closep(&d->over);
+	closep(&d->done_fd);
 	root_close(&d->endpoint.root);
 	free(d->socket);
 	free(d->state_root);
@@ -36,12 +36,12 @@ void dial_free(struct dial **pointer)
 	free(d);
 }
 
-static void *work(void *context)
+static void *connect_thread(void *context)
 {
 	AUTO(dial_free) struct dial *d = context;
 
-	d->fd = endpoint_dial(&d->endpoint, d->daemon, d->starting, d->deadline_ms, &d->err);
-	eventfd_write(d->over, 1);
+	d->fd = endpoint_connect(&d->endpoint, d->daemon, d->starting, d->deadline_ms, &d->err);
+	eventfd_write(d->done_fd, 1);
 	return NULL;
 }
 
@@ -54,33 +54,33 @@ static struct root copy_root(const struct root *root)
 struct dial *dial_start(const struct endpoint *e, enum daemon daemon, enum starting starting,
                         int64_t deadline_ms, struct error *err)
 {
-	int over = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	int done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
-	if (over < 0) {
+	if (done_fd < 0) {
 		error_set_system(err, "cannot reach %s", daemon_name(daemon));
 		return NULL;
 	}
 	struct dial *d = xcalloc(1, sizeof *d);
 	*d = (struct dial){
-		.owners = 2,
+		.references = 2,
 		.endpoint = { .root = copy_root(&e->root), .remote = e->remote },
 		.daemon = daemon,
 		.starting = starting,
 		.deadline_ms = deadline_ms,
-		.over = over,
+		.done_fd = done_fd,
 		.fd = -1,
 	};
 	d->endpoint.socket = d->socket = xstrdup(e->socket);
 	d->endpoint.state_root = d->state_root = xstrdup(e->state_root);
 	d->endpoint.remote.host = d->host = xstrdup(e->remote.host);
-	d->endpoint.remote.attended = false;
-	helper_thread(work, d);
+	d->endpoint.remote.interactive = false;
+	thread_spawn(connect_thread, d);
 	return d;
 }
 
 int dial_fd(const struct dial *d)
 {
-	return d->over;
+	return d->done_fd;
 }
 
 int dial_take(struct dial *d, struct error *err)

@@ -20,7 +20,7 @@ int duration_parse(const char *text, const char *what, int64_t min_ms, int64_t *
 		return FAIL(err, ERR_USAGE,
 		            "%s takes digits and then ms, s, m, h or d, as in 90s; not '%.80s'",
 		            what, text);
-	int64_t count = strtoll(text, NULL, 10); /* which stops at the largest */
+	int64_t count = strtoll(text, NULL, 10); /* saturates on overflow */
 	if (count > INT32_MAX / UNITS[unit].ms || count * UNITS[unit].ms < min_ms)
 		return FAIL(err, ERR_USAGE,
 		            "%s must be from %" PRId64 "ms to %dms (24 days), not %.80s", what,

@@ -7,5 +7,5 @@
  * the message. */
 int duration_parse(const char *text, const char *what, int64_t min_ms, int64_t *ms_out,
                    struct error *err);
-/* Append it in the largest unit of which it has one, rounded down: 0s, 42m, 3d. */
+/* Append the duration in the largest unit that fits, rounded down: 0s, 42m, 3d. */
 void duration_format(int64_t ms, struct buf *out);

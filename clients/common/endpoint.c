@@ -1,6 +1,5 @@
 #include "clients/common/endpoint.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -8,7 +7,6 @@
 
 #include "clients/common/restart.h"
 #include "clients/common/stall.h"
-#include "clients/remote/hint.h"
 #include "clients/remote/ssh.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/login.h"
@@ -16,21 +14,22 @@
 #include "proto/endpoint/units.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 #include "proto/lib/id.h"
 #include "proto/lib/rate.h"
 
-enum { REDIAL_US = 1000, MANAGER_TRIES = 20, MANAGER_PAUSE_US = 50000 };
+enum { RETRY_US = 1000, MANAGER_TRIES = 20, MANAGER_PAUSE_US = 50000 };
 enum {
-	BARE_SOCKET_MS = 3000, /* for somebody else to restart the daemon */
-	KEEPER_TURN_MS = 300,  /* for the keeper to start padi again, as the build that it was */
+	BARE_SOCKET_MS = 3000,   /* for somebody else to restart the daemon */
+	KEEPER_RESTART_MS = 300, /* for the keeper to restart padi, with the same build */
 	PAUSE_MS = 2,
-	HOST_SLACK_MS = 10000,
-	HOST_PATIENCE_MS = 60 * 60 * 1000,
+	HOST_MIN_TIMEOUT_MS = 10000,
+	HOST_RETRY_LIMIT_MS = 60 * 60 * 1000,
 	HOST_PAUSE_MS = 125,
 	HOST_PAUSE_MAX_MS = 64 * HOST_PAUSE_MS,
 };
 
-static const char *variable(const char *name)
+static const char *getenv_nonempty(const char *name)
 {
 	const char *text = getenv(name);
 
@@ -44,13 +43,13 @@ int endpoint_choose(const char *socket, const char *state_root, const char *host
 		return FAIL(err, ERR_USAGE,
 		            "give at most one of --socket, --state-root and --host");
 	if (host) {
-		bool attended = tcgetpgrp(STDIN_FILENO) == getpgrp() && isatty(STDERR_FILENO);
+		bool interactive = tcgetpgrp(STDIN_FILENO) == getpgrp() && isatty(STDERR_FILENO);
 
-		*out = (struct endpoint){ .remote = { .host = host, .attended = attended } };
+		*out = (struct endpoint){ .remote = { .host = host, .interactive = interactive } };
 		return ssh_check_host(host, err);
 	}
-	if (!socket && !state_root && !variable("KOLU_PADI_STATE_DIR"))
-		socket = variable("PADI_SOCKET");
+	if (!socket && !state_root && !getenv_nonempty("KOLU_PADI_STATE_DIR"))
+		socket = getenv_nonempty("PADI_SOCKET");
 	*out = (struct endpoint){ .socket = socket, .state_root = state_root };
 	return 0;
 }
@@ -71,7 +70,7 @@ struct root *endpoint_root(struct endpoint *e, struct error *err)
 	return root_open(e->state_root, false, &e->root, err) < 0 ? NULL : &e->root;
 }
 
-void endpoint_learn(struct endpoint *e, const char *state_root)
+void endpoint_set_root(struct endpoint *e, const char *state_root)
 {
 	struct error ignored;
 
@@ -81,11 +80,11 @@ void endpoint_learn(struct endpoint *e, const char *state_root)
 
 void endpoint_share_login(struct endpoint *e, bool is_window)
 {
-	/* On a host the login is each new connection's own, so every dial has to offer it. */
+	/* On a host each ssh session is a new login, so every connection has to share it again. */
 	e->remote.is_window = is_window;
 	login_offer_agent(&e->root);
-	/* A terminal's own variables are the stale ones. */
-	if (is_window && !variable("KAVAL_TERMINAL_ID"))
+	/* Inside a kolu terminal, our own display variables are the stale ones. */
+	if (is_window && !getenv_nonempty("KAVAL_TERMINAL_ID"))
 		login_offer_display(&e->root);
 }
 
@@ -107,14 +106,15 @@ static int launch_padi(struct root *root, int64_t deadline_ms, struct error *err
 	return 0;
 }
 
-/* The manager takes a padi that has only just ended for one that runs, so it may need asking again.
- * Whatever goes wrong with it, a padi of our own still serves. */
-static bool start_by_manager(const struct root *root, int64_t deadline_ms)
+/* systemd may still count a padi that has just ended as running, so the start is retried. If it
+ * fails, the caller has a quarter of the time left to launch padi directly. */
+static bool start_by_systemd(const struct root *root, int64_t deadline_ms)
 {
-	int64_t own_turn_ms = deadline_ms - clock_left_ms(deadline_ms) / 4;
+	int64_t manager_deadline_ms = deadline_ms - clock_left_ms(deadline_ms) / 4;
 	struct error ignored;
 
-	for (int i = 0; i < MANAGER_TRIES && units_start(DAEMON_PADI, own_turn_ms, &ignored) == 0;
+	for (int i = 0;
+	     i < MANAGER_TRIES && units_start(DAEMON_PADI, manager_deadline_ms, &ignored) == 0;
 	     i++) {
 		if (root_holder(root, DAEMON_PADI))
 			break;
@@ -123,12 +123,12 @@ static bool start_by_manager(const struct root *root, int64_t deadline_ms)
 	return root_holder(root, DAEMON_PADI);
 }
 
-/* Of many first commands, one starts padi and the others wait for it. */
+/* Of several concurrent clients, the one that gets the lock starts padi, and the others wait. */
 static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err)
 {
 	struct root *root = &e->root;
 
-	/* The file that we have open may have been deleted, or be one that we may only read. */
+	/* The lock file that we have open may have been deleted, or be open only for reading. */
 	if (!root_is_served(root)) {
 		root_close(root);
 		if (root_open(e->state_root, true, root, err) < 0)
@@ -136,8 +136,8 @@ static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err
 	}
 	int rc = root_lock(root, ROOT_LOCK_START, clock_now_ms());
 
-	if (rc == -EAGAIN || (rc == -EBADF && clock_now_ms() + KEEPER_TURN_MS < deadline_ms)) {
-		usleep(REDIAL_US);
+	if (rc == -EAGAIN || (rc == -EBADF && clock_now_ms() + KEEPER_RESTART_MS < deadline_ms)) {
+		usleep(RETRY_US);
 		return 0;
 	}
 	if (rc < 0)
@@ -145,35 +145,33 @@ static int start_padi(struct endpoint *e, int64_t deadline_ms, struct error *err
 		            root->machine);
 	rc = root_holder(root, DAEMON_PADI) ? 0 : root_prepare_sockets(root, err);
 	if (rc == 0 && !root_holder(root, DAEMON_PADI) &&
-	    !(units_are_installed(root) && start_by_manager(root, deadline_ms)))
+	    !(units_are_installed(root) && start_by_systemd(root, deadline_ms)))
 		rc = launch_padi(root, deadline_ms, err);
 	root_unlock(root, ROOT_LOCK_START);
 	return rc;
 }
 
-static int dial_bare(const char *path, int64_t deadline_ms, struct error *err)
+static int connect_socket(const char *path, int64_t deadline_ms, struct error *err)
 {
 	int fd;
 
 	while ((fd = socket_connect(path, DAEMON_PADI)) == -EAGAIN && clock_now_ms() < deadline_ms)
-		usleep(REDIAL_US);
+		usleep(RETRY_US);
 	return fd < 0 ? FAIL(err, ERR_NOT_RUNNING, "no padi answers on %.800s: %s", path,
 	                     strerror(-fd))
 	              : fd;
 }
 
-bool endpoint_keeps_terminals(const struct endpoint *e)
+bool endpoint_has_saved_terminals(const struct endpoint *e)
 {
 	AUTO(freep) char *path = xasprintf("%s/screens", e->root.machine);
-	DIR *screens = opendir(path);
-	bool found = false;
+	AUTO(strv_free) struct strv names = { 0 };
 
-	if (!screens)
-		return false;
-	for (const struct dirent *entry; !found && (entry = readdir(screens));)
-		found = *entry->d_name != '.';
-	closedir(screens);
-	return found;
+	file_list(path, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (*names.items[i] != '.')
+			return true;
+	return false;
 }
 
 static bool may_start(const struct endpoint *e, enum starting starting)
@@ -182,7 +180,7 @@ static bool may_start(const struct endpoint *e, enum starting starting)
 	AUTO(freep) char *socket = root_socket_path(root, DAEMON_PADI);
 
 	return starting == START_ALWAYS ||
-	       (starting == START_IF_KEPT && endpoint_keeps_terminals(e)) ||
+	       (starting == START_IF_SAVED && endpoint_has_saved_terminals(e)) ||
 	       (starting == START_IF_KILLED && socket && access(socket, F_OK) == 0) ||
 	       (starting != START_NEVER &&
 	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));
@@ -192,78 +190,79 @@ const char *endpoint_starting_name(enum starting starting)
 {
 	static const char *const NAMES[] = {
 		[START_NEVER] = "never",         [START_IF_TERMINALS] = "if-terminals",
-		[START_IF_KILLED] = "if-killed", [START_IF_KEPT] = "if-kept",
+		[START_IF_KILLED] = "if-killed", [START_IF_SAVED] = "if-kept",
 		[START_ALWAYS] = "always",
 	};
 
 	return NAMES[starting];
 }
 
-/* Later dials come in the middle of something, which a prompt or a progress bar would spoil. */
-static int dial_host(struct remote *r, enum daemon daemon, enum starting starting,
-                     struct error *err)
+int endpoint_connect(struct endpoint *e, enum daemon daemon, enum starting starting,
+                     int64_t deadline_ms, struct error *err)
 {
-	int fd = remote_dial(r, daemon_name(daemon), endpoint_starting_name(starting), err);
+	if (e->remote.host) {
+		int fd = remote_connect(&e->remote, daemon_name(daemon),
+		                        endpoint_starting_name(starting), err);
 
-	r->attended = false;
-	return fd;
-}
-
-int endpoint_dial(struct endpoint *e, enum daemon daemon, enum starting starting,
-                  int64_t deadline_ms, struct error *err)
-{
-	if (e->remote.host)
-		return dial_host(&e->remote, daemon, starting, err);
+		/* A prompt or a progress bar at a reconnect would disturb the command's output. */
+		e->remote.interactive = false;
+		return fd;
+	}
 	if (e->socket && daemon == DAEMON_PADI)
-		return dial_bare(e->socket, deadline_ms, err);
+		return connect_socket(e->socket, deadline_ms, err);
 	struct root *root = endpoint_root(e, err);
 	if (!root)
 		return -1;
 
-	int64_t keeper_turn_ms = clock_now_ms() + KEEPER_TURN_MS;
+	int64_t keeper_deadline_ms = clock_now_ms() + KEEPER_RESTART_MS;
 	for (struct stall stall = stall_begin();;) {
 		int fd = socket_connect_root(root, daemon);
 		if (fd >= 0)
 			return fd;
-		bool coming = root_holder(root, (int)daemon) ||
-		              (root_holder(root, DAEMON_KEEPER) &&
-		               (daemon == DAEMON_KAVAL || clock_now_ms() < keeper_turn_ms));
+		bool is_starting =
+		        root_holder(root, (int)daemon) ||
+		        (root_holder(root, DAEMON_KEEPER) &&
+		         (daemon == DAEMON_KAVAL || clock_now_ms() < keeper_deadline_ms));
 
 		if (starting != START_NEVER)
 			stall_step(&stall, root);
-		if (!coming && (daemon != DAEMON_PADI || !may_start(e, starting)))
+		if (!is_starting && (daemon != DAEMON_PADI || !may_start(e, starting)))
 			return FAIL(err, ERR_NOT_RUNNING, "%s is not running", daemon_name(daemon));
-		if (clock_now_ms() >= deadline_ms && !coming && root_holder(root, ROOT_LOCK_START))
+		if (clock_now_ms() >= deadline_ms && !is_starting &&
+		    root_holder(root, ROOT_LOCK_START))
 			return FAIL(err, ERR_NOT_STARTED,
 			            "process %d has been starting padi for too long",
 			            root_holder(root, ROOT_LOCK_START));
 		if (clock_now_ms() >= deadline_ms)
-			return FAIL(err, ERR_UNREACHABLE, "cannot reach %s (%s); see `kolu doctor`",
-			            daemon_name(daemon), strerror(-fd));
-		if (coming)
-			usleep(REDIAL_US);
+			return FAIL(err, ERR_UNREACHABLE, "cannot reach %s (%s); see `%s doctor`",
+			            daemon_name(daemon), strerror(-fd), endpoint_kolu(e));
+		if (is_starting)
+			usleep(RETRY_US);
 		else if (start_padi(e, deadline_ms, err) < 0)
 			return -1;
 	}
 }
 
-int endpoint_slack_ms(const struct endpoint *e)
+int endpoint_min_timeout_ms(const struct endpoint *e)
 {
-	return e->remote.host ? HOST_SLACK_MS : 0;
+	return e->remote.host ? HOST_MIN_TIMEOUT_MS : 0;
 }
 
-bool endpoint_is_cut_off(const struct endpoint *e, const struct error *why)
+bool endpoint_is_link_down(const struct endpoint *e, const struct error *why)
 {
-	return e->remote.host && remote_may_mend(why);
+	/* A laptop that is offline resolves no names. */
+	return e->remote.host && (why->kind == ERR_HOST_DOWN || why->kind == ERR_HOST_UNKNOWN ||
+	                          why->kind == ERR_CLOSED || why->kind == ERR_UNANSWERED);
 }
 
-int64_t endpoint_patience_ms(const struct endpoint *e, const struct error *why)
+int64_t endpoint_retry_limit_ms(const struct endpoint *e, const struct error *why)
 {
-	return endpoint_is_cut_off(e, why) ? HOST_PATIENCE_MS : e->socket ? BARE_SOCKET_MS : 0;
+	return endpoint_is_link_down(e, why) ? HOST_RETRY_LIMIT_MS : e->socket ? BARE_SOCKET_MS : 0;
 }
 
-/* Clients that lost one link come back at different times, so that they can share the next. */
-int endpoint_pause_ms(const struct endpoint *e, int failures)
+/* The jitter makes clients that lost one link return at different times, so that they can share the
+ * next ssh connection. */
+int endpoint_backoff_ms(const struct endpoint *e, int failures)
 {
 	int longest_ms = (int)backoff_after(failures + 1, HOST_PAUSE_MS, HOST_PAUSE_MAX_MS);
 
@@ -293,8 +292,15 @@ bool endpoint_sees_caller(const struct endpoint *e)
 
 int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, struct error *err)
 {
-	return e->remote.host ? remote_caller(&e->remote, path, out, err)
-	                      : caller_here(path, out, err);
+	AUTO(message_free) struct message login = { 0 };
+
+	if (!e->remote.host)
+		return caller_here(path, out, err);
+	if (remote_caller(&e->remote, path, &login, err) < 0)
+		return -1;
+	return caller_read(login.body, out)
+	               ? 0
+	               : FAIL(err, ERR_HOST_UNFIT, "%s named no directory", e->remote.host);
 }
 
 char *endpoint_machine_name(const struct endpoint *e)
@@ -305,17 +311,12 @@ char *endpoint_machine_name(const struct endpoint *e)
 	return xstrdup(e->remote.host ? e->remote.host : own);
 }
 
-char *endpoint_aim(const struct endpoint *e, const char *message)
+int endpoint_run_command(const struct endpoint *e, const struct strv *words, struct error *err)
 {
-	return hint_aim(e->remote.host, message);
+	return e->remote.host ? remote_run_command(&e->remote, words, err) : ENDPOINT_HERE;
 }
 
-int endpoint_hand_over(const struct endpoint *e, const struct strv *words, struct error *err)
-{
-	return e->remote.host ? remote_run_verb(&e->remote, words, err) : ENDPOINT_HERE;
-}
-
-int endpoint_run_plainly(const struct endpoint *e, const struct strv *argv, struct error *err)
+int endpoint_run_program(const struct endpoint *e, const struct strv *argv, struct error *err)
 {
 	return e->remote.host ? remote_run_program(&e->remote, argv, err) : ENDPOINT_HERE;
 }

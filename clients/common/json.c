@@ -3,7 +3,7 @@
 #include "proto/lib/utf8.h"
 #include "proto/wire/message.h"
 
-/* Half of what the wire takes, as an argument may come back deep inside a result. */
+/* Half of the wire's limits, as an argument may come back deep inside a result. */
 enum { DEPTH_MAX = SCAN_DEPTH_MAX / 2, VALUES_MAX = WIRE_REQUEST_VALUES_MAX / 2 };
 static const double EXACT_MAX = 0x1p53;
 
@@ -59,9 +59,9 @@ json_t *json_from_value(value *v)
 
 json_t *json_from_pack(struct pack *map)
 {
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked memory = { 0 };
 
-	return json_from_value(value_unpack(pack_finish(map), &room));
+	return json_from_value(value_unpack(pack_finish(map), &memory));
 }
 
 json_t *json_from_error(const struct error *err)
@@ -100,8 +100,8 @@ json_t *json_parse(struct bytes text, struct error *err)
 	return json;
 }
 
-/* JSON lets U+0080 to U+009F stand bare, and a terminal takes them for escapes. No character is
- * split between two calls. */
+/* JSON allows U+0080 to U+009F unescaped, but a terminal takes them for control characters. jansson
+ * splits no character between two calls. */
 static int append(const char *text, size_t len, void *out)
 {
 	for (const char *lead; len > 1 && (lead = memchr(text, 0xc2, len - 1));) {
@@ -125,7 +125,7 @@ void json_append(struct buf *out, const json_t *json, bool indented)
 	                           (indented ? JSON_INDENT(2) : JSON_COMPACT));
 }
 
-struct conversion {
+struct json_converter {
 	msgpack_zone *zone;
 	size_t values;
 };
@@ -165,7 +165,7 @@ static msgpack_object from_scalar(const json_t *json)
 	return (msgpack_object){ .type = MSGPACK_OBJECT_NIL };
 }
 
-static bool convert(struct conversion *c, json_t *json, unsigned depth, msgpack_object *out)
+static bool convert(struct json_converter *c, json_t *json, unsigned depth, msgpack_object *out)
 {
 	size_t items = json_array_size(json), entries = json_object_size(json), i = 0;
 	const char *key;
@@ -178,18 +178,18 @@ static bool convert(struct conversion *c, json_t *json, unsigned depth, msgpack_
 	c->values += items + 2 * entries;
 	if (depth == DEPTH_MAX || c->values > VALUES_MAX)
 		return false;
-	void *room = msgpack_zone_malloc(c->zone, (items + 2 * entries + 1) * sizeof *out);
-	if (!room)
+	void *memory = msgpack_zone_malloc(c->zone, (items + 2 * entries + 1) * sizeof *out);
+	if (!memory)
 		abort();
 	if (json_is_array(json)) {
 		*out = (msgpack_object){ MSGPACK_OBJECT_ARRAY,
-			                 { .array = { (uint32_t)items, room } } };
+			                 { .array = { (uint32_t)items, memory } } };
 		for (; (part = json_array_get(json, i)); i++)
 			if (!convert(c, part, depth + 1, &out->via.array.ptr[i]))
 				return false;
 		return true;
 	}
-	*out = (msgpack_object){ MSGPACK_OBJECT_MAP, { .map = { (uint32_t)entries, room } } };
+	*out = (msgpack_object){ MSGPACK_OBJECT_MAP, { .map = { (uint32_t)entries, memory } } };
 	json_object_foreach(json, key, part)
 	{
 		out->via.map.ptr[i].key = from_string(key, strlen(key));
@@ -201,7 +201,7 @@ static bool convert(struct conversion *c, json_t *json, unsigned depth, msgpack_
 
 int json_to_value(json_t *json, msgpack_zone *zone, msgpack_object *out, struct error *err)
 {
-	struct conversion c = { .zone = zone };
+	struct json_converter c = { .zone = zone };
 
 	if (convert(&c, json, 0, out))
 		return 0;

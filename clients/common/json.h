@@ -21,11 +21,12 @@ bool json_has(const json_t *json, const char *key, const char *text);
 /* NULL unless json is a string without NUL. */
 const char *json_c_string(const json_t *json);
 
-/* A byte-order mark is skipped, and a repeated key refused. NULL on failure, of kind "bad-json". */
+/* Skips a byte-order mark, and refuses a repeated key. Returns NULL with ERR_BAD_JSON on
+ * failure. */
 json_t *json_parse(struct bytes text, struct error *err);
 /* Append JSON, on one line unless indented, and no newline. */
 void json_append(struct buf *out, const json_t *json, bool indented);
 
-/* *out borrows from json, and lives as long as the zone. Fails, with kind "too-large", on what is
- * nested too deeply or has too many values to be sent. */
+/* *out borrows from json, and lives as long as the zone. Fails with ERR_TOO_LARGE if json is nested
+ * too deeply or has too many values to be sent. */
 int json_to_value(json_t *json, msgpack_zone *zone, msgpack_object *out, struct error *err);

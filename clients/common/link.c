@@ -15,9 +15,10 @@ enum {
 	ANY_ID = -1,
 	HELLO_ID = 0,
 	READ_SIZE = 64 * KIB,
-	REDIAL_US = 2000,
+	RETRY_US = 2000,
 	QUICK_LOSS_MS = 1000,
-	QUICK_LOSSES_MAX = 1000, /* in a row; then the call itself may be what ends the daemon */
+	QUICK_LOSSES_MAX =
+	        1000, /* in a row; after that, the call itself may be crashing the daemon */
 };
 
 struct link link_new(struct endpoint *endpoint, enum daemon daemon)
@@ -32,6 +33,24 @@ struct link link_new(struct endpoint *endpoint, enum daemon daemon)
 	};
 }
 
+struct link link_new_passive(struct endpoint *endpoint, enum daemon daemon, int handshake_ms)
+{
+	struct link l = link_new(endpoint, daemon);
+
+	l.starting = START_NEVER;
+	l.checks = LINK_CHECKS_NEVER;
+	l.any_version = true;
+	l.handshake_ms = handshake_ms;
+	return l;
+}
+
+char *link_message(const struct link *l, value *map, const char *key)
+{
+	AUTO(freep) char *text = value_strdup(map, key);
+
+	return text ? endpoint_add_host(l->endpoint, text) : NULL;
+}
+
 void link_close(struct link *l)
 {
 	closep(&l->fd);
@@ -40,7 +59,7 @@ void link_close(struct link *l)
 	message_free(&l->refusal);
 }
 
-int link_fill(struct link *l)
+int link_read(struct link *l)
 {
 	ssize_t n = recv(l->fd, inbox_reserve(&l->inbox, READ_SIZE), READ_SIZE, 0);
 
@@ -67,14 +86,14 @@ static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms
 	return rc;
 }
 
-struct waiting {
+struct reply_wait {
 	struct link *link;
 	struct stall stall;
-	int timer; /* rings when the stall is due; -1 for never */
+	int timer; /* a timerfd for the next check; -1 for none */
 	bool shows_note;
 };
 
-static void set_timer(const struct waiting *w)
+static void set_timer(const struct reply_wait *w)
 {
 	int ms = clock_left_ms(w->stall.due_ms) + 1;
 	struct itimerspec when = { .it_value = { ms / 1000, ms % 1000 * 1000000L } };
@@ -82,21 +101,20 @@ static void set_timer(const struct waiting *w)
 	timerfd_settime(w->timer, 0, &when, NULL);
 }
 
-static void waiting_end(struct waiting *w)
+static void reply_wait_end(struct reply_wait *w)
 {
 	closep(&w->timer);
 	if (w->shows_note)
 		w->link->on_wait(w->link->context, NULL);
 }
 
-static void report_stall(struct waiting *w, bool is_handshake)
+static void check_for_hang(struct reply_wait *w, bool is_handshake)
 {
 	struct link *l = w->link;
 	bool is_local = l->endpoint->root.path;
 
 	stall_step(&w->stall, &l->endpoint->root);
-	/* Where we cannot probe the daemons, only a slow handshake shows that something is amiss.
-	 */
+	/* Remote daemons cannot be probed, so only a slow handshake is reported. */
 	AUTO(freep)
 	char *text = l->on_wait && (is_local || is_handshake)
 	                     ? endpoint_describe_wait(l->endpoint, l->daemon)
@@ -112,7 +130,8 @@ static void report_stall(struct waiting *w, bool is_handshake)
 
 static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct message *out)
 {
-	AUTO(waiting_end) struct waiting w = { .link = l, .stall = stall_begin(), .timer = -1 };
+	AUTO(reply_wait_end)
+	struct reply_wait w = { .link = l, .stall = stall_begin(), .timer = -1 };
 
 	if (l->checks != LINK_CHECKS_NEVER) {
 		w.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -129,9 +148,9 @@ static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct
 		    clock_now_ms() >= deadline_ms)
 			return -ETIMEDOUT;
 		if (polled[0].revents)
-			rc = link_fill(l);
+			rc = link_read(l);
 		else if (polled[1].revents)
-			report_stall(&w, id == HELLO_ID);
+			check_for_hang(&w, id == HELLO_ID);
 		if (rc < 0 && rc != -EAGAIN)
 			return rc;
 	}
@@ -157,11 +176,14 @@ static int exchange(struct link *l, struct bytes requests, int64_t id, int64_t d
 		return FAIL(err, ERR_INCOMPATIBLE, "what answers there does not speak like %s",
 		            name);
 	bool failed = message_failed(&m, err);
-	struct message *keeper = failed ? &l->refusal : reply;
+	struct message *destination = failed ? &l->refusal : reply;
+	AUTO(freep) char *message = link_message(l, m.error, "message");
 
+	if (message)
+		error_set(err, err->kind, "%s", message);
 	message_free(&l->refusal);
-	if (keeper) {
-		*keeper = m;
+	if (destination) {
+		*destination = m;
 		m = (struct message){ 0 };
 	}
 	return failed ? -1 : 0;
@@ -172,7 +194,6 @@ static int check_hello(struct link *l, struct error *err)
 	value *hello = l->hello.body;
 	AUTO(freep) char *build = value_strdup(hello, "build");
 	AUTO(freep) char *state_root = value_strdup(hello, "stateRoot");
-	AUTO(freep) char *upgrade = endpoint_aim(l->endpoint, "`kolu upgrade`");
 	const char *name = daemon_name(l->daemon);
 
 	if (!value_is(hello, "daemon", name))
@@ -180,19 +201,18 @@ static int check_hello(struct link *l, struct error *err)
 	if (!l->any_version && value_int(hello, "wire", 0) != WIRE_VERSION)
 		return FAIL(err, ERR_INCOMPATIBLE,
 		            "%s (build %.16s) speaks wire version %" PRId64
-		            " and this kolu (build %s) speaks "
-		            "%d. It was left running; %s replaces it and keeps the "
-		            "terminals",
+		            " and this kolu (build %s) speaks %d. It was left running; "
+		            "`%s upgrade` replaces it and keeps the terminals",
 		            name, build ? build : "unknown", value_int(hello, "wire", 0), build_id,
-		            WIRE_VERSION, upgrade);
-	endpoint_learn(l->endpoint, state_root);
+		            WIRE_VERSION, endpoint_kolu(l->endpoint));
+	endpoint_set_root(l->endpoint, state_root);
 	return 0;
 }
 
-/* A first request can go with the hello, which saves a round trip: a daemon of another version
- * refuses what follows. */
-static int shake_hands(struct link *l, struct bytes first_request, int64_t deadline_ms,
-                       struct error *err)
+/* Sending the first request with the hello saves a round trip. It is safe, as a daemon of another
+ * version refuses all that follows the hello. */
+static int handshake(struct link *l, struct bytes first_request, int64_t deadline_ms,
+                     struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(buf_free) struct buf requests = { 0 };
@@ -203,7 +223,7 @@ static int shake_hands(struct link *l, struct bytes first_request, int64_t deadl
 		pack_bool(&args, "readOnly", true);
 	message_request(&requests, HELLO_ID, verbs[VERB_HELLO].name, &args);
 	buf_add(&requests, first_request.ptr, first_request.len);
-	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_min_timeout_ms(l->endpoint));
 	if (exchange(l, buf_bytes(&requests), HELLO_ID, deadline_ms, &l->hello, err) == 0 &&
 	    check_hello(l, err) == 0)
 		return 0;
@@ -211,9 +231,9 @@ static int shake_hands(struct link *l, struct bytes first_request, int64_t deadl
 	return -1;
 }
 
-static int dial(struct link *l, int64_t deadline_ms, struct error *err)
+static int connect_link(struct link *l, int64_t deadline_ms, struct error *err)
 {
-	l->fd = endpoint_dial(l->endpoint, l->daemon, l->starting, deadline_ms, err);
+	l->fd = endpoint_connect(l->endpoint, l->daemon, l->starting, deadline_ms, err);
 	return l->fd < 0 ? -1 : 0;
 }
 
@@ -222,13 +242,13 @@ int link_open(struct link *l, struct error *err)
 	int64_t deadline_ms = clock_now_ms() + l->handshake_ms;
 
 	while (l->fd < 0) {
-		if (dial(l, deadline_ms, err) < 0)
+		if (connect_link(l, deadline_ms, err) < 0)
 			return -1;
-		if (shake_hands(l, bytes_of(""), deadline_ms, err) == 0)
+		if (handshake(l, bytes_of(""), deadline_ms, err) == 0)
 			break;
 		if (err->kind != ERR_CLOSED || clock_now_ms() >= deadline_ms)
 			return -1;
-		usleep(REDIAL_US); /* we reached one on its way out */
+		usleep(RETRY_US); /* we reached a daemon that was exiting */
 	}
 	return 0;
 }
@@ -243,15 +263,15 @@ int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t
 		return FAIL(err, ERR_TOO_LARGE, "the request is over the limit of %d MiB",
 		            WIRE_REQUEST_MAX / MIB);
 	if (!l->hello.zone) {
-		if (shake_hands(l, buf_bytes(&request), clock_now_ms() + l->handshake_ms, err) < 0)
+		if (handshake(l, buf_bytes(&request), clock_now_ms() + l->handshake_ms, err) < 0)
 			return -1;
 		request.len = 0;
 	}
-	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_slack_ms(l->endpoint));
+	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_min_timeout_ms(l->endpoint));
 	return exchange(l, buf_bytes(&request), l->last_id, deadline_ms, reply, err);
 }
 
-int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err)
+int link_send(struct link *l, enum verb_id verb, struct pack *args, struct error *err)
 {
 	AUTO(buf_free) struct buf request = { 0 };
 
@@ -262,7 +282,7 @@ int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error
 	return FAIL(err, ERR_CLOSED, "the connection to %s was lost", daemon_name(l->daemon));
 }
 
-int link_take(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err)
+int link_receive(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err)
 {
 	return exchange(l, bytes_of(""), ANY_ID, deadline_ms, reply, err);
 }
@@ -274,13 +294,13 @@ static int reopen(struct link *l, int64_t deadline_ms, struct error *err)
 	int failures = 0;
 
 	do {
-		int pause_ms = endpoint_pause_ms(l->endpoint, failures++);
+		int pause_ms = endpoint_backoff_ms(l->endpoint, failures++);
 
 		poll(NULL, 0, MIN(pause_ms, clock_left_ms(deadline_ms)));
 		if (link_open(l, &why) == 0)
 			return 0;
 	} while (clock_now_ms() <
-	         MIN(deadline_ms, lost_ms + endpoint_patience_ms(l->endpoint, &why)));
+	         MIN(deadline_ms, lost_ms + endpoint_retry_limit_ms(l->endpoint, &why)));
 	return FAIL(err, ERR_CLOSED, "the connection to %s was lost: %s", daemon_name(l->daemon),
 	            why.message);
 }
@@ -297,7 +317,7 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 
 	args = args ? args : &none;
 	l->repeated = false;
-	if (l->fd < 0 && dial(l, clock_now_ms() + l->handshake_ms, err) < 0)
+	if (l->fd < 0 && connect_link(l, clock_now_ms() + l->handshake_ms, err) < 0)
 		return -1;
 	if (verb == VERB_CREATE || verb == VERB_WAKE || verb == VERB_RESTORE)
 		endpoint_lift_restrictions(l->endpoint);
@@ -325,4 +345,17 @@ int link_call_on(struct link *l, enum verb_id verb, const char *id, struct messa
 
 	pack_exact(&args, "id", id);
 	return link_call(l, verb, &args, LINK_ANSWER_MS, reply, err);
+}
+
+int link_caller(struct link *l, const char *path, struct caller *out, struct error *err)
+{
+	if (endpoint_caller(l->endpoint, path, out, err) < 0)
+		return -1;
+	if (!getenv("SSH_AUTH_SOCK") || !endpoint_sees_caller(l->endpoint))
+		return 0;
+	if (link_open(l, err) < 0)
+		return -1;
+	endpoint_share_login(l->endpoint, false);
+	env_set(&out->env, "SSH_AUTH_SOCK", getenv("SSH_AUTH_SOCK"));
+	return 0;
 }

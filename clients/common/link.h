@@ -1,6 +1,9 @@
 /* link.h: a client's connection to padi or kaval, with calls that block.
- * A call survives a restart or a lost link: it is repeated on a new connection, with retryAfterMs,
- * and the verbs see to it that nothing is done twice. */
+ *
+ * A link is closed until its first call, which connects and sends `hello` along with the request.
+ * If the connection is lost, link_call reconnects and repeats the call with retryAfterMs; the
+ * daemon then makes sure that nothing is done twice. A timeout or a malformed reply closes the
+ * link, and a refusal leaves it open. */
 #pragma once
 #include "clients/common/endpoint.h"
 #include "clients/common/stall.h"
@@ -17,13 +20,13 @@ struct link {
 	enum starting starting;
 	int handshake_ms;
 	bool any_version, read_only;
-	/* Whether the daemons are made to check each other while an answer is late (stall.h). */
+	/* Whether to check the daemons for hangs while a reply is late (clients/common/stall.h). */
 	enum {
 		LINK_CHECKS_OFTEN,
 		LINK_CHECKS_ONCE,  /* for a feed, which may rightly be silent for hours */
-		LINK_CHECKS_NEVER, /* for a verb that must change nothing */
+		LINK_CHECKS_NEVER, /* for a command that must change nothing */
 	} checks;
-	/* Told what such a wait is for, and then NULL when it is over. */
+	/* Called with the cause while a reply is late, and with NULL when the wait is over. */
 	void (*on_wait)(void *context, const char *text);
 	void *context;
 
@@ -37,28 +40,39 @@ struct link {
 
 /* Connects at the first call. */
 struct link link_new(struct endpoint *endpoint, enum daemon daemon);
+/* A link that only observes: it starts no daemon, checks for no hang, and accepts any version. */
+struct link link_new_passive(struct endpoint *endpoint, enum daemon daemon, int handshake_ms);
 void link_close(struct link *l);
-/* Connect and shake hands, unless that is done. Kind "incompatible" names both versions. */
+/* Connect and exchange `hello`, unless that is done. ERR_INCOMPATIBLE names both versions. */
 int link_open(struct link *l, struct error *err);
-/* The same after a loss, with the endpoint's patience and pauses. Kind "closed". */
+/* Reconnect after a loss, with the back-off and the time limit of the endpoint. Fails with
+ * ERR_CLOSED. */
 int link_reopen(struct link *l, struct error *err);
 
-/* *reply, which may be NULL, holds the result in its body. Besides the daemon's own, failures have
- * the kinds "closed" and "unanswered"; after either, the call may or may not have been served. */
+/* reply, which may be NULL, gets the result as its body. Besides refusals, it fails with ERR_CLOSED
+ * or ERR_UNANSWERED; after either, the call may or may not have been served. */
 int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t timeout_ms,
               struct message *reply, struct error *err);
 /* The same, for a verb that takes only a terminal. */
 int link_call_on(struct link *l, enum verb_id verb, const char *id, struct message *reply,
                  struct error *err);
+/* The message, warning or notice under key in what the daemon sent, with --host in the commands
+ * that it suggests. Errors have been through this already. The caller frees. NULL if it is absent.
+ */
+char *link_message(const struct link *l, value *map, const char *key);
+/* endpoint_caller, for a terminal that is about to start. Its ssh agent is named by a symbolic
+ * link, which a later login can point at its own agent. */
+int link_caller(struct link *l, const char *path, struct caller *out, struct error *err);
+
 /* One try, on the open connection. */
 int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
                    struct message *reply, struct error *err);
 
-/* For several calls at once on the open connection, with no second try. link_post sends one, whose
- * id is then l->last_id. link_take waits for the answer to any. */
-int link_post(struct link *l, enum verb_id verb, struct pack *args, struct error *err);
-int link_take(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err);
+/* Pipelining on the open connection, without retries. link_send sends a request, whose id is then
+ * l->last_id. link_receive waits for the next reply to any request. */
+int link_send(struct link *l, enum verb_id verb, struct pack *args, struct error *err);
+int link_receive(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err);
 
 /* For a client with a loop of its own: read what has arrived into the inbox. Returns 0, or a
  * negative errno: -EAGAIN for nothing, -EPIPE for the end. */
-int link_fill(struct link *l);
+int link_read(struct link *l);

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
 #include "clients/common/json.h"
 #include "clients/common/sanitize.h"
 #include "proto/lib/fd.h"
@@ -28,7 +27,7 @@ void output_write(struct bytes data)
 	}
 }
 
-static void *await_readers_end(void *context UNUSED)
+static void *exit_on_hangup(void *context UNUSED)
 {
 	struct pollfd output = { .fd = STDOUT_FILENO };
 
@@ -43,7 +42,7 @@ void output_leave_with_reader(void)
 	pthread_t thread;
 
 	if (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
-	    pthread_create(&thread, NULL, await_readers_end, NULL) == 0)
+	    pthread_create(&thread, NULL, exit_on_hangup, NULL) == 0)
 		pthread_detach(thread);
 }
 
@@ -64,59 +63,60 @@ void output_line(struct bytes text)
 	output_write(buf_bytes(&line));
 }
 
-static void add_and_release(json_t *json, struct buf *out)
+/* Takes the reference. The caller frees the text. */
+static struct buf format_json(json_t *json)
 {
-	json_append(out, json, true);
-	buf_byte(out, '\n');
+	struct buf out = { 0 };
+
+	json_append(&out, json, true);
+	buf_byte(&out, '\n');
 	json_decref(json);
-}
-
-void json_format(value *v, struct buf *out)
-{
-	add_and_release(json_from_value(v), out);
-}
-
-void json_format_pack(struct pack *map, struct buf *out)
-{
-	add_and_release(json_from_pack(map), out);
+	return out;
 }
 
 void output_json(value *v)
 {
-	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(buf_free) struct buf out = format_json(json_from_value(v));
 
-	json_format(v, &out);
 	output_write(buf_bytes(&out));
 }
 
 void output_json_pack(struct pack *map)
 {
-	AUTO(buf_free) struct buf out = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 
-	json_format_pack(map, &out);
-	output_write(buf_bytes(&out));
+	output_json(value_unpack(pack_finish(map), &unpacked));
 }
 
-static const struct endpoint HERE;
-static const struct endpoint *subject = &HERE;
-
-void output_concerns(const struct endpoint *endpoint)
+void output_json_keys(const struct invocation *in, value *map, const char *const *keys)
 {
-	subject = endpoint;
+	AUTO(pack_free) struct pack json = { 0 };
+
+	for (; *keys; keys++)
+		pack_value(&json, *keys, value_get(map, *keys));
+	if (flag_value(in, "json"))
+		output_json_pack(&json);
 }
 
-PRINTF(3, 0)
-static void remark(const char *prefix, const struct endpoint *aim, const char *format, va_list args)
+static void PRINTF(3, 0) print_line(int fd, const char *prefix, const char *format, va_list args)
 {
 	AUTO(buf_free) struct buf line = { 0 };
-	char text[2000];
+	char text[8 * KIB];
 
-	vsnprintf(text, sizeof text, format, args);
-	AUTO(freep) char *aimed = endpoint_aim(aim, text);
+	vsnprintf(text, fd == STDERR_FILENO ? 2000 : sizeof text, format, args);
 	buf_puts(&line, prefix);
-	utf8_printable(&line, bytes_of(aimed));
+	utf8_printable(&line, bytes_of(text));
 	buf_byte(&line, '\n');
-	fd_write_all(STDERR_FILENO, buf_bytes(&line));
+	fd_write_all(fd, buf_bytes(&line));
+}
+
+void output_progress(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(STDOUT_FILENO, "", format, args);
+	va_end(args);
 }
 
 void output_trailer(const struct invocation *in, const char *format, ...)
@@ -125,7 +125,7 @@ void output_trailer(const struct invocation *in, const char *format, ...)
 
 	va_start(args, format);
 	if (!flag_value(in, "json"))
-		remark("— ", &HERE, format, args); /* it may quote a terminal's output */
+		print_line(STDERR_FILENO, "— ", format, args);
 	va_end(args);
 }
 
@@ -134,29 +134,39 @@ void output_complaint(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	remark("kolu: ", subject, format, args);
+	print_line(STDERR_FILENO, "kolu: ", format, args);
 	va_end(args);
 }
 
-static char last_words[256];
-static volatile sig_atomic_t last_words_len;
+void output_warning(const struct invocation *in, value *map, const char *key)
+{
+	AUTO(freep) char *text = link_message(&in->padi, map, key);
+
+	if (text)
+		output_complaint("%s", text);
+}
+
+static char interrupt_text[256];
+static volatile sig_atomic_t interrupt_len;
 
 static void on_interrupt(int signo UNUSED)
 {
 	ssize_t written UNUSED =
-	        last_words_len ? write(STDOUT_FILENO, last_words, (size_t)last_words_len) : 0;
+	        interrupt_len ? write(STDOUT_FILENO, interrupt_text, (size_t)interrupt_len) : 0;
 
 	_exit(EXIT_INTERRUPTED);
 }
 
-void output_on_interrupt(struct bytes text)
+void output_on_interrupt(struct pack *json)
 {
+	AUTO(buf_free)
+	struct buf text = json ? format_json(json_from_pack(json)) : (struct buf){ 0 };
 	struct sigaction action = { .sa_handler = on_interrupt };
 
-	last_words_len = 0;
-	if (text.len <= sizeof last_words) {
-		memcpy(last_words, text.ptr, text.len);
-		last_words_len = (sig_atomic_t)text.len;
+	interrupt_len = 0;
+	if (text.len <= sizeof interrupt_text) {
+		memcpy(interrupt_text, buf_str(&text), text.len);
+		interrupt_len = (sig_atomic_t)text.len;
 	}
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);

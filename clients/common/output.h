@@ -1,33 +1,37 @@
-/* output.h: data to stdout, and everything else to stderr. */
+/* output.h: what a command prints: data to stdout, and everything else to stderr. */
 #pragma once
-#include "clients/common/command.h"
+#include "clients/common/arguments.h"
 
-/* A reader that has left ends the program with status 0; any other failure, with 1. */
+/* If the reader has left, this exits with status 0; on any other failure, with 1. */
 void output_write(struct bytes data);
-/* For a feed: end with status 0 as soon as a pipe's reader leaves, not at the next write. */
+/* For a feed: exit with status 0 as soon as a pipe's reader leaves, not at the next write. */
 void output_leave_with_reader(void);
-/* For what a daemon said: it is made harmless first. The second adds a newline. */
+/* These sanitize the text first, as it comes from a daemon. The second adds a newline. */
 void output_text(struct bytes text);
 void output_line(struct bytes text);
 
-/* Append indented JSON and a newline. */
-void json_format(value *v, struct buf *out);
-void json_format_pack(struct pack *map, struct buf *out);
+/* Indented JSON, and a newline. */
 void output_json(value *v);
 void output_json_pack(struct pack *map);
+/* With --json, print those keys of the map that are present. keys ends in NULL. */
+void output_json_keys(const struct invocation *in, value *map, const char *const *keys);
 
-/* "— text", unless the result is JSON. Control characters are shown as spaces, here and below. */
+/* In the rest, control characters become spaces, and a failure to write is ignored. */
+
+/* A line on stdout, for a command that must finish its work even if the reader has left. */
+void output_progress(const char *format, ...) PRINTF(1, 2);
+/* "— text" on stderr, unless --json was given. */
 void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
-/* "kolu: text" */
+/* "kolu: text" on stderr. */
 void output_complaint(const char *format, ...) PRINTF(1, 2);
+/* The same for padi's message under key, if there is one. */
+void output_warning(const struct invocation *in, value *map, const char *key);
 /* If stderr is a terminal, show "kolu: text" at the cursor until the next call; NULL only erases
  * it. Serves link.on_wait. */
 void output_wait(void *context, const char *text);
-/* From now on, the commands that a complaint suggests are aimed at it. It is borrowed for good. */
-void output_concerns(const struct endpoint *endpoint);
 
-/* From now on SIGINT and SIGTERM write text to stdout and exit with status 130. */
-void output_on_interrupt(struct bytes text);
+/* From now on SIGINT and SIGTERM print json, which may be NULL, and exit with status 130. */
+void output_on_interrupt(struct pack *json);
 
-/* For printf's "%.8s": the id in a result. */
+/* The `id` in a result, in a static buffer. */
 const char *result_id(value *result);

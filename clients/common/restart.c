@@ -19,7 +19,8 @@ static bool keeper_is_restricted(const struct root *root)
 	return pid > 0 && inherit_is_more_restricted(pid) && process_shares_mounts(pid);
 }
 
-/* Whether a keeper that is no service says that it and a worker each hold every terminal. */
+/* Wait for the keeper to report that it is no service, and that it and a worker both hold every
+ * terminal. */
 static bool await_keeper(struct root *root)
 {
 	int64_t deadline_ms = clock_now_ms() + STEP_MS;
@@ -32,7 +33,7 @@ static bool await_keeper(struct root *root)
 	       !(packet.flags & KEEPER_PARTIAL);
 }
 
-static bool end(const struct root *root, enum daemon daemon, int signo)
+static bool kill_daemon(const struct root *root, enum daemon daemon, int signo)
 {
 	AUTO(closep) int pidfd = root_open_holder(root, daemon, NULL);
 
@@ -45,7 +46,7 @@ static bool replace_keeper(struct root *root)
 	AUTO(closep) int program = -1;
 
 	launch_follow_build(root_holder(root, DAEMON_KEEPER), &program);
-	if (program < 0 || !end(root, DAEMON_KEEPER, SIGKILL))
+	if (program < 0 || !kill_daemon(root, DAEMON_KEEPER, SIGKILL))
 		return false;
 	AUTO(closep) int report = launch(root, DAEMON_KEEPER, program, false, NULL);
 	return report >= 0 && fd_await(report, POLLIN, clock_now_ms() + STEP_MS) == 0;
@@ -53,16 +54,17 @@ static bool replace_keeper(struct root *root)
 
 void restart_if_restricted(struct root *root)
 {
-	/* While we hold that lock, the other two daemons leave the next keeper to us. */
+	/* While we hold this lock, the other two daemons do not start a keeper. */
 	if (!keeper_is_restricted(root) ||
 	    root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms() + 3L * STEP_MS) < 0)
 		return;
-	/* In another control group the other two stay, so that the end of ours ends no terminal. */
+	/* If the other two daemons are in another control group, they stay there, so that the end
+	 * of our group ends no terminal. */
 	bool replaces_all = process_shares_group(root_holder(root, DAEMON_KEEPER));
-	/* The new keeper starts them again, each while two daemons hold the terminals. */
+	/* The new keeper restarts them one at a time, so two daemons always hold the terminals. */
 	if (keeper_is_restricted(root) && await_keeper(root) && replace_keeper(root) &&
-	    await_keeper(root) && replaces_all && end(root, DAEMON_KAVAL, SIGTERM) &&
+	    await_keeper(root) && replaces_all && kill_daemon(root, DAEMON_KAVAL, SIGTERM) &&
 	    await_keeper(root))
-		end(root, DAEMON_PADI, SIGTERM);
+		kill_daemon(root, DAEMON_PADI, SIGTERM);
 	root_unlock(root, ROOT_LOCK_START_KEEPER);
 }

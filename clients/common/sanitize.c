@@ -8,8 +8,8 @@ static bool has_at(struct bytes text, size_t at, const char *wanted)
 	return text.len - at >= strlen(wanted) && !memcmp(text.ptr + at, wanted, strlen(wanted));
 }
 
-/* The length of what may pass at the front of text, which starts with a control character. */
-static size_t allowed(struct bytes text)
+/* The length of the permitted control character or sequence at the start of text, or 0. */
+static size_t allowed_length(struct bytes text)
 {
 	size_t at = 2;
 
@@ -31,7 +31,7 @@ void sanitize_add(struct buf *out, struct bytes text)
 			len++;
 		if (len)
 			utf8_printable(out, (struct bytes){ text.ptr, len });
-		else if ((len = allowed(text)))
+		else if ((len = allowed_length(text)))
 			buf_add(out, text.ptr, len);
 		else
 			buf_byte(out, ' ');
@@ -39,7 +39,7 @@ void sanitize_add(struct buf *out, struct bytes text)
 	}
 }
 
-/* Of the control character or sequence at the front of text. */
+/* The length of the control character or sequence at the start of text. */
 static size_t control_length(struct bytes text)
 {
 	AUTO(buf_free) struct buf unused = { 0 };
@@ -59,8 +59,8 @@ static bool is_one_of(struct bytes control, const char *const *choices)
 	return *choices;
 }
 
-/* A progress display returns to the start of its line and erases it. Erasing is not passed on, so
- * such a line is dropped here, but for its colours. */
+/* A progress display returns to the start of its line and erases it. Erase sequences are not passed
+ * on, so the erased text is dropped here, and only its colours are kept. */
 void sanitize_add_output(struct buf *out, struct bytes output)
 {
 	static const char *const RETURNS[] = { "\r", "\33[G", "\33[0G", "\33[1G", NULL };
@@ -94,7 +94,7 @@ void sanitize_add_output(struct buf *out, struct bytes output)
 			colours.len = 0;
 		} else if (*control.ptr == '\t' || *control.ptr == '\b') {
 			buf_byte(out, *control.ptr);
-		} else if (allowed(control) == len) {
+		} else if (allowed_length(control) == len) {
 			buf_add(out, control.ptr, len);
 			buf_add(&colours, control.ptr, len);
 			has_colours = true;

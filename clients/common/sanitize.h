@@ -1,10 +1,10 @@
-/* sanitize.h: a daemon's text, made fit to print. The daemon may be another host's. */
+/* sanitize.h: make text from a daemon safe to print on a terminal. The daemon may be another
+ * host's. */
 #pragma once
 #include "proto/lib/buf.h"
 
-/* Append text with its line ends, tabs and colours. Any other control character becomes a
- * space, so that nothing in it can steer a terminal or make it answer. */
+/* Keeps line ends, tabs and colours. Any other control character becomes a space. */
 void sanitize_add(struct buf *out, struct bytes text);
-/* Append a command's output with its text, colours and returns of the cursor. Any other control
- * character or sequence is left out, and the colours end with it. */
+/* For a command's output. Keeps line ends, tabs, backspaces, carriage returns and colours, and
+ * drops every other control character or sequence. Resets the colours at the end. */
 void sanitize_add_output(struct buf *out, struct bytes output);

@@ -10,7 +10,7 @@
 
 enum {
 	STOPPED_STEPS_MAX = 4, /* by then a daemon that could replace it has done so */
-	BUSY_STEPS = 1,        /* more, while one runs that a busy machine may have held up */
+	BUSY_STEPS = 1,        /* extra, while another daemon runs and may only be slow */
 	PROBE_MS = 300,
 };
 

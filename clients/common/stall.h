@@ -1,13 +1,13 @@
-/* stall.h: what a client does while daemons keep it waiting. It has them check each other, so that
- * one that hangs is replaced (proto/endpoint/watchdog.h). If one stays stopped all the same, no
- * other can replace it, and the client continues it. */
+/* stall.h: what a client does while a reply is late. It asks the daemons to check each other, so
+ * that one that hangs is replaced (proto/endpoint/watchdog.h). If a daemon stays stopped all the
+ * same, then no other is able to replace it, and the client sends it SIGCONT. */
 #pragma once
 #include "proto/endpoint/root.h"
 
 enum {
 	STALL_FIRST_MS = 1500,
 	STALL_AGAIN_MS = 3500,
-	STALL_HEALED_MS = 20000, /* by then, waiting longer will not help */
+	STALL_HEALED_MS = 20000, /* by then, any daemon that hung has been replaced */
 };
 
 struct stall {
@@ -18,12 +18,11 @@ struct stall {
 	} daemons[DAEMONS];
 };
 
-/* When the wait begins. */
+/* Call it when the wait begins. */
 struct stall stall_begin(void);
-/* Call it at due_ms, or as often as you like. Returns whether it was due. The root may be one that
- * has not been opened. */
+/* Run a check if one is due, and return whether it was. The root need not have been opened. */
 bool stall_step(struct stall *s, const struct root *root);
 
-/* As in "waiting for kaval, which does not answer", from a short probe of each daemon. The caller
- * frees. NULL if all answer. */
+/* Probe each daemon briefly, and return text such as "waiting for kaval, which does not answer".
+ * The caller frees. NULL if all answer. */
 char *stall_describe(struct root *root);

@@ -13,7 +13,7 @@ struct theme {
 /* The default is first. Ends at a row without a name. */
 extern const struct theme themes[];
 
-/* "Solarized Dark" is solarized-dark. The failure, of kind "unknown-theme", lists them. */
+/* Ignores case, and takes a space or _ for a dash. ERR_UNKNOWN_THEME lists the themes. */
 const struct theme *theme_find(const char *name, struct error *err);
-/* A colour of a struct style; unset stands for the default one. */
+/* The RGB value of a colour in a struct style. COLOUR_DEFAULT gives `unset`. */
 uint32_t theme_colour(const struct theme *theme, uint32_t colour, uint32_t unset);

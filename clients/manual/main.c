@@ -6,11 +6,11 @@
 #include "clients/manual/roff.h"
 #include "clients/surface/tool.h"
 
-struct entry {
+struct man_item {
 	const char *tag, *text;
 };
 
-static const struct entry STATUSES[] = {
+static const struct man_item STATUSES[] = {
 	{ "`0`", "Done, also if the reader of stdout has left." },
 	{ "`1`", "Wrong usage, no such terminal, a refusal, or a lost connection." },
 	{ "`2`", "A wait timed out." },
@@ -19,7 +19,7 @@ static const struct entry STATUSES[] = {
 	{ 0 },
 };
 
-static const struct entry VARIABLES[] = {
+static const struct man_item VARIABLES[] = {
 	{ "`KOLU_PADI_STATE_DIR`", "The state root, unless a flag names one." },
 	{ "`PADI_SOCKET`", "The padi to use, if no state root is named." },
 	{ "`KOLU_CONFIG`", "The configuration file." },
@@ -28,7 +28,7 @@ static const struct entry VARIABLES[] = {
 	{ 0 },
 };
 
-static const struct entry FILES[] = {
+static const struct man_item FILES[] = {
 	{ "`$XDG_STATE_HOME/kolu`, else `~/.local/state/kolu`",
 	  "The default state root: records, saved screens and logs, in a folder for each "
 	  "machine." },
@@ -54,7 +54,7 @@ static const struct daemon_page {
 	  "another." },
 };
 
-static void add_entries(struct buf *out, const char *title, const struct entry *entries)
+static void add_entries(struct buf *out, const char *title, const struct man_item *entries)
 {
 	buf_printf(out, ".SH %s\n", title);
 	for (; entries->tag; entries++)

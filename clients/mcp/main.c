@@ -1,35 +1,39 @@
-/* kolu-mcp: the Model Context Protocol on stdin and stdout. `kolu mcp` becomes this program. */
+/* kolu-mcp: the Model Context Protocol on stdin and stdout. `kolu mcp` executes this program.
+ *
+ * One poll loop feeds stdin to the session (session.h), which answers at once or adds a task
+ * (task.h). Each task runs in a worker process (worker.h). All answers go through one queue to
+ * stdout. */
 #include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "clients/mcp/fit.h"
+#include "clients/mcp/result_limit.h"
 #include "clients/mcp/session.h"
-#include "clients/surface/remainder.h"
+#include "clients/surface/overflow.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 
 enum {
 	EXIT_INTERRUPTED = 130,
 	READ_SIZE = 64 * KIB,
-	BACKLOG_MAX = 16 * MIB, /* above this nothing is taken in until the client reads */
-	LAST_WAIT_MS = 1000,    /* what a wait has left once the input has ended */
+	BACKLOG_MAX = 16 * MIB, /* above this, no input is read until the client reads */
+	LAST_WAIT_MS = 1000,    /* how long a wait may go on after the end of input */
 };
 
 struct input {
-	uint8_t room[READ_SIZE];
+	uint8_t data[READ_SIZE];
 	struct bytes unread;
 	int64_t ended_ms; /* 0 while it is open */
 };
 
 static void read_input(struct input *in)
 {
-	ssize_t n = read(STDIN_FILENO, in->room, sizeof in->room);
+	ssize_t n = read(STDIN_FILENO, in->data, sizeof in->data);
 
 	if (n > 0) {
-		in->unread = (struct bytes){ in->room, (size_t)n };
+		in->unread = (struct bytes){ in->data, (size_t)n };
 	} else if (n == 0 || (errno != EAGAIN && errno != EINTR)) {
 		in->unread = bytes_of("\n"); /* the last line may lack its own */
 		in->ended_ms = clock_now_ms();
@@ -38,18 +42,18 @@ static void read_input(struct input *in)
 
 static bool is_backed_up(const struct session *s)
 {
-	return outbox_size(&s->out) > BACKLOG_MAX;
+	return write_queue_size(&s->out) > BACKLOG_MAX;
 }
 
-/* After the end of the input, what was asked is still answered, but nothing is long waited for.
- * Returns when to look again. */
-static int64_t wind_down(struct session *s, const struct input *in)
+/* After the end of input, pending calls are still answered, but waits and subscriptions are ended.
+ * Returns when to call again. */
+static int64_t expire_waits(struct session *s, const struct input *in)
 {
-	if (!in->ended_ms || in->unread.len || !s->tasks.lasting)
+	if (!in->ended_ms || in->unread.len || !s->tasks.waits)
 		return INT64_MAX;
 	if (tasks_have(&s->tasks, TASK_WAIT) && clock_now_ms() < in->ended_ms + LAST_WAIT_MS)
 		return in->ended_ms + LAST_WAIT_MS;
-	tasks_dismiss_lasting(&s->tasks);
+	tasks_end_waits(&s->tasks);
 	return INT64_MAX;
 }
 
@@ -61,8 +65,8 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 	for (;;) {
 		while (in.unread.len && !is_backed_up(s))
 			session_take(s, &in.unread);
-		int64_t end_ms = wind_down(s, &in), due_ms = tasks_tend(&s->tasks, endpoint);
-		int rc = outbox_write(&s->out, STDOUT_FILENO);
+		int64_t end_ms = expire_waits(s, &in), due_ms = tasks_schedule(&s->tasks, endpoint);
+		int rc = write_queue_flush(&s->out, STDOUT_FILENO);
 		if (rc < 0)
 			return rc == -EPIPE || rc == -ECONNRESET
 			               ? 0
@@ -70,13 +74,14 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 			                      strerror(-rc));
 		if (in.unread.len && !is_backed_up(s))
 			continue;
-		if (in.ended_ms && !s->tasks.count && !outbox_size(&s->out))
+		if (in.ended_ms && !s->tasks.count && !write_queue_size(&s->out))
 			return 0;
 
-		size_t count = is_backed_up(s) ? 0 : tasks_watch(&s->tasks, fds + 2);
+		size_t count = is_backed_up(s) ? 0 : tasks_pollfds(&s->tasks, fds + 2);
 		fds[0] = (struct pollfd){ in.ended_ms || in.unread.len ? -1 : STDIN_FILENO, POLLIN,
 			                  0 };
-		fds[1] = (struct pollfd){ outbox_size(&s->out) ? STDOUT_FILENO : -1, POLLOUT, 0 };
+		fds[1] = (struct pollfd){ write_queue_size(&s->out) ? STDOUT_FILENO : -1, POLLOUT,
+			                  0 };
 		due_ms = MIN(due_ms, end_ms);
 		if (poll(fds, 2 + count, due_ms == INT64_MAX ? -1 : clock_left_ms(due_ms)) < 0) {
 			if (errno != EINTR)
@@ -110,12 +115,13 @@ static int read_flags(int argc, char **argv, struct endpoint *out, struct sessio
 		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
 	s->reads_ignored = given[4];
-	s->max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), FIT_BYTES_MIN) : 0;
+	s->max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), RESULT_LIMIT_MIN) : 0;
 	return endpoint_choose(given[0], given[1], given[2], out, err);
 }
 
-/* On a copy, so that each call opens the state root afresh: it may be replaced while we run. */
-static int check_reach(struct endpoint endpoint, struct error *err)
+/* Works on a copy, so that each call opens the state root afresh: it may be replaced while we
+ * run. */
+static int check_connection(struct endpoint endpoint, struct error *err)
 {
 	struct link padi = link_new(&endpoint, DAEMON_PADI);
 	int rc = link_open(&padi, err);
@@ -143,8 +149,8 @@ int main(int argc, char **argv)
 	signal(SIGINT, on_interrupt);
 	signal(SIGTERM, on_interrupt);
 	session_init(&session);
-	if (read_flags(argc, argv, &endpoint, &session, &err) == 0 && remainder_init(&err) == 0 &&
-	    check_reach(endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
+	if (read_flags(argc, argv, &endpoint, &session, &err) == 0 && overflow_init(&err) == 0 &&
+	    check_connection(endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
 		return 0;
 	utf8_printable(&message, bytes_of(err.message));
 	fprintf(stderr, "kolu: %s\n", buf_str(&message));

@@ -1,8 +1,8 @@
 #include "clients/mcp/methods.h"
 
 #include "clients/mcp/catalog.h"
-#include "clients/mcp/fit.h"
-#include "clients/mcp/work.h"
+#include "clients/mcp/handlers.h"
+#include "clients/mcp/result_limit.h"
 #include "clients/surface/resource.h"
 #include "clients/surface/tool.h"
 
@@ -40,24 +40,24 @@ static const char *text_param(const struct method_call *c, const char *key)
 	return json_c_string(json_object_get(c->request.params, key));
 }
 
-static json_t *must_be(const struct method_call *c, const char *what, const char *rule)
+static json_t *invalid_param(const struct method_call *c, const char *what, const char *rule)
 {
 	return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT, "%s must be %s", what,
 	                rule);
 }
 
-static json_t *hand_over(const struct method_call *c, struct task_plan plan)
+static json_t *add_task(const struct method_call *c, struct task_spec spec)
 {
 	struct error err;
 
-	if (tasks_add(&c->session->tasks, &c->request, c->batch, c->size, plan, &err) == 0)
+	if (tasks_add(&c->session->tasks, &c->request, c->batch, c->size, spec, &err) == 0)
 		return NULL;
-	return plan.work == work_call_tool
+	return spec.work == handle_call_tool
 	               ? rpc_tool_refusal(&c->request, json_from_error(&err))
 	               : rpc_error(&c->request, RPC_INTERNAL_ERROR, json_from_error(&err));
 }
 
-static void meet_client(struct session *s, const json_t *info)
+static void note_client(struct session *s, const json_t *info)
 {
 	if (info)
 		s->is_codex = json_has(info, "name", "codex-mcp-client");
@@ -68,13 +68,13 @@ static json_t *initialize(struct method_call *c)
 	const char *wanted = text_param(c, "protocolVersion");
 
 	if (!wanted)
-		return must_be(c, "protocolVersion", "a string");
-	meet_client(c->session, json_object_get(c->request.params, "clientInfo"));
+		return invalid_param(c, "protocolVersion", "a string");
+	note_client(c->session, json_object_get(c->request.params, "clientInfo"));
 	size_t i = find_revision(wanted);
 	c->session->revision =
 	        REVISIONS[i < STATELESS_REVISIONS || i == COUNT(REVISIONS) ? STATELESS_REVISIONS
 	                                                                   : i];
-	json_t *result = catalog_introduction();
+	json_t *result = catalog_server();
 	json_object_set_new(result, "protocolVersion", json_string(c->session->revision));
 	json_object_set_new(result, "serverInfo", rpc_server_info());
 	return rpc_result(&c->request, result);
@@ -82,7 +82,7 @@ static json_t *initialize(struct method_call *c)
 
 static json_t *discover(struct method_call *c)
 {
-	json_t *result = catalog_introduction();
+	json_t *result = catalog_server();
 
 	json_object_set_new(result, "supportedVersions", list_revisions());
 	return rpc_cacheable(&c->request, result, CATALOG_TTL_MS);
@@ -98,7 +98,7 @@ static json_t *list(const struct method_call *c, json_t *(*catalog)(void))
 	json_t *cursor = json_object_get(c->request.params, "cursor");
 
 	if (cursor && !json_is_null(cursor))
-		return must_be(c, "cursor", "left out: each list has one page");
+		return invalid_param(c, "cursor", "left out: each list has one page");
 	return rpc_cacheable(&c->request, catalog(), CATALOG_TTL_MS);
 }
 
@@ -123,36 +123,37 @@ static json_t *call_tool(struct method_call *c)
 	json_t *input = json_object_get(c->request.params, "arguments");
 
 	if (!name)
-		return must_be(c, "name", "a string");
+		return invalid_param(c, "name", "a string");
 	enum verb_id tool = tool_find(name);
 	if (tool == VERBS)
 		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_UNKNOWN_TOOL,
 		                "there is no tool '%.80s'; see tools/list", name);
 	if (input && !json_is_object(input) && !json_is_null(input))
-		return must_be(c, "arguments", "an object");
-	/* As a result, so that the model gets to read it and can mend its call. */
+		return invalid_param(c, "arguments", "an object");
+	/* The refusal is a result, not an error, so that the model reads it and can correct its
+	 * call. */
 	json_t *refusal = tool_check(tool, input);
 	if (refusal)
 		return rpc_tool_refusal(&c->request, refusal);
 
 	/* Text and then Enter must arrive in that order, even if they were sent together. */
 	bool types = verbs[tool].needs & RIGHT_INPUT && !verbs[tool].waits;
-	return hand_over(c,
-	                 (struct task_plan){
-	                         .work = work_call_tool,
-	                         .kind = verbs[tool].waits ? TASK_WAIT : TASK_BRIEF,
-	                         .lane = types ? json_c_string(json_object_get(input, "id")) : NULL,
-	                 });
+	return add_task(
+	        c, (struct task_spec){
+	                   .work = handle_call_tool,
+	                   .kind = verbs[tool].waits ? TASK_WAIT : TASK_SHORT,
+	                   .order_key = types ? json_c_string(json_object_get(input, "id")) : NULL,
+	           });
 }
 
-/* Returns the refusal, or NULL. */
+/* Returns the error to answer with, or NULL. */
 static json_t *check_uri(const struct method_call *c)
 {
 	AUTO(address_free) struct address address = { 0 };
 	const char *uri = text_param(c, "uri");
 
 	if (!uri)
-		return must_be(c, "uri", "a string");
+		return invalid_param(c, "uri", "a string");
 	return address_parse(uri, &address) ? NULL : rpc_no_resource(&c->request, uri);
 }
 
@@ -160,17 +161,17 @@ static json_t *read_resource(struct method_call *c)
 {
 	json_t *refusal = check_uri(c);
 
-	return refusal ? refusal : hand_over(c, (struct task_plan){ .work = work_read_resource });
+	return refusal ? refusal : add_task(c, (struct task_spec){ .work = handle_read_resource });
 }
 
 static json_t *subscribe(struct method_call *c)
 {
-	struct task_plan plan = { work_subscribe, TASK_SUBSCRIPTION, NULL, text_param(c, "uri") };
+	struct task_spec spec = { handle_subscribe, TASK_SUBSCRIPTION, NULL, text_param(c, "uri") };
 	json_t *refusal = check_uri(c);
 
 	if (refusal)
 		return refusal;
-	return tasks_find_topic(&c->session->tasks, plan.topic) ? ping(c) : hand_over(c, plan);
+	return tasks_find_topic(&c->session->tasks, spec.topic) ? ping(c) : add_task(c, spec);
 }
 
 static json_t *unsubscribe(struct method_call *c)
@@ -190,22 +191,22 @@ static json_t *open_stream(struct method_call *c)
 	bool are_texts = !uris || json_is_array(uris);
 
 	if (!json_is_object(filter))
-		return must_be(c, "notifications", "an object");
+		return invalid_param(c, "notifications", "an object");
 	for (size_t i = 0; i < json_array_size(uris); i++)
 		are_texts = are_texts && json_c_string(json_array_get(uris, i));
 	if (!are_texts || json_array_size(uris) > LISTEN_URIS_MAX)
 		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
 		                "resourceSubscriptions must be a list of at most %d strings",
 		                LISTEN_URIS_MAX);
-	return hand_over(c, (struct task_plan){ .work = work_listen, .kind = TASK_SUBSCRIPTION });
+	return add_task(c, (struct task_spec){ .work = handle_listen, .kind = TASK_SUBSCRIPTION });
 }
 
-enum era { BOTH, HANDSHAKE, STATELESS };
+enum revisions { BOTH, HANDSHAKE, STATELESS };
 
 static const struct method {
 	const char *name;
 	json_t *(*serve)(struct method_call *c);
-	enum era era;
+	enum revisions revisions;
 } METHODS[] = {
 	{ "server/discover", discover, STATELESS },
 	{ "subscriptions/listen", open_stream, STATELESS },
@@ -229,7 +230,7 @@ static json_t *take_revision(struct method_call *c)
 	if (!named)
 		return NULL;
 	if (!json_c_string(named))
-		return must_be(c, MCP_META("protocolVersion"), "a string");
+		return invalid_param(c, MCP_META("protocolVersion"), "a string");
 	size_t i = find_revision(json_c_string(named));
 	if (i == COUNT(REVISIONS))
 		return rpc_error(&c->request, RPC_UNSUPPORTED_VERSION,
@@ -239,9 +240,9 @@ static json_t *take_revision(struct method_call *c)
 	c->request.stateless = i < STATELESS_REVISIONS;
 	if (c->request.stateless &&
 	    !json_is_object(json_object_get(meta, MCP_META("clientCapabilities"))))
-		return must_be(c, "_meta's " MCP_META("clientCapabilities"), "an object");
+		return invalid_param(c, "_meta's " MCP_META("clientCapabilities"), "an object");
 	c->session->revision = REVISIONS[i];
-	meet_client(c->session, json_object_get(meta, MCP_META("clientInfo")));
+	note_client(c->session, json_object_get(meta, MCP_META("clientInfo")));
 	return NULL;
 }
 
@@ -254,12 +255,12 @@ json_t *methods_serve(struct method_call *c, const char *method)
 	c->request.hides_content = c->session->is_codex;
 	c->request.reads_ignored = c->session->reads_ignored;
 	c->request.max_bytes = c->session->max_bytes  ? c->session->max_bytes
-	                       : c->session->is_codex ? FIT_BYTES_FOR_CODEX
-	                                              : FIT_BYTES;
+	                       : c->session->is_codex ? RESULT_LIMIT_CODEX
+	                                              : RESULT_LIMIT_DEFAULT;
 	for (const struct method *m = METHODS; m < METHODS + COUNT(METHODS); m++) {
-		if (!streq(m->name, method) || (m->era == HANDSHAKE && c->request.stateless))
+		if (!streq(m->name, method) || (m->revisions == HANDSHAKE && c->request.stateless))
 			continue;
-		if (m->era == STATELESS && !c->request.stateless)
+		if (m->revisions == STATELESS && !c->request.stateless)
 			return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
 			                "%s needs " MCP_META("protocolVersion") " %s in _meta",
 			                method, REVISIONS[0]);

@@ -1,11 +1,11 @@
-/* methods.h: MCP's requests, in each revision that is served.
- * From 2026-07-28 on every request names its revision. Before, `initialize` did so once. */
+/* methods.h: MCP's requests, in each revision that is served. From revision 2026-07-28 on, every
+ * request names its revision; in earlier ones, `initialize` names it once. */
 #pragma once
 #include "clients/mcp/session.h"
 
 struct method_call {
 	struct session *session;
-	struct request request;
+	struct rpc_request request;
 	struct batch *batch; /* or NULL */
 	size_t size;
 };

@@ -7,7 +7,7 @@ json_t *rpc_server_info(void)
 	return json_pack("{s:s, s:s}", "name", "kolu", "version", build_version);
 }
 
-json_t *rpc_result(const struct request *r, json_t *result)
+json_t *rpc_result(const struct rpc_request *r, json_t *result)
 {
 	if (r->stateless) {
 		json_object_set_new(result, "resultType", json_string("complete"));
@@ -19,7 +19,7 @@ json_t *rpc_result(const struct request *r, json_t *result)
 	return json_pack("{s:s, s:O, s:o}", "jsonrpc", "2.0", "id", r->id, "result", result);
 }
 
-json_t *rpc_cacheable(const struct request *r, json_t *result, int64_t ttl_ms)
+json_t *rpc_cacheable(const struct rpc_request *r, json_t *result, int64_t ttl_ms)
 {
 	if (r->stateless) {
 		json_object_set_new(result, "ttlMs", json_integer(ttl_ms));
@@ -28,14 +28,15 @@ json_t *rpc_cacheable(const struct request *r, json_t *result, int64_t ttl_ms)
 	return rpc_result(r, result);
 }
 
-json_t *rpc_error(const struct request *r, int code, json_t *refusal)
+json_t *rpc_error(const struct rpc_request *r, int code, json_t *refusal)
 {
 	return json_pack("{s:s, s:O*, s:{s:i, s:O?, s:o}}", "jsonrpc", "2.0", "id", r->id, "error",
 	                 "code", code, "message", json_object_get(refusal, "message"), "data",
 	                 refusal);
 }
 
-json_t *rpc_fail(const struct request *r, int code, enum error_kind kind, const char *format, ...)
+json_t *rpc_fail(const struct rpc_request *r, int code, enum error_kind kind, const char *format,
+                 ...)
 {
 	struct error err;
 	va_list args;
@@ -46,7 +47,7 @@ json_t *rpc_fail(const struct request *r, int code, enum error_kind kind, const 
 	return rpc_error(r, code, json_from_error(&err));
 }
 
-json_t *rpc_no_resource(const struct request *r, const char *uri)
+json_t *rpc_no_resource(const struct rpc_request *r, const char *uri)
 {
 	struct error err;
 
@@ -75,7 +76,7 @@ json_t *rpc_quote(const json_t *json)
 	return json_stringn_nocheck(buf_str(&text), text.len);
 }
 
-json_t *rpc_tool_refusal(const struct request *r, json_t *refusal)
+json_t *rpc_tool_refusal(const struct rpc_request *r, json_t *refusal)
 {
 	json_t *message = json_incref(json_object_get(refusal, "message"));
 

@@ -16,7 +16,7 @@ enum {
 };
 
 /* What an answer needs to know of its request. It borrows from the message. */
-struct request {
+struct rpc_request {
 	json_t *id, *params; /* either may be NULL */
 	bool stateless;      /* of revision 2026-07-28 or later */
 	bool hides_content;  /* its client shows a model only structuredContent, if there is any */
@@ -25,19 +25,19 @@ struct request {
 };
 
 json_t *rpc_server_info(void);
-json_t *rpc_result(const struct request *r, json_t *result);
+json_t *rpc_result(const struct rpc_request *r, json_t *result);
 /* The same, for a result that a stateless client may keep for ttl_ms. */
-json_t *rpc_cacheable(const struct request *r, json_t *result, int64_t ttl_ms);
+json_t *rpc_cacheable(const struct rpc_request *r, json_t *result, int64_t ttl_ms);
 /* refusal is {kind, message, ...}, and becomes the error's data. */
-json_t *rpc_error(const struct request *r, int code, json_t *refusal);
-json_t *rpc_fail(const struct request *r, int code, enum error_kind kind, const char *format, ...)
-        PRINTF(4, 5);
-json_t *rpc_no_resource(const struct request *r, const char *uri);
+json_t *rpc_error(const struct rpc_request *r, int code, json_t *refusal);
+json_t *rpc_fail(const struct rpc_request *r, int code, enum error_kind kind, const char *format,
+                 ...) PRINTF(4, 5);
+json_t *rpc_no_resource(const struct rpc_request *r, const char *uri);
 json_t *rpc_notification(const char *method, json_t *params);
 
 /* The answer to tools/call that says why the tool failed. */
-json_t *rpc_tool_refusal(const struct request *r, json_t *refusal);
+json_t *rpc_tool_refusal(const struct rpc_request *r, json_t *refusal);
 /* An item of a tool's content. */
 json_t *rpc_text(json_t *string);
-/* A string that holds json, compactly. */
+/* A JSON string that holds the compact text of json. */
 json_t *rpc_quote(const json_t *json);

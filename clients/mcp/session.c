@@ -16,20 +16,20 @@ void session_init(struct session *s)
 void session_free(struct session *s)
 {
 	tasks_free(&s->tasks);
-	line_free(&s->line);
+	line_reader_reset(&s->line);
 	buf_free(&s->out.lines);
 }
 
-/* id may be anything, or NULL. */
-static struct request request_of(const struct session *s, json_t *id)
+/* id may be NULL or of any type. */
+static struct rpc_request request_of(const struct session *s, json_t *id)
 {
 	if (!json_is_string(id) && !json_is_integer(id))
 		id = s->revision && strcmp(s->revision, NO_NULL_ID_REVISION) >= 0 ? NULL
 		                                                                  : json_null();
-	return (struct request){ .id = id };
+	return (struct rpc_request){ .id = id };
 }
 
-static json_t *invalid(const struct request *r, const char *rule)
+static json_t *invalid(const struct rpc_request *r, const char *rule)
 {
 	return rpc_fail(r, RPC_INVALID_REQUEST, ERR_BAD_REQUEST, "%s", rule);
 }
@@ -39,13 +39,13 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 {
 	const char *method = json_c_string(json_object_get(message, "method"));
 	json_t *id = json_object_get(message, "id");
-	struct request r = request_of(s, id);
+	struct rpc_request r = request_of(s, id);
 
 	r.params = json_object_get(message, "params");
 	if (!json_has(message, "jsonrpc", "2.0"))
 		return invalid(&r, "a message must be an object with \"jsonrpc\": \"2.0\"");
 	if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
-		return NULL; /* a response, although we ask nothing; it must not get one back */
+		return NULL; /* a stray response, which must not be answered */
 	if (!method)
 		return invalid(&r, "a message must have a method, which is a string");
 	if (!id) {
@@ -67,12 +67,12 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 static void answer(struct session *s, struct batch *batch, json_t *response)
 {
 	if (response)
-		outbox_add(&s->out, batch, response);
+		write_queue_add(&s->out, batch, response);
 }
 
 static json_t *take_batch(struct session *s, json_t *list, size_t size)
 {
-	struct request r = request_of(s, NULL);
+	struct rpc_request r = request_of(s, NULL);
 	size_t count = json_array_size(list);
 
 	if (!s->revision || !streq(s->revision, BATCHING_REVISION))
@@ -91,7 +91,7 @@ static json_t *refuse_line(const struct session *s, int code, const struct error
 {
 	struct error ignored;
 	AUTO(json_release) json_t *id = json_parse(buf_bytes(&s->line.id), &ignored);
-	struct request r = request_of(s, id);
+	struct rpc_request r = request_of(s, id);
 
 	return rpc_error(&r, code, json_from_error(err));
 }
@@ -117,8 +117,8 @@ static json_t *take_line(struct session *s)
 
 void session_take(struct session *s, struct bytes *in)
 {
-	if (!line_take(&s->line, in))
+	if (!line_reader_feed(&s->line, in))
 		return;
 	answer(s, NULL, take_line(s));
-	line_free(&s->line);
+	line_reader_reset(&s->line);
 }

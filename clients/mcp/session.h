@@ -1,16 +1,16 @@
-/* session.h: the protocol. Bytes go in; out come answers, and tasks for what needs padi.
- * Nothing here does any I/O, or starts a task. */
+/* session.h: MCP's JSON-RPC layer. It takes bytes, and queues answers, or tasks for requests that
+ * need padi. It does no I/O, and starts no task. */
 #pragma once
-#include "clients/mcp/line.h"
+#include "clients/mcp/line_reader.h"
 #include "clients/mcp/task.h"
 
 struct session {
-	struct line line;
-	struct outbox out;
+	struct line_reader line;
+	struct write_queue out;
 	struct tasks tasks;
 	const char *revision; /* the last that the client chose; NULL at first */
-	bool is_codex;        /* the client */
-	bool reads_ignored;   /* see struct request */
+	bool is_codex;        /* the client is Codex */
+	bool reads_ignored;   /* see struct rpc_request */
 	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */
 };
 

@@ -14,8 +14,8 @@
 enum { ANSWER = 'a', NOTIFICATION = 'n' };
 enum { READ_SIZE = 64 * KIB };
 
-static _Noreturn void become(worker_fn *work, const struct request *r, struct endpoint *endpoint,
-                             pid_t server, int pipe)
+static _Noreturn void run_child(worker_fn *work, const struct rpc_request *r,
+                                struct endpoint *endpoint, pid_t server, int pipe)
 {
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
@@ -28,7 +28,7 @@ static _Noreturn void become(worker_fn *work, const struct request *r, struct en
 	_exit(0);
 }
 
-int worker_start(struct worker *w, worker_fn *work, const struct request *r,
+int worker_start(struct worker *w, worker_fn *work, const struct rpc_request *r,
                  struct endpoint *endpoint, struct error *err)
 {
 	pid_t server = getpid();
@@ -41,7 +41,7 @@ int worker_start(struct worker *w, worker_fn *work, const struct request *r,
 	if (pid < 0)
 		return FAIL_SYSTEM(err, "cannot start a process for this call");
 	if (pid == 0)
-		become(work, r, endpoint, server, theirs);
+		run_child(work, r, endpoint, server, theirs);
 	*w = (struct worker){ .pid = pid, .fd = fd_take(&ours) };
 	return 0;
 }
@@ -54,27 +54,28 @@ void worker_end(struct worker *w)
 	while (waitpid(w->pid, NULL, 0) < 0 && errno == EINTR)
 		continue;
 	closep(&w->fd);
-	buf_free(&w->said);
+	buf_free(&w->received);
 	*w = (struct worker){ 0 };
 }
 
 bool worker_read(struct worker *w)
 {
-	buf_drop(&w->said, w->taken);
+	buf_drop(&w->received, w->taken);
 	w->searched -= w->taken;
 	w->taken = 0;
-	ssize_t n = read(w->fd, buf_reserve(&w->said, READ_SIZE), READ_SIZE);
+	ssize_t n = read(w->fd, buf_reserve(&w->received, READ_SIZE), READ_SIZE);
 
-	w->said.len += (size_t)MAX(n, 0);
+	w->received.len += (size_t)MAX(n, 0);
 	return n > 0 || (n < 0 && errno == EINTR);
 }
 
 bool worker_next(struct worker *w, struct bytes *json, bool *is_answer)
 {
-	const uint8_t *start = w->said.ptr + w->taken;
-	const uint8_t *end = memchr(w->said.ptr + w->searched, '\n', w->said.len - w->searched);
+	const uint8_t *start = w->received.ptr + w->taken;
+	const uint8_t *end =
+	        memchr(w->received.ptr + w->searched, '\n', w->received.len - w->searched);
 
-	w->searched = end ? (size_t)(end + 1 - w->said.ptr) : w->said.len;
+	w->searched = end ? (size_t)(end + 1 - w->received.ptr) : w->received.len;
 	if (!end)
 		return false;
 	w->taken = w->searched;
@@ -83,11 +84,11 @@ bool worker_next(struct worker *w, struct bytes *json, bool *is_answer)
 	return true;
 }
 
-static void say(uint8_t sort, json_t *message)
+static void send_message(uint8_t type, json_t *message)
 {
 	AUTO(buf_free) struct buf line = { 0 };
 
-	buf_byte(&line, sort);
+	buf_byte(&line, type);
 	json_append(&line, message, false);
 	buf_byte(&line, '\n');
 	json_decref(message);
@@ -97,10 +98,10 @@ static void say(uint8_t sort, json_t *message)
 
 void worker_answer(json_t *response)
 {
-	say(ANSWER, response);
+	send_message(ANSWER, response);
 }
 
 void worker_notify(json_t *notification)
 {
-	say(NOTIFICATION, notification);
+	send_message(NOTIFICATION, notification);
 }

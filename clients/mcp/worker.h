@@ -3,20 +3,20 @@
 #include "clients/common/link.h"
 #include "clients/mcp/rpc.h"
 
-typedef void worker_fn(const struct request *r, struct link *padi);
+typedef void worker_fn(const struct rpc_request *r, struct link *padi);
 
 /* Zero-initialised is not running. */
 struct worker {
 	pid_t pid;
 	int fd;
-	struct buf said;
-	size_t taken, searched; /* within said */
+	struct buf received;
+	size_t taken, searched; /* offsets in received */
 };
 
 /* Run work in a child, which never outlives this process. */
-int worker_start(struct worker *w, worker_fn *work, const struct request *r,
+int worker_start(struct worker *w, worker_fn *work, const struct rpc_request *r,
                  struct endpoint *endpoint, struct error *err);
-/* Harmless if it is not running. */
+/* Kills and reaps it. Does nothing if it is not running. */
 void worker_end(struct worker *w);
 
 /* Read once, when fd is readable. Returns false at the end. */

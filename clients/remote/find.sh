@@ -2,7 +2,7 @@
 # Run `kolu relay "$@"`, or say that there is no kolu for it. The client has set $build, $machines
 # (those that it has a bundle for) and $any_build.
 
-# A relay that has greeted exits 0, unless it is ended by a signal. A damaged one fails or crashes.
+# A relay that has sent its greeting exits 0, or dies of a signal. After any other status, try the next.
 try() {
 	[ -x "$kolu" ] || return 0
 	"$kolu" relay "$@"

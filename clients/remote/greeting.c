@@ -21,7 +21,7 @@ static int parse(const char *line, struct greeting *out)
 	} else if (streq(line, "ready")) {
 		g.word = GREETING_READY;
 	} else if (streq(line, "settled")) {
-		g.word = GREETING_SETTLED;
+		g.word = GREETING_INSTALLED;
 	} else if (sscanf(line, "absent " NAME " " NAME, g.absent.system, g.absent.machine) == 2) {
 		g.word = GREETING_ABSENT;
 	} else if (sscanf(line, "error %39[a-z-] %n", kind, &end) == 1 && end) {

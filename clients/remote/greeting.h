@@ -1,7 +1,9 @@
-/* greeting.h: the line with which a host's side of a session begins.
+/* greeting.h: the line with which a host answers in an ssh session.
  *
- * It is "@kolu-1 WORD DETAIL", on a line of its own; what comes before is a login's chatter. Like
- * the requests of `kolu relay`, it never changes, as the two ends may be of any builds. */
+ * It is "@kolu-1 WORD DETAIL", on a line of its own. Anything before it is output of the login's
+ * start-up files, and is skipped. A request is answered by "open" or "absent". An upload is
+ * answered by "ready" and, after the archive, by "settled". "error KIND MESSAGE" can replace any of
+ * them. The two ends may be of any builds, so this format never changes. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"
@@ -10,23 +12,23 @@ enum { GREETING_LINE_MAX = 4 * KIB };
 
 struct greeting {
 	enum {
-		GREETING_OPEN,    /* the relay's bytes follow */
-		GREETING_ABSENT,  /* there is no kolu to run */
-		GREETING_READY,   /* for a bundle */
-		GREETING_SETTLED, /* the bundle is in place */
+		GREETING_OPEN,      /* the relay's bytes follow */
+		GREETING_ABSENT,    /* there is no kolu to run */
+		GREETING_READY,     /* the host waits for the archive */
+		GREETING_INSTALLED, /* "settled": the bundle is in place */
 		GREETING_ERROR,
 	} word;
 	union {
 		struct {
-			char system[32], machine[32]; /* as uname says; fit for a file's name */
+			char system[32], machine[32]; /* from uname; safe in a file name */
 		} absent;
 		struct error error; /* printable */
 	};
 };
 
-/* Drop the chatter at the front of *in, and take a greeting off it. Returns 0, -EAGAIN, or -EBADMSG
- * for one that is not understood. */
+/* Take a greeting, and all that precedes it, off *in. Returns 0, -EAGAIN, or -EBADMSG for a
+ * greeting that is not understood. */
 int greeting_take(struct buf *in, struct greeting *out);
 
-/* To stdout: the error, or "open" for NULL. */
+/* Write the greeting "error" to stdout, or "open" if err is NULL. */
 void greeting_send(const struct error *err);

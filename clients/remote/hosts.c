@@ -72,17 +72,15 @@ bool hosts_edit(struct bytes text, const char *host, bool listed, struct buf *ou
 	return found != listed;
 }
 
-/* *path is for the caller to free. A link is followed, as dotfiles often are links. */
-static int locate(char **path, struct error *err)
+/* The caller frees. A link is followed, as dotfiles often are links. */
+static char *list_path(struct error *err)
 {
 	AUTO(freep) char *named = home_path("XDG_CONFIG_HOME", ".config", "kolu/hosts");
+	char *real = named ? realpath(named, NULL) : NULL;
 
 	if (!named)
-		return FAIL(err, ERR_SYSTEM, "no home directory for the list of hosts: set HOME");
-	*path = realpath(named, NULL);
-	if (!*path)
-		*path = xstrdup(named);
-	return 0;
+		error_set(err, ERR_SYSTEM, "no home directory for the list of hosts: set HOME");
+	return real ? real : xstrdup(named);
 }
 
 static int read_list(const char *path, struct buf *text, struct strv *names, struct error *err)
@@ -100,22 +98,22 @@ static int read_list(const char *path, struct buf *text, struct strv *names, str
 int hosts_load(struct strv *out, struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(freep) char *path = NULL;
+	AUTO(freep) char *path = list_path(err);
 
-	return locate(&path, err) < 0 ? -1 : read_list(path, &text, out, err);
+	return path ? read_list(path, &text, out, err) : -1;
 }
 
 int hosts_set(const char *host, bool listed, struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 }, edited = { 0 };
 	AUTO(strv_free) struct strv names = { 0 };
-	AUTO(freep) char *path = NULL;
+	AUTO(freep) char *path = list_path(err);
 
-	if (locate(&path, err) < 0)
+	if (!path)
 		return -1;
 	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 	int rc = listed ? file_make_directory(folder) : 0;
-	/* Held until we return, so that of two changes at once neither is lost. */
+	/* The lock is held until we return, so that no concurrent change is lost. */
 	AUTO(closep) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock >= 0)
 		flock(lock, LOCK_EX);

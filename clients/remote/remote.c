@@ -3,26 +3,60 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "clients/remote/hint.h"
-#include "clients/remote/provision.h"
-#include "clients/remote/scripts.h"
-#include "clients/remote/session.h"
+#include "clients/remote/ssh_session.h"
+#include "clients/remote/upload.h"
 #include "proto/lib/build.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/embed.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/thread.h"
 #include "proto/lib/utf8.h"
-#include "proto/wire/message.h"
 
 enum { ANSWER_MS = 30000, CHUNK = 64 * KIB };
 
-/* All that crosses of our environment. */
-static const char *const CROSSING[] = {
+/* Tells a command on the host what its client calls that host. Daemons would inherit a KOLU_ name.
+ */
+#define HOST_VARIABLE "RELAYED_FOR_HOST"
+
+EMBED(find_sh, "clients/remote/find.sh");
+
+/* The only variables of ours that the host gets. */
+static const char *const FORWARDED[] = {
 	"TERM",    "COLORTERM",   "LANG",       "LANGUAGE",   "LC_ALL",      "LC_CTYPE",
 	"LC_TIME", "LC_MESSAGES", "LC_NUMERIC", "LC_COLLATE", "LC_MONETARY", NULL,
 };
+
+const char *remote_kolu(const struct remote *r)
+{
+	static _Thread_local char words[300];
+	const char *host = r->host ? r->host : getenv(HOST_VARIABLE);
+
+	snprintf(words, sizeof words, "kolu%s%s", host ? " --host " : "", host ? host : "");
+	return words;
+}
+
+char *remote_add_host(const struct remote *r, const char *text)
+{
+	struct buf out = { 0 };
+
+	for (const char *at; (at = strstr(text, "`kolu ")); text = at + strlen("`kolu "))
+		buf_printf(&out, "%.*s`%s ", (int)(at - text), text, remote_kolu(r));
+	buf_puts(&out, text);
+	return buf_str(&out);
+}
+
+/* Append a space and the word, quoted for sh. */
+static void add_quoted(struct buf *out, const char *word)
+{
+	buf_puts(out, " '");
+	for (; *word; word++)
+		buf_printf(out, *word == '\'' ? "'\\''" : "%c", *word);
+	buf_byte(out, '\'');
+}
 
 static void write_script(const struct remote *r, const char *request, char *const *words,
                          struct buf *out)
@@ -30,36 +64,42 @@ static void write_script(const struct remote *r, const char *request, char *cons
 	AUTO(buf_free) struct buf machines = { 0 };
 
 	for (char **variable = environ; *variable; variable++) {
-		if (!strchr(*variable, '=') || !env_matches(*variable, CROSSING))
+		if (!strchr(*variable, '=') || !env_matches(*variable, FORWARDED))
 			continue;
 		buf_puts(out, "export");
-		script_add_word(out, *variable);
+		add_quoted(out, *variable);
 		buf_byte(out, '\n');
 	}
-	provision_machines(&machines);
+	if (streq(request, "verb"))
+		buf_printf(out, "export " HOST_VARIABLE "='%s'\n", r->host);
+	upload_list_machines(&machines);
 	buf_puts(out, "set --");
-	script_add_word(out, buf_str(&machines));
+	add_quoted(out, buf_str(&machines));
 	buf_printf(out, "\nmachines=$1 build=%s any_build=%s\nset -- %s", build_id,
-	           r->copies_nothing ? "yes" : "", request);
+	           r->no_upload ? "yes" : "", request);
 	for (; words && *words; words++)
-		script_add_word(out, *words);
-	buf_printf(out, "\n%s", script_find);
+		add_quoted(out, *words);
+	buf_printf(out, "\n%s", find_sh);
 }
 
-static int reach_relay(const struct remote *r, const char *request, char *const *words,
-                       struct session *s, struct error *err)
+static int open_relay(const struct remote *r, const char *request, char *const *words,
+                      struct ssh_session *s, struct error *err)
 {
 	AUTO(buf_free) struct buf script = { 0 };
 	struct greeting g;
 
 	write_script(r, request, words, &script);
-	if (session_open(r, buf_str(&script), s, &g, err) < 0)
-		return -1;
-	if (g.word == GREETING_ABSENT && r->copies_nothing)
+	if (ssh_session_open(r, buf_str(&script), s, &g, err) < 0) {
+		AUTO(freep)
+		char *message = remote_add_host(r, err->message); /* may be the relay's */
+
+		return FAIL(err, err->kind, "%s", message);
+	}
+	if (g.word == GREETING_ABSENT && r->no_upload)
 		return FAIL(err, ERR_HOST_BARE, "%s: kolu has not been copied there yet", r->host);
 	if (g.word == GREETING_ABSENT &&
-	    (provision(r, g.absent.system, g.absent.machine, err) < 0 ||
-	     session_open(r, buf_str(&script), s, &g, err) < 0))
+	    (upload_bundle(r, g.absent.system, g.absent.machine, err) < 0 ||
+	     ssh_session_open(r, buf_str(&script), s, &g, err) < 0))
 		return -1;
 	if (g.word != GREETING_OPEN)
 		return FAIL(err, ERR_HOST_UNFIT, "%s: kolu was copied there, but does not start",
@@ -67,17 +107,18 @@ static int reach_relay(const struct remote *r, const char *request, char *const 
 	return 0;
 }
 
-int remote_dial(const struct remote *r, const char *daemon, const char *starting, struct error *err)
+int remote_connect(const struct remote *r, const char *daemon, const char *starting,
+                   struct error *err)
 {
-	AUTO(session_close) struct session s = SESSION_NONE;
+	AUTO(ssh_session_close) struct ssh_session s = SSH_SESSION_NONE;
 	char *words[] = { (char *)daemon, (char *)starting, r->is_window ? "window" : NULL, NULL };
 
-	if (reach_relay(r, "dial", words, &s, err) < 0)
+	if (open_relay(r, "dial", words, &s, err) < 0)
 		return -1;
 	return fd_take(&s.fd);
 }
 
-static int next_message(struct session *s, struct inbox *inbox, int64_t deadline_ms,
+static int next_message(struct ssh_session *s, struct inbox *inbox, int64_t deadline_ms,
                         struct message *out, struct error *err)
 {
 	int rc;
@@ -99,18 +140,14 @@ static int next_message(struct session *s, struct inbox *inbox, int64_t deadline
 	return 0;
 }
 
-int remote_caller(const struct remote *r, const char *path, struct caller *out, struct error *err)
+int remote_caller(const struct remote *r, const char *path, struct message *out, struct error *err)
 {
-	AUTO(session_close) struct session s = SESSION_NONE;
+	AUTO(ssh_session_close) struct ssh_session s = SSH_SESSION_NONE;
 	AUTO(inbox_free) struct inbox inbox = inbox_new(true);
-	AUTO(message_free) struct message m = { 0 };
 
-	if (reach_relay(r, "caller", (char *[]){ (char *)path, NULL }, &s, err) < 0 ||
-	    next_message(&s, &inbox, clock_now_ms() + ANSWER_MS, &m, err) < 0)
+	if (open_relay(r, "caller", (char *[]){ (char *)path, NULL }, &s, err) < 0)
 		return -1;
-	if (!caller_read(m.body, out))
-		return FAIL(err, ERR_HOST_UNFIT, "%s named no directory", r->host);
-	return 0;
+	return next_message(&s, &inbox, clock_now_ms() + ANSWER_MS, out, err);
 }
 
 static void *forward_input(void *context)
@@ -130,8 +167,9 @@ static void *forward_input(void *context)
 	return NULL;
 }
 
-/* By whole lines, so that no character is split. */
-static void show_lines(const char *host, int fd, struct buf *pending, bool all)
+/* Prints only whole lines, unless `all`, so that no character is split. A kolu that does not read
+ * HOST_VARIABLE needs its suggestions completed, for the host `unnamed`. */
+static void print_lines(const struct remote *unnamed, int fd, struct buf *pending, bool all)
 {
 	AUTO(buf_free) struct buf out = { 0 };
 	struct bytes rest = buf_bytes(pending);
@@ -148,11 +186,12 @@ static void show_lines(const char *host, int fd, struct buf *pending, bool all)
 		rest = bytes_skip(rest, len + !!end);
 	}
 	buf_drop(pending, pending->len - rest.len);
-	AUTO(freep) char *aimed = hint_aim(host, buf_str(&out));
-	fd_write_all(fd, bytes_of(aimed));
+	AUTO(freep) char *text = unnamed ? remote_add_host(unnamed, buf_str(&out)) : NULL;
+	fd_write_all(fd, text ? bytes_of(text) : buf_bytes(&out));
 }
 
-static int follow_output(struct session *s, bool as_text, struct error *err)
+static int copy_output(const struct remote *r, struct ssh_session *s, bool as_text,
+                       struct error *err)
 {
 	AUTO(inbox_free) struct inbox inbox = inbox_new(true);
 	AUTO(buf_free) struct buf out = { 0 }, errors = { 0 };
@@ -167,9 +206,11 @@ static int follow_output(struct session *s, bool as_text, struct error *err)
 		struct bytes data = value_bytes(m.body, "data");
 
 		if (as_text) {
+			const struct remote *unnamed = value_bool(m.body, "namesHost") ? NULL : r;
+
 			buf_add(is_error ? &errors : &out, data.ptr, data.len);
-			show_lines(s->host, STDOUT_FILENO, &out, ended);
-			show_lines(s->host, STDERR_FILENO, &errors, ended);
+			print_lines(unnamed, STDOUT_FILENO, &out, ended);
+			print_lines(unnamed, STDERR_FILENO, &errors, ended);
 		} else if (fd_write_all(is_error ? STDERR_FILENO : STDOUT_FILENO, data) < 0) {
 			return FAIL_SYSTEM(err, "cannot pass on the program's output");
 		}
@@ -178,29 +219,22 @@ static int follow_output(struct session *s, bool as_text, struct error *err)
 	}
 }
 
-int remote_run_verb(const struct remote *r, const struct strv *words, struct error *err)
+int remote_run_command(const struct remote *r, const struct strv *words, struct error *err)
 {
-	AUTO(session_close) struct session s = SESSION_NONE;
+	AUTO(ssh_session_close) struct ssh_session s = SSH_SESSION_NONE;
 
-	if (reach_relay(r, "verb", words->items, &s, err) < 0)
+	if (open_relay(r, "verb", words->items, &s, err) < 0)
 		return -1;
-	return follow_output(&s, true, err);
+	return copy_output(r, &s, true, err);
 }
 
 int remote_run_program(const struct remote *r, const struct strv *argv, struct error *err)
 {
-	AUTO(session_close) struct session s = SESSION_NONE;
+	AUTO(ssh_session_close) struct ssh_session s = SSH_SESSION_NONE;
 
-	if (reach_relay(r, "program", argv->items, &s, err) < 0)
+	if (open_relay(r, "program", argv->items, &s, err) < 0)
 		return -1;
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	helper_thread(forward_input, (void *)(intptr_t)fcntl(s.fd, F_DUPFD_CLOEXEC, 0));
-	return follow_output(&s, false, err);
-}
-
-bool remote_may_mend(const struct error *why)
-{
-	/* A laptop that is offline knows no names. */
-	return why->kind == ERR_HOST_DOWN || why->kind == ERR_HOST_UNKNOWN ||
-	       why->kind == ERR_CLOSED || why->kind == ERR_UNANSWERED;
+	thread_spawn(forward_input, (void *)(intptr_t)fcntl(s.fd, F_DUPFD_CLOEXEC, 0));
+	return copy_output(r, &s, false, err);
 }

@@ -1,4 +1,5 @@
-# Reaching other hosts: both ends, and the bundle that is copied. Included by GNUmakefile.
+# Reaching other hosts through ssh, and the bundle that is copied there. Included by GNUmakefile.
 
-$(BUILD)/lib/cli.a: $(call objects,clients/remote clients/remote/*)
-$(BUILD)/obj/clients/remote/scripts.o: $(wildcard clients/remote/*.sh clients/remote/*/*.sh)
+REMOTE_OBJECTS := $(call objects,clients/remote clients/remote/bundle)
+$(BUILD)/lib/cli.a: $(REMOTE_OBJECTS)
+$(REMOTE_OBJECTS): $(wildcard clients/remote/*.sh clients/remote/bundle/*.sh)

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "clients/remote/helper.h"
-#include "proto/lib/clock.h"
+#include "proto/endpoint/child.h"
 #include "proto/lib/file.h"
 #include "proto/lib/hash.h"
 
@@ -19,12 +19,12 @@ enum {
 	SETTINGS_MS = 5000,
 	SETTINGS_FRESH_S = 60,
 	SETTINGS_MAX = 64 * KIB,
-	/* A socket's 107 bytes, less "/", 8 and 40 of hash, and the 17 that ssh adds as it binds.
-	 */
+	/* A socket path has 107 bytes, less "/", our hash (8), that of ssh (40), and the 17 that
+	 * ssh adds while it binds. */
 	FOLDER_MAX = 41,
 };
 
-/* What scp does too: a config that is meant for logging in must not get in the way. */
+/* As scp does, override the settings that are meant for an interactive login. */
 static const char *const ALWAYS[] = {
 	"-T",
 	"-oClearAllForwardings=yes",
@@ -32,10 +32,11 @@ static const char *const ALWAYS[] = {
 	"-oRemoteCommand=none",
 };
 
-/* By the line of `ssh -G` that calls for each. An older ssh has neither the line nor the option. */
+/* These options are added if `ssh -G` prints that line. An older ssh knows neither the line nor the
+ * option. */
 static const struct {
 	const char *line, *options[2];
-} WHERE[] = {
+} CONDITIONAL[] = {
 	{ "\nserveraliveinterval 0\n", { "-oServerAliveInterval=4", "-oServerAliveCountMax=3" } },
 	{ "\nloglevel SILENT\n", { "-oLogLevel=ERROR" } },
 	{ "\nstdinnull yes\n", { "-oStdinNull=no" } },
@@ -62,17 +63,17 @@ int ssh_check_host(const char *host, struct error *err)
 	return 0;
 }
 
-static const char *chosen_program(void)
+static const char *ssh_program(void)
 {
 	const char *chosen = getenv("KOLU_SSH");
 
 	return chosen && chosen[strspn(chosen, " ")] ? chosen : "ssh";
 }
 
-/* It is a shell command, but plain words need no shell. */
+/* $KOLU_SSH is a shell command, but plain words are split here, which saves starting a shell. */
 static void add_program(struct strv *argv)
 {
-	const char *text = chosen_program();
+	const char *text = ssh_program();
 
 	if (text[strspn(text, PLAIN " /")]) {
 		strv_add(argv, "/bin/sh");
@@ -87,7 +88,7 @@ static void add_program(struct strv *argv)
 	}
 }
 
-static bool claim_folder(const char *path)
+static bool make_private_folder(const char *path)
 {
 	struct stat st;
 
@@ -96,24 +97,28 @@ static bool claim_folder(const char *path)
 	       S_ISDIR(st.st_mode) && st.st_uid == geteuid() && !(st.st_mode & 077);
 }
 
-/* How the names of this host's files begin. NULL if no folder is ours alone. */
-static char *private_stem(const char *host)
+/* The start of the paths of this host's control socket and cache. NULL if there is no private
+ * folder. */
+static char *private_path_prefix(const char *host)
 {
 	const char *runtime = getenv("XDG_RUNTIME_DIR");
 	AUTO(freep)
 	char *own = runtime && *runtime == '/' ? xasprintf("%s/kolu-ssh", runtime) : NULL;
 	AUTO(freep) char *shared = xasprintf("/tmp/kolu-ssh-%u", geteuid());
-	AUTO(freep) char *identity = xasprintf("%s %s", chosen_program(), host);
-	const char *folder = own && claim_folder(own) ? own : claim_folder(shared) ? shared : NULL;
+	AUTO(freep) char *identity = xasprintf("%s %s", ssh_program(), host);
+	const char *folder = own && make_private_folder(own) ? own
+	                     : make_private_folder(shared)   ? shared
+	                                                     : NULL;
 
 	return folder ? xasprintf("%s/%08" PRIx32, folder, (uint32_t)hash_bytes(bytes_of(identity)))
 	              : NULL;
 }
 
-/* Asking costs as much as a whole command, so the answer is kept for a minute. */
-static void read_settings(const char *host, const char *stem, struct buf *out)
+/* `ssh -G` takes as long as a whole kolu command, so its output is cached for a minute. */
+static void read_settings(const char *host, const char *prefix, struct buf *out)
 {
-	AUTO(freep) char *path = stem ? xasprintf("%s.settings", stem) : NULL;
+	AUTO(freep) char *path = prefix ? xasprintf("%s.settings", prefix) : NULL;
+	AUTO(child_result_free) struct child_result result = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct stat st;
 
@@ -122,20 +127,24 @@ static void read_settings(const char *host, const char *stem, struct buf *out)
 		return;
 	add_program(&argv);
 	strv_add(&argv, "-G");
-	/* Or Debian's ssh shows a keepalive of five minutes as if it were the user's own. */
+	/* Otherwise Debian's ssh prints a keepalive of five minutes as if the user had set it. */
 	strv_add(&argv, "-oBatchMode=no");
 	strv_add(&argv, "--");
 	strv_add(&argv, host);
 	out->len = 0;
-	buf_byte(out, '\n');
-	struct helper_plan plan = { .argv = argv.items, .fds = { -1, -1, -1 }, .detached = true };
-	if (helper_ask(plan, clock_now_ms() + SETTINGS_MS, out) != 0 || !path)
-		return;
-	if (file_replace(path, buf_bytes(out)) == 0)
-		utimensat(AT_FDCWD, path, NULL, 0); /* it is fresh even if it is the same */
+	const struct child_request request = {
+		.argv = (const char *const *)argv.items,
+		.mode = CHILD_BACKGROUND,
+		.timeout_ms = SETTINGS_MS,
+		.output_max = MIB,
+	};
+	bool failed = child_run(&request, &result) < 0 || result.status;
+	buf_printf(out, "\n%s", buf_str(&result.out));
+	if (!failed && path && file_replace(path, buf_bytes(out)) == 0)
+		utimensat(AT_FDCWD, path, NULL, 0); /* also if the content is unchanged */
 }
 
-static int64_t own_connect_s(const char *settings)
+static int64_t configured_connect_s(const char *settings)
 {
 	static const char KEY[] = "\nconnecttimeout ";
 	const char *line = strstr(settings, KEY);
@@ -143,34 +152,35 @@ static int64_t own_connect_s(const char *settings)
 	return line ? MIN(strtoll(line + strlen(KEY), NULL, 10), INT32_MAX) : 0;
 }
 
-int64_t ssh_command(const char *host, bool may_ask, struct strv *argv)
+int64_t ssh_command(const char *host, bool may_prompt, struct strv *argv)
 {
-	AUTO(freep) char *stem = private_stem(host);
+	AUTO(freep) char *prefix = private_path_prefix(host);
 	AUTO(buf_free) struct buf text = { 0 };
 
-	read_settings(host, stem, &text);
+	read_settings(host, prefix, &text);
 	const char *settings = buf_str(&text);
-	int64_t connect_s = own_connect_s(settings);
+	int64_t connect_s = configured_connect_s(settings);
 
 	add_program(argv);
 	for (size_t i = 0; i < COUNT(ALWAYS); i++)
 		strv_add(argv, ALWAYS[i]);
-	for (size_t i = 0; i < COUNT(WHERE); i++)
-		for (size_t k = 0; k < 2 && WHERE[i].options[k] && strstr(settings, WHERE[i].line);
+	for (size_t i = 0; i < COUNT(CONDITIONAL); i++)
+		for (size_t k = 0;
+		     k < 2 && CONDITIONAL[i].options[k] && strstr(settings, CONDITIONAL[i].line);
 		     k++)
-			strv_add(argv, WHERE[i].options[k]);
+			strv_add(argv, CONDITIONAL[i].options[k]);
 	if (connect_s <= 0)
 		strv_take(argv, xasprintf("-oConnectTimeout=%d", CONNECT_S));
-	if (stem && !strstr(settings, "\ncontrolpath ")) {
+	if (prefix && !strstr(settings, "\ncontrolpath ")) {
 		strv_add(argv, "-oControlMaster=auto");
-		strv_take(argv, xasprintf("-oControlPath=%s%%C", stem));
+		strv_take(argv, xasprintf("-oControlPath=%s%%C", prefix));
 		strv_add(argv, "-oControlPersist=10m");
 	}
-	if (!may_ask)
+	if (!may_prompt)
 		strv_add(argv, "-oBatchMode=yes");
 	strv_add(argv, "--");
 	strv_add(argv, host);
-	/* Every login shell reads this alike. What varies goes on its input. */
+	/* Every login shell parses this command alike. The script goes on its stdin. */
 	strv_add(argv, "exec /bin/sh");
 	return 1000 * (connect_s > 0 ? connect_s : CONNECT_S);
 }

@@ -1,4 +1,5 @@
-#include "clients/screenshot/figures.h"
+/* Draw block elements, sextants and braille. */
+#include "clients/screenshot/geometry.h"
 
 enum {
 	UPPER_HALF = 0x2580,
@@ -37,7 +38,7 @@ static void add_tiles(cairo_t *cr, struct cell_size size, int rows, unsigned til
 			         i / 2 * 2 + 2);
 }
 
-/* Unicode leaves out the two that are half blocks. */
+/* Unicode has no sextants for the two patterns that are half blocks. */
 static unsigned sextant_tiles(unsigned index)
 {
 	return index + 1 + index / 20;

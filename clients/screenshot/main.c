@@ -42,22 +42,22 @@ static int write_png(cairo_surface_t *surface, struct error *err)
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write the PNG: %s", strerror(-rc)) : 0;
 }
 
-static int filter(const char *theme_name, struct error *err)
+static int render(const char *theme_name, struct error *err)
 {
 	const struct theme *theme = theme_name ? theme_find(theme_name, err) : themes;
 	const char *font = getenv("KOLU_SCREENSHOT_FONT");
 	AUTO(buf_free) struct buf input = { 0 };
-	AUTO(cell_grid_free) struct cell_grid sheet = { 0 };
+	AUTO(cell_grid_free) struct cell_grid grid = { 0 };
 
 	if (!theme)
 		return -1;
 	int rc = fd_read_all(STDIN_FILENO, WIRE_REPLY_MAX, &input);
 	if (rc < 0)
 		return FAIL(err, ERR_SYSTEM, "cannot read the cells: %s", strerror(-rc));
-	if (cell_grid_read(buf_bytes(&input), &sheet, err) < 0)
+	if (cell_grid_read(buf_bytes(&input), &grid, err) < 0)
 		return -1;
 
-	cairo_surface_t *surface = paint_sheet(&sheet, theme, font && *font ? font : NULL, err);
+	cairo_surface_t *surface = paint_grid(&grid, theme, font && *font ? font : NULL, err);
 	if (!surface)
 		return -1;
 	rc = write_png(surface, err);
@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 		return puts(USAGE) < 0;
 	if ((argc > 1 && !themed) || isatty(STDIN_FILENO))
 		error_set(&err, ERR_USAGE, "%s", USAGE);
-	else if (filter(themed ? argv[2] : NULL, &err) == 0)
+	else if (render(themed ? argv[2] : NULL, &err) == 0)
 		return 0;
 	fprintf(stderr, "%s\n", err.message);
 	return 1;

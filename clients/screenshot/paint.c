@@ -12,14 +12,14 @@ enum underline { UNDERLINE_NONE, SINGLE, DOUBLE, CURLY, DOTTED, DASHED };
 
 struct painter {
 	cairo_t *cr;
-	const struct cell_grid *sheet;
+	const struct cell_grid *grid;
 	const struct theme *theme;
 	struct typeface *typeface;
 	struct cell_size size;
 };
 
 struct colours {
-	uint32_t text, ground, underline;
+	uint32_t text, background, underline;
 };
 
 static uint32_t blend(uint32_t over, uint32_t under, unsigned percent)
@@ -42,17 +42,17 @@ static bool is_under_cursor(const struct cell_grid *s, unsigned x, unsigned y)
 
 static struct colours colours_at(const struct painter *p, unsigned x, unsigned y)
 {
-	const struct style *style = &cell_grid_at(p->sheet, x, y)->style;
+	const struct style *style = &cell_grid_at(p->grid, x, y)->style;
 	uint32_t front = theme_colour(p->theme, style->foreground, p->theme->foreground);
 	uint32_t back = theme_colour(p->theme, style->background, p->theme->background);
 	bool inverse = style->attributes & STYLE_INVERSE;
-	struct colours c = { .text = inverse ? back : front, .ground = inverse ? front : back };
+	struct colours c = { .text = inverse ? back : front, .background = inverse ? front : back };
 
-	if (is_under_cursor(p->sheet, x, y))
+	if (is_under_cursor(p->grid, x, y))
 		c = (struct colours){ .text = p->theme->background,
-			              .ground = p->theme->foreground };
+			              .background = p->theme->foreground };
 	else if (style->attributes & STYLE_DIM)
-		c.text = blend(c.text, c.ground, DIM_PERCENT);
+		c.text = blend(c.text, c.background, DIM_PERCENT);
 	c.underline = theme_colour(p->theme, style->underline_colour, c.text);
 	return c;
 }
@@ -117,7 +117,8 @@ static void draw_text(const struct painter *p, const struct cell *cell)
 {
 	struct cell_size size = p->size;
 	uint32_t code = 0;
-	bool figure = cell->text.len > 1 && utf8_decode(cell->text, &code) == cell->text.len;
+	bool is_one_character =
+	        cell->text.len > 1 && utf8_decode(cell->text, &code) == cell->text.len;
 
 	cairo_save(p->cr);
 	size.width *= (int)cell->cols;
@@ -125,26 +126,27 @@ static void draw_text(const struct painter *p, const struct cell *cell)
 		cairo_rectangle(p->cr, 0, 0, size.width, size.height);
 		cairo_clip(p->cr);
 	}
-	if (!figure || !(lines_draw(p->cr, size, code) || blocks_draw(p->cr, size, code) ||
-	                 symbols_draw(p->cr, size, code)))
+	if (!is_one_character ||
+	    !(box_drawing_draw(p->cr, size, code) || blocks_draw(p->cr, size, code) ||
+	      symbols_draw(p->cr, size, code)))
 		typeface_draw(p->typeface, p->cr, cell);
 	cairo_restore(p->cr);
 }
 
-static void draw_ground(const struct painter *p, unsigned x, unsigned y)
+static void draw_background(const struct painter *p, unsigned x, unsigned y)
 {
-	uint32_t ground = colours_at(p, x, y).ground;
+	uint32_t background = colours_at(p, x, y).background;
 
-	if (ground == p->theme->background)
+	if (background == p->theme->background)
 		return;
-	use_colour(p->cr, ground);
+	use_colour(p->cr, background);
 	cairo_rectangle(p->cr, 0, 0, p->size.width, p->size.height);
 	cairo_fill(p->cr);
 }
 
 static void draw_content(const struct painter *p, unsigned x, unsigned y)
 {
-	const struct cell *cell = cell_grid_at(p->sheet, x, y);
+	const struct cell *cell = cell_grid_at(p->grid, x, y);
 	struct colours colours = colours_at(p, x, y);
 
 	if (cell->style.attributes & STYLE_INVISIBLE)
@@ -160,8 +162,8 @@ static void draw_content(const struct painter *p, unsigned x, unsigned y)
 static void each_cell(const struct painter *p,
                       void (*draw)(const struct painter *p, unsigned x, unsigned y))
 {
-	for (unsigned y = 0; y < p->sheet->rows; y++)
-		for (unsigned x = 0; x < p->sheet->cols; x++) {
+	for (unsigned y = 0; y < p->grid->rows; y++)
+		for (unsigned x = 0; x < p->grid->cols; x++) {
 			cairo_identity_matrix(p->cr);
 			cairo_translate(p->cr, (x + 1.0) * p->size.width,
 			                (double)y * p->size.height + p->size.width);
@@ -169,10 +171,10 @@ static void each_cell(const struct painter *p,
 		}
 }
 
-cairo_surface_t *paint_sheet(const struct cell_grid *sheet, const struct theme *theme,
-                             const char *font, struct error *err)
+cairo_surface_t *paint_grid(const struct cell_grid *grid, const struct theme *theme,
+                            const char *font, struct error *err)
 {
-	int across = (int)sheet->cols + 2, down = 2 * (int)sheet->rows + 2, unit = CELL_WIDTH;
+	int across = (int)grid->cols + 2, down = 2 * (int)grid->rows + 2, unit = CELL_WIDTH;
 
 	while (MAX(across, down) * unit > SIDE_MAX || across * down * unit * unit > PIXELS_MAX)
 		unit--;
@@ -181,13 +183,13 @@ cairo_surface_t *paint_sheet(const struct cell_grid *sheet, const struct theme *
 		return NULL;
 	cairo_surface_t *surface =
 	        cairo_image_surface_create(CAIRO_FORMAT_RGB24, across * unit, down * unit);
-	struct painter p = { cairo_create(surface), sheet, theme, typeface,
+	struct painter p = { cairo_create(surface), grid, theme, typeface,
 		             typeface_cell(typeface) };
 
 	use_colour(p.cr, theme->background);
 	cairo_paint(p.cr);
 	cairo_set_line_width(p.cr, p.size.stroke);
-	each_cell(&p, draw_ground);
+	each_cell(&p, draw_background);
 	each_cell(&p, draw_content);
 
 	cairo_status_t status = cairo_status(p.cr);

@@ -1,4 +1,4 @@
-/* paint.h: a sheet of cells as pixels. */
+/* paint.h: draw a grid of cells as pixels. */
 #pragma once
 #include <cairo.h>
 
@@ -6,5 +6,5 @@
 #include "clients/screenshot/cell_grid.h"
 
 /* font is a family to try first, or NULL. The caller destroys the surface. */
-cairo_surface_t *paint_sheet(const struct cell_grid *sheet, const struct theme *theme,
-                             const char *font, struct error *err);
+cairo_surface_t *paint_grid(const struct cell_grid *grid, const struct theme *theme,
+                            const char *font, struct error *err);

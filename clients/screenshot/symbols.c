@@ -1,4 +1,5 @@
-#include "clients/screenshot/figures.h"
+/* Draw Powerline's glyphs, and the marks that coding agents use and common fonts lack. */
+#include "clients/screenshot/geometry.h"
 
 /* Paths are in SVG's letters (M, L, C), in a cell that is 100 wide and 200 high. */
 static const struct symbol {

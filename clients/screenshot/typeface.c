@@ -55,7 +55,7 @@ static PangoLayout *shape(const struct typeface *t, struct bytes text, unsigned 
 	return layout;
 }
 
-/* Whatever this desktop prefers: a picture is seen on other screens. */
+/* Ignore this desktop's subpixel settings, as the picture is viewed on other screens. */
 static void choose_grey_smoothing(PangoContext *context)
 {
 	cairo_font_options_t *options = cairo_font_options_create();
@@ -118,8 +118,9 @@ static double clamp(double number, double low, double high)
 	return fmax(low, fmin(number, high));
 }
 
-/* Fonts that stand in have other sizes: shrink what is too large, and centre what is too small. */
-static void fit(struct glyph *g, struct cell_size cell, unsigned cols)
+/* Fallback fonts have other sizes: shrink a glyph that is too large, and centre one that is too
+ * small. */
+static void scale_to_cell(struct glyph *g, struct cell_size cell, unsigned cols)
 {
 	PangoRectangle ink, logical;
 	double width = (double)cell.width * cols;
@@ -147,7 +148,7 @@ static const struct glyph *glyph_of(struct typeface *t, const struct cell *cell)
 	g = xcalloc(1, sizeof *g);
 	*g = (struct glyph){ shape(t, cell->text, face), .y = t->cell.baseline, .scale = 1 };
 	if (cell->text.len > 1)
-		fit(g, t->cell, cell->cols);
+		scale_to_cell(g, t->cell, cell->cols);
 	g_hash_table_insert(t->glyphs, key, g);
 	return g;
 }

@@ -1,7 +1,7 @@
 /* typeface.h: text from the system's fonts, each cluster fitted to its cells. */
 #pragma once
 #include "clients/screenshot/cell_grid.h"
-#include "clients/screenshot/figures.h"
+#include "clients/screenshot/geometry.h"
 
 struct typeface;
 

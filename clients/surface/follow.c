@@ -1,5 +1,5 @@
-/* padi's long polls say only when to look again; what is told is a difference between two reads.
- * The polls have a connection of their own, on which they are pending together. */
+/* Two long polls, of the terminals and of the daemons, are pending on a connection of their own.
+ * When one returns, the resources are read again and compared with their last values. */
 #include "clients/surface/follow.h"
 
 struct polls {
@@ -13,8 +13,8 @@ static void polls_close(struct polls *p)
 	link_close(&p->link);
 }
 
-/* A Record's counters move with every byte of output, which is no news. */
-static json_t *essence_of(json_t *json)
+/* A Record's counters change with every byte of output, which is not worth a notification. */
+static json_t *without_counters(json_t *json)
 {
 	json_t *copy = json_copy(json);
 
@@ -23,26 +23,26 @@ static json_t *essence_of(json_t *json)
 	return copy;
 }
 
-static int look(struct link *padi, struct follower *f, struct error *err)
+static int reread(struct link *padi, struct follower *f, struct error *err)
 {
 	for (size_t i = 0; i < f->count; i++) {
 		AUTO(json_release) json_t *now = resource_read(padi, &f->addresses[i], err);
 		if (!now)
 			return -1;
-		AUTO(json_release) json_t *essence = essence_of(now);
+		AUTO(json_release) json_t *compared = without_counters(now);
 		bool first = i == json_array_size(f->seen);
 
 		if (first)
-			json_array_append(f->seen, essence);
-		else if (json_equal(essence, json_array_get(f->seen, i)))
+			json_array_append(f->seen, compared);
+		else if (json_equal(compared, json_array_get(f->seen, i)))
 			continue;
-		json_array_set(f->seen, i, essence);
+		json_array_set(f->seen, i, compared);
 		f->changed(f, i, now, first);
 	}
 	return 0;
 }
 
-/* Each poll goes on from its last answer. Without one it is answered at once. */
+/* Each poll continues from its last reply. Without one, it returns at once. */
 static int poll_terminals(struct polls *p, value *last, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
@@ -50,7 +50,7 @@ static int poll_terminals(struct polls *p, value *last, struct error *err)
 	pack_bool(&args, "urgency", true);
 	pack_value(&args, "after", value_get(last, "cursor"));
 	p->changes_id = p->link.last_id + 1;
-	return link_post(&p->link, VERB_WATCH_CHANGES, &args, err);
+	return link_send(&p->link, VERB_WATCH_CHANGES, &args, err);
 }
 
 static int poll_daemons(struct polls *p, value *last, struct error *err)
@@ -59,7 +59,7 @@ static int poll_daemons(struct polls *p, value *last, struct error *err)
 
 	if (last)
 		pack_int(&args, "unlessPid", value_int(last, "pid", 0));
-	return link_post(&p->link, VERB_KAVAL, &args, err);
+	return link_send(&p->link, VERB_KAVAL, &args, err);
 }
 
 static bool is_only_activity(value *changes)
@@ -72,29 +72,29 @@ static bool is_only_activity(value *changes)
 	return value_count(events);
 }
 
-/* Until the connection ends. Each read follows an answer, so no change falls between the two. */
+/* Runs until the connection ends. Each read follows a reply, so no change can be missed. */
 static int follow_connection(struct link *padi, struct polls *p, struct follower *f,
                              struct error *err)
 {
 	AUTO(message_free) struct message changes = { 0 };
 
-	/* This one is always pending, as it is what tells of a stop. */
+	/* The poll of the terminals is always pending, as it is what reports a stop. */
 	if (poll_terminals(p, NULL, err) < 0 ||
-	    link_take(&p->link, LINK_FOREVER, &changes, err) < 0 ||
-	    poll_terminals(p, changes.body, err) < 0 || look(padi, f, err) < 0 ||
+	    link_receive(&p->link, LINK_FOREVER, &changes, err) < 0 ||
+	    poll_terminals(p, changes.body, err) < 0 || reread(padi, f, err) < 0 ||
 	    (p->of_daemons && poll_daemons(p, NULL, err) < 0))
 		return -1;
 	for (;;) {
 		AUTO(message_free) struct message m = { 0 };
 
-		if (link_take(&p->link, LINK_FOREVER, &m, err) < 0)
+		if (link_receive(&p->link, LINK_FOREVER, &m, err) < 0)
 			return -1;
 		bool of_terminals = m.id == p->changes_id;
 		if ((of_terminals ? poll_terminals : poll_daemons)(p, m.body, err) < 0)
 			return -1;
 		if (of_terminals && (!p->of_terminals || is_only_activity(m.body)))
 			continue;
-		if (look(padi, f, err) < 0)
+		if (reread(padi, f, err) < 0)
 			return -1;
 	}
 }

@@ -1,16 +1,16 @@
-/* follow.h: hear of each change to some resources, across restarts of the daemons. */
+/* follow.h: report each change to some resources, across restarts of the daemons. */
 #pragma once
 #include "clients/surface/resource.h"
 
 struct follower {
 	const struct address *addresses;
 	size_t count;
-	/* Told each value at the start, in order, and later each that differs from the last. */
+	/* Called for each value at the start, in order, and later for each value that changes. */
 	void (*changed)(const struct follower *f, size_t index, json_t *now, bool first);
 	void *context;
 	json_t *seen; /* the last values; NULL at first. Kept, so that following can be resumed */
 };
 
-/* Blocks until padi is lost for good, has been stopped (kind "stopped") or refuses.
- * Returns whether it was reached at all. */
+/* Blocks until padi is lost for good, is stopped (ERR_STOPPED) or refuses. Returns whether padi was
+ * reached at all. */
 bool follow(struct link *padi, struct follower *f, struct error *err);

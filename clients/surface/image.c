@@ -1,6 +1,6 @@
 #include "clients/surface/image.h"
 
-#include "clients/common/picture.h"
+#include "clients/common/screenshot.h"
 
 static void add_base64(struct buf *out, struct bytes data)
 {
@@ -22,13 +22,13 @@ json_t *tool_screen_image(struct link *padi, value *args, struct error *err)
 {
 	AUTO(freep) char *id = value_strdup(args, "id");
 	AUTO(freep) char *theme = value_strdup(args, "theme");
-	AUTO(picture_free) struct picture picture = { 0 };
+	AUTO(screenshot_free) struct screenshot screenshot = { 0 };
 	AUTO(buf_free) struct buf data = { 0 };
 
-	if (picture_take_themed(padi, id, value_int(args, "lines", 0), theme, &picture, err) < 0)
+	if (screenshot_take(padi, id, value_int(args, "lines", 0), theme, &screenshot, err) < 0)
 		return NULL;
-	add_base64(&data, buf_bytes(&picture.png));
+	add_base64(&data, buf_bytes(&screenshot.png));
 	return json_pack("{s:s, s:I, s:I, s:s}", "mimeType", "image/png", "cols",
-	                 (json_int_t)picture.cols, "rows", (json_int_t)picture.rows, "data",
+	                 (json_int_t)screenshot.cols, "rows", (json_int_t)screenshot.rows, "data",
 	                 buf_str(&data));
 }

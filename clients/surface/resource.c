@@ -40,7 +40,8 @@ static bool is_among(const json_t *item, const json_t *list)
 	return false;
 }
 
-/* One that has exited and left the keys is missing, although padi still has its record. */
+/* A terminal that is no longer among the keys counts as missing, although padi still has its
+ * record. */
 static json_t *read_terminal(struct link *padi, const char *key, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };

@@ -3,14 +3,15 @@
 #include <unistd.h>
 
 #include "clients/surface/image.h"
-#include "clients/surface/remainder.h"
+#include "clients/surface/overflow.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/shape.h"
 
-/* For a verb that does not wait. Some fetch or scan a repository; padi bounds each itself. */
+/* For a verb that does not wait. Some fetch or scan a repository; padi has its own limit for
+ * each. */
 enum { ANSWER_MS = 10 * 60 * 1000 };
-/* Past a timeout: a submission that has begun is finished first. */
+/* Added to a wait's timeout, as padi finishes a submission that it has begun. */
 enum { OVERTIME_MS = 3 * LINK_ANSWER_MS };
 
 enum verb_id tool_find(const char *name)
@@ -47,20 +48,20 @@ bool tool_is_bare(enum verb_id tool)
 }
 
 /* Input as the wire's values. */
-struct fields {
+struct tool_input {
 	msgpack_zone *zone;
 	msgpack_object map;
 };
 
-static void fields_free(struct fields *f)
+static void tool_input_free(struct tool_input *f)
 {
 	if (f->zone)
 		msgpack_zone_free(f->zone);
 }
 
-static int fields_read(json_t *input, struct fields *out, struct error *err)
+static int tool_input_read(json_t *input, struct tool_input *out, struct error *err)
 {
-	*out = (struct fields){ msgpack_zone_new(KIB), { .type = MSGPACK_OBJECT_MAP } };
+	*out = (struct tool_input){ msgpack_zone_new(KIB), { .type = MSGPACK_OBJECT_MAP } };
 	if (!out->zone)
 		abort();
 	if (!input || json_is_null(input))
@@ -70,7 +71,7 @@ static int fields_read(json_t *input, struct fields *out, struct error *err)
 	return json_to_value(input, out->zone, &out->map, err);
 }
 
-/* Those that the client supplies. */
+/* Add the arguments that the client supplies in place of the user. */
 static int pack_supplied(struct endpoint *endpoint, enum verb_id tool, struct pack *args,
                          struct error *err)
 {
@@ -124,7 +125,7 @@ static int check_keys(enum verb_id tool, json_t *input, struct pack *details, st
 	return 0;
 }
 
-static bool fits(const struct arg *arg, value *v)
+static bool matches_shape(const struct arg *arg, value *v)
 {
 	AUTO(shape_free) struct shape *shape = shape_new(arg->shape);
 	struct shape list = { .kind = SHAPE_LIST, .parts = shape };
@@ -137,7 +138,7 @@ static int check_shapes(enum verb_id tool, value *map, struct pack *details, str
 	for (const struct arg *arg = verbs[tool].args; arg->name; arg++) {
 		value *v = value_get(map, arg->name);
 
-		if (!v || !arg->shape || fits(arg, v))
+		if (!v || !arg->shape || matches_shape(arg, v))
 			continue;
 		pack_str(details, "field", arg->name);
 		return FAIL(err, ERR_BAD_ARGUMENT, "%s%s must be %s",
@@ -148,14 +149,14 @@ static int check_shapes(enum verb_id tool, value *map, struct pack *details, str
 
 json_t *tool_check(enum verb_id tool, json_t *input)
 {
-	AUTO(fields_free) struct fields fields = { 0 };
+	AUTO(tool_input_free) struct tool_input converted = { 0 };
 	AUTO(pack_free) struct pack details = { 0 };
 	struct error err;
 
-	if (fields_read(input, &fields, &err) == 0 &&
+	if (tool_input_read(input, &converted, &err) == 0 &&
 	    check_keys(tool, input, &details, &err) == 0 &&
-	    verb_check_with(tool, RIGHTS_ALL, &fields.map, &err, &details) == 0 &&
-	    check_shapes(tool, &fields.map, &details, &err) == 0)
+	    verb_check_with(tool, RIGHTS_ALL, &converted.map, &err, &details) == 0 &&
+	    check_shapes(tool, &converted.map, &details, &err) == 0)
 		return NULL;
 	json_t *refusal = json_from_error(&err);
 	json_object_update_new(refusal, json_from_pack(&details));
@@ -164,21 +165,21 @@ json_t *tool_check(enum verb_id tool, json_t *input)
 
 json_t *tool_refusal(const struct link *padi, const struct error *err)
 {
-	json_t *refusal = value_is(padi->refusal.error, "kind", error_kind_name(err->kind))
-	                          ? json_from_value(padi->refusal.error)
-	                          : json_from_error(err);
-	const char *message = json_string_value(json_object_get(refusal, "message"));
-	AUTO(freep) char *aimed = message ? endpoint_aim(padi->endpoint, message) : NULL;
+	value *details = value_is(padi->refusal.error, "kind", error_kind_name(err->kind))
+	                         ? padi->refusal.error
+	                         : NULL;
+	json_t *refusal = details ? json_from_value(details) : json_from_error(err);
+	AUTO(freep) char *message = link_message(padi, details, "message");
 
-	if (aimed)
-		json_object_set_new(refusal, "message", json_from_text(bytes_of(aimed)));
+	if (message)
+		json_object_set_new(refusal, "message", json_from_text(bytes_of(message)));
 	return refusal;
 }
 
-/* A name may pass to another terminal between two tries, and "from now" moves on. So a change or a
- * wait first fixes its terminal, and has the Record to take its starting offset from. */
-static int fix_terminal(struct link *padi, enum verb_id tool, value *given, struct message *record,
-                        struct error *err)
+/* A retry must mean the same terminal and the same starting offset. So a change or a wait first
+ * gets the Record, and takes both from that. */
+static int resolve_terminal(struct link *padi, enum verb_id tool, value *given,
+                            struct message *record, struct error *err)
 {
 	AUTO(freep) char *word = value_strdup(given, "id");
 
@@ -200,7 +201,7 @@ static void pack_given(enum verb_id tool, value *given, value *record, struct pa
 	}
 }
 
-static int64_t patience_ms(enum verb_id tool, value *given)
+static int64_t call_timeout_ms(enum verb_id tool, value *given)
 {
 	int64_t timeout_ms = value_int(given, "timeoutMs", 0);
 
@@ -209,9 +210,9 @@ static int64_t patience_ms(enum verb_id tool, value *given)
 	return timeout_ms ? timeout_ms + OVERTIME_MS : LINK_FOREVER;
 }
 
-/* Some failures of the call are answers of the tool. Returns NULL for the others. */
-static json_t *answer_for(const struct link *padi, enum verb_id tool, value *given, value *record,
-                          const struct error *err, int64_t elapsed_ms)
+/* Some errors are ordinary results of the tool. Returns NULL for the others. */
+static json_t *result_from_error(const struct link *padi, enum verb_id tool, value *given,
+                                 value *record, const struct error *err, int64_t elapsed_ms)
 {
 	bool removed = record && err->kind == ERR_UNKNOWN_TERMINAL;
 	value *id = record ? value_get(record, "id") : value_get(given, "name");
@@ -219,7 +220,7 @@ static json_t *answer_for(const struct link *padi, enum verb_id tool, value *giv
 	if (removed && tool == VERB_KILL && padi->repeated) /* by the first try */
 		return json_pack("{s:o, s:o}", "id", json_from_value(id), "pid",
 		                 json_from_value(value_get(record, "pid")));
-	/* Input whose fate is unknown stays an error. */
+	/* Input that may or may not have been delivered stays an error. */
 	if (!verbs[tool].waits || verbs[tool].needs & RIGHT_INPUT || !id)
 		return NULL;
 	if (removed)
@@ -237,14 +238,14 @@ static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, str
 	AUTO(pack_free) struct pack args = { 0 };
 	int64_t began_ms = clock_now_ms();
 
-	if (fix_terminal(padi, tool, given, &record, err) < 0)
+	if (resolve_terminal(padi, tool, given, &record, err) < 0)
 		return NULL;
 	pack_given(tool, given, record.body, &args);
 	if (pack_supplied(padi->endpoint, tool, &args, err) < 0)
 		return NULL;
-	if (link_call(padi, tool, &args, patience_ms(tool, given), &reply, err) == 0)
+	if (link_call(padi, tool, &args, call_timeout_ms(tool, given), &reply, err) == 0)
 		return json_from_value(reply.body);
-	/* A model takes a plain error for nothing done, and tries again. */
+	/* A model would take a plain error to mean that nothing was done, and try again. */
 	if (!tool_only_reads(tool) && padi->fd < 0) {
 		struct error cause = *err;
 
@@ -252,23 +253,23 @@ static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, str
 		          "%.800s. It may or may not have been done; look before you try again",
 		          cause.message);
 	}
-	return answer_for(padi, tool, given, record.body, err, clock_now_ms() - began_ms);
+	return result_from_error(padi, tool, given, record.body, err, clock_now_ms() - began_ms);
 }
 
 int tool_call(struct link *padi, enum verb_id tool, json_t *input, json_t **out)
 {
 	/* The rows that no daemon serves. */
-	static json_t *(*const OWN[VERBS])(struct link *, value *, struct error *) = {
+	static json_t *(*const CLIENT_TOOLS[VERBS])(struct link *, value *, struct error *) = {
 		[VERB_IMAGE] = tool_screen_image,
 		[VERB_MORE] = tool_result_more,
 	};
-	AUTO(fields_free) struct fields given = { 0 };
+	AUTO(tool_input_free) struct tool_input given = { 0 };
 	struct error err;
 	json_t *result = NULL;
 
-	if (fields_read(input, &given, &err) == 0)
-		result = OWN[tool] ? OWN[tool](padi, &given.map, &err)
-		                   : call_padi(padi, tool, &given.map, &err);
+	if (tool_input_read(input, &given, &err) == 0)
+		result = CLIENT_TOOLS[tool] ? CLIENT_TOOLS[tool](padi, &given.map, &err)
+		                            : call_padi(padi, tool, &given.map, &err);
 	*out = result ? result : tool_refusal(padi, &err);
 	return result ? 0 : -1;
 }

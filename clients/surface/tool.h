@@ -6,9 +6,9 @@
 /* VERBS if there is no such tool. */
 enum verb_id tool_find(const char *name);
 
-/* Whether the tool's user gives this argument. */
+/* Whether this argument is a field that the tool's user gives. */
 bool tool_offers(const struct arg *arg);
-/* NULL unless the tool offers it. */
+/* NULL unless the tool has such a field. */
 const struct arg *tool_field(enum verb_id tool, const char *name);
 bool tool_only_reads(enum verb_id tool);
 /* Whether the output is the bare `value` of the result. */

@@ -142,7 +142,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
-	output_on_interrupt(bytes_of(""));
+	output_on_interrupt(NULL);
 	service_begin(true);
 	int rc = run(argc, argv, &in, &err);
 	vault_close();

@@ -21,11 +21,13 @@ def test_a_suggested_command_acts_on_the_host(kolu):
     assert "→ kolu --host box setup --shell-init" in kolu("doctor", status=None)
     assert "kolu --host box setup --shell-init" in [f["remedy"] for f in kolu.json("doctor", status=None)["findings"]]
 
-    # A refusal repeats the id that it was given.
+    # A refusal repeats the id that it was given, so this has padi suggest every verb.
     verbs = re.findall(r"^  ([a-z][-a-z]+)  ", kolu("--help"), re.MULTILINE)
     said = "".join(kolu.refusal("snapshot", " ".join(f"`kolu {verb}`" for verb in verbs[i:i + 10]))
                    for i in range(0, len(verbs), 10))
-    assert set(re.findall(r"`kolu ([-a-z]+)`", said)) == {"web", "host", "relay", "shell-init", "completion"}
+    assert re.findall(r"`kolu --host box ([-a-z]+)`", said) == verbs
+    assert "'(kolu ls) kolu ls'" in kolu.refusal("snapshot", "(kolu ls) kolu ls")
+    assert "does not run `kolu shell-init`" in kolu("doctor", status=None)
 
 
 def test_host_ls_tells_of_parked_terminals_with_no_daemon_running_and_of_an_upgrade(kolu):

@@ -43,7 +43,7 @@ static void serve_in_pieces(struct bytes input, size_t piece, struct buf *output
 			session_take(&s, &part);
 	}
 	session_take(&s, &(struct bytes){ (const uint8_t *)"\n", 1 });
-	tasks_dismiss_lasting(&s.tasks);
+	tasks_end_waits(&s.tasks);
 	buf_add(output, buf_bytes(&s.out.lines).ptr, s.out.lines.len);
 }
 

@@ -3,9 +3,9 @@
 
 #include "clients/common/sanitize.h"
 #include "clients/remote/bundle/elf.h"
-#include "clients/remote/diagnose.h"
 #include "clients/remote/greeting.h"
 #include "clients/remote/hosts.h"
+#include "clients/remote/ssh_error.h"
 #include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -48,7 +48,7 @@ static void try_words(struct bytes in)
 	AUTO(buf_free) struct buf shown = { 0 };
 	struct error err;
 
-	diagnose("box", in, 255, &err);
+	ssh_error_diagnose("box", in, 255, &err);
 	require(!strpbrk(err.message, "\33\a\r\n"));
 	sanitize_add(&shown, in);
 	require(utf8_valid(buf_bytes(&shown)));

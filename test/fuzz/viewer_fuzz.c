@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	type(input, 1 + size % 11, 0);
 	type(input, 1 + size % 11, '~');
-	modes_follow(&modes, input);
+	modes_track(&modes, input);
 	modes_undo(&modes, 80, &undo);
 	return 0;
 }

@@ -25,7 +25,7 @@ TEST(undoing_any_output_gives_back_the_default_modes)
 		/* A viewer can be cut off anywhere. */
 		struct bytes shown = { buf_bytes(&program->visible).ptr,
 			               random_below(&seed, (uint32_t)program->visible.len + 1) };
-		modes_follow(&modes, shown);
+		modes_track(&modes, shown);
 		modes_undo(&modes, 20, &undo);
 		rig_feed(window, shown);
 		rig_feed(window, buf_bytes(&undo));

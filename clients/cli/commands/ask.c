@@ -1,7 +1,7 @@
+/* `kolu ask`. */
 #include <inttypes.h>
 
-#include "clients/cli/text.h"
-#include "clients/common/arguments.h"
+#include "clients/cli/input_text.h"
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
@@ -10,11 +10,11 @@
 enum {
 	EXIT_BLOCKED = 4,
 	EXIT_UNCONFIRMED = 5,
-	SUBMITTING_MS =
-	        60000, /* padi finishes a submission that it has begun, even past the timeout */
+	/* padi finishes a submission that it has begun, even past the timeout. */
+	SUBMITTING_MS = 60000,
 };
 
-/* An agent's words must not steer the reader's terminal. */
+/* Only newlines and tabs pass, so that an agent's text cannot control the reader's terminal. */
 static void print_message(struct bytes text)
 {
 	AUTO(buf_free) struct buf out = { 0 };
@@ -40,12 +40,19 @@ static int status_of(value *answer)
 	                                               : EXIT_UNCONFIRMED;
 }
 
+static void warn_unconfirmed(const struct invocation *in, const char *reason)
+{
+	output_complaint("unconfirmed: %s; look with `%s snapshot` before you ask again", reason,
+	                 endpoint_kolu(&in->endpoint));
+}
+
 static void report(const struct invocation *in, value *answer)
 {
-	AUTO(freep) char *reason = value_strdup(answer, "reason");
-	const char *id = result_id(answer), *fate = value_bool(answer, "submitted")
-	                                                    ? "the prompt was submitted"
-	                                                    : "the prompt was not submitted";
+	AUTO(freep) char *reason = link_message(&in->padi, answer, "reason");
+	const char *kolu = endpoint_kolu(&in->endpoint);
+	const char *id = result_id(answer), *submitted = value_bool(answer, "submitted")
+	                                                         ? "the prompt was submitted"
+	                                                         : "the prompt was not submitted";
 	int64_t ms = value_int(answer, "elapsedMs", 0);
 
 	switch (status_of(answer)) {
@@ -56,22 +63,20 @@ static void report(const struct invocation *in, value *answer)
 		break;
 	case EXIT_BLOCKED:
 		print_message(value_bytes(answer, "question"));
-		output_complaint(
-		        "the agent in %.8s awaits an answer, and %s; answer with `kolu send "
-		        "%.8s --key KEY` or `kolu attach`",
-		        id, fate, id);
+		output_complaint("the agent in %.8s awaits an answer, and %s; answer with "
+		                 "`%s send %.8s --key KEY` or `%s attach`",
+		                 id, submitted, kolu, id, kolu);
 		break;
 	case EXIT_TIMEOUT:
 		output_complaint("timed out after %" PRId64
-		                 " ms, and %s; `kolu debrief %.8s` waits on",
-		                 ms, fate, id);
+		                 " ms, and %s; `%s debrief %.8s` waits on",
+		                 ms, submitted, kolu, id);
 		break;
 	case EXIT_GONE:
-		output_complaint("the agent in %.8s has ended; %s", id, fate);
+		output_complaint("the agent in %.8s has ended; %s", id, submitted);
 		break;
 	default:
-		output_complaint("unconfirmed: %s; look with `kolu snapshot` before you ask again",
-		                 reason ? reason : "no reason was given");
+		warn_unconfirmed(in, reason ? reason : "no reason was given");
 	}
 }
 
@@ -80,18 +85,17 @@ static int report_failure(const struct invocation *in, value *id, int64_t began_
 {
 	AUTO(pack_free) struct pack json = { 0 };
 
-	if (!text_is_unsure(err) && err->kind != ERR_UNCONFIRMED &&
+	if (!input_text_may_be_sent(err) && err->kind != ERR_UNCONFIRMED &&
 	    !(in->padi.repeated && err->kind == ERR_UNKNOWN_TERMINAL))
 		return -1;
 	pack_value(&json, "id", id);
 	pack_str(&json, "result", "unconfirmed");
-	pack_bool(&json, "submitted", true); /* it may have been, and false invites a second try */
+	pack_bool(&json, "submitted", true); /* false would invite a second try */
 	pack_int(&json, "elapsedMs", clock_now_ms() - began_ms);
 	pack_str(&json, "reason", err->message);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
-	output_complaint("unconfirmed: %s; look with `kolu snapshot` before you ask again",
-	                 err->message);
+	warn_unconfirmed(in, err->message);
 	return EXIT_UNCONFIRMED;
 }
 
@@ -101,14 +105,15 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	int64_t timeout_ms = 0, began_ms = clock_now_ms();
 
-	if (!text_count_sources(in))
+	if (!input_text_sources(in))
 		return FAIL(err, ERR_USAGE,
 		            "ask takes a terminal and then a prompt, and got only '%.80s'; use "
-		            "`kolu ask ID TEXT`, with an ID from `kolu ls`",
-		            in->words.items[0]);
-	if (flag_timeout(in, &timeout_ms, err) < 0 || text_pack(in, &args, err) < 0)
+		            "`%s ask ID TEXT`, with an ID from `%s ls`",
+		            in->words.items[0], endpoint_kolu(&in->endpoint),
+		            endpoint_kolu(&in->endpoint));
+	if (flag_timeout(in, &timeout_ms, err) < 0 || input_text_pack(in, &args, err) < 0)
 		return -1;
-	/* Fix the terminal, so that a retry finds the same one whatever becomes of its name. */
+	/* Resolve the id first, so that a retry reaches the same terminal even after a rename. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));

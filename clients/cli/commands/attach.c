@@ -1,7 +1,8 @@
+/* `kolu attach` and `kolu detach`. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "clients/cli/viewer/viewer.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 
 static int run(struct invocation *in, struct error *err)
@@ -49,4 +50,24 @@ COMMAND(attach) = {
 	                 false },
 	               { "escape", "CHAR", "use this in place of the tilde", false }),
 	.run = run,
+};
+
+static void print_detached(const struct invocation *in, value *result)
+{
+	int64_t viewers = value_int(result, "viewers", 0);
+
+	output_trailer(in, "detached %" PRId64 " viewer%s from %.8s", viewers,
+	               viewers == 1 ? "" : "s", result_id(result));
+}
+
+COMMAND(detach) = {
+	.name = "detach",
+	.order = { GROUP_TERMINALS, 50 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_ACTIVE | ID_MODIFIED,
+	.summary = "Detach every viewer of a terminal, which goes on running",
+	.example = "kolu detach \"$KAVAL_TERMINAL_ID\"    # from inside it",
+	.flags = FLAGS(JSON_FLAG),
+	.verb = VERB_DETACH,
+	.print = print_detached,
 };

@@ -1,14 +1,14 @@
+/* `kolu brain`. */
 #include <inttypes.h>
 #include <time.h>
 
-#include "clients/common/arguments.h"
 #include "clients/common/json.h"
 #include "clients/common/output.h"
 #include "proto/advice/never.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
 
-static void print(struct buf *line)
+static void flush_line(struct buf *line)
 {
 	AUTO(buf_free) struct buf shown = { 0 };
 
@@ -24,7 +24,7 @@ static void add_field(struct buf *line, const char *before, value *map, const ch
 	buf_printf(line, "%s%.*s", text.len ? before : "", (int)text.len, (const char *)text.ptr);
 }
 
-/* In ASCII, so that no key can hide or pass for another. */
+/* The keys are escaped to ASCII, so that none can be invisible or look like another. */
 static void add_keys(struct buf *line, value *map)
 {
 	AUTO(json_release) json_t *keys = json_from_text(value_bytes(map, "keys"));
@@ -35,17 +35,17 @@ static void add_keys(struct buf *line, value *map)
 		buf_printf(line, *c == 0x7f ? "\\u007F" : "%c", *c);
 }
 
-static void print_view(value *view)
+static void print_opinion(value *opinion)
 {
 	AUTO(buf_free) struct buf line = { 0 };
 
-	add_field(&line, "    ", view, "role");
-	add_field(&line, ": ", view, "action");
-	add_keys(&line, view);
-	add_field(&line, " · ", view, "risk");
-	add_field(&line, " · ", view, "why");
-	add_field(&line, ": no answer: ", view, "error");
-	print(&line);
+	add_field(&line, "    ", opinion, "role");
+	add_field(&line, ": ", opinion, "action");
+	add_keys(&line, opinion);
+	add_field(&line, " · ", opinion, "risk");
+	add_field(&line, " · ", opinion, "why");
+	add_field(&line, ": no answer: ", opinion, "error");
+	flush_line(&line);
 }
 
 static void print_reading(value *r)
@@ -60,15 +60,15 @@ static void print_reading(value *r)
 	add_field(&line, " · risk ", r, "risk");
 	buf_puts(&line, value_bool(r, "needsHuman") ? " · NEEDS HUMAN" : "");
 	add_field(&line, " · ", r, "state");
-	print(&line);
+	flush_line(&line);
 	add_field(&line, "  ", r, "why");
-	print(&line);
+	flush_line(&line);
 	bool was_asked = value_bool(r, "quorum") || !value_is(r, "state", "refused");
 	if (!was_asked || (value_is(r, "state", "stale") && !value_bool(r, "needsHuman")))
 		return;
 	for (size_t i = 0; i < value_count(lenses); i++)
-		print_view(value_at(lenses, i));
-	print_view(value_get(r, "arbiter"));
+		print_opinion(value_at(lenses, i));
+	print_opinion(value_get(r, "arbiter"));
 }
 
 static void print_event(value *event)
@@ -84,7 +84,7 @@ static void print_event(value *event)
 	buf_printf(&line, "%s  %.*s", when, (int)MIN(id.len, 8), (const char *)id.ptr);
 	add_field(&line, "  ", event, "text");
 	add_keys(&line, event);
-	print(&line);
+	flush_line(&line);
 }
 
 static void print_list(const struct invocation *in, value *list, void (*each)(value *),
@@ -100,10 +100,8 @@ static void print_list(const struct invocation *in, value *list, void (*each)(va
 		output_line(bytes_of(none));
 }
 
-static void tell_state(const struct invocation *in, value *brain, bool as_data)
+static void print_state(const struct invocation *in, value *brain, bool as_data)
 {
-	AUTO(freep)
-	char *problem = value_strdup(brain, "problem"), *warning = value_strdup(brain, "warning");
 	AUTO(buf_free) struct buf line = { 0 };
 
 	if (value_bool(brain, "armed"))
@@ -116,29 +114,27 @@ static void tell_state(const struct invocation *in, value *brain, bool as_data)
 	           value_int(brain, "tokens", 0), value_int(brain, "tokensToday", 0),
 	           value_int(brain, "dailyTokens", 0));
 	if (as_data)
-		print(&line);
+		flush_line(&line);
 	else
 		output_trailer(in, "%s", buf_str(&line));
-	if (warning)
-		output_complaint("warning: %s", warning);
-	if (problem)
-		output_complaint("%s", problem);
+	output_warning(in, brain, "warning");
+	output_warning(in, brain, "problem");
 }
 
-static const struct action {
+static const struct subcommand {
 	const char *name;
 	enum verb_id verb;
 	size_t min_words, max_words;
-} ACTIONS[] = {
+} SUBCOMMANDS[] = {
 	{ "watch", VERB_BRAIN_WATCH, 2, 2 },    { "off", VERB_BRAIN_OFF, 2, 2 },
 	{ "readings", VERB_BRAIN_STATE, 2, 2 }, { "status", VERB_BRAIN_STATE, 2, 2 },
 	{ "arm", VERB_BRAIN_ARM, 2, 2 },        { "disarm", VERB_BRAIN_DISARM, 2, 2 },
 	{ "accept", VERB_BRAIN_ACCEPT, 3, 3 },  { "log", VERB_BRAIN_LOG, 1, 2 },
 };
 
-static const struct action *find_action(const struct invocation *in)
+static const struct subcommand *find_subcommand(const struct invocation *in)
 {
-	for (const struct action *a = ACTIONS; a < ACTIONS + COUNT(ACTIONS); a++)
+	for (const struct subcommand *a = SUBCOMMANDS; a < SUBCOMMANDS + COUNT(SUBCOMMANDS); a++)
 		if (streq(in->words.items[0], a->name) && in->words.count >= a->min_words &&
 		    in->words.count <= a->max_words &&
 		    (!flag_value(in, "goal") || a->verb == VERB_BRAIN_WATCH) &&
@@ -151,19 +147,20 @@ static int run(struct invocation *in, struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(pack_free) struct pack args = { 0 };
-	const struct action *action = find_action(in);
+	const struct subcommand *sub = find_subcommand(in);
 	int64_t number;
 
 	if (streq(in->words.items[0], "never-send") && in->words.count == 1) {
 		output_write(bytes_of(never_shipped));
 		return 0;
 	}
-	if (!action)
+	if (!sub)
 		return FAIL(
 		        err, ERR_USAGE,
-		        "usage: kolu brain watch ID [--goal TEXT] | accept ID NUMBER | readings ID "
-		        "| status ID | arm ID | disarm ID | off ID | log [ID] | never-send");
-	if (action->verb == VERB_BRAIN_ACCEPT) {
+		        "usage: %s brain watch ID [--goal TEXT] | accept ID NUMBER | readings ID "
+		        "| status ID | arm ID | disarm ID | off ID | log [ID] | never-send",
+		        endpoint_kolu(&in->endpoint));
+	if (sub->verb == VERB_BRAIN_ACCEPT) {
 		if (parse_number(in->words.items[2], "a reading's number", 1, INT32_MAX, &number,
 		                 err) < 0)
 			return -1;
@@ -173,22 +170,21 @@ static int run(struct invocation *in, struct error *err)
 	pack_str(&args, "id", in->words.items[1]);
 	pack_str(&args, "goal", flag_value(in, "goal"));
 	if (flag_pack_number(in, "limit", 1, 10000, &args, "limit", err) < 0 ||
-	    link_call(&in->padi, action->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	    link_call(&in->padi, sub->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
 		return -1;
 
-	if (action->verb == VERB_BRAIN_LOG) {
+	if (sub->verb == VERB_BRAIN_LOG) {
 		print_list(in, value_get(reply.body, "events"), print_event, "no events.");
 		return 0;
 	}
-	if (streq(action->name, "readings"))
+	if (streq(sub->name, "readings"))
 		print_list(in, value_get(reply.body, "readings"), print_reading, "no readings.");
 	else if (flag_value(in, "json"))
 		output_json(reply.body);
-	if (action->verb == VERB_BRAIN_ACCEPT)
+	if (sub->verb == VERB_BRAIN_ACCEPT)
 		output_trailer(in, "sent reading %s", in->words.items[2]);
 	else
-		tell_state(in, reply.body,
-		           streq(action->name, "status") && !flag_value(in, "json"));
+		print_state(in, reply.body, streq(sub->name, "status") && !flag_value(in, "json"));
 	return 0;
 }
 

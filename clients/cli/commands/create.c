@@ -1,5 +1,4 @@
-#include "clients/cli/login.h"
-#include "clients/common/arguments.h"
+/* `kolu create`. */
 #include "clients/common/output.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/worktree_name.h"
@@ -40,7 +39,7 @@ static int pack_environment(const struct invocation *in, struct pack *args, stru
 	return 0;
 }
 
-static int pack_place(struct invocation *in, struct pack *args, struct error *err)
+static int pack_directory(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *worktree = flag_value(in, "worktree");
 
@@ -57,8 +56,7 @@ static int pack_place(struct invocation *in, struct pack *args, struct error *er
 		            "with --host, --worktree needs --repo PATH on that host");
 	const char *key = worktree ? "repo" : "cwd";
 	AUTO(caller_free) struct caller caller = { 0 };
-	if (endpoint_caller(&in->endpoint, flag_value(in, key), &caller, err) < 0 ||
-	    login_share_agent(in, &caller, err) < 0)
+	if (link_caller(&in->padi, flag_value(in, key), &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, args);
 	pack_exact(args, key, caller.directory);
@@ -77,7 +75,7 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 	if (flag_value(in, "no-shell") && !in->words.count)
 		return FAIL(err, ERR_USAGE, "--no-shell needs a command after --");
 	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
-	    (size && pack_size(size, args, err) < 0) || pack_place(in, args, err) < 0)
+	    (size && arguments_pack_size(size, args, err) < 0) || pack_directory(in, args, err) < 0)
 		return -1;
 	id_new(id);
 	pack_str(args, "id", id);
@@ -89,30 +87,23 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 	return 0;
 }
 
-static void report(const struct invocation *in, value *made)
+static void report(const struct invocation *in, value *created)
 {
-	AUTO(freep) char *parent = value_strdup(made, "parentId"), *ran = value_strdup(made, "ran");
-	AUTO(freep) char *worktree = value_strdup(value_get(made, "worktree"), "path");
-	AUTO(freep) char *start = value_strdup(value_get(made, "base"), "summary");
-	AUTO(freep) char *warning = value_strdup(made, "warning");
-	AUTO(freep) char *pending = value_strdup(made, "pending");
-	AUTO(pack_free) struct pack json = { 0 };
+	AUTO(freep)
+	char *parent = value_strdup(created, "parentId"), *ran = value_strdup(created, "ran");
+	AUTO(freep) char *worktree = value_strdup(value_get(created, "worktree"), "path");
+	AUTO(freep) char *start = value_strdup(value_get(created, "base"), "summary");
+	AUTO(freep) char *pending = value_strdup(created, "pending");
 
-	pack_value(&json, "id", value_get(made, "id"));
-	pack_value(&json, "worktree", value_get(made, "worktree"));
-	pack_value(&json, "base", value_get(made, "base"));
-	pack_value(&json, "warning", value_get(made, "warning"));
-	pack_value(&json, "ran", value_get(made, "ran"));
-	pack_value(&json, "pending", value_get(made, "pending"));
-	if (flag_value(in, "json"))
-		output_json_pack(&json);
-	if (!value_get(made, "id"))
+	output_json_keys(
+	        in, created,
+	        (const char *[]){ "id", "worktree", "base", "warning", "ran", "pending", NULL });
+	if (!value_get(created, "id"))
 		return;
 	if (!flag_value(in, "json"))
-		output_line(value_bytes(made, "id"));
-	if (warning)
-		output_complaint("%s", warning);
-	output_trailer(in, "created %.8s · %s%.8s%s%s%s%.200s", result_id(made),
+		output_line(value_bytes(created, "id"));
+	output_warning(in, created, "warning");
+	output_trailer(in, "created %.8s · %s%.8s%s%s%s%.200s", result_id(created),
 	               parent ? "split of " : "top-level", parent ? parent : "",
 	               worktree ? " · worktree " : "", worktree ? worktree : "",
 	               pending ? " · will run "
@@ -132,7 +123,7 @@ static int run(struct invocation *in, struct error *err)
 
 	if (pack_request(in, &args, err) < 0)
 		return -1;
-	/* A checkout and its hooks take as long as they take. */
+	/* A checkout and its hooks can take any time. */
 	if (link_call(&in->padi, VERB_CREATE, &args,
 	              flag_value(in, "worktree") ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
 	              err) < 0) {

@@ -1,12 +1,12 @@
+/* `kolu doctor`. The checks are in clients/cli/doctor/. */
 #include "clients/cli/doctor/checks.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 
 static int run(struct invocation *in, struct error *err)
 {
 	const struct root *root = daemons_root(in, err);
 	struct daemon_state states[DAEMONS];
-	struct findings f = { 0 };
+	struct findings f = { .endpoint = &in->endpoint };
 
 	if (!root)
 		return -1;

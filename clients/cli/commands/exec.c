@@ -1,7 +1,7 @@
+/* `kolu exec`. */
 #include <unistd.h>
 
-#include "clients/cli/text.h"
-#include "clients/common/arguments.h"
+#include "clients/cli/input_text.h"
 #include "clients/common/output.h"
 #include "clients/common/sanitize.h"
 #include "proto/lib/id.h"
@@ -27,7 +27,8 @@ static void print_json(value *answer)
 	output_json_pack(&json);
 }
 
-/* A terminal would act on what the command wrote: set its clipboard, or type an answer. */
+/* On a terminal the output is sanitized, as it could set the clipboard or make the terminal
+ * reply. */
 static void print_output(struct bytes output)
 {
 	AUTO(buf_free) struct buf shown = { 0 };
@@ -60,10 +61,9 @@ static int report(const struct invocation *in, value *answer)
 		return EXIT_EXEC_FAILED;
 	}
 	if (value_bool(answer, "started"))
-		output_complaint(
-		        "timed out; the command is still running, and `kolu send %.8s --key "
-		        "C-c` interrupts it",
-		        id);
+		output_complaint("timed out; the command is still running, and "
+		                 "`%s send %.8s --key C-c` interrupts it",
+		                 endpoint_kolu(&in->endpoint), id);
 	else
 		output_complaint("timed out before the shell in %.8s was free; nothing was run",
 		                 id);
@@ -80,10 +80,7 @@ static int execute(struct invocation *in, struct error *err)
 	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
-	pack_list(&args, "argv");
-	for (size_t i = 1; i < in->words.count; i++)
-		pack_exact(&args, NULL, in->words.items[i]);
-	pack_end(&args);
+	pack_strv(&args, "argv", &(struct strv){ in->words.items + 1, in->words.count - 1 });
 	pack_int(&args, "token", id_new_token());
 	pack_int(&args, "maxBytes", (int64_t)OUTPUT_MIB * MIB);
 	pack_bool(&args, "binary", true);
@@ -93,7 +90,8 @@ static int execute(struct invocation *in, struct error *err)
 	              timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err) == 0)
 		return report(in, reply.body);
 	output_complaint("%s%s", err->message,
-	                 text_is_unsure(err) ? ". The command may or may not have run" : "");
+	                 input_text_may_be_sent(err) ? ". The command may or may not have run"
+	                                             : "");
 	return EXIT_EXEC_FAILED;
 }
 

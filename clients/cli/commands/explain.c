@@ -1,84 +1,53 @@
+/* `kolu explain`. */
 #include "clients/cli/table.h"
-#include "clients/common/arguments.h"
 #include "clients/common/duration.h"
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 
-static void format_verdict(value *result, struct buf *out)
+static void print_state(value *result)
 {
+	AUTO(buf_free) struct buf line = { 0 };
 	value *agent = value_get(result, "agent");
 
 	if (value_bytes(agent, "kind").len) {
-		utf8_printable(out, value_bytes(agent, "kind"));
-		buf_puts(out, " is ");
-		utf8_printable(out, value_bytes(agent, "state"));
-		buf_puts(out, ", for ");
-		duration_format(clock_epoch_ms() - value_int(result, "since", 0), out);
+		utf8_printable(&line, value_bytes(agent, "kind"));
+		buf_puts(&line, " is ");
+		utf8_printable(&line, value_bytes(agent, "state"));
+		buf_puts(&line, ", for ");
+		duration_format(clock_epoch_ms() - value_int(result, "since", 0), &line);
 	} else {
-		buf_puts(out, "no agent");
+		buf_puts(&line, "no agent");
 	}
-	buf_puts(out, ": ");
-	utf8_printable(out, value_bytes(result, "reason"));
-	buf_byte(out, '\n');
+	buf_puts(&line, ": ");
+	utf8_printable(&line, value_bytes(result, "reason"));
+	output_line(buf_bytes(&line));
 }
 
-static void add_row(struct table *table, struct bytes source, struct bytes says,
-                    struct bytes detail)
+static void print(const struct invocation *in UNUSED, value *result)
 {
-	table_add(table, source);
-	table_add(table, says);
-	table_add(table, detail);
-}
+	AUTO(table_free)
+	struct table table = table_new((const char *[]){ "SOURCE", "SAYS", "DETAIL", NULL });
+	value *evidence = value_get(result, "evidence"), *resume = value_get(result, "resume");
+	AUTO(buf_free) struct buf footer = { 0 };
 
-static void format_evidence(value *evidence, struct buf *out)
-{
-	AUTO(table_free) struct table table = { .columns = 3 };
-
-	add_row(&table, bytes_of("SOURCE"), bytes_of("SAYS"), bytes_of("DETAIL"));
+	print_state(result);
+	if (!value_count(evidence))
+		return;
 	for (size_t i = 0; i < value_count(evidence); i++) {
-		value *item = value_at(evidence, i);
-
-		add_row(&table, value_bytes(item, "source"), value_bytes(item, "says"),
-		        value_bytes(item, "detail"));
+		table_add(&table, value_bytes(value_at(evidence, i), "source"));
+		table_add(&table, value_bytes(value_at(evidence, i), "says"));
+		table_add(&table, value_bytes(value_at(evidence, i), "detail"));
 	}
-	buf_byte(out, '\n');
-	table_format(&table, out);
-}
-
-static void format_prospects(value *result, struct buf *out)
-{
-	value *resume = value_get(result, "resume");
-
-	buf_puts(out, "\ninput box: ");
-	utf8_printable(out, value_bytes(result, "box"));
+	output_line(bytes_of(""));
+	table_print(&table);
+	buf_puts(&footer, "\ninput box: ");
+	utf8_printable(&footer, value_bytes(result, "box"));
 	for (size_t i = 0; i < value_count(resume); i++) {
-		buf_puts(out, i ? " " : "\nresumed by: ");
-		utf8_printable(out, value_bytes(value_at(resume, i), NULL));
+		buf_puts(&footer, i ? " " : "\nresumed by: ");
+		utf8_printable(&footer, value_bytes(value_at(resume, i), NULL));
 	}
-	buf_byte(out, '\n');
-}
-
-static int run(struct invocation *in, struct error *err)
-{
-	AUTO(pack_free) struct pack args = { 0 };
-	AUTO(message_free) struct message reply = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
-
-	pack_exact(&args, "id", in->words.items[0]);
-	if (link_call(&in->padi, VERB_EXPLAIN, &args, LINK_ANSWER_MS, &reply, err) < 0)
-		return -1;
-	if (flag_value(in, "json")) {
-		output_json(reply.body);
-		return 0;
-	}
-	format_verdict(reply.body, &text);
-	if (value_count(value_get(reply.body, "evidence"))) {
-		format_evidence(value_get(reply.body, "evidence"), &text);
-		format_prospects(reply.body, &text);
-	}
-	output_write(buf_bytes(&text));
-	return 0;
+	output_line(buf_bytes(&footer));
 }
 
 COMMAND(explain) = {
@@ -89,5 +58,6 @@ COMMAND(explain) = {
 	.details = "Prints the verdict, then what each source of evidence says.",
 	.example = "kolu explain reviewer",
 	.flags = FLAGS(JSON_FLAG),
-	.run = run,
+	.verb = VERB_EXPLAIN,
+	.print = print,
 };

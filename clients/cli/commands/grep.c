@@ -1,6 +1,6 @@
+/* `kolu grep`. */
 #include <inttypes.h>
 
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/verbs/pattern.h"
 
@@ -57,7 +57,7 @@ static int run(struct invocation *in, struct error *err)
 	else
 		print_matches(matches);
 	for (size_t i = 0; i < value_count(unread); i++) {
-		AUTO(freep) char *why = value_strdup(value_at(unread, i), "message");
+		AUTO(freep) char *why = link_message(&in->padi, value_at(unread, i), "message");
 
 		output_complaint("%.8s was not searched: %s", result_id(value_at(unread, i)),
 		                 why ? why : "");

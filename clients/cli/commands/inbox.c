@@ -1,6 +1,6 @@
+/* `kolu inbox`. */
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
-#include "clients/common/arguments.h"
 #include "clients/common/duration.h"
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
@@ -20,35 +20,24 @@ static void add_row(struct table *table, value *awaiting)
 	table_add(table, value_bytes(awaiting, "question"));
 }
 
-static void format_table(value *agents, struct buf *out)
-{
-	static const char *const HEADINGS[] = {
-		"ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION",
-	};
-	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
-
-	for (size_t i = 0; i < COUNT(HEADINGS); i++)
-		table_add(&table, bytes_of(HEADINGS[i]));
-	for (size_t i = 0; i < value_count(agents); i++)
-		add_row(&table, value_at(agents, i));
-	table_format(&table, out);
-}
-
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(table_free)
+	struct table table = table_new(
+	        (const char *[]){ "ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION", NULL });
 
 	if (link_call(&in->padi, VERB_INBOX, NULL, LINK_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *agents = value_get(reply.body, "agents");
+	for (size_t i = 0; i < value_count(agents); i++)
+		add_row(&table, value_at(agents, i));
 	if (flag_value(in, "json"))
-		json_format(agents, &text);
+		output_json(agents);
 	else if (value_count(agents))
-		format_table(agents, &text);
+		table_print(&table);
 	else
 		output_trailer(in, "no agent awaits an answer");
-	output_write(buf_bytes(&text));
 	return 0;
 }
 

@@ -1,5 +1,6 @@
+/* `kolu mcp`, which executes kolu-mcp (clients/mcp/). */
 #include "clients/common/arguments.h"
-#include "clients/mcp/fit.h"
+#include "clients/mcp/result_limit.h"
 #include "proto/endpoint/launch.h"
 
 static int run(struct invocation *in, struct error *err)
@@ -8,8 +9,8 @@ static int run(struct invocation *in, struct error *err)
 	const char *max_bytes = flag_value(in, "max-bytes");
 	int64_t checked;
 
-	if (max_bytes &&
-	    parse_number(max_bytes, "--max-bytes", FIT_BYTES_MIN, FIT_BYTES_MAX, &checked, err) < 0)
+	if (max_bytes && parse_number(max_bytes, "--max-bytes", RESULT_LIMIT_MIN, RESULT_LIMIT_MAX,
+	                              &checked, err) < 0)
 		return -1;
 	strv_add(&argv, "kolu-mcp");
 	for (size_t i = 0; i < in->given.count; i++)

@@ -1,5 +1,5 @@
-#include "clients/remote/relay/relay.h"
-#include "clients/common/arguments.h"
+/* `kolu relay`, which ssh runs on a host. clients/cli/relay/ serves the requests. */
+#include "clients/cli/relay/relay.h"
 #include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/greeting.h"
@@ -27,7 +27,7 @@ static int serve(const char *request, char *const *words, size_t count, struct e
 	if (streq(request, "caller") && count <= 1)
 		return relay_caller(words[0], err);
 	if (streq(request, "here"))
-		return relay_caller_here(err);
+		return relay_here(err);
 	if (streq(request, "verb"))
 		return relay_verb(words, err);
 	if (streq(request, "program"))
@@ -45,9 +45,9 @@ static int run(struct invocation *in, struct error *err)
 	if (streq(request, "pack"))
 		return write_bundle(count ? words[0] : ".", err);
 	if (streq(request, "settle") && count == 1)
-		return bundle_settle(words[0], err);
-	bundle_note_use();
-	/* Any other status tells the script that started us to look for another kolu. */
+		return bundle_install(words[0], err);
+	bundle_mark_used();
+	/* Any other status would make find.sh try another kolu. */
 	if (serve(request, words, count, err) < 0)
 		greeting_send(err);
 	return 0;

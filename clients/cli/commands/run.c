@@ -1,27 +1,22 @@
-/* `kolu run`. Whatever goes wrong here, the program is started, and never twice. */
+/* `kolu run`. Whatever goes wrong here, the program is started, and never twice.
+ *
+ * It attaches to a detached terminal of the same command, or creates one. If kolu is not wanted, or
+ * fails before the program has started, it executes the program directly. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include "clients/cli/viewer/viewer.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/lib/fd.h"
 
-enum { PATIENCE_MS = 4000, TRIES = 3 };
-/* Beside exit statuses, and -1 for an error to report. */
+enum { ANSWER_MS = 4000, TRIES = 3 };
+/* Results besides exit statuses and -1. TAKEN means that another window got the terminal first. */
 enum { NOT_STARTED = -3, TAKEN = -4 };
 
-static int exec_plainly(const struct strv *argv)
-{
-	execvp(argv->items[0], argv->items);
-	int cause = errno;
-	output_complaint("cannot run %s: %s", argv->items[0], strerror(cause));
-	return cause == ENOENT ? 127 : 126;
-}
-
-/* A viewer would be stopped as it set the terminal up, where the program might not be. */
+/* In the background, SIGTTOU would stop a viewer as it set raw mode, while the program itself might
+ * run. */
 static bool is_in_background(void)
 {
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);
@@ -29,7 +24,7 @@ static bool is_in_background(void)
 	return foreground > 0 && foreground != getpgrp();
 }
 
-static bool should_stay_out(const struct endpoint *endpoint)
+static bool should_run_directly(const struct endpoint *endpoint)
 {
 	const char *inside = getenv("KAVAL_TERMINAL_ID"), *disabled = getenv("KOLU_DISABLE");
 
@@ -45,15 +40,24 @@ static const char *user_shell(const char *shell)
 	return shell && *shell ? shell : user && *user->pw_shell ? user->pw_shell : "/bin/sh";
 }
 
-static int run_plainly(struct invocation *in, struct error *err)
+/* reason, if not NULL, is why kolu could not be used. */
+static int exec_directly(struct strv *argv, const char *reason)
 {
-	int status = endpoint_run_plainly(&in->endpoint, &in->words, err);
+	if (!argv->count)
+		strv_add(argv, user_shell(getenv("SHELL")));
+	if (reason)
+		output_complaint("running %s without kolu: %s", argv->items[0], reason);
+	execvp(argv->items[0], argv->items);
+	int cause = errno;
+	output_complaint("cannot run %s: %s", argv->items[0], strerror(cause));
+	return cause == ENOENT ? 127 : 126;
+}
 
-	if (status != ENDPOINT_HERE)
-		return status;
-	if (!in->words.count)
-		strv_add(&in->words, user_shell(getenv("SHELL")));
-	return exec_plainly(&in->words);
+static int run_directly(struct invocation *in, struct error *err)
+{
+	int status = endpoint_run_program(&in->endpoint, &in->words, err);
+
+	return status == ENDPOINT_HERE ? exec_directly(&in->words, NULL) : status;
 }
 
 static void pack_command(const struct invocation *in, const char *cwd, struct pack *args)
@@ -70,15 +74,15 @@ static int find_detached(struct invocation *in, const char *cwd, char *id, struc
 	AUTO(message_free) struct message reply = { 0 };
 
 	pack_command(in, cwd, &args);
-	if (link_call(&in->padi, VERB_FIND_RUN, &args, PATIENCE_MS, &reply, err) < 0)
+	if (link_call(&in->padi, VERB_FIND_RUN, &args, ANSWER_MS, &reply, err) < 0)
 		return -1;
 	id_copy(id, result_id(reply.body));
 	return 0;
 }
 
 /* Returns 0 if the program has been started, else NOT_STARTED. The ticket is a file that the new
- * process removes just before its exec; if we can remove it first, there will be no such exec.
- * Where we cannot leave one, only padi's refusal tells. */
+ * process removes just before its exec, so if we remove it first, there will be no exec. On another
+ * host we cannot leave a ticket, and only a refusal proves that nothing was started. */
 static int create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
                   char *id, struct error *err)
 {
@@ -110,28 +114,28 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 		error_set_system(err, "cannot write %s", ticket);
 		return NOT_STARTED;
 	}
-	if (link_call(&in->padi, VERB_CREATE, &args, PATIENCE_MS, NULL, err) == 0)
+	if (link_call(&in->padi, VERB_CREATE, &args, ANSWER_MS, NULL, err) == 0)
 		return 0;
 	return unlink(ticket) == 0 || err->kind == ERR_BAD_PROGRAM ? NOT_STARTED : 0;
 }
 
 static int find_or_create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
-                          bool look, struct error *err)
+                          bool may_reuse, struct error *err)
 {
-	/* A name says which terminal is meant. Without one, another window's is not ours to join.
-	 */
-	struct view view = { .holds_last_screen = true, .exclusive = !flag_value(in, "name") };
+	/* Without a name, do not join a terminal that another window shows. */
+	struct view view = { .pauses_at_exit = true, .exclusive = !flag_value(in, "name") };
 
-	if (look && find_detached(in, caller->directory, view.id, err) < 0)
+	if (may_reuse && find_detached(in, caller->directory, view.id, err) < 0)
 		return NOT_STARTED;
 	view.from_start = !*view.id;
 	if (view.from_start && create(in, viewer, caller, view.id, err) < 0)
-		return look && err->kind == ERR_NAME_TAKEN ? TAKEN : NOT_STARTED;
+		return may_reuse && err->kind == ERR_NAME_TAKEN ? TAKEN : NOT_STARTED;
 	int status = viewer_show(viewer, &view, err);
 	return status < 0 && err->kind == ERR_ATTACHED ? TAKEN : status;
 }
 
-/* As the shell's <(command) makes them. A terminal's program inherits no descriptor of ours. */
+/* Find an argument such as /dev/fd/63, from the shell's <(command). It would not work in a
+ * terminal, whose program inherits none of our descriptors. */
 static const char *inherited_path(const struct strv *argv)
 {
 	for (size_t i = 1; i < argv->count; i++) {
@@ -154,7 +158,7 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 		error_set(err, ERR_USAGE, "%.40s exists only here", inherited_path(&in->words));
 		return NOT_STARTED;
 	}
-	in->padi.handshake_ms = PATIENCE_MS;
+	in->padi.handshake_ms = ANSWER_MS;
 	if (link_open(&in->padi, err) < 0)
 		return NOT_STARTED;
 	endpoint_share_login(&in->endpoint, true);
@@ -174,8 +178,8 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 
 static int run(struct invocation *in, struct error *err)
 {
-	if (should_stay_out(&in->endpoint))
-		return run_plainly(in, err);
+	if (should_run_directly(&in->endpoint))
+		return run_directly(in, err);
 	AUTO(freep) char *agent = xstrdup(getenv("SSH_AUTH_SOCK"));
 	int status = run_in_terminal(in, err);
 	if (status != NOT_STARTED)
@@ -185,14 +189,10 @@ static int run(struct invocation *in, struct error *err)
 		output_complaint("%s", err->message);
 		return err->kind == ERR_BAD_PROGRAM ? 127 : 1;
 	}
-	if (!in->words.count)
-		strv_add(&in->words, user_shell(getenv("SHELL")));
 	if (agent)
 		setenv("SSH_AUTH_SOCK", agent, true);
-	/* If it is the program that cannot be run, the exec says so itself. */
-	if (err->kind != ERR_BAD_PROGRAM)
-		output_complaint("running %s without kolu: %s", in->words.items[0], err->message);
-	return exec_plainly(&in->words);
+	/* If the program cannot be run, the exec will report that itself. */
+	return exec_directly(&in->words, err->kind == ERR_BAD_PROGRAM ? NULL : err->message);
 }
 
 COMMAND(run) = {

@@ -1,16 +1,16 @@
+/* `kolu screenshot`. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
-#include "clients/common/picture.h"
+#include "clients/common/screenshot.h"
 #include "proto/lib/fd.h"
 
 enum { LINES_MAX = 200 };
 
-/* In place, as it may be a link, a pipe or a device. */
+/* The file is written in place, as it may be a link, a pipe or a device. */
 static int save(const char *path, struct bytes png, struct error *err)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
@@ -21,7 +21,7 @@ static int save(const char *path, struct bytes png, struct error *err)
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %.800s: %s", path, strerror(-rc)) : 0;
 }
 
-static void report(const struct invocation *in, const struct picture *p, const char *path)
+static void report(const struct invocation *in, const struct screenshot *p, const char *path)
 {
 	AUTO(pack_free) struct pack json = { 0 };
 
@@ -41,7 +41,7 @@ static int run(struct invocation *in, struct error *err)
 {
 	const char *path = flag_value(in, "out") ? flag_value(in, "out") : "kolu-screenshot.png";
 	const char *theme = flag_value(in, "theme"), *lines_text = flag_value(in, "lines");
-	AUTO(picture_free) struct picture picture = { 0 };
+	AUTO(screenshot_free) struct screenshot screenshot = { 0 };
 	bool to_stdout = streq(path, "-");
 	int64_t lines = 0;
 
@@ -52,13 +52,13 @@ static int run(struct invocation *in, struct error *err)
 	if (to_stdout && isatty(STDOUT_FILENO))
 		return FAIL(err, ERR_USAGE,
 		            "a PNG would garble this terminal; redirect stdout, or name a file");
-	if (picture_take_themed(&in->padi, in->words.items[0], lines, theme, &picture, err) < 0)
+	if (screenshot_take(&in->padi, in->words.items[0], lines, theme, &screenshot, err) < 0)
 		return -1;
 	if (to_stdout)
-		output_write(buf_bytes(&picture.png));
-	else if (save(path, buf_bytes(&picture.png), err) < 0)
+		output_write(buf_bytes(&screenshot.png));
+	else if (save(path, buf_bytes(&screenshot.png), err) < 0)
 		return -1;
-	report(in, &picture, path);
+	report(in, &screenshot, path);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
+/* `kolu send`. */
 #include <inttypes.h>
 
-#include "clients/cli/text.h"
-#include "clients/common/arguments.h"
+#include "clients/cli/input_text.h"
 #include "clients/common/output.h"
 #include "proto/keys/names.h"
 #include "proto/lib/id.h"
@@ -11,7 +11,7 @@ enum { SEND_MS = 45000, SUBMIT_MS = 120000 };
 
 static int pack_input(const struct invocation *in, struct pack *args, struct error *err)
 {
-	int sources = text_count_sources(in);
+	int sources = input_text_sources(in);
 	AUTO(strv_free) struct strv keys = { 0 };
 	AUTO(buf_free) struct buf scratch = { 0 };
 
@@ -22,7 +22,7 @@ static int pack_input(const struct invocation *in, struct pack *args, struct err
 		return FAIL(err, ERR_USAGE,
 		            "send the text and the --key in separate commands, or use --submit for "
 		            "Enter%s",
-		            text_stdin_hint(in));
+		            input_text_stdin_hint(in));
 	if (!sources && !keys.count)
 		return FAIL(err, ERR_USAGE, "nothing to send: give text, --file, stdin or --key");
 	if (keys.count && flag_value(in, "submit"))
@@ -39,30 +39,29 @@ static int pack_input(const struct invocation *in, struct pack *args, struct err
 	pack_bool(args, "submit", flag_value(in, "submit"));
 	if (flag_value(in, "paste") || flag_value(in, "no-paste"))
 		pack_bool(args, "paste", flag_value(in, "paste"));
-	return text_pack(in, args, err);
+	return input_text_pack(in, args, err);
 }
 
-static int pack_hash(const char *hash, struct pack *args, struct error *err)
+static int pack_hash(const struct invocation *in, struct pack *args, struct error *err)
 {
+	const char *hash = flag_value(in, "if-screen");
+
 	if (hash && (strlen(hash) != 16 || strspn(hash, "0123456789abcdef") != 16))
-		return FAIL(err, ERR_USAGE,
-		            "--if-screen takes the 16 digits that `kolu snapshot --json` gives as "
-		            "hash");
+		return FAIL(
+		        err, ERR_USAGE,
+		        "--if-screen takes the 16 digits that `%s snapshot --json` gives as hash",
+		        endpoint_kolu(&in->endpoint));
 	pack_str(args, "ifScreen", hash);
 	return 0;
 }
 
 static void report(const struct invocation *in, value *sent)
 {
-	static const char *const FIELDS[] = { "id", "bytes", "paste", "keys", "offset" };
-	AUTO(pack_free) struct pack json = { 0 };
 	AUTO(strv_free) struct strv keys = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };
 
-	for (size_t i = 0; i < COUNT(FIELDS); i++)
-		pack_value(&json, FIELDS[i], value_get(sent, FIELDS[i]));
-	if (flag_value(in, "json"))
-		output_json_pack(&json);
+	output_json_keys(in, sent,
+	                 (const char *[]){ "id", "bytes", "paste", "keys", "offset", NULL });
 	value_strv(sent, "keys", &keys);
 	for (size_t i = 0; i < keys.count; i++)
 		buf_printf(&names, "%s%s", i ? ", " : " · keys: ", keys.items[i]);
@@ -78,14 +77,14 @@ static int run(struct invocation *in, struct error *err)
 
 	pack_exact(&args, "id", in->words.items[0]);
 	pack_int(&args, "token", id_new_token());
-	if (pack_hash(flag_value(in, "if-screen"), &args, err) < 0 ||
-	    pack_input(in, &args, err) < 0)
+	if (pack_hash(in, &args, err) < 0 || pack_input(in, &args, err) < 0)
 		return -1;
 	if (link_call(&in->padi, VERB_SEND, &args, flag_value(in, "submit") ? SUBMIT_MS : SEND_MS,
 	              &reply, err) < 0) {
 		output_complaint("%s%s", err->message,
-		                 text_is_unsure(err) ? ". The input may or may not be delivered"
-		                                     : "");
+		                 input_text_may_be_sent(err)
+		                         ? ". The input may or may not be delivered"
+		                         : "");
 		return 1;
 	}
 	report(in, reply.body);

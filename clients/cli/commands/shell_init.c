@@ -1,14 +1,14 @@
 /* `kolu shell-init`. What it prints must go on working in a shell that outlives kolu's removal. */
 #include "clients/cli/daemons.h"
 #include "clients/cli/setup/startup.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/login.h"
 
-/* An alias that names a path would never reach the function, so it is wrapped itself. Defining the
- * functions by eval keeps zsh and bash from expanding that alias in their names. */
+/* An alias that names a path would bypass the function, so the alias itself is wrapped. The
+ * functions are defined by eval, which keeps zsh and bash from expanding that alias in their
+ * names. */
 static void script_for_bourne(enum shell shell, const char *kolu, const char *agents,
                               struct buf *out)
 {
@@ -60,9 +60,9 @@ static void script_for_fish(const char *kolu, const char *agents, struct buf *ou
 	        kolu, kolu, agents);
 }
 
-static void launchers(enum shell shell, struct buf *out)
+static void add_wrappers(enum shell shell, struct buf *out)
 {
-	AUTO(freep) char *path = bundle_lasting_kolu();
+	AUTO(freep) char *path = bundle_stable_path();
 	AUTO(buf_free) struct buf kolu = { 0 }, agents = { 0 };
 	AUTO(config_free) struct config config = { 0 };
 
@@ -115,7 +115,7 @@ static int run(struct invocation *in, struct error *err)
 			return -1;
 		display_variables(shell, root, &script);
 	} else {
-		launchers(shell, &script);
+		add_wrappers(shell, &script);
 	}
 	output_write(buf_bytes(&script));
 	return 0;

@@ -1,8 +1,8 @@
+/* `kolu status`. */
 #include <inttypes.h>
 #include <time.h>
 
 #include "clients/cli/daemons.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/utf8.h"
@@ -44,8 +44,8 @@ static void format_daemon(enum daemon daemon, const struct daemon_state *state, 
 		buf_printf(text, "pid %d · since %s · build %s\n", state->pid, date, state->build);
 }
 
-static void describe_upgrade(const struct daemon_state states[static DAEMONS], struct pack *json,
-                             struct buf *text)
+static void describe_upgrade(const char *kolu, const struct daemon_state states[static DAEMONS],
+                             struct pack *json, struct buf *text)
 {
 	bool waiting = false;
 
@@ -54,8 +54,8 @@ static void describe_upgrade(const struct daemon_state states[static DAEMONS], s
 	if (!waiting)
 		return;
 	pack_str(json, "upgradeWaiting", build_id);
-	buf_printf(text, "upgrade     build %s is waiting: `kolu upgrade` keeps every terminal\n",
-	           build_id);
+	buf_printf(text, "upgrade     build %s is waiting: `%s upgrade` keeps every terminal\n",
+	           build_id, kolu);
 }
 
 static int run(struct invocation *in, struct error *err)
@@ -82,10 +82,11 @@ static int run(struct invocation *in, struct error *err)
 		pack_daemon(root, d, &states[d], &json);
 		format_daemon(d, &states[d], &text);
 	}
-	describe_upgrade(states, &json, &text);
+	describe_upgrade(endpoint_kolu(&in->endpoint), states, &json, &text);
 	AUTO(freep) char *elsewhere = terminals ? NULL : root_describe_old_folder(root);
-	if (elsewhere)
-		output_trailer(in, "%s", elsewhere);
+	AUTO(freep) char *note = elsewhere ? endpoint_add_host(&in->endpoint, elsewhere) : NULL;
+	if (note)
+		output_trailer(in, "%s", note);
 	if (flag_value(in, "json"))
 		output_json_pack(&json);
 	else

@@ -1,7 +1,7 @@
+/* `kolu stop`. */
 #include <unistd.h>
 
 #include "clients/cli/daemons.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/clock.h"
@@ -35,8 +35,8 @@ static int run(struct invocation *in, struct error *err)
 
 			error_set(err, ERR_NOT_STOPPED,
 			          "%.800s. padi is of another build, which may not know --park: "
-			          "run `kolu upgrade` first",
-			          cause);
+			          "run `%s upgrade` first",
+			          cause, endpoint_kolu(&in->endpoint));
 		}
 		return -1;
 	}
@@ -47,7 +47,8 @@ static int run(struct invocation *in, struct error *err)
 			return FAIL(err, ERR_NOT_STOPPED, "padi (pid %d) is slow to end", padi);
 		usleep(1000);
 	}
-	output_trailer(in, "stopped%s", parks ? "; `kolu restore` brings the terminals back" : "");
+	output_trailer(in, parks ? "stopped; `%s restore` brings the terminals back" : "stopped",
+	               endpoint_kolu(&in->endpoint));
 	return 0;
 }
 

@@ -1,9 +1,8 @@
-/* The tools and resources of MCP, as a command with exit statuses of its own. */
+/* `kolu surface`: the tools and resources of MCP, for a shell. It has exit statuses of its own. */
 #include <unistd.h>
 
+#include "clients/cli/surface/help_pages.h"
 #include "clients/cli/surface/input.h"
-#include "clients/cli/surface/pages.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "clients/surface/follow.h"
 #include "clients/surface/tool.h"
@@ -36,32 +35,28 @@ static int print_refusal(const json_t *refusal)
 	return EXIT_REFUSED;
 }
 
-static int report_failure(const struct link *padi, const json_t *refusal)
-{
-	/* A refusal leaves the connection open. */
-	bool answered = padi->fd >= 0;
-
-	return answered ? print_refusal(refusal)
-	                : complain(EXIT_UNREACHABLE,
-	                           json_string_value(json_object_get(refusal, "message")));
-}
-
 static int run_tool(struct invocation *in, enum verb_id tool, struct error *err)
 {
-	AUTO(json_release) json_t *input = input_from_words(tool, in->words.items + 1, err);
+	AUTO(json_release)
+	json_t *input =
+	        input_from_words(tool, in->words.items + 1, endpoint_kolu(&in->endpoint), err);
 
 	if (!input)
 		return err->kind == ERR_UNKNOWN_FLAG ? -1 : complain(EXIT_BAD_INPUT, err->message);
 	AUTO(json_release) json_t *out = tool_check(tool, input);
-	/* Well-formed but blank is one of the tools' named refusals. */
+	/* A blank field is a refusal of the tool, not bad input. */
 	if (json_has(out, "kind", "blank-field"))
 		return print_refusal(out);
 	if (out)
 		return complain(EXIT_BAD_INPUT, json_string_value(json_object_get(out, "message")));
 	if (link_open(&in->padi, err) < 0)
 		return complain(EXIT_UNREACHABLE, err->message);
+	/* A refusal leaves the connection open. */
 	if (tool_call(&in->padi, tool, input, &out) < 0)
-		return report_failure(&in->padi, out);
+		return in->padi.fd >= 0
+		               ? print_refusal(out)
+		               : complain(EXIT_UNREACHABLE,
+		                          json_string_value(json_object_get(out, "message")));
 	print(tool_is_bare(tool) ? json_object_get(out, "value") : out, isatty(STDOUT_FILENO));
 	return 0;
 }
@@ -93,10 +88,11 @@ static int fail_unknown_resource(const char *name, struct error *err)
 }
 
 /* words are those after the verb. */
-static int read_address(bool keys, const struct strv *words, struct address *out, struct error *err)
+static int read_address(const char *kolu, bool keys, const struct strv *words, struct address *out,
+                        struct error *err)
 {
 	if (!words->count)
-		return FAIL(err, ERR_USAGE, "usage: kolu surface %s",
+		return FAIL(err, ERR_USAGE, "usage: %s surface %s", kolu,
 		            keys ? "keys COLLECTION" : "get CELL, or get COLLECTION KEY");
 	const struct resource *r = resource_find(words->items[0]);
 	if (!r)
@@ -114,7 +110,7 @@ static int read_address(bool keys, const struct strv *words, struct address *out
 	return 0;
 }
 
-/* The words after one of our own verbs. follows is NULL if it cannot follow. */
+/* Collect the words after get, keys or list. follows is NULL where --follow is not allowed. */
 static int take_words(const struct invocation *in, struct strv *bare, bool *follows,
                       struct error *err)
 {
@@ -128,8 +124,8 @@ static int take_words(const struct invocation *in, struct strv *bare, bool *foll
 		else if (follows && streq(*word, "--follow"))
 			*follows = true;
 		else
-			return FAIL(err, ERR_USAGE, "unknown flag %.80s; see `kolu surface --help`",
-			            *word);
+			return FAIL(err, ERR_USAGE, "unknown flag %.80s; see `%s surface --help`",
+			            *word, endpoint_kolu(&in->endpoint));
 	}
 	return 0;
 }
@@ -143,7 +139,7 @@ static int run_read(struct invocation *in, bool keys, struct error *err)
 
 	if (take_words(in, &words, &follows, err) < 0)
 		return -1;
-	if (read_address(keys, &words, &address, err) < 0)
+	if (read_address(endpoint_kolu(&in->endpoint), keys, &words, &address, err) < 0)
 		return complain(EXIT_BAD_INPUT, err->message);
 	if (link_open(&in->padi, err) < 0)
 		return complain(EXIT_UNREACHABLE, err->message);
@@ -171,11 +167,11 @@ static int run_list(const struct invocation *in, struct error *err)
 	if (words.count)
 		return complain(EXIT_BAD_INPUT, "list takes no arguments");
 	if (flag_value(in, "json")) {
-		AUTO(json_release) json_t *json = page_list_json();
+		AUTO(json_release) json_t *json = help_pages_list_json();
 
 		print(json, isatty(STDOUT_FILENO));
 	} else {
-		page_list(&table);
+		help_pages_list(&table);
 		output_write(buf_bytes(&table));
 	}
 	return 0;
@@ -189,9 +185,9 @@ static enum verb_id tool_named(const struct invocation *in)
 static void help(const struct invocation *in, struct buf *out)
 {
 	if (tool_named(in) < VERBS)
-		page_tool(tool_named(in), out);
+		help_pages_tool(tool_named(in), out);
 	else
-		page_overview(out);
+		help_pages_overview(out);
 }
 
 static int run(struct invocation *in, struct error *err)
@@ -199,7 +195,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(buf_free) struct buf page = { 0 };
 
 	if (!in->words.count) {
-		page_overview(&page);
+		help_pages_overview(&page);
 		fd_write_all(STDERR_FILENO, buf_bytes(&page));
 		return 1;
 	}
@@ -210,8 +206,8 @@ static int run(struct invocation *in, struct error *err)
 		return run_read(in, streq(verb, "keys"), err);
 	if (streq(verb, "list"))
 		return run_list(in, err);
-	return FAIL(err, ERR_USAGE, "unknown %s '%.80s'; see `kolu surface --help`",
-	            *verb == '-' ? "flag" : "verb", verb);
+	return FAIL(err, ERR_USAGE, "unknown %s '%.80s'; see `%s surface --help`",
+	            *verb == '-' ? "flag" : "verb", verb, endpoint_kolu(&in->endpoint));
 }
 
 static bool takes_value(const struct invocation *in, const char *flag)

@@ -1,3 +1,5 @@
+/* `kolu upgrade`. It replaces kaval, the keeper and padi in turn; docs/architecture.md has each
+ * step. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -5,24 +7,23 @@
 #include <unistd.h>
 
 #include "clients/cli/daemons.h"
-#include "clients/cli/setup/logout.h"
+#include "clients/cli/setup/systemctl.h"
 #include "clients/cli/setup/unit_files.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/probe.h"
-#include "proto/endpoint/units.h"
 #include "proto/keeper/packet.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 
 enum { UPGRADE_MS = 30000, PROBE_MS = 500, POLL_MS = 10 };
 
-static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
+static int replace_by_keeper(struct endpoint *endpoint, enum keeper_type type, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + UPGRADE_MS;
 	struct keeper_packet packet = keeper_packet(type, launch_directory());
-	AUTO(closep) int fd = endpoint_dial(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, err);
+	AUTO(closep)
+	int fd = endpoint_connect(endpoint, DAEMON_KEEPER, START_NEVER, deadline_ms, err);
 
 	if (fd < 0)
 		return -1;
@@ -36,7 +37,7 @@ static int ask_keeper(struct endpoint *endpoint, enum keeper_type type, struct e
 	return packet.error ? FAIL(err, ERR_UPGRADE, "%.900s", packet.text) : 0;
 }
 
-static int ask_padi(struct link *padi, struct error *err)
+static int replace_padi(struct link *padi, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 
@@ -44,15 +45,16 @@ static int ask_padi(struct link *padi, struct error *err)
 	if (link_open(padi, err) < 0 ||
 	    link_call_once(padi, VERB_UPGRADE, &args, clock_now_ms() + UPGRADE_MS, NULL, err) < 0)
 		return -1;
-	/* It has stopped listening by the time that it hangs up. */
+	/* Once the old padi hangs up it has stopped listening, so the next connection reaches the
+	 * new one. */
 	while (fd_await(padi->fd, POLLIN, clock_now_ms() + UPGRADE_MS) == 0 &&
-	       link_fill(padi) != -EPIPE)
+	       link_read(padi) != -EPIPE)
 		continue;
 	link_close(padi);
 	return link_open(padi, err);
 }
 
-/* padi keeps the link by which terminals find kolu. */
+/* Whether the link by which terminals find kolu is broken. A new padi remakes it. */
 static bool has_moved(const struct root *root)
 {
 	AUTO(freep) char *link = xasprintf("%s/bin/kolu", root->machine);
@@ -70,9 +72,10 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	if (streq(before.build, wanted) && !flag_value(in, "force") &&
 	    !(daemon == DAEMON_PADI && has_moved(&in->endpoint.root)))
 		return 0;
-	int rc = daemon == DAEMON_PADI    ? ask_padi(&in->padi, &why)
-	         : daemon == DAEMON_KAVAL ? ask_keeper(&in->endpoint, KEEPER_UPGRADE_WORKER, &why)
-	                                  : ask_keeper(&in->endpoint, KEEPER_UPGRADE_SELF, &why);
+	int rc = daemon == DAEMON_PADI ? replace_padi(&in->padi, &why)
+	         : daemon == DAEMON_KAVAL
+	                 ? replace_by_keeper(&in->endpoint, KEEPER_UPGRADE_WORKER, &why)
+	                 : replace_by_keeper(&in->endpoint, KEEPER_UPGRADE_SELF, &why);
 	struct daemon_state after =
 	        daemons_ask(&in->endpoint, daemon, rc == 0 ? UPGRADE_MS : DAEMONS_ANSWER_MS);
 	if (rc == 0 && !streq(after.build, wanted))
@@ -86,7 +89,7 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	return 1;
 }
 
-/* Or the next restart would go back to the build that the units name. */
+/* Otherwise the next restart would go back to the build that the units name. */
 static void refresh_units(const struct invocation *in, const struct root *root)
 {
 	struct error err;
@@ -108,7 +111,7 @@ static bool runs_file(const char *pid, const struct stat *file)
 	       running.st_ino == file->st_ino;
 }
 
-/* It holds no terminal, and open pages reconnect, so a restart is its upgrade. */
+/* kolu-web holds no terminal, and open pages reconnect, so it is simply restarted. */
 static int replace_web(const struct invocation *in, const struct root *root, struct pack *json,
                        struct error *err)
 {
@@ -118,7 +121,7 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 
 	if (!units_are_installed(root) || stat(program, &wanted) < 0)
 		return 0;
-	AUTO(freep) char *pid = manager_property(UNITS_WEB, "MainPID", &why);
+	AUTO(freep) char *pid = systemctl_show(UNITS_WEB, "MainPID", &why);
 	if (!pid || streq(pid, "0") || (runs_file(pid, &wanted) && !flag_value(in, "force")))
 		return 0;
 	if (units_ask("systemctl", WORDS("try-restart", UNITS_WEB), clock_now_ms() + UPGRADE_MS,
@@ -130,8 +133,9 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 	return 1;
 }
 
-/* A keeper that has no watchdog does not replace padi, and gives it no terminal to hold. */
-static void end_padi_if_silent(struct invocation *in, struct root *root)
+/* The released keeper has no watchdog, so it never replaces a padi that hangs. It also gives padi
+ * no terminal to hold, so killing padi is safe. */
+static void kill_padi_if_hung(struct invocation *in, struct root *root)
 {
 	struct daemon_state keeper = daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS);
 	struct process_stat stat;
@@ -146,25 +150,25 @@ static void end_padi_if_silent(struct invocation *in, struct root *root)
 }
 
 /* Returns whether it had to wait for any. */
-static bool free_stuck_daemons(struct invocation *in, struct root *root)
+static bool await_hung_daemons(struct invocation *in, struct root *root)
 {
 	unsigned silent = probe_find_silent(root, PROBE_MS);
 
-	/* Upgrading kaval replaces it at once. */
+	/* A hung kaval needs no wait, as the upgrade replaces it anyway. */
 	if (!silent || (silent == 1U << DAEMON_KAVAL &&
 	                daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).is_ready))
 		return false;
 	daemons_await_answers(root);
-	end_padi_if_silent(in, root);
+	kill_padi_if_hung(in, root);
 	return true;
 }
 
-/* padi starts whatever is missing, and lists only once all is up. But it may answer before it has
- * seen the end of a keeper that was just killed. */
+/* padi starts any missing daemon before it answers terminals_list. But it may not yet have noticed
+ * a keeper that was just killed, so the call is repeated. */
 static void await_missing_daemons(struct invocation *in)
 {
 	int64_t deadline_ms = clock_now_ms() + UPGRADE_MS;
-	struct error ignored; /* the upgrade may be what mends it */
+	struct error ignored; /* the upgrade may fix it */
 
 	while (link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, &ignored) == 0 &&
 	       !*daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).build &&
@@ -172,7 +176,8 @@ static void await_missing_daemons(struct invocation *in)
 		poll(NULL, 0, POLL_MS);
 }
 
-static int choose(const struct invocation *in, bool chosen[static DAEMONS], struct error *err)
+static int choose_daemons(const struct invocation *in, bool chosen[static DAEMONS],
+                          struct error *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
@@ -193,10 +198,10 @@ static int choose(const struct invocation *in, bool chosen[static DAEMONS], stru
 
 static int run(struct invocation *in, struct error *err)
 {
-	/* kaval has the most to check, so if it refuses, nothing has changed. */
+	/* kaval is the likeliest to refuse, so it goes first, while nothing has changed. */
 	static const enum daemon ORDER[DAEMONS] = { DAEMON_KAVAL, DAEMON_KEEPER, DAEMON_PADI };
 	bool chosen[DAEMONS];
-	struct root *root = choose(in, chosen, err) < 0 ? NULL : daemons_root(in, err);
+	struct root *root = choose_daemons(in, chosen, err) < 0 ? NULL : daemons_root(in, err);
 	AUTO(pack_free) struct pack json = { 0 };
 	char builds[DAEMONS][BUILD_SIZE];
 	int replaced = 0;
@@ -208,9 +213,9 @@ static int run(struct invocation *in, struct error *err)
 	for (enum daemon d = 0; running && d < DAEMONS; d++)
 		if (daemons_build_on_disk(d, builds[d], &why) < 0)
 			return FAIL(err, why.kind, "nothing was replaced: %.900s", why.message);
-	bool were_stuck = running && free_stuck_daemons(in, root);
+	bool were_hung = running && await_hung_daemons(in, root);
 	if (running &&
-	    (were_stuck || !root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
+	    (were_hung || !root_holder(root, DAEMON_KEEPER) || !root_holder(root, DAEMON_PADI)))
 		await_missing_daemons(in);
 
 	pack_list(&json, "replaced");

@@ -1,9 +1,9 @@
-#include "clients/cli/commands/wait.h"
+/* `kolu wait` and `kolu debrief`. */
 
 #include <inttypes.h>
 
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
+#include "proto/lib/clock.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/pattern.h"
 #include "proto/verbs/phase.h"
@@ -58,7 +58,7 @@ static int pack_condition(const struct invocation *in, const char *until, struct
 	return VERB_WAIT_IDLE;
 }
 
-static struct pack outcome(const char *id, const char *result)
+static struct pack pack_result(const char *id, const char *result)
 {
 	struct pack json = { 0 };
 
@@ -67,7 +67,7 @@ static struct pack outcome(const char *id, const char *result)
 	return json;
 }
 
-/* The wire nests what was met; the command line does not. */
+/* The wire nests these fields under `met`; the command line does not. */
 static void print_json(value *answer)
 {
 	static const char *const FIELDS[] = { "id",        "result",      "fired",
@@ -131,9 +131,9 @@ static int report(const struct invocation *in, const char *until, const char *id
 
 static int report_failure(const struct invocation *in, const char *id, struct error *err)
 {
-	/* It was there when we began, so it has been killed since. */
+	/* The terminal existed when the wait began, so it has been killed since. */
 	bool gone = err->kind == ERR_UNKNOWN_TERMINAL;
-	AUTO(pack_free) struct pack json = outcome(id, gone ? "gone" : "closed");
+	AUTO(pack_free) struct pack json = pack_result(id, gone ? "gone" : "closed");
 
 	if (gone)
 		pack_int(&json, "elapsedMs", 0);
@@ -145,17 +145,18 @@ static int report_failure(const struct invocation *in, const char *id, struct er
 	return gone ? EXIT_GONE : 1;
 }
 
-int wait_perform(struct invocation *in, const char *until, struct pack *args, struct error *err)
+/* `until` is a condition as --until spells it, and args holds the further arguments. */
+static int wait_until(struct invocation *in, const char *until, struct pack *args,
+                      struct error *err)
 {
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
-	AUTO(buf_free) struct buf last_words = { 0 };
 	int64_t timeout_ms = 0;
 	char id[ID_SIZE];
 
 	int verb = pack_condition(in, until, args, err);
 	if (verb < 0 || flag_timeout(in, &timeout_ms, err) < 0)
 		return -1;
-	/* Fix the terminal and the starting point, so that a retry is the same wait. */
+	/* Resolve the id and the starting offset first, so that a retry is the same wait. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	id_copy(id, result_id(terminal.body));
@@ -166,17 +167,15 @@ int wait_perform(struct invocation *in, const char *until, struct pack *args, st
 	if (!flag_value(in, "since"))
 		pack_value(args, "since", value_get(terminal.body, "offset"));
 
-	AUTO(pack_free) struct pack interrupted = outcome(id, "interrupted");
-	if (flag_value(in, "json"))
-		json_format_pack(&interrupted, &last_words);
-	output_on_interrupt(buf_bytes(&last_words));
+	AUTO(pack_free) struct pack interrupted = pack_result(id, "interrupted");
+	output_on_interrupt(flag_value(in, "json") ? &interrupted : NULL);
 	int rc = link_call(&in->padi, (enum verb_id)verb, args,
 	                   timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err);
-	output_on_interrupt(bytes_of(""));
+	output_on_interrupt(NULL);
 	return rc < 0 ? report_failure(in, id, err) : report(in, until, id, reply.body);
 }
 
-static int run(struct invocation *in, struct error *err)
+static int run_wait(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	int64_t settled_ms = 0;
@@ -186,7 +185,7 @@ static int run(struct invocation *in, struct error *err)
 		return -1;
 	if (settled_ms)
 		pack_int(&args, "settledMs", settled_ms);
-	return wait_perform(in, flag_value(in, "until"), &args, err);
+	return wait_until(in, flag_value(in, "until"), &args, err);
 }
 
 COMMAND(wait) = {
@@ -204,5 +203,34 @@ COMMAND(wait) = {
 	        { "snapshot", "N", "then print the last N lines", false }, TIMEOUT_FLAG,
 	        { "since", "OFFSET", "match from this offset, as `send --json` gives it", false },
 	        JSON_FLAG),
-	.run = run,
+	.run = run_wait,
+};
+
+enum { QUIET_MS = 15000, TAIL_LINES = 40 };
+
+static int run_debrief(struct invocation *in, struct error *err)
+{
+	AUTO(pack_free) struct pack args = { 0 };
+	int64_t quiet_ms = clock_env_ms("KOLU_TEST_DEBRIEF_QUIET_MS", QUIET_MS);
+
+	/* Of a repeated key, the last counts. */
+	pack_int(&args, "screenTail", TAIL_LINES);
+	if (flag_duration(in, "quiet", 1, &quiet_ms, err) < 0 ||
+	    flag_pack_number(in, "tail", 1, INT32_MAX, &args, "screenTail", err) < 0)
+		return -1;
+	pack_int(&args, "settledMs", quiet_ms);
+	return wait_until(in, "awaiting,waiting", &args, err);
+}
+
+COMMAND(debrief) = {
+	.name = "debrief",
+	.order = { GROUP_AGENTS, 20 },
+	.words = { "ID", .min = 1, .max = 1 },
+	.summary = "Wait until an agent has stopped and gone quiet, then print its screen",
+	.details = "The same as `wait --until awaiting,waiting --settled QUIET --snapshot TAIL`.",
+	.example = "kolu debrief worker --quiet 3s",
+	.flags = FLAGS({ "quiet", "D", "the silence to wait for (default: 15s)", false },
+	               { "tail", "N", "the lines to print (default: 40)", false }, TIMEOUT_FLAG,
+	               JSON_FLAG),
+	.run = run_debrief,
 };

@@ -1,8 +1,8 @@
+/* `kolu watch`: a loop of long polls, each of which continues from the cursor of the last. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "clients/cli/summary.h"
-#include "clients/common/arguments.h"
 #include "clients/common/duration.h"
 #include "clients/common/json.h"
 #include "clients/common/output.h"
@@ -13,23 +13,23 @@
 
 enum { STARTS_MAX = 10 /* of all the daemons, between two replies */ };
 
-struct request {
+struct watch_request {
 	enum verb_id verb;
 	struct strv ids, ignored;
 	const char *self; /* NULL unless it is to be ignored */
 	unsigned phases;
 	int64_t held_ms, nag_ms, heartbeat_ms;
 	int64_t after;  /* -1 at the start */
-	bool wants_all; /* --since 0, for which nothing can be said to be missing */
+	bool wants_all; /* --since 0, so no events count as missing */
 };
 
-static void request_free(struct request *r)
+static void watch_request_free(struct watch_request *r)
 {
 	strv_free(&r->ids);
 	strv_free(&r->ignored);
 }
 
-static int read_request(const struct invocation *in, struct request *r, struct error *err)
+static int read_request(const struct invocation *in, struct watch_request *r, struct error *err)
 {
 	const char *states = flag_value(in, "states"), *since = flag_value(in, "since");
 	char id[ID_SIZE];
@@ -59,7 +59,7 @@ static int read_request(const struct invocation *in, struct request *r, struct e
 	return 0;
 }
 
-static void pack_request(const struct request *r, struct pack *args)
+static void pack_request(const struct watch_request *r, struct pack *args)
 {
 	if (r->after >= 0)
 		pack_int(args, "after", r->after);
@@ -83,10 +83,10 @@ static void pack_request(const struct request *r, struct pack *args)
 		pack_int(args, "nagMs", r->nag_ms);
 }
 
-/* From here on by whole ids, as names and prefixes can come to mean other terminals. */
-static void advance(struct request *r, value *reply)
+/* Later polls use whole ids, as a name or a prefix can come to mean another terminal. */
+static void advance(struct watch_request *r, value *reply)
 {
-	request_free(r);
+	watch_request_free(r);
 	value_strv(value_get(reply, "filter"), "ids", &r->ids);
 	value_strv(value_get(reply, "filter"), "ignoreIds", &r->ignored);
 	r->self = NULL;
@@ -163,20 +163,15 @@ static void print_heartbeat(const struct invocation *in)
 
 	pack_str(&event, "kind", "heartbeat");
 	pack_int(&event, "at", clock_epoch_ms());
-	struct bytes packed = pack_finish(&event);
-	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
-	print_event(in, &map.data);
+	print_event(in, value_unpack(pack_finish(&event), &map));
 }
 
-static void print_reply(const struct invocation *in, const struct request *r, value *reply)
+static void print_reply(const struct invocation *in, const struct watch_request *r, value *reply)
 {
 	value *warnings = value_get(reply, "warnings"), *events = value_get(reply, "events");
 
-	for (size_t i = 0; i < value_count(warnings); i++) {
-		AUTO(freep) char *warning = value_strdup(value_at(warnings, i), NULL);
-
-		output_complaint("%s", warning ? warning : "");
-	}
+	for (size_t i = 0; i < value_count(warnings); i++)
+		output_warning(in, value_at(warnings, i), NULL);
 	if (value_bool(reply, "reset") && !r->wants_all)
 		output_complaint("the events after %" PRId64
 		                 " are not kept for these flags, so some "
@@ -186,8 +181,8 @@ static void print_reply(const struct invocation *in, const struct request *r, va
 		print_event(in, value_at(events, i));
 }
 
-/* A padi that was killed leaves its socket behind. One that was stopped must not be started again
- * by us, unless terminals live. */
+/* A padi that was killed leaves its socket behind, and is started again. One that the user stopped
+ * is not, unless terminals are running. */
 static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, int timeout_ms,
                      struct message *reply, struct error *err)
 {
@@ -202,8 +197,9 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 		padi->starting = START_IF_KILLED;
 		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
 			return 0;
-		/* The time for a heartbeat is no limit to how long a link may be down. */
-		if (timeout_ms && endpoint_is_cut_off(padi->endpoint, err) &&
+		/* A poll that timed out for the heartbeat must not limit how long the link may be
+		 * down. */
+		if (timeout_ms && endpoint_is_link_down(padi->endpoint, err) &&
 		    link_reopen(padi, err) == 0) {
 			tries = 0;
 			continue;
@@ -215,18 +211,20 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 	}
 }
 
-/* A heartbeat follows an answer, so it shows that padi serves as well as that we run. */
+/* A heartbeat is printed only after a reply, so it proves that padi is serving too. */
 static int run(struct invocation *in, struct error *err)
 {
-	AUTO(request_free) struct request r = { 0 };
-	int64_t beat_ms = clock_now_ms();
+	AUTO(watch_request_free) struct watch_request r = { 0 };
+	int64_t heartbeat_due_ms = clock_now_ms();
 
 	if (read_request(in, &r, err) < 0)
 		return -1;
 	for (bool first = true;; first = false) {
 		AUTO(message_free) struct message reply = { 0 };
 		AUTO(pack_free) struct pack args = { 0 };
-		int timeout_ms = first ? 1 : r.heartbeat_ms ? MAX(clock_left_ms(beat_ms), 1) : 0;
+		int timeout_ms = first            ? 1
+		                 : r.heartbeat_ms ? MAX(clock_left_ms(heartbeat_due_ms), 1)
+		                                  : 0;
 
 		pack_request(&r, &args);
 		if (timeout_ms)
@@ -234,9 +232,9 @@ static int run(struct invocation *in, struct error *err)
 		if (call_padi(&in->padi, r.verb, &args, timeout_ms, &reply, err) < 0)
 			return -1;
 		int64_t now_ms = clock_now_ms();
-		if (r.heartbeat_ms && now_ms >= beat_ms) {
+		if (r.heartbeat_ms && now_ms >= heartbeat_due_ms) {
 			print_heartbeat(in);
-			beat_ms = now_ms + r.heartbeat_ms;
+			heartbeat_due_ms = now_ms + r.heartbeat_ms;
 		}
 		print_reply(in, &r, reply.body);
 		advance(&r, reply.body);

@@ -1,3 +1,5 @@
+/* `kolu web`, which executes kolu-web (clients/web/). That program links this row, to parse the
+ * same flags. */
 #include <unistd.h>
 
 #include "clients/common/arguments.h"

@@ -1,8 +1,8 @@
+/* `kolu worktree`. */
 #include <inttypes.h>
 
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
-#include "clients/common/arguments.h"
 #include "clients/common/output.h"
 
 static void add_count(struct table *table, value *worktree, const char *key)
@@ -44,11 +44,10 @@ static void add_row(struct table *table, value *worktree, value *records)
 
 static int list(struct invocation *in, const char *repo, struct error *err)
 {
-	static const char *const HEADINGS[] = { "NAME", "BRANCH", "DIRTY", "UNPUSHED",
-		                                "TERMINALS" };
-	AUTO(table_free) struct table table = { .columns = COUNT(HEADINGS) };
-	AUTO(message_free) struct message reply = { 0 }, fleet = { 0 };
-	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(table_free)
+	struct table table = table_new(
+	        (const char *[]){ "NAME", "BRANCH", "DIRTY", "UNPUSHED", "TERMINALS", NULL });
+	AUTO(message_free) struct message reply = { 0 }, terminals = { 0 };
 	AUTO(pack_free) struct pack args = { 0 }, brief = { 0 };
 
 	pack_exact(&args, "repo", repo);
@@ -57,23 +56,20 @@ static int list(struct invocation *in, const char *repo, struct error *err)
 	value *worktrees = value_get(reply.body, "worktrees");
 	pack_bool(&brief, "brief", true);
 	if (!flag_value(in, "json") &&
-	    link_call(&in->padi, VERB_LIST, &brief, LINK_ANSWER_MS, &fleet, err) < 0)
+	    link_call(&in->padi, VERB_LIST, &brief, LINK_ANSWER_MS, &terminals, err) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(HEADINGS); i++)
-		table_add(&table, bytes_of(HEADINGS[i]));
 	for (size_t i = 0; i < value_count(worktrees); i++)
-		add_row(&table, value_at(worktrees, i), value_get(fleet.body, "terminals"));
+		add_row(&table, value_at(worktrees, i), value_get(terminals.body, "terminals"));
 	if (flag_value(in, "json"))
-		json_format(worktrees, &text);
+		output_json(worktrees);
 	else if (value_count(worktrees))
-		table_format(&table, &text);
+		table_print(&table);
 	else
-		buf_puts(&text, "no worktrees.\n");
-	output_write(buf_bytes(&text));
+		output_line(bytes_of("no worktrees."));
 	return 0;
 }
 
-/* The first few, and how many more there are. */
+/* Append the first few names, and the number of the others. */
 static void join_names(value *names, bool has_more, struct buf *out)
 {
 	enum { NAMED_MAX = 8 };
@@ -136,7 +132,7 @@ static int remove_named(struct invocation *in, const struct caller *caller, cons
 	return 0;
 }
 
-static bool holds(const char *worktree, const char *directory)
+static bool contains(const char *worktree, const char *directory)
 {
 	AUTO(freep) char *inside = xasprintf("%s/", directory);
 	AUTO(freep)
@@ -145,8 +141,8 @@ static bool holds(const char *worktree, const char *directory)
 	return strstr(inside, part);
 }
 
-/* One that is refused does not hold up the rest. The repository may be known to us only by a path
- * in one of them, which therefore goes last. */
+/* A refusal does not stop the other removals. A worktree that contains our directory goes last, as
+ * that path is how padi finds the repository. */
 static int remove_all(struct invocation *in, const struct caller *caller, struct error *err)
 {
 	int status = 0;
@@ -155,7 +151,7 @@ static int remove_all(struct invocation *in, const struct caller *caller, struct
 		for (size_t i = 1; i < in->words.count; i++) {
 			const char *name = in->words.items[i];
 
-			if (holds(name, caller->directory) != last ||
+			if (contains(name, caller->directory) != last ||
 			    remove_named(in, caller, name, err) == 0)
 				continue;
 			if (in->padi.fd < 0 || err->kind == ERR_NOT_A_REPOSITORY)
@@ -169,6 +165,7 @@ static int remove_all(struct invocation *in, const struct caller *caller, struct
 
 static int run(struct invocation *in, struct error *err)
 {
+	const char *kolu = endpoint_kolu(&in->endpoint);
 	bool lists =
 	        streq(in->words.items[0], "ls") && in->words.count == 1 && !flag_value(in, "force");
 	bool removes =
@@ -176,8 +173,9 @@ static int run(struct invocation *in, struct error *err)
 
 	if (!lists && !removes)
 		return FAIL(err, ERR_USAGE,
-		            "use `kolu worktree ls` or `kolu worktree rm NAME... [--force]`; "
-		            "`kolu create --worktree NAME` makes one");
+		            "use `%s worktree ls` or `%s worktree rm NAME... [--force]`; "
+		            "`%s create --worktree NAME` makes one",
+		            kolu, kolu, kolu);
 	AUTO(caller_free) struct caller caller = { 0 };
 	if (endpoint_caller(&in->endpoint, flag_value(in, "repo"), &caller, err) < 0)
 		return -1;

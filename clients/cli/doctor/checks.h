@@ -1,24 +1,27 @@
-/* doctor/checks.h: the checks of `kolu doctor`. None changes or starts anything. */
+/* checks.h: the checks of `kolu doctor`, and the findings that they report. None changes or starts
+ * anything. */
 #pragma once
 #include "clients/cli/daemons.h"
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_NOTE,    /* kolu works, and could do more */
-	VERDICT_PROBLEM, /* something does not work, or terminals are at risk */
+enum severity {
+	STATUS_OK,
+	STATUS_NOTE,    /* kolu works, and could do more */
+	STATUS_PROBLEM, /* something does not work, or terminals are at risk */
 };
 
-/* Zero-initialised is empty, but for the list that the caller opens in json. */
+/* The owner sets endpoint, zeroes the rest, and opens a list in json. */
 struct findings {
+	const struct endpoint *endpoint;
 	struct pack json;
 	struct buf text;
 	int problems;
 };
 
-/* remedy is NULL only with VERDICT_OK. */
-void finding(struct findings *f, const char *check, enum verdict verdict, const char *remedy,
+/* remedy is NULL only with STATUS_OK. One that starts with "kolu " is a command, and gets its
+ * --host here. */
+void finding(struct findings *f, const char *check, enum severity severity, const char *remedy,
              const char *format, ...) PRINTF(5, 6);
-#define FINE(f, check, ...) finding(f, check, VERDICT_OK, NULL, __VA_ARGS__)
+#define FINDING_OK(f, check, ...) finding(f, check, STATUS_OK, NULL, __VA_ARGS__)
 
 void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS]);
 void check_sockets(struct findings *f, const struct root *root,

@@ -1,18 +1,17 @@
-/* The checks of kolu's own programs and services. */
-#include <limits.h>
+/* Doctor's checks of kolu's own programs and services. */
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/cli/doctor/checks.h"
 #include "clients/cli/setup/logout.h"
+#include "clients/cli/setup/systemctl.h"
 #include "clients/cli/setup/unit_files.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/units.h"
 #include "proto/lib/build.h"
 
 void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS])
 {
-	bool sound = true, running = false;
+	bool ok = true, running = false;
 
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		char on_disk[BUILD_SIZE];
@@ -20,73 +19,65 @@ void check_builds(struct findings *f, const struct daemon_state states[static DA
 
 		running |= states[d].pid != 0;
 		if (daemons_build_on_disk(d, on_disk, &err) < 0)
-			finding(f, "builds", VERDICT_PROBLEM, "install or build kolu again", "%s",
+			finding(f, "builds", STATUS_PROBLEM, "install or build kolu again", "%s",
 			        err.message);
 		else if (!streq(on_disk, build_id))
-			finding(f, "builds", VERDICT_PROBLEM, "install or build kolu again",
+			finding(f, "builds", STATUS_PROBLEM, "install or build kolu again",
 			        "%s on disk is build %s, and this kolu is %s", daemon_program(d),
 			        on_disk, build_id);
 		else if (*states[d].build && !streq(states[d].build, on_disk))
-			finding(f, "builds", VERDICT_NOTE, "kolu upgrade",
+			finding(f, "builds", STATUS_NOTE, "kolu upgrade",
 			        "%s runs build %s, and %s is on disk", daemon_name(d),
 			        states[d].build, on_disk);
 		else
 			continue;
-		sound = false;
+		ok = false;
 	}
-	if (sound)
-		FINE(f, "builds", "%s is in %s%s", build_id, launch_directory(),
-		     running ? ", and is what runs" : "");
+	if (ok)
+		FINDING_OK(f, "builds", "%s is in %s%s", build_id, launch_directory(),
+		           running ? ", and is what runs" : "");
 }
 
 void check_sockets(struct findings *f, const struct root *root,
                    const struct daemon_state states[static DAEMONS])
 {
 	int before = f->problems;
-	AUTO(freep) char *elsewhere = root_describe_old_folder(root);
+	AUTO(freep) char *saved = root_describe_old_folder(root);
+	AUTO(freep) char *elsewhere = saved ? endpoint_add_host(f->endpoint, saved) : NULL;
 	struct stat st;
 
 	if (elsewhere)
-		finding(f, "sockets", VERDICT_NOTE, "none, if that is another machine's", "%s",
+		finding(f, "sockets", STATUS_NOTE, "none, if that is another machine's", "%s",
 		        elsewhere);
 	if (!root_is_served(root)) {
-		FINE(f, "sockets", "no daemon is running; the next verb starts them");
+		FINDING_OK(f, "sockets", "no daemon is running; the next verb starts them");
 		return;
 	}
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		AUTO(freep) char *socket = root_socket_path(root, d);
 
 		if (!states[d].pid)
-			finding(f, "sockets", VERDICT_PROBLEM, "kolu ls, which starts it",
+			finding(f, "sockets", STATUS_PROBLEM, "kolu ls, which starts it",
 			        "%s is not running, though another daemon is", daemon_name(d));
 		else if (!*states[d].build)
-			finding(f, "sockets", VERDICT_PROBLEM,
+			finding(f, "sockets", STATUS_PROBLEM,
 			        "kolu upgrade, which waits until it is replaced",
 			        "%s does not answer on %s", daemon_name(d),
 			        socket ? socket : "its socket");
 	}
 	if (root->sockets && stat(root->sockets, &st) == 0 && (st.st_mode & 077))
-		finding(f, "sockets", VERDICT_PROBLEM, "chmod 700 that folder",
+		finding(f, "sockets", STATUS_PROBLEM, "chmod 700 that folder",
 		        "other users can enter %s", root->sockets);
 	if (f->problems == before)
-		FINE(f, "sockets", "all three daemons answer in %s", root->sockets);
+		FINDING_OK(f, "sockets", "all three daemons answer in %s", root->sockets);
 }
 
 static bool is_main_process(enum daemon daemon, pid_t pid)
 {
 	struct error ignored;
-	AUTO(freep) char *main_pid = manager_property(units_service(daemon), "MainPID", &ignored);
+	AUTO(freep) char *main_pid = systemctl_show(units_service(daemon), "MainPID", &ignored);
 
 	return !pid || (main_pid && strtol(main_pid, NULL, 10) == pid);
-}
-
-static bool needs_reload(enum daemon daemon)
-{
-	struct error ignored;
-	AUTO(freep)
-	char *need = manager_property(units_service(daemon), "NeedDaemonReload", &ignored);
-
-	return need && streq(need, "yes");
 }
 
 static void check_units(struct findings *f, const struct daemon_state states[static DAEMONS])
@@ -95,18 +86,19 @@ static void check_units(struct findings *f, const struct daemon_state states[sta
 
 	if (!is_main_process(DAEMON_KEEPER, states[DAEMON_KEEPER].pid) ||
 	    !is_main_process(DAEMON_PADI, states[DAEMON_PADI].pid))
-		finding(f, "units", VERDICT_PROBLEM, "kolu setup",
+		finding(f, "units", STATUS_PROBLEM, "kolu setup",
 		        "they are installed, but the daemons run outside them");
 	else if (outdated)
-		finding(f, "units", VERDICT_NOTE, "kolu setup",
+		finding(f, "units", STATUS_NOTE, "kolu setup",
 		        "%s is from another version, or starts other programs than those beside "
 		        "this kolu",
 		        outdated);
-	else if (needs_reload(DAEMON_KEEPER) || needs_reload(DAEMON_PADI))
-		finding(f, "units", VERDICT_NOTE, "systemctl --user daemon-reload",
+	else if (systemctl_is(units_service(DAEMON_KEEPER), "NeedDaemonReload", "yes") ||
+	         systemctl_is(units_service(DAEMON_PADI), "NeedDaemonReload", "yes"))
+		finding(f, "units", STATUS_NOTE, "systemctl --user daemon-reload",
 		        "they have changed on disk since systemd read them");
 	else
-		FINE(f, "units", "systemd runs the daemons");
+		FINDING_OK(f, "units", "systemd runs the daemons");
 }
 
 static void check_logout(struct findings *f, struct invocation *in, bool padi_answers)
@@ -116,12 +108,12 @@ static void check_logout(struct findings *f, struct invocation *in, bool padi_an
 	struct error ignored;
 
 	if (linger)
-		finding(f, "linger", VERDICT_PROBLEM, linger,
+		finding(f, "linger", STATUS_PROBLEM, linger,
 		        "it is off, so your last logout ends every terminal");
 	else
-		FINE(f, "linger", "it is on");
+		FINDING_OK(f, "linger", "it is on");
 	if (padi_answers && logout_find_exposed(in, false, &exposed, &ignored) >= 0 && exposed.len)
-		finding(f, "logout", VERDICT_PROBLEM,
+		finding(f, "logout", STATUS_PROBLEM,
 		        "kolu setup; start anew any that it cannot move",
 		        "these terminals are still part of a login, whose logout may end them: %s",
 		        buf_str(&exposed));
@@ -133,9 +125,9 @@ static void check_logs(struct findings *f, const struct root *root, pid_t padi)
 	struct stat st;
 
 	if (padi > 0 && stat(path, &st) == 0 && S_ISSOCK(st.st_mode))
-		FINE(f, "logs", "journalctl --user -u padi -u kaval");
+		FINDING_OK(f, "logs", "journalctl --user -u padi -u kaval");
 	else
-		FINE(f, "logs", "%s/*.log", root->machine);
+		FINDING_OK(f, "logs", "%s/*.log", root->machine);
 }
 
 void check_services(struct findings *f, struct invocation *in,
@@ -143,26 +135,31 @@ void check_services(struct findings *f, struct invocation *in,
 {
 	const struct root *root = &in->endpoint.root;
 	struct error err;
-	AUTO(freep) char *manager = manager_property(NULL, "Version", &err);
+	AUTO(freep) char *manager = systemctl_show(NULL, "Version", &err);
 
 	if (units_are_installed(root) && !manager) {
-		finding(f, "units", VERDICT_PROBLEM,
-		        "log in through ssh or a console, or: kolu setup --undo",
-		        "they are installed, but %s", err.message);
+		AUTO(freep)
+		char *remedy = xasprintf("log in through ssh or a console, or: %s setup --undo",
+		                         endpoint_kolu(f->endpoint));
+
+		finding(f, "units", STATUS_PROBLEM, remedy, "they are installed, but %s",
+		        err.message);
 	} else if (units_are_installed(root)) {
 		check_units(f, states);
 		check_logout(f, in, *states[DAEMON_PADI].build);
 	} else if (!manager) {
-		FINE(f, "units", "there is no systemd user manager, so verbs start the daemons");
+		FINDING_OK(f, "units",
+		           "there is no systemd user manager, so verbs start the daemons");
 	} else if (!root_is_default(root)) {
-		FINE(f, "units", "they do not serve this state root, so verbs start its daemons");
+		FINDING_OK(f, "units",
+		           "they do not serve this state root, so verbs start its daemons");
 	} else {
 		AUTO(freep) char *linger = logout_linger_remedy();
 
-		finding(f, "units", VERDICT_NOTE, "kolu setup",
+		finding(f, "units", STATUS_NOTE, "kolu setup",
 		        "they are not installed, so a logout may end every terminal");
 		if (linger)
-			finding(f, "linger", VERDICT_NOTE, linger,
+			finding(f, "linger", STATUS_NOTE, linger,
 			        "it is off, and the units need it");
 	}
 	check_logs(f, root, states[DAEMON_PADI].pid);

@@ -1,4 +1,4 @@
-/* The checks of what kolu needs from the machine and from the user's files. */
+/* Doctor's checks of what kolu needs from the machine and from the user's files. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/inotify.h>
@@ -13,9 +13,10 @@
 #include "proto/keeper/packet.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
+#include "proto/lib/process.h"
 
 enum {
-	SPARE_DESCRIPTORS = 64, /* as kaval reckons */
+	SPARE_DESCRIPTORS = 64, /* the same as in kaval */
 	TERMINALS_WANTED = 500,
 	WATCHES_WANTED = 16384,
 	TOOL_MS = 10000,
@@ -23,9 +24,10 @@ enum {
 
 void check_descriptors(struct findings *f, const struct daemon_state states[static DAEMONS])
 {
-	static const char REMEDY[] =
-	        "raise `ulimit -Hn` (nofile in /etc/security/limits.conf), then "
-	        "stop the daemons; or: kolu setup";
+	AUTO(freep)
+	char *remedy = xasprintf("raise `ulimit -Hn` (nofile in /etc/security/limits.conf), "
+	                         "then stop the daemons; or: %s setup",
+	                         endpoint_kolu(f->endpoint));
 	const struct daemon_state *kaval = &states[DAEMON_KAVAL];
 	struct rlimit limit = { 0 };
 
@@ -33,11 +35,11 @@ void check_descriptors(struct findings *f, const struct daemon_state states[stat
 		getrlimit(RLIMIT_NOFILE, &limit);
 	int64_t files = (int64_t)MIN(limit.rlim_max, INT32_MAX);
 	int64_t room = MAX(files - SPARE_DESCRIPTORS, 0) / KEEPER_TERMINAL_FDS;
-	enum verdict verdict = room <= MAX(kaval->terminals, 0) ? VERDICT_PROBLEM
-	                       : room < TERMINALS_WANTED        ? VERDICT_NOTE
-	                                                        : VERDICT_OK;
+	enum severity severity = room <= MAX(kaval->terminals, 0) ? STATUS_PROBLEM
+	                         : room < TERMINALS_WANTED        ? STATUS_NOTE
+	                                                          : STATUS_OK;
 
-	finding(f, "descriptors", verdict, verdict == VERDICT_OK ? NULL : REMEDY,
+	finding(f, "descriptors", severity, severity == STATUS_OK ? NULL : remedy,
 	        "the limit of %" PRId64 " has room for %" PRId64 " terminals", files, room);
 }
 
@@ -57,18 +59,18 @@ void check_inotify(struct findings *f)
 	AUTO(closep) int fd = inotify_init1(IN_CLOEXEC);
 
 	if (fd < 0)
-		finding(f, "inotify", VERDICT_PROBLEM,
+		finding(f, "inotify", STATUS_PROBLEM,
 		        "sudo sysctl fs.inotify.max_user_instances=1024",
 		        "no instance is left, so changes in git and in agents show late");
 	else if (inotify_add_watch(fd, "/", IN_DELETE_SELF) < 0 && errno == ENOSPC)
-		finding(f, "inotify", VERDICT_PROBLEM, MORE_WATCHES,
+		finding(f, "inotify", STATUS_PROBLEM, MORE_WATCHES,
 		        "no watch is left, so changes in git and in agents show late");
 	else if (watches && watches < WATCHES_WANTED)
-		finding(f, "inotify", VERDICT_NOTE, MORE_WATCHES,
+		finding(f, "inotify", STATUS_NOTE, MORE_WATCHES,
 		        "%ld watches are few for large repositories", watches);
 	else
-		FINE(f, "inotify", "the limits are %ld watches and %ld instances", watches,
-		     inotify_limit("max_user_instances"));
+		FINDING_OK(f, "inotify", "the limits are %ld watches and %ld instances", watches,
+		           inotify_limit("max_user_instances"));
 }
 
 /* The first line of its output, for the caller to free; NULL unless it succeeds. */
@@ -88,20 +90,20 @@ static char *first_line(const char *const *argv, const struct strv *env)
 }
 
 static char *find_tool(struct findings *f, const char *name, const struct strv *env,
-                       enum verdict if_missing, const char *loss)
+                       enum severity if_missing, const char *loss)
 {
 	char *version = first_line(WORDS(name, "--version"), env);
 	if (version)
 		return version;
 	AUTO(freep) char *here = first_line(WORDS(name, "--version"), NULL);
-	AUTO(freep) char *install = xasprintf("install %s", name);
+	AUTO(freep)
+	char *remedy = here ? xasprintf("give padi this PATH: %s setup; systemctl --user restart "
+	                                "padi. Without the units: kill padi",
+	                                endpoint_kolu(f->endpoint))
+	                    : xasprintf("install %s", name);
 
-	finding(f, name, if_missing,
-	        here ? "give padi this PATH: kolu setup; systemctl --user restart padi. Without "
-	               "the "
-	               "units: kill padi"
-	             : install,
-	        "%s, so %s", here ? "it is not on padi's PATH" : "it is not installed", loss);
+	finding(f, name, if_missing, remedy, "%s, so %s",
+	        here ? "it is not on padi's PATH" : "it is not installed", loss);
 	return NULL;
 }
 
@@ -109,19 +111,19 @@ void check_tools(struct findings *f, pid_t padi)
 {
 	AUTO(strv_free) struct strv env = { 0 };
 
-	daemons_environment(padi, &env);
+	process_read_strings(padi, "environ", 16 * (size_t)MIB, &env);
 	AUTO(freep)
-	char *git = find_tool(f, "git", &env, VERDICT_PROBLEM,
+	char *git = find_tool(f, "git", &env, STATUS_PROBLEM,
 	                      "worktrees cannot be made, and some repositories not read");
 	if (git)
-		FINE(f, "git", "%s", git);
+		FINDING_OK(f, "git", "%s", git);
 	AUTO(freep)
-	char *gh = find_tool(f, "gh", &env, VERDICT_NOTE, "pull requests are not shown");
+	char *gh = find_tool(f, "gh", &env, STATUS_NOTE, "pull requests are not shown");
 	AUTO(freep) char *login = gh ? first_line(WORDS("gh", "auth", "status"), &env) : NULL;
 	if (login)
-		FINE(f, "gh", "%s, logged in", gh);
+		FINDING_OK(f, "gh", "%s, logged in", gh);
 	else if (gh)
-		finding(f, "gh", VERDICT_NOTE, "gh auth login",
+		finding(f, "gh", STATUS_NOTE, "gh auth login",
 		        "it is not logged in, or is offline, so pull requests are not shown");
 }
 
@@ -130,19 +132,22 @@ void check_shell(struct findings *f)
 	enum shell shell = shell_named(getenv("SHELL"));
 
 	if (shell == SHELLS) {
-		finding(f, "shell", VERDICT_NOTE, "start agents with `kolu run`",
+		AUTO(freep)
+		char *remedy = xasprintf("start agents with `%s run`", endpoint_kolu(f->endpoint));
+
+		finding(f, "shell", STATUS_NOTE, remedy,
 		        "shell-init knows only bash, zsh and fish, and $SHELL is another");
 		return;
 	}
 	AUTO(freep) char *path = startup_path(shell);
 	enum startup state = startup_state(shell);
 	if (state == STARTUP_ELSEWHERE)
-		finding(f, "shell", VERDICT_NOTE, "kolu setup",
+		finding(f, "shell", STATUS_NOTE, "kolu setup",
 		        "%s runs the shell-init of a kolu in another folder", path);
 	else if (state == STARTUP_PRESENT)
-		FINE(f, "shell", "%s makes agents durable by default", path);
+		FINDING_OK(f, "shell", "%s makes agents durable by default", path);
 	else
-		finding(f, "shell", VERDICT_NOTE, "kolu setup --shell-init",
+		finding(f, "shell", STATUS_NOTE, "kolu setup --shell-init",
 		        "%s does not run `kolu shell-init`, so agents end with their window",
 		        path ? path : "your shell");
 }
@@ -154,13 +159,14 @@ void check_config(struct findings *f)
 
 	config_load(&config);
 	for (size_t i = 0; i < config.problems.count; i++)
-		finding(f, "config", VERDICT_PROBLEM,
+		finding(f, "config", STATUS_PROBLEM,
 		        "mend the file; until then, that part is ignored", "%s",
 		        config.problems.items[i]);
 	if (config.problems.count)
 		return;
 	if (path && access(path, F_OK) == 0)
-		FINE(f, "config", "%s has no mistake", path);
+		FINDING_OK(f, "config", "%s has no mistake", path);
 	else
-		FINE(f, "config", "there is no %s, so the defaults hold", path ? path : "file");
+		FINDING_OK(f, "config", "there is no %s, so the defaults hold",
+		           path ? path : "file");
 }

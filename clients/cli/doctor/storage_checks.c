@@ -1,5 +1,5 @@
-/* The checks of what kolu keeps on disk. kolu-fsck reads the files, and padi tells of the writes
- * that it has not been able to make. */
+/* Doctor's checks of what kolu stores. kolu-fsck reads the files, and padi reports the writes that
+ * have failed. */
 #include <errno.h>
 
 #include "clients/cli/doctor/checks.h"
@@ -18,11 +18,10 @@ static void report_lines(struct findings *f, char *lines, struct strv *messages)
 			continue;
 		strv_add(messages, message);
 		if (streq(status, "ok"))
-			FINE(f, "storage", "%s", message);
+			FINDING_OK(f, "storage", "%s", message);
 		else
-			finding(f, "storage",
-			        streq(status, "note") ? VERDICT_NOTE : VERDICT_PROBLEM, remedy,
-			        "%s", message);
+			finding(f, "storage", streq(status, "note") ? STATUS_NOTE : STATUS_PROBLEM,
+			        remedy, "%s", message);
 	}
 }
 
@@ -36,13 +35,14 @@ static void check_files(struct findings *f, const struct root *root, struct strv
 	                                            .output_max = FSCK_OUTPUT_MAX,
 	                                            .ends_with_us = true },
 	                   &result);
+	AUTO(freep) char *lines = endpoint_add_host(f->endpoint, buf_str(&result.out));
 
-	report_lines(f, buf_str(&result.out), messages);
+	report_lines(f, lines, messages);
 	if (rc == -ETIMEDOUT)
-		finding(f, "storage", VERDICT_PROBLEM, "see whether that disk or mount has hung",
+		finding(f, "storage", STATUS_PROBLEM, "see whether that disk or mount has hung",
 		        "%s could not be read within a minute", root->machine);
 	else if (rc < 0 || result.status > 1)
-		finding(f, "storage", VERDICT_PROBLEM, "install or build kolu again",
+		finding(f, "storage", STATUS_PROBLEM, "install or build kolu again",
 		        "cannot run %s: %s", program, rc < 0 ? strerror(-rc) : "it failed");
 }
 
@@ -56,21 +56,19 @@ static bool repeats_any(const char *warning, const struct strv *messages)
 
 void check_storage(struct findings *f, struct invocation *in, const struct daemon_state *padi)
 {
-	AUTO(link_close) struct link link = link_new(&in->endpoint, DAEMON_PADI);
+	AUTO(link_close)
+	struct link link = link_new_passive(&in->endpoint, DAEMON_PADI, DAEMONS_ANSWER_MS);
 	AUTO(strv_free) struct strv messages = { 0 };
 	struct error ignored;
 
 	check_files(f, &in->endpoint.root, &messages);
-	link.starting = START_NEVER;
-	link.any_version = true;
-	link.handshake_ms = DAEMONS_ANSWER_MS;
 	if (!*padi->build || link_open(&link, &ignored) < 0)
 		return;
-	AUTO(freep) char *warnings = value_strdup(link.hello.body, "warning");
+	AUTO(freep) char *warnings = link_message(&link, link.hello.body, "warning");
 
 	for (char *rest = warnings, *warning; (warning = strsep(&rest, "\n"));)
 		if (!repeats_any(warning, &messages))
-			finding(f, "storage", VERDICT_PROBLEM,
+			finding(f, "storage", STATUS_PROBLEM,
 			        "mend the cause that it names; until then, do not stop the daemons",
 			        "%s", warning);
 }

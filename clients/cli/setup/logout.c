@@ -1,29 +1,16 @@
 #include "clients/cli/setup/logout.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <unistd.h>
 
-#include "proto/endpoint/units.h"
+#include "clients/cli/setup/systemctl.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
-#include "proto/lib/file.h"
 #include "proto/lib/process.h"
 
-/* A program may fork while it is being moved. */
+/* Moving takes several rounds, as a program may fork while it is being moved. */
 enum { ROUNDS = 4, ANCESTORS_MAX = 256 };
-
-char *manager_property(const char *unit, const char *property, struct error *err)
-{
-	AUTO(buf_free) struct buf out = { 0 };
-
-	if (units_ask("systemctl", WORDS("show", "--value", "--property", property, unit),
-	              clock_now_ms() + MANAGER_ANSWER_MS, &out, err) < 0)
-		return NULL;
-	return xstrndup(buf_str(&out), strcspn(buf_str(&out), "\n"));
-}
 
 char *logout_linger_remedy(void)
 {
@@ -34,22 +21,10 @@ char *logout_linger_remedy(void)
 	return access(flag, F_OK) == 0 ? NULL : xasprintf("loginctl enable-linger %s", name);
 }
 
-/* The rest of the first line of /proc/PID/FILE that has the key in it. NULL if there is none. */
-static char *process_fact(pid_t pid, const char *file, const char *key)
-{
-	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
-	AUTO(buf_free) struct buf text = { 0 };
-
-	buf_byte(&text, '\n');
-	file_read(path, MIB, &text);
-	const char *at = strstr(buf_str(&text), key);
-	return at ? xstrndup(at + strlen(key), strcspn(at + strlen(key), "\n")) : NULL;
-}
-
 static bool is_outside(pid_t pid, const char *manager_group)
 {
-	AUTO(freep) char *legacy = process_fact(pid, "cgroup", ":name=systemd:");
-	AUTO(freep) char *unified = process_fact(pid, "cgroup", "\n0::");
+	AUTO(freep) char *legacy = process_read_field(pid, "cgroup", ":name=systemd:");
+	AUTO(freep) char *unified = process_read_field(pid, "cgroup", "\n0::");
 	const char *group = unified ? unified : legacy;
 	struct process_stat stat;
 
@@ -58,7 +33,8 @@ static bool is_outside(pid_t pid, const char *manager_group)
 	       process_stat(pid, &stat) == 0 && stat.state != 'Z';
 }
 
-/* The root process of the terminal that pid runs in, by its session or an ancestor's; else 0. */
+/* The root process of the terminal that pid runs in, judged by its session or an ancestor's. 0 if
+ * none. */
 static pid_t terminal_of(pid_t pid, value *terminals)
 {
 	struct process_stat stat;
@@ -73,39 +49,38 @@ static pid_t terminal_of(pid_t pid, value *terminals)
 	return 0;
 }
 
-struct strays {
-	struct stray {
+struct exposed {
+	struct exposed_process {
 		pid_t pid, terminal;
 	} * items;
 	size_t count;
 };
 
-static void strays_free(struct strays *s)
+static void exposed_free(struct exposed *s)
 {
 	free(s->items);
 }
 
-static void find_strays(value *terminals, pid_t worker, const char *manager_group,
-                        struct strays *out)
+static void find_exposed(value *terminals, pid_t worker, const char *manager_group,
+                         struct exposed *out)
 {
-	DIR *processes = opendir("/proc");
+	AUTO(process_list_free) struct process_list all = { 0 };
 
 	out->count = 0;
-	for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (pid <= 0 || !is_outside(pid, manager_group))
+	process_list_all(&all);
+	for (size_t i = 0; i < all.count; i++) {
+		pid_t pid = all.pids[i];
+		if (!is_outside(pid, manager_group))
 			continue;
 		pid_t terminal = terminal_of(pid, terminals);
 		if (!terminal && pid != worker)
 			continue;
 		out->items = xrealloc(out->items, (out->count + 1) * sizeof *out->items);
-		out->items[out->count++] = (struct stray){ pid, terminal };
+		out->items[out->count++] = (struct exposed_process){ pid, terminal };
 	}
-	if (processes)
-		closedir(processes);
 }
 
-static bool has_strayed(const struct strays *s, value *terminal)
+static bool is_exposed(const struct exposed *s, value *terminal)
 {
 	for (size_t i = 0; i < s->count; i++)
 		if (s->items[i].terminal == value_int(terminal, "pid", -1))
@@ -113,9 +88,9 @@ static bool has_strayed(const struct strays *s, value *terminal)
 	return false;
 }
 
-/* The kernel lets only root move a process out of a login's scope. The user's manager asks the
- * system's to do it; where there is no bus to ask on, the kernel may still allow it. */
-static void move(pid_t pid, const char *service_group)
+/* The kernel lets only root move a process out of a login's scope, so the user's manager asks the
+ * system manager to do it. If there is no bus, a direct write to the cgroup may still work. */
+static void move_to_service(pid_t pid, const char *service_group)
 {
 	AUTO(freep) char *number = xasprintf("%d", pid);
 	AUTO(freep) char *members = xasprintf("/sys/fs/cgroup%s/cgroup.procs", service_group);
@@ -125,20 +100,20 @@ static void move(pid_t pid, const char *service_group)
 	              WORDS("call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
 	                    "org.freedesktop.systemd1.Manager", "AttachProcessesToUnit", "ssau",
 	                    units_service(DAEMON_KEEPER), "", "1", number),
-	              clock_now_ms() + MANAGER_ANSWER_MS, NULL, &ignored) == 0)
+	              clock_now_ms() + SYSTEMCTL_MS, NULL, &ignored) == 0)
 		return;
 	AUTO(closep) int fd = open(members, O_WRONLY | O_CLOEXEC);
 	if (fd >= 0)
 		fd_write_all(fd, bytes_of(number));
 }
 
-static int count_strayed(const struct strays *s, value *terminals, struct buf *names)
+static int count_exposed(const struct exposed *s, value *terminals, struct buf *names)
 {
 	int count = 0;
 
 	for (size_t t = 0; t < value_count(terminals); t++) {
 		value *terminal = value_at(terminals, t);
-		if (!has_strayed(s, terminal))
+		if (!is_exposed(s, terminal))
 			continue;
 		AUTO(freep) char *id = value_strdup(terminal, "id");
 		AUTO(freep) char *name = value_strdup(terminal, "name");
@@ -151,28 +126,27 @@ static int count_strayed(const struct strays *s, value *terminals, struct buf *n
 	return count;
 }
 
-int logout_find_exposed(struct invocation *in, bool rescue, struct buf *names, struct error *err)
+int logout_find_exposed(struct invocation *in, bool move, struct buf *names, struct error *err)
 {
-	AUTO(freep) char *manager = manager_property(NULL, "ControlGroup", err);
+	AUTO(freep) char *manager = systemctl_show(NULL, "ControlGroup", err);
 	AUTO(freep)
 	char *service =
-	        manager ? manager_property(units_service(DAEMON_KEEPER), "ControlGroup", err)
-	                : NULL;
+	        manager ? systemctl_show(units_service(DAEMON_KEEPER), "ControlGroup", err) : NULL;
 	AUTO(message_free) struct message reply = { 0 };
-	AUTO(strays_free) struct strays strays = { 0 };
+	AUTO(exposed_free) struct exposed exposed = { 0 };
 
 	if (!service || link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *terminals = value_get(reply.body, "terminals");
 	pid_t worker = root_holder(&in->endpoint.root, DAEMON_KAVAL);
 
-	find_strays(terminals, worker, manager, &strays);
-	int before = count_strayed(&strays, terminals, NULL);
-	for (int round = 0; rescue && strays.count && round < ROUNDS; round++) {
-		for (size_t i = 0; i < strays.count; i++)
-			move(strays.items[i].pid, service);
-		find_strays(terminals, worker, manager, &strays);
+	find_exposed(terminals, worker, manager, &exposed);
+	int before = count_exposed(&exposed, terminals, NULL);
+	for (int round = 0; move && exposed.count && round < ROUNDS; round++) {
+		for (size_t i = 0; i < exposed.count; i++)
+			move_to_service(exposed.items[i].pid, service);
+		find_exposed(terminals, worker, manager, &exposed);
 	}
-	int after = count_strayed(&strays, terminals, names);
+	int after = count_exposed(&exposed, terminals, names);
 	return MAX(before - after, 0);
 }

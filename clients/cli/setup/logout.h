@@ -1,17 +1,12 @@
-/* setup/logout.h: which terminals a logout could end, and moving them out of its way. */
+/* logout.h: find the terminals that a logout could end, and move them out of the login session. */
 #pragma once
 #include "clients/common/command.h"
 
-enum { MANAGER_ANSWER_MS = 60000 };
-
-/* One property of a unit, or of the manager if unit is NULL. The caller frees. NULL on failure. */
-char *manager_property(const char *unit, const char *property, struct error *err);
-
-/* NULL if the user's manager outlives their last login. Else the command that makes it so, for the
- * caller to free. */
+/* NULL if lingering is on, so that the user's manager outlives their last login. Otherwise the
+ * command that turns it on, for the caller to free. */
 char *logout_linger_remedy(void);
 
-/* Name, in *names, the running terminals that have a process outside the user's manager. With
- * rescue, first try to move those processes, and the worker, into kaval.service. Returns the number
- * of terminals moved, or -1. */
-int logout_find_exposed(struct invocation *in, bool rescue, struct buf *names, struct error *err);
+/* List in *names the running terminals that have a process outside the user's manager. With `move`,
+ * first try to move those processes, and kaval, into kaval.service. Returns the number of terminals
+ * moved, or -1. */
+int logout_find_exposed(struct invocation *in, bool move, struct buf *names, struct error *err);

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "clients/cli/setup/tell.h"
+#include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/fd.h"
@@ -51,10 +51,10 @@ char *startup_path(enum shell shell)
 	return home_file(shell == SHELL_ZSH ? ".zshrc" : ".bashrc");
 }
 
-/* By its path, as PATH may be set further down the file. */
+/* kolu is named by its path, as PATH may be set further down the file. */
 char *startup_line(enum shell shell)
 {
-	AUTO(freep) char *path = bundle_lasting_kolu();
+	AUTO(freep) char *path = bundle_stable_path();
 	AUTO(buf_free) struct buf quoted = { 0 };
 
 	shell_quote(shell, path, &quoted);
@@ -79,17 +79,17 @@ static bool runs_shell_init(const char *line)
 	return line[strspn(line, " \t")] != '#' && verb && kolu && kolu < verb;
 }
 
-/* A line to which the user has added anything is theirs, mark or no mark. */
+/* A line that the user has edited is theirs, even if it still has the mark. */
 static bool is_ours(const char *line)
 {
-	static const char *const SHAPES[] = {
+	static const char *const PATTERNS[] = {
 		"if \\[ -x '*' ]; then eval \"$('*' shell-init *sh)\"; fi" MARK,
 		"if test -x '*'; '*' shell-init fish | source; end" MARK,
 	};
 	const char *start = line + strspn(line, " \t");
 	AUTO(freep) char *bare = xstrndup(start, strcspn(start, "\r\n"));
 
-	return fnmatch(SHAPES[0], bare, 0) == 0 || fnmatch(SHAPES[1], bare, 0) == 0;
+	return fnmatch(PATTERNS[0], bare, 0) == 0 || fnmatch(PATTERNS[1], bare, 0) == 0;
 }
 
 enum startup startup_state(enum shell shell)
@@ -128,12 +128,12 @@ int startup_add(enum shell shell, struct error *err)
 	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 	file_make_directory(folder);
 	file_read(path, STARTUP_MAX, &file);
-	bool unended = file.len && file.ptr[file.len - 1] != '\n';
-	AUTO(freep) char *addition = xasprintf("%s%s" MARK "\n", unended ? "\n" : "", line);
+	bool lacks_newline = file.len && file.ptr[file.len - 1] != '\n';
+	AUTO(freep) char *addition = xasprintf("%s%s" MARK "\n", lacks_newline ? "\n" : "", line);
 	AUTO(closep) int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
 	if (fd < 0 || (errno = -append_whole(fd, addition)))
 		return FAIL_SYSTEM(err, "cannot add to %s", path);
-	tell("added a line to %s; it takes effect in new shells", path);
+	output_progress("added a line to %s; it takes effect in new shells", path);
 	return 1;
 }
 
@@ -153,14 +153,14 @@ static int replace_ours(enum shell shell, const char *new_line, struct error *er
 			buf_add(&edited, line.ptr, line.len);
 		else if (new_line)
 			buf_printf(&edited, "%.*s%s" MARK "\n", indent, text, new_line);
-		else if (indent && shell == SHELL_BASH) /* which takes no empty block */
+		else if (indent && shell == SHELL_BASH) /* bash allows no empty block */
 			buf_printf(&edited, "%.*s:\n", indent, text);
 	}
 	if (bytes_equal(buf_bytes(&edited), buf_bytes(&file)))
 		return 0;
 	if ((errno = -file_rewrite(path, buf_bytes(&edited))))
 		return FAIL_SYSTEM(err, "cannot change kolu's line in %s", path);
-	tell("%s kolu's line in %s", new_line ? "updated" : "removed", path);
+	output_progress("%s kolu's line in %s", new_line ? "updated" : "removed", path);
 	return 1;
 }
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "clients/cli/setup/tell.h"
+#include "clients/common/output.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/units.h"
 #include "proto/lib/embed.h"
@@ -60,7 +60,7 @@ static bool is_packaged(const struct unit *unit)
 }
 
 /* What the user's own copy of the unit should hold; nothing if there should be none. */
-static void plan_unit(const struct unit *unit, struct buf *out)
+static void format_own_unit(const struct unit *unit, struct buf *out)
 {
 	if (is_packaged(unit))
 		return;
@@ -68,44 +68,44 @@ static void plan_unit(const struct unit *unit, struct buf *out)
 	add_unit(unit, out);
 }
 
-static void add_variable(const char *name, const char *value, struct buf *out)
+static void add_variable(const char *name, const char *text, struct buf *out)
 {
-	AUTO(freep) char *line = units_assignment(name, value);
+	AUTO(freep) char *line = units_assignment(name, text);
 
 	buf_puts(out, line);
 }
 
-static void plan_settings(const struct unit *unit, const struct root *root, struct buf *out)
+static void format_settings(const struct unit *unit, const struct root *root, struct buf *out)
 {
 	AUTO(freep) char *tools = xasprintf("%s/bin:", root->machine);
 
 	buf_puts(out, MARK "[Service]\n");
 	add_variable("KOLU_PADI_STATE_DIR", root->path, out);
 	for (const char *const *name = unit->variables; *name; name++) {
-		const char *value = getenv(*name);
+		const char *text = getenv(*name);
 
-		while (value && starts_with(value, tools)) /* as inside a terminal */
-			value += strlen(tools);
-		if (value && *value)
-			add_variable(*name, value, out);
+		while (text && starts_with(text, tools)) /* as inside a terminal */
+			text += strlen(tools);
+		if (text && *text)
+			add_variable(*name, text, out);
 	}
 }
 
-enum standing { AS_WANTED, OURS_TO_CHANGE, USERS_OWN };
+enum file_state { FILE_CURRENT, FILE_OUTDATED, FILE_FOREIGN };
 
-static enum standing compare(const char *path, struct buf *wanted)
+static enum file_state compare(const char *path, struct buf *wanted)
 {
 	AUTO(buf_free) struct buf found = { 0 };
 	int rc = file_read(path, MIB, &found);
 
 	if (rc == -ENOENT || rc == -ENOTDIR)
-		return wanted->len ? OURS_TO_CHANGE : AS_WANTED;
+		return wanted->len ? FILE_OUTDATED : FILE_CURRENT;
 	if (!starts_with(buf_str(&found), MARK))
-		return USERS_OWN;
-	return bytes_equal(buf_bytes(&found), buf_bytes(wanted)) ? AS_WANTED : OURS_TO_CHANGE;
+		return FILE_FOREIGN;
+	return bytes_equal(buf_bytes(&found), buf_bytes(wanted)) ? FILE_CURRENT : FILE_OUTDATED;
 }
 
-static int put(const char *path, struct buf *wanted, struct error *err)
+static int write_or_remove(const char *path, struct buf *wanted, struct error *err)
 {
 	AUTO(freep) char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
 
@@ -123,25 +123,25 @@ static int put(const char *path, struct buf *wanted, struct error *err)
 }
 
 /* Returns 1 if that was a change. */
-static int settle(const char *name, struct buf *wanted, struct error *err)
+static int sync_file(const char *name, struct buf *wanted, struct error *err)
 {
 	AUTO(freep) char *path = units_path(name);
 	if (!path)
 		return FAIL(err, ERR_SYSTEM, "no home directory: set HOME");
-	enum standing standing = compare(path, wanted);
+	enum file_state state = compare(path, wanted);
 
-	if (standing == USERS_OWN)
-		tell("left %s as it is: it is your own", path);
-	if (standing != OURS_TO_CHANGE)
+	if (state == FILE_FOREIGN)
+		output_progress("left %s as it is: it is your own", path);
+	if (state != FILE_OUTDATED)
 		return 0;
-	if (put(path, wanted, err) < 0)
+	if (write_or_remove(path, wanted, err) < 0)
 		return -1;
-	tell("%s %s", wanted->len ? "wrote" : "removed", path);
+	output_progress("%s %s", wanted->len ? "wrote" : "removed", path);
 	return 1;
 }
 
-/* Without a root, no file is wanted. */
-static int settle_all(const struct root *root, struct error *err)
+/* With root NULL, every file is removed. */
+static int sync_all(const struct root *root, struct error *err)
 {
 	int changes = 0;
 
@@ -150,11 +150,11 @@ static int settle_all(const struct root *root, struct error *err)
 		AUTO(buf_free) struct buf text = { 0 }, settings = { 0 };
 
 		if (root)
-			plan_unit(unit, &text);
+			format_own_unit(unit, &text);
 		if (root && unit->variables)
-			plan_settings(unit, root, &settings);
-		int first = settle(settings_name, &settings, err);
-		int second = first < 0 ? -1 : settle(unit->name, &text, err);
+			format_settings(unit, root, &settings);
+		int first = sync_file(settings_name, &settings, err);
+		int second = first < 0 ? -1 : sync_file(unit->name, &text, err);
 		if (second < 0)
 			return -1;
 		changes += first + second;
@@ -176,7 +176,7 @@ static int check_directory(struct error *err)
 
 int unit_files_install(const struct root *root, struct error *err)
 {
-	return check_directory(err) < 0 ? -1 : settle_all(root, err);
+	return check_directory(err) < 0 ? -1 : sync_all(root, err);
 }
 
 int unit_files_refresh(struct error *err)
@@ -187,10 +187,10 @@ int unit_files_refresh(struct error *err)
 		AUTO(freep) char *path = units_path(unit->name);
 		AUTO(buf_free) struct buf text = { 0 };
 
-		plan_unit(unit, &text);
-		if (!path || compare(path, &text) != OURS_TO_CHANGE)
+		format_own_unit(unit, &text);
+		if (!path || compare(path, &text) != FILE_OUTDATED)
 			continue;
-		if (check_directory(err) < 0 || put(path, &text, err) < 0)
+		if (check_directory(err) < 0 || write_or_remove(path, &text, err) < 0)
 			return -1;
 		changes++;
 	}
@@ -199,7 +199,7 @@ int unit_files_refresh(struct error *err)
 
 int unit_files_remove(struct error *err)
 {
-	return settle_all(NULL, err);
+	return sync_all(NULL, err);
 }
 
 const char *unit_files_outdated(void)
@@ -208,8 +208,8 @@ const char *unit_files_outdated(void)
 		AUTO(freep) char *path = units_path(unit->name);
 		AUTO(buf_free) struct buf text = { 0 };
 
-		plan_unit(unit, &text);
-		if (path && compare(path, &text) == OURS_TO_CHANGE)
+		format_own_unit(unit, &text);
+		if (path && compare(path, &text) == FILE_OUTDATED)
 			return unit->name;
 	}
 	return NULL;

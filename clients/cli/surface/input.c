@@ -7,7 +7,7 @@
 #include "proto/lib/fd.h"
 #include "proto/lib/utf8.h"
 
-static const char WHOLE[] = "--input";
+static const char INPUT_FLAG[] = "--input";
 
 bool input_is_positional(const struct arg *arg)
 {
@@ -30,7 +30,7 @@ static struct flag_word read_flag(enum verb_id tool, const char *word)
 	size_t len = strcspn(word, "=");
 	AUTO(freep) char *flag = xstrndup(word, len);
 	const struct arg *negated = starts_with(flag, "--no-") ? tool_field(tool, flag + 5) : NULL;
-	struct flag_word read = { .whole = streq(flag, WHOLE),
+	struct flag_word read = { .whole = streq(flag, INPUT_FLAG),
 		                  .joined = word[len] ? word + len + 1 : NULL };
 
 	read.negated = negated && negated->type == ARG_BOOL;
@@ -46,7 +46,7 @@ bool input_flag_takes_value(enum verb_id tool, const char *flag)
 	return !read.joined && (read.whole || (read.arg && read.arg->type != ARG_BOOL));
 }
 
-/* What is not a number stays text, for the tool's own check to name the range. */
+/* Text that is no number is passed on, so that the tool's own check reports the valid range. */
 static json_t *parse_integer(const char *text)
 {
 	const char *digits = text + (*text == '-');
@@ -90,27 +90,27 @@ static int set_text(json_t *input, const struct arg *arg, const char *text, stru
 	return json ? set_field(input, arg, json, err) : -1;
 }
 
-static int take_word(enum verb_id tool, json_t *input, const char *word, struct error *err)
+static int take_word(enum verb_id tool, json_t *input, const char *word, const char *kolu,
+                     struct error *err)
 {
 	for (const struct arg *arg = verbs[tool].args; arg->name; arg++)
 		if (input_is_positional(arg) && !json_object_get(input, arg->name))
 			return set_text(input, arg, word, err);
 	return FAIL(err, ERR_BAD_ARGUMENT,
-	            "unexpected argument '%.80s'; see `kolu surface %s --help`", word,
+	            "unexpected argument '%.80s'; see `%s surface %s --help`", word, kolu,
 	            verbs[tool].name);
 }
 
 /* Returns how many words the flag took, or -1. */
 static int take_flag(enum verb_id tool, json_t *input, char *const *words, const char **whole,
-                     struct error *err)
+                     const char *kolu, struct error *err)
 {
 	struct flag_word flag = read_flag(tool, *words);
 	const char *text = flag.joined ? flag.joined : words[1];
 
 	if (!flag.arg && !flag.whole)
-		return FAIL(err, ERR_UNKNOWN_FLAG,
-		            "unknown flag %.80s; see `kolu surface %s --help`", *words,
-		            verbs[tool].name);
+		return FAIL(err, ERR_UNKNOWN_FLAG, "unknown flag %.80s; see `%s surface %s --help`",
+		            *words, kolu, verbs[tool].name);
 	if (flag.arg && flag.arg->type == ARG_BOOL) {
 		if (flag.joined)
 			return FAIL(err, ERR_BAD_ARGUMENT, "give --%s or --no-%s, without a value",
@@ -120,7 +120,7 @@ static int take_flag(enum verb_id tool, json_t *input, char *const *words, const
 	if (!text)
 		return FAIL(err, ERR_BAD_ARGUMENT, "%s needs a value", *words);
 	if (flag.whole && *whole)
-		return FAIL(err, ERR_BAD_ARGUMENT, "%s was given twice", WHOLE);
+		return FAIL(err, ERR_BAD_ARGUMENT, "%s was given twice", INPUT_FLAG);
 	if (flag.whole)
 		*whole = text;
 	else if (set_text(input, flag.arg, text, err) < 0)
@@ -133,17 +133,17 @@ static json_t *read_whole(const char *given, struct error *err)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (!streq(given, "-"))
-		return parse_json(WHOLE + 2, bytes_of(given), err);
+		return parse_json(INPUT_FLAG + 2, bytes_of(given), err);
 	int rc = fd_read_all(STDIN_FILENO, WIRE_REQUEST_MAX, &text);
 	if (rc == -EFBIG)
 		error_set(err, ERR_TOO_LARGE, "the input is over the limit of %d MiB",
 		          WIRE_REQUEST_MAX / MIB);
 	else if (rc < 0)
 		error_set(err, ERR_SYSTEM, "cannot read the input: %s", strerror(-rc));
-	return rc < 0 ? NULL : parse_json(WHOLE + 2, buf_bytes(&text), err);
+	return rc < 0 ? NULL : parse_json(INPUT_FLAG + 2, buf_bytes(&text), err);
 }
 
-json_t *input_from_words(enum verb_id tool, char *const *words, struct error *err)
+json_t *input_from_words(enum verb_id tool, char *const *words, const char *kolu, struct error *err)
 {
 	AUTO(json_release) json_t *input = json_object();
 	AUTO(strv_free) struct strv bare = { 0 };
@@ -156,15 +156,15 @@ json_t *input_from_words(enum verb_id tool, char *const *words, struct error *er
 			strv_add(&bare, *words);
 		else if (streq(*words, "--"))
 			flags_over = true;
-		else if ((taken = take_flag(tool, input, words, &whole, err)) < 0)
+		else if ((taken = take_flag(tool, input, words, &whole, kolu, err)) < 0)
 			return NULL;
 	}
 	for (size_t i = 0; i < bare.count; i++)
-		if (take_word(tool, input, bare.items[i], err) < 0)
+		if (take_word(tool, input, bare.items[i], kolu, err) < 0)
 			return NULL;
 	if (whole && json_object_size(input)) {
-		error_set(err, ERR_BAD_ARGUMENT, "%s is the whole input: put %s into it", WHOLE,
-		          json_object_iter_key(json_object_iter(input)));
+		error_set(err, ERR_BAD_ARGUMENT, "%s is the whole input: put %s into it",
+		          INPUT_FLAG, json_object_iter_key(json_object_iter(input)));
 		return NULL;
 	}
 	return whole ? read_whole(whole, err) : json_incref(input);

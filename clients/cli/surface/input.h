@@ -8,6 +8,8 @@ bool input_is_positional(const struct arg *arg);
 /* Whether the word after this flag of the tool is its value. */
 bool input_flag_takes_value(enum verb_id tool, const char *flag);
 
-/* words, which end in NULL, follow the tool's name. Returns the caller's JSON, still unchecked, or
- * NULL; the kind is "unknown-flag" for one that the tool does not have. */
-json_t *input_from_words(enum verb_id tool, char *const *words, struct error *err);
+/* words ends in NULL, and follows the tool's name. kolu is endpoint_kolu, for messages. Returns the
+ * caller's JSON, still unchecked, or NULL; ERR_UNKNOWN_FLAG is for a flag that the tool does not
+ * have. */
+json_t *input_from_words(enum verb_id tool, char *const *words, const char *kolu,
+                         struct error *err);

@@ -2,7 +2,7 @@
 
 #include "proto/lib/clock.h"
 
-/* Three bytes of a sequence at once are no person's keys, so the rest is worth waiting for. */
+/* A person does not type three bytes of a sequence at once, so the rest is worth waiting for. */
 enum { AMBIGUOUS_BYTES = 2, AMBIGUOUS_MS = 25 };
 #define SEQUENCE_MS ((int)clock_env_ms("KOLU_TEST_KEY_SEQUENCE_MS", 1000))
 
@@ -89,7 +89,7 @@ void keyboard_feed(struct keyboard *k, struct bytes in, struct buf *out)
 	buf_drop(&k->unfinished, k->unfinished.len - (k->wants_detach ? 0 : rest.len));
 }
 
-int keyboard_patience_ms(const struct keyboard *k, bool probe_is_recent)
+int keyboard_timeout_ms(const struct keyboard *k, bool probe_is_recent)
 {
 	if (!k->unfinished.len)
 		return -1;

@@ -2,7 +2,7 @@
 
 enum { ESC = 0x1b, CAN = 0x18, SUB = 0x1a, SHIFT_OUT = 0x0e };
 
-enum dirt {
+enum dirty_state {
 	DIRTY_PEN,
 	DIRTY_PROTECTION,
 	DIRTY_LINK,
@@ -22,7 +22,7 @@ enum dirt {
 	DIRTY_TABS,
 };
 
-static const char *const CLEANERS[DIRTY_TABS] = {
+static const char *const RESETS[DIRTY_TABS] = {
 	[DIRTY_PEN] = "\33[m",
 	[DIRTY_PROTECTION] = "\33[0\"q",
 	[DIRTY_LINK] = "\33]8;;\33\\",
@@ -32,7 +32,7 @@ static const char *const CLEANERS[DIRTY_TABS] = {
 	[DIRTY_KEYPAD] = "\33>",
 	[DIRTY_OTHER_KEYS] = "\33[>4;0m\33[>4m",
 	[DIRTY_CURSOR_SHAPE] = "\33[0 q",
-	[DIRTY_MARGINS] = "\0337\33[r\0338", /* which would move the cursor */
+	[DIRTY_MARGINS] = "\0337\33[r\0338", /* saves the cursor, which would move */
 	[DIRTY_PALETTE] = "\33]104\a",
 	[DIRTY_FOREGROUND] = "\33]110\a",
 	[DIRTY_BACKGROUND] = "\33]111\a",
@@ -43,7 +43,7 @@ static const char *const CLEANERS[DIRTY_TABS] = {
 
 enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69, MODE_THEME_REPORTS = 2031, TITLE_PUSHES_MAX = 10 };
 
-static void soil(struct modes *m, enum dirt what, bool dirty)
+static void set_dirty(struct modes *m, enum dirty_state what, bool dirty)
 {
 	m->dirty = dirty ? m->dirty | 1U << what : m->dirty & ~(1U << what);
 }
@@ -77,7 +77,7 @@ static void set_mode(struct modes *m, uint32_t mode, bool on)
 		m->changed[m->changed_count++] = mode;
 }
 
-static void follow_cursor(struct modes *m, bool save)
+static void track_cursor(struct modes *m, bool save)
 {
 	bool *saved_origin = &m->screens[m->alternate != 0].saved_origin;
 
@@ -86,24 +86,24 @@ static void follow_cursor(struct modes *m, bool save)
 		return;
 	}
 	set_mode(m, MODE_ORIGIN, *saved_origin);
-	soil(m, DIRTY_PEN, true);
+	set_dirty(m, DIRTY_PEN, true);
 }
 
 static void set_private_mode(struct modes *m, uint32_t mode, bool on)
 {
 	m->theme_reports_cleared |= mode == MODE_THEME_REPORTS && !on;
 	if (mode == 1048 || (mode == 1049 && on))
-		follow_cursor(m, on);
+		track_cursor(m, on);
 	if (mode == 47 || mode == 1047 || mode == 1049)
 		m->alternate = on ? MAX(mode, m->alternate) : 0;
 	else if (mode != 1048)
 		set_mode(m, mode, on);
 	if (mode == 1049 && !on)
-		follow_cursor(m, false);
+		track_cursor(m, false);
 }
 
 /* We do not know what was saved, so assume that it needs undoing. */
-static void follow_restored_modes(struct modes *m)
+static void track_restored_modes(struct modes *m)
 {
 	for (unsigned i = 0; i <= m->count; i++) {
 		uint32_t mode = m->parameters[i];
@@ -113,7 +113,7 @@ static void follow_restored_modes(struct modes *m)
 	}
 }
 
-static void follow_title_stack(struct modes *m)
+static void track_title_stack(struct modes *m)
 {
 	if (m->parameters[0] == 22 && m->title_pushes < TITLE_PUSHES_MAX)
 		m->title_pushes++;
@@ -121,17 +121,17 @@ static void follow_title_stack(struct modes *m)
 		m->title_pushes--;
 }
 
-static void follow_mode_list(struct modes *m, bool on)
+static void track_mode_list(struct modes *m, bool on)
 {
 	for (unsigned i = 0; i <= m->count; i++) {
 		if (m->prefix == '?')
 			set_private_mode(m, m->parameters[i], on);
 		else if (!m->prefix && (m->parameters[i] == 4 || m->parameters[i] == 20))
-			soil(m, m->parameters[i] == 4 ? DIRTY_INSERT : DIRTY_NEWLINE, on);
+			set_dirty(m, m->parameters[i] == 4 ? DIRTY_INSERT : DIRTY_NEWLINE, on);
 	}
 }
 
-static void follow_kitty(struct modes *m)
+static void track_kitty(struct modes *m)
 {
 	unsigned *pushes = &m->screens[m->alternate != 0].kitty_pushes;
 
@@ -143,59 +143,59 @@ static void follow_kitty(struct modes *m)
 		m->screens[m->alternate != 0].kitty_base_set = true;
 }
 
-static void follow_csi(struct modes *m, uint8_t final)
+static void track_csi(struct modes *m, uint8_t final)
 {
 	bool plain = !m->prefix && !m->intermediate;
 
 	if (final == 'm' && plain)
-		soil(m, DIRTY_PEN, m->count || m->parameters[0]);
+		set_dirty(m, DIRTY_PEN, m->count || m->parameters[0]);
 	else if (final == 'm' && m->prefix == '>' && m->parameters[0] == 4)
-		soil(m, DIRTY_OTHER_KEYS, m->count && m->parameters[1]);
+		set_dirty(m, DIRTY_OTHER_KEYS, m->count && m->parameters[1]);
 	else if ((final == 'h' || final == 'l') && !m->intermediate)
-		follow_mode_list(m, final == 'h');
+		track_mode_list(m, final == 'h');
 	else if (plain && (final == 'u' || (final == 's' && !modes_is_set(m, MODE_SIDE_MARGINS))))
-		follow_cursor(m, final == 's');
+		track_cursor(m, final == 's');
 	else if (final == 'u')
-		follow_kitty(m);
+		track_kitty(m);
 	else if (final == 'r' && m->prefix == '?')
-		follow_restored_modes(m);
+		track_restored_modes(m);
 	else if (final == 't' && plain)
-		follow_title_stack(m);
+		track_title_stack(m);
 	else if (final == 'q' && m->intermediate == '"')
-		soil(m, DIRTY_PROTECTION, true);
+		set_dirty(m, DIRTY_PROTECTION, true);
 	else if (final == 'q' && m->intermediate == ' ')
-		soil(m, DIRTY_CURSOR_SHAPE, m->parameters[0]);
+		set_dirty(m, DIRTY_CURSOR_SHAPE, m->parameters[0]);
 	else if (final == 'r' && plain)
-		soil(m, DIRTY_MARGINS, m->count || m->parameters[0]);
+		set_dirty(m, DIRTY_MARGINS, m->count || m->parameters[0]);
 	else if (final == 'g' && plain)
-		soil(m, DIRTY_TABS, true);
+		set_dirty(m, DIRTY_TABS, true);
 }
 
-static void follow_osc(struct modes *m)
+static void track_osc(struct modes *m)
 {
 	uint32_t code = m->parameters[0];
 
 	if (code == 4)
-		soil(m, DIRTY_PALETTE, true);
+		set_dirty(m, DIRTY_PALETTE, true);
 	else if (code == 8)
-		soil(m, DIRTY_LINK, true);
+		set_dirty(m, DIRTY_LINK, true);
 	else if (code == 9 && m->count && m->parameters[1] == 4)
-		soil(m, DIRTY_PROGRESS, true);
+		set_dirty(m, DIRTY_PROGRESS, true);
 	else if (code >= 10 && code <= 12)
-		soil(m, DIRTY_FOREGROUND + (code - 10), true);
+		set_dirty(m, DIRTY_FOREGROUND + (code - 10), true);
 	else if (code == 22)
-		soil(m, DIRTY_POINTER, true);
+		set_dirty(m, DIRTY_POINTER, true);
 }
 
 /* A full reset. Terminals differ on whether it restores colours and the cursor's shape. */
-static void follow_reset(struct modes *m)
+static void track_reset(struct modes *m)
 {
 	*m = (struct modes){ .dirty = m->dirty,
 		             .title_pushes = m->title_pushes,
 		             .theme_reports_cleared = true };
 }
 
-static void follow_escape(struct modes *m, uint8_t c)
+static void track_escape(struct modes *m, uint8_t c)
 {
 	m->state = MODES_TEXT;
 	if (c == '[' || c == ']') {
@@ -208,15 +208,15 @@ static void follow_escape(struct modes *m, uint8_t c)
 		m->state = c < 0x20 ? MODES_ESCAPE : MODES_CHARSET;
 		m->intermediate = c;
 	} else if (c == '=' || c == '>') {
-		soil(m, DIRTY_KEYPAD, c == '=');
+		set_dirty(m, DIRTY_KEYPAD, c == '=');
 	} else if (c == 'H' || c == 'n' || c == 'o') {
-		soil(m, c == 'H' ? DIRTY_TABS : DIRTY_CHARSET, true);
+		set_dirty(m, c == 'H' ? DIRTY_TABS : DIRTY_CHARSET, true);
 	} else if (c == '7' || c == '8') {
-		follow_cursor(m, c == '7');
+		track_cursor(m, c == '7');
 	} else if (c == 'l') {
-		soil(m, DIRTY_MARGINS, true);
+		set_dirty(m, DIRTY_MARGINS, true);
 	} else if (c == 'c') {
-		follow_reset(m);
+		track_reset(m);
 	}
 }
 
@@ -232,30 +232,30 @@ static bool take_parameter(struct modes *m, uint8_t c)
 	return true;
 }
 
-static void follow_in_sequence(struct modes *m, uint8_t c)
+static void track_in_sequence(struct modes *m, uint8_t c)
 {
 	switch (m->state) {
 	case MODES_TEXT:
 		break;
 	case MODES_ESCAPE:
-		follow_escape(m, c);
+		track_escape(m, c);
 		break;
 	case MODES_CHARSET:
 		if (c >= 0x30 && c != 'B' && m->intermediate >= '(')
-			soil(m, DIRTY_CHARSET, true);
+			set_dirty(m, DIRTY_CHARSET, true);
 		m->state = c < 0x30 ? MODES_CHARSET : MODES_TEXT;
 		break;
 	case MODES_CSI:
 		if (c >= 0x40) {
 			m->state = MODES_TEXT;
-			follow_csi(m, c);
+			track_csi(m, c);
 		} else if (!take_parameter(m, c) && c >= 0x20) {
 			*(c >= 0x3c ? &m->prefix : &m->intermediate) = c;
 		}
 		break;
 	case MODES_OSC:
 		if (!take_parameter(m, c)) {
-			follow_osc(m);
+			track_osc(m);
 			m->state = c == '\a' ? MODES_TEXT : MODES_STRING;
 		}
 		break;
@@ -265,7 +265,7 @@ static void follow_in_sequence(struct modes *m, uint8_t c)
 	}
 }
 
-void modes_follow(struct modes *m, struct bytes written)
+void modes_track(struct modes *m, struct bytes written)
 {
 	for (size_t i = 0; i < written.len; i++) {
 		uint8_t c = written.ptr[i];
@@ -273,13 +273,13 @@ void modes_follow(struct modes *m, struct bytes written)
 		if (LIKELY(c >= ' ' && m->state == MODES_TEXT))
 			continue;
 		if (c == ESC && m->state == MODES_OSC)
-			follow_osc(m);
+			track_osc(m);
 		if (c == ESC || c == CAN || c == SUB)
 			m->state = c == ESC ? MODES_ESCAPE : MODES_TEXT;
 		else if (c == SHIFT_OUT)
-			soil(m, DIRTY_CHARSET, true);
+			set_dirty(m, DIRTY_CHARSET, true);
 		else
-			follow_in_sequence(m, c);
+			track_in_sequence(m, c);
 	}
 	if (written.len)
 		m->in_character = written.ptr[written.len - 1] >= 0x80;
@@ -310,12 +310,13 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 {
 	if (m->state != MODES_TEXT)
 		buf_byte(out, CAN);
-	/* That screen's keyboard stack can be emptied only from there. */
+	/* The alternate screen's keyboard stack can be emptied only from that screen. */
 	if (!m->alternate && (m->screens[1].kitty_pushes || m->screens[1].kitty_base_set)) {
 		buf_puts(out, "\33[?1049h");
 		set_private_mode(m, 1049, true);
 	}
-	/* First, as leaving restores the pen and the modes that were saved on entry. */
+	/* Leave that screen first, as doing so restores the pen and the modes that were saved on
+	 * entry. */
 	if (m->alternate) {
 		undo_kitty(m, true, out);
 		buf_printf(out, "\33[?%ul", m->alternate);
@@ -327,11 +328,11 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 	for (unsigned i = 0; i < m->changed_count; i++)
 		buf_printf(out, "\33[?%u%c", m->changed[i],
 		           on_by_default(m->changed[i]) ? 'h' : 'l');
-	if (modes_is_set(m, MODE_ORIGIN)) /* resetting that one sends the cursor home */
+	if (modes_is_set(m, MODE_ORIGIN)) /* resetting origin mode moves the cursor home */
 		buf_puts(out, "\33[9999H");
-	for (size_t what = 0; what < COUNT(CLEANERS); what++)
+	for (size_t what = 0; what < COUNT(RESETS); what++)
 		if (m->dirty & 1U << what)
-			buf_puts(out, CLEANERS[what]);
+			buf_puts(out, RESETS[what]);
 	if (m->dirty & 1U << DIRTY_TABS)
 		undo_tabs(cols, out);
 	*m = (struct modes){ .theme_reports_cleared = m->theme_reports_cleared ||

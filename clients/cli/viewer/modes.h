@@ -1,5 +1,9 @@
-/* viewer/modes.h: follow what the bytes written to the user's terminal have changed in it, so that
- * it can be put back without asking anybody: kaval may be ahead of us, or gone. */
+/* modes.h: track which modes the output has changed in the user's terminal, so that they can be
+ * reset without kaval, which may be ahead of us or gone.
+ *
+ * It is a small escape sequence parser. ESC leads from any state to ESCAPE, and the next byte from
+ * there to CSI, OSC, CHARSET or STRING (any string whose content is skipped). The final byte of a
+ * sequence, CAN or SUB leads back to TEXT. */
 #pragma once
 #include "proto/lib/buf.h"
 
@@ -27,9 +31,9 @@ struct modes {
 	bool theme_reports_cleared; /* mode 2031 has been reset since the owner last cleared this */
 };
 
-void modes_follow(struct modes *m, struct bytes written);
+void modes_track(struct modes *m, struct bytes written);
 bool modes_is_set(const struct modes *m, uint32_t private_mode);
-/* Whether bytes of our own can go in here. */
+/* Whether the output is between sequences and characters, so that we can insert our own. */
 bool modes_at_boundary(const struct modes *m);
 /* Append the bytes that undo it all, and start afresh. */
 void modes_undo(struct modes *m, unsigned cols, struct buf *out);

@@ -1,4 +1,5 @@
-/* viewer/probe.h: ask the user's terminal about itself, so that kaval can answer for it. */
+/* probe.h: query the user's terminal for its colours and features, so that kaval can answer a
+ * program's queries in its place. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/screen/facts.h"
@@ -6,11 +7,12 @@
 struct probe {
 	struct facts facts;
 	unsigned cursor_row; /* from 0 */
-	unsigned unanswered; /* rounds of questions */
+	unsigned unanswered; /* rounds of queries */
 	bool kitty_answered, cursor_asked;
 };
 
-/* Append a round of questions. It ends with one that every terminal answers. */
+/* Append a round of queries. The last is one that every terminal answers. */
 void probe_ask(struct probe *p, bool with_cursor, struct buf *out);
-/* Whether this sequence from the terminal answers one of them, and so must not be typed. */
+/* Returns whether this sequence from the terminal is a reply to a query, and so must not be
+ * typed. */
 bool probe_take(struct probe *p, struct bytes sequence);

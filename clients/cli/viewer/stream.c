@@ -9,7 +9,7 @@
 #include "proto/verbs/tty.h"
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
-/* Not every key has an echo, so silence is met with a question first. */
+/* Not every key has an echo, so after this much silence we ping kaval before we warn. */
 enum { PING_MS = 500, SLOW_LINK_BYTES_A_MS = 4 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
@@ -31,7 +31,7 @@ void stream_init(struct stream *s, struct endpoint *endpoint, struct window *win
 void stream_free(struct stream *s)
 {
 	link_close(&s->link);
-	buf_free(&s->outbox);
+	buf_free(&s->unsent);
 }
 
 static void confirm(struct stream *s, int64_t typed)
@@ -81,9 +81,9 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 		buf_drop(&s->window->typed, s->sent);
 		window_note(s->window, " kolu: your last keys may have been lost ");
 	}
-	s->sent = s->outbox.len = 0;
-	s->unheard_since_ms = 0;
-	s->window->learned = s->attached_once = true;
+	s->sent = s->unsent.len = 0;
+	s->silent_since_ms = 0;
+	s->window->facts_changed = s->attached_once = true;
 	s->takes_size = false;
 	process_prefer_latency();
 	/* A note that came during the call needs a repaint too, which the call did not ask for. */
@@ -93,24 +93,24 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 
 static void notify(struct stream *s, enum verb_id verb, struct pack *args)
 {
-	message_notification(&s->outbox, verbs[verb].name, args);
+	message_notification(&s->unsent, verbs[verb].name, args);
 	pack_free(args);
 }
 
-static void send_news(struct stream *s)
+static void send_pending(struct stream *s)
 {
 	struct window *w = s->window;
 	struct pack args = { 0 };
 
 	if (s->view->read_only)
-		w->typed.len = w->learned = false;
+		w->typed.len = w->facts_changed = false;
 	if (w->resize_due_ms && (clock_now_ms() >= w->resize_due_ms || w->typed.len > s->sent)) {
 		w->resize_due_ms = 0;
 		pack_window_size(w, &args);
 		notify(s, VERB_VIEW_RESIZE, &args);
 	}
-	if (w->learned) {
-		w->learned = false;
+	if (w->facts_changed) {
+		w->facts_changed = false;
 		pack_facts(&args, "facts", &w->keyboard.probe.facts);
 		notify(s, VERB_VIEW_FACTS, &args);
 	}
@@ -119,27 +119,27 @@ static void send_news(struct stream *s)
 		pack_bin(&args, "data", (struct bytes){ w->typed.ptr + s->sent, until - s->sent });
 		notify(s, VERB_VIEW_INPUT, &args);
 		s->sent = until;
-		if (!s->unheard_since_ms) {
-			s->unheard_since_ms = clock_now_ms();
+		if (!s->silent_since_ms) {
+			s->silent_since_ms = clock_now_ms();
 			s->has_pinged = false;
 		}
 	}
-	if (s->unheard_since_ms && !s->has_pinged &&
-	    clock_now_ms() >= s->unheard_since_ms + PING_MS) {
-		message_request(&s->outbox, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
+	if (s->silent_since_ms && !s->has_pinged &&
+	    clock_now_ms() >= s->silent_since_ms + PING_MS) {
+		message_request(&s->unsent, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
 		s->stall = stall_begin();
-		/* On the way to a host the question waits behind any paste. */
-		if (endpoint_slack_ms(s->link.endpoint))
+		/* Over ssh, the ping may be queued behind a paste. */
+		if (endpoint_min_timeout_ms(s->link.endpoint))
 			s->stall.due_ms += (int64_t)s->sent / SLOW_LINK_BYTES_A_MS;
 		s->has_pinged = true;
 	}
-	if (!s->outbox.len)
+	if (!s->unsent.len)
 		return;
-	/* If it has hung up, what it sent before is still to be read. */
-	ssize_t n = send(s->link.fd, s->outbox.ptr, s->outbox.len, MSG_NOSIGNAL);
-	buf_drop(&s->outbox, n >= 0                              ? (size_t)n
+	/* If kaval has hung up, drop the data, but go on to read what it sent before. */
+	ssize_t n = send(s->link.fd, s->unsent.ptr, s->unsent.len, MSG_NOSIGNAL);
+	buf_drop(&s->unsent, n >= 0                              ? (size_t)n
 	                     : errno == EAGAIN || errno == EINTR ? 0
-	                                                         : s->outbox.len);
+	                                                         : s->unsent.len);
 }
 
 static void take_message(struct stream *s, const struct message *m)
@@ -185,8 +185,9 @@ static void show_help(struct window *w)
 	w->keyboard.wants_help = w->keyboard.pressed = false;
 }
 
-/* So that the keys typed before a detach arrive, and `ls` right after it counts no viewer. */
-static void take_leave(struct stream *s)
+/* Wait for kaval to hang up, so that the last keys arrive and an immediate `ls` counts no
+ * viewer. */
+static void detach(struct stream *s)
 {
 	int64_t deadline_ms = clock_now_ms() + LAST_KEYS_MS;
 
@@ -199,9 +200,9 @@ static int64_t next_deadline_ms(const struct stream *s)
 {
 	int64_t resize_ms = s->window->resize_due_ms ? s->window->resize_due_ms : INT64_MAX;
 
-	if (!s->unheard_since_ms)
+	if (!s->silent_since_ms)
 		return resize_ms;
-	return MIN(resize_ms, s->has_pinged ? s->stall.due_ms : s->unheard_since_ms + PING_MS);
+	return MIN(resize_ms, s->has_pinged ? s->stall.due_ms : s->silent_since_ms + PING_MS);
 }
 
 void stream_report_stall(struct stream *s, struct stall *stall)
@@ -218,31 +219,31 @@ void stream_run(struct stream *s)
 	struct window *w = s->window;
 
 	for (take_messages(s); s->state == STREAM_OPEN; take_messages(s)) {
-		/* The next key wipes the help away, by a repaint. */
+		/* The next key removes the help, by a repaint. */
 		if (s->shows_help && w->keyboard.pressed && !w->keyboard.wants_detach) {
 			s->shows_help = false;
 			s->offset = -1;
 			s->state = STREAM_BROKEN;
 			return;
 		}
-		send_news(s);
+		send_pending(s);
 		s->shows_help |= w->keyboard.wants_help;
 		if (w->keyboard.wants_help)
 			show_help(w);
 		if (w->ended_by || w->keyboard.wants_detach) {
-			take_leave(s);
+			detach(s);
 			return;
 		}
-		/* Not reading is how a slow window tells kaval to skip ahead. */
+		/* While the window is behind we do not read, which makes kaval skip ahead. */
 		short events =
-		        (short)((window_is_behind(w) ? 0 : POLLIN) | (s->outbox.len ? POLLOUT : 0));
+		        (short)((window_is_behind(w) ? 0 : POLLIN) | (s->unsent.len ? POLLOUT : 0));
 		short got = window_wait(w, events ? s->link.fd : -1, events, next_deadline_ms(s));
 		if (got & ~POLLOUT || !(events & POLLIN))
-			s->unheard_since_ms = 0;
+			s->silent_since_ms = 0;
 		/* Only a repaint may follow a note. */
-		if (got & ~POLLOUT && (s->shows_note || link_fill(&s->link) == -EPIPE))
+		if (got & ~POLLOUT && (s->shows_note || link_read(&s->link) == -EPIPE))
 			s->state = STREAM_BROKEN;
-		else if (s->unheard_since_ms && s->has_pinged)
+		else if (s->silent_since_ms && s->has_pinged)
 			stream_report_stall(s, &s->stall);
 	}
 }

@@ -1,5 +1,15 @@
-/* viewer/stream.h: carry bytes between a window and a terminal in kaval. When kaval is replaced it
- * resumes where it was, with no output repeated and each key typed once. */
+/* stream.h: copy bytes between a window and a terminal in kaval, across restarts of kaval.
+ *
+ * stream_attach makes the stream OPEN. kaval then sends `output` notifications, each with the
+ * offset that has been reached and the count of input bytes that it has taken. Input stays buffered
+ * until it is confirmed in that way. The stream leaves OPEN for:
+ *
+ *   EXITED    at the notification `exited`;
+ *   DETACHED  at the notification `detached`, the detach key, or the end of the window;
+ *   BROKEN    if the connection is lost, or a repaint is needed to remove a note.
+ *
+ * From BROKEN the owner attaches again. The offset and the count then ensure that no output is
+ * repeated, and no key is typed twice. */
 #pragma once
 #include "clients/cli/viewer/viewer.h"
 #include "clients/cli/viewer/window.h"
@@ -8,7 +18,7 @@ struct stream {
 	const struct view *view;
 	struct window *window;
 	struct link link;
-	struct buf outbox;
+	struct buf unsent;
 
 	bool attached_once, takes_size, shows_help;
 	bool shows_note; /* the window shows a note of ours about waiting */
@@ -19,9 +29,9 @@ struct stream {
 	int64_t token, began_ms;
 	int64_t confirmed;
 	size_t sent;
-	int64_t unheard_since_ms; /* when we sent keys that nothing has followed; else 0 */
+	int64_t silent_since_ms; /* when we sent keys that have had no reply; else 0 */
 	bool has_pinged;
-	struct stall stall; /* once it has */
+	struct stall stall; /* valid if has_pinged */
 
 	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
 	struct ending ending; /* once exited */
@@ -33,8 +43,8 @@ void stream_free(struct stream *s);
 
 /* Takes fd, a new connection to kaval. */
 int stream_attach(struct stream *s, int fd, struct error *err);
-/* Until the state is no longer STREAM_OPEN. The window's end counts as detaching. If keys
- * are sent and kaval gives no sign of life, link.on_wait is told. */
+/* Runs until the stream is no longer OPEN. If kaval does not respond to keys, link.on_wait is
+ * called. */
 void stream_run(struct stream *s);
-/* Step the stall, and if it was due, tell link.on_wait the cause. */
+/* If a check for hangs is due, run it, and pass the cause of the wait to link.on_wait. */
 void stream_report_stall(struct stream *s, struct stall *stall);

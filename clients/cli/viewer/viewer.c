@@ -12,8 +12,8 @@
 enum {
 	PROBE_MS = 150, /* later answers still count, but the program starts without them */
 	OUTAGE_MS = 60000,
-	REDIAL_MS = 20,
-	DIAL_MS = 500,
+	RETRY_MS = 20,
+	CONNECT_MS = 500,
 	NOTICEABLE_MS = 1000,
 	ACKNOWLEDGE_MS = 2000,
 	EXIT_UNKNOWN = 1,
@@ -42,7 +42,7 @@ void viewer_close(struct viewer *v)
 
 	window_close(&v->window);
 	free(v);
-	/* A shell leaves its loop only if its child really dies of that. */
+	/* A shell breaks out of a loop only if its child really dies of SIGINT. */
 	if (interrupted && signal(SIGINT, SIG_DFL) != SIG_ERR)
 		raise(SIGINT);
 }
@@ -58,7 +58,7 @@ void viewer_describe(struct viewer *v, struct pack *args)
 	pack_int(args, "rows", MIN(w->rows, SCREEN_ROWS_MAX));
 	pack_int(args, "startRow", MIN(probe->cursor_row, SCREEN_ROWS_MAX));
 	pack_facts(args, "facts", &probe->facts);
-	pack_termios(args, "tty", &w->found);
+	pack_termios(args, "tty", &w->saved_termios);
 }
 
 static int exit_status(struct ending ending)
@@ -69,7 +69,7 @@ static int exit_status(struct ending ending)
 }
 
 /* The caller frees. */
-static char *hold_notice(struct ending ending)
+static char *exit_notice(struct ending ending)
 {
 	if (ending.kind == ENDING_CODE)
 		return xasprintf(" exited with status %d: press a key ", ending.value);
@@ -86,16 +86,16 @@ static bool await_key(struct window *w)
 	return w->keyboard.pressed;
 }
 
-static int leave(struct viewer *v, const struct view *view)
+static int finish_detached(struct viewer *v, const struct view *view)
 {
-	AUTO(freep) char *farewell = xasprintf("\r\n\33[J[detached from %.8s]\r\n", view->id);
+	AUTO(freep) char *message = xasprintf("\r\n\33[J[detached from %.8s]\r\n", view->id);
 	int signo = v->window.ended_by;
 
-	window_restore(&v->window, farewell);
+	window_restore(&v->window, message);
 	return signo && signo != SIGHUP ? EXIT_INTERRUPTED : 0;
 }
 
-/* If padi cannot be told, the worst that follows is that the last screen is shown once more. */
+/* Tell padi that the exit has been seen. If that fails, the last screen is only shown once more. */
 static int acknowledge(struct viewer *v, const struct view *view, struct ending ending)
 {
 	struct link *padi = &v->in->padi;
@@ -108,44 +108,43 @@ static int acknowledge(struct viewer *v, const struct view *view, struct ending 
 		link_call_on(padi, VERB_ACKNOWLEDGE, view->id, &reply, &ignored);
 	if (value_is(reply.body, "state", "parked")) {
 		AUTO(freep)
-		char *hint = xasprintf("%.8s is parked; `kolu restore` brings it back", view->id);
-		AUTO(freep) char *aimed = endpoint_aim(&v->in->endpoint, hint);
-		AUTO(freep) char *line = xasprintf("\r\n[%s]\r\n", aimed);
+		char *line = xasprintf("\r\n[%.8s is parked; `%s restore` brings it back]\r\n",
+		                       view->id, endpoint_kolu(padi->endpoint));
 
 		window_restore(&v->window, line);
 	}
 	return exit_status(ending);
 }
 
-static int finish(struct viewer *v, const struct view *view, struct ending ending)
+static int finish_exited(struct viewer *v, const struct view *view, struct ending ending)
 {
 	struct window *w = &v->window;
 
-	if (view->holds_last_screen && w->modes.alternate) {
-		AUTO(freep) char *notice = hold_notice(ending);
+	if (view->pauses_at_exit && w->modes.alternate) {
+		AUTO(freep) char *notice = exit_notice(ending);
 
 		window_show(w, bytes_of("\33[?2026l"), SHOW_MORE);
 		window_note(w, notice);
 		if (!await_key(w))
-			return leave(v, view);
+			return finish_detached(v, view);
 	}
 	bool signalled = ending.kind == ENDING_SIGNAL;
 	AUTO(freep)
-	char *farewell = xasprintf("\r\n[%.8s ended by signal %d]\r\n", view->id, ending.value);
+	char *message = xasprintf("\r\n[%.8s ended by signal %d]\r\n", view->id, ending.value);
 
-	v->interrupted = view->holds_last_screen && signalled && ending.value == SIGINT &&
+	v->interrupted = view->pauses_at_exit && signalled && ending.value == SIGINT &&
 	                 w->keyboard.interrupted;
-	window_restore(w, signalled && !view->holds_last_screen ? farewell : NULL);
+	window_restore(w, signalled && !view->pauses_at_exit ? message : NULL);
 	return acknowledge(v, view, ending);
 }
 
-/* It ended while we were not attached, so its screen comes from padi. */
+/* The terminal ended while we were not attached, so its screen comes from padi. */
 static int show_ended(struct viewer *v, const struct view *view, struct ending ending, bool hold)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
-	AUTO(freep) char *notice = hold_notice(ending);
+	AUTO(freep) char *notice = exit_notice(ending);
 	struct error err;
 
 	pack_str(&args, "id", view->id);
@@ -166,15 +165,15 @@ static int show_ended(struct viewer *v, const struct view *view, struct ending e
 
 	window_restore(&v->window, buf_str(&out));
 	if (hold && !await_key(&v->window))
-		return leave(v, view);
+		return finish_detached(v, view);
 	window_restore(&v->window, hold ? "\r\33[K" : NULL);
 	return acknowledge(v, view, ending);
 }
 
-/* kaval does not serve the terminal, so ask padi, which also restarts what is missing.
- * Returns 1 if it has exited, 0 if kaval is worth another try, or -1. */
-static int ask_after(struct viewer *v, const struct view *view, struct ending *ending,
-                     struct error *err)
+/* Ask padi about the terminal, which also restarts missing daemons. Returns 1 if it has exited, 0
+ * if attaching is worth a try, or -1. */
+static int check_terminal(struct viewer *v, const struct view *view, struct ending *ending,
+                          struct error *err)
 {
 	AUTO(message_free) struct message terminal = { 0 };
 	struct error why;
@@ -186,8 +185,8 @@ static int ask_after(struct viewer *v, const struct view *view, struct ending *e
 	*ending = value_ending(terminal.body, "exit");
 	if (value_is(terminal.body, "state", "parked"))
 		return FAIL(err, ERR_NOT_ACTIVE,
-		            "terminal %.8s is parked; `kolu wake %.8s` brings it back", view->id,
-		            view->id);
+		            "terminal %.8s is parked; `%s wake %.8s` brings it back", view->id,
+		            endpoint_kolu(&v->in->endpoint), view->id);
 	return ending->kind != ENDING_NONE;
 }
 
@@ -196,9 +195,9 @@ static bool wants_to_leave(const struct window *w)
 	return w->ended_by || w->keyboard.wants_detach;
 }
 
-/* Serves link.on_wait. Over a terminal's screen, the note is wiped away by a repaint, which also
- * leaves out what happened meanwhile. */
-static void say_waiting(void *context, const char *text)
+/* Serves link.on_wait. A note that is drawn over the terminal's screen is later removed by a
+ * repaint. */
+static void show_waiting(void *context, const char *text)
 {
 	struct stream *s = context;
 	char escape = s->view->escape;
@@ -218,29 +217,29 @@ static void say_waiting(void *context, const char *text)
 	}
 }
 
-static void say_reconnecting(struct stream *s)
+static void show_reconnecting(struct stream *s)
 {
 	if (s->attached_once)
-		say_waiting(s, "reconnecting");
+		show_waiting(s, "reconnecting");
 }
 
-/* Keys are read meanwhile, and kept. Also fails if the user wants to leave. */
-static int dial_and_attach(struct viewer *v, struct stream *s, struct error *err)
+/* Keys that are typed meanwhile are buffered. Also fails if the user detaches. */
+static int connect_and_attach(struct viewer *v, struct stream *s, struct error *err)
 {
 	struct endpoint *endpoint = &v->in->endpoint;
-	int64_t note_ms = s->attached_once && endpoint_slack_ms(endpoint)
+	int64_t note_ms = s->attached_once && endpoint_min_timeout_ms(endpoint)
 	                          ? clock_now_ms() + NOTICEABLE_MS
 	                          : INT64_MAX;
 	AUTO(dial_free)
 	struct dial *dial =
-	        dial_start(endpoint, DAEMON_KAVAL, START_NEVER, clock_now_ms() + DIAL_MS, err);
+	        dial_start(endpoint, DAEMON_KAVAL, START_NEVER, clock_now_ms() + CONNECT_MS, err);
 
 	link_close(&s->link);
 	while (dial && !window_wait(&v->window, dial_fd(dial), POLLIN, note_ms)) {
 		if (wants_to_leave(&v->window) && s->attached_once)
 			return FAIL(err, ERR_CLOSED, "the viewer has left");
 		if (clock_now_ms() >= note_ms) {
-			say_reconnecting(s);
+			show_reconnecting(s);
 			note_ms = INT64_MAX;
 		}
 	}
@@ -254,8 +253,8 @@ static bool is_final(const struct error *err)
 	       starts_with(error_kind_name(err->kind), "host-");
 }
 
-/* Returns 0 once attached or told to leave, or as ask_after does. A person can give up on a lost
- * link, so we do not. */
+/* Returns 0 once attached or if the user detaches, or else as check_terminal does. While the
+ * network link is down it tries for ever, as the user can detach. */
 static int connect_stream(struct viewer *v, struct stream *s, struct ending *ending,
                           struct error *err)
 {
@@ -265,25 +264,25 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	struct stall stall = stall_begin();
 
 	for (int failures = 0;;) {
-		/* For another host, the link itself tells of a long wait. */
+		/* For another host, link.on_wait reports a long wait. */
 		if (endpoint->root.path)
 			stream_report_stall(s, &stall);
-		if (dial_and_attach(v, s, err) == 0)
+		if (connect_and_attach(v, s, err) == 0)
 			break;
-		if (endpoint_is_cut_off(endpoint, err)) {
+		if (endpoint_is_link_down(endpoint, err)) {
 			deadline_ms = clock_now_ms() + OUTAGE_MS;
 			if (err->kind != ERR_CLOSED)
-				say_reconnecting(s);
+				show_reconnecting(s);
 		} else if (is_final(err) || clock_now_ms() >= deadline_ms) {
 			return -1;
 		} else if (err->kind != ERR_CLOSED && err->kind != ERR_UNANSWERED) {
-			int rc = ask_after(v, s->view, ending, err);
+			int rc = check_terminal(v, s->view, ending, err);
 
 			if (rc)
 				return rc;
 		}
-		int pause_ms = endpoint_pause_ms(endpoint, ++failures);
-		int64_t next_ms = clock_now_ms() + MAX(pause_ms, REDIAL_MS);
+		int pause_ms = endpoint_backoff_ms(endpoint, ++failures);
+		int64_t next_ms = clock_now_ms() + MAX(pause_ms, RETRY_MS);
 		while (!wants_to_leave(w) && clock_now_ms() < next_ms)
 			window_wait(w, -1, 0, next_ms);
 		if (wants_to_leave(w)) {
@@ -294,13 +293,13 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	return 0;
 }
 
-static int follow(struct viewer *v, struct stream *s, struct ending *ending, struct error *err)
+static int run_stream(struct viewer *v, struct stream *s, struct ending *ending, struct error *err)
 {
 	struct link *padi = &v->in->padi;
 
-	padi->on_wait = s->link.on_wait = say_waiting;
+	padi->on_wait = s->link.on_wait = show_waiting;
 	padi->context = s->link.context = s;
-	int rc = s->view->from_start ? 0 : ask_after(v, s->view, ending, err);
+	int rc = s->view->from_start ? 0 : check_terminal(v, s->view, ending, err);
 	for (s->state = STREAM_BROKEN; rc == 0 && s->state == STREAM_BROKEN;) {
 		rc = connect_stream(v, s, ending, err);
 		if (rc == 0)
@@ -319,7 +318,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	v->window.keyboard.escape = view->escape;
 	v->window.keyboard.has_no_line = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
-	int rc = follow(v, &s, &ending, err);
+	int rc = run_stream(v, &s, &ending, err);
 	if (s.shows_note && !s.attached_once)
 		output_wait(NULL, NULL);
 	if (rc < 0) {
@@ -327,6 +326,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 		return -1;
 	}
 	if (rc > 0)
-		return show_ended(v, view, ending, view->holds_last_screen && !view->from_start);
-	return s.state == STREAM_EXITED ? finish(v, view, s.ending) : leave(v, view);
+		return show_ended(v, view, ending, view->pauses_at_exit && !view->from_start);
+	return s.state == STREAM_EXITED ? finish_exited(v, view, s.ending)
+	                                : finish_detached(v, view);
 }

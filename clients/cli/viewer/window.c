@@ -14,8 +14,8 @@ enum {
 	TYPED_MAX = 256 * KIB, /* beyond this, a paste waits in the terminal */
 	RESIZE_QUIET_MS = 30,
 	PROBE_RECENT_MS = 3000,
-	STALLED_MS = 2000,   /* then we leave without finishing our output */
-	LATE_REPLY_MS = 500, /* rather than leave an answer to be typed into the user's shell */
+	BLOCKED_MS = 2000,   /* after that we exit without finishing our output */
+	LATE_REPLY_MS = 500, /* to wait for, so that it is not typed into the user's shell */
 	MODE_THEME_REPORTS = 2031,
 };
 
@@ -30,7 +30,7 @@ static void read_size(struct window *w)
 
 static int make_raw(const struct window *w)
 {
-	struct termios raw = w->found;
+	struct termios raw = w->saved_termios;
 
 	cfmakeraw(&raw);
 	return tcsetattr(STDIN_FILENO, TCSANOW, &raw);
@@ -57,7 +57,7 @@ static void write_some(struct window *w)
 }
 
 /* Our own sequences go only between the program's. */
-static void speak(struct window *w)
+static void add_own_sequences(struct window *w)
 {
 	if (!modes_at_boundary(&w->modes))
 		return;
@@ -77,26 +77,26 @@ int window_open(struct window *w, struct error *err)
 	sigset_t watched;
 
 	*w = (struct window){ .wants_probe = true };
-	if (tcgetattr(STDIN_FILENO, &w->found) < 0 || make_raw(w) < 0)
+	if (tcgetattr(STDIN_FILENO, &w->saved_termios) < 0 || make_raw(w) < 0)
 		return FAIL_SYSTEM(err, "cannot take over this terminal");
 	sigemptyset(&watched);
 	for (size_t i = 0; i < COUNT(WATCHED); i++)
 		sigaddset(&watched, WATCHED[i]);
-	sigprocmask(SIG_BLOCK, &watched, &w->found_mask);
+	sigprocmask(SIG_BLOCK, &watched, &w->saved_mask);
 	w->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
 	w->out = open("/proc/self/fd/1", O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	if (w->out < 0)
 		w->out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	read_size(w);
-	speak(w);
+	add_own_sequences(w);
 	write_some(w);
 	return 0;
 }
 
-static void add_followed(struct window *w, struct bytes data)
+static void add_tracked(struct window *w, struct bytes data)
 {
 	buf_add(&w->unwritten, data.ptr, data.len);
-	modes_follow(&w->modes, data);
+	modes_track(&w->modes, data);
 }
 
 /* Row by row, as some terminals move a screen that is cleared at once into their scrollback. */
@@ -106,24 +106,24 @@ static void erase_screen(struct window *w)
 		buf_printf(&w->unwritten, "\33[%uH\33[2K", row);
 }
 
-void window_show(struct window *w, struct bytes data, enum showing showing)
+void window_show(struct window *w, struct bytes data, enum output_kind kind)
 {
-	if (!w->dressed) {
+	if (!w->is_initialized) {
 		buf_puts(&w->unwritten, "\33[22;0t");
-		w->dressed = w->modes.theme_reports_cleared = true;
-	} else if (showing != SHOW_MORE) {
+		w->is_initialized = w->modes.theme_reports_cleared = true;
+	} else if (kind != SHOW_MORE) {
 		modes_undo(&w->modes, w->cols, &w->unwritten);
 	}
-	speak(w);
+	add_own_sequences(w);
 	/* A second repaint replaces what is stale; the first one scrolls the user's screen away. */
-	if (showing == SHOW_REPAINT && w->mirrors)
+	if (kind == SHOW_REPAINT && w->shows_terminal)
 		erase_screen(w);
-	if (showing == SHOW_CLIPPED)
-		add_followed(w, bytes_of("\33[?1049h"));
-	else if (showing == SHOW_REPAINT || !w->modes.alternate)
-		w->mirrors = true;
-	add_followed(w, data);
-	speak(w);
+	if (kind == SHOW_CLIPPED)
+		add_tracked(w, bytes_of("\33[?1049h"));
+	else if (kind == SHOW_REPAINT || !w->modes.alternate)
+		w->shows_terminal = true;
+	add_tracked(w, data);
+	add_own_sequences(w);
 	write_some(w);
 }
 
@@ -139,8 +139,8 @@ void window_note(struct window *w, const char *text)
 void window_interrupt(struct window *w, const char *text)
 {
 	if (!modes_at_boundary(&w->modes))
-		add_followed(w, bytes_of("\30"));
-	add_followed(w, bytes_of("\33[?2026l"));
+		add_tracked(w, bytes_of("\30"));
+	add_tracked(w, bytes_of("\33[?2026l"));
 	window_note(w, text);
 	write_some(w);
 }
@@ -175,18 +175,18 @@ static void read_keys(struct window *w)
 		return;
 	}
 	keyboard_feed(k, (struct bytes){ data, (size_t)n }, &w->typed);
-	int patience_ms = keyboard_patience_ms(k, clock_now_ms() - w->probed_ms < PROBE_RECENT_MS);
-	w->flush_due_ms = patience_ms < 0 ? 0 : clock_now_ms() + patience_ms;
+	int timeout_ms = keyboard_timeout_ms(k, clock_now_ms() - w->probed_ms < PROBE_RECENT_MS);
+	w->flush_due_ms = timeout_ms < 0 ? 0 : clock_now_ms() + timeout_ms;
 
-	/* The program hears of a new theme once kaval can answer its questions about it. */
+	/* Pass a theme report on only after the new probe, when kaval knows the new colours. */
 	w->wants_probe |= k->theme_report.len && !had_report;
-	w->learned |= k->probe.unanswered < unanswered;
-	if (w->learned && !k->probe.unanswered && !w->wants_probe) {
+	w->facts_changed |= k->probe.unanswered < unanswered;
+	if (w->facts_changed && !k->probe.unanswered && !w->wants_probe) {
 		if (modes_is_set(&w->modes, MODE_THEME_REPORTS))
 			buf_add(&w->typed, k->theme_report.ptr, k->theme_report.len);
 		k->theme_report.len = 0;
 	}
-	speak(w);
+	add_own_sequences(w);
 }
 
 short window_wait(struct window *w, int other, short events, int64_t deadline_ms)
@@ -213,31 +213,31 @@ short window_wait(struct window *w, int other, short events, int64_t deadline_ms
 	return polled[0].revents;
 }
 
-void window_restore(struct window *w, const char *farewell)
+void window_restore(struct window *w, const char *message)
 {
 	modes_undo(&w->modes, w->cols, &w->unwritten);
-	if (w->dressed)
+	if (w->is_initialized)
 		buf_printf(&w->unwritten, "\33[?%dl\33[23;0t", MODE_THEME_REPORTS);
-	w->dressed = w->modes.theme_reports_cleared = w->wants_probe = false;
-	if (farewell)
-		buf_puts(&w->unwritten, farewell);
+	w->is_initialized = w->modes.theme_reports_cleared = w->wants_probe = false;
+	if (message)
+		buf_puts(&w->unwritten, message);
 }
 
 void window_close(struct window *w)
 {
 	window_restore(w, NULL);
-	/* A slow terminal gets all of the output, unless we have been told to go. */
+	/* A slow terminal gets all of the output, unless a signal has ended the window. */
 	while (window_is_behind(w) &&
-	       (!w->ended_by || fd_await(w->out, POLLOUT, clock_now_ms() + STALLED_MS) == 0))
+	       (!w->ended_by || fd_await(w->out, POLLOUT, clock_now_ms() + BLOCKED_MS) == 0))
 		window_wait(w, -1, 0, INT64_MAX);
 	while (w->keyboard.probe.unanswered && w->ended_by != SIGHUP &&
 	       clock_now_ms() < w->probed_ms + LATE_REPLY_MS)
 		window_wait(w, -1, 0, w->probed_ms + LATE_REPLY_MS);
 
-	tcsetattr(STDIN_FILENO, TCSANOW, &w->found);
+	tcsetattr(STDIN_FILENO, TCSANOW, &w->saved_termios);
 	closep(&w->out);
 	closep(&w->signals);
-	sigprocmask(SIG_SETMASK, &w->found_mask, NULL);
+	sigprocmask(SIG_SETMASK, &w->saved_mask, NULL);
 	keyboard_free(&w->keyboard);
 	buf_free(&w->unwritten);
 	buf_free(&w->typed);

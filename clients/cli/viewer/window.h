@@ -1,4 +1,5 @@
-/* viewer/window.h: the user's real terminal, in raw mode, and left as it was found. */
+/* window.h: the user's real terminal, which is put in raw mode and later restored. Output is
+ * buffered, so a slow terminal never blocks the viewer. */
 #pragma once
 #include <signal.h>
 #include <termios.h>
@@ -10,47 +11,47 @@
 struct window {
 	int out; /* non-blocking where that can be had without changing the caller's descriptor */
 	int signals; /* a signalfd */
-	struct termios found;
-	sigset_t found_mask;
+	struct termios saved_termios;
+	sigset_t saved_mask;
 	unsigned cols, rows;
 
 	struct modes modes;
 	struct buf unwritten;
-	size_t written; /* of unwritten */
-	bool mirrors;   /* the main screen is the terminal's, no longer the user's own */
-	bool dressed;   /* we have asked for reports, and saved the title */
+	size_t written;      /* of unwritten */
+	bool shows_terminal; /* the main screen shows the terminal, and no longer the user's shell
+	                      */
+	bool is_initialized; /* we have enabled theme reports, and saved the title */
 
 	struct keyboard keyboard;
 	struct buf typed; /* for the program; the owner takes from the front */
 	int64_t probed_ms, flush_due_ms;
 	bool wants_probe;
 
-	/* What has happened. The owner clears the first two. */
-	int64_t resize_due_ms; /* a burst of resizes counts once, at this time; else 0 */
-	bool learned;          /* keyboard.probe.facts has news */
+	/* Events for the owner, which clears the first two. */
+	int64_t resize_due_ms; /* when to report a resize (debounced); else 0 */
+	bool facts_changed;    /* keyboard.probe.facts has changed */
 	int ended_by;          /* a signal, SIGHUP also for the end of input; else 0 */
 };
 
 /* Also sends the first probe. */
 int window_open(struct window *w, struct error *err);
-/* Undo every mode, then write farewell, which may be NULL. */
-void window_restore(struct window *w, const char *farewell);
+/* Undo every mode, then write message, which may be NULL. */
+void window_restore(struct window *w, const char *message);
 void window_close(struct window *w);
 
-enum showing {
+enum output_kind {
 	SHOW_MORE,
-	SHOW_REPAINT, /* which starts from default modes */
-	SHOW_CLIPPED, /* the first of such pictures, which are kept out of the window's scrollback
-	               */
+	SHOW_REPAINT, /* starts from default modes */
+	SHOW_CLIPPED, /* the first clipped repaint; these stay out of the scrollback */
 };
-void window_show(struct window *w, struct bytes data, enum showing showing);
-/* Lay a note over the bottom right corner, moving nothing. */
+void window_show(struct window *w, struct bytes data, enum output_kind kind);
+/* Draw a note over the bottom right corner, without moving the cursor. */
 void window_note(struct window *w, const char *text);
-/* The same where the output has broken off, perhaps within a sequence or a synchronized update.
+/* The same after the output has broken off, perhaps within a sequence or a synchronized update.
  * Only a repaint may follow. */
 void window_interrupt(struct window *w, const char *text);
 bool window_is_behind(const struct window *w);
 
-/* Wait for the window, for events on other (-1 for none), or until the deadline, and do the
- * window's part. Returns other's events. */
+/* Poll the window and the descriptor `other` (-1 for none) until the deadline. Handles the window's
+ * events, and returns those of `other`. */
 short window_wait(struct window *w, int other, short events, int64_t deadline_ms);

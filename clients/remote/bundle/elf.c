@@ -13,19 +13,19 @@ struct segments {
 	size_t count;
 };
 
-static bool holds(struct bytes file, uint64_t offset, uint64_t size, size_t alignment)
+static bool in_bounds(struct bytes file, uint64_t offset, uint64_t size, size_t alignment)
 {
 	return offset <= file.len && size <= file.len - offset && offset % alignment == 0;
 }
 
-/* None if it is not of our word size. */
+/* Empty if the file is not ELF of our word size. */
 static struct segments segments_of(struct bytes file)
 {
 	const file_header *h = (const file_header *)file.ptr;
 
 	if (file.len < sizeof *h || memcmp(h->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    h->e_phentsize != sizeof(segment) ||
-	    !holds(file, h->e_phoff, h->e_phnum * sizeof(segment), _Alignof(segment)))
+	    !in_bounds(file, h->e_phoff, h->e_phnum * sizeof(segment), _Alignof(segment)))
 		return (struct segments){ 0 };
 	return (struct segments){ (segment *)(file.ptr + h->e_phoff), h->e_phnum };
 }
@@ -42,7 +42,7 @@ static tag *find_tag(struct bytes file, int64_t name)
 {
 	const segment *dynamic = last_segment(segments_of(file), PT_DYNAMIC);
 
-	if (!dynamic || !holds(file, dynamic->p_offset, dynamic->p_filesz, _Alignof(tag)))
+	if (!dynamic || !in_bounds(file, dynamic->p_offset, dynamic->p_filesz, _Alignof(tag)))
 		return NULL;
 	tag *tags = (tag *)(file.ptr + dynamic->p_offset);
 	for (size_t i = 0; i < dynamic->p_filesz / sizeof *tags && tags[i].d_tag != DT_NULL; i++)
@@ -55,7 +55,7 @@ char *elf_loader(struct bytes file)
 {
 	const segment *s = last_segment(segments_of(file), PT_INTERP);
 
-	if (!s || !holds(file, s->p_offset, s->p_filesz, 1))
+	if (!s || !in_bounds(file, s->p_offset, s->p_filesz, 1))
 		return NULL;
 	return xstrndup((const char *)file.ptr + s->p_offset, s->p_filesz);
 }
@@ -77,8 +77,8 @@ static uint64_t round_up(uint64_t n)
 	return (n + PAGE_MAX - 1) / PAGE_MAX * PAGE_MAX;
 }
 
-/* The header of a note, which no loader needs, becomes that of a segment at the file's end. Loaded
- * segments must be listed by address, so it moves to the end of the list. */
+/* Reuse the header of a PT_NOTE, which no loader needs, for a new segment at the end of the file.
+ * Loaded segments must be sorted by address, so the header moves to the end of the list. */
 static segment *add_segment(struct buf *file)
 {
 	struct segments all = segments_of(buf_bytes(file));
@@ -89,7 +89,7 @@ static segment *add_segment(struct buf *file)
 		return NULL;
 	if (highest->p_offset == loader->p_offset && highest->p_offset <= file->len &&
 	    (const uint8_t *)(all.at + all.count) <= file->ptr + highest->p_offset)
-		return (segment *)highest; /* ours, from before */
+		return (segment *)highest; /* added by an earlier call */
 	if (!spare)
 		return NULL;
 	uint64_t address = round_up(highest->p_vaddr + highest->p_memsz);
@@ -125,7 +125,8 @@ bool elf_redirect(struct buf *file, const char *loader, const char *folder)
 	named->p_offset = added->p_offset;
 	named->p_vaddr = named->p_paddr = added->p_vaddr;
 	named->p_filesz = named->p_memsz = loader_size;
-	/* Unlike DT_RUNPATH, this serves the libraries' libraries, and beats LD_LIBRARY_PATH. */
+	/* Unlike DT_RUNPATH, DT_RPATH also applies to indirect dependencies, and precedes
+	 * LD_LIBRARY_PATH. */
 	*blank = (tag){ DT_RPATH, { added->p_vaddr + loader_size - strings->d_un.d_ptr } };
 
 	if (end > file->len)

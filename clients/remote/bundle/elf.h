@@ -5,10 +5,11 @@
 /* The caller frees. NULL if the file names none. */
 char *elf_loader(struct bytes file);
 
-/* Make a program name this loader, and look for all libraries in the folder, before any other
- * place. Doing it again replaces what was done. False if the file is not such a program, or has no
- * room. */
+/* Patch a program to use this loader, and to search the folder first for all libraries. A second
+ * call replaces the first. Returns false if the file is no dynamic program, or has no room for the
+ * patch. */
 bool elf_redirect(struct buf *file, const char *loader, const char *folder);
 
-/* A library's own search path would take the place of its program's. Returns whether it had one. */
+/* Remove a library's search path, which would override its program's. Returns whether it had
+ * one. */
 bool elf_drop_search_path(struct buf *file);

@@ -1,4 +1,5 @@
-/* The bundle is made from the running kolu, so it is never stale and nothing extra is installed. */
+/* Pack the running kolu into a bundle, which is therefore never stale and needs no installed
+ * copy. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -6,15 +7,16 @@
 
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/bundle/elf.h"
-#include "clients/remote/helper.h"
-#include "clients/remote/scripts.h"
+#include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/build.h"
-#include "proto/lib/clock.h"
+#include "proto/lib/embed.h"
 #include "proto/lib/file.h"
 #include "proto/lib/hash.h"
 
 enum { LIST_MS = 30000, BLOCK = 512, RECORD = 20 * BLOCK };
+
+EMBED(launcher_sh, "clients/remote/bundle/launcher.sh");
 
 /* kolu-mcp is for the agents that run there. Screenshots are drawn by the client. */
 static const struct {
@@ -31,14 +33,14 @@ struct ustar_header {
 	char link[100], magic[8], names_and_devices[80], prefix[155], padding[12];
 };
 
-struct packing {
+struct bundle_writer {
 	struct buf *archive;
 	struct buf manifest;
 	char *folder;
 	struct strv sources; /* NAME=PATH, for what goes into lib/ */
 };
 
-static void packing_free(struct packing *p)
+static void writer_free(struct bundle_writer *p)
 {
 	buf_free(&p->manifest);
 	free(p->folder);
@@ -69,7 +71,8 @@ static void pad(struct buf *archive, size_t multiple)
 		buf_byte(archive, 0);
 }
 
-static void add_entry(struct packing *p, const char *path, unsigned mode, struct bytes content)
+static void add_entry(struct bundle_writer *p, const char *path, unsigned mode,
+                      struct bytes content)
 {
 	struct ustar_header h = {
 		.uid = "0000000",
@@ -94,7 +97,7 @@ static void add_entry(struct packing *p, const char *path, unsigned mode, struct
 	pad(p->archive, BLOCK);
 }
 
-static void add_listed(struct packing *p, const char *path, struct bytes content)
+static void add_file(struct bundle_writer *p, const char *path, struct bytes content)
 {
 	buf_printf(&p->manifest, "%016" PRIx64 " %zu %s\n", hash_bytes(content), content.len, path);
 	add_entry(p, path, 0755, content);
@@ -108,20 +111,22 @@ static int read_source(const char *path, struct buf *content, struct error *err)
 }
 
 /* The loader lists each as "\tNAME => PATH (ADDRESS)". */
-static int find_libraries(struct packing *p, const char *loader, const char *program,
+static int find_libraries(struct bundle_writer *p, const char *loader, const char *program,
                           struct error *err)
 {
-	AUTO(buf_free) struct buf listing = { 0 };
-	struct helper_plan plan = {
-		.argv = (char *[]){ (char *)loader, "--list", (char *)program, NULL },
-		.fds = { -1, -1, -1 },
+	AUTO(child_result_free) struct child_result listing = { 0 };
+	const struct child_request request = {
+		.argv = (const char *[]){ loader, "--list", program, NULL },
+		.mode = CHILD_FOREGROUND,
+		.timeout_ms = LIST_MS,
+		.output_max = MIB,
 	};
 
-	if (helper_ask(plan, clock_now_ms() + LIST_MS, &listing) != 0)
+	if (child_run(&request, &listing) < 0 || listing.status)
 		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: its libraries were not found",
 		            program);
 	env_set(&p->sources, "loader", loader);
-	for (char *rest = buf_str(&listing), *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = buf_str(&listing.out), *line; (line = strsep(&rest, "\n"));) {
 		char *arrow = strstr(line, " => "), *address = strrchr(line, '(');
 
 		if (!arrow || !address || address < arrow + strlen(" => /"))
@@ -134,7 +139,7 @@ static int find_libraries(struct packing *p, const char *loader, const char *pro
 	return 0;
 }
 
-static int add_program(struct packing *p, const char *source, struct error *err)
+static int add_program(struct bundle_writer *p, const char *source, struct error *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 	AUTO(freep) char *path = xasprintf("bin%s", strrchr(source, '/'));
@@ -145,11 +150,11 @@ static int add_program(struct packing *p, const char *source, struct error *err)
 	if (!loader)
 		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: it is not dynamically linked",
 		            source);
-	add_listed(p, path, buf_bytes(&content));
+	add_file(p, path, buf_bytes(&content));
 	return find_libraries(p, loader, source, err);
 }
 
-static int add_library(struct packing *p, const char *assignment, struct error *err)
+static int add_library(struct bundle_writer *p, const char *assignment, struct error *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 	int name_len = (int)strcspn(assignment, "=");
@@ -158,14 +163,14 @@ static int add_library(struct packing *p, const char *assignment, struct error *
 	if (read_source(assignment + name_len + 1, &content, err) < 0)
 		return -1;
 	elf_drop_search_path(&content);
-	add_listed(p, path, buf_bytes(&content));
+	add_file(p, path, buf_bytes(&content));
 	return 0;
 }
 
 int bundle_pack(struct buf *archive, struct error *err)
 {
-	AUTO(packing_free)
-	struct packing p = { .archive = archive, .folder = bundle_name(bundle_machine()) };
+	AUTO(writer_free)
+	struct bundle_writer p = { .archive = archive, .folder = bundle_name(bundle_machine()) };
 
 	buf_puts(&p.manifest, BUNDLE_MANIFEST_HEAD);
 	for (size_t i = 0; i < COUNT(PROGRAMS); i++) {
@@ -178,8 +183,8 @@ int bundle_pack(struct buf *archive, struct error *err)
 	for (size_t i = 0; i < p.sources.count; i++)
 		if (add_library(&p, p.sources.items[i], err) < 0)
 			return -1;
-	add_listed(&p, "kolu", bytes_of(script_launcher));
-	/* Last, so that an archive that is cut short has none. */
+	add_file(&p, "kolu", bytes_of(launcher_sh));
+	/* The manifest comes last, so that a truncated archive has none. */
 	buf_puts(&p.manifest, "end\n");
 	add_entry(&p, "manifest", 0644, buf_bytes(&p.manifest));
 	for (int i = 0; i < 2 * BLOCK; i++)

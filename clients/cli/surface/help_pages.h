@@ -1,0 +1,13 @@
+/* help_pages.h: the help and the `list` of `kolu surface`, from the verb table. Each function
+ * appends to out. */
+#pragma once
+#include "clients/common/json.h"
+#include "proto/verbs/verbs.h"
+
+/* Every verb, grouped by what a supervisor does, with an example. */
+void help_pages_overview(struct buf *out);
+void help_pages_tool(enum verb_id tool, struct buf *out);
+
+/* The output of `list`. The JSON is the caller's. */
+void help_pages_list(struct buf *out);
+json_t *help_pages_list_json(void);

@@ -1,0 +1,8 @@
+/* handlers.h: what a worker does for each method that needs padi. The parameters have been checked.
+ */
+#pragma once
+#include "clients/mcp/worker.h"
+
+worker_fn handle_call_tool, handle_read_resource;
+/* These two go on until they are ended. */
+worker_fn handle_subscribe, handle_listen;
