@@ -25,6 +25,16 @@ bool word_in(const char *word, const char *list)
 	return false;
 }
 
+bool text_has_any(const char *text, const char *list)
+{
+	AUTO(freep) char *words = xstrdup(list);
+
+	for (char *rest = words, *word; (word = strsep(&rest, " "));)
+		if (strcasestr(text, word))
+			return true;
+	return false;
+}
+
 const char *path_below(const char *path, const char *directory)
 {
 	size_t len = streq(directory, "/") ? 0 : strlen(directory);

@@ -8,6 +8,8 @@ bool text_set(char **field, const char *text);
 
 /* Whether word is in a space-separated list, which may be NULL. */
 bool word_in(const char *word, const char *list);
+/* Whether text contains a word of such a list, ignoring case. */
+bool text_has_any(const char *text, const char *list);
 /* The part of path below directory, without a leading slash: "" if equal, NULL if outside. */
 const char *path_below(const char *path, const char *directory);
 

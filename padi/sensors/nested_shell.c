@@ -10,12 +10,12 @@
 enum { DESCENDANTS_MAX = 64 };
 
 struct nested_shell {
-	loop_fn *changed; /* NULL once it has been freed, while a job still holds it */
+	loop_fn *changed; /* NULL if it was freed while a job still holds it */
 	void *context;
 	pid_t leader;
 	struct process shell; /* its pid is 0 if none is known */
 	uint64_t handled_offset;
-	/* A report may go through symbolic links. They are resolved off the loop, as a mount may
+	/* A reported path may contain symbolic links. They are resolved on a thread, as a mount may
 	 * hang. Both paths belong to that job while is_resolving. */
 	bool is_resolving;
 	char *reported, *resolved;
@@ -41,7 +41,7 @@ void nested_shell_free(struct nested_shell *n)
 	free(n);
 }
 
-/* The shell in the window of `xterm &` is not, although it descends from the leader. */
+/* The shell of `xterm &` descends from the leader, but is not in the foreground job. */
 static bool is_of_foreground_job(struct process_stat inner, pid_t leader, pid_t session)
 {
 	for (size_t depth = 0; depth < DESCENDANTS_MAX; depth++) {
@@ -55,8 +55,8 @@ static bool is_of_foreground_job(struct process_stat inner, pid_t leader, pid_t 
 	return false;
 }
 
-/* Take the outermost process on an inner terminal that is in that directory. Returns false if there
- * are such processes, and all are elsewhere. */
+/* Choose the outermost process that is on an inner terminal and in that directory. Returns false if
+ * there are processes on inner terminals, and none is in that directory. */
 static bool choose_shell(struct nested_shell *n, const char *directory)
 {
 	AUTO(process_list_free) struct process_list descendants = { 0 };
@@ -71,10 +71,10 @@ static bool choose_shell(struct nested_shell *n, const char *directory)
 		    inner.session == leader.session || inner.foreground_group <= 0 ||
 		    !is_of_foreground_job(inner, n->leader, leader.session))
 			continue;
-		AUTO(freep) char *its = process_directory(descendants.pids[i]);
+		AUTO(freep) char *inner_directory = process_directory(descendants.pids[i]);
 
 		has_inner = true;
-		if (its && streq(its, directory)) {
+		if (inner_directory && streq(inner_directory, directory)) {
 			n->shell = (struct process){ descendants.pids[i],
 				                     .start_ticks = inner.start_ticks };
 			return true;

@@ -1,4 +1,4 @@
-/* sensors/nested_shell.h: the shell on a terminal inside the terminal, as under `script`,
+/* nested_shell.h: find the shell on a second terminal inside the terminal, as under `script`,
  * `asciinema rec` or `poetry shell`. The foreground process is then the program in between, which
  * never changes its directory.
  *
@@ -7,10 +7,8 @@
  * directory. From then on the directory is read from that process, until it or the foreground
  * process ends. */
 #pragma once
-#include <sys/types.h>
-
 #include "proto/lib/loop.h"
-#include "proto/store/layout.h"
+#include "proto/lib/process.h"
 
 struct nested_shell;
 
@@ -25,6 +23,6 @@ struct directory_report {
 	uint64_t offset;
 };
 
-/* The foreground process of the inner terminal, or 0 if there is none. leader is that of ours. */
+/* The inner terminal's foreground process, or 0 if there is none. leader is the outer one's. */
 pid_t nested_shell_find(struct nested_shell *n, pid_t leader,
                         const struct directory_report *report);

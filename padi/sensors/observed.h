@@ -3,7 +3,7 @@
  * last value. */
 #pragma once
 #include "padi/git/git_watch.h"
-#include "padi/sensors/agents/agent.h"
+#include "padi/sensors/agent_watch.h"
 #include "padi/sensors/nested_shell.h"
 #include "padi/sensors/ports/ports.h"
 #include "proto/lib/process.h"

@@ -1,6 +1,5 @@
 #include "padi/sensors/session.h"
 
-#include <dirent.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 
 static bool signal_member(pid_t pid, struct process root, int signo)
 {
-	/* Look after taking the pidfd, so that what we looked at is what gets the signal. */
+	/* The pidfd is opened first, so that the checked process is the signalled one. */
 	AUTO(closep) int pidfd = process_open_pid(pid);
 	struct process_stat stat;
 
@@ -27,7 +26,7 @@ static int by_leader(const void *a, const void *b)
 	return (*(struct session *const *)a)->root.pid - (*(struct session *const *)b)->root.pid;
 }
 
-/* A pid is reused only once no session goes by it, so ours would be empty. */
+/* The kernel reuses a pid only when no session has it as its id, so our session would be empty. */
 static bool is_reused(struct process root)
 {
 	struct process_stat leader;
@@ -49,21 +48,21 @@ struct session session_apart(struct process process, struct process root)
 
 void session_signal_all(struct session **sessions, size_t count)
 {
-	DIR *all = count ? opendir("/proc") : NULL;
+	AUTO(process_list_free) struct process_list all = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		sessions[i]->living = 0;
-	if (!all)
+	if (!count)
 		return;
+	process_list_all(&all);
 	qsort(sessions, count, sizeof(struct session *), by_leader);
-	for (const struct dirent *entry; (entry = readdir(all));) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct session own = { .root.pid = pid > 0 ? getsid(pid) : 0 }, *key = &own;
+	for (size_t i = 0; i < all.count; i++) {
+		struct session own = { .root.pid = getsid(all.pids[i]) }, *key = &own;
 		struct session **found =
 		        bsearch(&key, sessions, count, sizeof(struct session *), by_leader);
 
 		if (found && !is_reused((*found)->root))
-			(*found)->living += signal_member(pid, (*found)->root, (*found)->signo);
+			(*found)->living +=
+			        signal_member(all.pids[i], (*found)->root, (*found)->signo);
 	}
-	closedir(all);
 }

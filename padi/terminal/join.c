@@ -2,7 +2,7 @@
 
 #include "padi/base/text.h"
 #include "padi/db/interface.h"
-#include "padi/sensors/agents/relocate.h"
+#include "padi/sensors/agents/launch.h"
 #include "padi/shell/shell_start.h"
 #include "padi/terminal/launcher_upgrade.h"
 #include "padi/terminal/resume_command.h"

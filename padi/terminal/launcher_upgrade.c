@@ -55,8 +55,8 @@ static bool take_first_command(struct record *r, char *line, const struct identi
 void launcher_upgrade(struct record *r, const char *last_line)
 {
 	struct saved_agent *a = &r->agent;
-	struct identity who = { .call = adapter_recognise(&a->argv, NULL), .argv = a->argv };
-	const struct adapter *adapter = who.call.adapter;
+	struct identity who = { .cli = adapter_recognise(&a->argv, NULL), .argv = a->argv };
+	const struct adapter *adapter = who.cli.adapter;
 	AUTO(freep) char *first = first_command(r);
 
 	if (!adapter)

@@ -30,6 +30,11 @@ struct process_list {
 
 enum { PROCESS_STRINGS_MAX = 4 * MIB }; /* a limit for reading cmdline and environ */
 
+static inline bool process_same(struct process a, struct process b)
+{
+	return a.pid == b.pid && a.start_ticks == b.start_ticks;
+}
+
 int process_stat(pid_t pid, struct process_stat *out);
 /* Append /proc/PID/FILE; -EFBIG past max bytes. */
 int process_read(pid_t pid, const char *file, size_t max, struct buf *out);

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "padi/sensors/agents/reading.h"
+#include "padi/sensors/agents/agent_files.h"
 #include "proto/lib/fd.h"
 #include "proto/screen/row.h"
 
@@ -67,38 +67,38 @@ static void expand(struct bytes in, struct buf *out)
 	}
 }
 
-static struct transcript_facts finish(struct reading *r)
+static struct transcript_facts finish(struct agent_files *af)
 {
-	struct transcript_facts f = r->talk.facts;
+	struct transcript_facts f = af->transcript.facts;
 
 	check(row_text_valid(bytes_of(f.model)) && row_text_valid(bytes_of(f.name)) &&
 	      row_text_valid(bytes_of(f.request)));
 	check(f.tasks_done <= f.tasks && f.tokens >= 0 && (f.in_turn || !f.in_tool));
-	transcript_free(&r->talk);
-	identity_free(&r->who);
+	transcript_free(&af->transcript);
+	agent_process_free(&af->proc);
 	return f;
 }
 
-static void begin(struct reading *r)
+static void begin(struct agent_files *af)
 {
-	*r = (struct reading){ .inotify_fd = -1, .who.directory = xstrdup("/") };
-	strv_add(&r->who.env, "HOME=/dev/null");
-	transcript_choose(&r->talk, "id");
+	*af = (struct agent_files){ .inotify_fd = -1, .proc.directory = xstrdup("/") };
+	strv_add(&af->proc.env, "HOME=/dev/null");
+	transcript_select(&af->transcript, "id");
 }
 
 static struct transcript_facts read_file(const struct adapter *a, struct bytes text, size_t piece)
 {
 	AUTO(closep) int fd = memfd_create("transcript", MFD_CLOEXEC);
-	struct reading r;
+	struct agent_files af;
 
-	begin(&r);
-	r.talk.path = xasprintf("/proc/self/fd/%d", fd);
+	begin(&af);
+	af.transcript.path = xasprintf("/proc/self/fd/%d", fd);
 	for (size_t len; text.len; text = bytes_skip(text, len)) {
 		len = MIN(piece, text.len);
 		check(fd_write_all(fd, (struct bytes){ text.ptr, len }) == 0);
-		a->read(&r);
+		a->read_files(&af);
 	}
-	return finish(&r);
+	return finish(&af);
 }
 
 /* Each row is a message, and its one part. */
@@ -107,7 +107,7 @@ static void read_database(struct bytes text)
 	char path[] = "/tmp/kolu-fuzz-XXXXXX";
 	AUTO(closep) int fd = mkstemp(path);
 	sqlite3_stmt *insert;
-	struct reading r;
+	struct agent_files af;
 	sqlite3 *db = NULL;
 
 	check(fd >= 0 && sqlite3_open(path, &db) == SQLITE_OK);
@@ -128,11 +128,11 @@ static void read_database(struct bytes text)
 	sqlite3_finalize(insert);
 	sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
 	sqlite3_close(db);
-	begin(&r);
-	env_set(&r.who.env, "OPENCODE_DB", path);
-	adapter_opencode.read(&r);
+	begin(&af);
+	env_set(&af.proc.env, "OPENCODE_DB", path);
+	adapter_opencode.read_files(&af);
 	unlink(path);
-	finish(&r);
+	finish(&af);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* The agent sensors' plain functions: command lines, status reports, and the agents' controls. */
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/launch.h"
-#include "padi/sensors/agents/pairing.h"
-#include "padi/sensors/agents/status.h"
+#include "padi/sensors/agents/osc7501.h"
+#include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/clock.h"
 #include "test/support/vt_rig.h"
 #include "test/unit/unit.h"
@@ -101,9 +101,9 @@ TEST(an_unknown_flag_is_left_out_only_if_that_can_lift_no_restriction)
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		AUTO(strv_free) struct strv argv = split(CASES[i][0]);
-		struct invocation call = adapter_recognise(&argv, NULL);
+		struct invocation cli = adapter_recognise(&argv, NULL);
 
-		assert_string_equal(call.unsafe_flag, CASES[i][1]);
+		assert_string_equal(cli.unsafe_flag, CASES[i][1]);
 	}
 }
 
@@ -163,12 +163,12 @@ TEST(reports_add_up_to_the_most_urgent)
 	};
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		struct status status;
+		struct osc7501_status status;
 
-		status_read(bytes_of(CASES[i].reports), bytes_of(CASES[i].leftovers), &status);
-		if (status.sign.state != CASES[i].state || !streq(status.app, CASES[i].app))
+		osc7501_parse(bytes_of(CASES[i].reports), bytes_of(CASES[i].leftovers), &status);
+		if (status.report.state != CASES[i].state || !streq(status.app, CASES[i].app))
 			fail_msg("%s: %s is %s", CASES[i].reports, status.app,
-			         state_name(status.sign.state));
+			         agent_state_name(status.report.state));
 	}
 }
 
@@ -209,11 +209,11 @@ TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		AUTO(rig_freep) struct rig *rig = rig_new(50, 6);
-		AUTO(view_free) struct view view = { 0 };
+		AUTO(viewport_free) struct viewport view = { 0 };
 
 		rig_type(rig, CASES[i].output);
-		assert_int_equal(view_open(rig_image(rig), &view), 0);
-		if (CASES[i].adapter->box(&view) != CASES[i].box)
+		assert_int_equal(viewport_open(rig_image(rig), &view), 0);
+		if (CASES[i].adapter->read_box(&view) != CASES[i].box)
 			fail_msg("case %zu:\n%s", i, rig_screen(rig));
 	}
 }
@@ -221,13 +221,13 @@ TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 TEST(doubt_about_a_turn_ends_although_the_date_has_been_set_back)
 {
 	int64_t ahead = clock_epoch_ms() + 3600000;
-	struct turn_clue turn = { .began_at = ahead, .earliest_at = ahead };
+	struct turn_start turn = { .began_at = ahead, .earliest_at = ahead };
 	const struct transcript_facts facts = { .id = "known" };
 
 	turn.began_ms = clock_now_ms();
-	assert_true(pairing_in_doubt(&facts, turn));
+	assert_true(transcript_pairing_in_doubt(&facts, turn));
 	turn.began_ms = clock_now_ms() - 60000;
-	assert_false(pairing_in_doubt(&facts, turn));
+	assert_false(transcript_pairing_in_doubt(&facts, turn));
 }
 
 int main(void)

@@ -1,10 +1,10 @@
-/* The two sources of listening sockets, and when a survey searches the processes. */
+/* The two sources of listening sockets, and when a scan searches the processes. */
 #include <arpa/inet.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "padi/sensors/ports/survey.h"
+#include "padi/sensors/ports/port_owners.h"
 #include "proto/lib/file.h"
 #include "test/unit/unit.h"
 
@@ -47,9 +47,9 @@ TEST(an_address_gives_its_scope_and_family)
 	}
 	buf_puts(&table, "   9: 0100007F:1F90 00000000:0000 0A");
 	listeners_parse(buf_bytes(&table), &found);
-	assert_int_equal(found.len, COUNT(CASES) * sizeof(struct listening));
+	assert_int_equal(found.len, COUNT(CASES) * sizeof(struct tcp_listener));
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		const struct listening *l = (const struct listening *)found.ptr + i;
+		const struct tcp_listener *l = (const struct tcp_listener *)found.ptr + i;
 
 		assert_true(l->inode == i && l->uid == 1000 && l->port == 8080);
 		assert_true(l->scope == CASES[i].scope && l->is_v6 == CASES[i].is_v6);
@@ -70,14 +70,14 @@ static int listen_on_loopback(uint16_t *port_out)
 	return fd;
 }
 
-static struct listening find(const struct buf *found, uint16_t port)
+static struct tcp_listener find(const struct buf *found, uint16_t port)
 {
-	const struct listening *all = (const struct listening *)found->ptr;
+	const struct tcp_listener *all = (const struct tcp_listener *)found->ptr;
 
 	for (size_t i = 0; i < found->len / sizeof *all; i++)
 		if (all[i].port == port && all[i].scope == PORT_LOOPBACK && all[i].uid == geteuid())
 			return all[i];
-	return (struct listening){ 0 };
+	return (struct tcp_listener){ 0 };
 }
 
 TEST(both_sources_agree)
@@ -89,22 +89,22 @@ TEST(both_sources_agree)
 	assert_int_equal(file_read("/proc/net/tcp", 256 * MIB, &table), 0);
 	listeners_parse(buf_bytes(&table), &parsed);
 	assert_true(find(&parsed, port).inode);
-	if (listeners_ask_kernel(AF_INET, &asked) == 0)
+	if (listeners_netlink(AF_INET, &asked) == 0)
 		assert_int_equal(find(&asked, port).inode, find(&parsed, port).inode);
 	close(fd);
 }
 
-static void survey_again(struct survey *s, struct process root)
+static void scan_again(struct port_owners *s, struct process root)
 {
-	struct survey next = { .roots = xcalloc(1, sizeof *next.roots), .root_count = 1 };
+	struct port_owners next = { .roots = xcalloc(1, sizeof *next.roots), .root_count = 1 };
 
 	next.roots->process = root;
-	assert_int_equal(survey_take(&next, s), 0);
-	survey_free(s);
+	assert_int_equal(port_owners_scan(&next, s), 0);
+	port_owners_free(s);
 	*s = next;
 }
 
-static bool holds(const struct survey *s, struct process root, uint16_t port)
+static bool holds(const struct port_owners *s, struct process root, uint16_t port)
 {
 	for (size_t i = 0; i < s->port_count; i++)
 		if (s->ports[i].root == root.pid && s->ports[i].socket.port == port)
@@ -114,7 +114,7 @@ static bool holds(const struct survey *s, struct process root, uint16_t port)
 
 TEST(processes_are_searched_only_for_a_new_socket_or_a_holder_that_has_gone)
 {
-	AUTO(survey_free) struct survey s = { 0 };
+	AUTO(port_owners_free) struct port_owners s = { 0 };
 	struct process_stat stat;
 	uint16_t port, other;
 	int fd = listen_on_loopback(&port), tries = 0, alive[2];
@@ -130,20 +130,20 @@ TEST(processes_are_searched_only_for_a_new_socket_or_a_holder_that_has_gone)
 	assert_int_equal(process_stat(child, &stat), 0);
 	struct process root = { child, 0, stat.start_ticks };
 
-	survey_again(&s, root);
+	scan_again(&s, root);
 	assert_true(s.is_searched && holds(&s, root, port));
 	/* Other programs may open ports meanwhile. */
 	while (s.is_searched && tries++ < 1000)
-		survey_again(&s, root);
+		scan_again(&s, root);
 	assert_true(!s.is_searched && holds(&s, root, port));
 
 	int other_fd = listen_on_loopback(&other);
-	survey_again(&s, root);
+	scan_again(&s, root);
 	assert_true(s.is_searched && !holds(&s, root, other));
 
 	close(alive[1]);
 	waitpid(child, NULL, 0);
-	survey_again(&s, root);
+	scan_again(&s, root);
 	assert_true(s.is_searched && !holds(&s, root, port));
 	close(alive[0]);
 	close(other_fd);

@@ -13,8 +13,8 @@ const struct adapter *adapter_of_kind(const char *kind)
 	return NULL;
 }
 
-/* Without its folder, version and what packagers add: "/a/.claude-wrapped" gives "claude". */
-static void plain_name(const char *path, char out[static NAME_SIZE])
+/* Strip the folder, the version and what packagers add: "/a/.claude-wrapped" gives "claude". */
+static void program_name(const char *path, char out[static NAME_SIZE])
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 
@@ -28,12 +28,12 @@ static void plain_name(const char *path, char out[static NAME_SIZE])
 	}
 }
 
-/* Whether it makes an interpreter take code from the command line, alone or among other letters,
- * as in `sh -ec`. Such code is no agent, whatever it ends in. */
-static bool brings_code(const char *flag, bool by_c_alone)
+/* Whether the flag makes an interpreter run code from its command line, also when it is combined
+ * with other letters, as in `sh -ec`. Such code is never taken for an agent. */
+static bool is_code_flag(const char *flag, bool only_c)
 {
 	if (*flag == '-' && flag[1] != '-')
-		return strpbrk(flag, by_c_alone ? "c" : "cemp");
+		return strpbrk(flag, only_c ? "c" : "cemp");
 	return starts_with(flag, "--eval") || starts_with(flag, "--print") ||
 	       starts_with(flag, "--call");
 }
@@ -42,7 +42,7 @@ bool adapter_is_interpreter(const char *word)
 {
 	char name[NAME_SIZE];
 
-	plain_name(word, name);
+	program_name(word, name);
 	return starts_with(name, "python") ||
 	       word_in(name, "sh bash dash zsh fish node nodejs bun deno perl ruby");
 }
@@ -51,7 +51,7 @@ size_t adapter_find_program(const struct strv *argv)
 {
 	char name[NAME_SIZE];
 
-	plain_name(argv->items[0], name);
+	program_name(argv->items[0], name);
 	bool is_shell = word_in(name, "sh bash dash zsh fish"),
 	     is_runner = word_in(name, "npx bunx");
 	if (!is_runner && !adapter_is_interpreter(argv->items[0]))
@@ -61,7 +61,7 @@ size_t adapter_find_program(const struct strv *argv)
 
 		if (word_in(word, is_runner ? "-p --package" : "-r --require --import"))
 			i++;
-		else if (brings_code(word, is_shell || is_runner))
+		else if (is_code_flag(word, is_shell || is_runner))
 			break;
 		else if (*word != '-' && !streq(word, "run"))
 			return i;
@@ -69,7 +69,7 @@ size_t adapter_find_program(const struct strv *argv)
 	return 0;
 }
 
-/* As Claude Code's installer has it: claude/versions/2.1.0 is the program itself. */
+/* Claude Code's installer names the program file after its version: claude/versions/2.1.0. */
 static bool is_version_of(const struct adapter *a, const char *word)
 {
 	AUTO(freep) char *folder = xasprintf("/%s/versions/", a->program);
@@ -83,10 +83,10 @@ static bool is_program_of(const struct adapter *a, const char *word, bool interp
 	const char *package = interpreted ? strstr(word, a->package) : NULL;
 	char name[NAME_SIZE];
 
-	plain_name(word, name);
+	program_name(word, name);
 	if (streq(name, a->program) || is_version_of(a, word))
 		return true;
-	/* Other packages' names begin with the agents'. */
+	/* The package's name must end there, because other packages have it as a prefix. */
 	if (!package || !strchr("/@", package[strlen(a->package)]))
 		return false;
 	return package == word || (package[-1] == '/' && word_in(name, "cli index"));
@@ -97,41 +97,29 @@ static bool is_flag(const char *word)
 	return word[0] == '-' && word[1];
 }
 
-static bool has_part(const char *word, const char *parts)
-{
-	for (size_t len; *parts; parts += len + (parts[len] != 0)) {
-		len = strcspn(parts, " ");
-		AUTO(freep) char *part = xstrndup(parts, len);
-
-		if (strcasestr(word, part))
-			return true;
-	}
-	return false;
-}
-
 bool adapter_is_permission(const char *word)
 {
-	return has_part(word, "danger yolo bypass --allowed") ||
+	return text_has_any(word, "danger yolo bypass --allowed") ||
 	       word_in(word,
 	               "-y --auto --full-auto --approve-for-me auto auto_edit acceptEdits never");
 }
 
-/* Single letters that are run together, as in -sy, say nothing of what they do. */
+/* Whether an unknown flag could be a restriction. Short flags such as -sy always could. */
 static bool may_restrict(const char *flag)
 {
 	return flag[1] != '-' ||
-	       has_part(flag, "sandbox permi tool allow deny polic approv restrict "
-	                      "limit max budget only block exclu trust safe disable "
-	                      "no- read network mode setting config");
+	       text_has_any(flag, "sandbox permi tool allow deny polic approv restrict "
+	                          "limit max budget only block exclu trust safe disable "
+	                          "no- read network mode setting config");
 }
 
-static bool takes_value(const struct syntax *s, const char *flag)
+static bool takes_value(const struct cli_syntax *s, const char *flag)
 {
 	return word_in(flag, s->valued) || word_in(flag, s->optional) || word_in(flag, s->listed);
 }
 
 /* How many of the words that follow a flag are its values. */
-static size_t count_values(const struct syntax *s, const char *flag, char *const *following)
+static size_t count_values(const struct cli_syntax *s, const char *flag, char *const *following)
 {
 	size_t count = 0;
 
@@ -146,18 +134,18 @@ static size_t count_values(const struct syntax *s, const char *flag, char *const
 	return count;
 }
 
-struct arguments {
-	struct invocation call;
-	struct strv kept, with_unknown; /* the second has the unknown flags and their words too */
-	const char *dropped_unknown;    /* the first such flag */
+struct cli_parse {
+	struct invocation cli;
+	struct strv kept, with_unknown; /* with_unknown also has the unknown flags and values */
+	const char *dropped_unknown;    /* the first unknown flag that kept lacks */
 	bool has_permission;
 };
 
-/* Returns how many words it took. */
-static size_t read_flag(char *const *words, struct arguments *a)
+/* Returns how many words the flag and its values take. */
+static size_t parse_flag(char *const *words, struct cli_parse *p)
 {
-	struct invocation *call = &a->call;
-	const struct syntax *s = &call->adapter->syntax;
+	struct invocation *cli = &p->cli;
+	const struct cli_syntax *s = &cli->adapter->syntax;
 	const char *attached = strchr(*words, '=');
 	AUTO(freep) char *flag = xstrndup(*words, strcspn(*words, "="));
 
@@ -168,73 +156,73 @@ static size_t read_flag(char *const *words, struct arguments *a)
 	}
 	size_t values = attached ? 0 : count_values(s, flag, words + 1);
 	bool is_known = takes_value(s, flag) || word_in(flag, s->switches);
-	/* The word after a flag that we do not know may as well be a prompt. */
-	bool understood = is_known || !values;
+	/* The word after an unknown flag may be its value or a prompt. */
+	bool is_clear = is_known || !values;
 
-	call->has_unknown_word |= !is_known;
-	if (!understood && may_restrict(flag))
-		LINE_SET(call->unsafe_flag, flag);
-	if (!understood && !a->dropped_unknown)
-		a->dropped_unknown = *words;
-	if (word_in(flag, s->naming) && (attached || values))
-		LINE_SET(call->conversation, attached ? attached : words[1]);
+	cli->has_unknown_word |= !is_known;
+	if (!is_clear && may_restrict(flag))
+		LINE_SET(cli->unsafe_flag, flag);
+	if (!is_clear && !p->dropped_unknown)
+		p->dropped_unknown = *words;
+	if (word_in(flag, s->selectors) && (attached || values))
+		LINE_SET(cli->conversation, attached ? attached : words[1]);
 	for (size_t i = 0; !word_in(flag, s->dropped) && i <= values; i++) {
-		strv_add(&a->with_unknown, words[i]);
-		if (understood)
-			strv_add(&a->kept, words[i]);
-		a->has_permission |= understood && adapter_is_permission(words[i]);
+		strv_add(&p->with_unknown, words[i]);
+		if (is_clear)
+			strv_add(&p->kept, words[i]);
+		p->has_permission |= is_clear && adapter_is_permission(words[i]);
 	}
-	call->resumes |= word_in(flag, s->naming);
-	call->one_shot |= word_in(flag, s->one_shots);
-	if (word_in(flag, s->chores) || word_in(flag, "-h --help -v -V --version"))
-		call->adapter = NULL;
+	cli->resumes |= word_in(flag, s->selectors);
+	cli->one_shot |= word_in(flag, s->one_shots);
+	if (word_in(flag, s->utilities) || word_in(flag, "-h --help -v -V --version"))
+		cli->adapter = NULL;
 	return 1 + values;
 }
 
-static void read_arguments(char *const *words, struct arguments *a)
+static void parse_arguments(char *const *words, struct cli_parse *p)
 {
-	struct invocation *call = &a->call;
-	const struct syntax *s = &call->adapter->syntax;
+	struct invocation *cli = &p->cli;
+	const struct cli_syntax *s = &cli->adapter->syntax;
 	const char *subcommand = NULL;
 
-	while (call->adapter && *words && !streq(*words, "--")) {
+	while (cli->adapter && *words && !streq(*words, "--")) {
 		if (is_flag(*words)) {
-			words += read_flag(words, a);
+			words += parse_flag(words, p);
 			continue;
 		}
-		if (subcommand && word_in(subcommand, s->naming) && !*call->conversation)
-			LINE_SET(call->conversation, *words);
+		if (subcommand && word_in(subcommand, s->selectors) && !*cli->conversation)
+			LINE_SET(cli->conversation, *words);
 		else
-			call->has_unknown_word |=
-			        !word_in(*words, s->naming) && !strchr(*words, ' ');
+			cli->has_unknown_word |=
+			        !word_in(*words, s->selectors) && !strchr(*words, ' ');
 		if (!subcommand) {
-			call->one_shot |= word_in(*words, s->one_shots);
-			if (word_in(*words, s->chores))
-				call->adapter = NULL;
+			subcommand = *words;
+			cli->one_shot |= word_in(*words, s->one_shots);
+			if (word_in(*words, s->utilities))
+				cli->adapter = NULL;
 		}
-		subcommand = subcommand ? subcommand : *words;
 		words++;
 	}
-	call->has_unknown_word |= *words != NULL;
-	if (a->dropped_unknown && a->has_permission && !*call->unsafe_flag)
-		LINE_SET(call->unsafe_flag, a->dropped_unknown);
+	cli->has_unknown_word |= *words != NULL;
+	if (p->dropped_unknown && p->has_permission && !*cli->unsafe_flag)
+		LINE_SET(cli->unsafe_flag, p->dropped_unknown);
 }
 
 struct invocation adapter_recognise(const struct strv *argv, struct strv *kept)
 {
-	struct arguments a = { 0 };
+	struct cli_parse p = { 0 };
 
 	if (!argv->count)
-		return a.call;
-	a.call.program_at = adapter_find_program(argv);
-	for (size_t i = 0; i < COUNT(ADAPTERS) && !a.call.adapter; i++)
-		if (is_program_of(ADAPTERS[i], argv->items[a.call.program_at], a.call.program_at))
-			a.call.adapter = ADAPTERS[i];
-	if (a.call.adapter)
-		read_arguments(argv->items + a.call.program_at + 1, &a);
+		return p.cli;
+	p.cli.program_at = adapter_find_program(argv);
+	for (size_t i = 0; i < COUNT(ADAPTERS) && !p.cli.adapter; i++)
+		if (is_program_of(ADAPTERS[i], argv->items[p.cli.program_at], p.cli.program_at))
+			p.cli.adapter = ADAPTERS[i];
+	if (p.cli.adapter)
+		parse_arguments(argv->items + p.cli.program_at + 1, &p);
 	if (kept)
-		strv_add_all(kept, *a.call.unsafe_flag ? a.with_unknown.items : a.kept.items);
-	strv_free(&a.kept);
-	strv_free(&a.with_unknown);
-	return a.call;
+		strv_add_all(kept, *p.cli.unsafe_flag ? p.with_unknown.items : p.kept.items);
+	strv_free(&p.kept);
+	strv_free(&p.with_unknown);
+	return p.cli;
 }

@@ -1,45 +1,42 @@
-/* sensors/agents/adapter.h: all that is particular to one agent. Each has a file of its own. */
+/* adapter.h: all that is particular to one agent, and the parser of agents' command lines. */
 #pragma once
-#include "padi/sensors/agents/view.h"
+#include "padi/sensors/agents/viewport.h"
 #include "proto/verbs/agents.h"
 
-struct reading;
+struct agent_files;
 
-/* Of its command line. Each is a list of words that spaces separate. */
-struct syntax {
+/* Each string is a list of words, separated by spaces, and may be NULL. */
+struct cli_syntax {
 	const char *switches;  /* flags without a value */
-	const char *valued;    /* with one */
-	const char *optional;  /* with one, if the next word is no flag */
-	const char *listed;    /* with all the words up to the next flag */
-	const char *dropped;   /* those of the above that hold a prompt or choose a conversation */
-	const char *naming;    /* those whose value, or subcommands whose operand, is its id */
-	const char *one_shots; /* flags and subcommands that do one turn and exit */
-	const char *chores;    /* those that are no agent at all */
-	const char *resume;    /* goes before an id */
+	const char *valued;    /* flags with one value */
+	const char *optional;  /* flags with a value unless the next word is a flag */
+	const char *listed;    /* flags that take every word up to the next flag */
+	const char *dropped;   /* flags that a resume leaves out, such as those with a prompt */
+	const char *selectors; /* flags and subcommands that take a conversation's id */
+	const char *one_shots; /* flags and subcommands that run one turn and exit */
+	const char *utilities; /* flags and subcommands that start no agent, such as `login` */
+	const char *resume;    /* the one word that a resume puts before the id */
 	const char *directory; /* flags whose value is the directory to work in */
 	const char *paths;     /* flags whose values are other paths */
-	bool has_comma_lists;  /* one such value may hold several */
+	bool has_comma_lists;  /* one such value may be several paths, joined by commas */
 };
 
 struct adapter {
 	const char *kind;
-	const char *program;  /* its command's name */
-	const char *package;  /* in npm */
-	const char *settings; /* the variables that say where its files are */
-	struct syntax syntax;
+	const char *program;  /* the name of its command */
+	const char *package;  /* its name in npm */
+	const char *settings; /* the environment variables that say where its files are */
+	struct cli_syntax syntax;
 
-	/* Bring r->talk up to date. Runs off the loop. */
-	void (*read)(struct reading *r);
-	enum agent_box (*box)(const struct view *v);
-	/* These may be NULL. *out starts zeroed. */
-	void (*read_title)(const char *title, struct sign *out);
-	void (*read_controls)(const struct view *v, struct sign *out);
-	/* Its files name no process (pairing.h). */
-	bool paired;
-	/* Nothing in its output marks a change of state. */
-	bool unannounced;
-	/* Its turns run in a daemon, so they outlast a hang-up. Escape interrupts one. */
-	bool has_daemon;
+	/* Bring af->transcript up to date. Runs on a thread. */
+	void (*read_files)(struct agent_files *af);
+	enum agent_box (*read_box)(const struct viewport *v);
+	/* These may be NULL. *out starts zeroed. Controls are dialogs and key hints. */
+	void (*read_title)(const char *title, struct state_report *out);
+	void (*read_controls)(const struct viewport *v, struct state_report *out);
+	bool needs_pairing; /* its files name no process; see transcript_pairing.h */
+	bool needs_polling; /* no report or title marks a change of its state */
+	bool has_daemon;    /* its turns run in a daemon, and so outlast a hang-up */
 };
 
 #define ADAPTER_DECLARE(program, ...) extern const struct adapter adapter_##program;
@@ -48,25 +45,25 @@ AGENTS(ADAPTER_DECLARE)
 /* NULL if there is none. */
 const struct adapter *adapter_of_kind(const char *kind);
 
+/* A parsed command line. */
 struct invocation {
-	const struct adapter *adapter; /* NULL if argv starts no agent */
-	size_t program_at;             /* past an interpreter and its flags */
+	const struct adapter *adapter; /* NULL if it starts no agent */
+	size_t program_at;             /* as adapter_find_program gives it */
 	bool one_shot;
-	bool resumes;                 /* by one of the naming flags, with or without a value */
-	char conversation[NAME_SIZE]; /* that it names */
-	bool has_unknown_word;        /* a flag that we do not know, or a prompt that is one word */
-	/* A flag that we do not know, and so cannot tell from the word after it, although leaving
-	 * it out might lift a restriction. Empty if there is none. */
+	bool resumes;                 /* it has a selector flag, with or without a value */
+	char conversation[NAME_SIZE]; /* the id that it gives to a selector */
+	bool is_recalled;             /* that id came from an earlier padi instead */
+	bool has_unknown_word;        /* an unknown flag, or a prompt of one word */
+	/* An unknown flag that might be a restriction, or empty. It cannot be kept, as the word
+	 * after it may be a prompt, and it cannot safely be left out. */
 	char unsafe_flag[NAME_SIZE];
-	bool recalled; /* that came from an earlier padi instead */
 };
 
-/* If kept is not NULL, it gains the flags that a relaunch should have. With an unsafe_flag that is
- * all of them, for a person to check. */
+/* If kept is not NULL, the flags that a resume should have are appended to it. With an unsafe_flag
+ * those include the unknown ones, for a person to check. */
 struct invocation adapter_recognise(const struct strv *argv, struct strv *kept);
-/* The index of the word that names what is really run: past an interpreter and its flags, else 0.
- */
+/* The index of the word that names what really runs: past an interpreter and its flags, else 0. */
 size_t adapter_find_program(const struct strv *argv);
 bool adapter_is_interpreter(const char *word);
-/* Whether that flag, or flag's value, lets an agent act without asking. */
+/* Whether a flag, or a flag's value, lets an agent act without asking. */
 bool adapter_is_permission(const char *word);

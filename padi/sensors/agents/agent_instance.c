@@ -1,136 +1,138 @@
 #include "padi/sensors/agents/agent_instance.h"
 
 #include "padi/base/text.h"
-#include "padi/sensors/agents/pairing.h"
+#include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
 enum {
-	HOLD_MS = 40,        /* that a turn must stay over, or blocked, to count as that */
-	FILES_WAIT_MS = 400, /* for files that are slow to read */
-	FIRST_WAIT_MS = 2000,
-	FOLLOW_MS = 100,
-	EAGER_MS = 20,
-	FLOWING_MS = 1000,
-	ENTER_MS = 60000, /* within which a turn is put down to the last Enter */
-	TYPING_MS = 2500, /* after a key, for which a dialog may be kept back */
-	DEAF_MS = 300,    /* for which such a dialog then ignores keys */
+	DEBOUNCE_MS = 40,     /* how long a change out of working must last to be published */
+	FILES_WAIT_MS = 400,  /* how long that change may wait for the files to be read again */
+	FIRST_WAIT_MS = 2000, /* how long the first state may wait for them */
+	POLL_MS = 100,
+	FAST_POLL_MS = 20,
+	RECENT_MS = 1000,
+	ENTER_MS = 60000,       /* a turn this soon after an Enter was started by that Enter */
+	TYPING_MS = 2500,       /* how long after a key an agent may delay a dialog */
+	DIALOG_GUARD_MS = 300,  /* how long a delayed dialog ignores keys */
+	SWITCH_MS = 30000,      /* how long after an action another conversation may appear */
+	SWITCH_SLACK_MS = 1000, /* how far apart the files and the screen may show that switch */
 	HISTORY_LINES = 200,
-	SWITCH_MS = 30000,      /* after an Enter, for another conversation to come on the screen */
-	SWITCH_SLACK_MS = 1000, /* between its files and the screen showing that */
 };
 
-static TAILQ_HEAD(, subject) subjects = TAILQ_HEAD_INITIALIZER(subjects);
+static TAILQ_HEAD(, agent_instance) instances = TAILQ_HEAD_INITIALIZER(instances);
 
-const struct transcript_facts *subject_facts(const struct subject *s)
+static bool is_in_doubt(const struct agent_instance *inst)
 {
-	static const struct transcript_facts NONE;
-
-	return s->reader ? &reader_findings(s->reader)->facts : &NONE;
+	return inst->watch && inst->adapter->needs_pairing &&
+	       transcript_pairing_in_doubt(&inst->files->facts, inst->turn);
 }
 
-static bool is_in_doubt(const struct subject *s)
+static bool may_switch(const struct agent_instance *inst)
 {
-	return s->reader && s->adapter->paired && pairing_in_doubt(subject_facts(s), s->turn);
+	return inst->action.seen_ms && clock_now_ms() - inst->action.seen_ms < SWITCH_MS;
 }
 
-static bool may_switch(const struct subject *s)
+/* An agent redraws when it opens a conversation, so one that was opened after the screen last
+ * changed belongs to another terminal. */
+static struct switch_window get_switch_window(const struct agent_instance *inst)
 {
-	return s->action.seen_ms && clock_now_ms() - s->action.seen_ms < SWITCH_MS;
+	int64_t acted_at =
+	        clock_epoch_ms() - (clock_now_ms() - inst->action.acted_ms) - FAST_POLL_MS;
+
+	if (!may_switch(inst) || !inst->action.at_box)
+		return (struct switch_window){ 0 };
+	return (struct switch_window){ .acted_at = acted_at,
+		                       .since_at = acted_at - SWITCH_SLACK_MS,
+		                       .until_at = inst->screen_changed_at + SWITCH_SLACK_MS,
+		                       .is_start = inst->action.is_start };
 }
 
-/* An agent redraws when it opens a conversation, so one opened after that is another's. */
-static struct switch_clue give_switch_clue(const struct subject *s)
+static void note_action(struct agent_instance *inst, int64_t acted_ms)
 {
-	int64_t acted_at = clock_epoch_ms() - (clock_now_ms() - s->action.acted_ms) - EAGER_MS;
-
-	if (!may_switch(s) || !s->action.at_box)
-		return (struct switch_clue){ 0 };
-	return (struct switch_clue){ .acted_at = acted_at,
-		                     .since_at = acted_at - SWITCH_SLACK_MS,
-		                     .until_at = s->screen_changed_at + SWITCH_SLACK_MS,
-		                     .is_start = s->action.is_start };
+	inst->action.acted_ms = acted_ms;
+	inst->action.seen_ms = inst->adapter && inst->adapter->needs_pairing ? clock_now_ms() : 0;
+	inst->action.is_start = false;
 }
 
-static void note_action(struct subject *s, int64_t acted_ms)
+static struct pairing_input get_pairing_input(void *context)
 {
-	s->action.acted_ms = acted_ms;
-	s->action.seen_ms = s->adapter && s->adapter->paired ? clock_now_ms() : 0;
-	s->action.is_start = false;
-}
+	const struct agent_instance *inst = context, *other;
+	struct pairing_input out = {
+		.was_titled = *inst->titled_id && streq(inst->titled_id, inst->files->facts.id),
+		.turn = inst->turn,
+		.window = get_switch_window(inst),
+		.no_turn_yet = inst->saw_start && !inst->evidence.turn_offset &&
+		               !inst->adapter->needs_polling,
+	};
 
-static void give_clues(void *context, struct clues *out)
-{
-	const struct subject *s = context, *other;
-
-	LINE_SET(out->title, s->witness.title);
-	buf_add(&out->screen, buf_bytes(&s->screen).ptr, s->screen.len);
-	out->was_titled = *s->titled && streq(s->titled, subject_facts(s)->id);
-	out->turn = s->turn;
-	out->switched = give_switch_clue(s);
-	out->no_turn_yet = s->from_birth && !s->witness.turn_offset && !s->adapter->unannounced;
-	TAILQ_FOREACH(other, &subjects, entry) {
-		if (other == s || other->adapter != s->adapter)
+	LINE_SET(out.title, inst->evidence.title);
+	buf_add(&out.screen, buf_bytes(&inst->screen_text).ptr, inst->screen_text.len);
+	TAILQ_FOREACH(other, &instances, entry) {
+		if (other == inst || other->adapter != inst->adapter)
 			continue;
-		if (*subject_facts(other)->id)
-			strv_add(&out->taken, subject_facts(other)->id);
-		out->contested |=
+		if (*other->files->facts.id)
+			strv_add(&out.taken, other->files->facts.id);
+		out.contested |=
 		        is_in_doubt(other) &&
-		        streq(reader_findings(other->reader)->directory,
-		              reader_findings(s->reader)->directory) &&
-		        llabs(other->turn.began_ms - s->turn.began_ms) <= PAIRING_SLACK_MS;
+		        streq(other->files->directory, inst->files->directory) &&
+		        llabs(other->turn.began_ms - inst->turn.began_ms) <= PAIRING_SLACK_MS;
 	}
+	return out;
 }
 
-static void on_news(void *context)
+static void request_poll(void *context)
 {
-	const struct subject *s = context;
+	const struct agent_instance *inst = context;
 
-	s->stirred(s->context);
+	inst->timer.fn(inst->timer.context);
 }
 
-/* Each look sets the timer anew, for the soonest of its reasons. */
-static void wake_in(struct subject *s, int64_t after_ms)
+/* Ask for another poll. Each poll restarts the timer with the shortest delay that was asked for. */
+static void poll_in(struct agent_instance *inst, int64_t after_ms)
 {
-	s->wake_ms = MIN(s->wake_ms, after_ms);
+	inst->poll_ms = MIN(inst->poll_ms, after_ms);
 }
 
-struct subject *subject_new(struct identity *who, pid_t group, const struct floor *floor,
-                            bool from_birth, loop_fn *stirred, void *context)
+struct agent_instance *agent_instance_new(struct identity *proc, pid_t group,
+                                          const struct output_start *start, bool saw_start,
+                                          loop_fn *schedule, void *context)
 {
-	struct subject *s = xcalloc(1, sizeof *s);
+	static const struct transcript_snapshot NO_FILES;
+	struct agent_instance *inst = xcalloc(1, sizeof *inst);
 
-	*s = (struct subject){ .adapter = who->call.adapter,
-		               .group = group,
-		               .started_at = who->started_at,
-		               .witness.adapter = who->call.adapter,
-		               .from_birth = from_birth,
-
-		               .found_ms = clock_now_ms(),
-		               .agent = { .process = who->process, .argv = strv_copy(&who->argv) },
-		               .stirred = stirred,
-		               .context = context };
-	s->agent.start_directory = xstrdup(who->directory);
-	if (from_birth) {
-		note_action(s, clock_now_ms() - (clock_epoch_ms() - who->started_at));
-		s->action.is_start = true;
+	*inst = (struct agent_instance){
+		.adapter = proc->cli.adapter,
+		.group = group,
+		.started_at = proc->started_at,
+		.found_ms = clock_now_ms(),
+		.saw_start = saw_start,
+		.evidence.adapter = proc->cli.adapter,
+		.agent = { .process = proc->outer, .argv = strv_copy(&proc->argv) },
+		.timer = { .fn = schedule, .context = context },
+	};
+	inst->agent.start_directory = xstrdup(proc->directory);
+	if (saw_start) {
+		note_action(inst, clock_now_ms() - (clock_epoch_ms() - proc->started_at));
+		inst->action.is_start = true;
 	}
-	floor_copy(&s->witness.floor, floor);
-	timer_init(&s->timer, on_news, s);
-	TAILQ_INSERT_TAIL(&subjects, s, entry);
-	if (s->adapter)
-		s->reader = reader_new(who, group, give_clues, on_news, s);
-	identity_free(who);
-	return s;
+	output_start_copy(&inst->evidence.start, start);
+	TAILQ_INSERT_TAIL(&instances, inst, entry);
+	if (inst->adapter)
+		inst->watch =
+		        transcript_watch_new(proc, group, get_pairing_input, request_poll, inst);
+	inst->files = inst->watch ? transcript_watch_result(inst->watch) : &NO_FILES;
+	agent_process_free(proc);
+	return inst;
 }
 
-void subject_free(struct subject *s)
+void agent_instance_free(struct agent_instance *inst)
 {
-	if (!s)
+	if (!inst)
 		return;
-	struct agent *a = &s->agent;
+	struct agent *a = &inst->agent;
 	char *texts[] = { a->kind,       a->question,  a->model,          a->summary,
 		          a->session_id, a->directory, a->start_directory };
 
@@ -138,77 +140,75 @@ void subject_free(struct subject *s)
 		free(texts[i]);
 	strv_free(&a->argv);
 	strv_free(&a->env);
-	TAILQ_REMOVE(&subjects, s, entry);
-	reader_free(s->reader);
-	timer_free(&s->timer);
-	buf_free(&s->witness.floor.reports);
-	buf_free(&s->screen);
-	free(s);
+	TAILQ_REMOVE(&instances, inst, entry);
+	transcript_watch_free(inst->watch);
+	timer_free(&inst->timer);
+	buf_free(&inst->evidence.start.stale);
+	buf_free(&inst->screen_text);
+	free(inst);
 }
 
-/* On a busy machine, an agent may file a prompt long before it shows that it is working. */
-static void begin_turn(struct subject *s, const struct store *store)
+/* On a busy machine an agent may write a prompt to its files long before it reports working, so the
+ * prompt may be as old as the last Enter. */
+static void begin_turn(struct agent_instance *inst, const struct store *store)
 {
 	int64_t now = clock_epoch_ms(), since_enter_ms = clock_now_ms() - store->line.entered_ms;
-	int64_t lead_ms = since_enter_ms < ENTER_MS ? since_enter_ms : 0;
+	int64_t lead_ms = MAX(since_enter_ms < ENTER_MS ? since_enter_ms : 0, PAIRING_SLACK_MS);
+	int64_t prior_at = clock_is_ahead(inst->agent.prompt_at) ? 0 : inst->agent.prompt_at;
 
-	s->action.seen_ms = 0;
-	s->turn = (struct turn_clue){ .began_at = now,
-		                      .began_ms = clock_now_ms(),
-		                      .earliest_at = now - MAX(lead_ms, PAIRING_SLACK_MS),
-		                      .prior_prompt_at = clock_is_ahead(s->agent.prompt_at)
-		                                                 ? 0
-		                                                 : s->agent.prompt_at };
+	inst->action.seen_ms = 0;
+	inst->turn = (struct turn_start){ now, clock_now_ms(), now - lead_ms, prior_at };
 }
 
-/* Readings are too far apart to see every title. */
-static void note_title(struct subject *s)
+/* This is checked on every poll, because the files are read too rarely to see every title. */
+static void note_title(struct agent_instance *inst)
 {
-	const struct transcript_facts *f = subject_facts(s);
+	const struct transcript_facts *f = &inst->files->facts;
 
-	if (excerpt_is_in_title(f->name, s->witness.title))
-		LINE_SET(s->titled, f->id);
-	else if (!streq(s->titled, f->id))
-		*s->titled = 0;
+	if (text_match_title(f->name, inst->evidence.title))
+		LINE_SET(inst->titled_id, f->id);
+	else if (!streq(inst->titled_id, f->id))
+		*inst->titled_id = 0;
 }
 
-/* A click or a shortcut can switch conversations too, and shows in the title. */
-static void note_actions(struct subject *s, const struct store *store, const char *old_title)
+/* Besides an Enter, a click or a shortcut can switch conversations, which shows in the title. */
+static void note_actions(struct agent_instance *inst, const struct store *store,
+                         const char *old_title)
 {
-	const struct transcript_facts *f = subject_facts(s);
-	bool retitled = *old_title && !streq(old_title, s->witness.title) &&
-	                s->agent.state == AGENT_WAITING &&
-	                (!*f->id || (*f->name && !excerpt_is_in_title(f->name, s->witness.title)));
+	const struct transcript_facts *f = &inst->files->facts;
+	bool retitled = *old_title && !streq(old_title, inst->evidence.title) &&
+	                inst->agent.state == AGENT_WAITING &&
+	                (!*f->id || (*f->name && !text_match_title(f->name, inst->evidence.title)));
 
-	/* However long it takes to start, it shows its conversation only after that. */
-	if (s->action.seen_ms && s->action.is_start && !s->agent.ready &&
-	    s->screen_offset != s->witness.offset)
-		s->action.seen_ms = clock_now_ms();
-	if (store->line.entered_ms > MAX(s->entered_ms, s->action.acted_ms))
-		note_action(s, store->line.entered_ms);
-	else if (retitled && !(may_switch(s) && s->action.acted_ms >= store->line.typed_ms))
-		note_action(s, clock_now_ms() - SWITCH_SLACK_MS);
-	s->entered_ms = store->line.entered_ms;
+	/* A starting agent has yet to show its conversation, so the window stays open. */
+	if (inst->action.seen_ms && inst->action.is_start && !inst->agent.ready &&
+	    inst->screen_offset != inst->evidence.offset)
+		inst->action.seen_ms = clock_now_ms();
+	if (store->line.entered_ms > MAX(inst->entered_ms, inst->action.acted_ms))
+		note_action(inst, store->line.entered_ms);
+	else if (retitled && !(may_switch(inst) && inst->action.acted_ms >= store->line.typed_ms))
+		note_action(inst, clock_now_ms() - SWITCH_SLACK_MS);
+	inst->entered_ms = store->line.entered_ms;
 }
 
-static void gather(struct subject *s, const struct store *store)
+static void read_evidence(struct agent_instance *inst, const struct store *store)
 {
 	char old_title[LINE_SIZE];
 
-	LINE_SET(old_title, s->witness.title);
-	unsigned news = screen_evidence_look(&s->witness, store);
+	LINE_SET(old_title, inst->evidence.title);
+	unsigned changes = screen_evidence_poll(&inst->evidence, store);
 
-	s->last_output_at = store->ring.last_epoch_ms;
-	note_title(s);
-	note_actions(s, store, old_title);
-	if (news & SCREEN_EVIDENCE_TURN && (s->looked || s->from_birth))
-		begin_turn(s, store);
-	if ((news || !s->looked) && s->reader)
-		reader_stir(s->reader);
-	s->looked = true;
+	inst->last_output_at = store->ring.last_epoch_ms;
+	note_title(inst);
+	note_actions(inst, store, old_title);
+	if (changes & SCREEN_EVIDENCE_TURN && (inst->has_polled || inst->saw_start))
+		begin_turn(inst, store);
+	if (changes || !inst->has_polled)
+		transcript_watch_schedule(inst->watch);
+	inst->has_polled = true;
 }
 
-/* Under the alternate screen, the history is that of whatever ran before. */
+/* Under the alternate screen, the history belongs to whatever ran before, so it is left out. */
 static void render_screen(const struct store *store, struct buf *out)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
@@ -223,217 +223,219 @@ static void render_screen(const struct store *store, struct buf *out)
 	screen_render(buf_bytes(&copy.image), buf_bytes(&copy.history), options, out, &lines);
 }
 
-/* Its text is a clue to the conversation, so a change in it is a reason to search again. */
-static void keep_screen(struct subject *s, const struct store *store)
+/* Keep a rate-limited copy of the screen's text while the pairing needs it. Each new copy brings
+ * another read of the files. */
+static void update_screen_text(struct agent_instance *inst, const struct store *store)
 {
-	if ((!is_in_doubt(s) && !may_switch(s)) || s->witness.evidence.starting) {
-		buf_free(&s->screen);
+	if ((!is_in_doubt(inst) && !may_switch(inst)) || inst->evidence.starting) {
+		buf_free(&inst->screen_text);
 		return;
 	}
-	bool young = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS;
-	bool is_eager = may_switch(s) && s->agent.ready &&
-	                clock_now_ms() - s->action.seen_ms < PAIRING_SLACK_MS;
-	int64_t gap_ms = young ? FOLLOW_MS / 2 : is_eager ? FOLLOW_MS : FLOWING_MS;
-	int64_t wait_ms = s->screen_ms + gap_ms - clock_now_ms();
-	if (is_eager)
-		wake_in(s, FOLLOW_MS);
-	if (s->screen.len && s->screen_offset == s->witness.offset && !young &&
-	    s->screen_ms >= s->action.seen_ms)
+	bool turn_is_new = turn_start_age_ms(inst->turn) < PAIRING_SLACK_MS;
+	bool is_urgent = may_switch(inst) && inst->agent.ready &&
+	                 clock_now_ms() - inst->action.seen_ms < PAIRING_SLACK_MS;
+	int64_t gap_ms = turn_is_new ? POLL_MS / 2 : is_urgent ? POLL_MS : RECENT_MS;
+	int64_t wait_ms = inst->screen_ms + gap_ms - clock_now_ms();
+	if (is_urgent)
+		poll_in(inst, POLL_MS);
+	if (inst->screen_text.len && inst->screen_offset == inst->evidence.offset && !turn_is_new &&
+	    inst->screen_ms >= inst->action.seen_ms)
 		return;
-	if (s->screen.len && wait_ms > 0) {
-		wake_in(s, wait_ms);
+	if (inst->screen_text.len && wait_ms > 0) {
+		poll_in(inst, wait_ms);
 		return;
 	}
-	uint64_t digest = hash_bytes(buf_bytes(&s->screen));
-	s->screen.len = 0;
-	s->screen_ms = clock_now_ms();
-	s->screen_offset = s->witness.offset;
-	render_screen(store, &s->screen);
-	if (digest != hash_bytes(buf_bytes(&s->screen)))
-		s->screen_changed_at = s->last_output_at;
-	s->action.at_box = may_switch(s) && !state_is_working(s->verdict.state) &&
-	                   screen_evidence_box(s->adapter, store) != AGENT_BOX_UNKNOWN;
-	reader_stir(s->reader);
+	uint64_t hash = hash_bytes(buf_bytes(&inst->screen_text));
+	inst->screen_text.len = 0;
+	inst->screen_ms = clock_now_ms();
+	inst->screen_offset = inst->evidence.offset;
+	render_screen(store, &inst->screen_text);
+	if (hash != hash_bytes(buf_bytes(&inst->screen_text)))
+		inst->screen_changed_at = inst->last_output_at;
+	inst->action.at_box = may_switch(inst) && !agent_state_is_working(inst->decision.state) &&
+	                      screen_evidence_box(inst->adapter, store) != AGENT_BOX_UNKNOWN;
+	transcript_watch_schedule(inst->watch);
 }
 
-static void replace(char **text, const char *by)
+static void set_or_null(char **text, const char *by)
 {
 	text_set(text, by && *by ? by : NULL);
 }
 
-static void publish_facts(struct subject *s)
+static void publish_facts(struct agent_instance *inst)
 {
-	const struct transcript_facts *f = subject_facts(s);
-	const struct status *status = &s->witness.evidence.status;
-	struct agent *a = &s->agent;
+	const struct transcript_facts *f = &inst->files->facts;
+	const struct osc7501_status *status = &inst->evidence.status;
+	struct agent *a = &inst->agent;
 
-	replace(&a->kind, s->adapter ? s->adapter->kind : *status->app ? status->app : "program");
-	replace(&a->model, f->model);
-	replace(&a->summary, s->adapter ? f->name : status->summary);
-	replace(&a->session_id, f->id);
+	set_or_null(&a->kind, inst->adapter  ? inst->adapter->kind
+	                      : *status->app ? status->app
+	                                     : "program");
+	set_or_null(&a->model, f->model);
+	set_or_null(&a->summary, inst->adapter ? f->name : status->summary);
+	set_or_null(&a->session_id, f->id);
 	a->resumable = f->prompted;
 	a->is_new = f->is_new;
-	if (!s->reader)
-		return;
-	const struct findings *found = reader_findings(s->reader);
-	replace(&a->directory, found->directory);
-	a->is_reachable = found->is_reachable;
+	set_or_null(&a->directory, inst->files->directory);
+	a->is_reachable = inst->files->is_reachable;
 	strv_free(&a->env);
-	a->env = strv_copy(&found->env);
+	a->env = strv_copy(&inst->files->env);
 }
 
-/* When the state that a new padi finds began, as nearly as can be told. */
-static int64_t estimate_since(const struct subject *s)
+/* Estimate when the state began, for an agent that was already running when padi started. */
+static int64_t estimate_since(const struct agent_instance *inst)
 {
-	const struct transcript_facts *f = subject_facts(s);
-	int64_t at = f->sign_at                           ? f->sign_at
-	             : state_is_working(s->verdict.state) ? f->prompt_at
-	                                                  : f->changed_at;
+	const struct transcript_facts *f = &inst->files->facts;
+	int64_t at = f->report_at                                   ? f->report_at
+	             : agent_state_is_working(inst->decision.state) ? f->prompt_at
+	                                                            : f->changed_at;
 
-	return MIN(MAX(at ? at : s->last_output_at, s->started_at), clock_epoch_ms());
+	return MIN(MAX(at ? at : inst->last_output_at, inst->started_at), clock_epoch_ms());
 }
 
-/* Claude Code and Codex say that they are blocked, but keep the dialog back until the typing has
- * paused for a second. An answer before then would go into the input box. */
-static bool keeps_dialog_back(struct subject *s, const struct store *store)
+/* Claude Code and Codex report that they are blocked, but delay the dialog until typing has paused
+ * for a second. An answer before then would go into the input box. */
+static bool is_dialog_delayed(struct agent_instance *inst, const struct store *store)
 {
-	const struct evidence *e = &s->witness.evidence;
+	const struct screen_evidence *e = &inst->evidence;
 	int64_t now_ms = clock_now_ms();
 
-	if (!s->adapter || s->agent.state == AGENT_AWAITING_USER ||
-	    s->verdict.state != AGENT_AWAITING_USER ||
-	    (e->status.sign.state != AGENT_AWAITING_USER && e->title.state != AGENT_AWAITING_USER))
+	if (!inst->adapter || inst->agent.state == AGENT_AWAITING_USER ||
+	    inst->decision.state != AGENT_AWAITING_USER ||
+	    (e->status.report.state != AGENT_AWAITING_USER &&
+	     e->title_report.state != AGENT_AWAITING_USER))
 		return false;
 	if (now_ms - store->line.typed_ms < clock_env_ms("KOLU_TEST_LATE_DIALOG_MS", TYPING_MS) &&
-	    screen_evidence_box(s->adapter, store) != AGENT_BOX_UNKNOWN)
-		s->kept_back_ms = now_ms;
-	return now_ms - s->kept_back_ms < DEAF_MS;
+	    screen_evidence_box(inst->adapter, store) != AGENT_BOX_UNKNOWN)
+		inst->dialog_delayed_ms = now_ms;
+	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
 }
 
-/* Whether a change must wait: to see that it is no flicker, and for the files to catch up. */
-static bool is_held(struct subject *s)
+/* Whether publishing must wait: for the first read of the files or, when the agent stops working,
+ * for the debounce and a new read. */
+static bool must_wait(struct agent_instance *inst)
 {
 	int64_t now_ms = clock_now_ms();
-	int64_t read_ms = s->reader ? reader_findings(s->reader)->began_ms : now_ms;
+	int64_t read_ms = inst->watch ? inst->files->began_ms : now_ms;
 
-	if (!s->published) {
-		if (read_ms || now_ms - s->found_ms >= FIRST_WAIT_MS)
+	if (!inst->published) {
+		if (read_ms || now_ms - inst->found_ms >= FIRST_WAIT_MS)
 			return false;
-		wake_in(s, s->found_ms + FIRST_WAIT_MS - now_ms);
+		poll_in(inst, inst->found_ms + FIRST_WAIT_MS - now_ms);
 		return true;
 	}
-	if (!state_is_working(s->agent.state) || state_is_working(s->verdict.state))
+	if (!agent_state_is_working(inst->agent.state) ||
+	    agent_state_is_working(inst->decision.state))
 		return false;
-	if (!s->differs_since_ms) {
-		s->differs_since_ms = now_ms;
-		if (s->reader)
-			reader_stir(s->reader);
+	if (!inst->debounce_start_ms) {
+		inst->debounce_start_ms = now_ms;
+		transcript_watch_schedule(inst->watch);
 	}
-	int64_t left_ms = s->differs_since_ms - now_ms +
-	                  (read_ms >= s->differs_since_ms ? HOLD_MS : FILES_WAIT_MS);
+	int64_t left_ms = inst->debounce_start_ms - now_ms +
+	                  (read_ms >= inst->debounce_start_ms ? DEBOUNCE_MS : FILES_WAIT_MS);
 	if (left_ms > 0)
-		wake_in(s, left_ms);
+		poll_in(inst, left_ms);
 	return left_ms > 0;
 }
 
-/* A prompt may reach the files before the agent says that it is working. To show it then would be
- * to say that its turn is over. */
-static void publish_prompt(struct subject *s)
+/* A prompt may reach the files before the agent reports working. Publishing it with the state still
+ * waiting would mean that its turn is already over, so it is delayed. */
+static void publish_prompt(struct agent_instance *inst)
 {
-	const struct transcript_facts *f = subject_facts(s);
+	const struct transcript_facts *f = &inst->files->facts;
 	int64_t left_ms = f->prompt_at + PAIRING_SLACK_MS - clock_epoch_ms();
 
-	if (f->in_turn && s->agent.state == AGENT_WAITING && left_ms > 0 &&
-	    left_ms <= PAIRING_SLACK_MS && s->agent.prompt_at != f->prompt_at)
-		wake_in(s, left_ms);
+	if (f->in_turn && inst->agent.state == AGENT_WAITING && left_ms > 0 &&
+	    left_ms <= PAIRING_SLACK_MS && inst->agent.prompt_at != f->prompt_at)
+		poll_in(inst, left_ms);
 	else
-		s->agent.prompt_at = f->prompt_at;
+		inst->agent.prompt_at = f->prompt_at;
 }
 
-static void publish_state(struct subject *s)
+static void publish_state(struct agent_instance *inst)
 {
-	struct agent *a = &s->agent;
+	struct agent *a = &inst->agent;
 	enum phase phase = agent_phase(a);
-	/* What the screen shows of a turn may be ahead of the files that give the state. */
-	bool counts = s->verdict.state != AGENT_WAITING || !s->witness.evidence.controls.of_a_turn;
-	/* A whole turn, or the answer to a question and the next one, may pass between looks. */
-	bool moved_on = counts && s->witness.turn_offset != a->turn_offset &&
-	                (s->verdict.state == AGENT_WAITING ||
-	                 (s->verdict.state == AGENT_AWAITING_USER && a->question &&
-	                  !streq(a->question, s->verdict.question)));
+	/* A turn seen on the screen counts only once the files, which give the state, have it. */
+	bool turn_counts =
+	        inst->decision.state != AGENT_WAITING || !inst->evidence.controls.implies_turn;
+	/* A whole turn, or an answer and the next question, may pass between two polls. */
+	bool is_new_turn = turn_counts && inst->evidence.turn_offset != a->turn_offset &&
+	                   (inst->decision.state == AGENT_WAITING ||
+	                    (inst->decision.state == AGENT_AWAITING_USER && a->question &&
+	                     !streq(a->question, inst->decision.question)));
 
-	/* This look may be a listing's, which tells nobody else. */
-	if (!s->published || a->state != s->verdict.state || moved_on)
-		s->stirred(s->context);
-	a->state = s->verdict.state;
-	if (!s->published && !s->from_birth)
-		a->since = estimate_since(s);
-	else if (!s->published || phase != agent_phase(a) || moved_on)
+	/* This poll may have been run for a listing, which notifies nobody, so schedule another. */
+	if (!inst->published || a->state != inst->decision.state || is_new_turn)
+		request_poll(inst);
+	a->state = inst->decision.state;
+	if (!inst->published && !inst->saw_start)
+		a->since = estimate_since(inst);
+	else if (!inst->published || phase != agent_phase(a) || is_new_turn)
 		a->since = clock_epoch_ms();
-	a->source = s->verdict.source;
-	replace(&a->question, a->state == AGENT_AWAITING_USER ? s->verdict.question : NULL);
-	if (counts)
-		a->turn_offset = s->witness.turn_offset;
-	a->ready |= a->state != AGENT_UNKNOWN && (!s->adapter || s->witness.evidence.has_keyboard);
-	s->differs_since_ms = 0;
-	s->published = true;
+	a->source = inst->decision.source;
+	set_or_null(&a->question, a->state == AGENT_AWAITING_USER ? inst->decision.question : NULL);
+	if (turn_counts)
+		a->turn_offset = inst->evidence.turn_offset;
+	a->ready |= a->state != AGENT_UNKNOWN && (!inst->adapter || inst->evidence.has_keyboard);
+	inst->debounce_start_ms = 0;
+	inst->published = true;
 }
 
-void subject_refresh(struct subject *s)
+void agent_instance_refresh(struct agent_instance *inst)
 {
-	if (!s->reader)
-		return;
-	s->refreshed_ms = clock_now_ms();
-	s->screen_ms = 0;
-	reader_stir(s->reader);
+	inst->refreshed_ms = clock_now_ms();
+	inst->screen_ms = 0;
+	transcript_watch_schedule(inst->watch);
 }
 
-/* Codex clears its screen for a new conversation some time before it has begun one. */
-bool subject_is_refreshing(const struct subject *s)
+/* Codex clears its screen for a new conversation some time before it creates that conversation. */
+bool agent_instance_is_refreshing(const struct agent_instance *inst)
 {
-	bool is_switching = may_switch(s) && !s->action.is_start &&
-	                    clock_now_ms() - s->action.acted_ms < SWITCH_SLACK_MS;
-	bool is_filing = pairing_turn_age_ms(s->turn) < PAIRING_SLACK_MS &&
-	                 (is_in_doubt(s) || !subject_facts(s)->prompted);
+	bool is_switching = may_switch(inst) && !inst->action.is_start &&
+	                    clock_now_ms() - inst->action.acted_ms < SWITCH_SLACK_MS;
+	bool awaits_prompt = turn_start_age_ms(inst->turn) < PAIRING_SLACK_MS &&
+	                     (is_in_doubt(inst) || !inst->files->facts.prompted);
 
-	return s->reader && (reader_findings(s->reader)->began_ms < s->refreshed_ms ||
-	                     is_switching || is_filing);
+	return inst->watch &&
+	       (inst->files->began_ms < inst->refreshed_ms || is_switching || awaits_prompt);
 }
 
 /* A dialog opens just after its tool is called, and closes just after a key. */
-bool subject_wants_screen(const struct subject *s)
+bool agent_instance_wants_screen(const struct agent_instance *inst)
 {
-	const struct transcript_facts *f = subject_facts(s);
+	const struct transcript_facts *f = &inst->files->facts;
 
-	return s->adapter && s->adapter->unannounced &&
-	       (s->verdict.state == AGENT_AWAITING_USER ||
-	        (f->in_tool && llabs(clock_epoch_ms() - f->changed_at) < FLOWING_MS));
+	return inst->adapter && inst->adapter->needs_polling &&
+	       (inst->decision.state == AGENT_AWAITING_USER ||
+	        (f->in_tool && llabs(clock_epoch_ms() - f->changed_at) < RECENT_MS));
 }
 
-void subject_look(struct subject *s, const struct store *store)
+void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 {
-	bool flowing = clock_now_ms() - store->ring.last_monotonic_ms < FLOWING_MS;
+	bool has_output = clock_now_ms() - store->ring.last_monotonic_ms < RECENT_MS;
 
-	s->wake_ms = INT64_MAX;
-	gather(s, store);
-	verdict_reach(&s->witness.evidence, subject_facts(s), &s->verdict);
-	keep_screen(s, store);
-	bool kept_back = keeps_dialog_back(s, store);
-	if (kept_back) {
-		s->verdict.state = AGENT_TOOL_USE;
-		s->verdict.reason = "it has yet to show the dialog that it has announced";
-		wake_in(s, EAGER_MS);
+	inst->poll_ms = INT64_MAX;
+	read_evidence(inst, store);
+	state_decision_make(&inst->evidence, &inst->files->facts, &inst->decision);
+	update_screen_text(inst, store);
+	bool delayed = is_dialog_delayed(inst, store);
+	if (delayed) {
+		inst->decision.state = AGENT_TOOL_USE;
+		inst->decision.reason = "it has yet to show the dialog that it has announced";
+		poll_in(inst, FAST_POLL_MS);
 	}
-	publish_facts(s);
-	bool held = is_held(s);
-	if (!held)
-		publish_state(s);
-	publish_prompt(s);
-	s->agent.about_to_ask = kept_back || (held && s->verdict.state == AGENT_AWAITING_USER);
-	/* kaval tells of titles and reports, but not of modes or of what is drawn. */
-	if (flowing && s->adapter &&
-	    (s->adapter->unannounced || (!s->agent.ready && s->witness.signal_offset)))
-		wake_in(s, subject_wants_screen(s) ? EAGER_MS : FOLLOW_MS);
-	if (s->wake_ms < INT64_MAX)
-		timer_start(&s->timer, s->wake_ms);
+	publish_facts(inst);
+	bool waits = must_wait(inst);
+	if (!waits)
+		publish_state(inst);
+	publish_prompt(inst);
+	inst->agent.about_to_ask =
+	        delayed || (waits && inst->decision.state == AGENT_AWAITING_USER);
+	/* kaval announces titles and reports, but not modes or drawing, so those are polled. */
+	if (has_output && inst->adapter &&
+	    (inst->adapter->needs_polling || (!inst->agent.ready && inst->evidence.signal_offset)))
+		poll_in(inst, agent_instance_wants_screen(inst) ? FAST_POLL_MS : POLL_MS);
+	if (inst->poll_ms < INT64_MAX)
+		timer_start(&inst->timer, inst->poll_ms);
 }

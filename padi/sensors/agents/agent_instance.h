@@ -1,56 +1,60 @@
-/* agent_instance.h: one running agent: its evidence, and the steady state made of that. */
+/* agent_instance.h: one running agent. Each poll gathers its evidence, decides a state, and
+ * publishes that in .agent. A decision is published at once, except that:
+ *   - the first waits for the first read of the agent's files;
+ *   - a change out of working is debounced, and waits for the files to be read again;
+ *   - a dialog that the agent has reported but not yet drawn counts as tool use. */
 #pragma once
-#include "padi/sensors/agents/reader.h"
-#include "padi/sensors/agents/screen_evidence.h"
+#include "padi/sensors/agents/state_decision.h"
+#include "padi/sensors/agents/transcript_watch.h"
 #include "proto/lib/list.h"
+#include "proto/wire/pack.h"
 
-struct subject {
-	TAILQ_ENTRY(subject) entry;
-	const struct adapter *adapter; /* NULL for a program that only reports */
-	struct reader *reader;         /* likewise */
+struct agent_instance {
+	TAILQ_ENTRY(agent_instance) entry;
+	const struct adapter *adapter;           /* NULL for a program that only sends reports */
+	struct transcript_watch *watch;          /* NULL if adapter is */
+	const struct transcript_snapshot *files; /* the watch's result; empty without a watch */
 	pid_t group;
-	int64_t started_at;
-
-	bool from_birth; /* it began while this padi was watching */
-
-	struct screen_evidence witness;
+	int64_t started_at, found_ms, refreshed_ms;
+	bool saw_start; /* it started while this padi was watching */
+	bool has_polled;
+	struct screen_evidence evidence;
 	int64_t last_output_at;
-	struct turn_clue turn;
-	char titled[NAME_SIZE]; /* its conversation's id, once the title has shown the name */
-	struct buf screen;      /* while its conversation is in doubt */
-	uint64_t screen_offset;
-	int64_t screen_ms;
-	int64_t screen_changed_at;
-	/* The latest thing that can have changed its conversation without a turn. */
-	struct {
-		int64_t acted_ms, seen_ms; /* 0 if there is none */
-		bool is_start;
-		bool at_box; /* the screen that is kept shows it waiting at its input box */
-	} action;
-	int64_t entered_ms; /* the latest Enter that has been seen */
-	int64_t refreshed_ms;
 
-	struct verdict verdict; /* the latest, which agent follows once it has held */
-	int64_t differs_since_ms, found_ms;
-	int64_t kept_back_ms; /* when its box was last seen in place of an announced dialog */
-	bool looked, published;
+	/* From these, the input of the pairing is made. */
+	struct turn_start turn;
+	char titled_id[NAME_SIZE]; /* the conversation's id, once the title has shown its name */
+	struct buf screen_text;    /* empty unless the pairing needs it */
+	uint64_t screen_offset;
+	int64_t screen_ms, screen_changed_at;
+	int64_t entered_ms; /* the latest Enter that a poll has seen */
+	struct {
+		int64_t acted_ms, seen_ms; /* seen_ms is 0 if there is none */
+		bool is_start;
+		bool at_box; /* screen_text was copied while the agent was at its input box */
+	} action;            /* see struct switch_window */
+
+	struct state_decision decision; /* the latest, which may not be published yet */
+	int64_t debounce_start_ms;      /* 0 unless a change is being debounced */
+	int64_t dialog_delayed_ms;      /* when the box was last seen in place of a dialog */
+	bool published;
 	struct agent agent;
 
-	struct timer timer;
-	int64_t wake_ms;
-	loop_fn *stirred;
-	void *context;
+	struct timer timer; /* its callback is the owner's schedule function */
+	int64_t poll_ms;    /* the delay that the current poll will give the timer */
 };
 
-/* Takes *who. stirred asks for a look. */
-struct subject *subject_new(struct identity *who, pid_t group, const struct floor *floor,
-                            bool from_birth, loop_fn *stirred, void *context);
+/* Takes *proc. schedule asks for a poll. */
+struct agent_instance *agent_instance_new(struct identity *proc, pid_t group,
+                                          const struct output_start *start, bool saw_start,
+                                          loop_fn *schedule, void *context);
 /* Harmless on NULL. */
-void subject_free(struct subject *s);
-void subject_look(struct subject *s, const struct store *store);
-/* As agent_watch_refresh and agent_watch_is_refreshing. */
-void subject_refresh(struct subject *s);
-bool subject_is_refreshing(const struct subject *s);
-/* As agent_watch_wants_screen. */
-bool subject_wants_screen(const struct subject *s);
-const struct transcript_facts *subject_facts(const struct subject *s);
+void agent_instance_free(struct agent_instance *inst);
+void agent_instance_poll(struct agent_instance *inst, const struct store *store);
+/* These are described in agent_watch.h. */
+void agent_instance_refresh(struct agent_instance *inst);
+bool agent_instance_is_refreshing(const struct agent_instance *inst);
+bool agent_instance_wants_screen(const struct agent_instance *inst);
+/* In agent_describe.c: add a Record's agent; add the reason for its state, and the evidence. */
+void agent_instance_describe(const struct agent_instance *inst, struct pack *out);
+void agent_instance_explain(const struct agent_instance *inst, struct pack *out);

@@ -1,19 +1,78 @@
-/* Claude Code reports by OSC 7501. sessions/PID.json names its conversation, and has its state too,
- * for versions that do not report. */
+/* The adapter for Claude Code, which reports its state by OSC 7501. sessions/PID.json names the
+ * process's conversation, and also has the state, for versions that do not report. */
 #include <ctype.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/agents/claude_work.h"
+#include "padi/sensors/agents/agent_files.h"
+
+static void read_tasks(struct transcript_facts *f, const char *home)
+{
+	AUTO(freep) char *folder = xasprintf("%s/tasks/%s", home, f->id);
+	AUTO(strv_free) struct strv paths = agent_files_glob(folder, "*.json");
+
+	if (access(folder, F_OK) == 0)
+		f->tasks = f->tasks_done = 0;
+	for (size_t i = 0; i < paths.count; i++) {
+		AUTO(json_unref) json_t *task = jsonl_whole(paths.items[i]);
+
+		f->tasks += word_in(json_text(task, "status"), "pending in_progress completed");
+		f->tasks_done += json_says(task, "status", "completed");
+	}
+}
+
+/* If a tool's result says that it launched a workflow, follow that workflow from now on. */
+static void note_workflow(struct transcript *t, const json_t *result, int64_t at)
+{
+	struct workflow *w = &t->facts.workflow;
+	const char *run = json_text(result, "runId");
+
+	if (!json_says(result, "taskType", "local_workflow") || !*run || strchr(run, '/'))
+		return;
+	*w = (struct workflow){ .launched_at = at };
+	LINE_SET(w->run, run);
+	LINE_SET(w->name, json_text(result, "workflowName"));
+	t->side_position = (struct jsonl){ 0 };
+}
+
+static void count_agent(void *workflow, const json_t *row)
+{
+	struct workflow *w = workflow;
+
+	w->agents = row ? w->agents + json_says(row, "type", "started") : 0;
+}
+
+/* A workflow's journal grows while it runs, and its summary is written when it ends. */
+static void read_workflow(struct agent_files *af)
+{
+	struct transcript *t = &af->transcript;
+	struct workflow *w = &t->facts.workflow;
+
+	if (w->launched_at < af->proc.started_at || !*w->run) {
+		*w = (struct workflow){ 0 };
+		return;
+	}
+	AUTO(freep) char *dir = xstrndup(t->path, strlen(t->path) - strlen(".jsonl"));
+	AUTO(freep) char *log = xasprintf("%s/subagents/workflows/%s/journal.jsonl", dir, w->run);
+	AUTO(freep) char *summary_path = xasprintf("%s/workflows/%s.json", dir, w->run);
+
+	if (*w->status && !streq(w->status, "running"))
+		return;
+	agent_files_watch(af, log);
+	agent_files_watch(af, summary_path);
+	AUTO(json_unref) json_t *summary = jsonl_whole(summary_path);
+	jsonl_follow(&t->side_position, log, count_agent, w);
+	LINE_SET(w->status,
+	         *json_text(summary, "status") ? json_text(summary, "status") : "running");
+}
 
 static void read_user(struct transcript *t, const json_t *row, int64_t at)
 {
 	const json_t *content = json_at(row, "message.content");
-	AUTO(buf_free) struct buf words = { 0 };
+	AUTO(freep) char *text = transcript_content_text(content);
+	const char *origin = json_text(row, "origin.kind");
 
-	claude_note_workflow(t, json_at(row, "toolUseResult"), at);
-	transcript_gather(content, &words);
-	const char *text = buf_str(&words), *origin = json_text(row, "origin.kind");
+	note_workflow(t, json_at(row, "toolUseResult"), at);
 	if (json_is_true(json_at(row, "isMeta")) || json_is_true(json_at(row, "isCompactSummary")))
 		return;
 	if (starts_with(text, "[Request interrupted by user") ||
@@ -21,7 +80,7 @@ static void read_user(struct transcript *t, const json_t *row, int64_t at)
 		transcript_end(t, at);
 	else if (json_says(json_array_get(content, 0), "type", "tool_result") ||
 	         streq(origin, "task-notification"))
-		transcript_result(t, at);
+		transcript_tool_result(t, at);
 	else
 		transcript_prompt(t, at, text);
 }
@@ -29,26 +88,25 @@ static void read_user(struct transcript *t, const json_t *row, int64_t at)
 static void read_assistant(struct transcript *t, const json_t *message, int64_t at)
 {
 	const json_t *content = json_at(message, "content"), *usage = json_at(message, "usage");
-	AUTO(buf_free) struct buf words = { 0 };
+	AUTO(freep) char *text = transcript_content_text(content);
 
-	/* Errors are filed as the words of a model by this name. */
+	/* Errors are written as messages from a model with this name. */
 	if (!json_says(message, "model", "<synthetic>")) {
 		LINE_SET(t->facts.model, json_text(message, "model"));
 		t->facts.tokens = json_count(usage, "input_tokens") +
 		                  json_count(usage, "cache_creation_input_tokens") +
 		                  json_count(usage, "cache_read_input_tokens");
 	}
-	transcript_gather(content, &words);
-	transcript_say(t, at, buf_str(&words));
+	transcript_reply(t, at, text);
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
 
 		if (json_says(part, "type", "tool_use"))
-			transcript_call(t, at, json_text(part, "name"), json_at(part, "input"));
+			transcript_tool_call(t, at, json_text(part, "name"),
+			                     json_at(part, "input"));
 	}
-	/* Each block of a message has a row, and its thinking comes before its words. */
-	if (words.len &&
-	    word_in(json_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
+	/* Each block of a message is a row, and the thinking block comes before the text. */
+	if (*text && word_in(json_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
 		transcript_end(t, at);
 }
 
@@ -83,14 +141,8 @@ static void read_row(struct transcript *t, const json_t *row)
 		LINE_SET(t->facts.name, json_text(row, "aiTitle"));
 }
 
-static void take_path(void *talk, const char *path)
-{
-	struct transcript *t = talk;
-
-	text_set(&t->path, path);
-}
-
-/* Its folder is named for the directory, in ways that vary for long and moved ones. */
+/* The transcript's folder is named after the working directory. Long and moved directories break
+ * that rule, so the fallback searches every folder. */
 static void find_transcript(struct transcript *t, const char *home, const char *directory)
 {
 	AUTO(buf_free) struct buf path = { 0 };
@@ -101,64 +153,67 @@ static void find_transcript(struct transcript *t, const char *home, const char *
 		if ((*directory & 0xc0) != 0x80)
 			buf_byte(&path, isalnum((uint8_t)*directory) ? (uint8_t)*directory : '-');
 	buf_printf(&path, "/%s.jsonl", t->facts.id);
-	take_path(t, buf_str(&path));
-	if (access(t->path, F_OK) < 0)
-		reading_list(home, anywhere, take_path, t);
+	AUTO(strv_free) struct strv found = { 0 };
+
+	if (access(buf_str(&path), F_OK) < 0)
+		found = agent_files_glob(home, anywhere);
+	text_set(&t->path, found.count ? found.items[0] : buf_str(&path));
 }
 
-static void read_state(const json_t *note, struct transcript_facts *f)
+static void read_state(const json_t *session, struct transcript_facts *f)
 {
-	const char *status = json_text(note, "status");
+	const char *status = json_text(session, "status");
+	enum agent_state state = streq(status, "busy")      ? AGENT_THINKING
+	                         : streq(status, "shell")   ? AGENT_RUNNING_BACKGROUND
+	                         : streq(status, "waiting") ? AGENT_AWAITING_USER
+	                         : streq(status, "idle")    ? AGENT_WAITING
+	                                                    : AGENT_UNKNOWN;
 
-	f->sign = (struct sign){ .state = streq(status, "busy")      ? AGENT_THINKING
-		                          : streq(status, "shell")   ? AGENT_RUNNING_BACKGROUND
-		                          : streq(status, "waiting") ? AGENT_AWAITING_USER
-		                          : streq(status, "idle")    ? AGENT_WAITING
-		                                                     : AGENT_UNKNOWN };
-	f->in_dialog = streq(status, "waiting") && json_says(note, "waitingFor", "dialog open");
-	if (f->sign.state == AGENT_AWAITING_USER && (f->in_dialog || !f->in_tool))
-		LINE_SET(f->sign.question, json_text(note, "waitingFor"));
-	f->sign_at = json_count(note, "statusUpdatedAt");
+	f->report = (struct state_report){ .state = state };
+	f->in_dialog = streq(status, "waiting") && json_says(session, "waitingFor", "dialog open");
+	if (f->report.state == AGENT_AWAITING_USER && (f->in_dialog || !f->in_tool))
+		LINE_SET(f->report.question, json_text(session, "waitingFor"));
+	f->report_at = json_count(session, "statusUpdatedAt");
 }
 
-/* A killed process leaves its note behind, and its pid may come round again. */
-static bool is_ours(const json_t *note, const struct identity *who)
+/* A killed process leaves its session file behind, and its pid may be reused. */
+static bool is_ours(const json_t *session, const struct identity *proc)
 {
-	if (json_at(note, "procStart"))
-		return strtoull(json_text(note, "procStart"), NULL, 10) == who->inner.start_ticks;
-	return json_count(note, "startedAt") >= who->started_at;
+	if (json_at(session, "procStart"))
+		return strtoull(json_text(session, "procStart"), NULL, 10) ==
+		       proc->inner.start_ticks;
+	return json_count(session, "startedAt") >= proc->started_at;
 }
 
-static void read_files(struct reading *r)
+static void read_files(struct agent_files *af)
 {
-	AUTO(freep) char *home = reading_folder(r, "CLAUDE_CONFIG_DIR", ".claude");
-	AUTO(freep) char *path = xasprintf("%s/sessions/%d.json", home, r->who.inner_own_pid);
-	struct transcript *t = &r->talk;
+	AUTO(freep) char *home = agent_files_folder(af, "CLAUDE_CONFIG_DIR", ".claude");
+	AUTO(freep) char *path = xasprintf("%s/sessions/%d.json", home, af->proc.namespace_pid);
+	struct transcript *t = &af->transcript;
 
-	reading_watch(r, path);
-	/* It is rewritten in place, so it may be found empty: what was known then stands. */
-	AUTO(json_unref) json_t *note = jsonl_whole(path);
-	bool noted = is_ours(note, &r->who) && transcript_choose(t, json_text(note, "sessionId"));
-	if (noted) {
-		r->basis = "its process's file in sessions/ names it";
+	agent_files_watch(af, path);
+	/* The file is rewritten in place, so it may be empty. The last values are then kept. */
+	AUTO(json_unref) json_t *session = jsonl_whole(path);
+	bool has_session = is_ours(session, &af->proc) &&
+	                   transcript_select(t, json_text(session, "sessionId"));
+	if (has_session) {
+		af->reason = "its process's file in sessions/ names it";
 		if (!t->path || access(t->path, F_OK) < 0)
-			find_transcript(t, home, json_text(note, "cwd"));
+			find_transcript(t, home, json_text(session, "cwd"));
 	}
 	if (!t->path)
 		return;
-	reading_watch(r, t->path);
+	agent_files_watch(af, t->path);
 	transcript_follow(t, read_row);
-	claude_read_tasks(t, home);
-	claude_read_workflow(r);
-	if (noted)
-		read_state(note, &t->facts);
+	read_tasks(&t->facts, home);
+	read_workflow(af);
+	if (has_session)
+		read_state(session, &t->facts);
 }
 
-static enum agent_box find_box(const struct view *v)
+static enum agent_box find_box(const struct viewport *v)
 {
-	if (view_box(v, (const char *const[]){ "! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
-		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
-	return view_box(v, (const char *const[]){ "❯ ", "> ", NULL }, NULL);
+	return viewport_box(v, "! ", "❯ |> ", NULL);
 }
 
 const struct adapter adapter_claude = {
@@ -187,13 +242,13 @@ const struct adapter adapter_claude = {
 		.dropped = "-c --continue --file --fork-session --from-pr -r --resume --session-id "
 		           "--teleport --tmux -w --worktree",
 		.one_shots = "-p --print --bg --background --cloud ultrareview",
-		.chores = "--desktop accept-program agents attach auth auto-mode config doctor gateway "
+		.utilities = "--desktop accept-program agents attach auth auto-mode config doctor gateway "
 		          "import install kill logs mcp plugin plugins purge respawn rm setup-token "
 		          "stop update upgrade",
 		.resume = "--resume",
 		.paths = "--add-dir --append-system-prompt-file --debug-file --mcp-config --plugin-dir "
 		         "--settings --system-prompt-file",
 	},
-	.read = read_files,
-	.box = find_box,
+	.read_files = read_files,
+	.read_box = find_box,
 };

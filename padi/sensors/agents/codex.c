@@ -1,12 +1,14 @@
-/* Codex reports by OSC 7501. Its rollout file is written by a daemon that all its terminals share,
- * unless it runs with --no-daemon. */
+/* The adapter for Codex, which reports its state by OSC 7501. Its rollout files are written by a
+ * daemon that all its terminals share, unless it runs with --no-daemon. */
 #include <limits.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
 #include "padi/sensors/agents/codex_rollout.h"
-#include "padi/sensors/agents/pairing.h"
-#include "padi/sensors/agents/relocate.h"
+#include "padi/sensors/agents/transcript_pairing.h"
+#include "proto/lib/id.h"
+
+#define INDEX "session_index.jsonl"
 
 static void read_name(void *facts, const json_t *row)
 {
@@ -16,210 +18,204 @@ static void read_name(void *facts, const json_t *row)
 		LINE_SET(f->name, json_text(row, "thread_name"));
 }
 
-struct search {
-	struct pairing pairing;
-	const char *home, *index;
-	struct strv rollouts; /* the newest of each thread that is in use */
-	struct strv threads;  /* their ids */
-	bool writes;          /* the process itself, and no daemon, has a thread's lock */
+/* Read what is new in a thread's rollout, and its name from the index. */
+static void follow(struct transcript *t, const char *home)
+{
+	AUTO(freep) char *index = xasprintf("%s/" INDEX, home);
+
+	codex_rollout_follow(t, home);
+	jsonl_follow(&t->side_position, index, read_name, &t->facts);
+}
+
+struct thread_search {
+	struct transcript_pairing pairing;
+	const char *home;
+	struct strv threads;  /* the ids of the threads that are in use */
+	struct strv rollouts; /* the newest rollout of each */
+	bool is_writer;       /* the process writes its own thread, without the daemon */
 };
 
-/* When the daemon loaded the thread, or 0 if it is not loaded. To resume writes nothing else. */
+static void thread_search_free(struct thread_search *s)
+{
+	transcript_pairing_free(&s->pairing);
+	strv_free(&s->threads);
+	strv_free(&s->rollouts);
+}
+
+/* When the daemon loaded the thread, or 0 if it has not. A resume writes no other file. */
 static int64_t locked_at(const char *home, const char *id)
 {
 	AUTO(freep) char *lock = xasprintf("%s/thread-writer-locks/%s.lock", home, id);
 
-	return reading_written_at(lock);
+	return agent_files_mtime(lock);
 }
 
-/* The newest comes first. */
-static void note_rollout(void *search, const char *path)
+/* paths is sorted, so the newest rollout of a thread is met first. */
+static void add_threads(struct thread_search *s, const struct strv *paths)
 {
-	struct search *s = search;
-	AUTO(transcript_free) struct transcript t = { 0 };
+	for (size_t i = paths->count; i-- > 0;) {
+		AUTO(transcript_free) struct transcript t = { 0 };
+		const char *path = paths->items[i];
 
-	if (codex_rollout_choose(&t, path) && !strv_has(&s->threads, t.facts.id) &&
-	    (locked_at(s->home, t.facts.id) || reading_is_recent(s->pairing.reading, path))) {
-		strv_add(&s->threads, t.facts.id);
-		strv_add(&s->rollouts, t.path);
+		if (codex_rollout_select(&t, path) && !strv_has(&s->threads, t.facts.id) &&
+		    (locked_at(s->home, t.facts.id) ||
+		     agent_files_is_recent(s->pairing.files, path))) {
+			strv_add(&s->threads, t.facts.id);
+			strv_add(&s->rollouts, t.path);
+		}
 	}
 }
 
-static void note_held(void *held, const char *link)
+/* Without the daemon, the candidates are only the rollouts that the process has open. */
+static void list_threads(struct thread_search *s)
 {
-	char path[PATH_MAX] = "";
+	AUTO(freep) char *folder = xasprintf("/proc/%d/fd", s->pairing.files->proc.inner.pid);
+	AUTO(strv_free) struct strv links = agent_files_glob(folder, "*"), paths = { 0 };
 
-	if (readlink(link, path, sizeof path - 1) > 0)
-		strv_add(held, path);
-}
+	for (size_t i = 0; i < links.count; i++) {
+		char path[PATH_MAX] = "";
 
-/* Without the daemon, its thread is among those that the process holds open, and until it has
- * opened one it has none. */
-static void list_rollouts(struct search *s)
-{
-	AUTO(freep) char *descriptors = xasprintf("/proc/%d/fd", s->pairing.reading->who.inner.pid);
-	AUTO(strv_free) struct strv held = { 0 };
-
-	reading_list(descriptors, "*", note_held, &held);
-	texts_sort(&held);
-	for (size_t i = held.count; i-- > 0;) {
-		note_rollout(s, held.items[i]);
-		s->writes |= strstr(held.items[i], "/thread-writer-locks/") &&
-		             strlen(basename(held.items[i])) == ID_LEN + strlen(".lock");
+		if (readlink(links.items[i], path, sizeof path - 1) > 0)
+			strv_add(&paths, path);
+		s->is_writer |= strstr(path, "/thread-writer-locks/") &&
+		                strlen(basename(path)) == ID_LEN + strlen(".lock");
 	}
-	s->writes |= s->rollouts.count > 0;
-	if (!s->writes)
-		codex_rollout_list(s->home, NULL, note_rollout, s);
+	texts_sort(&paths);
+	add_threads(s, &paths);
+	s->is_writer |= s->rollouts.count > 0;
+	if (!s->is_writer) {
+		AUTO(strv_free) struct strv all = codex_rollout_list(s->home, NULL);
+
+		add_threads(s, &all);
+	}
 }
 
-static void offer(struct search *s, const char *path)
+static void offer(struct thread_search *s, const char *path)
 {
 	AUTO(transcript_free) struct transcript t = { 0 };
 
-	if (!codex_rollout_choose(&t, path) || !pairing_admits(&s->pairing, t.facts.id))
+	if (!codex_rollout_select(&t, path) || !transcript_pairing_wants(&s->pairing, t.facts.id))
 		return;
 	int64_t opened_at = locked_at(s->home, t.facts.id);
 	if (!opened_at && !s->pairing.in_doubt)
 		return;
 	AUTO(json_unref) json_t *first = jsonl_first(path);
-	/* The second is a /side chat, which is reached from its parent. */
+	/* An attached thread is a /side chat, which counts as its parent. */
 	if (json_at(first, "payload.source.subagent") ||
 	    json_is_true(json_at(first, "payload.attached_thread")))
 		return;
-	codex_rollout_follow(&t, s->home);
-	jsonl_follow(&(struct jsonl){ 0 }, s->index, read_name, &t.facts);
+	follow(&t, s->home);
 	t.opened_at = opened_at;
 	LINE_SET(t.parent, json_text(first, "payload.forked_from_id"));
-	pairing_offer(&s->pairing, &t, t.directory);
+	transcript_pairing_offer(&s->pairing, &t);
 }
 
-/* A new thread has a lock at once, but no rollout until its first prompt. */
-static void offer_lock(void *search, const char *path)
+/* A new thread has a lock file at once, but no rollout until its first prompt. */
+static void offer_new_threads(struct thread_search *s)
 {
-	struct search *s = search;
-	AUTO(freep) char *id = xstrndup(basename(path), strcspn(basename(path), "."));
+	AUTO(strv_free) struct strv locks = agent_files_glob(s->home, "thread-writer-locks/*.lock");
 
-	if (!strv_has(&s->threads, id))
-		switching_offer_new(&s->pairing.switching, reading_written_at(path));
-}
+	for (size_t i = 0; i < locks.count; i++) {
+		const char *name = basename(locks.items[i]);
+		AUTO(freep) char *id = xstrndup(name, strcspn(name, "."));
 
-/* A rewind stays in the thread, but goes on in another file. */
-static void follow_rewind(const struct search *s, struct transcript *t)
-{
-	for (size_t i = 0; i < s->threads.count; i++) {
-		if (streq(s->threads.items[i], t->facts.id) &&
-		    text_set(&t->path, s->rollouts.items[i])) {
-			codex_rollout_follow(t, s->home);
-			jsonl_follow(&t->side_position, s->index, read_name, &t->facts);
-		}
+		if (!strv_has(&s->threads, id))
+			transcript_pairing_offer_new(&s->pairing,
+			                             agent_files_mtime(locks.items[i]));
 	}
 }
 
-/* Until its first prompt, only the screen says that a thread is in a worktree of Codex's making.
- * path is worktrees/NAME/REPOSITORY/.git. */
-static void check_worktree(void *search, const char *path)
+/* Until a thread's first prompt, only the screen shows that it is in a worktree that Codex made.
+ * Those are at worktrees/NAME/REPOSITORY. */
+static void find_worktree(struct thread_search *s, struct agent_files *af)
 {
-	struct search *s = search;
-	struct reading *r = s->pairing.reading;
-	AUTO(freep) char *worktree = xstrndup(path, strlen(path) - strlen("/.git"));
-	const char *below = worktree + strlen(s->home);
-	AUTO(freep) char *name = xstrndup(below, (size_t)(strrchr(below, '/') - below));
+	AUTO(strv_free) struct strv paths = agent_files_glob(s->home, "worktrees/*/*/.git");
 
-	if (reading_is_recent(r, path) &&
-	    excerpt_is_shown(&s->pairing.screen, name, EXCERPT_TELLING_BYTES))
-		reading_enter(r, worktree);
+	for (size_t i = paths.count; i-- > 0;) {
+		const char *path = paths.items[i];
+		AUTO(freep) char *worktree = xstrndup(path, strlen(path) - strlen("/.git"));
+		const char *below = worktree + strlen(s->home);
+		AUTO(freep) char *name = xstrndup(below, (size_t)(strrchr(below, '/') - below));
+
+		if (agent_files_is_recent(af, path) &&
+		    text_match_screen(&s->pairing.screen, name, TEXT_MATCH_MIN))
+			agent_files_chdir(af, worktree);
+	}
 }
 
-static void pair(struct reading *r, const char *home, const char *index)
+static void pair(struct agent_files *af, const char *home)
 {
-	struct search s = { .home = home, .index = index };
-	struct transcript *t = &r->talk;
+	AUTO(thread_search_free) struct thread_search s = { .home = home };
+	struct transcript *t = &af->transcript;
 
-	if (!pairing_open(&s.pairing, r))
+	if (!transcript_pairing_start(&s.pairing, af))
 		return;
-	list_rollouts(&s);
-	follow_rewind(&s, t);
+	list_threads(&s);
+	/* A rewind stays in the same thread, but continues in a new rollout. */
+	for (size_t i = 0; i < s.threads.count; i++)
+		if (streq(s.threads.items[i], t->facts.id) &&
+		    text_set(&t->path, s.rollouts.items[i]))
+			follow(t, home);
 	t->opened_at = locked_at(home, t->facts.id);
-	if (s.writes && s.rollouts.count == 1 && !*t->facts.id && !r->left_prompt_at &&
-	    codex_rollout_choose(t, s.rollouts.items[0])) {
-		r->basis = "its process holds the file open";
-		pairing_cancel(&s.pairing);
-	} else {
-		for (size_t i = 0; i < s.rollouts.count; i++)
-			offer(&s, s.rollouts.items[i]);
-		reading_list(home, "thread-writer-locks/*.lock", offer_lock, &s);
-		if (!*t->facts.id || switching_outcome(&s.pairing.switching) == SWITCH_TO_NEW)
-			reading_list(home, "worktrees/*/*/.git", check_worktree, &s);
-		pairing_close(&s.pairing);
+	if (s.is_writer && s.rollouts.count == 1 && !*t->facts.id && !af->left_prompt_at &&
+	    codex_rollout_select(t, s.rollouts.items[0])) {
+		af->reason = "its process holds the file open";
+		return;
 	}
-	strv_free(&s.rollouts);
-	strv_free(&s.threads);
+	for (size_t i = 0; i < s.rollouts.count; i++)
+		offer(&s, s.rollouts.items[i]);
+	offer_new_threads(&s);
+	if (!*t->facts.id || transcript_pairing_is_new(&s.pairing))
+		find_worktree(&s, af);
+	transcript_pairing_decide(&s.pairing);
 }
 
-static void take_newest(void *reading, const char *path)
+static void read_files(struct agent_files *af)
 {
-	struct reading *r = reading;
+	AUTO(freep) char *home = agent_files_folder(af, "CODEX_HOME", ".codex");
+	AUTO(freep) char *index = xasprintf("%s/" INDEX, home);
+	const char *named_id = af->proc.cli.conversation;
+	struct transcript *t = &af->transcript;
 
-	if (!r->talk.path && codex_rollout_choose(&r->talk, path))
-		r->basis = reading_named_basis(r);
-}
+	if (!t->path && *named_id) {
+		AUTO(strv_free) struct strv paths = codex_rollout_list(home, named_id);
 
-static void follow(struct reading *r, const char *home, const char *index)
-{
-	struct transcript *t = &r->talk;
-
+		for (size_t i = paths.count; i-- > 0 && !t->path;)
+			if (codex_rollout_select(t, paths.items[i]))
+				af->reason = agent_files_named_reason(af);
+	}
+	if (t->path)
+		follow(t, home);
+	pair(af, home);
 	if (!t->path)
 		return;
-	codex_rollout_follow(t, home);
-	jsonl_follow(&t->side_position, index, read_name, &t->facts);
+	agent_files_watch(af, t->path);
+	agent_files_watch(af, index);
+	follow(t, home);
+	/* After `codex resume ID -C DIR`, the rollout has the old directory until it is written. */
+	if (af->flag_directory && streq(t->facts.id, named_id) &&
+	    !agent_files_is_recent(af, t->path))
+		text_set(&t->directory, af->flag_directory);
 }
 
-static void read_files(struct reading *r)
+/* The selected line of a menu has the same mark as the box, but no cursor. */
+static enum agent_box find_box(const struct viewport *v)
 {
-	AUTO(freep) char *home = reading_folder(r, "CODEX_HOME", ".codex");
-	AUTO(freep) char *index = xasprintf("%s/session_index.jsonl", home);
-	struct transcript *t = &r->talk;
+	return v->cursor_visible ? viewport_box(v, "! ", "› ", NULL) : AGENT_BOX_UNKNOWN;
+}
 
-	if (!t->path && *r->who.call.conversation)
-		codex_rollout_list(home, r->who.call.conversation, take_newest, r);
-	follow(r, home, index);
-	pair(r, home, index);
-	if (!t->path)
+/* Before it resumes a thread, Codex may ask where to work or whether to unarchive the thread. It
+ * sends no report until that is answered. */
+static void read_controls(const struct viewport *v, struct state_report *out)
+{
+	int last = viewport_last_row(v);
+
+	if (v->cursor_visible || !viewport_row_has(v, last, "enter continue · esc"))
 		return;
-	reading_watch(r, t->path);
-	reading_watch(r, index);
-	follow(r, home, index);
-	/* The rollout has yet to hear of the directory in `codex resume ID -C DIR`. */
-	AUTO(freep) char *named = agent_named_directory(&r->who.argv, r->who.directory);
-	if (named && streq(t->facts.id, r->who.call.conversation) && !reading_is_recent(r, t->path))
-		text_set(&t->directory, named);
-}
-
-static enum agent_box find_box(const struct view *v)
-{
-	/* The chosen line of a menu has the same mark. */
-	if (!v->cursor_visible)
-		return AGENT_BOX_UNKNOWN;
-	if (view_box(v, (const char *const[]){ "! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
-		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
-	return view_box(v, (const char *const[]){ "› ", NULL }, NULL);
-}
-
-/* Before it resumes a thread it may ask where to work, or whether to unarchive it. It sends no
- * report until that is answered. */
-static void read_controls(const struct view *v, struct sign *out)
-{
-	AUTO(buf_free) struct buf heading = { 0 };
-	int y = v->rows - 1;
-
-	while (y > 0 && view_skip(v, y, 0) == v->cols)
-		y--;
-	if (v->cursor_visible || !view_row_has(v, y, "enter continue · esc"))
-		return;
-	for (int top = 0; top < y && !heading.len; top++)
-		view_words(v, top, 0, v->cols, &heading);
 	out->state = AGENT_AWAITING_USER;
-	LINE_SET(out->question, buf_str(&heading));
+	for (int y = 0; y < last; y++)
+		if (viewport_copy_row(v, y, 0, out->question))
+			break;
 }
 
 const struct adapter adapter_codex = {
@@ -237,18 +233,18 @@ const struct adapter adapter_codex = {
 		          "-s --sandbox",
 		.listed = "-i --image",
 		.dropped = "--all -i --image --include-non-interactive --last --worktree",
-		.naming = "resume",
+		.selectors = "resume",
 		.one_shots = "e exec review",
-		.chores = "agents app-server apply archive cloud completion debug delete doctor "
+		.utilities = "agents app-server apply archive cloud completion debug delete doctor "
 		          "exec-server features help login logout mcp mcp-server migrate-nfs-db "
 		          "migrate-rollouts plugin queue remote-control sandbox unarchive update",
 		.resume = "resume",
 		.directory = "-C --cd",
 		.paths = "--add-dir",
 	},
-	.read = read_files,
-	.box = find_box,
-	.paired = true,
+	.read_files = read_files,
+	.read_box = find_box,
+	.needs_pairing = true,
 	.has_daemon = true,
 	.read_controls = read_controls,
 };

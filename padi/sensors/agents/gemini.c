@@ -1,13 +1,14 @@
-/* Gemini CLI has its state in its title, and a file for each conversation under tmp/PROJECT/. */
+/* The adapter for Gemini CLI, which shows its state in its title, and keeps a file for each
+ * conversation under tmp/PROJECT/. */
 #include <limits.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/agents/pairing.h"
+#include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/file.h"
 
 enum { FOOTER_ROWS = 4 };
 
-static void read_model_row(struct transcript *t, const json_t *row, const char *words, int64_t at)
+static void read_model_row(struct transcript *t, const json_t *row, const char *text, int64_t at)
 {
 	const json_t *calls = json_at(row, "toolCalls");
 
@@ -15,21 +16,21 @@ static void read_model_row(struct transcript *t, const json_t *row, const char *
 		LINE_SET(t->facts.model, json_text(row, "model"));
 	if (json_at(row, "tokens.input"))
 		t->facts.tokens = json_count(row, "tokens.input");
-	transcript_say(t, at, words);
-	/* If it goes on to call a tool, the row comes again with that. */
-	if (!json_array_size(calls) && *words)
+	transcript_reply(t, at, text);
+	/* If the model then calls a tool, this row is written again with the call. */
+	if (!json_array_size(calls) && *text)
 		transcript_end(t, at);
 	for (size_t i = 0; i < json_array_size(calls); i++) {
 		const json_t *call = json_array_get(calls, i);
 
-		transcript_call(t, at, json_text(call, "name"), json_at(call, "args"));
+		transcript_tool_call(t, at, json_text(call, "name"), json_at(call, "args"));
 		if (!word_in(json_text(call, "status"), "success error cancelled"))
 			break;
-		transcript_result(t, MAX(at, json_time(call, "timestamp")));
+		transcript_tool_result(t, MAX(at, json_time(call, "timestamp")));
 	}
 }
 
-/* To resume a conversation states its id anew, and then the time. */
+/* A resume writes the conversation's id again, and then a row with the time. */
 static void read_times(struct transcript *t, const json_t *row)
 {
 	int64_t updated_at = json_time(row, "$set.lastUpdated");
@@ -51,23 +52,21 @@ static void read_row(struct transcript *t, const json_t *row)
 {
 	const char *type = json_text(row, "type");
 	int64_t at = json_time(row, "timestamp");
-	AUTO(buf_free) struct buf gathered = { 0 };
+	AUTO(freep) char *text = transcript_content_text(json_at(row, "content"));
 
-	transcript_gather(json_at(row, "content"), &gathered);
-	const char *words = buf_str(&gathered);
-	if (streq(type, "user") && *words && !starts_with(words, "<session_context>")) {
-		if (!t->facts.prompted && t->opened_at) /* else the file's start was skipped */
+	if (streq(type, "user") && *text && !starts_with(text, "<session_context>")) {
+		if (!t->facts.prompted && t->opened_at) /* else the start was skipped */
 			LINE_SET(t->first_prompt, json_text(row, "id"));
-		transcript_prompt(t, at, words);
+		transcript_prompt(t, at, text);
 	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = t->facts.in_turn = false;
 		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
-		read_model_row(t, row, words, at);
+		read_model_row(t, row, text, at);
 	} else if (streq(type, "error") && t->facts.in_turn) {
-		transcript_say(t, at, words);
+		transcript_reply(t, at, text);
 		transcript_end(t, at);
-	} else if (streq(type, "info") && starts_with(words, "Request cancelled")) {
+	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
 		transcript_end(t, at);
 	} else if (json_at(row, "$set.summary")) {
 		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
@@ -75,158 +74,158 @@ static void read_row(struct transcript *t, const json_t *row)
 	read_times(t, row);
 }
 
-static bool choose_file(struct transcript *t, const char *path)
+static bool select_file(struct transcript *t, const char *path)
 {
 	AUTO(json_unref) json_t *first = jsonl_first(path);
 
 	return !json_says(first, "kind", "subagent") &&
-	       transcript_choose_file(t, json_text(first, "sessionId"), path);
+	       transcript_select_file(t, json_text(first, "sessionId"), path);
 }
 
-static void offer(void *pairing, const char *path)
+static void pair(struct agent_files *af, const char *chats)
 {
-	struct pairing *p = pairing;
-	AUTO(transcript_free) struct transcript t = { 0 };
+	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
 
-	if (!(p->in_doubt ? reading_is_recent(p->reading, path)
-	                  : switching_admits(&p->switching, reading_written_at(path), "")) ||
-	    !choose_file(&t, path) || !pairing_admits(p, t.facts.id))
+	if (!transcript_pairing_start(&p, af))
 		return;
-	transcript_follow(&t, read_row);
-	pairing_offer(p, &t, NULL);
-}
+	if (af->input.window.since_at)
+		agent_files_watch(af,
+		                  chats); /* the files may be written after the screen changes */
+	AUTO(strv_free) struct strv paths = agent_files_glob(chats, "session-*.jsonl");
 
-struct project {
-	const char *directory;
-	char *chats;
-};
+	for (size_t i = paths.count; i-- > 0;) {
+		AUTO(transcript_free) struct transcript t = { 0 };
+		const char *path = paths.items[i];
+		bool is_likely =
+		        p.in_doubt
+		                ? agent_files_is_recent(af, path)
+		                : transcript_pairing_may_switch_to(&p, agent_files_mtime(path), "");
 
-static void check_marker(void *project, const char *path)
-{
-	struct project *p = project;
-	AUTO(buf_free) struct buf root = { 0 };
-
-	if (!p->chats && file_read(path, PATH_MAX, &root) == 0 &&
-	    streq(buf_str(&root), p->directory))
-		p->chats = xasprintf("%.*s/chats", (int)(strrchr(path, '/') - path), path);
-}
-
-/* The folder of a project holds a marker with its directory. NULL if it has none yet. */
-static char *find_chats(const struct reading *r)
-{
-	AUTO(freep) char *home = reading_folder(r, "GEMINI_CLI_HOME", "");
-	struct project p = { .directory = r->who.directory };
-
-	if (r->talk.path)
-		return xstrndup(r->talk.path, (size_t)(strrchr(r->talk.path, '/') - r->talk.path));
-	reading_list(home, ".gemini/tmp/*/.project_root", check_marker, &p);
-	return p.chats;
-}
-
-/* It says Ready, and takes a prompt, before it has loaded the conversation to resume. That prompt
- * goes to an empty one, and the resume fails. Having loaded, it states its id in the file anew. */
-static void read_files(struct reading *r)
-{
-	AUTO(freep) char *chats = find_chats(r);
-	const struct invocation *call = &r->who.call;
-	struct transcript *t = &r->talk;
-	bool followed = t->path;
-	unsigned reopenings = t->reopenings;
-	struct pairing p;
-
-	if (chats && !t->path && strlen(call->conversation) > 8) {
-		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", call->conversation);
-
-		/* While it resumes, it has a second file of that id for a moment. The older is the
-		 * conversation. */
-		reading_take_named(r, chats, named, choose_file);
-	}
-	if (t->path) {
-		reading_watch(r, t->path);
-		transcript_follow(t, read_row);
-	}
-	if (chats && pairing_open(&p, r)) {
-		if (r->clues.switched.since_at)
-			reading_watch(r, chats); /* its files may trail its screen */
-		reading_list(chats, "session-*.jsonl", offer, &p);
-		if (pairing_close(&p)) {
-			reading_watch(r, t->path);
-			r->loaded = true;
+		if (is_likely && select_file(&t, path) &&
+		    transcript_pairing_wants(&p, t.facts.id)) {
+			transcript_follow(&t, read_row);
+			transcript_pairing_offer(&p, &t);
 		}
 	}
-	r->loaded |= (followed && t->reopenings > reopenings) || t->updated_at > r->who.started_at;
-	t->facts.loading = call->resumes && !r->loaded;
+	if (transcript_pairing_decide(&p)) {
+		agent_files_watch(af, af->transcript.path);
+		af->loaded = true;
+	}
 }
 
-static void read_title(const char *title, struct sign *out)
+/* The folder of the project's conversations, or NULL if there is none yet. A project's folder has a
+ * marker file that holds its directory. The caller frees. */
+static char *find_chats(const struct agent_files *af)
+{
+	const char *current = af->transcript.path;
+
+	if (current)
+		return xstrndup(current, (size_t)(strrchr(current, '/') - current));
+	AUTO(freep) char *home = agent_files_folder(af, "GEMINI_CLI_HOME", "");
+	AUTO(strv_free) struct strv markers = agent_files_glob(home, ".gemini/tmp/*/.project_root");
+
+	for (size_t i = markers.count; i-- > 0;) {
+		AUTO(buf_free) struct buf root = { 0 };
+		const char *path = markers.items[i];
+
+		if (file_read(path, PATH_MAX, &root) == 0 &&
+		    streq(buf_str(&root), af->proc.directory))
+			return xasprintf("%.*s/chats", (int)(strrchr(path, '/') - path), path);
+	}
+	return NULL;
+}
+
+/* Gemini CLI says Ready, and accepts a prompt, before it has loaded the conversation to resume.
+ * Such a prompt goes to an empty conversation, and the resume fails. So it counts as loading until
+ * it has written the id to the file again. */
+static void read_files(struct agent_files *af)
+{
+	AUTO(freep) char *chats = find_chats(af);
+	const struct invocation *cli = &af->proc.cli;
+	struct transcript *t = &af->transcript;
+	bool followed = t->path;
+	unsigned reopenings = t->reopenings;
+
+	if (chats && !t->path && strlen(cli->conversation) > 8) {
+		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", cli->conversation);
+		AUTO(strv_free) struct strv paths = agent_files_glob(chats, named);
+
+		/* A resume briefly makes a second file with the same id. The older one, which is
+		 * chosen last, is the conversation. */
+		for (size_t i = paths.count; i-- > 0;)
+			if (select_file(t, paths.items[i]))
+				af->reason = agent_files_named_reason(af);
+	}
+	if (t->path) {
+		agent_files_watch(af, t->path);
+		transcript_follow(t, read_row);
+	}
+	if (chats)
+		pair(af, chats);
+	af->loaded |=
+	        (followed && t->reopenings > reopenings) || t->updated_at > af->proc.started_at;
+	t->facts.loading = cli->resumes && !af->loaded;
+}
+
+static void read_title(const char *title, struct state_report *out)
 {
 	out->state = starts_with(title, "✦") || starts_with(title, "⏲") ? AGENT_THINKING
 	             : starts_with(title, "✋")                          ? AGENT_AWAITING_USER
 	             : starts_with(title, "◇")                          ? AGENT_WAITING
 	                                                                : AGENT_UNKNOWN;
-	out->of_a_turn = out->state == AGENT_THINKING || out->state == AGENT_AWAITING_USER;
+	out->implies_turn = out->state == AGENT_THINKING || out->state == AGENT_AWAITING_USER;
 }
 
-/* In a window that has lost the focus, it leaves the cursor below its footer. */
-static void put_cursor_in_box(struct view *v)
+/* When its window loses the focus, Gemini CLI leaves the cursor below the footer. The cursor is
+ * then taken to be at the start of the box. */
+static enum agent_box find_box(const struct viewport *shown)
 {
-	for (int y = v->cursor_y - 1; !v->cursor_x && y >= v->cursor_y - FOOTER_ROWS; y--) {
-		uint32_t edge = view_code(v, y, 0);
+	struct viewport v = *shown;
+
+	for (int y = v.cursor_y - 1; !v.cursor_x && y >= v.cursor_y - FOOTER_ROWS; y--) {
+		uint32_t edge = viewport_code(&v, y, 0);
 
 		if (edge == U'▀' || edge == U'─' || edge == U'╰') {
-			v->cursor_y = y - 1;
-			v->cursor_x = edge == U'╰' ? 4 : 3;
+			v.cursor_y = y - 1;
+			v.cursor_x = edge == U'╰' ? 4 : 3;
 		}
 	}
+	return viewport_box(&v, " ! |│ ! ", " > | * |│ > |│ * ",
+	                    "Type your message or @path/to/file");
 }
 
-static enum agent_box find_box(const struct view *shown)
-{
-	struct view focused = *shown, *v = &focused;
-
-	put_cursor_in_box(v);
-	if (view_box(v, (const char *const[]){ " ! ", "│ ! ", NULL }, NULL) != AGENT_BOX_UNKNOWN)
-		return AGENT_BOX_DRAFT; /* it would run a prompt as a shell command */
-	return view_box(v, (const char *const[]){ " > ", " * ", "│ > ", "│ * ", NULL },
-	                "Type your message or @path/to/file");
-}
-
-/* The words stand behind a spinner, which is drawn in Braille patterns. */
-static bool is_resuming(const struct view *v)
+/* The message follows a spinner, which is drawn with Braille patterns (U+28xx). */
+static bool is_resuming(const struct viewport *v)
 {
 	for (int y = 0; y < v->rows; y++) {
-		int x = view_skip(v, y, 0);
+		int x = viewport_skip(v, y, 0);
 
-		if (view_code(v, y, x) >> 8 == 0x28 && view_has_at(v, y, x + 2, "Resuming session"))
+		if (viewport_code(v, y, x) >> 8 == 0x28 &&
+		    viewport_has_at(v, y, x + 2, "Resuming session"))
 			return true;
 	}
 	return false;
 }
 
-/* Its title says Ready under the dialogs for trust and for signing in. A live one is a frame at
- * the very bottom, in the box's place, that holds a chosen option. */
-static void read_controls(const struct view *v, struct sign *out)
+/* The title says Ready during the dialogs for trust and sign-in. An open dialog is a frame at the
+ * very bottom, in place of the input box, that has a selected option. */
+static void read_controls(const struct viewport *v, struct state_report *out)
 {
-	AUTO(buf_free) struct buf heading = { 0 };
-	int y = v->rows - 1;
-	bool chosen = false;
+	char heading[QUESTION_SIZE] = "";
+	int y = viewport_last_row(v), x = viewport_skip(v, y, 0);
+	bool has_selection = false;
 
 	out->is_loading = is_resuming(v);
-	while (y > 0 && view_skip(v, y, 0) == v->cols)
-		y--;
-	int x = view_skip(v, y, 0);
-	if (view_code(v, y, x) != U'╰')
+	if (viewport_code(v, y, x) != U'╰')
 		return;
-	while (view_code(v, --y, x) == U'│') {
-		chosen |= view_code(v, y, view_skip(v, y, x + 1)) == U'●';
-		if (view_is_written(v, y, x, v->cols)) {
-			heading.len = 0;
-			view_words(v, y, x, v->cols, &heading);
-		}
+	while (viewport_code(v, --y, x) == U'│') {
+		has_selection |= viewport_code(v, y, viewport_skip(v, y, x + 1)) == U'●';
+		if (viewport_has_text(v, y, x, v->cols))
+			viewport_copy_row(v, y, x, heading);
 	}
-	if (chosen) {
+	if (has_selection) {
 		out->state = AGENT_AWAITING_USER;
-		LINE_SET(out->question, buf_str(&heading));
+		LINE_SET(out->question, heading);
 	}
 }
 
@@ -243,17 +242,17 @@ const struct adapter adapter_gemini = {
 		          "--policy -p --prompt -i --prompt-interactive --session-file --session-id",
 		.optional = "-r --resume -w --worktree",
 		.dropped = "-i --prompt-interactive -r --resume --session-file --session-id -w --worktree",
-		.naming = "-r --resume",
+		.selectors = "-r --resume",
 		.one_shots = "-p --prompt",
-		.chores = "--acp --delete-session --experimental-acp -l --list-extensions --list-models "
+		.utilities = "--acp --delete-session --experimental-acp -l --list-extensions --list-models "
 		          "--list-sessions extension extensions gemma hook hooks mcp models skill skills",
 		.resume = "--resume",
 		.paths = "--admin-policy --include-directories --policy",
 		.has_comma_lists = true,
 	},
-	.read = read_files,
-	.box = find_box,
-	.paired = true,
+	.read_files = read_files,
+	.read_box = find_box,
+	.needs_pairing = true,
 	.read_title = read_title,
 	.read_controls = read_controls,
 };

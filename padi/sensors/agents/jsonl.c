@@ -10,9 +10,9 @@
 #include "proto/lib/hash.h"
 #include "proto/lib/utf8.h"
 
-enum { DIGEST_BYTES = 64, FIRST_LINE_MAX = 256 * KIB, ESCAPE_LEN = 6 };
+enum { HASHED_BYTES = 64, FIRST_LINE_MAX = 256 * KIB, ESCAPE_LEN = 6 };
 
-/* 0xd800 or 0xdc00 if text starts with the escape of such a half. */
+/* 0xd800 or 0xdc00 if text starts with the JSON escape of a high or low surrogate; else 0. */
 static unsigned surrogate_at(const char *text)
 {
 	if (text[0] != '\\' || text[1] != 'u' || tolower((uint8_t)text[2]) != 'd')
@@ -27,21 +27,21 @@ json_t *jsonl_parse(struct bytes text)
 {
 	enum { FLAGS = JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL };
 	json_t *value = json_loadb((const char *)text.ptr, text.len, FLAGS, NULL);
-	AUTO(buf_free) struct buf mended = { 0 };
+	AUTO(buf_free) struct buf repaired = { 0 };
 
 	if (value)
 		return value;
-	utf8_repair(&mended, text);
-	for (char *at = buf_str(&mended); (at = strchr(at, '\\')) && at[1]; at += 2) {
+	utf8_repair(&repaired, text);
+	for (char *at = buf_str(&repaired); (at = strchr(at, '\\')) && at[1]; at += 2) {
 		if (surrogate_at(at) == 0xd800 && surrogate_at(at + ESCAPE_LEN) == 0xdc00)
 			at += ESCAPE_LEN;
 		else if (surrogate_at(at))
 			at[2] = at[3] = at[4] = 'f', at[5] = 'd';
 	}
-	return json_loadb(buf_str(&mended), mended.len, FLAGS, NULL);
+	return json_loadb(buf_str(&repaired), repaired.len, FLAGS, NULL);
 }
 
-/* A FIFO in a file's place must not hold us. */
+/* O_NONBLOCK keeps the open from hanging if a FIFO has taken the file's place. */
 static int open_regular(const char *path, struct stat *st)
 {
 	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -60,25 +60,25 @@ static struct bytes read_range(int fd, off_t from, off_t to, struct buf *into)
 	return buf_bytes(into);
 }
 
-static uint64_t digest_before(int fd, off_t offset)
+static uint64_t hash_before(int fd, off_t offset)
 {
 	AUTO(buf_free) struct buf last = { 0 };
 
-	return hash_bytes(read_range(fd, MAX(offset - DIGEST_BYTES, 0), offset, &last));
+	return hash_bytes(read_range(fd, MAX(offset - HASHED_BYTES, 0), offset, &last));
 }
 
-static int follow_until(struct jsonl *at, const char *path, off_t until, jsonl_row *each,
-                        void *context)
+static void follow_until(struct jsonl *at, const char *path, off_t until, jsonl_row *each,
+                         void *context)
 {
-	AUTO(buf_free) struct buf fresh = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
 	struct stat st = { 0 };
 	AUTO(closep) int fd = open_regular(path, &st);
 	if (fd < 0)
-		return fd;
+		return;
 
 	st.st_size = MIN(st.st_size, until);
 	if (at->offset && (st.st_dev != at->device || st.st_ino != at->inode ||
-	                   digest_before(fd, at->offset) != at->digest)) {
+	                   hash_before(fd, at->offset) != at->hash)) {
 		*at = (struct jsonl){ 0 };
 		each(context, NULL);
 	}
@@ -86,28 +86,25 @@ static int follow_until(struct jsonl *at, const char *path, off_t until, jsonl_r
 		at->offset = st.st_size - JSONL_WINDOW;
 		at->mid_row = true;
 	}
-	struct bytes in = read_range(fd, at->offset, st.st_size, &fresh);
-	for (const uint8_t *end; (end = memchr(in.ptr, '\n', in.len)); at->mid_row = false) {
-		size_t len = (size_t)(end - in.ptr) + 1;
-		AUTO(json_unref)
-		json_t *row = at->mid_row ? NULL : jsonl_parse((struct bytes){ in.ptr, len });
+	struct bytes in = read_range(fd, at->offset, st.st_size, &text);
+	for (; memchr(in.ptr, '\n', in.len); at->mid_row = false) {
+		struct bytes line = bytes_take_line(&in);
+		AUTO(json_unref) json_t *row = at->mid_row ? NULL : jsonl_parse(line);
 
 		if (json_is_object(row))
 			each(context, row);
-		in = bytes_skip(in, len);
-		at->offset += (off_t)len;
+		at->offset += (off_t)line.len;
 	}
 	if (at->mid_row)
 		at->offset += (off_t)in.len;
 	at->device = st.st_dev;
 	at->inode = st.st_ino;
-	at->digest = digest_before(fd, at->offset);
-	return 0;
+	at->hash = hash_before(fd, at->offset);
 }
 
-int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context)
+void jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context)
 {
-	return follow_until(at, path, INT64_MAX, each, context);
+	follow_until(at, path, INT64_MAX, each, context);
 }
 
 void jsonl_read_until(const char *path, off_t end, jsonl_row *each, void *context)
@@ -125,10 +122,7 @@ static json_t *read_start(const char *path, bool one_line)
 
 	struct bytes text = read_range(
 	        fd, 0, MIN(st.st_size, one_line ? FIRST_LINE_MAX : JSONL_WINDOW), &start);
-	const uint8_t *end = one_line ? memchr(text.ptr, '\n', text.len) : NULL;
-	if (end)
-		text.len = (size_t)(end - text.ptr);
-	return jsonl_parse(text);
+	return jsonl_parse(one_line ? bytes_take_line(&text) : text);
 }
 
 json_t *jsonl_first(const char *path)

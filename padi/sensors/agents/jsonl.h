@@ -1,33 +1,32 @@
-/* sensors/agents/jsonl.h: other programs' JSON files, in whatever state they are. These calls wait
- * for the disk. */
+/* jsonl.h: read other programs' JSON files, even half-written or malformed. Every call blocks. */
 #pragma once
 #include <sys/types.h>
 
 #include "padi/base/json.h"
 #include "proto/lib/base.h"
 
-/* A longer row is passed over, and so is all but this much of a backlog. */
+/* At most this much is read at a time. Earlier rows, and any longer row, are skipped. */
 enum { JSONL_WINDOW = 8 * MIB };
 
-/* Where the last reading stopped. Zero-initialised is before any file. */
+/* Where the last read stopped. Zero-initialised is the start of any file. */
 struct jsonl {
 	dev_t device;
 	ino_t inode;
 	off_t offset;
-	uint64_t digest; /* of the bytes just before it */
+	uint64_t hash; /* of the bytes just before offset, to notice a rewrite */
 	bool mid_row;
 };
 
-/* row is borrowed. It is NULL when the file has been cut or replaced: its rows start again. */
+/* row is borrowed. NULL means that the file was truncated or replaced, and its rows start again. */
 typedef void jsonl_row(void *context, const json_t *row);
 
-/* Pass on each whole object that is new. Returns 0 or a negative errno. */
-int jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context);
+/* Pass on each complete new object. */
+void jsonl_follow(struct jsonl *at, const char *path, jsonl_row *each, void *context);
 /* Pass on the objects that end at or before an offset. */
 void jsonl_read_until(const char *path, off_t end, jsonl_row *each, void *context);
 /* The object on a file's first line, or NULL. */
 json_t *jsonl_first(const char *path);
-/* The object that a file holds, or NULL. */
+/* The whole file as one JSON value, or NULL. */
 json_t *jsonl_whole(const char *path);
 /* Malformed UTF-8 and halves of surrogate pairs, which JavaScript writes, become U+FFFD. */
 json_t *jsonl_parse(struct bytes text);

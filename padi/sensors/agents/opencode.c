@@ -1,56 +1,57 @@
-/* OpenCode announces nothing. All its instances share one database, which has the course of each
- * turn; only the screen shows that a tool is waiting for permission. */
+/* The adapter for OpenCode, which does not report its state. All its instances share one database,
+ * which records each turn. Only the screen shows that a tool is waiting for permission. */
 #include "padi/base/text.h"
 #include "padi/sensors/agents/foreign_db.h"
-#include "padi/sensors/agents/pairing.h"
+#include "padi/sensors/agents/transcript_pairing.h"
+#include "proto/lib/sql.h"
 
 enum { READ_TRIES = 4, CONTROL_ROWS = 4 };
 
-static void finalize(sqlite3_stmt **query)
+static const char SESSION[] = "SELECT title, directory, * FROM session WHERE id = ?1";
+static const char PARTS[] = "SELECT data FROM part WHERE message_id = ?1 ORDER BY id LIMIT 256";
+static const char TASKS[] = "SELECT count(*), total(status = 'completed') FROM todo"
+                            " WHERE session_id = ?1 AND status <> 'cancelled'";
+/* The latest messages, and the latest prompt however old it is. They are ordered by rowid, because
+ * their times are out of order once the clock has been set back. */
+static const char MESSAGES[] =
+        "WITH written AS (SELECT rowid AS n FROM message WHERE session_id = ?1)"
+        " SELECT id, data FROM message WHERE rowid IN ("
+        "  SELECT * FROM (SELECT n FROM written ORDER BY n DESC LIMIT 8)"
+        "  UNION SELECT * FROM (SELECT rowid FROM message WHERE rowid IN written"
+        "   AND instr(data, '\"role\":\"user\"') ORDER BY rowid DESC LIMIT 1)"
+        ") ORDER BY rowid";
+/* A session may be in another worktree of the project, as after /move. */
+static const char SESSIONS[] =
+        "SELECT id, time_updated, title, * FROM session WHERE parent_id IS NULL"
+        " ORDER BY directory = ?1 DESC, time_updated DESC LIMIT 400";
+
+/* Returns NULL, which yields no rows, if the schema is that of another version. */
+static sqlite3_stmt *query(sqlite3 *db, const char *statement, const char *parameter)
 {
-	sqlite3_finalize(*query);
+	return sql_prepare(&(struct sql){ .handle = db }, statement, SQL_TEXTS(parameter));
 }
 
-/* NULL, which yields no rows, if the schema is another. */
-static sqlite3_stmt *ask(sqlite3 *db, const char *sql, const char *parameter)
+static const char *text_of(sqlite3_stmt *row, int column)
 {
-	sqlite3_stmt *query = NULL;
-
-	if (sqlite3_prepare_v2(db, sql, -1, &query, NULL) == SQLITE_OK)
-		sqlite3_bind_text(query, 1, parameter, -1, SQLITE_TRANSIENT);
-	return query;
-}
-
-static bool next(sqlite3_stmt *query)
-{
-	return query && sqlite3_step(query) == SQLITE_ROW;
-}
-
-static const char *text_of(sqlite3_stmt *query, int column)
-{
-	const char *text = (const char *)sqlite3_column_text(query, column);
-
-	return text ? text : "";
+	return sql_text(row, column) ? sql_text(row, column) : "";
 }
 
 /* 0 if the row has no column of that name. */
-static int64_t number_named(sqlite3_stmt *query, const char *name)
+static int64_t number_named(sqlite3_stmt *row, const char *name)
 {
-	for (int i = 0; i < sqlite3_column_count(query); i++)
-		if (streq(sqlite3_column_name(query, i), name))
-			return sqlite3_column_int64(query, i);
+	for (int i = 0; i < sqlite3_column_count(row); i++)
+		if (streq(sqlite3_column_name(row, i), name))
+			return sqlite3_column_int64(row, i);
 	return 0;
 }
 
-/* Returns whether the user turned one of its tools down, which ends the turn. */
+/* Returns whether the user refused one of the message's tool calls, which ends the turn. */
 static bool read_parts(sqlite3 *db, const char *message, struct buf *words, json_t **running)
 {
-	AUTO(finalize)
-	sqlite3_stmt *parts = ask(
-	        db, "SELECT data FROM part WHERE message_id = ?1 ORDER BY id LIMIT 256", message);
+	AUTO(sql_finalizep) sqlite3_stmt *parts = query(db, PARTS, message);
 	bool refused = false;
 
-	while (next(parts)) {
+	while (sql_next(parts)) {
 		AUTO(json_unref) json_t *part = jsonl_parse(bytes_of(text_of(parts, 0)));
 		const char *error = json_text(part, "state.error");
 
@@ -81,222 +82,195 @@ static void read_message(sqlite3 *db, const char *id, const json_t *message, str
 	}
 	LINE_SET(t->facts.model, json_text(message, "modelID"));
 	t->facts.tokens = tokens ? tokens : t->facts.tokens;
-	transcript_result(t, at);
-	transcript_say(t, at, buf_str(&words));
+	transcript_tool_result(t, at);
+	transcript_reply(t, at, buf_str(&words));
 	if (!json_says(message, "error.name", "MessageAbortedError"))
-		transcript_say(t, at, json_text(message, "error.data.message"));
+		transcript_reply(t, at, json_text(message, "error.data.message"));
 	if (tool && !end)
-		transcript_call(t, MAX(at, json_count(tool, "state.time.start")),
-		                json_text(tool, "tool"), json_at(tool, "state.input"));
+		transcript_tool_call(t, MAX(at, json_count(tool, "state.time.start")),
+		                     json_text(tool, "tool"), json_at(tool, "state.input"));
 	if (end && (refused || json_at(message, "error") ||
 	            !word_in(json_text(message, "finish"), "tool-calls unknown")))
 		transcript_end(t, end);
 }
 
-/* The latest messages, and the latest prompt however long ago it was. They are in the order in
- * which they were written, which their times do not give once the date has been set back. */
-static const char MESSAGES[] =
-        "WITH written AS (SELECT rowid AS n FROM message WHERE session_id = ?1)"
-        " SELECT id, data FROM message WHERE rowid IN ("
-        "  SELECT * FROM (SELECT n FROM written ORDER BY n DESC LIMIT 8)"
-        "  UNION SELECT * FROM (SELECT rowid FROM message WHERE rowid IN written"
-        "   AND instr(data, '\"role\":\"user\"') ORDER BY rowid DESC LIMIT 1)"
-        ") ORDER BY rowid";
-
-/* Rows change in place, so it is read afresh. False if it cannot be. */
+/* Rows change in place, so the session is read from scratch. Returns false if it cannot be read. */
 static bool read_session(sqlite3 *db, const char *id, struct transcript *t)
 {
-	AUTO(finalize)
-	sqlite3_stmt *session =
-	        ask(db, "SELECT title, directory, * FROM session WHERE id = ?1", id);
-	AUTO(finalize) sqlite3_stmt *messages = ask(db, MESSAGES, id);
-	AUTO(finalize)
-	sqlite3_stmt *tasks = ask(db,
-	                          "SELECT count(*), total(status = 'completed') FROM todo"
-	                          " WHERE session_id = ?1 AND status <> 'cancelled'",
-	                          id);
+	AUTO(sql_finalizep) sqlite3_stmt *session = query(db, SESSION, id);
+	AUTO(sql_finalizep) sqlite3_stmt *messages = query(db, MESSAGES, id);
+	AUTO(sql_finalizep) sqlite3_stmt *tasks = query(db, TASKS, id);
 
-	if (!messages || !next(session) || !transcript_choose(t, id))
+	if (!messages || !sql_next(session) || !transcript_select(t, id))
 		return false;
 	if (!starts_with(text_of(session, 0), "New session - "))
 		LINE_SET(t->facts.name, text_of(session, 0));
 	text_set(&t->directory, text_of(session, 1));
 	t->opened_at = number_named(session, "time_created");
-	while (next(messages)) {
+	while (sql_next(messages)) {
 		AUTO(json_unref) json_t *message = jsonl_parse(bytes_of(text_of(messages, 1)));
 
 		if (message)
 			read_message(db, text_of(messages, 0), message, t);
 	}
-	if (next(tasks)) {
+	if (sql_next(tasks)) {
 		t->facts.tasks = sqlite3_column_int64(tasks, 0);
 		t->facts.tasks_done = sqlite3_column_int64(tasks, 1);
 	}
 	return true;
 }
 
-/* A session may be in another worktree of the project, as after /move. */
-static const char SESSIONS[] =
-        "SELECT id, time_updated, title, * FROM session WHERE parent_id IS NULL"
-        " ORDER BY directory = ?1 DESC, time_updated DESC LIMIT 400";
-
-/* False if the database changed under it. */
-static bool pair(const struct foreign_db *source, struct reading *r)
+/* Returns false if OpenCode changed the database during the read. */
+static bool pair(const struct foreign_db *source, struct agent_files *af)
 {
 	sqlite3 *db = foreign_db_connection(source);
-	struct pairing p;
+	const char *here = af->directory ? af->directory : af->proc.directory;
+	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
 
-	if (!pairing_open(&p, r))
+	if (!transcript_pairing_start(&p, af))
 		return true;
-	AUTO(finalize)
-	sqlite3_stmt *sessions = ask(db, SESSIONS, r->directory ? r->directory : r->who.directory);
-	while (next(sessions)) {
+	AUTO(sql_finalizep) sqlite3_stmt *sessions = query(db, SESSIONS, here);
+	while (sql_next(sessions)) {
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
 		bool is_likely =
-		        p.in_doubt ? sqlite3_column_int64(sessions, 1) >= r->who.started_at ||
-		                             excerpt_is_in_title(name, r->clues.title)
-		                   : switching_admits(&p.switching,
-		                                      number_named(sessions, "time_created"), name);
+		        p.in_doubt ? sqlite3_column_int64(sessions, 1) >= af->proc.started_at ||
+		                             text_match_title(name, af->input.title)
+		                   : transcript_pairing_may_switch_to(
+		                             &p, number_named(sessions, "time_created"), name);
 
-		if (is_likely && pairing_admits(&p, id) && read_session(db, id, &t))
-			pairing_offer(&p, &t, t.directory);
+		if (is_likely && transcript_pairing_wants(&p, id) && read_session(db, id, &t))
+			transcript_pairing_offer(&p, &t);
 	}
-	/* Its home screen. A new session has no row until its first prompt. */
-	if (streq(r->clues.title, "OpenCode") &&
-	    excerpt_is_shown(&p.screen, "Ask anything", EXCERPT_TELLING_BYTES))
-		switching_offer_new(&p.switching, r->clues.switched.acted_at);
-	if (!foreign_db_is_consistent(source)) {
-		pairing_cancel(&p);
+	/* This is the home screen. A new session has no row until its first prompt. */
+	if (streq(af->input.title, "OpenCode") &&
+	    text_match_screen(&p.screen, "Ask anything", TEXT_MATCH_MIN))
+		transcript_pairing_offer_new(&p, af->input.window.acted_at);
+	if (!foreign_db_is_consistent(source))
 		return false;
-	}
-	pairing_close(&p);
+	transcript_pairing_decide(&p);
 	return true;
 }
 
-/* To another conversation, or to none. A title that a shell or a tool has set says nothing. */
-static bool has_turned_away(const struct transcript_facts *f, const struct clues *c)
+/* Whether the title shows that OpenCode has left the conversation. A title that a shell or a tool
+ * has set does not count. */
+static bool has_left(const struct transcript_facts *f, const struct pairing_input *c)
 {
-	return c->was_titled && *f->name && !f->in_turn &&
-	       !excerpt_is_in_title(f->name, c->title) &&
+	return c->was_titled && *f->name && !f->in_turn && !text_match_title(f->name, c->title) &&
 	       (streq(c->title, "OpenCode") || starts_with(c->title, "OC |"));
 }
 
-/* False if the database changed under it. */
-static bool read_database(const char *path, struct reading *r)
+/* Returns false if OpenCode changed the database during the read. */
+static bool read_database(const char *path, struct agent_files *af)
 {
 	AUTO(foreign_db_closep) struct foreign_db *source = foreign_db_open(path);
-	struct transcript_facts *f = &r->talk.facts;
+	struct transcript_facts *f = &af->transcript.facts;
 	AUTO(transcript_free) struct transcript fresh = { 0 };
 
 	if (!source)
 		return true;
 	sqlite3 *db = foreign_db_connection(source);
 	sqlite3_limit(db, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
-	bool found = read_session(db, *f->id ? f->id : r->who.call.conversation, &fresh);
+	bool found = read_session(db, *f->id ? f->id : af->proc.cli.conversation, &fresh);
 	if (!foreign_db_is_consistent(source))
 		return false;
 	if (found) {
 		if (!*f->id)
-			r->basis = reading_named_basis(r);
-		transcript_free(&r->talk);
-		r->talk = fresh;
-		fresh = (struct transcript){ 0 };
-		*r->who.call.conversation = 0;
+			af->reason = agent_files_named_reason(af);
+		transcript_move(&af->transcript, &fresh);
+		*af->proc.cli.conversation = 0;
 	}
-	if (has_turned_away(f, &r->clues))
-		pairing_leave(r);
-	bool is_consistent = pair(source, r);
+	if (has_left(f, &af->input))
+		transcript_pairing_leave(af);
+	bool is_consistent = pair(source, af);
 	/* A turn that an earlier process left open is over. */
-	if (f->changed_at < r->who.started_at)
-		transcript_end(&r->talk, f->changed_at);
+	if (f->changed_at < af->proc.started_at)
+		transcript_end(&af->transcript, f->changed_at);
 	if (*f->id)
-		f->sign.state = f->in_turn ? AGENT_THINKING : AGENT_WAITING;
+		f->report.state = f->in_turn ? AGENT_THINKING : AGENT_WAITING;
 	return is_consistent;
 }
 
-static void read_files(struct reading *r)
+static void read_files(struct agent_files *af)
 {
-	AUTO(freep) char *data = reading_folder(r, "XDG_DATA_HOME", ".local/share");
-	const char *named = env_get(&r->who.env, "OPENCODE_DB");
+	AUTO(freep) char *data = agent_files_folder(af, "XDG_DATA_HOME", ".local/share");
+	const char *named = env_get(&af->proc.env, "OPENCODE_DB");
+	const char *name = named && *named ? named : "opencode.db";
 	AUTO(freep)
-	char *path = named && *named == '/' ? xstrdup(named)
-	                                    : xasprintf("%s/opencode/%s", data,
-	                                                named && *named ? named : "opencode.db");
+	char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/opencode/%s", data, name);
 	AUTO(freep) char *log = xasprintf("%s-wal", path);
 
-	reading_watch(r, log);
+	agent_files_watch(af, log);
 	for (int tries = 0; tries < READ_TRIES; tries++)
-		if (read_database(path, r))
+		if (read_database(path, af))
 			return;
-	r->watches.incomplete = true; /* so it is read again in a second */
+	af->watches.incomplete = true; /* so that it is read again in a second */
 }
 
-/* The rows beside the lowest bar, which is the box's if a foot ends it. */
+/* The rows beside the lowest vertical bar. It is the input box if the bar ends in "╹". */
 struct panel {
 	int x, top, bottom;
 	bool is_box;
 };
 
-static bool find_panel(const struct view *v, struct panel *out)
+static bool find_panel(const struct viewport *v, struct panel *out)
 {
 	for (int y = v->rows - 1; y >= 0; y--) {
-		int x = view_skip(v, y, 0);
-		uint32_t code = view_code(v, y, x);
+		int x = viewport_skip(v, y, 0);
+		uint32_t code = viewport_code(v, y, x);
 
 		if (code != U'┃' && code != U'╹')
 			continue;
 		*out = (struct panel){ x, y, y, code == U'╹' };
-		while (view_code(v, out->top - 1, x) == U'┃')
+		while (viewport_code(v, out->top - 1, x) == U'┃')
 			out->top--;
 		return true;
 	}
 	return false;
 }
 
-static enum agent_box find_box(const struct view *v)
+static enum agent_box find_box(const struct viewport *v)
 {
 	struct panel p;
 
-	/* Under a menu, the cursor is in the menu. */
+	/* While a menu is open, the cursor is in the menu. */
 	if (!find_panel(v, &p) || !p.is_box || v->cursor_y < p.top || v->cursor_y > p.bottom)
 		return AGENT_BOX_UNKNOWN;
 	int start = p.x + 3, end = p.x + 1;
-	while (view_code(v, p.bottom, end) == U'▀')
+	while (viewport_code(v, p.bottom, end) == U'▀')
 		end++;
 	if (v->cursor_x > start || v->cursor_y > p.top + 1 ||
-	    view_has_at(v, p.bottom - 1, start, "Shell"))
+	    viewport_has_at(v, p.bottom - 1, start, "Shell"))
 		return AGENT_BOX_DRAFT;
-	return view_is_written(v, v->cursor_y, start, end) &&
-	                       !view_has_at(v, v->cursor_y, start, "Ask anything")
+	return viewport_has_text(v, v->cursor_y, start, end) &&
+	                       !viewport_has_at(v, v->cursor_y, start, "Ask anything")
 	               ? AGENT_BOX_DRAFT
 	               : AGENT_BOX_EMPTY;
 }
 
-/* A dialog stands in the box's place, and ends in its keys. */
-static void read_controls(const struct view *v, struct sign *out)
+/* A dialog replaces the input box, and its last rows list its keys. */
+static void read_controls(const struct viewport *v, struct state_report *out)
 {
 	static const char *const KEYS[] = { "Allow once", "⇆ select", "↑↓ select", "enter confirm",
 		                            "esc dismiss" };
-	AUTO(buf_free) struct buf heading = { 0 };
 	struct panel p;
 
 	if (!find_panel(v, &p))
 		return;
 	if (p.is_box) {
-		out->of_a_turn = view_row_has(v, p.bottom + 1, "esc interrupt") ||
-		                 view_row_has(v, p.bottom + 1, "esc again to");
-		out->state = out->of_a_turn ? AGENT_THINKING : AGENT_WAITING;
+		out->implies_turn = viewport_row_has(v, p.bottom + 1, "esc interrupt") ||
+		                    viewport_row_has(v, p.bottom + 1, "esc again to");
+		out->state = out->implies_turn ? AGENT_THINKING : AGENT_WAITING;
 		return;
 	}
 	for (int y = MAX(p.top, p.bottom - CONTROL_ROWS); y <= p.bottom; y++)
 		for (size_t i = 0; i < COUNT(KEYS); i++)
-			if (view_row_has(v, y, KEYS[i]))
-				*out = (struct sign){ .state = AGENT_AWAITING_USER,
-					              .of_a_turn = true };
-	for (int y = p.top; out->of_a_turn && y < p.bottom && !heading.len; y++)
-		view_words(v, y, p.x + 1, v->cols, &heading);
-	LINE_SET(out->question, buf_str(&heading));
+			if (viewport_row_has(v, y, KEYS[i]))
+				*out = (struct state_report){ .state = AGENT_AWAITING_USER,
+					                      .implies_turn = true };
+	for (int y = p.top; out->implies_turn && y < p.bottom; y++)
+		if (viewport_copy_row(v, y, p.x + 1, out->question))
+			break;
 }
 
 const struct adapter adapter_opencode = {
@@ -310,15 +284,15 @@ const struct adapter adapter_opencode = {
 		          "--replay-limit -s --session",
 		.listed = "--cors",
 		.dropped = "-c --continue --fork --prompt -s --session",
-		.naming = "-s --session",
+		.selectors = "-s --session",
 		.one_shots = "run",
-		.chores = "acp agent attach auth completion db debug export github import mcp models "
+		.utilities = "acp agent attach auth completion db debug export github import mcp models "
 		          "plug plugin pr providers serve session stats uninstall upgrade web",
 		.resume = "--session",
 	},
-	.read = read_files,
-	.box = find_box,
-	.paired = true,
+	.read_files = read_files,
+	.read_box = find_box,
+	.needs_pairing = true,
 	.read_controls = read_controls,
-	.unannounced = true,
+	.needs_polling = true,
 };

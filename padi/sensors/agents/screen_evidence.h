@@ -1,37 +1,41 @@
-/* screen_evidence.h: what one process has said and drawn in its terminal. */
+/* screen_evidence.h: what one agent's output says of its state: reports, title and controls. */
 #pragma once
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/verdict.h"
+#include "padi/sensors/agents/osc7501.h"
+#include "proto/store/layout.h"
 
-/* The output up to an offset is not the present process's. */
-struct floor {
+/* Where a program's own output starts. Earlier titles and reports were left by other programs. */
+struct output_start {
 	uint64_t offset;
-	struct buf reports; /* the status reports that stood then */
+	struct buf stale; /* the OSC 7501 reports that were in force at that offset */
 };
 
-void floor_copy(struct floor *to, const struct floor *from);
-/* Make floor->reports those of the standing reports that were made before its offset. */
-void floor_sift(struct floor *floor, struct bytes reports, const struct store *store);
+void output_start_copy(struct output_start *to, const struct output_start *from);
+/* reports are those in force now. The ones that were output before the offset become stale. */
+void output_start_set(struct output_start *start, uint64_t offset, struct bytes reports,
+                      const struct store *store);
 
-/* Set adapter (which may be NULL) and floor, and zero the rest. */
+/* Set adapter (which may be NULL) and start, and zero the rest. */
 struct screen_evidence {
 	const struct adapter *adapter;
-	struct floor floor;
+	struct output_start start;
 
-	struct evidence evidence;
+	struct osc7501_status status;
 	char title[LINE_SIZE];
-	uint64_t offset;        /* of the screen that was last read */
-	uint64_t signal_offset; /* of the latest report or title that told a state */
-	uint64_t turn_offset;   /* of the latest that only a turn gives */
-	uint64_t generation;
+	struct state_report title_report, controls;
+	bool has_keyboard; /* the agent has enabled bracketed paste */
+	bool starting;     /* its title or files may say that it is ready before it is */
+
+	uint64_t generation, offset; /* of the screen that was last read */
+	uint64_t signal_offset;      /* of the latest report, title or control that gave a state */
+	uint64_t turn_offset;        /* of the latest one that implies a turn */
 };
 
-enum screen_evidence_news {
-	SCREEN_EVIDENCE_SIGNAL = 1 << 0, /* a report, a title or a change in its controls */
-	SCREEN_EVIDENCE_TURN = 1 << 1,   /* it was at rest, and has been in a turn since */
+enum {
+	SCREEN_EVIDENCE_SIGNAL = 1 << 0, /* there is a new report, title or control */
+	SCREEN_EVIDENCE_TURN = 1 << 1,   /* the agent was idle, and has begun a turn since */
 };
 
-/* Returns enum screen_evidence_news. It costs nothing if the screen is as it was. */
-unsigned screen_evidence_look(struct screen_evidence *w, const struct store *store);
-/* What that agent's input box holds just now. */
+/* Returns those flags. It costs nothing if the screen has not changed. */
+unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *store);
 enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store);

@@ -15,7 +15,14 @@ void transcript_free(struct transcript *t)
 	*t = (struct transcript){ 0 };
 }
 
-bool transcript_choose(struct transcript *t, const char *id)
+void transcript_move(struct transcript *to, struct transcript *from)
+{
+	transcript_free(to);
+	*to = *from;
+	*from = (struct transcript){ 0 };
+}
+
+bool transcript_select(struct transcript *t, const char *id)
 {
 	if (!isalnum((uint8_t)*id) || strlen(id) >= sizeof t->facts.id)
 		return false;
@@ -29,40 +36,39 @@ bool transcript_choose(struct transcript *t, const char *id)
 	return true;
 }
 
-bool transcript_choose_file(struct transcript *t, const char *id, const char *path)
+bool transcript_select_file(struct transcript *t, const char *id, const char *path)
 {
-	if (!transcript_choose(t, id))
+	if (!transcript_select(t, id))
 		return false;
 	text_set(&t->path, path);
 	return true;
 }
 
-struct following {
-	struct transcript *talk;
+struct row_callback {
+	struct transcript *transcript;
 	transcript_row *read_row;
 };
 
 static void on_row(void *context, const json_t *row)
 {
-	const struct following *f = context;
-	struct transcript *t = f->talk, kept = { .path = t->path };
+	const struct row_callback *f = context;
+	struct transcript *t = f->transcript, empty = { .path = t->path };
 
 	if (row) {
 		f->read_row(t, row);
 		return;
 	}
-	LINE_SET(kept.facts.id, t->facts.id);
+	LINE_SET(empty.facts.id, t->facts.id);
 	t->path = NULL;
-	transcript_free(t);
-	*t = kept;
+	transcript_move(t, &empty);
 }
 
-int transcript_follow(struct transcript *t, transcript_row *read_row)
+void transcript_follow(struct transcript *t, transcript_row *read_row)
 {
-	return jsonl_follow(&t->position, t->path, on_row, &(struct following){ t, read_row });
+	jsonl_follow(&t->position, t->path, on_row, &(struct row_callback){ t, read_row });
 }
 
-static void step(struct transcript *t, int64_t at, bool in_turn)
+static void note_event(struct transcript *t, int64_t at, bool in_turn)
 {
 	t->facts.prompted = true;
 	t->facts.is_new = false;
@@ -74,7 +80,7 @@ static void step(struct transcript *t, int64_t at, bool in_turn)
 
 void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 {
-	step(t, at, true);
+	note_event(t, at, true);
 	t->facts.prompt_at = at;
 	text_set(&t->prompt, text);
 	free(t->turns[TRANSCRIPT_TURNS - 1].reply);
@@ -82,11 +88,11 @@ void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 	t->turns[0] = (struct turn){ .prompt_at = at };
 }
 
-void transcript_say(struct transcript *t, int64_t at, const char *text)
+void transcript_reply(struct transcript *t, int64_t at, const char *text)
 {
 	if (!*text)
 		return;
-	step(t, at, true);
+	note_event(t, at, true);
 	text_set(&t->turns[0].reply, text);
 }
 
@@ -103,54 +109,58 @@ static void count_tasks(struct transcript *t, const json_t *list)
 	}
 }
 
-/* The four agents name their tools differently, but their arguments alike. */
-void transcript_call(struct transcript *t, int64_t at, const char *tool, const json_t *input)
+/* The agents name their tools differently, but use the same few names for the arguments. */
+void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input)
 {
-	static const char *const OBJECTS[] = { "command", "cmd", "file_path", "filePath", "url" };
+	static const char *const TARGETS[] = { "command", "cmd", "file_path", "filePath", "url" };
 	const char *question =
 	        json_text(json_array_get(json_at(input, "questions"), 0), "question");
-	const char *object = "";
+	const char *target = "";
 
-	step(t, at, true);
+	note_event(t, at, true);
 	t->facts.in_tool = true;
-	for (size_t i = 0; i < COUNT(OBJECTS) && !*object; i++)
-		object = json_text(input, OBJECTS[i]);
-	if (*question)
-		LINE_FORMAT(t->facts.request, "answer: %s", question);
-	else
-		LINE_FORMAT(t->facts.request, "approve %s%s%s", tool, *object ? ": " : "", object);
+	for (size_t i = 0; i < COUNT(TARGETS) && !*target; i++)
+		target = json_text(input, TARGETS[i]);
+	AUTO(freep)
+	char *request = *question ? xasprintf("answer: %s", question)
+	                          : xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
+
+	LINE_SET(t->facts.request, request);
 	count_tasks(t, json_at(input, "todos"));
 	count_tasks(t, json_at(input, "plan"));
 }
 
-void transcript_result(struct transcript *t, int64_t at)
+void transcript_tool_result(struct transcript *t, int64_t at)
 {
-	step(t, at, true);
+	note_event(t, at, true);
 }
 
 void transcript_end(struct transcript *t, int64_t at)
 {
 	if (t->facts.in_turn)
-		step(t, at, false);
+		note_event(t, at, false);
 }
 
-void transcript_gather(const json_t *content, struct buf *out)
+char *transcript_content_text(const json_t *content)
 {
-	buf_puts(out, json_text(content, ""));
+	struct buf out = { 0 };
+
+	buf_puts(&out, json_text(content, ""));
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
 		const char *text = json_text(part, "text");
 
 		if (*text && !json_is_true(json_at(part, "thought")))
-			buf_printf(out, "%s%s", out->len ? "\n" : "", text);
+			buf_printf(&out, "%s%s", out.len ? "\n" : "", text);
 	}
+	return buf_str(&out);
 }
 
 const struct turn *transcript_turn_since(const struct transcript *t, int64_t at)
 {
 	const struct turn *first = NULL;
 
-	/* One that is stamped later than its successor came before the date was set back. */
+	/* A prompt dated later than the next one was written before the clock was set back. */
 	for (const struct turn *turn = t->turns; turn < t->turns + TRANSCRIPT_TURNS; first = turn++)
 		if (!turn->prompt_at || turn->prompt_at < at || clock_is_ahead(turn->prompt_at) ||
 		    (first && turn->prompt_at > first->prompt_at))

@@ -1,21 +1,18 @@
 #include "padi/sensors/launcher/confinement.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "proto/lib/file.h"
 
-/* Each is a file in /proc/PID: a link, a whole text, or the line of one that starts so. */
-static const struct fact {
+/* Each property is read from a file in /proc/PID: a link's target, the whole text, or one line. */
+static const struct property {
 	unsigned aspect;
 	const char *name, *file;
 	const char *line; /* NULL for a link; "" for the whole text */
-} FACTS[] = {
+} PROPERTIES[] = {
 	{ CONFINEMENT_ISOLATION, "user namespace", "ns/user", NULL },
 	{ CONFINEMENT_ISOLATION, "user namespace", "uid_map", "" },
 	{ CONFINEMENT_ISOLATION, "mount namespace", "ns/mnt", NULL },
@@ -42,36 +39,26 @@ static const struct fact {
 };
 
 /* The caller frees. NULL if it cannot be read. */
-static char *read_fact(pid_t pid, const char *file, const char *line)
+static char *read_property(pid_t pid, const struct property *property)
 {
-	AUTO(freep) char *path = xasprintf("/proc/%d/%s", pid, file);
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (!line) {
-		char target[PATH_MAX];
-		ssize_t len = readlink(path, target, sizeof target);
-
-		return len < 0 ? NULL : xstrndup(target, (size_t)len);
-	}
-	if (file_read(path, MIB, &text) < 0)
-		return NULL;
-	const char *found = strstr(buf_str(&text), line);
-
-	if (!found || !*line)
-		return xstrdup(found);
-	found += strlen(line);
-	return xstrndup(found, strcspn(found, "\n"));
+	if (!property->line)
+		return process_read_link(pid, property->file);
+	if (*property->line)
+		return process_read_field(pid, property->file, property->line);
+	return process_read(pid, property->file, MIB, &text) < 0 ? NULL : xstrdup(buf_str(&text));
 }
 
-static bool differs_in(const struct fact *fact, pid_t pid, pid_t reference)
+static bool differs_in(const struct property *property, pid_t pid, pid_t reference)
 {
-	AUTO(freep) char *own = read_fact(pid, fact->file, fact->line);
-	AUTO(freep) char *other = read_fact(reference, fact->file, fact->line);
+	AUTO(freep) char *own = read_property(pid, property);
+	AUTO(freep) char *other = read_property(reference, property);
 
 	return own && other && !streq(own, other);
 }
 
-/* Runtimes raise their own limits, and agents turn off their core dumps; neither counts. */
+/* Runtimes raise their own limits, and agents turn off their core dumps. Neither counts. */
 static bool has_lower_limit(pid_t pid, pid_t reference)
 {
 	for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
@@ -95,9 +82,9 @@ static bool has_lower_priority(pid_t pid, pid_t reference)
 
 const char *confinement_difference(pid_t pid, pid_t reference, unsigned aspects)
 {
-	for (size_t i = 0; i < COUNT(FACTS); i++)
-		if (FACTS[i].aspect & aspects && differs_in(&FACTS[i], pid, reference))
-			return FACTS[i].name;
+	for (size_t i = 0; i < COUNT(PROPERTIES); i++)
+		if (PROPERTIES[i].aspect & aspects && differs_in(&PROPERTIES[i], pid, reference))
+			return PROPERTIES[i].name;
 	if (!(aspects & CONFINEMENT_RESOURCES))
 		return NULL;
 	return has_lower_limit(pid, reference)      ? "resource limit"
@@ -105,10 +92,11 @@ const char *confinement_difference(pid_t pid, pid_t reference, unsigned aspects)
 	                                            : NULL;
 }
 
-/* Only a set-uid program has root's saved user id among an ordinary user's processes. */
+/* The third id is the saved one. Among an ordinary user's processes, only a set-uid program has
+ * root's there. */
 static bool is_setuid_root(pid_t pid)
 {
-	AUTO(freep) char *ids = read_fact(pid, "status", "\nUid:");
+	AUTO(freep) char *ids = process_read_field(pid, "status", "\nUid:");
 	char *at = ids;
 
 	if (!ids || !geteuid())
@@ -120,7 +108,7 @@ static bool is_setuid_root(pid_t pid)
 
 bool confinement_is_supervisor(pid_t pid)
 {
-	AUTO(freep) char *program = read_fact(pid, "exe", NULL);
+	AUTO(freep) char *program = process_read_link(pid, "exe");
 	struct stat st;
 
 	if (!program)

@@ -1,6 +1,5 @@
-/* sensors/launcher/confinement.h: what the kernel says that a process may do, compared with
- * another. A process can add to these restrictions, but it can neither shed nor hide them. Every
- * call blocks. */
+/* confinement.h: compare what the kernel lets two processes do. A process can add to its
+ * restrictions, but can neither drop nor hide them. Every call blocks. */
 #pragma once
 #include "proto/lib/process.h"
 
@@ -15,9 +14,9 @@ enum {
 	CONFINEMENT_ALL = 7,
 };
 
-/* Names the first of those aspects in which pid differs from reference, or is NULL. A fact that the
- * kernel hides from us, as it does the namespaces of a set-uid program, is passed over. */
+/* The name of the first property, among those aspects, in which pid differs from reference; or
+ * NULL. A property that we cannot read, such as a set-uid program's namespaces, is skipped. */
 const char *confinement_difference(pid_t pid, pid_t reference, unsigned aspects);
-/* Whether pid runs a system program, such as bwrap or sudo, that changes its own credentials and
- * then waits outside the sandbox that it has made. */
+/* Whether pid runs a supervisor: a system program, such as bwrap or sudo, that changes its own
+ * credentials and then waits outside the sandbox that it made. */
 bool confinement_is_supervisor(pid_t pid);

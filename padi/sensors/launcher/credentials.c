@@ -7,13 +7,7 @@
 
 bool credentials_is_secret_name(const char *name)
 {
-	static const char *const PARTS[] = { "KEY",  "TOKEN",      "SECRET",
-		                             "PASS", "CREDENTIAL", "HEADER" };
-
-	for (size_t i = 0; i < COUNT(PARTS); i++)
-		if (strcasestr(name, PARTS[i]))
-			return true;
-	return false;
+	return text_has_any(name, "KEY TOKEN SECRET PASS CREDENTIAL HEADER");
 }
 
 bool credentials_is_secret(const char *name, const char *value)
@@ -39,18 +33,16 @@ bool credentials_remove(char **text, const struct strv *env)
 		char *word = command_take_word(&at);
 		if (!word)
 			break;
-		bool is_value =
-		        earlier.count > 1 && streq(earlier.items[earlier.count - 2], "--setenv");
-		/* Also behind a flag, as in --env=NAME=VALUE. */
+		char **last = earlier.count > 1 ? earlier.items + earlier.count - 1 : NULL;
+		bool is_value = last && streq(last[-1], "--setenv");
+		/* An assignment may also follow a flag, as in --env=NAME=VALUE. */
 		const char *named =
 		        *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
-		size_t len = shell_name_length(named);
+		size_t len = shell_text_name_length(named);
 		const char *value = is_value                   ? word
 		                    : len && named[len] == '=' ? named + len + 1
 		                                               : "";
-		AUTO(freep)
-		char *name =
-		        is_value ? xstrdup(earlier.items[earlier.count - 1]) : xstrndup(named, len);
+		AUTO(freep) char *name = is_value ? xstrdup(last[0]) : xstrndup(named, len);
 
 		if (credentials_is_secret(name, value) && *value != '$') {
 			is_same &= same_text(env_get(env, name), value);

@@ -1,12 +1,10 @@
-/* sensors/launcher/credentials.h: keeping keys and passwords out of a launcher that is to be
- * stored. */
+/* credentials.h: keep keys and passwords out of a launcher that is to be stored. */
 #pragma once
 #include "proto/lib/strv.h"
 
 bool credentials_is_secret_name(const char *name);
-/* By its name, or by a value that is a URL with a password in it. */
+/* True for a secret name with a value that is not a number, and for a URL with a user in it. */
 bool credentials_is_secret(const char *name, const char *value);
-/* Replace each secret in the shell text *text, as in NAME=VALUE or `--setenv NAME VALUE`, by
- * "$NAME". Returns false unless env has each under that name, so that the text still means the
- * same. */
+/* In the shell text *text, replace each secret value, as in NAME=VALUE or `--setenv NAME VALUE`, by
+ * "$NAME". Returns whether the text still means the same, given the variables in env. */
 bool credentials_remove(char **text, const struct strv *env);

@@ -3,48 +3,36 @@
 #include "padi/base/command_line.h"
 #include "padi/base/program.h"
 #include "padi/base/text.h"
+#include "padi/sensors/launcher/command_split.h"
 #include "padi/sensors/launcher/credentials.h"
+#include "padi/sensors/launcher/exec_wrapper.h"
 #include "padi/sensors/launcher/hint.h"
 #include "padi/sensors/launcher/shell_text.h"
-#include "padi/sensors/launcher/traces.h"
-#include "padi/sensors/launcher/words.h"
 
-/* A terminal is given these, and each lets a program reach something outside it. */
-static const char *const GRANTING[] = {
-	"SSH_AUTH_SOCK",
-	"DISPLAY",
-	"WAYLAND_DISPLAY",
-	"XAUTHORITY",
-	"DBUS_SESSION_BUS_ADDRESS",
-	"XDG_RUNTIME_DIR",
-	"KAVAL_SOCKET",
-	"PADI_SOCKET",
-	NULL,
-};
+/* A terminal inherits these, and each lets a program reach something outside it. */
+static const char ACCESS_VARIABLES[] =
+        "SSH_AUTH_SOCK DISPLAY WAYLAND_DISPLAY XAUTHORITY KAVAL_SOCKET "
+        "PADI_SOCKET DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR";
 
-struct context {
-	struct examination *e;
-	const struct identity *who;
-	struct chain chain;
+struct detection {
+	struct launch_input *input;
+	const struct identity *proc;
+	char *requested; /* the line that kolu ran, if that is still running */
+	struct process_chain chain;
 	struct launch *out;
 };
-
-static bool leader_is_agent(const struct context *x)
-{
-	return x->chain.leader.pid == x->who->process.pid;
-}
 
 static char *name_of(const char *assignment)
 {
 	return xstrndup(assignment, strcspn(assignment, "="));
 }
 
-/* Give a variable the value that the leader has. A secret is not stored, and is unset instead,
- * since the shell's own value for it may allow more. */
-static void keep_variable(struct context *x, const char *name)
+/* Have a relaunch give a variable the value that the leader has. A secret is not stored. It is
+ * unset instead, since a new shell's own value for it may allow more. */
+static void keep_variable(struct detection *d, const char *name)
 {
-	const char *value = env_get(&x->chain.env, name);
-	struct strv *kept = &x->out->launcher.variables;
+	const char *value = env_get(&d->chain.env, name);
+	struct strv *kept = &d->out->launcher.variables;
 
 	if (value && !credentials_is_secret(name, value))
 		env_set(kept, name, value);
@@ -52,76 +40,75 @@ static void keep_variable(struct context *x, const char *name)
 		strv_add(kept, name);
 }
 
-/* As in `GH_TOKEN= claude`, which an alias may hide. */
-static bool is_withheld(const char *variable, const char *name)
+/* Whether a secret or a socket was emptied on purpose, as in `GH_TOKEN= claude`. */
+static bool is_emptied(const char *variable, const char *name)
 {
 	return streq(variable + strlen(name), "=") &&
-	       (credentials_is_secret_name(name) || env_matches(variable, GRANTING));
+	       (credentials_is_secret_name(name) || word_in(name, ACCESS_VARIABLES));
 }
 
 static bool expands(const char *script, const char *name)
 {
 	for (const char *at = script; (at = strchr(at, '$'));) {
 		at += at[1] == '{' ? 2 : 1;
-		if (shell_name_length(at) == strlen(name) && starts_with(at, name))
+		if (shell_text_name_length(at) == strlen(name) && starts_with(at, name))
 			return true;
 	}
 	return false;
 }
 
-/* A script may choose its sandbox by a variable that was only exported at the prompt. */
-static void keep_script_variables(struct context *x, const char *file)
+/* Keep the variables that a script expands, because it may configure its sandbox by them. */
+static void keep_script_variables(struct detection *d, const char *file)
 {
 	AUTO(freep) char *script = program_read_script(file);
 
-	for (size_t i = 0; script && i < x->chain.env.count; i++) {
-		const char *variable = x->chain.env.items[i];
+	for (size_t i = 0; script && i < d->chain.env.count; i++) {
+		const char *variable = d->chain.env.items[i];
 		AUTO(freep) char *name = name_of(variable);
-		const char *value = env_get(&x->chain.env, name);
+		const char *value = env_get(&d->chain.env, name);
 
 		if (*name && value && expands(script, name) &&
-		    !credentials_is_secret(name, value) && !env_matches(variable, GRANTING) &&
+		    !credentials_is_secret(name, value) && !word_in(name, ACCESS_VARIABLES) &&
 		    !word_in(name, "HOME PATH PWD TERM USER _"))
-			keep_variable(x, name);
+			keep_variable(d, name);
 	}
 }
 
-/* Those that matter even if no command line shows them. The leader must be one to believe. */
-static void keep_known_variables(struct context *x)
+/* Keep the variables that matter even if no command line shows them. The leader must be trusted. */
+static void keep_known_variables(struct detection *d)
 {
-	AUTO(strv_free) struct strv given = { 0 };
+	AUTO(strv_free) struct strv root_env = { 0 };
 
-	process_read_strings(x->e->root.pid, "environ", PROCESS_STRINGS_MAX, &given);
-	for (size_t i = 0; i < x->chain.env.count; i++) {
-		const char *variable = x->chain.env.items[i];
+	process_read_strings(d->input->root.pid, "environ", PROCESS_STRINGS_MAX, &root_env);
+	for (size_t i = 0; i < d->chain.env.count; i++) {
+		const char *variable = d->chain.env.items[i];
 		AUTO(freep) char *name = name_of(variable);
 
 		if ((*name && word_in(name, AGENTS(AGENT_RESTRICTIONS))) ||
-		    is_withheld(variable, name) ||
-		    (x->out->launcher.directory && word_in(name, x->who->call.adapter->settings)) ||
-		    (streq(name, "HOME") && given.count && !strv_has(&given, variable)))
-			keep_variable(x, name);
+		    is_emptied(variable, name) ||
+		    (d->out->launcher.directory && word_in(name, d->proc->cli.adapter->settings)) ||
+		    (streq(name, "HOME") && root_env.count && !strv_has(&root_env, variable)))
+			keep_variable(d, name);
 	}
-	for (size_t i = 0; x->chain.env.count && i < given.count; i++) {
-		AUTO(freep) char *name = name_of(given.items[i]);
+	for (size_t i = 0; d->chain.env.count && i < root_env.count; i++) {
+		AUTO(freep) char *name = name_of(root_env.items[i]);
 
-		if ((env_matches(given.items[i], GRANTING) ||
-		     strv_has(&x->e->request.variables, name)) &&
-		    !env_get(&x->chain.env, name))
-			keep_variable(x, name);
+		if ((word_in(name, ACCESS_VARIABLES) ||
+		     strv_has(&d->input->request.variables, name)) &&
+		    !env_get(&d->chain.env, name))
+			keep_variable(d, name);
 	}
-	for (size_t i = 0; i < x->out->launcher.files.count; i++)
-		keep_script_variables(x, x->out->launcher.files.items[i]);
+	for (size_t i = 0; i < d->out->launcher.files.count; i++)
+		keep_script_variables(d, d->out->launcher.files.items[i]);
 }
 
-/* Given another server's URL but not its key, an agent would send that server the user's own login.
- */
-static bool has_url_without_key(const struct context *x, const struct strv *names)
+/* An agent given another server's URL but not its key would send the user's own login there. */
+static bool has_url_without_key(const struct detection *d, const struct strv *names)
 {
 	bool has_url = false, has_secret = false;
 
 	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->items[i], *value = env_get(&x->chain.env, name);
+		const char *name = names->items[i], *value = env_get(&d->chain.env, name);
 
 		has_url |= value && strstr(name, "URL");
 		has_secret |= value && credentials_is_secret(name, value);
@@ -129,21 +116,17 @@ static bool has_url_without_key(const struct context *x, const struct strv *name
 	return has_url && has_secret;
 }
 
-/* So that it is the same file whatever a new shell's PATH and directory are. */
+/* Make a program's name absolute, so that a new shell's PATH and directory do not change it. */
 static void make_absolute(char **word, const char *path, const char *directory)
 {
-	char *file =
-	        program_find(*word + (starts_with(*word, "./") && strchr(*word + 2, '/') ? 2 : 0),
-	                     path, directory);
+	bool skips_dot = starts_with(*word, "./") && strchr(*word + 2, '/');
+	AUTO(freep) char *file = program_find(*word + (skips_dot ? 2 : 0), path, directory);
 
-	if (!file)
-		return;
-	free(*word);
-	*word = file;
+	if (file)
+		text_set(word, file);
 }
 
-/* The one command of the request, if all its others only change the directory or leave the shell.
- */
+/* The request's one real command; NULL unless all its other commands are `cd` or `exit`. */
 static struct shell_command *find_requested(const struct shell_text *text, bool *changes_directory)
 {
 	struct shell_command *found = NULL;
@@ -161,123 +144,122 @@ static struct shell_command *find_requested(const struct shell_text *text, bool 
 	return found;
 }
 
-/* The launcher's words are kept as they were written, for a new shell to expand as the first did.
- */
-static bool follow_request(struct context *x)
+/* Derive the launch from the command that kolu ran. Returns false if that cannot be done. The
+ * launcher's words are kept unexpanded, so that a new shell expands them as the first one did. */
+static bool use_request(struct detection *d)
 {
-	const struct launch_request *request = &x->e->request;
+	const struct launch_request *request = &d->input->request;
 	AUTO(shell_text_free) struct shell_text text = shell_text_parse(request->line);
 	bool changes_directory = false;
 	struct shell_command *c = find_requested(&text, &changes_directory);
-	bool shell_waits = request->has_shell && x->chain.parent;
+	bool shell_waits = request->has_shell && d->chain.parent;
 
-	if (!c || x->chain.has_nested_shell || (changes_directory && !shell_waits) ||
+	if (!c || d->chain.has_nested_shell || (changes_directory && !shell_waits) ||
 	    !shell_command_is_literal(c, 0, c->program_at))
 		return false;
-	struct strv words = shell_words_from(&c->words, c->program_at);
+	struct strv words = shell_text_tail(&c->words, c->program_at);
 	AUTO(freep)
 	char *directory =
-	        shell_waits ? process_directory(x->e->root.pid) : xstrdup(request->directory);
+	        shell_waits ? process_directory(d->input->root.pid) : xstrdup(request->directory);
 	const char *path = env_get(&c->variables, "PATH");
 
-	if (!path && request->has_shell && !x->chain.restriction)
-		path = env_get(&x->chain.env, "PATH"); /* as the start-up files have left it */
-	struct launch_words w = { &words, directory, path ? path : request->path,
-		                  x->who, &x->chain, !request->has_shell };
-	struct launcher *l = &x->out->launcher;
-	int count = directory ? words_split(&w, &x->out->argv, l) : -1;
+	if (!path && request->has_shell && !d->chain.restriction)
+		path = env_get(&d->chain.env, "PATH"); /* as the start-up files set it */
+	struct command_split w = { &words,  directory, path ? path : request->path,
+		                   d->proc, &d->chain, !request->has_shell };
+	struct launcher *l = &d->out->launcher;
+	int count = directory ? command_split(&w, &d->out->argv, l) : -1;
 	size_t agent_at = c->program_at + (size_t)count;
 
 	if (count < 0 || !shell_command_is_literal(c, agent_at, c->words.count)) {
-		launch_free(x->out);
+		launch_free(d->out);
 		return false;
 	}
 	l->uses_aliases = request->has_shell && !c->bypasses_aliases;
 	if (!count && (!request->has_shell || strchr(*words.items, '/')))
-		make_absolute(x->out->argv.items, w.path, directory);
+		make_absolute(d->out->argv.items, w.path, directory);
 	if (count && !request->has_shell) {
 		make_absolute(words.items, w.path, directory);
 		free(c->quoted.items[c->program_at]);
 		c->quoted.items[c->program_at] = command_quote(&(struct strv){ words.items, 1 });
 	}
 	l->command = count ? shell_command_text(c, c->program_at, agent_at) : NULL;
-	l->directory = count || x->chain.is_agent_confined ? xstrdup(directory) : NULL;
+	l->directory = count || d->chain.is_agent_confined ? xstrdup(directory) : NULL;
 	strv_add_all(&l->variables, c->variables.items);
-	/* A shell will set the others again, but `kolu run` took them from its caller. */
-	if (!request->has_shell && !x->chain.restriction)
-		keep_known_variables(x);
-	return x->out->is_requested = true;
+	/* A new shell sets these again, but `kolu run` took them from its caller. */
+	if (!request->has_shell && !d->chain.restriction)
+		keep_known_variables(d);
+	return d->out->is_requested = true;
 }
 
-/* A script may have moved since, but PWD is where its shell was. */
-static char *find_leader_directory(const struct context *x)
+/* A script may have changed its directory since it started, but its PWD still has the first one. */
+static char *find_leader_directory(const struct detection *d)
 {
-	const char *start = env_get(&x->chain.env, "PWD");
-	char *directory = start && *start == '/' && adapter_find_program(&x->chain.argv)
+	const char *start = env_get(&d->chain.env, "PWD");
+	char *directory = start && *start == '/' && adapter_find_program(&d->chain.argv)
 	                          ? xstrdup(start)
-	                          : process_directory(x->chain.leader.pid);
+	                          : process_directory(d->chain.leader.pid);
 
-	return directory ? directory : process_directory(x->chain.parent);
+	return directory ? directory : process_directory(d->chain.parent);
 }
 
-static void follow_agent(struct context *x, const struct traces *traces, const char *directory)
+static void use_agent_process(struct detection *d, const struct exec_wrapper *wrapper,
+                              const char *directory)
 {
-	const struct strv *seen = &x->who->argv;
-	const char *path = env_get(&x->chain.env, "PATH");
-	struct strv *argv = &x->out->argv;
+	const struct strv *seen = &d->proc->argv;
+	const char *path = env_get(&d->chain.env, "PATH");
+	struct strv *argv = &d->out->argv;
 
-	if (traces->shim) {
-		strv_add(argv, traces->shim);
-		strv_add_all(argv,
-		             seen->items + adapter_find_program(seen) + 1 + traces->shim_arguments);
+	if (wrapper->shim) {
+		strv_add(argv, wrapper->shim);
+		strv_add_all(argv, seen->items + adapter_find_program(seen) + 1 +
+		                           wrapper->shim_arguments);
 	} else {
 		*argv = strv_copy(seen);
 		make_absolute(argv->items, path, directory);
 	}
-	x->out->launcher.may_search_path = true;
-	if (!x->chain.is_agent_confined)
+	d->out->launcher.may_search_path = true;
+	if (!d->chain.is_agent_confined)
 		return;
-	/* It is a wrapper with the agent's name. */
+	/* The leader is a sandboxing wrapper that has the agent's name. */
 	AUTO(strv_free) struct strv unused = { 0 };
 
-	words_split(&(struct launch_words){ argv, directory, path, x->who, &x->chain, false },
-	            &unused, &x->out->launcher);
-	x->out->launcher.directory = xstrdup(directory);
+	command_split(&(struct command_split){ argv, directory, path, d->proc, &d->chain, false },
+	              &unused, &d->out->launcher);
+	d->out->launcher.directory = xstrdup(directory);
 }
 
-/* These two return why it cannot be repeated, which the caller frees, or NULL. */
-static char *follow_leader(struct context *x, const char *directory)
+/* This and the next return NULL, or why the launch cannot be repeated. The caller frees that. */
+static char *use_leader_process(struct detection *d, const char *directory)
 {
-	AUTO(strv_free) struct strv words = strv_copy(&x->chain.argv);
-	const char *path = x->chain.env.count ? env_get(&x->chain.env, "PATH") : x->e->request.path;
-	const char *name = basename(x->chain.argv.items[adapter_find_program(&words)]);
-	struct launcher *l = &x->out->launcher;
+	AUTO(strv_free) struct strv words = strv_copy(&d->chain.argv);
+	const char *path =
+	        d->chain.env.count ? env_get(&d->chain.env, "PATH") : d->input->request.path;
+	const char *name = basename(d->chain.argv.items[adapter_find_program(&words)]);
+	struct launcher *l = &d->out->launcher;
 
-	if (words_use_descriptor(&words))
+	if (command_split_uses_fd(&words))
 		return xasprintf("%s was given a file descriptor, which a new shell would not have",
 		                 name);
-	int count = words_split(
-	        &(struct launch_words){ &words, directory, path, x->who, &x->chain, true },
-	        &x->out->argv, l);
+	int count = command_split(
+	        &(struct command_split){ &words, directory, path, d->proc, &d->chain, true },
+	        &d->out->argv, l);
 	if (count <= 0)
 		return xasprintf("kolu cannot tell how %s passes arguments to it", name);
 	make_absolute(words.items, path, directory);
 	l->command = command_quote(&(struct strv){ words.items, (size_t)count });
 	l->directory = xstrdup(directory);
-	if (!credentials_remove(&l->command, &x->chain.env))
+	if (!credentials_remove(&l->command, &d->chain.env))
 		return xasprintf("%s was given a secret, which kolu does not store", name);
 	return NULL;
 }
 
-static char *follow_processes(struct context *x)
+static char *use_processes(struct detection *d)
 {
-	const struct chain *chain = &x->chain;
-	struct examination *e = x->e;
-	bool is_requested = e->request_is_running && e->request.line;
-	const struct strv *lines =
-	        is_requested ? &(struct strv){ (char *[]){ e->request.line, NULL }, 1 }
-	                     : &e->typed.lines;
-	AUTO(traces_free) struct traces traces = { 0 };
+	const struct process_chain *chain = &d->chain;
+	const struct strv requested = { (char *[]){ d->requested, NULL }, 1 };
+	const struct strv *lines = d->requested ? &requested : &d->input->typed.lines;
+	AUTO(exec_wrapper_free) struct exec_wrapper wrapper = { 0 };
 
 	if (chain->restriction)
 		return xasprintf(
@@ -290,111 +272,109 @@ static char *follow_processes(struct context *x)
 		                 basename(*chain->argv.items));
 	if (chain->env.count && !env_get(&chain->env, "KAVAL_TERMINAL_ID"))
 		return xstrdup("it was started with an emptied environment");
-	AUTO(freep) char *directory = find_leader_directory(x);
+	AUTO(freep) char *directory = find_leader_directory(d);
 
 	if (!directory)
 		return xstrdup("kolu did not see where it was started");
-	traces_find(chain, x->who, lines, directory, &traces);
-	if (traces.launcher)
+	exec_wrapper_find(chain, d->proc, lines, directory, &wrapper);
+	if (wrapper.launcher)
 		return xasprintf("it was started through %s, which left no process to learn from",
-		                 traces.launcher);
-	if (chain->is_retitled && traces.shows_flags)
+		                 wrapper.launcher);
+	if (chain->is_retitled && wrapper.shows_flags)
 		return xstrdup("it has written over its flags");
-	if (has_url_without_key(x, &traces.variables))
+	if (has_url_without_key(d, &wrapper.variables))
 		return xstrdup(
 		        "it was given a server's URL and a secret, which kolu does not store");
 	char *refusal = NULL;
 
-	if (leader_is_agent(x))
-		follow_agent(x, &traces, directory);
+	if (d->chain.leader_is_agent)
+		use_agent_process(d, &wrapper, directory);
 	else
-		refusal = follow_leader(x, directory);
-	for (size_t i = 0; chain->env.count && i < traces.variables.count; i++)
-		keep_variable(x, traces.variables.items[i]);
-	keep_known_variables(x);
-	if (!refusal && !chain->env.count && traces.variables.count)
+		refusal = use_leader_process(d, directory);
+	for (size_t i = 0; chain->env.count && i < wrapper.variables.count; i++)
+		keep_variable(d, wrapper.variables.items[i]);
+	keep_known_variables(d);
+	if (!refusal && !chain->env.count && wrapper.variables.count)
 		return xstrdup("kolu cannot read the variables that it was started with");
 	return refusal;
 }
 
-static char *find_hint(const struct context *x)
+static char *find_hint(const struct detection *d)
 {
-	const struct examination *e = x->e;
-	const struct chain *chain = &x->chain;
-	bool is_requested = e->request_is_running && e->request.line;
-	const char *line = is_requested              ? e->request.line
-	                   : chain->is_root_confined ? NULL
-	                                             : typed_line_of(&e->typed, chain->leader);
+	const struct process_chain *chain = &d->chain;
+	const char *typed = typed_line_trusted(&d->input->typed, chain->leader);
+	const char *line = d->requested ? d->requested : chain->is_root_confined ? NULL : typed;
 	bool lacks_only_flags =
-	        chain->is_retitled && leader_is_agent(x) && !chain->is_agent_confined;
+	        chain->is_retitled && chain->leader_is_agent && !chain->is_agent_confined;
 
-	/* In a nested shell, the line is the one that started that shell. */
+	/* In a nested shell, the reported line is the one that started that shell. */
 	if (chain->has_nested_shell && !chain->is_shell_inside)
 		return NULL;
-	if (line && *line && (lacks_only_flags || !hint_is_bare(line, x->who->call.adapter)))
-		return hint_from_line(line, x->who, chain->is_shell_inside);
+	if (line && *line && (lacks_only_flags || !hint_is_bare(line, d->proc->cli.adapter)))
+		return hint_from_line(line, d->proc, chain->is_shell_inside);
 	return NULL;
 }
 
-static void refuse(struct context *x, char *reason)
+static void refuse(struct detection *d, char *reason)
 {
-	const struct chain *chain = &x->chain;
+	const struct process_chain *chain = &d->chain;
 	char *directory = chain->parent ? process_directory(chain->parent) : NULL;
 
-	launch_free(x->out);
-	strv_add(&x->out->argv, x->who->call.adapter->program);
-	x->out->launcher = (struct launcher){
+	launch_free(d->out);
+	strv_add(&d->out->argv, d->proc->cli.adapter->program);
+	d->out->launcher = (struct launcher){
 		.refusal = reason,
-		.hint = find_hint(x),
-		.directory = directory ? directory : xstrdup(x->e->request.directory),
+		.hint = find_hint(d),
+		.directory = directory ? directory : xstrdup(d->input->request.directory),
 	};
 }
 
-void examine(struct examination *e, const struct identity *who, struct launch *out)
+void launch_detect(struct launch_input *input, const struct identity *proc, struct launch *out)
 {
-	struct context x = { .e = e, .who = who, .out = out };
-	struct chain *chain = &x.chain;
+	struct detection d = { .input = input, .proc = proc, .out = out };
+	struct process_chain *chain = &d.chain;
 
-	chain_read(e->root, who, chain);
+	d.requested = input->request_is_running ? input->request.line : NULL;
+	process_chain_read(input->root, proc, chain);
 	if (chain->restriction)
-		e->confined = chain->leader;
-	else if (chain->leader.pid && !memcmp(&chain->leader, &e->confined, sizeof e->confined))
+		input->confined = chain->leader;
+	else if (chain->leader.pid && process_same(chain->leader, input->confined))
 		chain->restriction = "sandbox";
-	if (!e->request_is_running || !e->request.line || !follow_request(&x)) {
-		char *refusal = follow_processes(&x);
+	if (!d.requested || !use_request(&d)) {
+		char *refusal = use_processes(&d);
 
 		if (refusal)
-			refuse(&x, refusal);
+			refuse(&d, refusal);
 	}
 	out->launcher.started_at =
-	        identify_start_time(chain->parent ? chain->leader : who->process);
+	        agent_process_start_time(chain->parent ? chain->leader : proc->outer);
 	out->is_retitled = chain->is_retitled && !out->is_requested;
-	chain_free(chain);
+	process_chain_free(chain);
 }
 
-bool examine_request(const struct launch_request *request, const struct identity *who,
+bool examine_request(const struct launch_request *request, const struct identity *proc,
                      bool was_confined, struct launch *out)
 {
-	struct examination e = { .request = *request };
+	struct launch_input input = { .request = *request };
+	struct detection d = { &input, proc, .chain.is_agent_confined = was_confined, .out = out };
 
-	return follow_request(&(struct context){
-	        .e = &e, .who = who, .chain.is_agent_confined = was_confined, .out = out });
+	return use_request(&d);
 }
 
-struct examination examination_dup(const struct examination *e)
+struct launch_input launch_input_dup(const struct launch_input *input)
 {
-	struct examination copy = *e;
+	struct launch_input copy = *input;
 
-	copy.request.line = xstrdup(e->request.line);
-	copy.request.directory = xstrdup(e->request.directory);
-	copy.request.path = xstrdup(e->request.path);
-	copy.request.variables = strv_copy(&e->request.variables);
-	copy.typed.lines = strv_copy(&e->typed.lines);
+	copy.request.line = xstrdup(input->request.line);
+	copy.request.directory = xstrdup(input->request.directory);
+	copy.request.path = xstrdup(input->request.path);
+	copy.request.variables = strv_copy(&input->request.variables);
+	copy.typed.lines = strv_copy(&input->typed.lines);
 	return copy;
 }
 
-void examination_free(struct examination *e)
+void launch_input_free(struct launch_input *input)
 {
-	launch_request_free(&e->request);
-	strv_free(&e->typed.lines);
+	launch_request_free(&input->request);
+	strv_free(&input->typed.lines);
 }

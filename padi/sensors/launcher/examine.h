@@ -1,30 +1,25 @@
-/* sensors/launcher/examine.h: find out how a running agent could be started again with what it has
- * now, and no more.
- *
- * Only two sources are believed: the command that kolu itself was asked to run, and the arguments
- * and environment of a process that the kernel shows to be outside any sandbox. Everything else,
- * such as a reported command line or a confined process's memory, can only lead to a refusal. */
+/* launch_detect.h: work out an agent's struct launch. launch.h has the overview. */
 #pragma once
-#include "padi/sensors/agents/identify.h"
-#include "padi/sensors/launcher/launch_info.h"
-#include "padi/sensors/launcher/typed.h"
+#include "padi/sensors/agents/agent_process.h"
+#include "padi/sensors/launcher/launch.h"
+#include "padi/sensors/launcher/typed_line.h"
 
-struct examination {
+struct launch_input {
 	struct process root;
 	struct launch_request request;
 	bool request_is_running;
-	struct typed typed;
-	/* The last leader that was found inside a sandbox. It is not believed if it then runs a
-	 * program, such as bwrap, that is expected to be outside one. Updated by examine(). */
+	struct typed_line typed;
+	/* The last leader that launch_detect found inside a sandbox. It stays untrusted even if it
+	 * then executes a program, such as bwrap, that normally stands outside one. */
 	struct process confined;
 };
 
 /* Blocks. *out starts zeroed. */
-void examine(struct examination *e, const struct identity *who, struct launch *out);
-/* The same from a request alone, for an agent that no longer runs; who needs only call and argv.
- * False, with *out left empty, if the request cannot be repeated. Blocks. */
-bool examine_request(const struct launch_request *request, const struct identity *who,
+void launch_detect(struct launch_input *input, const struct identity *proc, struct launch *out);
+/* The same from a request alone, for an agent that no longer runs; proc needs only cli and argv.
+ * Returns false, and leaves *out empty, if the request cannot be repeated. */
+bool examine_request(const struct launch_request *request, const struct identity *proc,
                      bool was_confined, struct launch *out);
 
-struct examination examination_dup(const struct examination *e);
-void examination_free(struct examination *e);
+struct launch_input launch_input_dup(const struct launch_input *input);
+void launch_input_free(struct launch_input *input);

@@ -9,7 +9,7 @@
 #include "padi/sensors/launcher/shell_text.h"
 #include "proto/lib/buf.h"
 
-/* The mark, and then the flags that a resume keeps of those words, which start an agent. */
+/* Append LAUNCHER_RESUME_MARK, and then the flags that a resume keeps of an agent's command. */
 static void add_flags(const struct strv *words, struct buf *out)
 {
 	AUTO(strv_free) struct strv flags = { 0 };
@@ -20,15 +20,15 @@ static void add_flags(const struct strv *words, struct buf *out)
 	buf_printf(out, LAUNCHER_RESUME_MARK "%s%s", *text ? " " : "", text);
 }
 
-static bool add_shell_inside(const struct shell_command *c, const struct identity *who,
+static bool add_shell_inside(const struct shell_command *c, const struct identity *proc,
                              struct buf *out)
 {
 	AUTO(buf_free) struct buf code = { 0 };
 
 	if (!word_in(basename(c->words.items[c->words.count - 1]), COMMAND_SHELLS))
 		return false;
-	buf_puts(&code, who->call.adapter->program);
-	add_flags(&who->argv, &code);
+	buf_puts(&code, proc->cli.adapter->program);
+	add_flags(&proc->argv, &code);
 	AUTO(freep) char *shell = shell_command_text(c, 0, c->words.count);
 	AUTO(freep) char *quoted = command_quote_words((const char *[]){ buf_str(&code), NULL });
 
@@ -36,11 +36,11 @@ static bool add_shell_inside(const struct shell_command *c, const struct identit
 	return true;
 }
 
-/* The last word that can be the agent, but is not the value of one of its flags; or -1. */
+/* The index of the last word that names the agent and is not a flag's value, or -1. */
 static int find_agent(const struct shell_command *c, const struct adapter *adapter)
 {
 	for (size_t i = c->words.count; i-- > c->program_at;) {
-		struct strv rest = shell_words_from(&c->words, i);
+		struct strv rest = shell_text_tail(&c->words, i);
 		bool is_value = i && starts_with(c->words.items[i - 1], "--") &&
 		                (word_in(c->words.items[i - 1], adapter->syntax.valued) ||
 		                 word_in(c->words.items[i - 1], adapter->syntax.listed));
@@ -52,7 +52,8 @@ static int find_agent(const struct shell_command *c, const struct adapter *adapt
 	return -1;
 }
 
-/* From the first expansion or redirection on, the words stay as they were written. */
+/* Append the command with the agent's arguments rewritten for a resume. From the first expansion or
+ * redirection on, the words stay as they were written. */
 static void add_rewritten(const struct shell_command *c, size_t agent, struct buf *out)
 {
 	AUTO(strv_free) struct strv plain = { 0 };
@@ -72,7 +73,7 @@ static void add_rewritten(const struct shell_command *c, size_t agent, struct bu
 	buf_printf(out, "%s%s", *rest ? " " : "", rest);
 }
 
-/* Just past the agent's name in code such as that of `sh -c`; else the line's end. */
+/* The offset just past the agent's name in code such as that of `sh -c`; else the line's length. */
 static size_t find_name_end(const char *line, const char *name)
 {
 	size_t end = strlen(line);
@@ -83,7 +84,7 @@ static size_t find_name_end(const char *line, const char *name)
 	return end;
 }
 
-/* Commands that only set up the shell do no harm when they are run again. */
+/* Commands that only set up the shell are not counted, as they are harmless to repeat. */
 static bool has_other_commands(const struct shell_text *text)
 {
 	size_t count = 0;
@@ -97,18 +98,18 @@ static bool has_other_commands(const struct shell_text *text)
 }
 
 /* Whether the line has one of the agent's words that a resume leaves out, such as its prompt. */
-static bool has_dropped_word(const char *line, const struct identity *who)
+static bool has_dropped_word(const char *line, const struct identity *proc)
 {
 	AUTO(strv_free) struct strv kept = { 0 };
-	size_t program_at = adapter_recognise(&who->argv, &kept).program_at;
+	size_t program_at = adapter_recognise(&proc->argv, &kept).program_at;
 
-	for (size_t i = program_at + 1; i < who->argv.count; i++)
-		if (!strv_has(&kept, who->argv.items[i]) && strstr(line, who->argv.items[i]))
+	for (size_t i = program_at + 1; i < proc->argv.count; i++)
+		if (!strv_has(&kept, proc->argv.items[i]) && strstr(line, proc->argv.items[i]))
 			return true;
 	return false;
 }
 
-char *hint_from_line(const char *line, const struct identity *who, bool is_shell_inside)
+char *hint_from_line(const char *line, const struct identity *proc, bool is_shell_inside)
 {
 	AUTO(shell_text_free) struct shell_text text = shell_text_parse(line);
 	AUTO(buf_free) struct buf out = { 0 };
@@ -118,30 +119,29 @@ char *hint_from_line(const char *line, const struct identity *who, bool is_shell
 	for (const char *at = line; *at; at++)
 		if (iscntrl((uint8_t)*at) && *at != '\n')
 			return NULL;
-	/* The shell that a wake gives is in that directory already. */
+	/* A leading `cd` is left out, because a wake starts the shell in that directory. */
 	while (text.is_sequence && first + 1 < text.count &&
 	       streq(text.commands[first].words.items[0], "cd"))
 		first++;
 	if (!text.count || has_other_commands(&text))
 		return NULL;
 	while (!is_shell_inside && agent < 0 && chosen > first)
-		agent = find_agent(&text.commands[--chosen], who->call.adapter);
+		agent = find_agent(&text.commands[--chosen], proc->cli.adapter);
 	const struct shell_command *c = &text.commands[agent < 0 ? text.count - 1 : chosen];
-
-	line += first ? text.commands[first].start : 0;
 	size_t skipped = first ? text.commands[first].start : 0;
 
+	line += skipped;
 	if (agent < 0 && !is_shell_inside) {
-		size_t end = find_name_end(line, who->call.adapter->program);
+		size_t end = find_name_end(line, proc->cli.adapter->program);
 
-		if (has_dropped_word(line, who))
+		if (has_dropped_word(line, proc))
 			return NULL;
 		buf_printf(&out, "%.*s" LAUNCHER_RESUME_MARK "%s", (int)end, line, line + end);
 	} else {
 		buf_add(&out, line, c->start - skipped);
 		if (agent >= 0)
 			add_rewritten(c, (size_t)agent, &out);
-		else if (!add_shell_inside(c, who, &out))
+		else if (!add_shell_inside(c, proc, &out))
 			return NULL;
 		buf_puts(&out, line + c->end - skipped);
 	}
@@ -157,7 +157,7 @@ bool hint_is_bare(const char *line, const struct adapter *adapter)
 
 	for (size_t i = 0; i < text.count; i++) {
 		const struct shell_command *c = &text.commands[i];
-		struct strv rest = shell_words_from(&c->words, c->program_at);
+		struct strv rest = shell_text_tail(&c->words, c->program_at);
 
 		if (rest.count && word_in(*rest.items, "ulimit umask"))
 			return false;

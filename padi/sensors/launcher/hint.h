@@ -1,11 +1,11 @@
-/* sensors/launcher/hint.h: the command to show to a person when kolu will not run it itself. */
+/* resume_hint.h: the command to show to a person when kolu will not resume an agent itself. */
 #pragma once
-#include "padi/sensors/agents/identify.h"
+#include "padi/sensors/agents/agent_process.h"
 
-/* The line that started the agent, with LAUNCHER_RESUME_MARK in it and no secret. is_shell_inside
- * says that the line only started a shell, in which the agent was then typed. The caller frees.
- * NULL if none can be made. */
-char *hint_from_line(const char *line, const struct identity *who, bool is_shell_inside);
-/* Whether the line starts that agent with nothing in front of it. If the agent had a launcher all
- * the same, then an alias or the shell's own state gave it one, and a new shell may not. */
+/* The line that started the agent, with LAUNCHER_RESUME_MARK added and secrets removed, or NULL.
+ * is_shell_inside says that the line only started a shell, in which the agent was then typed. The
+ * caller frees. */
+char *hint_from_line(const char *line, const struct identity *proc, bool is_shell_inside);
+/* Whether the line starts the agent with no launcher. If the agent has one anyway, it came from an
+ * alias or from the shell's state, which a new shell may lack. */
 bool hint_is_bare(const char *line, const struct adapter *adapter);

@@ -6,7 +6,7 @@
 #include "padi/base/text.h"
 #include "proto/lib/buf.h"
 
-size_t shell_name_length(const char *text)
+size_t shell_text_name_length(const char *text)
 {
 	size_t len = 0;
 
@@ -18,12 +18,12 @@ size_t shell_name_length(const char *text)
 
 static bool is_assignment(const char *word)
 {
-	size_t len = shell_name_length(word);
+	size_t len = shell_text_name_length(word);
 
 	return len && word[len] == '=';
 }
 
-/* Returns the index after `env` and its arguments, or at itself if it has any flag but -u. */
+/* Returns the index after `env` and its arguments, or `at` unchanged if env has any flag but -u. */
 static size_t skip_env(const struct strv *words, size_t at, struct strv *variables)
 {
 	AUTO(strv_free) struct strv found = { 0 };
@@ -116,7 +116,7 @@ void shell_text_free(struct shell_text *t)
 	*t = (struct shell_text){ 0 };
 }
 
-/* Inside double quotes the shells differ over what a backslash means. */
+/* A backslash inside double quotes is not literal, as the shells disagree on its meaning. */
 static bool is_literal(const char *quoted)
 {
 	for (char quote = 0; *quoted; quoted++) {
@@ -146,7 +146,41 @@ char *shell_command_text(const struct shell_command *c, size_t from, size_t to)
 	return buf_str(&text);
 }
 
-struct strv shell_words_from(const struct strv *words, size_t from)
+struct strv shell_text_tail(const struct strv *words, size_t from)
 {
 	return (struct strv){ words->items + from, words->count - from };
+}
+
+static bool is_shell(const struct strv *argv)
+{
+	const char *name = argv->count ? basename(argv->items[0]) : "";
+
+	return word_in(name + (*name == '-'), COMMAND_SHELLS);
+}
+
+/* The index of the script or the code that a shell is to run; argv->count if there is none. */
+static size_t find_operand(const struct strv *argv, bool *is_code)
+{
+	size_t i = 1;
+
+	for (; i < argv->count && strchr("-+", *argv->items[i]); i++) {
+		const char *flag = argv->items[i];
+
+		*is_code |= flag[0] == '-' && flag[1] != '-' && strchr(flag, 'c');
+		i += word_in(flag, "--rcfile --init-file --init-command -C -o +o -O +O");
+	}
+	return MIN(i, argv->count);
+}
+
+const char *shell_text_code(const struct strv *argv)
+{
+	bool is_code = false;
+	size_t operand = is_shell(argv) ? find_operand(argv, &is_code) : 0;
+
+	return is_code ? argv->items[operand] : NULL;
+}
+
+bool shell_text_is_interactive(const struct strv *argv)
+{
+	return is_shell(argv) && find_operand(argv, &(bool){ false }) == argv->count;
 }

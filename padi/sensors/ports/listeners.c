@@ -15,7 +15,7 @@
 enum { DUMP_BYTES = 32 * KIB, TABLE_MAX = 256 * MIB, LINE_BYTES = 256 };
 
 /* address is four words in network order, of which IPv4 uses the first. */
-static void add(struct buf *out, struct listening l, const uint32_t address[static 4])
+static void add(struct buf *out, struct tcp_listener l, const uint32_t address[static 4])
 {
 	struct in6_addr v6;
 
@@ -51,16 +51,16 @@ static int read_dump(const uint8_t *data, size_t len, struct buf *out)
 			return -EBADMSG;
 		memcpy(&socket, data + at + NLMSG_HDRLEN, sizeof socket);
 		add(out,
-		    (struct listening){ .inode = socket.idiag_inode,
-		                        .uid = socket.idiag_uid,
-		                        .port = ntohs(socket.id.idiag_sport),
-		                        .is_v6 = socket.idiag_family == AF_INET6 },
+		    (struct tcp_listener){ .inode = socket.idiag_inode,
+		                           .uid = socket.idiag_uid,
+		                           .port = ntohs(socket.id.idiag_sport),
+		                           .is_v6 = socket.idiag_family == AF_INET6 },
 		    socket.id.idiag_src);
 	}
 	return 1;
 }
 
-int listeners_ask_kernel(int family, struct buf *out)
+int listeners_netlink(int family, struct buf *out)
 {
 	struct {
 		struct nlmsghdr head;
@@ -102,7 +102,7 @@ static void parse_line(char *line, struct buf *out)
 	if (strtoul(fields[STATE], NULL, 16) != TCP_LISTEN || fields[LOCAL][digits] != ':' ||
 	    (digits != WORD_DIGITS && digits != COUNT(address) * WORD_DIGITS))
 		return;
-	/* Each word is printed as the number that its bytes make on this machine. */
+	/* The kernel prints each word as a number in this machine's byte order. */
 	for (size_t i = 0; i < digits / WORD_DIGITS; i++) {
 		char word[WORD_DIGITS + 1] = "";
 
@@ -110,10 +110,10 @@ static void parse_line(char *line, struct buf *out)
 		address[i] = (uint32_t)strtoul(word, NULL, 16);
 	}
 	add(out,
-	    (struct listening){ .inode = strtoull(fields[INODE], NULL, 10),
-	                        .uid = (uint32_t)strtoul(fields[UID], NULL, 10),
-	                        .port = (uint16_t)strtoul(fields[LOCAL] + digits + 1, NULL, 16),
-	                        .is_v6 = digits > WORD_DIGITS },
+	    (struct tcp_listener){ .inode = strtoull(fields[INODE], NULL, 10),
+	                           .uid = (uint32_t)strtoul(fields[UID], NULL, 10),
+	                           .port = (uint16_t)strtoul(fields[LOCAL] + digits + 1, NULL, 16),
+	                           .is_v6 = digits > WORD_DIGITS },
 	    address);
 }
 
@@ -133,7 +133,7 @@ static int read_family(int family, const char *table, struct buf *out)
 	AUTO(buf_free) struct buf text = { 0 };
 	size_t before = out->len;
 
-	if (listeners_ask_kernel(family, out) == 0)
+	if (listeners_netlink(family, out) == 0)
 		return 0;
 	out->len = before;
 	int rc = file_read(table, TABLE_MAX, &text);
@@ -144,7 +144,7 @@ static int read_family(int family, const char *table, struct buf *out)
 
 int listeners_by_inode(const void *a, const void *b)
 {
-	const struct listening *x = a, *y = b;
+	const struct tcp_listener *x = a, *y = b;
 
 	return (x->inode > y->inode) - (x->inode < y->inode);
 }
@@ -158,7 +158,7 @@ int listeners_read(struct buf *out)
 	if (rc < 0 && rc != -ENOENT) /* a kernel without IPv6 */
 		return rc;
 	if (out->len)
-		qsort(out->ptr, out->len / sizeof(struct listening), sizeof(struct listening),
+		qsort(out->ptr, out->len / sizeof(struct tcp_listener), sizeof(struct tcp_listener),
 		      listeners_by_inode);
 	return 0;
 }

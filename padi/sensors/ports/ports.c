@@ -1,94 +1,93 @@
-/* When to survey, and what each terminal makes of it. One survey serves all, and one runs at a
- * time. */
+/* One scan of the listening sockets serves every terminal, and one runs at a time, on a thread. A
+ * scan is scheduled by a new terminal, by output, by the exit of a process that holds a port, and
+ * by a refresh. Afterwards each watch takes its own ports from the result. */
 #include "padi/sensors/ports/ports.h"
 
 #include "padi/base/job.h"
-#include "padi/sensors/ports/survey.h"
+#include "padi/sensors/ports/port_owners.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 
 enum {
 	PORTS_MAX = 256,
-	PROMPT_GAP_MS = 50,     /* between surveys, for a new terminal or a server that has ended */
-	PROMPT_REST_TIMES = 10, /* or this many times as long as the last one took */
-	BUSY_GAP_MS = 1000,     /* and while terminals have output */
-	STIR_DELAY_MS = 100,
+	MIN_GAP_MS = 50,    /* between scans, for a new terminal or a server that has ended */
+	GAP_FACTOR = 10,    /* that gap is also at least this many times the last scan's duration */
+	BUSY_GAP_MS = 1000, /* between scans while terminals have output */
+	OUTPUT_DELAY_MS = 100,
 	FOLLOW_UPS = 3, /* 2, 4 and 8 s after the last output, for servers that bind silently */
-	REFRESH_MS = 500,
+	REFRESH_TIMEOUT_MS = 500,
 };
 
 struct port_watch {
 	TAILQ_ENTRY(port_watch) entry;
 	struct process root;
-	loop_fn *stirred;
+	loop_fn *changed;
 	void *context;
 	bool is_known;
-	struct surveyed_port *ports; /* by number */
+	struct owned_port *ports; /* by number */
 	size_t count;
 };
 
-/* A server can end without a word, so each is watched. */
-struct server {
-	TAILQ_ENTRY(server) entry;
+/* A process that holds a port. It can exit without any output, so its pidfd is watched. */
+struct port_server {
+	TAILQ_ENTRY(port_server) entry;
 	struct process process;
 	int pidfd;
 	struct io_event ended;
 	bool is_wanted;
 };
 
-struct refresh {
-	TAILQ_ENTRY(refresh) entry;
-	uint64_t survey; /* the first that is new enough */
+struct port_refresh {
+	TAILQ_ENTRY(port_refresh) entry;
+	uint64_t scan; /* the number of the first scan that is new enough */
 	loop_fn *done;
 	void *context;
 	struct timer timeout;
 };
 
 static TAILQ_HEAD(, port_watch) watches = TAILQ_HEAD_INITIALIZER(watches);
-static TAILQ_HEAD(, server) servers = TAILQ_HEAD_INITIALIZER(servers);
-static TAILQ_HEAD(, refresh) refreshes = TAILQ_HEAD_INITIALIZER(refreshes);
-/* While a survey runs, its thread writes the one and reads the other. */
-static struct survey next, last;
+static TAILQ_HEAD(, port_server) servers = TAILQ_HEAD_INITIALIZER(servers);
+static TAILQ_HEAD(, port_refresh) refreshes = TAILQ_HEAD_INITIALIZER(refreshes);
+/* While a scan runs, its thread writes next and reads last. */
+static struct port_owners next, last;
 static bool is_running;
-static uint64_t begun;
-static int64_t begun_ms = INT64_MIN / 2, due_ms = INT64_MAX;
-static int64_t stirred_ms, took_ms;
-static int follow_ups; /* that are still to come */
-static struct timer timer;
+static uint64_t scan_count; /* how many scans have started */
+static int64_t scan_started_ms = INT64_MIN / 2, due_ms = INT64_MAX;
+static int64_t output_ms, scan_took_ms;
+static int follow_ups; /* how many are still to come */
 
-static void begin_survey(void *context);
+static void start_scan(void *context);
+static struct timer timer = { .fn = start_scan };
 
-static void want_survey(int64_t at_ms)
+static void schedule_scan(int64_t at_ms)
 {
 	due_ms = MIN(due_ms, at_ms);
-	if (!timer.event)
-		timer_init(&timer, begin_survey, NULL);
 	if (!is_running && due_ms != INT64_MAX)
 		timer_start(&timer, due_ms - clock_now_ms());
 }
 
-static void want_survey_promptly(void)
+static void schedule_scan_soon(void)
 {
-	want_survey(begun_ms + MIN(MAX(PROMPT_GAP_MS, PROMPT_REST_TIMES * took_ms), BUSY_GAP_MS));
+	schedule_scan(scan_started_ms +
+	              MIN(MAX(MIN_GAP_MS, GAP_FACTOR * scan_took_ms), BUSY_GAP_MS));
 }
 
 static void on_server_ended(void *context)
 {
-	struct server *server = context;
+	struct port_server *server = context;
 
 	io_event_enable(&server->ended, false);
-	want_survey_promptly();
+	schedule_scan_soon();
 }
 
 static void watch_server(struct process process)
 {
-	struct server *server;
+	struct port_server *server;
 	size_t count = 0;
 
 	TAILQ_FOREACH(server, &servers, entry) {
 		count++;
-		if (server->process.pid == process.pid &&
-		    server->process.start_ticks == process.start_ticks) {
+		if (process_same(server->process, process)) {
 			server->is_wanted = true;
 			return;
 		}
@@ -97,14 +96,14 @@ static void watch_server(struct process process)
 	if (pidfd < 0)
 		return;
 	server = xcalloc(1, sizeof *server);
-	*server = (struct server){ .process = process, .pidfd = pidfd, .is_wanted = true };
+	*server = (struct port_server){ .process = process, .pidfd = pidfd, .is_wanted = true };
 	io_event_start(&server->ended, pidfd, EV_READ, on_server_ended, server);
 	TAILQ_INSERT_TAIL(&servers, server, entry);
 }
 
 static void watch_servers(void)
 {
-	struct server *server, *following;
+	struct port_server *server, *following;
 	const struct port_watch *w;
 
 	TAILQ_FOREACH(w, &watches, entry)
@@ -124,7 +123,7 @@ static void watch_servers(void)
 
 static int by_number(const void *a, const void *b)
 {
-	const struct surveyed_port *x = a, *y = b;
+	const struct owned_port *x = a, *y = b;
 
 	if (x->socket.port != y->socket.port)
 		return x->socket.port - y->socket.port;
@@ -135,8 +134,8 @@ static int by_number(const void *a, const void *b)
 	return strcmp(x->name, y->name);
 }
 
-/* Sockets that look alike, as SO_REUSEPORT makes them, count once. */
-static struct surveyed_port *ports_of(struct process root, size_t *count_out)
+/* Sockets that differ only in their inode, as with SO_REUSEPORT, count once. */
+static struct owned_port *ports_of(struct process root, size_t *count_out)
 {
 	struct buf found = { 0 };
 	size_t count = 0;
@@ -144,7 +143,7 @@ static struct surveyed_port *ports_of(struct process root, size_t *count_out)
 	for (size_t i = 0; i < last.port_count; i++)
 		if (last.ports[i].root == root.pid)
 			buf_add(&found, &last.ports[i], sizeof last.ports[i]);
-	struct surveyed_port *ports = (struct surveyed_port *)found.ptr;
+	struct owned_port *ports = (struct owned_port *)found.ptr;
 	if (ports)
 		qsort(ports, found.len / sizeof *ports, sizeof *ports, by_number);
 	for (size_t i = 0; ports && i < found.len / sizeof *ports && count < PORTS_MAX; i++)
@@ -154,12 +153,12 @@ static struct surveyed_port *ports_of(struct process root, size_t *count_out)
 	return ports;
 }
 
-static void take_share(struct port_watch *w)
+static void update_watch(struct port_watch *w)
 {
-	const struct surveyed_root *root = survey_find_root(&last, w->root);
-	bool is_known = root && !root->hidden.pid;
+	const struct terminal_root *root = port_owners_find_root(&last, w->root);
+	bool is_known = root && !root->unreadable.pid;
 	size_t count = 0;
-	struct surveyed_port *ports = is_known ? ports_of(w->root, &count) : NULL;
+	struct owned_port *ports = is_known ? ports_of(w->root, &count) : NULL;
 	bool is_same = is_known == w->is_known && count == w->count;
 
 	for (size_t i = 0; is_same && i < count; i++)
@@ -169,12 +168,12 @@ static void take_share(struct port_watch *w)
 	w->ports = ports;
 	w->count = count;
 	if (!is_same)
-		w->stirred(w->context);
+		w->changed(w->context);
 }
 
 static void end_refresh(void *context)
 {
-	struct refresh *r = context;
+	struct port_refresh *r = context;
 
 	TAILQ_REMOVE(&refreshes, r, entry);
 	timer_free(&r->timeout);
@@ -184,68 +183,68 @@ static void end_refresh(void *context)
 
 static int64_t follow_up_ms(void)
 {
-	return stirred_ms + (BUSY_GAP_MS << (FOLLOW_UPS + 1 - follow_ups));
+	return output_ms + (BUSY_GAP_MS << (FOLLOW_UPS + 1 - follow_ups));
 }
 
-static int take_survey(void *context UNUSED, struct error *err)
+static int run_scan(void *context UNUSED, struct error *err)
 {
-	int rc = survey_take(&next, &last);
+	int rc = port_owners_scan(&next, &last);
 
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot list the ports: %s", strerror(-rc)) : 0;
 }
 
-static void on_surveyed(void *context UNUSED, const struct error *err)
+static void on_scanned(void *context UNUSED, const struct error *err)
 {
-	struct refresh *r, *following;
+	struct port_refresh *r, *following;
 	struct port_watch *w;
 
-	survey_free(&last);
+	port_owners_free(&last);
 	last = next;
-	next = (struct survey){ 0 };
+	next = (struct port_owners){ 0 };
 	if (err)
-		survey_free(&last);
+		port_owners_free(&last);
 	TAILQ_FOREACH(w, &watches, entry)
-		take_share(w);
+		update_watch(w);
 	watch_servers();
 	TAILQ_FOREACH_SAFE(r, &refreshes, entry, following)
-		if (r->survey <= begun)
+		if (r->scan <= scan_count)
 			end_refresh(r);
 	is_running = false;
-	took_ms = clock_now_ms() - begun_ms;
-	while (follow_ups && follow_up_ms() <= begun_ms)
+	scan_took_ms = clock_now_ms() - scan_started_ms;
+	while (follow_ups && follow_up_ms() <= scan_started_ms)
 		follow_ups--;
-	want_survey(follow_ups ? follow_up_ms() : INT64_MAX);
+	schedule_scan(follow_ups ? follow_up_ms() : INT64_MAX);
 }
 
-static void begin_survey(void *context UNUSED)
+static void start_scan(void *context UNUSED)
 {
-	AUTO(buf_free) struct buf roots = { 0 };
+	struct buf roots = { 0 };
 	const struct port_watch *w;
 
 	due_ms = INT64_MAX;
-	begun_ms = clock_now_ms();
-	begun++;
+	scan_started_ms = clock_now_ms();
+	scan_count++;
 	TAILQ_FOREACH(w, &watches, entry)
-		buf_add(&roots, &(struct surveyed_root){ .process = w->root }, sizeof *next.roots);
+		buf_add(&roots, &(struct terminal_root){ .process = w->root }, sizeof *next.roots);
 	if (!roots.len) {
 		follow_ups = 0;
-		on_surveyed(NULL, NULL);
+		on_scanned(NULL, NULL);
 		return;
 	}
 	next.root_count = roots.len / sizeof *next.roots;
-	next.roots = memcpy(xcalloc(1, roots.len), roots.ptr, roots.len);
-	qsort(next.roots, next.root_count, sizeof *next.roots, survey_by_pid);
+	next.roots = (struct terminal_root *)roots.ptr;
+	qsort(next.roots, next.root_count, sizeof *next.roots, port_owners_by_pid);
 	is_running = true;
-	job_spawn(take_survey, on_surveyed, NULL);
+	job_spawn(run_scan, on_scanned, NULL);
 }
 
-struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *context)
+struct port_watch *port_watch_new(struct process root, loop_fn *changed, void *context)
 {
 	struct port_watch *w = xcalloc(1, sizeof *w);
 
-	*w = (struct port_watch){ .root = root, .stirred = stirred, .context = context };
+	*w = (struct port_watch){ .root = root, .changed = changed, .context = context };
 	TAILQ_INSERT_TAIL(&watches, w, entry);
-	want_survey_promptly();
+	schedule_scan_soon();
 	ports_note_output();
 	return w;
 }
@@ -263,23 +262,24 @@ void port_watch_free(struct port_watch *w)
 
 void ports_note_output(void)
 {
-	stirred_ms = clock_now_ms();
+	output_ms = clock_now_ms();
 	follow_ups = FOLLOW_UPS;
-	want_survey(MAX(stirred_ms + STIR_DELAY_MS, begun_ms + BUSY_GAP_MS));
+	schedule_scan(MAX(output_ms + OUTPUT_DELAY_MS, scan_started_ms + BUSY_GAP_MS));
 }
 
 void ports_refresh(loop_fn *done, void *context)
 {
-	if (TAILQ_EMPTY(&watches) || (is_running && clock_now_ms() - begun_ms >= REFRESH_MS)) {
+	if (TAILQ_EMPTY(&watches) ||
+	    (is_running && clock_now_ms() - scan_started_ms >= REFRESH_TIMEOUT_MS)) {
 		done(context);
 		return;
 	}
-	struct refresh *r = xcalloc(1, sizeof *r);
-	*r = (struct refresh){ .survey = begun + 1, .done = done, .context = context };
+	struct port_refresh *r = xcalloc(1, sizeof *r);
+	*r = (struct port_refresh){ .scan = scan_count + 1, .done = done, .context = context };
 	timer_init(&r->timeout, end_refresh, r);
-	timer_start(&r->timeout, REFRESH_MS);
+	timer_start(&r->timeout, REFRESH_TIMEOUT_MS);
 	TAILQ_INSERT_TAIL(&refreshes, r, entry);
-	want_survey(0);
+	schedule_scan(0);
 }
 
 void ports_describe(const struct port_watch *w, struct pack *out)

@@ -1,5 +1,4 @@
-/* sensors/ports/ports.h: the TCP ports on which each terminal's processes listen. No call blocks.
- */
+/* port_watch.h: the TCP ports on which a terminal's processes listen. No call blocks. */
 #pragma once
 #include "proto/lib/loop.h"
 #include "proto/lib/process.h"
@@ -7,14 +6,13 @@
 
 struct port_watch;
 
-/* stirred runs when ports_describe would say something else. It only sets a timer. */
-struct port_watch *port_watch_new(struct process root, loop_fn *stirred, void *context);
+/* changed runs when the terminal's ports have changed. It must only start a timer. */
+struct port_watch *port_watch_new(struct process root, loop_fn *changed, void *context);
 /* Harmless on NULL. */
 void port_watch_free(struct port_watch *w);
-/* A terminal has been active, so its ports may change soon. */
+/* Some terminal has had output, so its ports may change soon. */
 void ports_note_output(void);
-/* Look now. done runs when that is over, or has taken too long. */
+/* Scan now. done runs when the scan has finished or timed out, possibly from inside this call. */
 void ports_refresh(loop_fn *done, void *context);
-
 /* Add a Record's ports. w may be NULL. */
 void ports_describe(const struct port_watch *w, struct pack *out);

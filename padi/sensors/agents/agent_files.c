@@ -1,0 +1,99 @@
+#include "padi/sensors/agents/agent_files.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "padi/base/program.h"
+#include "padi/base/text.h"
+
+void agent_files_watch(struct agent_files *af, const char *path)
+{
+	/* IN_ATTRIB, because a file that is replaced while open only has its link count changed. */
+	uint32_t events = IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF;
+	AUTO(freep) char *nearest = xstrdup(path);
+	struct watch_set *set = &af->watches;
+	int wd;
+
+	while ((wd = inotify_add_watch(af->inotify_fd, nearest, events | IN_MASK_ADD)) < 0) {
+		char *slash = strrchr(nearest, '/');
+
+		if (errno != ENOENT || !slash || slash == nearest)
+			break;
+		*slash = 0;
+		events = IN_CREATE | IN_MOVED_TO;
+	}
+	if (wd >= 0 && set->count < WATCH_SET_MAX)
+		set->descriptors[set->count++] = wd;
+	else
+		set->incomplete = true;
+}
+
+char *agent_files_folder(const struct agent_files *af, const char *variable, const char *under_home)
+{
+	const struct identity *proc = &af->proc;
+	const char *named = env_get(&proc->env, variable), *home = env_get(&proc->env, "HOME");
+	AUTO(freep) char *path = NULL, *root = xasprintf("/proc/%d/root", proc->inner.pid);
+
+	if (named && *named)
+		path = *named == '/' ? xstrdup(named) : xasprintf("%s/%s", proc->directory, named);
+	else
+		path = xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home);
+	/* A sandbox may mount another folder at that path. */
+	AUTO(freep) char *inside = xasprintf("%s%s", root, path);
+	bool is_same = process_shares_mounts(proc->inner.pid) || access(root, X_OK) < 0 ||
+	               program_is_same_file(path, inside);
+
+	return xstrdup(is_same ? path : inside);
+}
+
+const char *agent_files_named_reason(const struct agent_files *af)
+{
+	return af->proc.cli.is_recalled ? "an earlier padi had found it"
+	                                : "its command line names it";
+}
+
+struct strv agent_files_glob(const char *folder, const char *pattern)
+{
+	AUTO(buf_free) struct buf whole = { 0 };
+	struct strv paths = { 0 };
+	glob_t found = { 0 };
+
+	for (; *folder; folder++)
+		buf_printf(&whole, "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
+	buf_printf(&whole, "/%s", pattern);
+	if (glob(buf_str(&whole), 0, NULL, &found) == 0)
+		strv_add_all(&paths, found.gl_pathv);
+	globfree(&found);
+	return paths;
+}
+
+void agent_files_chdir(struct agent_files *af, const char *path)
+{
+	struct stat ours, theirs;
+
+	if (!path || *path != '/' || stat(path, &ours) < 0 || !S_ISDIR(ours.st_mode))
+		return;
+	AUTO(freep) char *inside = xasprintf("/proc/%d/root%s", af->proc.inner.pid, path);
+	AUTO(freep) char *real = realpath(path, NULL);
+	if (real && (stat(inside, &theirs) < 0
+	                     ? errno == EACCES
+	                     : ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
+		text_set(&af->directory, real);
+}
+
+int64_t agent_files_mtime(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return 0;
+	return st.st_mtim.tv_sec * INT64_C(1000) + st.st_mtim.tv_nsec / 1000000;
+}
+
+bool agent_files_is_recent(const struct agent_files *af, const char *path)
+{
+	return agent_files_mtime(path) > af->proc.started_at;
+}

@@ -1,0 +1,23 @@
+/* agent_process.h: find the agent in a process group. Reading another process's arguments can block
+ * on its memory, so this is for a thread. */
+#pragma once
+#include "padi/sensors/agents/adapter.h"
+
+struct identity {
+	/* The agent's outermost process. If there is no agent, the group's oldest; else pid 0. */
+	struct process outer;
+	int64_t started_at;
+	struct invocation cli;
+	/* The rest is set only if cli.adapter is. */
+	struct strv argv;     /* of outer, as one would type it */
+	struct process inner; /* the agent itself, if outer is a wrapper such as npx; else outer */
+	pid_t namespace_pid;  /* inner's pid in its own PID namespace */
+	struct strv env;      /* inner's HOME and adapter->settings */
+	char *directory;      /* inner's */
+};
+
+/* *out starts zeroed. */
+void agent_process_find(pid_t group, struct identity *out);
+void agent_process_free(struct identity *proc);
+/* In epoch milliseconds. */
+int64_t agent_process_start_time(struct process p);

@@ -1,0 +1,55 @@
+#include "padi/sensors/agents/state_decision.h"
+
+static bool use_report(const struct state_report *report, const char *source, const char *reason,
+                       struct state_decision *out)
+{
+	if (!report->state)
+		return false;
+	out->state = report->state;
+	out->source = source;
+	out->reason = reason;
+	LINE_SET(out->question, report->question);
+	return true;
+}
+
+static void choose_source(const struct screen_evidence *e, const struct transcript_facts *files,
+                          struct state_decision *out)
+{
+	bool is_reported =
+	        use_report(&e->status.report, "status", "it reports so by OSC 7501", out) ||
+	        use_report(&e->title_report, "title", "its title says so", out);
+
+	if (is_reported && out->state != AGENT_WAITING)
+		return;
+	if (e->controls.state == AGENT_AWAITING_USER)
+		use_report(&e->controls, "screen", "a live dialog stands in place of its input box",
+		           out);
+	else if (files->in_dialog)
+		use_report(&files->report, "files", "its files say that a dialog is open", out);
+	else if (!is_reported && !use_report(&files->report, "files", "its files say so", out))
+		use_report(&e->controls, "screen",
+		           "its conversation is not known, and the keys under its input box say so",
+		           out);
+}
+
+void state_decision_make(const struct screen_evidence *e, const struct transcript_facts *files,
+                         struct state_decision *out)
+{
+	*out = (struct state_decision){ AGENT_UNKNOWN, "none", "it has given no sign of its state",
+		                        "" };
+	choose_source(e, files, out);
+	if (out->state == AGENT_WAITING && (e->starting || files->loading))
+		*out = (struct state_decision){ AGENT_UNKNOWN, "none", "it is still starting", "" };
+	if (out->state == AGENT_THINKING && files->in_tool)
+		out->state = AGENT_TOOL_USE;
+	if (out->state == AGENT_THINKING &&
+	    (files->in_background || files->report.state == AGENT_RUNNING_BACKGROUND))
+		out->state = AGENT_RUNNING_BACKGROUND;
+	if (out->state != AGENT_AWAITING_USER)
+		return;
+	/* The open tool call in the files says more than the dialog's heading does. */
+	if (*files->request && (!*out->question || (e->controls.implies_turn && !*e->status.app)))
+		LINE_SET(out->question, files->request);
+	if (!*out->question)
+		LINE_SET(out->question, e->controls.question);
+}

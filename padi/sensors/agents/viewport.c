@@ -1,0 +1,181 @@
+#include "padi/sensors/agents/viewport.h"
+
+#include <errno.h>
+
+#include "proto/lib/utf8.h"
+#include "proto/screen/row.h"
+#include "proto/screen/screen.h"
+
+enum { NO_BREAK_SPACE = 0xa0, BORDER = U'│' };
+
+static void fill_row(struct viewport_cell *cells, unsigned cols, struct row_reader *row)
+{
+	struct row_span span;
+	bool after_cursor = false;
+
+	for (unsigned x = 0; x < cols && row_read(row, cols - x, &span); x += span.cols) {
+		bool faint = span.style.attributes & STYLE_DIM;
+		uint32_t code = ' ';
+
+		if (faint && after_cursor)
+			cells[x - 1].faint = true;
+		after_cursor = span.cols == 1 && span.style.attributes & STYLE_INVERSE;
+		if (!span.ascii)
+			utf8_decode(span.text, &code);
+		for (unsigned i = 0; i < span.cols && x + i < cols; i++) {
+			code = span.ascii ? span.text.ptr[i] : i ? 0 : code;
+			cells[x + i] = (struct viewport_cell){ code == NO_BREAK_SPACE ? ' ' : code,
+				                               faint };
+		}
+	}
+}
+
+int viewport_open(struct bytes image, struct viewport *out)
+{
+	struct screen_head head;
+	struct row_reader row;
+	int rc = screen_head_read(image, &head);
+	if (rc < 0)
+		return rc;
+
+	struct bytes rows = screen_visible_rows(image, &head);
+	size_t count = (size_t)head.cols * head.rows;
+	*out = (struct viewport){ head.cols,
+		                  head.rows,
+		                  head.cursor_x,
+		                  head.cursor_y,
+		                  head.modes & SCREEN_CURSOR_VISIBLE,
+		                  xcalloc(count, sizeof *out->cells) };
+	for (size_t i = 0; i < count; i++)
+		out->cells[i].code = ' ';
+	for (size_t y = 0; y < head.rows && row_open(&rows, &row); y++)
+		fill_row(out->cells + y * head.cols, head.cols, &row);
+	return 0;
+}
+
+void viewport_free(struct viewport *v)
+{
+	free(v->cells);
+	*v = (struct viewport){ 0 };
+}
+
+static struct viewport_cell cell_at(const struct viewport *v, int y, int x)
+{
+	bool inside = y >= 0 && y < v->rows && x >= 0 && x < v->cols;
+
+	return inside ? v->cells[y * v->cols + x] : (struct viewport_cell){ .code = ' ' };
+}
+
+uint32_t viewport_code(const struct viewport *v, int y, int x)
+{
+	return cell_at(v, y, x).code;
+}
+
+int viewport_skip(const struct viewport *v, int y, int x)
+{
+	while (x < v->cols && viewport_code(v, y, x) == ' ')
+		x++;
+	return x;
+}
+
+int viewport_last_row(const struct viewport *v)
+{
+	int y = v->rows - 1;
+
+	while (y > 0 && viewport_skip(v, y, 0) == v->cols)
+		y--;
+	return y;
+}
+
+/* The column after the text, or -1 if the text is not at that position. */
+static int match_at(const struct viewport *v, int y, int x, const char *text)
+{
+	uint32_t code = 0;
+
+	for (struct bytes in = bytes_of(text); in.len; x++) {
+		size_t len = utf8_decode(in, &code);
+
+		if (!len || code != viewport_code(v, y, x))
+			return -1;
+		in = bytes_skip(in, len);
+	}
+	return x;
+}
+
+bool viewport_has_at(const struct viewport *v, int y, int x, const char *text)
+{
+	return match_at(v, y, x, text) >= 0;
+}
+
+bool viewport_row_has(const struct viewport *v, int y, const char *text)
+{
+	for (int x = 0; x < v->cols; x++)
+		if (viewport_has_at(v, y, x, text))
+			return true;
+	return false;
+}
+
+bool viewport_has_text(const struct viewport *v, int y, int from, int to)
+{
+	for (int x = from; x < to; x++) {
+		struct viewport_cell cell = cell_at(v, y, x);
+
+		if (cell.code > ' ' && !cell.faint && cell.code != BORDER)
+			return true;
+	}
+	return false;
+}
+
+bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static QUESTION_SIZE])
+{
+	AUTO(buf_free) struct buf words = { 0 };
+
+	for (bool after_gap = true; x < v->cols; x++) {
+		uint32_t code = viewport_code(v, y, x);
+
+		if (code == ' ' || code == BORDER) {
+			after_gap = true;
+		} else if (code) {
+			if (after_gap)
+				buf_byte(&words, ' ');
+			after_gap = false;
+			uint8_t *end = buf_reserve(&words, UTF8_MAX);
+			words.len += utf8_encode(code, end);
+		}
+	}
+	line_set(out, QUESTION_SIZE, buf_bytes(&words));
+	return words.len;
+}
+
+static enum agent_box find_box(const struct viewport *v, const char *prompts,
+                               const char *placeholder)
+{
+	for (int y = v->cursor_y; y >= 0; y--) {
+		AUTO(freep) char *list = xstrdup(prompts);
+
+		for (char *rest = list, *prompt; (prompt = strsep(&rest, "|"));) {
+			int x = match_at(v, y, 0, prompt);
+
+			if (x < 0 || v->cursor_x < x)
+				continue;
+			if (y < v->cursor_y || v->cursor_x > x)
+				return AGENT_BOX_DRAFT;
+			if (placeholder &&
+			    viewport_has_at(v, y, viewport_skip(v, y, x), placeholder))
+				return AGENT_BOX_EMPTY;
+			return viewport_has_text(v, y, x, v->cols) ? AGENT_BOX_DRAFT
+			                                           : AGENT_BOX_EMPTY;
+		}
+		if (viewport_has_text(v, y, 0, 2))
+			break;
+	}
+	return AGENT_BOX_UNKNOWN;
+}
+
+enum agent_box viewport_box(const struct viewport *v, const char *shell_prompts,
+                            const char *prompts, const char *placeholder)
+{
+	return find_box(v, shell_prompts, NULL) != AGENT_BOX_UNKNOWN
+	               ? AGENT_BOX_DRAFT
+	               : find_box(v, prompts, placeholder);
+}

@@ -1,0 +1,66 @@
+/* Any text as status reports, as a command line, and as what an agent draws. */
+#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/osc7501.h"
+#include "proto/screen/row.h"
+#include "test/support/vt_rig.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define ADAPTER_ADDRESS(program, ...) &adapter_##program,
+static const struct adapter *const ADAPTERS[] = { AGENTS(ADAPTER_ADDRESS) };
+
+static void as_reports(struct bytes text)
+{
+	struct osc7501_status status;
+
+	osc7501_parse(text, (struct bytes){ text.ptr, text.len / 2 }, &status);
+	RIG_CHECK(row_text_valid(bytes_of(status.report.question)));
+	RIG_CHECK(row_text_valid(bytes_of(status.app)));
+	RIG_CHECK(row_text_valid(bytes_of(status.summary)));
+}
+
+/* A resume command starts the same agent, and is its own resume command. */
+static void as_command(const char *line, const char *kind)
+{
+	AUTO(strv_free) struct strv argv = { 0 }, once = { 0 }, twice = { 0 };
+
+	agent_is_command(line);
+	strv_add(&argv, adapter_of_kind(kind)->program);
+	for (size_t len; *line; line += len + (line[len] != 0)) {
+		len = strcspn(line, " ");
+		strv_take(&argv, xstrndup(line, len));
+	}
+	if (!agent_resume_command(kind, &argv, "id", &once))
+		return;
+	RIG_CHECK(agent_resume_command(kind, &once, "id", &twice));
+	RIG_CHECK(twice.count <= once.count);
+}
+
+static void as_screen(struct bytes output, const struct adapter *a)
+{
+	AUTO(rig_freep) struct rig *rig = rig_new(24, 6);
+	AUTO(viewport_free) struct viewport view = { 0 };
+	struct state_report report = { 0 };
+
+	rig_feed(rig, output);
+	RIG_CHECK(viewport_open(rig_image(rig), &view) == 0);
+	a->read_box(&view);
+	if (a->read_controls)
+		a->read_controls(&view, &report);
+	RIG_CHECK(row_text_valid(bytes_of(report.question)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (!size)
+		return 0;
+	struct bytes text = { data + 1, size - 1 };
+	const char *kind = ADAPTERS[data[0] % COUNT(ADAPTERS)]->kind;
+	AUTO(freep) char *line = xstrndup((const char *)text.ptr, text.len);
+
+	as_reports(text);
+	as_command(line, kind);
+	as_screen(text, adapter_of_kind(kind));
+	return 0;
+}
