@@ -10,7 +10,6 @@
 #include "proto/keeper/packet.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
-#include "proto/lib/file.h"
 
 enum { VERSION_MS = 5000, POLL_MS = 10 };
 

@@ -21,5 +21,5 @@ struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, i
 /* Wait until every running daemon answers; those that hang are replaced meanwhile. After a time it
  * gives up silently, and the next call reports the fault. */
 void daemons_await_answers(struct root *root);
-/* The build of the daemon's program beside this kolu. Asking it is also a check that it runs. */
+/* Run the daemon's program beside this kolu with --version, which also checks that it starts. */
 int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], struct error *err);

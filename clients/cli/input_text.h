@@ -6,7 +6,7 @@
 int input_text_sources(const struct invocation *in);
 /* For the end of a message: a hint if stdin counts, else "". */
 const char *input_text_stdin_hint(const struct invocation *in);
-/* Add it to args as `text`. Fails unless there is one source, and it is not empty. */
+/* Add the text to args as `text`. Fails unless there is one source, and it is not empty. */
 int input_text_pack(const struct invocation *in, struct pack *args, struct error *err);
 
 /* Whether the input may have been delivered although the call failed. */

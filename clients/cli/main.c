@@ -1,9 +1,8 @@
-/* kolu: parse the command line, and run the command that it names. */
+/* kolu: parse the command line, and run the command that it names or print its help. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-#include "clients/cli/help.h"
 #include "clients/cli/own_terminal.h"
 #include "clients/common/output.h"
 #include "proto/lib/build.h"
@@ -15,6 +14,48 @@ static void occupy_standard_descriptors(void)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
 			_exit(1);
+}
+
+static void add_flags(const struct flag *flags, struct buf *out)
+{
+	for (; flags && flags->name; flags++) {
+		AUTO(freep)
+		char *usage = xasprintf("--%s %s", flags->name, flags->takes ? flags->takes : "");
+
+		if (flags->help)
+			buf_printf(out, "  %-18s %s%s\n", usage, flags->help,
+			           flags->repeats ? " (repeats)" : "");
+	}
+}
+
+static void help_overview(struct buf *out)
+{
+	buf_puts(out,
+	         "usage: kolu VERB [FLAGS]\n\nTerminals that outlive their window, and kolu's own "
+	         "crashes and upgrades.\n");
+	for (size_t i = 0; command_at(i); i++) {
+		if (command_group_title(i))
+			buf_printf(out, "\n%s:\n", command_group_title(i));
+		buf_printf(out, "  %-11s %s\n", command_at(i)->name, command_at(i)->summary);
+	}
+	buf_puts(out, "\nFlags of every verb:\n");
+	add_flags(command_common_flags, out);
+	buf_puts(out, "\nID is a terminal's name, or any unique prefix of its id.\n"
+	              "`kolu VERB --help` has each verb's flags and an example.\n\n"
+	              "Examples:\n  kolu run vim notes.txt\n"
+	              "  kolu --host build-box ls    # a verb on another machine, through ssh\n");
+}
+
+static void help_command(const struct command *c, struct buf *out)
+{
+	buf_printf(out, "usage: kolu %s [FLAGS]%s%s\n\n%s.\n", c->name, c->words.usage ? " " : "",
+	           c->words.usage ? c->words.usage : "", c->summary);
+	if (c->details)
+		buf_printf(out, "%s\n", c->details);
+	buf_puts(out, "\nFlags:\n");
+	add_flags(c->flags, out);
+	add_flags(command_common_flags, out);
+	buf_printf(out, "\nExample:\n  %s\n", c->example);
 }
 
 static int print_help(const struct invocation *in)
@@ -42,13 +83,7 @@ static int run_on_host(const struct invocation *in, struct error *err)
 	AUTO(strv_free) struct strv words = { 0 };
 
 	strv_add(&words, in->command->name);
-	for (size_t i = 0; i < in->given.count; i++) {
-		const char *flag = in->given.items[i];
-		bool is_switch = !strchr(flag, '=')[1];
-
-		if (!starts_with(flag, "host="))
-			strv_take(&words, xasprintf("--%.*s", (int)strlen(flag) - is_switch, flag));
-	}
+	arguments_format_flags(in, "host", &words);
 	strv_add(&words, "--");
 	strv_add_all(&words, in->words.items);
 	return endpoint_run_command(&in->endpoint, &words, err);

@@ -38,13 +38,13 @@ static bool is_under_codex_daemon(void)
 	return false;
 }
 
-/* A subagent has a thread of its own, and its parent's session. */
+/* A subagent has its own thread id but its parent's session id, so both are tried. */
 static bool has_our_conversation(value *record)
 {
 	AUTO(freep) char *id = value_strdup(value_get(record, "agent"), "sessionId");
 	const char *thread = getenv("CODEX_THREAD_ID"), *session = getenv("CODEX_SESSION_ID");
 
-	return id && *id && ((thread && streq(id, thread)) || (session && streq(id, session)));
+	return id && *id && (same_text(id, thread) || same_text(id, session));
 }
 
 /* *out is the caller's. */

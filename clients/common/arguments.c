@@ -158,6 +158,17 @@ int arguments_parse(int argc, char **argv, struct invocation *in, struct error *
 	return check_words(in, err);
 }
 
+void arguments_format_flags(const struct invocation *in, const char *except, struct strv *out)
+{
+	for (size_t i = 0; i < in->given.count; i++) {
+		const char *flag = in->given.items[i];
+		bool is_switch = !strchr(flag, '=')[1];
+
+		if (!env_matches(flag, (const char *[]){ except, NULL }))
+			strv_take(out, xasprintf("--%.*s", (int)strlen(flag) - is_switch, flag));
+	}
+}
+
 int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
                  struct error *err)
 {
@@ -180,11 +191,6 @@ int flag_duration(const struct invocation *in, const char *name, int64_t min_ms,
 	AUTO(freep) char *what = xasprintf("--%s", name);
 
 	return text ? duration_parse(text, what, min_ms, ms, err) : 0;
-}
-
-int flag_timeout(const struct invocation *in, int64_t *ms, struct error *err)
-{
-	return flag_duration(in, "timeout", 1, ms, err);
 }
 
 int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,

@@ -14,14 +14,16 @@ static size_t count;
 
 static bool is_listed_before(const struct command *a, const struct command *b)
 {
-	return a->order.group == b->order.group ? a->order.place < b->order.place
-	                                        : a->order.group < b->order.group;
+	return a->group == b->group ? a->place < b->place : a->group < b->group;
 }
 
-void command_register(const struct command *c)
+void command_register(struct command *c, const char *id, enum command_group group, int place)
 {
 	size_t at = count++;
 
+	c->name = c->name ? c->name : id;
+	c->group = group;
+	c->place = place;
 	commands = xrealloc(commands, count * sizeof(struct command *));
 	for (; at && is_listed_before(c, commands[at - 1]); at--)
 		commands[at] = commands[at - 1];
@@ -43,9 +45,9 @@ const char *command_group_title(size_t index)
 		[GROUP_REMOTE] = "The browser and other hosts",
 		[GROUP_DAEMONS] = "The daemons and set-up",
 	};
-	enum command_group group = commands[index]->order.group;
+	enum command_group group = commands[index]->group;
 
-	return index && commands[index - 1]->order.group == group ? NULL : TITLES[group];
+	return index && commands[index - 1]->group == group ? NULL : TITLES[group];
 }
 
 const struct command *command_find(const char *name)

@@ -2,9 +2,7 @@
  * which its argument checks, help, man page and completions are made. The simplest calls one verb
  * on a terminal, and prints the result:
  *
- *     COMMAND(poke) = {
- *             .name = "poke",
- *             .order = { GROUP_TERMINALS, 90 },
+ *     COMMAND(poke, GROUP_TERMINALS, 90) = {
  *             .words = { "ID", .min = 1, .max = 1 },
  *             .summary = "Poke a terminal",
  *             .example = "kolu poke build",
@@ -60,11 +58,9 @@ struct invocation {
 };
 
 struct command {
-	const char *name;
-	struct {
-		enum command_group group;
-		int place; /* the lowest is listed first */
-	} order;
+	const char *name; /* COMMAND sets these three */
+	enum command_group group;
+	int place;
 	struct {
 		const char *usage; /* completion reads this too: ID, FILE, SHELL and so on */
 		size_t min, max;
@@ -75,9 +71,8 @@ struct command {
 	const struct flag *flags; /* ends at a row without a name */
 	const char *letters;      /* with "o", -o is the first flag whose name starts with o */
 
-	/* A command without `run` calls this verb of padi with the first word as `id`. `pack` may
-	 * add more arguments. The result is printed as JSON with --json, or if there is no `print`.
-	 */
+	/* Without `run`, this verb of padi is called with the first word as `id`, and whatever
+	 * `pack` adds. The result is printed as JSON with --json, or if there is no `print`. */
 	enum verb_id verb;
 	int (*pack)(struct invocation *in, struct pack *args, struct error *err);
 	void (*print)(const struct invocation *in, value *result);
@@ -96,15 +91,16 @@ struct command {
 };
 
 /* Defines a row, and registers it before main runs. A program therefore has the commands whose
- * object files it links; the linker would not take one from an archive. */
-#define COMMAND(id)                                                                                \
-	static const struct command id##_command;                                                  \
+ * object files it links; the linker would not take one from an archive. The command is named `id`,
+ * unless the row has a name. In its group of the help page, the lowest place comes first. */
+#define COMMAND(id, group, place)                                                                  \
+	static struct command id##_command;                                                        \
 	__attribute__((constructor)) static void id##_register(void)                               \
 	{                                                                                          \
-		command_register(&id##_command);                                                   \
+		command_register(&id##_command, #id, group, place);                                \
 	}                                                                                          \
-	static const struct command id##_command
-void command_register(const struct command *c);
+	static struct command id##_command
+void command_register(struct command *c, const char *id, enum command_group group, int place);
 
 /* In the order of the help page. NULL past the last. */
 const struct command *command_at(size_t index);

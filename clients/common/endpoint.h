@@ -61,8 +61,8 @@ char *endpoint_describe_wait(struct endpoint *e, enum daemon daemon);
 
 /* Whether terminals can use our directory and our files, and we might be running in one. */
 bool endpoint_sees_caller(const struct endpoint *e);
-/* What a new terminal inherits, and where path leads; NULL is the default directory. That is this
- * process, or on a host a fresh login in its home. */
+/* Describe what a new terminal in path inherits: this process's environment or, on another host,
+ * that of a fresh login. With path NULL it starts in our directory, or in the home on that host. */
 int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, struct error *err);
 /* Once connected, make this login's ssh agent available to the terminals, and set our SSH_AUTH_SOCK
  * to the link by which they reach it. For a person's window, share its display too. */

@@ -79,9 +79,7 @@ const char *json_c_string(const json_t *json)
 
 bool json_has(const json_t *json, const char *key, const char *text)
 {
-	const char *found = json_c_string(json_object_get(json, key));
-
-	return found && streq(found, text);
+	return same_text(json_c_string(json_object_get(json, key)), text);
 }
 
 json_t *json_parse(struct bytes text, struct error *err)

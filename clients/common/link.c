@@ -51,6 +51,15 @@ char *link_message(const struct link *l, value *map, const char *key)
 	return text ? endpoint_add_host(l->endpoint, text) : NULL;
 }
 
+bool link_failed(const struct link *l, const struct message *reply, struct error *err)
+{
+	AUTO(freep) char *message = link_message(l, reply->error, "message");
+
+	if (message_failed(reply, err) && message)
+		error_set(err, err->kind, "%s", message);
+	return reply->error;
+}
+
 void link_close(struct link *l)
 {
 	closep(&l->fd);
@@ -175,12 +184,9 @@ static int exchange(struct link *l, struct bytes requests, int64_t id, int64_t d
 	if (rc < 0)
 		return FAIL(err, ERR_INCOMPATIBLE, "what answers there does not speak like %s",
 		            name);
-	bool failed = message_failed(&m, err);
+	bool failed = link_failed(l, &m, err);
 	struct message *destination = failed ? &l->refusal : reply;
-	AUTO(freep) char *message = link_message(l, m.error, "message");
 
-	if (message)
-		error_set(err, err->kind, "%s", message);
 	message_free(&l->refusal);
 	if (destination) {
 		*destination = m;

@@ -56,17 +56,18 @@ int link_call(struct link *l, enum verb_id verb, struct pack *args, int64_t time
 /* The same, for a verb that takes only a terminal. */
 int link_call_on(struct link *l, enum verb_id verb, const char *id, struct message *reply,
                  struct error *err);
-/* The message, warning or notice under key in what the daemon sent, with --host in the commands
- * that it suggests. Errors have been through this already. The caller frees. NULL if it is absent.
- */
-char *link_message(const struct link *l, value *map, const char *key);
-/* endpoint_caller, for a terminal that is about to start. Its ssh agent is named by a symbolic
- * link, which a later login can point at its own agent. */
-int link_caller(struct link *l, const char *path, struct caller *out, struct error *err);
-
 /* One try, on the open connection. */
 int link_call_once(struct link *l, enum verb_id verb, struct pack *args, int64_t deadline_ms,
                    struct message *reply, struct error *err);
+
+/* The daemon's message, warning or notice under key, with --host in the commands that it suggests.
+ * The caller frees. NULL if it is absent. */
+char *link_message(const struct link *l, value *map, const char *key);
+/* As message_failed, through link_message. Every call does this to its reply. */
+bool link_failed(const struct link *l, const struct message *reply, struct error *err);
+/* endpoint_caller, for a terminal that is about to start. Its ssh agent is named by a symbolic
+ * link, which a later login can point at its own agent. */
+int link_caller(struct link *l, const char *path, struct caller *out, struct error *err);
 
 /* Pipelining on the open connection, without retries. link_send sends a request, whose id is then
  * l->last_id. link_receive waits for the next reply to any request. */

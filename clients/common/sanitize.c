@@ -3,23 +3,18 @@
 #include "proto/lib/utf8.h"
 #include "proto/screen/strip.h"
 
-static bool has_at(struct bytes text, size_t at, const char *wanted)
-{
-	return text.len - at >= strlen(wanted) && !memcmp(text.ptr + at, wanted, strlen(wanted));
-}
-
 /* The length of the permitted control character or sequence at the start of text, or 0. */
 static size_t allowed_length(struct bytes text)
 {
 	size_t at = 2;
 
-	if (*text.ptr == '\n' || *text.ptr == '\t' || has_at(text, 0, "\r\n"))
+	if (*text.ptr == '\n' || *text.ptr == '\t' || bytes_start_with(text, "\r\n"))
 		return 1;
-	if (!has_at(text, 0, "\33["))
+	if (!bytes_start_with(text, "\33["))
 		return 0;
 	while (at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= ';')
 		at++;
-	return has_at(text, at, "m") ? at + 1 : 0;
+	return bytes_start_with(bytes_skip(text, at), "m") ? at + 1 : 0;
 }
 
 void sanitize_add(struct buf *out, struct bytes text)

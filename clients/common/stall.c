@@ -9,7 +9,7 @@
 #include "proto/lib/process.h"
 
 enum {
-	STOPPED_STEPS_MAX = 4, /* by then a daemon that could replace it has done so */
+	STOPPED_STEPS_MAX = 4, /* by then, another daemon has had time to replace it */
 	BUSY_STEPS = 1,        /* extra, while another daemon runs and may only be slow */
 	PROBE_MS = 300,
 };

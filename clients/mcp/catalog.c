@@ -35,7 +35,7 @@ json_t *catalog_server(void)
 /* Some clients check a refusal's structuredContent against the schema too, so it must allow one. */
 static json_t *output_schema(enum verb_id tool)
 {
-	return json_pack("{s:s, s:[oo]}", "type", "object", "anyOf", schema_of_result(tool),
+	return json_pack("{s:s, s:[oo]}", "type", "object", "anyOf", schema_of(verbs[tool].result),
 	                 schema_of("{kind, message}"));
 }
 

@@ -1,5 +1,4 @@
-/* handlers.h: what a worker does for each method that needs padi. The parameters have been checked.
- */
+/* handlers.h: what a worker runs for each method that needs padi, with checked parameters. */
 #pragma once
 #include "clients/mcp/worker.h"
 

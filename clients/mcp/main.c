@@ -4,19 +4,16 @@
  * (task.h). Each task runs in a worker process (worker.h). All answers go through one queue to
  * stdout. */
 #include <errno.h>
-#include <getopt.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "clients/common/output.h"
 #include "clients/mcp/result_limit.h"
 #include "clients/mcp/session.h"
 #include "clients/surface/overflow.h"
 #include "proto/lib/clock.h"
-#include "proto/lib/utf8.h"
 
 enum {
-	EXIT_INTERRUPTED = 130,
 	READ_SIZE = 64 * KIB,
 	BACKLOG_MAX = 16 * MIB, /* above this, no input is read until the client reads */
 	LAST_WAIT_MS = 1000,    /* how long a wait may go on after the end of input */
@@ -94,29 +91,24 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 	}
 }
 
-static int read_flags(int argc, char **argv, struct endpoint *out, struct session *s,
+static int read_flags(int argc, char **argv, struct invocation *in, struct session *s,
                       struct error *err)
 {
-	static const struct option OPTIONS[] = {
-		{ "socket", required_argument, NULL, 0 },
-		{ "state-root", required_argument, NULL, 0 },
-		{ "host", required_argument, NULL, 0 },
-		{ "max-bytes", required_argument, NULL, 0 },
-		{ "read-ignored", optional_argument, NULL, 0 },
-		{ 0 },
-	};
-	const char *given[COUNT(OPTIONS)] = { 0 };
-	int found, which;
+	int64_t max_bytes = 0;
 
-	opterr = 0;
-	while ((found = getopt_long(argc, argv, "", OPTIONS, &which)) == 0)
-		given[which] = optarg ? optarg : "";
-	if (found != -1 || optind < argc)
+	in->command = command_find("mcp");
+	if (arguments_parse(argc, argv, in, err) < 0 || flag_value(in, "help") ||
+	    flag_value(in, "version"))
 		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu mcp`; see `kolu mcp --help`");
-	s->reads_ignored = given[4];
-	s->max_bytes = given[3] ? MAX(strtoul(given[3], NULL, 10), RESULT_LIMIT_MIN) : 0;
-	return endpoint_choose(given[0], given[1], given[2], out, err);
+	const char *limit = flag_value(in, "max-bytes");
+	if (limit && parse_number(limit, "--max-bytes", RESULT_LIMIT_MIN, RESULT_LIMIT_MAX,
+	                          &max_bytes, err) < 0)
+		return -1;
+	s->max_bytes = (size_t)max_bytes;
+	s->reads_ignored = flag_value(in, "read-ignored");
+	return endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
+	                       flag_value(in, "host"), &in->endpoint, err);
 }
 
 /* Works on a copy, so that each call opens the state root afresh: it may be replaced while we
@@ -132,27 +124,19 @@ static int check_connection(struct endpoint endpoint, struct error *err)
 	return rc;
 }
 
-static void on_interrupt(int signo UNUSED)
-{
-	_exit(EXIT_INTERRUPTED);
-}
-
 int main(int argc, char **argv)
 {
-	static struct endpoint endpoint;
+	static struct invocation in;
 	static struct session session;
-	AUTO(buf_free) struct buf message = { 0 };
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL); /* if it were ignored, a worker's pid could be reused early */
-	signal(SIGINT, on_interrupt);
-	signal(SIGTERM, on_interrupt);
+	output_on_interrupt(NULL);
 	session_init(&session);
-	if (read_flags(argc, argv, &endpoint, &session, &err) == 0 && overflow_init(&err) == 0 &&
-	    check_connection(endpoint, &err) == 0 && serve(&session, &endpoint, &err) == 0)
+	if (read_flags(argc, argv, &in, &session, &err) == 0 && overflow_init(&err) == 0 &&
+	    check_connection(in.endpoint, &err) == 0 && serve(&session, &in.endpoint, &err) == 0)
 		return 0;
-	utf8_printable(&message, bytes_of(err.message));
-	fprintf(stderr, "kolu: %s\n", buf_str(&message));
+	output_complaint("%s", err.message);
 	return 1;
 }

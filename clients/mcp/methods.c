@@ -102,21 +102,6 @@ static json_t *list(const struct method_call *c, json_t *(*catalog)(void))
 	return rpc_cacheable(&c->request, catalog(), CATALOG_TTL_MS);
 }
 
-static json_t *list_tools(struct method_call *c)
-{
-	return list(c, catalog_tools);
-}
-
-static json_t *list_resources(struct method_call *c)
-{
-	return list(c, catalog_resources);
-}
-
-static json_t *list_templates(struct method_call *c)
-{
-	return list(c, catalog_templates);
-}
-
 static json_t *call_tool(struct method_call *c)
 {
 	const char *name = text_param(c, "name");
@@ -184,7 +169,7 @@ static json_t *unsubscribe(struct method_call *c)
 	return ping(c);
 }
 
-static json_t *open_stream(struct method_call *c)
+static json_t *listen_for_updates(struct method_call *c)
 {
 	json_t *filter = json_object_get(c->request.params, "notifications");
 	json_t *uris = json_object_get(filter, "resourceSubscriptions");
@@ -207,18 +192,19 @@ static const struct method {
 	const char *name;
 	json_t *(*serve)(struct method_call *c);
 	enum revisions revisions;
+	json_t *(*catalog)(void); /* for a list, in place of serve */
 } METHODS[] = {
-	{ "server/discover", discover, STATELESS },
-	{ "subscriptions/listen", open_stream, STATELESS },
-	{ "initialize", initialize, HANDSHAKE },
-	{ "ping", ping, HANDSHAKE },
-	{ "resources/subscribe", subscribe, HANDSHAKE },
-	{ "resources/unsubscribe", unsubscribe, HANDSHAKE },
-	{ "tools/list", list_tools, BOTH },
-	{ "tools/call", call_tool, BOTH },
-	{ "resources/list", list_resources, BOTH },
-	{ "resources/templates/list", list_templates, BOTH },
-	{ "resources/read", read_resource, BOTH },
+	{ "server/discover", discover, STATELESS, NULL },
+	{ "subscriptions/listen", listen_for_updates, STATELESS, NULL },
+	{ "initialize", initialize, HANDSHAKE, NULL },
+	{ "ping", ping, HANDSHAKE, NULL },
+	{ "resources/subscribe", subscribe, HANDSHAKE, NULL },
+	{ "resources/unsubscribe", unsubscribe, HANDSHAKE, NULL },
+	{ "tools/list", NULL, BOTH, catalog_tools },
+	{ "tools/call", call_tool, BOTH, NULL },
+	{ "resources/list", NULL, BOTH, catalog_resources },
+	{ "resources/templates/list", NULL, BOTH, catalog_templates },
+	{ "resources/read", read_resource, BOTH, NULL },
 };
 
 /* Take the revision that the request names, if it does. Returns the refusal, or NULL. */
@@ -264,7 +250,7 @@ json_t *methods_serve(struct method_call *c, const char *method)
 			return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
 			                "%s needs " MCP_META("protocolVersion") " %s in _meta",
 			                method, REVISIONS[0]);
-		return m->serve(c);
+		return m->serve ? m->serve(c) : list(c, m->catalog);
 	}
 	return rpc_fail(&c->request, RPC_METHOD_NOT_FOUND, ERR_UNKNOWN_METHOD,
 	                "this server has no method '%.80s'", method);

@@ -4,10 +4,10 @@
 
 enum {
 	MARK_BYTES = 150,          /* what `truncated` and `more` add to a result */
-	EXEC_KEPT_BYTES = 4 * MIB, /* a command is not run again, so this much is fetched at once */
+	EXEC_KEPT_BYTES = 4 * MIB, /* a command cannot be rerun, so fetch this much */
 };
 
-/* A text or a list, by where it is in a result. */
+/* A string or an array in a result, and where it is. */
 struct json_field {
 	json_t *parent, *json;
 	const char *key;

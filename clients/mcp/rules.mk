@@ -2,4 +2,5 @@
 
 PROGRAMS += $(BUILD)/bin/kolu-mcp
 $(BUILD)/lib/cli.a: $(call objects,clients/mcp)
-$(BUILD)/bin/kolu-mcp: $(BUILD)/obj/clients/mcp/main.o $(call libs,cli proto)
+$(BUILD)/bin/kolu-mcp: $(BUILD)/obj/clients/mcp/main.o $(BUILD)/obj/clients/cli/commands/mcp.o \
+	$(call libs,cli proto)

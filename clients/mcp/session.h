@@ -8,7 +8,7 @@ struct session {
 	struct line_reader line;
 	struct write_queue out;
 	struct tasks tasks;
-	const char *revision; /* the last that the client chose; NULL at first */
+	const char *revision; /* the one that the client last chose; NULL at first */
 	bool is_codex;        /* the client is Codex */
 	bool reads_ignored;   /* see struct rpc_request */
 	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */

@@ -41,7 +41,7 @@ int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 
 	if (memchr(text.ptr, 0, text.len))
 		return FAIL(err, ERR_USAGE, "it is UTF-16, or not text at all; save it as UTF-8");
-	if (first.len > strlen(HEAD) && !memcmp(first.ptr, HEAD, strlen(HEAD)) &&
+	if (first.len > strlen(HEAD) && bytes_start_with(first, HEAD) &&
 	    isdigit(first.ptr[strlen(HEAD)]) && !bytes_equal(first, bytes_of(HEAD VERSION)))
 		return FAIL(err, ERR_INCOMPATIBLE, "it was written by a newer kolu");
 	while (text.len) {

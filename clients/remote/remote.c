@@ -18,8 +18,7 @@
 
 enum { ANSWER_MS = 30000, CHUNK = 64 * KIB };
 
-/* Tells a command on the host what its client calls that host. Daemons would inherit a KOLU_ name.
- */
+/* The client's name for this host. It is no KOLU_ variable, as daemons inherit those. */
 #define HOST_VARIABLE "RELAYED_FOR_HOST"
 
 EMBED(find_sh, "clients/remote/find.sh");

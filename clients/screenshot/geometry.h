@@ -13,9 +13,6 @@ struct cell_size {
 	int stroke;   /* of a light line */
 };
 
-/* Box drawing. */
 bool box_drawing_draw(cairo_t *cr, struct cell_size size, uint32_t code);
-/* Block elements, sextants and braille. */
 bool blocks_draw(cairo_t *cr, struct cell_size size, uint32_t code);
-/* Powerline's glyphs, and marks that coding agents use and common fonts lack. */
 bool symbols_draw(cairo_t *cr, struct cell_size size, uint32_t code);

@@ -3,15 +3,10 @@
 #include "clients/surface/follow.h"
 
 struct polls {
-	struct link link;
+	struct link *link;
 	bool of_terminals, of_daemons; /* which are needed */
 	uint32_t changes_id;
 };
-
-static void polls_close(struct polls *p)
-{
-	link_close(&p->link);
-}
 
 /* A Record's counters change with every byte of output, which is not worth a notification. */
 static json_t *without_counters(json_t *json)
@@ -49,8 +44,8 @@ static int poll_terminals(struct polls *p, value *last, struct error *err)
 
 	pack_bool(&args, "urgency", true);
 	pack_value(&args, "after", value_get(last, "cursor"));
-	p->changes_id = p->link.last_id + 1;
-	return link_send(&p->link, VERB_WATCH_CHANGES, &args, err);
+	p->changes_id = p->link->last_id + 1;
+	return link_send(p->link, VERB_WATCH_CHANGES, &args, err);
 }
 
 static int poll_daemons(struct polls *p, value *last, struct error *err)
@@ -59,7 +54,7 @@ static int poll_daemons(struct polls *p, value *last, struct error *err)
 
 	if (last)
 		pack_int(&args, "unlessPid", value_int(last, "pid", 0));
-	return link_send(&p->link, VERB_KAVAL, &args, err);
+	return link_send(p->link, VERB_KAVAL, &args, err);
 }
 
 static bool is_only_activity(value *changes)
@@ -80,14 +75,14 @@ static int follow_connection(struct link *padi, struct polls *p, struct follower
 
 	/* The poll of the terminals is always pending, as it is what reports a stop. */
 	if (poll_terminals(p, NULL, err) < 0 ||
-	    link_receive(&p->link, LINK_FOREVER, &changes, err) < 0 ||
+	    link_receive(p->link, LINK_FOREVER, &changes, err) < 0 ||
 	    poll_terminals(p, changes.body, err) < 0 || reread(padi, f, err) < 0 ||
 	    (p->of_daemons && poll_daemons(p, NULL, err) < 0))
 		return -1;
 	for (;;) {
 		AUTO(message_free) struct message m = { 0 };
 
-		if (link_receive(&p->link, LINK_FOREVER, &m, err) < 0)
+		if (link_receive(p->link, LINK_FOREVER, &m, err) < 0)
 			return -1;
 		bool of_terminals = m.id == p->changes_id;
 		if ((of_terminals ? poll_terminals : poll_daemons)(p, m.body, err) < 0)
@@ -101,21 +96,22 @@ static int follow_connection(struct link *padi, struct polls *p, struct follower
 
 bool follow(struct link *padi, struct follower *f, struct error *err)
 {
-	AUTO(polls_close) struct polls p = { .link = link_new(padi->endpoint, DAEMON_PADI) };
+	AUTO(link_close) struct link link = link_new(padi->endpoint, DAEMON_PADI);
+	struct polls p = { .link = &link };
 
-	p.link.checks = LINK_CHECKS_ONCE;
+	link.checks = LINK_CHECKS_ONCE;
 	if (!f->seen)
 		f->seen = json_array();
 	for (size_t i = 0; i < f->count; i++)
 		*(f->addresses[i].resource->of_daemons ? &p.of_daemons : &p.of_terminals) = true;
-	p.link.starting = padi->starting;
-	if (link_open(&p.link, err) < 0)
+	link.starting = padi->starting;
+	if (link_open(&link, err) < 0)
 		return false;
 	/* A padi that crashed is started again; one that was stopped is not. */
-	p.link.starting = padi->starting = START_IF_TERMINALS;
+	link.starting = padi->starting = START_IF_TERMINALS;
 	do {
 		follow_connection(padi, &p, f, err);
-		link_close(&p.link);
-	} while (err->kind == ERR_CLOSED && link_reopen(&p.link, err) == 0);
+		link_close(&link);
+	} while (err->kind == ERR_CLOSED && link_reopen(&link, err) == 0);
 	return true;
 }

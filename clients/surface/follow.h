@@ -8,7 +8,7 @@ struct follower {
 	/* Called for each value at the start, in order, and later for each value that changes. */
 	void (*changed)(const struct follower *f, size_t index, json_t *now, bool first);
 	void *context;
-	json_t *seen; /* the last values; NULL at first. Kept, so that following can be resumed */
+	json_t *seen; /* the last values, NULL at first; a later call resumes from them */
 };
 
 /* Blocks until padi is lost for good, is stopped (ERR_STOPPED) or refuses. Returns whether padi was

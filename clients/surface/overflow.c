@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "proto/lib/id.h"

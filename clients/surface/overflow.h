@@ -16,5 +16,5 @@ json_t *overflow_store(struct bytes text, bool from_end);
  * between lines, unless that would waste over half of the room. */
 struct bytes overflow_cut(struct bytes text, bool from_end, size_t room);
 
-/* The result of result_more; NULL with kind "unknown-cursor". */
+/* The result of result_more, or NULL with ERR_UNKNOWN_CURSOR. */
 json_t *tool_result_more(struct link *padi, value *given, struct error *err);

@@ -32,14 +32,6 @@ static json_t *read_terminal_ids(struct link *padi, struct error *err)
 	return ids;
 }
 
-static bool is_among(const json_t *item, const json_t *list)
-{
-	for (size_t i = 0; i < json_array_size(list); i++)
-		if (json_equal(item, json_array_get(list, i)))
-			return true;
-	return false;
-}
-
 /* A terminal that is no longer among the keys counts as missing, although padi still has its
  * record. */
 static json_t *read_terminal(struct link *padi, const char *key, struct error *err)
@@ -53,9 +45,10 @@ static json_t *read_terminal(struct link *padi, const char *key, struct error *e
 	if (!json_has(record, "state", "exited"))
 		return json_incref(record);
 	AUTO(json_release) json_t *ids = read_terminal_ids(padi, err);
-	if (!ids)
-		return NULL;
-	return is_among(json_object_get(record, "id"), ids) ? json_incref(record) : json_null();
+	for (size_t i = 0; i < json_array_size(ids); i++)
+		if (json_equal(json_object_get(record, "id"), json_array_get(ids, i)))
+			return json_incref(record);
+	return ids ? json_null() : NULL;
 }
 
 static json_t *read_urgency(struct link *padi, struct error *err)

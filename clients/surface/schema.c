@@ -92,28 +92,20 @@ static json_t *describe_notation(const char *notation, bool closed)
 
 static json_t *describe_arg(const struct arg *arg)
 {
-	json_t *schema = arg->shape ? describe_notation(arg->shape, true) : NULL;
+	static const char *const TYPES[] = {
+		[ARG_BOOL] = "boolean", [ARG_INT] = "integer", [ARG_TEXT] = "string",
+		[ARG_BYTES] = "string", [ARG_ID] = "string",   [ARG_TEXTS] = "string",
+		[ARG_MAP] = "object",
+	};
+	json_t *schema =
+	        arg->shape ? describe_notation(arg->shape, true) : of_type(TYPES[arg->type]);
 
-	switch (arg->type) {
-	case ARG_BOOL:
-		return schema ? schema : of_type("boolean");
-	case ARG_INT:
-		schema = schema ? schema : of_type("integer");
+	if (arg->type == ARG_INT)
 		json_object_set_new(schema, "minimum", json_integer(arg->min));
-		if (arg->max <= INT32_MAX)
-			json_object_set_new(schema, "maximum", json_integer(arg->max));
-		return schema;
-	case ARG_TEXT:
-	case ARG_BYTES:
-	case ARG_ID:
-		return schema ? schema : of_type("string");
-	case ARG_TEXTS:
-		return json_pack("{s:s, s:o}", "type", "array", "items",
-		                 schema ? schema : of_type("string"));
-	case ARG_MAP:
-		return schema ? schema : of_type("object");
-	}
-	abort();
+	if (arg->type == ARG_INT && arg->max <= INT32_MAX)
+		json_object_set_new(schema, "maximum", json_integer(arg->max));
+	return arg->type == ARG_TEXTS ? json_pack("{s:s, s:o}", "type", "array", "items", schema)
+	                              : schema;
 }
 
 json_t *schema_of_input(enum verb_id tool)
@@ -133,9 +125,4 @@ json_t *schema_of_input(enum verb_id tool)
 json_t *schema_of(const char *notation)
 {
 	return describe_notation(notation, false);
-}
-
-json_t *schema_of_result(enum verb_id tool)
-{
-	return schema_of(verbs[tool].result);
 }

@@ -5,6 +5,5 @@
 #include "proto/verbs/verbs.h"
 
 json_t *schema_of_input(enum verb_id tool);
-json_t *schema_of_result(enum verb_id tool);
 /* notation is a shape, as proto/verbs/verbs.h describes it. */
 json_t *schema_of(const char *notation);

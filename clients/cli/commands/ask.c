@@ -111,7 +111,8 @@ static int run(struct invocation *in, struct error *err)
 		            "`%s ask ID TEXT`, with an ID from `%s ls`",
 		            in->words.items[0], endpoint_kolu(&in->endpoint),
 		            endpoint_kolu(&in->endpoint));
-	if (flag_timeout(in, &timeout_ms, err) < 0 || input_text_pack(in, &args, err) < 0)
+	if (flag_duration(in, "timeout", 1, &timeout_ms, err) < 0 ||
+	    input_text_pack(in, &args, err) < 0)
 		return -1;
 	/* Resolve the id first, so that a retry reaches the same terminal even after a rename. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
@@ -130,9 +131,7 @@ static int run(struct invocation *in, struct error *err)
 	return status_of(reply.body);
 }
 
-COMMAND(ask) = {
-	.name = "ask",
-	.order = { GROUP_AGENTS, 10 },
+COMMAND(ask, GROUP_AGENTS, 10) = {
 	.words = { "ID [TEXT...]", .min = 1, .max = WORDS_ANY },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Prompt an agent, wait for that turn, and print its reply",

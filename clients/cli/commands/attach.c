@@ -37,9 +37,7 @@ static int run(struct invocation *in, struct error *err)
 	return status;
 }
 
-COMMAND(attach) = {
-	.name = "attach",
-	.order = { GROUP_TERMINALS, 40 },
+COMMAND(attach, GROUP_TERMINALS, 40) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_ACTIVE,
 	.summary = "Show a terminal in this window, and type into it",
@@ -60,9 +58,7 @@ static void print_detached(const struct invocation *in, value *result)
 	               viewers == 1 ? "" : "s", result_id(result));
 }
 
-COMMAND(detach) = {
-	.name = "detach",
-	.order = { GROUP_TERMINALS, 50 },
+COMMAND(detach, GROUP_TERMINALS, 50) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Detach every viewer of a terminal, which goes on running",

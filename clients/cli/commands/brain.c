@@ -188,9 +188,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(brain) = {
-	.name = "brain",
-	.order = { GROUP_AGENTS, 90 },
+COMMAND(brain, GROUP_AGENTS, 90) = {
 	.words = { "ACTION [ID] [NUMBER]", .min = 1, .max = 3 },
 	.summary = "Get advice on a terminal from a committee of models that cannot type",
 	.details =

@@ -87,8 +87,7 @@ static void complete_next(const struct argument_parser *p, struct candidates *o)
 		candidates_add(o, command_at(i)->name, command_at(i)->summary);
 }
 
-/* words ends in NULL. Mistakes in the line are ignored, but nothing can follow an unknown command.
- */
+/* words ends in NULL. Mistakes are ignored, but nothing can follow an unknown command. */
 static void complete_line(char *const *words, struct candidates *out)
 {
 	struct argument_parser p = { .in = &out->line };
@@ -162,9 +161,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(completion) = {
-	.name = "completion",
-	.order = { GROUP_DAEMONS, 70 },
+COMMAND(completion, GROUP_DAEMONS, 70) = {
 	.words = { "SHELL", .min = 1, .max = 1 },
 	.summary = "Print the Tab completion for bash, zsh or fish",
 	.details = "It completes verbs, flags, values, and the names and ids of terminals.",

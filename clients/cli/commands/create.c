@@ -135,9 +135,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(create) = {
-	.name = "create",
-	.order = { GROUP_TERMINALS, 20 },
+COMMAND(create, GROUP_TERMINALS, 20) = {
 	.words = { "[-- COMMAND...]", .max = WORDS_ANY },
 	.summary = "Start a terminal in the background, and print its id",
 	.details = "It runs your shell. COMMAND is run at the first prompt, as if typed, so the\n"

@@ -33,9 +33,7 @@ static int run(struct invocation *in, struct error *err)
 	return f.problems > 0;
 }
 
-COMMAND(doctor) = {
-	.name = "doctor",
-	.order = { GROUP_DAEMONS, 50 },
+COMMAND(doctor, GROUP_DAEMONS, 50) = {
 	.summary = "Check the installation, and say how to mend what is wrong",
 	.details = "It changes and starts nothing. Exits 1 if it finds a problem; a note is only "
 	           "advice.",

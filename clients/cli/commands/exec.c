@@ -76,7 +76,7 @@ static int execute(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	int64_t timeout_ms = 0;
 
-	if (flag_timeout(in, &timeout_ms, err) < 0 ||
+	if (flag_duration(in, "timeout", 1, &timeout_ms, err) < 0 ||
 	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
@@ -104,9 +104,7 @@ static int run(struct invocation *in, struct error *err)
 	return status < 0 ? EXIT_EXEC_FAILED : status;
 }
 
-COMMAND(exec) = {
-	.name = "exec",
-	.order = { GROUP_IO, 20 },
+COMMAND(exec, GROUP_IO, 20) = {
 	.words = { "ID -- COMMAND...", .min = 2, .max = WORDS_ANY },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Run a command at a shell's prompt, and print just its output",

@@ -50,9 +50,7 @@ static void print(const struct invocation *in UNUSED, value *result)
 	output_line(buf_bytes(&footer));
 }
 
-COMMAND(explain) = {
-	.name = "explain",
-	.order = { GROUP_AGENTS, 50 },
+COMMAND(explain, GROUP_AGENTS, 50) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Say why a terminal's agent state is what it is",
 	.details = "Prints the verdict, then what each source of evidence says.",

@@ -71,9 +71,7 @@ static int run(struct invocation *in, struct error *err)
 	return !count;
 }
 
-COMMAND(grep) = {
-	.name = "grep",
-	.order = { GROUP_IO, 70 },
+COMMAND(grep, GROUP_IO, 70) = {
 	.words = { "RE [ID...]", .min = 1, .max = WORDS_ANY },
 	.summary = "Search the history and screens of all terminals",
 	.details =

@@ -17,15 +17,13 @@ enum { ANSWER_MS = 10000, THREADS_MAX = 256 };
 
 struct host_status {
 	const char *host;
-	int done_fd; /* a pipe, to which the thread writes this struct's address when it is filled
-	                in */
+	int done_fd;      /* the thread writes the address of this struct to this pipe */
 	struct error why; /* ERR_NONE if the host is up */
 	int64_t terminals, working, awaiting, parked;
 	char build[65]; /* padi's; empty if none runs */
 };
 
-/* Copies nothing to the host, prompts for nothing, and starts no daemon where there is no terminal.
- */
+/* Uploads nothing, prompts for nothing, and starts no daemon where there is no terminal. */
 static int query(struct host_status *s, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
@@ -237,9 +235,7 @@ static int run(struct invocation *in, struct error *err)
 	return FAIL(err, ERR_USAGE, "usage: kolu host add HOST | rm HOST | ls");
 }
 
-COMMAND(host) = {
-	.name = "host",
-	.order = { GROUP_REMOTE, 20 },
+COMMAND(host, GROUP_REMOTE, 20) = {
 	.words = { "add HOST | rm HOST | ls", .min = 1, .max = 2 },
 	.summary = "Keep a list of hosts, and see how all of them are doing",
 	.details =

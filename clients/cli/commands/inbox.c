@@ -7,15 +7,14 @@
 
 static void add_row(struct table *table, value *awaiting)
 {
-	AUTO(buf_free) struct buf age = { 0 }, repository = { 0 };
+	AUTO(buf_free) struct buf age = { 0 };
 	struct bytes id = value_bytes(awaiting, "id");
 
 	duration_format(clock_epoch_ms() - value_int(awaiting, "since", 0), &age);
-	summary_repository(awaiting, &repository);
 	table_add(table, (struct bytes){ id.ptr, MIN(id.len, 8) });
 	table_add(table, value_bytes(awaiting, "name"));
 	table_add(table, buf_bytes(&age));
-	table_add(table, buf_bytes(&repository));
+	table_add(table, bytes_of(summary_repository(awaiting)));
 	table_add(table, value_bytes(value_get(awaiting, "agent"), "kind"));
 	table_add(table, value_bytes(awaiting, "question"));
 }
@@ -41,9 +40,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(inbox) = {
-	.name = "inbox",
-	.order = { GROUP_AGENTS, 30 },
+COMMAND(inbox, GROUP_AGENTS, 30) = {
 	.summary = "List the agents that await a person, and their questions",
 	.details = "The one that has waited longest comes first.",
 	.example = "kolu attach \"$(kolu inbox --json | jq -r '.[0].id')\"",

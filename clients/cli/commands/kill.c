@@ -77,7 +77,7 @@ static int kill_together(struct invocation *in, struct kill_target *targets, siz
 		if (answer->zone && !answer->error)
 			report_killed(in, answer->body);
 		else if (rc == 0 && answer->zone)
-			rc = -message_failed(answer, err);
+			rc = -link_failed(&in->padi, answer, err);
 		else if (rc == 0)
 			rc = kill_again(in, targets[i].terminal.body, err);
 	}
@@ -118,9 +118,7 @@ static int run(struct invocation *in, struct error *err)
 	return rc;
 }
 
-COMMAND(kill) = {
-	.name = "kill",
-	.order = { GROUP_TERMINALS, 80 },
+COMMAND(kill, GROUP_TERMINALS, 80) = {
 	.words = { "ID...", .min = 1, .max = WORDS_ANY },
 	.id = ID_MODIFIED,
 	.summary = "End terminals and remove them",

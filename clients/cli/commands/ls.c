@@ -1,33 +1,7 @@
 /* `kolu ls`. */
-#include <inttypes.h>
-
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
 #include "clients/common/output.h"
-
-static void summary_pull_request(value *terminal, struct buf *out)
-{
-	value *request = value_get(value_get(terminal, "pr"), "value");
-	struct bytes state = value_bytes(request, "state");
-
-	if (!request)
-		return;
-	buf_printf(out, "#%" PRId64 " ", value_int(request, "number", 0));
-	buf_add(out, state.ptr, state.len);
-	buf_puts(out, value_is(request, "checks", "pass")      ? " ✓"
-	              : value_is(request, "checks", "fail")    ? " ✗"
-	              : value_is(request, "checks", "pending") ? " ·"
-	                                                       : "");
-}
-
-static void add_summary(struct table *table, void (*summarise)(value *, struct buf *),
-                        value *terminal)
-{
-	AUTO(buf_free) struct buf cell = { 0 };
-
-	summarise(terminal, &cell);
-	table_add(table, buf_bytes(&cell));
-}
 
 static void print_table(value *terminals)
 {
@@ -44,9 +18,9 @@ static void print_table(value *terminals)
 
 		table_add(&table, (struct bytes){ (const uint8_t *)result_id(terminal), 8 });
 		table_add(&table, value_bytes(terminal, "state"));
-		add_summary(&table, summary_repository, terminal);
-		add_summary(&table, summary_pull_request, terminal);
-		add_summary(&table, summary_agent, terminal);
+		table_add(&table, bytes_of(summary_repository(terminal)));
+		table_add(&table, bytes_of(summary_pull_request(terminal)));
+		table_add(&table, bytes_of(summary_agent(terminal)));
 		table_add(&table, value_bytes(value_get(terminal, "foreground"), "name"));
 		if (has_names)
 			table_add(&table, value_bytes(terminal, "name"));
@@ -78,9 +52,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(ls) = {
-	.name = "ls",
-	.order = { GROUP_TERMINALS, 30 },
+COMMAND(ls, GROUP_TERMINALS, 30) = {
 	.summary = "List the terminals",
 	.details = "One that has exited is hidden, unless it ran without a shell and failed.",
 	.example = "kolu ls --json | jq -r '.[].cwd'",

@@ -53,9 +53,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(relay) = {
-	.name = "relay",
-	.order = { GROUP_REMOTE, 30 },
+COMMAND(relay, GROUP_REMOTE, 30) = {
 	.words = { "REQUEST [WORD...]", .min = 1, .max = WORDS_ANY, .end_flags = true },
 	.summary = "Be the far end of --host",
 	.details = "ssh runs this for you. Only `pack [DIR]` is for people: it writes the bundle "

@@ -18,9 +18,7 @@ static void print_change(const struct invocation *in, value *result)
 	               in->words.items[1]);
 }
 
-COMMAND(rename) = {
-	.name = "rename",
-	.order = { GROUP_TERMINALS, 70 },
+COMMAND(rename, GROUP_TERMINALS, 70) = {
 	.words = { "ID NAME", .min = 2, .max = 2 },
 	.id = ID_MODIFIED,
 	.summary = "Give a terminal a name, to use in place of its id",
@@ -31,9 +29,7 @@ COMMAND(rename) = {
 	.print = print_change,
 };
 
-COMMAND(resize) = {
-	.name = "resize",
-	.order = { GROUP_TERMINALS, 60 },
+COMMAND(resize, GROUP_TERMINALS, 60) = {
 	.words = { "ID COLSxROWS", .min = 2, .max = 2 },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Set a terminal's size",

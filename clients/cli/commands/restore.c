@@ -14,12 +14,11 @@ static void report_woken(const struct invocation *in, value *terminal)
 {
 	AUTO(freep) char *command = value_strdup(value_get(terminal, "restoreTarget"), "command");
 	AUTO(freep) char *notice = link_message(&in->padi, terminal, "notice");
-	AUTO(buf_free) struct buf label = { 0 };
 
-	summary_terminal(terminal, &label);
 	if (notice)
-		output_complaint("%s: %s", buf_str(&label), notice);
-	output_trailer(in, "%s is awake · %.200s", buf_str(&label), command ? command : "a shell");
+		output_complaint("%s: %s", summary_terminal(terminal), notice);
+	output_trailer(in, "%s is awake · %.200s", summary_terminal(terminal),
+	               command ? command : "a shell");
 }
 
 /* Call a verb that starts terminals, for the terminal id if that is not NULL. */
@@ -63,10 +62,8 @@ static int run_restore(struct invocation *in, struct error *err)
 		AUTO(freep) char *failure = link_message(&in->padi, value_at(restored, i), "error");
 
 		if (failure) {
-			AUTO(buf_free) struct buf label = { 0 };
-
-			summary_terminal(terminal, &label);
-			output_complaint("%s stays as it was: %s", buf_str(&label), failure);
+			output_complaint("%s stays as it was: %s", summary_terminal(terminal),
+			                 failure);
 			status = 1;
 			continue;
 		}
@@ -90,9 +87,7 @@ static void print_pinned(const struct invocation *in, value *terminal)
 	output_trailer(in, "%sned %.8s", in->command->name, result_id(terminal));
 }
 
-COMMAND(sleep) = {
-	.name = "sleep",
-	.order = { GROUP_RESTORE, 10 },
+COMMAND(sleep, GROUP_RESTORE, 10) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "End a terminal's processes, but keep it to wake later",
@@ -104,9 +99,7 @@ COMMAND(sleep) = {
 	.print = print_asleep,
 };
 
-COMMAND(wake) = {
-	.name = "wake",
-	.order = { GROUP_RESTORE, 20 },
+COMMAND(wake, GROUP_RESTORE, 20) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_INACTIVE,
 	.summary = "Bring back a sleeping, parked or exited terminal, or a killed agent",
@@ -117,9 +110,7 @@ COMMAND(wake) = {
 	.run = run_wake,
 };
 
-COMMAND(restore) = {
-	.name = "restore",
-	.order = { GROUP_RESTORE, 30 },
+COMMAND(restore, GROUP_RESTORE, 30) = {
 	.summary = "Wake all that a reboot or a kill has parked, and print their ids",
 	.details = "Pinned terminals that have exited come back too. Sleeping ones sleep on.",
 	.example = "kolu restore",
@@ -127,9 +118,7 @@ COMMAND(restore) = {
 	.run = run_restore,
 };
 
-COMMAND(pin) = {
-	.name = "pin",
-	.order = { GROUP_RESTORE, 40 },
+COMMAND(pin, GROUP_RESTORE, 40) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_MODIFIED,
 	.summary = "Say that a terminal should exist",
@@ -142,9 +131,7 @@ COMMAND(pin) = {
 	.print = print_pinned,
 };
 
-COMMAND(unpin) = {
-	.name = "unpin",
-	.order = { GROUP_RESTORE, 50 },
+COMMAND(unpin, GROUP_RESTORE, 50) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.id = ID_MODIFIED,
 	.summary = "Let a terminal go when it exits",

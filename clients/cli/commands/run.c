@@ -195,9 +195,7 @@ static int run(struct invocation *in, struct error *err)
 	return exec_directly(&in->words, err->kind == ERR_BAD_PROGRAM ? NULL : err->message);
 }
 
-COMMAND(run) = {
-	.name = "run",
-	.order = { GROUP_TERMINALS, 10 },
+COMMAND(run, GROUP_TERMINALS, 10) = {
 	.words = { "[--] [COMMAND...]", .max = WORDS_ANY, .end_flags = true },
 	.summary = "Run a program here, so that it outlives this window",
 	.details = "It looks and exits as it would without kolu. Closing the window detaches it, "

@@ -62,9 +62,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(screenshot) = {
-	.name = "screenshot",
-	.order = { GROUP_IO, 60 },
+COMMAND(screenshot, GROUP_IO, 60) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Draw a terminal's screen as a PNG",
 	.details = "KOLU_SCREENSHOT_FONT names a font family to use before DejaVu Sans Mono.",

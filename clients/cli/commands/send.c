@@ -91,9 +91,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(send) = {
-	.name = "send",
-	.order = { GROUP_IO, 10 },
+COMMAND(send, GROUP_IO, 10) = {
 	.words = { "ID [TEXT...]", .min = 1, .max = WORDS_ANY },
 	.id = ID_ACTIVE | ID_MODIFIED,
 	.summary = "Type text or keys into a terminal",

@@ -105,7 +105,7 @@ static int install_units(struct invocation *in, struct root *root, struct error 
 		            "works without: its verbs start the daemons");
 	root_close(root);
 	if (root_open(in->endpoint.state_root, true, root, err) < 0 ||
-	    !add_changes(&changes, unit_files_install(root, err)) ||
+	    !add_changes(&changes, unit_files_sync(root, err)) ||
 	    systemctl_run(WORDS("daemon-reload"), err) < 0 ||
 	    !add_changes(&changes, enable(UNITS_TARGET, err)) ||
 	    !add_changes(&changes, start(root, DAEMON_KEEPER, err)) ||
@@ -144,7 +144,7 @@ static int propose_startup_line(const struct invocation *in, struct error *err)
 		return 0;
 	}
 	if (startup_state(shell) != STARTUP_ABSENT)
-		return startup_renew(shell, err);
+		return startup_update(shell, true, err);
 	AUTO(freep) char *path = startup_path(shell), *line = startup_line(shell);
 	if (flag_value(in, "shell-init") || !path)
 		return startup_add(shell, err);
@@ -245,7 +245,7 @@ static int undo(struct invocation *in, const struct root *root, struct error *er
 		            "from a login by ssh or at a console",
 		            why.message);
 	if (!add_changes(&changes, manager ? stop_units(&in->endpoint, err) : unlink_target()) ||
-	    !add_changes(&changes, unit_files_remove(err)) ||
+	    !add_changes(&changes, unit_files_sync(NULL, err)) ||
 	    (manager && systemctl_run(WORDS("daemon-reload"), err) < 0))
 		return -1;
 	if (changes && root_holder(root, DAEMON_KAVAL) && !root_holder(root, DAEMON_KEEPER)) {
@@ -255,7 +255,7 @@ static int undo(struct invocation *in, const struct root *root, struct error *er
 		        "started the daemons without systemd; any running terminals carry on");
 	}
 	for (enum shell shell = 0; shell < SHELLS; shell++)
-		if (!add_changes(&changes, startup_remove(shell, err)))
+		if (!add_changes(&changes, startup_update(shell, false, err)))
 			return -1;
 	return changes;
 }
@@ -289,9 +289,7 @@ static int run(struct invocation *in, struct error *err)
 	return changes < 0 ? -1 : 0;
 }
 
-COMMAND(setup) = {
-	.name = "setup",
-	.order = { GROUP_DAEMONS, 40 },
+COMMAND(setup, GROUP_DAEMONS, 40) = {
 	.summary = "Run the daemons as systemd user services",
 	.details = "Installs and enables the units, takes over the daemons and terminals that are\n"
 	           "running, and offers the line that makes agents durable by default. It says "

@@ -121,9 +121,8 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(shell_init) = {
+COMMAND(shell_init, GROUP_DAEMONS, 60) = {
 	.name = "shell-init",
-	.order = { GROUP_DAEMONS, 60 },
 	.words = { "SHELL", .min = 1, .max = 1 },
 	.summary = "Print the shell code that makes coding agents durable by default",
 	.details = "SHELL is bash, zsh or fish. Typing an agent's name then runs it under `kolu "

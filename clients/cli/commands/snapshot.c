@@ -26,9 +26,7 @@ static void print_lines(const struct invocation *in, value *result)
 	               in->command->verb == VERB_SCROLLBACK ? " of history" : "");
 }
 
-COMMAND(snapshot) = {
-	.name = "snapshot",
-	.order = { GROUP_IO, 40 },
+COMMAND(snapshot, GROUP_IO, 40) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Print a terminal's history and screen as text",
 	.example = "kolu snapshot build --tail 20",
@@ -41,9 +39,7 @@ COMMAND(snapshot) = {
 	.print = print_lines,
 };
 
-COMMAND(history) = {
-	.name = "history",
-	.order = { GROUP_IO, 50 },
+COMMAND(history, GROUP_IO, 50) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Print the rows above the screen, oldest first, with their colours",
 	.example = "kolu history build --lines 500 | less -R",

@@ -94,9 +94,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(status) = {
-	.name = "status",
-	.order = { GROUP_DAEMONS, 10 },
+COMMAND(status, GROUP_DAEMONS, 10) = {
 	.summary = "Show the three daemons, without starting any",
 	.example = "kolu status --json | jq .kaval.pid",
 	.flags = FLAGS(JSON_FLAG),

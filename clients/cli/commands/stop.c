@@ -52,9 +52,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(stop) = {
-	.name = "stop",
-	.order = { GROUP_DAEMONS, 30 },
+COMMAND(stop, GROUP_DAEMONS, 30) = {
 	.summary = "End the daemons",
 	.details = "Refuses while terminals are running, unless told what to do with them.\n"
 	           "The next verb starts the daemons again.",

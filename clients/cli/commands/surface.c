@@ -215,9 +215,7 @@ static bool takes_value(const struct invocation *in, const char *flag)
 	return tool_named(in) < VERBS && input_flag_takes_value(tool_named(in), flag);
 }
 
-COMMAND(surface) = {
-	.name = "surface",
-	.order = { GROUP_AGENTS, 80 },
+COMMAND(surface, GROUP_AGENTS, 80) = {
 	.words = { "VERB [FIELDS]", .max = WORDS_ANY },
 	.summary = "Call a tool of the MCP server from a shell, with JSON in and out",
 	.details = "`kolu surface --help` lists the verbs, each with an example.",

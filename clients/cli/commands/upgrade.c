@@ -243,9 +243,7 @@ static int run(struct invocation *in, struct error *err)
 	return 0;
 }
 
-COMMAND(upgrade) = {
-	.name = "upgrade",
-	.order = { GROUP_DAEMONS, 20 },
+COMMAND(upgrade, GROUP_DAEMONS, 20) = {
 	.summary = "Replace the running daemons with the programs beside this kolu",
 	.details =
 	        "Terminals, viewers and waits carry on. If a new program does not start, the old\n"

@@ -1,5 +1,4 @@
 /* `kolu wait` and `kolu debrief`. */
-
 #include <inttypes.h>
 
 #include "clients/common/output.h"
@@ -154,7 +153,7 @@ static int wait_until(struct invocation *in, const char *until, struct pack *arg
 	char id[ID_SIZE];
 
 	int verb = pack_condition(in, until, args, err);
-	if (verb < 0 || flag_timeout(in, &timeout_ms, err) < 0)
+	if (verb < 0 || flag_duration(in, "timeout", 1, &timeout_ms, err) < 0)
 		return -1;
 	/* Resolve the id and the starting offset first, so that a retry is the same wait. */
 	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
@@ -188,9 +187,7 @@ static int run_wait(struct invocation *in, struct error *err)
 	return wait_until(in, flag_value(in, "until"), &args, err);
 }
 
-COMMAND(wait) = {
-	.name = "wait",
-	.order = { GROUP_IO, 30 },
+COMMAND(wait, GROUP_IO, 30) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Wait for an agent's state, silence, matching output, or the end",
 	.details = "Exits 0 when that comes, 2 on the timeout, and 3 if the terminal ends first.",
@@ -222,9 +219,7 @@ static int run_debrief(struct invocation *in, struct error *err)
 	return wait_until(in, "awaiting,waiting", &args, err);
 }
 
-COMMAND(debrief) = {
-	.name = "debrief",
-	.order = { GROUP_AGENTS, 20 },
+COMMAND(debrief, GROUP_AGENTS, 20) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Wait until an agent has stopped and gone quiet, then print its screen",
 	.details = "The same as `wait --until awaiting,waiting --settled QUIET --snapshot TAIL`.",

@@ -100,14 +100,6 @@ static void add_field(struct buf *line, struct bytes text)
 	utf8_printable(line, text.len ? text : bytes_of("—"));
 }
 
-static void add_summary(struct buf *line, void (*summarise)(value *, struct buf *), value *record)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-
-	summarise(record, &text);
-	add_field(line, buf_bytes(&text));
-}
-
 static void format_text(value *event, struct buf *line)
 {
 	int64_t at = value_int(event, "at", clock_epoch_ms());
@@ -120,8 +112,8 @@ static void format_text(value *event, struct buf *line)
 	           (int)MIN(id.len, 8), id.ptr);
 	if (value_is(event, "kind", "terminal")) {
 		add_field(line, value_bytes(event, "state"));
-		add_summary(line, summary_repository, event);
-		add_summary(line, summary_agent, event);
+		add_field(line, bytes_of(summary_repository(event)));
+		add_field(line, bytes_of(summary_agent(event)));
 		buf_puts(line, value_bool(event, "live") ? "  ●" : "");
 	} else if (value_is(event, "kind", "activity")) {
 		buf_puts(line, value_bool(event, "activity") ? "  ● busy" : "  ○ idle");
@@ -243,9 +235,7 @@ static int run(struct invocation *in, struct error *err)
 	}
 }
 
-COMMAND(watch) = {
-	.name = "watch",
-	.order = { GROUP_AGENTS, 40 },
+COMMAND(watch, GROUP_AGENTS, 40) = {
 	.words = { "[ID]", .max = 1 },
 	.summary = "Follow changes to terminals, or agents that need attention",
 	.details = "With --states, --held-for or --nag it reports agents that enter and hold a\n"

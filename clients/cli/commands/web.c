@@ -18,9 +18,7 @@ static int run(struct invocation *in, struct error *err)
 	return launch_become("kolu-web", in->argv, err);
 }
 
-COMMAND(web) = {
-	.name = "web",
-	.order = { GROUP_REMOTE, 10 },
+COMMAND(web, GROUP_REMOTE, 10) = {
 	.words = { "[url | enrol | logins | revoke LOGIN]", .max = 2 },
 	.summary = "Serve the terminals to a browser, and print the address that logs in",
 	.details = "Beyond this machine it needs TLS and one-time codes. url prints the address "

@@ -16,7 +16,7 @@ static void add_terminal(struct buf *out, struct bytes id, value *records)
 {
 	for (size_t i = 0; i < value_count(records); i++) {
 		if (bytes_equal(id, value_bytes(value_at(records, i), "id"))) {
-			summary_terminal(value_at(records, i), out);
+			buf_puts(out, summary_terminal(value_at(records, i)));
 			return;
 		}
 	}
@@ -187,9 +187,7 @@ static int run(struct invocation *in, struct error *err)
 	return status;
 }
 
-COMMAND(worktree) = {
-	.name = "worktree",
-	.order = { GROUP_AGENTS, 60 },
+COMMAND(worktree, GROUP_AGENTS, 60) = {
 	.words = { "ls | rm NAME...", .min = 1, .max = WORDS_ANY },
 	.summary = "List a repository's worktrees, or remove some",
 	.details = "rm refuses one with edits, unpushed commits or a terminal in it. The branch "

@@ -1,6 +1,5 @@
 /* Doctor's checks of kolu's own programs and services. */
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "clients/cli/doctor/checks.h"
 #include "clients/cli/setup/logout.h"

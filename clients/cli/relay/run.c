@@ -18,30 +18,19 @@
 
 enum { CHUNK = 32 * KIB, NOT_FOUND = 127, NOT_RUNNABLE = 126 };
 
-static int notify(const char *method, struct pack *params)
+/* With data NULL, the notification carries the status. */
+static int notify(const char *method, const struct bytes *data, int status)
 {
+	AUTO(pack_free) struct pack params = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
 
-	pack_bool(params, "namesHost", true);
-	message_notification(&out, method, params);
-	pack_free(params);
+	if (data)
+		pack_bin(&params, "data", *data);
+	else
+		pack_int(&params, "status", status);
+	pack_bool(&params, "namesHost", true);
+	message_notification(&out, method, &params);
 	return fd_write_all(STDOUT_FILENO, buf_bytes(&out));
-}
-
-static int send_output(const char *stream, struct bytes data)
-{
-	struct pack params = { 0 };
-
-	pack_bin(&params, "data", data);
-	return notify(stream, &params);
-}
-
-static void send_exit(int status)
-{
-	struct pack params = { 0 };
-
-	pack_int(&params, "status", status);
-	notify("exit", &params);
 }
 
 /* Returns false if the client has gone. */
@@ -62,7 +51,7 @@ static bool copy_output(int out, int errors)
 			ssize_t n = read(polled[i].fd, data, sizeof data);
 			if (n <= 0)
 				polled[i].fd = -1;
-			else if (send_output(STREAMS[i], (struct bytes){ data, (size_t)n }) < 0)
+			else if (notify(STREAMS[i], &(struct bytes){ data, (size_t)n }, 0) < 0)
 				return false;
 		}
 	}
@@ -89,7 +78,7 @@ static int run(const struct strv *argv, const struct strv *env, int input, int s
 		AUTO(freep)
 		char *line = xasprintf("kolu: cannot run %s: %s\n", argv->items[0], strerror(-rc));
 
-		send_output("stderr", bytes_of(line));
+		notify("stderr", &(struct bytes){ (const uint8_t *)line, strlen(line) }, 0);
 		return rc == -ENOENT ? NOT_FOUND : NOT_RUNNABLE;
 	}
 	if (copy_output(out[0], errors[0]))
@@ -111,7 +100,7 @@ int relay_verb(char *const *words, struct error *err)
 		return -1;
 	if (status == 0 && *words && streq(*words, "upgrade"))
 		bundle_gc();
-	send_exit(status);
+	notify("exit", NULL, status);
 	return 0;
 }
 
@@ -134,6 +123,6 @@ int relay_program(char *const *words, struct error *err)
 	umask(login.umask);
 	int status = run(&argv, &login.env, STDIN_FILENO, SIGHUP, err);
 	if (status >= 0)
-		send_exit(status);
+		notify("exit", NULL, status);
 	return MIN(status, 0);
 }

@@ -109,7 +109,8 @@ enum startup startup_state(enum shell shell)
 	return STARTUP_ABSENT;
 }
 
-/* Half a line, as a full disk leaves it, would be a syntax error in every new shell. */
+/* On failure the file is truncated again, as half a line would be a syntax error in every new
+ * shell. */
 static int append_whole(int fd, const char *text)
 {
 	off_t end = lseek(fd, 0, SEEK_END);
@@ -137,10 +138,9 @@ int startup_add(enum shell shell, struct error *err)
 	return 1;
 }
 
-/* new_line NULL removes ours. */
-static int replace_ours(enum shell shell, const char *new_line, struct error *err)
+int startup_update(enum shell shell, bool keep, struct error *err)
 {
-	AUTO(freep) char *path = startup_path(shell);
+	AUTO(freep) char *path = startup_path(shell), *new_line = keep ? startup_line(shell) : NULL;
 	AUTO(buf_free) struct buf file = { 0 }, edited = { 0 };
 
 	if (!path || file_read(path, STARTUP_MAX, &file) < 0)
@@ -162,16 +162,4 @@ static int replace_ours(enum shell shell, const char *new_line, struct error *er
 		return FAIL_SYSTEM(err, "cannot change kolu's line in %s", path);
 	output_progress("%s kolu's line in %s", new_line ? "updated" : "removed", path);
 	return 1;
-}
-
-int startup_renew(enum shell shell, struct error *err)
-{
-	AUTO(freep) char *line = startup_line(shell);
-
-	return replace_ours(shell, line, err);
-}
-
-int startup_remove(enum shell shell, struct error *err)
-{
-	return replace_ours(shell, NULL, err);
 }

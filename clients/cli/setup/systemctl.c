@@ -22,5 +22,5 @@ bool systemctl_is(const char *unit, const char *property, const char *wanted)
 	struct error ignored;
 	AUTO(freep) char *found = systemctl_show(unit, property, &ignored);
 
-	return found && streq(found, wanted);
+	return same_text(found, wanted);
 }

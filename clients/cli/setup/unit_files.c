@@ -140,11 +140,24 @@ static int sync_file(const char *name, struct buf *wanted, struct error *err)
 	return 1;
 }
 
-/* With root NULL, every file is removed. */
-static int sync_all(const struct root *root, struct error *err)
+static int check_directory(struct error *err)
+{
+	for (const char *c = launch_directory(); *c; c++)
+		if (strchr("\"'\\\x7f", *c) || (uint8_t)*c < ' ')
+			return FAIL(
+			        err, ERR_USAGE,
+			        "systemd runs no program whose path has a quote, a backslash or a "
+			        "control character; move %.600s, or use `make install`",
+			        launch_directory());
+	return 0;
+}
+
+int unit_files_sync(const struct root *root, struct error *err)
 {
 	int changes = 0;
 
+	if (root && check_directory(err) < 0)
+		return -1;
 	for (const struct unit *unit = UNITS; unit < UNITS + COUNT(UNITS); unit++) {
 		AUTO(freep) char *settings_name = xasprintf("%s" UNITS_SETTINGS, unit->name);
 		AUTO(buf_free) struct buf text = { 0 }, settings = { 0 };
@@ -160,23 +173,6 @@ static int sync_all(const struct root *root, struct error *err)
 		changes += first + second;
 	}
 	return changes;
-}
-
-static int check_directory(struct error *err)
-{
-	for (const char *c = launch_directory(); *c; c++)
-		if (strchr("\"'\\\x7f", *c) || (uint8_t)*c < ' ')
-			return FAIL(
-			        err, ERR_USAGE,
-			        "systemd runs no program whose path has a quote, a backslash or a "
-			        "control character; move %.600s, or use `make install`",
-			        launch_directory());
-	return 0;
-}
-
-int unit_files_install(const struct root *root, struct error *err)
-{
-	return check_directory(err) < 0 ? -1 : sync_all(root, err);
 }
 
 int unit_files_refresh(struct error *err)
@@ -195,11 +191,6 @@ int unit_files_refresh(struct error *err)
 		changes++;
 	}
 	return changes;
-}
-
-int unit_files_remove(struct error *err)
-{
-	return sync_all(NULL, err);
 }
 
 const char *unit_files_outdated(void)

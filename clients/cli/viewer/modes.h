@@ -20,7 +20,7 @@ struct modes {
 
 	uint32_t changed[MODES_CHANGED_MAX]; /* private modes that differ from their defaults */
 	unsigned changed_count;
-	uint32_t alternate; /* the mode by which that screen was entered; else 0 */
+	uint32_t alternate; /* the mode by which the alternate screen was entered; else 0 */
 	struct {
 		unsigned kitty_pushes;
 		bool kitty_base_set;

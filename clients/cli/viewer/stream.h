@@ -22,7 +22,7 @@ struct stream {
 
 	bool attached_once, takes_size, shows_help;
 	bool shows_note; /* the window shows a note of ours about waiting */
-	int64_t offset;  /* of the output that we have; -1 if only a repaint will do */
+	int64_t offset;  /* how far the output has come; -1 if a repaint is needed */
 	int64_t lines;
 
 	/* window->typed holds the input from byte number confirmed on. */

@@ -10,7 +10,7 @@
 #include "proto/verbs/tty.h"
 
 enum {
-	PROBE_MS = 150, /* later answers still count, but the program starts without them */
+	PROBE_MS = 150, /* to wait for the probe; later replies are still used */
 	OUTAGE_MS = 60000,
 	RETRY_MS = 20,
 	CONNECT_MS = 500,

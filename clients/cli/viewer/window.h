@@ -9,7 +9,7 @@
 #include "proto/lib/error.h"
 
 struct window {
-	int out; /* non-blocking where that can be had without changing the caller's descriptor */
+	int out;     /* stdout, reopened as non-blocking if that is possible */
 	int signals; /* a signalfd */
 	struct termios saved_termios;
 	sigset_t saved_mask;
@@ -17,9 +17,8 @@ struct window {
 
 	struct modes modes;
 	struct buf unwritten;
-	size_t written;      /* of unwritten */
-	bool shows_terminal; /* the main screen shows the terminal, and no longer the user's shell
-	                      */
+	size_t written;      /* how much of unwritten has been written */
+	bool shows_terminal; /* the main screen no longer shows the user's shell */
 	bool is_initialized; /* we have enabled theme reports, and saved the title */
 
 	struct keyboard keyboard;

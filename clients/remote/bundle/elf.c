@@ -60,7 +60,7 @@ char *elf_loader(struct bytes file)
 	return xstrndup((const char *)file.ptr + s->p_offset, s->p_filesz);
 }
 
-/* DT_DEBUG is the one tag that a loader can do without, so it serves as a blank. */
+/* A loader does not need DT_DEBUG, so that tag marks a free entry. */
 bool elf_drop_search_path(struct buf *file)
 {
 	bool had = false;

@@ -9,7 +9,6 @@
 
 #include "clients/remote/bundle/bundle.h"
 #include "clients/remote/bundle/elf.h"
-#include "proto/lib/build.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 #include "proto/lib/hash.h"
