@@ -77,13 +77,13 @@ struct daemon_state daemons_ask(struct endpoint *endpoint, enum daemon daemon, i
 
 void daemons_await_answers(struct root *root)
 {
-	int64_t deadline_ms = clock_now_ms() + STALL_HEALED_MS;
-	struct stall stall = stall_begin();
+	int64_t deadline_ms = clock_now_ms() + HANG_CHECK_DONE_MS;
+	struct hang_check hang_check = hang_check_begin();
 	char *cause;
 	bool shows_note = false;
 
-	while (clock_now_ms() < deadline_ms && (cause = stall_describe(root))) {
-		if (stall_step(&stall, root)) {
+	while (clock_now_ms() < deadline_ms && (cause = hang_check_describe(root))) {
+		if (hang_check_step(&hang_check, root)) {
 			output_wait(NULL, cause);
 			shows_note = true;
 		}

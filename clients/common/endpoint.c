@@ -215,7 +215,7 @@ int endpoint_connect(struct endpoint *e, enum daemon daemon, enum starting start
 		return -1;
 
 	int64_t keeper_deadline_ms = clock_now_ms() + KEEPER_RESTART_MS;
-	for (struct stall stall = stall_begin();;) {
+	for (struct hang_check hang_check = hang_check_begin();;) {
 		int fd = socket_connect_root(root, daemon);
 		if (fd >= 0)
 			return fd;
@@ -225,7 +225,7 @@ int endpoint_connect(struct endpoint *e, enum daemon daemon, enum starting start
 		         (daemon == DAEMON_KAVAL || clock_now_ms() < keeper_deadline_ms));
 
 		if (starting != START_NEVER)
-			stall_step(&stall, root);
+			hang_check_step(&hang_check, root);
 		if (!is_starting && (daemon != DAEMON_PADI || !may_start(e, starting)))
 			return FAIL(err, ERR_NOT_RUNNING, "%s is not running", daemon_name(daemon));
 		if (clock_now_ms() >= deadline_ms && !is_starting &&
@@ -274,7 +274,7 @@ int endpoint_backoff_ms(const struct endpoint *e, int failures)
 char *endpoint_describe_wait(struct endpoint *e, enum daemon daemon)
 {
 	if (e->root.path)
-		return stall_describe(&e->root);
+		return hang_check_describe(&e->root);
 	return xasprintf("waiting for %s%s%s", daemon_name(daemon), e->remote.host ? " on " : "",
 	                 e->remote.host ? e->remote.host : "");
 }

@@ -97,14 +97,14 @@ static int send_all(const struct link *l, struct bytes data, int64_t deadline_ms
 
 struct reply_wait {
 	struct link *link;
-	struct stall stall;
+	struct hang_check hang_check;
 	int timer; /* a timerfd for the next check; -1 for none */
 	bool shows_note;
 };
 
 static void set_timer(const struct reply_wait *w)
 {
-	int ms = clock_left_ms(w->stall.due_ms) + 1;
+	int ms = clock_left_ms(w->hang_check.due_ms) + 1;
 	struct itimerspec when = { .it_value = { ms / 1000, ms % 1000 * 1000000L } };
 
 	timerfd_settime(w->timer, 0, &when, NULL);
@@ -122,7 +122,7 @@ static void check_for_hang(struct reply_wait *w, bool is_handshake)
 	struct link *l = w->link;
 	bool is_local = l->endpoint->root.path;
 
-	stall_step(&w->stall, &l->endpoint->root);
+	hang_check_step(&w->hang_check, &l->endpoint->root);
 	/* Remote daemons cannot be probed, so only a slow handshake is reported. */
 	AUTO(freep)
 	char *text = l->on_wait && (is_local || is_handshake)
@@ -140,7 +140,7 @@ static void check_for_hang(struct reply_wait *w, bool is_handshake)
 static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct message *out)
 {
 	AUTO(reply_wait_end)
-	struct reply_wait w = { .link = l, .stall = stall_begin(), .timer = -1 };
+	struct reply_wait w = { .link = l, .hang_check = hang_check_begin(), .timer = -1 };
 
 	if (l->checks != LINK_CHECKS_NEVER) {
 		w.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);

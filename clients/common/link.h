@@ -10,7 +10,7 @@
 #include "proto/verbs/verbs.h"
 #include "proto/wire/message.h"
 
-enum { LINK_HANDSHAKE_MS = STALL_HEALED_MS, LINK_ANSWER_MS = 30000 };
+enum { LINK_HANDSHAKE_MS = HANG_CHECK_DONE_MS, LINK_ANSWER_MS = 30000 };
 #define LINK_FOREVER INT64_MAX
 
 struct link {

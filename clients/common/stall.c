@@ -14,16 +14,16 @@ enum {
 	PROBE_MS = 300,
 };
 
-struct stall stall_begin(void)
+struct hang_check hang_check_begin(void)
 {
-	return (struct stall){ .due_ms = clock_now_ms() + STALL_FIRST_MS };
+	return (struct hang_check){ .due_ms = clock_now_ms() + STALL_FIRST_MS };
 }
 
-bool stall_step(struct stall *s, const struct root *root)
+bool hang_check_step(struct hang_check *s, const struct root *root)
 {
 	if (clock_now_ms() < s->due_ms)
 		return false;
-	s->due_ms = clock_now_ms() + clock_env_ms("KOLU_TEST_STALL_AGAIN_MS", STALL_AGAIN_MS);
+	s->due_ms = clock_now_ms() + clock_env_ms("KOLU_TEST_STALL_AGAIN_MS", HANG_CHECK_AGAIN_MS);
 	if (!root->path)
 		return true;
 	watchdog_request_check(root);
@@ -47,7 +47,7 @@ bool stall_step(struct stall *s, const struct root *root)
 	return true;
 }
 
-char *stall_describe(struct root *root)
+char *hang_check_describe(struct root *root)
 {
 	unsigned silent = probe_find_silent(root, PROBE_MS);
 	struct buf text = { 0 };

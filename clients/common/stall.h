@@ -6,11 +6,11 @@
 
 enum {
 	STALL_FIRST_MS = 1500,
-	STALL_AGAIN_MS = 3500,
-	STALL_HEALED_MS = 20000, /* by then, any daemon that hung has been replaced */
+	HANG_CHECK_AGAIN_MS = 3500,
+	HANG_CHECK_DONE_MS = 20000, /* by then, any daemon that hung has been replaced */
 };
 
-struct stall {
+struct hang_check {
 	int64_t due_ms;
 	struct {
 		pid_t pid;
@@ -19,10 +19,10 @@ struct stall {
 };
 
 /* Call it when the wait begins. */
-struct stall stall_begin(void);
+struct hang_check hang_check_begin(void);
 /* Run a check if one is due, and return whether it was. The root need not have been opened. */
-bool stall_step(struct stall *s, const struct root *root);
+bool hang_check_step(struct hang_check *s, const struct root *root);
 
 /* Probe each daemon briefly, and return text such as "waiting for kaval, which does not answer".
  * The caller frees. NULL if all answer. */
-char *stall_describe(struct root *root);
+char *hang_check_describe(struct root *root);

@@ -30,23 +30,24 @@ static bool copy_some(int from, int to)
 
 /* Wait for input while the daemon owes an answer, and check for hangs meanwhile. Unless it is the
  * hello, which every daemon answers at once, the call may rightly take long, and gets one check. */
-static void await_input(int fd, struct stall *stall, bool is_hello)
+static void await_input(int fd, struct hang_check *hang_check, bool is_hello)
 {
-	while ((is_hello || is_unanswered) && fd_await(fd, POLLIN, stall->due_ms) == -ETIMEDOUT)
+	while ((is_hello || is_unanswered) &&
+	       fd_await(fd, POLLIN, hang_check->due_ms) == -ETIMEDOUT)
 		if (is_hello || atomic_exchange(&is_unanswered, false))
-			stall_step(stall, &endpoint.root);
+			hang_check_step(hang_check, &endpoint.root);
 	fd_await(fd, POLLIN, INT64_MAX);
 }
 
 static void *copy_requests(void *context)
 {
 	int daemon = *(int *)context;
-	struct stall stall = stall_begin();
+	struct hang_check hang_check = hang_check_begin();
 
 	do {
-		await_input(STDIN_FILENO, &stall, false);
+		await_input(STDIN_FILENO, &hang_check, false);
 		if (!atomic_exchange(&is_unanswered, true))
-			stall = stall_begin();
+			hang_check = hang_check_begin();
 	} while (copy_some(STDIN_FILENO, daemon));
 	shutdown(daemon, SHUT_WR);
 	return NULL;
@@ -125,8 +126,8 @@ int relay_dial(const char *name, const char *starting_name, bool is_window, stru
 	fcntl(fd, F_SETFL, 0);
 	greeting_send(NULL);
 	thread_spawn(copy_requests, &fd);
-	struct stall stall = stall_begin();
-	await_input(fd, &stall, true);
+	struct hang_check hang_check = hang_check_begin();
+	await_input(fd, &hang_check, true);
 	copy_replies(fd, daemon == DAEMON_KAVAL);
 	return 0;
 }

@@ -127,10 +127,10 @@ static void send_pending(struct stream *s)
 	if (s->silent_since_ms && !s->has_pinged &&
 	    clock_now_ms() >= s->silent_since_ms + PING_MS) {
 		message_request(&s->unsent, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
-		s->stall = stall_begin();
+		s->hang_check = hang_check_begin();
 		/* Over ssh, the ping may be queued behind a paste. */
 		if (endpoint_min_timeout_ms(s->link.endpoint))
-			s->stall.due_ms += (int64_t)s->sent / SLOW_LINK_BYTES_A_MS;
+			s->hang_check.due_ms += (int64_t)s->sent / SLOW_LINK_BYTES_A_MS;
 		s->has_pinged = true;
 	}
 	if (!s->unsent.len)
@@ -202,12 +202,12 @@ static int64_t next_deadline_ms(const struct stream *s)
 
 	if (!s->silent_since_ms)
 		return resize_ms;
-	return MIN(resize_ms, s->has_pinged ? s->stall.due_ms : s->silent_since_ms + PING_MS);
+	return MIN(resize_ms, s->has_pinged ? s->hang_check.due_ms : s->silent_since_ms + PING_MS);
 }
 
-void stream_report_stall(struct stream *s, struct stall *stall)
+void stream_check_for_hang(struct stream *s, struct hang_check *hang_check)
 {
-	if (!stall_step(stall, &s->link.endpoint->root))
+	if (!hang_check_step(hang_check, &s->link.endpoint->root))
 		return;
 	AUTO(freep) char *cause = endpoint_describe_wait(s->link.endpoint, DAEMON_KAVAL);
 
@@ -244,6 +244,6 @@ void stream_run(struct stream *s)
 		if (got & ~POLLOUT && (s->shows_note || link_read(&s->link) == -EPIPE))
 			s->state = STREAM_BROKEN;
 		else if (s->silent_since_ms && s->has_pinged)
-			stream_report_stall(s, &s->stall);
+			stream_check_for_hang(s, &s->hang_check);
 	}
 }

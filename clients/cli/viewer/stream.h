@@ -31,7 +31,7 @@ struct stream {
 	size_t sent;
 	int64_t silent_since_ms; /* when we sent keys that have had no reply; else 0 */
 	bool has_pinged;
-	struct stall stall; /* valid if has_pinged */
+	struct hang_check hang_check; /* valid if has_pinged */
 
 	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
 	struct ending ending; /* once exited */
@@ -47,4 +47,4 @@ int stream_attach(struct stream *s, int fd, struct error *err);
  * called. */
 void stream_run(struct stream *s);
 /* If a check for hangs is due, run it, and pass the cause of the wait to link.on_wait. */
-void stream_report_stall(struct stream *s, struct stall *stall);
+void stream_check_for_hang(struct stream *s, struct hang_check *hang_check);

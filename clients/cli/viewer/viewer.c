@@ -231,11 +231,11 @@ static int connect_and_attach(struct viewer *v, struct stream *s, struct error *
 	                          ? clock_now_ms() + NOTICEABLE_MS
 	                          : INT64_MAX;
 	AUTO(dial_free)
-	struct dial *dial =
+	struct dial *connector =
 	        dial_start(endpoint, DAEMON_KAVAL, START_NEVER, clock_now_ms() + CONNECT_MS, err);
 
 	link_close(&s->link);
-	while (dial && !window_wait(&v->window, dial_fd(dial), POLLIN, note_ms)) {
+	while (connector && !window_wait(&v->window, dial_fd(connector), POLLIN, note_ms)) {
 		if (wants_to_leave(&v->window) && s->attached_once)
 			return FAIL(err, ERR_CLOSED, "the viewer has left");
 		if (clock_now_ms() >= note_ms) {
@@ -243,7 +243,7 @@ static int connect_and_attach(struct viewer *v, struct stream *s, struct error *
 			note_ms = INT64_MAX;
 		}
 	}
-	int fd = dial ? dial_take(dial, err) : -1;
+	int fd = connector ? dial_take(connector, err) : -1;
 	return fd < 0 ? -1 : stream_attach(s, fd, err);
 }
 
@@ -261,12 +261,12 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	const struct endpoint *endpoint = &v->in->endpoint;
 	int64_t deadline_ms = clock_now_ms() + OUTAGE_MS;
 	struct window *w = &v->window;
-	struct stall stall = stall_begin();
+	struct hang_check hang_check = hang_check_begin();
 
 	for (int failures = 0;;) {
 		/* For another host, link.on_wait reports a long wait. */
 		if (endpoint->root.path)
-			stream_report_stall(s, &stall);
+			stream_check_for_hang(s, &hang_check);
 		if (connect_and_attach(v, s, err) == 0)
 			break;
 		if (endpoint_is_link_down(endpoint, err)) {
