@@ -8,7 +8,7 @@
 #include "padi/daemon/storage_monitor.h"
 #include "padi/daemon/upgrade.h"
 #include "padi/db/record_store.h"
-#include "padi/git/view.h"
+#include "padi/git/safe_view.h"
 #include "padi/link/descriptors.h"
 #include "padi/link/kaval.h"
 #include "padi/shell/environment.h"
@@ -119,7 +119,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 
 	environment_share_agent(&state_root);
 	disk_start();
-	git_views_init(state_root.machine, state_root.sockets);
+	safe_view_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);
 	storage_monitor_start();
 	record_store_open(reconcile_stored);

@@ -1,20 +1,18 @@
-/* git/remotes.h: what a repository knows of its remotes without asking them. Every call blocks. */
+/* remotes.h: what a repository knows of its remotes, without using the network. Calls block. */
 #pragma once
-#include "padi/git/repository.h"
+#include "padi/git/revision.h"
 
-#define LOCAL_REFS "refs/heads/"
-#define REMOTE_REFS "refs/remotes/"
-
-void remotes_list(struct git_view *view, struct strv *names);
-/* The one of names that new work starts from, or NULL if the repository follows none. It is the
- * remote that the local default branch pulls from, else origin, else the one that the current
- * branch pulls from or that was cloned, else upstream. */
-const char *remotes_primary(struct git_view *view, const struct strv *names);
+void remotes_list(struct safe_view *view, struct strv *names);
+/* The primary remote, as docs/git.md defines it: the one that new work starts from. The result is
+ * one of names, or NULL if the repository follows none. */
+const char *remotes_primary(struct safe_view *view, const struct strv *names);
 /* The remote's default branch as last fetched, such as main, or NULL. The caller frees. */
-char *remotes_default_branch(struct git_view *view, const char *remote);
-/* For text such as origin/fix: the one of names that it starts with, and *branch is the rest. */
+char *remotes_default_branch(struct safe_view *view, const char *remote);
+/* Split text such as origin/fix into one of names, which is returned, and *branch. Returns NULL if
+ * text starts with none of them. */
 const char *remotes_split(const struct strv *names, const char *text, const char **branch);
-/* As git_view_setting, for remote.REMOTE.KEY. */
-const char *remotes_setting(struct git_view *view, const char *remote, const char *key);
-/* Whether that is true. */
-bool remotes_flag(struct git_view *view, const char *remote, const char *key);
+/* Whether the setting remote.REMOTE.KEY is true. */
+bool remotes_flag(struct safe_view *view, const char *remote, const char *key);
+/* The commit where HEAD left the primary remote's default branch, or else the local main or master;
+ * NULL if there is none. That branch is stored in *branch, if given. The caller frees both. */
+char *remotes_merge_base(struct safe_view *view, char **branch);

@@ -6,7 +6,7 @@
 #include "padi/base/disk.h"
 #include "padi/db/interface.h"
 #include "padi/db/record_store.h"
-#include "padi/git/worktree.h"
+#include "padi/git/worktree_add.h"
 #include "padi/input/startup.h"
 #include "padi/terminal/edit.h"
 #include "padi/terminal/ended.h"
@@ -172,7 +172,7 @@ static void spawn(struct create_request *c, struct terminal *t)
 	start_first(t, c->worktree, &c->spawn, c->marks_prompt, on_started, c);
 }
 
-static void on_worktree(void *context, struct worktree_made *made, const struct error *err)
+static void on_worktree(void *context, struct worktree_result *made, const struct error *err)
 {
 	struct create_request *c = context;
 	struct terminal *t = terminal_find(c->id);
@@ -303,9 +303,9 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	plan = (struct pack){ 0 };
 	id_copy(c->id, id);
 	if (repo)
-		worktree_create(&(struct worktree_request){ repo, terminal_record(t)->branch, base,
-		                                            id, &caller, &mask },
-		                on_worktree, c);
+		worktree_add(&(struct worktree_request){ repo, terminal_record(t)->branch, base, id,
+		                                         &caller, &mask },
+		             on_worktree, c);
 	else
 		spawn(c, t);
 	return 0;

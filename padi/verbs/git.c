@@ -1,15 +1,15 @@
 /* The verbs on repositories. Each is answered from another thread's work, which reads the call's
  * arguments: they stay as they are until the answer. */
 #include "padi/base/path_queue.h"
-#include "padi/git/checkout.h"
-#include "padi/git/chunk.h"
-#include "padi/git/diff.h"
-#include "padi/git/removal.h"
-#include "padi/git/status_report.h"
+#include "padi/git/checkout_state.h"
+#include "padi/git/tool_diff.h"
+#include "padi/git/tool_files.h"
+#include "padi/git/tool_status.h"
+#include "padi/git/worktree_rm.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
-typedef int reading(const struct layout *l, value *args, struct pack *out, struct error *err);
+typedef int reading(const struct repo_layout *l, value *args, struct pack *out, struct error *err);
 
 struct inquiry {
 	struct call *call;
@@ -21,10 +21,10 @@ struct inquiry {
 
 static int read_checkout(void *context, struct error *err)
 {
-	AUTO(layout_free) struct layout l = { 0 };
+	AUTO(repo_layout_free) struct repo_layout l = { 0 };
 	struct inquiry *q = context;
 
-	if (repository_find(q->path, &l, err) < 0)
+	if (repo_layout_find(q->path, &l, err) < 0)
 		return -1;
 	if (!l.top)
 		return FAIL(err, ERR_NOT_A_REPOSITORY,
@@ -34,14 +34,14 @@ static int read_checkout(void *context, struct error *err)
 
 static int tend_worktrees(void *context, struct error *err)
 {
-	AUTO(layout_free) struct layout l = { 0 };
+	AUTO(repo_layout_free) struct repo_layout l = { 0 };
 	struct inquiry *q = context;
 
-	if (repository_find(q->path, &l, err) < 0)
+	if (repo_layout_find(q->path, &l, err) < 0)
 		return -1;
 	if (q->call->verb == VERB_WORKTREE_LIST)
-		return linked_list(&l, &q->terminals, &q->out, err);
-	return removal_run(&l, &q->terminals, q->call->args, &q->out, err);
+		return worktree_list(&l, &q->terminals, &q->out, err);
+	return worktree_rm(&l, &q->terminals, q->call->args, &q->out, err);
 }
 
 static void answer(void *context, const struct error *err)
@@ -73,27 +73,27 @@ static void inquire(struct call *call, reading *read)
 
 void verb_git_status(struct call *call)
 {
-	inquire(call, status_describe);
+	inquire(call, tool_status_get);
 }
 
 void verb_git_diff(struct call *call)
 {
-	inquire(call, diff_describe);
+	inquire(call, tool_diff_get);
 }
 
 void verb_fs_list(struct call *call)
 {
-	inquire(call, files_list);
+	inquire(call, tool_files_list);
 }
 
 void verb_fs_read(struct call *call)
 {
-	inquire(call, chunk_read_text);
+	inquire(call, tool_files_read_text);
 }
 
 void verb_fs_read_bytes(struct call *call)
 {
-	inquire(call, chunk_read);
+	inquire(call, tool_files_read_bytes);
 }
 
 static void note_whereabouts(struct terminal *t, struct strv *places)
@@ -127,6 +127,6 @@ void verb_git_cost(struct call *call)
 	AUTO(pack_free) struct pack out = { 0 };
 
 	pack_list(&out, "checkouts");
-	checkouts_describe_cost(&out);
+	checkout_state_describe_costs(&out);
 	call_reply(call, &out);
 }

@@ -37,7 +37,7 @@ static void answer(void *context, struct call *call)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	struct followed *f = context;
-	struct edition now = git_watch_edition(f->git);
+	struct checkout_version now = git_watch_version(f->git);
 
 	pack_str(&out, "root", now.top);
 	pack_int(&out, "version", now.version);
@@ -52,7 +52,7 @@ static void on_stirred(void *context)
 	struct followed *f = context;
 
 	if (git_watch_is_settled(f->git))
-		waiters_wake(&f->waiters, "since", git_watch_edition(f->git).version);
+		waiters_wake(&f->waiters, "since", git_watch_version(f->git).version);
 }
 
 /* NULL if too many are followed. */

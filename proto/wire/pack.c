@@ -98,6 +98,14 @@ void pack_int(struct pack *p, const char *key, int64_t value)
 	msgpack_pack_int64(&packer, value);
 }
 
+void pack_count(struct pack *p, const char *key, int64_t count)
+{
+	if (count < 0)
+		pack_nil(p, key);
+	else
+		pack_int(p, key, count);
+}
+
 void pack_text(struct pack *p, const char *key, struct bytes text)
 {
 	AUTO(buf_free) struct buf repaired = { 0 };

@@ -29,6 +29,8 @@ void pack_end(struct pack *p);
 void pack_nil(struct pack *p, const char *key);
 void pack_bool(struct pack *p, const char *key, bool value);
 void pack_int(struct pack *p, const char *key, int64_t value);
+/* A negative count is unknown, and becomes nil. */
+void pack_count(struct pack *p, const char *key, int64_t count);
 /* Text for people: always a str, with malformed UTF-8 replaced. A NULL string is nil. */
 void pack_text(struct pack *p, const char *key, struct bytes text);
 void pack_str(struct pack *p, const char *key, const char *text);

@@ -1,34 +1,30 @@
 /* Any bytes, as what git or gh has printed, as a URL, and as a name or a path from a user. */
-#include "padi/git/allowlist.h"
-#include "padi/git/files.h"
-#include "padi/git/gh.h"
-#include "padi/git/index_entry.h"
-#include "padi/git/patch.h"
+#include "padi/git/config_allowlist.h"
+#include "padi/git/confined_file.h"
 #include "padi/git/porcelain.h"
-#include "padi/git/remote.h"
-#include "padi/git/tracked.h"
+#include "padi/git/pull_request.h"
+#include "padi/git/remote_url.h"
+#include "padi/git/tool_diff.h"
+#include "padi/git/tracked_paths.h"
 #include "proto/verbs/worktree_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void as_git_output(struct bytes in)
 {
-	AUTO(tracked_free) struct tracked tracked = { 0 };
+	AUTO(tracked_paths_free) struct tracked_paths tracked = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
 	AUTO(buf_free) struct buf diff = { 0 };
 	struct status_line line;
-	struct index_entry entry;
 
+	tracked_paths_parse(in, &tracked);
 	for (struct bytes rest = in; porcelain_status(&rest, &line) > 0;)
-		tracked_add(&tracked, line.path, line.old_path);
-	for (struct bytes rest = in; index_entry_take(&rest, &entry);)
-		tracked_add(&tracked, entry.path, entry.is_submodule);
-	tracked_finish(&tracked);
+		free(porcelain_submodule_section(in, line.path));
 	for (struct bytes rest = in; porcelain_diff(&rest, &line) > 0;)
-		free(tracked_unit(&tracked, line.path));
-	patch_describe(in, "old", "new", &out);
-	patch_from_nothing(in, &diff);
-	patch_describe(buf_bytes(&diff), "old", "new", &out);
+		free(tracked_paths_status_path(&tracked, line.path));
+	tool_diff_pack_patch(in, "old", "new", &out);
+	tool_diff_new_file_patch(in, &diff);
+	tool_diff_pack_patch(buf_bytes(&diff), "old", "new", &out);
 }
 
 static void as_config_listing(struct bytes in)
@@ -37,13 +33,14 @@ static void as_config_listing(struct bytes in)
 	AUTO(buf_free) struct buf file = { 0 };
 	struct error err;
 
-	allowlist_apply(in, &file, &dropped, &err);
+	config_allowlist_apply(in, &file, &dropped, &err);
 }
 
 static void as_gh_output(struct bytes in, const char *text)
 {
 	for (int status = 0; status < 2; status++) {
-		AUTO(pull_request_free) struct pull_request p = gh_interpret(status, in, text);
+		AUTO(pull_request_free)
+		struct pull_request p = pull_request_parse(status, in, text);
 		AUTO(pack_free) struct pack out = { 0 };
 
 		pull_request_describe(&p, &out);
@@ -61,8 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(freep) char *text = xstrndup((const char *)data, size);
 	struct error err;
-	AUTO(freep) char *path = files_relative("/top", text, &err);
-	AUTO(freep) char *url = remote_redact(text);
+	AUTO(freep) char *path = confined_file_path("/top", text, &err);
+	AUTO(freep) char *url = remote_url_redact(text);
 
 	as_git_output((struct bytes){ data, size });
 	as_config_listing((struct bytes){ data, size });

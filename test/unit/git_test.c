@@ -1,15 +1,14 @@
-/* What is made of git's and gh's words, and of names and URLs. */
+/* Parsing the output of git and gh, checking names, redacting URLs, and running a child. */
 #include "test/unit/unit.h"
 
 #include <errno.h>
 #include <signal.h>
 
-#include "padi/git/allowlist.h"
-#include "padi/git/command.h"
-#include "padi/git/gh.h"
+#include "padi/git/config_allowlist.h"
 #include "padi/git/porcelain.h"
-#include "padi/git/remote.h"
-#include "padi/git/tracked.h"
+#include "padi/git/pull_request.h"
+#include "padi/git/remote_url.h"
+#include "padi/git/tracked_paths.h"
 #include "proto/verbs/worktree_name.h"
 
 #define LITERAL(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })
@@ -29,7 +28,7 @@ TEST(a_url_is_shown_without_its_secrets)
 	};
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		AUTO(freep) char *shown = remote_redact(CASES[i][0]);
+		AUTO(freep) char *shown = remote_url_redact(CASES[i][0]);
 
 		assert_string_equal(shown, CASES[i][1]);
 	}
@@ -49,13 +48,14 @@ TEST(every_name_that_passes_is_a_branch_name_to_git)
 			buf_puts(&name, PIECES[random_below(&seed, COUNT(PIECES))]);
 		if (worktree_name_check(buf_str(&name), &err) < 0)
 			continue;
-		AUTO(child_result_free) struct child_result said = { 0 };
-		assert_int_equal(git_run(&(struct child_request){ 0 },
-		                         WORDS("check-ref-format", "--branch", buf_str(&name)),
-		                         &said, &err),
-		                 0);
+		AUTO(buf_free) struct buf printed = { 0 };
+		assert_int_equal(
+		        git_run_output(&(struct child_request){ 0 },
+		                       WORDS("check-ref-format", "--branch", buf_str(&name)),
+		                       &printed, &err),
+		        0);
 		buf_byte(&name, '\n');
-		assert_string_equal(buf_str(&said.out), buf_str(&name));
+		assert_string_equal(buf_str(&printed), buf_str(&name));
 		passed++;
 	}
 }
@@ -73,22 +73,23 @@ TEST(a_status_that_is_cut_short_is_an_error)
 		assert_int_equal(porcelain_status(&(struct bytes){ whole.ptr, len }, &line), -1);
 }
 
-TEST(a_unit_ends_at_the_first_name_that_is_no_tracked_folder)
+TEST(a_status_path_ends_at_the_first_name_that_is_no_tracked_folder)
 {
 	static const char *const CASES[][2] = {
 		{ "a/b/c", "a/b/c" }, { "a/b/new/x", "a/b/new" }, { "a-b/x/y", "a-b/x" },
 		{ "ab/x", "ab" },     { "a/sub/x", "a/sub" },     { "a/b", "a/b" },
 	};
-	AUTO(tracked_free) struct tracked t = { 0 };
+	AUTO(tracked_paths_free) struct tracked_paths t = { 0 };
 
-	for (const char *const *path = WORDS("a-b/x", "a/b/c", "a/c", "a/sub"); *path; path++)
-		tracked_add(&t, *path, streq(*path, "a/sub"));
-	tracked_finish(&t);
+	tracked_paths_parse(LITERAL("H 100644 1 0\ta-b/x\0H 100644 2 0\ta/b/c\0"
+	                            "H 100644 3 0\ta/c\0H 160000 4 0\ta/sub\0"),
+	                    &t);
+	assert_true(t.submodules.count == 1 && strv_has(&t.submodules, "a/sub"));
 	assert_int_equal(t.folders.count, 3);
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		AUTO(freep) char *unit = tracked_unit(&t, CASES[i][0]);
+		AUTO(freep) char *path = tracked_paths_status_path(&t, CASES[i][0]);
 
-		assert_string_equal(unit, CASES[i][1]);
+		assert_string_equal(path, CASES[i][1]);
 	}
 }
 
@@ -98,14 +99,14 @@ static struct pull_request with_checks(const char *checks)
 	char *json =
 	        xasprintf("{\"number\":1,\"state\":\"OPEN\",\"statusCheckRollup\":[%s]}", checks);
 
-	return gh_interpret(0, bytes_of(json), "");
+	return pull_request_parse(0, bytes_of(json), "");
 }
 
 TEST(each_check_has_an_outcome)
 {
 	static const struct {
 		const char *json;
-		enum outcome outcome;
+		enum check_outcome outcome;
 	} CASES[] = {
 		{ "{\"status\":\"QUEUED\",\"conclusion\":\"\"}", OUTCOME_PENDING },
 		{ "{\"status\":\"COMPLETED\",\"conclusion\":\"SKIPPED\"}", OUTCOME_PASS },
@@ -124,7 +125,7 @@ TEST(each_check_has_an_outcome)
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		AUTO(pull_request_free) struct pull_request p = with_checks(CASES[i].json);
 
-		assert_int_equal(p.kind, PULL_OK);
+		assert_int_equal(p.kind, PR_OK);
 		assert_int_equal(p.ok.run_count, 1);
 		assert_int_equal(p.ok.runs[0].outcome, CASES[i].outcome);
 	}
@@ -145,13 +146,13 @@ TEST(a_failed_run_counts_until_a_later_one_is_known_to_have_the_same_event)
 	json_t *rollup = json_pack("[oo]", workflow_run(1, "FAILURE"), workflow_run(2, "SUCCESS"));
 	const json_t *failed = json_array_get(rollup, 0);
 
-	assert_true(checks_need_events(rollup));
-	assert_false(checks_is_superseded(rollup, failed));
-	checks_add_events(rollup, bytes_of("pull_request https://host/o/r/actions/runs/1/job/1\n"
-	                                   "push https://host/o/r/actions/runs/2/job/1\n"));
-	assert_false(checks_is_superseded(rollup, failed));
-	checks_add_events(rollup, bytes_of("push https://host/o/r/actions/runs/1/job/1"));
-	assert_true(checks_is_superseded(rollup, failed));
+	assert_true(pr_checks_need_events(rollup));
+	assert_false(pr_checks_is_superseded(rollup, failed));
+	pr_checks_add_events(rollup, bytes_of("pull_request https://host/o/r/actions/runs/1/job/1\n"
+	                                      "push https://host/o/r/actions/runs/2/job/1\n"));
+	assert_false(pr_checks_is_superseded(rollup, failed));
+	pr_checks_add_events(rollup, bytes_of("push https://host/o/r/actions/runs/1/job/1"));
+	assert_true(pr_checks_is_superseded(rollup, failed));
 }
 
 TEST(only_allowed_settings_are_copied_and_an_unknown_format_is_refused)
@@ -160,16 +161,16 @@ TEST(only_allowed_settings_are_copied_and_an_unknown_format_is_refused)
 	AUTO(buf_free) struct buf file = { 0 };
 	struct error err;
 
-	assert_int_equal(allowlist_apply(LITERAL("global\0core.eol\nlf\0"
-	                                         "local\0core.nextyear\ncommand\0"
-	                                         "worktree\0core.filemode\0"
-	                                         "newscope\0filter.a.b.clean\ncommand\0"),
-	                                 &file, &dropped, &err),
+	assert_int_equal(config_allowlist_apply(LITERAL("global\0core.eol\nlf\0"
+	                                                "local\0core.nextyear\ncommand\0"
+	                                                "worktree\0core.filemode\0"
+	                                                "newscope\0filter.a.b.clean\ncommand\0"),
+	                                        &file, &dropped, &err),
 	                 0);
 	assert_string_equal(buf_str(&file), "[core]\nfilemode\n");
 	assert_true(dropped.count == 1 && strv_has(&dropped, "a.b"));
-	assert_int_equal(allowlist_apply(LITERAL("local\0extensions.nextyear\ntrue\0"), &file,
-	                                 &dropped, &err),
+	assert_int_equal(config_allowlist_apply(LITERAL("local\0extensions.nextyear\ntrue\0"),
+	                                        &file, &dropped, &err),
 	                 -1);
 }
 
@@ -217,7 +218,7 @@ int main(void)
 		cmocka_unit_test(a_url_is_shown_without_its_secrets),
 		cmocka_unit_test(every_name_that_passes_is_a_branch_name_to_git),
 		cmocka_unit_test(a_status_that_is_cut_short_is_an_error),
-		cmocka_unit_test(a_unit_ends_at_the_first_name_that_is_no_tracked_folder),
+		cmocka_unit_test(a_status_path_ends_at_the_first_name_that_is_no_tracked_folder),
 		cmocka_unit_test(each_check_has_an_outcome),
 		cmocka_unit_test(
 		        a_failed_run_counts_until_a_later_one_is_known_to_have_the_same_event),

@@ -1,0 +1,17 @@
+/* tree_watch.h: put inotify watches on all that can change a checkout's status, except its own
+ * HEAD. Every call blocks. */
+#pragma once
+#include "padi/git/inotify_set.h"
+#include "padi/git/tracked_paths.h"
+
+/* Watch the index, and the config, ignore and attribute files in their usual places. */
+void tree_watch_rules(const struct repo_layout *repo, struct inotify_set *watches);
+/* Watch such files where a setting names them. */
+void tree_watch_configured_rules(const struct repo_layout *repo, struct safe_view *view,
+                                 struct inotify_set *watches);
+
+/* Watch these folders, which need not exist, and all below them; NULL is the whole checkout.
+ * Submodules are entered, but not ignored folders or other repositories. The view is of the top of
+ * the checkout. The walk stops early if watches run out. Returns 0, or -1 if git has failed. */
+int tree_watch_folders(struct safe_view *view, const struct tracked_paths *tracked,
+                       const struct strv *folders, struct inotify_set *watches);
