@@ -53,6 +53,34 @@ everywhere("the tree has git's status, diffs are live, and path:line opens there
   await page.locator(".line-added").getByText("added").waitFor();
 });
 
+everywhere("a file is shown in the encoding of its byte-order mark, and one that is not UTF-8 says so", async ({ kolu, open }) => {
+  const marked = (text) => Buffer.from(`\ufeff${text}\n`, "utf16le");
+  const sound = { plain: "plain café\n", bom: "\ufeffbom café\n", little: marked("little café"), big: marked("big café").swap16() };
+  const latin = (text) => Buffer.from(text, "latin1");
+  const cwd = await kolu.repository("texts", { ...sound, "old.txt": latin("old café"), "old.md": latin("# crème\n"), blob: "a\0b" });
+  const id = await kolu.shell("--cwd", cwd);
+  const page = await open();
+  await until(async () => (await kolu.record(id)).git);
+  await enter(page, id);
+  await choose(page, "Show its code");
+  const source = () => page.locator(".line code").evaluateAll((lines) => lines.map((line) => line.textContent));
+
+  for (const name of Object.keys(sound)) {
+    await item(page, name).click();
+    await eventually(source, [`${name} café`]);
+    assert.equal(await page.locator(".code-note").count(), 0);
+  }
+  await item(page, "old.txt").click();
+  await page.getByText("not valid UTF-8").waitFor();
+  await button(page, "Read as Latin-1").click();
+  await eventually(source, ["old café"]);
+  await item(page, "old.md").click();
+  await button(page, "Read as Latin-1").click();
+  await page.getByRole("heading", { name: "crème" }).waitFor();
+  await item(page, "blob").click();
+  await page.getByText("A binary file").waitFor();
+}, ["desktop"]);
+
 everywhere("Markdown, images, PDF, HTML and SVG are previewed, and none can reach the app", async ({ t, kolu, local, open }) => {
   const outside = await startRecorder(t);
   const attack = `<img src=x onerror="document.title='taken'"><script>document.title = "taken"</script>`;

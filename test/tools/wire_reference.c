@@ -6,30 +6,19 @@
 
 static void print_type(const struct arg *arg)
 {
-	switch (arg->type) {
-	case ARG_BOOL:
-		printf("boolean");
-		break;
-	case ARG_INT:
-		printf("integer from %" PRId64, arg->min);
-		if (arg->max <= INT32_MAX)
-			printf(" to %" PRId64, arg->max);
-		break;
-	case ARG_TEXT:
-	case ARG_BYTES:
-		printf("%s, up to %" PRId64 " bytes", arg->type == ARG_TEXT ? "text" : "data",
-		       arg->max);
-		break;
-	case ARG_ID:
-		printf("whole id");
-		break;
-	case ARG_TEXTS:
-		printf("list of text");
-		break;
-	case ARG_MAP:
-		printf("map");
-		break;
-	}
+	static const char *const NAMES[] = {
+		[ARG_BOOL] = "boolean", [ARG_INT] = "integer", [ARG_TEXT] = "text",
+		[ARG_BYTES] = "data",   [ARG_ID] = "whole id", [ARG_TEXTS] = "list of text",
+		[ARG_MAP] = "map",
+	};
+
+	printf("%s", NAMES[arg->type]);
+	if (arg->type == ARG_INT)
+		printf(" from %" PRId64, arg->min);
+	if (arg->type == ARG_INT && arg->max <= INT32_MAX)
+		printf(" to %" PRId64, arg->max);
+	if (arg->type == ARG_TEXT || arg->type == ARG_BYTES)
+		printf(", up to %" PRId64 " bytes", arg->max);
 }
 
 static void print_cell(const char *text)

@@ -1,4 +1,4 @@
-// Bundle the page into the one file that kolu-web takes in: a MessagePack map from each path to {type, data, gzip?}.
+// Bundle the page into one file, to be linked into kolu-web: a MessagePack map from each path to {type, data, gzip?}.
 // usage: node build.js OUTPUT UNICODE_TABLE_JSON    (`make` calls this)
 import { encode } from "@msgpack/msgpack";
 import * as esbuild from "esbuild";
@@ -24,7 +24,7 @@ const TYPES = {
 const files = new Map(fs.readdirSync("public").map((name) => [`/${name}`, fs.readFileSync(`public/${name}`)]));
 const inputs = new Set();
 
-/** Nothing is written: "site" only names the outputs. */
+/** Adds the outputs to `files`. Nothing is written to disk: the folder "site" is only a prefix of their names. */
 async function bundle(options) {
   const { outputFiles, metafile } = await esbuild.build({
     ...{ absWorkingDir: process.cwd(), outdir: "site", write: false, metafile: true, logLevel: "warning" },
@@ -36,7 +36,7 @@ async function bundle(options) {
   return metafile.outputs;
 }
 
-/** The script and all that it imports at once, so that the browser fetches them side by side. */
+/** The script and all that it imports statically, which the browser is told to fetch in parallel. */
 function eagerScripts(outputs, name, found = new Set()) {
   found.add(name);
   for (const { path: next, kind } of outputs[name].imports) {
@@ -49,7 +49,8 @@ function addPage(name, mark, content) {
   files.set(`/${name}`, Buffer.from(fs.readFileSync(name, "utf8").replace(`<!-- ${mark} -->`, () => content)));
 }
 
-/** Names under assets/ hold a hash of the content, so they can be cached for good. Returns what the page starts with. */
+/** Names under assets/ contain a hash of the content, so they can be cached for ever. Returns the files that the page
+ * starts with. */
 async function addApp() {
   const outputs = await bundle({
     ...{ entryPoints: ["src/main.tsx"], outdir: "site/assets", entryNames: "[name]-[hash]", format: "esm", splitting: true },
@@ -67,13 +68,13 @@ async function addApp() {
 }
 
 /** src/FOLDER/NAME.worker.ts becomes /NAME.worker.js: a service worker needs a fixed address at the root. */
-async function addWorkers(shell) {
+async function addWorkers(coreFiles) {
   const workers = fs.readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".worker.ts"));
   const entryPoints = workers.map((name) => ({ in: `src/${name}`, out: path.basename(name, ".ts") }));
-  await bundle({ entryPoints, format: "esm", define: { SHELL: JSON.stringify(shell) } });
+  await bundle({ entryPoints, format: "esm", define: { CORE_FILES: JSON.stringify(coreFiles) } });
 }
 
-/** A document without an origin may load nothing of ours, so its script is in it. */
+/** The preview frame has no origin, so it may not fetch a script of ours. Its script is inlined. */
 async function addPreview() {
   await bundle({ entryPoints: ["src/code/preview/frame.ts"] });
   addPage("preview.html", "script", `<script>${files.get("/frame.js")}</script>`);

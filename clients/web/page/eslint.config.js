@@ -3,6 +3,9 @@ import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
+/** The folders of src/, from the bottom up. Each may import only from those before it. */
+const LAYERS = "lib wire ui state layout terminal code brain hosts notify commands canvas dock phone app".split(" ");
+
 export default typescript.config(
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
@@ -27,4 +30,8 @@ export default typescript.config(
       ],
     },
   },
+  LAYERS.slice(0, -1).map((folder, i) => ({
+    files: [`**/page/src/${folder}/**`],
+    rules: { "no-restricted-imports": ["error", { patterns: [{ regex: `\\.\\./(${LAYERS.slice(i + 1).join("|")})/` }] }] },
+  })),
 );

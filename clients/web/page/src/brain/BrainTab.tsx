@@ -1,29 +1,24 @@
-/** The committee's advice on the terminal in use. The page sends a reading's number, and never its keys. */
+/** The committee's advice on the focused terminal. The page sends a reading's number, and never its keys. */
+import type { Brain } from "kolu:verbs";
 import { Brain as BrainIcon, Loader, ShieldOff, Zap } from "lucide-preact";
-import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Host } from "../state/host";
-import { wantsBrain } from "../state/panel";
-import { type Terminal, titleOf } from "../state/terminal";
+import type { Host, HostedTerminal } from "../state/host";
+import { shouldFocusBrain } from "../state/panel";
+import { titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
+import { isFormOpen, openForm } from "../ui/FormDialog";
 import { type Loaded, Pending } from "../ui/loading";
-import { ask, isAsking } from "../ui/questions";
-import { attempt, messageOf } from "../ui/Toast";
-import type { Brain } from "kolu:verbs";
-import { newToken } from "../wire/tokens";
-import "./brain.css";
+import { messageOf, toastOnError } from "../ui/Toast";
+import { newToken } from "../wire/retry";
 import { ReadingCard } from "./ReadingCard";
+import "./brain.css";
 
-/** A key that comes sooner than this after a new reading was meant for the one before. */
-const READ_MS = 600;
+/** A new reading cannot be accepted for this long, as a key press so soon was meant for the previous one. */
+const ACCEPT_DELAY_MS = 600;
 const RETRY_MS = 2000;
 
-interface Props {
-  host: Host;
-  terminal: Terminal;
-}
-
+/** Follows the terminal's brain by long polling. */
 function useBrain(host: Host, id: string): Loaded<Brain> {
   const [known, setKnown] = useState<Loaded<Brain>>({});
   useEffect(() => {
@@ -45,8 +40,8 @@ function useBrain(host: Host, id: string): Loaded<Brain> {
   return known;
 }
 
-function askForGoal({ host, terminal }: Props, goal?: string): Promise<boolean> {
-  return ask({
+function askForGoal({ host, terminal }: HostedTerminal, goal?: string): Promise<boolean> {
+  return openForm({
     title: `What is “${titleOf(terminal)}” for?`,
     body: "Whenever it goes quiet, its screen is sent to the models that you have configured, with recognisable secrets masked.",
     action: "Watch",
@@ -55,13 +50,13 @@ function askForGoal({ host, terminal }: Props, goal?: string): Promise<boolean> 
   });
 }
 
-function Controls({ host, terminal, brain }: Props & { brain: Brain }): JSX.Element {
-  const tell = (verb: "brain_watch" | "brain_off" | "brain_arm" | "brain_disarm") => () =>
-    attempt("The brain refused", host.call(verb, { id: terminal.id }));
+function Controls({ host, terminal, brain }: HostedTerminal & { brain: Brain }) {
+  const callVerb = (verb: "brain_watch" | "brain_off" | "brain_arm" | "brain_disarm") => () =>
+    toastOnError("The brain refused", host.call(verb, { id: terminal.id }));
 
   async function arm(): Promise<void> {
     const body = `It then types readings that are unanimous and low-risk, up to ${brain.sendsPerMinute} a minute, until anyone presses a key there.`;
-    if (await ask({ title: `Arm the brain on “${titleOf(terminal)}”?`, body, action: "Arm", danger: true })) await tell("brain_arm")();
+    if (await openForm({ title: `Arm the brain on “${titleOf(terminal)}”?`, body, action: "Arm", danger: true })) await callVerb("brain_arm")();
   }
 
   return (
@@ -73,10 +68,10 @@ function Controls({ host, terminal, brain }: Props & { brain: Brain }): JSX.Elem
       </div>
       <p>{brain.goal}</p>
       <div class="brain-tools">
-        {brain.armed ? <Button tone="danger" icon={ShieldOff} onClick={tell("brain_disarm")}>Disarm</Button> : <Button icon={Zap} onClick={arm}>Arm…</Button>}
-        <Button onClick={tell("brain_watch")}>Read again</Button>
+        {brain.armed ? <Button tone="danger" icon={ShieldOff} onClick={callVerb("brain_disarm")}>Disarm</Button> : <Button icon={Zap} onClick={arm}>Arm…</Button>}
+        <Button onClick={callVerb("brain_watch")}>Read again</Button>
         <Button onClick={() => askForGoal({ host, terminal }, brain.goal ?? "")}>Goal…</Button>
-        <Button onClick={tell("brain_off")}>Off</Button>
+        <Button onClick={callVerb("brain_off")}>Off</Button>
       </div>
       <p class="muted">{brain.tokensToday.toLocaleString("en")} of {brain.dailyTokens.toLocaleString("en")} tokens today</p>
       {[brain.problem, brain.warning].map((text) => text && <p key={text} class="dialog-problem" role="alert">{text}</p>)}
@@ -84,28 +79,28 @@ function Controls({ host, terminal, brain }: Props & { brain: Brain }): JSX.Elem
   );
 }
 
-export function BrainTab({ host, terminal }: Props): JSX.Element {
+export function BrainTab({ host, terminal }: HostedTerminal) {
   const known = useBrain(host, terminal.id);
   const newest = known.value?.readings.at(-1);
   const offered = newest?.state === "offered" && newest.keys ? newest.number : undefined;
   const [ready, setReady] = useState<number>();
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const timer = setTimeout(() => setReady(offered), READ_MS);
+    const timer = setTimeout(() => setReady(offered), ACCEPT_DELAY_MS);
     return () => clearTimeout(timer);
   }, [offered]);
 
   useEffect(() => {
-    if (!wantsBrain.value || isAsking.value || !element.current) return;
-    wantsBrain.value = false;
-    setTimeout(() => element.current?.focus()); // after the terminal, which was summoned too
-  }, [wantsBrain.value, isAsking.value, known.value?.goal]);
+    if (!shouldFocusBrain.value || isFormOpen.value || !element.current) return;
+    shouldFocusBrain.value = false;
+    setTimeout(() => element.current?.focus()); // deferred, as the terminal is being focused too
+  }, [shouldFocusBrain.value, isFormOpen.value, known.value?.goal]);
 
   const brain = known.value;
   if (!brain) return <Pending {...known} />;
   if (!brain.goal) {
     const watch = async (): Promise<void> => {
-      if (await askForGoal({ host, terminal })) wantsBrain.value = true;
+      if (await askForGoal({ host, terminal })) shouldFocusBrain.value = true;
     };
     const start = <Button tone="primary" onClick={watch}>Watch it…</Button>;
     return <EmptyState icon={BrainIcon} title="The brain is off" actions={start}>A committee of models can advise on “{titleOf(terminal)}”. It cannot type.</EmptyState>;
@@ -114,7 +109,7 @@ export function BrainTab({ host, terminal }: Props): JSX.Element {
   function accept(): void {
     if (!offered || ready !== offered) return;
     element.current?.focus();
-    void attempt("It was not sent", host.call("brain_accept", { id: terminal.id, number: offered, token: newToken() }));
+    void toastOnError("It was not sent", host.call("brain_accept", { id: terminal.id, number: offered, token: newToken() }));
   }
 
   const isAcceptKey = ({ key, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean => key === "a" && !(repeat || ctrlKey || metaKey || altKey);

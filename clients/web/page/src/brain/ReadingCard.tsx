@@ -1,20 +1,20 @@
-import { Hand, Split } from "lucide-preact";
-import type { ComponentChildren, JSX } from "preact";
-import { Age } from "../ui/badges";
 import type { Reading, View } from "kolu:verbs";
+import { Hand, Split } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { Age } from "../terminal/badges";
 
 const STATES = { offered: "", stale: "Out of date", refused: "Refused", sending: "Sending", sent: "Sent", unconfirmed: "May have been sent" };
 
-/** In ASCII, so that no key can hide or pass for another. */
-function spelled(keys: string): string {
+/** Escapes all but printable ASCII, so that no key is invisible or looks like another. */
+function escapeKeys(keys: string): string {
   return keys.replace(/[^ -~]/gu, (key) => (key === "\r" ? "⏎" : `⟨U+${key.codePointAt(0)?.toString(16).toUpperCase()}⟩`));
 }
 
-function Action({ advice: { action, keys } }: { advice: Pick<View, "action" | "keys"> }): JSX.Element {
-  return keys ? <>Send <kbd class="keys">{spelled(keys)}</kbd></> : <>{action === "wait" ? "Wait" : "Send nothing"}</>;
+function Action({ advice: { action, keys } }: { advice: Pick<View, "action" | "keys"> }) {
+  return keys ? <>Send <kbd class="keys">{escapeKeys(keys)}</kbd></> : <>{action === "wait" ? "Wait" : "Send nothing"}</>;
 }
 
-function RoleView({ view }: { view: View }): JSX.Element {
+function RoleView({ view }: { view: View }) {
   return (
     <div>
       <dt>{view.role}</dt>
@@ -25,7 +25,7 @@ function RoleView({ view }: { view: View }): JSX.Element {
   );
 }
 
-export function ReadingCard({ reading, isNewest, children }: { reading: Reading; isNewest: boolean; children?: ComponentChildren }): JSX.Element {
+export function ReadingCard({ reading, isNewest, children }: { reading: Reading; isNewest: boolean; children?: ComponentChildren }) {
   const { number, risk, needsHuman, dissent, quorum, lenses, arbiter, state } = reading;
   return (
     <article class={`reading ${dissent ? "reading-dissent" : ""}`} aria-label={`Reading ${number}`}>

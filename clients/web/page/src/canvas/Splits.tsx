@@ -1,25 +1,23 @@
 /** A tile's children, side by side under their parent. Those that do not fit are in a menu. */
 import { Layers } from "lucide-preact";
-import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { asAuthored, author, sketch } from "../state/authored";
+import { clamp } from "../layout/geometry";
+import { previewLayout, saveLayout, type Tile, withUnsavedLayout } from "../layout/tiles";
 import { focusedId, focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { STATUS_LABELS, statusOf, titleOf } from "../state/terminal";
 import { TerminalPane } from "../terminal/TerminalPane";
 import { Button } from "../ui/Button";
-import { drag, nudge } from "../ui/drag";
+import { drag, dragByKeys } from "../ui/drag";
 import { openMenu } from "../ui/Menu";
-import { clamp } from "./geometry";
-import type { Tile } from "./tiles";
 import { TitleBar } from "./TitleBar";
 
 const SPLIT_WIDTH = 340;
-const bounded = (share: number): number => clamp(share, 0.15, 0.85);
-const soundShare = (share: unknown): number => (typeof share === "number" && share > 0 ? bounded(share) : 0.45);
+const clampShare = (share: number): number => clamp(share, 0.15, 0.85);
+const validShare = (share: unknown): number => (typeof share === "number" && share > 0 ? clampShare(share) : 0.45);
 
-export function Splits({ host, tile: { root, children }, width }: { host: Host; tile: Tile; width: number }): JSX.Element {
-  const share = soundShare(asAuthored(root).subPanel?.share);
+export function Splits({ host, tile: { root, children }, width }: { host: Host; tile: Tile; width: number }) {
+  const share = validShare(withUnsavedLayout(root).subPanel?.share);
   const count = clamp(Math.floor(width / SPLIT_WIDTH), 1, children.length);
   const focused = children.findIndex(({ id }) => id === focusedId.value);
   const first = useRef(0);
@@ -30,8 +28,8 @@ export function Splits({ host, tile: { root, children }, width }: { host: Host; 
     let subPanel = { share };
     drag(
       event,
-      (_, dy) => sketch(root.id, { subPanel: (subPanel = { share: bounded(share - dy / height) }) }),
-      () => void author(host, root.id, { subPanel }),
+      (_, dy) => previewLayout(root.id, { subPanel: (subPanel = { share: clampShare(share - dy / height) }) }),
+      () => void saveLayout(host, root.id, { subPanel }),
     );
   }
 
@@ -51,7 +49,7 @@ export function Splits({ host, tile: { root, children }, width }: { host: Host; 
         aria-label="Height of the splits"
         aria-valuenow={Math.round(share * 100)}
         onPointerDown={startResizing}
-        onKeyDown={(event) => nudge(event, 0.05, (_, dy) => void author(host, root.id, { subPanel: { share: soundShare(share - dy) } }))}
+        onKeyDown={(event) => dragByKeys(event, 0.05, (_, dy) => void saveLayout(host, root.id, { subPanel: { share: validShare(share - dy) } }))}
       />
       <div class="splits" style={{ height: `${share * 100}%` }}>
         {children.slice(first.current, first.current + count).map((child, i) => (

@@ -1,17 +1,15 @@
 import { Ellipsis, Pin } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
-import { terminalMenu } from "../lifecycle/menu";
+import { terminalMenu } from "../commands/menus";
 import { focusedId } from "../state/focus";
-import type { Host } from "../state/host";
-import { type Terminal, titleOf } from "../state/terminal";
-import { AgentBadge, BrainBadge, BranchChip, PrBadge, UnreadMark } from "../ui/badges";
+import type { HostedTerminal } from "../state/host";
+import { titleOf } from "../state/terminal";
+import { AgentBadge, BrainBadge, BranchChip, PrBadge, UnreadMark } from "../terminal/badges";
 import { IconButton } from "../ui/Button";
 import { openMenu } from "../ui/Menu";
 
-interface Props {
-  host: Host;
-  terminal: Terminal;
-  /** What the name does, as a button. */
+interface Props extends HostedTerminal {
+  /** Attributes for the button that shows the name. */
   onName: Pick<JSX.IntrinsicElements["button"], "onClick" | "onKeyDown" | "title">;
   onPointerDown?: (event: PointerEvent) => void;
   onDblClick?: () => void;
@@ -21,7 +19,7 @@ interface Props {
 
 const isOnControl = ({ target }: Event): boolean => (target as Element).closest("a, .button") !== null;
 
-export function TitleBar({ host, terminal, onName, onPointerDown, onDblClick, children }: Props): JSX.Element {
+export function TitleBar({ host, terminal, onName, onPointerDown, onDblClick, children }: Props) {
   const menu = (event: MouseEvent): void => openMenu(event, titleOf(terminal), terminalMenu(host, terminal));
   return (
     <div

@@ -1,21 +1,20 @@
-/** A checkout's files and changes, as they are now. */
+/** The Code tab: a checkout's files and changes, kept up to date. */
+import type { Git } from "kolu:verbs";
 import { CircleCheck, FileCode, FolderOpen } from "lucide-preact";
-import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { escapeControls } from "../lib/text";
 import type { Host } from "../state/host";
-import { BranchChip } from "../ui/badges";
+import { type Browsing, browsingOf, setBrowsing } from "../state/panel";
+import { BranchChip } from "../terminal/badges";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Pending, useLoaded } from "../ui/loading";
-import type { Git } from "kolu:verbs";
-import "./code.css";
-import { type ChangedFile, Checkout } from "./data/checkout";
-import { isPicture, previewOf } from "./data/kinds";
-import { visible } from "./data/text";
-import { DiffView } from "./DiffView";
+import { Checkout } from "./data/checkout";
+import { isPicture, previewOf } from "./data/file-types";
+import { type ChangeProps, DiffView } from "./DiffView";
 import { FileTree } from "./FileTree";
 import { FileView } from "./FileView";
-import { type Place, type Browsing, browsingOf, setBrowsing } from "./state";
+import "./code.css";
 
 const MODES = [
   ["files", "Files", "Every file"],
@@ -23,39 +22,32 @@ const MODES = [
   ["branch", "Branch", "What differs from where the branch began"],
 ] as const;
 
-interface OpenProps {
-  checkout: Checkout;
-  mode: Browsing["mode"];
-  place: Place;
-  change?: ChangedFile;
-}
-
-function OpenFile({ checkout, mode, place, change }: OpenProps): JSX.Element {
+function OpenFile({ checkout, mode, place, change }: ChangeProps<Browsing["mode"]>) {
   const preview = previewOf(place.path);
   const isBinary = isPicture(preview);
-  const ways = [...(change && !isBinary ? ["Diff"] : []), ...(isBinary ? [] : ["Source"]), ...(preview ? ["Preview"] : [])];
+  const views = [...(change && !isBinary ? ["Diff"] : []), ...(isBinary ? [] : ["Source"]), ...(preview ? ["Preview"] : [])];
   const isDiff = change && !isBinary && (mode !== "files" || change.status === "D");
   const [chosen, choose] = useState("");
   useEffect(() => choose(""), [place]);
-  const way = ways.includes(chosen) ? chosen : isDiff ? "Diff" : preview && (isBinary || !place.line) ? "Preview" : "Source";
+  const view = views.includes(chosen) ? chosen : isDiff ? "Diff" : preview && (isBinary || !place.line) ? "Preview" : "Source";
   return (
     <>
       <div class="code-bar">
-        <h3 class="ellipsis" title={place.path}><bdi>{change?.oldPath && `${visible(change.oldPath)} → `}{visible(place.path)}</bdi></h3>
-        {ways.length > 1 && (
+        <h3 class="ellipsis" title={place.path}><bdi>{change?.oldPath && `${escapeControls(change.oldPath)} → `}{escapeControls(place.path)}</bdi></h3>
+        {views.length > 1 && (
           <div class="segments">
-            {ways.map((each) => <Button key={each} tone="quiet" aria-pressed={each === way} onClick={() => choose(each)}>{each}</Button>)}
+            {views.map((each) => <Button key={each} tone="quiet" aria-pressed={each === view} onClick={() => choose(each)}>{each}</Button>)}
           </div>
         )}
       </div>
-      {way === "Diff"
+      {view === "Diff"
         ? <DiffView checkout={checkout} mode={mode === "files" ? "local" : mode} place={place} change={change} />
-        : <FileView key={way} checkout={checkout} place={place} preview={way === "Preview" ? preview : undefined} />}
+        : <FileView key={view} checkout={checkout} place={place} preview={view === "Preview" ? preview : undefined} />}
     </>
   );
 }
 
-function Browser({ checkout, browsing: { mode, place } }: { checkout: Checkout; browsing: Browsing }): JSX.Element {
+function FileBrowser({ checkout, browsing: { mode, place } }: { checkout: Checkout; browsing: Browsing }) {
   const { host, root: repoPath } = checkout;
   const [filter, setFilter] = useState("");
   const status = useLoaded(() => host.call("git_getStatus", { repoPath, mode: mode === "files" ? "local" : mode }), [checkout.version.value]);
@@ -97,7 +89,7 @@ function Browser({ checkout, browsing: { mode, place } }: { checkout: Checkout; 
   );
 }
 
-export function CodeTab({ host, git }: { host: Host; git: Git }): JSX.Element {
+export function CodeTab({ host, git }: { host: Host; git: Git }) {
   const [checkout] = useState(() => new Checkout(host, git.worktreePath));
   const browsing = browsingOf(host, checkout.root);
   useEffect(() => {
@@ -118,7 +110,7 @@ export function CodeTab({ host, git }: { host: Host; git: Git }): JSX.Element {
           ))}
         </div>
       </div>
-      <Browser key={browsing.mode} checkout={checkout} browsing={browsing} />
+      <FileBrowser key={browsing.mode} checkout={checkout} browsing={browsing} />
     </div>
   );
 }

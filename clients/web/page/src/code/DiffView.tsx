@@ -1,35 +1,34 @@
+/** The changes to one file. The file itself is read too, so that the unchanged lines between hunks can be unfolded. */
 import { FileCheck, FileDigit } from "lucide-preact";
-import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { linesOf } from "../lib/text";
+import type { FileLocation } from "../state/panel";
 import { EmptyState } from "../ui/EmptyState";
 import { Pending, useLoaded } from "../ui/loading";
-import type { ChangedFile, Checkout, DiffMode } from "./data/checkout";
-import { diffRows, type Row } from "./data/hunks";
-import { MIB, readFile } from "./data/reader";
-import { decode, linesOf } from "./data/text";
-import { Lines } from "./Lines";
-import type { Place } from "./state";
+import { type ChangedFile, type Checkout, decodeText, type DiffMode, MIB } from "./data/checkout";
+import { diffRows, type Row } from "./data/diff-rows";
+import { SourceLines } from "./SourceLines";
 
 const UNFILTERED = "kolu does not run this repository's filter for the file. Run git diff to see what has really changed.";
 
-interface Props {
+export interface ChangeProps<Mode = DiffMode> {
   checkout: Checkout;
-  mode: DiffMode;
-  place: Place;
+  mode: Mode;
+  place: FileLocation;
   change?: ChangedFile;
 }
 
-export function DiffView({ checkout, mode, place, change }: Props): JSX.Element {
+export function DiffView({ checkout, mode, place, change }: ChangeProps) {
   const last = useRef<{ key: string; rows: Row[]; binary: boolean; truncated?: boolean; unfiltered?: boolean } | undefined>(undefined);
   const loaded = useLoaded(async (signal) => {
     const [diff, file] = await Promise.all([
       checkout.host.call("git_getDiff", { repoPath: checkout.root, filePath: place.path, mode, oldPath: change?.oldPath }),
-      readFile(checkout, place.path, (size) => (size > MIB ? 0 : size), signal).catch(() => undefined),
+      checkout.readFile(place.path, (size) => (size > MIB ? 0 : size), signal).catch(() => undefined),
     ]);
     const key = `${file?.stamp} ${diff.hunks.join()}`;
     if (last.current?.key === key) return last.current;
-    const text = file?.bytes.length && !diff.truncated ? decode(file.bytes, false) : undefined;
-    return (last.current = { ...diff, key, rows: diffRows(diff.hunks, text && linesOf(text.content)) });
+    const text = file?.bytes.length && !diff.truncated ? await decodeText(file) : undefined;
+    return (last.current = { ...diff, key, rows: diffRows(diff.hunks, text === undefined ? undefined : linesOf(text)) });
   }, [checkout.version.value, change?.oldPath]);
 
   if (!loaded.value) return <Pending {...loaded} />;
@@ -41,7 +40,7 @@ export function DiffView({ checkout, mode, place, change }: Props): JSX.Element 
     <>
       {unfiltered && <p class="code-note">{UNFILTERED}</p>}
       {truncated && <p class="code-note">Only the start of this diff is shown.</p>}
-      <Lines rows={rows} place={place} isDiff />
+      <SourceLines rows={rows} place={place} isDiff />
     </>
   );
 }

@@ -1,12 +1,11 @@
 import { ChevronDown, ChevronRight, File } from "lucide-preact";
-import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
-import { isTouch } from "../state/device";
+import { isTouch } from "../lib/device";
+import { folderOf } from "../lib/paths";
+import { escapeControls } from "../lib/text";
 import type { ChangedFile } from "./data/checkout";
-import { folderOf } from "./data/paths";
-import { visible } from "./data/text";
-import { buildTree, filteredRows, foldersAbove, type TreeRow, treeRows } from "./data/tree";
-import { Rows } from "./Rows";
+import { buildTree, filteredRows, foldersAbove, type TreeRow, treeRows } from "./data/file-tree";
+import { VirtualList } from "./VirtualList";
 
 const STATUS_WORDS = {
   M: "modified", A: "added", D: "deleted", R: "renamed", C: "copied", U: "in conflict", T: "of another type", "?": "untracked",
@@ -21,7 +20,7 @@ interface Props {
   choose: (path: string) => void;
 }
 
-export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }: Props): JSX.Element {
+export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }: Props) {
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [cursor, setCursor] = useState(chosen);
   const id = useId();
@@ -56,7 +55,7 @@ export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }:
     event.preventDefault();
   }
 
-  function renderRow(index: number): JSX.Element {
+  function renderRow(index: number) {
     const row = rows[index]!;
     const { node: { name, path, children }, level, open } = row;
     const status = changes.get(path)?.status;
@@ -76,7 +75,7 @@ export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }:
         onClick={() => activate(row)}
       >
         <Glyph class="muted" aria-hidden="true" />
-        <span class="ellipsis">{visible(name)}{filter.trim() && <span class="muted"> {visible(folderOf(path))}</span>}</span>
+        <span class="ellipsis">{escapeControls(name)}{filter.trim() && <span class="muted"> {escapeControls(folderOf(path))}</span>}</span>
         {status && <span class="git-status" data-status={status} role="img" aria-label={STATUS_WORDS[status]} title={STATUS_WORDS[status]}>{status}</span>}
         {children && changedFolders.has(path) && !open && <span class="git-status" role="img" aria-label="has changes">•</span>}
       </div>
@@ -85,7 +84,7 @@ export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }:
 
   if (!rows.length) return <p class="tree code-note" role="status">No file matches.</p>;
   return (
-    <Rows
+    <VirtualList
       class="tree"
       role="tree"
       aria-label="Files"

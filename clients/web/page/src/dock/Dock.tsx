@@ -1,26 +1,24 @@
 /** Every terminal of the host that is shown, and above them the agents on any host that wait for an answer. */
 import { FolderGit2, Minus, Pin, Plus } from "lucide-preact";
-import type { JSX } from "preact";
-import { isDetached } from "../canvas/tiles";
-import { terminalMenu } from "../lifecycle/menu";
+import { terminalMenu } from "../commands/menus";
+import { isDetached } from "../layout/tiles";
 import { createTerminal } from "../state/actions";
-import { listOrder, rootOf } from "../state/family";
 import { focusedId, focusTerminal } from "../state/focus";
-import type { Host } from "../state/host";
-import { doingOf, STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
-import { Age, BrainBadge, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
+import type { Host, HostedTerminal } from "../state/host";
+import { activityOf, STATUS_LABELS, statusOf, titleOf } from "../state/terminal";
+import { Age, BrainBadge, PrBadge, StatusIcon, UnreadMark } from "../terminal/badges";
 import { IconButton } from "../ui/Button";
 import { openMenu } from "../ui/Menu";
 import { NeedsYou } from "./NeedsYou";
 import "./dock.css";
 
-function Row({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Element {
+function Row({ host, terminal }: HostedTerminal) {
   const status = statusOf(terminal);
-  const words = [terminal.agent || terminal.state !== "active" ? STATUS_LABELS[status] : doingOf(terminal), terminal.git?.branch];
+  const words = [terminal.agent || terminal.state !== "active" ? STATUS_LABELS[status] : activityOf(terminal), terminal.git?.branch];
   return (
     <button
       type="button"
-      class={`dock-row ${rootOf(host, terminal) === terminal ? "" : "dock-child"}`}
+      class={`dock-row ${host.rootOf(terminal) === terminal ? "" : "dock-child"}`}
       data-row={terminal.id}
       aria-current={focusedId.value === terminal.id}
       onClick={() => focusTerminal(host, terminal.id)}
@@ -51,11 +49,11 @@ function moveFocus(event: KeyboardEvent): void {
   rows.at((rows.indexOf(event.target as HTMLElement) + step) % rows.length)?.focus();
 }
 
-export function Dock({ host }: { host: Host }): JSX.Element {
+export function Dock({ host }: { host: Host }) {
   return (
     <nav class="dock" aria-label="Terminals" onKeyDown={moveFocus}>
       <NeedsYou />
-      {listOrder(host).map(({ root, name, items }) => (
+      {host.grouped().map(({ root, name, items }) => (
         <div key={root} role="group" aria-label={name}>
           <div class="dock-heading" title={root}>
             {root && <FolderGit2 aria-hidden="true" />}

@@ -1,14 +1,12 @@
 /** The agents on any host that wait for an answer, the longest waiting first. */
-import type { JSX } from "preact";
-import { blocked } from "../state/attention";
 import { focusTerminal } from "../state/focus";
-import { currentHost } from "../state/hosts";
+import { blockedAgents, currentHost } from "../state/hosts";
 import { titleOf } from "../state/terminal";
-import { Age, StatusIcon } from "../ui/badges";
+import { Age, StatusIcon } from "../terminal/badges";
 import "./dock.css";
 
-export function NeedsYou(): JSX.Element | null {
-  const asking = blocked.value;
+export function NeedsYou() {
+  const asking = blockedAgents.value;
   if (!asking.length) return null;
   return (
     <section class="needs-you" aria-label="Needs you">

@@ -1,15 +1,14 @@
-/** Every host, with its link and who needs you there. The one that is shown is marked. */
+/** A tab for each host, with the state of its link and the counts of its blocked and finished agents. */
 import { CircleCheck, Laptop, Loader, MessageCircleWarning, Plus, RefreshCw, Server, Trash2, WifiOff, X } from "lucide-preact";
-import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { addHost, currentHost, hosts, removeHost, selectHost } from "../state/hosts";
 import { IconButton } from "../ui/Button";
+import { openForm } from "../ui/FormDialog";
 import { openMenu } from "../ui/Menu";
-import { ask } from "../ui/questions";
 import "./hosts.css";
 
 export function askForHost(): Promise<boolean> {
-  return ask({
+  return openForm({
     title: "Add a host",
     body: "Any machine that ssh reaches from here without a prompt. Nothing needs to be installed there.",
     action: "Add",
@@ -19,7 +18,7 @@ export function askForHost(): Promise<boolean> {
 }
 
 function askToRemove(host: Host): Promise<boolean> {
-  return ask({
+  return openForm({
     title: `Remove ${host.label} from the list?`,
     body: "Whatever runs there runs on.",
     action: "Remove",
@@ -27,13 +26,13 @@ function askToRemove(host: Host): Promise<boolean> {
   });
 }
 
-/** A hue of its own, which also marks the edge of its canvas. */
-export function hueOf({ alias }: Host): Record<string, string> {
+/** The style that gives a host its own colour, for its tab and the edge of its canvas. */
+export function hostColourStyle({ alias }: Host): Record<string, string> {
   const hue = [...alias].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 7);
   return { "--host": alias ? `hsl(${hue} 60% 55%)` : "var(--border-strong)" };
 }
 
-function HostTab({ host }: { host: Host }): JSX.Element {
+function HostTab({ host }: { host: Host }) {
   const health = host.link.health.value;
   const isShown = host === currentHost.value;
   const [blocked, finished] = [host.awaiting.value.length, host.finished.value.length];
@@ -47,7 +46,7 @@ function HostTab({ host }: { host: Host }): JSX.Element {
     ]);
 
   return (
-    <li class={`host host-${health.state} ${isShown ? "host-shown" : ""}`} style={hueOf(host)}>
+    <li class={`host host-${health.state} ${isShown ? "host-shown" : ""}`} style={hostColourStyle(host)}>
       <button
         type="button"
         aria-current={isShown}
@@ -74,7 +73,7 @@ function HostTab({ host }: { host: Host }): JSX.Element {
   );
 }
 
-export function HostRow(): JSX.Element {
+export function HostRow() {
   return (
     <nav class="host-row" aria-label="Hosts">
       <ul>{hosts.value.map((host) => <HostTab key={host.alias} host={host} />)}</ul>

@@ -1,17 +1,17 @@
+/** What is shown while a host is unreachable. */
 import { Loader, WifiOff } from "lucide-preact";
-import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 
-function retry(host: Host, reason: string): JSX.Element {
+function retryButton(host: Host, reason: string) {
   return <Button onClick={() => host.link.retryNow()}>{reason.endsWith("is not running") ? "Start it" : "Try now"}</Button>;
 }
 
-const explained = (reason: string): string => (reason ? `${reason}.` : "kolu web is not answering, or this device is offline.");
+const describeReason = (reason: string): string => (reason ? `${reason}.` : "kolu web is not answering, or this device is offline.");
 
-/** In place of a host's terminals, until they have been listed. */
-export function Unlisted({ host }: { host: Host }): JSX.Element {
+/** Shown in place of a host's terminals until they have been listed. */
+export function HostPlaceholder({ host }: { host: Host }) {
   const health = host.link.health.value;
   if (health.state !== "down") {
     return (
@@ -21,14 +21,14 @@ export function Unlisted({ host }: { host: Host }): JSX.Element {
     );
   }
   return (
-    <EmptyState icon={WifiOff} title={`${host.label} is out of reach`} actions={retry(host, health.reason)}>
-      {explained(health.reason)}
+    <EmptyState icon={WifiOff} title={`${host.label} is out of reach`} actions={retryButton(host, health.reason)}>
+      {describeReason(health.reason)}
     </EmptyState>
   );
 }
 
-/** Over the terminals as they last were, so that none of them is resized. */
-export function Outage({ host }: { host: Host }): JSX.Element | null {
+/** A banner that overlays the terminals, so that none of them is resized. */
+export function Outage({ host }: { host: Host }) {
   const health = host.link.health.value;
   if (health.state !== "down" || !host.loaded.value) return null;
   return (
@@ -36,9 +36,9 @@ export function Outage({ host }: { host: Host }): JSX.Element | null {
       <WifiOff aria-hidden="true" />
       <div class="banner-text">
         <strong>Reconnecting to {host.label}</strong>
-        <div class="muted">{explained(health.reason)} This is how it last looked.</div>
+        <div class="muted">{describeReason(health.reason)} This is how it last looked.</div>
       </div>
-      {retry(host, health.reason)}
+      {retryButton(host, health.reason)}
     </div>
   );
 }

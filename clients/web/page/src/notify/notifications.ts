@@ -1,18 +1,20 @@
-/** Word of an agent that asks or finishes while nobody looks at it: in the page, or else from the system. */
+/** Notifies of an agent that asks or finishes while nobody views it: by a toast, or by the system if the page is not in
+ * front. */
 import { computed, effect } from "@preact/signals";
-import { wanting } from "../state/attention";
-import { focusTerminal, isAttended, watchedId } from "../state/focus";
+import { focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
-import { hosts } from "../state/hosts";
+import { agentsToReview, hosts } from "../state/hosts";
 import { preference } from "../state/preferences";
 import { type Terminal, titleOf } from "../state/terminal";
 import { toast } from "../ui/Toast";
+import { isPageActive, viewedId } from "./mark-seen";
 
 export const notifies = preference("notifications", false);
 
 const isPermitted = (): boolean => "Notification" in globalThis && Notification.permission === "granted";
 
-/** Absent where the page is not served securely. Phones show no notification but through it. */
+/** The service worker, which is absent unless the page is served securely. Phones show notifications only through
+ * it. */
 const worker = "serviceWorker" in navigator
   ? navigator.serviceWorker.register("/service.worker.js").then(() => navigator.serviceWorker.ready).catch(() => undefined)
   : undefined;
@@ -30,7 +32,8 @@ function show(alias: string, id: string): void {
   if (host) focusTerminal(host, id);
 }
 
-/** The next word on that terminal has the same tag, so it must wait for this, or it would be closed too. */
+/** Closes a notification. The terminal's next one has the same tag, so it must wait for this, or it would be closed
+ * too. */
 type Withdraw = () => void | Promise<void>;
 
 async function showBySystem(title: string, body: string | undefined, alias: string, id: string): Promise<Withdraw> {
@@ -52,25 +55,25 @@ async function announce(host: Host, terminal: Terminal): Promise<Withdraw> {
   const asks = urgency === "awaiting";
   const title = `${titleOf(terminal)}${host.alias && ` on ${host.alias}`} ${asks ? "needs you" : "has finished"}`;
   const detail = (asks ? agent?.question : agent?.summary) ?? undefined;
-  if (!isAttended.peek() && notifies.peek() && isPermitted()) return showBySystem(title, detail, host.alias, id);
+  if (!isPageActive.peek() && notifies.peek() && isPermitted()) return showBySystem(title, detail, host.alias, id);
   return toast(title, { key: id, detail, tone: asks ? "warning" : "success", action: { label: "Show", run: () => show(host.alias, id) } });
 }
 
-function follow(host: Host): () => void {
+function follow(host: Host): void {
   const announced = new Map<string, Promise<Withdraw | undefined>>();
-  return host.listen((now, before) => {
+  host.listen((now, before) => {
     const id = (now ?? before)?.id ?? "";
     if (now?.unread === before?.unread && now?.since === before?.since) return;
-    const isNews = now?.unread && id !== watchedId.peek();
+    const shouldNotify = now?.unread && id !== viewedId.peek();
     const withdrawn = Promise.resolve(announced.get(id)).then((withdraw) => withdraw?.()).catch(() => undefined);
-    announced.set(id, withdrawn.then(() => (isNews ? announce(host, now) : undefined)).catch(() => undefined));
+    announced.set(id, withdrawn.then(() => (shouldNotify ? announce(host, now) : undefined)).catch(() => undefined));
     if (!now) announced.delete(id);
   });
 }
 
 export function startNotifying(): void {
   const followed = new WeakSet<Host>();
-  const count = computed(() => wanting.value.length);
+  const count = computed(() => agentsToReview.value.length);
   effect(() => {
     for (const host of hosts.value.filter((each) => !followed.has(each))) {
       followed.add(host);

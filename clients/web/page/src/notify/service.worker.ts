@@ -1,38 +1,39 @@
-/** The service worker: it opens the installed app while the server is away, and follows a notification's click.
- * It keeps only the page's own files. */
+/** The service worker. It caches the page's core files, so that the installed app opens while the server is
+ * unreachable, and it handles clicks on notifications. */
 
-interface Lasting extends Event {
+interface ExtendableEvent extends Event {
   waitUntil(work: Promise<unknown>): void;
 }
 
-/** The little of ServiceWorkerGlobalScope that is used. Its own types clash with the page's. */
+/** The part of ServiceWorkerGlobalScope that is used here. Its standard types clash with those of the DOM. */
 interface Scope {
   clients: {
     matchAll(options: { type: "window"; includeUncontrolled: true }): Promise<{ focus(): Promise<unknown>; postMessage(data: unknown): void }[]>;
     openWindow(url: string): Promise<unknown>;
   };
   skipWaiting(): Promise<void>;
-  addEventListener(type: "install" | "activate", handle: (event: Lasting) => void): void;
-  addEventListener(type: "notificationclick", handle: (event: Lasting & { notification: Notification }) => void): void;
-  addEventListener(type: "fetch", handle: (event: Lasting & { request: Request; respondWith(response: Promise<Response>): void }) => void): void;
+  addEventListener(type: "install" | "activate", handle: (event: ExtendableEvent) => void): void;
+  addEventListener(type: "notificationclick", handle: (event: ExtendableEvent & { notification: Notification }) => void): void;
+  addEventListener(type: "fetch", handle: (event: ExtendableEvent & { request: Request; respondWith(response: Promise<Response>): void }) => void): void;
 }
 
-/** build.js puts in the files that the page starts with. They change with it, and so this worker is replaced. */
-declare const SHELL: string[];
+/** The files that the page starts with, from build.js. Their names change with their content, which replaces this
+ * worker. */
+declare const CORE_FILES: string[];
 
 const scope = globalThis as unknown as Scope;
 
-async function keepShell(): Promise<void> {
+async function cacheCoreFiles(): Promise<void> {
   await caches.delete("shell");
-  await (await caches.open("shell")).addAll(SHELL);
+  await (await caches.open("shell")).addAll(CORE_FILES);
   await scope.skipWaiting();
 }
 
-async function answer(request: Request, kept: string): Promise<Response> {
+async function fetchOrCached(request: Request, cachedPath: string): Promise<Response> {
   try {
     return await fetch(request);
   } catch {
-    return (await caches.match(kept, { ignoreVary: true })) ?? Response.error();
+    return (await caches.match(cachedPath, { ignoreVary: true })) ?? Response.error();
   }
 }
 
@@ -42,11 +43,11 @@ async function showTerminal(data: unknown): Promise<unknown> {
   return page ? page.focus() : scope.clients.openWindow("/");
 }
 
-scope.addEventListener("install", (event) => event.waitUntil(keepShell()));
+scope.addEventListener("install", (event) => event.waitUntil(cacheCoreFiles()));
 scope.addEventListener("fetch", (event) => {
   const { pathname, search } = new URL(event.request.url);
-  const kept = pathname === "/" ? "/index.html" : pathname;
-  if (!search && SHELL.includes(kept)) event.respondWith(answer(event.request, kept));
+  const cachedPath = pathname === "/" ? "/index.html" : pathname;
+  if (!search && CORE_FILES.includes(cachedPath)) event.respondWith(fetchOrCached(event.request, cachedPath));
 });
 scope.addEventListener("notificationclick", (event) => {
   event.notification.close();

@@ -1,23 +1,21 @@
 /** A phone's first view: a card for each terminal. */
 import { Ellipsis, Plus, Settings, SquareTerminal, Trash2 } from "lucide-preact";
-import type { JSX } from "preact";
+import { settingCommands } from "../commands/commands";
+import { createMenu, terminalMenu } from "../commands/menus";
 import { NeedsYou } from "../dock/NeedsYou";
 import { HostRow } from "../hosts/HostRow";
-import { Outage, Unlisted } from "../hosts/Outage";
-import { creatingMenu, terminalMenu } from "../lifecycle/menu";
-import { RestoreCard } from "../lifecycle/RestoreCard";
-import { settingCommands } from "../shell/commands";
+import { HostPlaceholder, Outage } from "../hosts/Outage";
+import { RestoreCard } from "../hosts/RestoreCard";
 import { createTerminal, killTerminal } from "../state/actions";
-import { listOrder } from "../state/family";
 import { focusTerminal } from "../state/focus";
-import type { Host } from "../state/host";
-import { STATUS_LABELS, statusOf, type Terminal, titleOf } from "../state/terminal";
-import { Age, BrainBadge, BranchChip, PrBadge, StatusIcon, UnreadMark } from "../ui/badges";
+import type { Host, HostedTerminal } from "../state/host";
+import { STATUS_LABELS, statusOf, titleOf } from "../state/terminal";
+import { Age, BrainBadge, BranchChip, PrBadge, StatusIcon, UnreadMark } from "../terminal/badges";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { openMenu } from "../ui/Menu";
 
-function Card({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Element {
+function Card({ host, terminal }: HostedTerminal) {
   const [title, status] = [titleOf(terminal), statusOf(terminal)];
   return (
     <li class="card" data-card={terminal.id}>
@@ -44,14 +42,14 @@ function Card({ host, terminal }: { host: Host; terminal: Terminal }): JSX.Eleme
   );
 }
 
-export function Dashboard({ host }: { host: Host }): JSX.Element {
+export function Dashboard({ host }: { host: Host }) {
   const create = <Button tone="primary" icon={Plus} onClick={() => createTerminal(host)}>New terminal</Button>;
   return (
     <>
       <header class="top-bar">
         <h1 class="brand"><img src="/icon.svg" alt="" width={26} height={26} />kolu</h1>
         <div class="top-bar-tools">
-          <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", creatingMenu())}>New</Button>
+          <Button tone="primary" icon={Plus} aria-haspopup="menu" onClick={(event) => openMenu(event, "New", createMenu())}>New</Button>
           <IconButton icon={Settings} label="Settings" aria-haspopup="menu" onClick={(event) => openMenu(event, "Settings", settingCommands())} />
         </div>
       </header>
@@ -60,11 +58,11 @@ export function Dashboard({ host }: { host: Host }): JSX.Element {
         <Outage host={host} />
         <RestoreCard key={host.alias} host={host} />
         <NeedsYou />
-        {!host.loaded.value && <Unlisted host={host} />}
+        {!host.loaded.value && <HostPlaceholder host={host} />}
         {host.loaded.value && !host.list.value.length && (
           <EmptyState icon={SquareTerminal} title={`No terminals on ${host.label}`} actions={create} />
         )}
-        {listOrder(host).map(({ root, name, items }) => (
+        {host.grouped().map(({ root, name, items }) => (
           <div key={root}>
             <h2 class="dock-heading">{name}</h2>
             <ul class="cards">{items.map((terminal) => <Card key={terminal.id} host={host} terminal={terminal} />)}</ul>

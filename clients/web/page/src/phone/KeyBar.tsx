@@ -1,15 +1,14 @@
-/** The keys that a soft keyboard lacks, for the terminal in use. */
-import type { JSX } from "preact";
-import { isTouch } from "../state/device";
+/** The keys that a soft keyboard lacks, for the focused terminal. */
+import { isTouch } from "../lib/device";
 import { focusedTerminal } from "../state/focus";
-import { emulators } from "../terminal/mounted";
-import type { Key } from "./keys";
+import { emulators } from "../terminal/emulator";
+import type { Key } from "../terminal/key-encoding";
 import "./phone.css";
 
 const text = (bytes: string): Key => ({ kind: "text", text: bytes });
 
-/** Each has its face, its name, and what it sends. In two rows, the arrows form the usual T. */
-const KEYS: [face: string, name: string, key?: Key][] = [
+/** Each key has its label, its accessible name, and what it sends. In two rows, the arrows form the usual T. */
+const KEYS: [label: string, name: string, key?: Key][] = [
   ["Esc", "Esc", text("\x1b")],
   ["^C", "Ctrl+C", text("\x03")],
   ["^D", "Ctrl+D", text("\x04")],
@@ -26,7 +25,7 @@ const KEYS: [face: string, name: string, key?: Key][] = [
   ["→", "Right", { kind: "arrow", direction: "right" }],
 ];
 
-export function KeyBar(): JSX.Element | null {
+export function KeyBar() {
   const terminal = focusedTerminal.value;
   const emulator = terminal?.state === "active" ? emulators.value.get(terminal.id) : undefined;
   const input = emulator?.softInput;
@@ -39,13 +38,14 @@ export function KeyBar(): JSX.Element | null {
     emulator.xterm.focus();
   }
 
-  // It is there even without a terminal, so that none is resized. The focus stays, and so the soft keyboard.
+  // The bar stays even with no terminal, so that its coming and going resizes none. A press does not move the focus, so
+  // the soft keyboard stays open.
   return (
     <div class="key-bar" role="toolbar" aria-label="Keys" onMouseDown={(event) => event.preventDefault()}>
       {input?.draft.value && <output class="key-draft">{input.draft.value}</output>}
-      {KEYS.map(([face, name, key]) => (
+      {KEYS.map(([label, name, key]) => (
         <button key={name} type="button" aria-label={name} aria-pressed={key ? undefined : input?.control.value} disabled={!input} onClick={() => press(key)}>
-          {face}
+          {label}
         </button>
       ))}
     </div>

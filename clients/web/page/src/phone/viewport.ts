@@ -1,13 +1,13 @@
-/** A soft keyboard covers the page's bottom and tells only the visual viewport. The app shrinks to what is left. */
+/** A soft keyboard covers the page's bottom, and changes only the visual viewport. Shrink the app to that viewport. */
 export function followSoftKeyboard(): void {
-  const seen = visualViewport;
+  const viewport = visualViewport;
   const follow = (): void => {
     const { style } = document.documentElement;
-    // Pinching shrinks it too, and must change no terminal's size.
-    const isCovered = seen !== null && seen.scale < 1.01 && seen.height < innerHeight - 1;
-    style.setProperty("--app-height", isCovered ? `${seen.height}px` : null);
-    style.setProperty("--app-top", isCovered ? `${seen.offsetTop}px` : null);
+    // Pinch zoom shrinks the viewport too, but must not resize any terminal.
+    const isCovered = viewport !== null && viewport.scale < 1.01 && viewport.height < innerHeight - 1;
+    style.setProperty("--app-height", isCovered ? `${viewport.height}px` : null);
+    style.setProperty("--app-top", isCovered ? `${viewport.offsetTop}px` : null);
   };
-  seen?.addEventListener("resize", follow);
-  seen?.addEventListener("scroll", follow);
+  viewport?.addEventListener("resize", follow);
+  viewport?.addEventListener("scroll", follow);
 }

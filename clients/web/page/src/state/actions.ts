@@ -1,6 +1,7 @@
-/** What a user can do to terminals. None rejects: a failure is shown, and the result says so. */
-import { ask } from "../ui/questions";
-import { attempt, toast } from "../ui/Toast";
+/** What a user can do to terminals. None of these rejects: each shows its own failure. */
+import { AGENTS } from "kolu:verbs";
+import { openForm } from "../ui/FormDialog";
+import { toast, toastOnError } from "../ui/Toast";
 import { type ArgsOf, isKind } from "../wire/connection";
 import { focusTerminal } from "./focus";
 import type { Host } from "./host";
@@ -9,14 +10,9 @@ import { repositoryOf, type Terminal, titleOf } from "./terminal";
 type CreateOptions = Omit<ArgsOf<"lifecycle_create">, "id" | "placement"> & { parentId?: string };
 
 const NAME_FIELD = { name: "name", label: "Name", placeholder: "Optional" };
-const COMMAND_FIELD = {
-  name: "run",
-  label: "Command",
-  placeholder: "Only a shell",
-  suggestions: ["claude", "codex", "gemini", "opencode"],
-};
+const COMMAND_FIELD = { name: "run", label: "Command", placeholder: "Only a shell", suggestions: AGENTS };
 
-/** Start a terminal and go to it. It rejects, for forms that show the error in place. */
+/** Start a terminal and focus it. This one does reject, so that a form can show the error. */
 async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
   const placement = parentId ? ({ kind: "child-of", parentId } as const) : ({ kind: "toplevel" } as const);
   const { id, base, warning } = await host.call("lifecycle_create", { ...options, placement, id: crypto.randomUUID() });
@@ -27,12 +23,12 @@ async function startTerminal(host: Host, { parentId, ...options }: CreateOptions
 }
 
 export function createTerminal(host: Host, options: CreateOptions = {}): Promise<string | undefined> {
-  return attempt("Could not start a terminal", startTerminal(host, options));
+  return toastOnError("Could not start a terminal", startTerminal(host, options));
 }
 
 export async function askForTerminal(host: Host, options: CreateOptions = {}): Promise<void> {
   const folders = host.list.peek().flatMap(({ cwd, git }) => (git ? [git.mainRepoRoot, cwd] : [cwd]));
-  await ask({
+  await openForm({
     title: `New terminal on ${host.label}`,
     action: "Create",
     fields: [
@@ -46,7 +42,7 @@ export async function askForTerminal(host: Host, options: CreateOptions = {}): P
 
 export async function askForWorktree(host: Host, options: CreateOptions = {}): Promise<void> {
   const known = [...new Set(host.list.peek().map(repositoryOf).filter(Boolean))];
-  await ask({
+  await openForm({
     title: `New worktree on ${host.label}`,
     body: "A new branch, or a remote’s of that name, in a checkout of its own, with a terminal there.",
     action: "Create",
@@ -61,7 +57,7 @@ export async function askForWorktree(host: Host, options: CreateOptions = {}): P
 }
 
 export async function restoreTerminals(host: Host): Promise<void> {
-  const result = await attempt("Could not restore them", host.call("lifecycle_restore", {}));
+  const result = await toastOnError("Could not restore them", host.call("lifecycle_restore", {}));
   for (const { terminal, error } of result?.restored ?? []) {
     const detail = error ?? terminal.notice;
     if (detail) toast(`“${titleOf(terminal)}” did not come back as it was`, { tone: "warning", detail });
@@ -69,7 +65,7 @@ export async function restoreTerminals(host: Host): Promise<void> {
 }
 
 export async function renameTerminal(host: Host, terminal: Terminal): Promise<void> {
-  await ask({
+  await openForm({
     title: "Rename terminal",
     action: "Rename",
     fields: [{ name: "name", label: "Name", value: terminal.name, placeholder: titleOf(terminal), required: true }],
@@ -78,28 +74,28 @@ export async function renameTerminal(host: Host, terminal: Terminal): Promise<vo
 }
 
 export async function pinTerminal(host: Host, { id }: Terminal, pinned: boolean): Promise<void> {
-  await attempt("Could not change the pin", host.call("terminals_pin", { id, pinned }));
+  await toastOnError("Could not change the pin", host.call("terminals_pin", { id, pinned }));
 }
 
 export async function sleepTerminal(host: Host, terminal: Terminal): Promise<void> {
-  const isSure = await ask({
+  const isSure = await openForm({
     title: `Put “${titleOf(terminal)}” to sleep?`,
     body: "Its processes end. Its screen and directory are kept, and waking it resumes its agent.",
     action: "Sleep",
   });
-  if (isSure) await attempt("Could not put it to sleep", host.call("lifecycle_sleep", { id: terminal.id }));
+  if (isSure) await toastOnError("Could not put it to sleep", host.call("lifecycle_sleep", { id: terminal.id }));
 }
 
 export async function wakeTerminal(host: Host, { id }: Terminal): Promise<void> {
   focusTerminal(host, id);
-  const woken = await attempt("Could not wake it", host.call("lifecycle_wake", { id }));
+  const woken = await toastOnError("Could not wake it", host.call("lifecycle_wake", { id }));
   if (woken?.notice) toast(woken.notice, { tone: "warning" });
 }
 
 export async function killTerminal(host: Host, terminal: Terminal): Promise<void> {
   const isActive = terminal.state === "active";
   const running = terminal.agent?.kind ?? terminal.foreground?.name ?? "Its program";
-  const isSure = await ask({
+  const isSure = await openForm({
     title: `${isActive ? "Kill" : "Delete"} “${titleOf(terminal)}” on ${host.label}?`,
     body: isActive
       ? `This ends ${running} and all else that runs in it, and deletes its history.`
@@ -111,5 +107,5 @@ export async function killTerminal(host: Host, terminal: Terminal): Promise<void
   const killed = host.call("lifecycle_kill", { id: terminal.id }).catch((error: unknown) => {
     if (!isKind(error, "unknown-terminal")) throw error;
   });
-  await attempt("Could not kill it", killed);
+  await toastOnError("Could not kill it", killed);
 }

@@ -1,41 +1,30 @@
-/** The terminal that has the user's attention, on each host. */
+/** The focused terminal of each host: the one that the user last chose or typed in. */
 import { batch, computed, signal } from "@preact/signals";
-import { emulators } from "../terminal/mounted";
 import type { Host } from "./host";
 import { currentHost, selectHost } from "./hosts";
 import { preference } from "./preferences";
 
-const chosen = preference<Record<string, string | undefined>>("focus", {});
+const focusedIds = preference<Record<string, string | undefined>>("focus", {});
 
 export const focusedTerminal = computed(() =>
-  currentHost.value.terminals.value.get(chosen.value[currentHost.value.alias] ?? ""),
+  currentHost.value.terminals.value.get(focusedIds.value[currentHost.value.alias] ?? ""),
 );
 export const focusedId = computed(() => focusedTerminal.value?.id);
 
-/** Set anew by each focusTerminal(): the canvas brings that terminal into view, and it takes the keyboard. */
-export const summons = signal<{ id: string } | undefined>(undefined);
+/** A new object for each focusTerminal(). The canvas then brings that terminal into view, and its pane takes the
+ * keyboard. */
+export const focusRequest = signal<{ id: string } | undefined>(undefined);
 
-/** Note which terminal is in use, without moving anything. */
-export function noteFocus(host: Host, id: string | undefined): void {
-  if (chosen.peek()[host.alias] !== id) chosen.value = { ...chosen.peek(), [host.alias]: id };
+/** Record which terminal is focused, without moving the view or the keyboard. */
+export function rememberFocus(host: Host, id: string | undefined): void {
+  if (focusedIds.peek()[host.alias] !== id) focusedIds.value = { ...focusedIds.peek(), [host.alias]: id };
 }
 
 /** Go to a terminal, on whichever host. It need not have been listed yet. */
 export function focusTerminal(host: Host, id: string): void {
   batch(() => {
     selectHost(host);
-    noteFocus(host, id);
-    summons.value = { id };
+    rememberFocus(host, id);
+    focusRequest.value = { id };
   });
 }
-
-/** Whether the page is visible and its window has the keyboard. */
-export const isAttended = signal(!document.hidden && document.hasFocus());
-for (const event of ["focus", "blur", "visibilitychange"]) {
-  addEventListener(event, () => (isAttended.value = !document.hidden && document.hasFocus()));
-}
-
-/** The terminal that a person is looking at now, if any. */
-export const watchedId = computed(() =>
-  isAttended.value && emulators.value.has(focusedId.value ?? "") ? focusedId.value : undefined,
-);

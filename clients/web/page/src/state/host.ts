@@ -1,13 +1,20 @@
-/** One host: the link to its padi, and its terminals as the change feed tells them. */
+/** One host: the link to its padi, and its terminals, which padi's change feed keeps up to date. */
 import { batch, computed, signal } from "@preact/signals";
+import type { Change } from "kolu:verbs";
 import type { Connection, ResultOf } from "../wire/connection";
 import { Link } from "../wire/link";
-import type { Change } from "kolu:verbs";
-import { byAge, type Terminal } from "./terminal";
+import { type Group, groupByRepository, type Terminal } from "./terminal";
+
+export interface HostedTerminal {
+  host: Host;
+  terminal: Terminal;
+}
+
+type Listener = (now: Terminal | undefined, before: Terminal | undefined) => void;
 
 function withUnread(terminal: Terminal): Terminal {
-  const wants = terminal.urgency === "awaiting" || terminal.urgency === "finished";
-  return { ...terminal, unread: wants && (terminal.since ?? 0) > (terminal.seenAt ?? 0) };
+  const needsUser = terminal.urgency === "awaiting" || terminal.urgency === "finished";
+  return { ...terminal, unread: needsUser && (terminal.since ?? 0) > (terminal.seenAt ?? 0) };
 }
 
 function apply(terminals: Map<string, Terminal>, change: Change): void {
@@ -26,18 +33,18 @@ function apply(terminals: Map<string, Terminal>, change: Change): void {
 
 export class Host {
   readonly link: Link;
-  /** As last heard: they stay while the link is down. A terminal that changes is a new object. */
+  /** The last known state, which stays while the link is down. A terminal that changes is a new object. */
   readonly terminals = signal<ReadonlyMap<string, Terminal>>(new Map());
-  /** Oldest first, which is stable. */
-  readonly list = computed(() => [...this.terminals.value.values()].sort(byAge));
-  /** Those whose agent is blocked on a person. */
+  /** Oldest first. */
+  readonly list = computed(() => [...this.terminals.value.values()].sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1)));
+  /** The terminals whose agent is blocked on a person. */
   readonly awaiting = computed(() => this.list.value.filter(({ urgency }) => urgency === "awaiting"));
-  /** Those whose agent has finished unseen. */
+  /** The terminals whose agent has finished, and that nobody has looked at since. */
   readonly finished = computed(() => this.list.value.filter(({ urgency, unread }) => unread && urgency === "finished"));
   /** Whether the terminals have been listed at least once. */
   readonly loaded = signal(false);
 
-  private readonly listeners = new Set<(now: Terminal | undefined, before: Terminal | undefined) => void>();
+  private readonly listeners: Listener[] = [];
 
   /** `alias` is empty for the machine that serves the page. */
   constructor(
@@ -45,7 +52,7 @@ export class Host {
     private readonly name: () => string,
   ) {
     this.link = new Link(alias, (connection) => {
-      this.follow(connection).catch((error: Error) => connection.abandon(error.message));
+      this.follow(connection).catch((error: Error) => connection.fail(error.message));
     });
   }
 
@@ -55,25 +62,43 @@ export class Host {
 
   readonly call: Link["call"] = (verb, args) => this.link.call(verb, args);
 
-  /** Hear of each terminal that comes, changes or goes, after the first listing. Returns how to stop. */
-  listen(listener: (now: Terminal | undefined, before: Terminal | undefined) => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  /** Call the listener for each terminal that is added, changed or removed after the first listing. */
+  listen(listener: Listener): void {
+    this.listeners.push(listener);
+  }
+
+  /** The terminal's furthest ancestor that is listed, or else the terminal itself. */
+  rootOf(terminal: Terminal): Terminal {
+    const visited = new Set([terminal]);
+    for (let at = terminal; ; ) {
+      const parent = this.terminals.value.get(at.parentId ?? "");
+      if (!parent || visited.has(parent)) return at;
+      visited.add((at = parent));
+    }
+  }
+
+  /** The terminals as the dock lists them: by repository, then by age, with children after their parent. */
+  grouped(): Group<Terminal>[] {
+    const ages = new Map(this.list.value.map((terminal, i) => [terminal, i]));
+    const ageOf = (terminal: Terminal): number => ages.get(this.rootOf(terminal)) ?? 0;
+    const ordered = [...this.list.value].sort((a, b) => ageOf(a) - ageOf(b));
+    return groupByRepository(ordered, (terminal) => this.rootOf(terminal));
   }
 
   private async follow(connection: Connection<"padi">): Promise<void> {
     for (let after: number | undefined; ; ) {
-      const news: ResultOf<"watch_changes"> = await connection.request("watch_changes", { after, urgency: true });
-      this.take(news.events, after === undefined || news.reset);
-      after = news.cursor;
+      const answer: ResultOf<"watch_changes"> = await connection.request("watch_changes", { after, urgency: true });
+      this.applyChanges(answer.events, after === undefined || answer.reset);
+      after = answer.cursor;
     }
   }
 
-  private take(changes: Change[], isSnapshot: boolean): void {
+  private applyChanges(changes: Change[], isSnapshot: boolean): void {
     const before = this.terminals.peek();
     const now = new Map(isSnapshot ? [] : before);
     const wasLoaded = this.loaded.peek();
-    /** Those that ended are reported so just before they are removed, often in the same answer. */
+    /** A terminal that ends is reported as exited and then as removed, often in one answer. This keeps its last
+     * state. */
     const last = new Map(before);
     for (const change of changes) {
       apply(now, change);

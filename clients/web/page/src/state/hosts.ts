@@ -1,8 +1,8 @@
-/** The hosts that the server knows, each connected, and the one that is shown. */
+/** The hosts on the server's list, each with a link, and the host that is shown. */
 import { computed, effect, signal } from "@preact/signals";
 import { toast } from "../ui/Toast";
 import { request } from "../wire/login";
-import { Host } from "./host";
+import { Host, type HostedTerminal } from "./host";
 import { preference } from "./preferences";
 
 interface Listing {
@@ -14,14 +14,25 @@ interface Listing {
 
 const localName = signal("");
 export const localHost = new Host("", () => localName.value || "This machine");
-/** The local one first. */
+/** The local host is first. */
 export const hosts = signal<readonly Host[]>([localHost]);
 
 const chosenAlias = preference("host", "");
 export const currentHost = computed(() => hosts.value.find((host) => host.alias === chosenAlias.value) ?? localHost);
 
-/** Until then the host that was chosen may be missing, and no other must be shown in its place. */
+/** False while the chosen host may still be missing from `hosts`. No other host must be shown in its place. */
 export const hostsAreKnown = computed(() => !chosenAlias.value || localName.value !== "");
+
+function longestFirst(kind: "awaiting" | "finished"): HostedTerminal[] {
+  return hosts.value
+    .flatMap((host) => host[kind].value.map((terminal) => ({ host, terminal })))
+    .sort((a, b) => (a.terminal.since ?? 0) - (b.terminal.since ?? 0));
+}
+
+/** The agents on all hosts that are blocked on a person. */
+export const blockedAgents = computed(() => longestFirst("awaiting"));
+/** The blocked agents, and then those that have finished unseen. */
+export const agentsToReview = computed(() => [...blockedAgents.value, ...longestFirst("finished")]);
 
 export function selectHost(host: Host): void {
   chosenAlias.value = host.alias;
@@ -44,7 +55,7 @@ async function refreshHosts(): Promise<void> {
   ];
 }
 
-/** These two throw an Error whose message can be shown. */
+/** addHost and removeHost throw an Error whose message can be shown. */
 export async function addHost(alias: string): Promise<void> {
   await request("PUT", `/hosts/${encodeURIComponent(alias)}`);
   await refreshHosts();
@@ -58,7 +69,8 @@ export async function removeHost(host: Host): Promise<void> {
 
 const refreshQuietly = (): void => void refreshHosts().catch(() => undefined);
 
-// Also after each failure, as the other hosts may be in reach while this machine's padi is not.
+// Reload the list when the local link changes state, and after each failed retry: the other hosts may be reachable
+// while this machine's padi is not.
 const linkEvent = computed(() => {
   const health = localHost.link.health.value;
   return health.state === "down" ? health : health.state;

@@ -1,10 +1,10 @@
-/** What belongs to this browser rather than to a host. Kept in localStorage, under a version. */
+/** Settings that belong to this browser and not to a host. They are kept in localStorage, under a format version. */
 import { computed, effect, signal, type Signal } from "@preact/signals";
-import { media } from "./device";
+import { media } from "../lib/device";
 
 const PREFIX = "kolu.1.";
 
-/** A signal that is saved. A stored value that `accepts` refuses gives way to the default. */
+/** A signal whose value is saved. A stored value that `accepts` refuses is replaced by the default. */
 export function preference<T>(
   name: string,
   fallback: T,
@@ -25,7 +25,7 @@ export function preference<T>(
     try {
       localStorage.setItem(PREFIX + name, JSON.stringify(saved));
     } catch {
-      // Then it lasts as long as the page.
+      // The setting then lasts only as long as the page.
     }
   });
   return value;
@@ -40,9 +40,9 @@ export const theme = computed(() =>
   themeChoice.value === "system" ? (prefersLight.value ? "light" : "dark") : themeChoice.value,
 );
 
-export const FONT_SIZE = { least: 8, usual: 13, most: 32 };
+export const FONT_SIZE = { min: 8, initial: 13, max: 32 };
 export const fontSize = preference(
   "fontSize",
-  FONT_SIZE.usual,
-  (stored) => typeof stored === "number" && stored >= FONT_SIZE.least && stored <= FONT_SIZE.most,
+  FONT_SIZE.initial,
+  (stored) => typeof stored === "number" && stored >= FONT_SIZE.min && stored <= FONT_SIZE.max,
 );

@@ -1,11 +1,11 @@
-/** A terminal as the page knows it, and the words for it. */
+/** A terminal as the page knows it, and its title, status and group. */
 import type { Change, Record as TerminalRecord } from "kolu:verbs";
 
 export interface Terminal extends TerminalRecord {
   /** padi checks only that these two are maps. Any client may have written them, so check their values before use. */
   canvasLayout?: Record<string, unknown>;
   subPanel?: Record<string, unknown>;
-  /** It has had output within the last second. */
+  /** The terminal has had output within the last second. */
   live: boolean;
   urgency: Extract<Change, { kind: "urgency" }>["urgency"];
   /** When its agent entered the present state, by the host's clock. */
@@ -20,12 +20,12 @@ export function titleOf(terminal: TerminalRecord): string {
   return terminal.name || terminal.intent?.split("\n")[0] || folderName(terminal.cwd);
 }
 
-/** What it is doing, in a few words. */
-export function doingOf({ agent, foreground, restoreTarget, cwd }: TerminalRecord): string {
+/** What the terminal is doing, in a few words. */
+export function activityOf({ agent, foreground, restoreTarget, cwd }: TerminalRecord): string {
   return agent?.question || agent?.summary || agent?.kind || foreground?.name || restoreTarget?.agent || cwd;
 }
 
-/** The same for a repository and all its worktrees; empty outside any. */
+/** The main checkout's path, which a repository's worktrees share. Empty outside a repository. */
 export const repositoryOf = (terminal: TerminalRecord): string => terminal.git?.mainRepoRoot ?? "";
 
 export interface Group<Item> {
@@ -34,7 +34,7 @@ export interface Group<Item> {
   items: Item[];
 }
 
-/** By name, so that no group moves when a terminal comes or goes. Those outside any repository are last. */
+/** Sorted by name, so that no group moves when a terminal comes or goes. The group outside any repository is last. */
 export function groupByRepository<Item>(items: readonly Item[], terminalOf: (item: Item) => TerminalRecord): Group<Item>[] {
   const groups = new Map<string, Group<Item>>();
   for (const item of items) {
@@ -48,14 +48,10 @@ export function groupByRepository<Item>(items: readonly Item[], terminalOf: (ite
   );
 }
 
-export function byAge(a: TerminalRecord, b: TerminalRecord): number {
-  return a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1);
-}
-
 export type Status =
   | "awaiting" | "working" | "waiting" | "unknown" | "busy" | "idle" | "sleeping" | "parked" | "exited";
 
-/** One word for a terminal: its life, else its agent's state, else whether it has output. */
+/** The terminal's state unless it is active; else its agent's state; else whether it has output. */
 export function statusOf(terminal: Terminal): Status {
   if (terminal.state !== "active") return terminal.state;
   switch (terminal.agent?.state) {

@@ -1,37 +1,36 @@
 import { SearchAddon } from "@xterm/addon-search";
 import { ChevronDown, ChevronUp, X } from "lucide-preact";
-import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { theme } from "../state/preferences";
 import { IconButton } from "../ui/Button";
 import type { Emulator } from "./emulator";
 
-const MARKS = { dark: ["#4a3c1c", "#8a5f14"], light: ["#fdeed0", "#f5c06a"] } as const;
+const MATCH_COLOURS = { dark: ["#4a3c1c", "#8a5f14"], light: ["#fdeed0", "#f5c06a"] } as const;
 
-export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emulator }): JSX.Element {
+export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emulator }) {
   const field = useRef<HTMLInputElement>(null);
   const addon = useMemo(() => new SearchAddon(), []);
-  const [tally, setTally] = useState("");
+  const [matchCount, setMatchCount] = useState("");
 
   useLayoutEffect(() => {
     xterm.loadAddon(addon);
     addon.onDidChangeResults(({ resultIndex, resultCount }) => {
-      setTally(!resultCount ? "No match" : resultIndex < 0 ? `${resultCount}+` : `${resultIndex + 1} of ${resultCount}`);
+      setMatchCount(!resultCount ? "No match" : resultIndex < 0 ? `${resultCount}+` : `${resultIndex + 1} of ${resultCount}`);
     });
     field.current?.focus();
     return () => addon.dispose();
   }, []);
 
-  // The newest output is what is usually sought, so Enter goes upwards.
-  const find = (way: "findPrevious" | "findNext"): void => {
+  // Enter searches upwards, as the newest output is usually what is wanted.
+  const find = (direction: "findPrevious" | "findNext"): void => {
     const text = field.current?.value ?? "";
-    const [match, active] = MARKS[theme.peek()];
+    const [match, active] = MATCH_COLOURS[theme.peek()];
     const decorations = {
       ...{ matchBackground: match, matchOverviewRuler: match },
       ...{ activeMatchBackground: active, activeMatchColorOverviewRuler: active },
     };
-    addon[way](text, { decorations, caseSensitive: text !== text.toLowerCase() });
-    if (!text) setTally("");
+    addon[direction](text, { decorations, caseSensitive: text !== text.toLowerCase() });
+    if (!text) setMatchCount("");
   };
   const close = (): void => {
     isSearching.value = false;
@@ -49,7 +48,7 @@ export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emul
         onInput={() => find("findPrevious")}
         onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey ? "findNext" : "findPrevious")}
       />
-      <span class="muted search-tally" role="status">{tally}</span>
+      <span class="muted search-tally" role="status">{matchCount}</span>
       <IconButton icon={ChevronUp} label="Earlier match" onClick={() => find("findPrevious")} />
       <IconButton icon={ChevronDown} label="Later match" onClick={() => find("findNext")} />
       <IconButton icon={X} label="Close search" onClick={close} />

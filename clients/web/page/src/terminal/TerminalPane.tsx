@@ -1,82 +1,75 @@
-/** One terminal, in whatever state, filling its parent. */
+/** One terminal, filling its parent element: live if it is active, or else its saved screen. */
 import { effect } from "@preact/signals";
 import { Loader, Maximize2, Plug, Sun } from "lucide-preact";
-import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isTouch } from "../lib/device";
 import { wakeTerminal } from "../state/actions";
-import { isTouch } from "../state/device";
-import { focusedId, noteFocus, summons } from "../state/focus";
-import type { Host } from "../state/host";
+import { focusedId, focusRequest, rememberFocus } from "../state/focus";
+import type { Host, HostedTerminal } from "../state/host";
 import { type Terminal, titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
 import { messageOf } from "../ui/Toast";
 import { Emulator } from "./emulator";
 import { linkFiles } from "./file-links";
-import { mount } from "./mounted";
 import { SearchBar } from "./SearchBar";
-import "./terminal.css";
-import { takeFiles } from "./upload";
+import { handlePasteAndDrop } from "./upload";
 import { Viewer } from "./viewer";
-
-interface Props {
-  host: Host;
-  terminal: Terminal;
-}
+import "./terminal.css";
 
 const SAVED_LINES = 2000;
 
-/** The last summons that a pane has answered, so that one that is mounted again steals no focus. */
-let answered: unknown;
+/** The last focus request that any pane has handled, so that a pane that is mounted again does not steal the focus. */
+let handledRequest: unknown;
 
-async function showSaved(host: Host, id: string, { xterm, until }: Emulator): Promise<void> {
+async function showSaved(host: Host, id: string, { xterm, abortSignal }: Emulator): Promise<void> {
   xterm.options.disableStdin = true;
   const { text } = await host
     .call("screen_snapshot", { id, ansi: true, join: true, tail: SAVED_LINES })
     .catch((error: unknown) => ({ text: `(${messageOf(error)})` }));
-  if (!until.aborted) xterm.write(`\x1b[?25l${text.replaceAll("\n", "\r\n")}`);
+  if (!abortSignal.aborted) xterm.write(`\x1b[?25l${text.replaceAll("\n", "\r\n")}`);
 }
 
-function join(host: Host, terminal: Terminal, emulator: Emulator, element: HTMLElement): Viewer {
-  const isSummoned = summons.peek()?.id === terminal.id && summons.peek() !== answered;
-  const viewer = new Viewer(emulator, host.alias, terminal.id, isSummoned || !terminal.viewers);
-  takeFiles(host, emulator, element);
-  // padi's link is probed, and when it is found dead ours is too.
+function attachViewer(host: Host, terminal: Terminal, emulator: Emulator, element: HTMLElement): Viewer {
+  const isFocusRequested = focusRequest.peek()?.id === terminal.id && focusRequest.peek() !== handledRequest;
+  const viewer = new Viewer(emulator, host.alias, terminal.id, isFocusRequested || !terminal.viewers);
+  handlePasteAndDrop(host, emulator, element);
+  // Only padi's link is probed. If that had died, the viewer's connection has too, so reconnect when padi is back.
   let wasDown = false;
   const stop = host.link.health.subscribe(({ state }) => {
     if (wasDown && state === "up" && ["live", "lost"].includes(viewer.state.peek())) viewer.reconnect();
     wasDown = state === "down";
   });
-  emulator.until.addEventListener("abort", stop);
+  emulator.abortSignal.addEventListener("abort", stop);
   return viewer;
 }
 
-function answerSummons(id: string, emulator: Emulator, viewer: Viewer | undefined): () => void {
+function handleFocusRequests(id: string, emulator: Emulator, viewer: Viewer | undefined): () => void {
   return effect(() => {
-    if (summons.value?.id !== id || summons.value === answered) return;
-    answered = summons.value;
+    if (focusRequest.value?.id !== id || focusRequest.value === handledRequest) return;
+    handledRequest = focusRequest.value;
     viewer?.offerSize(true);
-    // After any dialog has given the focus back. A soft keyboard waits for a tap.
-    if (!isTouch.peek()) setTimeout(() => emulator.until.aborted || emulator.xterm.focus());
+    // Deferred until a closing dialog has given the focus back. A soft keyboard opens only on a tap.
+    if (!isTouch.peek()) setTimeout(() => emulator.abortSignal.aborted || emulator.xterm.focus());
   });
 }
 
-function endingOf({ state, exit, restoreTarget }: Terminal): string {
+function describeEnd({ state, exit, restoreTarget }: Terminal): string {
   const what = { sleeping: "Asleep", parked: "Cut off, as by a reboot", active: "", exited: "Exited" }[state];
   const how = exit?.signal ? ` by signal ${exit.signal}` : exit?.code ? ` with status ${exit.code}` : "";
   return `${what}${state === "exited" ? how : ""}.${restoreTarget ? ` Waking it resumes ${restoreTarget.agent}.` : ""}`;
 }
 
-function Notice({ host, terminal, emulator, viewer }: Props & { emulator: Emulator; viewer?: Viewer }): JSX.Element | null {
+function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulator: Emulator; viewer?: Viewer }) {
   const state = viewer?.state.value;
   const { cols, rows } = emulator.xterm;
-  const isForeign = viewer?.showsPictures.value && (terminal.cols !== cols || terminal.rows !== rows);
-  // The viewer whose size it has may have left.
-  useEffect(() => void (isForeign && viewer.offerSize()), [isForeign, terminal.viewers]);
+  const hasOtherSize = viewer?.showsPictures.value && (terminal.cols !== cols || terminal.rows !== rows);
+  // The viewer that set the size may have left.
+  useEffect(() => void (hasOtherSize && viewer.offerSize()), [hasOtherSize, terminal.viewers]);
 
   if (!viewer) {
     return (
       <div class="pane-notice">
-        {endingOf(terminal)}
+        {describeEnd(terminal)}
         <Button tone="primary" icon={Sun} onClick={() => wakeTerminal(host, terminal)}>Wake</Button>
       </div>
     );
@@ -96,7 +89,7 @@ function Notice({ host, terminal, emulator, viewer }: Props & { emulator: Emulat
       </div>
     );
   }
-  return !isForeign ? null : (
+  return !hasOtherSize ? null : (
     <div class="pane-notice pane-notice-late">
       {terminal.cols}×{terminal.rows}, for another window.
       <Button icon={Maximize2} onClick={() => viewer.offerSize(true)}>Fit here</Button>
@@ -104,26 +97,26 @@ function Notice({ host, terminal, emulator, viewer }: Props & { emulator: Emulat
   );
 }
 
-function Pane({ host, terminal }: Props): JSX.Element {
+function Pane({ host, terminal }: HostedTerminal) {
   const { id } = terminal;
   const screen = useRef<HTMLDivElement>(null);
   const [parts, setParts] = useState<{ emulator: Emulator; viewer?: Viewer }>();
 
   useLayoutEffect(() => {
-    const emulator = new Emulator(screen.current!);
-    const viewer = terminal.state === "active" ? join(host, terminal, emulator, screen.current!) : undefined;
-    const undo = [mount(id, emulator), answerSummons(id, emulator, viewer), () => emulator.dispose()];
+    const emulator = new Emulator(screen.current!, id);
+    const viewer = terminal.state === "active" ? attachViewer(host, terminal, emulator, screen.current!) : undefined;
+    const undo = [handleFocusRequests(id, emulator, viewer), () => emulator.dispose()];
     if (!viewer) void showSaved(host, id, emulator);
     linkFiles(emulator.xterm, host, id);
     setParts({ emulator, viewer });
-    // A wake replaces this pane, and its successor takes the keyboard.
+    // A wake replaces the pane, and the new pane takes over the keyboard.
     if (viewer && focusedId.peek() === id && document.activeElement === document.body && !isTouch.peek()) emulator.xterm.focus();
     return () => undo.forEach((each) => each());
   }, []);
   useEffect(() => parts?.emulator.xterm.textarea?.setAttribute("aria-label", `Terminal ${titleOf(terminal)}`));
 
   return (
-    <div class={`pane pane-${terminal.state}`} data-terminal={id} onFocusIn={() => noteFocus(host, id)}>
+    <div class={`pane pane-${terminal.state}`} data-terminal={id} onFocusIn={() => rememberFocus(host, id)}>
       <div ref={screen} class="pane-screen" />
       {parts?.emulator.isSearching.value && <SearchBar emulator={parts.emulator} />}
       {parts && <Notice host={host} terminal={terminal} {...parts} />}
@@ -131,7 +124,7 @@ function Pane({ host, terminal }: Props): JSX.Element {
   );
 }
 
-export function TerminalPane(props: Props): JSX.Element {
+export function TerminalPane(props: HostedTerminal) {
   const { id, pid, state } = props.terminal;
   return <Pane key={`${id} ${pid} ${state}`} {...props} />;
 }

@@ -1,4 +1,5 @@
 /** The system's clipboard, which a browser may refuse unless a person has just clicked. */
+import { textOfBase64 } from "../lib/text";
 import { toast } from "../ui/Toast";
 
 export function offerCopy(text: string): void {
@@ -20,8 +21,7 @@ export async function copy(text: string): Promise<void> {
 /** The text of an OSC 52, which is `TARGETS;BASE64`. */
 export function textOfOsc52(data: string): string | undefined {
   try {
-    const bytes = Uint8Array.from(atob(data.slice(data.indexOf(";") + 1)), (byte) => byte.charCodeAt(0));
-    return new TextDecoder().decode(bytes) || undefined;
+    return textOfBase64(data.slice(data.indexOf(";") + 1)) || undefined;
   } catch {
     return undefined;
   }

@@ -4,32 +4,32 @@ import { FitAddon } from "@xterm/addon-fit";
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal as Xterm } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
-import { SoftInput } from "../phone/soft-input";
-import { scrollByTouch } from "../phone/touch-scroll";
-import { isTouch } from "../state/device";
+import { isTouch } from "../lib/device";
+import { openUrl } from "../lib/url";
 import { fontSize, theme } from "../state/preferences";
-import { openUrl } from "../ui/url";
 import { copy, offerCopy, textOfOsc52 } from "./clipboard";
 import { xtermTheme } from "./colours";
-import { followKeyboardModes } from "./keyboard";
+import { followKeyboardModes } from "./keyboard-modes";
+import { SoftInput } from "./soft-keyboard";
+import { scrollByTouch } from "./touch-scroll";
 import { unicode } from "./unicode";
 
-/** A drag or a soft keyboard changes the room many times, and the program is told once. */
-const FIT_AFTER_MS = 120;
+/** Debounce: a drag or a soft keyboard resizes the element many times, and the program is told once. */
+const FIT_DEBOUNCE_MS = 120;
 /** kaval's 10,000 lines, with room for their wrapping. */
 const HISTORY_ROWS = 30_000;
 
-type Pointing = { clientX: number; clientY: number };
-type Locate = (event: Pointing, element: HTMLElement, ...rest: unknown[]) => unknown;
+type Pointer = { clientX: number; clientY: number };
+type Locate = (event: Pointer, element: HTMLElement, ...rest: unknown[]) => unknown;
 
-/** Parts of this are beyond the public API, which is why the version is pinned. */
+/** These are xterm.js's internals, which is why its version is pinned. */
 interface Core {
   _mouseService: Record<"getCoords" | "getMouseReportCoords", Locate>;
   _inputHandler: { eraseInDisplay(params: { params: number[] }, ...rest: unknown[]): boolean };
 }
 
 /** xterm.js finds the cell under the pointer as if the canvas were never zoomed. */
-function allowForZoom({ _mouseService: service }: Core): void {
+function correctPointerForZoom({ _mouseService: service }: Core): void {
   for (const name of ["getCoords", "getMouseReportCoords"] as const) {
     const locate = service[name].bind(service);
     service[name] = ({ clientX, clientY }, element, ...rest) => {
@@ -40,8 +40,9 @@ function allowForZoom({ _mouseService: service }: Core): void {
   }
 }
 
-/** xterm.js throws if `CSI 1 J` comes in the screen's last cell, where it erases the same as `CSI 2 J`. */
-function mendErasing(xterm: Xterm, core: Core): void {
+/** xterm.js throws on `CSI 1 J` in the screen's last cell. There it erases the same as `CSI 2 J`, so do that
+ * instead. */
+function avoidEraseCrash(xterm: Xterm, core: Core): void {
   xterm.parser.registerCsiHandler({ final: "J" }, ([how]) => {
     const { cursorX, cursorY } = xterm.buffer.active;
     const isAll = how === 1 && cursorY === xterm.rows - 1 && cursorX >= xterm.cols - 1;
@@ -49,15 +50,20 @@ function mendErasing(xterm: Xterm, core: Core): void {
   });
 }
 
+/** The emulators that are on the page, by terminal id. */
+export const emulators = signal<ReadonlyMap<string, Emulator>>(new Map());
+
 export class Emulator {
   readonly xterm: Xterm;
-  /** On touch devices. */
+  /** Only on touch devices. */
   readonly softInput: SoftInput | undefined;
   readonly isSearching = signal(false);
 
   private readonly lifetime = new AbortController();
+  /** Aborted by dispose(). */
+  readonly abortSignal = this.lifetime.signal;
 
-  constructor(element: HTMLElement) {
+  constructor(element: HTMLElement, private readonly id: string) {
     const xterm = (this.xterm = new Xterm({
       allowProposedApi: true,
       scrollback: HISTORY_ROWS,
@@ -76,34 +82,32 @@ export class Emulator {
     xterm.loadAddon(new WebLinksAddon((_, url) => openUrl(url)));
     xterm.open(element);
     const { _core: core } = xterm as unknown as { _core: Core };
-    allowForZoom(core);
-    mendErasing(xterm, core);
-    this.takeKeys();
-    this.takeCopies(element);
-    this.follow(element);
-    scrollByTouch(xterm, element, this.until);
-    if (xterm.textarea) xterm.textarea.tabIndex = -1; // Tab would never get out again.
+    correctPointerForZoom(core);
+    avoidEraseCrash(xterm, core);
+    this.handleShiftEnter();
+    this.handleOsc52(element);
+    this.keepFitted(element);
+    scrollByTouch(xterm, element, this.abortSignal);
+    if (xterm.textarea) xterm.textarea.tabIndex = -1; // Tab must not enter the terminal, as it could not leave again.
     this.softInput = isTouch.peek() && xterm.textarea ? new SoftInput(xterm, xterm.textarea, (text) => this.paste(text)) : undefined;
-    this.softInput?.listen(element, this.until);
-    Object.assign(element, { xterm }); // for tests, and for whoever drives the page
-  }
-
-  /** Aborts when it is disposed of. */
-  get until(): AbortSignal {
-    return this.lifetime.signal;
+    this.softInput?.listen(element, this.abortSignal);
+    Object.assign(element, { xterm }); // for tests, and for scripts that drive the page
+    emulators.value = new Map(emulators.peek()).set(id, this);
   }
 
   dispose(): void {
+    const rest = new Map(emulators.peek());
+    if (rest.get(this.id) === this && rest.delete(this.id)) emulators.value = rest;
     this.lifetime.abort();
     this.xterm.dispose();
   }
 
-  /** No text can end a bracketed paste early, and so be run. */
+  /** Escapes are removed, so that the text cannot end a bracketed paste early and have its rest run. */
   paste(text: string): void {
     this.xterm.paste(text.replaceAll("\x1b", ""));
   }
 
-  private takeKeys(): void {
+  private handleShiftEnter(): void {
     const shiftEnter = followKeyboardModes(this.xterm);
     this.xterm.attachCustomKeyEventHandler((event) => {
       const isShiftEnter = event.key === "Enter" && event.shiftKey && !event.ctrlKey && !event.altKey && !event.metaKey;
@@ -114,8 +118,8 @@ export class Emulator {
     });
   }
 
-  /** Only the terminal in use may replace the clipboard unasked. */
-  private takeCopies(element: HTMLElement): void {
+  /** Only the terminal that has the keyboard may set the clipboard without asking. */
+  private handleOsc52(element: HTMLElement): void {
     this.xterm.parser.registerOscHandler(52, (data) => {
       const text = textOfOsc52(data);
       if (text) void (element.contains(document.activeElement) ? copy : offerCopy)(text);
@@ -123,12 +127,12 @@ export class Emulator {
     });
   }
 
-  private follow(element: HTMLElement): void {
+  private keepFitted(element: HTMLElement): void {
     const fitter = new FitAddon();
     let timer: number | undefined;
     const fitSoon = (): void => {
       clearTimeout(timer);
-      timer = setTimeout(() => element.clientHeight && fitter.fit(), FIT_AFTER_MS);
+      timer = setTimeout(() => element.clientHeight && fitter.fit(), FIT_DEBOUNCE_MS);
     };
     const observer = new ResizeObserver(fitSoon);
     const stop = effect(() => {
@@ -139,7 +143,7 @@ export class Emulator {
     this.xterm.loadAddon(fitter);
     fitter.fit();
     observer.observe(element);
-    this.until.addEventListener("abort", () => {
+    this.abortSignal.addEventListener("abort", () => {
       stop();
       observer.disconnect();
       clearTimeout(timer);

@@ -1,13 +1,13 @@
 /** `path:line` on a terminal's screen, as a link to the Code tab. Only files that exist become links. */
 import type { IBufferCellPosition, ILink, Terminal as Xterm } from "@xterm/xterm";
-import { findMentions, type Mention } from "../code/data/mentions";
-import { below, resolve } from "../code/data/paths";
-import { showFile } from "../code/state";
+import { below, resolve } from "../lib/paths";
 import type { Host } from "../state/host";
+import { showFile } from "../state/panel";
 import type { Terminal } from "../state/terminal";
+import { findPathReferences, type PathReference } from "./path-references";
 
 const WRAPS_MAX = 8;
-const MENTIONS_MAX = 8;
+const REFERENCES_MAX = 8;
 
 /** The line that a row is part of, and the cell of each of its code units. */
 function lineAt(xterm: Xterm, row: number): { text: string; cells: IBufferCellPosition[] } {
@@ -26,8 +26,8 @@ function lineAt(xterm: Xterm, row: number): { text: string; cells: IBufferCellPo
   return { text, cells };
 }
 
-/** Programs write paths from where they run, or from the top; git puts a/ and b/ before them. */
-async function locate(host: Host, root: string, cwd: string, { path }: Mention): Promise<string | undefined> {
+/** Try the path from the working directory, from the top of the checkout, and without the a/ or b/ of git's diffs. */
+async function locate(host: Host, root: string, cwd: string, { path }: PathReference): Promise<string | undefined> {
   for (const whole of new Set([resolve(cwd, path), resolve(root, path), resolve(root, path.replace(/^[ab]\//, ""))])) {
     const filePath = below(root, whole);
     const asked = filePath && host.call("fs_readBytes", { repoPath: root, filePath, offset: 0, length: 0 });
@@ -40,11 +40,11 @@ async function linksAt(xterm: Xterm, row: number, host: Host, terminal: Terminal
   const root = terminal?.git?.worktreePath;
   if (!root) return [];
   const { text, cells } = lineAt(xterm, row);
-  const links = findMentions(text).slice(0, MENTIONS_MAX).map(async (mention): Promise<ILink[]> => {
-    const [start, end] = [cells[mention.start], cells[mention.end - 1]];
-    const path = await locate(host, root, terminal.cwd, mention);
+  const links = findPathReferences(text).slice(0, REFERENCES_MAX).map(async (reference): Promise<ILink[]> => {
+    const [start, end] = [cells[reference.start], cells[reference.end - 1]];
+    const path = await locate(host, root, terminal.cwd, reference);
     if (!path || !start || !end) return [];
-    const activate = (): void => showFile(host, root, { path, line: mention.line, lastLine: mention.lastLine });
+    const activate = (): void => showFile(host, root, { path, line: reference.line, lastLine: reference.lastLine });
     return [{ range: { start, end }, text: path, activate }];
   });
   return (await Promise.all(links)).flat();

@@ -6,8 +6,8 @@ import table from "kolu:unicode-table";
 const [WIDTH, PICTOGRAPH, MODIFIER, REGIONAL, KEYCAP, EMOJI_STYLE] = [3, 4, 8, 16, 32, 64] as const;
 const ZWJ = 0x200d;
 
-// xterm.js keeps one number from character to character: state << 3 | width << 1 | joined.
-// Our state is the class of the cluster's base, and these.
+// xterm.js passes one number from each character to the next: state << 3 | width << 1 | joined. Our state is the class
+// of the cluster's base character, with these flags.
 const [AFTER_ZWJ, GROWN, STARTED] = [128, 256, 512] as const;
 
 const classes = new Uint8Array(0x110000);

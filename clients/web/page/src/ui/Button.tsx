@@ -1,14 +1,14 @@
-import type { ComponentProps, JSX } from "preact";
-import type { Icon } from "./icons";
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentProps } from "preact";
 import "./controls.css";
 
 type Props = Omit<ComponentProps<"button">, "icon" | "class" | "ref"> & {
   tone?: "plain" | "primary" | "danger" | "quiet";
-  icon?: Icon;
+  icon?: LucideIcon;
   class?: string;
 };
 
-export function Button({ tone = "plain", icon: Glyph, class: more = "", children, ...rest }: Props): JSX.Element {
+export function Button({ tone = "plain", icon: Glyph, class: more = "", children, ...rest }: Props) {
   return (
     <button type="button" class={`button button-${tone} ${more}`} {...rest}>
       {Glyph && <Glyph aria-hidden="true" />}
@@ -17,7 +17,7 @@ export function Button({ tone = "plain", icon: Glyph, class: more = "", children
   );
 }
 
-/** The label is its name and its tooltip. */
-export function IconButton({ label, class: more = "", ...rest }: Props & { icon: Icon; label: string }): JSX.Element {
+/** The label is the accessible name and the tooltip. */
+export function IconButton({ label, class: more = "", ...rest }: Props & { icon: LucideIcon; label: string }) {
   return <Button tone="quiet" class={`button-icon ${more}`} aria-label={label} title={label} {...rest} />;
 }

@@ -1,11 +1,11 @@
 /** A modal dialog, on the browser's own <dialog>, which traps the focus and gives it back. */
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import "./overlays.css";
 
 interface DialogProps {
   title: string;
-  /** Keeps the title for screen readers alone. */
+  /** No padding, and a title that only screen readers get. */
   bare?: boolean;
   class?: string;
   onClose: () => void;
@@ -13,7 +13,7 @@ interface DialogProps {
 }
 
 /** Open for as long as it is mounted. Escape and a click outside call onClose. */
-export function Dialog({ title, bare, class: more = "", onClose, children }: DialogProps): JSX.Element {
+export function Dialog({ title, bare, class: more = "", onClose, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {

@@ -1,18 +1,18 @@
-import type { ComponentChildren, JSX } from "preact";
-import type { Icon } from "./icons";
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import "./controls.css";
 
 interface Props {
-  icon: Icon;
+  icon: LucideIcon;
   title: string;
-  /** Turns the icon, for a wait. */
+  /** Spins the icon. */
   busy?: boolean;
   children?: ComponentChildren;
   actions?: ComponentChildren;
 }
 
 /** Fills a view that has nothing to show, and says why. */
-export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props): JSX.Element {
+export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props) {
   return (
     <div class="empty-state" role="status">
       <span class="empty-state-icon"><Glyph class={busy ? "spin" : ""} aria-hidden="true" /></span>

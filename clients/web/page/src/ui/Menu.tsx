@@ -1,14 +1,12 @@
 /** One pop-up menu at a time, for the pointer and for the keyboard. */
 import { signal } from "@preact/signals";
-import { Check } from "lucide-preact";
-import type { JSX } from "preact";
+import { Check, type LucideIcon } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Icon } from "./icons";
 import "./overlays.css";
 
 export interface MenuAction {
   label: string;
-  icon?: Icon;
+  icon?: LucideIcon;
   /** Shown at the right, such as its shortcut. */
   hint?: string;
   danger?: boolean;
@@ -16,8 +14,8 @@ export interface MenuAction {
   run: () => unknown;
 }
 
-/** What is false or undefined is left out, so that entries can be conditional. */
-export type MenuItem = MenuAction | "separator" | false | undefined;
+/** False and undefined entries are left out, so that entries can be conditional. */
+type MenuItem = MenuAction | "separator" | false | undefined;
 
 interface OpenMenu {
   label: string;
@@ -57,7 +55,7 @@ function moveFocus(event: KeyboardEvent, menu: HTMLElement): void {
   next.focus();
 }
 
-function Menu({ menu }: { menu: OpenMenu }): JSX.Element {
+function Menu({ menu }: { menu: OpenMenu }) {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = element.current!;
@@ -111,6 +109,6 @@ function Menu({ menu }: { menu: OpenMenu }): JSX.Element {
   );
 }
 
-export function Menus(): JSX.Element | null {
+export function Menus() {
   return open.value ? <Menu menu={open.value} /> : null;
 }

@@ -1,12 +1,11 @@
 /** Short messages in a corner. */
 import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from "lucide-preact";
-import type { JSX } from "preact";
 import { Button, IconButton } from "./Button";
 import "./overlays.css";
 
 const ICONS = { info: Info, success: CircleCheck, warning: TriangleAlert, danger: CircleAlert };
-const MOST = 4;
+const TOASTS_MAX = 4;
 
 interface Options {
   tone?: keyof typeof ICONS;
@@ -21,19 +20,19 @@ interface Options {
 type Shown = Options & { text: string; key: string; dismiss: () => void };
 const shown = signal<readonly Shown[]>([]);
 
-/** Returns how to dismiss it. */
+/** Returns a function that dismisses the toast. */
 export function toast(text: string, options: Options = {}): () => void {
   const dismiss = (): void => void (shown.value = shown.peek().filter((each) => each !== entry));
   const entry: Shown = { key: text, ...options, text, dismiss };
-  shown.value = [...shown.peek().filter(({ key }) => key !== entry.key), entry].slice(-MOST);
+  shown.value = [...shown.peek().filter(({ key }) => key !== entry.key), entry].slice(-TOASTS_MAX);
   if (!options.sticky) setTimeout(dismiss, options.action || options.detail || options.tone === "danger" ? 12_000 : 4000);
   return dismiss;
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** The result, or undefined after showing the failure. */
-export async function attempt<T>(failure: string, work: Promise<T>): Promise<T | undefined> {
+/** Resolves to the result of the work, or to undefined after showing its error in a toast. */
+export async function toastOnError<T>(failure: string, work: Promise<T>): Promise<T | undefined> {
   try {
     return await work;
   } catch (error) {
@@ -42,7 +41,7 @@ export async function attempt<T>(failure: string, work: Promise<T>): Promise<T |
   }
 }
 
-function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: { entry: Shown }): JSX.Element {
+function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: { entry: Shown }) {
   const Glyph = ICONS[tone];
   return (
     <div class={`toast toast-${tone}`} onMouseDown={(event) => event.preventDefault()}>
@@ -66,7 +65,7 @@ function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: 
   );
 }
 
-export function Toasts(): JSX.Element {
+export function Toasts() {
   return (
     <div class="toasts" role="log" aria-label="Messages">
       {shown.value.map((entry) => <ToastCard key={entry.key} entry={entry} />)}

@@ -1,4 +1,5 @@
-/** Follow a pointer from where it went down. `moved` gets the distance so far; `done` runs if there was any. */
+/** Follow a drag from its pointerdown event. `moved` gets the distance so far, and `done` runs at the end if the
+ * pointer moved. */
 export function drag(start: PointerEvent, moved: (dx: number, dy: number) => void, done?: () => void): void {
   if (start.button !== 0) return;
   const SLOP_PX = 3;
@@ -30,8 +31,8 @@ const ARROWS: Partial<Record<string, [number, number]>> = {
   ArrowDown: [0, 1],
 };
 
-/** The same by keyboard: an arrow key on the element itself moves by `step`. */
-export function nudge(event: KeyboardEvent, step: number, moved: (dx: number, dy: number) => void): void {
+/** The keyboard's counterpart of drag(): an arrow key on the element itself moves by `step`. */
+export function dragByKeys(event: KeyboardEvent, step: number, moved: (dx: number, dy: number) => void): void {
   const [x, y] = ARROWS[event.key] ?? [0, 0];
   if (event.target !== event.currentTarget || (!x && !y)) return;
   event.preventDefault();

@@ -1,6 +1,5 @@
-/** Waiting for something that a view needs. */
+/** Loading data for a view, and what the view shows meanwhile. */
 import { CircleAlert, Loader } from "lucide-preact";
-import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { EmptyState } from "./EmptyState";
 import { messageOf } from "./Toast";
@@ -15,7 +14,7 @@ export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, inputs: 
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   const [loader] = useState(() => ({ queue: Promise.resolve(), lifetime: new AbortController(), turn: 0 }));
   useEffect(() => () => loader.lifetime.abort(), []);
-  // One at a time, and each to its end: inputs that never rest must not starve the view.
+  // Loads run one at a time, and none is cancelled by the next, so inputs that keep changing cannot starve the view.
   useEffect(() => {
     const turn = ++loader.turn;
     loader.queue = loader.queue.then(async () => {
@@ -26,7 +25,7 @@ export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, inputs: 
   return loaded;
 }
 
-export function Pending({ problem }: Loaded<unknown>): JSX.Element {
+export function Pending({ problem }: Loaded<unknown>) {
   if (problem) return <EmptyState icon={CircleAlert} title="That cannot be shown">{problem}</EmptyState>;
   return <div class="pending pane-notice-late"><EmptyState icon={Loader} busy title="Loading" /></div>;
 }

@@ -1,11 +1,17 @@
-/** MessagePack-RPC with one daemon, for the life of one WebSocket. */
+/** MessagePack-RPC with one daemon, for the life of one WebSocket. clients/web/bridge.h has the server's side.
+ *
+ * A connection first gets a ticket (login.ts) and then opens its socket; what is sent meanwhile is queued. It stays
+ * open until its owner calls close(), or until it fails, which is reported through `closed`. Either way, unanswered
+ * requests are rejected with kind `lost`. It never reopens: Link and Viewer make a new one.
+ *
+ * A browser cannot read a WebSocket slowly. For flow control the page therefore acknowledges the bytes that it has
+ * processed, and the server stays at most WINDOW_BYTES ahead. */
 import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
 import type { Verbs } from "kolu:verbs";
-import { newTicket, Unproven } from "./login";
+import { newTicket, ServerNotVerified } from "./login";
 
 const [REQUEST, RESPONSE, NOTIFICATION] = [0, 1, 2] as const;
 const FRAME_BYTES = 32 * 1024;
-/** A WebSocket cannot be read slowly, so the server sends only this much ahead of our counts. */
 const WINDOW_BYTES = 256 * 1024;
 
 /** A daemon's refusal, or kind `lost` when the connection ended before the answer. */
@@ -30,15 +36,15 @@ interface Address<D = Daemon> {
   daemon: D;
   /** An ssh alias; empty for the machine that serves the page. */
   host: string;
-  /** A later try, which starts no daemons that were stopped on purpose. */
+  /** Set for a reconnection, which must not start daemons that were stopped on purpose. */
   again?: boolean;
 }
 
-export interface ConnectionEvents {
+interface ConnectionEvents {
   notified?(method: string, body: unknown): void;
-  /** While this holds, little more is sent. Call `settle` when it ends. */
+  /** While this is true nothing is acknowledged, so the server pauses. Call `acknowledge` when it turns false. */
   isBehind?(): boolean;
-  /** Once, and not after close(). The reason is the server's, or empty. */
+  /** Called once, and not after close(). The reason may be empty. */
   closed(reason: string): void;
 }
 
@@ -55,29 +61,29 @@ function urlOf({ daemon, host, again }: Address): string {
 
 export class Connection<D extends Daemon> {
   /** When bytes last arrived, by performance.now(). */
-  heardAt = performance.now();
+  lastReceivedAt = performance.now();
 
   /** Undefined until the server has proved that it is kolu. */
   private socket: WebSocket | undefined;
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
-  private readonly early: Uint8Array[] = [];
+  private readonly sendQueue: Uint8Array[] = [];
   private nextId = 1;
-  private isOver = false;
-  private uncounted = 0;
+  private isClosed = false;
+  private unacknowledged = 0;
 
   constructor(
     address: Address<D>,
     private readonly events: ConnectionEvents,
   ) {
     newTicket().then(
-      (ticket) => this.isOver || this.open(address, ticket),
-      (error: Error) => this.abandon(error instanceof Unproven ? error.message : ""),
+      (ticket) => this.isClosed || this.open(address, ticket),
+      (error: Error) => this.fail(error instanceof ServerNotVerified ? error.message : ""),
     );
   }
 
   request<V extends VerbOf<D>>(method: V, args: ArgsOf<V>): Promise<ResultOf<V>> {
     return new Promise((resolve, reject) => {
-      if (this.isOver) throw new WireError("lost", "the connection was lost");
+      if (this.isClosed) throw new WireError("lost", "the connection was lost");
       const id = this.nextId++;
       this.pending.set(id, { resolve, reject });
       this.send(encoder.encode([REQUEST, id, method, [args]]));
@@ -85,25 +91,25 @@ export class Connection<D extends Daemon> {
   }
 
   notify<V extends VerbOf<D>>(method: V, args: ArgsOf<V>): void {
-    if (!this.isOver) this.send(encoder.encode([NOTIFICATION, method, [args]]));
+    if (!this.isClosed) this.send(encoder.encode([NOTIFICATION, method, [args]]));
   }
 
-  settle(): void {
-    if (this.uncounted < WINDOW_BYTES / 4 || this.events.isBehind?.() || this.socket?.readyState !== WebSocket.OPEN) return;
-    this.socket.send(`${this.uncounted}`);
-    this.uncounted = 0;
+  acknowledge(): void {
+    if (this.unacknowledged < WINDOW_BYTES / 4 || this.events.isBehind?.() || this.socket?.readyState !== WebSocket.OPEN) return;
+    this.socket.send(`${this.unacknowledged}`);
+    this.unacknowledged = 0;
   }
 
   close(): void {
-    this.isOver = true;
+    this.isClosed = true;
     this.socket?.close();
     for (const call of this.pending.values()) call.reject(new WireError("lost", "the connection was lost"));
     this.pending.clear();
   }
 
-  /** As if the server had closed it. */
-  abandon(reason: string): void {
-    if (this.isOver) return;
+  /** Close the connection, and report that through `closed`. */
+  fail(reason: string): void {
+    if (this.isClosed) return;
     this.close();
     this.events.closed(reason);
   }
@@ -111,12 +117,12 @@ export class Connection<D extends Daemon> {
   private open(address: Address, ticket: string): void {
     this.socket = new WebSocket(urlOf(address), ["kolu", `kolu-ticket.${ticket}`]);
     this.socket.binaryType = "arraybuffer";
-    this.socket.onopen = () => this.early.splice(0).forEach((bytes) => this.send(bytes));
+    this.socket.onopen = () => this.sendQueue.splice(0).forEach((bytes) => this.send(bytes));
     void this.read(this.socket);
   }
 
   private send(bytes: Uint8Array): void {
-    if (!this.socket || this.socket.readyState === WebSocket.CONNECTING) this.early.push(bytes);
+    if (!this.socket || this.socket.readyState === WebSocket.CONNECTING) this.sendQueue.push(bytes);
     if (this.socket?.readyState !== WebSocket.OPEN) return;
     for (let at = 0; at < bytes.length; at += FRAME_BYTES) this.socket.send(bytes.subarray(at, at + FRAME_BYTES));
   }
@@ -126,30 +132,30 @@ export class Connection<D extends Daemon> {
     const frames = new ReadableStream<Uint8Array>({
       start: (stream) => {
         socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
-          this.heardAt = performance.now();
+          this.lastReceivedAt = performance.now();
           if (typeof data === "string") {
             reason = data;
-          } else if (!this.isOver) {
+          } else if (!this.isClosed) {
             stream.enqueue(new Uint8Array(data));
-            this.uncounted += data.byteLength;
-            this.settle();
+            this.unacknowledged += data.byteLength;
+            this.acknowledge();
           }
         };
-        socket.onclose = () => this.isOver || stream.close();
+        socket.onclose = () => this.isClosed || stream.close();
       },
     });
     try {
       for await (const message of decodeMultiStream(frames)) {
-        if (this.isOver) return;
-        this.take(message as Message);
+        if (this.isClosed) return;
+        this.dispatch(message as Message);
       }
     } catch (error) {
       reportError(error);
     }
-    this.abandon(reason);
+    this.fail(reason);
   }
 
-  private take(message: Message): void {
+  private dispatch(message: Message): void {
     if (message[0] !== RESPONSE) {
       const [, method, params] = message;
       this.events.notified?.(method, params[0]);

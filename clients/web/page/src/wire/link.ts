@@ -1,18 +1,21 @@
-/** A connection to one host's padi that comes back by itself, and calls that outlast it. */
+/** The connection to one host's padi, which reconnects by itself.
+ *
+ *   connecting  only at the start, until the first connection is up or has failed
+ *   up          padi has answered `hello`; a probe repeats that call every 15 s
+ *   down        the connection has failed or a probe got no answer; it is retried with back-off */
 import { signal } from "@preact/signals";
 import { WIRE_VERSION } from "kolu:verbs";
-import { Backoff } from "./backoff";
 import { type ArgsOf, Connection, isKind, type ResultOf, type VerbOf, WireError } from "./connection";
-import { stopwatch } from "./stopwatch";
+import { Backoff, stopwatch } from "./retry";
 
-/** For how long a call waits for the link to come back. */
-const PATIENCE_MS = 10_000;
-/** Long enough to copy kolu to a host. */
-const HELLO_MS = 180_000;
-const PROBE_EVERY_MS = 15_000;
-const PROBE_ANSWER_MS = 10_000;
+/** How long a call waits for the link to come up. */
+const UP_TIMEOUT_MS = 10_000;
+/** Long enough for the server to copy kolu to a host first. */
+const HELLO_TIMEOUT_MS = 180_000;
+const PROBE_INTERVAL_MS = 15_000;
+const PROBE_TIMEOUT_MS = 10_000;
 
-export type LinkHealth =
+type LinkHealth =
   | { state: "connecting" }
   | { state: "up"; latencyMs: number }
   /** `reason` is the server's, and is empty when the server itself is out of reach. */
@@ -25,7 +28,7 @@ export class Link {
   private again = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly waiters = new Set<() => void>();
-  private readonly prober = setInterval(() => void this.probe(), PROBE_EVERY_MS);
+  private readonly probeTimer = setInterval(() => void this.probe(), PROBE_INTERVAL_MS);
 
   /** `opened` is called for each connection, once padi has answered on it. */
   constructor(
@@ -35,7 +38,8 @@ export class Link {
     this.connect();
   }
 
-  /** Repeats the call if the link is lost under it. Verbs that act carry an id or a token for that. */
+  /** Repeats the call if the connection is lost first. Verbs that change something take an id or a token to make that
+   * safe. */
   async call<V extends VerbOf<"padi">>(verb: V, args: ArgsOf<V>): Promise<ResultOf<V>> {
     let sinceFirstTry: (() => number) | undefined;
     for (let tries = 1; ; tries++) {
@@ -50,21 +54,21 @@ export class Link {
     }
   }
 
-  /** At a person's wish, and so it also starts daemons that were stopped. */
+  /** For a retry that the user asked for, so it also starts daemons that were stopped. */
   retryNow(): void {
     this.again = false;
-    if (this.health.peek().state !== "up") this.connection?.abandon("it has not answered");
-    this.backoff.hurry();
+    if (this.health.peek().state !== "up") this.connection?.fail("it has not answered");
+    this.backoff.retryNow();
   }
 
-  /** A link that dies silently, as when a laptop sleeps, is found out by asking. */
+  /** Measure the latency, and detect a connection that has died silently, as when a laptop sleeps. */
   async probe(): Promise<void> {
     const connection = this.connection;
     if (!connection || this.health.peek().state !== "up") return;
     const began = performance.now();
     const timer = setTimeout(
-      () => connection.heardAt < began && connection.abandon("it has stopped answering"),
-      PROBE_ANSWER_MS,
+      () => connection.lastReceivedAt < began && connection.fail("it has stopped answering"),
+      PROBE_TIMEOUT_MS,
     );
     await connection.request("hello", {}).catch(() => undefined);
     clearTimeout(timer);
@@ -72,7 +76,7 @@ export class Link {
   }
 
   close(): void {
-    clearInterval(this.prober);
+    clearInterval(this.probeTimer);
     this.backoff.cancel();
     this.connection?.close();
     this.connection = undefined;
@@ -82,9 +86,9 @@ export class Link {
   private connect(): void {
     const began = performance.now();
     const address = { daemon: "padi", host: this.host, again: this.again } as const;
-    const connection = new Connection(address, { closed: (reason) => this.lost(reason) });
+    const connection = new Connection(address, { closed: (reason) => this.onClosed(reason) });
     this.connection = connection;
-    const timer = setTimeout(() => connection.abandon("it has not answered"), HELLO_MS);
+    const timer = setTimeout(() => connection.fail("it has not answered"), HELLO_TIMEOUT_MS);
     connection.request("hello", { wire: WIRE_VERSION }).finally(() => clearTimeout(timer)).then(
       () => {
         if (connection !== this.connection) return;
@@ -95,11 +99,11 @@ export class Link {
         this.opened(connection);
         void this.probe();
       },
-      (error: Error) => connection.abandon(error.message),
+      (error: Error) => connection.fail(error.message),
     );
   }
 
-  private lost(reason: string): void {
+  private onClosed(reason: string): void {
     this.connection = undefined;
     this.health.value = { state: "down", reason };
     this.backoff.schedule();
@@ -107,14 +111,14 @@ export class Link {
 
   private async whenUp(): Promise<Connection<"padi">> {
     if (this.health.peek().state !== "up") {
-      this.backoff.hurry();
+      this.backoff.retryNow();
       await new Promise<void>((resolve) => {
         const wake = (): void => {
           clearTimeout(timer);
           this.waiters.delete(wake);
           resolve();
         };
-        const timer = setTimeout(wake, PATIENCE_MS);
+        const timer = setTimeout(wake, UP_TIMEOUT_MS);
         this.waiters.add(wake);
       });
     }

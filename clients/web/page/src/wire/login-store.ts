@@ -1,7 +1,8 @@
-/** The login's key, in IndexedDB. Unlike a cookie, that belongs to one origin, port included, and is never sent.
- * The key is not extractable, so a page that another program serves at this origin one day cannot read it out. */
+/** The login's key, stored in IndexedDB. Unlike a cookie, that storage belongs to one origin, port included, and is
+ * never sent. The key is not extractable, so another program that later serves a page at this origin cannot read
+ * it. */
 
-export interface Login {
+interface Login {
   id: string;
   key: CryptoKey;
 }
@@ -34,7 +35,7 @@ async function transact(mode: IDBTransactionMode, act: (store: IDBObjectStore) =
   const database = await openDatabase();
   const transaction = database.transaction(STORE, mode);
   const request = act(transaction.objectStore(STORE));
-  database.close(); // once the transaction is over
+  database.close(); // takes effect when the transaction ends
   return new Promise((resolve, reject) => {
     transaction.oncomplete = () => resolve(request.result);
     transaction.onabort = () => reject(new Error("the transaction was aborted"));

@@ -1,13 +1,11 @@
-import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { linkedFile, unescapeUrl } from "../../lib/paths";
+import { safeUrl } from "../../lib/url";
+import { showFile } from "../../state/panel";
 import { Pending, useLoaded } from "../../ui/loading";
-import { safeUrl } from "../../ui/url";
-import { Embedded } from "../data/embedded";
-import { linkedFile, unescapeUrl } from "../data/paths";
-import { decode } from "../data/text";
-import type { Shown } from "../FileView";
-import { showFile } from "../state";
-import { ask } from "../work/ask";
+import type { FileProps } from "../data/checkout";
+import { runInWorker } from "../worker/client";
+import { EmbeddedFiles } from "./embedded-files";
 import { sanitise } from "./sanitise";
 
 const slugOf = (text: string): string => text.trim().toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-");
@@ -17,7 +15,7 @@ function jumpTo(article: Element | null, name: string): void {
   places.find(({ dataset, textContent }) => [dataset.id, dataset.name, slugOf(textContent)].includes(name))?.scrollIntoView();
 }
 
-function connectLink(link: HTMLAnchorElement, { checkout, place }: Shown): void {
+function connectLink(link: HTMLAnchorElement, { checkout, place }: FileProps): void {
   const address = link.dataset.href ?? "";
   const [url, path] = [safeUrl(address), linkedFile(place.path, address)];
   if (url) Object.assign(link, { href: url, target: "_blank", rel: "noopener noreferrer" });
@@ -31,13 +29,12 @@ function connectLink(link: HTMLAnchorElement, { checkout, place }: Shown): void 
 }
 
 /** Images come only from the checkout. An SVG in an img runs no script and fetches nothing. */
-async function render(shown: Shown, signal: AbortSignal): Promise<Node[]> {
-  const embedded = new Embedded(shown.checkout, signal);
-  const source = decode(shown.content.bytes, false)?.content ?? "";
-  const fragment = sanitise(await ask("markdown", { source }, signal));
-  for (const link of fragment.querySelectorAll("a")) connectLink(link, shown);
+async function render(file: FileProps, signal: AbortSignal): Promise<Node[]> {
+  const embedded = new EmbeddedFiles(file.checkout, signal);
+  const fragment = sanitise(await runInWorker("markdown", { source: file.content.text ?? "" }, signal));
+  for (const link of fragment.querySelectorAll("a")) connectLink(link, file);
   for (const image of fragment.querySelectorAll("img")) {
-    const path = linkedFile(shown.place.path, image.dataset.src ?? "");
+    const path = linkedFile(file.place.path, image.dataset.src ?? "");
     image.alt ||= path ?? "An image from elsewhere";
     if (path) void embedded.addressOf(path).then((address) => address && (image.src = address));
   }
@@ -45,9 +42,9 @@ async function render(shown: Shown, signal: AbortSignal): Promise<Node[]> {
   return [...fragment.childNodes];
 }
 
-export function Markdown(shown: Shown): JSX.Element {
+export function Markdown(file: FileProps) {
   const article = useRef<HTMLElement>(null);
-  const loaded = useLoaded((signal) => render(shown, signal), [shown.content]);
+  const loaded = useLoaded((signal) => render(file, signal), [file.content]);
   useLayoutEffect(() => article.current?.replaceChildren(...(loaded.value ?? [])), [loaded.value]);
   return loaded.value ? <article ref={article} class="markdown" aria-label="Preview" tabIndex={0} /> : <Pending {...loaded} />;
 }

@@ -1,9 +1,8 @@
 /** A PDF's pages as pictures, each drawn when it comes into view. None of its scripts, forms or links is live. */
 import type { PDFDocumentLoadingTask, PDFDocumentProxy } from "pdfjs-dist";
-import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Pending, useLoaded } from "../../ui/loading";
-import type { Shown } from "../FileView";
+import type { FileProps } from "../data/checkout";
 
 const PAGES_MAX = 2000;
 const PIXELS_MAX = 8e6;
@@ -17,7 +16,7 @@ async function draw(pdf: PDFDocumentProxy, number: number, canvas: HTMLCanvasEle
   await page.render({ canvasContext: canvas.getContext("2d")!, viewport }).promise;
 }
 
-function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }): JSX.Element {
+function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }) {
   const element = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
     const canvas = element.current!;
@@ -32,7 +31,7 @@ function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }): JSX.E
   return <canvas ref={element} role="img" aria-label={`Page ${number} of ${pdf.numPages}`} />;
 }
 
-export function Pdf({ content }: Shown): JSX.Element {
+export function Pdf({ content }: FileProps) {
   const task = useRef<PDFDocumentLoadingTask | undefined>(undefined);
   useEffect(() => () => void task.current?.destroy(), []);
   const loaded = useLoaded(async (signal) => {

@@ -1,13 +1,11 @@
-import type { JSX } from "preact";
+import { formatSize } from "../../lib/text";
 import { Pending, useLoaded } from "../../ui/loading";
-import { mediaTypeOf } from "../data/kinds";
-import { dataUrl } from "../data/reader";
-import { sizeText } from "../data/text";
-import type { Shown } from "../FileView";
+import { dataUrl, type FileProps } from "../data/checkout";
+import { mediaTypeOf } from "../data/file-types";
 
-export function Picture({ place: { path }, content }: Shown): JSX.Element {
+export function Picture({ place: { path }, content }: FileProps) {
   const loaded = useLoaded(async () => {
-    const image = Object.assign(new Image(), { src: await dataUrl(content.bytes, mediaTypeOf(path) ?? "") });
+    const image = Object.assign(new Image(), { src: await dataUrl(content, mediaTypeOf(path) ?? "") });
     await image.decode();
     return image;
   }, [content]);
@@ -16,7 +14,7 @@ export function Picture({ place: { path }, content }: Shown): JSX.Element {
   return (
     <figure class="picture">
       <img src={image.src} alt={path} />
-      <figcaption class="muted">{image.naturalWidth} × {image.naturalHeight}, {sizeText(content.size)}</figcaption>
+      <figcaption class="muted">{image.naturalWidth} × {image.naturalHeight}, {formatSize(content.size)}</figcaption>
     </figure>
   );
 }

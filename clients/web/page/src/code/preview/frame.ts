@@ -1,46 +1,58 @@
-// The script of preview.html, which has no origin and no network. It becomes the document that the app sends,
-// with that document's images, styles and scripts fetched by the app and put in line.
-import { linkedFile } from "../data/paths";
-import type { FromFrame, Showing, Supplied } from "./messages";
+/** The script of preview.html, which runs in a frame that has no origin and no network.
+ *
+ * The page posts one ToFrame message, with a MessagePort for all later ones. The frame sends `need` for each file that
+ * the document embeds, and gets a FileReply. It then sends `shown`, and replaces itself with the document. After that
+ * it reports scrolling by `scrolled`, and clicks on links to files by `open`. */
+import { linkedFile } from "../../lib/paths";
+import { textOfBase64 } from "../../lib/text";
 
-const IMPORTS_DEEP = 4;
+export type ToFrame =
+  | { kind: "svg"; address: string; dark: boolean }
+  | { kind: "html"; path: string; html: string; scripts: boolean; scrollY: number };
+
+/** The page must not trust these, as the document's own scripts can send them. */
+export type FromFrame =
+  | { kind: "need" | "open"; path: string }
+  | { kind: "shown"; missing: number; hasScripts: boolean }
+  | { kind: "scrolled"; scrollY: number };
+
+/** `address` is a data: URL. */
+type FileReply = { path: string; address: string | undefined };
+
+const IMPORT_DEPTH_MAX = 4;
 const CSS_ADDRESS = /(@import\s+)?url\(\s*(?:"([^"]*)"|'([^']*)'|([^"')\s]*))\s*\)|(@import\s+)["']([^"']*)["']/g;
 
 let port: MessagePort;
 let missing = 0;
-const asked = new Map<string, Promise<string | undefined>>();
-const awaited = new Map<string, (address: string | undefined) => void>();
+const requests = new Map<string, Promise<string | undefined>>();
+const resolvers = new Map<string, (address: string | undefined) => void>();
 
-const tell = (message: FromFrame) => port.postMessage(message);
+const send = (message: FromFrame) => port.postMessage(message);
 
 function fetchFile(path: string): Promise<string | undefined> {
   const answer =
-    asked.get(path) ??
+    requests.get(path) ??
     new Promise((resolve) => {
-      awaited.set(path, resolve);
-      tell({ kind: "need", path });
+      resolvers.set(path, resolve);
+      send({ kind: "need", path });
     });
-  asked.set(path, answer);
+  requests.set(path, answer);
   return answer;
 }
 
-function textOf(address: string): string {
-  const bytes = Uint8Array.from(atob(address.slice(address.indexOf(",") + 1)), (byte) => byte.charCodeAt(0));
-  return new TextDecoder().decode(bytes);
-}
-
-/** The address to use in place of one that stands in the file `from`. */
+/** Returns the data: URL that replaces an address found in the file `from`. */
 async function inline(from: string, address: string, depth = 0): Promise<string> {
   if (/^\s*(data:|#|$)/i.test(address)) return address;
   const path = linkedFile(from, address);
-  const content = path && depth <= IMPORTS_DEEP ? await fetchFile(path) : undefined;
+  const content = path && depth <= IMPORT_DEPTH_MAX ? await fetchFile(path) : undefined;
 
   if (!path || !content) {
     missing++;
     return "data:,";
   }
   if (!content.startsWith("data:text/css")) return content;
-  return `data:text/css;charset=utf-8,${encodeURIComponent(await inlineStyles(path, textOf(content), depth + 1))}`;
+  const css = await inlineStyles(path, textOfBase64(content.slice(content.indexOf(",") + 1)), depth + 1);
+  return `data:text/css;charset=utf-8,${encodeURIComponent(css)}`;
 }
 
 async function inlineStyles(from: string, css: string, depth = 0): Promise<string> {
@@ -56,13 +68,13 @@ async function inlineStyles(from: string, css: string, depth = 0): Promise<strin
 }
 
 /** A browser may connect to the address of a frame or a link although the policy forbids the request itself. */
-function removeConnecting(root: ParentNode): void {
+function removeFramesAndLinks(root: ParentNode): void {
   for (const frame of root.querySelectorAll("iframe, frame")) {
     frame.remove();
     missing++;
   }
   for (const link of root.querySelectorAll("link")) link.setAttribute("rel", link.matches("[rel~=stylesheet i]:not([rel~=alternate i])") ? "stylesheet" : "");
-  for (const template of root.querySelectorAll("template")) if (template instanceof HTMLTemplateElement) removeConnecting(template.content);
+  for (const template of root.querySelectorAll("template")) if (template instanceof HTMLTemplateElement) removeFramesAndLinks(template.content);
 }
 
 async function inlineAll(page: Document, path: string, scripts: boolean): Promise<void> {
@@ -77,7 +89,7 @@ async function inlineAll(page: Document, path: string, scripts: boolean): Promis
     element.remove();
   for (const element of page.querySelectorAll("[srcset]")) element.removeAttribute("srcset");
   if (!scripts) for (const element of page.querySelectorAll("script")) element.remove();
-  if (!scripts) removeConnecting(page);
+  if (!scripts) removeFramesAndLinks(page);
   await Promise.all([
     ...rewrite("img, source, video, audio, script", "src", inline),
     ...rewrite("video", "poster", inline),
@@ -89,7 +101,7 @@ async function inlineAll(page: Document, path: string, scripts: boolean): Promis
   ]);
 }
 
-/** A policy, once in force, outlasts the document's being rewritten. It also covers attributes such as onclick. */
+/** A CSP stays in force when the document is rewritten. It also blocks attributes such as onclick. */
 function forbidScripts(): void {
   const policy = document.createElement("meta");
   policy.httpEquiv = "Content-Security-Policy";
@@ -102,44 +114,44 @@ function followLink(event: MouseEvent, from: string): void {
   if (address == null || address.startsWith("#") || event.defaultPrevented) return;
   event.preventDefault();
   const path = linkedFile(from, address);
-  if (path) tell({ kind: "open", path });
+  if (path) send({ kind: "open", path });
 }
 
-async function showHtml({ path, html, scripts, scrollY: top }: Showing & { kind: "html" }): Promise<void> {
+async function showHtml({ path, html, scripts, scrollY: top }: ToFrame & { kind: "html" }): Promise<void> {
   const page = new DOMParser().parseFromString(html, "text/html");
   const hasScripts = [...page.querySelectorAll("*")].some(
     (element) => element.localName === "script" || element.getAttributeNames().some((name) => name.startsWith("on")),
   );
 
   await inlineAll(page, path, scripts);
-  tell({ kind: "shown", missing, hasScripts });
+  send({ kind: "shown", missing, hasScripts });
   if (!scripts) forbidScripts();
   document.open();
   addEventListener("load", () => top && scrollTo({ top, behavior: "instant" }));
-  addEventListener("scroll", () => tell({ kind: "scrolled", scrollY }));
+  addEventListener("scroll", () => send({ kind: "scrolled", scrollY }));
   addEventListener("click", (event) => followLink(event, path));
-  // Only a parser runs a document's scripts in their order, with the events that they wait for.
+  // Only document.write runs the document's scripts in order, and fires the events that they wait for.
   document.write((page.compatMode === "BackCompat" ? "" : "<!doctype html>") + page.documentElement.outerHTML);
   document.close();
 }
 
-function showSvg({ address, dark }: Showing & { kind: "svg" }): void {
+function showSvg({ address, dark }: ToFrame & { kind: "svg" }): void {
   const image = new Image();
 
   forbidScripts();
   image.alt = "The drawing";
-  image.onload = () => tell({ kind: "shown", missing: 0, hasScripts: false });
-  image.onerror = () => tell({ kind: "shown", missing: 1, hasScripts: false });
+  image.onload = () => send({ kind: "shown", missing: 0, hasScripts: false });
+  image.onerror = () => send({ kind: "shown", missing: 1, hasScripts: false });
   image.src = address;
   document.documentElement.className = dark ? "drawing dark" : "drawing";
   document.body.append(image);
 }
 
-onmessage = ({ source, data, ports: [channel] }: MessageEvent<Showing>) => {
+onmessage = ({ source, data, ports: [channel] }: MessageEvent<ToFrame>) => {
   if (source !== parent || !channel) return;
   onmessage = null;
   port = channel;
-  port.onmessage = ({ data: { path, address } }: MessageEvent<Supplied>) => awaited.get(path)?.(address);
+  port.onmessage = ({ data: { path, address } }: MessageEvent<FileReply>) => resolvers.get(path)?.(address);
   if (data.kind === "svg") showSvg(data);
   else void showHtml(data);
 };

@@ -1,2 +1,2 @@
-// pdf.js parses in a worker of its own.
+/** The worker in which pdf.js parses. */
 import "pdfjs-dist/legacy/build/pdf.worker.mjs";

@@ -1,0 +1,14 @@
+import type { JSX } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import { Button } from "./Button";
+
+/** Catches an exception in one view, so that the other views and the terminals stay usable. */
+export function ErrorBoundary({ children }: { children: JSX.Element }) {
+  const [error, retry] = useErrorBoundary((fault) => reportError(fault)) as [unknown, () => void];
+  if (!error) return children;
+  return (
+    <div class="view-fault" role="alert">
+      This part of the page failed. <Button onClick={retry}>Try again</Button>
+    </div>
+  );
+}
