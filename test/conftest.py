@@ -49,7 +49,7 @@ def window(kolu):
 
 @pytest.fixture
 def port():
-    """Refuses connections, and is given to nobody else; but a server that names it can listen on it."""
+    """A reserved port. It refuses connections until a server that is given its number listens on it."""
     with socket.socket() as holder:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))

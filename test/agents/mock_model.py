@@ -40,7 +40,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.scripts: dict[str, Callable[[list[Any]], Call | str]] = {}
-        self.requests: list[Json] = []  # but for those about titles and the like
+        self.requests: list[Json] = []  # except side requests, such as those for a title
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 

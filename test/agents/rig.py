@@ -36,7 +36,7 @@ trust_level = "trusted"
 
 
 def settings(url: str, project: Path) -> dict[str, object]:
-    """By path under the home."""
+    """Return each settings file's content, by its path under the home."""
     return {
         ".claude.json": {"hasCompletedOnboarding": True, "theme": "dark", "hasSeenAutoDefaultNudge": True,
                          "customApiKeyResponses": {"approved": [KEY], "rejected": []},
@@ -75,7 +75,7 @@ class Rig(Agents):
         for name, content in settings(self.model.url, self.project).items():
             (kolu.home / name).parent.mkdir(parents=True, exist_ok=True)
             (kolu.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        # As a user has them, so that a terminal that is woken or restored gets them too.
+        # The variables go in .bashrc, as a user's would, so that a woken or restored terminal gets them too.
         with open(kolu.home / ".bashrc", "a") as bashrc:
             bashrc.writelines(f"export {name}={value}\n" for name, value in variables(self.model.url).items())
         kolu.env["PATH"] = f"{os.environ['KOLU_AGENTS_PREFIX']}/node_modules/.bin:{os.environ['PATH']}"
@@ -85,7 +85,7 @@ class Rig(Agents):
         return super().start(*argv, **{"cwd": self.project, **options})
 
     def press(self, terminal: str, key: str, taken: Callable[[], bool]) -> None:
-        """Agents ignore a key that comes too soon after a paste or a dialog, so it is pressed again, as by a person."""
+        """Press the key until `taken` is true. Agents ignore a key that comes too soon after a paste or a dialog."""
         due = time.monotonic() + KEY_GAP_S
 
         def pressed() -> bool:
@@ -106,13 +106,13 @@ class Rig(Agents):
         self.press(terminal, "Enter", lambda: self.box(terminal) != "draft")
 
     def say(self, terminal: str, words: str) -> str:
-        """Have a whole turn, and return the conversation's id."""
+        """Submit a prompt, wait for the reply, and return the conversation's id."""
         self.submit(terminal, words)
         self.see(terminal, f"You said: {words}")
         return until(lambda: self.reach(terminal, "waiting")["sessionId"], "a conversation")
 
     def choose(self, terminal: str, menu: str, *keys: str) -> None:
-        """Once that text is shown, press the keys and then Enter, until it has gone."""
+        """Wait for the text `menu`, press the keys, and then press Enter until the menu has gone."""
         self.see(terminal, menu)
         for key in keys:
             self.kolu("wait", terminal, "--until", "idle:300", "--timeout", 2000, status=None)

@@ -17,7 +17,7 @@ def test_the_classic_script_runs_unchanged_on_claude(kolu, agents):
 @each_agent
 def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
     terminal = kolu.create("--", name, cwd=agents.project)
-    if name == "opencode":  # which on a busy machine takes longer to start than input is held
+    if name == "opencode":  # on a busy machine, it starts too slowly for kolu to hold the input
         agents.reach(terminal, "waiting")
 
     def ask(prompt, **options):

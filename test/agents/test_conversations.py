@@ -29,22 +29,22 @@ class Window:
     def see(self, text):
         self.agents.see(self.id, text)
 
-    def lose(self, text):
+    def await_gone(self, text):
         until(lambda: text not in self.kolu("snapshot", self.id, "--viewport") and self.agents.box(self.id) == "empty",
               lambda: f"{text!r} to go from\n{self.kolu('snapshot', self.id)}")
 
     def session(self):
         return self.agents.agent(self.id).get("sessionId")
 
-    def nap(self):
+    def sleep_and_wake(self):
         self.kolu("sleep", self.id)
         assert "notice" not in self.kolu.json("wake", self.id)
         self.agents.reach(self.id, "waiting")  # on a busy machine, OpenCode takes longer than a wake waits
         until(lambda: self.session() or self.kolu.record(self.id)["restoreTarget"]["kind"] == "fresh")
         return self.kolu.record(self.id)
 
-    def heard(self, *words):
-        """Which of the words the model is sent along with a new prompt."""
+    def sent_to_model(self, *words):
+        """Send a new prompt, and return those of the words that the model's request contains."""
         prompt = f"question {len(self.agents.model.requests)}"
         self.say(prompt)
         request = next(text for text in map(str, self.agents.model.requests) if prompt in text)
@@ -87,13 +87,13 @@ def test_codex_after_rewinds_and_compression(kolu, agents):
         if wanted:
             answer = kolu.json("ask", window.id, wanted)
             assert (answer["reply"], answer["source"]) == (f"You said: {wanted}", "transcript")
-        assert window.nap()["agent"]["sessionId"] == session
-    assert window.heard("apples", "melons", "plums", "grapes") == ["apples", "plums"]
+        assert window.sleep_and_wake()["agent"]["sessionId"] == session
+    assert window.sent_to_model("apples", "melons", "plums", "grapes") == ["apples", "plums"]
 
     kolu.cut_power()
     subprocess.run(["zstd", "-q", "--rm", *kolu.home.glob(".codex/sessions/*/*/*/*.jsonl")], check=True)
     assert kolu.json("wake", window.id)["agent"]["sessionId"] == session
-    assert window.heard("apples", "melons", "plums") == ["apples", "plums"] and window.session() == session
+    assert window.sent_to_model("apples", "melons", "plums") == ["apples", "plums"] and window.session() == session
 
 
 def test_codex_asks_before_it_resumes_an_archived_thread(kolu, agents):
@@ -103,7 +103,7 @@ def test_codex_asks_before_it_resumes_an_archived_thread(kolu, agents):
     kolu.ending(kolu.shell("--", "sh", "-c", f"codex archive {session}; kill -KILL $PPID"))
     assert kolu.json("wake", window.id)["agent"]["state"] == "awaiting_user"
     agents.choose(window.id, "Unarchive and resume")
-    assert window.heard("apples") == ["apples"] and window.session() == session
+    assert window.sent_to_model("apples") == ["apples"] and window.session() == session
 
 
 NEW = {"claude": ["/clear"], "codex": ["/new", "Use current Git worktree"], "gemini": ["/clear"], "opencode": ["/new"]}
@@ -117,14 +117,14 @@ def test_a_conversation_that_was_begun_or_resumed_without_a_prompt(kolu, agents,
     first = window.say("apples")
     window.command(*NEW[window.name])
     until(lambda: kolu.record(window.id)["restoreTarget"]["kind"] == "fresh" or window.session() not in ("", first))
-    window.nap()
+    window.sleep_and_wake()
     window.say("melons")
-    assert window.heard("apples", "melons") == ["melons"] and window.session() != first
+    assert window.sent_to_model("apples", "melons") == ["melons"] and window.session() != first
 
     window.command(*RESUME[window.name])
     window.see("You said: apples")
-    assert window.nap()["agent"]["sessionId"] == first
-    assert window.heard("apples", "melons") == ["apples"]
+    assert window.sleep_and_wake()["agent"]["sessionId"] == first
+    assert window.sent_to_model("apples", "melons") == ["apples"]
 
 
 FORK = {"claude": (["/branch"], "Branched"), "codex": (["/fork", "Use current Git worktree"], "Fork created"),
@@ -138,8 +138,8 @@ def test_a_fork_is_not_taken_for_its_parent(kolu, agents, name):
     window.command(*FORK[name][0])
     window.see(FORK[name][1])
     fork = until(lambda: window.session() != parent and window.session(), "the fork")
-    assert window.nap()["agent"]["sessionId"] == fork
-    assert window.heard("apples") == ["apples"] and window.session() == fork
+    assert window.sleep_and_wake()["agent"]["sessionId"] == fork
+    assert window.sent_to_model("apples") == ["apples"] and window.session() == fork
 
 
 @pytest.mark.parametrize("name, flags", [("claude", "--resume {} --fork-session"), ("codex", "fork {}"),
@@ -150,8 +150,8 @@ def test_a_fork_from_the_command_line_leaves_each_terminal_its_own(agents, name,
     second = Window(agents, name, *flags.format(parent).split())
     second.see("You said: apples")
     until(lambda: second.session() not in ("", parent), "the fork")
-    second.nap()
-    assert second.heard("apples") == ["apples"]
+    second.sleep_and_wake()
+    assert second.sent_to_model("apples") == ["apples"]
     assert first.session() == parent != second.session()
 
 
@@ -167,7 +167,7 @@ def test_a_compacted_conversation(kolu, agents, name):
     window.command(COMPACT[name][0])
     window.see(COMPACT[name][1])
     agents.reach(window.id, "waiting")
-    assert window.nap()["agent"]["sessionId"] == session
+    assert window.sleep_and_wake()["agent"]["sessionId"] == session
     assert window.say("plums") == session
 
 
@@ -188,8 +188,8 @@ def test_a_rewound_conversation(kolu, agents, name):
     until(lambda: agents.box(window.id) == "draft", "the prompt to come back")
     kolu("send", window.id, "--key", "C-u")
     window.say("plums")
-    assert window.nap()["agent"]["sessionId"] == window.session()
-    assert window.heard("apples", "melons", "plums") == ["apples", "plums"]
+    assert window.sleep_and_wake()["agent"]["sessionId"] == window.session()
+    assert window.sent_to_model("apples", "melons", "plums") == ["apples", "plums"]
     assert name == "claude" or window.session() == session
 
 
@@ -197,8 +197,8 @@ def test_a_side_question_leaves_codex_on_its_thread(kolu, agents):
     window = Window(agents, "codex")
     session = window.say("apples")
     window.command("/side")
-    window.lose("You said: apples")
-    assert window.nap()["agent"]["sessionId"] == session
+    window.await_gone("You said: apples")
+    assert window.sleep_and_wake()["agent"]["sessionId"] == session
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -208,9 +208,9 @@ def test_the_directory_after_cd(kolu, agents, name):
     window.say("apples")
     window.command("/cd sub")
     window.works_in(agents.project / "sub")
-    woken = window.nap()
+    woken = window.sleep_and_wake()
     assert woken["cwd"] == str(agents.project / "sub")
-    assert window.heard("apples", "project/sub") == ["apples", "project/sub"]
+    assert window.sent_to_model("apples", "project/sub") == ["apples", "project/sub"]
 
 
 @pytest.mark.parametrize("argv", [["codex", "-C", "sub"], ["opencode", "sub"]], ids=" ".join)
@@ -220,8 +220,8 @@ def test_a_directory_on_the_command_line(agents, argv):
         if words:
             window.say(words)
         window.works_in(agents.project / "sub")
-        window.nap()
-    assert window.heard("apples", "melons", "project/sub") == ["apples", "melons", "project/sub"]
+        window.sleep_and_wake()
+    assert window.sent_to_model("apples", "melons", "project/sub") == ["apples", "melons", "project/sub"]
 
 
 @pytest.mark.parametrize("prompted", [True, False])
@@ -234,8 +234,8 @@ def test_a_worktree_of_its_own_making(kolu, agents, name, prompted):
         window.say("apples")
     (worktree,) = worktrees(agents)
     window.works_in(worktree)
-    assert window.nap()["cwd"] == worktree
-    assert window.heard("apples", worktree) == ["apples"] * prompted + [worktree]
+    assert window.sleep_and_wake()["cwd"] == worktree
+    assert window.sent_to_model("apples", worktree) == ["apples"] * prompted + [worktree]
     assert worktrees(agents) == [worktree] and kolu.record(window.id)["git"]["branch"] != "main"
 
 
@@ -247,11 +247,11 @@ def test_claude_enters_a_worktree_by_its_tool_and_leaves_it(agents):
     window.see("Entered")
     (worktree,) = worktrees(agents)
     window.works_in(worktree, "worktree-fix")
-    assert window.nap()["cwd"] == worktree
+    assert window.sleep_and_wake()["cwd"] == worktree
     window.command("mock:leave")
     window.works_in(agents.project, "main")
-    assert window.nap()["cwd"] == str(agents.project)
-    assert window.heard("mock:enter") == ["mock:enter"] and worktrees(agents) == [worktree]
+    assert window.sleep_and_wake()["cwd"] == str(agents.project)
+    assert window.sent_to_model("mock:enter") == ["mock:enter"] and worktrees(agents) == [worktree]
 
 
 def test_opencode_moves_a_session_to_another_worktree(kolu, agents):
@@ -263,9 +263,9 @@ def test_opencode_moves_a_session_to_another_worktree(kolu, agents):
     window.see("elsewhere")
     agents.choose(window.id, "Move session", "Down")
     window.works_in(worktree, "fix")
-    woken = window.nap()
+    woken = window.sleep_and_wake()
     assert (woken["cwd"], woken["agent"]["sessionId"]) == (str(worktree), session)
-    assert window.heard("apples", str(worktree)) == ["apples", str(worktree)]
+    assert window.sent_to_model("apples", str(worktree)) == ["apples", str(worktree)]
 
 
 def test_codexs_second_window_acts_for_itself_and_its_turn_ends_with_it(kolu, agents):
@@ -294,7 +294,7 @@ def test_opencode_starts_while_its_database_is_read_and_meets_no_lock(kolu, agen
     padi, second = f" {kolu.pids()['padi']} ", kolu.create("--", "opencode", cwd=agents.project)
 
     def has_started():
-        (folder / "opencode.db-wal").touch()  # which makes padi read it
+        (folder / "opencode.db-wal").touch()  # this makes padi read the database
         for _ in range(300):
             locks = Path("/proc/locks").read_text().splitlines()
             assert not [lock for lock in locks if padi in lock and any(file in lock for file in files)]

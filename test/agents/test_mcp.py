@@ -22,7 +22,7 @@ STEPS = [
 
 @pytest.fixture(autouse=True)
 def end_codex(kolu):
-    """Its daemon outlives the terminal, and would keep its `kolu mcp` running."""
+    """Kill Codex's daemon, which outlives the terminal and would keep `kolu mcp` running."""
     yield
     kill_and_wait(*[pid for pid, name in kolu.own_processes().items() if name.startswith("codex")])
 
@@ -34,7 +34,7 @@ def register(kolu, agent):
 
 
 def play(kolu, agents, agent, call, steps):
-    """What the model is given for each step."""
+    """Have the model call a tool for each step, and return the results that it is given."""
     seen = []
 
     def script(results):
@@ -53,7 +53,7 @@ def play(kolu, agents, agent, call, steps):
 
 
 def use_the_tools(kolu, agents, agent, call):
-    """Check what the model is given for each step, and return that of the last."""
+    """Check the result that the model is given for each step, and return the last result."""
     seen = play(kolu, agents, agent, call, STEPS)
     created, waited, text, picture, refusal, last = map(json.dumps, seen)
     (made,) = [record for record in kolu.records().values() if record.get("name") == "made"]

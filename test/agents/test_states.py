@@ -63,7 +63,7 @@ def test_every_state_of_a_conversation_is_reported(kolu, agents, name):
 
 
 def converse(agents, terminal, prompt):
-    """Returns the conversation's id."""
+    """Run one turn, and return the conversation's id."""
     gate = agents.kolu.home / f"gate{len(agents.model.requests)}"
     agents.submit(terminal, f"{prompt} mock:until={gate}")
     agents.reach(terminal, "thinking")
@@ -73,7 +73,7 @@ def converse(agents, terminal, prompt):
 
 
 def history_has(agents, *words):
-    """Which of the words the model was last sent."""
+    """Return those of the words that the model's latest request contains."""
     return [word for word in words if word in json.dumps(agents.model.requests[-1])]
 
 

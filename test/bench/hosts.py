@@ -67,12 +67,12 @@ class Host:
     def of_threads(self, file: str) -> list[str]:
         texts = []
         for task in [task for pid in self.pids() for task in Path(f"/proc/{pid}/task").iterdir()]:
-            with suppress(OSError):  # it has ended
+            with suppress(OSError):  # the process has ended
                 texts.append((task / file).read_text())
         return texts
 
     def cpu_seconds(self) -> float:
-        """By each process's CPU clock, which counts its ended threads too."""
+        """Sum the processes' CPU clocks, which count their ended threads too."""
         return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
 
     def wakeups(self) -> int:
@@ -132,7 +132,7 @@ class Tmux(Host):
 
 
 class Zellij(Host):
-    """Its sessions take their size from a client, so each has one, whose output is discarded."""
+    """Zellij takes a session's size from a client, so each session has a client whose output is discarded."""
     name = "zellij"
 
     def __init__(self) -> None:
@@ -187,7 +187,7 @@ class Kolu(Host):
         return {daemon: status[daemon] for daemon in ("keeper", "kaval", "padi")}
 
     def pids(self) -> list[int]:
-        """From the lock file's holders, as asking the daemons would wake them."""
+        """Read the pids from the lock file's holders, because asking the daemons would wake them."""
         (lock,) = self.folder.glob(".local/state/kolu/*/lock")
         rows = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
         return sorted({int(row[4]) for row in rows if row[5].endswith(f":{lock.stat().st_ino}")})

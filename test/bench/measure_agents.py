@@ -1,4 +1,4 @@
-"""How soon a change in an agent's state reaches a client, and what agents at rest cost."""
+"""How soon a change in an agent's state reaches a client, and what idle agents cost."""
 from __future__ import annotations
 
 import json
@@ -19,7 +19,7 @@ from standins import KINDS, Standins  # noqa: E402
 ROUNDS = 20
 PAUSE_MS = 300
 RESTING, REST_S = 20, 5
-# The stand-in's event that each state follows.
+# For each state, the stand-in's event that leads to it.
 CHANGES = {"thinking": "prompt", "awaiting_user": "dialog", "waiting": "end"}
 
 

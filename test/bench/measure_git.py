@@ -20,8 +20,8 @@ ROUNDS = 15
 IDLE_S = 10
 
 
-class Fleet:
-    """Terminals all over one repository, and a feed of their Records."""
+class RepoTerminals:
+    """Terminals in many folders of one repository, and a feed of their Records."""
 
     def __init__(self, kolu: Kolu, files: int) -> None:
         self.kolu, self.repo = kolu, kolu.folder / "repo"
@@ -59,7 +59,7 @@ class Fleet:
         return int(self.cost()["scans"])
 
     def cpu_seconds(self) -> float:
-        """padi's, with its ended threads and its children."""
+        """Return padi's CPU time, including its ended threads and its children."""
         fields = Path(f"/proc/{self.kolu.daemons()['padi']['pid']}/stat").read_text().rpartition(")")[2].split()
         return sum(map(int, fields[11:15])) / 100
 
@@ -74,7 +74,7 @@ class Fleet:
                 watch.terminate()
 
     def follow(self, change: Callable[[int], str], pause_s: float) -> list[str]:
-        """change returns what a Record then says. The delay is from its end to the last terminal's."""
+        """Time from the end of `change` until every terminal's Record shows the value that `change` returned."""
         delays, scans, cpu_s = [], self.scans(), self.cpu_seconds()
         with self.feed() as lines:
             for turn in range(ROUNDS):
@@ -126,13 +126,13 @@ def git() -> None:
     changes, idle = {}, {}
     for files in (1000, 50000):
         with Kolu() as kolu:
-            fleet, name = Fleet(kolu, files), f"{files:,} files"
-            changes[f"{name}, an edit"] = fleet.follow(fleet.edit, 0.3)
-            changes[f"{name}, a checkout"] = fleet.follow(fleet.checkout, 1)
-            idle[name] = fleet.idle()
+            bench, name = RepoTerminals(kolu, files), f"{files:,} files"
+            changes[f"{name}, an edit"] = bench.follow(bench.edit, 0.3)
+            changes[f"{name}, a checkout"] = bench.follow(bench.checkout, 1)
+            idle[name] = bench.idle()
             kolu.start("echo", ["sh", "-c", "stty raw -echo; exec cat"])
-            idle[name] += [fleet.echo(lambda: None), fleet.echo(fleet.file(0).touch),
-                           fleet.echo(lambda: (fleet.repo / ".git/info/exclude").write_text(""))]
+            idle[name] += [bench.echo(lambda: None), bench.echo(bench.file(0).touch),
+                           bench.echo(lambda: (bench.repo / ".git/info/exclude").write_text(""))]
     table(f"{TERMINALS} terminals in one repository",
           ["to every Record, median / worst ms", "scans a change", "CPU ms a change"], changes)
     table(f"{TERMINALS} terminals in one repository",

@@ -13,7 +13,7 @@ TERMINALS = 100
 LINES = 10100
 SETTLE_S = 6  # kaval compresses history once it is idle
 NEEDLE = "FAILED: needle 42"
-# Each finds the needle, and nothing else.
+# Each of these patterns matches the one planted line, and nothing else.
 QUERIES = {"a word": ["needle 42"], "any case": ["-i", "failed: NEEDLE"], "a pattern": [r"(FAILED|BROKE): \w+ [0-9]+$"]}
 
 
@@ -37,7 +37,8 @@ def seconds(host: Host, *argv: str) -> float:
 
 
 def compare(kolu: Kolu, tmux: Tmux, query: list[str]) -> list[float]:
-    """A pipe for each pane tells which pane matched. One client for all does not, but is tmux's best case."""
+    """tmux is timed twice: with a pipe for each pane, which shows which pane matched, and with one client for all
+    panes, which does not but is faster."""
     captures = [["capture-pane", "-pJ", "-S-", "-t", f"=t{n}:"] for n in range(TERMINALS)]
     pipe = f" | grep -E {shlex.join(query)}"
     each = "\n".join(shlex.join(tmux.command + capture) + pipe for capture in captures)

@@ -26,13 +26,13 @@ def milliseconds(action: Callable[[], object]) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def far_host(stack: ExitStack, name: str, data: Path) -> Sshd:
-    """With daemons and a terminal of its own. Hosts that have the same data folder share a bundle."""
-    far = stack.enter_context(Host())
-    far.env["XDG_DATA_HOME"] = str(data)
-    far.run(KOLU, "create", "--toplevel", "--name", name)
-    stack.callback(far.run, KOLU, "stop", "--kill-terminals")
-    sshd = Sshd(far.folder / "sshd", far.env)
+def remote_host(stack: ExitStack, name: str, data: Path) -> Sshd:
+    """Start a host with its own daemons and one terminal. Hosts that have the same data folder share a bundle."""
+    remote = stack.enter_context(Host())
+    remote.env["XDG_DATA_HOME"] = str(data)
+    remote.run(KOLU, "create", "--toplevel", "--name", name)
+    stack.callback(remote.run, KOLU, "stop", "--kill-terminals")
+    sshd = Sshd(remote.folder / "sshd", remote.env)
     stack.callback(sshd.close)
     return sshd
 
@@ -40,7 +40,7 @@ def far_host(stack: ExitStack, name: str, data: Path) -> Sshd:
 def remote() -> None:
     with ExitStack() as stack:
         near = stack.enter_context(Host())
-        sshd = far_host(stack, "one", near.folder / "data")
+        sshd = remote_host(stack, "one", near.folder / "data")
         near.env["KOLU_SSH"] = sshd.command
         ssh = [*shlex.split(sshd.command), "-oControlMaster=auto", f"-oControlPath={near.folder}/shared",
                "-oControlPersist=600", "box", "true"]
@@ -58,7 +58,7 @@ def remote() -> None:
 def host_ls() -> None:
     with ExitStack() as stack:
         near = stack.enter_context(Host())
-        servers = {f"box{i}": far_host(stack, f"t{i}", near.folder / "data") for i in range(HOSTS)}
+        servers = {f"box{i}": remote_host(stack, f"t{i}", near.folder / "data") for i in range(HOSTS)}
         (near.folder / "ssh_config").write_text("".join(
             sshd.config.read_text().replace("Host *", f"Host {name}") for name, sshd in servers.items()))
         near.env["KOLU_SSH"] = f"ssh -F {near.folder}/ssh_config"

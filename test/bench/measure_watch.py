@@ -1,4 +1,4 @@
-"""How soon a watcher hears of an agent's new state, and what a watch costs while titles spin."""
+"""How soon a watcher receives an agent's new state, and what a watch costs while titles spin."""
 from __future__ import annotations
 
 import os

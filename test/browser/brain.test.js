@@ -10,7 +10,7 @@ everywhere("the brain's panel shows each view and dissent, accepts by one key, a
   await page.getByText("the brain is not configured").waitFor();
   await kolu.advise({ skeptic: says("n\r", "<b>It may be another program.</b>") });
   await button(page, "Watch it…").click();
-  // The panel may hear of the goal while the dialog still holds the keyboard. Here it always does.
+  // The panel may receive the goal while the dialog still has the keyboard. This forces that order.
   await kolu.run("brain", "watch", id, "--goal", "finish the install");
   await page.locator(".reading").first().waitFor();
   await fillIn(page, {}, "Cancel");

@@ -4,7 +4,7 @@ import {
 
 const WITH_CANVAS = ["desktop", "ipad"];
 
-/** By finger where there is a touch screen. */
+/** Uses touch events where there is a touch screen, and otherwise the mouse. */
 async function dragBy(page, from, dx, dy) {
   const points = [0, 0.5, 1].map((share) => ({ x: from.x + dx * share, y: from.y + dy * share }));
   if (await page.evaluate(() => navigator.maxTouchPoints)) return page.touch(points.map((point) => [point]));

@@ -1,7 +1,7 @@
 // What a test file imports.
 //
 //   test("a terminal made by the CLI appears", async (t) => {
-//     const { kolu, open } = await cockpit(t);
+//     const { kolu, open } = await startKolu(t);
 //     const page = await open({ size: "ipad" });
 //     await seeOnScreen(page, await kolu.shell(), PROMPT);
 //   });
@@ -30,7 +30,7 @@ async function listHost({ origin, url }, host) {
  * src/state/preferences.ts), `before(page)`, and Playwright's options for a context.
  * The test fails if a page throws. A failure leaves pictures of its pages in build/browser.
  */
-export async function cockpit(t, { ssh = false } = {}) {
+export async function startKolu(t, { ssh = false } = {}) {
   const local = await Machine.make();
   const remote = ssh ? await Machine.make() : undefined;
   const pages = [];
@@ -64,14 +64,14 @@ const PLACES = Object.keys(SIZES).flatMap((size) => [false, true].map((ssh) => (
 
 /**
  * A test at each of the sizes, on this machine and on an ssh host. Unless KOLU_EVERYWHERE is set, as by
- * `make test-browser`, the sizes take the two in turns. The body gets cockpit()'s result, `size`, and `t`.
+ * `make test-browser`, the sizes take the two in turns. The body gets startKolu()'s result, `size`, and `t`.
  */
 export function everywhere(name, body, sizes = Object.keys(SIZES)) {
   for (const { size, ssh } of PLACES) {
     const isChosen = process.env.KOLU_EVERYWHERE || (sizes.indexOf(size) + name.length) % 2 === Number(ssh);
     if (!sizes.includes(size) || !isChosen) continue;
     test(`${name} (${size}, ${ssh ? "ssh" : "local"})`, async (t) => {
-      const made = await cockpit(t, { ssh });
+      const made = await startKolu(t, { ssh });
       await body({ ...made, t, size, open: (options) => made.open({ size, ...options }) });
     });
   }

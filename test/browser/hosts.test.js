@@ -1,8 +1,8 @@
-import { assert, button, checkAccessibility, cockpit, enter, entryOf, fillIn, SIZES, test, until } from "./harness.js";
+import { assert, button, checkAccessibility, startKolu, enter, entryOf, fillIn, SIZES, test, until } from "./harness.js";
 
 for (const size of Object.keys(SIZES)) {
   test(`hosts are added, watched from afar, switched to and removed (${size})`, async (t) => {
-    const { local, remote, open } = await cockpit(t, { ssh: true });
+    const { local, remote, open } = await startKolu(t, { ssh: true });
     const [near, far] = [await local.shell("--name", "near"), await remote.agent("--name", "far")];
     const page = await open({ size, preferences: { host: "" } });
     const row = page.getByRole("navigation", { name: "Hosts" });
@@ -35,7 +35,7 @@ for (const size of Object.keys(SIZES)) {
 }
 
 test("a page does not undo `kolu stop`, and offers to start it", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const page = await open();
   await page.getByText("No terminals on").waitFor();
   await kolu.run("stop");
@@ -47,7 +47,7 @@ test("a page does not undo `kolu stop`, and offers to start it", async (t) => {
 });
 
 test("an agent that is blocked on another host comes before one that has finished here", async (t) => {
-  const { local, remote, open } = await cockpit(t, { ssh: true });
+  const { local, remote, open } = await startKolu(t, { ssh: true });
   const watched = await local.shell();
   const page = await open({ preferences: { host: "" } });
   await enter(page, watched);

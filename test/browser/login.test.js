@@ -1,4 +1,4 @@
-import { assert, button, checkAccessibility, cockpit, enter, entryOf, eventually, Machine, newPage, test, until } from "./harness.js";
+import { assert, button, checkAccessibility, startKolu, enter, entryOf, eventually, Machine, newPage, test, until } from "./harness.js";
 import { replay, startRecorder } from "./recorder.js";
 
 async function stranger(t, options) {
@@ -8,7 +8,7 @@ async function stranger(t, options) {
 }
 
 test("the printed address logs in, a stranger is asked for it, and a revoked page is locked at once", async (t) => {
-  const { kolu } = await cockpit(t);
+  const { kolu } = await startKolu(t);
   const id = await kolu.shell();
   const page = await stranger(t);
   assert.equal((await page.goto(`${kolu.origin}/?token=0123`)).status(), 401);
@@ -46,7 +46,7 @@ test("the printed address logs in, a stranger is asked for it, and a revoked pag
 });
 
 test("beyond loopback a phone logs in over TLS with a code", async (t) => {
-  const { kolu } = await cockpit(t);
+  const { kolu } = await startKolu(t);
   const id = await kolu.shell();
   const code = await kolu.enrol();
   await kolu.stopWeb();
@@ -62,7 +62,7 @@ test("beyond loopback a phone logs in over TLS with a code", async (t) => {
 });
 
 test("another port is sent nothing that logs in, and its page gets no socket, host or frame", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const site = await startRecorder(t);
   const page = await open();
   await page.getByText("No terminals on").waitFor();
@@ -94,7 +94,7 @@ test("another port is sent nothing that logs in, and its page gets no socket, ho
 });
 
 test("two servers on one host keep their logins apart, and a lost login is asked for again", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const other = await Machine.make();
   t.after(() => other.close());
   await other.startWeb();
@@ -117,7 +117,7 @@ test("two servers on one host keep their logins apart, and a lost login is asked
 });
 
 test("a program that takes the port gets no login, token or keys from an open page, which outlasts it", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const { id, expect } = await kolu.recorder();
   const page = await open({ serviceWorkers: "allow" });
   await enter(page, id);
@@ -127,13 +127,13 @@ test("a program that takes the port gets no login, token or keys from an open pa
   await kolu.startWeb("--port", "0");
   const moved = kolu.origin;
 
-  // It makes up a proof.
+  // The impostor makes up a proof.
   let answer = (_, response) => response.end('{"challenge": "1-2", "proof": "3"}');
   const taker = await startRecorder(t, { port: kolu.port, answer: (...args) => answer(...args) });
   await page.keyboard.type("password");
   await page.getByText("another program is answering at kolu's address").waitFor();
 
-  // It asks for a login, and a person pastes the token. It gets a proof from the real kolu, on its new port.
+  // The impostor asks for a login, and a person pastes the token. It gets a proof from the real kolu's new port.
   answer = async (_, response, body) => {
     if (body.includes("login=")) response.writeHead(401, { "WWW-Authenticate": 'Kolu needs="token"' }).end();
     else response.end(await (await fetch(`${moved}/challenge`, { method: "POST", body })).text());
@@ -143,7 +143,7 @@ test("a program that takes the port gets no login, token or keys from an open pa
   await page.getByText("That token is wrong").waitFor();
   assert.deepEqual([...new Set(taker.requests.map(({ url }) => url))].filter((url) => !url.endsWith(".svg")), ["/challenge"]);
 
-  // Its own page is loaded at kolu's origin, and sends it all that can be read there.
+  // The impostor's page is loaded at kolu's origin, and sends the impostor all that it can read there.
   answer = (_, response) => response.end();
   const tab = await page.context().newPage();
   await tab.goto(origin);
@@ -166,7 +166,7 @@ test("a program that takes the port gets no login, token or keys from an open pa
 });
 
 test("nothing that a logged-in page sends can be used again", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const page = await open();
   await page.getByText("No terminals on").waitFor();
   const sent = [];

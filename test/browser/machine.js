@@ -88,7 +88,7 @@ export class Machine {
     return (await this.run("create", ...(args.includes("--parent") ? [] : ["--toplevel"]), ...args)).trim();
   }
 
-  /** A bash at its prompt. */
+  /** Create a terminal with bash, and wait for its prompt. */
   async shell(...args) {
     const id = await this.create(...args);
     await this.see(id, "ready\\$");
@@ -163,7 +163,7 @@ export class Machine {
 
   /** Put a real sshd before this machine. Returns the value for KOLU_SSH. */
   serveSsh() {
-    // Shared, so that kolu is copied once.
+    // A folder for bundles that all tests share, so that kolu is copied to the host only once.
     const bundles = path.join(helper.folder, "bundles");
     fs.mkdirSync(bundles, { recursive: true });
     return askHelper("serve_ssh", this.folder, bundles);

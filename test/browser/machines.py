@@ -27,7 +27,7 @@ reservations: dict[str, socket.socket] = {}
 
 
 def reserve_port(folder: str) -> int:
-    """Bound but not listening: `kolu web` can listen there, and between its runs the kernel gives it to no one else."""
+    """Bind a port without listening. `kolu web` can listen on it, and the kernel gives it to no other program."""
     holder = reservations[folder] = socket.socket()
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     holder.bind(("0.0.0.0", 0))
@@ -43,7 +43,7 @@ def make(folder: str) -> dict[str, Any]:
 
 
 def serve_ssh(folder: str, bundles: str) -> str:
-    """Returns the ssh command that reaches it, under any alias."""
+    """Start an sshd for the machine, and return an ssh command that reaches it under any host name."""
     kolu = machines[folder]
     (kolu.home / ".local/share").mkdir(parents=True)
     (kolu.home / ".local/share/kolu").symlink_to(bundles)

@@ -1,5 +1,5 @@
 import {
-  assert, button, checkAccessibility, cockpit, enter, eventually, everywhere, fillIn, inXterm, paneOf, PROMPT, screenOf, seeOnScreen, test,
+  assert, button, checkAccessibility, startKolu, enter, eventually, everywhere, fillIn, inXterm, paneOf, PROMPT, screenOf, seeOnScreen, test,
   until,
 } from "./harness.js";
 
@@ -71,7 +71,7 @@ everywhere("a phone's cards are made, opened full-screen, left by Back, and dele
 }, ["phone"]);
 
 test("the page can be installed, and opens while the server is away", async (t) => {
-  const { kolu, open } = await cockpit(t);
+  const { kolu, open } = await startKolu(t);
   const page = await open({ size: "phone", serviceWorkers: "allow" });
   await page.getByText("No terminals on").waitFor(); // so it has logged in
   await page.evaluate(() => navigator.serviceWorker.ready);

@@ -1,10 +1,10 @@
-// Pictures of every view with a lifelike fleet, in BUILD/browser. `canvas.png` is docs/web.png.
+// Pictures of every view with lifelike terminals, in BUILD/browser. `canvas.png` is docs/web.png.
 // usage: node test/browser/tour.js
 import fs from "node:fs";
 import path from "node:path";
 import { after } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { button, choose, cockpit, enter, entryOf, newPage, shoot, SOURCE, stopBrowser, stopMachines, test, until } from "./harness.js";
+import { button, choose, startKolu, enter, entryOf, newPage, shoot, SOURCE, stopBrowser, stopMachines, test, until } from "./harness.js";
 
 const [DIM, BOLD, RED, GREEN, BLUE, OFF] = ["2", "1", "31", "32", "34", ""].map((code) => `\x1b[${code}m`);
 const step = (title, ...lines) => `${GREEN}●${OFF} ${BOLD}${title}${OFF}\n${lines.map((line) => `  ${DIM}│${OFF} ${line}\n`).join("")}\n`;
@@ -64,7 +64,7 @@ async function makeFleet(kolu, remote) {
 after(() => Promise.all([stopBrowser(), stopMachines()]));
 
 test("the tour", async (t) => {
-  const { local: kolu, remote, open } = await cockpit(t, { ssh: true });
+  const { local: kolu, remote, open } = await startKolu(t, { ssh: true });
   const picture = (page, name) => pause(900).then(() => shoot(page, name));
   const start = (options) => open({ ...options, preferences: { host: "", panelWidth: 470, ...options?.preferences } });
   const page = await start({ viewport: { width: 1560, height: 900 } });

@@ -16,7 +16,7 @@ UID = 61234
 
 
 def new_control_group() -> Path:
-    """Below our own. Skips the test where that cannot be had."""
+    """Make a control group below this process's own, or skip the test if that is not possible."""
     if os.geteuid():
         pytest.skip("a private systemd --user needs root")
     if not shutil.which("systemd"):
@@ -38,7 +38,7 @@ class Account(Kolu):
 
     def __init__(self) -> None:
         self.group = new_control_group()
-        # The source tree may be where the user cannot read.
+        # The user may be unable to read the source tree, so the folder is a temporary one.
         super().__init__(Path(tempfile.mkdtemp(prefix="kolu-account-")))
         self.runtime.rmdir()
         self.folder.chmod(0o755)
@@ -77,7 +77,7 @@ class Account(Kolu):
         subprocess.run(["chown", "-R", f"{UID}:{UID}", path], check=True)
 
     def path(self, inside: str) -> Path:
-        """A path of the user's namespace, from ours."""
+        """Translate a path in the user's mount namespace to one that this process can open."""
         return Path(f"/proc/{self.manager.pid}/root{inside}")
 
     def command(self, *argv: object, check: bool = True) -> str:
@@ -98,7 +98,7 @@ class Account(Kolu):
         self.give(self.home)
 
     def is_managed(self) -> bool:
-        """Whether the daemons that serve are the services' own."""
+        """Whether the running keeper and padi are the main processes of their systemd services."""
         pids = self.pids()
         return all(self.show(unit, "MainPID") == str(pids[daemon]) and self.show(unit, "SubState") == "running"
                    for daemon, unit in (("keeper", "kaval"), ("padi", "padi")))
@@ -108,7 +108,7 @@ class Account(Kolu):
         until(lambda: "populated 0" in (group / "cgroup.events").read_text(), f"the end of {group}")
 
     def log_out(self) -> None:
-        """As logind does where it kills a user's processes. The next command is a new login."""
+        """End the login's processes, as logind does with KillUserProcesses. The next command is a new login."""
         self.empty(self.group / "login")
 
     def close(self) -> None:

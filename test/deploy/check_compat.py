@@ -21,13 +21,13 @@ REF = os.environ.get("KOLU_COMPAT_REF")
 NEW = BUILD / "bin"
 pytestmark = pytest.mark.skipif(not REF, reason="no REF was given, and docs/compatibility.md names no release")
 
-# What a user authored or can rely on. Observed fields may be added, and may change by the moment.
+# The Record's fields that must survive an upgrade. The others are observed, and may change at any time.
 KEPT = ("id", "name", "intent", "parentId", "state", "pid", "cols", "rows", "offset", "cwd", "exit", "pinned")
 
 
 @pytest.fixture(scope="module")
 def old():
-    """The programs of REF. Its tree stays in the build folder, for the next time."""
+    """Build REF, and return the folder of its programs. The tree stays in the build folder for the next run."""
     commit = subprocess.check_output(["git", "rev-parse", f"{REF}^{{commit}}"], cwd=SOURCE, text=True).strip()
     tree = BUILD / "compat" / commit
     tree.parent.mkdir(exist_ok=True)
@@ -41,7 +41,7 @@ def old():
                            input=subprocess.check_output(["git", "archive", commit], cwd=SOURCE))
             unpacking.rename(tree)
         env = {name: text for name, text in os.environ.items() if name not in ("MAKEFLAGS", "CI", "BUILD", "VARIANT")}
-        # Unoptimised, it builds in a third of the time, and reads and writes the same formats.
+        # Unoptimised programs build faster, and read and write the same formats.
         subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "all"], cwd=tree, env=env, check=True)
     return tree / "build/bin"
 
@@ -55,7 +55,7 @@ def kolu(tmp_path, old):
 
 
 def call_unready(socket, method, **args):
-    """To a padi that need not be ready, once one listens."""
+    """Call padi as soon as it listens, even if it is not ready."""
     def attempt():
         with suppress(OSError, AssertionError), Wire(socket) as padi:
             return [padi.call(method, **args)]
@@ -83,7 +83,7 @@ def everything(kolu):
 
 
 def works(kolu, shell):
-    """The verbs that scripts rest on, on an old terminal and a new one."""
+    """Check the verbs that scripts depend on, with an old terminal and a new one."""
     assert kolu.evaluate(shell, "$mine") == str(kolu.record(shell)["pid"])
     other = kolu.create("--", "echo", "hooked")
     kolu.see(other, "^hooked")
@@ -172,7 +172,7 @@ def test_going_back_to_the_old_build_takes_the_database_of_before_the_upgrade(ko
     before = everything(kolu)
     kolu.bin = NEW
     kolu("upgrade", "--force")
-    kolu("pin", shell)  # which the old build will not know of
+    kolu("pin", shell)  # a change that going back will lose
     padi = kolu.pids()["padi"]
     kolu.bin = old
     assert "newer kolu" in kolu.run("upgrade", "--force", "--only", "padi", status=1).stderr
@@ -187,7 +187,7 @@ def test_going_back_to_the_old_build_takes_the_database_of_before_the_upgrade(ko
 def test_the_old_padi_serves_again_if_the_new_one_dies_before_it_is_ready(kolu):
     terminal = kolu.shell("--name", "kept", "--env", "KEY=value")
     pids, socket = kolu.pids(), kolu.status()["padi"]["socket"]
-    with stopped(pids["kaval"]):  # for which a new padi waits
+    with stopped(pids["kaval"]):  # a new padi is not ready until kaval answers
         call_unready(socket, "upgrade", directory=str(NEW))
         successor = until(lambda: (pid := call_unready(socket, "status")["pid"]) != pids["padi"] and pid)
         kill_and_wait(successor)
@@ -237,7 +237,7 @@ def test_agents_that_ran_or_slept_under_the_old_build_resume_with_what_they_had(
              ("created", f"{BWRAP} claude {YOLO}")]
     asleep, running = ([agents.launch(*case) for case in cases] for _ in range(2))
     running.append(agents.launch("typed", f"{BWRAP} claude {YOLO}"))
-    before = {terminal: {**agents.powers(terminal), "env": None} for terminal, _ in asleep + running}
+    before = {terminal: {**agents.privileges(terminal), "env": None} for terminal, _ in asleep + running}
     for terminal, _ in asleep:
         kolu("sleep", terminal)
 
@@ -248,7 +248,7 @@ def test_agents_that_ran_or_slept_under_the_old_build_resume_with_what_they_had(
     for terminal, session in asleep + running:
         woken = kolu.json("wake", terminal)
         assert (woken.get("notice"), (woken["agent"] or {}).get("sessionId")) == (None, session)
-        assert {**agents.powers(terminal), "env": None} == before[terminal]
+        assert {**agents.privileges(terminal), "env": None} == before[terminal]
 
 
 def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):

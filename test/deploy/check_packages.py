@@ -51,7 +51,7 @@ class FreshRoot(Kolu):
             os.rename(f"{BASE}.new", BASE)
         self.tree, self.bin = folder / "tree", folder / "bin"
         run("cp", "-a", BASE, self.tree)
-        # It reaches the package servers as this machine does.
+        # Copy the network settings, so that the root reaches the same package servers.
         for name in ("hosts", "resolv.conf"):
             shutil.copy(f"/etc/{name}", self.tree / "etc")
         if os.path.isdir(AUTHORITIES):

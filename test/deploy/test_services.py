@@ -15,16 +15,16 @@ from harness import BUILD, DAEMONS, alive, kill_and_wait, kill_together, until
 from window import Window
 
 
-class Witness(Counting):
+class ManagedCounting(Counting):
     def finish(self):
         super().finish()
         until(self.kolu.is_managed)
 
 
 @pytest.fixture
-def witness(user):
+def counting(user):
     user("setup")
-    return Witness(user)
+    return ManagedCounting(user)
 
 
 def kill_keeper_and_worker(user):
@@ -44,12 +44,12 @@ def test_the_units_are_valid(user):
 
 
 @pytest.mark.parametrize("unit", ["kaval.service", "padi.service", "kolu.target"])
-def test_twenty_quick_restarts_end_no_shell(user, witness, unit):
-    viewer = Window(user, "attach", witness.shell)
+def test_twenty_quick_restarts_end_no_shell(user, counting, unit):
+    viewer = Window(user, "attach", counting.shell)
     viewer.see("ready")
     before = user.pids()
     user.command("sh", "-ec", f"for _ in $(seq 20); do systemctl --user restart {unit}; done")
-    witness.finish()
+    counting.finish()
     after = user.pids()
     assert [d for d in DAEMONS if after[d] != before[d]] == ["keeper" if "kaval" in unit else "padi"]
     assert stored_terminals(user) == 2
@@ -59,32 +59,32 @@ def test_twenty_quick_restarts_end_no_shell(user, witness, unit):
     viewer.close()
 
 
-def test_the_keeper_and_the_worker_can_be_killed_together(user, witness):
+def test_the_keeper_and_the_worker_can_be_killed_together(user, counting):
     for _ in range(10):
         kill_keeper_and_worker(user)
-    witness.check()
+    counting.check()
     user.systemctl("daemon-reexec")
     kill_keeper_and_worker(user)
     for _ in range(3):
         user.crash_all()
-    witness.finish()
+    counting.finish()
     assert stored_terminals(user) == 2
 
 
-def test_signals_by_pattern_or_to_the_keeper_end_no_shell(user, witness):
+def test_signals_by_pattern_or_to_the_keeper_end_no_shell(user, counting):
     keeper = user.pids()["keeper"]
     for signo in (signal.SIGTERM, signal.SIGKILL):
         before = user.pids()
         assert keeper not in user.signal_by_pattern("kaval|padi", signo)
         until(lambda: not alive(before["kaval"]) and not alive(before["padi"]))
         os.kill(keeper, signal.SIGTERM)
-        witness.check()
-    witness.finish()
+        counting.check()
+    counting.finish()
     assert user.pids()["keeper"] == keeper
 
 
 def test_stopping_a_scope_that_the_daemons_were_started_in_saves_all_and_is_not_held_up(user):
-    """Its processes get a TERM and no more, which a shell ignores."""
+    """systemd sends the scope's processes only SIGTERM, which a shell ignores."""
     user.units.mkdir(parents=True)
     (user.units / "desktop.service").write_text(
         "[Service]\nType=oneshot\nRemainAfterExit=yes\nTimeoutStopSec=infinity\n"
@@ -114,29 +114,30 @@ def test_more_terminals_than_the_usual_descriptor_limit_come_back(user):
     assert user.evaluate(user.shell(), '"$(ulimit -n)"') == user.command("sh", "-c", "ulimit -n")
 
 
-def test_closing_a_terminal_releases_systemds_copy(user, witness):
-    user("kill", witness.counter)
+def test_closing_a_terminal_releases_systemds_copy(user, counting):
+    user("kill", counting.counter)
     user.ending(user.program(["true"]))
     until(lambda: stored_terminals(user) == 1)
 
 
-def test_a_shell_inherits_nothing_of_the_service(user, witness):
-    assert user.evaluate(witness.shell, '"$(env | grep -cE "^(NOTIFY|LISTEN|WATCHDOG|JOURNAL)_")"') == "0"
+def test_a_shell_inherits_nothing_of_the_service(user, counting):
+    assert user.evaluate(counting.shell, '"$(env | grep -cE "^(NOTIFY|LISTEN|WATCHDOG|JOURNAL)_")"') == "0"
     kill_keeper_and_worker(user)
     cat = user.record(user.program(["cat"]))["pid"]
-    until(lambda: sorted(os.listdir(f"/proc/{cat}/fd")) == ["0", "1", "2"])  # it opens files of its own as it starts
+    # Cat briefly opens other files as it starts.
+    until(lambda: sorted(os.listdir(f"/proc/{cat}/fd")) == ["0", "1", "2"])
     shutil.copy(shutil.which("id"), user.path("/run/root-id"))
     user.path("/run/root-id").chmod(0o4755)
-    assert user.evaluate(witness.shell, '"$(id -u) $(/run/root-id -u)"') == f"{UID} 0"
+    assert user.evaluate(counting.shell, '"$(id -u) $(/run/root-id -u)"') == f"{UID} 0"
 
 
 @pytest.mark.skipif(not shutil.which("sudo"), reason="sudo is not installed")
-def test_sudo_works_in_a_terminal(user, witness):
+def test_sudo_works_in_a_terminal(user, counting):
     user.path("/etc/sudoers.d/tester").write_text("Defaults !fqdn\ntester ALL=NOPASSWD: /usr/bin/id\n")
-    assert user.evaluate(witness.shell, '"$(sudo -n /usr/bin/id -u)"') == "0"
+    assert user.evaluate(counting.shell, '"$(sudo -n /usr/bin/id -u)"') == "0"
 
 
-def test_a_reload_is_the_upgrade(user, witness):
+def test_a_reload_is_the_upgrade(user, counting):
     before, newer = user.status(), new_build(user)
     for program in newer.iterdir():
         program.rename(user.programs / program.name)
@@ -154,7 +155,7 @@ def test_a_reload_is_the_upgrade(user, witness):
     kill_and_wait(padi)
     until(lambda: user.show("padi", "MainPID") not in ("0", str(padi)), "systemd to miss the successor")
     kill_keeper_and_worker(user)
-    witness.finish()
+    counting.finish()
     assert stored_terminals(user) == 2
 
 
@@ -166,17 +167,17 @@ def new_build(user):
         user.bin = wrappers
 
 
-def test_after_an_upgrade_from_another_folder_a_restart_does_not_go_back(user, witness):
+def test_after_an_upgrade_from_another_folder_a_restart_does_not_go_back(user, counting):
     user.use(new_build(user))
     assert "the units now start" in user.run("upgrade").stderr
     assert user.run("upgrade").stderr == "— the daemons are up to date\n"
     shutil.rmtree(user.programs)
     user.systemctl("restart", "kaval", "padi")
-    witness.finish()
+    counting.finish()
     assert "upgradeWaiting" not in user.status()
 
 
-def test_a_failed_upgrade_leaves_the_old_padi_as_the_service(user, witness):
+def test_a_failed_upgrade_leaves_the_old_padi_as_the_service(user, counting):
     broken = new_build(user)
     shutil.copy(BUILD / "test/broken_daemon", broken / "padi")
     (broken / "boast").touch()
@@ -184,14 +185,14 @@ def test_a_failed_upgrade_leaves_the_old_padi_as_the_service(user, witness):
     user.use(broken)
     assert "padi was not upgraded" in user.run("upgrade", status=1).stderr
     assert user.pids()["padi"] == padi
-    witness.finish()
+    counting.finish()
 
 
 def test_the_watchdog_replaces_whatever_hangs(user):
     for unit in ("kaval.service", "padi.service"):
         user.override(unit, "WatchdogSec=3")
     user("setup")
-    witness = Witness(user)
+    counting = ManagedCounting(user)
     user("upgrade", "--force")
     for hung in (("kaval", "padi"), ("keeper",)):
         before = user.pids()
@@ -200,29 +201,29 @@ def test_the_watchdog_replaces_whatever_hangs(user):
         until(lambda: not any(alive(before[daemon]) for daemon in hung))
         assert all(alive(before[daemon]) for daemon in DAEMONS if daemon not in hung)
 
-    # A new keeper knows from the store that a worker which never greets it has no only copy.
+    # A new keeper may kill a worker that never connects, as systemd's descriptor store has a copy of every terminal.
     stuck = user.pids()["kaval"]
     os.kill(stuck, signal.SIGSTOP)
     user.systemctl("restart", "kaval")
     assert not alive(stuck)
-    witness.finish()
+    counting.finish()
 
 
-def test_stopping_a_unit_ends_no_shell_and_the_next_verb_starts_it(user, witness):
+def test_stopping_a_unit_ends_no_shell_and_the_next_verb_starts_it(user, counting):
     before = user.pids()
     user.systemctl("stop", "kolu.target")
     until(lambda: not alive(before["padi"]))
     assert alive(before["keeper"])
-    user.systemctl("reload", "kaval")  # which needs padi
+    user.systemctl("reload", "kaval")  # a reload needs padi, and so starts it
     assert user.is_managed()
     user.systemctl("stop", "padi", "kaval")
     assert not alive(before["keeper"]) and user.show("kaval", "NFileDescriptorStore") == "0"
     del user.env["XDG_RUNTIME_DIR"]
-    witness.check()
+    counting.check()
     user.env["XDG_RUNTIME_DIR"] = f"/run/user/{UID}"
     user.systemctl("stop", "kaval")  # padi starts it again
     kill_keeper_and_worker(user)
-    witness.finish()
+    counting.finish()
 
 
 def test_kolu_stop_is_not_undone_and_idleness_stops_nothing(user):

@@ -26,7 +26,7 @@ def linger(user):
 
 
 def start_bus(user):
-    """The user's session bus, which the manager joins once it has started it."""
+    """Start the user's session bus, which the user's manager then connects to."""
     if not shutil.which("dbus-daemon"):
         pytest.skip("dbus-daemon is not installed")
     user.path("/usr/lib/systemd/user/dbus.socket").write_text("[Socket]\nListenStream=%t/bus\n")
@@ -65,7 +65,7 @@ def test_setup_says_what_it_changes_and_undo_reverses_it(user):
 
 @pytest.mark.parametrize("route", ["bus", "kernel"])
 def test_running_terminals_are_taken_over_and_outlive_their_login(user, route):
-    # What the system's manager would do for the user's.
+    # Delegate the control group, as the system's manager does for a user's manager.
     os.chown(user.group / "cgroup.procs", UID, UID)
     terminal = user.shell()
     apart = user.evaluate(terminal, '"$(setsid sleep 999 >/dev/null & echo $!)"')
@@ -74,7 +74,7 @@ def test_running_terminals_are_taken_over_and_outlive_their_login(user, route):
     worker = user.pids()["kaval"]
     if route == "bus":
         start_bus(user)
-        # With no view of the control groups, kolu has only the bus.
+        # Hide the control groups, so that kolu has to use the bus.
         user.script("kolu", f'exec nsenter -t {user.manager.pid} --mount --cgroup unshare --mount sh -c \''
                     f'mount -t tmpfs none /sys/fs/cgroup; exec setpriv --reuid {UID} --regid {UID} '
                     f'--clear-groups "$@"\' - "{user.programs}/kolu" "$@"')
@@ -85,7 +85,7 @@ def test_running_terminals_are_taken_over_and_outlive_their_login(user, route):
 
     user.log_out()
     assert all(alive(int(pid)) for pid in [*jobs, worker])
-    assert not alive(int(apart))  # it had left the terminal
+    assert not alive(int(apart))  # this process had detached from the terminal
     pids = user.pids()
     kill_and_wait(pids["kaval"], pids["keeper"])
     assert user.evaluate(terminal, "$$") == jobs[1]
@@ -118,7 +118,7 @@ def test_installed_units_are_used_and_not_copied(user):
     user.systemctl("restart", "kaval", "padi")
     assert Path(f"/proc/{user.pids()['keeper']}/exe").readlink() == prefix / "libexec/kolu/kaval-keeper"
 
-    # Without setup they are not used, as a logout would end what runs under them.
+    # Without `kolu setup` the units are not used, because a logout would end what runs under them.
     user("setup", "--undo")
     user.shell()
     assert user.show("padi", "MainPID") == "0"

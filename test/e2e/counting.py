@@ -18,7 +18,7 @@ class Counting:
         assert self.kolu.evaluate(self.shell, "$$") == self.pid
 
     def finish(self) -> None:
-        """Also that no number was lost or doubled."""
+        """Check the shell, stop the counter, and check that no number was lost or doubled."""
         self.check()
         (self.kolu.home / "busy").unlink()
         count = int(self.kolu.see(self.counter, r"counted \d+\r").split()[1])

@@ -9,11 +9,11 @@ import pytest
 
 from harness import BUILD, UNDER_TSAN, is_stopped, kill_and_wait, until
 
-FOR_GOOD = 1 << 62
+FOREVER = 1 << 62
 
 
 def preload(kolu, library):
-    """Into the daemons, which must not have started yet."""
+    """Preload a library into the daemons, which must not have started yet."""
     if UNDER_TSAN:
         pytest.skip("the sanitizer must be the first library")
     kolu.env["LD_PRELOAD"] = str(BUILD / f"test/{library}.so")
@@ -26,7 +26,7 @@ class Control(ctypes.Structure):
 
 
 class Disk:
-    """Make it before the daemons start."""
+    """Controls the faults of padi's disk. Create it before the daemons start."""
 
     def __init__(self, kolu):
         preload(kolu, "disk_faults")
@@ -38,20 +38,20 @@ class Disk:
         self.control.root = bytes(kolu.root.resolve())
         kolu.env["KOLU_TEST_DISK_FAULTS"] = str(path)
 
-    def fail(self, error, first=1, last=FOR_GOOD):
+    def fail(self, error, first=1, last=FOREVER):
         """Fail the operations with those numbers, counting from now."""
         self.control.counted = self.control.failed = 0
         self.control.first, self.control.last, self.control.error = first, last, error
 
-    def mend(self):
+    def repair(self):
         self.control.error = 0
 
-    def mend_and_crash(self, padi=None):
-        """padi dies before it can try anything again."""
+    def repair_and_crash(self, padi=None):
+        """End the faults and kill padi, before it can retry anything."""
         padi = padi or self.kolu.pids()["padi"]
         os.kill(padi, signal.SIGSTOP)
         until(lambda: is_stopped(padi), "padi to stop")
-        self.mend()
+        self.repair()
         kill_and_wait(padi)
 
     @contextmanager
@@ -61,11 +61,11 @@ class Disk:
             yield
             assert self.control.failed
         finally:
-            self.mend()
+            self.repair()
 
     @contextmanager
     def slow(self, delay_ms):
-        """Each operation that changes something takes that long, or until the block ends."""
+        """Delay each operation that changes the disk by delay_ms, or until the block ends."""
         self.control.delayed, self.control.delay_ms = 0, delay_ms
         try:
             yield

@@ -60,7 +60,7 @@ def process_fields(pid: int) -> list[str]:
 
 
 def alive(pid: int) -> bool:
-    """A zombie's other threads may still hold its files and locks."""
+    """A zombie with other threads counts as alive, as those threads may still hold its files and locks."""
     fields = process_fields(pid)
     return bool(fields) and (fields[0] != "Z" or int(fields[17]) > 1)
 
@@ -83,7 +83,7 @@ def stopped(*pids: int) -> Iterator[None]:
 
 
 def awaits_answer(pid: int) -> bool:
-    """Whether a client has sent a wait, which is its one poll with no deadline."""
+    """Whether a client is blocked on the answer to a wait. That is its only poll without a deadline."""
     return "0x7fffffff" in Path(f"/proc/{pid}/syscall").read_text().split()[1:5]
 
 
@@ -95,11 +95,11 @@ def kill_and_wait(*pids: int) -> None:
 
 
 def kill_together(*pids: int) -> None:
-    """Stopped first, so that none can act on another's end."""
+    """Stop all the processes and then kill them, so that none can react to another's death."""
     for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGSTOP)
-    # One that waits in vfork for a child that is stopped stays in state D, and can do no more than it.
+    # A parent in vfork whose child is stopped stays in state D, and is as good as stopped.
     until(lambda: all(process_fields(pid)[:1] in (["T"], ["D"]) or not alive(pid) for pid in pids),
           "the processes to stop")
     kill_and_wait(*pids)
@@ -114,7 +114,7 @@ class Kolu:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.home, self.root, self.bin = folder / "home", folder / "root", BUILD / "bin"
-        # Short, as a socket's path has to be.
+        # A socket's path must be short, so this folder is not under the test's own.
         self.runtime = Path(tempfile.mkdtemp(prefix="kolu-test-"))
         self.home.mkdir(parents=True)
         (self.home / ".bashrc").write_text(f"PS1='{PROMPT} '\n")
@@ -155,7 +155,7 @@ class Kolu:
         return json.loads(self(verb, "--json", *args, **options))
 
     def refusal(self, *args: object, **options: Any) -> str:
-        """The one line with which the command fails."""
+        """Run a command that must fail, and return its one line of error."""
         result = self.run(*args, status=1, **options)
         assert result.stdout == ""
         assert re.fullmatch(r"kolu: .*\n", result.stderr), result.stderr
@@ -165,7 +165,7 @@ class Kolu:
         return self("create", "--toplevel", *args, **options).strip()
 
     def shell(self, *args: object, **options: Any) -> str:
-        """A bash at its prompt."""
+        """Create a terminal with bash, and wait for its prompt."""
         terminal = self.create(*args, **options)
         self.see(terminal, re.escape(PROMPT))
         return terminal
@@ -206,7 +206,7 @@ class Kolu:
         return (self.record(terminal).get("foreground") or {}).get("name")
 
     def status(self) -> dict[str, Any]:
-        """A daemon that is merely slow is asked again, as `kolu status` gives each only two seconds."""
+        """Return `kolu status`, repeating it if a running daemon missed that command's two-second timeout."""
         for _ in range(10):
             status = self.json("status")
             if all(not status[d] or status[d]["build"] or is_stopped(status[d]["pid"]) for d in DAEMONS):
@@ -214,7 +214,7 @@ class Kolu:
         return status
 
     def pids(self) -> dict[str, int]:
-        """Of the three daemons, once all serve."""
+        """Start the daemons if need be, wait until all three answer, and return their pids."""
         def serving() -> dict[str, int] | None:
             status = self.status()
             if not status["padi"]:
@@ -229,7 +229,7 @@ class Kolu:
 
     @contextmanager
     def without_padi(self) -> Iterator[None]:
-        """Kill it, and keep the keeper from starting another meanwhile."""
+        """Kill padi, and keep the keeper from restarting it until the block ends."""
         pids = self.pids()
         with stopped(pids["keeper"]):
             kill_and_wait(pids["padi"])
@@ -243,7 +243,7 @@ class Kolu:
             kill_together(*left)
 
     def signal_by_pattern(self, pattern: str, signo: int, spared: tuple[str, ...] = ()) -> list[int]:
-        """What `pkill` and `pkill -f` would do between them, but only to this test's own processes."""
+        """Signal those of this test's processes that `pkill` or `pkill -f` would match, and return their pids."""
         matched = []
         for pid, name in self.own_processes().items():
             with suppress(OSError):
@@ -293,7 +293,7 @@ class Kolu:
         return found
 
     def close(self) -> None:
-        """Stop it all, and fail if that leaves a daemon, a crash or a sanitizer's report."""
+        """Stop everything. Fail if a daemon stays or has crashed, or if a sanitizer has written a report."""
         for child in self.children:
             child.kill()
             child.communicate()
@@ -306,7 +306,7 @@ class Kolu:
                 kill_and_wait(*left)
             shutil.rmtree(self.runtime, ignore_errors=True)
         for report in self.folder.glob("sanitizer*"):
-            # The leak checker says so of a daemon that is killed as it exits.
+            # The leak checker writes this line if a daemon is killed while it exits.
             text = re.sub(r"==\d+==Unable to get registers from thread \d+\.\n", "", report.read_text())
             assert not text, text
         for log in self.root.glob("*/*.log"):

@@ -12,8 +12,8 @@ import threading
 import msgpack
 
 POISON = "POISON\x1b]52;c;cm0=\x07\x1b[6n\x9b2J\r"
-# Without these the client would stop before it printed anything.
-SPARED = {"daemon", "result", "kind", "state", "fired"}
+# If these values were changed, the client would stop before it printed anything.
+UNTOUCHED_KEYS = {"daemon", "result", "kind", "state", "fired"}
 asked = bytearray()
 
 
@@ -28,7 +28,7 @@ def poisoned(item, key=None):
         return item
     if isinstance(item, bytes):
         return POISON.encode() + item
-    return POISON + item if isinstance(item, str) and key not in SPARED else item
+    return POISON + item if isinstance(item, str) and key not in UNTOUCHED_KEYS else item
 
 
 def notify(method, **params):
@@ -62,7 +62,7 @@ def main():
     request = re.findall(rb"^set -- (\w+)", script, re.MULTILINE)[0]
     os.write(1, b"\n@kolu-1 open\n")
     if request == b"caller":
-        notify("caller", cwd="/", callerEnv=[f"HOME={os.environ['HOME'].replace('/near/', '/far/')}"])
+        notify("caller", cwd="/", callerEnv=[f"HOME={os.environ['HOME'].replace('/local/', '/remote/')}"])
     elif request == b"verb":
         notify("stdout", data=POISON.encode())
         notify("stderr", data=POISON.encode())

@@ -38,7 +38,7 @@ def repository(kolu: Kolu) -> Path:
 
 
 class Mcp:
-    """With revision None nothing is sent first, and with a stateless one each request names it."""
+    """A running `kolu mcp`. With revision None there is no handshake. A stateless revision is named in each request."""
 
     def __init__(self, kolu: Kolu, *flags: object, revision: str | None = "2025-11-25", **options: Any) -> None:
         self.child = kolu.start("mcp", *flags, stdin=subprocess.PIPE, **options)
@@ -60,7 +60,7 @@ class Mcp:
         self.write(json.dumps(message).encode() + b"\n")
 
     def take(self, wanted: Callable[[Any], bool] = lambda message: True) -> Any:
-        """The first such message. Others stay in `received`."""
+        """Wait for the first message that is wanted, and return it. The others stay in `received`."""
         while not (found := [message for message in self.received if wanted(message)]):
             assert select.select([self.output], [], [], PATIENCE_S)[0], f"nothing more after {self.received}"
             data = os.read(self.output, 1 << 20)

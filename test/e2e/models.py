@@ -11,7 +11,7 @@ from harness import PATIENCE_S, Kolu, python, until
 
 KEY = "the-key-of-the-committee"
 ROLES = ("operator", "skeptic", "safety", "arbiter")
-# Asks, notes each line that it is given, and does what the test puts in the fifo `orders`.
+# A program that asks a question, logs each line of input, and runs the Python that the test writes to a fifo.
 INSTALLER = """
 import select, termios
 os.mkfifo(sys.argv[1] + '.orders')
@@ -117,7 +117,7 @@ class Models:
 
 
 def exercised(condition: Callable[[], Any], subject: str) -> Any:
-    """Wait until a scenario has reached what it is about. If it never does, it has shown nothing, and fails so."""
+    """Wait until the scenario reaches the case under test, or fail with NOT EXERCISED."""
     try:
         return until(condition)
     except AssertionError:
@@ -125,7 +125,7 @@ def exercised(condition: Callable[[], Any], subject: str) -> Any:
 
 
 class Installer:
-    """A watched terminal with that program in it."""
+    """A terminal that runs INSTALLER, for the brain to watch."""
 
     def __init__(self, kolu: Kolu, screen: str = "Step 1. Continue? [y/n] ", name: str = "installer") -> None:
         self.kolu, self.file = kolu, kolu.home / name
@@ -140,7 +140,7 @@ class Installer:
         return self.kolu.refusal("brain", action, self.id, *args)
 
     def watch(self) -> dict[str, Any]:
-        """Returns the next reading."""
+        """Have the brain watch the terminal, and return its next reading."""
         known = len(self.events("reading"))
         self.brain("watch", "--goal", "finish the install")
         return self.reading(known + 1)
@@ -151,18 +151,18 @@ class Installer:
     def events(self, *kinds: str) -> list[str]:
         return [event["text"] for event in self.brain("log") if not kinds or event["kind"] in kinds]
 
-    def order(self, code: str) -> None:
-        """Returns once the program has done it."""
+    def execute(self, code: str) -> None:
+        """Have the program run this Python, and wait until it has."""
         done = self.file.with_suffix(".done")
         self.file.with_suffix(".orders").write_text(f"{code}\nopen({str(done)!r}, 'w').close()")
         until(done.exists)
         done.unlink()
 
     def show(self, text: str) -> None:
-        self.order(f"os.write(1, {text.encode()!r})")
+        self.execute(f"os.write(1, {text.encode()!r})")
 
     def typed(self) -> str:
-        """All that reached it so far. A line of our own is sent to be sure of that, and left out."""
+        """Return all the program's input so far. A marker line is sent to flush the input, and left out."""
         self.kolu.type(self.id, "(end)")
         until(lambda: self.file.read_text().endswith("(end)\n"))
         text = self.file.read_text().replace("(end)\n", "")

@@ -57,5 +57,5 @@ class Picture:
         return set(self.cell(col, row, cols).values())
 
     def ink(self, col: int, row: int = 0, cols: int = 1) -> frozenset[tuple[int, int]]:
-        """Where it differs from the background."""
+        """Return the positions in the cells whose colour is not the background."""
         return frozenset(at for at, colour in self.cell(col, row, cols).items() if colour != self.background)

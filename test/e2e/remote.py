@@ -12,21 +12,21 @@ from sshd import Sshd
 
 
 class Box(Kolu):
-    """The laptop, whose every command has `--host box`. `far` is kolu as run on the host itself."""
+    """The laptop, whose every command has `--host box`. `remote` is kolu as run on the host itself."""
 
     def __init__(self, folder: Path, cuttable: bool = False) -> None:
-        super().__init__(folder / "near")
-        self.far = Kolu(folder / "far")
-        self.sshd = Sshd(folder / "sshd", self.far.env, cuttable)
+        super().__init__(folder / "local")
+        self.remote = Kolu(folder / "remote")
+        self.sshd = Sshd(folder / "sshd", self.remote.env, cuttable)
         self.env["KOLU_SSH"] = self.sshd.command
-        self.bundles = self.far.home / ".local/share/kolu/bundles"
+        self.bundles = self.remote.home / ".local/share/kolu/bundles"
 
     def start(self, *args: object, host: str | None = "box", **options: Any) -> subprocess.Popen[str]:
         return super().start(*(("--host", host) if host else ()), *args, **options)
 
-    def set_far(self, **variables: str) -> None:
-        self.far.env.update(variables)
-        self.sshd.log_in_with(self.far.env)
+    def set_remote_env(self, **variables: str) -> None:
+        self.remote.env.update(variables)
+        self.sshd.log_in_with(self.remote.env)
 
     def bundle_names(self) -> list[str]:
         return sorted(entry.name for entry in self.bundles.iterdir())
@@ -40,7 +40,7 @@ class Box(Kolu):
         try:
             super().close()
         finally:
-            self.far.close()
+            self.remote.close()
 
 
 @pytest.fixture(name="kolu")

@@ -16,7 +16,7 @@ CONFIG = "[user]\nname = T\nemail = t@example.invalid\n[init]\ndefaultBranch = m
 
 
 def use_new_git(kolu: Kolu, least: tuple[int, int] = (2, 48)) -> None:
-    """For the test and for the daemons, which must not have started yet."""
+    """Put a recent git on the PATH of the test and the daemons, which must not have started yet."""
     for git in (shutil.which("git", path=kolu.env["PATH"]), SOURCE / "build/newgit/bin/git"):
         if git and Path(git).exists():
             version = re.findall(r"\d+", subprocess.check_output([git, "--version"], text=True))
@@ -50,7 +50,7 @@ class Repo:
 
     @classmethod
     def new(cls, kolu: Kolu, path: Path | str = "repo", options: str = "") -> Repo:
-        """With one commit."""
+        """Make a repository with one commit."""
         repo = cls(kolu, path)
         repo.path.mkdir(parents=True)
         repo.sh(f"""git init -q {options}; mkdir src docs; echo /ignored >.gitignore
@@ -70,12 +70,12 @@ class Repo:
     def status(self) -> list[str]:
         return self.sh("git --no-optional-locks status --porcelain").splitlines()
 
-    def sit(self, below: str = "") -> Seat:
-        return Seat(self.kolu, self.path / below)
+    def open_terminal(self, below: str = "") -> RepoTerminal:
+        return RepoTerminal(self.kolu, self.path / below)
 
 
-class Seat:
-    """A terminal that sits in a directory and does nothing."""
+class RepoTerminal:
+    """An idle terminal in a directory, whose Record shows the repository's state."""
 
     def __init__(self, kolu: Kolu, directory: Path) -> None:
         self.kolu = kolu
@@ -96,17 +96,17 @@ class Seat:
         return until(matching, lambda: f"{wanted}, not {self.record()['git']}")
 
     def cost(self) -> dict[str, Any]:
-        """Of its checkout, once every change so far has been scanned."""
+        """Wait until every change so far has been scanned, and return the checkout's entry in git_getCost."""
         path = self.shows()["repoRoot"]
 
         def settled() -> dict[str, Any] | None:
-            # Twice, as padi may take a call before the events that arrived with it.
+            # Ask twice, because padi may handle a call before the inotify events that arrived with it.
             costs = [c for _ in range(2) for c in self.ask("git_getCost")["checkouts"] if c["path"] == path]
             return costs[1] if all(c["settled"] for c in costs) else None
         return until(settled, "the scans to end")
 
     def agrees_with(self, repo: Repo, after: object = "") -> None:
-        """Once it has settled, so that an old count that happens to be right proves nothing."""
+        """Compare the Record with git. Wait for the scans first, or an old count could be right by chance."""
         self.cost()
         status, git = repo.status(), self.record()["git"]
         assert git["dirty"] == len(status), f"after {after}: {status}"

@@ -17,7 +17,7 @@ kolu debrief "$id"
 
 
 def run_script(kolu: Kolu, script: str, folder: Path) -> str:
-    """Its output. Every command in it must succeed."""
+    """Run the script, and return its output. Every command in it must succeed."""
     result = subprocess.run(["bash", "-euc", script], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
                             env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, text=True,
                             timeout=3 * PATIENCE_S + 15)

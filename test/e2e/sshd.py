@@ -16,7 +16,7 @@ SSHD = "/usr/sbin/sshd"
 
 
 def new_key(path: Path) -> str:
-    """Returns the public half."""
+    """Make a key pair, and return the public key."""
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
     return path.with_suffix(".pub").read_text()
 
@@ -45,7 +45,7 @@ class Sshd:
         self.authorized_keys, self.server_config = folder / "authorized_keys", folder / "sshd_config"
         self.known_hosts.write_text(f"test-host {new_key(folder / 'host_key')}")
         self.authorized_keys.write_text(new_key(folder / "user_key"))
-        # The account's own shell only starts `enter`, and with this HOME reads none of its files.
+        # The account's real shell only starts the script `enter`. With this HOME it reads no real start-up file.
         self.server_config.write_text(f"""\
 HostKey {folder}/host_key
 AuthorizedKeysFile {self.authorized_keys}
@@ -85,7 +85,7 @@ Host *
         fresh.replace(self.folder / "enter")
 
     def configure(self, host: str, *lines: str) -> None:
-        """Settings for ssh that take the place of those above."""
+        """Add ssh settings for a host, which override the defaults."""
         self.config.write_text("\n    ".join([f"Host {host}", *lines]) + "\n" + self.config.read_text())
 
     def _accept(self) -> None:
@@ -118,7 +118,8 @@ Host *
 
     @contextmanager
     def stalled(self) -> Iterator[Callable[[], bool]]:
-        """What the present connections send arrives only afterwards. Yields whether any is waiting."""
+        """Hold back what the open connections send until the block ends. Yields a function that says whether any data
+        is held."""
         over = threading.Event()
         self.stalls = {client: over for client, _ in self.connections}
         try:
@@ -127,7 +128,7 @@ Host *
             over.set()
 
     def hang_up(self) -> None:
-        """End every connection, which ends the ssh that shares it."""
+        """Close every connection, which also ends ssh's control master."""
         for client, _ in list(self.connections):
             with suppress(OSError):
                 client.shutdown(socket.SHUT_RDWR)

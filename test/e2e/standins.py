@@ -12,7 +12,7 @@ A turn ends at once with the reply "You said: PROMPT", but for these words in th
     mock:tool[=FILE]   ask permission first               mock:fail       end in an API error
     mock:quit          exit                               mock:pause=FILE claude says done until it exists
 
-With mock:deaf=FILE in its box, it leaves the next key unread until the file exists.
+With mock:stall=FILE in its box, it leaves the next key unread until the file exists.
 
 In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empties the box, and /clear and /exit
 work. So do these, with no menu, where the real agent has the like: /resume ID (of one that this process has left),
@@ -58,7 +58,7 @@ class Agents:
         return terminal
 
     def agent(self, terminal: str) -> dict[str, Any]:
-        """The Record's, or {}."""
+        """Return the Record's agent, or {} if it has none."""
         return self.kolu.record(terminal).get("agent") or {}
 
     def reach(self, terminal: str, state: str, **facts: object) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class Standins(Agents):
         """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
 
         start {argv, cwd}; paste; prompt {text}; end {how}; dialog; answer {dialog, accepted};
-        stray {text}, typed into a dialog; deaf; heard {text}, typed while it was deaf."""
+        stray {text}, typed into a dialog; stalled; resumed {text}, typed while it was stalled."""
         log = self.kolu.home / "standins.log"
         rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
         return [row for row in rows if row["event"] == event and terminal in (None, row["terminal"])]

@@ -18,7 +18,7 @@ class Setup:
 REREAD = {"bash": ("source ~/.bashrc",), "zsh": ("source ~/.zshrc",), "fish": ("source ~/.config/fish/config.fish",)}
 HOOK = 'echo "hook $? ${PIPESTATUS[*]} ${begun+$_}" >>~/log; begun='
 REBUILD = "PS1=\"[$?] ready> \""
-# A trap that takes the first command after the prompt's hooks for the user's.
+# A DEBUG trap that assumes that the first command after the prompt's hooks is the user's.
 PREEXEC_TRAP = """
     before() { if [[ ${armed-} ]]; then armed=; echo "before $BASH_COMMAND" >>~/log; fi; }
     trap before DEBUG

@@ -23,14 +23,14 @@ def say(agents, terminal, prompt):
 
 
 def command(agents, terminal, text):
-    """Returns the conversation that the stand-in is then on."""
+    """Run a slash command, and return the id of the stand-in's conversation afterwards."""
     before = len(agents.events("command", terminal))
     agents.submit(terminal, text)
     return until(lambda: agents.events("command", terminal)[before:], "the command's end")[0]["session"]
 
 
-def nap(kolu, agents, terminal):
-    """How the agent is started again."""
+def sleep_and_wake(kolu, agents, terminal):
+    """Sleep and wake the terminal, and return the agent's new start event."""
     kolu("sleep", terminal)
     assert "notice" not in kolu.json("wake", terminal)
     return agents.events("start", terminal)[-1]
@@ -44,20 +44,20 @@ def test_a_wake_reaches_a_conversation_that_was_turned_to_without_a_prompt(kolu,
     until(lambda: kolu.record(terminal)["restoreTarget"]["kind"] == "fresh", "the conversation to be left")
     assert say(agents, terminal, "about pears") != first
     command(agents, terminal, f"/resume {first}")
-    assert nap(kolu, agents, terminal)["session"] == first
+    assert sleep_and_wake(kolu, agents, terminal)["session"] == first
     if name in ("codex", "opencode"):
         fork = command(agents, terminal, "/fork")
-        assert nap(kolu, agents, terminal)["session"] == fork != first
+        assert sleep_and_wake(kolu, agents, terminal)["session"] == fork != first
     if name == "claude":
         flags = ["--resume", first, "--fork-session"]
-        assert nap(kolu, agents, agents.start(name, *flags))["argv"] == flags
+        assert sleep_and_wake(kolu, agents, agents.start(name, *flags))["argv"] == flags
     if name == "gemini":
         command(agents, terminal, "/clear")
         say(agents, terminal, "about plums")
         command(agents, terminal, "/rewind")
     else:
         command(agents, terminal, "/clear")
-    assert nap(kolu, agents, terminal)["argv"] == []
+    assert sleep_and_wake(kolu, agents, terminal)["argv"] == []
 
 
 def test_codex_keeps_its_thread_through_a_rewind_compression_and_a_neighbours_doings(kolu, agents):
@@ -68,7 +68,7 @@ def test_codex_keeps_its_thread_through_a_rewind_compression_and_a_neighbours_do
     other = command(agents, neighbour, "/fork")
     agents.reach(neighbour, "waiting", sessionId=other)
     assert kolu.json("ask", terminal, "about plums")["source"] == "transcript"
-    assert nap(kolu, agents, terminal)["argv"] == ["resume", thread]
+    assert sleep_and_wake(kolu, agents, terminal)["argv"] == ["resume", thread]
     assert kolu.json("ask", terminal, "about grapes")["source"] == "transcript"
     kolu("sleep", terminal)
     for rollout in kolu.home.glob(f".codex/sessions/*/*/*/*{thread}*"):
@@ -145,7 +145,7 @@ def test_opencodes_database_is_read_with_no_lock_and_no_file_made(kolu, agents):
     until(lambda: agents.agent(terminal)["sessionId"], "a database with no log to be read")
     assert [path.name for path in folder.glob("copy.db*")] == ["copy.db"]
 
-    # An owner that holds every lock is neither waited for nor taken for absent, and has no index to share.
+    # padi must read the database without waiting, although its owner holds every lock and has no shared-memory index.
     owner = sqlite3.connect(folder / "copy.db", timeout=0, isolation_level=None)
     owner.execute("PRAGMA locking_mode = EXCLUSIVE")
     for total in 1, 2:

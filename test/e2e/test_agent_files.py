@@ -1,4 +1,4 @@
-"""Agents' files in a bad state: padi stays responsive, and reads on when they mend."""
+"""Agents' files in a bad state: padi stays responsive, and reads them again once they are repaired."""
 import json
 import os
 import sqlite3
@@ -129,7 +129,7 @@ def test_a_read_that_hangs_holds_no_state_back(kolu, agents):
     assert "not read yet" in kolu("explain", terminal)
 
 
-def test_agents_at_rest_let_padi_sleep(kolu, agents):
+def test_idle_agents_do_not_wake_padi(kolu, agents):
     for name in KINDS:
         terminal = agents.start(name)
         agents.submit(terminal, "hello there")

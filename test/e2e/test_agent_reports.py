@@ -6,7 +6,7 @@ import pytest
 from harness import python, until
 from standins import Agents
 
-# Sends each line that is typed, as reports that spaces separate.
+# Sends each space-separated word of a typed line as a report.
 REPORTER = python(r"""
 print("listening")
 for line in sys.stdin:
@@ -59,7 +59,7 @@ def test_reports_give_the_kind_state_question_summary_and_progress(kolu, agents,
 
 
 def test_a_flicker_is_no_change(kolu, agents):
-    """Each rest is over by the time that the terminal has answered a query."""
+    """Each change of state lasts only until the terminal has answered a query."""
     terminal = kolu.program(python(r"""
 def report(state):
     os.write(1, b"\033]7501;state=%s:app=x\a\033[5n" % state)

@@ -18,12 +18,12 @@ def agents(kolu):
 
 
 def session_of(agents, terminal):
-    """As the stand-in itself has it, once a turn has ended."""
+    """Wait for a turn to end, and return the conversation's id from the stand-in's own log."""
     return until(lambda: agents.events("end", terminal), "a turn's end")[-1]["session"]
 
 
 def converse(agents, terminal, prompt):
-    """Returns the conversation's id, once the Record has it too."""
+    """Run one turn, wait until the Record has the conversation's id, and return it."""
     ended = len(agents.events("end", terminal))
     agents.submit(terminal, prompt)
     until(lambda: len(agents.events("end", terminal)) > ended, "the turn's end")
@@ -70,7 +70,7 @@ def test_two_in_one_directory_are_told_apart_and_a_new_conversation_is_followed(
     sessions = {converse(agents, terminal, "the same prompt") for terminal in (first, second)}
     assert len(sessions) == 2
     agents.submit(first, "/clear")
-    if name == "opencode":  # whose next turn would be over at once, unannounced, and under the same title
+    if name == "opencode":  # its next turn would end at once, with no report and the same title
         agents.reach(first, "waiting", sessionId="")
     assert converse(agents, first, "another subject") not in sessions
     assert agents.agent(second)["sessionId"] == session_of(agents, second)
@@ -78,7 +78,7 @@ def test_two_in_one_directory_are_told_apart_and_a_new_conversation_is_followed(
 
 @pytest.mark.parametrize("name", ["codex", "gemini"])
 def test_a_new_conversation_is_followed_although_the_old_prompt_is_recent_and_in_view(agents, name):
-    """It takes the time at which the turn began, which these two always announce."""
+    """To tell them apart kolu needs the turn's start time, which these two agents always report."""
     terminal = agents.start(name)
     old = converse(agents, terminal, "look at the parser")
     agents.submit(terminal, "/clear")
@@ -228,7 +228,7 @@ def test_a_stopped_agent_is_gone_until_it_is_brought_back(kolu, agents):
 
 @pytest.mark.parametrize("name", ["claude", "gemini", "opencode"])
 def test_what_a_killed_agent_left_is_not_its_successors(kolu, agents, name):
-    """The two share a process group, and no prompt comes between them."""
+    """The two agents share a process group, and no shell prompt comes between them."""
     terminal = kolu.program(["sh", "-c", f"{name}; STANDIN_GATE=go {name}; read x"])
     agents.reach(terminal, "waiting")
     agents.submit(terminal, "stay here mock:tool")

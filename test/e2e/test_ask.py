@@ -17,7 +17,7 @@ from harness import PATIENCE_S, UNREACHED_MS, python, until
 from scripts import CLASSIC, REPOSITORY, run_script
 from standins import KINDS, Standins
 from test_wait import waiting
-from watching import Puppet
+from watching import StubAgent
 
 STORM_ASKS = int(os.environ.get("KOLU_TEST_ASKS", 200))
 
@@ -225,9 +225,9 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     terminals = [kolu.create("--", name) for name in list(KINDS) * 5]
     for terminal in terminals:
         kolu("wait", terminal, "--until", "waiting")
-    over, kills, chance = threading.Event(), Counter(), random.Random(5)
+    over, kills, rng = threading.Event(), Counter(), random.Random(5)
     progress = threading.Semaphore(0)
-    prompts = [f"task {n} mock:sleep={chance.choice((0, 0, 30, 200))}" for n in range(STORM_ASKS)]
+    prompts = [f"task {n} mock:sleep={rng.choice((0, 0, 30, 200))}" for n in range(STORM_ASKS)]
 
     def command(*args):
         return subprocess.run([kolu.bin / "kolu", *args, "--json"], env=kolu.env, stdin=subprocess.DEVNULL,
@@ -240,11 +240,11 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
             progress.release()
 
     def kill_at_random():
-        """Paced by the asks, so that each meets as many kills on a slow machine as on a fast one."""
+        """Kill at the pace of the asks, so that a slow machine has as many kills per ask as a fast one."""
         for daemon in itertools.cycle(("padi", "kaval")):
-            for _ in range(chance.randint(2, 24)):
+            for _ in range(rng.randint(2, 24)):
                 progress.acquire()
-            if over.wait(chance.uniform(0, 0.05)):
+            if over.wait(rng.uniform(0, 0.05)):
                 return
             with suppress(ProcessLookupError, TypeError, ValueError):
                 os.kill(json.loads(command("status").stdout)[daemon]["pid"], signal.SIGKILL)
@@ -281,11 +281,11 @@ def test_a_dialog_that_is_kept_back_counts_once_it_can_be_answered(kolu, agents,
 
 
 def test_debrief_and_wait_have_the_documented_defaults(kolu, tap):
-    puppet = Puppet(kolu, "awaiting")
-    kolu("debrief", puppet.id, "--socket", tap.path, "--timeout", 1, status=2)
+    stub = StubAgent(kolu, "awaiting")
+    kolu("debrief", stub.id, "--socket", tap.path, "--timeout", 1, status=2)
     asked = tap.asked["wait_agentState"]
     assert (sorted(asked["until"]), asked["settledMs"], asked["screenTail"]) == (["awaiting", "waiting"], 15000, 40)
-    kolu("wait", puppet.id, "--socket", tap.path, "--until", "awaiting")
+    kolu("wait", stub.id, "--socket", tap.path, "--until", "awaiting")
     assert "timeoutMs" not in tap.asked["wait_agentState"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from harness import PROMPT, UNREACHED_MS, python, until
 from window import ANSWERS
 
-# Changes all that it can, then reports each byte that it reads.
+# Changes every terminal mode that it can, then reports each byte that it reads.
 MESSY = r"""
 tty.setraw(0)
 os.write(1, b"".join(b"line %d\r\n" % n for n in range(100)) + b"\x1b[>1u\x1b]2;messy\x07")
@@ -18,7 +18,7 @@ with open("typed", "wb", 0) as typed:
         typed.write(os.read(0, 100))
 """
 RECORDER = ["sh", "-c", "stty raw -echo; exec 3>typed; printf on; exec cat >&3"]
-# Sends each line that it reads as a query, and prints the answers up to that of a status request.
+# Sends each line that it reads as a query, then a status request, and prints the answers that come before the status.
 ASKER = r"""
 tty.setraw(0)
 def read_until(end):
@@ -137,7 +137,7 @@ def test_each_query_gets_one_reply_in_order_with_any_number_of_viewers(kolu, win
     kolu.see(terminal, "on")
     opened = [window("attach", terminal) for _ in range(viewers)]
     probed = [(each.see("on"), len(each.output))[1] for each in opened]
-    for each in opened:  # a key reaches kaval behind what the window has said of itself
+    for each in opened:  # a key reaches kaval after the window's answers to the probes
         since = kolu.record(terminal)["offset"]
         with each.lock:
             each.type(b"\r")

@@ -12,7 +12,7 @@ from harness import SOURCE, until
 
 
 @pytest.fixture(autouse=True)
-def hurried(kolu):
+def quick_backups(kolu):
     """A backup comes 12 ms after a change, and at most every 1.5 s."""
     kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
 
@@ -31,7 +31,7 @@ def await_backup(kolu, *names):
 
 
 def go_back(kolu):
-    """By the manual's own commands."""
+    """Restore a backup, with the commands in docs/backups.md."""
     (script,) = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/backups.md").read_text(), re.S)
     subprocess.run(["sh", "-ec", script], env={**kolu.env, "PATH": f"{kolu.bin}:{kolu.env['PATH']}"}, check=True)
 
@@ -85,7 +85,7 @@ def test_a_terminal_that_was_backed_up_as_it_started_comes_back_with_its_name(ko
     assert kolu.record(terminal)["state"] == "sleeping" and kolu.lines("kept") == ["whole"]
 
 
-def test_damage_names_the_newest_backup_and_going_back_settles_it(kolu):
+def test_damage_names_the_newest_backup_and_restoring_it_ends_the_warning(kolu):
     terminal = kolu.shell("--name", "kept")
     newest = await_backup(kolu, "kept")
     with kolu.without_padi():

@@ -43,7 +43,7 @@ def test_a_bad_frame_costs_its_sender_the_connection(kolu, daemon):
 
 @pytest.mark.parametrize("daemon", ["padi", "kaval", "keeper"])
 @pytest.mark.parametrize("count", [1, 200])
-def test_stray_descriptors_are_closed_with_the_connection(kolu, daemon, count):
+def test_unexpected_descriptors_are_closed_with_the_connection(kolu, daemon, count):
     kolu("ls")
     before = kolu.status()
     reader, writer = os.pipe()
@@ -63,13 +63,13 @@ def test_a_client_that_never_reads_is_dropped_and_delays_nobody(kolu):
     kolu.see(terminal, "20000")
     pids = kolu.pids()
     request = msgpack.packb([0, 1, "screen_snapshot", [{"id": terminal}]])
-    with Wire(kolu.status()["padi"]["socket"]) as deaf:
-        deaf.socket.setblocking(False)
+    with Wire(kolu.status()["padi"]["socket"]) as unread:
+        unread.socket.setblocking(False)
 
         def is_dropped():
             assert kolu.lines(terminal, "--tail", 1) == ["20000"]
             try:
-                deaf.socket.sendall(request * 100)
+                unread.socket.sendall(request * 100)
             except BlockingIOError:
                 return False
             except OSError:

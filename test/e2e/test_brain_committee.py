@@ -14,7 +14,7 @@ def summary(reading):
 
 
 @pytest.mark.parametrize("api", ["anthropic", "openai"])
-def test_three_lenses_meet_at_once_and_then_the_arbiter(kolu, models, api):
+def test_three_lenses_are_asked_at_once_and_then_the_arbiter(kolu, models, api):
     models.api, together = api, threading.Barrier(3, timeout=PATIENCE_S)
     models.configure()
     models.answers.update({role: lambda request: (together.wait(), says(why=f"As {request['role']}."))[1]
@@ -40,7 +40,7 @@ def test_only_a_screen_that_is_quiet_and_new_is_read(kolu, models):
     program.show("\r\033[KStep 1. Continue? [y/n] ")
     kolu("wait", program.id, "--until", "idle:2000")
     assert len(models.requests) == 4
-    program.order("import time\nfor i in range(200): os.write(1, b'\\rbusy %d ' % i); time.sleep(0.01)")
+    program.execute("import time\nfor i in range(200): os.write(1, b'\\rbusy %d ' % i); time.sleep(0.01)")
     program.reading(2)
     assert "busy 199" in models.asked()[1]["text"] and program.brain("off")["goal"] is None
     program.show("more")
@@ -118,7 +118,7 @@ def test_a_model_that_is_cut_off_or_refuses_is_named_and_not_asked_again(kolu, m
     cause = f"the model stopped at its limit of 8192 tokens ({cut_off}); raise max_tokens under [committee]"
     assert [lens.get("error") for lens in reading["lenses"]] == [f"the model refused ({refused})", cause, None]
     assert (reading["why"], reading["keys"]) == (f"could not reach a quorum: {cause}", None)
-    kolu("wait", program.id, "--until", "idle:300")  # a held decision would have been asked again twice
+    kolu("wait", program.id, "--until", "idle:300")  # long enough for the two retries of a held decision
     assert [request["max_tokens"] for request in models.asked()] == [8192]
 
     models.configure(committee="max_tokens = 30000")
@@ -145,7 +145,7 @@ def test_a_held_decision_is_asked_again_twice_and_a_later_yes_erases_no_dissent(
     program.watch()
     readings = [program.reading(number) for number in (1, 2, 3)]
     assert readings[1]["at"] - readings[0]["at"] >= 80 and readings[2]["at"] - readings[1]["at"] >= 320
-    kolu("wait", program.id, "--until", "idle:2000")  # a fourth would have come by then
+    kolu("wait", program.id, "--until", "idle:2000")  # long enough for a fourth request, if one were due
     assert len(models.asked()) == 3
 
     doubts = [says("wait")]

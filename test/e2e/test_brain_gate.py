@@ -34,10 +34,10 @@ def test_a_reading_is_sent_by_its_number_once_and_the_log_tells_who_typed(kolu, 
     assert "secret" not in json.dumps(program.brain("log"))
     kolu("kill", program.id)
     assert "a person typed" in kolu("brain", "log", program.id[:8])
-    with sqlite3.connect(kolu.machine / "brain.db") as books:
+    with sqlite3.connect(kolu.machine / "brain.db") as db:
         for change in "DELETE FROM audit", "UPDATE audit SET text = ''":
             with pytest.raises(sqlite3.IntegrityError, match="append-only"):
-                books.execute(change)
+                db.execute(change)
 
 
 def test_a_reading_is_not_sent_to_another_screen(kolu, models):
@@ -50,7 +50,7 @@ def test_a_reading_is_not_sent_to_another_screen(kolu, models):
     assert program.events("refused") and program.typed() == ""
 
 
-def test_a_screen_that_changes_while_the_committee_sits_gets_a_reading_of_its_own(kolu, models):
+def test_a_screen_that_changes_while_the_committee_runs_gets_a_reading_of_its_own(kolu, models):
     program, go = Installer(kolu), threading.Event()
     models.answers["arbiter"] = models.after(go, says())
     program.brain("watch", "--goal", "finish")
@@ -92,8 +92,8 @@ def test_a_key_that_shows_nothing_disarms_and_so_does_disarm(kolu, models, windo
     assert program.brain("arm")["armed"] and not program.brain("disarm")["armed"] and program.brain("arm")["armed"]
     exercised(lambda: models.asked("arbiter"), "the arbiter")
     person.type(b"\x7f")
-    with sqlite3.connect(kolu.machine / "brain.db") as books:  # without a verb to prompt it
-        until(lambda: books.execute("SELECT 1 FROM audit WHERE text = 'disarmed: a person typed'").fetchone())
+    with sqlite3.connect(kolu.machine / "brain.db") as db:  # read directly, as a verb could trigger the disarming
+        until(lambda: db.execute("SELECT 1 FROM audit WHERE text = 'disarmed: a person typed'").fetchone())
     go.set()
     assert program.reading(1)["state"] == "offered" and program.typed() == ""
 
@@ -127,11 +127,11 @@ def test_nothing_is_sent_without_the_audit_and_one_send_voids_its_screens_other_
     program = Installer(kolu)
     program.watch()
     program.reading(3)
-    with closing(sqlite3.connect(kolu.machine / "brain.db", isolation_level=None)) as books:
-        books.execute("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'no room'); END")
+    with closing(sqlite3.connect(kolu.machine / "brain.db", isolation_level=None)) as db:
+        db.execute("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'no room'); END")
         assert "brain.db" in program.refusal("accept", 1)
-        books.execute("DROP TRIGGER full")
-    program.order("tty.setcbreak(0); os.write = lambda fd, data: None")  # it shows nothing now
+        db.execute("DROP TRIGGER full")
+    program.execute("tty.setcbreak(0); os.write = lambda fd, data: None")  # the program no longer echoes or prints
     program.brain("accept", 1)
     assert "no longer the one" in program.refusal("accept", 2)
     until(program.file.read_text)
@@ -180,10 +180,10 @@ def test_credential_prompts_are_refused_whatever_the_list_says(kolu, models):
     models.configure(brain="never_send = ~/never")
     program = Installer(kolu)
     program.watch()
-    program.order("echo(False)")  # the screen is the same, and only the PTY knows
+    program.execute("echo(False)")  # this changes the PTY's flags, but not the screen
     assert "echo off" in program.refusal("accept", 1)
     assert "credential prompt" in program.watch()["why"]
-    program.order("echo(True)")
+    program.execute("echo(True)")
     assert "for good" in program.refusal("accept", 1)
     program.brain("arm")
     for number, prompt in enumerate(["[sudo] password for ada: ", "Enter passphrase for key '/k': ",
@@ -215,7 +215,7 @@ def test_the_watch_outlives_restarts_unarmed_and_old_readings_are_not_offered(ko
 
 
 @pytest.mark.parametrize("daemon", ["padi", "kaval"])
-def test_an_accept_that_meets_a_kill_is_never_sent_twice(kolu, models, daemon):
+def test_an_accept_that_races_a_kill_is_never_sent_twice(kolu, models, daemon):
     program, sent = Installer(kolu), 0
     for turn in range(12):
         models.all_say(says(keys=f"{turn}\r"))

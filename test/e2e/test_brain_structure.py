@@ -15,7 +15,7 @@ OUTPUT = {"write", "writev", "pwrite", "send", "sendto", "sendmsg", "sendfile", 
 
 
 def symbols(*files):
-    """For each, what it defines and what it needs."""
+    """Return, for each object file, the symbols that it defines and those that it needs."""
     found = {str(file): (set(), set()) for file in files}
     for line in subprocess.check_output(["nm", "-APg", *files], text=True).splitlines():
         file, name, kind = line.split()[:3]
@@ -24,7 +24,7 @@ def symbols(*files):
 
 
 def reach(start):
-    """Every function that the linker would take in for an object of padi's."""
+    """Return every symbol that one of padi's object files needs, directly or not."""
     objects = symbols(*(file for part in ("padi", "proto") for file in (BUILD / "obj" / part).rglob("*.o")))
     homes = {name: file for file, (defined, _) in objects.items() for name in defined}
     reached, files = set(), [str(BUILD / "obj" / start)]

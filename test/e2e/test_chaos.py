@@ -14,9 +14,9 @@ print("last", n)
 """
 
 
-def disturb(kolu, chance):
+def disturb(kolu, rng):
     for _ in range(200):
-        victim = chance.choice(["kaval", "padi", "keeper", None])
+        victim = rng.choice(["kaval", "padi", "keeper", None])
         kolu.crash(victim) if victim else kolu("upgrade", "--force")
 
 

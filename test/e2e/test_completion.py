@@ -42,7 +42,7 @@ def start_shell(kolu, shell, load="source <(kolu completion zsh)"):
     file, text = SET_UP[shell]
     (kolu.home / file).parent.mkdir(parents=True, exist_ok=True)
     (kolu.home / file).write_text(text.replace("LOAD", load))
-    # Or fish starts reading every man page.
+    # Without this folder, fish starts to generate completions from every man page.
     (kolu.home / ".local/share/fish/generated_completions").mkdir(parents=True)
     terminal = kolu.program([shell, "-i"], "--size", "200x50", "--env", f"PATH={kolu.bin}:/usr/bin:/bin",
                             *[f"--env={name}" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")],

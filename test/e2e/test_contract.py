@@ -1,8 +1,8 @@
 """The command line's contract, as a table: each flag, JSON shape, trailer and exit status.
 
 A row is a command line, its status, and patterns for the whole of stdout and the start of stderr. A shape in place of
-the first is matched as JSON. In a line, sh is a shell that has counted to 30, bot an agent that has answered, asker
-one that awaits permission, done a program that has exited with 7, and nap a sleeper.
+the stdout pattern is matched as JSON. In a line, sh is a shell that has counted to 30, bot an agent that has
+answered, asker one that awaits permission, done a program that has exited with 7, and nap a sleeper.
 """
 import json
 import re
@@ -155,7 +155,7 @@ def fits(value, shape):
 
 
 @pytest.fixture
-def fleet(kolu: Kolu):
+def expand(kolu: Kolu):
     agents = Standins(kolu)
     subprocess.run("git init -qb main && git -c user.name=t -c user.email=t@example.org commit -qm first --allow-empty",
                    shell=True, check=True, cwd=kolu.home, env=kolu.env)
@@ -174,10 +174,10 @@ def fleet(kolu: Kolu):
 
 
 @pytest.mark.core
-def test_each_answer_and_refusal(kolu, fleet):
+def test_each_answer_and_refusal(kolu, expand):
     wrong = []
     for line, status, out, err in [*ANSWERS, *((line, 1, "", f"kolu: .*{re.escape(rule)}") for line, rule in REFUSALS)]:
-        result = kolu.run(*fleet(line), status=None)
+        result = kolu.run(*expand(line), status=None)
         if isinstance(out, str):
             right = fits(result.stdout, out)
         else:
@@ -190,9 +190,9 @@ def test_each_answer_and_refusal(kolu, fleet):
 
 
 @pytest.mark.core
-def test_each_feed_and_its_interruption(kolu, fleet):
+def test_each_feed_and_its_interruption(kolu, expand):
     for (line, shapes), how in zip(FEEDS, [signal.SIGINT, signal.SIGTERM] * len(FEEDS)):
-        feed = kolu.start(*fleet(line))
+        feed = kolu.start(*expand(line))
         for shape in shapes:
             text = feed.stdout.readline().rstrip("\n")
             assert fits(text if isinstance(shape, str) else json.loads(text), shape), (line, text)

@@ -41,12 +41,12 @@ def test_many_kills_during_bursts_lose_and_double_nothing(kolu, daemon):
     shell = kolu.record(terminal)["pid"]
     kolu.type(terminal, f"stty -echo; {python('')[0]} burster")
     kolu.see(terminal, "^listening")
-    chance, victims, before = random.Random(1), set(), ["listening"]
+    rng, victims, before = random.Random(1), set(), ["listening"]
 
     for burst in range(MANY):
         victim = kolu.pids()[daemon]
         victims.add(victim)
-        since = kolu.type(terminal, f"{burst} {victim} {chance.randrange(1, 100_000)}")
+        since = kolu.type(terminal, f"{burst} {victim} {rng.randrange(1, 100_000)}")
         kolu.see(terminal, rf"end of {burst}\.\r\n", since)
         lines = burst_lines(burst)
         assert kolu.lines(terminal, "--tail", len(before + lines)) == before + lines
@@ -67,9 +67,9 @@ def test_a_viewer_gets_each_byte_once_across_kills(kolu, window):
     kolu.see(terminal, "listening")
     viewer = window("attach", terminal)
     viewer.see("listening")
-    chance = random.Random(2)
+    rng = random.Random(2)
     for burst in range(30):
-        viewer.type(f"{burst} {kolu.pids()['kaval']} {chance.randrange(1, 100_000)}\n".encode())
+        viewer.type(f"{burst} {kolu.pids()['kaval']} {rng.randrange(1, 100_000)}\n".encode())
         until(lambda: b"end of %d." % burst in viewer.output)
     shown = [line.rstrip() for line in re.findall(r"(?:\d+:\d+ |end of ).*", viewer.output.decode())]
     assert shown == [line for burst in range(30) for line in burst_lines(burst)]
@@ -168,9 +168,9 @@ def test_sends_and_keys_in_flight_are_typed_once(kolu, window):
     terminal = kolu.program(["sh", "-c", "stty -echo; echo on; cat >typed"])
     viewer = window("attach", terminal)
     viewer.see("on")
-    chance = random.Random(3)
+    rng = random.Random(3)
     for n in range(40):
-        victim = kolu.pids()[chance.choice(["kaval", "padi"])]
+        victim = kolu.pids()[rng.choice(["kaval", "padi"])]
         os.kill(victim, signal.SIGSTOP)
         sender = kolu.start("send", terminal, f"sent {n}\n")
         viewer.type(b"key %d\n" % n)
@@ -219,7 +219,7 @@ def test_output_that_keeps_crashing_the_parser_is_skipped_and_said_so(kolu):
     os.kill(pids["kaval"], signal.SIGSTOP)
     until(lambda: process_fields(pids["kaval"])[0] == "T")
     with open(store, "r+b", buffering=0) as file:
-        # As two workers that had crashed on nine more bytes would leave it (proto/store/layout.h).
+        # Edit the store as if two workers had crashed on nine more bytes of output (proto/store/layout.h).
         (head,) = struct.unpack("Q", os.pread(file.fileno(), 8, 80))
         os.pwrite(file.fileno(), b"poisonous", 64 * 1024 + head)
         os.pwrite(file.fileno(), struct.pack("IQ", 2, head + 9), 76)

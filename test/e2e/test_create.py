@@ -18,7 +18,7 @@ def shell_env(kolu, shell, rc=""):
         path = kolu.home / RC_FILES[shell]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(rc)
-    # Or fish starts a long job of its own, to make them.
+    # Without this folder, fish starts to generate completions from every man page.
     (kolu.home / ".local/share/fish/generated_completions").mkdir(parents=True, exist_ok=True)
     return {"SHELL": shutil.which(shell)}
 
@@ -205,7 +205,7 @@ def test_the_same_id_is_never_started_twice(kolu):
     assert (kolu.home / "runs").read_text() == "once\n"
 
 
-def test_creates_that_meet_a_crash_are_whole_or_retried(kolu):
+def test_creates_that_race_a_crash_are_whole_or_retried(kolu):
     made = []
     for n in range(30):
         victim = kolu.pids()[("padi", "kaval", "keeper")[n % 3]]

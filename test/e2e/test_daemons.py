@@ -66,7 +66,7 @@ def test_a_deleted_socket_directory_comes_back_with_the_same_terminals(kolu):
     terminal = kolu.shell()
     before = kolu.status()
     for _ in range(2):
-        with stopped(*kolu.pids().values()):  # or they could bind again before it is gone
+        with stopped(*kolu.pids().values()):  # or the daemons could bind again before the folder is gone
             shutil.rmtree(Path(before["padi"]["socket"]).parent)
         assert list(kolu.records()) == [terminal]
         assert kolu.status() == before
@@ -209,7 +209,7 @@ def test_terminals_that_come_and_go_leak_no_descriptors(kolu):
     kolu("ls")
     pids = kolu.pids()
     before = held()
-    before["padi"] = (before["padi"][0] + 6, 0)  # its sensors open a few at their first use
+    before["padi"] = (before["padi"][0] + 6, 0)  # its sensors open a few descriptors at their first use
     for _ in range(10):
         kolu("kill", kolu.program(["cat"]))
         kolu.ending(kolu.program(["true"]))

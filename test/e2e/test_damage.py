@@ -17,7 +17,7 @@ from standins import Standins
 from test_backups import await_backup
 from test_bad_input import in_private_mounts
 from test_restore import converse, reach, stored
-from watching import Puppet, call, drain
+from watching import StubAgent, call, drain
 from wire import Wire
 
 
@@ -25,7 +25,7 @@ from wire import Wire
 def disk(kolu):
     faulty = Disk(kolu)
     yield faulty
-    faulty.mend()
+    faulty.repair()
 
 
 def summary(kolu):
@@ -59,7 +59,7 @@ def await_no_pending(kolu):
     until(lambda: not [*kolu.machine.glob("pending/*"), *kolu.runtime.glob("*/pending")], "the intents to go")
 
 
-def with_deaf_child(kolu):
+def with_nohup_child(kolu):
     terminal = kolu.shell("--name", "doomed")
     kolu.type(terminal, "nohup sh -c 'echo $$ >child; exec sleep 1000' >/dev/null 2>&1 &")
     child = kolu.home / "child"
@@ -71,7 +71,7 @@ def with_deaf_child(kolu):
 @pytest.mark.parametrize("restart", ["KILL", "TERM", "upgrade"])
 @pytest.mark.parametrize("verb", ["kill", "sleep"])
 def test_success_is_reported_only_once_every_process_has_ended_even_across_a_restart(kolu, verb, restart):
-    terminal, child = with_deaf_child(kolu)
+    terminal, child = with_nohup_child(kolu)
     shell, padi = kolu.record(terminal)["pid"], kolu.pids()["padi"]
     client = kolu.start(verb, terminal)
     until(lambda: not alive(shell))
@@ -86,13 +86,13 @@ def test_success_is_reported_only_once_every_process_has_ended_even_across_a_res
 
 @pytest.mark.parametrize("verb, error", [("kill", 0), ("sleep", 0), ("kill", errno.ENOSPC), ("kill", errno.EIO)])
 def test_the_next_padi_finishes_the_job_although_the_client_has_gone(kolu, disk, verb, error):
-    terminal, child = with_deaf_child(kolu)
+    terminal, child = with_nohup_child(kolu)
     shell, padi = kolu.record(terminal)["pid"], kolu.pids()["padi"]
     disk.fail(error)
     client = kolu.start(verb, terminal)
     until(lambda: not alive(shell))
     client.kill()
-    disk.mend_and_crash(padi)
+    disk.repair_and_crash(padi)
     kolu("ls")
     until(lambda: not alive(child), "the child's end")
     await_no_pending(kolu)
@@ -197,12 +197,12 @@ def make_newer(data):
     return data[:8] + b"\x63" + data[9:]
 
 
-@pytest.mark.parametrize("harm", [cut_short, flip_a_bit, make_newer])
-def test_a_saved_screen_that_cannot_be_read_is_kept_aside_by_a_wake(kolu, harm):
+@pytest.mark.parametrize("damage", [cut_short, flip_a_bit, make_newer])
+def test_a_saved_screen_that_cannot_be_read_is_kept_aside_by_a_wake(kolu, damage):
     terminal = sleeper(kolu, "nap")
     file = kolu.machine / "screens" / terminal
     for suffix in ".unreadable", ".unreadable-2":
-        file.write_bytes(content := harm(file.read_bytes()))
+        file.write_bytes(content := damage(file.read_bytes()))
         assert str(file) in findings(kolu)
         aside = f"{file}{suffix}"
         assert aside in kolu.run("wake", terminal).stderr and aside in kolu.record(terminal)["notice"]
@@ -220,7 +220,7 @@ def test_a_sleepers_missing_screen_is_named(kolu):
 
 def test_a_screen_is_on_the_disk_before_it_replaces_the_last(kolu, disk):
     def steps_seen():
-        """In the order of a sleep's operations. A save that padi makes unasked can hide one."""
+        """List the steps of a sleep's save in order. A periodic save at the same time can hide one."""
         terminal = kolu.shell()
         folder = f"/{kolu.machine.name}/screens"
         steps = {f"fsync {folder}/{terminal}.new": "flush", f"rename {folder}/{terminal}.new": "rename",
@@ -230,7 +230,7 @@ def test_a_screen_is_on_the_disk_before_it_replaces_the_last(kolu, disk):
             disk.fail(errno.ENOSPC, number)
             has_failed = kolu.run("sleep", terminal, status=None).returncode
             order.append(steps.get(disk.control.first_failure.decode()) if has_failed else None)
-            disk.mend()
+            disk.repair()
             if not has_failed:
                 break
             kolu("rename", terminal, f"written {terminal[:8]}")
@@ -264,19 +264,19 @@ def replace(database):
     other.rename(database)
 
 
-HARMS = [empty, delete, delete_with_log, overwrite, replace]
+DAMAGES = [empty, delete, delete_with_log, overwrite, replace]
 
 
 def delete_the_log(database):
     database.with_name("padi.db-wal").unlink()
 
 
-@pytest.mark.parametrize("harm", [*HARMS, delete_the_log])
-def test_a_running_padi_writes_a_lost_database_anew_unasked(kolu, harm):
+@pytest.mark.parametrize("damage", [*DAMAGES, delete_the_log])
+def test_a_running_padi_writes_a_lost_database_anew_unasked(kolu, damage):
     running, asleep = kolu.shell("--name", "running"), sleeper(kolu, "asleep")
-    harm(database := kolu.machine / "padi.db")
-    content = database.read_bytes() if harm in (overwrite, replace) else None
-    if harm is delete_the_log:
+    damage(database := kolu.machine / "padi.db")
+    content = database.read_bytes() if damage in (overwrite, replace) else None
+    if damage is delete_the_log:
         until(database.with_name("padi.db-wal").exists)
         kolu("pin", running)
     else:
@@ -294,8 +294,8 @@ def test_a_change_just_after_the_loss_goes_into_the_new_database(kolu):
     assert stored(kolu, terminal, "name") == "after"
 
 
-@pytest.mark.parametrize("harm", HARMS)
-def test_a_database_lost_while_padi_was_down_is_recovered_from_the_newest_sound_backup(kolu, harm):
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_database_lost_while_padi_was_down_is_recovered_from_the_newest_sound_backup(kolu, damage):
     kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
     running, asleep, killed = kolu.shell("--name", "running"), sleeper(kolu, "asleep"), sleeper(kolu, "killed")
     backup = await_backup(kolu, "running", "asleep", "killed")
@@ -305,8 +305,8 @@ def test_a_database_lost_while_padi_was_down_is_recovered_from_the_newest_sound_
         for other in set(backup.parent.iterdir()) - {backup}:
             other.unlink()
         backup.with_name("padi-29990101T000000Z.db").write_bytes(backup.read_bytes()[:5000])
-        harm(database := kolu.machine / "padi.db")
-        content = database.read_bytes() if harm in (overwrite, replace) else None
+        damage(database := kolu.machine / "padi.db")
+        content = database.read_bytes() if damage in (overwrite, replace) else None
 
     assert summary(kolu) == {running: ("running", "active"), asleep: ("asleep", "sleeping"), later: (None, "sleeping")}
     kolu("wake", later)
@@ -423,24 +423,24 @@ def test_a_failed_backup_is_named_and_taken_later(kolu, disk):
     until(lambda: not warnings(kolu))
 
 
-@pytest.mark.parametrize("harm", HARMS)
-def test_a_running_padi_writes_lost_watches_anew(kolu, harm):
-    Puppet(kolu, "awaiting")
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_running_padi_writes_lost_watches_anew(kolu, damage):
+    StubAgent(kolu, "awaiting")
     call(kolu, "watch_open", name="q", heldForMs=0)
     (event,) = call(kolu, "watch_next", name="q")["met"]["events"]
-    harm(kolu.machine / "watch.db")
+    damage(kolu.machine / "watch.db")
     until(lambda: "written the watches anew" in warnings(kolu), "the notice")
     call(kolu, "watch_open", name="other")
     kolu.crash("padi")
     assert drain(kolu, "q") == [event]
 
 
-@pytest.mark.parametrize("harm", [empty, overwrite])
-def test_watches_lost_while_padi_was_down_are_named(kolu, harm):
+@pytest.mark.parametrize("damage", [empty, overwrite])
+def test_watches_lost_while_padi_was_down_are_named(kolu, damage):
     kolu.shell()
     call(kolu, "watch_open", name="q")
     with kolu.without_padi():
-        harm(kolu.machine / "watch.db")
+        damage(kolu.machine / "watch.db")
     assert "The watches are lost" in warnings(kolu) and "The watches are lost" in findings(kolu)
 
 
@@ -465,8 +465,8 @@ def ruin_a_page(database):
         file.write(b"\xa5" * 4096)
 
 
-@pytest.mark.parametrize("harm", [*HARMS, ruin_a_page])
-def test_doctor_names_a_lost_database_and_its_backup_and_changes_nothing(kolu, harm):
+@pytest.mark.parametrize("damage", [*DAMAGES, ruin_a_page])
+def test_doctor_names_a_lost_database_and_its_backup_and_changes_nothing(kolu, damage):
     kolu.env["KOLU_IDLE_EXIT_MS"] = "150"
     terminal = kolu.shell("--name", "kept")
     await_backup(kolu, "kept")
@@ -474,7 +474,7 @@ def test_doctor_names_a_lost_database_and_its_backup_and_changes_nothing(kolu, h
     kolu("stop")
     until(lambda: not kolu.own_processes())
     assert "is sound" in findings(kolu, "ok")
-    harm(kolu.machine / "padi.db")
+    damage(kolu.machine / "padi.db")
     before = contents(kolu.root)
     assert str(max(kolu.machine.glob("backups/*"))) in findings(kolu)
     assert contents(kolu.root) == before and not kolu.own_processes()

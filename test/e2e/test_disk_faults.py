@@ -1,6 +1,6 @@
 """padi's file operations fail in turn, during each verb that changes what is stored.
 
-A round fails the Nth operation, alone or with all that follow. Then the disk is mended and padi is killed before it can
+A round fails the Nth operation, alone or with all that follow. Then the faults end, and padi is killed before it can
 try again. The next padi must have every terminal, screen and value of --env, as the verb's answer said, and no trace
 of one that was killed.
 The rounds go on until the verb has no Nth operation.
@@ -15,13 +15,13 @@ from contextlib import closing, suppress
 
 import pytest
 
-from disk_faults import FOR_GOOD, Disk
+from disk_faults import FOREVER, Disk
 from harness import SANITIZED, alive, until
 from traces import traces
 from wire import Refused, Wire
 
 pytestmark = pytest.mark.also_plain  # for STRIDE
-# Under a sanitizer, with which a round costs several times as much, only some of the operations are failed.
+# A round costs several times as much under a sanitizer, so there only every seventh operation is failed.
 STRIDE = 7 if SANITIZED else 1
 
 
@@ -45,7 +45,7 @@ class Rig:
         return self.wire.call(method, **args)
 
     def attempt(self, method, **args):
-        """The answer, or None if the verb failed. Then it must have named the cause."""
+        """Return the verb's result, or None if it failed with a message that names the cause."""
         try:
             return self.call(method, **args)
         except Refused as refusal:
@@ -61,7 +61,7 @@ class Rig:
         self.mark(name)
 
     def mark(self, name):
-        """Put a line on its screen that is not on the disk yet."""
+        """Print a line on the terminal's screen that is not on the disk yet."""
         self.marks_made += 1
         sent = self.call("lifecycle_sendInput", id=name, text=f"echo mark''$KEY-{self.marks_made}.\r", paste=False)
         self.marks[name].append(f"mark{f'value-of-{name}' * self.has_env}-{self.marks_made}.")
@@ -76,15 +76,15 @@ class Rig:
                 wire = Wire(self.socket)
                 return wire.call("status") and wire
             if self.kolu.run("ls", status=None).returncode:
-                self.disk.mend()  # a padi that cannot read even its lock file does not start
+                self.disk.repair()  # a padi that cannot read even its lock file does not start
 
         self.wire.socket.close()
         self.wire = until(connect, "a padi")
 
-    def mend_and_restart(self):
-        if not self.disk.control.failed:  # this waits its turn behind any writes that follow the answer
+    def repair_and_restart(self):
+        if not self.disk.control.failed:  # this call queues behind any writes that follow the verb's answer
             self.attempt("brain_log")
-        self.disk.mend_and_crash(self.call("status")["pid"])
+        self.disk.repair_and_crash(self.call("status")["pid"])
         self.reconnect()
 
     def listed_states(self):
@@ -98,12 +98,12 @@ class Rig:
             assert [mark for mark in marks if mark not in text] == []
         if self.has_killed:
             until(lambda: not traces(self.kolu, "subject"), "the kill to be finished")
-        # A failed read is not to be taken for damage.
+        # padi must not mistake a failed read for a damaged file.
         for pattern in "*.damaged*", "notice-*", "screens/*.unreadable*":
             assert self.may_keep_aside or not list(self.kolu.machine.glob(pattern))
 
     def bring_to(self, state):
-        """The subject, with new output if it has had to run."""
+        """Bring the terminal named "subject" to that state. If it has to run, give it new output."""
         if "subject" not in self.states:
             self.create("subject")
         if self.states["subject"] != "active":
@@ -126,7 +126,7 @@ def kill(rig, arm, state="active"):
     rig.bring_to(state)
     pid = rig.record("subject")["pid"]
     arm()
-    rig.call("lifecycle_kill", id="subject")  # which needs no disk
+    rig.call("lifecycle_kill", id="subject")  # a kill succeeds without the disk
     assert not alive(pid)
     del rig.states["subject"], rig.marks["subject"]
     rig.has_killed = True
@@ -153,7 +153,7 @@ def wake(rig, arm):
 
 
 def restore(rig, arm):
-    """From the terminal's death on, so that its last screen may be only in memory."""
+    """The faults begin before the terminal dies, so that its last screen may be only in memory."""
     rig.bring_to("active")
     pid = rig.record("subject")["pid"]
     arm()
@@ -174,17 +174,18 @@ def upgrade(rig, arm):
 
 
 def sweep(rig, verb, error, lasting, step=1):
-    """Returns how many operations were failed. With a step, a lasting failure hits others than a single one does."""
+    """Fail every step-th operation in turn, and return the number of rounds. With a step, the lasting failures start
+    one operation later than the single ones, to cover more."""
     rounds, stride = 0, step * STRIDE
-    for number in range(1 + (lasting and step > 1), FOR_GOOD, stride):
+    for number in range(1 + (lasting and step > 1), FOREVER, stride):
         try:
-            verb(rig, lambda: rig.disk.fail(error, number, FOR_GOOD if lasting else number))
-            rig.mend_and_restart()
+            verb(rig, lambda: rig.disk.fail(error, number, FOREVER if lasting else number))
+            rig.repair_and_restart()
             rig.check()
         except (AssertionError, Refused) as failure:
             raise AssertionError(f"after failing operation {number}: {rig.disk.control.first_failure}") from failure
         finally:
-            rig.disk.mend()
+            rig.disk.repair()
         if not rig.disk.control.failed:
             break
         rounds += 1
@@ -205,7 +206,7 @@ def test_no_failed_operation_loses_a_terminal_or_brings_one_back(kolu, record_pr
 
 
 @pytest.mark.parametrize("error, lasting", [(errno.ENOSPC, True), (errno.EIO, False)], ids=["ENOSPC", "EIO"])
-def test_no_failed_operation_spoils_a_recovery(kolu, record_property, error, lasting):
+def test_no_failed_operation_breaks_a_recovery(kolu, record_property, error, lasting):
     rig = Rig(kolu)
     rig.create("subject")
     database, backup = kolu.machine / "padi.db", kolu.machine / "backups/padi-29990101T000000Z.db"
@@ -233,7 +234,7 @@ VERSION_2 = """id name intent parent_id launch argv env start_directory created_
     agent_pid agent_start_ticks last_agent_command notice""".split()
 
 
-def test_no_failed_operation_spoils_the_move_of_values_out_of_an_older_database(kolu, record_property):
+def test_no_failed_operation_breaks_the_move_of_values_out_of_an_older_database(kolu, record_property):
     rig = Rig(kolu, has_env=True)
     database, older, backup = (kolu.machine / "padi.db", kolu.home / "older.db",
                                kolu.machine / "backups/padi-20200101T000000Z.db")

@@ -14,7 +14,7 @@ def start_a_saved_shell(kolu):
 
 
 def examine(kolu, check, **options):
-    """The worst finding of one check."""
+    """Check that the text and the JSON reports agree, and return the worst finding of one check."""
     result = kolu.run("doctor", status=None, **options)
     findings = kolu.json("doctor", status=result.returncode, **options)["findings"]
     assert result.returncode == any(finding["status"] == "problem" for finding in findings)

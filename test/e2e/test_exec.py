@@ -10,7 +10,7 @@ from harness import python, until
 from test_create import AWKWARD, RC_FILES, shell_env
 from wire import Refused, Wire
 
-# Each prints around every command, as title hooks and themes do.
+# Start-up files that print around every command, as title hooks and themes do.
 NOISY = {
     "bash": "PS0='before\\n'; PROMPT_COMMAND='echo after'; trap 'printf \"\\e]0;t\\a\"' DEBUG\n",
     "zsh": "preexec() { echo before }; precmd() { echo after }; RPS1=right\n",
@@ -27,7 +27,7 @@ def raw(kolu, *args, status=0):
 
 
 def await_prompt(kolu, terminal):
-    """exec itself gives a shell only a second to return to it."""
+    """Wait for the prompt, since exec itself waits only a second for a busy shell."""
     until(lambda: kolu.run("exec", terminal, "--", "true", status=None).returncode == 0, "the prompt")
 
 
@@ -128,7 +128,7 @@ def test_a_shell_that_ends_is_kolus_failure(kolu):
 
 
 def test_execs_queue_and_each_runs_once_as_daemons_die(kolu):
-    terminal, chance = kolu.shell(), random.Random(1)
+    terminal, rng = kolu.shell(), random.Random(1)
     runs = kolu.home / "runs"
     runs.touch()
     execs = [kolu.start("exec", terminal, "--", "sh", "-c",
@@ -136,7 +136,7 @@ def test_execs_queue_and_each_runs_once_as_daemons_die(kolu):
              for n in range(10)]
     for n in range(1, 9):
         until(lambda: len(runs.read_text().split()) >= n)
-        kolu.crash(chance.choice(("padi", "kaval")))
+        kolu.crash(rng.choice(("padi", "kaval")))
     assert [(*each.communicate(), each.returncode) for each in execs] == [(f"a{n}\nb{n}\n", "", n) for n in range(10)]
     assert sorted(map(int, runs.read_text().split())) == list(range(10))
 
@@ -151,7 +151,7 @@ def test_long_output_is_whole_or_says_what_is_missing(kolu):
         with pytest.raises(Refused, match="one of argv and command"):
             padi.call("lifecycle_exec", id=terminal)
 
-        # The retry of a call whose output has outgrown the ring meanwhile.
+        # Retry a call whose output is no longer all in the ring buffer.
         flood = dict(id=terminal, argv=["seq", "400000"], token=8)
         padi.call("lifecycle_exec", **flood)
         result = padi.call("lifecycle_exec", **flood, retryAfterMs=1)
@@ -162,7 +162,7 @@ def test_long_output_is_whole_or_says_what_is_missing(kolu):
     ("bash", ".bashrc", ""), ("bash", ".bashrc", "set -o vi"), ("zsh", ".zshrc", "bindkey -e"),
     ("zsh", ".zshrc", "bindkey -v"), ("fish", ".unused", ""),
     pytest.param("zsh", ".zshrc", "TRAPINT() { return $((++n == 1 ? 0 : 130)) }", id="zsh that misses a C-c")])
-def test_an_answer_to_a_query_that_nobody_read_spoils_no_later_command(kolu, name, file, line):
+def test_an_unread_answer_to_a_query_corrupts_no_later_command(kolu, name, file, line):
     (kolu.home / file).write_text(line)
     terminal = kolu.create(env={"SHELL": shutil.which(name)})
     for query in (r"\033[6n", r"\033[>q", r"\033]11;?\a", r"\033[c"):

@@ -5,7 +5,7 @@ import shlex
 
 from harness import kill_and_wait, until
 from repos import Repo
-from watching import Feed, Puppet
+from watching import Feed, StubAgent
 
 
 def test_every_duration_flag_takes_units(kolu):
@@ -72,10 +72,10 @@ def test_people_are_shown_a_terminals_name(kolu):
     restored = kolu.run("restore")
     assert restored.stdout == f"{terminal}\n" and f"{terminal[:8]} [parser] is awake" in restored.stderr
 
-    puppet = Puppet(kolu, "awaiting", "--name", "asker")
+    stub = StubAgent(kolu, "awaiting", "--name", "asker")
     states, changes = Feed(kolu, "--states", "awaiting", text=True), Feed(kolu, text=True)
     until(lambda: any(re.search(r"snapshot  awaiting .*  \[asker]$", line) for line in states.events))
-    kolu("kill", puppet.id)
+    kolu("kill", stub.id)
     until(lambda: any(line.endswith("(gone)  [asker]") for line in changes.events))
     assert all(line.endswith(("  [asker]", "  [parser]")) for line in changes.events)
     states.end()

@@ -28,8 +28,8 @@ def kind_of_refusal(wire, verb, **args):
     return refused.value.kind
 
 
-def at_rest(wire, path):
-    """The answer once a wait has timed out with every scan done."""
+def await_idle(wire, path):
+    """Wait until every scan is done and nothing changes, and return git_waitForChange's result."""
     def quiet():
         before = wire.call("git_waitForChange", repoPath=str(path))
         settled = all(c["settled"] for c in wire.call("git_getCost")["checkouts"])
@@ -77,22 +77,22 @@ def test_bytes_are_refused_wherever_text_is(repo, wire):
 def test_a_wait_ends_at_each_change_with_no_terminal_there(repo, wire):
     for change, moves_index in [("echo 1 >>src/c", False), ("echo 2 >>src/c", False), ("touch docs/new", False),
                                 ("git add .", True), ("git commit -qm two", True), ("echo b >>.gitignore", True)]:
-        before = at_rest(wire, repo.path / "src")
+        before = await_idle(wire, repo.path / "src")
         wire.request("git_waitForChange", repoPath=str(repo.path / "src"), since=before["version"])
         repo.sh(change)
         assert wire.receive()[3]["version"] != before["version"], change
-        after = at_rest(wire, repo.path / "src")
+        after = await_idle(wire, repo.path / "src")
         assert after["root"] == str(repo.path)
         assert (after["indexVersion"] != before["indexVersion"]) == moves_index, change
 
 
 def test_reading_and_ignored_folders_end_no_wait(repo, wire):
     repo.sh("mkdir ignored; echo x >>a")
-    before = at_rest(wire, repo.path)
+    before = await_idle(wire, repo.path)
     repo.sh("echo x >ignored/log")
     for verb in "git_getStatus", "git_getDiff", "fs_listAll", "fs_readBytes":
         wire.call(verb, repoPath=str(repo.path), mode="local", filePath="a")
-    assert at_rest(wire, repo.path) == before
+    assert await_idle(wire, repo.path) == before
 
 
 def test_a_wait_sees_a_repository_come_and_a_new_padi(kolu, wire):
@@ -102,7 +102,7 @@ def test_a_wait_sees_a_repository_come_and_a_new_padi(kolu, wire):
     wire.request("git_waitForChange", repoPath=str(plain.path), since=0)
     plain.sh("git init -q")
     assert wire.receive()[3]["root"] == str(plain.path)
-    version = at_rest(wire, plain.path)["version"]
+    version = await_idle(wire, plain.path)["version"]
     kolu.crash("padi")
     assert call(kolu, "git_waitForChange", repoPath=str(plain.path), since=version)["version"] != version
 

@@ -38,8 +38,8 @@ class Gh:
         return self.log.read_text().splitlines()
 
 
-def shows(seat, wanted):
-    until(lambda: seat.record()["pr"] == wanted, lambda: f"{wanted}, not {seat.record()['pr']}")
+def shows(terminal, wanted):
+    until(lambda: terminal.record()["pr"] == wanted, lambda: f"{wanted}, not {terminal.record()['pr']}")
 
 
 def unavailable(code):
@@ -48,11 +48,11 @@ def unavailable(code):
 
 def test_gh_is_asked_once_for_all_terminals_and_again_after_a_checkout_or_a_push(kolu):
     gh = Gh(kolu)
-    seats = [gh.repo.sit(), gh.repo.sit("src")]
+    terminals = [gh.repo.open_terminal(), gh.repo.open_terminal("src")]
     until(gh.calls)
-    shows(seats[0], {"kind": "absent"})
+    shows(terminals[0], {"kind": "absent"})
     gh.repo.sh("echo x >a; git commit -qam x")
-    seats[1].agrees_with(gh.repo)
+    terminals[1].agrees_with(gh.repo)
     kolu("ls")
     assert gh.calls() == ["main pr view --json number,title,url,state,statusCheckRollup"]
 
@@ -61,28 +61,28 @@ def test_gh_is_asked_once_for_all_terminals_and_again_after_a_checkout_or_a_push
     gh.repo.sh("git checkout -qb topic")
     value = {"number": 12, "title": "Fix \x1b it", "url": URL, "state": "open", "checks": "fail",
              "checkRuns": [{"name": "build", "outcome": "pass"}, {"name": "lint", "outcome": "fail"}]}
-    shows(seats[1], {"kind": "ok", "value": value})
+    shows(terminals[1], {"kind": "ok", "value": value})
     assert "#12 open ✗" in kolu("ls")
 
     gh.finds(state="MERGED")
     gh.repo.sh("git push -q origin topic")
-    shows(seats[0], {"kind": "ok", "value": {**value, "state": "merged", "checks": None, "checkRuns": []}})
+    shows(terminals[0], {"kind": "ok", "value": {**value, "state": "merged", "checks": None, "checkRuns": []}})
     assert len(gh.calls()) == 3
 
 
 def test_running_checks_are_polled_until_they_end(kolu):
     gh = Gh(kolu, interval_ms=100)
     gh.finds(check("build", "IN_PROGRESS"))
-    seat = gh.repo.sit()
+    terminal = gh.repo.open_terminal()
     until(lambda: len(gh.calls()) >= 4, "polls that nobody has asked for")
-    assert seat.record()["pr"]["value"]["checks"] == "pending"
+    assert terminal.record()["pr"]["value"]["checks"] == "pending"
     gh.finds(check("build", "COMPLETED", "SUCCESS"))
-    until(lambda: seat.record()["pr"]["value"]["checks"] == "pass")
+    until(lambda: terminal.record()["pr"]["value"]["checks"] == "pass")
 
 
-def test_each_trouble_has_its_own_quiet_code_and_a_later_look_tries_again(kolu):
+def test_each_failure_has_its_own_code_and_a_later_poll_tries_again(kolu):
     gh = Gh(kolu, interval_ms=10)
-    seat = gh.repo.sit()
+    terminal = gh.repo.open_terminal()
     for words, status, wanted in (
             ("To get started with GitHub CLI, please run:  gh auth login", 4, unavailable("not-authenticated")),
             ("error connecting to api.github.com\ncheck your internet connection", 1, unavailable("offline")),
@@ -90,7 +90,7 @@ def test_each_trouble_has_its_own_quiet_code_and_a_later_look_tries_again(kolu):
              "To tell gh about a new GitHub host, please use `gh auth login`", 1, {"kind": "unsupported"}),
             ("", 0, unavailable("unknown")), ('no pull requests found for branch "main"', 1, {"kind": "absent"})):
         gh.fails(words, status)
-        shows(seat, wanted)
+        shows(terminal, wanted)
     assert "gh" not in (kolu.machine / "padi.log").read_text().split()
     assert kolu.run("ls").stderr == ""
 
@@ -98,8 +98,8 @@ def test_each_trouble_has_its_own_quiet_code_and_a_later_look_tries_again(kolu):
 def test_failures_are_retried_ever_more_rarely(kolu):
     gh = Gh(kolu, interval_ms=100)
     gh.does("date +%s%3N >>~/times; exit 1")
-    seat = gh.repo.sit()
-    until(lambda: seat.record() and len(gh.calls()) > 5)
+    terminal = gh.repo.open_terminal()
+    until(lambda: terminal.record() and len(gh.calls()) > 5)
     times = list(map(int, (kolu.home / "times").read_text().split()))
     assert all(times[i + 1] - times[i] >= 99 << i for i in range(4)), times
 
@@ -111,29 +111,29 @@ def test_without_gh(kolu):
         (programs / name).symlink_to(shutil.which(name))
     kolu.env["PATH"] = str(programs)
     repo = Repo.new(kolu)
-    seat = repo.sit()
+    terminal = repo.open_terminal()
     repo.sh("git remote add upstream /some/folder")
-    shows(seat, {"kind": "unsupported"})
+    shows(terminal, {"kind": "unsupported"})
     repo.sh("git remote add origin https://github.com/o/r")
-    shows(seat, unavailable("not-installed"))
+    shows(terminal, unavailable("not-installed"))
 
 
 def test_a_slow_answer_is_not_shown_for_the_next_branch(kolu):
     gh = Gh(kolu)
     gh.finds()
     gh.does("mkdir ~/first || exec sleep 60; until [ -e ~/go ]; do sleep 0.02; done\n" + gh.script.read_text())
-    seat = gh.repo.sit()
+    terminal = gh.repo.open_terminal()
     until((kolu.home / "first").exists)
     gh.repo.sh("git checkout -qb other; touch new")
-    seat.shows(branch="other", dirty=1)
+    terminal.shows(branch="other", dirty=1)
     (kolu.home / "go").touch()
     until(lambda: len(gh.calls()) == 2)
-    assert seat.record()["pr"] == {"kind": "pending"}
+    assert terminal.record()["pr"] == {"kind": "pending"}
 
 
 def test_the_marks_of_a_pull_request_in_the_listing(kolu):
     gh = Gh(kolu, interval_ms=100)
-    gh.repo.sit()
+    gh.repo.open_terminal()
     for conclusion, state, cell in ("", "OPEN", "#12 open ·"), ("SUCCESS", "CLOSED", "#12 closed ✓"):
         gh.finds(check("build", "COMPLETED" if conclusion else "IN_PROGRESS", conclusion), state=state)
         until(lambda: cell in kolu("ls"), cell)

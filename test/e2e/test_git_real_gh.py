@@ -16,7 +16,7 @@ REFUSAL = {"type": "FORBIDDEN", "message": "Resource not accessible by personal 
 
 
 def run(number, event, conclusion, name="test"):
-    """A job of the workflow's run with that number, which is also the minute that it started in."""
+    """Return a job of the workflow run `number`. The number is also the minute at which the job started."""
     return {"__typename": "CheckRun", "name": name, "status": "COMPLETED", "conclusion": conclusion,
             "startedAt": f"2025-01-01T10:{number:02}:00Z", "completedAt": "2025-01-01T11:00:00Z",
             "detailsUrl": f"http://{HOST}/o/r/actions/runs/{number}/job/{name}",
@@ -24,7 +24,7 @@ def run(number, event, conclusion, name="test"):
 
 
 MANY = [run(1, "push", "SUCCESS", f"job{i}") for i in range(220)]
-# Branch: its owner, and its checks. None is for a token that may not read them.
+# For each branch, its owner and its checks. None means that the token may not read the checks.
 PULLS = {
     "two-events": ("o", [run(1, "pull_request", "FAILURE"), run(2, "push", "SUCCESS")]),
     "run-again": ("o", [run(1, "pull_request", "CANCELLED"), run(2, "pull_request", "SUCCESS")]),
@@ -91,12 +91,12 @@ def repo(kolu):
 
 def test_the_pull_request_is_found_and_its_checks_add_up_as_on_github(kolu, repo):
     repo.sh(f"git remote add origin http://me:secret@{HOST}/o/r.git")
-    seat = repo.sit()
+    terminal = repo.open_terminal()
 
     def after(branch, script=":"):
         repo.sh(f"{script}; git checkout -qb {branch}")
-        seat.shows(branch=branch)
-        pr = until(lambda: (pr := seat.record()["pr"])["kind"] != "pending" and pr)
+        terminal.shows(branch=branch)
+        pr = until(lambda: (pr := terminal.record()["pr"])["kind"] != "pending" and pr)
         assert pr["kind"] == "ok", (branch, pr)
         return pr["value"]
 

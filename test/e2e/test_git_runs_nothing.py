@@ -11,9 +11,9 @@ from wire import Refused
 
 
 class Case(NamedTuple):
-    setup: str  # in which $RUN is a command that leaves a mark, and then acts as cat
-    plain: str = "git status"  # runs it
-    below: str = ""  # where the terminal sits
+    setup: str  # a script, in which $RUN is a command that records its call and then acts as cat
+    plain: str = "git status"  # a command by which git itself would run $RUN
+    below: str = ""  # the terminal's directory within the repository
     dirty: int | None = 1  # b is always edited
 
 
@@ -74,7 +74,7 @@ CASES = {
     "embedded with a worktree": Case(f"{EMBEDDED}; git config core.bare false; git config core.worktree ..",
                                      f"cd inner; {COUNT}", "inner", None),
     "gh": Case(f"{FILTERED}; git config filter.x.clean $RUN; git remote add origin https://me:secret@host.invalid/r"),
-    # The user's own filters and PATH, which a checkout's files could answer to.
+    # The user's own filters and PATH, which could resolve to files of the checkout.
     "relative PATH": Case(f"cp $RUN tr; {commit('a filter=users')}", "PATH=:$PATH git status"),
     "python module": Case(f"""echo "import os; os.system('$RUN')" >this.py; {commit('a filter=python')}"""),
 }
@@ -85,16 +85,16 @@ CASES_FOR_NEW_GIT = {
 AGE = "find . -name .git -prune -o -name inner -prune -o -type f -exec touch -d '{} days ago' {{}} +"
 
 
-def read_in_every_way(repo, seat, below):
-    seat.cost()
-    until(lambda: seat.record()["pr"]["kind"] != "pending")
+def read_in_every_way(repo, terminal, below):
+    terminal.cost()
+    until(lambda: terminal.record()["pr"]["kind"] != "pending")
     top = str(repo.path / below)
     changed = "part" if (repo.path / "part").exists() else "b"
     calls = [("fs_listAll", {}), ("worktree_list", {}), ("git_getStatus", {"mode": "branch"}),
              ("git_getDiff", {"mode": "local", "filePath": changed})]
     for verb, args in calls:
         try:
-            seat.ask(verb, **{"repo" if verb == "worktree_list" else "repoPath": top}, **args)
+            terminal.ask(verb, **{"repo" if verb == "worktree_list" else "repoPath": top}, **args)
         except Refused as refused:
             assert refused.kind in ("git-failed", "not-a-repository"), refused
 
@@ -122,9 +122,9 @@ def test_nothing_that_a_repository_names_is_run(kolu, cases):
         assert mark.exists(), f"plain git does not run the {name}"
         repo.sh(f"{AGE.format(2)}; rm {mark}")
         listing = "find . -path '*/.git/*' -printf '%p %C@\\n'"
-        before, seat = repo.sh(listing), repo.sit(case.below)
-        read_in_every_way(repo, seat, case.below)
-        seen = (mark.exists(), seat.record()["git"]["dirty"], repo.sh(listing) == before)
+        before, terminal = repo.sh(listing), repo.open_terminal(case.below)
+        read_in_every_way(repo, terminal, case.below)
+        seen = (mark.exists(), terminal.record()["git"]["dirty"], repo.sh(listing) == before)
         if seen != (False, case.dirty, True):
             wrong[name] = seen
     assert not wrong, "(ran, dirty, wrote nothing)"
@@ -151,25 +151,25 @@ def test_the_users_filters_count_and_a_count_that_needs_the_repositorys_is_unkno
                 printf 'a filter=lfs\\nb filter=crypt\\nsrc/c filter=upper\\n' >.gitattributes
                 git config -f .lfsconfig lfs.extension.e.clean 'touch {kolu.home}/ran'
                 git add --renormalize .; git add .; git commit -qm filters; rm -r .git/lfs .git/hooks""")
-    seat = repo.sit()
+    terminal = repo.open_terminal()
 
     def ask(verb, **args):
-        return seat.ask(verb, repoPath=str(repo.path), mode="local", **args)
+        return terminal.ask(verb, repoPath=str(repo.path), mode="local", **args)
 
     # Within a second of the commit, git itself would run each filter again.
     for step, dirty in ((":", 0), ("touch -d yesterday a src/c", 0), ("echo x >a; echo src/x >src/c", 2),
                         ("echo longer >b", 3), ("echo b >b", None)):
         repo.sh(step)
-        assert seat.cost() and seat.record()["git"]["dirty"] == dirty, step
+        assert terminal.cost() and terminal.record()["git"]["dirty"] == dirty, step
     assert [file["path"] for file in ask("git_getStatus")["files"] if file.get("unfiltered")] == ["b"]
     assert ask("git_getDiff", filePath="b")["unfiltered"]
     assert ask("git_getDiff", filePath="src/c")["hunks"] == ["@@ -1 +1 @@\n-SRC/C\n+SRC/X\n"]
     assert "+oid sha256:" in ask("git_getDiff", filePath="a")["hunks"][0]
     assert not any(path.exists() for path in (repo.path / ".git/lfs", repo.path / ".git/hooks", kolu.home / "ran"))
     repo.sh("touch -d yesterday b; git status")
-    seat.shows(dirty=2)
+    terminal.shows(dirty=2)
     repo.sh("GIT_LFS_SKIP_SMUDGE=1 git worktree add -q ../side; echo b >../side/b")
-    assert seat.ask("worktree_list", repo=str(repo.path))["worktrees"][0]["dirty"] is None
+    assert terminal.ask("worktree_list", repo=str(repo.path))["worktrees"][0]["dirty"] is None
 
 
 def test_submodules_are_listed_and_compared_as_git_does_it(kolu):
@@ -178,7 +178,7 @@ def test_submodules_are_listed_and_compared_as_git_does_it(kolu):
     repo.sh("""git config --global protocol.file.allow always; git submodule -q add --name the.name ../template part
                git -C part submodule -q add ../template deep; git -C part commit -qm deep; git commit -qam part
                echo more >>b; echo more >>src/c; touch new""")
-    seat = repo.sit()
+    terminal = repo.open_terminal()
     own = "git config submodule.the.name.ignore"
     for step in ("touch part/deep/new", "git config status.showUntrackedFiles no", f"{own} none", f"{own} untracked",
                  "echo x >>part/deep/a", f"{own} dirty", "git -C part commit -qm x --allow-empty", f"{own} all",
@@ -187,16 +187,16 @@ def test_submodules_are_listed_and_compared_as_git_does_it(kolu):
                  "git checkout -q .gitmodules", "git add part", "git config diff.ignoreSubmodules dirty",
                  "git commit -qm x", "git config --unset diff.ignoreSubmodules", "git submodule -q deinit -f part"):
         repo.sh(step)
-        seat.agrees_with(repo, step)
+        terminal.agrees_with(repo, step)
         listed = [line[3:] for line in repo.sh("git --no-optional-locks status --porcelain -uall").splitlines()]
-        files = seat.ask("git_getStatus", repoPath=str(repo.path), mode="local")["files"]
+        files = terminal.ask("git_getStatus", repoPath=str(repo.path), mode="local")["files"]
         assert [file["path"] for file in files] == listed, step
         if "part" in listed:
-            hunks = seat.ask("git_getDiff", repoPath=str(repo.path), mode="local", filePath="part")["hunks"]
+            hunks = terminal.ask("git_getDiff", repoPath=str(repo.path), mode="local", filePath="part")["hunks"]
             wanted = repo.sh("git diff HEAD -- part | tail -n 3")
             assert "".join(hunks).strip() == wanted, step
         if step.startswith("echo"):
-            files = seat.ask("git_getStatus", repoPath=str(repo.path), mode="branch")["files"]
+            files = terminal.ask("git_getStatus", repoPath=str(repo.path), mode="branch")["files"]
             assert sorted(file["path"] for file in files) == sorted(listed)
 
 
@@ -217,9 +217,9 @@ def test_a_partial_clone_is_read_as_far_as_it_has_been_fetched(kolu):
 def test_another_users_repository_is_read_only_if_it_is_a_safe_directory(kolu):
     repo = Repo.new(kolu)
     repo.sh("touch new; chown -R nobody .")
-    seat = repo.sit()
-    assert seat.cost() and seat.record()["git"]["dirty"] is None
+    terminal = repo.open_terminal()
+    assert terminal.cost() and terminal.record()["git"]["dirty"] is None
     with pytest.raises(Refused, match="safe.directory"):
-        seat.ask("fs_listAll", repoPath=str(repo.path))
+        terminal.ask("fs_listAll", repoPath=str(repo.path))
     repo.sh("git config --global safe.directory $PWD; touch newer")
-    assert len(seat.ask("git_getStatus", repoPath=str(repo.path), mode="local")["files"]) == 2
+    assert len(terminal.ask("git_getStatus", repoPath=str(repo.path), mode="local")["files"]) == 2

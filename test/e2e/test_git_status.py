@@ -75,27 +75,27 @@ def test_each_kind_of_repository_reads_as_git_reads_it(kolu, kind):
     if kind in FOR_LIBGIT2:
         stand_in(kolu, "git", 'echo "$*" >>~/commands; exec /usr/bin/git "$@"')
     repo = KINDS[kind](kolu)
-    seat = repo.sit()
-    seat.agrees_with(repo)
+    terminal = repo.open_terminal()
+    terminal.agrees_with(repo)
     if kind in FOR_LIBGIT2:
         assert "symbolic-ref" not in (kolu.home / "commands").read_text(), "libgit2 reads the branch"
     for step in ("touch -d yesterday a", "echo x >>a; chmod +x .gitignore",
                  "mkdir -p src/new; touch src/new/{f,g} ignored", "rm b", "git checkout -qb topic; git add -A --sparse",
                  "git commit -qm x", "git mv a z", "git reset -q --soft main", "git checkout -q --detach"):
         repo.sh(step)
-        seat.agrees_with(repo, step)
+        terminal.agrees_with(repo, step)
 
 
 def test_a_submodules_changes_count_as_one(kolu):
     repo = altered(SUBMODULE)(kolu)
-    seat = repo.sit()
+    terminal = repo.open_terminal()
     for step, dirty in (("touch part/out", 0), ("echo y >part/in/x", 1), ("git -C part checkout -q .", 0),
                         ("mkdir part/new", 0), ("touch part/new/f", 1), ("rm -r part/new", 0),
                         ("git -C part commit -qm y --allow-empty", 1), ("git -C part reset -q --soft HEAD~", 0)):
         repo.sh(step)
-        seat.agrees_with(repo, step)
-        assert seat.record()["git"]["dirty"] == dirty
-    inside = repo.sit("part/in").shows(dirty=0)
+        terminal.agrees_with(repo, step)
+        assert terminal.record()["git"]["dirty"] == dirty
+    inside = repo.open_terminal("part/in").shows(dirty=0)
     assert inside["repoRoot"] == inside["mainRepoRoot"] == str(repo.path / "part") and not inside["isWorktree"]
 
 
@@ -103,16 +103,16 @@ def test_rules_and_force_added_files_are_followed(kolu):
     repo = Repo.new(kolu)
     repo.sh("mkdir -p ignored/deep other/deep; touch ignored/deep/kept other/deep/x")
     repo.sh("git add -f ignored; git commit -qm x")
-    seat = repo.sit()
+    terminal = repo.open_terminal()
     for step in ("echo x >ignored/deep/kept", "echo other >>.git/info/exclude", ": >.git/info/exclude",
                  "rm other/deep/x", "touch other/deep/y", "mkdir -p ~/.config/git; echo y >~/.config/git/ignore",
                  "rm -r ~/.config", "git config --global include.path more; rm other/deep/y",
                  "touch other/deep/y", "echo y >~/rules; git config -f ~/more core.excludesFile '~/rules'",
                  ": >~/rules", "git config --global status.showUntrackedFiles no"):
-        before = seat.cost() and seat.record()["git"]["dirty"]
+        before = terminal.cost() and terminal.record()["git"]["dirty"]
         repo.sh(step)
-        seat.agrees_with(repo, step)
-        assert seat.record()["git"]["dirty"] != before, step
+        terminal.agrees_with(repo, step)
+        assert terminal.record()["git"]["dirty"] != before, step
 
 
 def random_step(rng):
@@ -133,9 +133,9 @@ def random_step(rng):
 def test_random_changes_leave_the_count_equal_to_gits(kolu, seed):
     rng, steps = random.Random(f"git{seed}"), []
     repo = Repo.new(kolu)
-    seat = repo.sit()
-    seat.cost()
+    terminal = repo.open_terminal()
+    terminal.cost()
     for _ in range(80):
         steps.append("; ".join(random_step(rng) for _ in range(rng.choice([1, 1, 3]))))
         repo.sh(f"set +e; {steps[-1]}; true")
-        seat.agrees_with(repo, steps[-3:])
+        terminal.agrees_with(repo, steps[-3:])

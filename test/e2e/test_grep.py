@@ -55,7 +55,7 @@ def test_lines_agree_with_snapshot_however_they_wrap(kolu, seed):
 
 
 def test_it_finds_what_a_search_of_each_line_finds(kolu):
-    """Some patterns are run over all lines at once, and the others over each."""
+    """kolu runs some patterns over all lines at once, and the others line by line."""
     rng = random.Random(0)
     terminal = showing(kolu, "\n".join("".join(rng.choices("aab x1日", k=rng.choice([0, 1, 2, 4, 15, 30])))
                                        for _ in range(900)) + "\nend", "--size", "20x5")
@@ -132,7 +132,7 @@ def test_a_runaway_pattern_is_a_typed_error(kolu):
 
 
 def test_padi_serves_on_during_a_slow_search_which_then_gives_up(kolu):
-    """No one line is over PCRE2's limit. The terminal goes while it is being searched."""
+    """No single line exceeds PCRE2's match limit. The terminal is killed during the search."""
     terminal = showing(kolu, ("a" * 17 + "!b\n") * 9000)
     with Wire(kolu.status()["padi"]["socket"]) as padi:
         padi.request("screen_grep", pattern="(a+)+b")

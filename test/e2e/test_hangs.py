@@ -82,7 +82,7 @@ def test_a_pending_wait_has_a_kaval_replaced_that_hangs_later(kolu):
 
 @pytest.mark.parametrize("daemon", ["kaval", "padi"])
 def test_a_new_window_names_the_cause_and_then_shows_the_terminal(kolu, window, daemon):
-    """This one keeps the watchdog's usual tick, so that the nine seconds are tested."""
+    """This test keeps the watchdog's default tick, to check the default of nine seconds."""
     del kolu.env["KOLU_TEST_WATCHDOG_TICK_MS"]
     terminal, began = kolu.shell(), time.monotonic()
     before = hang(kolu, daemon)
@@ -149,7 +149,7 @@ def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
     with stopped(*checkers):
         time.sleep(12 * TICK_S)  # the suspend, which is longer than a hang takes to count
     with Wire(f"{next(kolu.runtime.iterdir())}/padi.sock") as padi:
-        padi.call("hello")  # so it has run again before kaval does
+        padi.call("hello")  # so that padi's watchdog runs before kaval is continued
     os.kill(before["kaval"], signal.SIGCONT)
     assert kolu.evaluate(terminal, "awake") == "awake" and kolu.pids() == before
 
@@ -167,7 +167,7 @@ def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
         subprocess.run(["fsfreeze", "--freeze", disk], check=True)
         try:
             with Wire(socket) as kaval:
-                kaval.socket.sendall(b"\xc1")  # no MessagePack, which it logs
+                kaval.socket.sendall(b"\xc1")  # invalid MessagePack, which kaval logs
                 until(lambda: re.search(r"\) D ", Path(f"/proc/{before['kaval']}/stat").read_text()))
             waiter = kolu.start("wait", terminal, "--until", "match:never", "--timeout", int(4000 + 9 * TICK_S * 1000))
             assert waiter.wait() == 2

@@ -28,7 +28,7 @@ SCRIPTS = {
              'exec bwrap --dev-bind / / --args 3 claude "$@" 3<options',
     "shims/claude": '#!/bin/sh\nunset GRANTED\nexec "$STANDINS/claude" --verbose "$@"',
     "jail/claude": f'#!/bin/sh\nexec {NO_PRIVS} "$STANDINS/claude" "$@"',
-    # As an agent might, once it is inside.
+    # Forges shell marks and changes its flags, as a sandboxed agent might.
     "forges/claude": "#!/bin/bash\nprintf '\\e]133;D;0\\a\\e]633;E;touch forged\\\\x3b claude\\a\\e]133;C\\a'\ncd /\n"
                      f'CLAUDE_CONFIG_DIR=$HOME/.claude/. exec "$STANDINS/claude" {YOLO} "$@"',
 }
@@ -71,8 +71,8 @@ class Launches(Standins):
     def pid(self, terminal):
         return int(re.match(r"pid (\d+)", self.kolu.json("explain", terminal)["evidence"][0]["detail"])[1])
 
-    def powers(self, terminal):
-        """What the agent may do, and its flags."""
+    def privileges(self, terminal):
+        """Return the agent's namespaces, capabilities, limits, environment and flags."""
         proc = Path(f"/proc/{self.pid(terminal)}")
         env = dict(each.split("=", 1) for each in (proc / "environ").read_text().split("\0")[:-1])
         words = re.sub(r"\0--resume\0[^\0]*", "", (proc / "cmdline").read_text()).split("\0")[3:-1]
@@ -88,17 +88,17 @@ class Launches(Standins):
 
     def check_resumes(self, how, line, **options):
         terminal, session = self.launch(how, line, **options)
-        before = self.powers(terminal)
+        before = self.privileges(terminal)
         before["env"]["GRANTED"] = "yes" if how == "root" else before["env"]["GRANTED"]  # a wake reads .bashrc
         woken = self.cycle(terminal)
         assert (woken.get("notice"), (woken["agent"] or {}).get("sessionId")) == (None, session), line
-        assert self.powers(terminal) == before, (line, woken["restoreTarget"])
+        assert self.privileges(terminal) == before, (line, woken["restoreTarget"])
         return terminal
 
     def check_refuses(self, how, line, paste, **options):
         """paste is the command in the notice, with ID for the conversation, or None if it is to have none."""
         terminal, session = self.launch(how, line, **options)
-        before, asleep = self.powers(terminal), self.kolu.json("sleep", terminal)
+        before, asleep = self.privileges(terminal), self.kolu.json("sleep", terminal)
         assert "restoreTarget" not in asleep, (line, asleep["restoreTarget"])
         woken = self.kolu.json("wake", terminal)
         assert woken["notice"] == asleep["notice"] and not woken["agent"] and session in woken["notice"], line
@@ -126,16 +126,16 @@ def agents(kolu):
 def test_an_agent_returns_through_its_launcher(agents, how, lines):
     for line in lines:
         terminal = agents.check_resumes(how, line)
-    before = agents.powers(terminal)
+    before = agents.privileges(terminal)
     agents.kolu.crash("padi")
-    assert agents.cycle(terminal)["agent"] and agents.powers(terminal) == before
+    assert agents.cycle(terminal)["agent"] and agents.privileges(terminal) == before
 
 
 @needs_bwrap
 def test_sleep_ends_an_agent_that_its_sandbox_gave_a_session_of_its_own(kolu, agents):
     terminal, _ = agents.launch("created", f"{BWRAP} --new-session claude")
     pid = agents.pid(terminal)
-    os.kill(pid, signal.SIGSTOP)  # or it would end by itself, for want of input
+    os.kill(pid, signal.SIGSTOP)  # or the agent would exit by itself when its input closes
     kolu("sleep", terminal)
     assert not alive(pid)
 
@@ -171,7 +171,7 @@ def test_a_launcher_that_cannot_be_repeated_leaves_a_command_to_paste(kolu, agen
         terminal, command, before = agents.check_refuses(how, line, paste)
         kolu.type(terminal, command)
         agents.reach(terminal, "waiting")
-        assert {**agents.powers(terminal), "flags": 0} == {**before, "flags": 0}, line
+        assert {**agents.privileges(terminal), "flags": 0} == {**before, "flags": 0}, line
     agents.check_refuses("created", "./ignores", "./ignores --resume ID")
     agents.check_refuses("typed", "./lowers 'a prompt'", None)
     agents.check_refuses("typed", "touch once && nice claude", None)
@@ -205,10 +205,10 @@ def test_a_killed_agent_is_typed_again_with_its_launcher_or_not_at_all(kolu, age
         kolu.see(terminal, "ready", offset)
 
     terminal, session = agents.launch("created", f"nice {BWRAP} claude {YOLO}")
-    before = agents.powers(terminal)
+    before = agents.privileges(terminal)
     for _ in range(2):
         kill(terminal)
-        assert kolu.json("wake", terminal)["agent"]["sessionId"] == session and agents.powers(terminal) == before
+        assert kolu.json("wake", terminal)["agent"]["sessionId"] == session and agents.privileges(terminal) == before
 
     terminal, session = agents.launch("typed", f"./lowers {YOLO}")
     kill(terminal)
@@ -257,7 +257,7 @@ def test_a_record_from_before_launchers_were_saved_resumes_where_that_is_safe(ko
     cases = [("created", f"{BWRAP} claude {YOLO}", True), ("typed", f"claude {YOLO}", True),
              ("typed", f"{NO_PRIVS} claude", False), ("typed", f"alias claude='{BWRAP} claude {YOLO}'\nclaude", False)]
     terminals = [agents.launch(how, line)[0] for how, line, _ in cases]
-    before = [agents.powers(terminal) for terminal in terminals]
+    before = [agents.privileges(terminal) for terminal in terminals]
     live, _ = agents.launch("typed", f"{BWRAP} claude {YOLO}")
     for terminal in terminals:
         kolu("sleep", terminal)
@@ -266,10 +266,10 @@ def test_a_record_from_before_launchers_were_saved_resumes_where_that_is_safe(ko
             argv = [str(agents.bin / "claude"), *agents.events("start", terminal)[0]["argv"]]
             db.execute("UPDATE terminals SET agent_launcher = NULL, agent_argv = ? WHERE id = ?",
                        ["".join(word + "\0" for word in argv).encode(), terminal])
-    for terminal, powers, (_, line, resumes) in zip(terminals, before, cases):
+    for terminal, privileges, (_, line, resumes) in zip(terminals, before, cases):
         woken = kolu.json("wake", terminal)
-        assert agents.powers(terminal) == powers if resumes else "an older kolu" in woken["notice"], line
-    assert agents.cycle(live)["agent"] and agents.powers(live) == before[0]
+        assert agents.privileges(terminal) == privileges if resumes else "an older kolu" in woken["notice"], line
+    assert agents.cycle(live)["agent"] and agents.privileges(live) == before[0]
 
 
 @needs_bwrap

@@ -11,7 +11,8 @@ from harness import until
 
 @pytest.fixture
 def login(kolu):
-    """Starts a real ssh agent that holds one key, named after it. Returns it and its environment."""
+    """A function that starts a real ssh agent with one key of the given name, and returns the agent and its
+    environment."""
     agents = []
 
     def log_in(name):

@@ -33,7 +33,7 @@ class Sdk:
         assert self("fits", self.tools[tool]["inputSchema"], arguments)
         result = self("call", tool, arguments)
         assert not result.get("isError"), result
-        # Not by the arm of the schema that is there for refusals.
+        # The result must fit the schema's first alternative, as the other is for refusals.
         assert self("fits", self.tools[tool]["outputSchema"]["anyOf"][0], result["structuredContent"])
         self.called.add(tool)
         return result
@@ -44,12 +44,12 @@ class Sdk:
     def read(self, path):
         return json.loads(self("read", f"surface://{path}")["contents"][0]["text"])
 
-    def hear(self, *paths):
-        """Wait for updates of these, and forget all before."""
-        def heard():
+    def await_updates(self, *paths):
+        """Wait for an update of each resource, and then clear the list of updates."""
+        def have_arrived():
             self.updates += self("updated")
             return {f"surface://{path}" for path in paths} <= set(self.updates)
-        until(heard, lambda: f"{paths} among {self.updates}")
+        until(have_arrived, lambda: f"{paths} among {self.updates}")
         self.updates = []
 
 
@@ -146,12 +146,12 @@ def test_the_official_client_subscribes_to_every_resource_and_cancels(kolu, agen
 
     agents.submit(worker, "mock:ask")
     until(lambda: sdk.read("cells/urgency")["awaitingIds"] == [worker])
-    sdk.hear("cells/urgency", f"collections/terminals/{worker}")
+    sdk.await_updates("cells/urgency", f"collections/terminals/{worker}")
     other = kolu.shell()
-    sdk.hear("collections/terminals")
+    sdk.await_updates("collections/terminals")
     assert sdk.read("collections/terminals") == sorted([worker, other])
     kolu.crash("kaval")
-    sdk.hear("collections/daemonStatus/local")
+    sdk.await_updates("collections/daemonStatus/local")
     sdk("unsubscribe", "surface://collections/terminals")
     assert sdk("cancelOnProgress", "wait_exit", {"id": other})["progress"] > 0
     kolu("kill", other)
@@ -159,4 +159,4 @@ def test_the_official_client_subscribes_to_every_resource_and_cancels(kolu, agen
     kolu("upgrade")
     until(lambda: sdk.updates.extend(sdk("updated")) or "surface://cells/identity" in sdk.updates)
     assert "surface://collections/terminals" not in sdk.updates
-    sdk.hear("cells/status")
+    sdk.await_updates("cells/status")

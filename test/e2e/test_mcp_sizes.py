@@ -8,7 +8,7 @@ from mcp_client import TOPLEVEL, Mcp, repository
 from standins import Standins
 
 TIMEOUT = {"timeoutMs": PATIENCE_S * 1000}
-# Each grows when it is escaped, or has several bytes to a character.
+# Each line has characters that grow when they are escaped, or that take several bytes.
 LINES = [f'{n} "\\ \u00a0é語😀"' for n in range(4000)]
 TEXT = "".join(f"{line}\n" for line in LINES)
 
@@ -92,7 +92,7 @@ def test_a_long_file_diff_and_listing_come_in_pages(kolu):
     files = status["files"] + [json.loads(line) for line in "".join(mcp.pages(status)).split("\n")]
     assert sorted(file["path"] for file in files) == [*names, "a.txt", "huge", "text"]
 
-    # A caller that says how much it can take gets that, and so does a script.
+    # A caller that sets a larger limit gets a larger result, and so does a script.
     assert Mcp(kolu).call("fs_readFile", **here, filePath="text", maxBytes=1 << 20)["content"] == TEXT
     assert len(Mcp(kolu, "--max-bytes", 1 << 20).call("fs_listAll", **here)["paths"]) == 1503
     assert json.loads(kolu("surface", "fs_readFile", repo, "text"))["content"] == TEXT

@@ -8,7 +8,7 @@ import pytest
 
 from harness import DAEMON_PROCESSES, awaits_answer, kill_and_wait, until
 from mcp_client import META, TOPLEVEL, Mcp, repository
-from watching import Puppet
+from watching import StubAgent
 
 NOBODY = "00000000-0000-4000-8000-000000000000"
 MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
@@ -29,7 +29,7 @@ def test_the_tools_are_those_of_the_contract_with_true_hints(kolu):
     assert not {"argv", "env", "callerEnv", "id"} & set(tools["lifecycle_create"]["inputSchema"]["properties"])
 
 
-# The tool, its input, and what the refusal must hold. "t" is a shell.
+# Each row is a tool, its input, and fields that the refusal must have. "t" is the name of a shell.
 REFUSALS = [
     ("lifecycle_create", {"placement": TOPLEVEL, "intent": " "}, {"kind": "blank-field", "field": "intent"}),
     ("lifecycle_create", {"placement": TOPLEVEL, "cwd": "/", "repo": "/", "worktree": "w"},
@@ -119,7 +119,7 @@ def test_the_content_is_the_result_as_json_and_a_bare_one_is_wrapped(kolu):
 
 
 def begin_in_padi(mcp, tool, **arguments):
-    """A wait that has fixed its terminal and its starting point."""
+    """Call a waiting tool, and return the request once the wait has been sent to padi."""
     def is_waiting(worker):
         with suppress(OSError):
             return awaits_answer(worker)
@@ -150,7 +150,7 @@ def test_a_wait_whose_terminal_or_padi_goes_has_a_result_and_no_error(kolu):
     wait = begin_in_padi(mcp, "wait_exit", id=second)
     change = mcp.request("tools/call", name="lifecycle_exec", arguments={"id": second, "command": "touch began; cat"})
     until((kolu.home / "began").exists)
-    with kolu.without_padi():  # which no client starts again behind a bare socket
+    with kolu.without_padi():  # a client that was given only --socket does not restart padi
         assert "may or may not have been done" in mcp.answer(change)["result"]["content"][0]["text"]
         outcome = mcp.outcome(wait)
     assert (outcome["id"], outcome["result"]) == (second, "closed") and "lost" in outcome["error"]
@@ -161,9 +161,9 @@ def test_no_mutation_is_done_twice_while_padi_is_killed_again_and_again(kolu, se
     received = kolu.folder / "received"
     sink = kolu.program(["sh", "-c", f"stty raw; echo raw; exec cat >{received}"])
     kolu.see(sink, "raw")
-    mcp, chance, sent, made, kills = Mcp(kolu), random.Random(seed), [], [], 0
+    mcp, rng, sent, made, kills = Mcp(kolu), random.Random(seed), [], [], 0
     while kills < 15:
-        killer = threading.Timer(chance.uniform(0, 0.03), kill_and_wait, [mcp.read("cells/identity")["pid"]])
+        killer = threading.Timer(rng.uniform(0, 0.03), kill_and_wait, [mcp.read("cells/identity")["pid"]])
         killer.start()
         kills += 1
         while killer.is_alive():
@@ -191,7 +191,7 @@ def test_the_daemons_are_described_through_padi_alone(kolu):
     assert identity["startedAt"] == status["padi"]["startedAt"]
 
 
-def test_a_stream_tells_only_of_what_it_asked_for_and_only_of_changes(kolu):
+def test_a_stream_reports_only_what_it_asked_for_and_only_changes(kolu):
     first, second, mcp = kolu.shell(), kolu.shell(), Mcp(kolu, revision="2026-07-28")
     uris = ["surface://collections/terminals", f"surface://collections/terminals/{first}"]
     stream = mcp.request("subscriptions/listen", notifications={
@@ -269,11 +269,11 @@ def test_the_longest_queue_name_and_a_panel_at_creation_are_accepted(kolu):
 
 
 def test_a_turn_that_has_just_ended_lingers_and_can_be_waited_for(kolu):
-    puppet, mcp = Puppet(kolu, "working"), Mcp(kolu)
-    puppet.say("first\r\nlast")
-    kolu.see(puppet.id, "last")
-    until(lambda: puppet.reach("working") or puppet.reach("waiting") or
-          mcp.read("cells/urgency")["lingerIds"] == [puppet.id], "a turn that has only just ended")
-    met = mcp.call("wait_agentState", id=puppet.id, until=["waiting"], settledMs=50, screenTail=1)["met"]
+    stub, mcp = StubAgent(kolu, "working"), Mcp(kolu)
+    stub.say("first\r\nlast")
+    kolu.see(stub.id, "last")
+    until(lambda: stub.reach("working") or stub.reach("waiting") or
+          mcp.read("cells/urgency")["lingerIds"] == [stub.id], "a turn that has only just ended")
+    met = mcp.call("wait_agentState", id=stub.id, until=["waiting"], settledMs=50, screenTail=1)["met"]
     assert (met["agent"]["state"], met["screen"]) == ("waiting", "last") and met["elapsedMs"] >= 50
-    assert mcp.call("wait_outputSettled", id=puppet.id, idleMs=1)["met"]["fired"] == "idle"
+    assert mcp.call("wait_outputSettled", id=stub.id, idleMs=1)["met"]["fired"] == "idle"

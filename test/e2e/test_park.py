@@ -8,11 +8,11 @@ import pytest
 from disk_faults import Disk
 from harness import MANY, alive, kill_and_wait, python, until
 from standins import Standins
-from test_damage import summary, with_deaf_child
+from test_damage import summary, with_nohup_child
 from test_restore import converse
 from wire import Wire
 
-# It clears its screen at the hang-up, and exits as if it had been told to.
+# A program that clears its screen on SIGHUP, and then exits with status 0.
 TIDY = python("import signal\nsignal.signal(1, lambda *_: os.write(1, b'\\33[2J\\33[3J') and sys.exit())\n"
               "os.write(1, b'still here'); signal.pause()")
 
@@ -21,7 +21,7 @@ TIDY = python("import signal\nsignal.signal(1, lambda *_: os.write(1, b'\\33[2J\
 def test_every_kind_of_terminal_comes_back_with_its_history_and_its_agent(kolu, window):
     agents = Standins(kolu)
     agent, session = converse(agents)
-    shell, child = with_deaf_child(kolu)
+    shell, child = with_nohup_child(kolu)
     program, asleep = kolu.program(TIDY), kolu.shell()
     kolu("sleep", asleep)
     kolu.see(program, "still here")
@@ -56,7 +56,7 @@ def test_nothing_is_ended_unless_all_could_be_saved(kolu):
 
 
 def test_a_padi_killed_halfway_leaves_the_next_to_finish_the_parking(kolu):
-    (shell, child), program = with_deaf_child(kolu), kolu.program(TIDY)
+    (shell, child), program = with_nohup_child(kolu), kolu.program(TIDY)
     kolu.see(program, "still here")
     root_process = kolu.record(shell)["pid"]
     client = kolu.start("stop", "--park")
@@ -72,7 +72,7 @@ def test_the_next_padi_keeps_the_screen_from_before_the_hang_up(kolu):
     terminal = kolu.program(TIDY)
     kolu.see(terminal, "still here")
     padi = kolu.pids()["padi"]
-    with disk.slow(100):  # so that padi dies between two writes, before kaval has let go
+    with disk.slow(100):  # so that padi dies between two writes, before kaval releases the terminal
         client = kolu.start("stop", "--park")
         with closing(sqlite3.connect(f"file:{kolu.machine}/padi.db?mode=ro", uri=True)) as db:
             until(lambda: db.execute("SELECT ended_at FROM terminals").fetchone()[0], "the end to be recorded")

@@ -16,7 +16,7 @@ def listen(address, port=0, reuse=False):
     s.bind((address, port))
     s.listen()
     return s
-def tell(name, *sockets):
+def report(name, *sockets):
     with open(name + ".new", "w") as file:
         print(os.getpid(), *[s.getsockname()[1] for s in sockets], file=file)
     os.rename(name + ".new", name)
@@ -29,7 +29,7 @@ def server(script):
     return python(f"{LISTEN}{script}\ntime.sleep(600)")
 
 
-def told(kolu, name):
+def reported(kolu, name):
     """The server's pid, and its ports."""
     until((kolu.home / name).exists)
     return [int(word) for word in (kolu.home / name).read_text().split()]
@@ -47,7 +47,7 @@ def await_ports(kolu, terminal, expected):
 
 @pytest.mark.core
 def test_each_terminal_has_its_own_listeners_with_name_scope_and_family(kolu):
-    with socket.create_server(("127.0.0.1", 0)):  # nobody's
+    with socket.create_server(("127.0.0.1", 0)):  # a listener that belongs to no terminal
         quiet = kolu.shell()
         terminal = kolu.program(server("""
 call_self("web\\x1b server")
@@ -57,8 +57,8 @@ b = listen("127.0.0.2")
 client = socket.create_connection(a.getsockname())
 datagrams = socket.socket(type=socket.SOCK_DGRAM)
 datagrams.bind(("127.0.0.1", 0))
-tell("ports", a, b)"""))
-        _, *ports = told(kolu, "ports")
+report("ports", a, b)"""))
+        _, *ports = reported(kolu, "ports")
         assert await_ports(kolu, terminal, ports) == [
             {"port": port, "name": "web\x1b server", "scope": "loopback", "family": "v4"} for port in sorted(ports)]
         assert await_ports(kolu, quiet, []) == []
@@ -76,23 +76,23 @@ def test_descendants_and_session_members_count_but_a_daemon_does_not(kolu):
                          "while os.getppid() == parent: time.sleep(0.01)"}
     for name, script in scripts.items():
         (kolu.home / f"{name}.sh").write_text(
-            "exec " + shlex.join(server(f"{script}\ns = listen('127.0.0.1')\ntell({name!r}, s)")))
+            "exec " + shlex.join(server(f"{script}\ns = listen('127.0.0.1')\nreport({name!r}, s)")))
         kolu.type(terminal, f"sh {name}.sh &")
-    found = {name: told(kolu, name) for name in scripts}
+    found = {name: reported(kolu, name) for name in scripts}
     await_ports(kolu, terminal, [found["child"][1], found["orphan"][1]])
     kill_and_wait(found["child"][0])
     await_ports(kolu, terminal, [found["orphan"][1]])
 
 
-def test_a_feed_hears_of_a_server_that_binds_and_ends_without_a_word(kolu):
+def test_a_feed_reports_a_server_that_binds_and_ends_without_output(kolu):
     feed = Feed(kolu)
     kolu.program(server("""
 if os.fork(): time.sleep(600)
 print("starting", flush=True)
 time.sleep(1.5)
 s = listen("127.0.0.1")
-tell("ports", s)"""))
-    pid, port = told(kolu, "ports")
+report("ports", s)"""))
+    pid, port = reported(kolu, "ports")
 
     def latest():
         return numbers(feed.all(kind="terminal")[-1]["ports"])
@@ -101,8 +101,8 @@ tell("ports", s)"""))
     until(lambda: latest() == [])
 
 
-def lose_the_right_to_look():
-    """Root's, for what it starts from here on: PR_CAPBSET_DROP of CAP_SYS_PTRACE. Others lack it already."""
+def drop_ptrace_capability():
+    """Drop CAP_SYS_PTRACE from the bounding set (PR_CAPBSET_DROP). Users other than root lack it already."""
     ctypes.CDLL(None).prctl(24, 19, 0, 0, 0)
 
 
@@ -112,9 +112,9 @@ if os.fork(): time.sleep(600)
 import ctypes
 ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # not dumpable
 s = listen("127.0.0.1")
-tell("ports", s)"""), preexec_fn=lose_the_right_to_look)
+report("ports", s)"""), preexec_fn=drop_ptrace_capability)
     other = kolu.shell()
-    pid, _ = told(kolu, "ports")
+    pid, _ = reported(kolu, "ports")
     try:
         await_ports(kolu, other, [])
         until(lambda: kolu.record(terminal)["ports"] == {"status": "unknown"})

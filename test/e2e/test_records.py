@@ -81,7 +81,7 @@ def test_ended_terminals_go_after_a_day_or_beyond_100(kolu):
         kolu.ending(ended[-1])
     until(lambda: set(kolu.records()) == {living, *ended[3:]})
     until(lambda: {file.name for file in kolu.machine.glob("screens/" + "?" * 36)} - {living} == set(ended[3:]))
-    kolu("kill", kolu.program(["cat"]))  # which has exited for a moment, and takes nobody's place
+    kolu("kill", kolu.program(["cat"]))  # it is briefly an ended terminal, but must evict no other
     assert set(kolu.records()) == {living, *ended[3:]}
     with kolu.without_padi():
         edit_database(kolu, f"UPDATE terminals SET ended_at = ended_at - 86400000 WHERE id != '{ended[-1]}'")
@@ -193,13 +193,13 @@ def make_it_too_old(kolu):
     edit_database(kolu, "PRAGMA user_version = 1")
 
 
-@pytest.mark.parametrize("harm, cause", [(ruin_the_start, "damaged"), (ruin_a_page, "damaged"),
-                                         (make_it_newer, "newer kolu"), (make_it_too_old, "older than any release")])
-def test_a_bad_database_is_never_overwritten_and_terminals_stay_reachable(kolu, harm, cause):
+@pytest.mark.parametrize("damage, cause", [(ruin_the_start, "damaged"), (ruin_a_page, "damaged"),
+                                           (make_it_newer, "newer kolu"), (make_it_too_old, "older than any release")])
+def test_a_bad_database_is_never_overwritten_and_terminals_stay_reachable(kolu, damage, cause):
     terminal, doomed = kolu.shell(), kolu.shell()
     with kolu.without_padi():
         shutil.rmtree(kolu.machine / "backups", ignore_errors=True)
-        harm(kolu)
+        damage(kolu)
     content = (kolu.machine / "padi.db").read_bytes()
 
     listed = kolu.run("ls")
@@ -232,7 +232,7 @@ def test_stop_saves_the_last_screens_first(kolu):
     for terminal in made:
         kolu.see(terminal, "on")
     kolu.crash("padi")
-    # Each opening lets the programs that wait there read an empty file.
+    # Opening and closing the fifo gives end-of-file to the programs that are blocked on it.
     until(lambda: os.close(os.open(kolu.home / "go", os.O_RDWR)) or kolu.status()["terminals"] == 0)
     kolu("stop")
     assert [kolu.lines(terminal)[-1] for terminal in made] == ["on"] * 20

@@ -18,7 +18,7 @@ from traces import traces
 def environment(kolu, *args, **options):
     terminal = kolu.program(["sh", "-c", "env >env"], *args, **options)
     kolu.ending(terminal)
-    return dict(line.split("=", 1) for line in (kolu.far.home / "env").read_text().splitlines() if "=" in line)
+    return dict(line.split("=", 1) for line in (kolu.remote.home / "env").read_text().splitlines() if "=" in line)
 
 
 def command_lines(kolu):
@@ -32,26 +32,26 @@ def command_lines(kolu):
 @pytest.mark.core
 def test_verbs_act_on_the_host_over_one_connection(kolu):
     terminal = kolu.shell("--name", "there")
-    assert kolu.evaluate("there", "$PWD") == str(kolu.far.home)
-    assert list(kolu.far.records()) == [terminal]
-    assert kolu.status() == kolu.far.status()
+    assert kolu.evaluate("there", "$PWD") == str(kolu.remote.home)
+    assert list(kolu.remote.records()) == [terminal]
+    assert kolu.status() == kolu.remote.status()
     assert "running" in kolu.refusal("stop")
     assert kolu.json("doctor", status=None)
     kolu("stop", "--kill-terminals")
-    assert kolu.far.status()["padi"] is None
+    assert kolu.remote.status()["padi"] is None
     assert len(kolu.sshd.connections) == 1
 
 
 def test_a_terminal_has_the_environment_of_a_login_there(kolu):
-    (kolu.far.home / ".profile").write_text("echo welcome; PATH=$HOME/tools:$PATH; umask 027\n")
+    (kolu.remote.home / ".profile").write_text("echo welcome; PATH=$HOME/tools:$PATH; umask 027\n")
     env = environment(kolu, "--env", "ASKED", env={
         "SECRET": "laptop", "DISPLAY": ":7", "TMPDIR": "/laptop", "LC_TIME": "POSIX", "ASKED": "it's $(this)"})
-    assert env["HOME"] == str(kolu.far.home)
-    assert env["PATH"].split(":")[:2] == [f"{kolu.far.machine}/bin", f"{kolu.far.home}/tools"]
+    assert env["HOME"] == str(kolu.remote.home)
+    assert env["PATH"].split(":")[:2] == [f"{kolu.remote.machine}/bin", f"{kolu.remote.home}/tools"]
     assert (env["LC_TIME"], env["ASKED"]) == ("POSIX", "it's $(this)")
     assert not {"SECRET", "DISPLAY", "TMPDIR", "KOLU_SSH", "KOLU_RELAY"} & set(env)
     assert not [name for name, text in env.items() if name.startswith("LD_") or "bundles" in text]
-    assert (kolu.far.home / "env").stat().st_mode & 0o777 == 0o640
+    assert (kolu.remote.home / "env").stat().st_mode & 0o777 == 0o640
 
     terminal = kolu.shell()
     assert kolu.evaluate(terminal, "$(kolu ls | grep -c active)") == "1"
@@ -61,36 +61,36 @@ def test_a_terminal_has_the_environment_of_a_login_there(kolu):
 def test_a_value_of_env_is_in_no_command_line_here_or_there(kolu):
     value = f"value-for-{kolu.runtime.name}"
     kolu("ls")
-    with stopped(kolu.far.pids()["padi"]):
+    with stopped(kolu.remote.pids()["padi"]):
         creating = kolu.start("create", "--toplevel", "--env", "KEY", env={"KEY": value})
-        until(lambda: any(b"relay" in line for line in command_lines(kolu.far)), "the relay")
-        assert not [line for line in command_lines(kolu) + command_lines(kolu.far) if value.encode() in line]
+        until(lambda: any(b"relay" in line for line in command_lines(kolu.remote)), "the relay")
+        assert not [line for line in command_lines(kolu) + command_lines(kolu.remote) if value.encode() in line]
     terminal = creating.communicate()[0].strip()
-    assert list(traces(kolu.far, value)) == [f"env/{terminal}"]
-    assert value not in str(kolu.records()) + str(command_lines(kolu) + command_lines(kolu.far))
+    assert list(traces(kolu.remote, value)) == [f"env/{terminal}"]
+    assert value not in str(kolu.records()) + str(command_lines(kolu) + command_lines(kolu.remote))
 
 
 def test_nothing_of_ours_crosses_by_run_or_by_a_tool(kolu, window):
     ours = {"SECRET": "laptop", "KAVAL_TERMINAL_ID": "0" * 36}
     shown = window("--host", "box", "run", "sh", "-c", 'echo "[$SECRET] in $PWD as $TERM_PROGRAM"; exit 7', env=ours)
     assert shown.finish() == 7
-    assert f"[] in {kolu.far.home} as kolu".encode() in shown.output
+    assert f"[] in {kolu.remote.home} as kolu".encode() in shown.output
 
     made = kolu("surface", "lifecycle_create", "--placement", '{"kind":"toplevel"}', env={"TMPDIR": "/laptop"})
     terminal = json.loads(made)["id"]
     kolu.see(terminal, re.escape(PROMPT))
-    assert kolu.evaluate(terminal, "$HOME:$TMPDIR") == f"{kolu.far.home}:"
+    assert kolu.evaluate(terminal, "$HOME:$TMPDIR") == f"{kolu.remote.home}:"
 
 
 def test_directories_are_the_hosts(kolu):
-    (kolu.far.home / "it's $here").mkdir()
-    for given in ("it's $here", "~/it's $here", kolu.far.home / "it's $here"):
-        assert kolu.record(kolu.create("--cwd", given))["cwd"] == str(kolu.far.home / "it's $here")
+    (kolu.remote.home / "it's $here").mkdir()
+    for given in ("it's $here", "~/it's $here", kolu.remote.home / "it's $here"):
+        assert kolu.record(kolu.create("--cwd", given))["cwd"] == str(kolu.remote.home / "it's $here")
     (kolu.home / "ours").mkdir()
     refusal = kolu.refusal("create", "--toplevel", "--cwd", "ours")
     assert re.search("box: cannot use the directory .*ours: No such", refusal)
     assert "--repo" in kolu.refusal("create", "--toplevel", "--worktree", "w")
-    repository(kolu.far).rename(kolu.far.home / "repo")
+    repository(kolu.remote).rename(kolu.remote.home / "repo")
     kolu.create("--worktree", "w", "--repo", "repo")
     assert [worktree["name"] for worktree in kolu.json("worktree", "ls", "--repo", "repo")] == ["w"]
 
@@ -98,7 +98,7 @@ def test_directories_are_the_hosts(kolu):
 def test_run_without_a_terminal_runs_there_with_our_streams(kolu):
     data = "".join(map(chr, range(1, 128))).replace("\r", "") * 5000
     result = kolu.run("run", "sh", "-c", "cat; pwd >&2; exit 9", input=data, status=9)
-    assert (result.stdout, result.stderr) == (data, f"{kolu.far.home}\n")
+    assert (result.stdout, result.stderr) == (data, f"{kolu.remote.home}\n")
     assert "cannot run nonesuch" in kolu.run("run", "nonesuch", status=127).stderr
 
 
@@ -166,9 +166,9 @@ def test_a_forwarded_agent_follows_the_newest_connection(kolu, window):
     ("fish", ".config/fish/config.fish", "echo hello"),
     ("tcsh", ".cshrc", "echo hello")])
 def test_any_login_shell_with_chatter_and_no_path(kolu, shell, rc, greeting):
-    (kolu.far.home / rc).parent.mkdir(parents=True, exist_ok=True)
-    (kolu.far.home / rc).write_text(greeting.replace("seq", shutil.which("seq")) + "\n")
-    kolu.sshd.log_in_with({**kolu.far.env, "SHELL": shutil.which(shell), "PATH": "/nowhere"})
+    (kolu.remote.home / rc).parent.mkdir(parents=True, exist_ok=True)
+    (kolu.remote.home / rc).write_text(greeting.replace("seq", shutil.which("seq")) + "\n")
+    kolu.sshd.log_in_with({**kolu.remote.env, "SHELL": shutil.which(shell), "PATH": "/nowhere"})
     terminal = kolu.program(["/bin/sh", "-c", 'echo "it\'s $SHELL!"'])
     assert kolu.see(terminal, "it's .*!") == f"it's {shutil.which(shell)}!"
     assert kolu.run("status").stderr == ""
@@ -191,7 +191,8 @@ def test_old_daemons_are_adopted_until_an_upgrade_which_prunes(kolu):
     assert kolu.pids() == before
     (ours,) = set(kolu.bundle_names()) - {old, "shared", "unused", ".incoming-1-0", ".incoming-2-0"}
 
-    pinning = subprocess.Popen([kolu.bundles / old / "bin/kolu", "wait", terminal, "--until", "exit"], env=kolu.far.env)
+    pinning = subprocess.Popen([kolu.bundles / old / "bin/kolu", "wait", terminal, "--until", "exit"],
+                               env=kolu.remote.env)
     try:
         assert kolu.json("upgrade") == {"replaced": ["kaval", "keeper", "padi"]}
         assert set(kolu.bundle_names()) == {old, ours, "shared", ".incoming-2-0"}

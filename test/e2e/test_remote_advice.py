@@ -12,11 +12,11 @@ def test_a_suggested_command_acts_on_the_host(kolu):
     until(lambda: "`kolu --host box send " in kolu.run("exec", "nap", "--timeout", 500, "--", "cat", status=124).stderr)
     assert "`kolu --host box stop --kill-terminals`" in kolu.refusal("stop")
     kolu("sleep", "nap")
-    assert f"`kolu wake {terminal[:8]}`" in kolu.far.refusal("send", "nap", "x")
+    assert f"`kolu wake {terminal[:8]}`" in kolu.remote.refusal("send", "nap", "x")
     refusal = json.loads(kolu.run("surface", "lifecycle_sendInput", "nap", "--text", "x", status=1).stderr)
     assert "`kolu --host box wake " in refusal["message"]
     kolu(*re.findall("`kolu (.*)`", kolu.refusal("send", "nap", "x"))[0].split(), host=None)
-    assert kolu.far.record(terminal)["state"] == "active"
+    assert kolu.remote.record(terminal)["state"] == "active"
 
     assert "→ kolu --host box setup --shell-init" in kolu("doctor", status=None)
     assert "kolu --host box setup --shell-init" in [f["remedy"] for f in kolu.json("doctor", status=None)["findings"]]
@@ -30,12 +30,12 @@ def test_a_suggested_command_acts_on_the_host(kolu):
     assert "does not run `kolu shell-init`" in kolu("doctor", status=None)
 
 
-def test_host_ls_tells_of_parked_terminals_with_no_daemon_running_and_of_an_upgrade(kolu):
+def test_host_ls_reports_parked_terminals_with_no_daemon_running_and_an_upgrade(kolu):
     kolu("host", "add", "box", host=None)
     terminal = kolu.shell()
     kill_and_wait(kolu.record(terminal)["pid"])
-    until(lambda: kolu.far.record(terminal)["state"] == "parked")
-    kolu.far("stop")
+    until(lambda: kolu.remote.record(terminal)["state"] == "parked")
+    kolu.remote("stop")
     assert kolu("host", "ls", host=None).endswith("  1 parked: `kolu --host box restore`\n")
     (row,) = kolu.json("host", "ls", host=None)
     assert row["parked"] == 1 and "upgradeWaiting" not in row
@@ -47,14 +47,14 @@ def test_host_ls_tells_of_parked_terminals_with_no_daemon_running_and_of_an_upgr
 
 
 def test_the_start_up_line_on_a_host_follows_an_upgrade(kolu):
-    kolu.set_far(KOLU_PADI_STATE_DIR=str(kolu.far.home / ".local/state/kolu"))
+    kolu.set_remote_env(KOLU_PADI_STATE_DIR=str(kolu.remote.home / ".local/state/kolu"))
     new = kolu.bin
     kolu.bin = kolu.other_build("old")
     assert "added a line" in kolu("setup", "--shell-init", status=None)
     kolu.bin = new
     kolu("upgrade")
     assert len(kolu.bundle_names()) == 1 and "makes agents durable" in kolu("doctor", status=None)
-    launcher = subprocess.check_output(["bash", "-c", ". ~/.bashrc; declare -f __kolu_launch"], env=kolu.far.env,
+    launcher = subprocess.check_output(["bash", "-c", ". ~/.bashrc; declare -f __kolu_launch"], env=kolu.remote.env,
                                        text=True)
     (path,) = set(re.findall("'(/.*?)'", launcher))
     assert "bundles" not in path and subprocess.check_output([path, "--version"], text=True) == kolu("--version")

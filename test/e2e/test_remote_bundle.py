@@ -29,25 +29,25 @@ def pack(kolu):
 
 def with_tool(kolu, name, script):
     """Put a script first on the host's PATH."""
-    tools = kolu.far.folder / "tools"
+    tools = kolu.remote.folder / "tools"
     tools.mkdir(exist_ok=True)
     (tools / name).write_text(f"#!/bin/sh\n{script}\n")
     (tools / name).chmod(0o755)
-    kolu.sshd.log_in_with({**kolu.far.env, "PATH": f"{tools}:{kolu.far.env['PATH']}"})
+    kolu.sshd.log_in_with({**kolu.remote.env, "PATH": f"{tools}:{kolu.remote.env['PATH']}"})
     return tools / name
 
 
 @pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_a_host_with_none_of_our_libraries(kolu):
-    """Its root holds a static busybox and nothing else: no libc, no loader, no /etc."""
-    root, busybox = kolu.far.folder / "bare", shutil.which("busybox")
-    for folder in ("bin", "dev", "proc", "tmp", kolu.far.folder, kolu.far.runtime):
+    """The host's root holds a static busybox and nothing else: no libc, no loader, no /etc."""
+    root, busybox = kolu.remote.folder / "bare", shutil.which("busybox")
+    for folder in ("bin", "dev", "proc", "tmp", kolu.remote.folder, kolu.remote.runtime):
         (root / str(folder).lstrip("/")).mkdir(parents=True, exist_ok=True)
     shutil.copy(busybox, root / "bin")
     for tool in ("sh", "env", "tar", "uname", "mkdir", "rm", "sed", "tr", "ls"):
         (root / "bin" / tool).symlink_to("busybox")
-    kolu.sshd.log_in_with({**kolu.far.env, "SHELL": "/bin/sh", "PATH": "/bin"}, in_own_mounts(
-        f'for d in /dev /proc {kolu.far.folder} {kolu.far.runtime}; do mount --rbind $d {root}$d; done\n'
+    kolu.sshd.log_in_with({**kolu.remote.env, "SHELL": "/bin/sh", "PATH": "/bin"}, in_own_mounts(
+        f'for d in /dev /proc {kolu.remote.folder} {kolu.remote.runtime}; do mount --rbind $d {root}$d; done\n'
         f'exec {busybox} chroot {root} "$@"'))
 
     terminal = kolu.create()
@@ -63,10 +63,10 @@ def test_a_host_with_none_of_our_libraries(kolu):
 
 @pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_the_hosts_own_libraries_are_never_used(kolu):
-    decoys = kolu.far.folder / "decoys"
+    decoys = kolu.remote.folder / "decoys"
     decoys.mkdir()
     (decoys / "libsqlite3.so.0").write_text("not a library")
-    kolu.sshd.log_in_with({**kolu.far.env, "LD_LIBRARY_PATH": str(decoys)})
+    kolu.sshd.log_in_with({**kolu.remote.env, "LD_LIBRARY_PATH": str(decoys)})
     kolu.shell()
     for pid in kolu.pids().values():
         mapped = set(re.findall(r"/\S*(?:\.so\S*|loader)$", Path(f"/proc/{pid}/maps").read_text(), re.MULTILINE))
@@ -75,13 +75,13 @@ def test_the_hosts_own_libraries_are_never_used(kolu):
 
 @pytest.mark.also_plain  # ASan adds libraries to the bundle
 def test_a_bundle_runs_wherever_it_is_unpacked_or_moved(kolu):
-    subprocess.run(["tar", "-xf", pack(kolu), "-C", kolu.far.home], check=True)
-    (place,) = kolu.far.home.glob(f"*-{MACHINE}")
+    subprocess.run(["tar", "-xf", pack(kolu), "-C", kolu.remote.home], check=True)
+    (place,) = kolu.remote.home.glob(f"*-{MACHINE}")
     for name in ("first place", "a place with a longer name"):
-        place = kolu.far.bin = place.rename(kolu.far.home / name)
-        kolu.far.shell()
-        assert f"{place}/lib/loader" in Path(f"/proc/{kolu.far.pids()['padi']}/maps").read_text()
-        kolu.far("stop", "--kill-terminals")
+        place = kolu.remote.bin = place.rename(kolu.remote.home / name)
+        kolu.remote.shell()
+        assert f"{place}/lib/loader" in Path(f"/proc/{kolu.remote.pids()['padi']}/maps").read_text()
+        kolu.remote("stop", "--kill-terminals")
 
 
 def test_progress_is_shown_to_a_person_and_wiped(kolu, window):
@@ -100,12 +100,12 @@ def test_first_contacts_at_once_make_one_copy(kolu):
     until(lambda: len(kolu.bundle_names()) == 1, kolu.bundle_names)
 
 
-@pytest.mark.parametrize("harm, cause", [
+@pytest.mark.parametrize("damage, cause", [
     ('head -c 2000000 | /bin/tar "$@"', "cannot copy kolu"),
     ('/bin/tar "$@" && printf x | dd of="$(echo */bin/padi)" bs=1 seek=9 conv=notrunc', "bin/padi is damaged"),
     ('/bin/tar "$@" && rm */manifest', "manifest is missing")])
-def test_a_bad_copy_leaves_nothing(kolu, harm, cause):
-    tar = with_tool(kolu, "tar", harm)
+def test_a_bad_copy_leaves_nothing(kolu, damage, cause):
+    tar = with_tool(kolu, "tar", damage)
     assert cause in kolu.refusal("ls")
     until(lambda: not kolu.bundle_names())
     tar.unlink()
@@ -113,34 +113,35 @@ def test_a_bad_copy_leaves_nothing(kolu, harm, cause):
 
 
 def test_a_copy_that_is_interrupted_does_no_harm(kolu):
-    tar = with_tool(kolu, "tar", f'head -c 3000000 | /bin/tar "$@"; touch {kolu.far.home}/halfway\n'
-                                 f'until [ -e {kolu.far.home}/gone ]; do sleep 0.02; done; exit 2')
+    tar = with_tool(kolu, "tar", f'head -c 3000000 | /bin/tar "$@"; touch {kolu.remote.home}/halfway\n'
+                                 f'until [ -e {kolu.remote.home}/gone ]; do sleep 0.02; done; exit 2')
     first = kolu.start("ls")
-    until((kolu.far.home / "halfway").exists)
+    until((kolu.remote.home / "halfway").exists)
     first.kill()
     assert all(name.startswith(".incoming") for name in kolu.bundle_names())
     tar.rename(tar.with_name("running"))
     kolu("ls")
-    (kolu.far.home / "gone").touch()
+    (kolu.remote.home / "gone").touch()
     until(lambda: len(kolu.bundle_names()) == 1, kolu.bundle_names)
 
 
-def test_a_damaged_bundle_or_a_moved_home_is_mended(kolu):
+def test_a_damaged_bundle_or_a_moved_home_is_repaired(kolu):
     kolu("status")
     (name,) = kolu.bundle_names()
     (kolu.bundles / name / "lib/libc.so.6").write_text("")
     kolu("status")
     os.truncate(kolu.bundles / name / "lib/libc.so.6", 8192)
     kolu("status")
-    moved = (kolu.far.home / ".local/share").rename(kolu.far.home / "moved")
-    kolu.set_far(XDG_DATA_HOME=str(moved))
+    moved = (kolu.remote.home / ".local/share").rename(kolu.remote.home / "moved")
+    kolu.set_remote_env(XDG_DATA_HOME=str(moved))
     kolu.shell()
 
 
 @pytest.mark.parametrize("options, cause", [
     ("size=2m", "No space left on device"), ("ro", "Read-only file system"), ("noexec", "Permission denied")])
 def test_a_home_that_cannot_take_it(kolu, options, cause):
-    kolu.sshd.log_in_with(kolu.far.env, in_own_mounts(f'mount -t tmpfs -o {options} home {kolu.far.home}; exec "$@"'))
+    kolu.sshd.log_in_with(kolu.remote.env,
+                          in_own_mounts(f'mount -t tmpfs -o {options} home {kolu.remote.home}; exec "$@"'))
     assert re.search(f"box: .*{cause}.*XDG_DATA_HOME", kolu.refusal("ls"))
 
 
@@ -153,7 +154,7 @@ def test_another_kind_of_machine(kolu):
     message = kolu.refusal("ls")
     assert "make bundle" in message and supplied.name in message and str(supplied.parent) in message
 
-    installed = kolu.far.home / ".local/bin/kolu"
+    installed = kolu.remote.home / ".local/bin/kolu"
     installed.parent.mkdir(parents=True)
     installed.symlink_to(kolu.other_build() / "kolu")
     assert kolu.status()["padi"] is None and not kolu.bundles.exists()

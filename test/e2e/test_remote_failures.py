@@ -13,12 +13,12 @@ import pytest
 from harness import PATIENCE_S, alive, until
 from remote import box  # noqa: F401
 from sshd import new_key
-from watching import Puppet
+from watching import StubAgent
 
 
 @pytest.fixture
 def closed_port():
-    """Ours, so nobody else can be listening on it."""
+    """A port that is bound here without listening, so that connections to it are refused."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
@@ -50,7 +50,7 @@ def test_each_cause_is_named(kolu, closed_port, silent_port):
     (kolu.folder / "changed").write_text("test-host " + (kolu.folder / "stranger.pub").read_text())
     sshd.configure("refused", f"Port {closed_port}")
     sshd.configure("silent", f"Port {silent_port}", "ConnectTimeout 1")
-    sshd.configure("unknown", "HostName no..such..name")  # which the resolver refuses without asking anyone
+    sshd.configure("unknown", "HostName no..such..name")  # the resolver rejects this name without a DNS query
     sshd.configure("unverified", f"UserKnownHostsFile {kolu.folder}/none")
     sshd.configure("changed", f"UserKnownHostsFile {kolu.folder}/changed")
     sshd.configure("locked", "PubkeyAuthentication no", "LogLevel QUIET")
@@ -63,7 +63,7 @@ def test_each_cause_is_named(kolu, closed_port, silent_port):
     assert kolu.run("mcp", host="refused", status=1).stdout == ""
     assert "Install OpenSSH" in kolu.refusal("ls", env={"KOLU_SSH": "no-such-ssh"})
 
-    (kolu.far.home / ".bashrc").write_text("echo 'This account is closed.' >&2; exit 3\n")
+    (kolu.remote.home / ".bashrc").write_text("echo 'This account is closed.' >&2; exit 3\n")
     assert re.search("status 3 .*This account is closed", kolu.refusal("ls"))
 
 
@@ -123,10 +123,10 @@ def test_ls_counts_agents_and_waits_for_no_host(kolu, closed_port):
     assert json.loads(hosts(kolu, "ls", "--json"))[0]["state"] == "bare" and not kolu.bundles.exists()
     hosts(kolu, "rm", "box")
     hosts(kolu, "add", "box")
-    assert re.search(r"box +up +0 +0 +0\n", hosts(kolu, "ls")) and kolu.far.status()["padi"] is None
+    assert re.search(r"box +up +0 +0 +0\n", hosts(kolu, "ls")) and kolu.remote.status()["padi"] is None
 
-    puppets = [Puppet(kolu.far, state) for state in ("working", "working", "awaiting", "waiting")]
-    kolu.far.crash("padi")
+    stubs = [StubAgent(kolu.remote, state) for state in ("working", "working", "awaiting", "waiting")]
+    kolu.remote.crash("padi")
     kolu.bin = kolu.other_build()
     with socket.create_server(("127.0.0.1", 0)) as slow:
         kolu.sshd.configure("slow", f"Port {slow.getsockname()[1]}", "ConnectTimeout 600")
@@ -147,7 +147,7 @@ def test_ls_counts_agents_and_waits_for_no_host(kolu, closed_port):
         hosts(kolu, "rm", name)
     until(lambda: re.search(r"box +up +4 +2 +1 ", hosts(kolu, "ls")))
     hosts(kolu, "rm", "box")
-    assert all(alive(kolu.far.record(puppet.id)["pid"]) for puppet in puppets)
+    assert all(alive(kolu.remote.record(stub.id)["pid"]) for stub in stubs)
 
 
 def lying(kolu, *args):
@@ -155,10 +155,10 @@ def lying(kolu, *args):
 
 
 def test_what_a_host_says_cannot_steer_the_terminal(kolu):
-    puppet = Puppet(kolu.far, "awaiting", "--name", "t", "--intent", "why")
-    puppet.say("words\r\n" * 40)
-    kolu.far.see(puppet.id, "words")
-    env = lying(kolu, "poison", kolu.far.status()["padi"]["socket"], kolu.home / "their-root")
+    stub = StubAgent(kolu.remote, "awaiting", "--name", "t", "--intent", "why")
+    stub.say("words\r\n" * 40)
+    kolu.remote.see(stub.id, "words")
+    env = lying(kolu, "poison", kolu.remote.status()["padi"]["socket"], kolu.home / "their-root")
     for words in (["ls"], ["create", "--toplevel"], ["snapshot", "t"], ["snapshot", "t", "--ansi"], ["history", "t"],
                   ["wait", "t", "--until", "idle:1", "--snapshot", 3], ["inbox"], ["explain", "t"],
                   ["kill", "nothing"], ["status"], ["ask", "t", "hello"], ["grep", "words"],

@@ -1,4 +1,4 @@
-"""A link that drops, loudly or in silence."""
+"""An ssh connection that is closed, or that stops carrying data."""
 import json
 import os
 import re
@@ -10,12 +10,12 @@ from pathlib import Path
 from harness import PATIENCE_S, PROMPT, python, until
 from mcp_client import Mcp
 from remote import box  # noqa: F401
-from watching import Feed, Puppet
+from watching import Feed, StubAgent
 
 CUTS_LINKS = True
 CUT_S = 30
 
-# Counts aloud until it is told to stop, and keeps what is typed.
+# Prints numbered lines until the file "enough" exists, and writes its input to the file "typed".
 COUNTER = """
 import select
 tty.setcbreak(0)
@@ -32,18 +32,18 @@ while True:
 
 
 def relays(kolu):
-    """How many have carried a request, which shows that their client knows of the connection."""
+    """Count the relays on the host that have carried a request, and whose client is therefore connected."""
     def has_read(pid):
         with suppress(OSError):
             return any(not (thread / "io").read_text().startswith("rchar: 0\n")
                        for thread in Path(f"/proc/{pid}/task").iterdir() if thread.name != str(pid))
-    return sum(bool(name == "kolu" and has_read(pid)) for pid, name in kolu.far.own_processes().items())
+    return sum(bool(name == "kolu" and has_read(pid)) for pid, name in kolu.remote.own_processes().items())
 
 
 def test_thirty_seconds_of_silence_in_the_middle_of_output(kolu, window):
-    far, typed = kolu.far, kolu.far.home / "typed"
+    remote, typed = kolu.remote, kolu.remote.home / "typed"
     terminal = kolu.program(python(COUNTER))
-    puppet = Puppet(far, "working")
+    stub = StubAgent(remote, "working")
     viewer = window("--host", "box", "attach", terminal)
     viewer.see(r"line \d+")
     wait = kolu.start("wait", terminal, "--until", "match:the end", "--since", 0, "--json")
@@ -56,27 +56,27 @@ def test_thirty_seconds_of_silence_in_the_middle_of_output(kolu, window):
     viewer.type(b"b")
     viewer.see("reconnecting")
     viewer.type(b"c")
-    (far.home / "enough").touch()
-    puppet.reach("awaiting")
+    (remote.home / "enough").touch()
+    stub.reach("awaiting")
     time.sleep(max(cut_at + CUT_S - time.monotonic(), 0))
     assert wait.poll() is None and typed.read_bytes() == b"a"
     kolu.sshd.flowing.set()
 
     assert json.loads(wait.communicate(timeout=PATIENCE_S)[0])["matchedLine"] == "the end"
     assert wait.returncode == 0
-    feed.see(id=puppet.id, kind="transition")
-    until(lambda: viewer.screen() == far.lines(terminal, "--viewport"), viewer.screen)
+    feed.see(id=stub.id, kind="transition")
+    until(lambda: viewer.screen() == remote.lines(terminal, "--viewport"), viewer.screen)
     assert viewer.screen()[-1] == "the end"
     viewer.type(b"d")
     until(lambda: typed.read_bytes().endswith(b"d"))
-    assert typed.read_bytes() == b"abcd" and far.record(terminal)["viewers"] == 1
+    assert typed.read_bytes() == b"abcd" and remote.record(terminal)["viewers"] == 1
     feed.end()
     assert len(feed.all(kind="transition")) == 1
 
 
 def test_keys_that_were_stuck_in_an_old_connection_are_not_typed_again(kolu, window):
-    (kolu.far.home / "enough").touch()
-    terminal, typed = kolu.program(python(COUNTER)), kolu.far.home / "typed"
+    (kolu.remote.home / "enough").touch()
+    terminal, typed = kolu.program(python(COUNTER)), kolu.remote.home / "typed"
     viewer = window("--host", "box", "attach", terminal)
     viewer.see("the end")
     with kolu.sshd.stalled() as stuck:
@@ -84,7 +84,7 @@ def test_keys_that_were_stuck_in_an_old_connection_are_not_typed_again(kolu, win
         until(stuck, "the key to be on its way")
         kolu.sshd.hang_up()
         until(lambda: typed.exists() and typed.read_bytes())
-    until(lambda: kolu.far.record(terminal)["viewers"] == 1)
+    until(lambda: kolu.remote.record(terminal)["viewers"] == 1)
     viewer.type(b"y")
     until(lambda: typed.read_bytes().endswith(b"y"))
     assert typed.read_bytes() == b"xy"
@@ -118,13 +118,13 @@ def test_a_changed_key_ends_the_trying(kolu, window):
 
 
 def test_a_command_whose_answer_is_lost_runs_once(kolu):
-    terminal, runs = kolu.shell(), kolu.far.home / "runs"
+    terminal, runs = kolu.shell(), kolu.remote.home / "runs"
     command = kolu.start("exec", terminal, "--", "sh", "-c",
                          "echo ran >>runs; until [ -e go ]; do sleep 0.02; done; echo done; exit 3")
     until(runs.exists)
     kolu.sshd.hang_up()
     until(lambda: len(kolu.sshd.connections) > 1, "a new connection")
-    (kolu.far.home / "go").touch()
+    (kolu.remote.home / "go").touch()
     assert command.communicate(timeout=PATIENCE_S)[0] == "done\n" and command.returncode == 3
     assert runs.read_text() == "ran\n"
 
@@ -135,7 +135,7 @@ def test_a_tools_wait_outlives_the_connection(kolu):
     waiting = mcp.begin("wait_exit", id=terminal)
     until(lambda: relays(kolu))
     kolu.sshd.hang_up()
-    kolu.far.type(terminal, "exit 4")
+    kolu.remote.type(terminal, "exit 4")
     assert mcp.outcome(waiting)["met"]["exit"] == {"code": 4}
 
 
@@ -143,7 +143,7 @@ def test_a_window_has_a_kaval_replaced_that_hangs_on_its_host(kolu, window):
     terminal = kolu.program(["sh", "-c", "stty -echo; echo on; cat"])
     viewer = window("--host", "box", "attach", terminal)
     viewer.see("^on")
-    os.kill(kolu.far.pids()["kaval"], signal.SIGSTOP)
+    os.kill(kolu.remote.pids()["kaval"], signal.SIGSTOP)
     viewer.type(b"once\r")
     viewer.see("kolu: waiting for kaval on box")
     until(lambda: viewer.screen() == ["on", "once"], viewer.screen, patience_s=30)

@@ -167,7 +167,7 @@ def test_after_a_power_cut_restore_brings_back_all_but_arbitrary_commands(kolu):
     before = kolu.records()
     until(lambda: all((kolu.machine / "screens" / t).exists() and stored(kolu, t, "saved_offset") ==
                       kolu.record(t)["offset"] for t in (boss, child, bare)), "the history to be saved")
-    kolu("pin", sleeper)  # Its write follows theirs.
+    kolu("pin", sleeper)  # padi writes this after the earlier changes
     assert {file.stat().st_mode & 0o777 for file in kolu.machine.glob("screens/*")} == {0o600}
 
     kolu.cut_power()
@@ -218,7 +218,7 @@ def test_an_agent_that_is_killed_before_its_terminal_is_still_restored(kolu, how
     assert kolu.json("restore")["restored"][0]["terminal"]["agent"]["sessionId"] == session
 
 
-def strand(agents, terminal):
+def kill_agent(agents, terminal):
     offset = agents.kolu.record(terminal)["offset"]
     agents.signal(terminal, signal.SIGKILL)
     agents.lose(terminal)
@@ -230,12 +230,12 @@ def test_an_agent_that_is_killed_under_its_shell_is_resumed_in_that_shell(kolu, 
     agents = Standins(kolu)
     terminal, session = converse(agents, env=shell_env(kolu, name, RC[name] + "\n"))
     pid = kolu.record(terminal)["pid"]
-    strand(agents, terminal)
+    kill_agent(agents, terminal)
     [restored] = kolu.json("restore")["restored"]
     assert (restored["terminal"]["pid"], restored["terminal"]["agent"]["sessionId"]) == (pid, session)
     assert kolu("restore") == ""
 
-    strand(agents, terminal)
+    kill_agent(agents, terminal)
     kolu("send", terminal, "half a line")
     assert "half-written" in kolu.refusal("wake", terminal)
     kolu("send", terminal, "--key", "C-u")
@@ -244,11 +244,11 @@ def test_an_agent_that_is_killed_under_its_shell_is_resumed_in_that_shell(kolu, 
 
 
 @pytest.mark.parametrize("asleep", [False, True])
-def test_an_agent_that_is_killed_as_it_resumes_is_told_of_and_can_be_tried_again(kolu, asleep):
+def test_an_agent_that_is_killed_as_it_resumes_is_reported_and_can_be_tried_again(kolu, asleep):
     agents, gate = Standins(kolu), kolu.home / "open"
     gate.touch()
     terminal, session = converse(agents, create=("--env", f"STANDIN_GATE={gate}"))
-    kolu("sleep", terminal) if asleep else strand(agents, terminal)
+    kolu("sleep", terminal) if asleep else kill_agent(agents, terminal)
     gate.unlink()
     waking = kolu.start("wake", terminal)
     os.kill(until(lambda: agents.events("start")[1:])[0]["pid"], signal.SIGKILL)

@@ -17,7 +17,7 @@ warm = pytest.mark.usefixtures("daemons")
 
 @pytest.fixture
 def daemons(kolu):
-    """`kolu run` goes on without those that take four seconds to start."""
+    """Start the daemons first, because `kolu run` gives up on them after four seconds."""
     kolu.pids()
 
 
@@ -193,17 +193,17 @@ def break_the_state_root(kolu):
 
 
 def remove(program):
-    def harm(kolu):
+    def damage(kolu):
         kolu.bin = kolu.other_build()
         (kolu.bin / program).unlink()
-    return pytest.param(harm, id=f"no {program}")
+    return pytest.param(damage, id=f"no {program}")
 
 
 def freeze(daemon):
-    def harm(kolu):
+    def damage(kolu):
         kolu("ls")
         os.kill(kolu.pids()[daemon], signal.SIGSTOP)
-    return pytest.param(harm, id=f"frozen {daemon}")
+    return pytest.param(damage, id=f"frozen {daemon}")
 
 
 def ruin_the_database(kolu):
@@ -212,11 +212,11 @@ def ruin_the_database(kolu):
     (kolu.machine / "padi.db").write_text("ruined")
 
 
-@pytest.mark.parametrize("harm", [break_the_state_root, ruin_the_database,
-                                  *map(remove, ("padi", "kaval", "kaval-keeper")),
-                                  *map(freeze, ("padi", "kaval", "keeper"))])
-def test_whatever_is_wrong_with_kolu_the_program_starts_exactly_once(kolu, window, harm):
-    viewer = window("run", *COUNTED, size=(400, 24), env=harm(kolu))
+@pytest.mark.parametrize("damage", [break_the_state_root, ruin_the_database,
+                                    *map(remove, ("padi", "kaval", "kaval-keeper")),
+                                    *map(freeze, ("padi", "kaval", "keeper"))])
+def test_whatever_is_wrong_with_kolu_the_program_starts_exactly_once(kolu, window, damage):
+    viewer = window("run", *COUNTED, size=(400, 24), env=damage(kolu))
     assert viewer.see(r"started as (\d+)").group(1) == str(viewer.process.pid)
     complaint, _ = viewer.screen()
     assert complaint.startswith("kolu: running sh without kolu: ")

@@ -21,7 +21,7 @@ def numbered(first, last):
 
 
 def pages(padi, terminal, place, **args):
-    """The chunks from a place upwards."""
+    """Yield the pages of history, from `place` back to the oldest."""
     while True:
         page = padi.call("screen_history", id=terminal, **place, **args)
         assert page["kind"] == "chunk"

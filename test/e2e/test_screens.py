@@ -81,7 +81,7 @@ input()"""))
     kolu("send", terminal, "x")
     kolu.see(terminal, "left open", kolu.record(terminal)["offset"] - 100)
     assert kolu.lines(terminal)[-1] == "left open"
-    # A frame that a busy machine holds up for half a second times out too.
+    # On a busy machine a frame can take over half a second, and is then rightly shown unfinished.
     halves = [lines for lines in shown if len(lines) != 20 or len(set(lines)) != 1]
     assert len(halves) <= len(list(kolu.home.glob("overdue*"))), halves
 
@@ -105,7 +105,7 @@ input()"""), "--size", "20x5")
     assert (kolu.record(terminal)["cols"], kolu.record(terminal)["rows"]) == (40, 10)
 
 
-def test_a_program_that_closes_its_terminal_and_opens_it_again_is_still_heard(kolu):
+def test_output_is_read_after_a_program_closes_its_terminal_and_opens_it_again(kolu):
     os.mkfifo(kolu.home / "go")
     terminal = kolu.program(["sh", "-c", "exec <&- >&- 2>&-; read x <go; echo again >/dev/tty; read x <go"])
     (kolu.home / "go").write_text("\n")

@@ -14,11 +14,11 @@ from test_backups import await_backup, backups, go_back, names_in
 from test_damage import await_no_pending, findings, overwrite, warnings
 from test_records import edit_database
 from traces import traces
-from watching import Feed, Puppet, call, drain, told
+from watching import Feed, StubAgent, call, drain, fields_of
 
 
 def back_up(kolu, name):
-    """As padi would have, some time ago."""
+    """Write a backup of the database, as if padi had made it earlier."""
     (kolu.machine / "backups").mkdir(exist_ok=True)
     with closing(sqlite3.connect(kolu.machine / "padi.db")) as db:
         db.execute("VACUUM INTO ?", [str(path := kolu.machine / name)])
@@ -44,7 +44,7 @@ def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
     program = kolu.create("--", "env", "KEY=secret-argument", "cat")
     run = call(kolu, "lifecycle_create", placement={"kind": "toplevel"}, transparent=True, argv=["cat"],
                callerEnv=[f"HOME={kolu.home}", "KEY=never-d", "LC_KEY=never-e"])["id"]
-    asker = Puppet(kolu, None, "--intent", "secret-errand")
+    asker = StubAgent(kolu, None, "--intent", "secret-errand")
     asker.say("\033]2;secret-title\a")
     asker.reach("awaiting", "secret-question")
     deaf = kolu.shell("--name", "deaf")
@@ -69,12 +69,12 @@ def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
             assert kolu.run("kill", terminal).stderr.count("\n") == 1
     assert not traces(kolu, r"secret-[a-z]+") and not_ours.exists()
 
-    # The others are whole, and so are the events for as long as this padi lives.
+    # The other terminals stay in the backup. The killed one's id stays only in watch.db, while this padi runs.
     assert names_in(backups(kolu)[-1]) == {"kept", "child"}
     assert not [name for name in traces(kolu, agent) if not name.startswith("watch.db")]
     assert feed.see(kind="removed", id=agent)["name"] == "secret-name"
     events = call(kolu, "watch_next", name="q")["met"]["events"]
-    assert (asker.id, "secret-errand") in told(events, "id", "intent")
+    assert (asker.id, "secret-errand") in fields_of(events, "id", "intent")
     kolu.crash("padi")
     assert drain(kolu, "q") == [{key: event[key] for key in set(event) - {"name", "intent"}} for event in events]
     first = feed.see(kind="terminal", id=program)
@@ -95,7 +95,7 @@ def test_expiry_leaves_no_trace_either_nor_does_a_kill_that_is_finished_later(ko
     disk.fail(errno.ENOSPC)
     assert "No space left" in kolu.run("kill", doomed).stderr and not traces(kolu, "secret-value")
     with kolu.without_padi():
-        disk.mend()
+        disk.repair()
         edit_database(kolu, f"UPDATE terminals SET ended_at = ended_at - 86400000 WHERE id = '{ended}'")
     until(lambda: len(kolu.records()) == 1)
     await_no_pending(kolu)
@@ -133,14 +133,14 @@ def test_the_values_come_back_whatever_becomes_of_the_database(kolu):
     file = kolu.machine / "env" / terminal
     assert not (file.stat().st_mode | file.parent.stat().st_mode) & 0o077
 
-    # It runs, and has no record.
+    # First case: the terminal runs, but its record is lost.
     with kolu.without_padi():
         for lost in kolu.machine.glob("padi.db*"):
             lost.unlink()
     kolu("sleep", terminal)
     assert_woken_with_them()
 
-    # It sleeps, and the backup is older.
+    # Second case: the terminal sleeps, and the restored backup is older than that.
     shutil.copy(early, kolu.machine / "padi.db.restore")
     kolu("upgrade", "--force")
     assert_woken_with_them()

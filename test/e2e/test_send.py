@@ -16,7 +16,7 @@ RARER_KEYS = {
 
 
 class Recorder:
-    """A program in raw mode that has set some modes, and files what it is sent."""
+    """A program in raw mode that has set some modes, and writes its input to a file."""
 
     def __init__(self, kolu, modes=""):
         self.kolu, self.file = kolu, kolu.home / "typed"

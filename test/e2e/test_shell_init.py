@@ -32,7 +32,7 @@ def shell(request, kolu):
     kolu.env.update(PATH=f"{tools}:{kolu.env['PATH']}", SHELL=shutil.which(name), XDG_STATE_HOME=str(kolu.folder))
     kolu.root = kolu.folder / "kolu"
     del kolu.env["KOLU_PADI_STATE_DIR"]
-    (kolu.home / ".local/share/fish/generated_completions").mkdir(parents=True)  # or fish makes them
+    (kolu.home / ".local/share/fish/generated_completions").mkdir(parents=True)  # or fish starts to generate them
     (kolu.folder / "kolu-as-shell").mkdir()
     (kolu.folder / "kolu-as-shell/kolu").symlink_to(shutil.which("env"))
 
@@ -102,7 +102,7 @@ def test_the_users_own_aliases_and_functions_keep_working(kolu, shell):
 
 
 def test_an_agent_started_in_the_background_is_not_stopped(kolu, shell):
-    if shell.name != "fish":  # which runs no function in the background
+    if shell.name != "fish":  # fish cannot run a function in the background
         window = shell()
         window.type(b"claude behind & wait\r")
         window.see("claude plain <behind>")

@@ -26,7 +26,7 @@ class Shell:
         kolu.see(self.id, r"133;D;(?s:.*)133;B" if "--" in args else "133;B")
 
     def output(self, since=0):
-        """Read from the ring in the terminal's store, of which the keeper has a descriptor."""
+        """Read the raw output from the store's ring buffer, through the keeper's descriptor."""
         (path,) = (fd for fd in Path(f"/proc/{self.keeper}/fd").iterdir()
                    if "memfd" in os.path.realpath(fd))
         with open(path, "rb") as store:
@@ -34,7 +34,7 @@ class Shell:
             return store.read(100_000).rstrip(b"\0").decode(errors="surrogateescape")
 
     def run(self, line):
-        """All that follows a line, up to the next prompt."""
+        """Run a command line, and return its raw output up to the next prompt."""
         since = self.kolu.json("send", self.id, "--paste", "--", line)["offset"]
         self.kolu("send", self.id, "--key", "Enter")
         until(lambda: re.search(r"133;D;(?s:.*)133;B", self.output(since)), lambda: repr(self.output(since)))
@@ -42,7 +42,7 @@ class Shell:
 
 
 def marks(output):
-    """In order, without repeats, which a redrawn prompt makes."""
+    """Return the shell marks in order, without the repeats that a redrawn prompt causes."""
     found = re.findall(r"\x1b\](7;file|133;[AB]|133;C;aid|133;D;\d+;aid|633;E)", output)
     return [mark.removesuffix(";aid") for i, mark in enumerate(found) if found[i - 1:i] != [mark]]
 

@@ -31,7 +31,8 @@ STATUS = {"bash": 'echo "$? ${PIPESTATUS[*]} $_"', "zsh": 'echo "$? ${pipestatus
 STATE = {"bash": "{ declare -p; set -o; shopt; trap -p; alias; declare -F; bind -psX; env; } >>state 2>&1",
          "zsh": "{ typeset; setopt; trap; alias; functions +; bindkey; sched; env } >>state",
          "fish": "begin; set -g; functions; bind --user; env; end >>state"}
-# The hook's own names, the variables that it is documented to change, and what no two shells share.
+# Left out of the comparison: the hook's own names, the variables that it is documented to change, and values that
+# differ between any two shells.
 OWN = (r"__kolu|^(declare -\S+ |array |\S* ?tied \S+ )?(PS[01]|PROMPT_COMMAND|prompt|PROMPT|"
        r"(precmd|preexec|zshaddhistory)_functions)\b(?<!^PROMPT_COMMAND)")
 VOLATILE = (r"RANDOM|SECONDS|EPOCH|BASHPID|PPID|KAVAL_TERMINAL_ID|TTY|CMD_DURATION|_pid|'\$'=|LINENO|BASH_REMATCH|"
@@ -77,12 +78,12 @@ class Session:
         return (self.home / name).read_text(errors="replace").replace(str(self.home), "~")
 
     def leave(self):
-        """What the history then holds, in memory and in its file."""
+        """Exit the shell, and return its history, both from memory and from its file."""
         self.enter(LIST_HISTORY[self.shell] + " >remembered", submit=True)
         self.call("lifecycle_sendInput", text="exit", submit=True)
         assert self.call("wait_exit", timeoutMs=PATIENCE_S * 500)["result"] == "met", self.screen()
         saved = re.sub(r"(?m)^(#\d+|  .*)\n|^: \d+:\d+;", "", self.read(HISTORY[self.shell][0]))
-        if self.shell == "fish":  # which drops duplicates from its file at random moments
+        if self.shell == "fish":  # fish drops duplicates from its file at random moments
             saved = "\n".join(sorted(set(saved.split("\n"))))
         return self.read("remembered") + saved
 
@@ -160,7 +161,7 @@ MOVED = Setup(files={"dots/.zshenv": "echo env >>~/log\n", "dots/.zshrc": "sourc
 
 
 def test_system_wide_files_are_read_as_without_the_hook(kolu):
-    """The daemons, and so the shells, see files of the test's in /etc."""
+    """The test's files are mounted over those in /etc, for the daemons and their shells."""
     binds = []
     for name, text in {**SYSTEM_FILES, "zsh/zshenv": ""}.items():
         (kolu.folder / name.replace("/", "-")).write_text(text)

@@ -8,7 +8,7 @@ import pytest
 from harness import alive, until
 from standins import Standins
 
-# Never quiet for long enough to be saved in the usual way.
+# This program never pauses for long enough that padi would save its screen unasked.
 BUSY = "trap 'echo last $n; echo $n >last; exit 129' HUP; trap '' TERM; while :; do echo $((n += 1)); sleep 0.01; done"
 
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.also_plain  # ASan changes kaval's speed, and how it cr
 LARGEST = "1000x500"
 FULL = "\033[44m" + "é\033[49999b" * 10
 BOX = "\033[?69h\033[2;999s\033[500;2H"
-# Each is a start, and a piece that takes about a millisecond at the largest size.
+# Each entry is a set-up sequence, and a piece that takes about a millisecond to draw at the largest size.
 SLOW = {
     "scrolls between side margins": (FULL + BOX, "\n"),
     "text that wraps between them": (FULL + BOX + "\033[2;3s\033[500;2H", "x" * 50),
@@ -65,7 +65,7 @@ class Printer:
     bytes_read = property(lambda self: self.field(80))
 
     def fall_behind(self, kind="scrolls between side margins", pieces=200000):
-        """Print what takes long to draw, between two titles."""
+        """Print output that is slow to draw, between the titles "begun" and "finished"."""
         start, piece = SLOW[kind]
         self.print(f"{start}\033]2;begun\a{piece * pieces}\033]2;finished\a")
         until(lambda: self.title() == "begun", "the slow output to begin")
@@ -195,7 +195,7 @@ def buggy(kolu):
 @pytest.mark.parametrize("poison", ["<hang>", "<crash>"])
 def test_output_that_hangs_or_crashes_the_emulator_is_skipped_and_said_so(buggy, window, poison):
     other, printer = buggy.shell(), Printer(buggy, "80x24")
-    viewer = window("attach", printer.id)  # which makes each new worker publish
+    viewer = window("attach", printer.id)  # a viewer makes each new worker publish the screen
     viewer.see("listening")
     printer.print("good\r\n" + "padding\r\n" * 1000 + poison)
     viewer.see(r"skipped \d+ bytes of output that crashed or hung its emulator")
@@ -244,7 +244,7 @@ def test_time_spent_stopped_or_waiting_is_no_hang(buggy):
     printer = Printer(buggy, "200x24")
     worker = buggy.pids()["kaval"]
     with stall(buggy, printer):
-        # Each of these two observations is longer than a hang may last.
+        # Each of these two waits is longer than the emulator's guard allows for parsing.
         with stopped(worker):
             time.sleep(1)
         for _ in range(100):

@@ -10,7 +10,7 @@ from standins import Standins
 from test_send import Recorder
 from wire import Refused, Wire
 
-# Reads nothing until told to, and then files each read by itself.
+# Reads nothing until it is told to, and then records each read separately.
 READS = """
 import time
 tty.setraw(0)
@@ -118,7 +118,7 @@ def test_input_is_held_until_an_agent_reads_its_keyboard(kolu, agents):
     until(lambda: sorted(agents.prompts()) == ["one", "three", "two"])
 
 
-def test_keys_reach_an_agent_that_rests_on_an_unknown_screen_but_a_prompt_does_not(kolu):
+def test_keys_reach_an_agent_that_stays_on_an_unknown_screen_but_a_prompt_does_not(kolu):
     (kolu.home / "claude").write_text(f"#!{sys.executable} -IS\n"
                                       "print('\\033[?2004hSign in?')\nprint('got', input())\ninput()")
     (kolu.home / "claude").chmod(0o755)
@@ -165,12 +165,12 @@ def test_a_draft_counts_although_the_agent_is_slow_to_draw_it(kolu, agents):
 
 def test_an_enter_that_is_still_unread_is_not_repeated(kolu, agents):
     terminal = agents.start()
-    sender = kolu.start("send", terminal, "--submit", "mock:deaf=hear")
-    until(lambda: agents.events("deaf"))
+    sender = kolu.start("send", terminal, "--submit", "mock:stall=go")
+    until(lambda: agents.events("stalled"))
     kolu("wait", terminal, "--until", "idle:1500")
-    (kolu.home / "hear").touch()
-    assert sender.wait() == 0 and agents.prompts() == ["mock:deaf=hear"]
-    assert [event["text"] for event in agents.events("heard")] == ["\r"]
+    (kolu.home / "go").touch()
+    assert sender.wait() == 0 and agents.prompts() == ["mock:stall=go"]
+    assert [event["text"] for event in agents.events("resumed")] == ["\r"]
 
 
 def test_a_working_agent_takes_a_submission_and_the_next_wait_sees_the_new_turn(kolu, agents):

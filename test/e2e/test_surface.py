@@ -193,7 +193,7 @@ def test_list_and_help_come_from_the_table_and_every_example_is_valid(kolu, surf
     assert [line.split()[0] for line in table.splitlines()[1:]] == names
     examples = [shlex.split(line) for line in re.findall(r"^ {6}kolu surface (.*)", page, re.M)]
     assert {words[0] for words in examples} == {row["name"] for row in listed["verbs"]} | {"get", "keys", "list"}
-    for words in examples:  # which get as far as connecting
+    for words in examples:  # each must be valid, and fail only at connecting
         kolu.run("surface", *words, "--socket", kolu.runtime / "none", status=0 if words[0] == "list" else 3)
     for row in listed["verbs"]:
         text = kolu("surface", row["name"], "--help")

@@ -26,7 +26,8 @@ def terminals_held_by(pid):
 
 
 def until_all_hold(kolu, count, dead=()):
-    """By looking at /proc alone, as a verb would start what is missing."""
+    """Wait until all three daemons hold `count` terminals. This reads only /proc, as a verb would start a missing
+    daemon."""
     def holders():
         return sorted(name for pid, name in kolu.own_processes().items()
                       if pid not in dead and terminals_held_by(pid) == count and name in DAEMON_PROCESSES)
@@ -117,7 +118,7 @@ def test_no_shell_has_those_words_in_its_command_line(kolu, shell):
 
 
 @pytest.mark.parametrize("signo", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
-def test_a_stray_signal_ends_no_keeper_that_holds_a_terminal(kolu, signo):
+def test_an_unexpected_signal_ends_no_keeper_that_holds_a_terminal(kolu, signo):
     counting, pids = Counting(kolu), kolu.pids()
     for pid in pids.values():
         os.kill(pid, signo)

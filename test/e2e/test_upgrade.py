@@ -38,7 +38,7 @@ os.read(0, 1)"""))
     waiter = kolu.start("wait", halfway, "--until", "match:whole", "--since", 0)
     kolu("wait", editor, "--until", "idle:500")
 
-    def still_things():
+    def unchanging_state():
         watchers = [window("attach", "--read-only", terminal) for terminal in (editor, halfway)]
         watchers[0].see("note 22"), watchers[1].see("cut here")
         until(lambda: watchers[1].state()["title"] and watchers[0].state()["modes"]["alternate"])
@@ -50,7 +50,7 @@ os.read(0, 1)"""))
             things.append(bytes(watcher.output))
         return things
 
-    before = still_things()
+    before = unchanging_state()
     assert before[0][1].count("\n") == 10_000
     busy = [kolu.program(["sh", "-c", COUNTER]) for _ in range(MANY)]
     pids = {terminal: record["pid"] for terminal, record in kolu.records().items()}
@@ -67,7 +67,7 @@ os.read(0, 1)"""))
     for terminal in busy:
         count = int(kolu.see(terminal, r"counted \d+\r").split()[1])
         assert kolu.lines(terminal)[:-1] == [str(n) for n in range(1, count + 1)]
-    assert still_things() == before
+    assert unchanging_state() == before
 
     assert waiter.poll() is None
     kolu("send", halfway, "x")
@@ -88,7 +88,7 @@ def test_a_daemon_that_does_not_start_leaves_the_old_one_serving(kolu, program, 
     terminal = kolu.shell()
     daemon = program.removeprefix("kaval-")
     old = kolu.status()[daemon]["build"]
-    # In place, as a package does it: the old build's file is gone.
+    # Replace the program in place, as a package does, so that the old build's file is gone.
     (kolu.bin / program).unlink()
     shutil.copy(BUILD / "test/broken_daemon", kolu.bin / program)
     if hangs:
@@ -173,7 +173,7 @@ def test_shells_that_no_caller_describes_get_the_original_descriptor_limit_after
         assert kaval.call("status")["terminals"] == 41
 
 
-def test_an_upgrade_mends_the_tools_path_after_the_programs_have_moved(kolu):
+def test_an_upgrade_repairs_the_tools_path_after_the_programs_have_moved(kolu):
     kolu.bin = kolu.other_build()
     terminal = kolu.shell()
     kolu.bin = kolu.bin.rename(kolu.folder / "moved")

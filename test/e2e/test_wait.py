@@ -140,7 +140,7 @@ def test_a_runaway_pattern_is_stopped(kolu):
     kolu("sleep", terminal)
     assert "backtracks" in kolu.run("wait", terminal, "--until", "match:(a+)+$", "--since", 0, status=1).stderr
 
-    # Each start stays under the limit on steps, but together they would take many seconds.
+    # Each match attempt stays under PCRE2's limit, but all of them together would take many seconds.
     terminal = kolu.program(python("print('x' * 8000 + '\\ndone'); input()"))
     kolu.see(terminal, "done")
     result = kolu.run("wait", terminal, "--until", r"match:\w{0,300}\w{0,300}\w{0,9}[yz]", "--since", 0, status=1)

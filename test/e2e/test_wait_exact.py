@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE_S, process_fields, python, stopped, until
-from watching import Puppet
+from watching import StubAgent
 from wire import Wire
 
 PATIENCE_MS = PATIENCE_S * 1000
 SLOW = r"(a+)+b"
-SLOW_LINE = "a" * 17 + "!b"  # no one line is over PCRE2's limit
+SLOW_LINE = "a" * 17 + "!b"  # slow, but within PCRE2's match limit
 PAUSE = "until [ -e go ]; do sleep .05; done"
-# The kernel then keeps its system calls from other processes, as it does sudo's.
+# Makes the process undumpable, like sudo, so that /proc does not show its system calls.
 HIDDEN = "import ctypes; ctypes.CDLL(None).prctl(4, 0)"
-# As tmux does, it leaves the reading to a process that is not its descendant.
+# Like tmux, this program passes its terminal to a reader that is not its descendant.
 HANDS_OVER = """import socket
 ours, theirs = socket.socketpair()
 if not os.fork():
@@ -31,7 +31,7 @@ def connect(kolu):
 
 
 def match(padi, terminal, pattern, timeout_ms=PATIENCE_MS, since=0):
-    """The matched line, or else the result."""
+    """Wait for the pattern. Return the matched line, or the wait's result if there was no match."""
     answer = padi.call("wait_outputMatch", id=terminal, pattern=pattern, since=since, timeoutMs=timeout_ms)
     return answer["met"]["matchedLine"] if answer["result"] == "met" else answer["result"]
 
@@ -116,7 +116,7 @@ def test_a_prompt_is_the_end_of_its_line(kolu):
 
 
 def test_prompts_are_found_where_tracing_is_forbidden(kolu):
-    """kolu sees a /proc/sys/kernel that says so."""
+    """kolu runs with a fake /proc/sys/kernel in which Yama forbids tracing."""
     kernel = kolu.folder / "kernel"
     boot_id = Path("/proc/sys/kernel/random/boot_id").read_text()
     for name, text in ("yama/ptrace_scope", "1\n"), ("random/boot_id", boot_id):
@@ -160,20 +160,20 @@ def test_slow_patterns_run_on_a_few_other_threads_and_stop_with_their_client(kol
         until(lambda: cpu_ticks(pid) - before >= 50, "half a second of searching")
         assert cpu_ticks(loop) - loop_before < (cpu_ticks(pid) - before) / 4
         assert len(os.listdir(tasks)) - threads <= 8
-        # These would come after all of the others' work if they had to queue behind it.
+        # A quick search must not queue behind the slow ones.
         assert match(padi, slow, "^end$") == "end"
         assert cpu_ticks(pid) - before < 1000
 
-    def is_at_rest():
+    def is_idle():
         ticks = cpu_ticks(pid)
         time.sleep(0.2)
         return cpu_ticks(pid) == ticks and len(os.listdir(tasks)) <= threads + 1
-    until(is_at_rest, "the searches to stop")
+    until(is_idle, "the searches to stop")
     assert cpu_ticks(pid) - before < 1500
 
 
 def test_output_counts_however_long_its_search_takes(kolu):
-    """The search outlasts a timeout, the ring's hold on the output, and the terminal."""
+    """The search goes on after the timeout, after the ring buffer has wrapped, and after the terminal has ended."""
     terminal = kolu.program(python(f"""
 print('{SLOW_LINE}\\n' * 100 + '.' * 40000 + '\\naab')
 input()
@@ -189,10 +189,10 @@ print('.' * 3_000_000)"""))
 
 
 def test_a_match_of_kilobytes_of_multibyte_characters_may_arrive_in_pieces(kolu):
-    puppet = Puppet(kolu)
+    stub = StubAgent(kolu)
     with Wire(kolu.status()["padi"]["socket"]) as padi:
-        padi.request("wait_outputMatch", id=puppet.id, pattern="<é+>", since=0)
-        puppet.say("<" + "é" * 4090)
-        kolu.see(puppet.id, "é{4090}")
-        puppet.say(">")
+        padi.request("wait_outputMatch", id=stub.id, pattern="<é+>", since=0)
+        stub.say("<" + "é" * 4090)
+        kolu.see(stub.id, "é{4090}")
+        stub.say(">")
         assert padi.receive()[3]["result"] == "met"

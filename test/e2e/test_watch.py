@@ -9,14 +9,14 @@ import uuid
 import pytest
 
 from harness import python, until
-from watching import Feed, Puppet, call, phase, told
+from watching import Feed, StubAgent, call, fields_of, phase
 
 CLOCK = r"\d\d:\d\d:\d\d"
 
 
 @pytest.mark.core
 def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
-    old = Puppet(kolu, "working", "--intent", "was there")
+    old = StubAgent(kolu, "working", "--intent", "was there")
     feed = Feed(kolu)
     first = feed.see()
     assert (first["kind"], first["id"], first["intent"], phase(first["agent"])) == (
@@ -31,12 +31,12 @@ def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
     def activity():
         return [event["activity"] for event in feed.all(id=new, kind="activity")]
 
-    def stir():
-        kolu.type(new, "true")  # again and again, as output that padi hears of a second late is no activity
+    def type_until_active():
+        kolu.type(new, "true")  # repeated, as output that padi learns of a second late does not count as activity
         return activity()[-1:] == [True]
-    until(stir)
+    until(type_until_active)
     until(lambda: activity()[-1] is False)
-    until(stir)
+    until(type_until_active)
     assert set(feed.all(id=new, kind="activity")[-1]) == {"kind", "seq", "id", "name", "activity"}
     kolu.type(new, "exit 3")
     assert set(feed.see(kind="removed", id=new)) == {"kind", "seq", "id", "name"}
@@ -52,55 +52,55 @@ def test_the_change_feed_has_the_current_terminals_and_then_each_change(kolu):
 
 def test_the_text_of_both_feeds(kolu):
     subprocess.run(["git", "init", "-q", "-b", "topic", kolu.home / "shop"], check=True, env=kolu.env)
-    puppet = Puppet(kolu, "awaiting", "--intent", "two\nlines \033[2J", "--cwd", kolu.home / "shop")
-    until(lambda: kolu.record(puppet.id)["git"])
+    stub = StubAgent(kolu, "awaiting", "--intent", "two\nlines \033[2J", "--cwd", kolu.home / "shop")
+    until(lambda: kolu.record(stub.id)["git"])
     changes, states = Feed(kolu, text=True), Feed(kolu, "--states", "awaiting", text=True)
     assert re.fullmatch(rf"{CLOCK} {{12}}heartbeat\n", changes.first)
 
     def has(feed, text):
-        until(lambda: any(re.fullmatch(rf"{CLOCK}  {puppet.id[:8]}  {text}", line) for line in feed.events),
+        until(lambda: any(re.fullmatch(rf"{CLOCK}  {stub.id[:8]}  {text}", line) for line in feed.events),
               lambda: f"{text} in {feed.events}")
     has(states, r"snapshot  awaiting  \d+s  two lines  \[2J")
-    has(changes, "active  shop·topic  puppet · awaiting(  ●)?")
-    until(lambda: puppet.say("x") or time.sleep(1.2) or any("● busy" in line for line in changes.events))
+    has(changes, "active  shop·topic  stub · awaiting(  ●)?")
+    until(lambda: stub.say("x") or time.sleep(1.2) or any("● busy" in line for line in changes.events))
     has(changes, "● busy")
     has(changes, "○ idle")
-    kolu("kill", puppet.id)
+    kolu("kill", stub.id)
     has(changes, r"\(gone\)")
 
 
 @pytest.mark.core
 def test_supervision_has_a_snapshot_and_then_the_wanted_transitions(kolu):
-    parent = Puppet(kolu, "awaiting")
+    parent = StubAgent(kolu, "awaiting")
     child = kolu("create", "--parent", parent.id, "--intent", "helps", "--no-shell", "--", "sh", "-c",
                  r"printf '\033]7501;state=done:app=x\a'; exec sleep 600").strip()
     until(lambda: phase(kolu.record(child)["agent"]))
-    busy = Puppet(kolu, "working")
+    busy = StubAgent(kolu, "working")
     feed, only_work = Feed(kolu, "--held-for", "0"), Feed(kolu, "--states", " WORKING")
     assert set(feed.see(id=parent.id)) == {"seq", "id", "kind", "state", "since", "at"}
-    assert told([feed.see(id=child)], "parentId", "intent") == [(parent.id, "helps")]
+    assert fields_of([feed.see(id=child)], "parentId", "intent") == [(parent.id, "helps")]
 
     parent.reach("working")
     kolu("kill", child)
     busy.reach("waiting")
     event = feed.see(id=busy.id)
     assert 0 <= event["at"] - event["since"] and abs(event["at"] - time.time() * 1000) < 600000
-    assert told(feed.events) == [("snapshot", parent.id, "awaiting"), ("snapshot", child, "waiting"),
-                                 ("transition", busy.id, "waiting")]
+    assert fields_of(feed.events) == [("snapshot", parent.id, "awaiting"), ("snapshot", child, "waiting"),
+                                      ("transition", busy.id, "waiting")]
     only_work.see(2)
-    assert told(only_work.events) == [("snapshot", busy.id, "working"), ("transition", parent.id, "working")]
+    assert fields_of(only_work.events) == [("snapshot", busy.id, "working"), ("transition", parent.id, "working")]
 
 
 def test_a_hold_times_the_state_and_not_the_output_and_nags_end_with_it(kolu):
-    puppet, other = Puppet(kolu, "working"), Puppet(kolu, "working")
+    stub, other = StubAgent(kolu, "working"), StubAgent(kolu, "working")
     never, feed = Feed(kolu, "--held-for", "1h"), Feed(kolu, "--held-for", "400ms", "--nag", "150")
-    puppet.reach("awaiting")
-    until(lambda: puppet.say("chatter") or len(feed.all(kind="nag")) >= 3)
-    puppet.reach("working")
+    stub.reach("awaiting")
+    until(lambda: stub.say("chatter") or len(feed.all(kind="nag")) >= 3)
+    stub.reach("working")
     other.reach("waiting")
     feed.see(2, id=other.id, kind="nag")
 
-    held, *nags = feed.all(id=puppet.id)
+    held, *nags = feed.all(id=stub.id)
     assert held["kind"] == "transition" and held["at"] - held["since"] >= 400
     assert {(nag["kind"], nag["since"]) for nag in nags} == {("nag", held["since"])}
     assert all(later["at"] - earlier["at"] >= 150 for earlier, later in zip([held, *nags], nags))
@@ -109,21 +109,21 @@ def test_a_hold_times_the_state_and_not_the_output_and_nags_end_with_it(kolu):
 
 
 def test_a_turn_too_quick_to_see_is_reported_but_a_repeated_signal_is_not(kolu):
-    puppet, marker = Puppet(kolu, "waiting"), Puppet(kolu, "working")
+    stub, marker = StubAgent(kolu, "waiting"), StubAgent(kolu, "working")
     feed = Feed(kolu, "--states", "waiting,awaiting")
-    puppet.report("waiting")
-    puppet.say("repeated")
-    kolu.see(puppet.id, "repeated")
+    stub.report("waiting")
+    stub.say("repeated")
+    kolu.see(stub.id, "repeated")
     marker.reach("waiting")
     feed.see(id=marker.id)
-    assert len(feed.all(id=puppet.id)) == 1
+    assert len(feed.all(id=stub.id)) == 1
 
-    kolu("send", puppet.id, "a prompt")
-    puppet.say("\033]7501;state=working:app=puppet\a\033]7501;state=done:app=puppet\a")
-    feed.see(id=puppet.id, kind="transition", state="waiting")
-    puppet.reach("awaiting", "first?")
-    puppet.reach("awaiting", "second?")
-    feed.see(2, id=puppet.id, state="awaiting")
+    kolu("send", stub.id, "a prompt")
+    stub.say("\033]7501;state=working:app=stub\a\033]7501;state=done:app=stub\a")
+    feed.see(id=stub.id, kind="transition", state="waiting")
+    stub.reach("awaiting", "first?")
+    stub.reach("awaiting", "second?")
+    feed.see(2, id=stub.id, state="awaiting")
 
 
 def test_heartbeats_come_at_once_and_go_on(kolu):
@@ -134,18 +134,19 @@ def test_heartbeats_come_at_once_and_go_on(kolu):
 
 @pytest.mark.parametrize("flags", [(), ("--states", "awaiting")])
 def test_one_terminal_can_be_watched_and_others_ignored(kolu, flags):
-    own, muted, heard = Puppet(kolu, "awaiting"), Puppet(kolu, "awaiting", "--name", "muted"), Puppet(kolu, "working")
+    own, muted = StubAgent(kolu, "awaiting"), StubAgent(kolu, "awaiting", "--name", "muted")
+    watched = StubAgent(kolu, "working")
     rest = Feed(kolu, *flags, "--ignore", "muted", "--ignore", uuid.uuid4(), "--ignore", "nobody", "--ignore-self",
                 env={"KAVAL_TERMINAL_ID": own.id})
-    one = Feed(kolu, *flags, heard.id[:8].upper())
+    one = Feed(kolu, *flags, watched.id[:8].upper())
     kolu("rename", muted.id, "renamed")
-    for puppet in own, muted:
-        puppet.reach("working")
-        puppet.reach("awaiting")
-    heard.reach("awaiting")
+    for stub in own, muted:
+        stub.reach("working")
+        stub.reach("awaiting")
+    watched.reach("awaiting")
     for feed in rest, one:
         until(lambda: [e for e in feed.events if "awaiting" in (e.get("state"), phase(e.get("agent")))])
-        assert {event["id"] for event in feed.events} == {heard.id}
+        assert {event["id"] for event in feed.events} == {watched.id}
     assert re.fullmatch(r"kolu: no terminal matches 'nobody'.*\n", rest.end())
 
 
@@ -180,12 +181,12 @@ def test_what_only_padi_can_tell_is_refused_too(kolu):
 
 @pytest.mark.parametrize("flags", [(), ("--states", "awaiting")])
 def test_since_carries_on_from_any_event_even_inside_a_snapshot(kolu, flags):
-    puppets = [Puppet(kolu, "awaiting") for _ in range(3)]
+    stubs = [StubAgent(kolu, "awaiting") for _ in range(3)]
     Feed(kolu, *flags).end()
     first = Feed(kolu, *flags)
-    puppets[0].reach("working")
-    Feed(kolu, *flags).end()  # its snapshot is for nobody else
-    late = Puppet(kolu, "awaiting")
+    stubs[0].reach("working")
+    Feed(kolu, *flags).end()  # this feed's snapshot must not reach the other feed
+    late = StubAgent(kolu, "awaiting")
     first.see(id=late.id)
     kolu.crash("padi")
 
@@ -193,18 +194,18 @@ def test_since_carries_on_from_any_event_even_inside_a_snapshot(kolu, flags):
     count = len(first.events) - 1
     again.see(count)
     assert again.events[:count] == first.events[1:count + 1] and again.end() == ""
-    assert {event["id"] for event in first.events[:3]} == {puppet.id for puppet in puppets}
+    assert {event["id"] for event in first.events[:3]} == {stub.id for stub in stubs}
     assert len(first.all(kind="snapshot")) == (3 if flags else 0)
 
 
 def test_what_happens_while_nobody_reads_is_kept_and_a_gap_is_said(kolu):
-    puppet = Puppet(kolu, "awaiting")
+    stub = StubAgent(kolu, "awaiting")
     feed = Feed(kolu, "--states", "awaiting,waiting")
     seq = feed.see()["seq"]
     feed.end()
-    puppet.reach("waiting")
-    puppet.reach("working")
-    assert told([Feed(kolu, "--held-for", "0", "--since", seq).see()]) == [("transition", puppet.id, "waiting")]
+    stub.reach("waiting")
+    stub.reach("working")
+    assert fields_of([Feed(kolu, "--held-for", "0", "--since", seq).see()]) == [("transition", stub.id, "waiting")]
     assert Feed(kolu, "--held-for", "0", "--since", 0).see(2)["state"] == "waiting"
 
     for since in seq, 10 ** 15:
@@ -226,11 +227,11 @@ time.sleep(600)"""))
 
 
 def test_a_reader_that_stops_holds_nobody_up_and_is_told_what_it_lost(kolu):
-    puppet = Puppet(kolu, "awaiting", "--intent", "x" * 60000)
+    stub = StubAgent(kolu, "awaiting", "--intent", "x" * 60000)
     stuck, lively = Feed(kolu, "--nag", "10"), Feed(kolu, "--nag", "10")
     stuck.child.send_signal(signal.SIGSTOP)
     lively.see(len(lively.all(kind="nag")) + 150, kind="nag")
-    assert kolu.record(puppet.id)["state"] == "active"
+    assert kolu.record(stub.id)["state"] == "active"
     stuck.child.send_signal(signal.SIGCONT)
     stuck.see(2, kind="snapshot")
     assert "may be missing" in stuck.end()
@@ -273,24 +274,24 @@ def test_how_a_watch_ends(kolu):
 def test_the_inbox_has_the_awaiting_agents_oldest_first(kolu):
     empty = kolu.run("inbox")
     assert (empty.stdout, empty.stderr) == ("", "— no agent awaits an answer\n")
-    puppets = [Puppet(kolu, "working", "--name", f"p{n}", "--intent", f"job {n}") for n in range(4)]
+    stubs = [StubAgent(kolu, "working", "--name", f"p{n}", "--intent", f"job {n}") for n in range(4)]
     for n in 2, 0, 3:
-        puppets[n].reach("awaiting", f"May I {n}?")
-    puppets[1].reach("waiting")
+        stubs[n].reach("awaiting", f"May I {n}?")
+    stubs[1].reach("waiting")
     inbox = kolu.json("inbox")
-    assert told(inbox, "id", "name", "intent", "question") == [
-        (puppets[n].id, f"p{n}", f"job {n}", f"May I {n}?") for n in (2, 0, 3)]
+    assert fields_of(inbox, "id", "name", "intent", "question") == [
+        (stubs[n].id, f"p{n}", f"job {n}", f"May I {n}?") for n in (2, 0, 3)]
     assert inbox[0]["agent"]["state"] == "awaiting_user" and inbox[0]["since"] < inbox[1]["since"]
     head, first, *_ = kolu("inbox").splitlines()
     assert head.split() == ["ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION"]
-    assert re.fullmatch(rf"{puppets[2].id[:8]} +p2 +\d+[sm] +— +puppet +May I 2\?", first)
+    assert re.fullmatch(rf"{stubs[2].id[:8]} +p2 +\d+[sm] +— +stub +May I 2\?", first)
 
     kolu.crash("padi")
-    assert sorted(told(kolu.json("inbox"), "id")) == sorted(told(inbox, "id"))
+    assert sorted(fields_of(kolu.json("inbox"), "id")) == sorted(fields_of(inbox, "id"))
 
 
 def test_durations_are_read_and_shown_in_each_unit(kolu, tap):
-    Puppet(kolu, "awaiting")
+    StubAgent(kolu, "awaiting")
     for held, nag, wanted in ("2s", "3m", (2000, 180_000)), ("4h", "5d", (14_400_000, 432_000_000)):
         Feed(kolu, "--socket", tap.path, "--held-for", held, "--nag", nag).end()
         assert (tap.asked["watch_states"]["heldForMs"], tap.asked["watch_states"]["nagMs"]) == wanted
@@ -301,7 +302,7 @@ def test_durations_are_read_and_shown_in_each_unit(kolu, tap):
 
 
 def test_activity_ends_after_about_a_second_of_silence(kolu):
-    speaker = Puppet(kolu)
+    speaker = StubAgent(kolu)
     feed, spoke_at = Feed(kolu, speaker.id), time.monotonic()
     assert not feed.see()["live"]
     until(lambda: speaker.say("x") or feed.all(activity=True))

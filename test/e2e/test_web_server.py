@@ -84,8 +84,8 @@ def test_a_window_holds_a_flood_back_and_so_does_not_reading(kolu, web):
         return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{web.child.pid}/status").read_text())[0])
 
     terminal = kolu.program(python("input(); os.system('yes 0123456789 | head -c 40000000'); print('over'); input()"))
-    counting, deaf = web.socket("daemon=kaval&window=100000"), web.socket("daemon=kaval")
-    for viewer in counting, deaf:
+    counting, unread = web.socket("daemon=kaval&window=100000"), web.socket("daemon=kaval")
+    for viewer in counting, unread:
         viewer.call("view_attach", id=terminal, cols=80, rows=24)
     before = resident_kib()
     kolu.type(terminal, "")
@@ -119,14 +119,14 @@ def test_sizes_and_malformed_frames_end_only_their_connection(kolu, web):
     assert bystander.call("hello") and web.ask("/hosts").status == 200
 
 
-def test_strangers_cannot_crowd_out_a_login(web):
+def test_unauthenticated_clients_cannot_starve_a_login(web):
     before = descriptors(web)
     with ExitStack() as stack:
         idle = [stack.enter_context(web.connect()) for _ in range(400)]
         assert receive_or_nothing(idle[0]) == b""
         assert web.ask("/hosts").status == 200 and descriptors(web) <= before + 257
     until(lambda: any(web.ask("/hosts", Authorization="").status == 429 for _ in range(500)), "the rate's limit")
-    for _ in range(20):  # all that a page needs, although a browser sends no login with most of it
+    for _ in range(20):  # the page's files must still load, and a browser sends no login for them
         for path in "/", "/icon.svg":
             assert web.ask(path, Authorization="", Accept="text/html,*/*;q=0.8").status == 200
         assert web.ask("/hosts", Authorization="", Kolu_Ticket=web.ticket()).status == 200
@@ -156,7 +156,7 @@ def test_an_idle_socket_is_pinged_and_outlasts_the_limit_on_requests(kolu):
         assert idle.frames.recv_data_frame(control_frame=True)[0] == ABNF.OPCODE_PING
         with suppress(OSError):
             slow.send(b"x")
-    slow.settimeout(4.5)  # less than the limit, which the last byte would have begun anew
+    slow.settimeout(4.5)  # less than the limit, so this fails if the last byte restarted the timer
     assert idle.call("hello") and receive_or_nothing(slow) == b""
     assert web.ask("/hosts", Kolu_Ticket=ticket).status == 401  # it has expired meanwhile
 

@@ -12,7 +12,7 @@ def create(repo, name, *args, status=0):
 
 
 def start(repo, name, *args):
-    """The ref that it names, the subject of the commit that is checked out, and the result."""
+    """Create a worktree. Return its base ref, the subject of its commit, and the whole result."""
     made = json.loads(create(repo, name, "--json", *args).stdout)
     commit, subject = repo.sh(f"git -C {made['worktree']['path']} log -1 --format='%H %s'").split(" ", 1)
     assert made["base"]["sha"] == commit

@@ -18,7 +18,7 @@ def refusal(repo, name, *args):
     return repo.kolu.refusal("create", "--toplevel", "--worktree", name, "--repo", repo.path, *args)
 
 
-def vacant(repo, name):
+def worktree_without_terminal(repo, name):
     made = make(repo, name)
     repo.kolu("kill", made["id"])
     return Repo(repo.kolu, made["worktree"]["path"])
@@ -62,13 +62,13 @@ def test_the_default_branch_is_found_without_origin_head(kolu):
     added.sh("git remote add origin ~/repo")
     origin.sh("git commit -qm newer --allow-empty")
     for repo in (bare, added):
-        assert vacant(repo, "x").sh("git log -1 --format=%s") == "newer"
+        assert worktree_without_terminal(repo, "x").sh("git log -1 --format=%s") == "newer"
 
 
 def test_large_files_are_checked_out(kolu):
     repo = Repo.new(kolu)
     repo.sh("git lfs install --local; git lfs track big; echo content >big; git add .; git commit -qm big")
-    assert (vacant(repo, "x").path / "big").read_text() == "content\n"
+    assert (worktree_without_terminal(repo, "x").path / "big").read_text() == "content\n"
 
 
 @pytest.mark.parametrize("ssh, said", [

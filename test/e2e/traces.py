@@ -8,7 +8,8 @@ from harness import Kolu, paths_under
 
 
 def traces(kolu: Kolu, pattern: str) -> dict[str, set[str]]:
-    """What matches in each file's name or content, under the state root and beside the sockets."""
+    """Search the names and contents of the files in the state root and the runtime folder. Return the matches by
+    file."""
     found = {}
     for path in [*paths_under(kolu.root), *paths_under(kolu.runtime)]:
         name = str(path.relative_to(kolu.machine if kolu.machine in path.parents else path.parent))

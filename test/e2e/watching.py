@@ -20,12 +20,13 @@ while True:
 """
 
 
-class Puppet:
-    """A terminal that prints what it is told to, whether or not a daemon runs."""
+class StubAgent:
+    """A terminal that prints what the test writes to a fifo, such as an agent's state reports. It needs no daemon to do
+    so."""
 
     def __init__(self, kolu: Kolu, state: str | None = None, *create: object, **options: Any) -> None:
         self.kolu, self.said_bytes = kolu, 0
-        path = kolu.folder / f"puppet{len(list(kolu.folder.glob('puppet*')))}"
+        path = kolu.folder / f"stub{len(list(kolu.folder.glob('stub*')))}"
         os.mkfifo(path)
         self.pipe = os.fdopen(os.open(path, os.O_RDWR), "wb", buffering=0)
         self.id = kolu.program(python(COPY, path), *create, **options)
@@ -40,10 +41,10 @@ class Puppet:
 
     def report(self, state: str, question: str = "") -> None:
         message = f":msg={base64.b64encode(question.encode()).decode()}" if question else ""
-        self.say(f"\033]7501;state={REPORTS[state]}:app=puppet{message}\a")
+        self.say(f"\033]7501;state={REPORTS[state]}:app=stub{message}\a")
 
     def reach(self, state: str, question: str = "") -> None:
-        """Report it, and wait until padi knows."""
+        """Report a state, and wait until the Record has it."""
         self.report(state, question)
 
         def known() -> bool:
@@ -72,7 +73,7 @@ class Feed:
 
     def read(self) -> None:
         for line in self.child.stdout or []:
-            if line.endswith("\n"):  # or it was killed in the middle of one
+            if line.endswith("\n"):  # a killed feed may leave a partial line
                 self.events.append(line[:-1] if self.text else json.loads(line))
 
     def all(self, **fields: object) -> list[dict[str, Any]]:
@@ -98,7 +99,7 @@ def call(kolu: Kolu, method: str, **args: object) -> Any:
         return wire.call(method, **args)
 
 
-def told(events: list[dict[str, Any]], *keys: str) -> list[tuple[Any, ...]]:
+def fields_of(events: list[dict[str, Any]], *keys: str) -> list[tuple[Any, ...]]:
     return [tuple(event.get(key) for key in keys or ("kind", "id", "state")) for event in events]
 
 

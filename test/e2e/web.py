@@ -26,7 +26,7 @@ def code_of(secret: str, steps_ahead: int = 0) -> str:
 
 
 def enrol(kolu: Kolu) -> tuple[str, str]:
-    """Returns the secret, and the code that was spent on it."""
+    """Enrol an authenticator. Return its secret, and the code that was used up in confirming it."""
     child = kolu.start("web", "enrol", stdin=-1)
     secret = re.findall(r"^otpauth://totp/kolu:.*secret=(\w+)", child.stdout.readline())[0]
     said = child.communicate(f"{(code := code_of(secret))}\n")[1]
@@ -51,7 +51,7 @@ def receive_or_nothing(connection: socket.socket) -> bytes:
 
 class Web:
     def __init__(self, kolu: Kolu, *args: object, url: str = "") -> None:
-        """With `url`, of a server that runs already."""
+        """Start `kolu web`, unless `url` names a server that runs already."""
         if not url:
             self.child = kolu.start("web", *(() if "--port" in args else ("--port", 0)), *args)
         self.url = url or self.child.stdout.readline().strip()
@@ -67,7 +67,7 @@ class Web:
         return ssl._create_unverified_context().wrap_socket(plain) if self.tls else plain
 
     def ask(self, path: str, method: str = "GET", body: str | None = None, **headers: str) -> Any:
-        """The response, with its `text`."""
+        """Send a request, and return the response with its body in `text`."""
         connection = http.client.HTTPConnection("127.0.0.1")
         connection.sock = self.connect()
         headers = {"Host": self.host, **bearer(self.secret), **headers}
@@ -84,7 +84,7 @@ class Web:
         return response
 
     def ticket(self) -> str:
-        """As the page gets one."""
+        """Get a ticket by answering a challenge, as the page does."""
         key = sha256(self.secret.encode()).hexdigest()
         answer = json.loads(self.ask("/challenge", "POST", f"login={key[:8]}&nonce=n", Authorization="").text)
         assert answer["proof"] == sign(key, f"server {self.origin} n {answer['challenge']}")
@@ -123,7 +123,7 @@ class Socket:
         return result
 
     def ending(self) -> tuple[int, str]:
-        """The status with which it is closed, and what the server said before."""
+        """Wait for the server to close the socket. Return the close status, and the text messages before it."""
         said = ""
         while (frame := self.frames.recv_frame()).opcode != websocket.ABNF.OPCODE_CLOSE:
             said += frame.data.decode() if frame.opcode == websocket.ABNF.OPCODE_TEXT else ""

@@ -22,7 +22,7 @@ class Tap:
         with self.server, suppress(OSError):
             while True:
                 client, padi = self.server.accept()[0], socket.socket(socket.AF_UNIX)
-                padi.connect_ex(self.padi)  # between two padis it fails, and the client is hung up on
+                padi.connect_ex(self.padi)  # fails while padi restarts, and the client is then disconnected
                 for ends in (client, padi), (padi, client):
                     threading.Thread(target=self.carry, args=ends, daemon=True).start()
 

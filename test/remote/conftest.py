@@ -35,7 +35,7 @@ ONLY_HERE = {
         "test_a_failure_says_why_and_leaves_the_old_file"),
 }
 
-# Without --host, it would find no state root that it can use.
+# The wrapper sets an unusable state root, so that a command that ignored --host would fail.
 WRAPPER = """#!/bin/sh
 case " $* " in *" --socket"* | *" --state-root"* | *" --host"*) exec {kolu} "$@" ;; esac
 KOLU_SSH={ssh} KOLU_PADI_STATE_DIR=/dev/null/none exec {kolu} --host box "$@"
@@ -70,7 +70,7 @@ class KoluOverSsh(Kolu):
 
     @property
     def bin(self) -> Path:
-        """Whatever starts kolu asks for this, so here the host's logins catch up with `env`."""
+        """Every start of kolu reads this property, so it is where `env` is copied to the host's logins."""
         env = {**self.env, **self.more_env}
         self.sshd.log_in_with({**env, "SESSION_PATH": env["PATH"]})
         return self.wrappers
@@ -82,7 +82,7 @@ class KoluOverSsh(Kolu):
 
 @pytest.fixture(scope="session")
 def sshd(tmp_path_factory):
-    """With a connection that all tests share, as one of the user's own would be."""
+    """An sshd, and a control master that all tests share, like one from the user's own ssh config."""
     server = Sshd(tmp_path_factory.mktemp("host") / "sshd", {})
     with tempfile.TemporaryDirectory(prefix="kolu-test-") as short:
         control = Path(short) / "control"
@@ -99,7 +99,7 @@ def sshd(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bundles(tmp_path_factory):
-    """Shared, so that kolu is copied once."""
+    """A folder for bundles that all tests share, so that kolu is copied to the host only once."""
     return tmp_path_factory.mktemp("share")
 
 

@@ -10,7 +10,7 @@ YEAR_S = 365 * 24 * 3600
 
 
 class Date:
-    """libfaketime moves it, and leaves the monotonic clocks alone."""
+    """A date that the test can move, through libfaketime. The monotonic clocks are not affected."""
 
     def __init__(self, kolu):
         self.file = kolu.folder / "date"
@@ -29,13 +29,13 @@ class Date:
 def test_a_jump_ends_no_wait_and_prolongs_none(kolu, seconds):
     date = Date(kolu)
     terminal = kolu.shell()
-    patient = kolu.start("wait", terminal, "--until", "match:later 42", "--since", 0, "--timeout", 600_000)
-    hasty = kolu.start("wait", terminal, "--until", "match:never", "--timeout", 1500)
+    long_wait = kolu.start("wait", terminal, "--until", "match:later 42", "--since", 0, "--timeout", 600_000)
+    short_wait = kolu.start("wait", terminal, "--until", "match:never", "--timeout", 1500)
     kolu("wait", terminal, "--until", "idle:300")
     date.jump(seconds)
-    assert hasty.wait(60) == 2 and patient.poll() is None
+    assert short_wait.wait(60) == 2 and long_wait.poll() is None
     kolu.type(terminal, "echo later $((6 * 7))")
-    assert patient.wait(60) == 0
+    assert long_wait.wait(60) == 0
     kolu("wait", terminal, "--until", "idle:100")
     assert abs(kolu.record(terminal)["lastActivityAt"] / 1000 - seconds - time.time()) < 3600
     kolu.crash("padi")

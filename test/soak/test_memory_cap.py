@@ -1,4 +1,4 @@
-"""A daemon runs out of address space. Not among the end-to-end tests, as the sanitizers need all of theirs."""
+"""A daemon runs out of address space. These are not in test/e2e, because ASan cannot run under such a limit."""
 import os
 import re
 import resource
@@ -9,7 +9,7 @@ from harness import alive, until
 
 
 def cap(pid):
-    """Leave room to work, but not for one more screen."""
+    """Limit the process's address space, so that it can work but cannot map one more screen."""
     used = int(re.search(r"VmSize:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
     resource.prlimit(pid, resource.RLIMIT_AS, (used + (20 << 20), resource.RLIM_INFINITY))
 

@@ -100,7 +100,7 @@ def test_tmux(xterm, home):
 
 PROMPT = re.compile(rb"(Push <RETURN>|Enter choice number \(0 - \d+\): )")
 
-# Ways through vttest's menus.
+# The keys that lead to each screen of vttest's menus.
 VTTEST = {
     "cursor movements": "1", "screen features": "2", "charsets": "3 8", "shift in and out": "3 9",
     "locking shifts": "3 10", "single shifts": "3 11", "cursor report": "6 3", "attributes": "6 4",

@@ -11,7 +11,7 @@ xterm = pytest.fixture(scope="module")(serve_xterm_js)
 
 
 def trials(vocabulary, count, every):
-    """A size, a stream, and offsets after every so many of its pieces."""
+    """Generate trials: each is a size, a stream, and the offsets at which to compare."""
     for seed in range(count):
         parts = pieces(seed, vocabulary, 150)
         offsets = list(itertools.accumulate(map(len, parts)))[::every]

@@ -30,7 +30,7 @@ def kolu(size: Size, stream: bytes, offsets: Sequence[int] = ()) -> list[State]:
 
 
 class XtermJs:
-    """Calls like `kolu`, on a node process that serves many streams."""
+    """Callable like the function `kolu`. One node process serves many streams."""
 
     def __init__(self, node: "subprocess.Popen[str]") -> None:
         self.node = node
@@ -91,7 +91,7 @@ def assert_same(xterm: XtermJs, size: Size, stream: bytes, offsets: Sequence[int
 
 
 def assert_viewable(xterm: XtermJs, size: Size, states: Sequence[State]) -> None:
-    """Each state's repaint brings xterm.js to it, and no viewer is asked anything."""
+    """Check that the repaint of each state brings xterm.js to that state, and contains no query."""
     for state in states:
         [painted] = xterm(size, state["paint"].encode())
         assert not difference(state, painted, (*EVERYTHING, "wrapped")), state["paint"][-2000:]

@@ -1,4 +1,4 @@
-"""Seeded random output. Each vocabulary steers round the differences in test_vt_differences.py."""
+"""Seeded random output. Each vocabulary avoids the differences in test_vt_differences.py."""
 import random
 import re
 

@@ -1,6 +1,6 @@
 """What all the stand-ins share: the keyboard, the input box, and the course of a turn.
 
-A subclass gives one agent's signals, files and looks. Few modules are imported, to start quickly."""
+A subclass gives one agent's escape sequences, files and screen. Few modules are imported, to start quickly."""
 from __future__ import annotations
 
 import json
@@ -71,7 +71,7 @@ class Agent:
         self.draft = ""
         self.burst_ends = 0.0
         self.history: list[str] = []
-        self.histories: dict[str, list[str]] = {}  # of the conversations that it has left
+        self.histories: dict[str, list[str]] = {}  # by the id of each earlier conversation
         self.queued: list[str] = []
         self.dialog: str | None = None
         self.busy = False
@@ -79,11 +79,11 @@ class Agent:
     def open(self) -> None:
         """Choose or resume the conversation, or exit."""
 
-    def greet(self) -> None:
-        """The terminal is raw: ask it things."""
+    def query_terminal(self) -> None:
+        """Send the agent's start-up queries. The terminal is in raw mode by now."""
 
-    def tell(self, event: str, text: str = "") -> None:
-        """Signal and file one of: idle prompt tool permission question approved result done failed
+    def emit(self, event: str, text: str = "") -> None:
+        """Announce and record one of: idle prompt tool permission question approved result done failed
         interrupted cleared resumed forked rewound moved quit."""
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
@@ -162,13 +162,13 @@ class Agent:
         elif key not in ("\r", "\x1b"):
             self.draft += key
         self.draw()
-        if deaf := re.search(r"mock:deaf=(\S+)", key):
+        if stall := re.search(r"mock:stall=(\S+)", key):
             select.select([0], [], [])
-            self.log("deaf")
-            while not os.path.exists(deaf[1]):
+            self.log("stalled")
+            while not os.path.exists(stall[1]):
                 time.sleep(POLL_S)
             self.fill(0)
-            self.log("heard", text=self.unread.decode())
+            self.log("resumed", text=self.unread.decode())
 
     def work(self, seconds: float = 0, until: str | None = None) -> None:
         deadline = time.monotonic() + seconds
@@ -178,7 +178,7 @@ class Agent:
     def ask(self, dialog: str, text: str) -> None:
         self.dialog = dialog
         self.log("dialog")
-        self.tell(dialog, text)
+        self.emit(dialog, text)
         if kept_back := os.environ.get("STANDIN_DIALOG_MS"):
             self.dialog = None
             self.work(int(kept_back) / 1000)
@@ -192,12 +192,12 @@ class Agent:
         self.log("answer", dialog=dialog, accepted=key != "\x1b")
         if key == "\x1b":
             raise Interrupted
-        self.tell("approved")
+        self.emit("approved")
         self.draw()
 
     def turn(self, prompt: str) -> None:
         self.history += ["", *f"> {prompt}".split("\n")]
-        self.tell("prompt", prompt)
+        self.emit("prompt", prompt)
         self.draw()
         for word, value in re.findall(r"mock:(\w+)(?:=(\S+))?", prompt):
             if word == "until":
@@ -205,14 +205,14 @@ class Agent:
             elif word == "sleep":
                 self.work(int(value) / 1000)
             elif word in ("tool", "run"):
-                self.tell("tool", COMMAND)
+                self.emit("tool", COMMAND)
                 if word == "tool":
                     self.ask("permission", COMMAND)
                 self.work(until=value)
-                self.tell("result")
+                self.emit("result")
             elif word == "ask":
                 self.ask("question", QUESTION)
-                self.tell("result")
+                self.emit("result")
             elif word == "pause":
                 write("\x1b]7501;state=done:app=claude-code\a")
                 self.work(until=value)
@@ -228,10 +228,10 @@ class Agent:
         self.history += ["", *text.split("\n")]
         self.draw()
         self.log("end", how=event)
-        self.tell(event, text)
+        self.emit(event, text)
 
     def command(self, word: str, operand: str) -> bool:
-        """Whether it was a command, which is no turn."""
+        """Run a slash command, which starts no turn. Returns False if the word is not one."""
         event = COMMANDS.get(word)
         if not event:
             return False
@@ -240,14 +240,14 @@ class Agent:
             self.history = self.histories.get(operand, []) if operand else []
         elif event == "rewound":
             del self.history[-4:]
-        self.tell(event, operand)
+        self.emit(event, operand)
         self.draw()
         self.log("command", text=word)
         return True
 
     def serve(self) -> None:
         self.draw()
-        self.tell("idle")
+        self.emit("idle")
         while True:
             while not self.queued:
                 self.edit(None)
@@ -270,14 +270,14 @@ class Agent:
         for ending in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
         cooked = termios.tcgetattr(0)
-        tty.setraw(0)  # which drops what was typed too early
+        tty.setraw(0)  # this also discards what was typed too early
         write("\x1b[?2004h" + "\x1b[?1049h" * self.alternate_screen)
         try:
-            self.greet()
+            self.query_terminal()
             self.serve()
         finally:
             try:
-                self.tell("quit")
+                self.emit("quit")
                 write("\x1b[?2004l\x1b]0;\a" + ("\x1b[?1049l" if self.alternate_screen else "\r\n"))
                 termios.tcsetattr(0, termios.TCSANOW, cooked)
             except (OSError, termios.error):

@@ -37,7 +37,7 @@ class Claude(Agent):
     def transcript(self) -> str:
         return f"{self.home}/projects/{re.sub('[^A-Za-z0-9]', '-', os.getcwd())}/{self.session}.jsonl"
 
-    def greet(self) -> None:
+    def query_terminal(self) -> None:
         write("\x1b]0;Claude Code\a\x1b]7501;?\a\x1b[c")
         while not (answer := re.search(rb"\x1b\[\?[0-9;]*c", self.unread)):
             self.fill(None)
@@ -60,7 +60,7 @@ class Claude(Agent):
                         "usage": {"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 20}}
         append(self.transcript(), {"type": kind, "isSidechain": False, "message": message, "timestamp": timestamp()})
 
-    def tell(self, event: str, text: str = "") -> None:
+    def emit(self, event: str, text: str = "") -> None:
         if event == "idle":
             self.report("idle", "idle")
         elif event == "prompt":

@@ -26,7 +26,7 @@ class Codex(Agent):
         self.load(option("resume"))
 
     def load(self, thread: str | None) -> None:
-        """Resume that one, or begin a new one."""
+        """Resume the thread, or begin a new one if it is None."""
         self.session, self.rollout = thread or new_uuid(), ""
         if thread:
             found = glob.glob(f"{self.home}/sessions/*/*/*/rollout-????-??-??T??-??-??-{thread}*.jsonl*")
@@ -59,7 +59,7 @@ class Codex(Agent):
     def call(self, tool: str, arguments: object) -> None:
         self.file("response_item", type="function_call", name=tool, arguments=json.dumps(arguments))
 
-    def tell(self, event: str, text: str = "") -> None:
+    def emit(self, event: str, text: str = "") -> None:
         state = {"idle": "idle", "prompt": "working", "permission": "blocked:kind=permission",
                  "question": "blocked:kind=question", "approved": "working", "done": "done", "failed": "error",
                  "interrupted": "idle", "quit": "clear"}.get(event)

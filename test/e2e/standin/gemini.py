@@ -43,7 +43,7 @@ class Gemini(Agent):
         append(self.chat, {"id": new_uuid(), "timestamp": timestamp(), "type": kind, "content": content, **more},
                {"$set": {"lastUpdated": timestamp()}})
 
-    def tell(self, event: str, text: str = "") -> None:
+    def emit(self, event: str, text: str = "") -> None:
         if event == "prompt":
             self.prompts.append(new_uuid())
             self.file("user", [{"text": text}], id=self.prompts[-1])

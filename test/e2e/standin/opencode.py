@@ -67,7 +67,7 @@ class Opencode(Agent):
         self.message["time"]["completed"] = now_ms()
         self.save(tokens={"input": 1100}, **changes)
 
-    def tell(self, event: str, text: str = "") -> None:
+    def emit(self, event: str, text: str = "") -> None:
         if event == "prompt":
             if not self.session:
                 self.begin_session("Mock title")

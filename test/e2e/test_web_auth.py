@@ -35,7 +35,7 @@ def test_the_token_is_traded_for_a_secret_and_no_cookie_is_set(kolu, port):
     assert not opened.getheader("Set-Cookie") and not logged_in.getheader("Set-Cookie")
     assert web.ask("/").status == web.ask("/hosts").status == 200 and web.socket().call("hello")["daemon"] == "padi"
     assert len(kolu.json("web", "logins")) == 1
-    elsewhere = Web(kolu)  # it has the same web.db
+    elsewhere = Web(kolu)  # a second server, with the same web.db
     assert elsewhere.ask("/hosts", **bearer(web.secret)).status == 401
 
     log = web.stop()
@@ -240,12 +240,13 @@ def test_a_code_is_taken_once_and_guesses_are_slowed_across_restarts(kolu, port)
     local.stop()
     web = Web(kolu, *flags)
     assert web.origin == "https://kolu.test"
-    for _ in range(10):  # a stranger's guesses count for nothing
+    for _ in range(10):  # guesses without the token do not count towards the lockout
         assert web.log_in(token="wrong", code="000000").status == 401
     assert web.log_in(code=spent).status == 401
     code = code_of(secret, 1)
     assert web.log_in(code=f"{code[:3]} {code[3:]}").status == 200 and web.socket().call("hello")
-    assert web.ask("/hosts", Host=local.host, **bearer(local.secret)).status == 401  # it gave no code
+    # This login was made without a code.
+    assert web.ask("/hosts", Host=local.host, **bearer(local.secret)).status == 401
 
     assert [web.log_in(code=wrong).status for wrong in (code, "", "12345", code + "0", "abcdef")] == [401] * 5
     web.stop()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import until
-from watching import Puppet, call, told
+from watching import StubAgent, call, fields_of
 from wire import Refused, Wire
 
 
@@ -22,14 +22,14 @@ def test_layout_is_replaced_field_by_field_and_outlives_padi(kolu):
 
 
 def test_a_snapshot_says_since_when_an_agent_has_waited(kolu):
-    puppet, _ = Puppet(kolu, "awaiting"), kolu.shell()
+    stub, _ = StubAgent(kolu, "awaiting"), kolu.shell()
     (since,) = [entry["since"] for entry in call(kolu, "agent_inbox")["agents"]]
     events = [event for event in call(kolu, "watch_changes", urgency=True)["events"] if event["kind"] == "urgency"]
-    assert told(events, "id", "urgency", "since") == [(puppet.id, "awaiting", since)]
-    assert set(told(call(kolu, "watch_changes")["events"], "kind")) == {("terminal",)}
+    assert fields_of(events, "id", "urgency", "since") == [(stub.id, "awaiting", since)]
+    assert set(fields_of(call(kolu, "watch_changes")["events"], "kind")) == {("terminal",)}
 
 
-def test_an_upload_appears_whole_under_a_harmless_name(kolu):
+def test_an_upload_appears_whole_under_a_sanitized_name(kolu):
     def part(offset, data, **more):
         return Path(call(kolu, "fs_upload", **{"name": "../-a b;$(c)é.png", "token": 7, "size": 6, **more},
                          offset=offset, data=data)["path"])

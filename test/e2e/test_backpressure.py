@@ -28,7 +28,7 @@ while signal.sigwait([signal.SIGWINCH]):
 
 
 def test_input_that_is_not_read_costs_no_cpu_stops_no_output_and_outlasts_an_upgrade(kolu):
-    def rests():
+    def is_idle():
         before = schedule.read_text()
         time.sleep(0.3)  # the length of the observation
         return schedule.read_text() == before
@@ -40,7 +40,7 @@ def test_input_that_is_not_read_costs_no_cpu_stops_no_output_and_outlasts_an_upg
     kolu.see(terminal, "raw")
     kolu("send", terminal, input=text)
     schedule = Path(f"/proc/{kolu.pids()['kaval']}/schedstat")
-    until(rests, "kaval to rest")
+    until(is_idle, "kaval to rest")
     (kolu.home / "go raw").write_text("")
     kolu.see(terminal, "still heard")
     kolu("upgrade", "--force")
@@ -56,7 +56,7 @@ def test_a_handshake_and_a_send_that_get_no_answer_give_up(kolu):
         silent.bind(str(kolu.runtime / "silent"))
         silent.listen()
         greeter = kolu.start("ls", "--socket", kolu.runtime / "silent", env={"KOLU_TEST_HANDSHAKE_MS": "2000"})
-        with stopped(pids["kaval"], pids["keeper"]):  # which leaves padi to give up first, and to replace them later
+        with stopped(pids["kaval"], pids["keeper"]):  # padi's write times out before its watchdog replaces them
             began = time.monotonic()
             assert "may or may not" in kolu.refusal("send", terminal, "x")
             assert time.monotonic() - began > 7.9
@@ -93,17 +93,17 @@ def test_output_during_a_long_repaint_follows_it_once_and_heartbeats_go_on(kolu,
     assert [int(row) for row in state["history"] + state["screen"] if row] == list(range(1, 9501))
 
 
-def test_a_slow_scan_of_a_repository_is_followed_by_a_rest(kolu):
-    """Three seconds of scanning earn two of rest."""
+def test_a_slow_scan_of_a_repository_delays_the_next(kolu):
+    """After three seconds of scanning, the rate limit delays the next scan by two."""
     stand_in(kolu, "git", """case "$*" in *fsmonitor*status*)
         test ! -e ~/ended || date +%s%3N >>~/next
         if rm ~/slow 2>/dev/null; then sleep 3; touch ~/repo/later; date +%s%3N >~/ended; fi
     esac
     exec /usr/bin/git "$@" """)
     repo = Repo.new(kolu)
-    seat = repo.sit()
-    seat.cost()
+    terminal = repo.open_terminal()
+    terminal.cost()
     repo.sh("touch ~/slow new")
     following = until(lambda: (kolu.home / "next").exists() and (kolu.home / "next").read_text().split())
     assert int(following[0]) - int((kolu.home / "ended").read_text()) >= 1000
-    seat.shows(dirty=2)
+    terminal.shows(dirty=2)
