@@ -3,7 +3,7 @@
 .PHONY: man completions
 man: $(BUILD)/man/man1/kolu.1
 completions: $(addprefix $(BUILD)/completions/,kolu.bash _kolu kolu.fish)
-test-programs: man completions
+check-programs: man completions
 
 $(BUILD)/gen/manual: $(BUILD)/obj/clients/manual/main.o $(call objects,clients/manual) \
 		$(COMMANDS) $(call libs,cli proto) $(BUILD)/gen/build_id.o
