@@ -93,7 +93,7 @@ int worktree_rm_check(const struct repo_layout *repo, const struct worktree *w,
 {
 	AUTO(buf_free) struct buf reasons = { 0 };
 	const struct strv *ids = &usage->terminals;
-	AUTO(freep) char *kill = xasprintf("kolu kill %.8s", ids->count ? ids->items[0] : "");
+	AUTO(freep) char *kill = xasprintf("`kolu kill %.8s`", ids->count ? ids->items[0] : "");
 
 	add_reason(&reasons, (int64_t)ids->count, "terminal", kill);
 	add_reason(&reasons, usage->nested_worktrees, "nested worktree", "move or remove");

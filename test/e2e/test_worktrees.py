@@ -181,7 +181,7 @@ def test_removal_refuses_edits_unpushed_commits_and_terminals(kolu):
 
     def refused():
         return kolu.refusal("worktree", "rm", "fix/it", cwd=clone.path)
-    assert f"1 terminal (kolu kill {made['id'][:8]})" in refused()
+    assert f"1 terminal (`kolu kill {made['id'][:8]}`)" in refused()
     kolu("sleep", made["id"])
     assert "1 terminal" in refused()
     kolu("kill", made["id"])
