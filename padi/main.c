@@ -19,8 +19,8 @@
 #include "padi/terminal/reconcile.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
-#include "padi/verbs/watch_feed.h"
 #include "padi/watch/events.h"
+#include "padi/watch/writeback.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
@@ -125,7 +125,6 @@ static int begin(const struct daemon_options *options, struct error *err)
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
 	events_start(state_root.machine);
-	feeds_start();
 	follow_start_stored(state_root.machine);
 	if (shell_install(state_root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
@@ -165,7 +164,7 @@ int main(int argc, char **argv)
 
 	server_stop();
 	disk_stop();
-	events_stop();
+	writeback_close();
 	brain_db_close();
 	record_store_close();
 	upgrade_conclude();

@@ -6,8 +6,7 @@
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/save_all.h"
-#include "padi/watch/events.h"
-#include "padi/watch/queue.h"
+#include "padi/watch/reader.h"
 #include "proto/endpoint/service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
@@ -55,8 +54,9 @@ static void finish_stop(const char *failure)
 
 	stop = (struct stop){ 0 };
 	was_stopped = !failure;
+	/* Otherwise the clients of watches would take this for a crash, and start new daemons. */
 	if (!failure)
-		events_dismiss();
+		readers_fail(NULL, &(struct error){ ERR_STOPPED, "the daemons have been stopped" });
 	if (call && failure)
 		call_fail(call, ERR_NOT_STOPPED, "%s", failure);
 	else if (call)

@@ -10,8 +10,8 @@
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
 #include "padi/terminal/screen_save.h"
-#include "padi/watch/outbox.h"
 #include "padi/watch/queue.h"
+#include "padi/watch/writeback.h"
 #include "proto/lib/file.h"
 
 /* Wait for whoever changes the folder to finish: an `rm -r` fails if files appear meanwhile. */
@@ -110,7 +110,7 @@ static void check_suspects(void *context UNUSED)
 	if (suspects & SUSPECT_SCREENS)
 		disk_run(check_screens, on_screens_checked, NULL);
 	if ((suspects & SUSPECT_WATCHES) && !TAILQ_EMPTY(&queues))
-		outbox_stir(OUTBOX_NOW);
+		writeback_schedule(0);
 	suspects = 0;
 }
 

@@ -1,7 +1,7 @@
-/* The verbs that say which agents need a person now. */
+/* The verbs agent_inbox and agent_urgency, which list the agents that need a person now. */
 #include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
-#include "padi/watch/supervision.h"
+#include "padi/watch/reported_state.h"
 
 static void describe_urgency(struct pack *out)
 {
@@ -14,7 +14,7 @@ static void describe_urgency(struct pack *out)
 		{ "workingIds", URGENCY_WORKING },
 		{ "lingerIds", URGENCY_LINGER },
 	};
-	AUTO(freep) const struct reported_state **all = supervision_oldest_first();
+	AUTO(freep) const struct reported_state **all = reported_states_by_age();
 
 	for (size_t list = 0; list < COUNT(LISTS); list++) {
 		pack_list(out, LISTS[list].key);
@@ -29,28 +29,27 @@ static void describe_awaiting(const struct terminal *t, const struct reported_st
                               struct pack *out)
 {
 	static const char *const FIELDS[] = { "id", "name", "parentId", "intent", "cwd" };
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
 	AUTO(pack_free) struct pack record = { 0 };
 
 	terminal_describe(t, &record);
-	struct bytes packed = pack_finish(&record);
-	msgpack_unpack_next(&map, (const char *)packed.ptr, packed.len, NULL);
+	value *map = value_unpack(pack_finish(&record), &room);
 	pack_map(out, NULL);
 	for (size_t i = 0; i < COUNT(FIELDS); i++)
-		pack_value(out, FIELDS[i], value_get(&map.data, FIELDS[i]));
-	if (value_get(&map.data, "git"))
-		pack_value(out, "git", value_get(&map.data, "git"));
+		pack_value(out, FIELDS[i], value_get(map, FIELDS[i]));
+	if (value_get(map, "git"))
+		pack_value(out, "git", value_get(map, "git"));
 	else
 		pack_nil(out, "git");
 	agent_describe(terminal_observed(t)->agent, out);
 	pack_str(out, "question", terminal_agent(t)->question);
-	pack_int(out, "since", s->episode.since);
+	pack_int(out, "since", s->period.since);
 	pack_end(out);
 }
 
 static void describe_inbox(struct pack *out)
 {
-	AUTO(freep) const struct reported_state **all = supervision_oldest_first();
+	AUTO(freep) const struct reported_state **all = reported_states_by_age();
 
 	pack_list(out, "agents");
 	for (size_t i = 0; all[i]; i++) {
@@ -61,7 +60,7 @@ static void describe_inbox(struct pack *out)
 	}
 }
 
-static void on_settled(struct call *call)
+static void on_current(struct call *call)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
@@ -74,5 +73,5 @@ static void on_settled(struct call *call)
 
 void verb_attention(struct call *call)
 {
-	events_settle(call, on_settled);
+	events_when_current(call, on_current);
 }

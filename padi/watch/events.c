@@ -1,199 +1,180 @@
 #include "padi/watch/events.h"
 
 #include "padi/link/kaval.h"
-#include "padi/watch/changes.h"
-#include "padi/watch/outbox.h"
+#include "padi/watch/change_feed.h"
 #include "padi/watch/reader.h"
 #include "padi/watch/supervision.h"
+#include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
 
-enum { SETTLE_MAX_MS = 3000, SETTLE_LOOK_MS = 10, UNLISTED_LOOK_MS = 50 };
+enum { DEFER_MAX_MS = 3000, DEFER_POLL_MS = 10, LISTING_POLL_MS = 50 };
 
-struct settling {
+struct deferred_call {
 	struct call *call;
 	verb_handler *then;
 	int64_t deadline_ms;
 	struct timer timer;
 };
 
-static void on_due(void *context);
+static loop_fn update;
 
-static void look_again(struct reported_state *s, int64_t due_ms)
+static void schedule_update(struct reported_state *s, int64_t due_ms)
 {
-	if (due_ms == INT64_MAX || TAILQ_EMPTY(&queues)) {
+	s->timer.fn = update;
+	s->timer.context = s;
+	if (due_ms == INT64_MAX || TAILQ_EMPTY(&queues))
 		timer_free(&s->timer);
-		return;
-	}
-	if (!s->timer.event)
-		timer_init(&s->timer, on_due, s);
-	timer_start(&s->timer, due_ms - clock_now_ms());
+	else
+		timer_start(&s->timer, due_ms - clock_now_ms());
 }
 
-static void look(struct reported_state *s, const struct terminal *t)
+/* Frees the reported state if its terminal has been removed. */
+static void update(void *context)
 {
+	struct reported_state *s = context;
+	const struct terminal *t = terminal_find(s->id);
 	int64_t due_ms = INT64_MAX;
 	struct queue *q;
 
 	if (t && terminal_state(t) == LIFE_STARTING)
 		return;
-	/* If the records were lost, kaval may yet list it. */
-	if (!t && s->episode_is_old && !kaval_is_settled()) {
-		look_again(s, clock_now_ms() + UNLISTED_LOOK_MS);
+	/* If the records were lost, kaval may yet list the terminal. */
+	if (!t && s->period_is_loaded && !kaval_is_settled()) {
+		schedule_update(s, clock_now_ms() + LISTING_POLL_MS);
 		return;
 	}
-	unsigned news = reported_state_update(s, t, &due_ms);
+	unsigned delta = reported_state_update(s, t, &due_ms);
 	TAILQ_FOREACH(q, &queues, entry) {
-		if (q->filter.subject == SUBJECT_CHANGES)
-			changes_look(q, s, t, news, &due_ms);
+		if (q->filter.kind == FILTER_CHANGES)
+			change_feed_update(q, s, t, delta, &due_ms);
 		else
-			supervision_look(q, s, news, &due_ms);
+			supervision_update(q, s, delta, &due_ms);
 	}
 	if (t)
-		look_again(s, due_ms);
+		schedule_update(s, due_ms);
 	else
 		reported_state_drop(s);
 }
 
-static void on_due(void *context)
+static struct reported_state *find_or_add(const char *id, const struct terminal *t)
 {
-	struct reported_state *s = context;
+	struct reported_state *s = reported_state_find(id);
 
-	look(s, terminal_find(s->id));
-}
-
-static struct reported_state *reported_state_of(const struct terminal *t)
-{
-	struct reported_state *s = reported_state_find(terminal_id(t));
-
-	if (!s && terminal_state(t) != LIFE_STARTING) {
-		s = reported_state_new(terminal_id(t));
-		reported_state_touch(s);
+	if (!s && t && terminal_state(t) != LIFE_STARTING) {
+		s = reported_state_new(id);
+		reported_state_mark_dirty(s);
 	}
 	return s;
 }
 
-static void on_changed(const char *id)
+static void on_terminal_changed(const char *id)
 {
-	const struct terminal *t = terminal_find(id);
-	struct reported_state *s = t ? reported_state_of(t) : reported_state_find(id);
+	struct reported_state *s = find_or_add(id, terminal_find(id));
 
 	if (s)
-		look(s, t);
+		update(s);
 }
 
-static void forget(const char *id)
+static void purge_terminal(const char *id)
 {
 	struct reported_state *s = reported_state_find(id);
 
 	if (terminal_find(id))
 		return;
 	if (s) {
-		s->episode_is_old = false; /* it was removed on purpose, so do not wait for kaval */
-		look(s, NULL);
+		s->period_is_loaded = false; /* it was removed on purpose: do not wait for kaval */
+		update(s);
 	}
 	queues_redact(id);
 }
 
-static void forget_all_removed(void)
-{
-	const struct queue *q;
-	const struct logged *e;
-
-	TAILQ_FOREACH(q, &queues, entry)
-		TAILQ_FOREACH(e, &q->events, entry)
-			if (!e->is_redacted && !reported_state_find(e->id))
-				queues_redact(e->id);
-}
-
 void events_purge(const struct strv *ids, bool all_removed, job_done *done)
 {
+	const struct queue *q;
+	const struct queued_event *e;
+
 	for (size_t i = 0; i < ids->count; i++)
-		forget(ids->items[i]);
+		purge_terminal(ids->items[i]);
 	if (all_removed)
-		forget_all_removed();
-	outbox_compact(done, NULL);
+		TAILQ_FOREACH(q, &queues, entry)
+			TAILQ_FOREACH(e, &q->events, entry)
+				if (!e->is_redacted && !reported_state_find(e->id))
+					queues_redact(e->id);
+	writeback_compact(done);
 }
 
-void events_look_at_all(void)
+void events_update_all(void)
 {
 	struct reported_state *s, *next;
 	const struct terminal *t;
 
 	TERMINAL_FOREACH(t)
-		reported_state_of(t);
+		find_or_add(terminal_id(t), t);
 	TAILQ_FOREACH_SAFE(s, &reported_states, entry, next)
-		on_due(s);
+		update(s);
 }
 
-static bool is_settled(enum verb_id verb)
+static bool states_are_current(enum verb_id verb)
 {
-	const struct filter changes = { .subject = SUBJECT_CHANGES };
 	const struct reported_state *s;
 	const struct terminal *t;
 
 	TERMINAL_FOREACH(t)
-		if (reported_state_is_early(t))
+		if (reported_state_awaits_sensors(t))
 			return false;
-	if (verb == VERB_WATCH_CHANGES && queue_find_feed(&changes))
+	if (verb == VERB_WATCH_CHANGES &&
+	    queue_find_feed(&(struct filter){ .kind = FILTER_CHANGES }))
 		TAILQ_FOREACH(s, &reported_states, entry)
-			if (s->shown_is_old)
+			if (s->feed_is_loaded)
 				return false;
 	return true;
 }
 
-static void try_settling(void *context)
+static void poll_deferred(void *context)
 {
-	struct settling *w = context;
-	struct call *call = w->call;
-	verb_handler *then = w->then;
+	struct deferred_call *d = context;
 
-	if (call->client && !is_settled(call->verb) && clock_now_ms() < w->deadline_ms) {
-		timer_start(&w->timer, SETTLE_LOOK_MS);
+	if (!d->call->client) {
+		call_reply(d->call, NULL);
+	} else if (states_are_current(d->call->verb) || clock_now_ms() >= d->deadline_ms) {
+		events_update_all();
+		d->then(d->call);
+	} else {
+		timer_start(&d->timer, DEFER_POLL_MS);
 		return;
 	}
-	timer_free(&w->timer);
-	free(w);
-	if (!call->client) {
-		call_reply(call, NULL);
-		return;
-	}
-	events_look_at_all();
-	then(call);
+	timer_free(&d->timer);
+	free(d);
 }
 
-void events_settle(struct call *call, verb_handler *then)
+void events_when_current(struct call *call, verb_handler *then)
 {
-	struct settling *w = xcalloc(1, sizeof *w);
+	struct deferred_call *d = xcalloc(1, sizeof *d);
 
-	*w = (struct settling){ call, then, clock_now_ms() + SETTLE_MAX_MS, { 0 } };
-	timer_init(&w->timer, try_settling, w);
-	try_settling(w);
+	*d = (struct deferred_call){ call, then, clock_now_ms() + DEFER_MAX_MS,
+		                     .timer = { .fn = poll_deferred, .context = d } };
+	poll_deferred(d);
+}
+
+static void collect_changes(struct batch *b)
+{
+	queues_save(b);
+	if (!TAILQ_EMPTY(&queues))
+		reported_states_save(b);
 }
 
 void events_start(const char *machine_folder)
 {
-	static const struct watch_db_reader reader = { queue_load, queue_load_event,
+	static const struct watch_db_reader loader = { queue_load, queue_load_event,
 		                                       reported_state_load };
 	struct reported_state *s;
 
-	outbox_start();
-	queues_loaded(watch_db_load(machine_folder, &reader));
-	/* The others are looked at as their sensors report. */
+	writeback_init(readers_serve, collect_changes);
+	int64_t last_seq = watch_db_load(machine_folder, &loader);
+	/* Terminals that still exist are updated when their sensors report. */
 	TAILQ_FOREACH(s, &reported_states, entry)
 		if (!terminal_find(s->id))
-			look_again(s, clock_now_ms());
-	terminals_follow(on_changed);
-}
-
-void events_dismiss(void)
-{
-	struct error err;
-
-	error_set(&err, ERR_STOPPED, "the daemons have been stopped");
-	readers_fail(NULL, &err);
-}
-
-void events_stop(void)
-{
-	outbox_stop();
+			schedule_update(s, clock_now_ms());
+	terminals_follow(on_terminal_changed);
+	queues_start(last_seq);
 }

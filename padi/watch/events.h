@@ -1,23 +1,29 @@
-/* watch/events.h: turns changes of the fleet into the events that feeds and queues deliver. */
+/* events.h: turns changes to the terminals into the events that watches deliver (docs/watch.md).
+ *
+ * A change reaches a client in four steps:
+ *
+ *   1. Compare. A terminal reports a change, or its timer fires. events.c has reported_state.c
+ *      compare the terminal with what was last reported of it.
+ *   2. Queue. For each queue (queue.h), change_feed.c or supervision.c appends the events that the
+ *      queue's filter asks for. Both can set the terminal's timer, for a rate limit or a nag.
+ *   3. Store. writeback.c writes the changed queues and reported states to watch.db, in one
+ *      transaction. So after a restart, step 1 finds exactly the changes that have no event yet.
+ *   4. Deliver. A call that waits for events is a reader (reader.h). Its reply is built just before
+ *      step 3, and is sent once that write has succeeded.
+ *
+ * While there is no queue, only step 1 runs: nothing is written, and no timer is set. */
 #pragma once
 #include "padi/base/job.h"
 #include "proto/lib/strv.h"
 #include "proto/verbs/server.h"
 
-/* After the records are loaded, and before kaval's first listing. */
+/* Call it after the records are loaded, and before kaval's first listing. */
 void events_start(const char *machine_folder);
-/* The daemons are stopping for good: fail the calls that wait for events, or their clients would
- * take it for a crash and start new ones. */
-void events_dismiss(void);
-/* After disk_stop. */
-void events_stop(void);
-
-/* Report the removal of these terminals, if that is still to do, and write watch.db anew without
- * their texts. With all_removed, do that for every terminal that is gone. */
+/* Report the removal of these terminals, if that has not happened yet, and rewrite watch.db without
+ * their texts. With all_removed, also remove the texts of every other terminal that is gone. */
 void events_purge(const struct strv *ids, bool all_removed, job_done *done);
-
-/* Look at every terminal now, as a new queue needs in order to set its timers. */
-void events_look_at_all(void);
-/* Pass the call on when every sighting is up to date, which may have to wait briefly for the
- * sensors. A call whose client has left by then is dropped. */
-void events_settle(struct call *call, verb_handler *then);
+/* Run steps 1 and 2 for every terminal now. A new queue needs this to set its timers. */
+void events_update_all(void);
+/* Pass the call to `then` once the reported states are up to date. That can mean waiting up to 3 s
+ * for the sensors. A call whose client leaves meanwhile is dropped. */
+void events_when_current(struct call *call, verb_handler *then);

@@ -17,69 +17,46 @@ void filter_free(struct filter *f)
 	scope_free(&f->scope);
 }
 
-static void set_add(struct strv *set, const char *id)
-{
-	if (texts_have(set, id))
-		return;
-	strv_add(set, id);
-	for (size_t i = set->count - 1; i && strcmp(set->items[i - 1], set->items[i]) > 0; i--) {
-		char *moved = set->items[i];
-
-		set->items[i] = set->items[i - 1];
-		set->items[i - 1] = moved;
-	}
-}
-
 bool scope_has(const struct scope *s, const char *id)
 {
 	return (!s->only.count || texts_have(&s->only, id)) && !texts_have(&s->ignored, id);
 }
 
-static int resolve_only(value *ids, const struct scope *before, bool resuming, struct scope *out,
+/* `known` is as for scope_resolve. The set is left unsorted. */
+static int add_terminal(struct strv *set, struct bytes reference, const struct strv *known,
                         struct error *err)
 {
-	if (ids && !value_count(ids))
-		return FAIL(err, ERR_EMPTY_IDS,
-		            "an empty list of ids would match nothing; leave it out to watch all");
-	for (size_t i = 0; i < value_count(ids); i++) {
-		struct bytes reference = value_bytes(value_at(ids, i), NULL);
-		const struct terminal *t;
-		char id[ID_SIZE];
+	char id[ID_SIZE];
 
-		if (watching_whole_id(reference, id) &&
-		    (resuming || (before && texts_have(&before->only, id))))
-			set_add(&out->only, id);
-		else if ((t = terminal_resolve(reference, err)))
-			set_add(&out->only, terminal_id(t));
-		else
+	if (!watching_whole_id(reference, id) || (known && !texts_have(known, id))) {
+		const struct terminal *t = terminal_resolve(reference, err);
+
+		if (!t)
 			return -1;
+		id_copy(id, terminal_id(t));
 	}
+	if (!strv_has(set, id))
+		strv_add(set, id);
 	return 0;
 }
 
 /* A terminal that has gone needs no ignoring, so one that is not found is no error. */
-static int resolve_ignored(value *ids, struct scope *out, struct strv *warnings, struct error *err)
+static int ignore_listed(value *ids, struct scope *out, struct strv *warnings, struct error *err)
 {
 	for (size_t i = 0; i < value_count(ids); i++) {
 		struct bytes reference = value_bytes(value_at(ids, i), NULL);
-		const struct terminal *t;
-		char id[ID_SIZE];
 
-		if (watching_whole_id(reference, id))
-			set_add(&out->ignored, id);
-		else if ((t = terminal_resolve(reference, err)))
-			set_add(&out->ignored, terminal_id(t));
-		else if (reference.len && err->kind == ERR_UNKNOWN_TERMINAL)
-			strv_take(warnings,
-			          xasprintf("no terminal matches '%.*s', so it ignores nothing",
-			                    (int)MIN(reference.len, 200), reference.ptr));
-		else
+		if (add_terminal(&out->ignored, reference, NULL, err) == 0)
+			continue;
+		if (!reference.len || err->kind != ERR_UNKNOWN_TERMINAL)
 			return -1;
+		strv_take(warnings, xasprintf("no terminal matches '%.*s', so it ignores nothing",
+		                              (int)MIN(reference.len, 200), reference.ptr));
 	}
 	return 0;
 }
 
-static int resolve_self(value *args, struct scope *out, struct error *err)
+static int ignore_self(value *args, struct scope *out, struct error *err)
 {
 	char id[ID_SIZE];
 
@@ -90,17 +67,25 @@ static int resolve_self(value *args, struct scope *out, struct error *err)
 		            "$KAVAL_TERMINAL_ID names %.8s, which is not a terminal of this padi; "
 		            "watch the padi that holds it, or do not ask to ignore it",
 		            id);
-	set_add(&out->ignored, id);
-	return 0;
+	return add_terminal(&out->ignored, bytes_of(id), NULL, err);
 }
 
-int scope_resolve(value *args, const struct scope *before, bool resuming, struct scope *out,
-                  struct strv *warnings, struct error *err)
+int scope_resolve(value *args, const struct strv *known, struct scope *out, struct strv *warnings,
+                  struct error *err)
 {
-	if (resolve_only(value_get(args, "ids"), before, resuming, out, err) < 0 ||
-	    resolve_ignored(value_get(args, "ignoreIds"), out, warnings, err) < 0 ||
-	    (value_bool(args, "ignoreSelf") && resolve_self(args, out, err) < 0))
+	value *ids = value_get(args, "ids");
+
+	if (ids && !value_count(ids))
+		return FAIL(err, ERR_EMPTY_IDS,
+		            "an empty list of ids would match nothing; leave it out to watch all");
+	for (size_t i = 0; i < value_count(ids); i++)
+		if (add_terminal(&out->only, value_bytes(value_at(ids, i), NULL), known, err) < 0)
+			return -1;
+	if (ignore_listed(value_get(args, "ignoreIds"), out, warnings, err) < 0 ||
+	    (value_bool(args, "ignoreSelf") && ignore_self(args, out, err) < 0))
 		return -1;
+	texts_sort(&out->only);
+	texts_sort(&out->ignored);
 	for (size_t i = 0; i < out->only.count; i++)
 		if (scope_has(out, out->only.items[i]))
 			return 0;
@@ -119,17 +104,11 @@ void scope_pack(const struct scope *s, struct pack *out)
 	pack_strv(out, "ignoreIds", &s->ignored);
 }
 
-bool filter_is_timed(value *args)
-{
-	return value_get(args, "states") || value_get(args, "heldForMs") ||
-	       value_get(args, "nagMs");
-}
-
-int filter_read_timing(value *args, struct filter *f, struct error *err)
+int filter_parse_states(value *args, struct filter *f, struct error *err)
 {
 	value *states = value_get(args, "states");
 
-	f->subject = SUBJECT_STATES;
+	f->kind = FILTER_STATES;
 	f->phases = states ? 0 : PHASE_AWAITING | PHASE_WAITING;
 	f->held_ms = value_int(args, "heldForMs", 0);
 	f->nag_ms = value_int(args, "nagMs", 0);
@@ -144,14 +123,14 @@ int filter_read_timing(value *args, struct filter *f, struct error *err)
 
 bool filter_equal(const struct filter *a, const struct filter *b)
 {
-	return a->subject == b->subject && a->phases == b->phases && a->held_ms == b->held_ms &&
+	return a->kind == b->kind && a->phases == b->phases && a->held_ms == b->held_ms &&
 	       a->nag_ms == b->nag_ms && strv_same(&a->scope.only, &b->scope.only) &&
 	       strv_same(&a->scope.ignored, &b->scope.ignored);
 }
 
 void filter_store(const struct filter *f, struct pack *out)
 {
-	pack_int(out, "subject", f->subject);
+	pack_int(out, "subject", f->kind);
 	pack_int(out, "phases", f->phases);
 	pack_int(out, "heldForMs", f->held_ms);
 	pack_int(out, "nagMs", f->nag_ms);
@@ -161,7 +140,7 @@ void filter_store(const struct filter *f, struct pack *out)
 struct filter filter_load(value *stored)
 {
 	struct filter f = {
-		.subject = (enum subject)watch_db_int(stored, "subject"),
+		.kind = (enum filter_kind)watch_db_int(stored, "subject"),
 		.phases = (unsigned)watch_db_int(stored, "phases"),
 		.held_ms = watch_db_int(stored, "heldForMs"),
 		.nag_ms = watch_db_int(stored, "nagMs"),

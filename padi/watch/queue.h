@@ -1,95 +1,107 @@
-/* watch/queue.h: the bounded logs of events, in memory. A named queue is emptied by its reader's
- * acknowledgements. A feed has no name: it is shared by all who ask for its filter, each with a
- * cursor of their own. Sequence numbers come from one counter. */
+/* queue.h: the bounded queues of events, in memory and as they are stored. There are two kinds:
+ *
+ *   A named queue lasts from watch_open to watch_close. Its events stay until they are
+ * acknowledged. A feed has no name. All readers with the same filter share it, each with a cursor
+ * of its own. It opens with its first reader, and expires 10 minutes after its last, so that a
+ * reader can resume.
+ *
+ * All queues number their events from one counter, `seq`. */
 #pragma once
 #include "padi/watch/filter.h"
 #include "padi/watch/watch_db.h"
 #include "proto/lib/id.h"
 #include "proto/lib/list.h"
 
-enum { NAMED_EVENTS_MAX = 512, FEED_EVENTS_MAX = 4096, QUEUE_BYTES_MAX = 4 * MIB };
-
-struct logged {
-	TAILQ_ENTRY(logged) entry;
+struct queued_event {
+	TAILQ_ENTRY(queued_event) entry;
 	int64_t seq;
-	/* If it is in a snapshot that is for one reader only, the seq at which that starts. */
-	int64_t snapshot;
+	int64_t snapshot_seq; /* see struct snapshot; 0 for an ordinary event */
 	char id[ID_SIZE];
 	bool is_urgency;
-	bool is_redacted; /* on the disk, as its terminal was removed; here it is still whole */
+	bool is_redacted; /* its terminal was removed, so the stored copy has no texts */
 	size_t len;
 	uint8_t body[]; /* the event, packed */
 };
 
-/* That a queue of states has reported a terminal's present state, and when it last did. */
-struct mark {
-	TAILQ_ENTRY(mark) entry;
+/* The events that give a new reader the present state. */
+struct snapshot {
+	/* If other readers must skip these events, the seq of the first one; otherwise 0. */
+	int64_t seq;
+	struct pack *reply; /* optional; the events are also added to its open list */
+};
+
+/* Which of a terminal's agent periods a FILTER_STATES queue has reported, and when it last did. */
+struct last_report {
+	TAILQ_ENTRY(last_report) entry;
 	char id[ID_SIZE];
-	int64_t episode, at;
+	int64_t period, at;
 };
 
 struct queue {
 	TAILQ_ENTRY(queue) entry;
-	int64_t number;
-	char *name; /* NULL for a feed */
+	int64_t number; /* its key in watch.db */
+	char *name;     /* NULL for a feed */
 	struct filter filter;
-	TAILQ_HEAD(marks, mark) marks;
+	TAILQ_HEAD(, last_report) last_reports;
 
-	TAILQ_HEAD(log, logged) events;
+	TAILQ_HEAD(queued_events, queued_event) events;
 	size_t count, bytes;
-	int64_t floor;   /* it has every one of its events after this seq, and none before */
-	int64_t removed; /* how many it has had and has no more */
+	int64_t base_seq;      /* all its events after this seq are here, and no earlier ones */
+	int64_t removed_count; /* the events that have been acknowledged or pushed out */
 
-	/* Of a named queue. */
-	int64_t token; /* of the call that made it */
-	struct place {
-		int64_t seq, count; /* an event, and how many there had been with it */
+	/* For a named queue. */
+	int64_t token; /* of the call that opened it, to recognise a retry */
+	struct queue_position {
+		int64_t seq, count; /* count is the number of the queue's events up to that seq */
 	} acknowledged, delivered;
 
-	/* Of a feed. */
-	bool is_new;     /* it has had no snapshot yet */
-	bool is_left;    /* its last reader has hung up */
-	int64_t left_at; /* when it last had a reader */
+	/* For a feed. */
+	bool is_abandoned; /* its last reader has disconnected */
+	int64_t last_read_at;
 
-	size_t readers; /* calls that wait on it now */
-
+	size_t readers;    /* the calls that wait on it now */
 	int64_t saved_seq; /* the events up to here have gone into a batch */
 	bool is_dirty;
 };
 
 extern TAILQ_HEAD(queue_list, queue) queues;
 
-/* Moves *filter. name may be NULL. */
+/* Both move *filter. At the limit of feeds, a new one replaces the feed that has been unread for
+ * longest; if all are being read, the result is NULL. */
 struct queue *queue_new(const char *name, struct filter *filter);
-/* It must have no readers. */
+struct queue *queue_new_feed(struct filter *filter, struct error *err);
+/* The queue must have no readers. */
 void queue_drop(struct queue *q);
 size_t queue_count(bool named);
 struct queue *queue_find_named(const char *name);
 struct queue *queue_find_feed(const struct filter *filter);
-/* Call it after changing a stored field, or a mark. */
-void queue_touch(struct queue *q);
+/* Call it after changing a stored field. */
+void queue_mark_dirty(struct queue *q);
+void queue_add_reader(struct queue *q);
+void queue_remove_reader(struct queue *q, bool has_disconnected);
 
 int64_t queue_last_seq(void);
-/* Start an event: its seq, which is the next, and its kind. queue_append must follow. */
+/* Start an event, with its kind and the next seq. queue_append must follow before another starts.
+ */
 struct pack queue_begin_event(const char *kind);
-/* Moves *event. The oldest events make room for it. */
-void queue_append(struct queue *q, struct pack *event, int64_t snapshot);
-/* Forget the events up to seq. */
-void queue_cut(struct queue *q, int64_t seq);
-/* Have the events of a removed terminal saved again, as padi/watch/redact.h leaves them. */
+/* Moves *event. A full queue loses its oldest events. snapshot is NULL for an ordinary event. */
+void queue_append(struct queue *q, struct pack *event, const struct snapshot *snapshot);
+/* Remove the events up to and including seq. */
+void queue_trim(struct queue *q, int64_t seq);
+/* Store a removed terminal's events again, with only their ids, states and numbers. */
 void queues_redact(const char *id);
 /* The first event after seq, or NULL. */
-const struct logged *queue_after(const struct queue *q, int64_t seq);
-/* Add it to the open list. */
-void logged_pack(const struct logged *e, struct pack *out);
+const struct queued_event *queue_after(const struct queue *q, int64_t seq);
+/* Add the event to the open list. */
+void queued_event_pack(const struct queued_event *e, struct pack *out);
 
-struct mark *queue_find_mark(const struct queue *q, const char *id);
-struct mark *queue_add_mark(struct queue *q, const char *id);
-void queue_drop_mark(struct queue *q, struct mark *mark);
+struct last_report *queue_find_report(const struct queue *q, const char *id);
+struct last_report *queue_add_report(struct queue *q, const char *id, int64_t period, int64_t at);
+void queue_drop_report(struct queue *q, struct last_report *last);
 
-/* Add what has changed since the last call; to a whole batch, everything. */
+/* Add what has changed since the last call, or everything if the batch is_whole. */
 void queues_save(struct batch *b);
-/* As in struct watch_db_reader, then with what watch_db_load returns. */
+/* Callbacks for watch_db_load. Pass its result to queues_start. */
 void queue_load(int64_t number, value *body);
-void queue_load_event(int64_t number, int64_t seq, int64_t snapshot, value *body);
-void queues_loaded(int64_t seq);
+void queue_load_event(int64_t number, int64_t seq, int64_t snapshot_seq, value *body);
+void queues_start(int64_t seq);

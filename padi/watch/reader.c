@@ -1,44 +1,47 @@
 #include "padi/watch/reader.h"
 
-#include "padi/watch/outbox.h"
+#include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
 
 enum { READERS_MAX = 1024 };
 
-static TAILQ_HEAD(, reader) readers = TAILQ_HEAD_INITIALIZER(readers);
+static TAILQ_HEAD(, queue_reader) readers = TAILQ_HEAD_INITIALIZER(readers);
 static size_t count;
 
-/* Returns its call, still to be answered. */
-static struct call *reader_end(struct reader *r)
+void reader_clear(struct queue_reader *r)
+{
+	scope_free(&r->scope);
+	strv_free(&r->warnings);
+}
+
+/* Returns the reader's call, which has yet to be answered. */
+static struct call *reader_end(struct queue_reader *r)
 {
 	struct call *call = r->call;
 
 	TAILQ_REMOVE(&readers, r, entry);
 	count--;
-	r->queue->readers--;
-	if (r->left)
-		r->left(r->queue, !call->client);
+	queue_remove_reader(r->queue, !call->client);
 	timer_free(&r->timeout);
-	scope_free(&r->scope);
-	strv_free(&r->warnings);
+	reader_clear(r);
 	free(r);
 	return call;
 }
 
-static bool serve(struct reader *r, bool timed_out)
+static bool serve(struct queue_reader *r, bool timed_out)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
 	if (!r->answer(r, timed_out, &out))
 		return false;
-	outbox_reply(reader_end(r), &out);
+	writeback_reply(reader_end(r), &out);
 	return true;
 }
 
-/* The loop's own clock is coarser, so its timers can be early. */
+/* libevent's clock is coarser than ours, so the timer can fire early. */
 static void await_timeout(void *context)
 {
-	struct reader *r = context;
+	struct queue_reader *r = context;
 	int left_ms = clock_left_ms(r->began_ms + value_int(r->call->args, "timeoutMs", 0));
 
 	if (left_ms)
@@ -52,16 +55,17 @@ static void on_abandoned(struct call *call)
 	call_reply(reader_end(call->data), NULL);
 }
 
-void reader_begin(const struct reader *wanted)
+void reader_begin(struct queue_reader *request)
 {
-	struct reader *r = xcalloc(1, sizeof *r);
-	struct call *call = wanted->call;
+	struct queue_reader *r = xcalloc(1, sizeof *r);
+	struct call *call = request->call;
 
-	*r = *wanted;
+	*r = *request;
+	*request = (struct queue_reader){ 0 };
 	r->began_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
 	TAILQ_INSERT_TAIL(&readers, r, entry);
 	count++;
-	r->queue->readers++;
+	queue_add_reader(r->queue);
 	if (serve(r, false))
 		return;
 	if (count > READERS_MAX) {
@@ -78,7 +82,7 @@ void reader_begin(const struct reader *wanted)
 
 void readers_serve(void)
 {
-	struct reader *r, *next;
+	struct queue_reader *r, *next;
 
 	TAILQ_FOREACH_SAFE(r, &readers, entry, next)
 		if (r->queue->is_dirty)
@@ -87,7 +91,7 @@ void readers_serve(void)
 
 void readers_fail(const struct queue *q, const struct error *err)
 {
-	struct reader *r, *next;
+	struct queue_reader *r, *next;
 
 	TAILQ_FOREACH_SAFE(r, &readers, entry, next)
 		if (!q || r->queue == q)
@@ -96,7 +100,7 @@ void readers_fail(const struct queue *q, const struct error *err)
 
 void readers_move(struct queue *from, struct queue *to)
 {
-	struct reader *r;
+	struct queue_reader *r;
 
 	TAILQ_FOREACH(r, &readers, entry)
 		if (r->queue == from)

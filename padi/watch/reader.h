@@ -1,33 +1,34 @@
-/* watch/reader.h: the calls that wait for a queue's events. Each gets one reply, so a client that
+/* reader.h: the calls that wait for a queue's events. Each call gets one reply, so a client that
  * stops reading holds nothing up. */
 #pragma once
 #include "padi/watch/queue.h"
 #include "proto/lib/loop.h"
 #include "proto/verbs/server.h"
 
-struct reader;
-
-/* Fill in the reply and return true, if there is something to say or the time is up. */
-typedef bool reader_answer(struct reader *r, bool timed_out, struct pack *out);
-
-struct reader {
-	TAILQ_ENTRY(reader) entry;
+struct queue_reader {
 	struct call *call;
 	struct queue *queue;
-	reader_answer *answer;
-	/* Of a feed's reader. */
+	/* Builds the reply and returns true if there are events for this reader, or it timed out.
+	 */
+	bool (*answer)(struct queue_reader *r, bool timed_out, struct pack *out);
+	/* For the reader of a feed. */
 	struct scope scope;
 	struct strv warnings;
-	int64_t after;
+	int64_t after;    /* its cursor */
+	bool opened_feed; /* the feed is new, so its snapshot is for later readers too */
 
-	void (*left)(struct queue *q, bool abandoned); /* optional */
+	/* reader_begin sets the rest. */
+	TAILQ_ENTRY(queue_reader) entry;
 	int64_t began_ms;
 	struct timer timeout;
 };
 
-/* Takes over *wanted, whose fields up to `left` are set, and answers its call now or later. */
-void reader_begin(const struct reader *wanted);
+/* Moves *request, and answers its call now or later. */
+void reader_begin(struct queue_reader *request);
+/* Free the fields of a reader that has not begun. */
+void reader_clear(struct queue_reader *r);
+/* Answer the readers whose queues have new events for them. */
 void readers_serve(void);
-/* Fail those of one queue, or with NULL of all. */
+/* Fail the calls that wait on q, or all calls if q is NULL. */
 void readers_fail(const struct queue *q, const struct error *err);
 void readers_move(struct queue *from, struct queue *to);

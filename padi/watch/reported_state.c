@@ -2,12 +2,12 @@
 
 #include "padi/base/text.h"
 #include "padi/link/kaval.h"
-#include "padi/watch/outbox.h"
 #include "padi/watch/queue.h"
+#include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
 
-enum { KAVAL_AWAY_MS = 100 };
+enum { FINISHED_SILENCE_MS = 5000, KAVAL_POLL_MS = 100 };
 
 struct reported_state_list reported_states = TAILQ_HEAD_INITIALIZER(reported_states);
 
@@ -33,7 +33,7 @@ struct reported_state *reported_state_new(const char *id)
 void reported_state_drop(struct reported_state *s)
 {
 	if (!TAILQ_EMPTY(&queues))
-		batch_drop_terminal(outbox_batch(), s->id);
+		batch_drop_terminal(writeback_batch(), s->id);
 	TAILQ_REMOVE(&reported_states, s, entry);
 	timer_free(&s->timer);
 	free(s->name);
@@ -42,16 +42,41 @@ void reported_state_drop(struct reported_state *s)
 	free(s);
 }
 
-static void touch(struct reported_state *s, enum outbox_haste haste)
+static void mark_dirty(struct reported_state *s, int64_t delay_ms)
 {
 	s->is_dirty = true;
 	if (!TAILQ_EMPTY(&queues))
-		outbox_stir(haste);
+		writeback_schedule(delay_ms);
 }
 
-void reported_state_touch(struct reported_state *s)
+void reported_state_mark_dirty(struct reported_state *s)
 {
-	touch(s, OUTBOX_NOW);
+	mark_dirty(s, 0);
+}
+
+static int compare_age(const void *a, const void *b)
+{
+	const struct reported_state *x = *(const struct reported_state *const *)a;
+	const struct reported_state *y = *(const struct reported_state *const *)b;
+
+	if (x->period.since != y->period.since)
+		return x->period.since < y->period.since ? -1 : 1;
+	return strcmp(x->id, y->id);
+}
+
+const struct reported_state **reported_states_by_age(void)
+{
+	const struct reported_state *s;
+	size_t count = 0;
+
+	TAILQ_FOREACH(s, &reported_states, entry)
+		count++;
+	const struct reported_state **all = xcalloc(count + 1, sizeof(void *));
+	count = 0;
+	TAILQ_FOREACH(s, &reported_states, entry)
+		all[count++] = s;
+	qsort(all, count, sizeof(void *), compare_age);
+	return all;
 }
 
 int64_t reported_state_hash(struct bytes text)
@@ -59,7 +84,7 @@ int64_t reported_state_hash(struct bytes text)
 	return text.len ? (int64_t)(hash_bytes(text) >> 12) + 1 : 0;
 }
 
-bool reported_state_is_early(const struct terminal *t)
+bool reported_state_awaits_sensors(const struct terminal *t)
 {
 	if (!terminal_is_active(t))
 		return false;
@@ -68,20 +93,14 @@ bool reported_state_is_early(const struct terminal *t)
 	return !terminal_observed(t)->agent || agent_watch_is_pending(terminal_observed(t)->agent);
 }
 
-static void copy_text(struct reported_state *s, char **ours, const char *theirs)
-{
-	if (text_set(ours, theirs))
-		reported_state_touch(s);
-}
-
-static struct episode present_episode(const struct terminal *t)
+static struct agent_period current_period(const struct terminal *t)
 {
 	const struct agent *a = terminal_is_active(t) ? terminal_agent(t) : NULL;
 
 	if (!a || agent_phase(a) == PHASE_NONE)
-		return (struct episode){ 0 };
+		return (struct agent_period){ 0 };
 	const uint64_t *inputs = terminal_store(t)->input.state.counts;
-	return (struct episode){
+	return (struct agent_period){
 		.since = a->since,
 		.phase = agent_phase(a),
 		.pid = a->process.pid,
@@ -91,11 +110,11 @@ static struct episode present_episode(const struct terminal *t)
 	};
 }
 
-/* A turn can pass between two looks, or while no padi runs. Programs also repeat their signals, so
- * a new signal counts only with a sign that somebody has answered. */
-static bool turn_has_passed(const struct reported_state *s, const struct episode *now)
+/* A whole turn can pass between two updates, or while no padi runs. But programs also repeat their
+ * signals, so a new signal counts as a new turn only with evidence that somebody has answered. */
+static bool turn_has_passed(const struct reported_state *s, const struct agent_period *now)
 {
-	const struct episode *was = &s->episode;
+	const struct agent_period *was = &s->period;
 	bool had_input = now->inputs != was->inputs;
 
 	if (now->turn_offset <= was->turn_offset || now->phase == PHASE_WORKING)
@@ -104,68 +123,68 @@ static bool turn_has_passed(const struct reported_state *s, const struct episode
 		return had_input;
 	return (was->question_hash && now->question_hash &&
 	        was->question_hash != now->question_hash) ||
-	       (s->episode_is_old && had_input);
+	       (s->period_is_loaded && had_input);
 }
 
-static unsigned update_episode(struct reported_state *s, const struct terminal *t)
+static unsigned update_period(struct reported_state *s, const struct terminal *t)
 {
-	struct episode now = present_episode(t), *was = &s->episode;
+	struct agent_period now = current_period(t), *was = &s->period;
 	int64_t at = clock_epoch_ms();
 	bool is_same = now.phase == was->phase && now.pid == was->pid;
 	bool is_new = !is_same || turn_has_passed(s, &now);
-	unsigned moved = s->episode_is_old ? 0 : NEWS_MOVED;
+	unsigned delta = s->period_is_loaded ? 0 : DELTA_NEW_PERIOD;
 
-	s->episode_is_old = false;
+	s->period_is_loaded = false;
 	if (is_new) {
 		now.number = was->number + 1;
 		if (is_same || now.since <= was->since || now.since > at)
 			now.since = at;
 		*was = now;
-		s->heard_ms = 0;
-		reported_state_touch(s);
-		return moved | (now.phase == PHASE_AWAITING ? NEWS_ASKING : 0);
+		s->last_output_ms = 0;
+		reported_state_mark_dirty(s);
+		return delta | (now.phase == PHASE_AWAITING ? DELTA_ASKING : 0);
 	}
-	if (was->since > at) { /* the date has been set back */
+	if (was->since > at) { /* the clock has been set back */
 		was->since = at;
-		reported_state_touch(s);
+		reported_state_mark_dirty(s);
 	}
 	if (now.turn_offset != was->turn_offset) {
 		was->turn_offset = now.turn_offset;
 		was->inputs = now.inputs;
-		if (now.phase != PHASE_WORKING) /* in which every frame of a spinner may be one */
-			touch(s, OUTBOX_LATER);
+		if (now.phase != PHASE_WORKING) /* each frame of a spinner may move the offset */
+			mark_dirty(s, WRITEBACK_LAZY_MS);
 	}
 	if (now.question_hash && now.question_hash != was->question_hash) {
 		was->question_hash = now.question_hash;
-		reported_state_touch(s);
+		reported_state_mark_dirty(s);
 	}
 	return 0;
 }
 
-/* Once it has finished it stays so, whatever a person then types. With no queue there is no timer,
- * so the silence may be found only when output ends it. */
+/* A finished agent stays finished, whatever a person then types. While there is no queue no timer
+ * runs, so a silence may be noticed only when new output ends it. */
 static unsigned update_finish(struct reported_state *s, const struct terminal *t, int64_t *due_ms)
 {
-	if (s->episode.phase != PHASE_WAITING || s->episode.is_finished)
+	if (s->period.phase != PHASE_WAITING || s->period.is_finished)
 		return 0;
 	int64_t last_ms = terminal_store(t)->ring.last_monotonic_ms, now_ms = clock_now_ms();
-	bool was_silent = s->heard_ms && last_ms - s->heard_ms >= FINISHED_SILENCE_MS;
+	bool was_silent = s->last_output_ms && last_ms - s->last_output_ms >= FINISHED_SILENCE_MS;
 
-	s->heard_ms = last_ms;
+	s->last_output_ms = last_ms;
 	if (!was_silent && now_ms - last_ms < FINISHED_SILENCE_MS) {
 		*due_ms = MIN(*due_ms, last_ms + FINISHED_SILENCE_MS);
 		return 0;
 	}
-	if (!kaval_is_settled()) { /* the ring is silent while kaval is away too */
-		*due_ms = MIN(*due_ms, now_ms + KAVAL_AWAY_MS);
+	if (!kaval_is_settled()) { /* no output is recorded while kaval is away */
+		*due_ms = MIN(*due_ms, now_ms + KAVAL_POLL_MS);
 		return 0;
 	}
-	s->episode.is_finished = true;
-	reported_state_touch(s);
-	return NEWS_FINISHED;
+	s->period.is_finished = true;
+	reported_state_mark_dirty(s);
+	return DELTA_FINISHED;
 }
 
-/* A sleep is somebody's wish, and so no news. */
+/* A user asked for the sleep, so a sleeping terminal is not reported as ended. */
 static unsigned update_end(struct reported_state *s, const struct terminal *t)
 {
 	bool has_ended = !terminal_is_active(t);
@@ -173,55 +192,61 @@ static unsigned update_end(struct reported_state *s, const struct terminal *t)
 	if (has_ended == s->has_ended || (t && terminal_state(t) == LIFE_SLEEPING))
 		return 0;
 	s->has_ended = has_ended;
-	reported_state_touch(s);
+	reported_state_mark_dirty(s);
 	if (!has_ended)
 		return 0;
-	return NEWS_ENDED | (t && terminal_state(t) == LIFE_PARKED ? NEWS_PARKED : 0);
+	return DELTA_ENDED | (t && terminal_state(t) == LIFE_PARKED ? DELTA_PARKED : 0);
 }
 
-/* The shell outlives an agent that crashes, and then nothing else would tell of its turn. One that
- * leaves with its turn over is silent for good. This comes before the episode is updated. */
+/* Detect an agent that has gone while its shell lives on. In the middle of a turn, that is an event
+ * of its own. After the turn, the agent counts as finished at once. Call it before update_period.
+ */
 static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 {
-	bool lives = terminal_is_active(t) && !terminal_hangup(t);
-	const struct agent *a = lives ? terminal_agent(t) : NULL;
+	bool is_alive = terminal_is_active(t) && !terminal_hangup(t);
+	const struct agent *a = is_alive ? terminal_agent(t) : NULL;
 	bool was_in_turn = s->is_in_turn;
 
 	if (!a || agent_phase(a) != PHASE_NONE)
 		s->is_in_turn = agent_phase(a) & (PHASE_WORKING | PHASE_AWAITING);
 	if (s->is_in_turn != was_in_turn)
-		reported_state_touch(s);
-	if (!lives || a)
+		reported_state_mark_dirty(s);
+	if (!is_alive || a)
 		return 0;
-	if (was_in_turn) /* if the terminal went with it, that is about to be told */
-		return process_gone(terminal_record(t)->life.active.process) ? 0 : NEWS_AGENT_LEFT;
-	return reported_state_urgency(s) == URGENCY_LINGER ? NEWS_FINISHED : 0;
+	if (was_in_turn) /* if the shell has gone too, DELTA_ENDED will follow */
+		return process_gone(terminal_record(t)->life.active.process) ? 0 : DELTA_AGENT_LEFT;
+	return reported_state_urgency(s) == URGENCY_LINGER ? DELTA_FINISHED : 0;
 }
 
 unsigned reported_state_update(struct reported_state *s, const struct terminal *t, int64_t *due_ms)
 {
-	unsigned news = update_end(s, t);
+	unsigned delta = update_end(s, t);
 
 	if (t) {
-		copy_text(s, &s->name, terminal_record(t)->name);
-		copy_text(s, &s->parent_id, terminal_record(t)->parent_id);
-		copy_text(s, &s->intent, terminal_record(t)->intent);
+		const struct record *r = terminal_record(t);
+		bool has_changed = text_set(&s->name, r->name);
+
+		has_changed |= text_set(&s->parent_id, r->parent_id);
+		has_changed |= text_set(&s->intent, r->intent);
+		if (has_changed)
+			reported_state_mark_dirty(s);
 	}
-	s->is_blind = terminal_is_active(t) && (!terminal_store(t) || reported_state_is_early(t));
-	if (s->is_blind)
-		return news;
-	news |= update_turn(s, t);
-	news |= update_episode(s, t);
-	return t ? news | update_finish(s, t, due_ms) : news;
+	s->is_agent_unknown =
+	        terminal_is_active(t) && (!terminal_store(t) || reported_state_awaits_sensors(t));
+	if (s->is_agent_unknown)
+		return delta;
+	delta |= update_turn(s, t);
+	delta |= update_period(s, t);
+	return t ? delta | update_finish(s, t, due_ms) : delta;
 }
 
 enum urgency reported_state_urgency(const struct reported_state *s)
 {
-	switch (s->episode.phase) {
+	switch (s->period.phase) {
 	case PHASE_AWAITING:
 		return URGENCY_AWAITING;
 	case PHASE_WAITING:
-		return s->episode.is_finished ? URGENCY_FINISHED : URGENCY_LINGER;
+		return s->period.is_finished ? URGENCY_FINISHED : URGENCY_LINGER;
 	case PHASE_WORKING:
 		return URGENCY_WORKING;
 	case PHASE_NONE:
@@ -240,26 +265,26 @@ void reported_state_describe(const struct reported_state *s, struct pack *event)
 		pack_str(event, "intent", s->intent);
 }
 
-static void save_sighting(struct reported_state *s, struct batch *b)
+static void save_state(struct reported_state *s, struct batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
 
 	reported_state_describe(s, &body);
 	pack_bool(&body, "ended", s->has_ended);
 	pack_bool(&body, "inTurn", s->is_in_turn);
-	pack_int(&body, "episode", s->episode.number);
-	pack_int(&body, "since", s->episode.since);
-	pack_int(&body, "phase", s->episode.phase);
-	pack_bool(&body, "finished", s->episode.is_finished);
-	pack_int(&body, "pid", s->episode.pid);
-	pack_int(&body, "turnOffset", s->episode.turn_offset);
-	pack_int(&body, "inputs", s->episode.inputs);
-	pack_int(&body, "question", s->episode.question_hash);
-	pack_bool(&body, "listed", s->shown.is_listed);
-	pack_bool(&body, "live", s->shown.is_live);
-	pack_int(&body, "record", s->shown.record_hash);
-	pack_int(&body, "title", s->shown.title_hash);
-	pack_int(&body, "urgency", s->shown.urgency);
+	pack_int(&body, "episode", s->period.number);
+	pack_int(&body, "since", s->period.since);
+	pack_int(&body, "phase", s->period.phase);
+	pack_bool(&body, "finished", s->period.is_finished);
+	pack_int(&body, "pid", s->period.pid);
+	pack_int(&body, "turnOffset", s->period.turn_offset);
+	pack_int(&body, "inputs", s->period.inputs);
+	pack_int(&body, "question", s->period.question_hash);
+	pack_bool(&body, "listed", s->feed.is_listed);
+	pack_bool(&body, "live", s->feed.is_live);
+	pack_int(&body, "record", s->feed.record_hash);
+	pack_int(&body, "title", s->feed.title_hash);
+	pack_int(&body, "urgency", s->feed.urgency);
 	batch_put_terminal(b, s->id, pack_finish(&body));
 	s->is_dirty = false;
 }
@@ -270,7 +295,7 @@ void reported_states_save(struct batch *b)
 
 	TAILQ_FOREACH(s, &reported_states, entry)
 		if (s->is_dirty || b->is_whole)
-			save_sighting(s, b);
+			save_state(s, b);
 }
 
 void reported_state_load(const char *id, value *body)
@@ -283,7 +308,7 @@ void reported_state_load(const char *id, value *body)
 	s->intent = value_strdup(body, "intent");
 	s->has_ended = value_bool(body, "ended");
 	s->is_in_turn = value_bool(body, "inTurn");
-	s->episode = (struct episode){
+	s->period = (struct agent_period){
 		.number = watch_db_int(body, "episode"),
 		.since = watch_db_int(body, "since"),
 		.phase = phase <= PHASE_AWAITING || phase == PHASE_WAITING ? (enum phase)phase
@@ -294,12 +319,12 @@ void reported_state_load(const char *id, value *body)
 		.inputs = watch_db_int(body, "inputs"),
 		.question_hash = watch_db_int(body, "question"),
 	};
-	s->shown = (struct shown){
+	s->feed = (struct feed_state){
 		.is_listed = value_bool(body, "listed"),
 		.is_live = value_bool(body, "live"),
 		.record_hash = watch_db_int(body, "record"),
 		.title_hash = watch_db_int(body, "title"),
 		.urgency = (enum urgency)watch_db_int(body, "urgency"),
 	};
-	s->is_blind = s->episode_is_old = s->shown_is_old = true;
+	s->is_agent_unknown = s->period_is_loaded = s->feed_is_loaded = true;
 }

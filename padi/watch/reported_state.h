@@ -1,57 +1,57 @@
-/* reported_state.h: what was last seen and reported of each terminal. While any queue exists it is
- * stored with the events, so a new padi finds just what has changed since. */
+/* reported_state.h: what the watches last reported of each terminal. It is stored with the events,
+ * so a new padi reports only what has changed since. It lasts until the terminal's removal has been
+ * reported. */
 #pragma once
 #include "padi/terminal/terminal.h"
 #include "padi/watch/watch_db.h"
 #include "proto/lib/rate.h"
 
-/* For how long a waiting agent must be silent to have finished. */
-enum { FINISHED_SILENCE_MS = 5000 };
-
-/* The values are stored. */
+/* These values are stored. A waiting agent lingers until it has been silent for 5 s, and is then
+ * finished. */
 enum urgency { URGENCY_NONE, URGENCY_AWAITING, URGENCY_FINISHED, URGENCY_WORKING, URGENCY_LINGER };
 
-/* What a look has found, as bits. */
-enum news {
-	NEWS_ASKING = 1,
-	NEWS_FINISHED = 2,
-	NEWS_ENDED = 4,
-	NEWS_MOVED = 8,       /* an episode has begun, and not while no padi ran */
-	NEWS_PARKED = 16,     /* with NEWS_ENDED: its processes were cut off */
-	NEWS_AGENT_LEFT = 32, /* in the middle of a turn, while the terminal lives on */
+/* What an update has found, as bits. */
+enum delta {
+	DELTA_ASKING = 1,
+	DELTA_FINISHED = 2,
+	DELTA_ENDED = 4,
+	DELTA_NEW_PERIOD = 8,  /* not set for a period that began while no padi ran */
+	DELTA_PARKED = 16,     /* with DELTA_ENDED: the terminal's processes were cut off */
+	DELTA_AGENT_LEFT = 32, /* in the middle of a turn, while the terminal lives on */
 };
 
 struct reported_state {
 	TAILQ_ENTRY(reported_state) entry;
 	char id[ID_SIZE];
-	char *name, *parent_id, *intent; /* for events that outlast the record */
+	char *name, *parent_id,
+	        *intent; /* copies, for events that come after the record has gone */
 	bool has_ended;
-	bool is_in_turn; /* its agent was working or awaiting when its state could last be told */
+	bool is_in_turn; /* the agent's last known phase was working or awaiting */
 
-	/* The agent's present stay in one phase. */
-	struct episode {
+	/* The time for which one agent has stayed in one phase. A new question or turn starts a new
+	 * period, even if the phase is the same. */
+	struct agent_period {
 		int64_t number, since;
 		enum phase phase;
 		bool is_finished;
-		/* To tell a later turn that ends in the same phase. */
-		int64_t pid, turn_offset, inputs, question_hash;
-	} episode;
+		int64_t pid, turn_offset, inputs, question_hash; /* to detect a new period */
+	} period;
 
-	/* What the change feed has said. */
-	struct shown {
+	/* What the change feed has reported. */
+	struct feed_state {
 		bool is_listed, is_live;
 		int64_t record_hash, title_hash;
 		enum urgency urgency;
-	} shown;
+	} feed;
 
 	/* The rest is not stored. */
 	bool is_dirty;
-	bool is_blind;       /* its agent cannot be seen just now, so the episode may be over */
-	bool episode_is_old; /* it was loaded, and has not been compared yet */
-	bool shown_is_old;   /* likewise */
-	int64_t compare_ms;  /* when an old `shown` is compared, however the sensors stand */
-	int64_t heard_ms;    /* its last output, as of the last look */
-	struct token_bucket record_pace, title_pace;
+	bool is_agent_unknown; /* the sensors cannot see the agent now, so the period may be over */
+	/* That part came from watch.db, and has not been compared with the terminal yet. */
+	bool period_is_loaded, feed_is_loaded;
+	int64_t sensor_deadline_ms; /* when a loaded `feed` stops waiting for the sensors */
+	int64_t last_output_ms;     /* as of the last update */
+	struct token_bucket record_rate, title_rate;
 	struct timer timer;
 };
 
@@ -61,20 +61,22 @@ struct reported_state *reported_state_find(const char *id);
 struct reported_state *reported_state_new(const char *id);
 void reported_state_drop(struct reported_state *s);
 /* Call it after changing a stored field. */
-void reported_state_touch(struct reported_state *s);
+void reported_state_mark_dirty(struct reported_state *s);
+/* All of them, with the oldest period first, and then NULL. The caller frees the array. */
+const struct reported_state **reported_states_by_age(void);
 
-/* Whether the sensors have yet to say what agent it has. */
-bool reported_state_is_early(const struct terminal *t);
-/* Bring all but `shown` up to date, and return the news. t is NULL if it has been removed. Lowers
- * *due_ms to when time alone will bring more. */
+/* Whether the sensors have yet to find out which agent the terminal has. */
+bool reported_state_awaits_sensors(const struct terminal *t);
+/* Update all but `feed`, and return the enum delta bits. t is NULL if the terminal has been
+ * removed. Lowers *due_ms to the time at which another update is needed even if nothing changes. */
 unsigned reported_state_update(struct reported_state *s, const struct terminal *t, int64_t *due_ms);
 enum urgency reported_state_urgency(const struct reported_state *s);
 /* Add name, parentId and intent to an event. */
 void reported_state_describe(const struct reported_state *s, struct pack *event);
-/* As the journal can hold it: positive, and 0 only for no text. */
+/* A hash in the range that watch_db_int accepts. It is 0 only for empty text. */
 int64_t reported_state_hash(struct bytes text);
 
-/* Add what has changed since the last call; to a whole batch, everything. */
+/* Add what has changed since the last call, or everything if the batch is_whole. */
 void reported_states_save(struct batch *b);
-/* As in struct watch_db_reader. */
+/* A callback for watch_db_load. */
 void reported_state_load(const char *id, value *body);
