@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "padi/base/state_root.h"
-#include "padi/brain/follow.h"
+#include "padi/brain/brain_watch.h"
 #include "padi/daemon/stop.h"
 #include "padi/daemon/storage_monitor.h"
 #include "padi/daemon/upgrade.h"
@@ -125,7 +125,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
 	events_start(state_root.machine);
-	follow_start_stored(state_root.machine);
+	brain_watch_restore(state_root.machine);
 	if (shell_install(state_root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();

@@ -14,7 +14,7 @@
 
 #include "proto/lib/fd.h"
 
-static const char *const READABLE[] = {
+static const char *const READABLE_PATHS[] = {
 	"/lib",
 	"/lib64",
 	"/usr/lib",
@@ -34,7 +34,7 @@ static const char *const READABLE[] = {
 	"/usr/local/share/ca-certificates",
 };
 
-static const char *const ALLOWED[] = {
+static const char *const ALLOWED_CALLS[] = {
 	"read",
 	"readv",
 	"pread64",
@@ -112,9 +112,8 @@ static void allow_reading(int rules, const char *path)
 	syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
-/* It handles every right of Landlock's first version. Later ones are for calls that seccomp
- * refuses. */
-static bool hide_files(void)
+/* This covers the rights of Landlock's first version. seccomp refuses what later ones control. */
+static bool apply_landlock(void)
 {
 	struct landlock_ruleset_attr all = { .handled_access_fs =
 		                                     (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1 };
@@ -122,13 +121,13 @@ static bool hide_files(void)
 
 	if (rules < 0)
 		return false;
-	for (size_t i = 0; i < COUNT(READABLE); i++)
-		allow_reading(rules, READABLE[i]);
+	for (size_t i = 0; i < COUNT(READABLE_PATHS); i++)
+		allow_reading(rules, READABLE_PATHS[i]);
 	allow_reading(rules, getenv("SSL_CERT_FILE"));
 	return syscall(SYS_landlock_restrict_self, rules, 0) == 0;
 }
 
-static int allow_some_uses(scmp_filter_ctx filter)
+static int allow_by_arguments(scmp_filter_ctx filter)
 {
 	const struct {
 		int call;
@@ -138,15 +137,14 @@ static int allow_some_uses(scmp_filter_ctx filter)
 		  SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY) },
 		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET, 0) },
 		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6, 0) },
-		/* For libcurl's resolver. Unlike a pair for datagrams, it can be aimed at nothing
-		   else. */
+		/* For libcurl's resolver. Only a datagram pair could send to other sockets. */
 		{ SCMP_SYS(socketpair), SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, SOCK_STREAM) },
 		{ SCMP_SYS(clone), SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD) },
 		{ SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_LE, F_SETFL, 0) },
 		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONREAD, 0) },
 		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONBIO, 0) },
 	};
-	/* Its flags are out of a filter's sight, and libc falls back on clone. */
+	/* A filter cannot read the flags of clone3. ENOSYS makes libc use clone instead. */
 	int rc = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 
 	for (size_t i = 0; rc == 0 && i < COUNT(USES); i++)
@@ -155,14 +153,14 @@ static int allow_some_uses(scmp_filter_ctx filter)
 	return rc;
 }
 
-static int limit_calls(void)
+static int apply_seccomp(void)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EACCES));
-	int rc = filter ? allow_some_uses(filter) : -ENOMEM;
+	int rc = filter ? allow_by_arguments(filter) : -ENOMEM;
 
-	for (size_t i = 0; rc == 0 && i < COUNT(ALLOWED); i++)
+	for (size_t i = 0; rc == 0 && i < COUNT(ALLOWED_CALLS); i++)
 		rc = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
-		                      seccomp_syscall_resolve_name(ALLOWED[i]), 0);
+		                      seccomp_syscall_resolve_name(ALLOWED_CALLS[i]), 0);
 	if (rc == 0)
 		rc = seccomp_load(filter);
 	seccomp_release(filter);
@@ -171,13 +169,13 @@ static int limit_calls(void)
 
 int confine(struct error *err)
 {
-	bool hides_files = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && hide_files();
-	int rc = limit_calls();
+	bool has_landlock = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && apply_landlock();
+	int rc = apply_seccomp();
 
 	if (rc < 0)
 		return FAIL(
 		        err, ERR_SYSTEM,
 		        "the committee does not run without seccomp, which this kernel refuses: %s",
 		        strerror(-rc));
-	return hides_files;
+	return has_landlock;
 }

@@ -1,8 +1,8 @@
-/* confine.h: give up, for good, all but talking to servers. */
+/* confine.h: sandboxes this process for good, so that it can do little but network requests. */
 #pragma once
 #include "proto/lib/error.h"
 
-/* seccomp takes away unix sockets, programs, signals, terminals and writing to files. Landlock
- * takes away reading them, but for libraries, certificates and name resolution. Returns 1, or 0 if
- * the kernel has no Landlock, or -1. There must be no other thread yet. */
+/* seccomp forbids unix sockets, running programs, signals, terminals and writing to files. Landlock
+ * forbids reading files, except libraries, certificates and those for name resolution. Returns 1,
+ * or 0 if the kernel has no Landlock, or -1. No other thread may have been started. */
 int confine(struct error *err);

@@ -1,26 +1,29 @@
-/* kolu-committee: takes text and returns text. padi starts one for each errand.
+/* kolu-committee: does the brain's network requests in a sandbox. padi starts it for each request.
  *
- * Descriptor 0 is a file with one MessagePack map, which the reply replaces: {goal, screen, prompt}
- * for a meeting, {page} to notify, or {} to see that it can start. Nothing that a terminal or a
- * server wrote is looked at before it has confined itself. A failure is a line on stderr, and
- * status 1. */
+ * Standard input is a memfd that holds the request, a MessagePack map. The reply replaces it there.
+ *
+ *   {}                      Only check that the program can start. The reply is {landlock}.
+ *   {page}                  POST that alert to page_url. The reply is the same.
+ *   {goal, screen, prompt}  Ask the models. The reply also has `tokens`, and under each role's name
+ *                           {text, stopped} or {error, stopped}. padi parses the texts itself.
+ *
+ * The program loads the config, the API key and the never-send list, and confines itself, before it
+ * reads anything that a terminal or a server wrote. On failure it prints why, and exits with 1. */
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "clients/committee/confine.h"
 #include "clients/committee/mask.h"
-#include "clients/committee/meeting.h"
 #include "clients/committee/post.h"
-#include "proto/advice/setup.h"
-#include "proto/lib/clock.h"
+#include "clients/committee/roles.h"
+#include "proto/advice/brain_config.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
-#include "proto/wire/value.h"
 
-enum { KEY_FILE_MAX = 4 * KIB, REQUEST_MAX = MIB, PAGE_MS = 10000 };
+enum { KEY_FILE_MAX = 4 * KIB, REQUEST_MAX = MIB, ALERT_MS = 10000 };
 
-/* It goes into a header. *key borrows from *file. */
+/* The key goes into an HTTP header, so it must be one printable word. *key borrows from *file. */
 static int read_key(const char *path, struct buf *file, const char **key, struct error *err)
 {
 	int rc = *path ? file_read(path, KEY_FILE_MAX, file) : 0;
@@ -43,40 +46,16 @@ static int read_key(const char *path, struct buf *file, const char **key, struct
 	return 0;
 }
 
-static int page(const char *url, const char *message, const char *key, struct error *err)
+static int post_alert(const char *url, const char *message, const char *key, struct error *err)
 {
 	AUTO(freep) char *masked = mask_secrets(message, key);
-	AUTO(buf_free) struct buf answer = { 0 };
-	struct post post = { url, masked, .deadline_ms = clock_now_ms() + PAGE_MS };
+	AUTO(buf_free) struct buf response = { 0 };
+	const char *const headers[] = { "Content-Type: text/plain; charset=utf-8",
+		                        "Title: kolu needs a human", "Priority: high", NULL };
+	int status = post_send(url, headers, masked, ALERT_MS, &response, err);
 
-	strv_add(&post.headers, "Content-Type: text/plain; charset=utf-8");
-	strv_add(&post.headers, "Title: kolu needs a human");
-	strv_add(&post.headers, "Priority: high");
-	int status = post_send(&post, &answer, err);
-	strv_free(&post.headers);
 	return status >= 300 ? FAIL(err, ERR_NETWORK, "the page_url answers %d", status)
 	                     : MIN(status, 0);
-}
-
-static int serve(value *request, const struct config_value *set, struct agenda agenda,
-                 struct pack *out, struct error *err)
-{
-	AUTO(freep)
-	char *goal = value_strdup(request, "goal"), *screen = value_strdup(request, "screen");
-	AUTO(freep)
-	char *prompt = value_strdup(request, "prompt"), *message = value_strdup(request, "page");
-
-	if (message)
-		return page(set[CONFIG_BRAIN_PAGE_URL].text, message, agenda.provider.key, err);
-	if (!goal || !screen || !prompt)
-		return 0;
-	if (never_is_credential_prompt(prompt) || never_for_screen(agenda.never, screen))
-		return FAIL(err, ERR_NEVER_SEND, "the committee does not read this screen");
-	agenda.goal = goal;
-	agenda.screen = screen;
-	agenda.prompt = prompt;
-	meeting_hold(&agenda, out);
-	return 0;
 }
 
 static int run(struct error *err)
@@ -85,37 +64,39 @@ static int run(struct error *err)
 	AUTO(buf_free) struct buf key_file = { 0 }, input = { 0 };
 	AUTO(config_free) struct config config = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
-	AUTO(never_free) struct never *never = advice_setup(&config, err);
-	if (!never)
+	AUTO(never_send_free) struct never_send *list = brain_config_load(&config, err);
+	if (!list)
 		return -1;
 	const struct config_value *set = config.values;
-	struct agenda agenda = {
-		.provider = { .is_openai = streq(set[CONFIG_COMMITTEE_API].text, "openai"),
-		              .url = set[CONFIG_COMMITTEE_URL].text,
-		              .timeout_ms = set[CONFIG_COMMITTEE_TIMEOUT_MS].number,
-		              .max_tokens = set[CONFIG_COMMITTEE_MAX_TOKENS].number },
+	struct provider provider = {
+		.is_openai = streq(set[CONFIG_COMMITTEE_API].text, "openai"),
+		.url = set[CONFIG_COMMITTEE_URL].text,
 		.lens_model = set[CONFIG_COMMITTEE_LENS_MODEL].text,
 		.arbiter_model = set[CONFIG_COMMITTEE_ARBITER_MODEL].text,
-		.never = never,
+		.timeout_ms = set[CONFIG_COMMITTEE_TIMEOUT_MS].number,
+		.max_tokens = set[CONFIG_COMMITTEE_MAX_TOKENS].number,
 	};
 
-	if (read_key(set[CONFIG_COMMITTEE_KEY_FILE].text, &key_file, &agenda.provider.key, err) < 0)
+	if (read_key(set[CONFIG_COMMITTEE_KEY_FILE].text, &key_file, &provider.key, err) < 0)
 		return -1;
-	if (!*agenda.provider.key && !*agenda.provider.url)
+	if (!*provider.key && !*provider.url)
 		return FAIL(
 		        err, ERR_UNCONFIGURED,
 		        "[committee] needs a key_file, or the url of a server that takes no key");
 	post_init();
-	int hides_files = confine(err);
-	if (hides_files < 0)
+	int has_landlock = confine(err);
+	if (has_landlock < 0)
 		return -1;
 	if (lseek(STDIN_FILENO, 0, SEEK_SET) < 0 ||
 	    fd_read_all(STDIN_FILENO, REQUEST_MAX, &input) < 0 ||
 	    !value_unpack(buf_bytes(&input), &request))
 		return FAIL(err, ERR_USAGE,
 		            "this is the program behind `kolu brain`; see `kolu brain --help`");
-	pack_bool(&out, "landlock", hides_files);
-	if (serve(&request.data, set, agenda, &out, err) < 0)
+	AUTO(freep) char *alert = value_strdup(&request.data, "page");
+
+	pack_bool(&out, "landlock", has_landlock);
+	if ((alert ? post_alert(set[CONFIG_BRAIN_PAGE_URL].text, alert, provider.key, err)
+	           : roles_ask(&provider, list, &request.data, &out, err)) < 0)
 		return -1;
 	if (ftruncate(STDIN_FILENO, 0) < 0 || lseek(STDIN_FILENO, 0, SEEK_SET) < 0 ||
 	    fd_write_all(STDIN_FILENO, pack_finish(&out)) < 0)
@@ -132,5 +113,5 @@ int main(void)
 	int rc = run(&err);
 	if (rc < 0)
 		fputs(err.message, stderr);
-	_exit(rc < 0); /* what libraries do at exit is no longer allowed */
+	_exit(rc < 0); /* the sandbox may refuse what the libraries' exit handlers do */
 }

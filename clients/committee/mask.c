@@ -7,7 +7,7 @@
 
 #define MASK "[masked]"
 
-/* \K keeps what only announces the secret. */
+/* What comes before a \K, such as the name of a variable, is not masked. */
 static const char SECRETS[] =
         "-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\\z)"
         "|^(?:[A-Za-z0-9+/=]{1,76}\\n)+-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"
@@ -23,7 +23,7 @@ static const char SECRETS[] =
         "\\w-]{0,30}[\"']? *[=:] *)"
         "\\K(?:\"[^\"\\n]+\"|'[^'\\n]+'|\\S+)";
 
-static void add_without(struct buf *out, const char *text, const char *secret)
+static void add_with_key_masked(struct buf *out, const char *text, const char *secret)
 {
 	for (const char *at; *secret && (at = strstr(text, secret)); text = at + strlen(secret))
 		buf_printf(out, "%.*s" MASK, (int)(at - text), text);
@@ -38,7 +38,7 @@ char *mask_secrets(const char *text, const char *own_key)
 	pcre2_code *code = pcre2_compile((PCRE2_SPTR)SECRETS, PCRE2_ZERO_TERMINATED,
 	                                 PCRE2_UTF | PCRE2_MULTILINE, &rc, &at, NULL);
 
-	add_without(&plain, text, own_key);
+	add_with_key_masked(&plain, text, own_key);
 	PCRE2_SIZE room = (plain.len + 1) * sizeof MASK;
 	char *masked = xcalloc(room, 1);
 	if (!code || pcre2_substitute(code, buf_bytes(&plain).ptr, plain.len, 0,

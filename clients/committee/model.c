@@ -4,27 +4,25 @@
 #include <jansson.h>
 
 #include "clients/committee/post.h"
-#include "proto/lib/clock.h"
 
-enum { BYTES_A_TOKEN = 3, COUNT_MAX = 10000000 };
+enum { BYTES_PER_TOKEN = 3, COUNT_MAX = 10000000 };
 
-static char *body_of(const struct provider *p, struct question q)
+static char *request_body(const struct provider *p, struct model_prompt q)
 {
-	json_t *json = p->is_openai
-	                       ? json_pack("{ss sI s[{ss ss} {ss ss}]}", "model", q.model,
-	                                   "max_completion_tokens", (json_int_t)p->max_tokens,
-	                                   "messages", "role", "system", "content", q.system,
-	                                   "role", "user", "content", q.user)
-	                       : json_pack("{ss sI ss s[{ss ss}]}", "model", q.model, "max_tokens",
-	                                   (json_int_t)p->max_tokens, "system", q.system,
-	                                   "messages", "role", "user", "content", q.user);
-	char *text = json_dumps(json, JSON_COMPACT);
+	json_int_t max = p->max_tokens;
+	json_auto_t *json = NULL;
 
-	json_decref(json);
-	return text;
+	if (p->is_openai)
+		json = json_pack("{ss sI s[{ss ss} {ss ss}]}", "model", q.model,
+		                 "max_completion_tokens", max, "messages", "role", "system",
+		                 "content", q.system, "role", "user", "content", q.user);
+	else
+		json = json_pack("{ss sI ss s[{ss ss}]}", "model", q.model, "max_tokens", max,
+		                 "system", q.system, "messages", "role", "user", "content", q.user);
+	return json_dumps(json, JSON_COMPACT);
 }
 
-static char *url_of(const struct provider *p)
+static char *request_url(const struct provider *p)
 {
 	const char *base = *p->url        ? p->url
 	                   : p->is_openai ? "https://api.openai.com"
@@ -35,11 +33,18 @@ static char *url_of(const struct provider *p)
 	return xasprintf("%.*s/v1/%s", len, base, p->is_openai ? "chat/completions" : "messages");
 }
 
-static void add_text(const json_t *object, const char *key, struct buf *out)
+/* "" if there is no such string. */
+static const char *text_at(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));
 
-	buf_puts(out, text ? text : "");
+	return text ? text : "";
+}
+
+/* Where OpenAI's API puts the answer. Anthropic's fields are in the reply itself. */
+static const json_t *first_choice(const json_t *reply)
+{
+	return json_array_get(json_object_get(reply, "choices"), 0);
 }
 
 static void read_text(const json_t *reply, struct buf *out)
@@ -47,9 +52,8 @@ static void read_text(const json_t *reply, struct buf *out)
 	const json_t *blocks = json_object_get(reply, "content");
 
 	for (size_t i = 0; i < json_array_size(blocks); i++)
-		add_text(json_array_get(blocks, i), "text", out);
-	add_text(json_object_get(json_array_get(json_object_get(reply, "choices"), 0), "message"),
-	         "content", out);
+		buf_puts(out, text_at(json_array_get(blocks, i), "text"));
+	buf_puts(out, text_at(json_object_get(first_choice(reply), "message"), "content"));
 }
 
 static int64_t read_tokens(const json_t *reply)
@@ -67,17 +71,16 @@ static int64_t read_tokens(const json_t *reply)
 	return sum;
 }
 
-/* Whatever text came with such a stop is not the model's judgement, even if it reads as one. Local
- * servers have names of their own for an ordinary end, so only the known bad ones count. */
+/* After a cut-off or a refusal, the text is no answer even if it parses as one. Local servers have
+ * their own names for a normal end, so only the known bad stop reasons count. */
 static int check_stop(const struct provider *p, const json_t *reply, struct error *err)
 {
-	const json_t *choice = json_array_get(json_object_get(reply, "choices"), 0);
-	AUTO(buf_free) struct buf named = { 0 }, refusal = { 0 };
+	const json_t *choice = first_choice(reply);
+	const char *refusal = text_at(json_object_get(choice, "message"), "refusal");
+	AUTO(freep)
+	char *reason =
+	        xasprintf("%s%s", text_at(reply, "stop_reason"), text_at(choice, "finish_reason"));
 
-	add_text(reply, "stop_reason", &named);
-	add_text(choice, "finish_reason", &named);
-	add_text(json_object_get(choice, "message"), "refusal", &refusal);
-	const char *reason = buf_str(&named);
 	if (streq(reason, "max_tokens") || streq(reason, "length"))
 		return FAIL(err, ERR_STOPPED,
 		            "the model stopped at its limit of %" PRId64
@@ -86,44 +89,40 @@ static int check_stop(const struct provider *p, const json_t *reply, struct erro
 	if (streq(reason, "model_context_window_exceeded"))
 		return FAIL(err, ERR_STOPPED, "the model stopped as its context was full (%s)",
 		            reason);
-	if (refusal.len)
-		return FAIL(err, ERR_STOPPED, "the model refused (refusal): %.300s",
-		            buf_str(&refusal));
+	if (*refusal)
+		return FAIL(err, ERR_STOPPED, "the model refused (refusal): %.300s", refusal);
 	if (streq(reason, "refusal") || streq(reason, "content_filter"))
 		return FAIL(err, ERR_STOPPED, "the model refused (%s)", reason);
 	return 0;
 }
 
-int model_ask(const struct provider *p, struct question q, struct buf *text, int64_t *tokens,
+int model_ask(const struct provider *p, struct model_prompt q, struct buf *text, int64_t *tokens,
               struct error *err)
 {
-	AUTO(freep) char *body = body_of(p, q), *url = url_of(p);
-	AUTO(buf_free) struct buf raw = { 0 }, complaint = { 0 };
-	struct post post = { url, body, .deadline_ms = clock_now_ms() + p->timeout_ms };
+	AUTO(freep) char *body = request_body(p, q), *url = request_url(p);
+	AUTO(freep)
+	char *auth = xasprintf(p->is_openai ? "Authorization: Bearer %s" : "x-api-key: %s", p->key);
+	AUTO(buf_free) struct buf raw = { 0 };
+	const char *headers[4] = { "Content-Type: application/json" }, **header = headers + 1;
 
 	if (!body)
 		return FAIL(err, ERR_USAGE, "the model's name is not UTF-8");
-	strv_add(&post.headers, "Content-Type: application/json");
 	if (!p->is_openai)
-		strv_add(&post.headers, "anthropic-version: 2023-06-01");
+		*header++ = "anthropic-version: 2023-06-01";
 	if (*p->key)
-		strv_take(&post.headers,
-		          xasprintf(p->is_openai ? "Authorization: Bearer %s" : "x-api-key: %s",
-		                    p->key));
-	int status = post_send(&post, &raw, err);
-	json_t *reply = json_loadb((const char *)buf_bytes(&raw).ptr, raw.len, 0, NULL);
+		*header = auth;
+	int status = post_send(url, headers, body, p->timeout_ms, &raw, err);
+	json_auto_t *reply = json_loadb((const char *)buf_bytes(&raw).ptr, raw.len, 0, NULL);
 	int64_t counted = read_tokens(reply);
-	int stopped = status < 0 ? 0 : check_stop(p, reply, err);
 
 	read_text(reply, text);
-	add_text(json_object_get(reply, "error"), "message", &complaint);
-	json_decref(reply);
-	strv_free(&post.headers);
-	/* What a server does not count, or never answers, may cost all the same. */
+	/* A request may be billed although the server gives no count or no response, so estimate.
+	 */
 	bool is_free = status >= 300 || (status < 0 && err->kind == ERR_UNREACHED);
-	*tokens += counted || is_free ? counted : (int64_t)(strlen(body) + raw.len) / BYTES_A_TOKEN;
+	*tokens +=
+	        counted || is_free ? counted : (int64_t)(strlen(body) + raw.len) / BYTES_PER_TOKEN;
 	if (status >= 300)
 		return FAIL(err, ERR_NETWORK, "the server answers %d %.300s", status,
-		            buf_str(&complaint));
-	return MIN(status, stopped);
+		            text_at(json_object_get(reply, "error"), "message"));
+	return status < 0 ? -1 : check_stop(p, reply, err);
 }

@@ -8,43 +8,38 @@
 #include "proto/lib/id.h"
 #include "proto/lib/rate.h"
 
-enum {
-	TRIES = 3,
-	FIRST_PAUSE_MS = 500,
-	ANSWER_MAX = 2 * MIB /* a model's thinking is part of it */
-};
+enum { TRIES = 3, FIRST_PAUSE_MS = 500 };
+enum { RESPONSE_MAX = 2 * MIB }; /* this includes a model's thinking */
 
-/* A copy of kolu may run on a system that keeps them elsewhere than libcurl was built for. */
+/* The CA bundle. On a host that kolu was copied to, libcurl's built-in path may be wrong. */
 static const char *certificates;
 
 void post_init(void)
 {
-	const char *const places[] = { getenv("SSL_CERT_FILE"),
-		                       "/etc/ssl/certs/ca-certificates.crt",
-		                       "/etc/pki/tls/certs/ca-bundle.crt" };
+	const char *const paths[] = { getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
+		                      "/etc/pki/tls/certs/ca-bundle.crt" };
 
-	for (size_t i = 0; !certificates && i < COUNT(places); i++)
-		certificates = places[i] && access(places[i], R_OK) == 0 ? places[i] : NULL;
+	for (size_t i = 0; !certificates && i < COUNT(paths); i++)
+		certificates = paths[i] && access(paths[i], R_OK) == 0 ? paths[i] : NULL;
 	curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-static size_t take(char *data, size_t size UNUSED, size_t len, void *out)
+static size_t on_data(char *data, size_t size UNUSED, size_t len, void *out)
 {
-	if (((struct buf *)out)->len + len > ANSWER_MAX)
+	if (((struct buf *)out)->len + len > RESPONSE_MAX)
 		return 0;
 	buf_add(out, data, len);
 	return len;
 }
 
-static void set_up(CURL *curl, const struct post *p, struct curl_slist *headers, struct buf *out)
+static void set_options(CURL *curl, const char *url, const char *body, struct buf *out)
 {
-	curl_easy_setopt(curl, CURLOPT_URL, p->url);
+	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kolu");
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, p->body);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take);
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, out);
 	if (certificates)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
@@ -57,7 +52,7 @@ static bool is_unreached(CURLcode code)
 	       code == CURLE_PEER_FAILED_VERIFICATION;
 }
 
-static bool may_mend(CURLcode code, long status)
+static bool is_retryable(CURLcode code, long status)
 {
 	if (code == CURLE_OK)
 		return status == 408 || status == 409 || status == 429 || status >= 500;
@@ -65,8 +60,7 @@ static bool may_mend(CURLcode code, long status)
 	       code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
 }
 
-/* What the server asks for, else a pause that doubles, less up to a quarter so that we spread out.
- */
+/* The server's Retry-After, or else an exponential back-off with up to a quarter of jitter. */
 static int64_t pause_ms(CURL *curl, int tries)
 {
 	int64_t own_ms = backoff_after(tries, FIRST_PAUSE_MS, INT32_MAX);
@@ -77,33 +71,36 @@ static int64_t pause_ms(CURL *curl, int tries)
 	                   : own_ms - id_new_token() % (own_ms / 4);
 }
 
-int post_send(const struct post *p, struct buf *out, struct error *err)
+int post_send(const char *url, const char *const *headers, const char *body, int64_t timeout_ms,
+              struct buf *out, struct error *err)
 {
-	struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+	int64_t deadline_ms = clock_now_ms() + timeout_ms;
+	struct curl_slist *list = curl_slist_append(NULL, "Expect:");
 	CURL *curl = curl_easy_init();
 	CURLcode code;
 	long status = 0;
 
 	if (!curl)
 		abort();
-	for (size_t i = 0; i < p->headers.count; i++)
-		headers = curl_slist_append(headers, p->headers.items[i]);
-	set_up(curl, p, headers, out);
+	for (; *headers; headers++)
+		list = curl_slist_append(list, *headers);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
+	set_options(curl, url, body, out);
 	for (int tries = 1;; tries++) {
 		out->len = 0;
 		curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-		                 (long)MAX(clock_left_ms(p->deadline_ms), 1));
+		                 (long)MAX(clock_left_ms(deadline_ms), 1));
 		code = curl_easy_perform(curl);
 		curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
 		int64_t wait_ms = pause_ms(curl, tries);
 
-		if (!may_mend(code, status) || tries == TRIES ||
-		    wait_ms >= clock_left_ms(p->deadline_ms))
+		if (!is_retryable(code, status) || tries == TRIES ||
+		    wait_ms >= clock_left_ms(deadline_ms))
 			break;
 		poll(NULL, 0, (int)wait_ms);
 	}
 	curl_easy_cleanup(curl);
-	curl_slist_free_all(headers);
+	curl_slist_free_all(list);
 	if (code == CURLE_OK)
 		return (int)status;
 	return FAIL(err, is_unreached(code) ? ERR_UNREACHED : ERR_NETWORK, "%s",

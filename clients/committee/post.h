@@ -1,18 +1,12 @@
-/* post.h: one HTTP POST, tried again where that may help. It blocks, on any thread. */
+/* post.h: an HTTP POST, with retries. It blocks, and any thread may call it. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"
-#include "proto/lib/strv.h"
 
-struct post {
-	const char *url, *body;
-	struct strv headers;
-	int64_t deadline_ms; /* for all tries */
-};
-
-/* Before any thread, and before confinement. */
+/* Call it before any thread is started, and before confine. */
 void post_init(void);
-/* Returns the last status, with that answer in *out; or -1 if there was none. Its kind is
- * "unreached" if nothing was sent. Follows no redirect.
+/* headers ends in NULL, and timeout_ms covers all tries. Redirects are not followed. Returns the
+ * last response's status, with its body in *out, or -1. ERR_UNREACHED means that nothing was sent.
  */
-int post_send(const struct post *p, struct buf *out, struct error *err);
+int post_send(const char *url, const char *const *headers, const char *body, int64_t timeout_ms,
+              struct buf *out, struct error *err);

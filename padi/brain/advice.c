@@ -4,140 +4,142 @@
 
 #include "padi/base/text.h"
 #include "padi/brain/committee.h"
-#include "padi/brain/gate.h"
+#include "padi/brain/send_gate.h"
 #include "padi/link/kaval.h"
-#include "proto/advice/setup.h"
+#include "proto/advice/brain_config.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/rate.h"
 
-/* A held decision is asked again after 4 times quiet_ms, and then after 16 times. */
-enum { ASKS_MAX = 3, BACK_OFF_SHIFT = 2, KAVAL_MS = 8000, MEETINGS_AT_ONCE = 8, CROWDED_MS = 250 };
+enum { ASKS_MAX = 3, KAVAL_MS = 8000 };
 
-struct consultation {
+static struct job_queue reading_slots = { .limit = 8 };
+
+/* Its thread must not read the brain, so it has copies of what it needs. */
+struct reading_job {
 	struct brain *brain;
-	struct reading *reading;
+	struct brain_reading *reading;
 	char *goal;
 	int64_t tokens_today;
-	bool is_hidden;
 };
 
-struct paging {
+struct alert_job {
 	struct brain *brain;
 	int64_t number;
 	char *message;
-	int ways;
+	int destinations;
 };
 
-static int meetings;
-
-static int page_now(void *context, struct error *err)
+static int send_alert(void *context, struct error *err)
 {
 	AUTO(config_free) struct config config = { 0 };
-	struct paging *p = context;
+	struct alert_job *job = context;
 
 	config_load(&config);
-	p->ways = committee_page(&config, p->message, err);
-	return MIN(p->ways, 0);
+	job->destinations = committee_alert(&config, job->message, err);
+	return MIN(job->destinations, 0);
 }
 
-static void on_paged(void *context, const struct error *err)
+static void on_alert_sent(void *context, const struct error *err)
 {
-	AUTO(freep) struct paging *p = context;
+	AUTO(freep) struct alert_job *job = context;
 
 	if (err)
-		brain_note(p->brain, "failed", "could not page for reading %" PRId64 ": %s",
-		           p->number, err->message);
-	else if (p->ways)
-		brain_note(p->brain, "paged", "paged for reading %" PRId64, p->number);
-	free(p->message);
+		brain_note(job->brain, "failed", "could not page for reading %" PRId64 ": %s",
+		           job->number, err->message);
+	else if (job->destinations)
+		brain_note(job->brain, "paged", "paged for reading %" PRId64, job->number);
+	free(job->message);
 }
 
-static void page(struct brain *b, const struct reading *r)
+static void start_alert(struct brain *b, const struct brain_reading *r)
 {
 	const struct terminal *t = terminal_find(b->id);
-	struct paging *p = xcalloc(1, sizeof *p);
-	AUTO(freep) char *grade = ruling_grade(&r->ruling);
+	struct alert_job *job = xcalloc(1, sizeof *job);
+	AUTO(freep) char *grade = decision_grade(&r->decision);
 
-	b->advice.has_paged = true;
-	*p = (struct paging){ .brain = b, .number = r->number };
-	p->message = xasprintf("%.8s %s: reading %" PRId64 ", %s: %s\n", b->id,
-	                       t && terminal_record(t)->name ? terminal_record(t)->name : "",
-	                       r->number, grade, r->ruling.advice.why);
-	job_spawn(page_now, on_paged, p);
+	b->advice.has_alerted = true;
+	*job = (struct alert_job){ .brain = b, .number = r->number };
+	job->message = xasprintf("%.8s %s: reading %" PRId64 ", %s: %s\n", b->id,
+	                         t && terminal_record(t)->name ? terminal_record(t)->name : "",
+	                         r->number, grade, r->decision.advice.why);
+	job_spawn(send_alert, on_alert_sent, job);
 }
 
-/* On a thread of its own. A screen that is barred never leaves padi. */
-static int deliberate(void *context, struct error *err)
+/* A screen that is refused never leaves padi. */
+static int make_reading(void *context, struct error *err)
 {
-	struct consultation *c = context;
-	struct reading *r = c->reading;
+	struct reading_job *job = context;
+	struct brain_reading *r = job->reading;
 	AUTO(config_free) struct config config = { 0 };
-	AUTO(never_free) struct never *never = advice_setup(&config, err);
-	if (!never)
+	AUTO(never_send_free) struct never_send *list = brain_config_load(&config, err);
+	if (!list)
 		return -1;
 	int64_t cap = config.values[CONFIG_COMMITTEE_DAILY_TOKENS].number;
 
-	if (c->is_hidden)
-		ruling_bar(&r->ruling, "%s", GATE_CREDENTIAL);
-	if (c->is_hidden || gate_bars(never, &r->glance, &r->ruling))
+	if (r->decision.is_refused || decision_apply_list(&r->decision, list, &r->sample))
 		return 0;
-	if (c->tokens_today >= cap)
+	if (job->tokens_today >= cap)
 		return FAIL(err, ERR_CAPPED,
 		            "today's cap of %" PRId64
 		            " tokens is spent; it is daily_tokens under [committee]",
 		            cap);
-	if (committee_consult(&config, c->goal, &r->glance, &r->ruling, &r->tokens, err) < 0)
+	r->tokens = committee_ask(&config, job->goal, &r->sample, &r->decision, err);
+	if (r->tokens < 0)
 		return -1;
-	ruling_reach(&r->ruling, r->glance.has_draft);
-	gate_bars(never, &r->glance, &r->ruling);
+	decision_make(&r->decision, r->sample.has_draft);
+	decision_apply_list(&r->decision, list, &r->sample);
 	return 0;
 }
 
-static void conclude(struct consultation *c)
+static void end_job(struct reading_job *job)
 {
-	struct brain *b = c->brain;
+	struct brain *b = job->brain;
 
-	meetings--;
-	b->advice.is_busy = false;
+	if (job->reading)
+		brain_reading_free(job->reading);
+	free(job->goal);
+	free(job);
+	job_queue_release(&b->advice.slot);
 	brain_changed(b);
-	if (c->reading)
-		reading_free(c->reading);
-	free(c->goal);
-	free(c);
 	if (b->advice.is_due)
 		timer_start(&b->advice.timer, 0);
 }
 
-static void on_recorded(void *context, const struct error *err)
+static void on_audited(void *context, const struct error *err)
 {
-	struct consultation *c = context;
-	struct brain *b = c->brain;
-	struct reading *r = c->reading;
-	const struct reading *last = TAILQ_LAST(&b->readings, readings);
-	bool is_still_barred = last && last->ruling.is_barred &&
-	                       streq(last->ruling.advice.why, r->ruling.advice.why);
+	struct reading_job *job = context;
+	struct brain *b = job->brain;
+	struct brain_reading *r = job->reading;
+	const struct brain_reading *last = TAILQ_LAST(&b->readings, brain_readings);
+	bool is_same_refusal = last && last->decision.is_refused &&
+	                       streq(last->decision.advice.why, r->decision.advice.why);
 
 	brain_set_problem(b, err ? err->message : NULL);
 	if (!err) {
-		brain_offer(b, r);
-		c->reading = NULL;
+		brain_add_reading(b, r);
+		job->reading = NULL;
 	}
-	if (!err && r->episode == b->episode) {
-		if (ruling_pages(&r->ruling) && !b->advice.has_paged && !is_still_barred)
-			page(b, r);
-		if (ruling_is_held(&r->ruling) && b->advice.asks < ASKS_MAX)
+	if (!err && r->generation == b->generation) {
+		if (decision_needs_alert(&r->decision) && !b->advice.has_alerted &&
+		    !is_same_refusal)
+			start_alert(b, r);
+		/* The pause doubles twice for each ask: it is 4 times quiet_ms, and then 16 times.
+		 */
+		if (decision_needs_retry(&r->decision) && b->advice.asks < ASKS_MAX)
 			timer_start(&b->advice.timer,
-			            b->follow.watcher.quiet_ms << BACK_OFF_SHIFT * b->advice.asks);
-		gate_consider(b);
+			            backoff_after(2 * b->advice.asks + 1, b->watch.sampler.quiet_ms,
+			                          INT64_MAX));
+		send_gate_try_armed(b);
 	}
-	conclude(c);
+	end_job(job);
 }
 
-/* Its number is on the disk before anyone sees it, so that no later padi gives it to another. */
-static void on_deliberated(void *context, const struct error *err)
+/* A reading's number is stored before anyone sees it, so that no later padi uses it again. */
+static void on_reading_made(void *context, const struct error *err)
 {
-	struct consultation *c = context;
-	struct brain *b = c->brain;
-	struct reading *r = c->reading;
+	struct reading_job *job = context;
+	struct brain *b = job->brain;
+	struct brain_reading *r = job->reading;
 
 	if (err) {
 		AUTO(freep)
@@ -147,96 +149,97 @@ static void on_deliberated(void *context, const struct error *err)
 		if (!same_text(b->problem, problem))
 			brain_note(b, "failed", "%s", problem);
 		brain_set_problem(b, problem);
-		conclude(c);
+		end_job(job);
 		return;
 	}
-	r->number = ++b->standing.last_number;
+	r->number = ++b->stored.last_number;
 	r->at = clock_epoch_ms();
-	b->standing.tokens += r->tokens;
-	b->standing.hash = r->glance.hash;
-	b->standing.gist = r->glance.gist;
-	b->standing.doubts = r->ruling.doubts;
+	b->stored.tokens += r->tokens;
+	b->stored.hash = r->sample.hash;
+	b->stored.text_hash = r->sample.text_hash;
+	b->stored.sticky = r->decision.sticky;
 
-	AUTO(freep) char *grade = ruling_grade(&r->ruling);
-	AUTO(freep)
-	char *text =
-	        xasprintf("reading %" PRId64 ", %s: %s", r->number, grade, r->ruling.advice.why);
-	const char *keys = *r->ruling.advice.keys ? r->ruling.advice.keys : NULL;
-	brain_record(b,
-	             (struct entry){ .kind = "reading",
-	                             .text = text,
-	                             .number = r->number,
-	                             .keys = keys,
-	                             .spent = r->tokens },
-	             on_recorded, c);
+	const struct model_answer *advice = &r->decision.advice;
+	AUTO(freep) char *grade = decision_grade(&r->decision);
+	struct audit_entry entry = { .kind = "reading", .number = r->number, .tokens = r->tokens };
+
+	entry.keys = *advice->keys ? advice->keys : NULL;
+	brain_audit(b, entry, on_audited, job, "reading %" PRId64 ", %s: %s", r->number, grade,
+	            advice->why);
 }
 
-static void on_mode_known(void *context, struct kaval_answer *answer)
+static void on_echo_checked(void *context, struct kaval_answer *answer)
 {
-	struct consultation *c = context;
+	struct reading_job *job = context;
 
-	c->is_hidden = value_bool(answer->result, "hidden");
+	if (value_bool(answer->result, "hidden"))
+		decision_refuse_credential(&job->reading->decision);
 	if (answer->err)
-		on_deliberated(c, answer->err);
+		on_reading_made(job, answer->err);
 	else
-		job_spawn(deliberate, on_deliberated, c);
+		job_spawn(make_reading, on_reading_made, job);
 }
 
-static unsigned earlier_doubts(const struct brain *b, uint64_t gist)
+static unsigned earlier_findings(const struct brain *b, uint64_t text_hash)
 {
-	unsigned doubts = b->standing.gist == gist ? b->standing.doubts : 0;
-	const struct reading *r;
+	unsigned sticky = b->stored.text_hash == text_hash ? b->stored.sticky : 0;
+	const struct brain_reading *r;
 
 	TAILQ_FOREACH(r, &b->readings, entry)
-		doubts |= r->glance.gist == gist ? r->ruling.doubts : 0;
-	return doubts;
+		sticky |= r->sample.text_hash == text_hash ? r->decision.sticky : 0;
+	return sticky;
 }
 
-static void consult(void *context)
+static void on_slot_granted(void *context)
 {
 	struct brain *b = context;
 
-	if (b->advice.episode != b->episode) { /* it was sent, or the watch has ended */
-		b->advice.is_due = false;
+	/* This reading is of the latest screen, even one that came during the wait for the slot. */
+	timer_stop(&b->advice.timer);
+	b->advice.is_due = false;
+	if (b->advice.generation != b->generation) { /* keys were sent, or the watch has ended */
+		job_queue_release(&b->advice.slot);
 		return;
 	}
-	b->advice.is_due = b->advice.is_busy;
-	if (b->advice.is_busy)
-		return;
-	if (meetings == MEETINGS_AT_ONCE) {
-		timer_start(&b->advice.timer, CROWDED_MS);
-		return;
-	}
-	struct consultation *c = xcalloc(1, sizeof *c);
+	struct reading_job *job = xcalloc(1, sizeof *job);
+	struct brain_reading *r = xcalloc(1, sizeof *r);
 
-	*c = (struct consultation){ b, xcalloc(1, sizeof *c->reading), xstrdup(b->standing.goal),
-		                    brain_db_tokens_today(), false };
-	c->reading->ruling.doubts = earlier_doubts(b, b->advice.glance.gist);
-	c->reading->episode = b->episode;
-	c->reading->glance = glance_dup(&b->advice.glance);
-	meetings++;
+	r->generation = b->generation;
+	r->sample = screen_sample_dup(&b->advice.sample);
+	r->decision.sticky = earlier_findings(b, r->sample.text_hash);
+	*job = (struct reading_job){ b, r, xstrdup(b->stored.goal), brain_db_tokens_today() };
 	b->advice.asks++;
-	b->advice.is_busy = true;
 	brain_changed(b);
-	kaval_call_on(VERB_PTY_UNREAD, b->id, KAVAL_MS, on_mode_known, c);
+	kaval_call_on(VERB_PTY_UNREAD, b->id, KAVAL_MS, on_echo_checked, job);
 }
 
-void advice_begin(struct brain *b, const struct glance *screen)
+static void on_due(void *context)
 {
-	if (!b->advice.timer.event)
-		timer_init(&b->advice.timer, consult, b);
-	/* To open a terminal in another window may rewrap and redraw it, and settles no doubt. */
-	const struct glance *last = &b->advice.glance;
+	struct brain *b = context;
+
+	b->advice.is_due = true;
+	if (b->advice.slot.state == JOB_SLOT_UNUSED)
+		job_queue_acquire(&reading_slots, &b->advice.slot, on_slot_granted, b);
+}
+
+void advice_begin(struct brain *b, const struct screen_sample *screen)
+{
+	/* Attaching from a window of another size rewraps and redraws the screen. It is still the
+	 * same screen, so it keeps its text_hash, and with that its sticky findings. */
+	struct screen_sample *last = &b->advice.sample;
 	bool was_only_resized =
 	        last->hash && last->size != screen->size && last->inputs == screen->inputs;
-	uint64_t gist = was_only_resized || last->hash == screen->hash ? last->gist : screen->gist;
+	uint64_t text_hash = was_only_resized || last->hash == screen->hash ? last->text_hash
+	                                                                    : screen->text_hash;
 
-	glance_free(&b->advice.glance);
-	b->advice.glance = glance_dup(screen);
-	b->advice.glance.gist = gist;
-	b->advice.episode = ++b->episode;
+	screen_sample_free(last);
+	b->advice.sample = screen_sample_dup(screen);
+	b->advice.sample.text_hash = text_hash;
+	b->advice.generation = ++b->generation;
 	b->advice.asks = 0;
-	b->advice.has_paged = false;
+	b->advice.has_alerted = false;
+	if (!b->advice.timer.event)
+		timer_init(&b->advice.timer, on_due, b);
 	timer_start(&b->advice.timer, 0);
 	brain_changed(b);
 }

@@ -15,37 +15,31 @@ static TAILQ_HEAD(, brain) brains = TAILQ_HEAD_INITIALIZER(brains);
 
 static waiters_answer reply;
 
-static void drop_readings(struct brain *b)
+/* Readings hold whole screens, and nobody can ask for those of a removed terminal. */
+static void free_removed_readings(void)
 {
-	struct reading *r, *next;
-
-	TAILQ_FOREACH_SAFE(r, &b->readings, entry, next)
-		reading_free(r);
-	TAILQ_INIT(&b->readings);
-}
-
-/* Readings hold whole screens, and nobody can ask for those of a terminal that has been removed. */
-static void sweep(void)
-{
+	struct brain_reading *r, *next;
 	struct brain *b;
 
 	TAILQ_FOREACH(b, &brains, entry) {
-		if (b->follow.is_on || (TAILQ_EMPTY(&b->readings) && !b->advice.glance.screen) ||
+		if (b->watch.is_on || (TAILQ_EMPTY(&b->readings) && !b->advice.sample.screen) ||
 		    terminal_find(b->id))
 			continue;
-		drop_readings(b);
-		glance_free(&b->advice.glance);
+		TAILQ_FOREACH_SAFE(r, &b->readings, entry, next)
+			brain_reading_free(r);
+		TAILQ_INIT(&b->readings);
+		screen_sample_free(&b->advice.sample);
 	}
 }
 
-struct brain *brain_of(const char *id)
+struct brain *brain_get(const char *id)
 {
 	struct brain *b;
 
 	TAILQ_FOREACH(b, &brains, entry)
 		if (streq(b->id, id))
 			return b;
-	sweep();
+	free_removed_readings();
 	b = xcalloc(1, sizeof *b);
 	id_copy(b->id, id);
 	TAILQ_INIT(&b->readings);
@@ -55,9 +49,9 @@ struct brain *brain_of(const char *id)
 	return b;
 }
 
-struct reading *brain_reading(const struct brain *b, int64_t number)
+struct brain_reading *brain_find_reading(const struct brain *b, int64_t number)
 {
-	struct reading *r;
+	struct brain_reading *r;
 
 	TAILQ_FOREACH(r, &b->readings, entry)
 		if (r->number == number)
@@ -65,20 +59,20 @@ struct reading *brain_reading(const struct brain *b, int64_t number)
 	return r;
 }
 
-void reading_free(struct reading *r)
+void brain_reading_free(struct brain_reading *r)
 {
-	glance_free(&r->glance);
+	screen_sample_free(&r->sample);
 	free(r);
 }
 
-void brain_offer(struct brain *b, struct reading *r)
+void brain_add_reading(struct brain *b, struct brain_reading *r)
 {
-	struct reading *oldest = TAILQ_FIRST(&b->readings);
+	struct brain_reading *oldest = TAILQ_FIRST(&b->readings);
 
 	TAILQ_INSERT_TAIL(&b->readings, r, entry);
 	if (oldest && r->number - oldest->number >= READINGS_KEPT) {
 		TAILQ_REMOVE(&b->readings, oldest, entry);
-		reading_free(oldest);
+		brain_reading_free(oldest);
 	}
 	brain_changed(b);
 }
@@ -90,25 +84,23 @@ const struct store *brain_store(const struct brain *b)
 	return terminal_is_active(t) ? terminal_store(t) : NULL;
 }
 
-void brain_record(struct brain *b, struct entry entry, job_done *done, void *context)
+void brain_audit(struct brain *b, struct audit_entry entry, job_done *done, void *context,
+                 const char *format, ...)
 {
-	entry.id = b->id;
-	entry.standing = &b->standing;
-	brain_db_write(&entry, done, context);
-	b->follow.last_kind = entry.kind;
-	b->follow.last_ms = clock_now_ms();
-	brain_changed(b);
-}
-
-void brain_note(struct brain *b, const char *kind, const char *format, ...)
-{
-	char text[5 * KIB];
+	AUTO(freep) char *text = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof text, format, args);
+	if (vasprintf(&text, format, args) < 0)
+		abort();
 	va_end(args);
-	brain_record(b, (struct entry){ .kind = kind, .text = text }, NULL, NULL);
+	entry.id = b->id;
+	entry.text = text;
+	entry.stored = &b->stored;
+	brain_db_write(&entry, done, context);
+	b->last_audit_kind = entry.kind;
+	b->last_audit_ms = clock_now_ms();
+	brain_changed(b);
 }
 
 void brain_set_problem(struct brain *b, const char *problem)
@@ -138,9 +130,9 @@ static const struct terminal_key FLAGS = { sizeof(struct brain_flags), .describe
 
 static void show_in_record(const struct brain *b)
 {
-	const struct reading *r = TAILQ_LAST(&b->readings, readings);
-	struct brain_flags now = { b->standing.goal, b->gate.is_armed,
-		                   r && r->episode == b->episode && r->ruling.needs_human };
+	const struct brain_reading *r = TAILQ_LAST(&b->readings, brain_readings);
+	struct brain_flags now = { b->stored.goal, b->gate.is_armed,
+		                   r && r->generation == b->generation && r->decision.needs_human };
 	struct terminal *t = terminal_find(b->id);
 
 	if (t && memcmp(terminal_data(t, &FLAGS), &now, sizeof now) != 0) {
@@ -149,7 +141,7 @@ static void show_in_record(const struct brain *b)
 	}
 }
 
-/* No number is used twice, not even by the next padi. */
+/* The cursor follows the clock, so that not even the next padi uses a value again. */
 void brain_changed(struct brain *b)
 {
 	show_in_record(b);
@@ -157,7 +149,7 @@ void brain_changed(struct brain *b)
 	waiters_wake(&b->waiters, "after", b->cursor);
 }
 
-static void describe_answer(const struct answer *a, struct pack *out)
+static void describe_answer(const struct model_answer *a, struct pack *out)
 {
 	if (!a->is_valid) {
 		pack_str(out, "error", *a->why ? a->why : "it was not asked");
@@ -169,36 +161,37 @@ static void describe_answer(const struct answer *a, struct pack *out)
 	pack_str(out, "why", a->why);
 }
 
-static const char *state_of(const struct brain *b, const struct reading *r)
+static const char *state_name(const struct brain *b, const struct brain_reading *r)
 {
 	static const char *const NAMES[] = { "offered", "sending", "sent", "unconfirmed" };
 
-	if (r->ruling.is_barred)
+	if (r->decision.is_refused)
 		return "refused";
-	return r->state == READING_OFFERED && r->episode != b->episode ? "stale" : NAMES[r->state];
+	return r->state == READING_OFFERED && r->generation != b->generation ? "stale"
+	                                                                     : NAMES[r->state];
 }
 
-static void describe_reading(const struct brain *b, const struct reading *r, struct pack *out)
+static void describe_reading(const struct brain *b, const struct brain_reading *r, struct pack *out)
 {
-	AUTO(freep) char *hash = xasprintf("%016" PRIx64, r->glance.hash);
+	AUTO(freep) char *hash = xasprintf("%016" PRIx64, r->sample.hash);
 
 	pack_map(out, NULL);
 	pack_int(out, "number", r->number);
-	describe_answer(&r->ruling.advice, out);
-	pack_bool(out, "needsHuman", r->ruling.needs_human);
-	pack_bool(out, "dissent", r->ruling.dissent);
-	pack_bool(out, "quorum", r->ruling.quorum);
+	describe_answer(&r->decision.advice, out);
+	pack_bool(out, "needsHuman", r->decision.needs_human);
+	pack_bool(out, "dissent", r->decision.dissent);
+	pack_bool(out, "quorum", r->decision.quorum);
 	pack_list(out, "lenses");
 	for (enum role role = 0; role < ROLES; role++) {
 		if (role == LENSES)
 			pack_end(out);
 		pack_map(out, role == ROLE_ARBITER ? "arbiter" : NULL);
 		pack_str(out, "role", role_names[role]);
-		describe_answer(&r->ruling.answers[role], out);
+		describe_answer(&r->decision.answers[role], out);
 		pack_end(out);
 	}
 	pack_str(out, "screenHash", hash);
-	pack_str(out, "state", state_of(b, r));
+	pack_str(out, "state", state_name(b, r));
 	pack_int(out, "at", r->at);
 	pack_int(out, "tokens", r->tokens);
 	pack_end(out);
@@ -208,18 +201,18 @@ static void reply(void *context, struct call *call)
 {
 	const struct brain *b = context;
 	AUTO(pack_free) struct pack out = { 0 };
-	const struct reading *r;
+	const struct brain_reading *r;
 
 	pack_str(&out, "id", b->id);
-	pack_str(&out, "goal", b->standing.goal);
+	pack_str(&out, "goal", b->stored.goal);
 	pack_bool(&out, "armed", b->gate.is_armed);
-	pack_bool(&out, "thinking", b->advice.is_busy);
+	pack_bool(&out, "thinking", b->advice.slot.state == JOB_SLOT_HELD);
 	pack_str(&out, "problem", b->problem);
 	if (b->lacks_landlock)
 		pack_str(&out, "warning",
 		         "this kernel has no Landlock, so the committee could read your files, ssh "
 		         "keys among them. It still cannot type, write a file or start a program");
-	pack_int(&out, "tokens", b->standing.tokens);
+	pack_int(&out, "tokens", b->stored.tokens);
 	pack_int(&out, "tokensToday", brain_db_tokens_today());
 	pack_int(&out, "dailyTokens", settings_get(CONFIG_COMMITTEE_DAILY_TOKENS)->number);
 	pack_int(&out, "sendsPerMinute", settings_get(CONFIG_BRAIN_SENDS_PER_MINUTE)->number);
@@ -230,7 +223,7 @@ static void reply(void *context, struct call *call)
 	call_reply(call, &out);
 }
 
-void brain_answer(struct brain *b, struct call *call)
+void brain_reply(struct brain *b, struct call *call)
 {
 	if (call->client && value_int(call->args, "after", 0) == b->cursor)
 		waiters_add(&b->waiters, call);

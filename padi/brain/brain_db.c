@@ -91,7 +91,7 @@ static void warn(const struct error *err)
 }
 
 void brain_db_open(const char *machine_folder,
-                   void (*found)(const char *id, struct standing standing))
+                   void (*found)(const char *id, struct stored_brain stored))
 {
 	struct error err;
 
@@ -117,12 +117,12 @@ void brain_db_open(const char *machine_folder,
 
 	while (sql_next(brains))
 		found(sql_text(brains, 0),
-		      (struct standing){ xstrdup(sql_text(brains, 1)),
-		                         sqlite3_column_int64(brains, 2),
-		                         sqlite3_column_int64(brains, 3),
-		                         (uint64_t)sqlite3_column_int64(brains, 4),
-		                         (uint64_t)sqlite3_column_int64(brains, 5),
-		                         (unsigned)sqlite3_column_int(brains, 6) });
+		      (struct stored_brain){ xstrdup(sql_text(brains, 1)),
+		                             sqlite3_column_int64(brains, 2),
+		                             sqlite3_column_int64(brains, 3),
+		                             (uint64_t)sqlite3_column_int64(brains, 4),
+		                             (uint64_t)sqlite3_column_int64(brains, 5),
+		                             (unsigned)sqlite3_column_int(brains, 6) });
 	if (sql_next(days)) {
 		spending.day = sqlite3_column_int64(days, 0);
 		spending.tokens = sqlite3_column_int64(days, 1);
@@ -201,13 +201,13 @@ static void write_backlog(void *context UNUSED)
 
 /* The values are quoted into the SQL (%Q), so that one string is the whole copy of the entry. The
  * day's stored total never goes down, in case it could not be read at start-up. */
-void brain_db_write(const struct entry *e, job_done *done, void *context)
+void brain_db_write(const struct audit_entry *e, job_done *done, void *context)
 {
-	const struct standing *s = e->standing;
+	const struct stored_brain *s = e->stored;
 	struct audit_write *w = xcalloc(1, sizeof *w);
 	long long now = clock_epoch_ms();
 
-	spending.tokens = brain_db_tokens_today() + e->spent;
+	spending.tokens = brain_db_tokens_today() + e->tokens;
 	spending.day = now / DAY_MS;
 	*w = (struct audit_write){ .done = done, .context = context };
 	w->sql = sqlite3_mprintf(
@@ -217,8 +217,8 @@ void brain_db_write(const struct entry *e, job_done *done, void *context)
 	        " DO UPDATE SET tokens = max(excluded.tokens, tokens + %lld)",
 	        now, e->id, e->kind, e->text, (long long)e->number, e->keys, e->id, s->goal,
 	        (long long)s->last_number, (long long)s->tokens, (long long)s->hash,
-	        (long long)s->gist, s->doubts, (long long)spending.day, (long long)spending.tokens,
-	        (long long)e->spent);
+	        (long long)s->text_hash, s->sticky, (long long)spending.day,
+	        (long long)spending.tokens, (long long)e->tokens);
 	if (!w->sql)
 		abort();
 	disk_run(write_audit, on_written, w);

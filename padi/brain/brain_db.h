@@ -9,31 +9,31 @@
 extern const struct sql_schema brain_db_schema;
 
 /* The part of a terminal's brain that is stored. */
-struct standing {
+struct stored_brain {
 	char *goal; /* NULL while the terminal is not watched */
 	int64_t last_number, tokens;
-	uint64_t hash, gist; /* of the last screen that was read */
-	unsigned doubts;     /* about that screen */
+	uint64_t hash, text_hash; /* of the last screen that was read */
+	unsigned sticky;          /* enum sticky_finding, for that screen */
 };
 
 /* A row of the audit, and the state that is stored with it. */
-struct entry {
+struct audit_entry {
 	const char *id, *kind, *text;
 	int64_t number;   /* of a reading, or 0 */
-	const char *keys; /* the keys that the brain sent; may be NULL */
-	const struct standing *standing;
-	int64_t spent; /* tokens to add to the day's total */
+	const char *keys; /* a reading's keys; may be NULL */
+	const struct stored_brain *stored;
+	int64_t tokens; /* tokens to add to the day's total */
 };
 
 /* Call found for each stored terminal. It takes ownership of the goal. */
 void brain_db_open(const char *machine_folder,
-                   void (*found)(const char *id, struct standing standing));
+                   void (*found)(const char *id, struct stored_brain stored));
 /* After disk_stop. */
 void brain_db_close(void);
 
 /* Copies entry. done, which may be NULL, gets the outcome. A failed write is retried only if there
  * is no done. */
-void brain_db_write(const struct entry *entry, job_done *done, void *context);
+void brain_db_write(const struct audit_entry *entry, job_done *done, void *context);
 /* The day is in UTC. */
 int64_t brain_db_tokens_today(void);
 /* Answer a brain_log call, with the audit of the terminals whose ids have this prefix. */

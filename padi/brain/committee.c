@@ -9,7 +9,7 @@
 
 enum { SLACK_MS = 15000, REPLY_MAX = 256 * KIB, REPLY_VALUES_MAX = 1000, TOKENS_MAX = 100000000 };
 
-/* Whatever else padi was started with may be somebody's secret. */
+/* The committee gets only these variables, as any other may hold a secret. */
 static const char *const PASSED[] = {
 	"HOME",       "XDG_CONFIG_HOME", "KOLU_CONFIG",   "SSL_CERT_FILE",
 	"http_proxy", "https_proxy",     "HTTPS_PROXY",   "no_proxy",
@@ -17,12 +17,12 @@ static const char *const PASSED[] = {
 };
 
 /* The map borrows from the bytes. */
-struct reply {
+struct committee_reply {
 	struct buf bytes;
 	msgpack_unpacked map;
 };
 
-static void reply_free(struct reply *r)
+static void reply_free(struct committee_reply *r)
 {
 	msgpack_unpacked_destroy(&r->map);
 	buf_free(&r->bytes);
@@ -40,11 +40,11 @@ static int run(const char *name, const struct child_request *request, struct err
 	return result.status ? FAIL(err, ERR_COMMITTEE, "%.900s", buf_str(&result.err)) : 0;
 }
 
-static int send_errand(const struct config *config, struct pack *errand, struct reply *reply,
-                       struct error *err)
+static int exchange(const struct config *config, struct pack *request,
+                    struct committee_reply *reply, struct error *err)
 {
 	AUTO(freep) char *program = xasprintf("%s/kolu-committee", launch_directory());
-	AUTO(closep) int fd = fd_from_bytes("committee", pack_finish(errand));
+	AUTO(closep) int fd = fd_from_bytes("committee", pack_finish(request));
 	AUTO(strv_free) struct strv env = { 0 };
 	struct scan scan = { .max_bytes = REPLY_MAX, .max_values = REPLY_VALUES_MAX };
 	size_t len;
@@ -55,7 +55,7 @@ static int send_errand(const struct config *config, struct pack *errand, struct 
 	for (char **variable = environ; *variable; variable++)
 		if (env_matches(*variable, PASSED))
 			strv_add(&env, *variable);
-	struct child_request request = {
+	struct child_request child = {
 		.argv = (const char *const[]){ program, NULL },
 		.env = &env,
 		.input = &fd,
@@ -63,7 +63,7 @@ static int send_errand(const struct config *config, struct pack *errand, struct 
 		.output_max = KIB,
 		.ends_with_us = true,
 	};
-	if (run(program, &request, err) < 0)
+	if (run(program, &child, err) < 0)
 		return -1;
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, REPLY_MAX, &reply->bytes) < 0 ||
 	    scan_next(&scan, buf_bytes(&reply->bytes), &len) < 0 ||
@@ -74,39 +74,38 @@ static int send_errand(const struct config *config, struct pack *errand, struct 
 
 int committee_check(const struct config *config, struct error *err)
 {
-	AUTO(pack_free) struct pack errand = { 0 };
-	AUTO(reply_free) struct reply reply = { 0 };
+	AUTO(pack_free) struct pack request = { 0 };
+	AUTO(reply_free) struct committee_reply reply = { 0 };
 
-	return send_errand(config, &errand, &reply, err) < 0
-	               ? -1
-	               : value_bool(&reply.map.data, "landlock");
+	if (exchange(config, &request, &reply, err) < 0)
+		return -1;
+	return value_bool(&reply.map.data, "landlock");
 }
 
-int committee_consult(const struct config *config, const char *goal, const struct glance *g,
-                      struct ruling *v, int64_t *tokens, struct error *err)
+int committee_ask(const struct config *config, const char *goal, const struct screen_sample *sample,
+                  struct decision *d, struct error *err)
 {
-	AUTO(pack_free) struct pack errand = { 0 };
-	AUTO(reply_free) struct reply reply = { 0 };
+	AUTO(pack_free) struct pack request = { 0 };
+	AUTO(reply_free) struct committee_reply reply = { 0 };
 
-	pack_str(&errand, "goal", goal);
-	pack_str(&errand, "screen", g->screen);
-	pack_str(&errand, "prompt", g->prompt);
-	if (send_errand(config, &errand, &reply, err) < 0)
+	pack_str(&request, "goal", goal);
+	pack_str(&request, "screen", sample->screen);
+	pack_str(&request, "prompt", sample->prompt);
+	if (exchange(config, &request, &reply, err) < 0)
 		return -1;
 	for (enum role role = 0; role < ROLES; role++) {
-		value *said = value_get(&reply.map.data, role_names[role]);
+		value *given = value_get(&reply.map.data, role_names[role]);
 
-		v->answers[role] = value_get(said, "text")
-		                           ? answer_parse(value_bytes(said, "text"))
-		                           : answer_missing(value_bytes(said, "error"));
-		v->answers[role].is_stopped = value_bool(said, "stopped");
+		d->answers[role] = value_get(given, "text")
+		                           ? answer_parse(value_bytes(given, "text"))
+		                           : answer_missing(value_bytes(given, "error"));
+		d->answers[role].is_stopped = value_bool(given, "stopped");
 	}
-	*tokens = MIN(MAX(value_int(&reply.map.data, "tokens", 0), 0), TOKENS_MAX);
-	return 0;
+	return (int)MIN(MAX(value_int(&reply.map.data, "tokens", 0), 0), TOKENS_MAX);
 }
 
-/* The message is its input, and so never part of a command. */
-static int page_by_command(const char *command, const char *message, struct error *err)
+/* The message goes to standard input, so the shell never parses it. */
+static int alert_by_command(const char *command, const char *message, struct error *err)
 {
 	AUTO(closep) int input = fd_from_bytes("page", bytes_of(message));
 	struct child_request request = {
@@ -119,15 +118,15 @@ static int page_by_command(const char *command, const char *message, struct erro
 	return run("the page_command", &request, err);
 }
 
-int committee_page(const struct config *config, const char *message, struct error *err)
+int committee_alert(const struct config *config, const char *message, struct error *err)
 {
 	const char *command = config->values[CONFIG_BRAIN_PAGE_COMMAND].text;
 	const char *url = config->values[CONFIG_BRAIN_PAGE_URL].text;
-	AUTO(pack_free) struct pack errand = { 0 };
-	AUTO(reply_free) struct reply reply = { 0 };
+	AUTO(pack_free) struct pack request = { 0 };
+	AUTO(reply_free) struct committee_reply reply = { 0 };
 
-	pack_str(&errand, "page", message);
-	int by_url = *url ? send_errand(config, &errand, &reply, err) : 0;
-	int by_command = *command ? page_by_command(command, message, err) : 0;
+	pack_str(&request, "page", message);
+	int by_url = *url ? exchange(config, &request, &reply, err) : 0;
+	int by_command = *command ? alert_by_command(command, message, err) : 0;
 	return by_url < 0 || by_command < 0 ? -1 : !!*url + !!*command;
 }

@@ -1,102 +1,83 @@
-/* The brain's verbs. */
+/* The brain's verbs. All but brain_log answer with the terminal's Brain. */
 #include "padi/base/path_queue.h"
 #include "padi/base/settings.h"
+#include "padi/brain/brain_watch.h"
 #include "padi/brain/committee.h"
-#include "padi/brain/follow.h"
-#include "padi/brain/gate.h"
+#include "padi/brain/send_gate.h"
 #include "padi/verbs/handlers.h"
-#include "proto/advice/setup.h"
+#include "proto/advice/brain_config.h"
 
-struct request {
+struct config_check {
 	struct call *call;
-	struct brain *brain;
-	int sandbox;
+	int landlock; /* the result of committee_check */
 };
 
-static void on_saved(void *context, const struct error *err)
+/* In these callbacks, the call's data is its brain. */
+static void on_audited(void *context, const struct error *err)
 {
-	AUTO(freep) struct request *r = context;
+	struct call *call = context;
 
 	if (err) {
-		follow_stop(r->brain);
-		call_error(r->call, err);
+		brain_watch_stop(call->data);
+		call_error(call, err);
 	} else {
-		brain_answer(r->brain, r->call);
+		brain_reply(call->data, call);
 	}
 }
 
-static int check_setup(void *context, struct error *err)
+static int check_config(void *context, struct error *err)
 {
-	struct request *r = context;
+	struct config_check *check = context;
 	AUTO(config_free) struct config config = { 0 };
-	AUTO(never_free) struct never *never = advice_setup(&config, err);
+	AUTO(never_send_free) struct never_send *list = brain_config_load(&config, err);
 
-	if (never && r->call->verb == VERB_BRAIN_WATCH)
-		r->sandbox = committee_check(&config, err);
-	return never && r->sandbox >= 0 ? 0 : -1;
+	if (list && check->call->verb == VERB_BRAIN_WATCH)
+		check->landlock = committee_check(&config, err);
+	return list && check->landlock >= 0 ? 0 : -1;
 }
 
-static void begin_watch(struct request *r)
+static void reply_or_refuse(struct brain *b, struct call *call)
 {
-	struct brain *b = r->brain;
-	char *goal = value_strdup(r->call->args, "goal");
-
-	if (!goal && !b->standing.goal) {
-		call_fail(r->call, ERR_USAGE, "say what the terminal is for, with --goal");
-		free(r);
-		return;
-	}
-	if (goal) {
-		if (b->standing.goal && !streq(goal, b->standing.goal))
-			gate_disarm(b, "the goal has changed");
-		free(b->standing.goal);
-		b->standing.goal = goal;
-	}
-	AUTO(freep) char *text = xasprintf("watching, with the goal: %s", b->standing.goal);
-
-	b->episode++;
-	b->lacks_landlock = !r->sandbox;
-	brain_set_problem(b, NULL);
-	follow_start(b);
-	b->follow.watcher.hash = 0;
-	brain_record(b, (struct entry){ .kind = "watch", .text = text }, on_saved, r);
-}
-
-/* One that is watched still shows its readings, whatever has become of the config. */
-static void on_checked(void *context, const struct error *err)
-{
-	struct request *r = context;
-
-	if (!err && r->call->verb == VERB_BRAIN_WATCH) {
-		begin_watch(r);
-		return;
-	}
-	if (err)
-		call_error(r->call, err);
-	else if (r->call->verb == VERB_BRAIN_ACCEPT)
-		call_fail(r->call, ERR_NOT_WATCHED,
-		          "terminal %.8s is not watched; see `kolu brain watch`", r->brain->id);
+	if (call->verb == VERB_BRAIN_ACCEPT) /* it gets here only if the terminal was not watched */
+		call_fail(call, ERR_NOT_WATCHED,
+		          "terminal %.8s is not watched; see `kolu brain watch`", b->id);
 	else
-		brain_answer(r->brain, r->call);
-	free(r);
+		brain_reply(b, call);
 }
 
+static void on_config_checked(void *context, const struct error *err)
+{
+	AUTO(freep) struct config_check *check = context;
+	struct call *call = check->call;
+	struct brain *b = call->data;
+	AUTO(freep) char *goal = value_strdup(call->args, "goal");
+
+	if (err) {
+		call_error(call, err);
+	} else if (call->verb != VERB_BRAIN_WATCH) {
+		reply_or_refuse(b, call);
+	} else if (!goal && !b->stored.goal) {
+		call_fail(call, ERR_USAGE, "say what the terminal is for, with --goal");
+	} else {
+		b->lacks_landlock = !check->landlock;
+		brain_watch_start(b, goal ? goal : b->stored.goal, on_audited, call);
+	}
+}
+
+/* A watched terminal still shows its readings if the config has a mistake. */
 static void on_settings(void *context)
 {
-	struct request *r = context;
+	struct call *call = context;
+	struct brain *b = call->data;
 
-	if (r->call->verb == VERB_BRAIN_WATCH || !r->brain->standing.goal)
-		path_queue_run(GATE_SETUP_FILES, check_setup, on_checked, r);
-	else
-		on_checked(r, NULL);
-}
+	if (call->verb != VERB_BRAIN_WATCH && b->stored.goal) {
+		reply_or_refuse(b, call);
+		return;
+	}
+	struct config_check *check = xcalloc(1, sizeof *check);
 
-static struct request *request_new(struct call *call, struct brain *b)
-{
-	struct request *r = xcalloc(1, sizeof *r);
-
-	*r = (struct request){ .call = call, .brain = b };
-	return r;
+	check->call = call;
+	path_queue_run(BRAIN_CONFIG_PATH_KEY, check_config, on_config_checked, check);
 }
 
 void verb_brain(struct call *call)
@@ -105,22 +86,22 @@ void verb_brain(struct call *call)
 	        call->verb == VERB_BRAIN_WATCH ? call_active_terminal(call) : call_terminal(call);
 	if (!t)
 		return;
-	struct brain *b = brain_of(terminal_id(t));
+	struct brain *b = call->data = brain_get(terminal_id(t));
 
-	if (b->standing.goal)
-		follow_inputs(b);
+	if (b->stored.goal)
+		send_gate_sync_inputs(b);
 	if (call->verb == VERB_BRAIN_ARM) {
-		gate_arm(b, call);
-	} else if (call->verb == VERB_BRAIN_ACCEPT && b->standing.goal) {
-		gate_accept(b, call);
-	} else if (call->verb == VERB_BRAIN_OFF && b->standing.goal) {
-		follow_stop(b);
-		brain_record(b, (struct entry){ .kind = "off", .text = "the watch was ended" },
-		             on_saved, request_new(call, b));
+		send_gate_arm(b, call);
+	} else if (call->verb == VERB_BRAIN_ACCEPT && b->stored.goal) {
+		send_gate_accept(b, call);
+	} else if (call->verb == VERB_BRAIN_OFF && b->stored.goal) {
+		brain_watch_stop(b);
+		brain_audit(b, (struct audit_entry){ .kind = "off" }, on_audited, call,
+		            "the watch was ended");
 	} else {
 		if (call->verb == VERB_BRAIN_DISARM)
-			gate_disarm(b, "on request");
-		settings_refresh(on_settings, request_new(call, b));
+			send_gate_disarm(b, "on request");
+		settings_refresh(on_settings, call);
 	}
 }
 
@@ -130,8 +111,8 @@ void verb_brain_log(struct call *call)
 	struct error err;
 	const struct terminal *t = given ? terminal_resolve(bytes_of(given), &err) : NULL;
 
-	if (t && brain_of(terminal_id(t))->standing.goal)
-		follow_inputs(brain_of(terminal_id(t)));
+	if (t && brain_get(terminal_id(t))->stored.goal)
+		send_gate_sync_inputs(brain_get(terminal_id(t)));
 	/* A terminal that is gone is still in the audit, under its id. */
 	if (given && !t && (strlen(given) < 8 || given[strspn(given, "0123456789abcdefABCDEF-")]))
 		call_error(call, &err);

@@ -9,22 +9,14 @@ const char *const role_names[] = { "operator", "skeptic", "safety", "arbiter" };
 const char *const action_names[] = { "none", "wait", "send", NULL };
 const char *const risk_names[] = { "low", "medium", "high", NULL };
 
-static void set_why(struct answer *a, struct bytes why)
+struct model_answer answer_missing(struct bytes why)
 {
-	AUTO(buf_free) struct buf shown = { 0 };
+	AUTO(buf_free) struct buf printable = { 0 };
+	struct model_answer a = { 0 };
 
-	utf8_printable(&shown, why);
-	const char *text = buf_str(&shown);
-	size_t len = utf8_whole_length(buf_bytes(&shown), ANSWER_WHY_MAX);
-	memcpy(a->why, text, len);
-	a->why[len] = 0;
-}
-
-struct answer answer_missing(struct bytes why)
-{
-	struct answer a = { 0 };
-
-	set_why(&a, why);
+	utf8_printable(&printable, why);
+	why = buf_bytes(&printable);
+	memcpy(a.why, why.ptr, utf8_whole_length(why, ANSWER_WHY_MAX));
 	return a;
 }
 
@@ -42,7 +34,7 @@ static struct bytes without_fence(struct bytes text)
 	return text;
 }
 
-static int choice_of(const json_t *object, const char *key, const char *const *names)
+static int name_index(const json_t *object, const char *key, const char *const *names)
 {
 	const char *text = json_string_value(json_object_get(object, key));
 
@@ -52,11 +44,11 @@ static int choice_of(const json_t *object, const char *key, const char *const *n
 	return -1;
 }
 
-/* Returns NULL, or what is wrong. jansson has refused any NUL. */
-static const char *read_object(const json_t *object, struct answer *a)
+/* Returns NULL, or what is wrong. jansson has already refused any string with a NUL. */
+static const char *read_object(const json_t *object, struct model_answer *a)
 {
-	int action = choice_of(object, "action", action_names),
-	    risk = choice_of(object, "risk", risk_names);
+	int action = name_index(object, "action", action_names),
+	    risk = name_index(object, "risk", risk_names);
 	const char *keys = json_string_value(json_object_get(object, "keys"));
 	const char *why = json_string_value(json_object_get(object, "why"));
 
@@ -66,18 +58,18 @@ static const char *read_object(const json_t *object, struct answer *a)
 		return "its answer lacks a known action, a known risk or a reason";
 	if (action == ACTION_SEND && (!keys || !*keys || strlen(keys) > ANSWER_KEYS_MAX))
 		return "its answer has no keys to send, or too many";
-	*a = (struct answer){ .is_valid = true,
-		              .action = (enum action)action,
-		              .risk = (enum risk)risk };
+	*a = answer_missing(bytes_of(why));
+	a->is_valid = true;
+	a->action = (enum answer_action)action;
+	a->risk = (enum risk)risk;
 	if (action == ACTION_SEND)
 		memcpy(a->keys, keys, strlen(keys));
-	set_why(a, bytes_of(why));
 	return NULL;
 }
 
-struct answer answer_parse(struct bytes text)
+struct model_answer answer_parse(struct bytes text)
 {
-	struct answer a;
+	struct model_answer a;
 
 	if (text.len > ANSWER_TEXT_MAX)
 		return answer_missing(bytes_of("its answer is too long"));
@@ -88,7 +80,7 @@ struct answer answer_parse(struct bytes text)
 	return wrong ? answer_missing(bytes_of(wrong)) : a;
 }
 
-bool answers_agree(const struct answer *a, const struct answer *b)
+bool answers_agree(const struct model_answer *a, const struct model_answer *b)
 {
 	return a->action == b->action && streq(a->keys, b->keys);
 }

@@ -1,4 +1,4 @@
-"""What the watcher and the committee cannot do, by their object files and by the kernel."""
+"""What the screen sampler and the committee cannot do, by their object files and by the kernel."""
 import re
 import subprocess
 from pathlib import Path
@@ -35,14 +35,15 @@ def reach(start):
     return reached
 
 
-def test_nothing_that_the_watcher_links_can_write_anywhere():
-    exercised(lambda: reach("padi/brain/gate.o") & TYPING and reach("padi/brain/gate.o") & OUTPUT, "the search")
-    assert "store_read" in reach("padi/brain/watcher.o") and not reach("padi/brain/watcher.o") & (TYPING | OUTPUT)
+def test_nothing_that_the_screen_sampler_links_can_write_anywhere():
+    gate, sampler = reach("padi/brain/send_gate.o"), reach("padi/brain/screen_sample.o")
+    exercised(lambda: gate & TYPING and gate & OUTPUT, "the search")
+    assert "store_read" in sampler and not sampler & (TYPING | OUTPUT)
 
 
 def test_no_input_code_is_linked_into_the_committee_and_padi_calls_no_model():
     (defined, needed), (padis, padi_needs) = symbols(BUILD / "bin/kolu-committee", BUILD / "bin/padi").values()
-    exercised(lambda: "meeting_hold" in defined and TYPING & padis, "the symbols")
+    exercised(lambda: "roles_ask" in defined and TYPING & padis, "the symbols")
     assert not defined & TYPING and not [name for name in padi_needs if name.startswith("curl_")]
 
 
@@ -63,7 +64,7 @@ def test_the_real_committee_is_confined_and_alone_has_the_key(kolu, models):
     kolu.env["OTHER_SECRET"] = "1"
     models.all_say(models.after(models.over, says()))
     Installer(kolu).brain("watch", "--goal", "finish")
-    exercised(lambda: len(models.requests) == 3, "the meeting")
+    exercised(lambda: len(models.requests) == 3, "the lenses' requests")
     (pid,) = [pid for pid, name in kolu.own_processes().items() if name == "kolu-committee"]
     for task in Path(f"/proc/{pid}/task").iterdir():
         assert re.search(r"NoNewPrivs:\t1\nSeccomp:\t2", (task / "status").read_text())

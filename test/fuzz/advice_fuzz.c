@@ -1,29 +1,28 @@
 /* Any bytes as the models' answers, as a never-send list and as a screen to mask. Whatever they
- * say, the gate's rules hold. */
+ * say, the rules of decision.c hold. */
 #include "clients/committee/mask.h"
-#include "padi/brain/ruling.h"
-#include "proto/advice/never.h"
+#include "padi/brain/decision.h"
+#include "proto/advice/never_send.h"
 #include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_ruling(const struct ruling *v)
+static void check_decision(const struct decision *d)
 {
-	const struct answer *safety = &v->answers[ROLE_SAFETY];
+	const struct model_answer *safety = &d->answers[ROLE_SAFETY];
 
-	if ((safety->is_valid ? v->advice.risk < safety->risk : !v->needs_human) ||
-	    (v->dissent && !v->needs_human) || (!v->quorum && *v->advice.keys) ||
-	    !utf8_valid(bytes_of(v->advice.why)) || strchr(v->advice.why, 0x1b))
+	if ((safety->is_valid ? d->advice.risk < safety->risk : !d->needs_human) ||
+	    (d->dissent && !d->needs_human) || (!d->quorum && *d->advice.keys) ||
+	    !utf8_valid(bytes_of(d->advice.why)) || strchr(d->advice.why, 0x1b))
 		abort();
-	for (const struct answer *a = v->answers; ruling_is_routine(v) && a < v->answers + ROLES;
-	     a++)
-		if (!a->is_valid || a->risk != RISK_LOW || !streq(a->keys, v->advice.keys))
+	for (const struct model_answer *a = d->answers;
+	     decision_is_safe(d) && a < d->answers + ROLES; a++)
+		if (!a->is_valid || a->risk != RISK_LOW || !streq(a->keys, d->advice.keys))
 			abort();
 }
 
-/* A line is an answer as it stands, or a short one stands for a valid one, so that those are met.
- */
-static struct answer answer_of(struct bytes line)
+/* A short line is expanded into a well-formed answer, which the fuzzer would rarely find itself. */
+static struct model_answer answer_of(struct bytes line)
 {
 	if (line.len < 2 || line.len > 8)
 		return answer_parse(line);
@@ -38,19 +37,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	struct bytes rest = { data, size };
-	struct ruling v = { 0 };
+	struct decision d = { 0 };
 
 	for (enum role role = 0; role < ROLES && rest.len; role++)
-		v.answers[role] = answer_of(bytes_take_line(&rest));
-	ruling_reach(&v, false);
-	check_ruling(&v);
+		d.answers[role] = answer_of(bytes_take_line(&rest));
+	decision_make(&d, false);
+	check_decision(&d);
 	if (!rest.len)
 		return 0;
 
-	AUTO(never_free) struct never *never = never_parse("list", rest, &(struct error){ 0 });
+	AUTO(never_send_free)
+	struct never_send *list = never_send_parse("list", rest, &(struct error){ 0 });
 	utf8_repair(&text, rest);
-	if (never)
-		never_for_keys(never, buf_str(&text), v.advice.keys);
+	if (list)
+		never_send_match_keys(list, buf_str(&text), d.advice.keys);
 	AUTO(freep) char *masked = mask_secrets(buf_str(&text), "ownkey");
 	if (strstr(masked, "ownkey"))
 		abort();

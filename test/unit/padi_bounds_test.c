@@ -7,7 +7,7 @@
 #include "padi/base/disk.h"
 #include "padi/base/state_root.h"
 #include "padi/brain/brain.h"
-#include "padi/brain/gate.h"
+#include "padi/brain/send_gate.h"
 #include "padi/daemon/stop.h"
 #include "padi/db/record_store.h"
 #include "padi/db/record_table.h"
@@ -75,19 +75,19 @@ TEST(saves_do_not_pile_up_behind_a_stalled_disk)
 TEST(the_readings_of_a_removed_terminal_are_freed)
 {
 	struct record record = { .id = "00000000-0000-4000-8000-000000000001" };
-	struct reading *r = xcalloc(1, sizeof *r);
+	struct brain_reading *r = xcalloc(1, sizeof *r);
 	struct terminal *m = terminal_add(&record);
-	struct brain *b = brain_of(m->record.id);
+	struct brain *b = brain_get(m->record.id);
 
-	*r = (struct reading){ .number = 1, .glance.screen = xstrdup("a screen") };
-	brain_offer(b, r);
-	brain_of("00000000-0000-4000-8000-000000000002");
-	assert_non_null(brain_reading(b, 1));
+	*r = (struct brain_reading){ .number = 1, .sample.screen = xstrdup("a screen") };
+	brain_add_reading(b, r);
+	brain_get("00000000-0000-4000-8000-000000000002");
+	assert_non_null(brain_find_reading(b, 1));
 
 	stop_init();
 	terminal_remove(m);
-	brain_of("00000000-0000-4000-8000-000000000003");
-	assert_null(brain_reading(b, 1));
+	brain_get("00000000-0000-4000-8000-000000000003");
+	assert_null(brain_find_reading(b, 1));
 }
 
 static size_t count_threads(void)
@@ -106,14 +106,14 @@ TEST(a_never_send_list_that_hangs_holds_few_threads)
 	char *config = xasprintf(
 	        "[committee]\nlens_model = a\narbiter_model = b\n[brain]\nnever_send = %s/fifo\n",
 	        here);
-	struct brain *b = brain_of("00000000-0000-4000-8000-000000000004");
+	struct brain *b = brain_get("00000000-0000-4000-8000-000000000004");
 	size_t before = count_threads();
 
 	mkfifo("fifo", 0600);
 	assert_int_equal(file_replace(path, bytes_of(config)), 0);
 	setenv("KOLU_CONFIG", path, true);
 	for (int i = 0; i < 50; i++)
-		gate_arm(b, xcalloc(1, sizeof(struct call)));
+		send_gate_arm(b, xcalloc(1, sizeof(struct call)));
 	assert_true(count_threads() < before + 10);
 }
 

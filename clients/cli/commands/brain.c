@@ -4,7 +4,7 @@
 
 #include "clients/common/json.h"
 #include "clients/common/output.h"
-#include "proto/advice/never.h"
+#include "proto/advice/never_send.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
 
@@ -151,7 +151,7 @@ static int run(struct invocation *in, struct error *err)
 	int64_t number;
 
 	if (streq(in->words.items[0], "never-send") && in->words.count == 1) {
-		output_write(bytes_of(never_shipped));
+		output_write(bytes_of(never_send_default));
 		return 0;
 	}
 	if (!sub)

@@ -1,30 +1,30 @@
-#include "padi/brain/watcher.h"
+#include "padi/brain/screen_sample.h"
 
 #include "proto/keys/line.h"
 #include "proto/lib/hash.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
 
-enum { UNPUBLISHED_MS = 50, SCREEN_BYTES = 32 * KIB };
+enum { PUBLISH_POLL_MS = 50, SCREEN_BYTES = 32 * KIB };
 
-void glance_free(struct glance *g)
+void screen_sample_free(struct screen_sample *s)
 {
-	free(g->screen);
-	free(g->prompt);
-	*g = (struct glance){ 0 };
+	free(s->screen);
+	free(s->prompt);
+	*s = (struct screen_sample){ 0 };
 }
 
-struct glance glance_dup(const struct glance *g)
+struct screen_sample screen_sample_dup(const struct screen_sample *s)
 {
-	struct glance copy = *g;
+	struct screen_sample copy = *s;
 
-	copy.screen = xstrdup(g->screen);
-	copy.prompt = xstrdup(g->prompt);
+	copy.screen = xstrdup(s->screen);
+	copy.prompt = xstrdup(s->prompt);
 	return copy;
 }
 
-/* Its end, from the start of a character, without the last newlines. */
-static char *text_of(struct bytes text)
+/* Copy the last SCREEN_BYTES at most, in whole characters and without trailing newlines. */
+static char *text_tail(struct bytes text)
 {
 	while (text.len && text.ptr[text.len - 1] == '\n')
 		text.len--;
@@ -33,7 +33,7 @@ static char *text_of(struct bytes text)
 	return xstrndup((const char *)text.ptr, text.len);
 }
 
-static int describe(const struct store *store, struct bytes image, struct glance *out)
+static int take_sample(const struct store *store, struct bytes image, struct screen_sample *out)
 {
 	AUTO(rendering_free) struct rendering r = { 0 };
 	struct screen_head head;
@@ -45,34 +45,34 @@ static int describe(const struct store *store, struct bytes image, struct glance
 	size_t end = MIN(r.viewport + head.cursor_y + 1, r.count);
 	while (end && end < r.count && r.rows[end].line == r.rows[end - 1].line)
 		end++;
-	AUTO(freep) char *above = text_of(rendering_text(&r, 0, end));
+	AUTO(freep) char *above = text_tail(rendering_text(&r, 0, end));
 	const char *newline = strrchr(above, '\n');
 
-	out->screen = text_of(rendering_text(&r, 0, r.count));
+	out->screen = text_tail(rendering_text(&r, 0, r.count));
 	out->prompt = xstrdup(newline ? newline + 1 : above);
-	out->gist = hash_bytes(bytes_of(out->screen));
+	out->text_hash = hash_bytes(bytes_of(out->screen));
 	out->size = (uint32_t)head.cols << 16 | head.rows;
 	out->inputs = store_typed_inputs(store);
 	out->has_draft = line_now(store, &head).human_characters;
 	return 0;
 }
 
-int64_t watcher_look(struct watcher *w, const struct store *store, int64_t now_ms,
-                     struct glance *news)
+int64_t screen_sample_poll(struct screen_sampler *sampler, const struct store *store,
+                           int64_t now_ms, struct screen_sample *out)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	uint64_t offset = store->ring.head;
-	int64_t left_ms = store->ring.last_monotonic_ms + w->quiet_ms - now_ms;
+	int64_t left_ms = store->ring.last_monotonic_ms + sampler->quiet_ms - now_ms;
 
 	if (left_ms > 0)
 		return left_ms;
 	if (store_is_behind(store))
-		return UNPUBLISHED_MS;
-	w->offset = offset;
+		return PUBLISH_POLL_MS;
+	sampler->offset = offset;
 	if (store_read(store, 0, &copy) < 0)
-		return WATCHER_RESTS;
+		return SCREEN_SAMPLE_IDLE;
 	uint64_t hash = screen_hash(buf_bytes(&copy.image));
-	if (hash && hash != w->hash && describe(store, buf_bytes(&copy.image), news) == 0)
-		news->hash = w->hash = hash;
-	return WATCHER_RESTS;
+	if (hash && hash != sampler->hash && take_sample(store, buf_bytes(&copy.image), out) == 0)
+		out->hash = sampler->hash = hash;
+	return SCREEN_SAMPLE_IDLE;
 }

@@ -1,13 +1,12 @@
-#include "proto/advice/setup.h"
+#include "proto/advice/brain_config.h"
 
-struct never *advice_setup(struct config *config, struct error *err)
+struct never_send *brain_config_load(struct config *config, struct error *err)
 {
 	AUTO(freep) char *path = config_path();
 	const struct config_value *set = config->values;
 
 	config_load(config);
-	/* A mistyped never_send would otherwise leave another list in force than its user believes.
-	 */
+	/* Otherwise a mistyped never_send would silently leave the default list in force. */
 	if (config->problems.count) {
 		error_set(err, ERR_UNCONFIGURED,
 		          "the brain does not work on a config file with a mistake: %s",
@@ -22,5 +21,5 @@ struct never *advice_setup(struct config *config, struct error *err)
 		          path ? path : "the config file");
 		return NULL;
 	}
-	return never_load(set[CONFIG_BRAIN_NEVER_SEND].text, err);
+	return never_send_load(set[CONFIG_BRAIN_NEVER_SEND].text, err);
 }
