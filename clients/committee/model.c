@@ -116,8 +116,7 @@ int model_ask(const struct provider *p, struct model_prompt q, struct buf *text,
 	int64_t counted = read_tokens(reply);
 
 	read_text(reply, text);
-	/* A request may be billed although the server gives no count or no response, so estimate.
-	 */
+	/* A request may be billed even if the server gives no count or no response. */
 	bool is_free = status >= 300 || (status < 0 && err->kind == ERR_UNREACHED);
 	*tokens +=
 	        counted || is_free ? counted : (int64_t)(strlen(body) + raw.len) / BYTES_PER_TOKEN;

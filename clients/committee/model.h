@@ -1,5 +1,4 @@
-/* model.h: sends one prompt to a model, through Anthropic's Messages API or OpenAI's chat
- * completions. */
+/* model.h: one prompt to a model, by Anthropic's Messages API or OpenAI's chat completions. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"

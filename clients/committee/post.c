@@ -32,19 +32,6 @@ static size_t on_data(char *data, size_t size UNUSED, size_t len, void *out)
 	return len;
 }
 
-static void set_options(CURL *curl, const char *url, const char *body, struct buf *out)
-{
-	curl_easy_setopt(curl, CURLOPT_URL, url);
-	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kolu");
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, out);
-	if (certificates)
-		curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
-}
-
 static bool is_unreached(CURLcode code)
 {
 	return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
@@ -85,7 +72,15 @@ int post_send(const char *url, const char *const *headers, const char *body, int
 	for (; *headers; headers++)
 		list = curl_slist_append(list, *headers);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
-	set_options(curl, url, body, out);
+	curl_easy_setopt(curl, CURLOPT_URL, url);
+	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kolu");
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, out);
+	if (certificates)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
 	for (int tries = 1;; tries++) {
 		out->len = 0;
 		curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,

@@ -5,8 +5,7 @@
 
 /* Call it before any thread is started, and before confine. */
 void post_init(void);
-/* headers ends in NULL, and timeout_ms covers all tries. Redirects are not followed. Returns the
- * last response's status, with its body in *out, or -1. ERR_UNREACHED means that nothing was sent.
- */
+/* headers ends in NULL; timeout_ms covers all tries; redirects are not followed. Returns the last
+ * response's status, with its body in *out, or -1. With ERR_UNREACHED, nothing was sent. */
 int post_send(const char *url, const char *const *headers, const char *body, int64_t timeout_ms,
               struct buf *out, struct error *err);

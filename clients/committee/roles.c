@@ -73,8 +73,7 @@ static void add_screen(struct buf *message, const char *goal, const char *screen
 	buf_printf(message, "<cursor-line-%.8s>%s</cursor-line-%.8s>\n", tag, masked_prompt, tag);
 }
 
-/* Add a lens's answer to the arbiter's message. Returns false, and adds nothing, if it is invalid.
- */
+/* If the lens's answer is valid, add it to the arbiter's message and return true. */
 static bool add_lens_answer(struct buf *message, const struct role_call *c, struct never_send *list,
                             const char *prompt)
 {

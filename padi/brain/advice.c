@@ -123,8 +123,7 @@ static void on_audited(void *context, const struct error *err)
 		if (decision_needs_alert(&r->decision) && !b->advice.has_alerted &&
 		    !is_same_refusal)
 			start_alert(b, r);
-		/* The pause doubles twice for each ask: it is 4 times quiet_ms, and then 16 times.
-		 */
+		/* Two doublings for each ask: the pause is 4, and then 16, times quiet_ms. */
 		if (decision_needs_retry(&r->decision) && b->advice.asks < ASKS_MAX)
 			timer_start(&b->advice.timer,
 			            backoff_after(2 * b->advice.asks + 1, b->watch.sampler.quiet_ms,

@@ -53,13 +53,13 @@ struct brain {
 		struct screen_sampler sampler;
 		struct timer timer;
 	} watch;
-	struct {                             /* advice.c */
+	struct { /* advice.c */
+		bool has_alerted;
 		struct screen_sample sample; /* the screen to read */
 		int64_t generation;          /* the one that began with that screen */
 		int asks;                    /* the readings begun of that screen */
-		bool has_alerted;
-		struct job_slot slot; /* held while a reading is being made */
-		bool is_due;          /* the timer fired meanwhile */
+		struct job_slot slot;        /* held while a reading is being made */
+		bool is_due;                 /* the timer fired meanwhile */
 		struct timer timer;
 	} advice;
 	struct { /* send_gate.c */
@@ -77,8 +77,7 @@ struct brain_reading *brain_find_reading(const struct brain *b, int64_t number);
 /* Takes ownership of the reading. */
 void brain_add_reading(struct brain *b, struct brain_reading *r);
 void brain_reading_free(struct brain_reading *r);
-/* The terminal's screen store. NULL unless the terminal is active and kaval has passed the store.
- */
+/* NULL unless the terminal is active and kaval has passed its screen store. */
 const struct store *brain_store(const struct brain *b);
 
 /* Add an entry with this text to the audit, and store b->stored with it. done may be NULL. */

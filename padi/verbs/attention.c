@@ -3,23 +3,19 @@
 #include "padi/watch/events.h"
 #include "padi/watch/reported_state.h"
 
-static void describe_urgency(struct pack *out)
+static void describe_urgency(const struct reported_state **all, struct pack *out)
 {
-	static const struct {
-		const char *key;
-		enum urgency urgency;
-	} LISTS[] = {
-		{ "awaitingIds", URGENCY_AWAITING },
-		{ "finishedIds", URGENCY_FINISHED },
-		{ "workingIds", URGENCY_WORKING },
-		{ "lingerIds", URGENCY_LINGER },
+	static const char *const KEYS[] = {
+		[URGENCY_AWAITING] = "awaitingIds",
+		[URGENCY_FINISHED] = "finishedIds",
+		[URGENCY_WORKING] = "workingIds",
+		[URGENCY_LINGER] = "lingerIds",
 	};
-	AUTO(freep) const struct reported_state **all = reported_states_by_age();
 
-	for (size_t list = 0; list < COUNT(LISTS); list++) {
-		pack_list(out, LISTS[list].key);
+	for (enum urgency urgency = URGENCY_AWAITING; urgency < COUNT(KEYS); urgency++) {
+		pack_list(out, KEYS[urgency]);
 		for (size_t i = 0; all[i]; i++)
-			if (reported_state_urgency(all[i]) == LISTS[list].urgency)
+			if (reported_state_urgency(all[i]) == urgency)
 				pack_str(out, NULL, all[i]->id);
 		pack_end(out);
 	}
@@ -47,10 +43,8 @@ static void describe_awaiting(const struct terminal *t, const struct reported_st
 	pack_end(out);
 }
 
-static void describe_inbox(struct pack *out)
+static void describe_inbox(const struct reported_state **all, struct pack *out)
 {
-	AUTO(freep) const struct reported_state **all = reported_states_by_age();
-
 	pack_list(out, "agents");
 	for (size_t i = 0; all[i]; i++) {
 		const struct terminal *t = terminal_find(all[i]->id);
@@ -62,12 +56,13 @@ static void describe_inbox(struct pack *out)
 
 static void on_current(struct call *call)
 {
+	AUTO(freep) const struct reported_state **all = reported_states_by_age();
 	AUTO(pack_free) struct pack out = { 0 };
 
 	if (call->verb == VERB_INBOX)
-		describe_inbox(&out);
+		describe_inbox(all, &out);
 	else
-		describe_urgency(&out);
+		describe_urgency(all, &out);
 	call_reply(call, &out);
 }
 

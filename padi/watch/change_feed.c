@@ -71,23 +71,18 @@ static void report_terminal(struct queue *q, const struct terminal *t,
 	queue_append(q, &event, snapshot);
 }
 
-static struct pack begin_report(struct reported_state *s, const char *kind)
+/* Append an `activity` or a `removed` event. */
+static void report_brief(struct queue *q, struct reported_state *s, const char *kind)
 {
 	struct pack event = queue_begin_event(kind);
 
 	pack_str(&event, "id", s->id);
-	reported_state_mark_dirty(s);
-	return event;
-}
-
-/* For an event that has no Record to name the terminal. */
-static struct pack begin_named_report(struct reported_state *s, const char *kind)
-{
-	struct pack event = begin_report(s, kind);
-
 	if (s->name)
 		pack_str(&event, "name", s->name);
-	return event;
+	if (streq(kind, "activity"))
+		pack_bool(&event, "activity", s->feed.is_live);
+	queue_append(q, &event, NULL);
+	reported_state_mark_dirty(s);
 }
 
 /* A new padi's sensors start out empty, which must not be reported as a change. */
@@ -141,12 +136,14 @@ static void report_urgency(struct queue *q, struct reported_state *s,
                            const struct snapshot *snapshot)
 {
 	static const char *const NAMES[] = { "none", "awaiting", "finished", "working", "linger" };
-	struct pack event = begin_report(s, "urgency");
+	struct pack event = queue_begin_event("urgency");
 
+	pack_str(&event, "id", s->id);
 	pack_str(&event, "urgency", NAMES[reported_state_urgency(s)]);
 	if (reported_state_urgency(s) != URGENCY_NONE)
 		pack_int(&event, "since", s->period.since);
 	queue_append(q, &event, snapshot);
+	reported_state_mark_dirty(s);
 }
 
 void change_feed_update(struct queue *q, struct reported_state *s, const struct terminal *t,
@@ -165,17 +162,12 @@ void change_feed_update(struct queue *q, struct reported_state *s, const struct 
 		report_urgency(q, s, NULL);
 	}
 	if (s->feed.is_listed && !s->feed_is_loaded && s->feed.is_live != is_live(t)) {
-		struct pack event = begin_named_report(s, "activity");
-
 		s->feed.is_live = is_live(t);
-		pack_bool(&event, "activity", s->feed.is_live);
-		queue_append(q, &event, NULL);
+		report_brief(q, s, "activity");
 	}
 	if (s->feed.is_listed && !is_listed) {
-		struct pack event = begin_named_report(s, "removed");
-
 		s->feed.is_listed = false;
-		queue_append(q, &event, NULL);
+		report_brief(q, s, "removed");
 	}
 }
 

@@ -2,7 +2,6 @@
 
 #include "padi/base/text.h"
 #include "padi/terminal/terminal.h"
-#include "padi/watch/watch_db.h"
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"
 
@@ -126,27 +125,4 @@ bool filter_equal(const struct filter *a, const struct filter *b)
 	return a->kind == b->kind && a->phases == b->phases && a->held_ms == b->held_ms &&
 	       a->nag_ms == b->nag_ms && strv_same(&a->scope.only, &b->scope.only) &&
 	       strv_same(&a->scope.ignored, &b->scope.ignored);
-}
-
-void filter_store(const struct filter *f, struct pack *out)
-{
-	pack_int(out, "subject", f->kind);
-	pack_int(out, "phases", f->phases);
-	pack_int(out, "heldForMs", f->held_ms);
-	pack_int(out, "nagMs", f->nag_ms);
-	scope_pack(&f->scope, out);
-}
-
-struct filter filter_load(value *stored)
-{
-	struct filter f = {
-		.kind = (enum filter_kind)watch_db_int(stored, "subject"),
-		.phases = (unsigned)watch_db_int(stored, "phases"),
-		.held_ms = watch_db_int(stored, "heldForMs"),
-		.nag_ms = watch_db_int(stored, "nagMs"),
-	};
-
-	value_strv(stored, "ids", &f.scope.only);
-	value_strv(stored, "ignoreIds", &f.scope.ignored);
-	return f;
 }

@@ -38,6 +38,3 @@ void scope_pack(const struct scope *s, struct pack *out);
 /* Make it a FILTER_STATES, with a call's states, heldForMs and nagMs. */
 int filter_parse_states(value *args, struct filter *f, struct error *err);
 bool filter_equal(const struct filter *a, const struct filter *b);
-/* To and from the fields of a stored queue. */
-void filter_store(const struct filter *f, struct pack *out);
-struct filter filter_load(value *stored);

@@ -22,11 +22,11 @@ size_t queue_count(bool named)
 	return count;
 }
 
-static struct queue *add_queue(int64_t number, char *name, struct filter filter)
+static struct queue *add_queue(int64_t number, char *name)
 {
 	struct queue *q = xcalloc(1, sizeof *q);
 
-	*q = (struct queue){ .number = number, .name = name, .filter = filter };
+	*q = (struct queue){ .number = number, .name = name };
 	TAILQ_INIT(&q->last_reports);
 	TAILQ_INIT(&q->events);
 	TAILQ_INSERT_TAIL(&queues, q, entry);
@@ -39,8 +39,9 @@ struct queue *queue_new(const char *name, struct filter *filter)
 	/* The reported states are not stored while there is no queue. */
 	if (TAILQ_EMPTY(&queues))
 		writeback_batch()->is_whole = true;
-	struct queue *q = add_queue(last_number + 1, xstrdup(name), *filter);
+	struct queue *q = add_queue(last_number + 1, xstrdup(name));
 
+	q->filter = *filter;
 	*filter = (struct filter){ 0 };
 	q->base_seq = q->acknowledged.seq = last_seq;
 	queue_mark_dirty(q);
@@ -145,14 +146,6 @@ static void expire_feeds(void *context UNUSED)
 		timer_start(&expiry, MIN(q->last_read_at - at, 0) + FEED_EXPIRY_MS);
 }
 
-void queue_add_reader(struct queue *q)
-{
-	q->readers++;
-	if (q->is_abandoned)
-		queue_mark_dirty(q);
-	q->is_abandoned = false;
-}
-
 /* A reader that has had its reply usually calls again at once, so only a disconnect is stored. */
 void queue_remove_reader(struct queue *q, bool has_disconnected)
 {
@@ -209,8 +202,7 @@ void queue_append(struct queue *q, struct pack *event, const struct snapshot *sn
 	if (snapshot && snapshot->reply)
 		pack_value(snapshot->reply, NULL, map);
 	q->is_dirty = true;
-	/* A nag that a crash loses is made again, so its write can wait unless a reader wants it.
-	 */
+	/* A nag that a crash loses is made again, so its write can wait until a reader comes. */
 	writeback_schedule(!q->readers && value_is(map, "kind", "nag") ? WRITEBACK_LAZY_MS : 0);
 	pack_free(event);
 }
@@ -302,22 +294,17 @@ static struct bytes redact(struct bytes event, struct pack *out)
 	return pack_finish(out);
 }
 
-static void save_event(const struct queue *q, const struct queued_event *e, struct batch *b)
-{
-	AUTO(pack_free) struct pack redacted = { 0 };
-	struct bytes body = { e->body, e->len };
-
-	batch_put_event(b, q->number, e->seq, e->snapshot_seq,
-	                e->is_redacted ? redact(body, &redacted) : body);
-}
-
 static void save_queue(struct queue *q, struct batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
 	const struct last_report *last;
 
 	pack_exact(&body, "name", q->name);
-	filter_store(&q->filter, &body);
+	pack_int(&body, "subject", q->filter.kind);
+	pack_int(&body, "phases", q->filter.phases);
+	pack_int(&body, "heldForMs", q->filter.held_ms);
+	pack_int(&body, "nagMs", q->filter.nag_ms);
+	scope_pack(&q->filter.scope, &body);
 	pack_int(&body, "floor", q->base_seq);
 	pack_int(&body, "removed", q->removed_count);
 	pack_int(&body, "token", q->token);
@@ -337,8 +324,13 @@ static void save_queue(struct queue *q, struct batch *b)
 	batch_put_queue(b, q->number, pack_finish(&body));
 	batch_drop_events(b, q->number, q->base_seq);
 	for (const struct queued_event *e = queue_after(q, b->is_whole ? 0 : q->saved_seq); e;
-	     e = TAILQ_NEXT(e, entry))
-		save_event(q, e, b);
+	     e = TAILQ_NEXT(e, entry)) {
+		AUTO(pack_free) struct pack redacted = { 0 };
+		struct bytes event = { e->body, e->len };
+
+		batch_put_event(b, q->number, e->seq, e->snapshot_seq,
+		                e->is_redacted ? redact(event, &redacted) : event);
+	}
 	q->saved_seq = last_seq;
 	q->is_dirty = false;
 }
@@ -355,16 +347,22 @@ void queues_save(struct batch *b)
 
 void queue_load(int64_t number, value *body)
 {
-	struct queue *q = add_queue(number, value_strdup(body, "name"), filter_load(body));
+	struct queue *q = add_queue(number, value_strdup(body, "name"));
 	value *reports = value_get(body, "marks");
 
+	q->filter.kind = (enum filter_kind)watch_db_int(body, "subject");
+	q->filter.phases = (unsigned)watch_db_int(body, "phases");
+	q->filter.held_ms = watch_db_int(body, "heldForMs");
+	q->filter.nag_ms = watch_db_int(body, "nagMs");
+	value_strv(body, "ids", &q->filter.scope.only);
+	value_strv(body, "ignoreIds", &q->filter.scope.ignored);
 	q->base_seq = watch_db_int(body, "floor");
 	q->removed_count = watch_db_int(body, "removed");
 	q->token = value_int(body, "token", 0);
-	q->acknowledged = (struct queue_position){ watch_db_int(body, "acknowledgedSeq"),
-		                                   watch_db_int(body, "acknowledgedCount") };
-	q->delivered = (struct queue_position){ watch_db_int(body, "deliveredSeq"),
-		                                watch_db_int(body, "deliveredCount") };
+	q->acknowledged.seq = watch_db_int(body, "acknowledgedSeq");
+	q->acknowledged.count = watch_db_int(body, "acknowledgedCount");
+	q->delivered.seq = watch_db_int(body, "deliveredSeq");
+	q->delivered.count = watch_db_int(body, "deliveredCount");
 	q->last_read_at = watch_db_int(body, "leftAt");
 	q->is_abandoned = q->last_read_at;
 	if (!q->is_abandoned) /* it was being read when the last padi ended */

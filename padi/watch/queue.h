@@ -1,9 +1,8 @@
 /* queue.h: the bounded queues of events, in memory and as they are stored. There are two kinds:
  *
- *   A named queue lasts from watch_open to watch_close. Its events stay until they are
- * acknowledged. A feed has no name. All readers with the same filter share it, each with a cursor
- * of its own. It opens with its first reader, and expires 10 minutes after its last, so that a
- * reader can resume.
+ *   named   Lasts from watch_open to watch_close. Its events stay until they are acknowledged.
+ *   feed    Shared by all readers with the same filter, each with its own cursor. It opens with its
+ *           first reader, and expires 10 minutes after its last, so that a reader can resume.
  *
  * All queues number their events from one counter, `seq`. */
 #pragma once
@@ -77,12 +76,11 @@ struct queue *queue_find_named(const char *name);
 struct queue *queue_find_feed(const struct filter *filter);
 /* Call it after changing a stored field. */
 void queue_mark_dirty(struct queue *q);
-void queue_add_reader(struct queue *q);
+/* When a feed's last reader leaves, the feed's time to expiry starts. */
 void queue_remove_reader(struct queue *q, bool has_disconnected);
 
 int64_t queue_last_seq(void);
-/* Start an event, with its kind and the next seq. queue_append must follow before another starts.
- */
+/* Start an event, with its kind and the next seq. Append it before starting another. */
 struct pack queue_begin_event(const char *kind);
 /* Moves *event. A full queue loses its oldest events. snapshot is NULL for an ordinary event. */
 void queue_append(struct queue *q, struct pack *event, const struct snapshot *snapshot);

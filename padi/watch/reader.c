@@ -65,7 +65,10 @@ void reader_begin(struct queue_reader *request)
 	r->began_ms = clock_now_ms() - value_int(call->args, "retryAfterMs", 0);
 	TAILQ_INSERT_TAIL(&readers, r, entry);
 	count++;
-	queue_add_reader(r->queue);
+	r->queue->readers++;
+	if (r->queue->is_abandoned)
+		queue_mark_dirty(r->queue);
+	r->queue->is_abandoned = false;
 	if (serve(r, false))
 		return;
 	if (count > READERS_MAX) {

@@ -8,8 +8,7 @@
 struct queue_reader {
 	struct call *call;
 	struct queue *queue;
-	/* Builds the reply and returns true if there are events for this reader, or it timed out.
-	 */
+	/* If there are events for this reader, or it timed out, fills *out and returns true. */
 	bool (*answer)(struct queue_reader *r, bool timed_out, struct pack *out);
 	/* For the reader of a feed. */
 	struct scope scope;

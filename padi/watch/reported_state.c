@@ -198,9 +198,8 @@ static unsigned update_end(struct reported_state *s, const struct terminal *t)
 	return DELTA_ENDED | (t && terminal_state(t) == LIFE_PARKED ? DELTA_PARKED : 0);
 }
 
-/* Detect an agent that has gone while its shell lives on. In the middle of a turn, that is an event
- * of its own. After the turn, the agent counts as finished at once. Call it before update_period.
- */
+/* Detect an agent that has gone while its shell lives on. In mid-turn, that is an event of its own.
+ * After the turn, the agent counts as finished at once. Call this before update_period. */
 static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 {
 	bool is_alive = terminal_is_active(t) && !terminal_hangup(t);
