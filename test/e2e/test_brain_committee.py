@@ -205,6 +205,24 @@ def test_the_daily_cap_stops_the_spending_also_after_a_restart(kolu, models):
         kolu.crash("padi")
 
 
+def test_a_ninth_reading_waits_its_turn_and_is_of_the_latest_screen(kolu, models):
+    models.all_say(models.after(models.over, says()))
+    *busy, ended, ninth = [Installer(kolu, name=f"installer{n}") for n in range(10)]
+    for program in busy:
+        program.brain("watch", "--goal", "finish")
+    exercised(lambda: len(models.asked()) == 8, "eight readings at once")
+    for program in (ended, ninth):
+        program.brain("watch", "--goal", "finish")
+    ninth.show("\nA later question? ")
+    kolu.see(ninth.id, "later question")
+    kolu.run("wait", ninth.id, "--until", "idle:300")
+    assert not ninth.brain("status")["thinking"] and len(models.asked()) == 8
+    ended.brain("off")
+    models.over.set()
+    assert ninth.reading(1)["state"] == "offered"
+    assert ["A later question?" in request["text"] for request in models.asked()] == [False] * 8 + [True]
+
+
 def test_only_high_risk_that_needs_a_human_pages(kolu, models):
     models.configure(brain=f"quiet_ms = 20\npage_url = {models.url}/page\npage_command = cat >>~/paged")
     program = Installer(kolu)
