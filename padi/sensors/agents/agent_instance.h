@@ -55,6 +55,6 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 void agent_instance_refresh(struct agent_instance *inst);
 bool agent_instance_is_refreshing(const struct agent_instance *inst);
 bool agent_instance_wants_screen(const struct agent_instance *inst);
-/* In agent_describe.c: add a Record's agent; add the reason for its state, and the evidence. */
+/* Add a Record's agent; and add the reason for its state, with the evidence. */
 void agent_instance_describe(const struct agent_instance *inst, struct pack *out);
 void agent_instance_explain(const struct agent_instance *inst, struct pack *out);
