@@ -101,7 +101,7 @@ export function Canvas({ host }: { host: Host }) {
       onKeyDown={(event) => dragByKeys(event, 120, pan)}
       onContextMenu={(event) => event.target === element.current && openCanvasMenu(event)}
     >
-      <div class={maximisedTile.value ? "world-whole" : "world"} style={maximisedTile.value ? undefined : { transform: `translate(${left}px, ${top}px) scale(${zoom})` }}>
+      <div class={maximisedTile.value ? "world-maximised" : "world"} style={maximisedTile.value ? undefined : { transform: `translate(${left}px, ${top}px) scale(${zoom})` }}>
         {shown.map((tile) => <TileView key={tile.root.id} host={host} tile={tile} fillsCanvas={tile === maximisedTile.value} isZoomedOut={isZoomedOut} />)}
       </div>
       {host.loaded.value && viewSize.value.w > 0 && !shown.length && <EmptyCanvas host={host} />}

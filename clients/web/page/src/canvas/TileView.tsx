@@ -63,7 +63,7 @@ export function TileView({ host, tile, fillsCanvas, isZoomedOut }: { host: Host;
 
   return (
     <section
-      class={`tile tile-${statusOf(root)} ${isFocused ? "tile-focused" : ""} ${fillsCanvas ? "tile-whole" : ""}`}
+      class={`tile tile-${statusOf(root)} ${isFocused ? "tile-focused" : ""} ${fillsCanvas ? "tile-maximised" : ""}`}
       style={fillsCanvas ? undefined : { left: `${rect.x}px`, top: `${rect.y}px`, width: `${rect.w}px`, height: `${rect.h}px` }}
       data-tile={root.id}
       aria-label={`${titleOf(root)} on ${host.label}`}

@@ -48,7 +48,7 @@ export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emul
         onInput={() => find("findPrevious")}
         onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey ? "findNext" : "findPrevious")}
       />
-      <span class="muted search-tally" role="status">{matchCount}</span>
+      <span class="muted search-count" role="status">{matchCount}</span>
       <IconButton icon={ChevronUp} label="Earlier match" onClick={() => find("findPrevious")} />
       <IconButton icon={ChevronDown} label="Later match" onClick={() => find("findNext")} />
       <IconButton icon={X} label="Close search" onClick={close} />

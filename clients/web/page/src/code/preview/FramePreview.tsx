@@ -52,7 +52,7 @@ export function FramePreview({ checkout, place: { path }, content }: FileProps) 
           {found.hasScripts && <Button onClick={() => setScripts(!scripts)}>{scripts ? "Stop them" : "Run them"}</Button>}
         </p>
       )}
-      <iframe key={key} class="framed" title={`Preview of ${path}`} sandbox="allow-scripts" src="/preview.html" onLoad={(event) => sendDocument(event.currentTarget)} />
+      <iframe key={key} class="preview-frame" title={`Preview of ${path}`} sandbox="allow-scripts" src="/preview.html" onLoad={(event) => sendDocument(event.currentTarget)} />
     </>
   );
 }
