@@ -261,7 +261,7 @@ def test_a_certificate_of_ones_own_and_the_config_file(kolu, port):
     assert "No such file" in kolu.refusal("web", "--port", 0, "--tls-cert", "none", "--tls-key", "key.pem")
     assert "key" in kolu.refusal("web", "--port", 0, "--tls-cert", "my cert.pem", "--tls-key", "my cert.pem")
     (kolu.home / "config").write_text(f'[Web]\r\nPort = {port}\r\ntls-cert = "~/my cert.pem"\r\ntls_key = ~/key.pem\r\n'
-                                      "origins = [\"http://localhost:9\", http://[::1]:9]\r\n")
+                                      "origins = \"http://localhost:9\", http://[::1]:9\r\n")
     child = kolu.start("web", env={"KOLU_CONFIG": str(kolu.home / "config")})
     assert child.stdout.readline().startswith("http://localhost:9/?token=")
     assert ssl.get_server_certificate(("127.0.0.1", port)) == (kolu.home / "my cert.pem").read_text()
