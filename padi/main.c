@@ -124,8 +124,8 @@ static int begin(const struct daemon_options *options, struct error *err)
 	storage_monitor_start();
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
-	events_start(state_root.machine);
-	brain_watch_restore(state_root.machine);
+	events_start();
+	brain_watch_restore();
 	if (shell_install(state_root.machine, err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();

@@ -4,6 +4,7 @@
 
 #include "padi/base/disk.h"
 #include "padi/base/notice.h"
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/db_files.h"
 #include "padi/db/safe_open.h"
@@ -27,7 +28,7 @@ static const char *const MIGRATIONS[] = {
 };
 const struct sql_schema brain_db_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 1 };
 
-static char *folder, *path;
+static char *path;
 static loop_fn write_backlog;
 static struct timer retry = { .fn = write_backlog };
 /* These three belong to the disk thread. */
@@ -61,7 +62,8 @@ static int report_if_lost(struct error *err)
 	int rc = db_files_stamp(path, &now);
 
 	if (rc == 0 && !now.size && (now.inode || now.log_size || stamp.inode) &&
-	    (rc = file_make_directory(folder)) == 0 && (rc = db_files_move_aside(path)) == 0) {
+	    (rc = file_make_directory(state_root.machine)) == 0 &&
+	    (rc = db_files_move_aside(path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
 		notice_post(NOTICE_BRAIN, text);
 	}
@@ -90,13 +92,11 @@ static void warn(const struct error *err)
 	                                              : "padi tries again by itself");
 }
 
-void brain_db_open(const char *machine_folder,
-                   void (*found)(const char *id, struct stored_brain stored))
+void brain_db_open(void (*found)(const char *id, struct stored_brain stored))
 {
 	struct error err;
 
-	folder = xstrdup(machine_folder);
-	db.path = path = xasprintf("%s/brain.db", machine_folder);
+	db.path = path = xasprintf("%s/brain.db", state_root.machine);
 	/* A copy in memory is read, so that a full disk does not reset the day's spending. */
 	AUTO(sql_close) struct sql copy = { .path = path };
 

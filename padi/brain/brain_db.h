@@ -26,8 +26,7 @@ struct audit_entry {
 };
 
 /* Call found for each stored terminal. It takes ownership of the goal. */
-void brain_db_open(const char *machine_folder,
-                   void (*found)(const char *id, struct stored_brain stored));
+void brain_db_open(void (*found)(const char *id, struct stored_brain stored));
 /* After disk_stop. */
 void brain_db_close(void);
 

@@ -130,7 +130,7 @@ static void on_stored(const char *id, struct stored_brain stored)
 		settings_refresh(resume, b);
 }
 
-void brain_watch_restore(const char *machine_folder)
+void brain_watch_restore(void)
 {
-	brain_db_open(machine_folder, on_stored);
+	brain_db_open(on_stored);
 }

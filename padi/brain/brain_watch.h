@@ -4,7 +4,7 @@
 #include "padi/brain/brain.h"
 
 /* Resume the stored watches, unarmed. Call it after the records are loaded. */
-void brain_watch_restore(const char *machine_folder);
+void brain_watch_restore(void);
 /* Start or repeat the watch, and read the present screen. A different goal disarms the brain. done
  * runs once the audit has the entry. */
 void brain_watch_start(struct brain *b, const char *goal, job_done *done, void *context);

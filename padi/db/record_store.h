@@ -1,16 +1,16 @@
 /* record_store.h: stores the terminals' records, without blocking the event loop.
  *
- * This is the entry point of padi/db. The files fit together so, each using those below it:
+ * This is the entry point of padi/db. Each of these files uses only those below it:
  *   record_store      this state machine, on the loop; it hands the I/O to the disk thread
  *   backup_schedule   when to take a backup
- *   copies            erases killed terminals from the backups and other copies
+ *   backup_purge      erases killed terminals from the backups and other copies
  *   record_file       keeps padi.db and env/ equal to memory, and replaces them if they are lost
  *   record_recovery   reconstructs records from backups and saved screens
  *   backup            takes, rotates and restores backups
  *   record_table      the schema, and a record as a row
  *   safe_open         checks and migrates an SQLite file, and refuses one that it could harm
  *   db_files          an SQLite database as plain files: changes, replacement, moving aside
- * All work in the machine folder of state_root.h. record.h is the value that is stored. env_file,
+ * The data is in the machine folder (state_root.h). record.h is the value that is stored. env_file,
  * screen_file and hangup_intent are the files that a terminal has outside the database.
  *
  * The store is in one of three states. A flush is one job on the disk thread, whose work depends on

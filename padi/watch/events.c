@@ -156,21 +156,21 @@ void events_when_current(struct call *call, verb_handler *then)
 	poll_deferred(d);
 }
 
-static void collect_changes(struct batch *b)
+static void collect_changes(struct watch_db_batch *b)
 {
 	queues_save(b);
 	if (!TAILQ_EMPTY(&queues))
 		reported_states_save(b);
 }
 
-void events_start(const char *machine_folder)
+void events_start(void)
 {
 	static const struct watch_db_reader loader = { queue_load, queue_load_event,
 		                                       reported_state_load };
 	struct reported_state *s;
 
 	writeback_init(readers_serve, collect_changes);
-	int64_t last_seq = watch_db_load(machine_folder, &loader);
+	int64_t last_seq = watch_db_load(&loader);
 	/* Terminals that still exist are updated when their sensors report. */
 	TAILQ_FOREACH(s, &reported_states, entry)
 		if (!terminal_find(s->id))

@@ -18,7 +18,7 @@
 #include "proto/verbs/server.h"
 
 /* Call it after the records are loaded, and before kaval's first listing. */
-void events_start(const char *machine_folder);
+void events_start(void);
 /* Report the removal of these terminals, if that has not happened yet, and rewrite watch.db without
  * their texts. With all_removed, also remove the texts of every other terminal that is gone. */
 void events_purge(const struct strv *ids, bool all_removed, job_done *done);

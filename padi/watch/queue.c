@@ -74,7 +74,7 @@ void queue_drop(struct queue *q)
 	queue_trim(q, INT64_MAX);
 	TAILQ_FOREACH_SAFE(last, &q->last_reports, entry, next)
 		free(last);
-	batch_drop_queue(writeback_batch(), q->number);
+	watch_db_drop_queue(writeback_batch(), q->number);
 	TAILQ_REMOVE(&queues, q, entry);
 	filter_free(&q->filter);
 	free(q->name);
@@ -294,7 +294,7 @@ static struct bytes redact(struct bytes event, struct pack *out)
 	return pack_finish(out);
 }
 
-static void save_queue(struct queue *q, struct batch *b)
+static void save_queue(struct queue *q, struct watch_db_batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
 	const struct last_report *last;
@@ -321,21 +321,21 @@ static void save_queue(struct queue *q, struct batch *b)
 		pack_int(&body, "at", last->at);
 		pack_end(&body);
 	}
-	batch_put_queue(b, q->number, pack_finish(&body));
-	batch_drop_events(b, q->number, q->base_seq);
+	watch_db_put_queue(b, q->number, pack_finish(&body));
+	watch_db_drop_events(b, q->number, q->base_seq);
 	for (const struct queued_event *e = queue_after(q, b->is_whole ? 0 : q->saved_seq); e;
 	     e = TAILQ_NEXT(e, entry)) {
 		AUTO(pack_free) struct pack redacted = { 0 };
 		struct bytes event = { e->body, e->len };
 
-		batch_put_event(b, q->number, e->seq, e->snapshot_seq,
-		                e->is_redacted ? redact(event, &redacted) : event);
+		watch_db_put_event(b, q->number, e->seq, e->snapshot_seq,
+		                   e->is_redacted ? redact(event, &redacted) : event);
 	}
 	q->saved_seq = last_seq;
 	q->is_dirty = false;
 }
 
-void queues_save(struct batch *b)
+void queues_save(struct watch_db_batch *b)
 {
 	struct queue *q;
 

@@ -98,7 +98,7 @@ struct last_report *queue_add_report(struct queue *q, const char *id, int64_t pe
 void queue_drop_report(struct queue *q, struct last_report *last);
 
 /* Add what has changed since the last call, or everything if the batch is_whole. */
-void queues_save(struct batch *b);
+void queues_save(struct watch_db_batch *b);
 /* Callbacks for watch_db_load. Pass its result to queues_start. */
 void queue_load(int64_t number, value *body);
 void queue_load_event(int64_t number, int64_t seq, int64_t snapshot_seq, value *body);

@@ -33,7 +33,7 @@ struct reported_state *reported_state_new(const char *id)
 void reported_state_drop(struct reported_state *s)
 {
 	if (!TAILQ_EMPTY(&queues))
-		batch_drop_terminal(writeback_batch(), s->id);
+		watch_db_drop_terminal(writeback_batch(), s->id);
 	TAILQ_REMOVE(&reported_states, s, entry);
 	timer_free(&s->timer);
 	free(s->name);
@@ -264,7 +264,7 @@ void reported_state_describe(const struct reported_state *s, struct pack *event)
 		pack_str(event, "intent", s->intent);
 }
 
-static void save_state(struct reported_state *s, struct batch *b)
+static void save_state(struct reported_state *s, struct watch_db_batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
 
@@ -284,11 +284,11 @@ static void save_state(struct reported_state *s, struct batch *b)
 	pack_int(&body, "record", s->feed.record_hash);
 	pack_int(&body, "title", s->feed.title_hash);
 	pack_int(&body, "urgency", s->feed.urgency);
-	batch_put_terminal(b, s->id, pack_finish(&body));
+	watch_db_put_terminal(b, s->id, pack_finish(&body));
 	s->is_dirty = false;
 }
 
-void reported_states_save(struct batch *b)
+void reported_states_save(struct watch_db_batch *b)
 {
 	struct reported_state *s;
 

@@ -77,6 +77,6 @@ void reported_state_describe(const struct reported_state *s, struct pack *event)
 int64_t reported_state_hash(struct bytes text);
 
 /* Add what has changed since the last call, or everything if the batch is_whole. */
-void reported_states_save(struct batch *b);
+void reported_states_save(struct watch_db_batch *b);
 /* A callback for watch_db_load. */
 void reported_state_load(const char *id, value *body);

@@ -4,6 +4,7 @@
 
 #include "padi/base/boot.h"
 #include "padi/base/notice.h"
+#include "padi/base/state_root.h"
 #include "padi/base/warning.h"
 #include "padi/db/db_files.h"
 #include "padi/db/safe_open.h"
@@ -56,14 +57,14 @@ struct watch_change {
 	size_t body_len;
 };
 
-static char *folder;
 static struct sql db;
 static struct db_files_stamp stamp; /* the file after our last write */
 static bool is_disabled;            /* the file could not be read, so nothing is stored */
 static bool is_behind;              /* the last batch failed */
 static char this_boot[ID_SIZE];     /* a copy of boot_id(), for the disk thread */
 
-static void add(struct batch *b, struct watch_change change, const char *id, struct bytes body)
+static void add(struct watch_db_batch *b, struct watch_change change, const char *id,
+                struct bytes body)
 {
 	id_copy(change.id, id);
 	change.body_len = body.len;
@@ -71,40 +72,40 @@ static void add(struct batch *b, struct watch_change change, const char *id, str
 	buf_add(&b->changes, body.ptr, body.len);
 }
 
-void batch_free(struct batch *b)
+void watch_db_batch_free(struct watch_db_batch *b)
 {
 	buf_free(&b->changes);
-	*b = (struct batch){ 0 };
+	*b = (struct watch_db_batch){ 0 };
 }
 
-void batch_put_queue(struct batch *b, int64_t number, struct bytes body)
+void watch_db_put_queue(struct watch_db_batch *b, int64_t number, struct bytes body)
 {
 	add(b, (struct watch_change){ .kind = PUT_QUEUE, .number = number }, "", body);
 }
 
-void batch_drop_queue(struct batch *b, int64_t number)
+void watch_db_drop_queue(struct watch_db_batch *b, int64_t number)
 {
 	add(b, (struct watch_change){ .kind = DROP_QUEUE, .number = number }, "", bytes_of(""));
-	batch_drop_events(b, number, INT64_MAX);
+	watch_db_drop_events(b, number, INT64_MAX);
 }
 
-void batch_put_event(struct batch *b, int64_t number, int64_t seq, int64_t snapshot,
-                     struct bytes body)
+void watch_db_put_event(struct watch_db_batch *b, int64_t number, int64_t seq, int64_t snapshot,
+                        struct bytes body)
 {
 	add(b, (struct watch_change){ PUT_EVENT, number, seq, .snapshot = snapshot }, "", body);
 }
 
-void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq)
+void watch_db_drop_events(struct watch_db_batch *b, int64_t number, int64_t through_seq)
 {
 	add(b, (struct watch_change){ DROP_EVENTS, number, .seq = through_seq }, "", bytes_of(""));
 }
 
-void batch_put_terminal(struct batch *b, const char *id, struct bytes body)
+void watch_db_put_terminal(struct watch_db_batch *b, const char *id, struct bytes body)
 {
 	add(b, (struct watch_change){ .kind = PUT_TERMINAL }, id, body);
 }
 
-void batch_drop_terminal(struct batch *b, const char *id)
+void watch_db_drop_terminal(struct watch_db_batch *b, const char *id)
 {
 	add(b, (struct watch_change){ .kind = DROP_TERMINAL }, id, bytes_of(""));
 }
@@ -121,7 +122,7 @@ static int move_aside(enum notice_kind kind, const char *why, const char *outcom
 	                       outcome);
 
 	sql_abandon(&db);
-	int rc = file_make_directory(folder);
+	int rc = file_make_directory(state_root.machine);
 	if (rc == 0 && (rc = db_files_move_aside(db.path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
 		notice_post(kind, text);
@@ -139,7 +140,7 @@ static int check_tables(struct error *err)
 
 static int open_database(struct error *err)
 {
-	file_make_directory(folder);
+	file_make_directory(state_root.machine);
 	if (safe_open(&db, &watch_db_schema, err) < 0)
 		return -1;
 	db_files_stamp(db.path, &stamp);
@@ -161,7 +162,7 @@ static int write_change(const struct watch_change *change, const uint8_t *body, 
 	return sql_run(&db, statement, err);
 }
 
-static int write_changes(const struct batch *b, struct error *err)
+static int write_changes(const struct watch_db_batch *b, struct error *err)
 {
 	struct watch_change change = { .kind = COUNTER, .seq = b->last_seq };
 
@@ -197,7 +198,7 @@ static int check_file(struct error *err)
 	            "the database %s was deleted, emptied or replaced while padi ran", db.path);
 }
 
-static int write_batch(const struct batch *b, struct error *err)
+static int write_batch(const struct watch_db_batch *b, struct error *err)
 {
 	if (check_file(err) < 0 && !(b->is_whole && err->kind == ERR_DATABASE_CHANGED))
 		return -1;
@@ -211,7 +212,7 @@ static int write_batch(const struct batch *b, struct error *err)
 	return rc;
 }
 
-int watch_db_write(const struct batch *b, struct error *err)
+int watch_db_write(const struct watch_db_batch *b, struct error *err)
 {
 	bool only_compacts = b->compacts && !b->is_whole && !b->changes.len;
 
@@ -314,15 +315,14 @@ static int open_copy(struct error *err)
 	return rc > 0 && check_tables(err) < 0 ? -1 : rc;
 }
 
-int64_t watch_db_load(const char *machine_folder, const struct watch_db_reader *reader)
+int64_t watch_db_load(const struct watch_db_reader *reader)
 {
-	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", machine_folder);
+	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", state_root.machine);
 	AUTO(freep) char *notice = notice_path(NOTICE_WATCHES);
 	struct error err;
 
 	id_copy(this_boot, boot_id());
-	folder = xstrdup(machine_folder);
-	db.path = xasprintf("%s/watch.db", machine_folder);
+	db.path = xasprintf("%s/watch.db", state_root.machine);
 	int rc = open_copy(&err);
 	if (rc < 0 && err.kind == ERR_DATABASE) { /* an I/O error may be transient */
 		sql_abandon(&db);

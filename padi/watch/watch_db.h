@@ -18,29 +18,29 @@ struct watch_db_reader {
 /* Returns a sequence number that is at least as high as any used before. It cannot fail. A damaged
  * file is moved aside, with a notice. An unreadable file is left alone, with a warning, and this
  * padi then stores nothing. */
-int64_t watch_db_load(const char *machine_folder, const struct watch_db_reader *reader);
+int64_t watch_db_load(const struct watch_db_reader *reader);
 void watch_db_close(void);
 /* A number from a stored map, safe to add to another: 0 if it is missing or out of range. */
 int64_t watch_db_int(value *body, const char *key);
 
 /* Changes to be written in one transaction. Zero-initialised is empty. */
-struct batch {
+struct watch_db_batch {
 	struct buf changes;
 	bool is_whole; /* the batch replaces all stored rows */
 	bool compacts; /* the write is followed by sql_compact */
 	int64_t last_seq;
 };
 
-void batch_free(struct batch *b);
+void watch_db_batch_free(struct watch_db_batch *b);
 /* Each copies its body. */
-void batch_put_queue(struct batch *b, int64_t number, struct bytes body);
-void batch_drop_queue(struct batch *b, int64_t number);
-void batch_put_event(struct batch *b, int64_t number, int64_t seq, int64_t snapshot,
-                     struct bytes body);
-void batch_drop_events(struct batch *b, int64_t number, int64_t through_seq);
-void batch_put_terminal(struct batch *b, const char *id, struct bytes body);
-void batch_drop_terminal(struct batch *b, const char *id);
+void watch_db_put_queue(struct watch_db_batch *b, int64_t number, struct bytes body);
+void watch_db_drop_queue(struct watch_db_batch *b, int64_t number);
+void watch_db_put_event(struct watch_db_batch *b, int64_t number, int64_t seq, int64_t snapshot,
+                        struct bytes body);
+void watch_db_drop_events(struct watch_db_batch *b, int64_t number, int64_t through_seq);
+void watch_db_put_terminal(struct watch_db_batch *b, const char *id, struct bytes body);
+void watch_db_drop_terminal(struct watch_db_batch *b, const char *id);
 
 /* After a failure, only a batch with is_whole can succeed. If the kind was database-damaged or
  * database-changed, such a batch is worth trying at once. */
-int watch_db_write(const struct batch *b, struct error *err);
+int watch_db_write(const struct watch_db_batch *b, struct error *err);

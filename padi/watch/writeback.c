@@ -18,12 +18,12 @@ struct write_waiter {
 };
 
 static struct pending_write {
-	struct batch batch;
+	struct watch_db_batch batch;
 	TAILQ_HEAD(, write_waiter) waiters;
 } next = { .waiters = TAILQ_HEAD_INITIALIZER(next.waiters) },
   writing = { .waiters = TAILQ_HEAD_INITIALIZER(writing.waiters) };
 
-static void (*prepare_write)(void), (*collect_changes)(struct batch *b);
+static void (*prepare_write)(void), (*collect_changes)(struct watch_db_batch *b);
 static loop_fn start_write;
 static struct timer timer = { .fn = start_write };
 static int64_t due_ms = INT64_MAX; /* when the next write should start; INT64_MAX if none is due */
@@ -58,7 +58,7 @@ void writeback_schedule(int64_t delay_ms)
 	}
 }
 
-struct batch *writeback_batch(void)
+struct watch_db_batch *writeback_batch(void)
 {
 	writeback_schedule(0);
 	return &next.batch;
@@ -105,10 +105,10 @@ void writeback_reply(struct call *call, struct pack *result)
 	*result = (struct pack){ 0 };
 }
 
-static void take_batch(struct batch *out)
+static void take_batch(struct watch_db_batch *out)
 {
 	*out = next.batch;
-	next.batch = (struct batch){ 0 };
+	next.batch = (struct watch_db_batch){ 0 };
 	out->is_whole |= has_failed;
 	is_compact = out->compacts;
 	collect_changes(out);
@@ -139,7 +139,7 @@ static void on_written(void *context UNUSED, const struct error *err)
 	has_failed = err;
 	rewrites = can_rewrite ? rewrites + 1 : 0;
 	retry_ms = err && !can_rewrite ? clock_now_ms() + RETRY_MS : 0;
-	batch_free(&writing.batch);
+	watch_db_batch_free(&writing.batch);
 	is_writing = false;
 	if (err)
 		writeback_schedule(0);
@@ -161,7 +161,7 @@ static void start_write(void *context UNUSED)
 	disk_run(write_batch, on_written, NULL);
 }
 
-void writeback_init(void (*prepare)(void), void (*collect)(struct batch *b))
+void writeback_init(void (*prepare)(void), void (*collect)(struct watch_db_batch *b))
 {
 	prepare_write = prepare;
 	collect_changes = collect;
@@ -169,7 +169,7 @@ void writeback_init(void (*prepare)(void), void (*collect)(struct batch *b))
 
 void writeback_close(void)
 {
-	AUTO(batch_free) struct batch last = { 0 };
+	AUTO(watch_db_batch_free) struct watch_db_batch last = { 0 };
 	struct error err;
 
 	if (is_dirty() || has_failed) {

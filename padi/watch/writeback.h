@@ -15,13 +15,13 @@ enum { WRITEBACK_LAZY_MS = 1000 };
 
 /* `prepare` runs before each write but the one at exit, and its changes are part of that write.
  * `collect` then adds all that has changed to the batch, or everything if the batch is_whole. */
-void writeback_init(void (*prepare)(void), void (*collect)(struct batch *b));
+void writeback_init(void (*prepare)(void), void (*collect)(struct watch_db_batch *b));
 /* Call it after disk_stop. It writes what is left. */
 void writeback_close(void);
 /* Stored state has changed: start a write within delay_ms, as far as the rate limit allows. */
 void writeback_schedule(int64_t delay_ms);
 /* Schedule a write and return its batch, so that the caller can add a deletion or set is_whole. */
-struct batch *writeback_batch(void);
+struct watch_db_batch *writeback_batch(void);
 
 /* Call done, with a NULL context, once all changes so far are written and the file holds no byte of
  * what they replaced, or when that fails. It may be called at once. */

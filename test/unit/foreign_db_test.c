@@ -31,12 +31,8 @@ static sqlite3 *open_owner(void)
 static int read_row(const struct foreign_db *db, int row)
 {
 	AUTO(freep) char *sql = xasprintf("SELECT generation FROM t WHERE rowid = %d", row);
-	sqlite3_stmt *query = NULL;
 
-	sqlite3_prepare_v2(foreign_db_connection(db), sql, -1, &query, NULL);
-	int generation = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : -1;
-	sqlite3_finalize(query);
-	return generation;
+	return (int)sql_number(foreign_db_connection(db), sql, NULL);
 }
 
 TEST(whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned)

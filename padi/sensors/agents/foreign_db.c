@@ -35,7 +35,7 @@ struct wal_position {
 struct foreign_db {
 	char *path;
 	struct wal_position opened;
-	sqlite3 *connection;
+	struct sql sql;
 };
 
 struct vfs_file {
@@ -267,35 +267,32 @@ static bool begin_untrusted(sqlite3 *connection)
 struct foreign_db *foreign_db_open(const char *path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	AUTO(foreign_db_closep) struct foreign_db *db = xcalloc(1, sizeof *db);
+	struct foreign_db *db = xcalloc(1, sizeof *db);
 
 	pthread_once(&once, register_vfs);
 	db->path = starts_with(path, "/proc/") ? xstrdup(path) : realpath(path, NULL);
-	if (!db->path)
-		return NULL;
-	db->opened = read_position(db->path);
-	if (sqlite3_open_v2(db->path, &db->connection, SQLITE_OPEN_READONLY, VFS_NAME) !=
-	            SQLITE_OK ||
-	    !begin_untrusted(db->connection))
-		return NULL;
-	struct foreign_db *opened = db;
-	db = NULL;
-	return opened;
+	if (db->path)
+		db->opened = read_position(db->path);
+	if (!db->path ||
+	    sqlite3_open_v2(db->path, &db->sql.handle, SQLITE_OPEN_READONLY, VFS_NAME) ||
+	    !begin_untrusted(db->sql.handle))
+		foreign_db_closep(&db);
+	return db;
 }
 
 void foreign_db_closep(struct foreign_db **db)
 {
 	if (!*db)
 		return;
-	sqlite3_close((*db)->connection);
+	sql_close(&(*db)->sql);
 	free((*db)->path);
 	free(*db);
 	*db = NULL;
 }
 
-sqlite3 *foreign_db_connection(const struct foreign_db *db)
+const struct sql *foreign_db_connection(const struct foreign_db *db)
 {
-	return db->connection;
+	return &db->sql;
 }
 
 bool foreign_db_is_consistent(const struct foreign_db *db)

@@ -4,9 +4,7 @@
  * Instead, the caller asks afterwards whether the owner overwrote anything that it may have read.
  * Every call blocks. */
 #pragma once
-#include <sqlite3.h>
-
-#include "proto/lib/base.h"
+#include "proto/lib/sql.h"
 
 struct foreign_db;
 
@@ -15,6 +13,6 @@ struct foreign_db *foreign_db_open(const char *path);
 /* For AUTO. Harmless on NULL. */
 void foreign_db_closep(struct foreign_db **db);
 /* Borrowed, and in a read transaction that began at the latest commit. */
-sqlite3 *foreign_db_connection(const struct foreign_db *db);
+const struct sql *foreign_db_connection(const struct foreign_db *db);
 /* Whether everything read so far came from that commit. If not, discard it and reopen. */
 bool foreign_db_is_consistent(const struct foreign_db *db);

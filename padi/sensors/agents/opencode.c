@@ -3,10 +3,10 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/foreign_db.h"
 #include "padi/sensors/agents/transcript_pairing.h"
-#include "proto/lib/sql.h"
 
 enum { READ_TRIES = 4, CONTROL_ROWS = 4 };
 
+/* Under another version's schema these cannot be prepared, and yield no rows. */
 static const char SESSION[] = "SELECT title, directory, * FROM session WHERE id = ?1";
 static const char PARTS[] = "SELECT data FROM part WHERE message_id = ?1 ORDER BY id LIMIT 256";
 static const char TASKS[] = "SELECT count(*), total(status = 'completed') FROM todo"
@@ -25,12 +25,6 @@ static const char SESSIONS[] =
         "SELECT id, time_updated, title, * FROM session WHERE parent_id IS NULL"
         " ORDER BY directory = ?1 DESC, time_updated DESC LIMIT 400";
 
-/* Returns NULL, which yields no rows, if the schema is that of another version. */
-static sqlite3_stmt *query(sqlite3 *db, const char *statement, const char *parameter)
-{
-	return sql_prepare(&(struct sql){ .handle = db }, statement, SQL_TEXTS(parameter));
-}
-
 static const char *text_of(sqlite3_stmt *row, int column)
 {
 	return sql_text(row, column) ? sql_text(row, column) : "";
@@ -46,9 +40,10 @@ static int64_t number_named(sqlite3_stmt *row, const char *name)
 }
 
 /* Returns whether the user refused one of the message's tool calls, which ends the turn. */
-static bool read_parts(sqlite3 *db, const char *message, struct buf *words, json_t **running)
+static bool read_parts(const struct sql *db, const char *message, struct buf *words,
+                       json_t **running)
 {
-	AUTO(sql_finalizep) sqlite3_stmt *parts = query(db, PARTS, message);
+	AUTO(sql_finalizep) sqlite3_stmt *parts = sql_prepare(db, PARTS, SQL_TEXTS(message));
 	bool refused = false;
 
 	while (sql_next(parts)) {
@@ -65,7 +60,8 @@ static bool read_parts(sqlite3 *db, const char *message, struct buf *words, json
 	return refused;
 }
 
-static void read_message(sqlite3 *db, const char *id, const json_t *message, struct transcript *t)
+static void read_message(const struct sql *db, const char *id, const json_t *message,
+                         struct transcript *t)
 {
 	AUTO(buf_free) struct buf words = { 0 };
 	AUTO(json_unref) json_t *tool = NULL;
@@ -95,11 +91,11 @@ static void read_message(sqlite3 *db, const char *id, const json_t *message, str
 }
 
 /* Rows change in place, so the session is read from scratch. Returns false if it cannot be read. */
-static bool read_session(sqlite3 *db, const char *id, struct transcript *t)
+static bool read_session(const struct sql *db, const char *id, struct transcript *t)
 {
-	AUTO(sql_finalizep) sqlite3_stmt *session = query(db, SESSION, id);
-	AUTO(sql_finalizep) sqlite3_stmt *messages = query(db, MESSAGES, id);
-	AUTO(sql_finalizep) sqlite3_stmt *tasks = query(db, TASKS, id);
+	AUTO(sql_finalizep) sqlite3_stmt *session = sql_prepare(db, SESSION, SQL_TEXTS(id));
+	AUTO(sql_finalizep) sqlite3_stmt *messages = sql_prepare(db, MESSAGES, SQL_TEXTS(id));
+	AUTO(sql_finalizep) sqlite3_stmt *tasks = sql_prepare(db, TASKS, SQL_TEXTS(id));
 
 	if (!messages || !sql_next(session) || !transcript_select(t, id))
 		return false;
@@ -123,13 +119,13 @@ static bool read_session(sqlite3 *db, const char *id, struct transcript *t)
 /* Returns false if OpenCode changed the database during the read. */
 static bool pair(const struct foreign_db *source, struct agent_files *af)
 {
-	sqlite3 *db = foreign_db_connection(source);
+	const struct sql *db = foreign_db_connection(source);
 	const char *here = af->directory ? af->directory : af->proc.directory;
 	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
 
 	if (!transcript_pairing_start(&p, af))
 		return true;
-	AUTO(sql_finalizep) sqlite3_stmt *sessions = query(db, SESSIONS, here);
+	AUTO(sql_finalizep) sqlite3_stmt *sessions = sql_prepare(db, SESSIONS, SQL_TEXTS(here));
 	while (sql_next(sessions)) {
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
@@ -169,8 +165,8 @@ static bool read_database(const char *path, struct agent_files *af)
 
 	if (!source)
 		return true;
-	sqlite3 *db = foreign_db_connection(source);
-	sqlite3_limit(db, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
+	const struct sql *db = foreign_db_connection(source);
+	sqlite3_limit(db->handle, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
 	bool found = read_session(db, *f->id ? f->id : af->proc.cli.conversation, &fresh);
 	if (!foreign_db_is_consistent(source))
 		return false;
