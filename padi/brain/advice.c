@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "padi/base/text.h"
 #include "padi/brain/committee.h"
 #include "padi/brain/send_gate.h"
 #include "padi/link/kaval.h"

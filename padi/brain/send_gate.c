@@ -4,7 +4,6 @@
 
 #include "padi/base/path_queue.h"
 #include "padi/base/settings.h"
-#include "padi/base/text.h"
 #include "padi/link/kaval.h"
 #include "proto/advice/brain_config.h"
 #include "proto/lib/clock.h"

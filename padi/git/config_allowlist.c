@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "padi/base/text.h"
 #include "padi/git/git_run.h"
 #include "padi/git/porcelain.h"
 #include "padi/git/remote_url.h"

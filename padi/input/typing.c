@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "padi/base/text.h"
 #include "proto/keys/names.h"
 #include "proto/lib/utf8.h"
 

@@ -1,7 +1,6 @@
 #include "padi/terminal/launcher_upgrade.h"
 
 #include "padi/base/command_line.h"
-#include "padi/base/text.h"
 #include "padi/sensors/launcher/examine.h"
 #include "padi/sensors/launcher/hint.h"
 

@@ -8,7 +8,6 @@
 #include "padi/terminal/purge.h"
 
 #include "padi/base/state_root.h"
-#include "padi/base/text.h"
 #include "padi/base/warning.h"
 #include "padi/db/copies.h"
 #include "padi/db/env_file.h"

@@ -6,7 +6,6 @@
 
 #include "padi/base/command_line.h"
 #include "padi/base/program.h"
-#include "padi/base/text.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/terminal/launcher_upgrade.h"
 #include "padi/terminal/private.h"

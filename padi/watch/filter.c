@@ -1,6 +1,5 @@
 #include "padi/watch/filter.h"
 
-#include "padi/base/text.h"
 #include "padi/terminal/terminal.h"
 #include "proto/verbs/phase.h"
 #include "proto/verbs/watching.h"

@@ -197,7 +197,11 @@ def make_newer(data):
     return data[:8] + b"\x63" + data[9:]
 
 
-@pytest.mark.parametrize("damage", [cut_short, flip_a_bit, make_newer])
+def make_too_old(data):
+    return data[:8] + b"\x01" + data[9:]
+
+
+@pytest.mark.parametrize("damage", [cut_short, flip_a_bit, make_newer, make_too_old])
 def test_a_saved_screen_that_cannot_be_read_is_kept_aside_by_a_wake(kolu, damage):
     terminal = sleeper(kolu, "nap")
     file = kolu.machine / "screens" / terminal

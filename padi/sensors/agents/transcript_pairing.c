@@ -1,6 +1,5 @@
 #include "padi/sensors/agents/transcript_pairing.h"
 
-#include "padi/base/text.h"
 #include "proto/lib/clock.h"
 
 enum {
