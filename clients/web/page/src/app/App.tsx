@@ -1,5 +1,6 @@
 /** The root of the page: the login form, or the view that fits the device. */
 import { Loader, WifiOff } from "lucide-preact";
+import type { JSX } from "preact";
 import { isPaletteOpen } from "../commands/commands";
 import { Palette } from "../commands/Palette";
 import { isPhone } from "../lib/device";
@@ -14,7 +15,7 @@ import { LogIn } from "./LogIn";
 import { PhoneView } from "./PhoneView";
 import "./app.css";
 
-export function App() {
+export function App(): JSX.Element {
   const View = isPhone.value ? PhoneView : DesktopView;
   if (loginRequired.value) return <LogIn {...loginRequired.value} />;
   if (!hostsAreKnown.value) {

@@ -1,5 +1,6 @@
 /** The page on a desktop or a tablet: the hosts above; then the dock, the canvas and the side panel. */
 import { ChevronDown, PanelLeft, PanelRight, Plus, Search, Settings } from "lucide-preact";
+import type { JSX } from "preact";
 import { Canvas } from "../canvas/Canvas";
 import { isDockOpen, isPaletteOpen, settingCommands } from "../commands/commands";
 import { createMenu } from "../commands/menus";
@@ -22,7 +23,7 @@ import { Panel } from "./Panel";
 
 const panelWidth = preference("panelWidth", 520);
 
-function TopBar() {
+function TopBar(): JSX.Element {
   return (
     <header class="top-bar">
       <IconButton icon={PanelLeft} label="Dock" aria-pressed={isDockOpen.value} onClick={() => (isDockOpen.value = !isDockOpen.value)} />
@@ -42,7 +43,7 @@ function TopBar() {
   );
 }
 
-function SidePanel({ host }: { host: Host }) {
+function SidePanel({ host }: { host: Host }): JSX.Element {
   const width = clamp(panelWidth.value, 320, innerWidth * 0.8);
   const resize = (dx: number): void => void (panelWidth.value = width - dx);
   return (
@@ -62,7 +63,7 @@ function SidePanel({ host }: { host: Host }) {
   );
 }
 
-export function DesktopView({ host }: { host: Host }) {
+export function DesktopView({ host }: { host: Host }): JSX.Element {
   return (
     <>
       <TopBar />

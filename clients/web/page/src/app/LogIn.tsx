@@ -1,10 +1,11 @@
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { hosts } from "../state/hosts";
 import { Button } from "../ui/Button";
 import { messageOf } from "../ui/Toast";
 import { givenToken, logIn, tokenIn } from "../wire/login";
 
-export function LogIn({ needsCode, problem: firstProblem }: { needsCode: boolean; problem: string }) {
+export function LogIn({ needsCode, problem: firstProblem }: { needsCode: boolean; problem: string }): JSX.Element {
   const [problem, setProblem] = useState(firstProblem);
   const asksToken = !givenToken || !needsCode || problem.includes("token");
   const [hasAsked, setAsked] = useState(asksToken);

@@ -1,5 +1,6 @@
 /** The Code and Brain tabs for the focused terminal: beside the canvas, or on a phone in place of the terminal. */
 import { Brain, FileCode, FolderGit2 } from "lucide-preact";
+import type { JSX } from "preact";
 import { BrainTab } from "../brain/BrainTab";
 import { focusedTerminal } from "../state/focus";
 import type { Host } from "../state/host";
@@ -11,7 +12,7 @@ import { Pending, useLoaded } from "../ui/loading";
 const TABS = [["code", "Code", FileCode], ["brain", "Brain", Brain]] as const;
 
 /** The Code tab's script is large, so it is fetched when the tab is first opened. */
-function LazyCodeTab({ host }: { host: Host }) {
+function LazyCodeTab({ host }: { host: Host }): JSX.Element {
   const loaded = useLoaded(() => import("../code/CodeTab"), []);
   const git = focusedTerminal.value?.git;
   if (!git) {
@@ -20,7 +21,7 @@ function LazyCodeTab({ host }: { host: Host }) {
   return loaded.value ? <loaded.value.CodeTab key={git.worktreePath} host={host} git={git} /> : <Pending {...loaded} />;
 }
 
-export function Panel({ host }: { host: Host }) {
+export function Panel({ host }: { host: Host }): JSX.Element {
   const terminal = focusedTerminal.value;
   const brain = terminal ? <BrainTab key={terminal.id} host={host} terminal={terminal} /> : <EmptyState icon={Brain} title="Choose a terminal" />;
   return (

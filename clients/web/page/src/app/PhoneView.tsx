@@ -1,6 +1,7 @@
 /** The page on a phone: the dashboard, or one terminal, or its code. */
 import { effect, signal } from "@preact/signals";
 import { ChevronLeft, Ellipsis } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { terminalMenu } from "../commands/menus";
 import { hostColourStyle } from "../hosts/HostRow";
@@ -41,7 +42,7 @@ function followHistory(): () => void {
   };
 }
 
-export function PhoneView({ host }: { host: Host }) {
+export function PhoneView({ host }: { host: Host }): JSX.Element {
   const terminal = isTerminalOpen.value ? focusedTerminal.value : undefined;
   useEffect(followHistory, []);
   if (!terminal) return <Dashboard host={host} />;

@@ -1,6 +1,7 @@
 /** The committee's advice on the focused terminal. The page sends a reading's number, and never its keys. */
 import type { Brain } from "kolu:verbs";
 import { Brain as BrainIcon, Loader, ShieldOff, Zap } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Host, HostedTerminal } from "../state/host";
 import { shouldFocusBrain } from "../state/panel";
@@ -50,7 +51,7 @@ function askForGoal({ host, terminal }: HostedTerminal, goal?: string): Promise<
   });
 }
 
-function Controls({ host, terminal, brain }: HostedTerminal & { brain: Brain }) {
+function Controls({ host, terminal, brain }: HostedTerminal & { brain: Brain }): JSX.Element {
   const callVerb = (verb: "brain_watch" | "brain_off" | "brain_arm" | "brain_disarm") => () =>
     toastOnError("The brain refused", host.call(verb, { id: terminal.id }));
 
@@ -79,7 +80,7 @@ function Controls({ host, terminal, brain }: HostedTerminal & { brain: Brain }) 
   );
 }
 
-export function BrainTab({ host, terminal }: HostedTerminal) {
+export function BrainTab({ host, terminal }: HostedTerminal): JSX.Element {
   const known = useBrain(host, terminal.id);
   const newest = known.value?.readings.at(-1);
   const offered = newest?.state === "offered" && newest.keys ? newest.number : undefined;

@@ -1,6 +1,6 @@
 import type { Reading, View } from "kolu:verbs";
 import { Hand, Split } from "lucide-preact";
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { Age } from "../terminal/badges";
 
 const STATES = { offered: "", stale: "Out of date", refused: "Refused", sending: "Sending", sent: "Sent", unconfirmed: "May have been sent" };
@@ -10,11 +10,11 @@ function escapeKeys(keys: string): string {
   return keys.replace(/[^ -~]/gu, (key) => (key === "\r" ? "⏎" : `⟨U+${key.codePointAt(0)?.toString(16).toUpperCase()}⟩`));
 }
 
-function Action({ advice: { action, keys } }: { advice: Pick<View, "action" | "keys"> }) {
+function Action({ advice: { action, keys } }: { advice: Pick<View, "action" | "keys"> }): JSX.Element {
   return keys ? <>Send <kbd class="keys">{escapeKeys(keys)}</kbd></> : <>{action === "wait" ? "Wait" : "Send nothing"}</>;
 }
 
-function RoleView({ view }: { view: View }) {
+function RoleView({ view }: { view: View }): JSX.Element {
   return (
     <div>
       <dt>{view.role}</dt>
@@ -25,7 +25,7 @@ function RoleView({ view }: { view: View }) {
   );
 }
 
-export function ReadingCard({ reading, isNewest, children }: { reading: Reading; isNewest: boolean; children?: ComponentChildren }) {
+export function ReadingCard({ reading, isNewest, children }: { reading: Reading; isNewest: boolean; children?: ComponentChildren }): JSX.Element {
   const { number, risk, needsHuman, dissent, quorum, lenses, arbiter, state } = reading;
   return (
     <article class={`reading ${dissent ? "reading-dissent" : ""}`} aria-label={`Reading ${number}`}>

@@ -1,6 +1,7 @@
 /** The canvas. Only the tiles in view get an element, an emulator and a connection. */
 import { computed, effect, untracked } from "@preact/signals";
 import { LayoutGrid, Plus, Scan, SquareTerminal } from "lucide-preact";
+import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { createMenu } from "../commands/menus";
 import { arrangeAndShowAll, camera, isMaximised, pan, reveal, showAll, viewSize, visibleRect } from "../layout/camera";
@@ -51,7 +52,7 @@ function openCanvasMenu(event: MouseEvent): void {
   ]);
 }
 
-function EmptyCanvas({ host }: { host: Host }) {
+function EmptyCanvas({ host }: { host: Host }): JSX.Element {
   const create = <Button tone="primary" icon={Plus} onClick={() => createTerminal(host)}>New terminal</Button>;
   if (tiles.value.length) {
     return <EmptyState icon={Scan} title="No terminal is in view" actions={<Button onClick={showAll}>Show all</Button>} />;
@@ -67,7 +68,7 @@ function EmptyCanvas({ host }: { host: Host }) {
   );
 }
 
-export function Canvas({ host }: { host: Host }) {
+export function Canvas({ host }: { host: Host }): JSX.Element {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const canvas = element.current!;

@@ -1,5 +1,6 @@
 /** The whole canvas in a corner, with the controls for zooming. */
 import { LayoutGrid, Minus, Plus, Scan } from "lucide-preact";
+import type { JSX } from "preact";
 import { arrangeAndShowAll, camera, centreOn, showAll, visibleRect, ZOOM_STEP, zoomBy } from "../layout/camera";
 import { bounds } from "../layout/geometry";
 import { tiles } from "../layout/tiles";
@@ -17,7 +18,7 @@ function startPanning(event: PointerEvent): void {
   drag(event, panTo);
 }
 
-export function Minimap() {
+export function Minimap(): JSX.Element {
   const viewport = visibleRect.value;
   const all = bounds([viewport, ...tiles.value.map(({ rect }) => rect)]);
   return (

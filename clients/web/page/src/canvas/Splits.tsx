@@ -1,5 +1,6 @@
 /** A tile's children, side by side under their parent. Those that do not fit are in a menu. */
 import { Layers } from "lucide-preact";
+import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { clamp } from "../layout/geometry";
 import { previewLayout, saveLayout, type Tile, withUnsavedLayout } from "../layout/tiles";
@@ -16,7 +17,7 @@ const SPLIT_WIDTH = 340;
 const clampShare = (share: number): number => clamp(share, 0.15, 0.85);
 const validShare = (share: unknown): number => (typeof share === "number" && share > 0 ? clampShare(share) : 0.45);
 
-export function Splits({ host, tile: { root, children }, width }: { host: Host; tile: Tile; width: number }) {
+export function Splits({ host, tile: { root, children }, width }: { host: Host; tile: Tile; width: number }): JSX.Element {
   const share = validShare(withUnsavedLayout(root).subPanel?.share);
   const count = clamp(Math.floor(width / SPLIT_WIDTH), 1, children.length);
   const focused = children.findIndex(({ id }) => id === focusedId.value);

@@ -1,5 +1,6 @@
 /** One tile: its title bar, its terminal, its splits, and the edges by which it is resized. */
 import { Maximize2, Minimize2, Minus } from "lucide-preact";
+import type { JSX } from "preact";
 import { camera, isMaximised, viewSize } from "../layout/camera";
 import { MIN_SIZE, type Rect } from "../layout/geometry";
 import { previewLayout, saveLayout, setDetached, type Tile, tileOf } from "../layout/tiles";
@@ -26,7 +27,7 @@ function movedRect({ x, y, w, h }: Rect, edge: string, byX: number, byY: number)
 }
 
 /** Shown in place of the terminal when zoomed out, where a screen is unreadable and many would be drawn. */
-function Summary({ host, tile: { root, children } }: { host: Host; tile: Tile }) {
+function Summary({ host, tile: { root, children } }: { host: Host; tile: Tile }): JSX.Element {
   return (
     <button type="button" class="tile-summary" onClick={() => focusTerminal(host, root.id)}>
       <strong class="ellipsis">{titleOf(root)}</strong>
@@ -37,7 +38,7 @@ function Summary({ host, tile: { root, children } }: { host: Host; tile: Tile })
   );
 }
 
-export function TileView({ host, tile, fillsCanvas, isZoomedOut }: { host: Host; tile: Tile; fillsCanvas: boolean; isZoomedOut: boolean }) {
+export function TileView({ host, tile, fillsCanvas, isZoomedOut }: { host: Host; tile: Tile; fillsCanvas: boolean; isZoomedOut: boolean }): JSX.Element {
   const { root, rect } = tile;
   const isFocused = tileOf(focusedId.value)?.root.id === root.id;
 

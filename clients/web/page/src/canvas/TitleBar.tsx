@@ -19,7 +19,7 @@ interface Props extends HostedTerminal {
 
 const isOnControl = ({ target }: Event): boolean => (target as Element).closest("a, .button") !== null;
 
-export function TitleBar({ host, terminal, onName, onPointerDown, onDblClick, children }: Props) {
+export function TitleBar({ host, terminal, onName, onPointerDown, onDblClick, children }: Props): JSX.Element {
   const menu = (event: MouseEvent): void => openMenu(event, titleOf(terminal), terminalMenu(host, terminal));
   return (
     <div

@@ -1,6 +1,7 @@
 /** The Code tab: a checkout's files and changes, kept up to date. */
 import type { Git } from "kolu:verbs";
 import { CircleCheck, FileCode, FolderOpen } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { escapeControls } from "../lib/text";
 import type { Host } from "../state/host";
@@ -22,7 +23,7 @@ const MODES = [
   ["branch", "Branch", "What differs from where the branch began"],
 ] as const;
 
-function OpenFile({ checkout, mode, place, change }: ChangeProps<Browsing["mode"]>) {
+function OpenFile({ checkout, mode, place, change }: ChangeProps<Browsing["mode"]>): JSX.Element {
   const preview = previewOf(place.path);
   const isBinary = isPicture(preview);
   const views = [...(change && !isBinary ? ["Diff"] : []), ...(isBinary ? [] : ["Source"]), ...(preview ? ["Preview"] : [])];
@@ -47,7 +48,7 @@ function OpenFile({ checkout, mode, place, change }: ChangeProps<Browsing["mode"
   );
 }
 
-function FileBrowser({ checkout, browsing: { mode, place } }: { checkout: Checkout; browsing: Browsing }) {
+function FileBrowser({ checkout, browsing: { mode, place } }: { checkout: Checkout; browsing: Browsing }): JSX.Element {
   const { host, root: repoPath } = checkout;
   const [filter, setFilter] = useState("");
   const status = useLoaded(() => host.call("git_getStatus", { repoPath, mode: mode === "files" ? "local" : mode }), [checkout.version.value]);
@@ -89,7 +90,7 @@ function FileBrowser({ checkout, browsing: { mode, place } }: { checkout: Checko
   );
 }
 
-export function CodeTab({ host, git }: { host: Host; git: Git }) {
+export function CodeTab({ host, git }: { host: Host; git: Git }): JSX.Element {
   const [checkout] = useState(() => new Checkout(host, git.worktreePath));
   const browsing = browsingOf(host, checkout.root);
   useEffect(() => {

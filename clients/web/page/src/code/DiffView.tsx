@@ -1,5 +1,6 @@
 /** The changes to one file. The file itself is read too, so that the unchanged lines between hunks can be unfolded. */
 import { FileCheck, FileDigit } from "lucide-preact";
+import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { linesOf } from "../lib/text";
 import type { FileLocation } from "../state/panel";
@@ -18,7 +19,7 @@ export interface ChangeProps<Mode = DiffMode> {
   change?: ChangedFile;
 }
 
-export function DiffView({ checkout, mode, place, change }: ChangeProps) {
+export function DiffView({ checkout, mode, place, change }: ChangeProps): JSX.Element {
   const last = useRef<{ key: string; rows: Row[]; binary: boolean; truncated?: boolean; unfiltered?: boolean } | undefined>(undefined);
   const loaded = useLoaded(async (signal) => {
     const [diff, file] = await Promise.all([

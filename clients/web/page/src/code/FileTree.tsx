@@ -1,4 +1,5 @@
 import { ChevronDown, ChevronRight, File } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import { isTouch } from "../lib/device";
 import { folderOf } from "../lib/paths";
@@ -20,7 +21,7 @@ interface Props {
   choose: (path: string) => void;
 }
 
-export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }: Props) {
+export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }: Props): JSX.Element {
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [cursor, setCursor] = useState(chosen);
   const id = useId();
@@ -55,7 +56,7 @@ export function FileTree({ paths, changes, filter, startsOpen, chosen, choose }:
     event.preventDefault();
   }
 
-  function renderRow(index: number) {
+  function renderRow(index: number): JSX.Element {
     const row = rows[index]!;
     const { node: { name, path, children }, level, open } = row;
     const status = changes.get(path)?.status;

@@ -1,5 +1,6 @@
 /** A file as it is on disk: its source, or a preview. */
 import { File, FileDigit } from "lucide-preact";
+import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatSize, linesOf } from "../lib/text";
 import type { FileLocation } from "../state/panel";
@@ -18,7 +19,7 @@ import { SourceLines } from "./SourceLines";
 const TEXT_MAX = 4 * MIB;
 const PREVIEW_MAX = 64 * MIB;
 
-function Source({ place, content: { bytes, size, text } }: FileProps) {
+function Source({ place, content: { bytes, size, text } }: FileProps): JSX.Element {
   const rows = useMemo(() => linesOf(text ?? "").map((line, i): Line => ({ kind: "same", text: line, after: i + 1 })), [text]);
   if (text === undefined) return <EmptyState icon={FileDigit} title="A binary file">{formatSize(size)}</EmptyState>;
   if (!size) return <EmptyState icon={File} title="An empty file" />;
@@ -32,7 +33,7 @@ function Source({ place, content: { bytes, size, text } }: FileProps) {
 
 const PREVIEWS = { markdown: Markdown, html: FramePreview, svg: FramePreview, image: Picture, pdf: Pdf };
 
-export function FileView({ checkout, place, preview }: { checkout: Checkout; place: FileLocation; preview?: Preview }) {
+export function FileView({ checkout, place, preview }: { checkout: Checkout; place: FileLocation; preview?: Preview }): JSX.Element {
   const [encoding, setEncoding] = useState("utf-8");
   const last = useRef<(FileProps["content"] & { encoding: string }) | undefined>(undefined);
   const limit = isPicture(preview) ? PREVIEW_MAX : TEXT_MAX;

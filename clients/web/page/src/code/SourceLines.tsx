@@ -29,7 +29,7 @@ async function colour(name: string, rows: Row[], signal: AbortSignal): Promise<M
   return colours;
 }
 
-function Text({ line: { text, changed = [0, 0] }, spans = [[text.length, ""]] }: { line: Line; spans?: Spans }) {
+function Text({ line: { text, changed = [0, 0] }, spans = [[text.length, ""]] }: { line: Line; spans?: Spans }): JSX.Element {
   const pieces: JSX.Element[] = [];
   let at = 0;
   for (const [length, scope] of spans) {
@@ -43,7 +43,7 @@ function Text({ line: { text, changed = [0, 0] }, spans = [[text.length, ""]] }:
   return <code>{pieces}{text.length > COLUMNS_MAX && <span class="muted"> … and {pluralise(text.length - COLUMNS_MAX, "character")}</span>}</code>;
 }
 
-export function SourceLines({ rows: all, place, isDiff }: { rows: Row[]; place: FileLocation; isDiff?: boolean }) {
+export function SourceLines({ rows: all, place, isDiff }: { rows: Row[]; place: FileLocation; isDiff?: boolean }): JSX.Element {
   const [unfolded, setUnfolded] = useState<number[]>([]);
   const colours = useLoaded((signal) => colour(place.path, all, signal), [all]).value;
   const rows = useMemo(
@@ -53,7 +53,7 @@ export function SourceLines({ rows: all, place, isDiff }: { rows: Row[]; place: 
   const widest = useMemo(() => rows.reduce((max, row) => Math.max(max, row.kind === "gap" ? 0 : row.text.length), 0), [rows]);
   const target = useMemo(() => ({ index: rows.findIndex(({ after }) => place.line && after === place.line) }), [place]);
 
-  function renderRow(index: number) {
+  function renderRow(index: number): JSX.Element {
     const row = rows[index]!;
     if (row.kind === "gap") {
       return (

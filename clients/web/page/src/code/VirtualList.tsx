@@ -15,7 +15,7 @@ type Props = Omit<ComponentProps<"div">, "ref" | "class"> & {
   row: (index: number) => JSX.Element;
 };
 
-export function VirtualList({ class: more, count, rowHeight, width, target, row, ...rest }: Props) {
+export function VirtualList({ class: more, count, rowHeight, width, target, row, ...rest }: Props): JSX.Element {
   const element = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   useLayoutEffect(() => {

@@ -1,5 +1,6 @@
 /** Find a terminal on any host, or a command, by a few letters. */
 import { Search } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import { focusTerminal } from "../state/focus";
 import { hosts } from "../state/hosts";
@@ -34,7 +35,7 @@ function matching(choices: Choice[], query: string): Choice[] {
   return choices.filter((choice) => words.every((word) => textOf(choice).includes(word))).sort((a, b) => rank(a) - rank(b));
 }
 
-export function Palette() {
+export function Palette(): JSX.Element {
   const [terminals, others] = useMemo(() => [terminalChoices(), commands()], []);
   const [query, setQuery] = useState("");
   const [at, setAt] = useState(0);

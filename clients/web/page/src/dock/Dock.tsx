@@ -1,5 +1,6 @@
 /** Every terminal of the host that is shown, and above them the agents on any host that wait for an answer. */
 import { FolderGit2, Minus, Pin, Plus } from "lucide-preact";
+import type { JSX } from "preact";
 import { terminalMenu } from "../commands/menus";
 import { isDetached } from "../layout/tiles";
 import { createTerminal } from "../state/actions";
@@ -12,7 +13,7 @@ import { openMenu } from "../ui/Menu";
 import { NeedsYou } from "./NeedsYou";
 import "./dock.css";
 
-function Row({ host, terminal }: HostedTerminal) {
+function Row({ host, terminal }: HostedTerminal): JSX.Element {
   const status = statusOf(terminal);
   const words = [terminal.agent || terminal.state !== "active" ? STATUS_LABELS[status] : activityOf(terminal), terminal.git?.branch];
   return (
@@ -49,7 +50,7 @@ function moveFocus(event: KeyboardEvent): void {
   rows.at((rows.indexOf(event.target as HTMLElement) + step) % rows.length)?.focus();
 }
 
-export function Dock({ host }: { host: Host }) {
+export function Dock({ host }: { host: Host }): JSX.Element {
   return (
     <nav class="dock" aria-label="Terminals" onKeyDown={moveFocus}>
       <NeedsYou />

@@ -1,11 +1,12 @@
 /** The agents on any host that wait for an answer, the longest waiting first. */
+import type { JSX } from "preact";
 import { focusTerminal } from "../state/focus";
 import { blockedAgents, currentHost } from "../state/hosts";
 import { titleOf } from "../state/terminal";
 import { Age, StatusIcon } from "../terminal/badges";
 import "./dock.css";
 
-export function NeedsYou() {
+export function NeedsYou(): JSX.Element | null {
   const asking = blockedAgents.value;
   if (!asking.length) return null;
   return (

@@ -1,5 +1,6 @@
 /** A tab for each host, with the state of its link and the counts of its blocked and finished agents. */
 import { CircleCheck, Laptop, Loader, MessageCircleWarning, Plus, RefreshCw, Server, Trash2, WifiOff, X } from "lucide-preact";
+import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { addHost, currentHost, hosts, removeHost, selectHost } from "../state/hosts";
 import { IconButton } from "../ui/Button";
@@ -32,7 +33,7 @@ export function hostColourStyle({ alias }: Host): Record<string, string> {
   return { "--host": alias ? `hsl(${hue} 60% 55%)` : "var(--border-strong)" };
 }
 
-function HostTab({ host }: { host: Host }) {
+function HostTab({ host }: { host: Host }): JSX.Element {
   const health = host.link.health.value;
   const isShown = host === currentHost.value;
   const [blocked, finished] = [host.awaiting.value.length, host.finished.value.length];
@@ -73,7 +74,7 @@ function HostTab({ host }: { host: Host }) {
   );
 }
 
-export function HostRow() {
+export function HostRow(): JSX.Element {
   return (
     <nav class="host-row" aria-label="Hosts">
       <ul>{hosts.value.map((host) => <HostTab key={host.alias} host={host} />)}</ul>

@@ -1,17 +1,18 @@
 /** What is shown while a host is unreachable. */
 import { Loader, WifiOff } from "lucide-preact";
+import type { JSX } from "preact";
 import type { Host } from "../state/host";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 
-function retryButton(host: Host, reason: string) {
+function retryButton(host: Host, reason: string): JSX.Element {
   return <Button onClick={() => host.link.retryNow()}>{reason.endsWith("is not running") ? "Start it" : "Try now"}</Button>;
 }
 
 const describeReason = (reason: string): string => (reason ? `${reason}.` : "kolu web is not answering, or this device is offline.");
 
 /** Shown in place of a host's terminals until they have been listed. */
-export function HostPlaceholder({ host }: { host: Host }) {
+export function HostPlaceholder({ host }: { host: Host }): JSX.Element {
   const health = host.link.health.value;
   if (health.state !== "down") {
     return (
@@ -28,7 +29,7 @@ export function HostPlaceholder({ host }: { host: Host }) {
 }
 
 /** A banner that overlays the terminals, so that none of them is resized. */
-export function Outage({ host }: { host: Host }) {
+export function Outage({ host }: { host: Host }): JSX.Element | null {
   const health = host.link.health.value;
   if (health.state !== "down" || !host.loaded.value) return null;
   return (

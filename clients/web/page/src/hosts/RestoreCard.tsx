@@ -1,4 +1,5 @@
 import { History } from "lucide-preact";
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { pluralise } from "../lib/text";
 import { restoreTerminals } from "../state/actions";
@@ -7,7 +8,7 @@ import { titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
 
 /** Shown while a reboot or a kill has left terminals parked. */
-export function RestoreCard({ host }: { host: Host }) {
+export function RestoreCard({ host }: { host: Host }): JSX.Element | null {
   const parked = host.list.value.filter(({ state }) => state === "parked");
   const latest = Math.max(0, ...parked.map(({ parkedAt = 1 }) => parkedAt));
   const [declined, decline] = useState(0);

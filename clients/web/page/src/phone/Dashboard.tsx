@@ -1,5 +1,6 @@
 /** A phone's first view: a card for each terminal. */
 import { Ellipsis, Plus, Settings, SquareTerminal, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
 import { settingCommands } from "../commands/commands";
 import { createMenu, terminalMenu } from "../commands/menus";
 import { NeedsYou } from "../dock/NeedsYou";
@@ -15,7 +16,7 @@ import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { openMenu } from "../ui/Menu";
 
-function Card({ host, terminal }: HostedTerminal) {
+function Card({ host, terminal }: HostedTerminal): JSX.Element {
   const [title, status] = [titleOf(terminal), statusOf(terminal)];
   return (
     <li class="card" data-card={terminal.id}>
@@ -42,7 +43,7 @@ function Card({ host, terminal }: HostedTerminal) {
   );
 }
 
-export function Dashboard({ host }: { host: Host }) {
+export function Dashboard({ host }: { host: Host }): JSX.Element {
   const create = <Button tone="primary" icon={Plus} onClick={() => createTerminal(host)}>New terminal</Button>;
   return (
     <>

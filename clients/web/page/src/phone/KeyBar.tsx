@@ -1,4 +1,5 @@
 /** The keys that a soft keyboard lacks, for the focused terminal. */
+import type { JSX } from "preact";
 import { isTouch } from "../lib/device";
 import { focusedTerminal } from "../state/focus";
 import { emulators } from "../terminal/emulator";
@@ -25,7 +26,7 @@ const KEYS: [label: string, name: string, key?: Key][] = [
   ["→", "Right", { kind: "arrow", direction: "right" }],
 ];
 
-export function KeyBar() {
+export function KeyBar(): JSX.Element | null {
   const terminal = focusedTerminal.value;
   const emulator = terminal?.state === "active" ? emulators.value.get(terminal.id) : undefined;
   const input = emulator?.softInput;

@@ -1,5 +1,6 @@
 import { SearchAddon } from "@xterm/addon-search";
 import { ChevronDown, ChevronUp, X } from "lucide-preact";
+import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { theme } from "../state/preferences";
 import { IconButton } from "../ui/Button";
@@ -7,7 +8,7 @@ import type { Emulator } from "./emulator";
 
 const MATCH_COLOURS = { dark: ["#4a3c1c", "#8a5f14"], light: ["#fdeed0", "#f5c06a"] } as const;
 
-export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emulator }) {
+export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emulator }): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
   const addon = useMemo(() => new SearchAddon(), []);
   const [matchCount, setMatchCount] = useState("");

@@ -1,6 +1,7 @@
 /** One terminal, filling its parent element: live if it is active, or else its saved screen. */
 import { effect } from "@preact/signals";
 import { Loader, Maximize2, Plug, Sun } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isTouch } from "../lib/device";
 import { wakeTerminal } from "../state/actions";
@@ -59,7 +60,7 @@ function describeEnd({ state, exit, restoreTarget }: Terminal): string {
   return `${what}${state === "exited" ? how : ""}.${restoreTarget ? ` Waking it resumes ${restoreTarget.agent}.` : ""}`;
 }
 
-function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulator: Emulator; viewer?: Viewer }) {
+function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulator: Emulator; viewer?: Viewer }): JSX.Element | null {
   const state = viewer?.state.value;
   const { cols, rows } = emulator.xterm;
   const hasOtherSize = viewer?.showsPictures.value && (terminal.cols !== cols || terminal.rows !== rows);
@@ -97,7 +98,7 @@ function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulato
   );
 }
 
-function Pane({ host, terminal }: HostedTerminal) {
+function Pane({ host, terminal }: HostedTerminal): JSX.Element {
   const { id } = terminal;
   const screen = useRef<HTMLDivElement>(null);
   const [parts, setParts] = useState<{ emulator: Emulator; viewer?: Viewer }>();
@@ -124,7 +125,7 @@ function Pane({ host, terminal }: HostedTerminal) {
   );
 }
 
-export function TerminalPane(props: HostedTerminal) {
+export function TerminalPane(props: HostedTerminal): JSX.Element {
   const { id, pid, state } = props.terminal;
   return <Pane key={`${id} ${pid} ${state}`} {...props} />;
 }

@@ -5,6 +5,7 @@ import {
   Activity, Brain, Check, CircleCheck, CircleDashed, CircleDot, CirclePause, CircleStop, GitBranch, GitFork, GitMerge,
   GitPullRequest, GitPullRequestClosed, Loader, type LucideIcon, MessageCircleWarning, Moon, SquareTerminal, X,
 } from "lucide-preact";
+import type { JSX } from "preact";
 import { safeUrl } from "../lib/url";
 import { type Status, STATUS_LABELS, statusOf, type Terminal } from "../state/terminal";
 
@@ -21,7 +22,7 @@ const STATUS_ICONS: Record<Status, LucideIcon> = {
 };
 
 /** The status as an icon alone, with a name for screen readers. */
-export function StatusIcon({ terminal }: { terminal: Terminal }) {
+export function StatusIcon({ terminal }: { terminal: Terminal }): JSX.Element {
   const status = statusOf(terminal);
   const Glyph = STATUS_ICONS[status];
   return (
@@ -32,7 +33,7 @@ export function StatusIcon({ terminal }: { terminal: Terminal }) {
 }
 
 /** The agent's state, or that the terminal is not running. Nothing for a plain shell. */
-export function AgentBadge({ terminal }: { terminal: Terminal }) {
+export function AgentBadge({ terminal }: { terminal: Terminal }): JSX.Element | null {
   const status = statusOf(terminal);
   if (status === "busy" || status === "idle") return null;
   const { agent } = terminal;
@@ -50,7 +51,7 @@ export function AgentBadge({ terminal }: { terminal: Terminal }) {
   );
 }
 
-export function BranchChip({ git }: { git: Git | null | undefined }) {
+export function BranchChip({ git }: { git: Git | null | undefined }): JSX.Element | null {
   if (!git) return null;
   const Glyph = git.isWorktree ? GitFork : GitBranch;
   const counts = [["±", git.dirty, "changed"], ["↑", git.ahead, "ahead"], ["↓", git.behind, "behind"]] as const;
@@ -69,7 +70,7 @@ const PR_ICONS = { open: GitPullRequest, merged: GitMerge, closed: GitPullReques
 const CHECKS = { pass: [Check, "checks pass"], fail: [X, "checks fail"], pending: [CircleDot, "checks running"] } as const;
 
 /** A link, unless `plain`, which is for use inside a button. */
-export function PrBadge({ pr, plain }: { pr: PullRequest | undefined; plain?: boolean }) {
+export function PrBadge({ pr, plain }: { pr: PullRequest | undefined; plain?: boolean }): JSX.Element | null {
   if (!pr?.value) return null;
   const { number, title, url, state, checks } = pr.value;
   const Glyph = PR_ICONS[state];
@@ -87,7 +88,7 @@ export function PrBadge({ pr, plain }: { pr: PullRequest | undefined; plain?: bo
   return <a href={href} target="_blank" rel="noopener noreferrer" {...shared}>{content}</a>;
 }
 
-export function UnreadMark({ terminal }: { terminal: Terminal }) {
+export function UnreadMark({ terminal }: { terminal: Terminal }): JSX.Element | null {
   return terminal.unread ? <span class="unread-mark" role="img" aria-label="Unread" title="Unread" /> : null;
 }
 
@@ -111,12 +112,12 @@ function shortDuration(ms: number): string {
 }
 
 /** The time since an event. */
-export function Age({ since }: { since: number | null | undefined }) {
+export function Age({ since }: { since: number | null | undefined }): JSX.Element | null {
   if (!since) return null;
   return <time class="age" title={new Date(since).toLocaleString()}>{shortDuration(now.value - since)}</time>;
 }
 
-export function BrainBadge({ terminal: { brain } }: { terminal: Terminal }) {
+export function BrainBadge({ terminal: { brain } }: { terminal: Terminal }): JSX.Element | null {
   if (!brain) return null;
   const words = [brain.armed && "Armed", brain.needsHuman && "Needs a human"].filter(Boolean).join(" · ");
   return (

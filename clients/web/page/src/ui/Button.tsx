@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentProps } from "preact";
+import type { ComponentProps, JSX } from "preact";
 import "./controls.css";
 
 type Props = Omit<ComponentProps<"button">, "icon" | "class" | "ref"> & {
@@ -8,7 +8,7 @@ type Props = Omit<ComponentProps<"button">, "icon" | "class" | "ref"> & {
   class?: string;
 };
 
-export function Button({ tone = "plain", icon: Glyph, class: more = "", children, ...rest }: Props) {
+export function Button({ tone = "plain", icon: Glyph, class: more = "", children, ...rest }: Props): JSX.Element {
   return (
     <button type="button" class={`button button-${tone} ${more}`} {...rest}>
       {Glyph && <Glyph aria-hidden="true" />}
@@ -18,6 +18,6 @@ export function Button({ tone = "plain", icon: Glyph, class: more = "", children
 }
 
 /** The label is the accessible name and the tooltip. */
-export function IconButton({ label, class: more = "", ...rest }: Props & { icon: LucideIcon; label: string }) {
+export function IconButton({ label, class: more = "", ...rest }: Props & { icon: LucideIcon; label: string }): JSX.Element {
   return <Button tone="quiet" class={`button-icon ${more}`} aria-label={label} title={label} {...rest} />;
 }

@@ -1,5 +1,5 @@
 /** A modal dialog, on the browser's own <dialog>, which traps the focus and gives it back. */
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import "./overlays.css";
 
@@ -13,7 +13,7 @@ interface DialogProps {
 }
 
 /** Open for as long as it is mounted. Escape and a click outside call onClose. */
-export function Dialog({ title, bare, class: more = "", onClose, children }: DialogProps) {
+export function Dialog({ title, bare, class: more = "", onClose, children }: DialogProps): JSX.Element {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {

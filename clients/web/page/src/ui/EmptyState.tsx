@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import "./controls.css";
 
 interface Props {
@@ -12,7 +12,7 @@ interface Props {
 }
 
 /** Fills a view that has nothing to show, and says why. */
-export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props) {
+export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props): JSX.Element {
   return (
     <div class="empty-state" role="status">
       <span class="empty-state-icon"><Glyph class={busy ? "spin" : ""} aria-hidden="true" /></span>

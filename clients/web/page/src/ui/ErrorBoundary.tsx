@@ -3,7 +3,7 @@ import { useErrorBoundary } from "preact/hooks";
 import { Button } from "./Button";
 
 /** Catches an exception in one view, so that the other views and the terminals stay usable. */
-export function ErrorBoundary({ children }: { children: JSX.Element }) {
+export function ErrorBoundary({ children }: { children: JSX.Element }): JSX.Element {
   const [error, retry] = useErrorBoundary((fault) => reportError(fault)) as [unknown, () => void];
   if (!error) return children;
   return (

@@ -1,5 +1,6 @@
 /** A dialog that asks the user for a confirmation, or to fill in a short form. */
 import { computed, signal } from "@preact/signals";
+import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { Button } from "./Button";
 import { Dialog } from "./Dialog";
@@ -44,7 +45,7 @@ export function openForm(spec: Form): Promise<boolean> {
   });
 }
 
-function FieldRow({ field }: { field: Field }) {
+function FieldRow({ field }: { field: Field }): JSX.Element {
   const listId = useId();
   return (
     <label class="field">
@@ -66,7 +67,7 @@ function FieldRow({ field }: { field: Field }) {
   );
 }
 
-function FormDialog({ spec }: { spec: OpenForm }) {
+function FormDialog({ spec }: { spec: OpenForm }): JSX.Element {
   const [problem, setProblem] = useState("");
   const [isBusy, setBusy] = useState(false);
 
@@ -104,6 +105,6 @@ function FormDialog({ spec }: { spec: OpenForm }) {
   );
 }
 
-export function FormDialogs() {
+export function FormDialogs(): JSX.Element {
   return <>{openForms.value.map((spec) => <FormDialog key={spec.key} spec={spec} />)}</>;
 }

@@ -1,6 +1,7 @@
 /** One pop-up menu at a time, for the pointer and for the keyboard. */
 import { signal } from "@preact/signals";
 import { Check, type LucideIcon } from "lucide-preact";
+import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import "./overlays.css";
 
@@ -55,7 +56,7 @@ function moveFocus(event: KeyboardEvent, menu: HTMLElement): void {
   next.focus();
 }
 
-function Menu({ menu }: { menu: OpenMenu }) {
+function Menu({ menu }: { menu: OpenMenu }): JSX.Element {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = element.current!;
@@ -109,6 +110,6 @@ function Menu({ menu }: { menu: OpenMenu }) {
   );
 }
 
-export function Menus() {
+export function Menus(): JSX.Element | null {
   return open.value ? <Menu menu={open.value} /> : null;
 }

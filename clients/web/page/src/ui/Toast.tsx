@@ -1,6 +1,7 @@
 /** Short messages in a corner. */
 import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from "lucide-preact";
+import type { JSX } from "preact";
 import { Button, IconButton } from "./Button";
 import "./overlays.css";
 
@@ -41,7 +42,7 @@ export async function toastOnError<T>(failure: string, work: Promise<T>): Promis
   }
 }
 
-function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: { entry: Shown }) {
+function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: { entry: Shown }): JSX.Element {
   const Glyph = ICONS[tone];
   return (
     <div class={`toast toast-${tone}`} onMouseDown={(event) => event.preventDefault()}>
@@ -65,7 +66,7 @@ function ToastCard({ entry: { text, detail, tone = "info", action, dismiss } }: 
   );
 }
 
-export function Toasts() {
+export function Toasts(): JSX.Element {
   return (
     <div class="toasts" role="log" aria-label="Messages">
       {shown.value.map((entry) => <ToastCard key={entry.key} entry={entry} />)}

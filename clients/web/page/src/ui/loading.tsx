@@ -1,5 +1,6 @@
 /** Loading data for a view, and what the view shows meanwhile. */
 import { CircleAlert, Loader } from "lucide-preact";
+import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { EmptyState } from "./EmptyState";
 import { messageOf } from "./Toast";
@@ -25,7 +26,7 @@ export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, inputs: 
   return loaded;
 }
 
-export function Pending({ problem }: Loaded<unknown>) {
+export function Pending({ problem }: Loaded<unknown>): JSX.Element {
   if (problem) return <EmptyState icon={CircleAlert} title="That cannot be shown">{problem}</EmptyState>;
   return <div class="pending pane-notice-late"><EmptyState icon={Loader} busy title="Loading" /></div>;
 }

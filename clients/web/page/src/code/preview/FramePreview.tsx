@@ -1,5 +1,6 @@
 /** A preview of HTML or SVG, in a frame that has no origin and no network. frame.ts is its script, and has the
  * messages. */
+import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { resolve } from "../../lib/paths";
 import { pluralise } from "../../lib/text";
@@ -12,7 +13,7 @@ import { previewOf } from "../data/file-types";
 import { EmbeddedFiles } from "./embedded-files";
 import type { FromFrame, ToFrame } from "./frame";
 
-export function FramePreview({ checkout, place: { path }, content }: FileProps) {
+export function FramePreview({ checkout, place: { path }, content }: FileProps): JSX.Element {
   const [lifetime] = useState(() => new AbortController());
   const [embedded] = useState(() => new EmbeddedFiles(checkout, lifetime.signal));
   const [scripts, setScripts] = useState(false);

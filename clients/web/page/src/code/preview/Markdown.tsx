@@ -1,3 +1,4 @@
+import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { linkedFile, unescapeUrl } from "../../lib/paths";
 import { safeUrl } from "../../lib/url";
@@ -42,7 +43,7 @@ async function render(file: FileProps, signal: AbortSignal): Promise<Node[]> {
   return [...fragment.childNodes];
 }
 
-export function Markdown(file: FileProps) {
+export function Markdown(file: FileProps): JSX.Element {
   const article = useRef<HTMLElement>(null);
   const loaded = useLoaded((signal) => render(file, signal), [file.content]);
   useLayoutEffect(() => article.current?.replaceChildren(...(loaded.value ?? [])), [loaded.value]);

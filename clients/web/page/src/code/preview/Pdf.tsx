@@ -1,5 +1,6 @@
 /** A PDF's pages as pictures, each drawn when it comes into view. None of its scripts, forms or links is live. */
 import type { PDFDocumentLoadingTask, PDFDocumentProxy } from "pdfjs-dist";
+import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Pending, useLoaded } from "../../ui/loading";
 import type { FileProps } from "../data/checkout";
@@ -16,7 +17,7 @@ async function draw(pdf: PDFDocumentProxy, number: number, canvas: HTMLCanvasEle
   await page.render({ canvasContext: canvas.getContext("2d")!, viewport }).promise;
 }
 
-function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }) {
+function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }): JSX.Element {
   const element = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
     const canvas = element.current!;
@@ -31,7 +32,7 @@ function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }) {
   return <canvas ref={element} role="img" aria-label={`Page ${number} of ${pdf.numPages}`} />;
 }
 
-export function Pdf({ content }: FileProps) {
+export function Pdf({ content }: FileProps): JSX.Element {
   const task = useRef<PDFDocumentLoadingTask | undefined>(undefined);
   useEffect(() => () => void task.current?.destroy(), []);
   const loaded = useLoaded(async (signal) => {

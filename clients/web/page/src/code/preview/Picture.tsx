@@ -1,9 +1,10 @@
+import type { JSX } from "preact";
 import { formatSize } from "../../lib/text";
 import { Pending, useLoaded } from "../../ui/loading";
 import { dataUrl, type FileProps } from "../data/checkout";
 import { mediaTypeOf } from "../data/file-types";
 
-export function Picture({ place: { path }, content }: FileProps) {
+export function Picture({ place: { path }, content }: FileProps): JSX.Element {
   const loaded = useLoaded(async () => {
     const image = Object.assign(new Image(), { src: await dataUrl(content, mediaTypeOf(path) ?? "") });
     await image.decode();
