@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "kaval/store.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
@@ -80,7 +80,7 @@ struct store_line input_line(const struct store *store)
 
 	if (store_view_slot(store, store->generation, &view) == 0)
 		screen_head_read(view.image, &head);
-	return line_now(store, &head);
+	return typed_line_current(store, &head);
 }
 
 bool input_add(struct store *store, struct bytes data, enum input_source source,

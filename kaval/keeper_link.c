@@ -45,7 +45,7 @@ void keeper_link_check_idle(void)
 
 static bool is_closing(const struct terminal *t)
 {
-	return t->ending.kind != ENDING_NONE && t->store && t->store->released &&
+	return t->exit_info.kind != EXIT_NONE && t->store && t->store->released &&
 	       terminal_has_ended(t);
 }
 
@@ -58,8 +58,9 @@ static int send_pending(void)
 		bool closing = is_closing(t);
 		if (!closing && t->keeper_has_it)
 			continue;
-		struct keeper_packet packet = keeper_terminal_packet(
-		        closing ? KEEPER_RELEASE : KEEPER_TERMINAL, t->id, t->process, t->ending);
+		struct keeper_packet packet =
+		        keeper_terminal_packet(closing ? KEEPER_RELEASE : KEEPER_TERMINAL, t->id,
+		                               t->process, t->exit_info);
 
 		rc = keeper_send(socket_fd, &packet, t->fds, closing ? 0 : KEEPER_TERMINAL_FDS);
 		if (rc < 0)
@@ -154,8 +155,8 @@ static int receive_one(void)
 	if (!t)
 		t = terminal_new(&packet, fds.fd);
 	t->keeper_has_it = true;
-	if (t->ending.kind == ENDING_NONE)
-		t->ending = packet.ending;
+	if (t->exit_info.kind == EXIT_NONE)
+		t->exit_info = packet.exit_info;
 	if (root)
 		update_terminal(t);
 	return 0;

@@ -31,7 +31,7 @@ void keeper_restart_track(pid_t pid)
 	pthread_mutex_lock(&lock);
 	last_keeper = pid;
 	if (pid)
-		launch_follow_build(pid, &program);
+		launch_track_program(pid, &program);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -50,7 +50,7 @@ static int start_up(const struct daemon_options *options, struct error *err)
 		.count_terminals = terminal_count_live,
 		.drained = on_drained,
 		.left = on_left,
-		.occupancy_changed = keeper_link_check_idle,
+		.clients_changed = keeper_link_check_idle,
 	};
 	static const struct keeper_link_events link_events = { spawn_is_pending, spawn_retry };
 	static const struct output_events output_events = { viewers_update, viewers_rotate,

@@ -350,7 +350,7 @@ static void skip_last_output(struct terminal *t)
 static void end_if_drained(struct terminal *t)
 {
 	struct output *o = &t->output;
-	int64_t limit_ms = t->ending.kind == ENDING_CODE ? EXITED_WAIT_MS : SIGNALLED_WAIT_MS;
+	int64_t limit_ms = t->exit_info.kind == EXIT_BY_CODE ? EXITED_WAIT_MS : SIGNALLED_WAIT_MS;
 
 	if (!o->exit.is_draining || (o->drain_until && !has_timed_out(t, o->exit.start, limit_ms)))
 		return;
@@ -359,9 +359,9 @@ static void end_if_drained(struct terminal *t)
 	if (o->resize.cols)
 		resize_screen(t);
 	emulator_force_publish(&t->emulator);
-	t->store->ending.value = t->ending.value;
+	t->store->exit_info.value = t->exit_info.value;
 	IN_ORDER();
-	t->store->ending.kind = t->ending.kind;
+	t->store->exit_info.kind = t->exit_info.kind;
 	o->exit.is_draining = o->unread = false;
 	call_list_move(&o->sync.next, &o->sync.draining);
 	io_event_enable(&o->readable, false);
@@ -458,7 +458,7 @@ void output_finish(struct terminal *t)
 	struct output *o = &t->output;
 	bool at_once = output_is_idle(t);
 
-	if (t->ending.kind == ENDING_NONE || terminal_has_ended(t) || o->exit.is_draining)
+	if (t->exit_info.kind == EXIT_NONE || terminal_has_ended(t) || o->exit.is_draining)
 		return;
 	o->exit.is_draining = true;
 	o->exit.start = wait_begin(t);

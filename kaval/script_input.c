@@ -9,7 +9,7 @@
 #include "kaval/call_list.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 
@@ -57,7 +57,7 @@ static struct store_line line_after(const struct store *store, value *args)
 	struct keystroke stroke = { value_int(args, "token", 1), store->ring.head, clock_now_ms() };
 	struct store_line line = input_line(store);
 
-	line_follow_script(&line, value_bytes(args, "data"), stroke);
+	typed_line_update_script(&line, value_bytes(args, "data"), stroke);
 	line.held = value_bool(args, "hold");
 	if (value_bool(args, "ownTurn"))
 		line.turn_owner = stroke.typist;

@@ -80,7 +80,7 @@ static int check_descriptors(int master, struct error *err)
 		count += s->report >= 0 ? 2 : 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
 	    ((count + 1) * KEEPER_TERMINAL_FDS + SPARE_DESCRIPTORS <= limit.rlim_cur &&
-	     !fd_is_among_the_last(master, SPARE_DESCRIPTORS / 4)))
+	     !fd_is_near_limit(master, SPARE_DESCRIPTORS / 4)))
 		return 0;
 	return FAIL(err, ERR_NO_DESCRIPTORS,
 	            "no room for another terminal under the limit of %ju open files (ulimit -Hn)",

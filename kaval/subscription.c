@@ -19,7 +19,7 @@ static int describe(const struct terminal *t, struct pack *out)
 	pack_str(out, "id", t->id);
 	pack_int(out, "pid", t->process.pid);
 	pack_int(out, "startTicks", (int64_t)t->process.start_ticks);
-	pack_ending(out, "exit", t->store->ending);
+	pack_exit(out, "exit", t->store->exit_info);
 	pack_bool(out, "fd", true);
 	return store_reopen_read_only(t->fds[KEEPER_FD_STORE]);
 }

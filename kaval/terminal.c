@@ -36,7 +36,7 @@ size_t terminal_count_live(void)
 	size_t count = 0;
 
 	TAILQ_FOREACH(t, &terminals, entry)
-		count += t->ending.kind == ENDING_NONE;
+		count += t->exit_info.kind == EXIT_NONE;
 	return count;
 }
 

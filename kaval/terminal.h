@@ -12,7 +12,7 @@ struct terminal {
 	struct process process;
 	int fds[KEEPER_TERMINAL_FDS];
 	struct store *store; /* NULL if this build cannot read it; the terminal is then only held */
-	struct ending ending; /* from the keeper; store->ending follows after the drain */
+	struct exit_info exit_info; /* from the keeper; store->ending follows after the drain */
 	bool keeper_has_it;
 	uint64_t announce_seq; /* orders it for subscribers; 0 while it is hidden from clients */
 
@@ -42,7 +42,7 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
 
 static inline bool terminal_has_ended(const struct terminal *t)
 {
-	return t->store->ending.kind != ENDING_NONE;
+	return t->store->exit_info.kind != EXIT_NONE;
 }
 
 /* Call it after work that may have allocated memory. */

@@ -7,7 +7,7 @@
 #include "kaval/spawn.h"
 #include "kaval/subscription.h"
 #include "kaval/viewer.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/verbs/tty.h"
 
@@ -224,7 +224,7 @@ static bool track_keys(struct viewer *v, struct bytes data, struct store_line *l
 		struct token token = token_next(&v->tokenizer, data);
 
 		human |= token_is_human(token);
-		line_follow(line, token, stroke);
+		typed_line_update(line, token, stroke);
 		if (token.character == CONTROL_Z)
 			terminal_continue_soon(v->terminal);
 		data = bytes_skip(data, token.text.len);

@@ -166,7 +166,7 @@ void viewer_update(struct viewer *v)
 	if (ended) {
 		AUTO(pack_free) struct pack out = { 0 };
 
-		pack_ending(&out, "exit", t->store->ending);
+		pack_exit(&out, "exit", t->store->exit_info);
 		peer_notify(v->client->peer, "exited", &out, -1);
 		viewer_free(v);
 	} else if (v->typed - v->acknowledged >= VERB_VIEW_WINDOW / 2 &&

@@ -78,7 +78,7 @@ static int take_root(const struct daemon_options *options, struct error *err)
 	if (!root_inherit(options->resume_fd, &state_root) &&
 	    daemon_open_root(options, &state_root, err) < 0)
 		return -1;
-	daemon_keep_log(&state_root, DAEMON_PADI);
+	daemon_redirect_log(&state_root, DAEMON_PADI);
 	if (options->trial) {
 		if (record_store_try(err) < 0)
 			return -1;
@@ -106,7 +106,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.count_terminals = terminals_count_active,
 		.describe = describe,
 		.left = run_release_claims,
-		.occupancy_changed = stop_check_idle,
+		.clients_changed = stop_check_idle,
 	};
 
 	if (take_root(options, err) < 0 || root_prepare_sockets(&state_root, err) < 0)

@@ -44,7 +44,7 @@ static bool has_our_conversation(value *record)
 	AUTO(freep) char *id = value_strdup(value_get(record, "agent"), "sessionId");
 	const char *thread = getenv("CODEX_THREAD_ID"), *session = getenv("CODEX_SESSION_ID");
 
-	return id && *id && (same_text(id, thread) || same_text(id, session));
+	return id && *id && (streq_ptr(id, thread) || streq_ptr(id, session));
 }
 
 /* *out is the caller's. */

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "clients/common/hang_check.h"
 #include "clients/common/restart.h"
-#include "clients/common/stall.h"
 #include "clients/remote/ssh.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/login.h"
@@ -82,10 +82,10 @@ void endpoint_share_login(struct endpoint *e, bool is_window)
 {
 	/* On a host each ssh session is a new login, so every connection has to share it again. */
 	e->remote.is_window = is_window;
-	login_offer_agent(&e->root);
+	login_export_agent(&e->root);
 	/* Inside a kolu terminal, our own display variables are the stale ones. */
 	if (is_window && !getenv_nonempty("KAVAL_TERMINAL_ID"))
-		login_offer_display(&e->root);
+		login_export_display(&e->root);
 }
 
 static int launch_padi(struct root *root, int64_t deadline_ms, struct error *err)

@@ -1,7 +1,7 @@
 /* endpoint.h: the one seam that turns what the user asked for into a connected socket.
  *
  * Code above it does not ask whether the daemons are on another host. Wherever that would make a
- * difference, a function here gives the answer. Every call may block; clients/common/dial.h
+ * difference, a function here gives the answer. Every call may block; clients/common/connector.h
  * connects without blocking. */
 #pragma once
 #include "clients/common/caller.h"

@@ -79,14 +79,14 @@ const char *json_c_string(const json_t *json)
 
 bool json_has(const json_t *json, const char *key, const char *text)
 {
-	return same_text(json_c_string(json_object_get(json, key)), text);
+	return streq_ptr(json_c_string(json_object_get(json, key)), text);
 }
 
 json_t *json_parse(struct bytes text, struct error *err)
 {
 	json_error_t why;
 
-	text = utf8_skip_mark(text);
+	text = utf8_skip_bom(text);
 	if (!utf8_valid(text)) {
 		error_set(err, ERR_BAD_JSON, "JSON must be UTF-8, and this is not");
 		return NULL;

@@ -6,7 +6,7 @@
  * link, and a refusal leaves it open. */
 #pragma once
 #include "clients/common/endpoint.h"
-#include "clients/common/stall.h"
+#include "clients/common/hang_check.h"
 #include "proto/verbs/verbs.h"
 #include "proto/wire/message.h"
 
@@ -20,7 +20,8 @@ struct link {
 	enum starting starting;
 	int handshake_ms;
 	bool any_version, read_only;
-	/* Whether to check the daemons for hangs while a reply is late (clients/common/stall.h). */
+	/* Whether to check the daemons for hangs while a reply is late
+	 * (clients/common/hang_check.h). */
 	enum {
 		LINK_CHECKS_OFTEN,
 		LINK_CHECKS_ONCE,  /* for a feed, which may rightly be silent for hours */

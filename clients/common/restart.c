@@ -45,7 +45,7 @@ static bool replace_keeper(struct root *root)
 {
 	AUTO(closep) int program = -1;
 
-	launch_follow_build(root_holder(root, DAEMON_KEEPER), &program);
+	launch_track_program(root_holder(root, DAEMON_KEEPER), &program);
 	if (program < 0 || !kill_daemon(root, DAEMON_KEEPER, SIGKILL))
 		return false;
 	AUTO(closep) int report = launch(root, DAEMON_KEEPER, program, false, NULL);

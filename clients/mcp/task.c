@@ -97,7 +97,7 @@ struct task *tasks_find_topic(const struct tasks *all, const char *topic)
 	struct task *t;
 
 	TAILQ_FOREACH(t, &all->list, entry)
-		if (same_text(t->spec.topic, topic))
+		if (streq_ptr(t->spec.topic, topic))
 			break;
 	return t;
 }
@@ -144,7 +144,7 @@ static bool is_next_in_order(const struct tasks *all, const struct task *t)
 {
 	const struct task *before = t->spec.order_key ? TAILQ_FIRST(&all->list) : t;
 
-	while (before != t && !same_text(before->spec.order_key, t->spec.order_key))
+	while (before != t && !streq_ptr(before->spec.order_key, t->spec.order_key))
 		before = TAILQ_NEXT(before, entry);
 	return before == t;
 }

@@ -18,7 +18,7 @@ enum { FILE_MAX = 256 * KIB };
 
 static struct bytes trim(struct bytes text)
 {
-	text = utf8_skip_mark(text);
+	text = utf8_skip_bom(text);
 	while (text.len && strchr(" \t", *text.ptr))
 		text = bytes_skip(text, 1);
 	while (text.len && strchr(" \t\r\n", text.ptr[text.len - 1]))

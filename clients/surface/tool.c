@@ -153,7 +153,7 @@ json_t *tool_check(enum verb_id tool, json_t *input)
 
 	if (tool_input_read(input, &converted, &err) == 0 &&
 	    check_keys(tool, input, &details, &err) == 0 &&
-	    verb_check_with(tool, RIGHTS_ALL, &converted.map, &err, &details) == 0 &&
+	    verb_check(tool, RIGHTS_ALL, &converted.map, &err, &details) == 0 &&
 	    check_shapes(tool, &converted.map, &details, &err) == 0)
 		return NULL;
 	json_t *refusal = json_from_error(&err);

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <wslay/wslay.h>
 
-#include "clients/common/dial.h"
-#include "clients/common/stall.h"
+#include "clients/common/connector.h"
+#include "clients/common/hang_check.h"
 #include "clients/web/http.h"
 #include "clients/web/http_limits.h"
-#include "clients/web/vault.h"
+#include "clients/web/web_db.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/list.h"
@@ -29,12 +29,12 @@ struct bridge {
 	struct bufferevent *browser; /* owned by the connection */
 	wslay_event_context_ptr frames;
 	struct bufferevent *daemon; /* has no socket until the dial is over */
-	struct dial *dial;
+	struct connector *dial;
 	struct io_event dialled;
 	struct timer ping_timer;  /* while closing, the timeout for the close handshake */
 	struct timer stall_timer; /* runs while input awaits a local daemon's answer */
 	const char *state_root;
-	char login[VAULT_ID_SIZE];
+	char login[WEB_DB_ID_SIZE];
 	int64_t window, unacknowledged;
 	int unanswered_pings;
 	bool is_closing;
@@ -66,7 +66,7 @@ static void disconnect_daemon(struct bridge *b)
 		evbuffer_write(bufferevent_get_output(b->daemon), bufferevent_getfd(b->daemon));
 	}
 	io_event_free(&b->dialled);
-	dial_free(&b->dial);
+	connector_free(&b->dial);
 	if (b->daemon)
 		bufferevent_free(b->daemon);
 	b->daemon = NULL;
@@ -177,7 +177,7 @@ static void on_message(wslay_event_context_ptr frames UNUSED,
 	if (m->opcode == WSLAY_BINARY_FRAME) {
 		bufferevent_write(b->daemon, m->msg, m->msg_length);
 		if (b->stall_timer.event)
-			timer_ensure(&b->stall_timer, STALL_FIRST_MS);
+			timer_ensure(&b->stall_timer, HANG_CHECK_FIRST_MS);
 	} else if (m->opcode == WSLAY_TEXT_FRAME) {
 		AUTO(freep) char *text = xstrndup((const char *)m->msg, m->msg_length);
 		int64_t count = strtoll(text, NULL, 10);
@@ -202,10 +202,10 @@ static void on_dialled(void *context)
 {
 	struct bridge *b = context;
 	struct error err;
-	int fd = dial_take(b->dial, &err);
+	int fd = connector_take(b->dial, &err);
 
 	io_event_free(&b->dialled);
-	dial_free(&b->dial);
+	connector_free(&b->dial);
 	if (fd < 0) {
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
 		return;
@@ -226,7 +226,7 @@ static void on_stall(void *context)
 
 static void check_login(struct bridge *b)
 {
-	if (!b->is_closing && !vault_has(b->login))
+	if (!b->is_closing && !web_db_has_login(b->login))
 		begin_closing(b, CLOSE_REVOKED, "this login has ended");
 }
 
@@ -330,10 +330,10 @@ void bridge_open(struct evhttp_request *request, const struct bridge_target *tar
 		timer_init(&b->stall_timer, on_stall, b);
 	snprintf(b->login, sizeof b->login, "%s", target->login);
 	accept_handshake(b->browser, key, header_has(request, "Sec-WebSocket-Protocol", "kolu,"));
-	b->dial = dial_start(&target->endpoint, target->daemon, target->starting,
-	                     clock_now_ms() + DIAL_MS, &err);
+	b->dial = connector_start(&target->endpoint, target->daemon, target->starting,
+	                          clock_now_ms() + DIAL_MS, &err);
 	if (b->dial)
-		io_event_start(&b->dialled, dial_fd(b->dial), EV_READ, on_dialled, b);
+		io_event_start(&b->dialled, connector_fd(b->dial), EV_READ, on_dialled, b);
 	else
 		begin_closing(b, WSLAY_CODE_INTERNAL_SERVER_ERROR, err.message);
 }

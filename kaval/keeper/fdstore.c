@@ -155,7 +155,7 @@ static bool recover_terminal(const struct strv *names, size_t first, bool *taken
 		fds[KEEPER_FD_PROCESS] = process_open(label.entry.process);
 	if (label.version == KEEPER_VERSION && fds[KEEPER_FD_MASTER] >= 0 &&
 	    fds[KEEPER_FD_STORE] >= 0 && fds[KEEPER_FD_PROCESS] >= 0) {
-		terminals_add(label.entry.id, label.entry.process, label.entry.ending, fds)
+		terminals_add(label.entry.id, label.entry.process, label.entry.exit_info, fds)
 		        ->in_fdstore = true;
 		return true;
 	}

@@ -108,7 +108,7 @@ int handover_resume(int fd, struct root *root_out, int *worker_program_out, stru
 	while (read(file, &entry, sizeof entry) == sizeof entry) {
 		for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 			fcntl(entry.fds[i], F_SETFD, FD_CLOEXEC);
-		terminals_add(entry.id, entry.process, entry.ending, entry.fds)->in_fdstore =
+		terminals_add(entry.id, entry.process, entry.exit_info, entry.fds)->in_fdstore =
 		        entry.in_fdstore;
 	}
 	fcntl(head.worker_program, F_SETFD, FD_CLOEXEC);

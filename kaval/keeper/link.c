@@ -91,7 +91,7 @@ static int send_terminals(const struct daemon_link *l)
 		if (t->synced[l->daemon])
 			continue;
 		struct keeper_packet packet =
-		        keeper_terminal_packet(KEEPER_TERMINAL, t->id, t->process, t->ending);
+		        keeper_terminal_packet(KEEPER_TERMINAL, t->id, t->process, t->exit_info);
 		int rc = keeper_send(l->socket, &packet, t->fds, KEEPER_TERMINAL_FDS);
 		if (rc < 0)
 			return rc;
@@ -168,11 +168,11 @@ static void on_terminal(const struct daemon_link *l, const struct keeper_packet 
 	struct keeper_terminal *t = terminals_find(packet->id);
 
 	if (fds->count != KEEPER_TERMINAL_FDS ||
-	    (t && !keeper_is_newer_process(packet, t->process, t->ending)))
+	    (t && !keeper_is_newer_process(packet, t->process, t->exit_info)))
 		return;
 	if (t)
 		close_terminal(t);
-	terminals_add(packet->id, packet->process, packet->ending, fds->fd)->synced[l->daemon] =
+	terminals_add(packet->id, packet->process, packet->exit_info, fds->fd)->synced[l->daemon] =
 	        true;
 }
 

@@ -223,7 +223,7 @@ static int lock_root(const struct daemon_options *options, struct error *err)
 	fdstore_recover();
 	if (daemon_open_root(options, &root, err) < 0)
 		return -1;
-	daemon_keep_log(&root, DAEMON_KEEPER);
+	daemon_redirect_log(&root, DAEMON_KEEPER);
 	int took_over = service_lock(&root, DAEMON_KEEPER, LOCK_MS, may_replace_keeper, err);
 	if (took_over > 0)
 		fdstore_mark_incomplete();
@@ -240,11 +240,11 @@ static void keep_alive(void)
 {
 	static struct poll_timer timer;
 
-	if (!service_pulse_ms())
+	if (!service_watchdog_ms())
 		return;
 	service_notify("WATCHDOG=1", NULL, 0);
 	watchdog_check();
-	poller_after(&timer, service_pulse_ms(), keep_alive);
+	poller_after(&timer, service_watchdog_ms(), keep_alive);
 }
 
 static int start_up(const struct daemon_options *options, struct error *err)

@@ -63,13 +63,13 @@ static void stop_monitoring(void)
 
 static void on_exit_event(void *context UNUSED)
 {
-	struct ending ending = reap(running.pidfd, running.process);
-	bool has_failed = ending.value && !reap_was_killed(ending);
+	struct exit_info exit_info = reap(running.pidfd, running.process);
+	bool has_failed = exit_info.value && !reap_was_killed(exit_info);
 
 	stop_monitoring();
 	link_finish(DAEMON_PADI);
-	if (ending.value)
-		log_line("padi %s", reap_describe(ending));
+	if (exit_info.value)
+		log_line("padi %s", reap_describe(exit_info));
 	if (has_failed && clock_now_ms() - running.began_ms < STABLE_MS) {
 		back_off();
 	} else {
@@ -93,7 +93,7 @@ static bool monitor_holder(void)
 	running.pidfd = pidfd;
 	running.began_ms = clock_now_ms();
 	poller_add(&running.exit_source, pidfd, on_exit_event, NULL);
-	launch_follow_build(pid, &program);
+	launch_track_program(pid, &program);
 	link_share_program(DAEMON_PADI, program);
 	return true;
 }

@@ -14,11 +14,11 @@ struct pidfd_exit_info {
 #define GET_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
 enum { INFO_EXIT = 1 << 3, WAIT_BY_PIDFD = 3 };
 
-static struct ending from_status(int status)
+static struct exit_info from_status(int status)
 {
 	if (WIFSIGNALED(status))
-		return (struct ending){ ENDING_SIGNAL, WTERMSIG(status) };
-	return (struct ending){ ENDING_CODE, WEXITSTATUS(status) };
+		return (struct exit_info){ EXIT_BY_SIGNAL, WTERMSIG(status) };
+	return (struct exit_info){ EXIT_BY_CODE, WEXITSTATUS(status) };
 }
 
 /* Linux 6.15 keeps the status for whoever holds a pidfd, once the parent has reaped. */
@@ -45,38 +45,39 @@ static bool status_from_proc(struct process process, int *status)
 	return stat.wait_status || access(io_path, R_OK) == 0;
 }
 
-struct ending reap(int pidfd, struct process process)
+struct exit_info reap(int pidfd, struct process process)
 {
 	siginfo_t info = { 0 };
 	int status;
 
 	if (waitid((idtype_t)WAIT_BY_PIDFD, (id_t)pidfd, &info, WEXITED | WNOHANG) == 0 &&
 	    info.si_pid)
-		return (struct ending){ info.si_code == CLD_EXITED ? ENDING_CODE : ENDING_SIGNAL,
-			                info.si_status };
+		return (struct exit_info){ info.si_code == CLD_EXITED ? EXIT_BY_CODE
+			                                              : EXIT_BY_SIGNAL,
+			                   info.si_status };
 	if (status_from_proc(process, &status) || status_from_pidfd(pidfd, &status))
 		return from_status(status);
-	return (struct ending){ ENDING_UNKNOWN, 0 };
+	return (struct exit_info){ EXIT_NOT_KNOWN, 0 };
 }
 
-const char *reap_describe(struct ending ending)
+const char *reap_describe(struct exit_info exit_info)
 {
 	static char text[64];
 
-	if (ending.kind == ENDING_CODE)
-		snprintf(text, sizeof text, "exited with status %d", ending.value);
-	else if (ending.kind == ENDING_SIGNAL)
-		snprintf(text, sizeof text, "was killed by signal %d", ending.value);
+	if (exit_info.kind == EXIT_BY_CODE)
+		snprintf(text, sizeof text, "exited with status %d", exit_info.value);
+	else if (exit_info.kind == EXIT_BY_SIGNAL)
+		snprintf(text, sizeof text, "was killed by signal %d", exit_info.value);
 	else
 		return "ended";
 	return text;
 }
 
-bool reap_was_killed(struct ending ending)
+bool reap_was_killed(struct exit_info exit_info)
 {
-	int signo = ending.value;
+	int signo = exit_info.value;
 
-	return ending.kind == ENDING_SIGNAL && signo != SIGSEGV && signo != SIGBUS &&
+	return exit_info.kind == EXIT_BY_SIGNAL && signo != SIGSEGV && signo != SIGBUS &&
 	       signo != SIGILL && signo != SIGFPE && signo != SIGABRT && signo != SIGSYS &&
 	       signo != SIGTRAP;
 }

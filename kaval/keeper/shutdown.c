@@ -61,7 +61,7 @@ static void hang_up_own_cgroup(void)
 	const struct keeper_terminal *t;
 
 	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->ending.kind == ENDING_NONE && process_shares_group(t->process.pid)) {
+		if (t->exit_info.kind == EXIT_NONE && process_shares_group(t->process.pid)) {
 			process_signal(t->fds[KEEPER_FD_PROCESS], SIGHUP);
 			process_signal(t->fds[KEEPER_FD_PROCESS], SIGCONT);
 		}

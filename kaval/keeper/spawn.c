@@ -145,7 +145,7 @@ static int start_child(const char *id, int *fds)
 	fds[KEEPER_FD_PROCESS] = pidfd;
 
 	struct process process = { .pid = pid, .start_ticks = stat.start_ticks };
-	terminals_add(id, process, (struct ending){ 0 }, fds)->gate = fd_take(&gate);
+	terminals_add(id, process, (struct exit_info){ 0 }, fds)->gate = fd_take(&gate);
 	return 0;
 }
 

@@ -29,24 +29,25 @@ static void on_exit_event(void *context)
 
 	poller_remove(&t->exit_source);
 	live_count--;
-	t->ending = reap(t->fds[KEEPER_FD_PROCESS], t->process);
+	t->exit_info = reap(t->fds[KEEPER_FD_PROCESS], t->process);
 	memset(t->synced, false, sizeof t->synced);
 	watchdog_set_periodic(live_count);
 	on_change();
 }
 
-struct keeper_terminal *terminals_add(const char *id, struct process process, struct ending ending,
+struct keeper_terminal *terminals_add(const char *id, struct process process,
+                                      struct exit_info exit_info,
                                       int fds[static KEEPER_TERMINAL_FDS])
 {
 	struct keeper_terminal *t = xcalloc(1, sizeof *t);
 
 	id_copy(t->id, id);
 	t->process = process;
-	t->ending = ending;
+	t->exit_info = exit_info;
 	t->gate = -1;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		t->fds[i] = fd_take(&fds[i]);
-	if (t->ending.kind == ENDING_NONE) {
+	if (t->exit_info.kind == EXIT_NONE) {
 		poller_add(&t->exit_source, t->fds[KEEPER_FD_PROCESS], on_exit_event, t);
 		live_count++;
 	}
@@ -57,7 +58,7 @@ struct keeper_terminal *terminals_add(const char *id, struct process process, st
 
 void terminals_remove(struct keeper_terminal *t)
 {
-	live_count -= t->ending.kind == ENDING_NONE;
+	live_count -= t->exit_info.kind == EXIT_NONE;
 	watchdog_set_periodic(live_count);
 	poller_remove(&t->exit_source);
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
@@ -70,7 +71,7 @@ void terminals_remove(struct keeper_terminal *t)
 struct terminal_record terminals_record(const struct keeper_terminal *t)
 {
 	struct terminal_record entry = { .process = t->process,
-		                         .ending = t->ending,
+		                         .exit_info = t->exit_info,
 		                         .in_fdstore = t->in_fdstore };
 
 	id_copy(entry.id, t->id);

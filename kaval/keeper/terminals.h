@@ -9,7 +9,7 @@ struct keeper_terminal {
 	TAILQ_ENTRY(keeper_terminal) entry;
 	char id[ID_SIZE];
 	struct process process;
-	struct ending ending;
+	struct exit_info exit_info;
 	int fds[KEEPER_TERMINAL_FDS];
 	int gate;             /* the socket that a new child waits on (spawn.h); else -1 */
 	bool synced[DAEMONS]; /* that daemon has been sent the present state */
@@ -22,7 +22,7 @@ struct keeper_terminal {
 struct terminal_record {
 	char id[ID_SIZE];
 	struct process process;
-	struct ending ending;
+	struct exit_info exit_info;
 	int32_t fds[KEEPER_TERMINAL_FDS], in_fdstore;
 };
 static_assert(sizeof(struct terminal_record) == 80, "another build reads it");
@@ -34,7 +34,8 @@ void terminals_init(void (*changed)(void));
 
 struct keeper_terminal *terminals_find(const char *id);
 /* Takes the descriptors. */
-struct keeper_terminal *terminals_add(const char *id, struct process process, struct ending ending,
+struct keeper_terminal *terminals_add(const char *id, struct process process,
+                                      struct exit_info exit_info,
                                       int fds[static KEEPER_TERMINAL_FDS]);
 void terminals_remove(struct keeper_terminal *t);
 struct terminal_record terminals_record(const struct keeper_terminal *t);

@@ -127,21 +127,21 @@ static void schedule_restart(const char *how, bool promptly)
 
 static void on_exit_event(void *context UNUSED)
 {
-	struct ending ending = reap(worker.pidfd, (struct process){ .pid = worker.pid });
-	bool killed = reap_was_killed(ending);
+	struct exit_info exit_info = reap(worker.pidfd, (struct process){ .pid = worker.pid });
+	bool killed = reap_was_killed(exit_info);
 	bool stable = clock_now_ms() - worker.began_ms > STABLE_MS;
 
 	link_finish(DAEMON_KAVAL);
 	poller_remove(&worker.exit_source);
 	closep(&worker.pidfd);
 	worker.pid = 0;
-	bool was_healthy = killed || (worker.was_ready && (stable || !ending.value));
+	bool was_healthy = killed || (worker.was_ready && (stable || !exit_info.value));
 	if (!was_healthy && previous_program >= 0 && upgrade.step == UPGRADE_NONE) {
 		log_line("the new kaval failed at once; going back to the build before it");
 		previous_program = swap_program(previous_program);
 	}
 	closep(&previous_program);
-	schedule_restart(reap_describe(ending), was_healthy);
+	schedule_restart(reap_describe(exit_info), was_healthy);
 }
 
 static int monitor(pid_t pid)
@@ -177,7 +177,7 @@ static bool adopt(void)
 
 	if (pid <= 0 || monitor(pid) < 0)
 		return false;
-	launch_follow_build(pid, &program);
+	launch_track_program(pid, &program);
 	link_share_program(DAEMON_KAVAL, program);
 	/* The lock proves that the pidfd is the worker's. The signal asks it to connect. */
 	if (root_holder(root, DAEMON_KAVAL) == pid)

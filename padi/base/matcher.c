@@ -114,7 +114,7 @@ static void view_append(struct matcher_view *v, struct bytes output, enum strip_
 	v->partial_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
 	v->text.len -= v->partial_len;
 	memcpy(v->partial, v->text.ptr + v->text.len, v->partial_len);
-	pattern_mend(v->text.ptr + from, v->text.len - from);
+	pattern_sanitize(v->text.ptr + from, v->text.len - from);
 }
 
 static void append(struct matcher_state *p, struct bytes output)
@@ -188,7 +188,7 @@ static bool search(struct matcher *m, struct bytes *output, const struct matcher
 {
 	struct matcher_state *p = &m->state;
 
-	pattern_restrict(m->pattern, limits->steps, limits->cancelled);
+	pattern_limit_steps(m->pattern, limits->steps, limits->cancelled);
 	for (size_t size = output->len; output->len && p->best != PATTERN_MATCH;) {
 		p->best = PATTERN_NONE;
 		drop_decided_text(p);
@@ -196,7 +196,7 @@ static bool search(struct matcher *m, struct bytes *output, const struct matcher
 
 		size = MIN(size, output->len);
 		append(p, (struct bytes){ output->ptr, size });
-		pattern_allow(m->pattern, limits->cpu_ms);
+		pattern_limit_cpu(m->pattern, limits->cpu_ms);
 		if (!search_view(m->pattern, p, STRIPPED) || !search_view(m->pattern, p, RAW)) {
 			roll_back(p, earlier);
 			return false;

@@ -40,7 +40,7 @@ struct output_search {
 	void (*changed)(void *context);
 	void *context;
 	uint64_t since;
-	struct search_status status;
+	struct output_search_status status;
 	struct pieces queued;
 	struct queued_job *job; /* NULL between turns */
 	atomic_bool cancelled;
@@ -203,7 +203,7 @@ static void enqueue(struct output_search *s, uint64_t offset, struct bytes outpu
 void output_search_read(struct output_search *s, const struct output_source *source)
 {
 	AUTO(buf_free) struct buf output = { 0 };
-	struct search_status *status = &s->status;
+	struct output_search_status *status = &s->status;
 
 	while (!is_over(s) && status->offset < source->end && has_room(s, source->is_last)) {
 		output.len = 0;
@@ -221,7 +221,7 @@ void output_search_read(struct output_search *s, const struct output_source *sou
 		queue_turn(s);
 }
 
-const struct search_status *output_search_status(const struct output_search *s)
+const struct output_search_status *output_search_status(const struct output_search *s)
 {
 	return &s->status;
 }

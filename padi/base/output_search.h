@@ -12,7 +12,7 @@ struct output_source {
 	bool is_last; /* output that is not copied now will be gone */
 };
 
-struct search_status {
+struct output_search_status {
 	uint64_t offset; /* the output before this has been copied */
 	bool is_busy;    /* some of the copied output is still to be searched */
 	bool lost;       /* some output was gone before it could be copied */
@@ -30,4 +30,4 @@ void output_search_free(struct output_search *s);
 
 /* Copy as much new output as the backlog has room for. If some is left, changed will be called. */
 void output_search_read(struct output_search *s, const struct output_source *source);
-const struct search_status *output_search_status(const struct output_search *s);
+const struct output_search_status *output_search_status(const struct output_search *s);

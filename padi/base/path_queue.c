@@ -87,7 +87,7 @@ static bool may_start(struct path_job *job)
 	if (!job->mount)
 		job->mount = mount_point_of(job->path);
 	TAILQ_FOREACH(other, &running, entry)
-		on_mount += same_text(other->mount, job->mount);
+		on_mount += streq_ptr(other->mount, job->mount);
 	return on_mount < RUNNING_PER_MOUNT;
 }
 

@@ -2,7 +2,7 @@
 
 bool text_set(char **field, const char *text)
 {
-	if (same_text(*field, text))
+	if (streq_ptr(*field, text))
 		return false;
 	char *copy = xstrdup(text);
 

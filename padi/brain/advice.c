@@ -144,7 +144,7 @@ static void on_reading_made(void *context, const struct error *err)
 		char *problem = xasprintf("no reading: %s. `kolu brain watch %.8s` tries again",
 		                          err->message, b->id);
 
-		if (!same_text(b->problem, problem))
+		if (!streq_ptr(b->problem, problem))
 			brain_note(b, "failed", "%s", problem);
 		brain_set_problem(b, problem);
 		end_job(job);

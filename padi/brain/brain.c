@@ -13,7 +13,7 @@ enum { READINGS_KEPT = 50 };
 
 static TAILQ_HEAD(, brain) brains = TAILQ_HEAD_INITIALIZER(brains);
 
-static waiters_answer reply;
+static long_poll_answer reply;
 
 /* Readings hold whole screens, and nobody can ask for those of a removed terminal. */
 static void free_removed_readings(void)
@@ -43,7 +43,7 @@ struct brain *brain_get(const char *id)
 	b = xcalloc(1, sizeof *b);
 	id_copy(b->id, id);
 	TAILQ_INIT(&b->readings);
-	waiters_init(&b->waiters, reply, b);
+	long_poll_init(&b->waiters, reply, b);
 	TAILQ_INSERT_TAIL(&brains, b, entry);
 	brain_changed(b);
 	return b;
@@ -146,7 +146,7 @@ void brain_changed(struct brain *b)
 {
 	show_in_record(b);
 	b->cursor = MAX(b->cursor + 1, clock_epoch_ms() * 1000);
-	waiters_wake(&b->waiters, "after", b->cursor);
+	long_poll_wake(&b->waiters, "after", b->cursor);
 }
 
 static void describe_answer(const struct model_answer *a, struct pack *out)
@@ -226,7 +226,7 @@ static void reply(void *context, struct call *call)
 void brain_reply(struct brain *b, struct call *call)
 {
 	if (call->client && value_int(call->args, "after", 0) == b->cursor)
-		waiters_add(&b->waiters, call);
+		long_poll_add(&b->waiters, call);
 	else
 		reply(b, call);
 }

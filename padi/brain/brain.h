@@ -15,7 +15,7 @@
  * keeps a reading's number instead. */
 #pragma once
 #include "padi/base/job_queue.h"
-#include "padi/base/waiters.h"
+#include "padi/base/long_poll.h"
 #include "padi/brain/brain_db.h"
 #include "padi/brain/decision.h"
 #include "padi/terminal/terminal.h"
@@ -41,8 +41,8 @@ struct brain {
 	int64_t generation;
 	char *problem; /* why there is no reading; may be NULL */
 	bool lacks_landlock;
-	int64_t cursor;         /* rises at every change */
-	struct waiters waiters; /* the calls that wait for the cursor to rise */
+	int64_t cursor;           /* rises at every change */
+	struct long_poll waiters; /* the calls that wait for the cursor to rise */
 	const char *last_audit_kind;
 	int64_t last_audit_ms;
 

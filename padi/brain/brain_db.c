@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "padi/base/damage_notice.h"
 #include "padi/base/disk.h"
-#include "padi/base/notice.h"
+#include "padi/base/disk_warning.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/db_files.h"
 #include "padi/db/safe_open.h"
 #include "proto/lib/clock.h"
@@ -65,7 +65,7 @@ static int report_if_lost(struct error *err)
 	    (rc = file_make_directory(state_root.machine)) == 0 &&
 	    (rc = db_files_move_aside(path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
-		notice_post(NOTICE_BRAIN, text);
+		damage_notice_post(NOTICE_BRAIN, text);
 	}
 	return rc < 0 ? FAIL(err, ERR_DATABASE, "cannot use the database %s: %s", path,
 	                     strerror(-rc))
@@ -85,11 +85,11 @@ static int ensure_open(struct error *err)
 
 static void warn(const struct error *err)
 {
-	warning_set(WARNING_BRAIN, "%s. The brain sends nothing meanwhile. %s", err->message,
-	            err->kind == ERR_DATABASE_DAMAGED
-	                    ? "Move the file aside, and it starts a new audit"
-	            : err->kind == ERR_DATABASE_NEWER ? "Change to that newer kolu"
-	                                              : "padi tries again by itself");
+	disk_warning_set(WARNING_BRAIN, "%s. The brain sends nothing meanwhile. %s", err->message,
+	                 err->kind == ERR_DATABASE_DAMAGED
+	                         ? "Move the file aside, and it starts a new audit"
+	                 : err->kind == ERR_DATABASE_NEWER ? "Change to that newer kolu"
+	                                                   : "padi tries again by itself");
 }
 
 void brain_db_open(void (*found)(const char *id, struct stored_brain stored))
@@ -187,7 +187,7 @@ static void on_written(void *context, const struct error *err)
 		warn(err);
 		timer_ensure(&retry, RETRY_MS);
 	} else if (!err) {
-		warning_clear(WARNING_BRAIN);
+		disk_warning_clear(WARNING_BRAIN);
 	}
 	if (w->done)
 		w->done(w->context, err);

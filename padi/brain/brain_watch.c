@@ -50,7 +50,7 @@ static void poll_terminal(void *context)
 		send_gate_disarm(b, "its processes have ended");
 		brain_changed(b);
 	}
-	if (!store || store->ending.kind != ENDING_NONE)
+	if (!store || store->exit_info.kind != EXIT_NONE)
 		return;
 	uint64_t inputs = store_typed_inputs(store);
 	send_gate_sync_inputs(b);

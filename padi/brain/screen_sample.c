@@ -1,6 +1,6 @@
 #include "padi/brain/screen_sample.h"
 
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "proto/lib/hash.h"
 #include "proto/screen/render.h"
 #include "proto/store/reader.h"
@@ -53,7 +53,7 @@ static int take_sample(const struct store *store, struct bytes image, struct scr
 	out->text_hash = hash_bytes(bytes_of(out->screen));
 	out->size = (uint32_t)head.cols << 16 | head.rows;
 	out->inputs = store_typed_inputs(store);
-	out->has_draft = line_now(store, &head).human_characters;
+	out->has_draft = typed_line_current(store, &head).human_characters;
 	return 0;
 }
 

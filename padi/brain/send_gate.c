@@ -29,7 +29,7 @@ struct pending_arm {
 
 static void audit_input(struct brain *b, const char *kind, const char *text)
 {
-	if (!same_text(b->last_audit_kind, kind) ||
+	if (!streq_ptr(b->last_audit_kind, kind) ||
 	    clock_now_ms() - b->last_audit_ms > INPUT_MERGE_MS)
 		brain_note(b, kind, "%s", text);
 }

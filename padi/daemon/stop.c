@@ -40,7 +40,7 @@ void stop_padi_alone(void)
 {
 	static bool has_begun;
 
-	keeper_start_no_more();
+	keeper_disable_restart();
 	record_sync_keep_agents();
 	if (!has_begun)
 		save_all(on_saved_for_leaving, NULL);
@@ -240,7 +240,7 @@ int stop_exit_status(void)
 static void on_keepalive(void *context UNUSED)
 {
 	service_notify("WATCHDOG=1", NULL, 0);
-	timer_start(&keepalive, service_pulse_ms());
+	timer_start(&keepalive, service_watchdog_ms());
 }
 
 static void on_terminal_changed(const char *id UNUSED)
@@ -250,7 +250,7 @@ static void on_terminal_changed(const char *id UNUSED)
 
 void stop_init(void)
 {
-	if (service_pulse_ms())
-		timer_start(&keepalive, service_pulse_ms());
+	if (service_watchdog_ms())
+		timer_start(&keepalive, service_watchdog_ms());
 	terminals_follow(on_terminal_changed);
 }

@@ -1,9 +1,9 @@
 #include "padi/daemon/storage_monitor.h"
 
-#include "padi/base/notice.h"
-#include "padi/base/notifier.h"
+#include "padi/base/damage_notice.h"
+#include "padi/base/disk_warning.h"
+#include "padi/base/inotify_reader.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
@@ -27,7 +27,7 @@ enum {
 	SUSPECT_ALL = 31
 };
 
-static struct notifier notifier;
+static struct inotify_reader notifier;
 static struct timer debounce;
 static unsigned suspects;
 
@@ -62,7 +62,7 @@ static int check_screens(void *context UNUSED, struct error *err)
 static int post_screen_notice(void *context, struct error *err UNUSED)
 {
 	if (file_make_directory(state_root.machine) == 0)
-		notice_post(NOTICE_SCREENS, context);
+		damage_notice_post(NOTICE_SCREENS, context);
 	return 0;
 }
 
@@ -137,9 +137,9 @@ static void on_event(const struct inotify_event *event)
 	unsigned more = suspects_of(event);
 
 	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM))) {
-		notice_forget(event->name);
+		damage_notice_forget(event->name);
 		if (streq(event->name, "brain.db")) /* deleting it is the remedy for its damage */
-			warning_clear(WARNING_BRAIN);
+			disk_warning_clear(WARNING_BRAIN);
 	}
 	suspects |= more;
 	if (suspects && (event->mask & IN_DELETE))
@@ -159,7 +159,7 @@ static void copy_records(struct records *out)
 	}
 }
 
-static void on_loaded(const struct intents *unfinished)
+static void on_loaded(const struct hangup_intents *unfinished)
 {
 	hangup_resume(unfinished);
 	if (record_store_unread())
@@ -179,11 +179,11 @@ void storage_monitor_start(void)
 {
 	static const struct record_store_owner owner = { copy_records, on_loaded, on_recreated };
 
-	intent_init();
-	notice_load_all();
+	hangup_intent_init();
+	damage_notice_load_all();
 	record_store_set_owner(&owner);
 	timer_init(&debounce, check_suspects, NULL);
-	notifier_open(&notifier, on_event);
+	inotify_reader_open(&notifier, on_event);
 	prepare_folder(NULL, NULL);
 }
 
@@ -193,8 +193,8 @@ const char *storage_monitor_warning(void)
 
 	lines.len = 0;
 	screen_save_update_warning();
-	warning_list(&lines);
-	notice_list(&lines);
+	disk_warning_list(&lines);
+	damage_notice_list(&lines);
 	if (!lines.len)
 		return NULL;
 	lines.len--; /* the last newline */

@@ -94,7 +94,7 @@ static void serve_again(void)
 	AUTO(closep) int program = -1;
 
 	service_notify("WATCHDOG=1", NULL, 0);
-	launch_follow_build(getpid(), &program);
+	launch_track_program(getpid(), &program);
 	launch_in_place(&state_root, DAEMON_PADI, program, state_root.lock_fd);
 }
 

@@ -61,7 +61,7 @@ int backup_list(struct strv *paths)
 	AUTO(strv_free) struct strv names = { 0 };
 	int rc = file_list(folder, &names);
 
-	texts_sort(&names);
+	strv_sort(&names);
 	for (size_t i = names.count; i--;)
 		if (time_of(names.items[i]) >= 0)
 			strv_take(paths, xasprintf("%s/%s", folder, names.items[i]));

@@ -1,7 +1,7 @@
 #include "padi/db/backup_schedule.h"
 
 #include "padi/base/disk.h"
-#include "padi/base/warning.h"
+#include "padi/base/disk_warning.h"
 #include "padi/db/backup.h"
 #include "padi/db/record_file.h"
 #include "proto/lib/clock.h"
@@ -28,12 +28,13 @@ static int take_backup(void *context UNUSED, struct error *err)
 static void on_taken(void *context UNUSED, const struct error *err)
 {
 	if (!err) {
-		warning_clear(WARNING_BACKUPS);
+		disk_warning_clear(WARNING_BACKUPS);
 	} else if (err->kind == ERR_DATABASE_BEHIND || err->kind == ERR_DATABASE_DAMAGED) {
 		request_rewrite(NULL); /* the rewrite schedules the next backup */
 	} else {
-		warning_set(WARNING_BACKUPS, "no backup was taken: %s. padi tries again by itself",
-		            err->message);
+		disk_warning_set(WARNING_BACKUPS,
+		                 "no backup was taken: %s. padi tries again by itself",
+		                 err->message);
 		timer_start(&due, loop_idle_exit_ms());
 	}
 }

@@ -19,20 +19,20 @@ static const char *const ACTIONS[] = {
 
 static char *folders[FOLDERS]; /* that of FOLDER_RUNTIME may be NULL */
 
-void intents_free(struct intents *list)
+void hangup_intents_free(struct hangup_intents *list)
 {
 	free(list->items);
-	*list = (struct intents){ 0 };
+	*list = (struct hangup_intents){ 0 };
 }
 
-void intent_init(void)
+void hangup_intent_init(void)
 {
 	folders[FOLDER_STATE] = xasprintf("%s/pending", state_root.machine);
 	if (state_root.sockets)
 		folders[FOLDER_RUNTIME] = xasprintf("%s/pending", state_root.sockets);
 }
 
-static char *name_of(const struct intent *intent)
+static char *name_of(const struct hangup_intent *intent)
 {
 	return xasprintf(VERSION ".%s.%s.%" PRId32 ".%" PRIu64 ".%s", intent->id,
 	                 ACTIONS[intent->action], intent->root.pid, intent->root.start_ticks,
@@ -40,7 +40,7 @@ static char *name_of(const struct intent *intent)
 }
 
 /* The inverse of name_of. Returns false for any other name. */
-static bool parse(const char *name, struct intent *out)
+static bool parse(const char *name, struct hangup_intent *out)
 {
 	enum { VERSION_FIELD, ID_FIELD, ACTION_FIELD, PID_FIELD, TICKS_FIELD, BOOT_FIELD, FIELDS };
 	AUTO(freep) char *copy = xstrdup(name);
@@ -49,8 +49,9 @@ static bool parse(const char *name, struct intent *out)
 	for (size_t i = 0; i < FIELDS; i++)
 		if (!(fields[i] = strsep(&rest, ".")))
 			return false;
-	*out = (struct intent){ .root.pid = (int32_t)strtol(fields[PID_FIELD], NULL, 10),
-		                .root.start_ticks = strtoull(fields[TICKS_FIELD], NULL, 10) };
+	*out = (struct hangup_intent){ .root.pid = (int32_t)strtol(fields[PID_FIELD], NULL, 10),
+		                       .root.start_ticks =
+		                               strtoull(fields[TICKS_FIELD], NULL, 10) };
 	id_copy(out->id, fields[ID_FIELD]);
 	id_copy(out->boot_id, fields[BOOT_FIELD]);
 	for (enum hangup action = HANGUP_KILL; action < COUNT(ACTIONS); action++)
@@ -62,7 +63,7 @@ static bool parse(const char *name, struct intent *out)
 	return streq(name, expected);
 }
 
-int intent_write(const struct intent *intent)
+int hangup_intent_write(const struct hangup_intent *intent)
 {
 	AUTO(freep) char *name = name_of(intent);
 	int rc = file_create_empty(folders[FOLDER_STATE], name);
@@ -82,12 +83,12 @@ int intent_write(const struct intent *intent)
 	               : rc;
 }
 
-void intent_sync(void)
+void hangup_intent_sync(void)
 {
 	file_sync(folders[FOLDER_STATE]);
 }
 
-int intent_remove(const char *id)
+int hangup_intent_remove(const char *id)
 {
 	AUTO(freep) char *prefix = xasprintf(VERSION ".%s.", id);
 	int rc = file_remove_prefixed(folders[FOLDER_STATE], prefix);
@@ -99,10 +100,10 @@ int intent_remove(const char *id)
 	return rc;
 }
 
-int intent_list(struct intents *out)
+int hangup_intent_list(struct hangup_intents *out)
 {
 	AUTO(strv_free) struct strv names = { 0 };
-	struct intent intent;
+	struct hangup_intent intent;
 	int rc = 0;
 
 	for (size_t i = 0; i < FOLDERS; i++) {

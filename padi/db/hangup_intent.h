@@ -3,7 +3,8 @@
  *
  * An intent is an empty file named pending/1.ID.ACTION.PID.TICKS.BOOT, so it needs no free disk
  * block. If even that file cannot be created, it goes in the sockets' folder, which is usually on
- * another file system. Every call but intent_init blocks, and failures are negative errnos. */
+ * another file system. Every call but hangup_intent_init blocks, and failures are negative errnos.
+ */
 #pragma once
 #include "proto/lib/id.h"
 #include "proto/lib/process.h"
@@ -11,24 +12,24 @@
 /* Why kolu is ending a terminal's processes, if it is. */
 enum hangup { HANGUP_NONE, HANGUP_KILL, HANGUP_SLEEP, HANGUP_PARK };
 
-struct intent {
+struct hangup_intent {
 	char id[ID_SIZE];
 	enum hangup action;
 	struct process root; /* of the session to end; pid 0 if there is none */
 	char boot_id[ID_SIZE];
 };
 
-struct intents {
-	struct intent *items;
+struct hangup_intents {
+	struct hangup_intent *items;
 	size_t count;
 };
-void intents_free(struct intents *list);
+void hangup_intents_free(struct hangup_intents *list);
 
-void intent_init(void);
-int intent_write(const struct intent *intent);
+void hangup_intent_init(void);
+int hangup_intent_write(const struct hangup_intent *intent);
 /* Flush the written intents to the disk. A failure is ignored. */
-void intent_sync(void);
+void hangup_intent_sync(void);
 /* Remove all of a terminal's intents. */
-int intent_remove(const char *id);
+int hangup_intent_remove(const char *id);
 /* Append every intent that can be read, even on failure. A terminal may have several. */
-int intent_list(struct intents *out);
+int hangup_intent_list(struct hangup_intents *out);

@@ -124,15 +124,15 @@ int64_t record_age_ms(const struct record *r)
 
 bool record_ended_unseen(const struct record *r)
 {
-	return r->launch == LAUNCH_RUN && record_ending(r).kind != ENDING_NONE &&
+	return r->launch == LAUNCH_RUN && record_ending(r).kind != EXIT_NONE &&
 	       !(r->life.state == LIFE_EXITED && r->life.exited.acknowledged) && !r->agent.kind;
 }
 
-struct ending record_ending(const struct record *r)
+struct exit_info record_ending(const struct record *r)
 {
-	return r->life.state == LIFE_EXITED   ? r->life.exited.ending
-	       : r->life.state == LIFE_PARKED ? r->life.parked.ending
-	                                      : (struct ending){ ENDING_NONE, 0 };
+	return r->life.state == LIFE_EXITED   ? r->life.exited.exit_info
+	       : r->life.state == LIFE_PARKED ? r->life.parked.exit_info
+	                                      : (struct exit_info){ EXIT_NONE, 0 };
 }
 
 bool record_has_final_screen(const struct record *r)

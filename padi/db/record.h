@@ -4,7 +4,7 @@
 #include "padi/base/launcher.h"
 #include "padi/db/hangup_intent.h"
 #include "proto/lib/buf.h"
-#include "proto/lib/ending.h"
+#include "proto/lib/exit_info.h"
 #include "proto/lib/id.h"
 #include "proto/lib/process.h"
 #include "proto/lib/strv.h"
@@ -36,8 +36,8 @@ struct life {
 		struct {
 			int32_t pid;
 			int64_t at;
-			struct ending ending; /* ENDING_NONE unless kaval saw it */
-			bool was_asked;       /* by `stop --park` */
+			struct exit_info exit_info; /* EXIT_NONE unless kaval saw it */
+			bool was_asked;             /* by `stop --park` */
 		} parked;
 		struct {
 			int32_t pid;
@@ -46,14 +46,14 @@ struct life {
 		struct {
 			int32_t pid;
 			int64_t at;
-			struct ending ending;
+			struct exit_info exit_info;
 			bool acknowledged; /* a person has seen the end */
 		} exited;
 	};
 };
 
 /* The last values that were observed, shown once the terminal no longer runs. */
-struct saved {
+struct saved_state {
 	char *directory;
 	unsigned cols, rows;
 	uint64_t offset;
@@ -91,7 +91,7 @@ struct record {
 	int64_t launched_at; /* the creation or the last wake */
 
 	struct life life;
-	struct saved saved;
+	struct saved_state saved;
 	struct saved_agent agent;
 	char *last_agent_command; /* may be NULL */
 	char *notice;             /* what went wrong at the last wake; may be NULL */
@@ -120,7 +120,7 @@ int32_t record_pid(const struct record *r);
 /* For how long its root process has run; 0 unless it is active. */
 int64_t record_age_ms(const struct record *r);
 /* How its root process ended, if it has and that is known. Sleep does not count. */
-struct ending record_ending(const struct record *r);
+struct exit_info record_ending(const struct record *r);
 /* Whether kolu saved the screen and then ended the terminal. Later output is not saved. */
 bool record_has_final_screen(const struct record *r);
 /* Whether the root process is a shell that kolu chose. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "padi/base/notice.h"
+#include "padi/base/damage_notice.h"
 #include "padi/base/state_root.h"
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
@@ -79,7 +79,7 @@ static int recover(const struct db_files_stamp *found, const struct error *damag
 		return fail_with(rc, err);
 	free(recovery_notice);
 	recovery_notice = xstrdup(buf_str(&text));
-	notice_post(NOTICE_RECORDS, recovery_notice);
+	damage_notice_post(NOTICE_RECORDS, recovery_notice);
 	*out = r.records;
 	r.records = (struct records){ 0 };
 	return 0;
@@ -113,7 +113,7 @@ static int load_database(struct records *out, struct error *err)
 		/* Without records, the screens of newer terminals could never be killed. */
 		record_recovery_add_screens(out);
 		needs_rewrite = true;
-		notice_remove(NOTICE_RECORDS);
+		damage_notice_remove(NOTICE_RECORDS);
 	}
 	return restored <= 0;
 }
@@ -236,7 +236,7 @@ static int post_notice(const struct db_files_stamp *found)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (recovery_notice)
-		return notice_post(NOTICE_RECORDS, recovery_notice);
+		return damage_notice_post(NOTICE_RECORDS, recovery_notice);
 	if (!stamp.inode && !found->size)
 		return 0;
 	buf_printf(&text,
@@ -247,7 +247,7 @@ static int post_notice(const struct db_files_stamp *found)
 	           : found->inode != stamp.inode ? "replaced"
 	                                         : "damaged");
 	int rc = describe_aside(found, &text);
-	return rc < 0 ? rc : notice_post(NOTICE_REWRITTEN, buf_str(&text));
+	return rc < 0 ? rc : damage_notice_post(NOTICE_REWRITTEN, buf_str(&text));
 }
 
 /* The new file gets its name only once it is complete, so padi.db never lacks records. */

@@ -38,7 +38,8 @@ static struct record record_for_screen(const char *id)
 	id_copy(r.id, id);
 	if (screen_file_read(path, &saved, &ignored) == 0 &&
 	    screen_head_read(buf_bytes(&saved.screen.image), &head) == 0)
-		r.saved = (struct saved){ NULL, head.cols, head.rows, saved.screen.offset, 0 };
+		r.saved =
+		        (struct saved_state){ NULL, head.cols, head.rows, saved.screen.offset, 0 };
 	return r;
 }
 

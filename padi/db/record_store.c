@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
+#include "padi/base/disk_warning.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/backup.h"
 #include "padi/db/backup_schedule.h"
 #include "padi/db/record_file.h"
@@ -46,7 +46,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
 	enum record_store_state began_in;
 	struct records records; /* the result if it began unread; the input if it began behind */
-	struct intents intents;
+	struct hangup_intents intents;
 	bool recreated;
 } flush;
 static bool is_committed, is_flushing, is_flush_wanted;
@@ -89,13 +89,13 @@ static void stay_unread(const struct error *cause)
 		retry_later();
 	error_set(&problem, cause->kind, "%s. Running terminals are unharmed. %s", cause->message,
 	          remedy);
-	warning_set(WARNING_RECORDS, "%s", problem.message);
+	disk_warning_set(WARNING_RECORDS, "%s", problem.message);
 }
 
 /* The intents say which records were killed, so the records cannot be used without them. */
 static int load(struct error *err)
 {
-	int rc = intent_list(&flush.intents);
+	int rc = hangup_intent_list(&flush.intents);
 
 	if (rc < 0)
 		return FAIL(err, ERR_DATABASE,
@@ -114,7 +114,7 @@ static void deliver_loaded(const struct error *err)
 		found_record(&flush.records.items[i]);
 	owner->loaded(&flush.intents);
 	records_free(&flush.records);
-	intents_free(&flush.intents);
+	hangup_intents_free(&flush.intents);
 }
 
 static int run_flush(void *context UNUSED, struct error *err)
@@ -153,10 +153,11 @@ static void on_rewritten(const struct error *err)
 	records_free(&flush.records);
 	if (err) {
 		if (!was_all_refused)
-			warning_set(WARNING_RECORDS,
-			            "%s. Changes to the records wait in memory, and padi tries "
-			            "again by itself",
-			            err->message);
+			disk_warning_set(
+			        WARNING_RECORDS,
+			        "%s. Changes to the records wait in memory, and padi tries "
+			        "again by itself",
+			        err->message);
 		retry_later();
 		return;
 	}
@@ -164,7 +165,7 @@ static void on_rewritten(const struct error *err)
 	was_all_refused = false;
 	retry_ms = 0;
 	timer_stop(&retry);
-	warning_clear(WARNING_RECORDS);
+	disk_warning_clear(WARNING_RECORDS);
 	if (has_records)
 		backup_schedule_note_change();
 	if (flush.recreated)

@@ -31,7 +31,7 @@ struct record_store_owner {
 	/* Append a copy of every record. */
 	void (*collect)(struct records *out);
 	/* Called after each attempt to read, once found has been given any records. */
-	void (*loaded)(const struct intents *unfinished);
+	void (*loaded)(const struct hangup_intents *unfinished);
 	/* padi.db had to be created anew, so other files in its folder may be gone too. */
 	void (*recreated)(void);
 };

@@ -141,8 +141,8 @@ static struct life get_life(sqlite3_stmt *row)
 {
 	struct life life = { .state = (enum life_state)get_int(row, STATE) };
 	int32_t pid = (int32_t)get_int(row, PID);
-	struct ending ending = { (uint32_t)get_int(row, ENDING_KIND),
-		                 (int32_t)get_int(row, ENDING_VALUE) };
+	struct exit_info exit_info = { (uint32_t)get_int(row, ENDING_KIND),
+		                       (int32_t)get_int(row, ENDING_VALUE) };
 
 	switch (life.state) {
 	case LIFE_STARTING:
@@ -155,7 +155,7 @@ static struct life get_life(sqlite3_stmt *row)
 	case LIFE_PARKED:
 		life.parked.pid = pid;
 		life.parked.at = get_int(row, ENDED_AT);
-		life.parked.ending = ending;
+		life.parked.exit_info = exit_info;
 		life.parked.was_asked = get_int(row, ACKNOWLEDGED);
 		break;
 	case LIFE_SLEEPING:
@@ -165,7 +165,7 @@ static struct life get_life(sqlite3_stmt *row)
 	case LIFE_EXITED:
 		life.exited.pid = pid;
 		life.exited.at = get_int(row, ENDED_AT);
-		life.exited.ending = ending;
+		life.exited.exit_info = exit_info;
 		life.exited.acknowledged = get_int(row, ACKNOWLEDGED);
 		break;
 	}

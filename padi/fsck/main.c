@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "padi/base/notice.h"
+#include "padi/base/damage_notice.h"
 #include "padi/base/state_root.h"
 #include "padi/brain/brain_db.h"
 #include "padi/db/env_file.h"
@@ -220,7 +220,7 @@ static size_t check_screens(void)
 static void check_notices(void)
 {
 	for (enum notice_kind kind = 0; kind < NOTICE_KINDS; kind++) {
-		AUTO(freep) char *path = notice_path(kind);
+		AUTO(freep) char *path = damage_notice_path(kind);
 		AUTO(freep) char *remedy = xasprintf("once you have seen to that, remove %s", path);
 		AUTO(buf_free) struct buf text = { 0 };
 
@@ -233,12 +233,12 @@ static void check_notices(void)
 /* A running padi is still working on its intents, and tells doctor itself if it is stuck. */
 static void check_intents(void)
 {
-	AUTO(intents_free) struct intents unfinished = { 0 };
+	AUTO(hangup_intents_free) struct hangup_intents unfinished = { 0 };
 
 	if (root_holder(&state_root, DAEMON_PADI))
 		return;
-	intent_init();
-	intent_list(&unfinished);
+	hangup_intent_init();
+	hangup_intent_list(&unfinished);
 	if (unfinished.count)
 		report("problem", "kolu ls, which starts padi to finish them",
 		       "writes are pending: the kill or sleep of %zu terminal%s is not in the "

@@ -198,8 +198,8 @@ static void on_distance_counted(void *context, const struct error *err)
 {
 	struct checkout_state *c = context;
 
-	if (same_text(c->distance.run.ours, c->head.current.commit) &&
-	    same_text(c->distance.run.theirs, c->head.current.upstream_commit))
+	if (streq_ptr(c->distance.run.ours, c->head.current.commit) &&
+	    streq_ptr(c->distance.run.theirs, c->head.current.upstream_commit))
 		c->distance.current = err ? HEAD_DISTANCE_UNKNOWN : c->distance.run.result;
 	free(c->distance.run.ours);
 	free(c->distance.run.theirs);
@@ -215,9 +215,9 @@ static void update_distance(struct checkout_state *c, const struct head *before,
 		debounced_job_cancel(&c->distance.job);
 		c->distance.current =
 		        comparable ? (struct head_distance){ 0 } : HEAD_DISTANCE_UNKNOWN;
-	} else if (c->distance.current.ahead < 0 || !same_text(before->commit, now->commit) ||
-	           !same_text(before->upstream_commit, now->upstream_commit)) {
-		if (!same_text(before->branch, now->branch))
+	} else if (c->distance.current.ahead < 0 || !streq_ptr(before->commit, now->commit) ||
+	           !streq_ptr(before->upstream_commit, now->upstream_commit)) {
+		if (!streq_ptr(before->branch, now->branch))
 			c->distance.current = HEAD_DISTANCE_UNKNOWN;
 		debounced_job_note_change(&c->distance.job, 0);
 	}
@@ -259,9 +259,9 @@ static void on_head_read(void *context, const struct error *err)
 	c->head.run.result = (struct head){ 0 };
 	c->networked = c->head.run.networked;
 	/* Scan only now that the new branch has a watch, so that no commit is missed. */
-	if (c->head.run.may_have_moved || !same_text(before.commit, now->commit))
+	if (c->head.run.may_have_moved || !streq_ptr(before.commit, now->commit))
 		on_tree_change(c, &(struct file_change){ 0 });
-	if (!same_text(before.upstream_commit, now->upstream_commit))
+	if (!streq_ptr(before.upstream_commit, now->upstream_commit))
 		bump_version(c, false);
 	update_distance(c, &before, now);
 	pr_poller_update(&c->pr, &before, now);

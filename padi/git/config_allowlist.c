@@ -54,7 +54,7 @@ static bool matches(const char *key, const char *const *patterns)
 static bool is_standard_lfs(const char *key, const char *value)
 {
 	for (size_t i = 0; i < COUNT(STANDARD_LFS); i++)
-		if (streq(key, STANDARD_LFS[i][0]) && same_text(value, STANDARD_LFS[i][1]))
+		if (streq(key, STANDARD_LFS[i][0]) && streq_ptr(value, STANDARD_LFS[i][1]))
 			return true;
 	return false;
 }
@@ -66,7 +66,7 @@ static bool user_sets_the_same(struct bytes listing, const char *key, const char
 	/* The user's entries come first. */
 	for (struct config_entry e; porcelain_config_entry(&listing, &e) && !e.from_repository;)
 		if (bytes_equal(e.key, bytes_of(key)))
-			same = same_text(e.value, value);
+			same = streq_ptr(e.value, value);
 	return same;
 }
 

@@ -39,7 +39,7 @@ static bool affects_other_paths(const struct file_change *change)
 
 bool dirty_count_add_change(struct dirty_changes *changes, const struct file_change *change)
 {
-	if (same_text(change->path, ".git") && !(change->mask & (IN_CREATE | IN_MOVED_TO)))
+	if (streq_ptr(change->path, ".git") && !(change->mask & (IN_CREATE | IN_MOVED_TO)))
 		return false;
 	if (!change->path || affects_other_paths(change) ||
 	    changes->paths.count == CHANGED_PATHS_MAX) {
@@ -94,7 +94,7 @@ static bool is_at_or_below(const char *path, const struct strv *sorted)
 {
 	AUTO(freep) char *prefix = xstrdup(path);
 
-	while (!texts_have(sorted, prefix)) {
+	while (!strv_has_sorted(sorted, prefix)) {
 		char *slash = strrchr(prefix, '/');
 
 		if (!slash)
@@ -118,7 +118,7 @@ static bool update_lines(struct dirty_count *counter, struct safe_view *view,
 
 		add_once(&paths, path);
 	}
-	texts_sort(&paths);
+	strv_sort(&paths);
 	if (!lines->allows_partial_scan || paths.count > PATHSPECS_MAX ||
 	    read_lines(view, &paths, &fresh) < 0 || !fresh.allows_partial_scan)
 		return false;
@@ -164,7 +164,7 @@ static bool any_in_submodule(const struct tracked_paths *tracked, const struct s
 	for (size_t i = 0; i < folders->count; i++) {
 		AUTO(freep) char *path = tracked_paths_status_path(tracked, folders->items[i]);
 
-		if (texts_have(&tracked->submodules, path))
+		if (strv_has_sorted(&tracked->submodules, path))
 			return true;
 	}
 	return false;

@@ -80,7 +80,7 @@ int dropped_filters_check(struct safe_view *view, struct bytes status, struct st
 		return -1;
 	if (!filtered.count)
 		return 0;
-	texts_sort(&filtered);
+	strv_sort(&filtered);
 
 	int64_t index_ns = stat(index, &st) == 0 ? nanoseconds(st.st_mtim) : 0;
 	struct safe_view_options options = { .paths = filtered.count <= PATHSPECS_MAX ? &filtered
@@ -94,7 +94,7 @@ int dropped_filters_check(struct safe_view *view, struct bytes status, struct st
 		AUTO(freep) char *file = xasprintf("%s/%s", view->directory, path);
 		struct index_stat cached = take_index_stat(&rest);
 
-		if (!texts_have(&filtered, path))
+		if (!strv_has_sorted(&filtered, path))
 			continue;
 		bool comparable = cached.size && lstat(file, &st) == 0;
 		/* git too calls a file of another size modified, without running its filter. */

@@ -123,7 +123,7 @@ static void free_if_unused(struct repo_lookup *lookup)
 	free(lookup);
 }
 
-bool git_watch_is_settled(const struct git_watch *watch)
+bool git_watch_is_resolved(const struct git_watch *watch)
 {
 	return watch->lookup &&
 	       (watch->lookup->searched || debounced_job_is_stale(&watch->lookup->job));
@@ -133,7 +133,7 @@ static void adopt_lookup_result(struct git_watch *watch)
 {
 	struct checkout_state *before = watch->checkout;
 
-	if (!git_watch_is_settled(watch))
+	if (!git_watch_is_resolved(watch))
 		return;
 	watch->checkout = checkout_state_ref(watch->lookup->checkout);
 	checkout_state_unref(before);
@@ -228,7 +228,7 @@ void git_watch_free(struct git_watch *watch)
 	free(watch);
 }
 
-void git_watch_move(struct git_watch *watch, const char *directory)
+void git_watch_set_directory(struct git_watch *watch, const char *directory)
 {
 	struct repo_lookup *before = watch->lookup;
 
@@ -253,7 +253,7 @@ struct checkout_version git_watch_version(const struct git_watch *watch)
 	return checkout_state_version(watch->checkout);
 }
 
-void git_describe(const struct git_watch *watch, struct pack *out)
+void git_watch_describe(const struct git_watch *watch, struct pack *out)
 {
 	checkout_state_describe(watch ? watch->checkout : NULL, out);
 }

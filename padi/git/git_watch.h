@@ -19,19 +19,19 @@
 
 struct git_watch;
 
-/* changed is called when git_describe or git_watch_is_pending may give a new answer. It must not
- * free a watch or give one another directory. */
+/* changed is called when git_watch_describe or git_watch_is_pending may give a new answer. It must
+ * not free a watch or give one another directory. */
 struct git_watch *git_watch_new(loop_fn *changed, void *context);
 /* watch may be NULL. */
 void git_watch_free(struct git_watch *watch);
 /* Follow this directory. This also tells the sensor that the result is in use, so that what inotify
  * cannot cover is read again if it is old. It is cheap if the directory is the same as before. */
-void git_watch_move(struct git_watch *watch, const char *directory);
-/* Whether a change is known that git_describe will show in a moment. watch may be NULL. */
+void git_watch_set_directory(struct git_watch *watch, const char *directory);
+/* Whether a change is known that git_watch_describe will show in a moment. watch may be NULL. */
 bool git_watch_is_pending(const struct git_watch *watch);
 /* Whether the first search for the directory's repository has ended, or has taken too long. */
-bool git_watch_is_settled(const struct git_watch *watch);
+bool git_watch_is_resolved(const struct git_watch *watch);
 struct checkout_version git_watch_version(const struct git_watch *watch);
 
 /* Add a Record's git and pr. watch may be NULL. */
-void git_describe(const struct git_watch *watch, struct pack *out);
+void git_watch_describe(const struct git_watch *watch, struct pack *out);

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "padi/base/inotify_reader.h"
 #include "padi/base/job.h"
-#include "padi/base/notifier.h"
 #include "proto/lib/file.h"
 #include "proto/lib/log.h"
 
@@ -40,7 +40,7 @@ struct inotify_set {
 };
 
 static LIST_HEAD(, inotify_set) sets;
-static struct notifier notifier = { .fd = -1 };
+static struct inotify_reader notifier = { .fd = -1 };
 
 /* Guards the variables below, and the subscriptions. It is never held during a path lookup, which
  * may hang. */
@@ -151,7 +151,7 @@ struct inotify_set *inotify_set_new(inotify_set_fn *changed, void *context)
 	static bool opened;
 	struct inotify_set *set = xcalloc(1, sizeof *set);
 
-	if (!opened && notifier_open(&notifier, on_event) == 0)
+	if (!opened && inotify_reader_open(&notifier, on_event) == 0)
 		kernel_watches_max = watch_limit();
 	opened = true;
 	set->changed = changed;

@@ -8,8 +8,9 @@ enum { COMPARED_MAX = 2000 };
 /* A check run has a status and then a conclusion; an older commit status has only a state. */
 enum check_outcome pr_checks_outcome(const json_t *run)
 {
-	const char *status = json_text(run, "status");
-	const char *conclusion = json_text(run, *json_text(run, "state") ? "state" : "conclusion");
+	const char *status = json_get_text(run, "status");
+	const char *conclusion =
+	        json_get_text(run, *json_get_text(run, "state") ? "state" : "conclusion");
 
 	if ((*status && !streq(status, "COMPLETED")) || !*conclusion ||
 	    word_in(conclusion, "PENDING EXPECTED STALE"))
@@ -19,20 +20,20 @@ enum check_outcome pr_checks_outcome(const json_t *run)
 
 const char *pr_checks_name(const json_t *run)
 {
-	return json_text(run, *json_text(run, "name") ? "name" : "context");
+	return json_get_text(run, *json_get_text(run, "name") ? "name" : "context");
 }
 
 static bool same_field(const json_t *a, const json_t *b, const char *key)
 {
-	return streq(json_text(a, key), json_text(b, key));
+	return streq(json_get_text(a, key), json_get_text(b, key));
 }
 
 /* Whether other is a later run of a check with the same name. A queued run has no start time, or
  * one in the year 1. */
 static bool is_later_run_of_check(const json_t *other, const json_t *run)
 {
-	const char *started = json_text(run, "startedAt"),
-	           *other_started = json_text(other, "startedAt");
+	const char *started = json_get_text(run, "startedAt"),
+	           *other_started = json_get_text(other, "startedAt");
 
 	return same_field(other, run, "name") && same_field(other, run, "context") &&
 	       same_field(other, run, "workflowName") && *started > '0' &&
@@ -44,12 +45,12 @@ static bool is_later_run_of_check(const json_t *other, const json_t *run)
  * start with the same .../runs/ID/. */
 static bool have_same_event(const json_t *a, const json_t *b)
 {
-	const char *url = json_text(a, "detailsUrl"), *runs = strstr(url, "/actions/runs/");
+	const char *url = json_get_text(a, "detailsUrl"), *runs = strstr(url, "/actions/runs/");
 	const char *end = runs ? strchr(runs + strlen("/actions/runs/"), '/') : NULL;
 
-	return !*json_text(a, "workflowName") ||
-	       (*json_text(a, "event") && same_field(a, b, "event")) ||
-	       (end && !strncmp(url, json_text(b, "detailsUrl"), (size_t)(end + 1 - url)));
+	return !*json_get_text(a, "workflowName") ||
+	       (*json_get_text(a, "event") && same_field(a, b, "event")) ||
+	       (end && !strncmp(url, json_get_text(b, "detailsUrl"), (size_t)(end + 1 - url)));
 }
 
 static size_t compared_count(const json_t *rollup)
@@ -96,7 +97,7 @@ void pr_checks_add_events(json_t *rollup, struct bytes lines)
 		*url++ = 0;
 		url[strcspn(url, "\n")] = 0;
 		for (size_t i = 0; *url && i < compared_count(rollup); i++)
-			if (streq(json_text(json_array_get(rollup, i), "detailsUrl"), url))
+			if (streq(json_get_text(json_array_get(rollup, i), "detailsUrl"), url))
 				json_object_set_new(json_array_get(rollup, i), "event",
 				                    json_string(event));
 	}

@@ -4,7 +4,7 @@
  * that it ran. As in `gh pr checks`, only the last run counts, but a workflow's runs for different
  * events, such as push and pull_request, are different checks. The rollup leaves out the event. */
 #pragma once
-#include "padi/base/json.h"
+#include "padi/base/json_get.h"
 
 /* From best to worst. The checks as a whole have the worst outcome of any. */
 enum check_outcome { OUTCOME_NONE, OUTCOME_PASS, OUTCOME_PENDING, OUTCOME_FAIL };

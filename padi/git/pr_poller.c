@@ -99,11 +99,11 @@ void pr_poller_update(struct pr_poller *p, const struct head *before, const stru
 {
 	bool was_enabled = p->enabled;
 	bool switched =
-	        !same_text(before->branch, now->branch) || !same_text(before->url, now->url);
+	        !streq_ptr(before->branch, now->branch) || !streq_ptr(before->url, now->url);
 	bool pushed = !switched && was_enabled && now->pushed_commit &&
-	              !same_text(before->pushed_commit, now->pushed_commit);
-	bool fetched = !same_text(before->upstream_ref, now->upstream_ref) ||
-	               !same_text(before->upstream_commit, now->upstream_commit);
+	              !streq_ptr(before->pushed_commit, now->pushed_commit);
+	bool fetched = !streq_ptr(before->upstream_ref, now->upstream_ref) ||
+	               !streq_ptr(before->upstream_commit, now->upstream_commit);
 
 	/* During a rebase gh cannot tell the branch, so the last answer is kept. */
 	p->enabled = now->branch && !now->detached && now->url && remote_url_has_host(now->url);

@@ -108,11 +108,11 @@ static struct pull_request from_json(const json_t *root)
 	struct pull_request pr = { .kind = PR_OK };
 
 	pr.ok.number = json_integer_value(json_object_get(root, "number"));
-	pr.ok.state = find_word(json_text(root, "state"), WORDS("open", "closed", "merged"));
+	pr.ok.state = find_word(json_get_text(root, "state"), WORDS("open", "closed", "merged"));
 	if (pr.ok.number <= 0 || !pr.ok.state)
 		return unavailable("unknown");
-	pr.ok.title = copy_text(json_text(root, "title"));
-	pr.ok.url = copy_text(json_text(root, "url"));
+	pr.ok.title = copy_text(json_get_text(root, "title"));
+	pr.ok.url = copy_text(json_get_text(root, "url"));
 	pr.ok.runs = xcalloc(json_array_size(runs) + 1, sizeof *pr.ok.runs);
 	for (size_t i = 0; i < json_array_size(runs); i++) {
 		const json_t *run = json_array_get(runs, i);
@@ -157,7 +157,7 @@ static json_t *parse_json(struct bytes out)
 
 struct pull_request pull_request_parse(int status, struct bytes out, const char *err)
 {
-	AUTO(json_unref) json_t *root = parse_json(out);
+	AUTO(json_decrefp) json_t *root = parse_json(out);
 
 	return status ? from_failure(status, err) : from_json(root);
 }
@@ -222,9 +222,9 @@ struct pull_request pull_request_query(const char *directory)
 	if (result.status)
 		return from_failure(result.status, buf_str(&result.err));
 
-	AUTO(json_unref) json_t *root = parse_json(buf_bytes(&result.out));
+	AUTO(json_decrefp) json_t *root = parse_json(buf_bytes(&result.out));
 	json_t *rollup = json_object_get(root, "statusCheckRollup");
 	if (pr_checks_need_events(rollup))
-		add_events(&view, json_text(root, "url"), rollup);
+		add_events(&view, json_get_text(root, "url"), rollup);
 	return from_json(root);
 }

@@ -102,7 +102,7 @@ static char *find_in_listing(const struct remote_fetch *remote, const char *ref,
 		char *name = line;
 		const char *value = strsep(&name, "\t");
 
-		if (same_text(name, ref) && starts_with(value, SYMBOLIC) == is_symbolic)
+		if (streq_ptr(name, ref) && starts_with(value, SYMBOLIC) == is_symbolic)
 			return xstrdup(value + (is_symbolic ? strlen(SYMBOLIC) : 0));
 	}
 	return NULL;
@@ -155,7 +155,7 @@ char *remote_fetch_branch(struct remote_fetch *remote, const char *branch)
 	struct fetch_cache *cache = lock_cache(remote);
 	AUTO(freep) char *had = revision_commit(view, ref);
 	struct fetch_result result = { 0 };
-	if (!same_text(had, wanted))
+	if (!streq_ptr(had, wanted))
 		result = run_fetch(remote, WORDS(FETCH, "--refmap=", "--", remote->name, refspec));
 	pthread_mutex_unlock(&cache->lock);
 

@@ -51,7 +51,7 @@ const char *remotes_split(const struct strv *names, const char *text, const char
 static const char *find_name(const struct strv *names, const char *name)
 {
 	for (size_t i = 0; i < names->count; i++)
-		if (same_text(names->items[i], name))
+		if (streq_ptr(names->items[i], name))
 			return names->items[i];
 	return NULL;
 }

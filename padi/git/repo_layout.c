@@ -25,8 +25,8 @@ struct repo_layout repo_layout_copy(const struct repo_layout *repo)
 
 bool repo_layout_equal(const struct repo_layout *a, const struct repo_layout *b)
 {
-	return same_text(a->top, b->top) && same_text(a->git_dir, b->git_dir) &&
-	       same_text(a->common_dir, b->common_dir) && same_text(a->main_root, b->main_root);
+	return streq_ptr(a->top, b->top) && streq_ptr(a->git_dir, b->git_dir) &&
+	       streq_ptr(a->common_dir, b->common_dir) && streq_ptr(a->main_root, b->main_root);
 }
 
 bool repo_layout_is_networked(const struct repo_layout *repo)
@@ -76,7 +76,7 @@ static bool dot_git_leads_to(const char *directory, const char *git_dir)
 	AUTO(freep) char *link = path_read_line(directory, ".git");
 	AUTO(freep) char *target = follow_dot_git(directory, link);
 
-	return same_text(target, git_dir);
+	return streq_ptr(target, git_dir);
 }
 
 /* Set top and main_root. found_in is the directory whose .git led to the repository, or NULL. */
@@ -157,5 +157,5 @@ bool repo_layout_is_top(const char *directory, struct repo_layout *out)
 {
 	AUTO(freep) char *real = realpath(directory, NULL);
 
-	return real && repo_layout_search(real, NULL, NULL, out) == 0 && same_text(out->top, real);
+	return real && repo_layout_search(real, NULL, NULL, out) == 0 && streq_ptr(out->top, real);
 }

@@ -58,7 +58,7 @@ void safe_view_init(const char *machine, const char *sockets)
 
 bool safe_view_is_parent_folder(const char *folder)
 {
-	return same_text(folder, parents[0]) || same_text(folder, parents[1]);
+	return streq_ptr(folder, parents[0]) || streq_ptr(folder, parents[1]);
 }
 
 static void close_view(struct safe_view *view)
@@ -225,8 +225,8 @@ static int build_command(const char *const *words, const struct safe_view_option
                          struct strv *out, struct error *err)
 {
 	bool allowed = word_in(*words, PLAIN_COMMANDS) ||
-	               (streq(*words, "worktree") && same_text(words[1], "list")) ||
-	               (streq(*words, "branch") && same_text(words[1], "--show-current"));
+	               (streq(*words, "worktree") && streq_ptr(words[1], "list")) ||
+	               (streq(*words, "branch") && streq_ptr(words[1], "--show-current"));
 
 	strv_add(out, *words);
 	for (size_t i = 0; i < COUNT(COMMANDS_WITH_OPTIONS); i++)

@@ -72,12 +72,12 @@ static int read_submodule(struct safe_view *parent, const char *path,
 	AUTO(freep) char *real = realpath(folder, NULL);
 
 	/* git itself reports a symbolic link in the submodule's place, as a change of type. */
-	if (!same_text(real, folder) || !path_exists(folder, ".git"))
+	if (!streq_ptr(real, folder) || !path_exists(folder, ".git"))
 		return 0;
 	struct safe_view *view = safe_view_of_submodule(parent, folder);
 	if (safe_view_open(view, err) < 0)
 		return -1;
-	if (!same_text(view->repo.top, folder))
+	if (!streq_ptr(view->repo.top, folder))
 		return FAIL(err, ERR_GIT_FAILED, "the submodule %.600s is no checkout", folder);
 	return status_collect(view, query, out, err);
 }
@@ -130,7 +130,7 @@ static int check_submodules(struct safe_view *view, const struct status_query *q
 	for (struct status_line line; porcelain_status(&lines, &line) > 0;)
 		if (line.unstaged != ' ')
 			strv_add(&changed, line.path);
-	texts_sort(&changed);
+	strv_sort(&changed);
 	for (size_t i = 0; i < covered.count; i++) {
 		AUTO(status_free) struct status_result inner = { 0 };
 		const char *path = covered.items[i];
@@ -141,7 +141,7 @@ static int check_submodules(struct safe_view *view, const struct status_query *q
 
 		if (streq(ignored, "all"))
 			strv_add(&fix->unmodified, path);
-		if (word_in(ignored, "all dirty") || texts_have(&changed, path))
+		if (word_in(ignored, "all dirty") || strv_has_sorted(&changed, path))
 			continue;
 		if (read_submodule(view, path, &within, &inner, err) < 0)
 			return -1;
@@ -185,7 +185,7 @@ static int apply_corrections(struct bytes lines, const struct corrections *fix,
 		if (!rc)
 			return 0;
 		if (strchr("MDT", line.unstaged) && !porcelain_is_unmerged(&line) &&
-		    texts_have(&fix->unmodified, line.path))
+		    strv_has_sorted(&fix->unmodified, line.path))
 			line.unstaged = ' ';
 	}
 	return -1;
@@ -209,8 +209,8 @@ int status_collect(struct safe_view *view, const struct status_query *query,
 	    dropped_filters_check(view, buf_bytes(&lines), &fix.unmodified, &out->unfiltered, err) <
 	            0)
 		return -1;
-	texts_sort(&fix.unmodified);
-	texts_sort(&out->unfiltered);
+	strv_sort(&fix.unmodified);
+	strv_sort(&out->unfiltered);
 	if (apply_corrections(buf_bytes(&lines), &fix, out) < 0)
 		return FAIL(err, ERR_GIT_FAILED, "cannot understand what git status printed");
 	return 0;

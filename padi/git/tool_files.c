@@ -28,7 +28,7 @@ int tool_files_list(const struct repo_layout *repo, value *args UNUSED, struct p
 	struct bytes rest = buf_bytes(&listing);
 	for (const char *path; (path = porcelain_field(&rest));)
 		strv_add(&paths, path);
-	texts_sort(&paths);
+	strv_sort(&paths);
 	pack_list(out, "paths");
 	/* git lists a file with a conflict once for each side. */
 	for (size_t i = 0; i < paths.count; i++)

@@ -23,7 +23,7 @@ static void add_file(struct file_listing *files, char letter, const struct statu
 	pack_str(files->out, "status", strchr("MADRCUT?", letter) ? (char[]){ letter, 0 } : "M");
 	if (line->old_path)
 		pack_str(files->out, "oldPath", line->old_path);
-	if (texts_have(&files->status.unfiltered, line->path))
+	if (strv_has_sorted(&files->status.unfiltered, line->path))
 		pack_bool(files->out, "unfiltered", true);
 	pack_end(files->out);
 }
@@ -119,16 +119,17 @@ static int add_changes_since(struct safe_view *view, const char *base, struct fi
 		return -1;
 	for (struct bytes rest = status; porcelain_status(&rest, &line) > 0;)
 		strv_add(&changed, line.path);
-	texts_sort(&changed);
+	strv_sort(&changed);
 	for (struct bytes rest = buf_bytes(&differing); porcelain_diff(&rest, &line) > 0;) {
 		strv_add(&listed, line.path);
-		if (line.staged != 'M' || texts_have(&changed, line.path))
+		if (line.staged != 'M' || strv_has_sorted(&changed, line.path))
 			add_file(files, line.staged, &line);
 	}
-	texts_sort(&listed);
+	strv_sort(&listed);
 	/* diff-index lists neither untracked files nor edits inside a submodule. */
 	for (struct bytes rest = status; porcelain_status(&rest, &line) > 0;)
-		if (line.staged == '?' || (line.unstaged == 'M' && !texts_have(&listed, line.path)))
+		if (line.staged == '?' ||
+		    (line.unstaged == 'M' && !strv_has_sorted(&listed, line.path)))
 			add_file(files, line.unstaged, &line);
 	return 0;
 }

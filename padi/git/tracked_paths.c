@@ -31,8 +31,8 @@ void tracked_paths_parse(struct bytes listing, struct tracked_paths *out)
 		if (entry.is_submodule)
 			strv_add(&out->submodules, entry.path);
 	}
-	texts_sort(&out->folders);
-	texts_sort(&out->submodules);
+	strv_sort(&out->folders);
+	strv_sort(&out->submodules);
 }
 
 void tracked_paths_cache(const struct tracked_paths *tracked, struct safe_view *view)
@@ -60,7 +60,7 @@ char *tracked_paths_status_path(const struct tracked_paths *tracked, const char 
 
 	for (char *slash = prefix; (slash = strchr(slash, '/')); *slash++ = '/') {
 		*slash = 0;
-		if (!texts_have(&tracked->folders, prefix))
+		if (!strv_has_sorted(&tracked->folders, prefix))
 			break;
 	}
 	return prefix;

@@ -97,8 +97,8 @@ static char *join(const char *folder, const char *name)
 
 static void enqueue(struct tree_walk *walk, const char *path)
 {
-	if (texts_have(&walk->tracked->folders, path) ||
-	    texts_have(&walk->tracked->submodules, path))
+	if (strv_has_sorted(&walk->tracked->folders, path) ||
+	    strv_has_sorted(&walk->tracked->submodules, path))
 		strv_add(&walk->queue, path);
 	else /* The dot keeps git from reading a name as pathspec magic. */
 		strv_take(&walk->untracked, xasprintf("./%s", path));
@@ -141,7 +141,7 @@ static int walk_submodule(const struct tree_walk *parent, const struct repo_layo
 /* Whether folder is a checkout of its own. If it is not, watch for its .git to become complete. */
 static bool is_checkout(const struct tree_walk *walk, const char *folder, struct repo_layout *out)
 {
-	if (repo_layout_search(folder, NULL, NULL, out) == 0 && same_text(out->top, folder))
+	if (repo_layout_search(folder, NULL, NULL, out) == 0 && streq_ptr(out->top, folder))
 		return true;
 	for (const char *const *part = WORDS(".git/HEAD", ".git/refs", ".git/objects"); *part;
 	     part++)
@@ -181,14 +181,14 @@ static int visit_folder(struct tree_walk *walk, const char *path)
 	AUTO(freep) char *folder = join(walk->view->directory, path);
 	AUTO(freep) char *prefix = xasprintf("%s%s%s", walk->prefix, path, *path ? "/" : "");
 	AUTO(repo_layout_free) struct repo_layout nested = { 0 };
-	bool is_submodule = texts_have(&walk->tracked->submodules, path);
+	bool is_submodule = strv_has_sorted(&walk->tracked->submodules, path);
 
 	/* In a home that is a checkout, each scan's own view would cause the next scan. */
 	if (safe_view_is_parent_folder(folder))
 		return 0;
 	inotify_set_add_folder(walk->watches, folder, prefix);
-	if (*path && path_exists(folder, ".git") && !texts_have(&walk->tracked->folders, path) &&
-	    is_checkout(walk, folder, &nested))
+	if (*path && path_exists(folder, ".git") &&
+	    !strv_has_sorted(&walk->tracked->folders, path) && is_checkout(walk, folder, &nested))
 		return is_submodule ? walk_submodule(walk, &nested, prefix) : 0;
 	if (!is_submodule)
 		enqueue_children(walk, folder, path);

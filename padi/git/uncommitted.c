@@ -58,12 +58,12 @@ static int scan_status(const struct uncommitted_scan *scan, struct error *err)
 	                   &lines, err) ||
 	    dropped_filters_check(scan->view, buf_bytes(&lines), &unmodified, &unknown, err) < 0)
 		return -1;
-	texts_sort(&unknown);
-	texts_sort(&unmodified);
+	strv_sort(&unknown);
+	strv_sort(&unmodified);
 	for (struct bytes rest = buf_bytes(&lines); (rc = porcelain_status(&rest, &line)) > 0;)
-		if (texts_have(&unknown, line.path))
+		if (strv_has_sorted(&unknown, line.path))
 			add(scan, &out->unfiltered, line.path);
-		else if (!texts_have(&unmodified, line.path))
+		else if (!strv_has_sorted(&unmodified, line.path))
 			add(scan, line.staged == '!' ? &out->ignored : &out->changed, line.path);
 	return rc < 0 ? FAIL(err, ERR_GIT_FAILED, "cannot understand what git status printed") : 0;
 }

@@ -60,13 +60,13 @@ static int read_head(struct commit_search *s, struct error *err)
 		    !starts_with(message, "reset:"))
 			strv_add(&s->made_here, log.items[i]);
 	}
-	texts_sort(&s->made_here);
+	strv_sort(&s->made_here);
 	for (size_t i = 1; i < log.count; i++) {
 		AUTO(freep) char *leaving = xasprintf("checkout: moving from %s to ", log.items[i]);
 
 		if (starts_with(message_of(log.items[i - 1]), leaving) &&
 		    !streq(log.items[i - 1], log.items[i]) &&
-		    texts_have(&s->made_here, log.items[i]))
+		    strv_has_sorted(&s->made_here, log.items[i]))
 			strv_add(&s->tips, log.items[i]);
 	}
 	return 0;
@@ -74,7 +74,7 @@ static int read_head(struct commit_search *s, struct error *err)
 
 static bool was_fetched(const struct commit_search *s, const char *commit)
 {
-	return s->reflog_is_whole && !texts_have(&s->made_here, commit);
+	return s->reflog_is_whole && !strv_has_sorted(&s->made_here, commit);
 }
 
 static int count_commits(struct commit_search *s, struct unpushed *out, struct error *err)
@@ -90,9 +90,9 @@ static int count_commits(struct commit_search *s, struct unpushed *out, struct e
 	                    WORDS("rev-list"), &commits, err))
 		return -1;
 	out->commits = commits.count;
-	texts_sort(&commits);
+	strv_sort(&commits);
 	for (size_t i = 0; i < s->tips.count; i++)
-		if (texts_have(&commits, s->tips.items[i]) &&
+		if (strv_has_sorted(&commits, s->tips.items[i]) &&
 		    !strv_has(&out->tips, s->tips.items[i]))
 			strv_add(&out->tips, s->tips.items[i]);
 	return 0;

@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/path_queue.h"
 #include "padi/git/worktree.h"
 #include "padi/git/worktree_add_report.h"
@@ -59,7 +59,7 @@ static int refuse_existing_worktree(const struct add_job *job, struct error *err
 {
 	AUTO(freep)
 	char *command =
-	        command_quote_words(WORDS("kolu", "create", "--toplevel", "--cwd", job->path));
+	        cmdline_quote_words(WORDS("kolu", "create", "--toplevel", "--cwd", job->path));
 
 	return FAIL(err, ERR_WORKTREE_EXISTS,
 	            "the worktree '%s' already exists; `%s` opens a terminal in it, or pick "

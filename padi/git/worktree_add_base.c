@@ -27,7 +27,7 @@ static void search_free(struct base_search *s)
 static struct remote_fetch *remote_named(const struct base_search *s, const char *name)
 {
 	for (size_t i = 0; i < s->count; i++)
-		if (same_text(s->remotes[i].name, name))
+		if (streq_ptr(s->remotes[i].name, name))
 			return &s->remotes[i];
 	return NULL;
 }
@@ -132,7 +132,7 @@ static char *update_default_branch(const struct base_search *s, struct remote_fe
 	AUTO(freep) char *commit = branch ? remote_fetch_branch(r, branch) : NULL;
 	if (!commit)
 		return branch ? xstrdup(known) : NULL;
-	if (!is_pinned && !same_text(known, branch)) {
+	if (!is_pinned && !streq_ptr(known, branch)) {
 		AUTO(freep) char *head = xasprintf(REMOTE_REFS "%s/HEAD", r->name);
 		AUTO(freep) char *ref = xasprintf(REMOTE_REFS "%s/%s", r->name, branch);
 
@@ -218,7 +218,7 @@ static void warn_if_deleted(const struct base_search *s, const struct remote_fet
 	AUTO(freep) char *ref = xasprintf(REMOTE_REFS "%s/%s", r->name, branch);
 	AUTO(freep) char *full = revision_full_name(s->view, ref);
 
-	if (same_text(full, ref) && !has_branch(s, r, branch))
+	if (streq_ptr(full, ref) && !has_branch(s, r, branch))
 		strv_take(s->warnings, xasprintf("%s no longer has the branch %s that was fetched "
 		                                 "as %s/%s",
 		                                 r->name, branch, r->name, branch));

@@ -60,7 +60,7 @@ static int retarget_clone(const struct submodules_job *job, const struct submodu
 	AUTO(strv_free) struct strv refs = { 0 };
 	const char *from = copy->repo.common_dir;
 
-	if (!remote || !same_text(safe_view_setting(&view, "remote.%s.url", remote), from))
+	if (!remote || !streq_ptr(safe_view_setting(&view, "remote.%s.url", remote), from))
 		return 0;
 	if (safe_view_lines(&view, NULL, WORDS("for-each-ref", "--format=%(refname)", LOCAL_REFS),
 	                    &refs, err) ||
@@ -93,7 +93,7 @@ static int clone_from_main(const struct submodules_job *job, const struct submod
 	AUTO(repo_layout_free) struct repo_layout clone = { 0 };
 
 	/* A clone of a partial clone would lack objects, and not know where to get them. */
-	if (safe_view_open(&copy, err) < 0 || !same_text(copy.repo.top, path) ||
+	if (safe_view_open(&copy, err) < 0 || !streq_ptr(copy.repo.top, path) ||
 	    safe_view_is_partial_clone(&copy))
 		return 0;
 	AUTO(freep) char *from = xasprintf("%s.url=%s", sub->section, copy.repo.common_dir);
@@ -165,7 +165,7 @@ static int check_out_one(struct submodules_job *job, const struct submodule *sub
 		return -1;
 	AUTO(freep) char *url = setting(sub, "--no-type", "url");
 	AUTO(freep) char *mode = setting(sub, "--no-type", "update");
-	if (!url || same_text(mode, "none"))
+	if (!url || streq_ptr(mode, "none"))
 		return 0;
 	int done = clone_from_main(job, sub, url, err);
 	if (done > 0 || (!done && clone_from_server(job, sub, url, err) == 0))

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 
 enum { NAMED_MAX = 3 };
 
@@ -76,9 +76,9 @@ static int refuse_unpushed(const struct repo_layout *repo, const struct worktree
                            const char *reasons, struct error *err)
 {
 	AUTO(freep)
-	char *force = command_quote_words(
+	char *force = cmdline_quote_words(
 	        WORDS("kolu", "worktree", "rm", w->name, "--force", "--repo", repo->main_root));
-	AUTO(freep) char *delete = command_quote_words(WORDS("git", "branch", "-D", w->branch));
+	AUTO(freep) char *delete = cmdline_quote_words(WORDS("git", "branch", "-D", w->branch));
 
 	return FAIL(
 	        err, ERR_WORKTREE_IN_USE,

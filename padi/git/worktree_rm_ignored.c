@@ -107,7 +107,7 @@ static void delete_old(const char *archive)
 	struct stat st;
 
 	/* A symbolic link could lead to files that kolu did not save. */
-	if (same_text(real, archive))
+	if (streq_ptr(real, archive))
 		file_list(archive, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", archive, names.items[i]);

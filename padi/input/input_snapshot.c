@@ -1,9 +1,9 @@
 #include "padi/input/input_snapshot.h"
 
-#include "padi/base/command_line.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/base/cmdline.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 
 enum { ECHO_MS = 300, SILENT_ECHO_MS = 2000, CLOCK_SLACK_MS = 50 };
@@ -29,7 +29,7 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 	out->mark.input = out->head.said[SCREEN_MARK_INPUT].offset;
 	out->mark.output = out->head.said[SCREEN_MARK_OUTPUT].offset;
 	out->mark.finished = out->head.said[SCREEN_MARK_FINISHED].offset;
-	out->line = line_now(terminal_store(t), &out->head);
+	out->line = typed_line_current(terminal_store(t), &out->head);
 	if (observe) {
 		terminal_observe(t);
 		out->agent = terminal_agent(t);
@@ -49,7 +49,7 @@ bool input_snapshot_runs_command(const struct input_snapshot *snap)
 
 char *input_snapshot_command_line(const struct input_snapshot *snap)
 {
-	return command_from_mark(
+	return cmdline_from_mark(
 	        screen_said_text(buf_bytes(&snap->screen.image), &snap->head, SCREEN_COMMAND_LINE));
 }
 
@@ -57,7 +57,7 @@ bool input_snapshot_names_agent(const struct input_snapshot *snap)
 {
 	AUTO(freep) char *line = input_snapshot_command_line(snap);
 
-	return agent_is_command(line);
+	return agent_command_matches(line);
 }
 
 int64_t epoch_ms_of(int64_t monotonic_ms)

@@ -6,7 +6,7 @@
 #include "padi/link/kaval.h"
 #include "padi/shell/exec_capture.h"
 #include "padi/shell/shell_start.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 
 enum {
 	DRAWING_MS = 50,
@@ -120,7 +120,7 @@ bool prompt_has_text(const struct input_snapshot *snap)
 	    (snap->line.human_characters && snap->line.uncounted))
 		return true;
 	return has_keys(snap) &&
-	       (follows_unmarked(snap) || !line_prompt_is_bare(snap->store, &snap->head));
+	       (follows_unmarked(snap) || !typed_line_prompt_is_empty(snap->store, &snap->head));
 }
 
 /* Whether the last command sent the terminal a query, whose reply it may have left unread. */
@@ -163,7 +163,7 @@ bool prompt_clear_replies(const struct input_snapshot *snap, struct prompt_inter
 		return true;
 	if (is_still_drawing(snap))
 		return false;
-	if (line_prompt_is_bare(snap->store, &snap->head))
+	if (typed_line_prompt_is_empty(snap->store, &snap->head))
 		return true;
 	sent->count += sent->after_ms != snap->line.typed_ms;
 	sent->after_ms = snap->line.typed_ms;

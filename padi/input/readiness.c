@@ -1,7 +1,7 @@
 #include "padi/input/readiness.h"
 
-#include "padi/base/command_line.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/base/cmdline.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/start.h"
 #include "proto/screen/render.h"
@@ -46,7 +46,7 @@ static bool command_has_started(struct sender *s, const struct input_snapshot *s
 		return true;
 	if (!snap->mark.output)
 		return false;
-	if (agent_is_command(terminal_record(t)->command))
+	if (agent_command_matches(terminal_record(t)->command))
 		return agent_is_ready(snap);
 	if (!s->command_seen_ms)
 		s->command_seen_ms = snap->now_ms;
@@ -72,9 +72,9 @@ static bool root_is_starting_agent(const struct input_snapshot *snap)
 	if (record_has_shell(terminal_record(t)) || snap->line.typed_ms ||
 	    record_age_ms(terminal_record(t)) > 2 * SENDER_RETRY_MS)
 		return false;
-	AUTO(freep) char *line = command_quote(&terminal_record(t)->argv);
+	AUTO(freep) char *line = cmdline_quote(&terminal_record(t)->argv);
 
-	return agent_is_command(line) && !agent_is_ready(snap);
+	return agent_command_matches(line) && !agent_is_ready(snap);
 }
 
 int readiness_check(struct sender *s, const struct input_snapshot *snap, struct error *err)

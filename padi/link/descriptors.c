@@ -21,7 +21,7 @@ struct terminal_copy {
 	TAILQ_ENTRY(terminal_copy) entry;
 	char id[ID_SIZE];
 	struct process process;
-	struct ending ending;
+	struct exit_info exit_info;
 	int fds[KEEPER_TERMINAL_FDS];
 	bool keeper_has_it;
 };
@@ -64,7 +64,7 @@ static void free_copy(struct terminal_copy *c)
 {
 	if (!c)
 		return;
-	live_count -= c->ending.kind == ENDING_NONE;
+	live_count -= c->exit_info.kind == EXIT_NONE;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		closep(&c->fds[i]);
 	TAILQ_REMOVE(&copies, c, entry);
@@ -77,7 +77,7 @@ static void add_copy(const struct keeper_packet *packet, struct fds *fds)
 	struct terminal_copy *old = find(packet->id);
 
 	if (fds->count != KEEPER_TERMINAL_FDS ||
-	    (!old && fd_is_among_the_last(fds->fd[KEEPER_TERMINAL_FDS - 1], SPARE_DESCRIPTORS))) {
+	    (!old && fd_is_near_limit(fds->fd[KEEPER_TERMINAL_FDS - 1], SPARE_DESCRIPTORS))) {
 		if (!link.has_missed_some)
 			log_line("has too few descriptors to hold a copy of every terminal");
 		link.has_missed_some = true;
@@ -86,13 +86,13 @@ static void add_copy(const struct keeper_packet *packet, struct fds *fds)
 	}
 	struct terminal_copy *c = xcalloc(1, sizeof *c);
 
-	*c = (struct terminal_copy){ .process = packet->process, .ending = packet->ending };
+	*c = (struct terminal_copy){ .process = packet->process, .exit_info = packet->exit_info };
 	id_copy(c->id, packet->id);
 	c->keeper_has_it = true;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		c->fds[i] = fd_take(&fds->fd[i]);
 	free_copy(old);
-	live_count += c->ending.kind == ENDING_NONE;
+	live_count += c->exit_info.kind == EXIT_NONE;
 	TAILQ_INSERT_TAIL(&copies, c, entry);
 }
 
@@ -104,7 +104,7 @@ static int send_pending(void)
 	TAILQ_FOREACH(c, &copies, entry) {
 		if (c->keeper_has_it)
 			continue;
-		packet = keeper_terminal_packet(KEEPER_TERMINAL, c->id, c->process, c->ending);
+		packet = keeper_terminal_packet(KEEPER_TERMINAL, c->id, c->process, c->exit_info);
 		int rc = keeper_send(link.socket, &packet, c->fds, KEEPER_TERMINAL_FDS);
 		if (rc < 0)
 			return rc;

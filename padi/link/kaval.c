@@ -297,6 +297,6 @@ void kaval_start(struct root *state_root, const struct kaval_events *handlers)
 	root = state_root;
 	events = handlers;
 	reconsider();
-	keeper_watch_start(root, kaval_reconsider);
+	keeper_monitor_start(root, kaval_reconsider);
 	connect_to_kaval(NULL);
 }

@@ -85,7 +85,7 @@ static void on_readable(void *context UNUSED)
 		finish_stop("the keeper went away before it answered");
 		on_change();
 	} else if (packet.type == KEEPER_HELLO) {
-		launch_follow_build(packet.process.pid, &program);
+		launch_track_program(packet.process.pid, &program);
 		descriptors_connect();
 	} else if (packet.type == KEEPER_READY) {
 		ready = true;
@@ -180,14 +180,14 @@ static void connect_or_start(void *context UNUSED)
 		launch_or_retry();
 }
 
-void keeper_watch_start(struct root *state_root, void (*changed)(void))
+void keeper_monitor_start(struct root *state_root, void (*changed)(void))
 {
 	root = state_root;
 	on_change = changed;
 	timer_start(&retry, 0); /* after a TERM that is already pending */
 }
 
-void keeper_start_no_more(void)
+void keeper_disable_restart(void)
 {
 	is_exiting = true;
 }

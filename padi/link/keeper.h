@@ -6,10 +6,10 @@
 
 /* changed is called when keeper_is_ready or keeper_problem may have changed, and whenever a worker
  * becomes ready. */
-void keeper_watch_start(struct root *root, void (*changed)(void));
+void keeper_monitor_start(struct root *root, void (*changed)(void));
 
 /* Start no keeper from now on, as padi is exiting. */
-void keeper_start_no_more(void);
+void keeper_disable_restart(void);
 
 /* Whether a keeper holds every terminal, and has passed us a copy. */
 bool keeper_is_ready(void);

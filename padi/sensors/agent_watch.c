@@ -1,10 +1,10 @@
 #include "padi/sensors/agent_watch.h"
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/job.h"
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_instance.h"
-#include "padi/sensors/launcher/examine.h"
+#include "padi/sensors/launcher/launch_detect.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/rate.h"
@@ -20,7 +20,7 @@ struct agent_search {
 	struct agent_watch *watch; /* NULL once the watch is freed */
 	pid_t group;
 	bool after_report, is_recheck;
-	struct identity found;
+	struct agent_process found;
 	struct launch_input input;
 	struct launch launch;
 };
@@ -123,7 +123,7 @@ static bool marks_have_moved(const struct launch_input *before, const struct lau
 
 static void start_instance(struct agent_watch *w, struct agent_search *s)
 {
-	struct identity *proc = &s->found;
+	struct agent_process *proc = &s->found;
 	AUTO(closep) int pidfd = process_open(proc->outer);
 
 	if (pidfd < 0)
@@ -229,7 +229,7 @@ static void track_commands(struct agent_watch *w, const struct store *store, str
 {
 	struct launch_input *in = &w->input, before = *in;
 
-	typed_line_update(&in->typed, store, image, head);
+	command_report_update(&in->typed, store, image, head);
 	in->request_is_running =
 	        !in->request.has_shell || !store->line.entered_ms ||
 	        head->said[SCREEN_MARK_FINISHED].offset <= in->request.after_offset;
@@ -240,7 +240,7 @@ static bool is_shell(pid_t pid)
 {
 	struct process_stat stat;
 
-	return process_stat(pid, &stat) == 0 && word_in(stat.name, COMMAND_SHELLS);
+	return process_stat(pid, &stat) == 0 && word_in(stat.name, CMDLINE_SHELLS);
 }
 
 static void read_marks(struct agent_watch *w, struct process root, const struct store *store)
@@ -289,7 +289,7 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 	w->has_report = has_report;
 }
 
-void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
+void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,
                       const struct store *store)
 {
 	w->input.root = root;
@@ -398,7 +398,7 @@ bool agent_watch_wants_screen(const struct agent_watch *w)
 	return foreground(w) && agent_instance_wants_screen(w->instance);
 }
 
-void agent_describe(const struct agent_watch *w, struct pack *out)
+void agent_watch_describe(const struct agent_watch *w, struct pack *out)
 {
 	if (published(w))
 		agent_instance_describe(w->instance, out);
@@ -406,9 +406,9 @@ void agent_describe(const struct agent_watch *w, struct pack *out)
 		pack_nil(out, "agent");
 }
 
-void agent_explain(const struct agent_watch *w, struct pack *out)
+void agent_watch_explain(const struct agent_watch *w, struct pack *out)
 {
-	agent_describe(w, out);
+	agent_watch_describe(w, out);
 	if (published(w)) {
 		agent_instance_explain(w->instance, out);
 		return;
@@ -435,7 +435,7 @@ enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *
 	return screen_evidence_box(a, store);
 }
 
-void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_replied *done,
+void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_reply_fn *done,
                        void *context)
 {
 	transcript_watch_reply(published(w) ? w->instance->watch : NULL, prompted_at, done,

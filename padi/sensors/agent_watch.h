@@ -28,7 +28,7 @@ void agent_watch_recall(struct agent_watch *w, struct process process, const cha
 /* Before the first poll, and after each later command that kolu runs there. Takes *request. */
 void agent_watch_expect(struct agent_watch *w, struct launch_request *request);
 /* Cheap if nothing has changed. group is the foreground process group, or 0. */
-void agent_watch_look(struct agent_watch *w, struct process root, pid_t group,
+void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,
                       const struct store *store);
 
 /* The rest accept a NULL watch. */
@@ -51,11 +51,11 @@ bool agent_watch_needs_interrupt(const struct agent_watch *w);
 bool agent_watch_wants_screen(const struct agent_watch *w);
 
 /* Add a Record's agent, which is nil if there is none. The second also adds the evidence. */
-void agent_describe(const struct agent_watch *w, struct pack *out);
-void agent_explain(const struct agent_watch *w, struct pack *out);
+void agent_watch_describe(const struct agent_watch *w, struct pack *out);
+void agent_watch_explain(const struct agent_watch *w, struct pack *out);
 
 /* Get the last message of the first turn whose prompt came at or after prompted_at, waiting a few
  * seconds for the transcript. done borrows the reply, which is NULL if there is none. It never runs
  * from inside this call, and runs even if the watch is freed first. */
-void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_replied *done,
+void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_reply_fn *done,
                        void *context);

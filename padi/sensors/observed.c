@@ -1,6 +1,6 @@
 #include "padi/sensors/observed.h"
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
@@ -99,7 +99,7 @@ static void observe_command(struct bytes image, const struct screen_head *head, 
 	o->command.finished_offset = said[SCREEN_MARK_FINISHED].offset;
 	free(o->command.line);
 	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset
-	                          ? command_from_mark(line)
+	                          ? cmdline_from_mark(line)
 	                          : NULL;
 }
 
@@ -173,7 +173,7 @@ static void stop_ports(struct observed *o)
 
 static void describe_ports(const struct observed *o, struct pack *out)
 {
-	ports_describe(o->ports, out);
+	port_watch_describe(o->ports, out);
 }
 
 static void run_nested_shell(struct observed *o, const struct sensor_input *in)
@@ -198,7 +198,7 @@ static void run_agent(struct observed *o, const struct sensor_input *in)
 		o->agent = agent_watch_new(in->changed, in->context);
 		in->agent_watch_made(in->context);
 	}
-	agent_watch_look(o->agent, in->root, o->group, in->store);
+	agent_watch_poll(o->agent, in->root, o->group, in->store);
 	const struct agent *agent = agent_watch_get(o->agent);
 
 	/* Codex and OpenCode work in a directory without their processes going there. During a
@@ -217,7 +217,7 @@ static void stop_agent(struct observed *o)
 
 static void describe_agent(const struct observed *o, struct pack *out)
 {
-	agent_describe(o->agent, out);
+	agent_watch_describe(o->agent, out);
 }
 
 static bool is_agent_pending(const struct observed *o)
@@ -241,12 +241,12 @@ static void run_git(struct observed *o, const struct sensor_input *in)
 	}
 	if (!o->git)
 		o->git = git_watch_new(in->changed, in->context);
-	git_watch_move(o->git, directory);
+	git_watch_set_directory(o->git, directory);
 }
 
 static void describe_git(const struct observed *o, struct pack *out)
 {
-	git_describe(o->git, out);
+	git_watch_describe(o->git, out);
 }
 
 static bool is_git_pending(const struct observed *o)

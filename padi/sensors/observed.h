@@ -5,7 +5,7 @@
 #include "padi/git/git_watch.h"
 #include "padi/sensors/agent_watch.h"
 #include "padi/sensors/nested_shell.h"
-#include "padi/sensors/ports/ports.h"
+#include "padi/sensors/ports/port_watch.h"
 #include "proto/lib/process.h"
 #include "proto/store/layout.h"
 

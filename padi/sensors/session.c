@@ -34,7 +34,7 @@ static bool is_reused(struct process root)
 	return process_stat(root.pid, &leader) == 0 && leader.start_ticks != root.start_ticks;
 }
 
-struct session session_apart(struct process process, struct process root)
+struct session session_of_sandbox(struct process process, struct process root)
 {
 	struct process_stat own, leader;
 

@@ -10,7 +10,7 @@ struct session {
 };
 
 /* The session that a sandbox made for a process under root. Its root has pid 0 if there is none. */
-struct session session_apart(struct process process, struct process root);
+struct session session_of_sandbox(struct process process, struct process root);
 /* Signal all the sessions in one pass over the process table. No two may have the same root. Sorts
  * the array. */
 void session_signal_all(struct session **sessions, size_t count);

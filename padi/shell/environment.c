@@ -135,7 +135,7 @@ void environment_share_agent(const struct root *root)
 	if (!link)
 		return;
 	if (access(link, F_OK) < 0)
-		login_offer_agent(root);
+		login_export_agent(root);
 	setenv("SSH_AUTH_SOCK", link, true);
 }
 

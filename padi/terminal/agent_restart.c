@@ -1,6 +1,6 @@
 #include "padi/terminal/agent_restart.h"
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
@@ -35,7 +35,7 @@ char *agent_restart_command(const struct terminal *t)
 	    streq(directory, t->observed.directory))
 		return command;
 	AUTO(freep) char *there = command;
-	AUTO(freep) char *quoted = command_quote_words((const char *[]){ directory, NULL });
+	AUTO(freep) char *quoted = cmdline_quote_words((const char *[]){ directory, NULL });
 
 	return xasprintf("cd %s && %s", quoted, there);
 }

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "padi/db/interface.h"
 #include "padi/db/record_store.h"
+#include "padi/db/ui_state.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
@@ -132,7 +132,7 @@ int edit_interface(struct terminal *t, value *args, job_done *done, void *contex
 	struct record before = record_dup(&t->record);
 	int64_t seen_at = value_bool(args, "seen") ? clock_epoch_ms() : 0;
 
-	if (interface_update(&t->record.interface, args, seen_at, err) < 0) {
+	if (ui_state_update(&t->record.interface, args, seen_at, err) < 0) {
 		record_free(&before);
 		return -1;
 	}

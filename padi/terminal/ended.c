@@ -170,7 +170,7 @@ static void reparent_children(const struct record *parent)
 	struct terminal *t;
 
 	TERMINAL_FOREACH(t) {
-		if (!same_text(t->record.parent_id, parent->id))
+		if (!streq_ptr(t->record.parent_id, parent->id))
 			continue;
 		text_set(&t->record.parent_id, parent->parent_id);
 		record_store_save(&t->record, NULL, NULL);

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 
@@ -25,7 +25,7 @@ bool exit_cause_follows_input(const struct observed *o)
 
 bool exit_cause_runs_a_shell(const struct record *r)
 {
-	return r->argv.count == 1 && word_in(basename(r->argv.items[0]), COMMAND_SHELLS);
+	return r->argv.count == 1 && word_in(basename(r->argv.items[0]), CMDLINE_SHELLS);
 }
 
 static const char *shell_of(const struct record *r)
@@ -43,7 +43,7 @@ static bool leaves_the_shell(const char *line)
 	for (; *line; line += *line != 0) {
 		bool named = false;
 
-		for (char *word; (word = command_take_word(&line)); free(word)) {
+		for (char *word; (word = cmdline_take_word(&line)); free(word)) {
 			leaves |= !named && word_in(word, "exit logout bye exec");
 			named |= !word_in(word, "and or builtin begin then else do {");
 		}
@@ -54,31 +54,33 @@ static bool leaves_the_shell(const char *line)
 /* Most shells die of SIGHUP. fish and zsh exit instead, with a status that a user could have caused
  * too. */
 static bool shell_was_hung_up(const struct record *r, const struct observed *o,
-                              struct ending ending)
+                              struct exit_info exit_info)
 {
 	const char *shell = shell_of(r);
 
-	if (!streq(shell, "fish") && !(streq(shell, "zsh") && ending.value == SIGHUP))
+	if (!streq(shell, "fish") && !(streq(shell, "zsh") && exit_info.value == SIGHUP))
 		return false;
 	if (o->command.line)
 		return !leaves_the_shell(o->command.line);
 	return !(o->input_at_prompt && exit_cause_follows_input(o));
 }
 
-bool exit_cause_is_external(const struct record *r, const struct observed *o, struct ending ending)
+bool exit_cause_is_external(const struct record *r, const struct observed *o,
+                            struct exit_info exit_info)
 {
 	bool agent_is_root =
 	        r->agent.kind && (r->agent.process.pid == record_pid(r) ||
 	                          (!record_has_shell(r) && !exit_cause_runs_a_shell(r)));
 
-	if (ending.kind == ENDING_SIGNAL)
-		return is_fatal(ending.value);
-	if (ending.kind != ENDING_CODE)
+	if (exit_info.kind == EXIT_BY_SIGNAL)
+		return is_fatal(exit_info.value);
+	if (exit_info.kind != EXIT_BY_CODE)
 		return (r->agent.kind || *shell_of(r)) && !exit_cause_follows_input(o);
 	/* Agents catch those signals, and exit with 0 or with 128 plus the signal. */
 	if (agent_is_root)
-		return exit_cause_is_killed_status(ending.value) ||
-		       (!ending.value && !exit_cause_follows_input(o));
+		return exit_cause_is_killed_status(exit_info.value) ||
+		       (!exit_info.value && !exit_cause_follows_input(o));
 	/* As after `claude; exit`. */
-	return (r->agent.kind && !exit_cause_follows_input(o)) || shell_was_hung_up(r, o, ending);
+	return (r->agent.kind && !exit_cause_follows_input(o)) ||
+	       shell_was_hung_up(r, o, exit_info);
 }

@@ -8,6 +8,7 @@ bool exit_cause_is_killed_status(int status);
 /* Whether someone has just typed, and so may have caused what followed. */
 bool exit_cause_follows_input(const struct observed *o);
 /* Whether the root process was ended from outside, as by a shutdown or the out-of-memory killer. */
-bool exit_cause_is_external(const struct record *r, const struct observed *o, struct ending ending);
+bool exit_cause_is_external(const struct record *r, const struct observed *o,
+                            struct exit_info exit_info);
 /* Whether the command that it was made with is itself a shell. */
 bool exit_cause_runs_a_shell(const struct record *r);

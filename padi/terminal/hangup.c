@@ -106,7 +106,7 @@ static void on_recorded(void *context, const struct error *err UNUSED)
 
 static void record_intent(struct hangup_job *h)
 {
-	struct intent intent = { .action = h->why, .root = h->session.root };
+	struct hangup_intent intent = { .action = h->why, .root = h->session.root };
 
 	id_copy(intent.id, h->listener.id);
 	id_copy(intent.boot_id, boot_id());
@@ -116,7 +116,7 @@ static void record_intent(struct hangup_job *h)
 static void begin_recording(struct hangup_job *h, struct terminal *t)
 {
 	h->session = (struct session){ .root = t->record.life.active.process };
-	h->sandbox = session_apart(t->record.agent.process, h->session.root);
+	h->sandbox = session_of_sandbox(t->record.agent.process, h->session.root);
 	h->stage = RECORDING;
 	h->stage_began_ms = clock_now_ms();
 	h->is_resumed = false;
@@ -277,10 +277,10 @@ void hangup_terminal(struct terminal *t, enum hangup why, job_done *done, void *
 }
 
 /* If a terminal has several intents, a kill wins; otherwise the one for its latest process does. */
-static bool is_superseded(const struct intent *intent, const struct intents *all)
+static bool is_superseded(const struct hangup_intent *intent, const struct hangup_intents *all)
 {
 	for (size_t i = 0; intent->action != HANGUP_KILL && i < all->count; i++) {
-		const struct intent *other = &all->items[i];
+		const struct hangup_intent *other = &all->items[i];
 
 		if (streq(other->id, intent->id) &&
 		    (other->action == HANGUP_KILL ||
@@ -292,10 +292,10 @@ static bool is_superseded(const struct intent *intent, const struct intents *all
 	return false;
 }
 
-void hangup_resume(const struct intents *unfinished)
+void hangup_resume(const struct hangup_intents *unfinished)
 {
 	for (size_t i = 0; i < unfinished->count; i++) {
-		const struct intent *intent = &unfinished->items[i];
+		const struct hangup_intent *intent = &unfinished->items[i];
 
 		if (find(intent->id) || is_superseded(intent, unfinished) ||
 		    !pending_hangup_adopt(intent))
@@ -308,7 +308,8 @@ void hangup_resume(const struct intents *unfinished)
 			h->session.root = intent->root;
 			h->stage = DUE;
 			if (t)
-				h->sandbox = session_apart(t->record.agent.process, intent->root);
+				h->sandbox =
+				        session_of_sandbox(t->record.agent.process, intent->root);
 		}
 		if (is_target(h, t))
 			lifecycle_set_hangup(t, h->why);

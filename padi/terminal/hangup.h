@@ -10,6 +10,6 @@
  * follow. */
 void hangup_terminal(struct terminal *t, enum hangup why, job_done *done, void *context);
 /* Finish what an earlier padi began. A killed terminal with no process left is gone on return. */
-void hangup_resume(const struct intents *unfinished);
+void hangup_resume(const struct hangup_intents *unfinished);
 /* The terminal's listeners are called when this becomes false. */
 bool hangup_is_under_way(const char *id);

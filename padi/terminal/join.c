@@ -1,19 +1,20 @@
 #include "padi/terminal/join.h"
 
 #include "padi/base/text.h"
-#include "padi/db/interface.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/db/ui_state.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/shell/shell_start.h"
 #include "padi/terminal/launcher_upgrade.h"
 #include "padi/terminal/resume_command.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
-static struct saved latest(const struct record *r, const struct observed *o)
+static struct saved_state latest(const struct record *r, const struct observed *o)
 {
-	struct saved s = r->saved;
+	struct saved_state s = r->saved;
 
 	if (o->cols)
-		s = (struct saved){ s.directory, o->cols, o->rows, o->offset, o->last_activity_at };
+		s = (struct saved_state){ s.directory, o->cols, o->rows, o->offset,
+			                  o->last_activity_at };
 	if (o->directory)
 		s.directory = o->directory;
 	return s;
@@ -24,12 +25,12 @@ static struct saved latest(const struct record *r, const struct observed *o)
 static bool save_directory(struct saved_agent *saved, const struct agent *a)
 {
 	if (!a->directory || (saved->session_id && !a->session_id) ||
-	    same_text(saved->directory, a->directory))
+	    streq_ptr(saved->directory, a->directory))
 		return false;
 	/* Relative paths in its arguments must follow the move, unless a resume starts in the
 	 * launcher's directory anyway. */
 	if (saved->directory && (!saved->launcher.directory || saved->launcher.may_move))
-		agent_relocate(&saved->argv, saved->directory, a->directory);
+		agent_command_relocate(&saved->argv, saved->directory, a->directory);
 	return text_set(&saved->directory, a->directory);
 }
 
@@ -50,7 +51,7 @@ static void save_launch(struct record *r, const struct agent *a, const struct la
 static bool save_agent(struct record *r, const struct agent *a, const struct launch *launch)
 {
 	struct saved_agent *saved = &r->agent;
-	bool same_kind = same_text(saved->kind, a->kind);
+	bool same_kind = streq_ptr(saved->kind, a->kind);
 	bool changed = !same_kind || saved->process.pid != a->process.pid ||
 	               saved->process.start_ticks != a->process.start_ticks;
 
@@ -77,7 +78,7 @@ static bool save_agent(struct record *r, const struct agent *a, const struct lau
 		changed |= text_set(&saved->session_id, NULL);
 	changed |= save_directory(saved, a);
 	/* Not knowing the conversation is no reason to forget it. */
-	if (!a->session_id || !*a->session_id || same_text(saved->session_id, a->session_id) ||
+	if (!a->session_id || !*a->session_id || streq_ptr(saved->session_id, a->session_id) ||
 	    !text_set(&saved->session_id, a->resumable ? a->session_id : NULL))
 		return changed;
 	/* A wrapper, or the agent itself, may have changed these since it started. */
@@ -89,7 +90,7 @@ static bool save_agent(struct record *r, const struct agent *a, const struct lau
 bool join_save(struct record *r, const struct observed *o)
 {
 	const struct agent *agent = agent_watch_get(o->agent);
-	struct saved now = latest(r, o);
+	struct saved_state now = latest(r, o);
 	bool changed = now.cols != r->saved.cols || now.rows != r->saved.rows;
 
 	changed |= text_set(&r->saved.directory, now.directory);
@@ -127,7 +128,7 @@ static void describe_restoring(const struct record *r, struct pack *out)
 
 void join_describe(const struct record *r, const struct observed *o, struct pack *out)
 {
-	struct saved now = latest(r, o);
+	struct saved_state now = latest(r, o);
 
 	pack_str(out, "id", r->id);
 	add_if_set(out, "name", r->name);
@@ -139,7 +140,7 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 		pack_int(out, "parkedAt", r->life.parked.at);
 	if (r->life.state == LIFE_SLEEPING)
 		pack_int(out, "sleptAt", r->life.sleeping.at);
-	pack_ending(out, "exit", record_ending(r));
+	pack_exit(out, "exit", record_ending(r));
 	pack_map(out, "location");
 	pack_str(out, "kind", "local");
 	pack_end(out);
@@ -151,7 +152,7 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	add_if_set(out, "parentId", r->parent_id);
 	add_if_set(out, "intent", r->intent);
 	describe_restoring(r, out);
-	interface_describe(buf_bytes(&r->interface), out);
+	ui_state_describe(buf_bytes(&r->interface), out);
 	pack_int(out, "cols", now.cols);
 	pack_int(out, "rows", now.rows);
 	pack_int(out, "offset", (int64_t)now.offset);

@@ -1,14 +1,14 @@
 #include "padi/terminal/launcher_upgrade.h"
 
-#include "padi/base/command_line.h"
-#include "padi/sensors/launcher/examine.h"
-#include "padi/sensors/launcher/hint.h"
+#include "padi/base/cmdline.h"
+#include "padi/sensors/launcher/launch_detect.h"
+#include "padi/sensors/launcher/resume_hint.h"
 
 /* The command that the terminal was created with. A wake replaces r->command, but leaves argv. The
  * caller frees. */
 static char *first_command(const struct record *r)
 {
-	return r->argv.count ? command_quote(&r->argv)
+	return r->argv.count ? cmdline_quote(&r->argv)
 	                     : xstrdup(r->launch == LAUNCH_SHELL ? r->command : NULL);
 }
 
@@ -18,7 +18,7 @@ bool launcher_upgrade_may_apply(const struct record *r)
 		return false;
 	AUTO(freep) char *line = first_command(r);
 
-	return line && !hint_is_bare(line, adapter_of_kind(r->agent.kind));
+	return line && !resume_hint_is_bare(line, adapter_of_kind(r->agent.kind));
 }
 
 /* Whether the agent has a flag that skips permission checks, which the typed line lacks. People use
@@ -32,7 +32,7 @@ static bool has_untyped_permission(const struct strv *argv, const char *line)
 	return false;
 }
 
-static bool take_first_command(struct record *r, char *line, const struct identity *who,
+static bool take_first_command(struct record *r, char *line, const struct agent_process *who,
                                bool is_bare)
 {
 	struct launch_request request = { .line = line,
@@ -43,7 +43,7 @@ static bool take_first_command(struct record *r, char *line, const struct identi
 		                                       r->launch != LAUNCH_WOKEN_RUN };
 	struct launch launch = { 0 };
 
-	if (!examine_request(&request, who, !is_bare, &launch))
+	if (!launch_detect_from_request(&request, who, !is_bare, &launch))
 		return false;
 	strv_free(&r->agent.argv);
 	r->agent.argv = launch.argv;
@@ -54,18 +54,18 @@ static bool take_first_command(struct record *r, char *line, const struct identi
 void launcher_upgrade(struct record *r, const char *last_line)
 {
 	struct saved_agent *a = &r->agent;
-	struct identity who = { .cli = adapter_recognise(&a->argv, NULL), .argv = a->argv };
+	struct agent_process who = { .cli = adapter_recognise(&a->argv, NULL), .argv = a->argv };
 	const struct adapter *adapter = who.cli.adapter;
 	AUTO(freep) char *first = first_command(r);
 
 	if (!adapter)
 		return;
 	last_line = last_line && *last_line ? last_line : NULL;
-	bool first_is_bare = first && hint_is_bare(first, adapter);
-	bool last_is_bare = !last_line || hint_is_bare(last_line, adapter);
+	bool first_is_bare = first && resume_hint_is_bare(first, adapter);
+	bool last_is_bare = !last_line || resume_hint_is_bare(last_line, adapter);
 	bool ran_first = first && (!last_line || streq(last_line, first));
 	/* If an earlier wake has dropped the launcher, the last line is that wake's. */
-	bool was_stripped = first && !first_is_bare && same_text(last_line, r->command);
+	bool was_stripped = first && !first_is_bare && streq_ptr(last_line, r->command);
 
 	if ((ran_first || was_stripped) && take_first_command(r, first, &who, first_is_bare)) {
 		a->launcher.started_at = r->created_at;
@@ -79,6 +79,6 @@ void launcher_upgrade(struct record *r, const char *last_line)
 	a->launcher.refusal =
 	        xstrdup("an older kolu saved it, and did not note whether it ran in a "
 	                "sandbox");
-	a->launcher.hint = lost_first ? hint_from_line(first, &who, false) : NULL;
+	a->launcher.hint = lost_first ? resume_hint_from_line(first, &who, false) : NULL;
 	a->launcher.directory = xstrdup(lost_first ? r->start_directory : NULL);
 }

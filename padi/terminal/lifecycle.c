@@ -11,7 +11,7 @@
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
 
-static const struct ending NOT_SEEN = { ENDING_NONE, 0 };
+static const struct exit_info NOT_SEEN = { EXIT_NONE, 0 };
 
 static void enter_state(struct terminal *t, struct life life)
 {
@@ -24,7 +24,7 @@ static void enter_state(struct terminal *t, struct life life)
 	record_store_save(&t->record, NULL, NULL);
 }
 
-static void end_process(struct terminal *t, int32_t pid, struct ending ending)
+static void end_process(struct terminal *t, int32_t pid, struct exit_info exit_info)
 {
 	int64_t now = clock_epoch_ms();
 	enum hangup why =
@@ -37,11 +37,13 @@ static void end_process(struct terminal *t, int32_t pid, struct ending ending)
 	else if (why == HANGUP_PARK) /* with no status, so that no window takes it for an exit */
 		enter_state(t,
 		            (struct life){ LIFE_PARKED, .parked = { pid, now, NOT_SEEN, true } });
-	else if (ending.kind == ENDING_NONE ||
-	         (!why && exit_cause_is_external(&t->record, &t->observed, ending)))
-		enter_state(t, (struct life){ LIFE_PARKED, .parked = { pid, now, ending, false } });
+	else if (exit_info.kind == EXIT_NONE ||
+	         (!why && exit_cause_is_external(&t->record, &t->observed, exit_info)))
+		enter_state(t,
+		            (struct life){ LIFE_PARKED, .parked = { pid, now, exit_info, false } });
 	else
-		enter_state(t, (struct life){ LIFE_EXITED, .exited = { pid, now, ending, false } });
+		enter_state(t,
+		            (struct life){ LIFE_EXITED, .exited = { pid, now, exit_info, false } });
 }
 
 static bool end_is_recorded(const struct record *r, int32_t pid)
@@ -49,11 +51,11 @@ static bool end_is_recorded(const struct record *r, int32_t pid)
 	return record_pid(r) == pid && r->life.state != LIFE_ACTIVE;
 }
 
-void lifecycle_report(struct terminal *t, struct process root, struct ending ending)
+void lifecycle_report(struct terminal *t, struct process root, struct exit_info exit_info)
 {
-	if (ending.kind != ENDING_NONE) {
+	if (exit_info.kind != EXIT_NONE) {
 		if (!end_is_recorded(&t->record, root.pid))
-			end_process(t, root.pid, ending);
+			end_process(t, root.pid, exit_info);
 		else if (record_has_final_screen(&t->record))
 			screen_save_set_final(t, true);
 		ended_save_screen(t);

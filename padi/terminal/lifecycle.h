@@ -20,7 +20,7 @@
 #include "padi/terminal/terminal.h"
 
 /* kaval reports that root process as running, or as ended. Either may be known already. */
-void lifecycle_report(struct terminal *t, struct process root, struct ending ending);
+void lifecycle_report(struct terminal *t, struct process root, struct exit_info exit_info);
 /* The record, as a backup may have it, is of an earlier process than kaval's: forget that one. */
 void lifecycle_reset(struct terminal *t);
 /* Its process is gone, and kaval did not see how. */

@@ -56,7 +56,7 @@ static void on_sensor_timer(void *context)
 	if (store && agent_watch_wants_screen(t->observed.agent) && store_is_behind(store))
 		kaval_sync(t->record.id, NULL, NULL);
 	if (store && t->observed.busy) {
-		ports_note_output();
+		port_watch_note_output();
 		timer_ensure(timer, store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
 		                            clock_now_ms() + 1);
 	}

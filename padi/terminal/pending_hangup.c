@@ -8,8 +8,8 @@
  * If a step fails, the whole try is repeated after RETRY_MS. */
 #include "padi/terminal/pending_hangup.h"
 
+#include "padi/base/disk_warning.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
 #include "padi/terminal/purge.h"
@@ -19,7 +19,7 @@ enum { RETRY_MS = 2000, RELEASE_MS = 1000 };
 
 struct pending_hangup {
 	TAILQ_ENTRY(pending_hangup) entry;
-	struct intent intent;
+	struct hangup_intent intent;
 	uint64_t serial; /* changes whenever the work on it starts afresh */
 	bool is_written, is_removal, has_failed;
 };
@@ -98,7 +98,7 @@ static int write_intent(void *context, struct error *err UNUSED)
 {
 	struct pending_try *w = context;
 
-	w->copy.is_written |= intent_write(&w->copy.intent) == 0;
+	w->copy.is_written |= hangup_intent_write(&w->copy.intent) == 0;
 	return 0;
 }
 
@@ -112,7 +112,7 @@ static void on_begun(void *context, const struct error *err)
 	w->done(w->context, err);
 }
 
-void pending_hangup_begin(const struct intent *intent, job_done *done, void *context)
+void pending_hangup_begin(const struct hangup_intent *intent, job_done *done, void *context)
 {
 	struct pending_hangup *e = restart_entry(intent->id);
 
@@ -121,7 +121,7 @@ void pending_hangup_begin(const struct intent *intent, job_done *done, void *con
 	disk_run(write_intent, on_begun, try_new(e, done, context));
 }
 
-bool pending_hangup_adopt(const struct intent *intent)
+bool pending_hangup_adopt(const struct hangup_intent *intent)
 {
 	if (find(intent->id))
 		return false;
@@ -140,9 +140,9 @@ static void update_warning(const struct error *failure)
 		if (e->has_failed)
 			break;
 	if (!e)
-		warning_clear(WARNING_INTENTS);
+		disk_warning_clear(WARNING_INTENTS);
 	else if (failure)
-		warning_set(WARNING_INTENTS, "%s", failure->message);
+		disk_warning_set(WARNING_INTENTS, "%s", failure->message);
 }
 
 static void end_try(struct pending_try *w, bool is_finished)
@@ -180,7 +180,7 @@ static void end_try(struct pending_try *w, bool is_finished)
 static int remove_intent(void *context, struct error *err)
 {
 	const struct pending_try *w = context;
-	int rc = intent_remove(w->copy.intent.id);
+	int rc = hangup_intent_remove(w->copy.intent.id);
 
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot remove its file in %s/pending: %s",
 	                     state_root.machine, strerror(-rc))
@@ -215,7 +215,7 @@ static void on_released(void *context, struct kaval_answer *answer)
 
 static int sync_intent(void *context UNUSED, struct error *err UNUSED)
 {
-	intent_sync();
+	hangup_intent_sync();
 	return 0;
 }
 

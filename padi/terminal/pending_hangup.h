@@ -5,9 +5,9 @@
 #include "padi/db/hangup_intent.h"
 
 /* Write the intent, in place of any earlier one for that terminal. done runs even if that fails. */
-void pending_hangup_begin(const struct intent *intent, job_done *done, void *context);
+void pending_hangup_begin(const struct hangup_intent *intent, job_done *done, void *context);
 /* Take over an intent that an earlier padi wrote. Returns false if the terminal has one already. */
-bool pending_hangup_adopt(const struct intent *intent);
+bool pending_hangup_adopt(const struct hangup_intent *intent);
 
 /* The records in memory have the outcome, so write it, trying again until that works. With removed,
  * the terminal is also purged and released. done, which may be NULL, runs after the first try. Its

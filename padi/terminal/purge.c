@@ -7,9 +7,9 @@
  *   4. write padi.db and its copies anew */
 #include "padi/terminal/purge.h"
 
+#include "padi/base/disk_warning.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
-#include "padi/db/copies.h"
+#include "padi/db/backup_purge.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_file.h"
 #include "padi/db/record_store.h"
@@ -65,7 +65,7 @@ static void end_round(void *context UNUSED, const struct error *last)
 	const struct error *err = current.failure.kind ? &current.failure : NULL;
 
 	if (!err)
-		warning_clear(WARNING_PURGE);
+		disk_warning_clear(WARNING_PURGE);
 	is_running = false;
 	allowed_ms = clock_now_ms() + GAP_MS;
 	strv_free(&current.ids);
@@ -73,7 +73,7 @@ static void end_round(void *context UNUSED, const struct error *last)
 		TAILQ_REMOVE(&current.requests, r, entry);
 		if (err && !r->done) {
 			if (current.has_flushed) /* else the record store has its own warning */
-				warning_set(
+				disk_warning_set(
 				        WARNING_PURGE,
 				        "removed terminals or values of --env may still be on the "
 				        "disk: %s. padi tries again by itself",
@@ -94,7 +94,7 @@ static int rewrite_databases(void *context UNUSED, struct error *err)
 	struct error ignored;
 	int rc = record_file_compact(err);
 
-	return copies_purge(&current.ids, rc < 0 ? &ignored : err) < 0 ? -1 : rc;
+	return backup_purge(&current.ids, rc < 0 ? &ignored : err) < 0 ? -1 : rc;
 }
 
 static void on_watches_purged(void *context UNUSED, const struct error *err)
@@ -154,7 +154,7 @@ static void begin_round(void *context UNUSED)
 		else if (!terminal_find(r->id)) /* a retried create may have its id again */
 			strv_add(&current.ids, r->id);
 	}
-	texts_sort(&current.ids);
+	strv_sort(&current.ids);
 	disk_run(delete_own_files, on_own_files_deleted, NULL);
 }
 
@@ -182,7 +182,7 @@ void purge_hurry(void)
 
 static int find_old_versions(void *context, struct error *err UNUSED)
 {
-	*(bool *)context = copies_have_old();
+	*(bool *)context = backup_purge_has_old();
 	return 0;
 }
 

@@ -61,11 +61,11 @@ void reconcile_terminal(value *state, int *fd)
 		return;
 	struct process root = { (int32_t)value_int(state, "pid", 0), 0,
 		                (uint64_t)value_int(state, "startTicks", 0) };
-	struct ending ending = value_ending(state, "exit");
+	struct exit_info exit_info = value_exit(state, "exit");
 	struct terminal *known = terminal_find(id);
 	bool was_killed = !known && pending_hangup_is_removal(id);
 
-	if (was_killed && (ending.kind != ENDING_NONE || process_gone(root)))
+	if (was_killed && (exit_info.kind != EXIT_NONE || process_gone(root)))
 		return;
 	struct terminal *t = known ? known : adopt(id);
 	struct listing_state *listing = terminal_data(t, &LISTING);
@@ -75,7 +75,7 @@ void reconcile_terminal(value *state, int *fd)
 	if (terminal_is_active(t) && record_pid(&t->record) != root.pid)
 		lifecycle_reset(t);
 	terminal_map_store(t, *fd); /* each time, as a new worker may have moved to a new store */
-	lifecycle_report(t, root, ending);
+	lifecycle_report(t, root, exit_info);
 	if (was_killed) /* the kill removed a record that did not know of this process */
 		hangup_terminal(t, HANGUP_KILL, NULL, NULL);
 	terminal_observe_soon(t);

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/command_line.h"
-#include "padi/base/program.h"
+#include "padi/base/cmdline.h"
+#include "padi/base/executable.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/terminal/launcher_upgrade.h"
 #include "padi/terminal/private.h"
@@ -45,7 +45,7 @@ static bool is_gone(const char *word)
 /* Whether the program is gone, or is a script whose interpreter is gone. */
 static bool cannot_run(const char *word)
 {
-	AUTO(freep) char *script = *word == '/' ? program_read_script(word) : NULL;
+	AUTO(freep) char *script = *word == '/' ? executable_read_script(word) : NULL;
 	char *interpreter = script ? script + 2 + strspn(script + 2, " \t") : NULL;
 
 	if (!interpreter)
@@ -92,8 +92,8 @@ static char *find_new_folder(const struct resume_check *p)
 
 	if (strchr(name, '/') || !a->launcher.may_search_path)
 		return NULL;
-	AUTO(freep) char *known = program_find(name, env_get(&p->record.inherited, "PATH"), "/");
-	AUTO(freep) char *file = known ? NULL : program_find(name, p->caller_path, "/");
+	AUTO(freep) char *known = executable_find(name, env_get(&p->record.inherited, "PATH"), "/");
+	AUTO(freep) char *file = known ? NULL : executable_find(name, p->caller_path, "/");
 
 	return file ? xstrndup(file, (size_t)(strrchr(file, '/') - file)) : NULL;
 }
@@ -159,6 +159,6 @@ void resume_check(const struct record *r, struct bytes screen, const struct strv
 		                    .context = context };
 	if (screen_head_read(screen, &head) == 0)
 		p->last_line =
-		        command_from_mark(screen_said_text(screen, &head, SCREEN_COMMAND_LINE));
+		        cmdline_from_mark(screen_said_text(screen, &head, SCREEN_COMMAND_LINE));
 	job_spawn(check, on_checked, p);
 }

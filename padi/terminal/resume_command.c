@@ -1,14 +1,14 @@
 #include "padi/terminal/resume_command.h"
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/agent_command.h"
 
 bool resume_is_possible(const char *kind, const struct strv *argv)
 {
 	AUTO(strv_free) struct strv words = { 0 };
 
-	return agent_resume_command(kind, argv, NULL, &words);
+	return agent_command_resume(kind, argv, NULL, &words);
 }
 
 const char *resume_directory(const struct saved_agent *a)
@@ -18,7 +18,7 @@ const char *resume_directory(const struct saved_agent *a)
 
 static void add_quoted(struct buf *line, const char *word)
 {
-	AUTO(freep) char *quoted = command_quote_words((const char *[]){ word, NULL });
+	AUTO(freep) char *quoted = cmdline_quote_words((const char *[]){ word, NULL });
 
 	buf_printf(line, "%s ", quoted);
 }
@@ -56,7 +56,7 @@ static char *compose(const struct saved_agent *a, const struct strv *words)
 {
 	const struct launcher *l = &a->launcher;
 	AUTO(freep)
-	char *own = command_quote(
+	char *own = cmdline_quote(
 	        &(struct strv){ words->items + l->omits_program, words->count - l->omits_program });
 	struct buf line = { 0 };
 
@@ -78,7 +78,7 @@ static char *compose_resume(const struct saved_agent *a)
 {
 	AUTO(strv_free) struct strv words = { 0 };
 
-	return agent_resume_command(a->kind, &a->argv, a->session_id, &words) ? compose(a, &words)
+	return agent_command_resume(a->kind, &a->argv, a->session_id, &words) ? compose(a, &words)
 	                                                                      : NULL;
 }
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <malloc.h>
 
+#include "padi/base/disk_warning.h"
 #include "padi/base/settings.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
 #include "padi/terminal/private.h"
@@ -83,9 +83,9 @@ static void finish(void *context, const struct error *err)
 	if (t)
 		state_of(t)->failed_ms = err ? clock_now_ms() : 0;
 	if (t && err) {
-		warning_set(WARNING_SCREENS,
-		            "%s. The screen waits in memory, and padi tries again by itself",
-		            err->message);
+		disk_warning_set(WARNING_SCREENS,
+		                 "%s. The screen waits in memory, and padi tries again by itself",
+		                 err->message);
 		mark_unsaved(t);
 	}
 	s->done(s->context, err);
@@ -98,7 +98,7 @@ void screen_save_update_warning(void)
 	TERMINAL_FOREACH(t)
 		if (state_of(t)->failed_ms && terminal_store(t))
 			return;
-	warning_clear(WARNING_SCREENS);
+	disk_warning_clear(WARNING_SCREENS);
 }
 
 static int write_batch(void *context UNUSED, struct error *err UNUSED)

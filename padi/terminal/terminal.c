@@ -295,9 +295,9 @@ bool terminal_is_listed(const struct terminal *t)
 
 	if (r->life.state != LIFE_EXITED)
 		return r->life.state != LIFE_STARTING;
-	struct ending ending = r->life.exited.ending;
+	struct exit_info exit_info = r->life.exited.exit_info;
 	bool shell = record_has_shell(r) || r->launch == LAUNCH_ADOPTED;
-	return !shell && (ending.kind != ENDING_CODE || ending.value);
+	return !shell && (exit_info.kind != EXIT_BY_CODE || exit_info.value);
 }
 
 void terminals_follow(void (*changed)(const char *id))

@@ -37,7 +37,7 @@ static void describe_awaiting(const struct terminal *t, const struct reported_st
 		pack_value(out, "git", value_get(map, "git"));
 	else
 		pack_nil(out, "git");
-	agent_describe(terminal_observed(t)->agent, out);
+	agent_watch_describe(terminal_observed(t)->agent, out);
 	pack_str(out, "question", terminal_agent(t)->question);
 	pack_int(out, "since", s->period.since);
 	pack_end(out);

@@ -2,10 +2,10 @@
  * the first command to begin, and reply once the record says that it has started. A record whose
  * spawn fails is removed, so what is left is a whole terminal or none. A worktree is never rolled
  * back. */
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/disk.h"
-#include "padi/db/interface.h"
 #include "padi/db/record_store.h"
+#include "padi/db/ui_state.h"
 #include "padi/git/worktree_add.h"
 #include "padi/input/startup.h"
 #include "padi/terminal/edit.h"
@@ -247,7 +247,7 @@ static int read_command(value *args, struct record *r, struct error *err)
 	                                            : LAUNCH_SHELL;
 	value_strv(args, "argv", &r->argv);
 	value_strv(args, "env", &r->env);
-	r->command = r->argv.count ? command_quote(&r->argv) : value_strdup(args, "run");
+	r->command = r->argv.count ? cmdline_quote(&r->argv) : value_strdup(args, "run");
 
 	if (r->argv.count && value_get(args, "run"))
 		return FAIL(err, ERR_BAD_ARGUMENT, "give run or argv, not both");
@@ -266,7 +266,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
 	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
 	if (read_directory(args, r, err) < 0 || read_command(args, r, err) < 0 ||
-	    interface_update(&r->interface, args, 0, err) < 0)
+	    ui_state_update(&r->interface, args, 0, err) < 0)
 		return -1;
 	return read_placement(value_get(args, "placement"), r, err);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/disk.h"
 #include "padi/base/state_root.h"
 #include "padi/input/prompt.h"
@@ -239,7 +239,7 @@ static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 		strv_add(&words, "source");
 		strv_add(&words, x->script);
 	}
-	AUTO(freep) char *sourcing = command_quote(&words);
+	AUTO(freep) char *sourcing = cmdline_quote(&words);
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
 	prompt_encode(snap, buf_bytes(&line), &data);
 	x->sender.order = ORDER_EXCLUSIVE;
@@ -330,7 +330,7 @@ void verb_exec(struct call *call)
 	struct exec_request *x = sender_new(call, &EXECUTING);
 	if (!x)
 		return;
-	x->line = command_quote_arguments(&words);
+	x->line = cmdline_quote_arguments(&words);
 	if (!can_be_typed(x->line))
 		x->script = shell_script_path(state_root.machine, x->sender.id, x->sender.token);
 	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);

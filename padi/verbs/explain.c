@@ -1,8 +1,8 @@
-/* agent_explain: the evidence for a terminal's agent state. */
-#include "padi/base/command_line.h"
+/* agent_watch_explain: the evidence for a terminal's agent state. */
+#include "padi/base/cmdline.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
@@ -15,10 +15,10 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 	AUTO(strv_free) struct strv words = { 0 }, own = { 0 };
 
 	if (l->refusal || *adapter_recognise(&launch->argv, NULL).unsafe_flag ||
-	    !agent_resume_command(a->kind, l->directory ? &launch->argv : &a->argv,
+	    !agent_command_resume(a->kind, l->directory ? &launch->argv : &a->argv,
 	                          a->resumable ? a->session_id : NULL, &own))
 		return;
-	for (char *word; (word = command_take_word(&text));)
+	for (char *word; (word = cmdline_take_word(&text));)
 		strv_take(&words, word);
 	strv_add_all(&words, own.items + l->omits_program);
 	pack_strv(out, "resume", &words);
@@ -46,7 +46,7 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 		return;
 	terminal_observe(t);
 	pack_str(&out, "id", terminal_id(t));
-	agent_explain(terminal_observed(t)->agent, &out);
+	agent_watch_explain(terminal_observed(t)->agent, &out);
 	if (terminal_store(t) && terminal_agent(t))
 		add_box_and_resume(t, terminal_agent(t), &out);
 	call_reply(call, &out);

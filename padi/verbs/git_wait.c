@@ -1,6 +1,6 @@
 /* git_waitForChange: calls that wait on the git sensor, whose watches and scans they share with the
  * terminals. */
-#include "padi/base/waiters.h"
+#include "padi/base/long_poll.h"
 #include "padi/git/git_watch.h"
 #include "padi/verbs/handlers.h"
 
@@ -14,7 +14,7 @@ struct followed {
 	TAILQ_ENTRY(followed) entry;
 	char *path;
 	struct git_watch *git;
-	struct waiters waiters;
+	struct long_poll waiters;
 	struct timer linger;
 };
 
@@ -43,7 +43,7 @@ static void answer(void *context, struct call *call)
 	pack_int(&out, "version", now.version);
 	pack_int(&out, "indexVersion", now.index_version);
 	call_reply(call, &out);
-	if (waiters_are_none(&f->waiters))
+	if (long_poll_is_empty(&f->waiters))
 		timer_start(&f->linger, LINGER_MS);
 }
 
@@ -51,8 +51,8 @@ static void on_stirred(void *context)
 {
 	struct followed *f = context;
 
-	if (git_watch_is_settled(f->git))
-		waiters_wake(&f->waiters, "since", git_watch_version(f->git).version);
+	if (git_watch_is_resolved(f->git))
+		long_poll_wake(&f->waiters, "since", git_watch_version(f->git).version);
 }
 
 /* NULL if too many are followed. */
@@ -63,7 +63,7 @@ static struct followed *follow(const char *path)
 	TAILQ_FOREACH(f, &all, entry) {
 		if (streq(f->path, path))
 			return f;
-		if (!idle && waiters_are_none(&f->waiters))
+		if (!idle && long_poll_is_empty(&f->waiters))
 			idle = f;
 	}
 	if (followed_count == FOLLOWED_MAX && !idle)
@@ -73,7 +73,7 @@ static struct followed *follow(const char *path)
 	f = xcalloc(1, sizeof *f);
 	f->path = xstrdup(path);
 	f->git = git_watch_new(on_stirred, f);
-	waiters_init(&f->waiters, answer, f);
+	long_poll_init(&f->waiters, answer, f);
 	timer_init(&f->linger, forget, f);
 	TAILQ_INSERT_TAIL(&all, f, entry);
 	followed_count++;
@@ -94,8 +94,8 @@ void verb_git_wait(struct call *call)
 		call_fail(call, ERR_BUSY, "calls already wait on %d other paths", FOLLOWED_MAX);
 		return;
 	}
-	waiters_add(&f->waiters, call);
+	long_poll_add(&f->waiters, call);
 	timer_stop(&f->linger);
-	git_watch_move(f->git, path);
+	git_watch_set_directory(f->git, path);
 	on_stirred(f);
 }

@@ -127,14 +127,14 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 
 	if (rc < 0)
 		return screen_explain(rc, err);
-	pattern_mend(scratch->text.ptr, scratch->text.len);
+	pattern_sanitize(scratch->text.ptr, scratch->text.len);
 	struct scanner s = {
 		.query = query,
 		.pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err),
 	};
 	if (!s.pattern)
 		return -1;
-	pattern_allow(s.pattern, CPU_MS_MAX);
+	pattern_limit_cpu(s.pattern, CPU_MS_MAX);
 	rc = scan_lines(&s, scratch, starts_in_a_window ? rendering_leading_blanks(scratch) : 0,
 	                copy->first_line, out);
 	pattern_free(s.pattern);

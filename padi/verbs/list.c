@@ -63,7 +63,7 @@ static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 	if (value_bool(l->call->args, "brief"))
 		reply_when_known(l);
 	else
-		ports_refresh(reply_when_known, l);
+		port_watch_refresh(reply_when_known, l);
 }
 
 void verb_list(struct call *call)

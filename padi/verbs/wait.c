@@ -26,7 +26,7 @@ struct wait {
 	int64_t quiet_ms;      /* the silence that it needs; 0 for none */
 	int64_t quiet_from_ms; /* silence before this does not count */
 	size_t screen_lines;   /* 0 for no screen */
-	struct ending ending;
+	struct exit_info exit_info;
 	unsigned phases;
 	struct match_wait *match;
 	struct match_outcome matched; /* at the last step */
@@ -95,8 +95,8 @@ static void answer_met(struct wait *w, const struct terminal *t, struct buf *scr
 	if (verb == VERB_WAIT_MATCH)
 		pack_str(&out, "matchedLine", w->matched.line);
 	if (verb == VERB_WAIT_AGENT && t)
-		agent_describe(terminal_observed(t)->agent, &out);
-	pack_ending(&out, "exit", w->ending);
+		agent_watch_describe(terminal_observed(t)->agent, &out);
+	pack_exit(&out, "exit", w->exit_info);
 	if (screen && !value_bool(w->call->args, "uncut") && buf_keep_tail(screen, TAIL_TOOL_BYTES))
 		pack_bool(&out, "truncated", true);
 	if (screen)
@@ -133,7 +133,7 @@ static void answer_ended(struct wait *w)
 {
 	if (!poll_match(w, NULL) || (w->match && w->matched.state == MATCH_PENDING))
 		return;
-	if (w->matched.line || w->ending.kind != ENDING_NONE)
+	if (w->matched.line || w->exit_info.kind != EXIT_NONE)
 		answer_met(w, NULL, w->has_last_screen ? &w->last_screen : NULL);
 	else
 		answer_unmet(w, w->is_late ? "timeout" : "gone");
@@ -163,7 +163,7 @@ static void begin_ending(struct wait *w, const struct terminal *t)
 {
 	stop_stepping(w);
 	if (t && w->call->verb == VERB_WAIT_EXIT)
-		w->ending = record_ending(terminal_record(t));
+		w->exit_info = record_ending(terminal_record(t));
 	if (t && !terminal_store(t) && (is_searching(w) || w->screen_lines)) {
 		w->terminal = TERMINAL_LOADING;
 		w->call->abandoned = NULL;

@@ -216,7 +216,7 @@ static void read_output(struct match_wait *w, struct terminal *t, int64_t now_ms
 /* When a match is answered although its line has not ended; INT64_MAX for not yet known. */
 static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64_t now_ms)
 {
-	const struct search_status *s = output_search_status(w->search);
+	const struct output_search_status *s = output_search_status(w->search);
 
 	if (s->result.state != MATCHER_OPEN_LINE)
 		return INT64_MAX;
@@ -233,7 +233,7 @@ static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64
 /* Returns when to poll again, or 0 if there is nothing more to wait for. */
 static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
-	const struct search_status *s = output_search_status(w->search);
+	const struct output_search_status *s = output_search_status(w->search);
 
 	if (terminal_store(t))
 		read_output(w, t, now_ms);
@@ -272,7 +272,7 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 
 struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t)
 {
-	const struct search_status *s = output_search_status(w->search);
+	const struct output_search_status *s = output_search_status(w->search);
 	int64_t now_ms = clock_now_ms(), next_ms = w->line ? 0 : advance(w, t, now_ms);
 	const struct error *failure = s->failure.kind ? &s->failure : &w->overtime;
 

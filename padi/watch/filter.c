@@ -2,7 +2,7 @@
 
 #include "padi/terminal/terminal.h"
 #include "proto/verbs/phase.h"
-#include "proto/verbs/watching.h"
+#include "proto/verbs/watch_ids.h"
 
 void scope_free(struct scope *s)
 {
@@ -17,7 +17,8 @@ void filter_free(struct filter *f)
 
 bool scope_has(const struct scope *s, const char *id)
 {
-	return (!s->only.count || texts_have(&s->only, id)) && !texts_have(&s->ignored, id);
+	return (!s->only.count || strv_has_sorted(&s->only, id)) &&
+	       !strv_has_sorted(&s->ignored, id);
 }
 
 /* `known` is as for scope_resolve. The set is left unsorted. */
@@ -26,7 +27,7 @@ static int add_terminal(struct strv *set, struct bytes reference, const struct s
 {
 	char id[ID_SIZE];
 
-	if (!watching_whole_id(reference, id) || (known && !texts_have(known, id))) {
+	if (!watch_ids_parse(reference, id) || (known && !strv_has_sorted(known, id))) {
 		const struct terminal *t = terminal_resolve(reference, err);
 
 		if (!t)
@@ -58,7 +59,7 @@ static int ignore_self(value *args, struct scope *out, struct error *err)
 {
 	char id[ID_SIZE];
 
-	if (watching_self(value_bytes(args, "self"), id, err) < 0)
+	if (watch_ids_self(value_bytes(args, "self"), id, err) < 0)
 		return -1;
 	if (!terminal_find(id))
 		return FAIL(err, ERR_IGNORE_SELF_NOT_IN_FLEET,
@@ -82,8 +83,8 @@ int scope_resolve(value *args, const struct strv *known, struct scope *out, stru
 	if (ignore_listed(value_get(args, "ignoreIds"), out, warnings, err) < 0 ||
 	    (value_bool(args, "ignoreSelf") && ignore_self(args, out, err) < 0))
 		return -1;
-	texts_sort(&out->only);
-	texts_sort(&out->ignored);
+	strv_sort(&out->only);
+	strv_sort(&out->ignored);
 	for (size_t i = 0; i < out->only.count; i++)
 		if (scope_has(out, out->only.items[i]))
 			return 0;

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "padi/base/boot.h"
-#include "padi/base/notice.h"
+#include "padi/base/damage_notice.h"
+#include "padi/base/disk_warning.h"
 #include "padi/base/state_root.h"
-#include "padi/base/warning.h"
 #include "padi/db/db_files.h"
 #include "padi/db/safe_open.h"
 #include "proto/lib/clock.h"
@@ -125,7 +125,7 @@ static int move_aside(enum notice_kind kind, const char *why, const char *outcom
 	int rc = file_make_directory(state_root.machine);
 	if (rc == 0 && (rc = db_files_move_aside(db.path)) == 0) {
 		stamp = (struct db_files_stamp){ 0 };
-		notice_post(kind, text);
+		damage_notice_post(kind, text);
 	}
 	return rc;
 }
@@ -224,7 +224,7 @@ int watch_db_write(const struct watch_db_batch *b, struct error *err)
 
 	is_behind = write_batch(b, err) < 0;
 	if (!is_behind) {
-		warning_clear(WARNING_WATCHES);
+		disk_warning_clear(WARNING_WATCHES);
 		return 0;
 	}
 	sql_abandon(&db);
@@ -301,7 +301,7 @@ static int64_t load_counter(void)
 	int64_t seq = sqlite3_column_int64(row, 0);
 	if (seq < 0 || seq > NUMBER_MAX)
 		return beyond_any_seq();
-	return same_text(sql_text(row, 1), this_boot) ? seq : seq + REBOOT_SKIP;
+	return streq_ptr(sql_text(row, 1), this_boot) ? seq : seq + REBOOT_SKIP;
 }
 
 /* The rows are read from a copy in memory, so that a full or read-only disk loses no watch. */
@@ -318,7 +318,7 @@ static int open_copy(struct error *err)
 int64_t watch_db_load(const struct watch_db_reader *reader)
 {
 	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", state_root.machine);
-	AUTO(freep) char *notice = notice_path(NOTICE_WATCHES);
+	AUTO(freep) char *notice = damage_notice_path(NOTICE_WATCHES);
 	struct error err;
 
 	id_copy(this_boot, boot_id());
@@ -339,10 +339,11 @@ int64_t watch_db_load(const struct watch_db_reader *reader)
 	if (rc < 0 && (err.kind != ERR_DATABASE_DAMAGED ||
 	               move_aside(NOTICE_WATCHES, err.message,
 	                          "The watches are lost, so open them again") < 0)) {
-		warning_set(WARNING_WATCHES,
-		            "%s. It is left as it is, and new watches last only as long as this "
-		            "padi. Mend that, then run `kolu upgrade --force`",
-		            err.message);
+		disk_warning_set(
+		        WARNING_WATCHES,
+		        "%s. It is left as it is, and new watches last only as long as this "
+		        "padi. Mend that, then run `kolu upgrade --force`",
+		        err.message);
 		is_disabled = true;
 	}
 	return seq;

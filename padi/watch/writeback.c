@@ -1,7 +1,7 @@
 #include "padi/watch/writeback.h"
 
 #include "padi/base/disk.h"
-#include "padi/base/warning.h"
+#include "padi/base/disk_warning.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
 #include "proto/lib/loop.h"
@@ -131,7 +131,7 @@ static void on_written(void *context UNUSED, const struct error *err)
 		next.batch.compacts |= writing.batch.compacts;
 		TAILQ_CONCAT(&next.waiters, &writing.waiters, entry);
 	} else if (err) {
-		warning_set(
+		disk_warning_set(
 		        WARNING_WATCHES,
 		        "%s. The watches' events wait in memory, and padi tries again by itself",
 		        err->message);

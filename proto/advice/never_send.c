@@ -74,7 +74,7 @@ struct never_send *never_send_parse(const char *path, struct bytes text, struct 
 	struct never_send *list = xcalloc(1, sizeof *list);
 	struct error why;
 
-	text = utf8_skip_mark(text);
+	text = utf8_skip_bom(text);
 	for (int number = 1; text.len; number++) {
 		struct bytes raw = bytes_take_line(&text);
 		AUTO(freep) char *line = xstrndup((const char *)raw.ptr, raw.len);
@@ -118,7 +118,7 @@ static bool matches(struct pattern *pattern, const char *text)
 	int found = 0;
 
 	utf8_repair(&repaired, bytes_of(text));
-	pattern_allow(pattern, SEARCH_CPU_MS);
+	pattern_limit_cpu(pattern, SEARCH_CPU_MS);
 	for (size_t at = 0; !found && at <= repaired.len;)
 		found = pattern_find_in_line(pattern, buf_bytes(&repaired), &at);
 	return found;

@@ -139,7 +139,7 @@ static char *next_line(char *out, int size, void *context)
 
 void config_lines(struct bytes text, config_line_fn *each, void *context)
 {
-	text = utf8_skip_mark(text);
+	text = utf8_skip_bom(text);
 	AUTO(freep) char *copy = xstrndup((const char *)text.ptr, text.len);
 	struct config_reader r = { .rest = copy, .each = each, .context = context };
 

@@ -22,7 +22,7 @@ int64_t daemon_started_at(void)
 	return started_at;
 }
 
-void daemon_keep_log(const struct root *root, enum daemon daemon)
+void daemon_redirect_log(const struct root *root, enum daemon daemon)
 {
 	struct stat st;
 

@@ -19,7 +19,7 @@ int daemon_open_root(const struct daemon_options *options, struct root *out, str
 
 /* A systemd without a journal gives its services /dev/null as stderr. In that case, log to the
  * root's file instead. */
-void daemon_keep_log(const struct root *root, enum daemon daemon);
+void daemon_redirect_log(const struct root *root, enum daemon daemon);
 
 /* When this program began, in epoch milliseconds. */
 int64_t daemon_started_at(void);

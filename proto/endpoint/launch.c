@@ -49,7 +49,7 @@ int launch_open(const char *directory, const char *program)
 	return open_program(path);
 }
 
-int launch_become(const char *program, char *const *argv, struct error *err)
+int launch_exec(const char *program, char *const *argv, struct error *err)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), program);
 
@@ -61,7 +61,7 @@ int launch_become(const char *program, char *const *argv, struct error *err)
 	return FAIL_SYSTEM(err, "cannot run %s", path);
 }
 
-void launch_follow_build(pid_t pid, int *program)
+void launch_track_program(pid_t pid, int *program)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/exe", pid);
 	int running = open_program(path);

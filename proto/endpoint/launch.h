@@ -17,9 +17,9 @@ const char *launch_directory(void);
 /* Returns a descriptor for launch, or a negative errno. */
 int launch_open(const char *directory, const char *program);
 /* Exec the program of that name from launch_directory. Returns only on failure. */
-int launch_become(const char *program, char *const *argv, struct error *err);
+int launch_exec(const char *program, char *const *argv, struct error *err);
 /* Replace *program by a descriptor of the process's executable, if that can be opened. */
-void launch_follow_build(pid_t pid, int *program);
+void launch_track_program(pid_t pid, int *program);
 
 /* Start a daemon in a new session, with its log as stderr and the variables of inherit_environment.
  * Returns our end of its link, a packet socket, or a negative errno; a failed exec just closes the

@@ -177,8 +177,8 @@ int listener_accept(struct listener *l)
 	AUTO(closep) int fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 	if (fd >= 0)
-		return socket_peer(fd) < 0 || fd_is_among_the_last(fd, RESERVED_FDS) ? -1
-		                                                                     : fd_take(&fd);
+		return socket_peer(fd) < 0 || fd_is_near_limit(fd, RESERVED_FDS) ? -1
+		                                                                 : fd_take(&fd);
 	if (errno == EMFILE || errno == ENFILE) {
 		closep(&l->spare);
 		fd = accept4(l->socket, NULL, NULL, SOCK_CLOEXEC);

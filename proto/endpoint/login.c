@@ -22,7 +22,7 @@ char *login_agent_path(const struct root *root)
 	return beside_sockets(root, "ssh-agent");
 }
 
-void login_offer_agent(const struct root *root)
+void login_export_agent(const struct root *root)
 {
 	const char *given = getenv("SSH_AUTH_SOCK");
 	AUTO(freep) char *link = login_agent_path(root);
@@ -39,7 +39,7 @@ void login_offer_agent(const struct root *root)
 		unlink(fresh);
 }
 
-void login_offer_display(const struct root *root)
+void login_export_display(const struct root *root)
 {
 	AUTO(freep) char *path = beside_sockets(root, "display");
 	AUTO(buf_free) struct buf text = { 0 };

@@ -8,10 +8,10 @@
 char *login_agent_path(const struct root *root);
 /* If $SSH_AUTH_SOCK is a socket, point the link at it, and set the variable to the link. This may
  * block on the disk. */
-void login_offer_agent(const struct root *root);
+void login_export_agent(const struct root *root);
 
 /* Save this process's display variables for login_display. */
-void login_offer_display(const struct root *root);
+void login_export_display(const struct root *root);
 /* Fill the empty *out with NAME=VALUE for each of them; one that was unset is a bare NAME. */
 void login_display(const struct root *root, struct strv *out);
 

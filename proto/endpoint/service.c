@@ -106,7 +106,7 @@ int service_notify(const char *lines, const int *fds, size_t count)
 	return sent < 0 ? (int)sent : 0;
 }
 
-int service_pulse_ms(void)
+int service_watchdog_ms(void)
 {
 	long long us = watchdog_us ? strtoll(watchdog_us, NULL, 10) : 0;
 

@@ -20,7 +20,7 @@ void service_add_variables(struct strv *env);
 /* Send lines such as READY=1. Returns 0 or a negative errno, after at most two seconds. */
 int service_notify(const char *lines, const int *fds, size_t count);
 /* How often to send WATCHDOG=1, which is a third of WatchdogSec; 0 for never. */
-int service_pulse_ms(void);
+int service_watchdog_ms(void);
 /* The names of the descriptors that the manager passed, which are numbered from 3 on. */
 const struct strv *service_passed(void);
 

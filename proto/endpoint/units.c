@@ -76,7 +76,7 @@ static bool find_manager(struct strv *env)
 	return access(socket, F_OK) == 0;
 }
 
-int units_ask(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
+int units_run(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
               struct error *err)
 {
 	AUTO(child_result_free) struct child_result result = { 0 };
@@ -106,6 +106,6 @@ int units_ask(const char *program, const char *const *words, int64_t deadline_ms
 
 int units_start(enum daemon daemon, int64_t deadline_ms, struct error *err)
 {
-	return units_ask("systemctl", WORDS("start", "--job-mode=fail", units_service(daemon)),
+	return units_run("systemctl", WORDS("start", "--job-mode=fail", units_service(daemon)),
 	                 deadline_ms, NULL, err);
 }

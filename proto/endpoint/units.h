@@ -25,7 +25,7 @@ bool units_are_installed(const struct root *root);
 
 /* Run systemctl or busctl with --user and the words, which end in NULL. out may be NULL. Fails with
  * ERR_NO_MANAGER if the user has no systemd instance. */
-int units_ask(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
+int units_run(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
               struct error *err);
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* Returns once the daemon's service is ready. Fails instead of cancelling a stop that is under

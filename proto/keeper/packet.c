@@ -39,22 +39,22 @@ struct keeper_packet keeper_ready(bool partial)
 }
 
 struct keeper_packet keeper_terminal_packet(enum keeper_type type, const char *id,
-                                            struct process process, struct ending ending)
+                                            struct process process, struct exit_info exit_info)
 {
 	struct keeper_packet packet = keeper_packet(type, NULL);
 
 	id_copy(packet.id, id);
 	packet.process = process;
-	packet.ending = ending;
+	packet.exit_info = exit_info;
 	return packet;
 }
 
 bool keeper_is_newer_process(const struct keeper_packet *packet, struct process process,
-                             struct ending ending)
+                             struct exit_info exit_info)
 {
 	if (packet->process.start_ticks != process.start_ticks)
 		return packet->process.start_ticks > process.start_ticks;
-	return packet->process.pid != process.pid && ending.kind != ENDING_NONE;
+	return packet->process.pid != process.pid && exit_info.kind != EXIT_NONE;
 }
 
 int keeper_send(int socket, const struct keeper_packet *packet, const int *fds, size_t count)

@@ -17,7 +17,7 @@
 #include <assert.h>
 #include <limits.h>
 
-#include "proto/lib/ending.h"
+#include "proto/lib/exit_info.h"
 #include "proto/lib/id.h"
 #include "proto/lib/process.h"
 #include "proto/wire/fdpass.h"
@@ -58,7 +58,7 @@ struct keeper_packet {
 	uint32_t version, type;
 	char id[ID_SIZE];
 	struct process process;
-	struct ending ending;
+	struct exit_info exit_info;
 	int64_t started_at;
 	union {
 		int32_t error;
@@ -100,11 +100,11 @@ struct keeper_packet keeper_hello(void);
 struct keeper_packet keeper_ready(bool partial);
 /* A KEEPER_TERMINAL or a KEEPER_RELEASE. */
 struct keeper_packet keeper_terminal_packet(enum keeper_type type, const char *id,
-                                            struct process process, struct ending ending);
+                                            struct process process, struct exit_info exit_info);
 /* Waking a terminal gives its id a new process. Returns whether the packet describes a newer
  * process than the given one. */
 bool keeper_is_newer_process(const struct keeper_packet *packet, struct process process,
-                             struct ending ending);
+                             struct exit_info exit_info);
 
 /* Neither blocks. Both return 0 or a negative errno: -EAGAIN if they would block, -EPIPE if the
  * peer has closed, -EMFILE if the kernel dropped descriptors. */

@@ -59,7 +59,7 @@ static inline bool starts_with(const char *text, const char *prefix)
 }
 
 /* Either may be NULL. */
-static inline bool same_text(const char *a, const char *b)
+static inline bool streq_ptr(const char *a, const char *b)
 {
 	return a && b ? streq(a, b) : a == b;
 }

@@ -96,7 +96,7 @@ void fd_limit_restore(void)
 }
 
 /* The kernel hands out the lowest free number. */
-bool fd_is_among_the_last(int fd, int spare)
+bool fd_is_near_limit(int fd, int spare)
 {
 	struct rlimit limit;
 

@@ -27,4 +27,4 @@ int fd_from_bytes(const char *name, struct bytes data);
 void fd_limit_raise(void);
 void fd_limit_restore(void);
 /* Whether fewer than spare descriptors are left, judging by one that was just opened. */
-bool fd_is_among_the_last(int fd, int spare);
+bool fd_is_near_limit(int fd, int spare);

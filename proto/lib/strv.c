@@ -39,13 +39,13 @@ static int compare(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void texts_sort(struct strv *v)
+void strv_sort(struct strv *v)
 {
 	if (v->count)
 		qsort(v->items, v->count, sizeof *v->items, compare);
 }
 
-bool texts_have(const struct strv *sorted, const char *text)
+bool strv_has_sorted(const struct strv *sorted, const char *text)
 {
 	return sorted->count &&
 	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, compare);

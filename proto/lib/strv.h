@@ -15,9 +15,9 @@ void strv_add(struct strv *v, const char *text);
 void strv_add_all(struct strv *v, char *const *texts);
 struct strv strv_copy(const struct strv *v);
 bool strv_has(const struct strv *v, const char *text);
-void texts_sort(struct strv *v);
+void strv_sort(struct strv *v);
 /* A binary search. */
-bool texts_have(const struct strv *sorted, const char *text);
+bool strv_has_sorted(const struct strv *sorted, const char *text);
 bool strv_same(const struct strv *a, const struct strv *b);
 
 /* For lists of NAME=VALUE. */

@@ -48,7 +48,7 @@ size_t utf8_whole_length(struct bytes in, size_t max)
 	return max;
 }
 
-struct bytes utf8_skip_mark(struct bytes in)
+struct bytes utf8_skip_bom(struct bytes in)
 {
 	struct bytes mark = bytes_of("\ufeff");
 

@@ -11,7 +11,7 @@ bool utf8_valid(struct bytes in);
  * length. */
 size_t utf8_whole_length(struct bytes in, size_t max);
 /* Without the byte-order mark that some editors start a file with. */
-struct bytes utf8_skip_mark(struct bytes in);
+struct bytes utf8_skip_bom(struct bytes in);
 /* Append in with each malformed byte replaced by U+FFFD. */
 void utf8_repair(struct buf *out, struct bytes in);
 /* The same, and each control character becomes a space, so that the text is safe on a terminal. */

@@ -15,7 +15,7 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-#include "proto/lib/ending.h"
+#include "proto/lib/exit_info.h"
 #include "proto/lib/id.h"
 #include "proto/screen/screen.h"
 
@@ -102,7 +102,7 @@ struct store {
 	uint32_t version;
 	uint32_t released; /* closing was asked for, and the keeper may not know yet */
 	char id[ID_SIZE];
-	struct ending ending; /* set once the process has ended and its output is published */
+	struct exit_info exit_info; /* set once the process has ended and its output is published */
 	_Atomic uint64_t generation; /* slot generation % 2 is the published one */
 	_Atomic uint32_t viewers;
 	uint32_t faults; /* crashes while parsing, since the last publication */

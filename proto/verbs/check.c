@@ -91,8 +91,8 @@ static int check_arg(const struct arg *arg, value *v, struct error *err)
 	abort();
 }
 
-int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error *err,
-                    struct pack *details)
+int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err,
+               struct pack *details)
 {
 	const struct verb *verb = &verbs[id];
 

@@ -154,12 +154,12 @@ struct pattern *pattern_new(struct bytes source, struct error *err)
 	return p;
 }
 
-void pattern_allow(struct pattern *p, int64_t cpu_ms)
+void pattern_limit_cpu(struct pattern *p, int64_t cpu_ms)
 {
 	p->cpu_deadline_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) + cpu_ms;
 }
 
-void pattern_restrict(struct pattern *p, uint32_t steps, const atomic_bool *cancelled)
+void pattern_limit_steps(struct pattern *p, uint32_t steps, const atomic_bool *cancelled)
 {
 	pcre2_set_match_limit(p->limits, steps);
 	p->cancelled = cancelled;

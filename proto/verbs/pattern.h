@@ -1,6 +1,6 @@
 /* pattern.h: the regular expressions of `wait` and `grep`, as both the command and padi check them.
  * Compiling and searching can both take seconds, so neither is for an event loop. One thread at a
- * time may use a pattern. All text must be valid UTF-8; see pattern_mend. */
+ * time may use a pattern. All text must be valid UTF-8; see pattern_sanitize. */
 #pragma once
 #include <stdatomic.h>
 
@@ -23,14 +23,14 @@ void pattern_free(struct pattern *p);
 
 /* Limit all further searches together to this much of the calling thread's CPU time. CPU time is
  * used so that a busy machine fails no search. At first there is no limit. */
-void pattern_allow(struct pattern *p, int64_t cpu_ms);
+void pattern_limit_cpu(struct pattern *p, int64_t cpu_ms);
 /* Also fail a search after that many steps at one start position, and once *cancelled is true. */
-void pattern_restrict(struct pattern *p, uint32_t steps, const atomic_bool *cancelled);
+void pattern_limit_steps(struct pattern *p, uint32_t steps, const atomic_bool *cancelled);
 /* Free the stack that a deep search has left. */
 void pattern_release_stack(struct pattern *p);
 
 /* Each byte that is not UTF-8 becomes a PATTERN_SUBSTITUTE. */
-void pattern_mend(uint8_t *text, size_t len);
+void pattern_sanitize(uint8_t *text, size_t len);
 
 /* A part of a stream of text that may go on. */
 struct pattern_window {

@@ -109,7 +109,7 @@ static void dispatch(struct call *call)
 		call_fail(call, ERR_UNKNOWN_VERB, "%s %s has no verb '%.*s'",
 		          daemon_name(setup.daemon), build_version, (int)MIN(name.len, 64),
 		          name.ptr);
-	else if (verb_check_with(call->verb, client->rights, call->args, &err, &details) < 0)
+	else if (verb_check(call->verb, client->rights, call->args, &err, &details) < 0)
 		call_error_with(call, &err, &details);
 	else if (client->call_count > CALLS_MAX || client->call_bytes > CALL_BYTES_MAX)
 		call_fail(call, ERR_TOO_MANY_CALLS, "this connection has too many calls pending");
@@ -156,7 +156,7 @@ static void on_closed(void *context)
 		setup.left(client);
 	TAILQ_REMOVE(&clients, client, entry);
 	free(client);
-	setup.occupancy_changed();
+	setup.clients_changed();
 }
 
 static void on_acceptable(void *context UNUSED)
@@ -172,7 +172,7 @@ static void on_acceptable(void *context UNUSED)
 	client->peer = peer_new(fd, true, &events, client);
 	TAILQ_INIT(&client->calls);
 	TAILQ_INSERT_TAIL(&clients, client, entry);
-	setup.occupancy_changed();
+	setup.clients_changed();
 }
 
 int server_start(const struct server_setup *wanted, struct error *err)

@@ -39,7 +39,7 @@ struct server_setup {
 	void (*describe)(struct pack *out);     /* optional; adds to hello and status */
 	void (*drained)(struct client *client); /* optional */
 	void (*left)(struct client *client);    /* optional */
-	void (*occupancy_changed)(void);
+	void (*clients_changed)(void);
 };
 
 int server_start(const struct server_setup *wanted, struct error *err);

@@ -92,5 +92,5 @@ extern const struct verb verbs[VERBS];
 enum verb_id verb_find(struct bytes name, enum daemon daemon);
 /* Check a call's rights and arguments. Unknown keys pass, and nil counts as absent. The name of a
  * refused argument goes into details as `field`. */
-int verb_check_with(enum verb_id id, unsigned rights, value *args, struct error *err,
-                    struct pack *details);
+int verb_check(enum verb_id id, unsigned rights, value *args, struct error *err,
+               struct pack *details);

@@ -157,15 +157,15 @@ void pack_value(struct pack *p, const char *key, const msgpack_object *value)
 	msgpack_pack_object(&packer, *value);
 }
 
-void pack_ending(struct pack *p, const char *key, struct ending ending)
+void pack_exit(struct pack *p, const char *key, struct exit_info exit_info)
 {
-	if (ending.kind == ENDING_NONE)
+	if (exit_info.kind == EXIT_NONE)
 		return;
 	pack_map(p, key);
-	if (ending.kind == ENDING_CODE)
-		pack_int(p, "code", ending.value);
-	else if (ending.kind == ENDING_SIGNAL)
-		pack_int(p, "signal", ending.value);
+	if (exit_info.kind == EXIT_BY_CODE)
+		pack_int(p, "code", exit_info.value);
+	else if (exit_info.kind == EXIT_BY_SIGNAL)
+		pack_int(p, "signal", exit_info.value);
 	else
 		pack_bool(p, "unknown", true);
 	pack_end(p);

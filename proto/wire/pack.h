@@ -6,7 +6,7 @@
 #include <msgpack.h>
 
 #include "proto/lib/buf.h"
-#include "proto/lib/ending.h"
+#include "proto/lib/exit_info.h"
 #include "proto/lib/strv.h"
 
 struct pack {
@@ -40,8 +40,8 @@ void pack_strv(struct pack *p, const char *key, const struct strv *v);
 void pack_bin(struct pack *p, const char *key, struct bytes data);
 /* A value that was received. NULL adds nothing. */
 void pack_value(struct pack *p, const char *key, const msgpack_object *value);
-/* {code}, {signal} or {unknown:true}. ENDING_NONE adds nothing. */
-void pack_ending(struct pack *p, const char *key, struct ending ending);
+/* {code}, {signal} or {unknown:true}. EXIT_NONE adds nothing. */
+void pack_exit(struct pack *p, const char *key, struct exit_info exit_info);
 
 /* msgpack-c's packer, appending to out. */
 msgpack_packer pack_into(struct buf *out);

@@ -99,13 +99,13 @@ void value_strv(value *map, const char *key, struct strv *out)
 			strv_take(out, value_strdup(value_at(list, i), NULL));
 }
 
-struct ending value_ending(value *map, const char *key)
+struct exit_info value_exit(value *map, const char *key)
 {
 	value *v = value_get(map, key);
 
 	if (value_get(v, "code"))
-		return (struct ending){ ENDING_CODE, (int32_t)value_int(v, "code", 0) };
+		return (struct exit_info){ EXIT_BY_CODE, (int32_t)value_int(v, "code", 0) };
 	if (value_get(v, "signal"))
-		return (struct ending){ ENDING_SIGNAL, (int32_t)value_int(v, "signal", 0) };
-	return (struct ending){ v ? ENDING_UNKNOWN : ENDING_NONE, 0 };
+		return (struct exit_info){ EXIT_BY_SIGNAL, (int32_t)value_int(v, "signal", 0) };
+	return (struct exit_info){ v ? EXIT_NOT_KNOWN : EXIT_NONE, 0 };
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include <msgpack.h>
 
-#include "proto/lib/ending.h"
+#include "proto/lib/exit_info.h"
 #include "proto/lib/strv.h"
 
 typedef const msgpack_object value;
@@ -29,4 +29,4 @@ bool value_is(value *map, const char *key, const char *text);
 char *value_strdup(value *map, const char *key);
 /* Append a list of strings. */
 void value_strv(value *map, const char *key, struct strv *out);
-struct ending value_ending(value *map, const char *key);
+struct exit_info value_exit(value *map, const char *key);

@@ -1,6 +1,6 @@
 /* Any text as status reports, as a command line, and as what an agent draws. */
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/agents/osc7501.h"
 #include "proto/screen/row.h"
 #include "test/support/vt_rig.h"
@@ -25,15 +25,15 @@ static void as_command(const char *line, const char *kind)
 {
 	AUTO(strv_free) struct strv argv = { 0 }, once = { 0 }, twice = { 0 };
 
-	agent_is_command(line);
+	agent_command_matches(line);
 	strv_add(&argv, adapter_of_kind(kind)->program);
 	for (size_t len; *line; line += len + (line[len] != 0)) {
 		len = strcspn(line, " ");
 		strv_take(&argv, xstrndup(line, len));
 	}
-	if (!agent_resume_command(kind, &argv, "id", &once))
+	if (!agent_command_resume(kind, &argv, "id", &once))
 		return;
-	RIG_CHECK(agent_resume_command(kind, &once, "id", &twice));
+	RIG_CHECK(agent_command_resume(kind, &once, "id", &twice));
 	RIG_CHECK(twice.count <= once.count);
 }
 

@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(buf_free) struct buf windows = { 0 }, plain = { 0 }, again = { 0 };
 
-	if (utf8_skip_mark((struct bytes){ data, size }).len == size)
+	if (utf8_skip_bom((struct bytes){ data, size }).len == size)
 		buf_puts(&windows, "\ufeff");
 	for (size_t i = 0; i < size; i++) {
 		if (data[i] == '\n' && (!i || data[i - 1] != '\r'))

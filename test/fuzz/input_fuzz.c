@@ -1,7 +1,7 @@
 /* Any bytes as a brief, as a script's keys, and as the output of a command that exec runs. */
 #include "padi/input/typing.h"
 #include "padi/shell/exec_capture.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -31,9 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* Nothing in a paste is a key. */
 	if (memmem(paste.ptr, paste.len - 1, "\33[201~", 6))
 		abort();
-	line_follow_script(&line, buf_bytes(&paste), (struct keystroke){ 1, 1, 1 });
+	typed_line_update_script(&line, buf_bytes(&paste), (struct keystroke){ 1, 1, 1 });
 	if (line.entered_ms)
 		abort();
-	line_follow_script(&line, input, (struct keystroke){ 1, 1, 1 });
+	typed_line_update_script(&line, input, (struct keystroke){ 1, 1, 1 });
 	return 0;
 }

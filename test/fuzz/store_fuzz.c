@@ -54,7 +54,7 @@ static void read_it_all(const struct store *store)
 	size_t lines;
 
 	store_is_behind(store);
-	observe_screen(store, &observed);
+	observed_read_screen(&observed, store);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
 	if (screen_file_from_store(store, true, &archive) == 0)
 		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history),

@@ -16,10 +16,10 @@ static void use(const struct message *m)
 	message_failed(m, &err);
 	verb_find(value_bytes(m->method, NULL), DAEMON_PADI);
 	for (enum verb_id id = 0; id < VERBS; id++)
-		verb_check_with(id, RIGHTS_ALL, m->body, &err, &details);
+		verb_check(id, RIGHTS_ALL, m->body, &err, &details);
 	value_facts(m->body, "facts");
 	value_termios(m->body, "tty", &tty);
-	pack_ending(&echo, "exit", value_ending(m->body, "exit"));
+	pack_exit(&echo, "exit", value_exit(m->body, "exit"));
 	pack_value(&echo, "body", m->body);
 	pack_finish(&echo);
 }

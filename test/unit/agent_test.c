@@ -1,6 +1,6 @@
 /* The agent sensors' plain functions: command lines, status reports, and the agents' controls. */
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/agents/osc7501.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/clock.h"
@@ -78,7 +78,7 @@ TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		AUTO(strv_free) struct strv argv = split(CASES[i].launched), out = { 0 };
 		AUTO(buf_free) struct buf line = { 0 };
-		bool possible = agent_resume_command(CASES[i].kind, &argv, "ID", &out);
+		bool possible = agent_command_resume(CASES[i].kind, &argv, "ID", &out);
 
 		for (size_t k = 0; k < out.count; k++)
 			buf_printf(&line, "%s%s", k ? " " : "", out.items[k]);
@@ -132,10 +132,10 @@ TEST(a_line_is_an_agents_if_one_will_read_the_keyboard)
 	};
 
 	for (size_t i = 0; i < COUNT(AGENTS); i++)
-		if (!agent_is_command(AGENTS[i]))
+		if (!agent_command_matches(AGENTS[i]))
 			fail_msg("missed: %s", AGENTS[i]);
 	for (size_t i = 0; i < COUNT(OTHERS); i++)
-		if (agent_is_command(OTHERS[i]))
+		if (agent_command_matches(OTHERS[i]))
 			fail_msg("mistaken: %s", OTHERS[i]);
 }
 

@@ -142,7 +142,7 @@ static json_t *workflow_run(int id, const char *conclusion)
 
 TEST(a_failed_run_counts_until_a_later_one_is_known_to_have_the_same_event)
 {
-	AUTO(json_unref)
+	AUTO(json_decrefp)
 	json_t *rollup = json_pack("[oo]", workflow_run(1, "FAILURE"), workflow_run(2, "SUCCESS"));
 	const json_t *failed = json_array_get(rollup, 0);
 

@@ -1,6 +1,6 @@
 /* What is read from keys and from a shell's output: half-written lines, and one command's part. */
 #include "padi/shell/exec_capture.h"
-#include "proto/keys/line.h"
+#include "proto/keys/typed_line.h"
 #include "test/unit/unit.h"
 
 static struct store_line after_person(const char *keys)
@@ -11,7 +11,7 @@ static struct store_line after_person(const char *keys)
 	for (struct bytes in = bytes_of(keys); in.len;) {
 		struct token token = token_next(&tokenizer, in);
 
-		line_follow(&line, token, (struct keystroke){ 0, 5, 7 });
+		typed_line_update(&line, token, (struct keystroke){ 0, 5, 7 });
 		in = bytes_skip(in, token.text.len);
 	}
 	return line;
@@ -56,12 +56,12 @@ TEST(a_script_is_told_from_a_person_and_its_enter_is_noted)
 	struct store_line line = after_person("a");
 	static char flood[MIB];
 
-	line_follow_script(&line, bytes_of("b"), (struct keystroke){ 9, 6, 8 });
+	typed_line_update_script(&line, bytes_of("b"), (struct keystroke){ 9, 6, 8 });
 	assert_true(line.human_characters && line.script_text && line.typist == 9 &&
 	            !line.entered_ms);
 	memset(flood, '\r', sizeof flood);
-	line_follow_script(&line, (struct bytes){ (uint8_t *)flood, sizeof flood },
-	                   (struct keystroke){ 9, 60, 80 });
+	typed_line_update_script(&line, (struct bytes){ (uint8_t *)flood, sizeof flood },
+	                         (struct keystroke){ 9, 60, 80 });
 	assert_true(!line.human_characters && !line.script_text && line.entered_offset == 60);
 }
 

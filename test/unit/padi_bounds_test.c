@@ -21,7 +21,7 @@ static void ignore(struct record *r UNUSED)
 {
 }
 
-static void on_loaded(const struct intents *unfinished UNUSED)
+static void on_loaded(const struct hangup_intents *unfinished UNUSED)
 {
 }
 

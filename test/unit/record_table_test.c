@@ -28,7 +28,7 @@ static struct record sample(void)
 		.start_directory = xstrdup("/caf\xe9"),
 		.created_at = 1700000000123,
 		.life = { LIFE_EXITED,
-		          .exited = { 42, 1700000000456, { ENDING_SIGNAL, 9 }, true } },
+		          .exited = { 42, 1700000000456, { EXIT_BY_SIGNAL, 9 }, true } },
 		.saved = { NULL, 100, 30, UINT64_C(1) << 40, 7 },
 	};
 
@@ -64,7 +64,7 @@ static void assert_holds_sample(const char *path)
 	assert_true(loaded.argv.count == 2 && !*loaded.argv.items[0] && !loaded.env.count);
 	assert_true(loaded.launch == LAUNCH_RUN && loaded.created_at == r.created_at);
 	assert_true(record_pid(&loaded) == 42 && loaded.life.exited.at == r.life.exited.at);
-	assert_true(loaded.life.exited.ending.value == 9 && loaded.life.exited.acknowledged);
+	assert_true(loaded.life.exited.exit_info.value == 9 && loaded.life.exited.acknowledged);
 	assert_true(loaded.saved.cols == 100 && loaded.saved.offset == r.saved.offset);
 	assert_true(loaded.pinned && loaded.interface.len == 1 && !loaded.agent.session_id);
 	assert_true(streq(loaded.agent.kind, "codex") &&
@@ -154,7 +154,7 @@ TEST(version_2_migrates_to_the_schema_of_a_new_database)
 	assert_string_equal(loaded.name, "old");
 	assert_string_equal(loaded.argv.items[0], "ls");
 	assert_true(loaded.life.state == LIFE_PARKED && loaded.life.parked.at == 6);
-	assert_int_equal(record_ending(&loaded).kind, ENDING_NONE);
+	assert_int_equal(record_ending(&loaded).kind, EXIT_NONE);
 }
 
 /* This build's schema, and one more step. */

@@ -27,7 +27,7 @@ TEST(a_message_is_taken_at_its_last_byte_and_reads_back)
 	for (int i = 0; i < 70000; i++)
 		pack_int(&args, NULL, i);
 	pack_end(&args);
-	pack_ending(&args, "exit", (struct ending){ ENDING_SIGNAL, 9 });
+	pack_exit(&args, "exit", (struct exit_info){ EXIT_BY_SIGNAL, 9 });
 	message_request(&wire, 77, "verb", &args);
 
 	for (size_t i = 0; i < wire.len; i++)
@@ -39,7 +39,7 @@ TEST(a_message_is_taken_at_its_last_byte_and_reads_back)
 	assert_true(value_is(m.body, "path", "caf\xe9"));
 	assert_true(value_is(m.body, "text", "caf\ufffd"));
 	assert_int_equal(value_int(value_at(value_get(m.body, "list"), 69999), NULL, 0), 69999);
-	assert_int_equal(value_ending(m.body, "exit").value, 9);
+	assert_int_equal(value_exit(m.body, "exit").value, 9);
 }
 
 TEST(the_scan_agrees_with_msgpack_c_on_the_length_of_random_values)
@@ -102,7 +102,7 @@ TEST(every_row_is_complete_and_has_one_name)
 		        verbs[id].served_by ? id : VERBS);
 		assert_true(verbs[id].summary && verbs[id].result && verbs[id].needs);
 		assert_int_equal(kaval_handlers[id] != NULL, kaval);
-		assert_int_equal(verb_check_with(id, 0, NULL, &err, &(struct pack){ 0 }), -1);
+		assert_int_equal(verb_check(id, 0, NULL, &err, &(struct pack){ 0 }), -1);
 		assert_string_equal(error_kind_name(err.kind), "forbidden");
 	}
 }

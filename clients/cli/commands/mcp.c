@@ -9,7 +9,7 @@ static int run(struct invocation *in, struct error *err)
 
 	strv_add(&argv, "kolu-mcp");
 	arguments_format_flags(in, NULL, &argv);
-	return launch_become(argv.items[0], argv.items, err);
+	return launch_exec(argv.items[0], argv.items, err);
 }
 
 COMMAND(mcp, GROUP_AGENTS, 70) = {

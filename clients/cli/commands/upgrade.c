@@ -95,7 +95,7 @@ static void refresh_units(const struct invocation *in, const struct root *root)
 	struct error err;
 	int changes = units_are_installed(root) ? unit_files_refresh(&err) : 0;
 
-	if (changes > 0 && units_ask("systemctl", WORDS("daemon-reload"),
+	if (changes > 0 && units_run("systemctl", WORDS("daemon-reload"),
 	                             clock_now_ms() + UPGRADE_MS, NULL, &err) == 0)
 		output_trailer(in, "the units now start the programs in %s", launch_directory());
 	else if (changes)
@@ -124,7 +124,7 @@ static int replace_web(const struct invocation *in, const struct root *root, str
 	AUTO(freep) char *pid = systemctl_show(UNITS_WEB, "MainPID", &why);
 	if (!pid || streq(pid, "0") || (runs_file(pid, &wanted) && !flag_value(in, "force")))
 		return 0;
-	if (units_ask("systemctl", WORDS("try-restart", UNITS_WEB), clock_now_ms() + UPGRADE_MS,
+	if (units_run("systemctl", WORDS("try-restart", UNITS_WEB), clock_now_ms() + UPGRADE_MS,
 	              NULL, &why) < 0)
 		return FAIL(err, ERR_UPGRADE, UNITS_WEB " did not start again: %.900s",
 		            why.message);

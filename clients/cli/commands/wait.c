@@ -88,7 +88,7 @@ static void report_met(const struct invocation *in, const char *id, value *met)
 	AUTO(freep) char *line = value_strdup(met, "matchedLine");
 	value *agent = value_get(met, "agent");
 	AUTO(freep) char *question = value_strdup(agent, "question");
-	struct ending ending = value_ending(met, "exit");
+	struct exit_info exit_info = value_exit(met, "exit");
 	int64_t ms = value_int(met, "elapsedMs", 0);
 
 	if (agent)
@@ -97,10 +97,10 @@ static void report_met(const struct invocation *in, const char *id, value *met)
 		               question ? " · " : "", question ? question : "");
 	else if (line)
 		output_trailer(in, "%.8s matched after %" PRId64 " ms · %.200s", id, ms, line);
-	else if (ending.kind == ENDING_CODE || ending.kind == ENDING_SIGNAL)
+	else if (exit_info.kind == EXIT_BY_CODE || exit_info.kind == EXIT_BY_SIGNAL)
 		output_trailer(in, "%.8s exited · %s %d", id,
-		               ending.kind == ENDING_CODE ? "code" : "signal", ending.value);
-	else if (ending.kind == ENDING_UNKNOWN)
+		               exit_info.kind == EXIT_BY_CODE ? "code" : "signal", exit_info.value);
+	else if (exit_info.kind == EXIT_NOT_KNOWN)
 		output_trailer(in, "%.8s exited · status unknown", id);
 	else
 		output_trailer(in, "%.8s idle after %" PRId64 " ms", id, ms);

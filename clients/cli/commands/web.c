@@ -15,7 +15,7 @@ static int run(struct invocation *in, struct error *err)
 		        "there is no %.700s. It is built where Node.js and npm are; to see this "
 		        "host from another, add it there with `kolu host add`",
 		        path);
-	return launch_become("kolu-web", in->argv, err);
+	return launch_exec("kolu-web", in->argv, err);
 }
 
 COMMAND(web, GROUP_REMOTE, 10) = {

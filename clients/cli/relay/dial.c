@@ -8,7 +8,7 @@
 
 #include "clients/cli/relay/relay.h"
 #include "clients/common/endpoint.h"
-#include "clients/common/stall.h"
+#include "clients/common/hang_check.h"
 #include "clients/remote/greeting.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/clock.h"

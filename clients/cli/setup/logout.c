@@ -96,7 +96,7 @@ static void move_to_service(pid_t pid, const char *service_group)
 	AUTO(freep) char *members = xasprintf("/sys/fs/cgroup%s/cgroup.procs", service_group);
 	struct error ignored;
 
-	if (units_ask("busctl",
+	if (units_run("busctl",
 	              WORDS("call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
 	                    "org.freedesktop.systemd1.Manager", "AttachProcessesToUnit", "ssau",
 	                    units_service(DAEMON_KEEPER), "", "1", number),

@@ -154,7 +154,7 @@ static void take_message(struct stream *s, const struct message *m)
 		confirm(s, value_int(m->body, "typed", s->confirmed));
 	} else if (value_is(m->method, NULL, "exited")) {
 		s->state = STREAM_EXITED;
-		s->ending = value_ending(m->body, "exit");
+		s->exit_info = value_exit(m->body, "exit");
 	} else if (value_is(m->method, NULL, "detached")) {
 		s->state = STREAM_DETACHED;
 	}

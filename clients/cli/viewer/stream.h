@@ -34,7 +34,7 @@ struct stream {
 	struct hang_check hang_check; /* valid if has_pinged */
 
 	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
-	struct ending ending; /* once exited */
+	struct exit_info exit_info; /* once exited */
 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,

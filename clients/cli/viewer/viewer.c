@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "clients/cli/viewer/stream.h"
-#include "clients/common/dial.h"
+#include "clients/common/connector.h"
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/screen/screen.h"
@@ -61,20 +61,20 @@ void viewer_describe(struct viewer *v, struct pack *args)
 	pack_termios(args, "tty", &w->saved_termios);
 }
 
-static int exit_status(struct ending ending)
+static int exit_status(struct exit_info exit_info)
 {
-	return ending.kind == ENDING_CODE     ? ending.value
-	       : ending.kind == ENDING_SIGNAL ? 128 + ending.value
-	                                      : EXIT_UNKNOWN;
+	return exit_info.kind == EXIT_BY_CODE     ? exit_info.value
+	       : exit_info.kind == EXIT_BY_SIGNAL ? 128 + exit_info.value
+	                                          : EXIT_UNKNOWN;
 }
 
 /* The caller frees. */
-static char *exit_notice(struct ending ending)
+static char *exit_notice(struct exit_info exit_info)
 {
-	if (ending.kind == ENDING_CODE)
-		return xasprintf(" exited with status %d: press a key ", ending.value);
-	if (ending.kind == ENDING_SIGNAL)
-		return xasprintf(" ended by signal %d: press a key ", ending.value);
+	if (exit_info.kind == EXIT_BY_CODE)
+		return xasprintf(" exited with status %d: press a key ", exit_info.value);
+	if (exit_info.kind == EXIT_BY_SIGNAL)
+		return xasprintf(" ended by signal %d: press a key ", exit_info.value);
 	return xstrdup(" ended: press a key ");
 }
 
@@ -96,7 +96,7 @@ static int finish_detached(struct viewer *v, const struct view *view)
 }
 
 /* Tell padi that the exit has been seen. If that fails, the last screen is only shown once more. */
-static int acknowledge(struct viewer *v, const struct view *view, struct ending ending)
+static int acknowledge(struct viewer *v, const struct view *view, struct exit_info exit_info)
 {
 	struct link *padi = &v->in->padi;
 	AUTO(message_free) struct message reply = { 0 };
@@ -113,38 +113,39 @@ static int acknowledge(struct viewer *v, const struct view *view, struct ending 
 
 		window_restore(&v->window, line);
 	}
-	return exit_status(ending);
+	return exit_status(exit_info);
 }
 
-static int finish_exited(struct viewer *v, const struct view *view, struct ending ending)
+static int finish_exited(struct viewer *v, const struct view *view, struct exit_info exit_info)
 {
 	struct window *w = &v->window;
 
 	if (view->pauses_at_exit && w->modes.alternate) {
-		AUTO(freep) char *notice = exit_notice(ending);
+		AUTO(freep) char *notice = exit_notice(exit_info);
 
 		window_show(w, bytes_of("\33[?2026l"), SHOW_MORE);
 		window_note(w, notice);
 		if (!await_key(w))
 			return finish_detached(v, view);
 	}
-	bool signalled = ending.kind == ENDING_SIGNAL;
+	bool signalled = exit_info.kind == EXIT_BY_SIGNAL;
 	AUTO(freep)
-	char *message = xasprintf("\r\n[%.8s ended by signal %d]\r\n", view->id, ending.value);
+	char *message = xasprintf("\r\n[%.8s ended by signal %d]\r\n", view->id, exit_info.value);
 
-	v->interrupted = view->pauses_at_exit && signalled && ending.value == SIGINT &&
+	v->interrupted = view->pauses_at_exit && signalled && exit_info.value == SIGINT &&
 	                 w->keyboard.interrupted;
 	window_restore(w, signalled && !view->pauses_at_exit ? message : NULL);
-	return acknowledge(v, view, ending);
+	return acknowledge(v, view, exit_info);
 }
 
 /* The terminal ended while we were not attached, so its screen comes from padi. */
-static int show_ended(struct viewer *v, const struct view *view, struct ending ending, bool hold)
+static int show_ended(struct viewer *v, const struct view *view, struct exit_info exit_info,
+                      bool hold)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
-	AUTO(freep) char *notice = exit_notice(ending);
+	AUTO(freep) char *notice = exit_notice(exit_info);
 	struct error err;
 
 	pack_str(&args, "id", view->id);
@@ -167,12 +168,12 @@ static int show_ended(struct viewer *v, const struct view *view, struct ending e
 	if (hold && !await_key(&v->window))
 		return finish_detached(v, view);
 	window_restore(&v->window, hold ? "\r\33[K" : NULL);
-	return acknowledge(v, view, ending);
+	return acknowledge(v, view, exit_info);
 }
 
 /* Ask padi about the terminal, which also restarts missing daemons. Returns 1 if it has exited, 0
  * if attaching is worth a try, or -1. */
-static int check_terminal(struct viewer *v, const struct view *view, struct ending *ending,
+static int check_terminal(struct viewer *v, const struct view *view, struct exit_info *exit_info,
                           struct error *err)
 {
 	AUTO(message_free) struct message terminal = { 0 };
@@ -182,12 +183,12 @@ static int check_terminal(struct viewer *v, const struct view *view, struct endi
 		return why.kind == ERR_UNKNOWN_TERMINAL
 		               ? FAIL(err, why.kind, "terminal %.8s has been removed", view->id)
 		               : 0;
-	*ending = value_ending(terminal.body, "exit");
+	*exit_info = value_exit(terminal.body, "exit");
 	if (value_is(terminal.body, "state", "parked"))
 		return FAIL(err, ERR_NOT_ACTIVE,
 		            "terminal %.8s is parked; `%s wake %.8s` brings it back", view->id,
 		            endpoint_kolu(&v->in->endpoint), view->id);
-	return ending->kind != ENDING_NONE;
+	return exit_info->kind != EXIT_NONE;
 }
 
 static bool wants_to_leave(const struct window *w)
@@ -230,12 +231,12 @@ static int connect_and_attach(struct viewer *v, struct stream *s, struct error *
 	int64_t note_ms = s->attached_once && endpoint_min_timeout_ms(endpoint)
 	                          ? clock_now_ms() + NOTICEABLE_MS
 	                          : INT64_MAX;
-	AUTO(dial_free)
-	struct dial *connector =
-	        dial_start(endpoint, DAEMON_KAVAL, START_NEVER, clock_now_ms() + CONNECT_MS, err);
+	AUTO(connector_free)
+	struct connector *connector = connector_start(endpoint, DAEMON_KAVAL, START_NEVER,
+	                                              clock_now_ms() + CONNECT_MS, err);
 
 	link_close(&s->link);
-	while (connector && !window_wait(&v->window, dial_fd(connector), POLLIN, note_ms)) {
+	while (connector && !window_wait(&v->window, connector_fd(connector), POLLIN, note_ms)) {
 		if (wants_to_leave(&v->window) && s->attached_once)
 			return FAIL(err, ERR_CLOSED, "the viewer has left");
 		if (clock_now_ms() >= note_ms) {
@@ -243,7 +244,7 @@ static int connect_and_attach(struct viewer *v, struct stream *s, struct error *
 			note_ms = INT64_MAX;
 		}
 	}
-	int fd = connector ? dial_take(connector, err) : -1;
+	int fd = connector ? connector_take(connector, err) : -1;
 	return fd < 0 ? -1 : stream_attach(s, fd, err);
 }
 
@@ -255,7 +256,7 @@ static bool is_final(const struct error *err)
 
 /* Returns 0 once attached or if the user detaches, or else as check_terminal does. While the
  * network link is down it tries for ever, as the user can detach. */
-static int connect_stream(struct viewer *v, struct stream *s, struct ending *ending,
+static int connect_stream(struct viewer *v, struct stream *s, struct exit_info *exit_info,
                           struct error *err)
 {
 	const struct endpoint *endpoint = &v->in->endpoint;
@@ -276,7 +277,7 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 		} else if (is_final(err) || clock_now_ms() >= deadline_ms) {
 			return -1;
 		} else if (err->kind != ERR_CLOSED && err->kind != ERR_UNANSWERED) {
-			int rc = check_terminal(v, s->view, ending, err);
+			int rc = check_terminal(v, s->view, exit_info, err);
 
 			if (rc)
 				return rc;
@@ -293,15 +294,16 @@ static int connect_stream(struct viewer *v, struct stream *s, struct ending *end
 	return 0;
 }
 
-static int run_stream(struct viewer *v, struct stream *s, struct ending *ending, struct error *err)
+static int run_stream(struct viewer *v, struct stream *s, struct exit_info *exit_info,
+                      struct error *err)
 {
 	struct link *padi = &v->in->padi;
 
 	padi->on_wait = s->link.on_wait = show_waiting;
 	padi->context = s->link.context = s;
-	int rc = s->view->from_start ? 0 : check_terminal(v, s->view, ending, err);
+	int rc = s->view->from_start ? 0 : check_terminal(v, s->view, exit_info, err);
 	for (s->state = STREAM_BROKEN; rc == 0 && s->state == STREAM_BROKEN;) {
-		rc = connect_stream(v, s, ending, err);
+		rc = connect_stream(v, s, exit_info, err);
 		if (rc == 0)
 			stream_run(s);
 	}
@@ -313,12 +315,12 @@ static int run_stream(struct viewer *v, struct stream *s, struct ending *ending,
 int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 {
 	AUTO(stream_free) struct stream s;
-	struct ending ending = { 0 };
+	struct exit_info exit_info = { 0 };
 
 	v->window.keyboard.escape = view->escape;
 	v->window.keyboard.has_no_line = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
-	int rc = run_stream(v, &s, &ending, err);
+	int rc = run_stream(v, &s, &exit_info, err);
 	if (s.shows_note && !s.attached_once)
 		output_wait(NULL, NULL);
 	if (rc < 0) {
@@ -326,7 +328,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 		return -1;
 	}
 	if (rc > 0)
-		return show_ended(v, view, ending, view->pauses_at_exit && !view->from_start);
-	return s.state == STREAM_EXITED ? finish_exited(v, view, s.ending)
+		return show_ended(v, view, exit_info, view->pauses_at_exit && !view->from_start);
+	return s.state == STREAM_EXITED ? finish_exited(v, view, s.exit_info)
 	                                : finish_detached(v, view);
 }

@@ -57,7 +57,7 @@ struct agent {
 	bool is_reachable;     /* padi sees that directory under the same path */
 };
 
-typedef void agent_replied(void *context, const char *reply);
+typedef void agent_reply_fn(void *context, const char *reply);
 
 static inline enum phase agent_phase(const struct agent *a)
 {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/program.h"
+#include "padi/base/executable.h"
 #include "padi/base/text.h"
 
 void agent_files_watch(struct agent_files *af, const char *path)
@@ -33,7 +33,7 @@ void agent_files_watch(struct agent_files *af, const char *path)
 
 char *agent_files_folder(const struct agent_files *af, const char *variable, const char *under_home)
 {
-	const struct identity *proc = &af->proc;
+	const struct agent_process *proc = &af->proc;
 	const char *named = env_get(&proc->env, variable), *home = env_get(&proc->env, "HOME");
 	AUTO(freep) char *path = NULL, *root = xasprintf("/proc/%d/root", proc->inner.pid);
 
@@ -44,7 +44,7 @@ char *agent_files_folder(const struct agent_files *af, const char *variable, con
 	/* A sandbox may mount another folder at that path. */
 	AUTO(freep) char *inside = xasprintf("%s%s", root, path);
 	bool is_same = process_shares_mounts(proc->inner.pid) || access(root, X_OK) < 0 ||
-	               program_is_same_file(path, inside);
+	               executable_is_same(path, inside);
 
 	return xstrdup(is_same ? path : inside);
 }

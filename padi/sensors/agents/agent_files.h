@@ -41,7 +41,7 @@ struct watch_set {
 };
 
 struct agent_files {
-	struct identity proc;
+	struct agent_process proc;
 	struct pairing_input input;
 	struct transcript transcript;
 	const char *reason;     /* why that is taken to be this terminal's conversation */

@@ -96,7 +96,7 @@ static void poll_in(struct agent_instance *inst, int64_t after_ms)
 	inst->poll_ms = MIN(inst->poll_ms, after_ms);
 }
 
-struct agent_instance *agent_instance_new(struct identity *proc, pid_t group,
+struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t group,
                                           const struct output_start *start, bool saw_start,
                                           loop_fn *schedule, void *context)
 {

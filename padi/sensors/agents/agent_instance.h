@@ -45,7 +45,7 @@ struct agent_instance {
 };
 
 /* Takes *proc. schedule asks for a poll. */
-struct agent_instance *agent_instance_new(struct identity *proc, pid_t group,
+struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t group,
                                           const struct output_start *start, bool saw_start,
                                           loop_fn *schedule, void *context);
 /* Harmless on NULL. */

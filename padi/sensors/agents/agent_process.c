@@ -3,7 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "padi/base/program.h"
+#include "padi/base/executable.h"
 #include "padi/base/text.h"
 
 enum { MEMBERS_MAX = 64 };
@@ -35,7 +35,7 @@ static bool shares_input(pid_t a, pid_t b)
 	AUTO(freep) char *first = xasprintf("/proc/%d/fd/0", a);
 	AUTO(freep) char *second = xasprintf("/proc/%d/fd/0", b);
 
-	return program_is_same_file(first, second);
+	return executable_is_same(first, second);
 }
 
 /* Add the children that have left the group but still use the terminal: a sandbox may start its
@@ -72,7 +72,7 @@ static void list_members(pid_t group, struct members *out)
 	qsort(out->items, out->count, sizeof *out->items, by_age);
 }
 
-static void read_inner(struct identity *proc)
+static void read_inner(struct agent_process *proc)
 {
 	AUTO(freep) char *pids = process_read_field(proc->inner.pid, "status", "\nNSpid:");
 	const char *innermost = pids ? strrchr(pids, '\t') : NULL;
@@ -92,7 +92,7 @@ static void read_inner(struct identity *proc)
 }
 
 /* If the script is executable, the kernel added the interpreter, so it is left out. */
-static void copy_argv(const struct strv *argv, struct identity *proc)
+static void copy_argv(const struct strv *argv, struct agent_process *proc)
 {
 	const char *script = argv->items[proc->cli.program_at];
 	size_t from = *script == '/' && access(script, X_OK) == 0 ? proc->cli.program_at : 0;
@@ -112,7 +112,7 @@ int64_t agent_process_start_time(struct process p)
 	return boot_ns / 1000000 + (int64_t)p.start_ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
-void agent_process_find(pid_t group, struct identity *out)
+void agent_process_find(pid_t group, struct agent_process *out)
 {
 	struct members members = { 0 };
 	bool is_wrapper = true;
@@ -142,10 +142,10 @@ void agent_process_find(pid_t group, struct identity *out)
 	out->started_at = agent_process_start_time(out->outer);
 }
 
-void agent_process_free(struct identity *proc)
+void agent_process_free(struct agent_process *proc)
 {
 	strv_free(&proc->argv);
 	strv_free(&proc->env);
 	free(proc->directory);
-	*proc = (struct identity){ 0 };
+	*proc = (struct agent_process){ 0 };
 }

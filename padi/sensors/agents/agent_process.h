@@ -3,7 +3,7 @@
 #pragma once
 #include "padi/sensors/agents/adapter.h"
 
-struct identity {
+struct agent_process {
 	/* The agent's outermost process. If there is no agent, the group's oldest; else pid 0. */
 	struct process outer;
 	int64_t started_at;
@@ -17,7 +17,7 @@ struct identity {
 };
 
 /* *out starts zeroed. */
-void agent_process_find(pid_t group, struct identity *out);
-void agent_process_free(struct identity *proc);
+void agent_process_find(pid_t group, struct agent_process *out);
+void agent_process_free(struct agent_process *proc);
 /* In epoch milliseconds. */
 int64_t agent_process_start_time(struct process p);

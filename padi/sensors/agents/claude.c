@@ -14,10 +14,10 @@ static void read_tasks(struct transcript_facts *f, const char *home)
 	if (access(folder, F_OK) == 0)
 		f->tasks = f->tasks_done = 0;
 	for (size_t i = 0; i < paths.count; i++) {
-		AUTO(json_unref) json_t *task = jsonl_whole(paths.items[i]);
+		AUTO(json_decrefp) json_t *task = jsonl_whole(paths.items[i]);
 
-		f->tasks += word_in(json_text(task, "status"), "pending in_progress completed");
-		f->tasks_done += json_says(task, "status", "completed");
+		f->tasks += word_in(json_get_text(task, "status"), "pending in_progress completed");
+		f->tasks_done += json_get_is(task, "status", "completed");
 	}
 }
 
@@ -25,13 +25,13 @@ static void read_tasks(struct transcript_facts *f, const char *home)
 static void note_workflow(struct transcript *t, const json_t *result, int64_t at)
 {
 	struct workflow *w = &t->facts.workflow;
-	const char *run = json_text(result, "runId");
+	const char *run = json_get_text(result, "runId");
 
-	if (!json_says(result, "taskType", "local_workflow") || !*run || strchr(run, '/'))
+	if (!json_get_is(result, "taskType", "local_workflow") || !*run || strchr(run, '/'))
 		return;
 	*w = (struct workflow){ .launched_at = at };
 	LINE_SET(w->run, run);
-	LINE_SET(w->name, json_text(result, "workflowName"));
+	LINE_SET(w->name, json_get_text(result, "workflowName"));
 	t->side_position = (struct jsonl){ 0 };
 }
 
@@ -39,7 +39,7 @@ static void count_agent(void *workflow, const json_t *row)
 {
 	struct workflow *w = workflow;
 
-	w->agents = row ? w->agents + json_says(row, "type", "started") : 0;
+	w->agents = row ? w->agents + json_get_is(row, "type", "started") : 0;
 }
 
 /* A workflow's journal grows while it runs, and its summary is written when it ends. */
@@ -60,25 +60,26 @@ static void read_workflow(struct agent_files *af)
 		return;
 	agent_files_watch(af, log);
 	agent_files_watch(af, summary_path);
-	AUTO(json_unref) json_t *summary = jsonl_whole(summary_path);
+	AUTO(json_decrefp) json_t *summary = jsonl_whole(summary_path);
 	jsonl_follow(&t->side_position, log, count_agent, w);
 	LINE_SET(w->status,
-	         *json_text(summary, "status") ? json_text(summary, "status") : "running");
+	         *json_get_text(summary, "status") ? json_get_text(summary, "status") : "running");
 }
 
 static void read_user(struct transcript *t, const json_t *row, int64_t at)
 {
-	const json_t *content = json_at(row, "message.content");
+	const json_t *content = json_get(row, "message.content");
 	AUTO(freep) char *text = transcript_content_text(content);
-	const char *origin = json_text(row, "origin.kind");
+	const char *origin = json_get_text(row, "origin.kind");
 
-	note_workflow(t, json_at(row, "toolUseResult"), at);
-	if (json_is_true(json_at(row, "isMeta")) || json_is_true(json_at(row, "isCompactSummary")))
+	note_workflow(t, json_get(row, "toolUseResult"), at);
+	if (json_is_true(json_get(row, "isMeta")) ||
+	    json_is_true(json_get(row, "isCompactSummary")))
 		return;
 	if (starts_with(text, "[Request interrupted by user") ||
 	    starts_with(text, "<local-command-") || starts_with(text, "<bash-stdout>"))
 		transcript_end(t, at);
-	else if (json_says(json_array_get(content, 0), "type", "tool_result") ||
+	else if (json_get_is(json_array_get(content, 0), "type", "tool_result") ||
 	         streq(origin, "task-notification"))
 		transcript_tool_result(t, at);
 	else
@@ -87,36 +88,37 @@ static void read_user(struct transcript *t, const json_t *row, int64_t at)
 
 static void read_assistant(struct transcript *t, const json_t *message, int64_t at)
 {
-	const json_t *content = json_at(message, "content"), *usage = json_at(message, "usage");
+	const json_t *content = json_get(message, "content"), *usage = json_get(message, "usage");
 	AUTO(freep) char *text = transcript_content_text(content);
 
 	/* Errors are written as messages from a model with this name. */
-	if (!json_says(message, "model", "<synthetic>")) {
-		LINE_SET(t->facts.model, json_text(message, "model"));
-		t->facts.tokens = json_count(usage, "input_tokens") +
-		                  json_count(usage, "cache_creation_input_tokens") +
-		                  json_count(usage, "cache_read_input_tokens");
+	if (!json_get_is(message, "model", "<synthetic>")) {
+		LINE_SET(t->facts.model, json_get_text(message, "model"));
+		t->facts.tokens = json_get_count(usage, "input_tokens") +
+		                  json_get_count(usage, "cache_creation_input_tokens") +
+		                  json_get_count(usage, "cache_read_input_tokens");
 	}
 	transcript_reply(t, at, text);
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
 
-		if (json_says(part, "type", "tool_use"))
-			transcript_tool_call(t, at, json_text(part, "name"),
-			                     json_at(part, "input"));
+		if (json_get_is(part, "type", "tool_use"))
+			transcript_tool_call(t, at, json_get_text(part, "name"),
+			                     json_get(part, "input"));
 	}
 	/* Each block of a message is a row, and the thinking block comes before the text. */
-	if (*text && word_in(json_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
+	if (*text &&
+	    word_in(json_get_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
 		transcript_end(t, at);
 }
 
 static void read_system(struct transcript *t, const json_t *row, int64_t at)
 {
-	if (json_says(row, "subtype", "turn_duration")) {
+	if (json_get_is(row, "subtype", "turn_duration")) {
 		transcript_end(t, at);
-		t->facts.in_background = json_count(row, "pendingBackgroundAgentCount") ||
-		                         json_count(row, "pendingWorkflowCount");
-	} else if (starts_with(json_text(row, "content"), "<local-command-") &&
+		t->facts.in_background = json_get_count(row, "pendingBackgroundAgentCount") ||
+		                         json_get_count(row, "pendingWorkflowCount");
+	} else if (starts_with(json_get_text(row, "content"), "<local-command-") &&
 	           !t->turns[0].reply && t->prompt && starts_with(t->prompt, "<command-name>")) {
 		transcript_end(t, at);
 	}
@@ -124,21 +126,21 @@ static void read_system(struct transcript *t, const json_t *row, int64_t at)
 
 static void read_row(struct transcript *t, const json_t *row)
 {
-	const char *type = json_text(row, "type");
-	int64_t at = json_time(row, "timestamp");
+	const char *type = json_get_text(row, "type");
+	int64_t at = json_get_time(row, "timestamp");
 
-	if (json_is_true(json_at(row, "isSidechain")))
+	if (json_is_true(json_get(row, "isSidechain")))
 		return;
 	if (streq(type, "user"))
 		read_user(t, row, at);
 	else if (streq(type, "assistant"))
-		read_assistant(t, json_at(row, "message"), at);
+		read_assistant(t, json_get(row, "message"), at);
 	else if (streq(type, "system"))
 		read_system(t, row, at);
 	else if (streq(type, "custom-title"))
-		LINE_SET(t->facts.name, json_text(row, "customTitle"));
+		LINE_SET(t->facts.name, json_get_text(row, "customTitle"));
 	else if (streq(type, "ai-title") && !*t->facts.name)
-		LINE_SET(t->facts.name, json_text(row, "aiTitle"));
+		LINE_SET(t->facts.name, json_get_text(row, "aiTitle"));
 }
 
 /* The transcript's folder is named after the working directory. Long and moved directories break
@@ -162,7 +164,7 @@ static void find_transcript(struct transcript *t, const char *home, const char *
 
 static void read_state(const json_t *session, struct transcript_facts *f)
 {
-	const char *status = json_text(session, "status");
+	const char *status = json_get_text(session, "status");
 	enum agent_state state = streq(status, "busy")      ? AGENT_THINKING
 	                         : streq(status, "shell")   ? AGENT_RUNNING_BACKGROUND
 	                         : streq(status, "waiting") ? AGENT_AWAITING_USER
@@ -170,19 +172,20 @@ static void read_state(const json_t *session, struct transcript_facts *f)
 	                                                    : AGENT_UNKNOWN;
 
 	f->report = (struct state_report){ .state = state };
-	f->in_dialog = streq(status, "waiting") && json_says(session, "waitingFor", "dialog open");
+	f->in_dialog =
+	        streq(status, "waiting") && json_get_is(session, "waitingFor", "dialog open");
 	if (f->report.state == AGENT_AWAITING_USER && (f->in_dialog || !f->in_tool))
-		LINE_SET(f->report.question, json_text(session, "waitingFor"));
-	f->report_at = json_count(session, "statusUpdatedAt");
+		LINE_SET(f->report.question, json_get_text(session, "waitingFor"));
+	f->report_at = json_get_count(session, "statusUpdatedAt");
 }
 
 /* A killed process leaves its session file behind, and its pid may be reused. */
-static bool is_ours(const json_t *session, const struct identity *proc)
+static bool is_ours(const json_t *session, const struct agent_process *proc)
 {
-	if (json_at(session, "procStart"))
-		return strtoull(json_text(session, "procStart"), NULL, 10) ==
+	if (json_get(session, "procStart"))
+		return strtoull(json_get_text(session, "procStart"), NULL, 10) ==
 		       proc->inner.start_ticks;
-	return json_count(session, "startedAt") >= proc->started_at;
+	return json_get_count(session, "startedAt") >= proc->started_at;
 }
 
 static void read_files(struct agent_files *af)
@@ -193,13 +196,13 @@ static void read_files(struct agent_files *af)
 
 	agent_files_watch(af, path);
 	/* The file is rewritten in place, so it may be empty. The last values are then kept. */
-	AUTO(json_unref) json_t *session = jsonl_whole(path);
+	AUTO(json_decrefp) json_t *session = jsonl_whole(path);
 	bool has_session = is_ours(session, &af->proc) &&
-	                   transcript_select(t, json_text(session, "sessionId"));
+	                   transcript_select(t, json_get_text(session, "sessionId"));
 	if (has_session) {
 		af->reason = "its process's file in sessions/ names it";
 		if (!t->path || access(t->path, F_OK) < 0)
-			find_transcript(t, home, json_text(session, "cwd"));
+			find_transcript(t, home, json_get_text(session, "cwd"));
 	}
 	if (!t->path)
 		return;

@@ -19,54 +19,54 @@ enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
 
 static void read_item(struct transcript *t, const json_t *item, int64_t at)
 {
-	const char *type = json_text(item, "type");
-	AUTO(freep) char *text = transcript_content_text(json_at(item, "content"));
+	const char *type = json_get_text(item, "type");
+	AUTO(freep) char *text = transcript_content_text(json_get(item, "content"));
 
 	if (word_in(type, "function_call custom_tool_call")) {
-		AUTO(json_unref)
-		json_t *input = jsonl_parse(bytes_of(json_text(item, "arguments")));
+		AUTO(json_decrefp)
+		json_t *input = jsonl_parse(bytes_of(json_get_text(item, "arguments")));
 
-		transcript_tool_call(t, at, json_text(item, "name"), input);
+		transcript_tool_call(t, at, json_get_text(item, "name"), input);
 	} else if (word_in(type, "function_call_output custom_tool_call_output")) {
 		if (t->facts.in_turn)
 			transcript_tool_result(t, at);
-	} else if (json_says(item, "role", "assistant")) {
+	} else if (json_get_is(item, "role", "assistant")) {
 		transcript_reply(t, at, text);
-	} else if (json_says(item, "role", "user") && t->facts.in_turn && *text != '<') {
+	} else if (json_get_is(item, "role", "user") && t->facts.in_turn && *text != '<') {
 		text_set(&t->prompt, text);
 	}
 }
 
 static void read_event(struct transcript *t, const json_t *event, int64_t at)
 {
-	const char *type = json_text(event, "type");
+	const char *type = json_get_text(event, "type");
 
 	if (streq(type, "task_started")) {
 		transcript_prompt(t, at, "");
 	} else if (word_in(type, "task_complete turn_aborted")) {
-		transcript_reply(t, at, json_text(event, "last_agent_message"));
-		transcript_reply(t, at, json_text(event, "error.message"));
+		transcript_reply(t, at, json_get_text(event, "last_agent_message"));
+		transcript_reply(t, at, json_get_text(event, "error.message"));
 		transcript_end(t, at);
-	} else if (*json_text(event, "thread_settings.cwd")) {
-		text_set(&t->directory, json_text(event, "thread_settings.cwd"));
-	} else if (streq(type, "token_count") && json_at(event, "info.last_token_usage")) {
-		t->facts.tokens = json_count(event, "info.last_token_usage.input_tokens");
+	} else if (*json_get_text(event, "thread_settings.cwd")) {
+		text_set(&t->directory, json_get_text(event, "thread_settings.cwd"));
+	} else if (streq(type, "token_count") && json_get(event, "info.last_token_usage")) {
+		t->facts.tokens = json_get_count(event, "info.last_token_usage.input_tokens");
 	}
 }
 
 static void read_row(struct transcript *t, const json_t *row)
 {
-	const char *type = json_text(row, "type");
-	const json_t *payload = json_at(row, "payload");
+	const char *type = json_get_text(row, "type");
+	const json_t *payload = json_get(row, "payload");
 
 	if (streq(type, "response_item"))
-		read_item(t, payload, json_time(row, "timestamp"));
+		read_item(t, payload, json_get_time(row, "timestamp"));
 	else if (streq(type, "event_msg"))
-		read_event(t, payload, json_time(row, "timestamp"));
+		read_event(t, payload, json_get_time(row, "timestamp"));
 	else if (streq(type, "turn_context"))
-		LINE_SET(t->facts.model, json_text(payload, "model"));
-	if (word_in(type, "session_meta turn_context") && *json_text(payload, "cwd"))
-		text_set(&t->directory, json_text(payload, "cwd"));
+		LINE_SET(t->facts.model, json_get_text(payload, "model"));
+	if (word_in(type, "session_meta turn_context") && *json_get_text(payload, "cwd"))
+		text_set(&t->directory, json_get_text(payload, "cwd"));
 }
 
 /* Select the thread that a rollout belongs to. Returns false if path is not a rollout's. */
@@ -102,9 +102,9 @@ static void read_ancestors(const char *home, const char *rollout, struct transcr
 	AUTO(freep) char *path = xstrdup(rollout);
 
 	for (int i = 0; i < ANCESTORS_MAX && path && !out->facts.prompt_at; i++) {
-		AUTO(json_unref) json_t *first = jsonl_first(path);
+		AUTO(json_decrefp) json_t *first = jsonl_first(path);
 		/* Despite its name, this is the id at the end of a rollout's file name. */
-		const char *id = json_text(first, "payload.history_base.thread_id");
+		const char *id = json_get_text(first, "payload.history_base.thread_id");
 		AUTO(freep) char *pattern = xasprintf("sessions/*/*/*/rollout-*%s.jsonl", id);
 		AUTO(strv_free) struct strv found = { 0 };
 
@@ -112,9 +112,9 @@ static void read_ancestors(const char *home, const char *rollout, struct transcr
 			found = agent_files_glob(home, pattern);
 		text_set(&path, found.count ? found.items[0] : NULL);
 		if (path)
-			jsonl_read_until(path,
-			                 json_count(first, "payload.history_base.end_byte_offset"),
-			                 read_ancestor_row, out);
+			jsonl_read_until(
+			        path, json_get_count(first, "payload.history_base.end_byte_offset"),
+			        read_ancestor_row, out);
 	}
 }
 
@@ -122,8 +122,8 @@ static void read_name(void *facts, const json_t *row)
 {
 	struct transcript_facts *f = facts;
 
-	if (json_says(row, "id", f->id))
-		LINE_SET(f->name, json_text(row, "thread_name"));
+	if (json_get_is(row, "id", f->id))
+		LINE_SET(f->name, json_get_text(row, "thread_name"));
 }
 
 /* Read what is new in a thread's rollout, and its name from the index. */
@@ -201,7 +201,7 @@ static void list_threads(struct thread_search *s)
 		s->is_writer |= strstr(path, "/thread-writer-locks/") &&
 		                strlen(basename(path)) == ID_LEN + strlen(".lock");
 	}
-	texts_sort(&paths);
+	strv_sort(&paths);
 	add_threads(s, &paths);
 	s->is_writer |= s->rollouts.count > 0;
 	if (!s->is_writer) {
@@ -220,14 +220,14 @@ static void offer(struct thread_search *s, const char *path)
 	int64_t opened_at = locked_at(s->home, t.facts.id);
 	if (!opened_at && !s->pairing.in_doubt)
 		return;
-	AUTO(json_unref) json_t *first = jsonl_first(path);
+	AUTO(json_decrefp) json_t *first = jsonl_first(path);
 	/* An attached thread is a /side chat, which counts as its parent. */
-	if (json_at(first, "payload.source.subagent") ||
-	    json_is_true(json_at(first, "payload.attached_thread")))
+	if (json_get(first, "payload.source.subagent") ||
+	    json_is_true(json_get(first, "payload.attached_thread")))
 		return;
 	follow(&t, s->home);
 	t.opened_at = opened_at;
-	LINE_SET(t.parent, json_text(first, "payload.forked_from_id"));
+	LINE_SET(t.parent, json_get_text(first, "payload.forked_from_id"));
 	transcript_pairing_offer(&s->pairing, &t);
 }
 

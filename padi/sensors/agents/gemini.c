@@ -10,12 +10,12 @@ enum { FOOTER_ROWS = 4 };
 
 static void read_model_row(struct transcript *t, const json_t *row, const char *text, int64_t at)
 {
-	const json_t *calls = json_at(row, "toolCalls");
+	const json_t *calls = json_get(row, "toolCalls");
 
-	if (json_at(row, "model"))
-		LINE_SET(t->facts.model, json_text(row, "model"));
-	if (json_at(row, "tokens.input"))
-		t->facts.tokens = json_count(row, "tokens.input");
+	if (json_get(row, "model"))
+		LINE_SET(t->facts.model, json_get_text(row, "model"));
+	if (json_get(row, "tokens.input"))
+		t->facts.tokens = json_get_count(row, "tokens.input");
 	transcript_reply(t, at, text);
 	/* If the model then calls a tool, this row is written again with the call. */
 	if (!json_array_size(calls) && *text)
@@ -23,21 +23,21 @@ static void read_model_row(struct transcript *t, const json_t *row, const char *
 	for (size_t i = 0; i < json_array_size(calls); i++) {
 		const json_t *call = json_array_get(calls, i);
 
-		transcript_tool_call(t, at, json_text(call, "name"), json_at(call, "args"));
-		if (!word_in(json_text(call, "status"), "success error cancelled"))
+		transcript_tool_call(t, at, json_get_text(call, "name"), json_get(call, "args"));
+		if (!word_in(json_get_text(call, "status"), "success error cancelled"))
 			break;
-		transcript_tool_result(t, MAX(at, json_time(call, "timestamp")));
+		transcript_tool_result(t, MAX(at, json_get_time(call, "timestamp")));
 	}
 }
 
 /* A resume writes the conversation's id again, and then a row with the time. */
 static void read_times(struct transcript *t, const json_t *row)
 {
-	int64_t updated_at = json_time(row, "$set.lastUpdated");
+	int64_t updated_at = json_get_time(row, "$set.lastUpdated");
 
-	if (json_at(row, "startTime"))
-		t->opened_at = json_time(row, "startTime");
-	if (json_at(row, "$set.sessionId")) {
+	if (json_get(row, "startTime"))
+		t->opened_at = json_get_time(row, "startTime");
+	if (json_get(row, "$set.sessionId")) {
 		t->reopenings++;
 		t->is_reopening = true;
 	}
@@ -50,15 +50,15 @@ static void read_times(struct transcript *t, const json_t *row)
 
 static void read_row(struct transcript *t, const json_t *row)
 {
-	const char *type = json_text(row, "type");
-	int64_t at = json_time(row, "timestamp");
-	AUTO(freep) char *text = transcript_content_text(json_at(row, "content"));
+	const char *type = json_get_text(row, "type");
+	int64_t at = json_get_time(row, "timestamp");
+	AUTO(freep) char *text = transcript_content_text(json_get(row, "content"));
 
 	if (streq(type, "user") && *text && !starts_with(text, "<session_context>")) {
 		if (!t->facts.prompted && t->opened_at) /* else the start was skipped */
-			LINE_SET(t->first_prompt, json_text(row, "id"));
+			LINE_SET(t->first_prompt, json_get_text(row, "id"));
 		transcript_prompt(t, at, text);
-	} else if (*t->first_prompt && json_says(row, "$rewindTo", t->first_prompt)) {
+	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = t->facts.in_turn = false;
 		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
@@ -68,18 +68,18 @@ static void read_row(struct transcript *t, const json_t *row)
 		transcript_end(t, at);
 	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
 		transcript_end(t, at);
-	} else if (json_at(row, "$set.summary")) {
-		LINE_SET(t->facts.name, json_text(row, "$set.summary"));
+	} else if (json_get(row, "$set.summary")) {
+		LINE_SET(t->facts.name, json_get_text(row, "$set.summary"));
 	}
 	read_times(t, row);
 }
 
 static bool select_file(struct transcript *t, const char *path)
 {
-	AUTO(json_unref) json_t *first = jsonl_first(path);
+	AUTO(json_decrefp) json_t *first = jsonl_first(path);
 
-	return !json_says(first, "kind", "subagent") &&
-	       transcript_select_file(t, json_text(first, "sessionId"), path);
+	return !json_get_is(first, "kind", "subagent") &&
+	       transcript_select_file(t, json_get_text(first, "sessionId"), path);
 }
 
 static void pair(struct agent_files *af, const char *chats)

@@ -89,7 +89,7 @@ static void follow_until(struct jsonl *at, const char *path, off_t until, jsonl_
 	struct bytes in = read_range(fd, at->offset, st.st_size, &text);
 	for (; memchr(in.ptr, '\n', in.len); at->mid_row = false) {
 		struct bytes line = bytes_take_line(&in);
-		AUTO(json_unref) json_t *row = at->mid_row ? NULL : jsonl_parse(line);
+		AUTO(json_decrefp) json_t *row = at->mid_row ? NULL : jsonl_parse(line);
 
 		if (json_is_object(row))
 			each(context, row);

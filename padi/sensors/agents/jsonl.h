@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "padi/base/json.h"
+#include "padi/base/json_get.h"
 #include "proto/lib/base.h"
 
 /* At most this much is read at a time. Earlier rows, and any longer row, are skipped. */

@@ -47,12 +47,13 @@ static bool read_parts(const struct sql *db, const char *message, struct buf *wo
 	bool refused = false;
 
 	while (sql_next(parts)) {
-		AUTO(json_unref) json_t *part = jsonl_parse(bytes_of(text_of(parts, 0)));
-		const char *error = json_text(part, "state.error");
+		AUTO(json_decrefp) json_t *part = jsonl_parse(bytes_of(text_of(parts, 0)));
+		const char *error = json_get_text(part, "state.error");
 
-		if (json_says(part, "type", "text") && !json_is_true(json_at(part, "synthetic")))
-			buf_printf(words, "%s%s", words->len ? "\n" : "", json_text(part, "text"));
-		if (!*running && json_says(part, "state.status", "running"))
+		if (json_get_is(part, "type", "text") && !json_is_true(json_get(part, "synthetic")))
+			buf_printf(words, "%s%s", words->len ? "\n" : "",
+			           json_get_text(part, "text"));
+		if (!*running && json_get_is(part, "state.status", "running"))
 			*running = json_incref(part);
 		refused |= starts_with(error, "The user dismissed") ||
 		           (starts_with(error, "The user rejected") && !strstr(error, "feedback"));
@@ -64,29 +65,29 @@ static void read_message(const struct sql *db, const char *id, const json_t *mes
                          struct transcript *t)
 {
 	AUTO(buf_free) struct buf words = { 0 };
-	AUTO(json_unref) json_t *tool = NULL;
+	AUTO(json_decrefp) json_t *tool = NULL;
 	bool refused = read_parts(db, id, &words, &tool);
-	int64_t at = json_count(message, "time.created"),
-	        end = json_count(message, "time.completed");
-	int64_t tokens = json_count(message, "tokens.input") +
-	                 json_count(message, "tokens.cache.read") +
-	                 json_count(message, "tokens.cache.write");
+	int64_t at = json_get_count(message, "time.created"),
+	        end = json_get_count(message, "time.completed");
+	int64_t tokens = json_get_count(message, "tokens.input") +
+	                 json_get_count(message, "tokens.cache.read") +
+	                 json_get_count(message, "tokens.cache.write");
 
-	if (json_says(message, "role", "user")) {
+	if (json_get_is(message, "role", "user")) {
 		transcript_prompt(t, at, buf_str(&words));
 		return;
 	}
-	LINE_SET(t->facts.model, json_text(message, "modelID"));
+	LINE_SET(t->facts.model, json_get_text(message, "modelID"));
 	t->facts.tokens = tokens ? tokens : t->facts.tokens;
 	transcript_tool_result(t, at);
 	transcript_reply(t, at, buf_str(&words));
-	if (!json_says(message, "error.name", "MessageAbortedError"))
-		transcript_reply(t, at, json_text(message, "error.data.message"));
+	if (!json_get_is(message, "error.name", "MessageAbortedError"))
+		transcript_reply(t, at, json_get_text(message, "error.data.message"));
 	if (tool && !end)
-		transcript_tool_call(t, MAX(at, json_count(tool, "state.time.start")),
-		                     json_text(tool, "tool"), json_at(tool, "state.input"));
-	if (end && (refused || json_at(message, "error") ||
-	            !word_in(json_text(message, "finish"), "tool-calls unknown")))
+		transcript_tool_call(t, MAX(at, json_get_count(tool, "state.time.start")),
+		                     json_get_text(tool, "tool"), json_get(tool, "state.input"));
+	if (end && (refused || json_get(message, "error") ||
+	            !word_in(json_get_text(message, "finish"), "tool-calls unknown")))
 		transcript_end(t, end);
 }
 
@@ -104,7 +105,7 @@ static bool read_session(const struct sql *db, const char *id, struct transcript
 	text_set(&t->directory, text_of(session, 1));
 	t->opened_at = number_named(session, "time_created");
 	while (sql_next(messages)) {
-		AUTO(json_unref) json_t *message = jsonl_parse(bytes_of(text_of(messages, 1)));
+		AUTO(json_decrefp) json_t *message = jsonl_parse(bytes_of(text_of(messages, 1)));
 
 		if (message)
 			read_message(db, text_of(messages, 0), message, t);

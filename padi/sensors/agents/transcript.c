@@ -102,7 +102,7 @@ static void count_tasks(struct transcript *t, const json_t *list)
 		return;
 	t->facts.tasks = t->facts.tasks_done = 0;
 	for (size_t i = 0; i < json_array_size(list); i++) {
-		const char *status = json_text(json_array_get(list, i), "status");
+		const char *status = json_get_text(json_array_get(list, i), "status");
 
 		t->facts.tasks += !streq(status, "cancelled");
 		t->facts.tasks_done += streq(status, "completed");
@@ -114,20 +114,20 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 {
 	static const char *const TARGETS[] = { "command", "cmd", "file_path", "filePath", "url" };
 	const char *question =
-	        json_text(json_array_get(json_at(input, "questions"), 0), "question");
+	        json_get_text(json_array_get(json_get(input, "questions"), 0), "question");
 	const char *target = "";
 
 	note_event(t, at, true);
 	t->facts.in_tool = true;
 	for (size_t i = 0; i < COUNT(TARGETS) && !*target; i++)
-		target = json_text(input, TARGETS[i]);
+		target = json_get_text(input, TARGETS[i]);
 	AUTO(freep)
 	char *request = *question ? xasprintf("answer: %s", question)
 	                          : xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
 
 	LINE_SET(t->facts.request, request);
-	count_tasks(t, json_at(input, "todos"));
-	count_tasks(t, json_at(input, "plan"));
+	count_tasks(t, json_get(input, "todos"));
+	count_tasks(t, json_get(input, "plan"));
 }
 
 void transcript_tool_result(struct transcript *t, int64_t at)
@@ -145,12 +145,12 @@ char *transcript_content_text(const json_t *content)
 {
 	struct buf out = { 0 };
 
-	buf_puts(&out, json_text(content, ""));
+	buf_puts(&out, json_get_text(content, ""));
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
-		const char *text = json_text(part, "text");
+		const char *text = json_get_text(part, "text");
 
-		if (*text && !json_is_true(json_at(part, "thought")))
+		if (*text && !json_is_true(json_get(part, "thought")))
 			buf_printf(&out, "%s%s", out.len ? "\n" : "", text);
 	}
 	return buf_str(&out);

@@ -137,7 +137,7 @@ static void offer_by_switch(struct transcript_pairing *p, struct transcript *t, 
 	/* A fork with further turns shows its parent's last turn above its own. */
 	bool continues = shown == SWITCH_PROMPT_SHOWN + SWITCH_REPLY_SHOWN && *current->facts.id &&
 	                 f->prompt_at > current->facts.prompt_at &&
-	                 !same_text(t->turns[0].reply, current->turns[0].reply);
+	                 !streq_ptr(t->turns[0].reply, current->turns[0].reply);
 	unsigned score = titled + shown + (opened ? SWITCH_JUST_OPENED : 0) +
 	                 (continues ? SWITCH_CONTINUES_CURRENT : 0);
 	bool is_equal = score == p->by_switch.score && *best->facts.id;
@@ -189,7 +189,7 @@ void transcript_pairing_offer(struct transcript_pairing *p, struct transcript *t
 {
 	const struct agent_files *af = p->files;
 	bool elsewhere = t->directory && !streq(t->directory, af->proc.directory) &&
-	                 !same_text(t->directory, af->directory);
+	                 !streq_ptr(t->directory, af->directory);
 
 	p->offers++;
 	if (p->may_switch && t->facts.prompt_at < af->input.window.acted_at) {

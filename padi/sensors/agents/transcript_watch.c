@@ -1,10 +1,10 @@
 #include "padi/sensors/agents/transcript_watch.h"
 
 #include "padi/base/boot.h"
+#include "padi/base/inotify_reader.h"
 #include "padi/base/job_queue.h"
-#include "padi/base/notifier.h"
 #include "padi/base/text.h"
-#include "padi/sensors/agents/launch.h"
+#include "padi/sensors/agents/agent_command.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -22,7 +22,7 @@ struct reply_request {
 	int64_t prompted_at;
 	char *reply;
 	struct timer timer;
-	agent_replied *done;
+	agent_reply_fn *done;
 	void *context;
 };
 
@@ -43,7 +43,7 @@ struct transcript_watch {
 };
 
 static TAILQ_HEAD(, transcript_watch) all_watches = TAILQ_HEAD_INITIALIZER(all_watches);
-static struct notifier notifier = { .fd = -1 };
+static struct inotify_reader notifier = { .fd = -1 };
 static struct job_queue reads = { .limit = 512 };
 
 static bool set_has(const struct watch_set *set, int descriptor)
@@ -125,7 +125,7 @@ static void serve_requests(struct transcript_watch *w)
 	}
 }
 
-void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_replied *done,
+void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_reply_fn *done,
                             void *context)
 {
 	struct reply_request *q = xcalloc(1, sizeof *q);
@@ -163,14 +163,14 @@ static void destroy(struct transcript_watch *w)
 /* A wrapper such as npx may not have started the real agent yet when it was first seen. */
 static void update_inner_process(struct transcript_watch *w)
 {
-	struct identity *proc = &w->files.proc, now = { 0 };
+	struct agent_process *proc = &w->files.proc, now = { 0 };
 
 	agent_process_find(w->group, &now);
 	if (now.outer.pid == proc->outer.pid && now.cli.adapter == proc->cli.adapter) {
-		struct identity old = *proc;
+		struct agent_process old = *proc;
 
 		*proc = now;
-		if (!same_text(old.directory, proc->directory))
+		if (!streq_ptr(old.directory, proc->directory))
 			agent_files_chdir(&w->files, proc->directory);
 		proc->cli = old.cli;
 		now = old;
@@ -203,7 +203,7 @@ static int read_files(void *context, struct error *err UNUSED)
 	update_directory(af);
 	af->watches = (struct watch_set){ 0 };
 	af->proc.cli.adapter->read_files(af);
-	if (!same_text(af->transcript.directory, af->directory))
+	if (!streq_ptr(af->transcript.directory, af->directory))
 		agent_files_chdir(af, af->transcript.directory);
 	return 0;
 }
@@ -261,7 +261,7 @@ static void on_due(void *context)
 	struct transcript_watch *w = context;
 
 	if (notifier.fd < 0)
-		notifier_open(&notifier, on_event);
+		inotify_reader_open(&notifier, on_event);
 	w->files.inotify_fd = notifier.fd;
 	w->files.input = w->get_input(w->context);
 	w->is_reading = true;
@@ -284,7 +284,7 @@ static void on_recheck(void *context)
 	transcript_watch_schedule(context);
 }
 
-struct transcript_watch *transcript_watch_new(struct identity *proc, pid_t group,
+struct transcript_watch *transcript_watch_new(struct agent_process *proc, pid_t group,
                                               transcript_watch_input_fn *get_input,
                                               loop_fn *on_result, void *context)
 {
@@ -297,7 +297,7 @@ struct transcript_watch *transcript_watch_new(struct identity *proc, pid_t group
 		                        .get_input = get_input,
 		                        .on_result = on_result,
 		                        .context = context };
-	*proc = (struct identity){ 0 };
+	*proc = (struct agent_process){ 0 };
 	TAILQ_INIT(&w->requests);
 	TAILQ_INSERT_TAIL(&all_watches, w, entry);
 	publish_result(w);

@@ -23,7 +23,7 @@ struct transcript_snapshot {
 typedef struct pairing_input transcript_watch_input_fn(void *context);
 
 /* Takes *proc. on_result runs after each read. The first read must be scheduled. */
-struct transcript_watch *transcript_watch_new(struct identity *proc, pid_t group,
+struct transcript_watch *transcript_watch_new(struct agent_process *proc, pid_t group,
                                               transcript_watch_input_fn *get_input,
                                               loop_fn *on_result, void *context);
 /* Both are harmless on NULL. */
@@ -31,5 +31,5 @@ void transcript_watch_free(struct transcript_watch *w);
 void transcript_watch_schedule(struct transcript_watch *w);
 const struct transcript_snapshot *transcript_watch_result(const struct transcript_watch *w);
 /* As agent_watch_reply. w may be NULL. */
-void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_replied *done,
+void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_reply_fn *done,
                             void *context);

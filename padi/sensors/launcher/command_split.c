@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "padi/base/program.h"
+#include "padi/base/executable.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/shell_text.h"
 
@@ -17,7 +17,7 @@ static char *path_of(const struct command_split *w, const char *word)
 static char *file_of(const struct command_split *w, size_t at)
 {
 	const char *word = w->words->items[at];
-	char *program = program_find(word, w->path, w->directory);
+	char *program = executable_find(word, w->path, w->directory);
 
 	if (program || !at || !adapter_is_interpreter(w->words->items[at - 1]))
 		return program;
@@ -99,7 +99,7 @@ static bool is_script_that(const struct command_split *w, size_t at, bool forwar
                            const char *name)
 {
 	AUTO(freep) char *file = file_of(w, at);
-	AUTO(freep) char *script = program_read_script(file);
+	AUTO(freep) char *script = executable_read_script(file);
 
 	return script && forwards_arguments(script, name) == forwards;
 }
@@ -124,10 +124,10 @@ static bool is_settings_flag(const char *flag)
 static bool is_agents_file(const struct command_split *w, const char *file)
 {
 	const char *running = w->proc->argv.items[adapter_find_program(&w->proc->argv)];
-	AUTO(freep) char *agent = program_find(running, w->path, w->directory);
+	AUTO(freep) char *agent = executable_find(running, w->path, w->directory);
 
 	agent = agent ? agent : path_of(w, running);
-	return !w->chain->is_agent_wrapper && program_is_same_file(file, agent);
+	return !w->chain->is_agent_wrapper && executable_is_same(file, agent);
 }
 
 /* List the launcher's files that the sandboxed agent might be able to modify. The system's programs
@@ -141,7 +141,7 @@ static void list_files(const struct command_split *w, size_t count, struct launc
 		                       : equals ? equals + 1
 		                                : w->words->items[i + 1];
 		AUTO(freep) char *file = settings ? path_of(w, settings) : file_of(w, i);
-		AUTO(freep) char *script = program_read_script(file);
+		AUTO(freep) char *script = executable_read_script(file);
 		bool is_operand = i && adapter_is_interpreter(w->words->items[i - 1]);
 		struct stat st;
 

@@ -7,7 +7,7 @@
 struct command_split {
 	const struct strv *words;
 	const char *directory, *path; /* where its programs were looked up */
-	const struct identity *proc;
+	const struct agent_process *proc;
 	const struct process_chain *chain;
 	bool may_lose_path; /* a new shell may have another PATH */
 };

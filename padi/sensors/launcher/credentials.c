@@ -1,6 +1,6 @@
 #include "padi/sensors/launcher/credentials.h"
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/shell_text.h"
 #include "proto/lib/buf.h"
@@ -30,7 +30,7 @@ bool credentials_remove(char **text, const struct strv *env)
 
 		buf_add(&out, at, gap);
 		at = start;
-		char *word = command_take_word(&at);
+		char *word = cmdline_take_word(&at);
 		if (!word)
 			break;
 		char **last = earlier.count > 1 ? earlier.items + earlier.count - 1 : NULL;
@@ -45,7 +45,7 @@ bool credentials_remove(char **text, const struct strv *env)
 		AUTO(freep) char *name = is_value ? xstrdup(last[0]) : xstrndup(named, len);
 
 		if (credentials_is_secret(name, value) && *value != '$') {
-			is_same &= same_text(env_get(env, name), value);
+			is_same &= streq_ptr(env_get(env, name), value);
 			buf_printf(&out, "%.*s\"$%s\"", (int)(value - word), word, name);
 		} else {
 			buf_add(&out, start, (size_t)(at - start));

@@ -1,13 +1,13 @@
 #include "padi/sensors/launcher/exec_wrapper.h"
 
-#include "padi/base/command_line.h"
-#include "padi/base/program.h"
+#include "padi/base/cmdline.h"
+#include "padi/base/executable.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/shell_text.h"
 
 struct wrapper_search {
 	const struct process_chain *chain;
-	const struct identity *proc;
+	const struct agent_process *proc;
 	struct strv pending;   /* shell texts to read; `sh -c` code is added when found */
 	struct strv arguments; /* that those texts pass to the leader */
 	char *program;         /* the first word of the last command that was read */
@@ -94,12 +94,12 @@ static bool is_leaders_file(const struct wrapper_search *s, const char *file, co
 {
 	AUTO(freep) char *running = xasprintf("/proc/%d/exe", s->chain->leader.pid);
 	AUTO(freep)
-	char *named = program_find(leader_word(s), env_get(&s->chain->env, "PATH"), directory);
+	char *named = executable_find(leader_word(s), env_get(&s->chain->env, "PATH"), directory);
 
 	/* A shim may pass its own name as argv[0], so a bare name there proves nothing. */
-	return program_is_same_file(file, running) ||
+	return executable_is_same(file, running) ||
 	       ((strchr(leader_word(s), '/') || s->chain->is_retitled) &&
-	        program_is_same_file(file, named));
+	        executable_is_same(file, named));
 }
 
 /* The file that the shell ran, if it has since been replaced by the leader; else NULL. The caller
@@ -111,22 +111,22 @@ static char *find_replaced(const struct wrapper_search *s, const char *directory
 	AUTO(strv_free) struct strv parent_env = { 0 };
 
 	process_read_strings(s->chain->parent, "environ", PROCESS_STRINGS_MAX, &parent_env);
-	if (named && !same_text(named, env_get(&parent_env, "_")) &&
-	    !process_chain_is_runner(named) && !word_in(basename(named), COMMAND_SHELLS)) {
-		AUTO(freep) char *file = program_find(named, path, directory);
+	if (named && !streq_ptr(named, env_get(&parent_env, "_")) &&
+	    !process_chain_is_runner(named) && !word_in(basename(named), CMDLINE_SHELLS)) {
+		AUTO(freep) char *file = executable_find(named, path, directory);
 
 		if (!is_leaders_file(s, file, directory))
 			return xstrdup(file ? file : named);
 	}
 	if (!s->program || process_chain_is_runner(s->program))
 		return NULL;
-	AUTO(freep) char *file = program_find(s->program, path, directory);
-	AUTO(freep) char *script = program_read_script(file);
+	AUTO(freep) char *file = executable_find(s->program, path, directory);
+	AUTO(freep) char *script = executable_read_script(file);
 	const char *name = s->chain->leader_is_agent ? s->proc->cli.adapter->program
 	                                             : basename(leader_word(s));
 
 	/* No alias applies to a terminal's root process, so there the file need not be a script. */
-	bool is_certain = !s->chain->parent && file && !word_in(basename(file), COMMAND_SHELLS) &&
+	bool is_certain = !s->chain->parent && file && !word_in(basename(file), CMDLINE_SHELLS) &&
 	                  !adapter_is_interpreter(file);
 	bool is_candidate = is_certain || (script && strstr(script, name));
 
@@ -148,7 +148,7 @@ static size_t count_added(const struct wrapper_search *s, const char *script)
 
 static void scan_replaced(struct wrapper_search *s, char *file, bool was_direct)
 {
-	AUTO(freep) char *script = program_read_script(file);
+	AUTO(freep) char *script = executable_read_script(file);
 
 	if (s->chain->leader_is_agent &&
 	    starts_leader(s, &(struct strv){ (char *[]){ file, NULL }, 1 }, 0)) {
@@ -170,7 +170,7 @@ static bool shows_flags(const struct wrapper_search *s)
 	return kept.count;
 }
 
-void exec_wrapper_find(const struct process_chain *chain, const struct identity *proc,
+void exec_wrapper_find(const struct process_chain *chain, const struct agent_process *proc,
                        const struct strv *lines, const char *directory, struct exec_wrapper *out)
 {
 	struct wrapper_search s = {

@@ -61,7 +61,8 @@ static const char *find_restriction(pid_t pid, pid_t root, unsigned aspects)
 	                                      aspects & ~(unsigned)CONFINEMENT_RESOURCES);
 }
 
-void process_chain_read(struct process root, const struct identity *proc, struct process_chain *out)
+void process_chain_read(struct process root, const struct agent_process *proc,
+                        struct process_chain *out)
 {
 	struct process ancestors[DEPTH_MAX];
 	size_t count = list_ancestors(root, proc->outer.pid, ancestors);

@@ -23,7 +23,7 @@ struct process_chain {
 };
 
 /* Blocks. *out starts zeroed. */
-void process_chain_read(struct process root, const struct identity *proc,
+void process_chain_read(struct process root, const struct agent_process *proc,
                         struct process_chain *out);
 void process_chain_free(struct process_chain *c);
 /* Whether a program only finds and starts another, as npx and mise do. */

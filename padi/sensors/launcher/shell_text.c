@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "padi/base/command_line.h"
+#include "padi/base/cmdline.h"
 #include "padi/base/text.h"
 #include "proto/lib/buf.h"
 
@@ -86,7 +86,7 @@ struct shell_text shell_text_parse(const char *text)
 
 		for (;;) {
 			const char *start = at = skip_blanks(at);
-			char *word = command_take_word(&at);
+			char *word = cmdline_take_word(&at);
 
 			if (!word)
 				break;
@@ -155,7 +155,7 @@ static bool is_shell(const struct strv *argv)
 {
 	const char *name = argv->count ? basename(argv->items[0]) : "";
 
-	return word_in(name + (*name == '-'), COMMAND_SHELLS);
+	return word_in(name + (*name == '-'), CMDLINE_SHELLS);
 }
 
 /* The index of the script or the code that a shell is to run; argv->count if there is none. */

@@ -1,0 +1,29 @@
+#include "padi/base/inotify_reader.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Only one read per turn of the loop, so that a flood of events starves nothing else. */
+static void on_readable(void *context)
+{
+	const struct inotify_reader *n = context;
+	_Alignas(struct inotify_event) char events[16 * KIB];
+	ssize_t len = read(n->fd, events, sizeof events);
+
+	for (ssize_t at = 0; at < len;) {
+		const struct inotify_event *event = (const void *)(events + at);
+
+		n->event(event);
+		at += (ssize_t)(sizeof *event + event->len);
+	}
+}
+
+int inotify_reader_open(struct inotify_reader *n, void (*event)(const struct inotify_event *event))
+{
+	*n = (struct inotify_reader){ .fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
+		                      .event = event };
+	if (n->fd < 0)
+		return -errno;
+	io_event_start(&n->readable, n->fd, EV_READ, on_readable, n);
+	return 0;
+}

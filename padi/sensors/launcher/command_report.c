@@ -1,0 +1,52 @@
+#include "padi/sensors/launcher/command_report.h"
+
+#include "padi/base/boot.h"
+#include "padi/base/cmdline.h"
+#include "proto/lib/clock.h"
+
+enum {
+	SCAN_MAX = 64 * KIB,
+	LINES_MAX = 16,
+	TICK_MS = 10, /* a process's start time is rounded down to this */
+};
+
+static void find_reports(const char *output, struct strv *lines)
+{
+	static const char START[] = "\33]633;E;";
+
+	while (lines->count < LINES_MAX && (output = strstr(output, START))) {
+		output += strlen(START);
+		struct bytes text = { (const uint8_t *)output, strcspn(output, ";\a\33") };
+
+		strv_take(lines, cmdline_from_mark(text));
+	}
+}
+
+void command_report_update(struct command_report *t, const struct store *store, struct bytes image,
+                           const struct screen_head *head)
+{
+	uint64_t offset = head->said[SCREEN_COMMAND_LINE].offset, from = store->line.entered_offset;
+	int64_t entered_ms = store->line.entered_ms;
+	AUTO(buf_free) struct buf output = { 0 };
+
+	if (offset == t->offset)
+		return;
+	t->offset = offset;
+	strv_free(&t->lines);
+	if (entered_ms && from < offset &&
+	    store_read_output(store, from, MIN(offset - from, SCAN_MAX), &output) == from)
+		find_reports(buf_str(&output), &t->lines);
+	bool is_whole = t->lines.count && strlen(buf_str(&output)) == offset - from;
+
+	t->entered_ms = is_whole ? entered_ms : 0;
+	if (!is_whole)
+		strv_take(&t->lines,
+		          cmdline_from_mark(screen_said_text(image, head, SCREEN_COMMAND_LINE)));
+}
+
+const char *command_report_trusted(const struct command_report *t, struct process process)
+{
+	bool came_before = clock_now_ms() - t->entered_ms + 2 * TICK_MS >= boot_age_ms(process);
+
+	return t->entered_ms && t->lines.count == 1 && came_before ? t->lines.items[0] : NULL;
+}
