@@ -1,6 +1,5 @@
 #include "kaval/keeper/worker.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 

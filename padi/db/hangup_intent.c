@@ -1,6 +1,5 @@
 #include "padi/db/hangup_intent.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 #include "padi/terminal/ended.h"
 
 #include "padi/base/disk.h"
-#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"

@@ -3,7 +3,6 @@
 #include "padi/base/text.h"
 #include "padi/db/ui_state.h"
 #include "padi/sensors/agents/agent_command.h"
-#include "padi/shell/shell_start.h"
 #include "padi/terminal/launcher_upgrade.h"
 #include "padi/terminal/resume_command.h"
 

@@ -5,7 +5,6 @@
 
 #include "padi/base/disk_warning.h"
 #include "padi/base/settings.h"
-#include "padi/base/state_root.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
 #include "padi/terminal/private.h"

@@ -13,7 +13,6 @@
 
 #include "padi/base/disk.h"
 #include "padi/base/path_queue.h"
-#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_store.h"

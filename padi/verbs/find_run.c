@@ -1,7 +1,6 @@
 #include "padi/verbs/find_run.h"
 
 #include "padi/terminal/exit_cause.h"
-#include "padi/verbs/handlers.h"
 
 static const struct client **claimant_of(const struct terminal *t)
 {

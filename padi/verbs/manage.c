@@ -4,7 +4,6 @@
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
-#include "padi/verbs/handlers.h"
 
 enum { KAVAL_MS = 8000 };
 

@@ -6,7 +6,6 @@
 
 #include "padi/link/kaval.h"
 #include "padi/terminal/ended.h"
-#include "padi/verbs/handlers.h"
 
 struct locate_request {
 	char id[ID_SIZE];

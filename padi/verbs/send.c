@@ -5,7 +5,6 @@
 #include "padi/input/readiness.h"
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
-#include "padi/verbs/handlers.h"
 
 enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12 };
 

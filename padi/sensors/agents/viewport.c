@@ -1,6 +1,5 @@
 #include "padi/sensors/agents/viewport.h"
 
-#include <errno.h>
 
 #include "proto/lib/utf8.h"
 #include "proto/screen/row.h"
