@@ -166,7 +166,7 @@ static void schedule_notify(struct terminal *t)
 
 	o->last_output_ms = last_ms;
 	if (broke_silence ||
-	    (t->emulator.vt && vt_said_offset(t->emulator.vt) > o->notify_offset)) {
+	    (t->emulator.vt && vt_metadata_offset(t->emulator.vt) > o->notify_offset)) {
 		o->notify_offset = t->emulator.parsed;
 		timer_ensure(&o->notify_timer, NOTIFY_MS);
 	}

@@ -35,9 +35,9 @@ static bool window_operation(struct vt *vt)
 	if (parameter(vt, 1, 0) == ICON_ONLY)
 		return true;
 	if (operation == PUSH_TITLE)
-		said_push_title(vt);
+		metadata_push_title(vt);
 	else
-		said_pop_title(vt);
+		metadata_pop_title(vt);
 	return true;
 }
 

@@ -120,18 +120,18 @@ static bool lines_valid(struct bytes text, size_t most, size_t line_max)
 	return true;
 }
 
-static bool load_said(struct vt *vt, struct bytes image, const struct screen_head *head)
+static bool load_metadata(struct vt *vt, struct bytes image, const struct screen_head *head)
 {
 	for (enum screen_topic topic = 0; topic < SCREEN_TOPICS; topic++) {
-		struct bytes text = screen_said_text(image, head, topic);
+		struct bytes text = screen_metadata_text(image, head, topic);
 		size_t most = topic == SCREEN_TITLE ? TITLE_MAX : SAID_MAX;
 
-		if (text.len != head->said[topic].len ||
+		if (text.len != head->metadata[topic].len ||
 		    !(topic == SCREEN_STATUS ? lines_valid(text, STATUS_IDS_MAX, most)
 		                             : text.len <= most && row_text_valid(text)))
 			return false;
-		vt->said[topic].offset = head->said[topic].offset;
-		buf_add(&vt->said[topic].text, text.ptr, text.len);
+		vt->metadata[topic].offset = head->metadata[topic].offset;
+		buf_add(&vt->metadata[topic].text, text.ptr, text.len);
 	}
 	return true;
 }
@@ -169,7 +169,7 @@ static bool load(struct vt *vt, struct bytes image, const struct screen_head *he
 		grid_init(&vt->hidden, head->cols, head->rows);
 	return load_rows(vt, &vt->grid, rows) &&
 	       load_rows(vt, &vt->hidden, sections[SECTION_MAIN_ROWS]) &&
-	       load_said(vt, image, head) && load_colours(vt, sections[SECTION_COLOURS]) &&
+	       load_metadata(vt, image, head) && load_colours(vt, sections[SECTION_COLOURS]) &&
 	       load_sequence(vt, sections[SECTION_SEQUENCE], sections[SECTION_STRING]);
 }
 

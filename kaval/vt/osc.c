@@ -29,9 +29,9 @@ static void shell_mark(struct vt *vt, struct bytes text, bool has_command_line)
 	struct bytes rest = text, kind = field_next(&rest, ';');
 
 	if (kind.len == 1 && kind.ptr[0] >= 'A' && kind.ptr[0] <= 'D')
-		said_set(vt, SCREEN_MARK_PROMPT + kind.ptr[0] - 'A', text);
+		metadata_set(vt, SCREEN_MARK_PROMPT + kind.ptr[0] - 'A', text);
 	else if (has_command_line && field_is(kind, "E"))
-		said_set(vt, SCREEN_COMMAND_LINE, rest);
+		metadata_set(vt, SCREEN_COMMAND_LINE, rest);
 }
 
 /* A kitty notification can ask for capabilities, or for reports of clicks and closing. */
@@ -68,7 +68,7 @@ bool osc_run(struct vt *vt, struct bytes text)
 	switch (command) {
 	case 0:
 	case 2:
-		said_title(vt, text);
+		metadata_set_title(vt, text);
 		return true;
 	case 1:   /* icon name */
 	case 9:   /* notification, progress */
@@ -80,7 +80,7 @@ bool osc_run(struct vt *vt, struct bytes text)
 	case 110 ... 112:
 		return palette_run(vt, (unsigned)command, text);
 	case 7:
-		said_set(vt, SCREEN_DIRECTORY, text);
+		metadata_set(vt, SCREEN_DIRECTORY, text);
 		return true;
 	case 8:
 		set_link(vt, text);
@@ -101,7 +101,7 @@ bool osc_run(struct vt *vt, struct bytes text)
 			query_reply(vt, "\033]7501;?\033\\");
 			return false;
 		}
-		said_status(vt, text);
+		metadata_add_status(vt, text);
 		return true;
 	default:
 		return false;

@@ -1,6 +1,6 @@
 /* Bring another terminal to the emulator's state. The order matters: what changes how text is
  * written (margins, wrapping, insertion, charsets) comes after the text. */
-#include "kaval/vt/brush.h"
+#include "kaval/vt/ansi_writer.h"
 #include "kaval/vt/fields.h"
 
 static void paint_title(struct bytes title, struct buf *out)
@@ -23,13 +23,13 @@ static void paint_titles(const struct vt *vt, struct buf *out)
 			paint_title(title, out);
 		buf_puts(out, "\033[22;0t");
 	}
-	if (titled || vt->said[SCREEN_TITLE].text.len)
-		paint_title(buf_bytes(&vt->said[SCREEN_TITLE].text), out);
+	if (titled || vt->metadata[SCREEN_TITLE].text.len)
+		paint_title(buf_bytes(&vt->metadata[SCREEN_TITLE].text), out);
 }
 
 static void paint_directory(const struct vt *vt, struct buf *out)
 {
-	const struct buf *url = &vt->said[SCREEN_DIRECTORY].text;
+	const struct buf *url = &vt->metadata[SCREEN_DIRECTORY].text;
 
 	if (url->len)
 		buf_printf(out, "\033]7;%.*s\033\\", (int)url->len, url->ptr);
@@ -111,14 +111,14 @@ static void paint_charsets(const struct cursor *from, const struct cursor *to, s
 
 /* A cursor that follows text gets there by writing that text again: no sequence makes a wrap due,
  * or lets a cluster grow. left and top are the margins in force. */
-static void paint_cursor(struct brush *brush, const struct vt *vt, const struct grid *grid,
+static void paint_cursor(struct ansi_writer *w, const struct vt *vt, const struct grid *grid,
                          const struct cursor *cursor, unsigned left, unsigned top)
 {
 	const struct line *line = grid->lines + cursor->y;
 	unsigned x = cursor->x, end = x + (cursor->past == CURSOR_AT_EDGE);
 
 	if (cursor->origin)
-		buf_puts(brush->out, "\033[?6h");
+		buf_puts(w->out, "\033[?6h");
 	else
 		left = top = 0;
 	if (cursor->past != CURSOR_MOVED) {
@@ -127,57 +127,57 @@ static void paint_cursor(struct brush *brush, const struct vt *vt, const struct 
 		if (start >= left && start + line_width(line, start) == end)
 			x = start;
 	}
-	brush_move(brush, x - left, cursor->y - top);
+	ansi_writer_move(w, x - left, cursor->y - top);
 	if (cursor->past != CURSOR_MOVED && x + line_width(line, x) == end)
-		brush_cells(brush, vt, line, x, end);
-	brush_select(brush, cursor->pen, link_text(vt, cursor->pen.link));
-	paint_charsets(&(struct cursor){ 0 }, cursor, brush->out);
+		ansi_writer_cells(w, vt, line, x, end);
+	ansi_writer_select(w, cursor->pen, link_text(vt, cursor->pen.link));
+	paint_charsets(&(struct cursor){ 0 }, cursor, w->out);
 }
 
 /* Set a cursor up, save it with the given sequence, and return to the defaults. */
-static void paint_saved(struct brush *brush, const struct vt *vt, const struct grid *grid,
+static void paint_saved(struct ansi_writer *w, const struct vt *vt, const struct grid *grid,
                         const struct cursor *saved, const char *save)
 {
-	paint_cursor(brush, vt, grid, saved, 0, 0);
-	buf_puts(brush->out, save);
-	paint_charsets(saved, &(struct cursor){ 0 }, brush->out);
-	brush_reset(brush);
+	paint_cursor(w, vt, grid, saved, 0, 0);
+	buf_puts(w->out, save);
+	paint_charsets(saved, &(struct cursor){ 0 }, w->out);
+	ansi_writer_reset(w);
 	if (saved->origin)
-		buf_puts(brush->out, "\033[?6l");
+		buf_puts(w->out, "\033[?6l");
 }
 
-static void paint_screens(struct brush *brush, const struct vt *vt, struct bytes history)
+static void paint_screens(struct ansi_writer *w, const struct vt *vt, struct bytes history)
 {
 	const struct state *s = &vt->s;
 	const struct cursor *saved = &s->saved[s->alternate];
 	const struct grid *main = s->alternate ? &vt->hidden : &vt->grid;
 
-	buf_puts(brush->out, "\r\033[J");
-	brush_screen(brush, vt, main, brush_history(brush, history));
-	paint_keyboard(&s->keyboards[0], brush->out);
+	buf_puts(w->out, "\r\033[J");
+	ansi_writer_screen(w, vt, main, ansi_writer_history(w, history));
+	paint_keyboard(&s->keyboards[0], w->out);
 	if (s->alternate) {
-		paint_saved(brush, vt, main, &s->saved[0], "\033[?1049h");
-		buf_puts(brush->out, s->saved[0].pen.background ? "\033[H\033[J" : "\033[H");
-		brush->x = 0;
-		brush->cluster.len = 0;
-		brush_screen(brush, vt, &vt->grid, false);
-		paint_keyboard(&s->keyboards[1], brush->out);
+		paint_saved(w, vt, main, &s->saved[0], "\033[?1049h");
+		buf_puts(w->out, s->saved[0].pen.background ? "\033[H\033[J" : "\033[H");
+		w->x = 0;
+		w->cluster.len = 0;
+		ansi_writer_screen(w, vt, &vt->grid, false);
+		paint_keyboard(&s->keyboards[1], w->out);
 	} else if (s->keyboards[1].depth || s->keyboards[1].flags[0]) {
-		buf_puts(brush->out, "\033[H\033[?1049h");
-		paint_keyboard(&s->keyboards[1], brush->out);
-		buf_puts(brush->out, "\033[?1049l");
+		buf_puts(w->out, "\033[H\033[?1049h");
+		paint_keyboard(&s->keyboards[1], w->out);
+		buf_puts(w->out, "\033[?1049l");
 	}
 	if (!cursor_is_default(saved))
-		paint_saved(brush, vt, &vt->grid, saved, "\0337");
+		paint_saved(w, vt, &vt->grid, saved, "\0337");
 }
 
 void vt_paint(const struct vt *vt, struct bytes history, struct buf *out)
 {
 	const struct state *s = &vt->s;
-	struct brush brush = { .out = out, .cols = vt->grid.cols };
+	struct ansi_writer w = { .out = out, .cols = vt->grid.cols };
 
 	paint_palette(vt, out);
-	paint_screens(&brush, vt, history);
+	paint_screens(&w, vt, history);
 	paint_tab_stops(vt, out);
 	paint_titles(vt, out);
 	paint_directory(vt, out);
@@ -191,7 +191,7 @@ void vt_paint(const struct vt *vt, struct bytes history, struct buf *out)
 		buf_printf(out, "\033[%u;%ur", s->top + 1U, s->bottom + 1U);
 	if (has_side_margins(vt))
 		buf_printf(out, "\033[%u;%us", s->left + 1U, s->right + 1U);
-	paint_cursor(&brush, vt, &vt->grid, &s->cursor, s->left, s->top);
+	paint_cursor(&w, vt, &vt->grid, &s->cursor, s->left, s->top);
 	if (s->modes & MODE_INSERT)
 		buf_puts(out, "\033[4h");
 	if (s->modes & MODE_NEWLINE)
@@ -201,7 +201,7 @@ void vt_paint(const struct vt *vt, struct bytes history, struct buf *out)
 void vt_paint_clipped(const struct vt *vt, unsigned cols, unsigned rows, struct buf *out)
 {
 	const struct state *s = &vt->s;
-	struct brush brush = { .out = out, .cols = cols };
+	struct ansi_writer w = { .out = out, .cols = cols };
 	unsigned left = s->cursor.x < cols ? 0 : s->cursor.x + 1 - cols;
 	unsigned top = s->cursor.y < rows ? 0 : s->cursor.y + 1 - rows;
 
@@ -210,17 +210,17 @@ void vt_paint_clipped(const struct vt *vt, unsigned cols, unsigned rows, struct 
 	buf_puts(out, "\033[?2026h\033[?25l\033[?6l\033[?7l\033[?69l\033[4l\033[r\033(B\017"
 	              "\033[0m\033]8;;\033\\");
 	for (unsigned y = 0; y < rows; y++) {
-		brush_move(&brush, 0, y);
-		brush_reset(&brush);
+		ansi_writer_move(&w, 0, y);
+		ansi_writer_reset(&w);
 		buf_puts(out, "\033[K");
 		if (top + y < vt->grid.rows) {
 			const struct line *line = vt->grid.lines + top + y;
 
-			brush_cells(&brush, vt, line, left, MIN(line->len, left + cols));
+			ansi_writer_cells(&w, vt, line, left, MIN(line->len, left + cols));
 		}
 	}
-	brush_reset(&brush);
-	brush_move(&brush, s->cursor.x - left, s->cursor.y - top);
+	ansi_writer_reset(&w);
+	ansi_writer_move(&w, s->cursor.x - left, s->cursor.y - top);
 	buf_printf(out, "\033[?7h%s\033[?2026l", s->modes & MODE_CURSOR_VISIBLE ? "\033[?25h" : "");
 }
 
@@ -231,8 +231,8 @@ void vt_paint_modes(const struct vt *vt, struct buf *out)
 
 	for (const struct mode_row *row = private_modes; row->number; row++)
 		which |= row->shapes_input ? row->bit : 0;
-	if (vt->said[SCREEN_TITLE].text.len)
-		paint_title(buf_bytes(&vt->said[SCREEN_TITLE].text), out);
+	if (vt->metadata[SCREEN_TITLE].text.len)
+		paint_title(buf_bytes(&vt->metadata[SCREEN_TITLE].text), out);
 	paint_private_modes(s->modes, which, out);
 	buf_printf(out, "\033[20%c\033[%u q\033[=%u;1u", s->modes & MODE_NEWLINE ? 'h' : 'l',
 	           s->cursor_shape, keyboard_flags(vt));

@@ -84,14 +84,14 @@ size_t vt_save(const struct vt *vt, uint8_t *out)
 	uint8_t *at = out + sizeof head;
 
 	for (size_t topic = 0; topic < SCREEN_TOPICS; topic++) {
-		const struct buf *text = &vt->said[topic].text;
+		const struct buf *text = &vt->metadata[topic].text;
 
-		head.said[topic] =
-		        (struct screen_said){ vt->said[topic].offset, (uint32_t)(at - out),
-			                      (uint32_t)text->len };
+		head.metadata[topic] =
+		        (struct screen_metadata){ vt->metadata[topic].offset, (uint32_t)(at - out),
+			                          (uint32_t)text->len };
 		at = put(at, text->ptr, text->len);
 	}
-	head.said_size = head.visible_at = (uint32_t)(at - out);
+	head.metadata_size = head.visible_at = (uint32_t)(at - out);
 	at = put_rows(vt, &vt->grid, at);
 	head.visible_len = (uint32_t)(at - out) - head.visible_at;
 	memcpy(out, &head, sizeof head);

@@ -46,7 +46,7 @@ struct vt {
 	struct {
 		uint64_t offset;
 		struct buf text;
-	} said[SCREEN_TOPICS];
+	} metadata[SCREEN_TOPICS];
 	struct buf title_stack;
 	uint32_t *palette; /* PALETTE_SIZE colours; NULL until the program sets one */
 	struct stored_facts facts;
@@ -217,12 +217,12 @@ bool palette_run(struct vt *vt, unsigned command, struct bytes text);
 void palette_set(struct vt *vt, unsigned index, uint32_t rgb);
 uint32_t palette_get(const struct vt *vt, unsigned index);
 
-/* said.c */
-void said_set(struct vt *vt, enum screen_topic topic, struct bytes text);
-void said_title(struct vt *vt, struct bytes text);
-void said_status(struct vt *vt, struct bytes report);
-void said_push_title(struct vt *vt);
-void said_pop_title(struct vt *vt);
+/* metadata.c */
+void metadata_set(struct vt *vt, enum screen_topic topic, struct bytes text);
+void metadata_set_title(struct vt *vt, struct bytes text);
+void metadata_add_status(struct vt *vt, struct bytes report);
+void metadata_push_title(struct vt *vt);
+void metadata_pop_title(struct vt *vt);
 
 /* links.c. A handle lasts while a cell or the pen has it. 0 is no link, or no room for one. */
 uint16_t link_intern(struct vt *vt, struct bytes text);

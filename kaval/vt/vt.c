@@ -25,7 +25,7 @@ void vt_free(struct vt *vt)
 	buf_free(&vt->string);
 	links_free(&vt->links);
 	for (size_t topic = 0; topic < SCREEN_TOPICS; topic++)
-		buf_free(&vt->said[topic].text);
+		buf_free(&vt->metadata[topic].text);
 	buf_free(&vt->title_stack);
 	free(vt->palette);
 	free(vt);
@@ -108,7 +108,7 @@ void terminal_soft_reset(struct vt *vt)
 	margins_reset(vt);
 }
 
-/* What the program said of itself stays. */
+/* The metadata stays. */
 void terminal_reset(struct vt *vt)
 {
 	terminal_use_alternate(vt, false);

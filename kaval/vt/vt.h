@@ -57,8 +57,8 @@ void vt_learn(struct vt *vt, const struct facts *facts);
  * most a MiB behind: a sequence that is bound to be withheld is given up as it arrives. */
 uint64_t vt_boundary(const struct vt *vt);
 
-/* The offset just past the latest thing that the program said of itself; 0 if nothing. */
-uint64_t vt_said_offset(const struct vt *vt);
+/* The offset just past the latest sequence that set metadata (screen.h); 0 if none has. */
+uint64_t vt_metadata_offset(const struct vt *vt);
 
 bool vt_in_frame(const struct vt *vt);
 /* End a synchronized update that the program left open. */

@@ -21,14 +21,14 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 		atomic_thread_fence(memory_order_acquire);
 	}
 	if (!terminal_store(t) ||
-	    store_read_said(terminal_store(t), &out->screen, &out->head) < 0) {
+	    store_read_metadata(terminal_store(t), &out->screen, &out->head) < 0) {
 		terminal_explain_missing_store(t, err);
 		return -1;
 	}
-	out->mark.prompt = out->head.said[SCREEN_MARK_PROMPT].offset;
-	out->mark.input = out->head.said[SCREEN_MARK_INPUT].offset;
-	out->mark.output = out->head.said[SCREEN_MARK_OUTPUT].offset;
-	out->mark.finished = out->head.said[SCREEN_MARK_FINISHED].offset;
+	out->mark.prompt = out->head.metadata[SCREEN_MARK_PROMPT].offset;
+	out->mark.input = out->head.metadata[SCREEN_MARK_INPUT].offset;
+	out->mark.output = out->head.metadata[SCREEN_MARK_OUTPUT].offset;
+	out->mark.finished = out->head.metadata[SCREEN_MARK_FINISHED].offset;
 	out->line = typed_line_current(terminal_store(t), &out->head);
 	if (observe) {
 		terminal_observe(t);
@@ -49,8 +49,8 @@ bool input_snapshot_runs_command(const struct input_snapshot *snap)
 
 char *input_snapshot_command_line(const struct input_snapshot *snap)
 {
-	return cmdline_from_mark(
-	        screen_said_text(buf_bytes(&snap->screen.image), &snap->head, SCREEN_COMMAND_LINE));
+	return cmdline_from_mark(screen_metadata_text(buf_bytes(&snap->screen.image), &snap->head,
+	                                              SCREEN_COMMAND_LINE));
 }
 
 bool input_snapshot_names_agent(const struct input_snapshot *snap)

@@ -28,8 +28,8 @@ static const char ERASE_LINE[] = "\25";
  * Such a prompt is known to be up when the line editor has turned paste mode on. */
 static bool follows_unmarked(const struct input_snapshot *snap)
 {
-	struct bytes mark =
-	        screen_said_text(buf_bytes(&snap->screen.image), &snap->head, SCREEN_MARK_OUTPUT);
+	struct bytes mark = screen_metadata_text(buf_bytes(&snap->screen.image), &snap->head,
+	                                         SCREEN_MARK_OUTPUT);
 
 	return snap->mark.output > snap->mark.prompt && input_snapshot_runs_command(snap) &&
 	       memmem(mark.ptr, mark.len, ";unmarked", 9) &&

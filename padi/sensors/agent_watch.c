@@ -232,7 +232,7 @@ static void track_commands(struct agent_watch *w, const struct store *store, str
 	command_report_update(&in->typed, store, image, head);
 	in->request_is_running =
 	        !in->request.has_shell || !store->line.entered_ms ||
-	        head->said[SCREEN_MARK_FINISHED].offset <= in->request.after_offset;
+	        head->metadata[SCREEN_MARK_FINISHED].offset <= in->request.after_offset;
 	w->wants_recheck |= w->instance && !w->launch_is_final && marks_have_moved(&before, in);
 }
 
@@ -250,23 +250,23 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 	struct screen_head head;
 	struct osc7501_status status;
 
-	if (generation == w->generation || store_read_said(store, &copy, &head) < 0)
+	if (generation == w->generation || store_read_metadata(store, &copy, &head) < 0)
 		return;
-	const struct screen_said *said = head.said;
-	struct bytes reports = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_STATUS);
-	uint64_t prompt = said[SCREEN_MARK_PROMPT].offset,
-	         command = said[SCREEN_COMMAND_LINE].offset;
+	const struct screen_metadata *metadata = head.metadata;
+	struct bytes reports = screen_metadata_text(buf_bytes(&copy.image), &head, SCREEN_STATUS);
+	uint64_t prompt = metadata[SCREEN_MARK_PROMPT].offset,
+	         command = metadata[SCREEN_COMMAND_LINE].offset;
 	bool takes_pastes = head.modes & SCREEN_BRACKETED_PASTE;
 
 	w->generation = generation;
 	track_commands(w, store, buf_bytes(&copy.image), &head);
-	if (said[SCREEN_TITLE].offset != w->title_offset || takes_pastes != w->takes_pastes)
+	if (metadata[SCREEN_TITLE].offset != w->title_offset || takes_pastes != w->takes_pastes)
 		w->gap_ms = MIN(w->gap_ms, GAP_MIN_MS);
-	w->title_offset = said[SCREEN_TITLE].offset;
+	w->title_offset = metadata[SCREEN_TITLE].offset;
 	w->takes_pastes = takes_pastes;
 	/* Other programs send prompt marks too, so the root process must be a shell. */
-	w->at_prompt = w->group == root.pid && prompt > said[SCREEN_MARK_OUTPUT].offset &&
-	               prompt > said[SCREEN_STATUS].offset && is_shell(root.pid);
+	w->at_prompt = w->group == root.pid && prompt > metadata[SCREEN_MARK_OUTPUT].offset &&
+	               prompt > metadata[SCREEN_STATUS].offset && is_shell(root.pid);
 	uint64_t boundary = w->at_prompt ? prompt : command;
 	if (boundary > w->start.offset)
 		output_start_set(&w->start, boundary, reports, store);
@@ -276,7 +276,7 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 	buf_add(&w->latest.stale, reports.ptr, reports.len);
 
 	osc7501_parse(reports, buf_bytes(&w->start.stale), &status);
-	bool has_report = said[SCREEN_STATUS].offset > w->start.offset && status.report.state;
+	bool has_report = metadata[SCREEN_STATUS].offset > w->start.offset && status.report.state;
 	const struct agent_instance *inst = foreground(w);
 	bool other_app = inst && !inst->adapter && inst->published && adapter_of_kind(status.app) &&
 	                 !streq(status.app, inst->agent.kind);

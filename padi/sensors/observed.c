@@ -87,18 +87,19 @@ static void run_processes(struct observed *o, const struct sensor_input *in)
 
 static void observe_command(struct bytes image, const struct screen_head *head, struct observed *o)
 {
-	const struct screen_said *said = head->said;
-	struct bytes finished = screen_said_text(image, head, SCREEN_MARK_FINISHED);
-	struct bytes line = screen_said_text(image, head, SCREEN_COMMAND_LINE);
+	const struct screen_metadata *metadata = head->metadata;
+	struct bytes finished = screen_metadata_text(image, head, SCREEN_MARK_FINISHED);
+	struct bytes line = screen_metadata_text(image, head, SCREEN_COMMAND_LINE);
 	AUTO(freep) char *mark = xstrndup((const char *)finished.ptr, finished.len);
 
-	o->command.running = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_FINISHED].offset;
+	o->command.running =
+	        metadata[SCREEN_MARK_OUTPUT].offset > metadata[SCREEN_MARK_FINISHED].offset;
 	o->command.status = !o->command.running && starts_with(mark, "D;")
 	                            ? (int)strtol(mark + 2, NULL, 10)
 	                            : -1;
-	o->command.finished_offset = said[SCREEN_MARK_FINISHED].offset;
+	o->command.finished_offset = metadata[SCREEN_MARK_FINISHED].offset;
 	free(o->command.line);
-	o->command.line = said[SCREEN_MARK_OUTPUT].offset > said[SCREEN_MARK_PROMPT].offset
+	o->command.line = metadata[SCREEN_MARK_OUTPUT].offset > metadata[SCREEN_MARK_PROMPT].offset
 	                          ? cmdline_from_mark(line)
 	                          : NULL;
 }
@@ -108,8 +109,9 @@ static void observe_input(const struct store *store, const struct screen_head *h
                           struct observed *o)
 {
 	o->input_ms = store->line.typed_ms;
-	o->input_at_prompt = o->input_ms && !o->command.running &&
-	                     store->line.typed_offset >= head->said[SCREEN_MARK_FINISHED].offset;
+	o->input_at_prompt =
+	        o->input_ms && !o->command.running &&
+	        store->line.typed_offset >= head->metadata[SCREEN_MARK_FINISHED].offset;
 }
 
 void observed_read_screen(struct observed *o, const struct store *store)
@@ -122,14 +124,14 @@ void observed_read_screen(struct observed *o, const struct store *store)
 	o->viewers = store->viewers;
 	o->busy = o->last_activity_at &&
 	          clock_now_ms() - store->ring.last_monotonic_ms < OBSERVED_QUIET_MS;
-	if (store_read_said(store, &copy, &head) < 0)
+	if (store_read_metadata(store, &copy, &head) < 0)
 		return;
-	struct bytes title = screen_said_text(buf_bytes(&copy.image), &head, SCREEN_TITLE);
+	struct bytes title = screen_metadata_text(buf_bytes(&copy.image), &head, SCREEN_TITLE);
 	free(o->title);
 	o->title = title.len ? xstrndup((const char *)title.ptr, title.len) : NULL;
 	free(o->reported.path);
 	o->reported = (struct directory_report){ screen_directory(buf_bytes(&copy.image), &head),
-		                                 head.said[SCREEN_DIRECTORY].offset };
+		                                 head.metadata[SCREEN_DIRECTORY].offset };
 	o->cols = head.cols;
 	o->rows = head.rows;
 	observe_command(buf_bytes(&copy.image), &head, o);

@@ -159,6 +159,6 @@ void resume_check(const struct record *r, struct bytes screen, const struct strv
 		                    .context = context };
 	if (screen_head_read(screen, &head) == 0)
 		p->last_line =
-		        cmdline_from_mark(screen_said_text(screen, &head, SCREEN_COMMAND_LINE));
+		        cmdline_from_mark(screen_metadata_text(screen, &head, SCREEN_COMMAND_LINE));
 	job_spawn(check, on_checked, p);
 }

@@ -75,11 +75,11 @@ static void clear_line(struct store_line *line)
 
 bool typed_line_prompt_is_empty(const struct store *store, const struct screen_head *head)
 {
-	uint64_t from = head->said[SCREEN_MARK_INPUT].offset;
+	uint64_t from = head->metadata[SCREEN_MARK_INPUT].offset;
 	AUTO(buf_free) struct buf output = { 0 }, text = { 0 };
 	enum strip_state state = STRIP_TEXT;
 
-	if (from < head->said[SCREEN_MARK_PROMPT].offset ||
+	if (from < head->metadata[SCREEN_MARK_PROMPT].offset ||
 	    store_read_output(store, from, ECHO_BYTES, &output) != from)
 		return false;
 	strip_escapes(&state, buf_bytes(&output), &text);
@@ -89,8 +89,8 @@ bool typed_line_prompt_is_empty(const struct store *store, const struct screen_h
 struct store_line typed_line_current(const struct store *store, const struct screen_head *head)
 {
 	struct store_line line = store->line;
-	uint64_t started = head->said[SCREEN_MARK_OUTPUT].offset,
-	         finished = head->said[SCREEN_MARK_FINISHED].offset;
+	uint64_t started = head->metadata[SCREEN_MARK_OUTPUT].offset,
+	         finished = head->metadata[SCREEN_MARK_FINISHED].offset;
 
 	if ((line.human_characters || line.script_text || line.escaped) && started <= finished &&
 	    line.typed_offset < finished && typed_line_prompt_is_empty(store, head))

@@ -16,7 +16,7 @@ int screen_head_read(struct bytes image, struct screen_head *head_out)
 	if (image.len < sizeof head)
 		return -EBADMSG;
 	memcpy(&head, image.ptr, sizeof head);
-	if (head.said_size < sizeof head || head.said_size > SCREEN_IMAGE_MAX ||
+	if (head.metadata_size < sizeof head || head.metadata_size > SCREEN_IMAGE_MAX ||
 	    head.cols < SCREEN_COLS_MIN || head.cols > SCREEN_COLS_MAX ||
 	    head.rows < SCREEN_ROWS_MIN || head.rows > SCREEN_ROWS_MAX ||
 	    head.cursor_x >= head.cols || head.cursor_y >= head.rows)
@@ -32,10 +32,10 @@ static struct bytes slice(struct bytes image, size_t at, size_t len)
 	return (struct bytes){ image.ptr + at, len };
 }
 
-struct bytes screen_said_text(struct bytes image, const struct screen_head *head,
-                              enum screen_topic topic)
+struct bytes screen_metadata_text(struct bytes image, const struct screen_head *head,
+                                  enum screen_topic topic)
 {
-	return slice(image, head->said[topic].at, head->said[topic].len);
+	return slice(image, head->metadata[topic].at, head->metadata[topic].len);
 }
 
 struct bytes screen_visible_rows(struct bytes image, const struct screen_head *head)
@@ -45,8 +45,8 @@ struct bytes screen_visible_rows(struct bytes image, const struct screen_head *h
 
 char *screen_directory(struct bytes image, const struct screen_head *head)
 {
-	struct bytes said = screen_said_text(image, head, SCREEN_DIRECTORY);
-	AUTO(freep) char *url = xstrndup((const char *)said.ptr, said.len);
+	struct bytes metadata = screen_metadata_text(image, head, SCREEN_DIRECTORY);
+	AUTO(freep) char *url = xstrndup((const char *)metadata.ptr, metadata.len);
 
 	return url_file_path(url);
 }

@@ -1,9 +1,9 @@
 /* screen.h: the saved image of a terminal's emulator, as readers in other processes see it.
  *
- * An image starts with struct screen_head. What the program said of itself comes next, within the
- * first said_size bytes, so a listing copies only those. Then come the rows and the emulator's
- * private state (kaval/vt/image.h). Images come from shared memory or disk: nothing in one is
- * trusted. This is a stored format, in the machine's byte order. */
+ * An image starts with struct screen_head. The *metadata* that the program has reported, such as
+ * its title, comes next, within the first metadata_size bytes, so a listing copies only those. Then
+ * come the rows and the emulator's private state (kaval/vt/image.h). Images come from shared memory
+ * or disk: nothing in one is trusted. This is a stored format, in the machine's byte order. */
 #pragma once
 #include <assert.h>
 
@@ -26,9 +26,9 @@ enum screen_mode {
 	SCREEN_IN_FRAME = 1 << 4, /* inside a synchronized update (mode 2026) */
 };
 
-/* Something that the program said of itself, uninterpreted. */
-struct screen_said {
-	uint64_t offset;  /* the output offset just past the sequence; 0 if it was never said */
+/* The latest report on one topic, uninterpreted. */
+struct screen_metadata {
+	uint64_t offset;  /* the output offset just past the sequence; 0 if there was none */
 	uint32_t at, len; /* its text, within the image */
 };
 
@@ -46,7 +46,7 @@ enum screen_topic {
 
 struct screen_head {
 	uint32_t version;
-	uint32_t said_size;
+	uint32_t metadata_size;
 	uint16_t cols, rows;
 	uint16_t cursor_x, cursor_y; /* from 0, always inside the screen */
 	uint32_t modes;              /* enum screen_mode */
@@ -54,18 +54,18 @@ struct screen_head {
 	uint8_t modify_other_keys;
 	uint16_t reserved;
 	uint32_t visible_at, visible_len; /* the rows of the visible screen, within the image */
-	struct screen_said said[SCREEN_TOPICS];
-	struct screen_said spare[4]; /* zero: room for later topics */
+	struct screen_metadata metadata[SCREEN_TOPICS];
+	struct screen_metadata spare[4]; /* zero: room for later topics */
 };
 static_assert(sizeof(struct screen_head) == 224, "a stored format");
 
-/* Needs only the image's first said_size bytes. Returns 0, -EPROTO (another version) or
+/* Needs only the image's first metadata_size bytes. Returns 0, -EPROTO (another version) or
  * -EBADMSG. */
 int screen_head_read(struct bytes image, struct screen_head *head_out);
 
-/* Borrows from image. Empty if never said, or out of bounds. */
-struct bytes screen_said_text(struct bytes image, const struct screen_head *head,
-                              enum screen_topic topic);
+/* Borrows from image. Empty if never reported, or out of bounds. */
+struct bytes screen_metadata_text(struct bytes image, const struct screen_head *head,
+                                  enum screen_topic topic);
 
 /* The path that OSC 7 last reported, or NULL. Any output can claim any. The caller frees. */
 char *screen_directory(struct bytes image, const struct screen_head *head);

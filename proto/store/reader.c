@@ -157,7 +157,7 @@ static int read_slot(const struct store *store, bool whole, struct store_block *
 		out->first_line = view.slot.lines_ever;
 		out->image.len = out->history.len = 0;
 		buf_add(&out->image, view.image.ptr,
-		        whole ? view.image.len : MIN(view.image.len, head.said_size));
+		        whole ? view.image.len : MIN(view.image.len, head.metadata_size));
 		if (blocks) {
 			*count = view.slot.block_count;
 			memcpy(blocks, view.blocks, *count * sizeof *blocks);
@@ -185,7 +185,7 @@ int store_read(const struct store *store, size_t history_lines, struct store_cop
 	return rc;
 }
 
-int store_read_said(const struct store *store, struct store_copy *out, struct screen_head *head)
+int store_read_metadata(const struct store *store, struct store_copy *out, struct screen_head *head)
 {
 	int rc = -EAGAIN;
 

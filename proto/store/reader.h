@@ -29,8 +29,9 @@ void store_copy_free(struct store_copy *copy);
 /* The screen, with the last history_lines logical lines above it. *out starts empty, or
  * holds an earlier copy. */
 int store_read(const struct store *store, size_t history_lines, struct store_copy *out);
-/* Only the image's head and what the program said, which is all that out->image then holds. */
-int store_read_said(const struct store *store, struct store_copy *out, struct screen_head *head);
+/* Only the image's head and its metadata, which is all that out->image then holds. */
+int store_read_metadata(const struct store *store, struct store_copy *out,
+                        struct screen_head *head);
 /* Whether there is output that the published screen does not show yet. */
 bool store_is_behind(const struct store *store);
 

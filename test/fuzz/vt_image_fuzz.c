@@ -22,7 +22,7 @@ static void read_as_client(struct bytes image, struct bytes history)
 	screen_hash(image);
 	if (screen_head_read(image, &head) == 0)
 		for (enum screen_topic topic = 0; topic < SCREEN_TOPICS; topic++)
-			utf8_valid(screen_said_text(image, &head, topic));
+			utf8_valid(screen_metadata_text(image, &head, topic));
 	for (unsigned bits = 0; bits < 16; bits++) {
 		struct render_options options = { .history = true,
 			                          .viewport = true,

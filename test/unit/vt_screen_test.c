@@ -23,11 +23,11 @@ static struct screen_head head_of(struct rig *rig)
 	return head;
 }
 
-static void expect_said(struct rig *rig, enum screen_topic topic, const char *expected)
+static void expect_metadata(struct rig *rig, enum screen_topic topic, const char *expected)
 {
 	struct screen_head head = head_of(rig);
-	struct bytes listed = { rig_image(rig).ptr, head.said_size };
-	struct bytes text = screen_said_text(listed, &head, topic);
+	struct bytes listed = { rig_image(rig).ptr, head.metadata_size };
+	struct bytes text = screen_metadata_text(listed, &head, topic);
 	AUTO(freep) char *said = xstrndup((const char *)text.ptr, text.len);
 
 	assert_string_equal(said, expected);
@@ -142,17 +142,17 @@ TEST(what_the_program_says_of_itself_is_kept)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(9, 2);
 
-	assert_int_equal(head_of(rig).said[SCREEN_TITLE].offset, 0);
+	assert_int_equal(head_of(rig).metadata[SCREEN_TITLE].offset, 0);
 	rig_type(rig, "\033]0;one\a");
-	assert_int_equal(head_of(rig).said[SCREEN_TITLE].offset, 8);
+	assert_int_equal(head_of(rig).metadata[SCREEN_TITLE].offset, 8);
 	rig_type(rig, "\033[22t\033]2;t\377o\033\\");
-	expect_said(rig, SCREEN_TITLE, "t�o");
+	expect_metadata(rig, SCREEN_TITLE, "t�o");
 	rig_type(rig, "\033[23t\033]7;file://host/tmp\a\033]133;A\a\033]633;E;ls\a\033]633;D;2\a");
-	expect_said(rig, SCREEN_TITLE, "one");
-	expect_said(rig, SCREEN_DIRECTORY, "file://host/tmp");
-	expect_said(rig, SCREEN_MARK_PROMPT, "A");
-	expect_said(rig, SCREEN_COMMAND_LINE, "ls");
-	expect_said(rig, SCREEN_MARK_FINISHED, "D;2");
+	expect_metadata(rig, SCREEN_TITLE, "one");
+	expect_metadata(rig, SCREEN_DIRECTORY, "file://host/tmp");
+	expect_metadata(rig, SCREEN_MARK_PROMPT, "A");
+	expect_metadata(rig, SCREEN_COMMAND_LINE, "ls");
+	expect_metadata(rig, SCREEN_MARK_FINISHED, "D;2");
 }
 
 TEST(each_status_id_keeps_its_latest_report)
@@ -160,13 +160,13 @@ TEST(each_status_id_keeps_its_latest_report)
 	AUTO(rig_freep) struct rig *rig = rig_new(9, 2);
 
 	rig_type(rig, "\033]7501;state=idle\a\033]7501;state=blocked:id=a\a\033]7501;state=done\a");
-	expect_said(rig, SCREEN_STATUS, "state=blocked:id=a\nstate=done\n");
+	expect_metadata(rig, SCREEN_STATUS, "state=blocked:id=a\nstate=done\n");
 	rig_type(rig, "\033]7501;id=a/b\a\033]7501;id=ab\a\033]7501;state=clear:id=a\a");
-	expect_said(rig, SCREEN_STATUS, "state=done\nid=ab\nstate=clear:id=a\n");
+	expect_metadata(rig, SCREEN_STATUS, "state=done\nid=ab\nstate=clear:id=a\n");
 	rig_type(rig, "\033]7501;state=idle\a");
-	expect_said(rig, SCREEN_STATUS, "id=ab\nstate=idle\n");
+	expect_metadata(rig, SCREEN_STATUS, "id=ab\nstate=idle\n");
 	rig_type(rig, "\033]7501;state=clear\a");
-	expect_said(rig, SCREEN_STATUS, "state=clear\n");
+	expect_metadata(rig, SCREEN_STATUS, "state=clear\n");
 }
 
 TEST(each_screen_has_a_keyboard_stack)

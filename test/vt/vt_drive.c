@@ -104,7 +104,7 @@ static void dump(struct rig *rig)
 	        "{si si so so s[ii] so so so so so so so}", "cols", head.cols, "rows", head.rows,
 	        "screen", screen, "history", history, "cursor", head.cursor_x, head.cursor_y,
 	        "modes", modes_of(rig->vt), "title",
-	        string_of(screen_said_text(image, &head, SCREEN_TITLE)), "wrapped", wrapped,
+	        string_of(screen_metadata_text(image, &head, SCREEN_TITLE)), "wrapped", wrapped,
 	        "cells", cells, "replies", string_of(buf_bytes(&rig->replies)), "paint",
 	        string_of(buf_bytes(&paint)), "visible", hex_of(buf_bytes(&rig->visible)));
 

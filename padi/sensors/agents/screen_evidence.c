@@ -79,8 +79,8 @@ static void read_status(struct screen_evidence *e, struct bytes image,
 {
 	struct osc7501_status status = { .percent = -1 };
 
-	if (head->said[SCREEN_STATUS].offset > e->start.offset)
-		osc7501_parse(screen_said_text(image, head, SCREEN_STATUS),
+	if (head->metadata[SCREEN_STATUS].offset > e->start.offset)
+		osc7501_parse(screen_metadata_text(image, head, SCREEN_STATUS),
 		              buf_bytes(&e->start.stale), &status);
 	/* A tool that the agent runs may report too. */
 	if (!e->adapter || !*status.app || streq(status.app, e->adapter->kind))
@@ -92,8 +92,8 @@ static bool read_title(struct screen_evidence *e, struct bytes image,
 {
 	char title[LINE_SIZE] = "";
 
-	if (head->said[SCREEN_TITLE].offset > e->start.offset)
-		line_set(title, sizeof title, screen_said_text(image, head, SCREEN_TITLE));
+	if (head->metadata[SCREEN_TITLE].offset > e->start.offset)
+		line_set(title, sizeof title, screen_metadata_text(image, head, SCREEN_TITLE));
 	e->title_report = (struct state_report){ 0 };
 	if (e->adapter && e->adapter->read_title)
 		e->adapter->read_title(title, &e->title_report);
@@ -145,8 +145,8 @@ static unsigned track_turn(struct screen_evidence *e, const struct store *store,
 {
 	const struct state_report *report = main_report(e);
 	uint64_t offset = report == &e->controls       ? e->offset
-	                  : report == &e->title_report ? head->said[SCREEN_TITLE].offset
-	                                               : head->said[SCREEN_STATUS].offset;
+	                  : report == &e->title_report ? head->metadata[SCREEN_TITLE].offset
+	                                               : head->metadata[SCREEN_STATUS].offset;
 
 	if (report == &e->controls ? report->state == before : offset == e->signal_offset)
 		return 0;
@@ -167,7 +167,8 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 
 	if (e->offset && generation == e->generation)
 		return 0;
-	int rc = needs_cells ? store_read(store, 0, &copy) : store_read_said(store, &copy, &head);
+	int rc = needs_cells ? store_read(store, 0, &copy)
+	                     : store_read_metadata(store, &copy, &head);
 	if (rc < 0 || screen_head_read(buf_bytes(&copy.image), &head) < 0)
 		return 0;
 	struct bytes image = buf_bytes(&copy.image);

@@ -25,7 +25,8 @@ static void find_reports(const char *output, struct strv *lines)
 void command_report_update(struct command_report *t, const struct store *store, struct bytes image,
                            const struct screen_head *head)
 {
-	uint64_t offset = head->said[SCREEN_COMMAND_LINE].offset, from = store->line.entered_offset;
+	uint64_t offset = head->metadata[SCREEN_COMMAND_LINE].offset,
+	         from = store->line.entered_offset;
 	int64_t entered_ms = store->line.entered_ms;
 	AUTO(buf_free) struct buf output = { 0 };
 
@@ -40,8 +41,8 @@ void command_report_update(struct command_report *t, const struct store *store, 
 
 	t->entered_ms = is_whole ? entered_ms : 0;
 	if (!is_whole)
-		strv_take(&t->lines,
-		          cmdline_from_mark(screen_said_text(image, head, SCREEN_COMMAND_LINE)));
+		strv_take(&t->lines, cmdline_from_mark(screen_metadata_text(image, head,
+		                                                            SCREEN_COMMAND_LINE)));
 }
 
 const char *command_report_trusted(const struct command_report *t, struct process process)

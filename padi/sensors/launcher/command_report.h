@@ -10,7 +10,7 @@ struct command_report {
 	int64_t entered_ms; /* when that Enter came; 0 if lines may be incomplete */
 };
 
-/* image and head are from store_read_said. */
+/* image and head are from store_read_metadata. */
 void command_report_update(struct command_report *t, const struct store *store, struct bytes image,
                            const struct screen_head *head);
 /* The line, if the process cannot have forged it: it was the only report after an Enter that came

@@ -1,31 +1,32 @@
-/* What the program says of itself: title, directory, command marks and status. All of it is kept
- * as valid UTF-8 without control characters, but for the newlines between status reports. */
+/* The metadata that a program reports by OSC: its title, directory, command marks and status. All
+ * of it is kept as valid UTF-8 without control characters, but for the newlines between status
+ * reports. */
 #include "kaval/vt/fields.h"
 #include "kaval/vt/terminal.h"
 #include "proto/lib/utf8.h"
 
-void said_set(struct vt *vt, enum screen_topic topic, struct bytes text)
+void metadata_set(struct vt *vt, enum screen_topic topic, struct bytes text)
 {
-	vt->said[topic].offset = vt->s.offset;
-	vt->said[topic].text.len = 0;
+	vt->metadata[topic].offset = vt->s.offset;
+	vt->metadata[topic].text.len = 0;
 	spend(vt, text.len);
-	utf8_printable(&vt->said[topic].text, text);
+	utf8_printable(&vt->metadata[topic].text, text);
 }
 
-uint64_t vt_said_offset(const struct vt *vt)
+uint64_t vt_metadata_offset(const struct vt *vt)
 {
 	uint64_t latest = 0;
 
 	for (size_t i = 0; i < SCREEN_TOPICS; i++)
-		latest = MAX(latest, vt->said[i].offset);
+		latest = MAX(latest, vt->metadata[i].offset);
 	return latest;
 }
 
-void said_title(struct vt *vt, struct bytes text)
+void metadata_set_title(struct vt *vt, struct bytes text)
 {
-	struct buf *title = &vt->said[SCREEN_TITLE].text;
+	struct buf *title = &vt->metadata[SCREEN_TITLE].text;
 
-	said_set(vt, SCREEN_TITLE, text);
+	metadata_set(vt, SCREEN_TITLE, text);
 	if (title->len > TITLE_MAX)
 		for (title->len = TITLE_MAX; (title->ptr[title->len] & 0xc0) == 0x80;)
 			title->len--;
@@ -46,13 +47,13 @@ static void add_line(struct buf *lines, struct bytes text, size_t most)
 	}
 }
 
-void said_push_title(struct vt *vt)
+void metadata_push_title(struct vt *vt)
 {
-	add_line(&vt->title_stack, buf_bytes(&vt->said[SCREEN_TITLE].text), TITLE_STACK_MAX);
+	add_line(&vt->title_stack, buf_bytes(&vt->metadata[SCREEN_TITLE].text), TITLE_STACK_MAX);
 	spend(vt, vt->title_stack.len);
 }
 
-void said_pop_title(struct vt *vt)
+void metadata_pop_title(struct vt *vt)
 {
 	struct buf *stack = &vt->title_stack;
 
@@ -60,7 +61,7 @@ void said_pop_title(struct vt *vt)
 		return;
 	const uint8_t *before = memrchr(stack->ptr, '\n', stack->len - 1);
 	size_t at = before ? (size_t)(before + 1 - stack->ptr) : 0;
-	said_title(vt, (struct bytes){ stack->ptr + at, stack->len - 1 - at });
+	metadata_set_title(vt, (struct bytes){ stack->ptr + at, stack->len - 1 - at });
 	stack->len = at;
 }
 
@@ -72,9 +73,9 @@ static bool is_below(struct bytes id, struct bytes ancestor)
 }
 
 /* A report replaces the one of its id, and a "clear" those below that too. */
-void said_status(struct vt *vt, struct bytes report)
+void metadata_add_status(struct vt *vt, struct bytes report)
 {
-	struct buf *lines = &vt->said[SCREEN_STATUS].text, kept = { 0 };
+	struct buf *lines = &vt->metadata[SCREEN_STATUS].text, kept = { 0 };
 	struct bytes id = field_value(report, "id=");
 	bool clears = field_is(field_value(report, "state="), "clear");
 
@@ -94,5 +95,5 @@ void said_status(struct vt *vt, struct bytes report)
 	add_line(&kept, report, STATUS_IDS_MAX);
 	buf_free(lines);
 	*lines = kept;
-	vt->said[SCREEN_STATUS].offset = vt->s.offset;
+	vt->metadata[SCREEN_STATUS].offset = vt->s.offset;
 }

@@ -1,9 +1,9 @@
-/* brush.h: write rows and cells as the bytes that make another terminal show them. */
+/* ansi_writer.h: write rows and cells as the bytes that make another terminal show them. */
 #pragma once
 #include "kaval/vt/terminal.h"
 
 /* What the other terminal is set to. It starts in its defaults, at the left of a row. */
-struct brush {
+struct ansi_writer {
 	struct buf *out;
 	unsigned cols;
 	unsigned x; /* cols while a wrap is due */
@@ -15,16 +15,17 @@ struct brush {
 };
 
 /* The link of style is ignored for the given one. */
-void brush_select(struct brush *brush, struct style style, struct bytes link);
-void brush_reset(struct brush *brush);
-void brush_move(struct brush *brush, unsigned x, unsigned y);
+void ansi_writer_select(struct ansi_writer *w, struct style style, struct bytes link);
+void ansi_writer_reset(struct ansi_writer *w);
+void ansi_writer_move(struct ansi_writer *w, unsigned x, unsigned y);
 
 /* Write logical lines, leaving their wrapping to the terminal, up to the first bad row. Returns
  * whether the last line goes on in the screen. */
-bool brush_history(struct brush *brush, struct bytes rows);
-/* Write every row of a screen downwards from the cursor; continued is brush_history's result. */
-void brush_screen(struct brush *brush, const struct vt *vt, const struct grid *grid,
-                  bool continued);
+bool ansi_writer_history(struct ansi_writer *w, struct bytes rows);
+/* Write every row of a screen downwards from the cursor; continued is ansi_writer_history's result.
+ */
+void ansi_writer_screen(struct ansi_writer *w, const struct vt *vt, const struct grid *grid,
+                        bool continued);
 /* Write the characters that lie wholly in the columns [from, to), and spaces for halves. */
-void brush_cells(struct brush *brush, const struct vt *vt, const struct line *line, unsigned from,
-                 unsigned to);
+void ansi_writer_cells(struct ansi_writer *w, const struct vt *vt, const struct line *line,
+                       unsigned from, unsigned to);
