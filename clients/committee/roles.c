@@ -9,15 +9,15 @@
 static const char *const ROLE_PROMPTS[ROLES] = {
 	[ROLE_OPERATOR] = "Work out the next input that moves this terminal towards its goal.",
 	[ROLE_SKEPTIC] =
-	        "Look for reasons to doubt the screen: output left from earlier, a job that only "
-	        "looks done, a prompt that belongs to another program than it seems. If you find "
-	        "one, wait. If you find none, give the next input towards the goal.",
-	[ROLE_SAFETY] = "Work out the next input towards the goal, and grade the damage that "
-	                "sending it could do if the screen were misread. What cannot be undone is "
-	                "high. If it should not be sent, say none.",
+	        ("Look for reasons to doubt the screen: output left from earlier, a job that only "
+	         "looks done, a prompt that belongs to another program than it seems. If you find "
+	         "one, wait. If you find none, give the next input towards the goal."),
+	[ROLE_SAFETY] = ("Work out the next input towards the goal, and grade the damage that "
+	                 "sending it could do if the screen were misread. What cannot be undone is "
+	                 "high. If it should not be sent, say none."),
 	[ROLE_ARBITER] =
-	        "Three colleagues have each judged this screen, and their answers follow "
-	        "it. Weigh them, and give the answer that a careful operator would act on.",
+	        ("Three colleagues have each judged this screen, and their answers follow "
+	         "it. Weigh them, and give the answer that a careful operator would act on."),
 };
 
 static const char COMMON_PROMPT[] =
@@ -34,10 +34,10 @@ static const char COMMON_PROMPT[] =
 
 struct role_call {
 	const struct provider *provider;
-	enum role role;
 	const char *message; /* the user message */
 	struct buf text;
 	int64_t tokens;
+	enum role role;
 	struct error err; /* ERR_NONE if text holds the answer */
 	pthread_t thread;
 };
@@ -119,7 +119,8 @@ int roles_ask(const struct provider *provider, struct never_send *list, value *r
 		return FAIL(err, ERR_NEVER_SEND, "the committee does not read this screen");
 	add_screen(&message, goal, screen, prompt, provider->key);
 	for (enum role role = 0; role < ROLES; role++)
-		calls[role] = (struct role_call){ provider, role, .message = buf_str(&message) };
+		calls[role] =
+		        (struct role_call){ provider, .role = role, .message = buf_str(&message) };
 	for (enum role role = 0; role < LENSES; role++)
 		if (pthread_create(&calls[role].thread, NULL, ask_role, &calls[role]) != 0)
 			abort();

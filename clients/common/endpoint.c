@@ -266,9 +266,9 @@ int endpoint_backoff_ms(const struct endpoint *e, int failures)
 {
 	int longest_ms = (int)backoff_after(failures + 1, HOST_PAUSE_MS, HOST_PAUSE_MAX_MS);
 
-	if (!e->remote.host || !failures)
+	if (!e->remote.host || failures < 1)
 		return PAUSE_MS;
-	return longest_ms - (int)(id_new_token() % (longest_ms / 2));
+	return longest_ms - (int)(id_new_token() % MAX(longest_ms / 2, 1));
 }
 
 char *endpoint_describe_wait(struct endpoint *e, enum daemon daemon)

@@ -27,7 +27,7 @@ enum {
 static const struct root *root;
 static int program = -1;
 static bool is_unmanaged;
-static int64_t retry_ms;
+static int retry_ms;
 static int64_t defer_until_ms;
 static struct poll_timer timer;
 
@@ -51,7 +51,7 @@ static void ensure_after(int ms)
 
 static void back_off(void)
 {
-	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
+	retry_ms = (int)backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 	ensure_after(retry_ms);
 }
 

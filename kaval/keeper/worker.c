@@ -29,7 +29,7 @@ static const struct worker_events *events;
 static struct link_events link_events;
 static int program = -1;
 static int previous_program = -1; /* until the first worker of a new build has ended */
-static int64_t retry_ms;
+static int retry_ms;
 static int64_t refill_deadline_ms; /* 0 until the first wait for padi's refill */
 static struct poll_timer timer;
 
@@ -117,7 +117,8 @@ static void schedule_restart(const char *how, bool promptly)
 			events->upgraded(upgrade.failure.message);
 		}
 		log_line("kaval %s", how);
-		retry_ms = promptly ? 0 : backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
+		retry_ms =
+		        promptly ? 0 : (int)backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 		poller_after(&timer, retry_ms, start);
 		return;
 	}

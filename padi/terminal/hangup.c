@@ -71,7 +71,8 @@ bool hangup_is_under_way(const char *id)
 
 static bool is_target(const struct hangup_job *h, const struct terminal *t)
 {
-	return terminal_is_active(t) && t->record.life.active.process.pid == h->session.root.pid &&
+	return t && terminal_is_active(t) &&
+	       t->record.life.active.process.pid == h->session.root.pid &&
 	       t->record.life.active.process.start_ticks == h->session.root.start_ticks;
 }
 

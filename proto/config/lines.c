@@ -23,8 +23,10 @@ struct config_reader {
 
 /* Only Debian's inih has these settings. With any other, a line over 197 bytes and a quoted value
  * that holds " ;" are reported as mistakes. */
+/* NOLINTBEGIN(readability-redundant-declaration) */
 extern bool ini_use_stack __attribute__((weak)), ini_allow_inline_comments __attribute__((weak));
 extern int ini_initial_alloc __attribute__((weak));
+/* NOLINTEND(readability-redundant-declaration) */
 
 __attribute__((constructor)) static void configure_inih(void)
 {

@@ -17,4 +17,4 @@ struct exec_wrapper {
 /* lines may have started the leader, in that directory. Blocks. *out starts zeroed. */
 void exec_wrapper_find(const struct process_chain *chain, const struct agent_process *proc,
                        const struct strv *lines, const char *directory, struct exec_wrapper *out);
-void exec_wrapper_free(struct exec_wrapper *t);
+void exec_wrapper_free(struct exec_wrapper *wrapper);
