@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "clients/committee/confine.h"
+#include "clients/committee/http_post.h"
 #include "clients/committee/mask.h"
-#include "clients/committee/post.h"
 #include "clients/committee/roles.h"
 #include "proto/advice/brain_config.h"
 #include "proto/lib/fd.h"
@@ -52,7 +52,7 @@ static int post_alert(const char *url, const char *message, const char *key, str
 	AUTO(buf_free) struct buf response = { 0 };
 	const char *const headers[] = { "Content-Type: text/plain; charset=utf-8",
 		                        "Title: kolu needs a human", "Priority: high", NULL };
-	int status = post_send(url, headers, masked, ALERT_MS, &response, err);
+	int status = http_post(url, headers, masked, ALERT_MS, &response, err);
 
 	return status >= 300 ? FAIL(err, ERR_NETWORK, "the page_url answers %d", status)
 	                     : MIN(status, 0);
@@ -83,7 +83,7 @@ static int run(struct error *err)
 		return FAIL(
 		        err, ERR_UNCONFIGURED,
 		        "[committee] needs a key_file, or the url of a server that takes no key");
-	post_init();
+	http_post_init();
 	int has_landlock = confine(err);
 	if (has_landlock < 0)
 		return -1;

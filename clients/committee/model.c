@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "clients/committee/post.h"
+#include "clients/committee/http_post.h"
 
 enum { BYTES_PER_TOKEN = 3, COUNT_MAX = 10000000 };
 
@@ -111,7 +111,7 @@ int model_ask(const struct provider *p, struct model_prompt q, struct buf *text,
 		*header++ = "anthropic-version: 2023-06-01";
 	if (*p->key)
 		*header = auth;
-	int status = post_send(url, headers, body, p->timeout_ms, &raw, err);
+	int status = http_post(url, headers, body, p->timeout_ms, &raw, err);
 	json_auto_t *reply = json_loadb((const char *)buf_bytes(&raw).ptr, raw.len, 0, NULL);
 	int64_t counted = read_tokens(reply);
 

@@ -1,5 +1,7 @@
 #include "padi/base/text.h"
 
+#include "proto/lib/utf8.h"
+
 bool text_set(char **field, const char *text)
 {
 	if (streq_ptr(*field, text))
@@ -9,6 +11,21 @@ bool text_set(char **field, const char *text)
 	free(*field);
 	*field = copy;
 	return true;
+}
+
+void text_set_line(char *out, size_t size, struct bytes text)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	text.len = MIN(text.len, size + UTF8_MAX);
+	utf8_printable(&line, text);
+	const char *from = buf_str(&line);
+	from += strspn(from, " ");
+	size_t len = MIN(strlen(from), size - 1);
+	while (len && ((from[len] & 0xc0) == 0x80 || from[len - 1] == ' '))
+		len--;
+	memcpy(out, from, len);
+	out[len] = 0;
 }
 
 bool word_in(const char *word, const char *list)

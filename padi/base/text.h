@@ -5,6 +5,10 @@
 
 /* Free *field and set it to a copy of text. Either may be NULL. Returns whether they differed. */
 bool text_set(char **field, const char *text);
+/* Copy untrusted text into a fixed-size array, as one printable line. Control characters become
+ * spaces, both ends are trimmed, and no character is cut in two. */
+void text_set_line(char *out, size_t size, struct bytes text);
+#define TEXT_SET_LINE(array, text) text_set_line(array, sizeof(array), bytes_of(text))
 
 /* Whether word is in a space-separated list, which may be NULL. */
 bool word_in(const char *word, const char *list);

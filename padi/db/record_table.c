@@ -115,20 +115,15 @@ static void put_strv(sqlite3_stmt *row, int column, struct strv list)
 	sqlite3_bind_blob64(row, column + 1, blob.ptr, blob.len, free);
 }
 
-static char *variable_name(const char *assignment)
-{
-	return xstrndup(assignment, strcspn(assignment, "="));
-}
-
 /* The values of --env are left out, also from the inherited variables: PATH may be in both. */
 static void put_variables(sqlite3_stmt *row, const struct record *r)
 {
 	AUTO(strv_free) struct strv names = strv_copy(&r->lost_env), inherited = { 0 };
 
 	for (size_t i = 0; i < r->env.count; i++)
-		strv_take(&names, variable_name(r->env.items[i]));
+		strv_take(&names, env_name_dup(r->env.items[i]));
 	for (size_t i = 0; i < r->inherited.count; i++) {
-		AUTO(freep) char *name = variable_name(r->inherited.items[i]);
+		AUTO(freep) char *name = env_name_dup(r->inherited.items[i]);
 
 		if (!env_get(&r->env, name))
 			strv_add(&inherited, r->inherited.items[i]);

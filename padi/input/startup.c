@@ -6,7 +6,7 @@
 #include "padi/base/job_queue.h"
 #include "padi/base/state_root.h"
 #include "padi/link/kaval.h"
-#include "padi/sensors/tty_reader.h"
+#include "padi/sensors/tty_wait.h"
 #include "padi/shell/shell_start.h"
 #include "padi/terminal/observe.h"
 #include "proto/lib/clock.h"
@@ -28,7 +28,7 @@ enum {
 struct startup_probe {
 	char id[ID_SIZE];
 	struct process root;
-	enum tty_reader reader;
+	enum tty_wait tty_wait;
 };
 
 struct probe_state {
@@ -86,7 +86,7 @@ static int observe(void *context, struct error *err UNUSED)
 {
 	struct startup_probe *p = context;
 
-	p->reader = tty_reader_observe(p->root);
+	p->tty_wait = tty_wait_detect(p->root);
 	return 0;
 }
 
@@ -99,7 +99,7 @@ static void on_observed(void *context, const struct error *err UNUSED)
 		return;
 	state_of(t)->is_probing = false;
 	state_of(t)->probed_ms = clock_now_ms();
-	state_of(t)->reading_ms = p->reader == TTY_NOT_READ ? 0 : state_of(t)->probed_ms;
+	state_of(t)->reading_ms = p->tty_wait == TTY_NOT_READ ? 0 : state_of(t)->probed_ms;
 }
 
 static bool keyboard_is_read(const struct input_snapshot *snap)

@@ -132,7 +132,7 @@ static void start_instance(struct agent_watch *w, struct agent_search *s)
 	w->pidfd = fd_take(&pidfd);
 	io_event_start(&w->exit, w->pidfd, EV_READ, on_agent_exit, w);
 	if (*w->recalled_id && process_same(w->recalled, proc->outer)) {
-		LINE_SET(proc->cli.conversation, w->recalled_id);
+		TEXT_SET_LINE(proc->cli.conversation, w->recalled_id);
 		proc->cli.is_recalled = true;
 	}
 	take_launch(w, s, false);
@@ -331,7 +331,7 @@ struct agent_watch *agent_watch_new(loop_fn *schedule, void *context)
 void agent_watch_recall(struct agent_watch *w, struct process process, const char *session_id)
 {
 	w->recalled = process;
-	LINE_SET(w->recalled_id, session_id ? session_id : "");
+	TEXT_SET_LINE(w->recalled_id, session_id ? session_id : "");
 }
 
 void agent_watch_expect(struct agent_watch *w, struct launch_request *request)

@@ -143,7 +143,7 @@ static void add_defaults(struct strv *env, bool path_only)
 {
 	for (size_t i = 0; i < (path_only ? 1 : defaults.count); i++) {
 		const char *assignment = defaults.items[i];
-		AUTO(freep) char *name = xstrndup(assignment, strcspn(assignment, "="));
+		AUTO(freep) char *name = env_name_dup(assignment);
 		const char *present = env_get(env, name);
 
 		if (!present || !*present)
@@ -208,7 +208,7 @@ void environment_take_device_names(const struct record *r, pid_t caller, struct 
  * Settings, such as CLAUDE_CONFIG_DIR, are not markers. */
 static bool is_marker(const char *assignment)
 {
-	AUTO(freep) char *name = xstrndup(assignment, strcspn(assignment, "="));
+	AUTO(freep) char *name = env_name_dup(assignment);
 
 	return env_matches(assignment, NESTING_MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
 }

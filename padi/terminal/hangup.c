@@ -12,7 +12,7 @@
 
 #include "padi/base/boot.h"
 #include "padi/link/kaval.h"
-#include "padi/sensors/session.h"
+#include "padi/sensors/session_signal.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"

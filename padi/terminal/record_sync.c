@@ -46,8 +46,7 @@ void record_sync_expect_command(struct terminal *t, const char *command, uint64_
 	};
 
 	for (size_t i = 0; i < r->env.count; i++)
-		strv_take(&request.variables,
-		          xstrndup(r->env.items[i], strcspn(r->env.items[i], "=")));
+		strv_take(&request.variables, env_name_dup(r->env.items[i]));
 	if (t->observed.agent)
 		agent_watch_expect(t->observed.agent, &request);
 	launch_request_free(&request);

@@ -14,7 +14,7 @@
 #include "padi/base/job_queue.h"
 #include "padi/base/output_search.h"
 #include "padi/link/kaval.h"
-#include "padi/sensors/tty_reader.h"
+#include "padi/sensors/tty_wait.h"
 #include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
 
@@ -35,7 +35,7 @@ struct reader_probe {
 	struct kaval_request *sync;
 	struct process root;
 	uint64_t offset; /* of the output when it began */
-	enum tty_reader reader;
+	enum tty_wait tty_wait;
 };
 
 struct match_wait {
@@ -136,15 +136,15 @@ void match_wait_end(struct match_wait *w, const struct store *store,
  * line that is still being typed, or if the program only watches the tty, and so may be passing on
  * another's output as ssh does. */
 static bool shows_prompt(const struct match_wait *w, const struct store *store,
-                         enum tty_reader reader)
+                         enum tty_wait tty_wait)
 {
 	const struct matcher_result *r = &output_search_status(w->search)->result;
 	bool is_typing = store->line.human_characters || store->line.script_text;
 
-	if (r->state == MATCHER_IF_END && r->ends_in_word && (is_typing || reader == TTY_WATCHED))
+	if (r->state == MATCHER_IF_END && r->ends_in_word && (is_typing || tty_wait == TTY_WATCHED))
 		return false;
-	return reader == TTY_BLOCKED ||
-	       (reader == TTY_WATCHED &&
+	return tty_wait == TTY_BLOCKED ||
+	       (tty_wait == TTY_WATCHED &&
 	        clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS);
 }
 
@@ -159,7 +159,7 @@ static void finish_probe(struct reader_probe *p, bool is_confirmed)
 	w->probed.next_ms = clock_now_ms() + w->probed.gap_ms;
 	w->probed.found_prompt = is_confirmed && terminal_store(t) &&
 	                         terminal_store(t)->ring.head == p->offset &&
-	                         shows_prompt(w, terminal_store(t), p->reader);
+	                         shows_prompt(w, terminal_store(t), p->tty_wait);
 	w->probe = NULL;
 	free(p);
 	w->changed(w->context);
@@ -174,7 +174,7 @@ static int observe(void *context, struct error *err UNUSED)
 {
 	struct reader_probe *p = context;
 
-	p->reader = tty_reader_observe(p->root);
+	p->tty_wait = tty_wait_detect(p->root);
 	return 0;
 }
 
@@ -185,7 +185,7 @@ static void on_observed(void *context, const struct error *err UNUSED)
 	p->job = NULL;
 	if (!p->wait)
 		free(p);
-	else if (p->reader == TTY_NOT_READ)
+	else if (p->tty_wait == TTY_NOT_READ)
 		finish_probe(p, false);
 	else
 		p->sync = kaval_call_on(VERB_PTY_SYNC, p->wait->id, 0, on_synced, p);

@@ -78,6 +78,11 @@ static char **env_find(const struct strv *env, const char *name, size_t len)
 	return NULL;
 }
 
+char *env_name_dup(const char *assignment)
+{
+	return xstrndup(assignment, strcspn(assignment, "="));
+}
+
 const char *env_get(const struct strv *env, const char *name)
 {
 	char **found = env_find(env, name, strlen(name));

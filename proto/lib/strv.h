@@ -21,6 +21,7 @@ bool strv_has_sorted(const struct strv *sorted, const char *text);
 bool strv_same(const struct strv *a, const struct strv *b);
 
 /* For lists of NAME=VALUE. */
+char *env_name_dup(const char *assignment);
 const char *env_get(const struct strv *env, const char *name);
 void env_set(struct strv *env, const char *name, const char *value);
 /* Set from NAME=VALUE. */

@@ -177,7 +177,7 @@ TEST(a_line_is_cut_between_characters)
 	for (size_t size = 1; size < 12; size++) {
 		char line[12];
 
-		line_set(line, size, bytes_of(" €€€"));
+		text_set_line(line, size, bytes_of(" €€€"));
 		assert_int_equal(strlen(line), (size - 1) / 3 * 3);
 	}
 }

@@ -19,7 +19,7 @@ static void program_name(const char *path, char out[static NAME_SIZE])
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 
 	name += *name == '.';
-	line_set(out, NAME_SIZE, bytes_of(name));
+	text_set_line(out, NAME_SIZE, bytes_of(name));
 	for (char *at = out; *(at += strcspn(at, ".-@")); at++) {
 		if (*at == '@' || word_in(at, ".exe .js .mjs .cjs .sh -wrapped -unwrapped")) {
 			*at = 0;
@@ -161,11 +161,11 @@ static size_t parse_flag(char *const *words, struct cli_parse *p)
 
 	cli->has_unknown_word |= !is_known;
 	if (!is_clear && may_restrict(flag))
-		LINE_SET(cli->unsafe_flag, flag);
+		TEXT_SET_LINE(cli->unsafe_flag, flag);
 	if (!is_clear && !p->dropped_unknown)
 		p->dropped_unknown = *words;
 	if (word_in(flag, s->selectors) && (attached || values))
-		LINE_SET(cli->conversation, attached ? attached : words[1]);
+		TEXT_SET_LINE(cli->conversation, attached ? attached : words[1]);
 	for (size_t i = 0; !word_in(flag, s->dropped) && i <= values; i++) {
 		strv_add(&p->with_unknown, words[i]);
 		if (is_clear)
@@ -191,7 +191,7 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 			continue;
 		}
 		if (subcommand && word_in(subcommand, s->selectors) && !*cli->conversation)
-			LINE_SET(cli->conversation, *words);
+			TEXT_SET_LINE(cli->conversation, *words);
 		else
 			cli->has_unknown_word |=
 			        !word_in(*words, s->selectors) && !strchr(*words, ' ');
@@ -205,7 +205,7 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 	}
 	cli->has_unknown_word |= *words != NULL;
 	if (p->dropped_unknown && p->has_permission && !*cli->unsafe_flag)
-		LINE_SET(cli->unsafe_flag, p->dropped_unknown);
+		TEXT_SET_LINE(cli->unsafe_flag, p->dropped_unknown);
 }
 
 struct invocation adapter_recognise(const struct strv *argv, struct strv *kept)

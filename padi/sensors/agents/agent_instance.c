@@ -68,7 +68,7 @@ static struct pairing_input get_pairing_input(void *context)
 		               !inst->adapter->needs_polling,
 	};
 
-	LINE_SET(out.title, inst->evidence.title);
+	TEXT_SET_LINE(out.title, inst->evidence.title);
 	buf_add(&out.screen, buf_bytes(&inst->screen_text).ptr, inst->screen_text.len);
 	TAILQ_FOREACH(other, &instances, entry) {
 		if (other == inst || other->adapter != inst->adapter)
@@ -166,7 +166,7 @@ static void note_title(struct agent_instance *inst)
 	const struct transcript_facts *f = &inst->files->facts;
 
 	if (text_match_title(f->name, inst->evidence.title))
-		LINE_SET(inst->titled_id, f->id);
+		TEXT_SET_LINE(inst->titled_id, f->id);
 	else if (!streq(inst->titled_id, f->id))
 		*inst->titled_id = 0;
 }
@@ -195,7 +195,7 @@ static void read_evidence(struct agent_instance *inst, const struct store *store
 {
 	char old_title[LINE_SIZE];
 
-	LINE_SET(old_title, inst->evidence.title);
+	TEXT_SET_LINE(old_title, inst->evidence.title);
 	unsigned changes = screen_evidence_poll(&inst->evidence, store);
 
 	inst->last_output_at = store->ring.last_epoch_ms;

@@ -80,7 +80,7 @@ static void read_inner(struct agent_process *proc)
 
 	process_read_strings(proc->inner.pid, "environ", PROCESS_STRINGS_MAX, &env);
 	for (size_t i = 0; i < env.count; i++) {
-		AUTO(freep) char *name = xstrndup(env.items[i], strcspn(env.items[i], "="));
+		AUTO(freep) char *name = env_name_dup(env.items[i]);
 
 		if (streq(name, "HOME") || word_in(name, proc->cli.adapter->settings))
 			strv_add(&proc->env, env.items[i]);

@@ -30,8 +30,8 @@ static void note_workflow(struct transcript *t, const json_t *result, int64_t at
 	if (!json_get_is(result, "taskType", "local_workflow") || !*run || strchr(run, '/'))
 		return;
 	*w = (struct workflow){ .launched_at = at };
-	LINE_SET(w->run, run);
-	LINE_SET(w->name, json_get_text(result, "workflowName"));
+	TEXT_SET_LINE(w->run, run);
+	TEXT_SET_LINE(w->name, json_get_text(result, "workflowName"));
 	t->side_position = (struct jsonl){ 0 };
 }
 
@@ -62,8 +62,9 @@ static void read_workflow(struct agent_files *af)
 	agent_files_watch(af, summary_path);
 	AUTO(json_decrefp) json_t *summary = jsonl_whole(summary_path);
 	jsonl_follow(&t->side_position, log, count_agent, w);
-	LINE_SET(w->status,
-	         *json_get_text(summary, "status") ? json_get_text(summary, "status") : "running");
+	TEXT_SET_LINE(w->status, *json_get_text(summary, "status")
+	                                 ? json_get_text(summary, "status")
+	                                 : "running");
 }
 
 static void read_user(struct transcript *t, const json_t *row, int64_t at)
@@ -93,7 +94,7 @@ static void read_assistant(struct transcript *t, const json_t *message, int64_t 
 
 	/* Errors are written as messages from a model with this name. */
 	if (!json_get_is(message, "model", "<synthetic>")) {
-		LINE_SET(t->facts.model, json_get_text(message, "model"));
+		TEXT_SET_LINE(t->facts.model, json_get_text(message, "model"));
 		t->facts.tokens = json_get_count(usage, "input_tokens") +
 		                  json_get_count(usage, "cache_creation_input_tokens") +
 		                  json_get_count(usage, "cache_read_input_tokens");
@@ -138,9 +139,9 @@ static void read_row(struct transcript *t, const json_t *row)
 	else if (streq(type, "system"))
 		read_system(t, row, at);
 	else if (streq(type, "custom-title"))
-		LINE_SET(t->facts.name, json_get_text(row, "customTitle"));
+		TEXT_SET_LINE(t->facts.name, json_get_text(row, "customTitle"));
 	else if (streq(type, "ai-title") && !*t->facts.name)
-		LINE_SET(t->facts.name, json_get_text(row, "aiTitle"));
+		TEXT_SET_LINE(t->facts.name, json_get_text(row, "aiTitle"));
 }
 
 /* The transcript's folder is named after the working directory. Long and moved directories break
@@ -175,7 +176,7 @@ static void read_state(const json_t *session, struct transcript_facts *f)
 	f->in_dialog =
 	        streq(status, "waiting") && json_get_is(session, "waitingFor", "dialog open");
 	if (f->report.state == AGENT_AWAITING_USER && (f->in_dialog || !f->in_tool))
-		LINE_SET(f->report.question, json_get_text(session, "waitingFor"));
+		TEXT_SET_LINE(f->report.question, json_get_text(session, "waitingFor"));
 	f->report_at = json_get_count(session, "statusUpdatedAt");
 }
 

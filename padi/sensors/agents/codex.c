@@ -64,7 +64,7 @@ static void read_row(struct transcript *t, const json_t *row)
 	else if (streq(type, "event_msg"))
 		read_event(t, payload, json_get_time(row, "timestamp"));
 	else if (streq(type, "turn_context"))
-		LINE_SET(t->facts.model, json_get_text(payload, "model"));
+		TEXT_SET_LINE(t->facts.model, json_get_text(payload, "model"));
 	if (word_in(type, "session_meta turn_context") && *json_get_text(payload, "cwd"))
 		text_set(&t->directory, json_get_text(payload, "cwd"));
 }
@@ -123,7 +123,7 @@ static void read_name(void *facts, const json_t *row)
 	struct transcript_facts *f = facts;
 
 	if (json_get_is(row, "id", f->id))
-		LINE_SET(f->name, json_get_text(row, "thread_name"));
+		TEXT_SET_LINE(f->name, json_get_text(row, "thread_name"));
 }
 
 /* Read what is new in a thread's rollout, and its name from the index. */
@@ -142,7 +142,7 @@ static void follow(struct transcript *t, const char *home)
 		transcript_reply(t, before.facts.changed_at,
 		                 before.turns[0].reply ? before.turns[0].reply : "");
 		transcript_end(t, before.facts.changed_at);
-		LINE_SET(t->facts.model, before.facts.model);
+		TEXT_SET_LINE(t->facts.model, before.facts.model);
 		t->facts.tokens = before.facts.tokens;
 	}
 	t->facts.prompted = true; /* any thread that has a rollout can be resumed */
@@ -227,7 +227,7 @@ static void offer(struct thread_search *s, const char *path)
 		return;
 	follow(&t, s->home);
 	t.opened_at = opened_at;
-	LINE_SET(t.parent, json_get_text(first, "payload.forked_from_id"));
+	TEXT_SET_LINE(t.parent, json_get_text(first, "payload.forked_from_id"));
 	transcript_pairing_offer(&s->pairing, &t);
 }
 

@@ -13,7 +13,7 @@ static void read_model_row(struct transcript *t, const json_t *row, const char *
 	const json_t *calls = json_get(row, "toolCalls");
 
 	if (json_get(row, "model"))
-		LINE_SET(t->facts.model, json_get_text(row, "model"));
+		TEXT_SET_LINE(t->facts.model, json_get_text(row, "model"));
 	if (json_get(row, "tokens.input"))
 		t->facts.tokens = json_get_count(row, "tokens.input");
 	transcript_reply(t, at, text);
@@ -56,7 +56,7 @@ static void read_row(struct transcript *t, const json_t *row)
 
 	if (streq(type, "user") && *text && !starts_with(text, "<session_context>")) {
 		if (!t->facts.prompted && t->opened_at) /* else the start was skipped */
-			LINE_SET(t->first_prompt, json_get_text(row, "id"));
+			TEXT_SET_LINE(t->first_prompt, json_get_text(row, "id"));
 		transcript_prompt(t, at, text);
 	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = t->facts.in_turn = false;
@@ -69,7 +69,7 @@ static void read_row(struct transcript *t, const json_t *row)
 	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
 		transcript_end(t, at);
 	} else if (json_get(row, "$set.summary")) {
-		LINE_SET(t->facts.name, json_get_text(row, "$set.summary"));
+		TEXT_SET_LINE(t->facts.name, json_get_text(row, "$set.summary"));
 	}
 	read_times(t, row);
 }
@@ -225,7 +225,7 @@ static void read_controls(const struct viewport *v, struct state_report *out)
 	}
 	if (has_selection) {
 		out->state = AGENT_AWAITING_USER;
-		LINE_SET(out->question, heading);
+		TEXT_SET_LINE(out->question, heading);
 	}
 }
 

@@ -77,7 +77,7 @@ static void read_message(const struct sql *db, const char *id, const json_t *mes
 		transcript_prompt(t, at, buf_str(&words));
 		return;
 	}
-	LINE_SET(t->facts.model, json_get_text(message, "modelID"));
+	TEXT_SET_LINE(t->facts.model, json_get_text(message, "modelID"));
 	t->facts.tokens = tokens ? tokens : t->facts.tokens;
 	transcript_tool_result(t, at);
 	transcript_reply(t, at, buf_str(&words));
@@ -101,7 +101,7 @@ static bool read_session(const struct sql *db, const char *id, struct transcript
 	if (!messages || !sql_next(session) || !transcript_select(t, id))
 		return false;
 	if (!starts_with(text_of(session, 0), "New session - "))
-		LINE_SET(t->facts.name, text_of(session, 0));
+		TEXT_SET_LINE(t->facts.name, text_of(session, 0));
 	text_set(&t->directory, text_of(session, 1));
 	t->opened_at = number_named(session, "time_created");
 	while (sql_next(messages)) {

@@ -44,14 +44,14 @@ static void decode_message(struct bytes report, char *out, size_t size)
 		if ((count += 6) >= 8)
 			buf_byte(&text, (uint8_t)(bits >> (count -= 8)));
 	}
-	line_set(out, size, buf_bytes(&text));
+	text_set_line(out, size, buf_bytes(&text));
 }
 
 static int percent_of(struct bytes report)
 {
 	char digits[8], *end;
 
-	line_set(digits, sizeof digits, field(report, "progress"));
+	text_set_line(digits, sizeof digits, field(report, "progress"));
 	long percent = strtol(digits, &end, 10);
 	return *digits && !*end && percent >= 0 && percent <= 100 ? (int)percent : -1;
 }
@@ -104,7 +104,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 		    (own_app.len && !bytes_equal(own_app, app) && has_line(stale, report)))
 			continue;
 		if (rank == IDLE || rank == WORKING || (rank == BLOCKED && !subtask))
-			line_set(out->app, sizeof out->app, own_app);
+			text_set_line(out->app, sizeof out->app, own_app);
 		main_is_idle |= rank == IDLE;
 		if (rank >= best) {
 			best = rank;
@@ -114,7 +114,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 	if (best == NO_STATE)
 		return;
 	if (!*out->app)
-		line_set(out->app, sizeof out->app, app);
+		text_set_line(out->app, sizeof out->app, app);
 	out->percent = percent_of(chosen);
 	out->report.implies_turn = rank_of(latest) != NO_STATE &&
 	                           !field_is(latest, "state", "idle") &&
@@ -123,7 +123,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 		out->report.state = AGENT_AWAITING_USER;
 		decode_message(chosen, out->report.question, sizeof out->report.question);
 		if (!*out->report.question && field_is(chosen, "kind", "auth"))
-			LINE_SET(out->report.question, "sign in");
+			TEXT_SET_LINE(out->report.question, "sign in");
 		return;
 	}
 	decode_message(chosen, out->summary, sizeof out->summary);

@@ -93,12 +93,12 @@ static bool read_title(struct screen_evidence *e, struct bytes image,
 	char title[LINE_SIZE] = "";
 
 	if (head->metadata[SCREEN_TITLE].offset > e->start.offset)
-		line_set(title, sizeof title, screen_metadata_text(image, head, SCREEN_TITLE));
+		text_set_line(title, sizeof title, screen_metadata_text(image, head, SCREEN_TITLE));
 	e->title_report = (struct state_report){ 0 };
 	if (e->adapter && e->adapter->read_title)
 		e->adapter->read_title(title, &e->title_report);
 	bool changed = !streq(title, e->title);
-	LINE_SET(e->title, title);
+	TEXT_SET_LINE(e->title, title);
 	return changed;
 }
 

@@ -8,7 +8,7 @@ static bool use_report(const struct state_report *report, const char *source, co
 	out->state = report->state;
 	out->source = source;
 	out->reason = reason;
-	LINE_SET(out->question, report->question);
+	TEXT_SET_LINE(out->question, report->question);
 	return true;
 }
 
@@ -49,7 +49,7 @@ void state_decision_make(const struct screen_evidence *e, const struct transcrip
 		return;
 	/* The open tool call in the files says more than the dialog's heading does. */
 	if (*files->request && (!*out->question || (e->controls.implies_turn && !*e->status.app)))
-		LINE_SET(out->question, files->request);
+		TEXT_SET_LINE(out->question, files->request);
 	if (!*out->question)
-		LINE_SET(out->question, e->controls.question);
+		TEXT_SET_LINE(out->question, e->controls.question);
 }

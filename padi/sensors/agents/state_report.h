@@ -1,7 +1,10 @@
 /* state_report.h: what one source of evidence, such as the title, says of an agent's state. */
 #pragma once
+#include "padi/base/text.h"
 #include "padi/sensors/agents/agent.h"
-#include "padi/sensors/agents/line.h"
+
+/* The sizes of the arrays that hold text from an agent. TEXT_SET_LINE fills them. */
+enum { NAME_SIZE = 128, LINE_SIZE = 256, QUESTION_SIZE = 1024 };
 
 struct state_report {
 	enum agent_state state; /* AGENT_UNKNOWN if the source says nothing */

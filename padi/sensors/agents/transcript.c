@@ -31,7 +31,7 @@ bool transcript_select(struct transcript *t, const char *id)
 			return false;
 	if (!streq(id, t->facts.id)) {
 		transcript_free(t);
-		LINE_SET(t->facts.id, id);
+		TEXT_SET_LINE(t->facts.id, id);
 	}
 	return true;
 }
@@ -58,7 +58,7 @@ static void on_row(void *context, const json_t *row)
 		f->read_row(t, row);
 		return;
 	}
-	LINE_SET(empty.facts.id, t->facts.id);
+	TEXT_SET_LINE(empty.facts.id, t->facts.id);
 	t->path = NULL;
 	transcript_move(t, &empty);
 }
@@ -125,7 +125,7 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 	char *request = *question ? xasprintf("answer: %s", question)
 	                          : xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
 
-	LINE_SET(t->facts.request, request);
+	TEXT_SET_LINE(t->facts.request, request);
 	count_tasks(t, json_get(input, "todos"));
 	count_tasks(t, json_get(input, "plan"));
 }

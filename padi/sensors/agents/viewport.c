@@ -1,6 +1,5 @@
 #include "padi/sensors/agents/viewport.h"
 
-
 #include "proto/lib/utf8.h"
 #include "proto/screen/row.h"
 #include "proto/screen/screen.h"
@@ -142,7 +141,7 @@ bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static Q
 			words.len += utf8_encode(code, end);
 		}
 	}
-	line_set(out, QUESTION_SIZE, buf_bytes(&words));
+	text_set_line(out, QUESTION_SIZE, buf_bytes(&words));
 	return words.len;
 }
 

@@ -22,11 +22,6 @@ struct detection {
 	struct launch *out;
 };
 
-static char *name_of(const char *assignment)
-{
-	return xstrndup(assignment, strcspn(assignment, "="));
-}
-
 /* Have a relaunch give a variable the value that the leader has. A secret is not stored. It is
  * unset instead, since a new shell's own value for it may allow more. */
 static void keep_variable(struct detection *d, const char *name)
@@ -64,7 +59,7 @@ static void keep_script_variables(struct detection *d, const char *file)
 
 	for (size_t i = 0; script && i < d->chain.env.count; i++) {
 		const char *variable = d->chain.env.items[i];
-		AUTO(freep) char *name = name_of(variable);
+		AUTO(freep) char *name = env_name_dup(variable);
 		const char *value = env_get(&d->chain.env, name);
 
 		if (*name && value && expands(script, name) &&
@@ -82,7 +77,7 @@ static void keep_known_variables(struct detection *d)
 	process_read_strings(d->input->root.pid, "environ", PROCESS_STRINGS_MAX, &root_env);
 	for (size_t i = 0; i < d->chain.env.count; i++) {
 		const char *variable = d->chain.env.items[i];
-		AUTO(freep) char *name = name_of(variable);
+		AUTO(freep) char *name = env_name_dup(variable);
 
 		if ((*name && word_in(name, AGENTS(AGENT_RESTRICTIONS))) ||
 		    is_emptied(variable, name) ||
@@ -91,7 +86,7 @@ static void keep_known_variables(struct detection *d)
 			keep_variable(d, name);
 	}
 	for (size_t i = 0; d->chain.env.count && i < root_env.count; i++) {
-		AUTO(freep) char *name = name_of(root_env.items[i]);
+		AUTO(freep) char *name = env_name_dup(root_env.items[i]);
 
 		if ((word_in(name, ACCESS_VARIABLES) ||
 		     strv_has(&d->input->request.variables, name)) &&

@@ -1,4 +1,4 @@
-#include "clients/committee/post.h"
+#include "clients/committee/http_post.h"
 
 #include <curl/curl.h>
 #include <poll.h>
@@ -14,7 +14,7 @@ enum { RESPONSE_MAX = 2 * MIB }; /* this includes a model's thinking */
 /* The CA bundle. On a host that kolu was copied to, libcurl's built-in path may be wrong. */
 static const char *certificates;
 
-void post_init(void)
+void http_post_init(void)
 {
 	const char *const paths[] = { getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
 		                      "/etc/pki/tls/certs/ca-bundle.crt" };
@@ -58,7 +58,7 @@ static int64_t pause_ms(CURL *curl, int tries)
 	                   : own_ms - id_new_token() % (own_ms / 4);
 }
 
-int post_send(const char *url, const char *const *headers, const char *body, int64_t timeout_ms,
+int http_post(const char *url, const char *const *headers, const char *body, int64_t timeout_ms,
               struct buf *out, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + timeout_ms;

@@ -2,7 +2,7 @@
  * is blocked. The kernel shows that call only to a process that may trace the thread. Under Yama's
  * ptrace_scope it still shows the kernel function in which the thread sleeps (wchan), and for sudo
  * not even that. The last resort is the tty's modes. */
-#include "padi/sensors/tty_reader.h"
+#include "padi/sensors/tty_wait.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -226,7 +226,7 @@ static void scan_process(struct thread_scan *s, pid_t pid)
 }
 
 /* A program that has turned off line editing or the echo wants input. */
-static enum tty_reader classify_modes(const struct thread_scan *s)
+static enum tty_wait classify_modes(const struct thread_scan *s)
 {
 	AUTO(freep) char *path = xasprintf("/dev/pts/%u", minor(s->tty));
 	AUTO(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -246,7 +246,7 @@ static bool yama_allows_tracing(void)
 	       *buf_str(&scope) == '0';
 }
 
-enum tty_reader tty_reader_observe(struct process root)
+enum tty_wait tty_wait_detect(struct process root)
 {
 	struct process_stat stat;
 

@@ -1,5 +1,6 @@
-/* session.h: signal a terminal's processes, which are those in the session that its root process
- * leads. A process that has left the session, as a daemon does, is no longer the terminal's. */
+/* session_signal.h: signal a terminal's processes, which are those in the session that its root
+ * process leads. A process that has left the session, as a daemon does, is no longer the
+ * terminal's. */
 #pragma once
 #include "proto/lib/process.h"
 

@@ -1,8 +1,8 @@
-/* tty_reader.h: whether a terminal's program is waiting for input, as /proc shows it. */
+/* tty_wait.h: whether a terminal's program is waiting for input, as /proc shows it. */
 #pragma once
 #include "proto/lib/process.h"
 
-enum tty_reader {
+enum tty_wait {
 	TTY_NOT_READ,
 	/* The program waits for input or for something else, so it may print more without input.
 	 * ssh and most full-screen programs wait like this. */
@@ -11,4 +11,4 @@ enum tty_reader {
 };
 
 /* root is the terminal's root process. Blocks. */
-enum tty_reader tty_reader_observe(struct process root);
+enum tty_wait tty_wait_detect(struct process root);

@@ -1,4 +1,4 @@
-#include "padi/sensors/session.h"
+#include "padi/sensors/session_signal.h"
 
 #include <poll.h>
 #include <signal.h>
