@@ -3,6 +3,7 @@
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
 #include "padi/terminal/output_tail.h"
+#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
 

@@ -1,4 +1,5 @@
 /* The verbs agent_inbox and agent_urgency, which list the agents that need a person now. */
+#include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
 #include "padi/watch/reported_state.h"
 

@@ -4,6 +4,7 @@
 #include "padi/brain/brain_watch.h"
 #include "padi/brain/committee.h"
 #include "padi/brain/send_gate.h"
+#include "padi/verbs/handlers.h"
 #include "proto/advice/brain_config.h"
 
 struct config_check {

@@ -13,6 +13,7 @@
 #include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/start.h"
 #include "padi/verbs/find_run.h"
+#include "padi/verbs/handlers.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/clock.h"
 #include "proto/verbs/worktree_name.h"

@@ -4,6 +4,7 @@
 #include "padi/daemon/stop.h"
 #include "padi/daemon/upgrade.h"
 #include "padi/link/kaval.h"
+#include "padi/verbs/handlers.h"
 
 struct kaval_query {
 	TAILQ_ENTRY(kaval_query) entry;

@@ -14,6 +14,7 @@
 #include "padi/shell/shell_start.h"
 #include "padi/terminal/output_tail.h"
 #include "padi/terminal/start.h"
+#include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
 

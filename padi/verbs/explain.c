@@ -4,6 +4,7 @@
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
+#include "padi/verbs/handlers.h"
 
 /* Add the words that would resume the agent. If it has no launcher, they start from the running
  * program's own. */

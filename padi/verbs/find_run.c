@@ -1,4 +1,5 @@
 #include "padi/verbs/find_run.h"
+#include "padi/verbs/handlers.h"
 
 #include "padi/terminal/exit_cause.h"
 

@@ -7,6 +7,7 @@
 #include "padi/git/tool_status.h"
 #include "padi/git/worktree_rm.h"
 #include "padi/terminal/observe.h"
+#include "padi/verbs/handlers.h"
 
 typedef int reading(const struct repo_layout *l, value *args, struct pack *out, struct error *err);
 

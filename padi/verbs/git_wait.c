@@ -2,6 +2,7 @@
  * terminals. */
 #include "padi/base/long_poll.h"
 #include "padi/git/git_watch.h"
+#include "padi/verbs/handlers.h"
 
 enum {
 	FOLLOWED_MAX = 256,

@@ -4,6 +4,7 @@
 
 #include "padi/base/job_queue.h"
 #include "padi/verbs/grep_scan.h"
+#include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "proto/verbs/pattern.h"
 

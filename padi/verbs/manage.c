@@ -4,6 +4,7 @@
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
+#include "padi/verbs/handlers.h"
 
 enum { KAVAL_MS = 8000 };
 

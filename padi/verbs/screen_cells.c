@@ -1,4 +1,5 @@
 /* screen_cells: a screen for a client to draw. */
+#include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 
 /* As [text, cols, foreground, background, underline colour, attributes], without final zeros. */

@@ -5,6 +5,7 @@
  * for one width. History and the screen are numbered as one, since lines move between them. */
 #include <inttypes.h>
 
+#include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 
 /* A position inside a line has this bit, the row, and the low bits of the line's number. JSON keeps

@@ -1,4 +1,5 @@
 /* screen_snapshot and screen_scrollback: a terminal's text, however much there is. */
+#include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 
 static struct render_options options_of(const struct call *call)

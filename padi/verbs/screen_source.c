@@ -1,4 +1,5 @@
 #include "padi/verbs/screen_source.h"
+#include "padi/verbs/handlers.h"
 
 #include <errno.h>
 #include <inttypes.h>

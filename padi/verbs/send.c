@@ -5,6 +5,7 @@
 #include "padi/input/readiness.h"
 #include "padi/input/submit.h"
 #include "padi/input/typing.h"
+#include "padi/verbs/handlers.h"
 
 enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12 };
 

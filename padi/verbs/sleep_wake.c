@@ -6,6 +6,7 @@
 #include "padi/terminal/sleep.h"
 #include "padi/terminal/start.h"
 #include "padi/terminal/wake.h"
+#include "padi/verbs/handlers.h"
 
 struct restore_request {
 	struct call *call;

@@ -8,6 +8,7 @@
 #include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/output_tail.h"
+#include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "padi/verbs/wait_match.h"
 #include "proto/lib/clock.h"

@@ -1,6 +1,7 @@
 /* The verbs watch_changes and watch_states. A call with a cursor (`after`) gets the feed's events
  * after it, and waits if there are none. A call without one, or whose events are no longer kept,
  * gets a snapshot. Each reply has the cursor for the next call. */
+#include "padi/verbs/handlers.h"
 #include "padi/watch/change_feed.h"
 #include "padi/watch/events.h"
 #include "padi/watch/reader.h"

@@ -1,6 +1,7 @@
 /* The verbs of named queues: watch_open, watch_next and watch_close. */
 #include <inttypes.h>
 
+#include "padi/verbs/handlers.h"
 #include "padi/watch/events.h"
 #include "padi/watch/reader.h"
 #include "padi/watch/supervision.h"
