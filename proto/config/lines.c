@@ -1,13 +1,13 @@
-/* inih parses the lines. It reports only its first error, takes an indented line for a continuation
- * and has no quotes. So next_line feeds it unindented lines, and reports each one that should have
- * been a setting and was not; on_setting removes a value's quotes and comment. */
+/* inih finds the sections and the settings. It reports only its first error, takes an indented line
+ * for a continuation, cuts lines at 197 bytes and has no quotes. So next_line feeds it unindented
+ * lines, and reports each one that should have been a setting and was not; on_setting takes the
+ * value from the uncut line, without its quotes and its comment. */
 #include "proto/config/lines.h"
 
 #include <ctype.h>
 #include <ini.h>
 #include <stdio.h>
 
-#include "proto/config/config.h"
 #include "proto/lib/utf8.h"
 
 #define BLANKS " \t\v\f"
@@ -20,21 +20,6 @@ struct config_reader {
 	config_line_fn *each;
 	void *context;
 };
-
-/* Only Debian's inih has these settings. With any other, a line over 197 bytes and a quoted value
- * that holds " ;" are reported as mistakes. */
-/* NOLINTBEGIN(readability-redundant-declaration) */
-extern bool ini_use_stack __attribute__((weak)), ini_allow_inline_comments __attribute__((weak));
-extern int ini_initial_alloc __attribute__((weak));
-/* NOLINTEND(readability-redundant-declaration) */
-
-__attribute__((constructor)) static void configure_inih(void)
-{
-	if (!&ini_use_stack)
-		return;
-	ini_use_stack = ini_allow_inline_comments = false;
-	ini_initial_alloc = CONFIG_FILE_MAX + LINE_OVERHEAD;
-}
 
 /* Whether text is blank, or only a comment. */
 static bool is_empty(const char *text)
@@ -74,6 +59,7 @@ static char *value_dup(const char *text)
 	};
 	size_t len = 0;
 
+	text += strspn(text, BLANKS);
 	for (size_t i = 0; i < COUNT(QUOTES); i++) {
 		if (!starts_with(text, QUOTES[i][0]))
 			continue;
@@ -89,11 +75,12 @@ static char *value_dup(const char *text)
 }
 
 static int on_setting(void *context, const char *raw_section, const char *raw_name,
-                      const char *raw_value)
+                      const char *cut_value)
 {
 	struct config_reader *r = context;
 	AUTO(freep) char *section = name_dup(raw_section), *name = name_dup(raw_name);
-	AUTO(freep) char *value = value_dup(raw_value);
+	const char *separator = strpbrk(r->line, "=:");
+	AUTO(freep) char *value = value_dup(separator ? separator + 1 : cut_value);
 
 	if (!value) {
 		r->problem = "has no closing quote";
@@ -128,14 +115,11 @@ static char *next_line(char *out, int size, void *context)
 	r->rest = end + (starts_with(end, "\r\n") ? 2 : *end != 0);
 	*end = 0;
 	r->number++;
-	bool fits = end - r->line <= size - LINE_OVERHEAD;
 	r->problem = is_empty(r->line) || is_heading(r->line) ? NULL
-	             : !fits ? "is too long for this system's inih library"
 	             : has_invisible(r->line)
 	                     ? "has a no-break or zero-width space; retype it with plain spaces"
 	                     : "is neither a [section] nor a key = value";
-	snprintf(out, (size_t)size, "%.*s\n", size - LINE_OVERHEAD,
-	         fits || !r->problem ? r->line : "");
+	snprintf(out, (size_t)size, "%.*s\n", size - LINE_OVERHEAD, r->line);
 	return out;
 }
 

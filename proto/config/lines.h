@@ -7,8 +7,8 @@ struct config_line {
 	int number;
 	const char *section, *name; /* in lower case, with '_' for '-' */
 	const char *value;          /* without its comment and its quotes */
-	const char
-	        *problem; /* if set, it completes a sentence about value, which is the whole line */
+	/* If set, it says what is wrong with the line, and value is the whole line. */
+	const char *problem;
 };
 
 typedef void config_line_fn(void *context, const struct config_line *line);
