@@ -3,8 +3,7 @@
 #pragma once
 #include "proto/verbs/server.h"
 
-/* Also frees the calls of clients that have left, so that they do not pile up on a silent
- * terminal. */
+/* Also frees the calls of clients that have left, which would pile up on a silent terminal. */
 void call_list_add(struct call **list, struct call *call);
 /* Move all the calls of one list to the end of another. */
 void call_list_move(struct call **from, struct call **to);

@@ -26,8 +26,7 @@ static void on_reply(void *context, uint64_t end, struct bytes answer)
 {
 	struct emulator *e = context;
 
-	/* A program that sends queries and never reads must not fill the queue that its user's keys
-	 * need. */
+	/* A program that queries and never reads must leave room for its user's keys. */
 	if (!input_queued(e->store))
 		e->reply_backlog = 0;
 	e->reply_backlog += answer.len;
@@ -268,8 +267,7 @@ void emulator_seed(struct store *store, struct bytes prelude, uint64_t offset)
 	struct emulator e;
 
 	emulator_open(&e, store);
-	store->input.state.replied_through =
-	        UINT64_MAX; /* so that no query in the prelude is answered */
+	store->input.state.replied_through = UINT64_MAX; /* answer no query in the prelude */
 	size_t taken = vt_feed(emulator_vt(&e), prelude, false, &(int64_t){ PRELUDE_WORK });
 	if (taken < prelude.len)
 		print_notice(&e, "the rest of the earlier output was too slow to draw", 0);
@@ -311,10 +309,8 @@ void emulator_skip_last_output(struct emulator *e)
 {
 	uint64_t lost = e->store->ring.head - e->parsed;
 	AUTO(freep)
-	char *notice =
-	        xasprintf("skipped the last %" PRIu64 " bytes of output, which were too slow "
-	                  "to draw",
-	                  lost);
+	char *notice = xasprintf(
+	        "skipped the last %" PRIu64 " bytes of output, which were too slow to draw", lost);
 
 	if (lost)
 		skip_to_head(e, notice);

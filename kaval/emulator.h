@@ -42,8 +42,8 @@ void emulator_format(struct store *store, unsigned cols, unsigned rows, unsigned
 /* After emulator_format, draw bytes that are not part of the output, and make the output start at
  * an offset. */
 void emulator_seed(struct store *store, struct bytes prelude, uint64_t offset);
-/* Neither writes anything. The first checks that this build knows the store's formats; the second
- * really loads the screen and the history. */
+/* Neither writes anything. A store is readable if this build knows its formats, and loadable if
+ * its screen and history really load. */
 bool emulator_is_readable(const struct store *store);
 bool emulator_is_loadable(struct store *store);
 /* Resume from the published screen. Later output is left for emulator_parse, unless it has crashed
@@ -68,8 +68,7 @@ static inline bool emulator_is_behind(const struct emulator *e)
 void emulator_parse(struct emulator *e, int64_t *budget);
 /* Skip what is unparsed when the program has ended, and say so on the screen. */
 void emulator_skip_last_output(struct emulator *e);
-/* Publish now and return true. Inside a synchronized update, return false and publish at its
- * end. */
+/* Publish now; or, inside a synchronized update, return false and publish at its end. */
 bool emulator_publish_frame(struct emulator *e);
 /* Publish now, ending any synchronized update. */
 void emulator_force_publish(struct emulator *e);
@@ -78,8 +77,8 @@ void emulator_end_frame(struct emulator *e);
 /* The screen_hash of the published screen. */
 uint64_t emulator_hash(struct emulator *e);
 
-/* These changes are not in the ring, so they survive a kill only once published. The first
- * publishes by itself. */
+/* These changes are not in the ring, so they survive a kill only once published. A resize publishes
+ * by itself. */
 void emulator_resize(struct emulator *e, unsigned cols, unsigned rows);
 void emulator_set_facts(struct emulator *e, const struct facts *facts);
 

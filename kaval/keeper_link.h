@@ -2,8 +2,7 @@
  * gets its terminals and their exit statuses.
  *
  * When the link is lost, the worker keeps serving, and starts another keeper unless that is
- * systemd's job. A new keeper sends it SIGUSR1; the worker then connects and refills that
- * keeper. */
+ * systemd's job. At the new keeper's SIGUSR1, the worker connects and refills that keeper. */
 #pragma once
 #include "kaval/terminal.h"
 

@@ -20,9 +20,8 @@ enum {
 	YIELD_BYTES = 4 * KIB,
 	YIELD_CPU_US = 500,
 	YIELD_MS = 1,
-	/* How long a request or an exit waits for output that is slow to parse. A process that was
-	 * killed gets less time than one that exited, as somebody is likely to be waiting for its
-	 * end. */
+	/* How long a request or an exit waits for output that is slow to parse. A killed process
+	 * gets less time than one that exited, as somebody is likely to be waiting for its end. */
 	REQUEST_WAIT_MS = 250,
 	SIGNALLED_WAIT_MS = 1000,
 	EXITED_WAIT_MS = 3000,
@@ -326,8 +325,7 @@ static void end_syncs(struct terminal *t)
 	if (!o->sync.draining ||
 	    (o->drain_until && !has_timed_out(t, o->sync.start, REQUEST_WAIT_MS)))
 		return;
-	/* The drain timed out, so output is pending. The caller must not take the gap for
-	 * silence. */
+	/* After a timeout, output is pending. The caller must not take the gap for silence. */
 	if (o->drain_until)
 		ring_note_activity(t->store);
 	if (!o->exit.is_draining)

@@ -1,5 +1,4 @@
-/* script_input.h: input from scripts. It is queued whole, at most once, and only if its conditions
- * hold. */
+/* script_input.h: queue a script's input whole, at most once, and only if its conditions hold. */
 #pragma once
 #include "kaval/terminal.h"
 

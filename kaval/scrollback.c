@@ -5,19 +5,19 @@
 #include "kaval/store.h"
 #include "proto/screen/row.h"
 
-enum { WORDS = (STORE_BLOCKS + 63) / 64, COMPRESSION_LEVEL = 1 };
+enum { COMPRESSION_LEVEL = 1 };
 
-static void mark(uint64_t *set, size_t index)
+static void bitmap_set(uint64_t *bitmap, size_t index)
 {
-	set[index / 64] |= UINT64_C(1) << index % 64;
+	bitmap[index / 64] |= UINT64_C(1) << index % 64;
 }
 
-static bool marked(const uint64_t *set, size_t index)
+static bool bitmap_has(const uint64_t *bitmap, size_t index)
 {
-	return set[index / 64] >> index % 64 & 1;
+	return bitmap[index / 64] >> index % 64 & 1;
 }
 
-static uint8_t *content(const struct scrollback *h, const struct store_block *block)
+static uint8_t *block_data(const struct scrollback *h, const struct store_block *block)
 {
 	return store_at(h->store, store_block_at(block->index));
 }
@@ -26,7 +26,7 @@ void scrollback_published(struct scrollback *h)
 {
 	memset(h->published, 0, sizeof h->published);
 	for (size_t i = 0; i < h->count; i++)
-		mark(h->published, h->blocks[i].index);
+		bitmap_set(h->published, h->blocks[i].index);
 }
 
 bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view)
@@ -57,13 +57,13 @@ void scrollback_close(struct scrollback *h)
 /* Takes the lowest free index, so that a flood reuses the same few pages. */
 static struct store_block fresh_block(const struct scrollback *h)
 {
-	uint64_t used[WORDS];
+	uint64_t used[BLOCK_BITMAP_WORDS];
 	uint16_t index = 0;
 
 	memcpy(used, h->published, sizeof used);
 	for (size_t i = 0; i < h->count; i++)
-		mark(used, h->blocks[i].index);
-	while (marked(used, index))
+		bitmap_set(used, h->blocks[i].index);
+	while (bitmap_has(used, index))
 		index++;
 	return (struct store_block){ .index = index,
 		                     .generation = ++h->store->block_generations[index] };
@@ -88,7 +88,7 @@ uint8_t *scrollback_reserve(struct scrollback *h, size_t max)
 
 	if (UNLIKELY(!last || last->compressed || last->rows_len + max > STORE_BLOCK_SIZE))
 		last = open_block(h);
-	return content(h, last) + last->rows_len;
+	return block_data(h, last) + last->rows_len;
 }
 
 void scrollback_commit(struct scrollback *h)
@@ -96,7 +96,7 @@ void scrollback_commit(struct scrollback *h)
 	struct store_block *last = &h->blocks[h->count - 1];
 	struct row_head head;
 
-	memcpy(&head, content(h, last) + last->rows_len, sizeof head);
+	memcpy(&head, block_data(h, last) + last->rows_len, sizeof head);
 	if (UNLIKELY(!h->lines_ever) && h->store->start_row && !last->rows_len &&
 	    head.size == sizeof head)
 		return;
@@ -109,10 +109,10 @@ void scrollback_commit(struct scrollback *h)
 
 static bool make_writable(struct scrollback *h, struct store_block *block)
 {
-	if (!block->compressed && !marked(h->published, block->index))
+	if (!block->compressed && !bitmap_has(h->published, block->index))
 		return true;
 	struct store_block copy = fresh_block(h);
-	if (store_read_block(h->store, block, content(h, &copy)) < 0)
+	if (store_read_block(h->store, block, block_data(h, &copy)) < 0)
 		return false;
 	copy.stored_len = copy.rows_len = block->rows_len;
 	copy.lines = block->lines;
@@ -124,11 +124,11 @@ static bool make_writable(struct scrollback *h, struct store_block *block)
 static bool find_rows(struct scrollback *h, const struct store_block *block)
 {
 	static_assert(STORE_BLOCK_SIZE <= UINT16_MAX + 1, "a row's start fits");
-	struct bytes rest = { content(h, block), block->rows_len }, row;
+	struct bytes rest = { block_data(h, block), block->rows_len }, row;
 	struct row_head head;
 
 	while (row_next(&rest, &head, &row)) {
-		uint16_t start = (uint16_t)(row.ptr - content(h, block));
+		uint16_t start = (uint16_t)(row.ptr - block_data(h, block));
 
 		buf_add(&h->row_starts, &start, sizeof start);
 	}
@@ -149,7 +149,7 @@ bool scrollback_pop(struct scrollback *h, struct bytes *row)
 	uint16_t start;
 	h->row_starts.len -= sizeof start;
 	memcpy(&start, h->row_starts.ptr + h->row_starts.len, sizeof start);
-	*row = (struct bytes){ content(h, last) + start, last->rows_len - start };
+	*row = (struct bytes){ block_data(h, last) + start, last->rows_len - start };
 	memcpy(&head, row->ptr, sizeof head);
 	unsigned ended = !(head.flags & ROW_WRAPPED);
 	last->stored_len = last->rows_len -= head.size;
@@ -177,8 +177,9 @@ bool scrollback_compress_one(struct scrollback *h)
 		if (block->compressed)
 			continue;
 		struct store_block copy = fresh_block(h);
-		size_t len = ZSTD_compress(content(h, &copy), STORE_BLOCK_SIZE, content(h, block),
-		                           block->rows_len, COMPRESSION_LEVEL);
+		size_t len =
+		        ZSTD_compress(block_data(h, &copy), STORE_BLOCK_SIZE, block_data(h, block),
+		                      block->rows_len, COMPRESSION_LEVEL);
 		if (ZSTD_isError(len))
 			continue; /* it would grow */
 		block->index = copy.index;
@@ -198,7 +199,7 @@ void scrollback_trim(struct scrollback *h)
 	for (size_t i = 0; i < h->count; i++)
 		lengths[h->blocks[i].index] = h->blocks[i].stored_len;
 	for (size_t index = 0; index < STORE_BLOCKS; index++) {
-		if (!marked(h->published, index)) {
+		if (!bitmap_has(h->published, index)) {
 			/* A slow reader of an older slot must not take the zeros for rows. */
 			if (h->store->block_generations[index])
 				h->store->block_generations[index]++;

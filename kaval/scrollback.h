@@ -5,15 +5,16 @@
 #include "proto/lib/buf.h"
 #include "proto/store/reader.h"
 
+enum { BLOCK_BITMAP_WORDS = (STORE_BLOCKS + 63) / 64 };
+
 struct scrollback {
 	struct store *store;
 	struct store_block *blocks; /* oldest first; none is empty, but the last may be */
 	size_t count;
-	size_t lines;        /* in those blocks */
-	uint64_t lines_ever; /* as in struct store_slot */
-	uint64_t published[(STORE_BLOCKS + 63) /
-	                   64]; /* a bitmap of the block indexes in that slot */
-	struct buf row_starts;  /* while rows are popped, a uint16_t for each in the last block */
+	size_t lines;                           /* in those blocks */
+	uint64_t lines_ever;                    /* as in struct store_slot */
+	uint64_t published[BLOCK_BITMAP_WORDS]; /* the block indexes in the published slot */
+	struct buf row_starts; /* while rows are popped, a uint16_t for each in the last block */
 };
 
 /* Resume from the published slot. Returns false, and starts empty, if its block list is damaged. */

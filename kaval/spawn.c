@@ -15,7 +15,7 @@
 #include "proto/verbs/tty.h"
 
 enum {
-	KEEPER_WAIT_MS = 14000, /* long enough for one that hangs to be replaced */
+	KEEPER_WAIT_MS = 14000, /* long enough for a keeper that hangs to be replaced */
 	RETRY_MS = 50,
 	SPARE_DESCRIPTORS = 64, /* for clients, and so that a successor can take all that we hold */
 };

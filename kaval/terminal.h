@@ -12,7 +12,7 @@ struct terminal {
 	struct process process;
 	int fds[KEEPER_TERMINAL_FDS];
 	struct store *store; /* NULL if this build cannot read it; the terminal is then only held */
-	struct exit_info exit_info; /* from the keeper; store->ending follows after the drain */
+	struct exit_info exit_info; /* from the keeper; copied to the store after the drain */
 	bool keeper_has_it;
 	uint64_t announce_seq; /* orders it for subscribers; 0 while it is hidden from clients */
 

@@ -25,7 +25,7 @@ static struct terminal *terminal_of(struct call *call)
 	return NULL;
 }
 
-static struct terminal *living_terminal_of(struct call *call)
+static struct terminal *live_terminal_of(struct call *call)
 {
 	struct terminal *t = terminal_of(call);
 
@@ -45,7 +45,7 @@ static void verb_write(struct call *call)
 
 static void verb_unread(struct call *call)
 {
-	struct terminal *t = living_terminal_of(call);
+	struct terminal *t = live_terminal_of(call);
 	if (!t)
 		return;
 	AUTO(pack_free) struct pack out = { 0 };
@@ -56,7 +56,7 @@ static void verb_unread(struct call *call)
 
 static void verb_resize(struct call *call)
 {
-	struct terminal *t = living_terminal_of(call);
+	struct terminal *t = live_terminal_of(call);
 	if (!t)
 		return;
 	output_resize(t, (unsigned)value_int(call->args, "cols", 0),
@@ -87,7 +87,7 @@ static void verb_await(struct call *call)
 
 static void verb_await_input(struct call *call)
 {
-	struct terminal *t = living_terminal_of(call);
+	struct terminal *t = live_terminal_of(call);
 	if (!t)
 		return;
 	if (store_typed_inputs(t->store) != (uint64_t)value_int(call->args, "inputs", 0))

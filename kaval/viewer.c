@@ -7,7 +7,7 @@
 enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
 /* A mirror is flooded once output comes this fast over one period, or as much is waiting for it. It
  * stays so until the rate has fallen to an eighth. A single burst is no flood. */
-enum { FLOOD_BYTES_A_MS = 1000, FLOOD_PERIOD_MS = 400, FLOOD_FRAME_MS = 100 };
+enum { FLOOD_BYTES_PER_MS = 1000, FLOOD_PERIOD_MS = 400, FLOOD_FRAME_MS = 100 };
 
 void viewer_free(struct viewer *v)
 {
@@ -129,7 +129,7 @@ static bool is_flooded(struct viewer *v)
 	if (v->is_mirror && period_ms >= FLOOD_PERIOD_MS) {
 		uint64_t rate = (parsed - MIN(v->flood.offset, parsed)) / (uint64_t)period_ms;
 
-		v->flood.is_on = rate >= FLOOD_BYTES_A_MS / (v->flood.is_on ? 8 : 1);
+		v->flood.is_on = rate >= FLOOD_BYTES_PER_MS / (v->flood.is_on ? 8 : 1);
 		v->flood.offset = v->flood.is_on || v->shows != SHOWS_STREAM ? parsed : v->offset;
 		v->flood.began_ms += period_ms;
 	}

@@ -21,7 +21,7 @@ enum {
 
 struct label {
 	uint32_t version, reserved;
-	struct terminal_record entry;
+	struct terminal_record record;
 };
 
 static bool began_complete, has_marker;
@@ -38,7 +38,7 @@ static void short_name(const char *id, char name[static NAME_LEN + 1])
 }
 
 /* Without FDPOLL=0, systemd drops a master or a pidfd that reports a hang-up. */
-static int store(const char *name, const int *fds, size_t count)
+static int store_fds(const char *name, const int *fds, size_t count)
 {
 	AUTO(freep) char *lines = xasprintf("FDSTORE=1\nFDPOLL=0\nFDNAME=%s", name);
 
@@ -72,7 +72,7 @@ void fdstore_add(struct keeper_terminal *t)
 {
 	if (!service_is_managed() || t->in_fdstore)
 		return;
-	struct label label = { .version = KEEPER_VERSION, .entry = terminals_record(t) };
+	struct label label = { .version = KEEPER_VERSION, .record = terminals_record(t) };
 	AUTO(closep)
 	int file = fd_from_bytes("kolu-label", (struct bytes){ (uint8_t *)&label, sizeof label });
 	int fds[] = { t->fds[KEEPER_FD_MASTER], t->fds[KEEPER_FD_STORE], t->fds[KEEPER_FD_PROCESS],
@@ -80,8 +80,8 @@ void fdstore_add(struct keeper_terminal *t)
 	char name[NAME_LEN + 1];
 
 	short_name(t->id, name);
-	t->in_fdstore =
-	        file >= 0 && count_stored() < TERMINALS_MAX && store(name, fds, COUNT(fds)) == 0;
+	t->in_fdstore = file >= 0 && count_stored() < TERMINALS_MAX &&
+	                store_fds(name, fds, COUNT(fds)) == 0;
 	if (!t->in_fdstore) {
 		log_line("systemd holds no copy of terminal %.8s", t->id);
 		fdstore_mark_incomplete();
@@ -112,7 +112,7 @@ void fdstore_mark_complete(void)
 		return;
 	AUTO(closep) int marker = fd_from_bytes("kolu-seal", bytes_of(""));
 	remove_by_name(COMPLETE_MARKER); /* the marker that the keeper stored before an upgrade */
-	has_marker = marker >= 0 && store(COMPLETE_MARKER, &marker, 1) == 0;
+	has_marker = marker >= 0 && store_fds(COMPLETE_MARKER, &marker, 1) == 0;
 }
 
 bool fdstore_was_complete(void)
@@ -152,10 +152,10 @@ static bool recover_terminal(const struct strv *names, size_t first, bool *taken
 	}
 	/* On some kernels systemd takes all pidfds for duplicates, and keeps only the first. */
 	if (fds[KEEPER_FD_PROCESS] < 0 && label.version == KEEPER_VERSION)
-		fds[KEEPER_FD_PROCESS] = process_open(label.entry.process);
+		fds[KEEPER_FD_PROCESS] = process_open(label.record.process);
 	if (label.version == KEEPER_VERSION && fds[KEEPER_FD_MASTER] >= 0 &&
 	    fds[KEEPER_FD_STORE] >= 0 && fds[KEEPER_FD_PROCESS] >= 0) {
-		terminals_add(label.entry.id, label.entry.process, label.entry.exit_info, fds)
+		terminals_add(label.record.id, label.record.process, label.record.exit_info, fds)
 		        ->in_fdstore = true;
 		return true;
 	}

@@ -15,8 +15,7 @@
 
 enum { TRIAL_MS = 5000 };
 
-/* The handover file is this head and a terminal_record per terminal. Its version is
- * KEEPER_VERSION. */
+/* The handover file is this head, with KEEPER_VERSION, and a terminal_record per terminal. */
 struct handover_head {
 	uint32_t version;
 	int32_t lock_fd, worker_program;

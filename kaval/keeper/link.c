@@ -198,8 +198,7 @@ static void stop_awaiting(struct daemon_link *l)
 static void on_ready(struct daemon_link *l, const struct keeper_packet *packet)
 {
 	l->got_ready = true;
-	/* Only an awaited daemon can complete the set: one that we started has only what we
-	 * sent. */
+	/* Only an awaited daemon completes the set. One that we started has what we sent. */
 	if (l->is_awaited && !(packet->flags & KEEPER_PARTIAL))
 		stop_awaiting(l == &padi ? &worker : &padi);
 	stop_awaiting(l);

@@ -1,6 +1,5 @@
-/* kaval-keeper, which `ps` shows as pty-keeper: the parent of every shell and of kaval. It holds a
- * copy of every terminal's descriptors. This file starts it up and serves its control
- * connections. */
+/* kaval-keeper (pty-keeper in `ps`): the parent of every shell and of kaval. It holds a copy of
+ * every terminal's descriptors. This file starts it up and serves its control connections. */
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -202,8 +201,7 @@ static void on_acceptable(void *context UNUSED)
 	TAILQ_INSERT_TAIL(&connections, c, entry);
 	poller_add(&c->source, socket, on_request, c);
 	send_packet(c, keeper_hello());
-	/* The worker gets no READY here: its connection is a probe, or is about to become its
-	 * link. */
+	/* The worker gets no READY: its connection is a probe, or will become its link. */
 	if (worker_is_ready() && socket_peer(socket) != root_holder(&root, DAEMON_KAVAL))
 		send_packet(c, keeper_ready(link_is_awaited(DAEMON_PADI)));
 }

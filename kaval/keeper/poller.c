@@ -48,8 +48,8 @@ static struct poll_timer *next_timer(void)
 	struct poll_timer *t, *next = NULL;
 
 	SLIST_FOREACH(t, &timers, entry)
-	if (t->fn && (!next || t->due_ms < next->due_ms))
-		next = t;
+		if (t->fn && (!next || t->due_ms < next->due_ms))
+			next = t;
 	return next;
 }
 

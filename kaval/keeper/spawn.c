@@ -29,8 +29,7 @@ static _Noreturn void fail_child(int pipe, struct keeper_failure failure, const 
 	_exit(127);
 }
 
-/* Another daemon may already hold this terminal. The flag makes any worker that gets it close
- * it. */
+/* Another daemon may hold this terminal already. The flag makes any worker close it. */
 static void mark_released(int store)
 {
 	uint32_t yes = true;

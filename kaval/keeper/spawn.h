@@ -1,6 +1,5 @@
 /* spawn.h: start a terminal's root process. The child waits on a socket, its *gate*, until the
- * other daemons have its descriptors, so that no program runs in a terminal that a kill could
- * lose. */
+ * other daemons have its descriptors. So no program runs in a terminal that a kill could lose. */
 #pragma once
 #include "kaval/keeper/terminals.h"
 

@@ -5,12 +5,12 @@
 #include "proto/lib/fd.h"
 
 struct keeper_terminal_list terminals = TAILQ_HEAD_INITIALIZER(terminals);
-static void (*on_change)(void);
+static void (*on_ended)(void);
 static size_t live_count;
 
-void terminals_init(void (*changed)(void))
+void terminals_init(void (*ended)(void))
 {
-	on_change = changed;
+	on_ended = ended;
 }
 
 struct keeper_terminal *terminals_find(const char *id)
@@ -32,7 +32,7 @@ static void on_exit_event(void *context)
 	t->exit_info = reap(t->fds[KEEPER_FD_PROCESS], t->process);
 	memset(t->synced, false, sizeof t->synced);
 	watchdog_set_periodic(live_count);
-	on_change();
+	on_ended();
 }
 
 struct keeper_terminal *terminals_add(const char *id, struct process process,

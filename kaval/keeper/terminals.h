@@ -3,7 +3,6 @@
 #include "kaval/keeper/poller.h"
 #include "proto/endpoint/root.h"
 #include "proto/keeper/packet.h"
-#include "proto/lib/list.h"
 
 struct keeper_terminal {
 	TAILQ_ENTRY(keeper_terminal) entry;
@@ -17,8 +16,7 @@ struct keeper_terminal {
 	struct poll_source exit_source;
 };
 
-/* A terminal as it is serialised for the next keeper, in the handover file and in systemd's
- * store. */
+/* A terminal as the next keeper gets it, from the handover file or from systemd's store. */
 struct terminal_record {
 	char id[ID_SIZE];
 	struct process process;
@@ -29,8 +27,8 @@ static_assert(sizeof(struct terminal_record) == 80, "another build reads it");
 
 extern TAILQ_HEAD(keeper_terminal_list, keeper_terminal) terminals;
 
-/* changed is called whenever a terminal's process has ended. */
-void terminals_init(void (*changed)(void));
+/* ended is called whenever a terminal's process has ended. */
+void terminals_init(void (*ended)(void));
 
 struct keeper_terminal *terminals_find(const char *id);
 /* Takes the descriptors. */

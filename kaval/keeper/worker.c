@@ -49,7 +49,7 @@ static struct {
 	};
 } upgrade;
 
-static void start(void);
+static void ensure_running(void);
 
 /* Takes the descriptor, and returns the one that it replaces. */
 static int swap_program(int next)
@@ -119,10 +119,10 @@ static void schedule_restart(const char *how, bool promptly)
 		log_line("kaval %s", how);
 		retry_ms =
 		        promptly ? 0 : (int)backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
-		poller_after(&timer, retry_ms, start);
+		poller_after(&timer, retry_ms, ensure_running);
 		return;
 	}
-	poller_after(&timer, 0, start);
+	poller_after(&timer, 0, ensure_running);
 }
 
 static void on_exit_event(void *context UNUSED)
@@ -193,13 +193,13 @@ static bool awaits_refill(void)
 	return link_is_awaited(DAEMON_PADI) && clock_now_ms() < refill_deadline_ms;
 }
 
-static void start(void)
+static void ensure_running(void)
 {
 	if (upgrade.step == UPGRADE_NONE && adopt())
 		return;
 	link_finish(DAEMON_KAVAL); /* an awaited worker may have died before its adoption */
 	if (awaits_refill()) {
-		poller_after(&timer, REFILL_POLL_MS, start);
+		poller_after(&timer, REFILL_POLL_MS, ensure_running);
 		return;
 	}
 	if (link_is_awaited(DAEMON_PADI))
@@ -222,13 +222,13 @@ void worker_begin(const struct root *state_root, int first_program,
 	link_events = (struct link_events){ on_link_ready, events->padi_program, on_link_lost,
 		                            events->idle };
 	swap_program(first_program);
-	start();
+	ensure_running();
 }
 
 void worker_on_refill(void)
 {
 	if (!worker.pid && upgrade.step == UPGRADE_NONE)
-		poller_after(&timer, 0, start);
+		poller_after(&timer, 0, ensure_running);
 }
 
 void worker_claim(int *socket)
@@ -271,7 +271,7 @@ int worker_upgrade(const char *directory, struct error *err)
 	upgrade.step = worker.pid ? UPGRADE_STOPPING_OLD : UPGRADE_TRYING_NEW;
 	if (worker.pid)
 		process_signal(worker.pidfd, SIGTERM);
-	poller_after(&timer, worker.pid ? EXIT_MS : 0, worker.pid ? on_timeout : start);
+	poller_after(&timer, worker.pid ? EXIT_MS : 0, worker.pid ? on_timeout : ensure_running);
 	return 0;
 }
 

@@ -22,8 +22,7 @@ void ansi_writer_move(struct ansi_writer *w, unsigned x, unsigned y);
 /* Write logical lines, leaving their wrapping to the terminal, up to the first bad row. Returns
  * whether the last line goes on in the screen. */
 bool ansi_writer_history(struct ansi_writer *w, struct bytes rows);
-/* Write every row of a screen downwards from the cursor; continued is ansi_writer_history's result.
- */
+/* Write all rows of a screen downwards from the cursor. continued is from ansi_writer_history. */
 void ansi_writer_screen(struct ansi_writer *w, const struct vt *vt, const struct grid *grid,
                         bool continued);
 /* Write the characters that lie wholly in the columns [from, to), and spaces for halves. */

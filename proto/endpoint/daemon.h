@@ -5,8 +5,8 @@
 struct daemon_options {
 	const char *state_root; /* NULL for the default */
 	bool linked;            /* --link: the launcher listens on LAUNCH_LINK_FD */
-	bool trial;    /* --trial: this is the new build of an upgrade that may roll back */
-	int resume_fd; /* --resume FD: state handed across execve; else -1 */
+	bool trial;             /* --trial: a new build, whose upgrade may roll back */
+	int resume_fd;          /* --resume FD: state handed across execve; else -1 */
 };
 
 /* Read the arguments (answering --help and --version, and exiting on a wrong one), name the

@@ -179,8 +179,7 @@ bool inherit_is_more_restricted(pid_t pid)
 		has_less |= theirs < hard_limit(0, USUALLY_UNLIMITED[i]);
 		has_more |= theirs > hard_limit(0, USUALLY_UNLIMITED[i]);
 	}
-	/* These two limits vary between kinds of login, so a lower one does not count as a
-	 * restriction. */
+	/* These two vary between kinds of login, so a lower one is not a restriction. */
 	for (size_t i = 0; i < COUNT(COUNTS); i++)
 		has_more |= MIN(hard_limit(pid, COUNTS[i]), AMPLE_COUNT) > hard_limit(0, COUNTS[i]);
 	return has_less && !has_more;

@@ -1,8 +1,7 @@
 /* inherit.h: which environment variables, priorities and limits a new process inherits.
  *
  * The daemons outlive the command that starts them and serve all later ones, so they inherit as
- * little as they can. A terminal takes its priority and limits from the client that asked for
- * it. */
+ * little as they can. A terminal takes its priority and limits from its client. */
 #pragma once
 #include <sys/types.h>
 

@@ -35,8 +35,7 @@ void launch_in_place(const struct root *root, enum daemon daemon, int program, i
 /* Read what a daemon reported on its link, once that is readable. Returns 0 for LAUNCH_READY. */
 int launch_read_report(int link, enum daemon daemon, struct error *err);
 
-/* In a child, before exec: restore the default signal handling and the original descriptor
- * limit. */
+/* In a child, before exec: restore the default signals and the original descriptor limit. */
 void launch_reset_process(void);
 /* Close every descriptor from first on, but for the count listed in keep. */
 void launch_close_others(int first, const int *keep, size_t count);

@@ -149,7 +149,7 @@ const char *listener_path(const struct listener *l)
 	return l->path;
 }
 
-static bool consume(int fd)
+static bool drain_events(int fd)
 {
 	char events[4096];
 
@@ -160,7 +160,7 @@ static void rebind_if_lost(struct listener *l)
 {
 	struct error err;
 
-	if (consume(l->timer)) {
+	if (drain_events(l->timer)) {
 		if (!still_bound(l) && bind_socket(l, &err) < 0) {
 			log_line("%s", err.message);
 			check_after(l, RECHECK_MS);
@@ -168,7 +168,7 @@ static void rebind_if_lost(struct listener *l)
 			check_after(l, RECHECK_MS);
 		}
 	}
-	if (consume(l->inotify) && !still_bound(l))
+	if (drain_events(l->inotify) && !still_bound(l))
 		check_after(l, REBIND_DELAY_MS);
 }
 

@@ -1,5 +1,4 @@
-/* listener.h: a daemon's listening socket, which is bound again if its file or directory is
- * deleted. */
+/* listener.h: a daemon's listening socket. It is bound again if its file or folder is deleted. */
 #pragma once
 #include "proto/endpoint/root.h"
 

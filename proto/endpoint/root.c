@@ -191,14 +191,14 @@ void root_replace_lost_lock(const struct root *root)
 		fd_write_all(fd, (struct bytes){ (uint8_t *)text, (size_t)len });
 }
 
-static struct flock range(int lock, short type)
+static struct flock lock_range(int lock, short type)
 {
 	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1 };
 }
 
 int root_lock(const struct root *root, int lock, int64_t deadline_ms)
 {
-	struct flock want = range(lock, F_WRLCK);
+	struct flock want = lock_range(lock, F_WRLCK);
 
 	while (fcntl(root->lock_fd, F_SETLK, &want) < 0) {
 		if (errno != EAGAIN && errno != EACCES)
@@ -212,14 +212,14 @@ int root_lock(const struct root *root, int lock, int64_t deadline_ms)
 
 void root_unlock(const struct root *root, int lock)
 {
-	struct flock want = range(lock, F_UNLCK);
+	struct flock want = lock_range(lock, F_UNLCK);
 
 	fcntl(root->lock_fd, F_SETLK, &want);
 }
 
 pid_t root_holder(const struct root *root, int lock)
 {
-	struct flock held = range(lock, F_WRLCK);
+	struct flock held = lock_range(lock, F_WRLCK);
 
 	if (root->lock_fd < 0)
 		return 0;

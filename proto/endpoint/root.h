@@ -55,11 +55,9 @@ void root_replace_lost_lock(const struct root *root);
 /* Returns 0, or -EAGAIN if another process still holds the lock at the deadline. */
 int root_lock(const struct root *root, int lock, int64_t deadline_ms);
 void root_unlock(const struct root *root, int lock);
-/* The pid of the other process that holds the lock; 0 if there is none, -1 if its pid is
- * unknown. */
+/* The pid of the other process that holds the lock; 0 for none, -1 if its pid is unknown. */
 pid_t root_holder(const struct root *root, int lock);
-/* A pidfd of the other process that holds a daemon's lock, or a negative errno. pid_out may be
- * NULL. */
+/* A pidfd of the other holder of a daemon's lock, or a negative errno. pid_out may be NULL. */
 int root_open_holder(const struct root *root, enum daemon daemon, pid_t *pid_out);
 /* Signal that process, if there is one. */
 void root_signal(const struct root *root, enum daemon daemon, int signo);
@@ -75,6 +73,5 @@ char *root_socket_path(const struct root *root, enum daemon daemon);
 /* Returns a descriptor that appends to the daemon's log, or -1. */
 int root_open_log(const struct root *root, enum daemon daemon);
 
-/* The name of this machine's folder, from its machine id or else its host name. The caller
- * frees. */
+/* This machine's folder name, from its machine id or else its host name. The caller frees. */
 char *root_machine_name(void);

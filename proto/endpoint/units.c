@@ -95,10 +95,10 @@ int units_run(const char *program, const char *const *words, int64_t deadline_ms
 	};
 	if ((errno = -child_run(&request, &result)))
 		return FAIL_SYSTEM(err, "%s --user %s", program, *words);
-	const char *said = buf_str(&result.err);
+	const char *errors = buf_str(&result.err);
 	if (result.status)
 		return FAIL(err, ERR_MANAGER, "%s --user %s: %.*s", program, *words,
-		            (int)strcspn(said, "\n"), said);
+		            (int)strcspn(errors, "\n"), errors);
 	if (out)
 		buf_add(out, buf_bytes(&result.out).ptr, result.out.len);
 	return 0;

@@ -28,6 +28,5 @@ bool units_are_installed(const struct root *root);
 int units_run(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
               struct error *err);
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-/* Returns once the daemon's service is ready. Fails instead of cancelling a stop that is under
- * way. */
+/* Returns once the daemon's service is ready. Fails rather than cancel a stop in progress. */
 int units_start(enum daemon daemon, int64_t deadline_ms, struct error *err);

@@ -139,8 +139,7 @@ static void count_silence(enum daemon d)
 		end_check(c);
 		return;
 	}
-	/* A stopped daemon that may not be killed is continued at once, as terminals depend on
-	 * it. */
+	/* A stopped daemon that may not be killed is continued at once: terminals need it. */
 	if (stat.state == 'T' && !may_kill(d))
 		process_signal(pidfd, SIGCONT);
 	c->silent_ms += silence_ms(c, &stat);

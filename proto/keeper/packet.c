@@ -81,8 +81,7 @@ int keeper_receive(int socket, struct keeper_packet *packet, struct fds *fds)
 {
 	ssize_t n = fdpass_receive(socket, packet, sizeof *packet, fds);
 
-	/* ECONNRESET only means that the peer left packets unread. What it sent can still be
-	 * read. */
+	/* ECONNRESET only means that the peer left packets unread. Its own can still be read. */
 	if (n == -ECONNRESET)
 		n = fdpass_receive(socket, packet, sizeof *packet, fds);
 	if (n <= 0)

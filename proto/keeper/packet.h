@@ -31,7 +31,7 @@ enum keeper_type {
 	KEEPER_UPGRADE_SELF,   /* likewise; success shows as the connection closing */
 	KEEPER_STOP,           /* refused while a terminal lives. To padi: save all, then send it */
 	KEEPER_RESULT,         /* error; text says why */
-	KEEPER_TERMINAL,       /* id, process, ending; descriptors as in enum keeper_fd */
+	KEEPER_TERMINAL,       /* id, process, exit_info; descriptors as in enum keeper_fd */
 	KEEPER_SPAWN,          /* id; descriptors as in enum keeper_fd */
 	KEEPER_RELEASE,        /* id: close that terminal */
 	KEEPER_LINK = 11,      /* flags. padi asks for a link; the keeper echoes it to accept */

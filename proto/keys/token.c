@@ -42,7 +42,7 @@ uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_
 	return found ? number : absent;
 }
 
-static struct token make(enum token_kind kind, struct bytes in, size_t len, uint32_t character)
+static struct token token_of(enum token_kind kind, struct bytes in, size_t len, uint32_t character)
 {
 	return (struct token){ kind, { in.ptr, len }, character };
 }
@@ -59,7 +59,7 @@ static struct token paste_piece(struct tokenizer *t, struct bytes in)
 		if (!PASTE_END[t->end_matched])
 			*t = (struct tokenizer){ 0 };
 	}
-	return make(TOKEN_PASTE, in, len, 0);
+	return token_of(TOKEN_PASTE, in, len, 0);
 }
 
 /* The control character, if that is what the key stands for; else 0. */
@@ -75,7 +75,7 @@ static struct token kitty_key(struct bytes csi)
 	uint32_t modifiers = (token_parameter(csi, 1, 0, 1) - 1) & ~(CAPS_LOCK | NUM_LOCK);
 
 	if ((code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360))
-		return make(TOKEN_MODIFIER, csi, csi.len, 0);
+		return token_of(TOKEN_MODIFIER, csi, csi.len, 0);
 	if (modifiers == SHIFT) {
 		/* If the terminal does not report the shifted key, assume a US layout. */
 		uint32_t guess = code == '`' ? '~' : code == '/' ? '?' : code;
@@ -84,7 +84,7 @@ static struct token kitty_key(struct bytes csi)
 	} else if (modifiers) {
 		code = with_modifiers(code, modifiers);
 	}
-	return make(TOKEN_KEY, csi, csi.len, token_parameter(csi, 2, 0, code));
+	return token_of(TOKEN_KEY, csi, csi.len, token_parameter(csi, 2, 0, code));
 }
 
 static struct token classify_csi(struct tokenizer *t, struct bytes csi)
@@ -93,33 +93,33 @@ static struct token classify_csi(struct tokenizer *t, struct bytes csi)
 	uint32_t first = token_parameter(csi, 0, 0, 0);
 
 	if (lead == '<')
-		return make(first & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, csi, csi.len, 0);
+		return token_of(first & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, csi, csi.len, 0);
 	if (lead == 'I' || lead == 'O')
-		return make(TOKEN_FOCUS, csi, csi.len, 0);
+		return token_of(TOKEN_FOCUS, csi, csi.len, 0);
 	/* CSI 1;2R is both a cursor report and Shift-F3. It is safer to count it as a key. */
 	if (lead == '?' || lead == '>' || strchr("nty", final) || (final == 'R' && first > 1))
-		return make(TOKEN_REPLY, csi, csi.len, 0);
+		return token_of(TOKEN_REPLY, csi, csi.len, 0);
 	if (token_parameter(csi, 1, 1, 0) == KITTY_RELEASE)
-		return make(TOKEN_RELEASE, csi, csi.len, 0);
+		return token_of(TOKEN_RELEASE, csi, csi.len, 0);
 	if (final == 'u')
 		return kitty_key(csi);
 	if (final == '~' && first == 200) {
 		t->pasting = true;
-		return make(TOKEN_PASTE, csi, csi.len, 0);
+		return token_of(TOKEN_PASTE, csi, csi.len, 0);
 	}
 	if (final != '~' || first != 27)
-		return make(TOKEN_KEY, csi, csi.len, 0);
+		return token_of(TOKEN_KEY, csi, csi.len, 0);
 	/* modifyOtherKeys: CSI 27 ; modifiers ; code ~ */
 	uint32_t modifiers = token_parameter(csi, 1, 0, 1) - 1,
 	         code = token_parameter(csi, 2, 0, 0);
-	return make(TOKEN_KEY, csi, csi.len,
-	            modifiers <= SHIFT ? code : with_modifiers(code, modifiers));
+	return token_of(TOKEN_KEY, csi, csi.len,
+	                modifiers <= SHIFT ? code : with_modifiers(code, modifiers));
 }
 
 static struct token incomplete(struct bytes in)
 {
-	return in.len < SEQUENCE_MAX ? make(TOKEN_PARTIAL, in, in.len, 0)
-	                             : make(TOKEN_KEY, in, 2, 0);
+	return in.len < SEQUENCE_MAX ? token_of(TOKEN_PARTIAL, in, in.len, 0)
+	                             : token_of(TOKEN_KEY, in, 2, 0);
 }
 
 static struct token csi_token(struct tokenizer *t, struct bytes in)
@@ -127,12 +127,12 @@ static struct token csi_token(struct tokenizer *t, struct bytes in)
 	if (in.len > 2 && in.ptr[2] == 'M') { /* the oldest mouse encoding: three raw bytes */
 		if (in.len < 6)
 			return incomplete(in);
-		return make((in.ptr[3] - ' ') & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, in, 6,
-		            0);
+		return token_of((in.ptr[3] - ' ') & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, in,
+		                6, 0);
 	}
 	for (size_t i = 2; i < MIN(in.len, SEQUENCE_MAX); i++) {
 		if (in.ptr[i] < 0x20 || in.ptr[i] > 0x7e)
-			return make(TOKEN_KEY, in, i, 0);
+			return token_of(TOKEN_KEY, in, i, 0);
 		if (in.ptr[i] >= 0x40)
 			return classify_csi(t, (struct bytes){ in.ptr, i + 1 });
 	}
@@ -144,13 +144,13 @@ static struct token string_token(struct bytes in)
 {
 	for (size_t i = 2; i < MIN(in.len, SEQUENCE_MAX); i++) {
 		if (in.ptr[i] == '\a')
-			return make(TOKEN_REPLY, in, i + 1, 0);
+			return token_of(TOKEN_REPLY, in, i + 1, 0);
 		if (in.ptr[i] == ESC && i + 1 == in.len)
 			break;
 		if (in.ptr[i] == ESC && in.ptr[i + 1] == '\\')
-			return make(TOKEN_REPLY, in, i + 2, 0);
+			return token_of(TOKEN_REPLY, in, i + 2, 0);
 		if (in.ptr[i] < 0x20)
-			return make(TOKEN_KEY, in, 2, 0);
+			return token_of(TOKEN_KEY, in, 2, 0);
 	}
 	return incomplete(in);
 }
@@ -163,7 +163,7 @@ struct token token_next(struct tokenizer *t, struct bytes in)
 		uint32_t character = 0;
 		size_t len = utf8_decode(in, &character);
 
-		return make(TOKEN_KEY, in, MAX(len, 1), character);
+		return token_of(TOKEN_KEY, in, MAX(len, 1), character);
 	}
 	if (in.len == 1)
 		return incomplete(in);
@@ -175,10 +175,10 @@ struct token token_next(struct tokenizer *t, struct bytes in)
 	case '_':
 		return string_token(in);
 	case 'O':
-		return in.len == 2 ? incomplete(in) : make(TOKEN_KEY, in, 3, 0);
+		return in.len == 2 ? incomplete(in) : token_of(TOKEN_KEY, in, 3, 0);
 	case ESC:
-		return make(TOKEN_KEY, in, 1, ESC);
+		return token_of(TOKEN_KEY, in, 1, ESC);
 	default:
-		return make(TOKEN_KEY, in, 2, 0);
+		return token_of(TOKEN_KEY, in, 2, 0);
 	}
 }

@@ -29,8 +29,7 @@ struct tokenizer {
 /* The token at the front of in, which is not empty. TOKEN_PARTIAL leaves *t unchanged. */
 struct token token_next(struct tokenizer *t, struct bytes in);
 
-/* Whether a person caused the token, other than by moving the mouse or the focus, or releasing a
- * key. */
+/* Whether a person caused the token. Mouse motion, focus changes and key releases do not count. */
 bool token_is_human(struct token token);
 
 /* In a CSI token, sub-parameter sub (after ':') of parameter index (after ';'); else absent. */

@@ -9,7 +9,7 @@ enum error_kind {
 #define KIND(constant, name) constant,
 #include "proto/lib/error_kinds.h"
 #undef KIND
-	/* From here on, error_kind_parse numbers the kinds that only a newer kolu knows. */
+	/* From here on, error_kind_parse numbers the kinds that only another build knows. */
 	ERR_FIRST_FOREIGN,
 };
 enum { ERROR_KIND_SIZE = 40 };

@@ -19,8 +19,7 @@ int file_sync(const char *path);
 int file_make_directory(const char *path);
 /* Makes the folder too. A file that is there already stays as it is. */
 int file_create_empty(const char *folder, const char *name);
-/* Append the names in a folder. Here and in file_remove_prefixed, a missing folder counts as
- * empty. */
+/* Append the names in a folder. Here and in file_remove_prefixed, a missing folder is empty. */
 int file_list(const char *folder, struct strv *names);
 /* Delete the files whose names start with prefix. */
 int file_remove_prefixed(const char *folder, const char *prefix);

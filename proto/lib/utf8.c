@@ -50,10 +50,7 @@ size_t utf8_whole_length(struct bytes in, size_t max)
 
 struct bytes utf8_skip_bom(struct bytes in)
 {
-	struct bytes mark = bytes_of("\ufeff");
-
-	return in.len >= mark.len && !memcmp(in.ptr, mark.ptr, mark.len) ? bytes_skip(in, mark.len)
-	                                                                 : in;
+	return bytes_start_with(in, "\ufeff") ? bytes_skip(in, strlen("\ufeff")) : in;
 }
 
 static void repair(struct buf *out, struct bytes in, bool keep_controls)

@@ -7,8 +7,7 @@ enum { UTF8_MAX = 4, UTF8_REPLACEMENT = 0xfffd };
 /* The length of the well-formed character that starts in, or 0 if there is none. */
 size_t utf8_decode(struct bytes in, uint32_t *code_out);
 bool utf8_valid(struct bytes in);
-/* The greatest length up to max that splits no character. If in is no longer than max, its
- * length. */
+/* The greatest length, up to max and to in.len, that splits no character. */
 size_t utf8_whole_length(struct bytes in, size_t max);
 /* Without the byte-order mark that some editors start a file with. */
 struct bytes utf8_skip_bom(struct bytes in);

@@ -1,4 +1,4 @@
-/* screen_hash: it goes cell by cell, since rows that look alike can be stored differently. */
+/* screen_hash (render.h). It hashes cell by cell, as equal rows can be stored differently. */
 #include "proto/screen/render.h"
 #include "proto/screen/row.h"
 #include "proto/screen/screen.h"
@@ -9,19 +9,20 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 29;
 }
 
-static uint64_t mix_span(uint64_t hash, const struct row_span *span, uint64_t place)
+static uint64_t mix_span(uint64_t hash, const struct row_span *span, uint64_t position)
 {
 	const struct style *style = &span->style;
-	uint64_t look = mix(mix(0, (uint64_t)style->foreground << 32 | style->background),
-	                    (uint64_t)style->underline_colour << 32 |
-	                            (style->attributes & ~STYLE_PROTECTED));
+	uint64_t style_hash = mix(mix(0, (uint64_t)style->foreground << 32 | style->background),
+	                          (uint64_t)style->underline_colour << 32 |
+	                                  (style->attributes & ~STYLE_PROTECTED));
 	bool blanks_show = style_marks_blanks(style);
 
 	for (size_t i = 0; i < span->text.len; i++) {
 		uint8_t byte = span->text.ptr[i];
 
 		if (byte != ' ' || blanks_show)
-			hash = mix(hash + look, (place + (span->ascii ? i : 0)) << 8 | byte);
+			hash = mix(hash + style_hash,
+			           (position + (span->ascii ? i : 0)) << 8 | byte);
 	}
 	return hash;
 }

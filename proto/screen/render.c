@@ -308,7 +308,7 @@ static int write_screen(struct writer *w, struct bytes image, struct bytes histo
 	if (options.history &&
 	    !write_history(w, options.tail ? last_logical_lines(history, options.tail) : history))
 		return -EBADMSG;
-	/* History runs on into the main screen only. */
+	/* History's last line can continue only on the main screen. */
 	if (w->open && (!options.viewport || (head.modes & SCREEN_ALTERNATE)))
 		end_line(w);
 	else if (w->open)

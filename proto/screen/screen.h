@@ -59,8 +59,7 @@ struct screen_head {
 };
 static_assert(sizeof(struct screen_head) == 224, "a stored format");
 
-/* Needs only the image's first metadata_size bytes. Returns 0, -EPROTO (another version) or
- * -EBADMSG. */
+/* Needs only the first metadata_size bytes. Returns 0, -EPROTO (another version) or -EBADMSG. */
 int screen_head_read(struct bytes image, struct screen_head *head_out);
 
 /* Borrows from image. Empty if never reported, or out of bounds. */

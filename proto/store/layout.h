@@ -105,7 +105,7 @@ struct store {
 	struct exit_info exit_info; /* set once the process has ended and its output is published */
 	_Atomic uint64_t generation; /* slot generation % 2 is the published one */
 	_Atomic uint32_t viewers;
-	uint32_t faults; /* crashes while parsing, since the last publication */
+	uint32_t faults; /* crashes and hangs of the emulator (kaval/faults.h) */
 	struct store_ring ring;
 	struct store_input input;
 	_Atomic uint32_t block_generations[STORE_BLOCKS]; /* advanced before a block is reused */
@@ -126,8 +126,8 @@ struct store_block {
 };
 static_assert(sizeof(struct store_block) == 20, "the layout is stored");
 
-/* The screen as it was at one output offset. It is the checkpoint too: a successor loads it and
- * replays the ring. block_count blocks follow, then the image (proto/screen/screen.h). */
+/* The screen as it was at one output offset. It is the checkpoint too: a new worker loads it
+ * and replays the ring. block_count blocks follow, then the image (proto/screen/screen.h). */
 struct store_slot {
 	uint64_t offset;
 	uint64_t withheld_end; /* the end of the last range that viewers must not see */

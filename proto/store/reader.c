@@ -122,7 +122,7 @@ int store_read_history(const struct store *store, const struct store_block *bloc
 	while (first > 0 && found <= lines)
 		found += blocks[--first].lines;
 
-	/* Oldest first: that is the order in which a flood reuses them, and we are the faster. */
+	/* Go oldest first, to stay ahead of a flood, which reuses blocks in that order. */
 	for (size_t i = first; i < count; i++) {
 		uint8_t *rows = buf_reserve(out, STORE_BLOCK_SIZE);
 		size_t len = blocks[i].rows_len;
@@ -178,10 +178,10 @@ int store_read(const struct store *store, size_t history_lines, struct store_cop
 		if (rc == 0 && history_lines)
 			rc = store_read_history(store, blocks, count, history_lines, &out->history);
 	}
-	size_t held = 0;
+	size_t stored_lines = 0;
 	for (size_t i = 0; i < count; i++)
-		held += blocks[i].lines;
-	out->first_line -= MIN(held, MIN(history_lines, STORE_HISTORY_LINES));
+		stored_lines += blocks[i].lines;
+	out->first_line -= MIN(stored_lines, MIN(history_lines, STORE_HISTORY_LINES));
 	return rc;
 }
 
@@ -212,9 +212,9 @@ uint64_t store_read_output(const struct store *store, uint64_t from, size_t max,
 	tail = store->ring.tail;
 	if (tail <= from)
 		return from;
-	size_t spoiled = MIN(tail - from, len);
-	if (spoiled < len)
-		memmove(out->ptr + before, out->ptr + before + spoiled, len - spoiled);
-	out->len -= spoiled;
+	size_t overwritten = MIN(tail - from, len);
+	if (overwritten < len)
+		memmove(out->ptr + before, out->ptr + before + overwritten, len - overwritten);
+	out->len -= overwritten;
 	return tail;
 }

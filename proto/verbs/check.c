@@ -48,7 +48,7 @@ static int must_be(const struct arg *arg, bool is, const char *what, struct erro
 	return is ? 0 : FAIL(err, ERR_BAD_ARGUMENT, "%s must be %s", arg->name, what);
 }
 
-static int within(const struct arg *arg, size_t size, const char *unit, struct error *err)
+static int check_size(const struct arg *arg, size_t size, const char *unit, struct error *err)
 {
 	if (size <= (uint64_t)arg->max)
 		return 0;
@@ -74,17 +74,17 @@ static int check_arg(const struct arg *arg, value *v, struct error *err)
 			return -1;
 		if (is_blank(text))
 			return FAIL(err, ERR_BLANK_FIELD, "%s must not be blank", arg->name);
-		return within(arg, text.len, "bytes", err);
+		return check_size(arg, text.len, "bytes", err);
 	case ARG_BYTES:
 		if (must_be(arg, value_is_bytes(v), "a string", err) < 0)
 			return -1;
-		return within(arg, text.len, "bytes", err);
+		return check_size(arg, text.len, "bytes", err);
 	case ARG_ID:
 		return must_be(arg, id_valid(text), "a whole lower-case UUID", err);
 	case ARG_TEXTS:
 		if (must_be(arg, is_strings(v), "a list of strings without NUL", err) < 0)
 			return -1;
-		return within(arg, value_count(v), "items", err);
+		return check_size(arg, value_count(v), "items", err);
 	case ARG_MAP:
 		return must_be(arg, v->type == MSGPACK_OBJECT_MAP, "a map", err);
 	}

@@ -185,7 +185,7 @@ static bool must_stop(struct pattern *p)
 	return clock_read_ms(CLOCK_THREAD_CPUTIME_ID) > p->cpu_deadline_ms;
 }
 
-static const pcre2_code *prepare(struct pattern *p, unsigned variant, uint32_t jit_mode)
+static const pcre2_code *compiled_variant(struct pattern *p, unsigned variant, uint32_t jit_mode)
 {
 	pcre2_code **code = &p->variants[variant].code;
 
@@ -212,14 +212,14 @@ static bool is_skipped(const struct pattern *p, struct bytes text, size_t start)
 
 /* One call of PCRE2. With PCRE2_PARTIAL_HARD it is undecided as soon as it looks at the end of the
  * text, so a match that it finds holds whatever follows. Without, the text is complete. */
-static enum pattern_result run(struct pattern *p, const struct pattern_window *w, unsigned variant,
-                               uint32_t options, struct pattern_span *out)
+static enum pattern_result match_once(struct pattern *p, const struct pattern_window *w,
+                                      unsigned variant, uint32_t options, struct pattern_span *out)
 {
 	if (p->traits.has_origin && !w->at_origin)
 		variant |= PAST_ORIGIN;
-	const pcre2_code *code =
-	        prepare(p, variant,
-	                options & PCRE2_PARTIAL_HARD ? PCRE2_JIT_PARTIAL_HARD : PCRE2_JIT_COMPLETE);
+	const pcre2_code *code = compiled_variant(
+	        p, variant,
+	        options & PCRE2_PARTIAL_HARD ? PCRE2_JIT_PARTIAL_HARD : PCRE2_JIT_COMPLETE);
 
 	if (!code || must_stop(p))
 		return PATTERN_TOO_SLOW;
@@ -230,7 +230,7 @@ static enum pattern_result run(struct pattern *p, const struct pattern_window *w
 	if (rc == PCRE2_ERROR_JIT_STACKLIMIT && !p->stack &&
 	    (p->stack = pcre2_jit_stack_create(32 * (size_t)KIB, JIT_STACK_MAX, NULL))) {
 		pcre2_jit_stack_assign(p->limits, NULL, p->stack);
-		return run(p, w, variant, options, out);
+		return match_once(p, w, variant, options, out);
 	}
 	if (rc < 0)
 		return rc == PCRE2_ERROR_NOMATCH   ? PATTERN_NONE
@@ -242,27 +242,28 @@ static enum pattern_result run(struct pattern *p, const struct pattern_window *w
 		                       .last = w->last };
 
 	if (is_skipped(p, w->text, rest.first - 1))
-		return rest.first > rest.last ? PATTERN_NONE : run(p, &rest, variant, options, out);
+		return rest.first > rest.last ? PATTERN_NONE
+		                              : match_once(p, &rest, variant, options, out);
 
 	*out = (struct pattern_span){ MIN(found[0], found[1]), found[1] };
 	return PATTERN_MATCH;
 }
 
-/* *span is a match at w->first if the text ends here. Whether one is there whatever follows.
- * A greedy repeat runs to the end of the text even when less would do, as in \bfoo.* on "foo bar".
- * Made lazy, it stops early. */
-static enum pattern_result confirm(struct pattern *p, const struct pattern_window *w,
-                                   struct pattern_span *span)
+/* *span is a match at w->first if the text ends here. Find out whether there is a match whatever
+ * follows. A greedy repeat runs to the end of the text even when less would do, as in \bfoo.* on
+ * "foo bar". Made lazy, it stops early. */
+static enum pattern_result confirm_match(struct pattern *p, const struct pattern_window *w,
+                                         struct pattern_span *span)
 {
 	/* $ and \Z can look past a CRLF. */
 	bool is_clear_of_end = !p->traits.looks_ahead && span->end + 2 < w->text.len;
 
 	if (!p->traits.tests_end || (w->is_full && is_clear_of_end))
 		return PATTERN_MATCH;
-	enum pattern_result result = run(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, span);
+	enum pattern_result result = match_once(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, span);
 
 	if (result == PATTERN_UNDECIDED && !p->traits.needs_greed)
-		result = run(p, w, LAZY, PCRE2_PARTIAL_HARD, span);
+		result = match_once(p, w, LAZY, PCRE2_PARTIAL_HARD, span);
 	return result;
 }
 
@@ -275,14 +276,14 @@ size_t pattern_starts_per_search(const struct pattern *p)
 enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,
                                  struct pattern_span *out)
 {
-	enum pattern_result result = run(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, out);
+	enum pattern_result result = match_once(p, w, AS_WRITTEN, PCRE2_PARTIAL_HARD, out);
 
 	if (result != PATTERN_UNDECIDED)
 		return result;
 	/* One start is undecided. Go through the matches that there would be if the text ended. */
 	for (struct pattern_window rest = *w; rest.first <= rest.last; rest.at_origin = false) {
 		struct pattern_span span;
-		enum pattern_result found = run(p, &rest, AS_WRITTEN, 0, &span);
+		enum pattern_result found = match_once(p, &rest, AS_WRITTEN, 0, &span);
 
 		if (found == PATTERN_NONE)
 			break;
@@ -295,7 +296,7 @@ enum pattern_result pattern_find(struct pattern *p, const struct pattern_window 
 		if (result == PATTERN_UNDECIDED)
 			*out = span;
 		result = PATTERN_MATCH_IF_END;
-		found = confirm(p, &one, &span);
+		found = confirm_match(p, &one, &span);
 		if (found == PATTERN_MATCH)
 			*out = span;
 		if (found == PATTERN_MATCH || found == PATTERN_TOO_SLOW)
@@ -320,7 +321,7 @@ int pattern_find_in_line(struct pattern *p, struct bytes line, size_t *at)
 
 	/* A repeat such as .* takes a step for each character that it gives back. */
 	pcre2_set_match_limit(p->limits, (uint32_t)MIN(PATTERN_STEPS_MAX + line.len, UINT32_MAX));
-	enum pattern_result result = run(p, &w, AS_WRITTEN, 0, &span);
+	enum pattern_result result = match_once(p, &w, AS_WRITTEN, 0, &span);
 
 	*at = result == PATTERN_MATCH ? span.start : next;
 	return result == PATTERN_TOO_SLOW ? -1 : result == PATTERN_MATCH;

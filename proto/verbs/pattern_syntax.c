@@ -30,7 +30,7 @@ static size_t skip_item(struct bytes source, size_t i)
 	return end ? (size_t)(end - source.ptr) + 2 : source.len;
 }
 
-/* It allows literal text, plain classes and groups, repeats and anchors. */
+/* True only for literal text, plain classes and groups, repeats and anchors. */
 static bool keeps_to_a_line(struct bytes source)
 {
 	if (has(source, "\\b-")) /* in a class, from a backspace on */

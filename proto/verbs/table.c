@@ -1,7 +1,6 @@
 /* The verb table and the named shapes (verbs.h), built from rows/. */
 #include "proto/verbs/verbs.h"
 
-
 #include "proto/screen/screen.h"
 #include "proto/verbs/rows/notation.h"
 

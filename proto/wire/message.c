@@ -51,7 +51,7 @@ static bool read_envelope(struct message *m, value *list)
 	return type == MESSAGE_RESPONSE;
 }
 
-/* The values point into their bytes, so the message takes a copy of those along. */
+/* The values point into the frame, so the message keeps its own copy of it. */
 static int decode(struct bytes frame, struct message *out)
 {
 	struct message m = { .size = frame.len, .zone = msgpack_zone_new(2 * (size_t)KIB) };

@@ -29,7 +29,7 @@ struct chunk {
 struct peer {
 	int socket;
 	bool server, closing;
-	bool deaf; /* the other end has gone; what it sent before is still read */
+	bool hung_up; /* the other end has gone; what it sent before is still read */
 	const struct peer_events *events;
 	void *context;
 	struct inbox inbox;
@@ -157,7 +157,7 @@ static size_t write_some(struct peer *p, struct bytes data, int fd)
 	ssize_t n = fdpass_send(p->socket, data, &fd, fd >= 0);
 
 	if (n == -EPIPE || n == -ECONNRESET)
-		p->deaf = true;
+		p->hung_up = true;
 	else if (n < 0 && n != -EAGAIN && n != -EINTR)
 		peer_close(p, strerror((int)-n));
 	return n < 0 ? 0 : (size_t)n;
@@ -180,7 +180,7 @@ static void write_queue(struct peer *p)
 		TAILQ_REMOVE(&p->queue, c, entry);
 		free(c);
 	}
-	if (p->deaf)
+	if (p->hung_up)
 		discard_queue(p);
 }
 
@@ -197,7 +197,7 @@ static void on_writable(void *context)
 	if (p->queued || p->closing)
 		return;
 	io_event_enable(&p->writable, false);
-	if (p->events->drained && !p->deaf)
+	if (p->events->drained && !p->hung_up)
 		p->events->drained(p->context);
 }
 
@@ -205,7 +205,7 @@ void peer_send(struct peer *p, struct bytes data, int fd)
 {
 	size_t sent = peer_busy(p) ? 0 : write_some(p, data, fd);
 
-	if (sent == data.len || p->closing || p->deaf)
+	if (sent == data.len || p->closing || p->hung_up)
 		return;
 	data = bytes_skip(data, sent);
 	if (p->queued + data.len > QUEUE_MAX) {
@@ -232,7 +232,7 @@ void peer_notify(struct peer *p, const char *method, struct pack *params, int fd
 
 bool peer_busy(const struct peer *p)
 {
-	return p->queued || p->closing || p->deaf;
+	return p->queued || p->closing || p->hung_up;
 }
 
 void peer_flush(struct peer *p, int64_t deadline_ms)

@@ -19,7 +19,7 @@ struct peer_events {
 
 /* Takes the socket. The peer frees itself after closed. */
 struct peer *peer_new(int socket, bool server, const struct peer_events *events, void *context);
-/* why is logged, unless NULL. */
+/* Close the connection, and log why unless that is NULL. */
 void peer_close(struct peer *p, const char *why);
 
 /* Send whole messages, queueing what the socket does not take. fd (or -1) stays the caller's.

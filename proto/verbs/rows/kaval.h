@@ -1,8 +1,8 @@
 /* The rows that kaval serves. Each handler is a function of kaval's. */
 ROW(VERB_PTY_SUBSCRIBE, subscription_add, "pty_subscribe", KAVAL, RIGHT_READ,
     "Get a `terminal` notification for each terminal, and again when one starts or ends: a Pty, with a read-only "
-    "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have said "
-    "something new of themselves, or have output after a second without.", "{}", NO_ARGS)
+    "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have reported "
+    "a title, a directory, a mark or a status, or have output after a second of silence.", "{}", NO_ARGS)
 
 ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a program on a PTY, unless that id exists.",
     "Pty",
