@@ -29,7 +29,7 @@ struct link link_new(struct endpoint *endpoint, enum daemon daemon)
 		.starting = START_ALWAYS,
 		.handshake_ms = (int)clock_env_ms("KOLU_TEST_HANDSHAKE_MS", LINK_HANDSHAKE_MS),
 		.fd = -1,
-		.inbox = inbox_new(false),
+		.reader = message_reader_new(false),
 	};
 }
 
@@ -63,18 +63,18 @@ bool link_failed(const struct link *l, const struct message *reply, struct error
 void link_close(struct link *l)
 {
 	closep(&l->fd);
-	inbox_free(&l->inbox);
+	message_reader_free(&l->reader);
 	message_free(&l->hello);
 	message_free(&l->refusal);
 }
 
 int link_read(struct link *l)
 {
-	ssize_t n = recv(l->fd, inbox_reserve(&l->inbox, READ_SIZE), READ_SIZE, 0);
+	ssize_t n = recv(l->fd, message_reader_reserve(&l->reader, READ_SIZE), READ_SIZE, 0);
 
 	if (n <= 0)
 		return n < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
-	l->inbox.data.len += (size_t)n;
+	l->reader.data.len += (size_t)n;
 	return 0;
 }
 
@@ -148,7 +148,7 @@ static int receive_reply(struct link *l, int64_t id, int64_t deadline_ms, struct
 	}
 	for (;;) {
 		struct pollfd polled[] = { { l->fd, POLLIN, 0 }, { w.timer, POLLIN, 0 } };
-		int rc = inbox_next(&l->inbox, out);
+		int rc = message_reader_next(&l->reader, out);
 
 		if (rc == 0 && out->type == MESSAGE_RESPONSE && (out->id == id || id == ANY_ID))
 			return 0;

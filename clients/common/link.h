@@ -32,7 +32,7 @@ struct link {
 	void *context;
 
 	int fd; /* -1 while closed */
-	struct inbox inbox;
+	struct message_reader reader;
 	struct message hello;
 	struct message refusal; /* if the daemon refused the last call: .error has the details */
 	uint32_t last_id;
@@ -75,6 +75,6 @@ int link_caller(struct link *l, const char *path, struct caller *out, struct err
 int link_send(struct link *l, enum verb_id verb, struct pack *args, struct error *err);
 int link_receive(struct link *l, int64_t deadline_ms, struct message *reply, struct error *err);
 
-/* For a client with a loop of its own: read what has arrived into the inbox. Returns 0, or a
+/* For a client with a loop of its own: read what has arrived into l->reader. Returns 0, or a
  * negative errno: -EAGAIN for nothing, -EPIPE for the end. */
 int link_read(struct link *l);

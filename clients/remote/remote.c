@@ -117,21 +117,21 @@ int remote_connect(const struct remote *r, const char *daemon, const char *start
 	return fd_take(&s.fd);
 }
 
-static int next_message(struct ssh_session *s, struct inbox *inbox, int64_t deadline_ms,
+static int next_message(struct ssh_session *s, struct message_reader *reader, int64_t deadline_ms,
                         struct message *out, struct error *err)
 {
 	int rc;
 
-	buf_add(&inbox->data, s->unread.ptr, s->unread.len);
+	buf_add(&reader->data, s->unread.ptr, s->unread.len);
 	s->unread.len = 0;
-	while ((rc = inbox_next(inbox, out)) == -EAGAIN) {
+	while ((rc = message_reader_next(reader, out)) == -EAGAIN) {
 		if (fd_await(s->fd, POLLIN, deadline_ms) < 0)
 			return FAIL(err, ERR_UNANSWERED, "%s does not answer", s->host);
-		ssize_t n = recv(s->fd, inbox_reserve(inbox, CHUNK), CHUNK, 0);
+		ssize_t n = recv(s->fd, message_reader_reserve(reader, CHUNK), CHUNK, 0);
 
 		if (n == 0 || (n < 0 && errno != EAGAIN))
 			return FAIL(err, ERR_CLOSED, "the connection to %s was lost", s->host);
-		inbox->data.len += (size_t)MAX(n, 0);
+		reader->data.len += (size_t)MAX(n, 0);
 	}
 	if (rc < 0)
 		return FAIL(err, ERR_HOST_UNFIT, "%s: what answers there does not speak like kolu",
@@ -142,11 +142,11 @@ static int next_message(struct ssh_session *s, struct inbox *inbox, int64_t dead
 int remote_caller(const struct remote *r, const char *path, struct message *out, struct error *err)
 {
 	AUTO(ssh_session_close) struct ssh_session s = SSH_SESSION_NONE;
-	AUTO(inbox_free) struct inbox inbox = inbox_new(true);
+	AUTO(message_reader_free) struct message_reader reader = message_reader_new(true);
 
 	if (open_relay(r, "caller", (char *[]){ (char *)path, NULL }, &s, err) < 0)
 		return -1;
-	return next_message(&s, &inbox, clock_now_ms() + ANSWER_MS, out, err);
+	return next_message(&s, &reader, clock_now_ms() + ANSWER_MS, out, err);
 }
 
 static void *forward_input(void *context)
@@ -192,13 +192,13 @@ static void print_lines(const struct remote *unnamed, int fd, struct buf *pendin
 static int copy_output(const struct remote *r, struct ssh_session *s, bool as_text,
                        struct error *err)
 {
-	AUTO(inbox_free) struct inbox inbox = inbox_new(true);
+	AUTO(message_reader_free) struct message_reader reader = message_reader_new(true);
 	AUTO(buf_free) struct buf out = { 0 }, errors = { 0 };
 
 	for (;;) {
 		AUTO(message_free) struct message m = { 0 };
 
-		if (next_message(s, &inbox, INT64_MAX, &m, err) < 0)
+		if (next_message(s, &reader, INT64_MAX, &m, err) < 0)
 			return -1;
 		bool ended = value_is(m.method, NULL, "exit");
 		bool is_error = value_is(m.method, NULL, "stderr");

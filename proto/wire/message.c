@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-enum { INBOX_KEPT_MAX = 256 * KIB };
+enum { BUFFER_KEPT_MAX = 256 * KIB };
 
 void message_free(struct message *m)
 {
@@ -70,36 +70,38 @@ static int decode(struct bytes frame, struct message *out)
 	return 0;
 }
 
-struct inbox inbox_new(bool server)
+struct message_reader message_reader_new(bool server)
 {
 	struct scan limits = {
 		.max_bytes = server ? WIRE_REQUEST_MAX : WIRE_REPLY_MAX,
 		.max_values = server ? WIRE_REQUEST_VALUES_MAX : WIRE_REPLY_VALUES_MAX,
 	};
 
-	return (struct inbox){ .scan = limits };
+	return (struct message_reader){ .scan = limits };
 }
 
-void inbox_free(struct inbox *in)
+void message_reader_free(struct message_reader *in)
 {
 	buf_free(&in->data);
-	*in = (struct inbox){ .scan = { in->scan.max_bytes, in->scan.max_values, 0, 0, 0, { 0 } } };
+	*in = (struct message_reader){
+		.scan = { in->scan.max_bytes, in->scan.max_values, 0, 0, 0, { 0 } }
+	};
 }
 
-uint8_t *inbox_reserve(struct inbox *in, size_t n)
+uint8_t *message_reader_reserve(struct message_reader *in, size_t n)
 {
 	buf_drop(&in->data, in->taken);
 	in->taken = 0;
 	return buf_reserve(&in->data, n);
 }
 
-int inbox_next(struct inbox *in, struct message *out)
+int message_reader_next(struct message_reader *in, struct message *out)
 {
 	struct bytes rest = bytes_skip(buf_bytes(&in->data), in->taken);
 	size_t len;
 
-	if (!rest.len && in->data.cap > INBOX_KEPT_MAX)
-		inbox_free(in);
+	if (!rest.len && in->data.cap > BUFFER_KEPT_MAX)
+		message_reader_free(in);
 	/* Refused at once, or a stray line of text would leave its sender waiting. */
 	if (rest.len && (*rest.ptr & 0xf0) != 0x90 && (*rest.ptr & 0xfe) != 0xdc)
 		return -EBADMSG;

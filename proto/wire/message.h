@@ -31,19 +31,19 @@ void message_free(struct message *m);
 bool message_failed(const struct message *m, struct error *err);
 
 /* Bytes received and not yet taken as messages. */
-struct inbox {
+struct message_reader {
 	struct buf data;
 	size_t taken;
 	struct scan scan;
 };
 
 /* Servers accept less than clients must. */
-struct inbox inbox_new(bool server);
-void inbox_free(struct inbox *in);
+struct message_reader message_reader_new(bool server);
+void message_reader_free(struct message_reader *in);
 /* Room for n more bytes; the caller advances data.len. */
-uint8_t *inbox_reserve(struct inbox *in, size_t n);
+uint8_t *message_reader_reserve(struct message_reader *in, size_t n);
 /* Returns 0, -EAGAIN, or another negative errno after which the stream is useless. */
-int inbox_next(struct inbox *in, struct message *out);
+int message_reader_next(struct message_reader *in, struct message *out);
 
 /* These append one message to out. A NULL pack is an empty map. */
 void message_request(struct buf *out, uint32_t id, const char *method, struct pack *params);

@@ -32,7 +32,7 @@ struct peer {
 	bool hung_up; /* the other end has gone; what it sent before is still read */
 	const struct peer_events *events;
 	void *context;
-	struct inbox inbox;
+	struct message_reader reader;
 	struct fds received;
 	TAILQ_HEAD(, chunk) queue;
 	size_t queued;
@@ -76,7 +76,7 @@ static void on_end(void *context)
 	timer_free(&p->end);
 	discard_queue(p);
 	fds_close(&p->received);
-	inbox_free(&p->inbox);
+	message_reader_free(&p->reader);
 	closep(&p->socket);
 	free(p);
 }
@@ -97,7 +97,7 @@ static void deliver(struct peer *p, struct message *m)
 	p->events->message(p->context, m, &fd);
 }
 
-/* Reading goes on only while the inbox holds no whole message. */
+/* Reading goes on only while the reader holds no whole message. */
 static void on_resume(void *context)
 {
 	struct peer *p = context;
@@ -106,13 +106,13 @@ static void on_resume(void *context)
 		bool backed_up = p->server && p->queued > QUEUE_HIGH;
 
 		if ((backed_up || turn == MESSAGES_PER_TURN) &&
-		    p->inbox.taken < p->inbox.data.len) {
+		    p->reader.taken < p->reader.data.len) {
 			io_event_enable(&p->readable, false);
 			timer_ensure(backed_up ? &p->stall : &p->resume, backed_up ? STALL_MS : 0);
 			return;
 		}
 		AUTO(message_free) struct message m = { 0 };
-		int rc = inbox_next(&p->inbox, &m);
+		int rc = message_reader_next(&p->reader, &m);
 		if (rc == -EAGAIN) {
 			io_event_enable(&p->readable, true);
 			return;
@@ -146,8 +146,8 @@ static void on_readable(void *context)
 	}
 	for (size_t i = 0; i < fds.count; i++)
 		p->received.fd[p->received.count++] = fd_take(&fds.fd[i]);
-	memcpy(inbox_reserve(&p->inbox, (size_t)n), data, (size_t)n);
-	p->inbox.data.len += (size_t)n;
+	memcpy(message_reader_reserve(&p->reader, (size_t)n), data, (size_t)n);
+	p->reader.data.len += (size_t)n;
 	on_resume(p);
 }
 
@@ -249,7 +249,7 @@ struct peer *peer_new(int socket, bool server, const struct peer_events *events,
 	p->server = server;
 	p->events = events;
 	p->context = context;
-	p->inbox = inbox_new(server);
+	p->reader = message_reader_new(server);
 	TAILQ_INIT(&p->queue);
 	io_event_init(&p->readable, socket, EV_READ, on_readable, p);
 	io_event_init(&p->writable, socket, EV_WRITE, on_writable, p);

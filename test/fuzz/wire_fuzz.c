@@ -27,17 +27,17 @@ static void use(const struct message *m)
 /* Returns how many messages there were before the end, or before a refusal. */
 static size_t read_in_pieces(struct bytes stream, size_t piece)
 {
-	AUTO(inbox_free) struct inbox in = inbox_new(true);
+	AUTO(message_reader_free) struct message_reader in = message_reader_new(true);
 	size_t count = 0;
 
 	for (int rc = -EAGAIN; rc == 0 || (rc == -EAGAIN && stream.len);) {
 		AUTO(message_free) struct message m = { 0 };
 		size_t len = rc ? MIN(piece, stream.len) : 0;
 
-		memcpy(inbox_reserve(&in, len), stream.ptr, len);
+		memcpy(message_reader_reserve(&in, len), stream.ptr, len);
 		in.data.len += len;
 		stream = bytes_skip(stream, len);
-		if ((rc = inbox_next(&in, &m)) == 0) {
+		if ((rc = message_reader_next(&in, &m)) == 0) {
 			use(&m);
 			count++;
 		}

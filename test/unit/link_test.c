@@ -39,7 +39,7 @@ static struct message take_request(struct link *l)
 	fd_write_all(l->fd, buf_bytes(&out));
 	while (!m.id) {
 		message_free(&m);
-		if (inbox_next(&l->inbox, &m) < 0 && link_read(l) < 0)
+		if (message_reader_next(&l->reader, &m) < 0 && link_read(l) < 0)
 			break;
 	}
 	return m;

@@ -6,16 +6,16 @@
 #include "proto/wire/message.h"
 #include "test/unit/unit.h"
 
-static int feed(struct inbox *in, struct bytes data, struct message *out)
+static int feed(struct message_reader *in, struct bytes data, struct message *out)
 {
-	memcpy(inbox_reserve(in, data.len), data.ptr, data.len);
+	memcpy(message_reader_reserve(in, data.len), data.ptr, data.len);
 	in->data.len += data.len;
-	return inbox_next(in, out);
+	return message_reader_next(in, out);
 }
 
 TEST(a_message_is_taken_at_its_last_byte_and_reads_back)
 {
-	AUTO(inbox_free) struct inbox in = inbox_new(true);
+	AUTO(message_reader_free) struct message_reader in = message_reader_new(true);
 	AUTO(message_free) struct message m = { 0 };
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(buf_free) struct buf wire = { 0 };
@@ -83,7 +83,7 @@ TEST(a_claim_is_refused_before_its_bytes_arrive)
 	};
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		AUTO(inbox_free) struct inbox in = inbox_new(true);
+		AUTO(message_reader_free) struct message_reader in = message_reader_new(true);
 		struct message m;
 
 		assert_int_equal(feed(&in, bytes_of(CASES[i].start), &m), CASES[i].refusal);

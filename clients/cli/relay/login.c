@@ -39,7 +39,7 @@ static bool ask_login_shell(const char *shell, struct caller *out)
 {
 	AUTO(freep) char *name = xasprintf("-%s", strrchr(shell, '/') + 1);
 	AUTO(freep) char *kolu = xasprintf("%s/kolu", launch_directory());
-	AUTO(inbox_free) struct inbox inbox = inbox_new(true);
+	AUTO(message_reader_free) struct message_reader reader = message_reader_new(true);
 	AUTO(message_free) struct message m = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(child_release) struct child child = { 0 };
@@ -56,10 +56,10 @@ static bool ask_login_shell(const char *shell, struct caller *out)
 	setenv("KOLU_RELAY", kolu, true);
 	if (child_start(&request, (int[]){ -1, capture, -1 }, &child) == 0)
 		child_wait(&child, clock_now_ms() + PROFILE_MS);
-	child_capture_read(capture, &inbox.data);
+	child_capture_read(capture, &reader.data);
 	unsetenv("KOLU_RELAY");
-	return greeting_take(&inbox.data, &greeting) == 0 && inbox_next(&inbox, &m) == 0 &&
-	       caller_read(m.body, out);
+	return greeting_take(&reader.data, &greeting) == 0 &&
+	       message_reader_next(&reader, &m) == 0 && caller_read(m.body, out);
 }
 
 int relay_login(struct caller *out, struct error *err)

@@ -164,7 +164,7 @@ static void take_messages(struct stream *s)
 {
 	while (s->state == STREAM_OPEN) {
 		AUTO(message_free) struct message m = { 0 };
-		int rc = inbox_next(&s->link.inbox, &m);
+		int rc = message_reader_next(&s->link.reader, &m);
 
 		if (rc == -EAGAIN)
 			return;
