@@ -79,7 +79,8 @@ def test_the_real_committee_is_confined_and_alone_has_the_key(kolu, models):
 def test_a_kernel_without_landlock_is_named_plainly(kolu, models):
     kolu.wrap(BUILD / "test/confined", "--without", "landlock_create_ruleset")
     program = Installer(kolu)
-    assert "no Landlock" in kolu.run("brain", "watch", program.id, "--goal", "finish").stderr
+    said = kolu.run("brain", "watch", program.id, "--goal", "finish").stderr
+    assert "kolu: warning: this kernel has no Landlock" in said
     assert program.reading(1)["quorum"]
 
 

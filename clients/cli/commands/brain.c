@@ -102,6 +102,7 @@ static void print_list(const struct invocation *in, value *list, void (*each)(va
 
 static void print_state(const struct invocation *in, value *brain, bool as_data)
 {
+	AUTO(freep) char *warning = link_message(&in->padi, brain, "warning");
 	AUTO(buf_free) struct buf line = { 0 };
 
 	if (value_bool(brain, "armed"))
@@ -117,7 +118,8 @@ static void print_state(const struct invocation *in, value *brain, bool as_data)
 		flush_line(&line);
 	else
 		output_trailer(in, "%s", buf_str(&line));
-	output_warning(in, brain, "warning");
+	if (warning)
+		output_complaint("warning: %s", warning);
 	output_warning(in, brain, "problem");
 }
 
