@@ -81,6 +81,16 @@ static void write_script(const struct remote *r, const char *request, char *cons
 	buf_printf(out, "\n%s", find_sh);
 }
 
+/* An error may be the relay's own, and suggest a command. */
+static int run_script(const struct remote *r, const char *script, struct ssh_session *s,
+                      struct greeting *out, struct error *err)
+{
+	if (ssh_session_open(r, script, s, out, err) == 0)
+		return 0;
+	AUTO(freep) char *message = remote_add_host(r, err->message);
+	return FAIL(err, err->kind, "%s", message);
+}
+
 static int open_relay(const struct remote *r, const char *request, char *const *words,
                       struct ssh_session *s, struct error *err)
 {
@@ -88,17 +98,13 @@ static int open_relay(const struct remote *r, const char *request, char *const *
 	struct greeting g;
 
 	write_script(r, request, words, &script);
-	if (ssh_session_open(r, buf_str(&script), s, &g, err) < 0) {
-		AUTO(freep)
-		char *message = remote_add_host(r, err->message); /* may be the relay's */
-
-		return FAIL(err, err->kind, "%s", message);
-	}
+	if (run_script(r, buf_str(&script), s, &g, err) < 0)
+		return -1;
 	if (g.word == GREETING_ABSENT && r->no_upload)
 		return FAIL(err, ERR_HOST_BARE, "%s: kolu has not been copied there yet", r->host);
 	if (g.word == GREETING_ABSENT &&
 	    (upload_bundle(r, g.absent.system, g.absent.machine, err) < 0 ||
-	     ssh_session_open(r, buf_str(&script), s, &g, err) < 0))
+	     run_script(r, buf_str(&script), s, &g, err) < 0))
 		return -1;
 	if (g.word != GREETING_OPEN)
 		return FAIL(err, ERR_HOST_UNFIT, "%s: kolu was copied there, but does not start",
