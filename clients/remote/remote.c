@@ -38,14 +38,40 @@ const char *remote_kolu(const struct remote *r)
 	return words;
 }
 
-char *remote_add_host(const struct remote *r, const char *text)
+static bool follows(const char *text, const char *at, const char *before)
+{
+	return (size_t)(at - text) >= strlen(before) && starts_with(at - strlen(before), before);
+}
+
+/* Whether the "kolu " at `at` starts a command for the host. The released build
+ * (docs/compatibility.md) has a few forms besides the rule of docs/wire.md: one in a refusal of its
+ * padi, and the others in the output of its doctor and its setup. */
+static bool is_suggestion(const char *text, const char *at, bool is_released_output)
+{
+	if (!is_released_output)
+		return follows(text, at, "`") ||
+		       (follows(text, at, "(") && starts_with(at, "kolu kill "));
+	if (follows(text, at, "`"))
+		return !starts_with(at, "kolu web ") && !starts_with(at, "kolu shell-init");
+	return follows(text, at, "→ ") || follows(text, at, "\"remedy\": \"") ||
+	       (follows(text, at, ": ") && starts_with(at, "kolu setup"));
+}
+
+static char *add_host(const struct remote *r, const char *text, bool is_released_output)
 {
 	struct buf out = { 0 };
+	const char *rest = text;
 
-	for (const char *at; (at = strstr(text, "`kolu ")); text = at + strlen("`kolu "))
-		buf_printf(&out, "%.*s`%s ", (int)(at - text), text, remote_kolu(r));
-	buf_puts(&out, text);
+	for (const char *at; (at = strstr(rest, "kolu ")); rest = at + strlen("kolu"))
+		buf_printf(&out, "%.*s%s", (int)(at - rest), rest,
+		           is_suggestion(text, at, is_released_output) ? remote_kolu(r) : "kolu");
+	buf_puts(&out, rest);
 	return buf_str(&out);
+}
+
+char *remote_add_host(const struct remote *r, const char *text)
+{
+	return add_host(r, text, false);
 }
 
 /* Append a space and the word, quoted for sh. */
@@ -172,9 +198,9 @@ static void *forward_input(void *context)
 	return NULL;
 }
 
-/* Prints only whole lines, unless `all`, so that no character is split. A kolu that does not read
- * HOST_VARIABLE needs its suggestions completed, for the host `unnamed`. */
-static void print_lines(const struct remote *unnamed, int fd, struct buf *pending, bool all)
+/* Prints only whole lines, unless `all`, so that no character is split. The released kolu does not
+ * read HOST_VARIABLE; for its output, `released` is its host, and otherwise NULL. */
+static void print_lines(const struct remote *released, int fd, struct buf *pending, bool all)
 {
 	AUTO(buf_free) struct buf out = { 0 };
 	struct bytes rest = buf_bytes(pending);
@@ -191,7 +217,7 @@ static void print_lines(const struct remote *unnamed, int fd, struct buf *pendin
 		rest = bytes_skip(rest, len + !!end);
 	}
 	buf_drop(pending, pending->len - rest.len);
-	AUTO(freep) char *text = unnamed ? remote_add_host(unnamed, buf_str(&out)) : NULL;
+	AUTO(freep) char *text = released ? add_host(released, buf_str(&out), true) : NULL;
 	fd_write_all(fd, text ? bytes_of(text) : buf_bytes(&out));
 }
 
@@ -211,11 +237,11 @@ static int copy_output(const struct remote *r, struct ssh_session *s, bool as_te
 		struct bytes data = value_bytes(m.body, "data");
 
 		if (as_text) {
-			const struct remote *unnamed = value_bool(m.body, "namesHost") ? NULL : r;
+			const struct remote *released = value_bool(m.body, "namesHost") ? NULL : r;
 
 			buf_add(is_error ? &errors : &out, data.ptr, data.len);
-			print_lines(unnamed, STDOUT_FILENO, &out, ended);
-			print_lines(unnamed, STDERR_FILENO, &errors, ended);
+			print_lines(released, STDOUT_FILENO, &out, ended);
+			print_lines(released, STDERR_FILENO, &errors, ended);
 		} else if (fd_write_all(is_error ? STDERR_FILENO : STDOUT_FILENO, data) < 0) {
 			return FAIL_SYSTEM(err, "cannot pass on the program's output");
 		}

@@ -27,6 +27,7 @@ def test_a_suggested_command_acts_on_the_host(kolu):
                    for i in range(0, len(verbs), 10))
     assert re.findall(r"`kolu --host box ([-a-z]+)`", said) == verbs
     assert "'(kolu ls) kolu ls'" in kolu.refusal("snapshot", "(kolu ls) kolu ls")
+    assert "'(kolu --host box kill a)'" in kolu.refusal("snapshot", "(kolu kill a)"), "as the released padi writes it"
     assert "does not run `kolu shell-init`" in kolu("doctor", status=None)
 
 

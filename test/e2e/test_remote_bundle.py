@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+import msgpack
 import pytest
 
 from harness import PATIENCE_S, until
@@ -160,6 +161,16 @@ def test_another_kind_of_machine(kolu):
     assert kolu.status()["padi"] is None and not kolu.bundles.exists()
     kolu.shell()
     assert kolu.status()["padi"]["build"].startswith(b"other".hex())
+
+
+def test_the_suggestions_of_a_released_kolu_on_the_host_get_its_name(kolu):
+    said = """`{0} upgrade` keeps every terminal\n→ {0} ls, which starts it\n"remedy": "{0} setup"\nor: {0} setup --undo
+left alone: kolu works without, `kolu web url` and `kolu shell-init`\n"""
+    messages = [[2, "stdout", [{"data": said.format("kolu").encode()}]], [2, "exit", [{"status": 0}]]]
+    (kolu.remote.home / "answer").write_bytes(b"\n@kolu-1 open\n" + b"".join(map(msgpack.packb, messages)))
+    with_tool(kolu, "uname", '[ "$1" = -s ] && echo Linux || echo sparc')
+    with_tool(kolu, "kolu", "cat ~/answer")
+    assert kolu("doctor") == said.format("kolu --host box")
 
 
 def test_a_supplied_bundle_is_the_one_that_is_copied(kolu):
