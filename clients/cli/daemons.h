@@ -1,5 +1,4 @@
-/* daemons.h: find out what runs under a state root, by the calls that are the same in every
- * version. */
+/* daemons.h: find out what runs under a state root, by calls that every version has. */
 #pragma once
 #include "clients/common/command.h"
 

@@ -28,8 +28,7 @@ static char *find_directory(const char *path, struct error *err)
 	return NULL;
 }
 
-/* The path as a shell's `cd` would put it in $PWD. If a `..` makes that another directory, the real
- * path. */
+/* The path as `cd` would put it in $PWD, or the real path if a `..` leads somewhere else. */
 static char *find_logical(const char *path, const char *real)
 {
 	AUTO(freep) char *here = *path == '/' ? NULL : get_current_dir_name();

@@ -22,26 +22,26 @@ struct connector {
 
 void connector_free(struct connector **pointer)
 {
-	struct connector *d = *pointer;
+	struct connector *c = *pointer;
 
 	*pointer = NULL;
-	if (!d || --d->references)
+	if (!c || --c->references)
 		return;
-	closep(&(int){ d->fd });
-	closep(&d->done_fd);
-	root_close(&d->endpoint.root);
-	free(d->socket);
-	free(d->state_root);
-	free(d->host);
-	free(d);
+	closep(&(int){ c->fd });
+	closep(&c->done_fd);
+	root_close(&c->endpoint.root);
+	free(c->socket);
+	free(c->state_root);
+	free(c->host);
+	free(c);
 }
 
 static void *connect_thread(void *context)
 {
-	AUTO(connector_free) struct connector *d = context;
+	AUTO(connector_free) struct connector *c = context;
 
-	d->fd = endpoint_connect(&d->endpoint, d->daemon, d->starting, d->deadline_ms, &d->err);
-	eventfd_write(d->done_fd, 1);
+	c->fd = endpoint_connect(&c->endpoint, c->daemon, c->starting, c->deadline_ms, &c->err);
+	eventfd_write(c->done_fd, 1);
 	return NULL;
 }
 
@@ -60,8 +60,8 @@ struct connector *connector_start(const struct endpoint *e, enum daemon daemon,
 		error_set_system(err, "cannot reach %s", daemon_name(daemon));
 		return NULL;
 	}
-	struct connector *d = xcalloc(1, sizeof *d);
-	*d = (struct connector){
+	struct connector *c = xcalloc(1, sizeof *c);
+	*c = (struct connector){
 		.references = 2,
 		.endpoint = { .root = copy_root(&e->root), .remote = e->remote },
 		.daemon = daemon,
@@ -70,24 +70,24 @@ struct connector *connector_start(const struct endpoint *e, enum daemon daemon,
 		.done_fd = done_fd,
 		.fd = -1,
 	};
-	d->endpoint.socket = d->socket = xstrdup(e->socket);
-	d->endpoint.state_root = d->state_root = xstrdup(e->state_root);
-	d->endpoint.remote.host = d->host = xstrdup(e->remote.host);
-	d->endpoint.remote.interactive = false;
-	thread_spawn(connect_thread, d);
-	return d;
+	c->endpoint.socket = c->socket = xstrdup(e->socket);
+	c->endpoint.state_root = c->state_root = xstrdup(e->state_root);
+	c->endpoint.remote.host = c->host = xstrdup(e->remote.host);
+	c->endpoint.remote.interactive = false;
+	thread_spawn(connect_thread, c);
+	return c;
 }
 
-int connector_fd(const struct connector *d)
+int connector_fd(const struct connector *c)
 {
-	return d->done_fd;
+	return c->done_fd;
 }
 
-int connector_take(struct connector *d, struct error *err)
+int connector_take(struct connector *c, struct error *err)
 {
-	int fd = atomic_exchange(&d->fd, -1);
+	int fd = atomic_exchange(&c->fd, -1);
 
 	if (fd < 0)
-		*err = d->err;
+		*err = c->err;
 	return fd;
 }

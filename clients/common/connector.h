@@ -9,8 +9,8 @@ struct connector;
 struct connector *connector_start(const struct endpoint *e, enum daemon daemon,
                                   enum starting starting, int64_t deadline_ms, struct error *err);
 /* Readable once the attempt has ended. */
-int connector_fd(const struct connector *d);
+int connector_fd(const struct connector *c);
 /* After that, returns the result of endpoint_connect. Call it only once. */
-int connector_take(struct connector *d, struct error *err);
+int connector_take(struct connector *c, struct error *err);
 /* Does not wait for the thread. Takes NULL, and serves AUTO. */
 void connector_free(struct connector **pointer);

@@ -48,8 +48,7 @@ int endpoint_connect(struct endpoint *e, enum daemon daemon, enum starting start
 int endpoint_min_timeout_ms(const struct endpoint *e);
 /* Whether the error means that the network link is down, and so may pass. */
 bool endpoint_is_link_down(const struct endpoint *e, const struct error *why);
-/* For how long to keep reconnecting after a lost connection, if the last try failed with that
- * error. */
+/* For how long to keep reconnecting after a loss, if the last try failed with that error. */
 int64_t endpoint_retry_limit_ms(const struct endpoint *e, const struct error *why);
 /* The pause before the next try, after that many failures in a row. */
 int endpoint_backoff_ms(const struct endpoint *e, int failures);

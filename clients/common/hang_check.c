@@ -19,11 +19,11 @@ struct hang_check hang_check_begin(void)
 	return (struct hang_check){ .due_ms = clock_now_ms() + HANG_CHECK_FIRST_MS };
 }
 
-bool hang_check_step(struct hang_check *s, const struct root *root)
+bool hang_check_step(struct hang_check *h, const struct root *root)
 {
-	if (clock_now_ms() < s->due_ms)
+	if (clock_now_ms() < h->due_ms)
 		return false;
-	s->due_ms = clock_now_ms() + clock_env_ms("KOLU_TEST_STALL_AGAIN_MS", HANG_CHECK_AGAIN_MS);
+	h->due_ms = clock_now_ms() + clock_env_ms("KOLU_TEST_STALL_AGAIN_MS", HANG_CHECK_AGAIN_MS);
 	if (!root->path)
 		return true;
 	watchdog_request_check(root);
@@ -34,15 +34,15 @@ bool hang_check_step(struct hang_check *s, const struct root *root)
 		struct process_stat stat;
 		bool is_stopped = pid > 0 && process_stat(pid, &stat) == 0 && stat.state == 'T';
 
-		if (!is_stopped || pid != s->daemons[d].pid)
-			s->daemons[d].stopped_steps = 0;
-		s->daemons[d].pid = pid;
-		s->daemons[d].stopped_steps += is_stopped;
+		if (!is_stopped || pid != h->daemons[d].pid)
+			h->daemons[d].stopped_steps = 0;
+		h->daemons[d].pid = pid;
+		h->daemons[d].stopped_steps += is_stopped;
 		if (pid > 0 && !is_stopped)
 			steps_max = STOPPED_STEPS_MAX + BUSY_STEPS;
 	}
 	for (enum daemon d = 0; d < DAEMONS; d++)
-		if (s->daemons[d].stopped_steps >= steps_max)
+		if (h->daemons[d].stopped_steps >= steps_max)
 			root_signal(root, d, SIGCONT);
 	return true;
 }

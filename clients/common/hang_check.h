@@ -21,7 +21,7 @@ struct hang_check {
 /* Call it when the wait begins. */
 struct hang_check hang_check_begin(void);
 /* Run a check if one is due, and return whether it was. The root need not have been opened. */
-bool hang_check_step(struct hang_check *s, const struct root *root);
+bool hang_check_step(struct hang_check *h, const struct root *root);
 
 /* Probe each daemon briefly, and return text such as "waiting for kaval, which does not answer".
  * The caller frees. NULL if all answer. */

@@ -7,12 +7,6 @@
 enum { DEPTH_MAX = SCAN_DEPTH_MAX / 2, VALUES_MAX = WIRE_REQUEST_VALUES_MAX / 2 };
 static const double EXACT_MAX = 0x1p53;
 
-void json_release(json_t **json)
-{
-	json_decref(*json);
-	*json = NULL;
-}
-
 json_t *json_from_text(struct bytes text)
 {
 	AUTO(buf_free) struct buf repaired = { 0 };

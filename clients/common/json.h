@@ -6,9 +6,6 @@
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-/* For AUTO(json_release). */
-void json_release(json_t **json);
-
 /* Malformed UTF-8 is replaced, here and below. */
 json_t *json_from_text(struct bytes text);
 json_t *json_from_value(value *v);
@@ -21,8 +18,7 @@ bool json_has(const json_t *json, const char *key, const char *text);
 /* NULL unless json is a string without NUL. */
 const char *json_c_string(const json_t *json);
 
-/* Skips a byte-order mark, and refuses a repeated key. Returns NULL with ERR_BAD_JSON on
- * failure. */
+/* Skips a byte-order mark, and refuses a repeated key. Fails with NULL and ERR_BAD_JSON. */
 json_t *json_parse(struct bytes text, struct error *err);
 /* Append JSON, on one line unless indented, and no newline. */
 void json_append(struct buf *out, const json_t *json, bool indented);

@@ -17,8 +17,7 @@ enum {
 	READ_SIZE = 64 * KIB,
 	RETRY_US = 2000,
 	QUICK_LOSS_MS = 1000,
-	QUICK_LOSSES_MAX =
-	        1000, /* in a row; after that, the call itself may be crashing the daemon */
+	QUICK_LOSSES_MAX = 1000, /* in a row; the call itself may be crashing the daemon */
 };
 
 struct link link_new(struct endpoint *endpoint, enum daemon daemon)

@@ -46,8 +46,7 @@ struct link link_new_passive(struct endpoint *endpoint, enum daemon daemon, int 
 void link_close(struct link *l);
 /* Connect and exchange `hello`, unless that is done. ERR_INCOMPATIBLE names both versions. */
 int link_open(struct link *l, struct error *err);
-/* Reconnect after a loss, with the back-off and the time limit of the endpoint. Fails with
- * ERR_CLOSED. */
+/* Reconnect after a loss, with the endpoint's back-off and time limit. Fails with ERR_CLOSED. */
 int link_reopen(struct link *l, struct error *err);
 
 /* reply, which may be NULL, gets the result as its body. Besides refusals, it fails with ERR_CLOSED

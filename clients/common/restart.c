@@ -19,8 +19,8 @@ static bool keeper_is_restricted(const struct root *root)
 	return pid > 0 && inherit_is_more_restricted(pid) && process_shares_mounts(pid);
 }
 
-/* Wait for the keeper to report that it is no service, and that it and a worker both hold every
- * terminal. */
+/* Wait for the keeper to report that it does not run as a service, and that it and kaval both hold
+ * every terminal. */
 static bool await_keeper(struct root *root)
 {
 	int64_t deadline_ms = clock_now_ms() + STEP_MS;

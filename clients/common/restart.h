@@ -1,5 +1,4 @@
-/* restart.h: restart daemons that inherited a restriction, such as `nice`, from the command that
- * started them. */
+/* restart.h: restart daemons that inherited a restriction, such as `nice`, at their start. */
 #pragma once
 #include "proto/endpoint/root.h"
 

@@ -1,5 +1,4 @@
-/* sanitize.h: make text from a daemon safe to print on a terminal. The daemon may be another
- * host's. */
+/* sanitize.h: make text from a daemon, perhaps another host's, safe to print on a terminal. */
 #pragma once
 #include "proto/lib/buf.h"
 

@@ -9,9 +9,9 @@
 
 enum { DRAW_MS = 60000, PNG_MAX = 256 * MIB };
 
-void screenshot_free(struct screenshot *p)
+void screenshot_free(struct screenshot *s)
 {
-	buf_free(&p->png);
+	buf_free(&s->png);
 }
 
 /* Libraries write warnings to stderr too, so only the last line is the reason. */

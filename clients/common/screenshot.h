@@ -9,7 +9,7 @@ struct screenshot {
 	int64_t cols, rows;
 	struct buf png;
 };
-void screenshot_free(struct screenshot *p);
+void screenshot_free(struct screenshot *s);
 
 /* With lines 0 it draws the visible screen, and with theme_name NULL in the terminal's own theme.
  * *out starts empty. Fails as link_call does, or with ERR_UNKNOWN_THEME, ERR_NOT_INSTALLED or

@@ -1,5 +1,4 @@
-/* catalog.h: the server's description of itself, its tools and its resources. Each json_t is the
- * caller's. */
+/* catalog.h: how the server describes itself, its tools and its resources. Callers own the JSON. */
 #pragma once
 #include "clients/common/json.h"
 

@@ -8,8 +8,7 @@
 
 enum { RESUME_FIRST_S = 1, RESUME_MAX_S = 16 };
 
-/* The PNG goes only in `content`. Repeated as text, it would cost a model a hundred times the
- * tokens. */
+/* The PNG goes only in `content`. As text, it would cost a model a hundred times the tokens. */
 static json_t *image_result(const struct rpc_request *r, json_t *out)
 {
 	json_t *image =
@@ -32,7 +31,7 @@ void handle_call_tool(const struct rpc_request *r, struct link *padi)
 {
 	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
 	json_t *input = json_object_get(r->params, "arguments");
-	AUTO(json_release) json_t *out = NULL;
+	AUTO(json_decrefp) json_t *out = NULL;
 
 	/* Agents run a read-only tool without asking, which would bypass their own rules for
 	 * ignored files. */
@@ -60,7 +59,7 @@ void handle_read_resource(const struct rpc_request *r, struct link *padi)
 	struct error err;
 
 	address_parse(uri, &address);
-	AUTO(json_release) json_t *json = resource_read(padi, &address, &err);
+	AUTO(json_decrefp) json_t *json = resource_read(padi, &address, &err);
 	if (!json)
 		fail(r, padi, &err);
 	else if (json_is_null(json))
@@ -114,7 +113,7 @@ static void on_changed(const struct follower *f, size_t index, json_t *now UNUSE
 /* Of the wanted URIs, those that name no resource are left out. */
 static void subscribe(const struct rpc_request *r, const json_t *wanted, struct link *padi)
 {
-	AUTO(json_release) json_t *uris = json_array();
+	AUTO(json_decrefp) json_t *uris = json_array();
 	AUTO(freep)
 	struct address *addresses = xcalloc(json_array_size(wanted) + 1, sizeof *addresses);
 	struct subscription s = { .request = r, .uris = uris };
@@ -133,8 +132,7 @@ static void subscribe(const struct rpc_request *r, const json_t *wanted, struct 
 		for (;;)
 			pause();
 	}
-	/* A subscription outlasts `kolu stop`, and resumes when something else starts the
-	 * daemons. */
+	/* A subscription outlasts `kolu stop`, and resumes once the daemons run again. */
 	for (int failures = 1;; failures++) {
 		if (follow(padi, &f, &err))
 			failures = 1;
@@ -147,7 +145,7 @@ static void subscribe(const struct rpc_request *r, const json_t *wanted, struct 
 
 void handle_subscribe(const struct rpc_request *r, struct link *padi)
 {
-	AUTO(json_release) json_t *uris = json_pack("[O]", json_object_get(r->params, "uri"));
+	AUTO(json_decrefp) json_t *uris = json_pack("[O]", json_object_get(r->params, "uri"));
 
 	subscribe(r, uris, padi);
 }

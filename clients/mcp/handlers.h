@@ -3,5 +3,5 @@
 #include "clients/mcp/worker.h"
 
 worker_fn handle_call_tool, handle_read_resource;
-/* These two go on until they are ended. */
+/* These two run until their worker is killed. */
 worker_fn handle_subscribe, handle_listen;

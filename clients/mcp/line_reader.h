@@ -18,7 +18,7 @@ struct line_reader {
 	} scan;
 };
 
-/* Also makes it ready for the next. */
+/* Frees the line, and makes the reader ready for the next. */
 void line_reader_reset(struct line_reader *l);
 /* Take from the front of *in. Returns whether that ended the line. */
 bool line_reader_feed(struct line_reader *l, struct bytes *in);

@@ -111,8 +111,7 @@ static int read_flags(int argc, char **argv, struct invocation *in, struct sessi
 	                       flag_value(in, "host"), &in->endpoint, err);
 }
 
-/* Works on a copy, so that each call opens the state root afresh: it may be replaced while we
- * run. */
+/* Works on a copy, so that each call reopens the state root, which may have been replaced. */
 static int check_connection(struct endpoint endpoint, struct error *err)
 {
 	struct link padi = link_new(&endpoint, DAEMON_PADI);

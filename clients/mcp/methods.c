@@ -115,8 +115,7 @@ static json_t *call_tool(struct method_call *c)
 		                "there is no tool '%.80s'; see tools/list", name);
 	if (input && !json_is_object(input) && !json_is_null(input))
 		return invalid_param(c, "arguments", "an object");
-	/* The refusal is a result, not an error, so that the model reads it and can correct its
-	 * call. */
+	/* A refusal is a result, not an error, so that the model reads it and can adjust. */
 	json_t *refusal = tool_check(tool, input);
 	if (refusal)
 		return rpc_tool_refusal(&c->request, refusal);

@@ -143,13 +143,12 @@ static void postpone_events(json_t *met, size_t excess)
 	json_object_set(met, "ackAfter", json_object_get(json_array_get(events, count - 1), "seq"));
 }
 
-/* The size that JSON escaping adds is known only afterwards, so a read is repeated until it
- * fits. */
+/* What JSON escaping adds is known only afterwards, so a read is repeated until it fits. */
 static int call_with_max_bytes(struct link *padi, enum verb_id tool, json_t *input,
                                size_t max_bytes, json_t **out)
 {
 	const struct arg *limit = tool_field(tool, "maxBytes");
-	AUTO(json_release) json_t *asked = json_is_object(input) ? json_copy(input) : json_object();
+	AUTO(json_decrefp) json_t *asked = json_is_object(input) ? json_copy(input) : json_object();
 	bool repeatable = tool_only_reads(tool);
 	int64_t target = (int64_t)(max_bytes - max_bytes / 16);
 	int64_t bytes = MIN(MAX(target, repeatable ? 0 : EXEC_KEPT_BYTES), limit->max);
@@ -161,7 +160,7 @@ static int call_with_max_bytes(struct link *padi, enum verb_id tool, json_t *inp
 		size_t size = size_of(*out);
 		if (size <= max_bytes || !repeatable || bytes == limit->min)
 			return 0;
-		json_release(out);
+		json_decrefp(out);
 		bytes = MAX(bytes * target / (int64_t)size, limit->min);
 	}
 }

@@ -13,13 +13,6 @@ void session_init(struct session *s)
 	tasks_init(&s->tasks, &s->out);
 }
 
-void session_free(struct session *s)
-{
-	tasks_free(&s->tasks);
-	line_reader_reset(&s->line);
-	buf_free(&s->out.lines);
-}
-
 /* id may be NULL or of any type. */
 static struct rpc_request request_of(const struct session *s, json_t *id)
 {
@@ -90,7 +83,7 @@ static json_t *take_batch(struct session *s, json_t *list, size_t size)
 static json_t *refuse_line(const struct session *s, int code, const struct error *err)
 {
 	struct error ignored;
-	AUTO(json_release) json_t *id = json_parse(buf_bytes(&s->line.id), &ignored);
+	AUTO(json_decrefp) json_t *id = json_parse(buf_bytes(&s->line.id), &ignored);
 	struct rpc_request r = request_of(s, id);
 
 	return rpc_error(&r, code, json_from_error(err));
@@ -108,7 +101,7 @@ static json_t *take_line(struct session *s)
 	}
 	if (strspn(buf_str(text), " \t\r") == text->len)
 		return NULL;
-	AUTO(json_release) json_t *json = json_parse(buf_bytes(text), &err);
+	AUTO(json_decrefp) json_t *json = json_parse(buf_bytes(text), &err);
 	if (!json)
 		return refuse_line(s, RPC_PARSE_ERROR, &err);
 	return json_is_array(json) ? take_batch(s, json, text->len)

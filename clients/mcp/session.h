@@ -15,6 +15,5 @@ struct session {
 };
 
 void session_init(struct session *s);
-void session_free(struct session *s);
 /* Take up to one line off the front of *in, and act on it if it is whole. */
 void session_take(struct session *s, struct bytes *in);

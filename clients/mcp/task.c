@@ -40,14 +40,6 @@ void tasks_cancel(struct tasks *all, struct task *t)
 	free(t);
 }
 
-void tasks_free(struct tasks *all)
-{
-	struct task *t, *next;
-
-	TAILQ_FOREACH_SAFE(t, &all->list, entry, next)
-		tasks_cancel(all, t);
-}
-
 /* response is sent unless the task has answered already. */
 static void finish(struct tasks *all, struct task *t, json_t *response)
 {

@@ -37,8 +37,6 @@ struct tasks {
 };
 
 void tasks_init(struct tasks *all, struct write_queue *out);
-/* Ends every task, with no answer. */
-void tasks_free(struct tasks *all);
 
 /* size is that of the request. Fails with ERR_TOO_MANY_CALLS at a limit. */
 int tasks_add(struct tasks *all, const struct rpc_request *r, struct batch *batch, size_t size,

@@ -8,8 +8,7 @@ struct write_queue {
 	size_t sent;
 };
 
-/* The answers to one JSON-RPC batch. They are queued together when the last reference is
- * released. */
+/* The answers to one JSON-RPC batch, which are queued together when its last reference goes. */
 struct batch;
 struct batch *batch_new(void);
 /* Both take NULL. */

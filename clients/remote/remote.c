@@ -18,7 +18,7 @@
 
 enum { ANSWER_MS = 30000, CHUNK = 64 * KIB };
 
-/* The client's name for this host. It is no KOLU_ variable, as daemons inherit those. */
+/* The client's name for this host. Daemons would inherit a name that starts with KOLU_. */
 #define HOST_VARIABLE "RELAYED_FOR_HOST"
 
 EMBED(find_sh, "clients/remote/find.sh");

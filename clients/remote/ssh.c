@@ -32,8 +32,7 @@ static const char *const ALWAYS[] = {
 	"-oRemoteCommand=none",
 };
 
-/* These options are added if `ssh -G` prints that line. An older ssh knows neither the line nor the
- * option. */
+/* Options to add if `ssh -G` prints that line. An older ssh knows neither line nor option. */
 static const struct {
 	const char *line, *options[2];
 } CONDITIONAL[] = {
@@ -97,8 +96,7 @@ static bool make_private_folder(const char *path)
 	       S_ISDIR(st.st_mode) && st.st_uid == geteuid() && !(st.st_mode & 077);
 }
 
-/* The start of the paths of this host's control socket and cache. NULL if there is no private
- * folder. */
+/* The prefix of the paths of this host's control socket and cache; NULL if no folder is private. */
 static char *private_path_prefix(const char *host)
 {
 	const char *runtime = getenv("XDG_RUNTIME_DIR");

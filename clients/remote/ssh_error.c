@@ -49,17 +49,17 @@ int ssh_error_diagnose(const char *host, struct bytes output, int status, struct
 	while (output.len && strchr(" \r\n", output.ptr[output.len - 1]))
 		output.len--;
 	/* With any other status the login worked, and a match would be the output of a script. */
-	for (const struct ssh_failure *s = FAILURES;
-	     status == SSH_FAILED && s < FAILURES + COUNT(FAILURES); s++) {
-		const uint8_t *at = memmem(output.ptr, output.len, s->match, strlen(s->match));
+	for (const struct ssh_failure *f = FAILURES;
+	     status == SSH_FAILED && f < FAILURES + COUNT(FAILURES); f++) {
+		const uint8_t *at = memmem(output.ptr, output.len, f->match, strlen(f->match));
 
 		if (!at)
 			continue;
-		if (s->kind != ERR_HOST_KEY && s->kind != ERR_HOST_KEY_CHANGED)
+		if (f->kind != ERR_HOST_KEY && f->kind != ERR_HOST_KEY_CHANGED)
 			quote_line(output, at, &quote);
-		if (s->remedy)
-			buf_printf(&quote, ". %s%s%s", s->remedy, host, s->remedy_end);
-		return FAIL(err, s->kind, "%s: %s%s", host, s->cause, buf_str(&quote));
+		if (f->remedy)
+			buf_printf(&quote, ". %s%s%s", f->remedy, host, f->remedy_end);
+		return FAIL(err, f->kind, "%s: %s%s", host, f->cause, buf_str(&quote));
 	}
 	if (output.len)
 		quote_line(output, output.ptr + output.len - 1, &quote);

@@ -1,5 +1,4 @@
-/* ssh_error.h: turn the stderr of a failed ssh into an error that names the cause and the
- * remedy. */
+/* ssh_error.h: turn the stderr of a failed ssh into an error with the cause and the remedy. */
 #pragma once
 #include "proto/lib/error.h"
 

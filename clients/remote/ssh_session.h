@@ -1,5 +1,4 @@
-/* ssh_session.h: one run of ssh, in which a script on the host answers with greetings. Calls
- * block. */
+/* ssh_session.h: one run of ssh, in which a script on the host sends greetings. Calls block. */
 #pragma once
 #include "clients/remote/greeting.h"
 #include "clients/remote/remote.h"

@@ -61,8 +61,8 @@ static void add_bar(const struct junction *j, enum arm arm, int beyond, int offs
 static void add_arm(const struct junction *j, enum arm arm)
 {
 	const enum weight *sides = &j->arms[arm < UP ? UP : LEFT];
-	bool meets_a_wall = sides[0] == DOUBLE && sides[1] == DOUBLE && !j->arms[arm ^ 1];
-	int beyond = meets_a_wall ? -1 : sides[0] > LIGHT || sides[1] > LIGHT;
+	bool ends_at_double = sides[0] == DOUBLE && sides[1] == DOUBLE && !j->arms[arm ^ 1];
+	int beyond = ends_at_double ? -1 : sides[0] > LIGHT || sides[1] > LIGHT;
 
 	switch (j->arms[arm]) {
 	case NONE:

@@ -5,11 +5,11 @@
 
 enum span_field { TEXT, COLS, FOREGROUND, BACKGROUND, UNDERLINE_COLOUR, ATTRIBUTES };
 
-void cell_grid_free(struct cell_grid *s)
+void cell_grid_free(struct cell_grid *g)
 {
-	free(s->cells);
-	msgpack_unpacked_destroy(&s->source);
-	*s = (struct cell_grid){ 0 };
+	free(g->cells);
+	msgpack_unpacked_destroy(&g->source);
+	*g = (struct cell_grid){ 0 };
 }
 
 static int64_t field(value *span, enum span_field which)

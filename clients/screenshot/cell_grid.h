@@ -16,12 +16,12 @@ struct cell_grid {
 	unsigned cursor_x, cursor_y;
 	msgpack_unpacked source;
 };
-void cell_grid_free(struct cell_grid *s);
+void cell_grid_free(struct cell_grid *g);
 
 /* *out starts empty, and borrows from input. It is to be freed after a failure too. */
 int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err);
 
-static inline struct cell *cell_grid_at(const struct cell_grid *s, unsigned x, unsigned y)
+static inline struct cell *cell_grid_at(const struct cell_grid *g, unsigned x, unsigned y)
 {
-	return &s->cells[(size_t)y * s->cols + x];
+	return &g->cells[(size_t)y * g->cols + x];
 }

@@ -34,10 +34,10 @@ static uint32_t blend(uint32_t over, uint32_t under, unsigned percent)
 	return mixed;
 }
 
-static bool is_under_cursor(const struct cell_grid *s, unsigned x, unsigned y)
+static bool is_under_cursor(const struct cell_grid *g, unsigned x, unsigned y)
 {
-	return s->has_cursor && y == s->cursor_y && x >= s->cursor_x &&
-	       x < s->cursor_x + MAX(cell_grid_at(s, s->cursor_x, y)->cols, 1);
+	return g->has_cursor && y == g->cursor_y && x >= g->cursor_x &&
+	       x < g->cursor_x + MAX(cell_grid_at(g, g->cursor_x, y)->cols, 1);
 }
 
 static struct colours colours_at(const struct painter *p, unsigned x, unsigned y)

@@ -118,8 +118,7 @@ static double clamp(double number, double low, double high)
 	return fmax(low, fmin(number, high));
 }
 
-/* Fallback fonts have other sizes: shrink a glyph that is too large, and centre one that is too
- * small. */
+/* Fallback fonts have other sizes: shrink a glyph that is too large, and centre a smaller one. */
 static void scale_to_cell(struct glyph *g, struct cell_size cell, unsigned cols)
 {
 	PangoRectangle ink, logical;

@@ -21,10 +21,10 @@ static json_t *without_counters(json_t *json)
 static int reread(struct link *padi, struct follower *f, struct error *err)
 {
 	for (size_t i = 0; i < f->count; i++) {
-		AUTO(json_release) json_t *now = resource_read(padi, &f->addresses[i], err);
+		AUTO(json_decrefp) json_t *now = resource_read(padi, &f->addresses[i], err);
 		if (!now)
 			return -1;
-		AUTO(json_release) json_t *compared = without_counters(now);
+		AUTO(json_decrefp) json_t *compared = without_counters(now);
 		bool first = i == json_array_size(f->seen);
 
 		if (first)

@@ -32,19 +32,18 @@ static json_t *read_terminal_ids(struct link *padi, struct error *err)
 	return ids;
 }
 
-/* A terminal that is no longer among the keys counts as missing, although padi still has its
- * record. */
+/* A terminal that is no longer among the keys counts as missing, even if padi has its record. */
 static json_t *read_terminal(struct link *padi, const char *key, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 
 	pack_exact(&args, "id", key);
-	AUTO(json_release) json_t *record = ask(padi, VERB_GET, &args, err);
+	AUTO(json_decrefp) json_t *record = ask(padi, VERB_GET, &args, err);
 	if (!record)
 		return err->kind == ERR_UNKNOWN_TERMINAL ? json_null() : NULL;
 	if (!json_has(record, "state", "exited"))
 		return json_incref(record);
-	AUTO(json_release) json_t *ids = read_terminal_ids(padi, err);
+	AUTO(json_decrefp) json_t *ids = read_terminal_ids(padi, err);
 	for (size_t i = 0; i < json_array_size(ids); i++)
 		if (json_equal(json_object_get(record, "id"), json_array_get(ids, i)))
 			return json_incref(record);
@@ -73,7 +72,7 @@ static json_t *read_kaval(struct link *padi, const char *key, struct error *err)
 
 static json_t *read_status(struct link *padi, struct error *err)
 {
-	AUTO(json_release) json_t *status = ask(padi, VERB_STATUS, NULL, err);
+	AUTO(json_decrefp) json_t *status = ask(padi, VERB_STATUS, NULL, err);
 
 	return !status ? NULL
 	               : json_pack("{s:{s:O?, s:O?}}", "expectedKaval", "version",
@@ -84,7 +83,7 @@ static json_t *read_status(struct link *padi, struct error *err)
 static json_t *read_identity(struct link *padi, struct error *err)
 {
 	static const char *const COPIED[] = { "startedAt", "version", "build", "pid", "stateRoot" };
-	AUTO(json_release) json_t *status = ask(padi, VERB_STATUS, NULL, err);
+	AUTO(json_decrefp) json_t *status = ask(padi, VERB_STATUS, NULL, err);
 
 	if (!status)
 		return NULL;

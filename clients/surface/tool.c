@@ -6,8 +6,7 @@
 #include "proto/lib/id.h"
 #include "proto/verbs/shape.h"
 
-/* For a verb that does not wait. Some fetch or scan a repository; padi has its own limit for
- * each. */
+/* For a verb that does not wait. Some fetch or scan a repository, under padi's own time limits. */
 enum { ANSWER_MS = 10 * 60 * 1000 };
 /* Added to a wait's timeout, as padi finishes a submission that it has begun. */
 enum { OVERTIME_MS = 3 * LINK_ANSWER_MS };
@@ -51,10 +50,10 @@ struct tool_input {
 	msgpack_object map;
 };
 
-static void tool_input_free(struct tool_input *f)
+static void tool_input_free(struct tool_input *t)
 {
-	if (f->zone)
-		msgpack_zone_free(f->zone);
+	if (t->zone)
+		msgpack_zone_free(t->zone);
 }
 
 static int tool_input_read(json_t *input, struct tool_input *out, struct error *err)

@@ -141,8 +141,7 @@ static void relay(struct bufferevent *stream UNUSED, void *context)
 		timer_start(&b->ping_timer, 0);
 }
 
-/* Reading also pauses while our output is backed up, because each ping from the client queues a
- * pong. */
+/* Reading also pauses while our output is backed up, as each ping of the client queues a pong. */
 static ssize_t read_frames(wslay_event_context_ptr frames, uint8_t *out, size_t room,
                            int flags UNUSED, void *context)
 {

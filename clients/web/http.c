@@ -91,7 +91,7 @@ void http_reply(struct evhttp_request *request, int status, const char *format, 
 
 void http_reply_json(struct evhttp_request *request, struct pack *map)
 {
-	AUTO(json_release) json_t *json = json_from_pack(map);
+	AUTO(json_decrefp) json_t *json = json_from_pack(map);
 	AUTO(buf_free) struct buf text = { 0 };
 
 	json_append(&text, json, false);

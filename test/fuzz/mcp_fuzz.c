@@ -20,7 +20,7 @@ static void check_output(struct bytes rest)
 		if (!end)
 			abort();
 		struct bytes line = { rest.ptr, (size_t)(end - rest.ptr) };
-		AUTO(json_release) json_t *json = json_parse(line, &err);
+		AUTO(json_decrefp) json_t *json = json_parse(line, &err);
 
 		for (size_t i = 0; i < json_array_size(json); i++)
 			check_answer(json_array_get(json, i));
@@ -28,6 +28,14 @@ static void check_output(struct bytes rest)
 			check_answer(json);
 		rest = bytes_skip(rest, line.len + 1);
 	}
+}
+
+static void session_free(struct session *s)
+{
+	while (s->tasks.count)
+		tasks_cancel(&s->tasks, TAILQ_FIRST(&s->tasks.list));
+	line_reader_reset(&s->line);
+	buf_free(&s->out.lines);
 }
 
 static void serve_in_pieces(struct bytes input, size_t piece, struct buf *output)

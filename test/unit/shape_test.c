@@ -39,7 +39,7 @@ static bool fits(const char *notation, const char *text)
 {
 	struct error err;
 	AUTO(shape_free) struct shape *shape = shape_new(notation);
-	AUTO(json_release) json_t *json = json_parse(bytes_of(text), &err);
+	AUTO(json_decrefp) json_t *json = json_parse(bytes_of(text), &err);
 	msgpack_zone *zone = msgpack_zone_new(KIB);
 	msgpack_object v;
 

@@ -27,7 +27,7 @@ static void add_field(struct buf *line, const char *before, value *map, const ch
 /* The keys are escaped to ASCII, so that none can be invisible or look like another. */
 static void add_keys(struct buf *line, value *map)
 {
-	AUTO(json_release) json_t *keys = json_from_text(value_bytes(map, "keys"));
+	AUTO(json_decrefp) json_t *keys = json_from_text(value_bytes(map, "keys"));
 	AUTO(freep) char *text = json_dumps(keys, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 
 	buf_puts(line, value_get(map, "keys") ? " " : "");
@@ -136,12 +136,12 @@ static const struct subcommand {
 
 static const struct subcommand *find_subcommand(const struct invocation *in)
 {
-	for (const struct subcommand *a = SUBCOMMANDS; a < SUBCOMMANDS + COUNT(SUBCOMMANDS); a++)
-		if (streq(in->words.items[0], a->name) && in->words.count >= a->min_words &&
-		    in->words.count <= a->max_words &&
-		    (!flag_value(in, "goal") || a->verb == VERB_BRAIN_WATCH) &&
-		    (!flag_value(in, "limit") || a->verb == VERB_BRAIN_LOG))
-			return a;
+	for (const struct subcommand *s = SUBCOMMANDS; s < SUBCOMMANDS + COUNT(SUBCOMMANDS); s++)
+		if (streq(in->words.items[0], s->name) && in->words.count >= s->min_words &&
+		    in->words.count <= s->max_words &&
+		    (!flag_value(in, "goal") || s->verb == VERB_BRAIN_WATCH) &&
+		    (!flag_value(in, "limit") || s->verb == VERB_BRAIN_LOG))
+			return s;
 	return NULL;
 }
 

@@ -27,8 +27,7 @@ static void print_json(value *answer)
 	output_json_pack(&json);
 }
 
-/* On a terminal the output is sanitized, as it could set the clipboard or make the terminal
- * reply. */
+/* Raw output could set a terminal's clipboard or make it reply, so there it is sanitized. */
 static void print_output(struct bytes output)
 {
 	AUTO(buf_free) struct buf shown = { 0 };
@@ -70,15 +69,17 @@ static int report(const struct invocation *in, value *answer)
 	return EXIT_EXEC_TIMEOUT;
 }
 
-static int execute(struct invocation *in, struct error *err)
+static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message terminal = { 0 }, reply = { 0 };
 	int64_t timeout_ms = 0;
 
 	if (flag_duration(in, "timeout", 1, &timeout_ms, err) < 0 ||
-	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
-		return -1;
+	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0) {
+		output_complaint("%s", err->message);
+		return EXIT_EXEC_FAILED;
+	}
 	pack_value(&args, "id", value_get(terminal.body, "id"));
 	pack_strv(&args, "argv", &(struct strv){ in->words.items + 1, in->words.count - 1 });
 	pack_int(&args, "token", id_new_token());
@@ -93,15 +94,6 @@ static int execute(struct invocation *in, struct error *err)
 	                 input_text_may_be_sent(err) ? ". The command may or may not have run"
 	                                             : "");
 	return EXIT_EXEC_FAILED;
-}
-
-static int run(struct invocation *in, struct error *err)
-{
-	int status = execute(in, err);
-
-	if (status < 0)
-		output_complaint("%s", err->message);
-	return status < 0 ? EXIT_EXEC_FAILED : status;
 }
 
 COMMAND(exec, GROUP_IO, 20) = {

@@ -1,5 +1,4 @@
-/* `kolu mcp`, which executes kolu-mcp (clients/mcp/). That program links this row, to parse the
- * same flags. */
+/* `kolu mcp` executes kolu-mcp (clients/mcp/), which links this row to parse the same flags. */
 #include "clients/common/arguments.h"
 #include "proto/endpoint/launch.h"
 

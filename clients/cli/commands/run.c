@@ -15,8 +15,7 @@ enum { ANSWER_MS = 4000, TRIES = 3 };
 /* Results besides exit statuses and -1. TAKEN means that another window got the terminal first. */
 enum { NOT_STARTED = -3, TAKEN = -4 };
 
-/* In the background, SIGTTOU would stop a viewer as it set raw mode, while the program itself might
- * run. */
+/* In the background a viewer would get SIGTTOU as it set raw mode, though the program may not. */
 static bool is_in_background(void)
 {
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);

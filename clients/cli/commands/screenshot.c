@@ -21,18 +21,18 @@ static int save(const char *path, struct bytes png, struct error *err)
 	return rc < 0 ? FAIL(err, ERR_SYSTEM, "cannot write %.800s: %s", path, strerror(-rc)) : 0;
 }
 
-static void report(const struct invocation *in, const struct screenshot *p, const char *path)
+static void report(const struct invocation *in, const struct screenshot *s, const char *path)
 {
 	AUTO(pack_free) struct pack json = { 0 };
 
-	output_trailer(in, "%.8s · %" PRId64 "x%" PRId64 " · %zu bytes → %s", p->id, p->cols,
-	               p->rows, p->png.len, path);
+	output_trailer(in, "%.8s · %" PRId64 "x%" PRId64 " · %zu bytes → %s", s->id, s->cols,
+	               s->rows, s->png.len, path);
 	if (!flag_value(in, "json"))
 		return;
-	pack_str(&json, "id", p->id);
-	pack_int(&json, "cols", p->cols);
-	pack_int(&json, "rows", p->rows);
-	pack_int(&json, "bytes", (int64_t)p->png.len);
+	pack_str(&json, "id", s->id);
+	pack_int(&json, "cols", s->cols);
+	pack_int(&json, "rows", s->rows);
+	pack_int(&json, "bytes", (int64_t)s->png.len);
 	pack_str(&json, "path", path);
 	output_json_pack(&json);
 }

@@ -62,11 +62,9 @@ static int move_terminals(struct invocation *in, struct error *err)
 		output_progress("moved %d running terminal%s into %s", moved, moved == 1 ? "" : "s",
 		                units_service(DAEMON_KEEPER));
 	if (exposed.len)
-		output_progress(
-		        "warning: these terminals could not be moved out of the login that started "
-		        "them, "
-		        "so its logout may still end them: %s",
-		        buf_str(&exposed));
+		output_progress("warning: these terminals could not be moved out of the login that "
+		                "started them, so its logout may still end them: %s",
+		                buf_str(&exposed));
 	return moved;
 }
 
@@ -82,8 +80,8 @@ static int install_web(struct error *err)
 	int changes = start_service(UNITS_WEB, err);
 
 	if (changes < 0) {
-		systemctl_run(WORDS("stop", UNITS_WEB),
-		              &(struct error){ 0 }); /* or systemd retries for ever */
+		/* Otherwise systemd retries for ever. */
+		systemctl_run(WORDS("stop", UNITS_WEB), &(struct error){ 0 });
 		return -1;
 	}
 	if (changes)
@@ -101,8 +99,7 @@ static int install_units(struct invocation *in, struct root *root, struct error 
 	if (!version)
 		return FAIL(err, ERR_NO_MANAGER,
 		            "no units were installed, as this login reaches no systemd user "
-		            "manager. kolu "
-		            "works without: its verbs start the daemons");
+		            "manager. kolu works without: its verbs start the daemons");
 	root_close(root);
 	if (root_open(in->endpoint.state_root, true, root, err) < 0 ||
 	    !add_changes(&changes, unit_files_sync(root, err)) ||
@@ -183,8 +180,7 @@ static int check_stop_is_safe(const struct endpoint *e, const char *service, str
 	            service, endpoint_kolu(e));
 }
 
-/* The units are stopped before their files are removed, as the KillMode in those files protects the
- * shells. */
+/* Stop the units before removing their files, as the KillMode in those protects the shells. */
 static int stop_units(const struct endpoint *e, struct error *err)
 {
 	static const char *const UNITS[] = { UNITS_WEB, "padi.service", "kaval.service",
@@ -293,8 +289,7 @@ COMMAND(setup, GROUP_DAEMONS, 40) = {
 	.summary = "Run the daemons as systemd user services",
 	.details = "Installs and enables the units, takes over the daemons and terminals that are\n"
 	           "running, and offers the line that makes agents durable by default. It says "
-	           "what it\n"
-	           "changes, ends no terminal, and can be run again.",
+	           "what it\nchanges, ends no terminal, and can be run again.",
 	.example = "kolu setup --shell-init",
 	.flags = FLAGS({ "undo", NULL, "reverse it all; terminals carry on", false },
 	               { "web", NULL, "also run `kolu web` as a service", false },

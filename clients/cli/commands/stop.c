@@ -9,12 +9,12 @@
 static int run(struct invocation *in, struct error *err)
 {
 	bool parks = flag_value(in, "park"), kills = flag_value(in, "kill-terminals");
-	struct root *root = parks && kills ? NULL : daemons_root(in, err);
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
 	if (parks && kills)
 		return FAIL(err, ERR_USAGE, "give --park or --kill-terminals, not both");
+	struct root *root = daemons_root(in, err);
 	if (!root)
 		return -1;
 	if (!root_is_served(root) &&

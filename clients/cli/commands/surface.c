@@ -37,13 +37,13 @@ static int print_refusal(const json_t *refusal)
 
 static int run_tool(struct invocation *in, enum verb_id tool, struct error *err)
 {
-	AUTO(json_release)
+	AUTO(json_decrefp)
 	json_t *input =
 	        input_from_words(tool, in->words.items + 1, endpoint_kolu(&in->endpoint), err);
 
 	if (!input)
 		return err->kind == ERR_UNKNOWN_FLAG ? -1 : complain(EXIT_BAD_INPUT, err->message);
-	AUTO(json_release) json_t *out = tool_check(tool, input);
+	AUTO(json_decrefp) json_t *out = tool_check(tool, input);
 	/* A blank field is a refusal of the tool, not bad input. */
 	if (json_has(out, "kind", "blank-field"))
 		return print_refusal(out);
@@ -63,7 +63,7 @@ static int run_tool(struct invocation *in, enum verb_id tool, struct error *err)
 
 static void print_resource(const json_t *json, bool indented)
 {
-	AUTO(json_release)
+	AUTO(json_decrefp)
 	json_t *absent = json_pack("{s:b, s:s}", "present", false, "why", "absent");
 
 	print(json_is_null(json) ? absent : json, indented);
@@ -143,7 +143,7 @@ static int run_read(struct invocation *in, bool keys, struct error *err)
 		return complain(EXIT_BAD_INPUT, err->message);
 	if (link_open(&in->padi, err) < 0)
 		return complain(EXIT_UNREACHABLE, err->message);
-	AUTO(json_release) json_t *json = follows ? NULL : resource_read(&in->padi, &address, err);
+	AUTO(json_decrefp) json_t *json = follows ? NULL : resource_read(&in->padi, &address, err);
 	if (json) {
 		print_resource(json, isatty(STDOUT_FILENO));
 		return 0;
@@ -167,7 +167,7 @@ static int run_list(const struct invocation *in, struct error *err)
 	if (words.count)
 		return complain(EXIT_BAD_INPUT, "list takes no arguments");
 	if (flag_value(in, "json")) {
-		AUTO(json_release) json_t *json = help_pages_list_json();
+		AUTO(json_decrefp) json_t *json = help_pages_list_json();
 
 		print(json, isatty(STDOUT_FILENO));
 	} else {

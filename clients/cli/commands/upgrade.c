@@ -1,5 +1,4 @@
-/* `kolu upgrade`. It replaces kaval, the keeper and padi in turn; docs/architecture.md has each
- * step. */
+/* `kolu upgrade` replaces kaval, the keeper and padi in turn (docs/architecture.md). */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -45,8 +44,7 @@ static int replace_padi(struct link *padi, struct error *err)
 	if (link_open(padi, err) < 0 ||
 	    link_call_once(padi, VERB_UPGRADE, &args, clock_now_ms() + UPGRADE_MS, NULL, err) < 0)
 		return -1;
-	/* Once the old padi hangs up it has stopped listening, so the next connection reaches the
-	 * new one. */
+	/* The old padi stops listening before it hangs up, so we then reach the new one. */
 	while (fd_await(padi->fd, POLLIN, clock_now_ms() + UPGRADE_MS) == 0 &&
 	       link_read(padi) != -EPIPE)
 		continue;

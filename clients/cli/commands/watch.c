@@ -139,7 +139,7 @@ static void format_text(value *event, struct buf *line)
 static void print_event(const struct invocation *in, value *event)
 {
 	AUTO(buf_free) struct buf line = { 0 };
-	AUTO(json_release) json_t *json = flag_value(in, "json") ? json_from_value(event) : NULL;
+	AUTO(json_decrefp) json_t *json = flag_value(in, "json") ? json_from_value(event) : NULL;
 
 	if (json)
 		json_append(&line, json, false);
@@ -165,9 +165,8 @@ static void print_reply(const struct invocation *in, const struct watch_request 
 	for (size_t i = 0; i < value_count(warnings); i++)
 		output_warning(in, value_at(warnings, i), NULL);
 	if (value_bool(reply, "reset") && !r->wants_all)
-		output_complaint("the events after %" PRId64
-		                 " are not kept for these flags, so some "
-		                 "may be missing; starting again from how things are now",
+		output_complaint("the events after %" PRId64 " are not kept for these flags, so "
+		                 "some may be missing; starting again from how things are now",
 		                 r->after);
 	for (size_t i = 0; i < value_count(events); i++)
 		print_event(in, value_at(events, i));
@@ -189,8 +188,7 @@ static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, in
 		padi->starting = START_IF_KILLED;
 		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
 			return 0;
-		/* A poll that timed out for the heartbeat must not limit how long the link may be
-		 * down. */
+		/* The heartbeat's timeout must not limit how long the link may be down. */
 		if (timeout_ms && endpoint_is_link_down(padi->endpoint, err) &&
 		    link_reopen(padi, err) == 0) {
 			tries = 0;

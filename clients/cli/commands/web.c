@@ -1,5 +1,4 @@
-/* `kolu web`, which executes kolu-web (clients/web/). That program links this row, to parse the
- * same flags. */
+/* `kolu web` executes kolu-web (clients/web/), which links this row to parse the same flags. */
 #include <unistd.h>
 
 #include "clients/common/arguments.h"

@@ -25,8 +25,7 @@ void candidates_add(struct candidates *o, const char *text, const char *hint)
 	AUTO(buf_free) struct buf shown = { 0 };
 	size_t len = hint ? utf8_whole_length(bytes_of(hint), HINT_MAX) : 0;
 
-	/* A control character would break the lines of the answer, or control the user's
-	 * terminal. */
+	/* A control character would break the answer's lines, or act on the terminal. */
 	utf8_printable(&shown, bytes_of(text));
 	if (!starts_with(text, o->word + o->prefix_len) || !streq(buf_str(&shown), text))
 		return;

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-void shell_words_free(struct shell_words *t)
+void shell_words_free(struct shell_words *w)
 {
-	strv_free(&t->words);
+	strv_free(&w->words);
 }
 
 static bool escapes(char quote, char next)
@@ -16,32 +16,32 @@ struct shell_words shell_words_split(const char *line)
 {
 	AUTO(buf_free) struct buf word = { 0 };
 	const char *home = getenv("HOME");
-	struct shell_words t = { 0 };
+	struct shell_words w = { 0 };
 	bool begun = false;
 
 	for (const char *c = line; *c; c++) {
-		if (!t.quote && isspace((unsigned char)*c)) {
+		if (!w.quote && isspace((unsigned char)*c)) {
 			if (begun)
-				strv_add(&t.words, buf_str(&word));
+				strv_add(&w.words, buf_str(&word));
 			word.len = begun = false;
 			continue;
 		}
 		if (!begun && home && starts_with(c, "~/")) {
 			buf_puts(&word, home);
-		} else if (*c == '\\' && escapes(t.quote, c[1])) {
+		} else if (*c == '\\' && escapes(w.quote, c[1])) {
 			buf_add(&word, c + 1, c[1] != '\0');
 			c += c[1] != '\0';
-		} else if (*c == t.quote) {
-			t.quote = 0;
-		} else if (!t.quote && (*c == '\'' || *c == '"')) {
-			t.quote = *c;
+		} else if (*c == w.quote) {
+			w.quote = 0;
+		} else if (!w.quote && (*c == '\'' || *c == '"')) {
+			w.quote = *c;
 		} else {
 			buf_byte(&word, (uint8_t)*c);
 		}
 		begun = true;
 	}
-	strv_add(&t.words, buf_str(&word));
-	return t;
+	strv_add(&w.words, buf_str(&word));
+	return w;
 }
 
 static bool is_plain(unsigned char c)
@@ -52,8 +52,7 @@ static bool is_plain(unsigned char c)
 void shell_words_quote(const char *text, char quote, struct buf *out)
 {
 	for (; *text; text++) {
-		/* These cannot be escaped inside their quotes, so the quote is closed and
-		 * reopened. */
+		/* These cannot be escaped inside their quotes, so close and reopen those. */
 		if ((quote == '\'' && *text == '\'') || (quote == '"' && *text == '!'))
 			buf_printf(out, "%c\\%c%c", quote, *text, quote);
 		else if (!is_plain((unsigned char)*text) && escapes(quote, *text))

@@ -8,7 +8,7 @@ struct shell_words {
 	struct strv words; /* unquoted; the last is the one being typed, and may be empty */
 	char quote;        /* the quote that is still open, or 0 */
 };
-void shell_words_free(struct shell_words *t);
+void shell_words_free(struct shell_words *w);
 struct shell_words shell_words_split(const char *line);
 
 /* Append text, escaped as it must be inside that quote. With quote 0 it is outside any. */

@@ -1,12 +1,11 @@
-/* checks.h: the checks of `kolu doctor`, and the findings that they report. None changes or starts
- * anything. */
+/* checks.h: the checks of `kolu doctor`, and their findings. None changes or starts anything. */
 #pragma once
 #include "clients/cli/daemons.h"
 
 enum severity {
-	STATUS_OK,
-	STATUS_NOTE,    /* kolu works, and could do more */
-	STATUS_PROBLEM, /* something does not work, or terminals are at risk */
+	SEVERITY_OK,
+	SEVERITY_NOTE,    /* kolu works, and could do more */
+	SEVERITY_PROBLEM, /* something does not work, or terminals are at risk */
 };
 
 /* The owner sets endpoint, zeroes the rest, and opens a list in json. */
@@ -17,11 +16,11 @@ struct findings {
 	int problems;
 };
 
-/* remedy is NULL only with STATUS_OK. One that starts with "kolu " is a command, and gets its
+/* remedy is NULL only with SEVERITY_OK. One that starts with "kolu " is a command, and gets its
  * --host here. */
 void finding(struct findings *f, const char *check, enum severity severity, const char *remedy,
              const char *format, ...) PRINTF(5, 6);
-#define FINDING_OK(f, check, ...) finding(f, check, STATUS_OK, NULL, __VA_ARGS__)
+#define FINDING_OK(f, check, ...) finding(f, check, SEVERITY_OK, NULL, __VA_ARGS__)
 
 void check_builds(struct findings *f, const struct daemon_state states[static DAEMONS]);
 void check_sockets(struct findings *f, const struct root *root,

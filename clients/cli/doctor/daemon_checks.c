@@ -18,14 +18,14 @@ void check_builds(struct findings *f, const struct daemon_state states[static DA
 
 		running |= states[d].pid != 0;
 		if (daemons_build_on_disk(d, on_disk, &err) < 0)
-			finding(f, "builds", STATUS_PROBLEM, "install or build kolu again", "%s",
+			finding(f, "builds", SEVERITY_PROBLEM, "install or build kolu again", "%s",
 			        err.message);
 		else if (!streq(on_disk, build_id))
-			finding(f, "builds", STATUS_PROBLEM, "install or build kolu again",
+			finding(f, "builds", SEVERITY_PROBLEM, "install or build kolu again",
 			        "%s on disk is build %s, and this kolu is %s", daemon_program(d),
 			        on_disk, build_id);
 		else if (*states[d].build && !streq(states[d].build, on_disk))
-			finding(f, "builds", STATUS_NOTE, "kolu upgrade",
+			finding(f, "builds", SEVERITY_NOTE, "kolu upgrade",
 			        "%s runs build %s, and %s is on disk", daemon_name(d),
 			        states[d].build, on_disk);
 		else
@@ -46,7 +46,7 @@ void check_sockets(struct findings *f, const struct root *root,
 	struct stat st;
 
 	if (elsewhere)
-		finding(f, "sockets", STATUS_NOTE, "none, if that is another machine's", "%s",
+		finding(f, "sockets", SEVERITY_NOTE, "none, if that is another machine's", "%s",
 		        elsewhere);
 	if (!root_is_served(root)) {
 		FINDING_OK(f, "sockets", "no daemon is running; the next verb starts them");
@@ -56,16 +56,16 @@ void check_sockets(struct findings *f, const struct root *root,
 		AUTO(freep) char *socket = root_socket_path(root, d);
 
 		if (!states[d].pid)
-			finding(f, "sockets", STATUS_PROBLEM, "kolu ls, which starts it",
+			finding(f, "sockets", SEVERITY_PROBLEM, "kolu ls, which starts it",
 			        "%s is not running, though another daemon is", daemon_name(d));
 		else if (!*states[d].build)
-			finding(f, "sockets", STATUS_PROBLEM,
+			finding(f, "sockets", SEVERITY_PROBLEM,
 			        "kolu upgrade, which waits until it is replaced",
 			        "%s does not answer on %s", daemon_name(d),
 			        socket ? socket : "its socket");
 	}
 	if (root->sockets && stat(root->sockets, &st) == 0 && (st.st_mode & 077))
-		finding(f, "sockets", STATUS_PROBLEM, "chmod 700 that folder",
+		finding(f, "sockets", SEVERITY_PROBLEM, "chmod 700 that folder",
 		        "other users can enter %s", root->sockets);
 	if (f->problems == before)
 		FINDING_OK(f, "sockets", "all three daemons answer in %s", root->sockets);
@@ -85,16 +85,16 @@ static void check_units(struct findings *f, const struct daemon_state states[sta
 
 	if (!is_main_process(DAEMON_KEEPER, states[DAEMON_KEEPER].pid) ||
 	    !is_main_process(DAEMON_PADI, states[DAEMON_PADI].pid))
-		finding(f, "units", STATUS_PROBLEM, "kolu setup",
+		finding(f, "units", SEVERITY_PROBLEM, "kolu setup",
 		        "they are installed, but the daemons run outside them");
 	else if (outdated)
-		finding(f, "units", STATUS_NOTE, "kolu setup",
+		finding(f, "units", SEVERITY_NOTE, "kolu setup",
 		        "%s is from another version, or starts other programs than those beside "
 		        "this kolu",
 		        outdated);
 	else if (systemctl_is(units_service(DAEMON_KEEPER), "NeedDaemonReload", "yes") ||
 	         systemctl_is(units_service(DAEMON_PADI), "NeedDaemonReload", "yes"))
-		finding(f, "units", STATUS_NOTE, "systemctl --user daemon-reload",
+		finding(f, "units", SEVERITY_NOTE, "systemctl --user daemon-reload",
 		        "they have changed on disk since systemd read them");
 	else
 		FINDING_OK(f, "units", "systemd runs the daemons");
@@ -107,12 +107,12 @@ static void check_logout(struct findings *f, struct invocation *in, bool padi_an
 	struct error ignored;
 
 	if (linger)
-		finding(f, "linger", STATUS_PROBLEM, linger,
+		finding(f, "linger", SEVERITY_PROBLEM, linger,
 		        "it is off, so your last logout ends every terminal");
 	else
 		FINDING_OK(f, "linger", "it is on");
 	if (padi_answers && logout_find_exposed(in, false, &exposed, &ignored) >= 0 && exposed.len)
-		finding(f, "logout", STATUS_PROBLEM,
+		finding(f, "logout", SEVERITY_PROBLEM,
 		        "kolu setup; start anew any that it cannot move",
 		        "these terminals are still part of a login, whose logout may end them: %s",
 		        buf_str(&exposed));
@@ -141,7 +141,7 @@ void check_services(struct findings *f, struct invocation *in,
 		char *remedy = xasprintf("log in through ssh or a console, or: %s setup --undo",
 		                         endpoint_kolu(f->endpoint));
 
-		finding(f, "units", STATUS_PROBLEM, remedy, "they are installed, but %s",
+		finding(f, "units", SEVERITY_PROBLEM, remedy, "they are installed, but %s",
 		        err.message);
 	} else if (units_are_installed(root)) {
 		check_units(f, states);
@@ -155,10 +155,10 @@ void check_services(struct findings *f, struct invocation *in,
 	} else {
 		AUTO(freep) char *linger = logout_linger_remedy();
 
-		finding(f, "units", STATUS_NOTE, "kolu setup",
+		finding(f, "units", SEVERITY_NOTE, "kolu setup",
 		        "they are not installed, so a logout may end every terminal");
 		if (linger)
-			finding(f, "linger", STATUS_NOTE, linger,
+			finding(f, "linger", SEVERITY_NOTE, linger,
 			        "it is off, and the units need it");
 	}
 	check_logs(f, root, states[DAEMON_PADI].pid);

@@ -21,7 +21,7 @@ void finding(struct findings *f, const char *check, enum severity severity, cons
 	                ? xasprintf("%s%s", endpoint_kolu(f->endpoint), remedy + strlen("kolu"))
 	                : NULL;
 	remedy = command ? command : remedy;
-	f->problems += severity == STATUS_PROBLEM;
+	f->problems += severity == SEVERITY_PROBLEM;
 
 	pack_map(&f->json, NULL);
 	pack_str(&f->json, "check", check);

@@ -35,11 +35,11 @@ void check_descriptors(struct findings *f, const struct daemon_state states[stat
 		getrlimit(RLIMIT_NOFILE, &limit);
 	int64_t files = (int64_t)MIN(limit.rlim_max, INT32_MAX);
 	int64_t room = MAX(files - SPARE_DESCRIPTORS, 0) / KEEPER_TERMINAL_FDS;
-	enum severity severity = room <= MAX(kaval->terminals, 0) ? STATUS_PROBLEM
-	                         : room < TERMINALS_WANTED        ? STATUS_NOTE
-	                                                          : STATUS_OK;
+	enum severity severity = room <= MAX(kaval->terminals, 0) ? SEVERITY_PROBLEM
+	                         : room < TERMINALS_WANTED        ? SEVERITY_NOTE
+	                                                          : SEVERITY_OK;
 
-	finding(f, "descriptors", severity, severity == STATUS_OK ? NULL : remedy,
+	finding(f, "descriptors", severity, severity == SEVERITY_OK ? NULL : remedy,
 	        "the limit of %" PRId64 " has room for %" PRId64 " terminals", files, room);
 }
 
@@ -59,14 +59,14 @@ void check_inotify(struct findings *f)
 	AUTO(closep) int fd = inotify_init1(IN_CLOEXEC);
 
 	if (fd < 0)
-		finding(f, "inotify", STATUS_PROBLEM,
+		finding(f, "inotify", SEVERITY_PROBLEM,
 		        "sudo sysctl fs.inotify.max_user_instances=1024",
 		        "no instance is left, so changes in git and in agents show late");
 	else if (inotify_add_watch(fd, "/", IN_DELETE_SELF) < 0 && errno == ENOSPC)
-		finding(f, "inotify", STATUS_PROBLEM, MORE_WATCHES,
+		finding(f, "inotify", SEVERITY_PROBLEM, MORE_WATCHES,
 		        "no watch is left, so changes in git and in agents show late");
 	else if (watches && watches < WATCHES_WANTED)
-		finding(f, "inotify", STATUS_NOTE, MORE_WATCHES,
+		finding(f, "inotify", SEVERITY_NOTE, MORE_WATCHES,
 		        "%ld watches are few for large repositories", watches);
 	else
 		FINDING_OK(f, "inotify", "the limits are %ld watches and %ld instances", watches,
@@ -113,17 +113,17 @@ void check_tools(struct findings *f, pid_t padi)
 
 	process_read_strings(padi, "environ", 16 * (size_t)MIB, &env);
 	AUTO(freep)
-	char *git = find_tool(f, "git", &env, STATUS_PROBLEM,
+	char *git = find_tool(f, "git", &env, SEVERITY_PROBLEM,
 	                      "worktrees cannot be made, and some repositories not read");
 	if (git)
 		FINDING_OK(f, "git", "%s", git);
 	AUTO(freep)
-	char *gh = find_tool(f, "gh", &env, STATUS_NOTE, "pull requests are not shown");
+	char *gh = find_tool(f, "gh", &env, SEVERITY_NOTE, "pull requests are not shown");
 	AUTO(freep) char *login = gh ? first_line(WORDS("gh", "auth", "status"), &env) : NULL;
 	if (login)
 		FINDING_OK(f, "gh", "%s, logged in", gh);
 	else if (gh)
-		finding(f, "gh", STATUS_NOTE, "gh auth login",
+		finding(f, "gh", SEVERITY_NOTE, "gh auth login",
 		        "it is not logged in, or is offline, so pull requests are not shown");
 }
 
@@ -135,19 +135,19 @@ void check_shell(struct findings *f)
 		AUTO(freep)
 		char *remedy = xasprintf("start agents with `%s run`", endpoint_kolu(f->endpoint));
 
-		finding(f, "shell", STATUS_NOTE, remedy,
+		finding(f, "shell", SEVERITY_NOTE, remedy,
 		        "shell-init knows only bash, zsh and fish, and $SHELL is another");
 		return;
 	}
 	AUTO(freep) char *path = startup_path(shell);
 	enum startup state = startup_state(shell);
 	if (state == STARTUP_ELSEWHERE)
-		finding(f, "shell", STATUS_NOTE, "kolu setup",
+		finding(f, "shell", SEVERITY_NOTE, "kolu setup",
 		        "%s runs the shell-init of a kolu in another folder", path);
 	else if (state == STARTUP_PRESENT)
 		FINDING_OK(f, "shell", "%s makes agents durable by default", path);
 	else
-		finding(f, "shell", STATUS_NOTE, "kolu setup --shell-init",
+		finding(f, "shell", SEVERITY_NOTE, "kolu setup --shell-init",
 		        "%s does not run `kolu shell-init`, so agents end with their window",
 		        path ? path : "your shell");
 }
@@ -159,7 +159,7 @@ void check_config(struct findings *f)
 
 	config_load(&config);
 	for (size_t i = 0; i < config.problems.count; i++)
-		finding(f, "config", STATUS_PROBLEM,
+		finding(f, "config", SEVERITY_PROBLEM,
 		        "mend the file; until then, that part is ignored", "%s",
 		        config.problems.items[i]);
 	if (config.problems.count)

@@ -20,8 +20,9 @@ static void report_lines(struct findings *f, char *lines, struct strv *messages)
 		if (streq(status, "ok"))
 			FINDING_OK(f, "storage", "%s", message);
 		else
-			finding(f, "storage", streq(status, "note") ? STATUS_NOTE : STATUS_PROBLEM,
-			        remedy, "%s", message);
+			finding(f, "storage",
+			        streq(status, "note") ? SEVERITY_NOTE : SEVERITY_PROBLEM, remedy,
+			        "%s", message);
 	}
 }
 
@@ -39,10 +40,10 @@ static void check_files(struct findings *f, const struct root *root, struct strv
 
 	report_lines(f, lines, messages);
 	if (rc == -ETIMEDOUT)
-		finding(f, "storage", STATUS_PROBLEM, "see whether that disk or mount has hung",
+		finding(f, "storage", SEVERITY_PROBLEM, "see whether that disk or mount has hung",
 		        "%s could not be read within a minute", root->machine);
 	else if (rc < 0 || result.status > 1)
-		finding(f, "storage", STATUS_PROBLEM, "install or build kolu again",
+		finding(f, "storage", SEVERITY_PROBLEM, "install or build kolu again",
 		        "cannot run %s: %s", program, rc < 0 ? strerror(-rc) : "it failed");
 }
 
@@ -68,7 +69,7 @@ void check_storage(struct findings *f, struct invocation *in, const struct daemo
 
 	for (char *rest = warnings, *warning; (warning = strsep(&rest, "\n"));)
 		if (!repeats_any(warning, &messages))
-			finding(f, "storage", STATUS_PROBLEM,
+			finding(f, "storage", SEVERITY_PROBLEM,
 			        "mend the cause that it names; until then, do not stop the daemons",
 			        "%s", warning);
 }

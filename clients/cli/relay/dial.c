@@ -28,8 +28,8 @@ static bool copy_some(int from, int to)
 	return n > 0 && fd_write_all(to, (struct bytes){ data, (size_t)n }) == 0;
 }
 
-/* Wait for input while the daemon owes an answer, and check for hangs meanwhile. Unless it is the
- * hello, which every daemon answers at once, the call may rightly take long, and gets one check. */
+/* Wait for input on fd, and check for hangs while the daemon's answer is late. A daemon answers the
+ * hello at once, so its checks repeat. Any other call may take long, and gets one check. */
 static void await_input(int fd, struct hang_check *hang_check, bool is_hello)
 {
 	while ((is_hello || is_unanswered) &&

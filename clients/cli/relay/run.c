@@ -58,8 +58,7 @@ static bool copy_output(int out, int errors)
 	return true;
 }
 
-/* Returns the exit status. If the client leaves first, the child is sent signo, unless that is
- * 0. */
+/* Returns the exit status. If the client leaves first, the child gets signo, unless it is 0. */
 static int run(const struct strv *argv, const struct strv *env, int input, int signo,
                struct error *err)
 {

@@ -33,8 +33,7 @@ static bool is_outside(pid_t pid, const char *manager_group)
 	       process_stat(pid, &stat) == 0 && stat.state != 'Z';
 }
 
-/* The root process of the terminal that pid runs in, judged by its session or an ancestor's. 0 if
- * none. */
+/* The root process of pid's terminal, found by pid's session or an ancestor's; 0 if none. */
 static pid_t terminal_of(pid_t pid, value *terminals)
 {
 	struct process_stat stat;
@@ -56,9 +55,9 @@ struct exposed {
 	size_t count;
 };
 
-static void exposed_free(struct exposed *s)
+static void exposed_free(struct exposed *e)
 {
-	free(s->items);
+	free(e->items);
 }
 
 static void find_exposed(value *terminals, pid_t worker, const char *manager_group,
@@ -80,10 +79,10 @@ static void find_exposed(value *terminals, pid_t worker, const char *manager_gro
 	}
 }
 
-static bool is_exposed(const struct exposed *s, value *terminal)
+static bool is_exposed(const struct exposed *e, value *terminal)
 {
-	for (size_t i = 0; i < s->count; i++)
-		if (s->items[i].terminal == value_int(terminal, "pid", -1))
+	for (size_t i = 0; i < e->count; i++)
+		if (e->items[i].terminal == value_int(terminal, "pid", -1))
 			return true;
 	return false;
 }
@@ -107,13 +106,13 @@ static void move_to_service(pid_t pid, const char *service_group)
 		fd_write_all(fd, bytes_of(number));
 }
 
-static int count_exposed(const struct exposed *s, value *terminals, struct buf *names)
+static int count_exposed(const struct exposed *e, value *terminals, struct buf *names)
 {
 	int count = 0;
 
 	for (size_t t = 0; t < value_count(terminals); t++) {
 		value *terminal = value_at(terminals, t);
-		if (!is_exposed(s, terminal))
+		if (!is_exposed(e, terminal))
 			continue;
 		AUTO(freep) char *id = value_strdup(terminal, "id");
 		AUTO(freep) char *name = value_strdup(terminal, "name");

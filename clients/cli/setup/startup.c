@@ -109,8 +109,7 @@ enum startup startup_state(enum shell shell)
 	return STARTUP_ABSENT;
 }
 
-/* On failure the file is truncated again, as half a line would be a syntax error in every new
- * shell. */
+/* A failure truncates the file again, as half a line would be a syntax error in every shell. */
 static int append_whole(int fd, const char *text)
 {
 	off_t end = lseek(fd, 0, SEEK_END);

@@ -24,5 +24,5 @@ enum startup startup_state(enum shell shell);
 /* Each returns 1 after a change, which it reports on stdout; else 0, or -1 on failure. Only a line
  * that startup_add wrote is changed or removed. */
 int startup_add(enum shell shell, struct error *err);
-/* Rewrite the line for this kolu, or unless `keep`, remove it. */
+/* Rewrite the line for this kolu, or remove it if `keep` is false. */
 int startup_update(enum shell shell, bool keep, struct error *err);

@@ -6,7 +6,7 @@
 /* Write the units, unless a package has installed the same ones, and their settings. With root
  * NULL, remove them. Reports each change on stdout, and returns their number, or -1. */
 int unit_files_sync(const struct root *root, struct error *err);
-/* The same for the units alone, and silently. */
+/* Rewrite the outdated units, but not their settings, and print nothing. */
 int unit_files_refresh(struct error *err);
-/* The first unit that these would change, or NULL. */
+/* The name of the first unit that unit_files_refresh would change, or NULL. */
 const char *unit_files_outdated(void);

@@ -1,5 +1,4 @@
-/* help_pages.h: the help and the `list` of `kolu surface`, from the verb table. Each function
- * appends to out. */
+/* help_pages.h: append the help or the `list` of `kolu surface`, made from the verb table. */
 #pragma once
 #include "clients/common/json.h"
 #include "proto/verbs/verbs.h"

@@ -145,7 +145,7 @@ static json_t *read_whole(const char *given, struct error *err)
 
 json_t *input_from_words(enum verb_id tool, char *const *words, const char *kolu, struct error *err)
 {
-	AUTO(json_release) json_t *input = json_object();
+	AUTO(json_decrefp) json_t *input = json_object();
 	AUTO(strv_free) struct strv bare = { 0 };
 	const char *whole = NULL;
 	bool flags_over = false;

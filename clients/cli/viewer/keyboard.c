@@ -23,7 +23,7 @@ static void append(struct buf *out, struct bytes text)
 static void note_typed(struct keyboard *k, struct token token)
 {
 	k->interrupted = token.character == CONTROL_C;
-	k->mid_line = !k->has_no_line && !k->interrupted && token.character != '\r' &&
+	k->mid_line = !k->escapes_anywhere && !k->interrupted && token.character != '\r' &&
 	              token.character != '\n';
 }
 

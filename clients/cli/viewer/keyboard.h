@@ -9,8 +9,8 @@
 #include "proto/keys/token.h"
 
 struct keyboard {
-	char escape;      /* 0 for none */
-	bool has_no_line; /* read-only, so the escape character counts anywhere */
+	char escape;           /* 0 for none */
+	bool escapes_anywhere; /* and not only at the start of a line */
 	struct probe probe;
 
 	struct tokenizer tokenizer;

@@ -315,8 +315,7 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 		buf_puts(out, "\33[?1049h");
 		set_private_mode(m, 1049, true);
 	}
-	/* Leave that screen first, as doing so restores the pen and the modes that were saved on
-	 * entry. */
+	/* Leave that screen first, as that restores the pen and modes saved on entry. */
 	if (m->alternate) {
 		undo_kitty(m, true, out);
 		buf_printf(out, "\33[?%ul", m->alternate);

@@ -13,6 +13,5 @@ struct probe {
 
 /* Append a round of queries. The last is one that every terminal answers. */
 void probe_ask(struct probe *p, bool with_cursor, struct buf *out);
-/* Returns whether this sequence from the terminal is a reply to a query, and so must not be
- * typed. */
+/* Whether this sequence from the terminal is a reply to a query, and so must not be typed. */
 bool probe_take(struct probe *p, struct bytes sequence);

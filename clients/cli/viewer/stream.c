@@ -185,8 +185,7 @@ static void show_help(struct window *w)
 	w->keyboard.wants_help = w->keyboard.pressed = false;
 }
 
-/* Wait for kaval to hang up, so that the last keys arrive and an immediate `ls` counts no
- * viewer. */
+/* Wait for kaval to hang up, so that the last keys arrive and the next `ls` counts no viewer. */
 static void detach(struct stream *s)
 {
 	int64_t deadline_ms = clock_now_ms() + LAST_KEYS_MS;

@@ -43,8 +43,7 @@ void stream_free(struct stream *s);
 
 /* Takes fd, a new connection to kaval. */
 int stream_attach(struct stream *s, int fd, struct error *err);
-/* Runs until the stream is no longer OPEN. If kaval does not respond to keys, link.on_wait is
- * called. */
+/* Runs while the stream is OPEN. Calls link.on_wait if kaval does not respond to keys. */
 void stream_run(struct stream *s);
 /* If a check for hangs is due, run it, and pass the cause of the wait to link.on_wait. */
 void stream_check_for_hang(struct stream *s, struct hang_check *hang_check);

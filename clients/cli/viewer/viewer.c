@@ -196,8 +196,7 @@ static bool wants_to_leave(const struct window *w)
 	return w->ended_by || w->keyboard.wants_detach;
 }
 
-/* Serves link.on_wait. A note that is drawn over the terminal's screen is later removed by a
- * repaint. */
+/* Serves link.on_wait. A repaint later removes a note that is drawn over the screen. */
 static void show_waiting(void *context, const char *text)
 {
 	struct stream *s = context;
@@ -318,7 +317,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	struct exit_info exit_info = { 0 };
 
 	v->window.keyboard.escape = view->escape;
-	v->window.keyboard.has_no_line = view->read_only;
+	v->window.keyboard.escapes_anywhere = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
 	int rc = run_stream(v, &s, &exit_info, err);
 	if (s.shows_note && !s.attached_once)

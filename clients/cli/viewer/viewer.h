@@ -24,8 +24,7 @@ struct viewer *viewer_open(struct invocation *in, struct error *err);
 /* Restores the terminal to the state in which it was found. */
 void viewer_close(struct viewer *v);
 
-/* Add the window's size, cursor row, colours and tty settings to the arguments of
- * lifecycle_create. */
+/* Add the window's size, cursor row, colours and tty settings to lifecycle_create's arguments. */
 void viewer_describe(struct viewer *v, struct pack *args);
 
 /* Returns the exit status, or -1. */

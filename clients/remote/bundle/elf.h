@@ -10,6 +10,5 @@ char *elf_loader(struct bytes file);
  * patch. */
 bool elf_redirect(struct buf *file, const char *loader, const char *folder);
 
-/* Remove a library's search path, which would override its program's. Returns whether it had
- * one. */
+/* Remove a library's search path, which would override its program's. False if it had none. */
 bool elf_drop_search_path(struct buf *file);

@@ -1,5 +1,4 @@
-/* Install a bundle that has been unpacked: verify it, patch its programs, and move it into
- * place. */
+/* Install an unpacked bundle: verify it, patch its programs, and move it into place. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -107,8 +106,7 @@ static int move_into_place(const glob_t *files, const char *here, const char *ho
 		return 0;
 	if (errno != ENOTEMPTY && errno != EEXIST)
 		return FAIL_SYSTEM(err, "cannot make %s", home);
-	/* A bundle is there already: a concurrent upload won the race, or an old copy is
-	 * damaged. */
+	/* A bundle is there already: a concurrent upload's, or an old one that is damaged. */
 	for (size_t i = 0; i < files->gl_pathc; i++)
 		if (replace_if_different(files->gl_pathv[i], home, err) < 0)
 			return -1;

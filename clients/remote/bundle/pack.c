@@ -1,5 +1,4 @@
-/* Pack the running kolu into a bundle, which is therefore never stale and needs no installed
- * copy. */
+/* Pack the running kolu into a bundle, which is thus never stale and needs no installed copy. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -40,11 +39,11 @@ struct bundle_writer {
 	struct strv sources; /* NAME=PATH, for what goes into lib/ */
 };
 
-static void writer_free(struct bundle_writer *p)
+static void writer_free(struct bundle_writer *w)
 {
-	buf_free(&p->manifest);
-	free(p->folder);
-	strv_free(&p->sources);
+	buf_free(&w->manifest);
+	free(w->folder);
+	strv_free(&w->sources);
 }
 
 const char *bundle_machine(void)
@@ -71,7 +70,7 @@ static void pad(struct buf *archive, size_t multiple)
 		buf_byte(archive, 0);
 }
 
-static void add_entry(struct bundle_writer *p, const char *path, unsigned mode,
+static void add_entry(struct bundle_writer *w, const char *path, unsigned mode,
                       struct bytes content)
 {
 	struct ustar_header h = {
@@ -85,22 +84,22 @@ static void add_entry(struct bundle_writer *p, const char *path, unsigned mode,
 	};
 	unsigned sum = 0;
 
-	snprintf(h.prefix, sizeof h.prefix, "%s", p->folder);
+	snprintf(h.prefix, sizeof h.prefix, "%s", w->folder);
 	snprintf(h.name, sizeof h.name, "%s", path);
 	snprintf(h.mode, sizeof h.mode, "%07o", mode & 0777);
 	snprintf(h.size, sizeof h.size, "%011o", (unsigned)content.len);
 	for (size_t i = 0; i < sizeof h; i++)
 		sum += ((const uint8_t *)&h)[i];
 	snprintf(h.checksum, sizeof h.checksum, "%06o", sum & 0777777);
-	buf_add(p->archive, &h, sizeof h);
-	buf_add(p->archive, content.ptr, content.len);
-	pad(p->archive, BLOCK);
+	buf_add(w->archive, &h, sizeof h);
+	buf_add(w->archive, content.ptr, content.len);
+	pad(w->archive, BLOCK);
 }
 
-static void add_file(struct bundle_writer *p, const char *path, struct bytes content)
+static void add_file(struct bundle_writer *w, const char *path, struct bytes content)
 {
-	buf_printf(&p->manifest, "%016" PRIx64 " %zu %s\n", hash_bytes(content), content.len, path);
-	add_entry(p, path, 0755, content);
+	buf_printf(&w->manifest, "%016" PRIx64 " %zu %s\n", hash_bytes(content), content.len, path);
+	add_entry(w, path, 0755, content);
 }
 
 static int read_source(const char *path, struct buf *content, struct error *err)
@@ -111,7 +110,7 @@ static int read_source(const char *path, struct buf *content, struct error *err)
 }
 
 /* The loader lists each as "\tNAME => PATH (ADDRESS)". */
-static int find_libraries(struct bundle_writer *p, const char *loader, const char *program,
+static int find_libraries(struct bundle_writer *w, const char *loader, const char *program,
                           struct error *err)
 {
 	AUTO(child_result_free) struct child_result listing = { 0 };
@@ -125,7 +124,7 @@ static int find_libraries(struct bundle_writer *p, const char *loader, const cha
 	if (child_run(&request, &listing) < 0 || listing.status)
 		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: its libraries were not found",
 		            program);
-	env_set(&p->sources, "loader", loader);
+	env_set(&w->sources, "loader", loader);
 	for (char *rest = buf_str(&listing.out), *line; (line = strsep(&rest, "\n"));) {
 		char *arrow = strstr(line, " => "), *address = strrchr(line, '(');
 
@@ -134,12 +133,12 @@ static int find_libraries(struct bundle_writer *p, const char *loader, const cha
 		*arrow = address[-1] = 0;
 		line += strspn(line, " \t");
 		if (!strchr(line, '/'))
-			env_set(&p->sources, line, arrow + strlen(" => "));
+			env_set(&w->sources, line, arrow + strlen(" => "));
 	}
 	return 0;
 }
 
-static int add_program(struct bundle_writer *p, const char *source, struct error *err)
+static int add_program(struct bundle_writer *w, const char *source, struct error *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 	AUTO(freep) char *path = xasprintf("bin%s", strrchr(source, '/'));
@@ -150,11 +149,11 @@ static int add_program(struct bundle_writer *p, const char *source, struct error
 	if (!loader)
 		return FAIL(err, ERR_SYSTEM, "cannot bundle %s: it is not dynamically linked",
 		            source);
-	add_file(p, path, buf_bytes(&content));
-	return find_libraries(p, loader, source, err);
+	add_file(w, path, buf_bytes(&content));
+	return find_libraries(w, loader, source, err);
 }
 
-static int add_library(struct bundle_writer *p, const char *assignment, struct error *err)
+static int add_library(struct bundle_writer *w, const char *assignment, struct error *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 	int name_len = (int)strcspn(assignment, "=");
@@ -163,30 +162,30 @@ static int add_library(struct bundle_writer *p, const char *assignment, struct e
 	if (read_source(assignment + name_len + 1, &content, err) < 0)
 		return -1;
 	elf_drop_search_path(&content);
-	add_file(p, path, buf_bytes(&content));
+	add_file(w, path, buf_bytes(&content));
 	return 0;
 }
 
 int bundle_pack(struct buf *archive, struct error *err)
 {
 	AUTO(writer_free)
-	struct bundle_writer p = { .archive = archive, .folder = bundle_name(bundle_machine()) };
+	struct bundle_writer w = { .archive = archive, .folder = bundle_name(bundle_machine()) };
 
-	buf_puts(&p.manifest, BUNDLE_MANIFEST_HEAD);
+	buf_puts(&w.manifest, BUNDLE_MANIFEST_HEAD);
 	for (size_t i = 0; i < COUNT(PROGRAMS); i++) {
 		AUTO(freep) char *source = xasprintf("%s/%s", launch_directory(), PROGRAMS[i].name);
 
 		if ((!PROGRAMS[i].optional || access(source, F_OK) == 0) &&
-		    add_program(&p, source, err) < 0)
+		    add_program(&w, source, err) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < p.sources.count; i++)
-		if (add_library(&p, p.sources.items[i], err) < 0)
+	for (size_t i = 0; i < w.sources.count; i++)
+		if (add_library(&w, w.sources.items[i], err) < 0)
 			return -1;
-	add_file(&p, "kolu", bytes_of(launcher_sh));
+	add_file(&w, "kolu", bytes_of(launcher_sh));
 	/* The manifest comes last, so that a truncated archive has none. */
-	buf_puts(&p.manifest, "end\n");
-	add_entry(&p, "manifest", 0644, buf_bytes(&p.manifest));
+	buf_puts(&w.manifest, "end\n");
+	add_entry(&w, "manifest", 0644, buf_bytes(&w.manifest));
 	for (int i = 0; i < 2 * BLOCK; i++)
 		buf_byte(archive, 0);
 	pad(archive, RECORD);

@@ -15,8 +15,7 @@ const COLUMNS_MAX = 2000;
 const COLOURED_MAX = 600_000;
 const SIGNS = { same: " ", added: "+", removed: "−" };
 
-/** The old and the new side are each coloured as a whole file, so that a comment or string that began above a hunk is
- * known. */
+/** Each side is coloured as a whole file, so that a comment or string that began above a hunk is known. */
 async function colour(name: string, rows: Row[], signal: AbortSignal): Promise<Map<Line, Spans | undefined>> {
   const lines = rows.flatMap((row) => (row.kind === "gap" ? row.lines : row));
   const colours = new Map<Line, Spans | undefined>();

@@ -28,8 +28,7 @@ export function shortcutLabel(id: string): string | undefined {
 
 export const withShortcut = (command: Command): Command => ({ ...command, hint: shortcutLabel(command.id) });
 
-/** The id of the command that the key press calls for. On a layout without Latin letters, the key's position
- * decides. */
+/** The id of the key press's command. On a layout without Latin letters, the key's position decides. */
 export function shortcutOf(event: KeyboardEvent): string | undefined {
   if (!event.shiftKey || event.altKey || event.metaKey !== isApple || event.ctrlKey === isApple) return undefined;
   const key = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : (CODES[event.code] ?? event.code.replace("Key", ""));

@@ -47,8 +47,7 @@ export async function saveLayout(host: Host, id: string, fields: LayoutFields): 
 
 export const isDetached = (terminal: Terminal): boolean => withUnsavedLayout(terminal).canvasLayout?.detached === true;
 
-/** A tile with no stored position gets the same one on every device: the first free one near a tile of its
- * repository. */
+/** A tile with no stored position takes the first free one near a tile of its repository, the same on every device. */
 function layOut(host: Host): Tile[] {
   const childrenByRoot = new Map<Terminal, Terminal[]>();
   for (const terminal of host.list.value) {

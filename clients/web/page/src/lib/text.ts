@@ -14,8 +14,7 @@ export function linesOf(content: string): string[] {
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Replaces control characters by visible symbols. Bidi controls too, which could make a name or a line look like
- * another. */
+/** Makes control characters visible, including bidi controls, which could make a name or a line look like another. */
 export function escapeControls(text: string): string {
   return text.replace(CONTROLS, (character) => {
     const code = character.charCodeAt(0);

@@ -13,8 +13,7 @@ export const notifies = preference("notifications", false);
 
 const isPermitted = (): boolean => "Notification" in globalThis && Notification.permission === "granted";
 
-/** The service worker, which is absent unless the page is served securely. Phones show notifications only through
- * it. */
+/** Absent unless the page is served securely. Phones show notifications only through a service worker. */
 const worker = "serviceWorker" in navigator
   ? navigator.serviceWorker.register("/service.worker.js").then(() => navigator.serviceWorker.ready).catch(() => undefined)
   : undefined;

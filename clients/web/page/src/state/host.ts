@@ -97,8 +97,7 @@ export class Host {
     const before = this.terminals.peek();
     const now = new Map(isSnapshot ? [] : before);
     const wasLoaded = this.loaded.peek();
-    /** A terminal that ends is reported as exited and then as removed, often in one answer. This keeps its last
-     * state. */
+    /** Each terminal's last state. One that ends is often reported as exited and then removed in one answer. */
     const last = new Map(before);
     for (const change of changes) {
       apply(now, change);

@@ -40,8 +40,7 @@ function correctPointerForZoom({ _mouseService: service }: Core): void {
   }
 }
 
-/** xterm.js throws on `CSI 1 J` in the screen's last cell. There it erases the same as `CSI 2 J`, so do that
- * instead. */
+/** xterm.js throws on `CSI 1 J` in the screen's last cell, so do `CSI 2 J` there, which erases the same. */
 function avoidEraseCrash(xterm: Xterm, core: Core): void {
   xterm.parser.registerCsiHandler({ final: "J" }, ([how]) => {
     const { cursorX, cursorY } = xterm.buffer.active;

@@ -1,5 +1,4 @@
-/** Tracks the kitty and modifyOtherKeys keyboard modes, which xterm.js lacks, so that Shift+Enter can differ from
- * Enter. */
+/** Tracks the kitty and modifyOtherKeys modes, which xterm.js lacks, so that Shift+Enter can differ from Enter. */
 import type { Terminal as Xterm } from "@xterm/xterm";
 
 /** KEYBOARD_DEPTH of kaval. */

@@ -1,5 +1,4 @@
-/** Finds references to files, such as `src/a.c:12`, in a line that a compiler, a test runner or an agent has
- * printed. */
+/** Finds references to files, such as `src/a.c:12`, in a line from a compiler, a test runner or an agent. */
 
 export interface PathReference {
   /** Offsets in the line; `end` is past the last character. */

@@ -43,8 +43,7 @@ export class Viewer {
   /** Writes that xterm.js has yet to parse. */
   private unparsed = 0;
 
-  /** The unacknowledged input, how many of its bytes have been sent, and how many bytes kaval has acknowledged in
-   * all. */
+  /** The unacknowledged input, how much of it has been sent, and how many bytes kaval has acknowledged in all. */
   private input: Uint8Array = new Uint8Array();
   private sent = 0;
   private confirmed = 0;

@@ -78,8 +78,7 @@ export async function logIn(token: string, code: string): Promise<void> {
   await newTicket(); // which clears loginRequired
 }
 
-/** The single attempt to log in with `givenTicket`, which all callers await. Resolves to its error message, or to
- * "". */
+/** The one attempt to log in with `givenTicket`, which all callers await. Resolves to its error message or "". */
 let automaticLogin: Promise<string> | undefined;
 
 /** A ticket for one request or one WebSocket. Throws an Error whose message can be shown. */

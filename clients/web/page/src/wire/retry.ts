@@ -2,8 +2,7 @@
 
 const FIRST_MS = 50;
 const MAX_MS = 5000;
-/** A connection that ends sooner than this counts as a failure, as when padi answers `hello` and then refuses the
- * feed. */
+/** A connection that ends sooner counts as a failure, as when padi answers `hello` and then refuses the feed. */
 const STABLE_MS = 1000;
 
 const scheduled = new Set<Backoff>();

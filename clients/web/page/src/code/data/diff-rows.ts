@@ -79,8 +79,7 @@ function markChanges(lines: Line[]): void {
   }
 }
 
-/** `file` supplies the lines between hunks, unless it disagrees with the hunks because it has been written
- * meanwhile. */
+/** `file` supplies the lines between hunks, unless it has been written meanwhile and disagrees with the hunks. */
 export function diffRows(texts: string[], file: string[] | undefined): Row[] {
   const hunks = texts.map(parseHunk);
   const agrees = hunks.every(({ lines }) => lines.every(({ after, text }) => !after || file?.[after - 1] === text));

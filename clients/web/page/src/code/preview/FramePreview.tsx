@@ -1,5 +1,4 @@
-/** A preview of HTML or SVG, in a frame that has no origin and no network. frame.ts is its script, and has the
- * messages. */
+/** A preview of HTML or SVG, in a frame with no origin and no network. frame.ts has its script and its messages. */
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { resolve } from "../../lib/paths";
