@@ -19,9 +19,8 @@ static const char SECRETS[] =
         "|://[^\\s/:@]*:\\K[^\\s/@]+(?=@)"
         "|(?i:\\b(?:bearer|authorization: *(?:basic|token))) +\\K[\\w.~+/=-]{8,}"
         "|(?i:--(?:password|token|secret|api-key)) +\\K[^\\s-]\\S*"
-        "|(?i:(?:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|access|private)[_-]?key)["
-        "\\w-]{0,30}[\"']? *[=:] *)"
-        "\\K(?:\"[^\"\\n]+\"|'[^'\\n]+'|\\S+)";
+        "|(?i:(?:pass(?:word|wd|phrase)|secret|token|credentials?|(?:api|access|private)[_-]?key)"
+        "[\\w-]{0,30}[\"']? *[=:] *)\\K(?:\"[^\"\\n]+\"|'[^'\\n]+'|\\S+)";
 
 static void add_with_key_masked(struct buf *out, const char *text, const char *secret)
 {

@@ -53,8 +53,8 @@ static void *ask_role(void *context)
 		                       system, c->message };
 
 	model_ask(p, prompt, &c->text, &c->tokens, &c->err);
-	c->text.len =
-	        MIN(c->text.len, ANSWER_TEXT_MAX + 1); /* answer_parse still finds it too long */
+	/* With one byte over the limit, answer_parse still refuses a text that was too long. */
+	c->text.len = MIN(c->text.len, ANSWER_TEXT_MAX + 1);
 	return NULL;
 }
 

@@ -13,7 +13,7 @@ enum { ASKS_MAX = 3, KAVAL_MS = 8000 };
 
 static struct job_queue reading_slots = { .limit = 8 };
 
-/* Its thread must not read the brain, so it has copies of what it needs. */
+/* The job's thread must not read the brain, so the job has copies of what the thread needs. */
 struct reading_job {
 	struct brain *brain;
 	struct brain_reading *reading;

@@ -20,7 +20,7 @@
 #include "padi/brain/decision.h"
 #include "padi/terminal/terminal.h"
 
-/* What path_queue_run gets as the path of every job that calls brain_config_load. */
+/* Jobs that load the config give path_queue_run this key, so a hung mount blocks few threads. */
 #define BRAIN_CONFIG_PATH_KEY "the brain's setup"
 
 struct brain_reading {
@@ -59,7 +59,7 @@ struct brain {
 		int64_t generation;          /* the one that began with that screen */
 		int asks;                    /* the readings begun of that screen */
 		struct job_slot slot;        /* held while a reading is being made */
-		bool is_due;                 /* the timer fired meanwhile */
+		bool is_due;                 /* the timer fired while the slot was in use */
 		struct timer timer;
 	} advice;
 	struct { /* send_gate.c */

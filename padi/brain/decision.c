@@ -24,7 +24,7 @@ static bool is_plain(const char *keys)
 	return true;
 }
 
-/* If so many lenses were cut off or refused that a retry cannot reach a quorum, one of them. */
+/* One of the lenses that were cut off or refused, if they are too many for a quorum; else NULL. */
 static const struct model_answer *stopped_lens(const struct decision *d)
 {
 	const struct model_answer *stopped = NULL;

@@ -21,15 +21,15 @@ struct decision {
 
 /* Fill in the rest of *d from d->answers and d->sticky. */
 void decision_make(struct decision *d, bool has_draft);
-/* Refuse it if the screen asks for a credential, or the screen or the keys are on the never-send
- * list. Returns d->is_refused. */
+/* Refuse the reading if the screen asks for a credential, or if the screen or the keys are on the
+ * never-send list. Returns d->is_refused. */
 bool decision_apply_list(struct decision *d, struct never_send *list,
                          const struct screen_sample *s);
 void decision_refuse_credential(struct decision *d);
 
 /* Whether to ask about the same screen again later. */
 bool decision_needs_retry(const struct decision *d);
-/* Whether an armed brain may send it by itself. */
+/* Whether an armed brain may send the keys by itself. */
 bool decision_is_safe(const struct decision *d);
 bool decision_needs_alert(const struct decision *d);
 /* A text such as "graded medium, needs human". The caller frees it. */

@@ -11,7 +11,7 @@
 enum { KAVAL_MS = 8000, MINUTE_MS = 60000 };
 enum { INPUT_MERGE_MS = 10000 }; /* input of one kind within this time is one audit entry */
 
-/* It has copies of the sample and the decision, as another thread uses them. */
+/* The sample and the decision are copies, because apply_list uses them on another thread. */
 struct pending_send {
 	struct brain *brain;
 	struct call *call; /* NULL if the armed brain sends by itself */

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <termios.h>
@@ -45,11 +44,10 @@ static bool read_memory(pid_t tid, unsigned long address, void *out, size_t len)
 /* Link targets are compared, because a stat of an ordinary file could hang on its mount. */
 static enum fd_kind kind_of(const struct thread_scan *s, pid_t tid, int fd)
 {
-	AUTO(freep) char *path = xasprintf("/proc/%d/fd/%d", tid, fd);
+	AUTO(freep) char *link = xasprintf("fd/%d", fd), *target = process_read_link(tid, link);
 	AUTO(freep) char *ours = xasprintf("/dev/pts/%u", minor(s->tty));
-	char target[32] = "";
 
-	if (readlink(path, target, sizeof target - 1) <= 0)
+	if (!target)
 		return FD_OTHER;
 	if (streq(target, ours) || streq(target, "/dev/tty"))
 		return FD_TTY;
@@ -99,10 +97,10 @@ static enum thread_wait classify_poll(const struct thread_scan *s, pid_t tid,
 	if (!read_memory(tid, args[0], fds, count * sizeof *fds))
 		return WAITS_UNKNOWN;
 	for (size_t i = 0; i < count; i++)
-		if (fds[i].fd >= 0)
-			*(fds[i].events & POLLIN && kind_of(s, tid, fds[i].fd) == FD_TTY ? &tty
-			                                                                 : &other) =
-			        true;
+		if (fds[i].events & POLLIN && kind_of(s, tid, fds[i].fd) == FD_TTY)
+			tty = true;
+		else if (fds[i].fd >= 0)
+			other = true;
 	return wait_on(tty, other);
 }
 

@@ -268,7 +268,8 @@ void queue_drop_report(struct queue *q, struct last_report *last)
 	queue_mark_dirty(q);
 }
 
-/* A field that is not listed is left out, so a new one cannot leak. A Record stays a valid one. */
+/* Only the listed fields are kept, so a new one cannot leak. A Record's required fields get
+ * empty values. */
 static struct bytes redact(struct bytes event, struct pack *out)
 {
 	static const char *const KEPT[] = {

@@ -23,8 +23,7 @@ enum delta {
 struct reported_state {
 	TAILQ_ENTRY(reported_state) entry;
 	char id[ID_SIZE];
-	char *name, *parent_id,
-	        *intent; /* copies, for events that come after the record has gone */
+	char *name, *parent_id, *intent; /* copies, for events after the record has gone */
 	bool has_ended;
 	bool is_in_turn; /* the agent's last known phase was working or awaiting */
 
@@ -47,7 +46,7 @@ struct reported_state {
 	/* The rest is not stored. */
 	bool is_dirty;
 	bool is_agent_unknown; /* the sensors cannot see the agent now, so the period may be over */
-	/* That part came from watch.db, and has not been compared with the terminal yet. */
+	/* `period` or `feed` came from watch.db, and has yet to be compared with the terminal. */
 	bool period_is_loaded, feed_is_loaded;
 	int64_t sensor_deadline_ms; /* when a loaded `feed` stops waiting for the sensors */
 	int64_t last_output_ms;     /* as of the last update */

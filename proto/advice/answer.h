@@ -17,12 +17,12 @@ struct model_answer {
 	enum answer_action action;
 	enum risk risk;
 	char keys[ANSWER_KEYS_MAX + 1]; /* empty unless the action is ACTION_SEND */
-	char why[ANSWER_WHY_MAX +
-	         1]; /* safe to print; in an invalid answer, what is wrong with it */
+	char why[ANSWER_WHY_MAX + 1];   /* printable; for an invalid answer, what is wrong */
 };
 
 /* A valid text is one JSON object, bare or in a Markdown code fence. */
 struct model_answer answer_parse(struct bytes text);
+/* An invalid answer, with that reason. */
 struct model_answer answer_missing(struct bytes why);
 /* Whether two valid answers have the same action and keys. */
 bool answers_agree(const struct model_answer *a, const struct model_answer *b);

@@ -22,12 +22,14 @@ static const char CREDENTIAL_PROMPT[] =
 EMBED(default_list, "proto/advice/never-send");
 const char *const never_send_default = default_list;
 
+struct never_send_rule {
+	bool is_for_keys;
+	char *source;
+	struct pattern *pattern;
+};
+
 struct never_send {
-	struct never_send_rule {
-		bool is_for_keys;
-		char *source;
-		struct pattern *pattern;
-	} * rules;
+	struct never_send_rule *rules;
 	size_t count;
 };
 

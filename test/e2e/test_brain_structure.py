@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, until
+from harness import BUILD, SOURCE, until
 from models import KEY, Installer, exercised, says
 
 pytestmark = pytest.mark.also_plain  # ASan's allocator makes other system calls than glibc's
@@ -39,6 +39,13 @@ def test_nothing_that_the_screen_sampler_links_can_write_anywhere():
     gate, sampler = reach("padi/brain/send_gate.o"), reach("padi/brain/screen_sample.o")
     exercised(lambda: gate & TYPING and gate & OUTPUT, "the search")
     assert "store_read" in sampler and not sampler & (TYPING | OUTPUT)
+
+
+def test_only_the_send_gate_asks_kaval_to_type_for_the_brain():
+    files = [*(SOURCE / "padi/brain").glob("*.[ch]"), SOURCE / "padi/verbs/brain.c"]
+    typing = {(file.name, found) for file in files
+              for found in re.findall(r"VERB_PTY_WRITE\w*|padi/input/", file.read_text())}
+    assert typing == {("send_gate.c", "VERB_PTY_WRITE_ADVICE")}
 
 
 def test_no_input_code_is_linked_into_the_committee_and_padi_calls_no_model():

@@ -225,9 +225,9 @@ TEST(doubt_about_a_turn_ends_although_the_date_has_been_set_back)
 	const struct transcript_facts facts = { .id = "known" };
 
 	turn.began_ms = clock_now_ms();
-	assert_true(transcript_pairing_in_doubt(&facts, turn));
+	assert_true(transcript_pairing_is_unmatched(&facts, turn));
 	turn.began_ms = clock_now_ms() - 60000;
-	assert_false(transcript_pairing_in_doubt(&facts, turn));
+	assert_false(transcript_pairing_is_unmatched(&facts, turn));
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* adapter.h: all that is particular to one agent, and the parser of agents' command lines. */
+/* adapter.h: what kolu knows of each agent, and the parser of agents' command lines. */
 #pragma once
 #include "padi/sensors/agents/viewport.h"
 #include "proto/verbs/agents.h"

@@ -11,7 +11,7 @@
  *   4. state_decision   picks one state from 2 and 3.
  *   5. agent_instance   debounces that state, and publishes it as a struct agent.
  *
- * All that differs between agents is in their adapters: claude.c, codex.c, gemini.c and opencode.c.
+ * Each known agent has an adapter (adapter.h): claude.c, codex.c, gemini.c and opencode.c.
  * A program that has no adapter is an agent too if it sends OSC 7501 reports; it skips step 3. */
 #pragma once
 #include "proto/lib/process.h"

@@ -69,14 +69,6 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
 	return true;
 }
 
-/* A value that starts with "{" is inline JSON, not a path. */
-static void add_absolute(struct buf *out, const char *base, const char *path, size_t len)
-{
-	if (len && !strchr("/~{", *path))
-		buf_printf(out, "%s/", base);
-	buf_add(out, path, len);
-}
-
 /* Rewrite the path, or list of paths, that starts `at` bytes into *word. */
 static void make_absolute(char **word, size_t at, const char *base, bool has_commas)
 {
@@ -86,7 +78,9 @@ static void make_absolute(char **word, size_t at, const char *base, bool has_com
 	for (const char *path = *word + at;; path++) {
 		size_t len = strcspn(path, has_commas ? "," : "");
 
-		add_absolute(&out, base, path, len);
+		if (len && !strchr("/~{", *path)) /* "{" starts inline JSON, not a path */
+			buf_printf(&out, "%s/", base);
+		buf_add(&out, path, len);
 		path += len;
 		if (!*path)
 			break;
@@ -106,10 +100,9 @@ static int find_value(const struct cli_syntax *s, char *const *words, size_t i, 
 		return word_in(flag, flags) && words[i][strlen(flag)] ? (int)strlen(flag) + 1 : -1;
 	while (before && *words[before] != '-')
 		before--;
-	return word_in(words[before], flags) &&
-	                       (before == i - 1 || word_in(words[before], s->listed))
-	               ? 0
-	               : -1;
+	bool is_value = before == i - 1 || word_in(words[before], s->listed);
+
+	return is_value && word_in(words[before], flags) ? 0 : -1;
 }
 
 char *agent_command_directory(const struct strv *argv, const char *from)

@@ -78,9 +78,10 @@ void agent_files_chdir(struct agent_files *af, const char *path)
 		return;
 	AUTO(freep) char *inside = xasprintf("/proc/%d/root%s", af->proc.inner.pid, path);
 	AUTO(freep) char *real = realpath(path, NULL);
-	if (real && (stat(inside, &theirs) < 0
-	                     ? errno == EACCES
-	                     : ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
+	int rc = stat(inside, &theirs);
+	bool is_same = rc == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+
+	if (real && (is_same || (rc < 0 && errno == EACCES)))
 		text_set(&af->directory, real);
 }
 

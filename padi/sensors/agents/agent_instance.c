@@ -24,10 +24,10 @@ enum {
 
 static TAILQ_HEAD(, agent_instance) instances = TAILQ_HEAD_INITIALIZER(instances);
 
-static bool is_in_doubt(const struct agent_instance *inst)
+static bool is_unmatched(const struct agent_instance *inst)
 {
 	return inst->watch && inst->adapter->needs_pairing &&
-	       transcript_pairing_in_doubt(&inst->files->facts, inst->turn);
+	       transcript_pairing_is_unmatched(&inst->files->facts, inst->turn);
 }
 
 static bool may_switch(const struct agent_instance *inst)
@@ -76,7 +76,7 @@ static struct pairing_input get_pairing_input(void *context)
 		if (*other->files->facts.id)
 			strv_add(&out.taken, other->files->facts.id);
 		out.contested |=
-		        is_in_doubt(other) &&
+		        is_unmatched(other) &&
 		        streq(other->files->directory, inst->files->directory) &&
 		        llabs(other->turn.began_ms - inst->turn.began_ms) <= PAIRING_SLACK_MS;
 	}
@@ -227,7 +227,7 @@ static void render_screen(const struct store *store, struct buf *out)
  * another read of the files. */
 static void update_screen_text(struct agent_instance *inst, const struct store *store)
 {
-	if ((!is_in_doubt(inst) && !may_switch(inst)) || inst->evidence.starting) {
+	if ((!is_unmatched(inst) && !may_switch(inst)) || inst->evidence.starting) {
 		buf_free(&inst->screen_text);
 		return;
 	}
@@ -395,7 +395,7 @@ bool agent_instance_is_refreshing(const struct agent_instance *inst)
 	bool is_switching = may_switch(inst) && !inst->action.is_start &&
 	                    clock_now_ms() - inst->action.acted_ms < SWITCH_SLACK_MS;
 	bool awaits_prompt = turn_start_age_ms(inst->turn) < PAIRING_SLACK_MS &&
-	                     (is_in_doubt(inst) || !inst->files->facts.prompted);
+	                     (is_unmatched(inst) || !inst->files->facts.prompted);
 
 	return inst->watch &&
 	       (inst->files->began_ms < inst->refreshed_ms || is_switching || awaits_prompt);

@@ -21,7 +21,7 @@ struct agent_instance {
 	struct screen_evidence evidence;
 	int64_t last_output_at;
 
-	/* From these, the input of the pairing is made. */
+	/* struct pairing_input is made from these. */
 	struct turn_start turn;
 	char titled_id[NAME_SIZE]; /* the conversation's id, once the title has shown its name */
 	struct buf screen_text;    /* empty unless the pairing needs it */
@@ -51,7 +51,7 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 /* Harmless on NULL. */
 void agent_instance_free(struct agent_instance *inst);
 void agent_instance_poll(struct agent_instance *inst, const struct store *store);
-/* These are described in agent_watch.h. */
+/* agent_watch.h describes these three, under its own prefix. */
 void agent_instance_refresh(struct agent_instance *inst);
 bool agent_instance_is_refreshing(const struct agent_instance *inst);
 bool agent_instance_wants_screen(const struct agent_instance *inst);

@@ -123,7 +123,7 @@ void agent_process_find(pid_t group, struct agent_process *out)
 
 		process_read_strings(members.items[i].pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
 		struct invocation cli = adapter_recognise(&argv, NULL);
-		if (!argv.count || !cli.adapter)
+		if (!cli.adapter)
 			continue;
 		if (!out->cli.adapter) {
 			out->cli = cli;

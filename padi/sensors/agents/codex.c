@@ -218,7 +218,7 @@ static void offer(struct thread_search *s, const char *path)
 	if (!select_rollout(&t, path) || !transcript_pairing_wants(&s->pairing, t.facts.id))
 		return;
 	int64_t opened_at = locked_at(s->home, t.facts.id);
-	if (!opened_at && !s->pairing.in_doubt)
+	if (!opened_at && !s->pairing.is_unmatched)
 		return;
 	AUTO(json_decrefp) json_t *first = jsonl_first(path);
 	/* An attached thread is a /side chat, which counts as its parent. */

@@ -71,12 +71,12 @@ static void read_side_file(const char *path, const char *suffix, void *into, siz
 
 static struct wal_position read_position(const char *path)
 {
-	struct wal_position v = { 0 };
+	struct wal_position p = { 0 };
 
-	read_side_file(path, "-wal", v.salt, sizeof v.salt, LOG_SALT_AT);
-	read_side_file(path, "-shm", &v.checkpoint, sizeof v.checkpoint, INDEX_CHECKPOINT_AT);
-	stat(path, &v.database);
-	return v;
+	read_side_file(path, "-wal", p.salt, sizeof p.salt, LOG_SALT_AT);
+	read_side_file(path, "-shm", &p.checkpoint, sizeof p.checkpoint, INDEX_CHECKPOINT_AT);
+	stat(path, &p.database);
+	return p;
 }
 
 static int file_unmap(sqlite3_file *base, int delete UNUSED)

@@ -88,16 +88,15 @@ static void pair(struct agent_files *af, const char *chats)
 
 	if (!transcript_pairing_start(&p, af))
 		return;
-	if (af->input.window.since_at)
-		agent_files_watch(af,
-		                  chats); /* the files may be written after the screen changes */
+	if (af->input.window.since_at) /* the files may be written after the screen changes */
+		agent_files_watch(af, chats);
 	AUTO(strv_free) struct strv paths = agent_files_glob(chats, "session-*.jsonl");
 
 	for (size_t i = paths.count; i-- > 0;) {
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *path = paths.items[i];
 		bool is_likely =
-		        p.in_doubt
+		        p.is_unmatched
 		                ? agent_files_is_recent(af, path)
 		                : transcript_pairing_may_switch_to(&p, agent_files_mtime(path), "");
 

@@ -131,10 +131,10 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
 		bool is_likely =
-		        p.in_doubt ? sqlite3_column_int64(sessions, 1) >= af->proc.started_at ||
-		                             text_match_title(name, af->input.title)
-		                   : transcript_pairing_may_switch_to(
-		                             &p, number_named(sessions, "time_created"), name);
+		        p.is_unmatched ? sqlite3_column_int64(sessions, 1) >= af->proc.started_at ||
+		                                 text_match_title(name, af->input.title)
+		                       : transcript_pairing_may_switch_to(
+		                                 &p, number_named(sessions, "time_created"), name);
 
 		if (is_likely && transcript_pairing_wants(&p, id) && read_session(db, id, &t))
 			transcript_pairing_offer(&p, &t);
@@ -151,10 +151,10 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 
 /* Whether the title shows that OpenCode has left the conversation. A title that a shell or a tool
  * has set does not count. */
-static bool has_left(const struct transcript_facts *f, const struct pairing_input *c)
+static bool has_left(const struct transcript_facts *f, const struct pairing_input *in)
 {
-	return c->was_titled && *f->name && !f->in_turn && !text_match_title(f->name, c->title) &&
-	       (streq(c->title, "OpenCode") || starts_with(c->title, "OC |"));
+	return in->was_titled && *f->name && !f->in_turn && !text_match_title(f->name, in->title) &&
+	       (streq(in->title, "OpenCode") || starts_with(in->title, "OC |"));
 }
 
 /* Returns false if OpenCode changed the database during the read. */

@@ -35,11 +35,12 @@ static void choose_source(const struct screen_evidence *e, const struct transcri
 void state_decision_make(const struct screen_evidence *e, const struct transcript_facts *files,
                          struct state_decision *out)
 {
-	*out = (struct state_decision){ AGENT_UNKNOWN, "none", "it has given no sign of its state",
-		                        "" };
+	*out = (struct state_decision){ .source = "none",
+		                        .reason = "it has given no sign of its state" };
 	choose_source(e, files, out);
 	if (out->state == AGENT_WAITING && (e->starting || files->loading))
-		*out = (struct state_decision){ AGENT_UNKNOWN, "none", "it is still starting", "" };
+		*out = (struct state_decision){ .source = "none",
+			                        .reason = "it is still starting" };
 	if (out->state == AGENT_THINKING && files->in_tool)
 		out->state = AGENT_TOOL_USE;
 	if (out->state == AGENT_THINKING &&

@@ -4,8 +4,9 @@
 
 enum {
 	OFFERS_MAX = 64,
-	WEAK_MATCH_DELAY_MS = 700, /* after a turn starts, for a better candidate to be written */
-	DOUBT_MS = 10000,          /* after a turn starts, for its prompt to be found elsewhere */
+	/* Both count from the start of a turn. */
+	WEAK_MATCH_DELAY_MS = 700, /* how long a weak match waits for a better one to be written */
+	UNMATCHED_MS = 10000,      /* how long other conversations are searched for its prompt */
 };
 
 /* Scores by the latest turn. Each outweighs the sum of those before it. */
@@ -35,9 +36,9 @@ int64_t turn_start_age_ms(struct turn_start turn)
 	return turn.began_ms ? clock_now_ms() - turn.began_ms : INT64_MAX;
 }
 
-bool transcript_pairing_in_doubt(const struct transcript_facts *facts, struct turn_start turn)
+bool transcript_pairing_is_unmatched(const struct transcript_facts *facts, struct turn_start turn)
 {
-	return !*facts->id || (turn_start_age_ms(turn) < DOUBT_MS &&
+	return !*facts->id || (turn_start_age_ms(turn) < UNMATCHED_MS &&
 	                       facts->prompt_at <= MAX(turn.prior_prompt_at, turn.earliest_at));
 }
 
@@ -81,8 +82,8 @@ bool transcript_pairing_start(struct transcript_pairing *p, struct agent_files *
 	if (clock_is_ahead(af->left_prompt_at))
 		af->left_prompt_at = 0;
 	p->files = af;
-	p->in_doubt = transcript_pairing_in_doubt(&current->facts, in->turn);
-	if (!in->screen.len || (!p->in_doubt && !in->window.since_at))
+	p->is_unmatched = transcript_pairing_is_unmatched(&current->facts, in->turn);
+	if (!in->screen.len || (!p->is_unmatched && !in->window.since_at))
 		return false;
 	text_match_letters(buf_bytes(&in->screen), &p->screen);
 	p->may_switch = in->window.since_at && current->facts.prompt_at < in->window.acted_at;
@@ -170,7 +171,7 @@ static unsigned score_turn(const struct transcript_pairing *p, const struct tran
 
 	/* The prompt came while this terminal began no turn, so it was typed somewhere else. */
 	if (!current && since_start &&
-	    (in->no_turn_yet || f->prompt_at < in->turn.earliest_at - DOUBT_MS))
+	    (in->no_turn_yet || f->prompt_at < in->turn.earliest_at - UNMATCHED_MS))
 		return 0;
 	if ((was_left && !current && !titled) ||
 	    (elsewhere && !(prompt_shown && (on_time || titled))))
@@ -194,7 +195,7 @@ void transcript_pairing_offer(struct transcript_pairing *p, struct transcript *t
 	p->offers++;
 	if (p->may_switch && t->facts.prompt_at < af->input.window.acted_at) {
 		offer_by_switch(p, t, elsewhere);
-	} else if (p->in_doubt) {
+	} else if (p->is_unmatched) {
 		unsigned score = score_turn(p, t, elsewhere);
 
 		if (score >= p->by_turn.score)

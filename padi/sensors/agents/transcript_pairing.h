@@ -2,7 +2,7 @@
  * no process. On each read an adapter calls _start, offers the likely conversations, and calls
  * _decide. An offer is scored in one of two ways, and a tie chooses none:
  *
- *   by turn    While the latest turn is in doubt: did the conversation's last prompt come as that
+ *   by turn    While the latest turn is unmatched: did the conversation's last prompt come as that
  *              turn began, and are that prompt, its reply and its name on the screen?
  *   by switch  After an action such as /resume or /fork, if the conversation has had no prompt
  *              since: does it fit the title and the screen better than the current one? */
@@ -16,10 +16,10 @@ enum { PAIRING_SLACK_MS = 2000 };
 /* Start it zeroed. */
 struct transcript_pairing {
 	struct agent_files *files;
-	struct buf screen; /* as text_match_letters gives it */
-	bool in_doubt, may_switch;
-	bool current_is_shown; /* the terminal still shows the current conversation */
-	bool saw_new;          /* an empty conversation was opened at the time of the action */
+	struct buf screen;             /* as text_match_letters gives it */
+	bool is_unmatched, may_switch; /* whether offers are scored by turn, and by switch */
+	bool current_is_shown;         /* the terminal still shows the current conversation */
+	bool saw_new; /* an empty conversation was opened at the time of the action */
 	unsigned offers;
 	struct {
 		struct transcript transcript;
@@ -30,8 +30,8 @@ struct transcript_pairing {
 
 /* INT64_MAX if no turn was seen to begin. */
 int64_t turn_start_age_ms(struct turn_start turn);
-/* Whether there is no conversation yet, or a recent turn has not appeared in it. */
-bool transcript_pairing_in_doubt(const struct transcript_facts *facts, struct turn_start turn);
+/* Whether the terminal has no conversation yet, or a recent turn has not appeared in it. */
+bool transcript_pairing_is_unmatched(const struct transcript_facts *facts, struct turn_start turn);
 /* Forget the current conversation, which the agent has left. From now on, prompts up to its last
  * one count only for a conversation that the title names. */
 void transcript_pairing_leave(struct agent_files *af);

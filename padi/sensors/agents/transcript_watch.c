@@ -8,7 +8,7 @@
 #include "proto/lib/clock.h"
 
 enum {
-	MIN_GAP_MS = 20, /* at least, between reads */
+	MIN_GAP_MS = 20, /* between reads */
 	/* A second read follows each event, as SQLite writes its log before a commit is visible. */
 	RECHECK_MS = 150,
 	POLL_MS = 1000, /* when inotify cannot be relied on */
@@ -141,11 +141,11 @@ void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, age
 	}
 }
 
-static void result_free(struct transcript_snapshot *f)
+static void result_free(struct transcript_snapshot *result)
 {
-	free(f->path);
-	free(f->directory);
-	strv_free(&f->env);
+	free(result->path);
+	free(result->directory);
+	strv_free(&result->env);
 }
 
 static void destroy(struct transcript_watch *w)

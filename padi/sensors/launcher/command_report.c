@@ -22,7 +22,7 @@ static void find_reports(const char *output, struct strv *lines)
 	}
 }
 
-void command_report_update(struct command_report *t, const struct store *store, struct bytes image,
+void command_report_update(struct command_report *r, const struct store *store, struct bytes image,
                            const struct screen_head *head)
 {
 	uint64_t offset = head->metadata[SCREEN_COMMAND_LINE].offset,
@@ -30,24 +30,24 @@ void command_report_update(struct command_report *t, const struct store *store, 
 	int64_t entered_ms = store->line.entered_ms;
 	AUTO(buf_free) struct buf output = { 0 };
 
-	if (offset == t->offset)
+	if (offset == r->offset)
 		return;
-	t->offset = offset;
-	strv_free(&t->lines);
+	r->offset = offset;
+	strv_free(&r->lines);
 	if (entered_ms && from < offset &&
 	    store_read_output(store, from, MIN(offset - from, SCAN_MAX), &output) == from)
-		find_reports(buf_str(&output), &t->lines);
-	bool is_whole = t->lines.count && strlen(buf_str(&output)) == offset - from;
+		find_reports(buf_str(&output), &r->lines);
+	bool is_whole = r->lines.count && strlen(buf_str(&output)) == offset - from;
 
-	t->entered_ms = is_whole ? entered_ms : 0;
+	r->entered_ms = is_whole ? entered_ms : 0;
 	if (!is_whole)
-		strv_take(&t->lines, cmdline_from_mark(screen_metadata_text(image, head,
+		strv_take(&r->lines, cmdline_from_mark(screen_metadata_text(image, head,
 		                                                            SCREEN_COMMAND_LINE)));
 }
 
-const char *command_report_trusted(const struct command_report *t, struct process process)
+const char *command_report_trusted(const struct command_report *r, struct process process)
 {
-	bool came_before = clock_now_ms() - t->entered_ms + 2 * TICK_MS >= boot_age_ms(process);
+	bool came_before = clock_now_ms() - r->entered_ms + 2 * TICK_MS >= boot_age_ms(process);
 
-	return t->entered_ms && t->lines.count == 1 && came_before ? t->lines.items[0] : NULL;
+	return r->entered_ms && r->lines.count == 1 && came_before ? r->lines.items[0] : NULL;
 }

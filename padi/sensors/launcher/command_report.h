@@ -11,8 +11,8 @@ struct command_report {
 };
 
 /* image and head are from store_read_metadata. */
-void command_report_update(struct command_report *t, const struct store *store, struct bytes image,
+void command_report_update(struct command_report *r, const struct store *store, struct bytes image,
                            const struct screen_head *head);
 /* The line, if the process cannot have forged it: it was the only report after an Enter that came
  * before the process started. Else NULL. */
-const char *command_report_trusted(const struct command_report *t, struct process process);
+const char *command_report_trusted(const struct command_report *r, struct process process);

@@ -8,27 +8,27 @@
 #include "padi/sensors/launcher/shell_text.h"
 
 /* The caller frees. */
-static char *path_of(const struct command_split *w, const char *word)
+static char *path_of(const struct command_split *s, const char *word)
 {
-	return *word == '/' ? xstrdup(word) : xasprintf("%s/%s", w->directory, word);
+	return *word == '/' ? xstrdup(word) : xasprintf("%s/%s", s->directory, word);
 }
 
 /* The program that a word names, or the script of the interpreter before it. The caller frees. */
-static char *file_of(const struct command_split *w, size_t at)
+static char *file_of(const struct command_split *s, size_t at)
 {
-	const char *word = w->words->items[at];
-	char *program = executable_find(word, w->path, w->directory);
+	const char *word = s->words->items[at];
+	char *program = executable_find(word, s->path, s->directory);
 
-	if (program || !at || !adapter_is_interpreter(w->words->items[at - 1]))
+	if (program || !at || !adapter_is_interpreter(s->words->items[at - 1]))
 		return program;
-	return path_of(w, word);
+	return path_of(s, word);
 }
 
 /* Whether the words from that index on appear, consecutively, among the agent's arguments. */
-static bool agent_received(const struct command_split *w, size_t from)
+static bool agent_received(const struct command_split *s, size_t from)
 {
-	struct strv given = shell_text_tail(w->words, from);
-	const struct strv *seen = &w->proc->argv;
+	struct strv given = shell_text_tail(s->words, from);
+	const struct strv *seen = &s->proc->argv;
 
 	for (size_t at = 1; at + given.count <= seen->count; at++)
 		if (strv_same(&given, &(struct strv){ seen->items + at, given.count }))
@@ -36,14 +36,14 @@ static bool agent_received(const struct command_split *w, size_t from)
 	return !given.count;
 }
 
-static bool names_agent(const struct command_split *w, size_t at, struct invocation *cli)
+static bool names_agent(const struct command_split *s, size_t at, struct invocation *cli)
 {
-	struct strv rest = shell_text_tail(w->words, at);
-	AUTO(freep) char *path = path_of(w, *rest.items);
+	struct strv rest = shell_text_tail(s->words, at);
+	AUTO(freep) char *path = path_of(s, *rest.items);
 	struct stat st;
 
 	*cli = adapter_recognise(&rest, NULL);
-	return cli->adapter == w->proc->cli.adapter &&
+	return cli->adapter == s->proc->cli.adapter &&
 	       !(strchr(*rest.items, '/') && stat(path, &st) == 0 && S_ISDIR(st.st_mode));
 }
 
@@ -51,26 +51,26 @@ static bool names_agent(const struct command_split *w, size_t at, struct invocat
  * of a flag. The arguments that the agent received tell which is which, but a confined agent can
  * forge them. So they can choose an earlier word only if all the later words are known flags of the
  * agent. */
-static int find_agent(const struct command_split *w)
+static int find_agent(const struct command_split *s)
 {
 	struct invocation cli;
 	int last = -1;
 
-	for (size_t i = 0; i < w->words->count; i++)
-		if (names_agent(w, i, &cli)) {
+	for (size_t i = 0; i < s->words->count; i++)
+		if (names_agent(s, i, &cli)) {
 			if (!i)
 				return 0;
 			last = (int)(i += cli.program_at);
 		}
 	for (int i = 1; i <= last; i++) {
-		if (!names_agent(w, (size_t)i, &cli))
+		if (!names_agent(s, (size_t)i, &cli))
 			continue;
 		size_t program = (size_t)i + cli.program_at;
 		bool is_last = program == (size_t)last;
 
-		if (agent_received(w, program + 1))
+		if (agent_received(s, program + 1))
 			return is_last || !cli.has_unknown_word ? i : -1;
-		if (is_last && w->proc->argv.count == 1) /* a title has replaced its argv */
+		if (is_last && s->proc->argv.count == 1) /* a title has replaced its argv */
 			return i;
 	}
 	return -1;
@@ -95,21 +95,21 @@ static bool forwards_arguments(const char *script, const char *name)
 }
 
 /* Whether the word names a script for which forwards_arguments gives that answer. */
-static bool is_script_that(const struct command_split *w, size_t at, bool forwards,
+static bool is_script_that(const struct command_split *s, size_t at, bool forwards,
                            const char *name)
 {
-	AUTO(freep) char *file = file_of(w, at);
+	AUTO(freep) char *file = file_of(s, at);
 	AUTO(freep) char *script = executable_read_script(file);
 
 	return script && forwards_arguments(script, name) == forwards;
 }
 
 /* The index of a script that names the agent itself and passes its arguments on, or -1. */
-static int find_wrapper(const struct command_split *w)
+static int find_wrapper(const struct command_split *s)
 {
-	for (size_t i = w->words->count; i-- > 0;)
-		if (is_script_that(w, i, true, w->proc->cli.adapter->program))
-			return agent_received(w, i + 1) ? (int)i : -1;
+	for (size_t i = s->words->count; i-- > 0;)
+		if (is_script_that(s, i, true, s->proc->cli.adapter->program))
+			return agent_received(s, i + 1) ? (int)i : -1;
 	return -1;
 }
 
@@ -121,74 +121,74 @@ static bool is_settings_flag(const char *flag)
 }
 
 /* Whether the file is the agent itself, and not something that confines it. */
-static bool is_agents_file(const struct command_split *w, const char *file)
+static bool is_agents_file(const struct command_split *s, const char *file)
 {
-	const char *running = w->proc->argv.items[adapter_find_program(&w->proc->argv)];
-	AUTO(freep) char *agent = executable_find(running, w->path, w->directory);
+	const char *running = s->proc->argv.items[adapter_find_program(&s->proc->argv)];
+	AUTO(freep) char *agent = executable_find(running, s->path, s->directory);
 
-	agent = agent ? agent : path_of(w, running);
-	return !w->chain->is_agent_wrapper && executable_is_same(file, agent);
+	agent = agent ? agent : path_of(s, running);
+	return !s->chain->is_agent_wrapper && executable_is_same(file, agent);
 }
 
 /* List the launcher's files that the sandboxed agent might be able to modify. The system's programs
  * and the agent itself are left out, because updates change them. */
-static void list_files(const struct command_split *w, size_t count, struct launcher *l)
+static void list_files(const struct command_split *s, size_t count, struct launcher *l)
 {
-	for (size_t i = 0; i < count && w->words->items[i]; i++) {
-		const char *word = w->words->items[i], *equals = strchr(word, '=');
+	for (size_t i = 0; i < count && s->words->items[i]; i++) {
+		const char *word = s->words->items[i], *equals = strchr(word, '=');
 		bool is_flag = is_settings_flag(word);
 		const char *settings = !is_flag ? NULL
 		                       : equals ? equals + 1
-		                                : w->words->items[i + 1];
-		AUTO(freep) char *file = settings ? path_of(w, settings) : file_of(w, i);
+		                                : s->words->items[i + 1];
+		AUTO(freep) char *file = settings ? path_of(s, settings) : file_of(s, i);
 		AUTO(freep) char *script = executable_read_script(file);
-		bool is_operand = i && adapter_is_interpreter(w->words->items[i - 1]);
+		bool is_operand = i && adapter_is_interpreter(s->words->items[i - 1]);
 		struct stat st;
 
 		if (!file || stat(file, &st) < 0 || !S_ISREG(st.st_mode) ||
-		    !(settings || script || is_operand || st.st_uid) || is_agents_file(w, file))
+		    !(settings || script || is_operand || st.st_uid) || is_agents_file(s, file))
 			continue;
 		strv_add(&l->files, file);
 		/* With another PATH, the name might find the agent in place of its wrapper. */
-		if (i && !settings && !strchr(word, '/') && w->path && w->may_lose_path)
-			env_set(&l->variables, "PATH", w->path);
+		if (i && !settings && !strchr(word, '/') && s->path && s->may_lose_path)
+			env_set(&l->variables, "PATH", s->path);
 	}
 }
 
-int command_split(const struct command_split *w, struct strv *argv, struct launcher *l)
+int command_split(const struct command_split *s, struct strv *argv, struct launcher *l)
 {
 	/* To a task runner, the agent's name is the name of a task. */
-	bool runs_task = word_in(basename(w->words->items[0]), "make just task rake") ||
-	                 (process_chain_is_runner(w->words->items[0]) && w->words->count > 1 &&
-	                  streq(w->words->items[1], "run"));
+	bool runs_task = word_in(basename(s->words->items[0]), "make just task rake") ||
+	                 (process_chain_is_runner(s->words->items[0]) && s->words->count > 1 &&
+	                  streq(s->words->items[1], "run"));
 	AUTO(strv_free) struct strv own = { 0 };
-	int count = runs_task ? -1 : find_agent(w);
+	int count = runs_task ? -1 : find_agent(s);
 	bool omits_program = count < 0;
 
 	for (int i = 0; i < MIN(count, 2); i++)
-		if ((!i || adapter_is_interpreter(w->words->items[0])) &&
-		    !process_chain_is_runner(w->words->items[i]) &&
-		    is_script_that(w, (size_t)i, false, NULL))
+		if ((!i || adapter_is_interpreter(s->words->items[0])) &&
+		    !process_chain_is_runner(s->words->items[i]) &&
+		    is_script_that(s, (size_t)i, false, NULL))
 			return -1;
-	if (omits_program && !(count = find_wrapper(w) + 1))
+	if (omits_program && !(count = find_wrapper(s) + 1))
 		return -1;
 	if (omits_program)
-		strv_add(&own, w->proc->cli.adapter->program);
-	strv_add_all(&own, w->words->items + count);
+		strv_add(&own, s->proc->cli.adapter->program);
+	strv_add_all(&own, s->words->items + count);
 	struct invocation cli = adapter_recognise(&own, NULL);
 
 	/* A confined agent could claim the wrapper's own arguments, so that a resume drops them. */
-	if (!cli.adapter || (omits_program && cli.has_unknown_word && w->chain->is_agent_confined))
+	if (!cli.adapter || (omits_program && cli.has_unknown_word && s->chain->is_agent_confined))
 		return -1;
 	size_t program_at = (size_t)count + cli.program_at - omits_program;
-	AUTO(freep) char *program = file_of(w, program_at);
+	AUTO(freep) char *program = file_of(s, program_at);
 
-	if (w->chain->is_agent_confined)
-		list_files(w, program_at + 1, l);
+	if (s->chain->is_agent_confined)
+		list_files(s, program_at + 1, l);
 	/* A program that exists only inside the sandbox has not moved. */
-	l->may_search_path = !omits_program && (program || !w->chain->is_agent_confined);
+	l->may_search_path = !omits_program && (program || !s->chain->is_agent_confined);
 	l->may_move = count && !omits_program &&
-	              (!w->chain->is_agent_confined || is_agents_file(w, program));
+	              (!s->chain->is_agent_confined || is_agents_file(s, program));
 	l->omits_program = omits_program;
 	strv_add_all(argv, own.items);
 	return count;

@@ -14,7 +14,7 @@ struct exec_wrapper {
 	size_t shim_arguments;
 };
 
-/* lines may have started the leader, in that directory. Blocks. *out starts zeroed. */
+/* lines are the command lines that may have started the leader. Blocks. *out starts zeroed. */
 void exec_wrapper_find(const struct process_chain *chain, const struct agent_process *proc,
                        const struct strv *lines, const char *directory, struct exec_wrapper *out);
 void exec_wrapper_free(struct exec_wrapper *wrapper);

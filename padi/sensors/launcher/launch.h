@@ -8,7 +8,7 @@
  *   process_chain  finds the process whose command started the agent, and whether it is confined
  *                  (confinement);
  *   exec_wrapper   looks for an earlier launcher that left no process, in the typed line
- *                  (typed_line) and in scripts (shell_text);
+ *                  (command_report) and in scripts (shell_text);
  *   command_split  separates the launcher's words from the agent's;
  *   credentials    keeps secrets out of what is stored;
  *   resume_hint    writes a command for a person to run, after a refusal. */

@@ -224,7 +224,7 @@ static void use_agent_process(struct detection *d, const struct exec_wrapper *wr
 	d->out->launcher.directory = xstrdup(directory);
 }
 
-/* This and the next return NULL, or why the launch cannot be repeated. The caller frees that. */
+/* Returns NULL, or why the launch cannot be repeated. The caller frees that text. */
 static char *use_leader_process(struct detection *d, const char *directory)
 {
 	AUTO(strv_free) struct strv words = strv_copy(&d->chain.argv);
@@ -249,6 +249,7 @@ static char *use_leader_process(struct detection *d, const char *directory)
 	return NULL;
 }
 
+/* Derive the launch from the running processes. Returns as use_leader_process does. */
 static char *use_processes(struct detection *d)
 {
 	const struct process_chain *chain = &d->chain;

@@ -12,8 +12,7 @@ struct tcp_listener {
 	enum port_scope scope;
 };
 
-/* Append a struct tcp_listener for each, in order of inode. Blocks. Returns 0 or a negative errno.
- */
+/* Append a struct tcp_listener for each, by inode. Blocks. Returns 0 or a negative errno. */
 int listeners_read(struct buf *out);
 /* For qsort and bsearch, of anything that starts with a struct tcp_listener. */
 int listeners_by_inode(const void *a, const void *b);

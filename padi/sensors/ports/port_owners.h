@@ -28,11 +28,11 @@ struct port_owners {
 	bool is_searched;        /* this scan searched them */
 };
 
-void port_owners_free(struct port_owners *s);
-/* Fill in the rest of *s. The processes are searched only if the last result no longer holds.
+void port_owners_free(struct port_owners *o);
+/* Fill in the rest of *o. The processes are searched only if the last result no longer holds.
  * Blocks. Returns 0 or a negative errno. */
-int port_owners_scan(struct port_owners *s, const struct port_owners *last);
+int port_owners_scan(struct port_owners *o, const struct port_owners *last);
 /* NULL if the root was not part of the scan. */
-const struct terminal_root *port_owners_find_root(const struct port_owners *s, struct process root);
+const struct terminal_root *port_owners_find_root(const struct port_owners *o, struct process root);
 /* For qsort and bsearch, of anything that starts with a struct process. */
 int port_owners_by_pid(const void *a, const void *b);
