@@ -1,4 +1,4 @@
-/* padi: keeps what users authored, observes what terminals do, and serves the join of the two.
+/* padi: keeps what users have set, observes what terminals do, and serves the two combined.
  * It reads no PTY, so it can be killed at any time. */
 #include <sys/stat.h>
 
@@ -30,7 +30,7 @@
 #include "proto/lib/log.h"
 #include "proto/lib/signals.h"
 
-enum { PREDECESSOR_MS = 30000 };
+enum { PREDECESSOR_MS = 30000 }; /* in an upgrade, for the old padi to give up the lock */
 
 static int report_fd = -1; /* to whoever started padi, until that has had its report */
 static int signals;
@@ -84,10 +84,8 @@ static int take_root(const struct daemon_options *options, struct error *err)
 			return -1;
 		fd_write_all(report_fd, bytes_of(LAUNCH_READY));
 	}
-	if (service_lock(&state_root, DAEMON_PADI, options->trial ? PREDECESSOR_MS : 0, NULL, err) <
-	    0)
-		return -1;
-	return 0;
+	return service_lock(&state_root, DAEMON_PADI, options->trial ? PREDECESSOR_MS : 0, NULL,
+	                    err);
 }
 
 static int begin(const struct daemon_options *options, struct error *err)
@@ -96,7 +94,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		reconcile_listing, reconcile_terminal, terminals_observe_soon,
 		reconcile_listed,  on_kaval_settled,
 	};
-	static const struct descriptors_events keeper_events = { kaval_reconsider,
+	static const struct descriptors_events keeper_events = { kaval_on_keeper_changed,
 		                                                 stop_after_shutdown };
 	static struct io_event watchdog;
 	const struct server_setup setup = {
@@ -115,9 +113,9 @@ static int begin(const struct daemon_options *options, struct error *err)
 	io_event_start(&watchdog, watchdog_open(&state_root, DAEMON_PADI, may_kill), EV_READ,
 	               watchdog_step, NULL);
 	stop_init();
-	descriptors_start(&state_root, &keeper_events);
+	descriptors_start(&keeper_events);
 
-	environment_share_agent(&state_root);
+	environment_share_agent();
 	disk_start();
 	safe_view_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);
@@ -126,7 +124,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	lifecycle_park_earlier_boot();
 	events_start();
 	brain_watch_restore();
-	if (shell_install(state_root.machine, err) < 0)
+	if (shell_install(err) < 0)
 		log_line("%s", err->message); /* each create tries again */
 	environment_init();
 	saved_elsewhere = root_describe_old_folder(&state_root);
@@ -135,7 +133,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	if (server_start(&setup, err) < 0)
 		return -1;
 	stop_check_idle();
-	kaval_start(&state_root, &events);
+	kaval_start(&events);
 	return 0;
 }
 

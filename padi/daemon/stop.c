@@ -191,7 +191,17 @@ static void on_idle_stopped(const char *failure)
 		loop_quit();
 }
 
-static bool is_needed(void);
+static bool is_needed(void)
+{
+	const struct terminal *t;
+
+	if (queue_count(true) || service_is_managed() || server_has_clients())
+		return true;
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t) || ended_needs_kaval(t))
+			return true;
+	return false;
+}
 
 static void on_flushed_for_idle(void *context UNUSED, const struct error *failure)
 {
@@ -206,22 +216,6 @@ static void on_flushed_for_idle(void *context UNUSED, const struct error *failur
 static void on_idle(void *context UNUSED)
 {
 	record_store_flush(on_flushed_for_idle, NULL);
-}
-
-static bool kaval_is_needed(void)
-{
-	const struct terminal *t;
-
-	TERMINAL_FOREACH(t)
-		if (terminal_is_active(t) || ended_needs_kaval(t))
-			return true;
-	return false;
-}
-
-static bool is_needed(void)
-{
-	return queue_count(true) || service_is_managed() || server_has_clients() ||
-	       kaval_is_needed();
 }
 
 void stop_check_idle(void)

@@ -9,7 +9,8 @@ void stop_init(void);
 void stop_check_idle(void);
 int stop_exit_status(void);
 
-/* End all three daemons, and answer the call. Active terminals are killed, parked, or a refusal. */
+/* End all three daemons, and answer the call. It is refused if terminals are active, unless they
+ * are to be killed or parked. */
 void stop_request(struct call *call, bool kills, bool parks);
 /* A shutdown has ended the terminals: save everything, and end all three daemons. */
 void stop_after_shutdown(void);

@@ -19,17 +19,17 @@ enum { DEBOUNCE_MS = 300 };
 
 /* What may have been lost. */
 enum {
-	SUSPECT_RECORDS = 1,
-	SUSPECT_SCREENS = 2,
-	SUSPECT_WATCHES = 4,
-	SUSPECT_LOCK = 8,
-	SUSPECT_ENV = 16,
-	SUSPECT_ALL = 31
+	LOST_RECORDS = 1,
+	LOST_SCREENS = 2,
+	LOST_WATCHES = 4,
+	LOST_LOCK = 8,
+	LOST_ENV = 16,
+	LOST_ALL = 31
 };
 
-static struct inotify_reader notifier;
+static struct inotify_reader inotify;
 static struct timer debounce;
-static unsigned suspects;
+static unsigned maybe_lost;
 
 /* Without inotify, a loss is still noticed at the next write. */
 static int prepare_folder(void *context UNUSED, struct error *err UNUSED)
@@ -38,14 +38,10 @@ static int prepare_folder(void *context UNUSED, struct error *err UNUSED)
 
 	file_make_directory(pending); /* now, as a full disk has no room for it later */
 	root_replace_lost_lock(&state_root);
-	if (notifier.fd >= 0)
-		inotify_add_watch(notifier.fd, state_root.machine,
+	if (inotify.fd >= 0)
+		inotify_add_watch(inotify.fd, state_root.machine,
 		                  IN_MODIFY | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF);
 	return 0;
-}
-
-static void on_prepared(void *context UNUSED, const struct error *err UNUSED)
-{
 }
 
 /* Fails if the folder of saved screens has been emptied. */
@@ -99,50 +95,50 @@ static void save_env_again(void)
 			record_store_save(terminal_record(t), NULL, NULL);
 }
 
-static void check_suspects(void *context UNUSED)
+static void repair_losses(void *context UNUSED)
 {
-	if (suspects & SUSPECT_RECORDS)
+	if (maybe_lost & LOST_RECORDS)
 		record_store_flush(NULL, NULL);
-	if (suspects & SUSPECT_ENV)
+	if (maybe_lost & LOST_ENV)
 		save_env_again();
-	if (suspects & SUSPECT_LOCK)
-		disk_run(prepare_folder, on_prepared, NULL);
-	if (suspects & SUSPECT_SCREENS)
+	if (maybe_lost & LOST_LOCK)
+		disk_run(prepare_folder, NULL, NULL);
+	if (maybe_lost & LOST_SCREENS)
 		disk_run(check_screens, on_screens_checked, NULL);
-	if ((suspects & SUSPECT_WATCHES) && !TAILQ_EMPTY(&queues))
+	if ((maybe_lost & LOST_WATCHES) && !TAILQ_EMPTY(&queues))
 		writeback_schedule(0);
-	suspects = 0;
+	maybe_lost = 0;
 }
 
-static unsigned suspects_of(const struct inotify_event *event)
+static unsigned losses_of(const struct inotify_event *event)
 {
 	const char *name = event->len ? event->name : "";
 	bool has_left = event->mask & (IN_DELETE | IN_MOVED_FROM);
 
 	if (event->mask & (IN_DELETE_SELF | IN_MOVE_SELF | IN_Q_OVERFLOW))
-		return SUSPECT_ALL;
+		return LOST_ALL;
 	if (streq(name, "padi.db") || (has_left && streq(name, "padi.db-wal")))
-		return SUSPECT_RECORDS;
+		return LOST_RECORDS;
 	if (has_left && streq(name, "lock"))
-		return SUSPECT_LOCK;
+		return LOST_LOCK;
 	if (has_left && streq(name, "env"))
-		return SUSPECT_ENV;
+		return LOST_ENV;
 	if (streq(name, "watch.db"))
-		return SUSPECT_WATCHES;
-	return has_left && streq(name, "screens") ? SUSPECT_SCREENS : 0;
+		return LOST_WATCHES;
+	return has_left && streq(name, "screens") ? LOST_SCREENS : 0;
 }
 
 static void on_event(const struct inotify_event *event)
 {
-	unsigned more = suspects_of(event);
+	unsigned more = losses_of(event);
 
 	if (event->len && (event->mask & (IN_DELETE | IN_MOVED_FROM))) {
 		damage_notice_forget(event->name);
 		if (streq(event->name, "brain.db")) /* deleting it is the remedy for its damage */
 			disk_warning_clear(WARNING_BRAIN);
 	}
-	suspects |= more;
-	if (suspects && (event->mask & IN_DELETE))
+	maybe_lost |= more;
+	if (maybe_lost && (event->mask & IN_DELETE))
 		timer_start(&debounce, DEBOUNCE_MS);
 	else if (more)
 		timer_ensure(&debounce, DEBOUNCE_MS);
@@ -170,8 +166,8 @@ static void on_loaded(const struct hangup_intents *unfinished)
 
 static void on_recreated(void)
 {
-	disk_run(prepare_folder, on_prepared, NULL);
-	suspects |= SUSPECT_SCREENS | SUSPECT_WATCHES;
+	disk_run(prepare_folder, NULL, NULL);
+	maybe_lost |= LOST_SCREENS | LOST_WATCHES;
 	timer_ensure(&debounce, 0);
 }
 
@@ -182,8 +178,8 @@ void storage_monitor_start(void)
 	hangup_intent_init();
 	damage_notice_load_all();
 	record_store_set_owner(&owner);
-	timer_init(&debounce, check_suspects, NULL);
-	inotify_reader_open(&notifier, on_event);
+	timer_init(&debounce, repair_losses, NULL);
+	inotify_reader_open(&inotify, on_event);
 	prepare_folder(NULL, NULL);
 }
 

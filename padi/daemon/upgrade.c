@@ -59,34 +59,27 @@ static void on_reported(void *context UNUSED)
 	end_trial(launch_read_report(successor.report, DAEMON_PADI, &err) < 0 ? err.message : NULL);
 }
 
-static int begin_trial(const char *directory, struct error *err)
+void upgrade_begin(struct call *call, const char *directory)
 {
-	/* A client that has just started us may hold that lock a moment longer. */
-	if (successor.pid || root_lock(&state_root, ROOT_LOCK_START, clock_now_ms() + 100) < 0)
-		return FAIL(err, ERR_BUSY, "another upgrade is under way");
+	/* A client that has just started us may hold the start lock a moment longer. */
+	if (successor.pid || root_lock(&state_root, ROOT_LOCK_START, clock_now_ms() + 100) < 0) {
+		call_fail(call, ERR_BUSY, "another upgrade is under way");
+		return;
+	}
 	AUTO(closep) int program = launch_open(directory, daemon_program(DAEMON_PADI));
 	successor.report =
 	        program < 0 ? program
 	                    : launch(&state_root, DAEMON_PADI, program, true, &successor.pid);
 	if (successor.report < 0) {
 		root_unlock(&state_root, ROOT_LOCK_START);
-		return FAIL(err, ERR_SYSTEM, "cannot run %s/padi: %s", directory,
-		            strerror(-successor.report));
+		call_fail(call, ERR_SYSTEM, "cannot run %s/padi: %s", directory,
+		          strerror(-successor.report));
+		return;
 	}
+	successor.call = call;
 	io_event_start(&successor.reported, successor.report, EV_READ, on_reported, NULL);
 	timer_init(&successor.overdue, on_overdue, NULL);
 	timer_start(&successor.overdue, TRIAL_MS);
-	return 0;
-}
-
-void upgrade_begin(struct call *call, const char *directory)
-{
-	struct error err;
-
-	if (begin_trial(directory, &err) < 0)
-		call_error(call, &err);
-	else
-		successor.call = call;
 }
 
 static void serve_again(void)

@@ -16,12 +16,11 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 		                        .observed = terminal_observed(t),
 		                        .store = terminal_store(t),
 		                        .now_ms = clock_now_ms() };
-	if (terminal_store(t)) {
-		out->human_keys = terminal_store(t)->input.state.counts[INPUT_HUMAN];
+	if (out->store) {
+		out->human_keys = out->store->input.state.counts[INPUT_HUMAN];
 		atomic_thread_fence(memory_order_acquire);
 	}
-	if (!terminal_store(t) ||
-	    store_read_metadata(terminal_store(t), &out->screen, &out->head) < 0) {
+	if (!out->store || store_read_metadata(out->store, &out->screen, &out->head) < 0) {
 		terminal_explain_missing_store(t, err);
 		return -1;
 	}
@@ -29,7 +28,7 @@ int input_snapshot_take(struct terminal *t, bool observe, struct input_snapshot 
 	out->mark.input = out->head.metadata[SCREEN_MARK_INPUT].offset;
 	out->mark.output = out->head.metadata[SCREEN_MARK_OUTPUT].offset;
 	out->mark.finished = out->head.metadata[SCREEN_MARK_FINISHED].offset;
-	out->line = typed_line_current(terminal_store(t), &out->head);
+	out->line = typed_line_current(out->store, &out->head);
 	if (observe) {
 		terminal_observe(t);
 		out->agent = terminal_agent(t);

@@ -14,8 +14,8 @@ struct input_snapshot {
 	 * write, no key came after anything else here was read. */
 	uint64_t human_keys;
 	struct store_line line;
-	struct store_copy
-	        screen; /* without rows. head and agent account for the output up to its offset */
+	/* Without rows. head and agent account for the output up to its offset. */
+	struct store_copy screen;
 	struct screen_head head;
 	struct {
 		uint64_t prompt, input, output, finished;
@@ -31,12 +31,12 @@ void input_snapshot_free(struct input_snapshot *snap);
 
 /* The latest command line that the shell has reported. The caller frees. */
 char *input_snapshot_command_line(const struct input_snapshot *snap);
-/* Whether the shell's marks say that a command is running; and whether its latest command is an
- * agent. */
+/* Whether the shell's marks say that a command is running. */
 bool input_snapshot_runs_command(const struct input_snapshot *snap);
+/* Whether the shell's latest command is an agent. */
 bool input_snapshot_names_agent(const struct input_snapshot *snap);
 
-/* The date of a moment on the monotonic clock. */
+/* Convert a time on the monotonic clock to one since the epoch. */
 int64_t epoch_ms_of(int64_t monotonic_ms);
 /* Whether the agent has shown a turn since an Enter at that output offset and time. */
 bool agent_shows_turn_since(const struct agent *a, uint64_t offset, int64_t ms);
@@ -46,7 +46,7 @@ int64_t agent_state_stale_until_ms(const struct agent *a, const struct store_lin
                                    int64_t reaction_ms);
 /* Whether the program may not have drawn the latest key yet. */
 bool input_snapshot_awaits_echo(const struct input_snapshot *snap);
-/* Fills *err, with kind "draft", and returns -1. */
+/* Fills *err, with ERR_DRAFT, and returns -1. */
 int input_snapshot_refuse_draft(const struct input_snapshot *snap, struct error *err);
 /* The conditions of pty_writeIf that no person has typed since the snapshot; with screen, also that
  * there has been no output. */

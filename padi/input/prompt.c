@@ -12,11 +12,11 @@ enum {
 	DRAWING_MS = 50,
 	REDRAW_MS = 2000,
 	UNMARKED_MS = 3000,
-	MODE_KEYS_MAX = 3, /* that change vi's mode and show nothing, as `jj` and `i` do */
+	MODE_KEYS_MAX = 3, /* keys that only change vi's mode, as `jj` and `i` do */
 	INTERRUPTS_MAX = 2,
 	LITERAL_NEXT = 0x16,
 	WRITE_MS = 8000,
-	EXEC_END_BYTES = 4 * KIB, /* that prompt hooks may print before the shell's own mark */
+	EXEC_END_BYTES = 4 * KIB, /* what prompt hooks may print before the shell's mark */
 };
 
 /* In vi's command mode, S starts inserting into an empty line. Anywhere else it is a letter, or
@@ -189,8 +189,7 @@ static bool encode_literally(const struct input_snapshot *snap, struct bytes tex
 	if (snap->head.modes & SCREEN_BRACKETED_PASTE) {
 		for (; text.len > 1 && *text.ptr == ' '; text = bytes_skip(text, 1))
 			buf_byte(out, ' ');
-		/* An empty paste makes zsh's hook bypass the user's paste widget for the next one.
-		 */
+		/* After an empty paste, zsh's hook bypasses the user's paste widget once. */
 		if (streq(snap->observed->foreground, "zsh"))
 			typing_encode_paste(bytes_of(""), out);
 		typing_encode_paste(text, out);
@@ -212,14 +211,6 @@ void prompt_encode(const struct input_snapshot *snap, struct bytes command, stru
 		buf_puts(out, ERASE_LINE);
 	encode_literally(snap, command, out);
 	typing_encode_enter(&snap->head, out);
-}
-
-static bool has_any(struct bytes text, const char *characters)
-{
-	for (size_t i = 0; i < text.len; i++)
-		if (strchr(characters, text.ptr[i]))
-			return true;
-	return false;
 }
 
 static bool has_editing_keys(struct bytes text)
@@ -254,9 +245,10 @@ bool prompt_encode_text(const struct input_snapshot *snap, struct bytes text, va
 		buf_puts(out, START_INSERTING);
 	if (is_empty && is_marked && follows_reply(snap))
 		buf_puts(out, ERASE_LINE);
-	/* fish escapes these in what is pasted after an opening quote. */
+	/* fish escapes quotes and backslashes in what is pasted after an opening quote. */
 	if (paste || has_editing_keys(text) ||
-	    (streq(program, "fish") && !(is_marked && is_empty) && has_any(text, "'\\")))
+	    (streq(program, "fish") && !(is_marked && is_empty) &&
+	     (memchr(text.ptr, '\'', text.len) || memchr(text.ptr, '\\', text.len))))
 		return false;
 	*pasted_out = encode_literally(snap, text, out);
 	return true;

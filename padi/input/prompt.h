@@ -1,5 +1,5 @@
-/* input/prompt.h: whether a shell with kolu's hook is reading a command, by its marks, and how to
- * type one so that neither vi mode nor the user's key bindings change it. */
+/* prompt.h: whether a shell with kolu's hook is reading a command, by its marks, and how to type
+ * one so that neither vi mode nor the user's key bindings change it. */
 #pragma once
 #include "padi/input/input_snapshot.h"
 #include "padi/link/kaval.h"
@@ -26,7 +26,7 @@ struct prompt_interrupts {
  * If not, it is being cleared: ask again soon. */
 bool prompt_clear_replies(const struct input_snapshot *snap, struct prompt_interrupts *sent);
 
-/* Append the keys that run a command there. */
+/* Append the keys that run a command at the prompt. */
 void prompt_encode(const struct input_snapshot *snap, struct bytes command, struct buf *out);
 /* If a shell's line editor is reading, append the keys that ready it for text, and then the text.
  * Returns false if the text was not appended: no editor is reading, the text has control keys, or

@@ -40,18 +40,16 @@ static bool agent_is_ready(const struct input_snapshot *snap)
 
 static bool command_has_started(struct sender *s, const struct input_snapshot *snap)
 {
-	struct terminal *t = snap->terminal;
-
 	if (snap->mark.finished)
 		return true;
 	if (!snap->mark.output)
 		return false;
-	if (agent_command_matches(terminal_record(t)->command))
+	if (agent_command_matches(snap->record->command))
 		return agent_is_ready(snap);
 	if (!s->command_seen_ms)
 		s->command_seen_ms = snap->now_ms;
-	terminal_observe(t);
-	return !terminal_observed(t)->root_in_foreground ||
+	terminal_observe(snap->terminal);
+	return !snap->observed->root_in_foreground ||
 	       snap->now_ms - s->command_seen_ms >= BUILTIN_MS;
 }
 
@@ -67,12 +65,10 @@ static bool prompt_is_up(const struct input_snapshot *snap)
 
 static bool root_is_starting_agent(const struct input_snapshot *snap)
 {
-	const struct terminal *t = snap->terminal;
-
-	if (record_has_shell(terminal_record(t)) || snap->line.typed_ms ||
-	    record_age_ms(terminal_record(t)) > 2 * SENDER_RETRY_MS)
+	if (record_has_shell(snap->record) || snap->line.typed_ms ||
+	    record_age_ms(snap->record) > 2 * SENDER_RETRY_MS)
 		return false;
-	AUTO(freep) char *line = cmdline_quote(&terminal_record(t)->argv);
+	AUTO(freep) char *line = cmdline_quote(&snap->record->argv);
 
 	return agent_command_matches(line) && !agent_is_ready(snap);
 }
@@ -80,7 +76,7 @@ static bool root_is_starting_agent(const struct input_snapshot *snap)
 int readiness_check(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
 	struct terminal *t = snap->terminal;
-	bool started = snap->mark.output || !record_has_shell(terminal_record(t));
+	bool started = snap->mark.output || !record_has_shell(snap->record);
 
 	if ((start_stage(t) == START_AWAITS_COMMAND && command_has_started(s, snap)) ||
 	    (start_stage(t) == START_AWAITS_PROMPT && prompt_is_up(snap)))

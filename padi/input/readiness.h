@@ -1,6 +1,5 @@
 /* readiness.h: a new terminal takes no scripted input until its shell has finished starting and its
- * agent is reading the keyboard. What is typed sooner would go to a start-up file, or be dropped.
- */
+ * agent is reading the keyboard. Earlier keys would go to a start-up file, or be lost. */
 #pragma once
 #include "padi/input/sender.h"
 

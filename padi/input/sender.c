@@ -9,8 +9,7 @@ enum {
 	WRITE_MS = 8000,
 	RETRY_GAP_MS = 10,
 	CHANGED_GAP_MS = 2,
-	RETURN_MS = 10000, /* for a client to come back that a restart left between its text and its
-	                      Enter */
+	RETURN_MS = 10000, /* for a client to retry after a restart between its text and Enter */
 };
 
 /* In order of arrival. */
@@ -118,21 +117,22 @@ static bool awaits_returning_client(const struct sender *s, const struct input_s
 bool sender_may_write(struct sender *s, const struct input_snapshot *snap)
 {
 	const struct sender *other;
-	bool earlier = true, kept = awaits_returning_client(s, snap);
+	bool earlier = true, must_wait = awaits_returning_client(s, snap);
 
 	TAILQ_FOREACH(other, &senders, entry) {
 		earlier &= other != s;
 		/* Plain writes follow each other without a wait. A sender that observes must see
 		 * their effect first. */
-		kept |= shares_terminal(s, other) &&
+		must_wait |=
+		        shares_terminal(s, other) &&
 		        (other->order == ORDER_EXCLUSIVE || (other->writing && s->kind->observes) ||
 		         (earlier && other->order == ORDER_QUEUED));
 	}
-	if (kept && start_stage(snap->terminal) == START_READY)
+	if (must_wait && start_stage(snap->terminal) == START_READY)
 		s->trying_since_ms = 0;
-	if (kept)
+	if (must_wait)
 		sender_retry_in(s, awaits_returning_client(s, snap) ? RETRY_GAP_MS : INT64_MAX);
-	return !kept;
+	return !must_wait;
 }
 
 bool sender_is_next(const struct sender *s)

@@ -21,11 +21,9 @@ struct sender;
 struct sender_kind {
 	size_t size;        /* of the struct that starts with the sender */
 	bool observes;      /* each snapshot runs the sensors */
-	bool is_serialized; /* a terminal serves one such sender at a time, from its write to its
-	                       answer */
+	bool is_serialized; /* one such sender per terminal at a time, from write to answer */
 	int (*step)(struct sender *s, const struct input_snapshot *snap, struct error *err);
-	/* Called in place of step once the terminal is not active. t is NULL if it has been
-	 * removed. */
+	/* Replaces step once the terminal is not active. t is NULL if it has been removed. */
 	int (*ended)(struct sender *s, const struct terminal *t, struct error *err);
 	void (*release)(struct sender *s); /* optional */
 };
@@ -37,9 +35,8 @@ struct sender {
 	char id[ID_SIZE];
 	int64_t token;
 	int64_t began_ms, deadline_ms; /* from the first try; INT64_MAX for none */
-	int64_t trying_since_ms; /* since when it has been free to act; 0 while it waits for another
-	                          */
-	int64_t command_seen_ms; /* for readiness_check; 0 at first */
+	int64_t trying_since_ms;       /* since when it has been free to act; 0 while it waits */
+	int64_t command_seen_ms;       /* for readiness_check; 0 at first */
 	struct prompt_interrupts interrupts;
 
 	enum {
@@ -48,7 +45,7 @@ struct sender {
 		ORDER_EXCLUSIVE, /* all others wait, and it goes on even if its client leaves */
 	} order;
 	bool needs_screen;    /* each step waits until the store shows all output */
-	bool awaits_callback; /* that callback must call sender_resume */
+	bool awaits_callback; /* no step runs until a callback calls sender_resume */
 	bool knows_writes;    /* false until the receipts of an earlier try have been looked for */
 	bool writing;
 
@@ -65,8 +62,7 @@ void *sender_new(struct call *call, const struct sender_kind *kind);
 void sender_resume(struct sender *s);
 /* Step again after that long, or sooner if the terminal changes. Returns 0. */
 int sender_retry_in(struct sender *s, int64_t ms);
-/* Step again when something changes. This is for waiting on another's work, which has no time
- * limit. */
+/* Step again when something changes. Waiting like this, for another's work, has no time limit. */
 int sender_wait(struct sender *s);
 /* Step again soon. After 30 s of that, fail with ERR_NOT_READY and the words "terminal ID WHY". */
 int sender_retry_or_fail(struct sender *s, const char *why, struct error *err);

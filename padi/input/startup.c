@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"
-#include "padi/base/state_root.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/tty_wait.h"
 #include "padi/shell/shell_start.h"
@@ -14,7 +13,7 @@
 #define COMMAND_MS clock_env_ms("KOLU_TEST_STARTUP_MS", 5000)
 
 enum {
-	QUESTION_MS = 2000, /* of silence, before a program that reads counts as asking */
+	QUESTION_MS = 2000, /* of silence, after which a reading program is asking a question */
 	BUSY_MAX_MS = 20000,
 	PROBE_GAP_MS = 100,
 	PROBE_VALID_MS = 1000,
@@ -47,8 +46,7 @@ static struct probe_state *state_of(const struct terminal *t)
 static struct job_queue probes = { .limit = 2 };
 
 /* The latest start-up files that were slow but did not fail. The next creates wait only briefly for
- * the same files, so that a script which makes many terminals does not sit through them each time.
- */
+ * the same files, so that a script which makes many terminals is not delayed by each. */
 static struct {
 	char *files;
 	int64_t until_ms;
@@ -58,8 +56,7 @@ struct command_wait {
 	char id[ID_SIZE];
 	char *files; /* the shell and the folders that decide which start-up files it reads */
 	int64_t began_ms, limit_ms;
-	bool was_replaced; /* found before the latest sync, so the screen has all that the hook
-	                      printed */
+	bool was_replaced; /* found before the latest sync, so the screen has any marks */
 	struct timer timer;
 	startup_done *done;
 	void *context;
@@ -68,8 +65,7 @@ struct command_wait {
 bool startup_is_replaced(const struct terminal *t)
 {
 	return terminal_is_active(t) && record_has_shell(terminal_record(t)) &&
-	       shell_is_replaced(state_root.machine, record_shell(terminal_record(t)),
-	                         record_pid(terminal_record(t)));
+	       shell_is_replaced(record_shell(terminal_record(t)), record_pid(terminal_record(t)));
 }
 
 /* A theme's "instant prompt" is drawn while the start-up files are still being read, with stdin
@@ -104,18 +100,18 @@ static void on_observed(void *context, const struct error *err UNUSED)
 
 static bool keyboard_is_read(const struct input_snapshot *snap)
 {
-	struct terminal *t = snap->terminal;
+	struct probe_state *state = state_of(snap->terminal);
 
-	if (!state_of(t)->is_probing && snap->now_ms - state_of(t)->probed_ms >= PROBE_GAP_MS) {
+	if (!state->is_probing && snap->now_ms - state->probed_ms >= PROBE_GAP_MS) {
 		struct startup_probe *p = xcalloc(1, sizeof *p);
 
 		p->root = snap->record->life.active.process;
-		id_copy(p->id, terminal_id(t));
-		state_of(t)->is_probing = true;
+		id_copy(p->id, snap->record->id);
+		state->is_probing = true;
 		job_queue_run(&probes, observe, on_observed, p);
 	}
-	return snap->now_ms - state_of(t)->reading_ms < PROBE_VALID_MS &&
-	       has_terminal_as_input(record_pid(terminal_record(t)));
+	return snap->now_ms - state->reading_ms < PROBE_VALID_MS &&
+	       has_terminal_as_input(record_pid(snap->record));
 }
 
 static bool has_marks(const struct input_snapshot *snap)

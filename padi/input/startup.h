@@ -1,5 +1,5 @@
-/* input/startup.h: how far a new shell has got with the user's start-up files, which may take long,
- * ask a question, end the shell or replace it. */
+/* startup.h: how far a new shell has got with the user's start-up files, which may take long, ask a
+ * question, end the shell or replace it. */
 #pragma once
 #include "padi/input/input_snapshot.h"
 
@@ -7,8 +7,7 @@
 bool startup_is_replaced(const struct terminal *t);
 /* The next two start a probe of /proc, whose result a later call gives, so callers poll them.
  *
- * Whether the hook has marked nothing yet, and a question or a program is waiting for the keyboard.
- */
+ * Whether the hook has marked nothing yet, and a program is waiting for the keyboard. */
 bool startup_awaits_input(const struct input_snapshot *snap);
 /* Whether a new shell is still at work on its start-up files, so that its prompt is worth waiting
  * for. */

@@ -117,8 +117,8 @@ static int check_line(struct sender *s, struct submission *sub, const struct inp
 	return input_snapshot_refuse_draft(snap, err);
 }
 
-/* Wait for the shell's line editor: text that is typed sooner would pass through its key bindings.
- * The wait is short, as a slow prompt may be asking a question. */
+/* Wait for the shell's line editor, or the text would pass through its key bindings. The wait is
+ * short, as a slow prompt may be asking a question. */
 static int check_shell_line(struct sender *s, const struct submission *sub,
                             const struct input_snapshot *snap, struct error *err)
 {
@@ -214,30 +214,23 @@ static int fail_unsubmitted(const struct sender *s, const char *why, struct erro
 	        s->id, why);
 }
 
-struct unread_query {
-	struct sender *sender;
-	struct submission *submission;
-};
-
 static void on_unread(void *context, struct kaval_answer *answer)
 {
-	AUTO(freep) struct unread_query *q = context;
+	struct submission *sub = context;
 
-	q->submission->asked_ms = clock_now_ms();
+	sub->asked_ms = clock_now_ms();
 	if (!answer->err && !value_int(answer->result, "bytes", 0))
-		q->submission->all_read_ms = q->submission->asked_ms;
-	sender_resume(q->sender);
+		sub->all_read_ms = sub->asked_ms;
+	sender_resume(sub->sender);
 }
 
 static int ask_if_read(struct sender *s, struct submission *sub, const struct input_snapshot *snap)
 {
 	if (snap->now_ms - MAX(sub->asked_ms, s->sent[s->writes - 1].monotonic_ms) < POLL_MS)
 		return sender_retry_in(s, POLL_MS);
-	struct unread_query *q = xcalloc(1, sizeof *q);
-
-	*q = (struct unread_query){ s, sub };
+	sub->sender = s;
 	s->awaits_callback = true;
-	kaval_call_on(VERB_PTY_UNREAD, s->id, KAVAL_SYNC_MS, on_unread, q);
+	kaval_call_on(VERB_PTY_UNREAD, s->id, KAVAL_SYNC_MS, on_unread, sub);
 	return 0;
 }
 

@@ -3,8 +3,7 @@
  *
  *   0  Wait until it is safe to type: no dialog, no person's half-written line. Write the text.
  *   1  Wait until the program has read the text and drawn it. Write Enter.
- *   2+ For an agent, wait until it shows that it has taken the prompt, repeating Enter if need be.
- */
+ *   2+ Wait until an agent shows that it has taken the prompt, repeating Enter if need be. */
 #pragma once
 #include "padi/input/sender.h"
 
@@ -16,14 +15,15 @@ enum {
 /* How long an agent has to show that a turn has begun. */
 #define SUBMIT_CONFIRM_MS clock_env_ms("KOLU_TEST_SUBMIT_CONFIRM_MS", 15000)
 
-/* Zero-initialised is the start. */
+/* Zero-initialise it. */
 struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
 	bool to_agent, pasted, over;
-	int64_t starting_ms; /* when the shell was last busy with its start-up files; else 0 */
-	int64_t no_box_ms;   /* since when the agent has shown no input box; else 0 */
-	int64_t all_read_ms; /* when the program was last found to have read all; else 0 */
-	int64_t asked_ms;    /* when kaval was last asked about that */
+	int64_t starting_ms;   /* when the shell was last busy with its start-up files; else 0 */
+	int64_t no_box_ms;     /* since when the agent has shown no input box; else 0 */
+	int64_t all_read_ms;   /* when the program was last found to have read all; else 0 */
+	int64_t asked_ms;      /* when kaval was last asked about that */
+	struct sender *sender; /* to resume when kaval answers */
 };
 
 /* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if

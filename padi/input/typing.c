@@ -67,8 +67,8 @@ void typing_make_plain(struct bytes document, struct buf *out)
 	if (bytes_start_with(document, "\xff\xfe") || bytes_start_with(document, "\xfe\xff")) {
 		decode_utf16(document, &decoded);
 		document = buf_bytes(&decoded);
-	} else if (bytes_start_with(document, "\xef\xbb\xbf")) {
-		document = bytes_skip(document, 3);
+	} else {
+		document = utf8_skip_bom(document);
 	}
 	for (size_t i = 0; i < document.len; i++)
 		if (document.ptr[i] && !bytes_start_with(bytes_skip(document, i), "\r\n"))

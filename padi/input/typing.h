@@ -1,4 +1,4 @@
-/* input/typing.h: the bytes for a request's text or keys. args are those of lifecycle_sendInput. */
+/* typing.h: the bytes for a request's text or keys. args are those of lifecycle_sendInput. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "padi/base/state_root.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/keeper/packet.h"
@@ -26,7 +27,6 @@ struct terminal_copy {
 	bool keeper_has_it;
 };
 
-static struct root *root;
 static const struct descriptors_events *events;
 static TAILQ_HEAD(, terminal_copy) copies = TAILQ_HEAD_INITIALIZER(copies);
 static int worker_program = -1; /* kept for the next keeper */
@@ -174,8 +174,7 @@ static void receive_all(void)
 		rc = receive_one();
 	if (rc != -EAGAIN)
 		close_link();
-	/* A keeper that refuses the link sends no RELEASE, so our copies would keep closed PTYs
-	 * open. */
+	/* An older keeper sends no RELEASE, so our copies would keep closed PTYs open. */
 	for (struct terminal_copy *c; rc == -EPROTO && (c = TAILQ_FIRST(&copies));)
 		free_copy(c);
 	is_complete &= rc != -EPROTO;
@@ -198,21 +197,19 @@ void descriptors_connect(void)
 	receive_all(); /* the end of the last link may still be unread */
 	if (link.socket >= 0)
 		return;
-	link.socket = socket_connect_root(root, DAEMON_KEEPER);
+	link.socket = socket_connect_root(&state_root, DAEMON_KEEPER);
 	if (link.socket < 0)
 		return;
-	io_event_init(&link.readable, link.socket, EV_READ, on_readable, NULL);
+	io_event_start(&link.readable, link.socket, EV_READ, on_readable, NULL);
 	io_event_init(&link.writable, link.socket, EV_WRITE, flush, NULL);
-	io_event_enable(&link.readable, true);
 	request.flags = keeper_hello().flags;
 	keeper_send(link.socket, &request, NULL, 0);
 }
 
-void descriptors_start(struct root *state_root, const struct descriptors_events *handlers)
+void descriptors_start(const struct descriptors_events *handlers)
 {
 	int64_t deadline_ms = clock_now_ms() + START_MS;
 
-	root = state_root;
 	events = handlers;
 	descriptors_connect();
 	while (descriptors_are_pending() && fd_await(link.socket, POLLIN, deadline_ms) == 0)

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 
+#include "padi/base/state_root.h"
 #include "padi/link/keeper.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
@@ -35,7 +36,6 @@ struct kaval_request {
 /* The two calls that open each connection. */
 enum { ID_HELLO, ID_SUBSCRIBE, ID_FIRST_FREE };
 
-static struct root *root;
 static const struct kaval_events *events;
 static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
 static struct peer *peer;
@@ -43,12 +43,12 @@ static enum { DOWN, HELLO, LISTING, UP } phase;
 static int64_t other_wire; /* the version of a kaval that we cannot talk to; else 0 */
 static loop_fn connect_to_kaval, settle, on_hang_check;
 static struct timer retry = { .fn = connect_to_kaval }, hang_check = { .fn = on_hang_check };
-static struct timer give_up = { .fn = settle };
+static struct timer settle_timeout = { .fn = settle };
 static int64_t retry_ms;
 static bool settled, was_connected = true;
 static void (*observer)(void);
 
-void kaval_observe(void (*changed)(void))
+void kaval_set_observer(void (*changed)(void))
 {
 	observer = changed;
 }
@@ -69,7 +69,7 @@ void kaval_explain_absence(struct error *err)
 	else
 		error_set(err, ERR_UNREACHABLE, "%s does not answer; its log is in %s",
 		          phase == UP && !keeper_is_ready() ? "the keeper" : "kaval",
-		          root->machine);
+		          state_root.machine);
 }
 
 /* If kaval keeps padi waiting, have the watchdog check it. A call with no time limit does not
@@ -92,18 +92,18 @@ static void on_hang_check(void *context UNUSED)
 
 static void settle(void *context UNUSED)
 {
-	timer_stop(&give_up);
+	timer_stop(&settle_timeout);
 	settled = true;
 	events->settled();
 }
 
-static void reconsider(void)
+static void update_settled(void)
 {
 	bool is_connected = phase == UP && keeper_is_ready();
 
 	if (was_connected && !is_connected) {
 		settled = false;
-		timer_start(&give_up, SETTLE_MS);
+		timer_start(&settle_timeout, SETTLE_MS);
 		timer_ensure(&hang_check, SLOW_MS);
 	}
 	was_connected = is_connected;
@@ -245,16 +245,16 @@ static void on_message(void *context UNUSED, struct message *m, int *fd)
 		peer_close(peer, "kaval refuses to list its terminals");
 	} else if (m->id == ID_HELLO) {
 		on_hello(m->body);
-		reconsider();
+		update_settled();
 	} else {
 		phase = UP;
 		retry_ms = 0;
 		events->listed();
-		reconsider();
+		update_settled();
 	}
 }
 
-static void try_later(void)
+static void schedule_retry(void)
 {
 	retry_ms = backoff_next_ms(retry_ms, RETRY_FIRST_MS, RETRY_MAX_MS);
 	timer_start(&retry, retry_ms);
@@ -265,8 +265,8 @@ static void on_closed(void *context UNUSED)
 	peer = NULL;
 	phase = DOWN;
 	other_wire = 0;
-	try_later();
-	reconsider();
+	schedule_retry();
+	update_settled();
 }
 
 static void connect_to_kaval(void *context UNUSED)
@@ -275,9 +275,9 @@ static void connect_to_kaval(void *context UNUSED)
 
 	if (peer)
 		return;
-	int fd = socket_connect_root(root, DAEMON_KAVAL);
+	int fd = socket_connect_root(&state_root, DAEMON_KAVAL);
 	if (fd < 0) {
-		try_later();
+		schedule_retry();
 		return;
 	}
 	peer = peer_new(fd, false, &peer_events, NULL);
@@ -285,18 +285,17 @@ static void connect_to_kaval(void *context UNUSED)
 	send_call(ID_HELLO, VERB_HELLO, NULL);
 }
 
-void kaval_reconsider(void)
+void kaval_on_keeper_changed(void)
 {
 	retry_ms = 0;
 	connect_to_kaval(NULL);
-	reconsider();
+	update_settled();
 }
 
-void kaval_start(struct root *state_root, const struct kaval_events *handlers)
+void kaval_start(const struct kaval_events *handlers)
 {
-	root = state_root;
 	events = handlers;
-	reconsider();
-	keeper_monitor_start(root, kaval_reconsider);
+	update_settled();
+	keeper_monitor_start(kaval_on_keeper_changed);
 	connect_to_kaval(NULL);
 }

@@ -1,5 +1,5 @@
-/* link/kaval.h: padi's connection to kaval. It outlasts workers: a call that is pending when one
- * dies is put to the next, which is safe as each of kaval's verbs can be repeated. */
+/* kaval.h: padi's connection to kaval. It outlasts workers: a call that is pending when one dies is
+ * sent again to the next, which is safe as each of kaval's verbs can be repeated. */
 #pragma once
 #include "proto/verbs/verbs.h"
 #include "proto/wire/pack.h"
@@ -13,7 +13,7 @@ struct kaval_events {
 	/* A terminal is listed, has started or has ended. The handler may take *fd, its store. */
 	void (*terminal)(value *state, int *fd);
 	/* Some terminals have had output. */
-	void (*stirred)(value *news);
+	void (*stirred)(value *notification);
 	/* The list was complete. */
 	void (*listed)(void);
 	/* kaval_is_settled has become true. */
@@ -21,22 +21,22 @@ struct kaval_events {
 };
 
 /* Also keeps a keeper running. */
-void kaval_start(struct root *state_root, const struct kaval_events *handlers);
+void kaval_start(const struct kaval_events *handlers);
 
 /* Call it when keeper_is_ready may have changed. */
-void kaval_reconsider(void);
+void kaval_on_keeper_changed(void);
 
 /* False while a keeper or a worker is being replaced, when an answer might be out of date. It
  * becomes true again when both are back, or after some seconds if they are not. */
 bool kaval_is_settled(void);
 /* changed is called whenever kaval may have come or gone. There is one observer. */
-void kaval_observe(void (*changed)(void));
-/* Fills *err, with kind "unreachable". */
+void kaval_set_observer(void (*changed)(void));
+/* Fills *err, with ERR_UNREACHABLE. */
 void kaval_explain_absence(struct error *err);
 
 struct kaval_answer {
-	const struct error
-	        *err; /* NULL on success. After ERR_UNANSWERED it may yet have happened */
+	/* NULL on success. After ERR_UNANSWERED, kaval may still have done it. */
+	const struct error *err;
 	value *result;
 	int fd; /* may be taken */
 };

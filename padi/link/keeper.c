@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "padi/base/job.h"
+#include "padi/base/state_root.h"
 #include "padi/link/descriptors.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/service.h"
@@ -23,10 +24,9 @@ enum {
 	DEFER_MS = 256, /* for the worker or systemd, if that is starting a keeper */
 };
 
-static struct root *root;
 static void (*on_change)(void);
 static void (*on_stopped)(const char *failure);
-static int program = -1; /* the build that last ran, so that a crash is not an upgrade */
+static int program = -1; /* the build that last ran, which a crash must not change */
 static int socket_fd = -1, report_fd = -1;
 static struct io_event readable, reported;
 static loop_fn connect_or_start;
@@ -102,7 +102,7 @@ static bool connect_keeper(void)
 {
 	if (socket_fd >= 0)
 		return true;
-	socket_fd = socket_connect_root(root, DAEMON_KEEPER);
+	socket_fd = socket_connect_root(&state_root, DAEMON_KEEPER);
 	if (socket_fd < 0)
 		return false;
 	io_event_start(&readable, socket_fd, EV_READ, on_readable, NULL);
@@ -116,7 +116,7 @@ static void on_reported(void *context UNUSED)
 
 	io_event_free(&reported);
 	closep(&report_fd);
-	root_unlock(root, ROOT_LOCK_START_KEEPER);
+	root_unlock(&state_root, ROOT_LOCK_START_KEEPER);
 	if (!connect_keeper())
 		schedule_retry();
 	if (rc < 0 && !ready && !strstr(err.message, SERVICE_IS_TAKEN))
@@ -125,7 +125,7 @@ static void on_reported(void *context UNUSED)
 
 static int launch_keeper(void)
 {
-	report_fd = launch_detached(root, DAEMON_KEEPER, program);
+	report_fd = launch_detached(&state_root, DAEMON_KEEPER, program);
 	if (report_fd < 0)
 		return report_fd;
 	io_event_start(&reported, report_fd, EV_READ, on_reported, NULL);
@@ -134,15 +134,15 @@ static int launch_keeper(void)
 
 static void launch_or_retry(void)
 {
-	bool has_start_lock = root_lock(root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
+	bool has_start_lock = root_lock(&state_root, ROOT_LOCK_START_KEEPER, clock_now_ms()) == 0;
 
 	/* Also after a launch, as the keeper may need our link before it reports. */
 	schedule_retry();
 	if (report_fd >= 0 || is_exiting || (!has_start_lock && retry_ms <= DEFER_MS))
 		return;
-	int rc = root_holder(root, DAEMON_KEEPER) ? 0 : launch_keeper();
+	int rc = root_holder(&state_root, DAEMON_KEEPER) ? 0 : launch_keeper();
 	if (report_fd < 0)
-		root_unlock(root, ROOT_LOCK_START_KEEPER);
+		root_unlock(&state_root, ROOT_LOCK_START_KEEPER);
 	if (rc < 0)
 		set_problem(xasprintf("cannot run %s/kaval-keeper: %s", launch_directory(),
 		                      strerror(-rc)));
@@ -150,7 +150,7 @@ static void launch_or_retry(void)
 
 static int start_service(void *context UNUSED, struct error *err)
 {
-	if (!units_are_for(root))
+	if (!units_are_for(&state_root))
 		return FAIL(err, ERR_MANAGER, "kaval.service is for another state root");
 	return units_start(DAEMON_KEEPER, clock_now_ms() + MANAGER_MS, err);
 }
@@ -159,7 +159,7 @@ static void on_service_started(void *context UNUSED, const struct error *err)
 {
 	if (connect_keeper())
 		return;
-	if (!err || root_holder(root, DAEMON_KEEPER)) {
+	if (!err || root_holder(&state_root, DAEMON_KEEPER)) {
 		schedule_retry();
 		return;
 	}
@@ -171,7 +171,7 @@ static void connect_or_start(void *context UNUSED)
 {
 	if (connect_keeper() || is_exiting)
 		return;
-	if (root_holder(root, DAEMON_KEEPER) ||
+	if (root_holder(&state_root, DAEMON_KEEPER) ||
 	    (service_is_managed() && retry_ms < MANAGER_GRACE_MS))
 		schedule_retry();
 	else if (service_is_managed())
@@ -180,9 +180,8 @@ static void connect_or_start(void *context UNUSED)
 		launch_or_retry();
 }
 
-void keeper_monitor_start(struct root *state_root, void (*changed)(void))
+void keeper_monitor_start(void (*changed)(void))
 {
-	root = state_root;
 	on_change = changed;
 	timer_start(&retry, 0); /* after a TERM that is already pending */
 }
@@ -198,10 +197,9 @@ int keeper_stop(void (*done)(const char *failure), struct error *err)
 
 	if (on_stopped)
 		return FAIL(err, ERR_BUSY, "the daemons are already stopping");
-	/* A keeper that we have launched may not hold its lock yet, but would go on to start a
-	 * padi. */
-	if (socket_fd < 0 && report_fd < 0 && !root_holder(root, DAEMON_KEEPER) &&
-	    !root_holder(root, DAEMON_KAVAL)) {
+	/* A keeper that we have launched counts even before it has its lock. */
+	if (socket_fd < 0 && report_fd < 0 && !root_holder(&state_root, DAEMON_KEEPER) &&
+	    !root_holder(&state_root, DAEMON_KAVAL)) {
 		done(NULL);
 		return 0;
 	}

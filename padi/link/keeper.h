@@ -1,12 +1,12 @@
-/* link/keeper.h: padi's control connection to the keeper. While it cannot connect, padi retries
- * with a back-off, and starts a keeper unless one holds the lock: through systemd if padi is a
- * service, else directly. */
+/* keeper.h: padi's control connection to the keeper. While it cannot connect, padi retries with a
+ * back-off, and starts a keeper unless one holds the lock: through systemd if padi is a service,
+ * else directly. */
 #pragma once
-#include "proto/endpoint/root.h"
+#include "proto/lib/error.h"
 
 /* changed is called when keeper_is_ready or keeper_problem may have changed, and whenever a worker
  * becomes ready. */
-void keeper_monitor_start(struct root *root, void (*changed)(void));
+void keeper_monitor_start(void (*changed)(void));
 
 /* Start no keeper from now on, as padi is exiting. */
 void keeper_disable_restart(void);

@@ -11,12 +11,11 @@ enum {
 };
 
 struct sensor {
-	/* It runs only while the terminal has these. Without a process, one that needs it is
-	 * stopped. */
+	/* It runs only while the terminal has these, and is stopped when the process goes. */
 	bool needs_process, needs_store;
 	void (*run)(struct observed *o, const struct sensor_input *in);
-	void (*stop)(struct observed *o); /* optional, unless it needs a process */
 	/* The rest are optional. */
+	void (*stop)(struct observed *o);
 	void (*describe)(const struct observed *o, struct pack *out);
 	bool (*is_pending)(const struct observed *o);
 	struct sensor_field fields[2];
@@ -104,16 +103,6 @@ static void observe_command(struct bytes image, const struct screen_head *head, 
 	                          : NULL;
 }
 
-/* Focus reports and the mouse do not count: they go on while a user reaches to shut down. */
-static void observe_input(const struct store *store, const struct screen_head *head,
-                          struct observed *o)
-{
-	o->input_ms = store->line.typed_ms;
-	o->input_at_prompt =
-	        o->input_ms && !o->command.running &&
-	        store->line.typed_offset >= head->metadata[SCREEN_MARK_FINISHED].offset;
-}
-
 void observed_read_screen(struct observed *o, const struct store *store)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
@@ -135,13 +124,15 @@ void observed_read_screen(struct observed *o, const struct store *store)
 	o->cols = head.cols;
 	o->rows = head.rows;
 	observe_command(buf_bytes(&copy.image), &head, o);
-	observe_input(store, &head, o);
+	/* Focus reports and the mouse do not count: a user causes them while shutting down. */
+	o->input_ms = store->line.typed_ms;
+	o->input_at_prompt = o->input_ms && !o->command.running &&
+	                     store->line.typed_offset >= o->command.finished_offset;
 }
 
 static void run_screen(struct observed *o, const struct sensor_input *in)
 {
 	observed_read_screen(o, in->store);
-	o->busy &= in->root.pid != 0;
 }
 
 static void describe_foreground(const struct observed *o, struct pack *out)
@@ -154,11 +145,6 @@ static void describe_foreground(const struct observed *o, struct pack *out)
 	pack_str(out, "name", o->foreground);
 	pack_str(out, "title", o->title);
 	pack_end(out);
-}
-
-static void stop_processes(struct observed *o)
-{
-	o->busy = false;
 }
 
 static void run_ports(struct observed *o, const struct sensor_input *in)
@@ -204,7 +190,7 @@ static void run_agent(struct observed *o, const struct sensor_input *in)
 	const struct agent *agent = agent_watch_get(o->agent);
 
 	/* Codex and OpenCode work in a directory without their processes going there. During a
-	 * hang-up the agent may end before its shell, whose directory must not take the place. */
+	 * hang-up the agent may end before its shell, but the saved directory must stay. */
 	if (agent && agent->is_reachable)
 		text_set(&o->directory, agent->directory);
 	else if (in->is_ending && in->saved_directory)
@@ -262,7 +248,7 @@ static bool is_git_pending(const struct observed *o)
 static const struct sensor SENSORS[] = {
 	{ true, true, run_ports, stop_ports, describe_ports,
 	  .fields = { { "ports.status", FIELD_PLACEHOLDER, "unknown" } } },
-	{ true, false, run_processes, stop_processes, describe_foreground,
+	{ true, false, run_processes, .describe = describe_foreground,
 	  .fields = { { "foreground.title", FIELD_COSMETIC, NULL } } },
 	/* Every byte of output moves these two. The feed's `activity` event stands for them. */
 	{ false, true, run_screen,
@@ -279,11 +265,14 @@ static const struct sensor SENSORS[] = {
 void observed_update(struct observed *o, const struct sensor_input *in)
 {
 	for (const struct sensor *s = SENSORS; s < SENSORS + COUNT(SENSORS); s++) {
-		if (s->needs_process && !in->root.pid)
+		bool lacks_process = s->needs_process && !in->root.pid;
+
+		if (lacks_process && s->stop)
 			s->stop(o);
-		else if (!s->needs_store || in->store)
+		if (!lacks_process && (!s->needs_store || in->store))
 			s->run(o, in);
 	}
+	o->busy &= in->root.pid != 0;
 }
 
 void observed_free(struct observed *o)

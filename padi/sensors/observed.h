@@ -51,7 +51,7 @@ struct sensor_input {
 	struct process root;         /* pid 0 unless the terminal is active */
 	const struct store *store;   /* may be NULL */
 	const char *saved_directory; /* for when none can be seen; may be NULL */
-	bool is_ending;              /* kolu is hanging up on it */
+	bool is_ending;              /* kolu is ending its processes */
 	bool needs_git;
 	loop_fn *changed;          /* asks for another run; it must only set a timer */
 	loop_fn *agent_watch_made; /* o->agent is new, and has not run yet */

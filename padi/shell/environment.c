@@ -3,39 +3,25 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "proto/endpoint/login.h"
 #include "proto/lib/build.h"
 #include "proto/verbs/agents.h"
 
-static const char *const ALWAYS_PASSED[] = {
-	"HOME",
-	"USER",
-	"LOGNAME",
-	"PATH",
-	"SHELL",
-	"LANG",
-	"LANGUAGE",
-	"LC_ALL",
-	"LC_CTYPE",
-	"LC_MESSAGES",
-	"LC_TIME",
-	"LC_NUMERIC",
-	"LC_COLLATE",
-	"LC_MONETARY",
-	"XDG_RUNTIME_DIR",
-	"XDG_CONFIG_HOME",
-	"XDG_DATA_HOME",
-	"XDG_CACHE_HOME",
-	"XDG_STATE_HOME",
-	"SSH_AUTH_SOCK",
-	"DISPLAY",
-	"WAYLAND_DISPLAY",
-	"XAUTHORITY",
-	"DBUS_SESSION_BUS_ADDRESS",
-	"TMPDIR",
-	"ZDOTDIR",
-	NULL,
+/* Every terminal gets these from its caller, and its record keeps them for a wake. Each is named in
+ * full because they are stored, and people pass secrets through ssh as LC_ANYTHING. */
+static const char *const LASTING_VARIABLES[] = {
+	"HOME",          "USER",           "LOGNAME",        "PATH",        "SHELL",
+	"LANG",          "LANGUAGE",       "LC_ALL",         "LC_CTYPE",    "LC_MESSAGES",
+	"LC_TIME",       "LC_NUMERIC",     "LC_COLLATE",     "LC_MONETARY", "XDG_CONFIG_HOME",
+	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "ZDOTDIR",     NULL,
+};
+
+/* Every terminal gets these too. They belong to a login, so a wake takes its own caller's. */
+static const char *const LOGIN_VARIABLES[] = {
+	"XDG_RUNTIME_DIR",          "SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+	"DBUS_SESSION_BUS_ADDRESS", "TMPDIR",        NULL,
 };
 
 /* These tell a program that it runs inside a multiplexer, kolu or a service. */
@@ -128,14 +114,14 @@ void environment_init(void)
 	}
 }
 
-void environment_share_agent(const struct root *root)
+void environment_share_agent(void)
 {
-	AUTO(freep) char *link = login_agent_path(root);
+	AUTO(freep) char *link = login_agent_path(&state_root);
 
 	if (!link)
 		return;
 	if (access(link, F_OK) < 0)
-		login_export_agent(root);
+		login_export_agent(&state_root);
 	setenv("SSH_AUTH_SOCK", link, true);
 }
 
@@ -151,17 +137,17 @@ static void add_defaults(struct strv *env, bool path_only)
 	}
 }
 
-static void add_identity(const struct root *root, const char *id, struct strv *env)
+static void add_identity(const char *id, struct strv *env)
 {
-	AUTO(freep) char *kaval = root_socket_path(root, DAEMON_KAVAL);
-	AUTO(freep) char *padi = root_socket_path(root, DAEMON_PADI);
-	AUTO(freep) char *tools = xasprintf("%s/bin", root->machine);
+	AUTO(freep) char *kaval = root_socket_path(&state_root, DAEMON_KAVAL);
+	AUTO(freep) char *padi = root_socket_path(&state_root, DAEMON_PADI);
+	AUTO(freep) char *tools = xasprintf("%s/bin", state_root.machine);
 	AUTO(freep) char *path = xasprintf("%s:%s", tools, env_get(env, "PATH"));
 
 	env_set(env, "KAVAL_TERMINAL_ID", id);
 	env_set(env, "KAVAL_SOCKET", kaval ? kaval : "");
 	env_set(env, "PADI_SOCKET", padi ? padi : "");
-	env_set(env, "KOLU_PADI_STATE_DIR", root->path);
+	env_set(env, "KOLU_PADI_STATE_DIR", state_root.path);
 	env_set(env, "KOLU_TERMINAL_TOOLS_PATH", tools);
 	if (strncmp(env_get(env, "PATH"), path, strlen(tools) + 1) != 0)
 		env_set(env, "PATH", path);
@@ -213,15 +199,15 @@ static bool is_marker(const char *assignment)
 	return env_matches(assignment, NESTING_MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
 }
 
-void environment_build(const struct root *root, const struct record *r, char *const *inherited,
-                       struct strv *out)
+void environment_build(const struct record *r, char *const *inherited, struct strv *out)
 {
 	bool keeps_all = r->launch == LAUNCH_RUN;
 
 	for (; *inherited; inherited++)
 		if (strchr(*inherited, '=') &&
 		    (keeps_all ? !is_marker(*inherited) && !env_matches(*inherited, OUTER_TERMINAL)
-		               : env_matches(*inherited, ALWAYS_PASSED)))
+		               : env_matches(*inherited, LASTING_VARIABLES) ||
+		                         env_matches(*inherited, LOGIN_VARIABLES)))
 			strv_add(out, *inherited);
 	env_set(out, "TERM", "xterm-256color");
 	env_set(out, "COLORTERM", "truecolor");
@@ -232,5 +218,14 @@ void environment_build(const struct root *root, const struct record *r, char *co
 		env_put(out, r->env.items[i]);
 	add_defaults(out, keeps_all);
 	add_logical_directory(r, out);
-	add_identity(root, r->id, out);
+	add_identity(r->id, out);
+}
+
+void environment_save(struct record *r, const struct strv *env)
+{
+	strv_free(&r->inherited);
+	for (size_t i = 0; i < env->count; i++)
+		if (env_matches(env->items[i], LASTING_VARIABLES) ||
+		    starts_with(env->items[i], "PWD="))
+			strv_add(&r->inherited, env->items[i]);
 }

@@ -1,19 +1,19 @@
-/* shell/environment.h: the environment of a new terminal. */
+/* environment.h: the environment of a new terminal. */
 #pragma once
 #include "padi/db/record.h"
-#include "proto/endpoint/root.h"
 
 /* Look the user up, which may block. Call it once, before the loop runs. */
 void environment_init(void);
 
-/* Make padi's own SSH_AUTH_SOCK the link to the newest login's agent, for git and for terminals
+/* Make padi's own SSH_AUTH_SOCK the link to the newest login's ssh agent, for git and for terminals
  * that no caller describes. Call it before any thread runs. */
-void environment_share_agent(const struct root *root);
+void environment_share_agent(void);
 
-/* Fill the empty *out. inherited ends in NULL: of it `kolu run` keeps nearly all, and any other
- * terminal a short list. */
-void environment_build(const struct root *root, const struct record *r, char *const *inherited,
-                       struct strv *out);
+/* Fill the empty *out. inherited is the caller's environment, and ends in NULL. `kolu run` keeps
+ * nearly all of it, and any other terminal only a short list. */
+void environment_build(const struct record *r, char *const *inherited, struct strv *out);
+/* Replace r->inherited with the variables of env that a wake is to use again. */
+void environment_save(struct record *r, const struct strv *env);
 
 /* Move the variables that name the caller's terminal device out of *env, and their names into
  * *names. kaval sets those to the new terminal's. One that `--env` gave stays as it is. */

@@ -17,8 +17,7 @@ struct capture {
 		CAPTURE_BEFORE,
 		CAPTURE_RUNNING,
 		CAPTURE_DONE,
-		CAPTURE_CUT_SHORT, /* the shell's own end mark came in place of ours, as after C-c
-		                    */
+		CAPTURE_CUT_SHORT, /* the shell's end mark came in place of ours, as after C-c */
 		CAPTURE_NOT_RUN,   /* the shell's end mark came before our start mark */
 	} state;
 	int status;

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "padi/base/state_root.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/embed.h"
 #include "proto/lib/file.h"
@@ -43,15 +44,15 @@ static int link_kolu(const char *folder)
 	return symlink(target, fresh) < 0 || rename(fresh, path) < 0 ? -errno : 0;
 }
 
-char *shell_script_path(const char *machine_folder, const char *id, int64_t token)
+char *shell_script_path(const char *id, int64_t token)
 {
-	return xasprintf("%s/shell/" SCRIPT_PREFIX "%s-%016" PRIx64, machine_folder, id,
+	return xasprintf("%s/shell/" SCRIPT_PREFIX "%s-%016" PRIx64, state_root.machine, id,
 	                 (uint64_t)token);
 }
 
-int shell_remove_scripts(const char *machine_folder, const char *id)
+int shell_remove_scripts(const char *id)
 {
-	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
+	AUTO(freep) char *hooks = xasprintf("%s/shell", state_root.machine);
 	AUTO(freep) char *prefix = xasprintf(SCRIPT_PREFIX "%s", id);
 
 	return file_remove_prefixed(hooks, prefix);
@@ -71,10 +72,10 @@ static void remove_old_scripts(const char *hooks)
 		closedir(folder);
 }
 
-int shell_install(const char *machine_folder, struct error *err)
+int shell_install(struct error *err)
 {
-	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
-	AUTO(freep) char *tools = xasprintf("%s/bin", machine_folder);
+	AUTO(freep) char *hooks = xasprintf("%s/shell", state_root.machine);
+	AUTO(freep) char *tools = xasprintf("%s/bin", state_root.machine);
 	int rc = file_make_directory(hooks);
 
 	remove_old_scripts(hooks);
@@ -89,6 +90,6 @@ int shell_install(const char *machine_folder, struct error *err)
 		rc = link_kolu(tools);
 	if (rc < 0)
 		return FAIL(err, ERR_SYSTEM, "cannot write the shell hooks in %s: %s",
-		            machine_folder, strerror(-rc));
+		            state_root.machine, strerror(-rc));
 	return 0;
 }

@@ -1,5 +1,6 @@
 #include "padi/shell/shell_start.h"
 
+#include "padi/base/state_root.h"
 #include "proto/lib/file.h"
 #include "proto/lib/process.h"
 #include "proto/lib/utf8.h"
@@ -58,10 +59,10 @@ static bool system_uses_zdotdir(void)
 	return false;
 }
 
-int shell_start_prepare(const char *machine_folder, const char *command, struct strv *env,
-                        struct strv *argv, size_t *hidden_argument, struct error *err)
+int shell_start_prepare(const char *command, struct strv *env, struct strv *argv,
+                        size_t *hidden_argument, struct error *err)
 {
-	AUTO(freep) char *hooks = xasprintf("%s/shell", machine_folder);
+	AUTO(freep) char *hooks = xasprintf("%s/shell", state_root.machine);
 	AUTO(freep) char *shell = xstrdup(env_get(env, "SHELL"));
 	const char *name = basename(shell);
 
@@ -111,9 +112,9 @@ static bool process_may_have(pid_t pid, const char *file, const char *text)
 
 /* The argument or variable that leads a shell to its hook is lost by an `exec` in a start-up file,
  * but kept by a wrapper script. */
-bool shell_is_replaced(const char *machine_folder, const char *shell, pid_t pid)
+bool shell_is_replaced(const char *shell, pid_t pid)
 {
-	AUTO(freep) char *zdotdir = xasprintf("ZDOTDIR=%s/shell", machine_folder);
+	AUTO(freep) char *zdotdir = xasprintf("ZDOTDIR=%s/shell", state_root.machine);
 
 	if (streq(shell, "bash"))
 		return !process_may_have(pid, "cmdline", "--rcfile");

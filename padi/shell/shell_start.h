@@ -10,8 +10,8 @@ bool shell_has_hook(const char *shell);
 /* Fill the empty *argv with the start of the shell that env names, and add to env what its hook
  * needs. command may be NULL. Sets *hidden_argument if there is one, as for pty_spawn. Returns
  * whether the hook marks the first prompt, or -1. */
-int shell_start_prepare(const char *machine_folder, const char *command, struct strv *env,
-                        struct strv *argv, size_t *hidden_argument, struct error *err);
-/* Whether a process that was started so, as the shell of that name, has become another program or
+int shell_start_prepare(const char *command, struct strv *env, struct strv *argv,
+                        size_t *hidden_argument, struct error *err);
+/* Whether a process that was started as the shell of that name has become another program or
  * another shell, which lacks the hook. */
-bool shell_is_replaced(const char *machine_folder, const char *shell, pid_t pid);
+bool shell_is_replaced(const char *shell, pid_t pid);

@@ -24,7 +24,7 @@ bool agent_restart_is_deferred(const struct terminal *t)
 	       !terminal_hangup(t);
 }
 
-/* An agent files its conversations by directory, and may have been started in a subshell. */
+/* An agent keeps its conversations by directory, and the shell may be in another one. */
 char *agent_restart_command(const struct terminal *t)
 {
 	const struct saved_agent *a = &t->record.agent;

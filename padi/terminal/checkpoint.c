@@ -21,56 +21,56 @@ struct checkpoint {
 
 static void finish(void *context, const struct error *err)
 {
-	AUTO(freep) struct checkpoint *s = context;
+	AUTO(freep) struct checkpoint *c = context;
 
-	timer_free(&s->timer);
-	s->done(s->context, err);
+	timer_free(&c->timer);
+	c->done(c->context, err);
 }
 
 static void on_recorded(void *context, const struct error *err)
 {
-	struct checkpoint *s = context;
-	const struct terminal *t = terminal_find(s->id);
+	struct checkpoint *c = context;
+	const struct terminal *t = terminal_find(c->id);
 
 	if (t && !err && (terminal_is_active(t) || ended_last_screen(t) == LAST_SCREEN_UNSAVED))
-		screen_save_last(t, finish, s);
+		screen_save_last(t, finish, c);
 	else
-		finish(s, err);
+		finish(c, err);
 }
 
-/* An agent that is still being identified would be lost, and so would a conversation that it has
- * only just begun or turned to. */
+/* Wait for the agent sensor first, or the record would miss an agent that is still being
+ * identified, or a conversation that has only just begun. */
 static void save_record(void *context)
 {
-	struct checkpoint *s = context;
-	struct terminal *t = terminal_find(s->id);
+	struct checkpoint *c = context;
+	struct terminal *t = terminal_find(c->id);
 
 	if (!t) {
-		finish(s, NULL);
+		finish(c, NULL);
 		return;
 	}
-	if (!s->has_refreshed)
+	if (!c->has_refreshed)
 		agent_watch_refresh(t->observed.agent);
-	s->has_refreshed = true;
+	c->has_refreshed = true;
 	terminal_observe(t);
 	if ((agent_watch_is_pending(t->observed.agent) ||
 	     agent_watch_is_refreshing(t->observed.agent)) &&
-	    clock_now_ms() < s->deadline_ms) {
-		timer_start(&s->timer, POLL_MS);
+	    clock_now_ms() < c->deadline_ms) {
+		timer_start(&c->timer, POLL_MS);
 		return;
 	}
 	record_sync(t, true);
-	record_store_save(&t->record, on_recorded, s);
+	record_store_save(&t->record, on_recorded, c);
 }
 
 void checkpoint_terminal(const char *id, job_done *done, void *context)
 {
-	struct checkpoint *s = xcalloc(1, sizeof *s);
+	struct checkpoint *c = xcalloc(1, sizeof *c);
 
-	*s = (struct checkpoint){ .deadline_ms = clock_now_ms() + AGENT_READING_MS,
+	*c = (struct checkpoint){ .deadline_ms = clock_now_ms() + AGENT_READING_MS,
 		                  .done = done,
 		                  .context = context };
-	id_copy(s->id, id);
-	timer_init(&s->timer, save_record, s);
-	timer_start(&s->timer, 0);
+	id_copy(c->id, id);
+	timer_init(&c->timer, save_record, c);
+	timer_start(&c->timer, 0);
 }

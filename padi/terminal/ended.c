@@ -16,9 +16,8 @@ enum {
 	KEPT_COUNT = 100,
 	/* `kolu run` attaches after it creates, and a quick program is over by then. */
 	RUN_ATTACH_MS = 10000,
-	/* The store stays mapped for this long after the release. A client that got no answer to
-	 * the input that ended the program may retry, and the store's receipts show that it was
-	 * typed. */
+	/* The store stays mapped for this long after the release, so that a client can retry the
+	 * input that ended the program, and find its receipt. */
 	RECEIPTS_KEPT_MS = 3000,
 	SAVE_RETRY_MS = 2000,
 };
@@ -127,7 +126,7 @@ static void on_screen_saved(void *context, const struct error *err)
 	} else {
 		ended_retry();
 		run_later(t, release, record_ended_unseen(&t->record) ? RUN_ATTACH_MS : 0);
-		if (screen_save_is_final(t)) /* readers are to get the saved one */
+		if (screen_save_is_final(t)) /* so that readers get the saved screen */
 			terminal_unmap_store(t);
 	}
 	terminal_changed(id);
@@ -207,7 +206,7 @@ static void on_expiry(void *context UNUSED)
 	struct terminal *t, *oldest = NULL;
 	size_t exited = 0;
 
-	if (record_store_unread()) /* the unread record of one may say that it is pinned */
+	if (record_store_unread()) /* an unread record may say that its terminal is pinned */
 		return;
 	TERMINAL_FOREACH(t)
 		exited +=

@@ -34,8 +34,8 @@ static const char *shell_of(const struct record *r)
 	                                                          : record_shell(r);
 }
 
-/* Whether the line has a command that ends the shell. Only a command's own name counts, so `docker
- * exec` does not. */
+/* Whether the line has a command that ends the shell. Only a command's own name counts, and not an
+ * argument, as in `docker exec`. */
 static bool leaves_the_shell(const char *line)
 {
 	bool leaves = false;
@@ -51,8 +51,7 @@ static bool leaves_the_shell(const char *line)
 	return leaves;
 }
 
-/* Most shells die of SIGHUP. fish and zsh exit instead, with a status that a user could have caused
- * too. */
+/* Most shells die of SIGHUP. fish and zsh exit instead, with a status that users cause too. */
 static bool shell_was_hung_up(const struct record *r, const struct observed *o,
                               struct exit_info exit_info)
 {

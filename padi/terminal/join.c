@@ -76,7 +76,7 @@ static bool save_agent(struct record *r, const struct agent *a, const struct lau
 	if (a->is_new)
 		changed |= text_set(&saved->session_id, NULL);
 	changed |= save_directory(saved, a);
-	/* Not knowing the conversation is no reason to forget it. */
+	/* The saved conversation stays while the sensor has found none. */
 	if (!a->session_id || !*a->session_id || streq_ptr(saved->session_id, a->session_id) ||
 	    !text_set(&saved->session_id, a->resumable ? a->session_id : NULL))
 		return changed;

@@ -1,4 +1,4 @@
-/* join.h: the only two places where what was observed meets what was authored. */
+/* join.h: the only two places where what sensors observe is combined with a record. */
 #pragma once
 #include "padi/db/record.h"
 #include "padi/sensors/observed.h"

@@ -27,23 +27,20 @@ static void enter_state(struct terminal *t, struct life life)
 static void end_process(struct terminal *t, int32_t pid, struct exit_info exit_info)
 {
 	int64_t now = clock_epoch_ms();
+	struct life life = { LIFE_EXITED, .exited = { pid, now, exit_info, false } };
 	enum hangup why =
 	        terminal_hangup(t) ? terminal_hangup(t) : pending_hangup_reason(t->record.id, pid);
 
 	if (terminal_store(t))
 		observed_read_screen(&t->observed, terminal_store(t));
 	if (why == HANGUP_SLEEP)
-		enter_state(t, (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } });
+		life = (struct life){ LIFE_SLEEPING, .sleeping = { pid, now } };
 	else if (why == HANGUP_PARK) /* with no status, so that no window takes it for an exit */
-		enter_state(t,
-		            (struct life){ LIFE_PARKED, .parked = { pid, now, NOT_SEEN, true } });
+		life = (struct life){ LIFE_PARKED, .parked = { pid, now, NOT_SEEN, true } };
 	else if (exit_info.kind == EXIT_NONE ||
 	         (!why && exit_cause_is_external(&t->record, &t->observed, exit_info)))
-		enter_state(t,
-		            (struct life){ LIFE_PARKED, .parked = { pid, now, exit_info, false } });
-	else
-		enter_state(t,
-		            (struct life){ LIFE_EXITED, .exited = { pid, now, exit_info, false } });
+		life = (struct life){ LIFE_PARKED, .parked = { pid, now, exit_info, false } };
+	enter_state(t, life);
 }
 
 static bool end_is_recorded(const struct record *r, int32_t pid)
@@ -105,7 +102,7 @@ void lifecycle_merge(struct terminal *t, struct record *stored)
 		screen_save_set_final(t, true);
 	if (t->record.life.state == LIFE_EXITED)
 		saved_agent_free(&t->record.agent);
-	/* The next run starts a new one, from the conversation that the record knows. */
+	/* The sensors' next run makes a new agent watch, from the record's conversation. */
 	agent_watch_free(t->observed.agent);
 	t->observed.agent = NULL;
 	terminal_observe_soon(t);
@@ -115,8 +112,7 @@ void lifecycle_set_hangup(struct terminal *t, enum hangup why)
 {
 	if (terminal_is_active(t))
 		t->record.life.active.hangup = why;
-	/* A sleep or a parking has saved the screen already. If the terminal lives on, saving
-	 * resumes. */
+	/* A sleep or a parking has saved the screen already. HANGUP_NONE resumes saving. */
 	if (why != HANGUP_KILL)
 		screen_save_set_final(t, why != HANGUP_NONE);
 }
@@ -152,8 +148,8 @@ void lifecycle_sleep_parked(struct terminal *t, job_done *done, void *context)
 	record_store_save(r, on_sleep_saved, s);
 }
 
-/* A program that its user saw being killed is over. A shell or an agent stays parked, as a shutdown
- * may have killed it. */
+/* A program that its user saw being killed counts as exited. A shell or an agent stays parked, as a
+ * shutdown may have killed it. */
 void lifecycle_acknowledge(struct terminal *t)
 {
 	struct record *r = &t->record;

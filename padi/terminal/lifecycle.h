@@ -5,13 +5,12 @@
  *   exited    Its program ended by itself or at its user's wish.
  *   parked    Its process went although nobody closed it, as at a reboot, or by `stop --park`.
  *   sleeping  A user put it to sleep.
- *
- *   any state -> active       kaval reports a live process, after a create or a wake
- *   active -> exited, parked  kaval reports its end, and exit_cause.h tells which of the two it is
- *   active -> parked          kaval no longer has it and its process is gone, or the boot has
- * changed active -> sleeping        it ends during the hang-up of a sleep parked -> sleeping a
- * sleep, which then has no process to end parked -> exited          a person has seen the end of a
- * `kolu run` whose program was killed
+ *   any -> active             kaval reports a live process, after a create or a wake.
+ *   active -> exited, parked  kaval reports its end; exit_cause.h decides between the two.
+ *   active -> parked          kaval no longer has it and its process is gone, or after a reboot.
+ *   active -> sleeping        Its process ends during the hang-up of a sleep.
+ *   parked -> sleeping        A sleep, which then has no process to end.
+ *   parked -> exited          A person has seen the end of a `kolu run` whose program was killed.
  *
  * A kill, or the expiry of an exited terminal, removes the record (ended.h). Nothing changes
  * because a terminal is merely missing from a list. */
@@ -21,7 +20,7 @@
 
 /* kaval reports that root process as running, or as ended. Either may be known already. */
 void lifecycle_report(struct terminal *t, struct process root, struct exit_info exit_info);
-/* The record, as a backup may have it, is of an earlier process than kaval's: forget that one. */
+/* Forget the recorded process, as kaval has a later one. A record from a backup can be that old. */
 void lifecycle_reset(struct terminal *t);
 /* Its process is gone, and kaval did not see how. */
 void lifecycle_park(struct terminal *t);

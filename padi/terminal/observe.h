@@ -1,7 +1,6 @@
 /* observe.h: run a terminal's sensors, and decide when they run by themselves: as soon as kaval or
  * a sensor reports a change, and once a second while there is output. An idle terminal costs
- * nothing.
- */
+ * nothing. */
 #pragma once
 #include "padi/terminal/terminal.h"
 

@@ -238,7 +238,7 @@ static void on_flushed(void *context, const struct error *err)
 	}
 }
 
-/* A full disk may have put it in the socket directory, which does not outlast a reboot. */
+/* A full disk may have put the intent in the socket directory, which does not outlast a reboot. */
 static int write_intent_again(void *context, struct error *err)
 {
 	const struct pending_try *w = context;

@@ -11,8 +11,7 @@ bool pending_hangup_adopt(const struct hangup_intent *intent);
 
 /* The records in memory have the outcome, so write it, trying again until that works. With removed,
  * the terminal is also purged and released. done, which may be NULL, runs after the first try. Its
- * error is ERR_PENDING if the intent is on a disk, so that even another padi would finish the job.
- */
+ * error is ERR_PENDING if the intent is on a disk, so that any padi would finish the job. */
 void pending_hangup_finish(const char *id, bool removed, job_done *done, void *context);
 /* The processes live on, so the next padi is not to end them. */
 void pending_hangup_cancel(const char *id);

@@ -5,6 +5,7 @@
 struct terminal {
 	struct record record; /* only lifecycle.c writes record.life */
 	struct observed observed;
+	bool is_spawning;
 };
 
 /* Moves *record. */
@@ -13,11 +14,10 @@ struct terminal *terminal_add(struct record *record);
 void terminal_remove(struct terminal *t);
 /* Forget all that was known of its last process, to make room for the next. */
 void terminal_forget_process(struct terminal *t);
-void terminal_set_spawning(struct terminal *t, bool is_spawning);
 
 /* Map the store that kaval has passed. If that fails, any earlier mapping stays. */
 void terminal_map_store(struct terminal *t, int fd);
 void terminal_unmap_store(struct terminal *t);
 
-/* Call its listeners. id may be the terminal's own, although a listener may remove it. */
+/* Call its listeners. id is copied first, so it may point into the terminal. */
 void terminal_changed(const char *id);

@@ -116,7 +116,6 @@ static void on_records_flushed(void *context UNUSED, const struct error *err)
 
 static int delete_own_files(void *context UNUSED, struct error *err)
 {
-	const char *machine = state_root.machine;
 	int outcome = 0;
 
 	for (size_t i = 0; i < current.ids.count; i++) {
@@ -125,10 +124,9 @@ static int delete_own_files(void *context UNUSED, struct error *err)
 
 		if (env_file_remove(id, err) < 0)
 			outcome = -1;
-		if ((rc = screen_file_remove(id)) < 0 ||
-		    (rc = shell_remove_scripts(machine, id)) < 0)
-			outcome = FAIL(err, ERR_SYSTEM, "cannot write to %s: %s", machine,
-			               strerror(-rc));
+		if ((rc = screen_file_remove(id)) < 0 || (rc = shell_remove_scripts(id)) < 0)
+			outcome = FAIL(err, ERR_SYSTEM, "cannot write to %s: %s",
+			               state_root.machine, strerror(-rc));
 	}
 	return outcome;
 }

@@ -1,6 +1,5 @@
-/* reconcile.h: keep the table true to what the database and kaval hold. A terminal that kaval does
- * not list is parked only when its process is known to be gone, and nothing here deletes a record.
- */
+/* reconcile.h: keep the table of terminals in step with the database and kaval. A terminal that
+ * kaval does not list is parked only once its process is surely gone. No record is deleted. */
 #pragma once
 #include "padi/terminal/terminal.h"
 

@@ -7,8 +7,7 @@
 #include "padi/terminal/resume_command.h"
 #include "proto/lib/clock.h"
 
-/* In a shutdown an agent may end a moment before its shell does, so it is forgotten only after
- * this. */
+/* How long an ended agent is remembered: in a shutdown it may end just before its shell. */
 enum { GRACE_MS = 3000 };
 
 struct sync_state {
@@ -67,9 +66,9 @@ static bool agent_has_gone(const struct terminal *t)
 	    agent_watch_is_pending(o->agent) || !*o->foreground ||
 	    exit_cause_is_killed_status(o->command.status))
 		return false;
-	return r->agent.process.pid ? process_gone(r->agent.process)
-	                            : o->command.status >= 0 && o->command.finished_offset >=
-	                                                                state_of(t)->resume_offset;
+	if (r->agent.process.pid)
+		return process_gone(r->agent.process);
+	return o->command.status >= 0 && o->command.finished_offset >= state_of(t)->resume_offset;
 }
 
 static void forget_agent(struct record *r, const struct observed *o)
@@ -93,31 +92,28 @@ int64_t record_sync(struct terminal *t, bool now)
 {
 	struct record *r = &t->record;
 	const struct observed *o = &t->observed;
-	int64_t left_ms = 0;
+	int64_t left_ms = 0, *missed_ms = &state_of(t)->agent_missed_ms;
 
 	if (r->life.state != LIFE_ACTIVE || terminal_hangup(t))
 		return 0;
 	bool changed = join_save(r, o);
 	if (!is_shutting_down && agent_has_gone(t)) {
-		/* An agent with no shell above it is never explained: its terminal is about to end.
-		 */
-		bool explained = (record_has_shell(r) || exit_cause_runs_a_shell(r)) &&
-		                 !o->command.running &&
-		                 (exit_cause_follows_input(o) || !r->agent.process.pid ||
-		                  (!o->input_ms && o->command.status > 0));
+		/* Without a shell the terminal ends too, so the grace period always applies. */
+		bool cause_is_known = (record_has_shell(r) || exit_cause_runs_a_shell(r)) &&
+		                      !o->command.running &&
+		                      (exit_cause_follows_input(o) || !r->agent.process.pid ||
+		                       (!o->input_ms && o->command.status > 0));
 
-		if (!state_of(t)->agent_missed_ms)
-			state_of(t)->agent_missed_ms = clock_now_ms();
-		left_ms = now || explained
-		                  ? 0
-		                  : state_of(t)->agent_missed_ms + GRACE_MS - clock_now_ms();
+		if (!*missed_ms)
+			*missed_ms = clock_now_ms();
+		left_ms = now || cause_is_known ? 0 : *missed_ms + GRACE_MS - clock_now_ms();
 		if (left_ms <= 0) {
 			forget_agent(r, o);
 			changed = true;
 		}
 	}
 	if (left_ms <= 0)
-		state_of(t)->agent_missed_ms = 0;
+		*missed_ms = 0;
 	if (changed)
 		record_store_save(r, NULL, NULL);
 	return MAX(left_ms, 0);

@@ -1,10 +1,10 @@
-/* record_sync.h: keep a running terminal's record fit to wake from, as its directory and its agent
- * change. A shutdown leaves no time to do it then. */
+/* record_sync.h: keep a running terminal's directory and agent up to date in its record, ready for
+ * a wake. A shutdown would leave no time to do that. */
 #pragma once
 #include "padi/terminal/terminal.h"
 
 /* Call it after the sensors have run. An agent that has ended for no known reason is forgotten
- * after a grace period, or with now at once. Returns after how long to call again, or 0. */
+ * after a grace period, or at once if `now` is set. Returns after how long to call again, or 0. */
 int64_t record_sync(struct terminal *t, bool now);
 /* Tell the agent sensor of a command that kolu runs in the terminal, which may be NULL. It is the
  * first command to end after that output offset. */

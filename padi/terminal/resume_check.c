@@ -11,7 +11,7 @@
 #include "padi/terminal/private.h"
 #include "proto/screen/screen.h"
 
-enum { TICK_MS = 10 }; /* to which the start of a process is rounded down */
+enum { TICK_MS = 10 }; /* the start time of a process is rounded down to this */
 
 struct resume_check {
 	struct record record;
@@ -21,7 +21,7 @@ struct resume_check {
 	void *context;
 };
 
-/* This goes by ctime, which nothing but setting the date can take back. */
+/* Refuse a launcher whose files have changed. Unlike mtime, ctime cannot be set back. */
 static void check_files(struct launcher *l)
 {
 	for (size_t i = 0; i < l->files.count && !l->refusal; i++) {
@@ -85,48 +85,48 @@ static void replace_moved(struct saved_agent *a)
 }
 
 /* The PATH that the terminal was created with may name the old folder, and the caller's the new. */
-static char *find_new_folder(const struct resume_check *p)
+static char *find_new_folder(const struct resume_check *c)
 {
-	const struct saved_agent *a = &p->record.agent;
+	const struct saved_agent *a = &c->record.agent;
 	const char *name = a->argv.items[0];
 
 	if (strchr(name, '/') || !a->launcher.may_search_path)
 		return NULL;
-	AUTO(freep) char *known = executable_find(name, env_get(&p->record.inherited, "PATH"), "/");
-	AUTO(freep) char *file = known ? NULL : executable_find(name, p->caller_path, "/");
+	AUTO(freep) char *known = executable_find(name, env_get(&c->record.inherited, "PATH"), "/");
+	AUTO(freep) char *file = known ? NULL : executable_find(name, c->caller_path, "/");
 
 	return file ? xstrndup(file, (size_t)(strrchr(file, '/') - file)) : NULL;
 }
 
 static int check(void *context, struct error *err UNUSED)
 {
-	struct resume_check *p = context;
-	struct saved_agent *a = &p->record.agent;
+	struct resume_check *c = context;
+	struct saved_agent *a = &c->record.agent;
 
 	if (!a->kind || !a->argv.count)
 		return 0;
 	if (!a->launcher.started_at)
-		launcher_upgrade(&p->record, p->last_line);
+		launcher_upgrade(&c->record, c->last_line);
 	check_files(&a->launcher);
 	if (a->launcher.refusal)
 		return 0;
 	replace_moved(a);
-	p->folder = find_new_folder(p);
+	c->folder = find_new_folder(c);
 	return 0;
 }
 
-static void apply(struct resume_check *p, struct record *r)
+static void apply(struct resume_check *c, struct record *r)
 {
 	struct saved_agent old = r->agent;
 	const char *path = env_get(&r->inherited, "PATH");
 
 	/* Another agent may have been started there meanwhile. */
-	if (!old.kind || old.process.pid != p->record.agent.process.pid)
+	if (!old.kind || old.process.pid != c->record.agent.process.pid)
 		return;
-	r->agent = p->record.agent;
-	p->record.agent = old;
-	if (p->folder && path) {
-		AUTO(freep) char *longer = xasprintf("%s:%s", path, p->folder);
+	r->agent = c->record.agent;
+	c->record.agent = old;
+	if (c->folder && path) {
+		AUTO(freep) char *longer = xasprintf("%s:%s", path, c->folder);
 
 		env_set(&r->inherited, "PATH", longer);
 	}
@@ -134,31 +134,31 @@ static void apply(struct resume_check *p, struct record *r)
 
 static void on_checked(void *context, const struct error *err UNUSED)
 {
-	struct resume_check *p = context;
-	struct terminal *t = terminal_find(p->record.id);
+	struct resume_check *c = context;
+	struct terminal *t = terminal_find(c->record.id);
 
 	if (t)
-		apply(p, &t->record);
-	p->done(p->context, NULL);
-	record_free(&p->record);
-	free(p->last_line);
-	free(p->caller_path);
-	free(p->folder);
-	free(p);
+		apply(c, &t->record);
+	c->done(c->context, NULL);
+	record_free(&c->record);
+	free(c->last_line);
+	free(c->caller_path);
+	free(c->folder);
+	free(c);
 }
 
 void resume_check(const struct record *r, struct bytes screen, const struct strv *caller,
                   job_done *done, void *context)
 {
-	struct resume_check *p = xcalloc(1, sizeof *p);
+	struct resume_check *c = xcalloc(1, sizeof *c);
 	struct screen_head head;
 
-	*p = (struct resume_check){ .record = record_dup(r),
+	*c = (struct resume_check){ .record = record_dup(r),
 		                    .caller_path = xstrdup(env_get(caller, "PATH")),
 		                    .done = done,
 		                    .context = context };
 	if (screen_head_read(screen, &head) == 0)
-		p->last_line =
+		c->last_line =
 		        cmdline_from_mark(screen_metadata_text(screen, &head, SCREEN_COMMAND_LINE));
-	job_spawn(check, on_checked, p);
+	job_spawn(check, on_checked, c);
 }

@@ -1,6 +1,5 @@
-/* resume_check.h: just before a saved agent is started again, check it against the disk as
- * that is now: its launcher's scripts must be unchanged, and a program that has moved is found
- * anew. */
+/* resume_check.h: just before a saved agent is started again, check it against the disk as that is
+ * now: its launcher's scripts must be unchanged, and a program that has moved is found anew. */
 #pragma once
 #include "padi/base/job.h"
 #include "padi/db/record.h"

@@ -63,8 +63,8 @@ static char *compose(const struct saved_agent *a, const struct strv *words)
 	add_variables(a, l->command ? l->command : words->items[0], &line);
 	if (l->command)
 		buf_printf(&line, "%s%s", l->command, *own ? " " : "");
-	/* The launcher starts in its own directory. If the agent has moved to another since, `env
-	 * -C` moves it there again, inside the launcher. */
+	/* The launcher starts in its own directory. If the agent has moved to another since, it is
+	 * moved there again inside the launcher, by `env -C`. */
 	if (l->may_move && l->command && l->directory && a->directory &&
 	    !streq(a->directory, l->directory) && !strstr(l->command, a->directory)) {
 		buf_puts(&line, "env -C ");

@@ -141,9 +141,8 @@ static size_t add_to_batch(struct save_request *s)
 		disk_remove(screen_file_path(s->id), finish, s);
 		return 0;
 	}
-	int rc = terminal_store(t)
-	                 ? screen_file_from_store(terminal_store(t), saving_is_on(), &copy)
-	                 : -ESRCH;
+	const struct store *store = terminal_store(t);
+	int rc = store ? screen_file_from_store(store, saving_is_on(), &copy) : -ESRCH;
 	if (rc < 0) {
 		screen_file_free(&copy);
 		error_set(&err, ERR_DAMAGED, "cannot read the screen of terminal %.8s: %s", s->id,

@@ -2,7 +2,7 @@
  *
  * A running terminal with new output is saved once it has been quiet for 3 s, and each minute if it
  * never is; those routine saves go one at a time. Saves that are asked for go in batches, which
- * share the wait for the disk. No done runs from inside the call that was given it. */
+ * share the wait for the disk. done never runs from inside the call that queues it. */
 #pragma once
 #include "padi/base/job.h"
 #include "padi/terminal/terminal.h"

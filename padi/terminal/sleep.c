@@ -8,7 +8,7 @@
 
 struct sleep_request {
 	char id[ID_SIZE];
-	sleep_done *done;
+	terminal_done *done;
 	void *context;
 };
 
@@ -66,7 +66,7 @@ static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 	checkpoint_terminal(s->id, on_saved, s);
 }
 
-void sleep_terminal(const struct terminal *t, sleep_done *done, void *context)
+void sleep_terminal(const struct terminal *t, terminal_done *done, void *context)
 {
 	struct sleep_request *s = xcalloc(1, sizeof *s);
 

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "padi/db/record_store.h"
 #include "padi/link/kaval.h"
@@ -17,22 +16,8 @@
 
 enum { SPAWN_MS = 20000, REPLACED_MS = 3000 };
 
-/* The variables that the record keeps for a wake. Others, such as DISPLAY, belong to a login, and a
- * wake takes them from its own caller. Each is named in full because these are stored, and people
- * pass secrets through ssh as LC_ANYTHING. */
-static const char *const LASTING_VARIABLES[] = {
-	"HOME",          "USER",           "LOGNAME",
-	"PATH",          "SHELL",          "LANG",
-	"LANGUAGE",      "LC_ALL",         "LC_CTYPE",
-	"LC_MESSAGES",   "LC_TIME",        "LC_NUMERIC",
-	"LC_COLLATE",    "LC_MONETARY",    "XDG_CONFIG_HOME",
-	"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
-	"PWD",           "ZDOTDIR",        NULL,
-};
-
 struct start_state {
-	bool marks_prompt; /* this padi started its shell, with a hook that marks the first prompt
-	                    */
+	bool marks_prompt; /* this padi started the shell, whose hook marks the first prompt */
 	bool is_ready;
 };
 
@@ -70,17 +55,13 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	size_t hidden_argument = 0;
 	int marked = false;
 
-	environment_build(&state_root, r, caller->count ? caller->items : (char *[]){ NULL }, &env);
+	environment_build(r, caller->count ? caller->items : (char *[]){ NULL }, &env);
 	environment_take_device_names(r, caller_pid, &env, &device_names);
-	strv_free(&r->inherited);
-	for (size_t i = 0; i < env.count; i++)
-		if (env_matches(env.items[i], LASTING_VARIABLES))
-			strv_add(&r->inherited, env.items[i]);
+	environment_save(r, &env);
 	if (!r->start_directory)
 		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
 	if (record_has_shell(r))
-		marked = shell_start_prepare(state_root.machine, r->command, &env, &shell,
-		                             &hidden_argument, err);
+		marked = shell_start_prepare(r->command, &env, &shell, &hidden_argument, err);
 
 	pack_str(spawn, "id", r->id);
 	pack_strv(spawn, "argv", record_has_shell(r) ? &shell : &r->argv);
@@ -92,8 +73,7 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 		pack_int(spawn, "hiddenArgument", (int64_t)hidden_argument);
 	if (caller_pid > 0)
 		pack_int(spawn, "callerPid", caller_pid);
-	/* kaval would close the connection at such a request, and padi would send it again for
-	 * ever. */
+	/* kaval would hang up at such a request, and padi would send it again for ever. */
 	if (marked >= 0 && (spawn->out.len > WIRE_REQUEST_MAX / 2 ||
 	                    env.count + r->argv.count > WIRE_REQUEST_VALUES_MAX / 2))
 		return FAIL(err, ERR_TOO_LARGE, "the command and its environment are too large");
@@ -126,7 +106,7 @@ static void on_recorded(void *context, const struct error *err)
 
 static int install_hooks(void *context UNUSED, struct error *err)
 {
-	return shell_install(state_root.machine, err);
+	return shell_install(err);
 }
 
 static void on_installed(void *context, const struct error *err)
@@ -160,7 +140,7 @@ struct terminal *start_add(struct record *r, const char *name)
 		terminal_remove(earlier);
 	struct terminal *t = terminal_add(r);
 
-	terminal_set_spawning(t, true);
+	t->is_spawning = true;
 	edit_take_name(t, name);
 	return t;
 }
@@ -180,7 +160,7 @@ void start_first(struct terminal *t, const char *worktree, struct pack *spawn, b
 
 void start_finish(struct terminal *t)
 {
-	terminal_set_spawning(t, false);
+	t->is_spawning = false;
 }
 
 enum start_stage start_stage(const struct terminal *t)
@@ -197,7 +177,7 @@ void start_set_ready(struct terminal *t)
 	state_of(t)->is_ready = true;
 }
 
-/* It waits REPLACED_MS, as a first command can replace the shell too, and its mark comes late. */
+/* Not before REPLACED_MS: the first command can replace the shell too, and its mark comes late. */
 char *start_explain_replacement(struct terminal *t)
 {
 	const char *shell = record_shell(&t->record);
@@ -207,7 +187,7 @@ char *start_explain_replacement(struct terminal *t)
 		return NULL;
 	terminal_observe(t);
 	if (o->command.running || o->command.status >= 0 || !*o->foreground ||
-	    !shell_is_replaced(state_root.machine, shell, record_pid(&t->record)))
+	    !shell_is_replaced(shell, record_pid(&t->record)))
 		return NULL;
 	return xasprintf("a start-up file replaced %s with %s before the command could run", shell,
 	                 o->root_name);

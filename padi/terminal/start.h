@@ -31,6 +31,6 @@ enum start_stage { START_AWAITS_COMMAND, START_AWAITS_PROMPT, START_READY };
 enum start_stage start_stage(const struct terminal *t);
 void start_set_ready(struct terminal *t);
 
-/* If the shell has turned into another program without running its first command, that in words;
- * else NULL. The caller frees. */
+/* If the shell has become another program without running its first command, a message that says
+ * so; else NULL. The caller frees. */
 char *start_explain_replacement(struct terminal *t);

@@ -24,7 +24,6 @@ struct table_row {
 	struct module_state *states;
 	const struct store *store;
 	int map_errno; /* why the store that kaval last passed could not be mapped */
-	bool is_spawning;
 };
 
 static TAILQ_HEAD(, table_row) table = TAILQ_HEAD_INITIALIZER(table);
@@ -273,12 +272,7 @@ const struct agent *terminal_agent(const struct terminal *t)
 
 bool terminal_is_spawning(const struct terminal *t)
 {
-	return row_of(t)->is_spawning;
-}
-
-void terminal_set_spawning(struct terminal *t, bool is_spawning)
-{
-	row_of(t)->is_spawning = is_spawning;
+	return t->is_spawning;
 }
 
 void terminal_describe(const struct terminal *t, struct pack *out)

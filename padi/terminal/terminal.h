@@ -5,7 +5,7 @@
  *
  *   start.h, wake.h     give a terminal a process
  *   hangup.h, sleep.h   end its processes
- *   edit.h              set what users author, such as its name
+ *   edit.h              set its name and other fields that users choose
  *   observe.h           run its sensors
  *
  * lifecycle.h lists the states. Work that outlives a callback keeps a terminal's id and finds it
@@ -50,6 +50,9 @@ bool terminal_is_spawning(const struct terminal *t);
 bool terminal_is_listed(const struct terminal *t);
 /* Add the fields of its Record to the open map, as of the sensors' last run. */
 void terminal_describe(const struct terminal *t, struct pack *out);
+
+/* The end of a sleep or a wake. t is NULL if it has been removed, and then there is an error. */
+typedef void terminal_done(void *context, const struct terminal *t, const struct error *err);
 
 /* A module that keeps state for each terminal declares one static key. terminal_data returns that
  * module's state, which is zeroed at the first use and freed with the terminal. */

@@ -56,7 +56,7 @@ struct wake {
 	struct timer timer;
 	int64_t deadline_ms;
 	struct wake_request request;
-	struct screen_file archive;
+	struct screen_file saved;
 	struct strv env; /* the values of --env, from their file */
 	struct buf prelude;
 	bool has_retried_saving, is_in_home, directory_is_back, is_checked;
@@ -77,10 +77,10 @@ static void end_spawning(struct wake *w)
 		return;
 	w->step = AWAITING_AGENT;
 	spawning--;
-	screen_file_free(&w->archive);
+	screen_file_free(&w->saved);
 	buf_free(&w->prelude);
 	if (t)
-		terminal_set_spawning(t, false);
+		t->is_spawning = false;
 	ended_schedule_expiry();
 	TAILQ_FOREACH(other, &wakes, entry)
 		if (other->step == QUEUED)
@@ -133,8 +133,8 @@ static void set_notice(struct record *r, char *notice)
 	r->notice = notice;
 }
 
-/* An agent's conversations are filed by directory, so it waits for that to be back: it may be on a
- * disk that is not mounted yet. */
+/* Start only a shell. The agent keeps its conversations by directory, so it is deferred until the
+ * directory is back: that may be on a disk that is not mounted yet. */
 static void start_in_home(struct wake *w, struct terminal *t, const struct error *err)
 {
 	struct record *r = &t->record;
@@ -184,7 +184,7 @@ static void on_started(void *context, const struct error *err)
 static void spawn(struct wake *w, struct terminal *t, const char *directory)
 {
 	struct record *r = &t->record;
-	const struct store_copy *screen = &w->archive.screen;
+	const struct store_copy *screen = &w->saved.screen;
 	AUTO(pack_free) struct pack args = { 0 };
 	struct error err;
 
@@ -253,14 +253,15 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 		on_started(w, NULL);
 		return;
 	}
-	const struct record *r = &t->record;
-	w->before = record_dup(r);
-	recall_logical_directory(&t->record, &w->archive.screen);
-	const char *own = resume_directory(&w->before.agent);
+	struct record *r = &t->record;
 
-	refuse_agent(w, &t->record);
-	set_notice(&t->record, xstrdup(w->notice));
-	spawn(w, t, own ? own : r->saved.directory);
+	w->before = record_dup(r);
+	recall_logical_directory(r, &w->saved.screen);
+	const char *agent_directory = resume_directory(&w->before.agent);
+
+	refuse_agent(w, r);
+	set_notice(r, xstrdup(w->notice));
+	spawn(w, t, agent_directory ? agent_directory : r->saved.directory);
 }
 
 /* The history goes to kaval as text, as kaval accepts no stored rows that it has not made. So does
@@ -268,7 +269,7 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 static int render(void *context, struct error *err UNUSED)
 {
 	struct wake *w = context;
-	const struct store_copy *screen = &w->archive.screen;
+	const struct store_copy *screen = &w->saved.screen;
 	struct render_options options = { .history = true,
 		                          .viewport = screen->image.len > IMAGE_MAX,
 		                          .ansi = true,
@@ -286,7 +287,7 @@ static int render(void *context, struct error *err UNUSED)
 	return 0;
 }
 
-static void release(void *context, const struct error *err UNUSED)
+static void release_old_terminal(void *context, const struct error *err UNUSED)
 {
 	struct wake *w = context;
 
@@ -299,8 +300,8 @@ static void on_rendered(void *context, const struct error *err UNUSED)
 	const struct terminal *t = terminal_find(w->listener.id);
 
 	if (t)
-		resume_check(&t->record, buf_bytes(&w->archive.screen.image), &w->request.caller,
-		             release, w);
+		resume_check(&t->record, buf_bytes(&w->saved.screen.image), &w->request.caller,
+		             release_old_terminal, w);
 	else
 		finish(w, NULL);
 }
@@ -312,11 +313,10 @@ static int load_screen(void *context, struct error *err)
 
 	/* It may have been unreadable when padi started. If it still is, the notice says so. */
 	env_file_read(w->listener.id, &w->env, &(struct error){ 0 });
-	return screen_file_read_or_keep_aside(path, &w->archive, &w->notice, err);
+	return screen_file_read_or_keep_aside(path, &w->saved, &w->notice, err);
 }
 
-/* A terminal whose saved screen cannot be read is still woken, once the file is safely set aside.
- */
+/* A saved screen that cannot be read has been set aside, and the wake goes on without it. */
 static void on_loaded(void *context, const struct error *err)
 {
 	struct wake *w = context;
@@ -326,8 +326,8 @@ static void on_loaded(void *context, const struct error *err)
 		finish(w, err);
 		return;
 	}
-	/* Only a sleep is sure to have saved one: a parking may come before the first save. */
-	if (!w->archive.screen.image.len && !w->notice && t->record.life.state == LIFE_SLEEPING)
+	/* Only a sleep is sure to have saved a screen: a parking may come before the first save. */
+	if (!w->saved.screen.image.len && !w->notice && t->record.life.state == LIFE_SLEEPING)
 		w->notice = xstrdup("its history is missing, as its saved screen is gone");
 	record_fill_env(&t->record, &w->env);
 	add_notice(w, record_describe_lost_env(&t->record));
@@ -337,20 +337,19 @@ static void on_loaded(void *context, const struct error *err)
 /* A spawn makes kaval drop the last screen, so that must be on the disk first. */
 static void begin_spawn(struct wake *w, struct terminal *t)
 {
+	bool is_unsaved = ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t);
 	struct error err;
 
-	if (terminal_is_spawning(t) || ended_last_screen(t) == LAST_SCREEN_SAVING ||
+	if (t->is_spawning || ended_last_screen(t) == LAST_SCREEN_SAVING ||
 	    spawning == SPAWNS_AT_ONCE || hangup_is_under_way(t->record.id))
 		return;
-	if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t) &&
-	    !w->has_retried_saving) {
+	if (is_unsaved && !w->has_retried_saving) {
 		w->has_retried_saving = true;
 		ended_save_screen(t);
 		return;
 	}
 	/* A store that is damaged never will be saved. */
-	if (ended_last_screen(t) == LAST_SCREEN_UNSAVED && terminal_store(t) &&
-	    ended_last_failure()->kind != ERR_DAMAGED) {
+	if (is_unsaved && ended_last_failure()->kind != ERR_DAMAGED) {
 		error_set(&err, ended_last_failure()->kind,
 		          "terminal %.8s was not woken, as its last screen would be lost: %s",
 		          t->record.id, ended_last_failure()->message);
@@ -359,7 +358,7 @@ static void begin_spawn(struct wake *w, struct terminal *t)
 	}
 	w->step = SPAWNING;
 	spawning++;
-	terminal_set_spawning(t, true);
+	t->is_spawning = true;
 	disk_run(load_screen, on_loaded, w);
 }
 
@@ -401,7 +400,7 @@ static void await_directory(struct wake *w, const struct terminal *t)
 	timer_start(&w->timer, POLL_MS);
 }
 
-static void notice_replaced_shell(struct terminal *t)
+static void report_replaced_shell(struct terminal *t)
 {
 	struct record *r = &t->record;
 
@@ -513,7 +512,7 @@ static void restart_in_shell(struct wake *w, struct terminal *t)
 		timer_start(&w->timer, PROMPT_POLL_MS);
 }
 
-static void notice_failed_restart(struct wake *w, struct terminal *t)
+static void report_failed_restart(struct wake *w, struct terminal *t)
 {
 	struct record *r = &t->record;
 
@@ -537,26 +536,27 @@ static void step_wake(void *context)
 
 	if (w->step == SPAWNING || w->step == CHECKING || w->step == TYPING)
 		return;
-	if (t) {
-		notice_replaced_shell(t);
-		notice_failed_restart(w, t);
-	}
-	if (t && w->step == QUEUED && !terminal_is_active(t)) {
-		begin_spawn(w, t);
-	} else if (t && w->step == QUEUED && agent_restart_is_deferred(t) &&
-	           !w->directory_is_back) {
-		await_directory(w, t);
-	} else if (t && w->step == QUEUED && agent_restart_is_deferred(t)) {
-		terminal_observe(t);
-		restart_in_shell(w, t);
-	} else if (t && w->step == QUEUED && agent_restart_after_kill(t)) {
-		restart_in_shell(w, t);
-	} else if (!t || clock_now_ms() >= w->deadline_ms || agent_is_up(w, t) ||
-	           (w->step == QUEUED && record_age_ms(&t->record) >= AGENT_MS)) {
+	if (!t) {
 		finish(w, NULL);
-	} else {
-		timer_start(&w->timer, POLL_MS);
+		return;
 	}
+	report_replaced_shell(t);
+	report_failed_restart(w, t);
+	bool is_queued = w->step == QUEUED, is_deferred = is_queued && agent_restart_is_deferred(t);
+
+	if (is_deferred && w->directory_is_back)
+		terminal_observe(t);
+	if (is_queued && !terminal_is_active(t))
+		begin_spawn(w, t);
+	else if (is_deferred && !w->directory_is_back)
+		await_directory(w, t);
+	else if (is_deferred || (is_queued && agent_restart_after_kill(t)))
+		restart_in_shell(w, t);
+	else if (clock_now_ms() >= w->deadline_ms || agent_is_up(w, t) ||
+	         (is_queued && record_age_ms(&t->record) >= AGENT_MS))
+		finish(w, NULL);
+	else
+		timer_start(&w->timer, POLL_MS);
 }
 
 static void step_soon(void *context)

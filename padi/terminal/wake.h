@@ -5,19 +5,16 @@
 #include "padi/link/kaval.h"
 #include "padi/terminal/terminal.h"
 
-/* t is NULL if it has been removed, and then there is an error. */
-typedef void wake_done(void *context, const struct terminal *t, const struct error *err);
-
 struct wake_request {
 	struct strv caller; /* the environment of whoever asks */
 	pid_t caller_pid;
 	/* For an agent whose directory cannot be entered. Either way the agent is remembered. */
 	enum { WAKE_SHELL_AT_HOME, WAKE_AGENT_OR_FAIL } fallback;
-	/* prompt_run, of padi/input, which is a layer above this one. */
+	/* Always prompt_run, which this folder cannot call as padi/input is a higher layer. */
 	int (*type_command)(struct terminal *t, const char *command, kaval_done *done,
 	                    void *context, struct error *err);
-	wake_done
-	        *done; /* runs once the agent is ready or has failed, never from inside the call */
+	/* Runs once the agent is ready or has failed, and never from inside wake_terminal. */
+	terminal_done *done;
 	void *context;
 };
 

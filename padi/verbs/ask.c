@@ -17,10 +17,9 @@ enum {
 struct ask_request {
 	struct sender sender;
 	struct submission submission;
-	pid_t agent_pid; /* 0 until it is seen after the Enter */
-	bool began;      /* there is evidence of the turn */
-	bool overtaken; /* while padi was restarting, another ask found this turn over and began its
-	                   own */
+	pid_t agent_pid;  /* 0 until it is seen after the Enter */
+	bool began;       /* there is evidence of the turn */
+	bool overtaken;   /* while padi was restarting, another ask began a later turn */
 	int64_t ended_ms; /* when the transcript was found to have no reply; else 0 */
 };
 

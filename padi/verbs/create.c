@@ -26,7 +26,7 @@ struct create_request {
 	struct pack spawn;
 	bool marks_prompt;
 	char *worktree;    /* may be NULL */
-	struct pack reply; /* begins with what there is to say of the worktree */
+	struct pack reply; /* begins with worktree_add's report */
 };
 
 static void pack_worktree(struct pack *out, const char *path, const char *branch)
@@ -35,6 +35,14 @@ static void pack_worktree(struct pack *out, const char *path, const char *branch
 	pack_exact(out, "path", path);
 	pack_exact(out, "branch", branch);
 	pack_end(out);
+}
+
+static void pack_placement(struct pack *out, const struct record *r)
+{
+	if (r->parent_id)
+		pack_str(out, "parentId", r->parent_id);
+	if (r->branch)
+		pack_worktree(out, r->start_directory, r->branch);
 }
 
 /* A reply that waits for the terminal's first command. */
@@ -57,11 +65,8 @@ static void fail_command(const struct create_reply *a, const char *why)
 	          a->id, why);
 	pack_map(&details, "landed");
 	pack_str(&details, "id", a->id);
-	if (t && terminal_record(t)->parent_id)
-		pack_str(&details, "parentId", terminal_record(t)->parent_id);
-	if (t && terminal_record(t)->branch)
-		pack_worktree(&details, terminal_record(t)->start_directory,
-		              terminal_record(t)->branch);
+	if (t)
+		pack_placement(&details, terminal_record(t));
 	pack_end(&details);
 	pack_str(&details, "notTyped", a->command);
 	call_error_with(a->call, &err, &details);
@@ -95,8 +100,7 @@ static void on_command_begun(void *context, enum startup_outcome outcome, const 
 		reply_free(a);
 		return;
 	}
-	/* If all three daemons died before the record said that it had started, the terminal would
-	 * be hidden. */
+	/* Wait for the record, or the death of all three daemons would hide the terminal. */
 	disk_after(on_stored, a);
 }
 
@@ -110,10 +114,7 @@ static void reply_created(struct call *call, const struct record *r, struct pack
 	id_copy(a->id, r->id);
 	pack_str(&a->reply, "id", r->id);
 	pack_int(&a->reply, "pid", record_pid(r));
-	if (r->parent_id)
-		pack_str(&a->reply, "parentId", r->parent_id);
-	if (r->branch)
-		pack_worktree(&a->reply, r->start_directory, r->branch);
+	pack_placement(&a->reply, r);
 	if (r->command && record_has_shell(r))
 		startup_await_command(r, on_command_begun, a);
 	else

@@ -51,7 +51,7 @@ static void on_status(void *context, struct kaval_answer *answer)
 	finish(q, &out);
 }
 
-static void ask_for_all(void)
+static void repeat_waiting_queries(void)
 {
 	struct kaval_query *q;
 
@@ -69,7 +69,7 @@ void verb_kaval(struct call *call)
 	call->data = q;
 	call->abandoned = on_abandoned;
 	TAILQ_INSERT_TAIL(&queries, q, entry);
-	kaval_observe(ask_for_all);
+	kaval_set_observer(repeat_waiting_queries);
 }
 
 void verb_stop(struct call *call)

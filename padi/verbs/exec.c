@@ -5,7 +5,6 @@
 
 #include "padi/base/cmdline.h"
 #include "padi/base/disk.h"
-#include "padi/base/state_root.h"
 #include "padi/input/prompt.h"
 #include "padi/input/readiness.h"
 #include "padi/input/startup.h"
@@ -68,8 +67,7 @@ static void release(struct sender *s)
 {
 	struct exec_request *x = (struct exec_request *)s;
 
-	/* The shell may not have opened the script yet. If so it stays, and shell_install deletes
-	 * it later. */
+	/* A script that the shell may not have opened yet stays, for shell_install to delete. */
 	if (x->script && (!s->writes || x->capture.state != CAPTURE_BEFORE))
 		disk_remove(x->script, NULL, NULL);
 	else
@@ -227,19 +225,14 @@ static int check_prompt(struct sender *s, const struct input_snapshot *snap, str
 	return 1;
 }
 
-/* The leading space keeps the line out of most histories, and the hook removes it from the others.
- */
+/* The leading space keeps the line out of most histories. The hook removes it from the rest. */
 static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
-	AUTO(strv_free) struct strv words = { 0 };
+	const char *source[] = { "source", x->script, NULL };
+	AUTO(freep) char *sourcing = x->script ? cmdline_quote_words(source) : NULL;
 	struct pack conditions = input_snapshot_conditions(snap, true);
 
-	if (x->script) {
-		strv_add(&words, "source");
-		strv_add(&words, x->script);
-	}
-	AUTO(freep) char *sourcing = cmdline_quote(&words);
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
 	prompt_encode(snap, buf_bytes(&line), &data);
 	x->sender.order = ORDER_EXCLUSIVE;
@@ -332,7 +325,7 @@ void verb_exec(struct call *call)
 		return;
 	x->line = cmdline_quote_arguments(&words);
 	if (!can_be_typed(x->line))
-		x->script = shell_script_path(state_root.machine, x->sender.id, x->sender.token);
+		x->script = shell_script_path(x->sender.id, x->sender.token);
 	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);
 	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
 	sender_resume(&x->sender);

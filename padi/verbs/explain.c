@@ -1,4 +1,4 @@
-/* agent_watch_explain: the evidence for a terminal's agent state. */
+/* agent_explain: the evidence for a terminal's agent state. */
 #include "padi/base/cmdline.h"
 #include "padi/link/kaval.h"
 #include "padi/sensors/agents/adapter.h"

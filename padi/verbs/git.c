@@ -1,5 +1,5 @@
-/* The verbs on repositories. Each is answered from another thread's work, which reads the call's
- * arguments: they stay as they are until the answer. */
+/* The verbs that read a checkout, and list and remove worktrees. The work runs on another thread.
+ * It reads the call's arguments, which stay valid until the reply. */
 #include "padi/base/path_queue.h"
 #include "padi/git/checkout_state.h"
 #include "padi/git/tool_diff.h"
@@ -9,45 +9,45 @@
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
-typedef int reading(const struct repo_layout *l, value *args, struct pack *out, struct error *err);
+typedef int checkout_reader(const struct repo_layout *repo, value *args, struct pack *out,
+                            struct error *err);
 
-struct inquiry {
+static checkout_reader *const READERS[VERBS] = {
+	[VERB_GIT_STATUS] = tool_status_get,
+	[VERB_GIT_DIFF] = tool_diff_get,
+	[VERB_FS_LIST] = tool_files_list,
+	[VERB_FS_READ] = tool_files_read_text,
+	[VERB_FS_READ_BYTES] = tool_files_read_bytes,
+};
+
+struct git_request {
 	struct call *call;
 	char *path;
-	reading *read;         /* of a checkout */
-	struct strv terminals; /* for the worktree verbs */
+	struct strv terminals; /* for the worktree verbs, as for worktree_find_terminals */
 	struct pack out;
 };
 
-static int read_checkout(void *context, struct error *err)
+static int run(void *context, struct error *err)
 {
-	AUTO(repo_layout_free) struct repo_layout l = { 0 };
-	struct inquiry *q = context;
+	AUTO(repo_layout_free) struct repo_layout repo = { 0 };
+	struct git_request *q = context;
 
-	if (repo_layout_find(q->path, &l, err) < 0)
-		return -1;
-	if (!l.top)
-		return FAIL(err, ERR_NOT_A_REPOSITORY,
-		            "%s has no files checked out; name a worktree of it", l.main_root);
-	return q->read(&l, q->call->args, &q->out, err);
-}
-
-static int tend_worktrees(void *context, struct error *err)
-{
-	AUTO(repo_layout_free) struct repo_layout l = { 0 };
-	struct inquiry *q = context;
-
-	if (repo_layout_find(q->path, &l, err) < 0)
+	if (repo_layout_find(q->path, &repo, err) < 0)
 		return -1;
 	if (q->call->verb == VERB_WORKTREE_LIST)
-		return worktree_list(&l, &q->terminals, &q->out, err);
-	return worktree_rm(&l, &q->terminals, q->call->args, &q->out, err);
+		return worktree_list(&repo, &q->terminals, &q->out, err);
+	if (q->call->verb == VERB_WORKTREE_REMOVE)
+		return worktree_rm(&repo, &q->terminals, q->call->args, &q->out, err);
+	if (!repo.top)
+		return FAIL(err, ERR_NOT_A_REPOSITORY,
+		            "%s has no files checked out; name a worktree of it", repo.main_root);
+	return READERS[q->call->verb](&repo, q->call->args, &q->out, err);
 }
 
 static void answer(void *context, const struct error *err)
 {
 	AUTO(pack_free) struct pack details = { 0 };
-	struct inquiry *q = context;
+	struct git_request *q = context;
 
 	if (err && err->kind == ERR_RELATIVE_REPO)
 		pack_str(&details, "repo", q->path);
@@ -61,42 +61,16 @@ static void answer(void *context, const struct error *err)
 	free(q);
 }
 
-static void inquire(struct call *call, reading *read)
+void verb_read_checkout(struct call *call)
 {
-	struct inquiry *q = xcalloc(1, sizeof *q);
+	struct git_request *q = xcalloc(1, sizeof *q);
 
-	*q = (struct inquiry){ .call = call,
-		               .path = value_strdup(call->args, "repoPath"),
-		               .read = read };
-	path_queue_run(q->path, read_checkout, answer, q);
+	*q = (struct git_request){ .call = call, .path = value_strdup(call->args, "repoPath") };
+	path_queue_run(q->path, run, answer, q);
 }
 
-void verb_git_status(struct call *call)
-{
-	inquire(call, tool_status_get);
-}
-
-void verb_git_diff(struct call *call)
-{
-	inquire(call, tool_diff_get);
-}
-
-void verb_fs_list(struct call *call)
-{
-	inquire(call, tool_files_list);
-}
-
-void verb_fs_read(struct call *call)
-{
-	inquire(call, tool_files_read_text);
-}
-
-void verb_fs_read_bytes(struct call *call)
-{
-	inquire(call, tool_files_read_bytes);
-}
-
-static void note_whereabouts(struct terminal *t, struct strv *places)
+/* Add "ID DIRECTORY" for the terminal's directory, and for its agent's. */
+static void add_directories(struct terminal *t, struct strv *out)
 {
 	const struct record *r = terminal_record(t);
 
@@ -106,20 +80,20 @@ static void note_whereabouts(struct terminal *t, struct strv *places)
 	const char *directory = terminal_observed(t)->directory ? terminal_observed(t)->directory
 	                                                        : r->saved.directory;
 	if (directory)
-		strv_take(places, xasprintf("%s %s", r->id, directory));
+		strv_take(out, xasprintf("%s %s", r->id, directory));
 	if (r->agent.directory)
-		strv_take(places, xasprintf("%s %s", r->id, r->agent.directory));
+		strv_take(out, xasprintf("%s %s", r->id, r->agent.directory));
 }
 
 void verb_worktrees(struct call *call)
 {
-	struct inquiry *q = xcalloc(1, sizeof *q);
+	struct git_request *q = xcalloc(1, sizeof *q);
 	struct terminal *t;
 
-	*q = (struct inquiry){ .call = call, .path = value_strdup(call->args, "repo") };
+	*q = (struct git_request){ .call = call, .path = value_strdup(call->args, "repo") };
 	TERMINAL_FOREACH(t)
-		note_whereabouts(t, &q->terminals);
-	path_queue_run(q->path, tend_worktrees, answer, q);
+		add_directories(t, &q->terminals);
+	path_queue_run(q->path, run, answer, q);
 }
 
 void verb_git_cost(struct call *call)

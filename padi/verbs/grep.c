@@ -42,26 +42,26 @@ struct grep_search {
 	struct grep_query query;
 	struct grep_target *targets;
 	size_t count, started, found;
-	size_t running; /* targets, and the check of the pattern */
+	size_t running; /* jobs: one for each target, and the check of the pattern */
 	struct timer step, deadline;
-	struct error failure; /* if query.given_up */
+	struct error failure; /* why, if the query is cancelled */
 };
 
 static struct job_queue scans, checks = { .limit = THREADS_MIN };
 static size_t search_count;
 
-static void give_up(struct grep_search *s, const struct error *why)
+static void cancel(struct grep_search *s, const struct error *why)
 {
-	if (!s->query.given_up)
+	if (!s->query.is_cancelled)
 		s->failure = *why;
-	s->query.given_up = true;
+	s->query.is_cancelled = true;
 	timer_start(&s->step, 0);
 }
 
-/* Terminals are started in order, so the first matches are among those started. */
+/* Targets start in order, so once there are enough matches, no later target is needed. */
 static bool wants_more(const struct grep_search *s)
 {
-	return !s->query.given_up && s->started < s->count &&
+	return !s->query.is_cancelled && s->started < s->count &&
 	       s->found < s->query.skip + s->query.wanted;
 }
 
@@ -128,7 +128,7 @@ static void reply(const struct grep_search *s)
 
 static void finish(struct grep_search *s)
 {
-	if (s->query.given_up)
+	if (s->query.is_cancelled)
 		call_error(s->call, &s->failure);
 	else
 		reply(s);
@@ -156,7 +156,7 @@ static int search_terminal(void *context, struct error *err)
 	store_unmap(t->store);
 	if (rc < 0)
 		return screen_explain(rc, err);
-	return grep_scan(&t->search->query, copy, screen_starts_in_a_window(t->launch, copy),
+	return grep_scan(&t->search->query, copy, screen_hides_blank_top(t->launch, copy),
 	                 &t->buffers->scratch, &t->matches, err);
 }
 
@@ -168,7 +168,7 @@ static void on_searched(void *context, const struct error *err)
 	if (!err)
 		t->searched = true;
 	else if (err->kind == ERR_RUNAWAY_PATTERN || err->kind == ERR_BAD_PATTERN)
-		give_up(s, err);
+		cancel(s, err);
 	else if (err->kind != ERR_NO_SCREEN && err->kind != ERR_UNKNOWN_TERMINAL)
 		t->unread = xstrdup(err->message);
 	s->found += t->matches.count;
@@ -247,7 +247,7 @@ static void on_deadline(void *context)
 	error_set(&why, ERR_RUNAWAY_PATTERN,
 	          "the search took over %d s; simplify the pattern, or name fewer terminals",
 	          SEARCH_MS / 1000);
-	give_up(context, &why);
+	cancel(context, &why);
 }
 
 static void on_abandoned(struct call *call)
@@ -255,10 +255,10 @@ static void on_abandoned(struct call *call)
 	struct error why;
 
 	error_set(&why, ERR_ABANDONED, "the client has left");
-	give_up(call->data, &why);
+	cancel(call->data, &why);
 }
 
-/* In order of id, each once. */
+/* The targets are in order of id, without duplicates. */
 static int choose_targets(value *references, struct grep_search *s, struct error *err)
 {
 	AUTO(strv_free) struct strv ids = { 0 };
@@ -290,7 +290,7 @@ static int check_pattern(void *context, struct error *err)
 {
 	const struct grep_query *query = &((struct grep_search *)context)->query;
 
-	if (query->given_up)
+	if (query->is_cancelled)
 		return 0;
 	struct pattern *pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err);
 	int rc = pattern ? 0 : -1;
@@ -304,7 +304,7 @@ static void on_checked(void *context, const struct error *err)
 	struct grep_search *s = context;
 
 	if (err)
-		give_up(s, err);
+		cancel(s, err);
 	s->running--;
 	timer_start(&s->step, 0);
 }
@@ -329,7 +329,7 @@ void verb_grep(struct call *call)
 	s->query.wanted = (size_t)value_int(call->args, "max", DEFAULT_MATCHES) + 1;
 
 	if (choose_targets(value_get(call->args, "ids"), s, &err) < 0)
-		give_up(s, &err);
+		cancel(s, &err);
 	s->running++;
 	job_queue_run(&checks, check_pattern, on_checked, s);
 	call->data = s;

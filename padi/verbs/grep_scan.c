@@ -19,20 +19,14 @@ void grep_matches_free(struct grep_matches *m)
 	*m = (struct grep_matches){ 0 };
 }
 
+/* Returns 1 with *at the start of the match, 0 if there is none, or -1 if it had to stop. */
 static int find(struct scanner *s, struct bytes line, size_t *at)
 {
 	int found = 0;
 
 	for (*at = 0; !found && *at <= line.len;)
-		found = s->query->given_up ? -1 : pattern_find_in_line(s->pattern, line, at);
+		found = s->query->is_cancelled ? -1 : pattern_find_in_line(s->pattern, line, at);
 	return found;
-}
-
-static size_t start_of_character(struct bytes text, size_t at)
-{
-	while (at && at < text.len && (text.ptr[at] & 0xc0) == 0x80)
-		at--;
-	return at;
 }
 
 static char *excerpt(struct bytes line, size_t match)
@@ -41,8 +35,8 @@ static char *excerpt(struct bytes line, size_t match)
 	size_t from = 0, to = line.len;
 
 	if (line.len > TEXT_MAX) {
-		from = start_of_character(line, match - MIN(match, TEXT_BEFORE_MATCH));
-		to = start_of_character(line, MIN(from + TEXT_MAX, line.len));
+		from = utf8_whole_length(line, match - MIN(match, TEXT_BEFORE_MATCH));
+		to = utf8_whole_length(line, MIN(from + TEXT_MAX, line.len));
 	}
 	buf_puts(&text, from ? "…" : "");
 	utf8_printable(&text, (struct bytes){ line.ptr + from, to - from });
@@ -52,12 +46,12 @@ static char *excerpt(struct bytes line, size_t match)
 
 static void add_match(struct grep_matches *m, struct grep_match match)
 {
-	if (!(m->count & (m->count - 1)))
+	if (!(m->count & (m->count - 1))) /* the array doubles at each power of two */
 		m->items = xrealloc(m->items, MAX(2 * m->count, 1) * sizeof *m->items);
 	m->items[m->count++] = match;
 }
 
-/* The row after the last of this row's line. */
+/* The first row of the next logical line. */
 static size_t end_of_line(const struct rendering *text, size_t row)
 {
 	while (++row < text->count && text->rows[row].line == text->rows[row - 1].line)
@@ -65,15 +59,14 @@ static size_t end_of_line(const struct rendering *text, size_t row)
 	return row;
 }
 
-static struct bytes lines_between(const struct rendering *text, size_t from, size_t to)
+static struct bytes text_of_rows(const struct rendering *text, size_t from, size_t to)
 {
 	struct bytes lines = rendering_text(text, from, to);
 
 	return (struct bytes){ lines.ptr, lines.len - 1 };
 }
 
-/* The match at an offset in the text, which is in *row's line or later. Moves *row past its line.
- */
+/* The match at that offset of the text. *row is at or before its line, and moves past that. */
 static struct grep_match match_at(const struct rendering *text, size_t at, size_t *row)
 {
 	const struct render_row *rows = text->rows;
@@ -81,7 +74,7 @@ static struct grep_match match_at(const struct rendering *text, size_t at, size_
 
 	while (rows[end = end_of_line(text, start)].at <= at)
 		start = end;
-	struct bytes line = lines_between(text, start, end);
+	struct bytes line = text_of_rows(text, start, end);
 	struct grep_match match = { start, rows[start].line, excerpt(line, at - rows[start].at) };
 
 	/* A match at the very end belongs to the last row that has text. */
@@ -99,7 +92,7 @@ static int scan_lines(struct scanner *s, const struct rendering *text, size_t fi
 
 	for (size_t row = first_row, at; row < text->count && out->count < most;) {
 		size_t end = all_at_once ? text->count : end_of_line(text, row);
-		int found = find(s, lines_between(text, row, end), &at);
+		int found = find(s, text_of_rows(text, row, end), &at);
 
 		if (found < 0)
 			return -1;
@@ -115,9 +108,8 @@ static int scan_lines(struct scanner *s, const struct rendering *text, size_t fi
 	return 0;
 }
 
-int grep_scan(const struct grep_query *query, const struct store_copy *copy,
-              bool starts_in_a_window, struct rendering *scratch, struct grep_matches *out,
-              struct error *err)
+int grep_scan(const struct grep_query *query, const struct store_copy *copy, bool hides_blank_top,
+              struct rendering *scratch, struct grep_matches *out, struct error *err)
 {
 	struct render_options options = {
 		.history = true, .viewport = true, .join = true, .unchecked = true
@@ -135,7 +127,7 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy,
 	if (!s.pattern)
 		return -1;
 	pattern_limit_cpu(s.pattern, CPU_MS_MAX);
-	rc = scan_lines(&s, scratch, starts_in_a_window ? rendering_leading_blanks(scratch) : 0,
+	rc = scan_lines(&s, scratch, hides_blank_top ? rendering_leading_blanks(scratch) : 0,
 	                copy->first_line, out);
 	pattern_free(s.pattern);
 	if (rc < 0)

@@ -25,7 +25,7 @@ void handlers_resume(void)
 	}
 }
 
-static void admit(struct call *call)
+static void hold_or_run(struct call *call)
 {
 	if (first_held)
 		last_held->data = call;
@@ -37,10 +37,10 @@ static void admit(struct call *call)
 
 verb_handler *const *handlers_init(void)
 {
-	static verb_handler *admitting[VERBS];
+	static verb_handler *wrappers[VERBS];
 
 	for (size_t i = 0; i < VERBS; i++)
-		admitting[i] = admit;
-	admitting[VERB_UPGRADE] = verb_upgrade; /* never held: it may be what brings kaval back */
-	return admitting;
+		wrappers[i] = hold_or_run;
+	wrappers[VERB_UPGRADE] = verb_upgrade; /* never held: it may be what brings kaval back */
+	return wrappers;
 }

@@ -17,7 +17,7 @@ enum { POSITION_LINE_BITS = 26, POSITION_LINE = (1 << POSITION_LINE_BITS) - 1 };
 enum { NOTE_MAX = 200 };
 
 struct page {
-	const struct screen_read *reading;
+	const struct screen_read *read;
 	struct rendering text;
 	size_t first;    /* the first row there is to show */
 	size_t from, to; /* the rows on this page */
@@ -41,13 +41,13 @@ static int page_open(struct page *p, const struct screen_read *r)
 	int rc = screen_render_rows(buf_bytes(&r->copy.image), buf_bytes(&r->copy.history), options,
 	                            &p->text);
 
-	p->reading = r;
-	if (rc == 0 && r->starts_in_a_window)
+	p->read = r;
+	if (rc == 0 && r->hides_blank_top)
 		p->first = rendering_leading_blanks(&p->text);
 	return rc;
 }
 
-/* Positions hold for one width, and one life of the terminal. */
+/* The epoch changes with the width and the process, as positions are valid only for those. */
 static int64_t epoch_of(const struct screen_read *r)
 {
 	return (int64_t)record_pid(terminal_record(r->terminal)) * (SCREEN_COLS_MAX + 1) +
@@ -72,7 +72,7 @@ static size_t first_row_of(const struct rendering *text, uint64_t line)
 static int64_t position_of(const struct page *p, size_t row)
 {
 	uint32_t line = p->text.rows[row].line;
-	uint64_t number = p->reading->copy.first_line + line;
+	uint64_t number = p->read->copy.first_line + line;
 	uint64_t inside = row - first_row_of(&p->text, line);
 
 	return (int64_t)(inside ? POSITION_INSIDE | inside << POSITION_LINE_BITS |
@@ -83,7 +83,7 @@ static int64_t position_of(const struct page *p, size_t row)
 /* 0 for a position that has left history. */
 static size_t row_at(const struct page *p, uint64_t position)
 {
-	uint64_t first_line = p->reading->copy.first_line;
+	uint64_t first_line = p->read->copy.first_line;
 
 	if (!(position & POSITION_INSIDE))
 		return position < first_line ? 0 : first_row_of(&p->text, position - first_line);
@@ -138,7 +138,7 @@ static void pack_page(const struct page *p, const char *key, struct buf *text, s
 	pack_int(out, "lines", (int64_t)(p->to - p->from));
 	pack_bool(out, "truncated", p->truncated);
 	pack_int(out, "topLine", position_of(p, p->from));
-	pack_int(out, "epoch", epoch_of(p->reading));
+	pack_int(out, "epoch", epoch_of(p->read));
 }
 
 static int describe_text(const struct screen_read *r, struct pack *out)

@@ -27,7 +27,7 @@ static int describe(const struct screen_read *r, struct pack *out)
 	int rc = screen_render(image, buf_bytes(&r->copy.history), options, &text, &lines);
 	if (rc < 0)
 		return rc;
-	size_t blank = r->starts_in_a_window && options.history ? strspn(buf_str(&text), "\n") : 0;
+	size_t blank = r->hides_blank_top && options.history ? strspn(buf_str(&text), "\n") : 0;
 	buf_drop(&text, blank);
 	lines -= blank;
 	/* Lines are joined, not ended, by newlines. */

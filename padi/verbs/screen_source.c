@@ -31,7 +31,7 @@ int screen_explain(int rc, struct error *err)
 	return FAIL(err, ERR_DAMAGED, "the screen store is damaged");
 }
 
-bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy)
+bool screen_hides_blank_top(enum launch_kind launch, const struct store_copy *copy)
 {
 	return launch == LAUNCH_RUN && !copy->first_line;
 }
@@ -110,8 +110,7 @@ static int read_and_describe(const struct screen_request *a, struct screen_sourc
 	}
 	if (rc == 0)
 		rc = screen_head_read(buf_bytes(&r.copy.image), &r.head);
-	r.starts_in_a_window =
-	        screen_starts_in_a_window(terminal_record(r.terminal)->launch, &r.copy);
+	r.hides_blank_top = screen_hides_blank_top(terminal_record(r.terminal)->launch, &r.copy);
 	pack_str(out, "id", terminal_id(r.terminal));
 	if (rc == 0)
 		rc = a->describe(&r, out);

@@ -1,5 +1,5 @@
-/* verbs/screen_source.h: where the verbs that read screens get them: the store once it shows all
- * output so far, or the saved screen of a terminal that has none. */
+/* screen_source.h: where the verbs that read screens get them: the store once it shows all output
+ * so far, or the saved screen of a terminal that has none. */
 #pragma once
 #include "padi/terminal/terminal.h"
 #include "proto/screen/render.h"
@@ -24,7 +24,7 @@ struct screen_read {
 	const struct terminal *terminal;
 	struct store_copy copy;
 	struct screen_head head;
-	bool starts_in_a_window;
+	bool hides_blank_top;
 };
 
 /* Answer a call from its terminal's screen, read with at least that many logical lines of history.
@@ -32,11 +32,11 @@ struct screen_read {
 typedef int screen_describer(const struct screen_read *r, struct pack *out);
 void screen_answer(struct call *call, size_t history_lines, screen_describer *describe);
 
-/* Add the offset and the hash, by which later calls can refer to this reading. */
+/* Add the offset and the hash, by which later calls can refer to this screen. */
 void screen_pack_offset_and_hash(const struct screen_read *r, struct pack *out);
 
 /* Whether the copy begins with blank rows that no verb shows. `kolu run` starts below whatever its
  * window held, and those rows are blank in kolu's screen. */
-bool screen_starts_in_a_window(enum launch_kind launch, const struct store_copy *copy);
+bool screen_hides_blank_top(enum launch_kind launch, const struct store_copy *copy);
 /* Fills *err from a failure of store_read or screen_render, and returns -1. */
 int screen_explain(int rc, struct error *err);

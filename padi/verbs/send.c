@@ -15,22 +15,21 @@ struct send_request {
 	bool encoded; /* this try encoded the text, so submission.pasted is known */
 };
 
-/* After a restart only the receipt is left, and its length shows whether paste markers were added.
- */
-static bool was_pasted(const struct send_request *g)
+/* After a restart only the receipt is left. Its length shows whether paste markers were added. */
+static bool was_pasted(const struct send_request *r)
 {
-	value *args = g->sender.call->args;
+	value *args = r->sender.call->args;
 	size_t len = value_bytes(args, "text").len;
 
-	if (g->encoded)
-		return g->submission.pasted;
-	return len && g->sender.sent[0].bytes != len &&
-	       g->sender.sent[0].bytes > PASTE_MARKERS_LEN && g->sender.sent[0].bytes + 3 > len;
+	if (r->encoded)
+		return r->submission.pasted;
+	return len && r->sender.sent[0].bytes != len &&
+	       r->sender.sent[0].bytes > PASTE_MARKERS_LEN && r->sender.sent[0].bytes + 3 > len;
 }
 
-static int answer(struct send_request *g)
+static int answer(struct send_request *r)
 {
-	struct sender *s = &g->sender;
+	struct sender *s = &r->sender;
 	value *args = s->call->args, *keys = value_get(args, "keys");
 	bool submitted = value_bool(args, "submit");
 	struct pack out = { 0 };
@@ -43,7 +42,7 @@ static int answer(struct send_request *g)
 	pack_str(&out, "id", s->id);
 	pack_int(&out, "bytes",
 	         (int64_t)(s->sent[0].bytes + (submitted ? s->sent[SUBMIT_ENTER].bytes : 0)));
-	pack_bool(&out, "paste", was_pasted(g));
+	pack_bool(&out, "paste", was_pasted(r));
 	pack_list(&out, "keys");
 	for (size_t i = 0; i < value_count(keys); i++)
 		pack_text(&out, NULL, value_bytes(value_at(keys, i), NULL));
@@ -57,13 +56,13 @@ static int answer(struct send_request *g)
 
 static int step_typing(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct send_request *g = (struct send_request *)s;
+	struct send_request *r = (struct send_request *)s;
 	value *screen = value_get(s->call->args, "ifScreen");
 	AUTO(buf_free) struct buf data = { 0 };
 	int rc;
 
 	if (s->writes)
-		return answer(g);
+		return answer(r);
 	if (!sender_may_write(s, snap))
 		return 0;
 	s->needs_screen = true;
@@ -72,9 +71,9 @@ static int step_typing(struct sender *s, const struct input_snapshot *snap, stru
 	if (screen && snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);
 	if (typing_encode(s->call->args, &snap->head, terminal_agent(snap->terminal), &data,
-	                  &g->submission.pasted, err) < 0)
+	                  &r->submission.pasted, err) < 0)
 		return -1;
-	g->encoded = true;
+	r->encoded = true;
 	s->needs_screen = false;
 	if (!screen) {
 		sender_let_others_pass(s);
@@ -87,12 +86,12 @@ static int step_typing(struct sender *s, const struct input_snapshot *snap, stru
 
 static int step_submitting(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	struct send_request *g = (struct send_request *)s;
+	struct send_request *r = (struct send_request *)s;
 
-	g->encoded |= !s->writes;
-	int rc = submit_advance(s, &g->submission, snap, err);
+	r->encoded |= !s->writes;
+	int rc = submit_advance(s, &r->submission, snap, err);
 
-	return rc == 1 ? answer(g) : rc;
+	return rc == 1 ? answer(r) : rc;
 }
 
 /* The input itself may have ended the program, and then the call has succeeded. */

@@ -10,12 +10,13 @@
 
 struct restore_request {
 	struct call *call;
-	size_t unfinished;
+	size_t unfinished;    /* the wakes, and one for the loop that starts them */
 	struct strv deferred; /* the terminals whose agents were waiting for a directory */
 	struct pack out;
 };
 
-static void wake_for(struct call *call, const struct terminal *t, wake_done *done, void *context)
+static void wake_for(struct call *call, const struct terminal *t, terminal_done *done,
+                     void *context)
 {
 	struct wake_request request = {
 		.caller_pid = start_caller_pid(call),

@@ -1,5 +1,5 @@
-/* The search says what the bytes so far hold. This decides whether more of them are to be expected,
- * which matters in two of its states:
+/* output_search.h says what matches in the output so far. This file decides whether more output is
+ * to be expected, which matters in two of the matcher's states:
  *
  *   MATCHER_IF_END     `\$ $` has matched "ready$ ", or `^errors: 1$` the start of "errors: 10". It
  *                      is met only if the terminal has ended or its program waits for input.
@@ -105,9 +105,9 @@ static uint64_t read_ring(const void *store, uint64_t from, size_t max, struct b
 
 static uint64_t read_saved(const void *context, uint64_t from, size_t max, struct buf *out)
 {
-	const struct screen_file *a = context;
-	uint64_t first = a->screen.offset - a->output.len, at = MAX(first, from);
-	struct bytes rest = bytes_skip(buf_bytes(&a->output), at - first);
+	const struct screen_file *saved = context;
+	uint64_t first = saved->screen.offset - saved->output.len, at = MAX(first, from);
+	struct bytes rest = bytes_skip(buf_bytes(&saved->output), at - first);
 
 	buf_add(out, rest.ptr, MIN(rest.len, max));
 	return at;

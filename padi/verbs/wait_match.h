@@ -1,4 +1,4 @@
-/* verbs/wait_match.h: the condition of a wait for output that matches. */
+/* wait_match.h: the condition of a wait for output that matches. */
 #pragma once
 #include "padi/db/screen_file.h"
 #include "padi/terminal/terminal.h"

@@ -6,7 +6,7 @@
 	TEXT("mode", REQUIRED, 16, "local: against the last commit. branch: against where the branch left the default branch", \
 	     .shape = "\"local\" | \"branch\"")
 
-ROW(VERB_GIT_STATUS, verb_git_status, "git_getStatus", PADI, RIGHT_READ, "List the changed files of a checkout.",
+ROW(VERB_GIT_STATUS, verb_read_checkout, "git_getStatus", PADI, RIGHT_READ, "List the changed files of a checkout.",
     "{mode: \"local\" | \"branch\", "
     "files: [{path, status: \"M\" | \"A\" | \"D\" | \"R\" | \"C\" | \"U\" | \"T\" | \"?\", oldPath?, unfiltered?: bool}], "
     "branch?: {name, upstream~, ahead: int, behind: int}, workingTree?: {staged: int, modified: int, untracked: int}, "
@@ -18,7 +18,7 @@ ROW(VERB_GIT_STATUS, verb_git_status, "git_getStatus", PADI, RIGHT_READ, "List t
             "An `unfiltered` file may be unchanged: only a filter of the repository, which is never run, could tell.",
     .example = "\"$PWD\" --mode local")
 
-ROW(VERB_GIT_DIFF, verb_git_diff, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
+ROW(VERB_GIT_DIFF, verb_read_checkout, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
     "{oldFileName~, newFileName~, hunks: [text], binary: bool, unfiltered?: bool, truncated?: bool}",
     ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed"),
          REFUSE_IGNORED),
@@ -27,12 +27,12 @@ ROW(VERB_GIT_DIFF, verb_git_diff, "git_getDiff", PADI, RIGHT_READ, "Show how one
             "`unfiltered` means that the repository's filter for the file was not run, so `git diff` may differ.",
     .example = "\"$PWD\" README.md --mode local")
 
-ROW(VERB_FS_LIST, verb_fs_list, "fs_listAll", PADI, RIGHT_READ, "List the files of a checkout.",
+ROW(VERB_FS_LIST, verb_read_checkout, "fs_listAll", PADI, RIGHT_READ, "List the files of a checkout.",
     "{paths: [text], truncated?: bool}", ARGS(REPOSITORY),
     .tool = "List every file of a git checkout that is tracked, or untracked and not ignored, by its path from the top.",
     .example = "\"$PWD\"")
 
-ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of a checkout.",
+ROW(VERB_FS_READ, verb_read_checkout, "fs_readFile", PADI, RIGHT_READ, "Read a file of a checkout.",
     "{content, truncated: bool, nextOffset?: int}",
     ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "start at this byte, such as the last `nextOffset`"),
          POSITIVE("line", OPTIONAL, "start at this line, counted from 1"),
@@ -43,7 +43,7 @@ ROW(VERB_FS_READ, verb_fs_read, "fs_readFile", PADI, RIGHT_READ, "Read a file of
             "one that git ignores.",
     .example = "\"$PWD\" README.md")
 
-ROW(VERB_FS_READ_BYTES, verb_fs_read_bytes, "fs_readBytes", PADI, RIGHT_READ,
+ROW(VERB_FS_READ_BYTES, verb_read_checkout, "fs_readBytes", PADI, RIGHT_READ,
     "Read a part of a checkout's file. Parts with the same `stamp` are of the same content.",
     "{data: bytes, size: int, stamp}",
     ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "default 0"),

@@ -1,4 +1,5 @@
-/* The small verbs that change one terminal: rename, pin, resize, detach, kill and the like. */
+/* The small verbs that change one terminal: rename, pin, set the fields of user interfaces, resize,
+ * detach, acknowledge its end, and kill. */
 #include "padi/link/kaval.h"
 #include "padi/terminal/edit.h"
 #include "padi/terminal/hangup.h"
