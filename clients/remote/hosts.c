@@ -47,8 +47,8 @@ int hosts_parse(struct bytes text, struct strv *out, struct error *err)
 	while (text.len) {
 		AUTO(freep) char *name = name_in(bytes_take_line(&text));
 
-		if (*name && !strv_has(out, name))
-			strv_add(out, name);
+		if (*name)
+			strv_add_once(out, name);
 	}
 	return 0;
 }

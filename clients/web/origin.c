@@ -63,8 +63,7 @@ int origin_add(struct strv *origins, const char *url, struct error *err)
 		        "'%.200s' is no origin: give a scheme and a host, with no path, such as "
 		        "https://kolu.example.com",
 		        url);
-	if (!strv_has(origins, origin))
-		strv_add(origins, origin);
+	strv_add_once(origins, origin);
 	return 0;
 }
 

@@ -48,7 +48,7 @@ static int migrate(struct error *err)
 		return FAIL(err, ERR_DATABASE_NEWER, "%s is from a newer kolu", db.path);
 	secret_new(token);
 	if (sql_migrate(&db, &SCHEMA, version, err) < 0 ||
-	    run("INSERT OR IGNORE INTO settings VALUES ('token', ?)", SQL_TEXTS(token), err) < 0)
+	    run("INSERT OR IGNORE INTO settings VALUES ('token', ?)", WORDS(token), err) < 0)
 		return -1;
 	return (int)ended;
 }
@@ -82,14 +82,14 @@ char *web_db_get(const char *name)
 {
 	AUTO(sql_finalizep)
 	sqlite3_stmt *row =
-	        sql_prepare(&db, "SELECT text FROM settings WHERE name = ?", SQL_TEXTS(name));
+	        sql_prepare(&db, "SELECT text FROM settings WHERE name = ?", WORDS(name));
 
 	return sql_next(row) ? xstrdup(sql_text(row, 0)) : NULL;
 }
 
 int web_db_set(const char *name, const char *text, struct error *err)
 {
-	return run("REPLACE INTO settings VALUES (?, ?)", SQL_TEXTS(name, text), err);
+	return run("REPLACE INTO settings VALUES (?, ?)", WORDS(name, text), err);
 }
 
 int64_t web_db_get_number(const char *name)
@@ -138,8 +138,8 @@ int web_db_log_in(const struct login *login, char secret[static SECRET_SIZE], st
 	if (rc == 0)
 		rc = run("INSERT INTO logins VALUES (substr(?1, 1, 8), ?1, ?2, ?3,"
 		         " substr(?4, 1, 200), ?5, ?6)",
-		         SQL_TEXTS(hash, now, login->address, login->browser,
-		                   login->with_code ? "1" : "0", login->origin),
+		         WORDS(hash, now, login->address, login->browser,
+		               login->with_code ? "1" : "0", login->origin),
 		         err);
 	return web_db_end(rc, err);
 }
@@ -151,7 +151,7 @@ bool web_db_find_key(const char *id, const struct strv *origins, bool with_code,
 	sqlite3_stmt *query = sql_prepare(
 	        &db,
 	        "SELECT hash, origin FROM logins WHERE id = ? AND with_code >= ? AND " UNEXPIRED,
-	        SQL_TEXTS(id, with_code ? "1" : "0"));
+	        WORDS(id, with_code ? "1" : "0"));
 
 	if (!sql_next(query) || !strv_has(origins, sql_text(query, 1)))
 		return false;
@@ -162,7 +162,7 @@ bool web_db_find_key(const char *id, const struct strv *origins, bool with_code,
 bool web_db_has_login(const char *id)
 {
 	return sql_number(&db, "SELECT count(*) FROM logins WHERE id = ? AND " UNEXPIRED,
-	                  SQL_TEXTS(id)) != 0;
+	                  WORDS(id)) != 0;
 }
 
 int web_db_revoke(const char *id, struct error *err)
@@ -174,7 +174,7 @@ int web_db_revoke(const char *id, struct error *err)
 		return -1;
 	int rc = id ? 0 : web_db_set("token", token, err);
 	if (rc == 0)
-		rc = run("DELETE FROM logins WHERE id = coalesce(?, id)", SQL_TEXTS(id), err);
+		rc = run("DELETE FROM logins WHERE id = coalesce(?, id)", WORDS(id), err);
 	return web_db_end(rc < 0 ? rc : sqlite3_changes(db.handle), err);
 }
 

@@ -43,8 +43,8 @@ static int list_all(struct strv *paths)
 		char *path = xasprintf("%s/%.*s", state_root.machine,
 		                       (int)db_files_main_length(name), name);
 
-		if (is_copy(basename(path)) && !strv_has(paths, path))
-			strv_add(paths, path);
+		if (is_copy(basename(path)))
+			strv_add_once(paths, path);
 	}
 	return rc < 0 ? rc : backup_list(paths);
 }

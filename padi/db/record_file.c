@@ -216,7 +216,7 @@ int record_file_compact(struct error *err)
 bool record_file_lacks(const char *id)
 {
 	return db.handle &&
-	       sql_number(&db, "SELECT count(*) FROM terminals WHERE id = ?", SQL_TEXTS(id)) == 0;
+	       sql_number(&db, "SELECT count(*) FROM terminals WHERE id = ?", WORDS(id)) == 0;
 }
 
 int record_file_list_adopted(struct strv *ids, struct error *err)

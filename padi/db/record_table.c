@@ -217,7 +217,7 @@ static struct record get_record(sqlite3_stmt *row)
 int record_table_save(const struct sql *db, const struct record *r, struct error *err)
 {
 	AUTO(strv_free) struct strv launcher = launcher_encode(&r->agent.launcher);
-	sqlite3_stmt *row = sql_prepare(db, REPLACE, SQL_TEXTS(r->id));
+	sqlite3_stmt *row = sql_prepare(db, REPLACE, WORDS(r->id));
 
 	if (!row)
 		return sql_fail(db, err);
@@ -238,8 +238,7 @@ int record_table_save(const struct sql *db, const struct record *r, struct error
 
 int record_table_delete(const struct sql *db, const char *id, struct error *err)
 {
-	return sql_run(db, sql_prepare(db, "DELETE FROM terminals WHERE id = ?", SQL_TEXTS(id)),
-	               err);
+	return sql_run(db, sql_prepare(db, "DELETE FROM terminals WHERE id = ?", WORDS(id)), err);
 }
 
 int record_table_replace(const struct sql *db, const struct records *old, const struct records *new,
@@ -292,7 +291,7 @@ static int remove_env_values(const struct sql *db, const struct record *r, struc
 	AUTO(freep)
 	char *update = xasprintf("UPDATE terminals SET env = ?%d, inherited = ?%d WHERE id = ?1",
 	                         ENV + 1, INHERITED + 1);
-	sqlite3_stmt *row = sql_prepare(db, update, SQL_TEXTS(r->id));
+	sqlite3_stmt *row = sql_prepare(db, update, WORDS(r->id));
 
 	if (row)
 		put_variables(row, r);

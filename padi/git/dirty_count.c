@@ -22,12 +22,6 @@ void dirty_count_clear_changes(struct dirty_changes *changes)
 	changes->needs_full_scan = false;
 }
 
-static void add_once(struct strv *list, const char *path)
-{
-	if (!strv_has(list, path))
-		strv_add(list, path);
-}
-
 static bool affects_other_paths(const struct file_change *change)
 {
 	const char *slash = strrchr(change->path, '/'), *name = slash ? slash + 1 : change->path;
@@ -48,9 +42,9 @@ bool dirty_count_add_change(struct dirty_changes *changes, const struct file_cha
 	}
 	if (changes->needs_full_scan)
 		return true;
-	add_once(&changes->paths, change->path);
+	strv_add_once(&changes->paths, change->path);
 	if ((change->mask & IN_ISDIR) && !(change->mask & IN_DELETE))
-		add_once(&changes->new_folders, change->path);
+		strv_add_once(&changes->new_folders, change->path);
 	return true;
 }
 
@@ -116,7 +110,7 @@ static bool update_lines(struct dirty_count *counter, struct safe_view *view,
 		AUTO(freep)
 		char *path = tracked_paths_status_path(&counter->tracked, changed->items[i]);
 
-		add_once(&paths, path);
+		strv_add_once(&paths, path);
 	}
 	strv_sort(&paths);
 	if (!lines->allows_partial_scan || paths.count > PATHSPECS_MAX ||

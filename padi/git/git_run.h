@@ -10,8 +10,6 @@
 #include "proto/endpoint/child.h"
 #include "proto/lib/error.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 enum { GIT_RUN_OUTPUT_MAX = 64 * MIB };
 
 /* Fill the empty *out from inherited, or from padi's environment if that is NULL. Variables that

@@ -92,9 +92,8 @@ static int count_commits(struct commit_search *s, struct unpushed *out, struct e
 	out->commits = commits.count;
 	strv_sort(&commits);
 	for (size_t i = 0; i < s->tips.count; i++)
-		if (strv_has_sorted(&commits, s->tips.items[i]) &&
-		    !strv_has(&out->tips, s->tips.items[i]))
-			strv_add(&out->tips, s->tips.items[i]);
+		if (strv_has_sorted(&commits, s->tips.items[i]))
+			strv_add_once(&out->tips, s->tips.items[i]);
 	return 0;
 }
 

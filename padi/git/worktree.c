@@ -77,8 +77,8 @@ void worktree_find_terminals(const struct worktree *w, const struct strv *termin
 		char *id = xstrndup(terminals->items[i], strcspn(terminals->items[i], " "));
 		AUTO(freep) char *real = realpath(directory, NULL);
 
-		if (path_below(real ? real : directory, w->path) && !strv_has(ids, id))
-			strv_add(ids, id);
+		if (path_below(real ? real : directory, w->path))
+			strv_add_once(ids, id);
 	}
 }
 

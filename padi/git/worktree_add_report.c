@@ -8,8 +8,8 @@ static void add_ref(struct safe_view *view, const char *revision, struct strv *r
 {
 	AUTO(freep) char *ref = revision_full_name(view, revision);
 
-	if (ref && !strv_has(refs, ref))
-		strv_add(refs, ref);
+	if (ref)
+		strv_add_once(refs, ref);
 }
 
 /* List the other refs at which the user may have expected the branch to start: HEAD, the local or

@@ -34,8 +34,7 @@ static int add_terminal(struct strv *set, struct bytes reference, const struct s
 			return -1;
 		id_copy(id, terminal_id(t));
 	}
-	if (!strv_has(set, id))
-		strv_add(set, id);
+	strv_add_once(set, id);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
  * the disk or the manager. Paths and texts are for the caller to free. */
 #pragma once
 #include "proto/endpoint/root.h"
+#include "proto/lib/strv.h"
 #include "proto/lib/buf.h"
 
 #define UNITS_TARGET "kolu.target"
@@ -27,6 +28,5 @@ bool units_are_installed(const struct root *root);
  * ERR_NO_MANAGER if the user has no systemd instance. */
 int units_run(const char *program, const char *const *words, int64_t deadline_ms, struct buf *out,
               struct error *err);
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* Returns once the daemon's service is ready. Fails rather than cancel a stop in progress. */
 int units_start(enum daemon daemon, int64_t deadline_ms, struct error *err);

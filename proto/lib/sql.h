@@ -7,6 +7,7 @@
 
 #include "proto/lib/buf.h"
 #include "proto/lib/error.h"
+#include "proto/lib/strv.h"
 
 /* A connection. The owner sets path, and perhaps remedy, before opening it; both are borrowed. */
 struct sql {
@@ -48,10 +49,9 @@ int sql_migrate(const struct sql *db, const struct sql_schema *schema, int versi
 /* Fails as database-damaged if the statement names a table or a column that db lacks. */
 int sql_check_tables(const struct sql *db, const char *statement, struct error *err);
 
-/* Prepare a statement, and bind copies of texts, which is NULL or SQL_TEXTS(...), to its first
+/* Prepare a statement, and bind copies of texts, which is NULL or WORDS(...), to its first
  * parameters. Returns NULL on failure; the next four functions accept that, and report it. */
 sqlite3_stmt *sql_prepare(const struct sql *db, const char *statement, const char *const *texts);
-#define SQL_TEXTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* Run a statement that returns no rows, and finalize it. */
 int sql_run(const struct sql *db, sqlite3_stmt *statement, struct error *err);
 /* Step to the next row. Returns false after the last row, and on failure. */

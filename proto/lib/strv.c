@@ -64,6 +64,12 @@ void strv_add(struct strv *v, const char *text)
 	strv_take(v, xstrdup(text));
 }
 
+void strv_add_once(struct strv *v, const char *text)
+{
+	if (!strv_has(v, text))
+		strv_add(v, text);
+}
+
 void strv_add_all(struct strv *v, char *const *texts)
 {
 	for (; texts && *texts; texts++)

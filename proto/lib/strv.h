@@ -7,10 +7,15 @@ struct strv {
 	size_t count;
 };
 
+/* A borrowed list that ends in NULL, and lasts until the end of the enclosing block. */
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 void strv_free(struct strv *v);
 /* The list takes ownership of text. */
 void strv_take(struct strv *v, char *text);
 void strv_add(struct strv *v, const char *text);
+/* Does nothing if the list has text already. */
+void strv_add_once(struct strv *v, const char *text);
 /* Append a NULL-terminated list, which may itself be NULL. */
 void strv_add_all(struct strv *v, char *const *texts);
 struct strv strv_copy(const struct strv *v);

@@ -43,7 +43,7 @@ static int64_t number_named(sqlite3_stmt *row, const char *name)
 static bool read_parts(const struct sql *db, const char *message, struct buf *words,
                        json_t **running)
 {
-	AUTO(sql_finalizep) sqlite3_stmt *parts = sql_prepare(db, PARTS, SQL_TEXTS(message));
+	AUTO(sql_finalizep) sqlite3_stmt *parts = sql_prepare(db, PARTS, WORDS(message));
 	bool refused = false;
 
 	while (sql_next(parts)) {
@@ -94,9 +94,9 @@ static void read_message(const struct sql *db, const char *id, const json_t *mes
 /* Rows change in place, so the session is read from scratch. Returns false if it cannot be read. */
 static bool read_session(const struct sql *db, const char *id, struct transcript *t)
 {
-	AUTO(sql_finalizep) sqlite3_stmt *session = sql_prepare(db, SESSION, SQL_TEXTS(id));
-	AUTO(sql_finalizep) sqlite3_stmt *messages = sql_prepare(db, MESSAGES, SQL_TEXTS(id));
-	AUTO(sql_finalizep) sqlite3_stmt *tasks = sql_prepare(db, TASKS, SQL_TEXTS(id));
+	AUTO(sql_finalizep) sqlite3_stmt *session = sql_prepare(db, SESSION, WORDS(id));
+	AUTO(sql_finalizep) sqlite3_stmt *messages = sql_prepare(db, MESSAGES, WORDS(id));
+	AUTO(sql_finalizep) sqlite3_stmt *tasks = sql_prepare(db, TASKS, WORDS(id));
 
 	if (!messages || !sql_next(session) || !transcript_select(t, id))
 		return false;
@@ -126,7 +126,7 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 
 	if (!transcript_pairing_start(&p, af))
 		return true;
-	AUTO(sql_finalizep) sqlite3_stmt *sessions = sql_prepare(db, SESSIONS, SQL_TEXTS(here));
+	AUTO(sql_finalizep) sqlite3_stmt *sessions = sql_prepare(db, SESSIONS, WORDS(here));
 	while (sql_next(sessions)) {
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);

@@ -35,8 +35,8 @@ static void note_variable(struct wrapper_search *s, const char *word)
 	AUTO(freep) char *name = xstrndup(word, shell_text_name_length(word));
 	bool is_exported = !strchr(word, '=') || env_get(&s->chain->env, name);
 
-	if (*name && is_exported && !strv_has(&s->out->variables, name))
-		strv_add(&s->out->variables, name);
+	if (*name && is_exported)
+		strv_add_once(&s->out->variables, name);
 }
 
 static void note_variables(struct wrapper_search *s, const struct shell_command *c)

@@ -31,8 +31,8 @@ static void keep_variable(struct detection *d, const char *name)
 
 	if (value && !credentials_is_secret(name, value))
 		env_set(kept, name, value);
-	else if (!strv_has(kept, name))
-		strv_add(kept, name);
+	else
+		strv_add_once(kept, name);
 }
 
 /* Whether a secret or a socket was emptied on purpose, as in `GH_TOKEN= claude`. */
