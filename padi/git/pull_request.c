@@ -102,7 +102,7 @@ static const char *find_word(const char *word, const char *const *list)
 	return *list;
 }
 
-static struct pull_request from_json(const json_t *root)
+struct pull_request pull_request_from_json(const json_t *root)
 {
 	const json_t *runs = json_object_get(root, "statusCheckRollup");
 	struct pull_request pr = { .kind = PR_OK };
@@ -133,7 +133,7 @@ static bool contains_any(const char *err, const char *const *phrases)
 }
 
 /* The order matters: gh also suggests logging in for a remote that is not GitHub's. */
-static struct pull_request from_failure(int status, const char *err)
+struct pull_request pull_request_from_failure(int status, const char *err)
 {
 	if (contains_any(err, WORDS("no pull requests found", "no open pull requests",
 	                            "no git remotes", "not on any branch")))
@@ -148,18 +148,6 @@ static struct pull_request from_failure(int status, const char *err)
 	                            "connection reset")))
 		return unavailable("offline");
 	return unavailable("unknown");
-}
-
-static json_t *parse_json(struct bytes out)
-{
-	return json_loadb((const char *)out.ptr, out.len, JSON_ALLOW_NUL, NULL);
-}
-
-struct pull_request pull_request_parse(int status, struct bytes out, const char *err)
-{
-	AUTO(json_decrefp) json_t *root = parse_json(out);
-
-	return status ? from_failure(status, err) : from_json(root);
 }
 
 /* gh does not run in the checkout, whose files may tell a version manager which gh to run. */
@@ -220,11 +208,12 @@ struct pull_request pull_request_query(const char *directory)
 		                   : rc == -ETIMEDOUT ? "timed-out"
 		                                      : "unknown");
 	if (result.status)
-		return from_failure(result.status, buf_str(&result.err));
+		return pull_request_from_failure(result.status, buf_str(&result.err));
 
-	AUTO(json_decrefp) json_t *root = parse_json(buf_bytes(&result.out));
+	AUTO(json_decrefp)
+	json_t *root = json_loadb(buf_str(&result.out), result.out.len, JSON_ALLOW_NUL, NULL);
 	json_t *rollup = json_object_get(root, "statusCheckRollup");
 	if (pr_checks_need_events(rollup))
 		add_events(&view, json_get_text(root, "url"), rollup);
-	return from_json(root);
+	return pull_request_from_json(root);
 }

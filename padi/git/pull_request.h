@@ -29,7 +29,9 @@ bool pull_request_has_pending_checks(const struct pull_request *pr);
 /* Add a Record's pr. */
 void pull_request_describe(const struct pull_request *pr, struct pack *out);
 
-/* Interpret the exit status, stdout and stderr of `gh pr view --json`. */
-struct pull_request pull_request_parse(int status, struct bytes out, const char *err);
+/* Interpret what `gh pr view --json` has printed, which is NULL if it was not JSON. */
+struct pull_request pull_request_from_json(const json_t *root);
+/* Interpret its exit status and stderr, if it has failed. */
+struct pull_request pull_request_from_failure(int status, const char *err);
 /* Run that command through a safe view of the repository. This blocks. */
 struct pull_request pull_request_query(const char *directory);

@@ -38,13 +38,15 @@ static void as_config_listing(struct bytes in)
 
 static void as_gh_output(struct bytes in, const char *text)
 {
-	for (int status = 0; status < 2; status++) {
-		AUTO(pull_request_free)
-		struct pull_request p = pull_request_parse(status, in, text);
-		AUTO(pack_free) struct pack out = { 0 };
+	AUTO(json_decrefp)
+	json_t *root = json_loadb((const char *)in.ptr, in.len, JSON_ALLOW_NUL, NULL);
+	AUTO(pull_request_free) struct pull_request parsed = pull_request_from_json(root);
+	AUTO(pull_request_free) struct pull_request failed = pull_request_from_failure(1, text);
+	AUTO(pack_free) struct pack out = { 0 };
 
-		pull_request_describe(&p, &out);
-	}
+	pr_checks_need_events(json_object_get(root, "statusCheckRollup"));
+	pull_request_describe(&parsed, &out);
+	pull_request_describe(&failed, &out);
 }
 
 static bool climbs(const char *path)

@@ -98,8 +98,9 @@ static struct pull_request with_checks(const char *checks)
 	AUTO(freep)
 	char *json =
 	        xasprintf("{\"number\":1,\"state\":\"OPEN\",\"statusCheckRollup\":[%s]}", checks);
+	AUTO(json_decrefp) json_t *root = json_loads(json, 0, NULL);
 
-	return pull_request_parse(0, bytes_of(json), "");
+	return pull_request_from_json(root);
 }
 
 TEST(each_check_has_an_outcome)
