@@ -47,8 +47,7 @@ static bool needs_no_quotes(const char *word)
 	return true;
 }
 
-/* fish gives a backslash meaning inside single quotes, so it is escaped outside them, like a quote.
- */
+/* fish interprets a backslash inside single quotes, so it is escaped outside them. */
 static void add_quoted(struct buf *out, const char *word)
 {
 	buf_byte(out, '\'');

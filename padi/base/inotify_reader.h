@@ -12,4 +12,5 @@ struct inotify_reader {
 };
 
 /* Returns 0 or a negative errno. */
-int inotify_reader_open(struct inotify_reader *n, void (*event)(const struct inotify_event *event));
+int inotify_reader_open(struct inotify_reader *reader,
+                        void (*event)(const struct inotify_event *event));

@@ -5,8 +5,7 @@
  *   path_queue_run  a user's files, whose mount may hang: limited per path and per mount
  *   job_queue_run   anything else that needs a limit on how many run at once
  *   debounced_job   work that is repeated whenever something changes
- *   job_spawn       work whose caller already limits it
- */
+ *   job_spawn       work whose caller already limits it */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/list.h"

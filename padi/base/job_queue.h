@@ -3,9 +3,7 @@
  * A queue has a fixed number of slots, and grants them in the order in which they were asked for.
  * Most callers need a slot for exactly one job, and use job_queue_run. Work that has several steps
  * holds a slot from job_queue_acquire to job_queue_release. All calls are made on the event loop.
- *
- *     static struct job_queue probes = { .limit = 2 };
- */
+ * A queue needs only its limit: `static struct job_queue probes = { .limit = 2 };` */
 #pragma once
 #include "padi/base/job.h"
 #include "proto/lib/loop.h"

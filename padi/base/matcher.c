@@ -25,8 +25,7 @@ struct matcher_view {
 	bool at_origin; /* that block starts where the search began */
 };
 
-/* All the state that feeding changes. Text is only appended, so a shallow copy allows a rollback.
- */
+/* All that feeding changes. Text is only appended, so a shallow copy allows a rollback. */
 struct matcher_state {
 	uint64_t offset; /* of the next byte */
 	struct matcher_view views[VIEWS];
@@ -117,28 +116,28 @@ static void view_append(struct matcher_view *v, struct bytes output, enum strip_
 	pattern_sanitize(v->text.ptr + from, v->text.len - from);
 }
 
-static void append(struct matcher_state *p, struct bytes output)
+static void append(struct matcher_state *s, struct bytes output)
 {
-	view_append(&p->views[STRIPPED], output, &p->escape);
-	view_append(&p->views[RAW], output, NULL);
-	p->offset += output.len;
+	view_append(&s->views[STRIPPED], output, &s->escape);
+	view_append(&s->views[RAW], output, NULL);
+	s->offset += output.len;
 }
 
-static void roll_back(struct matcher_state *p, struct matcher_state earlier)
+static void roll_back(struct matcher_state *s, struct matcher_state earlier)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
 		size_t len = earlier.views[i].text.len;
 
-		earlier.views[i].text = p->views[i].text;
+		earlier.views[i].text = s->views[i].text;
 		earlier.views[i].text.len = len;
 	}
-	*p = earlier;
+	*s = earlier;
 }
 
-static void drop_decided_text(struct matcher_state *p)
+static void drop_decided_text(struct matcher_state *s)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
-		struct matcher_view *v = &p->views[i];
+		struct matcher_view *v = &s->views[i];
 
 		if (v->block < 2 * (size_t)KEPT_BEHIND)
 			continue;
@@ -149,13 +148,13 @@ static void drop_decided_text(struct matcher_state *p)
 	}
 }
 
-/* Sets p->best to a better result, if this view has one. Returns false if a limit was reached. */
-static bool search_view(struct pattern *pattern, struct matcher_state *p, size_t index)
+/* Sets s->best to a better result, if this view has one. Returns false if a limit was reached. */
+static bool search_view(struct pattern *pattern, struct matcher_state *s, size_t index)
 {
-	struct matcher_view *v = &p->views[index];
+	struct matcher_view *v = &s->views[index];
 	struct bytes text = buf_bytes(&v->text);
 
-	for (size_t at = v->block, next; at <= text.len && p->best != PATTERN_MATCH; at = next) {
+	for (size_t at = v->block, next; at <= text.len && s->best != PATTERN_MATCH; at = next) {
 		next = boundary(text, at + pattern_starts_per_search(pattern));
 		size_t end = boundary(text, next + MATCHER_REACH + UTF8_MAX);
 		struct pattern_window w = { .text = { text.ptr, MIN(end, text.len) },
@@ -168,10 +167,10 @@ static bool search_view(struct pattern *pattern, struct matcher_state *p, size_t
 
 		if (result == PATTERN_TOO_SLOW)
 			return false;
-		if (result > p->best) {
-			p->best = result;
-			p->view = index;
-			p->span = span;
+		if (result > s->best) {
+			s->best = result;
+			s->view = index;
+			s->span = span;
 		}
 		if (next >= text.len)
 			break;
@@ -186,23 +185,23 @@ static bool search_view(struct pattern *pattern, struct matcher_state *p, size_t
 /* Takes bytes off *output, up to the one that makes a match certain. */
 static bool search(struct matcher *m, struct bytes *output, const struct matcher_limits *limits)
 {
-	struct matcher_state *p = &m->state;
+	struct matcher_state *s = &m->state;
 
 	pattern_limit_steps(m->pattern, limits->steps, limits->cancelled);
-	for (size_t size = output->len; output->len && p->best != PATTERN_MATCH;) {
-		p->best = PATTERN_NONE;
-		drop_decided_text(p);
-		struct matcher_state earlier = *p;
+	for (size_t size = output->len; output->len && s->best != PATTERN_MATCH;) {
+		s->best = PATTERN_NONE;
+		drop_decided_text(s);
+		struct matcher_state earlier = *s;
 
 		size = MIN(size, output->len);
-		append(p, (struct bytes){ output->ptr, size });
+		append(s, (struct bytes){ output->ptr, size });
 		pattern_limit_cpu(m->pattern, limits->cpu_ms);
-		if (!search_view(m->pattern, p, STRIPPED) || !search_view(m->pattern, p, RAW)) {
-			roll_back(p, earlier);
+		if (!search_view(m->pattern, s, STRIPPED) || !search_view(m->pattern, s, RAW)) {
+			roll_back(s, earlier);
 			return false;
 		}
-		if (p->best == PATTERN_MATCH && size > 1) {
-			roll_back(p, earlier);
+		if (s->best == PATTERN_MATCH && size > 1) {
+			roll_back(s, earlier);
 			size = (size + 1) / 2;
 		} else {
 			*output = bytes_skip(*output, size);
@@ -212,27 +211,27 @@ static bool search(struct matcher *m, struct bytes *output, const struct matcher
 }
 
 /* The text before a gap is unknown. A substitute character stands for it, so ^ cannot match. */
-static void restart_after_gap(struct matcher_state *p)
+static void restart_after_gap(struct matcher_state *s)
 {
 	for (size_t i = 0; i < VIEWS; i++) {
-		p->views[i] = (struct matcher_view){ .text = p->views[i].text, .block = 1 };
-		p->views[i].text.len = 0;
-		buf_byte(&p->views[i].text, PATTERN_SUBSTITUTE);
+		s->views[i] = (struct matcher_view){ .text = s->views[i].text, .block = 1 };
+		s->views[i].text.len = 0;
+		buf_byte(&s->views[i].text, PATTERN_SUBSTITUTE);
 	}
-	p->escape = STRIP_TEXT;
-	p->best = PATTERN_NONE;
+	s->escape = STRIP_TEXT;
+	s->best = PATTERN_NONE;
 }
 
 /* The line of the match's first character that is not a line end. Returns whether it is whole. */
-static bool find_line(const struct matcher_state *p, struct bytes *out)
+static bool find_line(const struct matcher_state *s, struct bytes *out)
 {
-	struct bytes text = buf_bytes(&p->views[p->view].text);
-	size_t at = p->span.start;
+	struct bytes text = buf_bytes(&s->views[s->view].text);
+	size_t at = s->span.start;
 
-	while (at < p->span.end && ends_line(text.ptr[at]))
+	while (at < s->span.end && ends_line(text.ptr[at]))
 		at++;
-	if (at == p->span.end)
-		at = p->span.start;
+	if (at == s->span.end)
+		at = s->span.start;
 	at -= at && at < text.len && text.ptr[at - 1] == '\r' && text.ptr[at] == '\n';
 	size_t start = at, end = at;
 
@@ -250,32 +249,32 @@ static bool find_line(const struct matcher_state *p, struct bytes *out)
 bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
                   const struct matcher_limits *limits)
 {
-	struct matcher_state *p = &m->state;
+	struct matcher_state *s = &m->state;
 	/* Context that is missing at the very start is no gap. */
-	bool follows_gap = offset > p->offset && (p->offset || offset > m->since);
+	bool follows_gap = offset > s->offset && (s->offset || offset > m->since);
 	struct bytes line;
 
-	if (follows_gap && p->best == PATTERN_MATCH)
+	if (follows_gap && s->best == PATTERN_MATCH)
 		m->line_is_cut = true;
 	else if (follows_gap)
-		restart_after_gap(p);
-	p->offset = MAX(p->offset, offset);
-	output = bytes_skip(output, MIN(p->offset - offset, output.len));
+		restart_after_gap(s);
+	s->offset = MAX(s->offset, offset);
+	output = bytes_skip(output, MIN(s->offset - offset, output.len));
 
-	if (p->offset < m->since) {
-		size_t len = MIN(m->since - p->offset, output.len);
+	if (s->offset < m->since) {
+		size_t len = MIN(m->since - s->offset, output.len);
 
-		append(p, (struct bytes){ output.ptr, len });
+		append(s, (struct bytes){ output.ptr, len });
 		output = bytes_skip(output, len);
 		for (size_t i = 0; i < VIEWS; i++)
-			p->views[i].block = p->views[i].text.len;
+			s->views[i].block = s->views[i].text.len;
 	}
 	bool searched = search(m, &output, limits);
 
 	pattern_release_stack(m->pattern);
-	if (p->best == PATTERN_MATCH && !m->line_is_cut && !find_line(p, &line)) {
-		view_append(&p->views[p->view], output, p->view == STRIPPED ? &p->escape : NULL);
-		p->offset += output.len;
+	if (s->best == PATTERN_MATCH && !m->line_is_cut && !find_line(s, &line)) {
+		view_append(&s->views[s->view], output, s->view == STRIPPED ? &s->escape : NULL);
+		s->offset += output.len;
 	}
 	return searched;
 }
@@ -297,17 +296,17 @@ static char *line_text(struct bytes line)
 
 struct matcher_result matcher_result(const struct matcher *m)
 {
-	const struct matcher_state *p = &m->state;
-	const struct buf *shown = &p->views[STRIPPED].text;
+	const struct matcher_state *s = &m->state;
+	const struct buf *shown = &s->views[STRIPPED].text;
 	struct matcher_result r = { .ends_in_word =
 		                            shown->len && isalnum(shown->ptr[shown->len - 1]) };
 	struct bytes line;
 
-	if (p->best < PATTERN_MATCH_IF_END)
+	if (s->best < PATTERN_MATCH_IF_END)
 		return r;
-	bool is_whole = find_line(p, &line) || m->line_is_cut;
+	bool is_whole = find_line(s, &line) || m->line_is_cut;
 
-	r.state = p->best == PATTERN_MATCH_IF_END ? MATCHER_IF_END
+	r.state = s->best == PATTERN_MATCH_IF_END ? MATCHER_IF_END
 	          : is_whole                      ? MATCHER_DONE
 	                                          : MATCHER_OPEN_LINE;
 	r.line = line_text(line);

@@ -1,5 +1,5 @@
 /* settings.h: the config file as padi last read it. It is read off the event loop, and only
- * when asked, so an edit needs no restart and an idle padi no watch. Its problems are logged. */
+ * when asked, so an edit needs no restart, and no inotify watch. Its problems are logged. */
 #pragma once
 #include "proto/config/config.h"
 #include "proto/lib/loop.h"

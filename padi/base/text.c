@@ -28,6 +28,11 @@ void text_set_line(char *out, size_t size, struct bytes text)
 	out[len] = 0;
 }
 
+const char *text_after(const char *text, const char *prefix)
+{
+	return text && starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
 bool word_in(const char *word, const char *list)
 {
 	size_t len = strlen(word);

@@ -10,6 +10,8 @@ bool text_set(char **field, const char *text);
 void text_set_line(char *out, size_t size, struct bytes text);
 #define TEXT_SET_LINE(array, text) text_set_line(array, sizeof(array), bytes_of(text))
 
+/* What follows prefix in text; NULL if text is NULL or starts otherwise. */
+const char *text_after(const char *text, const char *prefix);
 /* Whether word is in a space-separated list, which may be NULL. */
 bool word_in(const char *word, const char *list);
 /* Whether text contains a word of such a list, ignoring case. */

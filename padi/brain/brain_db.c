@@ -15,6 +15,7 @@
 
 enum { DAY_MS = 24 * 60 * 60 * 1000, LOG_EVENTS = 200, BACKLOG_MAX = 1000, RETRY_MS = 2000 };
 
+/* The columns gist and doubts hold the text_hash and sticky of struct stored_brain. */
 static const char *const MIGRATIONS[] = {
 	[1] = "CREATE TABLE brains (id TEXT PRIMARY KEY NOT NULL, goal TEXT, last_number INTEGER,"
 	      " tokens INTEGER, hash INTEGER, gist INTEGER, doubts INTEGER) WITHOUT ROWID;"

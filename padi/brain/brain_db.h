@@ -27,7 +27,7 @@ struct audit_entry {
 
 /* Call found for each stored terminal. It takes ownership of the goal. */
 void brain_db_open(void (*found)(const char *id, struct stored_brain stored));
-/* After disk_stop. */
+/* Call this after disk_stop. It tries the failed writes once more. */
 void brain_db_close(void);
 
 /* Copies entry. done, which may be NULL, gets the outcome. A failed write is retried only if there

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "padi/base/state_root.h"
+#include "padi/base/text.h"
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
 #include "padi/db/env_file.h"
@@ -16,8 +17,9 @@
 /* A name with anything else after the prefix, such as ".bak", was given by the user. */
 static bool is_numbered(const char *name, const char *prefix)
 {
-	return starts_with(name, prefix) &&
-	       strlen(prefix) + strspn(name + strlen(prefix), "0123456789-TZ") == strlen(name);
+	const char *rest = text_after(name, prefix);
+
+	return rest && !rest[strspn(rest, "0123456789-TZ")];
 }
 
 static bool is_kept_aside(const char *name)

@@ -6,8 +6,7 @@
 #include "padi/db/record_file.h"
 #include "proto/lib/clock.h"
 
-/* Both times scale with loop_idle_exit_ms, so a padi that exits when idle takes its backup first.
- */
+/* Both times scale with loop_idle_exit_ms, so an idle padi takes its backup before it exits. */
 enum { DELAYS_PER_IDLE_TIME = 12, IDLE_TIMES_PER_GAP = 10 };
 
 static loop_fn *request_rewrite;

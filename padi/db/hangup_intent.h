@@ -3,8 +3,7 @@
  *
  * An intent is an empty file named pending/1.ID.ACTION.PID.TICKS.BOOT, so it needs no free disk
  * block. If even that file cannot be created, it goes in the sockets' folder, which is usually on
- * another file system. Every call but hangup_intent_init blocks, and failures are negative errnos.
- */
+ * another file system. Calls block, except hangup_intent_init. Failures are negative errnos. */
 #pragma once
 #include "proto/lib/id.h"
 #include "proto/lib/process.h"

@@ -9,7 +9,7 @@
 #include "proto/lib/process.h"
 #include "proto/lib/strv.h"
 
-/* The values of both enums are stored. */
+/* The values of launch_kind and life_state are stored, so their order must not change. */
 enum launch_kind {
 	LAUNCH_SHELL,     /* the user's shell, which runs argv at its first prompt */
 	LAUNCH_PROGRAM,   /* argv is the root process */
@@ -77,7 +77,7 @@ struct record {
 	char id[ID_SIZE];
 	char *name, *intent, *parent_id; /* each may be NULL */
 	bool pinned;
-	struct buf interface; /* see interface.h; may be empty */
+	struct buf interface; /* see ui_state.h; may be empty */
 	int64_t created_at;
 
 	enum launch_kind launch;

@@ -30,12 +30,12 @@
 struct record_store_owner {
 	/* Append a copy of every record. */
 	void (*collect)(struct records *out);
-	/* Called after each attempt to read, once found has been given any records. */
+	/* Called after each attempt to read the records, and after they have been passed on. */
 	void (*loaded)(const struct hangup_intents *unfinished);
 	/* padi.db had to be created anew, so other files in its folder may be gone too. */
 	void (*recreated)(void);
 };
-/* Before record_store_open. */
+/* Call this before record_store_open. */
 void record_store_set_owner(const struct record_store_owner *owner);
 
 /* Call found with each stored record, which it may move. If the records cannot be read yet, that

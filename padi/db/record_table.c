@@ -11,11 +11,10 @@ static const char *const MIGRATIONS[] = {
 	      " ended_at INTEGER, ending_kind INTEGER, ending_value INTEGER, acknowledged INTEGER,"
 	      " saved_directory TEXT, saved_cols INTEGER, saved_rows INTEGER, saved_offset INTEGER,"
 	      " saved_activity_at INTEGER, pinned INTEGER, interface BLOB, inherited BLOB,"
-	      " branch TEXT, command TEXT, launched_at INTEGER, agent_kind TEXT, agent_session "
-	      "TEXT,"
-	      " agent_directory TEXT, agent_argv BLOB, agent_env BLOB, agent_pid INTEGER,"
-	      " agent_start_ticks INTEGER, last_agent_command TEXT, notice TEXT"
-	      ") WITHOUT ROWID",
+	      " branch TEXT, command TEXT, launched_at INTEGER, agent_kind TEXT,"
+	      " agent_session TEXT, agent_directory TEXT, agent_argv BLOB, agent_env BLOB,"
+	      " agent_pid INTEGER, agent_start_ticks INTEGER, last_agent_command TEXT,"
+	      " notice TEXT) WITHOUT ROWID",
 	/* The values in the column env move to files later, when the rows are saved again. */
 	[3] = "ALTER TABLE terminals ADD agent_launcher BLOB",
 };

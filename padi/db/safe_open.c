@@ -36,7 +36,7 @@ static int open_without_writing(struct sql *db, struct error *err)
 	return sql_exec(db, "PRAGMA locking_mode = EXCLUSIVE", err);
 }
 
-/* Fails as damaged unless the query counts no rows. */
+/* Fails with ERR_DATABASE_DAMAGED unless the query counts no rows. */
 static int expect_none(const struct sql *db, const char *query, const char *why, struct error *err)
 {
 	int64_t count = sql_number(db, query, NULL);

@@ -1,9 +1,9 @@
 /* safe_open.h: open one of padi's SQLite files, and migrate it to this build's schema.
  *
  * The file is checked first, by a reader that writes nothing, so a file that fails is left exactly
- * as it was. Error kinds: database-damaged, database-newer, database-too-old, and database for a
- * failure of the disk. This process must not have the file open already, because the check would
- * release that connection's locks. Every call blocks. */
+ * as it was. Failures are ERR_DATABASE_DAMAGED, ERR_DATABASE_NEWER, ERR_DATABASE_TOO_OLD, and
+ * ERR_DATABASE for an I/O error. This process must not have the file open already, because the
+ * check would release that connection's locks. Every call blocks. */
 #pragma once
 #include "proto/lib/sql.h"
 

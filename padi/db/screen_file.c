@@ -92,7 +92,7 @@ void screen_file_write_all(struct screen_file_write *writes, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		writes[i].rc =
-		        rc < 0 ? rc : write_draft(writes[i].path, &writes[i].archive, &drafts[i]);
+		        rc < 0 ? rc : write_draft(writes[i].path, &writes[i].saved, &drafts[i]);
 	for (size_t i = 0; i < count; i++)
 		if (writes[i].rc == 0)
 			writes[i].rc = file_draft_sync(&drafts[i]);

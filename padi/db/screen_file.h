@@ -1,5 +1,4 @@
-/* screen_file.h: a terminal's saved screen and history, in the file screens/ID. Every call blocks.
- */
+/* screen_file.h: a terminal's saved screen and history, in the file screens/ID. Calls block. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/store/reader.h"
@@ -18,13 +17,13 @@ char *screen_file_path(const char *id);
 
 struct screen_file_write {
 	char *path;
-	struct screen_file archive;
+	struct screen_file saved;
 	int rc; /* the outcome: 0 once it is on the disk, or a negative errno */
 };
 /* Write a batch, which shares the wait for the disk. A failed write leaves the older file. */
 void screen_file_write_all(struct screen_file_write *writes, size_t count);
 
-/* Error kinds: no-screen, damaged, unreadable, and system for a failure that is not the file's. */
+/* Fails with ERR_NO_SCREEN, ERR_DAMAGED, ERR_UNREADABLE, or ERR_SYSTEM if resources ran out. */
 int screen_file_read(const char *path, struct screen_file *out, struct error *err);
 
 /* Follows the id in the name of a file that was kept aside. */

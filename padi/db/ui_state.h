@@ -5,8 +5,8 @@
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-/* Replace the fields that args has, and set seenAt unless seen_at is 0. A failure, of the kind
- * too-large, changes nothing. */
+/* Replace the fields that args has, and set seenAt unless seen_at is 0. A failure, which is
+ * ERR_TOO_LARGE, changes nothing. */
 int ui_state_update(struct buf *stored, value *args, int64_t seen_at, struct error *err);
 /* Add the fields to the map that is open in out. */
 void ui_state_describe(struct bytes stored, struct pack *out);

@@ -125,7 +125,7 @@ static bool update_lines(struct dirty_count *counter, struct safe_view *view,
 	return true;
 }
 
-/* rc is the result of a walk. An incomplete set of watches is no use, so others may have them. */
+/* rc is the result of a walk. Incomplete watches are useless, so other sets get them. */
 static void finish_walk(struct dirty_count *counter, int rc)
 {
 	counter->is_watched = rc == 0 && !inotify_set_is_incomplete(counter->watches);

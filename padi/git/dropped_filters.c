@@ -52,13 +52,14 @@ static struct index_stat take_index_stat(struct bytes *in)
 	for (int i = 0; i < 5; i++) {
 		struct bytes taken = bytes_take_line(in);
 		AUTO(freep) char *line = xstrndup((const char *)taken.ptr, taken.len);
+		const char *value;
 
-		if (starts_with(line, "  ctime: "))
-			cached.ctime_ns = parse_time(line + strlen("  ctime: "));
-		else if (starts_with(line, "  mtime: "))
-			cached.mtime_ns = parse_time(line + strlen("  mtime: "));
-		else if (starts_with(line, "  size: "))
-			cached.size = (uint32_t)strtoul(line + strlen("  size: "), NULL, 10);
+		if ((value = text_after(line, "  ctime: ")))
+			cached.ctime_ns = parse_time(value);
+		else if ((value = text_after(line, "  mtime: ")))
+			cached.mtime_ns = parse_time(value);
+		else if ((value = text_after(line, "  size: ")))
+			cached.size = (uint32_t)strtoul(value, NULL, 10);
 	}
 	return cached;
 }

@@ -40,7 +40,7 @@ struct inotify_set {
 };
 
 static LIST_HEAD(, inotify_set) sets;
-static struct inotify_reader notifier = { .fd = -1 };
+static struct inotify_reader reader = { .fd = -1 };
 
 /* Guards the variables below, and the subscriptions. It is never held during a path lookup, which
  * may hang. */
@@ -65,7 +65,7 @@ static void unsubscribe(struct inotify_sub *sub)
 	LIST_REMOVE(sub, in_set);
 	sub->set->count--;
 	if (!has_subscribers(sub->wd)) {
-		inotify_rm_watch(notifier.fd, sub->wd);
+		inotify_rm_watch(reader.fd, sub->wd);
 		kernel_watches--;
 		removals++;
 	}
@@ -96,7 +96,7 @@ static void deliver(const struct inotify_sub *sub, const struct inotify_event *e
 
 static void on_resume(void *context UNUSED)
 {
-	io_event_enable(&notifier.readable, true);
+	io_event_enable(&reader.readable, true);
 }
 
 /* A log file that is written constantly would wake padi at each line. During a pause in reading,
@@ -111,7 +111,7 @@ static void throttle_repeats(const struct inotify_event *event)
 	if (repeats < REPEATS_MAX)
 		return;
 	repeats = 0;
-	io_event_enable(&notifier.readable, false);
+	io_event_enable(&reader.readable, false);
 	timer_ensure(&resume_timer, PAUSE_MS);
 }
 
@@ -151,7 +151,7 @@ struct inotify_set *inotify_set_new(inotify_set_fn *changed, void *context)
 	static bool opened;
 	struct inotify_set *set = xcalloc(1, sizeof *set);
 
-	if (!opened && inotify_reader_open(&notifier, on_event) == 0)
+	if (!opened && inotify_reader_open(&reader, on_event) == 0)
 		kernel_watches_max = watch_limit();
 	opened = true;
 	set->changed = changed;
@@ -242,7 +242,7 @@ static bool subscribe(const struct inotify_sub *wanted, const char *text)
 		/* One huge checkout must leave some watches for the others. */
 		if (kernel_watches == kernel_watches_max ||
 		    set->count > kernel_watches_max / 4 * 3) {
-			inotify_rm_watch(notifier.fd, wanted->wd);
+			inotify_rm_watch(reader.fd, wanted->wd);
 			removals++;
 			return false;
 		}
@@ -267,7 +267,7 @@ static bool add_watch(struct inotify_sub *wanted, const char *folder, const char
 	for (;;) {
 		unsigned removals_before = removals;
 
-		wanted->wd = inotify_add_watch(notifier.fd, folder, wanted->mask | flags);
+		wanted->wd = inotify_add_watch(reader.fd, folder, wanted->mask | flags);
 		if (wanted->wd < 0 && errno != ENOSPC && errno != ENOMEM && errno != EBADF)
 			return false;
 		if (wanted->wd < 0)

@@ -89,11 +89,6 @@ static struct pull_request unavailable(const char *code)
 	return (struct pull_request){ .kind = PR_UNAVAILABLE, .code = code };
 }
 
-static char *copy_text(const char *text)
-{
-	return xstrndup(text, strnlen(text, TEXT_MAX));
-}
-
 /* The entry of the list that equals word in any case, or NULL. */
 static const char *find_word(const char *word, const char *const *list)
 {
@@ -111,15 +106,15 @@ struct pull_request pull_request_from_json(const json_t *root)
 	pr.ok.state = find_word(json_get_text(root, "state"), WORDS("open", "closed", "merged"));
 	if (pr.ok.number <= 0 || !pr.ok.state)
 		return unavailable("unknown");
-	pr.ok.title = copy_text(json_get_text(root, "title"));
-	pr.ok.url = copy_text(json_get_text(root, "url"));
+	pr.ok.title = xstrndup(json_get_text(root, "title"), TEXT_MAX);
+	pr.ok.url = xstrndup(json_get_text(root, "url"), TEXT_MAX);
 	pr.ok.runs = xcalloc(json_array_size(runs) + 1, sizeof *pr.ok.runs);
 	for (size_t i = 0; i < json_array_size(runs); i++) {
 		const json_t *run = json_array_get(runs, i);
 
 		if (json_is_object(run) && !pr_checks_is_superseded(runs, run))
 			pr.ok.runs[pr.ok.run_count++] =
-			        (struct check_run){ copy_text(pr_checks_name(run)),
+			        (struct check_run){ xstrndup(pr_checks_name(run), TEXT_MAX),
 				                    pr_checks_outcome(run) };
 	}
 	return pr;

@@ -66,9 +66,9 @@ static bool try_git_dir(const char *git_dir, struct repo_layout *repo)
 /* Where the .git in directory leads, or NULL. link is its content, or NULL if it is not a file. */
 static char *follow_dot_git(const char *directory, const char *link)
 {
-	if (!link)
-		return resolve(directory, ".git");
-	return starts_with(link, "gitdir: ") ? resolve(directory, link + strlen("gitdir: ")) : NULL;
+	const char *target = link ? text_after(link, "gitdir: ") : ".git";
+
+	return target ? resolve(directory, target) : NULL;
 }
 
 static bool dot_git_leads_to(const char *directory, const char *git_dir)

@@ -58,8 +58,7 @@ int safe_view_read(struct safe_view *view, const struct safe_view_options *optio
 /* The same, but on success each line is appended to *out. With -z, lines end at a NUL. */
 int safe_view_lines(struct safe_view *view, const struct safe_view_options *options,
                     const char *const *words, struct strv *out, struct error *err);
-/* The output without its final line end, or NULL if git failed or printed nothing. The caller
- * frees. */
+/* The output less its last line end; NULL if git failed or printed nothing. The caller frees. */
 char *safe_view_text(struct safe_view *view, const char *const *words);
 
 /* The value that the user's own git would use, whether or not it is allowed, or NULL. The key is in

@@ -1,5 +1,5 @@
-/* tree_watch.h: put inotify watches on all that can change a checkout's status, except its own
- * HEAD. Every call blocks. */
+/* tree_watch.h: put inotify watches on every file and folder that can change a checkout's status,
+ * except its own HEAD, which head.h watches. Every call blocks. */
 #pragma once
 #include "padi/git/inotify_set.h"
 #include "padi/git/tracked_paths.h"

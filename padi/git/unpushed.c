@@ -4,12 +4,11 @@
 
 struct commit_search {
 	struct safe_view view;
-	char *head; /* NULL before the first commit */
-	struct strv
-	        made_here; /* the commits that HEAD's reflog shows to have been made here; sorted */
-	bool reflog_is_whole; /* it goes back to the clone, so no other commit was made here */
-	struct strv tips;     /* commits that may be unpushed */
-	struct strv kept;     /* rev-list's arguments for what is kept elsewhere */
+	char *head;            /* NULL before the first commit */
+	struct strv made_here; /* sorted: the commits that were made here, by HEAD's reflog */
+	bool reflog_is_whole;  /* it goes back to the clone, so no other commit was made here */
+	struct strv tips;      /* commits that may be unpushed */
+	struct strv kept;      /* rev-list's arguments for what is kept elsewhere */
 };
 
 static void search_free(struct commit_search *s)

@@ -4,8 +4,7 @@
 
 /* Zero-initialised is none. The caller frees tips. */
 struct unpushed {
-	struct strv
-	        tips; /* the ids of the commits and stashes from which all the others are reached */
+	struct strv tips; /* ids of the commits and stashes from which all others are reached */
 	size_t commits, stashes;
 };
 

@@ -5,20 +5,15 @@
 
 enum { GIT_EXIT_USAGE = 129 };
 
-static const char *skip_prefix(const char *line, const char *prefix)
-{
-	return starts_with(line, prefix) ? line + strlen(prefix) : NULL;
-}
-
 bool worktree_next(const struct repo_layout *repo, struct bytes *linked, struct worktree *out)
 {
 	*out = (struct worktree){ 0 };
 	for (const char *line, *rest; (line = porcelain_field(linked)) && *line;) {
-		if ((rest = skip_prefix(line, "worktree ")))
+		if ((rest = text_after(line, "worktree ")))
 			out->path = rest;
-		else if ((rest = skip_prefix(line, "HEAD ")) && rest[strspn(rest, "0")])
+		else if ((rest = text_after(line, "HEAD ")) && rest[strspn(rest, "0")])
 			out->commit = rest;
-		else if ((rest = skip_prefix(line, "branch " LOCAL_REFS)))
+		else if ((rest = text_after(line, "branch " LOCAL_REFS)))
 			out->branch = rest;
 		else if (starts_with(line, "locked"))
 			out->locked = true;
@@ -95,7 +90,7 @@ char *worktree_branch_mark(struct safe_view *view, const char *branch)
 	AUTO(strv_free) struct strv log = { 0 };
 
 	safe_view_lines(view, NULL, WORDS("log", "-g", "--format=%gs", ref, "--"), &log, NULL);
-	return log.count ? xstrdup(skip_prefix(log.items[log.count - 1], WORKTREE_BRANCH_MARK))
+	return log.count ? xstrdup(text_after(log.items[log.count - 1], WORKTREE_BRANCH_MARK))
 	                 : NULL;
 }
 

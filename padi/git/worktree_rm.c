@@ -15,8 +15,7 @@ enum { REMOTE_QUERIES_MAX = 3 };
 
 struct worktree_removal {
 	const struct repo_layout *repo;
-	struct safe_view
-	        view; /* of the main checkout, as the caller may be in the worktree itself */
+	struct safe_view view; /* of the main checkout, as the caller may be in the worktree */
 	struct strv caller_env;
 	struct worktree worktree;
 	struct worktree_usage usage;

@@ -233,8 +233,7 @@ void worktree_rm_scan(const struct repo_layout *repo, const char *path,
 			note_failure(out, &err);
 		return;
 	}
-	/* The walk may be long, so it comes first. An edit that is made meanwhile is then still
-	 * found. */
+	/* The walk may be long. It comes first, so that an edit made meanwhile is still found. */
 	walk_folders(out, path, visit_folder);
 	if (uncommitted_find(path, "", &out->files, &err) < 0)
 		note_failure(out, &err);

@@ -114,11 +114,11 @@ static void on_batch_written(void *context UNUSED, const struct error *unused UN
 		struct error err;
 
 		if (t)
-			state_of(t)->written_offset = w->rc < 0 ? 0 : w->archive.screen.offset;
+			state_of(t)->written_offset = w->rc < 0 ? 0 : w->saved.screen.offset;
 		if (w->rc < 0)
 			error_set(&err, ERR_SYSTEM, "cannot write %s: %s", w->path,
 			          strerror(-w->rc));
-		screen_file_free(&w->archive);
+		screen_file_free(&w->saved);
 		free(w->path);
 		finish(batch.requests[i], w->rc < 0 ? &err : NULL);
 	}

@@ -41,6 +41,6 @@ void watch_db_drop_events(struct watch_db_batch *b, int64_t number, int64_t thro
 void watch_db_put_terminal(struct watch_db_batch *b, const char *id, struct bytes body);
 void watch_db_drop_terminal(struct watch_db_batch *b, const char *id);
 
-/* After a failure, only a batch with is_whole can succeed. If the kind was database-damaged or
- * database-changed, such a batch is worth trying at once. */
+/* After a failure, only a batch with is_whole can succeed. After ERR_DATABASE_DAMAGED or
+ * ERR_DATABASE_CHANGED, such a batch is worth trying at once. */
 int watch_db_write(const struct watch_db_batch *b, struct error *err);

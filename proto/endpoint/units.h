@@ -2,8 +2,8 @@
  * the disk or the manager. Paths and texts are for the caller to free. */
 #pragma once
 #include "proto/endpoint/root.h"
-#include "proto/lib/strv.h"
 #include "proto/lib/buf.h"
+#include "proto/lib/strv.h"
 
 #define UNITS_TARGET "kolu.target"
 #define UNITS_WEB "kolu-web.service"

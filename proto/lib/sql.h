@@ -1,7 +1,7 @@
 /* sql.h: helpers over SQLite, for every program that uses it.
  *
  * Every call blocks, and one thread at a time may use a connection. A function that takes err
- * returns 0, or -1 with the kind database or database-damaged. */
+ * returns 0, or -1 with ERR_DATABASE or ERR_DATABASE_DAMAGED. */
 #pragma once
 #include <sqlite3.h>
 
@@ -13,7 +13,7 @@
 struct sql {
 	sqlite3 *handle;    /* NULL while it is closed */
 	const char *path;   /* names the database in errors; a copy in memory has its source's */
-	const char *remedy; /* if set, ends every error message, and the kind is always database */
+	const char *remedy; /* if set, it ends each error message, and every kind is ERR_DATABASE */
 };
 
 /* migrations[N] is the script that leads to version N, and never changes once it is released. The
@@ -46,7 +46,7 @@ int sql_end(const struct sql *db, int rc, struct error *err);
 /* Within a transaction, run the migrations that follow version, which is 0 for an empty file. */
 int sql_migrate(const struct sql *db, const struct sql_schema *schema, int version,
                 struct error *err);
-/* Fails as database-damaged if the statement names a table or a column that db lacks. */
+/* Fails with ERR_DATABASE_DAMAGED if the statement names a table or a column that db lacks. */
 int sql_check_tables(const struct sql *db, const char *statement, struct error *err);
 
 /* Prepare a statement, and bind copies of texts, which is NULL or WORDS(...), to its first

@@ -45,7 +45,7 @@ static void prepare(void)
 
 static void read_it_all(const struct store *store)
 {
-	AUTO(screen_file_free) struct screen_file archive = { 0 };
+	AUTO(screen_file_free) struct screen_file saved = { 0 };
 	AUTO(observed_free) struct observed observed = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
 	struct render_options options = {
@@ -56,8 +56,8 @@ static void read_it_all(const struct store *store)
 	store_is_behind(store);
 	observed_read_screen(&observed, store);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
-	if (screen_file_from_store(store, true, &archive) == 0)
-		screen_render(buf_bytes(&archive.screen.image), buf_bytes(&archive.screen.history),
+	if (screen_file_from_store(store, true, &saved) == 0)
+		screen_render(buf_bytes(&saved.screen.image), buf_bytes(&saved.screen.history),
 		              options, &out, &lines);
 }
 
