@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_and_wait, kill_together, stopped, until
+from models import Installer
 from test_backups import await_backup, go_back, names_in
 from test_launchers import BWRAP, YOLO, Launches, needs_bwrap
 from traces import traces
-from watching import call
+from watching import StubAgent, call, drain
+from web import Web, code_of, enrol
 from window import Window
 from wire import Wire
 
@@ -261,3 +263,44 @@ def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):
     for terminal, (record, screen, _) in before.items():
         assert all(records[terminal].get(key) == record[key] for key in ("name", "intent", "parentId", "exit"))
         assert record["state"] != "exited" or kolu("snapshot", terminal, "--ansi") == screen
+
+
+def test_the_old_builds_queues_keep_their_events_and_go_on(kolu):
+    agent = StubAgent(kolu, "working")
+    call(kolu, "watch_open", name="turns")
+    agent.reach("awaiting", "which one?")
+    before = until(lambda: call(kolu, "watch_next", name="turns", timeoutMs=1).get("met"))["events"]
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    assert drain(kolu, "turns") == before
+    agent.reach("working")
+    agent.reach("waiting")
+    after = until(lambda: drain(kolu, "turns"))
+    assert len(after) == 1 and after[0]["seq"] > before[-1]["seq"]
+
+
+def test_the_old_builds_brain_keeps_its_goal_and_audit(kolu, models):
+    program = Installer(kolu)
+    program.watch()
+    before = program.brain("log")
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    assert program.brain("log")[:len(before)] == before
+    assert "finish the install" in kolu("brain", "status", program.id)
+    program.show("\nStep 2. Continue? [y/n] ")
+    program.reading(2)
+
+
+def test_the_old_builds_web_token_and_authenticator_still_log_in(kolu):
+    secret, _ = enrol(kolu)
+    server = Web(kolu)
+    token, port = server.token, server.port
+    server.stop()
+
+    kolu.bin = NEW
+    server = Web(kolu, "--origin", "https://kolu.test", "--port", port)  # only another origin asks for a code
+    assert server.token == token and server.log_in().status == 401
+    assert server.log_in(code=code_of(secret, 1)).status == 200
+    server.stop()
