@@ -151,7 +151,9 @@ def test_a_terminal_that_survives_a_kill_stays_and_is_saved_again(kolu):
     kolu.type(terminal, "cd /usr")
     kolu.evaluate(terminal, "survivor")
     until(lambda: stored(kolu, terminal, "saved_directory") == "/usr")
-    until((kolu.machine / "screens" / terminal).exists)
+    screen, offset = kolu.machine / "screens" / terminal, kolu.record(terminal)["offset"]
+    # An earlier save may have only the prompt. These bytes of the header are the offset that was saved.
+    until(lambda: screen.exists() and int.from_bytes(screen.read_bytes()[24:32], "little") >= offset)
     kolu.cut_power()
     assert reach(kolu, terminal, "parked") and "=survivor" in kolu.lines(terminal)
 
