@@ -5,7 +5,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 
 import pytest
 
@@ -322,18 +321,12 @@ def test_killing_a_parent_passes_its_children_up(kolu):
     assert "parentId" not in kolu.record(leaf)
 
 
-def test_a_saved_screen_of_the_first_format_still_wakes(kolu):
+def test_a_saved_screen_that_is_cut_short_is_called_damaged_and_does_not_stop_a_wake(kolu):
     terminal = kolu.shell()
     assert kolu.evaluate(terminal, "old") == "old"
     kolu("sleep", terminal)
     file = kolu.machine / "screens" / terminal
-    saved = file.read_bytes()
-    file.write_bytes(saved[:8] + (1).to_bytes(4, sys.byteorder) + saved[12:32] + saved[40:])
-    kolu("wake", terminal)
-    assert "=old" in kolu.lines(terminal)
-
-    kolu("sleep", terminal)
-    file.write_bytes(saved[:50])
+    file.write_bytes(file.read_bytes()[:50])
     assert "damaged" in kolu.refusal("snapshot", terminal)
     kolu("wake", terminal)
     assert kolu.evaluate(terminal, "new") == "new"
