@@ -24,6 +24,11 @@ static int stat_if_there(const char *path, const char *suffix, struct stat *st)
 	return stat(name, st) < 0 && errno != ENOENT ? -errno : 0;
 }
 
+static int64_t modified_ns(const struct stat *st)
+{
+	return st->st_mtim.tv_sec * INT64_C(1000000000) + st->st_mtim.tv_nsec;
+}
+
 int db_files_stamp(const char *path, struct db_files_stamp *out)
 {
 	struct stat file, log;
@@ -31,9 +36,8 @@ int db_files_stamp(const char *path, struct db_files_stamp *out)
 
 	if (rc < 0 || (rc = stat_if_there(path, "-wal", &log)) < 0)
 		return rc;
-	*out = (struct db_files_stamp){ file.st_ino, log.st_ino, file.st_size, log.st_size,
-		                        file.st_mtim.tv_sec * INT64_C(1000000000) +
-		                                file.st_mtim.tv_nsec };
+	*out = (struct db_files_stamp){ file.st_ino, log.st_ino,         file.st_size,
+		                        log.st_size, modified_ns(&file), modified_ns(&log) };
 	return 0;
 }
 

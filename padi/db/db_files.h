@@ -10,7 +10,7 @@
 struct db_files_stamp {
 	ino_t inode, log_inode;
 	off_t size, log_size;
-	int64_t modified_ns;
+	int64_t modified_ns, log_modified_ns; /* a log can be emptied and grow to the same size */
 };
 
 int db_files_stamp(const char *path, struct db_files_stamp *out);

@@ -7,7 +7,7 @@
 #include "padi/db/db_files.h"
 #include "proto/lib/fd.h"
 
-enum { TRIES_IF_DAMAGED = 3, TRIES_MAX = 20 };
+enum { TRIES_IF_DAMAGED = 3, TRIES_MAX = 60 };
 
 static int fail_to_read(const char *path, int cause, struct error *err)
 {

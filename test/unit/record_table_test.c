@@ -217,17 +217,18 @@ static int write_and_compact(const char *path)
 
 TEST(a_trial_passes_while_the_running_build_compacts_the_file)
 {
-	struct error err;
-	int status, failures = 0;
+	struct error err, failure = { 0 };
+	int status;
 
 	save_sample("busy.db");
 	pid_t writer = fork();
 	if (!writer)
 		_exit(write_and_compact("busy.db") != 0);
 	while (waitpid(writer, &status, WNOHANG) == 0)
-		failures += safe_open_check("busy.db", &record_table_schema, &err) < 0;
+		if (safe_open_check("busy.db", &record_table_schema, &err) < 0)
+			failure = err;
 	assert_int_equal(status, 0);
-	assert_int_equal(failures, 0);
+	assert_string_equal(failure.message, "");
 }
 
 int main(void)
