@@ -70,7 +70,7 @@ static int fail_with(const char *path, int rc, struct error *err)
 }
 
 /* The file stays if it may be all that is left of an adopted terminal's record. */
-static int purge_damaged(const char *path, const struct strv *ids, struct error *err)
+static int purge_unreadable(const char *path, const struct strv *ids, struct error *err)
 {
 	AUTO(strv_free) struct strv adopted = { 0 };
 	int rc = ids->count ? db_files_contains(path, ids) : 0;
@@ -80,7 +80,7 @@ static int purge_damaged(const char *path, const struct strv *ids, struct error 
 	if (starts_with(basename(path), "padi") && record_file_list_adopted(&adopted, err) < 0)
 		return -1;
 	if ((rc = db_files_contains(path, &adopted)) == 0 && (rc = db_files_remove(path)) == 0)
-		log_line("deleted the damaged %s, as it held a terminal that was removed", path);
+		log_line("deleted the unreadable %s, as it held a terminal that was removed", path);
 	return rc < 0 ? fail_with(path, rc, err) : 0;
 }
 
@@ -111,13 +111,14 @@ static int purge_copy(const char *path, const struct strv *ids, struct error *er
 	AUTO(buf_free) struct buf image = { 0 };
 
 	if (is_kept_aside(basename(path)))
-		return purge_damaged(path, ids, err);
+		return purge_unreadable(path, ids, err);
 	/* The fast path: most copies are of this version, and never had the terminals. */
 	if (db_files_version(path) >= RECORD_TABLE_WITHOUT_ENV && db_files_contains(path, ids) == 0)
 		return 0;
 	int version = record_table_read(path, &all, err);
-	if (version == 0 || (version < 0 && err->kind == ERR_DATABASE_DAMAGED))
-		return purge_damaged(path, ids, err);
+	if (version == 0 || (version < 0 && (err->kind == ERR_DATABASE_DAMAGED ||
+	                                     err->kind == ERR_DATABASE_TOO_OLD)))
+		return purge_unreadable(path, ids, err);
 	if (version < 0)
 		return err->kind == ERR_DATABASE ? -1 : 0;
 

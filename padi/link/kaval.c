@@ -40,7 +40,7 @@ static const struct kaval_events *events;
 static TAILQ_HEAD(, kaval_request) requests = TAILQ_HEAD_INITIALIZER(requests);
 static struct peer *peer;
 static enum { DOWN, HELLO, LISTING, UP } phase;
-static int64_t other_wire; /* the version of a kaval that we cannot talk to; else 0 */
+static int64_t other_wire; /* the version of a kaval that padi cannot use; else 0 */
 static loop_fn connect_to_kaval, settle, on_hang_check;
 static struct timer retry = { .fn = connect_to_kaval }, hang_check = { .fn = on_hang_check };
 static struct timer settle_timeout = { .fn = settle };

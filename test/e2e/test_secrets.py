@@ -121,6 +121,16 @@ def test_a_kill_spares_what_may_be_the_last_of_a_lost_record_and_the_users_own_c
     assert list(kolu.records()) == [second] and [file.read_bytes() for file in own] == [content] * 3
 
 
+def test_a_kill_deletes_a_copy_that_is_too_old_to_rewrite(kolu):
+    doomed = kolu.program(["cat"], "--intent", "secret-intent")
+    old = back_up(kolu, "padi.db.v1")
+    with closing(sqlite3.connect(old)) as db:
+        db.execute("PRAGMA user_version = 1")
+    assert b"secret-intent" in old.read_bytes()
+    kolu("kill", doomed)
+    assert not traces(kolu, "secret-intent")
+
+
 def test_the_values_come_back_whatever_becomes_of_the_database(kolu):
     def assert_woken_with_them():
         assert "--env" not in kolu.run("wake", terminal).stderr

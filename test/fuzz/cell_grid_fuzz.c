@@ -6,17 +6,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check(struct bytes input)
 {
-	AUTO(cell_grid_free) struct cell_grid sheet = { 0 };
+	AUTO(cell_grid_free) struct cell_grid grid = { 0 };
 	struct error err;
 
-	if (cell_grid_read(input, &sheet, &err) < 0)
+	if (cell_grid_read(input, &grid, &err) < 0)
 		return;
-	assert(!sheet.has_cursor || (sheet.cursor_x < sheet.cols && sheet.cursor_y < sheet.rows));
-	for (unsigned y = 0; y < sheet.rows; y++)
-		for (unsigned x = 0; x < sheet.cols; x++) {
-			const struct cell *cell = cell_grid_at(&sheet, x, y);
+	assert(!grid.has_cursor || (grid.cursor_x < grid.cols && grid.cursor_y < grid.rows));
+	for (unsigned y = 0; y < grid.rows; y++)
+		for (unsigned x = 0; x < grid.cols; x++) {
+			const struct cell *cell = cell_grid_at(&grid, x, y);
 
-			assert(x + cell->cols <= sheet.cols);
+			assert(x + cell->cols <= grid.cols);
 			assert(utf8_valid(cell->text) && style_valid(&cell->style));
 		}
 }

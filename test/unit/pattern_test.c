@@ -5,21 +5,21 @@
 
 enum { LENGTH = 230 };
 
-static void check_mending(const uint8_t *text)
+static void check_sanitizing(const uint8_t *text)
 {
-	uint8_t mended[LENGTH], wanted[LENGTH];
+	uint8_t sanitized[LENGTH], wanted[LENGTH];
 	uint32_t code;
 
-	memcpy(mended, text, LENGTH);
+	memcpy(sanitized, text, LENGTH);
 	memcpy(wanted, text, LENGTH);
 	for (size_t at = 0, size; at < LENGTH; at += MAX(size, 1))
 		if (!(size = utf8_decode((struct bytes){ text + at, LENGTH - at }, &code)))
 			wanted[at] = 0x1a;
-	pattern_sanitize(mended, LENGTH);
-	assert_memory_equal(mended, wanted, LENGTH);
+	pattern_sanitize(sanitized, LENGTH);
+	assert_memory_equal(sanitized, wanted, LENGTH);
 }
 
-TEST(mending_replaces_exactly_the_malformed_bytes)
+TEST(sanitizing_replaces_exactly_the_malformed_bytes)
 {
 	static const uint8_t EDGES[] = { 'a',  0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0,
 		                         0xc1, 0xc2, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5 };
@@ -35,14 +35,14 @@ TEST(mending_replaces_exactly_the_malformed_bytes)
 					text[i] = (uint8_t)FILLINGS[f][i % period];
 				text[at] = EDGES[pair / COUNT(EDGES)];
 				text[at + 1] = EDGES[pair % COUNT(EDGES)];
-				check_mending(text);
+				check_sanitizing(text);
 			}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(mending_replaces_exactly_the_malformed_bytes),
+		cmocka_unit_test(sanitizing_replaces_exactly_the_malformed_bytes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
