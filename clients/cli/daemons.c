@@ -16,7 +16,7 @@ enum { VERSION_MS = 5000, POLL_MS = 10 };
 struct root *daemons_root(struct invocation *in, struct error *err)
 {
 	in->padi.any_version = true;
-	if (in->endpoint.socket && link_open(&in->padi, err) < 0)
+	if (in->endpoint.socket && rpc_open(&in->padi, err) < 0)
 		return NULL;
 	return endpoint_root(&in->endpoint, err);
 }
@@ -48,12 +48,12 @@ static void ask_keeper(struct endpoint *endpoint, int timeout_ms, struct daemon_
 static void ask_status(struct endpoint *endpoint, enum daemon daemon, int timeout_ms,
                        struct daemon_state *state)
 {
-	AUTO(link_close) struct link link = link_new_passive(endpoint, daemon, timeout_ms);
+	AUTO(rpc_close) struct rpc_client client = rpc_new_passive(endpoint, daemon, timeout_ms);
 	AUTO(message_free) struct message status = { 0 };
 	struct error err;
 
-	if (link_open(&link, &err) < 0 ||
-	    link_call(&link, VERB_STATUS, NULL, timeout_ms, &status, &err) < 0)
+	if (rpc_open(&client, &err) < 0 ||
+	    rpc_call(&client, VERB_STATUS, NULL, timeout_ms, &status, &err) < 0)
 		return;
 	AUTO(freep) char *build = value_strdup(status.body, "build");
 	state->pid = (pid_t)value_int(status.body, "pid", 0);

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "clients/cli/own_terminal.h"
+#include "clients/cli/codex_terminal.h"
 #include "clients/common/output.h"
 #include "proto/lib/build.h"
 #include "proto/lib/fd.h"
@@ -99,10 +99,10 @@ static int call_verb(struct invocation *in, struct error *err)
 	const char *id = in->words.count ? in->words.items[0] : NULL;
 
 	if ((c->pack && c->pack(in, &args, err) < 0) ||
-	    (c->id & ID_MODIFIED && link_call_on(&in->padi, VERB_GET, id, &terminal, err) < 0))
+	    (c->id & ID_MODIFIED && rpc_call_on(&in->padi, VERB_GET, id, &terminal, err) < 0))
 		return -1;
 	pack_exact(&args, "id", terminal.body ? result_id(terminal.body) : id);
-	if (link_call(&in->padi, c->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(&in->padi, c->verb, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	if (flag_value(in, "json") || !c->print)
 		output_json(reply.body);
@@ -129,9 +129,9 @@ static int dispatch(int argc, char **argv, struct invocation *in, struct error *
 		output_complaint("%s", err->message);
 		return MAX(in->command->endpoint_status, 1);
 	}
-	in->padi = link_new(&in->endpoint, DAEMON_PADI);
+	in->padi = rpc_new(&in->endpoint, DAEMON_PADI);
 	in->padi.on_wait = output_wait;
-	if (own_terminal_correct(in, err) < 0)
+	if (codex_terminal_correct(in, err) < 0)
 		return -1;
 	int status = in->command->runs_on_host ? run_on_host(in, err) : ENDPOINT_HERE;
 	if (status != ENDPOINT_HERE)

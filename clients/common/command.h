@@ -11,7 +11,7 @@
  *     };
  */
 #pragma once
-#include "clients/common/link.h"
+#include "clients/common/rpc.h"
 
 enum { EXIT_TIMEOUT = 2, EXIT_GONE = 3, EXIT_INTERRUPTED = 130 };
 
@@ -54,7 +54,7 @@ struct invocation {
 	struct strv words;             /* the positional arguments */
 	char **argv;
 	struct endpoint endpoint;
-	struct link padi;
+	struct rpc_client padi;
 };
 
 struct command {

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "clients/common/hang_check.h"
-#include "clients/common/restart.h"
-#include "clients/remote/ssh.h"
+#include "clients/common/restart_if_restricted.h"
+#include "clients/remote/ssh_command.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/login.h"
 #include "proto/endpoint/socket.h"
@@ -248,7 +248,7 @@ int endpoint_min_timeout_ms(const struct endpoint *e)
 	return e->remote.host ? HOST_MIN_TIMEOUT_MS : 0;
 }
 
-bool endpoint_is_link_down(const struct endpoint *e, const struct error *why)
+bool endpoint_is_network_down(const struct endpoint *e, const struct error *why)
 {
 	/* A laptop that is offline resolves no names. */
 	return e->remote.host && (why->kind == ERR_HOST_DOWN || why->kind == ERR_HOST_UNKNOWN ||
@@ -257,11 +257,13 @@ bool endpoint_is_link_down(const struct endpoint *e, const struct error *why)
 
 int64_t endpoint_retry_limit_ms(const struct endpoint *e, const struct error *why)
 {
-	return endpoint_is_link_down(e, why) ? HOST_RETRY_LIMIT_MS : e->socket ? BARE_SOCKET_MS : 0;
+	return endpoint_is_network_down(e, why) ? HOST_RETRY_LIMIT_MS
+	       : e->socket                      ? BARE_SOCKET_MS
+	                                        : 0;
 }
 
-/* The jitter makes clients that lost one link return at different times, so that they can share the
- * next ssh connection. */
+/* The jitter makes clients that lost the network together return at different times, so that they
+ * can share the next ssh connection. */
 int endpoint_backoff_ms(const struct endpoint *e, int failures)
 {
 	int longest_ms = (int)backoff_after(failures + 1, HOST_PAUSE_MS, HOST_PAUSE_MAX_MS);

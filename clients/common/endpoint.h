@@ -1,10 +1,10 @@
-/* endpoint.h: the one seam that turns what the user asked for into a connected socket.
+/* endpoint.h: turn the state root, socket or host that the user chose into a connected socket.
  *
  * Code above it does not ask whether the daemons are on another host. Wherever that would make a
  * difference, a function here gives the answer. Every call may block; clients/common/connector.h
  * connects without blocking. */
 #pragma once
-#include "clients/common/caller.h"
+#include "clients/common/caller_env.h"
 #include "clients/remote/remote.h"
 #include "proto/endpoint/root.h"
 
@@ -46,8 +46,8 @@ int endpoint_connect(struct endpoint *e, enum daemon daemon, enum starting start
 
 /* The shortest timeout that a call may have, to allow for the network. */
 int endpoint_min_timeout_ms(const struct endpoint *e);
-/* Whether the error means that the network link is down, and so may pass. */
-bool endpoint_is_link_down(const struct endpoint *e, const struct error *why);
+/* Whether the error means that the network is down, so that a later try may work. */
+bool endpoint_is_network_down(const struct endpoint *e, const struct error *why);
 /* For how long to keep reconnecting after a loss, if the last try failed with that error. */
 int64_t endpoint_retry_limit_ms(const struct endpoint *e, const struct error *why);
 /* The pause before the next try, after that many failures in a row. */
@@ -64,7 +64,7 @@ bool endpoint_sees_caller(const struct endpoint *e);
  * that of a fresh login. With path NULL it starts in our directory, or in the home on that host. */
 int endpoint_caller(struct endpoint *e, const char *path, struct caller *out, struct error *err);
 /* Once connected, make this login's ssh agent available to the terminals, and set our SSH_AUTH_SOCK
- * to the link by which they reach it. For a person's window, share its display too. */
+ * to the symlink by which they reach it. For a person's window, share its display too. */
 void endpoint_share_login(struct endpoint *e, bool is_window);
 
 /* Before creating a terminal, make sure that it can have our priority and privileges. */

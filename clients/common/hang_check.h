@@ -14,7 +14,7 @@ struct hang_check {
 	int64_t due_ms;
 	struct {
 		pid_t pid;
-		int stopped_steps; /* in a row */
+		int stopped_steps; /* checks in a row that found it stopped */
 	} daemons[DAEMONS];
 };
 

@@ -36,7 +36,7 @@ static void *exit_on_hangup(void *context UNUSED)
 	_exit(0);
 }
 
-void output_leave_with_reader(void)
+void output_exit_when_pipe_closes(void)
 {
 	struct stat output;
 	pthread_t thread;
@@ -140,7 +140,7 @@ void output_complaint(const char *format, ...)
 
 void output_warning(const struct invocation *in, value *map, const char *key)
 {
-	AUTO(freep) char *text = link_message(&in->padi, map, key);
+	AUTO(freep) char *text = rpc_message(&in->padi, map, key);
 
 	if (text)
 		output_complaint("%s", text);

@@ -4,8 +4,8 @@
 
 /* If the reader has left, this exits with status 0; on any other failure, with 1. */
 void output_write(struct bytes data);
-/* For a feed: exit with status 0 as soon as a pipe's reader leaves, not at the next write. */
-void output_leave_with_reader(void);
+/* For a feed: exit with status 0 as soon as stdout's pipe is closed, not at the next write. */
+void output_exit_when_pipe_closes(void);
 /* These sanitize the text first, as it comes from a daemon. The second adds a newline. */
 void output_text(struct bytes text);
 void output_line(struct bytes text);
@@ -27,7 +27,7 @@ void output_complaint(const char *format, ...) PRINTF(1, 2);
 /* The same for padi's message under key, if there is one. */
 void output_warning(const struct invocation *in, value *map, const char *key);
 /* If stderr is a terminal, show "kolu: text" at the cursor until the next call; NULL only erases
- * it. Serves link.on_wait. */
+ * it. Serves rpc_client.on_wait. */
 void output_wait(void *context, const char *text);
 
 /* From now on SIGINT and SIGTERM print json, which may be NULL, and exit with status 130. */

@@ -54,18 +54,18 @@ static int draw(struct bytes cells, const char *theme, struct buf *png, struct e
 }
 
 /* The terminal's theme may be one that only the page knows; then the default is used. */
-static const struct theme *own_theme(struct link *padi, const char *id, struct error *err)
+static const struct theme *own_theme(struct rpc_client *padi, const char *id, struct error *err)
 {
 	AUTO(message_free) struct message record = { 0 };
 
-	if (link_call_on(padi, VERB_GET, id, &record, err) < 0)
+	if (rpc_call_on(padi, VERB_GET, id, &record, err) < 0)
 		return NULL;
 	AUTO(freep) char *name = value_strdup(record.body, "themeName");
 	const struct theme *theme = name ? theme_find(name, err) : NULL;
 	return theme ? theme : themes;
 }
 
-int screenshot_take(struct link *padi, const char *id, int64_t lines, const char *theme_name,
+int screenshot_take(struct rpc_client *padi, const char *id, int64_t lines, const char *theme_name,
                     struct screenshot *out, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
@@ -80,7 +80,7 @@ int screenshot_take(struct link *padi, const char *id, int64_t lines, const char
 	pack_exact(&args, "id", id);
 	if (lines)
 		pack_int(&args, "lines", lines);
-	if (link_call(padi, VERB_CELLS, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(padi, VERB_CELLS, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	if (reply.body)
 		msgpack_pack_object(&packer, *reply.body);

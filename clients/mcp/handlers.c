@@ -9,25 +9,25 @@
 enum { RESUME_FIRST_S = 1, RESUME_MAX_S = 16 };
 
 /* The PNG goes only in `content`. As text, it would cost a model a hundred times the tokens. */
-static json_t *image_result(const struct rpc_request *r, json_t *out)
+static json_t *image_result(const struct jsonrpc_request *r, json_t *out)
 {
 	json_t *image =
 	        json_pack("{s:s, s:O, s:O}", "type", "image", "data", json_object_get(out, "data"),
 	                  "mimeType", json_object_get(out, "mimeType"));
 
 	json_object_del(out, "data");
-	return json_pack("{s:[oo], s:O*}", "content", image, rpc_text(rpc_quote(out)),
+	return json_pack("{s:[oo], s:O*}", "content", image, jsonrpc_text(jsonrpc_quote(out)),
 	                 "structuredContent", r->hides_content ? NULL : out);
 }
 
 static json_t *text_result(enum verb_id tool, json_t *out)
 {
-	json_t *text = rpc_quote(tool_is_bare(tool) ? json_object_get(out, "value") : out);
+	json_t *text = jsonrpc_quote(tool_is_bare(tool) ? json_object_get(out, "value") : out);
 
-	return json_pack("{s:[o], s:O}", "content", rpc_text(text), "structuredContent", out);
+	return json_pack("{s:[o], s:O}", "content", jsonrpc_text(text), "structuredContent", out);
 }
 
-void handle_call_tool(const struct rpc_request *r, struct link *padi)
+void handle_call_tool(const struct jsonrpc_request *r, struct rpc_client *padi)
 {
 	enum verb_id tool = tool_find(json_string_value(json_object_get(r->params, "name")));
 	json_t *input = json_object_get(r->params, "arguments");
@@ -38,21 +38,23 @@ void handle_call_tool(const struct rpc_request *r, struct link *padi)
 	if (!r->reads_ignored)
 		json_object_set_new(input, "refuseIgnored", json_true());
 	if (result_limit_call(padi, tool, input, r->max_bytes, &out) < 0)
-		worker_answer(rpc_tool_refusal(r, json_incref(out)));
+		task_process_answer(jsonrpc_tool_refusal(r, json_incref(out)));
 	else if (json_object_get(out, "mimeType") && json_object_get(out, "data"))
-		worker_answer(rpc_result(r, image_result(r, out)));
+		task_process_answer(jsonrpc_result(r, image_result(r, out)));
 	else
-		worker_answer(rpc_result(r, text_result(tool, out)));
+		task_process_answer(jsonrpc_result(r, text_result(tool, out)));
 }
 
-static void fail(const struct rpc_request *r, const struct link *padi, const struct error *err)
+static void fail(const struct jsonrpc_request *r, const struct rpc_client *padi,
+                 const struct error *err)
 {
 	/* An error with details is padi's refusal of what was asked. */
-	worker_answer(rpc_error(r, padi->refusal.error ? RPC_INVALID_PARAMS : RPC_INTERNAL_ERROR,
-	                        tool_refusal(padi, err)));
+	task_process_answer(jsonrpc_error(
+	        r, padi->refusal.error ? JSONRPC_INVALID_PARAMS : JSONRPC_INTERNAL_ERROR,
+	        tool_refusal(padi, err)));
 }
 
-void handle_read_resource(const struct rpc_request *r, struct link *padi)
+void handle_read_resource(const struct jsonrpc_request *r, struct rpc_client *padi)
 {
 	const char *uri = json_string_value(json_object_get(r->params, "uri"));
 	AUTO(address_free) struct address address = { 0 };
@@ -63,17 +65,17 @@ void handle_read_resource(const struct rpc_request *r, struct link *padi)
 	if (!json)
 		fail(r, padi, &err);
 	else if (json_is_null(json))
-		worker_answer(rpc_no_resource(r, uri));
+		task_process_answer(jsonrpc_no_resource(r, uri));
 	else
-		worker_answer(rpc_cacheable(r,
-		                            json_pack("{s:[{s:s, s:s, s:o}]}", "contents", "uri",
-		                                      uri, "mimeType", "application/json", "text",
-		                                      rpc_quote(json)),
-		                            0));
+		task_process_answer(jsonrpc_cacheable(
+		        r,
+		        json_pack("{s:[{s:s, s:s, s:o}]}", "contents", "uri", uri, "mimeType",
+		                  "application/json", "text", jsonrpc_quote(json)),
+		        0));
 }
 
 struct subscription {
-	const struct rpc_request *request;
+	const struct jsonrpc_request *request;
 	json_t *uris; /* one for each of the follower's addresses */
 	bool acknowledged;
 };
@@ -83,7 +85,7 @@ static void notify(const struct subscription *s, const char *method, json_t *par
 	if (s->request->stateless)
 		json_object_set_new(params, "_meta",
 		                    json_pack("{s:O}", MCP_META("subscriptionId"), s->request->id));
-	worker_notify(rpc_notification(method, params));
+	task_process_notify(jsonrpc_notification(method, params));
 }
 
 static void acknowledge(struct subscription *s)
@@ -95,7 +97,7 @@ static void acknowledge(struct subscription *s)
 		notify(s, "notifications/subscriptions/acknowledged",
 		       json_pack("{s:{s:O*}}", "notifications", "resourceSubscriptions", honoured));
 	else
-		worker_answer(rpc_result(s->request, json_object()));
+		task_process_answer(jsonrpc_result(s->request, json_object()));
 }
 
 /* Acknowledged once every value has been read, so that no later change can be missed. */
@@ -111,7 +113,8 @@ static void on_changed(const struct follower *f, size_t index, json_t *now UNUSE
 }
 
 /* Of the wanted URIs, those that name no resource are left out. */
-static void subscribe(const struct rpc_request *r, const json_t *wanted, struct link *padi)
+static void subscribe(const struct jsonrpc_request *r, const json_t *wanted,
+                      struct rpc_client *padi)
 {
 	AUTO(json_decrefp) json_t *uris = json_array();
 	AUTO(freep)
@@ -143,14 +146,14 @@ static void subscribe(const struct rpc_request *r, const json_t *wanted, struct 
 	fail(r, padi, &err);
 }
 
-void handle_subscribe(const struct rpc_request *r, struct link *padi)
+void handle_subscribe(const struct jsonrpc_request *r, struct rpc_client *padi)
 {
 	AUTO(json_decrefp) json_t *uris = json_pack("[O]", json_object_get(r->params, "uri"));
 
 	subscribe(r, uris, padi);
 }
 
-void handle_listen(const struct rpc_request *r, struct link *padi)
+void handle_listen(const struct jsonrpc_request *r, struct rpc_client *padi)
 {
 	subscribe(r,
 	          json_object_get(json_object_get(r->params, "notifications"),

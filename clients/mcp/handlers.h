@@ -1,7 +1,7 @@
-/* handlers.h: what a worker runs for each method that needs padi, with checked parameters. */
+/* handlers.h: what a task's process runs for each method, once its parameters are checked. */
 #pragma once
-#include "clients/mcp/worker.h"
+#include "clients/mcp/task_process.h"
 
-worker_fn handle_call_tool, handle_read_resource;
-/* These two run until their worker is killed. */
-worker_fn handle_subscribe, handle_listen;
+task_process_fn handle_call_tool, handle_read_resource;
+/* These two run until their process is killed. */
+task_process_fn handle_subscribe, handle_listen;

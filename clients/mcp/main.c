@@ -1,7 +1,7 @@
 /* kolu-mcp: the Model Context Protocol on stdin and stdout. `kolu mcp` executes this program.
  *
  * One poll loop feeds stdin to the session (session.h), which answers at once or adds a task
- * (task.h). Each task runs in a worker process (worker.h). All answers go through one queue to
+ * (task.h). Each task runs in its own process (task_process.h). All answers go through one queue to
  * stdout. */
 #include <errno.h>
 #include <signal.h>
@@ -114,10 +114,10 @@ static int read_flags(int argc, char **argv, struct invocation *in, struct sessi
 /* Works on a copy, so that each call reopens the state root, which may have been replaced. */
 static int check_connection(struct endpoint endpoint, struct error *err)
 {
-	struct link padi = link_new(&endpoint, DAEMON_PADI);
-	int rc = link_open(&padi, err);
+	struct rpc_client padi = rpc_new(&endpoint, DAEMON_PADI);
+	int rc = rpc_open(&padi, err);
 
-	link_close(&padi);
+	rpc_close(&padi);
 	if (endpoint.root.path)
 		root_close(&endpoint.root);
 	return rc;
@@ -130,7 +130,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL); /* if it were ignored, a worker's pid could be reused early */
+	signal(SIGCHLD, SIG_DFL); /* if it were ignored, a child's pid could be reused early */
 	output_on_interrupt(NULL);
 	session_init(&session);
 	if (read_flags(argc, argv, &in, &session, &err) == 0 && overflow_init(&err) == 0 &&

@@ -42,8 +42,8 @@ static const char *text_param(const struct method_call *c, const char *key)
 
 static json_t *invalid_param(const struct method_call *c, const char *what, const char *rule)
 {
-	return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT, "%s must be %s", what,
-	                rule);
+	return jsonrpc_fail(&c->request, JSONRPC_INVALID_PARAMS, ERR_BAD_ARGUMENT, "%s must be %s",
+	                    what, rule);
 }
 
 static json_t *add_task(const struct method_call *c, struct task_spec spec)
@@ -53,8 +53,8 @@ static json_t *add_task(const struct method_call *c, struct task_spec spec)
 	if (tasks_add(&c->session->tasks, &c->request, c->batch, c->size, spec, &err) == 0)
 		return NULL;
 	return spec.work == handle_call_tool
-	               ? rpc_tool_refusal(&c->request, json_from_error(&err))
-	               : rpc_error(&c->request, RPC_INTERNAL_ERROR, json_from_error(&err));
+	               ? jsonrpc_tool_refusal(&c->request, json_from_error(&err))
+	               : jsonrpc_error(&c->request, JSONRPC_INTERNAL_ERROR, json_from_error(&err));
 }
 
 static void note_client(struct session *s, const json_t *info)
@@ -76,8 +76,8 @@ static json_t *initialize(struct method_call *c)
 	                                                                   : i];
 	json_t *result = catalog_server();
 	json_object_set_new(result, "protocolVersion", json_string(c->session->revision));
-	json_object_set_new(result, "serverInfo", rpc_server_info());
-	return rpc_result(&c->request, result);
+	json_object_set_new(result, "serverInfo", jsonrpc_server_info());
+	return jsonrpc_result(&c->request, result);
 }
 
 static json_t *discover(struct method_call *c)
@@ -85,12 +85,12 @@ static json_t *discover(struct method_call *c)
 	json_t *result = catalog_server();
 
 	json_object_set_new(result, "supportedVersions", list_revisions());
-	return rpc_cacheable(&c->request, result, CATALOG_TTL_MS);
+	return jsonrpc_cacheable(&c->request, result, CATALOG_TTL_MS);
 }
 
 static json_t *ping(struct method_call *c)
 {
-	return rpc_result(&c->request, json_object());
+	return jsonrpc_result(&c->request, json_object());
 }
 
 static json_t *list(const struct method_call *c, json_t *(*catalog)(void))
@@ -99,7 +99,7 @@ static json_t *list(const struct method_call *c, json_t *(*catalog)(void))
 
 	if (cursor && !json_is_null(cursor))
 		return invalid_param(c, "cursor", "left out: each list has one page");
-	return rpc_cacheable(&c->request, catalog(), CATALOG_TTL_MS);
+	return jsonrpc_cacheable(&c->request, catalog(), CATALOG_TTL_MS);
 }
 
 static json_t *call_tool(struct method_call *c)
@@ -111,14 +111,14 @@ static json_t *call_tool(struct method_call *c)
 		return invalid_param(c, "name", "a string");
 	enum verb_id tool = tool_find(name);
 	if (tool == VERBS)
-		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_UNKNOWN_TOOL,
-		                "there is no tool '%.80s'; see tools/list", name);
+		return jsonrpc_fail(&c->request, JSONRPC_INVALID_PARAMS, ERR_UNKNOWN_TOOL,
+		                    "there is no tool '%.80s'; see tools/list", name);
 	if (input && !json_is_object(input) && !json_is_null(input))
 		return invalid_param(c, "arguments", "an object");
 	/* A refusal is a result, not an error, so that the model reads it and can adjust. */
 	json_t *refusal = tool_check(tool, input);
 	if (refusal)
-		return rpc_tool_refusal(&c->request, refusal);
+		return jsonrpc_tool_refusal(&c->request, refusal);
 
 	/* Text and then Enter must arrive in that order, even if they were sent together. */
 	bool types = verbs[tool].needs & RIGHT_INPUT && !verbs[tool].waits;
@@ -138,7 +138,7 @@ static json_t *check_uri(const struct method_call *c)
 
 	if (!uri)
 		return invalid_param(c, "uri", "a string");
-	return address_parse(uri, &address) ? NULL : rpc_no_resource(&c->request, uri);
+	return address_parse(uri, &address) ? NULL : jsonrpc_no_resource(&c->request, uri);
 }
 
 static json_t *read_resource(struct method_call *c)
@@ -179,9 +179,9 @@ static json_t *listen_for_updates(struct method_call *c)
 	for (size_t i = 0; i < json_array_size(uris); i++)
 		are_texts = are_texts && json_c_string(json_array_get(uris, i));
 	if (!are_texts || json_array_size(uris) > LISTEN_URIS_MAX)
-		return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
-		                "resourceSubscriptions must be a list of at most %d strings",
-		                LISTEN_URIS_MAX);
+		return jsonrpc_fail(&c->request, JSONRPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
+		                    "resourceSubscriptions must be a list of at most %d strings",
+		                    LISTEN_URIS_MAX);
 	return add_task(c, (struct task_spec){ .work = handle_listen, .kind = TASK_SUBSCRIPTION });
 }
 
@@ -218,10 +218,11 @@ static json_t *take_revision(struct method_call *c)
 		return invalid_param(c, MCP_META("protocolVersion"), "a string");
 	size_t i = find_revision(json_c_string(named));
 	if (i == COUNT(REVISIONS))
-		return rpc_error(&c->request, RPC_UNSUPPORTED_VERSION,
-		                 json_pack("{s:s, s:s, s:o, s:O}", "kind", "unsupported-version",
-		                           "message", "that revision of MCP is not supported",
-		                           "supported", list_revisions(), "requested", named));
+		return jsonrpc_error(&c->request, JSONRPC_UNSUPPORTED_VERSION,
+		                     json_pack("{s:s, s:s, s:o, s:O}", "kind",
+		                               "unsupported-version", "message",
+		                               "that revision of MCP is not supported", "supported",
+		                               list_revisions(), "requested", named));
 	c->request.stateless = i < STATELESS_REVISIONS;
 	if (c->request.stateless &&
 	    !json_is_object(json_object_get(meta, MCP_META("clientCapabilities"))))
@@ -246,11 +247,11 @@ json_t *methods_serve(struct method_call *c, const char *method)
 		if (!streq(m->name, method) || (m->revisions == HANDSHAKE && c->request.stateless))
 			continue;
 		if (m->revisions == STATELESS && !c->request.stateless)
-			return rpc_fail(&c->request, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
-			                "%s needs " MCP_META("protocolVersion") " %s in _meta",
-			                method, REVISIONS[0]);
+			return jsonrpc_fail(&c->request, JSONRPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
+			                    "%s needs " MCP_META("protocolVersion") " %s in _meta",
+			                    method, REVISIONS[0]);
 		return m->serve ? m->serve(c) : list(c, m->catalog);
 	}
-	return rpc_fail(&c->request, RPC_METHOD_NOT_FOUND, ERR_UNKNOWN_METHOD,
-	                "this server has no method '%.80s'", method);
+	return jsonrpc_fail(&c->request, JSONRPC_METHOD_NOT_FOUND, ERR_UNKNOWN_METHOD,
+	                    "this server has no method '%.80s'", method);
 }

@@ -5,7 +5,7 @@
 
 struct method_call {
 	struct session *session;
-	struct rpc_request request;
+	struct jsonrpc_request request;
 	struct batch *batch; /* or NULL */
 	size_t size;
 };

@@ -144,7 +144,7 @@ static void postpone_events(json_t *met, size_t excess)
 }
 
 /* What JSON escaping adds is known only afterwards, so a read is repeated until it fits. */
-static int call_with_max_bytes(struct link *padi, enum verb_id tool, json_t *input,
+static int call_with_max_bytes(struct rpc_client *padi, enum verb_id tool, json_t *input,
                                size_t max_bytes, json_t **out)
 {
 	const struct arg *limit = tool_field(tool, "maxBytes");
@@ -165,7 +165,7 @@ static int call_with_max_bytes(struct link *padi, enum verb_id tool, json_t *inp
 	}
 }
 
-int result_limit_call(struct link *padi, enum verb_id tool, json_t *input, size_t max_bytes,
+int result_limit_call(struct rpc_client *padi, enum verb_id tool, json_t *input, size_t max_bytes,
                       json_t **out)
 {
 	if (tool == VERB_IMAGE || json_is_number(json_object_get(input, "maxBytes")))

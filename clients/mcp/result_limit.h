@@ -13,5 +13,5 @@ enum { RESULT_LIMIT_DEFAULT = 32000, RESULT_LIMIT_CODEX = 10000 };
 enum { RESULT_LIMIT_MIN = 4 * KIB, RESULT_LIMIT_MAX = 64 * MIB };
 
 /* As tool_call. A result takes at most max_bytes, unless the input has a maxBytes of its own. */
-int result_limit_call(struct link *padi, enum verb_id tool, json_t *input, size_t max_bytes,
+int result_limit_call(struct rpc_client *padi, enum verb_id tool, json_t *input, size_t max_bytes,
                       json_t **out);

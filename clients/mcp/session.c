@@ -14,17 +14,17 @@ void session_init(struct session *s)
 }
 
 /* id may be NULL or of any type. */
-static struct rpc_request request_of(const struct session *s, json_t *id)
+static struct jsonrpc_request request_of(const struct session *s, json_t *id)
 {
 	if (!json_is_string(id) && !json_is_integer(id))
 		id = s->revision && strcmp(s->revision, NO_NULL_ID_REVISION) >= 0 ? NULL
 		                                                                  : json_null();
-	return (struct rpc_request){ .id = id };
+	return (struct jsonrpc_request){ .id = id };
 }
 
-static json_t *invalid(const struct rpc_request *r, const char *rule)
+static json_t *invalid(const struct jsonrpc_request *r, const char *rule)
 {
-	return rpc_fail(r, RPC_INVALID_REQUEST, ERR_BAD_REQUEST, "%s", rule);
+	return jsonrpc_fail(r, JSONRPC_INVALID_REQUEST, ERR_BAD_REQUEST, "%s", rule);
 }
 
 /* Returns the answer, if there is one yet. */
@@ -32,7 +32,7 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 {
 	const char *method = json_c_string(json_object_get(message, "method"));
 	json_t *id = json_object_get(message, "id");
-	struct rpc_request r = request_of(s, id);
+	struct jsonrpc_request r = request_of(s, id);
 
 	r.params = json_object_get(message, "params");
 	if (!json_has(message, "jsonrpc", "2.0"))
@@ -52,8 +52,8 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 	if (tasks_find(&s->tasks, id))
 		return invalid(&r, "that id belongs to a request which is still pending");
 	if (r.params && !json_is_object(r.params) && !json_is_null(r.params))
-		return rpc_fail(&r, RPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
-		                "params must be an object");
+		return jsonrpc_fail(&r, JSONRPC_INVALID_PARAMS, ERR_BAD_ARGUMENT,
+		                    "params must be an object");
 	return methods_serve(&(struct method_call){ s, r, batch, size }, method);
 }
 
@@ -65,14 +65,14 @@ static void answer(struct session *s, struct batch *batch, json_t *response)
 
 static json_t *take_batch(struct session *s, json_t *list, size_t size)
 {
-	struct rpc_request r = request_of(s, NULL);
+	struct jsonrpc_request r = request_of(s, NULL);
 	size_t count = json_array_size(list);
 
 	if (!s->revision || !streq(s->revision, BATCHING_REVISION))
 		return invalid(&r, "this revision of MCP has no batches; send one message a line");
 	if (!count || count > BATCH_MAX)
-		return rpc_fail(&r, RPC_INVALID_REQUEST, ERR_BAD_REQUEST,
-		                "a batch must hold 1 to %d messages", BATCH_MAX);
+		return jsonrpc_fail(&r, JSONRPC_INVALID_REQUEST, ERR_BAD_REQUEST,
+		                    "a batch must hold 1 to %d messages", BATCH_MAX);
 	struct batch *batch = batch_new();
 	for (size_t i = 0; i < count; i++)
 		answer(s, batch, take_message(s, json_array_get(list, i), batch, size / count));
@@ -84,9 +84,9 @@ static json_t *refuse_line(const struct session *s, int code, const struct error
 {
 	struct error ignored;
 	AUTO(json_decrefp) json_t *id = json_parse(buf_bytes(&s->line.id), &ignored);
-	struct rpc_request r = request_of(s, id);
+	struct jsonrpc_request r = request_of(s, id);
 
-	return rpc_error(&r, code, json_from_error(err));
+	return jsonrpc_error(&r, code, json_from_error(err));
 }
 
 static json_t *take_line(struct session *s)
@@ -97,13 +97,13 @@ static json_t *take_line(struct session *s)
 	if (s->line.too_large) {
 		error_set(&err, ERR_TOO_LARGE, "a message may have %d MiB and %d values, no more",
 		          LINE_BYTES_MAX / MIB, LINE_VALUES_MAX);
-		return refuse_line(s, RPC_INVALID_REQUEST, &err);
+		return refuse_line(s, JSONRPC_INVALID_REQUEST, &err);
 	}
 	if (strspn(buf_str(text), " \t\r") == text->len)
 		return NULL;
 	AUTO(json_decrefp) json_t *json = json_parse(buf_bytes(text), &err);
 	if (!json)
-		return refuse_line(s, RPC_PARSE_ERROR, &err);
+		return refuse_line(s, JSONRPC_PARSE_ERROR, &err);
 	return json_is_array(json) ? take_batch(s, json, text->len)
 	                           : take_message(s, json, NULL, text->len);
 }

@@ -10,7 +10,7 @@ struct session {
 	struct tasks tasks;
 	const char *revision; /* the one that the client last chose; NULL at first */
 	bool is_codex;        /* the client is Codex */
-	bool reads_ignored;   /* see struct rpc_request */
+	bool reads_ignored;   /* see struct jsonrpc_request */
 	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */
 };
 

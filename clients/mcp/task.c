@@ -10,12 +10,12 @@ enum { PROGRESS_BACKLOG_MAX = MIB }; /* a client that reads nothing gets no more
 
 struct task {
 	TAILQ_ENTRY(task) entry;
-	struct rpc_request request;
+	struct jsonrpc_request request;
 	struct task_spec spec;
 	struct batch *batch;
 	size_t size;
 	bool answered;
-	struct worker worker;
+	struct task_process process;
 	int64_t began_ms, progress_ms;
 };
 
@@ -33,7 +33,7 @@ void tasks_cancel(struct tasks *all, struct task *t)
 	all->count--;
 	all->waits -= t->spec.kind != TASK_SHORT;
 	all->bytes -= t->size;
-	worker_end(&t->worker);
+	task_process_end(&t->process);
 	batch_release(&t->batch, all->out);
 	json_decref(t->request.id);
 	json_decref(t->request.params);
@@ -50,7 +50,7 @@ static void finish(struct tasks *all, struct task *t, json_t *response)
 	tasks_cancel(all, t);
 }
 
-int tasks_add(struct tasks *all, const struct rpc_request *r, struct batch *batch, size_t size,
+int tasks_add(struct tasks *all, const struct jsonrpc_request *r, struct batch *batch, size_t size,
               struct task_spec spec, struct error *err)
 {
 	if (spec.kind != TASK_SHORT && all->waits == TASKS_WAITS_MAX)
@@ -99,7 +99,7 @@ void tasks_end_topic(struct tasks *all, const char *topic)
 	struct task *t = tasks_find_topic(all, topic);
 
 	if (t)
-		finish(all, t, rpc_result(&t->request, json_object()));
+		finish(all, t, jsonrpc_result(&t->request, json_object()));
 }
 
 bool tasks_have(const struct tasks *all, enum task_kind kind)
@@ -116,11 +116,11 @@ bool tasks_have(const struct tasks *all, enum task_kind kind)
 static json_t *shutdown_response(const struct task *t)
 {
 	if (t->spec.kind == TASK_SUBSCRIPTION && t->request.stateless)
-		return rpc_result(
+		return jsonrpc_result(
 		        &t->request,
 		        json_pack("{s:{s:O}}", "_meta", MCP_META("subscriptionId"), t->request.id));
-	return rpc_fail(&t->request, RPC_INTERNAL_ERROR, ERR_CLOSED,
-	                "the server's input was closed while this call was pending");
+	return jsonrpc_fail(&t->request, JSONRPC_INTERNAL_ERROR, ERR_CLOSED,
+	                    "the server's input was closed while this call was pending");
 }
 
 void tasks_end_waits(struct tasks *all)
@@ -161,7 +161,7 @@ static int64_t report_progress(struct tasks *all, struct task *t, int64_t now_ms
 	                           (json_int_t)ms, "total",
 	                           json_integer_value(timeout) >= ms ? timeout : NULL, "message",
 	                           json_sprintf("waiting for %" PRId64 " s", ms / 1000));
-	write_queue_add(all->out, NULL, rpc_notification("notifications/progress", params));
+	write_queue_add(all->out, NULL, jsonrpc_notification("notifications/progress", params));
 	return t->progress_ms;
 }
 
@@ -173,16 +173,16 @@ int64_t tasks_schedule(struct tasks *all, struct endpoint *endpoint)
 	struct error err;
 
 	TAILQ_FOREACH(t, &all->list, entry)
-		short_count += t->worker.pid && t->spec.kind == TASK_SHORT;
+		short_count += t->process.pid && t->spec.kind == TASK_SHORT;
 	TAILQ_FOREACH_SAFE(t, &all->list, entry, next) {
-		if (!t->worker.pid &&
+		if (!t->process.pid &&
 		    (t->spec.kind != TASK_SHORT || short_count < TASKS_SHORT_MAX) &&
 		    is_next_in_order(all, t)) {
-			if (worker_start(&t->worker, t->spec.work, &t->request, endpoint, &err) <
-			    0) {
+			if (task_process_start(&t->process, t->spec.work, &t->request, endpoint,
+			                       &err) < 0) {
 				finish(all, t,
-				       rpc_error(&t->request, RPC_INTERNAL_ERROR,
-				                 json_from_error(&err)));
+				       jsonrpc_error(&t->request, JSONRPC_INTERNAL_ERROR,
+				                     json_from_error(&err)));
 				continue;
 			}
 			short_count += t->spec.kind == TASK_SHORT;
@@ -199,17 +199,17 @@ size_t tasks_pollfds(const struct tasks *all, struct pollfd *fds)
 	size_t count = 0;
 
 	TAILQ_FOREACH(t, &all->list, entry)
-		if (t->worker.pid)
-			fds[count++] = (struct pollfd){ .fd = t->worker.fd, .events = POLLIN };
+		if (t->process.pid)
+			fds[count++] = (struct pollfd){ .fd = t->process.fd, .events = POLLIN };
 	return count;
 }
 
-static void read_worker(struct tasks *all, struct task *t)
+static void read_process(struct tasks *all, struct task *t)
 {
-	bool is_alive = worker_read(&t->worker), is_answer;
+	bool is_alive = task_process_read(&t->process), is_answer;
 	struct bytes json;
 
-	while (worker_next(&t->worker, &json, &is_answer)) {
+	while (task_process_next(&t->process, &json, &is_answer)) {
 		write_queue_add_text(all->out, is_answer ? t->batch : NULL, json);
 		if (is_answer) {
 			t->answered = true;
@@ -220,9 +220,10 @@ static void read_worker(struct tasks *all, struct task *t)
 		tasks_cancel(all, t);
 	else if (!is_alive)
 		finish(all, t,
-		       rpc_fail(&t->request, RPC_INTERNAL_ERROR, ERR_CRASHED,
-		                "the process that served this call ended; what it asked for may "
-		                "or may not have been done"));
+		       jsonrpc_fail(
+		               &t->request, JSONRPC_INTERNAL_ERROR, ERR_CRASHED,
+		               "the process that served this call ended; what it asked for may "
+		               "or may not have been done"));
 }
 
 void tasks_read(struct tasks *all, const struct pollfd *fds, size_t count)
@@ -231,6 +232,6 @@ void tasks_read(struct tasks *all, const struct pollfd *fds, size_t count)
 	size_t i = 0;
 
 	TAILQ_FOREACH_SAFE(t, &all->list, entry, next)
-		if (t->worker.pid && i < count && fds[i++].revents)
-			read_worker(all, t);
+		if (t->process.pid && i < count && fds[i++].revents)
+			read_process(all, t);
 }

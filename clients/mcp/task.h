@@ -1,13 +1,13 @@
 /* task.h: the requests that need padi, from their arrival to their answer.
  *
  * A task is queued until there is room for it and no earlier task has its order_key. Then it runs
- * in a worker process with its own connection, so no task can hold up another, and killing the
+ * in a process of its own, with its own connection, so no task can hold up another, and killing the
  * process ends the work in padi too. A task is removed when it is answered or cancelled, or its
- * worker dies. One with a topic stays after its answer, to send notifications. */
+ * process dies. One with a topic stays after its answer, to send notifications. */
 #pragma once
 #include <poll.h>
 
-#include "clients/mcp/worker.h"
+#include "clients/mcp/task_process.h"
 #include "clients/mcp/write_queue.h"
 #include "proto/lib/list.h"
 
@@ -22,7 +22,7 @@ enum {
 enum task_kind { TASK_SHORT, TASK_WAIT, TASK_SUBSCRIPTION };
 
 struct task_spec {
-	worker_fn *work;
+	task_process_fn *work;
 	enum task_kind kind;
 	/* Optional; both borrow from the request. Tasks with the same order_key run one at a time,
 	 * in order. The topic is the URI of a subscription. */
@@ -39,7 +39,7 @@ struct tasks {
 void tasks_init(struct tasks *all, struct write_queue *out);
 
 /* size is that of the request. Fails with ERR_TOO_MANY_CALLS at a limit. */
-int tasks_add(struct tasks *all, const struct rpc_request *r, struct batch *batch, size_t size,
+int tasks_add(struct tasks *all, const struct jsonrpc_request *r, struct batch *batch, size_t size,
               struct task_spec spec, struct error *err);
 /* NULL if there is none. Only a task that has yet to answer is found by its id. */
 struct task *tasks_find(const struct tasks *all, const json_t *id);
@@ -57,5 +57,5 @@ bool tasks_have(const struct tasks *all, enum task_kind kind);
 int64_t tasks_schedule(struct tasks *all, struct endpoint *endpoint);
 /* Fill in what to poll, at most TASKS_RUNNING_MAX, and return how many. */
 size_t tasks_pollfds(const struct tasks *all, struct pollfd *fds);
-/* Queue the workers' messages. No task may have started or ended since tasks_pollfds. */
+/* Queue the tasks' messages. No task may have started or ended since tasks_pollfds. */
 void tasks_read(struct tasks *all, const struct pollfd *fds, size_t count);

@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "clients/remote/ssh.h"
+#include "clients/remote/ssh_command.h"
 #include "clients/remote/ssh_error.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/embed.h"

@@ -3,7 +3,7 @@
 #include "clients/surface/follow.h"
 
 struct polls {
-	struct link *link;
+	struct rpc_client *client;
 	bool of_terminals, of_daemons; /* which are needed */
 	uint32_t changes_id;
 };
@@ -18,7 +18,7 @@ static json_t *without_counters(json_t *json)
 	return copy;
 }
 
-static int reread(struct link *padi, struct follower *f, struct error *err)
+static int reread(struct rpc_client *padi, struct follower *f, struct error *err)
 {
 	for (size_t i = 0; i < f->count; i++) {
 		AUTO(json_decrefp) json_t *now = resource_read(padi, &f->addresses[i], err);
@@ -44,8 +44,8 @@ static int poll_terminals(struct polls *p, value *last, struct error *err)
 
 	pack_bool(&args, "urgency", true);
 	pack_value(&args, "after", value_get(last, "cursor"));
-	p->changes_id = p->link->last_id + 1;
-	return link_send(p->link, VERB_WATCH_CHANGES, &args, err);
+	p->changes_id = p->client->last_id + 1;
+	return rpc_send(p->client, VERB_WATCH_CHANGES, &args, err);
 }
 
 static int poll_daemons(struct polls *p, value *last, struct error *err)
@@ -54,7 +54,7 @@ static int poll_daemons(struct polls *p, value *last, struct error *err)
 
 	if (last)
 		pack_int(&args, "unlessPid", value_int(last, "pid", 0));
-	return link_send(p->link, VERB_KAVAL, &args, err);
+	return rpc_send(p->client, VERB_KAVAL, &args, err);
 }
 
 static bool is_only_activity(value *changes)
@@ -68,21 +68,21 @@ static bool is_only_activity(value *changes)
 }
 
 /* Runs until the connection ends. Each read follows a reply, so no change can be missed. */
-static int follow_connection(struct link *padi, struct polls *p, struct follower *f,
+static int follow_connection(struct rpc_client *padi, struct polls *p, struct follower *f,
                              struct error *err)
 {
 	AUTO(message_free) struct message changes = { 0 };
 
 	/* The poll of the terminals is always pending, as it is what reports a stop. */
 	if (poll_terminals(p, NULL, err) < 0 ||
-	    link_receive(p->link, LINK_FOREVER, &changes, err) < 0 ||
+	    rpc_receive(p->client, RPC_FOREVER, &changes, err) < 0 ||
 	    poll_terminals(p, changes.body, err) < 0 || reread(padi, f, err) < 0 ||
 	    (p->of_daemons && poll_daemons(p, NULL, err) < 0))
 		return -1;
 	for (;;) {
 		AUTO(message_free) struct message m = { 0 };
 
-		if (link_receive(p->link, LINK_FOREVER, &m, err) < 0)
+		if (rpc_receive(p->client, RPC_FOREVER, &m, err) < 0)
 			return -1;
 		bool of_terminals = m.id == p->changes_id;
 		if ((of_terminals ? poll_terminals : poll_daemons)(p, m.body, err) < 0)
@@ -94,24 +94,24 @@ static int follow_connection(struct link *padi, struct polls *p, struct follower
 	}
 }
 
-bool follow(struct link *padi, struct follower *f, struct error *err)
+bool follow(struct rpc_client *padi, struct follower *f, struct error *err)
 {
-	AUTO(link_close) struct link link = link_new(padi->endpoint, DAEMON_PADI);
-	struct polls p = { .link = &link };
+	AUTO(rpc_close) struct rpc_client client = rpc_new(padi->endpoint, DAEMON_PADI);
+	struct polls p = { .client = &client };
 
-	link.checks = LINK_CHECKS_ONCE;
+	client.checks = RPC_CHECKS_ONCE;
 	if (!f->seen)
 		f->seen = json_array();
 	for (size_t i = 0; i < f->count; i++)
 		*(f->addresses[i].resource->of_daemons ? &p.of_daemons : &p.of_terminals) = true;
-	link.starting = padi->starting;
-	if (link_open(&link, err) < 0)
+	client.starting = padi->starting;
+	if (rpc_open(&client, err) < 0)
 		return false;
 	/* A padi that crashed is started again; one that was stopped is not. */
-	link.starting = padi->starting = START_IF_TERMINALS;
+	client.starting = padi->starting = START_IF_TERMINALS;
 	do {
 		follow_connection(padi, &p, f, err);
-		link_close(&link);
-	} while (err->kind == ERR_CLOSED && link_reopen(&link, err) == 0);
+		rpc_close(&client);
+	} while (err->kind == ERR_CLOSED && rpc_reopen(&client, err) == 0);
 	return true;
 }

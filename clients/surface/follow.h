@@ -13,4 +13,4 @@ struct follower {
 
 /* Blocks until padi is lost for good, is stopped (ERR_STOPPED) or refuses. Returns whether padi was
  * reached at all. */
-bool follow(struct link *padi, struct follower *f, struct error *err);
+bool follow(struct rpc_client *padi, struct follower *f, struct error *err);

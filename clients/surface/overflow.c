@@ -105,7 +105,7 @@ static bool copy_page(struct ring_range r, size_t page_bytes, struct buf *out)
 	       head - at <= RING_BYTES;
 }
 
-json_t *tool_result_more(struct link *padi UNUSED, value *given, struct error *err)
+json_t *tool_result_more(struct rpc_client *padi UNUSED, value *given, struct error *err)
 {
 	AUTO(freep) char *cursor = value_strdup(given, "cursor");
 	AUTO(buf_free) struct buf text = { 0 };

@@ -4,7 +4,7 @@
  * cursor names a range of it, and is valid until that range is overwritten or the server ends. */
 #pragma once
 #include "clients/common/json.h"
-#include "clients/common/link.h"
+#include "clients/common/rpc.h"
 
 /* Make the ring, before any fork. Without this call no cursor is known. */
 int overflow_init(struct error *err);
@@ -17,4 +17,4 @@ json_t *overflow_store(struct bytes text, bool from_end);
 struct bytes overflow_cut(struct bytes text, bool from_end, size_t room);
 
 /* The result of result_more, or NULL with ERR_UNKNOWN_CURSOR. */
-json_t *tool_result_more(struct link *padi, value *given, struct error *err);
+json_t *tool_result_more(struct rpc_client *padi, value *given, struct error *err);

@@ -7,22 +7,22 @@
 /* The one kaval of a padi, whichever host that is on. */
 static const char KAVAL_KEY[] = "local";
 
-static json_t *ask(struct link *padi, enum verb_id verb, struct pack *args, struct error *err)
+static json_t *ask(struct rpc_client *padi, enum verb_id verb, struct pack *args, struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
 
-	if (link_call(padi, verb, args, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(padi, verb, args, RPC_ANSWER_MS, &reply, err) < 0)
 		return NULL;
 	return json_from_value(reply.body);
 }
 
-static json_t *read_terminal_ids(struct link *padi, struct error *err)
+static json_t *read_terminal_ids(struct rpc_client *padi, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
 	pack_bool(&args, "brief", true);
-	if (link_call(padi, VERB_LIST, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(padi, VERB_LIST, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return NULL;
 	value *terminals = value_get(reply.body, "terminals");
 	json_t *ids = json_array();
@@ -33,7 +33,7 @@ static json_t *read_terminal_ids(struct link *padi, struct error *err)
 }
 
 /* A terminal that is no longer among the keys counts as missing, even if padi has its record. */
-static json_t *read_terminal(struct link *padi, const char *key, struct error *err)
+static json_t *read_terminal(struct rpc_client *padi, const char *key, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 
@@ -50,17 +50,17 @@ static json_t *read_terminal(struct link *padi, const char *key, struct error *e
 	return ids ? json_null() : NULL;
 }
 
-static json_t *read_urgency(struct link *padi, struct error *err)
+static json_t *read_urgency(struct rpc_client *padi, struct error *err)
 {
 	return ask(padi, VERB_URGENCY, NULL, err);
 }
 
-static json_t *read_kaval_keys(struct link *padi, struct error *err)
+static json_t *read_kaval_keys(struct rpc_client *padi, struct error *err)
 {
-	return link_open(padi, err) < 0 ? NULL : json_pack("[s]", KAVAL_KEY);
+	return rpc_open(padi, err) < 0 ? NULL : json_pack("[s]", KAVAL_KEY);
 }
 
-static json_t *read_kaval(struct link *padi, const char *key, struct error *err)
+static json_t *read_kaval(struct rpc_client *padi, const char *key, struct error *err)
 {
 	json_t *kaval = ask(padi, VERB_KAVAL, NULL, err);
 
@@ -70,7 +70,7 @@ static json_t *read_kaval(struct link *padi, const char *key, struct error *err)
 	return json_null();
 }
 
-static json_t *read_status(struct link *padi, struct error *err)
+static json_t *read_status(struct rpc_client *padi, struct error *err)
 {
 	AUTO(json_decrefp) json_t *status = ask(padi, VERB_STATUS, NULL, err);
 
@@ -80,7 +80,7 @@ static json_t *read_status(struct link *padi, struct error *err)
 	                           json_object_get(status, "build"));
 }
 
-static json_t *read_identity(struct link *padi, struct error *err)
+static json_t *read_identity(struct rpc_client *padi, struct error *err)
 {
 	static const char *const COPIED[] = { "startedAt", "version", "build", "pid", "stateRoot" };
 	AUTO(json_decrefp) json_t *status = ask(padi, VERB_STATUS, NULL, err);
@@ -160,7 +160,7 @@ bool address_parse(const char *uri, struct address *out)
 	return false;
 }
 
-json_t *resource_read(struct link *padi, const struct address *a, struct error *err)
+json_t *resource_read(struct rpc_client *padi, const struct address *a, struct error *err)
 {
 	return a->key ? a->resource->read_item(padi, a->key, err) : a->resource->read(padi, err);
 }

@@ -1,16 +1,17 @@
-/* resource.h: state that can be read by name and followed: cells, and collections with keys. */
+/* resource.h: state that can be read by name and followed: a cell, which is one value, or a
+ * collection, which has a value for each key. */
 #pragma once
 #include "clients/common/json.h"
-#include "clients/common/link.h"
+#include "clients/common/rpc.h"
 
 /* Each reader returns the caller's JSON, or NULL with *err. */
 struct resource {
 	const char *name;
 	const char *summary;
 	/* A cell's value, or a collection's keys. */
-	json_t *(*read)(struct link *padi, struct error *err);
+	json_t *(*read)(struct rpc_client *padi, struct error *err);
 	/* Of a collection only. A missing key is JSON's null. */
-	json_t *(*read_item)(struct link *padi, const char *key, struct error *err);
+	json_t *(*read_item)(struct rpc_client *padi, const char *key, struct error *err);
 	const char *item_summary;
 	bool of_daemons; /* it changes with the daemons, and not with the terminals */
 };
@@ -31,4 +32,4 @@ bool address_parse(const char *uri, struct address *out);
 /* The caller frees. */
 char *resource_uri(const struct resource *r);
 
-json_t *resource_read(struct link *padi, const struct address *a, struct error *err);
+json_t *resource_read(struct rpc_client *padi, const struct address *a, struct error *err);

@@ -9,7 +9,7 @@
 /* For a verb that does not wait. Some fetch or scan a repository, under padi's own time limits. */
 enum { ANSWER_MS = 10 * 60 * 1000 };
 /* Added to a wait's timeout, as padi finishes a submission that it has begun. */
-enum { OVERTIME_MS = 3 * LINK_ANSWER_MS };
+enum { OVERTIME_MS = 3 * RPC_ANSWER_MS };
 
 enum verb_id tool_find(const char *name)
 {
@@ -160,13 +160,13 @@ json_t *tool_check(enum verb_id tool, json_t *input)
 	return refusal;
 }
 
-json_t *tool_refusal(const struct link *padi, const struct error *err)
+json_t *tool_refusal(const struct rpc_client *padi, const struct error *err)
 {
 	value *details = value_is(padi->refusal.error, "kind", error_kind_name(err->kind))
 	                         ? padi->refusal.error
 	                         : NULL;
 	json_t *refusal = details ? json_from_value(details) : json_from_error(err);
-	AUTO(freep) char *message = link_message(padi, details, "message");
+	AUTO(freep) char *message = rpc_message(padi, details, "message");
 
 	if (message)
 		json_object_set_new(refusal, "message", json_from_text(bytes_of(message)));
@@ -175,14 +175,14 @@ json_t *tool_refusal(const struct link *padi, const struct error *err)
 
 /* A retry must mean the same terminal and the same starting offset. So a change or a wait first
  * gets the Record, and takes both from that. */
-static int resolve_terminal(struct link *padi, enum verb_id tool, value *given,
+static int resolve_terminal(struct rpc_client *padi, enum verb_id tool, value *given,
                             struct message *record, struct error *err)
 {
 	AUTO(freep) char *word = value_strdup(given, "id");
 
 	if (!word || (verbs[tool].needs == RIGHT_READ && !verbs[tool].waits))
 		return 0;
-	return link_call_on(padi, VERB_GET, word, record, err);
+	return rpc_call_on(padi, VERB_GET, word, record, err);
 }
 
 static void pack_given(enum verb_id tool, value *given, value *record, struct pack *args)
@@ -204,11 +204,11 @@ static int64_t call_timeout_ms(enum verb_id tool, value *given)
 
 	if (!verbs[tool].waits)
 		return ANSWER_MS;
-	return timeout_ms ? timeout_ms + OVERTIME_MS : LINK_FOREVER;
+	return timeout_ms ? timeout_ms + OVERTIME_MS : RPC_FOREVER;
 }
 
 /* Some errors are ordinary results of the tool. Returns NULL for the others. */
-static json_t *result_from_error(const struct link *padi, enum verb_id tool, value *given,
+static json_t *result_from_error(const struct rpc_client *padi, enum verb_id tool, value *given,
                                  value *record, const struct error *err, int64_t elapsed_ms)
 {
 	bool removed = record && err->kind == ERR_UNKNOWN_TERMINAL;
@@ -229,7 +229,8 @@ static json_t *result_from_error(const struct link *padi, enum verb_id tool, val
 	return NULL;
 }
 
-static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, struct error *err)
+static json_t *call_padi(struct rpc_client *padi, enum verb_id tool, value *given,
+                         struct error *err)
 {
 	AUTO(message_free) struct message record = { 0 }, reply = { 0 };
 	AUTO(pack_free) struct pack args = { 0 };
@@ -240,7 +241,7 @@ static json_t *call_padi(struct link *padi, enum verb_id tool, value *given, str
 	pack_given(tool, given, record.body, &args);
 	if (pack_supplied(padi->endpoint, tool, &args, err) < 0)
 		return NULL;
-	if (link_call(padi, tool, &args, call_timeout_ms(tool, given), &reply, err) == 0)
+	if (rpc_call(padi, tool, &args, call_timeout_ms(tool, given), &reply, err) == 0)
 		return json_from_value(reply.body);
 	/* A model would take a plain error to mean that nothing was done, and try again. */
 	if (!tool_only_reads(tool) && padi->fd < 0) {
@@ -270,7 +271,7 @@ static void add_base64(struct buf *out, struct bytes data)
 }
 
 /* {mimeType, cols, rows, data}, with the data in base64. NULL on failure. */
-static json_t *tool_screen_image(struct link *padi, value *args, struct error *err)
+static json_t *tool_screen_image(struct rpc_client *padi, value *args, struct error *err)
 {
 	AUTO(freep) char *id = value_strdup(args, "id");
 	AUTO(freep) char *theme = value_strdup(args, "theme");
@@ -285,10 +286,11 @@ static json_t *tool_screen_image(struct link *padi, value *args, struct error *e
 	                 buf_str(&data));
 }
 
-int tool_call(struct link *padi, enum verb_id tool, json_t *input, json_t **out)
+int tool_call(struct rpc_client *padi, enum verb_id tool, json_t *input, json_t **out)
 {
 	/* The rows that no daemon serves. */
-	static json_t *(*const CLIENT_TOOLS[VERBS])(struct link *, value *, struct error *) = {
+	static json_t *(*const CLIENT_TOOLS[VERBS])(struct rpc_client *, value *,
+	                                            struct error *) = {
 		[VERB_IMAGE] = tool_screen_image,
 		[VERB_MORE] = tool_result_more,
 	};

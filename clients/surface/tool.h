@@ -1,7 +1,7 @@
 /* tool.h: a row of the verb table as a tool, with JSON for its input and its output. */
 #pragma once
 #include "clients/common/json.h"
-#include "clients/common/link.h"
+#include "clients/common/rpc.h"
 
 /* VERBS if there is no such tool. */
 enum verb_id tool_find(const char *name);
@@ -20,7 +20,7 @@ json_t *tool_check(enum verb_id tool, json_t *input);
 
 /* Call a tool whose input has been checked. *out is the caller's: the result, or with -1 the
  * refusal, {kind, message, ...}. It blocks, and carries on across a restart of padi. */
-int tool_call(struct link *padi, enum verb_id tool, json_t *input, json_t **out);
+int tool_call(struct rpc_client *padi, enum verb_id tool, json_t *input, json_t **out);
 
-/* The last failure of a link, with all the details that the daemon gave. */
-json_t *tool_refusal(const struct link *padi, const struct error *err);
+/* The last failure of a call, with all the details that the daemon gave. */
+json_t *tool_refusal(const struct rpc_client *padi, const struct error *err);

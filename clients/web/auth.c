@@ -7,7 +7,7 @@
 #include "clients/web/assets.h"
 #include "clients/web/bridge.h"
 #include "clients/web/http.h"
-#include "clients/web/ticket.h"
+#include "clients/web/login_ticket.h"
 #include "clients/web/totp.h"
 
 #define BEARER "Bearer "
@@ -42,7 +42,7 @@ void auth_identify(struct auth_request *r)
 	bool is_known = false;
 
 	if (ticket) {
-		is_known = find_key(r, ticket, key) && ticket_redeem(ticket, key);
+		is_known = find_key(r, ticket, key) && login_ticket_redeem(ticket, key);
 	} else if (authorization && !strncasecmp(authorization, BEARER, strlen(BEARER))) {
 		secret_hash(authorization + strlen(BEARER), hash);
 		is_known = find_key(r, hash, key) && secret_equals(hash, key);
@@ -86,7 +86,7 @@ void auth_open_page(const struct auth_request *r)
 	bool is_wrong = token && !web_db_is_token(token);
 
 	if (token && !is_wrong && !r->config->needs_code) {
-		AUTO(freep) char *ticket = ticket_new(token);
+		AUTO(freep) char *ticket = login_ticket_new(token);
 		AUTO(freep) char *location = xasprintf("/#ticket=%s", ticket);
 
 		http_set_header(request, "Location", location);
@@ -121,7 +121,7 @@ void auth_challenge(const struct auth_request *r)
 		auth_refuse(r);
 		return;
 	}
-	AUTO(freep) char *challenge = ticket_new_challenge();
+	AUTO(freep) char *challenge = login_ticket_new_challenge();
 	AUTO(pack_free) struct pack out = { 0 };
 
 	ticket_prove_server(id ? key : token, r->origin, nonce, challenge, proof);
@@ -136,7 +136,7 @@ static bool proves_token(const char *form)
 	AUTO(freep) char *given = http_field(form, "token"), *ticket = http_field(form, "ticket");
 	AUTO(freep) char *token = web_db_get("token");
 
-	return token && ticket ? ticket_redeem(ticket, token) : secret_equals(given, token);
+	return token && ticket ? login_ticket_redeem(ticket, token) : secret_equals(given, token);
 }
 
 /* The token is checked first, so that only its holder can cause the lock-out for wrong codes. */

@@ -10,7 +10,7 @@
 #include "clients/common/connector.h"
 #include "clients/common/hang_check.h"
 #include "clients/web/http.h"
-#include "clients/web/http_limits.h"
+#include "clients/web/http_server.h"
 #include "clients/web/web_db.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
@@ -321,7 +321,7 @@ void bridge_open(struct evhttp_request *request, const struct bridge_target *tar
 		return;
 	}
 	http_log(request, 101);
-	struct bridge *b = bridge_new(http_limits_release(request));
+	struct bridge *b = bridge_new(http_server_release(request));
 
 	b->window = target->window;
 	b->state_root = target->endpoint.state_root;

@@ -8,7 +8,7 @@
 #include "clients/common/output.h"
 #include "clients/web/bridge.h"
 #include "clients/web/http.h"
-#include "clients/web/http_limits.h"
+#include "clients/web/http_server.h"
 #include "clients/web/listener.h"
 #include "clients/web/routes.h"
 #include "clients/web/subcommands.h"
@@ -60,9 +60,9 @@ static void watch_web_db(void)
  * root open. Otherwise each dial opens the root again, as it may have been replaced. */
 static int connect_once(struct invocation *in, struct error *err)
 {
-	int rc = link_open(&in->padi, err);
+	int rc = rpc_open(&in->padi, err);
 
-	link_close(&in->padi);
+	rpc_close(&in->padi);
 	if (!in->endpoint.socket && in->endpoint.root.path) {
 		root_close(&in->endpoint.root);
 		in->endpoint.root = (struct root){ 0 };
@@ -113,7 +113,7 @@ static int serve(struct invocation *in, struct error *err)
 	loop_open();
 	http_is_verbose = config.verbose;
 	routes_init(&config, &in->endpoint);
-	http_limits_listen(fd_take(&listener), tls, routes_serve);
+	http_server_listen(fd_take(&listener), tls, routes_serve);
 	watch_web_db();
 	if (announce_ready(in, &config, tls, err) < 0)
 		return -1;
@@ -132,7 +132,7 @@ static int run(int argc, char **argv, struct invocation *in, struct error *err)
 	                    flag_value(in, "host"), &in->endpoint, err) < 0 ||
 	    open_web_db(&in->endpoint, err) < 0)
 		return -1;
-	in->padi = link_new(&in->endpoint, DAEMON_PADI);
+	in->padi = rpc_new(&in->endpoint, DAEMON_PADI);
 	return in->words.count ? subcommands_run(in, err) : serve(in, err);
 }
 

@@ -2,12 +2,12 @@
 
 #include "clients/common/arguments.h"
 #include "clients/remote/hosts.h"
-#include "clients/remote/ssh.h"
+#include "clients/remote/ssh_command.h"
 #include "clients/web/assets.h"
 #include "clients/web/auth.h"
 #include "clients/web/bridge.h"
 #include "clients/web/http.h"
-#include "clients/web/http_limits.h"
+#include "clients/web/http_server.h"
 #include "clients/web/origin.h"
 #include "proto/endpoint/service.h"
 #include "proto/lib/build.h"
@@ -136,7 +136,7 @@ static void dispatch(struct auth_request *r)
 	if (!route && method & GET_OR_HEAD && assets_send(request, path_of(request), HTTP_OK))
 		return;
 	auth_identify(r);
-	if (access != ACCESS_PUBLIC_UNCOUNTED && !http_limits_check_rate(request, *r->login)) {
+	if (access != ACCESS_PUBLIC_UNCOUNTED && !http_server_check_rate(request, *r->login)) {
 		http_set_header(request, "Retry-After", "1");
 		http_reply(request, HTTP_TOO_MANY, "Too many requests.");
 	} else if (access == ACCESS_LOGIN && !*r->login) {

@@ -1,6 +1,6 @@
 /* web_db.h: web/web.db in the machine folder, which holds the server's settings, its secrets and
  * the logins. Any number of servers and commands may have it open. A login's secret is not stored,
- * only its hash, which is the login's key (ticket.h). The key's first digits are the login's id. */
+ * only its hash, which is the login's key (login_ticket.h). Its first digits are the login's id. */
 #pragma once
 #include "clients/web/secret.h"
 #include "proto/lib/error.h"

@@ -9,7 +9,7 @@ from harness import BUILD, SOURCE, until
 from models import KEY, Installer, exercised, says
 
 pytestmark = pytest.mark.also_plain  # ASan's allocator makes other system calls than glibc's
-TYPING = {"kaval_call", "link_call", "socket_connect", "peer_send", "message_request", "fdpass_send", "endpoint_dial"}
+TYPING = {"kaval_call", "rpc_call", "socket_connect", "peer_send", "message_request", "fdpass_send", "endpoint_dial"}
 OUTPUT = {"write", "writev", "pwrite", "send", "sendto", "sendmsg", "sendfile", "ioctl", "connect", "socket", "syscall",
           "open", "openat", "execve", "fork", "kill"}
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "clients/common/sanitize.h"
-#include "clients/remote/bundle/elf.h"
+#include "clients/remote/bundle/elf_patch.h"
 #include "clients/remote/greeting.h"
 #include "clients/remote/hosts.h"
 #include "clients/remote/ssh_error.h"

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "clients/web/http.h"
+#include "clients/web/login_ticket.h"
 #include "clients/web/origin.h"
-#include "clients/web/ticket.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err;
 
 	free(http_field(text, "token"));
-	if (ticket_redeem(text, "key"))
+	if (login_ticket_redeem(text, "key"))
 		abort();
 	origin_add(&origins, "https://kolu.test", &err);
 	if (origin_match_host(&origins, text) && strcasecmp(text, "kolu.test") != 0 &&

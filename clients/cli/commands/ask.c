@@ -48,7 +48,7 @@ static void warn_unconfirmed(const struct invocation *in, const char *reason)
 
 static void report(const struct invocation *in, value *answer)
 {
-	AUTO(freep) char *reason = link_message(&in->padi, answer, "reason");
+	AUTO(freep) char *reason = rpc_message(&in->padi, answer, "reason");
 	const char *kolu = endpoint_kolu(&in->endpoint);
 	const char *id = result_id(answer), *submitted = value_bool(answer, "submitted")
 	                                                         ? "the prompt was submitted"
@@ -115,14 +115,14 @@ static int run(struct invocation *in, struct error *err)
 	    input_text_pack(in, &args, err) < 0)
 		return -1;
 	/* Resolve the id first, so that a retry reaches the same terminal even after a rename. */
-	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+	if (rpc_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
 	pack_int(&args, "token", id_new_token());
 	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
-	if (link_call(&in->padi, VERB_ASK, &args,
-	              timeout_ms ? timeout_ms + SUBMITTING_MS : LINK_FOREVER, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_ASK, &args,
+	             timeout_ms ? timeout_ms + SUBMITTING_MS : RPC_FOREVER, &reply, err) < 0)
 		return report_failure(in, value_get(terminal.body, "id"), began_ms, err);
 	if (flag_value(in, "json"))
 		output_json(reply.body);

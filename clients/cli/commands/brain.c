@@ -102,7 +102,7 @@ static void print_list(const struct invocation *in, value *list, void (*each)(va
 
 static void print_state(const struct invocation *in, value *brain, bool as_data)
 {
-	AUTO(freep) char *warning = link_message(&in->padi, brain, "warning");
+	AUTO(freep) char *warning = rpc_message(&in->padi, brain, "warning");
 	AUTO(buf_free) struct buf line = { 0 };
 
 	if (value_bool(brain, "armed"))
@@ -172,7 +172,7 @@ static int run(struct invocation *in, struct error *err)
 	pack_str(&args, "id", in->words.items[1]);
 	pack_str(&args, "goal", flag_value(in, "goal"));
 	if (flag_pack_number(in, "limit", 1, 10000, &args, "limit", err) < 0 ||
-	    link_call(&in->padi, sub->verb, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	    rpc_call(&in->padi, sub->verb, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 
 	if (sub->verb == VERB_BRAIN_LOG) {

@@ -56,7 +56,7 @@ static int pack_directory(struct invocation *in, struct pack *args, struct error
 		            "with --host, --worktree needs --repo PATH on that host");
 	const char *key = worktree ? "repo" : "cwd";
 	AUTO(caller_free) struct caller caller = { 0 };
-	if (link_caller(&in->padi, flag_value(in, key), &caller, err) < 0)
+	if (rpc_caller(&in->padi, flag_value(in, key), &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, args);
 	pack_exact(args, key, caller.directory);
@@ -124,9 +124,8 @@ static int run(struct invocation *in, struct error *err)
 	if (pack_request(in, &args, err) < 0)
 		return -1;
 	/* A checkout and its hooks can take any time. */
-	if (link_call(&in->padi, VERB_CREATE, &args,
-	              flag_value(in, "worktree") ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
-	              err) < 0) {
+	if (rpc_call(&in->padi, VERB_CREATE, &args,
+	             flag_value(in, "worktree") ? RPC_FOREVER : RPC_ANSWER_MS, &reply, err) < 0) {
 		if (err->kind == ERR_STOPPED_PARTWAY)
 			report(in, value_get(in->padi.refusal.error, "landed"));
 		return -1;

@@ -76,7 +76,7 @@ static int run(struct invocation *in, struct error *err)
 	int64_t timeout_ms = 0;
 
 	if (flag_duration(in, "timeout", 1, &timeout_ms, err) < 0 ||
-	    link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0) {
+	    rpc_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0) {
 		output_complaint("%s", err->message);
 		return EXIT_EXEC_FAILED;
 	}
@@ -87,8 +87,8 @@ static int run(struct invocation *in, struct error *err)
 	pack_bool(&args, "binary", true);
 	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
-	if (link_call(&in->padi, VERB_EXEC, &args,
-	              timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err) == 0)
+	if (rpc_call(&in->padi, VERB_EXEC, &args,
+	             timeout_ms ? timeout_ms + RPC_ANSWER_MS : RPC_FOREVER, &reply, err) == 0)
 		return report(in, reply.body);
 	output_complaint("%s%s", err->message,
 	                 input_text_may_be_sent(err) ? ". The command may or may not have run"

@@ -46,7 +46,7 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message reply = { 0 };
 
 	if (pack_query(in, &args, err) < 0 ||
-	    link_call(&in->padi, VERB_GREP, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	    rpc_call(&in->padi, VERB_GREP, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *matches = value_get(reply.body, "matches"),
 	      *unread = value_get(reply.body, "unread");
@@ -57,7 +57,7 @@ static int run(struct invocation *in, struct error *err)
 	else
 		print_matches(matches);
 	for (size_t i = 0; i < value_count(unread); i++) {
-		AUTO(freep) char *why = link_message(&in->padi, value_at(unread, i), "message");
+		AUTO(freep) char *why = rpc_message(&in->padi, value_at(unread, i), "message");
 
 		output_complaint("%.8s was not searched: %s", result_id(value_at(unread, i)),
 		                 why ? why : "");

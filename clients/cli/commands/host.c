@@ -34,14 +34,14 @@ static int query(struct host_status *s, struct error *err)
 		return -1;
 	endpoint.remote.interactive = false;
 	endpoint.remote.no_upload = true;
-	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	AUTO(rpc_close) struct rpc_client padi = rpc_new(&endpoint, DAEMON_PADI);
 	padi.read_only = true;
 	padi.fd = endpoint_connect(&endpoint, DAEMON_PADI, START_IF_SAVED,
 	                           clock_now_ms() + ANSWER_MS, err);
 	if (padi.fd < 0)
 		return err->kind == ERR_NOT_RUNNING ? 0 : -1;
 	pack_bool(&args, "brief", true);
-	if (link_call_once(&padi, VERB_LIST, &args, clock_now_ms() + ANSWER_MS, &reply, err) < 0)
+	if (rpc_call_once(&padi, VERB_LIST, &args, clock_now_ms() + ANSWER_MS, &reply, err) < 0)
 		return -1;
 
 	struct bytes build = value_bytes(padi.hello.body, "build");
@@ -201,9 +201,9 @@ static int add(const struct invocation *in, const char *host, struct error *err)
 	if (added < 0)
 		return -1;
 	output_trailer(in, added ? "added %s" : "%s was listed already", host);
-	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	AUTO(rpc_close) struct rpc_client padi = rpc_new(&endpoint, DAEMON_PADI);
 	padi.starting = START_NEVER;
-	if (link_open(&padi, &why) < 0 && why.kind != ERR_NOT_RUNNING)
+	if (rpc_open(&padi, &why) < 0 && why.kind != ERR_NOT_RUNNING)
 		output_complaint("%s", why.message);
 	return 0;
 }

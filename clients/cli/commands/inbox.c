@@ -26,7 +26,7 @@ static int run(struct invocation *in, struct error *err)
 	struct table table = table_new(
 	        (const char *[]){ "ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION", NULL });
 
-	if (link_call(&in->padi, VERB_INBOX, NULL, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_INBOX, NULL, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *agents = value_get(reply.body, "agents");
 	for (size_t i = 0; i < value_count(agents); i++)

@@ -24,7 +24,7 @@ static void report_killed(struct invocation *in, value *killed)
 }
 
 /* Fails only if some answers are missing. */
-static int send_kills(struct link *padi, struct kill_target *targets, size_t count,
+static int send_kills(struct rpc_client *padi, struct kill_target *targets, size_t count,
                       struct error *err)
 {
 	uint32_t first_id = padi->last_id + 1;
@@ -33,12 +33,12 @@ static int send_kills(struct link *padi, struct kill_target *targets, size_t cou
 		AUTO(pack_free) struct pack args = { 0 };
 
 		pack_str(&args, "id", result_id(targets[i].terminal.body));
-		if (link_send(padi, VERB_KILL, &args, err) < 0)
+		if (rpc_send(padi, VERB_KILL, &args, err) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < count; i++) {
 		AUTO(message_free) struct message reply = { 0 };
-		int rc = link_receive(padi, clock_now_ms() + LINK_ANSWER_MS, &reply, err);
+		int rc = rpc_receive(padi, clock_now_ms() + RPC_ANSWER_MS, &reply, err);
 		struct message *answer = rc < 0 ? &padi->refusal : &reply;
 
 		if (padi->fd < 0)
@@ -56,7 +56,7 @@ static int kill_again(struct invocation *in, value *terminal, struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
 
-	if (link_call_on(&in->padi, VERB_KILL, result_id(terminal), &reply, err) < 0 &&
+	if (rpc_call_on(&in->padi, VERB_KILL, result_id(terminal), &reply, err) < 0 &&
 	    err->kind != ERR_UNKNOWN_TERMINAL)
 		return -1;
 	report_killed(in, reply.body ? reply.body : terminal);
@@ -70,14 +70,15 @@ static int kill_together(struct invocation *in, struct kill_target *targets, siz
 	int rc = send_kills(&in->padi, targets, count, err);
 
 	if (rc < 0 && err->kind == ERR_CLOSED)
-		rc = link_reopen(&in->padi, err);
+		rc = rpc_reopen(&in->padi, err);
 	for (size_t i = 0; i < count; i++) {
 		const struct message *answer = &targets[i].answer;
+		bool is_answered = answer->zone != NULL;
 
-		if (answer->zone && !answer->error)
+		if (is_answered && !answer->error)
 			report_killed(in, answer->body);
-		else if (rc == 0 && answer->zone)
-			rc = -link_failed(&in->padi, answer, err);
+		else if (rc == 0 && is_answered)
+			rc = -rpc_failed(&in->padi, answer, err);
 		else if (rc == 0)
 			rc = kill_again(in, targets[i].terminal.body, err);
 	}
@@ -97,7 +98,7 @@ static int run(struct invocation *in, struct error *err)
 	for (size_t i = 0; i < in->words.count; i++) {
 		struct message found = { 0 };
 
-		if ((rc = link_call_on(&in->padi, VERB_GET, in->words.items[i], &found, err)) < 0)
+		if ((rc = rpc_call_on(&in->padi, VERB_GET, in->words.items[i], &found, err)) < 0)
 			break;
 		const char *id = result_id(found.body);
 		if (strv_has(&seen, id)) {
@@ -109,7 +110,7 @@ static int run(struct invocation *in, struct error *err)
 	}
 	if (rc == 0)
 		rc = kill_together(in, others, count, err);
-	if (rc == 0 && own.terminal.zone)
+	if (rc == 0 && own.terminal.body)
 		rc = kill_together(in, &own, 1, err);
 	for (size_t i = 0; i < count; i++)
 		target_free(&others[i]);

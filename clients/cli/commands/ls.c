@@ -36,7 +36,7 @@ static int run(struct invocation *in, struct error *err)
 	in->padi.any_version = true;
 	pack_bool(&args, "all", flag_value(in, "all"));
 	pack_bool(&args, "brief", !flag_value(in, "json"));
-	if (link_call(&in->padi, VERB_LIST, &args, LINK_ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_LIST, &args, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *terminals = value_get(reply.body, "terminals");
 	if (flag_value(in, "json"))
@@ -46,7 +46,7 @@ static int run(struct invocation *in, struct error *err)
 	else
 		output_line(bytes_of("no terminals."));
 
-	AUTO(freep) char *warning = link_message(&in->padi, in->padi.hello.body, "warning");
+	AUTO(freep) char *warning = rpc_message(&in->padi, in->padi.hello.body, "warning");
 	for (char *rest = warning; rest;)
 		output_complaint("%s", strsep(&rest, "\n"));
 	return 0;

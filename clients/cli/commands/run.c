@@ -73,15 +73,15 @@ static int find_detached(struct invocation *in, const char *cwd, char *id, struc
 	AUTO(message_free) struct message reply = { 0 };
 
 	pack_command(in, cwd, &args);
-	if (link_call(&in->padi, VERB_FIND_RUN, &args, ANSWER_MS, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_FIND_RUN, &args, ANSWER_MS, &reply, err) < 0)
 		return -1;
 	id_copy(id, result_id(reply.body));
 	return 0;
 }
 
-/* Returns 0 if the program has been started, else NOT_STARTED. The ticket is a file that the new
+/* Returns 0 if the program has been started, else NOT_STARTED. The `ticket` is a file that the new
  * process removes just before its exec, so if we remove it first, there will be no exec. On another
- * host we cannot leave a ticket, and only a refusal proves that nothing was started. */
+ * host we cannot make that file, and only a refusal proves that nothing was started. */
 static int create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
                   char *id, struct error *err)
 {
@@ -100,7 +100,7 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 	viewer_describe(viewer, &args);
 	if (!endpoint_sees_caller(&in->endpoint)) {
 		bool answered =
-		        link_call(&in->padi, VERB_CREATE, &args, LINK_ANSWER_MS, NULL, err) == 0;
+		        rpc_call(&in->padi, VERB_CREATE, &args, RPC_ANSWER_MS, NULL, err) == 0;
 
 		return answered || !in->padi.refusal.error || err->kind == ERR_UNANSWERED
 		               ? 0
@@ -113,7 +113,7 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 		error_set_system(err, "cannot write %s", ticket);
 		return NOT_STARTED;
 	}
-	if (link_call(&in->padi, VERB_CREATE, &args, ANSWER_MS, NULL, err) == 0)
+	if (rpc_call(&in->padi, VERB_CREATE, &args, ANSWER_MS, NULL, err) == 0)
 		return 0;
 	return unlink(ticket) == 0 || err->kind == ERR_BAD_PROGRAM ? NOT_STARTED : 0;
 }
@@ -158,7 +158,7 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 		return NOT_STARTED;
 	}
 	in->padi.handshake_ms = ANSWER_MS;
-	if (link_open(&in->padi, err) < 0)
+	if (rpc_open(&in->padi, err) < 0)
 		return NOT_STARTED;
 	endpoint_share_login(&in->endpoint, true);
 	if (endpoint_caller(&in->endpoint, NULL, &caller, err) < 0)

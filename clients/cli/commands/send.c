@@ -79,8 +79,8 @@ static int run(struct invocation *in, struct error *err)
 	pack_int(&args, "token", id_new_token());
 	if (pack_hash(in, &args, err) < 0 || pack_input(in, &args, err) < 0)
 		return -1;
-	if (link_call(&in->padi, VERB_SEND, &args, flag_value(in, "submit") ? SUBMIT_MS : SEND_MS,
-	              &reply, err) < 0) {
+	if (rpc_call(&in->padi, VERB_SEND, &args, flag_value(in, "submit") ? SUBMIT_MS : SEND_MS,
+	             &reply, err) < 0) {
 		output_complaint("%s%s", err->message,
 		                 input_text_may_be_sent(err)
 		                         ? ". The input may or may not be delivered"

@@ -245,7 +245,7 @@ static int undo(struct invocation *in, const struct root *root, struct error *er
 	    (manager && systemctl_run(WORDS("daemon-reload"), err) < 0))
 		return -1;
 	if (changes && root_holder(root, DAEMON_KAVAL) && !root_holder(root, DAEMON_KEEPER)) {
-		if (link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
+		if (rpc_call(&in->padi, VERB_LIST, NULL, RPC_ANSWER_MS, NULL, err) < 0)
 			return -1;
 		output_progress(
 		        "started the daemons without systemd; any running terminals carry on");

@@ -27,8 +27,8 @@ static int run(struct invocation *in, struct error *err)
 	pack_bool(&args, "killTerminals", kills);
 	pack_bool(&args, "park", parks);
 	/* Saving takes as long as the disk does. */
-	if (link_call(&in->padi, VERB_STOP, &args, parks ? LINK_FOREVER : LINK_ANSWER_MS, &reply,
-	              err) < 0) {
+	if (rpc_call(&in->padi, VERB_STOP, &args, parks ? RPC_FOREVER : RPC_ANSWER_MS, &reply,
+	             err) < 0) {
 		if (parks && err->kind == ERR_NOT_STOPPED &&
 		    !value_is(in->padi.hello.body, "build", build_id)) {
 			AUTO(freep) char *cause = xstrdup(err->message);
@@ -41,7 +41,7 @@ static int run(struct invocation *in, struct error *err)
 		return -1;
 	}
 	pid_t padi = (pid_t)value_int(in->padi.hello.body, "pid", 0);
-	for (int64_t deadline_ms = clock_now_ms() + LINK_ANSWER_MS;
+	for (int64_t deadline_ms = clock_now_ms() + RPC_ANSWER_MS;
 	     root_holder(root, DAEMON_PADI) == padi;) {
 		if (clock_now_ms() >= deadline_ms)
 			return FAIL(err, ERR_NOT_STOPPED, "padi (pid %d) is slow to end", padi);

@@ -49,7 +49,7 @@ static int run_tool(struct invocation *in, enum verb_id tool, struct error *err)
 		return print_refusal(out);
 	if (out)
 		return complain(EXIT_BAD_INPUT, json_string_value(json_object_get(out, "message")));
-	if (link_open(&in->padi, err) < 0)
+	if (rpc_open(&in->padi, err) < 0)
 		return complain(EXIT_UNREACHABLE, err->message);
 	/* A refusal leaves the connection open. */
 	if (tool_call(&in->padi, tool, input, &out) < 0)
@@ -74,7 +74,7 @@ static void on_changed(const struct follower *f UNUSED, size_t index UNUSED, jso
 {
 	print_resource(now, false);
 	if (first)
-		output_leave_with_reader();
+		output_exit_when_pipe_closes();
 }
 
 static int fail_unknown_resource(const char *name, struct error *err)
@@ -141,7 +141,7 @@ static int run_read(struct invocation *in, bool keys, struct error *err)
 		return -1;
 	if (read_address(endpoint_kolu(&in->endpoint), keys, &words, &address, err) < 0)
 		return complain(EXIT_BAD_INPUT, err->message);
-	if (link_open(&in->padi, err) < 0)
+	if (rpc_open(&in->padi, err) < 0)
 		return complain(EXIT_UNREACHABLE, err->message);
 	AUTO(json_decrefp) json_t *json = follows ? NULL : resource_read(&in->padi, &address, err);
 	if (json) {

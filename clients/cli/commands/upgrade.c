@@ -36,24 +36,24 @@ static int replace_by_keeper(struct endpoint *endpoint, enum keeper_type type, s
 	return packet.error ? FAIL(err, ERR_UPGRADE, "%.900s", packet.text) : 0;
 }
 
-static int replace_padi(struct link *padi, struct error *err)
+static int replace_padi(struct rpc_client *padi, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 
 	pack_exact(&args, "directory", launch_directory());
-	if (link_open(padi, err) < 0 ||
-	    link_call_once(padi, VERB_UPGRADE, &args, clock_now_ms() + UPGRADE_MS, NULL, err) < 0)
+	if (rpc_open(padi, err) < 0 ||
+	    rpc_call_once(padi, VERB_UPGRADE, &args, clock_now_ms() + UPGRADE_MS, NULL, err) < 0)
 		return -1;
 	/* The old padi stops listening before it hangs up, so we then reach the new one. */
 	while (fd_await(padi->fd, POLLIN, clock_now_ms() + UPGRADE_MS) == 0 &&
-	       link_read(padi) != -EPIPE)
+	       rpc_read(padi) != -EPIPE)
 		continue;
-	link_close(padi);
-	return link_open(padi, err);
+	rpc_close(padi);
+	return rpc_open(padi, err);
 }
 
-/* Whether the link by which terminals find kolu is broken. A new padi remakes it. */
-static bool has_moved(const struct root *root)
+/* Terminals find kolu by this symlink, which breaks if kolu is moved. A new padi remakes it. */
+static bool is_kolu_symlink_broken(const struct root *root)
 {
 	AUTO(freep) char *link = xasprintf("%s/bin/kolu", root->machine);
 
@@ -68,7 +68,7 @@ static int replace(struct invocation *in, enum daemon daemon, const char *wanted
 	struct error why;
 
 	if (streq(before.build, wanted) && !flag_value(in, "force") &&
-	    !(daemon == DAEMON_PADI && has_moved(&in->endpoint.root)))
+	    !(daemon == DAEMON_PADI && is_kolu_symlink_broken(&in->endpoint.root)))
 		return 0;
 	int rc = daemon == DAEMON_PADI ? replace_padi(&in->padi, &why)
 	         : daemon == DAEMON_KAVAL
@@ -168,7 +168,7 @@ static void await_missing_daemons(struct invocation *in)
 	int64_t deadline_ms = clock_now_ms() + UPGRADE_MS;
 	struct error ignored; /* the upgrade may fix it */
 
-	while (link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, &ignored) == 0 &&
+	while (rpc_call(&in->padi, VERB_LIST, NULL, RPC_ANSWER_MS, NULL, &ignored) == 0 &&
 	       !*daemons_ask(&in->endpoint, DAEMON_KEEPER, DAEMONS_ANSWER_MS).build &&
 	       clock_now_ms() < deadline_ms)
 		poll(NULL, 0, POLL_MS);
@@ -224,7 +224,7 @@ static int run(struct invocation *in, struct error *err)
 			return -1;
 		replaced += rc;
 	}
-	if (replaced && link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, NULL, err) < 0)
+	if (replaced && rpc_call(&in->padi, VERB_LIST, NULL, RPC_ANSWER_MS, NULL, err) < 0)
 		return -1;
 	if (!flag_value(in, "only")) {
 		refresh_units(in, root);

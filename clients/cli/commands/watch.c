@@ -174,23 +174,23 @@ static void print_reply(const struct invocation *in, const struct watch_request 
 
 /* A padi that was killed leaves its socket behind, and is started again. One that the user stopped
  * is not, unless terminals are running. */
-static int call_padi(struct link *padi, enum verb_id verb, struct pack *args, int timeout_ms,
+static int call_padi(struct rpc_client *padi, enum verb_id verb, struct pack *args, int timeout_ms,
                      struct message *reply, struct error *err)
 {
-	int64_t limit_ms = timeout_ms ? (int64_t)timeout_ms + LINK_ANSWER_MS : LINK_FOREVER;
+	int64_t limit_ms = timeout_ms ? (int64_t)timeout_ms + RPC_ANSWER_MS : RPC_FOREVER;
 
-	padi->checks = LINK_CHECKS_ONCE;
+	padi->checks = RPC_CHECKS_ONCE;
 	for (int tries = 1;; tries++) {
 		padi->starting = START_ALWAYS;
-		if (link_open(padi, err) < 0)
+		if (rpc_open(padi, err) < 0)
 			return -1;
 		AUTO(freep) char *socket = value_strdup(padi->hello.body, "socket");
 		padi->starting = START_IF_KILLED;
-		if (link_call(padi, verb, args, limit_ms, reply, err) == 0)
+		if (rpc_call(padi, verb, args, limit_ms, reply, err) == 0)
 			return 0;
-		/* The heartbeat's timeout must not limit how long the link may be down. */
-		if (timeout_ms && endpoint_is_link_down(padi->endpoint, err) &&
-		    link_reopen(padi, err) == 0) {
+		/* The heartbeat's timeout must not limit how long the network may be down. */
+		if (timeout_ms && endpoint_is_network_down(padi->endpoint, err) &&
+		    rpc_reopen(padi, err) == 0) {
 			tries = 0;
 			continue;
 		}
@@ -229,7 +229,7 @@ static int run(struct invocation *in, struct error *err)
 		print_reply(in, &r, reply.body);
 		advance(&r, reply.body);
 		if (first)
-			output_leave_with_reader();
+			output_exit_when_pipe_closes();
 	}
 }
 

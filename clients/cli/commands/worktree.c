@@ -51,12 +51,12 @@ static int list(struct invocation *in, const char *repo, struct error *err)
 	AUTO(pack_free) struct pack args = { 0 }, brief = { 0 };
 
 	pack_exact(&args, "repo", repo);
-	if (link_call(&in->padi, VERB_WORKTREE_LIST, &args, LINK_FOREVER, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_WORKTREE_LIST, &args, RPC_FOREVER, &reply, err) < 0)
 		return -1;
 	value *worktrees = value_get(reply.body, "worktrees");
 	pack_bool(&brief, "brief", true);
 	if (!flag_value(in, "json") &&
-	    link_call(&in->padi, VERB_LIST, &brief, LINK_ANSWER_MS, &terminals, err) < 0)
+	    rpc_call(&in->padi, VERB_LIST, &brief, RPC_ANSWER_MS, &terminals, err) < 0)
 		return -1;
 	for (size_t i = 0; i < value_count(worktrees); i++)
 		add_row(&table, value_at(worktrees, i), value_get(terminals.body, "terminals"));
@@ -115,7 +115,7 @@ static int remove_named(struct invocation *in, const struct caller *caller, cons
 	pack_strv(&args, "callerEnv", &caller->env);
 	pack_exact(&args, "name", name);
 	pack_bool(&args, "force", flag_value(in, "force"));
-	if (link_call(&in->padi, VERB_WORKTREE_REMOVE, &args, LINK_FOREVER, &reply, err) < 0)
+	if (rpc_call(&in->padi, VERB_WORKTREE_REMOVE, &args, RPC_FOREVER, &reply, err) < 0)
 		return -1;
 	if (flag_value(in, "json"))
 		output_json(reply.body);

@@ -91,11 +91,11 @@ static int ask_padi(const struct candidates *o, enum verb_id verb, struct pack *
 	    endpoint_choose(flag_value(&o->line, "socket"), flag_value(&o->line, "state-root"),
 	                    NULL, &endpoint, &ignored) < 0)
 		return -1;
-	AUTO(link_close) struct link padi = link_new_passive(&endpoint, DAEMON_PADI, ANSWER_MS);
+	AUTO(rpc_close) struct rpc_client padi = rpc_new_passive(&endpoint, DAEMON_PADI, ANSWER_MS);
 	padi.read_only = true;
-	if (link_open(&padi, &ignored) < 0)
+	if (rpc_open(&padi, &ignored) < 0)
 		return -1;
-	return link_call_once(&padi, verb, args, deadline_ms, reply, &ignored);
+	return rpc_call_once(&padi, verb, args, deadline_ms, reply, &ignored);
 }
 
 static void complete_terminals(struct candidates *o)

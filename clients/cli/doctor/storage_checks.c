@@ -57,15 +57,15 @@ static bool repeats_any(const char *warning, const struct strv *messages)
 
 void check_storage(struct findings *f, struct invocation *in, const struct daemon_state *padi)
 {
-	AUTO(link_close)
-	struct link link = link_new_passive(&in->endpoint, DAEMON_PADI, DAEMONS_ANSWER_MS);
+	AUTO(rpc_close)
+	struct rpc_client client = rpc_new_passive(&in->endpoint, DAEMON_PADI, DAEMONS_ANSWER_MS);
 	AUTO(strv_free) struct strv messages = { 0 };
 	struct error ignored;
 
 	check_files(f, &in->endpoint.root, &messages);
-	if (!*padi->build || link_open(&link, &ignored) < 0)
+	if (!*padi->build || rpc_open(&client, &ignored) < 0)
 		return;
-	AUTO(freep) char *warnings = link_message(&link, link.hello.body, "warning");
+	AUTO(freep) char *warnings = rpc_message(&client, client.hello.body, "warning");
 
 	for (char *rest = warnings, *warning; (warning = strsep(&rest, "\n"));)
 		if (!repeats_any(warning, &messages))

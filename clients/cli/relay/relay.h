@@ -3,7 +3,7 @@
  * Notifications are in the wire's format. The two ends may be of any builds, so this never changes
  * but to add keys. */
 #pragma once
-#include "clients/common/caller.h"
+#include "clients/common/caller_env.h"
 
 /* "dial": copy bytes between the client and the named daemon, until the daemon hangs up. */
 int relay_dial(const char *name, const char *starting_name, bool is_window, struct error *err);

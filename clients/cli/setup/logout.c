@@ -134,7 +134,7 @@ int logout_find_exposed(struct invocation *in, bool move, struct buf *names, str
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(exposed_free) struct exposed exposed = { 0 };
 
-	if (!service || link_call(&in->padi, VERB_LIST, NULL, LINK_ANSWER_MS, &reply, err) < 0)
+	if (!service || rpc_call(&in->padi, VERB_LIST, NULL, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;
 	value *terminals = value_get(reply.body, "terminals");
 	pid_t worker = root_holder(&in->endpoint.root, DAEMON_KAVAL);

@@ -10,7 +10,7 @@
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
 /* Not every key has an echo, so after this much silence we ping kaval before we warn. */
-enum { PING_MS = 500, SLOW_LINK_BYTES_A_MS = 4 };
+enum { PING_MS = 500, SLOW_NETWORK_BYTES_PER_MS = 4 };
 
 void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
                  const struct view *view)
@@ -18,19 +18,19 @@ void stream_init(struct stream *s, struct endpoint *endpoint, struct window *win
 	*s = (struct stream){
 		.view = view,
 		.window = window,
-		.link = link_new(endpoint, DAEMON_KAVAL),
+		.kaval = rpc_new(endpoint, DAEMON_KAVAL),
 		.takes_size = true,
 		.offset = view->from_start ? 0 : -1,
 		.token = id_new_token(),
 		.began_ms = clock_boot_ms(),
 	};
-	s->link.read_only = view->read_only;
-	s->link.handshake_ms = HELLO_MS;
+	s->kaval.read_only = view->read_only;
+	s->kaval.handshake_ms = HELLO_MS;
 }
 
 void stream_free(struct stream *s)
 {
-	link_close(&s->link);
+	rpc_close(&s->kaval);
 	buf_free(&s->unsent);
 }
 
@@ -54,8 +54,8 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
-	link_close(&s->link);
-	s->link.fd = fd;
+	rpc_close(&s->kaval);
+	s->kaval.fd = fd;
 	s->takes_size |= s->window->resize_due_ms != 0;
 	pack_str(&args, "id", s->view->id);
 	pack_window_size(s->window, &args);
@@ -69,24 +69,24 @@ int stream_attach(struct stream *s, int fd, struct error *err)
 	pack_int(&args, "typed", s->confirmed);
 	if (s->sent)
 		pack_int(&args, "retryAfterMs", clock_boot_ms() - s->began_ms);
-	if (link_call_once(&s->link, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
-	                   err) < 0)
+	if (rpc_call_once(&s->kaval, VERB_VIEW_ATTACH, &args, clock_now_ms() + ATTACH_MS, &reply,
+	                  err) < 0)
 		return -1;
 
-	if (s->shows_note && !s->attached_once)
-		s->link.on_wait(s, NULL);
-	s->shows_note = false;
+	if (s->shows_wait_note && !s->attached_once)
+		s->kaval.on_wait(s, NULL);
+	s->shows_wait_note = false;
 	confirm(s, value_int(reply.body, "typed", s->confirmed));
-	if (value_bool(reply.body, "unconfirmed")) { /* better lost than typed twice */
+	if (value_bool(reply.body, "unconfirmed")) { /* kaval may have typed them already */
 		buf_drop(&s->window->typed, s->sent);
 		window_note(s->window, " kolu: your last keys may have been lost ");
 	}
 	s->sent = s->unsent.len = 0;
 	s->silent_since_ms = 0;
-	s->window->facts_changed = s->attached_once = true;
+	s->window->has_new_probe_result = s->attached_once = true;
 	s->takes_size = false;
 	process_prefer_latency();
-	/* A note that came during the call needs a repaint too, which the call did not ask for. */
+	/* If a wait note was drawn during the call, attach again for a repaint that erases it. */
 	s->state = resumes && s->offset < 0 ? STREAM_BROKEN : STREAM_OPEN;
 	return 0;
 }
@@ -103,14 +103,14 @@ static void send_pending(struct stream *s)
 	struct pack args = { 0 };
 
 	if (s->view->read_only)
-		w->typed.len = w->facts_changed = false;
+		w->typed.len = w->has_new_probe_result = false;
 	if (w->resize_due_ms && (clock_now_ms() >= w->resize_due_ms || w->typed.len > s->sent)) {
 		w->resize_due_ms = 0;
 		pack_window_size(w, &args);
 		notify(s, VERB_VIEW_RESIZE, &args);
 	}
-	if (w->facts_changed) {
-		w->facts_changed = false;
+	if (w->has_new_probe_result) {
+		w->has_new_probe_result = false;
 		pack_facts(&args, "facts", &w->keyboard.probe.facts);
 		notify(s, VERB_VIEW_FACTS, &args);
 	}
@@ -126,17 +126,17 @@ static void send_pending(struct stream *s)
 	}
 	if (s->silent_since_ms && !s->has_pinged &&
 	    clock_now_ms() >= s->silent_since_ms + PING_MS) {
-		message_request(&s->unsent, ++s->link.last_id, verbs[VERB_HELLO].name, NULL);
+		message_request(&s->unsent, ++s->kaval.last_id, verbs[VERB_HELLO].name, NULL);
 		s->hang_check = hang_check_begin();
 		/* Over ssh, the ping may be queued behind a paste. */
-		if (endpoint_min_timeout_ms(s->link.endpoint))
-			s->hang_check.due_ms += (int64_t)s->sent / SLOW_LINK_BYTES_A_MS;
+		if (endpoint_min_timeout_ms(s->kaval.endpoint))
+			s->hang_check.due_ms += (int64_t)s->sent / SLOW_NETWORK_BYTES_PER_MS;
 		s->has_pinged = true;
 	}
 	if (!s->unsent.len)
 		return;
 	/* If kaval has hung up, drop the data, but go on to read what it sent before. */
-	ssize_t n = send(s->link.fd, s->unsent.ptr, s->unsent.len, MSG_NOSIGNAL);
+	ssize_t n = send(s->kaval.fd, s->unsent.ptr, s->unsent.len, MSG_NOSIGNAL);
 	buf_drop(&s->unsent, n >= 0                              ? (size_t)n
 	                     : errno == EAGAIN || errno == EINTR ? 0
 	                                                         : s->unsent.len);
@@ -164,7 +164,7 @@ static void take_messages(struct stream *s)
 {
 	while (s->state == STREAM_OPEN) {
 		AUTO(message_free) struct message m = { 0 };
-		int rc = message_reader_next(&s->link.reader, &m);
+		int rc = message_reader_next(&s->kaval.reader, &m);
 
 		if (rc == -EAGAIN)
 			return;
@@ -191,8 +191,8 @@ static void detach(struct stream *s)
 	int64_t deadline_ms = clock_now_ms() + LAST_KEYS_MS;
 
 	s->state = STREAM_DETACHED;
-	shutdown(s->link.fd, SHUT_WR);
-	poll(&(struct pollfd){ s->link.fd, POLLRDHUP, 0 }, 1, clock_left_ms(deadline_ms));
+	shutdown(s->kaval.fd, SHUT_WR);
+	poll(&(struct pollfd){ s->kaval.fd, POLLRDHUP, 0 }, 1, clock_left_ms(deadline_ms));
 }
 
 static int64_t next_deadline_ms(const struct stream *s)
@@ -206,11 +206,11 @@ static int64_t next_deadline_ms(const struct stream *s)
 
 void stream_check_for_hang(struct stream *s, struct hang_check *hang_check)
 {
-	if (!hang_check_step(hang_check, &s->link.endpoint->root))
+	if (!hang_check_step(hang_check, &s->kaval.endpoint->root))
 		return;
-	AUTO(freep) char *cause = endpoint_describe_wait(s->link.endpoint, DAEMON_KAVAL);
+	AUTO(freep) char *cause = endpoint_describe_wait(s->kaval.endpoint, DAEMON_KAVAL);
 
-	s->link.on_wait(s, cause);
+	s->kaval.on_wait(s, cause);
 }
 
 void stream_run(struct stream *s)
@@ -236,11 +236,11 @@ void stream_run(struct stream *s)
 		/* While the window is behind we do not read, which makes kaval skip ahead. */
 		short events =
 		        (short)((window_is_behind(w) ? 0 : POLLIN) | (s->unsent.len ? POLLOUT : 0));
-		short got = window_wait(w, events ? s->link.fd : -1, events, next_deadline_ms(s));
+		short got = window_wait(w, events ? s->kaval.fd : -1, events, next_deadline_ms(s));
 		if (got & ~POLLOUT || !(events & POLLIN))
 			s->silent_since_ms = 0;
-		/* Only a repaint may follow a note. */
-		if (got & ~POLLOUT && (s->shows_note || link_read(&s->link) == -EPIPE))
+		/* A wait note covers part of the screen, so reattach for a repaint. */
+		if (got & ~POLLOUT && (s->shows_wait_note || rpc_read(&s->kaval) == -EPIPE))
 			s->state = STREAM_BROKEN;
 		else if (s->silent_since_ms && s->has_pinged)
 			stream_check_for_hang(s, &s->hang_check);

@@ -6,7 +6,7 @@
  *
  *   EXITED    at the notification `exited`;
  *   DETACHED  at the notification `detached`, the detach key, or the end of the window;
- *   BROKEN    if the connection is lost, or a repaint is needed to remove a note.
+ *   BROKEN    if the connection is lost, or a repaint is needed to erase a note (window_note).
  *
  * From BROKEN the owner attaches again. The offset and the count then ensure that no output is
  * repeated, and no key is typed twice. */
@@ -17,13 +17,13 @@
 struct stream {
 	const struct view *view;
 	struct window *window;
-	struct link link;
+	struct rpc_client kaval;
 	struct buf unsent;
 
 	bool attached_once, takes_size, shows_help;
-	bool shows_note; /* the window shows a note of ours about waiting */
-	int64_t offset;  /* how far the output has come; -1 if a repaint is needed */
-	int64_t lines;
+	bool shows_wait_note; /* the window says that we are waiting for a daemon */
+	int64_t offset;       /* how far the output has come; -1 if a repaint is needed */
+	int64_t lines;        /* from the last `output`: history that a repaint can leave out */
 
 	/* window->typed holds the input from byte number confirmed on. */
 	int64_t token, began_ms;
@@ -43,7 +43,7 @@ void stream_free(struct stream *s);
 
 /* Takes fd, a new connection to kaval. */
 int stream_attach(struct stream *s, int fd, struct error *err);
-/* Runs while the stream is OPEN. Calls link.on_wait if kaval does not respond to keys. */
+/* Runs while the stream is OPEN. Calls kaval.on_wait if kaval does not respond to keys. */
 void stream_run(struct stream *s);
-/* If a check for hangs is due, run it, and pass the cause of the wait to link.on_wait. */
+/* If a check for hangs is due, run it, and pass the cause of the wait to kaval.on_wait. */
 void stream_check_for_hang(struct stream *s, struct hang_check *hang_check);

@@ -98,14 +98,14 @@ static int finish_detached(struct viewer *v, const struct view *view)
 /* Tell padi that the exit has been seen. If that fails, the last screen is only shown once more. */
 static int acknowledge(struct viewer *v, const struct view *view, struct exit_info exit_info)
 {
-	struct link *padi = &v->in->padi;
+	struct rpc_client *padi = &v->in->padi;
 	AUTO(message_free) struct message reply = { 0 };
 	struct error ignored;
 
 	padi->starting = START_IF_TERMINALS;
 	padi->handshake_ms = ACKNOWLEDGE_MS;
 	if (!view->read_only)
-		link_call_on(padi, VERB_ACKNOWLEDGE, view->id, &reply, &ignored);
+		rpc_call_on(padi, VERB_ACKNOWLEDGE, view->id, &reply, &ignored);
 	if (value_is(reply.body, "state", "parked")) {
 		AUTO(freep)
 		char *line = xasprintf("\r\n[%.8s is parked; `%s restore` brings it back]\r\n",
@@ -152,7 +152,7 @@ static int show_ended(struct viewer *v, const struct view *view, struct exit_inf
 	pack_bool(&args, "ansi", true);
 	pack_bool(&args, "join", true);
 	pack_int(&args, "tail", INT32_MAX);
-	int rc = link_call(&v->in->padi, VERB_SNAPSHOT, &args, LINK_ANSWER_MS, &reply, &err);
+	int rc = rpc_call(&v->in->padi, VERB_SNAPSHOT, &args, RPC_ANSWER_MS, &reply, &err);
 	struct bytes text = rc < 0 ? bytes_of(err.message) : value_bytes(reply.body, "text");
 	for (size_t i = 0; i < text.len; i++) {
 		if (text.ptr[i] == '\n')
@@ -179,7 +179,7 @@ static int check_terminal(struct viewer *v, const struct view *view, struct exit
 	AUTO(message_free) struct message terminal = { 0 };
 	struct error why;
 
-	if (link_call_on(&v->in->padi, VERB_GET, view->id, &terminal, &why) < 0)
+	if (rpc_call_on(&v->in->padi, VERB_GET, view->id, &terminal, &why) < 0)
 		return why.kind == ERR_UNKNOWN_TERMINAL
 		               ? FAIL(err, why.kind, "terminal %.8s has been removed", view->id)
 		               : 0;
@@ -196,16 +196,16 @@ static bool wants_to_leave(const struct window *w)
 	return w->ended_by || w->keyboard.wants_detach;
 }
 
-/* Serves link.on_wait. A repaint later removes a note that is drawn over the screen. */
+/* Serves kaval.on_wait. A repaint later removes a note that is drawn over the screen. */
 static void show_waiting(void *context, const char *text)
 {
 	struct stream *s = context;
 	char escape = s->view->escape;
 
 	if (!s->attached_once) {
-		if (text || s->shows_note)
+		if (text || s->shows_wait_note)
 			output_wait(NULL, text);
-		s->shows_note = text;
+		s->shows_wait_note = text;
 	} else if (text) {
 		AUTO(freep)
 		char *note = escape ? xasprintf(" kolu: %s; %c. detaches ", text, escape)
@@ -213,7 +213,7 @@ static void show_waiting(void *context, const char *text)
 
 		window_interrupt(s->window, note);
 		s->offset = -1;
-		s->shows_note = true;
+		s->shows_wait_note = true;
 	}
 }
 
@@ -234,7 +234,7 @@ static int connect_and_attach(struct viewer *v, struct stream *s, struct error *
 	struct connector *connector = connector_start(endpoint, DAEMON_KAVAL, START_NEVER,
 	                                              clock_now_ms() + CONNECT_MS, err);
 
-	link_close(&s->link);
+	rpc_close(&s->kaval);
 	while (connector && !window_wait(&v->window, connector_fd(connector), POLLIN, note_ms)) {
 		if (wants_to_leave(&v->window) && s->attached_once)
 			return FAIL(err, ERR_CLOSED, "the viewer has left");
@@ -254,7 +254,7 @@ static bool is_final(const struct error *err)
 }
 
 /* Returns 0 once attached or if the user detaches, or else as check_terminal does. While the
- * network link is down it tries for ever, as the user can detach. */
+ * network is down it tries for ever, as the user can detach. */
 static int connect_stream(struct viewer *v, struct stream *s, struct exit_info *exit_info,
                           struct error *err)
 {
@@ -264,12 +264,12 @@ static int connect_stream(struct viewer *v, struct stream *s, struct exit_info *
 	struct hang_check hang_check = hang_check_begin();
 
 	for (int failures = 0;;) {
-		/* For another host, link.on_wait reports a long wait. */
+		/* For another host, kaval.on_wait reports a long wait. */
 		if (endpoint->root.path)
 			stream_check_for_hang(s, &hang_check);
 		if (connect_and_attach(v, s, err) == 0)
 			break;
-		if (endpoint_is_link_down(endpoint, err)) {
+		if (endpoint_is_network_down(endpoint, err)) {
 			deadline_ms = clock_now_ms() + OUTAGE_MS;
 			if (err->kind != ERR_CLOSED)
 				show_reconnecting(s);
@@ -296,10 +296,10 @@ static int connect_stream(struct viewer *v, struct stream *s, struct exit_info *
 static int run_stream(struct viewer *v, struct stream *s, struct exit_info *exit_info,
                       struct error *err)
 {
-	struct link *padi = &v->in->padi;
+	struct rpc_client *padi = &v->in->padi;
 
-	padi->on_wait = s->link.on_wait = show_waiting;
-	padi->context = s->link.context = s;
+	padi->on_wait = s->kaval.on_wait = show_waiting;
+	padi->context = s->kaval.context = s;
 	int rc = s->view->from_start ? 0 : check_terminal(v, s->view, exit_info, err);
 	for (s->state = STREAM_BROKEN; rc == 0 && s->state == STREAM_BROKEN;) {
 		rc = connect_stream(v, s, exit_info, err);
@@ -320,7 +320,7 @@ int viewer_show(struct viewer *v, const struct view *view, struct error *err)
 	v->window.keyboard.escapes_anywhere = view->read_only;
 	stream_init(&s, &v->in->endpoint, &v->window, view);
 	int rc = run_stream(v, &s, &exit_info, err);
-	if (s.shows_note && !s.attached_once)
+	if (s.shows_wait_note && !s.attached_once)
 		output_wait(NULL, NULL);
 	if (rc < 0) {
 		window_restore(&v->window, s.attached_once ? "\r\n\33[J" : NULL);

@@ -15,7 +15,7 @@ enum {
 	RESIZE_QUIET_MS = 30,
 	PROBE_RECENT_MS = 3000,
 	BLOCKED_MS = 2000,   /* after that we exit without finishing our output */
-	LATE_REPLY_MS = 500, /* to wait for, so that it is not typed into the user's shell */
+	LATE_REPLY_MS = 500, /* wait at exit, or the user's shell gets a probe's reply */
 	MODE_THEME_REPORTS = 2031,
 };
 
@@ -180,8 +180,8 @@ static void read_keys(struct window *w)
 
 	/* Pass a theme report on only after the new probe, when kaval knows the new colours. */
 	w->wants_probe |= k->theme_report.len && !had_report;
-	w->facts_changed |= k->probe.unanswered < unanswered;
-	if (w->facts_changed && !k->probe.unanswered && !w->wants_probe) {
+	w->has_new_probe_result |= k->probe.unanswered < unanswered;
+	if (w->has_new_probe_result && !k->probe.unanswered && !w->wants_probe) {
 		if (modes_is_set(&w->modes, MODE_THEME_REPORTS))
 			buf_add(&w->typed, k->theme_report.ptr, k->theme_report.len);
 		k->theme_report.len = 0;

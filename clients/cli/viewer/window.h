@@ -27,9 +27,9 @@ struct window {
 	bool wants_probe;
 
 	/* Events for the owner, which clears the first two. */
-	int64_t resize_due_ms; /* when to report a resize (debounced); else 0 */
-	bool facts_changed;    /* keyboard.probe.facts has changed */
-	int ended_by;          /* a signal, SIGHUP also for the end of input; else 0 */
+	int64_t resize_due_ms;     /* when to report a resize (debounced); else 0 */
+	bool has_new_probe_result; /* keyboard.probe.facts is to be sent to kaval */
+	int ended_by;              /* a signal, SIGHUP also for the end of input; else 0 */
 };
 
 /* Also sends the first probe. */
@@ -47,7 +47,7 @@ void window_show(struct window *w, struct bytes data, enum output_kind kind);
 /* Draw a note over the bottom right corner, without moving the cursor. */
 void window_note(struct window *w, const char *text);
 /* The same after the output has broken off, perhaps within a sequence or a synchronized update.
- * Only a repaint may follow. */
+ * The output cannot be resumed after this; the caller must get a repaint. */
 void window_interrupt(struct window *w, const char *text);
 bool window_is_behind(const struct window *w);
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "clients/remote/bundle/bundle.h"
-#include "clients/remote/bundle/elf.h"
+#include "clients/remote/bundle/elf_patch.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 #include "proto/lib/hash.h"
@@ -71,7 +71,7 @@ static int patch_programs(const glob_t *files, const char *home, struct error *e
 {
 	AUTO(freep) char *line = xasprintf("%s\n", home);
 
-	/* If we are killed from here on, the empty file makes the launcher install again. */
+	/* If we are killed from here on, the empty file makes entry_point.sh install again. */
 	if (replace_file("home", bytes_of(""), err) < 0)
 		return -1;
 	unlink("manifest");

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "clients/remote/bundle/bundle.h"
-#include "clients/remote/bundle/elf.h"
+#include "clients/remote/bundle/elf_patch.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/build.h"
@@ -15,7 +15,7 @@
 
 enum { LIST_MS = 30000, BLOCK = 512, RECORD = 20 * BLOCK };
 
-EMBED(launcher_sh, "clients/remote/bundle/launcher.sh");
+EMBED(entry_point_sh, "clients/remote/bundle/entry_point.sh");
 
 /* kolu-mcp is for the agents that run there. Screenshots are drawn by the client. */
 static const struct {
@@ -182,7 +182,7 @@ int bundle_pack(struct buf *archive, struct error *err)
 	for (size_t i = 0; i < w.sources.count; i++)
 		if (add_library(&w, w.sources.items[i], err) < 0)
 			return -1;
-	add_file(&w, "kolu", bytes_of(launcher_sh));
+	add_file(&w, "kolu", bytes_of(entry_point_sh));
 	/* The manifest comes last, so that a truncated archive has none. */
 	buf_puts(&w.manifest, "end\n");
 	add_entry(&w, "manifest", 0644, buf_bytes(&w.manifest));

@@ -1,3 +1,4 @@
+/** The page's entry point. */
 import "./ui/base.css";
 import { effect } from "@preact/signals";
 import { render } from "preact";

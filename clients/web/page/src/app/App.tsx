@@ -19,7 +19,7 @@ export function App(): JSX.Element {
   const View = isPhone.value ? PhoneView : DesktopView;
   if (loginRequired.value) return <LogIn {...loginRequired.value} />;
   if (!hostsAreKnown.value) {
-    const isDown = localHost.link.health.value.state === "down";
+    const isDown = localHost.padi.health.value.state === "down";
     return <EmptyState icon={isDown ? WifiOff : Loader} busy={!isDown} title={isDown ? "kolu web is out of reach" : "Connecting"} />;
   }
   return (

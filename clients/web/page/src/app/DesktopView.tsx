@@ -6,7 +6,7 @@ import { isDockOpen, isPaletteOpen, settingCommands } from "../commands/commands
 import { createMenu } from "../commands/menus";
 import { shortcutLabel } from "../commands/shortcuts";
 import { Dock } from "../dock/Dock";
-import { hostColourStyle, HostRow } from "../hosts/HostRow";
+import { hostColourStyle, HostTabs } from "../hosts/HostTabs";
 import { HostPlaceholder, Outage } from "../hosts/Outage";
 import { RestoreCard } from "../hosts/RestoreCard";
 import { clamp } from "../layout/geometry";
@@ -28,7 +28,7 @@ function TopBar(): JSX.Element {
     <header class="top-bar">
       <IconButton icon={PanelLeft} label="Dock" aria-pressed={isDockOpen.value} onClick={() => (isDockOpen.value = !isDockOpen.value)} />
       <h1 class="brand"><img src="/icon.svg" alt="" width={22} height={22} />kolu</h1>
-      <HostRow />
+      <HostTabs />
       <div class="top-bar-tools">
         <Button class="top-bar-search" icon={Search} onClick={() => (isPaletteOpen.value = true)}>
           Search{!isTouch.value && <kbd>{shortcutLabel("palette")}</kbd>}

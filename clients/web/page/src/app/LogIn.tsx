@@ -1,3 +1,4 @@
+/** The login form, which asks for the token, a one-time code, or both. */
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { hosts } from "../state/hosts";
@@ -15,7 +16,7 @@ export function LogIn({ needsCode, problem: firstProblem }: { needsCode: boolean
     const { token = givenToken ?? "", code = "" } = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>;
     event.preventDefault();
     logIn(tokenIn(token) ?? token.trim(), code).then(
-      () => hosts.value.forEach(({ link }) => link.retryNow()),
+      () => hosts.value.forEach(({ padi }) => padi.retryNow()),
       (error: unknown) => setProblem(messageOf(error)),
     );
   }

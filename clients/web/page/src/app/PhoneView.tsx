@@ -4,7 +4,7 @@ import { ChevronLeft, Ellipsis } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { terminalMenu } from "../commands/menus";
-import { hostColourStyle } from "../hosts/HostRow";
+import { hostColourStyle } from "../hosts/HostTabs";
 import { Outage } from "../hosts/Outage";
 import { Dashboard } from "../phone/Dashboard";
 import { KeyBar } from "../phone/KeyBar";

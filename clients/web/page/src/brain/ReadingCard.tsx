@@ -1,3 +1,4 @@
+/** One reading of the brain: its advice, and each role's answer. */
 import type { Reading, View } from "kolu:verbs";
 import { Hand, Split } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";

@@ -1,3 +1,4 @@
+/** The bar above a terminal, with its name, badges and menu. */
 import { Ellipsis, Pin } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { terminalMenu } from "../commands/menus";

@@ -1,3 +1,4 @@
+/** The Code tab's tree of files, which marks those that have changed. */
 import { ChevronDown, ChevronRight, File } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";

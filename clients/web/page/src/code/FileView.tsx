@@ -13,7 +13,7 @@ import { isPicture, type Preview } from "./data/file-types";
 import { FramePreview } from "./preview/FramePreview";
 import { Markdown } from "./preview/Markdown";
 import { Pdf } from "./preview/Pdf";
-import { Picture } from "./preview/Picture";
+import { ImagePreview } from "./preview/ImagePreview";
 import { SourceLines } from "./SourceLines";
 
 const TEXT_MAX = 4 * MIB;
@@ -31,7 +31,7 @@ function Source({ place, content: { bytes, size, text } }: FileProps): JSX.Eleme
   );
 }
 
-const PREVIEWS = { markdown: Markdown, html: FramePreview, svg: FramePreview, image: Picture, pdf: Pdf };
+const PREVIEWS = { markdown: Markdown, html: FramePreview, svg: FramePreview, image: ImagePreview, pdf: Pdf };
 
 export function FileView({ checkout, place, preview }: { checkout: Checkout; place: FileLocation; preview?: Preview }): JSX.Element {
   const [encoding, setEncoding] = useState("utf-8");

@@ -4,7 +4,7 @@ import {
   AArrowDown, AArrowUp, ArrowLeft, ArrowRight, Bell, LayoutGrid, LogOut, Maximize2, MessageCircleWarning, Monitor, Moon,
   PanelLeft, PanelRight, Scan, Server, Sun, ZoomIn, ZoomOut,
 } from "lucide-preact";
-import { askForHost } from "../hosts/HostRow";
+import { askForHost } from "../hosts/HostTabs";
 import { arrangeAndShowAll, isMaximised, showAll, ZOOM_STEP, zoomBy } from "../layout/camera";
 import { clamp } from "../layout/geometry";
 import { notifies, toggleNotifications } from "../notify/notifications";

@@ -6,14 +6,14 @@ import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 
 function retryButton(host: Host, reason: string): JSX.Element {
-  return <Button onClick={() => host.link.retryNow()}>{reason.endsWith("is not running") ? "Start it" : "Try now"}</Button>;
+  return <Button onClick={() => host.padi.retryNow()}>{reason.endsWith("is not running") ? "Start it" : "Try now"}</Button>;
 }
 
 const describeReason = (reason: string): string => (reason ? `${reason}.` : "kolu web is not answering, or this device is offline.");
 
 /** Shown in place of a host's terminals until they have been listed. */
 export function HostPlaceholder({ host }: { host: Host }): JSX.Element {
-  const health = host.link.health.value;
+  const health = host.padi.health.value;
   if (health.state !== "down") {
     return (
       <EmptyState icon={Loader} busy title={`Connecting to ${host.label}`}>
@@ -30,7 +30,7 @@ export function HostPlaceholder({ host }: { host: Host }): JSX.Element {
 
 /** A banner that overlays the terminals, so that none of them is resized. */
 export function Outage({ host }: { host: Host }): JSX.Element | null {
-  const health = host.link.health.value;
+  const health = host.padi.health.value;
   if (health.state !== "down" || !host.loaded.value) return null;
   return (
     <div class="banner pane-notice-late" role="alert">

@@ -1,3 +1,4 @@
+/** Shown while a reboot or a kill has left terminals parked. */
 import { History } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -7,7 +8,6 @@ import type { Host } from "../state/host";
 import { titleOf } from "../state/terminal";
 import { Button } from "../ui/Button";
 
-/** Shown while a reboot or a kill has left terminals parked. */
 export function RestoreCard({ host }: { host: Host }): JSX.Element | null {
   const parked = host.list.value.filter(({ state }) => state === "parked");
   const latest = Math.max(0, ...parked.map(({ parkedAt = 1 }) => parkedAt));

@@ -5,7 +5,7 @@ import type { Host } from "../state/host";
 import { currentHost } from "../state/hosts";
 import { groupByRepository, repositoryOf, type Terminal } from "../state/terminal";
 import { toastOnError } from "../ui/Toast";
-import { isKind } from "../wire/connection";
+import { isKind } from "../wire/rpc-socket";
 import { arrange, freePositions, type Rect, validRect } from "./geometry";
 
 export interface Tile {

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { settingCommands } from "../commands/commands";
 import { createMenu, terminalMenu } from "../commands/menus";
 import { NeedsYou } from "../dock/NeedsYou";
-import { HostRow } from "../hosts/HostRow";
+import { HostTabs } from "../hosts/HostTabs";
 import { HostPlaceholder, Outage } from "../hosts/Outage";
 import { RestoreCard } from "../hosts/RestoreCard";
 import { createTerminal, killTerminal } from "../state/actions";
@@ -55,7 +55,7 @@ export function Dashboard({ host }: { host: Host }): JSX.Element {
         </div>
       </header>
       <main class="dashboard">
-        <HostRow />
+        <HostTabs />
         <Outage host={host} />
         <RestoreCard key={host.alias} host={host} />
         <NeedsYou />

@@ -2,7 +2,7 @@
 import { AGENTS } from "kolu:verbs";
 import { openForm } from "../ui/FormDialog";
 import { toast, toastOnError } from "../ui/Toast";
-import { type ArgsOf, isKind } from "../wire/connection";
+import { type ArgsOf, isKind } from "../wire/rpc-socket";
 import { focusTerminal } from "./focus";
 import type { Host } from "./host";
 import { repositoryOf, type Terminal, titleOf } from "./terminal";

@@ -1,8 +1,8 @@
-/** One host: the link to its padi, and its terminals, which padi's change feed keeps up to date. */
+/** One host: the connection to its padi, and its terminals, which padi's change feed keeps up to date. */
 import { batch, computed, signal } from "@preact/signals";
 import type { Change } from "kolu:verbs";
-import type { Connection, ResultOf } from "../wire/connection";
-import { Link } from "../wire/link";
+import type { RpcSocket, ResultOf } from "../wire/rpc-socket";
+import { PadiClient } from "../wire/padi-client";
 import { type Group, groupByRepository, type Terminal } from "./terminal";
 
 export interface HostedTerminal {
@@ -32,8 +32,8 @@ function apply(terminals: Map<string, Terminal>, change: Change): void {
 }
 
 export class Host {
-  readonly link: Link;
-  /** The last known state, which stays while the link is down. A terminal that changes is a new object. */
+  readonly padi: PadiClient;
+  /** The last known state, which stays while padi is unreachable. A terminal that changes is a new object. */
   readonly terminals = signal<ReadonlyMap<string, Terminal>>(new Map());
   /** Oldest first. */
   readonly list = computed(() => [...this.terminals.value.values()].sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1)));
@@ -51,7 +51,7 @@ export class Host {
     readonly alias: string,
     private readonly name: () => string,
   ) {
-    this.link = new Link(alias, (connection) => {
+    this.padi = new PadiClient(alias, (connection) => {
       this.follow(connection).catch((error: Error) => connection.fail(error.message));
     });
   }
@@ -60,7 +60,7 @@ export class Host {
     return this.name();
   }
 
-  readonly call: Link["call"] = (verb, args) => this.link.call(verb, args);
+  readonly call: PadiClient["call"] = (verb, args) => this.padi.call(verb, args);
 
   /** Call the listener for each terminal that is added, changed or removed after the first listing. */
   listen(listener: Listener): void {
@@ -85,7 +85,7 @@ export class Host {
     return groupByRepository(ordered, (terminal) => this.rootOf(terminal));
   }
 
-  private async follow(connection: Connection<"padi">): Promise<void> {
+  private async follow(connection: RpcSocket<"padi">): Promise<void> {
     for (let after: number | undefined; ; ) {
       const answer: ResultOf<"watch_changes"> = await connection.request("watch_changes", { after, urgency: true });
       this.applyChanges(answer.events, after === undefined || answer.reset);

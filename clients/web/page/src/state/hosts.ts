@@ -1,4 +1,4 @@
-/** The hosts on the server's list, each with a link, and the host that is shown. */
+/** The hosts on the server's list, each with a connection, and the host that is shown. */
 import { computed, effect, signal } from "@preact/signals";
 import { toast } from "../ui/Toast";
 import { request } from "../wire/login";
@@ -48,7 +48,7 @@ async function refreshHosts(): Promise<void> {
   if (listed.build !== (firstBuild ??= listed.build)) {
     toast("kolu has been upgraded", { sticky: true, action: { label: "Reload", run: () => location.reload() } });
   }
-  for (const host of known) if (host !== localHost && !listed.hosts.includes(host.alias)) host.link.close();
+  for (const host of known) if (host !== localHost && !listed.hosts.includes(host.alias)) host.padi.close();
   hosts.value = [
     localHost,
     ...listed.hosts.map((alias) => known.find((host) => host.alias === alias) ?? new Host(alias, () => alias)),
@@ -69,10 +69,10 @@ export async function removeHost(host: Host): Promise<void> {
 
 const refreshQuietly = (): void => void refreshHosts().catch(() => undefined);
 
-// Reload the list when the local link changes state, and after each failed retry: the other hosts may be reachable
+// Reload the list when the local connection changes state, and after each failed retry: the other hosts may be reachable
 // while this machine's padi is not.
 const linkEvent = computed(() => {
-  const health = localHost.link.health.value;
+  const health = localHost.padi.health.value;
   return health.state === "down" ? health : health.state;
 });
 effect(() => {
@@ -84,5 +84,5 @@ addEventListener("focus", refreshQuietly);
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;
   refreshQuietly();
-  for (const host of hosts.peek()) void host.link.probe();
+  for (const host of hosts.peek()) void host.padi.probe();
 });

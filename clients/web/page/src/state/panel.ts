@@ -1,6 +1,6 @@
 /** What the side panel shows: its tab, and the Code tab's state for each checkout. */
 import { batch, signal } from "@preact/signals";
-import type { ArgsOf } from "../wire/connection";
+import type { ArgsOf } from "../wire/rpc-socket";
 import { focusTerminal } from "./focus";
 import type { Host } from "./host";
 import { preference } from "./preferences";

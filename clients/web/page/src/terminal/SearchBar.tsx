@@ -1,3 +1,4 @@
+/** The bar that searches one terminal's screen and history. */
 import { SearchAddon } from "@xterm/addon-search";
 import { ChevronDown, ChevronUp, X } from "lucide-preact";
 import type { JSX } from "preact";

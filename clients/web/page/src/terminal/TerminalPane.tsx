@@ -34,9 +34,9 @@ function attachViewer(host: Host, terminal: Terminal, emulator: Emulator, elemen
   const isFocusRequested = focusRequest.peek()?.id === terminal.id && focusRequest.peek() !== handledRequest;
   const viewer = new Viewer(emulator, host.alias, terminal.id, isFocusRequested || !terminal.viewers);
   handlePasteAndDrop(host, emulator, element);
-  // Only padi's link is probed. If that had died, the viewer's connection has too, so reconnect when padi is back.
+  // Only padi's connection is probed. If that had died, the viewer's connection has too, so reconnect when padi is back.
   let wasDown = false;
-  const stop = host.link.health.subscribe(({ state }) => {
+  const stop = host.padi.health.subscribe(({ state }) => {
     if (wasDown && state === "up" && ["live", "lost"].includes(viewer.state.peek())) viewer.reconnect();
     wasDown = state === "down";
   });

@@ -6,7 +6,7 @@ import {
   GitPullRequest, GitPullRequestClosed, Loader, type LucideIcon, MessageCircleWarning, Moon, SquareTerminal, X,
 } from "lucide-preact";
 import type { JSX } from "preact";
-import { safeUrl } from "../lib/url";
+import { safeUrl } from "../lib/safe-url";
 import { type Status, STATUS_LABELS, statusOf, type Terminal } from "../state/terminal";
 
 const STATUS_ICONS: Record<Status, LucideIcon> = {

@@ -5,7 +5,7 @@ import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal as Xterm } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { isTouch } from "../lib/device";
-import { openUrl } from "../lib/url";
+import { openUrl } from "../lib/safe-url";
 import { fontSize, theme } from "../state/preferences";
 import { copy, offerCopy, textOfOsc52 } from "./clipboard";
 import { xtermTheme } from "./colours";

@@ -12,7 +12,7 @@ import { effect, signal } from "@preact/signals";
 import { type Output, VERB_INPUT_MAX, VERB_VIEW_WINDOW } from "kolu:verbs";
 import { theme } from "../state/preferences";
 import { toast } from "../ui/Toast";
-import { Connection } from "../wire/connection";
+import { RpcSocket } from "../wire/rpc-socket";
 import { Backoff, newToken, stopwatch } from "../wire/retry";
 import { COLOURS } from "./colours";
 import type { Emulator } from "./emulator";
@@ -35,7 +35,7 @@ export class Viewer {
   /** True while kaval sends pictures without history, because the terminal has another size or is flooding. */
   readonly showsPictures = signal(false);
 
-  private connection: Connection<"kaval"> | undefined;
+  private connection: RpcSocket<"kaval"> | undefined;
   private isAttached = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly token = newToken();
@@ -99,7 +99,7 @@ export class Viewer {
   private connect(): void {
     const { cols, rows } = this.emulator.xterm;
     const takeSize = this.takesSize;
-    const connection = (this.connection = new Connection(
+    const connection = (this.connection = new RpcSocket(
       { daemon: "kaval", host: this.host },
       {
         notified: (method, body) => this.onNotification(method, body),

@@ -1,3 +1,4 @@
+/** Buttons, with text or with only an icon. */
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentProps, JSX } from "preact";
 import "./controls.css";

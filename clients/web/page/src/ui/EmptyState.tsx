@@ -1,3 +1,4 @@
+/** Fills a view that has nothing to show, and says why. */
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import "./controls.css";
@@ -11,7 +12,6 @@ interface Props {
   actions?: ComponentChildren;
 }
 
-/** Fills a view that has nothing to show, and says why. */
 export function EmptyState({ icon: Glyph, title, busy, children, actions }: Props): JSX.Element {
   return (
     <div class="empty-state" role="status">

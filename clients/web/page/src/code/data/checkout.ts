@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import { VERB_CHUNK_MAX } from "kolu:verbs";
 import type { Host } from "../../state/host";
 import type { FileLocation } from "../../state/panel";
-import type { ResultOf } from "../../wire/connection";
+import type { ResultOf } from "../../wire/rpc-socket";
 
 export type DiffMode = ResultOf<"git_getStatus">["mode"];
 export type ChangedFile = ResultOf<"git_getStatus">["files"][number];
@@ -13,7 +13,7 @@ const MIN_INTERVAL_MS = 250;
 const RETRY_MS = 1000;
 /** The timeout of a long poll, so that one that the page has abandoned ends on the host too. */
 const POLL_TIMEOUT_MS = 30_000;
-/** Enough to hide a slow link's latency, and few enough to leave bandwidth for typing. */
+/** Enough to hide a slow network's latency, and few enough to leave bandwidth for typing. */
 const PARALLEL_CHUNKS = 3;
 const READ_TRIES = 3;
 /** As far as git looks for a NUL, to tell a binary file. */

@@ -1,7 +1,8 @@
+/** A preview of a Markdown file. */
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { linkedFile, unescapeUrl } from "../../lib/paths";
-import { safeUrl } from "../../lib/url";
+import { safeUrl } from "../../lib/safe-url";
 import { showFile } from "../../state/panel";
 import { Pending, useLoaded } from "../../ui/loading";
 import type { FileProps } from "../data/checkout";

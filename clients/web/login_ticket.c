@@ -1,4 +1,4 @@
-#include "clients/web/ticket.h"
+#include "clients/web/login_ticket.h"
 
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@ static char *challenge_at(int64_t issued_us)
 	return xasprintf("%s-%s", issued, signature);
 }
 
-char *ticket_new_challenge(void)
+char *login_ticket_new_challenge(void)
 {
 	static int64_t latest_us;
 	int64_t now_us = clock_read_us(CLOCK_BOOTTIME);
@@ -60,14 +60,14 @@ static char *ticket_for(const char *challenge, const char *key)
 	return xasprintf(".%s.%s", challenge, signature);
 }
 
-char *ticket_new(const char *key)
+char *login_ticket_new(const char *key)
 {
-	AUTO(freep) char *challenge = ticket_new_challenge();
+	AUTO(freep) char *challenge = login_ticket_new_challenge();
 
 	return ticket_for(challenge, key);
 }
 
-bool ticket_redeem(const char *ticket, const char *key)
+bool login_ticket_redeem(const char *ticket, const char *key)
 {
 	const char *after_id = strchr(ticket, '.');
 	if (!after_id)

@@ -1,10 +1,11 @@
+/** A preview of an image file, with its dimensions and size. */
 import type { JSX } from "preact";
 import { formatSize } from "../../lib/text";
 import { Pending, useLoaded } from "../../ui/loading";
 import { dataUrl, type FileProps } from "../data/checkout";
 import { mediaTypeOf } from "../data/file-types";
 
-export function Picture({ place: { path }, content }: FileProps): JSX.Element {
+export function ImagePreview({ place: { path }, content }: FileProps): JSX.Element {
   const loaded = useLoaded(async () => {
     const image = Object.assign(new Image(), { src: await dataUrl(content, mediaTypeOf(path) ?? "") });
     await image.decode();

@@ -1,4 +1,4 @@
-/* `kolu rename` and `kolu resize`. */
+/* `kolu rename`, `resize`, `pin` and `unpin`. */
 #include "clients/common/output.h"
 
 static int pack_name(struct invocation *in, struct pack *args, struct error *err UNUSED)
@@ -16,6 +16,17 @@ static void print_change(const struct invocation *in, value *result)
 {
 	output_trailer(in, "%sd %.8s to %s", in->command->name, result_id(result),
 	               in->words.items[1]);
+}
+
+static int pack_pinned(struct invocation *in, struct pack *args, struct error *err UNUSED)
+{
+	pack_bool(args, "pinned", streq(in->command->name, "pin"));
+	return 0;
+}
+
+static void print_pinned(const struct invocation *in, value *terminal)
+{
+	output_trailer(in, "%sned %.8s", in->command->name, result_id(terminal));
 }
 
 COMMAND(rename, GROUP_TERMINALS, 70) = {
@@ -39,4 +50,28 @@ COMMAND(resize, GROUP_TERMINALS, 60) = {
 	.verb = VERB_RESIZE,
 	.pack = pack_new_size,
 	.print = print_change,
+};
+
+COMMAND(pin, GROUP_RESTORE, 40) = {
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_MODIFIED,
+	.summary = "Say that a terminal should exist",
+	.details =
+	        "If it exits it keeps its record and its name, and `kolu restore` brings it back.",
+	.example = "kolu pin supervisor",
+	.flags = FLAGS(JSON_FLAG),
+	.verb = VERB_PIN,
+	.pack = pack_pinned,
+	.print = print_pinned,
+};
+
+COMMAND(unpin, GROUP_RESTORE, 50) = {
+	.words = { "ID", .min = 1, .max = 1 },
+	.id = ID_MODIFIED,
+	.summary = "Let a terminal go when it exits",
+	.example = "kolu unpin supervisor",
+	.flags = FLAGS(JSON_FLAG),
+	.verb = VERB_PIN,
+	.pack = pack_pinned,
+	.print = print_pinned,
 };

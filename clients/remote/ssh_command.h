@@ -1,5 +1,5 @@
-/* ssh.h: the ssh command for a host. kolu adds only options that the user's config does not set,
- * and none that affects keys or trust. */
+/* ssh_command.h: the ssh command for a host. kolu adds only options that the user's config does not
+ * set, and none that affects keys or trust. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/strv.h"

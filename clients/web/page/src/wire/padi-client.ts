@@ -5,27 +5,27 @@
  *   down        the connection has failed or a probe got no answer; it is retried with back-off */
 import { signal } from "@preact/signals";
 import { WIRE_VERSION } from "kolu:verbs";
-import { type ArgsOf, Connection, isKind, type ResultOf, type VerbOf, WireError } from "./connection";
+import { type ArgsOf, RpcSocket, isKind, type ResultOf, type VerbOf, WireError } from "./rpc-socket";
 import { Backoff, stopwatch } from "./retry";
 
-/** How long a call waits for the link to come up. */
+/** How long a call waits for the connection to come up. */
 const UP_TIMEOUT_MS = 10_000;
 /** Long enough for the server to copy kolu to a host first. */
 const HELLO_TIMEOUT_MS = 180_000;
 const PROBE_INTERVAL_MS = 15_000;
 const PROBE_TIMEOUT_MS = 10_000;
 
-type LinkHealth =
+type Health =
   | { state: "connecting" }
   | { state: "up"; latencyMs: number }
   /** `reason` is the server's, and is empty when the server itself is out of reach. */
   | { state: "down"; reason: string };
 
-export class Link {
-  readonly health = signal<LinkHealth>({ state: "connecting" });
+export class PadiClient {
+  readonly health = signal<Health>({ state: "connecting" });
 
-  private connection: Connection<"padi"> | undefined;
-  private again = false;
+  private connection: RpcSocket<"padi"> | undefined;
+  private isReconnect = false;
   private readonly backoff = new Backoff(() => this.connect());
   private readonly waiters = new Set<() => void>();
   private readonly probeTimer = setInterval(() => void this.probe(), PROBE_INTERVAL_MS);
@@ -33,7 +33,7 @@ export class Link {
   /** `opened` is called for each connection, once padi has answered on it. */
   constructor(
     private readonly host: string,
-    private readonly opened: (connection: Connection<"padi">) => void,
+    private readonly opened: (connection: RpcSocket<"padi">) => void,
   ) {
     this.connect();
   }
@@ -56,7 +56,7 @@ export class Link {
 
   /** For a retry that the user asked for, so it also starts daemons that were stopped. */
   retryNow(): void {
-    this.again = false;
+    this.isReconnect = false;
     if (this.health.peek().state !== "up") this.connection?.fail("it has not answered");
     this.backoff.retryNow();
   }
@@ -85,14 +85,14 @@ export class Link {
 
   private connect(): void {
     const began = performance.now();
-    const address = { daemon: "padi", host: this.host, again: this.again } as const;
-    const connection = new Connection(address, { closed: (reason) => this.onClosed(reason) });
+    const address = { daemon: "padi", host: this.host, isReconnect: this.isReconnect } as const;
+    const connection = new RpcSocket(address, { closed: (reason) => this.onClosed(reason) });
     this.connection = connection;
     const timer = setTimeout(() => connection.fail("it has not answered"), HELLO_TIMEOUT_MS);
     connection.request("hello", { wire: WIRE_VERSION }).finally(() => clearTimeout(timer)).then(
       () => {
         if (connection !== this.connection) return;
-        this.again = true;
+        this.isReconnect = true;
         this.backoff.succeeded();
         this.health.value = { state: "up", latencyMs: performance.now() - began };
         for (const wake of [...this.waiters]) wake();
@@ -109,7 +109,7 @@ export class Link {
     this.backoff.schedule();
   }
 
-  private async whenUp(): Promise<Connection<"padi">> {
+  private async whenUp(): Promise<RpcSocket<"padi">> {
     if (this.health.peek().state !== "up") {
       this.backoff.retryNow();
       await new Promise<void>((resolve) => {

@@ -1,4 +1,4 @@
-/* caller.h: what a new terminal inherits from the process that asks for it. See endpoint_caller. */
+/* caller_env.h: what a new terminal inherits from the process that asks for it. */
 #pragma once
 #include <sys/types.h>
 
@@ -6,7 +6,7 @@
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 
-/* Zero-initialised is empty. */
+/* endpoint_caller fills it in. Zero-initialised is empty. */
 struct caller {
 	char *directory; /* absolute, checked, and without symbolic links */
 	char *logical;   /* the same directory, with the links by which the caller named it */

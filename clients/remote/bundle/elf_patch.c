@@ -1,4 +1,4 @@
-#include "clients/remote/bundle/elf.h"
+#include "clients/remote/bundle/elf_patch.h"
 
 #include <link.h>
 

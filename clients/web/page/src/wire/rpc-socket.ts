@@ -2,7 +2,7 @@
  *
  * A connection first gets a ticket (login.ts) and then opens its socket; what is sent meanwhile is queued. It stays
  * open until its owner calls close(), or until it fails, which is reported through `closed`. Either way, unanswered
- * requests are rejected with kind `lost`. It never reopens: Link and Viewer make a new one.
+ * requests are rejected with kind `lost`. It never reopens: PadiClient and Viewer make a new one.
  *
  * A browser cannot read a WebSocket slowly. For flow control the page therefore acknowledges the bytes that it has
  * processed, and the server stays at most WINDOW_BYTES ahead. */
@@ -37,7 +37,7 @@ interface Address<D = Daemon> {
   /** An ssh alias; empty for the machine that serves the page. */
   host: string;
   /** Set for a reconnection, which must not start daemons that were stopped on purpose. */
-  again?: boolean;
+  isReconnect?: boolean;
 }
 
 interface ConnectionEvents {
@@ -54,12 +54,12 @@ type Message =
 
 const encoder = new Encoder({ ignoreUndefined: true });
 
-function urlOf({ daemon, host, again }: Address): string {
-  const query = new URLSearchParams({ daemon, window: `${WINDOW_BYTES}`, ...(host && { host }), ...(again && { again: "1" }) });
+function urlOf({ daemon, host, isReconnect }: Address): string {
+  const query = new URLSearchParams({ daemon, window: `${WINDOW_BYTES}`, ...(host && { host }), ...(isReconnect && { again: "1" }) });
   return `${location.origin.replace(/^http/, "ws")}/ws?${query}`;
 }
 
-export class Connection<D extends Daemon> {
+export class RpcSocket<D extends Daemon> {
   /** When bytes last arrived, by performance.now(). */
   lastReceivedAt = performance.now();
 

@@ -156,7 +156,7 @@ static int wait_until(struct invocation *in, const char *until, struct pack *arg
 	if (verb < 0 || flag_duration(in, "timeout", 1, &timeout_ms, err) < 0)
 		return -1;
 	/* Resolve the id and the starting offset first, so that a retry is the same wait. */
-	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+	if (rpc_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	id_copy(id, result_id(terminal.body));
 	pack_str(args, "id", id);
@@ -168,8 +168,8 @@ static int wait_until(struct invocation *in, const char *until, struct pack *arg
 
 	AUTO(pack_free) struct pack interrupted = pack_result(id, "interrupted");
 	output_on_interrupt(flag_value(in, "json") ? &interrupted : NULL);
-	int rc = link_call(&in->padi, (enum verb_id)verb, args,
-	                   timeout_ms ? timeout_ms + LINK_ANSWER_MS : LINK_FOREVER, &reply, err);
+	int rc = rpc_call(&in->padi, (enum verb_id)verb, args,
+	                  timeout_ms ? timeout_ms + RPC_ANSWER_MS : RPC_FOREVER, &reply, err);
 	output_on_interrupt(NULL);
 	return rc < 0 ? report_failure(in, id, err) : report(in, until, id, reply.body);
 }

@@ -1,4 +1,4 @@
-#include "clients/remote/ssh.h"
+#include "clients/remote/ssh_command.h"
 
 #include <errno.h>
 #include <fcntl.h>

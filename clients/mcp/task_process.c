@@ -1,4 +1,4 @@
-#include "clients/mcp/worker.h"
+#include "clients/mcp/task_process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 enum { ANSWER = 'a', NOTIFICATION = 'n' };
 enum { READ_SIZE = 64 * KIB };
 
-static _Noreturn void run_child(worker_fn *work, const struct rpc_request *r,
+static _Noreturn void run_child(task_process_fn *work, const struct jsonrpc_request *r,
                                 struct endpoint *endpoint, pid_t server, int pipe)
 {
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -23,13 +23,14 @@ static _Noreturn void run_child(worker_fn *work, const struct rpc_request *r,
 	    dup2(null, STDIN_FILENO) < 0 || dup2(pipe, STDOUT_FILENO) < 0)
 		_exit(1);
 	launch_close_others(STDERR_FILENO + 1, NULL, 0);
-	struct link padi = link_new(endpoint, DAEMON_PADI);
+	struct rpc_client padi = rpc_new(endpoint, DAEMON_PADI);
 	work(r, &padi);
 	_exit(0);
 }
 
-int worker_start(struct worker *w, worker_fn *work, const struct rpc_request *r,
-                 struct endpoint *endpoint, struct error *err)
+int task_process_start(struct task_process *w, task_process_fn *work,
+                       const struct jsonrpc_request *r, struct endpoint *endpoint,
+                       struct error *err)
 {
 	pid_t server = getpid();
 	int ends[2];
@@ -42,11 +43,11 @@ int worker_start(struct worker *w, worker_fn *work, const struct rpc_request *r,
 		return FAIL_SYSTEM(err, "cannot start a process for this call");
 	if (pid == 0)
 		run_child(work, r, endpoint, server, theirs);
-	*w = (struct worker){ .pid = pid, .fd = fd_take(&ours) };
+	*w = (struct task_process){ .pid = pid, .fd = fd_take(&ours) };
 	return 0;
 }
 
-void worker_end(struct worker *w)
+void task_process_end(struct task_process *w)
 {
 	if (!w->pid)
 		return;
@@ -55,10 +56,10 @@ void worker_end(struct worker *w)
 		continue;
 	closep(&w->fd);
 	buf_free(&w->received);
-	*w = (struct worker){ 0 };
+	*w = (struct task_process){ 0 };
 }
 
-bool worker_read(struct worker *w)
+bool task_process_read(struct task_process *w)
 {
 	buf_drop(&w->received, w->taken);
 	w->searched -= w->taken;
@@ -69,7 +70,7 @@ bool worker_read(struct worker *w)
 	return n > 0 || (n < 0 && errno == EINTR);
 }
 
-bool worker_next(struct worker *w, struct bytes *json, bool *is_answer)
+bool task_process_next(struct task_process *w, struct bytes *json, bool *is_answer)
 {
 	const uint8_t *start = w->received.ptr + w->taken;
 	const uint8_t *end =
@@ -96,12 +97,12 @@ static void send_message(uint8_t type, json_t *message)
 		_exit(1);
 }
 
-void worker_answer(json_t *response)
+void task_process_answer(json_t *response)
 {
 	send_message(ANSWER, response);
 }
 
-void worker_notify(json_t *notification)
+void task_process_notify(json_t *notification)
 {
 	send_message(NOTIFICATION, notification);
 }

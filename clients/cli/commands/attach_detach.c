@@ -16,7 +16,7 @@ static int run(struct invocation *in, struct error *err)
 		return FAIL(err, ERR_USAGE,
 		            "attach needs a terminal on stdin and stdout; scripts use send and "
 		            "snapshot");
-	if (link_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+	if (rpc_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
 		return -1;
 	struct view view = {
 		.escape = *(escape ? escape : "~"),

@@ -1,4 +1,4 @@
-/* `kolu sleep`, `wake`, `restore`, `pin` and `unpin`. */
+/* `kolu sleep`, `wake` and `restore`. */
 #include "clients/cli/summary.h"
 #include "clients/common/output.h"
 
@@ -13,7 +13,7 @@ static void print_asleep(const struct invocation *in, value *terminal)
 static void report_woken(const struct invocation *in, value *terminal)
 {
 	AUTO(freep) char *command = value_strdup(value_get(terminal, "restoreTarget"), "command");
-	AUTO(freep) char *notice = link_message(&in->padi, terminal, "notice");
+	AUTO(freep) char *notice = rpc_message(&in->padi, terminal, "notice");
 
 	if (notice)
 		output_complaint("%s: %s", summary_terminal(terminal), notice);
@@ -28,11 +28,11 @@ static int call_to_start(struct invocation *in, enum verb_id verb, const char *i
 	AUTO(caller_free) struct caller caller = { 0 };
 	AUTO(pack_free) struct pack args = { 0 };
 
-	if (link_caller(&in->padi, "/", &caller, err) < 0)
+	if (rpc_caller(&in->padi, "/", &caller, err) < 0)
 		return -1;
 	caller_pack(&caller, &args);
 	pack_exact(&args, "id", id);
-	if (link_call(&in->padi, verb, &args, LINK_FOREVER, reply, err) < 0)
+	if (rpc_call(&in->padi, verb, &args, RPC_FOREVER, reply, err) < 0)
 		return -1;
 	if (flag_value(in, "json"))
 		output_json(reply->body);
@@ -59,7 +59,7 @@ static int run_restore(struct invocation *in, struct error *err)
 	value *restored = value_get(reply.body, "restored");
 	for (size_t i = 0; i < value_count(restored); i++) {
 		value *terminal = value_get(value_at(restored, i), "terminal");
-		AUTO(freep) char *failure = link_message(&in->padi, value_at(restored, i), "error");
+		AUTO(freep) char *failure = rpc_message(&in->padi, value_at(restored, i), "error");
 
 		if (failure) {
 			output_complaint("%s stays as it was: %s", summary_terminal(terminal),
@@ -74,17 +74,6 @@ static int run_restore(struct invocation *in, struct error *err)
 	if (!value_count(restored))
 		output_trailer(in, "nothing to restore");
 	return status;
-}
-
-static int pack_pinned(struct invocation *in, struct pack *args, struct error *err UNUSED)
-{
-	pack_bool(args, "pinned", streq(in->command->name, "pin"));
-	return 0;
-}
-
-static void print_pinned(const struct invocation *in, value *terminal)
-{
-	output_trailer(in, "%sned %.8s", in->command->name, result_id(terminal));
 }
 
 COMMAND(sleep, GROUP_RESTORE, 10) = {
@@ -116,28 +105,4 @@ COMMAND(restore, GROUP_RESTORE, 30) = {
 	.example = "kolu restore",
 	.flags = FLAGS(JSON_FLAG),
 	.run = run_restore,
-};
-
-COMMAND(pin, GROUP_RESTORE, 40) = {
-	.words = { "ID", .min = 1, .max = 1 },
-	.id = ID_MODIFIED,
-	.summary = "Say that a terminal should exist",
-	.details =
-	        "If it exits it keeps its record and its name, and `kolu restore` brings it back.",
-	.example = "kolu pin supervisor",
-	.flags = FLAGS(JSON_FLAG),
-	.verb = VERB_PIN,
-	.pack = pack_pinned,
-	.print = print_pinned,
-};
-
-COMMAND(unpin, GROUP_RESTORE, 50) = {
-	.words = { "ID", .min = 1, .max = 1 },
-	.id = ID_MODIFIED,
-	.summary = "Let a terminal go when it exits",
-	.example = "kolu unpin supervisor",
-	.flags = FLAGS(JSON_FLAG),
-	.verb = VERB_PIN,
-	.pack = pack_pinned,
-	.print = print_pinned,
 };

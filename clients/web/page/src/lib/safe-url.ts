@@ -1,6 +1,6 @@
+/** Checks and opens URLs from terminals and files. Only those with one of these schemes are safe. */
 const SCHEMES = ["http:", "https:", "mailto:"];
 
-/** Returns the URL if its scheme is one that the page may open. */
 export function safeUrl(text: string): string | undefined {
   try {
     const url = new URL(text);

@@ -1,4 +1,4 @@
-/** A tab for each host, with the state of its link and the counts of its blocked and finished agents. */
+/** A tab for each host, with the state of its connection and the counts of its blocked and finished agents. */
 import { CircleCheck, Laptop, Loader, MessageCircleWarning, Plus, RefreshCw, Server, Trash2, WifiOff, X } from "lucide-preact";
 import type { JSX } from "preact";
 import type { Host } from "../state/host";
@@ -34,7 +34,7 @@ export function hostColourStyle({ alias }: Host): Record<string, string> {
 }
 
 function HostTab({ host }: { host: Host }): JSX.Element {
-  const health = host.link.health.value;
+  const health = host.padi.health.value;
   const isShown = host === currentHost.value;
   const [blocked, finished] = [host.awaiting.value.length, host.finished.value.length];
   const Glyph = { up: host.alias ? Server : Laptop, connecting: Loader, down: WifiOff }[health.state];
@@ -42,7 +42,7 @@ function HostTab({ host }: { host: Host }): JSX.Element {
     health.state === "up" ? `${Math.ceil(health.latencyMs)} ms` : health.state === "down" ? "offline" : "connecting";
   const menu = (event: MouseEvent): void =>
     openMenu(event, host.label, [
-      { label: "Reconnect now", icon: RefreshCw, run: () => (health.state === "up" ? host.link.probe() : host.link.retryNow()) },
+      { label: "Reconnect now", icon: RefreshCw, run: () => (health.state === "up" ? host.padi.probe() : host.padi.retryNow()) },
       host.alias !== "" && { label: "Remove…", icon: Trash2, run: () => askToRemove(host) },
     ]);
 
@@ -74,7 +74,7 @@ function HostTab({ host }: { host: Host }): JSX.Element {
   );
 }
 
-export function HostRow(): JSX.Element {
+export function HostTabs(): JSX.Element {
   return (
     <nav class="host-row" aria-label="Hosts">
       <ul>{hosts.value.map((host) => <HostTab key={host.alias} host={host} />)}</ul>

@@ -1,4 +1,4 @@
-#include "clients/cli/own_terminal.h"
+#include "clients/cli/codex_terminal.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -48,14 +48,14 @@ static bool has_our_conversation(value *record)
 }
 
 /* *out is the caller's. */
-static int find_own(struct link *padi, char **out, struct error *err)
+static int find_own(struct rpc_client *padi, char **out, struct error *err)
 {
 	int64_t deadline_ms = clock_now_ms() + PAIRING_MS;
 
 	do {
 		AUTO(message_free) struct message reply = { 0 };
 
-		if (link_call(padi, VERB_LIST, NULL, LINK_ANSWER_MS, &reply, err) < 0)
+		if (rpc_call(padi, VERB_LIST, NULL, RPC_ANSWER_MS, &reply, err) < 0)
 			return -1;
 		value *records = value_get(reply.body, "terminals");
 		for (size_t i = 0; i < value_count(records); i++) {
@@ -80,7 +80,7 @@ static bool changes_terminal(const struct invocation *in, const char *id)
 	                                                : streq(in->words.items[0], id);
 }
 
-int own_terminal_correct(struct invocation *in, struct error *err)
+int codex_terminal_correct(struct invocation *in, struct error *err)
 {
 	const char *inherited = getenv(VARIABLE), *parent = flag_value(in, "parent");
 	AUTO(freep) char *own = NULL;

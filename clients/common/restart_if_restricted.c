@@ -1,4 +1,4 @@
-#include "clients/common/restart.h"
+#include "clients/common/restart_if_restricted.h"
 
 #include <poll.h>
 #include <signal.h>

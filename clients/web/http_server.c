@@ -1,4 +1,4 @@
-#include "clients/web/http_limits.h"
+#include "clients/web/http_server.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -135,7 +135,7 @@ static void on_request(struct evhttp_request *request, void *context UNUSED)
 	serve_request(request);
 }
 
-void http_limits_listen(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request))
+void http_server_listen(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_request *request))
 {
 	static struct evhttp *http;
 
@@ -149,7 +149,7 @@ void http_limits_listen(int listener, SSL_CTX *tls, void (*serve)(struct evhttp_
 	evhttp_set_max_body_size(http, BODY_MAX);
 }
 
-bool http_limits_check_rate(struct evhttp_request *request, bool is_logged_in)
+bool http_server_check_rate(struct evhttp_request *request, bool is_logged_in)
 {
 	static struct token_bucket logged_in, by_address[ADDRESS_BUCKETS];
 	size_t index = hash_bytes(bytes_of(http_peer_address(request))) % ADDRESS_BUCKETS;
@@ -163,7 +163,7 @@ bool http_limits_check_rate(struct evhttp_request *request, bool is_logged_in)
 	return true;
 }
 
-struct evhttp_connection *http_limits_release(struct evhttp_request *request)
+struct evhttp_connection *http_server_release(struct evhttp_request *request)
 {
 	struct evhttp_connection *connection = evhttp_request_get_connection(request);
 	struct http_client *c = client_of(request);

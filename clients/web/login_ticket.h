@@ -1,4 +1,5 @@
-/* ticket.h: how the page and the server each show that they have a login's key, without sending it.
+/* login_ticket.h: how the page and the server each show that they have a login's key, without
+ * sending it.
  *
  * Once this server has stopped, any program can listen on its port, and an open page would
  * reconnect to that. So before each request:
@@ -17,10 +18,10 @@
 #include "clients/web/secret.h"
 
 /* The caller frees it. The server stores nothing of a challenge until its ticket is redeemed. */
-char *ticket_new_challenge(void);
+char *login_ticket_new_challenge(void);
 void ticket_prove_server(const char *key, const char *origin, const char *nonce,
                          const char *challenge, char proof[static SECRET_SIZE]);
 /* The ticket that a page with that key would make, with an empty id. The caller frees it. */
-char *ticket_new(const char *key);
+char *login_ticket_new(const char *key);
 /* Whether the ticket is valid for the key and has not been used. It then counts as used. */
-bool ticket_redeem(const char *ticket, const char *key);
+bool login_ticket_redeem(const char *ticket, const char *key);

@@ -1,4 +1,4 @@
-#include "clients/common/caller.h"
+#include "clients/common/caller_env.h"
 
 #include <errno.h>
 #include <sys/stat.h>

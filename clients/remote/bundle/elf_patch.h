@@ -1,4 +1,4 @@
-/* elf.h: where a program or library of this machine looks for its loader and its libraries. */
+/* elf_patch.h: read and change where a program looks for its loader and its libraries. */
 #pragma once
 #include "proto/lib/buf.h"
 

@@ -1,4 +1,4 @@
-/* restart.h: restart daemons that inherited a restriction, such as `nice`, at their start. */
+/* restart_if_restricted.h: restart daemons that inherited a restriction, such as `nice`. */
 #pragma once
 #include "proto/endpoint/root.h"
 

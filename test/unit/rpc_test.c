@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "clients/common/link.h"
+#include "clients/common/rpc.h"
 #include "proto/endpoint/socket.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -27,7 +27,7 @@ int clock_gettime(clockid_t clock, struct timespec *out)
 }
 
 /* Greets, and returns the first other request, unanswered. */
-static struct message take_request(struct link *l)
+static struct message take_request(struct rpc_client *l)
 {
 	AUTO(pack_free) struct pack hello = { 0 };
 	AUTO(buf_free) struct buf out = { 0 };
@@ -39,7 +39,7 @@ static struct message take_request(struct link *l)
 	fd_write_all(l->fd, buf_bytes(&out));
 	while (!m.id) {
 		message_free(&m);
-		if (message_reader_next(&l->reader, &m) < 0 && link_read(l) < 0)
+		if (message_reader_next(&l->reader, &m) < 0 && rpc_read(l) < 0)
 			break;
 	}
 	return m;
@@ -49,7 +49,7 @@ static struct message take_request(struct link *l)
 static void *play_padi(void *listener)
 {
 	for (int tries = 1; tries <= 2; tries++) {
-		AUTO(link_close) struct link l = link_new(NULL, DAEMON_PADI);
+		AUTO(rpc_close) struct rpc_client l = rpc_new(NULL, DAEMON_PADI);
 		AUTO(pack_free) struct pack result = { 0 };
 		AUTO(buf_free) struct buf out = { 0 };
 
@@ -68,7 +68,7 @@ TEST(a_retry_counts_the_time_that_this_machine_was_suspended)
 {
 	AUTO(closep) int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct endpoint endpoint = { .socket = "played.sock" };
-	AUTO(link_close) struct link padi = link_new(&endpoint, DAEMON_PADI);
+	AUTO(rpc_close) struct rpc_client padi = rpc_new(&endpoint, DAEMON_PADI);
 	AUTO(message_free) struct message reply = { 0 };
 	struct sockaddr_un address;
 	struct error err;
@@ -80,7 +80,7 @@ TEST(a_retry_counts_the_time_that_this_machine_was_suspended)
 	assert_int_equal(listen(listener, 1), 0);
 	assert_int_equal(pthread_create(&thread, NULL, play_padi, &listener), 0);
 
-	assert_int_equal(link_call(&padi, VERB_SEND, NULL, LINK_FOREVER, &reply, &err), 0);
+	assert_int_equal(rpc_call(&padi, VERB_SEND, NULL, RPC_FOREVER, &reply, &err), 0);
 	pthread_join(thread, NULL);
 	assert_true(value_int(reply.body, "age", 0) >= HOUR_S * INT64_C(1000));
 }
