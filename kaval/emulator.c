@@ -5,7 +5,7 @@
 #include "kaval/faults.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/lib/log.h"
 #include "proto/screen/render.h"
 
@@ -73,7 +73,7 @@ static void on_clear(void *context)
 	scrollback_clear(&((struct emulator *)context)->history);
 }
 
-static struct vt_host host_of(struct emulator *e)
+static struct vt_host callbacks_of(struct emulator *e)
 {
 	return (struct vt_host){
 		e, on_reply, on_withhold, on_reserve, on_commit, on_pop, on_clear
@@ -82,10 +82,10 @@ static struct vt_host host_of(struct emulator *e)
 
 static void start_blank(struct emulator *e)
 {
-	struct vt_host host = host_of(e);
+	struct vt_host callbacks = callbacks_of(e);
 
 	vt_free(e->vt);
-	e->vt = vt_new(&host, e->cols, e->rows, 0);
+	e->vt = vt_new(&callbacks, e->cols, e->rows, 0);
 	vt_skip(e->vt, e->parsed);
 	e->changed = true;
 }
@@ -109,12 +109,12 @@ struct vt *emulator_vt(struct emulator *e)
 {
 	if (e->vt)
 		return e->vt;
-	struct vt_host host = host_of(e);
+	struct vt_host callbacks = callbacks_of(e);
 	struct slot_view view;
 
 	begin_step(e);
 	if (store_view_slot(e->store, e->store->generation, &view) < 0 ||
-	    vt_load(&host, view.image, &e->vt) < 0) {
+	    vt_load(&callbacks, view.image, &e->vt) < 0) {
 		log_line("%s: the saved screen is damaged; starting a blank one", e->store->id);
 		start_blank(e);
 	}
@@ -253,10 +253,10 @@ void emulator_format(struct store *store, unsigned cols, unsigned rows, unsigned
                      const struct facts *facts)
 {
 	struct emulator e = { .store = store };
-	struct vt_host host = host_of(&e);
+	struct vt_host callbacks = callbacks_of(&e);
 
 	store->start_row = MIN(start_row, rows - 1);
-	e.vt = vt_new(&host, cols, rows, store->start_row);
+	e.vt = vt_new(&callbacks, cols, rows, store->start_row);
 	vt_learn(e.vt, facts);
 	publish(&e);
 	emulator_close(&e);
@@ -290,11 +290,12 @@ bool emulator_is_readable(const struct store *store)
 bool emulator_is_loadable(struct store *store)
 {
 	AUTO(emulator_close) struct emulator e = { .store = store };
-	struct vt_host host = host_of(&e);
+	struct vt_host callbacks = callbacks_of(&e);
 	struct slot_view view;
 
 	return store_view_slot(store, store->generation, &view) == 0 &&
-	       scrollback_open(&e.history, store, &view) && vt_load(&host, view.image, &e.vt) == 0;
+	       scrollback_open(&e.history, store, &view) &&
+	       vt_load(&callbacks, view.image, &e.vt) == 0;
 }
 
 static void skip_to_head(struct emulator *e, const char *notice)

@@ -4,7 +4,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"

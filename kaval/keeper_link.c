@@ -4,9 +4,12 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "kaval/compaction.h"
+#include "kaval/input.h"
 #include "kaval/keeper_restart.h"
-#include "kaval/lifecycle.h"
+#include "kaval/ring.h"
 #include "kaval/subscription.h"
+#include "kaval/viewer.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
@@ -43,6 +46,41 @@ void keeper_link_check_idle(void)
 		timer_stop(&timer);
 }
 
+static void on_writable(void *context)
+{
+	terminal_flush_input(context);
+	viewers_update(context);
+}
+
+/* Take over where the last worker stopped, and start reading the PTY. */
+static void start_terminal(struct terminal *t)
+{
+	t->started = true;
+	io_event_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
+	compaction_init(t);
+
+	t->store->viewers = 0;
+	ring_recover(t->store);
+	input_recover(t->store);
+	emulator_open(&t->emulator, t->store);
+	output_start(t);
+}
+
+static void free_terminal(struct terminal *t)
+{
+	output_stop(t);
+	io_event_free(&t->writable);
+	timer_free(&t->compact_timer);
+	timer_free(&t->continue_timer);
+	run_queue_remove(&t->compact_task);
+	emulator_close(&t->emulator);
+	store_unmap(t->store);
+	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
+		closep(&t->fds[i]);
+	TAILQ_REMOVE(&terminals, t, entry);
+	free(t);
+}
+
 static bool is_closing(const struct terminal *t)
 {
 	return t->exit_info.kind != EXIT_NONE && t->store && t->store->released &&
@@ -67,7 +105,7 @@ static int send_pending(void)
 			return rc;
 		t->keeper_has_it = true;
 		if (closing)
-			lifecycle_free(t);
+			free_terminal(t);
 	}
 	if (!sent_ready) {
 		struct keeper_packet ready = keeper_ready(is_partial);
@@ -107,7 +145,7 @@ static void update_terminal(struct terminal *t)
 		return;
 	bool is_new = !t->started, had_ended = terminal_has_ended(t);
 	if (is_new)
-		lifecycle_start(t);
+		start_terminal(t);
 	output_finish(t);
 	if ((is_new || had_ended != terminal_has_ended(t)) && !t->store->released &&
 	    !events->is_spawning(t->id))

@@ -14,7 +14,7 @@
 
 enum {
 	EXIT_MS = 200,  /* a dying keeper closes its sockets and its lock in no fixed order */
-	DEFER_MS = 500, /* for padi or systemd, if that is starting a keeper */
+	DEFER_MS = 500, /* how long to wait if padi or systemd is starting a keeper */
 	REPORT_MS = 10000,
 	RETRY_FIRST_MS = 20,
 	RETRY_MAX_MS = 5000,

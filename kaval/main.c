@@ -36,7 +36,7 @@ static void on_terminate(void *context UNUSED)
 	loop_quit();
 }
 
-static bool may_kill(enum daemon other)
+static bool terminals_would_survive(enum daemon other)
 {
 	return other == DAEMON_KEEPER || keeper_link_has_all();
 }
@@ -53,7 +53,8 @@ static int start_up(const struct daemon_options *options, struct error *err)
 		.clients_changed = keeper_link_check_idle,
 	};
 	static const struct keeper_link_events link_events = { spawn_is_pending, spawn_retry };
-	static const struct output_events output_events = { viewers_update, viewers_rotate,
+	static const struct output_events output_events = { viewers_update,
+		                                            viewers_move_first_to_end,
 		                                            keeper_link_report_exit };
 	static struct io_event watchdog;
 	const struct terminal *t;
@@ -67,14 +68,14 @@ static int start_up(const struct daemon_options *options, struct error *err)
 	/* Only one worker may read. The kernel frees this lock when the last one is dead. */
 	if (root_lock(&root, DAEMON_KAVAL, clock_now_ms()) < 0)
 		return FAIL(err, ERR_RUNNING, "another kaval serves %s", root.path);
-	if (keeper_link_receive(LAUNCH_LINK_FD, err) < 0)
+	if (keeper_link_receive(LAUNCH_SOCKET_FD, err) < 0)
 		return -1;
 	TAILQ_FOREACH(t, &terminals, entry)
 		if (options->trial && !(t->store && emulator_is_loadable(t->store)))
 			return FAIL(err, ERR_UPGRADE, "this build cannot load the screen of %s",
 			            t->id);
-	io_event_start(&watchdog, watchdog_open(&root, DAEMON_KAVAL, may_kill), EV_READ,
-	               watchdog_step, NULL);
+	io_event_start(&watchdog, watchdog_open(&root, DAEMON_KAVAL, terminals_would_survive),
+	               EV_READ, watchdog_step, NULL);
 	keeper_restart_init(&root);
 	int rc = sandbox_enter();
 	if (rc < 0)

@@ -5,7 +5,7 @@
 #include "kaval/call_list.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "kaval/subscription.h"
 #include "proto/lib/clock.h"
 
@@ -384,7 +384,7 @@ static void take_turn(struct terminal *t)
 	if (o->wants_publication)
 		publish_frame(t);
 	if (o->wants_paint)
-		events->rotate_viewers(t);
+		events->paint_was_put_off(t);
 	o->wants_paint = false;
 	o->may_paint = true;
 	after_output(t);

@@ -58,9 +58,9 @@ struct output {
 struct output_events {
 	/* The screen may have changed, or a paint that was put off is now allowed. */
 	void (*update_viewers)(struct terminal *t);
-	/* A paint was put off. A turn allows only one, so another viewer should get it. */
-	void (*rotate_viewers)(struct terminal *t);
-	/* The exit is in the store, later than output_finish. The handler may free t. */
+	/* A turn has time for one paint, so the handler lets another viewer go first. */
+	void (*paint_was_put_off)(struct terminal *t);
+	/* The exit has been recorded, after output_finish returned. The handler may free t. */
 	void (*ended)(struct terminal *t);
 };
 

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/lib/clock.h"
 
 enum { NOT_READ = 0xff };

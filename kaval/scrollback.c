@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/screen/row.h"
 
 enum { COMPRESSION_LEVEL = 1 };

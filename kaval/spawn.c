@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "kaval/keeper_link.h"
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "kaval/subscription.h"
 #include "kaval/wake_prelude.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
-#include "proto/verbs/tty.h"
+#include "proto/verbs/viewer_tty_codec.h"
 
 enum {
 	KEEPER_WAIT_MS = 14000, /* long enough for a keeper that hangs to be replaced */

@@ -1,6 +1,6 @@
 #include "kaval/subscription.h"
 
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/lib/fd.h"
 
 struct subscriber {

@@ -16,7 +16,7 @@ struct terminal {
 	bool keeper_has_it;
 	uint64_t announce_seq; /* orders it for subscribers; 0 while it is hidden from clients */
 
-	bool started; /* by lifecycle_start; the fields below are in use */
+	bool started; /* by keeper_link.c; the fields below are in use */
 	struct emulator emulator;
 	struct output output;
 	bool write_blocked;

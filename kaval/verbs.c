@@ -9,7 +9,7 @@
 #include "kaval/viewer.h"
 #include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
-#include "proto/verbs/tty.h"
+#include "proto/verbs/viewer_tty_codec.h"
 
 enum { CONTROL_Z = 0x1a };
 
@@ -221,9 +221,9 @@ static bool track_keys(struct viewer *v, struct bytes data, struct store_line *l
 	bool human = false;
 
 	while (data.len) {
-		struct token token = token_next(&v->tokenizer, data);
+		struct key_token token = tokenizer_next(&v->tokenizer, data);
 
-		human |= token_is_human(token);
+		human |= key_token_is_human(token);
 		typed_line_update(line, token, stroke);
 		if (token.character == CONTROL_Z)
 			terminal_continue_soon(v->terminal);
@@ -270,7 +270,7 @@ static void viewer_resize(struct call *call)
 
 	read_size(v, call->args);
 	call_reply(call, NULL);
-	if (v->shows == SHOWS_CLIPPED || (v->is_mirror && (v->cols != cols || v->rows != rows)))
+	if (v->shows == SHOWS_PICTURES || (v->is_mirror && (v->cols != cols || v->rows != rows)))
 		v->shows = SHOWS_NOTHING;
 	if (take_size || !v->terminal->active_viewer || v->terminal->active_viewer == v)
 		make_active(v);

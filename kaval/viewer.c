@@ -4,7 +4,7 @@
 #include "kaval/subscription.h"
 #include "proto/lib/clock.h"
 
-enum { CHUNK_BYTES = 32 * KIB, CLIPPED_FRAME_MS = 33 };
+enum { CHUNK_BYTES = 32 * KIB, PICTURE_FRAME_MS = 33 };
 /* A mirror is flooded once output comes this fast over one period, or as much is waiting for it. It
  * stays so until the rate has fallen to an eighth. A single burst is no flood. */
 enum { FLOOD_BYTES_PER_MS = 1000, FLOOD_PERIOD_MS = 400, FLOOD_FRAME_MS = 100 };
@@ -19,8 +19,8 @@ void viewer_free(struct viewer *v)
 	t->store->viewers--;
 	subscription_notify(t);
 	v->client->data = NULL;
-	timer_free(&v->clipped.timer);
-	buf_free(&v->clipped.modes);
+	timer_free(&v->picture.timer);
+	buf_free(&v->picture.modes);
 	free(v);
 }
 
@@ -84,19 +84,19 @@ static void stream(struct viewer *v, bool all)
 	}
 }
 
-static void draw_clipped(struct viewer *v, bool at_once)
+static void draw_picture(struct viewer *v, bool at_once)
 {
 	struct emulator *e = &v->terminal->emulator;
-	bool first = v->shows != SHOWS_CLIPPED;
-	int64_t since_ms = clock_now_ms() - v->clipped.drawn_ms;
-	int64_t frame_ms = v->flood.is_on ? FLOOD_FRAME_MS : CLIPPED_FRAME_MS;
+	bool first = v->shows != SHOWS_PICTURES;
+	int64_t since_ms = clock_now_ms() - v->picture.drawn_ms;
+	int64_t frame_ms = v->flood.is_on ? FLOOD_FRAME_MS : PICTURE_FRAME_MS;
 
-	if (!first && v->offset == e->parsed && v->clipped.cols == e->cols &&
-	    v->clipped.rows == e->rows)
+	if (!first && v->offset == e->parsed && v->picture.cols == e->cols &&
+	    v->picture.rows == e->rows)
 		return;
 	struct vt *vt = emulator_vt(e);
 	if (!first && !at_once && (since_ms < frame_ms || vt_in_frame(vt))) {
-		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
+		timer_ensure(&v->picture.timer, PICTURE_FRAME_MS);
 		return;
 	}
 	if (!at_once && !output_may_paint(v->terminal))
@@ -105,18 +105,18 @@ static void draw_clipped(struct viewer *v, bool at_once)
 	emulator_begin_step(e);
 	vt_paint_modes(vt, &out);
 	/* Setting a mode again is not free: some terminals answer the focus mode each time. */
-	if (!first && bytes_equal(buf_bytes(&out), buf_bytes(&v->clipped.modes))) {
+	if (!first && bytes_equal(buf_bytes(&out), buf_bytes(&v->picture.modes))) {
 		out.len = 0;
 	} else {
-		v->clipped.modes.len = 0;
-		buf_add(&v->clipped.modes, out.ptr, out.len);
+		v->picture.modes.len = 0;
+		buf_add(&v->picture.modes, out.ptr, out.len);
 	}
 	vt_paint_clipped(vt, v->cols, v->rows, &out);
-	v->shows = SHOWS_CLIPPED;
+	v->shows = SHOWS_PICTURES;
 	v->offset = e->parsed;
-	v->clipped.cols = e->cols;
-	v->clipped.rows = e->rows;
-	v->clipped.drawn_ms = clock_now_ms();
+	v->picture.cols = e->cols;
+	v->picture.rows = e->rows;
+	v->picture.drawn_ms = clock_now_ms();
 	send_output(v, buf_bytes(&out), first);
 	emulator_end_step(e);
 }
@@ -134,7 +134,7 @@ static bool is_flooded(struct viewer *v)
 		v->flood.began_ms += period_ms;
 	}
 	if (v->flood.is_on)
-		timer_ensure(&v->clipped.timer, CLIPPED_FRAME_MS);
+		timer_ensure(&v->picture.timer, PICTURE_FRAME_MS);
 	return v->flood.is_on;
 }
 
@@ -161,7 +161,7 @@ void viewer_update(struct viewer *v)
 	if (v->cols == t->emulator.cols && v->rows == t->emulator.rows && (ended || !is_flooded(v)))
 		stream(v, ended);
 	else
-		draw_clipped(v, ended);
+		draw_picture(v, ended);
 	terminal_schedule_compaction(t);
 	if (ended) {
 		AUTO(pack_free) struct pack out = { 0 };
@@ -188,7 +188,7 @@ struct viewer *viewer_new(struct terminal *t, struct client *client)
 	v->client = client;
 	v->flood.offset = t->emulator.parsed;
 	v->flood.began_ms = clock_now_ms();
-	timer_init(&v->clipped.timer, on_frame_due, v);
+	timer_init(&v->picture.timer, on_frame_due, v);
 	client->data = v;
 	TAILQ_INSERT_TAIL(&t->viewers, v, entry);
 	t->store->viewers++;
@@ -204,7 +204,7 @@ void viewers_update(struct terminal *t)
 		viewer_update(v);
 }
 
-void viewers_rotate(struct terminal *t)
+void viewers_move_first_to_end(struct terminal *t)
 {
 	struct viewer *first = TAILQ_FIRST(&t->viewers);
 

@@ -1,14 +1,14 @@
 /* viewer.h: what attached viewers are shown. A viewer is only a cursor into the ring, so a slow one
- * holds nothing up. Each update puts it into one of the last two of these states:
+ * holds nothing up. It is in one of these states, and an update leaves it in the second or third:
  *
- *   SHOWS_NOTHING  It has just attached, or must be drawn afresh after its own resize.
- *   SHOWS_STREAM   Its size is the terminal's. It gets a repaint, and then the program's own bytes
- *                  without the queries. If those bytes have left the ring, it is repainted again.
- *   SHOWS_CLIPPED  Its size differs, or it is a mirror (docs/architecture.md) during a flood. It
- *                  gets drawings of the whole screen, at a limited frame rate. */
+ *   SHOWS_NOTHING   It has just attached, or must be drawn afresh after its own resize.
+ *   SHOWS_STREAM    Its size is the terminal's. It gets a repaint, and then the program's own bytes
+ *                   without the queries. If those bytes have left the ring, it is repainted again.
+ *   SHOWS_PICTURES  Its size differs, or it is a mirror (docs/architecture.md) during a flood. It
+ *                   gets clipped drawings of the whole screen, at a limited frame rate. */
 #pragma once
 #include "kaval/terminal.h"
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 
 struct viewer {
 	TAILQ_ENTRY(viewer) entry;
@@ -17,14 +17,14 @@ struct viewer {
 	unsigned cols, rows;
 	uint64_t lines; /* lines of history that it has been sent */
 
-	enum { SHOWS_NOTHING, SHOWS_STREAM, SHOWS_CLIPPED } shows;
+	enum { SHOWS_NOTHING, SHOWS_STREAM, SHOWS_PICTURES } shows;
 	uint64_t offset; /* the output that it has been sent, or that its drawing shows */
 	struct {
 		unsigned cols, rows; /* the terminal's, as last drawn */
 		int64_t drawn_ms;
 		struct buf modes;
 		struct timer timer;
-	} clipped;
+	} picture;
 	bool is_mirror;
 	struct {
 		bool is_on;
@@ -48,6 +48,6 @@ void viewer_update(struct viewer *v);
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);
 /* Move the first viewer to the end, as a turn has time to paint only one. */
-void viewers_rotate(struct terminal *t);
+void viewers_move_first_to_end(struct terminal *t);
 /* Returns how many there were. */
 unsigned viewers_detach(struct terminal *t);

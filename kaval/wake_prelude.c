@@ -48,15 +48,15 @@ static bool pop_nothing(void *context UNUSED, struct bytes *row UNUSED)
 }
 
 /* Only kaval/vt can read the main screen while the alternate one is shown. */
-static void add_hidden(struct bytes image, struct buf *out)
+static void add_covered_main_screen(struct bytes image, struct buf *out)
 {
 	AUTO(buf_free) struct buf row = { 0 };
-	const struct vt_host host = {
+	const struct vt_host callbacks = {
 		&row, ignore_reply, ignore_range, reserve_row, ignore, pop_nothing, ignore,
 	};
 	struct vt *vt;
 
-	if (vt_load(&host, image, &vt) < 0)
+	if (vt_load(&callbacks, image, &vt) < 0)
 		return;
 	AUTO(freep) uint8_t *revealed = xcalloc(1, SCREEN_IMAGE_MAX);
 	vt_skip(vt, 0);
@@ -73,7 +73,7 @@ void wake_prelude_draw(value *args, struct buf *out)
 
 	add_lines(value_bytes(args, "prelude"), out);
 	if (screen_head_read(image, &head) == 0 && head.modes & SCREEN_ALTERNATE)
-		add_hidden(image, out);
+		add_covered_main_screen(image, out);
 	add_visible(image, out);
 	if (!notice.len)
 		return;

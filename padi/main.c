@@ -23,7 +23,7 @@
 #include "padi/watch/writeback.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -144,7 +144,7 @@ int main(int argc, char **argv)
 	static struct io_event terminate;
 	struct error err;
 
-	report_fd = options.linked ? LAUNCH_LINK_FD : -1;
+	report_fd = options.linked ? LAUNCH_SOCKET_FD : -1;
 	umask(077);
 	loop_open();
 	signals = signals_open(signals_of_termination());

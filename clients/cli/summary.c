@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/lib/utf8.h"
-#include "proto/verbs/phase.h"
+#include "proto/verbs/agent_phase.h"
 
 static const char *join(struct bytes first, const char *between, struct bytes second,
                         const char *end)

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "proto/endpoint/inherit.h"
+#include "proto/endpoint/inherit_env_limits.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/socket.h"
 #include "proto/keeper/packet.h"
@@ -60,7 +60,7 @@ void restart_if_restricted(struct root *root)
 		return;
 	/* If the other two daemons are in another control group, they stay there, so that the end
 	 * of our group ends no terminal. */
-	bool replaces_all = process_shares_group(root_holder(root, DAEMON_KEEPER));
+	bool replaces_all = process_shares_cgroup(root_holder(root, DAEMON_KEEPER));
 	/* The new keeper restarts them one at a time, so two daemons always hold the terminals. */
 	if (keeper_is_restricted(root) && await_keeper(root) && replace_keeper(root) &&
 	    await_keeper(root) && replaces_all && kill_daemon(root, DAEMON_KAVAL, SIGTERM) &&

@@ -15,7 +15,7 @@
 #include "clients/web/tls.h"
 #include "clients/web/totp.h"
 #include "clients/web/web_db.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/loop.h"
 

@@ -9,7 +9,7 @@
 #include "clients/web/http.h"
 #include "clients/web/http_server.h"
 #include "clients/web/origin.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/build.h"
 
 #define HOST_PATH "/hosts/"

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/hash.h"
 #include "proto/lib/log.h"

@@ -25,10 +25,10 @@ int handover_trial(void)
 {
 	struct keeper_packet packet, ready = keeper_packet(KEEPER_READY, NULL);
 
-	if (keeper_await(LAUNCH_LINK_FD, KEEPER_HELLO, clock_now_ms() + TRIAL_MS, &packet) < 0 ||
+	if (keeper_await(LAUNCH_SOCKET_FD, KEEPER_HELLO, clock_now_ms() + TRIAL_MS, &packet) < 0 ||
 	    packet.version != KEEPER_VERSION)
 		return 1;
-	return keeper_send(LAUNCH_LINK_FD, &ready, NULL, 0) < 0;
+	return keeper_send(LAUNCH_SOCKET_FD, &ready, NULL, 0) < 0;
 }
 
 static int try_as_child(const struct root *root, int program, struct error *err)

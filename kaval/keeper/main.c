@@ -8,15 +8,15 @@
 #include "kaval/keeper/handover.h"
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/padi.h"
-#include "kaval/keeper/shutdown.h"
+#include "kaval/keeper/shutdown_signals.h"
 #include "kaval/keeper/terminals.h"
 #include "kaval/keeper/worker.h"
 #include "proto/endpoint/daemon.h"
 #include "proto/endpoint/launch.h"
 #include "proto/endpoint/listener.h"
-#include "proto/endpoint/login.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/login_env.h"
 #include "proto/endpoint/socket.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -34,7 +34,7 @@ struct connection {
 
 static struct root root;
 static struct listener *listener;
-static int launcher = -1; /* the socket of whoever started us, until we have reported */
+static int report_fd = -1; /* the socket of whoever started us, until we have reported */
 static TAILQ_HEAD(, connection) connections = TAILQ_HEAD_INITIALIZER(connections);
 
 /* A client that does not read is disconnected. */
@@ -54,8 +54,8 @@ static void send_result(const struct connection *c, const char *failure)
 
 static void report_ready(void)
 {
-	fd_write_all(launcher, bytes_of(LAUNCH_READY));
-	closep(&launcher);
+	fd_write_all(report_fd, bytes_of(LAUNCH_READY));
+	closep(&report_fd);
 }
 
 static void on_worker_ready(void)
@@ -111,7 +111,7 @@ static void on_worker_idle(void)
 static _Noreturn void fail_start(const struct error *err)
 {
 	log_line("%s", err->message);
-	fd_write_all(launcher, bytes_of(err->message));
+	fd_write_all(report_fd, bytes_of(err->message));
 	listener_free(listener);
 	exit(service_fail());
 }
@@ -228,13 +228,13 @@ static int lock_root(const struct daemon_options *options, struct error *err)
 	return took_over < 0 ? -1 : 0;
 }
 
-static bool may_kill(enum daemon other)
+static bool terminals_would_survive(enum daemon other)
 {
 	return !link_is_awaited(other);
 }
 
 /* Under systemd, ping its watchdog periodically, and check the other daemons just as often. */
-static void keep_alive(void)
+static void ping_systemd(void)
 {
 	static struct poll_timer timer;
 
@@ -242,7 +242,7 @@ static void keep_alive(void)
 		return;
 	service_notify("WATCHDOG=1", NULL, 0);
 	watchdog_check();
-	poller_after(&timer, service_watchdog_ms(), keep_alive);
+	poller_after(&timer, service_watchdog_ms(), ping_systemd);
 }
 
 static int start_up(const struct daemon_options *options, struct error *err)
@@ -268,16 +268,18 @@ static int start_up(const struct daemon_options *options, struct error *err)
 	if (!listener)
 		return -1;
 	poller_add(&accepting, listener_fd(listener), on_acceptable, NULL);
-	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, may_kill), watchdog_step, NULL);
+	poller_add(&watchdog, watchdog_open(&root, DAEMON_KEEPER, terminals_would_survive),
+	           watchdog_step, NULL);
 	watchdog_set_periodic(terminals_any_live());
 	shutdown_listen(stop_for_shutdown);
 	link_await_running(&root);
-	keep_alive();
+	ping_systemd();
 	if (link_is_awaited(DAEMON_KAVAL))
 		watchdog_check();
 	padi_begin(&root);
 	worker_begin(&root, program, &events);
-	/* Without kaval's program, the report waits in case padi passes that program on. */
+	/* If kaval's file is missing, padi may still send us an open copy. Then on_worker_ready
+	 * reports success; otherwise on_worker_missing deals with the failure. */
 	if (worker_program() >= 0)
 		report_ready();
 	return 0;
@@ -291,7 +293,7 @@ int main(int argc, char **argv)
 
 	if (options.trial)
 		return handover_trial();
-	launcher = options.linked ? LAUNCH_LINK_FD : -1;
+	report_fd = options.linked ? LAUNCH_SOCKET_FD : -1;
 	if (start_up(&options, &err) < 0)
 		fail_start(&err);
 	poller_run();

@@ -8,7 +8,7 @@
 #include "kaval/keeper/reap.h"
 #include "kaval/keeper/worker.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/keeper/packet.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "kaval/keeper/fdstore.h"
-#include "proto/endpoint/inherit.h"
+#include "proto/endpoint/inherit_env_limits.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/fd.h"
 #include "proto/store/layout.h"

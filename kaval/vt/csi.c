@@ -1,4 +1,4 @@
-/* Send each CSI to what carries it out. */
+/* Dispatch each CSI sequence to its handler. */
 #include "kaval/vt/terminal.h"
 
 static void set_margins(struct vt *vt, unsigned size, uint16_t *first_out, uint16_t *last_out)

@@ -4,8 +4,8 @@
  * not know, and takes what a struct's section lacks as zero. So a later release adds sections, or
  * fields for which zero means "as before", and renumbers nothing. */
 #pragma once
-#include "proto/screen/facts.h"
 #include "proto/screen/style.h"
+#include "proto/screen/viewer_tty_facts.h"
 
 struct section_head {
 	uint32_t tag, len; /* len bytes follow, unaligned */

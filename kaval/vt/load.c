@@ -1,4 +1,4 @@
-/* Read an image, checking everything that the emulator later takes for granted. */
+/* Load an emulator from an image (image.h), checking all that it later takes for granted. */
 #include <errno.h>
 
 #include "kaval/vt/fields.h"

@@ -1,4 +1,4 @@
-/* Send each OSC to what carries it out, and tell the silent ones from those that ask. */
+/* Dispatch each OSC. Viewers get only the *silent* ones, to which a terminal sends no reply. */
 #include "kaval/vt/fields.h"
 #include "kaval/vt/terminal.h"
 

@@ -1,4 +1,4 @@
-/* Bring another terminal to the emulator's state. The order matters: what changes how text is
+/* Write the bytes that repaint a viewer's terminal. The order matters: what changes how text is
  * written (margins, wrapping, insertion, charsets) comes after the text. */
 #include "kaval/vt/ansi_writer.h"
 #include "kaval/vt/fields.h"

@@ -1,9 +1,9 @@
 /* Cut the stream into text, controls and sequences, and decide which bytes viewers do not get.
  *
- * step takes any byte in any state. vt_feed goes round it for whole characters and for the common
- * CSIs when all of one is at hand. */
+ * step() handles any byte in any state. For speed, vt_feed bypasses it for a character or a common
+ * CSI that is complete in its input. */
 #include "kaval/vt/fields.h"
-#include "kaval/vt/text.h"
+#include "kaval/vt/print_fast.h"
 #include "proto/lib/utf8.h"
 
 enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };

@@ -1,6 +1,6 @@
-/* Resize. The main screen and the end of history are taken out as rows and poured into a grid of
- * the new size, which scrolls into history as it fills. The alternate screen is only cut: its
- * program redraws it. */
+/* Resize. The main screen and the end of history are wrapped again into a grid of the new size,
+ * which scrolls into history as it fills. The alternate screen is only cropped, as its program
+ * redraws it. */
 #include "kaval/vt/terminal.h"
 
 /* How much of a logical line, beyond a screenful, is taken back so that it wraps from its start. */

@@ -1,4 +1,4 @@
-/* Write an image. */
+/* Save the emulator's state as an image (image.h). */
 #include "kaval/vt/terminal.h"
 
 static uint8_t *put(uint8_t *at, const void *data, size_t len)

@@ -1,4 +1,4 @@
-/* SGR: change the pen. */
+/* SGR: change the *pen*, the colours and attributes that new text gets. */
 #include "kaval/vt/terminal.h"
 
 enum { EXTENDED_RGB = 2, EXTENDED_INDEXED = 5 };

@@ -224,7 +224,7 @@ void metadata_add_status(struct vt *vt, struct bytes report);
 void metadata_push_title(struct vt *vt);
 void metadata_pop_title(struct vt *vt);
 
-/* links.c. A handle lasts while a cell or the pen has it. 0 is no link, or no room for one. */
+/* hyperlinks.c. A handle lasts while a cell or the pen has it. 0 is no link, or no room for one. */
 uint16_t link_intern(struct vt *vt, struct bytes text);
 /* For the spans of stored rows, which come by the thousand in one call. While the table is nearly
  * full of links in use, it sweeps only now and then. */
@@ -232,7 +232,7 @@ uint16_t link_intern_span(struct vt *vt, struct bytes text);
 struct bytes link_text(const struct vt *vt, uint16_t handle);
 void links_free(struct links *links);
 
-/* rows.c: lines to and from rows. */
+/* row_codec.c: lines to and from rows. */
 size_t line_encoded_max(const struct vt *vt, const struct line *line);
 /* Returns the size. Up to 32 bytes past it may be written, within line_encoded_max. */
 size_t line_encode(const struct vt *vt, const struct line *line, uint8_t *out);

@@ -1,4 +1,4 @@
-/* An emulator's birth, resets and end. */
+/* Create, reset and free an emulator. */
 #include "kaval/vt/terminal.h"
 
 enum { EVERY_EIGHTH_COLUMN = 1 };

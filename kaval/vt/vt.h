@@ -4,8 +4,8 @@
  * vt_save followed by vt_load loses none of it. Offsets count the bytes fed since vt_new. */
 #pragma once
 #include "proto/lib/buf.h"
-#include "proto/screen/facts.h"
 #include "proto/screen/screen.h"
+#include "proto/screen/viewer_tty_facts.h"
 
 struct vt;
 

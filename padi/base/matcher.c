@@ -113,7 +113,7 @@ static void view_append(struct matcher_view *v, struct bytes output, enum strip_
 	v->partial_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
 	v->text.len -= v->partial_len;
 	memcpy(v->partial, v->text.ptr + v->text.len, v->partial_len);
-	pattern_sanitize(v->text.ptr + from, v->text.len - from);
+	pattern_repair_utf8(v->text.ptr + from, v->text.len - from);
 }
 
 static void append(struct matcher_state *s, struct bytes output)

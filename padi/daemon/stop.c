@@ -7,7 +7,7 @@
 #include "padi/terminal/record_sync.h"
 #include "padi/terminal/save_all.h"
 #include "padi/watch/reader.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
 

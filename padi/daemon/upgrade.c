@@ -7,7 +7,7 @@
 
 #include "padi/base/state_root.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/log.h"

@@ -5,7 +5,7 @@
 
 #include "padi/base/state_root.h"
 #include "padi/base/text.h"
-#include "proto/endpoint/login.h"
+#include "proto/endpoint/login_env.h"
 #include "proto/lib/build.h"
 #include "proto/verbs/agents.h"
 

@@ -119,7 +119,7 @@ int grep_scan(const struct grep_query *query, const struct store_copy *copy, boo
 
 	if (rc < 0)
 		return screen_explain(rc, err);
-	pattern_sanitize(scratch->text.ptr, scratch->text.len);
+	pattern_repair_utf8(scratch->text.ptr, scratch->text.len);
 	struct scanner s = {
 		.query = query,
 		.pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err),

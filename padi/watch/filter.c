@@ -1,8 +1,8 @@
 #include "padi/watch/filter.h"
 
 #include "padi/terminal/terminal.h"
-#include "proto/verbs/phase.h"
-#include "proto/verbs/watch_ids.h"
+#include "proto/verbs/agent_phase.h"
+#include "proto/verbs/watch_id_check.h"
 
 void scope_free(struct scope *s)
 {
@@ -27,7 +27,7 @@ static int add_terminal(struct strv *set, struct bytes reference, const struct s
 {
 	char id[ID_SIZE];
 
-	if (!watch_ids_parse(reference, id) || (known && !strv_has_sorted(known, id))) {
+	if (!watch_id_parse(reference, id) || (known && !strv_has_sorted(known, id))) {
 		const struct terminal *t = terminal_resolve(reference, err);
 
 		if (!t)
@@ -58,7 +58,7 @@ static int ignore_self(value *args, struct scope *out, struct error *err)
 {
 	char id[ID_SIZE];
 
-	if (watch_ids_self(value_bytes(args, "self"), id, err) < 0)
+	if (watch_id_self(value_bytes(args, "self"), id, err) < 0)
 		return -1;
 	if (!terminal_find(id))
 		return FAIL(err, ERR_IGNORE_SELF_NOT_IN_FLEET,

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "proto/config/lines.h"
+#include "proto/config/ini_lines.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/utf8.h"
@@ -147,7 +147,7 @@ static void add_problem(const struct config_parser *p, int line, const char *for
 	strv_add(problems, buf_str(&shown));
 }
 
-static bool is_key(const struct config_key_info *key, const struct config_line *line)
+static bool is_key(const struct config_key_info *key, const struct ini_line *line)
 {
 	AUTO(freep) char *dotted = xasprintf("%s.%s", key->section, key->name);
 
@@ -155,7 +155,7 @@ static bool is_key(const struct config_key_info *key, const struct config_line *
 	       (streq(line->section, key->section) && streq(line->name, key->name));
 }
 
-static void report_unknown_key(const struct config_parser *p, const struct config_line *line)
+static void report_unknown_key(const struct config_parser *p, const struct ini_line *line)
 {
 	AUTO(buf_free) struct buf siblings = { 0 }, all = { 0 };
 
@@ -180,7 +180,7 @@ static void report_unknown_key(const struct config_parser *p, const struct confi
 		            *line->section ? "]" : "", buf_str(&all));
 }
 
-static void on_line(void *context, const struct config_line *line)
+static void on_line(void *context, const struct ini_line *line)
 {
 	const struct config_parser *p = context;
 	size_t id = 0;
@@ -223,7 +223,7 @@ void config_parse(const char *path, struct bytes text, struct config *out)
 	if (out->unreadable)
 		add_problem(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
 	else
-		config_lines(text, on_line, &p);
+		ini_lines_parse(text, on_line, &p);
 }
 
 char *config_path(void)

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/endpoint/inherit.h"
+#include "proto/endpoint/inherit_env_limits.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/build.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -62,7 +62,7 @@ struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int 
 		} else if (streq(argv[i], "--resume") && i + 1 < argc) {
 			options.resume_fd = (int)strtol(argv[++i], NULL, 10);
 		} else if (streq(argv[i], "--link")) {
-			options.linked = fcntl(LAUNCH_LINK_FD, F_SETFD, FD_CLOEXEC) == 0;
+			options.linked = fcntl(LAUNCH_SOCKET_FD, F_SETFD, FD_CLOEXEC) == 0;
 		} else if (streq(argv[i], "--trial")) {
 			options.trial = true;
 		} else if (streq(argv[i], "--version")) {

@@ -4,7 +4,7 @@
 
 struct daemon_options {
 	const char *state_root; /* NULL for the default */
-	bool linked;            /* --link: the launcher listens on LAUNCH_LINK_FD */
+	bool linked;            /* --link: whoever started us listens on LAUNCH_SOCKET_FD */
 	bool trial;             /* --trial: a new build, whose upgrade may roll back */
 	int resume_fd;          /* --resume FD: state handed across execve; else -1 */
 };
@@ -14,7 +14,7 @@ struct daemon_options {
  * signals_open. */
 struct daemon_options daemon_begin(enum daemon daemon, const char *summary, int argc, char **argv);
 
-/* The root whose lock file the launcher has passed, or else the one that the options name. */
+/* The root whose lock file we were handed, or else the one that the options name. */
 int daemon_open_root(const struct daemon_options *options, struct root *out, struct error *err);
 
 /* A systemd without a journal gives its services /dev/null as stderr. In that case, log to the

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/endpoint/inherit.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/inherit_env_limits.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/log.h"
 
@@ -103,11 +103,11 @@ void launch_close_others(int first, const int *keep, size_t count)
 
 /* The parent may have threads, so this allocates nothing. */
 static _Noreturn void exec_daemon(int program, const char *const *argv, char *const *env, int log,
-                                  int link, int lock)
+                                  int socket_fd, int lock)
 {
 	enum { ABOVE = LAUNCH_LOCK_FD + 1 };
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	int fds[ABOVE] = { null, null, log < 0 ? null : log, link, lock };
+	int fds[ABOVE] = { null, null, log < 0 ? null : log, socket_fd, lock };
 
 	program = fcntl(program, F_DUPFD_CLOEXEC, ABOVE);
 	for (int i = 0; i < ABOVE; i++)
@@ -194,11 +194,11 @@ void launch_in_place(const struct root *root, enum daemon daemon, int program, i
 	errno = cause;
 }
 
-int launch_read_report(int link, enum daemon daemon, struct error *err)
+int launch_read_report(int socket_fd, enum daemon daemon, struct error *err)
 {
 	char report[sizeof err->message] = "";
 
-	if (read(link, report, sizeof report - 1) <= 0)
+	if (read(socket_fd, report, sizeof report - 1) <= 0)
 		return FAIL(err, ERR_NOT_STARTED, "%s ended as it started; see %s%s",
 		            daemon_program(daemon),
 		            log_is_journal() ? "the journal" : daemon_name(daemon),

@@ -8,8 +8,8 @@
 
 #include "proto/endpoint/root.h"
 
-enum { LAUNCH_LINK_FD = 3, LAUNCH_LOCK_FD = 4 };
-/* What a daemon writes to LAUNCH_LINK_FD once it serves. Any other text is an error message. */
+enum { LAUNCH_SOCKET_FD = 3, LAUNCH_LOCK_FD = 4 };
+/* What a daemon writes to LAUNCH_SOCKET_FD once it serves. Any other text is an error message. */
 #define LAUNCH_READY "ready"
 
 /* The directory that this program was in at the first call. Thread-safe. */
@@ -22,8 +22,8 @@ int launch_exec(const char *program, char *const *argv, struct error *err);
 void launch_track_program(pid_t pid, int *program);
 
 /* Start a daemon in a new session, with its log as stderr and the variables of inherit_environment.
- * Returns our end of its link, a packet socket, or a negative errno; a failed exec just closes the
- * link. Without pid_out the daemon is a grandchild, which the caller need not reap. */
+ * Returns our end of its LAUNCH_SOCKET_FD, or a negative errno; a failed exec just closes that
+ * socket. Without pid_out the daemon is a grandchild, which the caller need not reap. */
 int launch(const struct root *root, enum daemon daemon, int program, bool trial, pid_t *pid_out);
 /* launch() as a grandchild. If program is negative, the daemon's file beside this one is used. */
 int launch_detached(const struct root *root, enum daemon daemon, int program);
@@ -32,8 +32,8 @@ int launch_detached(const struct root *root, enum daemon daemon, int program);
  * errno set. */
 void launch_in_place(const struct root *root, enum daemon daemon, int program, int resume_fd);
 
-/* Read what a daemon reported on its link, once that is readable. Returns 0 for LAUNCH_READY. */
-int launch_read_report(int link, enum daemon daemon, struct error *err);
+/* Read what a daemon reported on that socket, once that is readable. Returns 0 for LAUNCH_READY. */
+int launch_read_report(int socket_fd, enum daemon daemon, struct error *err);
 
 /* In a child, before exec: restore the default signals and the original descriptor limit. */
 void launch_reset_process(void);

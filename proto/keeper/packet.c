@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "proto/endpoint/daemon.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/build.h"
 #include "proto/lib/fd.h"
 

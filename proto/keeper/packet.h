@@ -29,7 +29,7 @@ enum keeper_type {
 	KEEPER_READY,          /* flags */
 	KEEPER_UPGRADE_WORKER, /* text is the directory of the new programs */
 	KEEPER_UPGRADE_SELF,   /* likewise; success shows as the connection closing */
-	KEEPER_STOP,           /* refused while a terminal lives. To padi: save all, then send it */
+	KEEPER_STOP,           /* refused while a terminal lives. To padi: save, then send STOP */
 	KEEPER_RESULT,         /* error; text says why */
 	KEEPER_TERMINAL,       /* id, process, exit_info; descriptors as in enum keeper_fd */
 	KEEPER_SPAWN,          /* id; descriptors as in enum keeper_fd */

@@ -23,14 +23,14 @@ enum effect {
 static enum effect effect_of_sequence(struct bytes key)
 {
 	uint8_t final = key.ptr[key.len - 1];
-	uint32_t code = token_parameter(key, 0, 0, 0);
+	uint32_t code = key_token_parameter(key, 0, 0, 0);
 
 	if (key.len < 3 || final == 'A' || final == 'u' || (final == '~' && code == 27))
 		return EFFECT_TEXT;
 	return EFFECT_MOVE;
 }
 
-static enum effect effect_of(struct token token)
+static enum effect effect_of(struct key_token token)
 {
 	if (token.kind == TOKEN_PASTE)
 		return EFFECT_TEXT;
@@ -42,7 +42,8 @@ static enum effect effect_of(struct token token)
 	case 0:
 		return effect_of_sequence(token.text);
 	case '\r': /* with Shift it is a line break */
-		return token.text.len == 1 || (token_parameter(token.text, 1, 0, 1) - 1) % 2 == 0
+		return token.text.len == 1 ||
+		                       (key_token_parameter(token.text, 1, 0, 1) - 1) % 2 == 0
 		               ? EFFECT_ENTER
 		               : EFFECT_CHARACTER;
 	case CONTROL('c'):
@@ -139,9 +140,9 @@ static void apply(struct store_line *line, enum effect effect, struct keystroke 
 	}
 }
 
-void typed_line_update(struct store_line *line, struct token token, struct keystroke stroke)
+void typed_line_update(struct store_line *line, struct key_token token, struct keystroke stroke)
 {
-	if (token_is_human(token) && token.kind != TOKEN_CLICK && token.kind != TOKEN_MODIFIER)
+	if (key_token_is_human(token) && token.kind != TOKEN_CLICK && token.kind != TOKEN_MODIFIER)
 		apply(line, effect_of(token), stroke);
 }
 
@@ -154,7 +155,7 @@ void typed_line_update_script(struct store_line *line, struct bytes data, struct
 		data = bytes_skip(data, data.len - 1);
 	}
 	while (data.len) {
-		struct token token = token_next(&tokenizer, data);
+		struct key_token token = tokenizer_next(&tokenizer, data);
 
 		apply(line, effect_of(token), stroke);
 		data = bytes_skip(data, token.text.len);

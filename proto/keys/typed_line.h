@@ -2,7 +2,7 @@
  * When that is uncertain, it counts as waiting: a needless refusal is better than a person's lost
  * text. */
 #pragma once
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 #include "proto/store/layout.h"
 
 struct keystroke {
@@ -17,6 +17,6 @@ struct store_line typed_line_current(const struct store *store, const struct scr
 /* Whether no text has followed the end of the latest prompt, where a shell echoes what is typed. */
 bool typed_line_prompt_is_empty(const struct store *store, const struct screen_head *head);
 
-void typed_line_update(struct store_line *line, struct token token, struct keystroke stroke);
+void typed_line_update(struct store_line *line, struct key_token token, struct keystroke stroke);
 /* Update the line for all of a script's input. Long input counts as text and its last byte. */
 void typed_line_update_script(struct store_line *line, struct bytes data, struct keystroke stroke);

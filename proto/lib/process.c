@@ -240,7 +240,7 @@ void process_prefer_latency(void)
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-bool process_shares_group(pid_t pid)
+bool process_shares_cgroup(pid_t pid)
 {
 	AUTO(buf_free) struct buf theirs = { 0 }, ours = { 0 };
 

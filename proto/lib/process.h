@@ -64,7 +64,7 @@ int process_signal(int pidfd, int signo);
 /* True only if the process is known to have ended. */
 bool process_gone(struct process process);
 /* Whether the process is in our control group, and whether it is in our mount namespace. */
-bool process_shares_group(pid_t pid);
+bool process_shares_cgroup(pid_t pid);
 bool process_shares_mounts(pid_t pid);
 /* Ask the scheduler for short time slices, which it starts sooner (Linux 6.12). Our share of the
  * CPU stays the same. */

@@ -45,5 +45,5 @@ struct render_span {
 };
 
 /* A digest of the size, the visible rows with their styles, and the cursor: equal for screens
- * that look the same, however they came to. 0 for an unreadable image. */
+ * that look the same, however they were drawn. 0 for an unreadable image. */
 uint64_t screen_hash(struct bytes image);

@@ -25,7 +25,7 @@ enum row_flag {
 	ROW_RICH = 1 << 1,
 };
 
-/* Every row starts with this. The store needs no more than the head to file rows. */
+/* Every row starts with this. The store needs no more than the head to keep rows. */
 struct row_head {
 	uint16_t size; /* of the whole row, this head included */
 	uint16_t flags;

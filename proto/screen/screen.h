@@ -66,7 +66,7 @@ int screen_head_read(struct bytes image, struct screen_head *head_out);
 struct bytes screen_metadata_text(struct bytes image, const struct screen_head *head,
                                   enum screen_topic topic);
 
-/* The path that OSC 7 last reported, or NULL. Any output can claim any. The caller frees. */
+/* The path that OSC 7 last reported, or NULL. It is not trustworthy. The caller frees. */
 char *screen_directory(struct bytes image, const struct screen_head *head);
 
 /* The rows of the visible screen, which borrow from image. Empty if out of bounds. */

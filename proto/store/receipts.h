@@ -1,4 +1,4 @@
-/* receipts.h: whether a sender's input was queued. Other processes than kaval may use this only
+/* receipts.h: whether a sender's input was queued. Processes other than kaval may use this only
  * after the terminal has ended, when the receipts no longer change. */
 #pragma once
 #include "proto/store/layout.h"

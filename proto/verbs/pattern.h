@@ -1,6 +1,6 @@
 /* pattern.h: the regular expressions of `wait` and `grep`, as both the command and padi check them.
  * Compiling and searching can both take seconds, so neither is for an event loop. One thread at a
- * time may use a pattern. All text must be valid UTF-8; see pattern_sanitize. */
+ * time may use a pattern. All text must be valid UTF-8; see pattern_repair_utf8. */
 #pragma once
 #include <stdatomic.h>
 
@@ -30,7 +30,7 @@ void pattern_limit_steps(struct pattern *p, uint32_t steps, const atomic_bool *c
 void pattern_release_stack(struct pattern *p);
 
 /* Each byte that is not UTF-8 becomes a PATTERN_SUBSTITUTE. */
-void pattern_sanitize(uint8_t *text, size_t len);
+void pattern_repair_utf8(uint8_t *text, size_t len);
 
 /* A part of a stream of text that may go on. */
 struct pattern_window {
@@ -52,7 +52,7 @@ enum pattern_result {
 	PATTERN_MATCH,        /* there is one, whatever follows */
 };
 
-/* How many starts to give one search, which cannot be interrupted. */
+/* How many start positions to give one search, which cannot be interrupted. */
 size_t pattern_starts_per_search(const struct pattern *p);
 /* ^ and $ match at each line. The last two results fill *out. */
 enum pattern_result pattern_find(struct pattern *p, const struct pattern_window *w,

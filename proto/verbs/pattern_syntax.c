@@ -33,7 +33,7 @@ static size_t skip_item(struct bytes source, size_t i)
 /* True only for literal text, plain classes and groups, repeats and anchors. */
 static bool keeps_to_a_line(struct bytes source)
 {
-	if (has(source, "\\b-")) /* in a class, from a backspace on */
+	if (has(source, "\\b-")) /* [\b-x] is a range from backspace, which includes newline */
 		return false;
 	for (size_t i = 0; i < source.len; i++) {
 		int c = source.ptr[i], next = byte_at(source, i + 1);

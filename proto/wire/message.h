@@ -37,7 +37,7 @@ struct message_reader {
 	struct scan scan;
 };
 
-/* Servers accept less than clients must. */
+/* A server's limits on the size of a message are lower than a client's. */
 struct message_reader message_reader_new(bool server);
 void message_reader_free(struct message_reader *in);
 /* Room for n more bytes; the caller advances data.len. */

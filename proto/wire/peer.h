@@ -23,7 +23,7 @@ struct peer *peer_new(int socket, bool server, const struct peer_events *events,
 void peer_close(struct peer *p, const char *why);
 
 /* Send whole messages, queueing what the socket does not take. fd (or -1) stays the caller's.
- * Replies are bounded by not reading further requests; whoever sends unasked checks peer_busy. */
+ * Replies are bounded by not reading further requests; before a notification, check peer_busy. */
 void peer_send(struct peer *p, struct bytes data, int fd);
 void peer_notify(struct peer *p, const char *method, struct pack *params, int fd);
 /* Whether anything is queued, or the connection is closing. */

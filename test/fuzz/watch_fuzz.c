@@ -3,8 +3,8 @@
 
 #include "clients/common/duration.h"
 #include "padi/sensors/ports/listeners.h"
-#include "proto/verbs/phase.h"
-#include "proto/verbs/watch_ids.h"
+#include "proto/verbs/agent_phase.h"
+#include "proto/verbs/watch_id_check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	listeners_parse(input, &sockets);
 	if (phase_parse(input, &phases, &err) == 0)
 		assert(phases && phases <= (PHASE_WORKING | PHASE_AWAITING | PHASE_WAITING));
-	if (watch_ids_self(input, id, &err) == 0)
+	if (watch_id_self(input, id, &err) == 0)
 		assert(id_valid(bytes_of(id)));
 	if (duration_parse(text, "it", 0, &ms, &err) == 0) {
 		duration_format(ms, &shown);

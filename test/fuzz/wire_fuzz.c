@@ -1,8 +1,8 @@
 /* Any bytes, in any pieces, through all that a daemon does to a message before its handler. */
 #include <errno.h>
 
-#include "proto/verbs/tty.h"
 #include "proto/verbs/verbs.h"
+#include "proto/verbs/viewer_tty_codec.h"
 #include "proto/wire/message.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 #include "test/support/bare_terminal.h"
 
 #include "kaval/ring.h"
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/lib/fd.h"
 #include "proto/screen/render.h"
 

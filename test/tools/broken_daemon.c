@@ -21,10 +21,10 @@ int main(int argc, char **argv)
 	if (chdir(launch_directory()) == 0 && access("hang", F_OK) == 0)
 		pause();
 	if (access("boast", F_OK) == 0 && streq(argv[0], "padi"))
-		fd_write_all(LAUNCH_LINK_FD, bytes_of(LAUNCH_READY));
+		fd_write_all(LAUNCH_SOCKET_FD, bytes_of(LAUNCH_READY));
 	else if (access("boast", F_OK) == 0)
 		fd_write_all(
-		        LAUNCH_LINK_FD,
+		        LAUNCH_SOCKET_FD,
 		        (struct bytes){ (void *)&ready, offsetof(struct keeper_packet, text) + 1 });
 	signal(SIGSEGV, SIG_DFL);
 	return raise(SIGSEGV);

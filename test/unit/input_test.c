@@ -9,7 +9,7 @@ static struct store_line after_person(const char *keys)
 	struct store_line line = { 0 };
 
 	for (struct bytes in = bytes_of(keys); in.len;) {
-		struct token token = token_next(&tokenizer, in);
+		struct key_token token = tokenizer_next(&tokenizer, in);
 
 		typed_line_update(&line, token, (struct keystroke){ 0, 5, 7 });
 		in = bytes_skip(in, token.text.len);

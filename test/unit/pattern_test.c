@@ -1,4 +1,4 @@
-/* PCRE2 is told not to check its subject, so pattern_sanitize must miss nothing. */
+/* PCRE2 is told not to check its subject, so pattern_repair_utf8 must miss nothing. */
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 #include "test/unit/unit.h"
@@ -15,7 +15,7 @@ static void check_sanitizing(const uint8_t *text)
 	for (size_t at = 0, size; at < LENGTH; at += MAX(size, 1))
 		if (!(size = utf8_decode((struct bytes){ text + at, LENGTH - at }, &code)))
 			wanted[at] = 0x1a;
-	pattern_sanitize(sanitized, LENGTH);
+	pattern_repair_utf8(sanitized, LENGTH);
 	assert_memory_equal(sanitized, wanted, LENGTH);
 }
 

@@ -10,7 +10,7 @@
 
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 #include "proto/lib/fd.h"
 #include "test/support/bare_terminal.h"
 #include "test/support/vt_stream.h"

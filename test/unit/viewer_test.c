@@ -1,6 +1,6 @@
 /* The viewer's two parsers: what it undoes on the way out, and what it makes of keys. */
 #include "clients/cli/viewer/modes.h"
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 #include "test/support/vt_rig.h"
 #include "test/support/vt_stream.h"
 #include "test/unit/unit.h"
@@ -74,10 +74,10 @@ TEST(people_are_told_from_their_terminals)
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		struct tokenizer tokenizer = { 0 };
-		struct token token = token_next(&tokenizer, bytes_of(CASES[i].text));
+		struct key_token token = tokenizer_next(&tokenizer, bytes_of(CASES[i].text));
 
 		assert_int_equal(token.text.len, strlen(CASES[i].text));
-		assert_int_equal(token_is_human(token), CASES[i].human);
+		assert_int_equal(key_token_is_human(token), CASES[i].human);
 		assert_int_equal(token.character, CASES[i].character);
 	}
 }

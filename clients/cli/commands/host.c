@@ -11,7 +11,7 @@
 #include "proto/lib/fd.h"
 #include "proto/lib/thread.h"
 #include "proto/lib/utf8.h"
-#include "proto/verbs/phase.h"
+#include "proto/verbs/agent_phase.h"
 
 enum { ANSWER_MS = 10000, THREADS_MAX = 256 };
 

@@ -4,7 +4,7 @@
 #include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
 #include "proto/config/config.h"
-#include "proto/endpoint/login.h"
+#include "proto/endpoint/login_env.h"
 
 /* An alias that names a path would bypass the function, so the alias itself is wrapped. The
  * functions are defined by eval, which keeps zsh and bash from expanding that alias in their

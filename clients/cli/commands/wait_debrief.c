@@ -4,8 +4,8 @@
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
+#include "proto/verbs/agent_phase.h"
 #include "proto/verbs/pattern.h"
-#include "proto/verbs/phase.h"
 
 static const char CONDITIONS[] =
         "idle:MS, match:PATTERN, exit, or a list of working, awaiting and waiting";

@@ -8,8 +8,8 @@
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
-#include "proto/verbs/phase.h"
-#include "proto/verbs/watch_ids.h"
+#include "proto/verbs/agent_phase.h"
+#include "proto/verbs/watch_id_check.h"
 
 enum { STARTS_MAX = 10 /* of all the daemons, between two replies */ };
 
@@ -45,7 +45,7 @@ static int read_request(const struct invocation *in, struct watch_request *r, st
 		const char *self = getenv("KAVAL_TERMINAL_ID");
 
 		r->self = self ? self : "";
-		if (watch_ids_self(bytes_of(r->self), id, err) < 0)
+		if (watch_id_self(bytes_of(r->self), id, err) < 0)
 			return -1;
 	}
 	if ((states && phase_parse(bytes_of(states), &r->phases, err) < 0) ||

@@ -9,7 +9,7 @@
 #include "clients/cli/setup/startup.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/child.h"
-#include "proto/endpoint/units.h"
+#include "proto/endpoint/systemd_units.h"
 #include "proto/keeper/packet.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"

@@ -1,6 +1,6 @@
 /* systemctl.h: ask the user's systemd manager. Calls block. */
 #pragma once
-#include "proto/endpoint/units.h"
+#include "proto/endpoint/systemd_units.h"
 
 enum { SYSTEMCTL_MS = 60000 };
 

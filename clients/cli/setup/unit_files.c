@@ -5,7 +5,7 @@
 
 #include "clients/common/output.h"
 #include "proto/endpoint/launch.h"
-#include "proto/endpoint/units.h"
+#include "proto/endpoint/systemd_units.h"
 #include "proto/lib/embed.h"
 #include "proto/lib/file.h"
 

@@ -20,14 +20,14 @@ static void append(struct buf *out, struct bytes text)
 	buf_add(out, text.ptr, text.len);
 }
 
-static void note_typed(struct keyboard *k, struct token token)
+static void note_typed(struct keyboard *k, struct key_token token)
 {
 	k->interrupted = token.character == CONTROL_C;
 	k->mid_line = !k->escapes_anywhere && !k->interrupted && token.character != '\r' &&
 	              token.character != '\n';
 }
 
-static void take_after_escape(struct keyboard *k, struct token token, struct buf *out)
+static void take_after_escape(struct keyboard *k, struct key_token token, struct buf *out)
 {
 	k->wants_detach |= token.character == '.';
 	k->wants_help |= token.character == '?';
@@ -46,12 +46,12 @@ static bool is_theme_report(struct bytes text)
 	       bytes_equal(text, bytes_of("\33[?997;2n"));
 }
 
-static bool is_escape(const struct keyboard *k, struct token token)
+static bool is_escape(const struct keyboard *k, struct key_token token)
 {
 	return k->escape && !k->mid_line && token.character == (uint32_t)k->escape;
 }
 
-static void take(struct keyboard *k, struct token token, struct buf *out)
+static void take(struct keyboard *k, struct key_token token, struct buf *out)
 {
 	bool typed = token.kind == TOKEN_KEY || token.kind == TOKEN_PASTE;
 
@@ -79,7 +79,7 @@ void keyboard_feed(struct keyboard *k, struct bytes in, struct buf *out)
 	append(&k->unfinished, in);
 	struct bytes rest = buf_bytes(&k->unfinished);
 	while (rest.len && !k->wants_detach) {
-		struct token token = token_next(&k->tokenizer, rest);
+		struct key_token token = tokenizer_next(&k->tokenizer, rest);
 
 		if (token.kind == TOKEN_PARTIAL)
 			break;
@@ -101,6 +101,6 @@ int keyboard_timeout_ms(const struct keyboard *k, bool probe_is_recent)
 void keyboard_flush(struct keyboard *k, struct buf *out)
 {
 	if (k->unfinished.len)
-		take(k, (struct token){ TOKEN_KEY, buf_bytes(&k->unfinished), 0 }, out);
+		take(k, (struct key_token){ TOKEN_KEY, buf_bytes(&k->unfinished), 0 }, out);
 	k->unfinished.len = 0;
 }

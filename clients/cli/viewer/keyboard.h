@@ -6,7 +6,7 @@
  * both. */
 #pragma once
 #include "clients/cli/viewer/probe.h"
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 
 struct keyboard {
 	char escape;           /* 0 for none */

@@ -1,6 +1,6 @@
 #include "clients/cli/viewer/probe.h"
 
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 
 void probe_ask(struct probe *p, bool with_cursor, struct buf *out)
 {
@@ -41,9 +41,9 @@ static uint32_t read_colour(const char *text)
 static bool take_colour(struct probe *p, struct bytes osc)
 {
 	AUTO(freep) char *text = xstrndup((const char *)osc.ptr, osc.len);
-	uint32_t code = token_parameter(osc, 0, 0, 0);
-	uint32_t index =
-	        code == 4 ? token_parameter(osc, 1, 0, UINT32_MAX) : FACTS_FOREGROUND + code - 10;
+	uint32_t code = key_token_parameter(osc, 0, 0, 0);
+	uint32_t index = code == 4 ? key_token_parameter(osc, 1, 0, UINT32_MAX)
+	                           : FACTS_FOREGROUND + code - 10;
 	const char *colour = strrchr(text, ';');
 
 	if (code != 4 && (code < 10 || code > 12))
@@ -64,7 +64,7 @@ bool probe_take(struct probe *p, struct bytes sequence)
 
 	bool private = sequence.ptr[2] == '?';
 	uint8_t final = sequence.ptr[sequence.len - 1];
-	uint32_t first = token_parameter(sequence, 0, 0, 0);
+	uint32_t first = key_token_parameter(sequence, 0, 0, 0);
 	if (private && final == 'c') {
 		p->facts.kitty_keyboard =
 		        p->kitty_answered ? FACTS_KITTY_PRESENT : FACTS_KITTY_ABSENT;
@@ -72,8 +72,8 @@ bool probe_take(struct probe *p, struct bytes sequence)
 	} else if (private && final == 'u') {
 		p->kitty_answered = true;
 	} else if (final == 't' && first == 6) {
-		p->facts.cell_height_px = (uint16_t)token_parameter(sequence, 1, 0, 0);
-		p->facts.cell_width_px = (uint16_t)token_parameter(sequence, 2, 0, 0);
+		p->facts.cell_height_px = (uint16_t)key_token_parameter(sequence, 1, 0, 0);
+		p->facts.cell_width_px = (uint16_t)key_token_parameter(sequence, 2, 0, 0);
 	} else if (final == 'R' && p->cursor_asked) {
 		p->cursor_row = MAX(first, 1) - 1;
 		p->cursor_asked = false;

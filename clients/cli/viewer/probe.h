@@ -2,7 +2,7 @@
  * program's queries in its place. */
 #pragma once
 #include "proto/lib/buf.h"
-#include "proto/screen/facts.h"
+#include "proto/screen/viewer_tty_facts.h"
 
 struct probe {
 	struct facts facts;

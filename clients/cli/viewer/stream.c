@@ -6,7 +6,7 @@
 
 #include "proto/lib/clock.h"
 #include "proto/lib/process.h"
-#include "proto/verbs/tty.h"
+#include "proto/verbs/viewer_tty_codec.h"
 
 enum { HELLO_MS = 500, ATTACH_MS = 5000, LAST_KEYS_MS = 1000 };
 /* Not every key has an echo, so after this much silence we ping kaval before we warn. */

@@ -7,7 +7,7 @@
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/screen/screen.h"
-#include "proto/verbs/tty.h"
+#include "proto/verbs/viewer_tty_codec.h"
 
 enum {
 	PROBE_MS = 150, /* to wait for the probe; later replies are still used */

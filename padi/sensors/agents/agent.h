@@ -15,7 +15,7 @@
  * A program that has no adapter is an agent too if it sends OSC 7501 reports; it skips step 3. */
 #pragma once
 #include "proto/lib/process.h"
-#include "proto/verbs/phase.h"
+#include "proto/verbs/agent_phase.h"
 
 enum agent_state {
 	AGENT_UNKNOWN,

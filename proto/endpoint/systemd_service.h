@@ -1,4 +1,4 @@
-/* service.h: a daemon's side of being a systemd service. The keeper links only libc, so this
+/* systemd_service.h: a daemon's side of being a service. The keeper links only libc, so this
  * implements sd_notify itself. In a daemon that is not a service, there is nothing to notify. */
 #pragma once
 #include "proto/endpoint/root.h"

@@ -1,4 +1,5 @@
-/* Lines to and from rows (proto/screen/row.h). Lines that look the same give the same bytes. */
+/* Convert the grid's lines to and from stored rows (proto/screen/row.h). Lines that look the same
+ * give the same bytes. */
 #include "kaval/vt/scan.h"
 #include "kaval/vt/terminal.h"
 

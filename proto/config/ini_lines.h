@@ -1,9 +1,9 @@
-/* lines.h: split INI text into settings, with inih. This file knows no keys. */
+/* ini_lines.h: split INI text into settings, with inih. This file knows no keys. */
 #pragma once
 #include "proto/lib/base.h"
 
 /* The strings are borrowed. */
-struct config_line {
+struct ini_line {
 	int number;
 	const char *section, *name; /* in lower case, with '_' for '-' */
 	const char *value;          /* without its comment and its quotes */
@@ -11,7 +11,7 @@ struct config_line {
 	const char *problem;
 };
 
-typedef void config_line_fn(void *context, const struct config_line *line);
+typedef void ini_line_fn(void *context, const struct ini_line *line);
 
 /* text holds no NUL. Blank lines, comments and section headings are not reported. */
-void config_lines(struct bytes text, config_line_fn *each, void *context);
+void ini_lines_parse(struct bytes text, ini_line_fn *each, void *context);

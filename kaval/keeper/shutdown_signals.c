@@ -1,11 +1,11 @@
-#include "kaval/keeper/shutdown.h"
+#include "kaval/keeper/shutdown_signals.h"
 
 #include <unistd.h>
 
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/padi.h"
 #include "kaval/keeper/terminals.h"
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
 #include "proto/lib/signals.h"
@@ -61,7 +61,7 @@ static void hang_up_own_cgroup(void)
 	const struct keeper_terminal *t;
 
 	TAILQ_FOREACH(t, &terminals, entry) {
-		if (t->exit_info.kind == EXIT_NONE && process_shares_group(t->process.pid)) {
+		if (t->exit_info.kind == EXIT_NONE && process_shares_cgroup(t->process.pid)) {
 			process_signal(t->fds[KEEPER_FD_PROCESS], SIGHUP);
 			process_signal(t->fds[KEEPER_FD_PROCESS], SIGCONT);
 		}

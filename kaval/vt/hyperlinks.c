@@ -1,5 +1,5 @@
-/* The table behind style.link. Nothing counts references: when the table is full, the screens are
- * swept for the handles that are still in use. */
+/* The table of OSC 8 hyperlinks that style.link indexes. Nothing counts references: when the table
+ * is full, the screens are searched for the handles that are still in use. */
 #include "kaval/vt/terminal.h"
 #include "proto/lib/hash.h"
 

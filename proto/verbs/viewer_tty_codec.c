@@ -1,4 +1,4 @@
-#include "proto/verbs/tty.h"
+#include "proto/verbs/viewer_tty_codec.h"
 
 void pack_facts(struct pack *p, const char *key, const struct facts *facts)
 {

@@ -1,8 +1,8 @@
-/* tty.h: how a viewer's real terminal is described on the wire. */
+/* viewer_tty_codec.h: pack and unpack the colours, features and termios of a viewer's terminal. */
 #pragma once
 #include <termios.h>
 
-#include "proto/screen/facts.h"
+#include "proto/screen/viewer_tty_facts.h"
 #include "proto/wire/pack.h"
 #include "proto/wire/value.h"
 

@@ -1,5 +1,5 @@
-/* units.h: kolu's systemd user units, from the side of whoever starts them. Every call may wait for
- * the disk or the manager. Paths and texts are for the caller to free. */
+/* systemd_units.h: kolu's systemd user units, from the side of whoever starts them. Every call may
+ * wait for the disk or the manager. Paths and texts are for the caller to free. */
 #pragma once
 #include "proto/endpoint/root.h"
 #include "proto/lib/buf.h"

@@ -1,4 +1,4 @@
-#include "proto/endpoint/login.h"
+#include "proto/endpoint/login_env.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -25,16 +25,16 @@ char *login_agent_path(const struct root *root)
 void login_export_agent(const struct root *root)
 {
 	const char *given = getenv("SSH_AUTH_SOCK");
-	AUTO(freep) char *link = login_agent_path(root);
-	/* Resolve the path, so that the link cannot point at itself. */
-	AUTO(freep) char *agent = given && link ? realpath(given, NULL) : NULL;
+	AUTO(freep) char *link_path = login_agent_path(root);
+	/* Resolve the path, so that the symlink cannot point at itself. */
+	AUTO(freep) char *agent = given && link_path ? realpath(given, NULL) : NULL;
 	struct stat st;
 
 	if (!agent || stat(agent, &st) < 0 || !S_ISSOCK(st.st_mode))
 		return;
-	AUTO(freep) char *fresh = xasprintf("%s.%d", link, getpid());
-	if (symlink(agent, fresh) == 0 && rename(fresh, link) == 0)
-		setenv("SSH_AUTH_SOCK", link, true);
+	AUTO(freep) char *fresh = xasprintf("%s.%d", link_path, getpid());
+	if (symlink(agent, fresh) == 0 && rename(fresh, link_path) == 0)
+		setenv("SSH_AUTH_SOCK", link_path, true);
 	else
 		unlink(fresh);
 }
@@ -73,10 +73,11 @@ void login_display(const struct root *root, struct strv *out)
 
 void login_remove_files(const struct root *root)
 {
-	AUTO(freep) char *link = login_agent_path(root), *display = beside_sockets(root, "display");
+	AUTO(freep)
+	char *link_path = login_agent_path(root), *display = beside_sockets(root, "display");
 
-	if (link && display) {
-		unlink(link);
+	if (link_path && display) {
+		unlink(link_path);
 		unlink(display);
 	}
 }

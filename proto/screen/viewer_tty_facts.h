@@ -1,4 +1,4 @@
-/* facts.h: what a viewer found out about its real terminal. Zero means that nothing is known. */
+/* viewer_tty_facts.h: what a viewer found out about its real terminal. Zero means unknown. */
 #pragma once
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
-#include "proto/verbs/watch_ids.h"
+#include "proto/verbs/watch_id_check.h"
 
 #include <ctype.h>
 
-bool watch_ids_parse(struct bytes text, char id_out[static ID_SIZE])
+bool watch_id_parse(struct bytes text, char id_out[static ID_SIZE])
 {
 	char id[ID_SIZE] = "";
 
@@ -16,13 +16,13 @@ bool watch_ids_parse(struct bytes text, char id_out[static ID_SIZE])
 	return true;
 }
 
-int watch_ids_self(struct bytes variable, char id_out[static ID_SIZE], struct error *err)
+int watch_id_self(struct bytes variable, char id_out[static ID_SIZE], struct error *err)
 {
 	if (!variable.len)
 		return FAIL(err, ERR_IGNORE_SELF_UNRESOLVABLE,
 		            "there is no own terminal to ignore, as $KAVAL_TERMINAL_ID is not set; "
 		            "run this inside a kolu terminal, or name the terminal to ignore");
-	if (!watch_ids_parse(variable, id_out))
+	if (!watch_id_parse(variable, id_out))
 		return FAIL(
 		        err, ERR_IGNORE_SELF_INVALID,
 		        "$KAVAL_TERMINAL_ID is '%.*s', which is not a terminal's id; mend it, or "

@@ -2,7 +2,7 @@
  * for a continuation, cuts lines at 197 bytes and has no quotes. So next_line feeds it unindented
  * lines, and reports each one that should have been a setting and was not; on_setting takes the
  * value from the uncut line, without its quotes and its comment. */
-#include "proto/config/lines.h"
+#include "proto/config/ini_lines.h"
 
 #include <ctype.h>
 #include <ini.h>
@@ -13,11 +13,11 @@
 #define BLANKS " \t\v\f"
 enum { LINE_OVERHEAD = 3 }; /* inih wants room for CR, LF and NUL */
 
-struct config_reader {
+struct ini_state {
 	char *rest, *line;
 	int number;
 	const char *problem; /* what to report about the line, unless on_setting accepts it */
-	config_line_fn *each;
+	ini_line_fn *each;
 	void *context;
 };
 
@@ -77,7 +77,7 @@ static char *value_dup(const char *text)
 static int on_setting(void *context, const char *raw_section, const char *raw_name,
                       const char *cut_value)
 {
-	struct config_reader *r = context;
+	struct ini_state *r = context;
 	AUTO(freep) char *section = name_dup(raw_section), *name = name_dup(raw_name);
 	const char *separator = strpbrk(r->line, "=:");
 	AUTO(freep) char *value = value_dup(separator ? separator + 1 : cut_value);
@@ -86,7 +86,7 @@ static int on_setting(void *context, const char *raw_section, const char *raw_na
 		r->problem = "has no closing quote";
 	} else if (!has_invisible(name) && !has_invisible(value)) {
 		r->problem = NULL;
-		r->each(r->context, &(struct config_line){ r->number, section, name, value, NULL });
+		r->each(r->context, &(struct ini_line){ r->number, section, name, value, NULL });
 	}
 	return 1;
 }
@@ -102,11 +102,11 @@ static bool is_heading(const char *line)
 
 static char *next_line(char *out, int size, void *context)
 {
-	struct config_reader *r = context;
+	struct ini_state *r = context;
 
 	if (r->problem)
-		r->each(r->context, &(struct config_line){ r->number, .value = r->line,
-		                                           .problem = r->problem });
+		r->each(r->context,
+		        &(struct ini_line){ r->number, .value = r->line, .problem = r->problem });
 	if (!*r->rest)
 		return NULL;
 	char *end = r->rest + strcspn(r->rest, "\r\n");
@@ -123,11 +123,11 @@ static char *next_line(char *out, int size, void *context)
 	return out;
 }
 
-void config_lines(struct bytes text, config_line_fn *each, void *context)
+void ini_lines_parse(struct bytes text, ini_line_fn *each, void *context)
 {
 	text = utf8_skip_bom(text);
 	AUTO(freep) char *copy = xstrndup((const char *)text.ptr, text.len);
-	struct config_reader r = { .rest = copy, .each = each, .context = context };
+	struct ini_state r = { .rest = copy, .each = each, .context = context };
 
 	ini_parse_stream(next_line, &r, on_setting, &r);
 }

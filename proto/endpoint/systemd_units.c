@@ -1,4 +1,4 @@
-#include "proto/endpoint/units.h"
+#include "proto/endpoint/systemd_units.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 
 #include <errno.h>
 #include <fcntl.h>

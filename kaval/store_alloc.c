@@ -1,4 +1,4 @@
-#include "kaval/store.h"
+#include "kaval/store_alloc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,9 @@
-#include "kaval/lifecycle.h"
+#include "kaval/compaction.h"
 
 #include <malloc.h>
 
 #include "kaval/input.h"
 #include "kaval/ring.h"
-#include "kaval/viewer.h"
-#include "proto/lib/fd.h"
 
 enum { HEAP_TRIM_MS = 250, QUIET_RING_BYTES = 256 * KIB };
 
@@ -49,37 +47,8 @@ static void on_compact_due(void *context)
 	run_queue_add(&t->compact_task);
 }
 
-static void on_writable(void *context)
+void compaction_init(struct terminal *t)
 {
-	terminal_flush_input(context);
-	viewers_update(context);
-}
-
-void lifecycle_start(struct terminal *t)
-{
-	t->started = true;
-	io_event_init(&t->writable, t->fds[KEEPER_FD_MASTER], EV_WRITE | EV_ET, on_writable, t);
 	timer_init(&t->compact_timer, on_compact_due, t);
 	t->compact_task = (struct queued_task){ .fn = compact, .context = t };
-
-	t->store->viewers = 0;
-	ring_recover(t->store);
-	input_recover(t->store);
-	emulator_open(&t->emulator, t->store);
-	output_start(t);
-}
-
-void lifecycle_free(struct terminal *t)
-{
-	output_stop(t);
-	io_event_free(&t->writable);
-	timer_free(&t->compact_timer);
-	timer_free(&t->continue_timer);
-	run_queue_remove(&t->compact_task);
-	emulator_close(&t->emulator);
-	store_unmap(t->store);
-	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
-		closep(&t->fds[i]);
-	TAILQ_REMOVE(&terminals, t, entry);
-	free(t);
 }

@@ -1,4 +1,4 @@
-#include "proto/keys/token.h"
+#include "proto/keys/tokenizer.h"
 
 #include "proto/lib/utf8.h"
 
@@ -14,13 +14,13 @@ enum {
 
 static const char PASTE_END[] = "\33[201~";
 
-bool token_is_human(struct token token)
+bool key_token_is_human(struct key_token token)
 {
 	return token.kind != TOKEN_RELEASE && token.kind != TOKEN_MOTION &&
 	       token.kind != TOKEN_FOCUS && token.kind != TOKEN_REPLY;
 }
 
-uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent)
+uint32_t key_token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent)
 {
 	unsigned group = 0, part = 0;
 	uint32_t number = 0;
@@ -42,12 +42,13 @@ uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_
 	return found ? number : absent;
 }
 
-static struct token token_of(enum token_kind kind, struct bytes in, size_t len, uint32_t character)
+static struct key_token token_of(enum key_token_kind kind, struct bytes in, size_t len,
+                                 uint32_t character)
 {
-	return (struct token){ kind, { in.ptr, len }, character };
+	return (struct key_token){ kind, { in.ptr, len }, character };
 }
 
-static struct token paste_piece(struct tokenizer *t, struct bytes in)
+static struct key_token paste_piece(struct tokenizer *t, struct bytes in)
 {
 	size_t len = 0;
 
@@ -69,10 +70,10 @@ static uint32_t with_modifiers(uint32_t code, uint32_t modifiers)
 }
 
 /* CSI code:shifted ; modifiers:event ; text u */
-static struct token kitty_key(struct bytes csi)
+static struct key_token kitty_key(struct bytes csi)
 {
-	uint32_t code = token_parameter(csi, 0, 0, 0);
-	uint32_t modifiers = (token_parameter(csi, 1, 0, 1) - 1) & ~(CAPS_LOCK | NUM_LOCK);
+	uint32_t code = key_token_parameter(csi, 0, 0, 0);
+	uint32_t modifiers = (key_token_parameter(csi, 1, 0, 1) - 1) & ~(CAPS_LOCK | NUM_LOCK);
 
 	if ((code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360))
 		return token_of(TOKEN_MODIFIER, csi, csi.len, 0);
@@ -80,17 +81,17 @@ static struct token kitty_key(struct bytes csi)
 		/* If the terminal does not report the shifted key, assume a US layout. */
 		uint32_t guess = code == '`' ? '~' : code == '/' ? '?' : code;
 
-		code = token_parameter(csi, 0, 1, guess);
+		code = key_token_parameter(csi, 0, 1, guess);
 	} else if (modifiers) {
 		code = with_modifiers(code, modifiers);
 	}
-	return token_of(TOKEN_KEY, csi, csi.len, token_parameter(csi, 2, 0, code));
+	return token_of(TOKEN_KEY, csi, csi.len, key_token_parameter(csi, 2, 0, code));
 }
 
-static struct token classify_csi(struct tokenizer *t, struct bytes csi)
+static struct key_token classify_csi(struct tokenizer *t, struct bytes csi)
 {
 	uint8_t lead = csi.ptr[2], final = csi.ptr[csi.len - 1];
-	uint32_t first = token_parameter(csi, 0, 0, 0);
+	uint32_t first = key_token_parameter(csi, 0, 0, 0);
 
 	if (lead == '<')
 		return token_of(first & MOUSE_MOTION ? TOKEN_MOTION : TOKEN_CLICK, csi, csi.len, 0);
@@ -99,7 +100,7 @@ static struct token classify_csi(struct tokenizer *t, struct bytes csi)
 	/* CSI 1;2R is both a cursor report and Shift-F3. It is safer to count it as a key. */
 	if (lead == '?' || lead == '>' || strchr("nty", final) || (final == 'R' && first > 1))
 		return token_of(TOKEN_REPLY, csi, csi.len, 0);
-	if (token_parameter(csi, 1, 1, 0) == KITTY_RELEASE)
+	if (key_token_parameter(csi, 1, 1, 0) == KITTY_RELEASE)
 		return token_of(TOKEN_RELEASE, csi, csi.len, 0);
 	if (final == 'u')
 		return kitty_key(csi);
@@ -110,19 +111,19 @@ static struct token classify_csi(struct tokenizer *t, struct bytes csi)
 	if (final != '~' || first != 27)
 		return token_of(TOKEN_KEY, csi, csi.len, 0);
 	/* modifyOtherKeys: CSI 27 ; modifiers ; code ~ */
-	uint32_t modifiers = token_parameter(csi, 1, 0, 1) - 1,
-	         code = token_parameter(csi, 2, 0, 0);
+	uint32_t modifiers = key_token_parameter(csi, 1, 0, 1) - 1,
+	         code = key_token_parameter(csi, 2, 0, 0);
 	return token_of(TOKEN_KEY, csi, csi.len,
 	                modifiers <= SHIFT ? code : with_modifiers(code, modifiers));
 }
 
-static struct token incomplete(struct bytes in)
+static struct key_token incomplete(struct bytes in)
 {
 	return in.len < SEQUENCE_MAX ? token_of(TOKEN_PARTIAL, in, in.len, 0)
 	                             : token_of(TOKEN_KEY, in, 2, 0);
 }
 
-static struct token csi_token(struct tokenizer *t, struct bytes in)
+static struct key_token csi_token(struct tokenizer *t, struct bytes in)
 {
 	if (in.len > 2 && in.ptr[2] == 'M') { /* the oldest mouse encoding: three raw bytes */
 		if (in.len < 6)
@@ -140,7 +141,7 @@ static struct token csi_token(struct tokenizer *t, struct bytes in)
 }
 
 /* OSC, DCS and APC. Each also starts like a key pressed with Alt. */
-static struct token string_token(struct bytes in)
+static struct key_token string_token(struct bytes in)
 {
 	for (size_t i = 2; i < MIN(in.len, SEQUENCE_MAX); i++) {
 		if (in.ptr[i] == '\a')
@@ -155,7 +156,7 @@ static struct token string_token(struct bytes in)
 	return incomplete(in);
 }
 
-struct token token_next(struct tokenizer *t, struct bytes in)
+struct key_token tokenizer_next(struct tokenizer *t, struct bytes in)
 {
 	if (t->pasting)
 		return paste_piece(t, in);

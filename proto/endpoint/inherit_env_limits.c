@@ -1,4 +1,4 @@
-#include "proto/endpoint/inherit.h"
+#include "proto/endpoint/inherit_env_limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "proto/endpoint/service.h"
+#include "proto/endpoint/systemd_service.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 

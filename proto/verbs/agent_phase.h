@@ -1,4 +1,4 @@
-/* phase.h: the three groups of agent states that waits and watches select by. */
+/* agent_phase.h: the three groups of agent states that waits and watches select by. */
 #pragma once
 #include "proto/lib/error.h"
 
@@ -6,7 +6,7 @@
 enum phase { PHASE_NONE, PHASE_WORKING = 1, PHASE_AWAITING = 2, PHASE_WAITING = 4 };
 
 const char *phase_name(enum phase phase);
-/* Of a Record's agent.state. */
+/* state is a Record's agent.state. */
 enum phase phase_of_state(struct bytes state);
 /* Add a comma list of names to *set. Letter case and spaces are ignored. */
 int phase_parse(struct bytes list, unsigned *set, struct error *err);

@@ -1,4 +1,4 @@
-/* pattern_sanitize (pattern.h): make any bytes valid UTF-8, in place and quickly. */
+/* pattern_repair_utf8 (pattern.h): make any bytes valid UTF-8, in place and quickly. */
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
@@ -47,7 +47,7 @@ static size_t valid_length(const uint8_t *text)
 
 /* PCRE2_MATCH_INVALID_UTF would spare us this, but before PCRE2 10.43 it keeps \S, \W and \D from
  * matching anything but ASCII. */
-void pattern_sanitize(uint8_t *text, size_t len)
+void pattern_repair_utf8(uint8_t *text, size_t len)
 {
 	uint32_t code;
 

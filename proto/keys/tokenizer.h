@@ -1,8 +1,8 @@
-/* token.h: split what a real terminal sends into keys, reports and replies. */
+/* tokenizer.h: split what a real terminal sends into keys, reports and replies. */
 #pragma once
 #include "proto/lib/base.h"
 
-enum token_kind {
+enum key_token_kind {
 	TOKEN_KEY,      /* a press or a repeat, or anything unrecognised */
 	TOKEN_MODIFIER, /* Shift or its like, pressed alone */
 	TOKEN_RELEASE,
@@ -14,8 +14,8 @@ enum token_kind {
 	TOKEN_PARTIAL, /* all that is left may be the start of a sequence */
 };
 
-struct token {
-	enum token_kind kind;
+struct key_token {
+	enum key_token_kind kind;
 	struct bytes text;
 	uint32_t character; /* what a key types, in any keyboard protocol; 0 if nothing */
 };
@@ -27,10 +27,10 @@ struct tokenizer {
 };
 
 /* The token at the front of in, which is not empty. TOKEN_PARTIAL leaves *t unchanged. */
-struct token token_next(struct tokenizer *t, struct bytes in);
+struct key_token tokenizer_next(struct tokenizer *t, struct bytes in);
 
 /* Whether a person caused the token. Mouse motion, focus changes and key releases do not count. */
-bool token_is_human(struct token token);
+bool key_token_is_human(struct key_token token);
 
 /* In a CSI token, sub-parameter sub (after ':') of parameter index (after ';'); else absent. */
-uint32_t token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent);
+uint32_t key_token_parameter(struct bytes csi, unsigned index, unsigned sub, uint32_t absent);

@@ -1,4 +1,4 @@
-#include "proto/verbs/phase.h"
+#include "proto/verbs/agent_phase.h"
 
 #include <ctype.h>
 

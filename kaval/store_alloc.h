@@ -1,8 +1,8 @@
-/* store.h: create a screen store (proto/store/layout.h), and free its unused pages. */
+/* store_alloc.h: create a screen store (proto/store/layout.h), and free its unused pages. */
 #pragma once
 #include "proto/store/reader.h"
 
-/* A barrier: after a kill, no write that follows it is in memory unless all before it are. */
+/* A memory barrier. If we are killed, a later write has happened only if all earlier ones have. */
 #define IN_ORDER() atomic_thread_fence(memory_order_release)
 
 /* Returns the sealed memfd of a store with no screen yet, or a negative errno. */

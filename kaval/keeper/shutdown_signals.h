@@ -1,4 +1,4 @@
-/* shutdown.h: how the keeper handles TERM, HUP and INT.
+/* shutdown_signals.h: how the keeper handles TERM, HUP and INT.
  *
  * It cannot tell an accidental signal from a shutdown or a logout, so it stays while any terminal
  * lives. If all end within two minutes of the signal, it asks padi to save everything and stop the

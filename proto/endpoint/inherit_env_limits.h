@@ -1,4 +1,4 @@
-/* inherit.h: which environment variables, priorities and limits a new process inherits.
+/* inherit_env_limits.h: which environment variables, priorities and limits a new process inherits.
  *
  * The daemons outlive the command that starts them and serve all later ones, so they inherit as
  * little as they can. A terminal takes its priority and limits from its client. */

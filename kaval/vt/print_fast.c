@@ -1,4 +1,4 @@
-#include "kaval/vt/text.h"
+#include "kaval/vt/print_fast.h"
 
 #include "kaval/vt/unicode.h"
 #include "proto/lib/utf8.h"

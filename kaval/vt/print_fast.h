@@ -1,4 +1,4 @@
-/* text.h: runs of text. These fast paths do what print_code would do a character at a time. */
+/* print_fast.h: print whole runs of text, as print_code would a character at a time. */
 #pragma once
 #include "kaval/vt/scan.h"
 #include "kaval/vt/terminal.h"
