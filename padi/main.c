@@ -4,13 +4,13 @@
 
 #include "padi/base/state_root.h"
 #include "padi/brain/brain_watch.h"
+#include "padi/connections/descriptors.h"
+#include "padi/connections/kaval.h"
 #include "padi/daemon/stop.h"
 #include "padi/daemon/storage_monitor.h"
 #include "padi/daemon/upgrade.h"
 #include "padi/db/record_store.h"
 #include "padi/git/safe_view.h"
-#include "padi/link/descriptors.h"
-#include "padi/link/kaval.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/terminal/lifecycle.h"
@@ -34,7 +34,8 @@ enum { PREDECESSOR_MS = 30000 }; /* in an upgrade, for the old padi to give up t
 
 static int report_fd = -1; /* to whoever started padi, until that has had its report */
 static int signals;
-static char *saved_elsewhere; /* as from root_describe_old_folder */
+static char *saved_elsewhere;  /* as from root_describe_old_folder */
+static struct timer keepalive; /* for systemd's watchdog */
 
 static void describe(struct pack *out)
 {
@@ -54,6 +55,13 @@ static void on_terminate(void *context UNUSED)
 	stop_padi_alone();
 }
 
+static void on_keepalive(void *context UNUSED)
+{
+	service_notify("WATCHDOG=1", NULL, 0);
+	timer_start(&keepalive, service_watchdog_ms());
+}
+
+/* A hung daemon may be killed only if padi has a copy of every terminal's descriptors. */
 static bool may_kill(enum daemon other UNUSED)
 {
 	return descriptors_are_complete();
@@ -112,10 +120,13 @@ static int begin(const struct daemon_options *options, struct error *err)
 	root_unlock(&state_root, ROOT_LOCK_START); /* if we have come back from a failed upgrade */
 	io_event_start(&watchdog, watchdog_open(&state_root, DAEMON_PADI, may_kill), EV_READ,
 	               watchdog_step, NULL);
+	timer_init(&keepalive, on_keepalive, NULL);
+	if (service_watchdog_ms())
+		timer_start(&keepalive, service_watchdog_ms());
 	stop_init();
 	descriptors_start(&keeper_events);
 
-	environment_share_agent();
+	environment_link_ssh_agent();
 	disk_start();
 	safe_view_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);

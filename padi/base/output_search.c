@@ -10,9 +10,9 @@
 
 enum {
 	PIECE_BYTES = 16 * KIB,
-	TURN_CPU_MS = 5, /* after which a turn starts no further piece */
+	TURN_CPU_MS = 5, /* a turn that has used this much starts no further piece */
 	BACKLOG_MAX = 8 * MIB,
-	ALL_BACKLOGS_MAX = 64 * MIB, /* beyond which a search may hold only BACKLOG_MIN */
+	ALL_BACKLOGS_MAX = 64 * MIB, /* past this, each search may hold only BACKLOG_MIN */
 	BACKLOG_MIN = 4 * PIECE_BYTES,
 	LAST_BACKLOGS_MAX = 256 * MIB, /* the same, for a source with is_last */
 	/* Compiling cannot be interrupted, and can take a second for a long pattern. */

@@ -4,7 +4,7 @@
 
 #include "padi/brain/committee.h"
 #include "padi/brain/send_gate.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "proto/advice/brain_config.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/rate.h"

@@ -141,7 +141,7 @@ static void show_in_record(const struct brain *b)
 	}
 }
 
-/* The cursor follows the clock, so that not even the next padi uses a value again. */
+/* The cursor is derived from the time, so that no value is reused, even by the next padi. */
 void brain_changed(struct brain *b)
 {
 	show_in_record(b);

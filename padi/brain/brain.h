@@ -20,7 +20,7 @@
 #include "padi/brain/decision.h"
 #include "padi/terminal/terminal.h"
 
-/* Jobs that load the config give path_queue_run this key, so a hung mount blocks few threads. */
+/* Jobs that load the config use this as their path_queue_run path, and so share one limit. */
 #define BRAIN_CONFIG_PATH_KEY "the brain's setup"
 
 struct brain_reading {

@@ -4,7 +4,7 @@
 #include "padi/base/text.h"
 #include "padi/brain/advice.h"
 #include "padi/brain/send_gate.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
 

@@ -4,7 +4,7 @@
 
 #include "padi/base/path_queue.h"
 #include "padi/base/settings.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "proto/advice/brain_config.h"
 #include "proto/lib/clock.h"
 

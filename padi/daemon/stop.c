@@ -1,21 +1,20 @@
 #include "padi/daemon/stop.h"
 
+#include "padi/connections/keeper_control.h"
 #include "padi/db/record_store.h"
-#include "padi/link/keeper.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
-#include "padi/terminal/record_sync.h"
+#include "padi/terminal/resume_state.h"
 #include "padi/terminal/save_all.h"
-#include "padi/watch/reader.h"
+#include "padi/watch/queue_reader.h"
 #include "proto/endpoint/systemd_service.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/log.h"
 
 enum { POLL_MS = 5, RETRY_FOR_MS = 3000 };
 
-static loop_fn on_idle, continue_stop, on_keepalive;
-static struct timer idle = { .fn = on_idle }, retry = { .fn = continue_stop },
-                    keepalive = { .fn = on_keepalive };
+static loop_fn on_idle, continue_stop;
+static struct timer idle = { .fn = on_idle }, retry = { .fn = continue_stop };
 static bool was_stopped, is_leaving;
 
 /* A stop of all three daemons. Its steps: end the terminals if asked to, wait for their last
@@ -41,7 +40,7 @@ void stop_padi_alone(void)
 	static bool has_begun;
 
 	keeper_disable_restart();
-	record_sync_keep_agents();
+	resume_state_keep_agents();
 	if (!has_begun)
 		save_all(on_saved_for_leaving, NULL);
 	has_begun = true;
@@ -56,7 +55,8 @@ static void finish_stop(const char *failure)
 	was_stopped = !failure;
 	/* Otherwise the clients of watches would take this for a crash, and start new daemons. */
 	if (!failure)
-		readers_fail(NULL, &(struct error){ ERR_STOPPED, "the daemons have been stopped" });
+		queue_readers_fail(NULL,
+		                   &(struct error){ ERR_STOPPED, "the daemons have been stopped" });
 	if (call && failure)
 		call_fail(call, ERR_NOT_STOPPED, "%s", failure);
 	else if (call)
@@ -231,12 +231,6 @@ int stop_exit_status(void)
 	return was_stopped && service_is_managed() ? SERVICE_STOPPED : 0;
 }
 
-static void on_keepalive(void *context UNUSED)
-{
-	service_notify("WATCHDOG=1", NULL, 0);
-	timer_start(&keepalive, service_watchdog_ms());
-}
-
 static void on_terminal_changed(const char *id UNUSED)
 {
 	stop_check_idle();
@@ -244,7 +238,5 @@ static void on_terminal_changed(const char *id UNUSED)
 
 void stop_init(void)
 {
-	if (service_watchdog_ms())
-		timer_start(&keepalive, service_watchdog_ms());
 	terminals_follow(on_terminal_changed);
 }

@@ -1,6 +1,6 @@
 /* stop.h: end the daemons, on request or after a time with nothing to serve. They are idle when
  * there is no client, active terminal, unsaved screen or named watch. A systemd service stays when
- * idle, and sends the manager's watchdog its keep-alives. */
+ * idle. */
 #pragma once
 #include "proto/verbs/server.h"
 

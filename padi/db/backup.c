@@ -108,10 +108,10 @@ static int read_image(const char *path, struct buf *image, struct error *err)
 	if (sql_open(&live, path, SQLITE_OPEN_READONLY, err) < 0 ||
 	    sql_open_copy(&copy, ":memory:", &live, err) < 0)
 		return -1;
-	int64_t authored = sql_number(&copy, sql, NULL);
-	if (authored < 0 || sql_number(&copy, COUNT_FAULTS, NULL))
+	int64_t not_adopted = sql_number(&copy, sql, NULL);
+	if (not_adopted < 0 || sql_number(&copy, COUNT_FAULTS, NULL))
 		return sql_fail_damaged(path, "it fails its integrity check", err);
-	return authored ? sql_serialize(&copy, image, err) : 0;
+	return not_adopted ? sql_serialize(&copy, image, err) : 0;
 }
 
 int backup_take(int64_t at, struct error *err)

@@ -5,7 +5,7 @@
 #include "proto/lib/strv.h"
 
 /* Take a backup named for the time at (epoch ms), and delete those that have expired. Does nothing
- * if the database is unchanged or has no authored record. Fails if it is damaged. */
+ * if the database is unchanged or has only adopted terminals. Fails if it is damaged. */
 int backup_take(int64_t at, struct error *err);
 /* The caller frees. */
 char *backup_folder(void);

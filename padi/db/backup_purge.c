@@ -8,7 +8,7 @@
 #include "padi/db/backup.h"
 #include "padi/db/db_files.h"
 #include "padi/db/env_file.h"
-#include "padi/db/record_file.h"
+#include "padi/db/record_db.h"
 #include "padi/db/record_table.h"
 #include "padi/db/screen_file.h"
 #include "proto/lib/file.h"
@@ -77,7 +77,7 @@ static int purge_unreadable(const char *path, const struct strv *ids, struct err
 
 	if (rc <= 0)
 		return rc < 0 ? fail_with(path, rc, err) : 0;
-	if (starts_with(basename(path), "padi") && record_file_list_adopted(&adopted, err) < 0)
+	if (starts_with(basename(path), "padi") && record_db_list_adopted(&adopted, err) < 0)
 		return -1;
 	if ((rc = db_files_contains(path, &adopted)) == 0 && (rc = db_files_remove(path)) == 0)
 		log_line("deleted the unreadable %s, as it held a terminal that was removed", path);
@@ -94,7 +94,7 @@ static bool was_removed(const char *id)
 {
 	AUTO(freep) char *screen = screen_file_path(id);
 
-	return record_file_lacks(id) && is_missing(screen);
+	return record_db_lacks(id) && is_missing(screen);
 }
 
 /* The copy may be the last place that holds the values of --env. */

@@ -1,6 +1,6 @@
 /* backup_purge.h: erases removed terminals, and values of --env, from every copy of a database: the
  * backups, padi.db.vN, padi.db.before-TIME, and damaged files that were moved aside. Every call
- * blocks and uses record_file.h, so it must run on the disk thread. */
+ * blocks and uses record_db.h, so it must run on the disk thread. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/strv.h"

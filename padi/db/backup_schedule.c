@@ -3,7 +3,7 @@
 #include "padi/base/disk.h"
 #include "padi/base/disk_warning.h"
 #include "padi/db/backup.h"
-#include "padi/db/record_file.h"
+#include "padi/db/record_db.h"
 #include "proto/lib/clock.h"
 
 /* Both times scale with loop_idle_exit_ms, so an idle padi takes its backup before it exits. */
@@ -15,12 +15,12 @@ static int64_t taken_at;
 
 static int take_backup(void *context UNUSED, struct error *err)
 {
-	if (!record_file_check())
+	if (!record_db_check())
 		return FAIL(err, ERR_DATABASE_BEHIND, "the database is not up to date");
 	if (backup_take(clock_epoch_ms(), err) == 0)
 		return 0;
 	if (err->kind == ERR_DATABASE_DAMAGED)
-		record_file_abandon();
+		record_db_abandon();
 	return -1;
 }
 

@@ -37,7 +37,7 @@ void record_free(struct record *r)
 	for (size_t i = 0; i < COUNT(lists); i++)
 		strv_free(lists[i]);
 	launcher_free(&r->agent.launcher);
-	buf_free(&r->interface);
+	buf_free(&r->ui_state);
 	*r = (struct record){ 0 };
 }
 
@@ -67,8 +67,8 @@ struct record record_dup(const struct record *r)
 	for (size_t i = 0; i < COUNT(lists); i++)
 		*lists[i] = strv_copy(lists[i]);
 	copy.agent.launcher = launcher_dup(&r->agent.launcher);
-	copy.interface = (struct buf){ 0 };
-	buf_add(&copy.interface, r->interface.ptr, r->interface.len);
+	copy.ui_state = (struct buf){ 0 };
+	buf_add(&copy.ui_state, r->ui_state.ptr, r->ui_state.len);
 	return copy;
 }
 

@@ -1,7 +1,7 @@
 /* record.h: what padi stores about a terminal: what the user asked for, and what became of it.
  * Sensors never write to a record. */
 #pragma once
-#include "padi/base/launcher.h"
+#include "padi/base/agent_launcher.h"
 #include "padi/db/hangup_intent.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/exit_info.h"
@@ -77,7 +77,7 @@ struct record {
 	char id[ID_SIZE];
 	char *name, *intent, *parent_id; /* each may be NULL */
 	bool pinned;
-	struct buf interface; /* see ui_state.h; may be empty */
+	struct buf ui_state; /* see ui_state.h; may be empty */
 	int64_t created_at;
 
 	enum launch_kind launch;

@@ -6,7 +6,7 @@
 #include "padi/base/state_root.h"
 #include "padi/db/backup.h"
 #include "padi/db/backup_schedule.h"
-#include "padi/db/record_file.h"
+#include "padi/db/record_db.h"
 #include "padi/db/record_table.h"
 #include "padi/db/safe_open.h"
 #include "proto/lib/log.h"
@@ -33,7 +33,7 @@ struct flush_waiter {
 
 static enum record_store_state { UNREAD, BEHIND, CURRENT } state;
 static struct error problem; /* while unread */
-/* While behind: every failed change was refused and undone, so no warning is needed. */
+/* In state BEHIND: every failed write was undone by its caller, so no warning is needed. */
 static bool was_all_refused;
 static const struct record_store_owner *owner;
 static void (*found_record)(struct record *r);
@@ -101,7 +101,7 @@ static int load(struct error *err)
 		return FAIL(err, ERR_DATABASE,
 		            "cannot read the folder `pending` beside the database: %s",
 		            strerror(-rc));
-	return record_file_load(&flush.records, err);
+	return record_db_load(&flush.records, err);
 }
 
 static void deliver_loaded(const struct error *err)
@@ -125,12 +125,12 @@ static int run_flush(void *context UNUSED, struct error *err)
 	case UNREAD:
 		return load(err);
 	case BEHIND:
-		rc = record_file_rewrite(&flush.records, err);
+		rc = record_db_rewrite(&flush.records, err);
 		flush.recreated = rc > 0;
 		return rc;
 	case CURRENT:
-		record_file_check();
-		return record_file_sync(err);
+		record_db_check();
+		return record_db_sync(err);
 	}
 	abort();
 }
@@ -230,10 +230,10 @@ void record_store_open(void (*found)(struct record *r))
 	struct error err;
 
 	found_record = found;
-	record_file_init();
+	record_db_init();
 	backup_schedule_init(flush_now);
 	int rc = load(&err);
-	bool is_open = rc == 0 && record_file_open(), has_records = flush.records.count;
+	bool is_open = rc == 0 && record_db_open(), has_records = flush.records.count;
 
 	deliver_loaded(rc < 0 ? &err : NULL);
 	if (is_open)
@@ -256,12 +256,12 @@ void record_store_close(void)
 	AUTO(records_free) struct records all = { 0 };
 	struct error err;
 
-	if (is_committed && state != UNREAD && !record_file_check()) {
+	if (is_committed && state != UNREAD && !record_db_check()) {
 		owner->collect(&all);
-		if (record_file_rewrite(&all, &err) < 0)
+		if (record_db_rewrite(&all, &err) < 0)
 			log_line("%s", err.message);
 	}
-	record_file_close();
+	record_db_close();
 }
 
 int record_store_try(struct error *err)
@@ -285,8 +285,7 @@ static int write_record(void *context, struct error *err)
 	pthread_mutex_lock(&lock);
 	TAILQ_REMOVE(&waiting, w, entry);
 	pthread_mutex_unlock(&lock);
-	return w->is_delete ? record_file_delete(w->record.id, err)
-	                    : record_file_save(&w->record, err);
+	return w->is_delete ? record_db_delete(w->record.id, err) : record_db_save(&w->record, err);
 }
 
 static void on_written(void *context, const struct error *err)

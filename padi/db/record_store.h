@@ -4,7 +4,7 @@
  *   record_store      this state machine, on the loop; it hands the I/O to the disk thread
  *   backup_schedule   when to take a backup
  *   backup_purge      erases killed terminals from the backups and other copies
- *   record_file       keeps padi.db and env/ equal to memory, and replaces them if they are lost
+ *   record_db         keeps padi.db and env/ equal to memory, and replaces them if they are lost
  *   record_recovery   reconstructs records from backups and saved screens
  *   backup            takes, rotates and restores backups
  *   record_table      the schema, and a record as a row

@@ -194,7 +194,7 @@ static struct record get_record(sqlite3_stmt *row)
 {
 	AUTO(strv_free) struct strv env = get_strv(row, ENV);
 	AUTO(strv_free) struct strv launcher = get_strv(row, AGENT_LAUNCHER);
-	struct bytes interface = sql_blob(row, INTERFACE);
+	struct bytes ui_state = sql_blob(row, INTERFACE);
 	struct record r = { .inherited = get_strv(row, INHERITED),
 		            .life = get_life(row),
 		            .saved.offset = (uint64_t)get_int(row, SAVED_OFFSET),
@@ -203,7 +203,7 @@ static struct record get_record(sqlite3_stmt *row)
 
 	get_id(row, ID, r.id);
 	PLAIN_COLUMNS(AS_GET)
-	buf_add(&r.interface, interface.ptr, interface.len);
+	buf_add(&r.ui_state, ui_state.ptr, ui_state.len);
 	for (size_t i = 0; i < env.count; i++)
 		strv_add(strchr(env.items[i], '=') ? &r.env : &r.lost_env, env.items[i]);
 	if (r.agent.process.pid)
@@ -221,7 +221,7 @@ int record_table_save(const struct sql *db, const struct record *r, struct error
 	if (!row)
 		return sql_fail(db, err);
 	PLAIN_COLUMNS(AS_PUT)
-	sqlite3_bind_blob64(row, INTERFACE + 1, r->interface.ptr, r->interface.len, SQLITE_STATIC);
+	sqlite3_bind_blob64(row, INTERFACE + 1, r->ui_state.ptr, r->ui_state.len, SQLITE_STATIC);
 	put_variables(row, r);
 	put_life(row, &r->life);
 	put_int(row, PID, record_pid(r));

@@ -57,7 +57,7 @@ static void lines_free(struct dirty_lines *lines)
 void dirty_count_free(struct dirty_count *counter)
 {
 	inotify_set_free(counter->watches);
-	tracked_paths_free(&counter->tracked);
+	tracked_folders_free(&counter->tracked);
 	lines_free(&counter->lines);
 }
 
@@ -108,7 +108,7 @@ static bool update_lines(struct dirty_count *counter, struct safe_view *view,
 
 	for (size_t i = 0; i < changed->count; i++) {
 		AUTO(freep)
-		char *path = tracked_paths_status_path(&counter->tracked, changed->items[i]);
+		char *path = tracked_folders_status_path(&counter->tracked, changed->items[i]);
 
 		strv_add_once(&paths, path);
 	}
@@ -125,7 +125,7 @@ static bool update_lines(struct dirty_count *counter, struct safe_view *view,
 	return true;
 }
 
-/* rc is the result of a walk. Incomplete watches are useless, so other sets get them. */
+/* rc is the result of a walk. Incomplete watches are useless, so free them for other checkouts. */
 static void finish_walk(struct dirty_count *counter, int rc)
 {
 	counter->is_watched = rc == 0 && !inotify_set_is_incomplete(counter->watches);
@@ -139,13 +139,13 @@ static void renew_watches(struct dirty_count *counter, const struct repo_layout 
                           struct safe_view *view)
 {
 	counter->is_watched = false;
-	tracked_paths_free(&counter->tracked);
+	tracked_folders_free(&counter->tracked);
 	if (clock_now_ms() < counter->unwatched_until_ms)
 		return;
 	inotify_set_begin(counter->watches);
 	tree_watch_rules(repo, counter->watches);
 	inotify_set_add_file(counter->watches, repo->git_dir, "index.lock", DIRTY_COUNT_INDEX_LOCK);
-	if (tracked_paths_read(view, &counter->tracked, NULL) < 0)
+	if (tracked_folders_read(view, &counter->tracked, NULL) < 0)
 		return;
 	tree_watch_configured_rules(repo, view, counter->watches);
 	finish_walk(counter, tree_watch_folders(view, &counter->tracked, NULL, counter->watches));
@@ -153,10 +153,10 @@ static void renew_watches(struct dirty_count *counter, const struct repo_layout 
 }
 
 /* Only a full walk applies a submodule's own ignore rules to the folders in it. */
-static bool any_in_submodule(const struct tracked_paths *tracked, const struct strv *folders)
+static bool any_in_submodule(const struct tracked_folders *tracked, const struct strv *folders)
 {
 	for (size_t i = 0; i < folders->count; i++) {
-		AUTO(freep) char *path = tracked_paths_status_path(tracked, folders->items[i]);
+		AUTO(freep) char *path = tracked_folders_status_path(tracked, folders->items[i]);
 
 		if (strv_has_sorted(&tracked->submodules, path))
 			return true;
@@ -175,7 +175,7 @@ int64_t dirty_count_scan(struct dirty_count *counter, const struct repo_layout *
 	if (is_full) {
 		renew_watches(counter, repo, &view);
 	} else {
-		tracked_paths_cache(&counter->tracked, &view);
+		tracked_folders_cache(&counter->tracked, &view);
 		finish_walk(counter, tree_watch_folders(&view, &counter->tracked, folders,
 		                                        counter->watches));
 	}

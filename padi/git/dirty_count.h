@@ -5,7 +5,7 @@
  * edit, a partial scan asks git only about the changed paths and replaces their lines. */
 #pragma once
 #include "padi/git/inotify_set.h"
-#include "padi/git/tracked_paths.h"
+#include "padi/git/tracked_folders.h"
 
 /* The tag of the watch on index.lock. Its events are not changes to the checkout. */
 enum { DIRTY_COUNT_INDEX_LOCK = 1 << 8 };
@@ -32,7 +32,7 @@ struct dirty_count {
 	struct inotify_set *watches;
 	bool is_watched;            /* the watches cover the whole tree, so no change is missed */
 	int64_t unwatched_until_ms; /* after running out of watches, when to try again */
-	struct tracked_paths tracked;
+	struct tracked_folders tracked;
 	struct dirty_lines lines;
 };
 

@@ -13,7 +13,7 @@ struct repo_lookup {
 	LIST_ENTRY(repo_lookup) entry;
 	char *directory;
 	unsigned references;
-	struct checkout_state *checkout; /* NULL if there is none, or until it is known */
+	struct checkout_watch *checkout; /* NULL if there is none, or until it is known */
 	bool searched;
 	struct debounced_job job;
 	struct inotify_set *watches;
@@ -28,7 +28,7 @@ struct git_watch {
 	void *context;
 	struct repo_lookup *lookup;
 	/* Kept until a new lookup has a result, so a cd within a repository changes nothing. */
-	struct checkout_state *checkout;
+	struct checkout_watch *checkout;
 };
 
 static LIST_HEAD(, repo_lookup) lookups;
@@ -36,8 +36,7 @@ static LIST_HEAD(, git_watch) git_watches;
 
 /* Whether unrelated programs create files in the folder all day, each of which would wake padi.
  * That is assumed of sticky folders such as /tmp, and of the root, the home and its parents unless
- * the terminal is in that very folder. The home is also watched for a directory that may be cloned
- * again. */
+ * the terminal is in that very folder. The home is watched anyway if may_be_cloned_again. */
 static bool is_too_busy_to_watch(const struct repo_lookup *lookup, const char *folder)
 {
 	const char *home = getenv("HOME"), *rest = home ? path_below(home, folder) : NULL;
@@ -111,7 +110,7 @@ static void free_if_unused(struct repo_lookup *lookup)
 {
 	if (lookup->references)
 		return;
-	checkout_state_unref(lookup->checkout);
+	checkout_watch_unref(lookup->checkout);
 	lookup->checkout = NULL;
 	lookup->searched = false;
 	if (debounced_job_is_running(&lookup->job))
@@ -131,12 +130,12 @@ bool git_watch_is_resolved(const struct git_watch *watch)
 
 static void adopt_lookup_result(struct git_watch *watch)
 {
-	struct checkout_state *before = watch->checkout;
+	struct checkout_watch *before = watch->checkout;
 
 	if (!git_watch_is_resolved(watch))
 		return;
-	watch->checkout = checkout_state_ref(watch->lookup->checkout);
-	checkout_state_unref(before);
+	watch->checkout = checkout_watch_ref(watch->lookup->checkout);
+	checkout_watch_unref(before);
 }
 
 /* source is a lookup or a checkout. */
@@ -155,16 +154,16 @@ static void notify_watches(void *source)
 static void on_searched(void *context, const struct error *err UNUSED)
 {
 	struct repo_lookup *lookup = context;
-	struct checkout_state *before = lookup->checkout;
+	struct checkout_watch *before = lookup->checkout;
 	bool is_wanted = lookup->found.git_dir && lookup->references;
 
-	lookup->checkout = is_wanted ? checkout_state_get(&lookup->found, notify_watches) : NULL;
+	lookup->checkout = is_wanted ? checkout_watch_get(&lookup->found, notify_watches) : NULL;
 	lookup->searched = true;
 	repo_layout_free(&lookup->found);
 	if (inotify_set_is_incomplete(lookup->watches))
 		debounced_job_poll(&lookup->job, debounced_job_poll_interval_ms(&lookup->job));
 	notify_watches(lookup);
-	checkout_state_unref(before);
+	checkout_watch_unref(before);
 	free_if_unused(lookup);
 }
 
@@ -223,7 +222,7 @@ void git_watch_free(struct git_watch *watch)
 	if (!watch)
 		return;
 	LIST_REMOVE(watch, entry);
-	checkout_state_unref(watch->checkout);
+	checkout_watch_unref(watch->checkout);
 	lookup_unref(watch->lookup);
 	free(watch);
 }
@@ -239,21 +238,21 @@ void git_watch_set_directory(struct git_watch *watch, const char *directory)
 	}
 	debounced_job_refresh(&watch->lookup->job, REFRESH_MS);
 	if (watch->checkout)
-		checkout_state_refresh(watch->checkout);
+		checkout_watch_refresh(watch->checkout);
 }
 
 bool git_watch_is_pending(const struct git_watch *watch)
 {
 	return watch && ((watch->lookup && debounced_job_is_pending(&watch->lookup->job)) ||
-	                 (watch->checkout && checkout_state_is_pending(watch->checkout)));
+	                 (watch->checkout && checkout_watch_is_pending(watch->checkout)));
 }
 
 struct checkout_version git_watch_version(const struct git_watch *watch)
 {
-	return checkout_state_version(watch->checkout);
+	return checkout_watch_version(watch->checkout);
 }
 
 void git_watch_describe(const struct git_watch *watch, struct pack *out)
 {
-	checkout_state_describe(watch ? watch->checkout : NULL, out);
+	checkout_watch_describe(watch ? watch->checkout : NULL, out);
 }

@@ -2,9 +2,9 @@
  *
  *   git_watch (one for each terminal, and for each path that git_waitForChange follows)
  *     -> repo_lookup (one for each directory; in git_watch.c): which repository is it in?
- *          -> checkout_state (one for each worktree), which has four parts:
- *               the branch and its remote      head.h, with libgit2 where it can be used
- *               the distance from upstream     head.h, likewise
+ *          -> checkout_watch (one for each worktree), which has four parts:
+ *               the branch and its remote      head_and_upstream.h
+ *               the distance from upstream     head_and_upstream.h
  *               the number of dirty files      dirty_count.h, with tree_watch.h and status.h
  *               the pull request               pr_poller.h, with pull_request.h, which runs gh
  *
@@ -15,7 +15,7 @@
  * the other three parts. Timers are used only to retry a failure, when watches have run out, and
  * for gh. */
 #pragma once
-#include "padi/git/checkout_state.h"
+#include "padi/git/checkout_watch.h"
 
 struct git_watch;
 

@@ -8,7 +8,7 @@
  * It is not run while HEAD is detached, or if the remote is a local path. */
 #pragma once
 #include "padi/base/debounced_job.h"
-#include "padi/git/head.h"
+#include "padi/git/head_and_upstream.h"
 #include "padi/git/pull_request.h"
 
 struct pr_poller {

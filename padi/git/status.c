@@ -2,7 +2,7 @@
 
 #include "padi/git/dropped_filters.h"
 #include "padi/git/porcelain.h"
-#include "padi/git/tracked_paths.h"
+#include "padi/git/tracked_folders.h"
 
 void status_free(struct status_result *status)
 {
@@ -116,10 +116,10 @@ static int check_submodules(struct safe_view *view, const struct status_query *q
                             struct error *err)
 {
 	AUTO(buf_free) struct buf gitmodules = { 0 };
-	AUTO(tracked_paths_free) struct tracked_paths tracked = { 0 };
+	AUTO(tracked_folders_free) struct tracked_folders tracked = { 0 };
 	AUTO(strv_free) struct strv covered = { 0 }, changed = { 0 };
 
-	if (!view->submodules_listed && tracked_paths_read(view, &tracked, err) < 0)
+	if (!view->submodules_listed && tracked_folders_read(view, &tracked, err) < 0)
 		return -1;
 	for (size_t i = 0; i < view->submodules.count; i++)
 		if (query_covers(query, view->submodules.items[i]))

@@ -1,6 +1,6 @@
 #include "padi/git/tool_status.h"
 
-#include "padi/git/head.h"
+#include "padi/git/head_and_upstream.h"
 #include "padi/git/porcelain.h"
 #include "padi/git/remotes.h"
 #include "padi/git/status.h"

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "padi/git/head.h"
+#include "padi/git/head_and_upstream.h"
 #include "padi/git/porcelain.h"
 #include "padi/git/status.h"
 #include "proto/lib/fd.h"
@@ -80,7 +80,7 @@ void tree_watch_configured_rules(const struct repo_layout *repo, struct safe_vie
 /* A breadth-first walk of one checkout or submodule. Paths are relative to its top. */
 struct tree_walk {
 	struct safe_view *view;
-	const struct tracked_paths *tracked;
+	const struct tracked_folders *tracked;
 	struct inotify_set *watches;
 	const char *prefix; /* of the paths in events: "", or a submodule's path and a slash */
 	struct strv queue;
@@ -128,14 +128,14 @@ static int enqueue_unignored(struct tree_walk *walk)
 static int walk_submodule(const struct tree_walk *parent, const struct repo_layout *repo,
                           const char *prefix)
 {
-	AUTO(tracked_paths_free) struct tracked_paths tracked = { 0 };
+	AUTO(tracked_folders_free) struct tracked_folders tracked = { 0 };
 	struct safe_view *view = safe_view_of_submodule(parent->view, repo->top);
 	struct tree_walk walk = { view, &tracked, parent->watches, .prefix = prefix };
 
 	tree_watch_rules(repo, walk.watches);
 	tree_watch_configured_rules(repo, view, walk.watches);
 	head_watch_commit(repo, walk.watches);
-	return tracked_paths_read(view, &tracked, NULL) < 0 ? -1 : walk_folders(&walk, NULL);
+	return tracked_folders_read(view, &tracked, NULL) < 0 ? -1 : walk_folders(&walk, NULL);
 }
 
 /* Whether folder is a checkout of its own. If it is not, watch for its .git to become complete. */
@@ -216,7 +216,7 @@ static int walk_folders(struct tree_walk *walk, const struct strv *folders)
 	return rc;
 }
 
-int tree_watch_folders(struct safe_view *view, const struct tracked_paths *tracked,
+int tree_watch_folders(struct safe_view *view, const struct tracked_folders *tracked,
                        const struct strv *folders, struct inotify_set *watches)
 {
 	return walk_folders(&(struct tree_walk){ view, tracked, watches, .prefix = "" }, folders);

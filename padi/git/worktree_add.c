@@ -15,11 +15,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/path_queue.h"
-#include "padi/git/worktree.h"
 #include "padi/git/worktree_add_report.h"
 #include "padi/git/worktree_add_submodules.h"
+#include "padi/git/worktree_list.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/verbs/worktree_name.h"
@@ -224,8 +224,8 @@ static int check_out(struct add_job *job, struct error *err)
 	return git_run(&request, WORDS("worktree", "add", "--quiet", job->path, job->name), err);
 }
 
-/* The last files of a checkout have the same timestamp as its index, so only their filter can show
- * that they are unchanged, and a view may not run it. `git status` does, writing a newer index. */
+/* git rereads a file that is as new as the index, through its filter. A safe view may drop that
+ * filter, and so call the file modified. The user's own `git status` writes a newer index. */
 static void refresh_index(const struct add_job *job)
 {
 	struct child_request request = job->request;

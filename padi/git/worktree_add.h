@@ -15,7 +15,7 @@ struct worktree_request {
 
 struct worktree_result {
 	char *path;         /* set if the worktree exists, even after a failure; otherwise NULL */
-	struct pack report; /* lifecycle_create's base and warning */
+	struct pack report; /* the fields `base` and `warning` of the create's reply */
 };
 
 /* err is NULL on success. Both are borrowed, but the callback may take result->report. */

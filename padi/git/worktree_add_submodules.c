@@ -4,7 +4,7 @@
 
 #include "padi/git/porcelain.h"
 #include "padi/git/remote_fetch.h"
-#include "padi/git/worktree.h"
+#include "padi/git/worktree_list.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/file.h"
 

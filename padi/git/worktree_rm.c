@@ -6,8 +6,8 @@
 
 #include "padi/git/remote_fetch.h"
 #include "padi/git/worktree_rm_check.h"
-#include "padi/git/worktree_rm_ignored.h"
 #include "padi/git/worktree_rm_rescue.h"
+#include "padi/git/worktree_rm_save_ignored.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 
@@ -140,7 +140,7 @@ static int save_and_remove(struct worktree_removal *r, struct pack *out, struct 
 	struct worktree w = r->worktree;
 	AUTO(freep) char *rescued = NULL;
 
-	if (worktree_rm_ignored_save(r->repo, w.path, &r->contents.files.ignored, out, err) < 0 &&
+	if (worktree_rm_save_ignored(r->repo, w.path, &r->contents.files.ignored, out, err) < 0 &&
 	    !r->force)
 		return -1;
 	/* Nothing else holds the commits of a detached HEAD. */

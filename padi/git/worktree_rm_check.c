@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 
 enum { NAMED_MAX = 3 };
 

@@ -1,6 +1,6 @@
 /* worktree_rm_check.h: refuse to remove a worktree that holds work, and say what to do. */
 #pragma once
-#include "padi/git/worktree.h"
+#include "padi/git/worktree_list.h"
 #include "padi/git/worktree_rm_scan.h"
 
 /* What is known of a worktree apart from its contents. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "padi/git/worktree.h"
+#include "padi/git/worktree_list.h"
 #include "proto/lib/file.h"
 
 #define RESCUED_BRANCH "rescued-%.12s"

@@ -7,6 +7,6 @@
 char *worktree_rm_rescue_commit(const struct repo_layout *repo, const char *commit,
                                 struct error *err);
 /* The branchless commits get branches. So do a submodule's, in the main checkout's copy of it. Any
- * other inner repository that holds work is moved out whole. Adds worktree_remove's `rescued`. */
+ * other inner repository that holds work is moved out whole. Adds `rescued` to the reply. */
 int worktree_rm_rescue(const struct repo_layout *repo, const struct worktree_contents *contents,
                        struct pack *out, struct error *err);

@@ -1,6 +1,6 @@
 #include "padi/input/input_snapshot.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
 #include "proto/keys/typed_line.h"

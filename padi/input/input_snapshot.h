@@ -14,7 +14,7 @@ struct input_snapshot {
 	 * write, no key came after anything else here was read. */
 	uint64_t human_keys;
 	struct store_line line;
-	/* Without rows. head and agent account for the output up to its offset. */
+	/* A copy without the rows. head and agent reflect the output up to screen.offset. */
 	struct store_copy screen;
 	struct screen_head head;
 	struct {

@@ -1,6 +1,6 @@
 #include "padi/input/sender.h"
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/start.h"
 #include "proto/lib/clock.h"
 #include "proto/store/receipts.h"
@@ -195,7 +195,7 @@ int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
 }
 
 /* Find what an earlier try of this call wrote. kaval drops the oldest receipts first, so a later
- * write's receipt stands for any earlier one that is gone. */
+ * write's receipt proves that the earlier writes were made too. */
 static int find_earlier_writes(struct sender *s, const struct terminal *t, struct error *err)
 {
 	const struct store *store = terminal_store(t);

@@ -9,7 +9,7 @@
  * repeats a call that a restart cut short, the new sender finds those receipts and goes on from
  * there. */
 #pragma once
-#include "padi/input/prompt.h"
+#include "padi/input/shell_prompt.h"
 #include "proto/lib/clock.h"
 
 enum { SENDER_WRITES_MAX = 5 };
@@ -36,8 +36,8 @@ struct sender {
 	int64_t token;
 	int64_t began_ms, deadline_ms; /* from the first try; INT64_MAX for none */
 	int64_t trying_since_ms;       /* since when it has been free to act; 0 while it waits */
-	int64_t command_seen_ms;       /* for readiness_check; 0 at first */
-	struct prompt_interrupts interrupts;
+	int64_t command_seen_ms;       /* for first_input_gate_check; 0 at first */
+	struct shell_prompt_interrupts interrupts;
 
 	enum {
 		ORDER_QUEUED,    /* later senders wait for it */

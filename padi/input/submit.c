@@ -1,10 +1,10 @@
 #include "padi/input/submit.h"
 
-#include "padi/input/prompt.h"
-#include "padi/input/readiness.h"
-#include "padi/input/startup.h"
-#include "padi/input/typing.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
+#include "padi/input/first_input_gate.h"
+#include "padi/input/shell_prompt.h"
+#include "padi/input/shell_startup_wait.h"
+#include "padi/input/typing_encoder.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -36,8 +36,8 @@ static enum agent_box box_of(const struct input_snapshot *snap)
 	                   : AGENT_BOX_UNKNOWN;
 }
 
-/* Whether the agent may not have reacted to the latest Enter yet. If that was an `ask`'s, it gets
- * as long as the `ask` allows. */
+/* Whether the agent may not have reacted to the latest Enter yet. If an `ask` pressed that Enter,
+ * the agent gets SUBMIT_CONFIRM_MS. */
 static bool state_may_be_stale(const struct input_snapshot *snap)
 {
 	bool asked = false;
@@ -122,15 +122,15 @@ static int check_line(struct sender *s, struct submission *sub, const struct inp
 static int check_shell_line(struct sender *s, const struct submission *sub,
                             const struct input_snapshot *snap, struct error *err)
 {
-	if (!prompt_is_drawn(snap) &&
+	if (!shell_prompt_is_drawn(snap) &&
 	    snap->now_ms - MAX(s->trying_since_ms, sub->starting_ms) < PROMPT_MS)
 		return sender_retry_in(s, POLL_MS);
 	/* After Escape it is unknown whether more text would be inserted, or where. */
-	if (prompt_has_text(snap))
+	if (shell_prompt_has_text(snap))
 		return snap->line.human_characters || snap->line.escaped
 		               ? input_snapshot_refuse_draft(snap, err)
 		               : 1;
-	if (prompt_awaits_echo(snap) || !prompt_clear_replies(snap, &s->interrupts))
+	if (shell_prompt_awaits_echo(snap) || !shell_prompt_clear_replies(snap, &s->interrupts))
 		return sender_retry_or_fail(s, "is still being typed in", err);
 	return 1;
 }
@@ -142,8 +142,8 @@ static int encode(const struct sender *s, struct submission *sub, const struct i
 	AUTO(buf_free) struct buf text = { 0 };
 
 	typing_make_prompt(args, &text);
-	if (!snap->agent &&
-	    prompt_encode_text(snap, buf_bytes(&text), value_get(args, "paste"), out, &sub->pasted))
+	if (!snap->agent && shell_prompt_encode_text(snap, buf_bytes(&text),
+	                                             value_get(args, "paste"), out, &sub->pasted))
 		return 0;
 	return typing_encode_prompt(args, &snap->head, snap->agent, out, &sub->pasted, err);
 }
@@ -160,7 +160,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 		s->order = ORDER_QUEUED;
 	if (!sender_may_write(s, snap))
 		return 0;
-	if ((rc = readiness_check(s, snap, err)) < 1)
+	if ((rc = first_input_gate_check(s, snap, err)) < 1)
 		return rc;
 	if (!snap->agent && expects_agent(snap))
 		return sender_retry_or_fail(s, "has an agent that is not ready", err);
@@ -173,13 +173,13 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 		sub->starting_ms = snap->now_ms;
 		return sender_retry_in(s, POLL_MS);
 	}
-	if (!snap->agent && prompt_follows_exec(snap) &&
+	if (!snap->agent && shell_prompt_follows_exec(snap) &&
 	    snap->now_ms - s->trying_since_ms < PROMPT_MS)
 		return sender_retry_in(s, POLL_MS);
 	if (snap->agent && (rc = check_agent(s, sub, snap, err)) < 1)
 		return rc;
-	rc = !snap->agent && prompt_is_due(snap) ? check_shell_line(s, sub, snap, err)
-	                                         : check_line(s, sub, snap, err);
+	rc = !snap->agent && shell_prompt_is_due(snap) ? check_shell_line(s, sub, snap, err)
+	                                               : check_line(s, sub, snap, err);
 	if (rc < 1)
 		return rc;
 	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
@@ -300,7 +300,7 @@ static int confirm_submitted(struct sender *s, struct submission *sub,
 int submit_advance(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                    struct error *err)
 {
-	if (sub->over)
+	if (sub->is_done)
 		return 1;
 	if (s->writes == SUBMIT_TEXT)
 		return type_text(s, sub, snap, err);
@@ -311,8 +311,8 @@ int submit_advance(struct sender *s, struct submission *sub, const struct input_
 	int rc = s->writes == SUBMIT_ENTER ? finish_line(s, sub, snap, err)
 	                                   : confirm_submitted(s, sub, snap, err);
 
-	sub->over = rc == 1;
-	if (sub->over)
+	sub->is_done = rc == 1;
+	if (sub->is_done)
 		sender_let_others_pass(s);
 	return rc;
 }

@@ -18,7 +18,7 @@ enum {
 /* Zero-initialise it. */
 struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
-	bool to_agent, pasted, over;
+	bool to_agent, pasted, is_done;
 	int64_t starting_ms;   /* when the shell was last busy with its start-up files; else 0 */
 	int64_t no_box_ms;     /* since when the agent has shown no input box; else 0 */
 	int64_t all_read_ms;   /* when the program was last found to have read all; else 0 */

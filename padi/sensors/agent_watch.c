@@ -1,6 +1,6 @@
 #include "padi/sensors/agent_watch.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/job.h"
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_instance.h"
@@ -50,7 +50,7 @@ struct agent_watch {
 
 	/* The shell's marks may reach the store late, and the launcher may not have made its
 	 * sandbox yet. So the launch is checked again at each mark, and lastly when the agent is
-	 * ready. After that the agent may have been given work, and so a reason to mislead. */
+	 * ready. After that, a prompt could have made the agent falsify the evidence. */
 	struct launch_input input;
 	struct launch launch;
 	bool launch_is_final, wants_recheck;

@@ -23,9 +23,9 @@ struct agent_watch;
 /* schedule asks for another agent_watch_poll, which is also how a change is announced. It may be
  * called from inside any of these functions, so it must only start a timer. */
 struct agent_watch *agent_watch_new(loop_fn *schedule, void *context);
-/* Before the first poll: the conversation, or NULL, that an earlier padi found for a process. */
+/* Pass in the conversation, or NULL, that an earlier padi found. Call it before the first poll. */
 void agent_watch_recall(struct agent_watch *w, struct process process, const char *session_id);
-/* Before the first poll, and after each later command that kolu runs there. Takes *request. */
+/* Pass in each command that kolu runs there, the first before any poll. Takes *request. */
 void agent_watch_expect(struct agent_watch *w, struct launch_request *request);
 /* Cheap if nothing has changed. group is the foreground process group, or 0. */
 void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,

@@ -1,6 +1,6 @@
 #include "padi/sensors/observed.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
@@ -250,7 +250,7 @@ static const struct sensor SENSORS[] = {
 	  .fields = { { "ports.status", FIELD_PLACEHOLDER, "unknown" } } },
 	{ true, false, run_processes, .describe = describe_foreground,
 	  .fields = { { "foreground.title", FIELD_COSMETIC, NULL } } },
-	/* Every byte of output moves these two. The feed's `activity` event stands for them. */
+	/* Every byte of output moves these two. The feed reports `activity` instead. */
 	{ false, true, run_screen,
 	  .fields = { { "offset", FIELD_VOLATILE, NULL }, { "lastActivityAt", FIELD_VOLATILE, NULL } } },
 	{ true, true, run_nested_shell, .stop = stop_nested_shell },

@@ -23,10 +23,11 @@ static bool signal_member(pid_t pid, struct process root, int signo)
 
 static int by_leader(const void *a, const void *b)
 {
-	return (*(struct session *const *)a)->root.pid - (*(struct session *const *)b)->root.pid;
+	return (*(struct process_session *const *)a)->root.pid -
+	       (*(struct process_session *const *)b)->root.pid;
 }
 
-/* The kernel reuses a pid only when no session has it as its id, so our session would be empty. */
+/* Whether another process has the root's pid. If so, the root's session has no process left. */
 static bool is_reused(struct process root)
 {
 	struct process_stat leader;
@@ -34,19 +35,19 @@ static bool is_reused(struct process root)
 	return process_stat(root.pid, &leader) == 0 && leader.start_ticks != root.start_ticks;
 }
 
-struct session session_of_sandbox(struct process process, struct process root)
+struct process_session session_of_sandbox(struct process process, struct process root)
 {
 	struct process_stat own, leader;
 
 	if (process.pid <= 0 || process_stat(process.pid, &own) < 0 ||
 	    own.start_ticks != process.start_ticks || own.session == root.pid ||
 	    process_stat(own.session, &leader) < 0 || leader.start_ticks < root.start_ticks)
-		return (struct session){ 0 };
-	return (struct session){ .root = { .pid = own.session,
-		                           .start_ticks = leader.start_ticks } };
+		return (struct process_session){ 0 };
+	return (struct process_session){ .root = { .pid = own.session,
+		                                   .start_ticks = leader.start_ticks } };
 }
 
-void session_signal_all(struct session **sessions, size_t count)
+void session_signal_all(struct process_session **sessions, size_t count)
 {
 	AUTO(process_list_free) struct process_list all = { 0 };
 
@@ -55,11 +56,11 @@ void session_signal_all(struct session **sessions, size_t count)
 	if (!count)
 		return;
 	process_list_all(&all);
-	qsort(sessions, count, sizeof(struct session *), by_leader);
+	qsort(sessions, count, sizeof(struct process_session *), by_leader);
 	for (size_t i = 0; i < all.count; i++) {
-		struct session own = { .root.pid = getsid(all.pids[i]) }, *key = &own;
-		struct session **found =
-		        bsearch(&key, sessions, count, sizeof(struct session *), by_leader);
+		struct process_session own = { .root.pid = getsid(all.pids[i]) }, *key = &own;
+		struct process_session **found =
+		        bsearch(&key, sessions, count, sizeof(struct process_session *), by_leader);
 
 		if (found && !is_reused((*found)->root))
 			(*found)->living +=

@@ -114,7 +114,7 @@ void environment_init(void)
 	}
 }
 
-void environment_share_agent(void)
+void environment_link_ssh_agent(void)
 {
 	AUTO(freep) char *link = login_agent_path(&state_root);
 

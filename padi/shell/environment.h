@@ -7,7 +7,7 @@ void environment_init(void);
 
 /* Make padi's own SSH_AUTH_SOCK the link to the newest login's ssh agent, for git and for terminals
  * that no caller describes. Call it before any thread runs. */
-void environment_share_agent(void);
+void environment_link_ssh_agent(void);
 
 /* Fill the empty *out. inherited is the caller's environment, and ends in NULL. `kolu run` keeps
  * nearly all of it, and any other terminal only a short list. */

@@ -21,7 +21,7 @@ struct capture {
 		CAPTURE_NOT_RUN,   /* the shell's end mark came before our start mark */
 	} state;
 	int status;
-	bool lost, truncated; /* by a gap; by max */
+	bool lost, truncated; /* some output was missed; it exceeded max */
 	struct buf output;    /* with LF for CRLF, which undoes what the terminal did */
 	struct buf held;      /* what may be the start of a mark or of a CRLF */
 };

@@ -1,6 +1,6 @@
 #include "padi/terminal/agent_restart.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"

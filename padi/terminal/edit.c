@@ -65,7 +65,7 @@ void edit_take_name(struct terminal *t, const char *name)
 
 static void undo(struct edit *e, struct terminal *t)
 {
-	struct buf failed = t->record.interface;
+	struct buf failed = t->record.ui_state;
 
 	switch (e->field) {
 	case EDIT_NAME:
@@ -77,8 +77,8 @@ static void undo(struct edit *e, struct terminal *t)
 		t->record.pinned = e->before.pinned;
 		break;
 	case EDIT_INTERFACE:
-		t->record.interface = e->before.interface;
-		e->before.interface = failed;
+		t->record.ui_state = e->before.ui_state;
+		e->before.ui_state = failed;
 		break;
 	}
 	terminal_observe_soon(t);
@@ -132,7 +132,7 @@ int edit_interface(struct terminal *t, value *args, job_done *done, void *contex
 	struct record before = record_dup(&t->record);
 	int64_t seen_at = value_bool(args, "seen") ? clock_epoch_ms() : 0;
 
-	if (ui_state_update(&t->record.interface, args, seen_at, err) < 0) {
+	if (ui_state_update(&t->record.ui_state, args, seen_at, err) < 0) {
 		record_free(&before);
 		return -1;
 	}

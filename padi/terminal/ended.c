@@ -2,10 +2,10 @@
 
 #include "padi/base/disk.h"
 #include "padi/base/text.h"
+#include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
+#include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/observe.h"
-#include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/private.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/screen_save.h"
@@ -160,7 +160,7 @@ bool ended_is_saving(void)
 		if (ended_last_screen(t) == LAST_SCREEN_SAVING)
 			return true;
 	purge_hurry();
-	return pending_hangup_is_busy() || purge_is_busy();
+	return hangup_journal_is_busy() || purge_is_busy();
 }
 
 static void reparent_children(const struct record *parent)
@@ -185,7 +185,7 @@ void ended_remove(struct terminal *t, job_done *done, void *context)
 		release(t);
 	reparent_children(&t->record);
 	if (has_started)
-		pending_hangup_finish(t->record.id, true, done, context);
+		hangup_journal_finish(t->record.id, true, done, context);
 	else
 		purge_terminal(t->record.id, NULL, NULL);
 	terminal_remove(t);
@@ -211,7 +211,7 @@ static void on_expiry(void *context UNUSED)
 	TERMINAL_FOREACH(t)
 		exited +=
 		        t->record.life.state == LIFE_EXITED && !t->record.pinned &&
-		        pending_hangup_reason(t->record.id, record_pid(&t->record)) != HANGUP_KILL;
+		        hangup_journal_reason(t->record.id, record_pid(&t->record)) != HANGUP_KILL;
 	TERMINAL_FOREACH(t) {
 		if (!ended_at(&t->record) || terminal_is_spawning(t) ||
 		    (exited > KEPT_COUNT && t->record.life.state != LIFE_EXITED))

@@ -1,4 +1,4 @@
-/* ended.h: what follows the end of a terminal's process.
+/* ended.h: save, release and expire a terminal whose process has ended.
  *
  * Its record is saved, then its last screen, and only then is kaval told to release it. A save that
  * fails is tried again, and meanwhile kaval keeps the only copy. The record of an exited terminal
@@ -28,7 +28,7 @@ void ended_retry(void);
 const struct error *ended_last_failure(void);
 
 /* Remove a terminal that has no process, from memory and from the disk. done may be NULL, and is as
- * for pending_hangup_finish. */
+ * for hangup_journal_finish. */
 void ended_remove(struct terminal *t, job_done *done, void *context);
 /* Call it when the set of records that can expire may have changed. */
 void ended_schedule_expiry(void);

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/text.h"
 #include "proto/lib/clock.h"
 
@@ -79,7 +79,7 @@ bool exit_cause_is_external(const struct record *r, const struct observed *o,
 	if (agent_is_root)
 		return exit_cause_is_killed_status(exit_info.value) ||
 		       (!exit_info.value && !exit_cause_follows_input(o));
-	/* As after `claude; exit`. */
+	/* A shell may exit because its agent was killed, as in `claude; exit`. */
 	return (r->agent.kind && !exit_cause_follows_input(o)) ||
 	       shell_was_hung_up(r, o, exit_info);
 }

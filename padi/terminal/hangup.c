@@ -11,12 +11,12 @@
 #include <signal.h>
 
 #include "padi/base/boot.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/sensors/session_signal.h"
 #include "padi/terminal/ended.h"
+#include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
-#include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
 
@@ -45,8 +45,8 @@ struct hangup_job {
 	TAILQ_HEAD(, hangup_request) requests;
 	struct terminal_listener listener;
 	/* The root of each has pid 0 if there is none. */
-	struct session session; /* the terminal's */
-	struct session sandbox; /* its agent's, if a launcher gave that a session of its own */
+	struct process_session session; /* the terminal's */
+	struct process_session sandbox; /* its agent's, if a launcher gave that another session */
 };
 
 static TAILQ_HEAD(hangup_jobs, hangup_job) jobs = TAILQ_HEAD_INITIALIZER(jobs);
@@ -111,12 +111,12 @@ static void record_intent(struct hangup_job *h)
 
 	id_copy(intent.id, h->listener.id);
 	id_copy(intent.boot_id, boot_id());
-	pending_hangup_begin(&intent, on_recorded, xstrdup(intent.id));
+	hangup_journal_begin(&intent, on_recorded, xstrdup(intent.id));
 }
 
 static void begin_recording(struct hangup_job *h, struct terminal *t)
 {
-	h->session = (struct session){ .root = t->record.life.active.process };
+	h->session = (struct process_session){ .root = t->record.life.active.process };
 	h->sandbox = session_of_sandbox(t->record.agent.process, h->session.root);
 	h->stage = RECORDING;
 	h->stage_began_ms = clock_now_ms();
@@ -192,9 +192,9 @@ static void finish(struct hangup_job *h)
 	id_copy(id, h->listener.id);
 	terminal_unlisten(&h->listener);
 	if (t && !has_ended(h)) {
-		/* It lives on, so it is to be saved like any other. */
+		/* The process has survived, so its screen and record are saved as usual again. */
 		lifecycle_set_hangup(t, HANGUP_NONE);
-		pending_hangup_cancel(id);
+		hangup_journal_cancel(id);
 		terminal_observe_soon(t);
 		error_set(&err, ERR_STILL_RUNNING,
 		          "terminal %.8s (pid %d) has not been seen to exit, so its record stays",
@@ -203,7 +203,7 @@ static void finish(struct hangup_job *h)
 	} else if (t && h->why == HANGUP_KILL) {
 		ended_remove(t, answer_requests, h);
 	} else {
-		pending_hangup_finish(id, h->why == HANGUP_KILL, answer_requests, h);
+		hangup_journal_finish(id, h->why == HANGUP_KILL, answer_requests, h);
 		terminal_changed(id);
 	}
 }
@@ -211,7 +211,7 @@ static void finish(struct hangup_job *h)
 static void step(void *context UNUSED)
 {
 	AUTO(freep)
-	struct session **due = xcalloc(2 * job_count + 1, sizeof(struct session *));
+	struct process_session **due = xcalloc(2 * job_count + 1, sizeof(struct process_session *));
 	struct hangup_jobs finished = TAILQ_HEAD_INITIALIZER(finished);
 	struct hangup_job *h, *next;
 	int64_t again_ms = POLL_MS;
@@ -299,7 +299,7 @@ void hangup_resume(const struct hangup_intents *unfinished)
 		const struct hangup_intent *intent = &unfinished->items[i];
 
 		if (find(intent->id) || is_superseded(intent, unfinished) ||
-		    !pending_hangup_adopt(intent))
+		    !hangup_journal_adopt(intent))
 			continue;
 		struct hangup_job *h = hangup_job_new(intent->id, intent->action);
 		struct terminal *t = terminal_find(intent->id);

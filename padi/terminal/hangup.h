@@ -1,6 +1,6 @@
 /* hangup.h: end a terminal's processes for a kill, a sleep or a parking: send SIGHUP, kill those
  * that stay, and wait for the end to be recorded. A killed terminal is then removed. If padi dies
- * meanwhile, the next one finishes the job (pending_hangup.h). */
+ * meanwhile, the next one finishes the job (hangup_journal.h). */
 #pragma once
 #include "padi/base/job.h"
 #include "padi/terminal/terminal.h"

@@ -3,7 +3,7 @@
 #include "padi/base/text.h"
 #include "padi/db/ui_state.h"
 #include "padi/sensors/agents/agent_command.h"
-#include "padi/terminal/launcher_upgrade.h"
+#include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/resume_command.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
@@ -28,7 +28,7 @@ static bool save_directory(struct saved_agent *saved, const struct agent *a)
 		return false;
 	/* Relative paths in its arguments must follow the move, unless a resume starts in the
 	 * launcher's directory anyway. */
-	if (saved->directory && (!saved->launcher.directory || saved->launcher.may_move))
+	if (saved->directory && (!saved->launcher.directory || saved->launcher.allows_chdir))
 		agent_command_relocate(&saved->argv, saved->directory, a->directory);
 	return text_set(&saved->directory, a->directory);
 }
@@ -109,7 +109,7 @@ static void add_if_set(struct pack *out, const char *key, const char *text)
 static void describe_restoring(const struct record *r, struct pack *out)
 {
 	AUTO(freep)
-	char *command = launcher_upgrade_may_apply(r) ? NULL : resume_command(&r->agent);
+	char *command = launcher_migration_may_apply(r) ? NULL : resume_command(&r->agent);
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
@@ -151,7 +151,7 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	add_if_set(out, "parentId", r->parent_id);
 	add_if_set(out, "intent", r->intent);
 	describe_restoring(r, out);
-	ui_state_describe(buf_bytes(&r->interface), out);
+	ui_state_describe(buf_bytes(&r->ui_state), out);
 	pack_int(out, "cols", now.cols);
 	pack_int(out, "rows", now.rows);
 	pack_int(out, "offset", (int64_t)now.offset);

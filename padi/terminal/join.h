@@ -7,5 +7,5 @@
 /* Add the fields of a Record to the open map. */
 void join_describe(const struct record *r, const struct observed *o, struct pack *out);
 /* Copy into the record what must outlast the process. Returns whether that changes what a wake
- * would do. An agent that has gone stays in the record: see record_sync.h. */
+ * would do. An agent that has gone stays in the record: see resume_state.h. */
 bool join_save(struct record *r, const struct observed *o);

@@ -4,9 +4,9 @@
 #include "padi/db/record_store.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/exit_cause.h"
+#include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/join.h"
 #include "padi/terminal/observe.h"
-#include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/private.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
@@ -29,7 +29,7 @@ static void end_process(struct terminal *t, int32_t pid, struct exit_info exit_i
 	int64_t now = clock_epoch_ms();
 	struct life life = { LIFE_EXITED, .exited = { pid, now, exit_info, false } };
 	enum hangup why =
-	        terminal_hangup(t) ? terminal_hangup(t) : pending_hangup_reason(t->record.id, pid);
+	        terminal_hangup(t) ? terminal_hangup(t) : hangup_journal_reason(t->record.id, pid);
 
 	if (terminal_store(t))
 		observed_read_screen(&t->observed, terminal_store(t));

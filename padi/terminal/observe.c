@@ -1,8 +1,8 @@
 #include "padi/terminal/observe.h"
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/record_sync.h"
+#include "padi/terminal/resume_state.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
@@ -24,7 +24,7 @@ static void on_agent_watch_made(void *context)
 	struct terminal *t = context;
 
 	agent_watch_recall(t->observed.agent, t->record.agent.process, t->record.agent.session_id);
-	record_sync_expect_command(t, t->record.command, 0);
+	resume_state_expect_command(t, t->record.command, 0);
 }
 
 void terminal_observe(struct terminal *t)
@@ -60,7 +60,7 @@ static void on_sensor_timer(void *context)
 		timer_ensure(timer, store->ring.last_monotonic_ms + OBSERVED_QUIET_MS -
 		                            clock_now_ms() + 1);
 	}
-	int64_t again_ms = record_sync(t, false);
+	int64_t again_ms = resume_state_update(t, false);
 	if (again_ms)
 		timer_ensure(timer, again_ms);
 	screen_save_note_output(t);

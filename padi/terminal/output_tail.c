@@ -1,6 +1,6 @@
 #include "padi/terminal/output_tail.h"
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/private.h"
 #include "proto/screen/render.h"
 

@@ -11,7 +11,7 @@
 #include "padi/base/state_root.h"
 #include "padi/db/backup_purge.h"
 #include "padi/db/env_file.h"
-#include "padi/db/record_file.h"
+#include "padi/db/record_db.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
 #include "padi/shell/install.h"
@@ -88,11 +88,11 @@ static void end_round(void *context UNUSED, const struct error *last)
 	schedule();
 }
 
-/* padi.db comes first: a padi that is killed after it still finds an old copy, and starts over. */
+/* padi.db comes first: if padi is then killed, the next one finds an old copy and purges again. */
 static int rewrite_databases(void *context UNUSED, struct error *err)
 {
 	struct error ignored;
-	int rc = record_file_compact(err);
+	int rc = record_db_compact(err);
 
 	return backup_purge(&current.ids, rc < 0 ? &ignored : err) < 0 ? -1 : rc;
 }

@@ -12,7 +12,7 @@ void purge_init(purge_events_fn *fn);
 /* Its record must be gone from the table and the record store by the loop's next turn. done gets
  * the outcome of one try. If done is NULL, the purge is tried again until it works. */
 void purge_terminal(const char *id, job_done *done, void *context);
-/* Someone waits for the requests made so far. Without this they may wait 2 s, to share a round. */
+/* Start on the requests made so far at once. Otherwise they may wait 2 s, to be batched. */
 void purge_hurry(void);
 /* Clean the copies of padi.db version 2, which kept removed terminals and the values of --env. Call
  * it once the records have been read. */

@@ -6,9 +6,9 @@
 #include "padi/db/record_store.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
+#include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/lifecycle.h"
 #include "padi/terminal/observe.h"
-#include "padi/terminal/pending_hangup.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
 
@@ -41,7 +41,7 @@ void reconcile_stored(struct record *r)
 
 	if (adopted)
 		lifecycle_merge(adopted, r);
-	else if (!pending_hangup_is_removal(r->id))
+	else if (!hangup_journal_is_removal(r->id))
 		terminal_observe_soon(terminal_add(r));
 }
 
@@ -63,7 +63,7 @@ void reconcile_terminal(value *state, int *fd)
 		                (uint64_t)value_int(state, "startTicks", 0) };
 	struct exit_info exit_info = value_exit(state, "exit");
 	struct terminal *known = terminal_find(id);
-	bool was_killed = !known && pending_hangup_is_removal(id);
+	bool was_killed = !known && hangup_journal_is_removal(id);
 
 	if (was_killed && (exit_info.kind != EXIT_NONE || process_gone(root)))
 		return;
@@ -120,7 +120,7 @@ void reconcile_loaded(void)
 
 	/* A parent that was killed while the records were unread could not pass its children on. */
 	TERMINAL_FOREACH(t) {
-		if (t->record.parent_id && pending_hangup_is_removal(t->record.parent_id)) {
+		if (t->record.parent_id && hangup_journal_is_removal(t->record.parent_id)) {
 			text_set(&t->record.parent_id, NULL);
 			record_store_save(&t->record, NULL, NULL);
 		}

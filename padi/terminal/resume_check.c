@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
-#include "padi/sensors/agents/adapter.h"
-#include "padi/terminal/launcher_upgrade.h"
+#include "padi/sensors/agents/agent_command.h"
+#include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/private.h"
 #include "proto/screen/screen.h"
 
@@ -58,7 +58,7 @@ static bool cannot_run(const char *word)
  * which the shell looks up as it did for the user. */
 static void replace_moved(struct saved_agent *a)
 {
-	struct invocation call = adapter_recognise(&a->argv, NULL);
+	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 	struct strv argv = { 0 };
 
 	if (!call.adapter || !a->launcher.may_search_path)
@@ -106,7 +106,7 @@ static int check(void *context, struct error *err UNUSED)
 	if (!a->kind || !a->argv.count)
 		return 0;
 	if (!a->launcher.started_at)
-		launcher_upgrade(&c->record, c->last_line);
+		launcher_migrate(&c->record, c->last_line);
 	check_files(&a->launcher);
 	if (a->launcher.refusal)
 		return 0;

@@ -1,7 +1,6 @@
 #include "padi/terminal/resume_command.h"
 
-#include "padi/base/cmdline.h"
-#include "padi/sensors/agents/adapter.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/sensors/agents/agent_command.h"
 
 bool resume_is_possible(const char *kind, const struct strv *argv)
@@ -65,7 +64,7 @@ static char *compose(const struct saved_agent *a, const struct strv *words)
 		buf_printf(&line, "%s%s", l->command, *own ? " " : "");
 	/* The launcher starts in its own directory. If the agent has moved to another since, it is
 	 * moved there again inside the launcher, by `env -C`. */
-	if (l->may_move && l->command && l->directory && a->directory &&
+	if (l->allows_chdir && l->command && l->directory && a->directory &&
 	    !streq(a->directory, l->directory) && !strstr(l->command, a->directory)) {
 		buf_puts(&line, "env -C ");
 		add_quoted(&line, a->directory);
@@ -105,7 +104,7 @@ char *resume_refusal(const struct saved_agent *a)
 
 	if (!adapter)
 		return NULL;
-	struct invocation call = adapter_recognise(&a->argv, NULL);
+	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 
 	if (!l->refusal && !*call.unsafe_flag)
 		return NULL;

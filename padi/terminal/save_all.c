@@ -3,14 +3,14 @@
 #include "padi/terminal/save_all.h"
 
 #include "padi/base/state_root.h"
+#include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
-#include "padi/terminal/checkpoint.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/record_sync.h"
+#include "padi/terminal/resume_state.h"
+#include "padi/terminal/save_before_hangup.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
 
@@ -137,7 +137,7 @@ static bool save_running(struct save_run *s)
 			ended_save_screen(t);
 		if (!terminal_is_active(t))
 			continue;
-		record_sync(t, false);
+		resume_state_update(t, false);
 		record_store_save(&t->record, on_job_done, add_job(s));
 		if (terminal_store(t) && !screen_save_is_current(t))
 			screen_save_running(t, on_job_done, add_job(s));
@@ -183,7 +183,7 @@ static bool save_for_parking(struct save_run *s)
 
 	TERMINAL_FOREACH(t)
 		if (terminal_is_active(t) || ended_last_screen(t) == LAST_SCREEN_UNSAVED)
-			checkpoint_terminal(t->record.id, on_job_done, add_job(s));
+			save_before_hangup(t->record.id, on_job_done, add_job(s));
 	return true;
 }
 
@@ -194,7 +194,7 @@ static bool save_newer_output(struct save_run *s)
 
 	TERMINAL_FOREACH(t)
 		if (terminal_is_active(t) && !screen_save_is_current(t))
-			checkpoint_terminal(t->record.id, on_job_done, add_job(s));
+			save_before_hangup(t->record.id, on_job_done, add_job(s));
 	return true;
 }
 

@@ -1,10 +1,10 @@
 #include "padi/terminal/sleep.h"
 
+#include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
-#include "padi/terminal/checkpoint.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/lifecycle.h"
+#include "padi/terminal/save_before_hangup.h"
 
 struct sleep_request {
 	char id[ID_SIZE];
@@ -63,7 +63,7 @@ static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct sleep_request *s = context;
 
-	checkpoint_terminal(s->id, on_saved, s);
+	save_before_hangup(s->id, on_saved, s);
 }
 
 void sleep_terminal(const struct terminal *t, terminal_done *done, void *context)

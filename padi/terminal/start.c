@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
+#include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/shell/shell_start.h"

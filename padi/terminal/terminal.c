@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
 #include "padi/terminal/join.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/log.h"

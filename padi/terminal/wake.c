@@ -14,17 +14,17 @@
 #include "padi/base/disk.h"
 #include "padi/base/path_queue.h"
 #include "padi/base/text.h"
+#include "padi/connections/kaval.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_store.h"
-#include "padi/link/kaval.h"
 #include "padi/terminal/agent_restart.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/record_sync.h"
 #include "padi/terminal/resume_check.h"
 #include "padi/terminal/resume_command.h"
+#include "padi/terminal/resume_state.h"
 #include "padi/terminal/start.h"
 #include "proto/lib/clock.h"
 #include "proto/screen/render.h"
@@ -348,7 +348,7 @@ static void begin_spawn(struct wake *w, struct terminal *t)
 		ended_save_screen(t);
 		return;
 	}
-	/* A store that is damaged never will be saved. */
+	/* A damaged store can never be saved, so it must not block the wake. */
 	if (is_unsaved && ended_last_failure()->kind != ERR_DAMAGED) {
 		error_set(&err, ended_last_failure()->kind,
 		          "terminal %.8s was not woken, as its last screen would be lost: %s",
@@ -446,7 +446,7 @@ static void on_typed(void *context, struct kaval_answer *answer)
 			a->process = (struct process){ 0 };
 		AUTO(freep) char *command = agent_restart_command(t);
 
-		record_sync_expect_restart(t, command, w->finished_before);
+		resume_state_expect_restart(t, command, w->finished_before);
 		a->is_deferred = false;
 		set_notice(&t->record, NULL);
 		record_store_save(&t->record, NULL, NULL);

@@ -2,7 +2,7 @@
  * and in that its agent, if it had one. No other command is ever run again. A terminal that is
  * active is left as it is, except in the cases of agent_restart.h. */
 #pragma once
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/terminal.h"
 
 struct wake_request {
@@ -10,7 +10,7 @@ struct wake_request {
 	pid_t caller_pid;
 	/* For an agent whose directory cannot be entered. Either way the agent is remembered. */
 	enum { WAKE_SHELL_AT_HOME, WAKE_AGENT_OR_FAIL } fallback;
-	/* Always prompt_run, which this folder cannot call as padi/input is a higher layer. */
+	/* Always shell_prompt_run, passed in because padi/input is a higher layer. */
 	int (*type_command)(struct terminal *t, const char *command, kaval_done *done,
 	                    void *context, struct error *err);
 	/* Runs once the agent is ready or has failed, and never from inside wake_terminal. */

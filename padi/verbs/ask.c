@@ -1,7 +1,7 @@
 /* agent_ask: submit a prompt between turns, wait for the turn to begin and end, and reply with the
  * agent's last message: from its transcript if that has it, else from the screen. */
 #include "padi/input/submit.h"
-#include "padi/input/typing.h"
+#include "padi/input/typing_encoder.h"
 #include "padi/terminal/output_tail.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"

@@ -2,15 +2,15 @@
  * the first command to begin, and reply once the record says that it has started. A record whose
  * spawn fails is removed, so what is left is a whole terminal or none. A worktree is never rolled
  * back. */
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/disk.h"
 #include "padi/db/record_store.h"
 #include "padi/db/ui_state.h"
 #include "padi/git/worktree_add.h"
-#include "padi/input/startup.h"
+#include "padi/input/shell_startup_wait.h"
 #include "padi/terminal/edit.h"
 #include "padi/terminal/ended.h"
-#include "padi/terminal/pending_hangup.h"
+#include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/start.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
@@ -267,7 +267,7 @@ static int read_record(value *args, struct record *r, struct error *err)
 	r->saved.cols = (unsigned)value_int(args, "cols", DEFAULT_COLS);
 	r->saved.rows = (unsigned)value_int(args, "rows", DEFAULT_ROWS);
 	if (read_directory(args, r, err) < 0 || read_command(args, r, err) < 0 ||
-	    ui_state_update(&r->interface, args, 0, err) < 0)
+	    ui_state_update(&r->ui_state, args, 0, err) < 0)
 		return -1;
 	return read_placement(value_get(args, "placement"), r, err);
 }
@@ -283,7 +283,7 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	AUTO(pack_free) struct pack plan = { 0 };
 
 	id_copy(r.id, id);
-	if (pending_hangup_is_removal(id))
+	if (hangup_journal_is_removal(id))
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being removed", id);
 	if (earlier && terminal_is_spawning(earlier))
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being created", id);

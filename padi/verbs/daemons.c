@@ -1,9 +1,9 @@
 /* The verbs about the daemons: stop them, upgrade padi, and say which kaval serves. */
 #include <inttypes.h>
 
+#include "padi/connections/kaval.h"
 #include "padi/daemon/stop.h"
 #include "padi/daemon/upgrade.h"
-#include "padi/link/kaval.h"
 #include "padi/verbs/handlers.h"
 
 struct kaval_query {

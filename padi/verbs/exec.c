@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/disk.h"
-#include "padi/input/prompt.h"
-#include "padi/input/readiness.h"
-#include "padi/input/startup.h"
+#include "padi/input/first_input_gate.h"
+#include "padi/input/shell_prompt.h"
+#include "padi/input/shell_startup_wait.h"
 #include "padi/shell/exec_capture.h"
 #include "padi/shell/install.h"
 #include "padi/shell/shell_start.h"
@@ -213,14 +213,14 @@ static int check_prompt(struct sender *s, const struct input_snapshot *snap, str
 {
 	int64_t since_ms = MAX(s->trying_since_ms, ((struct exec_request *)s)->starting_ms);
 
-	if (prompt_is_left(snap))
+	if (shell_prompt_is_left(snap))
 		return snap->now_ms - since_ms < ENDING_MS ? sender_retry_in(s, POLL_MS)
 		                                           : refuse_busy(s, snap, err);
-	if (!prompt_is_drawn(snap))
+	if (!shell_prompt_is_drawn(snap))
 		return sender_retry_or_fail(s, "shows no prompt", err);
-	if (prompt_has_text(snap))
+	if (shell_prompt_has_text(snap))
 		return input_snapshot_refuse_draft(snap, err);
-	if (prompt_awaits_echo(snap) || !prompt_clear_replies(snap, &s->interrupts))
+	if (shell_prompt_awaits_echo(snap) || !shell_prompt_clear_replies(snap, &s->interrupts))
 		return sender_retry_or_fail(s, "is still being typed in", err);
 	return 1;
 }
@@ -234,7 +234,7 @@ static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 	struct pack conditions = input_snapshot_conditions(snap, true);
 
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
-	prompt_encode(snap, buf_bytes(&line), &data);
+	shell_prompt_encode(snap, buf_bytes(&line), &data);
 	x->sender.order = ORDER_EXCLUSIVE;
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
 }
@@ -273,7 +273,8 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 		            s->id, s->id);
 	if (start_stage(snap->terminal) != START_READY)
 		x->starting_ms = snap->now_ms;
-	if ((rc = readiness_check(s, snap, err)) < 1 || (rc = check_prompt(s, snap, err)) < 1)
+	if ((rc = first_input_gate_check(s, snap, err)) < 1 ||
+	    (rc = check_prompt(s, snap, err)) < 1)
 		return rc;
 	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);

@@ -1,7 +1,6 @@
 /* agent_explain: the evidence for a terminal's agent state. */
-#include "padi/base/cmdline.h"
-#include "padi/link/kaval.h"
-#include "padi/sensors/agents/adapter.h"
+#include "padi/base/cmdline_quoting.h"
+#include "padi/connections/kaval.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
@@ -14,7 +13,7 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 	const char *text = l->command ? l->command : "";
 	AUTO(strv_free) struct strv words = { 0 }, own = { 0 };
 
-	if (l->refusal || *adapter_recognise(&launch->argv, NULL).unsafe_flag ||
+	if (l->refusal || *agent_command_parse(&launch->argv, NULL).unsafe_flag ||
 	    !agent_command_resume(a->kind, l->directory ? &launch->argv : &a->argv,
 	                          a->resumable ? a->session_id : NULL, &own))
 		return;

@@ -1,7 +1,7 @@
 /* The verbs that read a checkout, and list and remove worktrees. The work runs on another thread.
  * It reads the call's arguments, which stay valid until the reply. */
 #include "padi/base/path_queue.h"
-#include "padi/git/checkout_state.h"
+#include "padi/git/checkout_watch.h"
 #include "padi/git/tool_diff.h"
 #include "padi/git/tool_files.h"
 #include "padi/git/tool_status.h"
@@ -101,6 +101,6 @@ void verb_git_cost(struct call *call)
 	AUTO(pack_free) struct pack out = { 0 };
 
 	pack_list(&out, "checkouts");
-	checkout_state_describe_costs(&out);
+	checkout_watch_describe_costs(&out);
 	call_reply(call, &out);
 }

@@ -1,5 +1,5 @@
-/* git_waitForChange. Each path that calls wait on has a git watch, which shares its inotify
- * watches and scans with the terminals in that checkout. */
+/* git_waitForChange, a long poll for a change in a checkout. Each path that calls wait on has a git
+ * watch, which shares its inotify watches and scans with the terminals in that checkout. */
 #include "padi/base/long_poll.h"
 #include "padi/git/git_watch.h"
 #include "padi/verbs/handlers.h"

@@ -1,5 +1,6 @@
-/* screen_grep. Each terminal is read and searched on another thread, in a slot of one job queue. A
- * search asks for one slot at a time, so concurrent searches take turns. */
+/* screen_grep, which searches screens and history. Each terminal is read and searched on another
+ * thread, in a slot of one job queue. A search asks for one slot at a time, so concurrent searches
+ * take turns. */
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"

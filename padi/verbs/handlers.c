@@ -1,6 +1,6 @@
 #include "padi/verbs/handlers.h"
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 
 static verb_handler *const HANDLERS[VERBS] = {
 #define ROW(id, handler, ...) [id] = (handler),

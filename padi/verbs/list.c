@@ -1,5 +1,5 @@
 /* terminals_list and terminals_get, which give Records. */
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"

@@ -1,6 +1,6 @@
 /* The small verbs that change one terminal: rename, pin, set the fields of user interfaces, resize,
  * detach, acknowledge its end, and kill. */
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/edit.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/lifecycle.h"

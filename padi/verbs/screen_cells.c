@@ -1,4 +1,4 @@
-/* screen_cells: a screen for a client to draw. */
+/* screen_cells: a screen as rows of styled spans, for a client to draw. */
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/terminal/ended.h"
 
 struct locate_request {

@@ -1,10 +1,10 @@
-/* lifecycle_sendInput. Input is encoded for the modes that the program has set, so it waits for an
- * up-to-date screen. */
+/* lifecycle_sendInput, for `kolu send`. Input is encoded for the modes that the program has set, so
+ * it waits for an up-to-date screen. */
 #include <ctype.h>
 
-#include "padi/input/readiness.h"
+#include "padi/input/first_input_gate.h"
 #include "padi/input/submit.h"
-#include "padi/input/typing.h"
+#include "padi/input/typing_encoder.h"
 #include "padi/verbs/handlers.h"
 
 enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12 };
@@ -66,7 +66,7 @@ static int step_typing(struct sender *s, const struct input_snapshot *snap, stru
 	if (!sender_may_write(s, snap))
 		return 0;
 	s->needs_screen = true;
-	if ((rc = readiness_check(s, snap, err)) < 1)
+	if ((rc = first_input_gate_check(s, snap, err)) < 1)
 		return rc;
 	if (screen && snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);

@@ -1,7 +1,7 @@
 /* lifecycle_sleep, lifecycle_wake and lifecycle_restore. The last two first have kaval publish its
  * screens, on which a shell may just have reported its agent's death. */
-#include "padi/input/prompt.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
+#include "padi/input/shell_prompt.h"
 #include "padi/terminal/agent_restart.h"
 #include "padi/terminal/sleep.h"
 #include "padi/terminal/start.h"
@@ -21,7 +21,7 @@ static void wake_for(struct call *call, const struct terminal *t, terminal_done 
 	struct wake_request request = {
 		.caller_pid = start_caller_pid(call),
 		.fallback = call->verb == VERB_RESTORE ? WAKE_AGENT_OR_FAIL : WAKE_SHELL_AT_HOME,
-		.type_command = prompt_run,
+		.type_command = shell_prompt_run,
 		.done = done,
 		.context = context,
 	};

@@ -1,5 +1,5 @@
-/* fs_upload: a file that a viewer brings to this host, a part at a time. Each has a folder of its
- * own, named by the token, and gets its name only once it is whole. */
+/* fs_upload: a file that a viewer sends to this machine in parts. Each has a folder of its own,
+ * named by the token, and gets its name only once it is whole. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -105,9 +105,9 @@ static void on_stored(void *context, const struct error *err)
 void verb_upload(struct call *call)
 {
 	AUTO(freep) char *name = plain_name(value_bytes(call->args, "name"));
-	int64_t room = value_int(call->args, "size", 0) - value_int(call->args, "offset", 0);
+	int64_t remaining = value_int(call->args, "size", 0) - value_int(call->args, "offset", 0);
 
-	if ((int64_t)value_bytes(call->args, "data").len > room) {
+	if ((int64_t)value_bytes(call->args, "data").len > remaining) {
 		call_fail(call, ERR_BAD_ARGUMENT, "this part goes past the file's size");
 		return;
 	}

@@ -3,8 +3,8 @@
  * condition will be met if nothing more happens, and answers once that time has come and kaval has
  * confirmed it. */
 #include "padi/base/text.h"
+#include "padi/connections/kaval.h"
 #include "padi/input/input_snapshot.h"
-#include "padi/link/kaval.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/output_tail.h"
@@ -215,7 +215,7 @@ static bool answer_if_still_met(struct wait *w, const struct terminal *t)
 	return true;
 }
 
-/* The ring is silent while kaval is down too, so silence counts once kaval has confirmed it. */
+/* No output is recorded while kaval is down, so silence counts only once kaval has answered. */
 static void on_confirmed(void *context, struct kaval_answer *reply)
 {
 	struct wait *w = context;

@@ -13,7 +13,7 @@
 
 #include "padi/base/job_queue.h"
 #include "padi/base/output_search.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/sensors/tty_wait.h"
 #include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
@@ -29,7 +29,7 @@ enum {
 	PROBE_OVERTIME_MS = 2000,
 };
 
-struct reader_probe {
+struct tty_wait_probe {
 	struct match_wait *wait; /* NULL once the wait is freed */
 	struct queued_job *job;
 	struct kaval_request *sync;
@@ -51,7 +51,7 @@ struct match_wait {
 	char *line;
 	struct error overtime;
 
-	struct reader_probe *probe; /* the one under way */
+	struct tty_wait_probe *probe; /* the one under way */
 	struct {
 		uint64_t offset;
 		int64_t gap_ms, next_ms;
@@ -148,7 +148,7 @@ static bool shows_prompt(const struct match_wait *w, const struct store *store,
 	        clock_now_ms() - store->ring.last_monotonic_ms >= WATCHED_SILENCE_MS);
 }
 
-static void finish_probe(struct reader_probe *p, bool is_confirmed)
+static void finish_probe(struct tty_wait_probe *p, bool is_confirmed)
 {
 	struct match_wait *w = p->wait;
 	const struct terminal *t = terminal_find(w->id);
@@ -172,7 +172,7 @@ static void on_synced(void *context, struct kaval_answer *answer)
 
 static int observe(void *context, struct error *err UNUSED)
 {
-	struct reader_probe *p = context;
+	struct tty_wait_probe *p = context;
 
 	p->tty_wait = tty_wait_detect(p->root);
 	return 0;
@@ -180,7 +180,7 @@ static int observe(void *context, struct error *err UNUSED)
 
 static void on_observed(void *context, const struct error *err UNUSED)
 {
-	struct reader_probe *p = context;
+	struct tty_wait_probe *p = context;
 
 	p->job = NULL;
 	if (!p->wait)
@@ -193,11 +193,11 @@ static void on_observed(void *context, const struct error *err UNUSED)
 
 static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t offset)
 {
-	struct reader_probe *p = w->probe = xcalloc(1, sizeof *p);
+	struct tty_wait_probe *p = w->probe = xcalloc(1, sizeof *p);
 
-	*p = (struct reader_probe){ .wait = w,
-		                    .root = terminal_record(t)->life.active.process,
-		                    .offset = offset };
+	*p = (struct tty_wait_probe){ .wait = w,
+		                      .root = terminal_record(t)->life.active.process,
+		                      .offset = offset };
 	p->job = job_queue_run(&probes, observe, on_observed, p);
 }
 

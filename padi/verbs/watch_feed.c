@@ -2,10 +2,10 @@
  * after it, and waits if there are none. A call without one, or whose events are no longer kept,
  * gets a snapshot. Each reply has the cursor for the next call. */
 #include "padi/verbs/handlers.h"
+#include "padi/watch/agent_events.h"
 #include "padi/watch/change_feed.h"
 #include "padi/watch/events.h"
-#include "padi/watch/reader.h"
-#include "padi/watch/supervision.h"
+#include "padi/watch/queue_reader.h"
 
 enum { PAGE_BYTES = 256 * KIB };
 
@@ -30,7 +30,7 @@ static bool answer_with_snapshot(struct queue_reader *r, bool timed_out UNUSED, 
 		change_feed_snapshot(r->queue, &r->scope, value_bool(r->call->args, "urgency"),
 		                     &snapshot);
 	else
-		supervision_snapshot(r->queue, &snapshot);
+		agent_events_snapshot(r->queue, &snapshot);
 	end_reply(r, queue_last_seq(), value_get(r->call->args, "after"), out);
 	return true;
 }
@@ -97,7 +97,8 @@ static verb_handler on_current;
  * terminals and feeds may have come or gone. */
 static void serve(struct call *call, bool is_current)
 {
-	AUTO(reader_clear) struct queue_reader r = { .call = call, .answer = answer_with_events };
+	AUTO(queue_reader_clear)
+	struct queue_reader r = { .call = call, .answer = answer_with_events };
 	AUTO(filter_free) struct filter filter = { .kind = FILTER_CHANGES };
 	struct error err;
 
@@ -108,7 +109,7 @@ static void serve(struct call *call, bool is_current)
 	r.queue = queue_find_feed(&filter);
 	r.opened_feed = !r.queue;
 	if (r.queue && can_resume(&r)) {
-		reader_begin(&r);
+		queue_reader_begin(&r);
 	} else if (!is_current) {
 		events_when_current(call, on_current);
 	} else if (r.opened_feed && !(r.queue = queue_new_feed(&filter, &err))) {
@@ -117,7 +118,7 @@ static void serve(struct call *call, bool is_current)
 		if (r.opened_feed && call->verb == VERB_WATCH_CHANGES)
 			change_feed_reset();
 		r.answer = answer_with_snapshot;
-		reader_begin(&r);
+		queue_reader_begin(&r);
 		events_update_all();
 	}
 }

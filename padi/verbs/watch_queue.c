@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "padi/verbs/handlers.h"
+#include "padi/watch/agent_events.h"
 #include "padi/watch/events.h"
-#include "padi/watch/reader.h"
-#include "padi/watch/supervision.h"
+#include "padi/watch/queue_reader.h"
 #include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
 
@@ -61,11 +61,11 @@ static int open_queue(value *args, struct pack *out, struct error *err)
 		q = queue_new(name, &filter);
 		q->token = token;
 		if (old) {
-			readers_move(old, q);
+			queue_readers_move(old, q);
 			queue_drop(old);
 		}
 		if (q->filter.kind == FILTER_STATES)
-			supervision_snapshot(q, &(struct snapshot){ 0 });
+			agent_events_snapshot(q, &(struct snapshot){ 0 });
 		events_update_all();
 	}
 	pack_str(out, "name", name);
@@ -149,7 +149,8 @@ void verb_watch_next(struct call *call)
 		          after);
 	} else {
 		acknowledge(q, after);
-		reader_begin(&(struct queue_reader){ .call = call, .queue = q, .answer = answer });
+		queue_reader_begin(
+		        &(struct queue_reader){ .call = call, .queue = q, .answer = answer });
 	}
 }
 
@@ -161,7 +162,7 @@ void verb_watch_close(struct call *call)
 
 	if (q) {
 		error_set(&err, ERR_UNKNOWN_WATCH, "the watch '%s' has been closed", name);
-		readers_fail(q, &err);
+		queue_readers_fail(q, &err);
 		queue_drop(q);
 	} else if (!value_get(call->args, "retryAfterMs")) {
 		fail_unknown(call, name);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "proto/lib/clock.h"
 
 /* Rate limits for each terminal: on changes of its title alone, and on other changes. */
@@ -47,11 +47,11 @@ static void add_stable_fields(value *map, const char *path, struct pack *out,
 static struct record_digest digest_record(const struct terminal *t)
 {
 	AUTO(pack_free) struct pack record = { 0 }, stable = { 0 };
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 	struct record_digest digest = { .is_pending = observed_is_pending(terminal_observed(t)) };
 
 	terminal_describe(t, &record);
-	add_stable_fields(value_unpack(pack_finish(&record), &room), "", &stable, &digest);
+	add_stable_fields(value_unpack(pack_finish(&record), &unpacked), "", &stable, &digest);
 	digest.record_hash = reported_state_hash(pack_finish(&stable));
 	return digest;
 }

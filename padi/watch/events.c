@@ -1,9 +1,9 @@
 #include "padi/watch/events.h"
 
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
+#include "padi/watch/agent_events.h"
 #include "padi/watch/change_feed.h"
-#include "padi/watch/reader.h"
-#include "padi/watch/supervision.h"
+#include "padi/watch/queue_reader.h"
 #include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
 
@@ -48,7 +48,7 @@ static void update(void *context)
 		if (q->filter.kind == FILTER_CHANGES)
 			change_feed_update(q, s, t, delta, &due_ms);
 		else
-			supervision_update(q, s, delta, &due_ms);
+			agent_events_update(q, s, delta, &due_ms);
 	}
 	if (t)
 		schedule_update(s, due_ms);
@@ -165,11 +165,11 @@ static void collect_changes(struct watch_db_batch *b)
 
 void events_start(void)
 {
-	static const struct watch_db_reader loader = { queue_load, queue_load_event,
+	static const struct watch_db_loader loader = { queue_load, queue_load_event,
 		                                       reported_state_load };
 	struct reported_state *s;
 
-	writeback_init(readers_serve, collect_changes);
+	writeback_init(queue_readers_serve, collect_changes);
 	int64_t last_seq = watch_db_load(&loader);
 	/* Terminals that still exist are updated when their sensors report. */
 	TAILQ_FOREACH(s, &reported_states, entry)

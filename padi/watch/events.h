@@ -4,12 +4,12 @@
  *
  *   1. Compare. A terminal reports a change, or its timer fires. events.c has reported_state.c
  *      compare the terminal with what was last reported of it.
- *   2. Queue. For each queue (queue.h), change_feed.c or supervision.c appends the events that the
+ *   2. Queue. For each queue (queue.h), change_feed.c or agent_events.c appends the events that the
  *      queue's filter asks for. Both can set the terminal's timer, for a rate limit or a nag.
  *   3. Store. writeback.c writes the changed queues and reported states to watch.db, in one
  *      transaction. So after a restart, step 1 finds exactly the changes that have no event yet.
- *   4. Deliver. A call that waits for events is a reader (reader.h). Its reply is built just before
- *      step 3, and is sent once that write has succeeded.
+ *   4. Deliver. A call that waits for events is a reader (queue_reader.h). Its reply is built just
+ *      before step 3, and is sent once that write has succeeded.
  *
  * While there is no queue, only step 1 runs: nothing is written, and no timer is set. */
 #pragma once

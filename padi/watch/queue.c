@@ -146,7 +146,7 @@ static void expire_feeds(void *context UNUSED)
 		timer_start(&expiry, MIN(q->last_read_at - at, 0) + FEED_EXPIRY_MS);
 }
 
-/* A reader that has had its reply usually calls again at once, so only a disconnect is stored. */
+/* A reader usually calls again right after its reply, so only a disconnect is written to disk. */
 void queue_remove_reader(struct queue *q, bool has_disconnected)
 {
 	if (--q->readers || q->name)
@@ -194,9 +194,9 @@ static void add_event(struct queue *q, int64_t seq, int64_t snapshot_seq, struct
 
 void queue_append(struct queue *q, struct pack *event, const struct snapshot *snapshot)
 {
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 	struct bytes body = pack_finish(event);
-	value *map = value_unpack(body, &room);
+	value *map = value_unpack(body, &unpacked);
 
 	add_event(q, last_seq, snapshot ? snapshot->seq : 0, body, map);
 	if (snapshot && snapshot->reply)
@@ -236,9 +236,9 @@ const struct queued_event *queue_after(const struct queue *q, int64_t seq)
 
 void queued_event_pack(const struct queued_event *e, struct pack *out)
 {
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
 
-	pack_value(out, NULL, value_unpack((struct bytes){ e->body, e->len }, &room));
+	pack_value(out, NULL, value_unpack((struct bytes){ e->body, e->len }, &unpacked));
 }
 
 struct last_report *queue_find_report(const struct queue *q, const char *id)
@@ -279,8 +279,8 @@ static struct bytes redact(struct bytes event, struct pack *out)
 		"parkedAt", "seenAt", "cols",     "createdAt", "lastActivityAt",
 		"rows",     "offset", "pinned",   "viewers",
 	};
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
-	value *map = value_unpack(event, &room);
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
+	value *map = value_unpack(event, &unpacked);
 
 	for (size_t i = 0; i < COUNT(KEPT); i++)
 		pack_value(out, KEPT[i], value_get(map, KEPT[i]));

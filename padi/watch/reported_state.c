@@ -1,7 +1,7 @@
 #include "padi/watch/reported_state.h"
 
 #include "padi/base/text.h"
-#include "padi/link/kaval.h"
+#include "padi/connections/kaval.h"
 #include "padi/watch/queue.h"
 #include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"

@@ -258,7 +258,7 @@ static bool next_body(sqlite3_stmt *rows, msgpack_unpacked *body)
 	return false;
 }
 
-static void load_rows(const struct watch_db_reader *reader)
+static void load_rows(const struct watch_db_loader *loader)
 {
 	sqlite3_stmt *queues = sql_prepare(
 	        &db, "SELECT body, number FROM queues WHERE number BETWEEN 1 AND 1 << 53", NULL);
@@ -270,15 +270,15 @@ static void load_rows(const struct watch_db_reader *reader)
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked body = { 0 };
 
 	while (next_body(queues, &body))
-		reader->queue(sqlite3_column_int64(queues, 1), &body.data);
+		loader->queue(sqlite3_column_int64(queues, 1), &body.data);
 	while (next_body(events, &body))
-		reader->event(sqlite3_column_int64(events, 1), sqlite3_column_int64(events, 2),
+		loader->event(sqlite3_column_int64(events, 1), sqlite3_column_int64(events, 2),
 		              sqlite3_column_int64(events, 3), &body.data);
 	while (next_body(terminals, &body)) {
 		const char *id = sql_text(terminals, 1);
 
 		if (id && id_valid(bytes_of(id)))
-			reader->terminal(id, &body.data);
+			loader->terminal(id, &body.data);
 	}
 	sqlite3_finalize(queues);
 	sqlite3_finalize(events);
@@ -315,7 +315,7 @@ static int open_copy(struct error *err)
 	return rc > 0 && check_tables(err) < 0 ? -1 : rc;
 }
 
-int64_t watch_db_load(const struct watch_db_reader *reader)
+int64_t watch_db_load(const struct watch_db_loader *loader)
 {
 	AUTO(freep) char *aside = xasprintf("%s/watch.db.damaged", state_root.machine);
 	AUTO(freep) char *notice = damage_notice_path(NOTICE_WATCHES);
@@ -332,7 +332,7 @@ int64_t watch_db_load(const struct watch_db_reader *reader)
 	int64_t seq = rc > 0 ? load_counter() : was_lost ? beyond_any_seq() : 0;
 
 	if (rc > 0) {
-		load_rows(reader);
+		load_rows(loader);
 		db_files_stamp(db.path, &stamp);
 	}
 	sql_abandon(&db);

@@ -9,7 +9,7 @@
 extern const struct sql_schema watch_db_schema;
 
 /* Callbacks for the stored rows: first the queues, then the events in order, then the terminals. */
-struct watch_db_reader {
+struct watch_db_loader {
 	void (*queue)(int64_t number, value *body);
 	void (*event)(int64_t number, int64_t seq, int64_t snapshot, value *body);
 	void (*terminal)(const char *id, value *body);
@@ -18,7 +18,7 @@ struct watch_db_reader {
 /* Returns a sequence number that is at least as high as any used before. It cannot fail. A damaged
  * file is moved aside, with a notice. An unreadable file is left alone, with a warning, and this
  * padi then stores nothing. */
-int64_t watch_db_load(const struct watch_db_reader *reader);
+int64_t watch_db_load(const struct watch_db_loader *loader);
 void watch_db_close(void);
 /* A number from a stored map, safe to add to another: 0 if it is missing or out of range. */
 int64_t watch_db_int(value *body, const char *key);

@@ -8,7 +8,7 @@
 #include "proto/lib/rate.h"
 
 enum { GAP_MS = 50, BURST = 100, RETRY_MS = 1000 };
-enum { REWRITES_MAX = 2 }; /* one write finds the damage, and one follows the file's removal */
+enum { REWRITES_MAX = 2 }; /* the first retry moves a damaged file aside; the second writes */
 
 struct write_waiter {
 	TAILQ_ENTRY(write_waiter) entry;

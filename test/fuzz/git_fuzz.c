@@ -5,23 +5,23 @@
 #include "padi/git/pull_request.h"
 #include "padi/git/remote_url.h"
 #include "padi/git/tool_diff.h"
-#include "padi/git/tracked_paths.h"
+#include "padi/git/tracked_folders.h"
 #include "proto/verbs/worktree_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void as_git_output(struct bytes in)
 {
-	AUTO(tracked_paths_free) struct tracked_paths tracked = { 0 };
+	AUTO(tracked_folders_free) struct tracked_folders tracked = { 0 };
 	AUTO(pack_free) struct pack out = { 0 };
 	AUTO(buf_free) struct buf diff = { 0 };
 	struct status_line line;
 
-	tracked_paths_parse(in, &tracked);
+	tracked_folders_parse(in, &tracked);
 	for (struct bytes rest = in; porcelain_status(&rest, &line) > 0;)
 		free(porcelain_submodule_section(in, line.path));
 	for (struct bytes rest = in; porcelain_diff(&rest, &line) > 0;)
-		free(tracked_paths_status_path(&tracked, line.path));
+		free(tracked_folders_status_path(&tracked, line.path));
 	tool_diff_pack_patch(in, "old", "new", &out);
 	tool_diff_new_file_patch(in, &diff);
 	tool_diff_pack_patch(buf_bytes(&diff), "old", "new", &out);

@@ -1,5 +1,5 @@
 /* Any bytes as a brief, as a script's keys, and as the output of a command that exec runs. */
-#include "padi/input/typing.h"
+#include "padi/input/typing_encoder.h"
 #include "padi/shell/exec_capture.h"
 #include "proto/keys/typed_line.h"
 

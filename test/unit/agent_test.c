@@ -101,7 +101,7 @@ TEST(an_unknown_flag_is_left_out_only_if_that_can_lift_no_restriction)
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
 		AUTO(strv_free) struct strv argv = split(CASES[i][0]);
-		struct invocation cli = adapter_recognise(&argv, NULL);
+		struct agent_invocation cli = agent_command_parse(&argv, NULL);
 
 		assert_string_equal(cli.unsafe_flag, CASES[i][1]);
 	}

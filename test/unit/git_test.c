@@ -8,7 +8,7 @@
 #include "padi/git/porcelain.h"
 #include "padi/git/pull_request.h"
 #include "padi/git/remote_url.h"
-#include "padi/git/tracked_paths.h"
+#include "padi/git/tracked_folders.h"
 #include "proto/verbs/worktree_name.h"
 
 #define LITERAL(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })
@@ -79,15 +79,15 @@ TEST(a_status_path_ends_at_the_first_name_that_is_no_tracked_folder)
 		{ "a/b/c", "a/b/c" }, { "a/b/new/x", "a/b/new" }, { "a-b/x/y", "a-b/x" },
 		{ "ab/x", "ab" },     { "a/sub/x", "a/sub" },     { "a/b", "a/b" },
 	};
-	AUTO(tracked_paths_free) struct tracked_paths t = { 0 };
+	AUTO(tracked_folders_free) struct tracked_folders t = { 0 };
 
-	tracked_paths_parse(LITERAL("H 100644 1 0\ta-b/x\0H 100644 2 0\ta/b/c\0"
-	                            "H 100644 3 0\ta/c\0H 160000 4 0\ta/sub\0"),
-	                    &t);
+	tracked_folders_parse(LITERAL("H 100644 1 0\ta-b/x\0H 100644 2 0\ta/b/c\0"
+	                              "H 100644 3 0\ta/c\0H 160000 4 0\ta/sub\0"),
+	                      &t);
 	assert_true(t.submodules.count == 1 && strv_has(&t.submodules, "a/sub"));
 	assert_int_equal(t.folders.count, 3);
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		AUTO(freep) char *path = tracked_paths_status_path(&t, CASES[i][0]);
+		AUTO(freep) char *path = tracked_folders_status_path(&t, CASES[i][0]);
 
 		assert_string_equal(path, CASES[i][1]);
 	}

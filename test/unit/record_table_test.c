@@ -36,7 +36,7 @@ static struct record sample(void)
 	r.pinned = true;
 	r.agent = (struct saved_agent){ .kind = xstrdup("codex"), .process = { 7, 0, 8 } };
 	strv_add(&r.agent.argv, "--flag");
-	buf_add(&r.interface, "\x80", 1);
+	buf_add(&r.ui_state, "\x80", 1);
 	strv_add(&r.argv, "");
 	strv_add(&r.argv, "two words");
 	return r;
@@ -66,7 +66,7 @@ static void assert_holds_sample(const char *path)
 	assert_true(record_pid(&loaded) == 42 && loaded.life.exited.at == r.life.exited.at);
 	assert_true(loaded.life.exited.exit_info.value == 9 && loaded.life.exited.acknowledged);
 	assert_true(loaded.saved.cols == 100 && loaded.saved.offset == r.saved.offset);
-	assert_true(loaded.pinned && loaded.interface.len == 1 && !loaded.agent.session_id);
+	assert_true(loaded.pinned && loaded.ui_state.len == 1 && !loaded.agent.session_id);
 	assert_true(streq(loaded.agent.kind, "codex") &&
 	            strv_same(&loaded.agent.argv, &r.agent.argv));
 	assert_int_equal(loaded.agent.process.start_ticks, 8);

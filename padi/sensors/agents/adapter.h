@@ -1,4 +1,4 @@
-/* adapter.h: what kolu knows of each agent, and the parser of agents' command lines. */
+/* adapter.h: what kolu knows of each agent: its flags, its files and its screen. */
 #pragma once
 #include "padi/sensors/agents/viewport.h"
 #include "proto/verbs/agents.h"
@@ -41,29 +41,7 @@ struct adapter {
 
 #define ADAPTER_DECLARE(program, ...) extern const struct adapter adapter_##program;
 AGENTS(ADAPTER_DECLARE)
+extern const struct adapter *const adapters[]; /* all of them, and then NULL */
 
 /* NULL if there is none. */
 const struct adapter *adapter_of_kind(const char *kind);
-
-/* A parsed command line. */
-struct invocation {
-	const struct adapter *adapter; /* NULL if it starts no agent */
-	size_t program_at;             /* as adapter_find_program gives it */
-	bool one_shot;
-	bool resumes;                 /* it has a selector flag, with or without a value */
-	char conversation[NAME_SIZE]; /* the id that it gives to a selector */
-	bool is_recalled;             /* that id came from an earlier padi instead */
-	bool has_unknown_word;        /* an unknown flag, or a prompt of one word */
-	/* An unknown flag that might be a restriction, or empty. It cannot be kept, as the word
-	 * after it may be a prompt, and it cannot safely be left out. */
-	char unsafe_flag[NAME_SIZE];
-};
-
-/* If kept is not NULL, the flags that a resume should have are appended to it. With an unsafe_flag
- * those include the unknown ones, for a person to check. */
-struct invocation adapter_recognise(const struct strv *argv, struct strv *kept);
-/* The index of the word that names what really runs: past an interpreter and its flags, else 0. */
-size_t adapter_find_program(const struct strv *argv);
-bool adapter_is_interpreter(const char *word);
-/* Whether a flag, or a flag's value, lets an agent act without asking. */
-bool adapter_is_permission(const char *word);

@@ -1,8 +1,221 @@
 #include "padi/sensors/agents/agent_command.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/text.h"
-#include "padi/sensors/agents/adapter.h"
+
+/* Strip the folder, the version and what packagers add: "/a/.claude-wrapped" gives "claude". */
+static void program_name(const char *path, char out[static NAME_SIZE])
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	name += *name == '.';
+	text_set_line(out, NAME_SIZE, bytes_of(name));
+	for (char *at = out; *(at += strcspn(at, ".-@")); at++) {
+		if (*at == '@' || word_in(at, ".exe .js .mjs .cjs .sh -wrapped -unwrapped")) {
+			*at = 0;
+			return;
+		}
+	}
+}
+
+/* Whether the flag makes an interpreter run code from its command line, also when it is combined
+ * with other letters, as in `sh -ec`. Such code is never taken for an agent. */
+static bool is_code_flag(const char *flag, bool only_c)
+{
+	if (*flag == '-' && flag[1] != '-')
+		return strpbrk(flag, only_c ? "c" : "cemp");
+	return starts_with(flag, "--eval") || starts_with(flag, "--print") ||
+	       starts_with(flag, "--call");
+}
+
+bool agent_command_is_interpreter(const char *word)
+{
+	char name[NAME_SIZE];
+
+	program_name(word, name);
+	return starts_with(name, "python") ||
+	       word_in(name, "sh bash dash zsh fish node nodejs bun deno perl ruby");
+}
+
+size_t agent_command_program_at(const struct strv *argv)
+{
+	char name[NAME_SIZE];
+
+	program_name(argv->items[0], name);
+	bool is_shell = word_in(name, "sh bash dash zsh fish"),
+	     is_runner = word_in(name, "npx bunx");
+	if (!is_runner && !agent_command_is_interpreter(argv->items[0]))
+		return 0;
+	for (size_t i = 1; i < argv->count; i++) {
+		const char *word = argv->items[i];
+
+		if (word_in(word, is_runner ? "-p --package" : "-r --require --import"))
+			i++;
+		else if (is_code_flag(word, is_shell || is_runner))
+			break;
+		else if (*word != '-' && !streq(word, "run"))
+			return i;
+	}
+	return 0;
+}
+
+/* Claude Code's installer names the program file after its version: claude/versions/2.1.0. */
+static bool is_version_of(const struct adapter *a, const char *word)
+{
+	AUTO(freep) char *folder = xasprintf("/%s/versions/", a->program);
+	const char *found = strstr(word, folder), *version = found ? found + strlen(folder) : "";
+
+	return *version && !version[strspn(version, "0123456789.")];
+}
+
+static bool is_program_of(const struct adapter *a, const char *word, bool interpreted)
+{
+	const char *package = interpreted ? strstr(word, a->package) : NULL;
+	char name[NAME_SIZE];
+
+	program_name(word, name);
+	if (streq(name, a->program) || is_version_of(a, word))
+		return true;
+	/* The package's name must end there, because other packages have it as a prefix. */
+	if (!package || !strchr("/@", package[strlen(a->package)]))
+		return false;
+	return package == word || (package[-1] == '/' && word_in(name, "cli index"));
+}
+
+static bool is_flag(const char *word)
+{
+	return word[0] == '-' && word[1];
+}
+
+bool agent_command_is_permission(const char *word)
+{
+	return text_has_any(word, "danger yolo bypass --allowed") ||
+	       word_in(word,
+	               "-y --auto --full-auto --approve-for-me auto auto_edit acceptEdits never");
+}
+
+/* Whether an unknown flag could be a restriction. Short flags such as -sy always could. */
+static bool may_restrict(const char *flag)
+{
+	return flag[1] != '-' ||
+	       text_has_any(flag, "sandbox permi tool allow deny polic approv restrict "
+	                          "limit max budget only block exclu trust safe disable "
+	                          "no- read network mode setting config");
+}
+
+static bool takes_value(const struct cli_syntax *s, const char *flag)
+{
+	return word_in(flag, s->valued) || word_in(flag, s->optional) || word_in(flag, s->listed);
+}
+
+/* How many of the words that follow a flag are its values. */
+static size_t count_values(const struct cli_syntax *s, const char *flag, char *const *following)
+{
+	size_t count = 0;
+
+	/* Gemini CLI and OpenCode read `--yolo false` as turning it off. */
+	if (word_in(flag, s->switches))
+		return *following && word_in(*following, "true false");
+	if (word_in(flag, s->valued))
+		return *following != NULL;
+	while (following[count] && !is_flag(following[count]) &&
+	       (!count || word_in(flag, s->listed)))
+		count++;
+	return count;
+}
+
+struct cli_parse {
+	struct agent_invocation cli;
+	struct strv kept, with_unknown; /* with_unknown also has the unknown flags and values */
+	const char *dropped_unknown;    /* the first unknown flag that kept lacks */
+	bool has_permission;
+};
+
+/* Returns how many words the flag and its values take. */
+static size_t parse_flag(char *const *words, struct cli_parse *p)
+{
+	struct agent_invocation *cli = &p->cli;
+	const struct cli_syntax *s = &cli->adapter->syntax;
+	const char *attached = strchr(*words, '=');
+	AUTO(freep) char *flag = xstrndup(*words, strcspn(*words, "="));
+
+	attached = attached ? attached + 1 : NULL;
+	if (flag[1] != '-' && strlen(flag) > 2 && takes_value(s, (char[]){ '-', flag[1], 0 })) {
+		attached = *words + 2; /* as in -sread-only */
+		flag[2] = 0;
+	}
+	size_t values = attached ? 0 : count_values(s, flag, words + 1);
+	bool is_known = takes_value(s, flag) || word_in(flag, s->switches);
+	/* The word after an unknown flag may be its value or a prompt. */
+	bool is_clear = is_known || !values;
+
+	cli->has_unknown_word |= !is_known;
+	if (!is_clear && may_restrict(flag))
+		TEXT_SET_LINE(cli->unsafe_flag, flag);
+	if (!is_clear && !p->dropped_unknown)
+		p->dropped_unknown = *words;
+	if (word_in(flag, s->selectors) && (attached || values))
+		TEXT_SET_LINE(cli->conversation, attached ? attached : words[1]);
+	for (size_t i = 0; !word_in(flag, s->dropped) && i <= values; i++) {
+		strv_add(&p->with_unknown, words[i]);
+		if (is_clear)
+			strv_add(&p->kept, words[i]);
+		p->has_permission |= is_clear && agent_command_is_permission(words[i]);
+	}
+	cli->resumes |= word_in(flag, s->selectors);
+	cli->one_shot |= word_in(flag, s->one_shots);
+	if (word_in(flag, s->utilities) || word_in(flag, "-h --help -v -V --version"))
+		cli->adapter = NULL;
+	return 1 + values;
+}
+
+static void parse_arguments(char *const *words, struct cli_parse *p)
+{
+	struct agent_invocation *cli = &p->cli;
+	const struct cli_syntax *s = &cli->adapter->syntax;
+	const char *subcommand = NULL;
+
+	while (cli->adapter && *words && !streq(*words, "--")) {
+		if (is_flag(*words)) {
+			words += parse_flag(words, p);
+			continue;
+		}
+		if (subcommand && word_in(subcommand, s->selectors) && !*cli->conversation)
+			TEXT_SET_LINE(cli->conversation, *words);
+		else
+			cli->has_unknown_word |=
+			        !word_in(*words, s->selectors) && !strchr(*words, ' ');
+		if (!subcommand) {
+			subcommand = *words;
+			cli->one_shot |= word_in(*words, s->one_shots);
+			if (word_in(*words, s->utilities))
+				cli->adapter = NULL;
+		}
+		words++;
+	}
+	cli->has_unknown_word |= *words != NULL;
+	if (p->dropped_unknown && p->has_permission && !*cli->unsafe_flag)
+		TEXT_SET_LINE(cli->unsafe_flag, p->dropped_unknown);
+}
+
+struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept)
+{
+	struct cli_parse p = { 0 };
+
+	if (!argv->count)
+		return p.cli;
+	p.cli.program_at = agent_command_program_at(argv);
+	for (size_t i = 0; adapters[i] && !p.cli.adapter; i++)
+		if (is_program_of(adapters[i], argv->items[p.cli.program_at], p.cli.program_at))
+			p.cli.adapter = adapters[i];
+	if (p.cli.adapter)
+		parse_arguments(argv->items + p.cli.program_at + 1, &p);
+	if (kept)
+		strv_add_all(kept, *p.cli.unsafe_flag ? p.with_unknown.items : p.kept.items);
+	strv_free(&p.kept);
+	strv_free(&p.with_unknown);
+	return p.cli;
+}
 
 static bool is_prefix_word(const char *word)
 {
@@ -21,7 +234,7 @@ bool agent_command_matches(const char *line)
 				strv_add(&argv, word);
 			free(word);
 		}
-		struct invocation cli = adapter_recognise(&argv, NULL);
+		struct agent_invocation cli = agent_command_parse(&argv, NULL);
 		if (cli.adapter && !cli.one_shot && !piped)
 			return true;
 		piped = line[0] == '|' && line[1] != '|';
@@ -53,7 +266,7 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
                           struct strv *out)
 {
 	AUTO(strv_free) struct strv flags = { 0 };
-	struct invocation cli = adapter_recognise(argv, &flags);
+	struct agent_invocation cli = agent_command_parse(argv, &flags);
 
 	if (!cli.adapter || cli.one_shot || !streq(cli.adapter->kind, kind))
 		return false;
@@ -107,7 +320,7 @@ static int find_value(const struct cli_syntax *s, char *const *words, size_t i, 
 
 char *agent_command_directory(const struct strv *argv, const char *from)
 {
-	struct invocation cli = adapter_recognise(argv, NULL);
+	struct agent_invocation cli = agent_command_parse(argv, NULL);
 
 	for (size_t i = cli.program_at + 1; cli.adapter && i < argv->count; i++) {
 		int at = find_value(&cli.adapter->syntax, argv->items, i,
@@ -125,7 +338,7 @@ char *agent_command_directory(const struct strv *argv, const char *from)
 
 void agent_command_relocate(struct strv *argv, const char *from, const char *to)
 {
-	struct invocation cli = adapter_recognise(argv, NULL);
+	struct agent_invocation cli = agent_command_parse(argv, NULL);
 	AUTO(freep) char *named = agent_command_directory(argv, from);
 	char **words = argv->items;
 

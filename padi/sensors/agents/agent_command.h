@@ -1,7 +1,30 @@
-/* agent_command.h: recognise and rewrite the command that starts an agent. */
+/* agent_command.h: parse and rewrite the command that starts an agent. */
 #pragma once
+#include "padi/sensors/agents/adapter.h"
 #include "proto/lib/strv.h"
 
+/* A parsed command line. */
+struct agent_invocation {
+	const struct adapter *adapter; /* NULL if it starts no agent */
+	size_t program_at;             /* as agent_command_program_at gives it */
+	bool one_shot;
+	bool resumes;                 /* it has a selector flag, with or without a value */
+	char conversation[NAME_SIZE]; /* the id that it gives to a selector */
+	bool is_recalled;             /* that id came from an earlier padi instead */
+	bool has_unknown_word;        /* an unknown flag, or a prompt of one word */
+	/* An unknown flag that might be a restriction, or empty. It cannot be kept, as the word
+	 * after it may be a prompt, and it cannot safely be left out. */
+	char unsafe_flag[NAME_SIZE];
+};
+
+/* If kept is not NULL, the flags that a resume should have are appended to it. With an unsafe_flag
+ * those include the unknown ones, for a person to check. */
+struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept);
+/* The index of the word that names what really runs: past an interpreter and its flags, else 0. */
+size_t agent_command_program_at(const struct strv *argv);
+bool agent_command_is_interpreter(const char *word);
+/* Whether a flag, or a flag's value, lets an agent act without asking. */
+bool agent_command_is_permission(const char *word);
 /* Whether a shell command line starts an agent that has an adapter and will read the keyboard. */
 bool agent_command_matches(const char *line);
 /* Fill the empty *out with the command that resumes a conversation, or starts a new one if

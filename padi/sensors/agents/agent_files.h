@@ -27,7 +27,7 @@ struct pairing_input {
 	struct buf screen; /* the screen's text; empty unless there is something to decide */
 	struct turn_start turn;
 	struct switch_window window;
-	bool contested;    /* another agent in this directory began an unmatched turn then too */
+	bool contested;    /* another agent here began an unmatched turn at the same time */
 	bool no_turn_yet;  /* the agent has been watched from its start, and has had no turn */
 	struct strv taken; /* the ids of other terminals' conversations */
 };

@@ -122,7 +122,7 @@ void agent_process_find(pid_t group, struct agent_process *out)
 		AUTO(strv_free) struct strv argv = { 0 };
 
 		process_read_strings(members.items[i].pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
-		struct invocation cli = adapter_recognise(&argv, NULL);
+		struct agent_invocation cli = agent_command_parse(&argv, NULL);
 		if (!cli.adapter)
 			continue;
 		if (!out->cli.adapter) {

@@ -1,13 +1,13 @@
 /* agent_process.h: find the agent in a process group. Reading another process's arguments can block
  * on its memory, so this is for a thread. */
 #pragma once
-#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/agent_command.h"
 
 struct agent_process {
 	/* The agent's outermost process. If there is no agent, the group's oldest; else pid 0. */
 	struct process outer;
 	int64_t started_at;
-	struct invocation cli;
+	struct agent_invocation cli;
 	/* The rest is set only if cli.adapter is. */
 	struct strv argv;     /* of outer, as one would type it */
 	struct process inner; /* the agent itself, if outer is a wrapper such as npx; else outer */

@@ -140,7 +140,7 @@ static char *find_chats(const struct agent_files *af)
 static void read_files(struct agent_files *af)
 {
 	AUTO(freep) char *chats = find_chats(af);
-	const struct invocation *cli = &af->proc.cli;
+	const struct agent_invocation *cli = &af->proc.cli;
 	struct transcript *t = &af->transcript;
 	bool followed = t->path;
 	unsigned reopenings = t->reopenings;

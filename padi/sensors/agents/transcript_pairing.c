@@ -142,7 +142,7 @@ static void offer_by_switch(struct transcript_pairing *p, struct transcript *t, 
 	unsigned score = titled + shown + (opened ? SWITCH_JUST_OPENED : 0) +
 	                 (continues ? SWITCH_CONTINUES_CURRENT : 0);
 	bool is_equal = score == p->by_switch.score && *best->facts.id;
-	/* Copies of one history are no tie: the one that was opened last wins. */
+	/* Forks with the same history do not tie: the one that was opened last wins. */
 	bool is_copy = is_equal && f->prompt_at == best->facts.prompt_at;
 
 	if (score > p->by_switch.score || (is_copy && t->opened_at > best->opened_at)) {

@@ -8,7 +8,7 @@
  *              since: does it fit the title and the screen better than the current one? */
 #pragma once
 #include "padi/sensors/agents/agent_files.h"
-#include "padi/sensors/agents/text_match.h"
+#include "padi/sensors/agents/transcript_text_match.h"
 
 /* How far apart the start of a turn and the time of its prompt in the files may be. */
 enum { PAIRING_SLACK_MS = 2000 };

@@ -1,7 +1,7 @@
 #include "padi/sensors/launcher/command_report.h"
 
 #include "padi/base/boot.h"
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "proto/lib/clock.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "padi/base/executable.h"
 #include "padi/base/text.h"
-#include "padi/sensors/launcher/shell_text.h"
+#include "padi/sensors/launcher/shell_text_parser.h"
 
 /* The caller frees. */
 static char *path_of(const struct command_split *s, const char *word)
@@ -19,7 +19,7 @@ static char *file_of(const struct command_split *s, size_t at)
 	const char *word = s->words->items[at];
 	char *program = executable_find(word, s->path, s->directory);
 
-	if (program || !at || !adapter_is_interpreter(s->words->items[at - 1]))
+	if (program || !at || !agent_command_is_interpreter(s->words->items[at - 1]))
 		return program;
 	return path_of(s, word);
 }
@@ -36,24 +36,24 @@ static bool agent_received(const struct command_split *s, size_t from)
 	return !given.count;
 }
 
-static bool names_agent(const struct command_split *s, size_t at, struct invocation *cli)
+static bool names_agent(const struct command_split *s, size_t at, struct agent_invocation *cli)
 {
 	struct strv rest = shell_text_tail(s->words, at);
 	AUTO(freep) char *path = path_of(s, *rest.items);
 	struct stat st;
 
-	*cli = adapter_recognise(&rest, NULL);
+	*cli = agent_command_parse(&rest, NULL);
 	return cli->adapter == s->proc->cli.adapter &&
 	       !(strchr(*rest.items, '/') && stat(path, &st) == 0 && S_ISDIR(st.st_mode));
 }
 
 /* The index of the word that starts the agent, or -1. The agent's name may also appear as the value
- * of a flag. The arguments that the agent received tell which is which, but a confined agent can
- * forge them. So they can choose an earlier word only if all the later words are known flags of the
+ * of a flag. The agent's real arguments show which word it is, but a confined agent can forge them.
+ * So a word before the last candidate is chosen only if all that follows it is known flags of the
  * agent. */
 static int find_agent(const struct command_split *s)
 {
-	struct invocation cli;
+	struct agent_invocation cli;
 	int last = -1;
 
 	for (size_t i = 0; i < s->words->count; i++)
@@ -123,7 +123,7 @@ static bool is_settings_flag(const char *flag)
 /* Whether the file is the agent itself, and not something that confines it. */
 static bool is_agents_file(const struct command_split *s, const char *file)
 {
-	const char *running = s->proc->argv.items[adapter_find_program(&s->proc->argv)];
+	const char *running = s->proc->argv.items[agent_command_program_at(&s->proc->argv)];
 	AUTO(freep) char *agent = executable_find(running, s->path, s->directory);
 
 	agent = agent ? agent : path_of(s, running);
@@ -142,7 +142,7 @@ static void list_files(const struct command_split *s, size_t count, struct launc
 		                                : s->words->items[i + 1];
 		AUTO(freep) char *file = settings ? path_of(s, settings) : file_of(s, i);
 		AUTO(freep) char *script = executable_read_script(file);
-		bool is_operand = i && adapter_is_interpreter(s->words->items[i - 1]);
+		bool is_operand = i && agent_command_is_interpreter(s->words->items[i - 1]);
 		struct stat st;
 
 		if (!file || stat(file, &st) < 0 || !S_ISREG(st.st_mode) ||
@@ -166,7 +166,7 @@ int command_split(const struct command_split *s, struct strv *argv, struct launc
 	bool omits_program = count < 0;
 
 	for (int i = 0; i < MIN(count, 2); i++)
-		if ((!i || adapter_is_interpreter(s->words->items[0])) &&
+		if ((!i || agent_command_is_interpreter(s->words->items[0])) &&
 		    !process_chain_is_runner(s->words->items[i]) &&
 		    is_script_that(s, (size_t)i, false, NULL))
 			return -1;
@@ -175,7 +175,7 @@ int command_split(const struct command_split *s, struct strv *argv, struct launc
 	if (omits_program)
 		strv_add(&own, s->proc->cli.adapter->program);
 	strv_add_all(&own, s->words->items + count);
-	struct invocation cli = adapter_recognise(&own, NULL);
+	struct agent_invocation cli = agent_command_parse(&own, NULL);
 
 	/* A confined agent could claim the wrapper's own arguments, so that a resume drops them. */
 	if (!cli.adapter || (omits_program && cli.has_unknown_word && s->chain->is_agent_confined))
@@ -185,10 +185,10 @@ int command_split(const struct command_split *s, struct strv *argv, struct launc
 
 	if (s->chain->is_agent_confined)
 		list_files(s, program_at + 1, l);
-	/* A program that exists only inside the sandbox has not moved. */
+	/* A program that is not found may exist only inside the sandbox, so do not seek it. */
 	l->may_search_path = !omits_program && (program || !s->chain->is_agent_confined);
-	l->may_move = count && !omits_program &&
-	              (!s->chain->is_agent_confined || is_agents_file(s, program));
+	l->allows_chdir = count && !omits_program &&
+	                  (!s->chain->is_agent_confined || is_agents_file(s, program));
 	l->omits_program = omits_program;
 	strv_add_all(argv, own.items);
 	return count;

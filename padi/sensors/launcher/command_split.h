@@ -1,6 +1,6 @@
 /* command_split.h: find where, in a command, the launcher's words end and the agent's begin. */
 #pragma once
-#include "padi/base/launcher.h"
+#include "padi/base/agent_launcher.h"
 #include "padi/sensors/launcher/process_chain.h"
 
 /* A command that is known to have started the agent. */

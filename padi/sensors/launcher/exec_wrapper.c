@@ -1,9 +1,9 @@
 #include "padi/sensors/launcher/exec_wrapper.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
 #include "padi/base/text.h"
-#include "padi/sensors/launcher/shell_text.h"
+#include "padi/sensors/launcher/shell_text_parser.h"
 
 struct wrapper_search {
 	const struct process_chain *chain;
@@ -18,7 +18,7 @@ struct wrapper_search {
 /* The leader's program or, if that is an interpreter, its script. */
 static const char *leader_word(const struct wrapper_search *s)
 {
-	return s->chain->argv.items[adapter_find_program(&s->chain->argv)];
+	return s->chain->argv.items[agent_command_program_at(&s->chain->argv)];
 }
 
 static bool starts_leader(const struct wrapper_search *s, const struct strv *words, size_t at)
@@ -26,8 +26,9 @@ static bool starts_leader(const struct wrapper_search *s, const struct strv *wor
 	struct strv rest = shell_text_tail(words, at);
 
 	if (s->chain->leader_is_agent)
-		return adapter_recognise(&rest, NULL).adapter == s->proc->cli.adapter;
-	return streq(basename(rest.items[adapter_find_program(&rest)]), basename(leader_word(s)));
+		return agent_command_parse(&rest, NULL).adapter == s->proc->cli.adapter;
+	return streq(basename(rest.items[agent_command_program_at(&rest)]),
+	             basename(leader_word(s)));
 }
 
 static void note_variable(struct wrapper_search *s, const char *word)
@@ -127,7 +128,7 @@ static char *find_replaced(const struct wrapper_search *s, const char *directory
 
 	/* No alias applies to a terminal's root process, so there the file need not be a script. */
 	bool is_certain = !s->chain->parent && file && !word_in(basename(file), CMDLINE_SHELLS) &&
-	                  !adapter_is_interpreter(file);
+	                  !agent_command_is_interpreter(file);
 	bool is_candidate = is_certain || (script && strstr(script, name));
 
 	return is_candidate && !is_leaders_file(s, file, directory) ? xstrdup(file) : NULL;
@@ -138,7 +139,7 @@ static char *find_replaced(const struct wrapper_search *s, const char *directory
 static size_t count_added(const struct wrapper_search *s, const char *script)
 {
 	const struct strv *argv = &s->proc->argv;
-	size_t first = adapter_find_program(argv) + 1, at = first;
+	size_t first = agent_command_program_at(argv) + 1, at = first;
 
 	while (at < argv->count && strstr(script, argv->items[at]) &&
 	       !strv_has(&s->arguments, argv->items[at]))
@@ -166,7 +167,7 @@ static bool shows_flags(const struct wrapper_search *s)
 
 	strv_add(&argv, s->proc->cli.adapter->program);
 	strv_add_all(&argv, s->arguments.items);
-	adapter_recognise(&argv, &kept);
+	agent_command_parse(&argv, &kept);
 	return kept.count;
 }
 

@@ -6,14 +6,14 @@
  * launch_detect.c tries the first source, then the second, and otherwise refuses. Its steps are:
  *
  *   process_chain  finds the process whose command started the agent, and whether it is confined
- *                  (confinement);
+ *                  (confinement_compare);
  *   exec_wrapper   looks for an earlier launcher that left no process, in the typed line
- *                  (command_report) and in scripts (shell_text);
+ *                  (command_report) and in scripts (shell_text_parser);
  *   command_split  separates the launcher's words from the agent's;
- *   credentials    keeps secrets out of what is stored;
- *   resume_hint    writes a command for a person to run, after a refusal. */
+ *   secret_filter  keeps secrets out of what is stored.
+ * After a refusal, manual_resume_hint writes a command for a person to run. */
 #pragma once
-#include "padi/base/launcher.h"
+#include "padi/base/agent_launcher.h"
 
 /* What kolu has run in a terminal. */
 struct launch_request {

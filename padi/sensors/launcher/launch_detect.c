@@ -1,13 +1,13 @@
 #include "padi/sensors/launcher/launch_detect.h"
 
-#include "padi/base/cmdline.h"
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/command_split.h"
-#include "padi/sensors/launcher/credentials.h"
 #include "padi/sensors/launcher/exec_wrapper.h"
-#include "padi/sensors/launcher/resume_hint.h"
-#include "padi/sensors/launcher/shell_text.h"
+#include "padi/sensors/launcher/manual_resume_hint.h"
+#include "padi/sensors/launcher/secret_filter.h"
+#include "padi/sensors/launcher/shell_text_parser.h"
 
 /* A terminal inherits these, and each lets a program reach something outside it. */
 static const char ACCESS_VARIABLES[] =
@@ -29,7 +29,7 @@ static void keep_variable(struct detection *d, const char *name)
 	const char *value = env_get(&d->chain.env, name);
 	struct strv *kept = &d->out->launcher.variables;
 
-	if (value && !credentials_is_secret(name, value))
+	if (value && !secret_filter_matches(name, value))
 		env_set(kept, name, value);
 	else
 		strv_add_once(kept, name);
@@ -39,7 +39,7 @@ static void keep_variable(struct detection *d, const char *name)
 static bool is_emptied(const char *variable, const char *name)
 {
 	return streq(variable + strlen(name), "=") &&
-	       (credentials_is_secret_name(name) || word_in(name, ACCESS_VARIABLES));
+	       (secret_filter_matches_name(name) || word_in(name, ACCESS_VARIABLES));
 }
 
 static bool expands(const char *script, const char *name)
@@ -63,7 +63,7 @@ static void keep_script_variables(struct detection *d, const char *file)
 		const char *value = env_get(&d->chain.env, name);
 
 		if (*name && value && expands(script, name) &&
-		    !credentials_is_secret(name, value) && !word_in(name, ACCESS_VARIABLES) &&
+		    !secret_filter_matches(name, value) && !word_in(name, ACCESS_VARIABLES) &&
 		    !word_in(name, "HOME PATH PWD TERM USER _"))
 			keep_variable(d, name);
 	}
@@ -106,7 +106,7 @@ static bool has_url_without_key(const struct detection *d, const struct strv *na
 		const char *name = names->items[i], *value = env_get(&d->chain.env, name);
 
 		has_url |= value && strstr(name, "URL");
-		has_secret |= value && credentials_is_secret(name, value);
+		has_secret |= value && secret_filter_matches(name, value);
 	}
 	return has_url && has_secret;
 }
@@ -191,7 +191,7 @@ static bool use_request(struct detection *d)
 static char *find_leader_directory(const struct detection *d)
 {
 	const char *start = env_get(&d->chain.env, "PWD");
-	char *directory = start && *start == '/' && adapter_find_program(&d->chain.argv)
+	char *directory = start && *start == '/' && agent_command_program_at(&d->chain.argv)
 	                          ? xstrdup(start)
 	                          : process_directory(d->chain.leader.pid);
 
@@ -207,7 +207,7 @@ static void use_agent_process(struct detection *d, const struct exec_wrapper *wr
 
 	if (wrapper->shim) {
 		strv_add(argv, wrapper->shim);
-		strv_add_all(argv, seen->items + adapter_find_program(seen) + 1 +
+		strv_add_all(argv, seen->items + agent_command_program_at(seen) + 1 +
 		                           wrapper->shim_arguments);
 	} else {
 		*argv = strv_copy(seen);
@@ -230,7 +230,7 @@ static char *use_leader_process(struct detection *d, const char *directory)
 	AUTO(strv_free) struct strv words = strv_copy(&d->chain.argv);
 	const char *path =
 	        d->chain.env.count ? env_get(&d->chain.env, "PATH") : d->input->request.path;
-	const char *name = basename(d->chain.argv.items[adapter_find_program(&words)]);
+	const char *name = basename(d->chain.argv.items[agent_command_program_at(&words)]);
 	struct launcher *l = &d->out->launcher;
 
 	if (command_split_uses_fd(&words))
@@ -244,7 +244,7 @@ static char *use_leader_process(struct detection *d, const char *directory)
 	make_absolute(words.items, path, directory);
 	l->command = cmdline_quote(&(struct strv){ words.items, (size_t)count });
 	l->directory = xstrdup(directory);
-	if (!credentials_remove(&l->command, &d->chain.env))
+	if (!secret_filter_remove(&l->command, &d->chain.env))
 		return xasprintf("%s was given a secret, which kolu does not store", name);
 	return NULL;
 }

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/launcher/confinement.h"
-#include "padi/sensors/launcher/shell_text.h"
+#include "padi/sensors/launcher/confinement_compare.h"
+#include "padi/sensors/launcher/shell_text_parser.h"
 
 enum { DEPTH_MAX = 64 };
 

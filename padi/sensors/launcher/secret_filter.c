@@ -1,0 +1,58 @@
+#include "padi/sensors/launcher/secret_filter.h"
+
+#include "padi/base/cmdline_quoting.h"
+#include "padi/base/text.h"
+#include "padi/sensors/launcher/shell_text_parser.h"
+#include "proto/lib/buf.h"
+
+bool secret_filter_matches_name(const char *name)
+{
+	return text_has_any(name, "KEY TOKEN SECRET PASS CREDENTIAL HEADER");
+}
+
+bool secret_filter_matches(const char *name, const char *value)
+{
+	const char *host = strstr(value, "://");
+
+	return (secret_filter_matches_name(name) && value[strspn(value, "0123456789")]) ||
+	       (host && host[3 + strcspn(host + 3, "/@")] == '@');
+}
+
+bool secret_filter_remove(char **text, const struct strv *env)
+{
+	AUTO(strv_free) struct strv earlier = { 0 };
+	struct buf out = { 0 };
+	bool is_same = true;
+
+	for (const char *at = *text; *at;) {
+		size_t gap = strspn(at, " \t\n;&|()");
+		const char *start = at + gap;
+
+		buf_add(&out, at, gap);
+		at = start;
+		char *word = cmdline_take_word(&at);
+		if (!word)
+			break;
+		char **last = earlier.count > 1 ? earlier.items + earlier.count - 1 : NULL;
+		bool is_value = last && streq(last[-1], "--setenv");
+		/* An assignment may also follow a flag, as in --env=NAME=VALUE. */
+		const char *named =
+		        *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+		size_t len = shell_text_name_length(named);
+		const char *value = is_value                   ? word
+		                    : len && named[len] == '=' ? named + len + 1
+		                                               : "";
+		AUTO(freep) char *name = is_value ? xstrdup(last[0]) : xstrndup(named, len);
+
+		if (secret_filter_matches(name, value) && *value != '$') {
+			is_same &= streq_ptr(env_get(env, name), value);
+			buf_printf(&out, "%.*s\"$%s\"", (int)(value - word), word, name);
+		} else {
+			buf_add(&out, start, (size_t)(at - start));
+		}
+		strv_take(&earlier, word);
+	}
+	free(*text);
+	*text = buf_str(&out);
+	return is_same;
+}

@@ -1,0 +1,15 @@
+/* resume_state.h: keep a running terminal's directory and agent up to date in its record, ready for
+ * a wake. A shutdown would leave no time to do that. */
+#pragma once
+#include "padi/terminal/terminal.h"
+
+/* Call it after the sensors have run. An agent that has ended for no known reason is forgotten
+ * after a grace period, or at once if `now` is set. Returns after how long to call again, or 0. */
+int64_t resume_state_update(struct terminal *t, bool now);
+/* Tell the agent sensor of a command that kolu runs in the terminal, which may be NULL. It is the
+ * first command to end after that output offset. */
+void resume_state_expect_command(struct terminal *t, const char *command, uint64_t after_offset);
+/* The same, for a command that starts the saved agent again in a shell that has run others. */
+void resume_state_expect_restart(struct terminal *t, const char *command, uint64_t after_offset);
+/* padi is being shut down, so from now on an agent that ends is taken to have been killed too. */
+void resume_state_keep_agents(void);
