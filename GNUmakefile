@@ -14,8 +14,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 # Line numbers (-g1) are all that a sanitizer's report needs.
 SANITIZERS := -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 ifeq ($(VARIANT),asan)
+# It is optimised like the plain build, which repeats only some of its tests.
 # Without PIE, the sanitizers' tables need no relocation each time that a program starts.
-VARIANT_FLAGS := -O1 $(SANITIZERS) -fno-pie -no-pie
+VARIANT_FLAGS := $(SANITIZERS) -fno-pie -no-pie
 else ifeq ($(VARIANT),tsan)
 VARIANT_FLAGS := -O1 -fsanitize=thread -Wno-tsan
 else ifeq ($(VARIANT),fuzz)

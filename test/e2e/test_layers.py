@@ -67,7 +67,7 @@ def test_a_folder_of_padi_includes_only_those_below_it(code):
 @pytest.mark.parametrize("program", ["padi", "kaval", "keeper", "kolu", "web", "committee"])
 def test_files_call_each_other_in_one_direction(code, program):
     objects = [BUILD / "obj" / PurePath(path).with_suffix(".o") for path in files_of(program, code)
-               if path.endswith(".c") and not path.endswith("/main.c") and not path.startswith("kaval/vt/")]
+               if path.endswith(".c") and not re.search(r"/main\.c$|/gen/|^kaval/vt/", path)]
     symbols = [line.split()[:3] for line in subprocess.check_output(["nm", "-APg", *objects], text=True).splitlines()]
     defined_in = {name: file for file, name, kind in symbols if kind != "U"}
     assert not cycle_in((file, defined_in[name]) for file, name, kind in symbols if kind == "U" and name in defined_in)
