@@ -30,7 +30,7 @@ static bool is_empty(const char *text)
 /* Text that is pasted from a web page can hold these, which would silently change a value. */
 static bool has_invisible(const char *text)
 {
-	return strstr(text, "\u00a0") || strstr(text, "\u200b") || strstr(text, "\ufeff");
+	return strstr(text, "\u200b") || strstr(text, "\ufeff");
 }
 
 static char *trim_dup(const char *text, size_t len)
@@ -116,11 +116,23 @@ static char *next_line(char *out, int size, void *context)
 	*end = 0;
 	r->number++;
 	r->problem = is_empty(r->line) || is_heading(r->line) ? NULL
-	             : has_invisible(r->line)
-	                     ? "has a no-break or zero-width space; retype it with plain spaces"
-	                     : "is neither a [section] nor a key = value";
+	             : has_invisible(r->line)                 ? "has a zero-width space; retype it"
+	                                      : "is neither a [section] nor a key = value";
 	snprintf(out, (size_t)size, "%.*s\n", size - LINE_OVERHEAD, r->line);
 	return out;
+}
+
+static void replace_no_break_spaces(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; from++) {
+		bool is_no_break = starts_with(from, "\u00a0");
+
+		*to++ = (char)(is_no_break ? ' ' : *from);
+		from += is_no_break;
+	}
+	*to = 0;
 }
 
 void ini_lines_parse(struct bytes text, ini_line_fn *each, void *context)
@@ -129,5 +141,6 @@ void ini_lines_parse(struct bytes text, ini_line_fn *each, void *context)
 	AUTO(freep) char *copy = xstrndup((const char *)text.ptr, text.len);
 	struct ini_state r = { .rest = copy, .each = each, .context = context };
 
+	replace_no_break_spaces(copy);
 	ini_parse_stream(next_line, &r, on_setting, &r);
 }

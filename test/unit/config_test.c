@@ -36,6 +36,7 @@ TEST(every_spelling_reads_as_the_clean_one)
 		"[HISTORY]\nSave = FALSE\n[Shell]\nAGENTS: amp, Aider,\n",
 		"  [ history ]  \n\tsave\t=\toff  \n  [shell]\n    agents = amp Aider\n",
 		"[history] # why\nsave = 0 ; private\n[shell];x\nagents = amp Aider # codex\n",
+		"[\u00a0history]\nsave\u00a0=\u00a0“no”\u00a0\n[shell]\nagents = amp\u00a0Aider\n",
 		"[history]\nsave = \"no\" # it's\u00a0off\n[shell]\nagents = 'amp Aider';x\n",
 		"[history]\nsave = “no”\n\fshell.agents = ‘amp Aider’\n",
 		"history.save = no\nshell.agents = \"amp\" \"Aider\"\n",
@@ -87,17 +88,17 @@ TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
 
 TEST(a_line_that_could_be_misread_is_refused_with_its_cause)
 {
-#define INVISIBLE "\" has a no-break or zero-width space; retype it with plain spaces"
-	assert_reads(bytes_of("history.save\u00a0= no\n"
+#define INVISIBLE "\" has a zero-width space; retype it"
+	assert_reads(bytes_of("history.save\u200b= no\n"
 	                      "committee.lens_model = big\u200b\n"
-	                      "[\u00a0web]\n"
+	                      "[\u200bweb]\n"
 	                      "[history] save = no\n"
 	                      "save = \"no\n"
 	                      "web.origins = [\"https://a\"]\n"),
 	             DEFAULTS
-	             "\nf:1: \"history.save\u00a0= no" INVISIBLE
+	             "\nf:1: \"history.save\u200b= no" INVISIBLE
 	             "\nf:2: \"committee.lens_model = big\u200b" INVISIBLE
-	             "\nf:3: \"[\u00a0web]" INVISIBLE
+	             "\nf:3: \"[\u200bweb]" INVISIBLE
 	             "\nf:4: \"[history] save = no\" is neither a [section] nor a key = value"
 	             "\nf:5: \"save = \"no\" has no closing quote"
 	             "\nf:6: [web] origins cannot be \"[\"https://a\"]\"; it takes a list without "
