@@ -71,7 +71,7 @@ static void report_ready(void)
 {
 	fd_write_all(report_fd, bytes_of(LAUNCH_READY));
 	closep(&report_fd);
-	record_store_commit();
+	record_store_take_over();
 }
 
 /* In an upgrade, this is the new padi's second report (padi/daemon/upgrade.h). */

@@ -34,7 +34,7 @@ $(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 # This fuzzer counts the basic blocks of the code that it tests, and the bytes that the C library
 # handles for it. That code is built without sanitizers, which the largest screens are too slow for.
 COUNTED := $(patsubst %.c,$(BUILD)/obj/counted/%.o,$(call sources,kaval/vt) kaval/scrollback.c \
-	proto/screen/row.c proto/screen/style.c proto/lib/utf8.c)
+	proto/screen/row_reader.c proto/screen/style.c proto/lib/utf8.c)
 $(BUILD)/obj/counted/%.o: %.c GNUmakefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call quietly,CC) $(CC) $(SOURCE_FLAGS) $(CFLAGS) -fno-builtin-bcmp \

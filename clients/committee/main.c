@@ -3,7 +3,7 @@
  * Standard input is a memfd that holds the request, a MessagePack map. The reply replaces it there.
  *
  *   {}                      Only check that the program can start. The reply is {landlock}.
- *   {page}                  POST that alert to page_url. The reply is the same.
+ *   {page}                  Page a person: POST that text to page_url. The reply is {landlock}.
  *   {goal, screen, prompt}  Ask the models. The reply also has `tokens`, and under each role's name
  *                           {text, stopped} or {error, stopped}. padi parses the texts itself.
  *

@@ -6,7 +6,7 @@
 #include "proto/lib/utf8.h"
 
 /* Repairing a string's UTF-8 makes at most three bytes of one. */
-enum { SAID_MAX = 3 * STRING_MAX };
+enum { METADATA_MAX = 3 * STRING_MAX };
 
 static bool find_sections(struct bytes in, struct bytes sections[static SECTION_TAGS])
 {
@@ -124,7 +124,7 @@ static bool load_metadata(struct vt *vt, struct bytes image, const struct screen
 {
 	for (enum screen_topic topic = 0; topic < SCREEN_TOPICS; topic++) {
 		struct bytes text = screen_metadata_text(image, head, topic);
-		size_t most = topic == SCREEN_TITLE ? TITLE_MAX : SAID_MAX;
+		size_t most = topic == SCREEN_TITLE ? TITLE_MAX : METADATA_MAX;
 
 		if (text.len != head->metadata[topic].len ||
 		    !(topic == SCREEN_STATUS ? lines_valid(text, STATUS_IDS_MAX, most)

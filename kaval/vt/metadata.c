@@ -85,9 +85,9 @@ void metadata_add_status(struct vt *vt, struct bytes report)
 	for (struct bytes in = buf_bytes(lines); in.len;) {
 		struct bytes line = field_next(&in, '\n'), other = field_value(line, "id=");
 		/* Ids that were cleared must not crowd out the live ones. */
-		bool spent = other.len && field_is(field_value(line, "state="), "clear");
+		bool is_cleared = other.len && field_is(field_value(line, "state="), "clear");
 
-		if (!spent && !bytes_equal(other, id) && !(clears && is_below(other, id))) {
+		if (!is_cleared && !bytes_equal(other, id) && !(clears && is_below(other, id))) {
 			buf_add(&kept, line.ptr, line.len);
 			buf_byte(&kept, '\n');
 		}

@@ -14,7 +14,7 @@ struct character {
 
 enum { REMEMBERED_BITS = 11 };
 
-/* An unused entry is true as it stands: it describes NUL. */
+/* A cache of decoded characters. A zeroed entry is valid, as it describes NUL. */
 static _Thread_local struct character remembered[1 << REMEMBERED_BITS];
 
 __attribute__((noinline, cold)) static struct character describe(struct bytes text, uint32_t bytes)
@@ -48,13 +48,14 @@ static inline const struct character *look_up(const uint8_t *text, size_t len)
 
 enum { WINDOW = 64, WINDOW_READ = WINDOW + UTF8_MAX };
 
-/* Text being written straight into a line's planes. Each character is stored as a glyph, with
- * whatever follows it in its four bytes. */
+/* Text that is written straight into a line's arrays of cells. Each character is stored as a
+ * four-byte glyph, which may include the bytes that follow it. */
 struct run {
 	const uint8_t *at;
-	/* Where characters end is found for a window at once, so that none waits for the last. */
+	/* The ends of characters are found for WINDOW bytes at once, so that decoding one does not
+	 * depend on the length of the one before. */
 	const uint8_t *window;
-	uint64_t ends;   /* bit i: one from at on stops before window[i] */
+	uint64_t ends;   /* bit i: a character not yet taken ends just before window[i] */
 	size_t x, limit; /* a wide character fits anywhere before limit */
 };
 

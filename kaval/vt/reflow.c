@@ -12,12 +12,12 @@ struct mark {
 	bool moved;    /* it is a place to start from, rather than the end of some text */
 	bool found;
 	unsigned new_x;
-	size_t new_row; /* counted from the first row poured */
+	size_t new_row; /* counted from the first row that is rewrapped */
 };
 
 enum { MARK_TOP, MARK_CURSOR, MARK_SAVED, MARKS };
 
-struct pour {
+struct rewrap {
 	struct vt *vt;
 	struct grid *grid;
 	unsigned x, y;
@@ -25,14 +25,14 @@ struct pour {
 	struct mark marks[MARKS];
 };
 
-static void scroll(struct pour *p)
+static void scroll(struct rewrap *p)
 {
 	history_push(p->vt, p->grid->lines);
 	line_clear(grid_rotate_up(p->grid, 0, p->grid->rows - 1));
 	p->scrolled++;
 }
 
-static void next_row(struct pour *p, bool wrapped)
+static void next_row(struct rewrap *p, bool wrapped)
 {
 	p->grid->lines[p->y].wrapped = wrapped;
 	p->x = 0;
@@ -42,8 +42,8 @@ static void next_row(struct pour *p, bool wrapped)
 		scroll(p);
 }
 
-/* The old columns [from, to) of old row y are about to land at the pouring point. */
-static void find_marks(struct pour *p, long y, unsigned from, unsigned to)
+/* The old columns [from, to) of old row y are about to be written at p->x, p->y. */
+static void find_marks(struct rewrap *p, long y, unsigned from, unsigned to)
 {
 	for (struct mark *mark = p->marks; mark < p->marks + MARKS; mark++) {
 		if (mark->found || mark->y != y || mark->x >= to)
@@ -55,27 +55,28 @@ static void find_marks(struct pour *p, long y, unsigned from, unsigned to)
 }
 
 /* y is the row's place in the old screen; -1 for one from history. */
-static void pour_row(struct pour *p, struct row_reader *row, long y)
+static void rewrap_row(struct rewrap *p, struct row_reader *row, long y)
 {
 	const struct mark *cursor = &p->marks[MARK_CURSOR];
-	unsigned cols = p->grid->cols, poured = 0;
+	unsigned cols = p->grid->cols, written = 0;
 	struct row_span span;
 
 	while (row_read(row, p->x < cols ? cols - p->x : cols, &span)) {
 		if (p->x + span.cols > cols) {
-			if (poured >= row->text_cols)
-				break; /* a coloured margin starts no row */
+			if (written >= row->text_cols)
+				break; /* coloured blanks after the text do not wrap */
 			next_row(p, true);
 		}
-		find_marks(p, y, poured, row->x);
+		find_marks(p, y, written, row->x);
 		line_put_span(p->vt, p->grid->lines + p->y, p->x, &span);
 		p->x += span.cols;
-		poured = row->x;
+		written = row->x;
 	}
 	/* A line editor that has put its cursor after a full row counts on it staying there. */
-	if (p->x == cols && cursor->y == y && cursor->x == poured && cursor->moved && !row->wrapped)
+	if (p->x == cols && cursor->y == y && cursor->x == written && cursor->moved &&
+	    !row->wrapped)
 		next_row(p, true);
-	find_marks(p, y, poured, UINT32_MAX);
+	find_marks(p, y, written, UINT32_MAX);
 }
 
 static void give_back(struct vt *vt, struct bytes row)
@@ -117,7 +118,7 @@ static void take_history(struct vt *vt, unsigned cols, unsigned rows, struct buf
 	vt->s.history_open = false;
 }
 
-static void pour_history(struct pour *p, struct bytes taken)
+static void rewrap_history(struct rewrap *p, struct bytes taken)
 {
 	for (uint16_t size; taken.len;) {
 		struct row_reader row;
@@ -125,7 +126,7 @@ static void pour_history(struct pour *p, struct bytes taken)
 		memcpy(&size, taken.ptr + taken.len - sizeof size, sizeof size);
 		taken.len -= size + sizeof size;
 		row_open(&(struct bytes){ taken.ptr + taken.len, size }, &row);
-		pour_row(p, &row, -1);
+		rewrap_row(p, &row, -1);
 		if (!row.wrapped)
 			next_row(p, false);
 	}
@@ -138,7 +139,7 @@ static struct mark mark_of(const struct cursor *cursor)
 		              .moved = cursor->past == CURSOR_MOVED };
 }
 
-static void place_cursor(struct cursor *cursor, const struct mark *mark, const struct pour *p)
+static void place_cursor(struct cursor *cursor, const struct mark *mark, const struct rewrap *p)
 {
 	unsigned cols = p->grid->cols;
 
@@ -165,7 +166,7 @@ static void reflow_main(struct vt *vt, struct grid *grid, struct cursor *cursor,
                         unsigned rows)
 {
 	struct cursor *saved = &vt->s.saved[0];
-	struct pour p = { vt, grid, .marks = { { 0 }, mark_of(cursor), mark_of(saved) } };
+	struct rewrap p = { vt, grid, .marks = { { 0 }, mark_of(cursor), mark_of(saved) } };
 	AUTO(buf_free) struct buf screen = { 0 };
 	AUTO(buf_free) struct buf taken = { 0 };
 	unsigned used = grid->rows;
@@ -180,11 +181,11 @@ static void reflow_main(struct vt *vt, struct grid *grid, struct cursor *cursor,
 	grid_free(grid);
 	grid_init(grid, cols, rows);
 
-	pour_history(&p, buf_bytes(&taken));
+	rewrap_history(&p, buf_bytes(&taken));
 	struct bytes in = buf_bytes(&screen);
 	struct row_reader row;
 	for (long y = 0; row_open(&in, &row); y++) {
-		pour_row(&p, &row, y);
+		rewrap_row(&p, &row, y);
 		if (!row.wrapped && in.len)
 			next_row(&p, false);
 	}
@@ -196,7 +197,7 @@ static void reflow_main(struct vt *vt, struct grid *grid, struct cursor *cursor,
 	while (!was_full && p.scrolled < p.marks[MARK_TOP].new_row)
 		scroll(&p);
 
-	/* A cursor saved at home is also one that was never saved. */
+	/* A saved cursor at 0,0 cannot be told from one that was never saved, so it stays there. */
 	if (saved != cursor && (saved->x || saved->y))
 		place_cursor(saved, &p.marks[MARK_SAVED], &p);
 	place_cursor(cursor, &p.marks[MARK_CURSOR], &p);

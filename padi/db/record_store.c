@@ -34,7 +34,7 @@ struct flush_waiter {
 static enum record_store_state { UNREAD, BEHIND, CURRENT } state;
 static struct error problem; /* while unread */
 /* In state BEHIND: every failed write was undone by its caller, so no warning is needed. */
-static bool was_all_refused;
+static bool all_failures_undone;
 static const struct record_store_owner *owner;
 static void (*found_record)(struct record *r);
 
@@ -152,7 +152,7 @@ static void on_rewritten(const struct error *err)
 
 	records_free(&flush.records);
 	if (err) {
-		if (!was_all_refused)
+		if (!all_failures_undone)
 			disk_warning_set(
 			        WARNING_RECORDS,
 			        "%s. Changes to the records wait in memory, and padi tries "
@@ -162,7 +162,7 @@ static void on_rewritten(const struct error *err)
 		return;
 	}
 	state = CURRENT;
-	was_all_refused = false;
+	all_failures_undone = false;
 	retry_ms = 0;
 	timer_stop(&retry);
 	disk_warning_clear(WARNING_RECORDS);
@@ -242,7 +242,7 @@ void record_store_open(void (*found)(struct record *r))
 		backup_schedule_note_change(); /* a backup may have been due at exit */
 }
 
-void record_store_commit(void)
+void record_store_take_over(void)
 {
 	if (is_committed)
 		return;
@@ -295,7 +295,7 @@ static void on_written(void *context, const struct error *err)
 
 	record_free(&w->record);
 	if (err)
-		was_all_refused = is_refusable && (was_all_refused || state == CURRENT);
+		all_failures_undone = is_refusable && (all_failures_undone || state == CURRENT);
 	else
 		backup_schedule_note_change();
 	if (err && state == CURRENT) {

@@ -43,7 +43,7 @@ void record_store_set_owner(const struct record_store_owner *owner);
 void record_store_open(void (*found)(struct record *r));
 /* Call this once the previous padi will not serve again. Until then nothing is flushed or migrated,
  * so that a failed upgrade leaves the file readable for the old build. */
-void record_store_commit(void);
+void record_store_take_over(void);
 /* Call this after disk_stop. If the store is behind, it tries one last rewrite. */
 void record_store_close(void);
 /* For the trial before an upgrade: whether this build could take the database over. */

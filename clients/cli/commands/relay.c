@@ -1,4 +1,6 @@
-/* `kolu relay`, which ssh runs on a host. clients/cli/relay/ serves the requests. */
+/* `kolu relay`, which ssh runs on a host. It dispatches the requests that clients/cli/relay/relay.h
+ * describes, and two for bundles: "pack" writes one, and "settle" installs one that was uploaded.
+ */
 #include "clients/cli/relay/relay.h"
 #include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"

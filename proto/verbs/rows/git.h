@@ -78,7 +78,7 @@ ROW(VERB_WORKTREE_REMOVE, verb_worktrees, "worktree_remove", PADI, RIGHT_MANAGE,
     .destructive = true)
 
 ROW(VERB_GIT_COST, verb_git_cost, "git_getCost", PADI, RIGHT_READ, "Say what following each checkout has cost.",
-    "{checkouts: [{path, scans: int, lastScanMs: int, reader~: \"libgit2\" | \"git\", polled: bool, settled: bool}]}", NO_ARGS)
+    "{checkouts: [{path, scans: int, lastScanMs: int, reader~: \"git\", polled: bool, settled: bool}]}", NO_ARGS)
 
 #undef REPOSITORY
 #undef REPOSITORY_FILE

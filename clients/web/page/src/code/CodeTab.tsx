@@ -11,7 +11,7 @@ import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Pending, useLoaded } from "../ui/loading";
 import { Checkout } from "./data/checkout";
-import { isPicture, previewOf } from "./data/file-types";
+import { isPicture, previewOf } from "./data/media-types";
 import { type ChangeProps, DiffView } from "./DiffView";
 import { FileTree } from "./FileTree";
 import { FileView } from "./FileView";

@@ -9,7 +9,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { Pending, useLoaded } from "../ui/loading";
 import { type Checkout, decodeText, type FileProps, MIB } from "./data/checkout";
 import type { Line } from "./data/diff-rows";
-import { isPicture, type Preview } from "./data/file-types";
+import { isPicture, type Preview } from "./data/media-types";
 import { FramePreview } from "./preview/FramePreview";
 import { Markdown } from "./preview/Markdown";
 import { Pdf } from "./preview/Pdf";

@@ -8,7 +8,7 @@ import { theme } from "../../state/preferences";
 import { Button } from "../../ui/Button";
 import { useLoaded } from "../../ui/loading";
 import { dataUrl, type FileProps } from "../data/checkout";
-import { previewOf } from "../data/file-types";
+import { previewOf } from "../data/media-types";
 import { EmbeddedFiles } from "./embedded-files";
 import type { FromFrame, ToFrame } from "./frame";
 

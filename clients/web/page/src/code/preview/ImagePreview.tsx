@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { formatSize } from "../../lib/text";
 import { Pending, useLoaded } from "../../ui/loading";
 import { dataUrl, type FileProps } from "../data/checkout";
-import { mediaTypeOf } from "../data/file-types";
+import { mediaTypeOf } from "../data/media-types";
 
 export function ImagePreview({ place: { path }, content }: FileProps): JSX.Element {
   const loaded = useLoaded(async () => {

@@ -1,6 +1,6 @@
 /** Loads the images, styles and scripts that a previewed document embeds, up to a limit on their number and size. */
 import { type Checkout, dataUrl, MIB } from "../data/checkout";
-import { mediaTypeOf } from "../data/file-types";
+import { mediaTypeOf } from "../data/media-types";
 
 const FILES_MAX = 200;
 const BYTES_MAX = 32 * MIB;

@@ -1,3 +1,4 @@
+/* Read and validate the rows of row.h. kaval/vt/row_codec.c writes them. */
 #include "proto/screen/row.h"
 
 #include "proto/lib/utf8.h"
