@@ -11,7 +11,7 @@ enum {
 	LISTEN_URIS_MAX = 1024,
 };
 
-/* Newest first. The first few are stateless. */
+/* Newest first. The first STATELESS_REVISIONS of them need no `initialize`. */
 static const char *const REVISIONS[] = { "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
 	                                 "2024-11-05" };
 enum { STATELESS_REVISIONS = 1 };

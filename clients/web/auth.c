@@ -16,9 +16,9 @@
 /* Look up the key of the login whose id starts the text, which is a ticket, a key or an id. */
 static bool find_key(const struct auth_request *r, const char *text, char key[static SECRET_SIZE])
 {
-	AUTO(freep) char *id = xstrndup(text, strnlen(text, WEB_DB_ID_SIZE - 1));
+	AUTO(freep) char *id = xstrndup(text, strnlen(text, AUTH_DB_ID_SIZE - 1));
 
-	return web_db_find_key(id, &r->config->origins, r->config->needs_code, key);
+	return auth_db_find_key(id, &r->config->origins, r->config->needs_code, key);
 }
 
 /* A browser's WebSocket cannot be given headers, so its ticket is the name of a subprotocol. The
@@ -48,7 +48,7 @@ void auth_identify(struct auth_request *r)
 		is_known = find_key(r, hash, key) && secret_equals(hash, key);
 	}
 	if (is_known)
-		snprintf(r->login, sizeof r->login, "%.*s", WEB_DB_ID_SIZE - 1, key);
+		snprintf(r->login, sizeof r->login, "%.*s", AUTH_DB_ID_SIZE - 1, key);
 }
 
 static void set_authenticate_header(const struct auth_request *r)
@@ -83,7 +83,7 @@ void auth_open_page(const struct auth_request *r)
 	struct evhttp_request *request = r->request;
 	const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
 	AUTO(freep) char *token = http_field(query, "token");
-	bool is_wrong = token && !web_db_is_token(token);
+	bool is_wrong = token && !auth_db_is_token(token);
 
 	if (token && !is_wrong && !r->config->needs_code) {
 		AUTO(freep) char *ticket = login_ticket_new(token);
@@ -114,7 +114,7 @@ void auth_challenge(const struct auth_request *r)
 {
 	const char *form = body_of(r->request);
 	AUTO(freep) char *id = http_field(form, "login"), *nonce = http_field(form, "nonce");
-	AUTO(freep) char *token = id ? NULL : web_db_get("token");
+	AUTO(freep) char *token = id ? NULL : auth_db_get("token");
 	char key[SECRET_SIZE], proof[SECRET_SIZE];
 
 	if (!nonce || !(id ? find_key(r, id, key) : token != NULL)) {
@@ -134,7 +134,7 @@ void auth_challenge(const struct auth_request *r)
 static bool proves_token(const char *form)
 {
 	AUTO(freep) char *given = http_field(form, "token"), *ticket = http_field(form, "ticket");
-	AUTO(freep) char *token = web_db_get("token");
+	AUTO(freep) char *token = auth_db_get("token");
 
 	return token && ticket ? login_ticket_redeem(ticket, token) : secret_equals(given, token);
 }
@@ -156,7 +156,7 @@ static int check_and_log_in(const struct auth_request *r, char secret[static SEC
 		            "that is not the token; `kolu web url` prints it");
 	if (login.with_code && totp_redeem(code ? code : "", err) < 0)
 		return -1;
-	return web_db_log_in(&login, secret, err);
+	return auth_db_log_in(&login, secret, err);
 }
 
 void auth_log_in(const struct auth_request *r)
@@ -180,7 +180,7 @@ void auth_log_out(const struct auth_request *r)
 {
 	struct error err;
 
-	if (web_db_revoke(r->login, &err) < 0) {
+	if (auth_db_revoke(r->login, &err) < 0) {
 		http_reply(r->request, HTTP_INTERNAL, "%s", err.message);
 		return;
 	}

@@ -12,15 +12,15 @@
 #pragma once
 #include <event2/http.h>
 
+#include "clients/web/auth_db.h"
 #include "clients/web/web_config.h"
-#include "clients/web/web_db.h"
 
 /* A request whose Host and Origin have been accepted. */
 struct auth_request {
 	struct evhttp_request *request;
 	const struct web_config *config;
-	const char *origin;         /* its Origin, or else the one that its Host names */
-	char login[WEB_DB_ID_SIZE]; /* the id of its login; empty if it has none */
+	const char *origin;          /* its Origin, or else the one that its Host names */
+	char login[AUTH_DB_ID_SIZE]; /* the id of its login; empty if it has none */
 };
 
 /* Set r->login from the request's headers. This uses up its ticket. */

@@ -9,9 +9,9 @@
 
 #include "clients/common/connector.h"
 #include "clients/common/hang_check.h"
+#include "clients/web/auth_db.h"
 #include "clients/web/http.h"
 #include "clients/web/http_server.h"
-#include "clients/web/web_db.h"
 #include "proto/endpoint/watchdog.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/list.h"
@@ -34,7 +34,7 @@ struct bridge {
 	struct timer ping_timer;  /* while closing, the timeout for the close handshake */
 	struct timer stall_timer; /* runs while input awaits a local daemon's answer */
 	const char *state_root;
-	char login[WEB_DB_ID_SIZE];
+	char login[AUTH_DB_ID_SIZE];
 	int64_t window, unacknowledged;
 	int unanswered_pings;
 	bool is_closing;
@@ -225,7 +225,7 @@ static void on_stall(void *context)
 
 static void check_login(struct bridge *b)
 {
-	if (!b->is_closing && !web_db_has_login(b->login))
+	if (!b->is_closing && !auth_db_has_login(b->login))
 		begin_closing(b, CLOSE_REVOKED, "this login has ended");
 }
 

@@ -5,7 +5,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 
-#include "clients/web/web_db.h"
+#include "clients/web/auth_db.h"
 #include "proto/lib/fd.h"
 
 /* A port that the kernel picks on one loopback address may be in use on the other. */
@@ -81,7 +81,7 @@ static int reserve_other_loopback(const struct sockaddr_storage *address)
 /* Apply an fcntl command to the port's lock. Returns the descriptor that was used, or -1. */
 static int port_lock_fcntl(int command, uint16_t port, struct flock *lock)
 {
-	AUTO(closep) int folder = open(web_db_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO(closep) int folder = open(auth_db_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	lock->l_start = port;
 	lock->l_len = 1;
@@ -154,15 +154,15 @@ int listener_remember(const struct sockaddr_storage *address, struct error *err)
 	char host[NI_MAXHOST];
 
 	format_host(address, host);
-	if (web_db_set("bind", host, err) < 0)
+	if (auth_db_set("bind", host, err) < 0)
 		return -1;
-	return web_db_set_number("port", listener_port(address), err);
+	return auth_db_set_number("port", listener_port(address), err);
 }
 
 int listener_check_remembered(struct error *err)
 {
-	AUTO(freep) char *host = web_db_get("bind");
-	uint16_t port = (uint16_t)web_db_get_number("port");
+	AUTO(freep) char *host = auth_db_get("bind");
+	uint16_t port = (uint16_t)auth_db_get_number("port");
 	struct sockaddr_storage address = { 0 };
 
 	if (!host || !listener_parse_address(host, port, &address))

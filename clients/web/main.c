@@ -6,6 +6,7 @@
 
 #include "clients/common/arguments.h"
 #include "clients/common/output.h"
+#include "clients/web/auth_db.h"
 #include "clients/web/bridge.h"
 #include "clients/web/http.h"
 #include "clients/web/http_server.h"
@@ -14,18 +15,17 @@
 #include "clients/web/subcommands.h"
 #include "clients/web/tls.h"
 #include "clients/web/totp.h"
-#include "clients/web/web_db.h"
 #include "proto/endpoint/systemd_service.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/loop.h"
 
-static int open_web_db(const struct endpoint *endpoint, struct error *err)
+static int open_auth_db(const struct endpoint *endpoint, struct error *err)
 {
 	struct root root;
 
 	if (root_open(endpoint->state_root, true, &root, err) < 0)
 		return -1;
-	int ended = web_db_open(root.machine, err);
+	int ended = auth_db_open(root.machine, err);
 	root_close(&root);
 	if (ended > 0)
 		output_complaint("the upgrade has ended %d login%s, as cookies are no longer used. "
@@ -34,7 +34,7 @@ static int open_web_db(const struct endpoint *endpoint, struct error *err)
 	return MIN(ended, 0);
 }
 
-static void on_web_db_changed(void *context)
+static void on_auth_db_changed(void *context)
 {
 	char events[4 * KIB];
 
@@ -45,15 +45,15 @@ static void on_web_db_changed(void *context)
 
 /* Make `kolu web revoke` take effect at once, and not only at a bridge's next ping. SQLite deletes
  * its journal at each commit. */
-static void watch_web_db(void)
+static void watch_auth_db(void)
 {
 	static struct io_event changed;
 	static int fd;
 
 	fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	if (fd < 0 || inotify_add_watch(fd, web_db_folder(), IN_DELETE) < 0)
+	if (fd < 0 || inotify_add_watch(fd, auth_db_folder(), IN_DELETE) < 0)
 		return;
-	io_event_start(&changed, fd, EV_READ, on_web_db_changed, &fd);
+	io_event_start(&changed, fd, EV_READ, on_auth_db_changed, &fd);
 }
 
 /* Check that padi can be reached, and start it if need be. Only an endpoint from --socket keeps its
@@ -76,7 +76,7 @@ static int announce_ready(const struct invocation *in, const struct web_config *
 	AUTO(freep) char *fingerprint = tls && !config->certificate ? tls_fingerprint(tls) : NULL;
 
 	/* A service prints no URL, which would put the token into the systemd journal. */
-	if (web_db_set("origin", config->origins.items[0], err) < 0 ||
+	if (auth_db_set("origin", config->origins.items[0], err) < 0 ||
 	    listener_remember(&config->address, err) < 0 ||
 	    (!service_is_managed() && subcommands_print_url(err) < 0))
 		return -1;
@@ -105,7 +105,7 @@ static int serve(struct invocation *in, struct error *err)
 	if (listener < 0 || (!service_is_managed() && connect_once(in, err) < 0))
 		return -1;
 	web_config_add_own_origins(&config);
-	SSL_CTX *tls = config.tls ? tls_open(&config, web_db_folder(), err) : NULL;
+	SSL_CTX *tls = config.tls ? tls_open(&config, auth_db_folder(), err) : NULL;
 	if (config.tls && !tls)
 		return -1;
 
@@ -114,7 +114,7 @@ static int serve(struct invocation *in, struct error *err)
 	http_is_verbose = config.verbose;
 	routes_init(&config, &in->endpoint);
 	http_server_listen(fd_take(&listener), tls, routes_serve);
-	watch_web_db();
+	watch_auth_db();
 	if (announce_ready(in, &config, tls, err) < 0)
 		return -1;
 	loop_run();
@@ -130,7 +130,7 @@ static int run(int argc, char **argv, struct invocation *in, struct error *err)
 		            "this is the program behind `kolu web`; see `kolu web --help`");
 	if (endpoint_choose(flag_value(in, "socket"), flag_value(in, "state-root"),
 	                    flag_value(in, "host"), &in->endpoint, err) < 0 ||
-	    open_web_db(&in->endpoint, err) < 0)
+	    open_auth_db(&in->endpoint, err) < 0)
 		return -1;
 	in->padi = rpc_new(&in->endpoint, DAEMON_PADI);
 	return in->words.count ? subcommands_run(in, err) : serve(in, err);
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
 	output_on_interrupt(NULL);
 	service_begin(true);
 	int rc = run(argc, argv, &in, &err);
-	web_db_close();
+	auth_db_close();
 	if (rc < 0)
 		output_complaint("%s", err.message);
 	return rc < 0;

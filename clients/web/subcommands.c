@@ -8,16 +8,16 @@
 
 #include "clients/common/arguments.h"
 #include "clients/common/output.h"
+#include "clients/web/auth_db.h"
 #include "clients/web/listener.h"
 #include "clients/web/totp.h"
-#include "clients/web/web_db.h"
 #include "proto/lib/utf8.h"
 
 enum { QUIET_ZONE = 4, ENROL_TRIES = 3 };
 
 int subcommands_print_url(struct error *err)
 {
-	AUTO(freep) char *origin = web_db_get("origin"), *token = web_db_get("token");
+	AUTO(freep) char *origin = auth_db_get("origin"), *token = auth_db_get("token");
 
 	if (!origin || !token)
 		return FAIL(err, ERR_NOT_RUNNING,
@@ -98,7 +98,7 @@ static int list_logins(const struct invocation *in)
 	AUTO(pack_free) struct pack out = { 0 };
 
 	pack_list(&out, "logins");
-	web_db_describe_logins(&out);
+	auth_db_describe_logins(&out);
 	value *logins = value_get(value_unpack(pack_finish(&out), &map), "logins");
 
 	if (flag_value(in, "json")) {
@@ -115,7 +115,7 @@ static int list_logins(const struct invocation *in)
 
 static int revoke_logins(const struct invocation *in, const char *id, struct error *err)
 {
-	int count = web_db_revoke(id, err);
+	int count = auth_db_revoke(id, err);
 
 	if (count < 0)
 		return -1;

@@ -4,7 +4,7 @@
 #include <liboath/oath.h>
 #include <openssl/rand.h>
 
-#include "clients/web/web_db.h"
+#include "clients/web/auth_db.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/rate.h"
@@ -15,7 +15,7 @@ enum { FREE_FAILURES = 5, FIRST_WAIT_S = 30, LONGEST_WAIT_S = 3840 };
 
 bool totp_is_enrolled(void)
 {
-	AUTO(freep) char *secret = web_db_get("code_secret");
+	AUTO(freep) char *secret = auth_db_get("code_secret");
 
 	return secret;
 }
@@ -52,9 +52,9 @@ static int64_t code_time_step(const char *secret, const char *code)
 
 static int record_success(int64_t step, struct error *err)
 {
-	if (web_db_set_number("code_step", step, err) < 0)
+	if (auth_db_set_number("code_step", step, err) < 0)
 		return -1;
-	return web_db_set_number("code_failures", 0, err);
+	return auth_db_set_number("code_failures", 0, err);
 }
 
 int totp_enrol(const char *secret, const char *code, struct error *err)
@@ -65,34 +65,34 @@ int totp_enrol(const char *secret, const char *code, struct error *err)
 		return FAIL(
 		        err, ERR_WRONG_CODE,
 		        "that is not the app's present code, or one of the two clocks is wrong");
-	if (web_db_begin(err) < 0)
+	if (auth_db_begin(err) < 0)
 		return -1;
-	return web_db_end(
-	        web_db_set("code_secret", secret, err) < 0 ? -1 : record_success(step, err), err);
+	return auth_db_end(
+	        auth_db_set("code_secret", secret, err) < 0 ? -1 : record_success(step, err), err);
 }
 
 /* Returns 1 for a right code, 0 for a wrong one, which is counted, and -1 on failure. */
 static int check_code(const char *code, struct error *err)
 {
-	AUTO(freep) char *secret = web_db_get("code_secret");
-	int64_t failures = web_db_get_number("code_failures"), now_s = clock_epoch_ms() / 1000;
+	AUTO(freep) char *secret = auth_db_get("code_secret");
+	int64_t failures = auth_db_get_number("code_failures"), now_s = clock_epoch_ms() / 1000;
 	int64_t wait_s = backoff_after(failures - FREE_FAILURES + 1, FIRST_WAIT_S, LONGEST_WAIT_S);
-	int64_t left_s = wait_s - llabs(now_s - web_db_get_number("code_failed_at"));
+	int64_t left_s = wait_s - llabs(now_s - auth_db_get_number("code_failed_at"));
 
 	if (left_s > 0)
 		return FAIL(err, ERR_LOCKED, "too many wrong codes; try again in %" PRId64 " s",
 		            left_s);
 	int64_t step = code_time_step(secret, code);
-	if (step > web_db_get_number("code_step"))
+	if (step > auth_db_get_number("code_step"))
 		return record_success(step, err) < 0 ? -1 : 1;
-	if (web_db_set_number("code_failed_at", now_s, err) < 0)
+	if (auth_db_set_number("code_failed_at", now_s, err) < 0)
 		return -1;
-	return web_db_set_number("code_failures", failures + 1, err);
+	return auth_db_set_number("code_failures", failures + 1, err);
 }
 
 int totp_redeem(const char *code, struct error *err)
 {
-	int rc = web_db_begin(err) < 0 ? -1 : web_db_end(check_code(code, err), err);
+	int rc = auth_db_begin(err) < 0 ? -1 : auth_db_end(check_code(code, err), err);
 
 	if (rc == 0)
 		return FAIL(err, ERR_WRONG_CODE,

@@ -36,7 +36,7 @@ struct matcher *matcher_new(struct bytes pattern, uint64_t since, struct error *
 void matcher_free(struct matcher *m);
 
 /* Search the output that starts at this offset. Output before since is only context, for ^, \b,
- * lookbehinds and an escape or a character that is under way. Nothing matches across a gap.
+ * lookbehinds and an escape or a character that began before it. Nothing matches across a gap.
  * Returns false if a limit was reached; the same bytes may then be fed again. */
 bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
                   const struct matcher_limits *limits);

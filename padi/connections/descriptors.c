@@ -110,7 +110,7 @@ static int send_pending(void)
 			return rc;
 		c->keeper_has_it = true;
 	}
-	packet = keeper_ready(!is_complete);
+	packet = keeper_ready(/* partial */ !is_complete);
 	return keeper_send(link.socket, &packet, NULL, 0);
 }
 

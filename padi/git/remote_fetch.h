@@ -2,7 +2,7 @@
  * Requests that overlap in time share a fetch, and a remote's failure to answer. Every call blocks,
  * for a bounded time. */
 #pragma once
-#include "padi/git/remotes.h"
+#include "padi/git/primary_remote.h"
 
 /* What the remotes of one request share. */
 struct fetch_context {

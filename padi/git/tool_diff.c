@@ -6,7 +6,7 @@
 
 #include "padi/git/confined_file.h"
 #include "padi/git/dropped_filters.h"
-#include "padi/git/remotes.h"
+#include "padi/git/primary_remote.h"
 #include "padi/git/status.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/utf8.h"

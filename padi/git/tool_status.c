@@ -2,7 +2,7 @@
 
 #include "padi/git/head_and_upstream.h"
 #include "padi/git/porcelain.h"
-#include "padi/git/remotes.h"
+#include "padi/git/primary_remote.h"
 #include "padi/git/status.h"
 
 enum { FILES_MAX = 10000 };

@@ -5,8 +5,8 @@
 #include "padi/terminal/observe.h"
 #include "padi/verbs/handlers.h"
 
-/* Add the words that would resume the agent. If it has no launcher, they start from the running
- * program's own. */
+/* Add the command that would resume the agent. If it has no launcher, that is made from the running
+ * process's argv. */
 static void add_resume(const struct agent *a, const struct launch *launch, struct pack *out)
 {
 	const struct launcher *l = &launch->launcher;

@@ -32,10 +32,10 @@ struct check {
 
 static struct root *root;
 static bool is_exempt[DAEMONS];
-static bool (*may_kill)(enum daemon other);
+static bool (*can_kill)(enum daemon other);
 static int epoll = -1, requests, tick_timer, period_timer;
 static bool is_periodic;
-/* A daemon that is starting or exiting does not listen, and gets this many times as long. The
+/* A daemon that is starting or exiting does not listen, so its silence is divided by this. The
  * factor doubles at each such kill, so that a start that is merely slow succeeds in the end. */
 static int start_allowance = 5;
 static struct check checks[DAEMONS];
@@ -140,12 +140,12 @@ static void count_silence(enum daemon d)
 		return;
 	}
 	/* A stopped daemon that may not be killed is continued at once: terminals need it. */
-	if (stat.state == 'T' && !may_kill(d))
+	if (stat.state == 'T' && !can_kill(d))
 		process_signal(pidfd, SIGCONT);
 	c->silent_ms += silence_ms(c, &stat);
 	c->cpu_ticks = stat.cpu_ticks;
 	if (c->silent_ms >= SILENCE_MAX_MS) {
-		bool is_safe = may_kill(d);
+		bool is_safe = can_kill(d);
 
 		if (is_safe && c->probe < 0)
 			start_allowance = (int)MIN(2 * start_allowance, TICK_MS);
@@ -194,13 +194,13 @@ void watchdog_exempt(enum daemon other, bool exempt)
 	is_exempt[other] = exempt;
 }
 
-int watchdog_open(struct root *state_root, enum daemon self, bool (*is_safe)(enum daemon other))
+int watchdog_open(struct root *state_root, enum daemon self, bool (*may_kill)(enum daemon other))
 {
 	sigset_t request;
 
 	root = state_root;
 	is_exempt[self] = true;
-	may_kill = is_safe;
+	can_kill = may_kill;
 	sigemptyset(&request);
 	sigaddset(&request, REQUEST_SIGNAL);
 	requests = signals_open(request);

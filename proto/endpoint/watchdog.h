@@ -10,10 +10,10 @@
 #pragma once
 #include "proto/endpoint/root.h"
 
-/* Call it before any thread is started. is_safe says whether the terminals would outlive that
+/* Call it before any thread is started. may_kill says whether the terminals would outlive that
  * daemon; one that may hold the only copy of some gets SIGCONT instead. Returns a descriptor that
  * is readable whenever watchdog_step has something to do. */
-int watchdog_open(struct root *state_root, enum daemon self, bool (*is_safe)(enum daemon other));
+int watchdog_open(struct root *state_root, enum daemon self, bool (*may_kill)(enum daemon other));
 /* The event loop's callback for that descriptor. context is unused. */
 void watchdog_step(void *context);
 

@@ -1,4 +1,5 @@
-/* `kolu web` executes kolu-web (clients/web/), which links this row to parse the same flags. */
+/* `kolu web` executes kolu-web (clients/web/). That program links this file too, to parse its
+ * flags. */
 #include <unistd.h>
 
 #include "clients/common/arguments.h"

@@ -76,9 +76,9 @@ async function addWorkers(coreFiles) {
 
 /** The preview frame has no origin, so it may not fetch a script of ours. Its script is inlined. */
 async function addPreview() {
-  await bundle({ entryPoints: ["src/code/preview/frame.ts"] });
-  addPage("preview.html", "script", `<script>${files.get("/frame.js")}</script>`);
-  files.delete("/frame.js");
+  await bundle({ entryPoints: ["src/code/preview/frame-script.ts"] });
+  addPage("preview.html", "script", `<script>${files.get("/frame-script.js")}</script>`);
+  files.delete("/frame-script.js");
 }
 
 function addLicences() {

@@ -1,4 +1,4 @@
-/** A preview of HTML or SVG, in a frame with no origin and no network. frame.ts has its script and its messages. */
+/** A preview of HTML or SVG, in a frame with no origin and no network. frame-script.ts runs in it. */
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { resolve } from "../../lib/paths";
@@ -10,7 +10,7 @@ import { useLoaded } from "../../ui/loading";
 import { dataUrl, type FileProps } from "../data/checkout";
 import { previewOf } from "../data/media-types";
 import { EmbeddedFiles } from "./embedded-files";
-import type { FromFrame, ToFrame } from "./frame";
+import type { FromFrame, ToFrame } from "./frame-script";
 
 export function FramePreview({ checkout, place: { path }, content }: FileProps): JSX.Element {
   const [lifetime] = useState(() => new AbortController());

@@ -1,4 +1,4 @@
-#include "padi/git/remotes.h"
+#include "padi/git/primary_remote.h"
 
 void remotes_list(struct safe_view *view, struct strv *names)
 {

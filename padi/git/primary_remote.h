@@ -1,4 +1,5 @@
-/* remotes.h: what a repository knows of its remotes, without using the network. Calls block. */
+/* primary_remote.h: which of a repository's remotes new work starts from, that remote's default
+ * branch, and the merge base with it. Calls block, but use no network. */
 #pragma once
 #include "padi/git/revision.h"
 
@@ -13,6 +14,7 @@ char *remotes_default_branch(struct safe_view *view, const char *remote);
 const char *remotes_split(const struct strv *names, const char *text, const char **branch);
 /* Whether the setting remote.REMOTE.KEY is true. */
 bool remotes_flag(struct safe_view *view, const char *remote, const char *key);
-/* The commit where HEAD left the primary remote's default branch, or else the local main or master;
- * NULL if there is none. That branch is stored in *branch, if given. The caller frees both. */
+/* The merge base of HEAD with the primary remote's default branch, or else with the local main or
+ * master; NULL if there is none. That branch is stored in *branch, if given. The caller frees both.
+ */
 char *remotes_merge_base(struct safe_view *view, char **branch);

@@ -1,4 +1,4 @@
-#include "clients/web/web_db.h"
+#include "clients/web/auth_db.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +53,7 @@ static int migrate(struct error *err)
 	return (int)ended;
 }
 
-int web_db_open(const char *machine_folder, struct error *err)
+int auth_db_open(const char *machine_folder, struct error *err)
 {
 	folder = xasprintf("%s/web", machine_folder);
 	db.path = xasprintf("%s/web.db", folder);
@@ -68,17 +68,17 @@ int web_db_open(const char *machine_folder, struct error *err)
 	return sql_end(&db, migrate(err), err);
 }
 
-void web_db_close(void)
+void auth_db_close(void)
 {
 	sql_close(&db);
 }
 
-const char *web_db_folder(void)
+const char *auth_db_folder(void)
 {
 	return folder;
 }
 
-char *web_db_get(const char *name)
+char *auth_db_get(const char *name)
 {
 	AUTO(sql_finalizep)
 	sqlite3_stmt *row =
@@ -87,50 +87,50 @@ char *web_db_get(const char *name)
 	return sql_next(row) ? xstrdup(sql_text(row, 0)) : NULL;
 }
 
-int web_db_set(const char *name, const char *text, struct error *err)
+int auth_db_set(const char *name, const char *text, struct error *err)
 {
 	return run("REPLACE INTO settings VALUES (?, ?)", WORDS(name, text), err);
 }
 
-int64_t web_db_get_number(const char *name)
+int64_t auth_db_get_number(const char *name)
 {
-	AUTO(freep) char *text = web_db_get(name);
+	AUTO(freep) char *text = auth_db_get(name);
 
 	return text ? strtoll(text, NULL, 10) : 0;
 }
 
-int web_db_set_number(const char *name, int64_t number, struct error *err)
+int auth_db_set_number(const char *name, int64_t number, struct error *err)
 {
 	AUTO(freep) char *text = xasprintf("%" PRId64, number);
 
-	return web_db_set(name, text, err);
+	return auth_db_set(name, text, err);
 }
 
-int web_db_begin(struct error *err)
+int auth_db_begin(struct error *err)
 {
 	return sql_begin(&db, err);
 }
 
-int web_db_end(int rc, struct error *err)
+int auth_db_end(int rc, struct error *err)
 {
 	return sql_end(&db, rc, err);
 }
 
-bool web_db_is_token(const char *given)
+bool auth_db_is_token(const char *given)
 {
-	AUTO(freep) char *token = web_db_get("token");
+	AUTO(freep) char *token = auth_db_get("token");
 
 	return secret_equals(given, token);
 }
 
-int web_db_log_in(const struct login *login, char secret[static SECRET_SIZE], struct error *err)
+int auth_db_log_in(const struct login *login, char secret[static SECRET_SIZE], struct error *err)
 {
 	AUTO(freep) char *now = xasprintf("%" PRId64, clock_epoch_ms());
 	char hash[SECRET_SIZE];
 
 	secret_new(secret);
 	secret_hash(secret, hash);
-	if (web_db_begin(err) < 0)
+	if (auth_db_begin(err) < 0)
 		return -1;
 	int rc = run("DELETE FROM logins WHERE id NOT IN (SELECT id FROM logins WHERE " UNEXPIRED
 	             " ORDER BY created_at DESC LIMIT 99)",
@@ -141,11 +141,11 @@ int web_db_log_in(const struct login *login, char secret[static SECRET_SIZE], st
 		         WORDS(hash, now, login->address, login->browser,
 		               login->with_code ? "1" : "0", login->origin),
 		         err);
-	return web_db_end(rc, err);
+	return auth_db_end(rc, err);
 }
 
-bool web_db_find_key(const char *id, const struct strv *origins, bool with_code,
-                     char key[static SECRET_SIZE])
+bool auth_db_find_key(const char *id, const struct strv *origins, bool with_code,
+                      char key[static SECRET_SIZE])
 {
 	AUTO(sql_finalizep)
 	sqlite3_stmt *query = sql_prepare(
@@ -159,26 +159,26 @@ bool web_db_find_key(const char *id, const struct strv *origins, bool with_code,
 	return true;
 }
 
-bool web_db_has_login(const char *id)
+bool auth_db_has_login(const char *id)
 {
 	return sql_number(&db, "SELECT count(*) FROM logins WHERE id = ? AND " UNEXPIRED,
 	                  WORDS(id)) != 0;
 }
 
-int web_db_revoke(const char *id, struct error *err)
+int auth_db_revoke(const char *id, struct error *err)
 {
 	char token[SECRET_SIZE];
 
 	secret_new(token);
-	if (web_db_begin(err) < 0)
+	if (auth_db_begin(err) < 0)
 		return -1;
-	int rc = id ? 0 : web_db_set("token", token, err);
+	int rc = id ? 0 : auth_db_set("token", token, err);
 	if (rc == 0)
 		rc = run("DELETE FROM logins WHERE id = coalesce(?, id)", WORDS(id), err);
-	return web_db_end(rc < 0 ? rc : sqlite3_changes(db.handle), err);
+	return auth_db_end(rc < 0 ? rc : sqlite3_changes(db.handle), err);
 }
 
-void web_db_describe_logins(struct pack *out)
+void auth_db_describe_logins(struct pack *out)
 {
 	AUTO(sql_finalizep)
 	sqlite3_stmt *query = sql_prepare(
