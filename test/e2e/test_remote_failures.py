@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, alive, until
+from harness import PATIENCE_S, UNDER_TSAN, alive, until
 from remote import box  # noqa: F401
 from sshd import new_key
 from watching import StubAgent
@@ -61,7 +61,8 @@ def test_each_cause_is_named(kolu, closed_port, silent_port):
     assert not (kolu.folder / "none").exists() and not kolu.bundles.exists()
     assert kolu.run("surface", "terminals_list", host="refused", status=3).stdout == ""
     assert kolu.run("mcp", host="refused", status=1).stdout == ""
-    assert "Install OpenSSH" in kolu.refusal("ls", env={"KOLU_SSH": "no-such-ssh"})
+    if not UNDER_TSAN:  # whose vfork is a fork, so the child cannot report that its exec failed
+        assert "Install OpenSSH" in kolu.refusal("ls", env={"KOLU_SSH": "no-such-ssh"})
 
     (kolu.remote.home / ".bashrc").write_text("echo 'This account is closed.' >&2; exit 3\n")
     assert re.search("status 3 .*This account is closed", kolu.refusal("ls"))
