@@ -235,6 +235,7 @@ def test_a_reader_that_stops_holds_nobody_up_and_is_told_what_it_lost(kolu):
     stuck.child.send_signal(signal.SIGCONT)
     stuck.see(2, kind="snapshot")
     assert "may be missing" in stuck.end()
+    lively.end()  # or the teardown would read its pipe beside its thread
 
 
 def test_sleep_and_wake_change_the_record_but_remove_nothing(kolu):
