@@ -156,7 +156,7 @@ def test_the_readmes_commands_work_from_a_clone(fresh, monkeypatch):
     first, _, last = re.findall(r"(?m)^(make \w+) +#", (SOURCE / "README.md").read_text())[:3]
 
     window = Window(fresh, "env", "-C", "kolu", *first.split())
-    until(lambda: b"ready$" in window.output or window.process.poll() is not None)
+    until(lambda: b"ready$" in window.output or window.process.poll() is not None, "the shell", harness.PATIENCE_S)
     assert window.process.poll() is None, window.output.decode()[-3000:]
     window.type(b"echo in $TERM_PROGRAM\r")
     window.see("^in kolu")
