@@ -17,7 +17,10 @@ export async function startRecorder(t, { port = 0, answer = (_, response) => res
     record(request);
     socket.destroy();
   });
-  recorder.stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  recorder.stop = () => new Promise((resolve) => {
+    server.close(resolve); // which returns nothing in Node.js 18
+    server.closeAllConnections();
+  });
   t.after(recorder.stop);
   await once(server.listen(port, "127.0.0.1"), "listening");
   return Object.assign(recorder, { origin: `http://127.0.0.1:${server.address().port}` });
