@@ -210,8 +210,9 @@ def test_output_that_hangs_or_crashes_the_emulator_is_skipped_and_said_so(buggy,
 def test_a_screen_whose_resize_hangs_the_emulator_is_cleared_and_said_so(buggy):
     printer = Printer(buggy, "80x24")
     printer.text()
-    buggy.run("resize", printer.id, "66x24", status=None)
-    until(lambda: "cleared a screen that crashed or hung" in printer.text())
+    # It takes two hangs. padi repeats a resize for the next worker, but on a busy machine it gives up before that.
+    until(lambda: buggy.run("resize", printer.id, "66x24", status=None).returncode == 0, "a resize to succeed")
+    assert "cleared a screen that crashed or hung" in printer.text()
     printer.print("after\r\n")
     until(lambda: printer.text().endswith("after"))
 
