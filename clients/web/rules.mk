@@ -24,7 +24,9 @@ $(PAGE_TYPES): $(wildcard clients/web/gen/* proto/verbs/*.h proto/verbs/rows/* p
 	@mkdir -p $(@D)
 	$(call quietly,GEN) $(BUILD)/gen/verb_types >$@
 
-$(PAGE_BUILT): $(PAGE_SOURCES) $(PAGE_MODULES) $(PAGE_TYPES) | $(BUILD)/gen/unicode_table.json
+# Two runs of `npm ci` at once delete each other's files, and the tools include the modules.
+PAGE_INSTALLED := $(if $(filter page-tools lint-page,$(MAKECMDGOALS)),$(PAGE_TOOLS),$(PAGE_MODULES))
+$(PAGE_BUILT): $(PAGE_SOURCES) $(PAGE_INSTALLED) $(PAGE_TYPES) | $(BUILD)/gen/unicode_table.json
 	$(call quietly,PAGE) node $(PAGE)/build.js $@ $(BUILD)/gen/unicode_table.json
 
 WEB_PACKAGES = $(MSGPACK) libevent_core libevent_extra libevent_openssl openssl liboath libqrencode \
