@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/process.h"
 

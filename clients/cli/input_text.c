@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 

@@ -1,6 +1,6 @@
 /* output.h: what a command prints: data to stdout, and everything else to stderr. */
 #pragma once
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 
 /* If the reader has left, this exits with status 0; on any other failure, with 1. */
 void output_write(struct bytes data);

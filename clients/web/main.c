@@ -4,7 +4,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "clients/common/output.h"
 #include "clients/web/auth_db.h"
 #include "clients/web/bridge.h"

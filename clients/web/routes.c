@@ -1,6 +1,6 @@
 #include "clients/web/routes.h"
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "clients/remote/hosts.h"
 #include "clients/remote/ssh_command.h"
 #include "clients/web/assets.h"

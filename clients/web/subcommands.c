@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "clients/common/output.h"
 #include "clients/web/auth_db.h"
 #include "clients/web/listener.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "clients/common/output.h"
 #include "clients/web/listener.h"
 #include "clients/web/origin.h"

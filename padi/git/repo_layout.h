@@ -1,7 +1,7 @@
 /* repo_layout.h: find the repository that a directory is in, and where it keeps its parts. This
  * reads the files itself, so it works for formats that libgit2 cannot open. Calls may block. */
 #pragma once
-#include "padi/git/path.h"
+#include "padi/git/path_helpers.h"
 #include "proto/lib/error.h"
 
 /* The paths have no symbolic links. Zero-initialised is no repository. */

@@ -1,5 +1,5 @@
 /* `kolu mcp` executes kolu-mcp (clients/mcp/), which links this row to parse the same flags. */
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "proto/endpoint/launch.h"
 
 static int run(struct invocation *in, struct error *err)

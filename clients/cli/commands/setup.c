@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "clients/cli/daemons.h"
-#include "clients/cli/setup/logout.h"
 #include "clients/cli/setup/startup.h"
+#include "clients/cli/setup/survive_logout.h"
 #include "clients/cli/setup/systemctl.h"
 #include "clients/cli/setup/unit_files.h"
 #include "clients/common/output.h"

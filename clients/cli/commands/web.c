@@ -2,7 +2,7 @@
  * flags. */
 #include <unistd.h>
 
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 #include "proto/endpoint/launch.h"
 
 static int run(struct invocation *in, struct error *err)

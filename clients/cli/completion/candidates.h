@@ -1,6 +1,6 @@
 /* candidates.h: the completions of the word that is being typed. */
 #pragma once
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 
 /* Zero-initialised is empty. */
 struct candidates {

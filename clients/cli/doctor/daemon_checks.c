@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "clients/cli/doctor/checks.h"
-#include "clients/cli/setup/logout.h"
+#include "clients/cli/setup/survive_logout.h"
 #include "clients/cli/setup/systemctl.h"
 #include "clients/cli/setup/unit_files.h"
 #include "proto/endpoint/launch.h"

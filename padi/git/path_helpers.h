@@ -1,4 +1,4 @@
-/* path.h: small operations on paths. The caller frees each string that is returned. */
+/* path_helpers.h: small operations on paths. The caller frees each string that is returned. */
 #pragma once
 #include "padi/base/text.h"
 

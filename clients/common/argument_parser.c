@@ -1,4 +1,4 @@
-#include "clients/common/arguments.h"
+#include "clients/common/argument_parser.h"
 
 #include <errno.h>
 #include <inttypes.h>

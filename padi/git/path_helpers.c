@@ -1,4 +1,4 @@
-#include "padi/git/path.h"
+#include "padi/git/path_helpers.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "clients/cli/setup/logout.h"
+#include "clients/cli/setup/survive_logout.h"
 
 #include <fcntl.h>
 #include <pwd.h>

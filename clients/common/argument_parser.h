@@ -1,4 +1,4 @@
-/* arguments.h: the command line, checked against a command's row before anything connects. */
+/* argument_parser.h: the command line, checked against a command's row before anything connects. */
 #pragma once
 #include "clients/common/command.h"
 

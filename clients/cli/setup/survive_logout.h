@@ -1,4 +1,5 @@
-/* logout.h: find the terminals that a logout could end, and move them out of the login session. */
+/* survive_logout.h: find the terminals that a logout could end, and move them out of the login
+ * session. */
 #pragma once
 #include "clients/common/command.h"
 
