@@ -209,18 +209,19 @@ def in_private_mounts(kolu, script):
 
 def test_a_full_disk_is_named_and_harms_no_terminal(kolu):
     kolu.root.mkdir()
-    first, old, second, listed, *rest = in_private_mounts(kolu, """
+    first, old, second, unexpected, *rest = in_private_mounts(kolu, """
         mount -t tmpfs -o size=1m tmpfs "$KOLU_PADI_STATE_DIR"
-        fill() { cat /dev/zero >"$KOLU_PADI_STATE_DIR/filler" 2>/dev/null; }
+        fill() { cat /dev/zero >>"$KOLU_PADI_STATE_DIR/filler" 2>/dev/null; }
         fill; kolu create --toplevel; rm "$KOLU_PADI_STATE_DIR/filler"
         kolu create --toplevel --name old --no-shell -- sh -c 'read x; echo last words; exit 3'
         kolu rename old old
-        fill; kolu create --toplevel
-        kolu ls --all | grep -c active
+        # padi may free a temporary file after a fill, and the database may have room left in its own files.
+        for made in $(seq 50); do fill; said=$(kolu create --toplevel 2>&1) || break; done
+        echo "$said"; echo $(($(kolu ls --all 2>/dev/null | grep -c active) - made))
         kolu send old --key Enter; kolu wait old --until exit; kolu snapshot old --tail 1
         rm "$KOLU_PADI_STATE_DIR/filler"; kolu create --toplevel >/dev/null && echo recovered""")
     assert "No space left" in first and "No space left" in second
-    assert (len(old), listed, rest) == (36, "1", ["last words", "recovered"])
+    assert (len(old), unexpected, rest) == (36, "0", ["last words", "recovered"])
 
 
 def test_running_out_of_ptys_is_named(kolu):

@@ -131,9 +131,11 @@ def test_a_kill_on_a_really_full_disk_outlasts_a_reboot(kolu, options):
         root=$KOLU_PADI_STATE_DIR
         mount -t tmpfs -o {options} tmpfs "$root"
         kolu create --toplevel --name doomed; kolu sleep doomed
-        cat /dev/zero >"$root/filler"
-        case {options} in *inodes*) for i in $(seq 200); do touch "$root/filler$i"; done; esac
-        kolu doctor | grep -c 'problem.*is full' >"$HOME/full"
+        for _ in $(seq 20); do  # padi may free a temporary file after a fill
+            cat /dev/zero >>"$root/filler"
+            case {options} in *inodes*) for i in $(seq 200); do touch "$root/filler$i"; done; esac
+            kolu doctor | grep -c 'problem.*is full' >"$HOME/full" && break
+        done
         kolu kill doomed
         daemons=$(kolu status --json | sed -n 's/.*"pid": \\([0-9]*\\).*/\\1/p')
         kill -STOP $daemons; kill -KILL $daemons; rm -r "$XDG_RUNTIME_DIR"/* "$root"/filler*
