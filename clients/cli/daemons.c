@@ -99,7 +99,7 @@ int daemons_build_on_disk(enum daemon daemon, char build[static BUILD_SIZE], str
 	AUTO(freep) char *path = xasprintf("%s/%s", launch_directory(), daemon_program(daemon));
 	AUTO(child_result_free) struct child_result result = { 0 };
 	const struct child_request request = {
-		.argv = (const char *[]){ path, "--version", NULL },
+		.argv = WORDS(path, "--version"),
 		.timeout_ms = VERSION_MS,
 		.output_max = KIB,
 	};

@@ -16,7 +16,7 @@ const char *flag_value(const struct invocation *in, const char *name)
 void flag_values(const struct invocation *in, const char *name, struct strv *out)
 {
 	for (size_t i = 0; i < in->given.count; i++)
-		if (env_matches(in->given.items[i], (const char *[]){ name, NULL }))
+		if (env_matches(in->given.items[i], WORDS(name)))
 			strv_add(out, in->given.items[i] + strlen(name) + 1);
 }
 
@@ -164,7 +164,7 @@ void arguments_format_flags(const struct invocation *in, const char *except, str
 		const char *flag = in->given.items[i];
 		bool is_switch = !strchr(flag, '=')[1];
 
-		if (!env_matches(flag, (const char *[]){ except, NULL }))
+		if (!env_matches(flag, WORDS(except)))
 			strv_take(out, xasprintf("--%.*s", (int)strlen(flag) - is_switch, flag));
 	}
 }

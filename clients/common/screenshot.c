@@ -32,7 +32,7 @@ static int draw(struct bytes cells, const char *theme, struct buf *png, struct e
 	AUTO(closep) int input = fd_from_bytes("cells", cells);
 	AUTO(child_result_free) struct child_result drawn = { 0 };
 	const struct child_request request = {
-		.argv = (const char *[]){ path, "--theme", theme, NULL },
+		.argv = WORDS(path, "--theme", theme),
 		.input = &input,
 		.timeout_ms = DRAW_MS,
 		.output_max = PNG_MAX,

@@ -56,7 +56,7 @@ static int exchange(const struct config *config, struct pack *request,
 		if (env_matches(*variable, PASSED))
 			strv_add(&env, *variable);
 	struct child_request child = {
-		.argv = (const char *const[]){ program, NULL },
+		.argv = WORDS(program),
 		.env = &env,
 		.input = &fd,
 		.timeout_ms = 2 * config->values[CONFIG_COMMITTEE_TIMEOUT_MS].number + SLACK_MS,
@@ -109,7 +109,7 @@ static int alert_by_command(const char *command, const char *message, struct err
 {
 	AUTO(closep) int input = fd_from_bytes("page", bytes_of(message));
 	struct child_request request = {
-		.argv = (const char *const[]){ "/bin/sh", "-c", command, NULL },
+		.argv = WORDS("/bin/sh", "-c", command),
 		.input = &input,
 		.timeout_ms = SLACK_MS,
 		.output_max = MIB,

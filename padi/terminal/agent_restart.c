@@ -35,7 +35,7 @@ char *agent_restart_command(const struct terminal *t)
 	    streq(directory, t->observed.directory))
 		return command;
 	AUTO(freep) char *there = command;
-	AUTO(freep) char *quoted = cmdline_quote_words((const char *[]){ directory, NULL });
+	AUTO(freep) char *quoted = cmdline_quote_words(WORDS(directory));
 
 	return xasprintf("cd %s && %s", quoted, there);
 }

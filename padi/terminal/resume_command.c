@@ -17,7 +17,7 @@ const char *resume_directory(const struct saved_agent *a)
 
 static void add_quoted(struct buf *line, const char *word)
 {
-	AUTO(freep) char *quoted = cmdline_quote_words((const char *[]){ word, NULL });
+	AUTO(freep) char *quoted = cmdline_quote_words(WORDS(word));
 
 	buf_printf(line, "%s ", quoted);
 }

@@ -229,8 +229,8 @@ static int check_prompt(struct sender *s, const struct input_snapshot *snap, str
 static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
-	const char *source[] = { "source", x->script, NULL };
-	AUTO(freep) char *sourcing = x->script ? cmdline_quote_words(source) : NULL;
+	AUTO(freep)
+	char *sourcing = x->script ? cmdline_quote_words(WORDS("source", x->script)) : NULL;
 	struct pack conditions = input_snapshot_conditions(snap, true);
 
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);

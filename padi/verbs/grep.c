@@ -272,8 +272,7 @@ static int choose_targets(value *references, struct grep_search *s, struct error
 		terminal = terminal_resolve(value_bytes(value_at(references, i), NULL), err);
 		if (!terminal)
 			return -1;
-		if (!strv_has(&ids, terminal_id(terminal)))
-			strv_add(&ids, terminal_id(terminal));
+		strv_add_once(&ids, terminal_id(terminal));
 	}
 	TERMINAL_FOREACH(terminal) {
 		if (terminal_state(terminal) == LIFE_STARTING ||

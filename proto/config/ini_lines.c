@@ -115,9 +115,12 @@ static char *next_line(char *out, int size, void *context)
 	r->rest = end + (starts_with(end, "\r\n") ? 2 : *end != 0);
 	*end = 0;
 	r->number++;
-	r->problem = is_empty(r->line) || is_heading(r->line) ? NULL
-	             : has_invisible(r->line)                 ? "has a zero-width space; retype it"
-	                                      : "is neither a [section] nor a key = value";
+	if (is_empty(r->line) || is_heading(r->line))
+		r->problem = NULL;
+	else if (has_invisible(r->line))
+		r->problem = "has a zero-width space; retype it";
+	else
+		r->problem = "is neither a [section] nor a key = value";
 	snprintf(out, (size_t)size, "%.*s\n", size - LINE_OVERHEAD, r->line);
 	return out;
 }

@@ -95,9 +95,7 @@ static void report(const struct invocation *in, value *created)
 	AUTO(freep) char *start = value_strdup(value_get(created, "base"), "summary");
 	AUTO(freep) char *pending = value_strdup(created, "pending");
 
-	output_json_keys(
-	        in, created,
-	        (const char *[]){ "id", "worktree", "base", "warning", "ran", "pending", NULL });
+	output_json_keys(in, created, WORDS("id", "worktree", "base", "warning", "ran", "pending"));
 	if (!value_get(created, "id"))
 		return;
 	if (!flag_value(in, "json"))

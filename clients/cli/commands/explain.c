@@ -27,7 +27,7 @@ static void print_state(value *result)
 static void print(const struct invocation *in UNUSED, value *result)
 {
 	AUTO(table_free)
-	struct table table = table_new((const char *[]){ "SOURCE", "SAYS", "DETAIL", NULL });
+	struct table table = table_new(WORDS("SOURCE", "SAYS", "DETAIL"));
 	value *evidence = value_get(result, "evidence"), *resume = value_get(result, "resume");
 	AUTO(buf_free) struct buf footer = { 0 };
 

@@ -23,8 +23,8 @@ static int run(struct invocation *in, struct error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(table_free)
-	struct table table = table_new(
-	        (const char *[]){ "ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION", NULL });
+	struct table table =
+	        table_new(WORDS("ID", "NAME", "FOR", "REPO·BRANCH", "AGENT", "QUESTION"));
 
 	if (rpc_call(&in->padi, VERB_INBOX, NULL, RPC_ANSWER_MS, &reply, err) < 0)
 		return -1;

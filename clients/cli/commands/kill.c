@@ -17,7 +17,7 @@ static void target_free(struct kill_target *t)
 
 static void report_killed(struct invocation *in, value *killed)
 {
-	output_json_keys(in, killed, (const char *[]){ "id", "pid", NULL });
+	output_json_keys(in, killed, WORDS("id", "pid"));
 	output_warning(in, killed, "warning");
 	output_trailer(in, "killed %.8s (pid %" PRId64 ")", result_id(killed),
 	               value_int(killed, "pid", 0));

@@ -10,9 +10,8 @@ static void print_table(value *terminals)
 	for (size_t i = 0; i < value_count(terminals); i++)
 		has_names |= value_get(value_at(terminals, i), "name") != NULL;
 	AUTO(table_free)
-	struct table table =
-	        table_new((const char *[]){ "ID", "STATE", "REPO·BRANCH", "PR", "AGENT",
-	                                    "FOREGROUND", has_names ? "NAME" : NULL, NULL });
+	struct table table = table_new(WORDS("ID", "STATE", "REPO·BRANCH", "PR", "AGENT",
+	                                     "FOREGROUND", has_names ? "NAME" : NULL));
 	for (size_t i = 0; i < value_count(terminals); i++) {
 		value *terminal = value_at(terminals, i);
 

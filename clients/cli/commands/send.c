@@ -60,8 +60,7 @@ static void report(const struct invocation *in, value *sent)
 	AUTO(strv_free) struct strv keys = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };
 
-	output_json_keys(in, sent,
-	                 (const char *[]){ "id", "bytes", "paste", "keys", "offset", NULL });
+	output_json_keys(in, sent, WORDS("id", "bytes", "paste", "keys", "offset"));
 	value_strv(sent, "keys", &keys);
 	for (size_t i = 0; i < keys.count; i++)
 		buf_printf(&names, "%s%s", i ? ", " : " · keys: ", keys.items[i]);

@@ -45,8 +45,7 @@ static void add_row(struct table *table, value *worktree, value *records)
 static int list(struct invocation *in, const char *repo, struct error *err)
 {
 	AUTO(table_free)
-	struct table table = table_new(
-	        (const char *[]){ "NAME", "BRANCH", "DIRTY", "UNPUSHED", "TERMINALS", NULL });
+	struct table table = table_new(WORDS("NAME", "BRANCH", "DIRTY", "UNPUSHED", "TERMINALS"));
 	AUTO(message_free) struct message reply = { 0 }, terminals = { 0 };
 	AUTO(pack_free) struct pack args = { 0 }, brief = { 0 };
 

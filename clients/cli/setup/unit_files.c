@@ -23,10 +23,8 @@ static const struct unit {
 	const char *const *variables;
 } UNITS[] = {
 	{ "kaval.service", unit_kaval, (const char *const[]){ NULL } },
-	{ "padi.service", unit_padi,
-	  (const char *const[]){ "PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", NULL } },
-	{ UNITS_WEB, unit_web,
-	  (const char *const[]){ "PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", "KOLU_SSH", NULL } },
+	{ "padi.service", unit_padi, WORDS("PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG") },
+	{ UNITS_WEB, unit_web, WORDS("PATH", "XDG_CONFIG_HOME", "KOLU_CONFIG", "KOLU_SSH") },
 	{ UNITS_TARGET, unit_target, NULL },
 };
 

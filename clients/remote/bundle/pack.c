@@ -115,7 +115,7 @@ static int find_libraries(struct bundle_writer *w, const char *loader, const cha
 {
 	AUTO(child_result_free) struct child_result listing = { 0 };
 	const struct child_request request = {
-		.argv = (const char *[]){ loader, "--list", program, NULL },
+		.argv = WORDS(loader, "--list", program),
 		.mode = CHILD_FOREGROUND,
 		.timeout_ms = LIST_MS,
 		.output_max = MIB,

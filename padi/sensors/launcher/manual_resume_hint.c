@@ -30,7 +30,7 @@ static bool add_shell_inside(const struct shell_command *c, const struct agent_p
 	buf_puts(&code, proc->cli.adapter->program);
 	add_flags(&proc->argv, &code);
 	AUTO(freep) char *shell = shell_command_text(c, 0, c->words.count);
-	AUTO(freep) char *quoted = cmdline_quote_words((const char *[]){ buf_str(&code), NULL });
+	AUTO(freep) char *quoted = cmdline_quote_words(WORDS(buf_str(&code)));
 
 	buf_printf(out, "%s -ic %s", shell, quoted);
 	return true;
