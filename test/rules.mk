@@ -28,7 +28,7 @@ $(BUILD)/test/%_fuzz: $(BUILD)/obj/test/fuzz/%_fuzz.o $$(call test_libs,$$*_)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS)
 
-$(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origin.o http.o secret.o login_ticket.o)
+$(BUILD)/test/web_fuzz: $(addprefix $(BUILD)/obj/clients/web/,origin.o http.o secret.o login_challenge.o)
 $(BUILD)/test/web_fuzz: private PACKAGE_LIBS = $(WEB_LIBS)
 
 # This fuzzer counts the basic blocks of the code that it tests, and the bytes that the C library

@@ -7,7 +7,7 @@
 #include "clients/web/assets.h"
 #include "clients/web/bridge.h"
 #include "clients/web/http.h"
-#include "clients/web/login_ticket.h"
+#include "clients/web/login_challenge.h"
 #include "clients/web/totp.h"
 
 #define BEARER "Bearer "

@@ -1,7 +1,8 @@
 /* auth.h: logging in and out, and finding the login that a request belongs to.
  *
  * 1. `kolu web url` prints an address with the server's token. GET / redirects to an address with
- *    a ticket (login_ticket.h) in its fragment. If a code is needed too, the page gets the token.
+ *    a ticket (login_challenge.h) in its fragment. If a code is needed too, the page gets the
+ *    token.
  * 2. POST /login takes the token or such a ticket, and a one-time code if the server needs one. It
  *    answers with the secret of a new login. The hash of that secret is the login's key.
  * 3. Each later request proves its login. A script sends the secret as a bearer token. The page

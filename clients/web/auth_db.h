@@ -1,7 +1,7 @@
 /* auth_db.h: the database web/web.db, which holds the server's token, the secret of its one-time
  * codes, and the logins. Any number of servers and commands may have it open. A login's secret is
- * not stored. Its hash is, as the login's key (login_ticket.h), whose first digits are the login's
- * id. */
+ * not stored. Its hash is, as the login's key (login_challenge.h), whose first digits are the
+ * login's id. */
 #pragma once
 #include "clients/web/secret.h"
 #include "proto/lib/error.h"

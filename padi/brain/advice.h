@@ -6,7 +6,7 @@
  *   4. Write the reading to the audit.
  *   5. Offer it. As the decision requires, send an alert, schedule a retry, or send the keys. */
 #pragma once
-#include "padi/brain/brain.h"
+#include "padi/brain/brain_state.h"
 
 /* Start a new generation, with a reading of this screen. Copies *screen. */
 void advice_begin(struct brain *b, const struct screen_sample *screen);

@@ -1,7 +1,7 @@
 /* brain_watch.h: follows a terminal from `brain watch` to `brain off` or its removal. It starts a
  * reading of each new, quiet screen, and has the send gate take note of the terminal's input. */
 #pragma once
-#include "padi/brain/brain.h"
+#include "padi/brain/brain_state.h"
 
 /* Resume the stored watches, unarmed. Call it after the records are loaded. */
 void brain_watch_restore(void);

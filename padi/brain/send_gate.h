@@ -11,7 +11,7 @@
  * The reading is `sending` meanwhile. It ends as `sent`, as `unconfirmed` if the keys may have been
  * typed, or else as `offered` again. A brain sends one reading at a time. */
 #pragma once
-#include "padi/brain/brain.h"
+#include "padi/brain/brain_state.h"
 
 /* These two answer the call. */
 void send_gate_accept(struct brain *b, struct call *call);

@@ -2,7 +2,7 @@
 
 #include "padi/terminal/terminal.h"
 #include "proto/verbs/agent_phase.h"
-#include "proto/verbs/watch_id_check.h"
+#include "proto/verbs/watch_terminal_ids.h"
 
 void scope_free(struct scope *s)
 {

@@ -4,7 +4,7 @@
 #include "clients/common/duration.h"
 #include "padi/sensors/ports/listeners.h"
 #include "proto/verbs/agent_phase.h"
-#include "proto/verbs/watch_id_check.h"
+#include "proto/verbs/watch_terminal_ids.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "clients/web/http.h"
-#include "clients/web/login_ticket.h"
+#include "clients/web/login_challenge.h"
 #include "clients/web/origin.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

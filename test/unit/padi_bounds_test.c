@@ -6,7 +6,7 @@
 
 #include "padi/base/disk.h"
 #include "padi/base/state_root.h"
-#include "padi/brain/brain.h"
+#include "padi/brain/brain_state.h"
 #include "padi/brain/send_gate.h"
 #include "padi/daemon/stop.h"
 #include "padi/db/record_store.h"

@@ -9,7 +9,7 @@
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 #include "proto/verbs/agent_phase.h"
-#include "proto/verbs/watch_id_check.h"
+#include "proto/verbs/watch_terminal_ids.h"
 
 enum { STARTS_MAX = 10 /* of all the daemons, between two replies */ };
 

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { isTouch } from "../lib/device";
 import { focusedTerminal } from "../state/focus";
 import { emulators } from "../terminal/emulator";
-import type { Key } from "../terminal/key-encoding";
+import type { Key } from "../terminal/soft-key-encoding";
 import "./phone.css";
 
 const text = (bytes: string): Key => ({ kind: "text", text: bytes });

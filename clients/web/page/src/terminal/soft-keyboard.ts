@@ -3,7 +3,7 @@
  * events, and this class sends the difference that each edit makes to the field. */
 import { signal } from "@preact/signals";
 import type { Terminal } from "@xterm/xterm";
-import { encodeKey, type Key } from "./key-encoding";
+import { encodeKey, type Key } from "./soft-key-encoding";
 
 const IME_KEY_CODE = 229;
 const DELETE = "\x7f";

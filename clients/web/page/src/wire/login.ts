@@ -1,5 +1,5 @@
 /** Logging this browser in, and proving that login for each request. clients/web/auth.h has the steps of a login, and
- * login_ticket.h the exchange before each request.
+ * login_challenge.h the exchange before each request.
  *
  * newTicket() does that exchange. If the server does not know the login, it logs in with the ticket from the opened
  * address, if there is one. Failing that it sets `loginRequired`, and the page shows a form that calls logIn().

@@ -1,4 +1,4 @@
-#include "padi/brain/brain.h"
+#include "padi/brain/brain_state.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-/* login_ticket.h: how the page and the server each show that they have a login's key, without
+/* login_challenge.h: how the page and the server each show that they have a login's key, without
  * sending it.
  *
  * Once this server has stopped, any program can listen on its port, and an open page would

@@ -1,4 +1,4 @@
-#include "clients/web/login_ticket.h"
+#include "clients/web/login_challenge.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "proto/verbs/watch_id_check.h"
+#include "proto/verbs/watch_terminal_ids.h"
 
 #include <ctype.h>
 

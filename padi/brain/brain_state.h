@@ -1,4 +1,5 @@
-/* brain.h: the state of one terminal's brain (docs/brain.md), which this folder's files share.
+/* brain_state.h: the state of one terminal's brain (docs/brain.md), which this folder's files
+ * share.
  *
  *   brain_watch.c    follows a watched terminal, and polls screen_sample.c for a new, quiet screen
  *   advice.c         makes a reading of that screen. committee.c gets the models' answers from

@@ -1,4 +1,4 @@
-/* watch_id_check.h: the checks of a watch's terminal ids, which both clients and padi make. */
+/* watch_terminal_ids.h: the checks of a watch's terminal ids, which both clients and padi make. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/lib/id.h"
