@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "kaval/backlog.h"
 #include "kaval/faults.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
@@ -13,6 +14,8 @@ enum {
 	/* Publish after this much output, as the ring must hold all that follows the checkpoint. */
 	CHECKPOINT_DUE = 512 * KIB,
 	CHECKPOINT_OVERDUE = MIB,
+	/* Or after this many blocks of history, as padi can log only what has been published. */
+	CHECKPOINT_BLOCKS = 32,
 	WITHHELD_MAX = 2048,
 	REPLY_BACKLOG_MAX = 256 * KIB,
 	FAULTS_TO_SKIP = 2,     /* then the output since the checkpoint is skipped */
@@ -147,6 +150,7 @@ static void publish(struct emulator *e)
 		blocks[i] = e->history.blocks[i];
 	slot->image_len = (uint32_t)vt_save(vt, (uint8_t *)(blocks + e->history.count));
 	emulator_end_step(e);
+	scrollback_will_publish(&e->history);
 	e->store->generation = next;
 	/* The faults are cleared only after all output that could have caused them is published. */
 	if (e->parsed > e->published && e->parsed >= e->replay_end)
@@ -230,7 +234,8 @@ void emulator_parse(struct emulator *e, int64_t *budget)
 		e->changed = true;
 		if (e->parsed == stop || e->parsed - e->published >= CHECKPOINT_OVERDUE)
 			publish(e);
-		else if (e->awaits_frame_end || e->parsed - e->published >= CHECKPOINT_DUE)
+		else if (e->awaits_frame_end || e->parsed - e->published >= CHECKPOINT_DUE ||
+		         e->history.new_blocks >= CHECKPOINT_BLOCKS)
 			emulator_publish_frame(e);
 	}
 }
@@ -252,7 +257,7 @@ static void print_notice(struct emulator *e, const char *text, uint64_t n)
 void emulator_format(struct store *store, unsigned cols, unsigned rows, unsigned start_row,
                      const struct facts *facts)
 {
-	struct emulator e = { .store = store };
+	struct emulator e = { .store = store, .history.store = store };
 	struct vt_host callbacks = callbacks_of(&e);
 
 	store->start_row = MIN(start_row, rows - 1);
@@ -262,17 +267,45 @@ void emulator_format(struct store *store, unsigned cols, unsigned rows, unsigned
 	emulator_close(&e);
 }
 
-void emulator_seed(struct store *store, struct bytes prelude, uint64_t offset)
+/* Returns how many bytes were drawn. */
+static size_t draw_prelude(struct emulator *e, struct bytes text)
+{
+	size_t taken = vt_feed(emulator_vt(e), text, false, &(int64_t){ PRELUDE_WORK });
+
+	if (taken < text.len)
+		print_notice(e, "the rest of the earlier output was too slow to draw", 0);
+	return taken;
+}
+
+/* The cursor must be at the start of the row below the last line. */
+static size_t scroll_all_into_history(struct emulator *e)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (unsigned y = 1; y < e->rows; y++)
+		buf_byte(&text, '\n');
+	buf_puts(&text, "\33[H");
+	return vt_feed(e->vt, buf_bytes(&text), false, NULL);
+}
+
+void emulator_seed(struct store *store, const struct emulator_seed *seed)
 {
 	struct emulator e;
+	uint64_t offset = seed->offset, taken = 0;
 
 	emulator_open(&e, store);
 	store->input.state.replied_through = UINT64_MAX; /* answer no query in the prelude */
-	size_t taken = vt_feed(emulator_vt(&e), prelude, false, &(int64_t){ PRELUDE_WORK });
-	if (taken < prelude.len)
-		print_notice(&e, "the rest of the earlier output was too slow to draw", 0);
+	if (seed->settled.len) {
+		taken += draw_prelude(&e, seed->settled);
+		taken += scroll_all_into_history(&e);
+	}
+	scrollback_renumber(&e.history, seed->line);
+	e.history.cleared = MIN(seed->cleared_line, seed->line);
+	store->numbers.after_gap = seed->follows_gap ? seed->line : 0;
+	taken += draw_prelude(&e, seed->rest);
 	vt_skip(e.vt, offset - taken); /* unsigned, so right whichever is greater */
 	store->ring.head = store->ring.tail = store->input.state.replied_through = offset;
+	store_time_mark(store, 0)->offset = offset;
 	e.parsed = e.withheld_end = offset;
 	publish(&e);
 	emulator_close(&e);
@@ -345,6 +378,8 @@ void emulator_open(struct emulator *e, struct store *store)
 	e->withheld_from = e->withheld_end = view.slot.withheld_end;
 	if (!scrollback_open(&e->history, store, &view))
 		log_line("%s: the history is damaged; starting an empty one", store->id);
+	ring_note_size(store, e->cols, e->rows);
+	backlog_make_room(store, vt_image_max(e->cols, e->rows));
 	if (store->faults >= FAULTS_TO_SKIP)
 		skip_faulty_output(e);
 }
@@ -370,9 +405,12 @@ void emulator_resize(struct emulator *e, unsigned cols, unsigned rows)
 	vt_resize(emulator_begin_step(e), cols, rows);
 	scrollback_end_pops(&e->history);
 	emulator_end_step(e);
+	backlog_make_room(e->store, MAX(vt_image_max(e->cols, e->rows), vt_image_max(cols, rows)));
 	e->cols = cols;
 	e->rows = rows;
 	publish(e);
+	backlog_make_room(e->store, vt_image_max(cols, rows));
+	ring_note_size(e->store, cols, rows);
 }
 
 void emulator_set_facts(struct emulator *e, const struct facts *facts)
@@ -408,22 +446,26 @@ void emulator_copy_output(const struct emulator *e, uint64_t from, uint64_t to, 
 	}
 }
 
-static void trim_slots(struct emulator *e)
+static size_t slot_end(const struct store *store, uint64_t generation)
 {
-	size_t used = store_slot_at(e->store->generation);
-	size_t idle = store_slot_at(e->store->generation + 1);
+	return MIN(store_slot_at(generation) + STORE_SLOT_SIZE,
+	           backlog_has_overflowed(store) ? STORE_OVERFLOW_AT : STORE_SIZE);
+}
+
+static void trim_slots(struct store *store)
+{
+	uint64_t used = store->generation, idle = used + 1;
 	struct slot_view view;
 
-	if (store_view_slot(e->store, e->store->generation, &view) == 0)
-		store_punch(e->store,
-		            (size_t)(view.image.ptr + view.image.len - store_at(e->store, 0)),
-		            used + STORE_SLOT_SIZE);
-	store_punch(e->store, idle, idle + STORE_SLOT_SIZE);
+	if (store_view_slot(store, used, &view) == 0)
+		store_punch(store, (size_t)(view.image.ptr + view.image.len - store_at(store, 0)),
+		            slot_end(store, used));
+	store_punch(store, store_slot_at(idle), slot_end(store, idle));
 }
 
 bool emulator_compact(struct emulator *e, bool quiet)
 {
-	if (scrollback_compress_one(&e->history)) {
+	if (scrollback_drop_old(&e->history) || scrollback_compress_one(&e->history)) {
 		e->changed = true;
 		return true;
 	}
@@ -431,7 +473,7 @@ bool emulator_compact(struct emulator *e, bool quiet)
 		return false;
 	scrollback_trim(&e->history);
 	if (quiet) {
-		trim_slots(e);
+		trim_slots(e->store);
 		forget_withheld(e);
 		vt_free(e->vt);
 		e->vt = NULL;

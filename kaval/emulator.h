@@ -39,9 +39,18 @@ struct emulator {
 /* Publish the first screen of a new store. */
 void emulator_format(struct store *store, unsigned cols, unsigned rows, unsigned start_row,
                      const struct facts *facts);
-/* After emulator_format, draw bytes that are not part of the output, and make the output start at
- * an offset. */
-void emulator_seed(struct store *store, struct bytes prelude, uint64_t offset);
+/* Where a woken terminal goes on from. */
+struct emulator_seed {
+	/* Bytes to draw that are not part of the output: first lines that are settled already, and
+	 * then the rest. */
+	struct bytes settled, rest;
+	uint64_t offset;       /* of the first output */
+	uint64_t line;         /* the number of the first line of the rest */
+	uint64_t cleared_line; /* as in struct store_line_numbers */
+	bool follows_gap;      /* some lines before the rest are missing */
+};
+/* Call it after emulator_format. */
+void emulator_seed(struct store *store, const struct emulator_seed *seed);
 /* Neither writes anything. A store is readable if this build knows its formats, and loadable if
  * its screen and history really load. */
 bool emulator_is_readable(const struct store *store);

@@ -68,7 +68,10 @@ static void schedule(struct terminal *t)
 {
 	if (!has_work(t) || t->output.task.queued || t->output.is_throttled)
 		return;
+	int64_t pause_ms = backlog_pause_ms(&t->emulator.history, &t->output.pacing);
 	int64_t delay_ms = cpu_budget_delay_ms(&t->emulator.cpu_budget);
+
+	delay_ms = MAX(delay_ms, pause_ms);
 	if (t->emulator.cpu_us - t->output.cpu_when_yielded_us >= YIELD_CPU_US) {
 		t->output.cpu_when_yielded_us = t->emulator.cpu_us;
 		if (must_yield(t, clock_now_ms()))
@@ -171,6 +174,16 @@ static void schedule_notify(struct terminal *t)
 	}
 }
 
+/* At most once for each publication. A notification that padi misses is made up for by the next. */
+static void announce_backlog(struct terminal *t)
+{
+	if (t->output.announced_generation == t->store->generation)
+		return;
+	t->output.announced_generation = t->store->generation;
+	if (backlog_is_due(&t->emulator.history))
+		subscription_notify_backlog(t);
+}
+
 static void after_output(struct terminal *t)
 {
 	struct output *o = &t->output;
@@ -179,6 +192,7 @@ static void after_output(struct terminal *t)
 	terminal_flush_input(t);
 	call_list_reply(&o->waiters);
 	schedule_notify(t);
+	announce_backlog(t);
 	if (!t->emulator.awaits_frame_end) {
 		timer_stop(&o->frame_timer);
 		call_list_reply(&o->sync.publishing);
@@ -245,8 +259,9 @@ static void on_readable(void *context)
 {
 	struct terminal *t = context;
 	/* Output that was slow last time, or that needs the screen loaded first, may take long. */
-	bool at_once =
-	        !t->emulator.is_slow && (t->emulator.vt ? output_is_idle(t) : may_act_at_once(t));
+	bool at_once = !t->emulator.is_slow &&
+	               (t->emulator.vt ? output_is_idle(t) : may_act_at_once(t)) &&
+	               !backlog_is_pacing(&t->emulator.history, &t->output.pacing);
 
 	t->output.unread = true;
 	if (at_once) {
@@ -449,6 +464,14 @@ void output_sync_all(struct call *call)
 void output_await(struct terminal *t, struct call *call)
 {
 	call_list_add(&t->output.waiters, call);
+}
+
+void output_keep(struct terminal *t, unsigned keeps, uint64_t offset, uint64_t line)
+{
+	backlog_set(t->store, keeps, offset, line);
+	t->output.pacing = (struct pacing){ 0 };
+	if (t->emulator.history.lines > STORE_HISTORY_LINES)
+		terminal_schedule_compaction(t);
 }
 
 void output_finish(struct terminal *t)

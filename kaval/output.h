@@ -6,11 +6,13 @@
  *   queued     It waits in the run queue for its next turn. Unparsed output stays in the ring, and
  *              the PTY is not read until that is parsed. Requests to resize, publish or paint are
  *              merged, and each turn serves them once. With no work left, it is idle again.
- *   throttled  It has work, but has used up its CPU budget (cpu_budget.h), or is slow to parse
- *              while a person types in another terminal. A timer makes it queued.
+ *   throttled  It has work, but has used up its CPU budget (cpu_budget.h), is being paced
+ *              (backlog.h), or is slow to parse while a person types in another terminal. A timer
+ *              makes it queued.
  *
  * A *drain* reads the PTY until it is empty. A sync and an exit each begin with one. */
 #pragma once
+#include "kaval/backlog.h"
 #include "kaval/run_queue.h"
 #include "proto/verbs/server.h"
 
@@ -52,7 +54,9 @@ struct output {
 	struct call *waiters;
 
 	int64_t last_output_ms;
-	uint64_t notify_offset; /* subscribers are notified once this offset is published */
+	struct pacing pacing;
+	uint64_t announced_generation; /* the store's, when the backlog was last checked */
+	uint64_t notify_offset;        /* subscribers are notified once this offset is published */
 };
 
 struct output_events {
@@ -72,6 +76,9 @@ void output_stop(struct terminal *t);
 /* If the process has ended, drain its output and then record the exit in the store. If that takes
  * further turns, the last of them calls output_events.ended. */
 void output_finish(struct terminal *t);
+
+/* As backlog_set. padi has made progress. */
+void output_keep(struct terminal *t, unsigned keeps, uint64_t offset, uint64_t line);
 
 bool output_is_idle(const struct terminal *t);
 /* A person has typed here, and awaits the echo. */

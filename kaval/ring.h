@@ -13,6 +13,8 @@ bool ring_read(struct store *store, int master);
 bool ring_has_more(int master);
 /* Tell readers that output is still coming, although none has been read just now. */
 void ring_note_activity(struct store *store);
+/* The terminal has this size for the output that follows. */
+void ring_note_size(struct store *store, unsigned cols, unsigned rows);
 /* Count a read that the last worker had made, but not recorded, when it was killed. */
 void ring_recover(struct store *store);
 /* Keep only the last keep bytes. */

@@ -5,7 +5,12 @@
 #include "kaval/store_alloc.h"
 #include "proto/screen/row.h"
 
-enum { COMPRESSION_LEVEL = 1 };
+enum {
+	COMPRESSION_LEVEL = 1,
+	/* A logical line ends after it has filled this many blocks, so that no reader needs room
+	 * for more. */
+	LINE_BLOCKS_MAX = MIB / STORE_BLOCK_SIZE,
+};
 
 static void bitmap_set(uint64_t *bitmap, size_t index)
 {
@@ -22,11 +27,49 @@ static uint8_t *block_data(const struct scrollback *h, const struct store_block 
 	return store_at(h->store, store_block_at(block->index));
 }
 
-void scrollback_published(struct scrollback *h)
+static void note_published_blocks(struct scrollback *h)
 {
 	memset(h->published, 0, sizeof h->published);
 	for (size_t i = 0; i < h->count; i++)
 		bitmap_set(h->published, h->blocks[i].index);
+	h->new_blocks = 0;
+}
+
+void scrollback_will_publish(const struct scrollback *h)
+{
+	h->store->numbers.cleared = h->cleared;
+}
+
+void scrollback_published(struct scrollback *h)
+{
+	uint64_t unsettled = 0;
+
+	note_published_blocks(h);
+	for (size_t i = h->count - MIN(h->count, STORE_UNSETTLED_BLOCKS); i < h->count; i++)
+		unsettled += h->blocks[i].lines;
+	uint64_t settled = h->lines_ever - MIN(unsettled, STORE_UNSETTLED_LINES);
+
+	h->store->numbers.settled = MAX(h->store->numbers.settled, settled);
+}
+
+void scrollback_renumber(struct scrollback *h, uint64_t line)
+{
+	if (h->lines > line)
+		h->count = h->lines = 0;
+	h->store->numbers.settled = h->lines_ever = line;
+}
+
+bool scrollback_keeps_more_than(const struct scrollback *h, size_t bytes)
+{
+	const struct store_backlog *backlog = &h->store->backlog;
+	size_t blocks = bytes / STORE_BLOCK_SIZE;
+	uint64_t line = h->lines_ever;
+
+	if (!(backlog->keeps & KEEP_LINES) || h->count <= blocks)
+		return false;
+	for (size_t i = h->count - blocks; i < h->count; i++)
+		line -= h->blocks[i].lines;
+	return line > backlog->line;
 }
 
 bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view)
@@ -34,6 +77,7 @@ bool scrollback_open(struct scrollback *h, struct store *store, const struct slo
 	size_t count = view->slot.block_count;
 
 	*h = (struct scrollback){ .store = store, .lines_ever = view->slot.lines_ever };
+	h->cleared = MIN(store->numbers.cleared, h->lines_ever);
 	for (size_t i = 0; i < count; i++)
 		if (view->blocks[i].index >= STORE_BLOCKS ||
 		    MAX(view->blocks[i].stored_len, view->blocks[i].rows_len) > STORE_BLOCK_SIZE)
@@ -43,7 +87,7 @@ bool scrollback_open(struct scrollback *h, struct store *store, const struct slo
 		h->blocks[h->count] = view->blocks[h->count];
 		h->lines += view->blocks[h->count].lines;
 	}
-	scrollback_published(h);
+	note_published_blocks(h);
 	return true;
 }
 
@@ -69,13 +113,41 @@ static struct store_block fresh_block(const struct scrollback *h)
 		                     .generation = ++h->store->block_generations[index] };
 }
 
+/* Blocks go up to the first in which a line ends, so that the number of the oldest line always
+ * shows that some have gone. That line may have lost its start. Returns whether any went. */
+static bool drop_oldest(struct scrollback *h)
+{
+	const struct store_backlog *backlog = &h->store->backlog;
+	size_t n = 1;
+
+	if (h->count < 2)
+		return false;
+	while (n <= LINE_BLOCKS_MAX + 1 && n + 1 < h->count && !h->blocks[n - 1].lines)
+		n++;
+	size_t lines_left = h->lines - h->blocks[n - 1].lines;
+	bool is_kept = (backlog->keeps & KEEP_LINES) && h->lines_ever - lines_left >= backlog->line;
+
+	if (h->count < STORE_LIVE_BLOCKS && (lines_left <= STORE_HISTORY_LINES || is_kept))
+		return false;
+	h->lines = lines_left;
+	h->count -= n;
+	memmove(h->blocks, h->blocks + n, h->count * sizeof *h->blocks);
+	return true;
+}
+
+bool scrollback_drop_old(struct scrollback *h)
+{
+	size_t before = h->count;
+
+	while (drop_oldest(h))
+		continue;
+	return h->count < before;
+}
+
 static struct store_block *open_block(struct scrollback *h)
 {
-	while (h->count == STORE_LIVE_BLOCKS ||
-	       (h->count && h->lines - h->blocks[0].lines > STORE_HISTORY_LINES)) {
-		h->lines -= h->blocks[0].lines;
-		memmove(h->blocks, h->blocks + 1, --h->count * sizeof *h->blocks);
-	}
+	scrollback_drop_old(h);
+	h->new_blocks++;
 	struct store_block block = fresh_block(h);
 	h->blocks = xrealloc(h->blocks, (h->count + 1) * sizeof *h->blocks);
 	h->blocks[h->count] = block;
@@ -91,6 +163,15 @@ uint8_t *scrollback_reserve(struct scrollback *h, size_t max)
 	return block_data(h, last) + last->rows_len;
 }
 
+static bool line_is_too_long(const struct scrollback *h)
+{
+	size_t blocks = 0;
+
+	while (blocks < h->count && !h->blocks[h->count - 1 - blocks].lines)
+		blocks++;
+	return blocks > LINE_BLOCKS_MAX;
+}
+
 void scrollback_commit(struct scrollback *h)
 {
 	struct store_block *last = &h->blocks[h->count - 1];
@@ -100,6 +181,10 @@ void scrollback_commit(struct scrollback *h)
 	if (UNLIKELY(!h->lines_ever) && h->store->start_row && !last->rows_len &&
 	    head.size == sizeof head)
 		return;
+	if (UNLIKELY(!last->rows_len) && line_is_too_long(h)) {
+		head.flags &= ~ROW_WRAPPED;
+		memcpy(block_data(h, last), &head, sizeof head);
+	}
 	unsigned ended = !(head.flags & ROW_WRAPPED);
 	last->stored_len = last->rows_len += head.size;
 	last->lines += ended;
@@ -147,11 +232,13 @@ bool scrollback_pop(struct scrollback *h, struct bytes *row)
 
 	struct row_head head;
 	uint16_t start;
-	h->row_starts.len -= sizeof start;
-	memcpy(&start, h->row_starts.ptr + h->row_starts.len, sizeof start);
+	memcpy(&start, h->row_starts.ptr + h->row_starts.len - sizeof start, sizeof start);
 	*row = (struct bytes){ block_data(h, last) + start, last->rows_len - start };
 	memcpy(&head, row->ptr, sizeof head);
 	unsigned ended = !(head.flags & ROW_WRAPPED);
+	if (ended && h->lines_ever <= h->store->numbers.settled)
+		return false;
+	h->row_starts.len -= sizeof start;
 	last->stored_len = last->rows_len -= head.size;
 	last->lines -= ended;
 	h->lines -= ended;
@@ -167,6 +254,7 @@ void scrollback_end_pops(struct scrollback *h)
 void scrollback_clear(struct scrollback *h)
 {
 	h->count = h->lines = 0;
+	h->cleared = h->lines_ever;
 }
 
 bool scrollback_compress_one(struct scrollback *h)

@@ -1,6 +1,7 @@
 /* scrollback.h: the writer's side of a terminal's history blocks.
  * What the published slot names is never changed: rows are only appended past its lengths, and a
- * block that must change is copied first. */
+ * block that must change is copied first. The oldest blocks go once STORE_HISTORY_LINES follow
+ * them, unless they are part of the backlog (backlog.h) and there is room. */
 #pragma once
 #include "proto/lib/buf.h"
 #include "proto/store/reader.h"
@@ -13,6 +14,8 @@ struct scrollback {
 	size_t count;
 	size_t lines;                           /* in those blocks */
 	uint64_t lines_ever;                    /* as in struct store_slot */
+	uint64_t cleared;                       /* as in struct store_line_numbers */
+	size_t new_blocks;                      /* opened since the last publication */
 	uint64_t published[BLOCK_BITMAP_WORDS]; /* the block indexes in the published slot */
 	struct buf row_starts; /* while rows are popped, a uint16_t for each in the last block */
 };
@@ -20,8 +23,13 @@ struct scrollback {
 /* Resume from the published slot. Returns false, and starts empty, if its block list is damaged. */
 bool scrollback_open(struct scrollback *h, struct store *store, const struct slot_view *view);
 void scrollback_close(struct scrollback *h);
-/* Call it when the present block list has been published. */
+/* Call these just before and just after the present block list is published. */
+void scrollback_will_publish(const struct scrollback *h);
 void scrollback_published(struct scrollback *h);
+/* Give the next line this number, which settles all the lines before it. */
+void scrollback_renumber(struct scrollback *h, uint64_t line);
+/* Whether the blocks of the backlog take more than that. */
+bool scrollback_keeps_more_than(const struct scrollback *h, size_t bytes);
 
 /* As in struct vt_host. */
 uint8_t *scrollback_reserve(struct scrollback *h, size_t max);
@@ -31,6 +39,8 @@ void scrollback_clear(struct scrollback *h);
 /* Call it after a series of pops, as any other change makes row_starts stale. */
 void scrollback_end_pops(struct scrollback *h);
 
+/* Drop the blocks that are no longer needed, and return whether there were any. */
+bool scrollback_drop_old(struct scrollback *h);
 /* Compress one block that is full. False if there is none left. */
 bool scrollback_compress_one(struct scrollback *h);
 /* Give back unused pages. Call it only right after a publication. */

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "kaval/backlog.h"
 #include "kaval/keeper_link.h"
 #include "kaval/store_alloc.h"
 #include "kaval/subscription.h"
@@ -110,7 +111,6 @@ static int open_pty(value *args, struct error *err)
 static int make_store(const char *id, value *args)
 {
 	struct facts facts = value_facts(args, "facts");
-	AUTO(buf_free) struct buf prelude = { 0 };
 	struct store *store;
 	int fd = store_create(id, &store);
 
@@ -119,9 +119,10 @@ static int make_store(const char *id, value *args)
 	emulator_format(store, (unsigned)value_int(args, "cols", 0),
 	                (unsigned)value_int(args, "rows", 0),
 	                (unsigned)value_int(args, "startRow", 0), &facts);
-	wake_prelude_draw(args, &prelude);
-	if (prelude.len || value_get(args, "offset"))
-		emulator_seed(store, buf_bytes(&prelude), (uint64_t)value_int(args, "offset", 0));
+	wake_prelude_draw(args, store);
+	if (value_bool(args, "keep"))
+		backlog_set(store, KEEP_OUTPUT | KEEP_LINES | KEEP_PACING, store->ring.head,
+		            (uint64_t)value_int(args, "line", 0));
 	store_unmap(store);
 	return fd;
 }

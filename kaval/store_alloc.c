@@ -39,3 +39,12 @@ void store_punch(struct store *store, size_t start, size_t end)
 	if (start < end)
 		madvise(store_at(store, start), end - start, MADV_REMOVE);
 }
+
+void store_punch_ring(struct store *store, size_t at, size_t size, uint64_t from, uint64_t to)
+{
+	size_t start = from % size, end = start + MIN(to - from, size);
+
+	store_punch(store, at + start, at + MIN(end, size));
+	if (end > size)
+		store_punch(store, at, at + end - size);
+}

@@ -11,3 +11,5 @@ int store_create(const char *id, struct store **out);
 int store_reopen_read_only(int fd);
 /* Free the pages that lie wholly within [start, end). They read as zeros afterwards. */
 void store_punch(struct store *store, size_t start, size_t end);
+/* The same for the offsets [from, to) of a ring of that size, which starts at `at` in the store. */
+void store_punch_ring(struct store *store, size_t at, size_t size, uint64_t from, uint64_t to);

@@ -72,6 +72,19 @@ void subscription_notify(struct terminal *t)
 		catch_up(s);
 }
 
+void subscription_notify_backlog(const struct terminal *t)
+{
+	const struct subscriber *s;
+
+	TAILQ_FOREACH(s, &subscribers, entry) {
+		AUTO(pack_free) struct pack out = { 0 };
+
+		pack_str(&out, "id", t->id);
+		if (!peer_busy(s->client->peer))
+			peer_notify(s->client->peer, "backlog", &out, -1);
+	}
+}
+
 void subscription_announce(struct terminal *t)
 {
 	struct subscriber *s;

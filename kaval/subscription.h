@@ -8,6 +8,8 @@
 void subscription_announce(struct terminal *t);
 /* The terminal's store has changed in a way that padi's sensors should look at. */
 void subscription_notify(struct terminal *t);
+/* The terminal's backlog is worth copying now. A busy subscriber is not told. */
+void subscription_notify_backlog(const struct terminal *t);
 /* Answer a call with the same fields as a `terminal` notification. */
 void subscription_reply(const struct terminal *t, struct call *call);
 

@@ -85,6 +85,20 @@ static void verb_await(struct call *call)
 		output_await(t, call);
 }
 
+static void verb_keep(struct call *call)
+{
+	struct terminal *t = terminal_of(call);
+	if (!t)
+		return;
+	unsigned keeps = (value_get(call->args, "offset") ? KEEP_OUTPUT : 0) |
+	                 (value_get(call->args, "line") ? KEEP_LINES : 0) |
+	                 (value_bool(call->args, "pace") ? KEEP_PACING : 0);
+
+	output_keep(t, keeps, (uint64_t)value_int(call->args, "offset", 0),
+	            (uint64_t)value_int(call->args, "line", 0));
+	call_reply(call, NULL);
+}
+
 static void verb_await_input(struct call *call)
 {
 	struct terminal *t = live_terminal_of(call);

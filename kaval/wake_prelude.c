@@ -1,6 +1,6 @@
 #include "kaval/wake_prelude.h"
 
-#include "kaval/vt/vt.h"
+#include "kaval/emulator.h"
 #include "proto/lib/utf8.h"
 #include "proto/screen/render.h"
 
@@ -65,13 +65,12 @@ static void add_covered_main_screen(struct bytes image, struct buf *out)
 	vt_free(vt);
 }
 
-void wake_prelude_draw(value *args, struct buf *out)
+static void add_screen_and_notice(value *args, struct buf *out)
 {
 	struct bytes image = value_bytes(args, "preludeImage"),
 	             notice = value_bytes(args, "preludeNotice");
 	struct screen_head head;
 
-	add_lines(value_bytes(args, "prelude"), out);
 	if (screen_head_read(image, &head) == 0 && head.modes & SCREEN_ALTERNATE)
 		add_covered_main_screen(image, out);
 	add_visible(image, out);
@@ -80,4 +79,26 @@ void wake_prelude_draw(value *args, struct buf *out)
 	buf_puts(out, "\33[2m[kolu: ");
 	utf8_printable(out, notice);
 	buf_puts(out, "]\33[m\r\n");
+}
+
+void wake_prelude_draw(value *args, struct store *store)
+{
+	struct bytes prelude = value_bytes(args, "prelude");
+	size_t settled_len = MIN((size_t)value_int(args, "preludeSettled", 0), prelude.len);
+	AUTO(buf_free) struct buf settled = { 0 }, rest = { 0 };
+
+	add_lines((struct bytes){ prelude.ptr, settled_len }, &settled);
+	add_lines(bytes_skip(prelude, settled_len), &rest);
+	add_screen_and_notice(args, &rest);
+	struct emulator_seed seed = {
+		.settled = buf_bytes(&settled),
+		.rest = buf_bytes(&rest),
+		.offset = (uint64_t)value_int(args, "offset", 0),
+		.line = (uint64_t)value_int(args, "line", 0),
+		.cleared_line = (uint64_t)value_int(args, "clearedLine", 0),
+		.follows_gap = value_bool(args, "followsGap"),
+	};
+
+	if (prelude.len || rest.len || seed.offset || seed.line)
+		emulator_seed(store, &seed);
 }

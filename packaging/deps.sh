@@ -15,10 +15,11 @@ packages_of() {
 		nodejs npm chromium openssl \
 		zsh fish vim less htop tmux vttest ncurses-bin procps util-linux mount e2fsprogs \
 		git-lfs gh bubblewrap jq iproute2 groff-base fonts-noto-color-emoji fonts-wqy-microhei \
-		openssh-server openssh-client tcsh busybox-static sudo libfaketime zstd ;;
+		openssh-server openssh-client tcsh busybox-static sudo libfaketime zstd asciinema ;;
 	lint) echo clang-format clang-tidy flake8 shellcheck libvterm-dev libtsm-dev ;;
 	fuzz) echo clang libclang-rt-dev ;;
-	bench) echo python3 nodejs npm chromium tmux dtach libvterm-dev libtsm-dev openssh-server openssh-client ;;
+	bench) echo python3 nodejs npm chromium tmux dtach zstd libvterm-dev libtsm-dev \
+		openssh-server openssh-client ;;
 	deb) echo build-essential debhelper ;;
 	packages) echo debootstrap lintian python3-pytest ;;
 	*) echo "deps.sh: no such group: $1" >&2 && exit 2 ;;

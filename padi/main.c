@@ -14,6 +14,7 @@
 #include "padi/shell/environment.h"
 #include "padi/shell/install.h"
 #include "padi/terminal/lifecycle.h"
+#include "padi/terminal/logging.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
@@ -99,8 +100,8 @@ static int take_root(const struct daemon_options *options, struct error *err)
 static int begin(const struct daemon_options *options, struct error *err)
 {
 	static const struct kaval_events events = {
-		reconcile_listing, reconcile_terminal, terminals_observe_soon,
-		reconcile_listed,  on_kaval_settled,
+		reconcile_listing,    reconcile_terminal, terminals_observe_soon,
+		logging_note_backlog, reconcile_listed,   on_kaval_settled,
 	};
 	static const struct descriptors_events keeper_events = { kaval_on_keeper_changed,
 		                                                 stop_after_shutdown };
@@ -128,6 +129,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 
 	environment_link_ssh_agent();
 	disk_start();
+	log_writer_start();
 	safe_view_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);
 	storage_monitor_start();
@@ -172,6 +174,7 @@ int main(int argc, char **argv)
 	loop_run();
 
 	server_stop();
+	log_writer_stop();
 	disk_stop();
 	writeback_close();
 	brain_db_close();

@@ -193,18 +193,24 @@ int flag_duration(const struct invocation *in, const char *name, int64_t min_ms,
 	return text ? duration_parse(text, what, min_ms, ms, err) : 0;
 }
 
-int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
-                     struct pack *args, const char *key, struct error *err)
+int flag_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
+                int64_t *out, struct error *err)
 {
 	const char *text = flag_value(in, name);
 	AUTO(freep) char *what = xasprintf("--%s", name);
-	int64_t number;
 
-	if (!text)
-		return 0;
-	if (parse_number(text, what, min, max, &number, err) < 0)
+	return text ? parse_number(text, what, min, max, out, err) : 0;
+}
+
+int flag_pack_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
+                     struct pack *args, const char *key, struct error *err)
+{
+	int64_t number = 0;
+
+	if (flag_number(in, name, min, max, &number, err) < 0)
 		return -1;
-	pack_int(args, key, number);
+	if (flag_value(in, name))
+		pack_int(args, key, number);
 	return 0;
 }
 

@@ -29,7 +29,9 @@ void flag_values(const struct invocation *in, const char *name, struct strv *out
 /* Accepts only digits. `what` names the value in the error message. */
 int parse_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *out,
                  struct error *err);
-/* Leaves *ms alone if the flag was not given. */
+/* These two leave their result alone if the flag was not given. */
+int flag_number(const struct invocation *in, const char *name, int64_t min, int64_t max,
+                int64_t *out, struct error *err);
 int flag_duration(const struct invocation *in, const char *name, int64_t min_ms, int64_t *ms,
                   struct error *err);
 /* If the flag was given, check it and add it to args under key. */

@@ -129,6 +129,18 @@ void output_trailer(const struct invocation *in, const char *format, ...)
 	va_end(args);
 }
 
+void output_loss(const struct invocation *in, const char *format, ...)
+{
+	struct error what;
+	va_list args;
+
+	va_start(args, format);
+	error_vset(&what, ERR_NONE, format, args);
+	va_end(args);
+	output_trailer(in, "%s: the log has dropped it, or never got it; see `%s status`",
+	               what.message, endpoint_kolu(&in->endpoint));
+}
+
 void output_complaint(const char *format, ...)
 {
 	va_list args;

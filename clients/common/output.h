@@ -22,6 +22,8 @@ void output_json_keys(const struct invocation *in, value *map, const char *const
 void output_progress(const char *format, ...) PRINTF(1, 2);
 /* "— text" on stderr, unless --json was given. */
 void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
+/* The same, for output that is gone. It adds where to look for the cause. */
+void output_loss(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
 /* "kolu: text" on stderr. */
 void output_complaint(const char *format, ...) PRINTF(1, 2);
 /* The same for padi's message under key, if there is one. */

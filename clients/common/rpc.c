@@ -151,6 +151,10 @@ static int receive_reply(struct rpc_client *c, int64_t id, int64_t deadline_ms, 
 
 		if (rc == 0 && out->type == MESSAGE_RESPONSE && (out->id == id || id == ANY_ID))
 			return 0;
+		if (rc == 0 && out->type == MESSAGE_NOTIFICATION && c->stream.on_notification) {
+			c->stream.on_notification(c->stream.context, out->body);
+			deadline_ms = MAX(deadline_ms, clock_now_ms() + RPC_ANSWER_MS);
+		}
 		message_free(out);
 		if (rc == -EAGAIN && !poll(polled, COUNT(polled), clock_left_ms(deadline_ms)) &&
 		    clock_now_ms() >= deadline_ms)
@@ -340,6 +344,8 @@ int rpc_call(struct rpc_client *c, enum verb_id verb, struct pack *args, int64_t
 			return -1;
 		c->repeated = true;
 		pack_int(args, "retryAfterMs", clock_boot_ms() - began_ms);
+		if (c->stream.before_retry)
+			c->stream.before_retry(c->stream.context, args);
 	}
 }
 

@@ -30,6 +30,13 @@ struct rpc_client {
 	/* Called with the cause while a reply is late, and with NULL when the wait is over. */
 	void (*on_wait)(void *context, const char *text);
 	void *context;
+	/* For a call that sends notifications before its reply. Each allows the reply RPC_ANSWER_MS
+	 * more. */
+	struct rpc_stream {
+		void (*on_notification)(void *context, value *params);
+		void (*before_retry)(void *context, struct pack *args); /* may add to them */
+		void *context;
+	} stream;
 
 	int fd; /* -1 while closed */
 	struct message_reader reader;

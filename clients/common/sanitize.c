@@ -1,7 +1,8 @@
 #include "clients/common/sanitize.h"
 
 #include "proto/lib/utf8.h"
-#include "proto/screen/strip.h"
+
+enum { HELD_MAX = 256 };
 
 /* The length of the permitted control character or sequence at the start of text, or 0. */
 static size_t allowed_length(struct bytes text)
@@ -34,16 +35,16 @@ void sanitize_add(struct buf *out, struct bytes text)
 	}
 }
 
-/* The length of the control character or sequence at the start of text. */
-static size_t control_length(struct bytes text)
+/* The length of the control character or sequence at the start of text, or of the rest of the one
+ * that *state is in. *state is then STRIP_TEXT, unless it goes on past the end. */
+static size_t control_length(struct bytes text, enum strip_state *state)
 {
 	AUTO(buf_free) struct buf unused = { 0 };
-	enum strip_state state = STRIP_TEXT;
 	size_t len = 0;
 
 	do
-		strip_escapes(&state, (struct bytes){ text.ptr + len++, 1 }, &unused);
-	while (len < text.len && state != STRIP_TEXT);
+		strip_escapes(state, (struct bytes){ text.ptr + len++, 1 }, &unused);
+	while (len < text.len && *state != STRIP_TEXT);
 	return len;
 }
 
@@ -54,47 +55,89 @@ static bool is_one_of(struct bytes control, const char *const *choices)
 	return *choices;
 }
 
-/* A progress display returns to the start of its line and erases it. Erase sequences are not passed
- * on, so the erased text is dropped here, and only its colours are kept. */
-void sanitize_add_output(struct buf *out, struct bytes output)
+/* The line that is being written. */
+struct open_line {
+	size_t at;          /* where it starts in the output buffer */
+	struct buf colours; /* since then */
+};
+
+/* A progress display returns to the start of its line and erases it. The erased text is dropped
+ * here, and only its colours are kept. If an earlier piece has shown some of it, that line is
+ * erased too. */
+static void erase_line(struct output_sanitizer *s, struct open_line *line, struct buf *out)
+{
+	out->len = line->at;
+	if (s->has_shown_line)
+		buf_puts(out, "\r\33[K");
+	buf_add(out, line->colours.ptr, line->colours.len);
+}
+
+static void add_control(struct output_sanitizer *s, struct open_line *line, struct bytes control,
+                        struct buf *out)
 {
 	static const char *const RETURNS[] = { "\r", "\33[G", "\33[0G", "\33[1G", NULL };
 	static const char *const ERASES[] = { "\33[K", "\33[0K", NULL };
-	AUTO(buf_free) struct buf colours = { 0 }; /* since the line began */
-	size_t line_at = out->len;
-	bool has_colours = false, is_at_start = true;
+	bool erases = bytes_equal(control, bytes_of("\33[2K")) ||
+	              (!s->is_past_start && is_one_of(control, ERASES));
 
+	if (is_one_of(control, RETURNS)) {
+		buf_byte(out, '\r');
+		s->is_past_start = false;
+	} else if (erases || *control.ptr == '\n') {
+		if (erases)
+			erase_line(s, line, out);
+		else
+			buf_byte(out, '\n');
+		line->at = out->len;
+		line->colours.len = 0;
+		s->has_shown_line = false;
+	} else if (*control.ptr == '\t' || *control.ptr == '\b') {
+		buf_byte(out, *control.ptr);
+	} else if (allowed_length(control) == control.len) {
+		buf_add(out, control.ptr, control.len);
+		buf_add(&line->colours, control.ptr, control.len);
+		s->has_colours = true;
+	}
+}
+
+void sanitize_add_output(struct output_sanitizer *s, struct buf *out, struct bytes output)
+{
+	struct open_line line = { .at = out->len };
+
+	buf_add(&s->held, output.ptr, output.len);
+	output = buf_bytes(&s->held);
+	if (s->skipping && output.len)
+		output = bytes_skip(output, control_length(output, &s->skipping));
 	for (size_t len; output.len; output = bytes_skip(output, len)) {
 		for (len = 0; len < output.len && output.ptr[len] >= ' ';)
 			len++;
 		if (len) {
+			len -= len == output.len ? utf8_unfinished_length(output) : 0;
+			if (!len)
+				break;
 			utf8_printable(out, (struct bytes){ output.ptr, len });
-			is_at_start = false;
+			s->is_past_start = true;
 			continue;
 		}
-		struct bytes control = { output.ptr, len = control_length(output) };
+		enum strip_state state = STRIP_TEXT;
 
-		if (is_one_of(control, RETURNS)) {
-			buf_byte(out, '\r');
-			is_at_start = true;
-		} else if (bytes_equal(control, bytes_of("\33[2K")) ||
-		           (is_at_start && is_one_of(control, ERASES))) {
-			out->len = line_at;
-			buf_add(out, colours.ptr, colours.len);
-			line_at = out->len;
-			colours.len = 0;
-		} else if (*control.ptr == '\n') {
-			buf_byte(out, '\n');
-			line_at = out->len;
-			colours.len = 0;
-		} else if (*control.ptr == '\t' || *control.ptr == '\b') {
-			buf_byte(out, *control.ptr);
-		} else if (allowed_length(control) == len) {
-			buf_add(out, control.ptr, len);
-			buf_add(&colours, control.ptr, len);
-			has_colours = true;
-		}
+		len = control_length(output, &state);
+		if (state != STRIP_TEXT && len <= HELD_MAX)
+			break;
+		s->skipping = state;
+		add_control(s, &line, (struct bytes){ output.ptr, len }, out);
 	}
-	if (has_colours)
+	s->has_shown_line |= out->len > line.at;
+	buf_drop(&s->held, s->held.len - output.len);
+	buf_free(&line.colours);
+}
+
+void sanitize_end_output(struct output_sanitizer *s, struct buf *out)
+{
+	if (s->held.len && *s->held.ptr >= ' ')
+		utf8_printable(out, buf_bytes(&s->held));
+	if (s->has_colours)
 		buf_puts(out, "\33[m");
+	buf_free(&s->held);
+	*s = (struct output_sanitizer){ 0 };
 }

@@ -221,3 +221,11 @@ void history_close(struct vt *vt)
 	if (vt->s.history_open)
 		history_push(vt, &(struct line){ 0 });
 }
+
+size_t vt_image_max(unsigned cols, unsigned rows)
+{
+	const size_t all_but_rows = SCREEN_IMAGE_MAX - 2 * SCREEN_ROWS_MAX * ROW_SIZE_MAX;
+	size_t row = RICH_HEAD + (size_t)cols * COLUMN_MAX + ROW_LINK_BYTES_MAX + OVERSHOOT;
+
+	return all_but_rows + 2 * (size_t)rows * MIN(row, ROW_SIZE_MAX);
+}

@@ -67,6 +67,8 @@ void vt_end_frame(struct vt *vt);
 /* Write the image (proto/screen/screen.h) to out, which has room for SCREEN_IMAGE_MAX, and return
  * its length. Memory more than 64 bytes past that length is not touched. */
 size_t vt_save(const struct vt *vt, uint8_t *out);
+/* The most that vt_save can write for a screen of that size. */
+size_t vt_image_max(unsigned cols, unsigned rows);
 /* Returns 0, -EPROTO (another version) or -EBADMSG. Calls no callback. */
 int vt_load(const struct vt_host *host, struct bytes image, struct vt **vt_out);
 

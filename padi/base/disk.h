@@ -1,6 +1,6 @@
 /* disk.h: the one thread that does the I/O on the state root, so that the event loop never waits
- * for that disk. Jobs run in the order in which they were queued. The thread is started once, so
- * records can be saved even when the system has no threads left to give. */
+ * for that disk. Jobs run in the order in which they were queued. Only the terminals' logs have a
+ * thread of their own (padi/log/writer.h). */
 #pragma once
 #include "padi/base/job.h"
 

@@ -85,19 +85,6 @@ static size_t boundary(struct bytes text, size_t at)
 	return at + (at && at < text.len && text.ptr[at - 1] == '\r' && text.ptr[at] == '\n');
 }
 
-static size_t unfinished_length(struct bytes text)
-{
-	for (size_t len = 1; len < UTF8_MAX && len <= text.len; len++) {
-		uint8_t lead = text.ptr[text.len - len];
-		size_t needed =
-		        lead > 0xf4 ? 1 : 1 + (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0);
-
-		if (!continues_character(text, text.len - len))
-			return len < needed ? len : 0;
-	}
-	return 0;
-}
-
 /* escape is NULL for the raw view. */
 static void view_append(struct matcher_view *v, struct bytes output, enum strip_state *escape)
 {
@@ -110,7 +97,7 @@ static void view_append(struct matcher_view *v, struct bytes output, enum strip_
 		buf_add(&v->text, output.ptr, output.len);
 	if (v->text.len == from)
 		return;
-	v->partial_len = (uint8_t)unfinished_length(bytes_skip(buf_bytes(&v->text), from));
+	v->partial_len = (uint8_t)utf8_unfinished_length(bytes_skip(buf_bytes(&v->text), from));
 	v->text.len -= v->partial_len;
 	memcpy(v->partial, v->text.ptr + v->text.len, v->partial_len);
 	pattern_repair_utf8(v->text.ptr + from, v->text.len - from);

@@ -9,12 +9,10 @@
 #include "proto/verbs/pattern.h"
 
 enum {
-	PIECE_BYTES = 16 * KIB,
 	TURN_CPU_MS = 5, /* a turn that has used this much starts no further piece */
-	BACKLOG_MAX = 8 * MIB,
-	ALL_BACKLOGS_MAX = 64 * MIB, /* past this, each search may hold only BACKLOG_MIN */
-	BACKLOG_MIN = 4 * PIECE_BYTES,
-	LAST_BACKLOGS_MAX = 256 * MIB, /* the same, for a source with is_last */
+	QUEUED_MAX = MIB,
+	ALL_QUEUED_MAX = 32 * MIB, /* past this, each search may hold only QUEUED_MIN */
+	QUEUED_MIN = 4 * OUTPUT_SEARCH_PIECE,
 	/* Compiling cannot be interrupted, and can take a second for a long pattern. */
 	SHORT_PATTERN_BYTES = 256,
 };
@@ -44,7 +42,7 @@ struct output_search {
 	struct pieces queued;
 	struct queued_job *job; /* NULL between turns */
 	atomic_bool cancelled;
-	atomic_size_t backlog; /* the bytes in queued and in turn.pieces */
+	atomic_size_t queued_bytes; /* the bytes in queued and in turn.pieces */
 	/* Only the job touches these while it is running. */
 	struct {
 		struct buf pattern;
@@ -55,12 +53,12 @@ struct output_search {
 	} turn;
 };
 
-static atomic_size_t all_backlogs;
+static atomic_size_t all_queued_bytes;
 
 static void piece_free(struct output_search *s, struct piece *piece)
 {
-	s->backlog -= piece->output.len;
-	all_backlogs -= piece->output.len;
+	s->queued_bytes -= piece->output.len;
+	all_queued_bytes -= piece->output.len;
 	buf_free(&piece->output);
 	free(piece);
 }
@@ -154,7 +152,7 @@ static void on_turn_taken(void *context, const struct error *err)
 	s->status.is_busy = false;
 	if (err)
 		s->status.failure = *err;
-	if (!is_over(s) && s->backlog)
+	if (!is_over(s) && s->queued_bytes)
 		queue_turn(s);
 	s->changed(s->context);
 }
@@ -167,7 +165,6 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 	s->changed = changed;
 	s->context = context;
 	s->since = since;
-	s->status.offset = since - MIN(since, MATCHER_CONTEXT);
 	TAILQ_INIT(&s->queued);
 	TAILQ_INIT(&s->turn.pieces);
 	buf_add(&s->turn.pattern, pattern.ptr, pattern.len);
@@ -176,48 +173,31 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 	return s;
 }
 
-static bool has_room(const struct output_search *s, bool is_last)
+bool output_search_has_room(const struct output_search *s)
 {
-	if (s->backlog < BACKLOG_MIN)
-		return true;
-	return is_last ? all_backlogs < LAST_BACKLOGS_MAX
-	               : all_backlogs < ALL_BACKLOGS_MAX && s->backlog < BACKLOG_MAX;
+	return !is_over(s) && (s->queued_bytes < QUEUED_MIN ||
+	                       (all_queued_bytes < ALL_QUEUED_MAX && s->queued_bytes < QUEUED_MAX));
 }
 
 /* Small additions join the last piece, so that they cost no more memory or work than large ones. */
-static void enqueue(struct output_search *s, uint64_t offset, struct bytes output)
+void output_search_add(struct output_search *s, uint64_t offset, struct bytes output)
 {
 	struct piece *last = TAILQ_LAST(&s->queued, pieces);
 
 	if (!last || last->offset + last->output.len != offset ||
-	    last->output.len + output.len > PIECE_BYTES) {
+	    last->output.len + output.len > OUTPUT_SEARCH_PIECE) {
 		last = xcalloc(1, sizeof *last);
 		last->offset = offset;
 		TAILQ_INSERT_TAIL(&s->queued, last, entry);
 	}
 	buf_add(&last->output, output.ptr, output.len);
-	s->backlog += output.len;
-	all_backlogs += output.len;
+	s->queued_bytes += output.len;
+	all_queued_bytes += output.len;
 }
 
-void output_search_read(struct output_search *s, const struct output_source *source)
+void output_search_run(struct output_search *s)
 {
-	AUTO(buf_free) struct buf output = { 0 };
-	struct output_search_status *status = &s->status;
-
-	while (!is_over(s) && status->offset < source->end && has_room(s, source->is_last)) {
-		output.len = 0;
-		uint64_t at = source->read(source->context, status->offset,
-		                           MIN(source->end - status->offset, PIECE_BYTES), &output);
-
-		status->lost |= status->result.state < MATCHER_OPEN_LINE &&
-		                at > MAX(status->offset, s->since);
-		status->offset = at + output.len;
-		if (output.len)
-			enqueue(s, at, buf_bytes(&output));
-	}
-	status->lost |= source->is_last && !is_over(s) && status->offset < source->end;
-	if (!status->is_busy && !is_over(s) && s->backlog)
+	if (!s->status.is_busy && !is_over(s) && s->queued_bytes)
 		queue_turn(s);
 }
 

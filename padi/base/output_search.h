@@ -1,21 +1,14 @@
-/* output_search.h: a matcher that runs off the loop. The loop only copies output into its backlog,
- * so that output is safe from being overwritten while the search waits for a thread. */
+/* output_search.h: a matcher that runs off the loop. The loop only queues output for it, a little
+ * ahead of the search. */
 #pragma once
 #include "padi/base/matcher.h"
 #include "proto/lib/buf.h"
 
-/* Where output comes from. read is as store_read_output. */
-struct output_source {
-	uint64_t (*read)(const void *context, uint64_t from, size_t max, struct buf *out);
-	const void *context;
-	uint64_t end;
-	bool is_last; /* output that is not copied now will be gone */
-};
+/* The most that is added at once. */
+enum { OUTPUT_SEARCH_PIECE = 16 * KIB };
 
 struct output_search_status {
-	uint64_t offset; /* the output before this has been copied */
-	bool is_busy;    /* some of the copied output is still to be searched */
-	bool lost;       /* some output was gone before it could be copied */
+	bool is_busy; /* some of the queued output is still to be searched */
 	struct matcher_result result;
 	struct error failure; /* the search is over if it has a kind */
 };
@@ -28,6 +21,9 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 /* Cancels the search. Harmless on NULL, and allowed from changed. */
 void output_search_free(struct output_search *s);
 
-/* Copy as much new output as the backlog has room for. If some is left, changed will be called. */
-void output_search_read(struct output_search *s, const struct output_source *source);
+/* Whether it can take more output now. If not, it is over, or changed will be called. */
+bool output_search_has_room(const struct output_search *s);
+/* Queue output. It may start MATCHER_CONTEXT before `since`. output_search_run then searches it. */
+void output_search_add(struct output_search *s, uint64_t offset, struct bytes output);
+void output_search_run(struct output_search *s);
 const struct output_search_status *output_search_status(const struct output_search *s);

@@ -239,6 +239,8 @@ static void on_message(void *context UNUSED, struct message *m, int *fd)
 			events->terminal(m->body, fd);
 		else if (value_is(m->method, NULL, "stirred"))
 			events->had_output(m->body);
+		else if (value_is(m->method, NULL, "backlog"))
+			events->has_backlog(m->body);
 	} else if (m->id >= ID_FIRST_FREE) {
 		on_response(m, fd);
 	} else if (m->error) {

@@ -14,6 +14,8 @@ struct kaval_events {
 	void (*terminal)(value *state, int *fd);
 	/* kaval's `stirred` notification: the terminals that it lists have had output. */
 	void (*had_output)(value *notification);
+	/* Its `backlog` notification: a terminal has much output that is not in the log yet. */
+	void (*has_backlog)(value *notification);
 	/* The list was complete. */
 	void (*listed)(void);
 	/* kaval_is_settled has become true. */

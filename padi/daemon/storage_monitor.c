@@ -81,7 +81,7 @@ static void on_screens_checked(void *context UNUSED, const struct error *gone)
 	if (lost)
 		disk_run(post_screen_notice, on_notice_posted,
 		         xasprintf("the saved screens in %s were deleted, so %zu %s not running "
-		                   "will wake without history",
+		                   "will wake without the last screen",
 		                   state_root.machine, lost,
 		                   lost == 1 ? "terminal that is" : "terminals that are"));
 }
@@ -125,7 +125,7 @@ static unsigned losses_of(const struct inotify_event *event)
 		return LOST_ENV;
 	if (streq(name, "watch.db"))
 		return LOST_WATCHES;
-	return has_left && streq(name, "screens") ? LOST_SCREENS : 0;
+	return has_left && (streq(name, "screens") || streq(name, "log")) ? LOST_SCREENS : 0;
 }
 
 static void on_event(const struct inotify_event *event)

@@ -8,6 +8,7 @@
 
 #include "padi/base/state_root.h"
 #include "proto/lib/file.h"
+#include "proto/screen/row.h"
 
 enum {
 	SCREEN_FILE_VERSION = 2,
@@ -33,14 +34,19 @@ void screen_file_free(struct screen_file *saved)
 	buf_free(&saved->output);
 }
 
-int screen_file_from_store(const struct store *store, bool with_history, struct screen_file *out)
+int screen_file_from_store(const struct store *store, uint64_t line, uint64_t offset,
+                           struct screen_file *out)
 {
-	int rc = store_read(store, with_history ? STORE_HISTORY_LINES : 0, &out->screen);
-	uint64_t end = out->screen.offset, from = end - MIN(end, OUTPUT_KEPT);
+	struct line_query query = { .from = line,
+		                    .to = UINT64_MAX,
+		                    .count = line == UINT64_MAX ? 0 : STORE_HISTORY_LINES };
+	int rc = store_read_lines(store, query, &out->screen);
+	uint64_t end = out->screen.offset, from = MAX(offset, end - MIN(end, OUTPUT_KEPT));
 
 	from = MAX(from, store->ring.tail);
-	if (rc == 0 && with_history && from < end)
-		store_read_output(store, from, end - from, &out->output);
+	if (rc == 0 && from < end &&
+	    store_read_output(store, from, end - from, &out->output) != from)
+		out->output.len = 0;
 	return rc;
 }
 
@@ -131,6 +137,7 @@ int screen_file_read(const char *path, struct screen_file *out, struct error *er
 	uint64_t total = (uint64_t)head.lengths[0] + head.lengths[1] + head.lengths[2];
 	if (memcmp(head.magic, MAGIC, sizeof MAGIC) != 0 || head.version != SCREEN_FILE_VERSION ||
 	    total > CONTENT_MAX || head.lengths[2] > head.offset ||
+	    MAX(head.offset, head.first_line) > INT64_MAX / 4 ||
 	    ZSTD_decompress(buf_reserve(&content, total), total, file.ptr + sizeof head,
 	                    file.len - sizeof head) != total)
 		return fail_damaged(path, head.version, err);
@@ -139,6 +146,8 @@ int screen_file_read(const char *path, struct screen_file *out, struct error *er
 		buf_add(parts[i], content.ptr + at, head.lengths[i]);
 	out->screen.offset = head.offset;
 	out->screen.first_line = head.first_line;
+	rows_first_lines(buf_bytes(&out->screen.history), UINT64_MAX, &out->screen.end_line);
+	out->screen.end_line += head.first_line;
 	return 0;
 }
 
@@ -180,7 +189,7 @@ int screen_file_read_or_keep_aside(const char *path, struct screen_file *out, ch
 	}
 	if (errno != ENOENT || rename(path, aside) < 0)
 		return FAIL_SYSTEM(err, "%s; nor can it be moved aside", cause.message);
-	*notice = xasprintf("its history is missing: %s; the file is kept as %s", cause.message,
+	*notice = xasprintf("its last screen is missing: %s; the file is kept as %s", cause.message,
 	                    aside);
 	return 0;
 }

@@ -1,4 +1,6 @@
-/* screen_file.h: a terminal's saved screen and history, in the file screens/ID. Calls block. */
+/* screen_file.h: a terminal's saved screen, in the file screens/ID. With it goes the newest history
+ * and output that the log (padi/log/log.h) does not have: as a rule, the few lines that a resize
+ * could still take back onto the screen. Calls block. */
 #pragma once
 #include "proto/lib/error.h"
 #include "proto/store/reader.h"
@@ -9,8 +11,10 @@ struct screen_file {
 };
 
 void screen_file_free(struct screen_file *saved);
-/* Returns 0 or a negative errno, as store_read does. */
-int screen_file_from_store(const struct store *store, bool with_history, struct screen_file *out);
+/* The screen, the history from a line on and the output from an offset on, each up to a bound.
+ * Returns 0 or a negative errno, as store_read does. */
+int screen_file_from_store(const struct store *store, uint64_t line, uint64_t offset,
+                           struct screen_file *out);
 
 /* The caller frees. An id of "" gives the folder. */
 char *screen_file_path(const char *id);

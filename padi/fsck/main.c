@@ -17,6 +17,7 @@
 #include "padi/db/safe_open.h"
 #include "padi/db/screen_file.h"
 #include "padi/watch/watch_db.h"
+#include "proto/config/log_space.h"
 #include "proto/lib/build.h"
 #include "proto/lib/file.h"
 #include "proto/lib/utf8.h"
@@ -73,9 +74,8 @@ static void check_disk(void)
 
 static void check_permissions(void)
 {
-	static const char *const NAMES[] = {
-		"", "padi.db", "screens", "env", "backups", "pending"
-	};
+	static const char *const NAMES[] = { "",    "padi.db", "screens", "log",
+		                             "env", "backups", "pending" };
 
 	for (size_t i = 0; i < COUNT(NAMES); i++) {
 		AUTO(freep) char *path = xasprintf("%s/%s", state_root.machine, NAMES[i]);
@@ -206,8 +206,8 @@ static size_t check_screens(void)
 			       "a saved screen could not be read, and was kept aside as %s", path);
 		else
 			report("problem",
-			       "use the kolu that wrote it; or wake the terminal without its "
-			       "history, which keeps the file aside",
+			       "use the kolu that wrote it; or wake the terminal without that "
+			       "screen, which keeps the file aside",
 			       "the saved screen of terminal %.8s is unreadable: %s",
 			       names.items[i], err.message);
 	}
@@ -215,6 +215,18 @@ static size_t check_screens(void)
 		report("problem", "as for those above",
 		       "%zu more saved screens in %s are unreadable", bad - SCREENS_NAMED, folder);
 	return valid;
+}
+
+static void check_log_space(void)
+{
+	AUTO(log_space_free) struct log_space space = log_space_measure(state_root.machine);
+
+	if (space.is_on && space.is_in_reserve)
+		report("problem",
+		       "free some space there; until then terminals keep only 10,000 lines",
+		       "the terminals' logs take %s", space.summary);
+	else
+		report("ok", "", "the terminals' logs take %s", space.summary);
 }
 
 static void check_notices(void)
@@ -275,6 +287,7 @@ int main(int argc, char **argv)
 	check_database("brain.db", &brain_db_schema,
 	               "move it aside, and the brain starts a new audit");
 	size_t screens = check_screens();
+	check_log_space();
 	check_notices();
 	check_intents();
 	if (!problems)

@@ -143,7 +143,7 @@ bool sender_is_next(const struct sender *s)
 	TAILQ_FOREACH(other, &senders, entry) {
 		earlier &= other != s;
 		if (shares_terminal(s, other) && other->kind->is_serialized &&
-		    (earlier || other->writes || other->writing))
+		    !other->has_finished && (earlier || other->writes || other->writing))
 			return false;
 	}
 	return true;
@@ -154,6 +154,13 @@ void sender_let_others_pass(struct sender *s)
 	if (s->order != ORDER_PASSABLE)
 		step_others(s);
 	s->order = ORDER_PASSABLE;
+}
+
+void sender_let_next_begin(struct sender *s)
+{
+	if (!s->has_finished)
+		step_others(s);
+	s->has_finished = true;
 }
 
 static void on_written(void *context, struct kaval_answer *answer)
@@ -279,7 +286,7 @@ static void on_changed(void *context)
 	timer_start(&((struct sender *)context)->timer, 0);
 }
 
-static void on_abandoned(struct call *call)
+static void on_client_changed(struct call *call)
 {
 	on_changed(call->data);
 }
@@ -307,7 +314,7 @@ void *sender_new(struct call *call, const struct sender_kind *kind)
 	timer_init(&s->timer, on_due, s);
 	terminal_listen(&s->listener, s->id, on_changed, s);
 	call->data = s;
-	call->abandoned = on_abandoned;
+	call->abandoned = call->drained = on_client_changed;
 	TAILQ_INSERT_TAIL(&senders, s, entry);
 	return s;
 }

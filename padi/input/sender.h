@@ -48,6 +48,7 @@ struct sender {
 	bool awaits_callback; /* no step runs until a callback calls sender_resume */
 	bool knows_writes;    /* false until the receipts of an earlier try have been looked for */
 	bool writing;
+	bool has_finished; /* it has only its answer left to give, so it holds up no other */
 
 	unsigned writes;
 	struct store_receipt sent[SENDER_WRITES_MAX];
@@ -75,6 +76,8 @@ bool sender_may_write(struct sender *s, const struct input_snapshot *snap);
 /* Whether no other serialized sender comes before it. */
 bool sender_is_next(const struct sender *s);
 void sender_let_others_pass(struct sender *s);
+/* Set has_finished. */
+void sender_let_next_begin(struct sender *s);
 
 /* The token of a sender's nth write, counted from 0. The first has the call's own. */
 int64_t sender_token(int64_t call_token, unsigned write);

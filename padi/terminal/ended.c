@@ -87,7 +87,7 @@ void ended_release_if_saved(struct terminal *t)
 		release(t);
 }
 
-/* One at a time, as each save copies a whole history. */
+/* One at a time, as a save without the log copies a whole history. */
 static void retry_oldest(void *context UNUSED)
 {
 	struct terminal *t, *oldest = NULL;
@@ -231,36 +231,4 @@ static void on_expiry(void *context UNUSED)
 void ended_schedule_expiry(void)
 {
 	timer_start(&expiry, 0);
-}
-
-struct screen_load {
-	char *path;
-	struct screen_file saved;
-	ended_loaded *done;
-	void *context;
-};
-
-static int read_screen(void *context, struct error *err)
-{
-	struct screen_load *load = context;
-
-	return screen_file_read(load->path, &load->saved, err);
-}
-
-static void on_screen_read(void *context, const struct error *err)
-{
-	AUTO(freep) struct screen_load *load = context;
-
-	load->done(load->context, err ? NULL : &load->saved, err);
-	screen_file_free(&load->saved);
-	free(load->path);
-}
-
-void ended_load_screen(const struct terminal *t, ended_loaded *done, void *context)
-{
-	struct screen_load *load = xcalloc(1, sizeof *load);
-
-	*load = (struct screen_load){ screen_file_path(t->record.id), .done = done,
-		                      .context = context };
-	disk_run(read_screen, on_screen_read, load);
 }

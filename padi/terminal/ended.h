@@ -5,7 +5,6 @@
  * expires after a day, or sooner when too many have exited. */
 #pragma once
 #include "padi/base/job.h"
-#include "padi/db/screen_file.h"
 #include "padi/terminal/terminal.h"
 
 enum last_screen { LAST_SCREEN_NONE, LAST_SCREEN_UNSAVED, LAST_SCREEN_SAVING, LAST_SCREEN_SAVED };
@@ -32,7 +31,3 @@ const struct error *ended_last_failure(void);
 void ended_remove(struct terminal *t, job_done *done, void *context);
 /* Call it when the set of records that can expire may have changed. */
 void ended_schedule_expiry(void);
-
-/* Read the saved screen. done may move from *saved, which is NULL on failure. */
-typedef void ended_loaded(void *context, struct screen_file *saved, const struct error *err);
-void ended_load_screen(const struct terminal *t, ended_loaded *done, void *context);

@@ -1,6 +1,7 @@
 #include "padi/terminal/observe.h"
 
 #include "padi/connections/kaval.h"
+#include "padi/terminal/logging.h"
 #include "padi/terminal/private.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/terminal/screen_save.h"
@@ -63,6 +64,7 @@ static void on_sensor_timer(void *context)
 	int64_t again_ms = resume_state_update(t, false);
 	if (again_ms)
 		timer_ensure(timer, again_ms);
+	logging_note_output(t);
 	screen_save_note_output(t);
 	terminal_changed(t->record.id);
 }

@@ -6,10 +6,12 @@
 /* What a tool's result has of a screen or an output, unless its caller allows more. */
 enum { TAIL_TOOL_BYTES = 48 * KIB };
 
-/* Append the last lines, as `snapshot --tail` has them, with no newline at the end. Each returns 0
- * or a negative errno. */
-int tail_render(const struct store_copy *copy, size_t lines, struct buf *out);
+/* Append the last lines, as `snapshot --tail` has them, with no newline at the end. Returns 0 or a
+ * negative errno. */
 int tail_read(const struct store *store, size_t lines, struct buf *out);
+/* The same for a terminal that has no store. done may move from *text, which is NULL on failure. */
+typedef void tail_loaded(void *context, struct buf *text);
+void tail_load(const struct terminal *t, size_t lines, tail_loaded *done, void *context);
 
 /* Have the terminal's listeners called when there is output past that offset. */
 void tail_await(struct terminal *t, uint64_t offset);

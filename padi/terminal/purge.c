@@ -1,7 +1,7 @@
 /* Purges run in rounds. A round serves all the requests made before it began, so that a thousand
  * kills cost few rewrites. Its steps:
  *
- *   1. delete the terminals' own files, which also makes room on a full disk
+ *   1. delete the terminals' logs and other files, which also makes room on a full disk
  *   2. flush padi.db
  *   3. write watch.db anew
  *   4. write padi.db and its copies anew */
@@ -15,6 +15,7 @@
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
 #include "padi/shell/install.h"
+#include "padi/terminal/log_removal.h"
 #include "padi/terminal/terminal.h"
 #include "proto/lib/clock.h"
 
@@ -137,6 +138,12 @@ static void on_own_files_deleted(void *context UNUSED, const struct error *err)
 	record_store_flush(on_records_flushed, NULL);
 }
 
+static void on_logs_deleted(void *context UNUSED, const struct error *err)
+{
+	note_failure(err);
+	disk_run(delete_own_files, on_own_files_deleted, NULL);
+}
+
 static void begin_round(void *context UNUSED)
 {
 	const struct purge_request *r;
@@ -153,7 +160,7 @@ static void begin_round(void *context UNUSED)
 			strv_add(&current.ids, r->id);
 	}
 	strv_sort(&current.ids);
-	disk_run(delete_own_files, on_own_files_deleted, NULL);
+	log_removal_run(&current.ids, on_logs_deleted);
 }
 
 void purge_init(purge_events_fn *fn)

@@ -8,6 +8,7 @@
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/lifecycle.h"
+#include "padi/terminal/log_removal.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
@@ -112,6 +113,8 @@ void reconcile_listed(void)
 			               t);
 	}
 	ended_schedule_expiry();
+	if (!record_store_unread())
+		log_removal_sweep();
 }
 
 void reconcile_loaded(void)

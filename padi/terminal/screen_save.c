@@ -7,26 +7,32 @@
 #include "padi/base/settings.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
+#include "padi/terminal/logging.h"
 #include "padi/terminal/private.h"
 #include "proto/lib/clock.h"
 
-enum { QUIET_MS = 3000, ROUND_MS = 3000, OVERDUE_MS = 60000 };
+enum { QUIET_MS = 3000, ROUND_MS = 2000, OVERDUE_MS = 8000 };
 /* Screens are copied only when their batch begins, which bounds the memory that they take. */
 enum { BATCH_FILES = 32, BATCH_BYTES = 8 * MIB };
 
 struct save_request {
 	TAILQ_ENTRY(save_request) entry;
 	char id[ID_SIZE];
-	bool is_last; /* the terminal has ended, or is about to */
+	bool is_last;                 /* the terminal has ended, or is about to */
+	bool is_at_rest;              /* no more output is expected for now */
+	uint64_t logged[LOG_STREAMS]; /* how far its log is on the disk */
 	job_done *done;
 	void *context;
 };
 
 struct save_state {
 	uint64_t offset;         /* of the output when the last routine save began */
-	uint64_t written_offset; /* of the screen that this padi last wrote; else 0 */
-	int64_t unsaved_ms;      /* since when there has been output that is not saved; else 0 */
-	int64_t failed_ms;       /* when the last save failed; 0 if it worked */
+	uint64_t written_offset; /* of the screen that this padi last wrote at rest; else 0 */
+	uint64_t written_line; /* the number of the last written screen's first line, if is_written
+	                        */
+	bool is_written;
+	int64_t unsaved_ms; /* since when there has been output that is not saved; else 0 */
+	int64_t failed_ms;  /* when the last save failed; 0 if it worked */
 	bool is_final;
 };
 
@@ -50,17 +56,14 @@ static struct {
 	size_t count;
 } batch;
 
-static bool saving_is_on(void)
-{
-	return settings_get(CONFIG_HISTORY_SAVE)->on;
-}
-
 static struct save_request *request_new(const struct terminal *t, bool is_last, job_done *done,
                                         void *context)
 {
 	struct save_request *s = xcalloc(1, sizeof *s);
 
-	*s = (struct save_request){ .is_last = is_last, .done = done, .context = context };
+	*s = (struct save_request){
+		.is_last = is_last, .is_at_rest = true, .done = done, .context = context
+	};
 	id_copy(s->id, t->record.id);
 	return s;
 }
@@ -106,6 +109,20 @@ static int write_batch(void *context UNUSED, struct error *err UNUSED)
 	return 0;
 }
 
+static void note_written(struct terminal *t, const struct save_request *s,
+                         const struct screen_file_write *w)
+{
+	struct save_state *state = state_of(t);
+
+	state->written_offset = w->rc == 0 && s->is_at_rest ? w->saved.screen.offset : 0;
+	if (w->rc == 0) {
+		state->is_written = true;
+		state->written_line = w->saved.screen.end_line;
+	}
+	if (!s->is_at_rest) /* the log must come to rest, even if no more output comes */
+		mark_unsaved(t);
+}
+
 static void on_batch_written(void *context UNUSED, const struct error *unused UNUSED)
 {
 	for (size_t i = 0; i < batch.count; i++) {
@@ -114,7 +131,7 @@ static void on_batch_written(void *context UNUSED, const struct error *unused UN
 		struct error err;
 
 		if (t)
-			state_of(t)->written_offset = w->rc < 0 ? 0 : w->saved.screen.offset;
+			note_written(t, batch.requests[i], w);
 		if (w->rc < 0)
 			error_set(&err, ERR_SYSTEM, "cannot write %s: %s", w->path,
 			          strerror(-w->rc));
@@ -126,6 +143,15 @@ static void on_batch_written(void *context UNUSED, const struct error *unused UN
 	timer_start(&batch_timer, 0);
 }
 
+/* A program that was flooding at its hang-up has scrolled its final screen into the log. */
+static bool keeps_final_screen(const struct terminal *t, const struct save_request *s)
+{
+	const struct save_state *state = state_of(t);
+
+	return state->is_final &&
+	       !(state->is_written && s->logged[LOG_LINES] > state->written_line);
+}
+
 /* Returns how many bytes it has added to the batch. */
 static size_t add_to_batch(struct save_request *s)
 {
@@ -133,16 +159,20 @@ static size_t add_to_batch(struct save_request *s)
 	struct screen_file copy = { 0 };
 	struct error err;
 
-	if (!t || state_of(t)->is_final) {
+	if (!t || keeps_final_screen(t, s)) {
 		finish(s, NULL);
 		return 0;
 	}
-	if (!s->is_last && !saving_is_on() && terminal_is_active(t)) {
+	if (!s->is_last && !logging_is_on() && terminal_is_active(t)) {
 		disk_remove(screen_file_path(s->id), finish, s);
 		return 0;
 	}
 	const struct store *store = terminal_store(t);
-	int rc = store ? screen_file_from_store(store, saving_is_on(), &copy) : -ESRCH;
+	if (!logging_is_on())
+		s->logged[LOG_LINES] = s->logged[LOG_OUTPUT] = UINT64_MAX;
+	int rc = store ? screen_file_from_store(store, s->logged[LOG_LINES], s->logged[LOG_OUTPUT],
+	                                        &copy)
+	               : -ESRCH;
 	if (rc < 0) {
 		screen_file_free(&copy);
 		error_set(&err, ERR_DAMAGED, "cannot read the screen of terminal %.8s: %s", s->id,
@@ -171,20 +201,35 @@ static void begin_batch(void *context UNUSED)
 		disk_run(write_batch, on_batch_written, NULL);
 }
 
-static void enqueue(void *context)
+static void enqueue(void *context, const uint64_t logged[static LOG_STREAMS])
 {
-	TAILQ_INSERT_TAIL(&queue, (struct save_request *)context, entry);
+	struct save_request *s = context;
+
+	memcpy(s->logged, logged, sizeof s->logged);
+	TAILQ_INSERT_TAIL(&queue, s, entry);
 	timer_start(&batch_timer, 0);
+}
+
+/* The file leaves out what the log has, so that must be on the disk first. */
+static void flush_log(void *context)
+{
+	struct save_request *s = context;
+	struct terminal *t = terminal_find(s->id);
+
+	if (t)
+		logging_flush(t, s->is_at_rest, enqueue, s);
+	else
+		enqueue(s, (uint64_t[LOG_STREAMS]){ 0 });
 }
 
 void screen_save_last(const struct terminal *t, job_done *done, void *context)
 {
-	settings_refresh(enqueue, request_new(t, true, done, context));
+	settings_refresh(flush_log, request_new(t, true, done, context));
 }
 
 void screen_save_running(const struct terminal *t, job_done *done, void *context)
 {
-	settings_refresh(enqueue, request_new(t, false, done, context));
+	settings_refresh(flush_log, request_new(t, false, done, context));
 }
 
 bool screen_save_is_current(const struct terminal *t)
@@ -199,15 +244,17 @@ static void on_routine_saved(void *context UNUSED, const struct error *err)
 	timer_start(&round_timer, err ? ROUND_MS : 0);
 }
 
-static bool is_due(const struct terminal *t)
+static bool is_quiet(const struct terminal *t)
 {
-	int64_t now_ms = clock_now_ms();
-
-	return now_ms - terminal_store(t)->ring.last_monotonic_ms >= QUIET_MS ||
-	       now_ms - state_of(t)->unsaved_ms >= OVERDUE_MS;
+	return clock_now_ms() - terminal_store(t)->ring.last_monotonic_ms >= QUIET_MS;
 }
 
-/* One at a time, as each takes a copy of a whole history. Those that have failed go last. */
+static bool is_due(const struct terminal *t)
+{
+	return is_quiet(t) || clock_now_ms() - state_of(t)->unsaved_ms >= OVERDUE_MS;
+}
+
+/* One at a time, to leave the disk to others. Those that have failed go last. */
 static void save_next(void *context UNUSED)
 {
 	struct terminal *each, *t = NULL;
@@ -233,7 +280,10 @@ static void save_next(void *context UNUSED)
 	state_of(t)->offset = t->observed.offset;
 	state_of(t)->unsaved_ms = 0;
 	record_store_save(&t->record, NULL, NULL);
-	enqueue(request_new(t, false, on_routine_saved, NULL));
+	struct save_request *s = request_new(t, false, on_routine_saved, NULL);
+
+	s->is_at_rest = is_quiet(t);
+	flush_log(s);
 }
 
 static void on_round(void *context UNUSED)

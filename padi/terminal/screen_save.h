@@ -1,6 +1,6 @@
-/* screen_save.h: write terminals' screens and history to their files.
+/* screen_save.h: write terminals' screens to their files, each after a flush of its log.
  *
- * A running terminal with new output is saved once it has been quiet for 3 s, and each minute if it
+ * A running terminal with new output is saved once it has been quiet for 3 s, and every 10 s if it
  * never is; those routine saves go one at a time. Saves that are asked for go in batches, which
  * share the wait for the disk. done never runs from inside the call that queues it. */
 #pragma once

@@ -22,7 +22,7 @@ struct table_row {
 	struct terminal terminal; /* first, so that a pointer to one is a pointer to the other */
 	TAILQ_ENTRY(table_row) entry;
 	struct module_state *states;
-	const struct store *store;
+	struct store_ref *store;
 	int map_errno; /* why the store that kaval last passed could not be mapped */
 };
 
@@ -116,12 +116,12 @@ void terminal_map_store(struct terminal *t, int fd)
 		return;
 	}
 	terminal_unmap_store(t);
-	row_of(t)->store = store;
+	row_of(t)->store = store_ref_new(store);
 }
 
 void terminal_unmap_store(struct terminal *t)
 {
-	store_unmap(row_of(t)->store);
+	store_ref_drop(row_of(t)->store);
 	row_of(t)->store = NULL;
 }
 
@@ -262,7 +262,20 @@ enum hangup terminal_hangup(const struct terminal *t)
 
 const struct store *terminal_store(const struct terminal *t)
 {
-	return t ? row_of(t)->store : NULL;
+	return t && row_of(t)->store ? row_of(t)->store->store : NULL;
+}
+
+struct log_source terminal_source(const struct terminal *t)
+{
+	const struct saved_state *saved = &t->record.saved;
+
+	return (struct log_source){
+		.log = log_get(t->record.id),
+		.store = store_ref_dup(row_of(t)->store),
+		.cols = MIN(MAX(saved->cols, SCREEN_COLS_MIN), SCREEN_COLS_MAX),
+		.rows = MIN(MAX(saved->rows, SCREEN_ROWS_MIN), SCREEN_ROWS_MAX),
+		.recorded_offset = saved->offset,
+	};
 }
 
 const struct agent *terminal_agent(const struct terminal *t)

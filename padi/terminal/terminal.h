@@ -12,6 +12,7 @@
  * again, as the terminal may be removed meanwhile. */
 #pragma once
 #include "padi/db/record.h"
+#include "padi/log/source.h"
 #include "padi/sensors/observed.h"
 #include "proto/lib/loop.h"
 #include "proto/verbs/server.h"
@@ -42,6 +43,8 @@ enum hangup terminal_hangup(const struct terminal *t);
 const struct store *terminal_store(const struct terminal *t);
 /* The agent that runs in it. Valid until the event loop's next turn. */
 const struct agent *terminal_agent(const struct terminal *t);
+/* All that is kept of its output and history. The caller frees. */
+struct log_source terminal_source(const struct terminal *t);
 /* Why an active terminal has no store. Fills *err, with ERR_UNREACHABLE. */
 void terminal_explain_missing_store(const struct terminal *t, struct error *err);
 /* Whether a create or a wake is giving it a process. */

@@ -2,7 +2,7 @@
  *
  *   queued          It waits for its turn to spawn, or in an active terminal for the agent's
  *                   directory or the shell's prompt.
- *   spawning        Load the saved screen, render it as text, check the saved agent, have kaval
+ *   spawning        Load the saved screen, prepare the history, check the saved agent, have kaval
  *                   release the old terminal, and start a shell that runs the agent's command.
  *   checking        In an active terminal: the saved agent is being checked (resume_check.h).
  *   typing          In an active terminal: the agent's command is on its way to kaval.
@@ -26,8 +26,8 @@
 #include "padi/terminal/resume_command.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/terminal/start.h"
+#include "padi/terminal/wake_history.h"
 #include "proto/lib/clock.h"
-#include "proto/screen/render.h"
 
 enum {
 	AGENT_MS = 30000,
@@ -37,8 +37,6 @@ enum {
 	PROMPT_POLL_MS = 20,
 	DIRECTORY_MS = 5000, /* for a mount to say whether it has a directory */
 	SPAWNS_AT_ONCE = 4,  /* each holds a whole history in memory */
-	PRELUDE_MAX = 3 * MIB,
-	IMAGE_MAX = 768 * KIB,
 };
 
 /* Separate from the wake, as a hung mount may make it last longer. */
@@ -58,7 +56,7 @@ struct wake {
 	struct wake_request request;
 	struct screen_file saved;
 	struct strv env; /* the values of --env, from their file */
-	struct buf prelude;
+	struct wake_history history;
 	bool has_retried_saving, is_in_home, directory_is_back, is_checked;
 	char *notice;         /* what of its history, --env and agent is missing; may be NULL */
 	struct record before; /* as it was before the spawn; its id is empty until then */
@@ -78,7 +76,7 @@ static void end_spawning(struct wake *w)
 	w->step = AWAITING_AGENT;
 	spawning--;
 	screen_file_free(&w->saved);
-	buf_free(&w->prelude);
+	wake_history_free(&w->history);
 	if (t)
 		t->is_spawning = false;
 	ended_schedule_expiry();
@@ -184,7 +182,6 @@ static void on_started(void *context, const struct error *err)
 static void spawn(struct wake *w, struct terminal *t, const char *directory)
 {
 	struct record *r = &t->record;
-	const struct store_copy *screen = &w->saved.screen;
 	AUTO(pack_free) struct pack args = { 0 };
 	struct error err;
 
@@ -203,11 +200,7 @@ static void spawn(struct wake *w, struct terminal *t, const char *directory)
 		return;
 	}
 	pack_exact(&args, "cwd", directory ? directory : r->start_directory);
-	pack_int(&args, "offset", (int64_t)MAX(r->saved.offset, screen->offset));
-	pack_bin(&args, "prelude", buf_bytes(&w->prelude));
-	if (screen->image.len <= IMAGE_MAX)
-		pack_bin(&args, "preludeImage", buf_bytes(&screen->image));
-	pack_str(&args, "preludeNotice", r->notice ? r->notice : "woken");
+	wake_history_pack(&w->history, r->notice ? r->notice : "woken", &args);
 	terminal_forget_process(t);
 	start_terminal(t, &args, marked, on_started, w);
 }
@@ -264,29 +257,6 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	spawn(w, t, agent_directory ? agent_directory : r->saved.directory);
 }
 
-/* The history goes to kaval as text, as kaval accepts no stored rows that it has not made. So does
- * a screen whose image is too large to send. */
-static int render(void *context, struct error *err UNUSED)
-{
-	struct wake *w = context;
-	const struct store_copy *screen = &w->saved.screen;
-	struct render_options options = { .history = true,
-		                          .viewport = screen->image.len > IMAGE_MAX,
-		                          .ansi = true,
-		                          .join = true };
-	size_t lines;
-
-	screen_render(buf_bytes(&screen->image), buf_bytes(&screen->history), options, &w->prelude,
-	              &lines);
-	if (w->prelude.len > PRELUDE_MAX) {
-		const uint8_t *end =
-		        memchr(w->prelude.ptr + w->prelude.len - PRELUDE_MAX, '\n', PRELUDE_MAX);
-
-		buf_drop(&w->prelude, (size_t)(end + 1 - w->prelude.ptr));
-	}
-	return 0;
-}
-
 static void release_old_terminal(void *context, const struct error *err UNUSED)
 {
 	struct wake *w = context;
@@ -294,16 +264,16 @@ static void release_old_terminal(void *context, const struct error *err UNUSED)
 	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
 }
 
-static void on_rendered(void *context, const struct error *err UNUSED)
+static void on_history_prepared(void *context, const struct error *err)
 {
 	struct wake *w = context;
 	const struct terminal *t = terminal_find(w->listener.id);
 
-	if (t)
+	if (t && !err)
 		resume_check(&t->record, buf_bytes(&w->saved.screen.image), &w->request.caller,
 		             release_old_terminal, w);
 	else
-		finish(w, NULL);
+		finish(w, err);
 }
 
 static int load_screen(void *context, struct error *err)
@@ -328,10 +298,10 @@ static void on_loaded(void *context, const struct error *err)
 	}
 	/* Only a sleep is sure to have saved a screen: a parking may come before the first save. */
 	if (!w->saved.screen.image.len && !w->notice && t->record.life.state == LIFE_SLEEPING)
-		w->notice = xstrdup("its history is missing, as its saved screen is gone");
+		w->notice = xstrdup("its last screen is missing, as the saved one is gone");
 	record_fill_env(&t->record, &w->env);
 	add_notice(w, record_describe_lost_env(&t->record));
-	job_spawn(render, on_rendered, w);
+	wake_history_prepare(&w->history, t, &w->saved, on_history_prepared, w);
 }
 
 /* A spawn makes kaval drop the last screen, so that must be on the disk first. */

@@ -11,6 +11,7 @@
 #include "padi/shell/exec_capture.h"
 #include "padi/shell/install.h"
 #include "padi/shell/shell_start.h"
+#include "padi/terminal/output_cursor.h"
 #include "padi/terminal/output_tail.h"
 #include "padi/terminal/start.h"
 #include "padi/verbs/handlers.h"
@@ -20,7 +21,7 @@
 enum {
 	TYPED_MAX = 1000, /* a longer line goes through a file, which no line editor has to draw */
 	CHUNK_BYTES = 64 * KIB,
-	TURN_BYTES = 512 * KIB,
+	TURN_BYTES = 256 * KIB,
 	POLL_MS = 5,
 	ENDING_MS = 1000, /* for a command that is about to end, before the shell counts as busy */
 };
@@ -32,7 +33,10 @@ struct exec_request {
 	bool script_written;
 	struct error script_error;
 	struct capture capture;
-	uint64_t offset;     /* of the output that has been read */
+	struct output_cursor *cursor; /* from just before the line is typed */
+	uint64_t end; /* the output so far at the timeout or the terminal's end; else UINT64_MAX */
+	bool is_gone; /* the terminal has ended */
+	bool has_streamed;   /* an `output` notification has been sent */
 	int64_t starting_ms; /* when it last waited for the shell to start; else 0 */
 };
 
@@ -73,6 +77,7 @@ static void release(struct sender *s)
 	else
 		free(x->script);
 	free(x->line);
+	output_cursor_free(x->cursor);
 	capture_free(&x->capture);
 }
 
@@ -101,24 +106,55 @@ static int answer(struct exec_request *x, const char *result)
 	return sender_answer(s, &out);
 }
 
-/* Returns whether there is more to read. */
-static bool read_ring(struct exec_request *x, const struct store *store, size_t budget)
+static void on_fetched(void *context)
 {
-	AUTO(buf_free) struct buf output = { 0 };
+	sender_retry_in(context, 0);
+}
 
-	x->offset = MAX(x->offset, x->sender.sent[0].output_offset);
-	for (; !capture_is_over(&x->capture) && x->offset < store->ring.head;
-	     budget -= CHUNK_BYTES) {
-		if (!budget)
-			return true;
-		output.len = 0;
-		uint64_t at = store_read_output(store, x->offset, CHUNK_BYTES, &output);
-		if (at > x->offset)
+static void start_reading(struct exec_request *x, const struct terminal *t, uint64_t offset)
+{
+	output_cursor_free(x->cursor);
+	x->cursor = output_cursor_new(t, offset, on_fetched, x);
+}
+
+/* Pass on what has been captured. The first notification says that the command has started. */
+static void stream_output(struct exec_request *x)
+{
+	struct capture *c = &x->capture;
+	AUTO(pack_free) struct pack out = { 0 };
+
+	if (c->state != CAPTURE_RUNNING || (x->has_streamed && !c->output.len))
+		return;
+	pack_bin(&out, "data", buf_bytes(&c->output));
+	pack_int(&out, "next", (int64_t)(output_cursor_offset(x->cursor) - c->held.len));
+	if (c->lost)
+		pack_bool(&out, "outputLost", true);
+	peer_notify(x->sender.call->client->peer, "output", &out, -1);
+	c->output.len = 0;
+	x->has_streamed = true;
+}
+
+/* One turn's share. CURSOR_READ says that there is more, and CURSOR_FETCHING that the sender will
+ * be stepped again. */
+static struct cursor_read read_output(struct exec_request *x)
+{
+	const struct client *client = x->sender.call->client;
+	bool streams = value_bool(x->sender.call->args, "stream") && client;
+	struct cursor_read r = { .state = CURSOR_READ };
+
+	if (streams && peer_busy(client->peer))
+		return (struct cursor_read){ .state = CURSOR_FETCHING };
+	for (size_t turn = 0;
+	     turn < TURN_BYTES && r.state == CURSOR_READ && !capture_is_over(&x->capture);
+	     turn += CHUNK_BYTES) {
+		r = output_cursor_read(x->cursor, x->end, CHUNK_BYTES);
+		if (r.follows_gap)
 			capture_gap(&x->capture);
-		capture_feed(&x->capture, buf_bytes(&output));
-		x->offset = at + output.len;
+		capture_feed(&x->capture, r.data);
 	}
-	return false;
+	if (streams)
+		stream_output(x);
+	return r;
 }
 
 static int answer_finished(struct exec_request *x, const struct store *store, struct error *err)
@@ -130,7 +166,7 @@ static int answer_finished(struct exec_request *x, const struct store *store, st
 		            "the shell in %.8s did not run the command: it lacks kolu's start-up "
 		            "hook, or had stray input; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
-	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost &&
+	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost && store && !x->has_streamed &&
 	    store->line.entered_offset != s->sent[0].output_offset)
 		return FAIL(
 		        err, ERR_UNCONFIRMED,
@@ -140,21 +176,48 @@ static int answer_finished(struct exec_request *x, const struct store *store, st
 	return answer(x, "exited");
 }
 
+/* Returns 1 once it has read all the output so far, and the command is still running. */
+static int catch_up(struct exec_request *x, const struct terminal *t, struct error *err)
+{
+	struct sender *s = &x->sender;
+
+	if (!x->cursor) /* an earlier try typed the line */
+		start_reading(x, t, s->sent[0].output_offset);
+	struct cursor_read r = read_output(x);
+
+	if (capture_is_over(&x->capture))
+		return answer_finished(x, terminal_store(t), err);
+	switch (r.state) {
+	case CURSOR_READ:
+		return sender_retry_in(s, 0);
+	case CURSOR_FETCHING:
+		return x->end == UINT64_MAX && !x->is_gone ? sender_retry_in(s, INT64_MAX) : 0;
+	case CURSOR_FAILED:
+		return FAIL(err, ERR_UNCONFIRMED, "%s", r.failure->message);
+	case CURSOR_AT_END:
+		break;
+	}
+	return x->end != UINT64_MAX ? answer(x, "timeout") : x->is_gone ? answer(x, "gone") : 1;
+}
+
 static int follow_command(struct exec_request *x, const struct input_snapshot *snap,
                           struct error *err)
 {
 	struct sender *s = &x->sender;
-	bool more = read_ring(x, snap->store, TURN_BYTES);
 
 	sender_let_others_pass(s);
 	s->needs_screen = false;
-	if (capture_is_over(&x->capture))
-		return answer_finished(x, snap->store, err);
 	if (snap->now_ms >= s->deadline_ms)
-		return answer(x, "timeout");
-	if (more)
-		return sender_retry_in(s, 0);
-	tail_await(snap->terminal, x->offset);
+		x->end = MIN(x->end, snap->store->ring.head);
+	/* A client that is slow to take the output must not keep the shell from others. */
+	if (x->end != UINT64_MAX || (snap->mark.finished > s->sent[0].output_offset &&
+	                             s->call->client && peer_busy(s->call->client->peer)))
+		sender_let_next_begin(s);
+	int rc = catch_up(x, snap->terminal, err);
+
+	if (rc < 1)
+		return rc;
+	tail_await(snap->terminal, output_cursor_offset(x->cursor));
 	if (x->capture.state != CAPTURE_BEFORE)
 		return sender_retry_in(s, INT64_MAX);
 	int64_t left_ms = s->sent[0].monotonic_ms + SENDER_RETRY_MS - snap->now_ms;
@@ -225,7 +288,8 @@ static int check_prompt(struct sender *s, const struct input_snapshot *snap, str
 	return 1;
 }
 
-/* The leading space keeps the line out of most histories. The hook removes it from the rest. */
+/* The leading space keeps the line out of most histories. The hook removes it from the rest. The
+ * line is typed only if no output has come since the snapshot, so reading can start from there. */
 static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 {
 	AUTO(buf_free) struct buf line = { 0 }, data = { 0 };
@@ -235,6 +299,7 @@ static int type_line(struct exec_request *x, const struct input_snapshot *snap)
 
 	buf_printf(&line, " __kolu_exec %s %s", x->capture.tag, x->script ? sourcing : x->line);
 	shell_prompt_encode(snap, buf_bytes(&line), &data);
+	start_reading(x, snap->terminal, snap->screen.offset);
 	x->sender.order = ORDER_EXCLUSIVE;
 	return sender_write(&x->sender, buf_bytes(&data), &conditions);
 }
@@ -244,6 +309,8 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 	struct exec_request *x = (struct exec_request *)s;
 	int rc;
 
+	if (x->is_gone) /* and woken since */
+		return catch_up(x, snap->terminal, err);
 	x->capture.shell = record_pid(snap->record);
 	if (s->writes)
 		return follow_command(x, snap, err);
@@ -285,13 +352,16 @@ static int ended(struct sender *s, const struct terminal *t, struct error *err)
 {
 	struct exec_request *x = (struct exec_request *)s;
 
-	if (s->writes && terminal_store(t))
-		read_ring(x, terminal_store(t), 2 * (size_t)STORE_RING_SIZE);
-	else
-		x->capture.lost |= s->writes;
-	return capture_is_over(&x->capture) && terminal_store(t)
-	               ? answer_finished(x, terminal_store(t), err)
-	               : answer(x, "gone");
+	if (!s->writes || (!t && !x->cursor)) {
+		x->capture.lost = s->writes;
+		return answer(x, "gone");
+	}
+	if (t && !x->capture.shell)
+		x->capture.shell = record_pid(terminal_record(t));
+	x->is_gone = true;
+	sender_let_others_pass(s);
+	sender_let_next_begin(s);
+	return catch_up(x, t, err);
 }
 
 static int read_words(value *args, struct strv *words, struct error *err)
@@ -304,6 +374,15 @@ static int read_words(value *args, struct strv *words, struct error *err)
 		strv_take(words, value_strdup(args, "command"));
 	}
 	return *words->items[0] ? 0 : FAIL(err, ERR_BAD_ARGUMENT, "the program's name is empty");
+}
+
+/* The client has had the output before that offset, so the command has started. */
+static void resume_stream(struct exec_request *x, uint64_t offset)
+{
+	x->sender.knows_writes = x->has_streamed = true;
+	x->sender.writes = 1;
+	x->sender.sent[0].output_offset = offset;
+	x->capture.state = CAPTURE_RUNNING;
 }
 
 void verb_exec(struct call *call)
@@ -329,5 +408,10 @@ void verb_exec(struct call *call)
 		x->script = shell_script_path(x->sender.id, x->sender.token);
 	snprintf(x->capture.tag, sizeof x->capture.tag, "%08" PRIx32, (uint32_t)x->sender.token);
 	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
+	if (value_bool(call->args, "stream"))
+		x->capture.max = SIZE_MAX;
+	x->end = UINT64_MAX;
+	if (value_get(call->args, "next"))
+		resume_stream(x, (uint64_t)value_int(call->args, "next", 0));
 	sender_resume(&x->sender);
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"
-#include "padi/verbs/grep_scan.h"
+#include "padi/verbs/grep_history.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "proto/verbs/pattern.h"
@@ -14,14 +14,15 @@ enum {
 	THREADS_MAX = 4,
 	DEFAULT_MATCHES = 200,
 	MATCH_OVERHEAD = 100, /* bytes of maxBytes per match, besides its text and name */
-	SEARCH_MS = 25000,    /* less than a client waits before it reports a hang */
+	/* A search ends if it gets through less text than this in that time. */
+	PERIOD_MS = 25000,
+	PERIOD_BYTES_MIN = 250 * MIB,
 };
 
 /* Memory that is reused from one terminal to the next, and freed when no search is left. */
 static struct grep_buffers {
 	bool is_in_use;
-	struct store_copy copy;
-	struct rendering scratch;
+	struct grep_scanner scanner;
 } pool[THREADS_MAX];
 
 struct grep_target {
@@ -34,7 +35,7 @@ struct grep_target {
 	struct job_slot slot;
 	/* These are set while the slot is held. */
 	struct grep_buffers *buffers;
-	const struct store *store; /* our own mapping; NULL if a saved screen is in buffers */
+	struct log_source source;
 	enum launch_kind launch;
 };
 
@@ -73,7 +74,8 @@ static void pack_match(const struct grep_target *t, const char *name,
 	pack_str(out, "id", t->id);
 	if (name)
 		pack_str(out, "name", name);
-	pack_int(out, "line", (int64_t)match->row);
+	if (!t->search->query.from && t->search->query.before == UINT64_MAX)
+		pack_int(out, "line", (int64_t)match->row);
 	pack_str(out, "text", match->text);
 	pack_int(out, "topLine", (int64_t)match->top_line);
 	pack_end(out);
@@ -101,6 +103,18 @@ static bool pack_matches(const struct grep_search *s, struct pack *out)
 	return true;
 }
 
+static void pack_losses(const struct grep_search *s, struct pack *out)
+{
+	AUTO(strv_free) struct strv ids = { 0 };
+
+	for (const struct grep_target *t = s->targets; t < s->targets + s->started; t++)
+		if (t->matches.lost)
+			strv_add(&ids, t->id);
+	screen_pack_loss(ids.count, out);
+	if (ids.count)
+		pack_strv(out, "lostIn", &ids);
+}
+
 static void reply(const struct grep_search *s)
 {
 	AUTO(pack_free) struct pack out = { 0 };
@@ -124,6 +138,7 @@ static void reply(const struct grep_search *s)
 	if (unread)
 		pack_end(&out);
 	pack_int(&out, "searched", searched);
+	pack_losses(s, &out);
 	call_reply(s->call, &out);
 }
 
@@ -142,23 +157,23 @@ static void finish(struct grep_search *s)
 	free(s->targets);
 	free(s);
 	search_count--;
-	for (size_t i = 0; !search_count && i < COUNT(pool); i++) {
-		store_copy_free(&pool[i].copy);
-		rendering_free(&pool[i].scratch);
-	}
+	for (size_t i = 0; !search_count && i < COUNT(pool); i++)
+		grep_scanner_free(&pool[i].scanner);
 }
 
 static int search_terminal(void *context, struct error *err)
 {
 	struct grep_target *t = context;
-	struct store_copy *copy = &t->buffers->copy;
-	int rc = t->store ? store_read(t->store, STORE_HISTORY_LINES, copy) : 0;
+	struct grep_scanner *scanner = &t->buffers->scanner;
+	int rc = log_source_load_screen(&t->source, err);
 
-	store_unmap(t->store);
-	if (rc < 0)
-		return screen_explain(rc, err);
-	return grep_scan(&t->search->query, copy, screen_hides_blank_top(t->launch, copy),
-	                 &t->buffers->scratch, &t->matches, err);
+	if (rc == 0)
+		rc = grep_scanner_begin(scanner, &t->search->query, &t->source,
+		                        t->launch == LAUNCH_RUN, err);
+	if (rc == 0)
+		rc = grep_history(scanner, scans.limit, &t->matches, err);
+	grep_scanner_end(scanner);
+	return rc;
 }
 
 static void on_searched(void *context, const struct error *err)
@@ -172,6 +187,7 @@ static void on_searched(void *context, const struct error *err)
 		cancel(s, err);
 	else if (err->kind != ERR_NO_SCREEN && err->kind != ERR_UNKNOWN_TERMINAL)
 		t->unread = xstrdup(err->message);
+	log_source_free(&t->source);
 	s->found += t->matches.count;
 	s->running--;
 	timer_start(&s->step, 0);
@@ -179,26 +195,16 @@ static void on_searched(void *context, const struct error *err)
 	job_queue_release(&t->slot);
 }
 
-static void on_located(void *context, struct screen_source *source, const struct error *err)
+static void on_located(void *context, const struct terminal *terminal, const struct error *err)
 {
 	struct grep_target *t = context;
-	struct error unmapped;
-	int rc;
 
-	if (!source) {
+	if (!terminal) {
 		on_searched(t, err);
 		return;
 	}
-	if (source->saved) {
-		store_copy_free(&t->buffers->copy);
-		t->buffers->copy = *source->saved;
-		*source->saved = (struct store_copy){ 0 };
-	} else if ((rc = store_map_again(source->store, &t->store)) < 0) {
-		error_set(&unmapped, ERR_SYSTEM, "cannot map its screen: %s", strerror(-rc));
-		on_searched(t, &unmapped);
-		return;
-	}
-	t->launch = terminal_record(source->terminal)->launch;
+	t->source = terminal_source(terminal);
+	t->launch = terminal_record(terminal)->launch;
 	job_spawn(search_terminal, on_searched, t);
 }
 
@@ -243,12 +249,17 @@ static void step(void *context)
 
 static void on_deadline(void *context)
 {
+	struct grep_search *s = context;
 	struct error why;
 
+	if (atomic_exchange(&s->query.searched_bytes, 0) >= PERIOD_BYTES_MIN) {
+		timer_start(&s->deadline, PERIOD_MS);
+		return;
+	}
 	error_set(&why, ERR_RUNAWAY_PATTERN,
 	          "the search took over %d s; simplify the pattern, or name fewer terminals",
-	          SEARCH_MS / 1000);
-	cancel(context, &why);
+	          PERIOD_MS / 1000);
+	cancel(s, &why);
 }
 
 static void on_abandoned(struct call *call)
@@ -325,6 +336,8 @@ void verb_grep(struct call *call)
 	s->query.pattern = value_bytes(call->args, "pattern");
 	s->query.ignore_case = value_bool(call->args, "ignoreCase");
 	s->query.skip = (size_t)value_int(call->args, "skip", 0);
+	s->query.from = (uint64_t)value_int(call->args, "from", 0);
+	s->query.before = (uint64_t)value_int(call->args, "before", -1);
 	/* The extra match shows whether the result is truncated. */
 	s->query.wanted = (size_t)value_int(call->args, "max", DEFAULT_MATCHES) + 1;
 
@@ -334,7 +347,7 @@ void verb_grep(struct call *call)
 	job_queue_run(&checks, check_pattern, on_checked, s);
 	call->data = s;
 	call->abandoned = on_abandoned;
-	timer_start(&s->deadline, SEARCH_MS);
+	timer_start(&s->deadline, PERIOD_MS);
 	search_count++;
 	timer_start(&s->step, 0);
 }

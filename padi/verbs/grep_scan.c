@@ -1,15 +1,9 @@
 #include "padi/verbs/grep_scan.h"
 
-#include "padi/verbs/screen_source.h"
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
 enum { CPU_MS_MAX = 2000, TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
-
-struct scanner {
-	const struct grep_query *query;
-	struct pattern *pattern;
-};
 
 void grep_matches_free(struct grep_matches *m)
 {
@@ -20,7 +14,7 @@ void grep_matches_free(struct grep_matches *m)
 }
 
 /* Returns 1 with *at the start of the match, 0 if there is none, or -1 if it had to stop. */
-static int find(struct scanner *s, struct bytes line, size_t *at)
+static int find(struct grep_scanner *s, struct bytes line, size_t *at)
 {
 	int found = 0;
 
@@ -44,7 +38,7 @@ static char *excerpt(struct bytes line, size_t match)
 	return xstrdup(buf_str(&text));
 }
 
-static void add_match(struct grep_matches *m, struct grep_match match)
+void grep_matches_add(struct grep_matches *m, struct grep_match match)
 {
 	if (!(m->count & (m->count - 1))) /* the array doubles at each power of two */
 		m->items = xrealloc(m->items, MAX(2 * m->count, 1) * sizeof *m->items);
@@ -84,10 +78,10 @@ static struct grep_match match_at(const struct rendering *text, size_t at, size_
 	return match;
 }
 
-static int scan_lines(struct scanner *s, const struct rendering *text, size_t first_row,
-                      uint64_t first_line, struct grep_matches *out)
+static int scan_lines(struct grep_scanner *s, size_t first_row, size_t most,
+                      struct grep_matches *out)
 {
-	size_t most = s->query->skip + s->query->wanted;
+	const struct rendering *text = &s->text;
 	bool all_at_once = pattern_keeps_to_a_line(s->pattern);
 
 	for (size_t row = first_row, at; row < text->count && out->count < most;) {
@@ -101,38 +95,64 @@ static int scan_lines(struct scanner *s, const struct rendering *text, size_t fi
 			continue;
 		}
 		struct grep_match match = match_at(text, text->rows[row].at + at, &row);
-		match.row += 1 - first_row;
-		match.top_line += first_line;
-		add_match(out, match);
+		match.row += out->rows + 1 - first_row;
+		match.top_line += s->history.copy.first_line;
+		/* The screen is read whole, also where that is outside the query. */
+		if (match.top_line >= s->query->from && match.top_line < s->query->before)
+			grep_matches_add(out, match);
+		else
+			free(match.text);
 	}
+	out->rows += text->count - first_row;
 	return 0;
 }
 
-int grep_scan(const struct grep_query *query, const struct store_copy *copy, bool hides_blank_top,
-              struct rendering *scratch, struct grep_matches *out, struct error *err)
+int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, struct error *err)
 {
-	struct render_options options = {
-		.history = true, .viewport = true, .join = true, .unchecked = true
-	};
+	const struct store_copy *copy = &s->history.copy;
+	struct render_options options = { .history = true,
+		                          .viewport = s->history.reaches_screen,
+		                          .join = true,
+		                          .unchecked = true };
 	int rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
-	                            scratch);
+	                            &s->text);
 
 	if (rc < 0)
-		return screen_explain(rc, err);
-	pattern_repair_utf8(scratch->text.ptr, scratch->text.len);
-	struct scanner s = {
-		.query = query,
-		.pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err),
-	};
-	if (!s.pattern)
-		return -1;
-	pattern_limit_cpu(s.pattern, CPU_MS_MAX);
-	rc = scan_lines(&s, scratch, hides_blank_top ? rendering_leading_blanks(scratch) : 0,
-	                copy->first_line, out);
-	pattern_free(s.pattern);
-	if (rc < 0)
+		return log_source_explain(s->history.source, rc, err);
+	out->lost |= s->history.lost;
+	s->query->searched_bytes += s->text.text.len;
+	pattern_repair_utf8(s->text.text.ptr, s->text.text.len);
+	pattern_limit_cpu(s->pattern, CPU_MS_MAX);
+	size_t blank =
+	        s->hides_blank_top && !copy->first_line ? rendering_leading_blanks(&s->text) : 0;
+
+	if (s->query->is_cancelled || scan_lines(s, blank, most, out) < 0)
 		return FAIL(err, ERR_RUNAWAY_PATTERN,
 		            "the pattern takes too long to match; avoid a repeat inside a repeat, "
 		            "as in (a+)+, or start it with literal text");
 	return 0;
+}
+
+int grep_scanner_begin(struct grep_scanner *s, struct grep_query *query,
+                       const struct log_source *source, bool hides_blank_top, struct error *err)
+{
+	s->history.source = source;
+	s->query = query;
+	s->hides_blank_top = hides_blank_top;
+	s->pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err);
+	return s->pattern ? 0 : -1;
+}
+
+void grep_scanner_end(struct grep_scanner *s)
+{
+	pattern_free(s->pattern);
+	s->pattern = NULL;
+	log_reader_free(&s->history.reader);
+}
+
+void grep_scanner_free(struct grep_scanner *s)
+{
+	grep_scanner_end(s);
+	history_free(&s->history);
+	rendering_free(&s->text);
 }

@@ -1,20 +1,23 @@
-/* grep_scan.h: search one terminal's text. It blocks, so it runs off the event loop. */
+/* grep_scan.h: search a piece of one terminal's text. It blocks, so it runs off the event loop. */
 #pragma once
 #include <stdatomic.h>
 
-#include "proto/lib/error.h"
+#include "padi/log/history.h"
 #include "proto/screen/render.h"
-#include "proto/store/reader.h"
 
 struct grep_query {
 	struct bytes pattern;
 	bool ignore_case;
-	size_t skip, wanted;      /* stop at skip + wanted matches */
-	atomic_bool is_cancelled; /* set from the event loop, to stop the scan */
+	size_t skip, wanted; /* stop at skip + wanted matches */
+	uint64_t from;       /* the first line to search */
+	uint64_t before;     /* unless it is UINT64_MAX, search backwards from this line */
+	/* These are shared with the event loop. */
+	atomic_bool is_cancelled;
+	_Atomic uint64_t searched_bytes;
 };
 
 struct grep_match {
-	size_t row;        /* where it starts, from 1, as `snapshot` counts */
+	uint64_t row;      /* where it starts, counted from 1 */
 	uint64_t top_line; /* the number of its logical line */
 	char *text;        /* that line; if it is long, the part around the match */
 };
@@ -22,10 +25,29 @@ struct grep_match {
 struct grep_matches {
 	struct grep_match *items;
 	size_t count;
+	uint64_t rows; /* that have been searched */
+	bool lost;     /* some lines were gone */
 };
 void grep_matches_free(struct grep_matches *m);
+/* Takes match.text. */
+void grep_matches_add(struct grep_matches *m, struct grep_match match);
 
-/* scratch is memory that one search leaves for the next. Fails with ERR_RUNAWAY_PATTERN, or
- * as screen_explain says. */
-int grep_scan(const struct grep_query *query, const struct store_copy *copy, bool hides_blank_top,
-              struct rendering *scratch, struct grep_matches *out, struct error *err);
+/* One thread's means of searching. Zero-initialised is empty, and its memory can serve one terminal
+ * after another. */
+struct grep_scanner {
+	struct history history;
+	struct rendering text;
+	struct grep_query *query;
+	struct pattern *pattern;
+	bool hides_blank_top; /* if the text starts with the terminal's first line */
+};
+/* Fails with ERR_BAD_PATTERN. */
+int grep_scanner_begin(struct grep_scanner *s, struct grep_query *query,
+                       const struct log_source *source, bool hides_blank_top, struct error *err);
+/* Let go of the source and the query, and keep the memory. */
+void grep_scanner_end(struct grep_scanner *s);
+void grep_scanner_free(struct grep_scanner *s);
+
+/* Search what s->history has read, until *out has `most` matches. Rows are counted on from
+ * out->rows. Fails with ERR_RUNAWAY_PATTERN, or as log_source_explain says. */
+int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, struct error *err);

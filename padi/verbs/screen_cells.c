@@ -31,14 +31,17 @@ static void pack_row(struct bytes row, struct pack *out)
 	pack_end(out);
 }
 
-static int describe(const struct screen_read *r, struct pack *out)
+static int describe(struct screen_read *r, struct pack *out)
 {
-	size_t lines = (size_t)value_int(r->call->args, "lines", 0);
+	size_t lines = (size_t)value_int(r->args, "lines", 0);
 	struct render_options options = { .history = lines, .viewport = true, .spans = true };
+	const struct store_copy *copy = &r->history.copy;
 	AUTO(rendering_free) struct rendering rows = { 0 };
-	int rc = screen_render_rows(buf_bytes(&r->copy.image), buf_bytes(&r->copy.history), options,
-	                            &rows);
+	int rc = screen_read_before(r, UINT64_MAX, lines, CROSS_GAPS);
 
+	if (rc == 0)
+		rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
+		                        &rows);
 	if (rc < 0)
 		return rc;
 	size_t to = lines ? MAX(rows.used, 1) : rows.count, from = lines ? to - MIN(lines, to) : 0;
@@ -47,7 +50,7 @@ static int describe(const struct screen_read *r, struct pack *out)
 	pack_int(out, "cols", r->head.cols);
 	pack_int(out, "rows", (int64_t)(to - from));
 	if ((r->head.modes & SCREEN_CURSOR_VISIBLE) && cursor >= from && cursor < to &&
-	    terminal_is_active(r->terminal)) {
+	    r->is_active) {
 		pack_map(out, "cursor");
 		pack_int(out, "x", r->head.cursor_x);
 		pack_int(out, "y", (int64_t)(cursor - from));
@@ -62,5 +65,5 @@ static int describe(const struct screen_read *r, struct pack *out)
 
 void verb_screen_cells(struct call *call)
 {
-	screen_answer(call, (size_t)value_int(call->args, "lines", 0), describe);
+	screen_answer(call, describe);
 }

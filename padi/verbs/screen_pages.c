@@ -11,7 +11,7 @@
 /* A position inside a line has this bit, the row, and the low bits of the line's number. JSON keeps
  * 53 bits. */
 #define POSITION_INSIDE (UINT64_C(1) << 52)
-enum { POSITION_LINE_BITS = 26, POSITION_LINE = (1 << POSITION_LINE_BITS) - 1 };
+enum { POSITION_LINE_BITS = 32, POSITION_ROW_MAX = (1 << 20) - 1 };
 
 /* Room for the note that says what was cut. */
 enum { NOTE_MAX = 200 };
@@ -29,20 +29,24 @@ static void page_free(struct page *p)
 	rendering_free(&p->text);
 }
 
-static int page_open(struct page *p, const struct screen_read *r)
+/* Read up to that many lines before a line. */
+static int page_open(struct page *p, struct screen_read *r, uint64_t before, uint64_t lines)
 {
-	bool ansi = value_bool(r->call->args, "ansi");
+	const struct store_copy *copy = &r->history.copy;
+	int rc = screen_read_before(r, before, lines, STOP_AT_GAP);
+	bool ansi = value_bool(r->args, "ansi");
 	struct render_options options = {
 		.history = true,
-		.viewport = true,
+		.viewport = r->history.reaches_screen,
 		.ansi = ansi,
-		.mark_dim = !ansi && !value_bool(r->call->args, "plain"),
+		.mark_dim = !ansi && !value_bool(r->args, "plain"),
 	};
-	int rc = screen_render_rows(buf_bytes(&r->copy.image), buf_bytes(&r->copy.history), options,
-	                            &p->text);
 
 	p->read = r;
-	if (rc == 0 && r->hides_blank_top)
+	if (rc == 0)
+		rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
+		                        &p->text);
+	if (rc == 0 && screen_hides_blank_top(r->launch, copy))
 		p->first = rendering_leading_blanks(&p->text);
 	return rc;
 }
@@ -50,8 +54,7 @@ static int page_open(struct page *p, const struct screen_read *r)
 /* The epoch changes with the width and the process, as positions are valid only for those. */
 static int64_t epoch_of(const struct screen_read *r)
 {
-	return (int64_t)record_pid(terminal_record(r->terminal)) * (SCREEN_COLS_MAX + 1) +
-	       r->head.cols;
+	return (int64_t)r->pid * (SCREEN_COLS_MAX + 1) + r->head.cols;
 }
 
 static size_t first_row_of(const struct rendering *text, uint64_t line)
@@ -72,26 +75,39 @@ static size_t first_row_of(const struct rendering *text, uint64_t line)
 static int64_t position_of(const struct page *p, size_t row)
 {
 	uint32_t line = p->text.rows[row].line;
-	uint64_t number = p->read->copy.first_line + line;
-	uint64_t inside = row - first_row_of(&p->text, line);
+	uint64_t number = p->read->history.copy.first_line + line;
+	uint64_t inside = MIN(row - first_row_of(&p->text, line), POSITION_ROW_MAX);
 
-	return (int64_t)(inside ? POSITION_INSIDE | inside << POSITION_LINE_BITS |
-	                                  (number & POSITION_LINE)
+	return (int64_t)(inside ? POSITION_INSIDE | inside << POSITION_LINE_BITS | (uint32_t)number
 	                        : number);
 }
 
-/* 0 for a position that has left history. */
-static size_t row_at(const struct page *p, uint64_t position)
+struct position {
+	uint64_t line;
+	size_t row; /* within it */
+};
+
+/* Of the lines that have those low bits, it is the newest. */
+static struct position decode_position(uint64_t position, const struct history_bounds *bounds)
 {
-	uint64_t first_line = p->read->copy.first_line;
+	uint64_t last = bounds->screen + SCREEN_ROWS_MAX;
 
 	if (!(position & POSITION_INSIDE))
-		return position < first_line ? 0 : first_row_of(&p->text, position - first_line);
-	uint64_t line = (position - first_line) & POSITION_LINE;
-	size_t start = first_row_of(&p->text, line), end = first_row_of(&p->text, line + 1);
-	size_t inside = position >> POSITION_LINE_BITS & POSITION_LINE;
+		return (struct position){ position, 0 };
+	return (struct position){ last - MIN(last, (uint32_t)(last - position)),
+		                  position >> POSITION_LINE_BITS & POSITION_ROW_MAX };
+}
 
-	return line > POSITION_LINE / 2 ? 0 : MIN(start + inside, end);
+/* 0 for a position that has left history. */
+static size_t row_at(const struct page *p, struct position position)
+{
+	uint64_t first_line = p->read->history.copy.first_line, line = position.line - first_line;
+
+	if (position.line < first_line)
+		return 0;
+	size_t start = first_row_of(&p->text, line), end = first_row_of(&p->text, line + 1);
+
+	return MIN(start + position.row, end);
 }
 
 static bool fits(const struct page *p, size_t from, size_t max_bytes)
@@ -123,9 +139,9 @@ static void start_at_a_line(struct page *p)
 		p->from = next;
 }
 
-static size_t max_bytes_of(const struct call *call)
+static size_t max_bytes_of(const struct screen_read *r)
 {
-	return (size_t)value_int(call->args, "maxBytes", SCREEN_ANSWER_BYTES);
+	return (size_t)value_int(r->args, "maxBytes", SCREEN_ANSWER_BYTES);
 }
 
 /* Append the page to text, and pack that. Rows are joined, not ended, by newlines. */
@@ -141,18 +157,20 @@ static void pack_page(const struct page *p, const char *key, struct buf *text, s
 	pack_int(out, "epoch", epoch_of(p->read));
 }
 
-static int describe_text(const struct screen_read *r, struct pack *out)
+static int describe_text(struct screen_read *r, struct pack *out)
 {
-	size_t tail = (size_t)value_int(r->call->args, "tail", 0),
-	       max_bytes = max_bytes_of(r->call);
+	size_t tail = (size_t)value_int(r->args, "tail", INT64_MAX), max_bytes = max_bytes_of(r);
 	AUTO(page_free) struct page p = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	int rc = page_open(&p, r);
+	int rc = page_open(&p, r, UINT64_MAX, MIN(tail, STORE_HISTORY_LINES));
 
 	if (rc < 0)
 		return rc;
-	page_fill(&p, p.text.used, tail ? tail : SIZE_MAX, max_bytes);
-	if (p.truncated) {
+	page_fill(&p, p.text.used, tail, max_bytes);
+	bool wants_more = !p.truncated && p.to - p.from < tail;
+
+	screen_pack_loss(r->history.lost && (wants_more || r->history.source->is_cut), out);
+	if (p.truncated || (wants_more && r->history.has_older)) {
 		page_fill(&p, p.to, p.to - p.from, max_bytes - NOTE_MAX);
 		start_at_a_line(&p);
 		p.truncated = true;
@@ -166,35 +184,43 @@ static int describe_text(const struct screen_read *r, struct pack *out)
 	return 0;
 }
 
-static int describe_history(const struct screen_read *r, struct pack *out)
+static int describe_history(struct screen_read *r, struct pack *out)
 {
-	int64_t before = value_int(r->call->args, "before", -1);
+	size_t max_rows = (size_t)value_int(r->args, "max", 1), max_bytes = max_bytes_of(r);
+	bool has_before = value_get(r->args, "before");
 	AUTO(page_free) struct page p = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
+	int rc = screen_read_before(r, 0, 0, STOP_AT_GAP);
 
-	if (value_int(r->call->args, "epoch", epoch_of(r)) != epoch_of(r)) {
+	if (rc < 0)
+		return rc;
+	struct position before =
+	        decode_position((uint64_t)value_int(r->args, "before", 0), &r->history.copy.bounds);
+
+	/* A line has at least a row and a byte. */
+	rc = page_open(&p, r, has_before ? before.line + (before.row > 0) : UINT64_MAX,
+	               MIN(max_rows, max_bytes + 1) + (before.row > 0));
+	if (rc < 0)
+		return rc;
+	if (value_int(r->args, "epoch", epoch_of(r)) != epoch_of(r)) {
 		pack_str(out, "kind", "stale");
 		return 0;
 	}
-	int rc = page_open(&p, r);
-	if (rc < 0)
-		return rc;
-	page_fill(&p, before < 0 ? p.text.viewport : row_at(&p, (uint64_t)before),
-	          (size_t)value_int(r->call->args, "max", 1), max_bytes_of(r->call));
+	page_fill(&p, has_before ? row_at(&p, before) : p.text.viewport, max_rows, max_bytes);
 	start_at_a_line(&p);
 	pack_str(out, "kind", "chunk");
 	pack_page(&p, "chunk", &text, out);
-	pack_bool(out, "exhausted", p.from == p.first);
+	pack_bool(out, "exhausted", p.from == p.first && !r->history.has_older);
+	screen_pack_loss(r->history.lost, out);
 	return 0;
 }
 
 void verb_screen_text(struct call *call)
 {
-	screen_answer(call, (size_t)value_int(call->args, "tail", STORE_HISTORY_LINES),
-	              describe_text);
+	screen_answer(call, describe_text);
 }
 
 void verb_screen_history(struct call *call)
 {
-	screen_answer(call, STORE_HISTORY_LINES, describe_history);
+	screen_answer(call, describe_history);
 }

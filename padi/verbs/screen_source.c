@@ -1,12 +1,9 @@
 #include "padi/verbs/screen_source.h"
-#include "padi/verbs/handlers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "padi/connections/kaval.h"
-#include "padi/terminal/ended.h"
 
 struct locate_request {
 	char id[ID_SIZE];
@@ -16,72 +13,52 @@ struct locate_request {
 
 struct screen_request {
 	struct call *call;
-	size_t history_lines;
 	screen_describer *describe;
+	struct log_source source;
+	struct screen_read read;
+	struct pack out;
 };
-
-int screen_explain(int rc, struct error *err)
-{
-	if (rc == -EAGAIN)
-		return FAIL(err, ERR_BUSY,
-		            "the screen changes faster than it can be read; try again");
-	if (rc == -EPROTO)
-		return FAIL(err, ERR_DAMAGED,
-		            "the screen was written by another build; run `kolu upgrade`");
-	return FAIL(err, ERR_DAMAGED, "the screen store is damaged");
-}
 
 bool screen_hides_blank_top(enum launch_kind launch, const struct store_copy *copy)
 {
 	return launch == LAUNCH_RUN && !copy->first_line;
 }
 
+int screen_read_before(struct screen_read *r, uint64_t before, uint64_t count, enum gap_rule rule)
+{
+	int rc = history_read_before(&r->history, before, count, HISTORY_BYTES_MAX, rule);
+
+	return rc < 0 ? rc : screen_head_read(buf_bytes(&r->history.copy.image), &r->head);
+}
+
 void screen_pack_offset_and_hash(const struct screen_read *r, struct pack *out)
 {
+	const struct store_copy *copy = &r->history.copy;
 	char hash[17];
 
-	snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(buf_bytes(&r->copy.image)));
-	pack_int(out, "offset", (int64_t)r->copy.offset);
+	snprintf(hash, sizeof hash, "%016" PRIx64, screen_hash(buf_bytes(&copy->image)));
+	pack_int(out, "offset", (int64_t)copy->offset);
 	pack_str(out, "hash", hash);
 }
 
-static void finish(struct locate_request *l, struct screen_source source, const struct error *err)
+void screen_pack_loss(bool lost, struct pack *out)
 {
-	struct error removed;
-
-	if (!source.terminal) {
-		error_set(&removed, ERR_UNKNOWN_TERMINAL, "terminal %.8s has been removed", l->id);
-		err = &removed;
-	}
-	l->done(l->context, err ? NULL : &source, err);
-	free(l);
-}
-
-static void on_loaded(void *context, struct screen_file *saved, const struct error *err)
-{
-	struct locate_request *l = context;
-
-	finish(l,
-	       (struct screen_source){ terminal_find(l->id),
-	                               .saved = saved ? &saved->screen : NULL },
-	       err);
+	if (lost)
+		pack_bool(out, "outputLost", true);
 }
 
 /* If kaval did not answer, the last published screen is still the best there is. */
 static void locate_now(void *context, struct kaval_answer *answer UNUSED)
 {
-	struct locate_request *l = context;
+	AUTO(freep) struct locate_request *l = context;
 	const struct terminal *t = terminal_find(l->id);
-	struct error absent;
+	struct error absent = { .kind = ERR_NONE };
 
-	if (!t || terminal_store(t)) {
-		finish(l, (struct screen_source){ t, .store = terminal_store(t) }, NULL);
-	} else if (!terminal_is_active(t)) {
-		ended_load_screen(t, on_loaded, l);
-	} else {
+	if (!t)
+		error_set(&absent, ERR_UNKNOWN_TERMINAL, "terminal %.8s has been removed", l->id);
+	else if (terminal_is_active(t) && !terminal_store(t))
 		terminal_explain_missing_store(t, &absent);
-		finish(l, (struct screen_source){ .terminal = t }, &absent);
-	}
+	l->done(l->context, absent.kind ? NULL : t, absent.kind ? &absent : NULL);
 }
 
 void screen_locate(const struct terminal *t, screen_located *done, void *context)
@@ -96,52 +73,64 @@ void screen_locate(const struct terminal *t, screen_located *done, void *context
 		locate_now(l, NULL);
 }
 
-static int read_and_describe(const struct screen_request *a, struct screen_source *source,
-                             struct pack *out)
-{
-	struct screen_read r = { .call = a->call, .terminal = source->terminal };
-	int rc = 0;
-
-	if (source->store) {
-		rc = store_read(source->store, a->history_lines, &r.copy);
-	} else {
-		r.copy = *source->saved;
-		*source->saved = (struct store_copy){ 0 };
-	}
-	if (rc == 0)
-		rc = screen_head_read(buf_bytes(&r.copy.image), &r.head);
-	r.hides_blank_top = screen_hides_blank_top(terminal_record(r.terminal)->launch, &r.copy);
-	pack_str(out, "id", terminal_id(r.terminal));
-	if (rc == 0)
-		rc = a->describe(&r, out);
-	store_copy_free(&r.copy);
-	return rc;
-}
-
-static void on_located(void *context, struct screen_source *source, const struct error *err)
+static void finish(void *context, const struct error *err)
 {
 	AUTO(freep) struct screen_request *a = context;
-	AUTO(pack_free) struct pack out = { 0 };
-	struct error unread;
-	int rc;
 
-	if (!source) {
-		call_error(a->call, err);
-	} else if ((rc = read_and_describe(a, source, &out)) < 0) {
-		screen_explain(rc, &unread);
-		call_error(a->call, &unread);
-	} else {
-		call_reply(a->call, &out);
-	}
+	call_finish(a->call, err, &a->out);
+	pack_free(&a->out);
+	history_free(&a->read.history);
+	log_source_free(&a->source);
 }
 
-void screen_answer(struct call *call, size_t history_lines, screen_describer *describe)
+static int run_describer(struct screen_request *a)
+{
+	pack_free(&a->out);
+	pack_str(&a->out, "id", log_id(a->source.log));
+	return a->describe(&a->read, &a->out);
+}
+
+static int load_and_describe(void *context, struct error *err)
+{
+	struct screen_request *a = context;
+
+	if (log_source_load_screen(&a->source, err) < 0)
+		return -1;
+	int rc = run_describer(a);
+
+	return rc < 0 ? log_source_explain(&a->source, rc, err) : 0;
+}
+
+static void on_located(void *context, const struct terminal *t, const struct error *err)
+{
+	struct screen_request *a = context;
+	struct error unread;
+
+	if (!t) {
+		finish(a, err);
+		return;
+	}
+	a->source = terminal_source(t);
+	a->read = (struct screen_read){ .args = a->call->args,
+		                        .pid = record_pid(terminal_record(t)),
+		                        .is_active = terminal_is_active(t),
+		                        .launch = terminal_record(t)->launch,
+		                        .history.source = &a->source };
+	int rc = run_describer(a);
+
+	if (rc == SOURCE_NOT_LOADED)
+		log_source_run(load_and_describe, finish, a);
+	else
+		finish(a, rc < 0 && log_source_explain(&a->source, rc, &unread) ? &unread : NULL);
+}
+
+void screen_answer(struct call *call, screen_describer *describe)
 {
 	const struct terminal *t = call_terminal(call);
 	if (!t)
 		return;
 	struct screen_request *a = xcalloc(1, sizeof *a);
 
-	*a = (struct screen_request){ call, history_lines, describe };
+	*a = (struct screen_request){ .call = call, .describe = describe };
 	screen_locate(t, on_located, a);
 }

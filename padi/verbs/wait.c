@@ -5,11 +5,9 @@
 #include "padi/base/text.h"
 #include "padi/connections/kaval.h"
 #include "padi/input/input_snapshot.h"
-#include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/output_tail.h"
 #include "padi/verbs/handlers.h"
-#include "padi/verbs/screen_source.h"
 #include "padi/verbs/wait_match.h"
 #include "proto/lib/clock.h"
 
@@ -139,24 +137,18 @@ static void answer_ended(struct wait *w)
 		answer_unmet(w, w->is_late ? "timeout" : "gone");
 }
 
-/* Take what is needed from the ended terminal's store or saved screen. Both may be NULL. */
-static void read_ended(struct wait *w, const struct store *store, const struct screen_file *saved)
+static void on_tail_loaded(void *context, struct buf *text)
 {
-	if (w->screen_lines && store)
-		w->has_last_screen = tail_read(store, w->screen_lines, &w->last_screen) == 0;
-	else if (w->screen_lines && saved)
-		w->has_last_screen =
-		        tail_render(&saved->screen, w->screen_lines, &w->last_screen) == 0;
-	if (w->match)
-		match_wait_end(w->match, store, saved);
+	struct wait *w = context;
+
+	if (text) {
+		w->has_last_screen = true;
+		w->last_screen = *text;
+		*text = (struct buf){ 0 };
+	}
 	w->terminal = TERMINAL_ENDED;
 	w->call->abandoned = on_abandoned;
 	answer_ended(w);
-}
-
-static void on_loaded(void *context, struct screen_file *saved, const struct error *err UNUSED)
-{
-	read_ended(context, NULL, saved);
 }
 
 static void begin_ending(struct wait *w, const struct terminal *t)
@@ -164,13 +156,16 @@ static void begin_ending(struct wait *w, const struct terminal *t)
 	stop_stepping(w);
 	if (t && w->call->verb == VERB_WAIT_EXIT)
 		w->exit_info = record_ending(terminal_record(t));
-	if (t && !terminal_store(t) && (is_searching(w) || w->screen_lines)) {
+	if (t && !terminal_store(t) && w->screen_lines) {
 		w->terminal = TERMINAL_LOADING;
 		w->call->abandoned = NULL;
-		ended_load_screen(t, on_loaded, w);
-	} else {
-		read_ended(w, terminal_store(t), NULL);
+		tail_load(t, w->screen_lines, on_tail_loaded, w);
+		return;
 	}
+	w->has_last_screen = t && w->screen_lines &&
+	                     tail_read(terminal_store(t), w->screen_lines, &w->last_screen) == 0;
+	w->terminal = TERMINAL_ENDED;
+	answer_ended(w);
 }
 
 /* When it is met if nothing more happens; INT64_MAX for never. */
@@ -207,7 +202,7 @@ static bool answer_if_still_met(struct wait *w, const struct terminal *t)
 	if (due_ms(w, t) > clock_now_ms())
 		return false;
 	if (rc < 0) {
-		screen_explain(rc, &err);
+		log_source_explain(NULL, rc, &err);
 		call_error(wait_free(w), &err);
 	} else {
 		answer_met(w, t, w->screen_lines ? &screen : NULL);
@@ -297,8 +292,7 @@ static int read_condition(struct wait *w, const struct terminal *t, struct error
 	if (terminal_store(t) && since > head)
 		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "that offset is past the end of the output so far");
-	w->match =
-	        match_wait_new(w->id, value_bytes(args, "pattern"), since, w->deadline_ms, step, w);
+	w->match = match_wait_new(t, value_bytes(args, "pattern"), since, w->deadline_ms, step, w);
 	return 0;
 }
 

@@ -15,6 +15,7 @@
 #include "padi/base/output_search.h"
 #include "padi/connections/kaval.h"
 #include "padi/sensors/tty_wait.h"
+#include "padi/terminal/output_cursor.h"
 #include "padi/terminal/output_tail.h"
 #include "proto/lib/clock.h"
 
@@ -43,13 +44,17 @@ struct match_wait {
 	loop_fn *changed;
 	void *context;
 	struct timer timer;
+	struct output_cursor *cursor;
 	struct output_search *search;
+	uint64_t since;
+	bool is_behind; /* there is output that has yet to be queued for the search */
+	bool lost, ends_in_gap;
 	int64_t deadline_ms;
 	uint64_t end;       /* the output so far at the deadline; UINT64_MAX before that */
 	int64_t matched_ms; /* when the state became MATCHER_OPEN_LINE; else 0 */
 	bool is_met;
 	char *line;
-	struct error overtime;
+	struct error failure; /* other than the search's own */
 
 	struct tty_wait_probe *probe; /* the one under way */
 	struct {
@@ -61,12 +66,14 @@ struct match_wait {
 
 static struct job_queue probes = { .limit = PROBE_THREADS };
 
-struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t since,
+struct match_wait *match_wait_new(const struct terminal *t, struct bytes pattern, uint64_t since,
                                   int64_t deadline_ms, loop_fn *changed, void *context)
 {
 	struct match_wait *w = xcalloc(1, sizeof *w);
 
-	id_copy(w->id, id);
+	id_copy(w->id, terminal_id(t));
+	w->since = since;
+	w->cursor = output_cursor_new(t, since - MIN(since, MATCHER_CONTEXT), changed, context);
 	w->changed = changed;
 	w->context = context;
 	w->deadline_ms = deadline_ms;
@@ -92,44 +99,11 @@ void match_wait_free(struct match_wait *w)
 	if (!w)
 		return;
 	cancel_probe(w);
+	output_cursor_free(w->cursor);
 	output_search_free(w->search);
 	timer_free(&w->timer);
 	free(w->line);
 	free(w);
-}
-
-static uint64_t read_ring(const void *store, uint64_t from, size_t max, struct buf *out)
-{
-	return store_read_output(store, from, max, out);
-}
-
-static uint64_t read_saved(const void *context, uint64_t from, size_t max, struct buf *out)
-{
-	const struct screen_file *saved = context;
-	uint64_t first = saved->screen.offset - saved->output.len, at = MAX(first, from);
-	struct bytes rest = bytes_skip(buf_bytes(&saved->output), at - first);
-
-	buf_add(out, rest.ptr, MIN(rest.len, max));
-	return at;
-}
-
-void match_wait_end(struct match_wait *w, const struct store *store,
-                    const struct screen_file *saved)
-{
-	struct output_source source = { .is_last = true };
-
-	cancel_probe(w);
-	if (store)
-		source = (struct output_source){ read_ring, store, store->ring.head, true };
-	else if (saved)
-		source = (struct output_source){ read_saved, saved, saved->screen.offset, true };
-	/* It is not whole if output went on after the deadline, or if its end cannot be read. */
-	bool is_whole = source.read && source.end <= w->end;
-
-	source.end = MIN(source.end, w->end);
-	output_search_read(w->search, &source);
-	w->probed.offset = source.end;
-	w->probed.found_prompt = is_whole;
 }
 
 /* Output that stops at a letter or a digit may be in the middle of a word: if it is the echo of a
@@ -201,16 +175,48 @@ static void start_probe(struct match_wait *w, const struct terminal *t, uint64_t
 	p->job = job_queue_run(&probes, observe, on_observed, p);
 }
 
+/* Queue output for the search, as far as that has room. Returns whether it has all up to w->end. */
+static bool queue_output(struct match_wait *w)
+{
+	const struct output_search_status *s = output_search_status(w->search);
+	struct cursor_read r = { .state = CURSOR_READ };
+
+	while (r.state == CURSOR_READ && output_search_has_room(w->search)) {
+		r = output_cursor_read(w->cursor, w->end, OUTPUT_SEARCH_PIECE);
+		w->lost |=
+		        r.follows_gap && r.offset > w->since && s->result.state < MATCHER_OPEN_LINE;
+		if (r.state == CURSOR_READ)
+			w->ends_in_gap = !r.data.len;
+		if (r.data.len)
+			output_search_add(w->search, r.offset, r.data);
+	}
+	if (r.state == CURSOR_FAILED)
+		w->failure = *r.failure;
+	output_search_run(w->search);
+	return r.state == CURSOR_AT_END;
+}
+
 static void read_output(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
-	uint64_t head = terminal_store(t)->ring.head;
+	if (terminal_store(t) && now_ms >= w->deadline_ms)
+		w->end = MIN(w->end, terminal_store(t)->ring.head);
+	w->is_behind = !queue_output(w);
+	uint64_t offset = output_cursor_offset(w->cursor);
 
-	if (now_ms >= w->deadline_ms)
-		w->end = MIN(w->end, head);
-	output_search_read(w->search, &(struct output_source){ read_ring, terminal_store(t),
-	                                                       MIN(head, w->end), false });
-	if (w->end == UINT64_MAX && output_search_status(w->search)->offset >= head)
-		tail_await(t, head);
+	if (terminal_store(t) && !w->is_behind && w->end == UINT64_MAX)
+		tail_await(t, offset);
+	if (t)
+		return;
+	/* The end of the output counts as a prompt, unless some of it is left out or missing. */
+	cancel_probe(w);
+	w->probed.offset = offset;
+	w->probed.found_prompt =
+	        !w->is_behind && !w->ends_in_gap && !output_cursor_has_more(w->cursor);
+}
+
+static bool is_busy(const struct match_wait *w)
+{
+	return w->is_behind || output_search_status(w->search)->is_busy;
 }
 
 /* When a match is answered although its line has not ended; INT64_MAX for not yet known. */
@@ -222,7 +228,7 @@ static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64
 		return INT64_MAX;
 	if (!w->matched_ms)
 		w->matched_ms = now_ms;
-	if (s->is_busy)
+	if (is_busy(w))
 		return t ? w->matched_ms + LINE_MAX_MS : INT64_MAX;
 	if (!terminal_store(t))
 		return now_ms;
@@ -235,24 +241,23 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
 	const struct output_search_status *s = output_search_status(w->search);
 
-	if (terminal_store(t))
-		read_output(w, t, now_ms);
+	read_output(w, t, now_ms);
 	int64_t line_ms = line_due_ms(w, t, now_ms), next_ms = MIN(line_ms, w->deadline_ms);
-	bool was_probed = w->probed.offset == s->offset;
+	bool was_probed = w->probed.offset == output_cursor_offset(w->cursor);
 	bool is_late = now_ms >= w->deadline_ms;
 
 	w->is_met = s->result.state == MATCHER_DONE || now_ms >= line_ms ||
-	            (s->result.line && !s->is_busy && was_probed && w->probed.found_prompt);
-	if (w->is_met || s->failure.kind)
+	            (s->result.line && !is_busy(w) && was_probed && w->probed.found_prompt);
+	if (w->is_met || s->failure.kind || w->failure.kind)
 		return 0;
-	if (s->is_busy && is_late && now_ms - w->deadline_ms >= SEARCH_OVERTIME_MS) {
-		error_set(&w->overtime, ERR_PATTERN_TOO_SLOW,
+	if (is_busy(w) && is_late && now_ms - w->deadline_ms >= SEARCH_OVERTIME_MS) {
+		error_set(&w->failure, ERR_PATTERN_TOO_SLOW,
 		          "the output from before the timeout was still being searched %d s later; "
 		          "simplify the pattern, or start it with literal text",
 		          SEARCH_OVERTIME_MS / 1000);
 		return 0;
 	}
-	if (s->is_busy)
+	if (is_busy(w))
 		return is_late ? MIN(line_ms, w->deadline_ms + SEARCH_OVERTIME_MS) : next_ms;
 	if (!t)
 		return 0;
@@ -266,7 +271,7 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 	if (!w->probe && was_probed && !is_late && now_ms < w->probed.next_ms)
 		return MIN(next_ms, w->probed.next_ms);
 	if (!w->probe)
-		start_probe(w, t, s->offset);
+		start_probe(w, t, output_cursor_offset(w->cursor));
 	return is_late ? w->deadline_ms + PROBE_OVERTIME_MS : next_ms;
 }
 
@@ -274,7 +279,7 @@ struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t)
 {
 	const struct output_search_status *s = output_search_status(w->search);
 	int64_t now_ms = clock_now_ms(), next_ms = w->line ? 0 : advance(w, t, now_ms);
-	const struct error *failure = s->failure.kind ? &s->failure : &w->overtime;
+	const struct error *failure = s->failure.kind ? &s->failure : &w->failure;
 
 	if (w->is_met && !w->line)
 		w->line = xstrdup(s->result.line);
@@ -284,7 +289,7 @@ struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t)
 		                                : w->line       ? MATCH_MET
 		                                : failure->kind ? MATCH_FAILED
 		                                                : MATCH_UNMET,
-		                       .lost = s->lost,
+		                       .lost = w->lost,
 		                       .line = w->line,
 		                       .failure = failure };
 }

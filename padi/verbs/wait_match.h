@@ -1,6 +1,5 @@
 /* wait_match.h: the condition of a wait for output that matches. */
 #pragma once
-#include "padi/db/screen_file.h"
 #include "padi/terminal/terminal.h"
 
 struct match_wait;
@@ -20,14 +19,10 @@ struct match_outcome {
 
 /* changed is called from the loop when it is time to poll again. It may free the wait. Output that
  * arrives is announced by the terminal's listeners instead. deadline_ms may be INT64_MAX. */
-struct match_wait *match_wait_new(const char *id, struct bytes pattern, uint64_t since,
+struct match_wait *match_wait_new(const struct terminal *t, struct bytes pattern, uint64_t since,
                                   int64_t deadline_ms, loop_fn *changed, void *context);
 /* Harmless on NULL. */
 void match_wait_free(struct match_wait *w);
 
-/* The terminal has ended, and the last of its output is in the store or the saved screen. Either or
- * both may be NULL. */
-void match_wait_end(struct match_wait *w, const struct store *store,
-                    const struct screen_file *saved);
-/* t is the active terminal, or NULL after match_wait_end. */
+/* t is the active terminal, or NULL once that has ended. */
 struct match_outcome match_wait_poll(struct match_wait *w, struct terminal *t);

@@ -1,5 +1,6 @@
 #include "proto/config/config.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -80,6 +81,31 @@ static bool parse_number(const char *text, int64_t max, int64_t *out)
 	return *text && !text[strspn(text, "0123456789")] && *out <= max;
 }
 
+/* A number, which may have a fraction, and a unit. K, KB and KiB are all 1024 bytes, as in du. */
+static const char *parse_size(const char *text, int64_t *out)
+{
+	static const char UNITS[] = "KMGT";
+	const char *expected = "a size of at least 1M, such as 256M or 2G";
+	double size = 0, place = 1;
+
+	for (; isdigit((unsigned char)*text); text++)
+		size = size * 10 + (*text - '0');
+	if (*text == '.')
+		while (isdigit((unsigned char)*++text))
+			size += (*text - '0') * (place /= 10);
+	text += strspn(text, " \t");
+	const char *unit = *text ? strchr(UNITS, toupper((unsigned char)*text)) : NULL;
+
+	if (unit) {
+		size *= (double)(INT64_C(1) << 10 * (unit - UNITS + 1));
+		text += 1 + !strncasecmp(text + 1, "i", 1);
+	}
+	if ((*text && strcasecmp(text, "B") != 0) || size < MIB || size > (double)(INT64_MAX / 4))
+		return expected;
+	*out = (int64_t)size;
+	return NULL;
+}
+
 /* Fills the zeroed *out and returns NULL, or returns a description of the valid values. */
 static const char *parse_value(enum config_type type, const char *text, struct config_value *out)
 {
@@ -110,6 +136,8 @@ static const char *parse_value(enum config_type type, const char *text, struct c
 		return parse_number(text, INT32_MAX, &out->number) && out->number
 		               ? NULL
 		               : "digits, for a number from 1 to 2147483647";
+	case CONFIG_SIZE:
+		return parse_size(text, &out->number);
 	case CONFIG_PORT:
 		return parse_number(text, UINT16_MAX, &out->number) ? NULL : "a number up to 65535";
 	}

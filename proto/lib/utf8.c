@@ -48,6 +48,19 @@ size_t utf8_whole_length(struct bytes in, size_t max)
 	return max;
 }
 
+size_t utf8_unfinished_length(struct bytes in)
+{
+	for (size_t len = 1; len < UTF8_MAX && len <= in.len; len++) {
+		uint8_t lead = in.ptr[in.len - len];
+		size_t needed =
+		        lead > 0xf4 ? 1 : 1 + (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0);
+
+		if ((lead & 0xc0) != 0x80)
+			return len < needed ? len : 0;
+	}
+	return 0;
+}
+
 struct bytes utf8_skip_bom(struct bytes in)
 {
 	return bytes_start_with(in, "\ufeff") ? bytes_skip(in, strlen("\ufeff")) : in;

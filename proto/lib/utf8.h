@@ -9,6 +9,8 @@ size_t utf8_decode(struct bytes in, uint32_t *code_out);
 bool utf8_valid(struct bytes in);
 /* The greatest length, up to max and to in.len, that splits no character. */
 size_t utf8_whole_length(struct bytes in, size_t max);
+/* How many bytes at the end begin a character that further bytes could complete. */
+size_t utf8_unfinished_length(struct bytes in);
 /* Without the byte-order mark that some editors start a file with. */
 struct bytes utf8_skip_bom(struct bytes in);
 /* Append in with each malformed byte replaced by U+FFFD. */

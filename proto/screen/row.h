@@ -69,6 +69,25 @@ static inline bool row_next(struct bytes *in, struct row_head *head, struct byte
 	return true;
 }
 
+/* The first count logical lines of rows, or as many whole ones as there are. Only the rows' heads
+ * are read. found_out, which may be NULL, gets their number. */
+static inline struct bytes rows_first_lines(struct bytes rows, uint64_t count, uint64_t *found_out)
+{
+	struct bytes rest = rows, row;
+	struct row_head head;
+	uint64_t found = 0;
+
+	for (rows.len = 0; found < count && row_next(&rest, &head, &row);) {
+		if (head.flags & ROW_WRAPPED)
+			continue;
+		found++;
+		rows.len = (size_t)(rest.ptr - rows.ptr);
+	}
+	if (found_out)
+		*found_out = found;
+	return rows;
+}
+
 /* A checked row, being read from left to right. It borrows its bytes, which must not change. */
 struct row_reader {
 	bool wrapped;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "proto/lib/url.h"
+#include "proto/screen/row.h"
 
 int screen_head_read(struct bytes image, struct screen_head *head_out)
 {
@@ -49,4 +50,20 @@ char *screen_directory(struct bytes image, const struct screen_head *head)
 	AUTO(freep) char *url = xstrndup((const char *)metadata.ptr, metadata.len);
 
 	return url_file_path(url);
+}
+
+void screen_make_blank(struct buf *image, unsigned cols, unsigned rows)
+{
+	const struct row_head empty_row = { .size = sizeof empty_row };
+	struct screen_head head = { .version = SCREEN_VERSION,
+		                    .metadata_size = sizeof head,
+		                    .cols = (uint16_t)cols,
+		                    .rows = (uint16_t)rows,
+		                    .visible_at = sizeof head,
+		                    .visible_len = rows * (uint32_t)sizeof empty_row };
+
+	image->len = 0;
+	buf_add(image, &head, sizeof head);
+	while (rows--)
+		buf_add(image, &empty_row, sizeof empty_row);
 }

@@ -7,7 +7,7 @@
 #pragma once
 #include <assert.h>
 
-#include "proto/lib/base.h"
+#include "proto/lib/buf.h"
 
 enum {
 	SCREEN_VERSION = 1,
@@ -71,3 +71,6 @@ char *screen_directory(struct bytes image, const struct screen_head *head);
 
 /* The rows of the visible screen, which borrow from image. Empty if out of bounds. */
 struct bytes screen_visible_rows(struct bytes image, const struct screen_head *head);
+
+/* Make *image that of an empty screen, which can be rendered but not loaded into an emulator. */
+void screen_make_blank(struct buf *image, unsigned cols, unsigned rows);

@@ -1,6 +1,6 @@
 /* layout.h: the screen store, one sparse memfd per terminal.
  *
- *   header | output ring | input queue | history blocks | slot 0 | slot 1
+ *   header | time marks | output ring | input queue | history blocks | slot 0 | slot 1, overflow
  *
  * kaval is the only writer, and may be killed between any two instructions. So each part is changed
  * in a way that lets the next worker tell what was done:
@@ -9,6 +9,7 @@
  *   input    A change is first written to intent, and can be redone from there (kaval/input.c).
  *   slots    The unused slot is written, and then *published* by advancing generation.
  *   history  Blocks that the published slot lists are only appended to (kaval/scrollback.c).
+ *   overflow Bytes are copied there before they leave the ring (kaval/backlog.c).
  *
  * Readers take no lock. They copy, and retry if a generation has changed meanwhile (reader.h). */
 #pragma once
@@ -25,8 +26,14 @@ enum {
 	STORE_VERSION = 1,
 	STORE_HISTORY_LINES = 10000,
 	STORE_RECEIPTS = 32,
+	STORE_TIME_MARKS = 1024,
+	/* A line is *settled* once this many lines, or else blocks, of history follow it. No resize
+	 * takes it back onto the screen, so it can go to the log. */
+	STORE_UNSETTLED_LINES = SCREEN_ROWS_MAX,
+	STORE_UNSETTLED_BLOCKS = 16,
 
 	STORE_RING_SIZE = 2 * MIB,
+	STORE_OVERFLOW_SIZE = 16 * MIB,
 	STORE_INPUT_SIZE = 8 * MIB,
 	STORE_BLOCK_SIZE = 64 * KIB,
 	STORE_LIVE_BLOCKS = 256,
@@ -34,12 +41,15 @@ enum {
 	STORE_BLOCKS = 2 * STORE_LIVE_BLOCKS + 2,
 	STORE_SLOT_SIZE = SCREEN_IMAGE_MAX + 64 * KIB,
 
-	/* Each part starts on a page, for pages of up to 64 KiB. */
+	STORE_TIME_MARKS_AT = 3584,
+	/* Each other part starts on a page, for pages of up to 64 KiB. */
 	STORE_RING_AT = 64 * KIB,
 	STORE_INPUT_AT = STORE_RING_AT + STORE_RING_SIZE,
 	STORE_BLOCKS_AT = STORE_INPUT_AT + STORE_INPUT_SIZE,
 	STORE_SLOTS_AT = STORE_BLOCKS_AT + STORE_BLOCKS * STORE_BLOCK_SIZE,
 	STORE_SIZE = STORE_SLOTS_AT + 2 * STORE_SLOT_SIZE,
+	/* The end of slot 1, which only the very largest screens need. Those have no overflow. */
+	STORE_OVERFLOW_AT = STORE_SIZE - STORE_OVERFLOW_SIZE,
 };
 
 /* Output has absolute offsets. The ring holds the bytes [tail, head), each at offset % size. */
@@ -51,6 +61,44 @@ struct store_ring {
 	uint32_t pending_len;
 	uint8_t pending_flag, reserved[3];
 	_Atomic int64_t last_epoch_ms, last_monotonic_ms; /* when head last moved */
+};
+
+/* The output from this offset on was read at that time, by a terminal of that size. */
+struct store_time_mark {
+	uint64_t offset;
+	int64_t epoch_ms;
+	uint16_t cols, rows;
+	uint32_t reserved;
+};
+static_assert(STORE_TIME_MARKS_AT + STORE_TIME_MARKS * sizeof(struct store_time_mark) <=
+                      STORE_RING_AT,
+              "the time marks fit");
+
+enum store_keep {
+	KEEP_OUTPUT = 1 << 0,
+	KEEP_LINES = 1 << 1,
+	KEEP_PACING = 1 << 2, /* slow a flood down while much is kept */
+};
+
+/* The *backlog* is what padi has asked kaval to keep, as it has yet to copy it. Output that must
+ * leave the ring meanwhile goes to the overflow, a second ring, and old history blocks stay in the
+ * slot's list. All zero means that nothing is kept. */
+struct store_backlog {
+	uint32_t keeps;        /* enum store_keep */
+	uint32_t has_overflow; /* the screen is small enough to leave room for it */
+	uint64_t offset, line; /* where the backlog starts */
+	/* The overflow holds the bytes [tail, head), each at offset % size, unless head is before
+	 * the ring's tail. */
+	_Atomic uint64_t overflow_head, overflow_tail;
+};
+
+/* Logical lines are numbered from the terminal's start, through every wake. */
+struct store_line_numbers {
+	_Atomic uint64_t settled; /* the lines before this will never change */
+	_Atomic uint64_t cleared; /* the program has erased the lines before this */
+	/* If not 0, a wake drew what is above this line, and some lines between are missing. So
+	 * those above are for viewers only, and their numbers are not their own. */
+	uint64_t after_gap;
 };
 
 enum input_source { INPUT_HUMAN, INPUT_SCRIPT, INPUT_TERMINAL, INPUT_SOURCES = 4 };
@@ -113,8 +161,13 @@ struct store {
 	uint32_t reserved_word;
 	struct store_line line, intended_line; /* the second is part of input.intent */
 	uint32_t reserved[2];
+	struct store_backlog backlog;
+	struct store_line_numbers numbers;
+	_Atomic uint64_t
+	        time_marks; /* how many there have been; mark n is at n % STORE_TIME_MARKS */
 };
-static_assert(sizeof(struct store) == 3480, "the layout is stored");
+static_assert(sizeof(struct store) == 3552, "the layout is stored");
+static_assert(sizeof(struct store) <= STORE_TIME_MARKS_AT, "the header fits");
 
 /* Whole rows (proto/screen/row.h), oldest first. */
 struct store_block {
@@ -145,6 +198,12 @@ static inline uint64_t store_typed_inputs(const struct store *store)
 static inline uint8_t *store_at(const struct store *store, size_t at)
 {
 	return (uint8_t *)store + at;
+}
+
+static inline struct store_time_mark *store_time_mark(const struct store *store, uint64_t n)
+{
+	return (struct store_time_mark *)store_at(store, STORE_TIME_MARKS_AT) +
+	       n % STORE_TIME_MARKS;
 }
 
 static inline size_t store_slot_at(uint64_t generation)

@@ -35,16 +35,6 @@ int store_map(int fd, bool writable, struct store **out)
 	return rc;
 }
 
-int store_map_again(const struct store *store, const struct store **out)
-{
-	const struct store *again = mremap((void *)store, 0, STORE_SIZE, MREMAP_MAYMOVE);
-
-	if (again == MAP_FAILED)
-		return -errno;
-	*out = again;
-	return 0;
-}
-
 void store_unmap(const struct store *store)
 {
 	if (store)
@@ -102,48 +92,90 @@ int store_read_block(const struct store *store, const struct store_block *block,
 	return 0;
 }
 
-static size_t length_of_lines(struct bytes rows, size_t lines)
-{
-	struct bytes rest = rows, row;
-	struct row_head head;
+/* Some lines of a list of blocks, counted from the list's first. */
+struct line_range {
+	uint64_t from, to;
+	bool has_open_line; /* also the unfinished line after the last whole one */
+	size_t max_bytes;
+};
 
-	while (lines && row_next(&rest, &head, &row))
-		lines -= !(head.flags & ROW_WRAPPED);
-	return rows.len - rest.len;
+static uint64_t count_lines(const struct store_block *blocks, size_t count)
+{
+	uint64_t lines = 0;
+
+	for (size_t i = 0; i < count; i++)
+		lines += blocks[i].lines;
+	return lines;
+}
+
+/* Lowers range->to if max_bytes ends the copy early. It goes oldest first, to stay ahead of a
+ * flood, which reuses blocks in that order. */
+static int read_range(const struct store *store, const struct store_block *blocks, size_t count,
+                      struct line_range *range, struct buf *out)
+{
+	size_t start = out->len;
+	uint64_t line = 0; /* the one that the block's first row belongs to */
+
+	for (size_t i = 0;
+	     i < count && (range->has_open_line || MAX(line, range->from) < range->to);
+	     line += blocks[i++].lines) {
+		uint64_t next = line + blocks[i].lines, first = MAX(line, range->from);
+
+		if (next < range->from)
+			continue;
+		struct bytes rows = { buf_reserve(out, STORE_BLOCK_SIZE), blocks[i].rows_len };
+		int rc = store_read_block(store, &blocks[i], out->ptr + out->len);
+
+		if (rc < 0)
+			return rc;
+		rows = bytes_skip(rows, rows_first_lines(rows, first - line, NULL).len);
+		if (out->len - start + rows.len >= range->max_bytes && first < next &&
+		    next < range->to) {
+			range->to = next;
+			range->has_open_line = false;
+		}
+		if (next >= range->to && !range->has_open_line)
+			rows = rows_first_lines(rows, range->to - first, NULL);
+		if (rows.ptr != out->ptr + out->len)
+			memmove(out->ptr + out->len, rows.ptr, rows.len);
+		out->len += rows.len;
+	}
+	return 0;
 }
 
 int store_read_history(const struct store *store, const struct store_block *blocks, size_t count,
                        size_t lines, struct buf *out)
 {
-	size_t first = count, found = 0;
+	uint64_t stored = count_lines(blocks, count);
+	struct line_range range = { stored - MIN(stored, MIN(lines, STORE_HISTORY_LINES)), stored,
+		                    true, SIZE_MAX };
 
-	/* One line more than wanted, as the oldest may start in an earlier block. */
-	lines = MIN(lines, STORE_HISTORY_LINES);
-	while (first > 0 && found <= lines)
-		found += blocks[--first].lines;
-
-	/* Go oldest first, to stay ahead of a flood, which reuses blocks in that order. */
-	for (size_t i = first; i < count; i++) {
-		uint8_t *rows = buf_reserve(out, STORE_BLOCK_SIZE);
-		size_t len = blocks[i].rows_len;
-		int rc = store_read_block(store, &blocks[i], rows);
-
-		if (rc < 0)
-			return rc;
-		if (i == first && found > lines) {
-			size_t extra = length_of_lines((struct bytes){ rows, len }, found - lines);
-
-			len -= extra;
-			memmove(rows, rows + extra, len);
-		}
-		out->len += len;
-	}
-	return 0;
+	return read_range(store, blocks, count, &range, out);
 }
 
-/* Copy the slot, then see whether it was still the published one. */
-static int read_slot(const struct store *store, bool whole, struct store_block *blocks,
-                     size_t *count, struct store_copy *out)
+/* The published slot's list of blocks. */
+struct block_list {
+	struct store_block blocks[STORE_LIVE_BLOCKS];
+	size_t count;
+	uint64_t first_line;
+};
+
+static struct history_bounds bounds_of(const struct store *store, uint64_t first, uint64_t screen)
+{
+	uint64_t cleared = MIN(store->numbers.cleared, screen);
+	/* No line can have begun before this one. */
+	uint64_t start = MAX(cleared, MIN(store->numbers.after_gap, screen));
+
+	return (struct history_bounds){ .cleared = cleared,
+		                        .oldest = MAX(first, start),
+		                        .whole = first <= start ? start : first + 1,
+		                        .settled = MIN(store->numbers.settled, screen),
+		                        .screen = screen };
+}
+
+/* Copy the slot, then see whether it was still the published one. list may be NULL. */
+static int read_slot(const struct store *store, bool skips_rows, struct block_list *list,
+                     struct store_copy *out)
 {
 	uint64_t generation = store->generation;
 	struct slot_view view;
@@ -154,35 +186,60 @@ static int read_slot(const struct store *store, bool whole, struct store_block *
 
 		memcpy(&head, view.image.ptr, sizeof head);
 		out->offset = view.slot.offset;
-		out->first_line = view.slot.lines_ever;
+		out->first_line = out->end_line = view.slot.lines_ever;
 		out->image.len = out->history.len = 0;
 		buf_add(&out->image, view.image.ptr,
-		        whole ? view.image.len : MIN(view.image.len, head.metadata_size));
-		if (blocks) {
-			*count = view.slot.block_count;
-			memcpy(blocks, view.blocks, *count * sizeof *blocks);
-		}
+		        skips_rows ? MIN(view.image.len, head.metadata_size) : view.image.len);
+	}
+	if (rc == 0 && list) {
+		list->count = view.slot.block_count;
+		memcpy(list->blocks, view.blocks, list->count * sizeof *list->blocks);
+		list->first_line =
+		        out->end_line - MIN(out->end_line, count_lines(list->blocks, list->count));
+		out->bounds = bounds_of(store, list->first_line, out->end_line);
 	}
 	atomic_thread_fence(memory_order_acquire);
 	return store->generation == generation ? rc : -EAGAIN;
 }
 
-int store_read(const struct store *store, size_t history_lines, struct store_copy *out)
+void store_copy_choose_lines(struct store_copy *copy, struct line_query query)
 {
-	struct store_block blocks[STORE_LIVE_BLOCKS];
-	size_t count = 0;
+	const struct history_bounds *bounds = &copy->bounds;
+	uint64_t end = MIN(MAX(query.to, bounds->oldest), bounds->screen);
+	uint64_t first = MAX(query.from, end - MIN(end, query.count));
+
+	copy->first_line = MIN(MAX(first, bounds->oldest), end);
+	copy->end_line = end;
+}
+
+int store_read_lines(const struct store *store, struct line_query query, struct store_copy *out)
+{
+	struct block_list list;
 	int rc = -EAGAIN;
 
 	for (int i = 0; i < TRIES && rc == -EAGAIN; i++) {
-		rc = read_slot(store, true, blocks, &count, out);
-		if (rc == 0 && history_lines)
-			rc = store_read_history(store, blocks, count, history_lines, &out->history);
+		if ((rc = read_slot(store, query.skips_rows, &list, out)) < 0)
+			continue;
+		store_copy_choose_lines(out, query);
+		struct line_range range = {
+			.from = out->first_line - list.first_line,
+			.to = out->end_line - list.first_line,
+			.has_open_line = query.count && query.to > out->bounds.screen,
+			.max_bytes = query.max_bytes ? query.max_bytes : SIZE_MAX,
+		};
+
+		rc = read_range(store, list.blocks, list.count, &range, &out->history);
+		out->end_line = list.first_line + range.to;
 	}
-	size_t stored_lines = 0;
-	for (size_t i = 0; i < count; i++)
-		stored_lines += blocks[i].lines;
-	out->first_line -= MIN(stored_lines, MIN(history_lines, STORE_HISTORY_LINES));
 	return rc;
+}
+
+int store_read(const struct store *store, size_t history_lines, struct store_copy *out)
+{
+	struct line_query last = { .to = UINT64_MAX,
+		                   .count = MIN(history_lines, STORE_HISTORY_LINES) };
+
+	return store_read_lines(store, last, out);
 }
 
 int store_read_metadata(const struct store *store, struct store_copy *out, struct screen_head *head)
@@ -190,31 +247,6 @@ int store_read_metadata(const struct store *store, struct store_copy *out, struc
 	int rc = -EAGAIN;
 
 	for (int i = 0; i < TRIES && rc == -EAGAIN; i++)
-		rc = read_slot(store, false, NULL, NULL, out);
+		rc = read_slot(store, true, NULL, out);
 	return rc < 0 ? rc : screen_head_read(buf_bytes(&out->image), head);
-}
-
-uint64_t store_read_output(const struct store *store, uint64_t from, size_t max, struct buf *out)
-{
-	const uint8_t *ring = store_at(store, STORE_RING_AT);
-	uint64_t tail = store->ring.tail, head = store->ring.head;
-	size_t before = out->len;
-
-	from = MAX(from, tail);
-	if (from >= head)
-		return from;
-	size_t len = MIN(MIN(head - from, max), STORE_RING_SIZE), at = from % STORE_RING_SIZE;
-	size_t until_wrap = MIN(len, STORE_RING_SIZE - at);
-	buf_add(out, ring + at, until_wrap);
-	buf_add(out, ring, len - until_wrap);
-
-	atomic_thread_fence(memory_order_acquire);
-	tail = store->ring.tail;
-	if (tail <= from)
-		return from;
-	size_t overwritten = MIN(tail - from, len);
-	if (overwritten < len)
-		memmove(out->ptr + before, out->ptr + before + overwritten, len - overwritten);
-	out->len -= overwritten;
-	return tail;
 }

@@ -6,8 +6,6 @@
 #include "proto/store/layout.h"
 
 int store_map(int fd, bool writable, struct store **out);
-/* A second mapping, for another thread, which stays valid when the first is unmapped. */
-int store_map_again(const struct store *store, const struct store **out);
 void store_unmap(const struct store *store);
 
 /* The published slot, in place. It can change under anyone but the writer. */
@@ -20,15 +18,37 @@ int store_view_slot(const struct store *store, uint64_t generation, struct slot_
 
 struct store_copy {
 	uint64_t offset; /* of the output that the image shows */
-	/* The number of history's first logical line. A line keeps its number for good. */
-	uint64_t first_line;
+	/* history holds the logical lines [first_line, end_line). If those reach the screen, the
+	 * start of a line that goes on there may follow. A line keeps its number for good. */
+	uint64_t first_line, end_line;
 	struct buf image, history;
+	/* Where the terminal's whole history stands, by the numbers of its lines. */
+	struct history_bounds {
+		uint64_t cleared; /* the program has erased the lines before this */
+		uint64_t oldest;  /* the first that could have been copied */
+		uint64_t whole;   /* oldest, or the next if the start of that may be missing */
+		uint64_t settled; /* the lines before this will never change */
+		uint64_t screen;  /* the first that ends on the screen */
+	} bounds;
 };
 void store_copy_free(struct store_copy *copy);
 
-/* The screen, with the last history_lines logical lines above it. *out starts empty, or
- * holds an earlier copy. */
+/* The screen, with the last history_lines logical lines above it, or STORE_HISTORY_LINES if that is
+ * fewer. Here and below, *out starts empty, or holds an earlier copy. */
 int store_read(const struct store *store, size_t history_lines, struct store_copy *out);
+
+/* Of the lines [from, to), the last count. If `to` is past the screen's first line, the start of
+ * that is included. */
+struct line_query {
+	uint64_t from, to, count;
+	size_t max_bytes; /* if not 0, end after a whole line once there are about this many */
+	bool skips_rows;  /* of the screen: copy only the image's head and metadata */
+};
+/* The screen, with as many of those lines as the store has. */
+int store_read_lines(const struct store *store, struct line_query query, struct store_copy *out);
+/* Set copy->first_line and end_line to those of the query that lie within copy->bounds. */
+void store_copy_choose_lines(struct store_copy *copy, struct line_query query);
+
 /* Only the image's head and its metadata, which is all that out->image then holds. */
 int store_read_metadata(const struct store *store, struct store_copy *out,
                         struct screen_head *head);
@@ -42,5 +62,10 @@ int store_read_history(const struct store *store, const struct store_block *bloc
 int store_read_block(const struct store *store, const struct store_block *block, uint8_t *out);
 
 /* Append at most max bytes of output, from offset from on. Returns the offset of the first byte
- * appended, which is later than from if the ring has dropped some. */
+ * appended, which is later than from if the store has dropped some. */
 uint64_t store_read_output(const struct store *store, uint64_t from, size_t max, struct buf *out);
+/* The offset of the oldest output in the store. */
+uint64_t store_oldest_offset(const struct store *store);
+/* Append the struct store_time_mark of the output [from, to), in order. Unless the store has no
+ * mark at all, the first is at from. */
+void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to, struct buf *out);

@@ -138,8 +138,14 @@ static void on_message(void *context, struct message *m, int *fd UNUSED)
 
 static void on_drained(void *context)
 {
+	struct client *client = context;
+	struct call *call;
+
+	TAILQ_FOREACH(call, &client->calls, entry)
+		if (call->drained)
+			call->drained(call);
 	if (setup.drained)
-		setup.drained(context);
+		setup.drained(client);
 }
 
 static void on_closed(void *context)

@@ -26,6 +26,9 @@ struct call {
 	/* Optional: called when the client has left, so that the work can stop. The call must still
 	 * be answered. */
 	void (*abandoned)(struct call *call);
+	/* Optional: called when the client has taken all that was queued for it. It must not answer
+	 * any call. */
+	void (*drained)(struct call *call);
 	void *data;
 };
 

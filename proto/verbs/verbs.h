@@ -22,6 +22,7 @@ enum right {
 
 enum {
 	VERB_INPUT_MAX = 4 * MIB,
+	VERB_EXEC_OUTPUT_MAX = 64 * MIB, /* in one answer */
 	VERB_NAME_MAX = 128,
 	VERB_PATTERN_MAX = 4 * KIB,
 	VERB_KEYS_MAX = 1024,

@@ -56,7 +56,7 @@ static void read_it_all(const struct store *store)
 	store_is_behind(store);
 	observed_read_screen(&observed, store);
 	store_read_output(store, store->ring.head - 100, MIB, &out);
-	if (screen_file_from_store(store, true, &saved) == 0)
+	if (screen_file_from_store(store, 0, 0, &saved) == 0)
 		screen_render(buf_bytes(&saved.screen.image), buf_bytes(&saved.screen.history),
 		              options, &out, &lines);
 }

@@ -46,10 +46,10 @@ static int run(struct invocation *in, struct error *err)
 	AUTO(message_free) struct message reply = { 0 };
 
 	if (pack_query(in, &args, err) < 0 ||
-	    rpc_call(&in->padi, VERB_GREP, &args, RPC_ANSWER_MS, &reply, err) < 0)
+	    rpc_call(&in->padi, VERB_GREP, &args, RPC_FOREVER, &reply, err) < 0)
 		return -1;
 	value *matches = value_get(reply.body, "matches"),
-	      *unread = value_get(reply.body, "unread");
+	      *unread = value_get(reply.body, "unread"), *lost = value_get(reply.body, "lostIn");
 	size_t count = value_count(matches);
 
 	if (flag_value(in, "json"))
@@ -61,6 +61,11 @@ static int run(struct invocation *in, struct error *err)
 
 		output_complaint("%.8s was not searched: %s", result_id(value_at(unread, i)),
 		                 why ? why : "");
+	}
+	for (size_t i = 0; i < value_count(lost); i++) {
+		AUTO(freep) char *id = value_strdup(value_at(lost, i), NULL);
+
+		output_loss(in, "some history of %.8s was not searched", id ? id : "");
 	}
 	if (value_bool(reply.body, "truncated"))
 		output_trailer(in, "only the first %zu lines; --max N shows up to %d", count,
@@ -75,7 +80,7 @@ COMMAND(grep, GROUP_IO, 70) = {
 	.words = { "RE [ID...]", .min = 1, .max = WORDS_ANY },
 	.summary = "Search the history and screens of all terminals",
 	.details =
-	        "RE is a PCRE2 pattern. Prints ID8:LINE:text, where LINE counts as in `snapshot`.\n"
+	        "RE is a PCRE2 pattern. Prints ID8:LINE:text, where LINE counts as in `history`.\n"
 	        "Wrapped lines are searched whole. Exits 1 if nothing matched.",
 	.example = "kolu grep -i 'error|failed'",
 	.flags = FLAGS({ "ignore-case", NULL, "ignore letter case (also -i)", false },

@@ -4,6 +4,7 @@
 
 #include "clients/cli/daemons.h"
 #include "clients/common/output.h"
+#include "proto/config/log_space.h"
 #include "proto/lib/build.h"
 #include "proto/lib/utf8.h"
 
@@ -58,6 +59,18 @@ static void describe_upgrade(const char *kolu, const struct daemon_state states[
 	           build_id, kolu);
 }
 
+static void describe_logs(const struct root *root, struct pack *json, struct buf *text)
+{
+	AUTO(log_space_free) struct log_space space = log_space_measure(root->machine);
+
+	pack_map(json, "log");
+	pack_int(json, "bytes", (int64_t)space.bytes);
+	pack_int(json, "maxBytes", space.max_bytes);
+	pack_str(json, "state", !space.is_on ? "off" : space.is_in_reserve ? "no-space" : "on");
+	pack_end(json);
+	buf_printf(text, "logs        %s\n", space.summary);
+}
+
 static int run(struct invocation *in, struct error *err)
 {
 	const struct root *root = daemons_root(in, err);
@@ -78,6 +91,7 @@ static int run(struct invocation *in, struct error *err)
 	buf_puts(&text, "state root  ");
 	utf8_printable(&text, bytes_of(root->path));
 	buf_printf(&text, "\nterminals   %" PRId64 "\n", terminals);
+	describe_logs(root, &json, &text);
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		pack_daemon(root, d, &states[d], &json);
 		format_daemon(d, &states[d], &text);
@@ -95,7 +109,7 @@ static int run(struct invocation *in, struct error *err)
 }
 
 COMMAND(status, GROUP_DAEMONS, 10) = {
-	.summary = "Show the three daemons, without starting any",
+	.summary = "Show the daemons and the space that logs take, without starting any",
 	.example = "kolu status --json | jq .kaval.pid",
 	.flags = FLAGS(JSON_FLAG),
 	.runs_on_host = true,

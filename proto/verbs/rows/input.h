@@ -34,8 +34,11 @@ ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command 
     "outputLost?: bool}",
     ARGS(TERMINAL, STRINGS("argv", OPTIONAL, "the program and its arguments, each taken literally"),
          TEXT("command", OPTIONAL, VERB_INPUT_MAX, "a line in the shell's own syntax, instead of argv"),
-         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, 64 * (int64_t)MIB, "the most output to return, from its end; default: 48 KiB" OR_WHAT_FITS),
-         FLAG("binary", "return the output's bytes, UTF-8 or not", WIRE_ONLY), TIME_LIMIT, ONCE),
+         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, VERB_EXEC_OUTPUT_MAX, "the most output to return, from its end; default: 48 KiB" OR_WHAT_FITS),
+         FLAG("binary", "return the output's bytes, UTF-8 or not", WIRE_ONLY),
+         FLAG("stream", "send the output as it comes, in `output` notifications `{data, next, outputLost?}`; the answer has "
+                        "the rest, and `maxBytes` does not apply", WIRE_ONLY),
+         OFFSET("next", OPTIONAL, "on a retry, from the last `output`: go on from there", WIRE_ONLY), TIME_LIMIT, ONCE),
     .tool = "Run one command in a terminal whose bash, zsh or fish is at its prompt, and get exactly that command's "
             "output and its exit code. It runs in the live shell, so `cd` and `export` last. Give `command` for a "
             "shell line or `argv` for literal words. The output is a terminal's, so it may have colour escapes, and "

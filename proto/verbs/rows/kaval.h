@@ -2,16 +2,22 @@
 ROW(VERB_PTY_SUBSCRIBE, subscription_add, "pty_subscribe", KAVAL, RIGHT_READ,
     "Get a `terminal` notification for each terminal, and again when one starts or ends: a Pty, with a read-only "
     "descriptor of its store. The answer comes once the list is complete. `stirred` `{ids}` names those that have reported "
-    "a title, a directory, a mark or a status, or have output after a second of silence.", "{}", NO_ARGS)
+    "a title, a directory, a mark or a status, or have output after a second of silence. `backlog` `{id}` names one "
+    "for which `pty_keep` holds 256 KiB or more.", "{}", NO_ARGS)
 
 ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a program on a PTY, unless that id exists.",
     "Pty",
     ARGS(PTY(REQUIRED), STRINGS("argv", REQUIRED, "found by the PATH in env"), STRINGS("env", REQUIRED, "`NAME=VALUE`"),
          PATH("cwd", REQUIRED, "absolute"), SIZE(REQUIRED),
          DATA("prelude", OPTIONAL, VERB_INPUT_MAX, "put on the screen first; no part of the output"),
+         OFFSET("preludeSettled", OPTIONAL, "how many of its first bytes are lines that the log has already"),
          DATA("preludeImage", OPTIONAL, MIB, "a saved screen, drawn after that"),
          TEXT("preludeNotice", OPTIONAL, 64 * KIB, "a last line"),
          OFFSET("offset", OPTIONAL, "of the first byte of output; default 0"),
+         OFFSET("line", OPTIONAL, "the number of the first line after the settled ones; default 0"),
+         FLAG("followsGap", "some lines are missing between the settled ones and that"),
+         OFFSET("clearedLine", OPTIONAL, "the number of the first line that has not been erased; default 0"),
+         FLAG("keep", "as after a `pty_keep` of that offset and line, with `pace`"),
          STRINGS("ttyVariables", OPTIONAL, "the names of further variables, which are set to the path of the new terminal"),
          POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"),
          POSITIVE("hiddenArgument", OPTIONAL, "the index in argv of a file to open, and to name by its descriptor"),
@@ -49,6 +55,12 @@ ROW(VERB_PTY_SYNC, verb_sync, "pty_sync", KAVAL, RIGHT_READ,
 
 ROW(VERB_PTY_AWAIT, verb_await, "pty_await", KAVAL, RIGHT_READ, "Wait for output past an offset, or the end.", "{}",
     ARGS(PTY(REQUIRED), OFFSET("offset", REQUIRED, "what has been seen")))
+
+ROW(VERB_PTY_KEEP, verb_keep, "pty_keep", KAVAL, RIGHT_MANAGE,
+    "Say what the store must keep beyond the usual, up to 16 MiB of each kind. It replaces the last such call.", "{}",
+    ARGS(PTY(REQUIRED), OFFSET("offset", OPTIONAL, "keep the output from here on"),
+         OFFSET("line", OPTIONAL, "keep the history from this line on"),
+         FLAG("pace", "while over 6 MiB are kept, slow the program down, for at most 10 s after each call")))
 
 ROW(VERB_PTY_AWAIT_INPUT, verb_await_input, "pty_awaitInput", KAVAL, RIGHT_READ,
     "Wait until a person or a script types, or for the end.", "{}",

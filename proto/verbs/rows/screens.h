@@ -1,18 +1,34 @@
 /* Reading screens and history. */
-ROW(VERB_SNAPSHOT, verb_read_screen, "screen_snapshot", PADI, RIGHT_READ, "Read the history and the screen.",
-    "{id, text, lines: int, cols: int, rows: int, cursor: {x: int, y: int}, offset: int, hash}",
+ROW(VERB_SNAPSHOT, verb_snapshot, "screen_snapshot", PADI, RIGHT_READ,
+    "Read the screen, and the last 10,000 lines of history. `truncated` says that there are more.",
+    "{id, text, lines: int, cols: int, rows: int, cursor: {x: int, y: int}, offset: int, hash, truncated?: bool, "
+    "outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), FLAG("viewport", "only the visible rows"),
          FLAG("ansi", "keep colours"), FLAG("join", "join soft wraps")))
 
-ROW(VERB_SCROLLBACK, verb_read_screen, "screen_scrollback", PADI, RIGHT_READ,
-    "Read the rows above the screen, with colours.", "{id, text, lines: int}",
-    ARGS(TERMINAL, POSITIVE("lines", OPTIONAL, "only those nearest the screen")))
+ROW(VERB_SCROLLBACK, verb_scrollback, "screen_scrollback", PADI, RIGHT_READ,
+    "Read the rows above the screen, with colours. Without `from`, those are of the last 10,000 lines, and `truncated` says "
+    "that there are more. With it they come in pages, oldest first, which begin at line `topLine`. While an answer has "
+    "`next`, call again with that as `from`, and with its `to`.",
+    "{id, text, lines: int, truncated?: bool, topLine?: int, next?: int, to?: int, outputLost?: bool}",
+    ARGS(TERMINAL, POSITIVE("lines", OPTIONAL, "only those nearest the screen; with `from`, the page in which they start"),
+         OFFSET("from", OPTIONAL, "the number of the first logical line; 0 for the oldest"),
+         OFFSET("to", OPTIONAL, "the number of the first line to leave out"), FLAG("join", "join soft wraps")))
+
+ROW(VERB_OUTPUT, verb_screen_output, "screen_output", PADI, RIGHT_READ,
+    "Read about a megabyte of raw output, in any state of the terminal. `offset` is that of the first byte, which is past "
+    "`since` if some are gone. `end` is that of all the output so far.",
+    "{id, offset: int, data: bytes, end: int, active: bool, cols: int, rows: int, "
+    "times?: [{offset: int, at: int, cols: int, rows: int}], outputLost?: bool}",
+    ARGS(TERMINAL, OFFSET("since", OPTIONAL, "where to start; default 0"),
+         FLAG("wait", "if there is no output past that yet, wait for some or for the terminal's end"),
+         FLAG("times", "say when the bytes from each of some offsets on came, and at what size")))
 
 #define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "the most text to return; default: 48 KiB" OR_WHAT_FITS)
 #define PLAIN FLAG("plain", "do not mark faint text")
 
 ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
-    "{id, value, lines: int, truncated: bool, topLine: int, epoch: int, offset: int, hash}",
+    "{id, value, lines: int, truncated: bool, topLine: int, epoch: int, offset: int, hash, outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN),
     .tool = "Read a terminal as text: its history and then its screen, a line for each row. Give `tail` to get only "
             "the last lines, which is usually all you need. Faint text stands between <dim> and </dim>: in an input "
@@ -22,7 +38,8 @@ ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newe
     .example = "build --tail 40")
 
 ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read the history, a page at a time.",
-    "{id, kind: \"chunk\" | \"stale\", chunk?, lines?: int, truncated?: bool, topLine?: int, epoch?: int, exhausted?: bool}",
+    "{id, kind: \"chunk\" | \"stale\", chunk?, lines?: int, truncated?: bool, topLine?: int, epoch?: int, exhausted?: bool, "
+    "outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("max", REQUIRED, "the most rows to return"),
          OFFSET("before", OPTIONAL, "the `topLine` of the last page; default: the top of the screen"),
          OFFSET("epoch", OPTIONAL, "the `epoch` of the last page"), MAX_BYTES(MIB), PLAIN,
@@ -30,7 +47,7 @@ ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read
     .tool = "Page backwards through what has scrolled off a terminal's screen. The first call gives the rows just "
             "above the screen. Pass its `topLine` as `before`, and its `epoch`, to get the rows above those, until "
             "`exhausted` is true. New output does not disturb the paging. `truncated` says that `maxBytes` made the "
-            "page shorter. Kind `stale` says that the terminal was resized or restarted: begin again.",
+            "page shorter, and `outputLost` that lines next to it are gone for good. Kind `stale` says that the terminal was resized or restarted: begin again.",
     .example = "build --max 200")
 
 ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a screen with its styles, to draw it.",
@@ -38,16 +55,19 @@ ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a scr
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
 
 ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history and screens of terminals.",
-    "{matches: [{id, name?, line: int, text, topLine: int}], truncated: bool, searched: int, "
-    "unread?: [{id, message}]}",
+    "{matches: [{id, name?, line?: int, text, topLine: int}], truncated: bool, searched: int, "
+    "unread?: [{id, message}], outputLost?: bool, lostIn?: [text]}",
     ARGS(DATA("pattern", REQUIRED, VERB_PATTERN_MAX, "a PCRE2 regular expression"),
          STRINGS("ids", OPTIONAL, "the terminals, by name or id prefix; default: all"),
          FLAG("ignoreCase", "ignore letter case"),
          ARG("max", ARG_INT, OPTIONAL, 1, 100000, "the most matches to return; default: 200"),
-         ARG("skip", ARG_INT, OPTIONAL, 0, 100000, "leave out this many matches first"), MAX_BYTES(128 * MIB)),
+         ARG("skip", ARG_INT, OPTIONAL, 0, 100000, "leave out this many matches first"),
+         OFFSET("from", OPTIONAL, "only lines from this number on; matches then have no `line`", WIRE_ONLY),
+         OFFSET("before", OPTIONAL, "only lines before this number, newest first; matches then have no `line`", WIRE_ONLY),
+         MAX_BYTES(128 * MIB)),
     .tool = "Search the history and screens of all terminals at once, ended ones too, and return the lines that match "
             "a regular expression. Lines that the terminal wrapped are searched whole. If `truncated` is true there "
-            "are more: call again with `skip`. To read around a match, call screen_history with `before` set to "
+            "are more: call again with `skip`. `lostIn` names terminals whose oldest history is gone. To read around a match, call screen_history with `before` set to "
             "its `topLine` plus 10 and `max` 20.",
     .example = "--pattern 'error|FAILED' --ignoreCase")
 
