@@ -20,9 +20,10 @@ static void add_frame(const struct frame *frame, uint64_t from, struct output_pi
 	for (size_t i = 0; i < count; i++) {
 		struct store_time_mark mark = marks[i];
 
+		if (mark.offset < from && i + 1 < count && marks[i + 1].offset <= from)
+			continue;
 		mark.offset = MAX(mark.offset, from);
-		if (i + 1 == count || marks[i + 1].offset > from)
-			buf_add(&out->marks, &mark, sizeof mark);
+		buf_add(&out->marks, &mark, sizeof mark);
 	}
 }
 

@@ -303,9 +303,15 @@ static void on_copy_due(void *context)
 
 void logging_note_output(struct terminal *t)
 {
-	if (terminal_is_active(t) && terminal_store(t) &&
-	    state_of(t)->noted_offset != terminal_store(t)->ring.head)
-		timer_ensure(&state_of(t)->timer, COPY_MS);
+	const struct store *store = terminal_is_active(t) ? terminal_store(t) : NULL;
+
+	if (!store || state_of(t)->noted_offset == store->ring.head)
+		return;
+	/* A backlog that has built up while padi was away may be near its bound. */
+	bool is_urgent =
+	        state_of(t)->state == NOT_TRIED && store->backlog.offset + FRAME_BYTES < store->ring.head;
+
+	timer_ensure(&state_of(t)->timer, is_urgent ? 0 : COPY_MS);
 }
 
 void logging_note_backlog(value *notification)

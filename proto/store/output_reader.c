@@ -85,6 +85,8 @@ void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to
 	/* Back to the mark that is in force at from. */
 	while (n > oldest && store_time_mark(store, --n)->offset > from)
 		continue;
+	while (n > oldest && store_time_mark(store, n - 1)->offset == from) /* resizes */
+		n--;
 	for (uint64_t first = n; n < count; n++) {
 		struct store_time_mark mark = *store_time_mark(store, n);
 

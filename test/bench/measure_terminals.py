@@ -18,6 +18,7 @@ from report import table
 
 WORKLOADS = ("ascii", "sgr", "unicode", "repaint")
 IDLE_S = 10
+LOGGED_S = 1.5  # until padi has written the last output to the log
 # What another terminal runs meanwhile. Each round of the last asks for 65,535 characters in two columns.
 NOISES = {"idle": [], "another terminal runs `yes`": ["yes"],
           "another repeats between side margins": ["yes", "\033[?69h\033[2;3s\033[1;2Hx\033[65535b"]}
@@ -39,6 +40,8 @@ def flood_once(kind: type[Host], file: str) -> tuple[float, float]:
         time.sleep(0.2)
         before = host.cpu_seconds()
         wall = float(report.read_text())
+        if kind is Kolu:
+            time.sleep(LOGGED_S)
         return wall, host.cpu_seconds() - before
 
 

@@ -161,6 +161,13 @@ class Kolu:
         assert re.fullmatch(r"kolu: .*\n", result.stderr), result.stderr
         return result.stderr
 
+    def configure(self, text: str) -> None:
+        """Replace the config file."""
+        folder = self.home / ".config/kolu"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "new").write_text(text)
+        (folder / "new").rename(folder / "config.ini")
+
     def create(self, *args: object, **options: Any) -> str:
         return self("create", "--toplevel", *args, **options).strip()
 

@@ -221,7 +221,7 @@ def test_a_stalled_viewer_slows_nobody_and_ends_with_the_right_screen(kolu, wind
     stalled.reading.set()
     until(lambda: stalled.screen() == kolu.lines(terminal, "--viewport"))
     assert len(stalled.output) < 3_000_000
-    assert stalled.state()["history"][-10_000:] == kolu("history", terminal).split()
+    assert stalled.state()["history"][-10_000:] == kolu("history", terminal, "--lines", 10_000).split()
 
 
 @pytest.mark.core

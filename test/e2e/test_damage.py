@@ -223,13 +223,14 @@ def test_a_saved_screen_that_cannot_be_read_is_kept_aside_by_a_wake(kolu, damage
 def test_a_sleepers_missing_screen_is_named(kolu):
     terminal = sleeper(kolu, "nap")
     (kolu.machine / "screens" / terminal).unlink()
-    assert "history is missing" in kolu.run("wake", terminal).stderr
+    assert "last screen is missing" in kolu.run("wake", terminal).stderr
 
 
 def test_a_screen_is_on_the_disk_before_it_replaces_the_last(kolu, disk):
     def steps_seen():
         """List the steps of a sleep's save in order. A periodic save at the same time can hide one."""
         terminal = kolu.shell()
+        until((kolu.machine / "screens" / terminal).exists, "the log to be at rest")
         folder = f"/{kolu.machine.name}/screens"
         steps = {f"fsync {folder}/{terminal}.new": "flush", f"rename {folder}/{terminal}.new": "rename",
                  f"fsync {folder}": "flush folder"}
@@ -347,7 +348,7 @@ def test_a_deleted_folder_is_written_anew_from_memory(kolu, whole):
     shutil.rmtree(kolu.home / "bin")
     until((machine / "screens" / running).exists, "the screen to be saved again")
     with Wire(socket) as padi:
-        assert "without history" in padi.call("hello")["warning"]
+        assert "without the last screen" in padi.call("hello")["warning"]
     kolu.cut_power()
     assert summary(kolu) == {running: ("running", "parked"), asleep: ("asleep", "sleeping")}
     assert "=precious" in kolu.lines(running)

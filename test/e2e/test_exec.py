@@ -151,11 +151,11 @@ def test_long_output_is_whole_or_says_what_is_missing(kolu):
         with pytest.raises(Refused, match="one of argv and command"):
             padi.call("lifecycle_exec", id=terminal)
 
-        # Retry a call whose output is no longer all in the ring buffer.
+        # Retry a call whose output has left the ring.
         flood = dict(id=terminal, argv=["seq", "400000"], token=8)
         padi.call("lifecycle_exec", **flood)
         result = padi.call("lifecycle_exec", **flood, retryAfterMs=1)
-        assert (result["exitCode"], result["outputLost"], result["output"][-7:]) == (0, True, "400000\n")
+        assert (result["exitCode"], "outputLost" in result, result["output"][-7:]) == (0, False, "400000\n")
 
 
 @pytest.mark.parametrize("name, file, line", [

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from counting import Counting
+from file_system import OwnFileSystem
 from harness import DAEMONS, alive, is_stopped, kill_together, stopped, until
 from idleness import until_none_wakes
 from wire import Wire
@@ -156,27 +157,15 @@ def test_a_suspend_in_the_middle_of_a_check_is_no_hang(kolu):
 
 def test_a_daemon_that_waits_for_the_disk_is_not_killed(kolu):
     """A frozen file system holds kaval in the write to its log, as a slow disk would."""
-    image, disk = kolu.folder / "image", kolu.folder / "disk"
-    disk.mkdir()
-    if subprocess.call(f"truncate -s 16M {image} && mkfs.ext4 -q {image} && mount {image} {disk}", shell=True,
-                       stderr=subprocess.DEVNULL):
-        pytest.skip("cannot mount a file system")
-    try:
-        kolu.env["KOLU_PADI_STATE_DIR"] = str(disk / "root")
+    with OwnFileSystem(kolu, "16M") as disk:
         terminal, before, socket = kolu.shell(), kolu.pids(), kolu.status()["kaval"]["socket"]
-        subprocess.run(["fsfreeze", "--freeze", disk], check=True)
-        try:
+        with disk.frozen():
             with Wire(socket) as kaval:
                 kaval.socket.sendall(b"\xc1")  # invalid MessagePack, which kaval logs
                 until(lambda: re.search(r"\) D ", Path(f"/proc/{before['kaval']}/stat").read_text()))
             waiter = kolu.start("wait", terminal, "--until", "match:never", "--timeout", int(4000 + 9 * TICK_S * 1000))
             assert waiter.wait() == 2
-        finally:
-            subprocess.run(["fsfreeze", "--unfreeze", disk], check=True)
         assert kolu.evaluate(terminal, "kept") == "kept" and kolu.pids() == before
-    finally:
-        kolu.run("stop", "--kill-terminals", status=None)
-        subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 def test_a_padi_that_holds_the_only_copies_is_continued_and_not_killed(kolu):

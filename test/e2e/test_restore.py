@@ -336,9 +336,9 @@ def test_saving_history_can_be_turned_off(kolu):
     terminal = kolu.shell()
     file = kolu.machine / "screens" / terminal
     until(file.exists, "the first save")
-    (kolu.home / ".config/kolu").mkdir(parents=True)
-    (kolu.home / ".config/kolu/config.ini").write_text("[history]\nsave = no\n")
+    kolu.configure("[history]\nsave = no\n")
     kolu.see(terminal, "^100", kolu.type(terminal, "seq 100"))
     until(lambda: not file.exists(), "the saved screen to go")
+    assert not (kolu.machine / "log" / terminal).exists()
     kolu("sleep", terminal)
     assert "100" in kolu.lines(terminal) and "50" not in kolu.lines(terminal)

@@ -38,10 +38,10 @@ def test_a_snapshot_is_history_and_screen(kolu):
     assert kolu.json("snapshot", terminal)["hash"] != before["hash"]
 
 
-def test_history_keeps_10000_lines_with_their_colours_also_once_compressed(kolu):
+def test_history_keeps_its_lines_and_their_colours_also_once_compressed(kolu):
     terminal = showing(kolu, "".join(f"\x1b[38;5;{n % 200 + 16}m{n}\x1b[m {'.' * 60}\n" for n in range(15_000)))
     history = kolu("history", terminal)
-    assert ESCAPES.sub("", history).split()[::2] == [str(n) for n in range(4977, 14977)]
+    assert ESCAPES.sub("", history).split()[::2] == [str(n) for n in range(14977)]
     assert "38;5;192m14976" in history
     assert kolu("history", terminal, "--lines", 2) == "".join(history.splitlines(True)[-2:])
 

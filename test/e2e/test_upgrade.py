@@ -51,7 +51,7 @@ os.read(0, 1)"""))
         return things
 
     before = unchanging_state()
-    assert before[0][1].count("\n") == 10_000
+    assert before[0][1].count("\n") > 10_000
     busy = [kolu.program(["sh", "-c", COUNTER]) for _ in range(MANY)]
     pids = {terminal: record["pid"] for terminal, record in kolu.records().items()}
     old, keeper = builds(kolu), kolu.pids()["keeper"]

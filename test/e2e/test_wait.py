@@ -83,9 +83,11 @@ os.read(0, 1)"""))
     assert json.loads(waiter.communicate()[0])["matchedLine"] == "a red é"
 
 
-def test_a_match_that_is_overtaken_says_so_and_carries_on(kolu):
+def test_a_match_in_output_that_is_gone_says_so_and_carries_on(kolu):
+    kolu.configure("[history]\nsave = no\n")
     terminal = kolu.program(["sh", "-c", "echo needle; seq 500000; echo the end; cat"])
     until(lambda: kolu.lines(terminal, "--tail", 1) == ["the end"])
+    until(lambda: "needle" not in kolu("log", terminal), "the start to be dropped")
     result = kolu.json("wait", terminal, "--until", "match:needle|the end", "--since", 0)
     assert (result["matchedLine"], result["outputLost"]) == ("the end", True)
 
