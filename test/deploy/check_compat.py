@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_and_wait, kill_together, stopped, until
+from logs import all_lines, await_saved, log_of, numbers, printed
 from models import Installer
 from test_backups import await_backup, go_back, names_in
 from test_launchers import BWRAP, YOLO, Launches, needs_bwrap
@@ -263,6 +264,57 @@ def test_what_the_old_build_left_on_disk_is_read_after_a_reboot(kolu):
     for terminal, (record, screen, _) in before.items():
         assert all(records[terminal].get(key) == record[key] for key in ("name", "intent", "parentId", "exit"))
         assert record["state"] != "exited" or kolu("snapshot", terminal, "--ansi") == screen
+
+
+def test_the_old_builds_history_and_output_carry_on_in_the_log(kolu):
+    heavy = "".join(f"\x1b[38;2;{x};1;2;48;2;3;{x};4m." for x in range(30))
+    (kolu.home / "text").write_text("".join(f"{n} {heavy}\x1b[m\n" for n in range(9000)))
+    running, asleep = kolu.shell(), printed(kolu, "cat text")
+    kolu("exec", running, "--", "seq", 8000)
+    kolu("sleep", asleep)
+    before = {terminal: all_lines(kolu, terminal) for terminal in (running, asleep)}
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    last_output, remarks = log_of(kolu, asleep)
+    assert last_output.endswith(b"all printed\r\n") and "from offset 0 to" in remarks
+    kolu("wake", asleep)
+    for terminal in before:
+        kolu("exec", terminal, "--", "seq", 500_000)
+        await_saved(kolu, terminal)
+    kolu.cut_power()
+    for terminal, lines in before.items():
+        after = all_lines(kolu, terminal)
+        assert after[:len(lines) - 1] == lines[:-1] and after[-500_001:-1] == numbers(500_000).split()
+        assert "outputLost" not in kolu.json("history", terminal)
+    assert log_of(kolu, asleep)[0].startswith(last_output)
+    output, remarks = log_of(kolu, running)
+    assert numbers(8000, "\r\n").encode() in output and not remarks
+
+
+def test_the_old_build_reads_the_stores_that_keep_a_backlog(kolu, old):
+    """So an upgrade that fails at padi, or is taken back, leaves every terminal working."""
+    kolu.env["KOLU_TEST_PACING_MS"] = "100"
+    terminal = kolu.shell()
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    kolu("exec", terminal, "--", "seq", 50_000)
+    shutil.copy(kolu.machine / "padi.db.v2", kolu.machine / "padi.db.restore")
+    kolu.bin = old
+    for daemons in (["--only", "padi"], []):
+        kolu("upgrade", "--force", *daemons)
+        kolu("exec", terminal, "--", "seq", 900_000)
+        assert kolu.lines(terminal)[-10_001:-1] == numbers(900_000).split()[-10_000:]
+    kolu("sleep", terminal)
+    kolu("wake", terminal)  # which numbers the lines from 0 again
+    before = all_lines(kolu, terminal)[:-1]
+
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    kolu("exec", terminal, "--", "seq", 30_000)
+    kolu("sleep", terminal)
+    after = all_lines(kolu, terminal)
+    assert after[:len(before)] == before and after[-30_001:-1] == numbers(30_000).split()
 
 
 def test_the_old_builds_queues_keep_their_events_and_go_on(kolu):
