@@ -91,11 +91,14 @@ static void tell_kaval(const struct terminal *t)
 	struct store_backlog wanted = { .offset = UINT64_MAX };
 	struct pack args = { 0 };
 
-	if (!terminal_store(t) || !terminal_is_active(t) || l->state == NOT_TRIED)
+	/* Until the first copy, the last padi's word stands. If there is none, everything is kept.
+	 */
+	if (!terminal_store(t) || !terminal_is_active(t) ||
+	    (l->state == NOT_TRIED && terminal_store(t)->backlog.keeps))
 		return;
-	if (l->state == WORKING || is_retrying(l))
+	if (l->state == NOT_TRIED || l->state == WORKING || is_retrying(l))
 		wanted = (struct store_backlog){
-			.keeps = KEEP_LINES | (l->state == WORKING ? KEEP_PACING : 0),
+			.keeps = KEEP_LINES | (l->state == FAILING ? 0 : KEEP_PACING),
 			.offset = l->ends[LOG_OUTPUT],
 			.line = l->ends[LOG_LINES],
 		};
@@ -305,11 +308,13 @@ void logging_note_output(struct terminal *t)
 {
 	const struct store *store = terminal_is_active(t) ? terminal_store(t) : NULL;
 
+	if (store && state_of(t)->state == NOT_TRIED)
+		tell_kaval(t);
 	if (!store || state_of(t)->noted_offset == store->ring.head)
 		return;
 	/* A backlog that has built up while padi was away may be near its bound. */
-	bool is_urgent =
-	        state_of(t)->state == NOT_TRIED && store->backlog.offset + FRAME_BYTES < store->ring.head;
+	bool is_urgent = state_of(t)->state == NOT_TRIED &&
+	                 store->backlog.offset + FRAME_BYTES < store->ring.head;
 
 	timer_ensure(&state_of(t)->timer, is_urgent ? 0 : COPY_MS);
 }

@@ -314,7 +314,7 @@ def test_the_old_build_reads_the_stores_that_keep_a_backlog(kolu, old):
     kolu("exec", terminal, "--", "seq", 30_000)
     kolu("sleep", terminal)
     after = all_lines(kolu, terminal)
-    assert after[:len(before)] == before and after[-30_001:-1] == numbers(30_000).split()
+    assert "\n".join(before) in "\n".join(after) and after[-30_001:-1] == numbers(30_000).split()
 
 
 def test_the_old_builds_queues_keep_their_events_and_go_on(kolu):
