@@ -7,6 +7,7 @@
 #include "padi/db/record_store.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
+#include "padi/terminal/logging.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
 #include "padi/terminal/screen_save.h"
@@ -188,6 +189,7 @@ const char *storage_monitor_warning(void)
 	static struct buf lines;
 
 	lines.len = 0;
+	logging_update_warning();
 	screen_save_update_warning();
 	disk_warning_list(&lines);
 	damage_notice_list(&lines);

@@ -5,6 +5,7 @@
 #include "padi/base/disk_warning.h"
 #include "padi/base/job_queue.h"
 #include "padi/base/settings.h"
+#include "padi/base/state_root.h"
 #include "padi/connections/kaval.h"
 #include "proto/lib/clock.h"
 
@@ -17,13 +18,21 @@ enum {
 	SYNCS_AT_ONCE = 8, /* they share the waits for the disk */
 };
 
+/* What kaval is to keep, as in struct store_backlog. */
+struct keep {
+	unsigned keeps;
+	uint64_t offset, line;
+};
+
 struct logging {
 	struct log *log;
 	uint64_t serial; /* tells this process of the terminal from earlier ones */
 	struct timer timer;
 	enum { NOT_TRIED, WORKING, FAILING, OFF } state;
 	int64_t failing_since_ms;
-	uint64_t ends[LOG_STREAMS]; /* after the last copy that worked */
+	bool has_warned;
+	struct keep told;           /* by the last call to kaval */
+	uint64_t ends[LOG_STREAMS]; /* after the last copy */
 	uint64_t noted_offset;      /* of the output when the last routine copy began */
 	bool is_copying;            /* a routine copy is under way */
 	bool has_backlog;           /* another is wanted at once */
@@ -84,68 +93,88 @@ static bool is_retrying(const struct logging *l)
 	return l->state == FAILING && clock_now_ms() - l->failing_since_ms < FAILING_MS;
 }
 
-static void tell_kaval(const struct terminal *t)
+/* Before the first copy, everything is kept. */
+static struct keep wanted_keep(const struct terminal *t)
 {
 	const struct logging *l = state_of(t);
 	const struct output_hold *hold;
-	struct store_backlog wanted = { .offset = UINT64_MAX };
+	struct keep wanted = { 0 };
+
+	if (l->state == NOT_TRIED || l->state == WORKING)
+		return (struct keep){ KEEP_OUTPUT | KEEP_LINES | KEEP_PACING, l->ends[LOG_OUTPUT],
+			              l->ends[LOG_LINES] };
+	if (is_retrying(l))
+		wanted = (struct keep){ KEEP_OUTPUT | KEEP_LINES, l->ends[LOG_OUTPUT],
+			                l->ends[LOG_LINES] };
+	TAILQ_FOREACH(hold, &holds, entry) {
+		if (!streq(hold->id, terminal_id(t)))
+			continue;
+		wanted.offset = wanted.keeps ? MIN(wanted.offset, hold->offset) : hold->offset;
+		wanted.keeps |= KEEP_OUTPUT;
+	}
+	return wanted;
+}
+
+static bool keep_equals(struct keep a, struct keep b)
+{
+	return a.keeps == b.keeps && a.offset == b.offset && a.line == b.line;
+}
+
+/* Nothing is repeated, as each call lets kaval pace the terminal for another ten seconds. Until the
+ * first copy, what an earlier padi has asked for stands. */
+static void tell_kaval(const struct terminal *t)
+{
+	struct logging *l = state_of(t);
 	struct pack args = { 0 };
 
-	/* Until the first copy, the last padi's word stands. If there is none, everything is kept.
-	 */
-	if (!terminal_store(t) || !terminal_is_active(t) ||
-	    (l->state == NOT_TRIED && terminal_store(t)->backlog.keeps))
+	if (!terminal_store(t) || !terminal_is_active(t))
 		return;
-	if (l->state == NOT_TRIED || l->state == WORKING || is_retrying(l))
-		wanted = (struct store_backlog){
-			.keeps = KEEP_LINES | (l->state == FAILING ? 0 : KEEP_PACING),
-			.offset = l->ends[LOG_OUTPUT],
-			.line = l->ends[LOG_LINES],
-		};
-	TAILQ_FOREACH(hold, &holds, entry)
-		if (l->state != WORKING && streq(hold->id, terminal_id(t)))
-			wanted.offset = MIN(wanted.offset, hold->offset);
+	const struct store_backlog *backlog = &terminal_store(t)->backlog;
+	struct keep wanted = wanted_keep(t),
+	            stored = { backlog->keeps, backlog->offset, backlog->line };
+
+	if ((l->state == NOT_TRIED && stored.keeps) ||
+	    (keep_equals(wanted, stored) && keep_equals(wanted, l->told)))
+		return;
+	l->told = wanted;
 	pack_str(&args, "id", terminal_id(t));
-	if (wanted.offset != UINT64_MAX)
+	if (wanted.keeps & KEEP_OUTPUT)
 		pack_int(&args, "offset", (int64_t)wanted.offset);
 	if (wanted.keeps & KEEP_LINES)
 		pack_int(&args, "line", (int64_t)wanted.line);
 	pack_bool(&args, "pace", wanted.keeps & KEEP_PACING);
-
-	/* A call without progress would make kaval pace the terminal for another ten seconds. */
-	const struct store_backlog *told = &terminal_store(t)->backlog;
-	bool is_news = wanted.offset == UINT64_MAX
-	                       ? told->keeps != 0
-	                       : told->keeps != (wanted.keeps | KEEP_OUTPUT) ||
-	                                 told->offset != wanted.offset || told->line != wanted.line;
-
-	if (is_news)
-		kaval_call(VERB_PTY_KEEP, &args, KAVAL_SYNC_MS, NULL, NULL);
-	else
-		pack_free(&args);
+	kaval_call(VERB_PTY_KEEP, &args, KAVAL_SYNC_MS, NULL, NULL);
 }
 
-/* Only `status` and `doctor` speak of a nearly full disk, which may stay so for months. */
 static void note_outcome(struct terminal *t, const struct copy_job *job)
 {
 	struct logging *l = state_of(t);
-	AUTO(freep) char *folder = segment_folder("");
 
 	if (job->rc < 0 && l->state != FAILING)
 		l->failing_since_ms = clock_now_ms();
 	l->state = !job->is_on ? OFF : job->rc < 0 ? FAILING : WORKING;
 	memcpy(l->ends, job->after.end, sizeof l->ends);
-	if (job->rc < 0 && job->rc != LOG_IN_RESERVE)
+	/* Only `status` and `doctor` speak of a nearly full disk, which may stay so for months. */
+	l->has_warned = job->rc < 0 && job->rc != LOG_IN_RESERVE;
+	if (l->has_warned)
 		disk_warning_set(
 		        WARNING_LOG,
-		        "cannot write the log in %s: %s. Older output may be lost; padi tries "
-		        "again by itself",
-		        folder, strerror(-job->rc));
-	else
-		disk_warning_clear(WARNING_LOG);
+		        "cannot write the log in %s/log: %s. Older output may be lost; padi "
+		        "tries again by itself",
+		        state_root.machine, strerror(-job->rc));
 	if (is_retrying(l) && terminal_store(t))
 		timer_ensure(&l->timer, RETRY_MS);
 	tell_kaval(t);
+}
+
+void logging_update_warning(void)
+{
+	const struct terminal *t;
+
+	TERMINAL_FOREACH(t)
+		if (terminal_is_active(t) && state_of(t)->has_warned)
+			return;
+	disk_warning_clear(WARNING_LOG);
 }
 
 /* NULL if it has been removed, or has had a new process since the job began. */

@@ -17,6 +17,8 @@
 void logging_note_output(struct terminal *t);
 /* Handles kaval's `backlog` notification. */
 void logging_note_backlog(value *notification);
+/* Withdraw the warning of a failed copy, unless that terminal's log still fails. */
+void logging_update_warning(void);
 
 /* By the settings as they were last read. */
 bool logging_is_on(void);
