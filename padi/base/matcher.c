@@ -30,6 +30,7 @@ struct matcher_state {
 	uint64_t offset; /* of the next byte */
 	struct matcher_view views[VIEWS];
 	enum strip_state escape;
+	struct shared_output *piece; /* that is being fed; may be NULL */
 	enum pattern_result best;
 	size_t view; /* with span, where the match is, if there is one */
 	struct pattern_span span;
@@ -85,16 +86,18 @@ static size_t boundary(struct bytes text, size_t at)
 	return at + (at && at < text.len && text.ptr[at - 1] == '\r' && text.ptr[at] == '\n');
 }
 
-/* escape is NULL for the raw view. */
-static void view_append(struct matcher_view *v, struct bytes output, enum strip_state *escape)
+static void view_append(struct matcher_state *s, size_t index, struct bytes output)
 {
+	struct matcher_view *v = &s->views[index];
 	size_t from = v->text.len;
 
 	buf_add(&v->text, v->partial, v->partial_len);
-	if (escape)
-		strip_escapes(escape, output, &v->text);
-	else
+	if (index == RAW)
 		buf_add(&v->text, output.ptr, output.len);
+	else if (s->piece && output.len == s->piece->bytes.len)
+		shared_output_strip(s->piece, &s->escape, &v->text);
+	else
+		strip_escapes(&s->escape, output, &v->text);
 	if (v->text.len == from)
 		return;
 	v->partial_len = (uint8_t)utf8_unfinished_length(bytes_skip(buf_bytes(&v->text), from));
@@ -105,8 +108,8 @@ static void view_append(struct matcher_view *v, struct bytes output, enum strip_
 
 static void append(struct matcher_state *s, struct bytes output)
 {
-	view_append(&s->views[STRIPPED], output, &s->escape);
-	view_append(&s->views[RAW], output, NULL);
+	view_append(s, STRIPPED, output);
+	view_append(s, RAW, output);
 	s->offset += output.len;
 }
 
@@ -260,9 +263,19 @@ bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
 
 	pattern_release_stack(m->pattern);
 	if (s->best == PATTERN_MATCH && !m->line_is_cut && !find_line(s, &line)) {
-		view_append(&s->views[s->view], output, s->view == STRIPPED ? &s->escape : NULL);
+		view_append(s, s->view, output);
 		s->offset += output.len;
 	}
+	return searched;
+}
+
+bool matcher_feed_shared(struct matcher *m, struct shared_output *piece,
+                         const struct matcher_limits *limits)
+{
+	m->state.piece = piece;
+	bool searched = matcher_feed(m, piece->offset, piece->bytes, limits);
+
+	m->state.piece = NULL;
 	return searched;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "padi/base/shared_output.h"
 #include "proto/lib/error.h"
 
 enum {
@@ -40,5 +41,8 @@ void matcher_free(struct matcher *m);
  * Returns false if a limit was reached; the same bytes may then be fed again. */
 bool matcher_feed(struct matcher *m, uint64_t offset, struct bytes output,
                   const struct matcher_limits *limits);
+/* The same, but matchers that are fed one piece share the stripping of its escapes. */
+bool matcher_feed_shared(struct matcher *m, struct shared_output *piece,
+                         const struct matcher_limits *limits);
 /* Of several matches, the result is the one that became certain first. */
 struct matcher_result matcher_result(const struct matcher *m);

@@ -9,10 +9,11 @@
 #include "proto/verbs/pattern.h"
 
 enum {
+	PIECE_BYTES = 16 * KIB,
 	TURN_CPU_MS = 5, /* a turn that has used this much starts no further piece */
 	QUEUED_MAX = MIB,
 	ALL_QUEUED_MAX = 32 * MIB, /* past this, each search may hold only QUEUED_MIN */
-	QUEUED_MIN = 4 * OUTPUT_SEARCH_PIECE,
+	QUEUED_MIN = 4 * PIECE_BYTES,
 	/* Compiling cannot be interrupted, and can take a second for a long pattern. */
 	SHORT_PATTERN_BYTES = 256,
 };
@@ -29,8 +30,7 @@ static struct tier {
 
 struct piece {
 	TAILQ_ENTRY(piece) entry;
-	uint64_t offset;
-	struct buf output;
+	struct shared_output *output;
 };
 TAILQ_HEAD(pieces, piece);
 
@@ -39,15 +39,14 @@ struct output_search {
 	void *context;
 	uint64_t since;
 	struct output_search_status status;
-	struct pieces queued;
 	struct queued_job *job; /* NULL between turns */
 	atomic_bool cancelled;
-	atomic_size_t queued_bytes; /* the bytes in queued and in turn.pieces */
 	/* Only the job touches these while it is running. */
 	struct {
 		struct buf pattern;
 		struct matcher *matcher;
 		struct pieces pieces;
+		size_t queued_bytes; /* in those */
 		size_t tier;
 		struct matcher_result result;
 	} turn;
@@ -57,30 +56,24 @@ static atomic_size_t all_queued_bytes;
 
 static void piece_free(struct output_search *s, struct piece *piece)
 {
-	s->queued_bytes -= piece->output.len;
-	all_queued_bytes -= piece->output.len;
-	buf_free(&piece->output);
+	TAILQ_REMOVE(&s->turn.pieces, piece, entry);
+	s->turn.queued_bytes -= piece->output->bytes.len;
+	all_queued_bytes -= piece->output->bytes.len;
+	shared_output_drop(piece->output);
 	free(piece);
-}
-
-static void pieces_free(struct output_search *s, struct pieces *list)
-{
-	struct piece *piece, *next;
-
-	TAILQ_FOREACH_SAFE(piece, list, entry, next)
-		piece_free(s, piece);
-	TAILQ_INIT(list);
 }
 
 void output_search_free(struct output_search *s)
 {
 	if (!s)
 		return;
+	struct piece *piece, *next;
+
 	s->cancelled = true;
-	pieces_free(s, &s->queued);
 	if (!job_queue_withdraw(s->job))
 		return;
-	pieces_free(s, &s->turn.pieces);
+	TAILQ_FOREACH_SAFE(piece, &s->turn.pieces, entry, next)
+		piece_free(s, piece);
 	matcher_free(s->turn.matcher);
 	buf_free(&s->turn.pattern);
 	free(s->turn.result.line);
@@ -101,11 +94,9 @@ static int take_turn(void *context, struct error *err)
 	    !(s->turn.matcher = matcher_new(buf_bytes(&s->turn.pattern), s->since, err)))
 		return -1;
 	TAILQ_FOREACH_SAFE(piece, &s->turn.pieces, entry, next) {
-		within_limits = matcher_feed(s->turn.matcher, piece->offset,
-		                             buf_bytes(&piece->output), &limits);
+		within_limits = matcher_feed_shared(s->turn.matcher, piece->output, &limits);
 		if (!within_limits)
 			break;
-		TAILQ_REMOVE(&s->turn.pieces, piece, entry);
 		piece_free(s, piece);
 		used_ms = clock_read_ms(CLOCK_THREAD_CPUTIME_ID) - began_ms;
 		if (used_ms >= TURN_CPU_MS)
@@ -132,7 +123,6 @@ static job_done on_turn_taken;
 
 static void queue_turn(struct output_search *s)
 {
-	TAILQ_CONCAT(&s->turn.pieces, &s->queued, entry);
 	s->status.is_busy = true;
 	s->job = job_queue_run(&tiers[s->turn.tier].queue, take_turn, on_turn_taken, s);
 }
@@ -152,7 +142,7 @@ static void on_turn_taken(void *context, const struct error *err)
 	s->status.is_busy = false;
 	if (err)
 		s->status.failure = *err;
-	if (!is_over(s) && s->queued_bytes)
+	if (!is_over(s) && s->turn.queued_bytes)
 		queue_turn(s);
 	s->changed(s->context);
 }
@@ -165,7 +155,6 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 	s->changed = changed;
 	s->context = context;
 	s->since = since;
-	TAILQ_INIT(&s->queued);
 	TAILQ_INIT(&s->turn.pieces);
 	buf_add(&s->turn.pattern, pattern.ptr, pattern.len);
 	s->turn.tier = pattern.len > SHORT_PATTERN_BYTES;
@@ -173,31 +162,28 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 	return s;
 }
 
-bool output_search_has_room(const struct output_search *s)
+size_t output_search_room(const struct output_search *s, uint64_t offset)
 {
-	return !is_over(s) && (s->queued_bytes < QUEUED_MIN ||
-	                       (all_queued_bytes < ALL_QUEUED_MAX && s->queued_bytes < QUEUED_MAX));
+	if (s->status.is_busy || is_over(s) ||
+	    s->turn.queued_bytes >= (all_queued_bytes < ALL_QUEUED_MAX ? QUEUED_MAX : QUEUED_MIN))
+		return 0;
+	/* Pieces end at the same offsets for all searches, so that they can be shared. */
+	return PIECE_BYTES - offset % PIECE_BYTES;
 }
 
-/* Small additions join the last piece, so that they cost no more memory or work than large ones. */
 void output_search_add(struct output_search *s, uint64_t offset, struct bytes output)
 {
-	struct piece *last = TAILQ_LAST(&s->queued, pieces);
+	struct piece *piece = xcalloc(1, sizeof *piece);
 
-	if (!last || last->offset + last->output.len != offset ||
-	    last->output.len + output.len > OUTPUT_SEARCH_PIECE) {
-		last = xcalloc(1, sizeof *last);
-		last->offset = offset;
-		TAILQ_INSERT_TAIL(&s->queued, last, entry);
-	}
-	buf_add(&last->output, output.ptr, output.len);
-	s->queued_bytes += output.len;
+	piece->output = shared_output_get(offset, output);
+	TAILQ_INSERT_TAIL(&s->turn.pieces, piece, entry);
+	s->turn.queued_bytes += output.len;
 	all_queued_bytes += output.len;
 }
 
 void output_search_run(struct output_search *s)
 {
-	if (!s->status.is_busy && !is_over(s) && s->queued_bytes)
+	if (!s->status.is_busy && !is_over(s) && s->turn.queued_bytes)
 		queue_turn(s);
 }
 

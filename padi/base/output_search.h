@@ -4,9 +4,6 @@
 #include "padi/base/matcher.h"
 #include "proto/lib/buf.h"
 
-/* The most that is added at once. */
-enum { OUTPUT_SEARCH_PIECE = 16 * KIB };
-
 struct output_search_status {
 	bool is_busy; /* some of the queued output is still to be searched */
 	struct matcher_result result;
@@ -21,8 +18,9 @@ struct output_search *output_search_new(struct bytes pattern, uint64_t since,
 /* Cancels the search. Harmless on NULL, and allowed from changed. */
 void output_search_free(struct output_search *s);
 
-/* Whether it can take more output now. If not, it is over, or changed will be called. */
-bool output_search_has_room(const struct output_search *s);
+/* How much it can take now as the piece at that offset. If 0, it is over, or changed will be
+ * called. */
+size_t output_search_room(const struct output_search *s, uint64_t offset);
 /* Queue output. It may start MATCHER_CONTEXT before `since`. output_search_run then searches it. */
 void output_search_add(struct output_search *s, uint64_t offset, struct bytes output);
 void output_search_run(struct output_search *s);

@@ -66,6 +66,16 @@ struct match_wait {
 
 static struct job_queue probes = { .limit = PROBE_THREADS };
 
+/* A wait for new output takes its context from the store alone, so it needs no disk, and the first
+ * output after a wake starts a line. */
+static uint64_t context_start(const struct terminal *t, uint64_t since)
+{
+	uint64_t start = since - MIN(since, MATCHER_CONTEXT);
+	uint64_t oldest = terminal_store(t) ? store_oldest_offset(terminal_store(t)) : 0;
+
+	return oldest <= since ? MAX(start, oldest) : start;
+}
+
 struct match_wait *match_wait_new(const struct terminal *t, struct bytes pattern, uint64_t since,
                                   int64_t deadline_ms, loop_fn *changed, void *context)
 {
@@ -73,7 +83,7 @@ struct match_wait *match_wait_new(const struct terminal *t, struct bytes pattern
 
 	id_copy(w->id, terminal_id(t));
 	w->since = since;
-	w->cursor = output_cursor_new(t, since - MIN(since, MATCHER_CONTEXT), changed, context);
+	w->cursor = output_cursor_new(t, context_start(t, since), changed, context);
 	w->changed = changed;
 	w->context = context;
 	w->deadline_ms = deadline_ms;
@@ -181,8 +191,10 @@ static bool queue_output(struct match_wait *w)
 	const struct output_search_status *s = output_search_status(w->search);
 	struct cursor_read r = { .state = CURSOR_READ };
 
-	while (r.state == CURSOR_READ && output_search_has_room(w->search)) {
-		r = output_cursor_read(w->cursor, w->end, OUTPUT_SEARCH_PIECE);
+	for (size_t room;
+	     r.state == CURSOR_READ &&
+	     (room = output_search_room(w->search, output_cursor_offset(w->cursor)));) {
+		r = output_cursor_read(w->cursor, w->end, room);
 		w->lost |=
 		        r.follows_gap && r.offset > w->since && s->result.state < MATCHER_OPEN_LINE;
 		if (r.state == CURSOR_READ)
