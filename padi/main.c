@@ -20,6 +20,7 @@
 #include "padi/terminal/reconcile.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/screen_output.h"
 #include "padi/watch/events.h"
 #include "padi/watch/writeback.h"
 #include "proto/endpoint/daemon.h"
@@ -48,6 +49,12 @@ static void describe(struct pack *out)
 		pack_str(out, "warning", warning);
 	else if (saved_elsewhere && !terminal_after(NULL))
 		pack_str(out, "warning", saved_elsewhere);
+}
+
+static void on_client_left(struct client *client)
+{
+	run_release_claims(client);
+	screen_output_release(client);
 }
 
 static void on_terminate(void *context UNUSED)
@@ -112,7 +119,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 		.handlers = handlers_init(),
 		.count_terminals = terminals_count_active,
 		.describe = describe,
-		.left = run_release_claims,
+		.left = on_client_left,
 		.clients_changed = stop_check_idle,
 	};
 

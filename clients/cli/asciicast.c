@@ -64,22 +64,29 @@ static void add_output(struct asciicast *cast, struct bytes *data, size_t len, s
 	}
 }
 
-void asciicast_print(struct asciicast *cast, value *piece, size_t len)
+/* Output from before the log has no marks, so the terminal's present size stands in. */
+void asciicast_begin(struct asciicast *cast, value *piece)
 {
 	AUTO(buf_free) struct buf out = { 0 };
-	struct bytes data = { value_bytes(piece, "data").ptr, len };
-	uint64_t start = (uint64_t)value_int(piece, "offset", 0);
 	value *marks = value_get(piece, "times");
 
-	/* Output from before the log has no marks, so the terminal's present size stands in. */
 	if (!cast->has_header)
 		apply_mark(cast, value_count(marks) ? value_at(marks, 0) : piece, &out);
-	if (value_bool(piece, "outputLost"))
+	output_write(buf_bytes(&out));
+}
+
+void asciicast_print(struct asciicast *cast, int64_t offset, struct bytes data, value *marks,
+                     bool follows_gap)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+	uint64_t end = (uint64_t)offset + data.len;
+
+	if (follows_gap)
 		add_event(cast, 'm', bytes_of("output is missing here"), &out);
 	for (size_t i = 0; i < value_count(marks); i++) {
-		uint64_t at = (uint64_t)value_int(value_at(marks, i), "offset", 0) - start;
+		uint64_t at = (uint64_t)value_int(value_at(marks, i), "offset", 0);
 
-		add_output(cast, &data, at - (len - data.len), &out);
+		add_output(cast, &data, at - (end - data.len), &out);
 		if (data.len)
 			apply_mark(cast, value_at(marks, i), &out);
 	}

@@ -11,7 +11,10 @@ struct asciicast {
 	struct buf held; /* the start of a character */
 };
 
-/* Print the events for the first len bytes of an answer of screen_output, which has times. A gap
- * becomes a marker. */
-void asciicast_print(struct asciicast *cast, value *piece, size_t len);
+/* Print the header, unless that is done. piece is an answer of screen_output, which has times. */
+void asciicast_begin(struct asciicast *cast, value *piece);
+/* Print the events for output that starts at an offset. marks are its times. A gap becomes a
+ * marker. */
+void asciicast_print(struct asciicast *cast, int64_t offset, struct bytes data, value *marks,
+                     bool follows_gap);
 void asciicast_end(struct asciicast *cast);

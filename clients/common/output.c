@@ -15,13 +15,20 @@
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
 
+static bool outlives_reader;
+
+void output_outlive_reader(void)
+{
+	outlives_reader = true;
+}
+
 void output_write(struct bytes data)
 {
 	int rc = fd_write_all(STDOUT_FILENO, data);
 
-	if (rc == -EPIPE)
+	if (rc == -EPIPE && !outlives_reader)
 		_exit(0);
-	if (rc < 0) {
+	if (rc < 0 && rc != -EPIPE) {
 		output_complaint("cannot write the output: %s", strerror(-rc));
 		_exit(1);
 	}
@@ -137,8 +144,7 @@ void output_loss(const struct invocation *in, const char *format, ...)
 	va_start(args, format);
 	error_vset(&what, ERR_NONE, format, args);
 	va_end(args);
-	output_trailer(in, "%s: the log has dropped it, or never got it; see `%s status`",
-	               what.message, endpoint_kolu(&in->endpoint));
+	output_trailer(in, "%s: it was dropped for space, or never saved", what.message);
 }
 
 void output_complaint(const char *format, ...)

@@ -4,6 +4,8 @@
 
 /* If the reader has left, this exits with status 0; on any other failure, with 1. */
 void output_write(struct bytes data);
+/* From now on, drop the output instead if the reader has left. */
+void output_outlive_reader(void);
 /* For a feed: exit with status 0 as soon as stdout's pipe is closed, not at the next write. */
 void output_exit_when_pipe_closes(void);
 /* These sanitize the text first, as it comes from a daemon. The second adds a newline. */
@@ -22,7 +24,7 @@ void output_json_keys(const struct invocation *in, value *map, const char *const
 void output_progress(const char *format, ...) PRINTF(1, 2);
 /* "— text" on stderr, unless --json was given. */
 void output_trailer(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
-/* The same, for output that is gone. It adds where to look for the cause. */
+/* The same, for output that is gone. It adds the usual causes. */
 void output_loss(const struct invocation *in, const char *format, ...) PRINTF(2, 3);
 /* "kolu: text" on stderr. */
 void output_complaint(const char *format, ...) PRINTF(1, 2);

@@ -201,6 +201,13 @@ int sender_write(struct sender *s, struct bytes data, struct pack *conditions)
 	return 0;
 }
 
+bool sender_predates_wake(const struct sender *s, const struct terminal *t)
+{
+	const struct record *r = terminal_record(t);
+
+	return r->launched_at > r->created_at && r->launched_at >= epoch_ms_of(s->began_ms);
+}
+
 /* Find what an earlier try of this call wrote. kaval drops the oldest receipts first, so a later
  * write's receipt proves that the earlier writes were made too. */
 static int find_earlier_writes(struct sender *s, const struct terminal *t, struct error *err)
@@ -218,9 +225,8 @@ static int find_earlier_writes(struct sender *s, const struct terminal *t, struc
 		while (s->writes <= i)
 			s->sent[s->writes++] = *receipt;
 	}
-	if (s->writes || (store && !receipt_may_be_lost(store, age_ms) &&
-	                  (terminal_record(t)->launched_at <= terminal_record(t)->created_at ||
-	                   terminal_record(t)->launched_at < clock_epoch_ms() - age_ms)))
+	if (s->writes ||
+	    (store && !receipt_may_be_lost(store, age_ms) && !sender_predates_wake(s, t)))
 		return 0;
 	return FAIL(err, ERR_UNCONFIRMED,
 	            "a daemon restarted, and it cannot be told whether terminal %.8s got the input",

@@ -79,6 +79,9 @@ void sender_let_others_pass(struct sender *s);
 /* Set has_finished. */
 void sender_let_next_begin(struct sender *s);
 
+/* Whether the terminal has had a new process since the call's first try. */
+bool sender_predates_wake(const struct sender *s, const struct terminal *t);
+
 /* The token of a sender's nth write, counted from 0. The first has the call's own. */
 int64_t sender_token(int64_t call_token, unsigned write);
 /* Make the next write. conditions are those of pty_writeIf, and are moved; NULL is none. By the

@@ -12,6 +12,15 @@ void log_source_free(struct log_source *source)
 	*source = (struct log_source){ 0 };
 }
 
+struct log_source log_source_dup(const struct log_source *source)
+{
+	struct log_source copy = *source;
+
+	copy.log = log_get(log_id(source->log));
+	copy.store = store_ref_dup(source->store);
+	return copy;
+}
+
 void log_source_run(job_work *work, job_done *done, void *context)
 {
 	static struct job_queue reads = { .limit = READING_THREADS };

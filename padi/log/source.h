@@ -31,6 +31,8 @@ struct log_source {
 	bool is_cut, is_blank;
 };
 void log_source_free(struct log_source *source);
+/* Of a source that has not been loaded. */
+struct log_source log_source_dup(const struct log_source *source);
 
 /* Read the saved screen, if it is needed. This blocks, and so may all reads after it. */
 int log_source_load(struct log_source *source, struct error *err);

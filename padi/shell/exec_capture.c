@@ -37,23 +37,44 @@ static bool has_status(const char *mark, const char *prefix, const char *suffix,
 	return true;
 }
 
+bool capture_is_shell_end(const struct capture *c, struct bytes text, int *status_out)
+{
+	AUTO(freep) char *mark = xstrndup((const char *)text.ptr, text.len);
+	char from_shell[MARK_MAX];
+
+	snprintf(from_shell, sizeof from_shell, ";aid=%d", c->shell);
+	return has_status(mark, "D;", from_shell, status_out);
+}
+
+void capture_cut_short(struct capture *c, int status)
+{
+	if (capture_is_over(c))
+		return;
+	c->state = c->state == CAPTURE_BEFORE ? CAPTURE_NOT_RUN : CAPTURE_CUT_SHORT;
+	c->status = status;
+}
+
 /* Returns whether the sequence in held is one of ours. */
 static bool read_mark(struct capture *c)
 {
 	const char *mark = buf_str(&c->held);
-	char start[MARK_MAX], end[MARK_MAX], from_shell[MARK_MAX];
+	char start[MARK_MAX], end[MARK_MAX];
+	const char *shell_mark = text_after(mark, "\33]133;");
+	int status;
 
 	snprintf(start, sizeof start, EXEC_MARK "%s\a", c->tag);
 	snprintf(end, sizeof end, EXEC_MARK "%s:", c->tag);
-	snprintf(from_shell, sizeof from_shell, ";aid=%d\a", c->shell);
 	if (streq(mark, start)) {
 		c->state = CAPTURE_RUNNING;
 		c->output.len = 0;
 		c->lost = c->truncated = false;
 	} else if (has_status(mark, end, "\a", &c->status)) {
 		c->state = CAPTURE_DONE;
-	} else if (has_status(mark, "\33]133;D;", from_shell, &c->status)) {
-		c->state = c->state == CAPTURE_BEFORE ? CAPTURE_NOT_RUN : CAPTURE_CUT_SHORT;
+	} else if (shell_mark && capture_is_shell_end(c,
+	                                              (struct bytes){ (const uint8_t *)shell_mark,
+	                                                              strcspn(shell_mark, "\a") },
+	                                              &status)) {
+		capture_cut_short(c, status);
 	} else {
 		return false;
 	}

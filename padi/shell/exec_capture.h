@@ -34,6 +34,10 @@ static inline bool capture_is_over(const struct capture *c)
 void capture_feed(struct capture *c, struct bytes data);
 /* Some output was lost at this point, perhaps with the start mark. */
 void capture_gap(struct capture *c);
+/* Whether the text of an OSC 133 mark, from its letter on, is our shell's end mark. */
+bool capture_is_shell_end(const struct capture *c, struct bytes text, int *status_out);
+/* Such a mark came at this point. It does nothing if the capture is over. */
+void capture_cut_short(struct capture *c, int status);
 /* No more will be fed. Completes output. */
 void capture_finish(struct capture *c);
 

@@ -123,10 +123,10 @@ static struct fetch *start_fetch(const struct output_cursor *c)
 		}
 	}
 	f = xcalloc(1, sizeof *f);
-	*f = (struct fetch){ .users = 2, .from = c->hold.offset, .source = c->source };
+	*f = (struct fetch){ .users = 2,
+		             .from = c->hold.offset,
+		             .source = log_source_dup(&c->source) };
 	id_copy(f->id, c->hold.id);
-	f->source.log = log_get(f->id);
-	store_ref_dup(f->source.store);
 	TAILQ_INSERT_TAIL(&fetches, f, entry);
 	log_source_run(run_fetch, on_fetched, f);
 	return f;

@@ -254,7 +254,14 @@ static bool is_due(const struct terminal *t)
 	return is_quiet(t) || clock_now_ms() - state_of(t)->unsaved_ms >= OVERDUE_MS;
 }
 
-/* One at a time, to leave the disk to others. Those that have failed go last. */
+/* Those that have failed go last, and otherwise the longest unsaved goes first. */
+static bool goes_before(const struct save_state *a, const struct save_state *b)
+{
+	return a->failed_ms != b->failed_ms ? a->failed_ms < b->failed_ms
+	                                    : a->unsaved_ms < b->unsaved_ms;
+}
+
+/* One at a time, to leave the disk to others. */
 static void save_next(void *context UNUSED)
 {
 	struct terminal *each, *t = NULL;
@@ -267,7 +274,7 @@ static void save_next(void *context UNUSED)
 			continue;
 		more = true;
 		if (!terminal_hangup(each) && is_due(each) &&
-		    (!t || state_of(each)->failed_ms < state_of(t)->failed_ms))
+		    (!t || goes_before(state_of(each), state_of(t))))
 			t = each;
 	}
 	if (!t) {

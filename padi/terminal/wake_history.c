@@ -75,13 +75,24 @@ static int make_prelude(void *context, struct error *err UNUSED)
 	return 0;
 }
 
-/* If this fails, the prelude has the lines instead. */
-static int copy_to_log(void *context, struct error *err UNUSED)
+/* If the copy fails, the prelude has the lines instead. But without the log's ends, new output
+ * would get offsets that it already has. */
+static int copy_to_log(void *context, struct error *err)
 {
 	struct wake_history *h = context;
+	AUTO(freep) char *folder = segment_folder(log_id(h->source.log));
+	struct log_state state;
 
 	if (h->is_logged)
 		log_copy_saved(h->source.log, h->saved, &h->budget);
+	int rc = log_read_state(h->source.log, &state);
+
+	if (rc < 0)
+		return FAIL(err, ERR_UNREADABLE,
+		            "terminal %.8s was not woken, as its log in %s cannot be read: %s. To "
+		            "wake it "
+		            "without the log, move that folder aside",
+		            log_id(h->source.log), folder, strerror(-rc));
 	return 0;
 }
 
@@ -92,9 +103,12 @@ static void on_made(void *context, const struct error *err)
 	h->done(h->context, err);
 }
 
-static void on_copied(void *context, const struct error *err UNUSED)
+static void on_copied(void *context, const struct error *err)
 {
-	log_source_run(make_prelude, on_made, context);
+	if (err)
+		on_made(context, err);
+	else
+		log_source_run(make_prelude, on_made, context);
 }
 
 static void on_settings_read(void *context)

@@ -23,8 +23,8 @@ struct wake_history {
 };
 void wake_history_free(struct wake_history *h);
 
-/* *saved, which may be empty, must last as long as *h. What is unreadable becomes a gap, so this
- * fails only if no thread can be started. */
+/* *saved, which may be empty, must last as long as *h. Damage becomes a gap, but it fails if the
+ * log cannot be opened. */
 void wake_history_prepare(struct wake_history *h, const struct terminal *t,
                           const struct screen_file *saved, job_done *done, void *context);
 /* Add pty_spawn's arguments. The notice becomes the prelude's last line. */

@@ -35,7 +35,14 @@ struct exec_request {
 	struct capture capture;
 	struct output_cursor *cursor; /* from just before the line is typed */
 	uint64_t end; /* the output so far at the timeout or the terminal's end; else UINT64_MAX */
-	bool is_gone; /* the terminal has ended */
+	/* The shell's first mark that a command has finished, as far as padi has seen. The output
+	 * ends there, even if a gap has the marks themselves. */
+	struct {
+		uint64_t offset; /* UINT64_MAX until there is one */
+		int status;
+		bool is_own; /* no line had been entered since ours */
+	} finished;
+	bool is_gone;        /* the terminal has ended */
 	bool has_streamed;   /* an `output` notification has been sent */
 	int64_t starting_ms; /* when it last waited for the shell to start; else 0 */
 };
@@ -147,7 +154,7 @@ static struct cursor_read read_output(struct exec_request *x)
 	for (size_t turn = 0;
 	     turn < TURN_BYTES && r.state == CURSOR_READ && !capture_is_over(&x->capture);
 	     turn += CHUNK_BYTES) {
-		r = output_cursor_read(x->cursor, x->end, CHUNK_BYTES);
+		r = output_cursor_read(x->cursor, MIN(x->end, x->finished.offset), CHUNK_BYTES);
 		if (r.follows_gap)
 			capture_gap(&x->capture);
 		capture_feed(&x->capture, r.data);
@@ -155,6 +162,24 @@ static struct cursor_read read_output(struct exec_request *x)
 	if (streams)
 		stream_output(x);
 	return r;
+}
+
+static bool is_last_entered(const struct exec_request *x, const struct store *store)
+{
+	return store && store->line.entered_offset == x->sender.sent[0].output_offset;
+}
+
+static void note_finished_mark(struct exec_request *x, const struct input_snapshot *snap)
+{
+	struct bytes mark = screen_metadata_text(buf_bytes(&snap->screen.image), &snap->head,
+	                                         SCREEN_MARK_FINISHED);
+
+	if (x->finished.offset != UINT64_MAX ||
+	    snap->mark.finished <= x->sender.sent[0].output_offset ||
+	    !capture_is_shell_end(&x->capture, mark, &x->finished.status))
+		return;
+	x->finished.offset = snap->mark.finished;
+	x->finished.is_own = is_last_entered(x, snap->store);
 }
 
 static int answer_finished(struct exec_request *x, const struct store *store, struct error *err)
@@ -166,8 +191,9 @@ static int answer_finished(struct exec_request *x, const struct store *store, st
 		            "the shell in %.8s did not run the command: it lacks kolu's start-up "
 		            "hook, or had stray input; `kolu snapshot %.8s` shows which",
 		            s->id, s->id);
-	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost && store && !x->has_streamed &&
-	    store->line.entered_offset != s->sent[0].output_offset)
+	/* After a gap, the shell's mark may be that of a later command. */
+	if (x->capture.state == CAPTURE_CUT_SHORT && x->capture.lost && !x->finished.is_own &&
+	    !is_last_entered(x, store))
 		return FAIL(
 		        err, ERR_UNCONFIRMED,
 		        "the command ran in %.8s, but its output and status were gone before they "
@@ -181,10 +207,18 @@ static int catch_up(struct exec_request *x, const struct terminal *t, struct err
 {
 	struct sender *s = &x->sender;
 
-	if (!x->cursor) /* an earlier try typed the line */
+	/* An earlier try typed the line. If there has been a wake since, it is unknown where that
+	 * shell's output ends. */
+	if (!x->cursor && (!t || sender_predates_wake(s, t))) {
+		x->capture.lost = true;
+		return answer(x, "gone");
+	}
+	if (!x->cursor)
 		start_reading(x, t, s->sent[0].output_offset);
 	struct cursor_read r = read_output(x);
 
+	if (output_cursor_offset(x->cursor) == x->finished.offset)
+		capture_cut_short(&x->capture, x->finished.status);
 	if (capture_is_over(&x->capture))
 		return answer_finished(x, terminal_store(t), err);
 	switch (r.state) {
@@ -209,9 +243,9 @@ static int follow_command(struct exec_request *x, const struct input_snapshot *s
 	s->needs_screen = false;
 	if (snap->now_ms >= s->deadline_ms)
 		x->end = MIN(x->end, snap->store->ring.head);
+	note_finished_mark(x, snap);
 	/* A client that is slow to take the output must not keep the shell from others. */
-	if (x->end != UINT64_MAX || (snap->mark.finished > s->sent[0].output_offset &&
-	                             s->call->client && peer_busy(s->call->client->peer)))
+	if (MIN(x->end, x->finished.offset) != UINT64_MAX)
 		sender_let_next_begin(s);
 	int rc = catch_up(x, snap->terminal, err);
 
@@ -352,10 +386,8 @@ static int ended(struct sender *s, const struct terminal *t, struct error *err)
 {
 	struct exec_request *x = (struct exec_request *)s;
 
-	if (!s->writes || (!t && !x->cursor)) {
-		x->capture.lost = s->writes;
+	if (!s->writes)
 		return answer(x, "gone");
-	}
 	if (t && !x->capture.shell)
 		x->capture.shell = record_pid(terminal_record(t));
 	x->is_gone = true;
@@ -410,7 +442,7 @@ void verb_exec(struct call *call)
 	x->capture.max = (size_t)value_int(call->args, "maxBytes", TAIL_TOOL_BYTES);
 	if (value_bool(call->args, "stream"))
 		x->capture.max = SIZE_MAX;
-	x->end = UINT64_MAX;
+	x->end = x->finished.offset = UINT64_MAX;
 	if (value_get(call->args, "next"))
 		resume_stream(x, (uint64_t)value_int(call->args, "next", 0));
 	sender_resume(&x->sender);

@@ -1,5 +1,10 @@
 /* screen_output: a piece of a terminal's raw output, by offset. At the end of the output it can
- * wait for more. */
+ * wait for more.
+ *
+ * A connection holds on to the store that it last read. If that terminal is then removed, its
+ * reader still gets the last output, and learns exactly what went with the log. */
+#include "padi/verbs/screen_output.h"
+
 #include "padi/log/output.h"
 #include "padi/terminal/output_tail.h"
 #include "padi/verbs/handlers.h"
@@ -16,6 +21,55 @@ struct output_request {
 	bool is_active;
 	struct output_piece piece;
 };
+
+struct held_store {
+	TAILQ_ENTRY(held_store) entry;
+	const struct client *client;
+	struct log_source source;
+};
+
+static TAILQ_HEAD(, held_store) held_stores = TAILQ_HEAD_INITIALIZER(held_stores);
+
+static struct held_store *held_by(const struct client *client)
+{
+	struct held_store *held;
+
+	TAILQ_FOREACH(held, &held_stores, entry)
+		if (held->client == client)
+			break;
+	return held;
+}
+
+void screen_output_release(struct client *client)
+{
+	struct held_store *held = held_by(client);
+
+	if (!held)
+		return;
+	TAILQ_REMOVE(&held_stores, held, entry);
+	log_source_free(&held->source);
+	free(held);
+}
+
+static void hold_store(struct client *client, const struct terminal *t)
+{
+	if (!client || !terminal_store(t))
+		return;
+	struct held_store *held = xcalloc(1, sizeof *held);
+
+	*held = (struct held_store){ .client = client, .source = terminal_source(t) };
+	screen_output_release(client);
+	TAILQ_INSERT_TAIL(&held_stores, held, entry);
+}
+
+/* NULL unless the call names, by its whole id, a removed terminal whose store is held. */
+static const struct log_source *held_source(const struct call *call)
+{
+	const struct held_store *held = held_by(call->client);
+	const char *id = held ? log_id(held->source.log) : NULL;
+
+	return id && value_is(call->args, "id", id) && !terminal_find(id) ? &held->source : NULL;
+}
 
 static void pack_times(const struct output_piece *piece, struct pack *out)
 {
@@ -75,19 +129,24 @@ static int load_and_read(void *context, struct error *err)
 static void read_now(struct output_request *r)
 {
 	const struct terminal *t = terminal_find(r->listener.id);
+	const struct log_source *held = held_source(r->call);
 	struct error err;
 
 	terminal_unlisten(&r->listener);
 	r->call->abandoned = NULL;
-	if (!t || (terminal_is_active(t) && !terminal_store(t))) {
-		if (t)
-			terminal_explain_missing_store(t, &err);
-		else
-			error_set(&err, ERR_GONE, "terminal %.8s has been removed", r->listener.id);
+	if (!t && !held) {
+		error_set(&err, ERR_GONE, "terminal %.8s has been removed", r->listener.id);
 		finish(r, &err);
 		return;
 	}
-	r->source = terminal_source(t);
+	if (terminal_is_active(t) && !terminal_store(t)) {
+		terminal_explain_missing_store(t, &err);
+		finish(r, &err);
+		return;
+	}
+	if (t)
+		hold_store(r->call->client, t);
+	r->source = t ? terminal_source(t) : log_source_dup(held);
 	r->is_active = terminal_is_active(t);
 	int rc = output_read(&r->source, r->since, PIECE_BYTES, &r->piece);
 
@@ -116,14 +175,15 @@ static void on_abandoned(struct call *call)
 
 void verb_screen_output(struct call *call)
 {
-	const struct terminal *t = call_terminal(call);
-	if (!t)
+	const struct log_source *held = held_source(call);
+	const struct terminal *t = held ? NULL : call_terminal(call);
+	if (!held && !t)
 		return;
 	struct output_request *r = xcalloc(1, sizeof *r);
 
 	*r = (struct output_request){ call, .since = (uint64_t)value_int(call->args, "since", 0) };
 	call->data = r;
 	call->abandoned = on_abandoned;
-	terminal_listen(&r->listener, terminal_id(t), on_changed, r);
+	terminal_listen(&r->listener, t ? terminal_id(t) : log_id(held->log), on_changed, r);
 	on_changed(r);
 }

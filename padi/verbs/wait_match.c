@@ -25,8 +25,10 @@ enum {
 	WATCHED_SILENCE_MS = 100, /* for a program that may print without input */
 	LINE_SILENCE_MS = 500,    /* after which a line is given as it is */
 	LINE_MAX_MS = 2000,
-	/* How long past the deadline the output from before it may take to search, and to probe. */
+	/* How long past the deadline the output from before it may take to search, and to probe. A
+	 * search that has got through that many bytes meanwhile has as long again. */
 	SEARCH_OVERTIME_MS = 10000,
+	SEARCH_OVERTIME_BYTES = 100 * MIB,
 	PROBE_OVERTIME_MS = 2000,
 };
 
@@ -53,6 +55,10 @@ struct match_wait {
 	uint64_t end;       /* the output so far at the deadline; UINT64_MAX before that */
 	int64_t matched_ms; /* when the state became MATCHER_OPEN_LINE; else 0 */
 	bool is_met;
+	struct {
+		int64_t ends_ms; /* 0 before the deadline */
+		uint64_t offset; /* of the search when it began */
+	} overtime;
 	char *line;
 	struct error failure; /* other than the search's own */
 
@@ -248,6 +254,27 @@ static int64_t line_due_ms(struct match_wait *w, const struct terminal *t, int64
 	           terminal_store(t)->ring.last_monotonic_ms + LINE_SILENCE_MS);
 }
 
+/* The deadline has passed, but not all the output from before it has been searched. */
+static int check_overtime(struct match_wait *w, int64_t now_ms)
+{
+	uint64_t offset = output_cursor_offset(w->cursor);
+
+	if (!w->overtime.ends_ms || offset - w->overtime.offset >= SEARCH_OVERTIME_BYTES) {
+		w->overtime.ends_ms = now_ms + SEARCH_OVERTIME_MS;
+		w->overtime.offset = offset;
+	}
+	if (now_ms < w->overtime.ends_ms)
+		return 0;
+	if (!output_search_status(w->search)->is_busy)
+		return FAIL(&w->failure, ERR_UNREADABLE,
+		            "the log was still being read %d s after the timeout; check its disk",
+		            SEARCH_OVERTIME_MS / 1000);
+	return FAIL(&w->failure, ERR_PATTERN_TOO_SLOW,
+	            "the output from before the timeout was still being searched %d s later; "
+	            "simplify the pattern, or start it with literal text",
+	            SEARCH_OVERTIME_MS / 1000);
+}
+
 /* Returns when to poll again, or 0 if there is nothing more to wait for. */
 static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 {
@@ -262,15 +289,10 @@ static int64_t advance(struct match_wait *w, struct terminal *t, int64_t now_ms)
 	            (s->result.line && !is_busy(w) && was_probed && w->probed.found_prompt);
 	if (w->is_met || s->failure.kind || w->failure.kind)
 		return 0;
-	if (is_busy(w) && is_late && now_ms - w->deadline_ms >= SEARCH_OVERTIME_MS) {
-		error_set(&w->failure, ERR_PATTERN_TOO_SLOW,
-		          "the output from before the timeout was still being searched %d s later; "
-		          "simplify the pattern, or start it with literal text",
-		          SEARCH_OVERTIME_MS / 1000);
-		return 0;
-	}
+	if (is_busy(w) && is_late)
+		return check_overtime(w, now_ms) < 0 ? 0 : MIN(line_ms, w->overtime.ends_ms);
 	if (is_busy(w))
-		return is_late ? MIN(line_ms, w->deadline_ms + SEARCH_OVERTIME_MS) : next_ms;
+		return next_ms;
 	if (!t)
 		return 0;
 	if (!s->result.line || !terminal_store(t))

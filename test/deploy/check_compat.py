@@ -277,7 +277,7 @@ def test_the_old_builds_history_and_output_carry_on_in_the_log(kolu):
     kolu.bin = NEW
     kolu("upgrade", "--force")
     last_output, remarks = log_of(kolu, asleep)
-    assert last_output.endswith(b"all printed\r\n") and "from offset 0 to" in remarks
+    assert last_output.endswith(b"all printed\r\n") and "between offsets 0 and" in remarks
     kolu("wake", asleep)
     for terminal in before:
         kolu("exec", terminal, "--", "seq", 500_000)

@@ -61,6 +61,27 @@ def test_following_ends_when_the_terminal_is_killed_or_the_reader_leaves(kolu):
     assert killed.communicate(timeout=PATIENCE_S) == ("", "") and killed.returncode == 0
 
 
+def test_a_reader_gets_the_last_output_of_a_killed_terminal_and_is_told_what_it_missed(kolu):
+    terminal = printed(kolu, "seq 900000")
+    readers = [kolu.start("log", terminal, *flags) for flags in ([], ["--follow"])]
+    for reader in readers:
+        assert reader.stdout.readline() == "1\n"
+    kolu("kill", terminal)
+    for reader in readers:
+        output, remarks = reader.communicate(timeout=PATIENCE_S)
+        assert "is missing between" in remarks and output.endswith("900000\nall printed\n") and reader.returncode == 0
+
+
+def test_a_terminal_does_not_follow_itself(kolu):
+    terminal = kolu.shell("--name", "self")
+    kolu.see(terminal, "without end", kolu.type(terminal, f"{kolu.bin}/kolu log self -f"))
+
+
+def test_plain_text_has_no_escapes_and_a_line_for_each_state_of_a_progress_bar(kolu):
+    terminal = printed(kolu, r"printf '\033[31mred\033[m\r\n\n\r10%%\r\033[K20%%\033]0;title\007\n'")
+    assert log_of(kolu, terminal, "--plain") == (b"red\n\n10%\n20%\nall printed\n", "")
+
+
 def test_a_terminal_gets_only_text_and_colours(kolu, window):
     terminal = printed(kolu, r"printf '\033]52;c;c2VjcmV0\007\033]0;title\007\033[31mred\033[m\033[?1049h\033[?1049l\n'")
     shown = window("log", terminal)

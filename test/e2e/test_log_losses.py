@@ -21,7 +21,7 @@ def numbers_in(lines):
 
 
 def assert_all_report_a_loss(kolu, terminal):
-    assert re.search(r"from offset \d+ to \d+ is missing", log_of(kolu, terminal)[1])
+    assert re.search(r"missing between offsets \d+ and \d+", log_of(kolu, terminal)[1])
     assert any(json.loads(line).get("outputLost") for line in kolu("log", terminal, "--json").splitlines())
     assert '"m", "output is missing here"' in kolu("log", terminal, "--cast")
     assert "history is missing" in kolu.run("history", terminal).stderr and kolu.json("history", terminal)["outputLost"]
@@ -68,8 +68,27 @@ def test_all_logs_keep_to_their_budget_and_a_flood_leaves_others_their_recent_hi
     assert numbers_in(kolu.lines(quiet))[-9000:] == list(range(21_184 - 9000 + 1, 21_185))
 
     kolu.configure("[history]\nmax_per_terminal = 1M\n")
-    kolu.evaluate(quiet, "more")
-    until(lambda: space(kolu.machine / "log" / flood) <= MIB, "a lower budget to reach a sleeping terminal")
+    until(lambda: kolu.evaluate(quiet, "more") and space(kolu.machine / "log" / flood) <= MIB,
+          "a lower budget to reach a sleeping terminal")
+    assert space(kolu.machine / "log" / flood) > MIB / 2
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_mistyped_budget_deletes_nothing(kolu, restarts):
+    kolu.env["KOLU_TEST_BUDGET_DELAY_MS"] = "1"
+    kolu.configure("[history]\nmax_per_terminal = 1G\n")
+    large = printed(kolu, "seq 30000")
+    kolu("sleep", large)
+    padded = segments(kolu, large, "output")[0].with_name(f"output-{10 ** 9:020}.v1.zst")
+    padded.touch()
+    os.truncate(padded, 300 * MIB)
+    kolu("sleep", printed(kolu, "true"))
+    kolu.configure("[history]\nmax_per_terminal = 2 gigs\n")
+    if restarts:
+        kolu.crash("padi")
+    for _ in range(2):
+        kolu("sleep", printed(kolu, "true"))
+    assert len(segments(kolu, large, "output")) == 2
 
 
 def test_without_saving_nothing_is_written_and_the_store_is_read(kolu):
@@ -164,6 +183,19 @@ def test_a_deleted_log_is_begun_again(kolu):
     assert_all_report_a_loss(kolu, terminal)
 
 
+def test_a_terminal_is_not_woken_while_its_log_cannot_be_opened(kolu):
+    terminal = printed(kolu, "seq 30000")
+    kolu("stop", "--park")
+    folder = kolu.machine / "log" / terminal
+    folder.rename(kolu.home / "aside")
+    folder.symlink_to(folder)
+    assert "cannot be read" in kolu.refusal("wake", terminal) and "cannot read" in kolu.refusal("history", terminal)
+    folder.unlink()
+    (kolu.home / "aside").rename(folder)
+    kolu("wake", terminal)
+    assert all_lines(kolu, terminal)[:30_000] == numbers(30_000).split()
+
+
 def test_a_log_that_belongs_to_no_terminal_is_removed(kolu):
     terminal = printed(kolu, "true")
     kolu("sleep", terminal)
@@ -194,7 +226,7 @@ def test_a_torn_tail_is_cut_back_to_a_whole_frame_and_the_gap_is_marked(kolu, da
     kolu("exec", terminal, "--", "seq", 400_001, 450_000)
     kolu("sleep", terminal)
     after, remarks = log_of(kolu, terminal)
-    assert after.startswith(before) and f"from offset {len(before)} to {end} is missing" in remarks
+    assert after.startswith(before) and f"missing between offsets {len(before)} and {end + 2 ** 32}:" in remarks
     assert after[len(before):] == log_of(kolu, terminal, "--since", end)[0] and b"450000\r\n" in after
     kept = numbers_in(all_lines(kolu, terminal))
     assert kept == sorted(set(kept)) and kept[:50_000] == list(range(1, 50_001))
@@ -232,4 +264,5 @@ def test_a_power_cut_costs_only_the_last_output_and_that_is_marked(kolu):
             assert len(kept) > 1000 and kept == list(range(1, len(kept) + 1))
             assert output.startswith(numbers(len(kept), "\r\n").encode()) and "is missing" in remarks
             assert len(output) > saved - MIB
+            assert kolu.json("history", busy)["outputLost"]
         assert "cut off" in kolu("snapshot", busy, "--join")

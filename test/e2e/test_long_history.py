@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE_S, SANITIZED, python, until
-from logs import all_lines, await_saved, log_of, numbers, printed, segments
+from logs import NOISE, all_lines, await_saved, log_of, numbers, printed, segments
 from watching import call
 
 STATES = {
@@ -152,6 +152,36 @@ def test_exec_waits_for_a_slow_reader_and_holds_up_nobody(kolu):
     kolu.type(terminal, "exit")
     kolu.ending(terminal)
     assert unread.communicate(timeout=PATIENCE_S) == (numbers(1_000_000), "") and unread.returncode == 0
+
+
+def test_exec_has_the_commands_status_after_its_reader_has_left(kolu):
+    running = kolu.start("exec", kolu.shell(), "--", "sh", "-c", "echo a; until [ -e go ]; do sleep 0.05; done; echo b; exit 7")
+    assert running.stdout.readline() == "a\n"
+    running.stdout.close()
+    (kolu.home / "go").touch()
+    assert running.wait(PATIENCE_S) == 7
+
+
+@pytest.mark.parametrize("later", ["exec", "job", "wake"])
+def test_exec_never_gives_the_output_or_status_of_a_later_command(kolu, later):
+    kolu.configure("[history]\nmax_per_terminal = 1M\n")
+    terminal, noise = kolu.shell(), NOISE.format("3M")
+    script = f"seq 400000; touch done; {'sleep 600' if later == 'wake' else 'true'}; exit 3"
+    unread = kolu.start("exec", terminal, "--", "sh", "-c", script)
+    until((kolu.home / "done").exists)
+    if later == "exec":
+        kolu("exec", terminal, "--", "eval", f"{noise}; echo later")
+    elif later == "job":
+        kolu("exec", terminal, "--", "eval", f"({noise}; echo later$((1 + 1))) &")
+        kolu.see(terminal, "later2")
+    else:
+        kolu("sleep", terminal)
+        kolu("wake", terminal)
+        kolu("exec", terminal, "--", "echo", "later")
+        kolu.crash("padi")
+    output, remarks = unread.communicate(timeout=PATIENCE_S)
+    assert unread.returncode == (125 if later == "wake" else 3) and "missing" in remarks
+    assert output.startswith("1\n2\n") and set(output) <= set("0123456789\n")
 
 
 def test_long_json_of_exec_is_one_document(kolu):

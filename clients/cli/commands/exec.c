@@ -103,6 +103,7 @@ static int run(struct invocation *in, struct error *err)
 	pack_bool(&args, "binary", true);
 	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
+	output_outlive_reader(); /* so that `exec ... | head` still has the command's status */
 	in->padi.stream = (struct rpc_stream){ on_output, before_retry, &output };
 	if (rpc_call(&in->padi, VERB_EXEC, &args,
 	             timeout_ms ? timeout_ms + RPC_ANSWER_MS : RPC_FOREVER, &reply, err) == 0)

@@ -4,7 +4,7 @@
 #include "clients/common/output.h"
 #include "proto/verbs/pattern.h"
 
-enum { DEFAULT_MATCHES = 10000, MATCHES_MAX = 100000, BYTES_MAX = 128 * MIB };
+enum { DEFAULT_MATCHES = 10000, MATCHES_MAX = 100000, BYTES_MAX = 128 * MIB, IDS_NAMED = 10 };
 
 static int pack_query(const struct invocation *in, struct pack *args, struct error *err)
 {
@@ -40,6 +40,22 @@ static void print_matches(value *matches)
 	output_text(buf_bytes(&out));
 }
 
+static void report_losses(const struct invocation *in, value *ids)
+{
+	AUTO(buf_free) struct buf list = { 0 };
+
+	for (size_t i = 0; i < MIN(value_count(ids), IDS_NAMED); i++) {
+		struct bytes id = value_bytes(value_at(ids, i), NULL);
+
+		buf_puts(&list, i ? ", " : "");
+		buf_add(&list, id.ptr, MIN(id.len, 8));
+	}
+	if (value_count(ids) > IDS_NAMED)
+		buf_printf(&list, " and %zu more", value_count(ids) - IDS_NAMED);
+	if (list.len)
+		output_loss(in, "some history of %s was not searched", buf_str(&list));
+}
+
 static int run(struct invocation *in, struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
@@ -62,11 +78,7 @@ static int run(struct invocation *in, struct error *err)
 		output_complaint("%.8s was not searched: %s", result_id(value_at(unread, i)),
 		                 why ? why : "");
 	}
-	for (size_t i = 0; i < value_count(lost); i++) {
-		AUTO(freep) char *id = value_strdup(value_at(lost, i), NULL);
-
-		output_loss(in, "some history of %.8s was not searched", id ? id : "");
-	}
+	report_losses(in, lost);
 	if (value_bool(reply.body, "truncated"))
 		output_trailer(in, "only the first %zu lines; --max N shows up to %d", count,
 		               MATCHES_MAX);

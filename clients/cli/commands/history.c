@@ -53,7 +53,11 @@ static int run(struct invocation *in, struct error *err)
 
 		if (rpc_call(&in->padi, VERB_SCROLLBACK, &args, RPC_ANSWER_MS, &reply, err) < 0) {
 			json_stream_end(&output.json, NULL);
-			return -1;
+			return output.lines && err->kind == ERR_UNKNOWN_TERMINAL
+			               ? FAIL(err, ERR_GONE,
+			                      "the terminal was removed, with the rest of its "
+			                      "history")
+			               : -1;
 		}
 		print_page(in, &output, reply.body);
 		if (!value_get(reply.body, "next")) {

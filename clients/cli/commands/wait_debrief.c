@@ -115,7 +115,7 @@ static int report(const struct invocation *in, const char *until, const char *id
 	else if (screen.len)
 		output_line(screen);
 	if (value_bool(answer, "outputLost"))
-		output_trailer(in, "some output had left the ring before it could be searched");
+		output_loss(in, "some output was not searched");
 	if (value_is(answer, "result", "met")) {
 		report_met(in, id, value_get(answer, "met"));
 		return 0;
