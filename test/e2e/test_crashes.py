@@ -222,7 +222,7 @@ def test_output_that_keeps_crashing_the_parser_is_skipped_and_said_so(kolu):
         # Edit the store as if two workers had crashed on nine more bytes of output (proto/store/layout.h).
         (head,) = struct.unpack("Q", os.pread(file.fileno(), 8, 80))
         os.pwrite(file.fileno(), b"poisonous", 64 * 1024 + head)
-        os.pwrite(file.fileno(), struct.pack("IQ", 2, head + 9), 76)
+        os.pwrite(file.fileno(), struct.pack("=IQ", 2, head + 9), 76)
     kill_and_wait(pids["kaval"])
     assert kolu.evaluate(terminal, "after") == "after"
     text = "\n".join(kolu.lines(terminal))

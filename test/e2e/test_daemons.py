@@ -109,6 +109,7 @@ def test_a_second_daemon_leaves_without_touching_the_first(kolu):
 
 def test_status_starts_nothing(kolu):
     assert kolu.status() == {"stateRoot": str(kolu.root), "terminals": 0,
+                             "log": {"bytes": 0, "maxBytes": 2 << 30, "state": "on"},
                              "keeper": None, "kaval": None, "padi": None}
     assert "not running" in kolu("status")
     assert not kolu.root.exists()

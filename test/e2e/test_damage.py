@@ -231,6 +231,7 @@ def test_a_screen_is_on_the_disk_before_it_replaces_the_last(kolu, disk):
         """List the steps of a sleep's save in order. A periodic save at the same time can hide one."""
         terminal = kolu.shell()
         until((kolu.machine / "screens" / terminal).exists, "the log to be at rest")
+        (kolu.machine / "screens" / terminal).unlink()  # or the same screen would not be written again
         folder = f"/{kolu.machine.name}/screens"
         steps = {f"fsync {folder}/{terminal}.new": "flush", f"rename {folder}/{terminal}.new": "rename",
                  f"fsync {folder}": "flush folder"}
