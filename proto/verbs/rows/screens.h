@@ -15,6 +15,15 @@ ROW(VERB_SCROLLBACK, verb_scrollback, "screen_scrollback", PADI, RIGHT_READ,
          OFFSET("from", OPTIONAL, "the number of the first logical line; 0 for the oldest"),
          OFFSET("to", OPTIONAL, "the number of the first line to leave out"), FLAG("join", "join soft wraps")))
 
+ROW(VERB_LINES, verb_screen_lines, "screen_lines", PADI, RIGHT_READ,
+    "Read logical lines of the history and the screen by number, with colours, for a view that scrolls both ways. They are "
+    "numbered from `topLine` without a gap, and those from `screenLine` on may still change. `exhausted` says that there are "
+    "no more in that direction, and `outputLost` that there were.",
+    "{id, lines: [text], topLine: int, screenLine: int, exhausted: bool, outputLost?: bool}",
+    ARGS(TERMINAL, POSITIVE("max", REQUIRED, "the most lines to return; fewer if they exceed about 256 KiB"),
+         OFFSET("from", OPTIONAL, "the first lines from this number on; default 0"),
+         OFFSET("before", OPTIONAL, "instead, the last lines before this number")))
+
 ROW(VERB_OUTPUT, verb_screen_output, "screen_output", PADI, RIGHT_READ,
     "Read about a megabyte of raw output, in any state of the terminal. `offset` is that of the first byte, which is past "
     "`since` if some are gone. `end` is that of all the output so far.",
