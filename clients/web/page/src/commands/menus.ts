@@ -1,7 +1,7 @@
 /** The menu that creates terminals, and the menu of one terminal. The palette lists their entries too. */
 import {
-  Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Plus, Search, SquareTerminal,
-  Sun, Trash2, Unplug, Upload,
+  ArrowUpToLine, Brain, ClipboardPaste, Columns2, Copy, FileCode, GitFork, Minus, Moon, Pencil, Pin, PinOff, Plus, Search,
+  SquareTerminal, Sun, Trash2, Unplug, Upload,
 } from "lucide-preact";
 import type { Rect } from "../layout/geometry";
 import { isDetached, setDetached } from "../layout/tiles";
@@ -33,9 +33,10 @@ export function createMenu(canvasLayout?: Rect): Command[] {
 }
 
 function screenEntries(host: Host, emulator: Emulator, isActive: boolean): Entry[] {
-  const selection = emulator.xterm.getSelection();
+  const selection = emulator.shown.peek().getSelection();
   return [
     { id: "find", label: "Find…", icon: Search, run: () => (emulator.isSearching.value = true) },
+    { id: "start", label: "Go to the start of history", icon: ArrowUpToLine, run: () => emulator.goToStart?.() },
     selection !== "" && { id: "copy", label: "Copy", icon: Copy, run: () => copy(selection) },
     isActive && { id: "paste", label: "Paste", icon: ClipboardPaste, run: () => readClipboard().then((text) => text && emulator.paste(text)) },
     isActive && { id: "upload", label: "Send a file…", icon: Upload, run: () => pickFiles(host, emulator) },

@@ -1,44 +1,27 @@
 /** The bar that searches one terminal's screen and history. */
-import { SearchAddon } from "@xterm/addon-search";
 import { ChevronDown, ChevronUp, X } from "lucide-preact";
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { theme } from "../state/preferences";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { IconButton } from "../ui/Button";
 import type { Emulator } from "./emulator";
+import { Finder } from "./finder";
+import type { History } from "./history";
 
-const MATCH_COLOURS = { dark: ["#4a3c1c", "#8a5f14"], light: ["#fdeed0", "#f5c06a"] } as const;
-
-export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emulator }): JSX.Element {
+export function SearchBar({ emulator, history }: { emulator: Emulator; history: History }): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
-  const addon = useMemo(() => new SearchAddon(), []);
-  const [matchCount, setMatchCount] = useState("");
+  const finder = useMemo(() => new Finder(emulator, history), []);
 
   useLayoutEffect(() => {
-    xterm.loadAddon(addon);
-    addon.onDidChangeResults(({ resultIndex, resultCount }) => {
-      setMatchCount(!resultCount ? "No match" : resultIndex < 0 ? `${resultCount}+` : `${resultIndex + 1} of ${resultCount}`);
-    });
     field.current?.focus();
-    return () => addon.dispose();
+    return () => finder.dispose();
   }, []);
 
-  // Enter searches upwards, as the newest output is usually what is wanted.
-  const find = (direction: "findPrevious" | "findNext"): void => {
-    const text = field.current?.value ?? "";
-    const [match, active] = MATCH_COLOURS[theme.peek()];
-    const decorations = {
-      ...{ matchBackground: match, matchOverviewRuler: match },
-      ...{ activeMatchBackground: active, activeMatchColorOverviewRuler: active },
-    };
-    addon[direction](text, { decorations, caseSensitive: text !== text.toLowerCase() });
-    if (!text) setMatchCount("");
-  };
   const close = (): void => {
-    isSearching.value = false;
-    xterm.focus();
+    emulator.isSearching.value = false;
+    emulator.xterm.focus();
   };
 
+  // Enter searches upwards, as the newest output is usually what is wanted.
   return (
     <div class="search-bar" role="search" onKeyDown={(event) => event.key === "Escape" && close()}>
       <input
@@ -47,13 +30,14 @@ export function SearchBar({ emulator: { xterm, isSearching } }: { emulator: Emul
         aria-label="Find in terminal"
         placeholder="Find"
         spellcheck={false}
-        onInput={() => find("findPrevious")}
-        onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey ? "findNext" : "findPrevious")}
+        onInput={(event) => finder.start(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Enter" && finder.step(event.shiftKey ? "later" : "earlier")}
       />
-      <span class="muted search-count" role="status">{matchCount}</span>
-      <IconButton icon={ChevronUp} label="Earlier match" onClick={() => find("findPrevious")} />
-      <IconButton icon={ChevronDown} label="Later match" onClick={() => find("findNext")} />
+      <span class="muted search-count" role="status">{finder.status.value}</span>
+      <IconButton icon={ChevronUp} label="Earlier match" onClick={() => finder.step("earlier")} />
+      <IconButton icon={ChevronDown} label="Later match" onClick={() => finder.step("later")} />
       <IconButton icon={X} label="Close search" onClick={close} />
+      {finder.note.value && <span class="muted search-note" role="status">{finder.note.value}</span>}
     </div>
   );
 }

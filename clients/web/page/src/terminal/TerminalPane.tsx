@@ -1,6 +1,6 @@
-/** One terminal, filling its parent element: live if it is active, or else its saved screen. */
+/** One terminal, filling its parent element: live if it is active, or else its saved screen and history. */
 import { effect } from "@preact/signals";
-import { Loader, Maximize2, Plug, Sun } from "lucide-preact";
+import { ArrowDownToLine, ArrowUpToLine, Loader, Maximize2, Plug, Sun } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isTouch } from "../lib/device";
@@ -8,27 +8,18 @@ import { wakeTerminal } from "../state/actions";
 import { focusedId, focusRequest, rememberFocus } from "../state/focus";
 import type { Host, HostedTerminal } from "../state/host";
 import { type Terminal, titleOf } from "../state/terminal";
-import { Button } from "../ui/Button";
-import { messageOf } from "../ui/Toast";
+import { Button, IconButton } from "../ui/Button";
 import { Emulator } from "./emulator";
 import { linkFiles } from "./file-links";
+import { History } from "./history";
+import { END, type Place, START } from "./line-index";
 import { SearchBar } from "./SearchBar";
 import { handlePasteAndDrop } from "./upload";
 import { Viewer } from "./viewer";
 import "./terminal.css";
 
-const SAVED_LINES = 2000;
-
 /** The last focus request that any pane has handled, so that a pane that is mounted again does not steal the focus. */
 let handledRequest: unknown;
-
-async function showSaved(host: Host, id: string, { xterm, abortSignal }: Emulator): Promise<void> {
-  xterm.options.disableStdin = true;
-  const { text } = await host
-    .call("screen_snapshot", { id, ansi: true, join: true, tail: SAVED_LINES })
-    .catch((error: unknown) => ({ text: `(${messageOf(error)})` }));
-  if (!abortSignal.aborted) xterm.write(`\x1b[?25l${text.replaceAll("\n", "\r\n")}`);
-}
 
 function attachViewer(host: Host, terminal: Terminal, emulator: Emulator, element: HTMLElement): Viewer {
   const isFocusRequested = focusRequest.peek()?.id === terminal.id && focusRequest.peek() !== handledRequest;
@@ -49,8 +40,7 @@ function handleFocusRequests(id: string, emulator: Emulator, viewer: Viewer | un
     if (focusRequest.value?.id !== id || focusRequest.value === handledRequest) return;
     handledRequest = focusRequest.value;
     viewer?.offerSize(true);
-    // Deferred until a closing dialog has given the focus back. A soft keyboard opens only on a tap.
-    if (!isTouch.peek()) setTimeout(() => emulator.abortSignal.aborted || emulator.xterm.focus());
+    emulator.focusSoon();
   });
 }
 
@@ -98,28 +88,48 @@ function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulato
   );
 }
 
-function Pane({ host, terminal }: HostedTerminal): JSX.Element {
+function HistoryButtons({ history }: { history: History }): JSX.Element {
+  // The buttons never take the focus, which would close a soft keyboard.
+  return (
+    <div class="history-buttons" onMouseDown={(event) => event.preventDefault()}>
+      <IconButton icon={ArrowUpToLine} label="Start of history" onClick={() => history.jump(START)} />
+      <IconButton icon={ArrowDownToLine} label="Latest output" onClick={() => history.jump(END)} />
+    </div>
+  );
+}
+
+/** Where the user was reading when a pane was replaced, as it is when its terminal exits. */
+type LastPlace = { current: { id: string; place: Place } | undefined };
+
+function Pane({ host, terminal, lastPlace }: HostedTerminal & { lastPlace: LastPlace }): JSX.Element {
   const { id } = terminal;
   const screen = useRef<HTMLDivElement>(null);
-  const [parts, setParts] = useState<{ emulator: Emulator; viewer?: Viewer }>();
+  const [parts, setParts] = useState<{ emulator: Emulator; history: History; viewer?: Viewer }>();
 
   useLayoutEffect(() => {
     const emulator = new Emulator(screen.current!, id);
     const viewer = terminal.state === "active" ? attachViewer(host, terminal, emulator, screen.current!) : undefined;
-    const undo = [handleFocusRequests(id, emulator, viewer), () => emulator.dispose()];
-    if (!viewer) void showSaved(host, id, emulator);
+    const history = new History({ host, id }, emulator, screen.current!, viewer !== undefined);
+    const rememberPlace = (): void => void (lastPlace.current = { id, place: history.place() });
+    const undo = [handleFocusRequests(id, emulator, viewer), rememberPlace, () => emulator.dispose()];
+    if (!viewer) void history.goTo(lastPlace.current?.id === id ? lastPlace.current.place : END);
     linkFiles(emulator.xterm, host, id);
-    setParts({ emulator, viewer });
+    setParts({ emulator, history, viewer });
     // A wake replaces the pane, and the new pane takes over the keyboard.
     if (viewer && focusedId.peek() === id && document.activeElement === document.body && !isTouch.peek()) emulator.xterm.focus();
     return () => undo.forEach((each) => each());
   }, []);
   useEffect(() => parts?.emulator.xterm.textarea?.setAttribute("aria-label", `Terminal ${titleOf(terminal)}`));
 
+  const isScrolledBack = parts?.history.isScrolledBack.value;
+  const isSearching = parts?.emulator.isSearching.value;
+  const reading = isScrolledBack || isSearching ? "pane-reading" : "";
+
   return (
-    <div class={`pane pane-${terminal.state}`} data-terminal={id} onFocusIn={() => rememberFocus(host, id)}>
+    <div class={`pane pane-${terminal.state} ${reading}`} data-terminal={id} onFocusIn={() => rememberFocus(host, id)}>
       <div ref={screen} class="pane-screen" />
-      {parts?.emulator.isSearching.value && <SearchBar emulator={parts.emulator} />}
+      {isSearching && <SearchBar {...parts} />}
+      {isScrolledBack && <HistoryButtons history={parts.history} />}
       {parts && <Notice host={host} terminal={terminal} {...parts} />}
     </div>
   );
@@ -127,5 +137,6 @@ function Pane({ host, terminal }: HostedTerminal): JSX.Element {
 
 export function TerminalPane(props: HostedTerminal): JSX.Element {
   const { id, pid, state } = props.terminal;
-  return <Pane key={`${id} ${pid} ${state}`} {...props} />;
+  const lastPlace = useRef<LastPlace["current"]>(undefined);
+  return <Pane key={`${id} ${pid} ${state}`} lastPlace={lastPlace} {...props} />;
 }

@@ -1,53 +1,17 @@
-/** xterm.js in an element, set up to agree with kaval. It knows nothing of connections. */
-import { effect, signal } from "@preact/signals";
+/** A pane's xterm.js, with its keyboard, its clipboard and its size. It knows nothing of connections. */
+import { type Signal, signal } from "@preact/signals";
 import { FitAddon } from "@xterm/addon-fit";
-import { WebLinksAddon } from "@xterm/addon-web-links";
-import { Terminal as Xterm } from "@xterm/xterm";
-import "@xterm/xterm/css/xterm.css";
+import type { Terminal as Xterm } from "@xterm/xterm";
 import { isTouch } from "../lib/device";
-import { openUrl } from "../lib/safe-url";
-import { fontSize, theme } from "../state/preferences";
+import { fontSize } from "../state/preferences";
 import { copy, offerCopy, textOfOsc52 } from "./clipboard";
-import { xtermTheme } from "./colours";
 import { followKeyboardModes } from "./keyboard-modes";
+import { openXterm } from "./open-xterm";
 import { SoftInput } from "./soft-keyboard";
 import { scrollByTouch } from "./touch-scroll";
-import { unicode } from "./unicode";
 
 /** Debounce: a drag or a soft keyboard resizes the element many times, and the program is told once. */
 const FIT_DEBOUNCE_MS = 120;
-/** kaval's 10,000 lines, with room for their wrapping. */
-const HISTORY_ROWS = 30_000;
-
-type Pointer = { clientX: number; clientY: number };
-type Locate = (event: Pointer, element: HTMLElement, ...rest: unknown[]) => unknown;
-
-/** These are xterm.js's internals, which is why its version is pinned. */
-interface Core {
-  _mouseService: Record<"getCoords" | "getMouseReportCoords", Locate>;
-  _inputHandler: { eraseInDisplay(params: { params: number[] }, ...rest: unknown[]): boolean };
-}
-
-/** xterm.js finds the cell under the pointer as if the canvas were never zoomed. */
-function correctPointerForZoom({ _mouseService: service }: Core): void {
-  for (const name of ["getCoords", "getMouseReportCoords"] as const) {
-    const locate = service[name].bind(service);
-    service[name] = ({ clientX, clientY }, element, ...rest) => {
-      const { left, top, width } = element.getBoundingClientRect();
-      const zoom = width / element.offsetWidth || 1;
-      return locate({ clientX: left + (clientX - left) / zoom, clientY: top + (clientY - top) / zoom }, element, ...rest);
-    };
-  }
-}
-
-/** xterm.js throws on `CSI 1 J` in the screen's last cell, so do `CSI 2 J` there, which erases the same. */
-function avoidEraseCrash(xterm: Xterm, core: Core): void {
-  xterm.parser.registerCsiHandler({ final: "J" }, ([how]) => {
-    const { cursorX, cursorY } = xterm.buffer.active;
-    const isAll = how === 1 && cursorY === xterm.rows - 1 && cursorX >= xterm.cols - 1;
-    return isAll && core._inputHandler.eraseInDisplay({ params: [2] });
-  });
-}
 
 /** The emulators that are on the page, by terminal id. */
 export const emulators = signal<ReadonlyMap<string, Emulator>>(new Map());
@@ -57,40 +21,28 @@ export class Emulator {
   /** Only on touch devices. */
   readonly softInput: SoftInput | undefined;
   readonly isSearching = signal(false);
+  /** The xterm.js that the user sees: `xterm`, unless one with older history covers it. */
+  readonly shown: Signal<Xterm>;
+  /** The number of the first line that ends on the screen. Undefined while xterm's lines are not the terminal's. */
+  screenLine: number | undefined;
+  /** Called before a repaint, a resize or a burst of output, each of which can lose the position that xterm is scrolled to. */
+  beforeRedraw: (() => void) | undefined;
+  /** Set by the pane's History. */
+  goToStart: (() => void) | undefined;
 
   private readonly lifetime = new AbortController();
   /** Aborted by dispose(). */
   readonly abortSignal = this.lifetime.signal;
 
   constructor(element: HTMLElement, private readonly id: string) {
-    const xterm = (this.xterm = new Xterm({
-      allowProposedApi: true,
-      scrollback: HISTORY_ROWS,
-      fontFamily: getComputedStyle(element).getPropertyValue("--mono"),
-      fontSize: fontSize.peek(),
-      theme: xtermTheme(theme.peek()),
-      macOptionClickForcesSelection: true,
-      linkHandler: {
-        activate: (_, url) => openUrl(url),
-        hover: (_, url) => (element.title = url),
-        leave: () => (element.title = ""),
-      },
-    }));
-    xterm.unicode.register(unicode);
-    xterm.unicode.activeVersion = unicode.version;
-    xterm.loadAddon(new WebLinksAddon((_, url) => openUrl(url)));
-    xterm.open(element);
-    const { _core: core } = xterm as unknown as { _core: Core };
-    correctPointerForZoom(core);
-    avoidEraseCrash(xterm, core);
+    const xterm = (this.xterm = openXterm(element));
+    this.shown = signal(xterm);
     this.handleShiftEnter();
     this.handleOsc52(element);
     this.keepFitted(element);
-    scrollByTouch(xterm, element, this.abortSignal);
-    if (xterm.textarea) xterm.textarea.tabIndex = -1; // Tab must not enter the terminal, as it could not leave again.
+    scrollByTouch(this.shown, element, this.abortSignal);
     this.softInput = isTouch.peek() && xterm.textarea ? new SoftInput(xterm, xterm.textarea, (text) => this.paste(text)) : undefined;
     this.softInput?.listen(element, this.abortSignal);
-    Object.assign(element, { xterm }); // for tests, and for scripts that drive the page
     emulators.value = new Map(emulators.peek()).set(id, this);
   }
 
@@ -99,6 +51,11 @@ export class Emulator {
     if (rest.get(this.id) === this && rest.delete(this.id)) emulators.value = rest;
     this.lifetime.abort();
     this.xterm.dispose();
+  }
+
+  /** Deferred until a closing menu or dialog has given the focus back. A soft keyboard opens only on a tap. */
+  focusSoon(): void {
+    if (!isTouch.peek()) setTimeout(() => this.abortSignal.aborted || this.xterm.focus());
   }
 
   /** Escapes are removed, so that the text cannot end a bracketed paste early and have its rest run. */
@@ -129,15 +86,19 @@ export class Emulator {
   private keepFitted(element: HTMLElement): void {
     const fitter = new FitAddon();
     let timer: number | undefined;
+    const fit = (): void => {
+      const size = element.clientHeight ? fitter.proposeDimensions() : undefined;
+      if (!size || (size.cols === this.xterm.cols && size.rows === this.xterm.rows)) return;
+      this.beforeRedraw?.();
+      this.screenLine = undefined;
+      fitter.fit();
+    };
     const fitSoon = (): void => {
       clearTimeout(timer);
-      timer = setTimeout(() => element.clientHeight && fitter.fit(), FIT_DEBOUNCE_MS);
+      timer = setTimeout(fit, FIT_DEBOUNCE_MS);
     };
     const observer = new ResizeObserver(fitSoon);
-    const stop = effect(() => {
-      this.xterm.options = { fontSize: fontSize.value, theme: xtermTheme(theme.value) };
-      fitSoon();
-    });
+    const stop = fontSize.subscribe(fitSoon);
 
     this.xterm.loadAddon(fitter);
     fitter.fit();

@@ -1,30 +1,14 @@
 /** `path:line` on a terminal's screen, as a link to the Code tab. Only files that exist become links. */
-import type { IBufferCellPosition, ILink, Terminal as Xterm } from "@xterm/xterm";
+import type { ILink, Terminal as Xterm } from "@xterm/xterm";
 import { below, resolve } from "../lib/paths";
 import type { Host } from "../state/host";
 import { showFile } from "../state/panel";
 import type { Terminal } from "../state/terminal";
+import { lineAt } from "./line-text";
 import { findPathReferences, type PathReference } from "./path-references";
 
 const WRAPS_MAX = 8;
 const REFERENCES_MAX = 8;
-
-/** The line that a row is part of, and the cell of each of its code units. */
-function lineAt(xterm: Xterm, row: number): { text: string; cells: IBufferCellPosition[] } {
-  const buffer = xterm.buffer.active;
-  const cells: IBufferCellPosition[] = [];
-  let text = "";
-  let first = row;
-  while (first > row - WRAPS_MAX && first > 0 && buffer.getLine(first)?.isWrapped) first--;
-  for (let y = first; y <= row + WRAPS_MAX && (y <= row || buffer.getLine(y)?.isWrapped); y++) {
-    for (let x = 0; x < xterm.cols; x++) {
-      const cell = buffer.getLine(y)?.getCell(x);
-      text += cell?.getWidth() ? cell.getChars() || " " : "";
-      while (cells.length < text.length) cells.push({ x: x + 1, y: y + 1 });
-    }
-  }
-  return { text, cells };
-}
 
 /** Try the path from the working directory, from the top of the checkout, and without the a/ or b/ of git's diffs. */
 async function locate(host: Host, root: string, cwd: string, { path }: PathReference): Promise<string | undefined> {
@@ -39,7 +23,7 @@ async function locate(host: Host, root: string, cwd: string, { path }: PathRefer
 async function linksAt(xterm: Xterm, row: number, host: Host, terminal: Terminal | undefined): Promise<ILink[]> {
   const root = terminal?.git?.worktreePath;
   if (!root) return [];
-  const { text, cells } = lineAt(xterm, row);
+  const { text, cells } = lineAt(xterm, row, WRAPS_MAX);
   const links = findPathReferences(text).slice(0, REFERENCES_MAX).map(async (reference): Promise<ILink[]> => {
     const [start, end] = [cells[reference.start], cells[reference.end - 1]];
     const path = await locate(host, root, terminal.cwd, reference);

@@ -1,4 +1,5 @@
 /** Scrolling a terminal with a finger, which xterm.js 6 does not do. */
+import type { ReadonlySignal } from "@preact/signals";
 import type { Terminal } from "@xterm/xterm";
 
 /** A touch that moves less than this is a tap. */
@@ -9,24 +10,27 @@ const FLING_MIN_PX_PER_MS = 0.15;
 /** There is no fling if the finger paused this long before it was lifted. */
 const FLING_PAUSE_MS = 80;
 
-export function scrollByTouch(xterm: Terminal, element: HTMLElement, abortSignal: AbortSignal): void {
+/** A drag or a fling goes on in whichever xterm.js is shown. */
+export function scrollByTouch(shown: ReadonlySignal<Terminal>, element: HTMLElement, abortSignal: AbortSignal): void {
   let finger: { id: number; x: number; y: number; at: number; dragging: boolean } | undefined;
   let speed = 0;
   let partialLines = 0;
   let frame = 0;
 
-  const programScrolls = () => xterm.buffer.active.type === "alternate" || xterm.modes.mouseTrackingMode !== "none";
+  const programScrolls = () => shown.peek().buffer.active.type === "alternate" || shown.peek().modes.mouseTrackingMode !== "none";
 
   const scroll = (pixels: number, clientX: number, clientY: number) => {
+    const xterm = shown.peek();
     const screen = element.querySelector(".xterm-screen") ?? element;
     partialLines += pixels / (screen.getBoundingClientRect().height / xterm.rows);
     const lines = Math.trunc(partialLines);
     partialLines -= lines;
-    if (!programScrolls()) {
+    if (!programScrolls() && xterm.buffer.active.baseY) {
       xterm.scrollLines(lines);
       return;
     }
-    // xterm.js turns a wheel into whichever mouse report or arrow key the program has asked for.
+    // xterm.js turns a wheel into whichever mouse report or arrow key the program has asked for. Where xterm.js
+    // holds no history, a wheel also makes history.ts fetch it.
     const notch = { deltaY: Math.sign(lines), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX, clientY };
     for (let i = 0; i < Math.abs(lines); i++)
       screen.dispatchEvent(new WheelEvent("wheel", { ...notch, bubbles: true, cancelable: true }));
@@ -45,10 +49,11 @@ export function scrollByTouch(xterm: Terminal, element: HTMLElement, abortSignal
   const on = (type: "pointerdown" | "pointermove" | "pointerup" | "pointercancel", handle: (e: PointerEvent) => void) =>
     element.addEventListener(type, (event) => event.pointerType === "touch" && handle(event), { signal: abortSignal });
 
-  xterm.onData(() => programScrolls() || cancelAnimationFrame(frame));
+  shown.peek().onData(() => programScrolls() || cancelAnimationFrame(frame));
   element.style.touchAction = "pinch-zoom";
+  // A touch anywhere ends a fling, which would otherwise go on from wherever a button has jumped to.
+  addEventListener("pointerdown", () => cancelAnimationFrame(frame), { capture: true, signal: abortSignal });
   on("pointerdown", (event) => {
-    cancelAnimationFrame(frame);
     speed = partialLines = 0;
     finger = event.isPrimary
       ? { id: event.pointerId, x: event.clientX, y: event.clientY, at: event.timeStamp, dragging: false }

@@ -18,6 +18,8 @@ import { COLOURS } from "./colours";
 import type { Emulator } from "./emulator";
 
 const LINGER_MS = 60_000;
+/** kaval sends a backlog in pieces of about 32 KiB, and `lines` is out of date in all but the last. */
+const BURST_BYTES = 16 << 10;
 
 const encoder = new TextEncoder();
 /** A full reset, followed by the resets that xterm.js leaves out of it: cursor visibility and colours. */
@@ -177,14 +179,16 @@ export class Viewer {
     }
   }
 
-  private onOutput({ data, offset, typed, repaint }: Output): void {
+  private onOutput({ data, offset, lines, typed, repaint }: Output): void {
     this.confirm(typed);
     this.sendInput();
     if (this.emulator.abortSignal.aborted) return;
     this.showsPictures.value = offset === undefined;
+    if (repaint || data.length >= BURST_BYTES) this.emulator.beforeRedraw?.();
     this.unparsed++;
     this.emulator.xterm.write(repaint ? concat(RESET, data) : data, () => {
       this.unparsed--;
+      this.emulator.screenLine = offset === undefined ? undefined : lines;
       this.connection?.acknowledge();
     });
   }
