@@ -41,8 +41,10 @@ export class HistoryCover {
   dispose(): void {
     this.emulator.shown.value = this.emulator.xterm;
     this.lifetime.abort();
-    this.element.remove();
-    // xterm.js has timers that fail if it is disposed of in the frame in which it was written to or resized.
-    requestAnimationFrame(() => setTimeout(() => this.xterm.dispose()));
+    // The xterm.js below draws its new position only in the next frame, and this one may have work left for that frame.
+    requestAnimationFrame(() => {
+      this.element.remove();
+      setTimeout(() => this.xterm.dispose());
+    });
   }
 }
