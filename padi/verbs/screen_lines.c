@@ -81,7 +81,8 @@ static int describe_lines(struct screen_read *r, struct pack *out)
 		take_first(&page);
 	bool is_exhausted = is_backwards ? !h->has_older && page.first == all.first
 	                                 : h->reaches_screen && page.end == all.end;
-	bool is_lost = is_backwards ? h->copy.first_line > h->copy.bounds.cleared : h->source->is_cut;
+	bool is_lost =
+	        is_backwards ? h->copy.first_line > h->copy.bounds.cleared : h->source->is_cut;
 
 	pack_int(out, "topLine", (int64_t)page.first);
 	pack_int(out, "screenLine", (int64_t)h->copy.bounds.screen);

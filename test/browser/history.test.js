@@ -291,3 +291,26 @@ test("the page says that the oldest history is gone, in an exited terminal too",
   await page.getByText("Some history is gone, and was not searched.").waitFor();
   await shoot(page, "history-lost");
 });
+
+test("scrolling crosses a gap in the history both ways, and the page marks it", async (t) => {
+  const { kolu, open } = await startKolu(t);
+  const id = await numbered(kolu);
+  await kolu.run("sleep", id);
+  await kolu.crash("all");
+  // As a power cut does, take the end off the log of lines. The saved screen still has the latest.
+  const files = (await kolu.exec("find", [kolu.folder, "-path", `*/log/${id}/lines-*`])).trim().split("\n").sort();
+  fs.truncateSync(files.at(-1), Math.floor(fs.statSync(files.at(-1)).size / 2));
+  const kept = [...(await kolu.run("grep", "--max", 100_000, "^line \\d*[02468]\\.", id)).matchAll(/line (\d+)/g)].map((match) => Number(match[1]));
+  const gap = kept.findIndex((number, i) => kept[i + 1] > number + 2);
+  assert(gap > 0);
+
+  const page = await open();
+  await entryOf(page, id).click();
+  await choose(page, "Find…");
+  for (const number of [kept[gap], kept[gap + 1]]) {
+    await find(page, `line ${number}.`, "1 of 1");
+    await see(page, id, /^line \d+\.[^]*^ Lines missing here: [\d,]+\nline \d+\./m);
+    await page.getByText("Some history is gone, and was not searched.").waitFor();
+    await find(page, "line 7.", "1 of 1");
+  }
+});

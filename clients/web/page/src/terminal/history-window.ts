@@ -2,6 +2,7 @@
 import type { Host } from "../state/host";
 
 export const PAGE_LINES = 1000;
+const SHORT_PAGE_LINES = 200;
 
 export interface HistorySource {
   host: Host;
@@ -36,7 +37,12 @@ export async function readAround(source: HistorySource, line: number): Promise<H
   const from = Math.max(Math.ceil(line), 0);
   const newer = await readPage(source, { from });
   const older = await readPage(source, { before: newer.lines[0]?.number ?? from });
-  return { lines: [...older.lines, ...newer.lines], above: older.beyond, below: newer.beyond, screenLine: newer.screenLine };
+  const lines = [...older.lines, ...newer.lines];
+  let window: HistoryWindow = { lines, above: older.beyond, below: newer.beyond, screenLine: newer.screenLine };
+  // A page stops at a gap or at a very long line, and may then not fill the view.
+  if (older.beyond === "more" && older.lines.length < SHORT_PAGE_LINES) window = await withOlder(source, window, Infinity);
+  if (newer.beyond === "more" && newer.lines.length < SHORT_PAGE_LINES) window = await withNewer(source, window, 0);
+  return window;
 }
 
 /** Add a page at the top, and drop the lines after `lastKept`. */

@@ -226,11 +226,7 @@ export class History {
   /** For a mirror that holds no history, as when it shows pictures or the alternate screen. */
   private async scrollUpFromEnd(rows: number): Promise<void> {
     if (this.cover || !(await this.readInPager(END))) return;
-    const { pager } = this;
-    // The first page is short if the line above it is very long.
-    await pager?.readAhead().catch((error: unknown) => this.report(error));
-    if (pager !== this.pager) return;
-    pager?.xterm.scrollLines(-rows);
+    this.pager?.xterm.scrollLines(-rows);
     this.showCover();
   }
 
