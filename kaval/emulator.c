@@ -288,6 +288,15 @@ static size_t scroll_all_into_history(struct emulator *e)
 	return vt_feed(e->vt, buf_bytes(&text), false, NULL);
 }
 
+static uint64_t count_lines(struct bytes text)
+{
+	uint64_t lines = 0;
+
+	for (; text.len; lines++)
+		bytes_take_line(&text);
+	return lines;
+}
+
 void emulator_seed(struct store *store, const struct emulator_seed *seed)
 {
 	struct emulator e;
@@ -299,9 +308,11 @@ void emulator_seed(struct store *store, const struct emulator_seed *seed)
 		taken += draw_prelude(&e, seed->settled);
 		taken += scroll_all_into_history(&e);
 	}
-	scrollback_renumber(&e.history, seed->line);
+	/* A very long line may have been split once more, or the drawing cut short. */
+	bool is_line_for_line = e.history.lines_ever == count_lines(seed->settled);
+
+	scrollback_renumber(&e.history, seed->line, is_line_for_line && !seed->follows_gap);
 	e.history.cleared = MIN(seed->cleared_line, seed->line);
-	store->numbers.after_gap = seed->follows_gap ? seed->line : 0;
 	taken += draw_prelude(&e, seed->rest);
 	vt_skip(e.vt, offset - taken); /* unsigned, so right whichever is greater */
 	store->ring.head = store->ring.tail = store->input.state.replied_through = offset;

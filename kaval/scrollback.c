@@ -38,6 +38,7 @@ static void note_published_blocks(struct scrollback *h)
 void scrollback_will_publish(const struct scrollback *h)
 {
 	h->store->numbers.cleared = h->cleared;
+	h->store->numbers.whole = h->whole;
 }
 
 void scrollback_published(struct scrollback *h)
@@ -52,10 +53,13 @@ void scrollback_published(struct scrollback *h)
 	h->store->numbers.settled = MAX(h->store->numbers.settled, settled);
 }
 
-void scrollback_renumber(struct scrollback *h, uint64_t line)
+void scrollback_renumber(struct scrollback *h, uint64_t line, bool are_numbers_right)
 {
+	bool has_dropped_blocks = h->whole;
+
 	if (h->lines > line)
 		h->count = h->lines = 0;
+	h->whole = are_numbers_right && h->lines ? line - h->lines + has_dropped_blocks : line;
 	h->store->numbers.settled = h->lines_ever = line;
 }
 
@@ -78,6 +82,7 @@ bool scrollback_open(struct scrollback *h, struct store *store, const struct slo
 
 	*h = (struct scrollback){ .store = store, .lines_ever = view->slot.lines_ever };
 	h->cleared = MIN(store->numbers.cleared, h->lines_ever);
+	h->whole = MIN(store->numbers.whole, h->lines_ever);
 	for (size_t i = 0; i < count; i++)
 		if (view->blocks[i].index >= STORE_BLOCKS ||
 		    MAX(view->blocks[i].stored_len, view->blocks[i].rows_len) > STORE_BLOCK_SIZE)
@@ -113,25 +118,21 @@ static struct store_block fresh_block(const struct scrollback *h)
 		                     .generation = ++h->store->block_generations[index] };
 }
 
-/* Blocks go up to the first in which a line ends, so that the number of the oldest line always
- * shows that some have gone. That line may have lost its start. Returns whether any went. */
+/* Returns whether a block went. The line that is then the oldest may have begun in it. */
 static bool drop_oldest(struct scrollback *h)
 {
 	const struct store_backlog *backlog = &h->store->backlog;
-	size_t n = 1;
 
 	if (h->count < 2)
 		return false;
-	while (n <= LINE_BLOCKS_MAX + 1 && n + 1 < h->count && !h->blocks[n - 1].lines)
-		n++;
-	size_t lines_left = h->lines - h->blocks[n - 1].lines;
+	size_t lines_left = h->lines - h->blocks[0].lines;
 	bool is_kept = (backlog->keeps & KEEP_LINES) && h->lines_ever - lines_left >= backlog->line;
 
 	if (h->count < STORE_LIVE_BLOCKS && (lines_left <= STORE_HISTORY_LINES || is_kept))
 		return false;
 	h->lines = lines_left;
-	h->count -= n;
-	memmove(h->blocks, h->blocks + n, h->count * sizeof *h->blocks);
+	h->whole = MAX(h->whole, h->lines_ever - lines_left + 1);
+	memmove(h->blocks, h->blocks + 1, --h->count * sizeof *h->blocks);
 	return true;
 }
 
@@ -236,7 +237,8 @@ bool scrollback_pop(struct scrollback *h, struct bytes *row)
 	*row = (struct bytes){ block_data(h, last) + start, last->rows_len - start };
 	memcpy(&head, row->ptr, sizeof head);
 	unsigned ended = !(head.flags & ROW_WRAPPED);
-	if (ended && h->lines_ever <= h->store->numbers.settled)
+	/* After a kill, readers may know of a clear that has yet to be replayed. */
+	if (ended && h->lines_ever <= MAX(h->store->numbers.settled, h->cleared))
 		return false;
 	h->row_starts.len -= sizeof start;
 	last->stored_len = last->rows_len -= head.size;

@@ -14,7 +14,7 @@ struct scrollback {
 	size_t count;
 	size_t lines;                           /* in those blocks */
 	uint64_t lines_ever;                    /* as in struct store_slot */
-	uint64_t cleared;                       /* as in struct store_line_numbers */
+	uint64_t cleared, whole;                /* as in struct store_line_numbers */
 	size_t new_blocks;                      /* opened since the last publication */
 	uint64_t published[BLOCK_BITMAP_WORDS]; /* the block indexes in the published slot */
 	struct buf row_starts; /* while rows are popped, a uint16_t for each in the last block */
@@ -26,8 +26,9 @@ void scrollback_close(struct scrollback *h);
 /* Call these just before and just after the present block list is published. */
 void scrollback_will_publish(const struct scrollback *h);
 void scrollback_published(struct scrollback *h);
-/* Give the next line this number, which settles all the lines before it. */
-void scrollback_renumber(struct scrollback *h, uint64_t line);
+/* Give the next line this number, which settles all the lines before it. Those get the numbers just
+ * below, and are for viewers only unless they are the right ones. */
+void scrollback_renumber(struct scrollback *h, uint64_t line, bool are_numbers_right);
 /* Whether the blocks of the backlog take more than that. */
 bool scrollback_keeps_more_than(const struct scrollback *h, size_t bytes);
 

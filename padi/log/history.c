@@ -98,7 +98,7 @@ int history_read_from(struct history *h, uint64_t from, uint64_t to, size_t max_
 
 	/* In a flood, the lines may move from the store to the log during the first try. */
 	for (int tries = 2; rc == 0 && tries--;) {
-		uint64_t log_to = MIN(to, bounds->whole);
+		uint64_t log_to = MIN(to, bounds->oldest);
 
 		from = MAX(from, bounds->cleared);
 		if (from < log_to)
@@ -109,25 +109,12 @@ int history_read_from(struct history *h, uint64_t from, uint64_t to, size_t max_
 			break;
 		}
 		rc = read_recent(h, (struct line_query){ from, to, UINT64_MAX, max_bytes, false });
-		if (from >= bounds->whole || log_to == MIN(to, bounds->whole))
+		if (from >= bounds->oldest || log_to == MIN(to, bounds->oldest))
 			break;
 	}
 	h->lost = MIN(h->copy.first_line, to) > MAX(from, bounds->cleared) ||
 	          (h->reaches_screen && h->source->is_cut);
 	return MIN(rc, 0);
-}
-
-/* The store's oldest line may have lost its start. Leave it to the log, if that has it. */
-static int drop_partial_line(struct history *h)
-{
-	struct store_copy *copy = &h->copy;
-	int rc = log_reader_at_or_before(&h->reader, copy->first_line);
-
-	if (rc <= 0 || h->reader.frame.head.end <= copy->first_line)
-		return MIN(rc, 0);
-	buf_drop(&copy->history, rows_first_lines(buf_bytes(&copy->history), 1, NULL).len);
-	copy->first_line++;
-	return 0;
 }
 
 /* parts holds runs of rows, newest first, each followed by its length. */
@@ -189,16 +176,11 @@ int history_read_before(struct history *h, uint64_t before, uint64_t count, size
 
 	if (copy->first_line == copy->end_line)
 		copy->first_line = copy->end_line = MIN(before, copy->end_line);
-	bool may_be_partial = copy->first_line < MIN(copy->end_line, copy->bounds.whole);
-
 	h->lost = h->reaches_screen && h->source->is_cut;
 	h->has_older = copy->first_line > copy->bounds.cleared;
-	if (rc < 0 || !h->has_older ||
-	    (copy->end_line - copy->first_line == count && !may_be_partial))
+	if (rc < 0 || !h->has_older || copy->end_line - copy->first_line == count)
 		return rc;
 	if (!h->source->is_loaded)
 		return SOURCE_NOT_LOADED;
-	if (may_be_partial && (rc = drop_partial_line(h)) < 0)
-		return rc;
 	return read_log_before(h, count - (copy->end_line - copy->first_line), max_bytes, rule);
 }

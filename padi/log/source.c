@@ -70,9 +70,9 @@ static void join_lines(struct log_source *source, const struct log_state *log)
 	uint64_t cleared = MIN(log->cleared, screen->end_line);
 	uint64_t oldest = MAX(screen->first_line, cleared);
 
-	screen->bounds = (struct history_bounds){
-		.cleared = cleared, .oldest = oldest, .whole = oldest, .screen = screen->end_line
-	};
+	screen->bounds = (struct history_bounds){ .cleared = cleared,
+		                                  .oldest = oldest,
+		                                  .screen = screen->end_line };
 }
 
 /* How much output a cut has cost is unknown. One offset is left out for it, which makes a gap. */

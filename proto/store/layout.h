@@ -96,9 +96,9 @@ struct store_backlog {
 struct store_line_numbers {
 	_Atomic uint64_t settled; /* the lines before this will never change */
 	_Atomic uint64_t cleared; /* the program has erased the lines before this */
-	/* If not 0, a wake drew what is above this line, and some lines between are missing. So
-	 * those above are for viewers only, and their numbers are not their own. */
-	uint64_t after_gap;
+	/* What the blocks hold before this line is for viewers only: a line that may have lost its
+	 * start, or lines that a wake drew and whose numbers are not their own. */
+	_Atomic uint64_t whole;
 };
 
 enum input_source { INPUT_HUMAN, INPUT_SCRIPT, INPUT_TERMINAL, INPUT_SOURCES = 4 };

@@ -163,12 +163,10 @@ struct block_list {
 static struct history_bounds bounds_of(const struct store *store, uint64_t first, uint64_t screen)
 {
 	uint64_t cleared = MIN(store->numbers.cleared, screen);
-	/* No line can have begun before this one. */
-	uint64_t start = MAX(cleared, MIN(store->numbers.after_gap, screen));
+	uint64_t whole = MIN(store->numbers.whole, screen);
 
 	return (struct history_bounds){ .cleared = cleared,
-		                        .oldest = MAX(first, start),
-		                        .whole = first <= start ? start : first + 1,
+		                        .oldest = MAX(first, MAX(cleared, whole)),
 		                        .settled = MIN(store->numbers.settled, screen),
 		                        .screen = screen };
 }

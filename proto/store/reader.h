@@ -26,7 +26,6 @@ struct store_copy {
 	struct history_bounds {
 		uint64_t cleared; /* the program has erased the lines before this */
 		uint64_t oldest;  /* the first that could have been copied */
-		uint64_t whole;   /* oldest, or the next if the start of that may be missing */
 		uint64_t settled; /* the lines before this will never change */
 		uint64_t screen;  /* the first that ends on the screen */
 	} bounds;
