@@ -135,6 +135,8 @@ int budget_make_room(const struct log_budget *budget, struct log *log, size_t by
 	int64_t needed = (int64_t)bytes + FILE_OVERHEAD;
 	int rc = 0;
 
+	if (needed > MIN(budget->per_terminal, budget->total))
+		return LOG_TOO_LARGE;
 	if (fitted_to != budget->per_terminal && (rc = fit_each(budget)) < 0)
 		return rc;
 	fitted_to = budget->per_terminal;

@@ -11,8 +11,11 @@ struct log_budget {
 	int64_t per_terminal, total;
 };
 
-/* The failure when the file system is nearly full (proto/lib/disk_space.h). */
-enum { LOG_IN_RESERVE = -ENOBUFS };
+/* Failures of budget_make_room. */
+enum {
+	LOG_IN_RESERVE = -ENOBUFS, /* the file system is nearly full (proto/lib/disk_space.h) */
+	LOG_TOO_LARGE = -EMSGSIZE, /* the bytes would not fit even into an empty log */
+};
 
 /* The size at which a segment is full. */
 uint64_t budget_segment_max(const struct log_budget *budget);

@@ -17,7 +17,7 @@ enum { DISK_BLOCK = 4 * KIB };
 struct stream {
 	struct segment *segments; /* oldest first */
 	size_t count;
-	bool has_torn_tail; /* the last file may be longer than its segment's size */
+	uint64_t torn_bytes; /* the last file may be this much longer than its segment's size */
 };
 
 struct log {
@@ -103,9 +103,11 @@ static void unlock(struct log *log)
 {
 	uint64_t bytes = 0;
 
-	for (const struct stream *s = log->streams; s < log->streams + LOG_STREAMS; s++)
+	for (const struct stream *s = log->streams; s < log->streams + LOG_STREAMS; s++) {
 		for (size_t i = 0; i < s->count; i++)
 			bytes += log_segment_bytes(&s->segments[i]);
+		bytes += s->torn_bytes ? s->torn_bytes + DISK_BLOCK : 0;
+	}
 	bytes += bytes ? DISK_BLOCK : 0; /* the folder */
 	all_bytes += bytes - atomic_exchange(&log->bytes, bytes);
 	pthread_mutex_unlock(&log->lock);
@@ -127,7 +129,7 @@ static void forget(struct log *log)
 	log->knows = KNOWS_NOTHING;
 	log->state = (struct log_state){ 0 };
 	for (struct stream *s = log->streams; s < log->streams + LOG_STREAMS; s++)
-		s->count = s->has_torn_tail = 0;
+		s->count = s->torn_bytes = 0;
 }
 
 static int find_segments(struct log *log)
@@ -189,7 +191,7 @@ static int find_end(struct log *log, enum log_stream stream)
 		head = frame.head;
 		size = file.frames[i].at + frame_size(&head);
 	}
-	log->streams[stream].has_torn_tail = size < last->size;
+	log->streams[stream].torn_bytes = last->size - size;
 	if (size < last->size)
 		head.flags &= ~FRAME_AT_REST;
 	last->size = size;
@@ -372,7 +374,7 @@ int log_append(struct log *log, enum log_stream stream, struct buf *stored, uint
 	lock(log);
 	int rc = load(log, true);
 	struct segment segment = s->count ? *last_segment(s) : (struct segment){ 0 };
-	bool is_torn = s->has_torn_tail;
+	bool is_torn = s->torn_bytes;
 	bool is_new = !s->count || (segment.size >= segment_max && segment.start < head->start);
 
 	unlock(log);
@@ -383,7 +385,7 @@ int log_append(struct log *log, enum log_stream stream, struct buf *stored, uint
 	rc = write_frame(log, stream, &segment, stored, segment_max);
 
 	lock(log);
-	s->has_torn_tail = rc < 0 && !is_new;
+	s->torn_bytes = rc < 0 && !is_new ? stored->len : 0;
 	if (rc == 0) {
 		if (is_new)
 			add_segment(s, segment);
@@ -408,15 +410,21 @@ static int remove_oldest(struct log *log, enum log_stream stream)
 	if (unlink(path) < 0 && errno != ENOENT)
 		return -errno;
 	memmove(s->segments, s->segments + 1, --s->count * sizeof *s->segments);
-	s->has_torn_tail &= s->count > 0;
+	if (!s->count)
+		s->torn_bytes = 0;
 	return 0;
 }
 
 int log_remove_oldest(struct log *log, enum log_stream stream)
 {
+	AUTO(freep) char *folder = segment_folder(log->id);
+
 	lock(log);
 	int rc = remove_oldest(log, stream);
 
+	/* An empty folder takes space too, which nothing would count. */
+	if (!log->streams[LOG_OUTPUT].count && !log->streams[LOG_LINES].count)
+		rmdir(folder);
 	unlock(log);
 	return rc;
 }

@@ -70,7 +70,7 @@ static int read_frame(struct log_reader *r, size_t index)
 	return head->start < head->end ? segment_read(&r->file, index, &r->frame) : 0;
 }
 
-int log_reader_at_or_after(struct log_reader *r, uint64_t position)
+static int search_forwards(struct log_reader *r, uint64_t position)
 {
 	size_t before;
 	int rc = find_segment(r, position, &before);
@@ -81,6 +81,18 @@ int log_reader_at_or_after(struct log_reader *r, uint64_t position)
 			rc = read_frame(r, i);
 	}
 	return rc;
+}
+
+int log_reader_at_or_after(struct log_reader *r, uint64_t position)
+{
+	bool uses_old_list = position < r->listed_end;
+	int rc = search_forwards(r, position);
+
+	if (rc || !uses_old_list)
+		return rc;
+	/* All the listed segments may have been dropped since, to make room for new ones. */
+	r->listed_end = 0;
+	return search_forwards(r, position);
 }
 
 int log_reader_at_or_before(struct log_reader *r, uint64_t position)

@@ -48,6 +48,8 @@ static int append(struct log *log, enum log_stream stream, struct frame *f,
 
 	if (rc == 0)
 		rc = budget_make_room(budget, log, stored.len);
+	if (rc == LOG_TOO_LARGE) /* it becomes a gap */
+		return 0;
 	return rc < 0 ? rc : log_append(log, stream, &stored, budget_segment_max(budget));
 }
 
@@ -114,8 +116,9 @@ static int copy_lines(struct log *log, const struct store *store, const struct l
 
 	if (rc < 0)
 		return rc;
-	/* A build without the log has woken the terminal, and numbered its lines from 0 again. */
-	if (lines.bounds.screen < query.from && !store->backlog.keeps) {
+	/* A build without the log has woken the terminal, and numbered its lines from 0 again.
+	 * Any other wake has the backlog start at its first line. */
+	if (lines.bounds.screen < query.from && !store->backlog.line) {
 		rc = log_remove_stream(log, LOG_LINES);
 		query.from = 0;
 	}
@@ -131,8 +134,11 @@ static int copy_lines(struct log *log, const struct store *store, const struct l
 			cleared = lines.bounds.cleared;
 			rc = start_after_clear(log, &how->budget);
 		}
+		/* A full frame can be short of max_bytes, by the start of the line after it. */
+		bool is_full = lines.end_line < query.to || lines.history.len >= query.max_bytes;
+
 		if (rc < 0 || lines.first_line == lines.end_line ||
-		    (how->amount < COPY_ALL && lines.history.len < query.max_bytes))
+		    (how->amount < COPY_ALL && !is_full))
 			break;
 		struct frame_head head = { .start = lines.first_line,
 			                   .end = lines.end_line,
@@ -186,7 +192,7 @@ static int copy_saved_lines(struct log *log, const struct store_copy *screen, ui
 	for (head.end = head.start; rc == 0; head.start = head.end) {
 		struct bytes rows = { rest.ptr, 0 };
 
-		while (rows.len < frame_bytes(budget) &&
+		while (rest.len && rows.len < frame_bytes(budget) &&
 		       (head.end + STORE_UNSETTLED_LINES < screen->end_line ||
 		        rest.len > UNSETTLED_SAVED_BYTES)) {
 			size_t len = rows_first_lines(rest, 1, NULL).len;
