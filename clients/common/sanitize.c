@@ -2,6 +2,7 @@
 
 #include "proto/lib/utf8.h"
 
+/* A longer sequence in a program's output is dropped, whether it comes in one piece or several. */
 enum { HELD_MAX = 256 };
 
 /* The length of the permitted control character or sequence at the start of text, or 0. */
@@ -93,7 +94,8 @@ static void add_control(struct output_sanitizer *s, struct open_line *line, stru
 		s->has_shown_line = false;
 	} else if (*control.ptr == '\t' || *control.ptr == '\b') {
 		buf_byte(out, *control.ptr);
-	} else if (allowed_length(control) == control.len) {
+		s->is_past_start |= *control.ptr == '\t';
+	} else if (control.len <= HELD_MAX && allowed_length(control) == control.len) {
 		buf_add(out, control.ptr, control.len);
 		buf_add(&line->colours, control.ptr, control.len);
 		s->has_colours = true;
