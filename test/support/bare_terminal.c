@@ -1,5 +1,6 @@
 #include "test/support/bare_terminal.h"
 
+#include "kaval/backlog.h"
 #include "kaval/ring.h"
 #include "kaval/store_alloc.h"
 #include "proto/lib/fd.h"
@@ -36,8 +37,10 @@ void bare_terminal_print(struct bare_terminal *t, struct bytes output)
 		struct bytes room =
 		        ring_span(t->store, head, head + MIN(output.len, RING_READ_MAX));
 
-		if (head + room.len > ring->tail + STORE_RING_SIZE)
+		if (head + room.len > ring->tail + STORE_RING_SIZE) {
+			backlog_save_output(t->store, head + room.len - STORE_RING_SIZE);
 			ring->tail = head + room.len - STORE_RING_SIZE;
+		}
 		memcpy((void *)room.ptr, output.ptr, room.len);
 		ring->head = head + room.len;
 		catch_up(t);

@@ -63,27 +63,28 @@ TEST(a_line_of_any_length_is_one_line)
 
 TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
 {
-	assert_reads(bytes_of("save = no\n"
-	                      "[history\n"
-	                      "[history]\n"
-	                      "safe = no\n"
-	                      "save = \033[2Jmaybe\n"
-	                      "save = yes\n"
-	                      "save = no\n"
-	                      "[shel]\n"
-	                      "agent = amp\n"
-	                      "[shell]\n"
-	                      "agents = amp $(reboot)\n"),
-	             "no claude codex gemini opencode\n"
-	             "f:1: save belongs under a line that says [history]\n"
-	             "f:2: \"[history\" is neither a [section] nor a key = value\n"
-	             "f:4: [history] has no key \"safe\"; it has: save\n"
-	             "f:5: [history] save cannot be \" [2Jmaybe\"; it takes yes or no\n"
-	             "f:7: [history] save overrides line 6; remove one of them\n"
-	             "f:9: there is no key \"agent\" under [shel]; the sections are: "
-	             "[history], [shell], [web], [committee], [brain]\n"
-	             "f:11: [shell] agents cannot be \"amp $(reboot)\"; it takes program names "
-	             "without a folder, such as: claude codex");
+	assert_reads(
+	        bytes_of("save = no\n"
+	                 "[history\n"
+	                 "[history]\n"
+	                 "safe = no\n"
+	                 "save = \033[2Jmaybe\n"
+	                 "save = yes\n"
+	                 "save = no\n"
+	                 "[shel]\n"
+	                 "agent = amp\n"
+	                 "[shell]\n"
+	                 "agents = amp $(reboot)\n"),
+	        "no claude codex gemini opencode\n"
+	        "f:1: save belongs under a line that says [history]\n"
+	        "f:2: \"[history\" is neither a [section] nor a key = value\n"
+	        "f:4: [history] has no key \"safe\"; it has: save, max_per_terminal, max_total\n"
+	        "f:5: [history] save cannot be \" [2Jmaybe\"; it takes yes or no\n"
+	        "f:7: [history] save overrides line 6; remove one of them\n"
+	        "f:9: there is no key \"agent\" under [shel]; the sections are: "
+	        "[history], [shell], [web], [committee], [brain]\n"
+	        "f:11: [shell] agents cannot be \"amp $(reboot)\"; it takes program names "
+	        "without a folder, such as: claude codex");
 }
 
 TEST(a_line_that_could_be_misread_is_refused_with_its_cause)
@@ -118,6 +119,47 @@ TEST(an_empty_list_means_none)
 	assert_reads(bytes_of("[shell]\nagents = # none\n"), "yes");
 }
 
+/* -1 if it is refused. */
+static int64_t size_of(const char *text)
+{
+	AUTO(config_free) struct config c = { 0 };
+	AUTO(freep) char *file = xasprintf("[history]\nmax_total = %s\n", text);
+
+	config_parse("f", bytes_of(file), &c);
+	if (!c.problems.count)
+		return c.values[CONFIG_HISTORY_MAX_TOTAL].number;
+	assert_non_null(strstr(c.problems.items[0], "a size of at least 1M"));
+	assert_int_equal(c.values[CONFIG_HISTORY_MAX_TOTAL].number, INT64_C(2048) * MIB);
+	return -1;
+}
+
+TEST(a_size_takes_any_usual_spelling_of_its_unit)
+{
+	static const char *const spellings[] = {
+		"512M",    "512m", "512MB", "512 MiB",   "512mib",      "512Mi", "0512M",
+		"524288K", "0.5G", ".5 gb", "536870912", "536870912 B", "512.M", "\"512 M\"",
+	};
+
+	for (size_t i = 0; i < COUNT(spellings); i++)
+		assert_int_equal(size_of(spellings[i]), 512 * MIB);
+	assert_int_equal(size_of("1M"), MIB);
+	assert_int_equal(size_of("3T"), INT64_C(3) << 40);
+}
+
+TEST(a_size_that_is_unclear_or_out_of_range_is_refused)
+{
+	static const char *const mistakes[] = {
+		"0",   "256",  "1023K",  "0.99M", "M",        ".G",  "-1G",
+		"+1G", "1,5G", "1.2.3G", "1e9",   "0x100M",   "2GG", "2 G B",
+		"2iB", "2P",   "1G 2M",  "10%",   "9999999T", "inf",
+	};
+	AUTO(freep) char *huge = xasprintf("1%0400dG", 0);
+
+	for (size_t i = 0; i < COUNT(mistakes); i++)
+		assert_int_equal(size_of(mistakes[i]), -1);
+	assert_int_equal(size_of(huge), -1);
+}
+
 TEST(utf16_is_named)
 {
 	assert_reads((struct bytes){ (const uint8_t *)"\xff\xfe[\0s\0", 6 },
@@ -134,6 +176,8 @@ int main(void)
 		cmocka_unit_test(a_line_that_could_be_misread_is_refused_with_its_cause),
 		cmocka_unit_test(quotes_keep_what_would_start_a_comment),
 		cmocka_unit_test(an_empty_list_means_none),
+		cmocka_unit_test(a_size_takes_any_usual_spelling_of_its_unit),
+		cmocka_unit_test(a_size_that_is_unclear_or_out_of_range_is_refused),
 		cmocka_unit_test(utf16_is_named),
 	};
 

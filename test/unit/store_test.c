@@ -71,8 +71,9 @@ TEST(the_published_screen_stays_whole_while_history_is_replaced)
 	emulator_force_publish(&t.emulator);
 	bare_terminal_text(&t, &before);
 
-	/* Few bytes, many rows, and no publication. */
+	/* Few bytes, many rows, and a synchronized update that holds back their publication. */
 	uint64_t generation = t.store->generation;
+	bare_terminal_print(&t, bytes_of("\33[?2026h"));
 	for (int i = 0; i < 3000; i++)
 		bare_terminal_print(&t, bytes_of(i == 1000 ? "\33[3J" : "x\33[1900b\r\n"));
 	assert_int_equal(t.store->generation, generation);
