@@ -13,10 +13,6 @@
 
 enum { SMALL_BUDGET = 3 * MIB / 2 }; /* the longest line still fits */
 
-#define TERMINAL(t, cols, rows)                                                                    \
-	AUTO(logged_close) struct logged_terminal t;                                               \
-	logged_open(&t, cols, rows)
-
 static void assert_is_complete(const struct logged_terminal *t, struct log_source source)
 {
 	assert_int_equal(logged_check_output(t, &source).count, 0);
@@ -174,9 +170,10 @@ static uint64_t rounds(void)
 TEST(whatever_happens_every_byte_and_line_comes_back)
 {
 	for (uint64_t round = 0; round < rounds(); round++) {
-		TERMINAL(t, 80, 24);
+		AUTO(logged_close) struct logged_terminal t;
 		uint64_t seed = round;
 
+		logged_open(&t, 80, 24);
 		for (int step = 0; step < 120; step++)
 			do_something(&t, &seed);
 		assert_is_complete(&t, logged_live_source(&t));
@@ -191,9 +188,10 @@ TEST(under_a_small_budget_only_the_oldest_is_missing_and_is_reported)
 	AUTO(freep) char *folder = segment_folder("");
 
 	for (uint64_t round = 0; round < rounds(); round++) {
-		TERMINAL(t, 80, 24);
+		AUTO(logged_close) struct logged_terminal t;
 		uint64_t seed = 1000 + round;
 
+		logged_open(&t, 80, 24);
 		t.budget.per_terminal = SMALL_BUDGET;
 		for (int step = 0; step < 120; step++) {
 			do_something(&t, &seed);
@@ -233,9 +231,10 @@ static pid_t start_worker(struct logged_terminal *t, struct log_state logged)
 
 TEST(nothing_is_lost_while_workers_write_and_are_killed_at_any_moment)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 	uint64_t seed = 1;
 
+	logged_open(&t, 80, 24);
 	while (t.output.len < rounds() * 4 * MIB) {
 		logged_print_lines(&t, 9000, 0);
 		logged_print_lines(&t, 20, 1 + random_below(&seed, 30000));
@@ -273,8 +272,9 @@ TEST(nothing_is_lost_while_workers_write_and_are_killed_at_any_moment)
 
 TEST(a_flood_of_wrapped_lines_is_logged_as_it_comes)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 150, 20000);
 	emulator_force_publish(&t.bare.emulator);
 	uint64_t logged = logged_copy(&t, COPY_FULL_FRAMES).end[LOG_LINES];
@@ -284,8 +284,9 @@ TEST(a_flood_of_wrapped_lines_is_logged_as_it_comes)
 
 TEST(past_its_bound_a_backlog_loses_its_oldest_part_and_no_line_comes_back_cut)
 {
-	TERMINAL(t, 200, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 200, 24);
 	logged_print_lines(&t, 50, 30000);
 	emulator_force_publish(&t.bare.emulator);
 	struct log_state before = logged_copy(&t, COPY_ALL);
@@ -308,9 +309,10 @@ TEST(past_its_bound_a_backlog_loses_its_oldest_part_and_no_line_comes_back_cut)
 
 TEST(a_wake_that_splits_a_line_again_moves_no_line_number)
 {
-	TERMINAL(t, 200, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
-	logged_print_lines(&t, 100, 0);
+	logged_open(&t, 200, 24);
+	logged_print_lines(&t, STORE_HISTORY_LINES, 0);
 	logged_print_split_line(&t, 3 * MIB / 2);
 	logged_copy(&t, COPY_AT_REST);
 	logged_save(&t);
@@ -320,8 +322,9 @@ TEST(a_wake_that_splits_a_line_again_moves_no_line_number)
 
 TEST(the_first_line_after_a_wake_is_whole_when_its_first_block_has_gone)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 50, 0);
 	emulator_seed(t.bare.store,
 	              &(struct emulator_seed){ bytes_of("from before a gap\r\n"), bytes_of(""),
@@ -340,8 +343,9 @@ TEST(the_first_line_after_a_wake_is_whole_when_its_first_block_has_gone)
 
 TEST(a_saved_screen_gives_the_log_what_it_lacks_once)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 2000, 0);
 	emulator_force_publish(&t.bare.emulator);
 	logged_copy(&t, COPY_ALL);
@@ -363,8 +367,9 @@ TEST(a_saved_screen_gives_the_log_what_it_lacks_once)
 
 TEST(a_saved_screen_that_the_log_has_passed_is_not_shown)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 100, 0);
 	logged_save(&t);
 	logged_print_lines(&t, 3000, 0);
@@ -379,8 +384,9 @@ TEST(a_saved_screen_that_the_log_has_passed_is_not_shown)
 
 TEST(lines_that_an_older_build_has_numbered_anew_replace_those_in_the_log)
 {
-	TERMINAL(t, 80, 24);
+	AUTO(logged_close) struct logged_terminal t;
 
+	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 5000, 10);
 	emulator_force_publish(&t.bare.emulator);
 	logged_copy(&t, COPY_AT_REST);
