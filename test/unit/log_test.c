@@ -85,11 +85,14 @@ static void read_some_lines(const struct logged_terminal *t, struct history *h, 
 	size_t max_bytes = 1 + random_below(seed, 300 * KIB);
 
 	assert_int_equal(history_read_from(h, line, line + count, max_bytes), 0);
-	uint64_t oldest = MAX(t->cleared, first_logged(t, LOG_LINES, got->bounds.oldest));
+	/* The log's note of a clear goes with its oldest segment. Erased lines then count as lost.
+	 */
+	uint64_t cleared = t->budget.per_terminal > SMALL_BUDGET ? t->cleared : got->bounds.cleared;
+	uint64_t oldest = MAX(cleared, first_logged(t, LOG_LINES, got->bounds.oldest));
 	uint64_t first = MAX(line, oldest), end = MIN(line + count, got->bounds.screen);
 
 	logged_check_lines(t, h);
-	assert_int_equal(h->lost, MAX(line, t->cleared) < MIN(oldest, line + count));
+	assert_int_equal(h->lost, MAX(line, cleared) < MIN(oldest, line + count));
 	assert_int_equal(got->first_line < got->end_line, first < end);
 	if (first < end) {
 		assert_int_equal(got->first_line, first);
@@ -99,7 +102,7 @@ static void read_some_lines(const struct logged_terminal *t, struct history *h, 
 	assert_int_equal(history_read_before(h, line, count, HISTORY_BYTES_MAX, CROSS_GAPS), 0);
 	logged_check_lines(t, h);
 	end = MIN(line, got->bounds.screen);
-	first = MAX(end - MIN(end, count), t->cleared);
+	first = MAX(end - MIN(end, count), cleared);
 	assert_int_equal(h->lost, first < MIN(oldest, end));
 	assert_int_equal(got->end_line, end);
 	assert_int_equal(got->first_line, MIN(MAX(first, oldest), end));
