@@ -10,6 +10,8 @@
 #include "test/support/vt_rig.h"
 
 enum { KEEP_ALL = KEEP_OUTPUT | KEEP_LINES, PAGE_BYTES = 100 * KIB, PAGE_LINES = 7000 };
+/* Enough to push a line off any screen, and out of the reach of a resize. */
+enum { SETTLING_LINES = SCREEN_ROWS_MAX + STORE_UNSETTLED_LINES };
 
 int log_root_make(void **state UNUSED)
 {
@@ -145,13 +147,15 @@ void logged_print_split_line(struct logged_terminal *t, size_t len)
 	add_letters(t->output.len, len, &line);
 	buf_add(&t->output, line.ptr, line.len);
 	buf_puts(&t->output, "\r\n");
+	for (size_t i = 0; i < SETTLING_LINES; i++)
+		buf_puts(&t->output, "-\r\n");
 	print_new_output(t);
 	emulator_force_publish(&t->bare.emulator);
 	RIG_CHECK(store_read_lines(t->bare.store, query, &copy) == 0);
 	render(&copy, true, false, &shown);
 	struct bytes unseen = buf_bytes(&line);
 
-	for (struct bytes rest = buf_bytes(&shown); rest.len;) {
+	for (struct bytes rest = buf_bytes(&shown); unseen.len;) {
 		struct bytes part = bytes_take_line(&rest);
 
 		part.len--;
@@ -160,9 +164,8 @@ void logged_print_split_line(struct logged_terminal *t, size_t len)
 		unseen = bytes_skip(unseen, part.len);
 		model_line(t, part);
 	}
-	RIG_CHECK(!unseen.len);
-	logged_print_lines(t, 2 * (size_t)STORE_UNSETTLED_LINES, 0);
-	emulator_force_publish(&t->bare.emulator);
+	for (size_t i = 0; i < SETTLING_LINES; i++)
+		model_line(t, bytes_of("-"));
 }
 
 void logged_clear(struct logged_terminal *t)
