@@ -6,13 +6,13 @@
 /* Keeps line ends, tabs and colours. Any other control character becomes a space. */
 void sanitize_add(struct buf *out, struct bytes text);
 
-/* For a program's raw output, in pieces. It keeps line ends, tabs, backspaces, carriage returns and
- * colours, and drops every other control character or sequence. Zero-initialised is at the start.
- */
+/* For a program's raw output, in pieces. It keeps line ends, colours, and what moves or erases
+ * within a line, as a progress display does. It drops every other control character or sequence.
+ * Zero-initialised is at the start. */
 struct output_sanitizer {
 	struct buf held;           /* the start of a character or a sequence */
 	enum strip_state skipping; /* inside a sequence that is too long to hold */
-	bool has_colours, is_past_start, has_shown_line;
+	bool has_colours;
 };
 void sanitize_add_output(struct output_sanitizer *s, struct buf *out, struct bytes output);
 /* Resets the colours, and frees *s. */

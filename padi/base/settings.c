@@ -18,7 +18,12 @@ static struct config current, fresh;
 static struct strv logged;
 static loop_fn on_timeout;
 static struct timer timeout = { .fn = on_timeout };
-static bool has_values, is_reading;
+static bool has_values, is_reading, is_sound;
+
+bool settings_are_sound(void)
+{
+	return is_sound;
+}
 
 const struct config_value *settings_get(enum config_key key)
 {
@@ -63,6 +68,7 @@ static void begin_reading(void);
 
 static void on_loaded(void *context UNUSED, const struct error *err)
 {
+	is_sound = !err && !fresh.unreadable && !fresh.problems.count;
 	log_new_problems(&fresh.problems);
 	if (err || fresh.unreadable) {
 		config_free(&fresh);

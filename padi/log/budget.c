@@ -4,7 +4,7 @@
 #include "proto/lib/disk_space.h"
 
 enum {
-	SEGMENT_MAX = 4 * MIB,
+	SEGMENT_MAX = MIB,
 	SEGMENTS_MIN = 32,
 	FILE_OVERHEAD = 16 * KIB, /* for a new file and folders, and rounding up to whole blocks */
 };
@@ -112,8 +112,9 @@ static int fit_log(struct log *log, int64_t limit)
 	return drop_oldest(&ids, limit, false);
 }
 
-/* List every log, so that logs_bytes counts it, and cut it to the budget. */
-static int fit_each(const struct log_budget *budget)
+/* Lists every log, so that logs_bytes counts it. A tentative budget is raised to the size that logs
+ * have. Any other has each log cut to it. */
+static int adopt(struct log_budget *budget)
 {
 	AUTO(strv_free) struct strv ids = { 0 };
 	int rc = logs_list_ids(&ids);
@@ -122,26 +123,49 @@ static int fit_each(const struct log_budget *budget)
 		AUTO(buf_free) struct buf unused = { 0 };
 		struct log *log = log_get(ids.items[i]);
 
-		if (log_list_segments(log, LOG_OUTPUT, &unused, NULL) == 0)
-			fit_log(log, budget->per_terminal);
+		log_list_segments(log, LOG_OUTPUT, &unused, NULL);
+		if (budget->is_tentative)
+			budget->per_terminal = MAX(budget->per_terminal, (int64_t)log_bytes(log));
+		fit_log(log, budget->per_terminal);
 		log_drop(log);
+	}
+	if (budget->is_tentative)
+		budget->total = MAX(budget->total, (int64_t)logs_bytes());
+	return rc;
+}
+
+static int apply(const struct log_budget *asked, struct log_budget *out)
+{
+	static struct log_budget last_asked, in_force;
+
+	*out = in_force;
+	if (asked->per_terminal == last_asked.per_terminal && asked->total == last_asked.total &&
+	    asked->is_tentative == last_asked.is_tentative)
+		return 0;
+	*out = *asked;
+	if (asked->is_tentative) {
+		out->per_terminal = MAX(out->per_terminal, in_force.per_terminal);
+		out->total = MAX(out->total, in_force.total);
+	}
+	int rc = adopt(out);
+
+	if (rc == 0) {
+		last_asked = *asked;
+		in_force = *out;
 	}
 	return rc;
 }
 
-int budget_make_room(const struct log_budget *budget, struct log *log, size_t bytes)
+int budget_make_room(const struct log_budget *asked, struct log *log, size_t bytes)
 {
-	static int64_t fitted_to; /* the per_terminal that all logs have been cut to */
 	int64_t needed = (int64_t)bytes + FILE_OVERHEAD;
-	int rc = 0;
+	struct log_budget budget;
+	int rc = apply(asked, &budget);
 
-	if (needed > MIN(budget->per_terminal, budget->total))
+	if (rc == 0 && needed > MIN(budget.per_terminal, budget.total))
 		return LOG_TOO_LARGE;
-	if (fitted_to != budget->per_terminal && (rc = fit_each(budget)) < 0)
-		return rc;
-	fitted_to = budget->per_terminal;
-	if ((rc = fit_log(log, budget->per_terminal - needed)) < 0 ||
-	    (rc = fit_all(budget->total - needed, false)) < 0)
+	if (rc < 0 || (rc = fit_log(log, budget.per_terminal - needed)) < 0 ||
+	    (rc = fit_all(budget.total - needed, false)) < 0)
 		return rc;
 	int64_t spare = disk_space_above_reserve(state_root.machine);
 

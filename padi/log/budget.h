@@ -9,6 +9,8 @@
 
 struct log_budget {
 	int64_t per_terminal, total;
+	/* It may not be what the user means, so it lowers no earlier budget, and shrinks no log. */
+	bool is_tentative;
 };
 
 /* Failures of budget_make_room. */
@@ -21,4 +23,4 @@ enum {
 uint64_t budget_segment_max(const struct log_budget *budget);
 /* Make room for that many more bytes in a log. It runs on the writer's thread, and fails with a
  * negative errno. */
-int budget_make_room(const struct log_budget *budget, struct log *log, size_t bytes);
+int budget_make_room(const struct log_budget *asked, struct log *log, size_t bytes);

@@ -1,4 +1,4 @@
-/* segment.h: one file of a log, with a few megabytes of one stream's frames. Frames are only ever
+/* segment.h: one file of a log, with about a megabyte of one stream's frames. Frames are only ever
  * appended, and old output is dropped a segment at a time. The files of a terminal are
  *
  *   log/ID/output-START.v1.zst, log/ID/lines-START.v1.zst

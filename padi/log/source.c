@@ -75,14 +75,19 @@ static void join_lines(struct log_source *source, const struct log_state *log)
 		                                  .screen = screen->end_line };
 }
 
-/* How much output a cut has cost is unknown. One offset is left out for it, which makes a gap. */
+/* How much output a cut has cost is unknown, and clients may have seen offsets of it. So more
+ * offsets are left out than it can have had, which also makes a gap. */
 static void join_output(struct log_source *source, const struct log_state *log)
 {
 	uint64_t logged = log->end[LOG_OUTPUT], saved = source->saved.screen.offset;
-	bool screen_goes_further = source->saved.output.len && saved > logged;
 
-	source->is_cut = log->is_mid_output && !screen_goes_further;
-	source->end = MAX(MAX(logged + source->is_cut, saved), source->recorded_offset);
+	if (source->has_unseen_end)
+		source->is_cut = log->is_mid_output || saved < logged;
+	else /* a log that had stopped lacks its last frame, but the screen has the output */
+		source->is_cut =
+		        log->is_mid_output && !(source->saved.output.len && saved > logged);
+	source->end = MAX(MAX(logged, saved), source->recorded_offset) +
+	              (source->is_cut ? SOURCE_CUT_OFFSETS : 0);
 }
 
 /* A log that cannot be read fails only the reads that need it. */

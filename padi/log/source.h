@@ -14,12 +14,15 @@
 
 /* The failure of a read that needs the disk, from a source that has not been loaded. */
 enum { SOURCE_NOT_LOADED = -EINPROGRESS };
+/* How many offsets are left out for the output that a cut may have cost. */
+#define SOURCE_CUT_OFFSETS (UINT64_C(1) << 32)
 
 struct log_source {
 	struct log *log;
 	struct store_ref *store; /* NULL if the terminal has none */
-	unsigned cols, rows;     /* from its record, like the next */
+	unsigned cols, rows;     /* from its record, like the next two */
 	uint64_t recorded_offset;
+	bool has_unseen_end; /* its process went without kaval seeing it, as at a reboot */
 
 	bool is_loaded;
 	/* The rest is set by loading, and only if there is no store. */

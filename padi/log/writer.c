@@ -163,7 +163,7 @@ int log_copy_store(struct log *log, const struct store *store, const struct log_
 }
 
 static int copy_saved_output(struct log *log, const struct screen_file *saved, uint64_t from,
-                             const struct log_budget *budget)
+                             bool is_cut, const struct log_budget *budget)
 {
 	uint64_t end = saved->screen.offset, first = end - saved->output.len;
 
@@ -171,29 +171,58 @@ static int copy_saved_output(struct log *log, const struct screen_file *saved, u
 	if (from >= end)
 		return 0;
 	frame.head = (struct frame_head){
-		.start = from, .end = end, .offset = end, .flags = FRAME_AT_REST
+		.start = from, .end = end, .offset = end, .flags = is_cut ? 0 : FRAME_AT_REST
 	};
 	frame.content.len = frame.marks.len = 0;
 	buf_add(&frame.content, saved->output.ptr + (from - first), end - from);
 	return append(log, LOG_OUTPUT, &frame, budget);
 }
 
-static int copy_saved_lines(struct log *log, const struct store_copy *screen, uint64_t from,
-                            const struct log_budget *budget)
+/* Append the rows of a main screen up to the last that has anything, and end that one's line. */
+static void add_screen_rows(struct bytes image, struct buf *rows)
 {
-	struct bytes rest = buf_bytes(&screen->history),
-	             whole = rows_first_lines(rest, UINT64_MAX, NULL);
+	struct screen_head screen;
+	struct row_head head;
+	struct bytes row;
+
+	if (screen_head_read(image, &screen) < 0 || (screen.modes & SCREEN_ALTERNATE))
+		return;
+	size_t used = rows->len;
+	bool is_open = rows_first_lines(buf_bytes(rows), UINT64_MAX, NULL).len < rows->len;
+
+	for (struct bytes rest = screen_visible_rows(image, &screen);
+	     row_next(&rest, &head, &row);) {
+		buf_add(rows, row.ptr, row.len);
+		if (row.len > sizeof head) {
+			used = rows->len;
+			is_open = head.flags & ROW_WRAPPED;
+		}
+	}
+	rows->len = used;
+	if (is_open)
+		buf_add(rows, &(struct row_head){ .size = sizeof head }, sizeof head);
+}
+
+static int copy_saved_lines(struct log *log, const struct store_copy *screen, uint64_t from,
+                            bool is_cut, const struct log_budget *budget)
+{
+	AUTO(buf_free) struct buf all = { 0 };
 	struct frame_head head = { .start = MAX(from, screen->first_line),
 		                   .offset = screen->offset };
 	int rc = 0;
 
-	rest = bytes_skip(whole,
-	                  rows_first_lines(whole, head.start - screen->first_line, NULL).len);
+	buf_add(&all, screen->history.ptr, screen->history.len);
+	if (is_cut)
+		add_screen_rows(buf_bytes(&screen->image), &all);
+	struct bytes rest = rows_first_lines(buf_bytes(&all), UINT64_MAX, NULL);
+	bool copies_all = all.len > screen->history.len;
+
+	rest = bytes_skip(rest, rows_first_lines(rest, head.start - screen->first_line, NULL).len);
 	for (head.end = head.start; rc == 0; head.start = head.end) {
 		struct bytes rows = { rest.ptr, 0 };
 
 		while (rest.len && rows.len < frame_bytes(budget) &&
-		       (head.end + STORE_UNSETTLED_LINES < screen->end_line ||
+		       (copies_all || head.end + STORE_UNSETTLED_LINES < screen->end_line ||
 		        rest.len > UNSETTLED_SAVED_BYTES)) {
 			size_t len = rows_first_lines(rest, 1, NULL).len;
 
@@ -208,7 +237,7 @@ static int copy_saved_lines(struct log *log, const struct store_copy *screen, ui
 	return rc;
 }
 
-int log_copy_saved(struct log *log, const struct screen_file *saved,
+int log_copy_saved(struct log *log, const struct screen_file *saved, bool is_cut,
                    const struct log_budget *budget)
 {
 	const struct store_copy *screen = &saved->screen;
@@ -225,6 +254,6 @@ int log_copy_saved(struct log *log, const struct screen_file *saved,
 		state.end[LOG_LINES] = 0;
 	}
 	if (rc == 0)
-		rc = copy_saved_output(log, saved, state.end[LOG_OUTPUT], budget);
-	return rc < 0 ? rc : copy_saved_lines(log, screen, state.end[LOG_LINES], budget);
+		rc = copy_saved_output(log, saved, state.end[LOG_OUTPUT], is_cut, budget);
+	return rc < 0 ? rc : copy_saved_lines(log, screen, state.end[LOG_LINES], is_cut, budget);
 }

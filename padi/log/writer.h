@@ -27,8 +27,10 @@ struct log_copy {
 
 /* These run on the writer's thread, and fail with a negative errno. */
 int log_copy_store(struct log *log, const struct store *store, const struct log_copy *how);
-/* Before a wake: copy all but the lines that a resize could take back onto the screen. */
-int log_copy_saved(struct log *log, const struct screen_file *saved,
+/* Before a wake: copy all but the lines that a resize could take back onto the screen. If the
+ * terminal was cut off (source.h), those go too, and the screen's own, so that the gap can follow
+ * them. */
+int log_copy_saved(struct log *log, const struct screen_file *saved, bool is_cut,
                    const struct log_budget *budget);
 /* Free the memory that copies reuse. */
 void log_writer_trim(void);

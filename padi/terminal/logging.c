@@ -82,10 +82,23 @@ bool logging_is_on(void)
 	return settings_get(CONFIG_HISTORY_SAVE)->on;
 }
 
+/* A value that has only just been read may be the default for a file that an editor is replacing.
+ */
 struct log_budget logging_budget(void)
 {
-	return (struct log_budget){ settings_get(CONFIG_HISTORY_MAX_PER_TERMINAL)->number,
-		                    settings_get(CONFIG_HISTORY_MAX_TOTAL)->number };
+	static struct log_budget last;
+	static int64_t changed_ms;
+	struct log_budget budget = { .per_terminal =
+		                             settings_get(CONFIG_HISTORY_MAX_PER_TERMINAL)->number,
+		                     .total = settings_get(CONFIG_HISTORY_MAX_TOTAL)->number };
+
+	if (budget.per_terminal != last.per_terminal || budget.total != last.total)
+		changed_ms = clock_now_ms();
+	last = budget;
+	budget.is_tentative =
+	        !settings_are_sound() ||
+	        clock_now_ms() - changed_ms < clock_env_ms("KOLU_TEST_BUDGET_DELAY_MS", 5000);
+	return budget;
 }
 
 static bool is_retrying(const struct logging *l)

@@ -268,6 +268,7 @@ const struct store *terminal_store(const struct terminal *t)
 struct log_source terminal_source(const struct terminal *t)
 {
 	const struct saved_state *saved = &t->record.saved;
+	const struct life *life = &t->record.life;
 
 	return (struct log_source){
 		.log = log_get(t->record.id),
@@ -275,6 +276,8 @@ struct log_source terminal_source(const struct terminal *t)
 		.cols = MIN(MAX(saved->cols, SCREEN_COLS_MIN), SCREEN_COLS_MAX),
 		.rows = MIN(MAX(saved->rows, SCREEN_ROWS_MIN), SCREEN_ROWS_MAX),
 		.recorded_offset = saved->offset,
+		.has_unseen_end = life->state == LIFE_PARKED && !life->parked.was_asked &&
+		                  life->parked.exit_info.kind == EXIT_NONE,
 	};
 }
 

@@ -82,9 +82,11 @@ static int copy_to_log(void *context, struct error *err)
 	struct wake_history *h = context;
 	AUTO(freep) char *folder = segment_folder(log_id(h->source.log));
 	struct log_state state;
+	AUTO(log_source_free) struct log_source before = log_source_dup(&h->source);
 
+	log_source_load_from(&before, h->saved);
 	if (h->is_logged)
-		log_copy_saved(h->source.log, h->saved, &h->budget);
+		log_copy_saved(h->source.log, h->saved, before.is_cut, &h->budget);
 	int rc = log_read_state(h->source.log, &state);
 
 	if (rc < 0)

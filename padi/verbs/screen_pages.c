@@ -43,9 +43,10 @@ static int page_open(struct page *p, struct screen_read *r, uint64_t before, uin
 	};
 
 	p->read = r;
-	if (rc == 0)
-		rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
-		                        &p->text);
+	if (rc < 0)
+		return rc;
+	rc = screen_render_rows(buf_bytes(&copy->image), buf_bytes(&copy->history), options,
+	                        &p->text);
 	if (rc == 0 && screen_hides_blank_top(r->launch, copy))
 		p->first = rendering_leading_blanks(&p->text);
 	return rc;

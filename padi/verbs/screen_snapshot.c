@@ -115,7 +115,6 @@ static int describe_page(struct screen_read *r, struct render_options options, s
 		return rc;
 	to = MIN(to, h->copy.bounds.screen + 1);
 	pack_rendered(&text, out);
-	pack_int(out, "topLine", (int64_t)h->copy.first_line);
 	if (!h->reaches_screen && h->copy.end_line < to) {
 		pack_int(out, "next", (int64_t)h->copy.end_line);
 		pack_int(out, "to", (int64_t)to);
@@ -128,7 +127,6 @@ static int describe_scrollback(struct screen_read *r, struct pack *out)
 {
 	struct render_options options = { .history = true,
 		                          .ansi = true,
-		                          .join = value_bool(r->args, "join"),
 		                          .tail = (size_t)value_int(r->args, "lines", 0) };
 
 	return value_get(r->args, "from") ? describe_page(r, options, out)

@@ -85,7 +85,7 @@ static bool parse_number(const char *text, int64_t max, int64_t *out)
 static const char *parse_size(const char *text, int64_t *out)
 {
 	static const char UNITS[] = "KMGT";
-	const char *expected = "a size of at least 1M, such as 256M or 2G";
+	const char *expected = "a size from 1M to a million T, such as 256M or 2G";
 	double size = 0, place = 1;
 
 	for (; isdigit((unsigned char)*text); text++)
@@ -100,7 +100,7 @@ static const char *parse_size(const char *text, int64_t *out)
 		size *= (double)(INT64_C(1) << 10 * (unit - UNITS + 1));
 		text += 1 + !strncasecmp(text + 1, "i", 1);
 	}
-	if ((*text && strcasecmp(text, "B") != 0) || size < MIB || size > (double)(INT64_MAX / 4))
+	if ((*text && strcasecmp(text, "B") != 0) || size < MIB || size > 1e6 * MIB * MIB)
 		return expected;
 	*out = (int64_t)size;
 	return NULL;

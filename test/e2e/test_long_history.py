@@ -48,6 +48,15 @@ def test_every_reader_reaches_the_first_of_200000_lines(kolu, state):
     assert call(kolu, "screen_text", id=terminal, maxBytes=1 << 20)["truncated"]
 
 
+def test_lines_come_by_number_either_way_and_go_on_into_the_screen(kolu):
+    terminal = printed(kolu, "seq 200000")
+    assert call(kolu, "screen_lines", id=terminal, max=2, before=7)["lines"] == ["6", "7"]
+    assert call(kolu, "screen_lines", id=terminal, max=2, **{"from": 7})["lines"] == ["8", "9"]
+    kolu("sleep", terminal)
+    assert call(kolu, "screen_lines", id=terminal, max=9, **{"from": 199_999}) == {
+        "id": terminal, "lines": ["200000", "all printed"], "topLine": 199_999, "screenLine": 199_978, "exhausted": True}
+
+
 def test_grep_goes_either_way_from_a_line(kolu):
     terminal = printed(kolu, "seq 200000")
 

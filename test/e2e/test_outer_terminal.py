@@ -33,8 +33,8 @@ def test_exec_gives_a_terminal_only_text_and_colours_and_a_pipe_the_bytes(kolu, 
         "\033[?1000h\033[?1049h\033[>1u\033[>4;2m\033(0\016\033]0;title\a\033cmodes\a\n": "modes\n",
         "\u009d52;c;eA==\u009c\n": " 52;c;eA== \n",
         "\033[1;31m\033[Kred\033[m\033[K\t\033]8;;https://example.com\033\\link\033]8;;\033\\\n":
-            "\033[1;31mred\033[m\tlink\n",
-        "working \033[32m50%\r\033[Kdone\n": "\033[32mdone\n",
+            "\033[1;31m\033[Kred\033[m\033[K\tlink\n",
+        "working \033[32m50%\r\033[Kdone\033[A\n": "working \033[32m50%\r\033[Kdone\n",
         "1%\r2%\n": "1%\r2%\n",
         "\033[8mhidden\033[": "\033[8mhidden\033[m"}
     (kolu.home / "output").write_text("".join(cases))

@@ -243,7 +243,7 @@ void logged_wake(struct logged_terminal *t, unsigned cols, unsigned rows)
 {
 	AUTO(log_source_free) struct log_source before = logged_saved_source(t);
 
-	RIG_CHECK(log_copy_saved(t->log, &before.saved, &t->budget) == 0);
+	RIG_CHECK(log_copy_saved(t->log, &before.saved, false, &t->budget) == 0);
 	AUTO(log_source_free) struct log_source source = logged_saved_source(t);
 	AUTO(history_free) struct history h = { .source = &source };
 	AUTO(buf_free) struct buf settled = { 0 }, rest = { 0 };

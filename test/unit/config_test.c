@@ -128,7 +128,7 @@ static int64_t size_of(const char *text)
 	config_parse("f", bytes_of(file), &c);
 	if (!c.problems.count)
 		return c.values[CONFIG_HISTORY_MAX_TOTAL].number;
-	assert_non_null(strstr(c.problems.items[0], "a size of at least 1M"));
+	assert_non_null(strstr(c.problems.items[0], "a size from 1M"));
 	assert_int_equal(c.values[CONFIG_HISTORY_MAX_TOTAL].number, INT64_C(2048) * MIB);
 	return -1;
 }

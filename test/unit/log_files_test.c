@@ -76,8 +76,9 @@ static uint64_t count_missing(const struct logged_terminal *t, enum log_stream s
 {
 	AUTO(log_source_free) struct log_source source = logged_saved_source(t);
 
-	return (stream == LOG_OUTPUT ? logged_check_output : logged_check_history)(t, &source)
-	        .count;
+	if (stream == LOG_LINES)
+		return logged_check_history(t, &source).count;
+	return logged_check_output(t, &source).count - (source.is_cut ? SOURCE_CUT_OFFSETS : 0);
 }
 
 TEST(a_tail_torn_at_any_length_costs_only_its_frames_and_the_next_copy_mends_it)
@@ -144,7 +145,7 @@ static uint64_t used_by_all(void)
 static void open_with_budget(struct logged_terminal *t, int64_t per_terminal, int64_t total)
 {
 	logged_open(t, 120, 24);
-	t->budget = (struct log_budget){ per_terminal, total };
+	t->budget = (struct log_budget){ per_terminal, total, false };
 }
 
 static void flood(struct logged_terminal *t, size_t bytes)

@@ -359,7 +359,7 @@ TEST(a_saved_screen_gives_the_log_what_it_lacks_once)
 	for (int copies = 0; copies < 2; copies++) {
 		struct log_state after;
 
-		assert_int_equal(log_copy_saved(t.log, &source.saved, &t.budget), 0);
+		assert_int_equal(log_copy_saved(t.log, &source.saved, false, &t.budget), 0);
 		log_reload(t.log);
 		log_read_state(t.log, &after);
 		assert_int_equal(after.end[LOG_OUTPUT], t.output.len);

@@ -19,21 +19,6 @@ static void sanitize(struct bytes in, uint32_t max_len, uint64_t *seed, struct b
 	sanitize_end_output(&sanitizer, out);
 }
 
-/* Append what a terminal shows of it. That is so wide that no line wraps. */
-static void show(struct bytes text, struct buf *out)
-{
-	AUTO(rig_freep) struct rig *rig = rig_new(SCREEN_COLS_MAX, 2);
-
-	while (text.len) {
-		struct bytes line = bytes_take_line(&text);
-
-		rig_feed(rig, line);
-		if (line.ptr[line.len - 1] == '\n') /* as the tty driver does */
-			rig_type(rig, "\r");
-	}
-	buf_puts(out, rig_render(rig, (struct render_options){ true, true, .ansi = true }));
-}
-
 static void add_random_output(uint64_t *seed, struct buf *out)
 {
 	static const char *const PIECES[] = {
@@ -80,20 +65,17 @@ static void add_random_output(uint64_t *seed, struct buf *out)
 	}
 }
 
-TEST(the_result_looks_the_same_however_the_output_is_split)
+TEST(the_result_is_the_same_however_the_output_is_split)
 {
 	for (uint64_t round = 0; round < 1000; round++) {
 		AUTO(buf_free) struct buf in = { 0 }, whole = { 0 }, split = { 0 };
-		AUTO(buf_free) struct buf shown_whole = { 0 }, shown_split = { 0 };
 		uint64_t seed = round;
 
 		add_random_output(&seed, &in);
 		sanitize(buf_bytes(&in), 0, &seed, &whole);
 		sanitize(buf_bytes(&in), round % 2 ? 1 : 40, &seed, &split);
 		assert_true(utf8_valid(buf_bytes(&split)));
-		show(buf_bytes(&whole), &shown_whole);
-		show(buf_bytes(&split), &shown_split);
-		assert_string_equal(buf_str(&shown_whole), buf_str(&shown_split));
+		assert_string_equal(buf_str(&whole), buf_str(&split));
 	}
 }
 
@@ -112,18 +94,19 @@ TEST(only_text_and_colours_get_through)
 	assert_becomes("cut\33]2;tit", "cut");
 }
 
-TEST(an_erased_line_is_dropped_only_if_all_of_it_was_erased)
+TEST(a_progress_display_can_redraw_its_own_line_and_no_other)
 {
-	assert_becomes("one\r\n10%\r\33[K20%\r\n", "one\r\n20%\r\n");
-	assert_becomes("name:\r\t\33[Kdone", "name:\r\tdone");
+	assert_becomes("downloading\rdone\33[K\33[2C\33[1G\n",
+	               "downloading\rdone\33[K\33[2C\33[1G\n");
+	assert_becomes("\33[A\33[2K\33[H\33[J\33[?2Kx", "\33[2Kx");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_result_looks_the_same_however_the_output_is_split),
+		cmocka_unit_test(the_result_is_the_same_however_the_output_is_split),
 		cmocka_unit_test(only_text_and_colours_get_through),
-		cmocka_unit_test(an_erased_line_is_dropped_only_if_all_of_it_was_erased),
+		cmocka_unit_test(a_progress_display_can_redraw_its_own_line_and_no_other),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,12 +8,12 @@ ROW(VERB_SNAPSHOT, verb_snapshot, "screen_snapshot", PADI, RIGHT_READ,
 
 ROW(VERB_SCROLLBACK, verb_scrollback, "screen_scrollback", PADI, RIGHT_READ,
     "Read the rows above the screen, with colours. Without `from`, those are of the last 10,000 lines, and `truncated` says "
-    "that there are more. With it they come in pages, oldest first, which begin at line `topLine`. While an answer has "
+    "that there are more. With it they come in pages, oldest first. While an answer has "
     "`next`, call again with that as `from`, and with its `to`.",
-    "{id, text, lines: int, truncated?: bool, topLine?: int, next?: int, to?: int, outputLost?: bool}",
+    "{id, text, lines: int, truncated?: bool, next?: int, to?: int, outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("lines", OPTIONAL, "only those nearest the screen; with `from`, the page in which they start"),
          OFFSET("from", OPTIONAL, "the number of the first logical line; 0 for the oldest"),
-         OFFSET("to", OPTIONAL, "the number of the first line to leave out"), FLAG("join", "join soft wraps")))
+         OFFSET("to", OPTIONAL, "the number of the first line to leave out")))
 
 ROW(VERB_LINES, verb_screen_lines, "screen_lines", PADI, RIGHT_READ,
     "Read logical lines of the history and the screen by number, with colours, for a view that scrolls both ways. They are "
