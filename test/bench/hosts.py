@@ -85,8 +85,9 @@ class Host:
             sizes = dict(line.split()[:2] for line in Path(f"/proc/{pid}/smaps_rollup").open())
             total += int(sizes["Pss:"]) - int(sizes["Pss_Shmem:"])
             for fd in Path(f"/proc/{pid}/fd").iterdir():
-                if os.readlink(fd).startswith("/memfd:"):
-                    memfds[fd.stat().st_ino] = fd.stat().st_blocks / 2
+                with suppress(FileNotFoundError):  # it has been closed
+                    if os.readlink(fd).startswith("/memfd:"):
+                        memfds[fd.stat().st_ino] = fd.stat().st_blocks / 2
         return total + sum(memfds.values())
 
 
