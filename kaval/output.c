@@ -242,7 +242,7 @@ static bool should_read(struct terminal *t)
 	return false;
 }
 
-/* A read is made only when all before it has been parsed. So a backlog is one read at most, and a
+/* A read is made only when all before it has been parsed. So one read at most is unparsed, and a
  * program whose output is slow to parse waits for the PTY, as it would on any terminal. */
 static void read_and_parse(struct terminal *t, int64_t budget)
 {

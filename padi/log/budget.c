@@ -1,11 +1,13 @@
 #include "padi/log/budget.h"
 
 #include "padi/base/state_root.h"
+#include "proto/lib/clock.h"
 #include "proto/lib/disk_space.h"
 
 enum {
 	SEGMENT_MAX = MIB,
 	SEGMENTS_MIN = 32,
+	DISK_LIMIT_MS = 60000,
 	FILE_OVERHEAD = 16 * KIB, /* for a new file and folders, and rounding up to whole blocks */
 };
 
@@ -156,6 +158,25 @@ static int apply(const struct log_budget *asked, struct log_budget *out)
 	return rc;
 }
 
+/* Some file systems, such as btrfs, show freed space only after half a minute. So the size that the
+ * logs may have is worked out once a minute. Going by the free space each time would drop them all.
+ */
+static int fit_disk(int64_t needed)
+{
+	static int64_t limit, valid_until_ms;
+	int64_t spare = disk_space_above_reserve(state_root.machine);
+
+	if (spare >= needed)
+		return 0;
+	if (clock_now_ms() >= valid_until_ms)
+		limit = (int64_t)logs_bytes() + spare;
+	int rc = fit_all(limit - needed, true);
+
+	if (rc == 0 && clock_now_ms() >= valid_until_ms)
+		valid_until_ms = clock_now_ms() + DISK_LIMIT_MS;
+	return rc;
+}
+
 int budget_make_room(const struct log_budget *asked, struct log *log, size_t bytes)
 {
 	int64_t needed = (int64_t)bytes + FILE_OVERHEAD;
@@ -167,7 +188,5 @@ int budget_make_room(const struct log_budget *asked, struct log *log, size_t byt
 	if (rc < 0 || (rc = fit_log(log, budget.per_terminal - needed)) < 0 ||
 	    (rc = fit_all(budget.total - needed, false)) < 0)
 		return rc;
-	int64_t spare = disk_space_above_reserve(state_root.machine);
-
-	return spare >= needed ? 0 : fit_all((int64_t)logs_bytes() + spare - needed, true);
+	return fit_disk(needed);
 }

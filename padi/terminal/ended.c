@@ -87,7 +87,7 @@ void ended_release_if_saved(struct terminal *t)
 		release(t);
 }
 
-/* One at a time, as a save without the log copies a whole history. */
+/* One at a time, as a save without the log copies 10,000 lines. */
 static void retry_oldest(void *context UNUSED)
 {
 	struct terminal *t, *oldest = NULL;

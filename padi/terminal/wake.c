@@ -36,7 +36,7 @@ enum {
 	PROMPT_MS = 10000, /* for the shell of an active terminal to be at its prompt */
 	PROMPT_POLL_MS = 20,
 	DIRECTORY_MS = 5000, /* for a mount to say whether it has a directory */
-	SPAWNS_AT_ONCE = 4,  /* each holds a whole history in memory */
+	SPAWNS_AT_ONCE = 4,  /* each holds megabytes of history in memory */
 };
 
 /* Separate from the wake, as a hung mount may make it last longer. */

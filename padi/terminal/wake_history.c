@@ -117,7 +117,8 @@ static void on_settings_read(void *context)
 {
 	struct wake_history *h = context;
 
-	h->is_logged = logging_is_on();
+	/* If it has been removed meanwhile, its log must not come back. */
+	h->is_logged = logging_is_on() && terminal_find(log_id(h->source.log));
 	h->budget = logging_budget();
 	log_writer_run(copy_to_log, on_copied, h);
 }

@@ -83,7 +83,7 @@ def test_plain_text_has_no_escapes_and_a_line_for_each_state_of_a_progress_bar(k
 
 
 def test_a_terminal_gets_only_text_and_colours(kolu, window):
-    terminal = printed(kolu, r"printf '\033]52;c;c2VjcmV0\007\033]0;title\007\033[31mred\033[m\033[?1049h\033[?1049l\n'")
+    terminal = printed(kolu, r"printf '\033]52;c;eA==\007\033]0;title\007\033[31mred\033[m\033[?1049h\033[?1049l\n'")
     shown = window("log", terminal)
     assert shown.finish() == 0
     assert shown.output.replace(b"\r", b"") == b"\x1b[31mred\x1b[m\nall printed\n\x1b[m"

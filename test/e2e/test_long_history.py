@@ -38,8 +38,9 @@ def test_every_reader_reaches_the_first_of_200000_lines(kolu, state):
     assert kolu.json("history", terminal) == {"id": terminal, "text": history[:-1], "lines": history.count("\n")}
     for count in (1, 9_999, 150_000, 900_000):
         assert kolu("history", terminal, "--lines", count).splitlines() == history.splitlines()[-count:]
-    assert "\n".join(page["chunk"] for page in pages(kolu, terminal, max=30_000, maxBytes=1 << 20)[::-1]) == history[:-1]
-    assert call(kolu, "screen_history", id=terminal, before=1010, max=20)["chunk"] == "\n".join(map(str, range(991, 1011)))
+    chunks = [page["chunk"] for page in pages(kolu, terminal, max=30_000, maxBytes=1 << 20)]
+    assert "\n".join(reversed(chunks)) == history[:-1]
+    assert call(kolu, "screen_history", id=terminal, before=1010, max=3)["chunk"] == "1008\n1009\n1010"
 
     snapshot = kolu.run("snapshot", terminal)
     assert snapshot.stdout.splitlines()[:10_000] == history.splitlines()[-10_000:]
@@ -54,7 +55,8 @@ def test_lines_come_by_number_either_way_and_go_on_into_the_screen(kolu):
     assert call(kolu, "screen_lines", id=terminal, max=2, **{"from": 7})["lines"] == ["8", "9"]
     kolu("sleep", terminal)
     assert call(kolu, "screen_lines", id=terminal, max=9, **{"from": 199_999}) == {
-        "id": terminal, "lines": ["200000", "all printed"], "topLine": 199_999, "screenLine": 199_978, "exhausted": True}
+        "id": terminal, "lines": ["200000", "all printed"], "topLine": 199_999, "screenLine": 199_978,
+        "exhausted": True}
 
 
 def test_grep_goes_either_way_from_a_line(kolu):
@@ -164,7 +166,8 @@ def test_exec_waits_for_a_slow_reader_and_holds_up_nobody(kolu):
 
 
 def test_exec_has_the_commands_status_after_its_reader_has_left(kolu):
-    running = kolu.start("exec", kolu.shell(), "--", "sh", "-c", "echo a; until [ -e go ]; do sleep 0.05; done; echo b; exit 7")
+    script = "echo a; until [ -e go ]; do sleep 0.05; done; echo b; exit 7"
+    running = kolu.start("exec", kolu.shell(), "--", "sh", "-c", script)
     assert running.stdout.readline() == "a\n"
     running.stdout.close()
     (kolu.home / "go").touch()

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import PATIENCE_S, PROMPT, alive, stopped, until
+from logs import numbers
 from mcp_client import repository
 from remote import box  # noqa: F401
 from traces import traces
@@ -207,3 +208,9 @@ def test_old_daemons_are_adopted_until_an_upgrade_which_prunes(kolu):
     for daemon in ("kaval", "keeper", "padi"):
         kolu.crash(daemon)
         assert kolu.evaluate(terminal, "$$") == str(shell)
+
+
+def test_long_output_crosses_whole(kolu):
+    terminal = kolu.shell()
+    assert kolu("exec", terminal, "--", "seq", 500_000) == numbers(500_000)
+    assert numbers(499_000) in kolu("history", terminal) and numbers(500_000) in kolu("log", terminal, "--plain")

@@ -47,7 +47,7 @@ def disturb(kolu, builds, done):
 
 
 def test_a_gigabyte_comes_back_whole_through_kills_upgrades_a_power_cut_and_a_restore(kolu):
-    raw, text = (digest(python(PRINTER, LINES, FILLER, end), {}, LINES * size)[0] for end, size in (("\r\n", 100), ("\n", 99)))
+    raw, text = (digest(python(PRINTER, LINES, FILLER, end), {}, LINES * (98 + len(end)))[0] for end in ("\r\n", "\n"))
 
     def check():
         assert digest([kolu.bin / "kolu", "log", terminal], kolu.env, LINES * 100) == (raw, "")

@@ -44,7 +44,8 @@ void logged_open(struct logged_terminal *t, unsigned cols, unsigned rows)
 	static unsigned opened;
 	AUTO(freep) char *id = xasprintf("00000000-0000-4000-8000-%012u", ++opened);
 
-	*t = (struct logged_terminal){ .log = log_get(id), .budget = { INT64_MAX, INT64_MAX } };
+	*t = (struct logged_terminal){ .log = log_get(id),
+		                       .budget = { INT64_MAX, INT64_MAX, false } };
 	bare_terminal_open(&t->bare, cols, rows);
 	backlog_set(t->bare.store, KEEP_ALL, 0, 0);
 }
