@@ -159,8 +159,7 @@ static int apply(const struct log_budget *asked, struct log_budget *out)
 }
 
 /* Some file systems, such as btrfs, show freed space only after half a minute. So the size that the
- * logs may have is worked out once a minute. Going by the free space each time would drop them all.
- */
+ * logs may have is worked out once a minute, or each frame would drop more of them. */
 static int fit_disk(int64_t needed)
 {
 	static int64_t limit, valid_until_ms;

@@ -16,8 +16,7 @@
 /* A log has two streams, each a series of frames. */
 enum log_stream {
 	LOG_OUTPUT, /* the program's bytes; a position is an output offset */
-	LOG_LINES,  /* history, as rows (proto/screen/row.h); a position is a logical line's number
-	             */
+	LOG_LINES,  /* history, as rows (proto/screen/row.h); a position is a line's number */
 	LOG_STREAMS,
 };
 

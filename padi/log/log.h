@@ -32,8 +32,7 @@ struct log_state {
 
 /* The first call reads the ends of the files. A torn tail counts from the last whole frame. */
 int log_read_state(struct log *log, struct log_state *out);
-/* Append a stream's struct segment, oldest first. state, which may be NULL, is of the same moment.
- */
+/* Append a stream's struct segment, oldest first. state may be NULL. */
 int log_list_segments(struct log *log, enum log_stream stream, struct buf *out,
                       struct log_state *state);
 /* Wait until all that has been appended is on the disk. */

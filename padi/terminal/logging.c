@@ -82,8 +82,7 @@ bool logging_is_on(void)
 	return settings_get(CONFIG_HISTORY_SAVE)->on;
 }
 
-/* A value that has only just been read may be the default for a file that an editor is replacing.
- */
+/* A new value may be only the default, read while an editor was replacing the file. */
 struct log_budget logging_budget(void)
 {
 	static struct log_budget last;

@@ -26,8 +26,7 @@ struct cursor_read {
 		CURSOR_FETCHING,
 		CURSOR_FAILED,
 	} state;
-	/* With CURSOR_READ. The data is borrowed until the next call, and may be empty after a gap.
-	 */
+	/* With CURSOR_READ. data is borrowed until the next call, and may be empty after a gap. */
 	uint64_t offset;
 	struct bytes data;
 	bool follows_gap;

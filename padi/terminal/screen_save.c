@@ -28,11 +28,10 @@ struct save_request {
 struct save_state {
 	uint64_t offset;         /* of the output when the last routine save began */
 	uint64_t written_offset; /* of the screen that this padi last wrote at rest; else 0 */
-	uint64_t written_line; /* the number of the last written screen's first line, if is_written
-	                        */
-	bool is_written;
-	int64_t unsaved_ms; /* since when there has been output that is not saved; else 0 */
-	int64_t failed_ms;  /* when the last save failed; 0 if it worked */
+	bool is_written;         /* this padi has written a screen, */
+	uint64_t written_line;   /* whose first line had this number */
+	int64_t unsaved_ms;      /* since when there has been output that is not saved; else 0 */
+	int64_t failed_ms;       /* when the last save failed; 0 if it worked */
 	bool is_final;
 };
 

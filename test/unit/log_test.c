@@ -85,8 +85,7 @@ static void read_some_lines(const struct logged_terminal *t, struct history *h, 
 	size_t max_bytes = 1 + random_below(seed, 300 * KIB);
 
 	assert_int_equal(history_read_from(h, line, line + count, max_bytes), 0);
-	/* The log's note of a clear goes with its oldest segment. Erased lines then count as lost.
-	 */
+	/* The note of a clear goes with the oldest segment. Erased lines then count as lost. */
 	uint64_t cleared = t->budget.per_terminal > SMALL_BUDGET ? t->cleared : got->bounds.cleared;
 	uint64_t oldest = MAX(cleared, first_logged(t, LOG_LINES, got->bounds.oldest));
 	uint64_t first = MAX(line, oldest), end = MIN(line + count, got->bounds.screen);
