@@ -1,15 +1,12 @@
 #include "padi/log/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "padi/base/state_root.h"
 #include "proto/lib/clock.h"
-#include "proto/lib/fd.h"
 #include "proto/lib/file.h"
 
 enum { DISK_BLOCK = 4 * KIB };
@@ -276,16 +273,6 @@ static void note_synced(struct log *log, enum log_stream stream, const struct se
 	unlock(log);
 }
 
-static int sync_folders(const struct log *log)
-{
-	AUTO(freep) char *own = segment_folder(log->id), *all = segment_folder("");
-	int rc = file_sync(own);
-
-	if (rc == 0)
-		rc = file_sync(all);
-	return rc < 0 ? rc : file_sync(state_root.machine);
-}
-
 int log_sync(struct log *log)
 {
 	AUTO(buf_free) struct buf list = { 0 };
@@ -304,7 +291,7 @@ int log_sync(struct log *log)
 
 			rc = file_sync(path);
 			if (rc == 0 && !segments[i].is_named && !has_synced_folders) {
-				rc = sync_folders(log);
+				rc = segment_sync_folders(log->id);
 				has_synced_folders = true;
 			}
 			if (rc == 0)
@@ -331,40 +318,6 @@ void log_check_files(struct log *log)
 	unlock(log);
 }
 
-static int cut_torn_tail(const struct log *log, enum log_stream stream, const struct segment *last)
-{
-	AUTO(freep) char *path = segment_path(log->id, stream, last->start);
-	AUTO(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	return fd < 0 || ftruncate(fd, (off_t)last->size) < 0 ? -errno : 0;
-}
-
-/* A segment without frames is created. A full one starts on its way to the disk at once, so that no
- * sync has a whole flood to wait for. */
-static int write_frame(const struct log *log, enum log_stream stream, const struct segment *segment,
-                       struct buf *stored, uint64_t segment_max)
-{
-	AUTO(freep) char *folder = segment_folder(log->id);
-	AUTO(freep) char *path = segment_path(log->id, stream, segment->start);
-	int rc = segment->size ? 0 : file_make_directory(folder);
-
-	if (rc < 0)
-		return rc;
-	AUTO(closep)
-	int fd = open(path,
-	              O_WRONLY | O_APPEND | O_CLOEXEC | (segment->size ? 0 : O_CREAT | O_TRUNC),
-	              0600);
-	if (fd < 0)
-		return -errno;
-	frame_seal(stored, segment->size);
-	rc = fd_write_all(fd, buf_bytes(stored));
-	if (rc < 0 && !segment->size)
-		unlink(path);
-	if (rc == 0 && segment->size + stored->len >= segment_max)
-		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-	return rc;
-}
-
 /* The files are written without the lock, so a slow disk holds up no reader. */
 int log_append(struct log *log, enum log_stream stream, struct buf *stored, uint64_t segment_max)
 {
@@ -378,11 +331,12 @@ int log_append(struct log *log, enum log_stream stream, struct buf *stored, uint
 	bool is_new = !s->count || (segment.size >= segment_max && segment.start < head->start);
 
 	unlock(log);
-	if (rc < 0 || (is_torn && segment.size && (rc = cut_torn_tail(log, stream, &segment)) < 0))
+	if (rc < 0 ||
+	    (is_torn && segment.size && (rc = segment_cut(log->id, stream, &segment)) < 0))
 		return rc;
 	if (is_new)
 		segment = (struct segment){ .start = head->start };
-	rc = write_frame(log, stream, &segment, stored, segment_max);
+	rc = segment_append(log->id, stream, &segment, stored, segment_max);
 
 	lock(log);
 	s->torn_bytes = rc < 0 && !is_new ? stored->len : 0;

@@ -8,6 +8,7 @@
 #include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/file.h"
 
 #define SEGMENT_SUFFIX ".v1.zst"
 enum { START_DIGITS = 20, WINDOW_BYTES = 2 * KIB };
@@ -137,4 +138,46 @@ int segment_read(struct segment_file *file, size_t index, struct frame *out)
 
 	rest.len = MIN(rest.len, len);
 	return rc < 0 ? rc : frame_decode(file->zstd, &place->head, rest, out);
+}
+
+int segment_cut(const char *id, enum log_stream stream, const struct segment *segment)
+{
+	AUTO(freep) char *path = segment_path(id, stream, segment->start);
+	AUTO(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 || ftruncate(fd, (off_t)segment->size) < 0 ? -errno : 0;
+}
+
+int segment_append(const char *id, enum log_stream stream, const struct segment *segment,
+                   struct buf *stored, uint64_t segment_max)
+{
+	AUTO(freep) char *folder = segment_folder(id);
+	AUTO(freep) char *path = segment_path(id, stream, segment->start);
+	int rc = segment->size ? 0 : file_make_directory(folder);
+
+	if (rc < 0)
+		return rc;
+	AUTO(closep)
+	int fd = open(path,
+	              O_WRONLY | O_APPEND | O_CLOEXEC | (segment->size ? 0 : O_CREAT | O_TRUNC),
+	              0600);
+	if (fd < 0)
+		return -errno;
+	frame_seal(stored, segment->size);
+	rc = fd_write_all(fd, buf_bytes(stored));
+	if (rc < 0 && !segment->size)
+		unlink(path);
+	if (rc == 0 && segment->size + stored->len >= segment_max)
+		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	return rc;
+}
+
+int segment_sync_folders(const char *id)
+{
+	AUTO(freep) char *own = segment_folder(id), *all = segment_folder("");
+	int rc = file_sync(own);
+
+	if (rc == 0)
+		rc = file_sync(all);
+	return rc < 0 ? rc : file_sync(state_root.machine);
 }

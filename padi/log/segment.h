@@ -44,3 +44,12 @@ int segment_open(struct segment_file *file, const char *id, enum log_stream stre
 void segment_close(struct segment_file *file);
 /* Returns 1, or 0 if that frame is damaged. */
 int segment_read(struct segment_file *file, size_t index, struct frame *out);
+
+/* Cut off whatever the file has past the segment's size. */
+int segment_cut(const char *id, enum log_stream stream, const struct segment *segment);
+/* Append a frame, as frame_encode made it. A segment without frames is created. One that reaches
+ * segment_max starts on its way to the disk, so that no sync has a whole flood to wait for. */
+int segment_append(const char *id, enum log_stream stream, const struct segment *segment,
+                   struct buf *stored, uint64_t segment_max);
+/* Wait until the names of a log's files are on the disk. */
+int segment_sync_folders(const char *id);

@@ -23,6 +23,7 @@ struct output_cursor {
 	struct output_hold hold; /* has the id and the offset */
 	struct log_source source;
 	bool awaits_store; /* its terminal was active, but kaval had not passed the store yet */
+	uint64_t end;      /* without a store, of the output by the first fetch; else UINT64_MAX */
 	struct fetch *fetch;
 	struct buf copied; /* from the store */
 	struct timer fetched;
@@ -38,6 +39,7 @@ struct output_cursor *output_cursor_new(const struct terminal *t, uint64_t offse
 
 	id_copy(c->hold.id, terminal_id(t));
 	c->hold.offset = offset;
+	c->end = UINT64_MAX;
 	c->source = terminal_source(t);
 	c->awaits_store = terminal_is_active(t) && !terminal_store(t);
 	timer_init(&c->fetched, fetched, context);
@@ -182,10 +184,13 @@ struct cursor_read output_cursor_read(struct output_cursor *c, uint64_t until, s
 		return (struct cursor_read){ .state = CURSOR_FETCHING };
 	if (f && f->failure.kind)
 		return (struct cursor_read){ CURSOR_FAILED, .failure = &f->failure };
+	if (f && !store)
+		c->end = MIN(c->end, f->piece.end);
+	if (offset >= (store ? store->ring.head : c->end))
+		return (struct cursor_read){ .state = CURSOR_AT_END };
+	until = MIN(until, c->end);
 	if (f && covers(f, offset))
 		return take_fetched(c, until, max);
-	if (store ? offset >= store->ring.head : f && offset >= f->piece.end)
-		return (struct cursor_read){ .state = CURSOR_AT_END };
 	drop_fetch(c->fetch);
 	c->fetch = NULL;
 	c->copied.len = 0;
