@@ -1,5 +1,6 @@
 /* padi: keeps what users have set, observes what terminals do, and serves the two combined.
  * It reads no PTY, so it can be killed at any time. */
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "padi/base/state_root.h"
@@ -166,6 +167,8 @@ int main(int argc, char **argv)
 
 	report_fd = options.linked ? LAUNCH_SOCKET_FD : -1;
 	umask(077);
+	/* One heap for all threads, as malloc_trim does not return the free end of any other. */
+	mallopt(M_ARENA_MAX, 1);
 	loop_open();
 	signals = signals_open(signals_of_termination());
 	io_event_start(&terminate, signals, EV_READ, on_terminate, NULL);
