@@ -212,10 +212,14 @@ class Kolu:
     def foreground(self, terminal: str) -> str | None:
         return (self.record(terminal).get("foreground") or {}).get("name")
 
-    def status(self) -> dict[str, Any]:
-        """Return `kolu status`, repeating it if a running daemon missed that command's two-second timeout."""
+    def status(self, *args: Any, **options: Any) -> dict[str, Any]:
+        """Return `kolu status`, repeating it if a running daemon missed that command's two-second timeout.
+
+        The log is left out so that two results can be compared: it is written a moment after the output.
+        """
         for _ in range(10):
-            status = self.json("status")
+            status = self.json("status", *args, **options)
+            status.pop("log", None)
             if all(not status[d] or status[d]["build"] or is_stopped(status[d]["pid"]) for d in DAEMONS):
                 break
         return status

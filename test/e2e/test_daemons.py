@@ -108,9 +108,9 @@ def test_a_second_daemon_leaves_without_touching_the_first(kolu):
 
 
 def test_status_starts_nothing(kolu):
-    assert kolu.status() == {"stateRoot": str(kolu.root), "terminals": 0,
-                             "log": {"bytes": 0, "maxBytes": 2 << 30, "state": "on"},
-                             "keeper": None, "kaval": None, "padi": None}
+    assert kolu.json("status") == {"stateRoot": str(kolu.root), "terminals": 0,
+                                   "log": {"bytes": 0, "maxBytes": 2 << 30, "state": "on"},
+                                   "keeper": None, "kaval": None, "padi": None}
     assert "not running" in kolu("status")
     assert not kolu.root.exists()
     kolu.shell()
@@ -126,7 +126,7 @@ def test_endpoints_are_chosen_in_the_stated_order(kolu, tmp_path):
     assert terminal[:8] in kolu("--socket", socket, "ls", env={"KOLU_PADI_STATE_DIR": "/nowhere"})
     assert terminal[:8] in kolu("ls", env={"PADI_SOCKET": "/nowhere"})
     assert terminal[:8] in kolu("ls", env={"PADI_SOCKET": socket, "KOLU_PADI_STATE_DIR": ""})
-    assert kolu.json("status", "--socket", socket) == kolu.status()
+    assert kolu.status("--socket", socket) == kolu.status()
     assert "no padi answers" in kolu.refusal("ls", "--socket", tmp_path / "absent")
     assert "too long" in kolu.refusal("ls", "--socket", "/" + "s" * 200)
     assert "not padi's" in kolu.refusal("ls", "--socket", kolu.status()["kaval"]["socket"])

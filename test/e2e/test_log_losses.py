@@ -47,7 +47,8 @@ def test_a_terminal_keeps_to_its_budget_and_the_oldest_goes(kolu):
     assert (first["exhausted"], first["outputLost"], first["lines"]) == (True, True, 3)
     assert kolu.run("history", terminal, "--lines", 100).stderr.count("\n") == 1
 
-    assert kolu.status()["log"] == {"bytes": space(kolu.machine / "log"), "maxBytes": 2 << 30, "state": "on"}
+    until(lambda: kolu.json("status")["log"] == {"bytes": space(kolu.machine / "log"), "maxBytes": 2 << 30,
+                                                 "state": "on"})
     summary = r"3\.\d+ MiB of 2 GiB, at most 4 MiB a terminal"
     assert re.search(summary, kolu("status")) and re.search(summary, kolu("doctor", status=None))
     kolu("kill", terminal)
@@ -99,7 +100,7 @@ def test_without_saving_nothing_is_written_and_the_store_is_read(kolu):
     assert_all_report_a_loss(kolu, terminal)
     kolu("sleep", terminal)
     kolu("wake", terminal)
-    assert not (kolu.machine / "log").exists() and kolu.status()["log"]["state"] == "off"
+    assert not (kolu.machine / "log").exists() and kolu.json("status")["log"]["state"] == "off"
 
 
 def test_the_last_twentieth_of_the_disk_is_left_free(kolu):
@@ -124,7 +125,7 @@ def test_a_disk_that_others_have_nearly_filled_keeps_its_logs_and_the_last_10000
         assert not segments(kolu, terminal, "output") and numbers_in(kolu.lines(terminal))[-9000] == 41_001
         assert kolu.json("history", terminal)["outputLost"]
         assert all_lines(kolu, earlier)[:-1] == numbers(50_000).split()
-        assert kolu.status()["log"]["state"] == "no-space" and "5% of the disk" in findings(kolu)
+        assert kolu.json("status")["log"]["state"] == "no-space" and "5% of the disk" in findings(kolu)
 
         (disk.folder / "filler").unlink()
         kolu.evaluate(terminal, "again")

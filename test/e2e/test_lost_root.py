@@ -39,7 +39,7 @@ def test_a_deleted_state_root(kolu, runtime):
         shutil.rmtree(kolu.root)
     assert kolu.status() == before
     until(lambda: list(kolu.root.glob("*/lock")))
-    assert kolu.json("status", env={"XDG_RUNTIME_DIR": str(kolu.home)}) == before
+    assert kolu.status(env={"XDG_RUNTIME_DIR": str(kolu.home)}) == before
     assert "all three daemons answer" in kolu("doctor", status=None)
     each_pair_comes_back(kolu, terminal)
     kolu("upgrade", "--force")

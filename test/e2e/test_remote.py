@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, PROMPT, alive, stopped, until
+from harness import PATIENCE_S, PROMPT, UNDER_TSAN, alive, stopped, until
 from logs import numbers
 from mcp_client import repository
 from remote import box  # noqa: F401
@@ -100,6 +100,10 @@ def test_run_without_a_terminal_runs_there_with_our_streams(kolu):
     data = "".join(map(chr, range(1, 128))).replace("\r", "") * 5000
     result = kolu.run("run", "sh", "-c", "cat; pwd >&2; exit 9", input=data, status=9)
     assert (result.stdout, result.stderr) == (data, f"{kolu.remote.home}\n")
+
+
+@pytest.mark.skipif(UNDER_TSAN, reason="the sanitizer turns vfork into fork, which hides why exec failed")
+def test_run_names_a_program_that_the_host_lacks(kolu):
     assert "cannot run nonesuch" in kolu.run("run", "nonesuch", status=127).stderr
 
 

@@ -17,10 +17,10 @@ size_t buggy_feed(struct vt *vt, struct bytes in, bool stop_at_frame_end,
 void real_resize(struct vt *vt, unsigned cols, unsigned rows) __asm__("__real_vt_resize");
 void buggy_resize(struct vt *vt, unsigned cols, unsigned rows) __asm__("__wrap_vt_resize");
 
-/* It calls the C library, as only there does ThreadSanitizer deliver a signal. */
+/* ThreadSanitizer delivers a signal only in the calls that it intercepts, such as close. */
 static void hang(void)
 {
-	while (access("", F_OK) < 0)
+	while (close(-1) < 0)
 		continue;
 }
 
