@@ -14,7 +14,8 @@ import { linkFiles } from "./file-links";
 import { HistoryCover } from "./history-cover";
 import type { HistorySource } from "./history-window";
 import { END, isAtBottom, LineIndex, type Place, START } from "./line-index";
-import { Pager } from "./pager";
+import { Pager, RESET_AND_HIDE_CURSOR } from "./pager";
+import { programScrolls } from "./touch-scroll";
 
 /** The pager takes over this far below the mirror's top, so that it is ready before the user gets there. */
 const HANDOVER_ROWS = 200;
@@ -130,7 +131,7 @@ export class History {
     const { pager } = this;
     return pager.goTo(place).catch((error: unknown) => {
       if (pager !== this.pager || this.emulator.abortSignal.aborted) return false;
-      if (!this.isLive && !pager.index) pager.xterm.write(`\x1bc\x1b[?25l(${messageOf(error)})`);
+      if (!this.isLive && !pager.index) pager.xterm.write(`${RESET_AND_HIDE_CURSOR}(${messageOf(error)})`);
       else this.report(error);
       if (!this.shownPager()) this.uncover();
       return false;
@@ -232,10 +233,9 @@ export class History {
 
   private onWheel({ deltaY }: WheelEvent): void {
     const { xterm, screenLine } = this.emulator;
-    const { type, baseY } = xterm.buffer.active;
-    const isForProgram = xterm.modes.mouseTrackingMode !== "none" || type === "alternate";
+    const { baseY } = xterm.buffer.active;
     if (this.shownPager()) this.updateSoon(deltaY);
-    else if (deltaY < 0 && !baseY && !isForProgram && screenLine !== 0) void this.scrollUpFromEnd(1);
+    else if (deltaY < 0 && !baseY && !programScrolls(xterm) && screenLine !== 0) void this.scrollUpFromEnd(1);
   }
 
   private onKeyDown(event: KeyboardEvent): void {

@@ -12,7 +12,7 @@ import { END, isAtBottom, LineIndex, type Place } from "./line-index";
 const READ_AHEAD_ROWS = 300;
 /** Lines that are further than this behind the view are then dropped, which bounds the memory. */
 const KEPT_ROWS = 3000;
-const RESET_AND_HIDE_CURSOR = "\x1bc\x1b[?25l";
+export const RESET_AND_HIDE_CURSOR = "\x1bc\x1b[?25l";
 
 export class Pager {
   /** Undefined until the first window is drawn, and from a resize until the next. */

@@ -10,6 +10,10 @@ const FLING_MIN_PX_PER_MS = 0.15;
 /** There is no fling if the finger paused this long before it was lifted. */
 const FLING_PAUSE_MS = 80;
 
+/** Whether a wheel goes to the program, as mouse reports or arrow keys. */
+export const programScrolls = ({ buffer, modes }: Terminal): boolean =>
+  buffer.active.type === "alternate" || modes.mouseTrackingMode !== "none";
+
 /** A drag or a fling goes on in whichever xterm.js is shown. */
 export function scrollByTouch(shown: ReadonlySignal<Terminal>, element: HTMLElement, abortSignal: AbortSignal): void {
   let finger: { id: number; x: number; y: number; at: number; dragging: boolean } | undefined;
@@ -17,15 +21,13 @@ export function scrollByTouch(shown: ReadonlySignal<Terminal>, element: HTMLElem
   let partialLines = 0;
   let frame = 0;
 
-  const programScrolls = () => shown.peek().buffer.active.type === "alternate" || shown.peek().modes.mouseTrackingMode !== "none";
-
   const scroll = (pixels: number, clientX: number, clientY: number) => {
     const xterm = shown.peek();
     const screen = element.querySelector(".xterm-screen") ?? element;
     partialLines += pixels / (screen.getBoundingClientRect().height / xterm.rows);
     const lines = Math.trunc(partialLines);
     partialLines -= lines;
-    if (!programScrolls() && xterm.buffer.active.baseY) {
+    if (!programScrolls(xterm) && xterm.buffer.active.baseY) {
       xterm.scrollLines(lines);
       return;
     }
@@ -38,7 +40,7 @@ export function scrollByTouch(shown: ReadonlySignal<Terminal>, element: HTMLElem
 
   const fling = (last: number) => {
     frame = requestAnimationFrame((now) => {
-      if (Math.abs(speed) < FLING_MIN_PX_PER_MS || programScrolls() || abortSignal.aborted) return;
+      if (Math.abs(speed) < FLING_MIN_PX_PER_MS || programScrolls(shown.peek()) || abortSignal.aborted) return;
       const elapsed = Math.max(now - last, 0);
       scroll(speed * elapsed, 0, 0);
       speed *= Math.exp(-elapsed / FLING_DECAY_MS);
@@ -49,7 +51,7 @@ export function scrollByTouch(shown: ReadonlySignal<Terminal>, element: HTMLElem
   const on = (type: "pointerdown" | "pointermove" | "pointerup" | "pointercancel", handle: (e: PointerEvent) => void) =>
     element.addEventListener(type, (event) => event.pointerType === "touch" && handle(event), { signal: abortSignal });
 
-  shown.peek().onData(() => programScrolls() || cancelAnimationFrame(frame));
+  shown.peek().onData(() => programScrolls(shown.peek()) || cancelAnimationFrame(frame));
   element.style.touchAction = "pinch-zoom";
   // A touch anywhere ends a fling, which would otherwise go on from wherever a button has jumped to.
   addEventListener("pointerdown", () => cancelAnimationFrame(frame), { capture: true, signal: abortSignal });
