@@ -191,6 +191,12 @@ struct log_state logged_copy(struct logged_terminal *t, enum log_amount amount)
 	return state;
 }
 
+struct log_state logged_publish_and_copy(struct logged_terminal *t, enum log_amount amount)
+{
+	emulator_force_publish(&t->bare.emulator);
+	return logged_copy(t, amount);
+}
+
 void logged_save(struct logged_terminal *t)
 {
 	struct screen_file_write write = { .path = screen_file_path(log_id(t->log)) };

@@ -41,6 +41,8 @@ struct bytes logged_lines(const struct logged_terminal *t, uint64_t from, uint64
 
 /* Copy what is published to the log, and tell the store how far that has got. */
 struct log_state logged_copy(struct logged_terminal *t, enum log_amount amount);
+/* Publish first. */
+struct log_state logged_publish_and_copy(struct logged_terminal *t, enum log_amount amount);
 /* Publish, and write the screen's file, with what the log lacks. */
 void logged_save(struct logged_terminal *t);
 /* Go on in a new store, from the saved screen and the log. The last line must not be blank. */

@@ -21,8 +21,7 @@ struct sample {
 static void print_and_copy(struct logged_terminal *t, size_t count, size_t len)
 {
 	logged_print_lines(t, count, len);
-	emulator_force_publish(&t->bare.emulator);
-	logged_copy(t, COPY_AT_REST);
+	logged_publish_and_copy(t, COPY_AT_REST);
 }
 
 static void sample_make(struct sample *s, enum log_stream stream)

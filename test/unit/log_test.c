@@ -121,8 +121,7 @@ static void read_some(const struct logged_terminal *t, struct log_source source,
 
 static void sleep_and_wake(struct logged_terminal *t, uint64_t *seed)
 {
-	emulator_force_publish(&t->bare.emulator);
-	logged_copy(t, COPY_AT_REST);
+	logged_publish_and_copy(t, COPY_AT_REST);
 	logged_print_lines(t, 1 + random_below(seed, 3000), 0);
 	logged_save(t);
 	read_some(t, logged_saved_source(t), seed);
@@ -278,8 +277,7 @@ TEST(a_flood_of_wrapped_lines_is_logged_as_it_comes)
 
 	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 150, 20000);
-	emulator_force_publish(&t.bare.emulator);
-	uint64_t logged = logged_copy(&t, COPY_FULL_FRAMES).end[LOG_LINES];
+	uint64_t logged = logged_publish_and_copy(&t, COPY_FULL_FRAMES).end[LOG_LINES];
 
 	assert_in_range(t.bare.store->numbers.settled - logged, 0, FRAME_BYTES / 20000);
 }
@@ -290,8 +288,7 @@ TEST(past_its_bound_a_backlog_loses_its_oldest_part_and_no_line_comes_back_cut)
 
 	logged_open(&t, 200, 24);
 	logged_print_lines(&t, 50, 30000);
-	emulator_force_publish(&t.bare.emulator);
-	struct log_state before = logged_copy(&t, COPY_ALL);
+	struct log_state before = logged_publish_and_copy(&t, COPY_ALL);
 
 	logged_print_lines(&t, 640, 30000);
 	for (int copies = 0; copies < 2; copies++) {
@@ -334,8 +331,7 @@ TEST(the_first_line_after_a_wake_is_whole_when_its_first_block_has_gone)
 	bare_terminal_crash(&t.bare);
 	logged_print_lines(&t, 1, 100 * KIB);
 	logged_print_lines(&t, STORE_HISTORY_LINES + 100, 0);
-	emulator_force_publish(&t.bare.emulator);
-	logged_copy(&t, COPY_ALL);
+	logged_publish_and_copy(&t, COPY_ALL);
 	scrollback_drop_old(&t.bare.emulator.history);
 	t.bare.emulator.changed = true;
 	AUTO(log_source_free) struct log_source source = logged_live_source(&t);
@@ -349,8 +345,7 @@ TEST(a_saved_screen_gives_the_log_what_it_lacks_once)
 
 	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 2000, 0);
-	emulator_force_publish(&t.bare.emulator);
-	logged_copy(&t, COPY_ALL);
+	logged_publish_and_copy(&t, COPY_ALL);
 	logged_print_lines(&t, 5000, 0);
 	logged_save(&t);
 	AUTO(log_source_free) struct log_source source = logged_saved_source(&t);
@@ -375,8 +370,7 @@ TEST(a_saved_screen_that_the_log_has_passed_is_not_shown)
 	logged_print_lines(&t, 100, 0);
 	logged_save(&t);
 	logged_print_lines(&t, 3000, 0);
-	emulator_force_publish(&t.bare.emulator);
-	logged_copy(&t, COPY_ALL);
+	logged_publish_and_copy(&t, COPY_ALL);
 	AUTO(log_source_free) struct log_source source = logged_saved_source(&t);
 
 	assert_true(source.is_cut && source.is_blank);
@@ -390,8 +384,7 @@ TEST(lines_that_an_older_build_has_numbered_anew_replace_those_in_the_log)
 
 	logged_open(&t, 80, 24);
 	logged_print_lines(&t, 5000, 10);
-	emulator_force_publish(&t.bare.emulator);
-	logged_copy(&t, COPY_AT_REST);
+	logged_publish_and_copy(&t, COPY_AT_REST);
 	bare_terminal_close(&t.bare);
 	bare_terminal_open(&t.bare, 80, 24);
 	emulator_seed(t.bare.store, &(struct emulator_seed){ bytes_of(""), bytes_of(""),
@@ -401,8 +394,7 @@ TEST(lines_that_an_older_build_has_numbered_anew_replace_those_in_the_log)
 
 	backlog_set(t.bare.store, KEEP_OUTPUT | KEEP_LINES, 0, 0); /* before padi's first copy */
 	logged_print_lines(&t, 3000, 0);
-	emulator_force_publish(&t.bare.emulator);
-	logged_copy(&t, COPY_AT_REST);
+	logged_publish_and_copy(&t, COPY_AT_REST);
 	logged_save(&t);
 	assert_is_complete(&t, logged_saved_source(&t));
 }
