@@ -44,9 +44,8 @@ int screen_file_from_store(const struct store *store, uint64_t line, uint64_t of
 	uint64_t end = out->screen.offset, from = MAX(offset, end - MIN(end, OUTPUT_KEPT));
 
 	from = MAX(from, store->ring.tail);
-	if (rc == 0 && from < end &&
-	    store_read_output(store, from, end - from, &out->output) != from)
-		out->output.len = 0;
+	if (rc == 0 && from < end)
+		store_read_output_at(store, from, end - from, &out->output);
 	return rc;
 }
 

@@ -53,13 +53,10 @@ static int read_log(const struct log_source *source, uint64_t from, uint64_t unt
 static bool read_store(const struct store *store, uint64_t from, size_t max,
                        struct output_piece *out, uint64_t *oldest_out)
 {
-	bool has_it = from >= store_oldest_offset(store) &&
-	              store_read_output(store, from, max, &out->data) == from;
+	bool has_it = store_read_output_at(store, from, max, &out->data);
 
-	if (has_it && out->data.len)
+	if (out->data.len)
 		store_read_time_marks(store, from, from + out->data.len, &out->marks);
-	if (!has_it)
-		out->data.len = 0;
 	*oldest_out = store_oldest_offset(store);
 	out->end = store->ring.head;
 	return has_it;

@@ -65,8 +65,7 @@ static int view(struct segment_file *file, uint64_t at, size_t len, struct bytes
 
 static void add_place(struct segment_file *file, struct frame_place place)
 {
-	if (!(file->count & (file->count - 1))) /* the array doubles at each power of two */
-		file->frames = xrealloc(file->frames, MAX(2 * file->count, 1) * sizeof place);
+	file->frames = xgrow(file->frames, file->count, sizeof place);
 	file->frames[file->count++] = place;
 }
 

@@ -194,8 +194,7 @@ struct cursor_read output_cursor_read(struct output_cursor *c, uint64_t until, s
 	drop_fetch(c->fetch);
 	c->fetch = NULL;
 	c->copied.len = 0;
-	if (store && offset >= store_oldest_offset(store) &&
-	    store_read_output(store, offset, max, &c->copied) == offset)
+	if (store && store_read_output_at(store, offset, max, &c->copied))
 		return take(c, offset, buf_bytes(&c->copied), until);
 	c->fetch = start_fetch(c);
 	return c->fetch->is_done ? take_fetched(c, until, max)

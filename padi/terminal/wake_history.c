@@ -92,8 +92,7 @@ static int copy_to_log(void *context, struct error *err)
 	if (rc < 0)
 		return FAIL(err, ERR_UNREADABLE,
 		            "terminal %.8s was not woken, as its log in %s cannot be read: %s. To "
-		            "wake it "
-		            "without the log, move that folder aside",
+		            "wake it without the log, move that folder aside",
 		            log_id(h->source.log), folder, strerror(-rc));
 	return 0;
 }

@@ -13,7 +13,7 @@ struct exec_request {
 	struct error script_error;
 	struct capture capture;
 	struct output_cursor *cursor; /* from just before the line is typed */
-	uint64_t end; /* the output so far at the timeout or the terminal's end; else UINT64_MAX */
+	uint64_t end;                 /* the output so far at the timeout; else UINT64_MAX */
 	/* The shell's first mark that a command has finished, as far as padi has seen. The output
 	 * ends there, even if a gap has the marks themselves. */
 	struct {

@@ -168,8 +168,7 @@ static int search_terminal(void *context, struct error *err)
 	int rc = log_source_load_screen(&t->source, err);
 
 	if (rc == 0)
-		rc = grep_scanner_begin(scanner, &t->search->query, &t->source,
-		                        t->launch == LAUNCH_RUN, err);
+		rc = grep_scanner_begin(scanner, &t->search->query, &t->source, t->launch, err);
 	if (rc == 0)
 		rc = grep_history(scanner, scans.limit, &t->matches, err);
 	grep_scanner_end(scanner);

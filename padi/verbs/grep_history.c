@@ -63,8 +63,7 @@ static void *help(void *context)
 	AUTO(grep_scanner_free) struct grep_scanner s = { 0 };
 	struct error err;
 
-	if (grep_scanner_begin(&s, first->query, first->history.source, first->hides_blank_top,
-	                       &err) == 0)
+	if (grep_scanner_begin(&s, first->query, first->history.source, first->launch, &err) == 0)
 		scan_parts(&s, parts);
 	return NULL;
 }

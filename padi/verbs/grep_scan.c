@@ -1,5 +1,6 @@
 #include "padi/verbs/grep_scan.h"
 
+#include "padi/verbs/screen_source.h"
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
@@ -40,8 +41,7 @@ static char *excerpt(struct bytes line, size_t match)
 
 void grep_matches_add(struct grep_matches *m, struct grep_match match)
 {
-	if (!(m->count & (m->count - 1))) /* the array doubles at each power of two */
-		m->items = xrealloc(m->items, MAX(2 * m->count, 1) * sizeof *m->items);
+	m->items = xgrow(m->items, m->count, sizeof match);
 	m->items[m->count++] = match;
 }
 
@@ -124,7 +124,7 @@ int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, str
 	pattern_repair_utf8(s->text.text.ptr, s->text.text.len);
 	pattern_limit_cpu(s->pattern, CPU_MS_MAX);
 	size_t blank =
-	        s->hides_blank_top && !copy->first_line ? rendering_leading_blanks(&s->text) : 0;
+	        screen_hides_blank_top(s->launch, copy) ? rendering_leading_blanks(&s->text) : 0;
 
 	if (s->query->is_cancelled || scan_lines(s, blank, most, out) < 0)
 		return FAIL(err, ERR_RUNAWAY_PATTERN,
@@ -134,11 +134,11 @@ int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, str
 }
 
 int grep_scanner_begin(struct grep_scanner *s, struct grep_query *query,
-                       const struct log_source *source, bool hides_blank_top, struct error *err)
+                       const struct log_source *source, enum launch_kind launch, struct error *err)
 {
 	s->history.source = source;
 	s->query = query;
-	s->hides_blank_top = hides_blank_top;
+	s->launch = launch;
 	s->pattern = pattern_new_for_lines(query->pattern, query->ignore_case, err);
 	return s->pattern ? 0 : -1;
 }

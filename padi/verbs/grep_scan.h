@@ -2,6 +2,7 @@
 #pragma once
 #include <stdatomic.h>
 
+#include "padi/db/record.h"
 #include "padi/log/history.h"
 #include "proto/screen/render.h"
 
@@ -39,11 +40,11 @@ struct grep_scanner {
 	struct rendering text;
 	struct grep_query *query;
 	struct pattern *pattern;
-	bool hides_blank_top; /* if the text starts with the terminal's first line */
+	enum launch_kind launch; /* of the terminal */
 };
 /* Fails with ERR_BAD_PATTERN. */
 int grep_scanner_begin(struct grep_scanner *s, struct grep_query *query,
-                       const struct log_source *source, bool hides_blank_top, struct error *err);
+                       const struct log_source *source, enum launch_kind launch, struct error *err);
 /* Let go of the source and the query, and keep the memory. */
 void grep_scanner_end(struct grep_scanner *s);
 void grep_scanner_free(struct grep_scanner *s);

@@ -13,10 +13,9 @@ struct lines {
 
 static struct bytes take_first(struct lines *l)
 {
-	const uint8_t *newline = rawmemchr(l->text.ptr, '\n');
-	struct bytes line = { l->text.ptr, (size_t)(newline - l->text.ptr) };
+	struct bytes line = bytes_take_line(&l->text);
 
-	l->text = bytes_skip(l->text, line.len + 1);
+	line.len--;
 	l->first++;
 	return line;
 }

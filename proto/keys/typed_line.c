@@ -81,7 +81,7 @@ bool typed_line_prompt_is_empty(const struct store *store, const struct screen_h
 	enum strip_state state = STRIP_TEXT;
 
 	if (from < head->metadata[SCREEN_MARK_PROMPT].offset ||
-	    store_read_output(store, from, ECHO_BYTES, &output) != from)
+	    !store_read_output_at(store, from, ECHO_BYTES, &output))
 		return false;
 	strip_escapes(&state, buf_bytes(&output), &text);
 	return strspn(buf_str(&text), " \r\n") == text.len;

@@ -22,6 +22,12 @@ void *xrealloc(void *old, size_t size)
 	return or_abort(realloc(old, size ? size : 1));
 }
 
+/* The array doubles whenever count is zero or a power of two. */
+void *xgrow(void *items, size_t count, size_t item_size)
+{
+	return count & (count - 1) ? items : xrealloc(items, MAX(2 * count, 1) * item_size);
+}
+
 char *xstrndup(const char *text, size_t len)
 {
 	return or_abort(strndup(len ? text : "", len));

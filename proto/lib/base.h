@@ -79,6 +79,8 @@ static inline void freep(void *pointer)
  * and a daemon that aborts is restarted. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
+/* Make room for one more item in an array that has only ever been grown by this. */
+void *xgrow(void *items, size_t count, size_t item_size);
 char *xstrndup(const char *text, size_t len) __attribute__((returns_nonnull, malloc));
 char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull, malloc));
 /* NULL gives NULL. */

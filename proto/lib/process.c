@@ -124,8 +124,7 @@ char *process_directory(pid_t pid)
 
 static void add_pid(struct process_list *list, pid_t pid)
 {
-	if (!(list->count & (list->count - 1))) /* the capacity is a power of two */
-		list->pids = xrealloc(list->pids, MAX(1, 2 * list->count) * sizeof pid);
+	list->pids = xgrow(list->pids, list->count, sizeof pid);
 	list->pids[list->count++] = pid;
 }
 

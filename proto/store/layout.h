@@ -163,8 +163,7 @@ struct store {
 	uint32_t reserved[2];
 	struct store_backlog backlog;
 	struct store_line_numbers numbers;
-	_Atomic uint64_t
-	        time_marks; /* how many there have been; mark n is at n % STORE_TIME_MARKS */
+	_Atomic uint64_t time_marks; /* how many there have been; see store_time_mark */
 };
 static_assert(sizeof(struct store) == 3552, "the layout is stored");
 static_assert(sizeof(struct store) <= STORE_TIME_MARKS_AT, "the header fits");

@@ -76,6 +76,16 @@ uint64_t store_read_output(const struct store *store, uint64_t from, size_t max,
 	return at;
 }
 
+bool store_read_output_at(const struct store *store, uint64_t from, size_t max, struct buf *out)
+{
+	size_t before = out->len;
+
+	if (from >= store_oldest_offset(store) && store_read_output(store, from, max, out) == from)
+		return true;
+	out->len = before;
+	return false;
+}
+
 void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to, struct buf *out)
 {
 	enum { NEAR_OVERWRITING = 16 };

@@ -63,6 +63,8 @@ int store_read_block(const struct store *store, const struct store_block *block,
 /* Append at most max bytes of output, from offset from on. Returns the offset of the first byte
  * appended, which is later than from if the store has dropped some. */
 uint64_t store_read_output(const struct store *store, uint64_t from, size_t max, struct buf *out);
+/* The same, but only if the store still has that offset. Else it appends nothing. */
+bool store_read_output_at(const struct store *store, uint64_t from, size_t max, struct buf *out);
 /* The offset of the oldest output in the store. */
 uint64_t store_oldest_offset(const struct store *store);
 /* Append the struct store_time_mark of the output [from, to), in order. Unless the store has no

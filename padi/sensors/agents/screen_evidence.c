@@ -18,7 +18,7 @@ static bool output_has(const struct store *store, uint64_t from, struct bytes te
 	AUTO(buf_free) struct buf output = { 0 };
 
 	return store->ring.head - from > SEARCHED_BYTES ||
-	       store_read_output(store, from, SEARCHED_BYTES, &output) != from ||
+	       !store_read_output_at(store, from, SEARCHED_BYTES, &output) ||
 	       memmem(buf_bytes(&output).ptr, output.len, text.ptr, text.len);
 }
 

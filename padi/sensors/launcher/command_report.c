@@ -35,7 +35,7 @@ void command_report_update(struct command_report *r, const struct store *store, 
 	r->offset = offset;
 	strv_free(&r->lines);
 	if (entered_ms && from < offset &&
-	    store_read_output(store, from, MIN(offset - from, SCAN_MAX), &output) == from)
+	    store_read_output_at(store, from, MIN(offset - from, SCAN_MAX), &output))
 		find_reports(buf_str(&output), &r->lines);
 	bool is_whole = r->lines.count && strlen(buf_str(&output)) == offset - from;
 
