@@ -4,6 +4,9 @@
     mock:tool[=FILE]   first call the shell, which needs permission; the command lasts until the file exists
     mock:ask           first ask "Which colour?" with the agent's tool for that
     mock:fail          HTTP 400
+    mock:limit=FILE    HTTP 429 until the file exists
+    mock:serve=FILE    first start a shell in the background, which lasts until the file exists
+    mock:write=NAME    first call the shell, to append a line to the file NAME
     mock:NAME          whatever `scripts[NAME]` returns, given the results of the turn's tool calls so far
 """
 from __future__ import annotations
@@ -24,12 +27,17 @@ QUESTIONS = [Call("AskUserQuestion", {"questions": [{**QUESTION, "multiSelect": 
              Call("question", {"questions": [QUESTION]}),
              Call("ask_user", {"questions": [{**QUESTION, "type": "choice"}]}),
              Call("request_user_input", {"questions": [{**QUESTION, "id": "colour"}]})]
-FAILURE = {"type": "error", "error": {"type": "invalid_request_error", "code": 400, "message": "scripted failure"}}
+FAILURES = {400: {"type": "invalid_request_error", "code": 400, "message": "scripted failure"},
+            429: {"type": "rate_limit_error", "code": 429, "status": "RESOURCE_EXHAUSTED", "message": "scripted limit"}}
 
 
-def shell_calls(until: str | None) -> list[Call]:
-    command = "touch mock-ran" + (f"; until test -e {until}; do sleep 0.1; done" if until else "")
-    return [*(Call(tool, {"command": command, "description": "Create a file"})
+def shell_calls(word: str = "tool", value: str | None = None) -> list[Call]:
+    command = "touch mock-ran" + (f"; until test -e {value}; do sleep 0.1; done" if value else "")
+    if word == "write":
+        command = f"echo $RANDOM >>{value}"
+    background = {"Bash": {"run_in_background": True}, "run_shell_command": {"is_background": True}}
+    return [*(Call(tool, {"command": command, "description": "Create a file",
+                          **(background.get(tool, {}) if word == "serve" else {})})
               for tool in ("Bash", "bash", "run_shell_command")),
             Call("exec_command", {"cmd": command, "sandbox_permissions": "require_escalated",
                                   "justification": "Create a file?"})]
@@ -55,21 +63,25 @@ class MockModel(ThreadingHTTPServer):
             pass
         yield text[4:]
 
-    def answer(self, request: Json) -> Call | Iterable[str] | None:
+    def answer(self, request: Json) -> Call | Iterable[str] | int:
+        """An int is the HTTP status of a failure."""
         offered = set(tool_names(request.get("tools") or []))
-        if not offered & {call.tool for call in shell_calls(None)}:
+        if not offered & {call.tool for call in shell_calls()}:
             return ['{"title": "Mock title"}' if '"json_schema"' in json.dumps(request) else "Mock title"]
         self.requests.append(request)
         prompt, results = latest_turn(request)
         found = re.search(r"mock:(\w+)(?:=(\S+))?", prompt)
         word, value = found.groups() if found else ("", None)
         if word == "fail":
-            return None
+            return 400
+        if word == "limit" and not os.path.exists(value or ""):
+            return 429
         if word in self.scripts:
             step = self.scripts[word](results)
             return step if isinstance(step, Call) else [step]
-        if word in ("tool", "ask") and not results:
-            return next(call for call in (shell_calls(value) if word == "tool" else QUESTIONS) if call.tool in offered)
+        if word in ("tool", "serve", "write", "ask") and not results:
+            calls = QUESTIONS if word == "ask" else shell_calls(word, value)
+            return next(call for call in calls if call.tool in offered)
         return self.held(f"You said: {prompt.strip()}", value if word == "until" else None)
 
 
@@ -111,7 +123,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json(200, {"input_tokens": 100, "totalTokens": 100})
         elif not api:
             self.send_json(404, {})
-        elif (answer := self.server.answer(request)) is None:
-            self.send_json(400, FAILURE)
+        elif isinstance(answer := self.server.answer(request), int):
+            self.send_json(answer, {"type": "error", "error": FAILURES[answer]})
         else:
             self.send_events(api(request, answer))
