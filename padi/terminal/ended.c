@@ -4,6 +4,7 @@
 #include "padi/base/text.h"
 #include "padi/connections/kaval.h"
 #include "padi/db/record_store.h"
+#include "padi/terminal/conversation_sync.h"
 #include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
@@ -160,7 +161,7 @@ bool ended_is_saving(void)
 		if (ended_last_screen(t) == LAST_SCREEN_SAVING)
 			return true;
 	purge_hurry();
-	return hangup_journal_is_busy() || purge_is_busy();
+	return hangup_journal_is_busy() || purge_is_busy() || conversation_sync_is_busy(NULL);
 }
 
 static void reparent_children(const struct record *parent)

@@ -19,7 +19,8 @@ void ended_save_screen(struct terminal *t);
 void ended_cancel(struct terminal *t);
 /* Release it without the usual wait for a `kolu run` to attach. */
 void ended_release_if_saved(struct terminal *t);
-/* Whether a last screen, or a kill or sleep, is being written. This hurries any purge. */
+/* Whether a last screen, a conversation's copy, or a kill or sleep, is being written. This hurries
+ * any purge. */
 bool ended_is_saving(void);
 /* Try now to save the screens that could not be saved. */
 void ended_retry(void);

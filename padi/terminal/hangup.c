@@ -13,6 +13,7 @@
 #include "padi/base/boot.h"
 #include "padi/connections/kaval.h"
 #include "padi/sensors/session_signal.h"
+#include "padi/terminal/conversation_sync.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup_journal.h"
 #include "padi/terminal/lifecycle.h"
@@ -203,6 +204,8 @@ static void finish(struct hangup_job *h)
 	} else if (t && h->why == HANGUP_KILL) {
 		ended_remove(t, answer_requests, h);
 	} else {
+		if (t)
+			conversation_sync_now(t);
 		hangup_journal_finish(id, h->why == HANGUP_KILL, answer_requests, h);
 		terminal_changed(id);
 	}

@@ -4,6 +4,7 @@
 
 #include "padi/base/text.h"
 #include "padi/db/record_store.h"
+#include "padi/terminal/conversation_sync.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/hangup_journal.h"
@@ -131,4 +132,5 @@ void reconcile_loaded(void)
 	if (listing_is_complete)
 		reconcile_listed();
 	ended_retry();
+	conversation_sync_start();
 }

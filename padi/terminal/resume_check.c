@@ -7,6 +7,7 @@
 #include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
 #include "padi/sensors/agents/agent_command.h"
+#include "padi/terminal/conversation_copy.h"
 #include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/private.h"
 #include "proto/screen/screen.h"
@@ -98,13 +99,15 @@ static char *find_new_folder(const struct resume_check *c)
 	return file ? xstrndup(file, (size_t)(strrchr(file, '/') - file)) : NULL;
 }
 
-static int check(void *context, struct error *err UNUSED)
+static int check(void *context, struct error *err)
 {
 	struct resume_check *c = context;
 	struct saved_agent *a = &c->record.agent;
 
 	if (!a->kind || !a->argv.count)
 		return 0;
+	if (conversation_copy_restore(&c->record, err) < 0)
+		return -1;
 	if (!a->launcher.started_at)
 		launcher_migrate(&c->record, c->last_line);
 	check_files(&a->launcher);
@@ -132,14 +135,14 @@ static void apply(struct resume_check *c, struct record *r)
 	}
 }
 
-static void on_checked(void *context, const struct error *err UNUSED)
+static void on_checked(void *context, const struct error *err)
 {
 	struct resume_check *c = context;
 	struct terminal *t = terminal_find(c->record.id);
 
 	if (t)
 		apply(c, &t->record);
-	c->done(c->context, NULL);
+	c->done(c->context, err);
 	record_free(&c->record);
 	free(c->last_line);
 	free(c->caller_path);

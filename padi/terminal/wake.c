@@ -257,11 +257,14 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	spawn(w, t, agent_directory ? agent_directory : r->saved.directory);
 }
 
-static void release_old_terminal(void *context, const struct error *err UNUSED)
+static void release_old_terminal(void *context, const struct error *err)
 {
 	struct wake *w = context;
 
-	kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
+	if (err)
+		finish(w, err);
+	else
+		kaval_call_on(VERB_PTY_RELEASE, w->listener.id, AGENT_MS, on_released, w);
 }
 
 static void on_history_prepared(void *context, const struct error *err)
@@ -427,12 +430,16 @@ static void on_typed(void *context, struct kaval_answer *answer)
 	timer_start(&w->timer, PROMPT_POLL_MS);
 }
 
-static void on_checked(void *context, const struct error *err UNUSED)
+static void on_checked(void *context, const struct error *err)
 {
 	struct wake *w = context;
 	struct terminal *t = terminal_find(w->listener.id);
 
 	w->step = QUEUED;
+	if (err) {
+		finish(w, err);
+		return;
+	}
 	if (terminal_is_active(t) && (agent_restart_is_deferred(t) || agent_restart_after_kill(t)))
 		refuse_agent(w, &t->record);
 	if (!t || !w->notice) {

@@ -148,6 +148,8 @@ def test_a_resume_that_fails_leaves_a_shell_and_says_why(kolu, loss, reason):
     else:
         shutil.rmtree({"transcript": kolu.home / ".claude/projects", "program": agents.bin,
                        "directory": kolu.home / "project"}[loss])
+    if loss == "transcript":
+        shutil.rmtree(kolu.machine / "turns")
     complaint = kolu.run("wake", terminal).stderr
     record = kolu.record(terminal)
     assert reason in record["notice"] and session in record["notice"] and record["notice"] in complaint

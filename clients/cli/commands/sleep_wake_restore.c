@@ -5,7 +5,10 @@
 static void print_asleep(const struct invocation *in, value *terminal)
 {
 	AUTO(freep) char *command = value_strdup(value_get(terminal, "restoreTarget"), "command");
+	AUTO(freep) char *notice = rpc_message(&in->padi, terminal, "notice");
 
+	if (command && notice)
+		output_complaint("%s: %s", summary_terminal(terminal), notice);
 	output_trailer(in, "%.8s sleeps · wake %s%.200s", result_id(terminal),
 	               command ? "runs " : "gives a shell", command ? command : "");
 }
