@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "padi/git/index_stat.h"
 #include "padi/git/porcelain.h"
 
 enum { LISTING_MAX = 256 * MIB, PATHSPECS_MAX = 64 };
@@ -23,53 +24,11 @@ int dropped_filters_select(struct safe_view *view, const struct strv *paths, str
 	return 0;
 }
 
-/* What the index recorded of a file when git last filtered it. */
-struct index_stat {
-	int64_t ctime_ns, mtime_ns;
-	uint32_t size; /* 0 if git has marked the file to be read again */
-};
-
-static int64_t nanoseconds(struct timespec t)
-{
-	return (int64_t)(uint32_t)t.tv_sec * 1000000000 + t.tv_nsec;
-}
-
-static int64_t parse_time(const char *text)
-{
-	char *end;
-	time_t seconds = strtoll(text, &end, 10);
-
-	return nanoseconds(
-	        (struct timespec){ seconds, *end == ':' ? strtol(end + 1, NULL, 10) : 0 });
-}
-
-/* `git ls-files --debug -z` prints five indented lines after each path. A line that is not
- * understood leaves its field zero, so the file's state will be unknown. */
-static struct index_stat take_index_stat(struct bytes *in)
-{
-	struct index_stat cached = { 0 };
-
-	for (int i = 0; i < 5; i++) {
-		struct bytes taken = bytes_take_line(in);
-		AUTO(freep) char *line = xstrndup((const char *)taken.ptr, taken.len);
-		const char *value;
-
-		if ((value = text_after(line, "  ctime: ")))
-			cached.ctime_ns = parse_time(value);
-		else if ((value = text_after(line, "  mtime: ")))
-			cached.mtime_ns = parse_time(value);
-		else if ((value = text_after(line, "  size: ")))
-			cached.size = (uint32_t)strtoul(value, NULL, 10);
-	}
-	return cached;
-}
-
 int dropped_filters_check(struct safe_view *view, struct bytes status, struct strv *unmodified,
                           struct strv *unknown, struct error *err)
 {
 	AUTO(strv_free) struct strv modified = { 0 }, filtered = { 0 };
 	AUTO(buf_free) struct buf listing = { 0 };
-	AUTO(freep) char *index = xasprintf("%s/index", view->repo.git_dir);
 	struct status_line line;
 	struct stat st;
 
@@ -83,7 +42,7 @@ int dropped_filters_check(struct safe_view *view, struct bytes status, struct st
 		return 0;
 	strv_sort(&filtered);
 
-	int64_t index_ns = stat(index, &st) == 0 ? nanoseconds(st.st_mtim) : 0;
+	int64_t index_ns = index_stat_written_ns(view->repo.git_dir);
 	struct safe_view_options options = { .paths = filtered.count <= PATHSPECS_MAX ? &filtered
 		                                                                      : NULL,
 		                             .output_max = LISTING_MAX };
@@ -93,7 +52,7 @@ int dropped_filters_check(struct safe_view *view, struct bytes status, struct st
 	struct bytes rest = buf_bytes(&listing);
 	for (const char *path; (path = porcelain_field(&rest));) {
 		AUTO(freep) char *file = xasprintf("%s/%s", view->directory, path);
-		struct index_stat cached = take_index_stat(&rest);
+		struct index_stat cached = index_stat_take(&rest);
 
 		if (!strv_has_sorted(&filtered, path))
 			continue;
@@ -101,11 +60,7 @@ int dropped_filters_check(struct safe_view *view, struct bytes status, struct st
 		/* git too calls a file of another size modified, without running its filter. */
 		if (comparable && cached.size != (uint32_t)st.st_size)
 			continue;
-		/* git reads a file again if it was written in the same second as the index. The
-		 * nanoseconds can still show that it was written earlier, and not since. */
-		bool untouched = comparable && cached.ctime_ns == nanoseconds(st.st_ctim) &&
-		                 cached.mtime_ns == nanoseconds(st.st_mtim) &&
-		                 cached.mtime_ns < index_ns;
+		bool untouched = comparable && index_stat_matches(&cached, &st, index_ns);
 		strv_add(untouched ? unmodified : unknown, path);
 	}
 	return 0;
