@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 
 #include "padi/base/inotify_reader.h"
 #include "padi/base/job.h"
@@ -200,6 +201,17 @@ void inotify_set_free(struct inotify_set *set)
 bool inotify_set_is_incomplete(const struct inotify_set *set)
 {
 	return set->incomplete;
+}
+
+void inotify_set_drain(void)
+{
+	int queued = 0;
+
+	if (reader.fd < 0 || ioctl(reader.fd, FIONREAD, &queued) < 0)
+		return;
+	/* A read that leaves events behind takes more than this, so a flood cannot keep us here. */
+	for (; queued > 0; queued -= 8 * KIB)
+		reader.readable.fn(reader.readable.context);
 }
 
 void inotify_set_begin(struct inotify_set *set)

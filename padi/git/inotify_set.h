@@ -23,6 +23,9 @@ void inotify_set_free(struct inotify_set *set);
 /* Whether watches have run out since inotify_set_begin, so that the owner has to poll. */
 bool inotify_set_is_incomplete(const struct inotify_set *set);
 
+/* On the loop: deliver now, to every set, the events of all changes that have been made so far. */
+void inotify_set_drain(void);
+
 void inotify_set_begin(struct inotify_set *set);
 /* Remove the watches that have not been added again since inotify_set_begin. */
 void inotify_set_end(struct inotify_set *set);

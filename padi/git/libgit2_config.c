@@ -11,6 +11,15 @@ static void init_libgit2(void)
 	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE_BYTES);
 	/* git does not verify the hash of each object that it reads either. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+	/* A snapshot's trees name blobs that only the repository has. */
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
+}
+
+void libgit2_config_init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, init_libgit2);
 }
 
 static int add_file(git_config *config, const char *directory, const char *name,
@@ -26,10 +35,9 @@ static int add_file(git_config *config, const char *directory, const char *name,
 
 git_config *libgit2_config_open(const char *common_dir)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	git_config *config = NULL;
 
-	pthread_once(&once, init_libgit2);
+	libgit2_config_init();
 	if (git_config_new(&config) == 0 &&
 	    add_file(config, common_dir, "config", GIT_CONFIG_LEVEL_LOCAL) == 0 &&
 	    (!libgit2_config_flag(config, "extensions.worktreeconfig") ||

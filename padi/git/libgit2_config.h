@@ -5,8 +5,9 @@
 
 #include "proto/lib/base.h"
 
-/* The repository's own settings for its main checkout, or NULL if they cannot be read. The first
- * call initialises libgit2, so make one before any other use of the library. */
+/* Call this, or libgit2_config_open, before any other use of the library. */
+void libgit2_config_init(void);
+/* The repository's own settings for its main checkout, or NULL if they cannot be read. */
 git_config *libgit2_config_open(const char *common_dir);
 void libgit2_config_freep(git_config **config);
 /* Returns NULL if the key is not set, or is empty. The caller frees. */

@@ -247,10 +247,13 @@ static int build_command(const char *const *words, const struct safe_view_option
 	return 0;
 }
 
-static int open_input(const struct strv *strings)
+static int open_input(const struct safe_view_options *options)
 {
 	AUTO(buf_free) struct buf joined = { 0 };
+	const struct strv *strings = options->input;
 
+	if (!strings)
+		return fd_from_bytes("input", buf_bytes(options->raw_input));
 	for (size_t i = 0; i < strings->count; i++)
 		buf_add(&joined, strings->items[i], strlen(strings->items[i]) + 1);
 	return fd_from_bytes("paths", buf_bytes(&joined));
@@ -293,16 +296,17 @@ int safe_view_read(struct safe_view *view, const struct safe_view_options *optio
                    const char *const *words, struct buf *out, struct error *err)
 {
 	struct safe_view_options given = options ? *options : (struct safe_view_options){ 0 };
-	AUTO(closep) int input = given.input ? open_input(given.input) : -1;
+	bool has_input = given.input || given.raw_input;
+	AUTO(closep) int input = has_input ? open_input(&given) : -1;
 	AUTO(strv_free) struct strv command = { 0 };
 	struct child_request request = { .directory = view->directory,
-		                         .input = given.input ? &input : NULL,
+		                         .input = has_input ? &input : NULL,
 		                         .timeout_ms = given.timeout_ms,
 		                         .output_max = given.output_max };
 	struct error ignored;
 
 	err = err ? err : &ignored;
-	if (given.input && input < 0)
+	if (has_input && input < 0)
 		return FAIL_SYSTEM(err, "cannot run git in %s", view->directory);
 	if (build_command(words, &given, &command, err) < 0)
 		return -1;

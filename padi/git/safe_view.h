@@ -33,9 +33,10 @@ struct safe_view {
 
 /* The optional parts of a command. */
 struct safe_view_options {
-	const struct strv *args;  /* follow the words */
-	const struct strv *paths; /* follow those, as literal pathspecs */
-	const struct strv *input; /* goes to stdin, with a NUL after each string */
+	const struct strv *args;     /* follow the words */
+	const struct strv *paths;    /* follow those, as literal pathspecs */
+	const struct strv *input;    /* goes to stdin, with a NUL after each string */
+	const struct buf *raw_input; /* or else this does, as it is */
 	int64_t timeout_ms;
 	size_t output_max;
 };

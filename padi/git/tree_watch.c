@@ -20,11 +20,10 @@ static void watch_absolute_path(struct inotify_set *watches, const char *path)
 	                     0);
 }
 
-void tree_watch_rules(const struct repo_layout *repo, struct inotify_set *watches)
+void tree_watch_usual_rules(const struct repo_layout *repo, struct inotify_set *watches)
 {
 	const char *home = getenv("HOME"), *xdg = getenv("XDG_CONFIG_HOME");
 
-	inotify_set_add_file(watches, repo->git_dir, "index", 0);
 	inotify_set_add_file(watches, repo->git_dir, "config.worktree", 0);
 	inotify_set_add_file(watches, repo->common_dir, "config", 0);
 	inotify_set_add_file(watches, repo->common_dir, "info/exclude", 0);
@@ -39,6 +38,12 @@ void tree_watch_rules(const struct repo_layout *repo, struct inotify_set *watche
 	}
 	if (home)
 		inotify_set_add_file(watches, home, ".gitconfig", 0);
+}
+
+void tree_watch_rules(const struct repo_layout *repo, struct inotify_set *watches)
+{
+	inotify_set_add_file(watches, repo->git_dir, "index", 0);
+	tree_watch_usual_rules(repo, watches);
 }
 
 /* The config, ignore or attribute file that the entry names, or NULL. The caller frees. */
@@ -125,12 +130,12 @@ static int enqueue_unignored(struct tree_walk *walk)
 	return 0;
 }
 
-static int walk_submodule(const struct tree_walk *parent, const struct repo_layout *repo,
-                          const char *prefix)
+int tree_watch_submodule(struct safe_view *parent, const struct repo_layout *repo,
+                         const char *prefix, struct inotify_set *watches)
 {
 	AUTO(tracked_folders_free) struct tracked_folders tracked = { 0 };
-	struct safe_view *view = safe_view_of_submodule(parent->view, repo->top);
-	struct tree_walk walk = { view, &tracked, parent->watches, .prefix = prefix };
+	struct safe_view *view = safe_view_of_submodule(parent, repo->top);
+	struct tree_walk walk = { view, &tracked, watches, .prefix = prefix };
 
 	tree_watch_rules(repo, walk.watches);
 	tree_watch_configured_rules(repo, view, walk.watches);
@@ -189,7 +194,9 @@ static int visit_folder(struct tree_walk *walk, const char *path)
 	inotify_set_add_folder(walk->watches, folder, prefix);
 	if (*path && path_exists(folder, ".git") &&
 	    !strv_has_sorted(&walk->tracked->folders, path) && is_checkout(walk, folder, &nested))
-		return is_submodule ? walk_submodule(walk, &nested, prefix) : 0;
+		return is_submodule
+		               ? tree_watch_submodule(walk->view, &nested, prefix, walk->watches)
+		               : 0;
 	if (!is_submodule)
 		enqueue_children(walk, folder, path);
 	return 0;

@@ -4,7 +4,9 @@
 #include "padi/git/inotify_set.h"
 #include "padi/git/tracked_folders.h"
 
-/* Watch the index, and the config, ignore and attribute files in their usual places. */
+/* Watch the config, ignore and attribute files in their usual places. */
+void tree_watch_usual_rules(const struct repo_layout *repo, struct inotify_set *watches);
+/* Watch those and the index. */
 void tree_watch_rules(const struct repo_layout *repo, struct inotify_set *watches);
 /* Watch such files where a setting names them. */
 void tree_watch_configured_rules(const struct repo_layout *repo, struct safe_view *view,
@@ -15,3 +17,7 @@ void tree_watch_configured_rules(const struct repo_layout *repo, struct safe_vie
  * the checkout. The walk stops early if watches run out. Returns 0, or -1 if git has failed. */
 int tree_watch_folders(struct safe_view *view, const struct tracked_folders *tracked,
                        const struct strv *folders, struct inotify_set *watches);
+/* The same for the whole of a checkout inside parent's, with its rules and its HEAD. prefix is its
+ * path and a slash. */
+int tree_watch_submodule(struct safe_view *parent, const struct repo_layout *repo,
+                         const char *prefix, struct inotify_set *watches);
