@@ -1,8 +1,9 @@
 /* tree_snapshot.h: record what a checkout's files hold at one moment, and compare two such moments.
  *
- * A snapshot is a git tree in an object store of kolu's own, which has the repository's as an
- * alternate. Taking one writes nothing to the repository and runs nothing that it names. It holds
- * the files as they are on the disk, tracked or not, except those that are ignored or very large. */
+ * A snapshot is a git tree in an object store of kolu's own, which borrows the blobs of committed
+ * files from the repository. Taking one writes nothing to the repository and runs nothing that it
+ * names. It holds the files as they are on the disk, tracked or not, except those that are ignored
+ * or very large. */
 #pragma once
 #include "padi/base/job.h"
 #include "proto/lib/buf.h"
@@ -32,8 +33,8 @@ void tree_recorder_free(struct tree_recorder *r);
  * in no checkout. */
 typedef void tree_snapshot_done(void *context, const struct tree_snapshot *snapshot,
                                 const struct error *err);
-/* Take a snapshot that begins no earlier than this call. Each call gets one done, in order and never
- * from inside this call. done may free the recorder. */
+/* Take a snapshot that begins no earlier than this call. Each call gets one done, in order and
+ * never from inside this call. done may free the recorder. */
 void tree_recorder_take(struct tree_recorder *r, tree_snapshot_done *done, void *context);
 /* No snapshot but the latest will be compared again, so the room of the others can be freed. */
 void tree_recorder_trim(struct tree_recorder *r);
@@ -44,9 +45,10 @@ struct tree_diff {
 	struct changed_file {
 		char *path;
 		int64_t added, removed; /* lines; both -1 for a binary file */
-	} *files;
+	} * files;
 	size_t count;
-	struct strv skipped; /* paths that changed but are not in the patch, such as very large files */
+	struct strv
+	        skipped; /* paths that changed but are not in the patch, such as very large files */
 };
 void tree_diff_free(struct tree_diff *d);
 
