@@ -27,8 +27,10 @@ uint64_t worktree_file_signature(const struct stat *st)
 	int64_t fields[] = { (int64_t)st->st_ino, st->st_mode,         st->st_size,
 		             st->st_mtim.tv_sec,  st->st_mtim.tv_nsec, st->st_ctim.tv_sec,
 		             st->st_ctim.tv_nsec };
+	uint8_t bytes[sizeof fields];
 
-	return hash_bytes((struct bytes){ (const uint8_t *)fields, sizeof fields }) | 1;
+	memcpy(bytes, fields, sizeof fields);
+	return hash_bytes((struct bytes){ bytes, sizeof bytes }) | 1;
 }
 
 bool worktree_file_is_racy(const struct stat *st)

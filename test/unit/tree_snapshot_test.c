@@ -197,6 +197,8 @@ TEST(patches_rebuild_every_kind_of_change)
 	exact_turn("echo x >>m/b", "m/b+1-0");
 	exact_turn("rm -r m a; ln -s e m; mkdir a; echo >a/f", "a+0-10 a/f+1-0 m+1-0 m/b+0-11");
 	exact_turn("touch -r a/f ~/time; printf x >a/f; touch -r ~/time a/f", "a/f+1-1");
+	exact_turn("mkdir 's '; : >'s /f'", "s /f+0-0");
+	exact_turn("rm -r 's '; ln -s a 's '", "s +1-0 s /f+0-0");
 	exact_turn("ln a/f link", "link+1-0");
 	exact_turn("printf y >link", "a/f+1-1 link+1-1");
 	exact_turn("git add -A; git commit -qm 2", "");
@@ -255,7 +257,9 @@ static void change_at_random(uint64_t *seed)
 		break;
 	case 3:
 		file_remove_tree(path);
-		if (symlink(random_below(seed, 2) ? "d" : "nowhere", path) < 0)
+		/* `git apply` may refuse to put a folder in place of a link that leads somewhere.
+		 */
+		if (symlink(random_below(seed, 2) ? "elsewhere" : "nowhere", path) < 0)
 			return;
 		break;
 	case 4:
