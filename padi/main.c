@@ -19,6 +19,7 @@
 #include "padi/terminal/observe.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
+#include "padi/turns/turns.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_output.h"
@@ -143,6 +144,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	storage_monitor_start();
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
+	turns_start();
 	events_start();
 	brain_watch_restore();
 	if (shell_install(err) < 0)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "e2e"))
+pytest.register_assert_rewrite("supervising", "storm")
 
 from harness import Kolu  # noqa: E402
 from models import Models  # noqa: E402

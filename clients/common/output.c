@@ -81,6 +81,22 @@ static struct buf format_json(json_t *json)
 	return out;
 }
 
+void output_message(struct bytes text)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+
+	for (size_t start = 0, i = 0; i <= text.len; i++) {
+		if (i < text.len && text.ptr[i] != '\n' && text.ptr[i] != '\t')
+			continue;
+		utf8_printable(&out, (struct bytes){ text.ptr + start, i - start });
+		buf_add(&out, text.ptr + i, i < text.len);
+		start = i + 1;
+	}
+	if (out.len && out.ptr[out.len - 1] != '\n')
+		buf_byte(&out, '\n');
+	output_write(buf_bytes(&out));
+}
+
 void output_json(value *v)
 {
 	AUTO(buf_free) struct buf out = format_json(json_from_value(v));

@@ -11,6 +11,8 @@ void output_exit_when_pipe_closes(void);
 /* These sanitize the text first, as it comes from a daemon. The second adds a newline. */
 void output_text(struct bytes text);
 void output_line(struct bytes text);
+/* An agent's text, as whole lines. Of the control characters only newlines and tabs pass. */
+void output_message(struct bytes text);
 
 /* Indented JSON, and a newline. */
 void output_json(value *v);

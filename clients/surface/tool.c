@@ -239,6 +239,9 @@ static json_t *call_padi(struct rpc_client *padi, enum verb_id tool, value *give
 	if (resolve_terminal(padi, tool, given, &record, err) < 0)
 		return NULL;
 	pack_given(tool, given, record.body, &args);
+	/* On the wire, `brief` alone still gives whole Records. */
+	if (tool == VERB_LIST)
+		pack_bool(&args, "short", value_bool(given, "brief"));
 	if (pack_supplied(padi->endpoint, tool, &args, err) < 0)
 		return NULL;
 	if (rpc_call(padi, tool, &args, call_timeout_ms(tool, given), &reply, err) == 0)

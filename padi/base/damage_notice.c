@@ -17,7 +17,7 @@ enum { SHOWN_MS = 24 * 60 * 60 * 1000, TEXT_MAX = 16 * KIB };
 static const char *const FILES[NOTICE_KINDS] = {
 	[NOTICE_RECORDS] = "notice-records.txt", [NOTICE_REWRITTEN] = "notice-rewritten.txt",
 	[NOTICE_SCREENS] = "notice-screens.txt", [NOTICE_WATCHES] = "notice-watches.txt",
-	[NOTICE_BRAIN] = "notice-brain.txt",
+	[NOTICE_BRAIN] = "notice-brain.txt",     [NOTICE_TURNS] = "notice-turns.txt",
 };
 
 static struct {

@@ -58,3 +58,10 @@ void ui_state_describe(struct bytes stored, struct pack *out)
 		pack_value(out, FIELDS[i], value_get(map, FIELDS[i]));
 	pack_value(out, "seenAt", value_get(map, "seenAt"));
 }
+
+int64_t ui_state_seen_at(struct bytes stored)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
+
+	return value_int(value_unpack(stored, &unpacked), "seenAt", 0);
+}

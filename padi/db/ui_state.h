@@ -10,3 +10,5 @@
 int ui_state_update(struct buf *stored, value *args, int64_t seen_at, struct error *err);
 /* Add the fields to the map that is open in out. */
 void ui_state_describe(struct bytes stored, struct pack *out);
+/* 0 if it has never been seen. */
+int64_t ui_state_seen_at(struct bytes stored);

@@ -50,8 +50,11 @@ int sender_answer(struct sender *s, struct pack *result)
 {
 	struct call *call = s->call;
 
+	if (!call)
+		s->kind->finished(s, NULL);
 	sender_free(s);
-	call_reply(call, result);
+	if (call)
+		call_reply(call, result);
 	pack_free(result);
 	return 0;
 }
@@ -60,8 +63,11 @@ static void fail(struct sender *s, const struct error *err)
 {
 	struct call *call = s->call;
 
+	if (!call)
+		s->kind->finished(s, err);
 	sender_free(s);
-	call_error(call, err);
+	if (call)
+		call_error(call, err);
 }
 
 static void fail_unconfirmed(struct sender *s, const struct error *cause)
@@ -225,7 +231,7 @@ static int find_earlier_writes(struct sender *s, const struct terminal *t, struc
 		while (s->writes <= i)
 			s->sent[s->writes++] = *receipt;
 	}
-	if (s->writes ||
+	if (s->writes || !s->call ||
 	    (store && !receipt_may_be_lost(store, age_ms) && !sender_predates_wake(s, t)))
 		return 0;
 	return FAIL(err, ERR_UNCONFIRMED,
@@ -238,7 +244,7 @@ static int step(struct sender *s, struct error *err)
 	struct terminal *t = terminal_find(s->id);
 	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 
-	if (!s->call->client && !(s->order == ORDER_EXCLUSIVE && s->writes))
+	if (s->call && !s->call->client && !(s->order == ORDER_EXCLUSIVE && s->writes))
 		return FAIL(err, ERR_ABANDONED, "the client has left");
 	if (!s->knows_writes && find_earlier_writes(s, t, err) < 0)
 		return -1;
@@ -297,30 +303,48 @@ static void on_client_changed(struct call *call)
 	on_changed(call->data);
 }
 
+static struct sender *add_sender(const struct terminal *t, const struct sender_kind *kind,
+                                 int64_t token)
+{
+	struct sender *s = xcalloc(1, kind->size);
+
+	s->kind = kind;
+	id_copy(s->id, terminal_id(t));
+	s->token = token;
+	s->began_ms = s->trying_since_ms = clock_now_ms();
+	s->deadline_ms = INT64_MAX;
+	s->order = kind->is_serialized ? ORDER_PASSABLE : ORDER_QUEUED;
+	s->needs_screen = true;
+	timer_init(&s->timer, on_due, s);
+	terminal_listen(&s->listener, s->id, on_changed, s);
+	TAILQ_INSERT_TAIL(&senders, s, entry);
+	return s;
+}
+
 void *sender_new(struct call *call, const struct sender_kind *kind)
 {
 	bool retried = value_get(call->args, "retryAfterMs");
 	const struct terminal *t = retried ? call_terminal(call) : call_active_terminal(call);
 	if (!t)
 		return NULL;
-	struct sender *s = xcalloc(1, kind->size);
+	struct sender *s = add_sender(t, kind, value_int(call->args, "token", id_new_token()));
 	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
 
-	s->kind = kind;
 	s->call = call;
-	id_copy(s->id, terminal_id(t));
-	s->token = value_int(call->args, "token", id_new_token());
-	s->trying_since_ms = clock_now_ms();
-	s->began_ms = s->trying_since_ms - value_int(call->args, "retryAfterMs", 0);
+	s->args = call->args;
+	s->began_ms -= value_int(call->args, "retryAfterMs", 0);
 	s->deadline_ms = timeout_ms ? s->began_ms + timeout_ms : INT64_MAX;
-	s->order = kind->is_serialized ? ORDER_PASSABLE : ORDER_QUEUED;
-	s->needs_screen = true;
 	s->knows_writes =
 	        !retried && !(terminal_store(t) && receipt_find(terminal_store(t), s->token));
-	timer_init(&s->timer, on_due, s);
-	terminal_listen(&s->listener, s->id, on_changed, s);
 	call->data = s;
 	call->abandoned = call->drained = on_client_changed;
-	TAILQ_INSERT_TAIL(&senders, s, entry);
+	return s;
+}
+
+void *sender_new_own(const struct terminal *t, const struct sender_kind *kind, int64_t token)
+{
+	struct sender *s = add_sender(t, kind, token);
+
+	timer_start(&s->timer, 0);
 	return s;
 }

@@ -1,4 +1,5 @@
-/* sender.h: what `send`, `ask` and `exec` share: a call that types into a terminal.
+/* sender.h: what `send`, `ask`, `exec` and the prompt queue share: a task that types into a
+ * terminal.
  *
  * Each kind of sender has a step function, which is called with a fresh snapshot whenever something
  * may have changed. A step answers the call, fails it, makes one write, or asks to be called again.
@@ -26,12 +27,15 @@ struct sender_kind {
 	/* Replaces step once the terminal is not active. t is NULL if it has been removed. */
 	int (*ended)(struct sender *s, const struct terminal *t, struct error *err);
 	void (*release)(struct sender *s); /* optional */
+	/* Only for a sender without a call: it has answered or failed, and is about to be freed. */
+	void (*finished)(struct sender *s, const struct error *err);
 };
 
 struct sender {
 	TAILQ_ENTRY(sender) entry;
 	const struct sender_kind *kind;
-	struct call *call;
+	struct call *call; /* NULL for one of padi's own */
+	value *args;       /* the call's */
 	char id[ID_SIZE];
 	int64_t token;
 	int64_t began_ms, deadline_ms; /* from the first try; INT64_MAX for none */
@@ -60,6 +64,9 @@ struct sender {
 /* Returns the new sender, zeroed past its own fields, or fails the call. sender_resume runs the
  * first step. */
 void *sender_new(struct call *call, const struct sender_kind *kind);
+/* A sender of padi's own, which goes on from any writes that were made with that token. Its first
+ * step runs on the loop's next turn. The caller sets args. */
+void *sender_new_own(const struct terminal *t, const struct sender_kind *kind, int64_t token);
 void sender_resume(struct sender *s);
 /* Step again after that long, or sooner if the terminal changes. Returns 0. */
 int sender_retry_in(struct sender *s, int64_t ms);

@@ -211,7 +211,7 @@ void shell_prompt_encode(const struct input_snapshot *snap, struct bytes command
 	if (has_keys(snap) || follows_reply(snap)) /* in case there is text that has not shown */
 		buf_puts(out, ERASE_LINE);
 	encode_literally(snap, command, out);
-	typing_encode_enter(&snap->head, out);
+	typing_encode_key("Enter", &snap->head, out);
 }
 
 static bool has_editing_keys(struct bytes text)

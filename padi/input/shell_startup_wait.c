@@ -52,7 +52,10 @@ static struct {
 	int64_t until_ms;
 } slow;
 
+enum { LOOKUP_MS = 250 };
+
 struct command_wait {
+	int64_t command_ms; /* when the command was seen to begin; else 0 */
 	char id[ID_SIZE];
 	char *files; /* the shell and the folders that decide which start-up files it reads */
 	int64_t began_ms, limit_ms;
@@ -163,6 +166,20 @@ static void fail_replaced(struct command_wait *w, struct terminal *t)
 	finish(w, STARTUP_FAILED, why);
 }
 
+/* Whether the shell may yet say that there is no such command. It forks before it looks, and may
+ * ask a helper for the name of a package. */
+static bool may_not_be_found(struct command_wait *w, const struct input_snapshot *snap)
+{
+	const struct observed *o = snap->observed;
+
+	if (snap->mark.finished || !terminal_is_active(snap->terminal))
+		return false;
+	if (!w->command_ms)
+		w->command_ms = snap->now_ms;
+	terminal_observe(snap->terminal);
+	return streq(o->foreground, o->root_name) && snap->now_ms - w->command_ms < LOOKUP_MS;
+}
+
 static void on_synced(void *context, struct kaval_answer *answer)
 {
 	struct command_wait *w = context;
@@ -172,7 +189,9 @@ static void on_synced(void *context, struct kaval_answer *answer)
 	struct error err;
 	bool is_visible = t && input_snapshot_take(t, false, &snap, &err) == 0;
 
-	if (is_visible && snap.mark.output)
+	if (is_visible && snap.mark.output && may_not_be_found(w, &snap))
+		timer_start(&w->timer, POLL_MIN_MS);
+	else if (is_visible && snap.mark.output)
 		finish(w, STARTUP_BEGUN, NULL);
 	else if (!terminal_is_active(t))
 		finish(w, is_visible ? STARTUP_FAILED : STARTUP_UNKNOWN, "the shell has ended");

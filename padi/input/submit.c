@@ -9,8 +9,10 @@
 
 enum {
 	POLL_MS = 10,
-	BURST_MS = 150,   /* an Enter any sooner after text is a line break to some agents */
-	UNREAD_MS = 8000, /* if the text is still unread by then, Enter is queued behind it */
+	BURST_MS = 150, /* an Enter any sooner after text is a line break to some agents */
+	/* If the text is still unread by then, Enter is queued behind it. Not for an agent, which
+	 * may be killed for hanging: its shell would then read both. */
+	UNREAD_MS = 8000,
 	REPEAT_MS = 1000,
 	BOX_MS = 3000,
 	DRAWING_MS = 5000,
@@ -19,8 +21,14 @@ enum {
 	LAUNCH_MS = 1000, /* from a shell's Enter to its command's mark */
 };
 
-/* Whether an agent is, or may be, about to show itself. */
-static bool expects_agent(const struct input_snapshot *snap)
+static struct submit_guard guard;
+
+void submit_set_guard(const struct submit_guard *wanted)
+{
+	guard = *wanted;
+}
+
+bool submit_expects_agent(const struct input_snapshot *snap)
 {
 	if (agent_watch_is_pending(snap->observed->agent))
 		return true;
@@ -67,7 +75,7 @@ static int check_agent(struct sender *s, const struct submission *sub,
 		return sender_retry_or_fail(s, "is still being typed in", err);
 	return FAIL(err, ERR_AWAITING,
 	            "the agent in %.8s awaits an answer%s%.300s%s, so nothing was sent; answer it "
-	            "first, with `kolu send --key` or `kolu attach`",
+	            "first, with `kolu answer` or `kolu attach`",
 	            s->id, snap->agent->question ? " (" : "",
 	            snap->agent->question ? snap->agent->question : "",
 	            snap->agent->question ? ")" : "");
@@ -138,7 +146,7 @@ static int check_shell_line(struct sender *s, const struct submission *sub,
 static int encode(const struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                   struct buf *out, struct error *err)
 {
-	value *args = s->call->args;
+	value *args = s->args;
 	AUTO(buf_free) struct buf text = { 0 };
 
 	typing_make_prompt(args, &text);
@@ -162,13 +170,10 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 		return 0;
 	if ((rc = first_input_gate_check(s, snap, err)) < 1)
 		return rc;
-	if (!snap->agent && expects_agent(snap))
+	if (!snap->agent && submit_expects_agent(snap))
 		return sender_retry_or_fail(s, "has an agent that is not ready", err);
-	if (!snap->agent && sub->own_turn)
-		return FAIL(err, ERR_NO_AGENT,
-		            "terminal %.8s has no agent that kolu knows, so nothing was sent; for "
-		            "a shell use `kolu exec`, and for anything else `kolu send --submit`",
-		            s->id);
+	if ((rc = guard.may_type(snap->terminal, sub->own_turn, err)) < 1)
+		return rc < 0 ? rc : sender_retry_in(s, POLL_MS);
 	if (!snap->agent && startup_is_busy(snap)) {
 		sub->starting_ms = snap->now_ms;
 		return sender_retry_in(s, POLL_MS);
@@ -188,7 +193,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 		return -1;
 
 	struct pack conditions = input_snapshot_conditions(snap, snap->agent);
-	pack_value(&conditions, "screen", value_get(s->call->args, "ifScreen"));
+	pack_value(&conditions, "screen", value_get(s->args, "ifScreen"));
 	pack_bool(&conditions, "hold", true);
 	pack_bool(&conditions, "ownTurn", sub->own_turn);
 	sub->to_agent = snap->agent;
@@ -201,7 +206,7 @@ static int press_enter(struct sender *s, const struct input_snapshot *snap)
 	AUTO(buf_free) struct buf enter = { 0 };
 	struct pack conditions = input_snapshot_conditions(snap, snap->agent);
 
-	typing_encode_enter(&snap->head, &enter);
+	typing_encode_key("Enter", &snap->head, &enter);
 	return sender_write(s, buf_bytes(&enter), &conditions);
 }
 
@@ -234,6 +239,14 @@ static int ask_if_read(struct sender *s, struct submission *sub, const struct in
 	return 0;
 }
 
+static bool may_enter(const struct sender *s, const struct input_snapshot *snap)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	typing_make_prompt(s->args, &text);
+	return guard.may_enter(snap->terminal, s->token, buf_bytes(&text));
+}
+
 static int finish_line(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                        struct error *err)
 {
@@ -246,15 +259,19 @@ static int finish_line(struct sender *s, struct submission *sub, const struct in
 		return fail_unsubmitted(s, "the agent opened a dialog meanwhile", err);
 	if (sub->to_agent && !snap->agent && !pending)
 		return fail_unsubmitted(s, "the agent has left", err);
-	if (typed_ms >= SENDER_RETRY_MS)
+	/* A sender that goes on after a restart gets its own time. */
+	if (snap->now_ms - MAX(s->sent[SUBMIT_TEXT].monotonic_ms, s->began_ms) >= SENDER_RETRY_MS)
 		return fail_unsubmitted(s, "no safe moment for Enter came in 30 s", err);
+	bool is_prepared = !snap->agent || may_enter(s, snap);
+
 	if (typed_ms < UNREAD_MS && box_of(snap) == AGENT_BOX_EMPTY)
 		return sender_retry_in(s, POLL_MS);
-	if (!sub->all_read_ms && typed_ms < UNREAD_MS)
+	if (!sub->all_read_ms && (typed_ms < UNREAD_MS || sub->to_agent))
 		return ask_if_read(s, sub, snap);
 	if (snap->now_ms - sub->all_read_ms < BURST_MS)
 		return sender_retry_in(s, sub->all_read_ms + BURST_MS - snap->now_ms);
-	if (snap->agent ? agent_phase(snap->agent) == PHASE_NONE || snap->agent->about_to_ask
+	if (snap->agent ? agent_phase(snap->agent) == PHASE_NONE || snap->agent->about_to_ask ||
+	                          !is_prepared
 	                : pending)
 		return sender_retry_in(s, POLL_MS);
 	return press_enter(s, snap);

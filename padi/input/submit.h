@@ -26,7 +26,18 @@ struct submission {
 	struct sender *sender; /* to resume when kaval answers */
 };
 
-/* One step, for a sender whose call has `text`. Returns 1 once the prompt is submitted, 0 if
+/* What padi/turns, a higher layer, has to say before each of the first two writes. */
+struct submit_guard {
+	/* Returns 1 to go on, 0 to be asked again soon, or fails. */
+	int (*may_type)(struct terminal *t, bool own_turn, struct error *err);
+	/* For a prompt to an agent. It is asked again until it agrees. */
+	bool (*may_enter)(struct terminal *t, int64_t token, struct bytes prompt);
+};
+void submit_set_guard(const struct submit_guard *guard);
+/* Whether an agent is, or may be, about to show itself. */
+bool submit_expects_agent(const struct input_snapshot *snap);
+
+/* One step, for a sender whose args have `text`. Returns 1 once the prompt is submitted, 0 if
  * another step is arranged, or fails: with ERR_AWAITING for a dialog, ERR_DRAFT, ERR_NOT_SUBMITTED
  * if the text was typed but Enter could not be, or ERR_UNCONFIRMED if the agent leaves Enter
  * unread. */

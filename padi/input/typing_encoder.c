@@ -198,9 +198,9 @@ int typing_encode_prompt(value *args, const struct screen_head *head, bool to_ag
 	return 0;
 }
 
-void typing_encode_enter(const struct screen_head *head, struct buf *out)
+void typing_encode_key(const char *name, const struct screen_head *head, struct buf *out)
 {
 	struct error never;
 
-	key_encode("Enter", modes_of(head), out, &never);
+	key_encode(name, modes_of(head), out, &never);
 }

@@ -22,7 +22,8 @@ int typing_encode(value *args, const struct screen_head *head, bool to_agent, st
 void typing_make_prompt(value *args, struct buf *out);
 int typing_encode_prompt(value *args, const struct screen_head *head, bool to_agent,
                          struct buf *out, bool *pasted_out, struct error *err);
-void typing_encode_enter(const struct screen_head *head, struct buf *out);
+/* name must be one that key_encode knows. */
+void typing_encode_key(const char *name, const struct screen_head *head, struct buf *out);
 void typing_encode_paste(struct bytes text, struct buf *out);
 
 /* Append a document as plain text: without a byte-order mark, as UTF-8 if that marked UTF-16, and

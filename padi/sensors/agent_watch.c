@@ -372,6 +372,11 @@ bool agent_watch_is_pending(const struct agent_watch *w)
 	return w && (foreground(w) ? !w->instance->published : w->is_first_search);
 }
 
+bool agent_watch_is_in_background(const struct agent_watch *w)
+{
+	return w && w->instance && !foreground(w);
+}
+
 void agent_watch_refresh(struct agent_watch *w)
 {
 	if (foreground(w))
@@ -435,9 +440,8 @@ enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *
 	return screen_evidence_box(a, store);
 }
 
-void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_reply_fn *done,
-                       void *context)
+void agent_watch_set_total_tokens(struct agent_watch *w, int64_t tokens)
 {
-	transcript_watch_reply(published(w) ? w->instance->watch : NULL, prompted_at, done,
-	                       context);
+	if (foreground(w))
+		w->instance->total_tokens = tokens;
 }

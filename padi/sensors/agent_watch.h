@@ -40,6 +40,8 @@ const struct launch *agent_watch_launch(const struct agent_watch *w);
 enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store);
 /* While this is true, agent_watch_get returning NULL does not mean that there is no agent. */
 bool agent_watch_is_pending(const struct agent_watch *w);
+/* Whether an agent is kept while another group has the foreground. */
+bool agent_watch_is_in_background(const struct agent_watch *w);
 /* Read the agent's files and screen again, starting at the next poll. */
 void agent_watch_refresh(struct agent_watch *w);
 /* Whether that is under way, or the latest input has yet to reach the agent's files. */
@@ -54,8 +56,6 @@ bool agent_watch_wants_screen(const struct agent_watch *w);
 void agent_watch_describe(const struct agent_watch *w, struct pack *out);
 void agent_watch_explain(const struct agent_watch *w, struct pack *out);
 
-/* Get the last message of the first turn whose prompt came at or after prompted_at, waiting a few
- * seconds for the transcript. done borrows the reply, which is NULL if there is none. It never runs
- * from inside this call, and runs even if the watch is freed first. */
-void agent_watch_reply(struct agent_watch *w, int64_t prompted_at, agent_reply_fn *done,
-                       void *context);
+/* The sum over the terminal's turns, for the Record's agent. A transcript may have only the last.
+ */
+void agent_watch_set_total_tokens(struct agent_watch *w, int64_t tokens);

@@ -5,6 +5,7 @@
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
 #include "padi/terminal/resume_command.h"
+#include "padi/terminal/resume_state.h"
 
 bool agent_restart_after_kill(struct terminal *t)
 {
@@ -14,7 +15,9 @@ bool agent_restart_after_kill(struct terminal *t)
 	    !terminal_store(t) || terminal_hangup(t))
 		return false;
 	terminal_observe(t);
-	return r->agent.kind && exit_cause_is_killed_status(t->observed.command.status) &&
+	return r->agent.kind &&
+	       (resume_state_has_crashed(t) ||
+	        exit_cause_is_killed_status(t->observed.command.status)) &&
 	       (!r->agent.process.pid || process_gone(r->agent.process));
 }
 

@@ -3,8 +3,7 @@
 #pragma once
 #include "padi/terminal/terminal.h"
 
-/* Whether the agent was killed while its shell lived on, as the out-of-memory killer leaves it.
- * This runs the sensors. */
+/* Whether the agent was killed, or has crashed, while its shell lived on. This runs the sensors. */
 bool agent_restart_after_kill(struct terminal *t);
 /* Whether the last wake could not enter the agent's directory, and so started only a shell. */
 bool agent_restart_is_deferred(const struct terminal *t);

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "padi/base/disk.h"
+#include "padi/db/turn_files.h"
 #include "padi/log/writer.h"
 #include "padi/terminal/terminal.h"
 
@@ -33,12 +35,22 @@ static int list_logs_without_screens(void *context, struct error *err UNUSED)
 	AUTO(strv_free) struct strv ids = { 0 };
 
 	logs_list_ids(&ids);
+	turn_files_list_ids(&ids);
 	for (size_t i = 0; i < ids.count; i++) {
 		AUTO(freep) char *screen = screen_file_path(ids.items[i]);
 
 		if (access(screen, F_OK) < 0 && errno == ENOENT)
-			strv_add(context, ids.items[i]);
+			strv_add_once(context, ids.items[i]);
 	}
+	return 0;
+}
+
+static int remove_turns(void *context, struct error *err)
+{
+	const struct strv *ids = context;
+
+	for (size_t i = 0; i < ids->count; i++)
+		turn_files_remove(ids->items[i], err);
 	return 0;
 }
 
@@ -52,6 +64,7 @@ static void on_orphans_listed(void *context, const struct error *err UNUSED)
 		if (!terminal_find(ids.items[i]))
 			strv_add(&orphans, ids.items[i]);
 	log_removal_run(&orphans, NULL);
+	disk_run(remove_turns, NULL, &orphans);
 }
 
 void log_removal_sweep(void)

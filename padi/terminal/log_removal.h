@@ -5,6 +5,6 @@
 
 /* *ids must last until done, which may be NULL. */
 void log_removal_run(const struct strv *ids, job_done *done);
-/* Delete the logs that belong to no terminal and no saved screen, as after a kill by a build
- * without the log. Call it when all terminals are known. Only the first call does anything. */
+/* Delete the logs and turns that belong to no terminal and no saved screen, as after a kill by a
+ * build without them. Call it when all terminals are known. Only the first call does anything. */
 void log_removal_sweep(void);

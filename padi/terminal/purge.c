@@ -14,6 +14,7 @@
 #include "padi/db/record_db.h"
 #include "padi/db/record_store.h"
 #include "padi/db/screen_file.h"
+#include "padi/db/turn_files.h"
 #include "padi/shell/install.h"
 #include "padi/terminal/log_removal.h"
 #include "padi/terminal/terminal.h"
@@ -124,6 +125,8 @@ static int delete_own_files(void *context UNUSED, struct error *err)
 		int rc;
 
 		if (env_file_remove(id, err) < 0)
+			outcome = -1;
+		if (turn_files_remove(id, err) < 0)
 			outcome = -1;
 		if ((rc = screen_file_remove(id)) < 0 || (rc = shell_remove_scripts(id)) < 0)
 			outcome = FAIL(err, ERR_SYSTEM, "cannot write to %s: %s",

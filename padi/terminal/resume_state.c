@@ -13,6 +13,7 @@ enum { GRACE_MS = 3000 };
 struct sync_state {
 	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
 	uint64_t resume_offset;  /* a command that ended before this was not the saved agent's */
+	enum agent_exit exit;
 };
 
 static struct sync_state *state_of(const struct terminal *t)
@@ -55,6 +56,17 @@ void resume_state_expect_restart(struct terminal *t, const char *command, uint64
 {
 	resume_state_expect_command(t, command, after_offset);
 	state_of(t)->resume_offset = after_offset + 1;
+	state_of(t)->exit = AGENT_EXIT_ASKED;
+}
+
+void resume_state_set_exit(struct terminal *t, enum agent_exit how)
+{
+	state_of(t)->exit = how;
+}
+
+bool resume_state_has_crashed(const struct terminal *t)
+{
+	return state_of(t)->exit == AGENT_EXIT_CRASHED;
 }
 
 static bool agent_has_gone(const struct terminal *t)
@@ -97,7 +109,10 @@ int64_t resume_state_update(struct terminal *t, bool now)
 	if (r->life.state != LIFE_ACTIVE || terminal_hangup(t))
 		return 0;
 	bool changed = join_save(r, o);
-	if (!is_shutting_down && agent_has_gone(t)) {
+	enum agent_exit how = state_of(t)->exit;
+
+	if (!is_shutting_down && (how == AGENT_EXIT_ASKED || (how == AGENT_EXIT_UNJUDGED && now)) &&
+	    agent_has_gone(t)) {
 		/* Without a shell the terminal ends too, so the grace period always applies. */
 		bool cause_is_known = (record_has_shell(r) || exit_cause_runs_a_shell(r)) &&
 		                      !o->command.running &&

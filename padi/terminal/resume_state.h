@@ -11,5 +11,12 @@ int64_t resume_state_update(struct terminal *t, bool now);
 void resume_state_expect_command(struct terminal *t, const char *command, uint64_t after_offset);
 /* The same, for a command that starts the saved agent again in a shell that has run others. */
 void resume_state_expect_restart(struct terminal *t, const char *command, uint64_t after_offset);
+
+/* What padi/turns has found of the saved agent's end. A crashed agent is not forgotten, and one
+ * whose end is still to be judged only if `now` is set. */
+enum agent_exit { AGENT_EXIT_ASKED, AGENT_EXIT_UNJUDGED, AGENT_EXIT_CRASHED };
+void resume_state_set_exit(struct terminal *t, enum agent_exit how);
+bool resume_state_has_crashed(const struct terminal *t);
+
 /* padi is being shut down, so from now on an agent that ends is taken to have been killed too. */
 void resume_state_keep_agents(void);

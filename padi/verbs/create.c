@@ -11,11 +11,15 @@
 #include "padi/terminal/edit.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup_journal.h"
+#include "padi/terminal/observe.h"
 #include "padi/terminal/start.h"
+#include "padi/turns/first_command.h"
+#include "padi/turns/prompt_queue.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/hash.h"
 #include "proto/verbs/worktree_name.h"
 
 enum { DEFAULT_COLS = 80, DEFAULT_ROWS = 24 };
@@ -87,10 +91,53 @@ static void on_stored(void *context, const struct error *err UNUSED)
 	reply_free(a);
 }
 
+/* A prompt, in the form that the queue takes. *room starts zeroed. */
+static value *prompt_of(const struct call *call, struct pack *args, msgpack_unpacked *room)
+{
+	pack_value(args, "text", value_get(call->args, "prompt"));
+	return value_unpack(pack_finish(args), room);
+}
+
+static void on_queued(void *context, int64_t ticket, const struct error *err)
+{
+	struct create_reply *a = context;
+	AUTO(pack_free) struct pack details = { 0 };
+	struct error partway;
+
+	if (!err) {
+		pack_int(&a->reply, "ticket", ticket);
+		disk_after(on_stored, a);
+		return;
+	}
+	error_set(&partway, ERR_STOPPED_PARTWAY, "terminal %.8s was made, but %s", a->id,
+	          err->message);
+	pack_map(&details, "landed");
+	pack_str(&details, "id", a->id);
+	call_error_with(a->call, &partway, &details);
+	reply_free(a);
+}
+
+/* The token comes from the terminal's id, so a call that is repeated queues nothing twice. */
+static void queue_prompt(struct create_reply *a, struct terminal *t)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+
+	prompt_queue_add(t, prompt_of(a->call, &args, &room),
+	                 (int64_t)(hash_bytes(bytes_of(a->id)) >> 1) | 1, on_queued, a);
+}
+
 static void on_command_begun(void *context, enum startup_outcome outcome, const char *why)
 {
 	struct create_reply *a = context;
+	struct terminal *t = terminal_find(a->id);
 
+	if (t && a->command)
+		terminal_observe(t);
+	AUTO(freep) char *failure = t ? first_command_failure(t) : NULL;
+
+	if (failure)
+		pack_str(&a->reply, "failed", failure);
 	if (a->command)
 		pack_str(&a->reply, "ran", a->command);
 	if (outcome == STARTUP_PENDING)
@@ -101,7 +148,10 @@ static void on_command_begun(void *context, enum startup_outcome outcome, const 
 		return;
 	}
 	/* Wait for the record, or the death of all three daemons would hide the terminal. */
-	disk_after(on_stored, a);
+	if (t && value_get(a->call->args, "prompt"))
+		queue_prompt(a, t);
+	else
+		disk_after(on_stored, a);
 }
 
 /* Moves *out, which the reply begins with. */
@@ -272,6 +322,18 @@ static int read_record(value *args, struct record *r, struct error *err)
 	return read_placement(value_get(args, "placement"), r, err);
 }
 
+static int check_prompt(const struct call *call, struct error *err)
+{
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+
+	if (!value_get(call->args, "prompt"))
+		return 0;
+	if (!value_get(call->args, "run") && !value_count(value_get(call->args, "argv")))
+		return FAIL(err, ERR_BAD_ARGUMENT, "a prompt needs a command that starts an agent");
+	return prompt_queue_check_text(prompt_of(call, &args, &room), err);
+}
+
 static int begin(struct call *call, const char *id, struct terminal *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
@@ -287,7 +349,7 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being removed", id);
 	if (earlier && terminal_is_spawning(earlier))
 		return FAIL(err, ERR_BUSY, "terminal %.8s is being created", id);
-	if (read_record(call->args, &r, err) < 0 ||
+	if (read_record(call->args, &r, err) < 0 || check_prompt(call, err) < 0 ||
 	    (name && edit_check_name(name, earlier, r.launch == LAUNCH_RUN, err) < 0))
 		return -1;
 	start_caller_environment(call->args, &caller);

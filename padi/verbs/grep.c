@@ -1,10 +1,11 @@
-/* screen_grep, which searches screens and history. Each terminal is read and searched on another
- * thread, in a slot of one job queue. A search asks for one slot at a time, so concurrent searches
- * take turns. */
+/* screen_grep, which searches screens, history and turns. Each terminal is read and searched on
+ * another thread, in a slot of one job queue. A search asks for one slot at a time, so concurrent
+ * searches take turns. */
 #include <unistd.h>
 
 #include "padi/base/job_queue.h"
 #include "padi/verbs/grep_history.h"
+#include "padi/verbs/grep_turns.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/screen_source.h"
 #include "proto/verbs/pattern.h"
@@ -36,6 +37,7 @@ struct grep_target {
 	/* These are set while the slot is held. */
 	struct grep_buffers *buffers;
 	struct log_source source;
+	struct turn_reader turns;
 	enum launch_kind launch;
 };
 
@@ -74,7 +76,10 @@ static void pack_match(const struct grep_target *t, const char *name,
 	pack_str(out, "id", t->id);
 	if (name)
 		pack_str(out, "name", name);
-	if (!t->search->query.from && t->search->query.before == UINT64_MAX)
+	if (match->turn) {
+		pack_int(out, "turn", match->turn);
+		pack_str(out, "part", match->is_prompt ? "prompt" : "reply");
+	} else if (!t->search->query.from && t->search->query.before == UINT64_MAX)
 		pack_int(out, "line", (int64_t)match->row);
 	pack_str(out, "text", match->text);
 	pack_int(out, "topLine", (int64_t)match->top_line);
@@ -165,12 +170,17 @@ static int search_terminal(void *context, struct error *err)
 {
 	struct grep_target *t = context;
 	struct grep_scanner *scanner = &t->buffers->scanner;
+	struct error ignored;
+
+	if (grep_scanner_begin(scanner, &t->search->query, &t->source, t->launch, err) < 0)
+		return -1;
 	int rc = log_source_load_screen(&t->source, err);
 
 	if (rc == 0)
-		rc = grep_scanner_begin(scanner, &t->search->query, &t->source, t->launch, err);
-	if (rc == 0)
 		rc = grep_history(scanner, scans.limit, &t->matches, err);
+	/* The turns can be searched even if the screen cannot be read. */
+	if (grep_turns(&t->turns, scanner, &t->matches, rc < 0 ? &ignored : err) < 0)
+		rc = -1;
 	grep_scanner_end(scanner);
 	return rc;
 }
@@ -187,6 +197,7 @@ static void on_searched(void *context, const struct error *err)
 	else if (err->kind != ERR_NO_SCREEN && err->kind != ERR_UNKNOWN_TERMINAL)
 		t->unread = xstrdup(err->message);
 	log_source_free(&t->source);
+	turn_reader_free(&t->turns);
 	s->found += t->matches.count;
 	s->running--;
 	timer_start(&s->step, 0);
@@ -203,6 +214,8 @@ static void on_located(void *context, const struct terminal *terminal, const str
 		return;
 	}
 	t->source = terminal_source(terminal);
+	if (!value_get(t->search->call->args, "from") && t->search->query.before == UINT64_MAX)
+		t->turns = turn_reader_new(tracker_of(terminal));
 	t->launch = terminal_record(terminal)->launch;
 	job_spawn(search_terminal, on_searched, t);
 }

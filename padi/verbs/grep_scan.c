@@ -4,7 +4,7 @@
 #include "proto/lib/utf8.h"
 #include "proto/verbs/pattern.h"
 
-enum { CPU_MS_MAX = 2000, TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
+enum { TEXT_MAX = 1000, TEXT_BEFORE_MATCH = 200 };
 
 void grep_matches_free(struct grep_matches *m)
 {
@@ -69,7 +69,8 @@ static struct grep_match match_at(const struct rendering *text, size_t at, size_
 	while (rows[end = end_of_line(text, start)].at <= at)
 		start = end;
 	struct bytes line = text_of_rows(text, start, end);
-	struct grep_match match = { start, rows[start].line, excerpt(line, at - rows[start].at) };
+	struct grep_match match = { start, rows[start].line,
+		                    .text = excerpt(line, at - rows[start].at) };
 
 	/* A match at the very end belongs to the last row that has text. */
 	while (rows[match.row + 1].at <= at && rows[match.row + 1].at < rows[start].at + line.len)
@@ -107,6 +108,22 @@ static int scan_lines(struct grep_scanner *s, size_t first_row, size_t most,
 	return 0;
 }
 
+static int fail_slow(struct error *err)
+{
+	return FAIL(err, ERR_RUNAWAY_PATTERN,
+	            "the pattern takes too long to match; avoid a repeat inside a repeat, "
+	            "as in (a+)+, or start it with literal text");
+}
+
+int grep_scan_line(struct grep_scanner *s, struct bytes line, char **text, struct error *err)
+{
+	size_t at;
+	int found = find(s, line, &at);
+
+	*text = found > 0 ? excerpt(line, at) : NULL;
+	return found < 0 ? fail_slow(err) : 0;
+}
+
 int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, struct error *err)
 {
 	const struct store_copy *copy = &s->history.copy;
@@ -122,14 +139,12 @@ int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, str
 	out->lost |= s->history.lost;
 	s->query->searched_bytes += s->text.text.len;
 	pattern_repair_utf8(s->text.text.ptr, s->text.text.len);
-	pattern_limit_cpu(s->pattern, CPU_MS_MAX);
+	pattern_limit_cpu(s->pattern, GREP_CPU_MS_MAX);
 	size_t blank =
 	        screen_hides_blank_top(s->launch, copy) ? rendering_leading_blanks(&s->text) : 0;
 
 	if (s->query->is_cancelled || scan_lines(s, blank, most, out) < 0)
-		return FAIL(err, ERR_RUNAWAY_PATTERN,
-		            "the pattern takes too long to match; avoid a repeat inside a repeat, "
-		            "as in (a+)+, or start it with literal text");
+		return fail_slow(err);
 	return 0;
 }
 

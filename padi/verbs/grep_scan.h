@@ -6,6 +6,8 @@
 #include "padi/log/history.h"
 #include "proto/screen/render.h"
 
+enum { GREP_CPU_MS_MAX = 2000 }; /* for one piece of text */
+
 struct grep_query {
 	struct bytes pattern;
 	bool ignore_case;
@@ -21,6 +23,8 @@ struct grep_match {
 	uint64_t row;      /* where it starts, counted from 1 */
 	uint64_t top_line; /* the number of its logical line */
 	char *text;        /* that line; if it is long, the part around the match */
+	int64_t turn;      /* if it is in a turn's prompt or reply; row and top_line are then 0 */
+	bool is_prompt;
 };
 
 struct grep_matches {
@@ -52,3 +56,6 @@ void grep_scanner_free(struct grep_scanner *s);
 /* Search what s->history has read, until *out has `most` matches. Rows are counted on from
  * out->rows. Fails with ERR_RUNAWAY_PATTERN, or as log_source_explain says. */
 int grep_scan(struct grep_scanner *s, size_t most, struct grep_matches *out, struct error *err);
+/* Search one line of valid UTF-8. *text is set as in a match, or to NULL. Fails as grep_scan does.
+ */
+int grep_scan_line(struct grep_scanner *s, struct bytes line, char **text, struct error *err);

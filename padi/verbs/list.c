@@ -1,12 +1,15 @@
 /* terminals_list and terminals_get, which give Records. */
+#include "padi/base/text.h"
 #include "padi/connections/kaval.h"
 #include "padi/terminal/observe.h"
+#include "padi/turns/attention.h"
+#include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
 /* A listing waits for PENDING_MS at most for sensors that are still reading. */
-enum { PENDING_MS = 300, POLL_MS = 2 };
+enum { PENDING_MS = 300, POLL_MS = 2, SHORT_TEXT_SIZE = 60 };
 
 struct list_request {
 	struct call *call;
@@ -25,14 +28,41 @@ static bool is_wanted(const struct terminal *t, const struct call *call)
 	                                     : terminal_is_listed(t);
 }
 
+/* The little that a supervisor needs to choose a terminal. */
+static void describe_short(const struct terminal *t, struct pack *out)
+{
+	const struct record *r = terminal_record(t);
+	const struct observed *o = terminal_observed(t);
+	const struct agent *a = terminal_agent(t);
+	const char *directory = o->directory ? o->directory : r->saved.directory;
+	struct attention attention = attention_of(tracker_of(t));
+	char place[SHORT_TEXT_SIZE];
+
+	pack_str(out, "id", r->id);
+	if (r->name)
+		pack_str(out, "name", r->name);
+	pack_str(out, "state", a ? phase_name(agent_phase(a)) : record_state_name(r));
+	if (a || (terminal_is_active(t) && *o->foreground))
+		pack_str(out, a ? "agent" : "foreground", a ? a->kind : o->foreground);
+	if (attention.reason)
+		pack_str(out, "attention", attention_reason_name(attention.reason));
+	TEXT_SET_LINE(place, directory ? basename(directory) : "");
+	pack_str(out, "dir", place);
+}
+
+static bool is_pending(struct terminal *t)
+{
+	return observed_is_pending(terminal_observed(t)) || turns_is_catching_up(turns_update(t));
+}
+
 static void reply_when_known(void *context)
 {
 	struct list_request *l = context;
 	AUTO(pack_free) struct pack out = { 0 };
-	const struct terminal *t;
+	struct terminal *t;
 
 	TERMINAL_FOREACH(t) {
-		if (observed_is_pending(terminal_observed(t)) && clock_now_ms() < l->deadline_ms) {
+		if (is_pending(t) && clock_now_ms() < l->deadline_ms) {
 			timer_start(&l->timer, POLL_MS);
 			return;
 		}
@@ -42,7 +72,7 @@ static void reply_when_known(void *context)
 		if (!is_wanted(t, l->call))
 			continue;
 		pack_map(&out, NULL);
-		terminal_describe(t, &out);
+		(value_bool(l->call->args, "short") ? describe_short : terminal_describe)(t, &out);
 		pack_end(&out);
 	}
 	call_reply(l->call, &out);
@@ -88,6 +118,7 @@ void verb_get(struct call *call)
 	if (!t)
 		return;
 	terminal_observe(t);
+	turns_update(t);
 	terminal_describe(t, &out);
 	call_reply(call, &out);
 }

@@ -1,13 +1,16 @@
 /* lifecycle_sendInput, for `kolu send`. Input is encoded for the modes that the program has set, so
  * it waits for an up-to-date screen. */
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "padi/input/first_input_gate.h"
 #include "padi/input/submit.h"
 #include "padi/input/typing_encoder.h"
 #include "padi/verbs/handlers.h"
+#include "proto/screen/render.h"
 
-enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12 };
+enum { HASH_LEN = 16, PASTE_MARKERS_LEN = 12, BLINK_MS = 1500, BLINK_POLL_MS = 20 };
 
 struct send_request {
 	struct sender sender;
@@ -54,6 +57,20 @@ static int answer(struct send_request *r)
 	return sender_answer(s, &out);
 }
 
+/* A dialog may have a blinking dot, and then its screen comes back in a moment. kaval still checks
+ * the hash, in one step with the write. */
+static bool awaits_blink(const struct sender *s, const struct input_snapshot *snap, value *hash)
+{
+	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	char shown[HASH_LEN + 1];
+
+	if (!hash || agent_phase(terminal_agent(snap->terminal)) != PHASE_AWAITING ||
+	    snap->now_ms - s->trying_since_ms >= BLINK_MS || store_read(snap->store, 0, &copy) < 0)
+		return false;
+	snprintf(shown, sizeof shown, "%016" PRIx64, screen_hash(buf_bytes(&copy.image)));
+	return !value_is(hash, NULL, shown);
+}
+
 static int step_typing(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
 	struct send_request *r = (struct send_request *)s;
@@ -70,16 +87,19 @@ static int step_typing(struct sender *s, const struct input_snapshot *snap, stru
 		return rc;
 	if (screen && snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);
+	if (awaits_blink(s, snap, screen))
+		return sender_retry_in(s, BLINK_POLL_MS);
 	if (typing_encode(s->call->args, &snap->head, terminal_agent(snap->terminal), &data,
 	                  &r->submission.pasted, err) < 0)
 		return -1;
 	r->encoded = true;
-	s->needs_screen = false;
+	s->needs_screen = screen;
 	if (!screen) {
 		sender_let_others_pass(s);
 		return sender_write(s, buf_bytes(&data), NULL);
 	}
-	struct pack conditions = input_snapshot_conditions(snap, false);
+	struct pack conditions = input_snapshot_conditions(
+	        snap, agent_phase(terminal_agent(snap->terminal)) == PHASE_AWAITING);
 	pack_value(&conditions, "screen", screen);
 	return sender_write(s, buf_bytes(&data), &conditions);
 }

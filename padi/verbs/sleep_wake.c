@@ -3,9 +3,12 @@
 #include "padi/connections/kaval.h"
 #include "padi/input/shell_prompt.h"
 #include "padi/terminal/agent_restart.h"
+#include "padi/terminal/observe.h"
 #include "padi/terminal/sleep.h"
 #include "padi/terminal/start.h"
 #include "padi/terminal/wake.h"
+#include "padi/turns/attention.h"
+#include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
 
 struct restore_request {
@@ -49,10 +52,17 @@ void verb_sleep(struct call *call)
 
 static void wake_now(void *context, struct kaval_answer *answer UNUSED)
 {
-	const struct terminal *t = call_terminal(context);
+	struct terminal *t = call_terminal(context);
 
-	if (t)
-		wake_for(context, t, reply_with_record, context);
+	if (!t)
+		return;
+	terminal_observe(t);
+	struct tracker *k = turns_update(t);
+
+	/* Whoever wakes a crashed agent by name has seen that it crashed. */
+	if (k)
+		attention_note_wake(k);
+	wake_for(context, t, reply_with_record, context);
 }
 
 void verb_wake(struct call *call)

@@ -5,8 +5,10 @@
 #include "padi/base/text.h"
 #include "padi/connections/kaval.h"
 #include "padi/input/input_snapshot.h"
+#include "padi/sensors/agents/screen_evidence.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/output_tail.h"
+#include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/wait_match.h"
 #include "proto/lib/clock.h"
@@ -23,7 +25,9 @@ struct wait {
 	int64_t began_ms, deadline_ms;
 	int64_t quiet_ms;      /* the silence that it needs; 0 for none */
 	int64_t quiet_from_ms; /* silence before this does not count */
-	size_t screen_lines;   /* 0 for no screen */
+	uint64_t steady_hash;  /* see find_last_output_ms */
+	int64_t steady_ms;
+	size_t screen_lines; /* 0 for no screen */
 	struct exit_info exit_info;
 	unsigned phases;
 	struct match_wait *match;
@@ -168,6 +172,24 @@ static void begin_ending(struct wait *w, const struct terminal *t)
 	answer_ended(w);
 }
 
+/* An agent that is not working may go on blinking a dot or its title. So for a wait on it, output
+ * counts only if it changes the text on the screen. */
+static int64_t find_last_output_ms(struct wait *w, const struct terminal *t)
+{
+	const struct store *store = terminal_store(t);
+	AUTO(viewport_free) struct viewport view = { 0 };
+
+	if (!w->phases || agent_phase(terminal_agent(t)) == PHASE_WORKING ||
+	    screen_evidence_view(store, &view) < 0)
+		return store->ring.last_monotonic_ms;
+	uint64_t hash = viewport_steady_hash(&view) + store->numbers.settled;
+
+	if (hash != w->steady_hash)
+		w->steady_ms = store->ring.last_monotonic_ms;
+	w->steady_hash = hash;
+	return w->steady_ms;
+}
+
 /* When it is met if nothing more happens; INT64_MAX for never. */
 static int64_t due_ms(struct wait *w, const struct terminal *t)
 {
@@ -176,7 +198,7 @@ static int64_t due_ms(struct wait *w, const struct terminal *t)
 
 	if (!terminal_store(t) || w->call->verb == VERB_WAIT_EXIT || is_searching(w))
 		return INT64_MAX;
-	if (w->phases && !(w->phases & agent_phase(a))) {
+	if (w->phases && (!(w->phases & agent_phase(a)) || turns_is_between(tracker_of(t)))) {
 		if (agent_phase(a) != PHASE_NONE)
 			w->quiet_from_ms = INT64_MAX;
 		return INT64_MAX;
@@ -188,7 +210,8 @@ static int64_t due_ms(struct wait *w, const struct terminal *t)
 	/* An agent that has not reacted to its prompt yet is silent too. */
 	if (w->phases && agent_phase(a) != PHASE_WORKING)
 		due = agent_state_stale_until_ms(a, &terminal_store(t)->line, REACTION_MS);
-	int64_t last_output_ms = terminal_store(t)->ring.last_monotonic_ms;
+	int64_t last_output_ms = find_last_output_ms(w, t);
+
 	return MAX(due, MAX(w->quiet_from_ms, last_output_ms) + w->quiet_ms);
 }
 
@@ -218,8 +241,10 @@ static void on_confirmed(void *context, struct kaval_answer *reply)
 
 	w->sync = NULL;
 	if (!reply->err && terminal_store(t) && terminal_is_active(t)) {
-		if (w->phases)
+		if (w->phases) {
 			terminal_observe(t);
+			turns_update(t);
+		}
 		if (answer_if_still_met(w, t))
 			return;
 	}
@@ -245,6 +270,8 @@ static void step(void *context)
 	}
 	if (!poll_match(w, t))
 		return;
+	if (w->phases)
+		turns_update(t);
 	w->is_late = now_ms >= w->deadline_ms || w->matched.state == MATCH_UNMET;
 	if (w->match && w->matched.state == MATCH_PENDING)
 		return;

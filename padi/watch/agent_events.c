@@ -14,6 +14,7 @@ static void report_turn(struct queue *q, const struct reported_state *s, const c
 	if (reason)
 		pack_str(&event, "reason", reason);
 	reported_state_describe(s, &event);
+	reported_state_describe_agent(s, &event);
 	queue_append(q, &event, NULL);
 }
 
@@ -23,16 +24,25 @@ static void report_state(struct queue *q, const struct reported_state *s, const 
 	struct pack event = queue_begin_event(kind);
 
 	pack_str(&event, "id", s->id);
-	pack_str(&event, "state", phase_name(s->period.phase));
+	pack_str(&event, "state",
+	         s->period.trouble ? attention_reason_name(s->period.trouble)
+	                           : phase_name(s->period.phase));
 	pack_int(&event, "since", s->period.since);
 	pack_int(&event, "at", at);
 	reported_state_describe(s, &event);
+	reported_state_describe_agent(s, &event);
 	queue_append(q, &event, snapshot);
 }
 
+/* A rate limit counts as blocked. A dead agent ends a wait for its answer as well as for its turn.
+ */
 static bool is_wanted(const struct queue *q, const struct reported_state *s)
 {
-	return q->filter.phases & s->period.phase && !s->is_agent_unknown;
+	unsigned phases = !s->period.trouble ? s->period.phase
+	                  : s->period.phase  ? PHASE_AWAITING
+	                                     : PHASE_AWAITING | PHASE_WAITING;
+
+	return q->filter.phases & phases && !s->is_agent_unknown;
 }
 
 /* Returns the time until the next event is due, or -1. held_ms and nag_ms go by the wall clock,
@@ -84,6 +94,8 @@ void agent_events_update(struct queue *q, const struct reported_state *s, unsign
 		report_turn(q, s, "gone", delta & DELTA_PARKED ? "parked" : "ended");
 	if (delta & DELTA_AGENT_LEFT)
 		report_turn(q, s, "gone", "agent-left");
+	if (delta & DELTA_TROUBLE && !(delta & (DELTA_ENDED | DELTA_AGENT_LEFT)))
+		report_turn(q, s, "attention", NULL);
 }
 
 void agent_events_snapshot(struct queue *q, const struct snapshot *snapshot)

@@ -1,6 +1,7 @@
 #include "padi/watch/events.h"
 
 #include "padi/connections/kaval.h"
+#include "padi/turns/turns.h"
 #include "padi/watch/agent_events.h"
 #include "padi/watch/change_feed.h"
 #include "padi/watch/queue_reader.h"
@@ -120,7 +121,7 @@ static bool states_are_current(enum verb_id verb)
 	const struct terminal *t;
 
 	TERMINAL_FOREACH(t)
-		if (reported_state_awaits_sensors(t))
+		if (reported_state_awaits_sensors(t) || turns_is_catching_up(tracker_of(t)))
 			return false;
 	if (verb == VERB_WATCH_CHANGES &&
 	    queue_find_feed(&(struct filter){ .kind = FILTER_CHANGES }))

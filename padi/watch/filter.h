@@ -15,7 +15,7 @@ struct filter {
 	enum filter_kind {
 		FILTER_CHANGES, /* terminal, activity, removed, urgency */
 		FILTER_STATES,  /* snapshot, transition, nag */
-		FILTER_TURNS,   /* asking, finished, gone */
+		FILTER_TURNS,   /* asking, finished, gone, attention */
 	} kind;
 	struct scope scope;
 	/* Zero unless the kind is FILTER_STATES. */

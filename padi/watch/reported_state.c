@@ -2,6 +2,8 @@
 
 #include "padi/base/text.h"
 #include "padi/connections/kaval.h"
+#include "padi/sensors/agents/dialog.h"
+#include "padi/turns/turns.h"
 #include "padi/watch/queue.h"
 #include "padi/watch/writeback.h"
 #include "proto/lib/clock.h"
@@ -96,13 +98,21 @@ bool reported_state_awaits_sensors(const struct terminal *t)
 static struct agent_period current_period(const struct terminal *t)
 {
 	const struct agent *a = terminal_is_active(t) ? terminal_agent(t) : NULL;
+	const struct tracker *k = tracker_of(t);
+	struct attention attention = attention_of(k);
 
+	if (!a && attention.reason > ATTENTION_FINISHED)
+		return (struct agent_period){ .since = attention.since,
+			                      .trouble = attention.reason };
 	if (!a || agent_phase(a) == PHASE_NONE)
 		return (struct agent_period){ 0 };
+	bool is_limited = attention.reason == ATTENTION_LIMITED && agent_phase(a) == PHASE_WORKING;
 	const uint64_t *inputs = terminal_store(t)->input.state.counts;
 	return (struct agent_period){
-		.since = a->since,
+		.since = is_limited ? attention.since : a->since,
 		.phase = agent_phase(a),
+		.follows_turn = k && (k->state.agent.has_had_turn || turn_state_running(&k->state)),
+		.trouble = is_limited ? ATTENTION_LIMITED : ATTENTION_NONE,
 		.pid = a->process.pid,
 		.turn_offset = (int64_t)a->turn_offset,
 		.inputs = (int64_t)(inputs[INPUT_HUMAN] + inputs[INPUT_SCRIPT]),
@@ -130,7 +140,8 @@ static unsigned update_period(struct reported_state *s, const struct terminal *t
 {
 	struct agent_period now = current_period(t), *was = &s->period;
 	int64_t at = clock_epoch_ms();
-	bool is_same = now.phase == was->phase && now.pid == was->pid;
+	bool is_same =
+	        now.phase == was->phase && now.pid == was->pid && now.trouble == was->trouble;
 	bool is_new = !is_same || turn_has_passed(s, &now);
 	unsigned delta = s->period_is_loaded ? 0 : DELTA_NEW_PERIOD;
 
@@ -142,8 +153,10 @@ static unsigned update_period(struct reported_state *s, const struct terminal *t
 		*was = now;
 		s->last_output_ms = 0;
 		reported_state_mark_dirty(s);
-		return delta | (now.phase == PHASE_AWAITING ? DELTA_ASKING : 0);
+		return delta | (now.phase == PHASE_AWAITING ? DELTA_ASKING : 0) |
+		       (now.trouble ? DELTA_TROUBLE : 0);
 	}
+	was->follows_turn = now.follows_turn;
 	if (was->since > at) { /* the clock has been set back */
 		was->since = at;
 		reported_state_mark_dirty(s);
@@ -165,7 +178,7 @@ static unsigned update_period(struct reported_state *s, const struct terminal *t
  * runs, so a silence may be noticed only when new output ends it. */
 static unsigned update_finish(struct reported_state *s, const struct terminal *t, int64_t *due_ms)
 {
-	if (s->period.phase != PHASE_WAITING || s->period.is_finished)
+	if (s->period.phase != PHASE_WAITING || s->period.is_finished || !s->period.follows_turn)
 		return 0;
 	int64_t last_ms = terminal_store(t)->ring.last_monotonic_ms, now_ms = clock_now_ms();
 	bool was_silent = s->last_output_ms && last_ms - s->last_output_ms >= FINISHED_SILENCE_MS;
@@ -219,7 +232,9 @@ static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 
 unsigned reported_state_update(struct reported_state *s, const struct terminal *t, int64_t *due_ms)
 {
-	unsigned delta = update_end(s, t);
+	const struct tracker *k = tracker_of(t);
+	bool is_held = turns_is_between(k) || (k && k->exit.missed_ms);
+	unsigned delta = is_held ? 0 : update_end(s, t);
 
 	if (t) {
 		const struct record *r = terminal_record(t);
@@ -232,7 +247,8 @@ unsigned reported_state_update(struct reported_state *s, const struct terminal *
 	}
 	s->is_agent_unknown =
 	        terminal_is_active(t) && (!terminal_store(t) || reported_state_awaits_sensors(t));
-	if (s->is_agent_unknown)
+	/* An event waits a moment for the outcome that it is to carry. */
+	if (s->is_agent_unknown || is_held)
 		return delta;
 	delta |= update_turn(s, t);
 	delta |= update_period(s, t);
@@ -245,6 +261,8 @@ enum urgency reported_state_urgency(const struct reported_state *s)
 	case PHASE_AWAITING:
 		return URGENCY_AWAITING;
 	case PHASE_WAITING:
+		if (!s->period.follows_turn)
+			return URGENCY_NONE;
 		return s->period.is_finished ? URGENCY_FINISHED : URGENCY_LINGER;
 	case PHASE_WORKING:
 		return URGENCY_WORKING;
@@ -264,6 +282,18 @@ void reported_state_describe(const struct reported_state *s, struct pack *event)
 		pack_str(event, "intent", s->intent);
 }
 
+void reported_state_describe_agent(const struct reported_state *s, struct pack *event)
+{
+	const struct terminal *t = terminal_find(s->id);
+	const struct agent *a = terminal_agent(t);
+
+	attention_describe(attention_of(tracker_of(t)), event);
+	if (a && a->dialog)
+		dialog_describe(a->dialog, event);
+	else if (a ? agent_phase(a) == PHASE_WAITING && s->period.follows_turn : t != NULL)
+		turns_describe_last(tracker_of(t), event);
+}
+
 static void save_state(struct reported_state *s, struct watch_db_batch *b)
 {
 	AUTO(pack_free) struct pack body = { 0 };
@@ -275,6 +305,8 @@ static void save_state(struct reported_state *s, struct watch_db_batch *b)
 	pack_int(&body, "since", s->period.since);
 	pack_int(&body, "phase", s->period.phase);
 	pack_bool(&body, "finished", s->period.is_finished);
+	pack_bool(&body, "noTurn", !s->period.follows_turn);
+	pack_int(&body, "trouble", s->period.trouble);
 	pack_int(&body, "pid", s->period.pid);
 	pack_int(&body, "turnOffset", s->period.turn_offset);
 	pack_int(&body, "inputs", s->period.inputs);
@@ -313,6 +345,9 @@ void reported_state_load(const char *id, value *body)
 		.phase = phase <= PHASE_AWAITING || phase == PHASE_WAITING ? (enum phase)phase
 		                                                           : PHASE_NONE,
 		.is_finished = value_bool(body, "finished"),
+		.follows_turn = !value_bool(body, "noTurn"),
+		.trouble = (enum attention_reason)MIN(watch_db_int(body, "trouble"),
+		                                      ATTENTION_CUT_OFF),
 		.pid = watch_db_int(body, "pid"),
 		.turn_offset = watch_db_int(body, "turnOffset"),
 		.inputs = watch_db_int(body, "inputs"),

@@ -2,12 +2,12 @@
  * so a new padi reports only what has changed since. It lasts until the terminal's removal has been
  * reported. */
 #pragma once
-#include "padi/terminal/terminal.h"
+#include "padi/turns/attention.h"
 #include "padi/watch/watch_db.h"
 #include "proto/lib/rate.h"
 
-/* These values are stored. A waiting agent lingers until it has been silent for 5 s, and is then
- * finished. */
+/* These values are stored. After a turn an agent lingers until it has been silent for 5 s, and is
+ * then finished. One that has had no turn is neither. */
 enum urgency { URGENCY_NONE, URGENCY_AWAITING, URGENCY_FINISHED, URGENCY_WORKING, URGENCY_LINGER };
 
 /* What an update has found, as bits. */
@@ -18,6 +18,7 @@ enum delta {
 	DELTA_NEW_PERIOD = 8,  /* not set for a period that began while no padi ran */
 	DELTA_PARKED = 16,     /* with DELTA_ENDED: the terminal's processes were cut off */
 	DELTA_AGENT_LEFT = 32, /* in the middle of a turn, while the terminal lives on */
+	DELTA_TROUBLE = 64,    /* period.trouble has begun */
 };
 
 struct reported_state {
@@ -32,7 +33,10 @@ struct reported_state {
 	struct agent_period {
 		int64_t number, since;
 		enum phase phase;
-		bool is_finished;
+		bool is_finished, follows_turn;
+		/* What needs a person although no phase says so: a rate limit that is being waited
+		 * out, or whatever has left the terminal without its agent. */
+		enum attention_reason trouble;
 		int64_t pid, turn_offset, inputs, question_hash; /* to detect a new period */
 	} period;
 
@@ -72,6 +76,8 @@ unsigned reported_state_update(struct reported_state *s, const struct terminal *
 enum urgency reported_state_urgency(const struct reported_state *s);
 /* Add name, parentId and intent to an event. */
 void reported_state_describe(const struct reported_state *s, struct pack *event);
+/* Add what the terminal needs a person for, its dialog, and the outcome of its last turn. */
+void reported_state_describe_agent(const struct reported_state *s, struct pack *event);
 /* A hash in the range that watch_db_int accepts. It is 0 only for empty text. */
 int64_t reported_state_hash(struct bytes text);
 

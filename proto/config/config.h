@@ -26,6 +26,7 @@ enum config_type {
 	KEY(CONFIG_HISTORY_SAVE, "history", "save", CONFIG_BOOLEAN, "yes")                         \
 	KEY(CONFIG_HISTORY_MAX_PER_TERMINAL, "history", "max_per_terminal", CONFIG_SIZE, "256M")   \
 	KEY(CONFIG_HISTORY_MAX_TOTAL, "history", "max_total", CONFIG_SIZE, "2G")                   \
+	KEY(CONFIG_TURNS_MAX_PER_TERMINAL, "turns", "max_per_terminal", CONFIG_SIZE, "64M")        \
 	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, AGENTS(AGENT_PROGRAM))        \
 	KEY(CONFIG_WEB_BIND, "web", "bind", CONFIG_TEXT, "127.0.0.1")                              \
 	KEY(CONFIG_WEB_PORT, "web", "port", CONFIG_PORT, "7681")                                   \

@@ -49,6 +49,7 @@ class MockModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.scripts: dict[str, Callable[[list[Any]], Call | str]] = {}
         self.requests: list[Json] = []  # except side requests, such as those for a title
+        self.prompts: list[str] = []  # of the requests that began a turn, including their retries
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -70,6 +71,8 @@ class MockModel(ThreadingHTTPServer):
             return ['{"title": "Mock title"}' if '"json_schema"' in json.dumps(request) else "Mock title"]
         self.requests.append(request)
         prompt, results = latest_turn(request)
+        if not results:
+            self.prompts.append(prompt.strip())
         found = re.search(r"mock:(\w+)(?:=(\S+))?", prompt)
         word, value = found.groups() if found else ("", None)
         if word == "fail":

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from harness import Kolu, until
+from mock_apis import latest_turn
 from mock_model import MockModel
 from standins import Agents
 
@@ -84,6 +85,14 @@ class Rig(Agents):
     def start(self, *argv: object, **options: Any) -> str:
         return super().start(*argv, **{"cwd": self.project, **options})
 
+    def trust(self, *folders: Path) -> None:
+        """Repositories inside the project are not trusted with it."""
+        claude = json.loads((self.kolu.home / ".claude.json").read_text())
+        claude["projects"] |= {str(folder): {"hasTrustDialogAccepted": True} for folder in folders}
+        (self.kolu.home / ".claude.json").write_text(json.dumps(claude))
+        with open(self.kolu.home / ".codex/config.toml", "a") as config:
+            config.writelines(f'[projects."{folder}"]\ntrust_level = "trusted"\n' for folder in folders)
+
     def press(self, terminal: str, key: str, taken: Callable[[], bool]) -> None:
         """Press the key until `taken` is true. Agents ignore a key that comes too soon after a paste or a dialog."""
         due = time.monotonic() + KEY_GAP_S
@@ -123,6 +132,13 @@ class Rig(Agents):
         """Enter accepts a dialog, and Escape refuses it."""
         self.reach(terminal, "awaiting_user")
         self.press(terminal, key, lambda: self.agent(terminal)["state"] != "awaiting_user")
+
+    def received(self) -> list[str]:
+        return list(self.model.prompts)
+
+    def last_answer(self) -> str:
+        """The result of the latest tool call, as the model got it."""
+        return json.dumps(latest_turn(self.model.requests[-1])[1][-1])
 
     def close(self) -> None:
         self.model.close()

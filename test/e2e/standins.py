@@ -11,10 +11,14 @@ A turn ends at once with the reply "You said: PROMPT", but for these words in th
     mock:run=FILE      run a tool until it exists         mock:ask        ask "Which colour?"
     mock:tool[=FILE]   ask permission first               mock:fail       end in an API error
     mock:quit          exit                               mock:pause=FILE claude says done until it exists
+    mock:write=NAME    append the prompt to that file     mock:sh=FILE    run that script, as a tool
+    mock:say=WORD      say it, and call a tool            mock:limit=FILE retry a request until it exists
+    mock:crash         die of SIGKILL                     mock:serve      claude leaves a shell running
 
 With mock:stall=FILE in its box, it leaves the next key unread until the file exists.
 
-In a dialog Enter accepts and Escape refuses. Escape interrupts a turn, C-u empties the box, and /clear and /exit
+In a dialog a digit or the arrows choose, Enter accepts and Escape refuses.
+Escape interrupts a turn, C-u empties the box, and /clear and /exit
 work. So do these, with no menu, where the real agent has the like: /resume ID (of one that this process has left),
 /fork, /rewind, /cd DIR, and --worktree. A prompt that is submitted during a turn is queued. In the environment
 (`create --env`):
@@ -24,17 +28,19 @@ work. So do these, with no menu, where the real agent has the like: /resume ID (
     STANDIN_LOADING=F  gemini says Ready, but has not loaded what it is to resume until that file exists
     STANDIN_DIALOG_MS=N  a dialog is drawn that long after it is announced; until then keys go into the box
     STANDIN_CLOSE_MS=N   a dialog stays open that long after it has been answered
+    STANDIN_BLINK      a dot above a dialog blinks
     STANDIN_NO_STATUS  claude sends no OSC 7501, like its older versions
 """
 from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
 
-from harness import Kolu, until
+from harness import Kolu, process_fields, until
 
 KINDS = {"claude": "claude-code", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
 LAUNCHER = """#!{python} -IS
@@ -78,6 +84,18 @@ class Agents:
         until(lambda: text in self.kolu("snapshot", terminal, "--viewport"),
               lambda: f"{text!r} in\n{self.kolu('snapshot', terminal)}")
 
+    def attention(self, terminal: str) -> str | None:
+        return self.kolu.record(terminal).get("attention", {}).get("reason")
+
+    def turns(self, terminal: str, *keys: str) -> list[Any]:
+        """The terminal's turns; with keys, a tuple of those for each."""
+        turns = self.kolu.json("turns", terminal)
+        return [tuple(turn.get(key) for key in keys) for turn in turns] if keys else turns
+
+    def kill(self, terminal: str) -> None:
+        """End the agent's process group, as the out-of-memory killer or a fault of its own would."""
+        os.killpg(int(process_fields(self.kolu.record(terminal)["pid"])[5]), signal.SIGKILL)
+
     def box(self, terminal: str) -> str | None:
         return self.kolu.json("explain", terminal).get("box")
 
@@ -105,7 +123,7 @@ class Standins(Agents):
     def events(self, event: str, terminal: str | None = None) -> list[dict[str, Any]]:
         """What the stand-ins have logged: {agent, pid, at, session, terminal}, and by event:
 
-        start {argv, cwd}; paste; prompt {text}; end {how}; dialog; answer {dialog, accepted};
+        start {argv, cwd}; paste; prompt {text}; turn {text}; end {how}; dialog; answer {dialog, accepted, choice};
         stray {text}, typed into a dialog; stalled; resumed {text}, typed while it was stalled."""
         log = self.kolu.home / "standins.log"
         rows = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
@@ -113,6 +131,13 @@ class Standins(Agents):
 
     def prompts(self, terminal: str | None = None) -> list[str]:
         return [row["text"] for row in self.events("prompt", terminal)]
+
+    def received(self) -> list[str]:
+        """The prompts that have begun a turn, in order, by the agents' own record."""
+        return [row["text"] for row in self.events("turn")]
+
+    def last_answer(self) -> str:
+        return str(self.events("answer")[-1]["choice"])
 
     def signal(self, terminal: str, number: int) -> None:
         os.kill(self.events("start", terminal)[-1]["pid"], number)

@@ -61,7 +61,7 @@ def test_waits_for_states(kolu, agents):
     result = json.loads(waiters[1].communicate()[0])
     assert "Which colour?" in result["agent"]["question"]
     plain = kolu.run("wait", terminal, "--until", "awaiting", "--settled", 100, "--snapshot", 2)
-    assert plain.stdout == "   2. No\n esc to cancel\n" and plain.stderr.startswith(f"— {terminal[:8]} awaiting")
+    assert plain.stdout == "   3. Type something else\n esc to cancel\n" and plain.stderr.startswith(f"— {terminal[:8]} awaiting")
 
     waiter = waiting(kolu, terminal, "--until", "waiting", "--snapshot", 5)
     kolu("sleep", terminal)
@@ -110,7 +110,7 @@ def test_each_ask_gets_its_own_turns_reply(kolu, agents, name):
         assert asked.stdout == f"You said: {prompt}\n" and asked.stderr.startswith(f"— {terminal[:8]} answered")
     assert len(agents.prompts()) == 3
     assert outcome(kolu, terminal, "a\x1b]0;b", status=0) == {
-        "result": "answered", "submitted": True, "reply": "You said: a\x1b]0;b", "source": "transcript"}
+        "result": "answered", "submitted": True, "reply": "You said: a\x1b]0;b", "source": "transcript", "turn": 4}
     assert "\x1b" not in kolu("ask", terminal, "a\x1b]0;b")
 
 
@@ -137,7 +137,8 @@ def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
     blocked = kolu.run("ask", terminal, "mock:ask", status=4)
     assert "Which colour?" in blocked.stdout and "was submitted" in blocked.stderr
     assert outcome(kolu, terminal, "never", status=4) == {
-        "result": "blocked", "submitted": False, "question": blocked.stdout.strip()}
+        "result": "blocked", "submitted": False, "question": blocked.stdout.strip(),
+        "dialog": agents.agent(terminal)["dialog"]}
     kolu("send", terminal, "--key", "Enter")
     agents.reach(terminal, "waiting")
 
@@ -146,12 +147,13 @@ def test_a_block_a_timeout_and_an_exit_are_told_apart(kolu, agents):
     (kolu.home / "end").touch()
     agents.reach(terminal, "waiting")
     until(lambda: outcome(kolu, terminal, "mock:until=end2", "--timeout", 500, status=2) == {
-        "result": "timeout", "submitted": True})
+        "result": "timeout", "submitted": True, "turn": 3})
     assert agents.prompts().count("mock:until=end2") == 1
     (kolu.home / "end2").touch()
-    assert "API Error" in kolu("ask", terminal, "mock:fail")
-    assert outcome(kolu, terminal, "mock:quit", status=3) == {"result": "gone", "submitted": True}
-    assert "no agent" in kolu.refusal("ask", terminal, "touch never")
+    assert "API Error" in kolu.run("ask", terminal, "mock:fail", status=6).stderr
+    assert outcome(kolu, terminal, "mock:quit", status=3) == {
+        "result": "gone", "submitted": True, "turn": 5, "reason": "claude-code exited with status 0"}
+    assert "has died" in kolu.refusal("ask", terminal, "touch never")
     assert "never" not in agents.prompts() and not agents.events("stray")
 
 
@@ -168,7 +170,7 @@ def test_without_a_transcript_the_reply_is_the_screen_and_without_a_turn_there_i
     terminal = kolu.create("--no-shell", "--", *python(REPORTER))
     kolu("wait", terminal, "--until", "waiting")
     assert outcome(kolu, terminal, "hello", status=0) == {
-        "result": "answered", "submitted": True, "reply": "hello\nHELLO", "source": "screen"}
+        "result": "answered", "submitted": True, "reply": "HELLO", "source": "screen", "turn": 1}
     assert "one plain line" in kolu.refusal("ask", terminal, "two\nlines")
     result = outcome(kolu, terminal, "/command", status=5)
     assert "no new turn" in result.pop("reason") and result == {"result": "unconfirmed", "submitted": True}
@@ -261,7 +263,7 @@ def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     submitted = Counter(agents.prompts())
     assert set(submitted) <= set(prompts) and set(submitted.values()) == {1}
     for prompt, ask in zip(prompts, asks):
-        assert ask.returncode in (0, 5), ask
+        assert ask.returncode in (0, 5), ask.stdout + kolu("turns", ask.args[2]) + kolu("explain", ask.args[2])
         result = json.loads(ask.stdout)
         expected = ("answered", f"You said: {prompt}") if ask.returncode == 0 else ("unconfirmed", None)
         assert (result["result"], result.get("reply")) == expected

@@ -12,8 +12,8 @@ from harness import BUILD, SOURCE
 pytestmark = pytest.mark.core
 
 # From the bottom up. A folder may include those before it.
-PADI_LAYERS = ["base", "db", "log", "git", "sensors", "shell", "connections", "terminal", "input", "watch",
-               "brain", "daemon", "verbs"]
+PADI_LAYERS = ["base", "db", "log", "git", "sensors", "shell", "connections", "terminal", "input", "turns",
+               "watch", "brain", "daemon", "verbs"]
 # The folders that are linked into each program, beside proto.
 CLIENT = r"clients/(cli|common|mcp|remote|surface)/"
 PROGRAMS = {"padi": "padi/", "kaval": "kaval/(?!keeper/)", "keeper": "kaval/keeper/", "kolu": CLIENT,

@@ -77,7 +77,7 @@ def test_supervision_has_a_snapshot_and_then_the_wanted_transitions(kolu):
     until(lambda: phase(kolu.record(child)["agent"]))
     busy = StubAgent(kolu, "working")
     feed, only_work = Feed(kolu, "--held-for", "0"), Feed(kolu, "--states", " WORKING")
-    assert set(feed.see(id=parent.id)) == {"seq", "id", "kind", "state", "since", "at"}
+    assert set(feed.see(id=parent.id)) == {"seq", "id", "kind", "state", "since", "at", "attention", "dialog"}
     assert fields_of([feed.see(id=child)], "parentId", "intent") == [(parent.id, "helps")]
 
     parent.reach("working")

@@ -37,7 +37,7 @@ def test_a_queue_reports_asking_finished_and_gone_until_acknowledged(kolu):
     stub.report("awaiting")
     met = call(kolu, "watch_next", name="q")["met"]
     (event,) = met["events"]
-    assert set(event) == {"seq", "id", "kind", "at", "intent"}
+    assert set(event) == {"seq", "id", "kind", "at", "intent", "attention", "dialog"}
     assert set(met) == {"events", "dropped", "ackAfter", "elapsedMs"}
     assert (event["kind"], event["id"], met["dropped"], met["ackAfter"]) == ("asking", stub.id, 0, event["seq"])
     assert call(kolu, "watch_next", name="q")["met"]["events"] == [event]

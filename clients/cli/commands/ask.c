@@ -2,38 +2,24 @@
 #include <inttypes.h>
 
 #include "clients/cli/input_text.h"
+#include "clients/cli/summary.h"
 #include "clients/common/output.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
-#include "proto/lib/utf8.h"
 
 enum {
 	EXIT_BLOCKED = 4,
 	EXIT_UNCONFIRMED = 5,
+	EXIT_FAILED = 6,
 	/* padi finishes a submission that it has begun, even past the timeout. */
 	SUBMITTING_MS = 60000,
 };
 
-/* Only newlines and tabs pass, so that an agent's text cannot control the reader's terminal. */
-static void print_message(struct bytes text)
-{
-	AUTO(buf_free) struct buf out = { 0 };
-
-	for (size_t start = 0, i = 0; i <= text.len; i++) {
-		if (i < text.len && text.ptr[i] != '\n' && text.ptr[i] != '\t')
-			continue;
-		utf8_printable(&out, (struct bytes){ text.ptr + start, i - start });
-		buf_add(&out, text.ptr + i, i < text.len);
-		start = i + 1;
-	}
-	if (out.len && out.ptr[out.len - 1] != '\n')
-		buf_byte(&out, '\n');
-	output_write(buf_bytes(&out));
-}
-
 static int status_of(value *answer)
 {
-	return value_is(answer, "result", "answered")  ? 0
+	if (value_is(answer, "result", "failed") || value_is(answer, "result", "interrupted"))
+		return EXIT_FAILED;
+	return value_is(answer, "result", "answered") || value_is(answer, "result", "queued") ? 0
 	       : value_is(answer, "result", "blocked") ? EXIT_BLOCKED
 	       : value_is(answer, "result", "timeout") ? EXIT_TIMEOUT
 	       : value_is(answer, "result", "gone")    ? EXIT_GONE
@@ -54,17 +40,35 @@ static void report(const struct invocation *in, value *answer)
 	                                                         ? "the prompt was submitted"
 	                                                         : "the prompt was not submitted";
 	int64_t ms = value_int(answer, "elapsedMs", 0);
+	value *dialog = value_get(answer, "dialog");
+	AUTO(freep) char *changes = xstrdup(summary_changes(value_get(answer, "changes")));
 
+	if (value_is(answer, "result", "queued")) {
+		AUTO(freep) char *ticket = xasprintf("%" PRId64, value_int(answer, "ticket", 0));
+
+		output_line(bytes_of(ticket));
+		output_trailer(in, "queued for %.8s%s", id, summary_obstacle(answer));
+		return;
+	}
 	switch (status_of(answer)) {
 	case 0:
-		print_message(value_bytes(answer, "reply"));
-		output_trailer(in, "%.8s answered after %" PRId64 " ms%s", id, ms,
-		               value_is(answer, "source", "screen") ? " · from the screen" : "");
+		output_message(value_bytes(answer, "reply"));
+		output_trailer(in, "%.8s answered after %" PRId64 " ms%s%s%s", id, ms,
+		               value_is(answer, "source", "screen") ? " · from the screen" : "",
+		               *changes ? " · " : "", changes);
+		break;
+	case EXIT_FAILED:
+		output_complaint(
+		        "turn %" PRId64 " of %.8s %s%s%s", value_int(answer, "turn", 0), id,
+		        value_is(answer, "result", "failed") ? "failed" : "was interrupted",
+		        reason ? ": " : "", reason ? reason : "");
 		break;
 	case EXIT_BLOCKED:
-		print_message(value_bytes(answer, "question"));
+		output_message(value_bytes(answer, "question"));
+		if (value_count(value_get(dialog, "choices")))
+			output_trailer(in, "%s", summary_choices(dialog));
 		output_complaint("the agent in %.8s awaits an answer, and %s; answer with "
-		                 "`%s send %.8s --key KEY` or `%s attach`",
+		                 "`%s answer %.8s CHOICE` or `%s attach`",
 		                 id, submitted, kolu, id, kolu);
 		break;
 	case EXIT_TIMEOUT:
@@ -73,7 +77,8 @@ static void report(const struct invocation *in, value *answer)
 		                 ms, submitted, kolu, id);
 		break;
 	case EXIT_GONE:
-		output_complaint("the agent in %.8s has ended; %s", id, submitted);
+		output_complaint("the agent in %.8s has ended%s%s%s; %s", id, reason ? " (" : "",
+		                 reason ? reason : "", reason ? ")" : "", submitted);
 		break;
 	default:
 		warn_unconfirmed(in, reason ? reason : "no reason was given");
@@ -111,6 +116,8 @@ static int run(struct invocation *in, struct error *err)
 		            "`%s ask ID TEXT`, with an ID from `%s ls`",
 		            in->words.items[0], endpoint_kolu(&in->endpoint),
 		            endpoint_kolu(&in->endpoint));
+	if (flag_value(in, "no-wait") && flag_value(in, "timeout"))
+		return FAIL(err, ERR_USAGE, "--no-wait returns at once, so it takes no --timeout");
 	if (flag_duration(in, "timeout", 1, &timeout_ms, err) < 0 ||
 	    input_text_pack(in, &args, err) < 0)
 		return -1;
@@ -119,6 +126,7 @@ static int run(struct invocation *in, struct error *err)
 		return -1;
 	pack_value(&args, "id", value_get(terminal.body, "id"));
 	pack_int(&args, "token", id_new_token());
+	pack_bool(&args, "queue", flag_value(in, "no-wait"));
 	if (timeout_ms)
 		pack_int(&args, "timeoutMs", timeout_ms);
 	if (rpc_call(&in->padi, VERB_ASK, &args,
@@ -139,9 +147,12 @@ COMMAND(ask, GROUP_AGENTS, 10) = {
 	           "finishes first.\n"
 	           "Exits 0 with the reply, 2 on the timeout, 3 if the agent ends, 4 with the "
 	           "question if\n"
-	           "it is blocked, and 5 if it cannot be told whether a turn began.",
+	           "it is blocked, 5 if it cannot be told whether a turn began, and 6 if the turn "
+	           "failed or\n"
+	           "was interrupted.",
 	.example = "kolu ask worker 'Why does the parser test fail?'",
-	.flags = FLAGS({ "file", "FILE", "take the prompt from this file", false }, TIMEOUT_FLAG,
-	               JSON_FLAG),
+	.flags = FLAGS({ "file", "FILE", "take the prompt from this file", false },
+	               { "no-wait", NULL, "queue the prompt, and print its ticket", false },
+	               TIMEOUT_FLAG, JSON_FLAG),
 	.run = run,
 };

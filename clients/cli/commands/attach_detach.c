@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "clients/cli/seen.h"
 #include "clients/cli/viewer/viewer.h"
 #include "clients/common/output.h"
 
@@ -27,6 +28,9 @@ static int run(struct invocation *in, struct error *err)
 		return FAIL(err, ERR_USAGE,
 		            "this is terminal %.8s: it cannot be attached to itself", view.id);
 
+	/* The terminal is shown even if this cannot be saved. */
+	if (!view.read_only && value_get(terminal.body, "attention"))
+		seen_mark(&in->padi, view.id, err);
 	if (!view.read_only)
 		endpoint_share_login(&in->endpoint, true);
 	struct viewer *viewer = viewer_open(in, err);

@@ -83,6 +83,7 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 	pack_strv(args, "argv", &in->words);
 	pack_bool(args, "noShell", flag_value(in, "no-shell"));
 	pack_exact(args, "name", flag_value(in, "name"));
+	pack_exact(args, "prompt", flag_value(in, "prompt"));
 	pack_str(args, "intent", flag_value(in, "intent"));
 	return 0;
 }
@@ -93,9 +94,13 @@ static void report(const struct invocation *in, value *created)
 	char *parent = value_strdup(created, "parentId"), *ran = value_strdup(created, "ran");
 	AUTO(freep) char *worktree = value_strdup(value_get(created, "worktree"), "path");
 	AUTO(freep) char *start = value_strdup(value_get(created, "base"), "summary");
-	AUTO(freep) char *pending = value_strdup(created, "pending");
+	AUTO(freep)
+	char *pending = value_strdup(created, "pending"),
+	     *failed = value_strdup(created, "failed");
 
-	output_json_keys(in, created, WORDS("id", "worktree", "base", "warning", "ran", "pending"));
+	output_json_keys(
+	        in, created,
+	        WORDS("id", "worktree", "base", "warning", "ran", "pending", "failed", "ticket"));
 	if (!value_get(created, "id"))
 		return;
 	if (!flag_value(in, "json"))
@@ -108,6 +113,8 @@ static void report(const struct invocation *in, value *created)
 	               : ran   ? " · ran "
 	                       : "",
 	               ran ? ran : "");
+	if (failed)
+		output_complaint("%s", failed);
 	if (pending)
 		output_trailer(in, "the command has not started yet: %s", pending);
 	if (start)
@@ -148,6 +155,7 @@ COMMAND(create, GROUP_TERMINALS, 20) = {
 	                 "where that branch starts (default: origin's default branch)", false },
 	               { "name", "NAME", "a unique name, to use in place of the id", false },
 	               { "intent", "TEXT", "what it is for", false },
+	               { "prompt", "TEXT", "queue this for the agent that COMMAND starts", false },
 	               { "size", "COLSxROWS", "default 80x24", false },
 	               { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
 	               { "no-shell", NULL, "run COMMAND directly; the terminal ends with it",

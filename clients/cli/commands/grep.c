@@ -34,7 +34,8 @@ static void print_matches(value *matches)
 		struct bytes id = value_bytes(match, "id"), text = value_bytes(match, "text");
 
 		buf_add(&out, id.ptr, MIN(id.len, 8));
-		buf_printf(&out, ":%" PRId64 ":%.*s\n", value_int(match, "line", 0), (int)text.len,
+		buf_printf(&out, ":%s%" PRId64 ":%.*s\n", value_get(match, "turn") ? "turn " : "",
+		           value_int(match, "turn", value_int(match, "line", 0)), (int)text.len,
 		           text.ptr);
 	}
 	output_text(buf_bytes(&out));
@@ -90,10 +91,12 @@ static int run(struct invocation *in, struct error *err)
 
 COMMAND(grep, GROUP_IO, 70) = {
 	.words = { "RE [ID...]", .min = 1, .max = WORDS_ANY },
-	.summary = "Search the history and screens of all terminals",
+	.summary = "Search the history, screens and conversations of all terminals",
 	.details =
 	        "RE is a PCRE2 pattern. Prints ID8:LINE:text, where LINE counts as in `history`.\n"
-	        "Wrapped lines are searched whole. Exits 1 if nothing matched.",
+	        "A match in a prompt or a reply is ID8:turn N:text. Wrapped lines are searched "
+	        "whole.\n"
+	        "Exits 1 if nothing matched.",
 	.example = "kolu grep -i 'error|failed'",
 	.flags = FLAGS({ "ignore-case", NULL, "ignore letter case (also -i)", false },
 	               { "max", "N", "stop after N lines (default: 10000)", false }, JSON_FLAG),

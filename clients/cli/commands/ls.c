@@ -1,17 +1,27 @@
 /* `kolu ls`. */
+#include <unistd.h>
+
 #include "clients/cli/summary.h"
 #include "clients/cli/table.h"
 #include "clients/common/output.h"
 
+enum { FIXED_COLUMNS = 6 };
+
 static void print_table(value *terminals)
 {
-	bool has_names = false;
+	const char *headings[] = { "ID",         "STATE", "REPO·BRANCH", "PR", "AGENT",
+		                   "FOREGROUND", NULL,    NULL,          NULL };
+	bool has_names = false, has_attention = false;
 
-	for (size_t i = 0; i < value_count(terminals); i++)
+	for (size_t i = 0; i < value_count(terminals); i++) {
 		has_names |= value_get(value_at(terminals, i), "name") != NULL;
-	AUTO(table_free)
-	struct table table = table_new(WORDS("ID", "STATE", "REPO·BRANCH", "PR", "AGENT",
-	                                     "FOREGROUND", has_names ? "NAME" : NULL));
+		has_attention |= value_get(value_at(terminals, i), "attention") != NULL;
+	}
+	has_attention &= isatty(STDOUT_FILENO); /* scripts get the columns that they know */
+	headings[FIXED_COLUMNS] = has_names ? "NAME" : NULL;
+	headings[FIXED_COLUMNS + has_names] = has_attention ? "ATTENTION" : NULL;
+	AUTO(table_free) struct table table = table_new(headings);
+
 	for (size_t i = 0; i < value_count(terminals); i++) {
 		value *terminal = value_at(terminals, i);
 
@@ -23,6 +33,8 @@ static void print_table(value *terminals)
 		table_add(&table, value_bytes(value_get(terminal, "foreground"), "name"));
 		if (has_names)
 			table_add(&table, value_bytes(terminal, "name"));
+		if (has_attention)
+			table_add(&table, bytes_of(summary_attention(terminal)));
 	}
 	table_print(&table);
 }

@@ -124,6 +124,10 @@ static void format_text(value *event, struct buf *line)
 	}
 	if (value_get(event, "since")) {
 		add_field(line, value_bytes(event, "state"));
+		if (value_is(event, "state", "waiting") && value_get(event, "outcome") &&
+		    !value_is(event, "outcome", "done"))
+			buf_printf(line, " · %s",
+			           summary_line(value_bytes(event, "outcome"), SIZE_MAX));
 		buf_puts(line, "  ");
 		duration_format(at - value_int(event, "since", at), line);
 		if (value_get(event, "intent"))

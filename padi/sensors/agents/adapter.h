@@ -4,6 +4,7 @@
 #include "proto/verbs/agents.h"
 
 struct agent_files;
+struct transcript;
 
 /* Each string is a list of words, separated by spaces, and may be NULL. */
 struct cli_syntax {
@@ -30,13 +31,18 @@ struct adapter {
 
 	/* Bring af->transcript up to date. Runs on a thread. */
 	void (*read_files)(struct agent_files *af);
+	/* Read the conversation whose id and path *t has, after the agent that started at that time
+	 * has gone. Runs on a thread. */
+	void (*read_conversation)(struct transcript *t, int64_t started_at);
 	enum agent_box (*read_box)(const struct viewport *v);
 	/* These may be NULL. *out starts zeroed. Controls are dialogs and key hints. */
 	void (*read_title)(const char *title, struct state_report *out);
 	void (*read_controls)(const struct viewport *v, struct state_report *out);
-	bool needs_pairing; /* its files name no process; see transcript_pairing.h */
-	bool needs_polling; /* no report or title marks a change of its state */
-	bool has_daemon;    /* its turns run in a daemon, and so outlast a hang-up */
+	int interrupt_presses; /* how often Escape must be pressed to end a turn; 0 for once */
+	const char *text_key;  /* opens a dialog's choice for text, if choosing it does not */
+	bool needs_pairing;    /* its files name no process; see transcript_pairing.h */
+	bool needs_polling;    /* no report or title marks a change of its state */
+	bool has_daemon;       /* its turns run in a daemon, and so outlast a hang-up */
 };
 
 #define ADAPTER_DECLARE(program, ...) extern const struct adapter adapter_##program;

@@ -9,11 +9,13 @@
  *                       transcript. If the files name no process, transcript_pairing chooses among
  *                       the conversations by comparing them with the screen (text_match).
  *   4. state_decision   picks one state from 2 and 3.
- *   5. agent_instance   debounces that state, and publishes it as a struct agent.
+ *   5. agent_instance   debounces that state, and publishes it as a struct agent. While the agent
+ *                       is blocked, dialog_tracker adds its dialog.
  *
  * Each known agent has an adapter (adapter.h): claude.c, codex.c, gemini.c and opencode.c.
  * A program that has no adapter is an agent too if it sends OSC 7501 reports; it skips step 3. */
 #pragma once
+#include "padi/sensors/agents/transcript_turn.h"
 #include "proto/lib/process.h"
 #include "proto/verbs/agent_phase.h"
 
@@ -41,14 +43,23 @@ struct agent {
 	bool ready;        /* it has started to read its keyboard */
 	bool about_to_ask; /* it reports being blocked, but state does not show that yet */
 	int64_t since;     /* when it entered this phase */
+	const struct dialog *dialog; /* set exactly while it is awaiting */
+	char *retry;                 /* why its provider is turning requests away, if it is */
+	int background;              /* how many tasks or shells it has running beside the turn */
+	/* How its last turn ended, by its own report; OUTCOME_RUNNING if that does not say. */
+	enum turn_outcome reported_outcome;
+	const char *reported_message; /* never NULL */
 
 	/* Evidence that a turn has begun, which even a padi that started later can see: the output
 	 * offset of the latest report or title that implies a turn, and the time of the latest
 	 * prompt in the transcript. Each is 0 if unknown. */
 	uint64_t turn_offset;
 	int64_t prompt_at;
+	const struct transcript_turns *turns; /* never NULL */
+	char *transcript_path;
 
 	struct process process;
+	int64_t started_at;
 	/* How to launch it again. argv is empty for a program that has no adapter. env has only the
 	 * variables that say where its settings and conversations are. */
 	struct strv argv, env;
@@ -56,8 +67,6 @@ struct agent {
 	char *directory;       /* where it works now */
 	bool is_reachable;     /* padi sees that directory under the same path */
 };
-
-typedef void agent_reply_fn(void *context, const char *reply);
 
 static inline enum phase agent_phase(const struct agent *a)
 {

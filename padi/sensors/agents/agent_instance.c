@@ -17,6 +17,8 @@ enum {
 	ENTER_MS = 60000,       /* a turn this soon after an Enter was started by that Enter */
 	TYPING_MS = 2500,       /* how long after a key an agent may delay a dialog */
 	DIALOG_GUARD_MS = 300,  /* how long a delayed dialog ignores keys */
+	DRAWING_MS = 700,       /* how long a dialog may take to be drawn */
+	RETRY_MS = 5000,        /* how long the screen may not show a retry that goes on */
 	SWITCH_MS = 30000,      /* how long after an action another conversation may appear */
 	SWITCH_SLACK_MS = 1000, /* how far apart the files and the screen may show that switch */
 	HISTORY_LINES = 200,
@@ -110,7 +112,9 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 		.found_ms = clock_now_ms(),
 		.saw_start = saw_start,
 		.evidence.adapter = proc->cli.adapter,
-		.agent = { .process = proc->outer, .argv = strv_copy(&proc->argv) },
+		.agent = { .process = proc->outer,
+		           .started_at = proc->started_at,
+		           .argv = strv_copy(&proc->argv) },
 		.timer = { .fn = schedule, .context = context },
 	};
 	inst->agent.start_directory = xstrdup(proc->directory);
@@ -124,6 +128,8 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 		inst->watch =
 		        transcript_watch_new(proc, group, get_pairing_input, request_poll, inst);
 	inst->files = inst->watch ? transcript_watch_result(inst->watch) : &NO_FILES;
+	inst->agent.turns = &inst->files->turns;
+	inst->agent.reported_message = inst->evidence.status.summary;
 	agent_process_free(proc);
 	return inst;
 }
@@ -133,8 +139,9 @@ void agent_instance_free(struct agent_instance *inst)
 	if (!inst)
 		return;
 	struct agent *a = &inst->agent;
-	char *texts[] = { a->kind,       a->question,  a->model,          a->summary,
-		          a->session_id, a->directory, a->start_directory };
+	char *texts[] = { a->kind,           a->question,  a->model,           a->summary,
+		          a->session_id,     a->directory, a->start_directory, a->retry,
+		          a->transcript_path };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
@@ -142,6 +149,7 @@ void agent_instance_free(struct agent_instance *inst)
 	strv_free(&a->env);
 	TAILQ_REMOVE(&instances, inst, entry);
 	transcript_watch_free(inst->watch);
+	dialog_tracker_clear(&inst->dialog);
 	timer_free(&inst->timer);
 	buf_free(&inst->evidence.start.stale);
 	buf_free(&inst->screen_text);
@@ -276,6 +284,9 @@ static void publish_facts(struct agent_instance *inst)
 	set_or_null(&a->session_id, f->id);
 	a->resumable = f->prompted;
 	a->is_new = f->is_new;
+	a->background = MAX(MAX(status->report.background, f->report.background),
+	                    inst->evidence.controls.background);
+	set_or_null(&a->transcript_path, inst->files->path);
 	set_or_null(&a->directory, inst->files->directory);
 	a->is_reachable = inst->files->is_reachable;
 	strv_free(&a->env);
@@ -309,6 +320,70 @@ static bool is_dialog_delayed(struct agent_instance *inst, const struct store *s
 	    screen_evidence_box(inst->adapter, store) != AGENT_BOX_UNKNOWN)
 		inst->dialog_delayed_ms = now_ms;
 	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
+}
+
+/* A report may come a frame before the dialog that it announces, and one dialog may be erased
+ * before the next is drawn. The tool call that it is about may be late in the files, too. */
+static bool awaits_drawing(struct agent_instance *inst, const struct viewport *view)
+{
+	const struct screen_evidence *e = &inst->evidence;
+	bool lacks_call =
+	        inst->agent.state != AGENT_AWAITING_USER && !*e->status.report.question &&
+	        !inst->files->facts.in_tool && inst->turn.began_ms &&
+	        (e->status.report.state == AGENT_AWAITING_USER ||
+	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
+	struct dialog drawn;
+
+	if (!view->cells || (!lacks_call && dialog_read(view, &drawn))) {
+		inst->undrawn_ms = 0;
+		return false;
+	}
+	if (!inst->undrawn_ms)
+		inst->undrawn_ms = clock_now_ms();
+	if (clock_now_ms() - inst->undrawn_ms >= DRAWING_MS)
+		return false;
+	poll_in(inst, FAST_POLL_MS);
+	return true;
+}
+
+/* A report or a title is sent once for each dialog. Without them, the files count the calls. */
+static void publish_dialog(struct agent_instance *inst, const struct viewport *view,
+                           const struct store *store)
+{
+	const struct screen_evidence *e = &inst->evidence;
+	const struct transcript_facts *f = &inst->files->facts;
+	bool is_signalled = e->status.report.state || e->title_report.state;
+	const struct dialog_evidence evidence = {
+		.process = inst->agent.process,
+		.signal =
+		        is_signalled ? e->signal_offset : (uint64_t)(f->prompt_at + f->tool_calls),
+		.question = inst->decision.question,
+		.is_reported = *e->status.report.question != 0,
+		.view = view->cells ? view : NULL,
+	};
+
+	if (inst->decision.state == AGENT_AWAITING_USER)
+		dialog_tracker_update(&inst->dialog, &evidence, store);
+	else
+		dialog_tracker_clear(&inst->dialog);
+	inst->agent.dialog = inst->dialog.dialog;
+	if (inst->agent.dialog)
+		TEXT_SET_LINE(inst->decision.question, inst->agent.dialog->question);
+}
+
+static void publish_retry(struct agent_instance *inst)
+{
+	const char *shown = inst->evidence.controls.retry;
+	bool is_thinking = inst->agent.state == AGENT_THINKING;
+
+	if (is_thinking && *shown) {
+		text_set(&inst->agent.retry, shown);
+		inst->retry_seen_ms = clock_now_ms();
+	} else if (!is_thinking || clock_now_ms() - inst->retry_seen_ms >= RETRY_MS) {
+		text_set(&inst->agent.retry, NULL);
+	} else if (inst->agent.retry) {
+		poll_in(inst, RECENT_MS);
+	}
 }
 
 /* Whether publishing must wait: for the first read of the files or, when the agent stops working,
@@ -374,6 +449,7 @@ static void publish_state(struct agent_instance *inst)
 	else if (!inst->published || phase != agent_phase(a) || is_new_turn)
 		a->since = clock_epoch_ms();
 	a->source = inst->decision.source;
+	a->reported_outcome = inst->evidence.status.report.outcome;
 	set_or_null(&a->question, a->state == AGENT_AWAITING_USER ? inst->decision.question : NULL);
 	if (turn_counts)
 		a->turn_offset = inst->evidence.turn_offset;
@@ -406,6 +482,8 @@ bool agent_instance_wants_screen(const struct agent_instance *inst)
 {
 	const struct transcript_facts *f = &inst->files->facts;
 
+	if (inst->undrawn_ms && clock_now_ms() - inst->undrawn_ms < DRAWING_MS)
+		return true;
 	return inst->adapter && inst->adapter->needs_polling &&
 	       (inst->decision.state == AGENT_AWAITING_USER ||
 	        (f->in_tool && llabs(clock_epoch_ms() - f->changed_at) < RECENT_MS));
@@ -414,6 +492,7 @@ bool agent_instance_wants_screen(const struct agent_instance *inst)
 void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 {
 	bool has_output = clock_now_ms() - store->ring.last_monotonic_ms < RECENT_MS;
+	AUTO(viewport_free) struct viewport view = { 0 };
 
 	inst->poll_ms = INT64_MAX;
 	read_evidence(inst, store);
@@ -426,9 +505,16 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 		poll_in(inst, FAST_POLL_MS);
 	}
 	publish_facts(inst);
-	bool waits = must_wait(inst);
-	if (!waits)
+	if (inst->adapter && inst->decision.state == AGENT_AWAITING_USER)
+		screen_evidence_view(store, &view);
+	bool waits = awaits_drawing(inst, &view);
+
+	waits |= must_wait(inst);
+	if (!waits) {
+		publish_dialog(inst, &view, store);
 		publish_state(inst);
+	}
+	publish_retry(inst);
 	publish_prompt(inst);
 	inst->agent.about_to_ask =
 	        delayed || (waits && inst->decision.state == AGENT_AWAITING_USER);

@@ -2,8 +2,10 @@
  * publishes that in .agent. A decision is published at once, except that:
  *   - the first waits for the first read of the agent's files;
  *   - a change out of working is debounced, and waits for the files to be read again;
- *   - a dialog that the agent has reported but not yet drawn counts as tool use. */
+ *   - a dialog that the agent keeps back while someone types counts as tool use;
+ *   - any other dialog waits a moment for its choices to be drawn. */
 #pragma once
+#include "padi/sensors/agents/dialog_tracker.h"
 #include "padi/sensors/agents/state_decision.h"
 #include "padi/sensors/agents/transcript_watch.h"
 #include "proto/lib/list.h"
@@ -37,6 +39,10 @@ struct agent_instance {
 	struct state_decision decision; /* the latest, which may not be published yet */
 	int64_t debounce_start_ms;      /* 0 unless a change is being debounced */
 	int64_t dialog_delayed_ms;      /* when the box was last seen in place of a dialog */
+	struct dialog_tracker dialog;
+	int64_t undrawn_ms;    /* since when it has been blocked with no choices drawn; else 0 */
+	int64_t retry_seen_ms; /* when the screen last showed a retry */
+	int64_t total_tokens;  /* see agent_watch_set_total_tokens */
 	bool published;
 	struct agent agent;
 

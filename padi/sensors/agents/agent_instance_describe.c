@@ -52,12 +52,16 @@ void agent_instance_describe(const struct agent_instance *inst, struct pack *out
 	pack_str(out, "summary", a->summary);
 	add_progress(inst, out);
 	add_count(out, "contextTokens", inst->files->facts.tokens);
+	add_count(out, "totalTokens", inst->total_tokens);
+	pack_int(out, "background", a->background);
 	add_count(out, "startedAt", inst->started_at);
 	if (streq(a->kind, adapter_claude.kind))
 		add_workflow(&inst->files->facts.workflow, out);
 	pack_str(out, "source", a->source);
 	if (a->question)
 		pack_str(out, "question", a->question);
+	if (a->dialog)
+		dialog_describe(a->dialog, out);
 	pack_end(out);
 }
 

@@ -6,6 +6,8 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_files.h"
 
+enum { STATUS_ROWS = 8 }; /* above the input box */
+
 static void read_tasks(struct transcript_facts *f, const char *home)
 {
 	AUTO(freep) char *folder = xasprintf("%s/tasks/%s", home, f->id);
@@ -67,38 +69,88 @@ static void read_workflow(struct agent_files *af)
 	                                 : "running");
 }
 
+/* The text between <tag> and </tag>; empty if there is none. */
+static struct bytes element(const char *text, const char *tag)
+{
+	AUTO(freep) char *open = xasprintf("<%s>", tag);
+	const char *start = strstr(text, open);
+
+	start = start ? start + strlen(open) : "";
+	const char *end = strstr(start, "</command-");
+
+	return (struct bytes){ (const uint8_t *)start, end ? (size_t)(end - start) : 0 };
+}
+
+/* A slash command is written as elements. It counts as a turn only once it reaches the model. */
+static void read_prompt(struct transcript *t, int64_t at, const char *text)
+{
+	bool is_slash = starts_with(text, "<command-");
+	struct bytes name = element(text, "command-name"), args = element(text, "command-args");
+	AUTO(freep)
+	char *typed = xasprintf("%.*s%s%.*s", (int)name.len, name.ptr, args.len ? " " : "",
+	                        (int)args.len, args.ptr);
+
+	transcript_prompt(t, at, is_slash ? typed : text);
+	t->turns.at[0].is_command = is_slash || starts_with(text, "<bash-input>");
+}
+
 static void read_user(struct transcript *t, const json_t *row, int64_t at)
 {
 	const json_t *content = json_get(row, "message.content");
 	AUTO(freep) char *text = transcript_content_text(content);
-	const char *origin = json_get_text(row, "origin.kind");
+	bool is_notification = json_get_is(row, "origin.kind", "task-notification");
 
 	note_workflow(t, json_get(row, "toolUseResult"), at);
 	if (json_is_true(json_get(row, "isMeta")) ||
 	    json_is_true(json_get(row, "isCompactSummary")))
 		return;
-	if (starts_with(text, "[Request interrupted by user") ||
-	    starts_with(text, "<local-command-") || starts_with(text, "<bash-stdout>"))
-		transcript_end(t, at);
-	else if (json_get_is(json_array_get(content, 0), "type", "tool_result") ||
-	         streq(origin, "task-notification"))
+	if (starts_with(text, "[Request interrupted by user"))
+		transcript_end(t, at, OUTCOME_INTERRUPTED);
+	else if (starts_with(text, "<local-command-") || starts_with(text, "<bash-stdout>"))
+		transcript_end(t, at, OUTCOME_DONE);
+	/* A subagent's result continues the turn that waits for it. A shell's end begins one. */
+	else if (is_notification && !t->facts.in_turn && !t->facts.in_background)
+		transcript_prompt(t, at, NULL);
+	else if (is_notification || json_get_is(json_array_get(content, 0), "type", "tool_result"))
 		transcript_tool_result(t, at);
 	else
+		read_prompt(t, at, text);
+}
+
+/* A prompt that was typed during a turn, and is handed to the model with a tool's result. */
+static void read_attachment(struct transcript *t, const json_t *attachment, int64_t at)
+{
+	AUTO(freep) char *text = transcript_content_text(json_get(attachment, "prompt"));
+
+	if (json_get_is(attachment, "type", "queued_command") &&
+	    json_get_is(attachment, "commandMode", "prompt"))
 		transcript_prompt(t, at, text);
 }
 
-static void read_assistant(struct transcript *t, const json_t *message, int64_t at)
+static void read_assistant(struct transcript *t, const json_t *row, int64_t at)
 {
+	const json_t *message = json_get(row, "message");
 	const json_t *content = json_get(message, "content"), *usage = json_get(message, "usage");
 	AUTO(freep) char *text = transcript_content_text(content);
 
-	/* Errors are written as messages from a model with this name. */
-	if (!json_get_is(message, "model", "<synthetic>")) {
-		TEXT_SET_LINE(t->facts.model, json_get_text(message, "model"));
-		t->facts.tokens = json_get_count(usage, "input_tokens") +
-		                  json_get_count(usage, "cache_creation_input_tokens") +
-		                  json_get_count(usage, "cache_read_input_tokens");
+	if (json_is_true(json_get(row, "isApiErrorMessage"))) {
+		transcript_fail(t, at, text,
+		                json_get_is(row, "error", "rate_limit")
+		                        ? 429
+		                        : json_get_count(row, "apiErrorStatus"));
+		return;
 	}
+	/* Claude Code writes such a message itself, to close a turn that a resume finds open. */
+	if (json_get_is(message, "model", "<synthetic>")) {
+		transcript_end(t, at, OUTCOME_INTERRUPTED);
+		return;
+	}
+	TEXT_SET_LINE(t->facts.model, json_get_text(message, "model"));
+	t->facts.tokens = json_get_count(usage, "input_tokens") +
+	                  json_get_count(usage, "cache_creation_input_tokens") +
+	                  json_get_count(usage, "cache_read_input_tokens");
+	transcript_usage(t, json_get_text(message, "id"),
+	                 t->facts.tokens + json_get_count(usage, "output_tokens"));
 	transcript_reply(t, at, text);
 	for (size_t i = 0; i < json_array_size(content); i++) {
 		const json_t *part = json_array_get(content, i);
@@ -110,18 +162,18 @@ static void read_assistant(struct transcript *t, const json_t *message, int64_t 
 	/* Each block of a message is a row, and the thinking block comes before the text. */
 	if (*text &&
 	    word_in(json_get_text(message, "stop_reason"), "end_turn stop_sequence refusal"))
-		transcript_end(t, at);
+		transcript_end(t, at, OUTCOME_DONE);
 }
 
 static void read_system(struct transcript *t, const json_t *row, int64_t at)
 {
 	if (json_get_is(row, "subtype", "turn_duration")) {
-		transcript_end(t, at);
+		transcript_end(t, at, OUTCOME_DONE);
 		t->facts.in_background = json_get_count(row, "pendingBackgroundAgentCount") ||
 		                         json_get_count(row, "pendingWorkflowCount");
 	} else if (starts_with(json_get_text(row, "content"), "<local-command-") &&
-	           !t->turns[0].reply && t->prompt && starts_with(t->prompt, "<command-name>")) {
-		transcript_end(t, at);
+	           t->turns.at[0].is_command) {
+		transcript_end(t, at, OUTCOME_DONE);
 	}
 }
 
@@ -135,7 +187,9 @@ static void read_row(struct transcript *t, const json_t *row)
 	if (streq(type, "user"))
 		read_user(t, row, at);
 	else if (streq(type, "assistant"))
-		read_assistant(t, json_get(row, "message"), at);
+		read_assistant(t, row, at);
+	else if (streq(type, "attachment"))
+		read_attachment(t, json_get(row, "attachment"), at);
 	else if (streq(type, "system"))
 		read_system(t, row, at);
 	else if (streq(type, "custom-title"))
@@ -167,12 +221,12 @@ static void read_state(const json_t *session, struct transcript_facts *f)
 {
 	const char *status = json_get_text(session, "status");
 	enum agent_state state = streq(status, "busy")      ? AGENT_THINKING
-	                         : streq(status, "shell")   ? AGENT_RUNNING_BACKGROUND
+	                         : streq(status, "shell")   ? AGENT_WAITING
 	                         : streq(status, "waiting") ? AGENT_AWAITING_USER
 	                         : streq(status, "idle")    ? AGENT_WAITING
 	                                                    : AGENT_UNKNOWN;
 
-	f->report = (struct state_report){ .state = state };
+	f->report = (struct state_report){ .state = state, .background = streq(status, "shell") };
 	f->in_dialog =
 	        streq(status, "waiting") && json_get_is(session, "waitingFor", "dialog open");
 	if (f->report.state == AGENT_AWAITING_USER && (f->in_dialog || !f->in_tool))
@@ -215,6 +269,20 @@ static void read_files(struct agent_files *af)
 		read_state(session, &t->facts);
 }
 
+static void read_conversation(struct transcript *t, int64_t started_at UNUSED)
+{
+	transcript_follow(t, read_row);
+}
+
+/* A retry takes the place of the spinner, in the first column. */
+static void read_controls(const struct viewport *v, struct state_report *out)
+{
+	for (int y = v->cursor_y; y >= v->cursor_y - STATUS_ROWS && !*out->retry; y--)
+		if (viewport_code(v, y, 0) != ' ' && !viewport_has_at(v, y, 0, "● ") &&
+		    !viewport_has_at(v, y, 0, "❯ ") && viewport_row_has(v, y, "etrying in "))
+			viewport_copy_retry(v, y, 1, out->retry);
+}
+
 static enum agent_box find_box(const struct viewport *v)
 {
 	return viewport_box(v, "! ", "❯ |> ", NULL);
@@ -254,5 +322,7 @@ const struct adapter adapter_claude = {
 		         "--settings --system-prompt-file",
 	},
 	.read_files = read_files,
+	.read_conversation = read_conversation,
 	.read_box = find_box,
+	.read_controls = read_controls,
 };

@@ -6,16 +6,18 @@
  * rollout-TIME-THREAD_ROLLOUT.jsonl, and the newest is the one in use. After a rewind or a fork the
  * new file does not repeat the history, but names the rollout that has it. An unused rollout is
  * compressed, and has the suffix ".zst", until its thread is resumed. */
+#include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
+#include "padi/sensors/agents/dialog.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/id.h"
 
 #define INDEX "session_index.jsonl"
 
-enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
+enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16, STATUS_ROWS = 6 };
 
 static void read_item(struct transcript *t, const json_t *item, int64_t at)
 {
@@ -32,9 +34,34 @@ static void read_item(struct transcript *t, const json_t *item, int64_t at)
 			transcript_tool_result(t, at);
 	} else if (json_get_is(item, "role", "assistant")) {
 		transcript_reply(t, at, text);
-	} else if (json_get_is(item, "role", "user") && t->facts.in_turn && *text != '<') {
-		text_set(&t->prompt, text);
+	} else if (json_get_is(item, "role", "user") && t->facts.in_turn && !t->has_prompt_event &&
+	           *text != '<') {
+		text_set(&t->turns.at[0].prompt, text);
 	}
+}
+
+/* Unlike a message with the role of the user, this is never Codex's own. A second one in a task was
+ * typed during it, and takes it over. */
+static void read_prompt_event(struct transcript *t, const char *text, int64_t at)
+{
+	if (t->has_prompt_event && t->facts.in_turn)
+		transcript_prompt(t, MAX(at, t->facts.prompt_at + 1), NULL);
+	text_set(&t->turns.at[0].prompt, text);
+	t->has_prompt_event = true;
+}
+
+/* The count is written again when only the rate limits have changed. */
+static void read_tokens(struct transcript *t, const json_t *info)
+{
+	AUTO(freep)
+	char *total = xasprintf("%" PRId64, json_get_count(info, "total_token_usage.total_tokens"));
+
+	t->facts.tokens = json_get_count(info, "last_token_usage.input_tokens");
+	if (!streq(total, t->last_total))
+		transcript_usage(t, "",
+		                 t->facts.tokens +
+		                         json_get_count(info, "last_token_usage.output_tokens"));
+	TEXT_SET_LINE(t->last_total, total);
 }
 
 static void read_event(struct transcript *t, const json_t *event, int64_t at)
@@ -42,15 +69,23 @@ static void read_event(struct transcript *t, const json_t *event, int64_t at)
 	const char *type = json_get_text(event, "type");
 
 	if (streq(type, "task_started")) {
-		transcript_prompt(t, at, "");
-	} else if (word_in(type, "task_complete turn_aborted")) {
+		transcript_prompt(t, at, NULL);
+	} else if (streq(type, "item_completed") &&
+	           json_get_is(event, "item.type", "UserMessage")) {
+		AUTO(freep) char *text = transcript_content_text(json_get(event, "item.content"));
+
+		read_prompt_event(t, text, at);
+	} else if (streq(type, "turn_aborted")) {
+		transcript_end(t, at, OUTCOME_INTERRUPTED);
+	} else if (streq(type, "task_complete")) {
 		transcript_reply(t, at, json_get_text(event, "last_agent_message"));
-		transcript_reply(t, at, json_get_text(event, "error.message"));
-		transcript_end(t, at);
+		if (*json_get_text(event, "error.message"))
+			transcript_fail(t, at, json_get_text(event, "error.message"), 0);
+		transcript_end(t, at, OUTCOME_DONE);
 	} else if (*json_get_text(event, "thread_settings.cwd")) {
 		text_set(&t->directory, json_get_text(event, "thread_settings.cwd"));
 	} else if (streq(type, "token_count") && json_get(event, "info.last_token_usage")) {
-		t->facts.tokens = json_get_count(event, "info.last_token_usage.input_tokens");
+		read_tokens(t, json_get(event, "info"));
 	}
 }
 
@@ -138,10 +173,11 @@ static void follow(struct transcript *t, const char *home)
 		return;
 	read_ancestors(home, t->path, &before);
 	if (before.facts.prompt_at) {
-		transcript_prompt(t, before.facts.prompt_at, before.prompt);
-		transcript_reply(t, before.facts.changed_at,
-		                 before.turns[0].reply ? before.turns[0].reply : "");
-		transcript_end(t, before.facts.changed_at);
+		const char *words = transcript_turn_last_words(before.turns.at);
+
+		transcript_prompt(t, before.facts.prompt_at, before.turns.at[0].prompt);
+		transcript_reply(t, before.facts.changed_at, words ? words : "");
+		transcript_end(t, before.facts.changed_at, OUTCOME_DONE);
 		TEXT_SET_LINE(t->facts.model, before.facts.model);
 		t->facts.tokens = before.facts.tokens;
 	}
@@ -325,18 +361,31 @@ static enum agent_box find_box(const struct viewport *v)
 	return v->cursor_visible ? viewport_box(v, "! ", "› ", NULL) : AGENT_BOX_UNKNOWN;
 }
 
-/* Before it resumes a thread, Codex may ask where to work or whether to unarchive the thread. It
- * sends no report until that is answered. */
+/* Codex sends no report for its own menus, such as those of /new and /model, nor for its questions
+ * before it resumes a thread. A retry takes the place of the status above the input box. */
 static void read_controls(const struct viewport *v, struct state_report *out)
 {
 	int last = viewport_last_row(v);
+	struct dialog menu;
 
-	if (v->cursor_visible || !viewport_row_has(v, last, "enter continue · esc"))
+	out->background = viewport_footer_count(v, " background terminal");
+	for (int y = v->cursor_y; y >= v->cursor_y - STATUS_ROWS && !*out->retry; y--)
+		if (viewport_has_at(v, y, 2, "Reconnecting...") &&
+		    viewport_row_has(v, y, "esc to interrupt"))
+			viewport_copy_retry(v, y, 2, out->retry);
+	if (v->cursor_visible || !viewport_row_has(v, last, "enter ") ||
+	    !viewport_row_has(v, last, " · esc"))
 		return;
-	out->state = AGENT_AWAITING_USER;
-	for (int y = 0; y < last; y++)
+	if (dialog_read(v, &menu) || viewport_row_has(v, last, "enter continue"))
+		out->state = AGENT_AWAITING_USER;
+	for (int y = 0; out->state && !menu.count && y < last; y++)
 		if (viewport_copy_row(v, y, 0, out->question))
 			break;
+}
+
+static void read_conversation(struct transcript *t, int64_t started_at UNUSED)
+{
+	transcript_follow(t, read_row);
 }
 
 const struct adapter adapter_codex = {
@@ -364,7 +413,9 @@ const struct adapter adapter_codex = {
 		.paths = "--add-dir",
 	},
 	.read_files = read_files,
+	.read_conversation = read_conversation,
 	.read_box = find_box,
+	.text_key = "Tab",
 	.needs_pairing = true,
 	.has_daemon = true,
 	.read_controls = read_controls,

@@ -6,7 +6,7 @@
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/file.h"
 
-enum { FOOTER_ROWS = 4 };
+enum { FOOTER_ROWS = 4, STATUS_ROWS = 12 };
 
 static void read_model_row(struct transcript *t, const json_t *row, const char *text, int64_t at)
 {
@@ -16,10 +16,13 @@ static void read_model_row(struct transcript *t, const json_t *row, const char *
 		TEXT_SET_LINE(t->facts.model, json_get_text(row, "model"));
 	if (json_get(row, "tokens.input"))
 		t->facts.tokens = json_get_count(row, "tokens.input");
+	if (json_get(row, "tokens"))
+		transcript_usage(t, json_get_text(row, "id"),
+		                 MAX(json_get_count(row, "tokens.total"), t->facts.tokens));
 	transcript_reply(t, at, text);
 	/* If the model then calls a tool, this row is written again with the call. */
 	if (!json_array_size(calls) && *text)
-		transcript_end(t, at);
+		transcript_end(t, at, OUTCOME_DONE);
 	for (size_t i = 0; i < json_array_size(calls); i++) {
 		const json_t *call = json_array_get(calls, i);
 
@@ -63,11 +66,11 @@ static void read_row(struct transcript *t, const json_t *row)
 		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
 		read_model_row(t, row, text, at);
-	} else if (streq(type, "error") && t->facts.in_turn) {
-		transcript_reply(t, at, text);
-		transcript_end(t, at);
+	} else if (streq(type, "error")) {
+		transcript_fail(t, at, text, 0);
 	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
-		transcript_end(t, at);
+		t->facts.in_turn = t->facts.prompted; /* a message before it looked like the end */
+		transcript_end(t, at, OUTCOME_INTERRUPTED);
 	} else if (json_get(row, "$set.summary")) {
 		TEXT_SET_LINE(t->facts.name, json_get_text(row, "$set.summary"));
 	}
@@ -206,6 +209,23 @@ static bool is_resuming(const struct viewport *v)
 	return false;
 }
 
+/* A retry follows the spinner. In a narrow window a hint is drawn over its first words. */
+static void read_retry(const struct viewport *v, struct state_report *out)
+{
+	for (int last = viewport_last_row(v), y = last; y > last - STATUS_ROWS; y--) {
+		if (viewport_row_has(v, y, "Cooling down... Retrying in "))
+			TEXT_SET_LINE(out->retry, "Rate limit reached");
+		else if (viewport_row_has(v, y, "Trying to reach ") &&
+		         viewport_row_has(v, y, "(Attempt "))
+			TEXT_SET_LINE(out->retry, "Trying to reach the model");
+	}
+}
+
+static void read_conversation(struct transcript *t, int64_t started_at UNUSED)
+{
+	transcript_follow(t, read_row);
+}
+
 /* The title says Ready during the dialogs for trust and sign-in. An open dialog is a frame at the
  * very bottom, in place of the input box, that has a selected option. */
 static void read_controls(const struct viewport *v, struct state_report *out)
@@ -215,6 +235,8 @@ static void read_controls(const struct viewport *v, struct state_report *out)
 	bool has_selection = false;
 
 	out->is_loading = is_resuming(v);
+	out->background = viewport_footer_count(v, " Background process");
+	read_retry(v, out);
 	if (viewport_code(v, y, x) != U'╰')
 		return;
 	while (viewport_code(v, --y, x) == U'│') {
@@ -250,6 +272,7 @@ const struct adapter adapter_gemini = {
 		.has_comma_lists = true,
 	},
 	.read_files = read_files,
+	.read_conversation = read_conversation,
 	.read_box = find_box,
 	.needs_pairing = true,
 	.read_title = read_title,

@@ -4,22 +4,25 @@
 #include "padi/sensors/agents/foreign_db.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 
-enum { READ_TRIES = 4, CONTROL_ROWS = 4 };
+enum { READ_TRIES = 4, CONTROL_ROWS = 4, RECENT_MESSAGES = 8, SPINNER_COLS = 10 };
 
 /* Under another version's schema these cannot be prepared, and yield no rows. */
 static const char SESSION[] = "SELECT title, directory, * FROM session WHERE id = ?1";
 static const char PARTS[] = "SELECT data FROM part WHERE message_id = ?1 ORDER BY id LIMIT 256";
+/* Tools' results make up most of a conversation, and matter only in its latest messages. */
+static const char TEXT_PARTS[] =
+        "SELECT data FROM part WHERE message_id = ?1"
+        " AND instr(substr(data, 1, 100), '\"type\":\"text\"') ORDER BY id LIMIT 256";
 static const char TASKS[] = "SELECT count(*), total(status = 'completed') FROM todo"
                             " WHERE session_id = ?1 AND status <> 'cancelled'";
-/* The latest messages, and the latest prompt however old it is. They are ordered by rowid, because
- * their times are out of order once the clock has been set back. */
+/* The messages from the eighth latest prompt on. They are ordered by rowid, because their times are
+ * out of order once the clock has been set back. */
 static const char MESSAGES[] =
         "WITH written AS (SELECT rowid AS n FROM message WHERE session_id = ?1)"
-        " SELECT id, data FROM message WHERE rowid IN ("
-        "  SELECT * FROM (SELECT n FROM written ORDER BY n DESC LIMIT 8)"
-        "  UNION SELECT * FROM (SELECT rowid FROM message WHERE rowid IN written"
-        "   AND instr(data, '\"role\":\"user\"') ORDER BY rowid DESC LIMIT 1)"
-        ") ORDER BY rowid";
+        " SELECT id, data FROM message WHERE rowid IN written AND rowid >= coalesce("
+        "  (SELECT rowid FROM message WHERE rowid IN written"
+        "   AND instr(data, '\"role\":\"user\"') ORDER BY rowid DESC LIMIT 1 OFFSET 7), 0)"
+        " ORDER BY rowid";
 /* A session may be in another worktree of the project, as after /move. */
 static const char SESSIONS[] =
         "SELECT id, time_updated, title, * FROM session WHERE parent_id IS NULL"
@@ -39,60 +42,118 @@ static int64_t number_named(sqlite3_stmt *row, const char *name)
 	return 0;
 }
 
-/* Returns whether the user refused one of the message's tool calls, which ends the turn. */
-static bool read_parts(const struct sql *db, const char *message, struct buf *words,
-                       json_t **running)
+/* Zero-initialised is empty. */
+struct message_parts {
+	struct buf words;
+	json_t *running; /* the first tool call that is under way */
+	int64_t first_tool_at;
+	bool is_refused; /* the user has refused a tool call, which ends the turn */
+};
+
+static void message_parts_free(struct message_parts *parts)
 {
-	AUTO(sql_finalizep) sqlite3_stmt *parts = sql_prepare(db, PARTS, WORDS(message));
-	bool refused = false;
+	buf_free(&parts->words);
+	json_decref(parts->running);
+}
+
+static void read_parts(const struct sql *db, const char *query, const char *message,
+                       struct message_parts *out)
+{
+	AUTO(sql_finalizep) sqlite3_stmt *parts = sql_prepare(db, query, WORDS(message));
 
 	while (sql_next(parts)) {
 		AUTO(json_decrefp) json_t *part = jsonl_parse(bytes_of(text_of(parts, 0)));
 		const char *error = json_get_text(part, "state.error");
 
 		if (json_get_is(part, "type", "text") && !json_is_true(json_get(part, "synthetic")))
-			buf_printf(words, "%s%s", words->len ? "\n" : "",
+			buf_printf(&out->words, "%s%s", out->words.len ? "\n" : "",
 			           json_get_text(part, "text"));
-		if (!*running && json_get_is(part, "state.status", "running"))
-			*running = json_incref(part);
-		refused |= starts_with(error, "The user dismissed") ||
-		           (starts_with(error, "The user rejected") && !strstr(error, "feedback"));
+		if (!out->running && json_get_is(part, "state.status", "running"))
+			out->running = json_incref(part);
+		if (!out->first_tool_at)
+			out->first_tool_at = json_get_count(part, "state.time.start");
+		out->is_refused |=
+		        starts_with(error, "The user dismissed") ||
+		        (starts_with(error, "The user rejected") && !strstr(error, "feedback"));
 	}
-	return refused;
+}
+
+static void read_end(const json_t *message, bool is_refused, int64_t at, struct transcript *t)
+{
+	if (is_refused || json_get_is(message, "error.name", "MessageAbortedError"))
+		transcript_end(t, at, OUTCOME_INTERRUPTED);
+	else if (json_get(message, "error"))
+		transcript_fail(t, at, json_get_text(message, "error.data.message"),
+		                json_get_count(message, "error.data.statusCode"));
+	else if (!word_in(json_get_text(message, "finish"), "tool-calls unknown"))
+		transcript_end(t, at, OUTCOME_DONE);
 }
 
 static void read_message(const struct sql *db, const char *id, const json_t *message,
-                         struct transcript *t)
+                         bool needs_tools, struct transcript *t)
 {
-	AUTO(buf_free) struct buf words = { 0 };
-	AUTO(json_decrefp) json_t *tool = NULL;
-	bool refused = read_parts(db, id, &words, &tool);
+	AUTO(message_parts_free) struct message_parts parts = { 0 };
+	struct transcript_turn *turn = &t->turns.at[0];
 	int64_t at = json_get_count(message, "time.created"),
 	        end = json_get_count(message, "time.completed");
 	int64_t tokens = json_get_count(message, "tokens.input") +
 	                 json_get_count(message, "tokens.cache.read") +
 	                 json_get_count(message, "tokens.cache.write");
 
+	read_parts(db, needs_tools || !turn->first_tool_at ? PARTS : TEXT_PARTS, id, &parts);
 	if (json_get_is(message, "role", "user")) {
-		transcript_prompt(t, at, buf_str(&words));
+		transcript_prompt(t, at, parts.words.len ? buf_str(&parts.words) : NULL);
 		return;
 	}
 	TEXT_SET_LINE(t->facts.model, json_get_text(message, "modelID"));
 	t->facts.tokens = tokens ? tokens : t->facts.tokens;
+	transcript_usage(t, "",
+	                 tokens + json_get_count(message, "tokens.output") +
+	                         json_get_count(message, "tokens.reasoning"));
 	transcript_tool_result(t, at);
-	transcript_reply(t, at, buf_str(&words));
-	if (!json_get_is(message, "error.name", "MessageAbortedError"))
-		transcript_reply(t, at, json_get_text(message, "error.data.message"));
-	if (tool && !end)
-		transcript_tool_call(t, MAX(at, json_get_count(tool, "state.time.start")),
-		                     json_get_text(tool, "tool"), json_get(tool, "state.input"));
-	if (end && (refused || json_get(message, "error") ||
-	            !word_in(json_get_text(message, "finish"), "tool-calls unknown")))
-		transcript_end(t, end);
+	transcript_reply(t, at, buf_str(&parts.words));
+	t->facts.tool_calls += end != 0; /* a step stands for its calls, which may not be read */
+	if (!turn->first_tool_at)
+		turn->first_tool_at = parts.first_tool_at;
+	if (parts.running && !end)
+		transcript_tool_call(t, MAX(at, json_get_count(parts.running, "state.time.start")),
+		                     json_get_text(parts.running, "tool"),
+		                     json_get(parts.running, "state.input"));
+	if (end)
+		read_end(message, parts.is_refused, end, t);
+}
+
+/* A prompt that is typed during a turn is written at once, but begins no turn while the step before
+ * it is under way. A step that an earlier process left open is not. */
+static void read_messages(const struct sql *db, sqlite3_stmt *rows, int64_t started_at,
+                          struct transcript *t)
+{
+	AUTO(json_decrefp) json_t *messages = json_array();
+	AUTO(strv_free) struct strv ids = { 0 };
+	size_t begun = SIZE_MAX;
+
+	while (sql_next(rows)) {
+		json_t *message = jsonl_parse(bytes_of(text_of(rows, 1)));
+
+		if (json_array_append_new(messages, message) < 0)
+			continue;
+		strv_add(&ids, text_of(rows, 0));
+		if (!json_get_is(message, "role", "user"))
+			begun = json_get(message, "time.completed") ||
+			                        json_get_count(message, "time.created") < started_at
+			                ? SIZE_MAX
+			                : ids.count;
+	}
+	for (size_t i = 0; i < MIN(ids.count, begun); i++)
+		read_message(db, ids.items[i], json_array_get(messages, i),
+		             i + RECENT_MESSAGES >= ids.count ||
+		                     json_get_is(json_array_get(messages, i + 1), "role", "user"),
+		             t);
 }
 
 /* Rows change in place, so the session is read from scratch. Returns false if it cannot be read. */
-static bool read_session(const struct sql *db, const char *id, struct transcript *t)
+static bool read_session(const struct sql *db, const char *id, int64_t started_at,
+                         struct transcript *t)
 {
 	AUTO(sql_finalizep) sqlite3_stmt *session = sql_prepare(db, SESSION, WORDS(id));
 	AUTO(sql_finalizep) sqlite3_stmt *messages = sql_prepare(db, MESSAGES, WORDS(id));
@@ -104,12 +165,7 @@ static bool read_session(const struct sql *db, const char *id, struct transcript
 		TEXT_SET_LINE(t->facts.name, text_of(session, 0));
 	text_set(&t->directory, text_of(session, 1));
 	t->opened_at = number_named(session, "time_created");
-	while (sql_next(messages)) {
-		AUTO(json_decrefp) json_t *message = jsonl_parse(bytes_of(text_of(messages, 1)));
-
-		if (message)
-			read_message(db, text_of(messages, 0), message, t);
-	}
+	read_messages(db, messages, started_at, t);
 	if (sql_next(tasks)) {
 		t->facts.tasks = sqlite3_column_int64(tasks, 0);
 		t->facts.tasks_done = sqlite3_column_int64(tasks, 1);
@@ -136,7 +192,8 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 		                       : transcript_pairing_may_switch_to(
 		                                 &p, number_named(sessions, "time_created"), name);
 
-		if (is_likely && transcript_pairing_wants(&p, id) && read_session(db, id, &t))
+		if (is_likely && transcript_pairing_wants(&p, id) &&
+		    read_session(db, id, af->proc.started_at, &t))
 			transcript_pairing_offer(&p, &t);
 	}
 	/* This is the home screen. A new session has no row until its first prompt. */
@@ -168,7 +225,8 @@ static bool read_database(const char *path, struct agent_files *af)
 		return true;
 	const struct sql *db = foreign_db_connection(source);
 	sqlite3_limit(db->handle, SQLITE_LIMIT_LENGTH, JSONL_WINDOW);
-	bool found = read_session(db, *f->id ? f->id : af->proc.cli.conversation, &fresh);
+	bool found = read_session(db, *f->id ? f->id : af->proc.cli.conversation,
+	                          af->proc.started_at, &fresh);
 	if (!foreign_db_is_consistent(source))
 		return false;
 	if (found) {
@@ -182,9 +240,11 @@ static bool read_database(const char *path, struct agent_files *af)
 	bool is_consistent = pair(source, af);
 	/* A turn that an earlier process left open is over. */
 	if (f->changed_at < af->proc.started_at)
-		transcript_end(&af->transcript, f->changed_at);
-	if (*f->id)
+		transcript_end(&af->transcript, f->changed_at, OUTCOME_INTERRUPTED);
+	if (*f->id) {
 		f->report.state = f->in_turn ? AGENT_THINKING : AGENT_WAITING;
+		text_set(&af->transcript.path, path);
+	}
 	return is_consistent;
 }
 
@@ -202,6 +262,21 @@ static void read_files(struct agent_files *af)
 		if (read_database(path, af))
 			return;
 	af->watches.incomplete = true; /* so that it is read again in a second */
+}
+
+static void read_conversation(struct transcript *t, int64_t started_at)
+{
+	for (int tries = 0; tries < READ_TRIES; tries++) {
+		AUTO(foreign_db_closep) struct foreign_db *source = foreign_db_open(t->path);
+		AUTO(transcript_free) struct transcript fresh = { 0 };
+
+		if (source &&
+		    read_session(foreign_db_connection(source), t->facts.id, started_at, &fresh) &&
+		    foreign_db_is_consistent(source)) {
+			transcript_move(t, &fresh);
+			return;
+		}
+	}
 }
 
 /* The rows beside the lowest vertical bar. It is the input box if the bar ends in "╹". */
@@ -257,6 +332,9 @@ static void read_controls(const struct viewport *v, struct state_report *out)
 	if (p.is_box) {
 		out->implies_turn = viewport_row_has(v, p.bottom + 1, "esc interrupt") ||
 		                    viewport_row_has(v, p.bottom + 1, "esc again to");
+		if (viewport_row_has(v, p.bottom + 1, "[retrying"))
+			viewport_copy_retry(v, p.bottom + 1, p.x + SPINNER_COLS, out->retry);
+		out->implies_turn |= *out->retry != 0;
 		out->state = out->implies_turn ? AGENT_THINKING : AGENT_WAITING;
 		return;
 	}
@@ -288,7 +366,9 @@ const struct adapter adapter_opencode = {
 		.resume = "--session",
 	},
 	.read_files = read_files,
+	.read_conversation = read_conversation,
 	.read_box = find_box,
+	.interrupt_presses = 2,
 	.needs_pairing = true,
 	.read_controls = read_controls,
 	.needs_polling = true,

@@ -106,6 +106,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 		if (rank == IDLE || rank == WORKING || (rank == BLOCKED && !subtask))
 			text_set_line(out->app, sizeof out->app, own_app);
 		main_is_idle |= rank == IDLE;
+		out->report.background += rank == SUBTASK_WORKING;
 		if (rank >= best) {
 			best = rank;
 			chosen = report;
@@ -127,6 +128,10 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 		return;
 	}
 	decode_message(chosen, out->summary, sizeof out->summary);
+	if (best == IDLE)
+		out->report.outcome = field_is(chosen, "state", "done")    ? OUTCOME_DONE
+		                      : field_is(chosen, "state", "error") ? OUTCOME_FAILED
+		                                                           : OUTCOME_RUNNING;
 	out->report.state = best <= IDLE                              ? AGENT_WAITING
 	                    : best == SUBTASK_WORKING && main_is_idle ? AGENT_RUNNING_BACKGROUND
 	                                                              : AGENT_THINKING;

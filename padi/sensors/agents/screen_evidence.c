@@ -123,14 +123,20 @@ static void read_controls(struct screen_evidence *e, const struct store *store, 
 	e->starting = (e->controls.is_loading && !e->turn_offset) || (!sends_reports && !has_drawn);
 }
 
-enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store)
+int screen_evidence_view(const struct store *store, struct viewport *out)
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
+	int rc = store_read(store, 0, &copy);
+
+	return rc < 0 ? rc : viewport_open(buf_bytes(&copy.image), out);
+}
+
+enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store)
+{
 	AUTO(viewport_free) struct viewport view = { 0 };
 
-	if (store_read(store, 0, &copy) < 0 || viewport_open(buf_bytes(&copy.image), &view) < 0)
-		return AGENT_BOX_UNKNOWN;
-	return adapter->read_box(&view);
+	return screen_evidence_view(store, &view) < 0 ? AGENT_BOX_UNKNOWN
+	                                              : adapter->read_box(&view);
 }
 
 static const struct state_report *main_report(const struct screen_evidence *e)

@@ -38,4 +38,6 @@ enum {
 
 /* Returns those flags. It costs nothing if the screen has not changed. */
 unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *store);
+/* Both read the screen as it is now. The first returns 0 or a negative errno. */
+int screen_evidence_view(const struct store *store, struct viewport *out);
 enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store);

@@ -43,9 +43,12 @@ void state_decision_make(const struct screen_evidence *e, const struct transcrip
 			                        .reason = "it is still starting" };
 	if (out->state == AGENT_THINKING && files->in_tool)
 		out->state = AGENT_TOOL_USE;
-	if (out->state == AGENT_THINKING &&
-	    (files->in_background || files->report.state == AGENT_RUNNING_BACKGROUND))
+	if (out->state == AGENT_THINKING && files->in_background)
 		out->state = AGENT_RUNNING_BACKGROUND;
+	if (agent_state_is_working(out->state) && files->report.background && !files->in_turn &&
+	    !files->in_background)
+		use_report(&files->report, "files",
+		           "its turn is over, and only a shell runs in the background", out);
 	if (out->state != AGENT_AWAITING_USER)
 		return;
 	/* The open tool call in the files says more than the dialog's heading does. */

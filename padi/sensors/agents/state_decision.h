@@ -3,7 +3,8 @@
  *   2. an open dialog, on the screen or in the files;
  *   3. a report or title that says waiting;
  *   4. the state in the files, or else on the screen.
- * The files then refine "thinking" into tool use or background work. */
+ * The files then refine "thinking" into tool use or background work. If that work is only a shell,
+ * such as a server, the agent is waiting. */
 #pragma once
 #include "padi/sensors/agents/screen_evidence.h"
 #include "padi/sensors/agents/transcript.h"

@@ -11,4 +11,7 @@ struct state_report {
 	bool implies_turn;      /* it would not say this unless a turn had begun */
 	bool is_loading;        /* the agent cannot take a prompt yet */
 	char question[QUESTION_SIZE];
+	enum turn_outcome outcome; /* of the last turn, if the source says so */
+	int background;            /* how many tasks or shells run beside the turn */
+	char retry[LINE_SIZE];     /* why the agent is repeating a request, if it is */
 };

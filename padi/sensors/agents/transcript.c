@@ -3,15 +3,12 @@
 #include <ctype.h>
 
 #include "padi/base/text.h"
-#include "proto/lib/clock.h"
 
 void transcript_free(struct transcript *t)
 {
 	free(t->path);
 	free(t->directory);
-	free(t->prompt);
-	for (size_t i = 0; i < TRANSCRIPT_TURNS; i++)
-		free(t->turns[i].reply);
+	transcript_turns_free(&t->turns);
 	*t = (struct transcript){ 0 };
 }
 
@@ -73,19 +70,26 @@ static void note_event(struct transcript *t, int64_t at, bool in_turn)
 	t->facts.prompted = true;
 	t->facts.is_new = false;
 	t->facts.in_turn = in_turn;
-	t->facts.in_tool = t->facts.in_background = false;
+	t->facts.in_tool = t->facts.in_background = t->ends_in_message = false;
 	t->facts.changed_at = at;
 	*t->facts.request = 0;
+	if (in_turn)
+		t->turns.at[0].outcome = OUTCOME_RUNNING;
 }
 
 void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 {
+	/* A prompt that is typed during a turn may take it over. */
+	at = MAX(at, 1);
+	transcript_end(t, MAX(at, t->facts.changed_at),
+	               t->ends_in_message ? OUTCOME_DONE : OUTCOME_INTERRUPTED);
+	transcript_turns_push(&t->turns, at);
 	note_event(t, at, true);
 	t->facts.prompt_at = at;
-	text_set(&t->prompt, text);
-	free(t->turns[TRANSCRIPT_TURNS - 1].reply);
-	memmove(t->turns + 1, t->turns, sizeof t->turns - sizeof *t->turns);
-	t->turns[0] = (struct turn){ .prompt_at = at };
+	t->facts.tool_calls = 0;
+	t->has_prompt_event = false;
+	*t->last_request.id = 0;
+	t->turns.at[0].prompt = xstrdup(text);
 }
 
 void transcript_reply(struct transcript *t, int64_t at, const char *text)
@@ -93,7 +97,9 @@ void transcript_reply(struct transcript *t, int64_t at, const char *text)
 	if (!*text)
 		return;
 	note_event(t, at, true);
-	text_set(&t->turns[0].reply, text);
+	t->ends_in_message = true;
+	t->turns.at[0].is_command = false;
+	transcript_turn_add_message(&t->turns.at[0], text);
 }
 
 static void count_tasks(struct transcript *t, const json_t *list)
@@ -119,6 +125,10 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 
 	note_event(t, at, true);
 	t->facts.in_tool = true;
+	t->facts.tool_calls++;
+	t->turns.at[0].is_command = false;
+	if (!t->turns.at[0].first_tool_at)
+		t->turns.at[0].first_tool_at = at;
 	for (size_t i = 0; i < COUNT(TARGETS) && !*target; i++)
 		target = json_get_text(input, TARGETS[i]);
 	AUTO(freep)
@@ -135,10 +145,36 @@ void transcript_tool_result(struct transcript *t, int64_t at)
 	note_event(t, at, true);
 }
 
-void transcript_end(struct transcript *t, int64_t at)
+void transcript_usage(struct transcript *t, const char *id, int64_t tokens)
 {
-	if (t->facts.in_turn)
-		note_event(t, at, false);
+	bool is_repeated = *id && streq(id, t->last_request.id);
+
+	t->turns.at[0].tokens += tokens - (is_repeated ? t->last_request.tokens : 0);
+	TEXT_SET_LINE(t->last_request.id, id);
+	t->last_request.tokens = tokens;
+}
+
+void transcript_end(struct transcript *t, int64_t at, enum turn_outcome outcome)
+{
+	if (!t->facts.in_turn)
+		return;
+	note_event(t, at, false);
+	t->turns.at[0].outcome = outcome;
+	t->turns.at[0].ended_at = at;
+}
+
+void transcript_fail(struct transcript *t, int64_t at, const char *error, int64_t status)
+{
+	struct transcript_turn *turn = &t->turns.at[0];
+
+	if (!t->facts.in_turn)
+		return;
+	text_set(&turn->error, *error ? error : NULL);
+	turn->is_command = false;
+	turn->is_limited = status == 429 || strcasestr(error, "rate limit") ||
+	                   strcasestr(error, "usage limit") || strstr(error, "Too Many Requests") ||
+	                   strstr(error, "RESOURCE_EXHAUSTED");
+	transcript_end(t, at, OUTCOME_FAILED);
 }
 
 char *transcript_content_text(const json_t *content)
@@ -154,16 +190,4 @@ char *transcript_content_text(const json_t *content)
 			buf_printf(&out, "%s%s", out.len ? "\n" : "", text);
 	}
 	return buf_str(&out);
-}
-
-const struct turn *transcript_turn_since(const struct transcript *t, int64_t at)
-{
-	const struct turn *first = NULL;
-
-	/* A prompt dated later than the next one was written before the clock was set back. */
-	for (const struct turn *turn = t->turns; turn < t->turns + TRANSCRIPT_TURNS; first = turn++)
-		if (!turn->prompt_at || turn->prompt_at < at || clock_is_ahead(turn->prompt_at) ||
-		    (first && turn->prompt_at > first->prompt_at))
-			break;
-	return first;
 }

@@ -1,10 +1,12 @@
 /* transcript.h: what is known of one conversation from an agent's files.
  *
  * Each adapter turns its own rows into the events below. A prompt opens a turn; a tool call opens a
- * tool, and any other event closes it; transcript_end closes the turn. Times are in epoch ms. */
+ * tool, and any other event closes it; transcript_end or the next prompt closes the turn. Times are
+ * in epoch ms. */
 #pragma once
 #include "padi/sensors/agents/jsonl.h"
 #include "padi/sensors/agents/state_report.h"
+#include "padi/sensors/agents/transcript_turn.h"
 
 struct workflow {
 	char run[NAME_SIZE], name[NAME_SIZE];
@@ -23,12 +25,11 @@ struct transcript_facts {
 	char request[QUESTION_SIZE]; /* what a dialog about the open tool call would ask */
 	int64_t prompt_at, changed_at;
 	int64_t tokens, tasks, tasks_done;
+	int64_t tool_calls; /* in the latest turn */
 	struct workflow workflow;
 	struct state_report report; /* if the files give the state directly */
 	int64_t report_at;
 };
-
-enum { TRANSCRIPT_TURNS = 4 };
 
 struct transcript {
 	struct transcript_facts facts;
@@ -38,11 +39,16 @@ struct transcript {
 	char *directory;            /* where the agent works, if the files record that */
 	int64_t opened_at;          /* when a process last created, forked or resumed it */
 	char parent[NAME_SIZE];     /* the id of the conversation that it was forked from */
-	char *prompt;               /* the latest */
-	struct turn {
-		int64_t prompt_at;
-		char *reply;
-	} turns[TRANSCRIPT_TURNS]; /* newest first */
+	struct transcript_turns turns;
+	bool ends_in_message; /* the latest event is a message of the model's */
+	struct {
+		char id[NAME_SIZE];
+		int64_t tokens;
+	} last_request; /* see transcript_usage */
+
+	/* For Codex only. */
+	bool has_prompt_event; /* the latest turn has had its UserMessage */
+	char last_total[24];   /* the thread's count of tokens, as last written */
 
 	/* For Gemini CLI only. */
 	unsigned reopenings;
@@ -62,14 +68,17 @@ bool transcript_select_file(struct transcript *t, const char *id, const char *pa
 typedef void transcript_row(struct transcript *t, const json_t *row);
 void transcript_follow(struct transcript *t, transcript_row *read_row);
 
+/* text is NULL if the agent has begun the turn by itself, or if it is still to come. */
 void transcript_prompt(struct transcript *t, int64_t at, const char *text);
 void transcript_reply(struct transcript *t, int64_t at, const char *text);
 /* input holds the tool's arguments, and may be NULL. */
 void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input);
 void transcript_tool_result(struct transcript *t, int64_t at);
-void transcript_end(struct transcript *t, int64_t at);
+/* Count a request's tokens. If its id is that of the last, they replace that one's. */
+void transcript_usage(struct transcript *t, const char *id, int64_t tokens);
+/* Both do nothing unless a turn is open. status is the HTTP status, or 0. */
+void transcript_end(struct transcript *t, int64_t at, enum turn_outcome outcome);
+void transcript_fail(struct transcript *t, int64_t at, const char *error, int64_t status);
 
 /* A message's content, which is a string or a list of parts, as one text. The caller frees. */
 char *transcript_content_text(const json_t *content);
-/* The first turn whose prompt came at or after that time, or NULL. */
-const struct turn *transcript_turn_since(const struct transcript *t, int64_t at);

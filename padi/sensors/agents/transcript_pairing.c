@@ -4,6 +4,7 @@
 
 enum {
 	OFFERS_MAX = 64,
+	SHOWN_TURNS = 4, /* whose replies may be on the screen */
 	/* Both count from the start of a turn. */
 	WEAK_MATCH_DELAY_MS = 700, /* how long a weak match waits for a better one to be written */
 	UNMATCHED_MS = 10000,      /* how long other conversations are searched for its prompt */
@@ -59,11 +60,12 @@ static bool is_just_opened(const struct transcript_pairing *p, int64_t opened_at
 static unsigned score_screen(const struct transcript_pairing *p, const struct transcript *t,
                              size_t min_bytes)
 {
-	unsigned score =
-	        text_match_screen(&p->screen, t->prompt, min_bytes) ? SWITCH_PROMPT_SHOWN : 0;
+	unsigned score = text_match_screen(&p->screen, t->turns.at[0].prompt, min_bytes)
+	                         ? SWITCH_PROMPT_SHOWN
+	                         : 0;
 
-	for (size_t i = 0; i < TRANSCRIPT_TURNS; i++)
-		if (text_match_screen(&p->screen, t->turns[i].reply,
+	for (size_t i = 0; i < SHOWN_TURNS; i++)
+		if (text_match_screen(&p->screen, transcript_turn_last_words(&t->turns.at[i]),
 		                      i ? TEXT_MATCH_MIN : min_bytes))
 			return score + (i ? SWITCH_OLDER_REPLY_SHOWN : SWITCH_REPLY_SHOWN);
 	return score;
@@ -138,7 +140,8 @@ static void offer_by_switch(struct transcript_pairing *p, struct transcript *t, 
 	/* A fork with further turns shows its parent's last turn above its own. */
 	bool continues = shown == SWITCH_PROMPT_SHOWN + SWITCH_REPLY_SHOWN && *current->facts.id &&
 	                 f->prompt_at > current->facts.prompt_at &&
-	                 !streq_ptr(t->turns[0].reply, current->turns[0].reply);
+	                 !streq_ptr(transcript_turn_last_words(t->turns.at),
+	                            transcript_turn_last_words(current->turns.at));
 	unsigned score = titled + shown + (opened ? SWITCH_JUST_OPENED : 0) +
 	                 (continues ? SWITCH_CONTINUES_CURRENT : 0);
 	bool is_equal = score == p->by_switch.score && *best->facts.id;
@@ -167,7 +170,8 @@ static unsigned score_turn(const struct transcript_pairing *p, const struct tran
 	bool is_old = was_left || (current && f->prompt_at <= in->turn.prior_prompt_at);
 	bool on_time = in->turn.began_at && !is_old && f->prompt_at >= in->turn.earliest_at &&
 	               f->prompt_at <= in->turn.began_at + PAIRING_SLACK_MS;
-	bool prompt_shown = text_match_screen(&p->screen, t->prompt, on_time ? 1 : TEXT_MATCH_MIN);
+	bool prompt_shown =
+	        text_match_screen(&p->screen, t->turns.at[0].prompt, on_time ? 1 : TEXT_MATCH_MIN);
 
 	/* The prompt came while this terminal began no turn, so it was typed somewhere else. */
 	if (!current && since_start &&
@@ -176,7 +180,8 @@ static unsigned score_turn(const struct transcript_pairing *p, const struct tran
 	if ((was_left && !current && !titled) ||
 	    (elsewhere && !(prompt_shown && (on_time || titled))))
 		return 0;
-	bool reply_shown = text_match_screen(&p->screen, t->turns[0].reply, TEXT_MATCH_MIN) ||
+	bool reply_shown = text_match_screen(&p->screen, transcript_turn_last_words(t->turns.at),
+	                                     TEXT_MATCH_MIN) ||
 	                   text_match_screen(&p->screen, strchr(f->request, ':'), TEXT_MATCH_MIN);
 
 	on_time &= since_start && !in->contested;

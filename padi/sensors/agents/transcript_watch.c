@@ -12,18 +12,7 @@ enum {
 	/* A second read follows each event, as SQLite writes its log before a commit is visible. */
 	RECHECK_MS = 150,
 	POLL_MS = 1000, /* when inotify cannot be relied on */
-	REPLY_TIMEOUT_MS = 5000,
 	LOADING_TIMEOUT_MS = 30000,
-};
-
-struct reply_request {
-	TAILQ_ENTRY(reply_request) entry;
-	struct transcript_watch *watch; /* NULL once the request is finished */
-	int64_t prompted_at;
-	char *reply;
-	struct timer timer;
-	agent_reply_fn *done;
-	void *context;
 };
 
 struct transcript_watch {
@@ -36,7 +25,6 @@ struct transcript_watch {
 	struct timer recheck; /* schedules a read that no inotify event will bring */
 	struct watch_set watches;
 	struct transcript_snapshot result;
-	TAILQ_HEAD(, reply_request) requests;
 	transcript_watch_input_fn *get_input;
 	loop_fn *on_result;
 	void *context;
@@ -91,58 +79,9 @@ static void update_watches(struct transcript_watch *w)
 		w->is_dirty |= !set_has(&old, w->watches.descriptors[i]);
 }
 
-static void finish_request(struct reply_request *q)
-{
-	TAILQ_REMOVE(&q->watch->requests, q, entry);
-	q->watch = NULL;
-	timer_start(&q->timer, 0);
-}
-
-static void on_request_due(void *context)
-{
-	struct reply_request *q = context;
-
-	if (q->watch)
-		finish_request(q);
-	timer_free(&q->timer);
-	q->done(q->context, q->reply);
-	free(q->reply);
-	free(q);
-}
-
-static void serve_requests(struct transcript_watch *w)
-{
-	const struct transcript *t = &w->files.transcript;
-	struct reply_request *q, *next;
-
-	TAILQ_FOREACH_SAFE(q, &w->requests, entry, next) {
-		const struct turn *turn = transcript_turn_since(t, q->prompted_at);
-
-		if (turn && (turn != t->turns || !t->facts.in_turn)) {
-			q->reply = xstrdup(turn->reply);
-			finish_request(q);
-		}
-	}
-}
-
-void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_reply_fn *done,
-                            void *context)
-{
-	struct reply_request *q = xcalloc(1, sizeof *q);
-
-	*q = (struct reply_request){
-		.watch = w, .prompted_at = prompted_at, .done = done, .context = context
-	};
-	timer_init(&q->timer, on_request_due, q);
-	timer_start(&q->timer, w ? REPLY_TIMEOUT_MS : 0);
-	if (w) {
-		TAILQ_INSERT_TAIL(&w->requests, q, entry);
-		transcript_watch_schedule(w);
-	}
-}
-
 static void result_free(struct transcript_snapshot *result)
 {
+	transcript_turns_free(&result->turns);
 	free(result->path);
 	free(result->directory);
 	strv_free(&result->env);
@@ -215,6 +154,7 @@ static void publish_result(struct transcript_watch *w)
 	result_free(&w->result);
 	w->result = (struct transcript_snapshot){
 		.facts = from->transcript.facts,
+		.turns = transcript_turns_dup(&from->transcript.turns),
 		.path = xstrdup(from->transcript.path),
 		.reason = from->reason,
 		.directory = xstrdup(from->directory ? from->directory : from->proc.directory),
@@ -242,7 +182,6 @@ static void on_read(void *context, const struct error *err)
 	w->next_ms = now_ms + MIN(MAX(MIN_GAP_MS, now_ms - w->began_ms), POLL_MS);
 	update_watches(w);
 	publish_result(w);
-	serve_requests(w);
 	/* The end of loading may be missed, or not be written by a later version of the agent. */
 	int64_t loading_left_ms = LOADING_TIMEOUT_MS - boot_age_ms(w->files.proc.outer);
 
@@ -298,7 +237,6 @@ struct transcript_watch *transcript_watch_new(struct agent_process *proc, pid_t 
 		                        .on_result = on_result,
 		                        .context = context };
 	*proc = (struct agent_process){ 0 };
-	TAILQ_INIT(&w->requests);
 	TAILQ_INSERT_TAIL(&all_watches, w, entry);
 	publish_result(w);
 	return w;
@@ -306,12 +244,8 @@ struct transcript_watch *transcript_watch_new(struct agent_process *proc, pid_t 
 
 void transcript_watch_free(struct transcript_watch *w)
 {
-	struct reply_request *q, *next;
-
 	if (!w)
 		return;
-	TAILQ_FOREACH_SAFE(q, &w->requests, entry, next)
-		finish_request(q);
 	TAILQ_REMOVE(&all_watches, w, entry);
 	timer_free(&w->timer);
 	timer_free(&w->recheck);

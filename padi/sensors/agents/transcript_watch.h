@@ -11,6 +11,7 @@ struct transcript_watch;
 /* The event loop's copy of what the last read found. */
 struct transcript_snapshot {
 	struct transcript_facts facts;
+	struct transcript_turns turns;
 	char *path;
 	const char *reason;
 	struct strv env;
@@ -30,6 +31,3 @@ struct transcript_watch *transcript_watch_new(struct agent_process *proc, pid_t 
 void transcript_watch_free(struct transcript_watch *w);
 void transcript_watch_schedule(struct transcript_watch *w);
 const struct transcript_snapshot *transcript_watch_result(const struct transcript_watch *w);
-/* As agent_watch_reply. w may be NULL. */
-void transcript_watch_reply(struct transcript_watch *w, int64_t prompted_at, agent_reply_fn *done,
-                            void *context);

@@ -1,10 +1,11 @@
 #include "padi/sensors/agents/viewport.h"
 
+#include "proto/lib/hash.h"
 #include "proto/lib/utf8.h"
 #include "proto/screen/row.h"
 #include "proto/screen/screen.h"
 
-enum { NO_BREAK_SPACE = 0xa0, BORDER = U'│' };
+enum { NO_BREAK_SPACE = 0xa0, BORDER = U'│', FOOTER_ROWS = 8 };
 
 static void fill_row(struct viewport_cell *cells, unsigned cols, struct row_reader *row)
 {
@@ -23,7 +24,7 @@ static void fill_row(struct viewport_cell *cells, unsigned cols, struct row_read
 		for (unsigned i = 0; i < span.cols && x + i < cols; i++) {
 			code = span.ascii ? span.text.ptr[i] : i ? 0 : code;
 			cells[x + i] = (struct viewport_cell){ code == NO_BREAK_SPACE ? ' ' : code,
-				                               faint };
+				                               faint, span.style.background };
 		}
 	}
 }
@@ -57,6 +58,23 @@ void viewport_free(struct viewport *v)
 	*v = (struct viewport){ 0 };
 }
 
+uint64_t viewport_steady_hash(const struct viewport *v)
+{
+	size_t count = (size_t)v->cols * (size_t)v->rows;
+	AUTO(freep) uint32_t *codes = xcalloc(count + 1, sizeof *codes);
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t code = v->cells[i].code;
+		bool is_braille = code >> 8 == 0x28;
+
+		codes[i] =
+		        is_braille || code == U'●' || code == U'⏺' || code == U'•' || code == U'◦'
+		                ? ' '
+		                : code;
+	}
+	return hash_bytes((struct bytes){ (uint8_t *)codes, count * sizeof *codes });
+}
+
 static struct viewport_cell cell_at(const struct viewport *v, int y, int x)
 {
 	bool inside = y >= 0 && y < v->rows && x >= 0 && x < v->cols;
@@ -67,6 +85,11 @@ static struct viewport_cell cell_at(const struct viewport *v, int y, int x)
 uint32_t viewport_code(const struct viewport *v, int y, int x)
 {
 	return cell_at(v, y, x).code;
+}
+
+uint32_t viewport_background(const struct viewport *v, int y, int x)
+{
+	return cell_at(v, y, x).background;
 }
 
 int viewport_skip(const struct viewport *v, int y, int x)
@@ -113,6 +136,23 @@ bool viewport_row_has(const struct viewport *v, int y, const char *text)
 	return false;
 }
 
+int viewport_footer_count(const struct viewport *v, const char *text)
+{
+	int last = viewport_last_row(v);
+
+	for (int y = last; y > last - FOOTER_ROWS; y--) {
+		for (int x = 0, number = 0; x < v->cols; x++) {
+			uint32_t code = viewport_code(v, y, x);
+
+			if (number && viewport_has_at(v, y, x, text))
+				return number;
+			number = code >= '0' && code <= '9' ? number % 1000 * 10 + (int)(code - '0')
+			                                    : 0;
+		}
+	}
+	return 0;
+}
+
 bool viewport_has_text(const struct viewport *v, int y, int from, int to)
 {
 	for (int x = from; x < to; x++) {
@@ -143,6 +183,22 @@ bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static Q
 	}
 	text_set_line(out, QUESTION_SIZE, buf_bytes(&words));
 	return words.len;
+}
+
+void viewport_copy_retry(const struct viewport *v, int y, int x, char out[static LINE_SIZE])
+{
+	char row[QUESTION_SIZE];
+
+	viewport_copy_row(v, y, x, row);
+	for (const char *const *end =
+	             WORDS(" · retrying", " [retrying", " retrying", " (attempt", "...");
+	     *end; end++) {
+		char *at = strcasestr(row, *end);
+
+		if (at)
+			*at = 0;
+	}
+	text_set_line(out, LINE_SIZE, bytes_of(*row ? row : "retrying"));
 }
 
 static enum agent_box find_box(const struct viewport *v, const char *prompts,

@@ -5,6 +5,7 @@
 struct viewport_cell {
 	uint32_t code : 31; /* the cluster's first code point; 0 in the right half of a wide one */
 	uint32_t faint : 1; /* dim text, or a drawn cursor in front of dim text */
+	uint32_t background;
 };
 
 struct viewport {
@@ -17,18 +18,26 @@ struct viewport {
 int viewport_open(struct bytes image, struct viewport *out);
 void viewport_free(struct viewport *v);
 
+/* A hash of the characters, in which a dot that may blink and a spinner count as blanks. */
+uint64_t viewport_steady_hash(const struct viewport *v);
+
 /* Positions outside the screen hold a space. */
 uint32_t viewport_code(const struct viewport *v, int y, int x);
+uint32_t viewport_background(const struct viewport *v, int y, int x);
 /* The first column from x on that is not blank, or cols. */
 int viewport_skip(const struct viewport *v, int y, int x);
 /* The last row that is not blank, or 0. */
 int viewport_last_row(const struct viewport *v);
 bool viewport_has_at(const struct viewport *v, int y, int x, const char *text);
 bool viewport_row_has(const struct viewport *v, int y, const char *text);
+/* The number that stands before the text in one of the last rows, as in "2 shells"; else 0. */
+int viewport_footer_count(const struct viewport *v, const char *text);
 /* Whether the columns [from, to) hold anything but blanks, borders and faint text. */
 bool viewport_has_text(const struct viewport *v, int y, int from, int to);
 /* Copy a row's words from column x on, without borders. Returns whether there were any. */
 bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static QUESTION_SIZE]);
+/* Copy the cause from a row such as "429 Too many requests · retrying in 5s", without the count. */
+void viewport_copy_retry(const struct viewport *v, int y, int x, char out[static LINE_SIZE]);
 /* Read the usual kind of input box at the cursor: a row that starts with a prompt, and any indented
  * rows below it. The prompts are separated by '|'. A box with a shell prompt counts as a draft, as
  * it would run its text as a command. placeholder may be NULL. */

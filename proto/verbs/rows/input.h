@@ -1,7 +1,4 @@
 /* Typing into terminals. */
-/* TIMEOUT without its RETRY, which ONCE has too. */
-#define TIME_LIMIT POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
-
 ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text or keys. Adds Enter only if told to submit.",
     "{sent: {textBytes?: int, key?}, id, bytes: int, paste: bool, keys: [text], offset: int}",
     ARGS(TERMINAL, DATA("text", OPTIONAL, VERB_INPUT_MAX, "what to type; several lines go as one paste"),
@@ -11,23 +8,10 @@ ROW(VERB_SEND, verb_send, "lifecycle_sendInput", PADI, RIGHT_INPUT, "Type text o
          ARG("keys", ARG_TEXTS, OPTIONAL, 0, VERB_KEYS_MAX, "key names, instead of text", WIRE_ONLY),
          FLAG("paste", "force bracketed paste on or off", WIRE_ONLY),
          FLAG("document", "treat one line of text as several are treated", WIRE_ONLY), ONCE),
-    .tool = "Type into a terminal: either `text` or one `key`. Enter is not added unless `submit` is true, and a "
-            "submit is refused while an agent awaits an answer or a person has a half-written line. Use a key to "
-            "answer a dialog (Enter, Down, Escape) or to interrupt (C-c). To prompt an agent and get its reply, "
-            "agent_ask is simpler; to run a shell command, lifecycle_exec is. Input to a new terminal waits until "
-            "its program is ready. Pass the result's `offset` to wait_outputMatch as `since`.",
+    .tool = "Type `text` or one `key` into a terminal. Enter is added only with `submit`, which is refused while an agent "
+            "awaits an answer or has died, or a person has a half-written line. For an agent prefer agent_ask, agent_answer "
+            "and agent_interrupt; for a shell, lifecycle_exec. Pass the result's `offset` to wait_outputMatch as `since`.",
     .example = "build --text make --submit", .destructive = true)
-
-ROW(VERB_ASK, verb_ask, "agent_ask", PADI, RIGHT_INPUT, "Prompt an agent, and wait for the reply to that turn.",
-    "{id, result: \"answered\" | \"blocked\" | \"timeout\" | \"gone\" | \"unconfirmed\", submitted: bool, elapsedMs: int, "
-    "reply?, source?: \"transcript\" | \"screen\", question?, reason?}",
-    ARGS(TERMINAL, DATA("text", REQUIRED, VERB_INPUT_MAX, "the prompt"), TIME_LIMIT, ONCE),
-    .tool = "Give the coding agent in a terminal a prompt, wait for that turn to end, and get its last message as "
-            "`reply`. If the agent is starting or working, this waits until it is free. Other results: `blocked`, it "
-            "awaits an answer to `question` (give that with lifecycle_sendInput, then use wait_agentState); `timeout`, "
-            "it carries on; `gone`, it has ended; `unconfirmed`, Enter was pressed but no turn was seen. If "
-            "`submitted` is true, do not ask the same again without looking at the screen.",
-    .example = "worker --text 'Why does the parser test fail?'", .destructive = true, .waits = true)
 
 ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command at a shell's prompt.",
     "{id, exitCode~: int, output, result: \"exited\" | \"timeout\" | \"gone\", started: bool, truncated?: bool, "
@@ -46,5 +30,3 @@ ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command 
             "running: send the key C-c with lifecycle_sendInput to stop it. `truncated` and `outputLost` say that "
             "some output is missing.",
     .example = "build --command 'make test'", .destructive = true, .waits = true)
-
-#undef TIME_LIMIT

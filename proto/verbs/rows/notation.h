@@ -48,6 +48,9 @@
 	PATH("ticket", OPTIONAL, "a file: the program starts only if it is the one to remove it", WIRE_ONLY), \
 	FACTS(OPTIONAL)
 
+/* TIMEOUT without its RETRY, which ONCE has too. */
+#define TIME_LIMIT POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
+
 /* The result of a wait. `more` is empty, or is a comma and further keys. */
 #define WAIT_RESULT(met, more) \
 	"{id, result: \"met\" | \"timeout\" | \"gone\" | \"closed\", elapsedMs?: int, error?, met?: {" met "}" more "}"

@@ -63,8 +63,8 @@ ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a scr
     "{id, cols: int, rows: int, cursor?: {x: int, y: int}, cells: [[[any]]]}",
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
 
-ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history and screens of terminals.",
-    "{matches: [{id, name?, line?: int, text, topLine: int}], truncated: bool, searched: int, "
+ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history, screens and turns of terminals.",
+    "{matches: [{id, name?, line?: int, text, topLine: int, turn?: int, part?: \"prompt\" | \"reply\"}], truncated: bool, searched: int, "
     "unread?: [{id, message}], outputLost?: bool, lostIn?: [text]}",
     ARGS(DATA("pattern", REQUIRED, VERB_PATTERN_MAX, "a PCRE2 regular expression"),
          STRINGS("ids", OPTIONAL, "the terminals, by name or id prefix; default: all"),
@@ -74,10 +74,9 @@ ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history a
          OFFSET("from", OPTIONAL, "only lines from this number on; matches then have no `line`", WIRE_ONLY),
          OFFSET("before", OPTIONAL, "only lines before this number, newest first; matches then have no `line`", WIRE_ONLY),
          MAX_BYTES(128 * MIB)),
-    .tool = "Search the history and screens of all terminals at once, ended ones too, and return the lines that match "
-            "a regular expression. Lines that the terminal wrapped are searched whole. If `truncated` is true there "
-            "are more: call again with `skip`. `lostIn` names terminals whose oldest history is gone. To read around a match, call screen_history with `before` set to "
-            "its `topLine` plus 10 and `max` 20.",
+    .tool = "Search the history, screens, prompts and replies of all terminals, and return the lines that match a regular "
+            "expression. If `truncated`, call again with `skip`. `lostIn` names terminals whose oldest history is gone. To "
+            "read around a match, give agent_turns its `turn`, or else screen_history its `topLine` plus 10 as `before`.",
     .example = "--pattern 'error|FAILED' --ignoreCase")
 
 #undef MAX_BYTES

@@ -4,7 +4,7 @@
   "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
   "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
   "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, seenAt?: int, "
-  "brain?: {armed: bool, needsHuman: bool}, "
+  "brain?: {armed: bool, needsHuman: bool}, attention?: Attention, queued?: int, "
   "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },
 { "Git",
   "{repoRoot, repoName, worktreePath, branch, isWorktree: bool, mainRepoRoot, remoteUrl~, "
@@ -16,7 +16,15 @@
 { "Agent",
   "{kind, state: \"thinking\" | \"tool_use\" | \"running_background\" | \"awaiting_user\" | \"waiting\" | \"unknown\", "
   "sessionId, model~, summary~, taskProgress~: {total: int, completed: int}, contextTokens~: int, startedAt~: int, "
-  "workflow?~: any, source, question?}" },
+  "totalTokens~: int, background: int, workflow?~: any, source, question?, dialog?: Dialog}" },
+{ "Dialog", "{id, question, choices: [{number: int, label}]}" },
+{ "Attention",
+  "{reason: \"question\" | \"failed\" | \"limited\" | \"crashed\" | \"cut-off\" | \"finished\", since: int, detail?}" },
+{ "Turn",
+  "{number: int, sessionId, by: \"person\" | \"script\", ticket?: int, prompt~, reply~, outcome: Outcome, error?, "
+  "startedAt: int, endedAt~: int, tokens~: int, offset: int, truncated?: bool, unsaved?: bool, changes~: Changes}" },
+{ "Outcome", "\"running\" | \"done\" | \"failed\" | \"interrupted\" | \"crashed\" | \"cut-off\"" },
+{ "Changes", "{files: int, added: int, removed: int, late?: bool, shared?: bool, skipped?: [text]}" },
 { "Ports",
   "{status: \"unknown\" | \"known\", "
   "list?: [{port: int, name, scope: \"any\" | \"loopback\" | \"interface\", family: \"v4\" | \"v6\"}]}" },

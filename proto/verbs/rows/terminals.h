@@ -1,9 +1,11 @@
 /* Making, describing, changing and ending terminals. */
-ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminals, by id.", "{terminals: [Record]}",
+ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminals, by id.",
+    "{terminals: [Record | {id, name?, state, agent?, foreground?, attention?, dir}]}",
     ARGS(FLAG("all", "include those that have exited"),
-         FLAG("brief", "do not look for new ports first", WIRE_ONLY)),
-    .tool = "List every terminal on the host with its id, name, directory, git branch, pull request, listening ports "
-            "and, if a coding agent runs in it, that agent's state. Start here to find the id that other tools take.",
+         FLAG("brief", "do not look for new ports first; as a tool, also give only a few fields"),
+         FLAG("short", "give only a few fields; `state` is then the agent's, if there is one", WIRE_ONLY)),
+    .tool = "List every terminal with its id, name, directory, git branch, pull request, ports, its agent's state, and "
+            "`attention` if it needs someone. Start here, with `brief`, to find the id that other tools take.",
     .example = "")
 
 ROW(VERB_GET, verb_get, "terminals_get", PADI, RIGHT_READ, "Describe one terminal.", "Record", ARGS(TERMINAL))
@@ -23,7 +25,7 @@ ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach ev
 
 ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
     "{id, pid: int, parentId?, worktree?: {path, branch}, base?: {ref, sha, isUpstream: bool, "
-    "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, pending?, warning?}",
+    "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, pending?, failed?, ticket?: int, warning?}",
     ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, unless it should be shown as a split of another terminal",
              .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
@@ -34,6 +36,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          TEXT("worktree", OPTIONAL, 200, "make this branch, or check out a remote's of that name, in a new git worktree, and start there; needs repo"),
          TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
          TEXT("run", OPTIONAL, MIB, "a shell command line, run at the first prompt as if typed"),
+         DATA("prompt", OPTIONAL, VERB_INPUT_MAX, "queue this for the agent that `run` starts"),
          STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
          FLAG("noShell", "argv is the root process", WIRE_ONLY),
          FLAG("transparent", "for `kolu run`: as noShell, with nearly all of callerEnv", WIRE_ONLY),

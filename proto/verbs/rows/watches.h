@@ -1,5 +1,7 @@
 /* Feeds and queues of events. */
 #define WATCH_PHASE "\"working\" | \"awaiting\" | \"waiting\""
+#define WATCH_STATE WATCH_PHASE " | \"limited\" | \"failed\" | \"crashed\" | \"cut-off\""
+#define WATCH_AGENT "name?, parentId?, intent?, attention?: Attention, dialog?: Dialog, turn?: int, outcome?: Outcome"
 #define WATCH_NAME TEXT("name", REQUIRED, VERB_NAME_MAX, "the watch's name, which the caller chooses")
 #define WATCH_SCOPE \
 	ARG("ids", ARG_TEXTS, OPTIONAL, 0, 1024, "only these terminals; default: all, later ones too"), \
@@ -23,27 +25,24 @@ ROW(VERB_WATCH_CHANGES, verb_watch_feed, "watch_changes", PADI, RIGHT_READ,
 
 ROW(VERB_WATCH_STATES, verb_watch_feed, "watch_states", PADI, RIGHT_READ,
     "As `watch_changes`, for agents that enter and hold a state.",
-    FEED_RESULT("{seq: int, id, kind: \"snapshot\" | \"transition\" | \"nag\", state: " WATCH_PHASE ", since: int, at: int, "
-                "name?, parentId?, intent?}"),
+    FEED_RESULT("{seq: int, id, kind: \"snapshot\" | \"transition\" | \"nag\", state: " WATCH_STATE ", since: int, at: int, "
+                WATCH_AGENT "}"),
     ARGS(WATCH_CURSOR, WATCH_SCOPE, WATCH_TIMING, TIMEOUT))
 
 ROW(VERB_WATCH_OPEN, verb_watch_open, "watch_open", PADI, RIGHT_MANAGE, "Open a named queue of agents' events.",
     "{name, acknowledged: int, reattached: bool, warnings?: [text]}",
     ARGS(WATCH_NAME, WATCH_SCOPE, WATCH_TIMING, ONCE),
-    .tool = "Start collecting events about the coding agents in terminals, so that you can supervise many at once and "
-            "miss nothing between calls; read them with `watch_next`. Open it before you give them work. By default the "
-            "events are `asking` (an agent is blocked on a person), `finished` (its turn is over and it has been silent "
-            "for 5 s) and `gone` (by its `reason`: the terminal has `ended`, was killed from outside and is `parked`, or "
-            "lives on after its `agent-left` in the middle of a turn), from now on. With `states`, `heldForMs` or `nagMs` they are "
-            "`snapshot` (in such a state already), `transition` (entered it and held it) and `nag` (still in it). Set "
-            "`ignoreSelf` if you run in a kolu terminal yourself. The queue outlives this session: opening the same name "
-            "with the same filter returns to it, and another filter empties it.",
+    .tool = "Start collecting events about agents, to supervise many and miss nothing; read them with `watch_next`. Open it "
+            "before you give them work. The events are `asking` (with the `dialog`), `finished` (with the turn's `outcome`, "
+            "after 5 s of silence), `gone` (with a `reason`) and `attention` (a rate limit or a crash). With `states`, "
+            "`heldForMs` or `nagMs` they are `snapshot`, `transition` and `nag` instead. Set `ignoreSelf` if you run in a kolu "
+            "terminal. The queue outlives this session: the same name and filter return to it; another filter empties it.",
     .example = "--name fleet --states awaiting --heldForMs 2000")
 
 ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait for a named queue's events.",
-    WAIT_RESULT("events: [{seq: int, id, kind: \"asking\" | \"finished\" | \"gone\" | \"snapshot\" | \"transition\" | \"nag\", "
-                "at: int, reason?: \"ended\" | \"parked\" | \"agent-left\", state?: " WATCH_PHASE ", "
-                "since?: int, name?, parentId?, intent?}], dropped: int, ackAfter: int, "
+    WAIT_RESULT("events: [{seq: int, id, kind: \"asking\" | \"finished\" | \"gone\" | \"attention\" | \"snapshot\" | \"transition\" | \"nag\", "
+                "at: int, reason?: \"ended\" | \"parked\" | \"agent-left\", state?: " WATCH_STATE ", "
+                "since?: int, " WATCH_AGENT "}], dropped: int, ackAfter: int, "
                 "elapsedMs: int", ""),
     ARGS(WATCH_NAME, OFFSET("after", OPTIONAL, "the `ackAfter` of the events that you have dealt with"), TIMEOUT),
     .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "
@@ -56,11 +55,13 @@ ROW(VERB_WATCH_CLOSE, verb_watch_close, "watch_close", PADI, RIGHT_MANAGE, "Clos
     .tool = "Delete a queue that `watch_open` opened, with any events still in it. The terminals are not touched.",
     .example = "fleet", .destructive = true)
 
-ROW(VERB_INBOX, verb_attention, "agent_inbox", PADI, RIGHT_READ, "List the agents that await a person, oldest first.",
-    "{agents: [{id, name?, parentId?, intent?, cwd, git~: Git, agent: Agent, question~, since: int}]}", NO_ARGS,
-    .tool = "List the coding agents that are blocked until someone answers them, as on a permission prompt, each with "
-            "its question; the one that has waited longest comes first. Read its dialog with `screen_text` and answer "
-            "with `lifecycle_sendInput`.",
+ROW(VERB_INBOX, verb_attention, "agent_inbox", PADI, RIGHT_READ,
+    "List the agents that await a person, oldest first. `others` counts the terminals that only `all` would list.",
+    "{agents: [{id, name?, parentId?, intent?, cwd, state, attention: Attention, queued?: int, git~: Git, agent~: Agent, "
+    "question~, since: int}], others?: int}",
+    ARGS(FLAG("all", "also failures, rate limits, crashes and unseen finishes")),
+    .tool = "List the agents that are blocked until someone answers them, the longest first. Each has its `agent.dialog`, for "
+            "agent_answer.",
     .example = "")
 
 ROW(VERB_URGENCY, verb_attention, "agent_urgency", PADI, RIGHT_READ,

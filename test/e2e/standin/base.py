@@ -17,7 +17,8 @@ PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 SEQUENCE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|O.)")
 PLAIN = re.compile(rb"[^\x00-\x08\x0b-\x1f\x7f]+")
 COMMAND, QUESTION = "touch mock-ran", "Which colour?"
-POLL_S = 0.01
+POLL_S, BLINK_S = 0.01, 0.3
+ARROWS = {b"\x1b[A": "\x10", b"\x1b[D": "\x10", b"\x1b[B": "\x0e", b"\x1b[C": "\x0e"}  # as C-p and C-n
 COMMANDS = {"/clear": "cleared", "/new": "cleared", "/resume": "resumed", "/fork": "forked", "/rewind": "rewound",
             "/cd": "moved"}
 
@@ -63,6 +64,8 @@ class Interrupted(Exception):
 class Agent:
     name = session = ""
     alternate_screen = True
+    permissions: list[str] = []
+    own_words = ""
     # An Enter within burst_s of typed text of burst_bytes or more is a line break in the box.
     burst_s, burst_bytes, burst_after_paste = 0.015, 800, False
 
@@ -75,6 +78,10 @@ class Agent:
         self.queued: list[str] = []
         self.dialog: str | None = None
         self.busy = False
+        self.selected = 0
+        self.typed: str | None = None  # the answer so far, once a dialog takes text
+        self.retrying = self.serving = False
+        self.asked = ""
 
     def open(self) -> None:
         """Choose or resume the conversation, or exit."""
@@ -84,11 +91,18 @@ class Agent:
 
     def emit(self, event: str, text: str = "") -> None:
         """Announce and record one of: idle prompt tool permission question approved result done failed
-        interrupted cleared resumed forked rewound moved quit."""
+        said interrupted cleared resumed forked rewound moved quit."""
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         """The bottom rows, and the cursor's row among them and its column."""
         raise NotImplementedError
+
+    def choices(self) -> list[str]:
+        """Of the open dialog. A permission's are: once, always, no. A question's last takes text."""
+        return self.permissions if self.dialog == "permission" else ["Red", "Blue", self.typed or self.own_words]
+
+    def choice_rows(self, marker: str) -> list[str]:
+        return [f"{marker if i == self.selected else ' '} {i + 1}. {label}" for i, label in enumerate(self.choices())]
 
     def log(self, event: str, **facts: object) -> None:
         append(os.path.expanduser("~/standins.log"),
@@ -134,8 +148,8 @@ class Agent:
             self.log("paste")
             return text.decode(errors="replace").replace("\r", "\n")
         if sequence := SEQUENCE.match(self.unread):
-            self.take(sequence.end())
-            return None
+            taken = self.take(sequence.end())
+            return ARROWS.get(taken) if self.dialog else None
         if plain := PLAIN.match(self.unread):
             if plain.end() >= self.burst_bytes or time.monotonic() < self.burst_ends:
                 self.burst_ends = time.monotonic() + self.burst_s
@@ -175,8 +189,32 @@ class Agent:
         while time.monotonic() < deadline or (until and not os.path.exists(until)):
             self.edit(POLL_S)
 
+    def choose(self) -> int | None:
+        """Read keys until the dialog is answered. Returns the choice's index, or None for Escape."""
+        takes_text = self.dialog == "question"
+        while True:
+            key = self.key(BLINK_S if os.environ.get("STANDIN_BLINK") else None)
+            if key == "\x1b":
+                return None
+            if key == "\r" and (not takes_text or self.selected < 2 or self.typed):
+                return self.selected
+            if key in ("\x10", "\x0e"):
+                self.selected = (self.selected + (1 if key == "\x0e" else -1)) % 3
+            elif key and takes_text and self.selected == 2:
+                self.typed = (self.typed or "") + key.strip("\t\r")
+            elif key in ("1", "2", "3"):
+                self.selected = int(key) - 1
+                if not takes_text or self.selected < 2:
+                    return self.selected
+            elif key:
+                self.log("stray", text=key)
+            elif self.history:
+                self.history[-1] = {"● Running": "  Running", "  Running": "● Running"}.get(self.history[-1], "")
+            self.draw()
+
     def ask(self, dialog: str, text: str) -> None:
-        self.dialog = dialog
+        self.dialog, self.asked, self.selected, self.typed = dialog, text, 0, None
+        self.history.append("● Running")
         self.log("dialog")
         self.emit(dialog, text)
         if kept_back := os.environ.get("STANDIN_DIALOG_MS"):
@@ -184,19 +222,19 @@ class Agent:
             self.work(int(kept_back) / 1000)
             self.dialog = dialog
         self.draw()
-        while (key := self.key(None)) not in ("\r", "1", "\x1b"):
-            if key:
-                self.log("stray", text=key)
+        index = self.choose()
+        accepted = index is not None and (dialog, index) != ("permission", 2)
         time.sleep(int(os.environ.get("STANDIN_CLOSE_MS", 0)) / 1000)
+        self.log("answer", dialog=dialog, accepted=accepted, choice=None if index is None else self.choices()[index])
         self.dialog = None
-        self.log("answer", dialog=dialog, accepted=key != "\x1b")
-        if key == "\x1b":
+        if not accepted:
             raise Interrupted
         self.emit("approved")
         self.draw()
 
     def turn(self, prompt: str) -> None:
         self.history += ["", *f"> {prompt}".split("\n")]
+        self.log("turn", text=prompt)
         self.emit("prompt", prompt)
         self.draw()
         for word, value in re.findall(r"mock:(\w+)(?:=(\S+))?", prompt):
@@ -210,6 +248,28 @@ class Agent:
                     self.ask("permission", COMMAND)
                 self.work(until=value)
                 self.emit("result")
+            elif word == "write":
+                self.emit("tool", f"echo >>{value}")
+                with open(os.path.join(getattr(self, "directory", "."), value), "a") as file:
+                    file.write(prompt + "\n")
+                self.emit("result")
+            elif word == "sh":
+                self.emit("tool", f"sh {value}")
+                os.spawnlp(os.P_WAIT, "sh", "sh", value)
+                self.emit("result")
+            elif word == "say":
+                self.emit("said", value)
+                self.emit("tool", COMMAND)
+                self.emit("result")
+            elif word == "limit":
+                self.retrying = True
+                self.draw()
+                self.work(until=value)
+                self.retrying = False
+            elif word == "serve":
+                self.serving = True
+            elif word == "crash":
+                os.kill(os.getpid(), signal.SIGKILL)
             elif word == "ask":
                 self.ask("question", QUESTION)
                 self.emit("result")
@@ -224,7 +284,7 @@ class Agent:
         self.finish("done", f"You said: {prompt}")
 
     def finish(self, event: str, text: str) -> None:
-        self.busy = False
+        self.busy = self.retrying = False
         self.history += ["", *text.split("\n")]
         self.draw()
         self.log("end", how=event)

@@ -17,6 +17,8 @@ VALUED = ("--resume", "-r", "--session-id", "--model", "--permission-mode", "--a
 class Claude(Agent):
     name = "claude"
     reports = False
+    permissions = ["Yes", "Yes, and always allow access to this project", "No"]
+    own_words = "Type something else"
 
     def open(self) -> None:
         self.home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
@@ -53,12 +55,13 @@ class Claude(Agent):
             json.dump({**self.facts, "sessionId": self.session, "status": status, "statusUpdatedAt": now_ms(),
                        **reason}, note)
 
-    def file(self, kind: str, content: object, stop: str | None = None) -> None:
+    def file(self, kind: str, content: object, stop: str | None = None, **more: object) -> None:
         message = {"role": kind, "content": content}
         if kind == "assistant":
             message |= {"id": new_uuid(), "model": option("--model") or "claude-standin", "stop_reason": stop,
                         "usage": {"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 20}}
-        append(self.transcript(), {"type": kind, "isSidechain": False, "message": message, "timestamp": timestamp()})
+        append(self.transcript(), {"type": kind, "isSidechain": False, "message": message, "timestamp": timestamp(),
+                                   **more})
 
     def emit(self, event: str, text: str = "") -> None:
         if event == "idle":
@@ -77,11 +80,18 @@ class Claude(Agent):
             self.report("working", "busy")
         elif event == "result":
             self.file("user", [{"type": "tool_result", "content": ""}])
+        elif event == "said":
+            self.file("assistant", [{"type": "text", "text": text}], "tool_use")
+        elif event == "done" and self.serving:
+            self.file("assistant", [{"type": "text", "text": text}], "end_turn")
+            write("\x1b]7501;state=working:app=claude-code:id=b1\a")
+            self.report("working", "shell", "1 shell still running")
         elif event in ("done", "failed"):
             self.report("done" if event == "done" else "error", "idle", text * (event == "failed"))
             if late_ms := int(os.environ.get("STANDIN_LATE_MS", 0)):
                 time.sleep(late_ms / 1000)
-            self.file("assistant", [{"type": "text", "text": text}], "end_turn" if event == "done" else "stop_sequence")
+            self.file("assistant", [{"type": "text", "text": text}], "end_turn" if event == "done" else "stop_sequence",
+                      isApiErrorMessage=event == "failed")
             append(self.transcript(), {"type": "system", "subtype": "turn_duration", "timestamp": timestamp()})
         elif event == "interrupted":
             self.report("idle", "idle")
@@ -103,11 +113,12 @@ class Claude(Agent):
     def footer(self, width: int) -> tuple[list[str], int, int]:
         rule = "─" * width
         if self.dialog:
-            asked = "Do you want to proceed?" if self.dialog == "permission" else "Which colour?"
-            return [rule, f" {asked}", " ❯ 1. Yes", "   2. No", " esc to cancel"], 2, 1
+            asked = [self.asked, "Do you want to proceed?"] if self.dialog == "permission" else [self.asked]
+            return [rule, *(f" {row}" for row in [*asked, *self.choice_rows("❯"), "esc to cancel"])], len(asked) + 1, 1
         rows = self.draft_rows(width - 3)
         box = [("  " if i else "❯\xa0") + row for i, row in enumerate(rows)]
         if not self.draft:
             box[0] += '\x1b[7mT\x1b[27;2mry "fix the tests"'
         hint = "  esc to interrupt" if self.busy else "  ? for shortcuts"
-        return [rule, *box, rule, hint], len(rows), 2 + len(rows[-1])
+        retry = ["✻ 429 scripted limit · retrying in 2s · attempt 3/10"] * self.retrying
+        return [*retry, rule, *box, rule, hint], len(retry) + len(rows), 2 + len(rows[-1])

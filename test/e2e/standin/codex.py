@@ -16,6 +16,8 @@ class Codex(Agent):
     name = "codex"
     burst_s, burst_bytes = 0.12, 3
     rollout = ""
+    permissions = ["Yes, proceed (y)", "Yes, and don't ask again for this command (p)", "No, and tell Codex (esc)"]
+    own_words = "None of the above"
 
     def open(self) -> None:
         self.home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
@@ -72,6 +74,9 @@ class Codex(Agent):
             self.file("event_msg", type="task_started")
             self.file("turn_context", cwd=self.directory, model=option("-m", "--model") or "codex-standin")
             self.file("response_item", type="message", role="user", content=[{"type": "input_text", "text": text}])
+            self.file("event_msg", type="item_completed", item={"type": "UserMessage", "content": [{"text": text}]})
+        elif event == "said":
+            self.file("response_item", type="message", role="assistant", content=[{"text": text}])
         elif event == "tool":
             self.call("exec_command", {"cmd": text})
         elif event == "question":
@@ -79,7 +84,9 @@ class Codex(Agent):
         elif event == "result":
             self.file("response_item", type="function_call_output")
         elif event == "done":
-            self.file("event_msg", type="token_count", info={"last_token_usage": {"input_tokens": 1100}})
+            self.file("event_msg", type="token_count", info={
+                "last_token_usage": {"input_tokens": 1100, "output_tokens": 20},
+                "total_token_usage": {"total_tokens": self.turn_offset}})
             self.file("event_msg", type="task_complete", last_agent_message=text)
         elif event == "failed":
             self.file("event_msg", type="task_complete", error={"message": text})
@@ -95,9 +102,9 @@ class Codex(Agent):
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:
-            return ["› 1. Yes, proceed (y)", "  2. No (esc)", "  Press enter to confirm or esc to cancel"], 2, width - 1
+            return ["", "", f"  {self.asked}", "", *self.choice_rows("›"), "  Press enter to confirm"], 7, width - 1
         rows = self.draft_rows(width - 3)
         box = [("  " if i else "› ") + row for i, row in enumerate(rows)]
         if not self.draft:
             box[0] += "\x1b[2mAsk Codex to do anything"
-        return ["", *box, "", "  ? for shortcuts"], len(rows), 2 + len(rows[-1])
+        return ["• Reconnecting... 2/5 (3s • esc to interrupt)" * self.retrying, *box, "", "  ? for shortcuts"], len(rows), 2 + len(rows[-1])

@@ -14,6 +14,8 @@ READY, WORKING, BLOCKED = "◇  Ready", "✦  Working…", "✋  Action Required
 class Gemini(Agent):
     name = "gemini"
     alternate_screen = False
+    permissions = ["Allow once", "Allow for this session", "No, suggest changes (esc)"]
+    own_words = "Enter a custom value"
     burst_s, burst_bytes, burst_after_paste = 0.04, 1, True
 
     def open(self) -> None:
@@ -39,7 +41,7 @@ class Gemini(Agent):
 
     def file(self, kind: str, content: object, **more: object) -> None:
         if kind == "gemini":
-            more |= {"tokens": {"input": 1100}, "model": option("-m", "--model") or "gemini-standin"}
+            more |= {"tokens": {"input": 1100, "total": 1120}, "model": option("-m", "--model") or "gemini-standin"}
         append(self.chat, {"id": new_uuid(), "timestamp": timestamp(), "type": kind, "content": content, **more},
                {"$set": {"lastUpdated": timestamp()}})
 
@@ -52,6 +54,8 @@ class Gemini(Agent):
             self.call = ({"name": "run_shell_command", "args": {"command": text}} if event == "tool" else
                          {"name": "ask_user", "args": {"questions": [{"question": text}]}})
             self.file("gemini", "", toolCalls=[{**self.call, "status": "scheduled"}])
+        elif event == "said":
+            self.file("gemini", text)
         elif event == "result":
             self.file("gemini", "", toolCalls=[{**self.call, "status": "success"}])
         elif event in ("done", "failed"):
@@ -78,10 +82,12 @@ class Gemini(Agent):
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:
-            lines = ["Allow execution?" if self.dialog == "permission" else "Which colour?", "● 1. Yes", "  2. No"]
-            return ["╭" + "─" * 22 + "╮", *(f"│ {line:20} │" for line in lines), "╰" + "─" * 22 + "╯", ""], 5, 0
+            lines = [self.asked, *["Allow execution?"] * (self.dialog == "permission"), *self.choice_rows("●")]
+            framed = [f"│ {line:36} │" for line in lines]
+            return ["╭" + "─" * 38 + "╮", *framed, "╰" + "─" * 38 + "╯", ""], len(lines) + 2, 0
         rows = self.draft_rows(width - 4)
         box = [("   " if i else " > ") + row for i, row in enumerate(rows)]
         if not self.draft:
             box[0] += "\x1b[7m \x1b[27;90m Type your message or @path/to/file"
-        return ["▄" * width, *box, "▀" * width, " workspace"], len(rows), 3 + len(rows[-1])
+        retry = [" ⠋ Rate limit reached. Cooling down... Retrying in 3s (Attempt 2/10)"] * self.retrying
+        return [*retry, "▄" * width, *box, "▀" * width, " workspace"], len(retry) + len(rows), 3 + len(rows[-1])

@@ -21,9 +21,19 @@ CREATE TABLE IF NOT EXISTS todo (session_id, content, status);
 """
 
 
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def lit(text: str, is_lit: bool) -> str:
+    return f"\x1b[43m{text}\x1b[m" if is_lit else text
+
+
 class Opencode(Agent):
     name = "opencode"
     burst_bytes = 1 << 30
+    permissions = ["Allow once", "Allow always", "Reject"]
+    own_words = "Type your own answer"
 
     def open(self) -> None:
         folder = (os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")) + "/opencode"
@@ -59,13 +69,13 @@ class Opencode(Agent):
     def save(self, **changes: object) -> None:
         self.message |= changes
         self.db.execute("REPLACE INTO message VALUES (?, ?, ?, ?)",
-                        [self.message_id, self.session, self.message["time"]["created"], json.dumps(self.message)])
+                        [self.message_id, self.session, self.message["time"]["created"], compact(self.message)])
         if self.part:
-            self.db.execute("REPLACE INTO part VALUES (?1, ?1, ?2)", [self.message_id, json.dumps(self.part)])
+            self.db.execute("REPLACE INTO part VALUES (?1, ?1, ?2)", [self.message_id, compact(self.part)])
 
     def complete(self, **changes: object) -> None:
         self.message["time"]["completed"] = now_ms()
-        self.save(tokens={"input": 1100}, **changes)
+        self.save(tokens={"input": 1100, "output": 20}, **changes)
 
     def emit(self, event: str, text: str = "") -> None:
         if event == "prompt":
@@ -81,6 +91,10 @@ class Opencode(Agent):
             self.save()
         elif event == "result" and self.part:
             self.part["state"]["status"] = "completed"
+            self.complete(finish="tool-calls")
+            self.begin("assistant")
+        elif event == "said":
+            self.part = {"type": "text", "text": text}
             self.complete(finish="tool-calls")
             self.begin("assistant")
         elif event == "done":
@@ -106,12 +120,18 @@ class Opencode(Agent):
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         if self.dialog:
-            lines = (["△ Permission required", "Allow once  Allow always  Reject  ⇆ select  enter confirm"]
-                     if self.dialog == "permission" else ["Which colour?", "↑↓ select  enter submit  esc dismiss"])
-            return ["", "  ┃", *(f"  ┃  {line}" for line in lines), "  ┃", ""], 4, width - 2
+            if self.dialog == "permission":
+                buttons = "   ".join(lit(label, i == self.selected) for i, label in enumerate(self.choices()))
+                lines = ["△ Permission required", f"$ {self.asked}", f"{buttons}  ⇆ select  enter confirm"]
+            else:
+                lines = [self.asked, *(lit(row[2:], i == self.selected) for i, row in enumerate(self.choice_rows(" "))),
+                         "↑↓ select  enter submit  esc dismiss"]
+            return ["", "  ┃", *(f"  ┃  {line}" for line in lines), "  ┃", ""], len(lines) + 2, width - 2
         rows = self.draft_rows(width - 8)
         box = [f"  ┃  {row}" for row in rows]
         if not self.draft and not self.session:
             box[0] += '\x1b[90mAsk anything… "Fix the tests"'
+        retry = "scripted limit [retrying in 3s attempt #3]" * self.retrying
         return (["", "  ┃", *box, "  ┃", "  ┃  Build", "  ╹" + "▀" * (width - 5),
-                 "   ⬝⬝⬝⬝  esc interrupt" if self.busy else "   ctrl+p commands"], 1 + len(rows), 5 + len(rows[-1]))
+                 f"   ⬝⬝⬝⬝⬝⬝⬝⬝ {retry}  esc interrupt" if self.busy else "   ctrl+p commands"],
+                1 + len(rows), 5 + len(rows[-1]))

@@ -1,0 +1,44 @@
+/* dialog.h: read the question and the choices of a dialog off an agent's screen.
+ *
+ * The agents draw a dialog at the bottom, in place of the input box, in one of three layouts. This
+ * does not tell whether there is a dialog: call it when other evidence says so. */
+#pragma once
+#include "padi/sensors/agents/viewport.h"
+#include "proto/wire/pack.h"
+
+enum { DIALOG_CHOICES_MAX = 20, DIALOG_ID_SIZE = 13 };
+
+/* A plain value. */
+struct dialog {
+	char id[DIALOG_ID_SIZE]; /* this and the next are set by dialog_tracker.h */
+	int64_t shown_ms;
+	char question[QUESTION_SIZE];
+	char text[QUESTION_SIZE]; /* all that stands above the choices, as one line */
+	uint64_t hash; /* of what it asks. The selection, and text typed into it, do not count */
+
+	enum dialog_layout {
+		DIALOG_NUMBERED, /* a row for each choice, whose number is its key */
+		DIALOG_COLUMN,   /* a row for each choice, chosen with Up and Down */
+		DIALOG_ROW,      /* all on one row, chosen with Left and Right */
+	} layout;
+	struct dialog_choice {
+		int number; /* as shown; if none is, counted from 1 */
+		char label[LINE_SIZE];
+	} choices[DIALOG_CHOICES_MAX];
+	int count;    /* 0 if no choices could be read */
+	int selected; /* an index; -1 if that cannot be told */
+};
+
+/* Fills *out in either case. Returns whether it has found choices. */
+bool dialog_read(const struct viewport *v, struct dialog *out);
+/* Add `dialog` to the open map. */
+void dialog_describe(const struct dialog *d, struct pack *out);
+
+/* Each returns the index of a choice, or -1 if there is none of its kind. */
+
+/* The choice that agrees this once, and grants nothing for later. */
+int dialog_find_yes(const struct dialog *d);
+int dialog_find_no(const struct dialog *d);
+/* The choice that takes an answer in the user's own words. */
+int dialog_find_text(const struct dialog *d);
+int dialog_find_number(const struct dialog *d, int64_t number);

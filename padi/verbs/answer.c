@@ -1,0 +1,280 @@
+/* agent_answer: choose in the dialog that an agent is blocked on.
+ *
+ * Each key is written only if there has been no output, and no person's key, since the dialog was
+ * read. A numbered choice takes one key. Any other is first selected with the arrows, and Enter
+ * follows once the screen shows it selected. No key is repeated: an agent that is slow to take the
+ * first would take the second for an answer to its next dialog. */
+#include "padi/input/sender.h"
+#include "padi/input/typing_encoder.h"
+#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/dialog.h"
+#include "padi/verbs/handlers.h"
+
+enum {
+	POLL_MS = 10,
+	OPENING_MS = 400,   /* agents ignore keys for a moment after a dialog opens */
+	KEY_GAP_MS = 200,   /* between a key or a paste and the next */
+	REACTION_MS = 5000, /* for the screen to show what a key has done */
+	TOGGLE_MS = 1500,   /* a dialog that has changed but is still open by then stays open */
+};
+
+struct answer_request {
+	struct sender sender;
+	struct dialog dialog; /* as it was first seen; its id is empty until then */
+	int choice;           /* an index in it; -1 to dismiss it, or to type a line to a program */
+	/* The next write. A write moves it on only once it has been made. */
+	enum answer_stage { CHOOSING, PASTING, ENTERING, CLOSING } stage, next_stage;
+	unsigned writes;
+	int selected; /* when the arrows were last written */
+};
+
+static char *describe_choices(const struct dialog *d)
+{
+	struct buf out = { 0 };
+
+	for (int i = 0; i < d->count; i++)
+		buf_printf(&out, "%s%d (%.60s)", i ? ", " : "its choices are ",
+		           d->choices[i].number, d->choices[i].label);
+	if (!d->count)
+		buf_puts(&out, "kolu can read no choices in it; look with `kolu snapshot`, and use "
+		               "`kolu send`");
+	return buf_str(&out);
+}
+
+static int choose(struct answer_request *r, const struct agent *a, struct error *err)
+{
+	AUTO(freep) char *choice = value_strdup(r->sender.args, "choice");
+	AUTO(freep) char *choices = describe_choices(&r->dialog);
+	const struct dialog *d = &r->dialog;
+	bool is_known = adapter_of_kind(a->kind);
+
+	r->choice = !choice                ? dialog_find_text(d)
+	            : streq(choice, "yes") ? dialog_find_yes(d)
+	            : streq(choice, "no")  ? dialog_find_no(d)
+	                                   : dialog_find_number(d, strtoll(choice, NULL, 10));
+	if (r->choice >= 0 || (is_known ? streq_ptr(choice, "no") : !choice))
+		return 0;
+	if (!is_known)
+		return FAIL(err, ERR_NO_SUCH_CHOICE,
+		            "%s reports no choices, so nothing was typed; give the line to type as "
+		            "text",
+		            a->kind);
+	return FAIL(err, ERR_NO_SUCH_CHOICE, "the dialog %s%s, so nothing was typed; %s",
+	            !choice                ? "takes no text"
+	            : streq(choice, "yes") ? "has no choice that means yes, this once"
+	                                   : "has no choice ",
+	            !choice || streq(choice, "yes") ? "" : choice, choices);
+}
+
+static int write_next(struct answer_request *r, const struct input_snapshot *snap,
+                      struct bytes keys, enum answer_stage then)
+{
+	struct pack conditions = input_snapshot_conditions(snap, true);
+
+	r->next_stage = then;
+	r->sender.order = ORDER_EXCLUSIVE;
+	return sender_write(&r->sender, keys, &conditions);
+}
+
+static int press(struct answer_request *r, const struct input_snapshot *snap, const char *key,
+                 int times, enum answer_stage then)
+{
+	AUTO(buf_free) struct buf keys = { 0 };
+
+	while (times--)
+		typing_encode_key(key, &snap->head, &keys);
+	return write_next(r, snap, buf_bytes(&keys), then);
+}
+
+static int fail_partway(const struct sender *s, const char *why, struct error *err)
+{
+	return FAIL(err, ERR_UNCONFIRMED,
+	            "%s, after some keys were sent; look with `kolu snapshot %.8s`", why, s->id);
+}
+
+static int press_choice(struct answer_request *r, const struct input_snapshot *snap,
+                        struct error *err)
+{
+	const struct dialog *d = snap->agent->dialog;
+	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
+	struct sender *s = &r->sender;
+	bool has_text = value_get(s->args, "text");
+
+	if (r->choice < 0)
+		return press(r, snap, "Escape", 1, CLOSING);
+	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
+	int distance = index - d->selected;
+	const char *text_key = has_text ? adapter->text_key : NULL;
+	/* While the last choice is selected it may be taking text, and would take a digit too. */
+	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !text_key &&
+	                   (d->selected < d->count - 1 || d->count == 1) && !s->writes;
+
+	if (takes_digit)
+		return write_next(r, snap,
+		                  (struct bytes){ &(uint8_t){ (uint8_t)('0' + number) }, 1 },
+		                  has_text ? PASTING : CLOSING);
+	if (d->selected < 0 || index < 0)
+		return FAIL(err, ERR_NO_SUCH_CHOICE,
+		            "it cannot be told which choice is selected; use `kolu send --key`");
+	if (!distance && has_text && !text_key) {
+		r->stage = PASTING;
+		return sender_retry_in(s, 0);
+	}
+	if (!distance)
+		return press(r, snap, text_key ? text_key : "Enter", 1,
+		             has_text ? PASTING : CLOSING);
+	if (s->writes && d->selected == r->selected &&
+	    snap->now_ms - s->sent[s->writes - 1].monotonic_ms < REACTION_MS)
+		return sender_retry_in(s, POLL_MS);
+	if (s->writes + (has_text ? 3 : 1) >= SENDER_WRITES_MAX)
+		return fail_partway(s, "the selection does not follow the arrow keys", err);
+	r->selected = d->selected;
+	return press(r, snap,
+	             d->layout == DIALOG_ROW ? distance > 0 ? "Right" : "Left"
+	             : distance > 0          ? "Down"
+	                                     : "Up",
+	             abs(distance), CHOOSING);
+}
+
+static int paste_text(struct answer_request *r, const struct input_snapshot *snap,
+                      struct error *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	bool pasted;
+
+	if (typing_encode_prompt(r->sender.args, &snap->head, true, &text, &pasted, err) < 0)
+		return -1;
+	return write_next(r, snap, buf_bytes(&text), ENTERING);
+}
+
+static int reply(struct answer_request *r, bool is_closed)
+{
+	struct pack out = { 0 };
+
+	pack_str(&out, "id", r->sender.id);
+	pack_str(&out, "dialog", r->dialog.id);
+	pack_str(&out, "question", r->dialog.question);
+	pack_str(&out, "choice", r->choice < 0 ? NULL : r->dialog.choices[r->choice].label);
+	pack_bool(&out, "closed", is_closed);
+	return sender_answer(&r->sender, &out);
+}
+
+/* A choice of several, or one that asks for text, leaves the dialog open. */
+static int await_closing(struct answer_request *r, const struct input_snapshot *snap, bool is_open)
+{
+	const struct store_receipt *last = &r->sender.sent[r->sender.writes - 1];
+	const struct dialog *d = is_open ? snap->agent->dialog : NULL;
+	bool has_reacted = d && memcmp(d->choices, r->dialog.choices, sizeof d->choices) != 0;
+
+	if (!is_open ||
+	    snap->now_ms - last->monotonic_ms >= (has_reacted ? TOGGLE_MS : REACTION_MS))
+		return reply(r, !is_open);
+	return sender_retry_in(&r->sender, POLL_MS);
+}
+
+static int begin(struct answer_request *r, const struct input_snapshot *snap, struct error *err)
+{
+	const struct dialog *d = snap->agent ? snap->agent->dialog : NULL;
+	struct sender *s = &r->sender;
+	AUTO(freep) char *wanted = value_strdup(s->args, "dialog");
+
+	if (s->writes && wanted && !(d && streq(d->id, wanted))) {
+		TEXT_SET_LINE(r->dialog.id, wanted);
+		r->choice = -1;
+		r->stage = CLOSING;
+		return 0;
+	}
+	if (s->writes)
+		return fail_partway(s, "a daemon restarted", err);
+	if (!d)
+		return FAIL(err, ERR_NO_DIALOG,
+		            "terminal %.8s shows no dialog, so nothing was typed", s->id);
+	if (wanted && !streq(d->id, wanted))
+		return FAIL(
+		        err, ERR_DIALOG_CHANGED,
+		        "dialog %.64s is over, so nothing was typed; dialog %s now asks: %.300s",
+		        wanted, d->id, d->question);
+	r->dialog = *d;
+	if (choose(r, snap->agent, err) < 0)
+		return -1;
+	r->stage = r->choice < 0 && value_get(s->args, "text") ? PASTING : CHOOSING;
+	return 0;
+}
+
+static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
+{
+	struct answer_request *r = (struct answer_request *)s;
+	const struct agent *a = snap->agent;
+
+	if (agent_watch_is_pending(snap->observed->agent) || (a && a->about_to_ask))
+		return sender_retry_or_fail(s, "has a dialog that is not drawn", err);
+	if (!*r->dialog.id && begin(r, snap, err) < 0)
+		return -1;
+	if (s->writes > r->writes && r->next_stage)
+		r->stage = r->next_stage;
+	r->writes = s->writes;
+	bool is_open = a && a->dialog && streq(a->dialog->id, r->dialog.id);
+
+	if (r->stage == CLOSING)
+		return await_closing(r, snap, is_open);
+	if (!is_open && s->writes)
+		return fail_partway(s, "the dialog has changed", err);
+	if (!is_open)
+		return FAIL(err, ERR_DIALOG_CHANGED,
+		            "the dialog has just ended, so nothing was typed");
+	if (!s->writes && !sender_may_write(s, snap))
+		return 0;
+	/* A key that the agent has yet to take may be an answer already. */
+	if (snap->now_ms - a->dialog->shown_ms < OPENING_MS ||
+	    (snap->line.typed_ms && snap->now_ms - snap->line.typed_ms < KEY_GAP_MS) ||
+	    (r->stage == ENTERING && adapter_of_kind(a->kind) && input_snapshot_awaits_echo(snap)))
+		return sender_retry_or_fail(s, "is still being typed in", err);
+	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
+		return sender_retry_or_fail(s, "has not kept still for a moment", err);
+	return r->stage == CHOOSING  ? press_choice(r, snap, err)
+	       : r->stage == PASTING ? paste_text(r, snap, err)
+	                             : press(r, snap, "Enter", 1, CLOSING);
+}
+
+/* The answer itself may have ended the program. */
+static int ended(struct sender *s, const struct terminal *t UNUSED, struct error *err)
+{
+	struct answer_request *r = (struct answer_request *)s;
+
+	if (s->writes && r->next_stage == CLOSING)
+		return reply(r, true);
+	return FAIL(err, ERR_NOT_ACTIVE, "terminal %.8s has ended, and its dialog was not answered",
+	            s->id);
+}
+
+static int check_arguments(value *args, struct error *err)
+{
+	AUTO(freep) char *choice = value_strdup(args, "choice");
+
+	if (!choice == !value_get(args, "text"))
+		return FAIL(err, ERR_BAD_ARGUMENT, "give either a choice or a text");
+	if (!choice)
+		return typing_check_prompt(args, err);
+	if (!word_in(choice, "yes no") && choice[strspn(choice, "0123456789")])
+		return FAIL(err, ERR_BAD_ARGUMENT,
+		            "'%s' is not a choice; use yes, no or a number, or give it as text",
+		            choice);
+	return 0;
+}
+
+void verb_answer(struct call *call)
+{
+	static const struct sender_kind ANSWERING = { sizeof(struct answer_request),
+		                                      .observes = true, .step = step,
+		                                      .ended = ended };
+	struct error err;
+
+	if (check_arguments(call->args, &err) < 0) {
+		call_error(call, &err);
+		return;
+	}
+	struct sender *s = sender_new(call, &ANSWERING);
+
+	if (s)
+		sender_resume(s);
+}

@@ -1,0 +1,64 @@
+/* agent_queue and agent_cancel: the prompts that wait for a terminal's agent. */
+#include "padi/base/disk.h"
+#include "padi/terminal/observe.h"
+#include "padi/turns/prompt_queue.h"
+#include "padi/turns/turns.h"
+#include "padi/verbs/handlers.h"
+
+static void reply_with_queue(struct call *call, const struct terminal *t)
+{
+	AUTO(pack_free) struct pack out = { 0 };
+	const struct tracker *k = tracker_of(t);
+	const struct queued_prompt *prompt;
+
+	pack_str(&out, "id", terminal_id(t));
+	if (k && prompt_queue_obstacle(k))
+		pack_str(&out, "waitsFor", prompt_queue_obstacle(k));
+	pack_list(&out, "prompts");
+	for (prompt = k ? TAILQ_FIRST(&k->state.queue) : NULL; prompt;
+	     prompt = TAILQ_NEXT(prompt, entry)) {
+		pack_map(&out, NULL);
+		pack_int(&out, "ticket", prompt->ticket);
+		pack_str(&out, "text", prompt->text);
+		pack_int(&out, "queuedAt", prompt->queued_at);
+		pack_end(&out);
+	}
+	call_reply(call, &out);
+}
+
+/* Until the cancellation is saved, a restart would bring the prompt back. */
+static void reply_when_saved(void *context, const struct error *err UNUSED)
+{
+	struct call *call = context;
+	const struct terminal *t = call_terminal(call);
+	struct tracker *k = tracker_of(t);
+
+	if (k)
+		tracker_save(k);
+	if (k && k->is_saving)
+		disk_after(reply_when_saved, call);
+	else if (k && k->failure.kind)
+		call_fail(call, k->failure.kind,
+		          "the prompt is cancelled, but would come back if padi restarted now: %s",
+		          k->failure.message);
+	else if (t)
+		reply_with_queue(call, t);
+}
+
+void verb_queue(struct call *call)
+{
+	struct terminal *t = call_terminal(call);
+	struct error err;
+
+	if (!t)
+		return;
+	terminal_observe(t);
+	struct tracker *k = turns_update(t);
+
+	if (call->verb == VERB_QUEUE)
+		reply_with_queue(call, t);
+	else if (prompt_queue_cancel(k, value_int(call->args, "ticket", 0), &err) < 0)
+		call_error(call, &err);
+	else
+		reply_when_saved(call, NULL);
+}

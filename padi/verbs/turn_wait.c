@@ -1,0 +1,54 @@
+#include "padi/verbs/turn_wait.h"
+
+#include "padi/connections/kaval.h"
+#include "padi/terminal/observe.h"
+#include "proto/lib/clock.h"
+
+enum { WAIT_MS = 5000, POLL_MS = 5 };
+
+struct held_call {
+	struct call *call;
+	void (*then)(struct call *call, struct terminal *t);
+	int64_t deadline_ms;
+	struct timer timer;
+};
+
+static void poll_turns(void *context)
+{
+	struct held_call *h = context;
+	struct terminal *t = call_terminal(h->call);
+
+	if (t)
+		terminal_observe(t);
+	if (t &&
+	    (turns_is_catching_up(turns_update(t)) ||
+	     agent_watch_is_pending(terminal_observed(t)->agent)) &&
+	    clock_now_ms() < h->deadline_ms) {
+		timer_start(&h->timer, POLL_MS);
+		return;
+	}
+	if (t)
+		h->then(h->call, t);
+	timer_free(&h->timer);
+	free(h);
+}
+
+static void on_synced(void *context, struct kaval_answer *answer UNUSED)
+{
+	poll_turns(context);
+}
+
+void turn_wait(struct call *call, void (*then)(struct call *call, struct terminal *t))
+{
+	const struct terminal *t = call_terminal(call);
+	if (!t)
+		return;
+	struct held_call *h = xcalloc(1, sizeof *h);
+
+	*h = (struct held_call){ call, then, clock_now_ms() + WAIT_MS,
+		                 .timer = { .fn = poll_turns, .context = h } };
+	if (terminal_is_active(t))
+		kaval_sync(terminal_id(t), on_synced, h);
+	else
+		poll_turns(h);
+}
