@@ -102,7 +102,7 @@ static json_t *describe_arg(const struct arg *arg)
 
 	if (arg->type == ARG_INT)
 		json_object_set_new(schema, "minimum", json_integer(arg->min));
-	if (arg->type == ARG_INT && arg->max <= INT32_MAX)
+	if (arg->type == ARG_INT && arg->max < INT32_MAX)
 		json_object_set_new(schema, "maximum", json_integer(arg->max));
 	return arg->type == ARG_TEXTS ? json_pack("{s:s, s:o}", "type", "array", "items", schema)
 	                              : schema;

@@ -173,6 +173,15 @@ bool shell_prompt_clear_replies(const struct input_snapshot *snap,
 	return false;
 }
 
+bool shell_prompt_drop_stray_text(const struct input_snapshot *snap)
+{
+	if (!snap->line.held || snap->line.human_characters || !shell_prompt_is_due(snap))
+		return false;
+	if (shell_prompt_is_drawn(snap) && !is_still_drawing(snap))
+		write_if_unchanged(snap, bytes_of("\3"), snap->line.typed_ms, NULL, NULL);
+	return true;
+}
+
 /* bash starts each line in insert mode. zsh and fish can be set not to. */
 static bool may_be_in_command_mode(const struct input_snapshot *snap)
 {
@@ -264,7 +273,7 @@ int shell_prompt_run(struct terminal *t, const char *command, kaval_done *done, 
 	if (input_snapshot_take(t, false, &snap, err) < 0)
 		return -1;
 	if (shell_prompt_is_left(&snap) || !shell_prompt_is_drawn(&snap) ||
-	    shell_prompt_awaits_echo(&snap))
+	    shell_prompt_awaits_echo(&snap) || shell_prompt_drop_stray_text(&snap))
 		return 0;
 	if (shell_prompt_has_text(&snap))
 		return input_snapshot_refuse_draft(&snap, err);

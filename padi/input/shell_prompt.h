@@ -27,6 +27,10 @@ struct shell_prompt_interrupts {
 bool shell_prompt_clear_replies(const struct input_snapshot *snap,
                                 struct shell_prompt_interrupts *sent);
 
+/* A prompt that was typed for an agent just as it died is read by the shell. If the line holds such
+ * text, which no Enter has followed, drop it. Returns whether it does. */
+bool shell_prompt_drop_stray_text(const struct input_snapshot *snap);
+
 /* Append the keys that run a command at the prompt. */
 void shell_prompt_encode(const struct input_snapshot *snap, struct bytes command, struct buf *out);
 /* If a shell's line editor is reading, append the keys that ready it for text, and then the text.

@@ -253,12 +253,16 @@ static int finish_line(struct sender *s, struct submission *sub, const struct in
 	int64_t typed_ms = snap->now_ms - s->sent[SUBMIT_TEXT].monotonic_ms;
 	bool pending = agent_watch_is_pending(snap->observed->agent);
 
-	if (snap->line.typist != s->token)
-		return fail_unsubmitted(s, "somebody else typed meanwhile", err);
 	if (agent_phase(snap->agent) == PHASE_AWAITING)
 		return fail_unsubmitted(s, "the agent opened a dialog meanwhile", err);
-	if (sub->to_agent && !snap->agent && !pending)
-		return fail_unsubmitted(s, "the agent has left", err);
+	if (sub->to_agent && !snap->agent && !pending) {
+		int rc = guard.may_type(snap->terminal, false, err);
+
+		return rc < 0 ? rc : rc ? fail_unsubmitted(s, "the agent has left", err)
+		                        : sender_retry_in(s, POLL_MS);
+	}
+	if (snap->line.typist != s->token)
+		return fail_unsubmitted(s, "somebody else typed meanwhile", err);
 	/* A sender that goes on after a restart gets its own time. */
 	if (snap->now_ms - MAX(s->sent[SUBMIT_TEXT].monotonic_ms, s->began_ms) >= SENDER_RETRY_MS)
 		return fail_unsubmitted(s, "no safe moment for Enter came in 30 s", err);

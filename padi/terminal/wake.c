@@ -17,6 +17,7 @@
 #include "padi/connections/kaval.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_store.h"
+#include "padi/sensors/agents/adapter.h"
 #include "padi/terminal/agent_restart.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"
@@ -506,6 +507,27 @@ static void report_failed_restart(struct wake *w, struct terminal *t)
 	terminal_observe_soon(t);
 }
 
+/* Whether another wake is starting an agent whose clean-up could delete this one's conversation, or
+ * the reverse. */
+static bool awaits_neighbour(const struct wake *w, const struct terminal *t)
+{
+	const struct saved_agent *own = &t->record.agent;
+	const struct adapter *adapter = own->kind ? adapter_of_kind(own->kind) : NULL;
+	const struct wake *other;
+
+	if (!adapter || !adapter->starts_alone)
+		return false;
+	TAILQ_FOREACH(other, &wakes, entry) {
+		const struct terminal *theirs =
+		        other == w || other->step == QUEUED ? NULL : terminal_find(other->listener.id);
+
+		if (theirs && streq_ptr(theirs->record.agent.kind, own->kind) &&
+		    streq_ptr(theirs->record.agent.directory, own->directory))
+			return true;
+	}
+	return false;
+}
+
 static void step_wake(void *context)
 {
 	struct wake *w = context;
@@ -523,7 +545,9 @@ static void step_wake(void *context)
 
 	if (is_deferred && w->directory_is_back)
 		terminal_observe(t);
-	if (is_queued && !terminal_is_active(t))
+	if (is_queued && awaits_neighbour(w, t))
+		timer_start(&w->timer, POLL_MS);
+	else if (is_queued && !terminal_is_active(t))
 		begin_spawn(w, t);
 	else if (is_deferred && !w->directory_is_back)
 		await_directory(w, t);

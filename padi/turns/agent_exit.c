@@ -4,7 +4,7 @@
 
 #include "padi/base/job_queue.h"
 #include "padi/base/text.h"
-#include "padi/input/input_snapshot.h"
+#include "padi/input/shell_prompt.h"
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/transcript.h"
 #include "padi/terminal/exit_cause.h"
@@ -21,6 +21,7 @@ enum {
 	STATUS_MS = 1000,   /* for the shell to report a status */
 	SHUTDOWN_MS = 3000, /* in a shutdown the agent may end this long before its terminal */
 	PROMPT_KEYS_MS = 50,
+	STRAY_POLL_MS = 50,
 	STATUS_UNKNOWN = -1,
 };
 
@@ -232,6 +233,20 @@ static void read_and_finish(struct tracker *k)
 		on_read(r, NULL);
 }
 
+/* A person's Enter would run it. */
+static void drop_stray_text(struct tracker *k)
+{
+	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
+	const struct store *store = terminal_store(k->terminal);
+	struct error ignored;
+
+	if (k->state.death.kind && store && store->line.held && terminal_is_active(k->terminal) &&
+	    epoch_ms_of(store->line.typed_ms) <= k->state.death.at &&
+	    input_snapshot_take(k->terminal, false, &snap, &ignored) == 0 &&
+	    shell_prompt_drop_stray_text(&snap) && clock_epoch_ms() - k->state.death.at < SHUTDOWN_MS)
+		tracker_update_in(k, STRAY_POLL_MS);
+}
+
 /* A person who runs a command in the shell has taken the terminal over. */
 static void release_dead_agent(struct tracker *k)
 {
@@ -262,8 +277,10 @@ bool agent_exit_update(struct tracker *k)
 		return true;
 	if (!followed->process.pid || (a && process_same(a->process, followed->process))) {
 		k->exit.missed_ms = 0;
-		if (!a)
+		if (!a) {
+			drop_stray_text(k);
 			release_dead_agent(k);
+		}
 		return false;
 	}
 	/* A new padi does not find an agent that is stopped, or in the background. */

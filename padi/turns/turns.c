@@ -62,6 +62,13 @@ struct tracker *turns_update(struct terminal *t)
 	return k;
 }
 
+bool turns_is_losing_agent(const struct tracker *k)
+{
+	const struct agent *a = k ? terminal_agent(k->terminal) : NULL;
+
+	return k && (agent_exit_is_pending(k) || (a && process_is_ending(a->process)));
+}
+
 bool turns_is_catching_up(const struct tracker *k)
 {
 	return k &&
@@ -110,8 +117,7 @@ int turns_check_agent(struct terminal *t, struct error *err)
 	const struct tracker *k = turns_update(t);
 
 	if (snap.agent || submit_expects_agent(&snap) ||
-	    (terminal_record(t)->command && !snap.mark.finished) ||
-	    (k && k->state.agent.process.pid))
+	    (terminal_record(t)->command && !snap.mark.finished) || (k && k->state.agent.process.pid))
 		return 0;
 	return check_no_agent(t, k, true, err);
 }
@@ -121,7 +127,7 @@ static int may_type(struct terminal *t, bool own_turn, struct error *err)
 	const struct tracker *k = turns_update(t);
 	const struct agent *a = terminal_agent(t);
 
-	if ((k && agent_exit_is_pending(k)) || (a && process_gone(a->process)))
+	if (turns_is_losing_agent(k))
 		return 0;
 	if (!a)
 		return check_no_agent(t, k, own_turn, err) < 0 ? -1 : 1;

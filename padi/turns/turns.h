@@ -23,6 +23,8 @@ struct tracker *turns_update(struct terminal *t);
 
 /* These accept NULL. */
 
+/* Whether its agent is ending or has just ended, and the cause is not known yet. */
+bool turns_is_losing_agent(const struct tracker *k);
 /* Whether its attention, or its last turn, is expected to change in a moment. */
 bool turns_is_catching_up(const struct tracker *k);
 /* Whether an agent that waits is not done yet: its turn's record is about to close, or a queued

@@ -1,8 +1,8 @@
 /* agent_answer: choose in the dialog that an agent is blocked on.
  *
  * Each key is written only if there has been no output, and no person's key, since the dialog was
- * read. A numbered choice takes one key. Any other is first selected with the arrows, and Enter
- * follows once the screen shows it selected. No key is repeated: an agent that is slow to take the
+ * read. The choice is selected with the arrows, and Enter follows once the screen shows it selected:
+ * in some dialogs a digit only selects. No key is repeated: an agent that is slow to take the
  * first would take the second for an answer to its next dialog. */
 #include "padi/input/sender.h"
 #include "padi/input/typing_encoder.h"
@@ -14,7 +14,7 @@ enum {
 	POLL_MS = 10,
 	OPENING_MS = 400,   /* agents ignore keys for a moment after a dialog opens */
 	KEY_GAP_MS = 200,   /* between a key or a paste and the next */
-	REACTION_MS = 5000, /* for the screen to show what a key has done */
+	REACTION_MS = 10000, /* for the screen to show what a key has done */
 	TOGGLE_MS = 1500,   /* a dialog that has changed but is still open by then stays open */
 };
 
@@ -105,9 +105,9 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
 	int distance = index - d->selected;
 	const char *text_key = has_text ? adapter->text_key : NULL;
-	/* While the last choice is selected it may be taking text, and would take a digit too. */
-	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !text_key &&
-	                   (d->selected < d->count - 1 || d->count == 1) && !s->writes;
+	/* A digit opens the choice for text. While that choice is selected, it would be text itself. */
+	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !s->writes &&
+	                   (has_text ? !text_key && distance : d->selected < 0);
 
 	if (takes_digit)
 		return write_next(r, snap,
@@ -160,16 +160,21 @@ static int reply(struct answer_request *r, bool is_closed)
 }
 
 /* A choice of several, or one that asks for text, leaves the dialog open. */
-static int await_closing(struct answer_request *r, const struct input_snapshot *snap, bool is_open)
+static int await_closing(struct answer_request *r, const struct input_snapshot *snap, bool is_open,
+                         struct error *err)
 {
-	const struct store_receipt *last = &r->sender.sent[r->sender.writes - 1];
-	const struct dialog *d = is_open ? snap->agent->dialog : NULL;
-	bool has_reacted = d && memcmp(d->choices, r->dialog.choices, sizeof d->choices) != 0;
+	struct sender *s = &r->sender;
+	const struct store_receipt *last = &s->sent[s->writes - 1];
+	int64_t since_ms = snap->now_ms - last->monotonic_ms;
+	bool has_reacted = is_open && ((r->choice >= 0 && r->choice == dialog_find_text(&r->dialog)) ||
+	                               memcmp(snap->agent->dialog->choices, r->dialog.choices,
+	                                      sizeof r->dialog.choices) != 0);
 
-	if (!is_open ||
-	    snap->now_ms - last->monotonic_ms >= (has_reacted ? TOGGLE_MS : REACTION_MS))
+	if (!is_open || (has_reacted && since_ms >= TOGGLE_MS))
 		return reply(r, !is_open);
-	return sender_retry_in(&r->sender, POLL_MS);
+	if (since_ms >= REACTION_MS)
+		return fail_partway(s, "the dialog has not closed", err);
+	return sender_retry_in(s, POLL_MS);
 }
 
 static int begin(struct answer_request *r, const struct input_snapshot *snap, struct error *err)
@@ -216,7 +221,7 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 	bool is_open = a && a->dialog && streq(a->dialog->id, r->dialog.id);
 
 	if (r->stage == CLOSING)
-		return await_closing(r, snap, is_open);
+		return await_closing(r, snap, is_open, err);
 	if (!is_open && s->writes)
 		return fail_partway(s, "the dialog has changed", err);
 	if (!is_open)

@@ -9,6 +9,7 @@
 #include "padi/turns/turn_reader.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/turn_wait.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -251,16 +252,11 @@ static void on_queued(void *context, int64_t ticket, const struct error *err)
 	call_finish(q->call, err, &out);
 }
 
-static void queue_prompt(void *context, struct kaval_answer *answer UNUSED)
+static void queue_prompt(struct call *call, struct terminal *t)
 {
-	struct call *call = context;
-	struct terminal *t = call_terminal(call);
 	int64_t token = value_int(call->args, "token", id_new_token());
-	struct error err;
-
-	if (!t)
-		return;
 	bool is_repeated = tracker_of(t) && turn_state_find_receipt(&tracker_of(t)->state, token);
+	struct error err;
 
 	if (!is_repeated && !call_active_terminal(call))
 		return;
@@ -291,10 +287,7 @@ void verb_ask(struct call *call)
 		return;
 	}
 	if (value_bool(call->args, "queue")) {
-		const struct terminal *t = call_terminal(call);
-
-		if (t)
-			kaval_sync(terminal_id(t), queue_prompt, call);
+		turn_wait_for_agent(call, queue_prompt);
 		return;
 	}
 	struct ask_request *a = sender_new(call, &ASKING);

@@ -8,22 +8,27 @@ enum { WAIT_MS = 5000, POLL_MS = 5 };
 
 struct held_call {
 	struct call *call;
-	void (*then)(struct call *call, struct terminal *t);
+	turn_waited *then;
+	bool needs_turns;
 	int64_t deadline_ms;
 	struct timer timer;
 };
+
+static bool must_wait(const struct held_call *h, struct terminal *t)
+{
+	terminal_observe(t);
+	const struct tracker *k = turns_update(t);
+
+	return agent_watch_is_pending(terminal_observed(t)->agent) || turns_is_losing_agent(k) ||
+	       (h->needs_turns && turns_is_catching_up(k));
+}
 
 static void poll_turns(void *context)
 {
 	struct held_call *h = context;
 	struct terminal *t = call_terminal(h->call);
 
-	if (t)
-		terminal_observe(t);
-	if (t &&
-	    (turns_is_catching_up(turns_update(t)) ||
-	     agent_watch_is_pending(terminal_observed(t)->agent)) &&
-	    clock_now_ms() < h->deadline_ms) {
+	if (t && must_wait(h, t) && clock_now_ms() < h->deadline_ms) {
 		timer_start(&h->timer, POLL_MS);
 		return;
 	}
@@ -38,17 +43,27 @@ static void on_synced(void *context, struct kaval_answer *answer UNUSED)
 	poll_turns(context);
 }
 
-void turn_wait(struct call *call, void (*then)(struct call *call, struct terminal *t))
+static void hold(struct call *call, turn_waited *then, bool needs_turns)
 {
 	const struct terminal *t = call_terminal(call);
 	if (!t)
 		return;
 	struct held_call *h = xcalloc(1, sizeof *h);
 
-	*h = (struct held_call){ call, then, clock_now_ms() + WAIT_MS,
+	*h = (struct held_call){ call, then, needs_turns, clock_now_ms() + WAIT_MS,
 		                 .timer = { .fn = poll_turns, .context = h } };
 	if (terminal_is_active(t))
 		kaval_sync(terminal_id(t), on_synced, h);
 	else
 		poll_turns(h);
+}
+
+void turn_wait(struct call *call, turn_waited *then)
+{
+	hold(call, then, true);
+}
+
+void turn_wait_for_agent(struct call *call, turn_waited *then)
+{
+	hold(call, then, false);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -218,6 +219,14 @@ bool process_gone(struct process process)
 	if (rc < 0)
 		return rc == -ESRCH;
 	return stat.start_ticks != process.start_ticks || stat.state == 'Z';
+}
+
+bool process_is_ending(struct process process)
+{
+	AUTO(freep) char *pending = process_read_field(process.pid, "status", "\nShdPnd:");
+
+	return (pending && strtoull(pending, NULL, 16) & UINT64_C(1) << (SIGKILL - 1)) ||
+	       process_gone(process);
 }
 
 void process_prefer_latency(void)

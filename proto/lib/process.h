@@ -63,6 +63,8 @@ int process_open(struct process process);
 int process_signal(int pidfd, int signo);
 /* True only if the process is known to have ended. */
 bool process_gone(struct process process);
+/* The same, or it has been sent SIGKILL. A large process takes a while to end. */
+bool process_is_ending(struct process process);
 /* Whether the process is in our control group, and whether it is in our mount namespace. */
 bool process_shares_cgroup(pid_t pid);
 bool process_shares_mounts(pid_t pid);

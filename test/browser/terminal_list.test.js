@@ -36,6 +36,20 @@ everywhere("terminals are listed by repository, with their state, their question
   assert.equal(await page.locator("img:not([src='/icon.svg'])").count(), 0);
 });
 
+everywhere("a new agent is ready, and a failure needs the user until it is looked at", async ({ kolu, open }) => {
+  const [, agent] = [await kolu.shell(), await kolu.agent("--name", "worker")];
+  const page = await open();
+  await entryOf(page, agent).getByText("Ready").waitFor();
+  assert.equal(await page.title(), "kolu");
+
+  await kolu.submit(agent, "mock:fail");
+  await entryOf(page, agent).getByText("Failed", { exact: true }).waitFor();
+  await page.getByRole("log").getByText(/^worker( on box)? has failed/).waitFor();
+  await checkAccessibility(page);
+  await page.getByRole("region", { name: "Needs you" }).getByRole("button", { name: /scripted failure/ }).click();
+  await page.getByRole("region", { name: "Needs you" }).waitFor({ state: "detached" });
+});
+
 everywhere("a title bar has the pull request, and the page is worked by keyboard alone", async ({ kolu, open }) => {
   const cwd = await kolu.repository("site");
   await kolu.pullRequest(cwd, { number: 12, title: HOSTILE, url: "javascript:throw(1)", checks: "FAILURE" });

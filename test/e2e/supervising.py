@@ -231,4 +231,5 @@ def test_a_power_cut_tells_a_turn_that_was_cut_off_from_an_idle_agent(kolu, agen
     assert agents.turns(terminal, "outcome") == [("done",), ("cut-off",)]
     kolu("seen", terminal)
     settle(kolu, terminal)
-    assert agents.turns(terminal, "prompt", "outcome")[2:] == [("afterwards", "done")]
+    assert agents.turns(terminal, "prompt", "outcome")[2:] == [("afterwards", "done")], (
+        kolu.run("queue", terminal).stderr + kolu("snapshot", terminal, "--viewport"))

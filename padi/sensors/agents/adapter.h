@@ -42,6 +42,7 @@ struct adapter {
 	const char *text_key;  /* opens a dialog's choice for text, if choosing it does not */
 	bool needs_pairing;    /* its files name no process; see transcript_pairing.h */
 	bool needs_polling;    /* no report or title marks a change of its state */
+	bool starts_alone; /* as it starts, it may delete a conversation that another is resuming */
 	bool has_daemon;       /* its turns run in a daemon, and so outlast a hang-up */
 };
 

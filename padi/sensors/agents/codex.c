@@ -45,7 +45,7 @@ static void read_item(struct transcript *t, const json_t *item, int64_t at)
 static void read_prompt_event(struct transcript *t, const char *text, int64_t at)
 {
 	if (t->has_prompt_event && t->facts.in_turn)
-		transcript_prompt(t, MAX(at, t->facts.prompt_at + 1), NULL);
+		transcript_prompt(t, at, NULL);
 	text_set(&t->turns.at[0].prompt, text);
 	t->has_prompt_event = true;
 }

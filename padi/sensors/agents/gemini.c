@@ -62,12 +62,16 @@ static void read_row(struct transcript *t, const json_t *row)
 			TEXT_SET_LINE(t->first_prompt, json_get_text(row, "id"));
 		transcript_prompt(t, at, text);
 	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
-		t->facts.prompted = t->facts.in_turn = false;
+		t->facts.prompted = false;
 		t->facts.is_new = true;
 	} else if (streq(type, "gemini")) {
 		read_model_row(t, row, text, at);
 	} else if (streq(type, "error")) {
+		bool is_new = t->facts.is_new; /* a first prompt that fails is taken back */
+
 		transcript_fail(t, at, text, 0);
+		t->facts.is_new = is_new;
+		t->facts.prompted &= !is_new;
 	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
 		t->facts.in_turn = t->facts.prompted; /* a message before it looked like the end */
 		transcript_end(t, at, OUTCOME_INTERRUPTED);
@@ -275,6 +279,7 @@ const struct adapter adapter_gemini = {
 	.read_conversation = read_conversation,
 	.read_box = find_box,
 	.needs_pairing = true,
+	.starts_alone = true,
 	.read_title = read_title,
 	.read_controls = read_controls,
 };

@@ -102,6 +102,8 @@ static void read_message(const struct sql *db, const char *id, const json_t *mes
 
 	read_parts(db, needs_tools || !turn->first_tool_at ? PARTS : TEXT_PARTS, id, &parts);
 	if (json_get_is(message, "role", "user")) {
+		/* OpenCode adds a blank after a long paste. */
+		parts.words.len -= parts.words.len && parts.words.ptr[parts.words.len - 1] == ' ';
 		transcript_prompt(t, at, parts.words.len ? buf_str(&parts.words) : NULL);
 		return;
 	}

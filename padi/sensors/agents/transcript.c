@@ -79,8 +79,10 @@ static void note_event(struct transcript *t, int64_t at, bool in_turn)
 
 void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 {
+	/* The time identifies the turn, so prompts from one millisecond are spread over the next. */
+	if (at <= t->facts.prompt_at && t->facts.prompt_at - at < TRANSCRIPT_TURNS)
+		at = t->facts.prompt_at + 1;
 	/* A prompt that is typed during a turn may take it over. */
-	at = MAX(at, 1);
 	transcript_end(t, MAX(at, t->facts.changed_at),
 	               t->ends_in_message ? OUTCOME_DONE : OUTCOME_INTERRUPTED);
 	transcript_turns_push(&t->turns, at);

@@ -33,7 +33,7 @@ ROW(VERB_TURNS, verb_turns, "agent_turns", PADI, RIGHT_READ,
          POSITIVE("turn", OPTIONAL, "only this one"),
          POSITIVE("ticket", OPTIONAL, "only the turn of this queued prompt", WIRE_ONLY),
          FLAG("ended", "leave out one that is running", WIRE_ONLY),
-         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, 128 * MIB, "the most text to return; default: 48 KiB" OR_WHAT_FITS)),
+         ARG("maxBytes", ARG_INT, OPTIONAL, KIB, 128 * MIB, "default: 48 KiB" OR_WHAT_FITS)),
     .tool = "Read what a terminal's agent was asked and replied, by anyone: each turn's outcome, tokens and changes. If "
             "`truncated`, page back with `before`.",
     .example = "worker --last 1")

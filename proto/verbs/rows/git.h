@@ -1,5 +1,5 @@
 /* Worktrees, and reading repositories. */
-#define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository, such as a terminal's git.worktreePath")
+#define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository")
 #define REPOSITORY_FILE PATH("filePath", REQUIRED, "from the top of the checkout")
 #define REFUSE_IGNORED FLAG("refuseIgnored", "refuse a file that git ignores", WIRE_ONLY)
 #define COMPARISON \
@@ -12,19 +12,16 @@ ROW(VERB_GIT_STATUS, verb_read_checkout, "git_getStatus", PADI, RIGHT_READ, "Lis
     "branch?: {name, upstream~, ahead: int, behind: int}, workingTree?: {staged: int, modified: int, untracked: int}, "
     "base?~: {ref, sha}, truncated?: bool}",
     ARGS(REPOSITORY, COMPARISON),
-    .tool = "List the files that have changed in a git checkout, to see what an agent has done there. Mode `local` gives "
-            "what is not committed yet, with the branch and how far it is from its upstream. Mode `branch` gives all that "
-            "the branch has changed, committed or not. Statuses are git's letters; `?` is untracked and `U` is a conflict. "
-            "An `unfiltered` file may be unchanged: only a filter of the repository, which is never run, could tell.",
+    .tool = "List the changed files of a git checkout, with git's letters; `?` is untracked. An `unfiltered` file may "
+            "be unchanged: only a filter of the repository, which is never run, could tell.",
     .example = "\"$PWD\" --mode local")
 
 ROW(VERB_GIT_DIFF, verb_read_checkout, "git_getDiff", PADI, RIGHT_READ, "Show how one file has changed.",
     "{oldFileName~, newFileName~, hunks: [text], binary: bool, unfiltered?: bool, truncated?: bool}",
     ARGS(REPOSITORY, REPOSITORY_FILE, COMPARISON, PATH("oldPath", OPTIONAL, "its former path, if it was renamed"),
          REFUSE_IGNORED),
-    .tool = "Show how one file has changed, as the hunks of a unified diff. Pass the path, oldPath and mode of an entry "
-            "from git_getStatus. oldFileName is null for a new file, and newFileName for a deleted one. "
-            "`unfiltered` means that the repository's filter for the file was not run, so `git diff` may differ.",
+    .tool = "Show how one file from git_getStatus has changed, as the hunks of a unified diff. With `unfiltered`, `git "
+            "diff` may differ.",
     .example = "\"$PWD\" README.md --mode local")
 
 ROW(VERB_FS_LIST, verb_read_checkout, "fs_listAll", PADI, RIGHT_READ, "List the files of a checkout.",
@@ -38,9 +35,8 @@ ROW(VERB_FS_READ, verb_read_checkout, "fs_readFile", PADI, RIGHT_READ, "Read a f
          POSITIVE("line", OPTIONAL, "start at this line, counted from 1"),
          ARG("maxBytes", ARG_INT, OPTIONAL, KIB, MIB, "the most of the file to return; default: 1 MiB" OR_WHAT_FITS),
          REFUSE_IGNORED),
-    .tool = "Read a file of a git checkout as it is on disk. If `truncated` is true there is more: call again with "
-            "`offset` set to `nextOffset`. The path cannot leave the checkout or enter .git, and over MCP it cannot be "
-            "one that git ignores.",
+    .tool = "Read a file of a git checkout, unless git ignores it. If `truncated`, call again with `nextOffset` as "
+            "`offset`.",
     .example = "\"$PWD\" README.md")
 
 ROW(VERB_FS_READ_BYTES, verb_read_checkout, "fs_readBytes", PADI, RIGHT_READ,

@@ -23,10 +23,7 @@ ROW(VERB_EXEC, verb_exec, "lifecycle_exec", PADI, RIGHT_INPUT, "Run one command 
          FLAG("stream", "send the output as it comes, in `output` notifications `{data, next, outputLost?}`; the answer has "
                         "the rest, and `maxBytes` does not apply", WIRE_ONLY),
          OFFSET("next", OPTIONAL, "on a retry, from the last `output`: go on from there", WIRE_ONLY), TIME_LIMIT, ONCE),
-    .tool = "Run one command in a terminal whose bash, zsh or fish is at its prompt, and get exactly that command's "
-            "output and its exit code. It runs in the live shell, so `cd` and `export` last. Give `command` for a "
-            "shell line or `argv` for literal words. The output is a terminal's, so it may have colour escapes, and "
-            "a pager waits for keys. Refused if something else is in the foreground. On `timeout` the command keeps "
-            "running: send the key C-c with lifecycle_sendInput to stop it. `truncated` and `outputLost` say that "
-            "some output is missing.",
+    .tool = "Run one command at a terminal's shell prompt, and get its output and exit code. It runs in the live "
+            "shell, so `cd` and `export` last. The output may have colour escapes, and a pager waits for keys. On "
+            "`timeout` the command keeps running: send the key C-c to stop it.",
     .example = "build --command 'make test'", .destructive = true, .waits = true)

@@ -20,13 +20,13 @@
 #define PATH(name, need, ...) TEXT(name, need, PATH_MAX - 1, __VA_ARGS__)
 #define MAP(name, need, ...) ARG(name, ARG_MAP, need, 0, 0, __VA_ARGS__)
 #define WIRE_ONLY .source = FROM_NOWHERE
-#define OR_WHAT_FITS ", or over MCP as much as reaches a model whole"
+#define OR_WHAT_FITS ", or over MCP what fits"
 
 #define NAME(need) TEXT("name", need, VERB_NAME_MAX, "unique among terminals; usable in place of the id")
-#define TERMINAL TEXT("id", REQUIRED, 1024, "a terminal's name, or a unique prefix of its id")
+#define TERMINAL TEXT("id", REQUIRED, 1024, "its name, or a prefix of its id")
 #define PTY(need) ARG("id", ARG_ID, need, 0, 0, "the terminal")
 #define RETRY ARG("retryAfterMs", ARG_INT, OPTIONAL, 0, INT64_MAX / 2, "on a retry, the time since the first try", WIRE_ONLY)
-#define TIMEOUT POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never"), RETRY
+#define TIMEOUT POSITIVE("timeoutMs", OPTIONAL, "default: never"), RETRY
 #define SIZE(need) \
 	ARG("cols", ARG_INT, need, SCREEN_COLS_MIN, SCREEN_COLS_MAX, "width"), \
 	ARG("rows", ARG_INT, need, SCREEN_ROWS_MIN, SCREEN_ROWS_MAX, "height")
@@ -35,10 +35,10 @@
 	    .source = FROM_TOKEN), \
 	RETRY
 #define INTERFACE \
-	TEXT("themeName", OPTIONAL, VERB_NAME_MAX, "kept for user interfaces"), \
-	MAP("canvasLayout", OPTIONAL, "kept for user interfaces: `{x, y, w, h}`"), \
-	MAP("subPanel", OPTIONAL, "kept for user interfaces"), \
-	MAP("rightPanel", OPTIONAL, "kept for user interfaces")
+	TEXT("themeName", OPTIONAL, VERB_NAME_MAX, "for user interfaces"), \
+	MAP("canvasLayout", OPTIONAL, "for user interfaces: `{x, y, w, h}`"), \
+	MAP("subPanel", OPTIONAL, "for user interfaces"), \
+	MAP("rightPanel", OPTIONAL, "for user interfaces")
 #define FACTS(need) \
 	MAP("facts", need, "of the real terminal: `{colours, kittyKeyboard, cellWidth, cellHeight}`", WIRE_ONLY)
 #define PTY_SETUP \
@@ -49,7 +49,7 @@
 	FACTS(OPTIONAL)
 
 /* TIMEOUT without its RETRY, which ONCE has too. */
-#define TIME_LIMIT POSITIVE("timeoutMs", OPTIONAL, "give up after this long; default: never")
+#define TIME_LIMIT POSITIVE("timeoutMs", OPTIONAL, "default: never")
 
 /* The result of a wait. `more` is empty, or is a comma and further keys. */
 #define WAIT_RESULT(met, more) \

@@ -33,16 +33,14 @@ ROW(VERB_OUTPUT, verb_screen_output, "screen_output", PADI, RIGHT_READ,
          FLAG("wait", "if there is no output past that yet, wait for some or for the terminal's end"),
          FLAG("times", "say when the bytes from each of some offsets on came, and at what size")))
 
-#define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "the most text to return; default: 48 KiB" OR_WHAT_FITS)
+#define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "default: 48 KiB" OR_WHAT_FITS)
 #define PLAIN FLAG("plain", "do not mark faint text")
 
 ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
     "{id, value, lines: int, truncated: bool, topLine: int, epoch: int, offset: int, hash, outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN),
-    .tool = "Read a terminal as text: its history and then its screen, a line for each row. Give `tail` to get only "
-            "the last lines, which is usually all you need. Faint text stands between <dim> and </dim>: in an input "
-            "box that is a placeholder or a suggestion, which nobody has typed. If there is more than `maxBytes`, the "
-            "newest is kept, and a first line says how to get the rest from screen_history. `hash` is for "
+    .tool = "Read a terminal's history and then its screen, a line for each row; `tail` is usually all you need. Text "
+            "between <dim> and </dim> in an input box is a placeholder, which nobody has typed. `hash` is for "
             "lifecycle_sendInput's `ifScreen`.",
     .example = "build --tail 40")
 
@@ -53,10 +51,9 @@ ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read
          OFFSET("before", OPTIONAL, "the `topLine` of the last page; default: the top of the screen"),
          OFFSET("epoch", OPTIONAL, "the `epoch` of the last page"), MAX_BYTES(MIB), PLAIN,
          FLAG("ansi", "keep colours, as escape sequences")),
-    .tool = "Page backwards through what has scrolled off a terminal's screen. The first call gives the rows just "
-            "above the screen. Pass its `topLine` as `before`, and its `epoch`, to get the rows above those, until "
-            "`exhausted` is true. New output does not disturb the paging. `truncated` says that `maxBytes` made the "
-            "page shorter, and `outputLost` that lines next to it are gone for good. Kind `stale` says that the terminal was resized or restarted: begin again.",
+    .tool = "Page backwards through what has scrolled off a terminal's screen: pass a page's `topLine` as `before`, "
+            "and its `epoch`, until `exhausted`. `outputLost` says that lines are gone for good. After kind `stale`, "
+            "begin again.",
     .example = "build --max 200")
 
 ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a screen with its styles, to draw it.",

@@ -2,7 +2,7 @@
 ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminals, by id.",
     "{terminals: [Record | {id, name?, state, agent?, foreground?, attention?, dir}]}",
     ARGS(FLAG("all", "include those that have exited"),
-         FLAG("brief", "do not look for new ports first; as a tool, also give only a few fields"),
+         FLAG("brief", "look for no new ports; as a tool, give only a few fields"),
          FLAG("short", "give only a few fields; `state` is then the agent's, if there is one", WIRE_ONLY)),
     .tool = "List every terminal with its id, name, directory, git branch, pull request, ports, its agent's state, and "
             "`attention` if it needs someone. Start here, with `brief`, to find the id that other tools take.",
@@ -26,7 +26,7 @@ ROW(VERB_DETACH, verb_detach, "terminals_detach", PADI, RIGHT_MANAGE, "Detach ev
 ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a terminal.",
     "{id, pid: int, parentId?, worktree?: {path, branch}, base?: {ref, sha, isUpstream: bool, "
     "commitsLeftOut: [{ref, count~: int}], filesLeftOut~: int, summary}, ran?, pending?, failed?, ticket?: int, warning?}",
-    ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, unless it should be shown as a split of another terminal",
+    ARGS(MAP("placement", REQUIRED, "`{\"kind\":\"toplevel\"}`, or a split of another terminal",
              .shape = "{kind: \"toplevel\"} | {kind: \"child-of\", parentId}"),
          ARG("id", ARG_ID, OPTIONAL, 0, 0, "chosen by the caller, so that a retry starts nothing twice",
              .source = FROM_NEW_ID),
@@ -45,12 +45,10 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          STRINGS("env", OPTIONAL, "`NAME=VALUE`, set and saved", WIRE_ONLY),
          STRINGS("callerEnv", OPTIONAL, "the environment to inherit from; default: padi's", .source = FROM_ENVIRON),
          INTERFACE, SIZE(OPTIONAL), PTY_SETUP),
-    .tool = "Start a new terminal that runs the user's shell, and return its id. Give `run` to launch a command or a "
-            "coding agent (such as `claude`) in it, and `repo` with `worktree` to put it on a new branch in a checkout "
-            "of its own; `base.summary` then says where that started, and which of your commits and edits it lacks. "
-            "`ran` is the command; if it has not started yet, `pending` says why. "
-            "It returns before the command is ready: agent_ask and lifecycle_exec wait for that by "
-            "themselves. The terminal is 80x24 unless told, and lives until it is killed, however long this session lasts.",
+    .tool = "Start a terminal that runs the user's shell, and lives until it is killed. Give `run` to launch a command "
+            "or a coding agent (such as `claude`), and `repo` with `worktree` for a new branch in a checkout of its "
+            "own; `base.summary` then says which of your work that lacks. It returns before the command is ready: "
+            "agent_ask and lifecycle_exec wait by themselves.",
     .example = "--placement '{\"kind\":\"toplevel\"}' --repo \"$PWD\" --worktree fix-parser --run claude")
 
 ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,

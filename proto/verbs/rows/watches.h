@@ -45,14 +45,13 @@ ROW(VERB_WATCH_NEXT, verb_watch_next, "watch_next", PADI, RIGHT_MANAGE, "Wait fo
                 "since?: int, " WATCH_AGENT "}], dropped: int, ackAfter: int, "
                 "elapsedMs: int", ""),
     ARGS(WATCH_NAME, OFFSET("after", OPTIONAL, "the `ackAfter` of the events that you have dealt with"), TIMEOUT),
-    .tool = "Return the events in a queue that `watch_open` opened, waiting if there are none. The same events come "
-            "again until you pass that result's `ackAfter` as `after`, so a lost reply loses nothing. The queue holds "
-            "the newest 512: if `dropped` is above 0, some were lost, so look at `terminals_list`.",
+    .tool = "Return the events in a `watch_open` queue, waiting if there are none. They come again until you pass "
+            "`ackAfter` as `after`. If `dropped` is above 0, some were lost: look at `terminals_list`.",
     .example = "fleet --after 41 --timeoutMs 60000", .waits = true, .only_reads = true)
 
 ROW(VERB_WATCH_CLOSE, verb_watch_close, "watch_close", PADI, RIGHT_MANAGE, "Close a named queue.", "{}",
     ARGS(WATCH_NAME, RETRY),
-    .tool = "Delete a queue that `watch_open` opened, with any events still in it. The terminals are not touched.",
+    .tool = "Delete a `watch_open` queue, with its events.",
     .example = "fleet", .destructive = true)
 
 ROW(VERB_INBOX, verb_attention, "agent_inbox", PADI, RIGHT_READ,

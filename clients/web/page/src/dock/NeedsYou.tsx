@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { focusTerminal } from "../state/focus";
 import { blockedAgents, currentHost } from "../state/hosts";
-import { titleOf } from "../state/terminal";
+import { STATUS_LABELS, statusOf, titleOf } from "../state/terminal";
 import { Age, StatusIcon } from "../terminal/badges";
 import "./dock.css";
 
@@ -18,9 +18,9 @@ export function NeedsYou(): JSX.Element | null {
             <StatusIcon terminal={terminal} />
             <bdi class="dock-title ellipsis">{titleOf(terminal)}</bdi>
             {host !== currentHost.value && <span class="chip">{host.label}</span>}
-            <Age since={terminal.since} />
+            <Age since={terminal.attention?.since} />
           </span>
-          <bdi class="question-text">{terminal.agent?.question || "It is waiting for an answer."}</bdi>
+          <bdi class="question-text">{terminal.attention?.detail || STATUS_LABELS[statusOf(terminal)]}</bdi>
         </button>
       ))}
     </section>

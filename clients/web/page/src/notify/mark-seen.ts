@@ -15,12 +15,10 @@ export const viewedId = computed(() =>
   isPageActive.value && emulators.value.has(focusedId.value ?? "") ? focusedId.value : undefined,
 );
 
-// This does not go by `unread`: an agent that stops while it is viewed has been seen, although it counts as finished
-// only later. The value is a string, so that other changes to the terminal do not repeat the call.
+// The value is a string, so that other changes to the terminal do not repeat the call.
 const unseenState = computed(() => {
   const terminal = focusedTerminal.value;
-  if (!terminal || terminal.id !== viewedId.value || ["working", "none"].includes(terminal.urgency)) return "";
-  return (terminal.since ?? 0) > (terminal.seenAt ?? 0) ? `${terminal.id} ${terminal.since}` : "";
+  return terminal?.unread && terminal.id === viewedId.value ? `${terminal.id} ${terminal.attention?.since}` : "";
 });
 
 export function markViewedAsSeen(): void {

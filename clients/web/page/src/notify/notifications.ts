@@ -1,6 +1,7 @@
-/** Notifies of an agent that asks or finishes while nobody views it: by a toast, or by the system if the page is not in
- * front. */
+/** Notifies of a terminal that needs attention while nobody views it: by a toast, or by the system if the page is not
+ * in front. */
 import { computed, effect } from "@preact/signals";
+import type { Attention } from "kolu:verbs";
 import { focusTerminal } from "../state/focus";
 import type { Host } from "../state/host";
 import { agentsToReview, hosts } from "../state/hosts";
@@ -49,23 +50,31 @@ async function showBySystem(title: string, body: string | undefined, alias: stri
   return () => shown.close();
 }
 
-async function announce(host: Host, terminal: Terminal): Promise<Withdraw> {
-  const { id, agent, urgency } = terminal;
-  const asks = urgency === "awaiting";
-  const title = `${titleOf(terminal)}${host.alias && ` on ${host.alias}`} ${asks ? "needs you" : "has finished"}`;
-  const detail = (asks ? agent?.question : agent?.summary) ?? undefined;
+const NEWS: Record<Attention["reason"], string> = {
+  question: "needs you",
+  finished: "has finished",
+  failed: "has failed",
+  limited: "is rate limited",
+  crashed: "has crashed",
+  "cut-off": "was cut off",
+};
+
+async function announce(host: Host, terminal: Terminal, { reason, detail }: Attention): Promise<Withdraw> {
+  const { id } = terminal;
+  const title = `${titleOf(terminal)}${host.alias && ` on ${host.alias}`} ${NEWS[reason]}`;
+  const tone = reason === "finished" ? "success" : "warning";
   if (!isPageActive.peek() && notifies.peek() && isPermitted()) return showBySystem(title, detail, host.alias, id);
-  return toast(title, { key: id, detail, tone: asks ? "warning" : "success", action: { label: "Show", run: () => show(host.alias, id) } });
+  return toast(title, { key: id, detail, tone, action: { label: "Show", run: () => show(host.alias, id) } });
 }
 
 function follow(host: Host): void {
   const announced = new Map<string, Promise<Withdraw | undefined>>();
   host.listen((now, before) => {
     const id = (now ?? before)?.id ?? "";
-    if (now?.unread === before?.unread && now?.since === before?.since) return;
-    const shouldNotify = now?.unread && id !== viewedId.peek();
+    if (now?.unread === before?.unread && now?.attention?.since === before?.attention?.since) return;
+    const news = now?.unread && id !== viewedId.peek() && now.attention;
     const withdrawn = Promise.resolve(announced.get(id)).then((withdraw) => withdraw?.()).catch(() => undefined);
-    announced.set(id, withdrawn.then(() => (shouldNotify ? announce(host, now) : undefined)).catch(() => undefined));
+    announced.set(id, withdrawn.then(() => (news ? announce(host, now, news) : undefined)).catch(() => undefined));
     if (!now) announced.delete(id);
   });
 }

@@ -13,8 +13,7 @@ export interface HostedTerminal {
 type Listener = (now: Terminal | undefined, before: Terminal | undefined) => void;
 
 function withUnread(terminal: Terminal): Terminal {
-  const needsUser = terminal.urgency === "awaiting" || terminal.urgency === "finished";
-  return { ...terminal, unread: needsUser && (terminal.since ?? 0) > (terminal.seenAt ?? 0) };
+  return { ...terminal, unread: (terminal.attention?.since ?? 0) > (terminal.seenAt ?? 0) };
 }
 
 function apply(terminals: Map<string, Terminal>, change: Change): void {
@@ -23,11 +22,11 @@ function apply(terminals: Map<string, Terminal>, change: Change): void {
     terminals.delete(change.id);
   } else if (change.kind === "terminal") {
     // It has the keys of a Record too, which the notation of the verb table cannot say.
-    terminals.set(change.id, withUnread({ ...(change as typeof change & Terminal), urgency: old?.urgency ?? "none", since: old?.since, unread: false }));
+    terminals.set(change.id, withUnread({ ...(change as typeof change & Terminal), since: old?.since, unread: false }));
   } else if (old && change.kind === "activity") {
     terminals.set(change.id, { ...old, live: change.activity, lastActivityAt: Date.now() });
   } else if (old && change.kind === "urgency") {
-    terminals.set(change.id, withUnread({ ...old, urgency: change.urgency, since: change.since }));
+    terminals.set(change.id, { ...old, since: change.since });
   }
 }
 
@@ -37,10 +36,10 @@ export class Host {
   readonly terminals = signal<ReadonlyMap<string, Terminal>>(new Map());
   /** Oldest first. */
   readonly list = computed(() => [...this.terminals.value.values()].sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1)));
-  /** The terminals whose agent is blocked on a person. */
-  readonly awaiting = computed(() => this.list.value.filter(({ urgency }) => urgency === "awaiting"));
+  /** The terminals that need a person: for a question, or because something has gone wrong. */
+  readonly awaiting = computed(() => this.list.value.filter(({ attention }) => attention && attention.reason !== "finished"));
   /** The terminals whose agent has finished, and that nobody has looked at since. */
-  readonly finished = computed(() => this.list.value.filter(({ urgency, unread }) => unread && urgency === "finished"));
+  readonly finished = computed(() => this.list.value.filter(({ attention }) => attention?.reason === "finished"));
   /** Whether the terminals have been listed at least once. */
   readonly loaded = signal(false);
 

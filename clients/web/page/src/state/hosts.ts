@@ -26,10 +26,10 @@ export const hostsAreKnown = computed(() => !chosenAlias.value || localName.valu
 function longestFirst(kind: "awaiting" | "finished"): HostedTerminal[] {
   return hosts.value
     .flatMap((host) => host[kind].value.map((terminal) => ({ host, terminal })))
-    .sort((a, b) => (a.terminal.since ?? 0) - (b.terminal.since ?? 0));
+    .sort((a, b) => (a.terminal.attention?.since ?? 0) - (b.terminal.attention?.since ?? 0));
 }
 
-/** The agents on all hosts that are blocked on a person. */
+/** The agents on all hosts that are blocked on a person, or in trouble. */
 export const blockedAgents = computed(() => longestFirst("awaiting"));
 /** The blocked agents, and then those that have finished unseen. */
 export const agentsToReview = computed(() => [...blockedAgents.value, ...longestFirst("finished")]);

@@ -1,5 +1,5 @@
 /** A terminal as the page knows it, and its title, status and group. */
-import type { Change, Record as TerminalRecord } from "kolu:verbs";
+import type { Record as TerminalRecord } from "kolu:verbs";
 
 export interface Terminal extends TerminalRecord {
   /** padi checks only that these two are maps. Any client may have written them, so check their values before use. */
@@ -7,10 +7,9 @@ export interface Terminal extends TerminalRecord {
   subPanel?: Record<string, unknown>;
   /** The terminal has had output within the last second. */
   live: boolean;
-  urgency: Extract<Change, { kind: "urgency" }>["urgency"];
   /** When its agent entered the present state, by the host's clock. */
   since?: number;
-  /** Its agent has asked or finished since anyone looked, on any device. */
+  /** It has come to need attention since anyone looked, on any device. */
   unread: boolean;
 }
 
@@ -21,8 +20,9 @@ export function titleOf(terminal: TerminalRecord): string {
 }
 
 /** What the terminal is doing, in a few words. */
-export function activityOf({ agent, foreground, restoreTarget, cwd }: TerminalRecord): string {
-  return agent?.question || agent?.summary || agent?.kind || foreground?.name || restoreTarget?.agent || cwd;
+export function activityOf({ agent, attention, foreground, restoreTarget, cwd }: TerminalRecord): string {
+  const trouble = attention?.reason !== "finished" && attention?.detail;
+  return trouble || agent?.question || agent?.summary || agent?.kind || foreground?.name || restoreTarget?.agent || cwd;
 }
 
 /** The main checkout's path, which a repository's worktrees share. Empty outside a repository. */
@@ -49,10 +49,14 @@ export function groupByRepository<Item>(items: readonly Item[], terminalOf: (ite
 }
 
 export type Status =
-  | "awaiting" | "working" | "waiting" | "unknown" | "busy" | "idle" | "sleeping" | "parked" | "exited";
+  | "awaiting" | "working" | "waiting" | "ready" | "unknown" | "busy" | "idle" | "sleeping" | "parked" | "exited"
+  | "failed" | "limited" | "crashed" | "cut-off";
 
-/** The terminal's state unless it is active; else its agent's state; else whether it has output. */
+/** What has gone wrong, if anything; else the terminal's state unless it is active; else its agent's state; else whether
+ * it has output. */
 export function statusOf(terminal: Terminal): Status {
+  const reason = terminal.attention?.reason;
+  if (reason && reason !== "question" && reason !== "finished") return reason;
   if (terminal.state !== "active") return terminal.state;
   switch (terminal.agent?.state) {
     case undefined:
@@ -60,8 +64,9 @@ export function statusOf(terminal: Terminal): Status {
     case "awaiting_user":
       return "awaiting";
     case "waiting":
+      return reason === "finished" ? "waiting" : "ready";
     case "unknown":
-      return terminal.agent.state;
+      return "unknown";
     default:
       return "working";
   }
@@ -71,6 +76,11 @@ export const STATUS_LABELS: Record<Status, string> = {
   awaiting: "Needs you",
   working: "Working",
   waiting: "Done",
+  ready: "Ready",
+  failed: "Failed",
+  limited: "Rate limited",
+  crashed: "Crashed",
+  "cut-off": "Cut off",
   unknown: "Unknown",
   busy: "Running",
   idle: "Idle",

@@ -2,8 +2,9 @@
 import { signal } from "@preact/signals";
 import type { Git, PullRequest } from "kolu:verbs";
 import {
-  Activity, Brain, Check, CircleCheck, CircleDashed, CircleDot, CirclePause, CircleStop, GitBranch, GitFork, GitMerge,
-  GitPullRequest, GitPullRequestClosed, Loader, type LucideIcon, MessageCircleWarning, Moon, SquareTerminal, X,
+  Activity, Brain, Check, Circle, CircleCheck, CircleDashed, CircleDot, CirclePause, CircleStop, CircleX, GitBranch,
+  GitFork, GitMerge, GitPullRequest, GitPullRequestClosed, Hourglass, Loader, type LucideIcon, MessageCircleWarning, Moon,
+  SquareTerminal, TriangleAlert, Unplug, X,
 } from "lucide-preact";
 import type { JSX } from "preact";
 import { safeUrl } from "../lib/safe-url";
@@ -13,6 +14,11 @@ const STATUS_ICONS: Record<Status, LucideIcon> = {
   awaiting: MessageCircleWarning,
   working: Loader,
   waiting: CircleCheck,
+  ready: Circle,
+  failed: CircleX,
+  limited: Hourglass,
+  crashed: TriangleAlert,
+  "cut-off": Unplug,
   unknown: CircleDashed,
   busy: Activity,
   idle: SquareTerminal,
@@ -42,7 +48,7 @@ export function AgentBadge({ terminal }: { terminal: Terminal }): JSX.Element | 
   return (
     <span
       class={`chip agent-badge status-${status}`}
-      title={[agent?.kind, agent?.model, agent?.question ?? agent?.summary].filter(Boolean).join(" · ")}
+      title={[agent?.kind, agent?.model, terminal.attention?.detail ?? agent?.summary].filter(Boolean).join(" · ")}
     >
       <Glyph aria-hidden="true" />
       {STATUS_LABELS[status]}
