@@ -15,6 +15,7 @@ enum {
 	OPENING_MS = 400,   /* agents ignore keys for a moment after a dialog opens */
 	KEY_GAP_MS = 200,   /* between a key or a paste and the next */
 	REACTION_MS = 10000, /* for the screen to show what a key has done */
+	MOVING_MS = 2000,    /* for the rest of some arrows, once the first has shown */
 	TOGGLE_MS = 1500,   /* a dialog that has changed but is still open by then stays open */
 };
 
@@ -123,8 +124,8 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 	if (!distance)
 		return press(r, snap, text_key ? text_key : "Enter", 1,
 		             has_text ? PASTING : CLOSING);
-	if (s->writes && d->selected == r->selected &&
-	    snap->now_ms - s->sent[s->writes - 1].monotonic_ms < REACTION_MS)
+	if (s->writes && snap->now_ms - s->sent[s->writes - 1].monotonic_ms <
+	                         (d->selected == r->selected ? REACTION_MS : MOVING_MS))
 		return sender_retry_in(s, POLL_MS);
 	if (s->writes + (has_text ? 3 : 1) >= SENDER_WRITES_MAX)
 		return fail_partway(s, "the selection does not follow the arrow keys", err);
@@ -177,24 +178,38 @@ static int await_closing(struct answer_request *r, const struct input_snapshot *
 	return sender_retry_in(s, POLL_MS);
 }
 
+/* Of a call that a restart cut short. An arrow is three bytes, and no key that chooses has a
+ * multiple of three. */
+static bool has_written_only_arrows(const struct sender *s)
+{
+	for (unsigned i = 0; i < s->writes; i++)
+		if (s->sent[i].bytes % 3 || value_get(s->args, "text"))
+			return false;
+	return true;
+}
+
 static int begin(struct answer_request *r, const struct input_snapshot *snap, struct error *err)
 {
 	const struct dialog *d = snap->agent ? snap->agent->dialog : NULL;
 	struct sender *s = &r->sender;
 	AUTO(freep) char *wanted = value_strdup(s->args, "dialog");
+	bool is_wanted = d && (!wanted || streq(d->id, wanted));
+	bool has_chosen = !has_written_only_arrows(s);
 
-	if (s->writes && wanted && !(d && streq(d->id, wanted))) {
+	if (s->writes && !has_chosen && !is_wanted)
+		return fail_partway(s, "the dialog has changed", err);
+	if (has_chosen && wanted && !is_wanted) {
 		TEXT_SET_LINE(r->dialog.id, wanted);
 		r->choice = -1;
 		r->stage = CLOSING;
 		return 0;
 	}
-	if (s->writes)
+	if (has_chosen && (!wanted || value_get(s->args, "text")))
 		return fail_partway(s, "a daemon restarted", err);
 	if (!d)
 		return FAIL(err, ERR_NO_DIALOG,
 		            "terminal %.8s shows no dialog, so nothing was typed", s->id);
-	if (wanted && !streq(d->id, wanted))
+	if (!is_wanted)
 		return FAIL(
 		        err, ERR_DIALOG_CHANGED,
 		        "dialog %.64s is over, so nothing was typed; dialog %s now asks: %.300s",
@@ -202,7 +217,10 @@ static int begin(struct answer_request *r, const struct input_snapshot *snap, st
 	r->dialog = *d;
 	if (choose(r, snap->agent, err) < 0)
 		return -1;
-	r->stage = r->choice < 0 && value_get(s->args, "text") ? PASTING : CHOOSING;
+	r->selected = d->selected;
+	r->stage = has_chosen                                    ? CLOSING
+	           : r->choice < 0 && value_get(s->args, "text") ? PASTING
+	                                                         : CHOOSING;
 	return 0;
 }
 

@@ -48,6 +48,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.scripts: dict[str, Callable[[list[Any]], Call | str]] = {}
+        self.meanings: dict[str, str] = {}  # the word to act on, for a prompt that has none
         self.requests: list[Json] = []  # except side requests, such as those for a title
         self.prompts: list[str] = []  # of the requests that began a turn, including their retries
         self.closing = threading.Event()
@@ -73,7 +74,7 @@ class MockModel(ThreadingHTTPServer):
         prompt, results = latest_turn(request)
         if not results:
             self.prompts.append(prompt.strip())
-        found = re.search(r"mock:(\w+)(?:=(\S+))?", prompt)
+        found = re.search(r"mock:(\w+)(?:=(\S+))?", self.meanings.get(prompt.strip(), prompt))
         word, value = found.groups() if found else ("", None)
         if word == "fail":
             return 400

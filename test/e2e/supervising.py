@@ -43,7 +43,7 @@ def finish(asker):
 def settle(kolu, terminal):
     """Allow whatever is asked, until the agent and its queue are done."""
     while dialog := kolu.json("wait", terminal, "--until", "awaiting,waiting")["agent"].get("dialog"):
-        kolu("answer", terminal, "yes", "--dialog", dialog["id"])
+        assert kolu.json("answer", terminal, "yes", "--dialog", dialog["id"])["closed"]
 
 
 def test_every_turn_is_kept_whoever_typed_it(kolu, agents, repo, terminal):

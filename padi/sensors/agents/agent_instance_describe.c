@@ -133,7 +133,8 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 	}
 	if (a && a->read_controls) {
 		buf_puts(&text, e->controls.state == AGENT_AWAITING_USER ? "a live dialog"
-		                                                         : "no live dialog");
+		                : *e->controls.retry                     ? e->controls.retry
+		                                                         : "no sign of its own");
 		add_evidence(out, "screen", &e->controls, &text);
 	}
 	pack_end(out);
