@@ -1,6 +1,7 @@
 /* Any text as status reports, as a command line, and as what an agent draws. */
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/agent_command.h"
+#include "padi/sensors/agents/dialog.h"
 #include "padi/sensors/agents/osc7501.h"
 #include "proto/screen/row.h"
 #include "test/support/vt_rig.h"
@@ -37,6 +38,19 @@ static void as_command(const char *line, const char *kind)
 	RIG_CHECK(twice.count <= once.count);
 }
 
+static void as_dialog(const struct viewport *view)
+{
+	struct dialog dialog;
+
+	RIG_CHECK(dialog_read(view, &dialog) == (dialog.count > 0));
+	RIG_CHECK(dialog.selected < dialog.count && row_text_valid(bytes_of(dialog.question)));
+	for (int i = 0; i < dialog.count; i++)
+		RIG_CHECK(row_text_valid(bytes_of(dialog.choices[i].label)));
+	int yes = dialog_find_yes(&dialog);
+
+	RIG_CHECK(yes < 0 || yes != dialog_find_no(&dialog));
+}
+
 static void as_screen(struct bytes output, const struct adapter *a)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(24, 6);
@@ -49,6 +63,8 @@ static void as_screen(struct bytes output, const struct adapter *a)
 	if (a->read_controls)
 		a->read_controls(&view, &report);
 	RIG_CHECK(row_text_valid(bytes_of(report.question)));
+	RIG_CHECK(row_text_valid(bytes_of(report.retry)));
+	as_dialog(&view);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
