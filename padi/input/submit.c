@@ -1,10 +1,12 @@
 #include "padi/input/submit.h"
 
+#include "padi/base/job_queue.h"
 #include "padi/connections/kaval.h"
 #include "padi/input/first_input_gate.h"
 #include "padi/input/shell_prompt.h"
 #include "padi/input/shell_startup_wait.h"
 #include "padi/input/typing_encoder.h"
+#include "padi/sensors/tty_wait.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -14,6 +16,7 @@ enum {
 	 * may be killed for hanging: its shell would then read both. */
 	UNREAD_MS = 8000,
 	REPEAT_MS = 1000,
+	READER_POLL_MS = 100,
 	BOX_MS = 3000,
 	DRAWING_MS = 5000,
 	REACTION_MS = 2000,
@@ -22,6 +25,7 @@ enum {
 };
 
 static struct submit_guard guard;
+static struct job_queue probes = { .limit = 4 };
 
 void submit_set_guard(const struct submit_guard *wanted)
 {
@@ -143,6 +147,41 @@ static int check_shell_line(struct sender *s, const struct submission *sub,
 	return 1;
 }
 
+static int probe_reader(void *context, struct error *err UNUSED)
+{
+	struct submission *sub = context;
+
+	sub->line.is_ignored = tty_wait_ignores_lines(sub->line.root);
+	return 0;
+}
+
+static void on_reader_probed(void *context, const struct error *err UNUSED)
+{
+	struct submission *sub = context;
+
+	sub->line.checked_ms = clock_now_ms();
+	sender_resume(sub->sender);
+}
+
+/* A program that reads whole lines gets nothing before Enter, so it cannot be seen to have read the
+ * text. If it ends without reading the line, its shell runs it. So it must be waiting for one. */
+static int check_reader(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
+                        struct error *err)
+{
+	if (!snap->agent || snap->agent->argv.count || snap->record->launch != LAUNCH_SHELL)
+		return 1;
+	if (snap->now_ms - sub->line.checked_ms >= READER_POLL_MS) {
+		sub->line.root = snap->record->life.active.process;
+		sub->sender = s;
+		s->awaits_callback = true;
+		job_queue_run(&probes, probe_reader, on_reader_probed, sub);
+		return 0;
+	}
+	return sub->line.is_ignored
+	               ? sender_retry_or_fail(s, "has a program that is not reading its input", err)
+	               : 1;
+}
+
 static int encode(const struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                   struct buf *out, struct error *err)
 {
@@ -185,7 +224,7 @@ static int type_text(struct sender *s, struct submission *sub, const struct inpu
 		return rc;
 	rc = !snap->agent && shell_prompt_is_due(snap) ? check_shell_line(s, sub, snap, err)
 	                                               : check_line(s, sub, snap, err);
-	if (rc < 1)
+	if (rc < 1 || (rc = check_reader(s, sub, snap, err)) < 1)
 		return rc;
 	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);
@@ -258,8 +297,9 @@ static int finish_line(struct sender *s, struct submission *sub, const struct in
 	if (sub->to_agent && !snap->agent && !pending) {
 		int rc = guard.may_type(snap->terminal, false, err);
 
-		return rc < 0 ? rc : rc ? fail_unsubmitted(s, "the agent has left", err)
-		                        : sender_retry_in(s, POLL_MS);
+		return rc < 0 ? rc
+		       : rc   ? fail_unsubmitted(s, "the agent has left", err)
+		              : sender_retry_in(s, POLL_MS);
 	}
 	if (snap->line.typist != s->token)
 		return fail_unsubmitted(s, "somebody else typed meanwhile", err);

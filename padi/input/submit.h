@@ -19,11 +19,17 @@ enum {
 struct submission {
 	bool own_turn; /* an option: the agent must be between turns, with an empty box */
 	bool to_agent, pasted, is_done;
-	int64_t starting_ms;   /* when the shell was last busy with its start-up files; else 0 */
-	int64_t no_box_ms;     /* since when the agent has shown no input box; else 0 */
-	int64_t all_read_ms;   /* when the program was last found to have read all; else 0 */
-	int64_t asked_ms;      /* when kaval was last asked about that */
-	struct sender *sender; /* to resume when kaval answers */
+	int64_t starting_ms; /* when the shell was last busy with its start-up files; else 0 */
+	int64_t no_box_ms;   /* since when the agent has shown no input box; else 0 */
+	int64_t all_read_ms; /* when the program was last found to have read all; else 0 */
+	int64_t asked_ms;    /* when kaval was last asked about that */
+	/* For a program that only reports its state: whether it would read a line. */
+	struct {
+		struct process root;
+		int64_t checked_ms;
+		bool is_ignored;
+	} line;
+	struct sender *sender; /* to resume when kaval or a job answers */
 };
 
 /* What padi/turns, a higher layer, has to say before each of the first two writes. */

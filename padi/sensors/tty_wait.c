@@ -128,8 +128,10 @@ static enum thread_wait classify_wchan(const struct thread_scan *s, pid_t tid)
 {
 	AUTO(buf_free) struct buf name = { 0 };
 
-	if (process_read(tid, "wchan", PROC_FILE_MAX, &name) < 0 ||
-	    !streq(buf_str(&name), "wait_woken"))
+	process_read(tid, "wchan", PROC_FILE_MAX, &name);
+	if (streq(buf_str(&name), "do_wait") || strstr(buf_str(&name), "nanosleep"))
+		return WAITS_ELSEWHERE;
+	if (!streq(buf_str(&name), "wait_woken"))
 		return WAITS_UNKNOWN;
 	return wait_on(has_open(s, tid, FD_TTY),
 	               has_open(s, tid, FD_SOCKET) || has_open(s, tid, FD_INOTIFY));
@@ -223,14 +225,20 @@ static void scan_process(struct thread_scan *s, pid_t pid)
 	}
 }
 
-/* A program that has turned off line editing or the echo wants input. */
-static enum tty_wait classify_modes(const struct thread_scan *s)
+static bool read_modes(const struct thread_scan *s, struct termios *out)
 {
 	AUTO(freep) char *path = xasprintf("/dev/pts/%u", minor(s->tty));
 	AUTO(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	return fd >= 0 && tcgetattr(fd, out) == 0;
+}
+
+/* A program that has turned off line editing or the echo wants input. */
+static enum tty_wait classify_modes(const struct thread_scan *s)
+{
 	struct termios modes;
 
-	if (fd < 0 || tcgetattr(fd, &modes) < 0)
+	if (!read_modes(s, &modes))
 		return TTY_NOT_READ;
 	return modes.c_lflag & ICANON && modes.c_lflag & ECHO ? TTY_NOT_READ : TTY_WATCHED;
 }
@@ -244,18 +252,35 @@ static bool yama_allows_tracing(void)
 	       *buf_str(&scope) == '0';
 }
 
-enum tty_wait tty_wait_detect(struct process root)
+static bool scan_terminal(struct process root, struct thread_scan *out)
 {
 	struct process_stat stat;
 
 	if (process_stat(root.pid, &stat) < 0 || stat.start_ticks != root.start_ticks ||
 	    major(stat.tty) != PTS_MAJOR)
-		return TTY_NOT_READ;
-	struct thread_scan s = { .tty = stat.tty,
-		                 .foreground_group = stat.foreground_group,
-		                 .may_trace = yama_allows_tracing() };
+		return false;
+	*out = (struct thread_scan){ .tty = stat.tty,
+		                     .foreground_group = stat.foreground_group,
+		                     .may_trace = yama_allows_tracing() };
+	scan_process(out, root.pid);
+	return true;
+}
 
-	scan_process(&s, root.pid);
+bool tty_wait_ignores_lines(struct process root)
+{
+	struct thread_scan s;
+	struct termios modes;
+
+	return scan_terminal(root, &s) && read_modes(&s, &modes) && modes.c_lflag & ICANON &&
+	       !s.waits[WAITS_ON_TTY] && !s.waits[WAITS_ON_TTY_TOO] && !s.waits[WAITS_UNKNOWN];
+}
+
+enum tty_wait tty_wait_detect(struct process root)
+{
+	struct thread_scan s;
+
+	if (!scan_terminal(root, &s))
+		return TTY_NOT_READ;
 	if (s.waits[WAITS_ON_TTY] && s.independent == 1)
 		return TTY_BLOCKED;
 	if (s.waits[WAITS_ON_TTY] || s.waits[WAITS_ON_TTY_TOO])

@@ -12,3 +12,6 @@ enum tty_wait {
 
 /* root is the terminal's root process. Blocks. */
 enum tty_wait tty_wait_detect(struct process root);
+/* Whether the tty holds input back until Enter, and no program is waiting for such a line. In doubt
+ * it is false. Blocks. */
+bool tty_wait_ignores_lines(struct process root);

@@ -48,6 +48,10 @@ static bool follows_keys(const struct tracker *k, int status)
 	const struct store *store = terminal_store(k->terminal);
 	int64_t prompted_at = running ? running->turn.started_at : k->state.last.started_at;
 
+	/* An agent that is told to quit does not fail, and keys during a turn were for that turn.
+	 */
+	if (status > 0 && (running || epoch_ms_of(o->input_ms) <= k->state.last.ended_at))
+		return false;
 	if (!o->input_ms || (store && store->line.held) ||
 	    (status > 0 && !TAILQ_EMPTY(&k->state.submitted) &&
 	     *TAILQ_LAST(&k->state.submitted, submitted_prompts)->text != '/'))
@@ -243,7 +247,8 @@ static void drop_stray_text(struct tracker *k)
 	if (k->state.death.kind && store && store->line.held && terminal_is_active(k->terminal) &&
 	    epoch_ms_of(store->line.typed_ms) <= k->state.death.at &&
 	    input_snapshot_take(k->terminal, false, &snap, &ignored) == 0 &&
-	    shell_prompt_drop_stray_text(&snap) && clock_epoch_ms() - k->state.death.at < SHUTDOWN_MS)
+	    shell_prompt_drop_stray_text(&snap) &&
+	    clock_epoch_ms() - k->state.death.at < SHUTDOWN_MS)
 		tracker_update_in(k, STRAY_POLL_MS);
 }
 

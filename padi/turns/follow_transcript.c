@@ -72,7 +72,7 @@ static void amend(struct tracker *k, const struct transcript_turn *from, struct 
 	turn->is_inferred = false;
 	/* A turn that the next prompt has closed keeps the outcome that the agent reported. */
 	if (from->outcome != OUTCOME_INTERRUPTED || from->ended_at <= turn->turn.ended_at)
-		turn->turn.outcome = from->outcome;
+		turn_amend_outcome(k, &turn->turn, from->outcome);
 	if (turn->stage > STAGE_COMPLETE)
 		turn->stage = STAGE_COMPLETE;
 	tracker_mark_changed(k);
@@ -190,8 +190,10 @@ bool follow_transcript_reopen(struct tracker *k, const struct transcript_turns *
 	    newest->prompt_at != k->state.cursor.prompt_at ||
 	    (newest->outcome && newest->ended_at <= k->state.last.ended_at + SLACK_MS))
 		return false;
-	if (earlier)
+	if (earlier) {
 		earlier->is_inferred = false;
+		k->state.total_tokens -= earlier->turn.tokens; /* the new record has them too */
+	}
 	struct recent_turn *turn = turn_open(k, k->follow.pending.began_at);
 
 	turn->is_claimed = true;

@@ -1,5 +1,6 @@
 #include "padi/turns/open_close.h"
 
+#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "padi/input/input_snapshot.h"
 #include "padi/turns/attention.h"
@@ -21,6 +22,10 @@ static void note_sharing(const struct tracker *k, struct recent_turn *turn)
 		if (theirs || other->state.last.ended_at > turn->turn.started_at)
 			turn->turn.changes.is_shared = true;
 	}
+}
+
+static void ignore(void *context UNUSED)
+{
 }
 
 struct recent_turn *turn_open(struct tracker *k, int64_t started_at)
@@ -47,7 +52,11 @@ struct recent_turn *turn_open(struct tracker *k, int64_t started_at)
 	k->follow.has_shown_turn = k->follow.pending.began_ms;
 	k->follow.pending.began_ms = k->follow.idle_ms = 0;
 	note_sharing(k, turn);
-	attention_clear(k);
+	settings_refresh(ignore, NULL); /* for raise_attention */
+	/* A turn that the agent begins by itself, as when its background shell ends, shows that
+	 * nobody has looked. A program that only reports its state may have mended its failure. */
+	if (!attention_has_unseen_trouble(k) || !state->agent.is_interactive || follows_enter)
+		attention_clear(k);
 	tracker_mark_changed(k);
 	return turn;
 }
@@ -68,6 +77,31 @@ static enum attention_reason reason_for(const struct turn *turn)
 		return ATTENTION_NONE;
 	}
 	abort();
+}
+
+static void raise_attention(struct tracker *k, const struct turn *turn)
+{
+	/* The detail goes into the events of watches, which are stored. */
+	const char *detail = turn->outcome != OUTCOME_DONE           ? turn->error
+	                     : settings_get(CONFIG_HISTORY_SAVE)->on ? turn_last_message(turn)
+	                                                             : NULL;
+
+	if (!attention_has_unseen_trouble(k) || reason_for(turn) > ATTENTION_FINISHED)
+		attention_raise(k, reason_for(turn), turn->ended_at, detail);
+	tracker_mark_changed(k);
+}
+
+void turn_amend_outcome(struct tracker *k, struct turn *turn, enum turn_outcome outcome)
+{
+	bool is_last = turn->number == k->state.last.number;
+
+	if (turn->outcome == outcome)
+		return;
+	turn->outcome = outcome;
+	if (is_last)
+		k->state.last.outcome = outcome;
+	if (turn->number == k->state.last_number || reason_for(turn) > ATTENTION_FINISHED)
+		raise_attention(k, turn);
 }
 
 void turn_close(struct tracker *k, struct recent_turn *recent, enum turn_outcome outcome,
@@ -92,6 +126,5 @@ void turn_close(struct tracker *k, struct recent_turn *recent, enum turn_outcome
 	k->follow.idle_ms = 0;
 	k->follow.was_interrupted = false;
 	note_sharing(k, recent);
-	attention_raise(k, reason_for(turn), turn->ended_at,
-	                outcome == OUTCOME_DONE ? turn_last_message(turn) : turn->error);
+	raise_attention(k, turn);
 }

@@ -143,6 +143,21 @@ int prompt_queue_cancel(struct tracker *k, int64_t ticket, struct error *err)
 	return 0;
 }
 
+/* How much longer an agent may take to appear. 0 once the shell is idle. */
+static int64_t agent_due_in_ms(const struct tracker *k)
+{
+	const struct observed *o = terminal_observed(k->terminal);
+	const struct store *store = terminal_store(k->terminal);
+	int64_t started_at = MAX(terminal_record(k->terminal)->launched_at,
+	                         store && !store->line.typist && store->line.entered_ms
+	                                 ? epoch_ms_of(store->line.entered_ms)
+	                                 : 0);
+
+	if (o->command.finished_offset && !o->command.running)
+		return 0;
+	return MAX(MIN(started_at - clock_epoch_ms(), 0) + SENDER_RETRY_MS, 0);
+}
+
 const char *prompt_queue_obstacle(const struct tracker *k)
 {
 	const struct queued_prompt *first = TAILQ_FIRST(&k->state.queue);
@@ -183,7 +198,7 @@ bool prompt_queue_is_flowing(const struct tracker *k, int64_t queued_by_at)
 	/* An agent that is starting has yet to be found, to be ready, and to draw its box. */
 	if (streq_ptr(obstacle, "agent"))
 		return a ? !a->ready || !agent_phase(a) || !k->state.agent.process.pid
-		         : !terminal_observed(k->terminal)->command.finished_offset;
+		         : agent_due_in_ms(k) > 0;
 	return !obstacle || streq(obstacle, "turn") ||
 	       (streq(obstacle, "dialog") && agent_phase(a) == PHASE_WAITING &&
 	        clock_epoch_ms() - a->since < RETRY_MS);
@@ -248,7 +263,8 @@ static void on_delivered(struct sender *s, const struct error *err)
 		tracker_mark_changed(k);
 	} else if (err->kind == ERR_NOT_SUBMITTED) {
 		leave_in_box(k, prompt, err);
-	} else if (err->kind == ERR_TEXT_REFUSED || err->kind == ERR_LINE_TOO_LONG) {
+	} else if (err->kind == ERR_TEXT_REFUSED || err->kind == ERR_LINE_TOO_LONG ||
+	           err->kind == ERR_NOT_READY) {
 		attention_raise(k, ATTENTION_FAILED, clock_epoch_ms(), err->message);
 	}
 }
@@ -277,18 +293,23 @@ static void deliver(struct tracker *k, const struct queued_prompt *prompt)
 	k->delivery.sender = &d->sender;
 }
 
-/* Prompts that wait at an idle shell would otherwise wait unnoticed. */
+/* Prompts that wait at a shell, or behind some other program, would otherwise wait unnoticed. */
 static void check_for_agent(struct tracker *k)
 {
-	const struct observed *o = terminal_observed(k->terminal);
+	static const char NO_AGENT[] = "prompts are queued, but no agent runs";
 	bool is_missing = !TAILQ_EMPTY(&k->state.queue) && terminal_is_active(k->terminal) &&
-	                  !k->state.agent.process.pid && o->command.finished_offset &&
-	                  !o->command.running;
+	                  !k->state.agent.process.pid;
+	int64_t due_in_ms = is_missing ? agent_due_in_ms(k) : 0;
 
+	if (due_in_ms) {
+		tracker_update_in(k, due_in_ms);
+		return;
+	}
 	if (is_missing && !k->delivery.has_missed_agent && !k->state.death.kind &&
 	    !attention_has_unseen_trouble(k))
-		attention_raise(k, ATTENTION_FAILED, clock_epoch_ms(),
-		                "prompts are queued, but no agent runs");
+		attention_raise(k, ATTENTION_FAILED, clock_epoch_ms(), NO_AGENT);
+	if (k->state.agent.process.pid && streq_ptr(k->state.unseen.detail, NO_AGENT))
+		attention_clear(k);
 	k->delivery.has_missed_agent = is_missing;
 }
 

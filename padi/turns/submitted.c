@@ -21,6 +21,19 @@ struct submitted_prompt *submitted_find(const struct tracker *k, int64_t token)
 	return p;
 }
 
+/* An agent changes blanks and line ends. A person may have added to a text that was left in the
+ * box. */
+static bool has_text(const struct submitted_prompt *p, const char *text)
+{
+	AUTO(buf_free) struct buf ours = { 0 }, theirs = { 0 };
+
+	text_match_letters(bytes_of(p->text), &ours);
+	text_match_letters(bytes_of(text), &theirs);
+	if (p->is_abandoned && ours.len && theirs.len)
+		return memmem(theirs.ptr, theirs.len, ours.ptr, ours.len);
+	return ours.len && bytes_equal(buf_bytes(&ours), buf_bytes(&theirs));
+}
+
 void submitted_add(struct tracker *k, int64_t token, struct bytes text)
 {
 	const struct queued_prompt *queued = TAILQ_FIRST(&k->state.queue);
@@ -32,10 +45,14 @@ void submitted_add(struct tracker *k, int64_t token, struct bytes text)
 		                        .ticket = queued && queued->token == token ? queued->ticket
 		                                                                   : 0,
 		                        .typed_at = clock_epoch_ms() };
-	/* The box was empty for this text, so no abandoned one is left in it. */
+	bool is_idle = !turn_state_running(&k->state) && !k->follow.pending.began_ms;
+
+	/* The box was empty for this text, so no abandoned one is left in it. The same text from
+	 * before has come to nothing if the agent is idle, and would claim this one's turn. */
 	for (old = TAILQ_LAST(&k->state.submitted, submitted_prompts); old; old = previous) {
 		previous = TAILQ_PREV(old, submitted_prompts, entry);
-		if (old->is_abandoned || ++count >= SUBMITTED_MAX)
+		if (old->is_abandoned || (is_idle && has_text(old, p->text)) ||
+		    ++count >= SUBMITTED_MAX)
 			turn_state_drop_submitted(&k->state, old);
 	}
 	TAILQ_INSERT_TAIL(&k->state.submitted, p, entry);
@@ -72,19 +89,6 @@ void submitted_update(struct tracker *k)
 			tracker_mark_changed(k);
 		}
 	}
-}
-
-/* An agent changes blanks and line ends. A person may have added to a text that was left in the
- * box. */
-static bool has_text(const struct submitted_prompt *p, const char *text)
-{
-	AUTO(buf_free) struct buf ours = { 0 }, theirs = { 0 };
-
-	text_match_letters(bytes_of(p->text), &ours);
-	text_match_letters(bytes_of(text), &theirs);
-	if (p->is_abandoned && ours.len && theirs.len)
-		return memmem(theirs.ptr, theirs.len, ours.ptr, ours.len);
-	return ours.len && bytes_equal(buf_bytes(&ours), buf_bytes(&theirs));
 }
 
 static bool has_last_enter(const struct submitted_prompt *p, const struct store *store)
@@ -133,6 +137,9 @@ void submitted_claim(struct tracker *k, struct submitted_prompt *prompt, struct 
 		turn_state_add_receipt(&k->state, prompt->token, turn->turn.number);
 	if (queued)
 		turn_state_drop_queued(&k->state, queued);
+	/* An agent takes prompts in order, so earlier ones were dropped or merged into this. */
+	while (TAILQ_FIRST(&k->state.submitted) != prompt)
+		turn_state_drop_submitted(&k->state, TAILQ_FIRST(&k->state.submitted));
 	turn_state_drop_submitted(&k->state, prompt);
 	tracker_mark_changed(k);
 }

@@ -102,8 +102,10 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 		r->number = running->turn.number;
 	/* The agent may go straight on to a prompt that it has kept. That turn is not this one. */
 	if (is_in_turn && !r->ended_ms && (!running || running->turn.number == r->number)) {
-		k->follow.was_interrupted |= running != NULL;
-		return press_again(s, snap, err);
+		int rc = press_again(s, snap, err);
+
+		k->follow.was_interrupted = running && rc == 0;
+		return rc;
 	}
 	if (!r->ended_ms && running && running->turn.number == r->number)
 		return sender_retry_or_fail(s, "has an agent that has not begun its turn", err);

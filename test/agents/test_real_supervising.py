@@ -59,6 +59,8 @@ def test_the_trust_dialogs_hold_a_queued_prompt_until_they_are_answered(kolu, ag
         (folder / ".git/HEAD").write_text("ref: refs/heads/main\n")
         terminal = kolu.create("--prompt", f"hello {name}", "--", name, cwd=folder)
         assert "Trust this folder?" in agents.reach(terminal, "awaiting_user")["question"]
-        assert agents.turns(terminal) == []
+        assert agents.turns(terminal) == [] and "no choice that means yes" in kolu.refusal("answer", terminal, "yes")
+        choices = agents.agent(terminal)["dialog"]["choices"]
+        kolu("answer", terminal, next(each["number"] for each in choices if each["label"].startswith(("Yes", "Trust"))))
         settle(kolu, terminal)
         assert agents.turns(terminal, "reply") == [(f"You said: hello {name}",)]

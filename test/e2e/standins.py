@@ -47,7 +47,10 @@ LAUNCHER = """#!{python} -IS
 import sys
 sys.path.append({folder!r})
 from standin.{name} import {title}
-{title}().main()
+class Agent({title}):
+    pass
+{methods}
+Agent().main()
 """
 
 
@@ -106,10 +109,14 @@ class Standins(Agents):
         self.bin = kolu.folder / "standins"
         self.bin.mkdir()
         for name in KINDS:
-            (self.bin / name).write_text(LAUNCHER.format(python=sys.executable, folder=str(Path(__file__).parent),
-                                                         name=name, title=name.title()))
-            (self.bin / name).chmod(0o755)
+            self.override(name, "")
         kolu.env["PATH"] = f"{self.bin}:{kolu.env['PATH']}"
+
+    def override(self, name: str, methods: str) -> None:
+        """From its next start, that stand-in has these methods, given as the indented text of a class's body."""
+        (self.bin / name).write_text(LAUNCHER.format(python=sys.executable, folder=str(Path(__file__).parent),
+                                                     name=name, title=name.title(), methods=methods))
+        (self.bin / name).chmod(0o755)
 
     def submit(self, terminal: str, prompt: str) -> None:
         """Type as a person would, with none of kolu's guards, and wait until the stand-in has taken it."""

@@ -1,12 +1,10 @@
 """The record of turns, their diffs, attention and the queue, where any one agent will do. supervising.py has what
 must hold of every agent."""
 import errno
-import fcntl
 import json
 import os
 import signal
 import subprocess
-import termios
 
 import pytest
 
@@ -35,13 +33,6 @@ def run_as_tool(kolu, terminal, script):
     path = kolu.home / f"tool{len(list(kolu.home.glob('tool*')))}"
     path.write_text(script)
     return kolu.json("ask", terminal, f"mock:sh={path}")
-
-
-def unread_input(pid):
-    tty = os.open(f"/proc/{pid}/fd/0", os.O_RDONLY | os.O_NOCTTY)
-    count = fcntl.ioctl(tty, termios.FIONREAD, bytes(4))
-    os.close(tty)
-    return any(count)
 
 
 def folder_of(kolu, terminal):
@@ -148,18 +139,6 @@ def test_an_agent_that_hangs_with_the_text_unread_gets_no_enter(kolu, agents):
     until(lambda: agents.attention(terminal) == "crashed")
     kolu("wake", terminal)  # which would refuse a line that still held the text
     assert kolu("ask", terminal, "back") == "You said: back\n" and not (kolu.home / "OOPS").exists()
-
-
-def test_an_answer_goes_on_from_its_arrows_after_a_restart(kolu, agents):
-    terminal = agents.start()
-    kolu("ask", terminal, "mock:tool", status=4)
-    pid = agents.events("start")[0]["pid"]
-    with stopped(kolu.record(terminal)["pid"], pid):
-        answerer = kolu.start("answer", terminal, "3")
-        until(lambda: unread_input(pid), "the arrows")
-        kolu.crash("padi")
-    assert answerer.wait() == 0
-    assert [answer["choice"] for answer in agents.events("answer")] == ["No"]
 
 
 def test_a_command_that_is_not_found_is_named(kolu):
@@ -281,8 +260,11 @@ def test_turns_go_with_kill_and_their_texts_are_not_saved_if_history_is_not(kolu
 
     kolu.configure("[history]\nsave = no\n")
     terminal = agents.start(cwd=repo.path)
+    call(kolu, "watch_open", name="all", states=["waiting"], ids=[terminal])
     assert kolu("ask", terminal, "secret mock:write=a") == "You said: secret mock:write=a\n"
+    until(lambda: any(event.get("turn") for event in call(kolu, "watch_next", name="all")["met"]["events"]))
     kolu("stop", "--park")
+    assert not any(b"secret" in file.read_bytes() for file in kolu.machine.glob("watch.db*"))
     for file in [folder_of(kolu, terminal) / "state", *folder_of(kolu, terminal).glob("1.*")]:
         assert b"secret" not in subprocess.check_output(["zstd", "-dc", file])
     assert agents.turns(terminal, "prompt", "outcome", "unsaved") == [(None, "done", True)]

@@ -17,6 +17,7 @@ enum {
 	ENTER_MS = 60000,       /* a turn this soon after an Enter was started by that Enter */
 	TYPING_MS = 2500,       /* how long after a key an agent may delay a dialog */
 	DIALOG_GUARD_MS = 300,  /* how long a delayed dialog ignores keys */
+	CLOSING_MS = 5000,      /* how long an answered dialog may take to go */
 	DRAWING_MS = 700,       /* how long a dialog may take to be drawn */
 	RETRY_MS = 5000,        /* how long the screen may not show a retry that goes on */
 	SWITCH_MS = 30000,      /* how long after an action another conversation may appear */
@@ -322,9 +323,18 @@ static bool is_dialog_delayed(struct agent_instance *inst, const struct store *s
 	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
 }
 
+/* Once it has been answered, OpenCode's dialog may lose its last lines before it closes. */
+static bool is_closing(const struct dialog *last, const struct dialog *drawn,
+                       const struct store *store)
+{
+	return last && store->line.entered_ms >= last->shown_ms && drawn->hash != last->hash &&
+	       starts_with(last->text, drawn->text);
+}
+
 /* A report may come a frame before the dialog that it announces, and one dialog may be erased
  * before the next is drawn. The tool call that it is about may be late in the files, too. */
-static bool awaits_drawing(struct agent_instance *inst, const struct viewport *view)
+static bool awaits_drawing(struct agent_instance *inst, const struct viewport *view,
+                           const struct store *store)
 {
 	const struct screen_evidence *e = &inst->evidence;
 	bool lacks_call =
@@ -333,14 +343,15 @@ static bool awaits_drawing(struct agent_instance *inst, const struct viewport *v
 	        (e->status.report.state == AGENT_AWAITING_USER ||
 	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
 	struct dialog drawn;
+	bool is_drawn = view->cells && !lacks_call && dialog_read(view, &drawn);
 
-	if (!view->cells || (!lacks_call && dialog_read(view, &drawn))) {
+	if (!view->cells || (is_drawn && !is_closing(inst->dialog.dialog, &drawn, store))) {
 		inst->undrawn_ms = 0;
 		return false;
 	}
 	if (!inst->undrawn_ms)
 		inst->undrawn_ms = clock_now_ms();
-	if (clock_now_ms() - inst->undrawn_ms >= DRAWING_MS)
+	if (clock_now_ms() - inst->undrawn_ms >= (is_drawn ? CLOSING_MS : DRAWING_MS))
 		return false;
 	poll_in(inst, FAST_POLL_MS);
 	return true;
@@ -507,7 +518,7 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 	publish_facts(inst);
 	if (inst->adapter && inst->decision.state == AGENT_AWAITING_USER)
 		screen_evidence_view(store, &view);
-	bool waits = awaits_drawing(inst, &view);
+	bool waits = awaits_drawing(inst, &view, store);
 
 	waits |= must_wait(inst);
 	if (!waits) {

@@ -277,6 +277,9 @@ static void read_text(const struct region *r, int first_choice, struct dialog *o
 	text_set_line(out->text, sizeof out->text, buf_bytes(&text));
 	buf_puts(&text, out->choices[0].label);
 	text_match_letters(buf_bytes(&text), &letters);
+	for (size_t i = 0; i < text.len; i++) /* `rm ./build` is not `rm /build` */
+		if (isgraph(text.ptr[i]))
+			buf_byte(&letters, text.ptr[i]);
 	out->hash = hash_bytes(buf_bytes(&letters));
 }
 
@@ -337,13 +340,13 @@ int dialog_find_yes(const struct dialog *d)
 {
 	const char *const *lasting =
 	        WORDS("always", "again", "session", "auto", " all", "bypass", "future", "permanent",
-	              "remember", "parent", "until", "project", "allow for", ", and", "switch");
+	              "remember", "parent", "until", "project", "allow for", ", and", "switch",
+	              "trust", "I accept");
 
 	for (int i = 0; i < d->count; i++)
-		if (starts_with_any(d->choices[i].label, WORDS("Yes", "Allow", "Trust")) &&
+		if (starts_with_any(d->choices[i].label, WORDS("Yes", "Allow")) &&
 		    (!has_any(d->choices[i].label, lasting) ||
-		     starts_with_any(d->choices[i].label,
-		                     WORDS("Yes, allow once", "Trust folder"))))
+		     starts_with_any(d->choices[i].label, WORDS("Yes, allow once"))))
 			return i;
 	return -1;
 }
@@ -359,7 +362,8 @@ int dialog_find_no(const struct dialog *d)
 
 int dialog_find_text(const struct dialog *d)
 {
-	for (int i = 0; i < d->count; i++)
+	/* The agent's own choice follows the model's, which may have the same words. */
+	for (int i = d->count; i-- > 0;)
 		if (starts_with_any(d->choices[i].label,
 		                    WORDS("Type something", "Type your own answer",
 		                          "Enter a custom value", "None of the above")))

@@ -7,6 +7,8 @@
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
 
+enum { REDRAW_MS = 5000 };
+
 /* Of several tool calls at once, the files name the last while the dialog asks about the first. So
  * their question counts only if the dialog shows its subject. */
 static void choose_question(const struct dialog_evidence *e, struct dialog *d)
@@ -53,10 +55,13 @@ void dialog_tracker_update(struct dialog_tracker *d, const struct dialog_evidenc
 	choose_question(e, &now);
 	if (!now.count)
 		now.hash = hash_bytes(bytes_of(now.question));
-	if (is_resized && d->dialog)
+	if (is_resized && d->dialog) {
 		d->inputs_at_resize = inputs + 1;
+		d->resized_ms = clock_now_ms();
+	}
 	/* A program redraws some time after a resize, and may then show less of the same dialog. */
-	bool is_rewrapped = d->inputs_at_resize == inputs + 1 && e->signal == d->signal;
+	bool is_rewrapped = d->inputs_at_resize == inputs + 1 && e->signal == d->signal &&
+	                    clock_now_ms() - d->resized_ms < REDRAW_MS;
 	bool is_same = d->dialog && (now.hash == d->dialog->hash || is_rewrapped) &&
 	               (e->signal == d->signal || inputs == d->inputs);
 

@@ -13,6 +13,7 @@ struct dialog_tracker {
 	uint64_t signal;
 	uint64_t inputs;           /* the count of inputs when that signal was first seen */
 	uint64_t inputs_at_resize; /* that count plus one, at this dialog's last resize; else 0 */
+	int64_t resized_ms;
 	int cols, rows;
 	char last_id[DIALOG_ID_SIZE];
 };

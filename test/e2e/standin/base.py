@@ -90,8 +90,8 @@ class Agent:
         """Send the agent's start-up queries. The terminal is in raw mode by now."""
 
     def emit(self, event: str, text: str = "") -> None:
-        """Announce and record one of: idle prompt tool permission question approved result done failed
-        said interrupted cleared resumed forked rewound moved quit."""
+        """Announce and record one of: idle prompt tool permission question answered approved result done
+        failed said interrupted cleared resumed forked rewound moved quit."""
 
     def footer(self, width: int) -> tuple[list[str], int, int]:
         """The bottom rows, and the cursor's row among them and its column."""
@@ -224,6 +224,7 @@ class Agent:
         self.draw()
         index = self.choose()
         accepted = index is not None and (dialog, index) != ("permission", 2)
+        self.emit("answered")
         time.sleep(int(os.environ.get("STANDIN_CLOSE_MS", 0)) / 1000)
         self.log("answer", dialog=dialog, accepted=accepted, choice=None if index is None else self.choices()[index])
         self.dialog = None

@@ -89,6 +89,9 @@ class Opencode(Agent):
             self.part = {"type": "tool", "tool": "bash" if event == "tool" else event,
                          "state": {"status": "running", "input": arguments, "time": {"start": now_ms()}}}
             self.save()
+        elif event == "answered" and self.dialog == "permission":
+            self.asked = ""
+            self.draw()
         elif event == "result" and self.part:
             self.part["state"]["status"] = "completed"
             self.complete(finish="tool-calls")

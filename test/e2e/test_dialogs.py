@@ -1,0 +1,76 @@
+"""Answering dialogs that change, follow each other or mislead. supervising.py has the ordinary cases."""
+import fcntl
+import os
+import termios
+
+import pytest
+
+from harness import stopped, until
+from standins import Standins
+
+
+@pytest.fixture
+def agents(kolu):
+    return Standins(kolu)
+
+
+def unread_input(pid):
+    tty = os.open(f"/proc/{pid}/fd/0", os.O_RDONLY | os.O_NOCTTY)
+    count = fcntl.ioctl(tty, termios.FIONREAD, bytes(4))
+    os.close(tty)
+    return any(count)
+
+
+def test_an_answer_goes_on_from_its_arrows_after_a_restart(kolu, agents):
+    terminal = agents.start()
+    kolu("ask", terminal, "mock:tool", status=4)
+    pid = agents.events("start")[0]["pid"]
+    with stopped(kolu.record(terminal)["pid"], pid):
+        answerer = kolu.start("answer", terminal, "3")
+        until(lambda: unread_input(pid), "the arrows")
+        kolu.crash("padi")
+    assert answerer.wait() == 0
+    assert [answer["choice"] for answer in agents.events("answer")] == ["No"]
+
+
+def test_a_dialog_that_loses_its_last_lines_as_it_closes_is_no_new_one(kolu, agents):
+    terminal = agents.start("opencode", create=("--env", "STANDIN_CLOSE_MS=1000"))
+    kolu("ask", terminal, "mock:tool", status=4)
+    kolu("answer", terminal, "yes")
+    assert kolu.json("wait", terminal, "--until", "awaiting,waiting")["agent"]["state"] == "waiting"
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode"])
+def test_a_dialog_that_differs_from_the_last_only_by_a_dot_is_another(kolu, agents, name):
+    agents.override(name, """
+    def ask(self, dialog, text):
+        self.dialog, self.selected, self.typed = dialog, 0, None
+        self.emit(dialog, text)
+        for self.asked in ("rm -r ./build", "rm -r /build"):
+            self.draw()
+            self.log("answer", choice=self.choose())
+""")
+    terminal = agents.start(name)
+    first = kolu.json("ask", terminal, "mock:tool", status=4)["dialog"]["id"]
+    assert kolu.json("answer", terminal, "yes", "--dialog", first)["closed"]
+    assert "rm -r /build" in kolu.refusal("answer", terminal, "yes", "--dialog", first)
+    assert len(agents.events("answer")) == 1
+
+
+def test_words_go_to_the_agents_own_choice_for_them(kolu, agents):
+    agents.override("claude", """
+    def choices(self):
+        return ["Red", "None of the above", self.typed or self.own_words]
+""")
+    terminal = agents.start()
+    kolu("ask", terminal, "mock:ask", status=4)
+    kolu("answer", terminal, "--text", "Sea green")
+    assert [answer["choice"] for answer in agents.events("answer")] == ["Sea green"]
+
+
+@pytest.mark.parametrize("label", ["Yes, I trust this folder", "Trust folder", "Yes, I accept", "Allow always"])
+def test_yes_makes_no_lasting_choice(kolu, agents, label):
+    agents.override("claude", f"    permissions = [{label!r}, 'Maybe', 'No']")
+    terminal = agents.start()
+    kolu("ask", terminal, "mock:tool", status=4)
+    assert f"1 ({label})" in kolu.refusal("answer", terminal, "yes") and not agents.events("answer")
