@@ -28,6 +28,28 @@ void text_set_line(char *out, size_t size, struct bytes text)
 	out[len] = 0;
 }
 
+void text_set_question(char *out, size_t size, struct bytes text)
+{
+	static const char CUT[] = " […] ";
+	AUTO(buf_free) struct buf line = { 0 }, shorter = { 0 };
+
+	while (text.len && text.ptr[text.len - 1] == '\n')
+		text.len--;
+	for (const uint8_t *end; text.len && (end = memchr(text.ptr, '\n', text.len));) {
+		utf8_printable(&line, (struct bytes){ text.ptr, (size_t)(end - text.ptr) });
+		buf_puts(&line, " ⏎ ");
+		text = bytes_skip(text, (size_t)(end - text.ptr) + 1);
+	}
+	utf8_printable(&line, text);
+	if (line.len >= size) {
+		buf_add(&shorter, line.ptr, utf8_whole_length(buf_bytes(&line), size / 2));
+		buf_puts(&shorter, CUT);
+		buf_keep_tail(&line, size - 1 - shorter.len);
+	}
+	buf_add(&shorter, line.ptr, line.len);
+	text_set_line(out, size, buf_bytes(&shorter));
+}
+
 const char *text_after(const char *text, const char *prefix)
 {
 	return text && starts_with(text, prefix) ? text + strlen(prefix) : NULL;

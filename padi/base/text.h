@@ -9,6 +9,9 @@ bool text_set(char **field, const char *text);
  * spaces, both ends are trimmed, and no character is cut in two. */
 void text_set_line(char *out, size_t size, struct bytes text);
 #define TEXT_SET_LINE(array, text) text_set_line(array, sizeof(array), bytes_of(text))
+/* The same for a text that a person is to judge, such as a command. Its line breaks show as a sign,
+ * and if it is too long its middle is replaced by another. */
+void text_set_question(char *out, size_t size, struct bytes text);
 
 /* What follows prefix in text; NULL if text is NULL or starts otherwise. */
 const char *text_after(const char *text, const char *prefix);

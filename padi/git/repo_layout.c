@@ -146,9 +146,10 @@ int repo_layout_find(const char *path, struct repo_layout *out, struct error *er
 	if (rc == 0)
 		return 0;
 	if (rc == -ENOENT && access(path, F_OK) == 0)
-		return FAIL(err, ERR_NOT_A_REPOSITORY,
-		            "%s is not in a git repository; name one, or run `git init` there",
-		            path);
+		return FAIL(
+		        err, ERR_NOT_A_REPOSITORY,
+		        "%s is not in a git repository; use one that is, or run `git init` there",
+		        path);
 	return FAIL(err, ERR_NOT_A_REPOSITORY, "cannot use the repository at %s: %s", path,
 	            strerror(-rc));
 }

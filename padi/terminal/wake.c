@@ -518,8 +518,9 @@ static bool awaits_neighbour(const struct wake *w, const struct terminal *t)
 	if (!adapter || !adapter->starts_alone)
 		return false;
 	TAILQ_FOREACH(other, &wakes, entry) {
-		const struct terminal *theirs =
-		        other == w || other->step == QUEUED ? NULL : terminal_find(other->listener.id);
+		const struct terminal *theirs = other == w || other->step == QUEUED
+		                                        ? NULL
+		                                        : terminal_find(other->listener.id);
 
 		if (theirs && streq_ptr(theirs->record.agent.kind, own->kind) &&
 		    streq_ptr(theirs->record.agent.directory, own->directory))

@@ -31,6 +31,9 @@ static int find_status(const struct tracker *k)
 	const struct observed *o = terminal_observed(k->terminal);
 	struct exit_info end = record_ending(terminal_record(k->terminal));
 
+	/* The shell gave this status when the agent was suspended, and gives none at its end. */
+	if (terminal_is_active(k->terminal) && k->follow.is_suspended)
+		return STATUS_UNKNOWN;
 	if (terminal_is_active(k->terminal))
 		return (int64_t)o->command.finished_offset > k->state.agent.start_offset
 		               ? o->command.status
@@ -132,7 +135,10 @@ static void close_submitted(struct tracker *k, const char *cause)
 	submitted_update(k);
 	TAILQ_FOREACH_SAFE(p, &k->state.submitted, entry, next) {
 		bool is_unsent = !p->entered_at && store && receipt_find(store, p->token);
+		struct queued_prompt *queued = turn_state_find_queued(&k->state, p->ticket);
 
+		if (queued && *p->text == '/' && !is_unsent && !p->is_abandoned) /* such as /exit */
+			turn_state_drop_queued(&k->state, queued);
 		if (is_unsent || p->is_abandoned || *p->text == '/' || (!cause && !p->ticket)) {
 			turn_state_drop_submitted(&k->state, p);
 			continue;
@@ -276,12 +282,14 @@ static void release_dead_agent(struct tracker *k)
 bool agent_exit_update(struct tracker *k)
 {
 	const struct followed_agent *followed = &k->state.agent;
+	const struct observed *o = terminal_observed(k->terminal);
 	const struct agent *a = terminal_agent(k->terminal);
 
 	if (k->exit.is_reading)
 		return true;
 	if (!followed->process.pid || (a && process_same(a->process, followed->process))) {
 		k->exit.missed_ms = 0;
+		k->follow.is_suspended = false;
 		if (!a) {
 			drop_stray_text(k);
 			release_dead_agent(k);
@@ -291,8 +299,12 @@ bool agent_exit_update(struct tracker *k)
 	/* A new padi does not find an agent that is stopped, or in the background. */
 	if (!a && terminal_is_active(k->terminal) && !process_gone(followed->process) &&
 	    (followed->is_interactive ||
-	     agent_watch_is_in_background(terminal_observed(k->terminal)->agent)))
+	     agent_watch_is_in_background(terminal_observed(k->terminal)->agent))) {
+		k->follow.is_suspended =
+		        o->command.finished_offset > (uint64_t)followed->start_offset &&
+		        !o->command.running;
 		return true;
+	}
 	if (!k->exit.missed_ms)
 		k->exit.missed_ms = clock_now_ms();
 	k->exit.status = find_status(k);

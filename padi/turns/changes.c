@@ -158,14 +158,18 @@ const struct tree_snapshot *changes_choose_start(struct recent_turn *turn)
 {
 	const struct recent_turn *next = TAILQ_NEXT(turn, entry);
 	const struct tree_snapshot *earlier = &turn->earlier, *first = &turn->first;
-	/* Without a transcript, it may have changed files at once. */
-	int64_t acted_at = !turn->prompt_at      ? turn->turn.started_at
-	                   : turn->first_tool_at ? turn->first_tool_at
-	                                         : INT64_MAX;
+	/* Without a transcript, it may have changed files at once. So may a `!` command. */
+	int64_t acted_at = !turn->prompt_at || turn_is_command(&turn->turn) ? turn->turn.started_at
+	                   : turn->first_tool_at                            ? turn->first_tool_at
+	                                                                    : INT64_MAX;
 	bool *is_late = &turn->turn.changes.is_late;
 
 	*is_late = turn->after.began_at > turn->turn.ended_at + LATE_MS ||
 	           (next && next->first_tool_at && next->first_tool_at < turn->after.ended_at);
+	/* A hook of the agent's may change files before its first tool does. */
+	if (is_comparable(earlier, turn) && earlier->ended_at <= turn->turn.started_at &&
+	    earlier->began_at >= turn->turn.started_at - FRESH_MS)
+		return earlier;
 	if (is_comparable(first, turn) && first->ended_at <= acted_at)
 		return first;
 	if (!is_comparable(earlier, turn)) {

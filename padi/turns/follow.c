@@ -124,6 +124,8 @@ static enum turn_outcome infer_outcome(const struct tracker *k, const struct age
 		return OUTCOME_INTERRUPTED;
 	if (k->follow.idle_outcome)
 		return k->follow.idle_outcome;
+	if (!turn->prompt_at && turn_is_command(&turn->turn))
+		return OUTCOME_DONE;
 	return has_transcript(a) && (turn->prompt_at || streq(a->source, "status"))
 	               ? OUTCOME_INTERRUPTED
 	               : OUTCOME_DONE;

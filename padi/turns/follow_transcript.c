@@ -46,9 +46,11 @@ static void copy_contents(struct tracker *k, const struct transcript_turn *from,
 {
 	struct turn *turn = &to->turn;
 	struct submitted_prompt *submitted =
-	        to->is_claimed || !from->prompt ? NULL
-	                                        : submitted_match(k, from->prompt, from->prompt_at);
+	        to->is_claimed ? NULL : submitted_match(k, from->prompt, from->prompt_at);
 
+	/* A turn that has no prompt is the agent's own, unless a command has begun it. */
+	if (submitted && !from->prompt && !strchr("/!", *submitted->text))
+		submitted = NULL;
 	if (from->prompt && text_set(&turn->prompt, from->prompt))
 		tracker_mark_changed(k);
 	if (submitted)

@@ -234,14 +234,16 @@ static int end_delivery(struct sender *s UNUSED, const struct terminal *t UNUSED
 }
 
 /* The text stays in the input box. If a person submits it, that turn takes it off the queue. If
- * they clear the box, it is typed again. */
+ * the box is cleared, it is typed again. A dialog needs attention anyway. */
 static void leave_in_box(struct tracker *k, struct queued_prompt *prompt, const struct error *err)
 {
 	if (!submitted_find(k, prompt->token))
 		submitted_add(k, prompt->token, bytes_of(prompt->text));
 	submitted_find(k, prompt->token)->is_abandoned = true;
 	prompt->token = id_new_token();
-	attention_raise(k, ATTENTION_FAILED, clock_epoch_ms(), err->message);
+	tracker_mark_changed(k);
+	if (agent_phase(terminal_agent(k->terminal)) != PHASE_AWAITING)
+		attention_raise(k, ATTENTION_FAILED, clock_epoch_ms(), err->message);
 }
 
 static void on_delivered(struct sender *s, const struct error *err)

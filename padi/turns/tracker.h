@@ -34,6 +34,7 @@ struct tracker {
 		int64_t idle_offset;
 		enum turn_outcome idle_outcome; /* as it reported then */
 		int64_t watched_at;             /* since when this padi has followed it */
+		bool is_suspended;              /* as by Ctrl+Z, and its shell has the keyboard */
 		bool was_interrupted;           /* by `kolu interrupt` */
 	} follow;
 	/* For agent_exit.c. */

@@ -41,6 +41,11 @@ void turn_list_take(struct turn_list *list, struct turn *turn)
 	*turn = (struct turn){ 0 };
 }
 
+bool turn_is_command(const struct turn *turn)
+{
+	return turn->prompt && (*turn->prompt == '/' || *turn->prompt == '!');
+}
+
 const char *turn_last_message(const struct turn *turn)
 {
 	return turn->reply ? turn->reply + turn->last_message_at : "";

@@ -45,6 +45,8 @@ void turn_list_free(struct turn_list *list);
 /* Append *turn, which is left empty. */
 void turn_list_take(struct turn_list *list, struct turn *turn);
 
+/* Whether its prompt is addressed to the agent itself, as `/compact` and `!ls` are. */
+bool turn_is_command(const struct turn *turn);
 /* Never NULL. */
 const char *turn_last_message(const struct turn *turn);
 /* Drop its prompt, reply and error. */

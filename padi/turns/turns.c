@@ -117,7 +117,8 @@ int turns_check_agent(struct terminal *t, struct error *err)
 	const struct tracker *k = turns_update(t);
 
 	if (snap.agent || submit_expects_agent(&snap) ||
-	    (terminal_record(t)->command && !snap.mark.finished) || (k && k->state.agent.process.pid))
+	    (terminal_record(t)->command && !snap.mark.finished) ||
+	    (k && k->state.agent.process.pid))
 		return 0;
 	return check_no_agent(t, k, true, err);
 }

@@ -1,9 +1,9 @@
 /* agent_answer: choose in the dialog that an agent is blocked on.
  *
  * Each key is written only if there has been no output, and no person's key, since the dialog was
- * read. The choice is selected with the arrows, and Enter follows once the screen shows it selected:
- * in some dialogs a digit only selects. No key is repeated: an agent that is slow to take the
- * first would take the second for an answer to its next dialog. */
+ * read. The choice is selected with the arrows, and Enter follows once the screen shows it
+ * selected: in some dialogs a digit only selects. No key is repeated: an agent that is slow to take
+ * the first would take the second for an answer to its next dialog. */
 #include "padi/input/sender.h"
 #include "padi/input/typing_encoder.h"
 #include "padi/sensors/agents/adapter.h"
@@ -12,11 +12,11 @@
 
 enum {
 	POLL_MS = 10,
-	OPENING_MS = 400,   /* agents ignore keys for a moment after a dialog opens */
-	KEY_GAP_MS = 200,   /* between a key or a paste and the next */
+	OPENING_MS = 400,    /* agents ignore keys for a moment after a dialog opens */
+	KEY_GAP_MS = 200,    /* between a key or a paste and the next */
 	REACTION_MS = 10000, /* for the screen to show what a key has done */
 	MOVING_MS = 2000,    /* for the rest of some arrows, once the first has shown */
-	TOGGLE_MS = 1500,   /* a dialog that has changed but is still open by then stays open */
+	TOGGLE_MS = 1500,    /* a dialog that has changed but is still open by then stays open */
 };
 
 struct answer_request {
@@ -103,10 +103,13 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 
 	if (r->choice < 0)
 		return press(r, snap, "Escape", 1, CLOSING);
+	if (r->dialog.choices[r->choice].key)
+		return press(r, snap, r->dialog.choices[r->choice].key, 1, CLOSING);
 	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
 	int distance = index - d->selected;
 	const char *text_key = has_text ? adapter->text_key : NULL;
-	/* A digit opens the choice for text. While that choice is selected, it would be text itself. */
+	/* A digit opens the choice for text. While that choice is selected, it would be text
+	 * itself. */
 	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !s->writes &&
 	                   (has_text ? !text_key && distance : d->selected < 0);
 
@@ -167,9 +170,10 @@ static int await_closing(struct answer_request *r, const struct input_snapshot *
 	struct sender *s = &r->sender;
 	const struct store_receipt *last = &s->sent[s->writes - 1];
 	int64_t since_ms = snap->now_ms - last->monotonic_ms;
-	bool has_reacted = is_open && ((r->choice >= 0 && r->choice == dialog_find_text(&r->dialog)) ||
-	                               memcmp(snap->agent->dialog->choices, r->dialog.choices,
-	                                      sizeof r->dialog.choices) != 0);
+	bool has_reacted =
+	        is_open && ((r->choice >= 0 && r->choice == dialog_find_text(&r->dialog)) ||
+	                    memcmp(snap->agent->dialog->choices, r->dialog.choices,
+	                           sizeof r->dialog.choices) != 0);
 
 	if (!is_open || (has_reacted && since_ms >= TOGGLE_MS))
 		return reply(r, !is_open);

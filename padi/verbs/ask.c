@@ -141,6 +141,9 @@ static int follow_turn(struct ask_request *a, const struct tracker *k,
 	if (turn->stage == STAGE_RUNNING) {
 		if (snap && agent_phase(snap->agent) == PHASE_AWAITING)
 			return answer_blocked(s, snap);
+		if (k->follow.is_suspended)
+			return answer_result(s, "gone",
+			                     "it was suspended; `fg` in its shell resumes it");
 		return now_ms < s->deadline_ms ? sender_wait(s) : answer_result(s, "timeout", NULL);
 	}
 	if (!a->ended_ms)
@@ -150,7 +153,9 @@ static int follow_turn(struct ask_request *a, const struct tracker *k,
 		timer_start(&s->timer, POLL_MS);
 		return 0;
 	}
-	bool lacks_reply = turn->is_inferred && turn->turn.outcome == OUTCOME_DONE;
+	/* A command of the agent's own, such as /compact, has no reply. */
+	bool lacks_reply = turn->is_inferred && turn->turn.outcome == OUTCOME_DONE &&
+	                   !turn_is_command(&turn->turn);
 
 	if (lacks_reply && (!snap || TAILQ_NEXT(turn, entry)))
 		return answer_result(s, "unconfirmed",

@@ -222,6 +222,17 @@ def test_an_ask_that_was_away_finds_its_reply_behind_a_later_turn(kolu, agents):
     assert away.communicate()[0] == "You said: first mock:until=end\n"
 
 
+@pytest.mark.parametrize("attempt", range(5))
+def test_first_asks_at_one_moment_in_one_directory_each_get_their_own_reply(kolu, agents, attempt):
+    """All these conversations have the same title, and some turns are too short to be seen."""
+    terminals = [kolu.create("--", "opencode") for _ in range(8)]
+    for terminal in terminals:
+        kolu("wait", terminal, "--until", "waiting")
+    prompts = [f"task {n} mock:sleep={(0, 200, 30)[n % 3]}" for n in range(len(terminals))]
+    askers = [kolu.start("ask", terminal, prompt) for terminal, prompt in zip(terminals, prompts)]
+    assert [asker.communicate()[0] for asker in askers] == [f"You said: {prompt}\n" for prompt in prompts]
+
+
 def test_many_asks_while_the_daemons_are_killed(kolu, agents):
     """KOLU_TEST_ASKS=1000 is the full trial."""
     terminals = [kolu.create("--", name) for name in list(KINDS) * 5]

@@ -99,3 +99,22 @@ def test_a_queue_behind_a_program_that_is_no_agent_needs_attention_until_one_com
     assert "no agent runs" in kolu.record(terminal)["attention"]["detail"]
     (kolu.home / "end").touch()
     until(lambda: agents.turns(terminal, "prompt", "outcome") == [("hello", "done")])
+
+
+def test_a_queued_exit_is_delivered_once(kolu, agents):
+    terminal = agents.start()
+    kolu("ask", terminal, "--no-wait", "/exit")
+    agents.lose(terminal)
+    until(lambda: kolu.json("queue", terminal) == [])
+    assert agents.attention(terminal) is None
+
+
+def test_an_ask_ends_when_its_agent_is_suspended(kolu, agents):
+    terminal = agents.start()
+    asker = kolu.start("ask", terminal, "mock:until=go")
+    until(agents.received)
+    agents.signal(terminal, signal.SIGTSTP)
+    assert "suspended" in asker.communicate()[1] and asker.returncode == 3
+    (kolu.home / "go").touch()
+    kolu("send", terminal, "--submit", "fg")
+    until(lambda: agents.turns(terminal, "prompt", "outcome") == [("mock:until=go", "done")])

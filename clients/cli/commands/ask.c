@@ -73,11 +73,11 @@ static void report(const struct invocation *in, value *answer)
 		break;
 	case EXIT_TIMEOUT:
 		output_complaint("timed out after %" PRId64
-		                 " ms, and %s; `%s debrief %.8s` waits on",
+		                 " ms, and %s; `%s turns %.8s` shows what it is doing",
 		                 ms, submitted, kolu, id);
 		break;
 	case EXIT_GONE:
-		output_complaint("the agent in %.8s has ended%s%s%s; %s", id, reason ? " (" : "",
+		output_complaint("the agent in %.8s has gone%s%s%s; %s", id, reason ? " (" : "",
 		                 reason ? reason : "", reason ? ")" : "", submitted);
 		break;
 	default:

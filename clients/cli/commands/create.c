@@ -95,8 +95,7 @@ static void report(const struct invocation *in, value *created)
 	AUTO(freep) char *worktree = value_strdup(value_get(created, "worktree"), "path");
 	AUTO(freep) char *start = value_strdup(value_get(created, "base"), "summary");
 	AUTO(freep)
-	char *pending = value_strdup(created, "pending"),
-	     *failed = value_strdup(created, "failed");
+	char *pending = value_strdup(created, "pending"), *failed = value_strdup(created, "failed");
 
 	output_json_keys(
 	        in, created,

@@ -35,7 +35,9 @@ static void report(const struct invocation *in, value *diff)
 	                  : xasprintf("in turn %" PRId64, value_int(diff, "turn", 0));
 
 	output_trailer(in, "%s %s",
-	               value_int(changes, "files", 0) ? summary_changes(changes) : "no change",
+	               value_int(changes, "files", 0) ? summary_changes(changes)
+	               : value_count(skipped)         ? "nothing to show"
+	                                              : "no change",
 	               span);
 	if (value_bool(changes, "late"))
 		output_trailer(

@@ -84,8 +84,9 @@ static int run(struct invocation *in, struct error *err)
 		output_trailer(in, "only the first %zu lines; --max N shows up to %d", count,
 		               MATCHES_MAX);
 	else
-		output_trailer(in, "%zu lines · %" PRId64 " terminals searched", count,
-		               value_int(reply.body, "searched", 0));
+		output_trailer(in, "%zu line%s · %" PRId64 " terminal%s searched", count,
+		               count == 1 ? "" : "s", value_int(reply.body, "searched", 0),
+		               value_int(reply.body, "searched", 0) == 1 ? "" : "s");
 	return !count;
 }
 

@@ -45,6 +45,7 @@ static void add_duration(struct table *table, int64_t ms)
 static void add_row(struct table *table, value *turn)
 {
 	int64_t now = clock_epoch_ms(), started_at = value_int(turn, "startedAt", now);
+	value *changes = value_get(turn, "changes");
 
 	add_number(table, value_get(turn, "number"));
 	add_duration(table, now - started_at);
@@ -52,7 +53,9 @@ static void add_row(struct table *table, value *turn)
 	table_add(table, value_bytes(turn, "by"));
 	table_add(table, value_bytes(turn, "outcome"));
 	add_number(table, value_get(turn, "tokens"));
-	table_add(table, bytes_of(summary_changes(value_get(turn, "changes"))));
+	table_add(table, bytes_of(!*summary_changes(changes) && value_get(changes, "skipped")
+	                                  ? "left out"
+	                                  : summary_changes(changes)));
 	table_add(table, bytes_of(summary_line(value_bytes(turn, "prompt"), PROMPT_SHOWN)));
 }
 
@@ -77,7 +80,8 @@ static int run_turns(struct invocation *in, struct error *err)
 	else if (value_count(turns))
 		table_print(&table);
 	else
-		output_trailer(in, "%.8s has had no turn", result_id(reply.body));
+		output_trailer(in, "%.8s has had no turn%s", result_id(reply.body),
+		               flag_value(in, "before") ? " before that" : "");
 	if (value_bool(reply.body, "truncated") && !flag_value(in, "last"))
 		output_complaint("only the newest turns fit; --before N shows earlier ones");
 	if (value_get(reply.body, "lost") && !value_bool(reply.body, "truncated"))
@@ -106,8 +110,7 @@ COMMAND(turns, GROUP_AGENTS, 12) = {
 static void print_reply(const struct invocation *in, value *turn)
 {
 	AUTO(freep)
-	char *outcome = value_strdup(turn, "outcome"),
-	     *why = value_strdup(turn, "error");
+	char *outcome = value_strdup(turn, "outcome"), *why = value_strdup(turn, "error");
 
 	output_message(value_bytes(turn, "reply"));
 	output_trailer(in, "turn %" PRId64 " · %s%s%s%s%s", value_int(turn, "number", 0),
@@ -152,8 +155,8 @@ static int run_reply(struct invocation *in, struct error *err)
 
 	if (!turn && ticket)
 		return FAIL(err, ERR_UNKNOWN_TURN,
-		            "no turn has the prompt with ticket %s; `%s queue %.8s` says if it "
-		            "still waits",
+		            "no turn has the prompt with ticket %s: it still waits (see `%s queue "
+		            "%.8s`), was cancelled, or was a command that begins no turn",
 		            ticket, endpoint_kolu(&in->endpoint), result_id(reply.body));
 	if (!turn)
 		return FAIL(err, ERR_UNKNOWN_TURN, "no turn has ended in terminal %.8s",
@@ -169,7 +172,8 @@ static int run_reply(struct invocation *in, struct error *err)
 COMMAND(reply, GROUP_AGENTS, 13) = {
 	.words = { "ID", .min = 1, .max = 1 },
 	.summary = "Print all that an agent said in one turn",
-	.details = "By default that is the last turn to end. Its outcome goes to stderr.",
+	.details = "By default that is the last turn to end. Its outcome goes to stderr,\n"
+	           "and the exit status is 0 whatever that was.",
 	.example = "kolu reply worker --turn 3",
 	.flags = FLAGS({ "turn", "N", "that turn", false },
 	               { "ticket", "T", "the turn of that queued prompt", false }, JSON_FLAG),

@@ -43,7 +43,7 @@ struct adapter {
 	bool needs_pairing;    /* its files name no process; see transcript_pairing.h */
 	bool needs_polling;    /* no report or title marks a change of its state */
 	bool starts_alone; /* as it starts, it may delete a conversation that another is resuming */
-	bool has_daemon;       /* its turns run in a daemon, and so outlast a hang-up */
+	bool has_daemon;   /* its turns run in a daemon, and so outlast a hang-up */
 };
 
 #define ADAPTER_DECLARE(program, ...) extern const struct adapter adapter_##program;

@@ -240,9 +240,11 @@ static void update_screen_text(struct agent_instance *inst, const struct store *
 		buf_free(&inst->screen_text);
 		return;
 	}
-	bool turn_is_new = turn_start_age_ms(inst->turn) < PAIRING_SLACK_MS;
 	bool is_urgent = may_switch(inst) && inst->agent.ready &&
 	                 clock_now_ms() - inst->action.seen_ms < PAIRING_SLACK_MS;
+	/* A short turn may pass unseen after an Enter. */
+	bool turn_is_new = turn_start_age_ms(inst->turn) < PAIRING_SLACK_MS ||
+	                   (is_urgent && !inst->action.is_start && is_unmatched(inst));
 	int64_t gap_ms = turn_is_new ? POLL_MS / 2 : is_urgent ? POLL_MS : RECENT_MS;
 	int64_t wait_ms = inst->screen_ms + gap_ms - clock_now_ms();
 	if (is_urgent)
@@ -323,7 +325,8 @@ static bool is_dialog_delayed(struct agent_instance *inst, const struct store *s
 	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
 }
 
-/* Once it has been answered, OpenCode's dialog may lose its last lines before it closes. */
+/* Once it has been answered, a dialog may be erased, or lose its last lines, some time before the
+ * agent says that it has closed. drawn has no text if none was found. */
 static bool is_closing(const struct dialog *last, const struct dialog *drawn,
                        const struct store *store)
 {
@@ -338,20 +341,23 @@ static bool awaits_drawing(struct agent_instance *inst, const struct viewport *v
 {
 	const struct screen_evidence *e = &inst->evidence;
 	bool lacks_call =
-	        inst->agent.state != AGENT_AWAITING_USER && !*e->status.report.question &&
+	        inst->agent.state != AGENT_AWAITING_USER &&
+	        (!*e->status.report.question ||
+	         starts_with(e->status.report.question, "approve ")) &&
 	        !inst->files->facts.in_tool && inst->turn.began_ms &&
 	        (e->status.report.state == AGENT_AWAITING_USER ||
 	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
 	struct dialog drawn;
-	bool is_drawn = view->cells && !lacks_call && dialog_read(view, &drawn);
+	bool is_drawn = view->cells && dialog_read(view, &drawn) && !lacks_call;
+	bool is_going = view->cells && is_closing(inst->dialog.dialog, &drawn, store);
 
-	if (!view->cells || (is_drawn && !is_closing(inst->dialog.dialog, &drawn, store))) {
+	if (!view->cells || (is_drawn && !is_going)) {
 		inst->undrawn_ms = 0;
 		return false;
 	}
 	if (!inst->undrawn_ms)
 		inst->undrawn_ms = clock_now_ms();
-	if (clock_now_ms() - inst->undrawn_ms >= (is_drawn ? CLOSING_MS : DRAWING_MS))
+	if (clock_now_ms() - inst->undrawn_ms >= (is_going ? CLOSING_MS : DRAWING_MS))
 		return false;
 	poll_in(inst, FAST_POLL_MS);
 	return true;

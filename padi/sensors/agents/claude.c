@@ -72,26 +72,45 @@ static void read_workflow(struct agent_files *af)
 /* The text between <tag> and </tag>; empty if there is none. */
 static struct bytes element(const char *text, const char *tag)
 {
-	AUTO(freep) char *open = xasprintf("<%s>", tag);
+	AUTO(freep) char *open = xasprintf("<%s>", tag), *close = xasprintf("</%s>", tag);
 	const char *start = strstr(text, open);
 
 	start = start ? start + strlen(open) : "";
-	const char *end = strstr(start, "</command-");
+	const char *end = strstr(start, close);
 
 	return (struct bytes){ (const uint8_t *)start, end ? (size_t)(end - start) : 0 };
 }
 
-/* A slash command is written as elements. It counts as a turn only once it reaches the model. */
+/* Claude Code puts each long paste between tags, on lines of their own. */
+static void add_without_paste_tags(const char *text, struct buf *out)
+{
+	for (size_t len; *text; text += len) {
+		len = strcspn(text, "\n");
+		len += text[len] == '\n';
+		if (!starts_with(text, "<pasted_content id=") &&
+		    !starts_with(text, "</pasted_content id=") && (out->len || *text != '\n'))
+			buf_add(out, text, len);
+	}
+	while (out->len && out->ptr[out->len - 1] == '\n')
+		out->len--;
+}
+
+/* A command is written as elements. It counts as a turn only once it reaches the model. */
 static void read_prompt(struct transcript *t, int64_t at, const char *text)
 {
-	bool is_slash = starts_with(text, "<command-");
-	struct bytes name = element(text, "command-name"), args = element(text, "command-args");
-	AUTO(freep)
-	char *typed = xasprintf("%.*s%s%.*s", (int)name.len, name.ptr, args.len ? " " : "",
-	                        (int)args.len, args.ptr);
+	bool is_slash = starts_with(text, "<command-"),
+	     is_shell = starts_with(text, "<bash-input>");
+	struct bytes name = element(text, is_shell ? "bash-input" : "command-name"),
+	             args = element(text, "command-args");
+	AUTO(buf_free) struct buf typed = { 0 };
 
-	transcript_prompt(t, at, is_slash ? typed : text);
-	t->turns.at[0].is_command = is_slash || starts_with(text, "<bash-input>");
+	if (is_slash || is_shell)
+		buf_printf(&typed, "%s%.*s%s%.*s", is_shell ? "!" : "", (int)name.len, name.ptr,
+		           args.len ? " " : "", (int)args.len, args.ptr);
+	else
+		add_without_paste_tags(text, &typed);
+	transcript_prompt(t, at, buf_str(&typed));
+	t->turns.at[0].is_command = is_slash || is_shell;
 }
 
 static void read_user(struct transcript *t, const json_t *row, int64_t at)
@@ -124,7 +143,7 @@ static void read_attachment(struct transcript *t, const json_t *attachment, int6
 
 	if (json_get_is(attachment, "type", "queued_command") &&
 	    json_get_is(attachment, "commandMode", "prompt"))
-		transcript_prompt(t, at, text);
+		read_prompt(t, at, text);
 }
 
 static void read_assistant(struct transcript *t, const json_t *row, int64_t at)

@@ -183,7 +183,8 @@ static int read_column(const struct region *r, struct dialog *out)
 	}
 	int x = viewport_skip(r->v, marked, indent(r, marked) + 1), top = marked;
 
-	if (!is_inside(r, marked) || x >= r->right)
+	/* In the first column, a dot begins an entry of the conversation. */
+	if (!is_inside(r, marked) || x >= r->right || viewport_code(r->v, marked, 0) == U'●')
 		return -1;
 	while (is_inside(r, top - 1) && indent(r, top - 1) == x && marked - top < FOOTER_ROWS)
 		top--;
@@ -253,6 +254,14 @@ static int find_top(const struct region *r, int first_choice)
 	return MAX(top, below_gap);
 }
 
+/* What follows "[x] ", or the label if it has no such box. */
+static const char *skip_checkbox(const char *label)
+{
+	const char *end = *label == '[' ? strstr(label, "] ") : NULL;
+
+	return end && end - label <= UTF8_MAX ? end + 2 : label;
+}
+
 /* The question is the last paragraph with a question mark, up to that mark; else the first. */
 static void read_text(const struct region *r, int first_choice, struct dialog *out)
 {
@@ -274,8 +283,8 @@ static void read_text(const struct region *r, int first_choice, struct dialog *o
 			text_set_line(out->question, sizeof out->question, words);
 		paragraph = text.len;
 	}
-	text_set_line(out->text, sizeof out->text, buf_bytes(&text));
-	buf_puts(&text, out->choices[0].label);
+	text_set_question(out->text, sizeof out->text, buf_bytes(&text));
+	buf_puts(&text, skip_checkbox(out->choices[0].label));
 	text_match_letters(buf_bytes(&text), &letters);
 	for (size_t i = 0; i < text.len; i++) /* `rm ./build` is not `rm /build` */
 		if (isgraph(text.ptr[i]))
@@ -283,11 +292,33 @@ static void read_text(const struct region *r, int first_choice, struct dialog *o
 	out->hash = hash_bytes(buf_bytes(&letters));
 }
 
+/* The last page of a form repeats the answers, and has only a hint to submit them. */
+static int read_review(const struct region *r, struct dialog *out)
+{
+	for (int y = r->bottom; r->frame_x >= 0 && y > r->bottom - BUTTON_ROWS; y--)
+		if (viewport_row_has(r->v, y, "Enter to submit ·") ||
+		    (viewport_row_has(r->v, y, "enter submit") &&
+		     !viewport_row_has(r->v, y, "select"))) {
+			out->choices[out->count++] = (struct dialog_choice){ 1, "Submit", "Enter" };
+			return y;
+		}
+	return -1;
+}
+
+/* Choosing in a list of checkboxes only ticks one. The right arrow leads to the form's next page.
+ */
+static void add_next_page(struct dialog *d)
+{
+	if (skip_checkbox(d->choices[0].label) != d->choices[0].label &&
+	    d->count < DIALOG_CHOICES_MAX)
+		d->choices[d->count++] = (struct dialog_choice){ 0, "Next", "Right" };
+}
+
 bool dialog_read(const struct viewport *v, struct dialog *out)
 {
-	static int (*const READERS[])(const struct region *, struct dialog *) = { read_buttons,
-		                                                                  read_numbered,
-		                                                                  read_column };
+	static int (*const READERS[])(const struct region *,
+	                              struct dialog *) = { read_buttons, read_numbered, read_column,
+		                                           read_review };
 	const struct region r = find_region(v);
 
 	for (size_t i = 0; i < COUNT(READERS); i++) {
@@ -296,6 +327,7 @@ bool dialog_read(const struct viewport *v, struct dialog *out)
 
 		if (first_choice >= 0) {
 			read_text(&r, first_choice, out);
+			add_next_page(out);
 			return true;
 		}
 	}
@@ -366,7 +398,8 @@ int dialog_find_text(const struct dialog *d)
 	for (int i = d->count; i-- > 0;)
 		if (starts_with_any(d->choices[i].label,
 		                    WORDS("Type something", "Type your own answer",
-		                          "Enter a custom value", "None of the above")))
+		                          "Enter a custom value", "None of the above",
+		                          "Tell Claude what to change")))
 			return i;
 	return -1;
 }

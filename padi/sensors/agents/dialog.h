@@ -24,6 +24,7 @@ struct dialog {
 	struct dialog_choice {
 		int number; /* as shown; if none is, counted from 1 */
 		char label[LINE_SIZE];
+		const char *key; /* if it is no row of the list, the key that takes it; else NULL */
 	} choices[DIALOG_CHOICES_MAX];
 	int count;    /* 0 if no choices could be read */
 	int selected; /* an index; -1 if that cannot be told */

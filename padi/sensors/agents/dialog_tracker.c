@@ -7,7 +7,7 @@
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
 
-enum { REDRAW_MS = 5000 };
+enum { REDRAW_MS = 5000, SETTLING_MS = 2000 };
 
 /* Of several tool calls at once, the files name the last while the dialog asks about the first. So
  * their question counts only if the dialog shows its subject. */
@@ -62,7 +62,10 @@ void dialog_tracker_update(struct dialog_tracker *d, const struct dialog_evidenc
 	/* A program redraws some time after a resize, and may then show less of the same dialog. */
 	bool is_rewrapped = d->inputs_at_resize == inputs + 1 && e->signal == d->signal &&
 	                    clock_now_ms() - d->resized_ms < REDRAW_MS;
-	bool is_same = d->dialog && (now.hash == d->dialog->hash || is_rewrapped) &&
+	/* Gemini CLI lays a tall dialog out again just after it has first drawn it. */
+	bool is_settling = d->dialog && inputs == d->inputs && e->signal == d->signal &&
+	                   clock_now_ms() - d->dialog->shown_ms < SETTLING_MS;
+	bool is_same = d->dialog && (now.hash == d->dialog->hash || is_rewrapped || is_settling) &&
 	               (e->signal == d->signal || inputs == d->inputs);
 
 	now.shown_ms = is_same ? d->dialog->shown_ms : clock_now_ms();

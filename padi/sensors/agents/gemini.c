@@ -57,9 +57,18 @@ static void read_row(struct transcript *t, const json_t *row)
 	int64_t at = json_get_time(row, "timestamp");
 	AUTO(freep) char *text = transcript_content_text(json_get(row, "content"));
 
-	if (streq(type, "user") && *text && !starts_with(text, "<session_context>")) {
+	if (streq(type, "user") && starts_with(text, "System: Potential loop detected")) {
+		transcript_tool_result(
+		        t, at); /* Gemini CLI's own words, with which the turn goes on */
+	} else if (streq(type, "user") && *text && !starts_with(text, "<session_context>")) {
 		if (!t->facts.prompted && t->opened_at) /* else the start was skipped */
 			TEXT_SET_LINE(t->first_prompt, json_get_text(row, "id"));
+		char *attached = strstr(text, "\n--- Content from referenced files ---");
+
+		while (attached && attached > text && attached[-1] == '\n')
+			attached--;
+		if (attached)
+			*attached = 0;
 		transcript_prompt(t, at, text);
 	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = false;

@@ -32,6 +32,17 @@ static void choose_source(const struct screen_evidence *e, const struct transcri
 		           out);
 }
 
+/* A report has a command as one line, while the files have its line breaks. */
+static bool is_same_but_for_breaks(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, " ⏎");
+		b += strspn(b, " ⏎");
+		if (!*a || *a != *b)
+			return *a == *b;
+	}
+}
+
 void state_decision_make(const struct screen_evidence *e, const struct transcript_facts *files,
                          struct state_decision *out)
 {
@@ -52,7 +63,8 @@ void state_decision_make(const struct screen_evidence *e, const struct transcrip
 	if (out->state != AGENT_AWAITING_USER)
 		return;
 	/* The open tool call in the files says more than the dialog's heading does. */
-	if (*files->request && (!*out->question || (e->controls.implies_turn && !*e->status.app)))
+	if (*files->request && (!*out->question || (e->controls.implies_turn && !*e->status.app) ||
+	                        is_same_but_for_breaks(out->question, files->request)))
 		TEXT_SET_LINE(out->question, files->request);
 	if (!*out->question)
 		TEXT_SET_LINE(out->question, e->controls.question);

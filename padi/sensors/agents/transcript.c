@@ -79,7 +79,8 @@ static void note_event(struct transcript *t, int64_t at, bool in_turn)
 
 void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 {
-	/* The time identifies the turn, so prompts from one millisecond are spread over the next. */
+	/* The time identifies the turn, so prompts from one millisecond are spread over the next.
+	 */
 	if (at <= t->facts.prompt_at && t->facts.prompt_at - at < TRANSCRIPT_TURNS)
 		at = t->facts.prompt_at + 1;
 	/* A prompt that is typed during a turn may take it over. */
@@ -137,7 +138,7 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 	char *request = *question ? xasprintf("answer: %s", question)
 	                          : xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
 
-	TEXT_SET_LINE(t->facts.request, request);
+	text_set_question(t->facts.request, sizeof t->facts.request, bytes_of(request));
 	count_tasks(t, json_get(input, "todos"));
 	count_tasks(t, json_get(input, "plan"));
 }

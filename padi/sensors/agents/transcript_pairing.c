@@ -132,7 +132,8 @@ static void offer_by_switch(struct transcript_pairing *p, struct transcript *t, 
 	        score_screen(p, t, (opened && *current->facts.id) || titled ? 1 : TEXT_MATCH_MIN);
 
 	/* Another terminal has just begun it, and may have the same title. */
-	bool is_new_elsewhere = f->prompted && !*t->parent && opened && f->prompt_at >= t->opened_at;
+	bool is_new_elsewhere =
+	        f->prompted && !*t->parent && opened && f->prompt_at >= t->opened_at;
 
 	if (streq(f->id, current->facts.id) || ((elsewhere || is_new_elsewhere) && !shown))
 		return;
@@ -239,10 +240,11 @@ bool transcript_pairing_decide(struct transcript_pairing *p)
 	struct agent_files *af = p->files;
 	unsigned score = p->by_turn.score;
 	/* A short turn may pass unseen, so the delay counts from the last Enter too. */
-	bool is_due = score & TURN_ON_TIME_AND_SHOWN ||
-	              (turn_start_age_ms(af->input.turn) >= WEAK_MATCH_DELAY_MS &&
-	               (score & TURN_PROMPT_SHOWN ||
-	                llabs(clock_epoch_ms() - af->input.window.acted_at) >= WEAK_MATCH_DELAY_MS));
+	bool is_due =
+	        score & TURN_ON_TIME_AND_SHOWN ||
+	        (turn_start_age_ms(af->input.turn) >= WEAK_MATCH_DELAY_MS &&
+	         (score & TURN_PROMPT_SHOWN ||
+	          llabs(clock_epoch_ms() - af->input.window.acted_at) >= WEAK_MATCH_DELAY_MS));
 	/* Timing alone does not replace a conversation, because not every turn has a prompt. */
 	bool is_enough = !*af->transcript.facts.id || score & TURN_PROMPT_SHOWN;
 
