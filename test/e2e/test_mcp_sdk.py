@@ -101,6 +101,13 @@ def supervise_an_agent(sdk, repo):
     assert met["agent"]["state"] == "awaiting_user"
     assert [agent["id"] for agent in sdk.call("agent_inbox")["agents"]] == [worker]
     until(lambda: "asking" in [e["kind"] for e in sdk.call("watch_next", name="fleet", **TIMEOUT)["met"]["events"]])
+    assert sdk.call("agent_answer", id=worker, choice="2", dialog=met["agent"]["dialog"]["id"])["choice"] == "Blue"
+    assert sdk.call("agent_ask", id=worker, text="mock:write=made mock:tool", queue=True)["result"] == "queued"
+    sdk.call("wait_agentState", id=worker, until=["awaiting"], **TIMEOUT)
+    assert sdk.call("agent_interrupt", id=worker) == {"id": worker, "interrupted": True, "turn": 3}
+    assert [turn["outcome"] for turn in sdk.call("agent_turns", id=worker)["turns"]] == ["done", "done", "interrupted"]
+    assert "+++ b/made" in sdk.call("agent_diff", id=worker, turn=3)["patch"]
+    assert sdk.call("terminals_list", brief=True)["terminals"][0]["state"] == "active"
     assert sdk.call("watch_close", name="fleet") == {}
     assert [record["agent"]["kind"] for record in sdk.call("terminals_list")["terminals"]] == ["claude-code"]
     assert {record["state"] for record in sdk.call("terminals_list", all=True)["terminals"]} == {"active", "exited"}

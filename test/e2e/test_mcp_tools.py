@@ -12,8 +12,8 @@ from watching import StubAgent
 
 NOBODY = "00000000-0000-4000-8000-000000000000"
 MUTATING = {"lifecycle_create", "lifecycle_sendInput", "lifecycle_kill", "lifecycle_exec", "agent_ask", "watch_open",
-            "watch_close"}
-READING = {"result_more",
+            "watch_close", "agent_answer", "agent_interrupt"}
+READING = {"result_more", "agent_turns", "agent_diff",
            "terminals_list", "screen_text", "screen_image", "screen_history", "screen_grep", "wait_outputSettled",
            "wait_agentState", "wait_outputMatch", "wait_exit", "watch_next", "agent_inbox", "git_getStatus",
            "git_getDiff", "fs_listAll", "fs_readFile"}

@@ -128,7 +128,7 @@ def test_an_agent_without_a_prompt_starts_afresh_and_one_that_was_quit_not_at_al
     assert kolu.json("wake", terminal)["agent"]["state"] == "waiting"
     assert "--resume" not in agents.events("start")[-1]["argv"]
 
-    agents.submit(terminal, "mock:quit")
+    agents.submit(terminal, "/exit")
     until(lambda: not agents.agent(terminal))
     asleep = kolu.json("sleep", terminal)
     assert "restoreTarget" not in asleep and "claude" in asleep["lastAgentCommand"]

@@ -125,7 +125,7 @@ def test_the_copy_goes_when_the_terminal_leaves_the_conversation(kolu, agents):
     second = until(lambda: (session := agents.agent(terminal).get("sessionId")) != first and session)
     until(lambda: copied(kolu, terminal, second))
     assert not transcripts(kolu.machine, first)
-    agents.submit(terminal, "mock:quit")
+    agents.submit(terminal, "/exit")
     until(lambda: not copy_folder(kolu, terminal).exists())
 
 

@@ -45,7 +45,8 @@ static bool is_rule(const struct region *r, int y)
 
 static bool is_inside(const struct region *r, int y)
 {
-	return y >= 0 && (r->frame_x < 0 || is_side(viewport_code(r->v, y, r->frame_x)));
+	return y >= 0 && y < r->v->rows &&
+	       (r->frame_x < 0 || is_side(viewport_code(r->v, y, r->frame_x)));
 }
 
 /* The first column with text; r->right for a blank row. */
