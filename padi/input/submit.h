@@ -39,7 +39,7 @@ struct submit_guard {
 	/* For a prompt to an agent. It is asked again until it agrees. */
 	bool (*may_enter)(struct terminal *t, int64_t token, struct bytes prompt);
 };
-void submit_set_guard(const struct submit_guard *guard);
+void submit_set_guard(const struct submit_guard *wanted);
 /* Whether an agent is, or may be, about to show itself. */
 bool submit_expects_agent(const struct input_snapshot *snap);
 

@@ -546,9 +546,11 @@ static void step_wake(void *context)
 
 	if (is_deferred && w->directory_is_back)
 		terminal_observe(t);
-	if (is_queued && awaits_neighbour(w, t))
+	if (is_queued && awaits_neighbour(w, t)) {
 		timer_start(&w->timer, POLL_MS);
-	else if (is_queued && !terminal_is_active(t))
+		return;
+	}
+	if (is_queued && !terminal_is_active(t))
 		begin_spawn(w, t);
 	else if (is_deferred && !w->directory_is_back)
 		await_directory(w, t);

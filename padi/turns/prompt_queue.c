@@ -41,7 +41,7 @@ static void check_saved(void *context)
 
 	if (!a->failure.kind && !k)
 		error_set(&a->failure, ERR_GONE, "terminal %.8s has been removed", a->listener.id);
-	if (!a->failure.kind && k->saved_changes < a->changes) {
+	if (!a->failure.kind && k && k->saved_changes < a->changes) {
 		tracker_save(k);
 		if (k->is_saving)
 			return;

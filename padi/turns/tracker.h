@@ -70,7 +70,7 @@ struct tracker_events {
 	void (*describe)(const struct tracker *k, struct pack *out); /* adds to the Record */
 };
 /* Read the stored states. This blocks. */
-void trackers_load(const struct tracker_events *events);
+void trackers_load(const struct tracker_events *wanted);
 /* NULL if the terminal has never had an agent, or if t is NULL. */
 struct tracker *tracker_of(const struct terminal *t);
 /* Makes one if need be. */

@@ -7,7 +7,7 @@
 #include "padi/input/sender.h"
 #include "padi/input/typing_encoder.h"
 #include "padi/sensors/agents/adapter.h"
-#include "padi/sensors/agents/dialog.h"
+#include "padi/sensors/agents/dialog_choices.h"
 #include "padi/verbs/handlers.h"
 
 enum {
@@ -170,10 +170,10 @@ static int await_closing(struct answer_request *r, const struct input_snapshot *
 	struct sender *s = &r->sender;
 	const struct store_receipt *last = &s->sent[s->writes - 1];
 	int64_t since_ms = snap->now_ms - last->monotonic_ms;
-	bool has_reacted =
-	        is_open && ((r->choice >= 0 && r->choice == dialog_find_text(&r->dialog)) ||
-	                    memcmp(snap->agent->dialog->choices, r->dialog.choices,
-	                           sizeof r->dialog.choices) != 0);
+	bool has_reacted = is_open && r->choice >= 0 &&
+	                   (r->choice == dialog_find_text(&r->dialog) ||
+	                    !streq(snap->agent->dialog->choices[r->choice].label,
+	                           r->dialog.choices[r->choice].label));
 
 	if (!is_open || (has_reacted && since_ms >= TOGGLE_MS))
 		return reply(r, !is_open);

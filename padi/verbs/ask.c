@@ -174,7 +174,7 @@ static int await_turn(struct sender *s, const struct tracker *k, const struct in
 		return answer_result(s, "timeout", NULL);
 	if (agent_watch_is_pending(snap->observed->agent) || turns_is_catching_up(k))
 		return sender_retry_in(s, POLL_MS);
-	if (!snap->agent)
+	if (!snap->agent || !k)
 		return answer_result(s, "gone", NULL);
 	if (phase == PHASE_WORKING || k->follow.pending.began_ms)
 		return sender_wait(s);

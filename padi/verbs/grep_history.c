@@ -91,8 +91,9 @@ static void append_matches(struct grep_matches *out, struct grep_matches *later,
 	for (size_t i = 0; i < later->count && out->count < most; i++) {
 		struct grep_match *match = &later->items[is_reversed ? later->count - 1 - i : i];
 
-		grep_matches_add(out, (struct grep_match){ out->rows + match->row, match->top_line,
-		                                           match->text });
+		grep_matches_add(out, (struct grep_match){ .row = out->rows + match->row,
+		                                           .top_line = match->top_line,
+		                                           .text = match->text });
 		match->text = NULL;
 	}
 	out->rows += later->rows;

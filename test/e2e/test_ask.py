@@ -61,7 +61,8 @@ def test_waits_for_states(kolu, agents):
     result = json.loads(waiters[1].communicate()[0])
     assert "Which colour?" in result["agent"]["question"]
     plain = kolu.run("wait", terminal, "--until", "awaiting", "--settled", 100, "--snapshot", 2)
-    assert plain.stdout == "   3. Type something else\n esc to cancel\n" and plain.stderr.startswith(f"— {terminal[:8]} awaiting")
+    assert plain.stdout == "   3. Type something else\n esc to cancel\n"
+    assert plain.stderr.startswith(f"— {terminal[:8]} awaiting")
 
     waiter = waiting(kolu, terminal, "--until", "waiting", "--snapshot", 5)
     kolu("sleep", terminal)

@@ -107,7 +107,7 @@ def supervise_an_agent(sdk, repo):
     assert sdk.call("agent_interrupt", id=worker) == {"id": worker, "interrupted": True, "turn": 3}
     assert [turn["outcome"] for turn in sdk.call("agent_turns", id=worker)["turns"]] == ["done", "done", "interrupted"]
     assert "+++ b/made" in sdk.call("agent_diff", id=worker, turn=3)["patch"]
-    assert sdk.call("terminals_list", brief=True)["terminals"][0]["state"] == "active"
+    assert sdk.call("terminals_list", brief=True)["terminals"][0]["state"] == "waiting"
     assert sdk.call("watch_close", name="fleet") == {}
     assert [record["agent"]["kind"] for record in sdk.call("terminals_list")["terminals"]] == ["claude-code"]
     assert {record["state"] for record in sdk.call("terminals_list", all=True)["terminals"]} == {"active", "exited"}

@@ -76,7 +76,7 @@ def test_kill_leaves_no_byte_of_anything_that_a_terminal_held(kolu):
     events = call(kolu, "watch_next", name="q")["met"]["events"]
     assert (asker.id, "secret-errand") in fields_of(events, "id", "intent")
     kolu.crash("padi")
-    texts = {"name", "intent", "attention", "dialog"}
+    texts = {"name", "intent", "attention", "dialog", "turn", "outcome"}
     assert drain(kolu, "q") == [{key: event[key] for key in set(event) - texts} for event in events]
     first = feed.see(kind="terminal", id=program)
     assert Feed(kolu, "--since", first["seq"] - 1).see(kind="terminal", id=program).items() >= {

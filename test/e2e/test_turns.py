@@ -171,7 +171,8 @@ def test_a_program_that_only_reports_has_its_text_and_output_kept(kolu):
 
 def test_a_programs_question_is_answered_with_a_line_and_its_error_is_a_failure(kolu):
     script = r"""printf '\033]7501;state=blocked:app=deploy:msg=%s\a' "$(printf 'Go ahead?' | base64)"; read -r answer
-                 printf '\033]7501;state=error:app=deploy:msg=%s\a' "$(printf "got $answer" | base64)"; read -r answer"""
+                 printf '\033]7501;state=error:app=deploy:msg=%s\a' "$(printf "got $answer" | base64)"
+                 read -r answer"""
     terminal = kolu.create("--", "sh", "-c", script)
     assert kolu.json("wait", terminal, "--until", "awaiting")["agent"]["dialog"]["choices"] == []
     assert "as text" in kolu.refusal("answer", terminal, "yes")
@@ -192,7 +193,8 @@ def test_a_diff_has_commits_and_shell_edits_and_outlasts_the_repositorys_objects
     rebuilt = Repo.new(kolu, "rebuilt")
     rebuilt.sh("echo before >>b")
     terminal = agents.start(cwd=repo.path)
-    run_as_tool(kolu, terminal, "echo one >>a; git mv src/c moved; printf '\\0\\377' >binary; git add -A; git commit -qm 2")
+    run_as_tool(kolu, terminal,
+                "echo one >>a; git mv src/c moved; printf '\\0\\377' >binary; git add -A; git commit -qm 2")
     second = run_as_tool(kolu, terminal, "rm -r docs; chmod +x a; echo x >ignored; head -c 9000000 /dev/zero >huge")
     assert second["changes"] == {"files": 2, "added": 0, "removed": 1, "skipped": ["huge"]}
     assert "left out: huge" in kolu.run("diff", terminal, "--turn", 2).stderr

@@ -1,7 +1,7 @@
 /* Any text as status reports, as a command line, and as what an agent draws. */
 #include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/agent_command.h"
-#include "padi/sensors/agents/dialog.h"
+#include "padi/sensors/agents/dialog_choices.h"
 #include "padi/sensors/agents/osc7501.h"
 #include "proto/screen/row.h"
 #include "test/support/vt_rig.h"

@@ -1,6 +1,7 @@
 #include "padi/sensors/agents/agent_instance.h"
 
 #include "padi/base/text.h"
+#include "padi/sensors/agents/agent_dialog.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
@@ -15,10 +16,6 @@ enum {
 	FAST_POLL_MS = 20,
 	RECENT_MS = 1000,
 	ENTER_MS = 60000,       /* a turn this soon after an Enter was started by that Enter */
-	TYPING_MS = 2500,       /* how long after a key an agent may delay a dialog */
-	DIALOG_GUARD_MS = 300,  /* how long a delayed dialog ignores keys */
-	CLOSING_MS = 5000,      /* how long an answered dialog may take to go */
-	DRAWING_MS = 700,       /* how long a dialog may take to be drawn */
 	RETRY_MS = 5000,        /* how long the screen may not show a retry that goes on */
 	SWITCH_MS = 30000,      /* how long after an action another conversation may appear */
 	SWITCH_SLACK_MS = 1000, /* how far apart the files and the screen may show that switch */
@@ -307,87 +304,6 @@ static int64_t estimate_since(const struct agent_instance *inst)
 	return MIN(MAX(at ? at : inst->last_output_at, inst->started_at), clock_epoch_ms());
 }
 
-/* Claude Code and Codex report that they are blocked, but delay the dialog until typing has paused
- * for a second. An answer before then would go into the input box. */
-static bool is_dialog_delayed(struct agent_instance *inst, const struct store *store)
-{
-	const struct screen_evidence *e = &inst->evidence;
-	int64_t now_ms = clock_now_ms();
-
-	if (!inst->adapter || inst->agent.state == AGENT_AWAITING_USER ||
-	    inst->decision.state != AGENT_AWAITING_USER ||
-	    (e->status.report.state != AGENT_AWAITING_USER &&
-	     e->title_report.state != AGENT_AWAITING_USER))
-		return false;
-	if (now_ms - store->line.typed_ms < clock_env_ms("KOLU_TEST_LATE_DIALOG_MS", TYPING_MS) &&
-	    screen_evidence_box(inst->adapter, store) != AGENT_BOX_UNKNOWN)
-		inst->dialog_delayed_ms = now_ms;
-	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
-}
-
-/* Once it has been answered, a dialog may be erased, or lose its last lines, some time before the
- * agent says that it has closed. drawn has no text if none was found. */
-static bool is_closing(const struct dialog *last, const struct dialog *drawn,
-                       const struct store *store)
-{
-	return last && store->line.entered_ms >= last->shown_ms && drawn->hash != last->hash &&
-	       starts_with(last->text, drawn->text);
-}
-
-/* A report may come a frame before the dialog that it announces, and one dialog may be erased
- * before the next is drawn. The tool call that it is about may be late in the files, too. */
-static bool awaits_drawing(struct agent_instance *inst, const struct viewport *view,
-                           const struct store *store)
-{
-	const struct screen_evidence *e = &inst->evidence;
-	bool lacks_call =
-	        inst->agent.state != AGENT_AWAITING_USER &&
-	        (!*e->status.report.question ||
-	         starts_with(e->status.report.question, "approve ")) &&
-	        !inst->files->facts.in_tool && inst->turn.began_ms &&
-	        (e->status.report.state == AGENT_AWAITING_USER ||
-	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
-	struct dialog drawn;
-	bool is_drawn = view->cells && dialog_read(view, &drawn) && !lacks_call;
-	bool is_going = view->cells && is_closing(inst->dialog.dialog, &drawn, store);
-
-	if (!view->cells || (is_drawn && !is_going)) {
-		inst->undrawn_ms = 0;
-		return false;
-	}
-	if (!inst->undrawn_ms)
-		inst->undrawn_ms = clock_now_ms();
-	if (clock_now_ms() - inst->undrawn_ms >= (is_going ? CLOSING_MS : DRAWING_MS))
-		return false;
-	poll_in(inst, FAST_POLL_MS);
-	return true;
-}
-
-/* A report or a title is sent once for each dialog. Without them, the files count the calls. */
-static void publish_dialog(struct agent_instance *inst, const struct viewport *view,
-                           const struct store *store)
-{
-	const struct screen_evidence *e = &inst->evidence;
-	const struct transcript_facts *f = &inst->files->facts;
-	bool is_signalled = e->status.report.state || e->title_report.state;
-	const struct dialog_evidence evidence = {
-		.process = inst->agent.process,
-		.signal =
-		        is_signalled ? e->signal_offset : (uint64_t)(f->prompt_at + f->tool_calls),
-		.question = inst->decision.question,
-		.is_reported = *e->status.report.question != 0,
-		.view = view->cells ? view : NULL,
-	};
-
-	if (inst->decision.state == AGENT_AWAITING_USER)
-		dialog_tracker_update(&inst->dialog, &evidence, store);
-	else
-		dialog_tracker_clear(&inst->dialog);
-	inst->agent.dialog = inst->dialog.dialog;
-	if (inst->agent.dialog)
-		TEXT_SET_LINE(inst->decision.question, inst->agent.dialog->question);
-}
-
 static void publish_retry(struct agent_instance *inst)
 {
 	const char *shown = inst->evidence.controls.retry;
@@ -499,7 +415,7 @@ bool agent_instance_wants_screen(const struct agent_instance *inst)
 {
 	const struct transcript_facts *f = &inst->files->facts;
 
-	if (inst->undrawn_ms && clock_now_ms() - inst->undrawn_ms < DRAWING_MS)
+	if (agent_dialog_is_being_drawn(inst))
 		return true;
 	return inst->adapter && inst->adapter->needs_polling &&
 	       (inst->decision.state == AGENT_AWAITING_USER ||
@@ -515,7 +431,7 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 	read_evidence(inst, store);
 	state_decision_make(&inst->evidence, &inst->files->facts, &inst->decision);
 	update_screen_text(inst, store);
-	bool delayed = is_dialog_delayed(inst, store);
+	bool delayed = agent_dialog_is_delayed(inst, store);
 	if (delayed) {
 		inst->decision.state = AGENT_TOOL_USE;
 		inst->decision.reason = "it has yet to show the dialog that it has announced";
@@ -524,11 +440,13 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 	publish_facts(inst);
 	if (inst->adapter && inst->decision.state == AGENT_AWAITING_USER)
 		screen_evidence_view(store, &view);
-	bool waits = awaits_drawing(inst, &view, store);
+	bool waits = agent_dialog_awaits_drawing(inst, &view, store);
 
+	if (waits)
+		poll_in(inst, FAST_POLL_MS);
 	waits |= must_wait(inst);
 	if (!waits) {
-		publish_dialog(inst, &view, store);
+		agent_dialog_publish(inst, &view, store);
 		publish_state(inst);
 	}
 	publish_retry(inst);

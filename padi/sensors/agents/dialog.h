@@ -34,12 +34,3 @@ struct dialog {
 bool dialog_read(const struct viewport *v, struct dialog *out);
 /* Add `dialog` to the open map. */
 void dialog_describe(const struct dialog *d, struct pack *out);
-
-/* Each returns the index of a choice, or -1 if there is none of its kind. */
-
-/* The choice that agrees this once, and grants nothing for later. */
-int dialog_find_yes(const struct dialog *d);
-int dialog_find_no(const struct dialog *d);
-/* The choice that takes an answer in the user's own words. */
-int dialog_find_text(const struct dialog *d);
-int dialog_find_number(const struct dialog *d, int64_t number);

@@ -31,13 +31,16 @@ static void choose_question(const struct dialog_evidence *e, struct dialog *d)
 static void make_id(struct dialog_tracker *d, const struct dialog_evidence *e,
                     const struct store *store, struct dialog *dialog)
 {
-	uint64_t parts[] = { (uint64_t)e->process.pid, e->process.start_ticks, e->signal,
-		             (uint64_t)store->line.entered_ms, dialog->hash };
+	unsigned attempt = 0;
 
 	do {
+		AUTO(freep)
+		char *parts = xasprintf("%d %" PRIu64 " %" PRIu64 " %" PRId64 " %" PRIu64 " %u",
+		                        e->process.pid, e->process.start_ticks, e->signal,
+		                        store->line.entered_ms, dialog->hash, attempt++);
+
 		snprintf(dialog->id, sizeof dialog->id, "%012" PRIx64,
-		         hash_bytes((struct bytes){ (uint8_t *)parts, sizeof parts }) >> 16);
-		parts[0]++;
+		         hash_bytes(bytes_of(parts)) >> 16);
 	} while (streq(dialog->id, d->last_id));
 	memcpy(d->last_id, dialog->id, sizeof d->last_id);
 }

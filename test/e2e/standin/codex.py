@@ -107,4 +107,5 @@ class Codex(Agent):
         box = [("  " if i else "› ") + row for i, row in enumerate(rows)]
         if not self.draft:
             box[0] += "\x1b[2mAsk Codex to do anything"
-        return ["• Reconnecting... 2/5 (3s • esc to interrupt)" * self.retrying, *box, "", "  ? for shortcuts"], len(rows), 2 + len(rows[-1])
+        status = "• Reconnecting... 2/5 (3s • esc to interrupt)" * self.retrying
+        return [status, *box, "", "  ? for shortcuts"], len(rows), 2 + len(rows[-1])
