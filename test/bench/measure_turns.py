@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean
 from typing import Any
 
 import msgpack
@@ -16,7 +16,7 @@ from hosts import Kolu, wait_for
 from measure_git import RepoTerminals
 from report import table
 
-FILES, ROUNDS = 50000, 30
+FILES, ROUNDS, PAUSE_MS = 50000, 30, 150
 STANDINS = Path(__file__).resolve().parents[1] / "e2e"
 LAUNCHER = f"""#!{sys.executable} -IS
 import sys
@@ -63,7 +63,9 @@ def snapshots() -> None:
         padi.connect(bench.socket)
 
         def ask(number: int) -> Any:
-            return call(padi, "agent_ask", id=terminal, text=f"mock:write={bench.file(number * 1009 % FILES)}")
+            """The pause keeps the change out of the snapshot at the turn's start."""
+            path = bench.file(number * 1009 % FILES)
+            return call(padi, "agent_ask", id=terminal, text=f"mock:sleep={PAUSE_MS} mock:write={path}")
         ask(0)
         ours, whole, gits = [], [], []
         for number in range(2, ROUNDS + 2):
@@ -74,10 +76,11 @@ def snapshots() -> None:
             gits.append(private_index_ms(bench, bench.file(number * 1009 % FILES)))
 
         kolu.start("echo", ["sh", "-c", "stty raw -echo; exec cat"])
-        echoes = [bench.echo(lambda: None), bench.echo(lambda: call(padi, "agent_ask", id=terminal, text="nothing")),
+        echoes = [bench.echo(lambda: None),
+                  bench.echo(lambda: call(padi, "agent_ask", id=terminal, text=f"mock:sleep={PAUSE_MS}")),
                   bench.echo(lambda: ask(1))]
-    table(f"One file changed among {FILES:,}", ["median / worst ms", "÷ git"], {
-        name: [f"{median(times):.0f} / {max(times):.0f}", f"{median(times) / median(gits):.2f}"] for name, times in (
+    table(f"One file changed among {FILES:,}", ["mean / worst ms", "÷ git"], {
+        name: [f"{mean(times):.1f} / {max(times):.0f}", f"{mean(times) / mean(gits):.2f}"] for name, times in (
             ("kolu's snapshot", ours), ("the turn's end to `ask`'s answer, with its diff", whole),
             ("`git update-index` and `write-tree`", gits))})
     table("Key echo, p50 / p99 µs", ["idle", "during turns that change nothing", "during turns that change a file"],
