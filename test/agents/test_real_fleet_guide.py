@@ -12,5 +12,7 @@ from standins import KINDS
 @pytest.mark.parametrize("name", KINDS)
 def test_the_guides_examples_work(kolu, agents, name, attempt):
     agents.model.meanings = MEANINGS
+    if name == "opencode":  # two that both create its database may fail
+        kolu("kill", agents.start(name))
     output = follow_guide(kolu, agents, agents.project, name)
     assert re.search(r"^parser asks: .*>> ?parser\.c.*\n  1\. ", output, re.M), output

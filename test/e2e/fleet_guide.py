@@ -9,11 +9,12 @@ SCRIPT = "".join(re.findall(r"^```sh\n(.*?)^```", (SOURCE / "docs/fleet.md").rea
 MEANINGS = {"Fix it.": "mock:write=parser.c", "Run the tests.": "mock:tool"}
 PROMPTS = ["Read about the parser.", "Read about the docs.", "Why does the parser test fail?", "Fix it.",
            "Then say what you changed.", "Run the tests.", "Where were we?"]
+SHOW_FAILURE = "trap 'for each in parser docs; do kolu snapshot $each; done' ERR\n"
 
 
 def follow_guide(kolu, agents, project, name, script=SCRIPT):
     """Run the script with that agent, check what came of it, and return its output."""
-    output = run_script(kolu, f"{REPOSITORY}agent={name}\n{script}", project)
+    output = run_script(kolu, f"{REPOSITORY}{SHOW_FAILURE}agent={name}\n{script}", project)
     for expected in [
         r"^parser says: You said: Why does the parser test fail\?$", r"^You said: Fix it\.",
         r"^docs asks: .*touch mock-ran", r"^\w{8} +docs .* question .*touch mock-ran", r"^\w{8} +parser .* finished",

@@ -5,6 +5,7 @@ with the plan and with the agents' own, and the turns' diffs must rebuild each w
 from __future__ import annotations
 
 import json
+import math
 import os
 import random
 import signal
@@ -154,7 +155,8 @@ class Storm:
         with ThreadPoolExecutor(len(self.supervisors) + 1) as pool:
             killer = pool.submit(self.kill_daemons)
             try:
-                for done in [pool.submit(each.supervise, count // len(self.supervisors)) for each in self.supervisors]:
+                share = math.ceil(count / len(self.supervisors))
+                for done in [pool.submit(each.supervise, share) for each in self.supervisors]:
                     done.result()
             finally:
                 self.over.set()

@@ -33,7 +33,7 @@ def test_an_answer_goes_on_from_its_arrows_after_a_restart(kolu, agents):
     assert [answer["choice"] for answer in agents.events("answer")] == ["No"]
 
 
-def test_a_dialog_that_loses_its_last_lines_as_it_closes_is_no_new_one(kolu, agents):
+def test_a_dialog_that_is_slow_to_leave_the_screen_is_no_new_one(kolu, agents):
     terminal = agents.start("opencode", create=("--env", "STANDIN_CLOSE_MS=1000"))
     kolu("ask", terminal, "mock:tool", status=4)
     kolu("answer", terminal, "yes")

@@ -28,13 +28,32 @@ bool agent_dialog_is_delayed(struct agent_instance *inst, const struct store *st
 	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
 }
 
-/* Once it has been answered, a dialog may be erased, or lose its last lines, some time before the
- * agent says that it has closed. drawn has no text if none was found. */
-static bool is_closing(const struct dialog *last, const struct dialog *drawn,
+static bool is_signalled(const struct agent_instance *inst)
+{
+	return inst->evidence.status.report.state || inst->evidence.title_report.state;
+}
+
+/* A report or a title is sent once for each dialog. Without them, the files count the calls. */
+static uint64_t find_signal(const struct agent_instance *inst)
+{
+	const struct transcript_facts *f = &inst->files->facts;
+
+	return is_signalled(inst) ? inst->evidence.signal_offset
+	                          : (uint64_t)(f->prompt_at + f->tool_calls);
+}
+
+/* Once it has been answered, a dialog may be erased before the agent says that it has closed, or
+ * stay on the screen after the files have moved on. */
+static bool is_closing(const struct agent_instance *inst, const struct dialog *drawn,
                        const struct store *store)
 {
-	return last && store->line.entered_ms >= last->shown_ms && drawn->hash != last->hash &&
-	       starts_with(last->text, drawn->text);
+	const struct dialog *last = inst->dialog.dialog;
+
+	if (!last || store->line.entered_ms < last->shown_ms)
+		return false;
+	if (drawn->hash == last->hash)
+		return !is_signalled(inst) && find_signal(inst) != inst->dialog.signal;
+	return !drawn->count;
 }
 
 /* A report may come a frame before the dialog that it announces, and one dialog may be erased
@@ -52,7 +71,7 @@ bool agent_dialog_awaits_drawing(struct agent_instance *inst, const struct viewp
 	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
 	struct dialog drawn;
 	bool is_drawn = view->cells && dialog_read(view, &drawn) && !lacks_call;
-	bool is_going = view->cells && is_closing(inst->dialog.dialog, &drawn, store);
+	bool is_going = view->cells && is_closing(inst, &drawn, store);
 
 	if (!view->cells || (is_drawn && !is_going)) {
 		inst->undrawn_ms = 0;
@@ -68,17 +87,13 @@ bool agent_dialog_is_being_drawn(const struct agent_instance *inst)
 	return inst->undrawn_ms && clock_now_ms() - inst->undrawn_ms < DRAWING_MS;
 }
 
-/* A report or a title is sent once for each dialog. Without them, the files count the calls. */
 void agent_dialog_publish(struct agent_instance *inst, const struct viewport *view,
                           const struct store *store)
 {
 	const struct screen_evidence *e = &inst->evidence;
-	const struct transcript_facts *f = &inst->files->facts;
-	bool is_signalled = e->status.report.state || e->title_report.state;
 	const struct dialog_evidence evidence = {
 		.process = inst->agent.process,
-		.signal =
-		        is_signalled ? e->signal_offset : (uint64_t)(f->prompt_at + f->tool_calls),
+		.signal = find_signal(inst),
 		.question = inst->decision.question,
 		.is_reported = *e->status.report.question != 0,
 		.view = view->cells ? view : NULL,

@@ -90,8 +90,8 @@ class Opencode(Agent):
                          "state": {"status": "running", "input": arguments, "time": {"start": now_ms()}}}
             self.save()
         elif event == "answered" and self.dialog == "permission":
-            self.asked = ""
-            self.draw()
+            self.part["state"]["status"] = "completed"  # before the screen shows it
+            self.save()
         elif event == "result" and self.part:
             self.part["state"]["status"] = "completed"
             self.complete(finish="tool-calls")
