@@ -116,6 +116,12 @@ static int check_line(struct sender *s, struct submission *sub, const struct inp
 	if (box == AGENT_BOX_UNKNOWN && snap->agent && snap->agent->argv.count)
 		return await_box(s, sub, snap, err);
 	sub->no_box_ms = 0;
+	/* In a frame that is half drawn, an earlier prompt can look like the input box. */
+	bool is_untyped = box == AGENT_BOX_DRAFT && !by_person && !by_script;
+
+	sub->untyped_ms = !is_untyped ? 0 : sub->untyped_ms ? sub->untyped_ms : snap->now_ms;
+	if (is_untyped && snap->now_ms - sub->untyped_ms < REACTION_MS)
+		return sender_retry_in(s, POLL_MS);
 	if (box != AGENT_BOX_DRAFT && !by_person && !by_script)
 		return 1;
 	if (by_script && !sub->own_turn) /* a script may build its line in pieces */

@@ -21,6 +21,7 @@ struct submission {
 	bool to_agent, pasted, is_done;
 	int64_t starting_ms; /* when the shell was last busy with its start-up files; else 0 */
 	int64_t no_box_ms;   /* since when the agent has shown no input box; else 0 */
+	int64_t untyped_ms;  /* since when its box has shown text that nobody typed; else 0 */
 	int64_t all_read_ms; /* when the program was last found to have read all; else 0 */
 	int64_t asked_ms;    /* when kaval was last asked about that */
 	/* For a program that only reports its state: whether it would read a line. */

@@ -155,3 +155,13 @@ def test_what_a_shell_command_of_claudes_changes_at_once_is_in_its_diff(kolu, ag
 def test_a_short_command_of_two_lines_is_not_shown_as_one(kolu, agents, name, terminal):
     agents.model.scripts["two"] = lambda results: "ok" if results else shell_call(name, "touch A\ntouch B")
     assert "touch A ⏎ touch B" in kolu.json("ask", terminal, "mock:two", status=4)["dialog"]["question"]
+
+
+def test_a_gemini_whose_empty_conversation_another_has_deleted_still_has_its_turns(kolu, agents):
+    terminal = agents.start("gemini")
+    (chat,) = until(lambda: list(kolu.home.glob(".gemini/tmp/*/chats/*")))
+    agents.start("gemini")
+    until(lambda: not chat.exists())
+    assert kolu.json("ask", terminal, "the first thing")["source"] == "transcript"
+    assert agents.turns(terminal, "reply") == [("You said: the first thing",)]
+    assert kolu.json("sleep", terminal)["restoreTarget"]["kind"] == "fresh"

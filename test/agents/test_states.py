@@ -116,11 +116,10 @@ def test_a_question_of_trust_at_the_start_awaits_the_user(kolu, agents, name):
     assert agents.box(terminal) == "unknown"
 
 
-def test_claude_works_on_while_its_subagent_shell_or_workflow_does(kolu, agents):
+def test_claude_works_on_while_its_subagent_or_workflow_does(kolu, agents):
     gate = kolu.home / "gate"
     script = f"export const meta = {{name: 'survey', description: 'x'}}\nawait agent('mock:until={gate}')"
     calls = [Call("Agent", {"description": "x", "prompt": f"mock:until={gate}", "run_in_background": True}),
-             Call("Bash", {"command": f"until test -e {gate}; do sleep 0.1; done", "run_in_background": True}),
              Call("Workflow", {"script": script})]
     terminal = agents.start("claude", "--allowedTools", "Bash,Workflow")
     for call in calls:

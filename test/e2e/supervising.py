@@ -217,9 +217,9 @@ def test_queued_prompts_go_once_and_in_order_and_hold_after_a_failure(kolu, agen
 
 
 def test_a_power_cut_tells_a_turn_that_was_cut_off_from_an_idle_agent(kolu, agents, repo, name, terminal):
+    kolu("ask", terminal, "before")
     idle = agents.start(name, cwd=kolu.home / "project")
     kolu("ask", idle, "nothing more")
-    kolu("ask", terminal, "before")
     kolu("ask", terminal, "mock:tool", status=4)
     kolu("ask", terminal, "--no-wait", "afterwards")
     kolu.cut_power()

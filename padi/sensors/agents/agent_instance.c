@@ -282,7 +282,7 @@ static void publish_facts(struct agent_instance *inst)
 	set_or_null(&a->model, f->model);
 	set_or_null(&a->summary, inst->adapter ? f->name : status->summary);
 	set_or_null(&a->session_id, f->id);
-	a->resumable = f->prompted;
+	a->resumable = f->prompted && !f->is_unresumable;
 	a->is_new = f->is_new;
 	a->background = MAX(MAX(status->report.background, f->report.background),
 	                    inst->evidence.controls.background);

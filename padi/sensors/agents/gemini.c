@@ -6,7 +6,7 @@
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/file.h"
 
-enum { FOOTER_ROWS = 4, STATUS_ROWS = 12 };
+enum { SHORT_ID_LEN = 8, FOOTER_ROWS = 4, STATUS_ROWS = 12 };
 
 static void read_model_row(struct transcript *t, const json_t *row, const char *text, int64_t at)
 {
@@ -90,12 +90,18 @@ static void read_row(struct transcript *t, const json_t *row)
 	read_times(t, row);
 }
 
+/* Another Gemini CLI that starts in the same directory deletes a file that has had no prompt yet.
+ * It is then written without its first row, and only its name has the start of its id. */
 static bool select_file(struct transcript *t, const char *path)
 {
 	AUTO(json_decrefp) json_t *first = jsonl_first(path);
+	const char *end = strrchr(path, '-') + 1;
+	AUTO(freep) char *short_id = xstrndup(end, strcspn(end, "."));
+	bool is_headless = json_get(first, "type") || json_get(first, "$set");
 
 	return !json_get_is(first, "kind", "subagent") &&
-	       transcript_select_file(t, json_get_text(first, "sessionId"), path);
+	       transcript_select_file(t, is_headless ? short_id : json_get_text(first, "sessionId"),
+	                              path);
 }
 
 static void pair(struct agent_files *af, const char *chats)
@@ -161,7 +167,7 @@ static void read_files(struct agent_files *af)
 	bool followed = t->path;
 	unsigned reopenings = t->reopenings;
 
-	if (chats && !t->path && strlen(cli->conversation) > 8) {
+	if (chats && !t->path && strlen(cli->conversation) > SHORT_ID_LEN) {
 		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", cli->conversation);
 		AUTO(strv_free) struct strv paths = agent_files_glob(chats, named);
 
@@ -177,8 +183,11 @@ static void read_files(struct agent_files *af)
 	}
 	if (chats)
 		pair(af, chats);
-	af->loaded |=
-	        (followed && t->reopenings > reopenings) || t->updated_at > af->proc.started_at;
+	/* If a resume finds nothing to tidy, no row with the time follows. */
+	af->loaded |= (followed && t->reopenings > reopenings) ||
+	              t->updated_at > af->proc.started_at ||
+	              (t->is_reopening && agent_files_mtime(t->path) > af->proc.started_at);
+	t->facts.is_unresumable = strlen(t->facts.id) == SHORT_ID_LEN;
 	t->facts.loading = cli->resumes && !af->loaded;
 }
 

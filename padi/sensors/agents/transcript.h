@@ -18,10 +18,11 @@ struct workflow {
 struct transcript_facts {
 	char id[NAME_SIZE], model[NAME_SIZE], name[LINE_SIZE];
 	bool prompted, in_turn, in_tool;
-	bool is_new;        /* the agent began a new conversation, or rewound all of this one */
-	bool in_background; /* the turn is over, but has left work running */
-	bool loading;       /* the agent has not yet loaded the conversation that it resumes */
-	bool in_dialog;     /* a dialog is open that its OSC 7501 reports do not mention */
+	bool is_new;         /* the agent began a new conversation, or rewound all of this one */
+	bool is_unresumable; /* the agent itself cannot load it again */
+	bool in_background;  /* the turn is over, but has left work running */
+	bool loading;        /* the agent has not yet loaded the conversation that it resumes */
+	bool in_dialog;      /* a dialog is open that its OSC 7501 reports do not mention */
 	char request[QUESTION_SIZE]; /* what a dialog about the open tool call would ask */
 	int64_t prompt_at, changed_at;
 	int64_t tokens, tasks, tasks_done;
