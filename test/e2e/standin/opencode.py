@@ -89,7 +89,7 @@ class Opencode(Agent):
             self.part = {"type": "tool", "tool": "bash" if event == "tool" else event,
                          "state": {"status": "running", "input": arguments, "time": {"start": now_ms()}}}
             self.save()
-        elif event == "answered" and self.dialog == "permission":
+        elif event == "answered" and self.dialog == "permission" and os.environ.get("STANDIN_CLOSE_MS"):
             self.part["state"]["status"] = "completed"  # before the screen shows it
             self.save()
         elif event == "result" and self.part:
