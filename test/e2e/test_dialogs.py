@@ -2,6 +2,7 @@
 import fcntl
 import os
 import termios
+from contextlib import ExitStack
 
 import pytest
 
@@ -25,11 +26,12 @@ def test_an_answer_goes_on_from_its_arrows_after_a_restart(kolu, agents):
     terminal = agents.start()
     kolu("ask", terminal, "mock:tool", status=4)
     pid = agents.events("start")[0]["pid"]
-    with stopped(kolu.record(terminal)["pid"], pid):
-        answerer = kolu.start("answer", terminal, "3")
-        until(lambda: unread_input(pid), "the arrows")
-        kolu.crash("padi")
-    assert answerer.wait() == 0
+    with ExitStack() as outage:  # a new padi would not find an agent that is stopped
+        with stopped(kolu.record(terminal)["pid"]), stopped(pid):  # the shell must never see it stopped
+            answerer = kolu.start("answer", terminal, "3")
+            until(lambda: unread_input(pid), "the arrows")
+            outage.enter_context(kolu.without_padi())
+    assert answerer.wait() == 0, answerer.stderr.read()
     assert [answer["choice"] for answer in agents.events("answer")] == ["No"]
 
 

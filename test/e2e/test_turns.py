@@ -133,7 +133,7 @@ def test_an_agent_that_hangs_with_the_text_unread_gets_no_enter(kolu, agents):
     kolu.env["KOLU_TEST_SEND_STALL_MS"] = "9000"
     terminal = agents.start()
     pid = agents.events("start")[0]["pid"]
-    with stopped(kolu.record(terminal)["pid"], pid):
+    with stopped(kolu.record(terminal)["pid"]), stopped(pid):
         assert "not submitted" in kolu.refusal("send", terminal, "--submit", "touch OOPS")
         os.kill(pid, signal.SIGKILL)
     until(lambda: agents.attention(terminal) == "crashed")
