@@ -189,7 +189,7 @@ static void finish(struct tracker *k, const struct transcript_turns *turns)
 	/* A turn that was cut off is news from now on, however long ago it ended. */
 	if (has_crashed || (k->state.unseen.reason == ATTENTION_CUT_OFF && running))
 		attention_raise(k, has_crashed ? ATTENTION_CRASHED : ATTENTION_CUT_OFF, now, cause);
-	if (has_crashed && k->exit.is_seen)
+	if (has_crashed && agent->is_death_seen)
 		attention_clear(k);
 	if (has_crashed && (agent->is_interactive || agent->has_had_submission)) {
 		text_set(&k->state.death.kind, agent->kind);

@@ -69,7 +69,12 @@ void attention_clear(struct tracker *k)
 
 void attention_note_wake(struct tracker *k)
 {
-	k->exit.is_seen = k->exit.missed_ms;
+	struct followed_agent *agent = &k->state.agent;
+
+	if (agent->process.pid && process_gone(agent->process)) {
+		agent->is_death_seen = true;
+		tracker_mark_changed(k);
+	}
 	if (k->state.unseen.reason == ATTENTION_CRASHED)
 		attention_clear(k);
 }

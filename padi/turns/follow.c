@@ -120,7 +120,7 @@ static void follow_pending(struct tracker *k, const struct agent *a)
 static enum turn_outcome infer_outcome(const struct tracker *k, const struct agent *a,
                                        const struct recent_turn *turn)
 {
-	if (k->follow.was_interrupted)
+	if (turn->is_interrupted)
 		return OUTCOME_INTERRUPTED;
 	if (k->follow.idle_outcome)
 		return k->follow.idle_outcome;
@@ -150,7 +150,8 @@ static int64_t closing_ms(const struct tracker *k, const struct agent *a, const 
 		return MIN(store->ring.last_monotonic_ms + DRAWN_MS, idle_ms + DRAWING_MS);
 	if (!k->follow.has_shown_turn)
 		return idle_ms + STATE_MS;
-	if (k->follow.was_interrupted || (streq(a->source, "status") && !k->follow.idle_outcome))
+	if (turn_state_running(&k->state)->is_interrupted ||
+	    (streq(a->source, "status") && !k->follow.idle_outcome))
 		return idle_ms + INTERRUPTED_END_MS;
 	return idle_ms + (a->session_id ? END_MS : END_MS - START_MS);
 }

@@ -9,7 +9,7 @@
 /* Another terminal's turn in the same checkout leaves its changes in this one's diff too. */
 static void note_sharing(const struct tracker *k, struct recent_turn *turn)
 {
-	const struct tracker *other;
+	struct tracker *other;
 
 	TAILQ_FOREACH(other, &trackers, entry) {
 		struct recent_turn *theirs = other == k ? NULL : turn_state_running(&other->state);
@@ -17,8 +17,10 @@ static void note_sharing(const struct tracker *k, struct recent_turn *turn)
 		if (!k->snapshots.top || other == k ||
 		    !streq_ptr(other->snapshots.top, k->snapshots.top))
 			continue;
-		if (theirs)
+		if (theirs && !theirs->turn.changes.is_shared) {
 			theirs->turn.changes.is_shared = true;
+			tracker_mark_changed(other);
+		}
 		if (theirs || other->state.last.ended_at > turn->turn.started_at)
 			turn->turn.changes.is_shared = true;
 	}
@@ -124,7 +126,6 @@ void turn_close(struct tracker *k, struct recent_turn *recent, enum turn_outcome
 	state->total_tokens += turn->tokens;
 	state->agent.has_had_turn = true;
 	k->follow.idle_ms = 0;
-	k->follow.was_interrupted = false;
 	note_sharing(k, recent);
 	raise_attention(k, turn);
 }

@@ -31,6 +31,7 @@ struct recent_turn {
 	int64_t first_tool_at;
 	int64_t earliest_at; /* the earliest that its prompt can be dated in the transcript */
 	bool is_claimed;     /* kolu has submitted its prompt */
+	bool is_interrupted; /* `kolu interrupt` is ending it */
 	/* Snapshots of the checkout: the last from before it was seen to begin, the first since,
 	 * and the first after its end. */
 	struct tree_snapshot earlier, first, after;
@@ -88,6 +89,7 @@ struct turn_state {
 		bool is_ready;       /* it has started to read its keyboard */
 		bool has_had_turn;
 		bool has_had_submission;
+		bool is_death_seen; /* someone woke it before its end had been judged */
 	} agent;
 	/* The newest turn that has been taken from a transcript. */
 	struct {

@@ -31,6 +31,7 @@ static void encode_turn(const struct recent_turn *t, struct pack *out)
 	pack_int(out, "firstToolAt", t->first_tool_at);
 	pack_int(out, "earliestAt", t->earliest_at);
 	pack_bool(out, "claimed", t->is_claimed);
+	pack_bool(out, "interrupted", t->is_interrupted);
 	encode_snapshot(out, "earlier", &t->earlier);
 	encode_snapshot(out, "first", &t->first);
 	encode_snapshot(out, "after", &t->after);
@@ -45,6 +46,7 @@ static void decode_turn(value *map, struct turn_state *out)
 		                   .first_tool_at = stored_count(map, "firstToolAt"),
 		                   .earliest_at = stored_count(map, "earliestAt"),
 		                   .is_claimed = value_bool(map, "claimed"),
+		                   .is_interrupted = value_bool(map, "interrupted"),
 		                   .earlier = decode_snapshot(value_get(map, "earlier")),
 		                   .first = decode_snapshot(value_get(map, "first")),
 		                   .after = decode_snapshot(value_get(map, "after")) };
@@ -124,6 +126,7 @@ static void encode_agent(const struct followed_agent *a, struct pack *out)
 	pack_bool(out, "ready", a->is_ready);
 	pack_bool(out, "hadTurn", a->has_had_turn);
 	pack_bool(out, "hadSubmission", a->has_had_submission);
+	pack_bool(out, "deathSeen", a->is_death_seen);
 	pack_end(out);
 }
 
@@ -142,6 +145,7 @@ static struct followed_agent decode_agent(value *map)
 		.is_ready = value_bool(map, "ready"),
 		.has_had_turn = value_bool(map, "hadTurn"),
 		.has_had_submission = value_bool(map, "hadSubmission"),
+		.is_death_seen = value_bool(map, "deathSeen"),
 	};
 }
 

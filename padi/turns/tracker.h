@@ -35,13 +35,11 @@ struct tracker {
 		enum turn_outcome idle_outcome; /* as it reported then */
 		int64_t watched_at;             /* since when this padi has followed it */
 		bool is_suspended;              /* as by Ctrl+Z, and its shell has the keyboard */
-		bool was_interrupted;           /* by `kolu interrupt` */
 	} follow;
 	/* For agent_exit.c. */
 	struct {
 		int64_t missed_ms; /* when the agent was found gone; else 0 */
 		bool is_reading;   /* its transcript, for the last time */
-		bool is_seen;      /* someone has woken it meanwhile */
 		bool follows_keys; /* the verdict rests on someone having just typed */
 		enum turn_outcome verdict;
 		int status;

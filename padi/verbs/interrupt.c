@@ -12,6 +12,7 @@ enum {
 	SECOND_PRESS_MS = 150, /* any sooner, two Escapes are read as one key */
 	REPEAT_MS = 3000,
 	DRAWN_MS = 200, /* for the box to be drawn once the turn has ended */
+	SAVE_MS = 1000, /* how long the first key waits for a slow disk */
 	PRESSES_MAX = SENDER_WRITES_MAX - 1,
 };
 
@@ -20,6 +21,7 @@ struct interrupt_request {
 	int64_t number;   /* of the turn; 0 if it has no record */
 	int64_t ended_ms; /* when the turn was found to be over; else 0 */
 	unsigned presses; /* the writes until then */
+	bool has_marked;  /* that turn as interrupted */
 };
 
 static int reply(struct interrupt_request *r)
@@ -80,6 +82,34 @@ static int press_again(struct sender *s, const struct input_snapshot *snap, stru
 	return press(s, snap, adapter ? "Escape" : "C-c");
 }
 
+static void mark_turn(struct interrupt_request *r, struct tracker *k, bool is_interrupted)
+{
+	struct recent_turn *running = turn_state_running(&k->state);
+
+	if (!running || running->turn.number != r->number || r->has_marked == is_interrupted)
+		return;
+	running->is_interrupted = r->has_marked = is_interrupted;
+	tracker_mark_changed(k);
+	tracker_save(k);
+}
+
+/* A program may end an interrupted turn just as it ends any other. So the mark is saved before the
+ * first key, or the next padi could take that turn for a success. */
+static int end_turn(struct interrupt_request *r, struct tracker *k,
+                    const struct input_snapshot *snap, struct error *err)
+{
+	struct sender *s = &r->sender;
+
+	mark_turn(r, k, true);
+	if (!s->writes && k->is_saving && snap->now_ms - s->began_ms < SAVE_MS)
+		return sender_retry_in(s, POLL_MS);
+	int rc = press_again(s, snap, err);
+
+	if (rc < 0)
+		mark_turn(r, k, false);
+	return rc;
+}
+
 static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
 	struct interrupt_request *r = (struct interrupt_request *)s;
@@ -101,12 +131,10 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 	if (!r->number && running && !r->ended_ms)
 		r->number = running->turn.number;
 	/* The agent may go straight on to a prompt that it has kept. That turn is not this one. */
-	if (is_in_turn && !r->ended_ms && (!running || running->turn.number == r->number)) {
-		int rc = press_again(s, snap, err);
-
-		k->follow.was_interrupted = running && rc == 0;
-		return rc;
-	}
+	if (is_in_turn && !r->ended_ms && (!running || running->turn.number == r->number))
+		return end_turn(r, k, snap, err);
+	if (!s->writes) /* the turn has ended by itself */
+		mark_turn(r, k, false);
 	if (!r->ended_ms && running && running->turn.number == r->number)
 		return sender_retry_or_fail(s, "has an agent that has not begun its turn", err);
 	if (!s->writes)

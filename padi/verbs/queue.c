@@ -1,9 +1,9 @@
 /* agent_queue and agent_cancel: the prompts that wait for a terminal's agent. */
-#include "padi/base/disk.h"
 #include "padi/terminal/observe.h"
 #include "padi/turns/prompt_queue.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/turn_wait.h"
 
 static void reply_with_queue(struct call *call, const struct terminal *t)
 {
@@ -27,21 +27,15 @@ static void reply_with_queue(struct call *call, const struct terminal *t)
 }
 
 /* Until the cancellation is saved, a restart would bring the prompt back. */
-static void reply_when_saved(void *context, const struct error *err UNUSED)
+static void reply_after_save(struct call *call, struct terminal *t)
 {
-	struct call *call = context;
-	const struct terminal *t = call_terminal(call);
-	struct tracker *k = tracker_of(t);
+	const struct tracker *k = tracker_of(t);
 
-	if (k)
-		tracker_save(k);
-	if (k && k->is_saving)
-		disk_after(reply_when_saved, call);
-	else if (k && k->failure.kind)
+	if (k->failure.kind)
 		call_fail(call, k->failure.kind,
 		          "the prompt is cancelled, but would come back if padi restarted now: %s",
 		          k->failure.message);
-	else if (t)
+	else
 		reply_with_queue(call, t);
 }
 
@@ -60,5 +54,5 @@ void verb_queue(struct call *call)
 	else if (prompt_queue_cancel(k, value_int(call->args, "ticket", 0), &err) < 0)
 		call_error(call, &err);
 	else
-		reply_when_saved(call, NULL);
+		turn_wait_for_save(call, reply_after_save);
 }

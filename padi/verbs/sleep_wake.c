@@ -10,6 +10,7 @@
 #include "padi/turns/attention.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/turn_wait.h"
 
 struct restore_request {
 	struct call *call;
@@ -50,6 +51,11 @@ void verb_sleep(struct call *call)
 		sleep_terminal(t, reply_with_record, call);
 }
 
+static void wake_and_reply(struct call *call, struct terminal *t)
+{
+	wake_for(call, t, reply_with_record, call);
+}
+
 static void wake_now(void *context, struct kaval_answer *answer UNUSED)
 {
 	struct terminal *t = call_terminal(context);
@@ -59,10 +65,11 @@ static void wake_now(void *context, struct kaval_answer *answer UNUSED)
 	terminal_observe(t);
 	struct tracker *k = turns_update(t);
 
-	/* Whoever wakes a crashed agent by name has seen that it crashed. */
+	/* Whoever wakes a crashed agent by name has seen that it crashed. That is saved first, as
+	 * the next padi would otherwise hold the queue of an agent that runs again. */
 	if (k)
 		attention_note_wake(k);
-	wake_for(context, t, reply_with_record, context);
+	turn_wait_for_save(context, wake_and_reply);
 }
 
 void verb_wake(struct call *call)

@@ -1,5 +1,6 @@
 #include "padi/verbs/turn_wait.h"
 
+#include "padi/base/disk.h"
 #include "padi/connections/kaval.h"
 #include "padi/terminal/observe.h"
 #include "proto/lib/clock.h"
@@ -66,4 +67,28 @@ void turn_wait(struct call *call, turn_waited *then)
 void turn_wait_for_agent(struct call *call, turn_waited *then)
 {
 	hold(call, then, false);
+}
+
+static void on_disk_idle(void *context, const struct error *err UNUSED)
+{
+	AUTO(freep) struct held_call *h = context;
+
+	turn_wait_for_save(h->call, h->then);
+}
+
+void turn_wait_for_save(struct call *call, turn_waited *then)
+{
+	struct terminal *t = call_terminal(call);
+	struct tracker *k = tracker_of(t);
+
+	if (k)
+		tracker_save(k);
+	if (k && k->is_saving) {
+		struct held_call *h = xcalloc(1, sizeof *h);
+
+		*h = (struct held_call){ .call = call, .then = then };
+		disk_after(on_disk_idle, h);
+	} else if (t) {
+		then(call, t);
+	}
 }

@@ -1,10 +1,13 @@
 """Turns that end in odd ways must still get the right outcome, reply and attention, and no prompt may reach a shell.
 supervising.py has the ordinary cases."""
+import os
 import signal
+from contextlib import nullcontext
 
 import pytest
 
-from harness import until
+from disk_faults import Disk
+from harness import kill_and_wait, until
 from standins import Standins
 
 BOT = r"""report() { printf '\033]7501;state=%s:app=bot\a' "$1"; }; report idle; """
@@ -118,3 +121,34 @@ def test_an_ask_ends_when_its_agent_is_suspended(kolu, agents):
     (kolu.home / "go").touch()
     kolu("send", terminal, "--submit", "fg")
     until(lambda: agents.turns(terminal, "prompt", "outcome") == [("mock:until=go", "done")])
+
+
+@pytest.mark.parametrize("died", ["under padi", "while padi was away"])
+def test_a_wake_releases_the_queue_although_padi_is_killed_at_once(kolu, agents, died):
+    disk = Disk(kolu)
+    terminal = agents.start()
+    kolu("send", terminal, "--submit", "mock:until=never")
+    until(agents.received)
+    kolu("ask", terminal, "--no-wait", "next")
+    with disk.slow(100):
+        with kolu.without_padi() if died == "while padi was away" else nullcontext():
+            agents.signal(terminal, signal.SIGKILL)
+            until(lambda: not os.path.exists(f"/proc/{agents.events('start')[0]['pid']}"))
+        padi = kolu.pids()["padi"] if died == "under padi" else None
+        kolu("wake", terminal)
+        disk.repair_and_crash(padi)
+    until(lambda: agents.turns(terminal, "outcome") == [("crashed",), ("done",)], lambda: kolu.record(terminal))
+
+
+def test_an_interrupted_turn_is_no_success_although_padi_is_killed_at_once(kolu, agents):
+    script = BOT + "trap 'report idle; touch got' INT; read -r line; report working; while :; do sleep 0.05; done"
+    terminal = kolu.create("--prompt", "first", "--", "sh", "-c", script)
+    until(lambda: agents.turns(terminal, "outcome") == [("running",)])
+    kolu("ask", terminal, "--no-wait", "saves the running turn")
+    kolu("queue", terminal, "--cancel", 2)
+    padi = kolu.pids()["padi"]
+    interrupt = kolu.start("interrupt", terminal)
+    until((kolu.home / "got").exists)
+    kill_and_wait(padi)
+    assert interrupt.wait() == 0
+    assert agents.turns(terminal, "outcome") == [("interrupted",)]
