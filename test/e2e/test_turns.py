@@ -240,6 +240,21 @@ def test_a_diff_says_when_a_snapshot_was_late_or_the_checkout_shared(kolu, agent
     assert "came late" in kolu.run("diff", one, "--turn", 2).stderr
 
 
+@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_a_turn_that_passes_while_padi_is_away_has_its_diff(kolu, agents, repo, name, earlier):
+    terminal = agents.start(name, cwd=repo.path)
+    for _ in range(earlier):
+        kolu("ask", terminal, "mock:write=b")
+    kolu("ask", terminal, "--no-wait", f"mock:write=a mock:stall={kolu.home}/go")
+    until(lambda: agents.events("stalled"))
+    with kolu.without_padi():
+        (kolu.home / "go").touch()
+        until(lambda: len(agents.events("end")) > earlier)
+    until(lambda: agents.turns(terminal, "outcome") == [("done",)] * (earlier + 1))
+    assert [file["path"] for file in kolu.json("diff", terminal, "--turn", earlier + 1)["files"]] == ["a"]
+
+
 def test_the_oldest_turns_go_when_the_budget_is_spent(kolu, agents):
     kolu.configure("[turns]\nmax_per_terminal = 1M\n")
     terminal = agents.start()
