@@ -9,6 +9,7 @@ enum {
 	FRESH_MS =
 	        2000,   /* a snapshot from this soon before a turn is as good as one at its start */
 	LATE_MS = 5000, /* one from this long after its end is late */
+	CLOCK_SLACK_MS = 50,
 	SKIPPED_MAX = 100,
 };
 
@@ -16,6 +17,7 @@ struct asked_snapshot {
 	struct asked_snapshot *next;
 	int64_t number; /* of its turn; 0 if it has none */
 	bool is_after;
+	int64_t idle_at; /* if it has no turn: an Enter after this time may have begun one */
 };
 
 char *changes_folder(const char *id)
@@ -28,6 +30,17 @@ static void replace(struct tree_snapshot *to, const struct tree_snapshot *from)
 	tree_snapshot_free(to);
 	if (from && from->tree)
 		*to = tree_snapshot_dup(from);
+}
+
+/* Whether a snapshot from between turns may have changes of a turn that has just begun. The one
+ * before it must then stay, or those changes would be in no diff. */
+static bool overlaps_turn(const struct tracker *k, const struct asked_snapshot *request,
+                          const struct tree_snapshot *snapshot)
+{
+	const struct store *store = terminal_store(k->terminal);
+
+	return !request->number && streq_ptr(snapshot->top, k->state.snapshot.top) && store &&
+	       store->line.entered_ms && epoch_ms_of(store->line.entered_ms) >= request->idle_at;
 }
 
 static void on_snapshot(void *context, const struct tree_snapshot *snapshot,
@@ -48,19 +61,21 @@ static void on_snapshot(void *context, const struct tree_snapshot *snapshot,
 		replace(&turn->earlier, &k->state.snapshot);
 		replace(&turn->first, snapshot);
 	}
-	if (snapshot)
+	if (snapshot && !overlaps_turn(k, request, snapshot))
 		replace(&k->state.snapshot, snapshot);
+	else if (snapshot && is_news) /* the one that stays no longer counts as fresh */
+		k->state.snapshot.began_at = 0;
 	if (is_news)
 		tracker_mark_changed(k);
 	else
 		terminal_observe_soon(k->terminal);
 }
 
-static void take(struct tracker *k, int64_t number, bool is_after)
+static void take(struct tracker *k, struct asked_snapshot wanted)
 {
 	struct asked_snapshot *request = xcalloc(1, sizeof *request);
 
-	*request = (struct asked_snapshot){ .number = number, .is_after = is_after };
+	*request = wanted;
 	*(k->snapshots.first ? &k->snapshots.last->next : &k->snapshots.first) = request;
 	k->snapshots.last = request;
 	tree_recorder_take(k->snapshots.recorder, on_snapshot, k);
@@ -77,7 +92,7 @@ void changes_free(struct tracker *k)
 
 bool changes_is_busy(const struct tracker *k)
 {
-	return k->snapshots.first;
+	return k->snapshots.first || k->snapshots.awaits_checkout;
 }
 
 static bool needs_snapshots(const struct tracker *k)
@@ -102,7 +117,7 @@ static bool follow_checkout(struct tracker *k)
 			return k->snapshots.recorder;
 		top = git_watch_version(git).top;
 	}
-	if (streq_ptr(top, k->snapshots.top) || changes_is_busy(k))
+	if (streq_ptr(top, k->snapshots.top) || k->snapshots.first)
 		return true;
 	/* The first save makes the terminal's folder. */
 	if (top && !k->saved_changes && !k->is_loaded && !k->failure.kind)
@@ -113,8 +128,13 @@ static bool follow_checkout(struct tracker *k)
 	changes_free(k);
 	k->snapshots.top = copy;
 	k->snapshots.recorder = copy ? tree_recorder_new(folder, copy) : NULL;
+	/* An earlier padi may have pressed Enter. The Enter that started the agent does not count.
+	 */
+	int64_t idle_at =
+	        MAX(k->state.snapshot.began_at, k->state.agent.started_at + CLOCK_SLACK_MS);
+
 	if (copy && !needs_snapshots(k))
-		take(k, 0, false);
+		take(k, (struct asked_snapshot){ .idle_at = idle_at });
 	return true;
 }
 
@@ -123,7 +143,8 @@ void changes_update(struct tracker *k)
 	const struct store *store = terminal_store(k->terminal);
 	struct recent_turn *turn;
 
-	if (!follow_checkout(k))
+	k->snapshots.awaits_checkout = !follow_checkout(k);
+	if (k->snapshots.awaits_checkout)
 		return;
 	TAILQ_FOREACH(turn, &k->state.turns, entry) {
 		if (turn->stage > STAGE_ENDED)
@@ -133,9 +154,10 @@ void changes_update(struct tracker *k)
 		if (!k->snapshots.recorder)
 			continue;
 		if (!turn->has_asked_first)
-			take(k, turn->turn.number, false);
+			take(k, (struct asked_snapshot){ .number = turn->turn.number });
 		if (!turn->has_asked_after && turn->stage == STAGE_ENDED)
-			take(k, turn->turn.number, true);
+			take(k, (struct asked_snapshot){ .number = turn->turn.number,
+			                                 .is_after = true });
 		turn->has_asked_first = true;
 		turn->has_asked_after = turn->stage == STAGE_ENDED;
 	}
@@ -145,7 +167,7 @@ void changes_update(struct tracker *k)
 	    agent_phase(terminal_agent(k->terminal)) == PHASE_WAITING &&
 	    store->line.typed_ms > MAX(k->snapshots.input_ms, store->line.entered_ms)) {
 		k->snapshots.input_ms = store->line.typed_ms;
-		take(k, 0, false);
+		take(k, (struct asked_snapshot){ .idle_at = epoch_ms_of(store->line.typed_ms) });
 	}
 }
 

@@ -9,7 +9,7 @@
 /* Call it on each update. It moves turns from STAGE_ENDED to STAGE_RECORDED. */
 void changes_update(struct tracker *k);
 void changes_free(struct tracker *k);
-/* Whether a snapshot is under way. */
+/* Whether a snapshot is under way, or waits for the checkout to be known. */
 bool changes_is_busy(const struct tracker *k);
 
 /* The snapshot that a recorded turn's diff starts from, or NULL. This sets whether it is late. */

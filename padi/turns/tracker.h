@@ -50,6 +50,7 @@ struct tracker {
 		char *top;
 		struct asked_snapshot *first, *last; /* those under way */
 		int64_t input_ms;                    /* the latest key that one was asked for */
+		bool awaits_checkout;                /* it is not yet known which to take them of */
 	} snapshots;
 	/* For prompt_queue.c. */
 	struct {

@@ -17,6 +17,8 @@ enum {
 	PREPARE_MS = 3000,
 };
 
+static int64_t started_ms; /* of this padi */
+
 /* Whether the sensors can say which agent the terminal has. */
 static bool is_visible(const struct terminal *t)
 {
@@ -123,6 +125,12 @@ int turns_check_agent(struct terminal *t, struct error *err)
 	return check_no_agent(t, k, true, err);
 }
 
+/* The time in which no padi ran does not count. */
+static bool has_waited_enough(int64_t since_at)
+{
+	return MIN(llabs(clock_epoch_ms() - since_at), clock_now_ms() - started_ms) > PREPARE_MS;
+}
+
 static int may_type(struct terminal *t, bool own_turn, struct error *err)
 {
 	const struct tracker *k = turns_update(t);
@@ -139,8 +147,7 @@ static int may_type(struct terminal *t, bool own_turn, struct error *err)
 	/* The last turn's snapshot must not have changes of this one's. */
 	return !k->follow.pending.began_ms &&
 	       (!last || last->stage > STAGE_ENDED ||
-	        (last->stage == STAGE_ENDED &&
-	         clock_epoch_ms() - last->turn.ended_at > PREPARE_MS));
+	        (last->stage == STAGE_ENDED && has_waited_enough(last->turn.ended_at)));
 }
 
 static bool may_enter(struct terminal *t, int64_t token, struct bytes text)
@@ -151,7 +158,7 @@ static bool may_enter(struct terminal *t, int64_t token, struct bytes text)
 		submitted_add(k, token, text);
 	update(k);
 	const struct submitted_prompt *p = submitted_find(k, token);
-	bool is_overdue = !p || llabs(clock_epoch_ms() - p->typed_at) > PREPARE_MS;
+	bool is_overdue = !p || has_waited_enough(p->typed_at);
 	bool is_saved = p && p->changes <= k->saved_changes;
 
 	if (p && p->ticket && !is_saved)
@@ -184,6 +191,7 @@ void turns_start(void)
 {
 	struct terminal *t;
 
+	started_ms = clock_now_ms();
 	trackers_load(&(struct tracker_events){ on_due, changes_free, describe });
 	submit_set_guard(&(struct submit_guard){ may_type, may_enter });
 	terminals_follow(on_terminal_changed);

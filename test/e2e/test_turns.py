@@ -255,6 +255,20 @@ def test_a_turn_that_passes_while_padi_is_away_has_its_diff(kolu, agents, repo, 
     assert [file["path"] for file in kolu.json("diff", terminal, "--turn", earlier + 1)["files"]] == ["a"]
 
 
+def test_a_snapshot_that_is_still_under_way_at_the_enter_hides_no_change(kolu, repo, agents):
+    disk = Disk(kolu)
+    terminal = agents.start(cwd=repo.path)
+    kolu("ask", terminal, "mock:write=a")
+    until((folder_of(kolu, terminal) / "1.turn").exists)
+    repo.sh("for name in a b docs/e src/c; do echo mine >>$name; done")
+    with disk.slow(60_000):
+        agents.submit(terminal, "mock:write=src/c")
+        until(lambda: len(agents.events("end")) == 2)
+    until(lambda: agents.turns(terminal, "outcome") == [("done",)] * 2)
+    diff = kolu.json("diff", terminal, "--turn", 2)
+    assert "+mock:write=src/c" in diff["patch"] and diff["changes"]["late"]
+
+
 def test_the_oldest_turns_go_when_the_budget_is_spent(kolu, agents):
     kolu.configure("[turns]\nmax_per_terminal = 1M\n")
     terminal = agents.start()
