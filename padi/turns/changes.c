@@ -95,6 +95,13 @@ bool changes_is_busy(const struct tracker *k)
 	return k->snapshots.first || k->snapshots.awaits_checkout;
 }
 
+void changes_trim(struct tracker *k)
+{
+	/* A trim keeps only the latest snapshot. With no began_at, ours is an older one. */
+	if (k->snapshots.recorder && !changes_is_busy(k) && k->state.snapshot.began_at)
+		tree_recorder_trim(k->snapshots.recorder);
+}
+
 static bool needs_snapshots(const struct tracker *k)
 {
 	const struct recent_turn *last = TAILQ_LAST(&k->state.turns, recent_turns);

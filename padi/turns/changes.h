@@ -11,6 +11,8 @@ void changes_update(struct tracker *k);
 void changes_free(struct tracker *k);
 /* Whether a snapshot is under way, or waits for the checkout to be known. */
 bool changes_is_busy(const struct tracker *k);
+/* Every turn has its diff, so the room of older snapshots can be freed. */
+void changes_trim(struct tracker *k);
 
 /* The snapshot that a recorded turn's diff starts from, or NULL. This sets whether it is late. */
 const struct tree_snapshot *changes_choose_start(struct recent_turn *turn);

@@ -136,8 +136,8 @@ static void on_written(void *context, const struct error *err)
 		return;
 	buf_free(&turn->diff);
 	tracker_mark_changed(k);
-	if (k->snapshots.recorder && !TAILQ_NEXT(turn, entry) && !changes_is_busy(k))
-		tree_recorder_trim(k->snapshots.recorder);
+	if (!TAILQ_NEXT(turn, entry))
+		changes_trim(k);
 }
 
 static void start_writing(struct tracker *k, struct recent_turn *turn)

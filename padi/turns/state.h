@@ -113,8 +113,9 @@ struct turn_state {
 	struct {
 		char *id;
 		int64_t since;
-	} dialog;                      /* the latest */
-	struct tree_snapshot snapshot; /* the latest */
+	} dialog; /* the latest */
+	/* The latest. If a later one has overlapped a turn, this stays, with began_at 0. */
+	struct tree_snapshot snapshot;
 	/* What the latest calls led to, for a client that repeats one: a turn's number, or a
 	 * ticket. */
 	struct call_receipt {
