@@ -1,5 +1,6 @@
 #include "padi/turns/attention.h"
 
+#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "padi/db/ui_state.h"
 #include "padi/input/input_snapshot.h"
@@ -21,7 +22,8 @@ struct attention attention_of(const struct tracker *k)
 	if (a && a->retry && k->retry_since)
 		return (struct attention){ ATTENTION_LIMITED, k->retry_since, a->retry };
 	/* An agent that works again has not finished, even before its new turn has a record. */
-	if (!k || (agent_phase(a) == PHASE_WORKING && k->state.unseen.reason == ATTENTION_FINISHED))
+	if (!k || attention_is_pending(k) ||
+	    (agent_phase(a) == PHASE_WORKING && k->state.unseen.reason == ATTENTION_FINISHED))
 		return (struct attention){ 0 };
 	return k->state.unseen;
 }
@@ -59,6 +61,32 @@ void attention_raise(struct tracker *k, enum attention_reason reason, int64_t si
 	k->state.unseen.since = MIN(since, clock_epoch_ms());
 	text_set(&k->state.unseen.detail, *line ? line : NULL);
 	tracker_mark_changed(k);
+}
+
+bool attention_is_pending(const struct tracker *k)
+{
+	return k->settings_reads && k->state.unseen.reason == ATTENTION_FINISHED;
+}
+
+static void add_reply(void *context)
+{
+	AUTO(freep) char *id = context;
+	struct tracker *k = tracker_find(id);
+
+	if (!k || --k->settings_reads || k->state.unseen.reason != ATTENTION_FINISHED)
+		return;
+	const struct recent_turn *last = turn_state_find_turn(&k->state, k->state.last.number);
+	bool has_reply = last && !last->turn.is_output && settings_get(CONFIG_HISTORY_SAVE)->on;
+
+	attention_raise(k, ATTENTION_FINISHED, k->state.unseen.since,
+	                has_reply ? turn_last_message(&last->turn) : NULL);
+}
+
+void attention_raise_finish(struct tracker *k, int64_t since)
+{
+	attention_raise(k, ATTENTION_FINISHED, since, NULL);
+	k->settings_reads++;
+	settings_refresh(add_reply, xstrdup(k->id));
 }
 
 void attention_clear(struct tracker *k)

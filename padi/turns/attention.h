@@ -17,6 +17,10 @@ bool attention_has_unseen_trouble(const struct tracker *k);
 /* detail may be NULL, and is cut to a line. */
 void attention_raise(struct tracker *k, enum attention_reason reason, int64_t since,
                      const char *detail);
+/* The last turn is done. Its detail is the start of its reply, unless [history] save is off: the
+ * events of watches have the detail, and are stored. Until that is known, the finish is pending. */
+void attention_raise_finish(struct tracker *k, int64_t since);
+bool attention_is_pending(const struct tracker *k);
 void attention_clear(struct tracker *k);
 /* Someone is waking the terminal. A crash counts as seen, even one that is still being judged. */
 void attention_note_wake(struct tracker *k);

@@ -1,6 +1,5 @@
 #include "padi/turns/open_close.h"
 
-#include "padi/base/settings.h"
 #include "padi/base/text.h"
 #include "padi/input/input_snapshot.h"
 #include "padi/turns/attention.h"
@@ -24,10 +23,6 @@ static void note_sharing(const struct tracker *k, struct recent_turn *turn)
 		if (theirs || other->state.last.ended_at > turn->turn.started_at)
 			turn->turn.changes.is_shared = true;
 	}
-}
-
-static void ignore(void *context UNUSED)
-{
 }
 
 struct recent_turn *turn_open(struct tracker *k, int64_t started_at)
@@ -54,7 +49,6 @@ struct recent_turn *turn_open(struct tracker *k, int64_t started_at)
 	k->follow.has_shown_turn = k->follow.pending.began_ms;
 	k->follow.pending.began_ms = k->follow.idle_ms = 0;
 	note_sharing(k, turn);
-	settings_refresh(ignore, NULL); /* for raise_attention */
 	/* A turn that the agent begins by itself, as when its background shell ends, shows that
 	 * nobody has looked. A program that only reports its state may have mended its failure. */
 	if (!attention_has_unseen_trouble(k) || !state->agent.is_interactive || follows_enter)
@@ -83,13 +77,12 @@ static enum attention_reason reason_for(const struct turn *turn)
 
 static void raise_attention(struct tracker *k, const struct turn *turn)
 {
-	/* The detail goes into the events of watches, which are stored. */
-	const char *detail = turn->outcome != OUTCOME_DONE           ? turn->error
-	                     : settings_get(CONFIG_HISTORY_SAVE)->on ? turn_last_message(turn)
-	                                                             : NULL;
+	enum attention_reason reason = reason_for(turn);
 
-	if (!attention_has_unseen_trouble(k) || reason_for(turn) > ATTENTION_FINISHED)
-		attention_raise(k, reason_for(turn), turn->ended_at, detail);
+	if (reason == ATTENTION_FINISHED && !attention_has_unseen_trouble(k))
+		attention_raise_finish(k, turn->ended_at);
+	else if (reason > ATTENTION_FINISHED || !attention_has_unseen_trouble(k))
+		attention_raise(k, reason, turn->ended_at, turn->error);
 	tracker_mark_changed(k);
 }
 

@@ -58,7 +58,9 @@ struct tracker {
 		int64_t retry_ms;
 		bool has_missed_agent; /* attention has been raised for the lack of one */
 	} delivery;
-	int64_t retry_since; /* for attention.c: since when the agent has been retrying; else 0 */
+	/* For attention.c. */
+	int64_t retry_since; /* since when the agent has been retrying; else 0 */
+	int settings_reads;  /* those that a finish is waiting for */
 };
 
 extern TAILQ_HEAD(tracker_list, tracker) trackers;

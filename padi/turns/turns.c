@@ -73,14 +73,15 @@ bool turns_is_losing_agent(const struct tracker *k)
 
 bool turns_is_catching_up(const struct tracker *k)
 {
-	return k &&
-	       (agent_exit_is_pending(k) || follow_is_catching_up(k) || complete_is_pending(k));
+	return k && (agent_exit_is_pending(k) || follow_is_catching_up(k) ||
+	             complete_is_pending(k) || attention_is_pending(k));
 }
 
 bool turns_is_between(const struct tracker *k)
 {
 	return k && agent_phase(terminal_agent(k->terminal)) == PHASE_WAITING &&
-	       (follow_is_catching_up(k) || prompt_queue_is_flowing(k, INT64_MAX));
+	       (follow_is_catching_up(k) || attention_is_pending(k) ||
+	        prompt_queue_is_flowing(k, INT64_MAX));
 }
 
 void turns_describe_last(const struct tracker *k, struct pack *out)

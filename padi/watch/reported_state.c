@@ -233,7 +233,7 @@ static unsigned update_turn(struct reported_state *s, const struct terminal *t)
 unsigned reported_state_update(struct reported_state *s, const struct terminal *t, int64_t *due_ms)
 {
 	const struct tracker *k = tracker_of(t);
-	bool is_held = turns_is_between(k) || (k && k->exit.missed_ms);
+	bool is_held = turns_is_between(k) || (k && (k->exit.missed_ms || attention_is_pending(k)));
 	unsigned delta = is_held ? 0 : update_end(s, t);
 
 	if (t) {

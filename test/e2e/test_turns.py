@@ -302,6 +302,18 @@ def test_turns_go_with_kill_and_their_texts_are_not_saved_if_history_is_not(kolu
     assert "save" in kolu.refusal("diff", terminal, "--turn", 1)
 
 
+@pytest.mark.parametrize("save, detail", [("yes", "You said: secret mock:until=go"), ("no", None)])
+def test_a_finish_has_its_reply_only_if_history_is_saved_by_then(kolu, agents, save, detail):
+    terminal = agents.start()
+    call(kolu, "watch_open", name="q")
+    kolu("send", terminal, "--submit", "secret mock:until=go")
+    until(lambda: agents.turns(terminal, "outcome") == [("running",)])
+    kolu.configure(f"[history]\nsave = {save}\n")
+    (kolu.home / "go").touch()
+    (event,) = call(kolu, "watch_next", name="q")["met"]["events"]
+    assert (event["kind"], event["attention"].get("detail")) == ("finished", detail)
+
+
 def test_damage_costs_only_what_was_damaged_and_is_reported(kolu, agents):
     terminal = agents.start()
     for word in ("one", "two"):
