@@ -2,6 +2,7 @@
 
 #include "padi/base/text.h"
 #include "padi/db/turn_files.h"
+#include "padi/input/input_snapshot.h"
 #include "padi/terminal/observe.h"
 #include "proto/lib/clock.h"
 
