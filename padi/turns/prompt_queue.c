@@ -11,7 +11,10 @@
 #include "proto/lib/utf8.h"
 #include "proto/store/receipts.h"
 
-enum { RETRY_MS = 500 };
+enum {
+	RETRY_MS = 500,
+	FIRST_BOX_MS = 10000, /* an agent may say that it waits long before it draws its box */
+};
 
 int prompt_queue_check_text(value *args, struct error *err)
 {
@@ -201,7 +204,8 @@ bool prompt_queue_is_flowing(const struct tracker *k, int64_t queued_by_at)
 		         : agent_due_in_ms(k) > 0;
 	return !obstacle || streq(obstacle, "turn") ||
 	       (streq(obstacle, "dialog") && agent_phase(a) == PHASE_WAITING &&
-	        clock_epoch_ms() - a->since < RETRY_MS);
+	        clock_epoch_ms() - a->since <
+	                (k->state.agent.has_had_turn ? RETRY_MS : FIRST_BOX_MS));
 }
 
 struct delivery {

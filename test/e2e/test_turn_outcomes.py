@@ -152,3 +152,21 @@ def test_an_interrupted_turn_is_no_success_although_padi_is_killed_at_once(kolu,
     kill_and_wait(padi)
     assert interrupt.wait() == 0
     assert agents.turns(terminal, "outcome") == [("interrupted",)]
+
+
+def test_a_wait_outlasts_the_queue_of_an_agent_that_is_slow_to_draw_its_box(kolu, agents):
+    agents.override("gemini", """
+    has_drawn = False
+
+    def draw(self):
+        import time
+
+        if not self.has_drawn:
+            print("\\033]0;◇  Ready (home)\\a", end="", flush=True)
+            time.sleep(2)
+        self.has_drawn = True
+        super().draw()
+""")
+    terminal = kolu.create("--prompt", "first", "--", "gemini")
+    kolu("wait", terminal, "--until", "waiting")
+    assert agents.turns(terminal, "outcome") == [("done",)], kolu.run("queue", terminal).stderr
