@@ -29,8 +29,9 @@ def run(build: str, report: Path, *argv: object) -> Counter[str]:
     """Run a command that writes a JUnit report, and count its tests."""
     report.unlink(missing_ok=True)
     # A run from inside a kolu terminal must not be able to reach the daemons that hold it.
+    kept = ("KOLU_TEST_PATIENCE_S", "KOLU_TEST_ASKS", "KOLU_TEST_PROMPTS", "KOLU_TEST_SEED", "KOLU_CHROMIUM")
     env = {name: text for name, text in os.environ.items()
-           if name in ("KOLU_TEST_PATIENCE_S", "KOLU_CHROMIUM") or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
+           if name in kept or not name.startswith(("KOLU_", "KAVAL_", "PADI_"))}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each worker would compile every test file again
     status = subprocess.call(list(map(str, argv)), cwd=SOURCE, env={**env, "KOLU_BUILD": build})
 
