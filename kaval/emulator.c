@@ -71,9 +71,12 @@ static bool on_pop(void *context, struct bytes *row)
 	return scrollback_pop(&((struct emulator *)context)->history, row);
 }
 
-static void on_clear(void *context)
+static void on_clear(void *context, bool in_frame)
 {
-	scrollback_clear(&((struct emulator *)context)->history);
+	struct emulator *e = context;
+
+	reprint_note_erasure(&e->reprint, e->history.lines, in_frame);
+	scrollback_clear(&e->history);
 }
 
 static struct vt_host callbacks_of(struct emulator *e)
@@ -232,6 +235,7 @@ void emulator_parse(struct emulator *e, int64_t *budget)
 		        e, ring_span(e->store, e->parsed, stop ? stop : e->store->ring.head),
 		        budget);
 		e->changed = true;
+		reprint_note_output(&e->reprint, vt_boundary(e->vt), e->history.lines_ever);
 		if (e->parsed == stop || e->parsed - e->published >= CHECKPOINT_OVERDUE)
 			publish(e);
 		else if (e->awaits_frame_end || e->parsed - e->published >= CHECKPOINT_DUE ||
@@ -384,7 +388,7 @@ void emulator_open(struct emulator *e, struct store *store)
 	store_view_slot(store, store->generation, &view);
 	screen_head_read(view.image, &head);
 	*e = (struct emulator){ .store = store, .cols = head.cols, .rows = head.rows };
-	e->parsed = e->published = view.slot.offset;
+	e->parsed = e->published = e->reprint.erased_offset = view.slot.offset;
 	e->replay_end = store->ring.head;
 	e->withheld_from = e->withheld_end = view.slot.withheld_end;
 	if (!scrollback_open(&e->history, store, &view))
@@ -419,6 +423,7 @@ void emulator_resize(struct emulator *e, unsigned cols, unsigned rows)
 	backlog_make_room(e->store, MAX(vt_image_max(e->cols, e->rows), vt_image_max(cols, rows)));
 	e->cols = cols;
 	e->rows = rows;
+	reprint_note_resize(&e->reprint);
 	publish(e);
 	backlog_make_room(e->store, vt_image_max(cols, rows));
 	ring_note_size(e->store, cols, rows);
@@ -427,6 +432,12 @@ void emulator_resize(struct emulator *e, unsigned cols, unsigned rows)
 void emulator_set_facts(struct emulator *e, const struct facts *facts)
 {
 	vt_learn(emulator_vt(e), facts);
+	e->changed = true;
+}
+
+void emulator_lower_cursor(struct emulator *e, unsigned row)
+{
+	vt_lower_cursor(emulator_vt(e), row);
 	e->changed = true;
 }
 

@@ -3,6 +3,7 @@
  * freed while the terminal is quiet, and loaded from the store again when it is needed. */
 #pragma once
 #include "kaval/cpu_budget.h"
+#include "kaval/reprint.h"
 #include "kaval/scrollback.h"
 #include "kaval/vt/vt.h"
 
@@ -17,6 +18,7 @@ struct emulator {
 	struct store *store;
 	struct vt *vt;
 	struct scrollback history;
+	struct reprint reprint;
 	unsigned cols, rows;
 	uint64_t parsed, published; /* output offsets */
 	bool changed;               /* since the last publication */
@@ -90,6 +92,7 @@ uint64_t emulator_hash(struct emulator *e);
  * by itself. */
 void emulator_resize(struct emulator *e, unsigned cols, unsigned rows);
 void emulator_set_facts(struct emulator *e, const struct facts *facts);
+void emulator_lower_cursor(struct emulator *e, unsigned row);
 
 /* Append the output in [from, to) that viewers may see. from is at least emulator_oldest_offset. */
 void emulator_copy_output(const struct emulator *e, uint64_t from, uint64_t to, struct buf *out);

@@ -9,6 +9,7 @@
 #include "kaval/keeper_restart.h"
 #include "kaval/ring.h"
 #include "kaval/subscription.h"
+#include "kaval/suspend.h"
 #include "kaval/viewer.h"
 #include "proto/endpoint/socket.h"
 #include "proto/endpoint/watchdog.h"
@@ -71,7 +72,7 @@ static void free_terminal(struct terminal *t)
 	output_stop(t);
 	io_event_free(&t->writable);
 	timer_free(&t->compact_timer);
-	timer_free(&t->continue_timer);
+	timer_free(&t->suspend.timer);
 	run_queue_remove(&t->compact_task);
 	emulator_close(&t->emulator);
 	store_unmap(t->store);
@@ -182,6 +183,8 @@ static int receive_one(void)
 		closep(&padi_program);
 		padi_program = fd_take(&fds.fd[0]);
 	}
+	if (packet.type == KEEPER_STOPPED)
+		suspend_note_stop(packet.process.pid, packet.exit_info.value);
 	if (packet.type != KEEPER_TERMINAL)
 		return 0;
 

@@ -9,6 +9,7 @@
 #include "kaval/call_list.h"
 #include "kaval/input.h"
 #include "kaval/ring.h"
+#include "kaval/suspend.h"
 #include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -113,6 +114,8 @@ static int queue_input(struct terminal *t, const struct call *call, struct error
 		            "the program has %zu bytes of input unread; nothing more was sent",
 		            input_queued(t->store));
 	terminal_flush_input(t);
+	if (bytes_equal(data, bytes_of("\x1a")))
+		suspend_note_key(t);
 	call_list_reply(&t->input_waiters);
 	return 0;
 }

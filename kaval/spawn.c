@@ -159,7 +159,8 @@ static int make_spawn_args(value *args, int master)
 		add_string(&file, bytes_of(tty));
 	}
 	struct keeper_spawn_tail tail = { (int32_t)value_int(args, "callerPid", 0),
-		                          (uint32_t)value_int(args, "hiddenArgument", 0) };
+		                          (uint32_t)value_int(args, "hiddenArgument", 0),
+		                          value_bool(args, "jobControl") };
 	buf_add(&file, &tail, sizeof tail);
 	return fd_from_bytes("kolu-recipe", buf_bytes(&file));
 }

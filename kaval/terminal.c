@@ -1,12 +1,8 @@
 #include "kaval/terminal.h"
 
-#include <signal.h>
-
 #include "kaval/input.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/log.h"
-
-enum { CONTINUE_MS = 500 };
 
 struct terminal_list terminals = TAILQ_HEAD_INITIALIZER(terminals);
 
@@ -18,6 +14,27 @@ struct terminal *terminal_find(const char *id)
 		if (streq(t->id, id))
 			break;
 	return t;
+}
+
+struct terminal *call_terminal(struct call *call)
+{
+	AUTO(freep) char *id = value_strdup(call->args, "id");
+	struct terminal *t = terminal_find(id);
+
+	if (t && t->announce_seq)
+		return t;
+	call_fail(call, ERR_UNKNOWN_TERMINAL, "kaval holds no terminal %.8s", id);
+	return NULL;
+}
+
+struct terminal *call_live_terminal(struct call *call)
+{
+	struct terminal *t = call_terminal(call);
+
+	if (!t || !terminal_has_ended(t))
+		return t;
+	call_fail(call, ERR_NOT_ACTIVE, "terminal %.8s has exited", t->id);
+	return NULL;
 }
 
 size_t terminal_count(void)
@@ -55,18 +72,6 @@ void terminal_flush_input(struct terminal *t)
 	terminal_schedule_compaction(t);
 }
 
-static void on_continue_due(void *context)
-{
-	const struct terminal *t = context;
-
-	process_signal(t->fds[KEEPER_FD_PROCESS], SIGCONT);
-}
-
-void terminal_continue_soon(struct terminal *t)
-{
-	timer_start(&t->continue_timer, CONTINUE_MS);
-}
-
 struct terminal *terminal_new(const struct keeper_packet *packet,
                               int fds[static KEEPER_TERMINAL_FDS])
 {
@@ -76,7 +81,6 @@ struct terminal *terminal_new(const struct keeper_packet *packet,
 	t->process = packet->process;
 	for (int i = 0; i < KEEPER_TERMINAL_FDS; i++)
 		t->fds[i] = fd_take(&fds[i]);
-	t->continue_timer = (struct timer){ .fn = on_continue_due, .context = t };
 	TAILQ_INIT(&t->viewers);
 	TAILQ_INSERT_TAIL(&terminals, t, entry);
 

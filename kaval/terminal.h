@@ -22,18 +22,30 @@ struct terminal {
 	bool write_blocked;
 	uint64_t compacted_offset;
 	struct io_event writable;
-	struct timer compact_timer, continue_timer;
+	struct timer compact_timer;
 	struct queued_task compact_task;
 	uint64_t change_seq;        /* orders its latest change for subscribers */
 	struct call *input_waiters; /* a call_list, answered at the next input or the exit */
 	TAILQ_HEAD(, viewer) viewers;
 	/* The viewer that typed last, which sets the size and the colours; or NULL. */
 	struct viewer *active_viewer;
+	int64_t active_token; /* of the last such viewer, which is that again if it attaches again
+	                       */
+	/* For suspend.c. */
+	struct {
+		struct timer timer;
+		int64_t drain_until_ms;
+		bool was_asked;    /* by the suspend key or by SIGTSTP */
+		bool is_suspended; /* a viewer has returned to its shell */
+	} suspend;
 };
 
 extern TAILQ_HEAD(terminal_list, terminal) terminals;
 
 struct terminal *terminal_find(const char *id);
+/* The terminal that a call's `id` names. If there is none, these fail the call and return NULL. */
+struct terminal *call_terminal(struct call *call);
+struct terminal *call_live_terminal(struct call *call);
 size_t terminal_count(void);
 size_t terminal_count_live(void);
 /* Add a terminal that the keeper sent, taking the descriptors. Writes nothing to its store. */
@@ -47,6 +59,4 @@ static inline bool terminal_has_ended(const struct terminal *t)
 
 /* Call it after work that may have allocated memory. */
 void terminal_schedule_compaction(struct terminal *t);
-/* Send SIGCONT shortly, as a root process that suspends itself has no shell to continue it. */
-void terminal_continue_soon(struct terminal *t);
 void terminal_flush_input(struct terminal *t);

@@ -24,7 +24,15 @@ void viewer_free(struct viewer *v)
 	free(v);
 }
 
-static void send_output(struct viewer *v, struct bytes data, bool repaint)
+void viewer_dismiss(struct viewer *v, const char *method, struct pack *params)
+{
+	peer_notify(v->client->peer, method, params, -1);
+	viewer_free(v);
+}
+
+enum output_kind { OUTPUT_MORE, OUTPUT_REPAINT, OUTPUT_RESIZED };
+
+static void send_output(struct viewer *v, struct bytes data, enum output_kind kind)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 
@@ -36,9 +44,22 @@ static void send_output(struct viewer *v, struct bytes data, bool repaint)
 		pack_int(&out, "offset", (int64_t)v->offset);
 	pack_int(&out, "lines", (int64_t)v->lines);
 	pack_int(&out, "typed", (int64_t)v->acknowledged);
-	if (repaint)
+	if (kind == OUTPUT_REPAINT)
 		pack_bool(&out, "repaint", true);
+	if (kind == OUTPUT_RESIZED)
+		pack_int(&out, "cursorRow", vt_cursor_row(v->terminal->emulator.vt));
 	peer_notify(v->client->peer, "output", &out, -1);
+}
+
+/* The first line of history that the viewer lacks, and wants. */
+static uint64_t first_wanted_line(const struct viewer *v)
+{
+	const struct emulator *e = &v->terminal->emulator;
+	uint64_t end = e->history.lines_ever, first = v->is_mirror ? 0 : v->lines;
+
+	if (v->keeps_scrollback && v->lines)
+		first = MAX(first, e->reprint.end_line);
+	return MIN(MAX(first, end - MIN(end, v->max_lines)), end);
 }
 
 static void repaint(struct viewer *v)
@@ -46,15 +67,20 @@ static void repaint(struct viewer *v)
 	struct emulator *e = &v->terminal->emulator;
 	const struct scrollback *h = &e->history;
 	AUTO(buf_free) struct buf history = { 0 }, out = { 0 };
-	uint64_t kept = v->is_mirror ? 0 : MIN(v->lines, h->lines_ever);
+	uint64_t wanted = h->lines_ever - first_wanted_line(v);
 
 	const struct vt *vt = emulator_begin_step(e);
-	store_read_history(e->store, h->blocks, h->count, h->lines_ever - kept, &history);
+	/* The history may end with the first rows of a line that goes on in the screen. A viewer
+	 * that has all the whole lines has those rows too. */
+	if (wanted || !v->lines || v->is_mirror)
+		store_read_history(e->store, h->blocks, h->count, wanted, &history);
+	v->max_lines = UINT64_MAX;
+	v->has_resized = false;
 	vt_paint(vt, buf_bytes(&history), &out);
 	v->shows = SHOWS_STREAM;
 	v->offset = vt_boundary(e->vt);
 	v->lines = h->lines_ever;
-	send_output(v, buf_bytes(&out), true);
+	send_output(v, buf_bytes(&out), OUTPUT_REPAINT);
 	emulator_end_step(e);
 }
 
@@ -64,6 +90,14 @@ static void stream(struct viewer *v, bool all)
 	uint64_t boundary = vt_boundary(emulator_vt(e)), oldest = emulator_oldest_offset(e);
 	AUTO(buf_free) struct buf out = { 0 };
 
+	/* A repaint takes the place of output that would erase the window's scrollback. */
+	if (v->keeps_scrollback && v->offset < e->reprint.erased_offset) {
+		v->shows = SHOWS_NOTHING;
+		if (!all && reprint_left_ms(&e->reprint)) {
+			timer_ensure(&v->picture.timer, reprint_left_ms(&e->reprint));
+			return;
+		}
+	}
 	/* Inside a sequence too long for the ring there is nothing to show until it ends. */
 	if (v->shows != SHOWS_STREAM || v->offset > boundary ||
 	    (v->offset < oldest && (boundary >= oldest || all))) {
@@ -80,7 +114,13 @@ static void stream(struct viewer *v, bool all)
 		v->offset = end;
 		if (end == boundary)
 			v->lines = e->history.lines_ever;
-		send_output(v, buf_bytes(&out), false);
+		send_output(v, buf_bytes(&out), OUTPUT_MORE);
+	}
+	/* Its window has moved rows between the screen and the scrollback, as we have. */
+	if (v->has_resized && v->offset == boundary) {
+		v->lines = e->history.lines_ever;
+		send_output(v, bytes_of(""), OUTPUT_RESIZED);
+		v->has_resized = false;
 	}
 }
 
@@ -117,7 +157,7 @@ static void draw_picture(struct viewer *v, bool at_once)
 	v->picture.cols = e->cols;
 	v->picture.rows = e->rows;
 	v->picture.drawn_ms = clock_now_ms();
-	send_output(v, buf_bytes(&out), first);
+	send_output(v, buf_bytes(&out), first ? OUTPUT_REPAINT : OUTPUT_MORE);
 	emulator_end_step(e);
 }
 
@@ -151,6 +191,21 @@ static bool is_ahead(const struct viewer *v)
 	       (v->cols != e->cols || v->rows != e->rows);
 }
 
+static void show(struct viewer *v, bool all)
+{
+	const struct emulator *e = &v->terminal->emulator;
+
+	if (v->cols == e->cols && v->rows == e->rows && (all || !is_flooded(v)))
+		stream(v, all);
+	else
+		draw_picture(v, all);
+}
+
+void viewer_flush(struct viewer *v)
+{
+	show(v, true);
+}
+
 void viewer_update(struct viewer *v)
 {
 	struct terminal *t = v->terminal;
@@ -158,20 +213,16 @@ void viewer_update(struct viewer *v)
 
 	if (!ended && (peer_busy(v->client->peer) || is_ahead(v)))
 		return;
-	if (v->cols == t->emulator.cols && v->rows == t->emulator.rows && (ended || !is_flooded(v)))
-		stream(v, ended);
-	else
-		draw_picture(v, ended);
+	show(v, ended);
 	terminal_schedule_compaction(t);
 	if (ended) {
 		AUTO(pack_free) struct pack out = { 0 };
 
 		pack_exit(&out, "exit", t->store->exit_info);
-		peer_notify(v->client->peer, "exited", &out, -1);
-		viewer_free(v);
+		viewer_dismiss(v, "exited", &out);
 	} else if (v->typed - v->acknowledged >= VERB_VIEW_WINDOW / 2 &&
 	           input_queued(t->store) < VERB_INPUT_MAX) {
-		send_output(v, bytes_of(""), false);
+		send_output(v, bytes_of(""), OUTPUT_MORE);
 	}
 }
 
@@ -186,6 +237,7 @@ struct viewer *viewer_new(struct terminal *t, struct client *client)
 
 	v->terminal = t;
 	v->client = client;
+	v->max_lines = UINT64_MAX;
 	v->flood.offset = t->emulator.parsed;
 	v->flood.began_ms = clock_now_ms();
 	timer_init(&v->picture.timer, on_frame_due, v);
@@ -219,9 +271,7 @@ unsigned viewers_detach(struct terminal *t)
 	unsigned count = t->store->viewers;
 	struct viewer *v, *next;
 
-	TAILQ_FOREACH_SAFE(v, &t->viewers, entry, next) {
-		peer_notify(v->client->peer, "detached", NULL, -1);
-		viewer_free(v);
-	}
+	TAILQ_FOREACH_SAFE(v, &t->viewers, entry, next)
+		viewer_dismiss(v, "detached", NULL);
 	return count;
 }

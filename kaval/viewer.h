@@ -15,7 +15,13 @@ struct viewer {
 	struct terminal *terminal;
 	struct client *client;
 	unsigned cols, rows;
-	uint64_t lines; /* lines of history that it has been sent */
+	uint64_t lines;     /* lines of history that it has been sent */
+	uint64_t max_lines; /* of history, in its first repaint */
+	/* What it has said of itself; view_attach has the meanings. */
+	bool is_mirror, keeps_scrollback, suspends, answers_pings, switches, changes_host;
+	char within[ID_SIZE]; /* empty if it names no terminal */
+	bool has_resized;     /* and has yet to be told where that has left the cursor */
+	bool is_pinged;       /* and has not answered */
 
 	enum { SHOWS_NOTHING, SHOWS_STREAM, SHOWS_PICTURES } shows;
 	uint64_t offset; /* the output that it has been sent, or that its drawing shows */
@@ -25,7 +31,6 @@ struct viewer {
 		struct buf modes;
 		struct timer timer;
 	} picture;
-	bool is_mirror;
 	struct {
 		bool is_on;
 		uint64_t offset; /* its position when the period began */
@@ -43,7 +48,11 @@ struct viewer {
  * it the terminal's end. Until then it is client->data. */
 struct viewer *viewer_new(struct terminal *t, struct client *client);
 void viewer_free(struct viewer *v);
+/* Send a last notification, whose params may be NULL, and free it. */
+void viewer_dismiss(struct viewer *v, const char *method, struct pack *params);
 void viewer_update(struct viewer *v);
+/* Send all that it has yet to be shown, however busy its connection is. */
+void viewer_flush(struct viewer *v);
 
 /* Send what each viewer can take now; if the terminal has ended, all the rest. */
 void viewers_update(struct terminal *t);

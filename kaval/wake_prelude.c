@@ -25,6 +25,10 @@ static void add_visible(struct bytes image, struct buf *out)
 		add_lines(buf_bytes(&text), out);
 }
 
+static void ignore_clear(void *context UNUSED, bool in_frame UNUSED)
+{
+}
+
 static void ignore_reply(void *context UNUSED, uint64_t end UNUSED, struct bytes answer UNUSED)
 {
 }
@@ -52,7 +56,7 @@ static void add_covered_main_screen(struct bytes image, struct buf *out)
 {
 	AUTO(buf_free) struct buf row = { 0 };
 	const struct vt_host callbacks = {
-		&row, ignore_reply, ignore_range, reserve_row, ignore, pop_nothing, ignore,
+		&row, ignore_reply, ignore_range, reserve_row, ignore, pop_nothing, ignore_clear,
 	};
 	struct vt *vt;
 

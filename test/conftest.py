@@ -12,6 +12,7 @@ from harness import Kolu  # noqa: E402
 from models import Models  # noqa: E402
 from window import Window  # noqa: E402
 from wire_tap import Tap  # noqa: E402
+from xterm_window import xterm_process, xterm_windows  # noqa: E402, F401
 
 
 def pytest_configure(config):

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "clients/cli/streamed_output.h"
-#include "clients/common/json.h"
+#include "proto/wire/json.h"
 
 enum { EVENT_BYTES = 64 * KIB };
 

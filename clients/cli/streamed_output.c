@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "clients/common/json.h"
 #include "proto/lib/utf8.h"
+#include "proto/wire/json.h"
 
 enum { JSON_HELD_BYTES = MIB };
 

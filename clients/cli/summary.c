@@ -118,3 +118,12 @@ const char *summary_line(struct bytes text, size_t max_bytes)
 
 	return join((struct bytes){ text.ptr, len }, "", bytes_of(""), len < text.len ? "…" : "");
 }
+
+size_t summary_count_parked(value *records)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < value_count(records); i++)
+		count += value_is(value_at(records, i), "state", "parked");
+	return count;
+}

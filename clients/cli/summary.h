@@ -16,3 +16,6 @@ const char *summary_choices(value *dialog);
 const char *summary_obstacle(value *result);
 /* The start of a text's first line. */
 const char *summary_line(struct bytes text, size_t max_bytes);
+
+/* Of a list of Records. */
+size_t summary_count_parked(value *records);

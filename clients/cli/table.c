@@ -1,8 +1,6 @@
 #include "clients/cli/table.h"
 
-#include <locale.h>
-#include <wchar.h>
-
+#include "clients/cli/text_line.h"
 #include "clients/common/output.h"
 #include "proto/lib/utf8.h"
 
@@ -26,29 +24,13 @@ void table_add(struct table *t, struct bytes text)
 	buf_byte(&t->cells, '\n');
 }
 
-/* Loading a locale is slow, and the usual cells have no need of one. */
-static size_t width_of_character(uint32_t code)
-{
-	static bool loaded;
-
-	if (code < 0x300 || code == U'—' || code == U'✓' || code == U'✗')
-		return 1;
-	if (!loaded)
-		setlocale(LC_CTYPE, "C.UTF-8");
-	loaded = true;
-	int width = wcwidth((wchar_t)code);
-	return width < 0 ? 1 : (size_t)width;
-}
-
 /* Take the first cell off *cells. */
 static struct bytes next_cell(struct bytes *cells, size_t *width)
 {
-	struct bytes cell = { cells->ptr, 0 };
-	uint32_t code;
+	struct bytes cell = bytes_take_line(cells);
 
-	for (*width = 0; cell.ptr[cell.len] != '\n'; *width += width_of_character(code))
-		cell.len += utf8_decode(bytes_skip(*cells, cell.len), &code);
-	*cells = bytes_skip(*cells, cell.len + 1);
+	cell.len--;
+	*width = text_width(cell);
 	return cell;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "clients/common/duration.h"
+#include "proto/lib/spelling.h"
 #include "proto/screen/screen.h"
 
 static const char DIGITS[] = "0123456789";
@@ -72,6 +73,26 @@ static int set_flag(struct invocation *in, const struct flag *flag, const char *
 	return 0;
 }
 
+static int refuse_flag(const struct command *c, const char *word, struct error *err)
+{
+	const char *name = word + strspn(word, "-");
+	AUTO(freep) char *typed = xstrndup(name, strcspn(name, "="));
+	const struct flag *lists[] = { c ? c->flags : NULL, command_common_flags };
+	struct spelling nearest = spelling_begin(typed);
+	AUTO(buf_free) struct buf hint = { 0 };
+
+	for (size_t i = 0; i < COUNT(lists); i++)
+		for (const struct flag *flag = lists[i]; flag && flag->name; flag++)
+			if (flag->help)
+				spelling_consider(&nearest, flag->name);
+	if (c && c->words.max == WORDS_ANY)
+		buf_puts(&hint, " (put -- before words that start with a dash)");
+	if (nearest.best)
+		buf_printf(&hint, "; did you mean --%s? See", nearest.best);
+	return FAIL(err, ERR_USAGE, "unknown flag %.80s%s%s `kolu %s%s--help`", word,
+	            buf_str(&hint), nearest.best ? "" : "; see", c ? c->name : "", c ? " " : "");
+}
+
 static int take_flag(struct argument_parser *p, const char *word, struct error *err)
 {
 	const struct command *c = p->in->command;
@@ -84,15 +105,42 @@ static int take_flag(struct argument_parser *p, const char *word, struct error *
 		return 0;
 	}
 	if (!flag)
-		return FAIL(err, ERR_USAGE, "unknown flag %.80s%s; see `kolu %s%s--help`", word,
-		            c && c->words.max == WORDS_ANY
-		                    ? " (put -- before words that start with a dash)"
-		                    : "",
-		            c ? c->name : "", c ? " " : "");
+		return refuse_flag(c, word, err);
 	if (!flag->takes && joined)
 		return FAIL(err, ERR_USAGE, "--%s takes no value", flag->name);
 	p->pending = flag->takes && !joined ? flag : NULL;
 	return p->pending ? 0 : set_flag(p->in, flag, joined ? joined : "", err);
+}
+
+static int refuse_verb(const char *word, struct error *err)
+{
+	/* What tmux and other tools call our verbs. */
+	static const char *const OTHER_NAMES[][2] = {
+		{ "new", "create" },
+		{ "new-session", "create" },
+		{ "new-window", "create" },
+		{ "start", "create" },
+		{ "a", "attach" },
+		{ "at", "attach" },
+		{ "switch", "attach" },
+		{ "list-sessions", "ls" },
+		{ "ps", "ls" },
+		{ "rm", "kill" },
+		{ "kill-server", "stop" },
+		{ "capture-pane", "snapshot" },
+		{ "version", "--version" },
+	};
+	struct spelling nearest = spelling_begin(word);
+
+	for (size_t i = 0; command_at(i); i++)
+		spelling_consider(&nearest, command_at(i)->name);
+	for (size_t i = 0; i < COUNT(OTHER_NAMES); i++)
+		if (streq(word, OTHER_NAMES[i][0]))
+			nearest.best = OTHER_NAMES[i][1];
+	if (nearest.best)
+		return FAIL(err, ERR_USAGE, "unknown verb '%.80s'; did you mean `kolu %s`?", word,
+		            nearest.best);
+	return FAIL(err, ERR_USAGE, "unknown verb '%.80s'; see `kolu --help`", word);
 }
 
 static int take_verb(const char *word, struct invocation *in, struct error *err)
@@ -101,7 +149,7 @@ static int take_verb(const char *word, struct invocation *in, struct error *err)
 	if (!in->command && streq(word, "help"))
 		strv_add(&in->given, "help=");
 	else if (!in->command)
-		return FAIL(err, ERR_USAGE, "unknown verb '%.80s'; see `kolu --help`", word);
+		return refuse_verb(word, err);
 	return 0;
 }
 

@@ -53,7 +53,7 @@ const char *command_group_title(size_t index)
 const struct command *command_find(const char *name)
 {
 	for (size_t i = 0; i < count; i++)
-		if (streq(commands[i]->name, name))
+		if (streq(commands[i]->name, name) || streq_ptr(commands[i]->alias, name))
 			return commands[i];
 	return NULL;
 }

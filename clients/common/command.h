@@ -66,7 +66,8 @@ struct command {
 		size_t min, max;
 		bool end_flags; /* the first word starts another program's arguments */
 	} words;
-	unsigned id; /* ID_* bits */
+	const char *alias; /* another name that it answers to */
+	unsigned id;       /* ID_* bits */
 	const char *summary, *details, *example;
 	const struct flag *flags; /* ends at a row without a name */
 	const char *letters;      /* with "o", -o is the first flag whose name starts with o */

@@ -162,16 +162,16 @@ static int connect_socket(const char *path, int64_t deadline_ms, struct error *e
 	              : fd;
 }
 
-bool endpoint_has_saved_terminals(const struct endpoint *e)
+size_t endpoint_count_saved_terminals(const struct endpoint *e)
 {
 	AUTO(freep) char *path = xasprintf("%s/screens", e->root.machine);
 	AUTO(strv_free) struct strv names = { 0 };
+	size_t count = 0;
 
 	file_list(path, &names);
 	for (size_t i = 0; i < names.count; i++)
-		if (*names.items[i] != '.')
-			return true;
-	return false;
+		count += id_valid(bytes_of(names.items[i]));
+	return count;
 }
 
 static bool may_start(const struct endpoint *e, enum starting starting)
@@ -180,7 +180,7 @@ static bool may_start(const struct endpoint *e, enum starting starting)
 	AUTO(freep) char *socket = root_socket_path(root, DAEMON_PADI);
 
 	return starting == START_ALWAYS ||
-	       (starting == START_IF_SAVED && endpoint_has_saved_terminals(e)) ||
+	       (starting == START_IF_SAVED && endpoint_count_saved_terminals(e)) ||
 	       (starting == START_IF_KILLED && socket && access(socket, F_OK) == 0) ||
 	       (starting != START_NEVER &&
 	        (root_holder(root, DAEMON_KEEPER) || root_holder(root, DAEMON_KAVAL)));

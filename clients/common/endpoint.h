@@ -28,11 +28,11 @@ enum starting {
 	START_NEVER,
 	START_IF_TERMINALS, /* only where a keeper or a worker runs */
 	START_IF_KILLED,    /* also where a killed padi has left its socket behind */
-	START_IF_SAVED,     /* as START_IF_TERMINALS, and where endpoint_has_saved_terminals */
+	START_IF_SAVED,     /* as START_IF_TERMINALS, and where any terminal is saved */
 	START_ALWAYS,
 };
-/* Whether the opened root has any saved terminal. */
-bool endpoint_has_saved_terminals(const struct endpoint *e);
+/* How many terminals of the opened root have a saved screen. */
+size_t endpoint_count_saved_terminals(const struct endpoint *e);
 const char *endpoint_starting_name(enum starting starting);
 
 /* Returns a non-blocking socket, or -1; ERR_NOT_RUNNING means that there is no such daemon. A

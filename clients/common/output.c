@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/common/json.h"
 #include "clients/common/sanitize.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
+#include "proto/wire/json.h"
 
 static bool outlives_reader;
 

@@ -198,7 +198,7 @@ static int exchange(struct rpc_client *c, struct bytes requests, int64_t id, int
 	return failed ? -1 : 0;
 }
 
-static int check_hello(struct rpc_client *c, struct error *err)
+int rpc_check_hello(struct rpc_client *c, struct error *err)
 {
 	value *hello = c->hello.body;
 	AUTO(freep) char *build = value_strdup(hello, "build");
@@ -218,23 +218,29 @@ static int check_hello(struct rpc_client *c, struct error *err)
 	return 0;
 }
 
-/* Sending the first request with the hello saves a round trip. It is safe, as a daemon of another
- * version refuses all that follows the hello. */
-static int handshake(struct rpc_client *c, struct bytes first_request, int64_t deadline_ms,
-                     struct error *err)
+void rpc_add_hello(const struct rpc_client *c, struct buf *out)
 {
 	AUTO(pack_free) struct pack args = { 0 };
-	AUTO(buf_free) struct buf requests = { 0 };
 
 	if (!c->any_version)
 		pack_int(&args, "wire", WIRE_VERSION);
 	if (c->read_only)
 		pack_bool(&args, "readOnly", true);
-	message_request(&requests, HELLO_ID, verbs[VERB_HELLO].name, &args);
+	message_request(out, HELLO_ID, verbs[VERB_HELLO].name, &args);
+}
+
+/* Sending the first request with the hello saves a round trip. It is safe, as a daemon of another
+ * version refuses all that follows the hello. */
+static int handshake(struct rpc_client *c, struct bytes first_request, int64_t deadline_ms,
+                     struct error *err)
+{
+	AUTO(buf_free) struct buf requests = { 0 };
+
+	rpc_add_hello(c, &requests);
 	buf_add(&requests, first_request.ptr, first_request.len);
 	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_min_timeout_ms(c->endpoint));
 	if (exchange(c, buf_bytes(&requests), HELLO_ID, deadline_ms, &c->hello, err) == 0 &&
-	    check_hello(c, err) == 0)
+	    rpc_check_hello(c, err) == 0)
 		return 0;
 	rpc_close(c);
 	return -1;

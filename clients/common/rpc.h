@@ -85,3 +85,6 @@ int rpc_receive(struct rpc_client *c, int64_t deadline_ms, struct message *reply
 /* For a client with a loop of its own: read what has arrived into c->reader. Returns 0, or a
  * negative errno: -EAGAIN for nothing, -EPIPE for the end. */
 int rpc_read(struct rpc_client *c);
+/* Append the request that opens a connection, and check its result once that is in c->hello. */
+void rpc_add_hello(const struct rpc_client *c, struct buf *out);
+int rpc_check_hello(struct rpc_client *c, struct error *err);

@@ -1,6 +1,6 @@
 /* catalog.h: how the server describes itself, its tools and its resources. Callers own the JSON. */
 #pragma once
-#include "clients/common/json.h"
+#include "proto/wire/json.h"
 
 /* {capabilities, instructions} */
 json_t *catalog_server(void);

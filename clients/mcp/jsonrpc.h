@@ -1,7 +1,7 @@
 /* jsonrpc.h: MCP's JSON-RPC messages. Each function takes the reference of any json_t that is not
  * const, and returns a new one. */
 #pragma once
-#include "clients/common/json.h"
+#include "proto/wire/json.h"
 
 #define MCP_META(key) "io.modelcontextprotocol/" key
 

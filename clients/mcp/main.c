@@ -37,14 +37,14 @@ static void read_input(struct input *in)
 	}
 }
 
-static bool is_backed_up(const struct session *s)
+static bool is_backed_up(const struct mcp_session *s)
 {
 	return write_queue_size(&s->out) > BACKLOG_MAX;
 }
 
 /* After the end of input, pending calls are still answered, but waits and subscriptions are ended.
  * Returns when to call again. */
-static int64_t expire_waits(struct session *s, const struct input *in)
+static int64_t expire_waits(struct mcp_session *s, const struct input *in)
 {
 	if (!in->ended_ms || in->unread.len || !s->tasks.waits)
 		return INT64_MAX;
@@ -54,7 +54,7 @@ static int64_t expire_waits(struct session *s, const struct input *in)
 	return INT64_MAX;
 }
 
-static int serve(struct session *s, struct endpoint *endpoint, struct error *err)
+static int serve(struct mcp_session *s, struct endpoint *endpoint, struct error *err)
 {
 	static struct pollfd fds[2 + TASKS_RUNNING_MAX];
 	static struct input in;
@@ -91,7 +91,7 @@ static int serve(struct session *s, struct endpoint *endpoint, struct error *err
 	}
 }
 
-static int read_flags(int argc, char **argv, struct invocation *in, struct session *s,
+static int read_flags(int argc, char **argv, struct invocation *in, struct mcp_session *s,
                       struct error *err)
 {
 	int64_t max_bytes = 0;
@@ -126,7 +126,7 @@ static int check_connection(struct endpoint endpoint, struct error *err)
 int main(int argc, char **argv)
 {
 	static struct invocation in;
-	static struct session session;
+	static struct mcp_session session;
 	struct error err;
 
 	signal(SIGPIPE, SIG_IGN);

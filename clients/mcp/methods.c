@@ -57,7 +57,7 @@ static json_t *add_task(const struct method_call *c, struct task_spec spec)
 	               : jsonrpc_error(&c->request, JSONRPC_INTERNAL_ERROR, json_from_error(&err));
 }
 
-static void note_client(struct session *s, const json_t *info)
+static void note_client(struct mcp_session *s, const json_t *info)
 {
 	if (info)
 		s->is_codex = json_has(info, "name", "codex-mcp-client");

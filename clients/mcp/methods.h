@@ -4,7 +4,7 @@
 #include "clients/mcp/session.h"
 
 struct method_call {
-	struct session *session;
+	struct mcp_session *session;
 	struct jsonrpc_request request;
 	struct batch *batch; /* or NULL */
 	size_t size;

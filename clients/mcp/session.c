@@ -7,14 +7,14 @@ enum { BATCH_MAX = 256 };
 /* The one revision that has batches, and the first in which an unknown id is left out. */
 static const char BATCHING_REVISION[] = "2025-03-26", NO_NULL_ID_REVISION[] = "2025-11-25";
 
-void session_init(struct session *s)
+void session_init(struct mcp_session *s)
 {
-	*s = (struct session){ 0 };
+	*s = (struct mcp_session){ 0 };
 	tasks_init(&s->tasks, &s->out);
 }
 
 /* id may be NULL or of any type. */
-static struct jsonrpc_request request_of(const struct session *s, json_t *id)
+static struct jsonrpc_request request_of(const struct mcp_session *s, json_t *id)
 {
 	if (!json_is_string(id) && !json_is_integer(id))
 		id = s->revision && strcmp(s->revision, NO_NULL_ID_REVISION) >= 0 ? NULL
@@ -28,7 +28,8 @@ static json_t *invalid(const struct jsonrpc_request *r, const char *rule)
 }
 
 /* Returns the answer, if there is one yet. */
-static json_t *take_message(struct session *s, json_t *message, struct batch *batch, size_t size)
+static json_t *take_message(struct mcp_session *s, json_t *message, struct batch *batch,
+                            size_t size)
 {
 	const char *method = json_c_string(json_object_get(message, "method"));
 	json_t *id = json_object_get(message, "id");
@@ -57,13 +58,13 @@ static json_t *take_message(struct session *s, json_t *message, struct batch *ba
 	return methods_serve(&(struct method_call){ s, r, batch, size }, method);
 }
 
-static void answer(struct session *s, struct batch *batch, json_t *response)
+static void answer(struct mcp_session *s, struct batch *batch, json_t *response)
 {
 	if (response)
 		write_queue_add(&s->out, batch, response);
 }
 
-static json_t *take_batch(struct session *s, json_t *list, size_t size)
+static json_t *take_batch(struct mcp_session *s, json_t *list, size_t size)
 {
 	struct jsonrpc_request r = request_of(s, NULL);
 	size_t count = json_array_size(list);
@@ -80,7 +81,7 @@ static json_t *take_batch(struct session *s, json_t *list, size_t size)
 	return NULL;
 }
 
-static json_t *refuse_line(const struct session *s, int code, const struct error *err)
+static json_t *refuse_line(const struct mcp_session *s, int code, const struct error *err)
 {
 	struct error ignored;
 	AUTO(json_decrefp) json_t *id = json_parse(buf_bytes(&s->line.id), &ignored);
@@ -89,7 +90,7 @@ static json_t *refuse_line(const struct session *s, int code, const struct error
 	return jsonrpc_error(&r, code, json_from_error(err));
 }
 
-static json_t *take_line(struct session *s)
+static json_t *take_line(struct mcp_session *s)
 {
 	struct buf *text = &s->line.text;
 	struct error err;
@@ -108,7 +109,7 @@ static json_t *take_line(struct session *s)
 	                           : take_message(s, json, NULL, text->len);
 }
 
-void session_take(struct session *s, struct bytes *in)
+void session_take(struct mcp_session *s, struct bytes *in)
 {
 	if (!line_reader_feed(&s->line, in))
 		return;

@@ -4,7 +4,7 @@
 #include "clients/mcp/line_reader.h"
 #include "clients/mcp/task.h"
 
-struct session {
+struct mcp_session {
 	struct line_reader line;
 	struct write_queue out;
 	struct tasks tasks;
@@ -14,6 +14,6 @@ struct session {
 	size_t max_bytes;     /* of a tool's result, if the user has chosen; else 0 */
 };
 
-void session_init(struct session *s);
+void session_init(struct mcp_session *s);
 /* Take up to one line off the front of *in, and act on it if it is whole. */
-void session_take(struct session *s, struct bytes *in);
+void session_take(struct mcp_session *s, struct bytes *in);

@@ -1,6 +1,6 @@
 /* write_queue.h: the lines that wait to be written to the client. */
 #pragma once
-#include "clients/common/json.h"
+#include "proto/wire/json.h"
 
 /* Zero-initialised is empty. */
 struct write_queue {

@@ -1,6 +1,5 @@
 #include "clients/remote/ssh_command.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -89,11 +88,8 @@ static void add_program(struct strv *argv)
 
 static bool make_private_folder(const char *path)
 {
-	struct stat st;
-
 	return strlen(path) <= FOLDER_MAX && !path[strspn(path, PLAIN "/")] &&
-	       (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &st) == 0 &&
-	       S_ISDIR(st.st_mode) && st.st_uid == geteuid() && !(st.st_mode & 077);
+	       file_make_private_folder(path);
 }
 
 /* The prefix of the paths of this host's control socket and cache; NULL if no folder is private. */

@@ -1,8 +1,6 @@
 # kolu-screenshot is the only program that links pango. Without pango, the rest still builds.
 
 $(BUILD)/lib/screenshot.a: $(call objects,clients/screenshot)
-# The reader needs no pango, and its fuzzer finds it here.
-$(BUILD)/lib/cli.a: $(BUILD)/obj/clients/screenshot/cell_grid.o
 
 ifeq ($(shell pkg-config --exists pangocairo 2>/dev/null && echo yes),yes)
 PROGRAMS += $(BUILD)/bin/kolu-screenshot

@@ -1,6 +1,6 @@
 /* typeface.h: text from the system's fonts, each cluster fitted to its cells. */
 #pragma once
-#include "clients/screenshot/cell_grid.h"
+#include "clients/common/cell_grid.h"
 #include "clients/screenshot/geometry.h"
 
 struct typeface;

@@ -3,8 +3,8 @@
  * `kolu mcp` serves each call in a process of its own, so the text is in a shared ring buffer. A
  * cursor names a range of it, and is valid until that range is overwritten or the server ends. */
 #pragma once
-#include "clients/common/json.h"
 #include "clients/common/rpc.h"
+#include "proto/wire/json.h"
 
 /* Make the ring, before any fork. Without this call no cursor is known. */
 int overflow_init(struct error *err);

@@ -1,8 +1,8 @@
 /* resource.h: state that can be read by name and followed: a cell, which is one value, or a
  * collection, which has a value for each key. */
 #pragma once
-#include "clients/common/json.h"
 #include "clients/common/rpc.h"
+#include "proto/wire/json.h"
 
 /* Each reader returns the caller's JSON, or NULL with *err. */
 struct resource {

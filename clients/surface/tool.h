@@ -1,7 +1,7 @@
 /* tool.h: a row of the verb table as a tool, with JSON for its input and its output. */
 #pragma once
-#include "clients/common/json.h"
 #include "clients/common/rpc.h"
+#include "proto/wire/json.h"
 
 /* VERBS if there is no such tool. */
 enum verb_id tool_find(const char *name);

@@ -4,8 +4,8 @@
 #include <event2/keyvalq_struct.h>
 #include <stdarg.h>
 
-#include "clients/common/json.h"
 #include "clients/common/output.h"
+#include "proto/wire/json.h"
 
 /* xterm.js needs inline styles. They can leak nothing, as images and fonts must be our own. */
 #define POLICY                                                                                     \

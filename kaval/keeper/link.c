@@ -128,6 +128,12 @@ static void flush(struct daemon_link *l)
 	poller_want_write(&l->source, keeper_should_retry(rc));
 }
 
+void link_tell_worker(const struct keeper_packet *packet)
+{
+	if (worker.socket >= 0 && worker.sent_ready)
+		keeper_send(worker.socket, packet, NULL, 0);
+}
+
 void link_flush(void)
 {
 	struct keeper_terminal *t;

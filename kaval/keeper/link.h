@@ -5,6 +5,7 @@
  * complete set. */
 #pragma once
 #include "proto/endpoint/root.h"
+#include "proto/keeper/packet.h"
 
 struct link_events {
 	void (*ready)(void);     /* the peer has sent all its terminals */
@@ -25,6 +26,8 @@ bool link_is_ready(enum daemon daemon);
 
 /* Send pending changes on both links, as far as that can be done without blocking. */
 void link_flush(void);
+/* Send a packet that may be lost: it is dropped if the worker cannot take it now. */
+void link_tell_worker(const struct keeper_packet *packet);
 /* Send a daemon's program to the other daemon, which keeps it for a later keeper. The descriptor is
  * borrowed until the next call. */
 void link_share_program(enum daemon daemon, int program);

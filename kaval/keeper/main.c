@@ -9,6 +9,7 @@
 #include "kaval/keeper/link.h"
 #include "kaval/keeper/padi.h"
 #include "kaval/keeper/shutdown_signals.h"
+#include "kaval/keeper/stop_reports.h"
 #include "kaval/keeper/terminals.h"
 #include "kaval/keeper/worker.h"
 #include "proto/endpoint/daemon.h"
@@ -272,6 +273,7 @@ static int start_up(const struct daemon_options *options, struct error *err)
 	           watchdog_step, NULL);
 	watchdog_set_periodic(terminals_any_live());
 	shutdown_listen(stop_for_shutdown);
+	stop_reports_start();
 	link_await_running(&root);
 	ping_systemd();
 	if (link_is_awaited(DAEMON_KAVAL))

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "kaval/keeper/fdstore.h"
+#include "kaval/keeper/job_control.h"
 #include "proto/endpoint/inherit_env_limits.h"
 #include "proto/endpoint/launch.h"
 #include "proto/lib/fd.h"
@@ -112,6 +113,8 @@ static _Noreturn void exec_child(const int *fds, int gate)
 	memcpy(&tail, text.ptr, MIN(text.len, sizeof tail));
 	if (tail.hidden_argument && tail.hidden_argument < args.argument_count)
 		hide_path(&argv[tail.hidden_argument]);
+	if (tail.has_job_control)
+		job_control_enable();
 	launch_reset_process();
 	if (tail.caller)
 		inherit_from(tail.caller);

@@ -198,7 +198,7 @@ void edit_erase_display(struct vt *vt, unsigned part, bool selective)
 	unsigned end = part == ERASE_BEFORE ? y : vt->grid.rows;
 
 	if (part == ERASE_HISTORY) {
-		vt->host.history_clear(vt->host.context);
+		vt->host.history_clear(vt->host.context, vt->s.modes & MODE_FRAME);
 		vt->s.history_open = false;
 	}
 	if (part > ERASE_ALL)

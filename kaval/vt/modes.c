@@ -43,6 +43,7 @@ const struct mode_row private_modes[] = {
 	{ 2026, false, MODE_FRAME, 0 },
 	{ 2027, false, MODE_GRAPHEMES, 0 },
 	{ 2031, true, MODE_SCHEME_REPORTS, 0 },
+	{ SCREEN_VIEWER_MODE, false, MODE_HAS_VIEWER, 0 },
 	{ 0 },
 };
 

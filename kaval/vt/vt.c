@@ -44,6 +44,25 @@ void vt_learn(struct vt *vt, const struct facts *facts)
 	}
 }
 
+bool vt_has_viewer(const struct vt *vt)
+{
+	return vt->s.modes & MODE_HAS_VIEWER;
+}
+
+unsigned vt_cursor_row(const struct vt *vt)
+{
+	return vt->s.cursor.y;
+}
+
+void vt_lower_cursor(struct vt *vt, unsigned row)
+{
+	struct cursor *cursor = &vt->s.cursor;
+
+	if (vt->s.alternate || cursor->origin || row <= cursor->y)
+		return;
+	cursor_place(vt, 0, row);
+}
+
 bool vt_in_frame(const struct vt *vt)
 {
 	return vt->s.modes & MODE_FRAME;
@@ -125,5 +144,5 @@ void terminal_reset(struct vt *vt)
 		line_clear(vt->grid.lines + y);
 	free(vt->palette);
 	vt->palette = NULL;
-	vt->host.history_clear(vt->host.context);
+	vt->host.history_clear(vt->host.context, false);
 }

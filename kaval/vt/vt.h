@@ -26,7 +26,8 @@ struct vt_host {
 	/* Take back the newest row; *row is valid until the next history call. False if none.
 	 * Only vt_resize does this, and before it adds any row. */
 	bool (*history_pop)(void *context, struct bytes *row);
-	void (*history_clear)(void *context);
+	/* in_frame is as vt_in_frame would say. */
+	void (*history_clear)(void *context, bool in_frame);
 };
 
 /* Sizes are within the SCREEN_ limits. The cursor starts at the left of start_row. *host is
@@ -59,6 +60,12 @@ uint64_t vt_boundary(const struct vt *vt);
 
 /* The offset just past the latest sequence that set metadata (screen.h); 0 if none has. */
 uint64_t vt_metadata_offset(const struct vt *vt);
+
+/* Whether a viewer runs in this terminal: SCREEN_VIEWER_MODE is set. */
+bool vt_has_viewer(const struct vt *vt);
+unsigned vt_cursor_row(const struct vt *vt);
+/* Move the main screen's cursor down to that row, if it is above. */
+void vt_lower_cursor(struct vt *vt, unsigned row);
 
 bool vt_in_frame(const struct vt *vt);
 /* End a synchronized update that the program left open. */

@@ -254,9 +254,9 @@ static const struct sensor SENSORS[] = {
 	{ false, true, run_screen,
 	  .fields = { { "offset", FIELD_VOLATILE, NULL }, { "lastActivityAt", FIELD_VOLATILE, NULL } } },
 	{ true, true, run_nested_shell, .stop = stop_nested_shell },
-	/* A start time is worked out from two clocks, so each padi has it a little differently. */
+	/* Each padi works these two times out a little differently. */
 	{ true, true, run_agent, stop_agent, describe_agent, is_agent_pending,
-	  .fields = { { "agent.startedAt", FIELD_VOLATILE, NULL } } },
+	  .fields = { { "agent.startedAt", FIELD_VOLATILE, NULL }, { "agent.since", FIELD_VOLATILE, NULL } } },
 	{ false, false, run_git, stop_git, describe_git, is_git_pending,
 	  .fields = { { "pr.kind", FIELD_PLACEHOLDER, "pending" } } },
 };

@@ -70,6 +70,7 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	pack_int(spawn, "cols", r->saved.cols);
 	pack_int(spawn, "rows", r->saved.rows);
 	pack_bool(spawn, "keep", true); /* until logging.c has read the settings */
+	pack_bool(spawn, "jobControl", r->launch == LAUNCH_RUN);
 	if (hidden_argument)
 		pack_int(spawn, "hiddenArgument", (int64_t)hidden_argument);
 	if (caller_pid > 0)

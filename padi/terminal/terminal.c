@@ -28,7 +28,7 @@ struct table_row {
 
 static TAILQ_HEAD(, table_row) table = TAILQ_HEAD_INITIALIZER(table);
 static TAILQ_HEAD(, terminal_listener) listeners = TAILQ_HEAD_INITIALIZER(listeners);
-static void (*followers[4])(const char *id);
+static void (*followers[8])(const char *id);
 static size_t follower_count;
 
 static struct table_row *row_of(const struct terminal *t)

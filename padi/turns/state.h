@@ -114,6 +114,9 @@ struct turn_state {
 		char *id;
 		int64_t since;
 	} dialog; /* the latest */
+	/* The `since` of the latest attention to be announced: any but a question, and a question.
+	 */
+	int64_t announced_since[2];
 	/* The latest. If a later one has overlapped a turn, this stays, with began_at 0. */
 	struct tree_snapshot snapshot;
 	/* What the latest calls led to, for a client that repeats one: a turn's number, or a

@@ -188,6 +188,8 @@ void turn_state_encode(const struct turn_state *state, struct pack *out)
 	pack_exact(out, "unseenDetail", state->unseen.detail);
 	pack_exact(out, "dialogId", state->dialog.id);
 	pack_int(out, "dialogSince", state->dialog.since);
+	pack_int(out, "announced", state->announced_since[0]);
+	pack_int(out, "announcedQuestion", state->announced_since[1]);
 	encode_snapshot(out, "snapshot", &state->snapshot);
 	pack_list(out, "receipts");
 	for (size_t i = 0; i < STATE_RECEIPTS && state->receipts[i].token; i++) {
@@ -232,6 +234,8 @@ void turn_state_decode(value *map, struct turn_state *out)
 	};
 	out->dialog.id = value_strdup(map, "dialogId");
 	out->dialog.since = stored_count(map, "dialogSince");
+	out->announced_since[0] = stored_count(map, "announced");
+	out->announced_since[1] = stored_count(map, "announcedQuestion");
 	out->snapshot = decode_snapshot(value_get(map, "snapshot"));
 	for (size_t i = 0; i < MIN(value_count(receipts) / 2, STATE_RECEIPTS); i++)
 		out->receipts[i] =

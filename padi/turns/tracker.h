@@ -61,6 +61,10 @@ struct tracker {
 	/* For attention.c. */
 	int64_t retry_since; /* since when the agent has been retrying; else 0 */
 	int settings_reads;  /* those that a finish is waiting for */
+	/* For notify.c: the attention that has yet to be announced. */
+	struct {
+		int64_t since, due_ms;
+	} notify;
 };
 
 extern TAILQ_HEAD(tracker_list, tracker) trackers;

@@ -8,6 +8,7 @@
 #include "padi/turns/complete.h"
 #include "padi/turns/first_command.h"
 #include "padi/turns/follow.h"
+#include "padi/turns/notify.h"
 #include "padi/turns/prompt_queue.h"
 #include "padi/turns/submitted.h"
 
@@ -40,6 +41,7 @@ static void update(struct tracker *k)
 	changes_update(k);
 	complete_update(k);
 	attention_update(k);
+	notify_update(k);
 	if (is_visible(k->terminal))
 		prompt_queue_update(k);
 	tracker_save(k);

@@ -8,6 +8,7 @@
  *   changes       takes snapshots of the checkout
  *   complete      makes an ended turn's diff, and writes the turn to turn_log
  *   attention     says whether a person is needed
+ *   notify        runs the user's command when one is
  *   prompt_queue  submits the next prompt
  *
  * What they must remember is one value (state.h), which is saved after each change. So a new padi

@@ -334,6 +334,17 @@ static int check_prompt(const struct call *call, struct error *err)
 	return prompt_queue_check_text(prompt_of(call, &args, &room), err);
 }
 
+/* The worktree's name, if it is free. The caller frees. */
+static char *default_name(const struct record *r, const struct terminal *earlier)
+{
+	struct error ignored;
+
+	if (!r->branch || strlen(r->branch) > VERB_NAME_MAX ||
+	    edit_check_name(r->branch, earlier, false, &ignored) < 0)
+		return NULL;
+	return xstrdup(r->branch);
+}
+
 static int begin(struct call *call, const char *id, struct terminal *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
@@ -357,6 +368,8 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	if (marked < 0)
 		return -1;
 
+	if (!name)
+		name = default_name(&r, earlier);
 	struct terminal *t = start_add(&r, name);
 	if (terminal_record(t)->launch == LAUNCH_RUN)
 		run_claim(t, call->client);

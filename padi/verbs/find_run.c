@@ -59,6 +59,36 @@ static struct terminal *find_detached(value *args)
 	return living ? living : ended;
 }
 
+static int by_newest(const void *a, const void *b)
+{
+	const struct record *x = *(const struct record *const *)a;
+	const struct record *y = *(const struct record *const *)b;
+
+	return (x->created_at < y->created_at) - (x->created_at > y->created_at);
+}
+
+static void pack_shown(value *args, struct pack *out)
+{
+	AUTO(freep) const struct record **shown = NULL;
+	const struct terminal *t;
+	size_t count = 0;
+
+	TERMINAL_FOREACH(t) {
+		if (!terminal_is_active(t) || !terminal_store(t) || !terminal_store(t)->viewers ||
+		    !same_command(terminal_record(t), args))
+			continue;
+		shown = xgrow(shown, count, sizeof(void *));
+		shown[count++] = terminal_record(t);
+	}
+	if (!count)
+		return;
+	qsort(shown, count, sizeof(void *), by_newest);
+	pack_list(out, "shown");
+	for (size_t i = 0; i < count; i++)
+		pack_str(out, NULL, shown[i]->id);
+	pack_end(out);
+}
+
 void verb_find_run(struct call *call)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
@@ -69,6 +99,8 @@ void verb_find_run(struct call *call)
 	          (record_ended_unseen(terminal_record(t)) && !*claimant_of(t)))) {
 		run_claim(t, call->client);
 		pack_str(&out, "id", terminal_id(t));
+	} else if (!name) {
+		pack_shown(call->args, &out);
 	}
 	call_reply(call, &out);
 }

@@ -47,6 +47,7 @@ static int describe(struct screen_read *r, struct pack *out)
 	size_t to = lines ? MAX(rows.used, 1) : rows.count, from = lines ? to - MIN(lines, to) : 0;
 	size_t cursor = rows.viewport + r->head.cursor_y;
 
+	pack_int(out, "offset", (int64_t)copy->offset);
 	pack_int(out, "cols", r->head.cols);
 	pack_int(out, "rows", (int64_t)(to - from));
 	if ((r->head.modes & SCREEN_CURSOR_VISIBLE) && cursor >= from && cursor < to &&

@@ -1,60 +1,12 @@
 #include "padi/watch/change_feed.h"
 
-#include <stdio.h>
-
 #include "padi/connections/kaval.h"
+#include "padi/watch/record_digest.h"
 #include "proto/lib/clock.h"
 
 /* Rate limits for each terminal: on changes of its title alone, and on other changes. */
 enum { TITLE_GAP_MS = 5000, TITLE_BURST = 3, RECORD_GAP_MS = 500, RECORD_BURST = 20 };
 enum { SENSORS_WAIT_MS = 5000, SENSORS_POLL_MS = 50 };
-
-struct record_digest {
-	int64_t record_hash, title_hash;
-	bool is_pending; /* a sensor has yet to report */
-};
-
-/* Append the fields that record_hash covers, and note the others in *digest. path is the map's
- * dotted path in the Record. */
-static void add_stable_fields(value *map, const char *path, struct pack *out,
-                              struct record_digest *digest)
-{
-	for (size_t i = 0; i < map->via.map.size; i++) {
-		value *key = &map->via.map.ptr[i].key, *v = &map->via.map.ptr[i].val;
-		struct bytes name = value_bytes(key, NULL);
-		char inner[64];
-
-		snprintf(inner, sizeof inner, "%.30s%s%.*s", path, *path ? "." : "",
-		         (int)MIN(name.len, 30), name.ptr);
-		const struct sensor_field *field = sensor_field_find(inner);
-		enum sensor_field_kind kind = field ? field->kind : 0;
-
-		if (kind == FIELD_PLACEHOLDER)
-			digest->is_pending |= value_is(v, NULL, field->placeholder);
-		if (kind == FIELD_COSMETIC)
-			digest->title_hash = reported_state_hash(value_bytes(v, NULL));
-		if (kind == FIELD_VOLATILE || kind == FIELD_COSMETIC ||
-		    v->type == MSGPACK_OBJECT_NIL)
-			continue;
-		pack_value(out, NULL, key);
-		if (v->type == MSGPACK_OBJECT_MAP)
-			add_stable_fields(v, inner, out, digest);
-		else
-			pack_value(out, NULL, v);
-	}
-}
-
-static struct record_digest digest_record(const struct terminal *t)
-{
-	AUTO(pack_free) struct pack record = { 0 }, stable = { 0 };
-	AUTO(msgpack_unpacked_destroy) msgpack_unpacked unpacked = { 0 };
-	struct record_digest digest = { .is_pending = observed_is_pending(terminal_observed(t)) };
-
-	terminal_describe(t, &record);
-	add_stable_fields(value_unpack(pack_finish(&record), &unpacked), "", &stable, &digest);
-	digest.record_hash = reported_state_hash(pack_finish(&stable));
-	return digest;
-}
 
 static bool is_live(const struct terminal *t)
 {
@@ -105,7 +57,7 @@ static bool awaits_sensors(struct reported_state *s, const struct terminal *t,
 static void update_record(struct queue *q, struct reported_state *s, const struct terminal *t,
                           unsigned delta, int64_t *due_ms)
 {
-	struct record_digest now = digest_record(t);
+	struct record_digest now = record_digest_of(t);
 	int64_t now_ms = clock_now_ms();
 	bool is_urgent = delta & (DELTA_NEW_PERIOD | DELTA_ENDED);
 
@@ -179,7 +131,7 @@ void change_feed_reset(void)
 		const struct terminal *t = terminal_find(s->id);
 		bool is_listed = t && terminal_is_listed(t);
 		struct record_digest now =
-		        is_listed ? digest_record(t) : (struct record_digest){ 0 };
+		        is_listed ? record_digest_of(t) : (struct record_digest){ 0 };
 
 		s->feed = (struct feed_state){ is_listed, is_live(t), now.record_hash,
 			                       now.title_hash, reported_state_urgency(s) };

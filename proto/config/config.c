@@ -138,6 +138,8 @@ static const char *parse_value(enum config_type type, const char *text, struct c
 		               : "digits, for a number from 1 to 2147483647";
 	case CONFIG_SIZE:
 		return parse_size(text, &out->number);
+	case CONFIG_CHORD:
+		return chord_parse_control_key(text, &out->chord) ? NULL : CHORD_CONTROL_KEYS;
 	case CONFIG_PORT:
 		return parse_number(text, UINT16_MAX, &out->number) ? NULL : "a number up to 65535";
 	}

@@ -3,6 +3,7 @@
  * Reading never fails. Each mistake in the file gets a message, and its key keeps the default. Any
  * thread may read. docs/configuration.md describes each key. */
 #pragma once
+#include "proto/keys/chord.h"
 #include "proto/lib/strv.h"
 #include "proto/verbs/agents.h"
 
@@ -18,7 +19,8 @@ enum config_type {
 	CONFIG_API,
 	CONFIG_PORT,
 	CONFIG_POSITIVE,
-	CONFIG_SIZE, /* in bytes */
+	CONFIG_SIZE,  /* in bytes */
+	CONFIG_CHORD, /* a key's name, or none */
 };
 
 /* KEY(id, section, name, type, default). A key is never renamed. */
@@ -28,6 +30,10 @@ enum config_type {
 	KEY(CONFIG_HISTORY_MAX_TOTAL, "history", "max_total", CONFIG_SIZE, "2G")                   \
 	KEY(CONFIG_TURNS_MAX_PER_TERMINAL, "turns", "max_per_terminal", CONFIG_SIZE, "64M")        \
 	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, AGENTS(AGENT_PROGRAM))        \
+	KEY(CONFIG_ATTACH_KEY, "attach", "key", CONFIG_CHORD, "C-\\")                              \
+	KEY(CONFIG_RUN_KEY, "run", "key", CONFIG_CHORD, "none")                                    \
+	KEY(CONFIG_NOTIFY_WINDOW, "notify", "window", CONFIG_BOOLEAN, "yes")                       \
+	KEY(CONFIG_NOTIFY_COMMAND, "notify", "command", CONFIG_TEXT, "")                           \
 	KEY(CONFIG_WEB_BIND, "web", "bind", CONFIG_TEXT, "127.0.0.1")                              \
 	KEY(CONFIG_WEB_PORT, "web", "port", CONFIG_PORT, "7681")                                   \
 	KEY(CONFIG_WEB_TLS, "web", "tls", CONFIG_BOOLEAN, "no")                                    \
@@ -54,10 +60,11 @@ enum config_key { CONFIG_KEYS(CONFIG_ID) CONFIG_KEY_COUNT };
 
 struct config_value {
 	union {
-		bool on;           /* CONFIG_BOOLEAN */
-		struct strv words; /* CONFIG_PROGRAMS, CONFIG_WORDS */
-		char *text;        /* CONFIG_TEXT to CONFIG_API */
-		int64_t number;    /* the rest */
+		bool on;            /* CONFIG_BOOLEAN */
+		struct strv words;  /* CONFIG_PROGRAMS, CONFIG_WORDS */
+		char *text;         /* CONFIG_TEXT to CONFIG_API */
+		struct chord chord; /* CONFIG_CHORD */
+		int64_t number;     /* the rest */
 	};
 	int line; /* where it was set; 0 for the default */
 };

@@ -12,6 +12,7 @@
  *
  *   worker to keeper    SPAWN; RELEASE; STOP once it has been idle for long enough
  *   keeper to both      TERMINAL, whenever a process starts or ends
+ *   keeper to worker    STOPPED, if the link has room for it
  *   keeper to padi      RELEASE, passed on from the worker; STOP at a shutdown */
 #pragma once
 #include <assert.h>
@@ -36,6 +37,7 @@ enum keeper_type {
 	KEEPER_RELEASE,        /* id: close that terminal */
 	KEEPER_LINK = 11,      /* flags. padi asks for a link; the keeper echoes it to accept */
 	KEEPER_PROGRAM,        /* a descriptor: the third daemon's program, to restart it from */
+	KEEPER_STOPPED,        /* process.pid has been stopped by the signal exit_info.value */
 };
 
 enum keeper_flag {
@@ -79,6 +81,7 @@ struct keeper_spawn_args {
 struct keeper_spawn_tail {
 	int32_t caller;           /* the process whose priority and limits the child inherits */
 	uint32_t hidden_argument; /* the index of a path to keep out of the command line */
+	uint32_t has_job_control; /* the child can be suspended (kaval/keeper/job_control.h) */
 };
 enum { KEEPER_SPAWN_ARGS_MAX = 16 * MIB };
 

@@ -77,14 +77,10 @@ static struct key_token kitty_key(struct bytes csi)
 
 	if ((code >= 57441 && code <= 57454) || (code >= 57358 && code <= 57360))
 		return token_of(TOKEN_MODIFIER, csi, csi.len, 0);
-	if (modifiers == SHIFT) {
-		/* If the terminal does not report the shifted key, assume a US layout. */
-		uint32_t guess = code == '`' ? '~' : code == '/' ? '?' : code;
-
-		code = key_token_parameter(csi, 0, 1, guess);
-	} else if (modifiers) {
+	if (modifiers == SHIFT)
+		code = key_token_parameter(csi, 0, 1, code);
+	else if (modifiers)
 		code = with_modifiers(code, modifiers);
-	}
 	return token_of(TOKEN_KEY, csi, csi.len, key_token_parameter(csi, 2, 0, code));
 }
 

@@ -159,6 +159,14 @@ int file_make_directory(const char *path)
 	return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
 }
 
+bool file_make_private_folder(const char *path)
+{
+	struct stat st;
+
+	return (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &st) == 0 &&
+	       S_ISDIR(st.st_mode) && st.st_uid == geteuid() && !(st.st_mode & 077);
+}
+
 int file_create_empty(const char *folder, const char *name)
 {
 	AUTO(freep) char *path = xasprintf("%s/%s", folder, name);

@@ -17,6 +17,8 @@ int file_rewrite(const char *path, struct bytes content);
 int file_sync(const char *path);
 /* Like mkdir -p, with mode 0700. */
 int file_make_directory(const char *path);
+/* Make one folder, maybe in a shared place. Returns whether it is now one that is ours alone. */
+bool file_make_private_folder(const char *path);
 /* Makes the folder too. A file that is there already stays as it is. */
 int file_create_empty(const char *folder, const char *name);
 /* Append the names in a folder. Here and in file_remove_prefixed, a missing folder is empty. */

@@ -16,6 +16,8 @@ enum {
 	SCREEN_ROWS_MIN = 1,
 	SCREEN_ROWS_MAX = 500,
 	SCREEN_IMAGE_MAX = 62 * MIB,
+	/* kolu's own private mode. A viewer sets it in its window, which may be a kolu terminal. */
+	SCREEN_VIEWER_MODE = 7578,
 };
 
 enum screen_mode {

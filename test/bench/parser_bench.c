@@ -47,7 +47,7 @@ static void history_commit(void *context)
 	history->len += head.size;
 }
 
-static void history_clear(void *context)
+static void history_clear(void *context, bool in_frame UNUSED)
 {
 	((struct history *)context)->len = 0;
 }

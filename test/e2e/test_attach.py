@@ -71,9 +71,9 @@ def test_every_way_out_leaves_the_window_as_it_was_found(kolu, window, route, st
     viewer.see("on alt")
     assert kolu.record(terminal)["viewers"] == 1
     if route.endswith("escape"):
-        viewer.type({"escape": b"~.",
-                     "kitty escape": b"\x1b[57441;2u\x1b[96:126;2u\x1b[96:126;2:3u\x1b[46u",
-                     "modifyOtherKeys escape": b"\x1b[27;2;126~."}[route])
+        viewer.type({"escape": b"\x1cd",
+                     "kitty escape": b"\x1b[57442;5u\x1b[92;5u\x1b[92;5:3u\x1b[57442;1:3u\x1b[100u",
+                     "modifyOtherKeys escape": b"\x1b[27;5;92~d"}[route])
     elif route.startswith("SIG"):
         viewer.process.send_signal(getattr(signal, route))
     elif route == "daemons lost":
@@ -82,7 +82,7 @@ def test_every_way_out_leaves_the_window_as_it_was_found(kolu, window, route, st
         kolu("detach" if route == "verb" else "kill", terminal)
     assert viewer.finish() == status
     assert viewer.is_as_found()
-    assert "line 99" in viewer.screen()
+    assert ("line 99" in viewer.screen()) == (status in (129, 1))
     if status in (0, 130):
         until(lambda: kolu.record(terminal)["viewers"] == 0)
         assert kolu.record(terminal)["state"] == "active"
@@ -91,27 +91,8 @@ def test_every_way_out_leaves_the_window_as_it_was_found(kolu, window, route, st
 def test_detaching_from_the_main_screen_does_not_leave_the_alternate_one(kolu, window):
     viewer = window("attach", kolu.shell())
     viewer.see(re.escape(PROMPT))
-    viewer.type(b"echo hi\r~.")
+    viewer.type(b"echo hi\r\x1cd")
     assert viewer.finish() == 0 and b"1049" not in viewer.output
-
-
-def test_the_escape_works_only_at_the_start_of_a_line_and_never_in_a_paste(kolu, window):
-    terminal = kolu.program(RECORDER)
-    viewer = window("attach", terminal)
-    viewer.see("on")
-    keys = b"a~.\r~x\r\x1b[200~\r~.\x1b[201~\x1b[13;2u\x1b[Z\n\r"
-    viewer.type(b"~~." + keys + b"~?")
-    viewer.see(r"~\. detach")
-    assert typed(kolu, b"\n\r") == b"~." + keys
-    viewer.type(b"z")
-    assert typed(kolu, b"z") == b"~." + keys + b"z"
-    until(lambda: viewer.screen() == ["on"])
-
-    other = window("attach", terminal, "--escape", "%")
-    other.see("on")
-    other.type(b"~.\r%.")
-    assert other.finish() == 0
-    assert typed(kolu, b"~.\r")
 
 
 def test_a_lone_escape_key_is_passed_on_by_itself(kolu, window):
@@ -259,6 +240,6 @@ def test_scrollback_stays_in_order_when_two_sizes_take_turns(kolu, window):
 def test_a_clipped_view_leaves_the_windows_own_screen_alone(kolu, window):
     watcher = window("attach", "--read-only", kolu.shell(), size=(40, 8))
     watcher.see(re.escape(PROMPT))
-    watcher.type(b"q~.")
+    watcher.type(b"q\x1cd")
     assert watcher.finish() == 0
     assert watcher.state(b"the user's own\r\n" + watcher.output)["screen"][0] == "the user's own"

@@ -64,8 +64,8 @@ def test_a_person_at_the_keyboard_is_told_from_a_script_and_sees_the_finish(kolu
     until(lambda: agents.attention(terminal) == "finished")
     assert agents.turns(terminal, "by", "prompt")[1] == ("person", "by hand")
     listing = window("ls")
-    assert listing.finish() == 0 and listing.see("ATTENTION") and listing.see("finished")
-    assert "ATTENTION" not in kolu("ls")
+    assert listing.finish() == 0 and listing.see("finished")
+    assert "finished" not in kolu("ls")
     seat.type(b"x")
     until(lambda: agents.attention(terminal) is None)
 

@@ -27,7 +27,8 @@ ANSWERS = {
 class Window:
     def __init__(self, kolu: Kolu, *args: object, size: tuple[int, int] = (80, 24),
                  answers: dict[bytes, bytes] | None = None, env: dict[str, str] | None = None,
-                 **options: Any) -> None:
+                 shell: bool = False, **options: Any) -> None:
+        """It runs `kolu ARGS`, or with `shell` the user's own bash, which finds kolu on its PATH."""
         self.answers = dict(ANSWERS if answers is None else answers)
         self.output = bytearray()
         self.master, self.slave = os.openpty()
@@ -37,7 +38,8 @@ class Window:
         self.reading.set()
         # setsid --ctty execs in place, as the child of a Popen leads no process group.
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", kolu.bin / "kolu", *map(str, args)], env={**kolu.env, **(env or {})},
+            ["setsid", "--ctty", "bash" if shell else kolu.bin / "kolu", *map(str, args)],
+            env={**kolu.env, **({"PATH": f"{kolu.bin}:{kolu.env['PATH']}"} if shell else {}), **(env or {})},
             **{"stdin": self.slave, "stdout": self.slave, "stderr": self.slave, "cwd": kolu.home,
                **options})
         self.reader = threading.Thread(target=self._read, daemon=True)

@@ -1,5 +1,5 @@
 /* Any bytes as the input of kolu-screenshot. */
-#include "clients/screenshot/cell_grid.h"
+#include "clients/common/cell_grid.h"
 #include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

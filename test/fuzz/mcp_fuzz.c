@@ -30,7 +30,7 @@ static void check_output(struct bytes rest)
 	}
 }
 
-static void session_free(struct session *s)
+static void session_free(struct mcp_session *s)
 {
 	while (s->tasks.count)
 		tasks_cancel(&s->tasks, TAILQ_FIRST(&s->tasks.list));
@@ -40,7 +40,7 @@ static void session_free(struct session *s)
 
 static void serve_in_pieces(struct bytes input, size_t piece, struct buf *output)
 {
-	AUTO(session_free) struct session s;
+	AUTO(session_free) struct mcp_session s;
 
 	session_init(&s);
 	while (input.len) {

@@ -75,7 +75,7 @@ static bool history_pop(void *context, struct bytes *row)
 	return true;
 }
 
-static void history_clear(void *context)
+static void history_clear(void *context, bool in_frame UNUSED)
 {
 	struct rig *rig = context;
 

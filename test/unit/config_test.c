@@ -82,7 +82,8 @@ TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
 	        "f:5: [history] save cannot be \" [2Jmaybe\"; it takes yes or no\n"
 	        "f:7: [history] save overrides line 6; remove one of them\n"
 	        "f:9: there is no key \"agent\" under [shel]; the sections are: "
-	        "[history], [turns], [shell], [web], [committee], [brain]\n"
+	        "[history], [turns], [shell], [attach], [run], [notify], [web], [committee], "
+	        "[brain]\n"
 	        "f:11: [shell] agents cannot be \"amp $(reboot)\"; it takes program names "
 	        "without a folder, such as: claude codex");
 }

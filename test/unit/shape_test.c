@@ -1,8 +1,8 @@
 #include "test/unit/unit.h"
 
-#include "clients/common/json.h"
 #include "proto/verbs/shape.h"
 #include "proto/verbs/verbs.h"
+#include "proto/wire/json.h"
 
 static void assert_parses(const char *notation)
 {

@@ -4,6 +4,9 @@
 //
 // Reads one job a line, {"cols", "rows", "stream" (hex), "offsets"}, and answers each with a line
 // that lists the states at the offsets and at the end.
+//
+// A job with "live", a number, goes to the terminal of that number, which lasts until a job says
+// "close". The answer has its replies to the "stream", or else its "state".
 "use strict";
 const fs = require("node:fs");
 const readline = require("node:readline");
@@ -128,19 +131,25 @@ function stateOf(terminal, said) {
   };
 }
 
-function run(provider, { cols, rows, stream, offsets }) {
+function openTerminal(provider, cols, rows) {
   const terminal = new Terminal({
     cols, rows, scrollback: 20000, allowProposedApi: true, logLevel: "off",
     windowOptions: { pushTitle: true, popTitle: true },
   });
-  const bytes = Buffer.from(stream, "hex");
   const said = { title: "", replies: "" };
-  let fed = 0;
 
   terminal.unicode.register(provider);
   terminal.unicode.activeVersion = provider.version;
   terminal.onTitleChange((title) => (said.title = title));
   terminal.onData((reply) => (said.replies += reply));
+  return { terminal, said };
+}
+
+function run(provider, { cols, rows, stream, offsets }) {
+  const { terminal, said } = openTerminal(provider, cols, rows);
+  const bytes = Buffer.from(stream, "hex");
+  let fed = 0;
+
   const states = [...offsets, bytes.length].map((offset) => {
     terminal._core.writeSync(bytes.subarray(fed, offset));
     fed = offset;
@@ -150,6 +159,23 @@ function run(provider, { cols, rows, stream, offsets }) {
   return states;
 }
 
+const liveTerminals = new Map();
+
+function runLive(provider, { live, cols, rows, stream, state, close }) {
+  if (!liveTerminals.has(live)) liveTerminals.set(live, openTerminal(provider, cols, rows));
+  const { terminal, said } = liveTerminals.get(live);
+
+  if (close) {
+    terminal.dispose();
+    return liveTerminals.delete(live);
+  }
+  terminal.resize(cols, rows);
+  if (state) return stateOf(terminal, said);
+  said.replies = "";
+  terminal._core.writeSync(Buffer.from(stream, "hex"));
+  return said;
+}
+
 // Node would print the line that threw, which is the whole of xterm.js.
 process.on("uncaughtException", (error) => {
   console.error(error.stack);
@@ -157,6 +183,7 @@ process.on("uncaughtException", (error) => {
 });
 
 const provider = unicodeProvider(JSON.parse(fs.readFileSync(process.argv[2], "utf8")));
-readline.createInterface({ input: process.stdin }).on("line", (job) => {
-  console.log(JSON.stringify(run(provider, JSON.parse(job))));
+readline.createInterface({ input: process.stdin }).on("line", (line) => {
+  const job = JSON.parse(line);
+  console.log(JSON.stringify((job.live ? runLive : run)(provider, job)));
 });

@@ -1,56 +1,29 @@
 /* `kolu attach` and `kolu detach`. */
 #include <inttypes.h>
-#include <unistd.h>
 
-#include "clients/cli/seen.h"
-#include "clients/cli/viewer/viewer.h"
+#include "clients/cli/attach/attach.h"
 #include "clients/common/output.h"
 
 static int run(struct invocation *in, struct error *err)
 {
-	const char *escape = flag_value(in, "escape"), *inside = getenv("KAVAL_TERMINAL_ID");
-	AUTO(message_free) struct message terminal = { 0 };
-
-	if (escape && (escape[1] || *escape <= ' ' || *escape > '~'))
-		return FAIL(err, ERR_USAGE, "--escape takes one printable ASCII character");
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		return FAIL(err, ERR_USAGE,
-		            "attach needs a terminal on stdin and stdout; scripts use send and "
-		            "snapshot");
-	if (rpc_call_on(&in->padi, VERB_GET, in->words.items[0], &terminal, err) < 0)
+	if (attach_check(in, err) < 0)
 		return -1;
-	struct view view = {
-		.escape = *(escape ? escape : "~"),
-		.read_only = flag_value(in, "read-only"),
-	};
-	id_copy(view.id, result_id(terminal.body));
-	if (inside && streq(inside, view.id))
-		return FAIL(err, ERR_USAGE,
-		            "this is terminal %.8s: it cannot be attached to itself", view.id);
-
-	/* The terminal is shown even if this cannot be saved. */
-	if (!view.read_only && value_get(terminal.body, "attention"))
-		seen_mark(&in->padi, view.id, err);
-	if (!view.read_only)
-		endpoint_share_login(&in->endpoint, true);
-	struct viewer *viewer = viewer_open(in, err);
-	if (!viewer)
-		return -1;
-	int status = viewer_show(viewer, &view, err);
-	viewer_close(viewer);
-	return status;
+	return attach_show(in, in->words.count ? in->words.items[0] : NULL, err);
 }
 
 COMMAND(attach, GROUP_TERMINALS, 40) = {
-	.words = { "ID", .min = 1, .max = 1 },
+	.words = { "[ID]", .max = 1 },
 	.id = ID_ACTIVE,
-	.summary = "Show a terminal in this window, and type into it",
-	.details = "At the start of a line, ~. detaches, ~~ types a tilde and ~? lists these.\n"
-	           "Exits 0 on detaching, else with the program's status.",
+	.summary = "Show a terminal in this window, or without an ID the fleet view",
+	.details =
+	        "Press Ctrl+\\ and then d to detach, s for the fleet view, a for the next "
+	        "terminal\n"
+	        "that needs you, n, p or l to switch, or ? for the rest. Inside a kolu terminal,\n"
+	        "it switches the window. Exits 0 on detaching, else with the program's status.",
 	.example = "kolu attach build",
 	.flags = FLAGS({ "read-only", NULL, "watch: no key is sent, and the size is left alone",
 	                 false },
-	               { "escape", "CHAR", "use this in place of the tilde", false }),
+	               { "escape", "KEY", "the control key, such as C-b, or none", false }),
 	.run = run,
 };
 

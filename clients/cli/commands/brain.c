@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "clients/common/json.h"
 #include "clients/common/output.h"
 #include "proto/advice/never_send.h"
 #include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
+#include "proto/wire/json.h"
 
 static void flush_line(struct buf *line)
 {

@@ -1,6 +1,11 @@
 /* `kolu create`. */
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "clients/cli/attach/attach.h"
 #include "clients/common/output.h"
 #include "proto/lib/id.h"
+#include "proto/screen/screen.h"
 #include "proto/verbs/worktree_name.h"
 
 static int pack_placement(const struct invocation *in, struct pack *args, struct error *err)
@@ -67,11 +72,29 @@ static int pack_directory(struct invocation *in, struct pack *args, struct error
 	return 0;
 }
 
+/* So that the command starts at the size at which it will be shown. */
+static void pack_window_size(struct pack *args)
+{
+	struct winsize size = { 0 };
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_col < SCREEN_COLS_MIN ||
+	    !size.ws_row)
+		return;
+	pack_int(args, "cols", MIN(size.ws_col, SCREEN_COLS_MAX));
+	pack_int(args, "rows", MIN(size.ws_row, SCREEN_ROWS_MAX));
+}
+
 static int pack_request(struct invocation *in, struct pack *args, struct error *err)
 {
 	const char *size = flag_value(in, "size");
 	char id[ID_SIZE];
 
+	if (flag_value(in, "attach") && flag_value(in, "json"))
+		return FAIL(err, ERR_USAGE, "give --attach or --json, not both");
+	if (flag_value(in, "attach") && attach_check(in, err) < 0)
+		return -1;
+	if (flag_value(in, "attach") && !size)
+		pack_window_size(args);
 	if (flag_value(in, "no-shell") && !in->words.count)
 		return FAIL(err, ERR_USAGE, "--no-shell needs a command after --");
 	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
@@ -135,7 +158,9 @@ static int run(struct invocation *in, struct error *err)
 		return -1;
 	}
 	report(in, reply.body);
-	return 0;
+	AUTO(freep) char *id = value_strdup(reply.body, "id");
+
+	return id && flag_value(in, "attach") ? attach_show(in, id, err) : 0;
 }
 
 COMMAND(create, GROUP_TERMINALS, 20) = {
@@ -152,13 +177,14 @@ COMMAND(create, GROUP_TERMINALS, 20) = {
 	               { "repo", "PATH", "the repository of that worktree (default: here)", false },
 	               { "base", "REF",
 	                 "where that branch starts (default: origin's default branch)", false },
-	               { "name", "NAME", "a unique name, to use in place of the id", false },
+	               { "name", "NAME",
+	                 "a unique name, to use as its id (default: the worktree's)", false },
 	               { "intent", "TEXT", "what it is for", false },
 	               { "prompt", "TEXT", "queue this for the agent that COMMAND starts", false },
 	               { "size", "COLSxROWS", "default 80x24", false },
 	               { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
 	               { "no-shell", NULL, "run COMMAND directly; the terminal ends with it",
 	                 false },
-	               JSON_FLAG),
+	               { "attach", NULL, "then show it in this window", false }, JSON_FLAG),
 	.run = run,
 };

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "clients/cli/summary.h"
 #include "clients/common/output.h"
 #include "clients/remote/hosts.h"
 #include "proto/lib/build.h"
@@ -48,11 +49,11 @@ static int query(struct host_status *s, struct error *err)
 	value *terminals = value_get(reply.body, "terminals");
 	memcpy(s->build, build.ptr, MIN(build.len, sizeof s->build - 1));
 	s->terminals = (int64_t)value_count(terminals);
+	s->parked = (int64_t)summary_count_parked(terminals);
 	for (size_t i = 0; i < value_count(terminals); i++) {
 		value *agent = value_get(value_at(terminals, i), "agent");
 		enum phase phase = phase_of_state(value_bytes(agent, "state"));
 
-		s->parked += value_is(value_at(terminals, i), "state", "parked");
 		s->working += phase == PHASE_WORKING;
 		s->awaiting += phase == PHASE_AWAITING;
 	}

@@ -4,8 +4,8 @@
 
 #include "clients/cli/asciicast.h"
 #include "clients/cli/streamed_output.h"
-#include "clients/common/json.h"
 #include "proto/lib/id.h"
+#include "proto/wire/json.h"
 
 struct log_output {
 	struct output_sanitizer sanitizer;

@@ -1,34 +1,32 @@
 /* `kolu run`. Whatever goes wrong here, the program is started, and never twice.
  *
- * It attaches to a detached terminal of the same command, or creates one. If kolu is not wanted, or
- * fails before the program has started, it executes the program directly. */
+ * It attaches to a detached terminal of the same command, takes one over from a window that no
+ * longer answers, or creates one. If kolu is not wanted, or fails before the program has started,
+ * it executes the program directly. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <unistd.h>
 
-#include "clients/cli/viewer/viewer.h"
+#include "clients/cli/attach/session.h"
+#include "clients/cli/viewer/window.h"
 #include "clients/common/output.h"
+#include "proto/config/config.h"
+#include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/id.h"
 
-enum { ANSWER_MS = 4000, TRIES = 3 };
+enum { ANSWER_MS = 4000, TRIES = 3, EVICTED_MAX = 32 };
 /* Results besides exit statuses and -1. TAKEN means that another window got the terminal first. */
 enum { NOT_STARTED = -3, TAKEN = -4 };
 
 /* In the background a viewer would get SIGTTOU as it set raw mode, though the program may not. */
-static bool is_in_background(void)
-{
-	pid_t foreground = tcgetpgrp(STDIN_FILENO);
-
-	return foreground > 0 && foreground != getpgrp();
-}
-
 static bool should_run_directly(const struct endpoint *endpoint)
 {
 	const char *inside = getenv("KAVAL_TERMINAL_ID"), *disabled = getenv("KOLU_DISABLE");
 
 	return !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO) ||
-	       is_in_background() || (inside && *inside && endpoint_sees_caller(endpoint)) ||
+	       window_is_in_background() || (inside && *inside && endpoint_sees_caller(endpoint)) ||
 	       (disabled && *disabled && !streq(disabled, "0"));
 }
 
@@ -66,23 +64,65 @@ static void pack_command(const struct invocation *in, const char *cwd, struct pa
 	pack_exact(args, "cwd", cwd);
 }
 
-/* Leaves id empty if there is none. */
-static int find_detached(struct invocation *in, const char *cwd, char *id, struct error *err)
+/* The terminal to return to. */
+struct earlier_run {
+	char id[ID_SIZE];      /* empty if there is none */
+	bool is_watched;       /* a page or a read-only window shows it */
+	char busy_id[ID_SIZE]; /* else one that another window shows; may be empty */
+};
+
+/* kaval asks the windows of all those terminals at once. */
+static void take_over(struct invocation *in, value *shown, struct earlier_run *out)
+{
+	AUTO(rpc_close)
+	struct rpc_client kaval = rpc_new_passive(&in->endpoint, DAEMON_KAVAL, ANSWER_MS);
+	size_t count = MIN(value_count(shown), EVICTED_MAX);
+	struct error ignored;
+
+	if (!count || rpc_open(&kaval, &ignored) < 0)
+		return;
+	for (size_t i = 0; i < count && kaval.fd >= 0; i++) {
+		AUTO(pack_free) struct pack args = { 0 };
+
+		pack_value(&args, "id", value_at(shown, i));
+		rpc_send(&kaval, VERB_VIEW_EVICT, &args, &ignored);
+	}
+	for (size_t i = 0; i < count && kaval.fd >= 0 && !*out->id; i++) {
+		AUTO(message_free) struct message reply = { 0 };
+
+		rpc_receive(&kaval, clock_now_ms() + RPC_ANSWER_MS, &reply, &ignored);
+		AUTO(freep) char *id = value_strdup(value_at(shown, reply.id - 1), NULL);
+
+		if (id && value_int(reply.body, "windows", 1) == 0)
+			id_copy(out->id, id);
+		out->is_watched = value_int(reply.body, "viewers", 0) > 0;
+	}
+}
+
+static int find_earlier(struct invocation *in, const char *cwd, struct earlier_run *out,
+                        struct error *err)
 {
 	AUTO(pack_free) struct pack args = { 0 };
 	AUTO(message_free) struct message reply = { 0 };
 
+	*out = (struct earlier_run){ 0 };
+	if (flag_value(in, "new"))
+		return 0;
 	pack_command(in, cwd, &args);
 	if (rpc_call(&in->padi, VERB_FIND_RUN, &args, ANSWER_MS, &reply, err) < 0)
 		return -1;
-	id_copy(id, result_id(reply.body));
+	AUTO(freep) char *busy_id = value_strdup(value_at(value_get(reply.body, "shown"), 0), NULL);
+
+	id_copy(out->id, result_id(reply.body));
+	take_over(in, value_get(reply.body, "shown"), out);
+	id_copy(out->busy_id, busy_id && !*out->id ? busy_id : "");
 	return 0;
 }
 
 /* Returns 0 if the program has been started, else NOT_STARTED. The `ticket` is a file that the new
  * process removes just before its exec, so if we remove it first, there will be no exec. On another
  * host we cannot make that file, and only a refusal proves that nothing was started. */
-static int create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
+static int create(struct invocation *in, struct session *session, const struct caller *caller,
                   char *id, struct error *err)
 {
 	const char *sockets = in->endpoint.root.sockets;
@@ -97,7 +137,7 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 	pack_bool(&args, "transparent", true);
 	pack_command(in, caller->directory, &args);
 	caller_pack(caller, &args);
-	viewer_describe(viewer, &args);
+	session_describe(session, &args);
 	if (!endpoint_sees_caller(&in->endpoint)) {
 		bool answered =
 		        rpc_call(&in->padi, VERB_CREATE, &args, RPC_ANSWER_MS, NULL, err) == 0;
@@ -118,19 +158,29 @@ static int create(struct invocation *in, struct viewer *viewer, const struct cal
 	return unlink(ticket) == 0 || err->kind == ERR_BAD_PROGRAM ? NOT_STARTED : 0;
 }
 
-static int find_or_create(struct invocation *in, struct viewer *viewer, const struct caller *caller,
-                          bool may_reuse, struct error *err)
+static int show_or_create(struct invocation *in, struct session *session,
+                          const struct caller *caller, struct earlier_run *earlier,
+                          struct error *err)
 {
 	/* Without a name, do not join a terminal that another window shows. */
-	struct view view = { .pauses_at_exit = true, .exclusive = !flag_value(in, "name") };
+	struct session_start start = { earlier->id, !flag_value(in, "name") && !earlier->is_watched,
+		                       .from_start = !*earlier->id };
 
-	if (may_reuse && find_detached(in, caller->directory, view.id, err) < 0)
-		return NOT_STARTED;
-	view.from_start = !*view.id;
-	if (view.from_start && create(in, viewer, caller, view.id, err) < 0)
-		return may_reuse && err->kind == ERR_NAME_TAKEN ? TAKEN : NOT_STARTED;
-	int status = viewer_show(viewer, &view, err);
+	if (start.from_start && create(in, session, caller, earlier->id, err) < 0)
+		return !flag_value(in, "new") && err->kind == ERR_NAME_TAKEN ? TAKEN : NOT_STARTED;
+	int status = session_run(session, &start, err);
 	return status < 0 && err->kind == ERR_ATTACHED ? TAKEN : status;
+}
+
+static struct session_options read_options(void)
+{
+	AUTO(config_free) struct config config = { 0 };
+
+	config_load(&config);
+	return (struct session_options){ .is_run = true,
+		                         .control_key = config.values[CONFIG_RUN_KEY].chord,
+		                         .attach_key = config.values[CONFIG_ATTACH_KEY].chord,
+		                         .notifies = config.values[CONFIG_NOTIFY_WINDOW].on };
 }
 
 /* Find an argument such as /dev/fd/63, from the shell's <(command). It would not work in a
@@ -165,13 +215,24 @@ static int run_in_terminal(struct invocation *in, struct error *err)
 		return NOT_STARTED;
 	if (!in->words.count)
 		strv_add(&in->words, user_shell(env_get(&caller.env, "SHELL")));
-	struct viewer *viewer = viewer_open(in, err);
-	if (!viewer)
+	struct session_options options = read_options();
+	struct earlier_run earlier;
+
+	if (find_earlier(in, caller.directory, &earlier, err) < 0)
+		return NOT_STARTED;
+	if (*earlier.busy_id)
+		output_complaint("%.40s is already running here, as %.8s in another window; this "
+		                 "is a new one",
+		                 basename(in->words.items[0]), earlier.busy_id);
+	struct session *session = session_open(in, &options, err);
+	if (!session)
 		return NOT_STARTED;
 	/* Another `kolu run` may get to a terminal between our finding it and attaching. */
 	for (int i = 0; i < TRIES && status == TAKEN; i++)
-		status = find_or_create(in, viewer, &caller, !flag_value(in, "new"), err);
-	viewer_close(viewer);
+		status = i && find_earlier(in, caller.directory, &earlier, err) < 0
+		                 ? NOT_STARTED
+		                 : show_or_create(in, session, &caller, &earlier, err);
+	session_close(session);
 	return status == TAKEN ? NOT_STARTED : status;
 }
 

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "clients/cli/daemons.h"
+#include "clients/cli/summary.h"
 #include "clients/common/output.h"
 #include "proto/config/log_space.h"
 #include "proto/lib/build.h"
@@ -71,6 +72,38 @@ static void describe_logs(const struct root *root, struct pack *json, struct buf
 	buf_printf(text, "logs        %s\n", space.summary);
 }
 
+/* Without padi, all that can be known is how many terminals have a saved screen. */
+static void describe_parked(struct endpoint *endpoint,
+                            const struct daemon_state states[static DAEMONS], struct pack *json,
+                            struct buf *text)
+{
+	AUTO(rpc_close)
+	struct rpc_client padi = rpc_new_passive(endpoint, DAEMON_PADI, DAEMONS_ANSWER_MS);
+	AUTO(message_free) struct message reply = { 0 };
+	AUTO(pack_free) struct pack args = { 0 };
+	size_t saved = states[DAEMON_PADI].pid || states[DAEMON_KAVAL].pid
+	                       ? 0
+	                       : endpoint_count_saved_terminals(endpoint);
+	struct error ignored;
+
+	pack_bool(&args, "brief", true);
+	pack_bool(&args, "short", true);
+	if (*states[DAEMON_PADI].build && *states[DAEMON_KAVAL].build)
+		rpc_call(&padi, VERB_LIST, &args, DAEMONS_ANSWER_MS, &reply, &ignored);
+	size_t parked = summary_count_parked(value_get(reply.body, "terminals"));
+
+	if (parked) {
+		pack_int(json, "parked", (int64_t)parked);
+		buf_printf(text, "parked      %zu: `%s restore` brings %s back\n", parked,
+		           endpoint_kolu(endpoint), parked == 1 ? "it" : "them");
+	} else if (saved) {
+		pack_int(json, "saved", (int64_t)saved);
+		buf_printf(text,
+		           "saved       %zu: `%s restore` brings back any that were running\n",
+		           saved, endpoint_kolu(endpoint));
+	}
+}
+
 static int run(struct invocation *in, struct error *err)
 {
 	const struct root *root = daemons_root(in, err);
@@ -91,6 +124,7 @@ static int run(struct invocation *in, struct error *err)
 	buf_puts(&text, "state root  ");
 	utf8_printable(&text, bytes_of(root->path));
 	buf_printf(&text, "\nterminals   %" PRId64 "\n", terminals);
+	describe_parked(&in->endpoint, states, &json, &text);
 	describe_logs(root, &json, &text);
 	for (enum daemon d = 0; d < DAEMONS; d++) {
 		pack_daemon(root, d, &states[d], &json);

@@ -2,18 +2,27 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "clients/cli/fleet/all_hosts.h"
 #include "clients/cli/summary.h"
 #include "clients/common/duration.h"
-#include "clients/common/json.h"
 #include "clients/common/output.h"
+#include "clients/remote/hosts.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/rate.h"
+#include "proto/lib/thread.h"
 #include "proto/lib/utf8.h"
 #include "proto/verbs/agent_phase.h"
 #include "proto/verbs/watch_terminal_ids.h"
+#include "proto/wire/json.h"
 
 enum { STARTS_MAX = 10 /* of all the daemons, between two replies */ };
+enum { HOST_RETRY_MS = 500, HOST_RETRY_MAX_MS = 60000 };
+
+/* With --all-hosts, each other host has a thread. */
+static pthread_mutex_t printing = PTHREAD_MUTEX_INITIALIZER;
 
 struct watch_request {
+	const char *host; /* with --all-hosts; else NULL */
 	enum verb_id verb;
 	struct strv ids, ignored;
 	const char *self; /* NULL unless it is to be ignored */
@@ -41,7 +50,8 @@ static int read_request(const struct invocation *in, struct watch_request *r, st
 	if (in->words.count)
 		strv_add(&r->ids, in->words.items[0]);
 	flag_values(in, "ignore", &r->ignored);
-	if (flag_value(in, "ignore-self")) {
+	if (flag_value(in, "ignore-self") &&
+	    streq_ptr(r->host ? r->host : LOCAL_HOST, LOCAL_HOST)) {
 		const char *self = getenv("KAVAL_TERMINAL_ID");
 
 		r->self = self ? self : "";
@@ -133,6 +143,10 @@ static void format_text(value *event, struct buf *line)
 		if (value_get(event, "intent"))
 			add_field(line, value_bytes(event, "intent"));
 	}
+	if (value_get(event, "host")) {
+		buf_puts(line, "  @");
+		utf8_printable(line, value_bytes(event, "host"));
+	}
 	if (value_get(event, "name")) {
 		buf_puts(line, "  [");
 		utf8_printable(line, value_bytes(event, "name"));
@@ -140,8 +154,15 @@ static void format_text(value *event, struct buf *line)
 	}
 }
 
-static void print_event(const struct invocation *in, value *event)
+static void print_event(const struct invocation *in, const char *host, value *event)
 {
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	AUTO(pack_free) struct pack with_host = { 0 };
+
+	if (host) {
+		all_hosts_pack(&with_host, host, event);
+		event = value_unpack(pack_finish(&with_host), &room);
+	}
 	AUTO(buf_free) struct buf line = { 0 };
 	AUTO(json_decrefp) json_t *json = flag_value(in, "json") ? json_from_value(event) : NULL;
 
@@ -152,14 +173,14 @@ static void print_event(const struct invocation *in, value *event)
 	output_line(buf_bytes(&line));
 }
 
-static void print_heartbeat(const struct invocation *in)
+static void print_heartbeat(const struct invocation *in, const char *host)
 {
 	AUTO(msgpack_unpacked_destroy) msgpack_unpacked map = { 0 };
 	AUTO(pack_free) struct pack event = { 0 };
 
 	pack_str(&event, "kind", "heartbeat");
 	pack_int(&event, "at", clock_epoch_ms());
-	print_event(in, value_unpack(pack_finish(&event), &map));
+	print_event(in, host, value_unpack(pack_finish(&event), &map));
 }
 
 static void print_reply(const struct invocation *in, const struct watch_request *r, value *reply)
@@ -173,7 +194,7 @@ static void print_reply(const struct invocation *in, const struct watch_request 
 		                 "some may be missing; starting again from how things are now",
 		                 r->after);
 	for (size_t i = 0; i < value_count(events); i++)
-		print_event(in, value_at(events, i));
+		print_event(in, r->host, value_at(events, i));
 }
 
 /* A padi that was killed leaves its socket behind, and is started again. One that the user stopped
@@ -205,36 +226,99 @@ static int call_padi(struct rpc_client *padi, enum verb_id verb, struct pack *ar
 	}
 }
 
-/* A heartbeat is printed only after a reply, so it proves that padi is serving too. */
-static int run(struct invocation *in, struct error *err)
+/* Returns only on failure. A heartbeat is printed only after a reply, so it proves that padi is
+ * serving too. */
+static int follow(struct invocation *in, struct watch_request *r, struct error *err)
 {
-	AUTO(watch_request_free) struct watch_request r = { 0 };
 	int64_t heartbeat_due_ms = clock_now_ms();
 
-	if (read_request(in, &r, err) < 0)
-		return -1;
 	for (bool first = true;; first = false) {
 		AUTO(message_free) struct message reply = { 0 };
 		AUTO(pack_free) struct pack args = { 0 };
-		int timeout_ms = first            ? 1
-		                 : r.heartbeat_ms ? MAX(clock_left_ms(heartbeat_due_ms), 1)
-		                                  : 0;
+		int timeout_ms = first             ? 1
+		                 : r->heartbeat_ms ? MAX(clock_left_ms(heartbeat_due_ms), 1)
+		                                   : 0;
 
-		pack_request(&r, &args);
+		pack_request(r, &args);
 		if (timeout_ms)
 			pack_int(&args, "timeoutMs", timeout_ms);
-		if (call_padi(&in->padi, r.verb, &args, timeout_ms, &reply, err) < 0)
+		if (call_padi(&in->padi, r->verb, &args, timeout_ms, &reply, err) < 0)
 			return -1;
 		int64_t now_ms = clock_now_ms();
-		if (r.heartbeat_ms && now_ms >= heartbeat_due_ms) {
-			print_heartbeat(in);
-			heartbeat_due_ms = now_ms + r.heartbeat_ms;
+
+		pthread_mutex_lock(&printing);
+		if (r->heartbeat_ms && now_ms >= heartbeat_due_ms) {
+			print_heartbeat(in, r->host);
+			heartbeat_due_ms = now_ms + r->heartbeat_ms;
 		}
-		print_reply(in, &r, reply.body);
-		advance(&r, reply.body);
-		if (first)
+		print_reply(in, r, reply.body);
+		pthread_mutex_unlock(&printing);
+		advance(r, reply.body);
+		if (first && streq(r->host ? r->host : LOCAL_HOST, LOCAL_HOST))
 			output_exit_when_pipe_closes();
 	}
+}
+
+/* A host that fails is tried again, and goes on from its last event. A refused login is not. */
+static void *follow_host(void *context)
+{
+	struct invocation *in = context;
+	struct watch_request r = { .host = in->endpoint.remote.host };
+	int64_t reported_after = INT64_MIN, pause_ms = 0;
+	struct error err;
+
+	read_request(in, &r, &err);
+	do {
+		poll(NULL, 0, (int)pause_ms);
+		follow(in, &r, &err);
+		if (r.after != reported_after) {
+			output_complaint("not watching %s for now: %s", r.host, err.message);
+			pause_ms = 0;
+		}
+		reported_after = r.after;
+		pause_ms = backoff_next_ms(pause_ms, HOST_RETRY_MS, HOST_RETRY_MAX_MS);
+	} while (err.kind != ERR_HOST_LOGIN && err.kind != ERR_HOST_KEY);
+	return NULL;
+}
+
+/* The threads, and what they use, last as long as the process. */
+static int follow_listed_hosts(const struct invocation *in, struct error *err)
+{
+	static struct strv hosts;
+
+	if (in->words.count || flag_value(in, "since"))
+		return FAIL(err, ERR_USAGE,
+		            "an ID and --since belong to one host; leave out --all-hosts");
+	if (hosts_load(&hosts, err) < 0)
+		return -1;
+	for (size_t i = 0; i < hosts.count; i++) {
+		struct endpoint endpoint;
+
+		if (endpoint_choose(NULL, NULL, hosts.items[i], &endpoint, err) < 0) {
+			output_complaint("%s", err->message);
+			continue;
+		}
+		struct invocation *copy = xcalloc(1, sizeof *copy);
+
+		*copy = *in;
+		copy->endpoint = endpoint;
+		copy->endpoint.remote.interactive = false;
+		copy->endpoint.remote.no_upload = true;
+		copy->padi = rpc_new(&copy->endpoint, DAEMON_PADI);
+		thread_spawn(follow_host, copy);
+	}
+	return 0;
+}
+
+static int run(struct invocation *in, struct error *err)
+{
+	AUTO(watch_request_free)
+	struct watch_request r = { .host = flag_value(in, "all-hosts") ? LOCAL_HOST : NULL };
+
+	if (all_hosts_check(in, err) < 0 || read_request(in, &r, err) < 0 ||
+	    (r.host && follow_listed_hosts(in, err) < 0))
+		return -1;
+	return follow(in, &r, err);
 }
 
 COMMAND(watch, GROUP_AGENTS, 40) = {
@@ -252,7 +336,7 @@ COMMAND(watch, GROUP_AGENTS, 40) = {
 	        { "heartbeat", "D", "print a line at this interval while padi answers", false },
 	        { "ignore", "ID", "never report this terminal", true },
 	        { "ignore-self", NULL, "never report the terminal that this runs in", false },
-	        { "since", "SEQ", "carry on after the event with this seq", false },
+	        { "since", "SEQ", "carry on after the event with this seq", false }, ALL_HOSTS_FLAG,
 	        { "json", NULL, "print each event as a line of JSON", false }),
 	.run = run,
 };

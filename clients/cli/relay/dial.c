@@ -76,7 +76,7 @@ static int connect_daemon(enum daemon daemon, enum starting starting, struct err
 	if (fd >= 0 || err->kind != ERR_NOT_RUNNING || daemon != DAEMON_PADI)
 		return fd;
 	if (starting == START_ALWAYS ||
-	    (starting == START_IF_SAVED && endpoint_has_saved_terminals(&endpoint)))
+	    (starting == START_IF_SAVED && endpoint_count_saved_terminals(&endpoint)))
 		relay_adopt_path(); /* padi runs git and gh */
 	return endpoint_connect(&endpoint, daemon, starting, clock_now_ms() + CONNECT_MS, err);
 }

@@ -1,7 +1,7 @@
 /* help_pages.h: append the help or the `list` of `kolu surface`, made from the verb table. */
 #pragma once
-#include "clients/common/json.h"
 #include "proto/verbs/verbs.h"
+#include "proto/wire/json.h"
 
 /* Every verb, grouped by what a supervisor does, with an example. */
 void help_pages_overview(struct buf *out);

@@ -1,7 +1,7 @@
 /* input.h: a tool's input, from the words of `kolu surface`. */
 #pragma once
-#include "clients/common/json.h"
 #include "proto/verbs/verbs.h"
+#include "proto/wire/json.h"
 
 /* Whether the field may be given as a bare word. Such fields take the words in their order. */
 bool input_is_positional(const struct arg *arg);

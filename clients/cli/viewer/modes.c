@@ -1,5 +1,8 @@
 #include "clients/cli/viewer/modes.h"
 
+#include "proto/lib/utf8.h"
+#include "proto/screen/screen.h"
+
 enum { ESC = 0x1b, CAN = 0x18, SUB = 0x1a, SHIFT_OUT = 0x0e };
 
 enum dirty_state {
@@ -41,7 +44,18 @@ static const char *const RESETS[DIRTY_TABS] = {
 	[DIRTY_PROGRESS] = "\33]9;4;0\a",
 };
 
-enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69, MODE_THEME_REPORTS = 2031, TITLE_PUSHES_MAX = 10 };
+enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69, TITLE_PUSHES_MAX = 10 };
+
+const uint32_t own_mode_numbers[OWN_MODES] = { MODE_NUMBER_THEME_REPORTS, SCREEN_VIEWER_MODE,
+	                                       MODE_NUMBER_PASTE };
+
+static unsigned own_bit(uint32_t mode)
+{
+	for (unsigned i = 0; i < OWN_MODES; i++)
+		if (own_mode_numbers[i] == mode)
+			return 1U << i;
+	return 0;
+}
 
 static void set_dirty(struct modes *m, enum dirty_state what, bool dirty)
 {
@@ -91,7 +105,7 @@ static void track_cursor(struct modes *m, bool save)
 
 static void set_private_mode(struct modes *m, uint32_t mode, bool on)
 {
-	m->theme_reports_cleared |= mode == MODE_THEME_REPORTS && !on;
+	m->own_cleared |= on ? 0 : own_bit(mode);
 	if (mode == 1048 || (mode == 1049 && on))
 		track_cursor(m, on);
 	if (mode == 47 || mode == 1047 || mode == 1049)
@@ -108,6 +122,7 @@ static void track_restored_modes(struct modes *m)
 	for (unsigned i = 0; i <= m->count; i++) {
 		uint32_t mode = m->parameters[i];
 
+		m->own_cleared |= own_bit(mode);
 		if (mode != MODE_ORIGIN && mode != 47 && (mode < 1047 || mode > 1049))
 			set_mode(m, mode, !on_by_default(mode));
 	}
@@ -192,7 +207,7 @@ static void track_reset(struct modes *m)
 {
 	*m = (struct modes){ .dirty = m->dirty,
 		             .title_pushes = m->title_pushes,
-		             .theme_reports_cleared = true };
+		             .own_cleared = ~0U };
 }
 
 static void track_escape(struct modes *m, uint8_t c)
@@ -282,12 +297,22 @@ void modes_track(struct modes *m, struct bytes written)
 			track_in_sequence(m, c);
 	}
 	if (written.len)
-		m->in_character = written.ptr[written.len - 1] >= 0x80;
+		m->in_character = utf8_unfinished_length(written) ||
+		                  (m->in_character && written.len < UTF8_MAX - 1 &&
+		                   written.ptr[written.len - 1] >= 0x80);
 }
 
 bool modes_at_boundary(const struct modes *m)
 {
 	return m->state == MODES_TEXT && !m->in_character;
+}
+
+bool modes_are_plain(const struct modes *m)
+{
+	unsigned needed = 1U << DIRTY_INSERT | 1U << DIRTY_KEYPAD | 1U << DIRTY_OTHER_KEYS;
+
+	return modes_at_boundary(m) && !m->changed_count && !m->alternate && !(m->dirty & needed) &&
+	       !m->screens[0].kitty_pushes;
 }
 
 static void undo_kitty(const struct modes *m, bool alternate, struct buf *out)
@@ -324,9 +349,11 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 	for (; m->title_pushes; m->title_pushes--)
 		buf_puts(out, "\33[23;0t");
 	undo_kitty(m, false, out);
-	for (unsigned i = 0; i < m->changed_count; i++)
+	for (unsigned i = 0; i < m->changed_count; i++) {
 		buf_printf(out, "\33[?%u%c", m->changed[i],
 		           on_by_default(m->changed[i]) ? 'h' : 'l');
+		m->own_cleared |= own_bit(m->changed[i]);
+	}
 	if (modes_is_set(m, MODE_ORIGIN)) /* resetting origin mode moves the cursor home */
 		buf_puts(out, "\33[9999H");
 	for (size_t what = 0; what < COUNT(RESETS); what++)
@@ -334,6 +361,5 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 			buf_puts(out, RESETS[what]);
 	if (m->dirty & 1U << DIRTY_TABS)
 		undo_tabs(cols, out);
-	*m = (struct modes){ .theme_reports_cleared = m->theme_reports_cleared ||
-		                                      modes_is_set(m, MODE_THEME_REPORTS) };
+	*m = (struct modes){ .own_cleared = m->own_cleared };
 }

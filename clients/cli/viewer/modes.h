@@ -9,6 +9,13 @@
 
 enum { MODES_PARAMETERS = 16, MODES_CHANGED_MAX = 64 };
 
+enum { MODE_NUMBER_PASTE = 2004, MODE_NUMBER_THEME_REPORTS = 2031 };
+
+/* The private modes that a window may keep on for itself, as bits. */
+enum own_mode { OWN_THEME_REPORTS = 1, OWN_VIEWER = 2, OWN_PASTE = 4 };
+enum { OWN_MODES = 3 };
+extern const uint32_t own_mode_numbers[OWN_MODES];
+
 /* Zero-initialised is a terminal in its default state. */
 struct modes {
 	/* The sequence being read. */
@@ -27,13 +34,15 @@ struct modes {
 		bool saved_origin; /* origin mode, as saved with the cursor */
 	} screens[2];              /* main, alternate */
 	unsigned title_pushes;
-	unsigned dirty;             /* other things that need resetting */
-	bool theme_reports_cleared; /* mode 2031 has been reset since the owner last cleared this */
+	unsigned dirty;       /* other things that need resetting */
+	unsigned own_cleared; /* enum own_mode: reset since the owner last cleared this */
 };
 
 void modes_track(struct modes *m, struct bytes written);
 bool modes_is_set(const struct modes *m, uint32_t private_mode);
 /* Whether the output is between sequences and characters, so that we can insert our own. */
 bool modes_at_boundary(const struct modes *m);
+/* Whether a program could carry on after modes_undo, with no more lost than its colours. */
+bool modes_are_plain(const struct modes *m);
 /* Append the bytes that undo it all, and start afresh. */
 void modes_undo(struct modes *m, unsigned cols, struct buf *out);

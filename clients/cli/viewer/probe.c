@@ -1,5 +1,7 @@
 #include "clients/cli/viewer/probe.h"
 
+#include <stdio.h>
+
 #include "proto/keys/tokenizer.h"
 
 void probe_ask(struct probe *p, bool with_cursor, struct buf *out)
@@ -11,11 +13,23 @@ void probe_ask(struct probe *p, bool with_cursor, struct buf *out)
 		buf_puts(out, "\33]10;?\33\\\33]11;?\33\\\33]12;?\33\\");
 		for (int i = 0; i < FACTS_PALETTE; i++)
 			buf_printf(out, "\33]4;%d;?\33\\", i);
-		buf_puts(out, "\33[16t\33[?u");
+		buf_puts(out, "\33[16t\33[?u\33[>q");
 	}
+	probe_ask_briefly(p, with_cursor, out);
+}
+
+void probe_ask_briefly(struct probe *p, bool with_cursor, struct buf *out)
+{
 	buf_printf(out, "%s\33[c", with_cursor ? "\33[6n" : "");
-	p->cursor_asked |= with_cursor;
+	p->cursors_asked += with_cursor;
 	p->unanswered++;
+}
+
+bool probe_is_light(const struct probe *p)
+{
+	uint32_t rgb = p->facts.colours[FACTS_BACKGROUND];
+
+	return 3 * (rgb >> 16 & 0xff) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) > 10 * 0x80;
 }
 
 /* rgb:R/G/B, with one to four hex digits each. 0 if it is anything else. */
@@ -53,6 +67,17 @@ static bool take_colour(struct probe *p, struct bytes osc)
 	return true;
 }
 
+/* DCS > | name ST */
+static bool take_name(struct probe *p, struct bytes dcs)
+{
+	if (!bytes_start_with(dcs, "\33P>|"))
+		return false;
+	AUTO(freep) char *text = xstrndup((const char *)dcs.ptr + 4, dcs.len - 4);
+
+	snprintf(p->name, sizeof p->name, "%.*s", (int)strcspn(text, "\33\a"), text);
+	return true;
+}
+
 bool probe_take(struct probe *p, struct bytes sequence)
 {
 	if (!p->unanswered || sequence.len < 4 || sequence.ptr[0] != '\33')
@@ -60,7 +85,7 @@ bool probe_take(struct probe *p, struct bytes sequence)
 	if (sequence.ptr[1] == ']')
 		return take_colour(p, sequence);
 	if (sequence.ptr[1] != '[')
-		return false;
+		return take_name(p, sequence);
 
 	bool private = sequence.ptr[2] == '?';
 	uint8_t final = sequence.ptr[sequence.len - 1];
@@ -69,14 +94,15 @@ bool probe_take(struct probe *p, struct bytes sequence)
 		p->facts.kitty_keyboard =
 		        p->kitty_answered ? FACTS_KITTY_PRESENT : FACTS_KITTY_ABSENT;
 		p->unanswered--;
+		p->has_answered = true;
 	} else if (private && final == 'u') {
 		p->kitty_answered = true;
 	} else if (final == 't' && first == 6) {
 		p->facts.cell_height_px = (uint16_t)key_token_parameter(sequence, 1, 0, 0);
 		p->facts.cell_width_px = (uint16_t)key_token_parameter(sequence, 2, 0, 0);
-	} else if (final == 'R' && p->cursor_asked) {
+	} else if (final == 'R' && p->cursors_asked) {
 		p->cursor_row = MAX(first, 1) - 1;
-		p->cursor_asked = false;
+		p->cursors_asked--;
 	} else {
 		return false;
 	}

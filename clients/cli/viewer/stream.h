@@ -1,49 +1,114 @@
-/* stream.h: copy bytes between a window and a terminal in kaval, across restarts of kaval.
+/* stream.h: copy bytes between a window and one terminal, across restarts of kaval and losses of
+ * the network. Nothing here blocks: the owner polls the connections, and calls stream_step.
  *
- * stream_attach makes the stream OPEN. kaval then sends `output` notifications, each with the
- * offset that has been reached and the count of input bytes that it has taken. Input stays buffered
- * until it is confirmed in that way. The stream leaves OPEN for:
+ *   IDLE       It has not been started, as its terminal may not exist yet.
+ *   CHECKING   padi is asked about the terminal, which also restarts missing daemons.
+ *   WAITING    A try has failed, and the next follows after a back-off.
+ *   ATTACHING  view_attach is under way.
+ *   OPEN       kaval sends `output` notifications, each with the offset that has been reached and
+ *              the count of input bytes that it has taken. A lost connection leads to ATTACHING.
  *
- *   EXITED    at the notification `exited`;
- *   DETACHED  at the notification `detached`, the detach key, or the end of the window;
- *   BROKEN    if the connection is lost, or a repaint is needed to erase a note (window_note).
- *
- * From BROKEN the owner attaches again. The offset and the count then ensure that no output is
- * repeated, and no key is typed twice. */
+ * Input is kept in each of these until kaval has confirmed it. The offset and the count ensure that
+ * no output is repeated, and no key is typed twice. The other states are ends. */
 #pragma once
-#include "clients/cli/viewer/viewer.h"
+#include "clients/cli/viewer/input_filter.h"
 #include "clients/cli/viewer/window.h"
+#include "clients/common/padi_link.h"
+#include "proto/lib/id.h"
 
-struct stream {
-	const struct view *view;
-	struct window *window;
-	struct rpc_client kaval;
-	struct buf unsent;
-
-	bool attached_once, takes_size, shows_help;
-	bool shows_wait_note; /* the window says that we are waiting for a daemon */
-	int64_t offset;       /* how far the output has come; -1 if a repaint is needed */
-	int64_t lines;        /* from the last `output`: history that a repaint can leave out */
-
-	/* window->typed holds the input from byte number confirmed on. */
-	int64_t token, began_ms;
-	int64_t confirmed;
-	size_t sent;
-	int64_t silent_since_ms; /* when we sent keys that have had no reply; else 0 */
-	bool has_pinged;
-	struct hang_check hang_check; /* valid if has_pinged */
-
-	enum { STREAM_OPEN, STREAM_BROKEN, STREAM_DETACHED, STREAM_EXITED } state;
-	struct exit_info exit_info; /* once exited */
+/* docs/wire.md has the meanings of those that view_attach takes. */
+struct stream_options {
+	char id[ID_SIZE];
+	bool read_only, exclusive, keeps_scrollback, suspends, switches, changes_host;
+	bool from_start; /* the terminal was made for this window: show its bytes, with no repaint
+	                  */
+	bool follows_switch; /* the screen is blank meanwhile, so say soon that we are connecting */
+	const char *idle_text;    /* what it waits for while IDLE; may be NULL */
+	int64_t lines, max_lines; /* the second is 0 for no limit */
 };
 
-void stream_init(struct stream *s, struct endpoint *endpoint, struct window *window,
-                 const struct view *view);
+enum stream_state {
+	STREAM_IDLE,
+	STREAM_CHECKING,
+	STREAM_WAITING,
+	STREAM_ATTACHING,
+	STREAM_OPEN,
+	STREAM_LEFT,      /* after stream_leave */
+	STREAM_DETACHED,  /* by `kolu detach` */
+	STREAM_EVICTED,   /* another window has taken the terminal over */
+	STREAM_SUSPENDED, /* stream_resume may follow */
+	STREAM_EXITED,    /* all its output has been shown */
+	STREAM_ENDED,     /* it exited while we were not attached */
+	STREAM_FAILED,
+};
+
+struct stream {
+	struct stream_options options;
+	struct window *window;
+	struct async_rpc *kaval;
+	struct padi_link *padi;
+
+	enum stream_state state;
+	struct exit_info exit_info; /* once EXITED or ENDED */
+	struct error error;         /* once FAILED */
+	/* For the owner, which takes the last two. */
+	char *wait_text;               /* what it has been waiting for too long; else NULL */
+	bool may_have_lost_keys;       /* a restart has left some unconfirmed */
+	struct message switch_request; /* `kolu attach` was run in the terminal */
+
+	/* Output. */
+	int64_t offset; /* how far it has come; -1 if a repaint is needed */
+	int64_t lines;  /* of history that the window has had */
+	bool has_shown_output, is_covered;
+	bool is_ending;  /* it has exited under a note, and its last screen is wanted */
+	int resized_row; /* the terminal's cursor after a resize, until the window's is known; else
+	                    -1 */
+	int cursor_row;  /* for the attach that follows a suspension; else -1 */
+
+	/* Input waits in `unfiltered` until the program's modes are known. `typed` holds it from
+	 * byte number `confirmed` on. */
+	struct buf unfiltered, typed;
+	struct input_filter filter;
+	int64_t token, began_ms, confirmed;
+	size_t sent;
+
+	/* The connection. */
+	bool attached_once, takes_size, is_nested, reuses_connection, owes_pong, has_pinged;
+	uint32_t attach_id, detach_id; /* of those requests, while they are under way */
+	int failures;
+	int64_t due_ms;          /* the end of WAITING; the start of ATTACHING */
+	int64_t outage_ms;       /* since when it has not been OPEN */
+	int64_t give_up_ms;      /* 0 until a try has failed */
+	int64_t silent_since_ms; /* when we sent keys that have had no reply; else 0 */
+	struct hang_check hang_check;
+	int64_t leave_by_ms; /* 0 unless it is leaving */
+	bool awaits_detach;
+};
+
+void stream_init(struct stream *s, struct window *window, struct async_rpc *kaval,
+                 struct padi_link *padi, const struct stream_options *options);
 void stream_free(struct stream *s);
 
-/* Takes fd, a new connection to kaval. */
-int stream_attach(struct stream *s, int fd, struct error *err);
-/* Runs while the stream is OPEN. Calls kaval.on_wait if kaval does not respond to keys. */
-void stream_run(struct stream *s);
-/* If a check for hangs is due, run it, and pass the cause of the wait to kaval.on_wait. */
-void stream_check_for_hang(struct stream *s, struct hang_check *hang_check);
+static inline bool stream_has_ended(const struct stream *s)
+{
+	return s->state > STREAM_OPEN;
+}
+
+/* With check, padi is asked first whether the terminal runs. */
+void stream_start(struct stream *s, bool check);
+void stream_fail(struct stream *s, const struct error *err);
+/* After SUSPENDED. cursor_row is where the window's cursor is now, or -1 to get a repaint. */
+void stream_resume(struct stream *s, int cursor_row);
+
+void stream_type(struct stream *s, struct bytes keys);
+/* How many bytes of input kaval has not confirmed. */
+size_t stream_unconfirmed(const struct stream *s);
+/* While a note covers the picture, output is skipped. A repaint follows. */
+void stream_set_covered(struct stream *s, bool is_covered);
+/* Detach once the input has been confirmed, or give up on it after a moment. With awaits_detach it
+ * also waits for kaval to count one viewer less. */
+void stream_leave(struct stream *s, bool awaits_detach);
+
+void stream_step(struct stream *s);
+/* When it needs a step even if nothing arrives; INT64_MAX for never. */
+int64_t stream_due_ms(const struct stream *s);

@@ -47,6 +47,7 @@ void agent_instance_describe(const struct agent_instance *inst, struct pack *out
 	pack_map(out, "agent");
 	pack_str(out, "kind", a->kind);
 	pack_str(out, "state", agent_state_name(a->state));
+	pack_int(out, "since", a->since);
 	pack_str(out, "sessionId", a->session_id ? a->session_id : "");
 	pack_str(out, "model", a->model);
 	pack_str(out, "summary", a->summary);

@@ -21,6 +21,7 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
          STRINGS("ttyVariables", OPTIONAL, "the names of further variables, which are set to the path of the new terminal"),
          POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"),
          POSITIVE("hiddenArgument", OPTIONAL, "the index in argv of a file to open, and to name by its descriptor"),
+         FLAG("jobControl", "let SIGTSTP stop the program, as it would under a shell"),
          PTY_SETUP))
 
 ROW(VERB_PTY_WRITE, verb_write, "pty_write", KAVAL, RIGHT_INPUT, "Queue input from a script, whole or not at all.",
@@ -69,30 +70,60 @@ ROW(VERB_PTY_AWAIT_INPUT, verb_await_input, "pty_awaitInput", KAVAL, RIGHT_READ,
 ROW(VERB_PTY_DETACH, verb_detach, "pty_detach", KAVAL, RIGHT_MANAGE, "Detach every viewer.", "{viewers: int}",
     ARGS(PTY(REQUIRED)))
 
+ROW(VERB_PTY_CONTINUE, verb_continue, "pty_continue", KAVAL, RIGHT_INPUT, "Continue a root process that is stopped.", "{}",
+    ARGS(PTY(REQUIRED)))
+
 ROW(VERB_PTY_RELEASE, verb_release, "pty_release", KAVAL, RIGHT_MANAGE, "Close a terminal that has ended.", "{}",
     ARGS(PTY(REQUIRED)))
 
-ROW(VERB_VIEW_ATTACH, verb_attach, "view_attach", KAVAL, RIGHT_READ,
+ROW(VERB_VIEW_ATTACH, verb_view_attach, "view_attach", KAVAL, RIGHT_READ,
     "Make this connection a viewer. It then gets `output` notifications, each an Output, "
-    "and at last `exited` `{exit}` or `detached`. An `output` without an offset is a clipped picture. "
+    "and at last `exited` `{exit}` or `detached` `{evicted?}`. An `output` without an offset is a clipped picture. "
     "The answer says how much of this token's input has been taken.",
     "{typed: int, unconfirmed?: bool}",
     ARGS(PTY(REQUIRED), POSITIVE("cols", REQUIRED, "the viewer's width"),
          POSITIVE("rows", REQUIRED, "the viewer's height"),
-         FLAG("takeSize", "resize the terminal to the viewer"),
+         FLAG("takeSize", "resize the terminal to the viewer; unless that is a mirror, also continue a stopped root process"),
          FLAG("exclusive", "refuse if there is another viewer"),
          FLAG("mirror", "for an emulator that starts afresh at each repaint: one follows each change of size and has all "
                         "the history, and a flood is shown as ten pictures a second"),
          OFFSET("offset", OPTIONAL, "from the last `output`: go on from there if possible"),
          OFFSET("lines", OPTIONAL, "from the last `output`: history that a repaint can leave out"),
+         OFFSET("maxLines", OPTIONAL, "the most history for the first repaint"),
+         FLAG("keepsScrollback", "send a repaint in place of output that erases the history, or that prints it again"),
+         FLAG("nested", "the viewer runs in a kolu terminal: refuse, with kind `loop`, if a viewer runs in this one"),
+         ARG("within", ARG_ID, OPTIONAL, 0, 0, "that terminal, by `$KAVAL_TERMINAL_ID`"),
+         FLAG("suspends", "end with `suspended` if the root process stops"),
+         ARG("cursorRow", ARG_INT, OPTIONAL, 0, SCREEN_ROWS_MAX, "after `suspended`: move the cursor down to this row"),
+         FLAG("answersPings", "it answers a `ping` notification with `view_pong`"),
+         FLAG("switches", "it follows a `switch` notification `{to?, host?, readOnly?}`"),
+         FLAG("changesHost", "also one that names a host"),
          OFFSET("typed", OPTIONAL, "from the last `output`"), ONCE))
 
-ROW(VERB_VIEW_INPUT, viewer_input, "view_input", KAVAL, RIGHT_INPUT, "Type. The typist's size becomes the terminal's.",
+ROW(VERB_VIEW_INPUT, verb_view_input, "view_input", KAVAL, RIGHT_INPUT, "Type. The typist's size becomes the terminal's.",
     "{}", ARGS(DATA("data", REQUIRED, VERB_VIEW_WINDOW, "the bytes")))
 
-ROW(VERB_VIEW_RESIZE, viewer_resize, "view_resize", KAVAL, RIGHT_READ, "Say that the viewer's window has changed.", "{}",
+ROW(VERB_VIEW_RESIZE, verb_view_resize, "view_resize", KAVAL, RIGHT_READ,
+    "Say that the viewer's window has changed. Unless a repaint follows, an `output` with `cursorRow` does.", "{}",
     ARGS(POSITIVE("cols", REQUIRED, "width"), POSITIVE("rows", REQUIRED, "height"),
          FLAG("takeSize", "resize the terminal to it, even if another viewer has typed since")))
 
-ROW(VERB_VIEW_FACTS, viewer_facts, "view_facts", KAVAL, RIGHT_INPUT, "Describe the viewer's real terminal.", "{}",
+ROW(VERB_VIEW_FACTS, verb_view_facts, "view_facts", KAVAL, RIGHT_INPUT, "Describe the viewer's real terminal.", "{}",
     ARGS(FACTS(REQUIRED)))
+
+ROW(VERB_VIEW_DETACH, verb_view_detach, "view_detach", KAVAL, RIGHT_READ,
+    "Stop being a viewer, so that this connection can attach again. By the answer, all earlier input has been taken.", "{}",
+    NO_ARGS)
+
+ROW(VERB_VIEW_PONG, verb_view_pong, "view_pong", KAVAL, RIGHT_READ, "Say that the viewer's real terminal has answered a query.",
+    "{}", NO_ARGS)
+
+ROW(VERB_VIEW_EVICT, verb_view_evict, "view_evict", KAVAL, RIGHT_MANAGE,
+    "Ping the windows that can type into a terminal, and detach them if none answers within 2 s. The answer counts what is "
+    "left.", "{windows: int, viewers: int}", ARGS(PTY(REQUIRED)))
+
+ROW(VERB_VIEW_SWITCH, verb_view_switch, "view_switch", KAVAL, RIGHT_INPUT,
+    "From inside a terminal, have the typist's window show another, if it can.", "{switched: bool}",
+    ARGS(PTY(REQUIRED), POSITIVE("session", REQUIRED, "the caller's session, which must be the terminal's"),
+         ARG("to", ARG_ID, OPTIONAL, 0, 0, "the other terminal; default: the fleet view"),
+         TEXT("host", OPTIONAL, 255, "its host; default: this one"), FLAG("readOnly", "send it no keys")))

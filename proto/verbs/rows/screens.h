@@ -34,11 +34,11 @@ ROW(VERB_OUTPUT, verb_screen_output, "screen_output", PADI, RIGHT_READ,
          FLAG("times", "say when the bytes from each of some offsets on came, and at what size")))
 
 #define MAX_BYTES(most) ARG("maxBytes", ARG_INT, OPTIONAL, KIB, most, "default: 48 KiB" OR_WHAT_FITS)
-#define PLAIN FLAG("plain", "do not mark faint text")
+#define PLAIN_TEXT FLAG("plain", "do not mark faint text")
 
 ROW(VERB_TEXT, verb_screen_text, "screen_text", PADI, RIGHT_READ, "Read the newest text, up to a size.",
     "{id, value, lines: int, truncated: bool, topLine: int, epoch: int, offset: int, hash, outputLost?: bool}",
-    ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN),
+    ARGS(TERMINAL, POSITIVE("tail", OPTIONAL, "only the last lines"), MAX_BYTES(MIB), PLAIN_TEXT),
     .tool = "Read a terminal's history and then its screen, a line for each row; `tail` is usually all you need. Text "
             "between <dim> and </dim> in an input box is a placeholder, which nobody has typed. `hash` is for "
             "lifecycle_sendInput's `ifScreen`.",
@@ -49,7 +49,7 @@ ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read
     "outputLost?: bool}",
     ARGS(TERMINAL, POSITIVE("max", REQUIRED, "the most rows to return"),
          OFFSET("before", OPTIONAL, "the `topLine` of the last page; default: the top of the screen"),
-         OFFSET("epoch", OPTIONAL, "the `epoch` of the last page"), MAX_BYTES(MIB), PLAIN,
+         OFFSET("epoch", OPTIONAL, "the `epoch` of the last page"), MAX_BYTES(MIB), PLAIN_TEXT,
          FLAG("ansi", "keep colours, as escape sequences")),
     .tool = "Page backwards through what has scrolled off a terminal's screen: pass a page's `topLine` as `before`, "
             "and its `epoch`, until `exhausted`. `outputLost` says that lines are gone for good. After kind `stale`, "
@@ -57,8 +57,12 @@ ROW(VERB_HISTORY, verb_screen_history, "screen_history", PADI, RIGHT_READ, "Read
     .example = "build --max 200")
 
 ROW(VERB_CELLS, verb_screen_cells, "screen_cells", PADI, RIGHT_READ, "Read a screen with its styles, to draw it.",
-    "{id, cols: int, rows: int, cursor?: {x: int, y: int}, cells: [[[any]]]}",
+    "{id, offset: int, cols: int, rows: int, cursor?: {x: int, y: int}, cells: [[[any]]]}",
     ARGS(TERMINAL, ARG("lines", ARG_INT, OPTIONAL, 1, 200, "the last lines; default: the visible screen")))
+
+ROW(VERB_AWAIT_OUTPUT, verb_screen_await, "screen_await", PADI, RIGHT_READ,
+    "Wait for output past an offset, or until the terminal is not running. It also ends the connection's earlier such call.",
+    "{}", ARGS(TERMINAL, OFFSET("offset", REQUIRED, "what has been seen")))
 
 ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history, screens and turns of terminals.",
     "{matches: [{id, name?, line?: int, text, topLine: int, turn?: int, part?: \"prompt\" | \"reply\"}], truncated: bool, searched: int, "
@@ -77,4 +81,4 @@ ROW(VERB_GREP, verb_grep, "screen_grep", PADI, RIGHT_READ, "Search the history, 
     .example = "--pattern 'error|FAILED' --ignoreCase")
 
 #undef MAX_BYTES
-#undef PLAIN
+#undef PLAIN_TEXT

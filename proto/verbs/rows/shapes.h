@@ -15,7 +15,7 @@
   "checks~: \"pending\" | \"pass\" | \"fail\", checkRuns: [{name, outcome: \"pending\" | \"pass\" | \"fail\"}]}}" },
 { "Agent",
   "{kind, state: \"thinking\" | \"tool_use\" | \"running_background\" | \"awaiting_user\" | \"waiting\" | \"unknown\", "
-  "sessionId, model~, summary~, taskProgress~: {total: int, completed: int}, contextTokens~: int, startedAt~: int, "
+  "since: int, sessionId, model~, summary~, taskProgress~: {total: int, completed: int}, contextTokens~: int, startedAt~: int, "
   "totalTokens~: int, background: int, workflow?~: any, source, question?, dialog?: Dialog}" },
 { "Dialog", "{id, question, choices: [{number: int, label}]}" },
 { "Attention",
@@ -40,7 +40,7 @@
 { "Exit", "{code?: int, signal?: int, unknown?: bool}" },
 { "Daemon", "{daemon, wire: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
 { "Pty", "{id, pid: int, startTicks: int, exit?: Exit, fd: bool}" },
-{ "Output", "{data: bytes, offset?: int, lines?: int, typed: int, repaint?: bool}" },
+{ "Output", "{data: bytes, offset?: int, lines?: int, typed: int, repaint?: bool, cursorRow?: int}" },
 { "Change",
   "{kind: \"terminal\", seq: int, id, name?, live: bool} | {kind: \"activity\", seq: int, id, name?, activity: bool} | "
   "{kind: \"removed\", seq: int, id, name?} | "

@@ -8,6 +8,12 @@ ROW(VERB_LIST, verb_list, "terminals_list", PADI, RIGHT_READ, "List the terminal
             "`attention` if it needs someone. Start here, with `brief`, to find the id that other tools take.",
     .example = "")
 
+ROW(VERB_LIST_CHANGES, verb_list_changes, "terminals_changes", PADI, RIGHT_READ,
+    "Wait for the listing to change, and get the Records that have. With `reset` they are all that there are. `at` is padi's "
+    "clock. Unlike `watch_changes` it may pass over a state, and writes nothing to disk.",
+    "{cursor: int, reset: bool, at: int, terminals: [Record], removed: [text]}",
+    ARGS(OFFSET("after", OPTIONAL, "the last `cursor`"), TIMEOUT))
+
 ROW(VERB_GET, verb_get, "terminals_get", PADI, RIGHT_READ, "Describe one terminal.", "Record", ARGS(TERMINAL))
 
 ROW(VERB_RENAME, verb_rename, "terminals_rename", PADI, RIGHT_MANAGE, "Name a terminal.", "{id, name}",
@@ -53,7 +59,8 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
 
 ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
     "Find the terminal that `kolu run` should return to. "
-    "No other connection finds it by its command while this one is open.", "{id?}",
+    "No other connection finds it by its command while this one is open. "
+    "If there is none, `shown` has those that run the command and have a viewer, newest first.", "{id?, shown?: [text]}",
     ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started")))
 
 ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,

@@ -1,4 +1,4 @@
-#include "clients/screenshot/cell_grid.h"
+#include "clients/common/cell_grid.h"
 
 #include "proto/screen/row.h"
 #include "proto/screen/screen.h"
@@ -64,13 +64,11 @@ static void read_cursor(value *cursor, struct cell_grid *out)
 	out->cursor_x -= x && cell_grid_at(out, out->cursor_x - 1, out->cursor_y)->cols == 2;
 }
 
-int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err)
+int cell_grid_from_value(value *screen, struct cell_grid *out, struct error *err)
 {
-	value *screen = value_unpack(input, &out->source), *rows = value_get(screen, "cells");
-
-	if (!screen)
-		return FAIL(err, ERR_BAD_INPUT, "the input is not one MessagePack value");
+	value *rows = value_get(screen, "cells");
 	int64_t cols = value_int(screen, "cols", 0);
+
 	if (cols < SCREEN_COLS_MIN || cols > SCREEN_COLS_MAX || !value_count(rows) ||
 	    value_count(rows) > SCREEN_ROWS_MAX)
 		return FAIL(err, ERR_BAD_INPUT,
@@ -90,4 +88,13 @@ int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err)
 	}
 	read_cursor(value_get(screen, "cursor"), out);
 	return 0;
+}
+
+int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err)
+{
+	value *screen = value_unpack(input, &out->source);
+
+	if (!screen)
+		return FAIL(err, ERR_BAD_INPUT, "the input is not one MessagePack value");
+	return cell_grid_from_value(screen, out, err);
 }

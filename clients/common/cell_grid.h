@@ -18,8 +18,9 @@ struct cell_grid {
 };
 void cell_grid_free(struct cell_grid *g);
 
-/* *out starts empty, and borrows from input. It is to be freed after a failure too. */
+/* *out starts empty, and borrows from the first argument. It is to be freed after a failure too. */
 int cell_grid_read(struct bytes input, struct cell_grid *out, struct error *err);
+int cell_grid_from_value(value *screen, struct cell_grid *out, struct error *err);
 
 static inline struct cell *cell_grid_at(const struct cell_grid *g, unsigned x, unsigned y)
 {

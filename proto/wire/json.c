@@ -1,4 +1,4 @@
-#include "clients/common/json.h"
+#include "proto/wire/json.h"
 
 #include "proto/lib/utf8.h"
 #include "proto/wire/message.h"

@@ -1,0 +1,6 @@
+/* viewer_verbs.h: the handlers of the calls that viewers make, and of calls about viewers. */
+#pragma once
+#include "proto/verbs/server.h"
+
+verb_handler verb_view_attach, verb_view_detach, verb_view_input, verb_view_resize, verb_view_facts;
+verb_handler verb_view_pong, verb_view_evict, verb_view_switch;
