@@ -3,6 +3,7 @@
 #include "clients/common/duration.h"
 
 enum { GAP = 2, DEPTH_SHOWN = 4, MINUTE_MS = 60000, HOUR_MS = 60 * MINUTE_MS, ORANGE = 130 };
+enum { DOING_COLS_MIN = 8 };
 
 /* A column is narrowed as far as `least` before any is left out. */
 static const struct {
@@ -11,7 +12,7 @@ static const struct {
 } COLUMNS[OVERVIEW_COLUMNS] = {
 	[COLUMN_NAME] = { "NAME", 16, 36 },       [COLUMN_HOST] = { "HOST", 12, 24 },
 	[COLUMN_STATE] = { "STATE", 9, 9 },       [COLUMN_AGE] = { "FOR", 5, 5 },
-	[COLUMN_DOING] = { "DOING", 16, 1000 },   [COLUMN_BRANCH] = { "BRANCH", 14, 40 },
+	[COLUMN_DOING] = { "DOING", 24, 1000 },   [COLUMN_BRANCH] = { "BRANCH", 14, 40 },
 	[COLUMN_CHANGES] = { "CHANGES", 14, 14 }, [COLUMN_PULL_REQUEST] = { "PR", 16, 16 },
 	[COLUMN_PORTS] = { "PORTS", 12, 24 },     [COLUMN_ID] = { "ID", 8, 8 },
 };
@@ -61,7 +62,7 @@ static const char *cell_text(const struct overview_table *t, const struct overvi
 		                                                                 : o->doing;
 	case COLUMN_BRANCH:
 		if (!t->is_listing || !*o->repository)
-			return o->branch;
+			return streq(o->branch, o->label) ? "" : o->branch;
 		buf_printf(scratch, "%s·%s", o->repository, o->branch);
 		break;
 	case COLUMN_CHANGES:
@@ -114,6 +115,8 @@ void overview_table_fit(struct overview_table *t, unsigned cols)
 	}
 	for (size_t i = 0; i < COUNT(DROPPED) && total_width(widths) > cols; i++)
 		widths[DROPPED[i]] = 0;
+	if (!widths[COLUMN_DOING] && total_width(widths) + GAP + DOING_COLS_MIN <= cols)
+		widths[COLUMN_DOING] = MIN(wanted[COLUMN_DOING], DOING_COLS_MIN);
 	while (total_width(widths) > cols && widths[COLUMN_NAME] > COLUMNS[COLUMN_ID].least)
 		widths[COLUMN_NAME]--;
 	/* The room that is left is shared, a column at a time. */

@@ -49,6 +49,7 @@ class MockModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.scripts: dict[str, Callable[[list[Any]], Call | str]] = {}
         self.meanings: dict[str, str] = {}  # the word to act on, for a prompt that has none
+        self.titles: dict[str, str] = {}  # of the conversation that has a prompt
         self.requests: list[Json] = []  # except side requests, such as those for a title
         self.prompts: list[str] = []  # of the requests that began a turn, including their retries
         self.closing = threading.Event()
@@ -69,7 +70,9 @@ class MockModel(ThreadingHTTPServer):
         """An int is the HTTP status of a failure."""
         offered = set(tool_names(request.get("tools") or []))
         if not offered & {call.tool for call in shell_calls()}:
-            return ['{"title": "Mock title"}' if '"json_schema"' in json.dumps(request) else "Mock title"]
+            text = json.dumps(request)
+            title = next((title for prompt, title in self.titles.items() if prompt in text), "Mock title")
+            return [json.dumps({"title": title}) if '"json_schema"' in text else title]
         self.requests.append(request)
         prompt, results = latest_turn(request)
         if not results:

@@ -16,5 +16,5 @@ test/agents/node_modules/.package-lock.json: test/agents/package-lock.json
 .PHONY: test-agents
 test-agents:
 	@packaging/deps.sh build test
-	@$(SUBMAKE) all $(REAL_AGENTS)
+	@$(SUBMAKE) test-programs $(REAL_AGENTS)
 	@PYTHON=$(PYTHON) test/agents/run -q -n 2 test/agents

@@ -13,9 +13,10 @@ static void add_title(const struct fleet_view *v, const struct place *place, str
 	const struct overview *o = place_find(place);
 	AUTO(freep) char *name = fleet_describe(v->fleet, place);
 	AUTO(freep) char *id = xasprintf("%.8s", o->id);
+	AUTO(freep) char *checkout = xasprintf("%s·%s", o->repository, o->branch);
 	AUTO(buf_free) struct buf facts = { 0 };
 
-	for (const char *const *part = WORDS(*o->branch ? o->branch : o->directory, o->changes,
+	for (const char *const *part = WORDS(*o->branch ? checkout : o->directory, o->changes,
 	                                     o->pull_request, o->ports, id);
 	     *part; part++)
 		if (**part)
