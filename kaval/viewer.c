@@ -72,7 +72,7 @@ static void repaint(struct viewer *v)
 	const struct vt *vt = emulator_begin_step(e);
 	/* The history may end with the first rows of a line that goes on in the screen. A viewer
 	 * that has all the whole lines has those rows too. */
-	if (wanted || !v->lines || v->is_mirror)
+	if (v->max_lines && (wanted || !v->lines || v->is_mirror))
 		store_read_history(e->store, h->blocks, h->count, wanted, &history);
 	v->max_lines = UINT64_MAX;
 	v->has_resized = false;

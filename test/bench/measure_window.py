@@ -18,7 +18,7 @@ from report import table
 ANSWERS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62;22c"}
 QUERY = re.compile(b"|".join(map(re.escape, ANSWERS)))
 TERMINALS = 20
-PAUSE_S = 0.05  # between a person's keys
+PAUSE_S = 0.3  # between a person's keys; long enough for kolu to send the history that follows a switch
 # The keys for the next terminal and for the last used. tmux's are bound to `switch-client -n` and `-l`.
 KEYS = {"kolu": (b"\x1cn", b"\x1cl"), "tmux": (b"\x02)", b"\x02L")}
 
@@ -78,7 +78,7 @@ def switch_samples(kind: type[Kolu] | type[Tmux]) -> tuple[list[float], list[flo
             window.await_text("end-of-00")
             window.settle(1)
             first = [window.press_ms(next_keys, f"end-of-{n:02}") for n in range(1, TERMINALS)]
-            again = [window.press_ms(last_keys, f"end-of-{TERMINALS - 2 + n % 2:02}") for n in range(60)]
+            again = [window.press_ms(last_keys, f"end-of-{TERMINALS - 2 + n % 2:02}") for n in range(20)]
         return first, again
 
 

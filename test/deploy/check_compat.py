@@ -132,6 +132,23 @@ def test_daemons_of_both_builds_work_together(kolu, upgraded):
     works(kolu, shell)
 
 
+def test_a_window_works_before_the_upgrade_and_asks_for_it_where_it_needs_it(kolu):
+    kolu.shell("--name", "first"), kolu.shell("--name", "second")
+    kolu.bin = NEW
+    window = Window(kolu, "attach", "first")
+    window.type(b"echo in $((6 * 7))\r")
+    window.see("^in 42")
+    window.type(b"\x1cs")
+    window.see("kolu upgrade")
+    kolu("upgrade", "--force")
+    window.see("2 terminals")
+    window.type(b"q\x1cnecho at $((6 * 7))\r")
+    kolu.see("second", "^at 42")
+    window.type(b"\x1cd")
+    assert window.finish() == 0
+    window.close()
+
+
 def test_old_terminals_outlive_what_new_ones_do(kolu):
     kolu.env["PRIVATE"] = "hunter2"
     shell = populate(kolu)

@@ -43,7 +43,7 @@ def test_who_needs_you_comes_first_with_the_question_and_then_the_tree_by_reposi
     window.see(r"^ +1 Yes")
     listed = [row for row in rows(window) if row in ("Needs", "asker", "shop", "lead", "└ helper", "later", "No", "loose")]
     assert listed == ["Needs", "asker", "shop", "lead", "└ helper", "later", "No", "loose"]
-    window.see(r"─ asker main · ±1")
+    window.see(r"─ asker shop·main · ±1")
     window.see("Do you want to proceed")
     assert not any(window.state()["wrapped"]) and not window.state()["history"]
     window.type(b"q")
@@ -167,7 +167,7 @@ def test_create_with_a_worktree_an_agent_and_a_prompt(kolu, agents, xterm):
     window.see("A new terminal on")
     window.see("a worktree's name|whitespace|space")
     window.type(b"\x1b[A\x1b[A\x15fix\r")
-    window.see(r"^› fix .* fix +±1")
+    window.see("─ fix shop·fix · ±1")
     (record,) = kolu.records().values()
     assert (record["name"], record["cwd"], record["cols"]) == ("fix", str(repo.path / ".worktrees/fix"), 100)
     window.see("^› fix +finished")

@@ -81,10 +81,29 @@ def test_a_switch_brings_only_the_latest_history_under_a_heading_that_says_where
     counter(kolu, "A", 3), counter(kolu, "B", 5000)
     window = xterm("attach", "A")
     window.command("n")
-    window.see("^B5000")
+    until(lambda: len(numbered(window, "B")) == 1023)
     lines = window.lines()
-    assert len(numbered(window, "B")) == 1023
     assert re.match(r"── B · Ctrl\+\\ \[ shows all its history ─", lines[lines.index("B3978") - 1])
+
+
+def test_history_waits_for_a_key_while_you_pass_through_and_is_never_put_below_newer_lines(kolu, xterm):
+    _, _, scrolls = (counter(kolu, letter) for letter in "ABC")
+    window = xterm("attach", "A", env={"KOLU_TEST_HISTORY_DELAY_MS": UNREACHED_MS})
+    for letter in "BCAB":
+        window.command("n")
+        window.see(f"^{letter}100")
+    assert numbered(window, "B") == [f"B{n}" for n in range(78, 101)]
+    window.type(b"seq -f B%g 101 150\r")
+    window.see("^B150\nready")
+    assert numbered(window, "B") == [f"B{n}" for n in range(1, 151)]
+
+    window.command("n")
+    window.see("^C100")
+    kolu.type(scrolls, "seq -f C%g 101 150")
+    window.see("^C150\nready")
+    window.type(b"echo C151\r")
+    window.see("^C151\nready")
+    assert numbered(window, "C") == [f"C{n}" for n in range(78, 152)]
 
 
 # As agents do after a resize, it erases everything and prints it again.

@@ -5,8 +5,6 @@
 #include "proto/lib/clock.h"
 #include "proto/verbs/viewer_tty_codec.h"
 
-enum { SWITCH_LINES = 1000 };
-
 /* The window of a `run` without a control key needs one while it shows anything else. */
 static void choose_control_key(struct session *s)
 {
@@ -106,9 +104,9 @@ static void show_terminal(struct session *s, const struct destination *to)
 	open_stream(s, &to->place,
 	            (struct stream_options){ .read_only = to->read_only || s->options.read_only,
 	                                     .follows_switch = true,
+	                                     .history = is_switch ? HISTORY_LATER : HISTORY_LATEST,
 	                                     .idle_text = to->start == START_WOKEN ? "waking"
-	                                                                           : "starting",
-	                                     .max_lines = SWITCH_LINES });
+	                                                                           : "starting" });
 	if (is_switch) {
 		set_heading(s, name);
 		window_set_title(&s->window, name);
@@ -149,7 +147,7 @@ static char *close_stream(struct session *s)
 	if (s->stream.state == STREAM_LEFT && s->stream.has_shown_output &&
 	    !s->is_current_read_only)
 		host_mark_seen(s->current.host, s->current.id);
-	sent_history_set(&s->sent, s->current.id, s->stream.lines);
+	sent_history_set(&s->sent, s->current.id, stream_lines_had(&s->stream));
 	stream_free(&s->stream);
 	strv_free(&s->note);
 	return lost ? xasprintf("the last %zu byte%s that you typed may not have reached %s", lost,

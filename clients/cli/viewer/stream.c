@@ -10,6 +10,7 @@
 /* Not every key has an echo, so after this much silence we ping kaval before we warn. */
 enum { PING_MS = 500, SLOW_NETWORK_BYTES_PER_MS = 4 };
 #define LEAVE_MS clock_env_ms("KOLU_TEST_LEAVE_MS", 2000)
+#define HISTORY_DELAY_MS clock_env_ms("KOLU_TEST_HISTORY_DELAY_MS", 200)
 
 void stream_init(struct stream *s, struct window *window, struct async_rpc *kaval,
                  struct padi_link *padi, const struct stream_options *options)
@@ -21,6 +22,7 @@ void stream_init(struct stream *s, struct window *window, struct async_rpc *kava
 		.padi = padi,
 		.offset = options->from_start ? 0 : -1,
 		.lines = options->lines,
+		.history = options->history,
 		.has_shown_output = options->from_start,
 		.cursor_row = -1,
 		.resized_row = -1,
@@ -74,6 +76,11 @@ void stream_type(struct stream *s, struct bytes keys)
 size_t stream_unconfirmed(const struct stream *s)
 {
 	return s->unfiltered.len + s->typed.len;
+}
+
+int64_t stream_lines_had(const struct stream *s)
+{
+	return s->history == HISTORY_OWED ? s->options.lines : s->lines;
 }
 
 /* Attach again on the same connection, if there is one, to get a repaint. */
@@ -136,6 +143,28 @@ static void compare_cursors(struct stream *s)
 		ask_for_repaint(s);
 }
 
+/* lines is the terminal's count of history after the output that has just been shown. */
+static void advance_history(struct stream *s, int64_t lines, bool is_repaint)
+{
+	if (s->history == HISTORY_LATER && is_repaint && lines > s->lines) {
+		s->history = HISTORY_OWED;
+		s->history_due_ms = clock_now_ms() + HISTORY_DELAY_MS;
+	} else if (s->history == HISTORY_OWED ? lines != s->lines : is_repaint) {
+		s->history = HISTORY_WHOLE;
+	}
+	s->lines = lines;
+}
+
+static void ask_for_owed_history(struct stream *s)
+{
+	if (s->history != HISTORY_OWED || s->state != STREAM_OPEN || s->leave_by_ms ||
+	    (!s->typed.len && clock_now_ms() < s->history_due_ms))
+		return;
+	s->history = HISTORY_LATEST;
+	s->lines = s->options.lines;
+	ask_for_repaint(s);
+}
+
 static void on_output(struct stream *s, value *output)
 {
 	struct window *w = s->window;
@@ -165,7 +194,7 @@ static void on_output(struct stream *s, value *output)
 	}
 	if (value_bool(output, "repaint"))
 		s->resized_row = -1;
-	s->lines = lines;
+	advance_history(s, lines, value_bool(output, "repaint") && s->offset >= 0);
 }
 
 static void on_exited(struct stream *s, value *params)
@@ -352,6 +381,7 @@ void stream_step(struct stream *s)
 	s->kaval->is_paused =
 	        s->state == STREAM_OPEN && window_is_behind(s->window) && !s->leave_by_ms;
 	compare_cursors(s);
+	ask_for_owed_history(s);
 	if (s->state == STREAM_OPEN && !s->is_nested && stream_is_nested(s))
 		ask_for_repaint(s);
 	if (s->state == STREAM_OPEN && !s->detach_id) {
@@ -375,6 +405,8 @@ int64_t stream_due_ms(const struct stream *s)
 		return MIN(due_ms, stream_connect_due_ms(s));
 	if (s->detach_id)
 		return due_ms;
+	if (s->history == HISTORY_OWED && !s->leave_by_ms)
+		due_ms = MIN(due_ms, s->history_due_ms);
 	if (s->window->resize_due_ms)
 		due_ms = MIN(due_ms, s->window->resize_due_ms);
 	if (s->silent_since_ms)

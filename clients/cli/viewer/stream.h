@@ -16,6 +16,16 @@
 #include "clients/common/padi_link.h"
 #include "proto/lib/id.h"
 
+/* After a switch the screen comes alone, which is quick. The latest history follows in a second
+ * repaint, once the user stays or types. That is left out if rows have scrolled off meanwhile, as
+ * nothing can be put above them. */
+enum history_step {
+	HISTORY_WHOLE,  /* a repaint brings all that the window lacks */
+	HISTORY_LATEST, /* the next repaint brings the latest lines of it */
+	HISTORY_LATER,  /* the next repaint brings none */
+	HISTORY_OWED,   /* that repaint has been shown */
+};
+
 /* docs/wire.md has the meanings of those that view_attach takes. */
 struct stream_options {
 	char id[ID_SIZE];
@@ -23,8 +33,9 @@ struct stream_options {
 	bool from_start; /* the terminal was made for this window: show its bytes, with no repaint
 	                  */
 	bool follows_switch; /* the screen is blank meanwhile, so say soon that we are connecting */
-	const char *idle_text;    /* what it waits for while IDLE; may be NULL */
-	int64_t lines, max_lines; /* the second is 0 for no limit */
+	const char *idle_text; /* what it waits for while IDLE; may be NULL */
+	enum history_step history;
+	int64_t lines;
 };
 
 enum stream_state {
@@ -59,6 +70,8 @@ struct stream {
 	/* Output. */
 	int64_t offset; /* how far it has come; -1 if a repaint is needed */
 	int64_t lines;  /* of history that the window has had */
+	enum history_step history;
+	int64_t history_due_ms; /* while it is OWED */
 	bool has_shown_output, is_covered;
 	bool is_ending;  /* it has exited under a note, and its last screen is wanted */
 	int resized_row; /* the terminal's cursor after a resize, until the window's is known; else
@@ -103,6 +116,8 @@ void stream_resume(struct stream *s, int cursor_row);
 void stream_type(struct stream *s, struct bytes keys);
 /* How many bytes of input kaval has not confirmed. */
 size_t stream_unconfirmed(const struct stream *s);
+/* The `lines` for the next stream of this terminal in this window. */
+int64_t stream_lines_had(const struct stream *s);
 /* While a note covers the picture, output is skipped. A repaint follows. */
 void stream_set_covered(struct stream *s, bool is_covered);
 /* Detach once the input has been confirmed, or give up on it after a moment. With awaits_detach it

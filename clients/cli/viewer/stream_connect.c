@@ -8,6 +8,7 @@ enum {
 	RETRY_MS = 20,
 	NOTICEABLE_MS = 1000,
 	NOTICEABLE_SWITCH_MS = 300,
+	SWITCH_LINES = 1000,
 };
 
 static struct endpoint *endpoint_of(const struct stream *s)
@@ -53,8 +54,8 @@ static void pack_options(const struct stream *s, struct pack *args)
 	pack_bool(args, "nested", s->is_nested);
 	if (inside && id_valid(bytes_of(inside)))
 		pack_str(args, "within", inside);
-	if (o->max_lines && !s->has_shown_output)
-		pack_int(args, "maxLines", o->max_lines);
+	if (s->history == HISTORY_LATER || s->history == HISTORY_LATEST)
+		pack_int(args, "maxLines", s->history == HISTORY_LATEST ? SWITCH_LINES : 0);
 }
 
 void stream_connect_attach(struct stream *s)
