@@ -125,6 +125,13 @@ static void on_lost(struct padi_link *l, const struct error *err)
 		finish(l, call, &(struct message){ 0 }, err);
 }
 
+void padi_link_disconnect(struct padi_link *l)
+{
+	async_rpc_close(&l->rpc);
+	if (!TAILQ_EMPTY(&l->calls))
+		on_lost(l, &(struct error){ ERR_CLOSED, "the connection was closed" });
+}
+
 static void take_reply(struct padi_link *l, struct message *m)
 {
 	struct padi_call *call = m->type == MESSAGE_RESPONSE && m->id ? find_call(l, m->id) : NULL;

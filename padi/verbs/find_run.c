@@ -89,6 +89,20 @@ static void pack_shown(value *args, struct pack *out)
 	pack_end(out);
 }
 
+/* Its window shows something else for now, or is about to attach. */
+static void pack_claimed(value *args, struct pack *out)
+{
+	const struct terminal *t;
+
+	TERMINAL_FOREACH(t) {
+		if (terminal_is_active(t) && *claimant_of(t) &&
+		    same_command(terminal_record(t), args)) {
+			pack_str(out, "claimed", terminal_id(t));
+			return;
+		}
+	}
+}
+
 void verb_find_run(struct call *call)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
@@ -101,6 +115,7 @@ void verb_find_run(struct call *call)
 		pack_str(&out, "id", terminal_id(t));
 	} else if (!name) {
 		pack_shown(call->args, &out);
+		pack_claimed(call->args, &out);
 	}
 	call_reply(call, &out);
 }

@@ -18,6 +18,7 @@ from report import table
 ANSWERS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62;22c"}
 QUERY = re.compile(b"|".join(map(re.escape, ANSWERS)))
 TERMINALS = 20
+REST_S = 60
 PAUSE_S = 0.3  # between a person's keys; long enough for kolu to send the history that follows a switch
 # The keys for the next terminal and for the last used. tmux's are bound to `switch-client -n` and `-l`.
 KEYS = {"kolu": (b"\x1cn", b"\x1cl"), "tmux": (b"\x02)", b"\x02L")}
@@ -101,13 +102,15 @@ def open_ms(host: Host, argv: list[str], text: str) -> float:
         return (time.perf_counter() - began) * 1000
 
 
-def cpu_ms_at_rest(host: Host, window: Window) -> float:
-    def cpu_seconds() -> float:
-        return host.cpu_seconds() + time.clock_gettime(~window.process.pid << 3 | 2)
+def cpu_ms_at_rest(host: Host, window: Window) -> list[float]:
+    """Of the window's own process, and of the daemons."""
+    def cpu_seconds() -> list[float]:
+        return [time.clock_gettime(~window.process.pid << 3 | 2), host.cpu_seconds()]
     window.settle(IDLE_S)
-    before = cpu_seconds()
-    window.settle(IDLE_S)
-    return (cpu_seconds() - before) * 1000
+    before, end = cpu_seconds(), time.monotonic() + REST_S
+    while select.select([window.master], [], [], max(end - time.monotonic(), 0))[0]:
+        window.read()
+    return [(after - earlier) * 1000 for earlier, after in zip(before, cpu_seconds())]
 
 
 def fleet_view() -> None:
@@ -128,10 +131,11 @@ def fleet_view() -> None:
                 for _ in range(19):
                     os.write(window.master, b"q" * bool(warm or host is tmux))
                     warm.append(window.press_ms(keys, text))
-                rows[host.name] = [cold, median(warm), median(cpu_ms_at_rest(host, window) for _ in range(3))]
-    table("The view of 1,000 terminals, ms", ["from the command", "from the keys", f"CPU in {IDLE_S} s at rest"], {
+                rows[host.name] = [cold, median(warm), *cpu_ms_at_rest(host, window)]
+    columns = ["from the command", "from the keys", f"the window's CPU in {REST_S} s at rest", "the daemons'"]
+    table("The view of 1,000 terminals, ms", columns, {
         **{name: [f"{ms:.1f}" for ms in row] for name, row in rows.items()},
-        "kolu ÷ tmux": [f"{rows['kolu'][i] / rows['tmux'][i]:.2f}" for i in range(2)] + [""]})
+        "kolu ÷ tmux": [f"{rows['kolu'][i] / rows['tmux'][i]:.2f}" for i in range(2)] + ["", ""]})
 
 
 MEASURES = (switch, fleet_view)

@@ -99,6 +99,19 @@ def test_a_host_that_goes_down_is_shown_so_can_be_left_and_comes_back(kolu, box,
     assert received(box, "far", b".") == b"."
 
 
+def test_a_host_whose_daemons_were_stopped_is_started_only_by_enter(kolu, box, xterm):
+    kolu("--host", "box", "ls")
+    box("stop")
+    recorder(kolu, "near")
+    window = xterm("attach", size=(100, 30))
+    window.see("^› near")
+    window.type(b"\t")
+    window.see("No terminals on box")
+    assert not box.status()["padi"]
+    window.type(b"\r")
+    until(lambda: box.status()["padi"])
+
+
 def test_ls_inbox_and_watch(kolu, box, xterm):
     kolu.env["KOLU_TEST_ALL_HOSTS_MS"] = UNREACHED_MS
     box.sshd.configure("down", "ProxyCommand false")

@@ -174,3 +174,17 @@ def test_run_has_the_key_only_if_it_is_configured(kolu, xterm):
     window.command("d")
     assert window.finish() == 0 and window.is_as_found() and window.screen()[0] == "on"
     assert [record["state"] for record in kolu.records().values()] == ["active"]
+
+
+def test_under_a_note_the_screen_and_the_modes_stay_current(kolu, xterm):
+    terminal = kolu.shell("--name", "a")
+    window = xterm("attach", "a")
+    window.command("?")
+    window.see("and then:")
+    kolu.type(terminal, "seq 100; clear; echo dialog $((6 * 7)); read x")
+    window.see(r"^dialog 42[\s\S]*and then:")
+    kolu.type(terminal, "")
+    window.see(rf"^{re.escape(PROMPT)}[\s\S]*and then:")
+    window.type(b"\x1b[200~touch ran\recho pasted\x1b[201~")
+    window.see("^echo pasted")
+    assert not (kolu.home / "ran").exists() and "and then:" not in "\n".join(window.lines())

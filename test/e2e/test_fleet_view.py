@@ -1,4 +1,5 @@
 """The fleet view: what it shows, and what can be done from it."""
+import os
 import re
 
 import pytest
@@ -80,6 +81,56 @@ def test_a_key_that_was_meant_for_the_last_dialog_does_not_answer_the_next(kolu,
     window.type(b"1")
     window.see("that key was ignored")
     assert len(agents.events("answer")) == 1
+
+
+def test_a_key_does_not_answer_a_dialog_that_has_only_just_appeared(kolu, agents, xterm):
+    terminal = agents.start(create=("--name", "asker"))
+    window = xterm("attach", env={"KOLU_TEST_REACTION_MS": UNREACHED_MS})
+    window.see("^› asker")
+    agents.submit(terminal, "mock:tool")
+    window.see("1 Yes")
+    window.type(b"n")
+    window.see("that key was ignored")
+    assert not agents.events("answer")
+
+
+def test_the_four_keys_answer_another_terminal_though_this_one_has_asked_first(kolu, agents, xterm):
+    here, other = asking(agents, "here"), asking(agents, "other")
+    window = xterm("attach", "here")
+    window.command("syq")
+    until(lambda: agents.events("answer", other))
+    assert not agents.events("answer", here)
+
+
+def test_a_read_only_view_is_read_only_inside_a_terminal_too(kolu, agents, xterm):
+    asking(agents, "asker"), kolu.shell("--name", "home")
+    window = xterm("attach", "home")
+    window.type(f"{kolu.bin}/kolu attach --read-only\r".encode())
+    window.see("1 Yes")
+    window.type(b"y")
+    window.see("This window is read-only")
+    assert not agents.events("answer")
+
+
+def test_leaving_the_view_returns_to_a_shell_that_is_not_listed_yet(kolu, xterm):
+    kolu.shell("--name", "first")
+    window = xterm("attach", "first")
+    window.type(b"\x1cc\x1csqecho at $KAVAL_TERMINAL_ID\r")
+    assert kolu.record(window.see(r"^at ([-\w]{36})")[1]).get("name") != "first"
+
+
+def test_detaching_says_that_it_waits_for_an_action_and_ctrl_c_ends_the_wait(kolu, xterm):
+    repo = Repo.new(kolu, "shop")
+    os.mkfifo(gate := kolu.home / "gate")
+    repo.sh(f"printf '#!/bin/sh\\ncat {gate}' > .git/hooks/post-checkout; chmod +x .git/hooks/post-checkout")
+    window = xterm("attach", cwd=repo.path, env={"KOLU_TEST_LAST_ACTIONS_MS": UNREACHED_MS})
+    window.see("No terminals on")
+    window.type(b"cslow\r\x1cd")
+    window.see("waiting for what you asked for")
+    with open(gate, "w"):
+        window.type(b"\x03")
+        assert window.finish() == 0
+    window.see("has not finished")
 
 
 def test_the_preview_is_live_and_coloured_and_changes_nothing(kolu, xterm):

@@ -171,3 +171,20 @@ def test_beside_a_window_that_answers_it_says_so_and_starts_another(kolu, xterm)
     assert first.screen() == [started] and first.process.poll() is None
     third = xterm("run", "--new", *command[1:])
     assert third.see("started") and len(third.screen()) == 1
+
+
+def test_a_window_with_a_control_key_keeps_its_terminal_in_the_view_and_gives_it_up_when_suspended(kolu, shell, xterm):
+    kolu.configure("[run]\nkey = C-a\n")
+    shell.type(f"kolu run {COUNTED}\r".encode())
+    started = shell.see(r"started as \d+")[0]
+    shell.type(b"\x01s")
+    shell.see("1 terminal")
+    second = xterm(shell=True)
+    second.type(f"kolu run {COUNTED}\r".encode())
+    second.see(r"already running here[\s\S]*started as \d+")
+    shell.type(b"q")
+    shell.see(started)
+    suspend(shell)
+    third = xterm(shell=True)
+    third.type(f"kolu run {COUNTED}\r".encode())
+    third.see(started)

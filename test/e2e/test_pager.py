@@ -64,3 +64,13 @@ def test_an_agent_shows_its_conversation_and_tab_its_history(kolu, xterm):
     window.see("^You said: first")
     window.type(b"\t")
     window.see("agent · history")
+
+
+def test_the_help_of_the_control_key_leaves_the_next_key_to_the_pager(kolu, xterm):
+    kolu.shell("--name", "a")
+    window = xterm("attach", "a", size=(100, 24))
+    window.command("[")
+    window.command("?")
+    window.see("After the control key: d detach")
+    window.type(b"dqecho still $((6 * 7))\r")
+    window.see("^still 42")

@@ -78,8 +78,11 @@ int attach_show(struct invocation *in, const char *reference, struct error *err)
 	if (id && streq_ptr(inside, id))
 		return FAIL(err, ERR_USAGE,
 		            "this is terminal %.8s: it cannot be attached to itself", id);
-	if (inside && (!id || value_is(terminal.body, "state", "active")) &&
-	    switch_outer_window(in, inside, id))
+	/* The outer window's fleet view can act on terminals, so a read-only one is shown here. */
+	bool can_switch =
+	        id ? value_is(terminal.body, "state", "active") : !flag_value(in, "read-only");
+
+	if (inside && can_switch && switch_outer_window(in, inside, id))
 		return 0;
 	struct session_options options = read_options(in);
 

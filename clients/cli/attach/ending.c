@@ -73,7 +73,7 @@ static bool await_key(struct window *w)
 
 static void detach(struct session *s)
 {
-	travel_to(s, (struct destination){ .kind = SHOWS_NOTHING });
+	navigate_to(s, (struct destination){ .kind = SHOWS_NOTHING });
 }
 
 /* Tell padi that the exit has been seen. If that fails, the last screen is only shown once more. */
@@ -204,8 +204,7 @@ static void suspend(struct session *s)
 
 	picture_uncover(w);
 	/* Closing this connection lets the same `kolu run` in another window find the terminal. */
-	if (s->current.host->state == HOST_UNFOLLOWED)
-		async_rpc_close(&s->current.host->padi.rpc);
+	padi_link_disconnect(&s->current.host->padi);
 	window_suspend(w);
 	if (w->ended_by || window_is_in_background())
 		continue_in_background(s);
@@ -232,10 +231,10 @@ static void leave_for_fleet(struct session *s)
 	                     ? xasprintf("%s: %s", name, s->stream.error.message)
 	                     : xasprintf("%s %s", name, how);
 	bool is_failure = s->stream.state == STREAM_FAILED;
-	size_t unconfirmed = is_failure ? stream_unconfirmed(&s->stream) : 0;
+	size_t unconfirmed = s->stream.state == STREAM_EXITED ? 0 : stream_unconfirmed(&s->stream);
 	struct place gone = s->current;
 
-	travel_to_fleet(s, place_find(&s->previous) ? &s->previous : &gone, false);
+	navigate_to_fleet(s, place_find(&s->previous) ? &s->previous : &gone, false);
 	AUTO(freep)
 	char *both = xasprintf("%s%s%s", text, unconfirmed ? "; " : "",
 	                       unconfirmed ? s->view.message : "");
@@ -246,6 +245,7 @@ static void leave_for_fleet(struct session *s)
 	s->current = s->previous;
 	s->previous = (struct place){ 0 };
 	s->is_current_read_only = s->options.read_only;
+	s->is_current_starting = false;
 }
 
 void ending_handle(struct session *s)

@@ -35,7 +35,7 @@ static void go_to_neighbour(struct session *s, bool goes_back)
 		struct place to = place_of(from.host, o->id);
 
 		if (o->is_active && !streq(o->id, from.id)) {
-			travel_to_terminal(s, &to);
+			navigate_to_terminal(s, &to);
 			return;
 		}
 	}
@@ -50,9 +50,9 @@ static void go_to(struct session *s, const struct place *place)
 	const struct overview *o = place_find(place);
 
 	if (o && !o->is_active)
-		travel_to_fleet(s, place, false);
+		navigate_to_fleet(s, place, false);
 	else
-		travel_to_terminal(s, place);
+		navigate_to_terminal(s, place);
 }
 
 static void go_to_needing(struct session *s)
@@ -63,7 +63,9 @@ static void go_to_needing(struct session *s)
 
 	while (at < count && !streq(places[at].id, shown))
 		at++;
-	if (count > (at < count))
+	size_t others = at < count ? count - 1 : count;
+
+	if (others)
 		go_to(s, &places[at + 1 < count ? at + 1 : 0]);
 	else
 		notes_tell(s, "No other terminal needs you");
@@ -89,7 +91,7 @@ static void go_to_new_shell(struct session *s)
 	if (s->options.read_only)
 		notes_tell(s, "This window is read-only");
 	else
-		travel_to(s, to);
+		navigate_to(s, to);
 }
 
 /* In the window of a `run` that has no key of its own, detaching ends the `kolu attach` that was
@@ -97,9 +99,9 @@ static void go_to_new_shell(struct session *s)
 static void detach(struct session *s)
 {
 	if (s->options.is_run && !s->options.control_key.code)
-		travel_to(s, (struct destination){ .kind = SHOWS_TERMINAL, .place = s->first });
+		navigate_to(s, (struct destination){ .kind = SHOWS_TERMINAL, .place = s->first });
 	else
-		travel_to(s, (struct destination){ .kind = SHOWS_NOTHING });
+		navigate_to(s, (struct destination){ .kind = SHOWS_NOTHING });
 }
 
 static void run_command(struct session *s, struct chord chord)
@@ -117,14 +119,17 @@ static void run_command(struct session *s, struct chord chord)
 	else if (key == 'a')
 		go_to_needing(s);
 	else if (key == 's' || key == ' ' || key == 'w')
-		travel_to_fleet(s, &here, true);
+		navigate_to_fleet(s, &here, true);
 	else if (key == 'c' && !chord.modifiers)
 		go_to_new_shell(s);
 	else if (key == '[' && *here.id)
-		travel_to(s,
-		          (struct destination){ SHOWS_PAGER, here, .subject = PAGER_CONVERSATION });
+		navigate_to(s, (struct destination){ SHOWS_PAGER, here,
+		                                     .subject = PAGER_CONVERSATION });
 	else if (key == '?' && s->shows == SHOWS_FLEET)
 		s->view.mode = MODE_HELP;
+	else if (key == '?' && s->shows == SHOWS_PAGER)
+		notes_tell(s, "After the control key: d detach, s fleet, a needs you, n p l "
+		              "switch, c shell");
 	else if (key == '?')
 		s->shows_help = true;
 	else if (key != KEY_ESCAPE && key != 'c' && key != 'q' && s->shows == SHOWS_TERMINAL)
@@ -139,21 +144,21 @@ static void give_to_view(struct session *s, struct key_token token)
 	if (s->shows == SHOWS_PAGER) {
 		s->hold_until_ms = clock_now_ms() + HOLD_MS;
 		if (!pager_take(&s->pager, token))
-			travel_back(s);
+			navigate_back(s);
 		return;
 	}
 	struct fleet_request request = fleet_view_take(&s->view, token);
 
 	if (request.kind == REQUEST_LEAVE)
-		travel_back(s);
+		navigate_back(s);
 	else if (request.kind == REQUEST_ATTACH)
-		travel_to_terminal(s, &request.place);
+		navigate_to_terminal(s, &request.place);
 	else if (request.kind == REQUEST_READ)
-		travel_to(s, (struct destination){ SHOWS_PAGER, request.place,
-		                                   .subject = request.subject });
+		navigate_to(s, (struct destination){ SHOWS_PAGER, request.place,
+		                                     .subject = request.subject });
 }
 
-/* Keys that are typed ahead wait for what they are to act on, but those that leave do not. */
+/* Keys that are typed ahead wait for what they are to act on. Detaching does not wait. */
 static bool must_wait(const struct session *s, struct key_token token)
 {
 	struct chord key = token.kind == TOKEN_KEY ? chord_of_token(token) : (struct chord){ 0 };

@@ -139,7 +139,7 @@ static void draw_note(struct session *s)
 		stream_set_covered(&s->stream, rows.count);
 	if (!s->stream.is_covered)
 		strv_free(&rows);
-	if (rows.count && (is_resized || !strv_same(&rows, &s->note)))
+	if (rows.count && (is_resized || !w->covered_rows || !strv_same(&rows, &s->note)))
 		picture_cover(w, &rows);
 	strv_free(&s->note);
 	s->note = rows;

@@ -7,9 +7,9 @@
 
 enum {
 	UNCONFIRMED_MAX = 8 * MIB, /* beyond this, a paste waits in the user's terminal */
-	LAST_ACTIONS_MS = 10000,
 	LAST_CALLS_MS = 300,
 };
+#define LAST_ACTIONS_MS clock_env_ms("KOLU_TEST_LAST_ACTIONS_MS", 10000)
 
 struct session *session_open(struct invocation *in, const struct session_options *options,
                              struct error *err)
@@ -79,7 +79,7 @@ static void follow_switch_request(struct session *s)
 		to.place = place_of(fleet_ssh_host(&s->fleet, host), "");
 	if (id)
 		id_copy(to.place.id, id);
-	travel_to(s, to);
+	navigate_to(s, to);
 }
 
 /* Returns whether the window has moved on, so that another step is due at once. */
@@ -91,7 +91,7 @@ static bool step_terminal(struct session *s)
 	else if (!stream_has_ended(&s->stream))
 		return false;
 	else if (s->is_leaving)
-		travel_arrive(s);
+		navigate_arrive(s);
 	else
 		ending_handle(s);
 	return true;
@@ -141,10 +141,13 @@ static void step(struct session *s)
 
 	keys_step(s);
 	if (s->window.ended_by && !s->is_over && !(s->is_leaving && s->next.kind == SHOWS_NOTHING))
-		travel_to(s, (struct destination){ .kind = SHOWS_NOTHING });
+		navigate_to(s, (struct destination){ .kind = SHOWS_NOTHING });
 	if (s->is_over)
 		return;
 	fleet_step(&s->fleet, s->shows == SHOWS_TERMINAL ? s->stream.kaval : NULL);
+	const struct overview *current = place_find(&s->current);
+
+	s->is_current_starting &= !current || !current->is_active;
 	while (s->shows == SHOWS_TERMINAL && !s->is_over && step_terminal(s))
 		has_moved = true;
 	if (s->is_over)
@@ -165,20 +168,26 @@ static bool has_calls_left(const struct session *s)
 	return false;
 }
 
+static void await_calls(struct session *s, int64_t deadline_ms)
+{
+	while (has_calls_left(s) && !s->window.ended_by && clock_left_ms(deadline_ms) &&
+	       !strchr(buf_str(&s->window.typed), CONTROL('c'))) {
+		session_wait(s, deadline_ms);
+		fleet_step(&s->fleet, NULL);
+	}
+}
+
 /* padi may drop a call whose client has gone, and nobody else would hear of a failure. */
 static void finish_calls(struct session *s)
 {
 	int64_t began_ms = clock_now_ms();
 
 	fleet_view_say(&s->view, false, NULL);
-	for (;;) {
-		int64_t deadline_ms =
-		        began_ms + (s->view.actions ? LAST_ACTIONS_MS : LAST_CALLS_MS);
-
-		if (!has_calls_left(s) || s->window.ended_by || !clock_left_ms(deadline_ms))
-			break;
-		session_wait(s, deadline_ms);
-		fleet_step(&s->fleet, NULL);
+	await_calls(s, began_ms + LAST_CALLS_MS);
+	if (s->view.actions && !s->window.ended_by) {
+		window_restore(&s->window, "kolu: waiting for what you asked for in the fleet "
+		                           "view; Ctrl+C stops waiting\r\n");
+		await_calls(s, began_ms + LAST_ACTIONS_MS);
 	}
 	if (s->view.actions)
 		fleet_view_say(&s->view, true,
@@ -201,11 +210,11 @@ int session_run(struct session *s, const struct session_start *start, struct err
 	/* The reply says whether this window is itself a kolu terminal, which ssh would hide. */
 	if (start->id && getenv("SSH_TTY"))
 		window_await_probe(&s->window);
-	travel_begin(s, start);
+	navigate_begin(s, start);
 	while (!s->is_over)
 		step(s);
 	if (s->shows == SHOWS_TERMINAL) {
-		sent_history_set(&s->sent, s->current.id, s->stream.lines);
+		sent_history_set(&s->sent, s->current.id, stream_lines_had(&s->stream));
 		stream_free(&s->stream);
 	}
 	s->shows = SHOWS_NOTHING;

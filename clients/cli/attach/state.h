@@ -41,6 +41,8 @@ struct session {
 	struct place first, current, previous;
 	struct place on_screen; /* whose picture the main screen has, even if it has gone */
 	bool is_current_read_only, has_switched;
+	bool is_current_starting; /* we have created or woken it, and the listing does not say so
+	                             yet */
 	bool is_leaving;
 	struct destination next; /* while it is leaving */
 
@@ -88,17 +90,17 @@ void notes_dismiss(struct session *s);
 void notes_step(struct session *s);
 int64_t notes_due_ms(const struct session *s);
 
-/* travel.c */
+/* navigate.c */
 
 /* Go there, once the terminal that is shown has been left. */
-void travel_to(struct session *s, struct destination to);
-void travel_to_terminal(struct session *s, const struct place *place);
-void travel_to_fleet(struct session *s, const struct place *selected, bool prefers_needing);
+void navigate_to(struct session *s, struct destination to);
+void navigate_to_terminal(struct session *s, const struct place *place);
+void navigate_to_fleet(struct session *s, const struct place *selected, bool prefers_needing);
 /* Back to the terminal from which the view or the pager was opened; if there is none, detach. */
-void travel_back(struct session *s);
+void navigate_back(struct session *s);
 /* Free the stream or the pager, and arrive at s->next. */
-void travel_arrive(struct session *s);
-void travel_begin(struct session *s, const struct session_start *start);
+void navigate_arrive(struct session *s);
+void navigate_begin(struct session *s, const struct session_start *start);
 
 /* ending.c */
 

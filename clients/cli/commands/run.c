@@ -111,10 +111,13 @@ static int find_earlier(struct invocation *in, const char *cwd, struct earlier_r
 	pack_command(in, cwd, &args);
 	if (rpc_call(&in->padi, VERB_FIND_RUN, &args, ANSWER_MS, &reply, err) < 0)
 		return -1;
-	AUTO(freep) char *busy_id = value_strdup(value_at(value_get(reply.body, "shown"), 0), NULL);
+	value *shown = value_get(reply.body, "shown");
+	AUTO(freep)
+	char *busy_id = shown ? value_strdup(value_at(shown, 0), NULL)
+	                      : value_strdup(reply.body, "claimed");
 
 	id_copy(out->id, result_id(reply.body));
-	take_over(in, value_get(reply.body, "shown"), out);
+	take_over(in, shown, out);
 	id_copy(out->busy_id, busy_id && !*out->id ? busy_id : "");
 	return 0;
 }

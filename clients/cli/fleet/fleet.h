@@ -23,8 +23,8 @@ const struct overview *place_find(const struct place *p);
 /* Takes over padi's connection, if that is open. */
 void fleet_open(struct fleet *f, struct rpc_client *padi);
 void fleet_close(struct fleet *f);
-/* The second also adds this machine, and follows them all. */
 void fleet_add_listed(struct fleet *f);
+/* Add this machine and the listed hosts, and follow them all. */
 void fleet_follow(struct fleet *f);
 /* The host of that ssh name, which is added and followed if it is new. */
 struct host *fleet_ssh_host(struct fleet *f, const char *name);

@@ -98,6 +98,7 @@ static void go_down(struct host *h, const struct error *err)
 
 	h->state = HOST_DOWN;
 	h->problem = *err;
+	h->was_refused = h->padi.rpc.client.hello.zone != NULL;
 	if (err->kind == ERR_UNKNOWN_VERB)
 		error_set(&h->problem, ERR_INCOMPATIBLE,
 		          "its padi is of an earlier build; `%s upgrade` replaces it and keeps the "
@@ -140,12 +141,11 @@ static void ask_for_changes(struct host *h)
 
 void host_follow(struct host *h)
 {
-	bool is_only_the_client =
-	        h->endpoint == &h->own_endpoint && endpoint_sees_caller(h->endpoint);
+	bool is_named_by_user = h->endpoint != &h->own_endpoint;
 
 	if (h->state != HOST_UNFOLLOWED)
 		return;
-	h->padi.starting_for_waits = is_only_the_client ? START_IF_SAVED : START_ALWAYS;
+	h->padi.starting_for_waits = is_named_by_user ? START_ALWAYS : START_IF_SAVED;
 	h->state = HOST_CONNECTING;
 	ask_for_changes(h);
 }
@@ -176,9 +176,8 @@ void host_step(struct host *h)
 		ask_for_changes(h);
 	}
 	/* Another call may have got through meanwhile. */
-	bool is_reachable = h->state == HOST_DOWN && h->problem.kind != ERR_INCOMPATIBLE &&
-	                    h->retry_ms != INT64_MAX && h->padi.rpc.client.hello.zone &&
-	                    h->failures > 1;
+	bool is_reachable = h->state == HOST_DOWN && !h->was_refused && h->retry_ms != INT64_MAX &&
+	                    h->padi.rpc.client.hello.zone && h->failures > 1;
 
 	if (is_reachable)
 		h->failures = 0;

@@ -18,6 +18,7 @@ struct host {
 	enum { HOST_UNFOLLOWED, HOST_CONNECTING, HOST_UP, HOST_DOWN } state;
 	struct error problem; /* while DOWN */
 	int64_t retry_ms;     /* likewise; INT64_MAX for never */
+	bool was_refused;     /* likewise; by a padi that could be reached */
 	int failures;
 
 	struct overview **terminals; /* sorted by id; stale unless it is UP */
@@ -37,8 +38,9 @@ void host_retry(struct host *h);
 void host_step(struct host *h);
 int64_t host_due_ms(const struct host *h);
 
-/* NULL if it is not listed. The second also gives NULL while the host is not up. */
+/* NULL if it is not listed. */
 const struct overview *host_last_known(const struct host *h, const char *id);
+/* The same, but NULL too while the host is not up. */
 const struct overview *host_find(const struct host *h, const char *id);
 int64_t host_now(const struct host *h);
 /* Add the environment that a terminal which is started there inherits. */

@@ -9,6 +9,7 @@
 
 /* Not every key has an echo, so after this much silence we ping kaval before we warn. */
 enum { PING_MS = 500, SLOW_NETWORK_BYTES_PER_MS = 4 };
+enum { COVERED_REFRESH_MS = 50 };
 #define LEAVE_MS clock_env_ms("KOLU_TEST_LEAVE_MS", 2000)
 #define HISTORY_DELAY_MS clock_env_ms("KOLU_TEST_HISTORY_DELAY_MS", 200)
 
@@ -87,6 +88,7 @@ int64_t stream_lines_had(const struct stream *s)
 static void ask_for_repaint(struct stream *s)
 {
 	s->offset = -1;
+	s->refresh_due_ms = 0;
 	if ((s->state != STREAM_OPEN && s->state != STREAM_ATTACHING) || s->detach_id)
 		return;
 	async_rpc_request(s->kaval, VERB_VIEW_DETACH, NULL);
@@ -168,21 +170,27 @@ static void ask_for_owed_history(struct stream *s)
 static void on_output(struct stream *s, value *output)
 {
 	struct window *w = s->window;
-	bool is_skipped = s->is_covered || (s->leave_by_ms && s->has_shown_output);
+	bool is_repaint = value_bool(output, "repaint");
 
 	confirm(s, value_int(output, "typed", s->confirmed));
-	if (is_skipped) {
+	if (s->leave_by_ms ? s->has_shown_output : !is_repaint && (s->is_covered || s->is_stale)) {
 		s->offset = -1;
+		if (!s->is_stale && value_bytes(output, "data").len) {
+			s->is_stale = true;
+			s->refresh_due_ms = clock_now_ms() + COVERED_REFRESH_MS;
+		}
 		return;
 	}
 	int64_t lines = MAX(value_int(output, "lines", 0), 0);
 
 	s->offset = value_int(output, "offset", -1);
 	s->has_shown_output = true;
+	s->is_stale = false;
+	s->refresh_due_ms = 0;
 	picture_show(w, value_bytes(output, "data"),
-	             !value_bool(output, "repaint") ? SHOW_MORE
-	             : s->offset < 0                ? SHOW_CLIPPED
-	                                            : SHOW_REPAINT);
+	             !is_repaint     ? SHOW_MORE
+	             : s->offset < 0 ? SHOW_CLIPPED
+	                             : SHOW_REPAINT);
 	if (value_get(output, "cursorRow")) {
 		s->resized_row =
 		        (int)MIN(MAX(value_int(output, "cursorRow", 0), 0), SCREEN_ROWS_MAX);
@@ -192,9 +200,9 @@ static void on_output(struct stream *s, value *output)
 		w->own_rows -= (unsigned)MIN(lines - s->lines, w->own_rows);
 		w->pulled_rows -= (unsigned)MIN(lines - s->lines, w->own_rows ? 0 : w->pulled_rows);
 	}
-	if (value_bool(output, "repaint"))
+	if (is_repaint)
 		s->resized_row = -1;
-	advance_history(s, lines, value_bool(output, "repaint") && s->offset >= 0);
+	advance_history(s, lines, is_repaint && s->offset >= 0);
 }
 
 static void on_exited(struct stream *s, value *params)
@@ -302,7 +310,7 @@ static void send_window_changes(struct stream *s)
 
 static void filter_input(struct stream *s)
 {
-	if (!s->has_shown_output)
+	if (!s->has_shown_output || (s->is_stale && !s->leave_by_ms))
 		return;
 	if (s->window->keyboard.needs_whole_keys)
 		input_filter_run(&s->filter, &s->window->modes, buf_bytes(&s->unfiltered),
@@ -361,7 +369,8 @@ static void step_leaving(struct stream *s)
 	if (s->wait_text || clock_now_ms() >= s->leave_by_ms) {
 		async_rpc_close(s->kaval);
 		s->state = STREAM_LEFT;
-	} else if (!stream_unconfirmed(s) && !(is_open && s->awaits_detach)) {
+	} else if (s->state != STREAM_IDLE && !stream_unconfirmed(s) &&
+	           !(is_open && s->awaits_detach)) {
 		if (async_rpc_is_open(s->kaval))
 			async_rpc_request(s->kaval, VERB_VIEW_DETACH, NULL);
 		else
@@ -382,6 +391,8 @@ void stream_step(struct stream *s)
 	        s->state == STREAM_OPEN && window_is_behind(s->window) && !s->leave_by_ms;
 	compare_cursors(s);
 	ask_for_owed_history(s);
+	if (s->refresh_due_ms && !s->leave_by_ms && clock_now_ms() >= s->refresh_due_ms)
+		ask_for_repaint(s);
 	if (s->state == STREAM_OPEN && !s->is_nested && stream_is_nested(s))
 		ask_for_repaint(s);
 	if (s->state == STREAM_OPEN && !s->detach_id) {
@@ -405,6 +416,8 @@ int64_t stream_due_ms(const struct stream *s)
 		return MIN(due_ms, stream_connect_due_ms(s));
 	if (s->detach_id)
 		return due_ms;
+	if (s->refresh_due_ms && !s->leave_by_ms)
+		due_ms = MIN(due_ms, s->refresh_due_ms);
 	if (s->history == HISTORY_OWED && !s->leave_by_ms)
 		due_ms = MIN(due_ms, s->history_due_ms);
 	if (s->window->resize_due_ms)

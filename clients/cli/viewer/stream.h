@@ -62,7 +62,7 @@ struct stream {
 	enum stream_state state;
 	struct exit_info exit_info; /* once EXITED or ENDED */
 	struct error error;         /* once FAILED */
-	/* For the owner, which takes the last two. */
+	/* The owner reads these. It clears may_have_lost_keys and switch_request once handled. */
 	char *wait_text;               /* what it has been waiting for too long; else NULL */
 	bool may_have_lost_keys;       /* a restart has left some unconfirmed */
 	struct message switch_request; /* `kolu attach` was run in the terminal */
@@ -73,7 +73,9 @@ struct stream {
 	enum history_step history;
 	int64_t history_due_ms; /* while it is OWED */
 	bool has_shown_output, is_covered;
-	bool is_ending;  /* it has exited under a note, and its last screen is wanted */
+	bool is_stale;          /* output has been skipped, so the window's modes may be wrong */
+	int64_t refresh_due_ms; /* when to ask for the repaint that makes up for it; else 0 */
+	bool is_ending;         /* it has exited under a note, and its last screen is wanted */
 	int resized_row; /* the terminal's cursor after a resize, until the window's is known; else
 	                    -1 */
 	int cursor_row;  /* for the attach that follows a suspension; else -1 */
@@ -118,10 +120,11 @@ void stream_type(struct stream *s, struct bytes keys);
 size_t stream_unconfirmed(const struct stream *s);
 /* The `lines` for the next stream of this terminal in this window. */
 int64_t stream_lines_had(const struct stream *s);
-/* While a note covers the picture, output is skipped. A repaint follows. */
+/* While a note covers the picture, output would scroll it, so repaints take the output's place.
+ * The owner draws the note again after each. */
 void stream_set_covered(struct stream *s, bool is_covered);
-/* Detach once the input has been confirmed, or give up on it after a moment. With awaits_detach it
- * also waits for kaval to count one viewer less. */
+/* Detach once it has been started and its input confirmed, or give up after a moment. With
+ * awaits_detach it also waits for kaval to count one viewer less. */
 void stream_leave(struct stream *s, bool awaits_detach);
 
 void stream_step(struct stream *s);

@@ -5,7 +5,7 @@
 #include "proto/lib/clock.h"
 
 enum { BESIDE_COLS = 130, LIST_COLS_MIN = 64, LIST_COLS_MAX = 110, TERMINAL_COLS = 80 };
-enum { PREVIEW_ROWS_MIN = 4, DIALOG_RECENT_MS = 2000 };
+enum { PREVIEW_ROWS_MIN = 4 };
 
 /* The selected terminal's name, and whatever its row may have had no room for. */
 static void add_title(const struct fleet_view *v, const struct place *place, struct text_line *line)
@@ -79,18 +79,14 @@ static void note_shown(struct fleet_view *v)
 
 	if (is_other_terminal || !streq_ptr(dialog, v->shown_dialog)) {
 		v->armed.kind = v->has_user_moved ? v->armed.kind : 0;
-		if (v->shown_dialog && !v->has_user_moved)
-			v->dialog_gone_ms = clock_now_ms();
-		if (!v->has_user_moved && place &&
-		    (is_other_terminal
-		             ? v->shown_place.host != NULL
-		             : dialog && clock_now_ms() < v->dialog_gone_ms + DIALOG_RECENT_MS))
+		if (!v->has_user_moved && place && (is_other_terminal || dialog))
 			fleet_view_ignore_keys(v, false);
 	}
 	v->shown_place = place ? *place : none;
 	free(v->shown_dialog);
 	v->shown_dialog = xstrdup(dialog);
-	v->has_user_moved = false;
+	/* The first listing is what the user has asked for. */
+	v->has_user_moved &= !place && v->host == v->fleet->hosts[0] && !v->host->first_at;
 }
 
 void fleet_view_draw(struct fleet_view *v, struct frame *f)

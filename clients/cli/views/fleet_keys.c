@@ -248,11 +248,11 @@ static struct fleet_request take_mouse(struct fleet_view *v, struct bytes report
 static bool is_too_early(struct fleet_view *v, uint32_t key)
 {
 	bool acts = key && key < KEY_UP &&
-	            (v->is_deaf_to_all || key > '~' || !strchr("jkgGa/?q\t\33", (int)key));
+	            (v->ignores_all_keys || key > '~' || !strchr("jkgGa/?q\t\33", (int)key));
 
-	if (v->mode != MODE_LIST || !acts || clock_now_ms() >= v->deaf_until_ms)
+	if (v->mode != MODE_LIST || !acts || clock_now_ms() >= v->ignores_until_ms)
 		return false;
-	/* Whoever is still typing has not looked up yet. */
+	/* Each ignored key starts the wait again, as the user has not seen the change yet. */
 	fleet_view_ignore_keys(v, false);
 	if (!v->message)
 		fleet_view_say(v, false, "The screen has just changed, so that key was ignored");

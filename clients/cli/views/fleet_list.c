@@ -95,6 +95,12 @@ static size_t first_row_of(const struct fleet_view *v, const struct host *host)
 	return at;
 }
 
+/* The terminal that the user comes from is passed over, if another needs a person too. */
+static size_t first_needing(const struct fleet_view *v)
+{
+	return v->needing_count > 1 && place_equal(&v->rows[0].place, &v->wanted) ? 1 : 0;
+}
+
 void fleet_list_update(struct fleet_view *v)
 {
 	const char *filter = buf_str(&v->filter.text);
@@ -105,7 +111,7 @@ void fleet_list_update(struct fleet_view *v)
 	v->count = 0;
 	add_needing(v, filter);
 	add_others(v, filter);
-	size_t at = v->prefers_needing && v->needing_count ? 0
+	size_t at = v->prefers_needing && v->needing_count ? first_needing(v)
 	            : *v->wanted.id                        ? index_of(v, &v->wanted)
 	                                                   : first_row_of(v, v->host);
 	bool is_found = at < v->count;

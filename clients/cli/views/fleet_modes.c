@@ -34,7 +34,7 @@ void fleet_mode_begin(struct fleet_view *v, enum fleet_mode mode)
 	free(v->target_label);
 	free(v->target_dialog);
 	v->target_label = fleet_describe(v->fleet, &v->target);
-	v->target_dialog = xstrdup(o->dialog_id);
+	v->target_dialog = xstrdup(v->shown_dialog);
 	text_field_set(&v->text, mode == MODE_RENAME && o->has_name ? o->label : "");
 	if ((mode == MODE_PROMPT || mode == MODE_ANSWER) &&
 	    place_equal(&v->draft_place, &v->target)) {

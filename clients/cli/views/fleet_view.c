@@ -52,8 +52,8 @@ void fleet_view_hide(struct fleet_view *v)
 
 void fleet_view_ignore_keys(struct fleet_view *v, bool all)
 {
-	v->is_deaf_to_all = all || (v->is_deaf_to_all && clock_now_ms() < v->deaf_until_ms);
-	v->deaf_until_ms = clock_now_ms() + REACTION_MS;
+	v->ignores_all_keys = all || (v->ignores_all_keys && clock_now_ms() < v->ignores_until_ms);
+	v->ignores_until_ms = clock_now_ms() + REACTION_MS;
 }
 
 void fleet_view_say(struct fleet_view *v, bool is_failure, const char *text)

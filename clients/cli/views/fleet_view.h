@@ -78,13 +78,12 @@ struct fleet_view {
 
 	/* What is on the screen. */
 	struct place shown_place;
-	char *shown_dialog;     /* of that terminal; NULL if it has none */
-	int64_t dialog_gone_ms; /* when one last went from under the selection by itself */
-	int64_t deaf_until_ms;  /* a key before then was meant for what was there earlier */
-	bool is_deaf_to_all;    /* and not just to keys that act on a terminal */
-	bool has_user_moved;    /* since the last drawing */
+	char *shown_dialog;       /* of that terminal; NULL if it has none */
+	int64_t ignores_until_ms; /* a key before then was meant for what was there earlier */
+	bool ignores_all_keys;    /* and not just to keys that act on a terminal */
+	bool has_user_moved;      /* since the last drawing */
 	unsigned window_cols, window_rows, list_rows, help_scrolled;
-	bool has_rows_below; /* the list's last */
+	bool has_rows_below; /* the list goes on below the window */
 	int64_t ages_due_ms;
 	struct click_area *areas, pressed, armed; /* the last is a choice that was clicked once */
 	size_t area_count;

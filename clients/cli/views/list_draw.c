@@ -3,7 +3,7 @@
 #include "clients/cli/views/fleet_parts.h"
 #include "proto/lib/clock.h"
 
-enum { MARGIN = 2, INDENT = 4, QUESTION_LINES = 3, CHOICE_GAP = 3, AGES_PAUSE_MS = 10000 };
+enum { MARGIN = 2, INDENT = 4, QUESTION_LINES = 3, CHOICE_GAP = 3, AGES_PAUSE_MS = 60000 };
 
 /* Goes through the lines of the list. With no frame, it only counts them. */
 struct list_writer {

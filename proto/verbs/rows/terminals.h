@@ -60,7 +60,8 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
 ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
     "Find the terminal that `kolu run` should return to. "
     "No other connection finds it by its command while this one is open. "
-    "If there is none, `shown` has those that run the command and have a viewer, newest first.", "{id?, shown?: [text]}",
+    "If there is none, `shown` has those that run the command and have a viewer, newest first, "
+    "and `claimed` one that another connection has found or made.", "{id?, shown?: [text], claimed?}",
     ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started")))
 
 ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,

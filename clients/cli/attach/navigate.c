@@ -100,6 +100,7 @@ static void show_terminal(struct session *s, const struct destination *to)
 	if (s->current.host && !place_equal(&to->place, &s->current))
 		s->previous = s->current;
 	s->has_switched |= is_switch;
+	s->is_current_starting = to->start != START_AS_IS;
 	picture_erase(&s->window, true);
 	open_stream(s, &to->place,
 	            (struct stream_options){ .read_only = to->read_only || s->options.read_only,
@@ -176,7 +177,7 @@ static void detach(struct session *s, const char *remark)
 	s->is_over = true;
 }
 
-void travel_arrive(struct session *s)
+void navigate_arrive(struct session *s)
 {
 	enum shown_kind from = s->shows;
 	AUTO(freep) char *remark = from == SHOWS_TERMINAL ? close_stream(s) : NULL;
@@ -200,57 +201,57 @@ void travel_arrive(struct session *s)
 		notes_tell(s, remark);
 }
 
-void travel_to(struct session *s, struct destination to)
+void navigate_to(struct session *s, struct destination to)
 {
 	bool was_leaving = s->is_leaving;
 
 	s->next = to;
 	s->is_leaving = true;
 	if (s->shows != SHOWS_TERMINAL || stream_has_ended(&s->stream))
-		travel_arrive(s);
+		navigate_arrive(s);
 	else if (!was_leaving)
 		stream_leave(&s->stream, to.kind == SHOWS_NOTHING);
 }
 
-void travel_to_terminal(struct session *s, const struct place *place)
+void navigate_to_terminal(struct session *s, const struct place *place)
 {
 	const struct overview *o = place_find(place);
 
-	travel_to(s, (struct destination){ SHOWS_TERMINAL, *place,
-	                                   o && !o->is_active ? START_WOKEN : START_AS_IS,
-	                                   .read_only = place_equal(place, &s->current) &&
-	                                                s->is_current_read_only });
+	navigate_to(s, (struct destination){ SHOWS_TERMINAL, *place,
+	                                     o && !o->is_active ? START_WOKEN : START_AS_IS,
+	                                     .read_only = place_equal(place, &s->current) &&
+	                                                  s->is_current_read_only });
 }
 
-void travel_to_fleet(struct session *s, const struct place *selected, bool prefers_needing)
+void navigate_to_fleet(struct session *s, const struct place *selected, bool prefers_needing)
 {
-	travel_to(s, (struct destination){ SHOWS_FLEET, *selected,
-	                                   .prefers_needing = prefers_needing });
+	navigate_to(s, (struct destination){ SHOWS_FLEET, *selected,
+	                                     .prefers_needing = prefers_needing });
 }
 
-void travel_back(struct session *s)
+void navigate_back(struct session *s)
 {
 	const struct overview *o = place_find(&s->current);
-	bool is_gone =
-	        !s->current.host || (s->current.host->state == HOST_UP && (!o || !o->is_active));
+	bool is_gone = !s->current.host || (s->current.host->state == HOST_UP &&
+	                                    !s->is_current_starting && (!o || !o->is_active));
 
 	if (s->shows == SHOWS_PAGER && s->under_pager == SHOWS_FLEET)
-		travel_to(s, (struct destination){ .kind = SHOWS_FLEET });
+		navigate_to(s, (struct destination){ .kind = SHOWS_FLEET });
 	else if (!is_gone)
-		travel_to_terminal(s, &s->current);
+		navigate_to_terminal(s, &s->current);
 	else if (s->options.is_run)
-		travel_to(s, (struct destination){ .kind = SHOWS_TERMINAL, .place = s->first });
+		navigate_to(s, (struct destination){ .kind = SHOWS_TERMINAL, .place = s->first });
 	else if (s->shows == SHOWS_PAGER)
-		travel_to_fleet(s, &s->current, false);
+		navigate_to_fleet(s, &s->current, false);
 	else
-		travel_to(s, (struct destination){ .kind = SHOWS_NOTHING });
+		navigate_to(s, (struct destination){ .kind = SHOWS_NOTHING });
 }
 
-void travel_begin(struct session *s, const struct session_start *start)
+void navigate_begin(struct session *s, const struct session_start *start)
 {
 	s->first = place_of(s->fleet.hosts[0], start->id ? start->id : "");
 	if (!start->id) {
-		travel_to_fleet(s, &s->first, true);
+		navigate_to_fleet(s, &s->first, true);
 		return;
 	}
 	if (start->from_start)
