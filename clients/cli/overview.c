@@ -69,7 +69,7 @@ static void read_state(value *record, struct overview *o)
 	}
 }
 
-/* Its agent, or the one that a wake would start, or else whatever is in the foreground. */
+/* Its agent, or the one that a wake would start, or else what runs or ran in it. */
 static struct bytes program_of(value *record)
 {
 	struct bytes kind = value_bytes(value_get(record, "agent"), "kind");
@@ -78,7 +78,9 @@ static struct bytes program_of(value *record)
 		kind = value_bytes(value_get(record, "restoreTarget"), "agent");
 	if (bytes_equal(kind, bytes_of("claude-code")))
 		return bytes_of("claude");
-	return kind.len ? kind : value_bytes(value_get(record, "foreground"), "name");
+	if (!kind.len)
+		kind = value_bytes(value_get(record, "foreground"), "name");
+	return kind.len ? kind : value_bytes(record, "program");
 }
 
 static char *label_of(value *record, const struct overview *o)

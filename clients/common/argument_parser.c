@@ -128,6 +128,7 @@ static int refuse_verb(const char *word, struct error *err)
 		{ "rm", "kill" },
 		{ "kill-server", "stop" },
 		{ "capture-pane", "snapshot" },
+		{ "send-keys", "send" },
 		{ "version", "--version" },
 	};
 	struct spelling nearest = spelling_begin(word);

@@ -51,7 +51,8 @@ bool padi_link_is_busy(const struct padi_link *l)
 	const struct padi_call *call;
 
 	TAILQ_FOREACH(call, &l->calls, entry)
-		if (call->verb != VERB_LIST_CHANGES && call->verb != VERB_AWAIT_OUTPUT)
+		if (call->verb != VERB_LIST_CHANGES && call->verb != VERB_AWAIT_OUTPUT &&
+		    call->verb != VERB_CELLS)
 			return true;
 	return false;
 }

@@ -27,7 +27,8 @@ void padi_link_call(struct padi_link *l, enum verb_id verb, struct pack *args, p
                     void *context);
 /* Forget the calls that have that context. padi may carry them out all the same. */
 void padi_link_cancel(struct padi_link *l, const void *context);
-/* Whether a call awaits its reply, besides those that wait for a change. */
+/* Whether a call awaits its reply, besides those with which a window follows changes. Only such a
+ * call starts daemons that the user has stopped. */
 bool padi_link_is_busy(const struct padi_link *l);
 
 /* Run the callbacks that are due. */

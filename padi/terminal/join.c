@@ -112,6 +112,8 @@ static void describe_restoring(const struct record *r, struct pack *out)
 	char *command = launcher_migration_may_apply(r) ? NULL : resume_command(&r->agent);
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
+	if ((r->launch == LAUNCH_PROGRAM || r->launch == LAUNCH_RUN) && r->argv.count)
+		pack_str(out, "program", basename(r->argv.items[0]));
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", refusal ? refusal : r->notice);
 	/* An agent that waits for its directory is in the notice instead, while its shell runs. */

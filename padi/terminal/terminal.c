@@ -12,6 +12,8 @@
 #include "proto/lib/log.h"
 #include "proto/store/reader.h"
 
+enum { SHORT_ID_LENGTH = 8 }; /* as listings show it */
+
 struct module_state {
 	struct module_state *next;
 	const struct terminal_key *key;
@@ -164,6 +166,20 @@ struct terminal *terminal_find_name(const char *name)
 	return t;
 }
 
+/* A few letters such as `a` may be meant as short for a name, though they start another's id. */
+static const char *name_starting_with(const char *text, const struct terminal *other_than)
+{
+	const struct terminal *t;
+
+	if (strlen(text) >= SHORT_ID_LENGTH)
+		return NULL;
+	TERMINAL_FOREACH(t)
+		if (t != other_than && t->record.name &&
+		    !strncasecmp(t->record.name, text, strlen(text)))
+			return t->record.name;
+	return NULL;
+}
+
 struct terminal *terminal_resolve(struct bytes reference, struct error *err)
 {
 	AUTO(freep) char *text = xstrndup((const char *)reference.ptr, reference.len);
@@ -181,9 +197,15 @@ struct terminal *terminal_resolve(struct bytes reference, struct error *err)
 		if (++count <= 5)
 			buf_printf(&candidates, " %.13s", t->record.id);
 	}
-	if (count == 1)
+	const char *name = count == 1 ? name_starting_with(text, found) : NULL;
+
+	if (count == 1 && !name)
 		return found;
-	if (count)
+	if (name)
+		error_set(err, ERR_AMBIGUOUS_ID,
+		          "'%s' is ambiguous; it starts the name '%.200s' and the id %.8s", text,
+		          name, found->record.id);
+	else if (count)
 		error_set(err, ERR_AMBIGUOUS_ID, "'%s' is ambiguous; it starts %zu ids:%s%s", text,
 		          count, buf_str(&candidates), count > 5 ? " ..." : "");
 	else if (record_store_unread())

@@ -228,7 +228,10 @@ static void on_line(void *context, const struct ini_line *line)
 
 	const struct config_key_info *key = &keys[id];
 	struct config_value *current = &p->config->values[id], value = { .words = { 0 } };
-	const char *expected = parse_value(key->type, line->value, &value);
+	/* In a shell command, `;` and `#` are the shell's to read. */
+	const char *text =
+	        id == CONFIG_NOTIFY_COMMAND && *line->value ? line->uncut_value : line->value;
+	const char *expected = parse_value(key->type, text, &value);
 	if (expected) {
 		add_problem(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s",
 		            key->section, key->name, line->value, expected);

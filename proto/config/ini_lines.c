@@ -52,7 +52,7 @@ static char *name_dup(const char *text)
 }
 
 /* Returns NULL if the value opens a quote and never closes it. */
-static char *value_dup(const char *text)
+static char *value_dup(const char *text, const char *comment_marks)
 {
 	static const char *const QUOTES[][2] = {
 		{ "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "‘", "’" }
@@ -69,7 +69,8 @@ static char *value_dup(const char *text)
 		if (!end || is_empty(end + strlen(QUOTES[i][1])))
 			return end ? xstrndup(inside, (size_t)(end - inside)) : NULL;
 	}
-	while (text[len] && !(strchr("#;", text[len]) && (!len || strchr(BLANKS, text[len - 1]))))
+	while (text[len] &&
+	       !(strchr(comment_marks, text[len]) && (!len || strchr(BLANKS, text[len - 1]))))
 		len++;
 	return trim_dup(text, len);
 }
@@ -80,13 +81,15 @@ static int on_setting(void *context, const char *raw_section, const char *raw_na
 	struct ini_state *r = context;
 	AUTO(freep) char *section = name_dup(raw_section), *name = name_dup(raw_name);
 	const char *separator = strpbrk(r->line, "=:");
-	AUTO(freep) char *value = value_dup(separator ? separator + 1 : cut_value);
+	const char *text = separator ? separator + 1 : cut_value;
+	AUTO(freep) char *value = value_dup(text, "#;"), *uncut = value_dup(text, "");
 
 	if (!value) {
 		r->problem = "has no closing quote";
 	} else if (!has_invisible(name) && !has_invisible(value)) {
 		r->problem = NULL;
-		r->each(r->context, &(struct ini_line){ r->number, section, name, value, NULL });
+		r->each(r->context,
+		        &(struct ini_line){ r->number, section, name, value, NULL, uncut });
 	}
 	return 1;
 }

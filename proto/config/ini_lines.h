@@ -9,6 +9,8 @@ struct ini_line {
 	const char *value;          /* without its comment and its quotes */
 	/* If set, it says what is wrong with the line, and value is the whole line. */
 	const char *problem;
+	const char *uncut_value; /* without its quotes, but with anything that looks like a comment
+	                            after an unquoted value */
 };
 
 typedef void ini_line_fn(void *context, const struct ini_line *line);

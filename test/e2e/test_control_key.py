@@ -188,3 +188,21 @@ def test_under_a_note_the_screen_and_the_modes_stay_current(kolu, xterm):
     window.type(b"\x1b[200~touch ran\recho pasted\x1b[201~")
     window.see("^echo pasted")
     assert not (kolu.home / "ran").exists() and "and then:" not in "\n".join(window.lines())
+
+
+def test_a_mistake_in_the_config_file_is_shown_in_the_window(kolu, xterm):
+    kolu.shell("--name", "a")
+    kolu.configure("[attach]\nkey = banana\n")
+    xterm("attach", size=(200, 24)).see("key cannot be .banana")
+
+
+def test_titles_that_a_program_has_saved_are_put_back_each_by_its_own_kind(kolu, xterm):
+    """tmux ignores a push of the icon's name, so two pops of both would take one title too many."""
+    terminal = kolu.shell("--name", "a")
+    window = xterm("attach", "a")
+    window.see(re.escape(PROMPT))
+    kolu.type(terminal, r"printf '\e[22;2t\e[22;1t\e[22;2t\e[23;2tpushed\n'")
+    window.see("^pushed")
+    window.command("d")
+    assert window.finish() == 0
+    assert re.findall(rb"\x1b\[23;(\d)t", window.output) == [b"2", b"1", b"2", b"0"]

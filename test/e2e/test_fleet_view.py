@@ -42,7 +42,8 @@ def test_who_needs_you_comes_first_with_the_question_and_then_the_tree_by_reposi
     window = xterm("attach", size=size)
     window.see(r"^› asker +needs you +now")
     window.see(r"^ +1 Yes")
-    listed = [row for row in rows(window) if row in ("Needs", "asker", "shop", "lead", "└ helper", "later", "No", "loose")]
+    listed = [row for row in rows(window)
+              if row in ("Needs", "asker", "shop", "lead", "└ helper", "later", "No", "loose")]
     assert listed == ["Needs", "asker", "shop", "lead", "└ helper", "later", "No", "loose"]
     window.see(r"─ asker shop·main · ±1")
     window.see("Do you want to proceed")
@@ -235,6 +236,8 @@ def test_rename_sleep_wake_kill_and_restore(kolu, xterm):
     window = xterm("attach")
     window.type(b",\x15b\r")
     window.see("the name 'b' is taken")
+    window.type(b"\x1b")
+    window.lose("is taken")
     window.type(b",\x15new\r")
     window.see("^› new +shell")
     for state in ("sleeping", "shell", "sleeping"):

@@ -167,7 +167,8 @@ def test_beside_a_window_that_answers_it_says_so_and_starts_another(kolu, xterm)
     terminal = only_record(kolu)["id"]
     second = xterm(*command, size=(120, 24))
     assert second.see(r"started as \d+").group() != started
-    assert second.screen()[0] == f"kolu: sh is already running here, as {terminal[:8]} in another window; this is a new one"
+    assert second.screen()[0] == (f"kolu: sh is already running here, as {terminal[:8]} in another window; "
+                                  "this is a new one")
     assert first.screen() == [started] and first.process.poll() is None
     third = xterm("run", "--new", *command[1:])
     assert third.see("started") and len(third.screen()) == 1

@@ -78,3 +78,16 @@ def test_after_a_reboot_status_and_ls_point_to_restore(kolu):
     assert "parked      2: `kolu restore`" in kolu("status") and kolu.status()["parked"] == 2
     kolu("restore")
     assert "restore" not in kolu("status") + kolu.run("ls").stderr
+
+
+def test_a_program_that_has_failed_goes_by_its_own_name(kolu, window):
+    kolu.ending(kolu.program(["/bin/false"]))
+    assert listing(window, 80).screen()[1].startswith("false in home  exited")
+
+
+def test_letters_that_start_a_name_do_not_stand_for_another_terminals_id(kolu):
+    other = kolu.shell()
+    named = kolu.shell("--name", f"{other[:8]}-server")
+    assert f"starts the name '{other[:8]}-server'" in kolu.refusal("kill", other[:7])
+    kolu("kill", other[:8])
+    assert list(kolu.records()) == [named]

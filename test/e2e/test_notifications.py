@@ -28,7 +28,8 @@ def test_a_window_gets_its_terminals_own_kind_or_a_bell_and_nothing_is_drawn(kol
     recorder(kolu, "home", "full screen")
     terminal = agents.start(create=("--name", "fix;it"))
     expected = {
-        "kitty(0.42.0)": rb"\x1b]99;i=(\w+):d=0;fix,it needs you\x1b\\\x1b]99;i=\1:p=body;[^\x1b]*Which colour[^\x1b]*\x1b\\",
+        "kitty(0.42.0)": rb"\x1b]99;i=(\w+):d=0;fix,it needs you\x1b\\"
+                         rb"\x1b]99;i=\1:p=body;[^\x1b]*Which colour[^\x1b]*\x1b\\",
         "foot(1.20.2)": rb"\x1b]777;notify;fix,it needs you;[^\x1b]*Which colour[^\x1b]*\x1b\\",
         "iTerm2 3.5": rb"\x1b]9;kolu: fix,it needs you: [^\x1b]*Which colour[^\x1b]*\x1b\\",
         "XTerm(390)": rb"\x07",
@@ -68,7 +69,7 @@ def test_the_command_gets_each_event_once_as_json_with_no_window_open(kolu, agen
     log = kolu.home / "events"
     log.touch()
     terminal = agents.start(create=("--name", "$(touch owned)"))
-    kolu.configure("[notify]\ncommand = cat >>events\n")
+    kolu.configure("[notify]\ncommand = echo 'a # b' >note ; cat >>events # a comment\n")
     kolu("ask", terminal, "collected by a script")
     agents.submit(terminal, "mock:tool")
     (event,) = until(events)
@@ -81,7 +82,7 @@ def test_the_command_gets_each_event_once_as_json_with_no_window_open(kolu, agen
     agents.kill(terminal)
     until(lambda: len(events()) > 2)
     assert [each["attention"]["reason"] for each in events()] == ["question", "finished", "crashed"]
-    assert not (kolu.home / "owned").exists()
+    assert not (kolu.home / "owned").exists() and (kolu.home / "note").read_text() == "a # b\n"
 
 
 def test_a_command_that_hangs_or_fails_holds_nothing_up_and_is_logged(kolu, agents):

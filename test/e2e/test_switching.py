@@ -235,7 +235,8 @@ def test_windows_inside_terminals_cannot_form_a_loop(kolu, way):
     until(lambda: kolu.record(ring[0])["viewers"] == 1)
     kolu("send", "B", "--key", "Enter")  # it arrives in A, two windows down
     attach("A", "B")
-    until(lambda: "could make a loop" in kolu("snapshot", "A", "--join").replace("\n", ""), lambda: kolu("snapshot", "A"))
+    until(lambda: "could make a loop" in kolu("snapshot", "A", "--join").replace("\n", ""),
+          lambda: kolu("snapshot", "A"))
     assert kolu.record(ring[1])["viewers"] == 0
 
 

@@ -47,13 +47,14 @@ static bool switch_outer_window(struct invocation *in, const char *inside, const
 	       value_bool(reply.body, "switched");
 }
 
-static struct session_options read_options(const struct invocation *in)
+static struct session_options read_options(const struct invocation *in, char **first_problem)
 {
 	AUTO(config_free) struct config config = { 0 };
 
 	config_load(&config);
 	for (size_t i = 0; i < config.problems.count; i++)
 		output_complaint("%s", config.problems.items[i]);
+	*first_problem = config.problems.count ? xstrdup(config.problems.items[0]) : NULL;
 	struct session_options options = {
 		.read_only = flag_value(in, "read-only"),
 		.control_key = config.values[CONFIG_ATTACH_KEY].chord,
@@ -84,7 +85,8 @@ int attach_show(struct invocation *in, const char *reference, struct error *err)
 
 	if (inside && can_switch && switch_outer_window(in, inside, id))
 		return 0;
-	struct session_options options = read_options(in);
+	AUTO(freep) char *problem = NULL;
+	struct session_options options = read_options(in, &problem);
 
 	/* The terminal is shown even if this cannot be saved. */
 	if (!options.read_only && value_get(terminal.body, "attention"))
@@ -93,7 +95,8 @@ int attach_show(struct invocation *in, const char *reference, struct error *err)
 
 	if (!session)
 		return -1;
-	int status = session_run(session, &(struct session_start){ .id = id }, err);
+	int status =
+	        session_run(session, &(struct session_start){ .id = id, .notice = problem }, err);
 
 	session_close(session);
 	return status;

@@ -104,6 +104,13 @@ static void detach(struct session *s)
 		navigate_to(s, (struct destination){ .kind = SHOWS_NOTHING });
 }
 
+static void refuse_key(struct session *s)
+{
+	AUTO(freep) char *text = xasprintf("Unknown key. %s ? lists them", s->key_name);
+
+	notes_tell(s, text);
+}
+
 static void run_command(struct session *s, struct chord chord)
 {
 	struct place here = place_in_use(s);
@@ -133,7 +140,7 @@ static void run_command(struct session *s, struct chord chord)
 	else if (key == '?')
 		s->shows_help = true;
 	else if (key != KEY_ESCAPE && key != 'c' && key != 'q' && s->shows == SHOWS_TERMINAL)
-		notes_tell(s, "That key is no command. The control key and ? lists them");
+		refuse_key(s);
 	s->view.needs_drawing = true;
 }
 

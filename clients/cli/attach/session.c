@@ -113,7 +113,7 @@ static void step_view(struct session *s)
 	if (window_is_behind(w) && !w->typed.len)
 		return;
 	if (w->resize_due_ms)
-		frame_free(&s->frame);
+		frame_forget(&s->frame);
 	w->resize_due_ms = 0;
 	frame_begin(&s->frame, w);
 	if (is_fleet)
@@ -211,6 +211,8 @@ int session_run(struct session *s, const struct session_start *start, struct err
 	if (start->id && getenv("SSH_TTY"))
 		window_await_probe(&s->window);
 	navigate_begin(s, start);
+	if (start->notice)
+		notes_tell(s, start->notice);
 	while (!s->is_over)
 		step(s);
 	if (s->shows == SHOWS_TERMINAL) {
@@ -222,7 +224,7 @@ int session_run(struct session *s, const struct session_start *start, struct err
 	notes_dismiss(s);
 	strv_free(&s->note);
 	alerts_free(&s->alerts);
-	frame_free(&s->frame);
+	frame_forget(&s->frame);
 	fleet_view_free(&s->view);
 	fleet_close(&s->fleet);
 	*err = s->error;

@@ -24,9 +24,10 @@ struct session_options {
 
 /* What a session begins with. */
 struct session_start {
-	const char *id;  /* NULL for the fleet view */
-	bool exclusive;  /* fail with ERR_ATTACHED if it has another viewer */
-	bool from_start; /* the terminal was made for this window */
+	const char *id;     /* NULL for the fleet view */
+	bool exclusive;     /* fail with ERR_ATTACHED if it has another viewer */
+	bool from_start;    /* the terminal was made for this window */
+	const char *notice; /* to show at first; may be NULL */
 };
 
 struct session;

@@ -44,7 +44,7 @@ static const char *const RESETS[DIRTY_TABS] = {
 	[DIRTY_PROGRESS] = "\33]9;4;0\a",
 };
 
-enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69, TITLE_PUSHES_MAX = 10 };
+enum { MODE_ORIGIN = 6, MODE_SIDE_MARGINS = 69 };
 
 const uint32_t own_mode_numbers[OWN_MODES] = { MODE_NUMBER_THEME_REPORTS, SCREEN_VIEWER_MODE,
 	                                       MODE_NUMBER_PASTE };
@@ -130,10 +130,20 @@ static void track_restored_modes(struct modes *m)
 
 static void track_title_stack(struct modes *m)
 {
-	if (m->parameters[0] == 22 && m->title_pushes < TITLE_PUSHES_MAX)
-		m->title_pushes++;
-	else if (m->parameters[0] == 23 && m->title_pushes)
-		m->title_pushes--;
+	uint8_t kind = m->count && m->parameters[1] <= 2 ? (uint8_t)m->parameters[1] : 0;
+	uint8_t *kinds = m->title_pushes.kinds;
+	unsigned *count = &m->title_pushes.count;
+
+	if (m->parameters[0] == 22 && *count < MODES_TITLES_MAX) {
+		kinds[(*count)++] = kind;
+	} else if (m->parameters[0] == 23 && *count) {
+		uint8_t *last_of_kind = memrchr(kinds, kind, *count);
+
+		--*count;
+		if (last_of_kind)
+			memmove(last_of_kind, last_of_kind + 1,
+			        (size_t)(kinds + *count - last_of_kind));
+	}
 }
 
 static void track_mode_list(struct modes *m, bool on)
@@ -346,8 +356,8 @@ void modes_undo(struct modes *m, unsigned cols, struct buf *out)
 		buf_printf(out, "\33[?%ul", m->alternate);
 		set_private_mode(m, m->alternate, false);
 	}
-	for (; m->title_pushes; m->title_pushes--)
-		buf_puts(out, "\33[23;0t");
+	while (m->title_pushes.count)
+		buf_printf(out, "\33[23;%ut", m->title_pushes.kinds[--m->title_pushes.count]);
 	undo_kitty(m, false, out);
 	for (unsigned i = 0; i < m->changed_count; i++) {
 		buf_printf(out, "\33[?%u%c", m->changed[i],

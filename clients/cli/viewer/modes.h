@@ -7,7 +7,7 @@
 #pragma once
 #include "proto/lib/buf.h"
 
-enum { MODES_PARAMETERS = 16, MODES_CHANGED_MAX = 64 };
+enum { MODES_PARAMETERS = 16, MODES_CHANGED_MAX = 64, MODES_TITLES_MAX = 10 };
 
 enum { MODE_NUMBER_PASTE = 2004, MODE_NUMBER_THEME_REPORTS = 2031 };
 
@@ -33,7 +33,12 @@ struct modes {
 		bool kitty_base_set;
 		bool saved_origin; /* origin mode, as saved with the cursor */
 	} screens[2];              /* main, alternate */
-	unsigned title_pushes;
+	/* A push saves the icon's name (1), the title (2) or both (0). Some terminals ignore the
+	 * first. */
+	struct {
+		uint8_t kinds[MODES_TITLES_MAX];
+		unsigned count;
+	} title_pushes;
 	unsigned dirty;       /* other things that need resetting */
 	unsigned own_cleared; /* enum own_mode: reset since the owner last cleared this */
 };

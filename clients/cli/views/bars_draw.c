@@ -131,7 +131,8 @@ static void add_list_hints(struct fleet_view *v, struct frame *f)
 	        place ? place_find(place) : &(struct overview){ .dialog_id = "" };
 	bool acts = !v->is_read_only;
 	const struct key_hint hints[] = {
-		{ "y n 1-9", "answer", 0, acts && *o->dialog_id },
+		{ "y n 0-9", "answer", 0, acts && o->choices.count },
+		{ "t", "answer", 't', acts && *o->dialog_id && !o->choices.count },
 		{ "Enter",
 		  o->has_exited  ? "read"
 		  : o->is_active ? "attach"

@@ -269,8 +269,14 @@ struct fleet_request fleet_view_take(struct fleet_view *v, struct key_token toke
 		return take_mouse(v, token.text);
 	if ((token.kind != TOKEN_KEY && token.kind != TOKEN_PASTE) || is_too_early(v, key))
 		return NO_REQUEST;
-	if (!v->is_creating)
+	/* Escape dismisses an error. If it left the view too, a second try would be typed into a
+	 * terminal. */
+	bool only_dismisses = key == KEY_ESCAPE && v->mode == MODE_LIST && v->is_failure;
+
+	if (!v->is_creating || only_dismisses)
 		fleet_view_say(v, false, NULL);
+	if (only_dismisses)
+		return NO_REQUEST;
 	v->armed = (struct click_area){ 0 };
 	if (v->mode == MODE_LIST)
 		return take_list_key(v, key);

@@ -2,7 +2,7 @@
 
 #include "clients/cli/viewer/picture.h"
 
-void frame_free(struct frame *f)
+void frame_forget(struct frame *f)
 {
 	for (unsigned y = 0; y < f->rows; y++) {
 		text_line_free(&f->lines[y]);
@@ -18,7 +18,7 @@ void frame_free(struct frame *f)
 /* Wrapping is off, so that no disagreement about a character's width can scroll the screen. */
 void frame_enter(struct frame *f, struct window *w, bool reports_mouse)
 {
-	frame_free(f);
+	frame_forget(f);
 	window_undo_modes(w);
 	window_write(w, bytes_of("\33[?1049h\33[?7l\33[?25l"));
 	if (reports_mouse)
@@ -37,7 +37,7 @@ struct text_line *frame_clear_line(struct frame *f, unsigned y)
 void frame_begin(struct frame *f, const struct window *w)
 {
 	if (f->cols != w->cols || f->rows != w->rows) {
-		frame_free(f);
+		frame_forget(f);
 		f->cols = w->cols;
 		f->rows = w->rows;
 		f->lines = xcalloc(f->rows, sizeof *f->lines);

@@ -17,7 +17,8 @@ struct frame {
 	struct text_line outside; /* takes what is drawn past the last row */
 };
 
-void frame_free(struct frame *f);
+/* Free it, which also has the next drawing write every row. */
+void frame_forget(struct frame *f);
 /* Take the window over. window_undo_modes gives it back. */
 void frame_enter(struct frame *f, struct window *w, bool reports_mouse);
 void frame_begin(struct frame *f, const struct window *w);

@@ -164,7 +164,7 @@ static char *explain_absence(const struct fleet_view *v)
 		return xasprintf("%s. Enter tries again.", h->problem.message);
 	if (h->state == HOST_DOWN || !h->count)
 		return xasprintf("No terminals on %s. c creates one.", h->name);
-	return !v->count ? xstrdup("Nothing matches.") : NULL;
+	return !v->count ? xstrdup("Nothing matches the filter. Esc clears it.") : NULL;
 }
 
 static void add_absence(struct list_writer *w, const struct fleet_view *v)

@@ -51,7 +51,7 @@ void help_draw(struct fleet_view *v, struct frame *f, struct area area)
 		{ "z", "put it to sleep, or wake it" },
 		{ "R", "restore all that are parked" },
 		{ "x", "kill it" },
-		{ "q", "leave this view" },
+		{ "q Esc", "leave this view" },
 		{ "click", "select; again to attach or answer" },
 		{ detach, "detach" },
 	};
