@@ -128,9 +128,13 @@ static void on_lost(struct padi_link *l, const struct error *err)
 
 void padi_link_disconnect(struct padi_link *l)
 {
+	struct padi_call *call;
+
 	async_rpc_close(&l->rpc);
-	if (!TAILQ_EMPTY(&l->calls))
-		on_lost(l, &(struct error){ ERR_CLOSED, "the connection was closed" });
+	TAILQ_FOREACH(call, &l->calls, entry) {
+		call->id = 0;
+		l->retry_ms = clock_now_ms();
+	}
 }
 
 static void take_reply(struct padi_link *l, struct message *m)
