@@ -5,7 +5,7 @@
 enum { LOSSES_MAX = 20, LOSS_PAUSE_MS = 5 };
 
 struct padi_call {
-	TAILQ_ENTRY(padi_call) entry;
+	STAILQ_ENTRY(padi_call) entry;
 	enum verb_id verb;
 	struct pack args;
 	uint32_t id; /* 0 while it is not on the connection */
@@ -18,39 +18,37 @@ void padi_link_init(struct padi_link *l, struct endpoint *endpoint)
 {
 	*l = (struct padi_link){ .rpc = async_rpc_new(endpoint, DAEMON_PADI),
 		                 .starting_for_waits = START_IF_KILLED };
-	TAILQ_INIT(&l->calls);
+	STAILQ_INIT(&l->calls);
 }
 
 static void call_free(struct padi_link *l, struct padi_call *call)
 {
-	TAILQ_REMOVE(&l->calls, call, entry);
+	STAILQ_REMOVE(&l->calls, call, padi_call, entry);
 	pack_free(&call->args);
 	free(call);
 }
 
 void padi_link_free(struct padi_link *l)
 {
-	struct padi_call *call, *next;
-
-	TAILQ_FOREACH_SAFE(call, &l->calls, entry, next)
-		call_free(l, call);
+	while (!STAILQ_EMPTY(&l->calls))
+		call_free(l, STAILQ_FIRST(&l->calls));
 	async_rpc_close(&l->rpc);
 }
 
 void padi_link_cancel(struct padi_link *l, const void *context)
 {
-	struct padi_call *call, *next;
-
-	TAILQ_FOREACH_SAFE(call, &l->calls, entry, next)
+	for (struct padi_call *call = STAILQ_FIRST(&l->calls), *next; call; call = next) {
+		next = STAILQ_NEXT(call, entry);
 		if (call->context == context)
 			call_free(l, call);
+	}
 }
 
 bool padi_link_is_busy(const struct padi_link *l)
 {
 	const struct padi_call *call;
 
-	TAILQ_FOREACH(call, &l->calls, entry)
+	STAILQ_FOREACH(call, &l->calls, entry)
 		if (call->verb != VERB_LIST_CHANGES && call->verb != VERB_AWAIT_OUTPUT &&
 		    call->verb != VERB_CELLS)
 			return true;
@@ -63,7 +61,7 @@ static void send_calls(struct padi_link *l)
 
 	l->retry_ms = 0;
 	l->rpc.client.starting = padi_link_is_busy(l) ? START_ALWAYS : l->starting_for_waits;
-	TAILQ_FOREACH(call, &l->calls, entry) {
+	STAILQ_FOREACH(call, &l->calls, entry) {
 		if (call->id)
 			continue;
 		if (call->began_ms)
@@ -83,7 +81,7 @@ void padi_link_call(struct padi_link *l, enum verb_id verb, struct pack *args, p
 	*args = (struct pack){ 0 };
 	if (!padi_link_is_busy(l))
 		l->hang_check = hang_check_begin();
-	TAILQ_INSERT_TAIL(&l->calls, call, entry);
+	STAILQ_INSERT_TAIL(&l->calls, call, entry);
 	if (!l->retry_ms)
 		send_calls(l);
 }
@@ -103,7 +101,7 @@ static struct padi_call *find_call(const struct padi_link *l, uint32_t id)
 {
 	struct padi_call *call;
 
-	TAILQ_FOREACH(call, &l->calls, entry)
+	STAILQ_FOREACH(call, &l->calls, entry)
 		if (call->id == id)
 			break;
 	return call;
@@ -115,7 +113,7 @@ static void on_lost(struct padi_link *l, const struct error *err)
 	bool tries_again = (err->kind == ERR_CLOSED || wanted_no_start) && l->losses < LOSSES_MAX;
 	struct padi_call *call;
 
-	TAILQ_FOREACH(call, &l->calls, entry)
+	STAILQ_FOREACH(call, &l->calls, entry)
 		call->id = tries_again ? 0 : UINT32_MAX;
 	if (tries_again) {
 		l->retry_ms = clock_now_ms() + (int64_t)LOSS_PAUSE_MS * l->losses++;
@@ -131,7 +129,7 @@ void padi_link_disconnect(struct padi_link *l)
 	struct padi_call *call;
 
 	async_rpc_close(&l->rpc);
-	TAILQ_FOREACH(call, &l->calls, entry) {
+	STAILQ_FOREACH(call, &l->calls, entry) {
 		call->id = 0;
 		l->retry_ms = clock_now_ms();
 	}

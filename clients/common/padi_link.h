@@ -11,7 +11,7 @@ typedef void padi_reply(void *context, struct message *reply, const struct error
 
 struct padi_link {
 	struct async_rpc rpc;
-	TAILQ_HEAD(, padi_call) calls;
+	STAILQ_HEAD(, padi_call) calls;
 	/* Whether a missing padi is started for calls that merely wait for a change. */
 	enum starting starting_for_waits;
 	int losses;       /* in a row, with no reply in between */
