@@ -158,7 +158,7 @@ def test_a_daemon_of_another_wire_version_is_named_and_can_still_be_listed(kolu)
     ("snapshot a --tail 0", "whole number"),
     ("snapshot a --tail 1 --tail 2", "twice"),
     ("history a --lines 1.5", "whole number"),
-    ("attach a --escape ab", "one printable"),
+    ("attach a --escape ab", "one character, or none"),
 ])
 def test_arguments_are_checked_before_anything_starts(kolu, line, cause):
     assert cause in kolu.refusal(*line.split())
