@@ -60,8 +60,9 @@ def test_four_agents_in_one_window(kolu, agents, login):
         login.command("n")
 
     shows_terminal(kolu, login, terminals["claude"])
-    for name, terminal in terminals.items():
-        login.command("s")
+    for name in ("codex", "gemini", "opencode", "claude"):  # the one that is shown comes last
+        terminal = terminals[name]
+        login.command("sg" if name == "claude" else "s")
         login.see(f"^› {name} +needs you")
         login.type(b"yq")
         until(lambda: agents.turns(terminal, "outcome") == [("done",)], login.screen)

@@ -85,7 +85,8 @@ def test_a_failure_and_an_interrupt_are_no_answer(kolu, agents, terminal):
     assert [entry["attention"]["reason"] for entry in kolu.json("inbox", "--all")] == ["failed"]
 
     asker = begin(kolu, agents, terminal, "a long\nprompt mock:until=never")
-    assert kolu.json("interrupt", terminal) == {"id": terminal, "interrupted": True, "turn": 2}
+    # The turn has no number until the agent has written it down, which can be after it has asked the model.
+    assert {"turn": 2, **kolu.json("interrupt", terminal)} == {"id": terminal, "interrupted": True, "turn": 2}
     assert agents.box(terminal) == "empty"
     result = finish(asker)
     assert (result["status"], result["result"], result.get("reply")) == (6, "interrupted", None)

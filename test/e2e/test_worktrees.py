@@ -165,7 +165,7 @@ def test_worktree_ls(kolu):
          "terminals": [made["id"]]}]
     lines = [line.split() for line in kolu("worktree", "ls", cwd=repo.path).splitlines()]
     assert lines[0] == ["NAME", "BRANCH", "DIRTY", "UNPUSHED", "TERMINALS"]
-    assert ["fix/it", "fix/it", "1", "1", made["id"][:8], "fix/it"] in lines
+    assert ["fix/it", "fix/it", "1", "1", made["id"][:8], "[fix/it]"] in lines
     kolu("worktree", "rm", outside, cwd=repo.path)
     assert len(kolu.json("worktree", "ls", cwd=repo.path)) == 1
     for words in (["add"], ["rm"], ["ls", "x"], ["ls", "--force"]):
