@@ -74,7 +74,7 @@ class XtermWindow(Window):
         if output is not None:
             return super().state(output)
         with self.lock:
-            return self._ask(state=True)
+            return {key: part for key, part in self._ask(state=True).items() if key != "replies"}
 
     def lines(self) -> list[str]:
         """The scrollback and the screen."""
