@@ -33,7 +33,7 @@ def test_in_every_protocol_it_switches_and_no_byte_of_it_reaches_either_program(
         expected[here] += b"<"
         expected[there] += b">"
         assert received(kolu, there, expected[there][-2:]) == expected[there]
-        assert received(kolu, here) == expected[here]
+        assert received(kolu, here, b"<") == expected[here]
 
 
 def test_other_keys_pass_unchanged_and_the_control_key_twice_types_it(kolu, xterm):

@@ -218,7 +218,7 @@ def test_inside_kolu_run_the_window_has_a_control_key_until_it_is_back(kolu, xte
     window.type(b"stty quit undef; head -c2 | od -c; exit 6\r")
     until(lambda: "head" in [record["foreground"]["name"] for record in kolu.records().values()])
     window.type(b"\x1cd\r")
-    assert window.finish() == 6 and window.is_as_found() and received(kolu, "a") == b"x"
+    assert window.finish() == 6 and window.is_as_found() and received(kolu, "a", b"x") == b"x"
     window.see("034 +d")
 
 
