@@ -31,9 +31,9 @@ void padi_link_cancel(struct padi_link *l, const void *context);
  * call starts daemons that the user has stopped. */
 bool padi_link_is_busy(const struct padi_link *l);
 
-/* Run the callbacks that are due. */
 /* Close the connection. The next step sends the calls under way again. */
 void padi_link_disconnect(struct padi_link *l);
+/* Run the callbacks that are due. */
 void padi_link_step(struct padi_link *l);
 /* When it needs a step even if nothing arrives; INT64_MAX for never. */
 int64_t padi_link_due_ms(const struct padi_link *l);

@@ -112,8 +112,6 @@ static void describe_restoring(const struct record *r, struct pack *out)
 	char *command = launcher_migration_may_apply(r) ? NULL : resume_command(&r->agent);
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
-	if ((r->launch == LAUNCH_PROGRAM || r->launch == LAUNCH_RUN) && r->argv.count)
-		pack_str(out, "program", basename(r->argv.items[0]));
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", refusal ? refusal : r->notice);
 	/* An agent that waits for its directory is in the notice instead, while its shell runs. */
@@ -152,6 +150,8 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	pack_int(out, "createdAt", r->created_at);
 	add_if_set(out, "parentId", r->parent_id);
 	add_if_set(out, "intent", r->intent);
+	if ((r->launch == LAUNCH_PROGRAM || r->launch == LAUNCH_RUN) && r->argv.count)
+		pack_str(out, "program", basename(r->argv.items[0]));
 	describe_restoring(r, out);
 	ui_state_describe(buf_bytes(&r->ui_state), out);
 	pack_int(out, "cols", now.cols);

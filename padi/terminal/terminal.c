@@ -12,8 +12,6 @@
 #include "proto/lib/log.h"
 #include "proto/store/reader.h"
 
-enum { SHORT_ID_LENGTH = 8 }; /* as listings show it */
-
 struct module_state {
 	struct module_state *next;
 	const struct terminal_key *key;
@@ -171,7 +169,7 @@ static const char *name_starting_with(const char *text, const struct terminal *o
 {
 	const struct terminal *t;
 
-	if (strlen(text) >= SHORT_ID_LENGTH)
+	if (strlen(text) >= ID_SHORT_LEN)
 		return NULL;
 	TERMINAL_FOREACH(t)
 		if (t != other_than && t->record.name &&

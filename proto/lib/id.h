@@ -3,6 +3,7 @@
 #include "proto/lib/base.h"
 
 enum { ID_LEN = 36, ID_SIZE = 40 /* with its NUL, padded for fixed layouts */ };
+enum { ID_SHORT_LEN = 8 }; /* as listings show an id */
 
 void id_new(char id[static ID_SIZE]);
 bool id_valid(struct bytes text);

@@ -231,7 +231,7 @@ static void leave_for_fleet(struct session *s)
 	                     ? xasprintf("%s: %s", name, s->stream.error.message)
 	                     : xasprintf("%s %s", name, how);
 	bool is_failure = s->stream.state == STREAM_FAILED;
-	size_t unconfirmed = s->stream.state == STREAM_EXITED ? 0 : stream_unconfirmed(&s->stream);
+	size_t unconfirmed = stream_lost_input(&s->stream);
 	struct place gone = s->current;
 
 	navigate_to_fleet(s, place_find(&s->previous) ? &s->previous : &gone, false);

@@ -142,7 +142,7 @@ static void show_view(struct session *s, const struct destination *to, enum show
 /* Returns a remark on keys that may not have arrived, or NULL. The caller frees. */
 static char *close_stream(struct session *s)
 {
-	size_t lost = s->stream.state == STREAM_EXITED ? 0 : stream_unconfirmed(&s->stream);
+	size_t lost = stream_lost_input(&s->stream);
 	AUTO(freep) char *name = fleet_describe(&s->fleet, &s->current);
 
 	if (s->stream.state == STREAM_LEFT && s->stream.has_shown_output &&

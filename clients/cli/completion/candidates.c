@@ -3,9 +3,10 @@
 #include "clients/common/theme.h"
 #include "clients/remote/hosts.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/id.h"
 #include "proto/lib/utf8.h"
 
-enum { SHORT_ID = 8, HINT_MAX = 70 };
+enum { HINT_MAX = 70 };
 #define ANSWER_MS ((int)clock_env_ms("KOLU_TEST_COMPLETION_MS", 1000))
 
 static const char KEYS[] = "Enter Tab Escape Space Backspace Up Down Right Left Home End PageUp "
@@ -68,13 +69,13 @@ static void complete_terminal(struct candidates *o, value *terminal)
 	AUTO(freep) char *program = value_strdup(value_get(terminal, "foreground"), "name");
 	size_t typed = strlen(o->word + o->prefix_len), before = o->texts.count;
 
-	if (!id || !state || strlen(id) < SHORT_ID)
+	if (!id || !state || strlen(id) < ID_SHORT_LEN)
 		return;
 	AUTO(freep) char *hint = xasprintf("%s · %s", program ? program : state, cwd ? cwd : "");
 	if (name)
 		candidates_add(o, name, hint);
-	if (typed <= SHORT_ID)
-		id[SHORT_ID] = '\0';
+	if (typed <= ID_SHORT_LEN)
+		id[ID_SHORT_LEN] = '\0';
 	if (o->texts.count == before)
 		candidates_add(o, id, hint);
 }

@@ -79,6 +79,11 @@ size_t stream_unconfirmed(const struct stream *s)
 	return s->unfiltered.len + s->typed.len;
 }
 
+size_t stream_lost_input(const struct stream *s)
+{
+	return s->state == STREAM_EXITED ? 0 : stream_unconfirmed(s);
+}
+
 int64_t stream_lines_had(const struct stream *s)
 {
 	return s->history == HISTORY_OWED ? s->options.lines : s->lines;

@@ -118,6 +118,8 @@ void stream_resume(struct stream *s, int cursor_row);
 void stream_type(struct stream *s, struct bytes keys);
 /* How many bytes of input kaval has not confirmed. */
 size_t stream_unconfirmed(const struct stream *s);
+/* The same, for a stream that has ended; but 0 if its program was seen to exit. */
+size_t stream_lost_input(const struct stream *s);
 /* The `lines` for the next stream of this terminal in this window. */
 int64_t stream_lines_had(const struct stream *s);
 /* While a note covers the picture, output would scroll it, so repaints take the output's place.
