@@ -1,7 +1,9 @@
-"""Just enough of three streaming APIs: Anthropic's Messages, OpenAI's Responses, and Gemini's."""
+"""Just enough of four streaming APIs: Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini's."""
 from __future__ import annotations
 
 import json
+import re
+import time
 import uuid
 from dataclasses import dataclass
 from typing import Any, Iterable, Iterator
@@ -60,6 +62,31 @@ def openai(_: Json, answer: Call | Iterable[str]) -> Iterator[Json]:
         "id": response, "usage": {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}}}
 
 
+def chat_completions(request: Json, answer: Call | Iterable[str]) -> Iterator[Json]:
+    head = {"id": new_id("chatcmpl-"), "object": "chat.completion.chunk", "created": int(time.time()),
+            "model": request["model"]}
+
+    def event(delta: Json, finish_reason: str | None = None) -> Json:
+        return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+    yield event({"role": "assistant", "content": ""})
+    if isinstance(answer, Call):
+        yield event({"tool_calls": [{"index": 0, "id": new_id("call_"), "type": "function",
+                                     "function": {"name": answer.tool, "arguments": json.dumps(answer.input)}}]})
+    else:
+        yield from (event({"content": chunk}) for chunk in answer)
+    yield event({}, "tool_calls" if isinstance(answer, Call) else "stop")
+    yield {**head, "choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}}
+
+
+def whole_chat_completion(request: Json, answer: Call | Iterable[str]) -> Json:
+    """For a request that does not stream."""
+    *events, finish, usage = chat_completions(request, answer)
+    deltas = [event["choices"][0]["delta"] for event in events]
+    message = {**deltas[0], **deltas[-1], "content": "".join(delta.get("content", "") for delta in deltas)}
+    return {**usage, "object": "chat.completion",
+            "choices": [{"index": 0, "message": message, "finish_reason": finish["choices"][0]["finish_reason"]}]}
+
+
 def gemini(_: Json, answer: Call | Iterable[str]) -> Iterator[Json]:
     def event(part: Json, **more: str) -> Json:
         return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}],
@@ -73,8 +100,16 @@ def gemini(_: Json, answer: Call | Iterable[str]) -> Iterator[Json]:
 
 def tool_names(tools: list[Json]) -> Iterator[str]:
     for tool in tools:
-        yield tool.get("name", "")
+        yield tool.get("function", tool).get("name", "")
         yield from tool_names(tool.get("functionDeclarations") or tool.get("tools") or [])
+
+
+def typed_text(text: str) -> str:
+    """The prompt in a part of a user's message, or "" if the part is a note from the agent."""
+    if wrapped := re.search(r"^<user_query>\n(.*)\n</user_query>", text, re.DOTALL | re.MULTILINE):  # by Grok
+        return wrapped[1]
+    text = re.sub(r"\A<current_datetime>.*</current_datetime>\s*", "", text)  # by Copilot
+    return text if text.strip() and not text.startswith("<") else ""
 
 
 def latest_turn(request: Json) -> tuple[str, list[Any]]:
@@ -84,10 +119,12 @@ def latest_turn(request: Json) -> tuple[str, list[Any]]:
         content = message.get("parts") or message.get("content") or []
         if message.get("type") == "function_call_output":
             results.append(message["output"])
+        elif message.get("role") == "tool":
+            results.append(content)
         elif message.get("role") == "user":
             for part in [{"text": content}] if isinstance(content, str) else content:
                 if part.get("type") == "tool_result" or "functionResponse" in part:
                     results.append(part.get("content") or part.get("functionResponse"))
-                elif part.get("text", "").strip() and not part["text"].startswith("<"):
-                    prompt, results = part["text"], []
+                elif text := typed_text(part.get("text", "")):
+                    prompt, results = text, []
     return prompt, results

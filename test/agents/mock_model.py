@@ -8,6 +8,8 @@
     mock:serve=FILE    first start a shell in the background, which lasts until the file exists
     mock:write=NAME    first call the shell, to append a line to the file NAME
     mock:NAME          whatever `scripts[NAME]` returns, given the results of the turn's tool calls so far
+
+A request's path starts with the agent's name in setups.py, which says how to call its tools.
 """
 from __future__ import annotations
 
@@ -18,29 +20,21 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Callable, Iterable, Iterator
 
-from mock_apis import Call, Json, anthropic, gemini, latest_turn, openai, tool_names
+from mock_apis import (Call, Json, anthropic, chat_completions, gemini, latest_turn, openai, tool_names,
+                       whole_chat_completion)
+from setups import SETUPS, Setup
 
-APIS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": gemini}
-QUESTION = {"question": "Which colour?", "header": "Colour",
-            "options": [{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}]}
-QUESTIONS = [Call("AskUserQuestion", {"questions": [{**QUESTION, "multiSelect": False}]}),
-             Call("question", {"questions": [QUESTION]}),
-             Call("ask_user", {"questions": [{**QUESTION, "type": "choice"}]}),
-             Call("request_user_input", {"questions": [{**QUESTION, "id": "colour"}]})]
+APIS = {"/messages": anthropic, "/responses": openai, "/chat/completions": chat_completions,
+        ":streamGenerateContent": gemini}
 FAILURES = {400: {"type": "invalid_request_error", "code": 400, "message": "scripted failure"},
             429: {"type": "rate_limit_error", "code": 429, "status": "RESOURCE_EXHAUSTED", "message": "scripted limit"}}
 
 
-def shell_calls(word: str = "tool", value: str | None = None) -> list[Call]:
-    command = "touch mock-ran" + (f"; until test -e {value}; do sleep 0.1; done" if value else "")
+def shell_call(setup: Setup, word: str, value: str | None) -> Call:
     if word == "write":
-        command = f"echo $RANDOM >>{value}"
-    background = {"Bash": {"run_in_background": True}, "run_shell_command": {"is_background": True}}
-    return [*(Call(tool, {"command": command, "description": "Create a file",
-                          **(background.get(tool, {}) if word == "serve" else {})})
-              for tool in ("Bash", "bash", "run_shell_command")),
-            Call("exec_command", {"cmd": command, "sandbox_permissions": "require_escalated",
-                                  "justification": "Create a file?"})]
+        return setup.shell_call(f"echo $RANDOM >>{value}")
+    return setup.shell_call("touch mock-ran" + (f"; until test -e {value}; do sleep 0.1; done" if value else ""),
+                            background=word == "serve")
 
 
 class MockModel(ThreadingHTTPServer):
@@ -66,10 +60,9 @@ class MockModel(ThreadingHTTPServer):
             pass
         yield text[4:]
 
-    def answer(self, request: Json) -> Call | Iterable[str] | int:
+    def answer(self, setup: Setup, request: Json) -> Call | Iterable[str] | int:
         """An int is the HTTP status of a failure."""
-        offered = set(tool_names(request.get("tools") or []))
-        if not offered & {call.tool for call in shell_calls()}:
+        if setup.shell.tool not in tool_names(request.get("tools") or []):
             text = json.dumps(request)
             title = next((title for prompt, title in self.titles.items() if prompt in text), "Mock title")
             return [json.dumps({"title": title}) if '"json_schema"' in text else title]
@@ -86,9 +79,10 @@ class MockModel(ThreadingHTTPServer):
         if word in self.scripts:
             step = self.scripts[word](results)
             return step if isinstance(step, Call) else [step]
-        if word in ("tool", "serve", "write", "ask") and not results:
-            calls = QUESTIONS if word == "ask" else shell_calls(word, value)
-            return next(call for call in calls if call.tool in offered)
+        if word in ("tool", "serve", "write") and not results:
+            return shell_call(setup, word, value)
+        if word == "ask" and setup.question and not results:
+            return setup.question
         return self.held(f"You said: {prompt.strip()}", value if word == "until" else None)
 
 
@@ -106,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def send_events(self, events: Iterable[Json]) -> None:
+    def send_events(self, events: Iterable[Json], ending: bytes) -> None:
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -114,6 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             for event in events:
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(ending)
         except ConnectionError:
             pass  # the turn was interrupted
 
@@ -124,13 +119,16 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         path = self.path.partition("?")[0]
         api = next((api for ending, api in APIS.items() if path.endswith(ending)), None)
+        setup = SETUPS.get(path.split("/")[1])
         if path.endswith(":generateContent"):
             self.send_json(200, next(gemini(request, ["{}"])))
         elif path.endswith(("/count_tokens", ":countTokens")):
             self.send_json(200, {"input_tokens": 100, "totalTokens": 100})
-        elif not api:
+        elif not api or not setup:
             self.send_json(404, {})
-        elif isinstance(answer := self.server.answer(request), int):
+        elif isinstance(answer := self.server.answer(setup, request), int):
             self.send_json(answer, {"type": "error", "error": FAILURES[answer]})
+        elif api is chat_completions and not request.get("stream"):
+            self.send_json(200, whole_chat_completion(request, answer))
         else:
-            self.send_events(api(request, answer))
+            self.send_events(api(request, answer), b"data: [DONE]\n\n" if api is chat_completions else b"")

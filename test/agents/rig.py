@@ -1,69 +1,25 @@
-"""The real agents on a private kolu's PATH, set up in its throwaway home to talk to the mock model.
+"""The real agents on a private kolu's PATH, set up in its throwaway home, by setups.py, to talk to the mock model.
 
 This is the `agents` fixture. It has the methods of standins.Agents, and mock_model.py lists the words that steer
 a turn. Agents start in `agents.project`, which they have been told to trust."""
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import time
 from pathlib import Path
+from string import Template
 from typing import Any, Callable
 
 from harness import Kolu, until
 from mock_apis import latest_turn
 from mock_model import MockModel
+from setups import SETUPS
 from standins import Agents
 
 KEY = "dummy-key"
 KEY_GAP_S, KEY_AGAIN_S = 0.5, 5
-CODEX_CONFIG = """\
-model = "mock"
-model_provider = "mock"
-approval_policy = "on-request"
-sandbox_mode = "read-only"
-check_for_update_on_startup = false
-analytics.enabled = false
-features.daemon_updates = false
-features.default_mode_request_user_input = true
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "MOCK_API_KEY"
-wire_api = "responses"
-[projects."{project}"]
-trust_level = "trusted"
-"""
-
-
-def settings(url: str, project: Path) -> dict[str, object]:
-    """Return each settings file's content, by its path under the home."""
-    return {
-        ".claude.json": {"hasCompletedOnboarding": True, "theme": "dark", "hasSeenAutoDefaultNudge": True,
-                         "customApiKeyResponses": {"approved": [KEY], "rejected": []},
-                         "projects": {str(project): {"hasTrustDialogAccepted": True}}},
-        ".claude/settings.json": {"permissions": {"defaultMode": "default"}},
-        ".codex/config.toml": CODEX_CONFIG.format(url=url, project=project),
-        ".codex/app-server-daemon/settings.json": {"updater": {"autoUpdateEnabled": False}},
-        ".config/opencode/opencode.json": {
-            "model": "mock/mock", "autoupdate": False, "share": "disabled", "permission": {"bash": "ask"},
-            "provider": {"mock": {"npm": "@ai-sdk/anthropic", "models": {"mock": {}},
-                                  "options": {"baseURL": f"{url}/v1", "apiKey": KEY}}}},
-        ".gemini/settings.json": {
-            "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False},
-            "model": {"name": "gemini-2.5-flash"}},
-    }
-
-
-def variables(url: str) -> dict[str, str]:
-    switches = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING",
-                "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "OPENCODE_DISABLE_AUTOUPDATE",
-                "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
-    return {"ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url, **dict.fromkeys(switches, "1"),
-            "npm_config_fetch_retries": "0",  # OpenCode would spend a minute on installing its plugins' packages
-            **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_API_KEY"), KEY)}
 
 
 class Rig(Agents):
@@ -73,14 +29,24 @@ class Rig(Agents):
         self.project = kolu.home / "project"
         self.project.mkdir()
         (kolu.home / "tmp").mkdir()
-        for name, content in settings(self.model.url, self.project).items():
-            (kolu.home / name).parent.mkdir(parents=True, exist_ok=True)
-            (kolu.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        # The variables go in .bashrc, as a user's would, so that a woken or restored terminal gets them too.
-        with open(kolu.home / ".bashrc", "a") as bashrc:
-            bashrc.writelines(f"export {name}={value}\n" for name, value in variables(self.model.url).items())
+        for name in SETUPS:
+            self.set_up(name)
         kolu.env["PATH"] = f"{os.environ['KOLU_AGENTS_PREFIX']}/node_modules/.bin:{os.environ['PATH']}"
         kolu.env["TMPDIR"] = str(kolu.home / "tmp")
+
+    def set_up(self, name: str) -> None:
+        """Write that agent's files and variables."""
+        def filled(text: str) -> str:
+            return Template(text).substitute(
+                URL=f"{self.model.url}/{name}", KEY=KEY, CACHE=self.kolu.folder.parent / "cache", PROJECT=self.project,
+                PROJECT_HASH=hashlib.sha256(bytes(self.project)).hexdigest()[:12])
+        for path, content in SETUPS[name].files.items():
+            file = self.kolu.home / filled(path)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(filled(content if isinstance(content, str) else json.dumps(content)))
+        # The variables go in .bashrc, as a user's would, so that a woken or restored terminal gets them too.
+        with open(self.kolu.home / ".bashrc", "a") as bashrc:
+            bashrc.writelines(f"export {key}={filled(value)}\n" for key, value in SETUPS[name].variables.items())
 
     def start(self, *argv: object, **options: Any) -> str:
         return super().start(*argv, **{"cwd": self.project, **options})

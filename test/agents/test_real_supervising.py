@@ -6,15 +6,9 @@ import pytest
 
 from harness import until
 from mock_apis import Call
-from mock_model import QUESTION, shell_calls
+from setups import QUESTION, SETUPS
 from supervising import *  # noqa: F401,F403
 from supervising import settle
-
-
-def shell_call(name, command):
-    tool = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command", "opencode": "bash"}[name]
-    (call,) = [call for call in shell_calls() if call.tool == tool]
-    return Call(tool, call.input | {"cmd" if name == "codex" else "command": command})
 
 
 def test_claude_is_asked_while_its_server_runs(kolu, agents):
@@ -99,7 +93,7 @@ def test_a_prompt_is_recorded_as_it_was_given(kolu, agents, repo, terminal):
 
 def test_a_question_shows_both_ends_of_a_long_command_and_its_line_breaks(kolu, agents, name, terminal):
     command = f"touch FIRST\necho {' '.join(f'word{n}' for n in range(300))} >out; touch LAST"
-    agents.model.scripts["long"] = lambda results: "ok" if results else shell_call(name, command)
+    agents.model.scripts["long"] = lambda results: "ok" if results else SETUPS[name].shell_call(command)
     dialog = kolu.json("ask", terminal, "mock:long", status=4)["dialog"]
     assert re.search(r"touch FIRST ⏎ echo word0 .* \[…\] .* touch LAST", dialog["question"]), dialog
     kolu("wait", terminal, "--until", "awaiting", "--settled", 1000)
@@ -153,7 +147,7 @@ def test_what_a_shell_command_of_claudes_changes_at_once_is_in_its_diff(kolu, ag
 
 
 def test_a_short_command_of_two_lines_is_not_shown_as_one(kolu, agents, name, terminal):
-    agents.model.scripts["two"] = lambda results: "ok" if results else shell_call(name, "touch A\ntouch B")
+    agents.model.scripts["two"] = lambda results: "ok" if results else SETUPS[name].shell_call("touch A\ntouch B")
     assert "touch A ⏎ touch B" in kolu.json("ask", terminal, "mock:two", status=4)["dialog"]["question"]
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from harness import BUILD, PROMPT, Kolu, is_stopped, until
 from mock_apis import Call
-from mock_model import shell_calls
 from repos import Repo
 from sshd import Sshd
 from standins import KINDS
@@ -143,9 +142,8 @@ def photograph(window, path, scratch, theme="dark"):
 def test_pictures_of_the_fleet_view(kolu, agents, xterm, window, tmp_path):
     """They go to BUILD/fleet. `wide.png` is docs/fleet-view.png."""
     def tool(command):
-        return lambda results: "Done." if results else next(
-            Call(call.tool, call.input | {"command": command, "description": "Run the migration"})
-            for call in shell_calls() if call.tool == "Bash")
+        return lambda results: "Done." if results else Call(
+            "Bash", {"command": command, "description": "Run the migration"})
     agents.model.scripts |= {"x": tool("npm run migrate -- --env staging"),
                              "y": lambda _: "The retry loop never reset its timer. I fixed that and added a test."}
     shop, site = Repo.new(kolu, "project/shop"), Repo.new(kolu, "project/site")
