@@ -24,6 +24,7 @@ struct flag {
 #define FLAGS(...) ((const struct flag[]){ __VA_ARGS__, { 0 } })
 /* clang-format off */
 #define JSON_FLAG { "json", NULL, "print the result as JSON", false }
+#define TMUX_FLAG { "tmux", NULL, "give it a tmux whose panes are kolu terminals, for teammates", false }
 #define TIMEOUT_FLAG \
 	{ "timeout", "D", "stop waiting after so many ms, or 90s, 5m, 2h (default: never)", false }
 /* clang-format on */

@@ -191,6 +191,18 @@ static void write_fsck(struct buf *out)
 	buf_puts(out, ".SH SEE ALSO\n.BR kolu\\-doctor (1)\n");
 }
 
+static void write_tmux(struct buf *out)
+{
+	roff_begin(out, "kolu-tmux", "a small tmux whose panes are kolu terminals");
+	buf_puts(out, ".SH DESCRIPTION\n");
+	roff_line(out,
+	          "A terminal that was started with `--tmux` has it on its PATH as `tmux`, for "
+	          "programs such as Claude Code that start others through tmux. Each pane is a "
+	          "child of that terminal. A command, flag or format that it does not know is "
+	          "named, with exit status 1. The manual's page teams.md lists what it knows.");
+	buf_puts(out, ".SH SEE ALSO\n.BR kolu\\-create (1),\n.BR kolu\\-run (1)\n");
+}
+
 /* Leaves *page empty. */
 static void save(const char *folder, const char *name, struct buf *page)
 {
@@ -220,6 +232,8 @@ int main(int argc, char **argv)
 	}
 	write_committee(&page);
 	save(argv[1], "kolu-committee", &page);
+	write_tmux(&page);
+	save(argv[1], "kolu-tmux", &page);
 	write_fsck(&page);
 	save(argv[1], "kolu-fsck", &page);
 	for (size_t i = 0; i < COUNT(DAEMON_PAGES); i++) {

@@ -17,6 +17,7 @@ enum launch_kind {
 	LAUNCH_ADOPTED,   /* found in kaval with no record */
 	LAUNCH_WOKEN,     /* a shell that a wake started; argv is no longer run */
 	LAUNCH_WOKEN_RUN, /* likewise, if it was LAUNCH_RUN before */
+	LAUNCH_PANE,      /* a pane of the tmux stand-in; argv keeps only the program */
 };
 
 struct life {
@@ -81,6 +82,7 @@ struct record {
 	int64_t created_at;
 
 	enum launch_kind launch;
+	bool has_tmux; /* the tmux stand-in is on its PATH */
 	struct strv argv;
 	struct strv env;       /* from --env; only the names go into the database */
 	struct strv lost_env;  /* the names from --env whose values have not been read */

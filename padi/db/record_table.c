@@ -16,7 +16,8 @@ static const char *const MIGRATIONS[] = {
 	      " agent_pid INTEGER, agent_start_ticks INTEGER, last_agent_command TEXT,"
 	      " notice TEXT) WITHOUT ROWID",
 	/* The values in the column env move to files later, when the rows are saved again. */
-	[3] = "ALTER TABLE terminals ADD agent_launcher BLOB",
+	[3] = "ALTER TABLE terminals ADD agent_launcher BLOB;"
+	      "ALTER TABLE terminals ADD has_tmux INTEGER",
 };
 const struct sql_schema record_table_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 1 };
 
@@ -30,6 +31,7 @@ const struct sql_schema record_table_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 
 	X(PINNED, int, pinned) \
 	X(CREATED_AT, int, created_at) \
 	X(LAUNCH, int, launch) \
+	X(HAS_TMUX, int, has_tmux) \
 	X(ARGV, strv, argv) \
 	X(START_DIRECTORY, text, start_directory) \
 	X(BRANCH, text, branch) \
@@ -265,7 +267,7 @@ int record_table_read(const char *path, struct records *out, struct error *err)
 
 		/* An invalid row is skipped, and stays in the file. */
 		if (id_valid(bytes_of(r.id)) && r.life.state <= LIFE_SLEEPING &&
-		    r.launch <= LAUNCH_WOKEN_RUN)
+		    r.launch <= LAUNCH_PANE)
 			records_take(out, &r);
 	}
 	if (sql_finish(&copy, rows, err) == 0)

@@ -6,6 +6,7 @@
 #include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "proto/endpoint/login_env.h"
+#include "proto/endpoint/tmux_paths.h"
 #include "proto/lib/build.h"
 #include "proto/verbs/agents.h"
 
@@ -137,14 +138,28 @@ static void add_defaults(struct strv *env, bool path_only)
 	}
 }
 
-static void add_identity(const char *id, struct strv *env)
+/* The caller may be in a terminal with --tmux, of this state root or another. */
+static void remove_tmux_from_path(struct strv *env)
+{
+	AUTO(freep) char *path = xstrdup(env_get(env, "PATH"));
+	AUTO(buf_free) struct buf kept = { 0 };
+
+	for (char *rest = path, *folder; (folder = strsep(&rest, ":"));)
+		if (!streq(basename(folder), TMUX_TOOLS_FOLDER))
+			buf_printf(&kept, ":%s", folder);
+	env_set(env, "PATH", buf_str(&kept) + (kept.len > 0));
+}
+
+static void add_identity(const struct record *r, struct strv *env)
 {
 	AUTO(freep) char *kaval = root_socket_path(&state_root, DAEMON_KAVAL);
 	AUTO(freep) char *padi = root_socket_path(&state_root, DAEMON_PADI);
-	AUTO(freep) char *tools = xasprintf("%s/bin", state_root.machine);
+	AUTO(freep)
+	char *tools =
+	        xasprintf("%s/%s", state_root.machine, r->has_tmux ? TMUX_TOOLS_FOLDER : "bin");
 	AUTO(freep) char *path = xasprintf("%s:%s", tools, env_get(env, "PATH"));
 
-	env_set(env, "KAVAL_TERMINAL_ID", id);
+	env_set(env, "KAVAL_TERMINAL_ID", r->id);
 	env_set(env, "KAVAL_SOCKET", kaval ? kaval : "");
 	env_set(env, "PADI_SOCKET", padi ? padi : "");
 	env_set(env, "KOLU_PADI_STATE_DIR", state_root.path);
@@ -201,7 +216,7 @@ static bool is_marker(const char *assignment)
 
 void environment_build(const struct record *r, char *const *inherited, struct strv *out)
 {
-	bool keeps_all = r->launch == LAUNCH_RUN;
+	bool keeps_all = r->launch == LAUNCH_RUN || r->launch == LAUNCH_PANE;
 
 	for (; *inherited; inherited++)
 		if (strchr(*inherited, '=') &&
@@ -216,9 +231,11 @@ void environment_build(const struct record *r, char *const *inherited, struct st
 	env_set(out, "VTE_VERSION", "7603");
 	for (size_t i = 0; i < r->env.count; i++)
 		env_put(out, r->env.items[i]);
+	if (env_get(out, "PATH"))
+		remove_tmux_from_path(out);
 	add_defaults(out, keeps_all);
 	add_logical_directory(r, out);
-	add_identity(r->id, out);
+	add_identity(r, out);
 }
 
 void environment_save(struct record *r, const struct strv *env)

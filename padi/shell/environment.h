@@ -9,8 +9,8 @@ void environment_init(void);
  * that no caller describes. Call it before any thread runs. */
 void environment_link_ssh_agent(void);
 
-/* Fill the empty *out. inherited is the caller's environment, and ends in NULL. `kolu run` keeps
- * nearly all of it, and any other terminal only a short list. */
+/* Fill the empty *out. inherited is the caller's environment, and ends in NULL. `kolu run` and a
+ * pane keep nearly all of it, and any other terminal only a short list. */
 void environment_build(const struct record *r, char *const *inherited, struct strv *out);
 /* Replace r->inherited with the variables of env that a wake is to use again. */
 void environment_save(struct record *r, const struct strv *env);

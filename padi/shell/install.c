@@ -11,6 +11,7 @@
 
 #include "padi/base/state_root.h"
 #include "proto/endpoint/launch.h"
+#include "proto/endpoint/tmux_paths.h"
 #include "proto/lib/embed.h"
 #include "proto/lib/file.h"
 
@@ -32,14 +33,28 @@ static const struct {
 	{ "hook.sh", hook_sh },
 };
 
-static int link_kolu(const char *folder)
+static const struct {
+	const char *folder, *name, *program;
+} LINKS[] = {
+	{ "bin", "kolu", "kolu" },
+	{ TMUX_TOOLS_FOLDER, "kolu", "kolu" },
+	{ TMUX_TOOLS_FOLDER, "tmux", "kolu-tmux" },
+};
+
+static int link_program(const char *tools, const char *name, const char *program)
 {
-	AUTO(freep) char *target = xasprintf("%s/kolu", launch_directory());
-	AUTO(freep) char *path = xasprintf("%s/kolu", folder), *fresh = xasprintf("%s.new", path);
+	AUTO(freep) char *target = xasprintf("%s/%s", launch_directory(), program);
+	AUTO(freep) char *folder = xasprintf("%s/%s", state_root.machine, tools);
+	AUTO(freep) char *path = xasprintf("%s/%s", folder, name);
+	AUTO(freep) char *fresh = xasprintf("%s.new", path);
 	char present[PATH_MAX] = "";
 
 	if (readlink(path, present, sizeof present - 1) > 0 && streq(present, target))
 		return 0;
+	int rc = file_make_directory(folder);
+
+	if (rc < 0)
+		return rc;
 	unlink(fresh);
 	return symlink(target, fresh) < 0 || rename(fresh, path) < 0 ? -errno : 0;
 }
@@ -75,7 +90,6 @@ static void remove_old_scripts(const char *hooks)
 int shell_install(struct error *err)
 {
 	AUTO(freep) char *hooks = xasprintf("%s/shell", state_root.machine);
-	AUTO(freep) char *tools = xasprintf("%s/bin", state_root.machine);
 	int rc = file_make_directory(hooks);
 
 	remove_old_scripts(hooks);
@@ -84,10 +98,8 @@ int shell_install(struct error *err)
 
 		rc = file_replace(path, bytes_of(HOOKS[i].text));
 	}
-	if (rc == 0)
-		rc = file_make_directory(tools);
-	if (rc == 0)
-		rc = link_kolu(tools);
+	for (size_t i = 0; rc == 0 && i < COUNT(LINKS); i++)
+		rc = link_program(LINKS[i].folder, LINKS[i].name, LINKS[i].program);
 	if (rc < 0)
 		return FAIL(err, ERR_SYSTEM, "cannot write the shell hooks in %s: %s",
 		            state_root.machine, strerror(-rc));

@@ -1,5 +1,5 @@
 /* install.h: the files that terminals rely on, in a place that outlasts upgrades: the start-up
- * hooks in MACHINE/shell, and a link to kolu in MACHINE/bin. */
+ * hooks in MACHINE/shell, and the links to kolu and the tmux stand-in that are on their PATH. */
 #pragma once
 #include "proto/lib/error.h"
 

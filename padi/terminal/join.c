@@ -39,10 +39,17 @@ static void save_launch(struct record *r, const struct agent *a, const struct la
 
 	strv_free(&saved->argv);
 	launcher_free(&saved->launcher);
-	saved->argv = strv_copy(&launch->argv);
-	saved->launcher = launcher_dup(&launch->launcher);
 	saved->was_resumed = false;
 	text_set(&saved->directory, a->start_directory);
+	/* A teammate's arguments hold a key, and tie it to a leader that may be gone. */
+	if (r->launch == LAUNCH_PANE) {
+		strv_add(&saved->argv, a->argv.items[0]);
+		saved->launcher = (struct launcher){ .started_at = launch->launcher.started_at,
+			                             .refusal = xstrdup(RESUME_PANE_REFUSAL) };
+		return;
+	}
+	saved->argv = strv_copy(&launch->argv);
+	saved->launcher = launcher_dup(&launch->launcher);
 	free(r->last_agent_command);
 	r->last_agent_command = resume_describe_start(saved);
 }
@@ -152,6 +159,8 @@ void join_describe(const struct record *r, const struct observed *o, struct pack
 	add_if_set(out, "intent", r->intent);
 	if ((r->launch == LAUNCH_PROGRAM || r->launch == LAUNCH_RUN) && r->argv.count)
 		pack_str(out, "program", basename(r->argv.items[0]));
+	if (r->has_tmux || r->launch == LAUNCH_PANE)
+		pack_str(out, "tmux", r->launch == LAUNCH_PANE ? "pane" : "leader");
 	describe_restoring(r, out);
 	ui_state_describe(buf_bytes(&r->ui_state), out);
 	pack_int(out, "cols", now.cols);

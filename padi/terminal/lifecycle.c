@@ -40,6 +40,11 @@ static void end_process(struct terminal *t, int32_t pid, struct exit_info exit_i
 	else if (exit_info.kind == EXIT_NONE ||
 	         (!why && exit_cause_is_external(&t->record, &t->observed, exit_info)))
 		life = (struct life){ LIFE_PARKED, .parked = { pid, now, exit_info, false } };
+	/* Only its leader can start a pane's program, so `restore` must not bring it back. */
+	if (life.state == LIFE_PARKED && t->record.launch == LAUNCH_PANE) {
+		exit_info.kind = exit_info.kind == EXIT_NONE ? EXIT_NOT_KNOWN : exit_info.kind;
+		life = (struct life){ LIFE_EXITED, .exited = { pid, now, exit_info, false } };
+	}
 	enter_state(t, life);
 }
 

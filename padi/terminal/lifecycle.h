@@ -8,6 +8,7 @@
  *   any -> active             kaval reports a live process, after a create or a wake.
  *   active -> exited, parked  kaval reports its end; exit_cause.h decides between the two.
  *   active -> parked          kaval no longer has it and its process is gone, or after a reboot.
+ *   active -> exited          In place of parked, for a pane of the tmux stand-in.
  *   active -> sleeping        Its process ends during the hang-up of a sleep.
  *   parked -> sleeping        A sleep, which then has no process to end.
  *   parked -> exited          A person has seen the end of a `kolu run` whose program was killed.

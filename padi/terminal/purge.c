@@ -18,7 +18,9 @@
 #include "padi/shell/install.h"
 #include "padi/terminal/log_removal.h"
 #include "padi/terminal/terminal.h"
+#include "proto/endpoint/tmux_paths.h"
 #include "proto/lib/clock.h"
+#include "proto/lib/file.h"
 
 /* The pause between rounds that no client waits for. Once the limit on exited terminals is reached,
  * every exit removes one, and a round for each would hold up every create. */
@@ -122,8 +124,11 @@ static int delete_own_files(void *context UNUSED, struct error *err)
 
 	for (size_t i = 0; i < current.ids.count; i++) {
 		const char *id = current.ids.items[i];
+		AUTO(freep)
+		char *tmux = xasprintf("%s/" TMUX_STATE_FOLDER "/%s", state_root.machine, id);
 		int rc;
 
+		file_remove_tree(tmux);
 		if (env_file_remove(id, err) < 0)
 			outcome = -1;
 		if (turn_files_remove(id, err) < 0)

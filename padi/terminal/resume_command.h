@@ -2,6 +2,8 @@
 #pragma once
 #include "padi/db/record.h"
 
+#define RESUME_PANE_REFUSAL "another program started it through tmux"
+
 /* Whether argv starts an agent of that kind, in its interactive mode. */
 bool resume_is_possible(const char *kind, const struct strv *argv);
 /* The line, quoted for any of the shells. The caller frees. NULL if there is no agent, or it is

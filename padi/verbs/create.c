@@ -293,7 +293,9 @@ static int read_directory(value *args, struct record *r, struct error *err)
 
 static int read_command(value *args, struct record *r, struct error *err)
 {
+	r->has_tmux = value_bool(args, "tmux");
 	r->launch = value_bool(args, "transparent") ? LAUNCH_RUN
+	            : value_bool(args, "pane")      ? LAUNCH_PANE
 	            : value_bool(args, "noShell")   ? LAUNCH_PROGRAM
 	                                            : LAUNCH_SHELL;
 	value_strv(args, "argv", &r->argv);
@@ -345,6 +347,17 @@ static char *default_name(const struct record *r, const struct terminal *earlier
 	return xstrdup(r->branch);
 }
 
+/* A pane's command is written by a program, which may put keys in it. It is never run again. */
+static void forget_arguments(struct record *r)
+{
+	AUTO(strv_free) struct strv argv = r->argv;
+
+	r->argv = (struct strv){ 0 };
+	strv_add(&r->argv, argv.items[0]);
+	free(r->command);
+	r->command = NULL;
+}
+
 static int begin(struct call *call, const char *id, struct terminal *earlier, struct error *err)
 {
 	AUTO(freep) char *name = value_strdup(call->args, "name");
@@ -368,6 +381,8 @@ static int begin(struct call *call, const char *id, struct terminal *earlier, st
 	if (marked < 0)
 		return -1;
 
+	if (r.launch == LAUNCH_PANE)
+		forget_arguments(&r);
 	if (!name)
 		name = default_name(&r, earlier);
 	struct terminal *t = start_add(&r, name);

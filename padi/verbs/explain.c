@@ -31,7 +31,8 @@ static void add_box_and_resume(const struct terminal *t, const struct agent *a, 
 	         box == AGENT_BOX_EMPTY   ? "empty"
 	         : box == AGENT_BOX_DRAFT ? "draft"
 	                                  : "unknown");
-	if (agent_watch_launch(terminal_observed(t)->agent))
+	if (agent_watch_launch(terminal_observed(t)->agent) &&
+	    terminal_record(t)->launch != LAUNCH_PANE)
 		add_resume(a, agent_watch_launch(terminal_observed(t)->agent), out);
 }
 

@@ -33,6 +33,7 @@ static bool same_command(const struct record *r, value *args)
 	bool woken = r->launch == LAUNCH_WOKEN_RUN && (r->agent.kind || exit_cause_runs_a_shell(r));
 
 	if ((r->launch != LAUNCH_RUN && !woken) || !r->start_directory ||
+	    (value_bool(args, "tmux") && !r->has_tmux) ||
 	    !value_is(args, "cwd", r->start_directory) || value_count(argv) != r->argv.count)
 		return false;
 	for (size_t i = 0; i < r->argv.count; i++)

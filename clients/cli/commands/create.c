@@ -105,6 +105,7 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 
 	pack_strv(args, "argv", &in->words);
 	pack_bool(args, "noShell", flag_value(in, "no-shell"));
+	pack_bool(args, "tmux", flag_value(in, "tmux"));
 	pack_exact(args, "name", flag_value(in, "name"));
 	pack_exact(args, "prompt", flag_value(in, "prompt"));
 	pack_str(args, "intent", flag_value(in, "intent"));
@@ -185,6 +186,7 @@ COMMAND(create, GROUP_TERMINALS, 20) = {
 	               { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
 	               { "no-shell", NULL, "run COMMAND directly; the terminal ends with it",
 	                 false },
-	               { "attach", NULL, "then show it in this window", false }, JSON_FLAG),
+	               TMUX_FLAG, { "attach", NULL, "then show it in this window", false },
+	               JSON_FLAG),
 	.run = run,
 };

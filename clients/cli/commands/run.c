@@ -12,6 +12,7 @@
 #include "clients/cli/viewer/window.h"
 #include "clients/common/output.h"
 #include "proto/config/config.h"
+#include "proto/endpoint/tmux_paths.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/id.h"
@@ -50,8 +51,28 @@ static int exec_directly(struct strv *argv, const char *reason)
 	return cause == ENOENT ? 127 : 126;
 }
 
+/* Inside a kolu terminal, that terminal becomes the leader. Elsewhere there is none to be. */
+static void add_tmux_to_path(const struct endpoint *endpoint)
+{
+	const char *tools = getenv("KOLU_TERMINAL_TOOLS_PATH"), *path = getenv("PATH");
+	const char *slash = tools ? strrchr(tools, '/') : NULL;
+
+	if (!slash || !path || !getenv("KAVAL_TERMINAL_ID") || !endpoint_sees_caller(endpoint)) {
+		output_complaint(
+		        "--tmux has no effect, as the program is not run in a kolu terminal");
+		return;
+	}
+	AUTO(freep)
+	char *longer =
+	        xasprintf("%.*s/" TMUX_TOOLS_FOLDER ":%s", (int)(slash - tools), tools, path);
+
+	setenv("PATH", longer, true);
+}
+
 static int run_directly(struct invocation *in, struct error *err)
 {
+	if (flag_value(in, "tmux"))
+		add_tmux_to_path(&in->endpoint);
 	int status = endpoint_run_program(&in->endpoint, &in->words, err);
 
 	return status == ENDPOINT_HERE ? exec_directly(&in->words, NULL) : status;
@@ -62,6 +83,7 @@ static void pack_command(const struct invocation *in, const char *cwd, struct pa
 	pack_exact(args, "name", flag_value(in, "name"));
 	pack_strv(args, "argv", &in->words);
 	pack_exact(args, "cwd", cwd);
+	pack_bool(args, "tmux", flag_value(in, "tmux"));
 }
 
 /* The terminal to return to. */
@@ -267,7 +289,7 @@ COMMAND(run, GROUP_TERMINALS, 10) = {
 	.example = "kolu run vim notes.txt",
 	.flags = FLAGS({ "name", "NAME", "return to the terminal of this name, or start it",
 	                 false },
-	               { "new", NULL, "start another, even if one is detached", false }),
+	               { "new", NULL, "start another, even if one is detached", false }, TMUX_FLAG),
 	.keeps_signals = true,
 	.run = run,
 };

@@ -22,9 +22,9 @@ static const struct {
 	const char *name;
 	bool optional;
 } PROGRAMS[] = {
-	{ "kolu", false },         { "padi", false },    { "kaval", false },
-	{ "kaval-keeper", false }, { "kolu-mcp", true }, { "kolu-committee", true },
-	{ "kolu-fsck", true },
+	{ "kolu", false },         { "padi", false },     { "kaval", false },
+	{ "kaval-keeper", false }, { "kolu-mcp", true },  { "kolu-committee", true },
+	{ "kolu-fsck", true },     { "kolu-tmux", true },
 };
 
 struct ustar_header {

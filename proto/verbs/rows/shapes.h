@@ -2,7 +2,8 @@
 { "Record",
   "{id, name?, state: \"active\" | \"sleeping\" | \"parked\" | \"exited\", pid: int, cwd, git~: Git, pr: PullRequest, "
   "agent?~: Agent, foreground?~: {name, title~}, ports?: Ports, sleptAt?: int, parkedAt?: int, exit?: Exit, "
-  "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, program?, lastAgentCommand?, restoreTarget?: RestoreTarget, "
+  "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, program?, tmux?: \"leader\" | \"pane\", "
+  "lastAgentCommand?, restoreTarget?: RestoreTarget, "
   "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, seenAt?: int, "
   "brain?: {armed: bool, needsHuman: bool}, attention?: Attention, queued?: int, "
   "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },

@@ -46,6 +46,8 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
          FLAG("noShell", "argv is the root process", WIRE_ONLY),
          FLAG("transparent", "for `kolu run`: as noShell, with nearly all of callerEnv", WIRE_ONLY),
+         FLAG("tmux", "put the tmux stand-in on its PATH, so that Claude Code's teammates become terminals"),
+         FLAG("pane", "for the tmux stand-in: as transparent, but argv is not saved and nothing is resumed", WIRE_ONLY),
          NAME(OPTIONAL),
          TEXT("intent", OPTIONAL, 64 * KIB, "what it is for, shown to people"),
          STRINGS("env", OPTIONAL, "`NAME=VALUE`, set and saved", WIRE_ONLY),
@@ -62,7 +64,8 @@ ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
     "No other connection finds it by its command while this one is open. "
     "If there is none, `shown` has those that run the command and have a viewer, newest first, "
     "and `claimed` one that another connection has found or made.", "{id?, shown?: [text], claimed?}",
-    ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started")))
+    ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started"),
+         FLAG("tmux", "by its command, find only one that has the tmux stand-in")))
 
 ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,
     "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{state}", ARGS(TERMINAL))
