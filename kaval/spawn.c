@@ -111,6 +111,7 @@ static int open_pty(value *args, struct error *err)
 static int make_store(const char *id, value *args)
 {
 	struct facts facts = value_facts(args, "facts");
+	struct bytes token = value_bytes(args, "resumeToken");
 	struct store *store;
 	int fd = store_create(id, &store);
 
@@ -120,6 +121,8 @@ static int make_store(const char *id, value *args)
 	                (unsigned)value_int(args, "rows", 0),
 	                (unsigned)value_int(args, "startRow", 0), &facts);
 	wake_prelude_draw(args, store);
+	if (token.len)
+		memcpy(store->resume_token, token.ptr, MIN(token.len, sizeof store->resume_token));
 	if (value_bool(args, "keep"))
 		backlog_set(store, KEEP_OUTPUT | KEEP_LINES | KEEP_PACING, store->ring.head,
 		            (uint64_t)value_int(args, "line", 0));

@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "clients/remote/ssh_command.h"
 #include "clients/remote/ssh_error.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/embed.h"
 #include "proto/lib/fd.h"
+#include "proto/lib/id.h"
 
 enum {
 	LOGIN_MS = 13000, /* once connected: for the login, and for padi to start */
@@ -72,7 +74,7 @@ int ssh_session_await(struct ssh_session *s, int64_t deadline_ms, struct greetin
 static int start_ssh(const char *host, bool may_prompt, const char *script, struct ssh_session *s,
                      struct greeting *out, struct error *err)
 {
-	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv argv = { 0 }, env = { 0 };
 	/* The braces make sh read the whole script first, and leave later input to the script. */
 	AUTO(freep) char *text = xasprintf("{\n%s%sexit\n}\n", common_sh, script);
 	int64_t timeout_ms =
@@ -87,9 +89,12 @@ static int start_ssh(const char *host, bool may_prompt, const char *script, stru
 	s->fd = pair[0];
 	s->stderr_fd = child_capture_new();
 	fcntl(s->fd, F_SETFL, O_NONBLOCK);
+	strv_add_all(&env, environ);
+	env_unset(&env, RESUME_TOKEN_VARIABLE); /* or a `SendEnv *` would give it to the host */
 	/* Without a terminal, the ssh of a ProxyJump cannot prompt either. */
 	const struct child_request request = {
 		.argv = (const char *const *)argv.items,
+		.env = &env,
 		.mode = may_prompt ? CHILD_FOREGROUND : CHILD_BACKGROUND,
 	};
 	int rc = child_start(&request, (int[]){ pair[1], pair[1], s->stderr_fd }, &s->ssh);

@@ -125,10 +125,13 @@ static bool load_metadata(struct vt *vt, struct bytes image, const struct screen
 	for (enum screen_topic topic = 0; topic < SCREEN_TOPICS; topic++) {
 		struct bytes text = screen_metadata_text(image, head, topic);
 		size_t most = topic == SCREEN_TITLE ? TITLE_MAX : METADATA_MAX;
+		size_t lines = topic == SCREEN_STATUS   ? STATUS_IDS_MAX
+		               : topic == SCREEN_RESUME ? RESUME_REPORTS_MAX
+		                                        : 0;
 
 		if (text.len != head->metadata[topic].len ||
-		    !(topic == SCREEN_STATUS ? lines_valid(text, STATUS_IDS_MAX, most)
-		                             : text.len <= most && row_text_valid(text)))
+		    !(lines ? lines_valid(text, lines, most)
+		            : text.len <= most && row_text_valid(text)))
 			return false;
 		vt->metadata[topic].offset = head->metadata[topic].offset;
 		buf_add(&vt->metadata[topic].text, text.ptr, text.len);

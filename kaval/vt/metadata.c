@@ -1,6 +1,8 @@
-/* The metadata that a program reports by OSC: its title, directory, command marks and status. All
- * of it is kept as valid UTF-8 without control characters, but for the newlines between status
- * reports. */
+/* The metadata that a program reports by OSC: its title, directory, command marks, status and how
+ * it is resumed. All of it is kept as valid UTF-8 without control characters, but for the newlines
+ * between reports. */
+#include <inttypes.h>
+
 #include "kaval/vt/fields.h"
 #include "kaval/vt/terminal.h"
 #include "proto/lib/utf8.h"
@@ -96,4 +98,17 @@ void metadata_add_status(struct vt *vt, struct bytes report)
 	buf_free(lines);
 	*lines = kept;
 	vt->metadata[SCREEN_STATUS].offset = vt->s.offset;
+}
+
+/* Only padi can tell which reports are authentic, so none replaces another. */
+void metadata_add_resume(struct vt *vt, struct bytes report)
+{
+	struct buf *lines = &vt->metadata[SCREEN_RESUME].text;
+
+	if (report.len > RESUME_MAX)
+		return;
+	spend(vt, 2 * (lines->len + report.len));
+	buf_printf(lines, "%" PRIu64 ";", vt->s.offset);
+	add_line(lines, report, RESUME_REPORTS_MAX);
+	vt->metadata[SCREEN_RESUME].offset = vt->s.offset;
 }

@@ -103,6 +103,9 @@ bool osc_run(struct vt *vt, struct bytes text)
 		}
 		metadata_add_status(vt, text);
 		return true;
+	case 7577: /* the command is for this terminal, and not for a viewer's */
+		metadata_add_resume(vt, text);
+		return false;
 	default:
 		return false;
 	}

@@ -13,6 +13,8 @@ enum {
 	TITLE_STACK_MAX = 10,
 	STATUS_MAX = 4 * KIB,
 	STATUS_IDS_MAX = 64,
+	RESUME_MAX = 4 * KIB,
+	RESUME_REPORTS_MAX = 16,
 	LINKS_MAX = 4096,
 	PALETTE_SET = 1 << 24, /* in a colour, beside 0xRRGGBB */
 };
@@ -221,6 +223,7 @@ uint32_t palette_get(const struct vt *vt, unsigned index);
 void metadata_set(struct vt *vt, enum screen_topic topic, struct bytes text);
 void metadata_set_title(struct vt *vt, struct bytes text);
 void metadata_add_status(struct vt *vt, struct bytes report);
+void metadata_add_resume(struct vt *vt, struct bytes report);
 void metadata_push_title(struct vt *vt);
 void metadata_pop_title(struct vt *vt);
 

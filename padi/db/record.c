@@ -19,7 +19,7 @@ void saved_agent_free(struct saved_agent *a)
 		&(r)->name, &(r)->intent, &(r)->parent_id, &(r)->start_directory, &(r)->branch,    \
 		        &(r)->command, &(r)->saved.directory, &(r)->agent.kind,                    \
 		        &(r)->agent.session_id, &(r)->agent.directory, &(r)->last_agent_command,   \
-		        &(r)->notice                                                               \
+		        &(r)->notice, &(r)->restart.command                                        \
 	}
 #define LISTS_OF(r)                                                                                \
 	{                                                                                          \
@@ -37,6 +37,7 @@ void record_free(struct record *r)
 	for (size_t i = 0; i < COUNT(lists); i++)
 		strv_free(lists[i]);
 	launcher_free(&r->agent.launcher);
+	saved_program_free(&r->program);
 	buf_free(&r->ui_state);
 	*r = (struct record){ 0 };
 }
@@ -67,6 +68,7 @@ struct record record_dup(const struct record *r)
 	for (size_t i = 0; i < COUNT(lists); i++)
 		*lists[i] = strv_copy(lists[i]);
 	copy.agent.launcher = launcher_dup(&r->agent.launcher);
+	copy.program = saved_program_dup(&r->program);
 	copy.ui_state = (struct buf){ 0 };
 	buf_add(&copy.ui_state, r->ui_state.ptr, r->ui_state.len);
 	return copy;
@@ -125,7 +127,8 @@ int64_t record_age_ms(const struct record *r)
 bool record_ended_unseen(const struct record *r)
 {
 	return r->launch == LAUNCH_RUN && record_ending(r).kind != EXIT_NONE &&
-	       !(r->life.state == LIFE_EXITED && r->life.exited.acknowledged) && !r->agent.kind;
+	       !(r->life.state == LIFE_EXITED && r->life.exited.acknowledged) && !r->agent.kind &&
+	       !(r->life.state == LIFE_PARKED && r->program.name);
 }
 
 struct exit_info record_ending(const struct record *r)

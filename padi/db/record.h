@@ -2,6 +2,7 @@
  * Sensors never write to a record. */
 #pragma once
 #include "padi/base/agent_launcher.h"
+#include "padi/base/saved_program.h"
 #include "padi/db/hangup_intent.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/exit_info.h"
@@ -91,10 +92,15 @@ struct record {
 	char *branch;        /* if start_directory is a worktree that was made for it */
 	char *command;       /* what its shell was last given to run first; may be NULL */
 	int64_t launched_at; /* the creation or the last wake */
+	struct {
+		char *command; /* what each wake runs, by `create --restart`; else NULL */
+		bool is_root;  /* as argv, with no shell */
+	} restart;
 
 	struct life life;
 	struct saved_state saved;
 	struct saved_agent agent;
+	struct saved_program program;
 	char *last_agent_command; /* may be NULL */
 	char *notice;             /* what went wrong at the last wake; may be NULL */
 };

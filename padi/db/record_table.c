@@ -17,7 +17,10 @@ static const char *const MIGRATIONS[] = {
 	      " notice TEXT) WITHOUT ROWID",
 	/* The values in the column env move to files later, when the rows are saved again. */
 	[3] = "ALTER TABLE terminals ADD agent_launcher BLOB;"
-	      "ALTER TABLE terminals ADD has_tmux INTEGER",
+	      "ALTER TABLE terminals ADD has_tmux INTEGER;"
+	      "ALTER TABLE terminals ADD program BLOB;"
+	      "ALTER TABLE terminals ADD restart_command TEXT;"
+	      "ALTER TABLE terminals ADD restart_is_root INTEGER",
 };
 const struct sql_schema record_table_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 1 };
 
@@ -37,6 +40,8 @@ const struct sql_schema record_table_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 
 	X(BRANCH, text, branch) \
 	X(COMMAND, text, command) \
 	X(LAUNCHED_AT, int, launched_at) \
+	X(RESTART_COMMAND, text, restart.command) \
+	X(RESTART_IS_ROOT, int, restart.is_root) \
 	X(SAVED_DIRECTORY, text, saved.directory) \
 	X(SAVED_COLS, int, saved.cols) \
 	X(SAVED_ROWS, int, saved.rows) \
@@ -52,7 +57,7 @@ const struct sql_schema record_table_schema = { MIGRATIONS, COUNT(MIGRATIONS) - 
 #define COLUMNS(X) PLAIN_COLUMNS(X) \
 	X(INTERFACE) X(ENV) X(INHERITED) X(STATE) X(PID) X(START_TICKS) X(BOOT_ID) X(ENDED_AT) \
 	X(ENDING_KIND) X(ENDING_VALUE) X(ACKNOWLEDGED) X(SAVED_OFFSET) X(AGENT_PID) \
-	X(AGENT_START_TICKS) X(AGENT_LAUNCHER)
+	X(AGENT_START_TICKS) X(AGENT_LAUNCHER) X(PROGRAM)
 /* clang-format on */
 #define AS_ENUM(column, ...) , column
 #define AS_NAME(column, ...) ", " #column
@@ -196,10 +201,12 @@ static struct record get_record(sqlite3_stmt *row)
 {
 	AUTO(strv_free) struct strv env = get_strv(row, ENV);
 	AUTO(strv_free) struct strv launcher = get_strv(row, AGENT_LAUNCHER);
+	AUTO(strv_free) struct strv program = get_strv(row, PROGRAM);
 	struct bytes ui_state = sql_blob(row, INTERFACE);
 	struct record r = { .inherited = get_strv(row, INHERITED),
 		            .life = get_life(row),
 		            .saved.offset = (uint64_t)get_int(row, SAVED_OFFSET),
+		            .program = saved_program_decode(&program),
 		            .agent.launcher = launcher_decode(&launcher),
 		            .agent.process.pid = (int32_t)get_int(row, AGENT_PID) };
 
@@ -218,6 +225,7 @@ static struct record get_record(sqlite3_stmt *row)
 int record_table_save(const struct sql *db, const struct record *r, struct error *err)
 {
 	AUTO(strv_free) struct strv launcher = launcher_encode(&r->agent.launcher);
+	AUTO(strv_free) struct strv program = saved_program_encode(&r->program);
 	sqlite3_stmt *row = sql_prepare(db, REPLACE, WORDS(r->id));
 
 	if (!row)
@@ -231,6 +239,7 @@ int record_table_save(const struct sql *db, const struct record *r, struct error
 	put_int(row, ENDING_VALUE, record_ending(r).value);
 	put_int(row, SAVED_OFFSET, (int64_t)r->saved.offset);
 	put_strv(row, AGENT_LAUNCHER, launcher);
+	put_strv(row, PROGRAM, program);
 	put_int(row, AGENT_PID, r->agent.process.pid);
 	put_int(row, AGENT_START_TICKS,
 	        r->agent.is_deferred ? AGENT_IS_DEFERRED : (int64_t)r->agent.process.start_ticks);

@@ -70,15 +70,19 @@ bool exit_cause_is_external(const struct record *r, const struct observed *o,
 	bool agent_is_root =
 	        r->agent.kind && (r->agent.process.pid == record_pid(r) ||
 	                          (!record_has_shell(r) && !exit_cause_runs_a_shell(r)));
+	bool restarts_root = r->restart.command && !record_has_shell(r);
 
 	if (exit_info.kind == EXIT_BY_SIGNAL)
 		return is_fatal(exit_info.value);
 	if (exit_info.kind != EXIT_BY_CODE)
-		return (r->agent.kind || *shell_of(r)) && !exit_cause_follows_input(o);
-	/* Agents catch those signals, and exit with 0 or with 128 plus the signal. */
-	if (agent_is_root)
+		return (r->agent.kind || r->program.name || restarts_root || *shell_of(r)) &&
+		       !exit_cause_follows_input(o);
+	/* Agents and servers catch those signals, and exit with 0 or with 128 plus the signal. */
+	if (agent_is_root || restarts_root)
 		return exit_cause_is_killed_status(exit_info.value) ||
 		       (!exit_info.value && !exit_cause_follows_input(o));
+	if (r->program.name && exit_cause_is_killed_status(exit_info.value) && !record_has_shell(r))
+		return true;
 	/* A shell may exit because its agent was killed, as in `claude; exit`. */
 	return (r->agent.kind && !exit_cause_follows_input(o)) ||
 	       shell_was_hung_up(r, o, exit_info);

@@ -5,6 +5,7 @@
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/resume_command.h"
+#include "padi/terminal/wake_command.h"
 
 /* What was seen, else what was last saved. Borrows from both. */
 static struct saved_state latest(const struct record *r, const struct observed *o)
@@ -119,6 +120,9 @@ static void describe_restoring(const struct record *r, struct pack *out)
 	char *command = launcher_migration_may_apply(r) ? NULL : resume_command(&r->agent);
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
 
+	if (!refusal && r->life.state != LIFE_ACTIVE)
+		refusal = wake_command_offer(r);
+	wake_command_describe(r, out);
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", refusal ? refusal : r->notice);
 	/* An agent that waits for its directory is in the notice instead, while its shell runs. */

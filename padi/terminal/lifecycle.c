@@ -8,10 +8,20 @@
 #include "padi/terminal/join.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/resume_state.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
 
 static const struct exit_info NOT_SEEN = { EXIT_NONE, 0 };
+
+/* What has exited by itself is not resumed. */
+static void forget_if_exited(struct record *r)
+{
+	if (r->life.state != LIFE_EXITED)
+		return;
+	saved_agent_free(&r->agent);
+	saved_program_free(&r->program);
+}
 
 static void enter_state(struct terminal *t, struct life life)
 {
@@ -19,8 +29,7 @@ static void enter_state(struct terminal *t, struct life life)
 	screen_save_set_final(t, record_has_final_screen(&t->record));
 	terminal_observe(t);
 	join_save(&t->record, &t->observed);
-	if (life.state == LIFE_EXITED)
-		saved_agent_free(&t->record.agent);
+	forget_if_exited(&t->record);
 	record_store_save(&t->record, NULL, NULL);
 }
 
@@ -38,7 +47,8 @@ static void end_process(struct terminal *t, int32_t pid, struct exit_info exit_i
 	else if (why == HANGUP_PARK) /* with no status, so that no window takes it for an exit */
 		life = (struct life){ LIFE_PARKED, .parked = { pid, now, NOT_SEEN, true } };
 	else if (exit_info.kind == EXIT_NONE ||
-	         (!why && exit_cause_is_external(&t->record, &t->observed, exit_info)))
+	         (!why && (exit_cause_is_external(&t->record, &t->observed, exit_info) ||
+	                   (t->record.program.name && resume_state_is_shutting_down()))))
 		life = (struct life){ LIFE_PARKED, .parked = { pid, now, exit_info, false } };
 	/* Only its leader can start a pane's program, so `restore` must not bring it back. */
 	if (life.state == LIFE_PARKED && t->record.launch == LAUNCH_PANE) {
@@ -105,8 +115,7 @@ void lifecycle_merge(struct terminal *t, struct record *stored)
 	*stored = (struct record){ 0 };
 	if (record_has_final_screen(&t->record))
 		screen_save_set_final(t, true);
-	if (t->record.life.state == LIFE_EXITED)
-		saved_agent_free(&t->record.agent);
+	forget_if_exited(&t->record);
 	/* The sensors' next run makes a new agent watch, from the record's conversation. */
 	agent_watch_free(t->observed.agent);
 	t->observed.agent = NULL;
@@ -153,8 +162,8 @@ void lifecycle_sleep_parked(struct terminal *t, job_done *done, void *context)
 	record_store_save(r, on_sleep_saved, s);
 }
 
-/* A program that its user saw being killed counts as exited. A shell or an agent stays parked, as a
- * shutdown may have killed it. */
+/* A program that its user saw being killed counts as exited. A shell, or what can be resumed,
+ * stays parked, as a shutdown may have killed it. */
 void lifecycle_acknowledge(struct terminal *t)
 {
 	struct record *r = &t->record;

@@ -3,6 +3,7 @@
 #include "padi/connections/kaval.h"
 #include "padi/terminal/logging.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/program_resume.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
@@ -43,6 +44,7 @@ void terminal_observe(struct terminal *t)
 	};
 
 	observed_update(&t->observed, &in);
+	program_resume_read(t, on_sensor_changed);
 }
 
 static void on_sensor_timer(void *context)
@@ -62,6 +64,9 @@ static void on_sensor_timer(void *context)
 		                            clock_now_ms() + 1);
 	}
 	int64_t again_ms = resume_state_update(t, false);
+	if (again_ms)
+		timer_ensure(timer, again_ms);
+	again_ms = program_resume_update(t, false);
 	if (again_ms)
 		timer_ensure(timer, again_ms);
 	logging_note_output(t);

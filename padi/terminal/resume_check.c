@@ -7,6 +7,7 @@
 #include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
 #include "padi/sensors/agents/agent_command.h"
+#include "padi/sensors/resume/program_start.h"
 #include "padi/terminal/conversation_copy.h"
 #include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/private.h"
@@ -18,6 +19,7 @@ struct resume_check {
 	struct record record;
 	char *last_line, *caller_path; /* each may be NULL */
 	char *folder;                  /* to add to the terminal's PATH; may be NULL */
+	char *changed;                 /* a file of the saved program's command; may be NULL */
 	job_done *done;
 	void *context;
 };
@@ -104,6 +106,8 @@ static int check(void *context, struct error *err)
 	struct resume_check *c = context;
 	struct saved_agent *a = &c->record.agent;
 
+	if (!a->kind)
+		c->changed = program_start_find_changed(&c->record.program.start);
 	if (!a->kind || !a->argv.count)
 		return 0;
 	if (conversation_copy_restore(&c->record, err) < 0)
@@ -123,6 +127,8 @@ static void apply(struct resume_check *c, struct record *r)
 	struct saved_agent old = r->agent;
 	const char *path = env_get(&r->inherited, "PATH");
 
+	if (c->changed && r->program.name && !r->program.refusal)
+		r->program.refusal = xasprintf("%s has changed since you started it", c->changed);
 	/* Another agent may have been started there meanwhile. */
 	if (!old.kind || old.process.pid != c->record.agent.process.pid)
 		return;
@@ -147,6 +153,7 @@ static void on_checked(void *context, const struct error *err)
 	free(c->last_line);
 	free(c->caller_path);
 	free(c->folder);
+	free(c->changed);
 	free(c);
 }
 

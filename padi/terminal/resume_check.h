@@ -1,6 +1,7 @@
 /* resume_check.h: just before a saved agent is started again, check it against the disk as that is
  * now: its launcher's scripts must be unchanged, and a program that has moved is found anew. A
- * conversation that the agent has deleted is put back (conversation_copy.h). */
+ * conversation that the agent has deleted is put back (conversation_copy.h). The files of a saved
+ * program's command must be unchanged too. */
 #pragma once
 #include "padi/base/job.h"
 #include "padi/db/record.h"

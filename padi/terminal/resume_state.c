@@ -7,9 +7,6 @@
 #include "padi/terminal/resume_command.h"
 #include "proto/lib/clock.h"
 
-/* How long an ended agent is remembered: in a shutdown it may end just before its shell. */
-enum { GRACE_MS = 3000 };
-
 struct sync_state {
 	int64_t agent_missed_ms; /* when the saved agent was found gone; else 0 */
 	uint64_t resume_offset;  /* a command that ended before this was not the saved agent's */
@@ -29,6 +26,11 @@ static bool is_shutting_down;
 void resume_state_keep_agents(void)
 {
 	is_shutting_down = true;
+}
+
+bool resume_state_is_shutting_down(void)
+{
+	return is_shutting_down;
 }
 
 void resume_state_expect_command(struct terminal *t, const char *command, uint64_t after_offset)
@@ -121,7 +123,7 @@ int64_t resume_state_update(struct terminal *t, bool now)
 
 		if (!*missed_ms)
 			*missed_ms = clock_now_ms();
-		left_ms = now || cause_is_known ? 0 : *missed_ms + GRACE_MS - clock_now_ms();
+		left_ms = now || cause_is_known ? 0 : *missed_ms + RESUME_GRACE_MS - clock_now_ms();
 		if (left_ms <= 0) {
 			forget_agent(r, o);
 			changed = true;

@@ -3,6 +3,10 @@
 #pragma once
 #include "padi/terminal/terminal.h"
 
+/* How long an ended agent or program is remembered: in a shutdown it may end just before its shell.
+ */
+enum { RESUME_GRACE_MS = 3000 };
+
 /* Call it after the sensors have run. An agent that has ended for no known reason is forgotten
  * after a grace period, or at once if `now` is set. Returns after how long to call again, or 0. */
 int64_t resume_state_update(struct terminal *t, bool now);
@@ -20,3 +24,4 @@ bool resume_state_has_crashed(const struct terminal *t);
 
 /* padi is being shut down, so from now on an agent that ends is taken to have been killed too. */
 void resume_state_keep_agents(void);
+bool resume_state_is_shutting_down(void);

@@ -4,6 +4,7 @@
 #include "padi/terminal/ended.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/program_resume.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/terminal/screen_save.h"
 #include "proto/lib/clock.h"
@@ -38,8 +39,8 @@ static void on_recorded(void *context, const struct error *err)
 		finish(c, err);
 }
 
-/* Wait for the agent sensor first, or the record would miss an agent that is still being
- * identified, or a conversation that has only just begun. */
+/* Wait for the sensors first, or the record would miss an agent that is still being identified, a
+ * conversation that has only just begun, or a program's last report. */
 static void save_record(void *context)
 {
 	struct hangup_save *c = context;
@@ -53,13 +54,14 @@ static void save_record(void *context)
 		agent_watch_refresh(t->observed.agent);
 	c->has_refreshed = true;
 	terminal_observe(t);
-	if ((agent_watch_is_pending(t->observed.agent) ||
+	if ((program_resume_is_pending(t) || agent_watch_is_pending(t->observed.agent) ||
 	     agent_watch_is_refreshing(t->observed.agent)) &&
 	    clock_now_ms() < c->deadline_ms) {
 		timer_start(&c->timer, POLL_MS);
 		return;
 	}
 	resume_state_update(t, true);
+	program_resume_update(t, true);
 	record_store_save(&t->record, on_recorded, c);
 }
 

@@ -11,6 +11,7 @@
 #include "padi/terminal/edit.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/program_resume.h"
 #include "padi/terminal/reconcile.h"
 #include "proto/lib/clock.h"
 
@@ -55,9 +56,12 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	size_t hidden_argument = 0;
 	int marked = false;
 
+	env_unset(&r->env,
+	          RESUME_TOKEN_VARIABLE); /* another terminal's, which must not be stored */
 	environment_build(r, caller->count ? caller->items : (char *[]){ NULL }, &env);
 	environment_take_device_names(r, caller_pid, &env, &device_names);
 	environment_save(r, &env);
+	program_resume_add_token(&env, spawn);
 	if (!r->start_directory)
 		r->start_directory = xstrdup(env_get(&env, "HOME") ? env_get(&env, "HOME") : "/");
 	if (record_has_shell(r))

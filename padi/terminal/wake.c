@@ -27,6 +27,7 @@
 #include "padi/terminal/resume_command.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/terminal/start.h"
+#include "padi/terminal/wake_command.h"
 #include "padi/terminal/wake_history.h"
 #include "proto/lib/clock.h"
 
@@ -90,6 +91,7 @@ static void end_spawning(struct wake *w)
 static void undo_spawn(struct record *before, struct record *r)
 {
 	struct saved_agent agent = r->agent;
+	struct saved_program program = r->program;
 
 	r->launch = before->launch;
 	r->launched_at = before->launched_at;
@@ -97,6 +99,8 @@ static void undo_spawn(struct record *before, struct record *r)
 	text_set(&r->notice, before->notice);
 	r->agent = before->agent;
 	before->agent = agent;
+	r->program = before->program;
+	before->program = program;
 	record_store_save(r, NULL, NULL);
 }
 
@@ -143,13 +147,13 @@ static void start_in_home(struct wake *w, struct terminal *t, const struct error
 
 	buf_printf(&notice, "%s, so this is a shell at home", err->message);
 	if (r->command)
-		buf_printf(&notice,
-		           ", and `%s` was not run; wake it again once the directory is back",
-		           r->command);
+		buf_printf(&notice, ", and `%s` was not run", r->command);
+	if (r->command && r->agent.kind)
+		buf_puts(&notice, "; wake it again once the directory is back");
 	if (w->notice)
 		buf_printf(&notice, "; %s", w->notice);
 	set_notice(r, buf_str(&notice));
-	if (r->command && !r->agent.directory)
+	if (r->agent.kind && !r->agent.directory)
 		r->agent.directory =
 		        xstrdup(r->saved.directory ? r->saved.directory : r->start_directory);
 	w->is_in_home = true;
@@ -163,7 +167,7 @@ static void on_started(void *context, const struct error *err)
 	bool lacks_directory = t && err && err->kind == ERR_BAD_DIRECTORY && !w->is_in_home;
 	struct error refusal;
 
-	if (lacks_directory && t->record.agent.kind && w->request.fallback == WAKE_AGENT_OR_FAIL) {
+	if (lacks_directory && t->record.command && w->request.fallback == WAKE_AGENT_OR_FAIL) {
 		error_set(&refusal, err->kind,
 		          "%s. Try again once that is back; `kolu wake %.8s` gives a shell at home "
 		          "meanwhile",
@@ -180,17 +184,32 @@ static void on_started(void *context, const struct error *err)
 	}
 }
 
+/* A reported command that is run stays saved, in case the new process is cut off before it reports.
+ */
+static void hand_on_program(struct saved_program *p, bool is_run)
+{
+	if (!is_run)
+		saved_program_free(p);
+	p->start.job = p->owner = (struct process){ 0 };
+	p->reported_pid = 0;
+	p->offset = 0;
+}
+
 static void spawn(struct wake *w, struct terminal *t, const char *directory)
 {
 	struct record *r = &t->record;
+	enum wake_source source = w->is_in_home ? WAKE_RUNS_NOTHING : wake_command_source(r);
 	AUTO(pack_free) struct pack args = { 0 };
 	struct error err;
 
 	free(r->command);
-	r->command = w->is_in_home ? NULL : resume_command(&r->agent);
+	r->command = w->is_in_home ? NULL : wake_command_line(r);
+	hand_on_program(&r->program, source == WAKE_RUNS_REPORT);
 	r->agent.is_deferred = w->is_in_home && r->agent.kind && r->agent.directory;
 	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
 	                                                                     : LAUNCH_WOKEN;
+	if (source == WAKE_RUNS_RESTART && r->restart.is_root)
+		r->launch = LAUNCH_PROGRAM;
 	r->launched_at = clock_epoch_ms();
 	r->agent.process = (struct process){ 0 };
 	for (size_t i = 0; i < r->inherited.count; i++)
@@ -251,11 +270,14 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 
 	w->before = record_dup(r);
 	recall_logical_directory(r, &w->saved.screen);
-	const char *agent_directory = resume_directory(&w->before.agent);
+	const char *directory = wake_command_directory(&w->before);
 
+	add_notice(w, wake_command_offer(r));
+	if (r->agent.kind)
+		saved_program_free(&r->program);
 	refuse_agent(w, r);
 	set_notice(r, xstrdup(w->notice));
-	spawn(w, t, agent_directory ? agent_directory : r->saved.directory);
+	spawn(w, t, directory ? directory : r->saved.directory);
 }
 
 static void release_old_terminal(void *context, const struct error *err)

@@ -304,6 +304,12 @@ static int read_command(value *args, struct record *r, struct error *err)
 
 	if (r->argv.count && value_get(args, "run"))
 		return FAIL(err, ERR_BAD_ARGUMENT, "give run or argv, not both");
+	if (value_bool(args, "restart")) {
+		if (!r->command || !*r->command)
+			return FAIL(err, ERR_BAD_ARGUMENT, "restart needs a command to run again");
+		r->restart.command = xstrdup(r->command);
+		r->restart.is_root = r->launch != LAUNCH_SHELL;
+	}
 	if (r->launch != LAUNCH_SHELL && !r->argv.count)
 		return FAIL(err, ERR_BAD_ARGUMENT, "a terminal without a shell needs a command");
 	for (size_t i = 0; i < r->env.count; i++)

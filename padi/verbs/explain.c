@@ -3,6 +3,7 @@
 #include "padi/connections/kaval.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
+#include "padi/terminal/wake_command.h"
 #include "padi/verbs/handlers.h"
 
 /* Add the command that would resume the agent. If it has no launcher, that is made from the running
@@ -49,6 +50,11 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 	agent_watch_explain(terminal_observed(t)->agent, &out);
 	if (terminal_store(t) && terminal_agent(t))
 		add_box_and_resume(t, terminal_agent(t), &out);
+	AUTO(freep) char *offer = wake_command_offer(terminal_record(t));
+
+	wake_command_describe(terminal_record(t), &out);
+	if (offer)
+		pack_str(&out, "notice", offer);
 	call_reply(call, &out);
 }
 

@@ -30,7 +30,8 @@ void run_release_claims(struct client *client)
 static bool same_command(const struct record *r, value *args)
 {
 	value *argv = value_get(args, "argv");
-	bool woken = r->launch == LAUNCH_WOKEN_RUN && (r->agent.kind || exit_cause_runs_a_shell(r));
+	bool woken = r->launch == LAUNCH_WOKEN_RUN &&
+	             (r->agent.kind || r->program.name || exit_cause_runs_a_shell(r));
 
 	if ((r->launch != LAUNCH_RUN && !woken) || !r->start_directory ||
 	    (value_bool(args, "tmux") && !r->has_tmux) ||

@@ -41,6 +41,17 @@ void id_copy(char to[static ID_SIZE], const char *from)
 	memcpy(to, from, strnlen(from, ID_LEN));
 }
 
+void id_new_secret(char *out, size_t size)
+{
+	static const char ALPHABET[] =
+	        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+
+	fill_random(out, size);
+	for (size_t i = 0; i < size; i++)
+		out[i] = ALPHABET[out[i] & 63];
+	out[size - 1] = 0;
+}
+
 int64_t id_new_token(void)
 {
 	uint64_t random;

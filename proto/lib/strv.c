@@ -127,3 +127,13 @@ bool env_matches(const char *assignment, const char *const *patterns)
 	}
 	return false;
 }
+
+void env_unset(struct strv *env, const char *name)
+{
+	AUTO(strv_free) struct strv before = *env;
+
+	*env = (struct strv){ 0 };
+	for (size_t i = 0; i < before.count; i++)
+		if (!env_matches(before.items[i], WORDS(name)))
+			strv_add(env, before.items[i]);
+}

@@ -29,6 +29,7 @@ bool strv_same(const struct strv *a, const struct strv *b);
 char *env_name_dup(const char *assignment);
 const char *env_get(const struct strv *env, const char *name);
 void env_set(struct strv *env, const char *name, const char *value);
+void env_unset(struct strv *env, const char *name);
 /* Set from NAME=VALUE. */
 void env_put(struct strv *env, const char *assignment);
 /* Whether the assignment's name is among the patterns, which end in NULL. A final '*' in a pattern

@@ -43,6 +43,7 @@ enum screen_topic {
 	SCREEN_MARK_FINISHED, /* D */
 	SCREEN_COMMAND_LINE,  /* OSC 633 E: the text after "E;" */
 	SCREEN_STATUS, /* OSC 7501: the latest report of each id, a line each, oldest first */
+	SCREEN_RESUME, /* OSC 7577: the latest few, oldest first, each as a line "OFFSET;TEXT" */
 	SCREEN_TOPICS,
 };
 
@@ -57,7 +58,7 @@ struct screen_head {
 	uint16_t reserved;
 	uint32_t visible_at, visible_len; /* the rows of the visible screen, within the image */
 	struct screen_metadata metadata[SCREEN_TOPICS];
-	struct screen_metadata spare[4]; /* zero: room for later topics */
+	struct screen_metadata spare[3]; /* zero: room for later topics */
 };
 static_assert(sizeof(struct screen_head) == 224, "a stored format");
 

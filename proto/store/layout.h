@@ -27,6 +27,7 @@ enum {
 	STORE_HISTORY_LINES = 10000,
 	STORE_RECEIPTS = 32,
 	STORE_TIME_MARKS = 1024,
+	STORE_TOKEN_SIZE = 24,
 	/* A line is *settled* once this many lines, or else blocks, of history follow it. No resize
 	 * takes it back onto the screen, so it can go to the log. */
 	STORE_UNSETTLED_LINES = SCREEN_ROWS_MAX,
@@ -164,8 +165,10 @@ struct store {
 	struct store_backlog backlog;
 	struct store_line_numbers numbers;
 	_Atomic uint64_t time_marks; /* how many there have been; see store_time_mark */
+	/* What signs the program's OSC 7577 reports, padded with NULs. Only padi reads it. */
+	char resume_token[STORE_TOKEN_SIZE];
 };
-static_assert(sizeof(struct store) == 3552, "the layout is stored");
+static_assert(sizeof(struct store) == 3576, "the layout is stored");
 static_assert(sizeof(struct store) <= STORE_TIME_MARKS_AT, "the header fits");
 
 /* Whole rows (proto/screen/row.h), oldest first. */

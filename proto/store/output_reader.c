@@ -86,15 +86,48 @@ bool store_read_output_at(const struct store *store, uint64_t from, size_t max, 
 	return false;
 }
 
-void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to, struct buf *out)
+/* The number of the oldest of count marks that kaval is not about to overwrite. */
+static uint64_t oldest_time_mark(uint64_t count)
 {
 	enum { NEAR_OVERWRITING = 16 };
-	uint64_t count = store->time_marks, last_offset = from;
-	uint64_t oldest = count - MIN(count, STORE_TIME_MARKS - NEAR_OVERWRITING), n = count;
 
-	/* Back to the mark that is in force at from. */
-	while (n > oldest && store_time_mark(store, --n)->offset > from)
+	return count - MIN(count, STORE_TIME_MARKS - NEAR_OVERWRITING);
+}
+
+/* The number of the mark that is in force at offset, or else of the oldest. */
+static uint64_t find_time_mark(const struct store *store, uint64_t count, uint64_t offset)
+{
+	uint64_t n = count;
+
+	while (n > oldest_time_mark(count) && store_time_mark(store, --n)->offset > offset)
 		continue;
+	return n;
+}
+
+int64_t store_output_time(const struct store *store, uint64_t offset, bool *is_exact)
+{
+	uint64_t count = store->time_marks;
+	struct store_time_mark mark = *store_time_mark(store, find_time_mark(store, count, offset));
+
+	*is_exact = count && mark.offset <= offset;
+	return count ? mark.epoch_ms : store->ring.last_epoch_ms;
+}
+
+uint64_t store_output_since(const struct store *store, int64_t epoch_ms)
+{
+	uint64_t count = store->time_marks, offset = store->ring.head;
+
+	for (uint64_t n = count;
+	     n > oldest_time_mark(count) && store_time_mark(store, --n)->epoch_ms >= epoch_ms;)
+		offset = store_time_mark(store, n)->offset;
+	return offset;
+}
+
+void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to, struct buf *out)
+{
+	uint64_t count = store->time_marks, last_offset = from;
+	uint64_t oldest = oldest_time_mark(count), n = find_time_mark(store, count, from);
+
 	while (n > oldest && store_time_mark(store, n - 1)->offset == from) /* resizes */
 		n--;
 	for (uint64_t first = n; n < count; n++) {

@@ -67,6 +67,11 @@ uint64_t store_read_output(const struct store *store, uint64_t from, size_t max,
 bool store_read_output_at(const struct store *store, uint64_t from, size_t max, struct buf *out);
 /* The offset of the oldest output in the store. */
 uint64_t store_oldest_offset(const struct store *store);
+/* When kaval read the byte at that offset, in epoch milliseconds. If the store no longer knows,
+ * this is some later time and *is_exact is false. */
+int64_t store_output_time(const struct store *store, uint64_t offset, bool *is_exact);
+/* The offset of the first output that kaval is known to have read at that time or later. */
+uint64_t store_output_since(const struct store *store, int64_t epoch_ms);
 /* Append the struct store_time_mark of the output [from, to), in order. Unless the store has no
  * mark at all, the first is at from. */
 void store_read_time_marks(const struct store *store, uint64_t from, uint64_t to, struct buf *out);

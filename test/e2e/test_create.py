@@ -141,6 +141,7 @@ def test_the_environment_is_the_stated_list_and_nothing_else(kolu):
                          env={"B": "b", "C": "c", "CLAUDECODE": "1", "TMUX": "t", "LC_TIME": "C"})
     status, tools = kolu.status(), f"{kolu.machine}/bin"
     assert env.pop("USER") == env.pop("LOGNAME") and env.pop("TERM_PROGRAM_VERSION") in kolu("-v")
+    assert env.pop("OSC7577_TOKEN")
     assert env == {
         **{name: kolu.env[name] for name in ("HOME", "SHELL", "LANG", "XDG_RUNTIME_DIR")},
         "A": "1=2", "B": "b", "LC_TIME": "C", "PATH": f"{tools}:{kolu.env['PATH']}",

@@ -75,6 +75,7 @@ TEST(what_other_terminals_would_answer_is_withheld)
 	static const char *const dropped[] = {
 		"\005",
 		"\033[x",
+		"\033]7577;pid=1:time=1:clear=1:mac=0\033\\",
 		"\033[21t",
 		"\033[11t",
 		"\033[8;9;9t",

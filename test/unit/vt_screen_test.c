@@ -169,6 +169,20 @@ TEST(each_status_id_keeps_its_latest_report)
 	expect_metadata(rig, SCREEN_STATUS, "state=clear\n");
 }
 
+TEST(the_latest_resume_reports_are_kept_with_their_offsets)
+{
+	AUTO(rig_freep) struct rig *rig = rig_new(9, 2);
+	AUTO(buf_free) struct buf kept = { 0 };
+
+	rig_type(rig, "\033]7577;pid=1\a\033]7577;a\033\\");
+	expect_metadata(rig, SCREEN_RESUME, "13;pid=1\n23;a\n");
+	for (int i = 1; i <= 16; i++) {
+		rig_type(rig, "\033]7577;bc\a");
+		buf_printf(&kept, "%d;bc\n", 23 + 10 * i);
+	}
+	expect_metadata(rig, SCREEN_RESUME, buf_str(&kept));
+}
+
 TEST(each_screen_has_a_keyboard_stack)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(9, 2);
@@ -284,6 +298,7 @@ int main(void)
 		cmocka_unit_test(a_control_inside_a_sequence_still_acts),
 		cmocka_unit_test(what_the_program_says_of_itself_is_kept),
 		cmocka_unit_test(each_status_id_keeps_its_latest_report),
+		cmocka_unit_test(the_latest_resume_reports_are_kept_with_their_offsets),
 		cmocka_unit_test(each_screen_has_a_keyboard_stack),
 		cmocka_unit_test(feeding_can_stop_at_the_end_of_a_frame),
 		cmocka_unit_test(a_resize_keeps_the_rows_below_the_cursor),

@@ -97,6 +97,8 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 		pack_window_size(args);
 	if (flag_value(in, "no-shell") && !in->words.count)
 		return FAIL(err, ERR_USAGE, "--no-shell needs a command after --");
+	if (flag_value(in, "restart") && !in->words.count)
+		return FAIL(err, ERR_USAGE, "--restart needs a command after --");
 	if (pack_placement(in, args, err) < 0 || pack_environment(in, args, err) < 0 ||
 	    (size && arguments_pack_size(size, args, err) < 0) || pack_directory(in, args, err) < 0)
 		return -1;
@@ -106,6 +108,7 @@ static int pack_request(struct invocation *in, struct pack *args, struct error *
 	pack_strv(args, "argv", &in->words);
 	pack_bool(args, "noShell", flag_value(in, "no-shell"));
 	pack_bool(args, "tmux", flag_value(in, "tmux"));
+	pack_bool(args, "restart", flag_value(in, "restart"));
 	pack_exact(args, "name", flag_value(in, "name"));
 	pack_exact(args, "prompt", flag_value(in, "prompt"));
 	pack_str(args, "intent", flag_value(in, "intent"));
@@ -186,6 +189,7 @@ COMMAND(create, GROUP_TERMINALS, 20) = {
 	               { "env", "NAME[=VALUE]", "set a variable, or pass on one of yours", true },
 	               { "no-shell", NULL, "run COMMAND directly; the terminal ends with it",
 	                 false },
+	               { "restart", NULL, "run COMMAND again at each wake and restore", false },
 	               TMUX_FLAG, { "attach", NULL, "then show it in this window", false },
 	               JSON_FLAG),
 	.run = run,

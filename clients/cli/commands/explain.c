@@ -24,6 +24,19 @@ static void print_state(value *result)
 	output_line(buf_bytes(&line));
 }
 
+/* For a terminal whose command is not an agent's. */
+static void print_wake(value *result)
+{
+	struct bytes command = value_bytes(value_get(result, "restoreTarget"), "command");
+	AUTO(buf_free) struct buf line = { 0 };
+
+	if (command.len)
+		buf_puts(&line, "a wake runs: ");
+	utf8_printable(&line, command.len ? command : value_bytes(result, "notice"));
+	if (line.len)
+		output_line(buf_bytes(&line));
+}
+
 static void print(const struct invocation *in UNUSED, value *result)
 {
 	AUTO(table_free)
@@ -32,6 +45,7 @@ static void print(const struct invocation *in UNUSED, value *result)
 	AUTO(buf_free) struct buf footer = { 0 };
 
 	print_state(result);
+	print_wake(result);
 	if (!value_count(evidence))
 		return;
 	for (size_t i = 0; i < value_count(evidence); i++) {

@@ -10,7 +10,7 @@ enum {
 	TICK_MS = 10, /* a process's start time is rounded down to this */
 };
 
-static void find_reports(const char *output, struct strv *lines)
+void command_report_find_all(const char *output, struct strv *lines)
 {
 	static const char START[] = "\33]633;E;";
 
@@ -36,7 +36,7 @@ void command_report_update(struct command_report *r, const struct store *store, 
 	strv_free(&r->lines);
 	if (entered_ms && from < offset &&
 	    store_read_output_at(store, from, MIN(offset - from, SCAN_MAX), &output))
-		find_reports(buf_str(&output), &r->lines);
+		command_report_find_all(buf_str(&output), &r->lines);
 	bool is_whole = r->lines.count && strlen(buf_str(&output)) == offset - from;
 
 	r->entered_ms = is_whole ? entered_ms : 0;

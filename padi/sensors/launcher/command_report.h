@@ -10,6 +10,8 @@ struct command_report {
 	int64_t entered_ms; /* when that Enter came; 0 if lines may be incomplete */
 };
 
+/* Append the lines of the first few reports in some output. */
+void command_report_find_all(const char *output, struct strv *lines);
 /* image and head are from store_read_metadata. */
 void command_report_update(struct command_report *r, const struct store *store, struct bytes image,
                            const struct screen_head *head);

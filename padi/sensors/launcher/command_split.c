@@ -113,11 +113,14 @@ static int find_wrapper(const struct command_split *s)
 	return -1;
 }
 
-static bool is_settings_flag(const char *flag)
+const char *command_split_settings_file(const struct strv *words, size_t at)
 {
-	AUTO(freep) char *name = xstrndup(flag, strcspn(flag, "="));
+	const char *word = words->items[at], *equals = strchr(word, '=');
+	AUTO(freep) char *flag = xstrndup(word, strcspn(word, "="));
 
-	return word_in(name, "--profile --include --config --settings --policy --rules --env-file");
+	if (!word_in(flag, "--profile --include --config --settings --policy --rules --env-file"))
+		return NULL;
+	return equals ? equals + 1 : words->items[at + 1];
 }
 
 /* Whether the file is the agent itself, and not something that confines it. */
@@ -135,11 +138,8 @@ static bool is_agents_file(const struct command_split *s, const char *file)
 static void list_files(const struct command_split *s, size_t count, struct launcher *l)
 {
 	for (size_t i = 0; i < count && s->words->items[i]; i++) {
-		const char *word = s->words->items[i], *equals = strchr(word, '=');
-		bool is_flag = is_settings_flag(word);
-		const char *settings = !is_flag ? NULL
-		                       : equals ? equals + 1
-		                                : s->words->items[i + 1];
+		const char *word = s->words->items[i];
+		const char *settings = command_split_settings_file(s->words, i);
 		AUTO(freep) char *file = settings ? path_of(s, settings) : file_of(s, i);
 		AUTO(freep) char *script = executable_read_script(file);
 		bool is_operand = i && agent_command_is_interpreter(s->words->items[i - 1]);

@@ -15,5 +15,7 @@ struct command_split {
 /* Fill the empty *argv with the agent's words, and set l's files and flags. Returns how many words
  * are the launcher's, or -1 if it is unclear how to pass the agent more arguments. Blocks. */
 int command_split(const struct command_split *s, struct strv *argv, struct launcher *l);
+/* If the word at that index is a flag such as --config, the file that it names; else NULL. */
+const char *command_split_settings_file(const struct strv *words, size_t at);
 /* Whether the words name a file descriptor, which a new shell would not have open. */
 bool command_split_uses_fd(const struct strv *words);

@@ -58,5 +58,6 @@ ROW(VERB_CANCEL, verb_queue, "agent_cancel", PADI, RIGHT_INPUT, "Take a prompt o
 
 ROW(VERB_EXPLAIN, verb_explain, "agent_explain", PADI, RIGHT_READ, "Say why a terminal's agent state is what it is.",
     "{id, agent~: Agent, reason, since?: int, box?: \"empty\" | \"draft\" | \"unknown\", resume?: [text], "
+    "restoreTarget?: RestoreTarget, notice?, "
     "evidence: [{source: \"process\" | \"status\" | \"title\" | \"files\" | \"screen\", says~, detail}]}",
     ARGS(TERMINAL))

@@ -21,6 +21,7 @@ ROW(VERB_PTY_SPAWN, spawn_request, "pty_spawn", KAVAL, RIGHT_MANAGE, "Start a pr
          STRINGS("ttyVariables", OPTIONAL, "the names of further variables, which are set to the path of the new terminal"),
          POSITIVE("callerPid", OPTIONAL, "the process whose priority and limits the program gets"),
          POSITIVE("hiddenArgument", OPTIONAL, "the index in argv of a file to open, and to name by its descriptor"),
+         TEXT("resumeToken", OPTIONAL, 24, "kept in the screen store, for whoever checks the program's OSC 7577 reports"),
          FLAG("jobControl", "let SIGTSTP stop the program, as it would under a shell"),
          PTY_SETUP))
 

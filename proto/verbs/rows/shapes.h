@@ -29,7 +29,7 @@
 { "Ports",
   "{status: \"unknown\" | \"known\", "
   "list?: [{port: int, name, scope: \"any\" | \"loopback\" | \"interface\", family: \"v4\" | \"v6\"}]}" },
-{ "RestoreTarget", "{kind: \"exact\" | \"fresh\", agent, command, sessionId?}" },
+{ "RestoreTarget", "{kind: \"exact\" | \"fresh\" | \"reported\" | \"restart\", agent?, command, sessionId?}" },
 { "Brain",
   "{id, goal~, armed: bool, thinking: bool, problem~, warning?, tokens: int, tokensToday: int, dailyTokens: int, "
   "sendsPerMinute: int, cursor: int, readings: [Reading]}" },

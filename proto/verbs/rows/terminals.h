@@ -43,6 +43,7 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
          TEXT("run", OPTIONAL, MIB, "a shell command line, run at the first prompt as if typed"),
          DATA("prompt", OPTIONAL, VERB_INPUT_MAX, "queue this for the agent that `run` starts"),
+         FLAG("restart", "run the command again at each wake and restore, as for a dev server"),
          STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
          FLAG("noShell", "argv is the root process", WIRE_ONLY),
          FLAG("transparent", "for `kolu run`: as noShell, with nearly all of callerEnv", WIRE_ONLY),

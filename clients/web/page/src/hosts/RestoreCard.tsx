@@ -14,7 +14,7 @@ export function RestoreCard({ host }: { host: Host }): JSX.Element | null {
   const [declined, decline] = useState(0);
   const [isBusy, setBusy] = useState(false);
   if (latest <= declined) return null;
-  const agents = parked.filter(({ restoreTarget }) => restoreTarget).length;
+  const agents = parked.filter(({ restoreTarget }) => restoreTarget?.agent).length;
 
   async function restore(): Promise<void> {
     setBusy(true);

@@ -47,7 +47,7 @@ function handleFocusRequests(id: string, emulator: Emulator, viewer: Viewer | un
 function describeEnd({ state, exit, restoreTarget }: Terminal): string {
   const what = { sleeping: "Asleep", parked: "Cut off, as by a reboot", active: "", exited: "Exited" }[state];
   const how = exit?.signal ? ` by signal ${exit.signal}` : exit?.code ? ` with status ${exit.code}` : "";
-  return `${what}${state === "exited" ? how : ""}.${restoreTarget ? ` Waking it resumes ${restoreTarget.agent}.` : ""}`;
+  return `${what}${state === "exited" ? how : ""}.${restoreTarget ? ` Waking it ${restoreTarget.agent ? `resumes ${restoreTarget.agent}` : `runs ${restoreTarget.command}`}.` : ""}`;
 }
 
 function Notice({ host, terminal, emulator, viewer }: HostedTerminal & { emulator: Emulator; viewer?: Viewer }): JSX.Element | null {
