@@ -5,6 +5,7 @@
 
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_files.h"
+#include "padi/sensors/agents/claude_teammate.h"
 
 enum { STATUS_ROWS = 8 }; /* above the input box */
 
@@ -278,6 +279,7 @@ static void read_files(struct agent_files *af)
 		if (!t->path || access(t->path, F_OK) < 0)
 			find_transcript(t, home, json_get_text(session, "cwd"));
 	}
+	claude_teammate_select(af, home);
 	if (!t->path)
 		return;
 	agent_files_watch(af, t->path);

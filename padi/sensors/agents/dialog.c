@@ -60,6 +60,9 @@ static struct region find_region(const struct viewport *v)
 	int x = viewport_skip(v, r.bottom, 0);
 	uint32_t corner = viewport_code(v, r.bottom, x);
 
+	/* A leader of teammates draws this rule below its dialogs too. */
+	if (r.bottom > 0 && corner == U'─' && viewport_row_has(v, r.bottom, " View teammates: "))
+		r.bottom--;
 	if (corner != U'╰' && !is_side(corner))
 		return r;
 	r.frame_x = x;
