@@ -61,6 +61,7 @@ clean:
 # Headers that a rule writes into $(BUILD)/gen. Each part adds its own.
 GENERATED :=
 -include kaval/vt/rules.mk
+-include proto/agents/rules.mk
 
 $(BUILD)/obj/%.o: %.c GNUmakefile | $(GENERATED)
 	@mkdir -p $(@D)

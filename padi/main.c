@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "padi/base/definitions.h"
 #include "padi/base/state_root.h"
 #include "padi/brain/brain_watch.h"
 #include "padi/connections/descriptors.h"
@@ -142,6 +143,7 @@ static int begin(const struct daemon_options *options, struct error *err)
 	safe_view_init(state_root.machine, state_root.sockets);
 	purge_init(events_purge);
 	storage_monitor_start();
+	definitions_start(terminals_observe_all_soon);
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
 	turns_start();

@@ -55,20 +55,6 @@ const char *text_after(const char *text, const char *prefix)
 	return text && starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-bool word_in(const char *word, const char *list)
-{
-	size_t len = strlen(word);
-
-	while (list && *list) {
-		size_t n = strcspn(list, " ");
-
-		if (n == len && !memcmp(list, word, n))
-			return true;
-		list += n + (list[n] == ' ');
-	}
-	return false;
-}
-
 bool text_has_any(const char *text, const char *list)
 {
 	AUTO(freep) char *words = xstrdup(list);

@@ -15,9 +15,7 @@ void text_set_question(char *out, size_t size, struct bytes text);
 
 /* What follows prefix in text; NULL if text is NULL or starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
-/* Whether word is in a space-separated list, which may be NULL. */
-bool word_in(const char *word, const char *list);
-/* Whether text contains a word of such a list, ignoring case. */
+/* Whether text contains a word of a space-separated list, ignoring case. */
 bool text_has_any(const char *text, const char *list);
 /* The part of path below directory, without a leading slash: "" if equal, NULL if outside. */
 const char *path_below(const char *path, const char *directory);

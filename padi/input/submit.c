@@ -112,8 +112,8 @@ static int check_line(struct sender *s, struct submission *sub, const struct inp
 	bool by_person = snap->line.human_characters,
 	     by_script = snap->line.script_text && !by_person;
 
-	/* kolu knows the input box only of an agent with an adapter. */
-	if (box == AGENT_BOX_UNKNOWN && snap->agent && snap->agent->argv.count)
+	/* kolu knows the input box only of an agent whose definition has rules for that. */
+	if (box == AGENT_BOX_UNKNOWN && agent_has_known_box(snap->agent))
 		return await_box(s, sub, snap, err);
 	sub->no_box_ms = 0;
 	/* In a frame that is half drawn, an earlier prompt can look like the input box. */
@@ -174,7 +174,8 @@ static void on_reader_probed(void *context, const struct error *err UNUSED)
 static int check_reader(struct sender *s, struct submission *sub, const struct input_snapshot *snap,
                         struct error *err)
 {
-	if (!snap->agent || snap->agent->argv.count || snap->record->launch != LAUNCH_SHELL)
+	if (!snap->agent || agent_has_known_box(snap->agent) ||
+	    snap->record->launch != LAUNCH_SHELL)
 		return 1;
 	if (snap->now_ms - sub->line.checked_ms >= READER_POLL_MS) {
 		sub->line.root = snap->record->life.active.process;

@@ -19,6 +19,7 @@ enum { GAP_MIN_MS = 250, GAP_MAX_MS = 8000 };
 struct agent_search {
 	struct agent_watch *watch; /* NULL once the watch is freed */
 	pid_t group;
+	const struct catalog *definitions; /* as they were when it began */
 	bool after_report, is_recheck;
 	struct agent_process found;
 	struct launch_input input;
@@ -31,9 +32,10 @@ struct agent_watch {
 	bool saw_start;  /* the foreground program started after the first poll */
 	bool has_report; /* it has sent an OSC 7501 report */
 	bool at_prompt;
-	uint64_t generation;        /* of the screen that was last read */
-	struct output_start start;  /* where the output of the next instance starts */
-	struct output_start latest; /* the end of the output at the last poll */
+	const struct catalog *definitions; /* as they were at the last poll */
+	uint64_t generation;               /* of the screen that was last read */
+	struct output_start start;         /* where the output of the next instance starts */
+	struct output_start latest;        /* the end of the output at the last poll */
 
 	struct agent_search *search;
 	bool wants_search;
@@ -183,7 +185,9 @@ static void on_searched(void *context, const struct error *err UNUSED)
 		w->search = NULL;
 		if (s->group == w->group)
 			apply_search(w, s);
-		if (was_pending || foreground(w))
+		if (s->definitions != definitions_get())
+			w->definitions = s->definitions; /* so that the next poll sees the change */
+		if (was_pending || foreground(w) || w->definitions != definitions_get())
 			w->schedule(w->context);
 		else
 			search_if_due(w);
@@ -199,10 +203,13 @@ static void start_search(struct agent_watch *w, bool is_recheck)
 	w->search = xcalloc(1, sizeof *w->search);
 	*w->search = (struct agent_search){ .watch = w,
 		                            .group = w->group,
+		                            .definitions = definitions_get(),
 		                            .after_report = w->has_report,
 		                            .is_recheck = is_recheck,
 		                            .input = launch_input_dup(&w->input) };
 	job_spawn(run_search, on_searched, w->search);
+	if (w->is_first_search)
+		definitions_refresh(NULL, NULL);
 }
 
 static void search_if_due(void *context)
@@ -278,8 +285,9 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 	osc7501_parse(reports, buf_bytes(&w->start.stale), &status);
 	bool has_report = metadata[SCREEN_STATUS].offset > w->start.offset && status.report.state;
 	const struct agent_instance *inst = foreground(w);
-	bool other_app = inst && !inst->adapter && inst->published && adapter_of_kind(status.app) &&
-	                 !streq(status.app, inst->agent.kind);
+	const struct adapter *reporter = definitions_find_app(status.app);
+	bool other_app = inst && !inst->adapter && inst->published && reporter &&
+	                 !streq(reporter->kind, inst->agent.kind);
 	if (inst && !inst->adapter && (!has_report || other_app))
 		drop_instance(w);
 	if (!foreground(w)) {
@@ -287,6 +295,26 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 		w->is_first_search |= has_report && (!w->has_report || other_app);
 	}
 	w->has_report = has_report;
+}
+
+/* An agent whose definition has changed is found again, as it would be by a new padi. */
+static void follow_definitions(struct agent_watch *w)
+{
+	const struct agent_instance *inst = w->instance;
+	bool has_changed = w->definitions && w->definitions != definitions_get();
+
+	w->definitions = definitions_get();
+	if (!has_changed)
+		return;
+	if (inst && inst->adapter &&
+	    agent_command_parse(&inst->agent.argv, NULL).adapter != inst->adapter) {
+		agent_watch_recall(w, inst->agent.process, inst->agent.session_id);
+		w->saw_start = false;
+		drop_instance(w);
+	}
+	w->wants_search = w->is_first_search = true;
+	if (foreground(w) && !foreground(w)->adapter && !w->search)
+		start_search(w, false);
 }
 
 void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,
@@ -298,6 +326,7 @@ void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,
 		on_new_program(w);
 	}
 	read_marks(w, root, store);
+	follow_definitions(w);
 	w->has_polled |= group != 0;
 	w->saw_start |= !store->ring.head;
 
@@ -429,15 +458,20 @@ void agent_watch_explain(const struct agent_watch *w, struct pack *out)
 	pack_end(out);
 }
 
-enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store)
+struct box_report agent_watch_read_box(const struct agent_watch *w, const struct store *store)
 {
 	const struct adapter *a = published(w) ? adapter_of_kind(w->instance->agent.kind) : NULL;
 
 	/* An agent reports that it is blocked before it draws the dialog. */
 	if (!a || w->instance->decision.state == AGENT_AWAITING_USER ||
 	    w->instance->agent.about_to_ask)
-		return AGENT_BOX_UNKNOWN;
+		return (struct box_report){ .box = AGENT_BOX_UNKNOWN };
 	return screen_evidence_box(a, store);
+}
+
+enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store)
+{
+	return agent_watch_read_box(w, store).box;
 }
 
 void agent_watch_set_total_tokens(struct agent_watch *w, int64_t tokens)

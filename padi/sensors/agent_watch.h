@@ -9,10 +9,11 @@
  *   published   agent_watch_get returns the agent.
  *   background  Another group has the foreground. The instance is kept, but not returned.
  *
- * An instance ends when its process exits, or when another agent takes the foreground. One without
- * an adapter also ends when it clears its report. */
+ * An instance ends when its process exits, when its definition changes, or when another agent takes
+ * the foreground. One without an adapter also ends when it clears its report. */
 #pragma once
 #include "padi/sensors/agents/agent.h"
+#include "padi/sensors/agents/screen_rules.h"
 #include "padi/sensors/launcher/launch.h"
 #include "proto/lib/loop.h"
 #include "proto/store/layout.h"
@@ -38,6 +39,8 @@ const struct agent *agent_watch_get(const struct agent_watch *w);
 /* How that agent was started; NULL if it has no adapter. This may change until it is ready. */
 const struct launch *agent_watch_launch(const struct agent_watch *w);
 enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store);
+/* The same, with the rule that says so. */
+struct box_report agent_watch_read_box(const struct agent_watch *w, const struct store *store);
 /* While this is true, agent_watch_get returning NULL does not mean that there is no agent. */
 bool agent_watch_is_pending(const struct agent_watch *w);
 /* Whether an agent is kept while another group has the foreground. */

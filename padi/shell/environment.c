@@ -3,12 +3,12 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "padi/base/definitions.h"
 #include "padi/base/state_root.h"
 #include "padi/base/text.h"
 #include "proto/endpoint/login_env.h"
 #include "proto/endpoint/tmux_paths.h"
 #include "proto/lib/build.h"
-#include "proto/verbs/agents.h"
 
 /* Every terminal gets these from its caller, and its record keeps them for a wake. Each is named in
  * full because they are stored, and people pass secrets through ssh as LC_ANYTHING. */
@@ -211,7 +211,7 @@ static bool is_marker(const char *assignment)
 {
 	AUTO(freep) char *name = env_name_dup(assignment);
 
-	return env_matches(assignment, NESTING_MARKERS) || word_in(name, AGENTS(AGENT_MARKERS));
+	return env_matches(assignment, NESTING_MARKERS) || definitions_have_marker(name);
 }
 
 void environment_build(const struct record *r, char *const *inherited, struct strv *out)

@@ -95,3 +95,10 @@ void terminals_observe_soon(value *notification)
 			terminal_observe_soon(t);
 	}
 }
+
+void terminals_observe_all_soon(void *context UNUSED)
+{
+	for (struct terminal *t = NULL; (t = terminal_after(t));)
+		if (terminal_is_active(t))
+			terminal_observe_soon(t);
+}

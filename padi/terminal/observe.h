@@ -10,3 +10,5 @@ void terminal_observe(struct terminal *t);
 void terminal_observe_soon(struct terminal *t);
 /* The same for each terminal in kaval's `stirred` notification. */
 void terminals_observe_soon(value *notification);
+/* The same for each active terminal. */
+void terminals_observe_all_soon(void *context);

@@ -74,7 +74,8 @@ static void replace_moved(struct saved_agent *a)
 
 		if (was_fetched)
 			strv_add(&argv, "npx");
-		strv_add(&argv, was_fetched ? call.adapter->package : call.adapter->program);
+		strv_add(&argv, was_fetched && call.adapter->package ? call.adapter->package
+		                                                     : call.adapter->program);
 	} else if (is_gone(first)) {
 		strv_add(&argv, basename(first));
 		rest = 1;

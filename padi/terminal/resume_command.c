@@ -102,15 +102,26 @@ char *resume_refusal(const struct saved_agent *a)
 	const struct adapter *adapter = a->kind ? adapter_of_kind(a->kind) : NULL;
 	const struct launcher *l = &a->launcher;
 
+	if (!adapter && a->kind && a->argv.count)
+		return xasprintf(
+		        "%s is not resumed: its definition is missing, or has a mistake that "
+		        "`kolu agents` names%s%s",
+		        a->kind, a->session_id ? ". Its conversation is " : "",
+		        a->session_id ? a->session_id : "");
 	if (!adapter)
 		return NULL;
 	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 
 	if (!l->refusal && !*call.unsafe_flag)
 		return NULL;
-	AUTO(freep)
-	char *resume = a->session_id ? xasprintf("%s %s", adapter->syntax.resume, a->session_id)
-	                             : xstrdup("");
+	AUTO(strv_free) struct strv selector = { 0 };
+	AUTO(buf_free) struct buf selection = { 0 };
+
+	if (a->session_id)
+		agent_command_select(adapter, a->session_id, &selector);
+	for (size_t i = 0; i < selector.count; i++)
+		buf_printf(&selection, "%s%s", i ? " " : "", selector.items[i]);
+	const char *resume = buf_str(&selection);
 	AUTO(freep)
 	char *reason = l->refusal
 	                       ? xstrdup(l->refusal)

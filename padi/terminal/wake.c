@@ -11,13 +11,13 @@
 
 #include <unistd.h>
 
+#include "padi/base/definitions.h"
 #include "padi/base/disk.h"
 #include "padi/base/path_queue.h"
 #include "padi/base/text.h"
 #include "padi/connections/kaval.h"
 #include "padi/db/env_file.h"
 #include "padi/db/record_store.h"
-#include "padi/sensors/agents/adapter.h"
 #include "padi/terminal/agent_restart.h"
 #include "padi/terminal/ended.h"
 #include "padi/terminal/hangup.h"

@@ -5,7 +5,7 @@
 #include "padi/base/job_queue.h"
 #include "padi/base/text.h"
 #include "padi/input/shell_prompt.h"
-#include "padi/sensors/agents/adapter.h"
+#include "padi/sensors/agents/reader.h"
 #include "padi/sensors/agents/transcript.h"
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/hangup_journal.h"
@@ -212,7 +212,7 @@ static int read_transcript(void *context, struct error *err UNUSED)
 {
 	struct last_read *r = context;
 
-	r->adapter->read_conversation(&r->transcript, r->started_at);
+	reader_read_conversation(r->adapter, &r->transcript, r->started_at);
 	return 0;
 }
 

@@ -26,7 +26,7 @@ enum {
 
 static bool has_transcript(const struct agent *a)
 {
-	return a->argv.count;
+	return a->adapter && a->adapter->transcript.path;
 }
 
 static void adopt(struct tracker *k, const struct agent *a)
@@ -42,7 +42,7 @@ static void adopt(struct tracker *k, const struct agent *a)
 			.start_offset =
 			        (int64_t)terminal_observed(k->terminal)->command.finished_offset,
 			.is_interactive =
-			        has_transcript(a) && !agent_command_parse(&a->argv, NULL).one_shot,
+			        a->adapter && !agent_command_parse(&a->argv, NULL).one_shot,
 		};
 		memset(&k->follow, 0, sizeof k->follow);
 		text_set(&k->state.death.kind, NULL);

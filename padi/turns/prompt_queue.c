@@ -183,7 +183,7 @@ const char *prompt_queue_obstacle(const struct tracker *k)
 	const struct store *store = terminal_store(k->terminal);
 	enum agent_box box = agent_watch_box(terminal_observed(k->terminal)->agent, store);
 
-	if (a->argv.count)
+	if (agent_has_known_box(a))
 		return box == AGENT_BOX_DRAFT     ? "draft"
 		       : box == AGENT_BOX_UNKNOWN ? "dialog"
 		                                  : NULL;

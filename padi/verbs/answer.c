@@ -4,9 +4,9 @@
  * read. The choice is selected with the arrows, and Enter follows once the screen shows it
  * selected: in some dialogs a digit only selects. No key is repeated: an agent that is slow to take
  * the first would take the second for an answer to its next dialog. */
+#include "padi/base/definitions.h"
 #include "padi/input/sender.h"
 #include "padi/input/typing_encoder.h"
-#include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/dialog_choices.h"
 #include "padi/verbs/handlers.h"
 
@@ -102,12 +102,12 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 	bool has_text = value_get(s->args, "text");
 
 	if (r->choice < 0)
-		return press(r, snap, "Escape", 1, CLOSING);
+		return press(r, snap, adapter->keys.dismiss, 1, CLOSING);
 	if (r->dialog.choices[r->choice].key)
 		return press(r, snap, r->dialog.choices[r->choice].key, 1, CLOSING);
 	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
 	int distance = index - d->selected;
-	const char *text_key = has_text ? adapter->text_key : NULL;
+	const char *text_key = has_text ? adapter->keys.text : NULL;
 	/* A digit opens the choice for text. While that choice is selected, it would be text
 	 * itself. */
 	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !s->writes &&

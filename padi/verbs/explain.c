@@ -26,8 +26,12 @@ static void add_resume(const struct agent *a, const struct launch *launch, struc
 
 static void add_box_and_resume(const struct terminal *t, const struct agent *a, struct pack *out)
 {
-	enum agent_box box = agent_watch_box(terminal_observed(t)->agent, terminal_store(t));
+	struct box_report report =
+	        agent_watch_read_box(terminal_observed(t)->agent, terminal_store(t));
+	enum agent_box box = report.box;
 
+	if (report.rule)
+		pack_str(out, "boxRule", report.rule);
 	pack_str(out, "box",
 	         box == AGENT_BOX_EMPTY   ? "empty"
 	         : box == AGENT_BOX_DRAFT ? "draft"
@@ -58,12 +62,19 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 	call_reply(call, &out);
 }
 
-void verb_explain(struct call *call)
+static void on_definitions_read(void *context)
 {
+	struct call *call = context;
 	const struct terminal *t = call_terminal(call);
 
 	if (terminal_is_active(t))
 		kaval_sync(terminal_id(t), answer, call);
 	else if (t)
 		answer(call, NULL);
+}
+
+/* Whoever writes a definition asks this after each edit. */
+void verb_explain(struct call *call)
+{
+	definitions_refresh(on_definitions_read, call);
 }

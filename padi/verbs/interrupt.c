@@ -1,9 +1,9 @@
 /* agent_interrupt: press the key that ends an agent's turn until it has, and then empty the input
  * box, into which an agent may have put the prompt back. Each key is written only if there has been
  * no output since the state was read: at an idle agent the same keys open a menu, or quit. */
+#include "padi/base/definitions.h"
 #include "padi/input/sender.h"
 #include "padi/input/typing_encoder.h"
-#include "padi/sensors/agents/adapter.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
 
@@ -56,9 +56,9 @@ static int empty_box(struct interrupt_request *r, const struct input_snapshot *s
 		return sender_retry_in(s, POLL_MS);
 	if (!has_draft || snap->now_ms - r->ended_ms >= DRAWN_MS + REPEAT_MS)
 		return reply(r);
-	/* C-u would leave the other lines of a long prompt. */
-	return has_cleared || s->writes == SENDER_WRITES_MAX ? sender_retry_in(s, POLL_MS)
-	                                                     : press(s, snap, "C-c");
+	return has_cleared || s->writes == SENDER_WRITES_MAX
+	               ? sender_retry_in(s, POLL_MS)
+	               : press(s, snap, adapter_of_kind(snap->agent->kind)->keys.clear);
 }
 
 static int press_again(struct sender *s, const struct input_snapshot *snap, struct error *err)
@@ -66,8 +66,10 @@ static int press_again(struct sender *s, const struct input_snapshot *snap, stru
 	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
 	int64_t since_ms =
 	        s->writes ? snap->now_ms - s->sent[s->writes - 1].monotonic_ms : INT64_MAX;
-	/* One Escape dismisses a dialog. */
-	bool is_second = adapter && adapter->interrupt_presses > 1 && s->writes % 2 &&
+	const char *keys = adapter ? adapter->keys.interrupt : "C-c", *second = strchr(keys, ' ');
+	AUTO(freep) char *first = xstrndup(keys, strcspn(keys, " "));
+	/* The first key is enough to dismiss a dialog. */
+	bool is_second = second && s->writes % 2 &&
 	                 agent_watch_box(snap->observed->agent, snap->store) != AGENT_BOX_UNKNOWN;
 
 	if (since_ms < (is_second ? SECOND_PRESS_MS : REPEAT_MS))
@@ -79,7 +81,7 @@ static int press_again(struct sender *s, const struct input_snapshot *snap, stru
 		        err, ERR_STILL_RUNNING,
 		        "the agent in %.8s is still working; `kolu snapshot %.8s` shows on what",
 		        s->id, s->id);
-	return press(s, snap, adapter ? "Escape" : "C-c");
+	return press(s, snap, is_second ? second + 1 : first);
 }
 
 static void mark_turn(struct interrupt_request *r, struct tracker *k, bool is_interrupted)

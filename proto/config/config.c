@@ -2,16 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <strings.h>
-#include <sys/stat.h>
 
+#include "proto/config/ini_file.h"
 #include "proto/config/ini_lines.h"
 #include "proto/endpoint/home.h"
-#include "proto/lib/fd.h"
-#include "proto/lib/utf8.h"
 
 #define CONFIG_ROW(id, ...) [id] = { __VA_ARGS__ },
 static const struct config_key_info {
@@ -24,47 +19,7 @@ struct config_parser {
 	const char *path;
 	struct config *config;
 };
-
-static const char *parse_boolean(const char *text, bool *out)
-{
-	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
-
-	for (size_t i = 0; i < COUNT(words); i++) {
-		if (!strcasecmp(text, words[i])) {
-			*out = i % 2;
-			return NULL;
-		}
-	}
-	return "yes or no";
-}
-
-static const char *parse_words(const char *text, struct strv *out)
-{
-#define SEPARATORS " \t,\"'"
-	if (*text == '[')
-		return "a list without brackets, separated by spaces or commas";
-	for (size_t len; *(text += strspn(text, SEPARATORS)); text += len) {
-		len = strcspn(text, SEPARATORS);
-		strv_take(out, xstrndup(text, len));
-	}
-	return NULL;
-}
-
-static const char *parse_programs(const char *text, struct strv *out)
-{
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	const char *expected = parse_words(text, out);
-
-	for (size_t i = 0; i < out->count; i++) {
-		const char *name = out->items[i];
-
-		if (!strchr(LETTERS, *name) || name[strspn(name, LETTERS "0123456789.-")]) {
-			strv_free(out);
-			return "program names without a folder, such as: claude codex";
-		}
-	}
-	return expected;
-}
+#define ADD_PROBLEM(p, ...) ini_add_problem(&(p)->config->problems, (p)->path, __VA_ARGS__)
 
 /* The programs that read the file run in different directories, so relative paths are refused. */
 static const char *parse_path(const char *text, char **out)
@@ -111,11 +66,11 @@ static const char *parse_value(enum config_type type, const char *text, struct c
 {
 	switch (type) {
 	case CONFIG_BOOLEAN:
-		return parse_boolean(text, &out->on);
+		return ini_parse_boolean(text, &out->on);
 	case CONFIG_PROGRAMS:
-		return parse_programs(text, &out->words);
+		return ini_parse_programs(text, &out->words);
 	case CONFIG_WORDS:
-		return parse_words(text, &out->words);
+		return ini_parse_words(text, &out->words);
 	case CONFIG_TEXT:
 		out->text = xstrdup(text);
 		return NULL;
@@ -154,29 +109,6 @@ static void free_value(enum config_type type, struct config_value *value)
 		free(value->text);
 }
 
-/* line is 0 for a problem of the whole file. */
-PRINTF(3, 4)
-static void add_problem(const struct config_parser *p, int line, const char *format, ...)
-{
-	struct strv *problems = &p->config->problems;
-	AUTO(buf_free) struct buf raw = { 0 }, shown = { 0 };
-	char what[400] = "and there are more problems from here on";
-	va_list args;
-
-	if (problems->count > CONFIG_PROBLEMS_MAX)
-		return;
-	va_start(args, format);
-	if (problems->count < CONFIG_PROBLEMS_MAX)
-		vsnprintf(what, sizeof what, format, args);
-	va_end(args);
-	buf_puts(&raw, p->path);
-	if (line)
-		buf_printf(&raw, ":%d", line);
-	buf_printf(&raw, ": %s", what);
-	utf8_printable(&shown, buf_bytes(&raw));
-	strv_add(problems, buf_str(&shown));
-}
-
 static bool is_key(const struct config_key_info *key, const struct ini_line *line)
 {
 	AUTO(freep) char *dotted = xasprintf("%s.%s", key->section, key->name);
@@ -191,7 +123,7 @@ static void report_unknown_key(const struct config_parser *p, const struct ini_l
 
 	for (const struct config_key_info *key = keys; key < keys + COUNT(keys); key++) {
 		if (streq(line->name, key->name)) {
-			add_problem(p, line->number, "%s belongs under a line that says [%s]",
+			ADD_PROBLEM(p, line->number, "%s belongs under a line that says [%s]",
 			            key->name, key->section);
 			return;
 		}
@@ -201,10 +133,10 @@ static void report_unknown_key(const struct config_parser *p, const struct ini_l
 			buf_printf(&all, "%s[%s]", all.len ? ", " : "", key->section);
 	}
 	if (siblings.len)
-		add_problem(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
+		ADD_PROBLEM(p, line->number, "[%s] has no key \"%.60s\"; it has: %s", line->section,
 		            line->name, buf_str(&siblings));
 	else
-		add_problem(p, line->number,
+		ADD_PROBLEM(p, line->number,
 		            "there is no key \"%.60s\"%s%s%s; the sections are: %s", line->name,
 		            *line->section ? " under [" : "", line->section,
 		            *line->section ? "]" : "", buf_str(&all));
@@ -216,7 +148,7 @@ static void on_line(void *context, const struct ini_line *line)
 	size_t id = 0;
 
 	if (line->problem) {
-		add_problem(p, line->number, "\"%.60s\" %s", line->value, line->problem);
+		ADD_PROBLEM(p, line->number, "\"%.60s\" %s", line->value, line->problem);
 		return;
 	}
 	while (id < COUNT(keys) && !is_key(&keys[id], line))
@@ -233,12 +165,12 @@ static void on_line(void *context, const struct ini_line *line)
 	        id == CONFIG_NOTIFY_COMMAND && *line->value ? line->uncut_value : line->value;
 	const char *expected = parse_value(key->type, text, &value);
 	if (expected) {
-		add_problem(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s",
+		ADD_PROBLEM(p, line->number, "[%s] %s cannot be \"%.60s\"; it takes %s",
 		            key->section, key->name, line->value, expected);
 		return;
 	}
 	if (current->line)
-		add_problem(p, line->number, "[%s] %s overrides line %d; remove one of them",
+		ADD_PROBLEM(p, line->number, "[%s] %s overrides line %d; remove one of them",
 		            key->section, key->name, current->line);
 	free_value(key->type, current);
 	*current = value;
@@ -254,7 +186,7 @@ void config_parse(const char *path, struct bytes text, struct config *out)
 		parse_value(keys[id].type, keys[id].fallback, &out->values[id]);
 	out->unreadable = memchr(text.ptr, 0, text.len);
 	if (out->unreadable)
-		add_problem(&p, 0, "it is UTF-16, or not text at all; save it as UTF-8");
+		ADD_PROBLEM(&p, 0, INI_NOT_TEXT);
 	else
 		ini_lines_parse(text, on_line, &p);
 }
@@ -267,22 +199,16 @@ char *config_path(void)
 	                         : home_path("XDG_CONFIG_HOME", ".config", "kolu/config.ini");
 }
 
-/* Returns NULL, or why the file cannot be read. A pipe is refused, as it could wait for ever. */
+/* Returns NULL, or why the file cannot be read. */
 static const char *read_file(const char *path, struct buf *out)
 {
-	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	const char *chosen = getenv("KOLU_CONFIG");
-	struct stat st;
+	int rc = ini_file_read(path, out);
 
-	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+	if (rc == -ENOENT || rc == -ENOTDIR)
 		return chosen && *chosen ? "there is no such file, though KOLU_CONFIG names it"
 		                         : NULL;
-	if (fd < 0 || fstat(fd, &st) < 0)
-		return strerror(errno);
-	if (!S_ISREG(st.st_mode))
-		return streq(path, "/dev/null") ? NULL : "it is not a regular file";
-	int rc = fd_read_all(fd, CONFIG_FILE_MAX, out);
-	return rc == -EFBIG ? "it is larger than 256 KiB" : rc < 0 ? strerror(-rc) : NULL;
+	return rc < 0 && !streq(path, "/dev/null") ? ini_file_error(rc) : NULL;
 }
 
 void config_load(struct config *out)
@@ -294,7 +220,7 @@ void config_load(struct config *out)
 	config_parse(path, why ? bytes_of("") : buf_bytes(&text), out);
 	if (why) {
 		out->unreadable = true;
-		add_problem(&(struct config_parser){ path, out }, 0, "not read: %s", why);
+		ini_add_problem(&out->problems, path, 0, "not read: %s", why);
 	}
 }
 

@@ -5,9 +5,6 @@
 #pragma once
 #include "proto/keys/chord.h"
 #include "proto/lib/strv.h"
-#include "proto/verbs/agents.h"
-
-enum { CONFIG_FILE_MAX = 256 * KIB, CONFIG_PROBLEMS_MAX = 20 };
 
 enum config_type {
 	CONFIG_BOOLEAN,
@@ -29,7 +26,7 @@ enum config_type {
 	KEY(CONFIG_HISTORY_MAX_PER_TERMINAL, "history", "max_per_terminal", CONFIG_SIZE, "256M")   \
 	KEY(CONFIG_HISTORY_MAX_TOTAL, "history", "max_total", CONFIG_SIZE, "2G")                   \
 	KEY(CONFIG_TURNS_MAX_PER_TERMINAL, "turns", "max_per_terminal", CONFIG_SIZE, "64M")        \
-	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, AGENTS(AGENT_PROGRAM))        \
+	KEY(CONFIG_SHELL_AGENTS, "shell", "agents", CONFIG_PROGRAMS, "")                           \
 	KEY(CONFIG_ATTACH_KEY, "attach", "key", CONFIG_CHORD, "C-\\")                              \
 	KEY(CONFIG_RUN_KEY, "run", "key", CONFIG_CHORD, "none")                                    \
 	KEY(CONFIG_NOTIFY_WINDOW, "notify", "window", CONFIG_BOOLEAN, "yes")                       \

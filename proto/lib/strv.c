@@ -84,6 +84,20 @@ static char **env_find(const struct strv *env, const char *name, size_t len)
 	return NULL;
 }
 
+bool word_in(const char *word, const char *list)
+{
+	size_t len = strlen(word);
+
+	while (list && *list) {
+		size_t n = strcspn(list, " ");
+
+		if (n == len && !memcmp(list, word, n))
+			return true;
+		list += n + (list[n] == ' ');
+	}
+	return false;
+}
+
 char *env_name_dup(const char *assignment)
 {
 	return xstrndup(assignment, strcspn(assignment, "="));

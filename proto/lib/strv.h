@@ -24,6 +24,8 @@ void strv_sort(struct strv *v);
 /* A binary search. */
 bool strv_has_sorted(const struct strv *sorted, const char *text);
 bool strv_same(const struct strv *a, const struct strv *b);
+/* Whether word is in a space-separated list, which may be NULL. */
+bool word_in(const char *word, const char *list);
 
 /* For lists of NAME=VALUE. */
 char *env_name_dup(const char *assignment);

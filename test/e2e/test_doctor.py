@@ -30,7 +30,8 @@ def examine(kolu, check, **options):
 def test_a_fresh_home_has_no_problem_and_nothing_is_started(kolu):
     findings = kolu.json("doctor")["findings"]
     assert {finding["check"] for finding in findings} == {
-        "builds", "sockets", "units", "logs", "descriptors", "inotify", "git", "gh", "shell", "config"}
+        "builds", "sockets", "units", "logs", "descriptors", "inotify", "git", "gh", "shell", "config",
+        "agents"}
     assert not kolu.root.exists()
 
 

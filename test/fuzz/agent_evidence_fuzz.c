@@ -1,15 +1,13 @@
 /* Any text as status reports, as a command line, and as what an agent draws. */
-#include "padi/sensors/agents/adapter.h"
+#include "padi/base/definitions.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/agents/dialog_choices.h"
 #include "padi/sensors/agents/osc7501.h"
+#include "padi/sensors/agents/screen_rules.h"
 #include "proto/screen/row.h"
 #include "test/support/vt_rig.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-#define ADAPTER_ADDRESS(program, ...) &adapter_##program,
-static const struct adapter *const ADAPTERS[] = { AGENTS(ADAPTER_ADDRESS) };
 
 static void as_reports(struct bytes text)
 {
@@ -38,11 +36,11 @@ static void as_command(const char *line, const char *kind)
 	RIG_CHECK(twice.count <= once.count);
 }
 
-static void as_dialog(const struct viewport *view)
+static void as_dialog(const struct adapter *a, const struct viewport *view)
 {
 	struct dialog dialog;
 
-	RIG_CHECK(dialog_read(view, &dialog) == (dialog.count > 0));
+	RIG_CHECK(dialog_read(a, view, &dialog) == (dialog.count > 0));
 	RIG_CHECK(dialog.selected < dialog.count && row_text_valid(bytes_of(dialog.question)));
 	for (int i = 0; i < dialog.count; i++)
 		RIG_CHECK(row_text_valid(bytes_of(dialog.choices[i].label)));
@@ -59,12 +57,11 @@ static void as_screen(struct bytes output, const struct adapter *a)
 
 	rig_feed(rig, output);
 	RIG_CHECK(viewport_open(rig_image(rig), &view) == 0);
-	a->read_box(&view);
-	if (a->read_controls)
-		a->read_controls(&view, &report);
+	screen_rules_read_box(a, &view);
+	screen_rules_read_controls(a, &view, &report);
 	RIG_CHECK(row_text_valid(bytes_of(report.question)));
 	RIG_CHECK(row_text_valid(bytes_of(report.retry)));
-	as_dialog(&view);
+	as_dialog(a, &view);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -72,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!size)
 		return 0;
 	struct bytes text = { data + 1, size - 1 };
-	const char *kind = ADAPTERS[data[0] % COUNT(ADAPTERS)]->kind;
+	const char *kind = definitions_get()->items[data[0] % definitions_get()->count]->kind;
 	AUTO(freep) char *line = xstrndup((const char *)text.ptr, text.len);
 
 	as_reports(text);

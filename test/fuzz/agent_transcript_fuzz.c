@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "padi/sensors/agents/agent_files.h"
+#include "padi/sensors/agents/reader.h"
 #include "proto/lib/fd.h"
 #include "proto/screen/row.h"
 
@@ -79,9 +79,10 @@ static struct transcript_facts finish(struct agent_files *af)
 	return f;
 }
 
-static void begin(struct agent_files *af)
+static void begin(const struct adapter *a, struct agent_files *af)
 {
-	*af = (struct agent_files){ .inotify_fd = -1, .proc.directory = xstrdup("/") };
+	*af = (struct agent_files){ .inotify_fd = -1,
+		                    .proc = { .cli.adapter = a, .directory = xstrdup("/") } };
 	strv_add(&af->proc.env, "HOME=/dev/null");
 	transcript_select(&af->transcript, "id");
 }
@@ -91,12 +92,12 @@ static struct transcript_facts read_file(const struct adapter *a, struct bytes t
 	AUTO(closep) int fd = memfd_create("transcript", MFD_CLOEXEC);
 	struct agent_files af;
 
-	begin(&af);
+	begin(a, &af);
 	af.transcript.path = xasprintf("/proc/self/fd/%d", fd);
 	for (size_t len; text.len; text = bytes_skip(text, len)) {
 		len = MIN(piece, text.len);
 		check(fd_write_all(fd, (struct bytes){ text.ptr, len }) == 0);
-		a->read_files(&af);
+		reader_read_files(&af);
 	}
 	return finish(&af);
 }
@@ -128,17 +129,15 @@ static void read_database(struct bytes text)
 	sqlite3_finalize(insert);
 	sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
 	sqlite3_close(db);
-	begin(&af);
+	begin(adapter_of_kind("opencode"), &af);
 	env_set(&af.proc.env, "OPENCODE_DB", path);
-	adapter_opencode.read_files(&af);
+	reader_read_files(&af);
 	unlink(path);
 	finish(&af);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct adapter *const ADAPTERS[] = { &adapter_claude, &adapter_codex,
-		                                          &adapter_gemini };
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (!size)
@@ -148,7 +147,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_database(buf_bytes(&text));
 		return 0;
 	}
-	const struct adapter *a = ADAPTERS[data[0] % COUNT(ADAPTERS)];
+	const struct adapter *a = definitions_get()->items[data[0] % definitions_get()->count];
+
+	if (streq_ptr(a->reader, "opencode"))
+		return 0;
 	struct transcript_facts whole = read_file(a, buf_bytes(&text), text.len);
 	struct transcript_facts pieces = read_file(a, buf_bytes(&text), text.len / 3 + 1);
 	check(whole.in_turn == pieces.in_turn && whole.prompt_at == pieces.prompt_at &&

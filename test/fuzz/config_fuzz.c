@@ -1,6 +1,7 @@
 /* Any bytes as a config file. Nothing from it can steer a terminal or a shell, and saving it as
  * Windows does changes nothing. */
 #include "proto/config/config.h"
+#include "proto/config/ini_file.h"
 #include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -20,7 +21,7 @@ static void describe(struct bytes text, struct buf *out)
 	for (size_t i = 0; i < c.problems.count; i++) {
 		const char *problem = c.problems.items[i];
 
-		if (i > CONFIG_PROBLEMS_MAX || !utf8_valid(bytes_of(problem)) ||
+		if (i > INI_PROBLEMS_MAX || !utf8_valid(bytes_of(problem)) ||
 		    strpbrk(problem, "\033\r\n\a"))
 			abort();
 		buf_puts(out, problem);

@@ -1,7 +1,8 @@
 /* The agent sensors' plain functions: command lines, status reports, and the agents' controls. */
-#include "padi/sensors/agents/adapter.h"
+#include "padi/base/definitions.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/agents/osc7501.h"
+#include "padi/sensors/agents/screen_rules.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "proto/lib/clock.h"
 #include "test/support/vt_rig.h"
@@ -185,26 +186,28 @@ TEST(a_line_is_cut_between_characters)
 TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 {
 	static const struct {
-		const struct adapter *adapter;
-		const char *output;
+		const char *kind, *output;
 		enum agent_box box;
 	} CASES[] = {
-		{ &adapter_claude, "❯ \33[7mT\33[0;2mry this\33[1;3H", AGENT_BOX_EMPTY },
-		{ &adapter_claude, "❯ \33[7mT\33[0mry this\33[1;3H", AGENT_BOX_DRAFT },
-		{ &adapter_claude, "❯ \33[7mx\33[1;3H", AGENT_BOX_DRAFT },
-		{ &adapter_claude, "❯ 日本", AGENT_BOX_DRAFT },
-		{ &adapter_claude, "! ", AGENT_BOX_DRAFT },
-		{ &adapter_claude, "❯ earlier\r\n──\r\n ❯ 1. Yes\33[3;2H", AGENT_BOX_UNKNOWN },
-		{ &adapter_codex, "› earlier\r\n• reply\r\n› \33[2mAsk\33[3;3H", AGENT_BOX_EMPTY },
-		{ &adapter_codex, "› 1. Yes\r\n  2. No\33[?25l", AGENT_BOX_UNKNOWN },
-		{ &adapter_gemini, "│ >   Type your message or @path/to/file │\33[1;5H",
+		{ "claude-code", "❯ \33[7mT\33[0;2mry this\33[1;3H", AGENT_BOX_EMPTY },
+		{ "claude-code", "❯ \33[7mT\33[0mry this\33[1;3H", AGENT_BOX_DRAFT },
+		{ "claude-code", "❯ \33[7mx\33[1;3H", AGENT_BOX_DRAFT },
+		{ "claude-code", "❯ 日本", AGENT_BOX_DRAFT },
+		{ "claude-code", "! ", AGENT_BOX_DRAFT },
+		{ "claude-code", "❯ earlier\r\n──\r\n ❯ 1. Yes\33[3;2H", AGENT_BOX_UNKNOWN },
+		{ "codex", "› earlier\r\n• reply\r\n› \33[2mAsk\33[3;3H", AGENT_BOX_EMPTY },
+		{ "codex", "› 1. Yes\r\n  2. No\33[?25l", AGENT_BOX_UNKNOWN },
+		{ "gemini", "│ >   Type your message or @path/to/file │\33[1;5H", AGENT_BOX_EMPTY },
+		{ "gemini", " * yolo", AGENT_BOX_DRAFT },
+		{ "opencode",
+		  "┃\r\n┃                         sidebar\r\n┃\r\n┃  "
+		  "Build\r\n╹▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀\33[2;4H",
 		  AGENT_BOX_EMPTY },
-		{ &adapter_gemini, " * yolo", AGENT_BOX_DRAFT },
-		{ &adapter_opencode, "┃\r\n┃       sidebar\r\n┃\r\n┃  Build\r\n╹▀▀▀▀▀\33[2;4H",
-		  AGENT_BOX_EMPTY },
-		{ &adapter_opencode, "┃\r\n┃  x    sidebar\r\n┃\r\n┃  Build\r\n╹▀▀▀▀▀\33[2;4H",
+		{ "opencode",
+		  "┃\r\n┃  x                      sidebar\r\n┃\r\n┃  "
+		  "Build\r\n╹▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀\33[2;4H",
 		  AGENT_BOX_DRAFT },
-		{ &adapter_opencode, "", AGENT_BOX_UNKNOWN },
+		{ "opencode", "", AGENT_BOX_UNKNOWN },
 	};
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
@@ -213,7 +216,8 @@ TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 
 		rig_type(rig, CASES[i].output);
 		assert_int_equal(viewport_open(rig_image(rig), &view), 0);
-		if (CASES[i].adapter->read_box(&view) != CASES[i].box)
+		if (screen_rules_read_box(adapter_of_kind(CASES[i].kind), &view).box !=
+		    CASES[i].box)
 			fail_msg("case %zu:\n%s", i, rig_screen(rig));
 	}
 }

@@ -19,7 +19,7 @@ static void assert_reads(struct bytes text, const char *expected)
 	assert_string_equal(buf_str(&got), expected);
 }
 
-#define DEFAULTS "yes claude codex gemini opencode"
+#define DEFAULTS "yes"
 
 TEST(an_empty_file_gives_the_defaults)
 {
@@ -75,7 +75,7 @@ TEST(each_mistake_is_named_with_its_line_and_the_rest_is_read)
 	                 "agent = amp\n"
 	                 "[shell]\n"
 	                 "agents = amp $(reboot)\n"),
-	        "no claude codex gemini opencode\n"
+	        "no\n"
 	        "f:1: save belongs under a line that says [history]\n"
 	        "f:2: \"[history\" is neither a [section] nor a key = value\n"
 	        "f:4: [history] has no key \"safe\"; it has: save, max_per_terminal, max_total\n"

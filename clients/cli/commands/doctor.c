@@ -24,6 +24,7 @@ static int run(struct invocation *in, struct error *err)
 	check_tools(&f, states[DAEMON_PADI].pid);
 	check_shell(&f);
 	check_config(&f);
+	check_definitions(&f);
 	if (flag_value(in, "json"))
 		output_json_pack(&f.json);
 	else

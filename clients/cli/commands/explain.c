@@ -5,6 +5,14 @@
 #include "proto/lib/clock.h"
 #include "proto/lib/utf8.h"
 
+static void add_rule(value *from, const char *key, struct buf *out)
+{
+	if (!value_bytes(from, key).len)
+		return;
+	buf_puts(out, ", by the rule at ");
+	utf8_printable(out, value_bytes(from, key));
+}
+
 static void print_state(value *result)
 {
 	AUTO(buf_free) struct buf line = { 0 };
@@ -21,6 +29,7 @@ static void print_state(value *result)
 	}
 	buf_puts(&line, ": ");
 	utf8_printable(&line, value_bytes(result, "reason"));
+	add_rule(result, "rule", &line);
 	output_line(buf_bytes(&line));
 }
 
@@ -51,12 +60,20 @@ static void print(const struct invocation *in UNUSED, value *result)
 	for (size_t i = 0; i < value_count(evidence); i++) {
 		table_add(&table, value_bytes(value_at(evidence, i), "source"));
 		table_add(&table, value_bytes(value_at(evidence, i), "says"));
-		table_add(&table, value_bytes(value_at(evidence, i), "detail"));
+		AUTO(buf_free) struct buf detail = { 0 };
+
+		utf8_printable(&detail, value_bytes(value_at(evidence, i), "detail"));
+		add_rule(value_at(evidence, i), "rule", &detail);
+		table_add(&table, buf_bytes(&detail));
 	}
 	output_line(bytes_of(""));
 	table_print(&table);
 	buf_puts(&footer, "\ninput box: ");
 	utf8_printable(&footer, value_bytes(result, "box"));
+	add_rule(result, "boxRule", &footer);
+	if (value_bytes(result, "definition").len)
+		buf_puts(&footer, "\ndefinition: ");
+	utf8_printable(&footer, value_bytes(result, "definition"));
 	for (size_t i = 0; i < value_count(resume); i++) {
 		buf_puts(&footer, i ? " " : "\nresumed by: ");
 		utf8_printable(&footer, value_bytes(value_at(resume, i), NULL));

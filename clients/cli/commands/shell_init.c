@@ -3,6 +3,7 @@
 #include "clients/cli/setup/startup.h"
 #include "clients/common/output.h"
 #include "clients/remote/bundle/bundle.h"
+#include "proto/agents/catalog.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/login_env.h"
 
@@ -60,6 +61,18 @@ static void script_for_fish(const char *kolu, const char *agents, struct buf *ou
 	        kolu, kolu, agents);
 }
 
+/* A mistake in a definition is not reported here, as this runs at the start of every shell. */
+static void add_defined_programs(struct strv *names)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO(freep) char *folder = catalog_folder();
+
+	catalog_read(folder, NULL, &catalog);
+	for (size_t i = 0; i < catalog.count; i++)
+		strv_add_once(names, catalog.items[i]->program);
+	strv_sort(names);
+}
+
 static void add_wrappers(enum shell shell, struct buf *out)
 {
 	AUTO(freep) char *path = bundle_stable_path();
@@ -69,7 +82,10 @@ static void add_wrappers(enum shell shell, struct buf *out)
 	config_load(&config);
 	for (size_t i = 0; i < config.problems.count; i++)
 		output_complaint("%s", config.problems.items[i]);
-	const struct strv *names = &config.values[CONFIG_SHELL_AGENTS].words;
+	struct strv *names = &config.values[CONFIG_SHELL_AGENTS].words;
+
+	if (!config.values[CONFIG_SHELL_AGENTS].line)
+		add_defined_programs(names);
 	for (size_t i = 0; i < names->count; i++)
 		buf_printf(&agents, " '%s'", names->items[i]);
 	shell_quote(shell, path, &kolu);
@@ -127,9 +143,8 @@ COMMAND(shell_init, GROUP_DAEMONS, 60) = {
 	.summary = "Print the shell code that makes coding agents durable by default",
 	.details = "SHELL is bash, zsh or fish. Typing an agent's name then runs it under `kolu "
 	           "run`.\n"
-	           "The names are [shell] agents in the config file. `kolu setup` offers to add "
-	           "this to\n"
-	           "your start-up file.",
+	           "The names are those of `kolu agents`, or [shell] agents in the config file.\n"
+	           "`kolu setup` offers to add this to your start-up file.",
 	.example = "eval \"$(kolu shell-init bash)\"",
 	.flags = FLAGS({ "display", NULL,
 	                 "print instead the display variables of the latest attach", false }),

@@ -36,3 +36,4 @@ void check_inotify(struct findings *f);
 void check_tools(struct findings *f, pid_t padi);
 void check_shell(struct findings *f);
 void check_config(struct findings *f);
+void check_definitions(struct findings *f);

@@ -7,6 +7,7 @@
 
 #include "clients/cli/doctor/checks.h"
 #include "clients/cli/setup/startup.h"
+#include "proto/agents/catalog.h"
 #include "proto/config/config.h"
 #include "proto/endpoint/child.h"
 #include "proto/endpoint/systemd_units.h"
@@ -169,4 +170,18 @@ void check_config(struct findings *f)
 	else
 		FINDING_OK(f, "config", "there is no %s, so the defaults hold",
 		           path ? path : "file");
+}
+
+void check_definitions(struct findings *f)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO(freep) char *folder = catalog_folder();
+
+	catalog_read(folder, NULL, &catalog);
+	for (size_t i = 0; i < catalog.problems.count; i++)
+		finding(f, "agents", SEVERITY_PROBLEM,
+		        "mend the file; until then, all of it is ignored", "%s",
+		        catalog.problems.items[i]);
+	if (!catalog.problems.count)
+		FINDING_OK(f, "agents", "the %zu definitions have no mistake", catalog.count);
 }

@@ -1,13 +1,11 @@
 /* Print the verb table as a TypeScript module, which the page imports as "kolu:verbs". */
 #include <stdio.h>
 
-#include "proto/verbs/agents.h"
 #include "proto/verbs/shape.h"
 #include "proto/verbs/verbs.h"
 #include "proto/wire/message.h"
 
 #define PRINT_CONSTANT(name) printf("export const " #name " = %d;\n", name)
-#define QUOTE_AGENT(program, ...) "\"" #program "\", "
 
 static void print_shape(const struct shape *s)
 {
@@ -73,7 +71,6 @@ int main(void)
 	PRINT_CONSTANT(VERB_CHUNK_MAX);
 	PRINT_CONSTANT(VERB_UPLOAD_MAX);
 	PRINT_CONSTANT(VERB_VIEW_WINDOW);
-	printf("export const AGENTS = [%s];\n", AGENTS(QUOTE_AGENT));
 	for (const struct named_shape *named = named_shapes; named->name; named++) {
 		printf("export type %s = ", named->name);
 		print_notation(named->shape);

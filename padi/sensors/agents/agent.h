@@ -4,18 +4,19 @@
  *
  *   1. agent_process    finds the agent among the foreground processes, by their command lines.
  *   2. screen_evidence  reads what it has written to the terminal: its OSC 7501 reports (osc7501),
- *                       its title, and the dialogs and input box that it draws (viewport).
- *   3. transcript_watch reads its files on a thread (agent_files, jsonl, foreign_db) into a
+ *                       its title, and the dialogs and input box that it draws (screen_rules).
+ *   3. transcript_watch reads its files on a thread (reader, conversation, transcript_rules) into a
  *                       transcript. If the files name no process, transcript_pairing chooses among
  *                       the conversations by comparing them with the screen (text_match).
  *   4. state_decision   picks one state from 2 and 3.
  *   5. agent_instance   debounces that state, and publishes it as a struct agent. While the agent
  *                       is blocked, dialog_tracker adds its dialog.
  *
- * Each known agent has an adapter (adapter.h): claude.c, codex.c, gemini.c and opencode.c.
+ * Each known agent has a definition (proto/agents/), whose rules steps 1 to 3 apply.
  * A program that has no adapter is an agent too if it sends OSC 7501 reports; it skips step 3. */
 #pragma once
 #include "padi/sensors/agents/transcript_turn.h"
+#include "proto/agents/definition.h"
 #include "proto/lib/process.h"
 #include "proto/verbs/agent_phase.h"
 
@@ -33,6 +34,7 @@ enum agent_box { AGENT_BOX_UNKNOWN, AGENT_BOX_EMPTY, AGENT_BOX_DRAFT };
 
 /* Any of the strings but kind and source may be NULL. */
 struct agent {
+	const struct adapter *adapter; /* NULL for a program that only sends reports */
 	char *kind;
 	enum agent_state state;
 	const char *source; /* which evidence gave the state */
@@ -74,6 +76,11 @@ static inline enum phase agent_phase(const struct agent *a)
 	       : a->state == AGENT_AWAITING_USER ? PHASE_AWAITING
 	       : a->state == AGENT_WAITING       ? PHASE_WAITING
 	                                         : PHASE_WORKING;
+}
+
+static inline bool agent_has_known_box(const struct agent *a)
+{
+	return a && a->adapter && a->adapter->box.count;
 }
 
 static inline bool agent_state_is_working(enum agent_state state)

@@ -70,11 +70,11 @@ static bool is_version_of(const struct adapter *a, const char *word)
 
 static bool is_program_of(const struct adapter *a, const char *word, bool interpreted)
 {
-	const char *package = interpreted ? strstr(word, a->package) : NULL;
+	const char *package = interpreted && a->package ? strstr(word, a->package) : NULL;
 	char name[NAME_SIZE];
 
 	program_name(word, name);
-	if (streq(name, a->program) || is_version_of(a, word))
+	if (streq(name, a->program) || word_in(name, a->aliases) || is_version_of(a, word))
 		return true;
 	/* The package's name must end there, because other packages have it as a prefix. */
 	if (!package || !strchr("/@", package[strlen(a->package)]))
@@ -200,14 +200,15 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 
 struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept)
 {
+	const struct catalog *all = definitions_get();
 	struct cli_parse p = { 0 };
 
 	if (!argv->count)
 		return p.cli;
 	p.cli.program_at = agent_command_program_at(argv);
-	for (size_t i = 0; adapters[i] && !p.cli.adapter; i++)
-		if (is_program_of(adapters[i], argv->items[p.cli.program_at], p.cli.program_at))
-			p.cli.adapter = adapters[i];
+	for (size_t i = 0; i < all->count && !p.cli.adapter; i++)
+		if (is_program_of(all->items[i], argv->items[p.cli.program_at], p.cli.program_at))
+			p.cli.adapter = all->items[i];
 	if (p.cli.adapter)
 		parse_arguments(argv->items + p.cli.program_at + 1, &p);
 	if (kept)
@@ -243,22 +244,37 @@ bool agent_command_matches(const char *line)
 	return false;
 }
 
-/* Claude Code saves a fork only at its first prompt. Until then, to resume is to fork again. */
-static void repeat_fork(const struct strv *argv, struct strv *out)
+/* An agent may save a fork only at its first prompt. Until then, to resume is to fork again. */
+static void repeat_fork(const struct cli_syntax *s, char *const *words, struct strv *out)
 {
-	if (!strv_has(argv, "--fork-session"))
-		return;
-	for (char *const *word = argv->items; *word; word++) {
-		bool is_named = word_in(*word, "-r --resume") && word[1] && *word[1] != '-';
+	char *const *fork = words;
 
-		if (is_named || word_in(*word, "-c --continue") ||
-		    starts_with(*word, "--resume=")) {
-			strv_add(out, *word);
-			if (is_named)
-				strv_add(out, word[1]);
-			strv_add(out, "--fork-session");
-			return;
-		}
+	while (*fork && !word_in(*fork, s->fork))
+		fork++;
+	for (; *fork && *words; words++) {
+		AUTO(freep) char *flag = xstrndup(*words, strcspn(*words, "="));
+		size_t values = streq(flag, *words) ? count_values(s, flag, words + 1) : 0;
+
+		if (!word_in(flag, s->fork_sources) ||
+		    (takes_value(s, flag) && !values && streq(flag, *words)))
+			continue;
+		for (size_t i = 0; i <= values; i++)
+			strv_add(out, words[i]);
+		strv_add(out, *fork);
+		return;
+	}
+}
+
+void agent_command_select(const struct adapter *adapter, const char *session_id, struct strv *out)
+{
+	AUTO(freep) char *words = xstrdup(adapter->syntax.resume);
+
+	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+		const char *mark = strstr(word, "{id}");
+
+		strv_take(out, mark ? xasprintf("%.*s%s%s", (int)(mark - word), word, session_id,
+		                                mark + strlen("{id}"))
+		                    : xstrdup(word));
 	}
 }
 
@@ -272,12 +288,10 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
 		return false;
 	for (size_t i = 0; i <= cli.program_at; i++)
 		strv_add(out, argv->items[i]);
-	if (session_id) {
-		strv_add(out, cli.adapter->syntax.resume);
-		strv_add(out, session_id);
-	} else if (cli.adapter == &adapter_claude) {
-		repeat_fork(argv, out);
-	}
+	if (session_id)
+		agent_command_select(cli.adapter, session_id, out);
+	else
+		repeat_fork(&cli.adapter->syntax, argv->items, out);
 	strv_add_all(out, flags.items);
 	return true;
 }

@@ -1,7 +1,7 @@
 /* agent_command.h: parse and rewrite the command that starts an agent. */
 #pragma once
-#include "padi/sensors/agents/adapter.h"
-#include "proto/lib/strv.h"
+#include "padi/base/definitions.h"
+#include "padi/sensors/agents/state_report.h"
 
 /* A parsed command line. */
 struct agent_invocation {
@@ -32,6 +32,8 @@ bool agent_command_matches(const char *line);
  * Returns false if there is no such command, as for a one-shot or an unknown kind. */
 bool agent_command_resume(const char *kind, const struct strv *argv, const char *session_id,
                           struct strv *out);
+/* Append the words that name a conversation, such as `--resume ID`; none if there is no way to. */
+void agent_command_select(const struct adapter *adapter, const char *session_id, struct strv *out);
 /* The directory that a flag such as -C names, if argv ran in `from`, or NULL. The caller frees. */
 char *agent_command_directory(const struct strv *argv, const char *from);
 /* Rewrite argv, which was run in the directory `from`, to be run in `to`. Its relative paths become

@@ -31,22 +31,34 @@ void agent_files_watch(struct agent_files *af, const char *path)
 		set->incomplete = true;
 }
 
-char *agent_files_folder(const struct agent_files *af, const char *variable, const char *under_home)
+/* A sandbox may mount another folder at a path. */
+static char *reachable_path(const struct agent_process *proc, const char *path)
 {
-	const struct agent_process *proc = &af->proc;
-	const char *named = env_get(&proc->env, variable), *home = env_get(&proc->env, "HOME");
-	AUTO(freep) char *path = NULL, *root = xasprintf("/proc/%d/root", proc->inner.pid);
-
-	if (named && *named)
-		path = *named == '/' ? xstrdup(named) : xasprintf("%s/%s", proc->directory, named);
-	else
-		path = xasprintf("%s%s%s", home ? home : "", *under_home ? "/" : "", under_home);
-	/* A sandbox may mount another folder at that path. */
+	AUTO(freep) char *root = xasprintf("/proc/%d/root", proc->inner.pid);
 	AUTO(freep) char *inside = xasprintf("%s%s", root, path);
 	bool is_same = process_shares_mounts(proc->inner.pid) || access(root, X_OK) < 0 ||
 	               executable_is_same(path, inside);
 
 	return xstrdup(is_same ? path : inside);
+}
+
+char *agent_files_home(const struct agent_files *af)
+{
+	AUTO(freep)
+	char *home = agent_path_home(af->proc.cli.adapter, &af->proc.env, af->proc.directory);
+
+	return reachable_path(&af->proc, home);
+}
+
+struct agent_path agent_files_path(const struct agent_files *af, const char *alternatives)
+{
+	AUTO(freep)
+	char *home = agent_path_home(af->proc.cli.adapter, &af->proc.env, af->proc.directory);
+	struct agent_path path = agent_path_choose(alternatives, &af->proc.env, home);
+	AUTO(freep) char *folder = path.folder;
+
+	path.folder = folder ? reachable_path(&af->proc, folder) : NULL;
+	return path;
 }
 
 const char *agent_files_named_reason(const struct agent_files *af)
@@ -68,6 +80,32 @@ struct strv agent_files_glob(const char *folder, const char *pattern)
 		strv_add_all(&paths, found.gl_pathv);
 	globfree(&found);
 	return paths;
+}
+
+struct dated_path {
+	char *path;
+	int64_t mtime;
+};
+
+static int by_newest(const void *left, const void *right)
+{
+	const struct dated_path *a = left, *b = right;
+
+	return a->mtime != b->mtime ? (a->mtime < b->mtime ? 1 : -1) : strcmp(b->path, a->path);
+}
+
+void agent_files_sort_newest_first(struct strv *paths)
+{
+	if (paths->count < 2)
+		return;
+	AUTO(freep) struct dated_path *dated = xcalloc(paths->count, sizeof *dated);
+
+	for (size_t i = 0; i < paths->count; i++)
+		dated[i] =
+		        (struct dated_path){ paths->items[i], agent_files_mtime(paths->items[i]) };
+	qsort(dated, paths->count, sizeof *dated, by_newest);
+	for (size_t i = 0; i < paths->count; i++)
+		paths->items[i] = dated[i].path;
 }
 
 void agent_files_chdir(struct agent_files *af, const char *path)

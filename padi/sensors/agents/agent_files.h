@@ -1,6 +1,7 @@
-/* agent_files.h: the context in which an adapter reads one agent's files, and helpers for that. It
+/* agent_files.h: the context in which one agent's files are read, and helpers for that. It
  * lasts as long as the agent, and belongs to one thread at a time. Every call blocks. */
 #pragma once
+#include "padi/sensors/agents/agent_path.h"
 #include "padi/sensors/agents/agent_process.h"
 #include "padi/sensors/agents/transcript.h"
 
@@ -25,6 +26,7 @@ struct pairing_input {
 	char title[LINE_SIZE];
 	bool was_titled;   /* the title has shown the current conversation's name */
 	struct buf screen; /* the screen's text; empty unless there is something to decide */
+	bool shows_new;    /* a rule says that the screen is that of an empty conversation */
 	struct turn_start turn;
 	struct switch_window window;
 	bool contested;    /* another agent here began an unmatched turn at the same time */
@@ -32,7 +34,7 @@ struct pairing_input {
 	struct strv taken; /* the ids of other terminals' conversations */
 };
 
-enum { WATCH_SET_MAX = 4 };
+enum { WATCH_SET_MAX = 6 };
 
 struct watch_set {
 	int descriptors[WATCH_SET_MAX]; /* inotify's */
@@ -55,13 +57,15 @@ struct agent_files {
 
 /* Ask for another read when the file changes or is created. Call this before reading the file. */
 void agent_files_watch(struct agent_files *af, const char *path);
-/* The folder that the agent's variable names, else the one under its home. The caller frees. */
-char *agent_files_folder(const struct agent_files *af, const char *variable,
-                         const char *under_home);
+/* The definition's `home`, as padi can reach it. The caller frees. */
+char *agent_files_home(const struct agent_files *af);
+/* One of the definition's paths, likewise. alternatives may be NULL. */
+struct agent_path agent_files_path(const struct agent_files *af, const char *alternatives);
 /* The reason to give for the conversation that proc.cli names. */
 const char *agent_files_named_reason(const struct agent_files *af);
 /* The paths under a folder that match a glob pattern, sorted. The caller frees. */
 struct strv agent_files_glob(const char *folder, const char *pattern);
+void agent_files_sort_newest_first(struct strv *paths);
 /* Set af->directory to a path as the agent sees it. Does nothing if the path is NULL, or is not the
  * same directory for padi, as may happen in a sandbox. */
 void agent_files_chdir(struct agent_files *af, const char *path);

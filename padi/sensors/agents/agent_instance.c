@@ -62,6 +62,7 @@ static struct pairing_input get_pairing_input(void *context)
 	const struct agent_instance *inst = context, *other;
 	struct pairing_input out = {
 		.was_titled = *inst->titled_id && streq(inst->titled_id, inst->files->facts.id),
+		.shows_new = inst->evidence.controls.is_new,
 		.turn = inst->turn,
 		.window = get_switch_window(inst),
 		.no_turn_yet = inst->saw_start && !inst->evidence.turn_offset &&
@@ -71,7 +72,8 @@ static struct pairing_input get_pairing_input(void *context)
 	TEXT_SET_LINE(out.title, inst->evidence.title);
 	buf_add(&out.screen, buf_bytes(&inst->screen_text).ptr, inst->screen_text.len);
 	TAILQ_FOREACH(other, &instances, entry) {
-		if (other == inst || other->adapter != inst->adapter)
+		if (other == inst || !other->adapter ||
+		    !streq(other->adapter->kind, inst->adapter->kind))
 			continue;
 		if (*other->files->facts.id)
 			strv_add(&out.taken, other->files->facts.id);
@@ -110,7 +112,8 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 		.found_ms = clock_now_ms(),
 		.saw_start = saw_start,
 		.evidence.adapter = proc->cli.adapter,
-		.agent = { .process = proc->outer,
+		.agent = { .adapter = proc->cli.adapter,
+		           .process = proc->outer,
 		           .started_at = proc->started_at,
 		           .argv = strv_copy(&proc->argv) },
 		.timer = { .fn = schedule, .context = context },
@@ -261,7 +264,7 @@ static void update_screen_text(struct agent_instance *inst, const struct store *
 	if (hash != hash_bytes(buf_bytes(&inst->screen_text)))
 		inst->screen_changed_at = inst->last_output_at;
 	inst->action.at_box = may_switch(inst) && !agent_state_is_working(inst->decision.state) &&
-	                      screen_evidence_box(inst->adapter, store) != AGENT_BOX_UNKNOWN;
+	                      screen_evidence_box(inst->adapter, store).box != AGENT_BOX_UNKNOWN;
 	transcript_watch_schedule(inst->watch);
 }
 
@@ -275,14 +278,14 @@ static void publish_facts(struct agent_instance *inst)
 	const struct transcript_facts *f = &inst->files->facts;
 	const struct osc7501_status *status = &inst->evidence.status;
 	struct agent *a = &inst->agent;
+	const struct adapter *named =
+	        inst->adapter ? inst->adapter : definitions_find_app(status->app);
 
-	set_or_null(&a->kind, inst->adapter  ? inst->adapter->kind
-	                      : *status->app ? status->app
-	                                     : "program");
+	set_or_null(&a->kind, named ? named->kind : *status->app ? status->app : "program");
 	set_or_null(&a->model, f->model);
 	set_or_null(&a->summary, inst->adapter ? f->name : status->summary);
 	set_or_null(&a->session_id, f->id);
-	a->resumable = f->prompted && !f->is_unresumable;
+	a->resumable = f->prompted && !f->is_unresumable && inst->adapter->syntax.resume;
 	a->is_new = f->is_new;
 	a->background = MAX(MAX(status->report.background, f->report.background),
 	                    inst->evidence.controls.background);

@@ -56,7 +56,7 @@ void agent_instance_describe(const struct agent_instance *inst, struct pack *out
 	add_count(out, "totalTokens", inst->total_tokens);
 	pack_int(out, "background", a->background);
 	add_count(out, "startedAt", inst->started_at);
-	if (streq(a->kind, adapter_claude.kind))
+	if (streq(a->kind, "claude-code"))
 		add_workflow(&inst->files->facts.workflow, out);
 	pack_str(out, "source", a->source);
 	if (a->question)
@@ -72,8 +72,12 @@ static void add_evidence(struct pack *out, const char *source, const struct stat
 {
 	if (report && *report->question)
 		buf_printf(text, "; asks \"%s\"", report->question);
+	if (report && report->is_slow)
+		buf_puts(text, "; a rule took too long, and was given up");
 	pack_map(out, NULL);
 	pack_str(out, "source", source);
+	if (report && report->rule)
+		pack_str(out, "rule", report->rule);
 	pack_str(out, "says", report && report->state ? agent_state_name(report->state) : NULL);
 	pack_text(out, "detail", buf_bytes(text));
 	pack_end(out);
@@ -97,6 +101,10 @@ static void describe_files(const struct transcript_snapshot *result, struct buf 
 	           : f->in_tool ? "a tool call is open"
 	           : f->in_turn ? "a turn is open"
 	                        : "its last turn is over");
+	if (f->slow_rule)
+		buf_printf(text, "; it is read no further, as %s took too long", f->slow_rule);
+	else if (f->last_rule)
+		buf_printf(text, "; its latest row matched %s", f->last_rule);
 	if (result->path)
 		buf_printf(text, "; %s", result->path);
 }
@@ -111,6 +119,10 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 	         inst->debounce_start_ms ? "a change is being held, in case it is a flicker"
 	                                 : inst->decision.reason);
 	pack_int(out, "since", inst->agent.since);
+	if (inst->decision.rule && !inst->debounce_start_ms)
+		pack_str(out, "rule", inst->decision.rule);
+	if (a)
+		pack_str(out, "definition", a->file ? a->file : "built in");
 	pack_list(out, "evidence");
 	buf_printf(&text, "pid %d in the foreground:", inst->agent.process.pid);
 	for (size_t i = 0; i < inst->agent.argv.count; i++)
@@ -124,18 +136,21 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 	else
 		buf_puts(&text, "no report by this process");
 	add_evidence(out, "status", &e->status.report, &text);
-	if (a && a->read_title) {
+	if (a && a->title.count) {
 		buf_puts(&text, *e->title ? e->title : "none set by this process");
 		add_evidence(out, "title", &e->title_report, &text);
 	}
-	if (a) {
+	if (a && (a->transcript.path || a->pid_file.path)) {
 		describe_files(inst->files, &text);
 		add_evidence(out, "files", &inst->files->facts.report, &text);
 	}
-	if (a && a->read_controls) {
+	if (a && a->screen.count) {
 		buf_puts(&text, e->controls.state == AGENT_AWAITING_USER ? "a live dialog"
 		                : *e->controls.retry                     ? e->controls.retry
-		                                                         : "no sign of its own");
+		                : e->controls.state                      ? "a rule matches"
+		                : !e->has_keyboard
+		                        ? "not read until the agent has enabled bracketed paste"
+		                        : "no rule matches");
 		add_evidence(out, "screen", &e->controls, &text);
 	}
 	pack_end(out);

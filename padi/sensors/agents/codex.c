@@ -1,4 +1,4 @@
-/* The adapter for Codex, which reports its state by OSC 7501. Its rollout files are written by a
+/* What codex.ini cannot say: which of Codex's rollout files is a terminal's. They are written by a
  * daemon that all its terminals share, unless it runs with --no-daemon.
  *
  * Codex calls a conversation a thread, and its file a rollout. A thread's first rollout is
@@ -6,102 +6,31 @@
  * rollout-TIME-THREAD_ROLLOUT.jsonl, and the newest is the one in use. After a rewind or a fork the
  * new file does not repeat the history, but names the rollout that has it. An unused rollout is
  * compressed, and has the suffix ".zst", until its thread is resumed. */
-#include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/agents/dialog.h"
+#include "padi/sensors/agents/reader.h"
 #include "padi/sensors/agents/transcript_pairing.h"
+#include "padi/sensors/agents/transcript_rules.h"
 #include "proto/lib/id.h"
 
 #define INDEX "session_index.jsonl"
 
-enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16, STATUS_ROWS = 6 };
+enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
 
-static void read_item(struct transcript *t, const json_t *item, int64_t at)
+/* Until a task's UserMessage has come, which older versions do not write, its prompt is taken to be
+ * the latest message with the role of the user. */
+static bool read_row(struct transcript *t, const json_t *row, int64_t at UNUSED)
 {
-	const char *type = json_get_text(item, "type");
-	AUTO(freep) char *text = transcript_content_text(json_get(item, "content"));
+	if (!t->awaits_prompt || !t->facts.in_turn || !json_get_is(row, "type", "response_item") ||
+	    !json_get_is(row, "payload.role", "user"))
+		return false;
+	AUTO(freep) char *text = json_query_text(json_get(row, "payload.content"));
 
-	if (word_in(type, "function_call custom_tool_call")) {
-		AUTO(json_decrefp)
-		json_t *input = jsonl_parse(bytes_of(json_get_text(item, "arguments")));
-
-		transcript_tool_call(t, at, json_get_text(item, "name"), input);
-	} else if (word_in(type, "function_call_output custom_tool_call_output")) {
-		if (t->facts.in_turn)
-			transcript_tool_result(t, at);
-	} else if (json_get_is(item, "role", "assistant")) {
-		transcript_reply(t, at, text);
-	} else if (json_get_is(item, "role", "user") && t->facts.in_turn && !t->has_prompt_event &&
-	           *text != '<') {
+	if (*text != '<')
 		text_set(&t->turns.at[0].prompt, text);
-	}
-}
-
-/* Unlike a message with the role of the user, this is never Codex's own. A second one in a task was
- * typed during it, and takes it over. */
-static void read_prompt_event(struct transcript *t, const char *text, int64_t at)
-{
-	if (t->has_prompt_event && t->facts.in_turn)
-		transcript_prompt(t, at, NULL);
-	text_set(&t->turns.at[0].prompt, text);
-	t->has_prompt_event = true;
-}
-
-/* The count is written again when only the rate limits have changed. */
-static void read_tokens(struct transcript *t, const json_t *info)
-{
-	AUTO(freep)
-	char *total = xasprintf("%" PRId64, json_get_count(info, "total_token_usage.total_tokens"));
-
-	t->facts.tokens = json_get_count(info, "last_token_usage.input_tokens");
-	if (!streq(total, t->last_total))
-		transcript_usage(t, "",
-		                 t->facts.tokens +
-		                         json_get_count(info, "last_token_usage.output_tokens"));
-	TEXT_SET_LINE(t->last_total, total);
-}
-
-static void read_event(struct transcript *t, const json_t *event, int64_t at)
-{
-	const char *type = json_get_text(event, "type");
-
-	if (streq(type, "task_started")) {
-		transcript_prompt(t, at, NULL);
-	} else if (streq(type, "item_completed") &&
-	           json_get_is(event, "item.type", "UserMessage")) {
-		AUTO(freep) char *text = transcript_content_text(json_get(event, "item.content"));
-
-		read_prompt_event(t, text, at);
-	} else if (streq(type, "turn_aborted")) {
-		transcript_end(t, at, OUTCOME_INTERRUPTED);
-	} else if (streq(type, "task_complete")) {
-		transcript_reply(t, at, json_get_text(event, "last_agent_message"));
-		if (*json_get_text(event, "error.message"))
-			transcript_fail(t, at, json_get_text(event, "error.message"), 0);
-		transcript_end(t, at, OUTCOME_DONE);
-	} else if (*json_get_text(event, "thread_settings.cwd")) {
-		text_set(&t->directory, json_get_text(event, "thread_settings.cwd"));
-	} else if (streq(type, "token_count") && json_get(event, "info.last_token_usage")) {
-		read_tokens(t, json_get(event, "info"));
-	}
-}
-
-static void read_row(struct transcript *t, const json_t *row)
-{
-	const char *type = json_get_text(row, "type");
-	const json_t *payload = json_get(row, "payload");
-
-	if (streq(type, "response_item"))
-		read_item(t, payload, json_get_time(row, "timestamp"));
-	else if (streq(type, "event_msg"))
-		read_event(t, payload, json_get_time(row, "timestamp"));
-	else if (streq(type, "turn_context"))
-		TEXT_SET_LINE(t->facts.model, json_get_text(payload, "model"));
-	if (word_in(type, "session_meta turn_context") && *json_get_text(payload, "cwd"))
-		text_set(&t->directory, json_get_text(payload, "cwd"));
+	return true;
 }
 
 /* Select the thread that a rollout belongs to. Returns false if path is not a rollout's. */
@@ -126,13 +55,9 @@ static struct strv list_rollouts(const char *home, const char *id)
 	return !id || id_valid(bytes_of(id)) ? agent_files_glob(home, pattern) : (struct strv){ 0 };
 }
 
-static void read_ancestor_row(void *transcript, const json_t *row)
-{
-	read_row(transcript, row);
-}
-
 /* Fill the empty *out from the nearest ancestor of the rollout that has a prompt. */
-static void read_ancestors(const char *home, const char *rollout, struct transcript *out)
+static void read_ancestors(const struct adapter *adapter, const char *home, const char *rollout,
+                           struct transcript *out)
 {
 	AUTO(freep) char *path = xstrdup(rollout);
 
@@ -147,9 +72,9 @@ static void read_ancestors(const char *home, const char *rollout, struct transcr
 			found = agent_files_glob(home, pattern);
 		text_set(&path, found.count ? found.items[0] : NULL);
 		if (path)
-			jsonl_read_until(
-			        path, json_get_count(first, "payload.history_base.end_byte_offset"),
-			        read_ancestor_row, out);
+			transcript_rules_read_until(
+			        adapter, path,
+			        json_get_count(first, "payload.history_base.end_byte_offset"), out);
 	}
 }
 
@@ -162,16 +87,16 @@ static void read_name(void *facts, const json_t *row)
 }
 
 /* Read what is new in a thread's rollout, and its name from the index. */
-static void follow(struct transcript *t, const char *home)
+static void follow(const struct agent_files *af, struct transcript *t, const char *home)
 {
 	AUTO(freep) char *index = xasprintf("%s/" INDEX, home);
 	AUTO(transcript_free) struct transcript before = { 0 };
 
-	transcript_follow(t, read_row);
+	transcript_rules_follow(af->proc.cli.adapter, t);
 	jsonl_follow(&t->side_position, index, read_name, &t->facts);
 	if (t->facts.prompted)
 		return;
-	read_ancestors(home, t->path, &before);
+	read_ancestors(af->proc.cli.adapter, home, t->path, &before);
 	if (before.facts.prompt_at) {
 		const char *words = transcript_turn_last_words(before.turns.at);
 
@@ -261,7 +186,7 @@ static void offer(struct thread_search *s, const char *path)
 	if (json_get(first, "payload.source.subagent") ||
 	    json_is_true(json_get(first, "payload.attached_thread")))
 		return;
-	follow(&t, s->home);
+	follow(s->pairing.files, &t, s->home);
 	t.opened_at = opened_at;
 	TEXT_SET_LINE(t.parent, json_get_text(first, "payload.forked_from_id"));
 	transcript_pairing_offer(&s->pairing, &t);
@@ -312,7 +237,7 @@ static void pair(struct agent_files *af, const char *home)
 	for (size_t i = 0; i < s.threads.count; i++)
 		if (streq(s.threads.items[i], t->facts.id) &&
 		    text_set(&t->path, s.rollouts.items[i]))
-			follow(t, home);
+			follow(af, t, home);
 	t->opened_at = locked_at(home, t->facts.id);
 	if (s.is_writer && s.rollouts.count == 1 && !*t->facts.id && !af->left_prompt_at &&
 	    select_rollout(t, s.rollouts.items[0])) {
@@ -329,7 +254,7 @@ static void pair(struct agent_files *af, const char *home)
 
 static void read_files(struct agent_files *af)
 {
-	AUTO(freep) char *home = agent_files_folder(af, "CODEX_HOME", ".codex");
+	AUTO(freep) char *home = agent_files_home(af);
 	AUTO(freep) char *index = xasprintf("%s/" INDEX, home);
 	const char *named_id = af->proc.cli.conversation;
 	struct transcript *t = &af->transcript;
@@ -342,81 +267,17 @@ static void read_files(struct agent_files *af)
 				af->reason = agent_files_named_reason(af);
 	}
 	if (t->path)
-		follow(t, home);
+		follow(af, t, home);
 	pair(af, home);
 	if (!t->path)
 		return;
 	agent_files_watch(af, t->path);
 	agent_files_watch(af, index);
-	follow(t, home);
+	follow(af, t, home);
 	/* After `codex resume ID -C DIR`, the rollout has the old directory until it is written. */
 	if (af->flag_directory && streq(t->facts.id, named_id) &&
 	    !agent_files_is_recent(af, t->path))
 		text_set(&t->directory, af->flag_directory);
 }
 
-/* The selected line of a menu has the same mark as the box, but no cursor. */
-static enum agent_box find_box(const struct viewport *v)
-{
-	return v->cursor_visible ? viewport_box(v, "! ", "› ", NULL) : AGENT_BOX_UNKNOWN;
-}
-
-/* Codex sends no report for its own menus, such as those of /new and /model, nor for its questions
- * before it resumes a thread. A retry takes the place of the status above the input box. */
-static void read_controls(const struct viewport *v, struct state_report *out)
-{
-	int last = viewport_last_row(v);
-	struct dialog menu;
-
-	out->background = viewport_footer_count(v, " background terminal");
-	for (int y = v->cursor_y; y >= v->cursor_y - STATUS_ROWS && !*out->retry; y--)
-		if (viewport_has_at(v, y, 2, "Reconnecting...") &&
-		    viewport_row_has(v, y, "esc to interrupt"))
-			viewport_copy_retry(v, y, 2, out->retry);
-	if (v->cursor_visible || !viewport_row_has(v, last, "enter ") ||
-	    !viewport_row_has(v, last, " · esc"))
-		return;
-	if (dialog_read(v, &menu) || viewport_row_has(v, last, "enter continue"))
-		out->state = AGENT_AWAITING_USER;
-	for (int y = 0; out->state && !menu.count && y < last; y++)
-		if (viewport_copy_row(v, y, 0, out->question))
-			break;
-}
-
-static void read_conversation(struct transcript *t, int64_t started_at UNUSED)
-{
-	transcript_follow(t, read_row);
-}
-
-const struct adapter adapter_codex = {
-	.kind = "codex",
-	.program = "codex",
-	.package = "@openai/codex",
-	.settings = "CODEX_HOME",
-	.syntax = {
-		.switches = "--all --approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox "
-		            "--dangerously-bypass-hook-trust --full-auto --include-non-interactive "
-		            "--last --no-alt-screen --no-daemon --oss --search --strict-config "
-		            "--worktree --yolo",
-		.valued = "--add-dir -a --ask-for-approval -C --cd -c --config --disable --enable --env "
-		          "--local-provider -m --model -p --profile --remote --remote-auth-token-env "
-		          "-s --sandbox",
-		.listed = "-i --image",
-		.dropped = "--all -i --image --include-non-interactive --last --worktree",
-		.selectors = "resume",
-		.one_shots = "e exec review",
-		.utilities = "agents app-server apply archive cloud completion debug delete doctor "
-		          "exec-server features help login logout mcp mcp-server migrate-nfs-db "
-		          "migrate-rollouts plugin queue remote-control sandbox unarchive update",
-		.resume = "resume",
-		.directory = "-C --cd",
-		.paths = "--add-dir",
-	},
-	.read_files = read_files,
-	.read_conversation = read_conversation,
-	.read_box = find_box,
-	.text_key = "Tab",
-	.needs_pairing = true,
-	.has_daemon = true,
-	.read_controls = read_controls,
-};
+const struct reader reader_codex = { .read_files = read_files, .read_row = read_row };

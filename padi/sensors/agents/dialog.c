@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "padi/sensors/agents/dialog_choices.h"
+#include "padi/sensors/agents/dialog_rules.h"
 #include "padi/sensors/agents/transcript_text_match.h"
 #include "proto/lib/hash.h"
 #include "proto/lib/utf8.h"
@@ -37,7 +39,7 @@ static bool is_box_drawing(uint32_t code)
 
 static bool is_rule(const struct region *r, int y)
 {
-	uint32_t code = viewport_code(r->v, y, 0);
+	uint32_t code = viewport_code(r->v, y, viewport_code(r->v, y, 0) == ' ');
 
 	return r->frame_x < 0 && (code == U'─' || code == U'▔');
 }
@@ -54,9 +56,9 @@ static int indent(const struct region *r, int y)
 	return MIN(viewport_skip(r->v, y, r->left), r->right);
 }
 
-static struct region find_region(const struct viewport *v)
+static struct region find_region(const struct viewport *v, int bottom)
 {
-	struct region r = { v, -1, 0, v->cols, viewport_last_row(v) };
+	struct region r = { v, -1, 0, v->cols, bottom };
 	int x = viewport_skip(v, r.bottom, 0);
 	uint32_t corner = viewport_code(v, r.bottom, x);
 
@@ -302,7 +304,8 @@ static int read_review(const struct region *r, struct dialog *out)
 		if (viewport_row_has(r->v, y, "Enter to submit ·") ||
 		    (viewport_row_has(r->v, y, "enter submit") &&
 		     !viewport_row_has(r->v, y, "select"))) {
-			out->choices[out->count++] = (struct dialog_choice){ 1, "Submit", "Enter" };
+			out->choices[out->count++] =
+			        (struct dialog_choice){ 1, "Submit", .key = "Enter" };
 			return y;
 		}
 	return -1;
@@ -314,15 +317,28 @@ static void add_next_page(struct dialog *d)
 {
 	if (skip_checkbox(d->choices[0].label) != d->choices[0].label &&
 	    d->count < DIALOG_CHOICES_MAX)
-		d->choices[d->count++] = (struct dialog_choice){ 0, "Next", "Right" };
+		d->choices[d->count++] = (struct dialog_choice){ 0, "Next", .key = "Right" };
 }
 
-bool dialog_read(const struct viewport *v, struct dialog *out)
+static bool read_by_rules(const struct adapter *adapter, const struct viewport *v,
+                          struct dialog *out)
+{
+	int first_choice = dialog_rules_read_choices(adapter, v, out);
+
+	if (first_choice < 0)
+		return false;
+	const struct region r = find_region(v, first_choice);
+
+	read_text(&r, first_choice, out);
+	return true;
+}
+
+static bool read_by_layout(const struct viewport *v, struct dialog *out)
 {
 	static int (*const READERS[])(const struct region *,
 	                              struct dialog *) = { read_buttons, read_numbered, read_column,
 		                                           read_review };
-	const struct region r = find_region(v);
+	const struct region r = find_region(v, viewport_last_row(v));
 
 	for (size_t i = 0; i < COUNT(READERS); i++) {
 		*out = (struct dialog){ .selected = -1 };
@@ -330,12 +346,22 @@ bool dialog_read(const struct viewport *v, struct dialog *out)
 
 		if (first_choice >= 0) {
 			read_text(&r, first_choice, out);
-			add_next_page(out);
 			return true;
 		}
 	}
-	*out = (struct dialog){ .selected = -1 };
 	return false;
+}
+
+bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out)
+{
+	*out = (struct dialog){ .selected = -1 };
+	if (!read_by_rules(adapter, v, out) && !read_by_layout(v, out)) {
+		*out = (struct dialog){ .selected = -1 };
+		return false;
+	}
+	add_next_page(out);
+	dialog_choices_apply_rules(adapter, out);
+	return true;
 }
 
 void dialog_describe(const struct dialog *d, struct pack *out)

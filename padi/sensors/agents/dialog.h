@@ -1,7 +1,8 @@
 /* dialog.h: read the question and the choices of a dialog off an agent's screen.
  *
- * The agents draw a dialog at the bottom, in place of the input box, in one of three layouts. This
- * does not tell whether there is a dialog: call it when other evidence says so. */
+ * The agents draw a dialog at the bottom, in place of the input box, in one of three layouts, or
+ * in one that a `choice` rule of its definition describes. This does not tell whether there is a
+ * dialog: call it when other evidence says so. */
 #pragma once
 #include "padi/sensors/agents/viewport.h"
 #include "proto/wire/pack.h"
@@ -25,12 +26,18 @@ struct dialog {
 		int number; /* as shown; if none is, counted from 1 */
 		char label[LINE_SIZE];
 		const char *key; /* if it is no row of the list, the key that takes it; else NULL */
+		enum choice_meaning {
+			CHOICE_OTHER,
+			CHOICE_YES,
+			CHOICE_NO,
+			CHOICE_TEXT
+		} meaning; /* by a rule */
 	} choices[DIALOG_CHOICES_MAX];
 	int count;    /* 0 if no choices could be read */
 	int selected; /* an index; -1 if that cannot be told */
 };
 
 /* Fills *out in either case. Returns whether it has found choices. */
-bool dialog_read(const struct viewport *v, struct dialog *out);
+bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out);
 /* Add `dialog` to the open map. */
 void dialog_describe(const struct dialog *d, struct pack *out);

@@ -3,6 +3,24 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "padi/sensors/agents/screen_rules.h"
+
+void dialog_choices_apply_rules(const struct adapter *adapter, struct dialog *d)
+{
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+
+	for (size_t r = 0; r < adapter->dialog.count; r++) {
+		const struct pattern_rule *rule = &adapter->dialog.items[r];
+
+		for (int i = 0; rule->meaning != RULE_CHOICE && i < d->count; i++)
+			if (!d->choices[i].meaning &&
+			    regex_matches(rule->regex, d->choices[i].label, &budget))
+				d->choices[i].meaning = rule->meaning == RULE_YES  ? CHOICE_YES
+				                        : rule->meaning == RULE_NO ? CHOICE_NO
+				                                                   : CHOICE_TEXT;
+	}
+}
+
 static bool starts_with_any(const char *label, const char *const *words)
 {
 	for (; *words; words++)
@@ -20,38 +38,51 @@ static bool has_any(const char *label, const char *const *phrases)
 	return false;
 }
 
-int dialog_find_yes(const struct dialog *d)
+static bool means_yes(const char *label)
 {
 	const char *const *lasting =
 	        WORDS("always", "again", "session", "auto", " all", "bypass", "future", "permanent",
 	              "remember", "parent", "until", "project", "allow for", ", and", "switch",
 	              "trust", "I accept");
 
+	return starts_with_any(label, WORDS("Yes", "Allow", "Approve")) &&
+	       (!has_any(label, lasting) || starts_with_any(label, WORDS("Yes, allow once")));
+}
+
+static bool means_no(const char *label)
+{
+	return starts_with_any(label, WORDS("No", "Reject", "Deny", "Cancel")) &&
+	       !has_any(label, WORDS("always", "again", "future"));
+}
+
+/* A choice that a rule has given that meaning comes before one whose words have it. */
+static int find(const struct dialog *d, enum choice_meaning meaning,
+                bool (*says)(const char *label))
+{
 	for (int i = 0; i < d->count; i++)
-		if (starts_with_any(d->choices[i].label, WORDS("Yes", "Allow")) &&
-		    (!has_any(d->choices[i].label, lasting) ||
-		     starts_with_any(d->choices[i].label, WORDS("Yes, allow once"))))
+		if (d->choices[i].meaning == meaning)
+			return i;
+	for (int i = 0; i < d->count; i++)
+		if (!d->choices[i].meaning && says(d->choices[i].label))
 			return i;
 	return -1;
 }
 
+int dialog_find_yes(const struct dialog *d)
+{
+	return find(d, CHOICE_YES, means_yes);
+}
+
 int dialog_find_no(const struct dialog *d)
 {
-	for (int i = 0; i < d->count; i++)
-		if (starts_with_any(d->choices[i].label, WORDS("No", "Reject", "Deny", "Cancel")) &&
-		    !has_any(d->choices[i].label, WORDS("always", "again", "future")))
-			return i;
-	return -1;
+	return find(d, CHOICE_NO, means_no);
 }
 
 int dialog_find_text(const struct dialog *d)
 {
 	/* The agent's own choice follows the model's, which may have the same words. */
 	for (int i = d->count; i-- > 0;)
-		if (starts_with_any(d->choices[i].label,
-		                    WORDS("Type something", "Type your own answer",
-		                          "Enter a custom value", "None of the above",
-		                          "Tell Claude what to change")))
+		if (d->choices[i].meaning == CHOICE_TEXT)
 			return i;
 	return -1;
 }

@@ -1,10 +1,11 @@
-/* The adapter for OpenCode, which does not report its state. All its instances share one database,
- * which records each turn. Only the screen shows that a tool is waiting for permission. */
+/* What opencode.ini cannot say: the SQLite database that all instances of OpenCode share, and that
+ * records each turn. */
 #include "padi/base/text.h"
 #include "padi/sensors/agents/foreign_db.h"
+#include "padi/sensors/agents/reader.h"
 #include "padi/sensors/agents/transcript_pairing.h"
 
-enum { READ_TRIES = 4, CONTROL_ROWS = 4, RECENT_MESSAGES = 8, SPINNER_COLS = 10 };
+enum { READ_TRIES = 4, RECENT_MESSAGES = 8 };
 
 /* Under another version's schema these cannot be prepared, and yield no rows. */
 static const char SESSION[] = "SELECT title, directory, * FROM session WHERE id = ?1";
@@ -198,10 +199,6 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 		    read_session(db, id, af->proc.started_at, &t))
 			transcript_pairing_offer(&p, &t);
 	}
-	/* This is the home screen. A new session has no row until its first prompt. */
-	if (streq(af->input.title, "OpenCode") &&
-	    text_match_screen(&p.screen, "Ask anything", TEXT_MATCH_MIN))
-		transcript_pairing_offer_new(&p, af->input.window.acted_at);
 	if (!foreign_db_is_consistent(source))
 		return false;
 	transcript_pairing_decide(&p);
@@ -213,7 +210,7 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 static bool has_left(const struct transcript_facts *f, const struct pairing_input *in)
 {
 	return in->was_titled && *f->name && !f->in_turn && !text_match_title(f->name, in->title) &&
-	       (streq(in->title, "OpenCode") || starts_with(in->title, "OC |"));
+	       (in->shows_new || streq(in->title, "OpenCode") || starts_with(in->title, "OC |"));
 }
 
 /* Returns false if OpenCode changed the database during the read. */
@@ -252,11 +249,12 @@ static bool read_database(const char *path, struct agent_files *af)
 
 static void read_files(struct agent_files *af)
 {
-	AUTO(freep) char *data = agent_files_folder(af, "XDG_DATA_HOME", ".local/share");
-	const char *named = env_get(&af->proc.env, "OPENCODE_DB");
-	const char *name = named && *named ? named : "opencode.db";
-	AUTO(freep)
-	char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/opencode/%s", data, name);
+	AUTO(agent_path_free)
+	struct agent_path database = agent_files_path(af, af->proc.cli.adapter->transcript.path);
+
+	if (!database.folder)
+		return;
+	AUTO(freep) char *path = agent_path_fill(&database, (struct agent_path_values){ 0 });
 	AUTO(freep) char *log = xasprintf("%s-wal", path);
 
 	agent_files_watch(af, log);
@@ -281,97 +279,5 @@ static void read_conversation(struct transcript *t, int64_t started_at)
 	}
 }
 
-/* The rows beside the lowest vertical bar. It is the input box if the bar ends in "╹". */
-struct panel {
-	int x, top, bottom;
-	bool is_box;
-};
-
-static bool find_panel(const struct viewport *v, struct panel *out)
-{
-	for (int y = v->rows - 1; y >= 0; y--) {
-		int x = viewport_skip(v, y, 0);
-		uint32_t code = viewport_code(v, y, x);
-
-		if (code != U'┃' && code != U'╹')
-			continue;
-		*out = (struct panel){ x, y, y, code == U'╹' };
-		while (viewport_code(v, out->top - 1, x) == U'┃')
-			out->top--;
-		return true;
-	}
-	return false;
-}
-
-static enum agent_box find_box(const struct viewport *v)
-{
-	struct panel p;
-
-	/* While a menu is open, the cursor is in the menu. */
-	if (!find_panel(v, &p) || !p.is_box || v->cursor_y < p.top || v->cursor_y > p.bottom)
-		return AGENT_BOX_UNKNOWN;
-	int start = p.x + 3, end = p.x + 1;
-	while (viewport_code(v, p.bottom, end) == U'▀')
-		end++;
-	if (v->cursor_x > start || v->cursor_y > p.top + 1 ||
-	    viewport_has_at(v, p.bottom - 1, start, "Shell"))
-		return AGENT_BOX_DRAFT;
-	return viewport_has_text(v, v->cursor_y, start, end) &&
-	                       !viewport_has_at(v, v->cursor_y, start, "Ask anything")
-	               ? AGENT_BOX_DRAFT
-	               : AGENT_BOX_EMPTY;
-}
-
-/* A dialog replaces the input box, and its last rows list its keys. */
-static void read_controls(const struct viewport *v, struct state_report *out)
-{
-	static const char *const KEYS[] = { "Allow once", "⇆ select", "↑↓ select", "enter confirm",
-		                            "esc dismiss" };
-	struct panel p;
-
-	if (!find_panel(v, &p))
-		return;
-	if (p.is_box) {
-		out->implies_turn = viewport_row_has(v, p.bottom + 1, "esc interrupt") ||
-		                    viewport_row_has(v, p.bottom + 1, "esc again to");
-		if (viewport_row_has(v, p.bottom + 1, "[retrying"))
-			viewport_copy_retry(v, p.bottom + 1, p.x + SPINNER_COLS, out->retry);
-		out->implies_turn |= *out->retry != 0;
-		out->state = out->implies_turn ? AGENT_THINKING : AGENT_WAITING;
-		return;
-	}
-	for (int y = MAX(p.top, p.bottom - CONTROL_ROWS); y <= p.bottom; y++)
-		for (size_t i = 0; i < COUNT(KEYS); i++)
-			if (viewport_row_has(v, y, KEYS[i]))
-				*out = (struct state_report){ .state = AGENT_AWAITING_USER,
-					                      .implies_turn = true };
-	for (int y = p.top; out->implies_turn && y < p.bottom; y++)
-		if (viewport_copy_row(v, y, p.x + 1, out->question))
-			break;
-}
-
-const struct adapter adapter_opencode = {
-	.kind = "opencode",
-	.program = "opencode",
-	.package = "opencode-ai",
-	.settings = "XDG_DATA_HOME XDG_CONFIG_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_DB",
-	.syntax = {
-		.switches = "--auto -c --continue --fork --mdns --mini --no-replay --print-logs --pure",
-		.valued = "--agent --hostname --log-level --mdns-domain -m --model --port --prompt "
-		          "--replay-limit -s --session",
-		.listed = "--cors",
-		.dropped = "-c --continue --fork --prompt -s --session",
-		.selectors = "-s --session",
-		.one_shots = "run",
-		.utilities = "acp agent attach auth completion db debug export github import mcp models "
-		          "plug plugin pr providers serve session stats uninstall upgrade web",
-		.resume = "--session",
-	},
-	.read_files = read_files,
-	.read_conversation = read_conversation,
-	.read_box = find_box,
-	.interrupt_presses = 2,
-	.needs_pairing = true,
-	.read_controls = read_controls,
-	.needs_polling = true,
-};
+const struct reader reader_opencode = { .read_files = read_files,
+	                                .read_conversation = read_conversation };

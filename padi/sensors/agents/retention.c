@@ -14,7 +14,7 @@
 enum { RECENT_MS = 60 * 60 * 1000, BACKDATE_S = 60 };
 
 struct retention_rule {
-	const struct adapter *adapter;
+	const char *reader;
 	bool (*find)(const struct retention_query *query, struct retention_files *out);
 	int (*renew)(int transcript);
 };
@@ -26,16 +26,12 @@ void retention_files_free(struct retention_files *files)
 	strv_free(&files->paths);
 }
 
-static struct strv glob_in_home(const struct retention_query *query, const char *variable,
-                                const char *under_home, const char *pattern)
+static struct strv glob_in_home(const struct retention_query *query, const char *pattern)
 {
-	const char *named = env_get(query->env, variable), *home = env_get(query->env, "HOME");
 	AUTO(freep)
-	char *folder = !named || !*named ? xasprintf("%s/%s", home ? home : "", under_home)
-	               : *named == '/'   ? xstrdup(named)
-	                                 : xasprintf("%s/%s", query->directory, named);
+	char *home = agent_path_home(adapter_of_kind(query->kind), query->env, query->directory);
 
-	return agent_files_glob(folder, pattern);
+	return agent_files_glob(home, pattern);
 }
 
 /* Several files may have one id, as when Gemini CLI resumes; the largest is the conversation.
@@ -71,7 +67,7 @@ static bool find_claude(const struct retention_query *query, struct retention_fi
 {
 	AUTO(freep) char *pattern = xasprintf("projects/*/%s.jsonl", query->session_id);
 	AUTO(strv_free)
-	struct strv paths = glob_in_home(query, "CLAUDE_CONFIG_DIR", ".claude", pattern);
+	struct strv paths = glob_in_home(query, pattern);
 
 	if (!choose_transcript(&paths, 1, out))
 		return false;
@@ -88,8 +84,8 @@ static int renew_claude(int transcript)
 static bool find_gemini(const struct retention_query *query, struct retention_files *out)
 {
 	const char *id = query->session_id;
-	AUTO(freep) char *pattern = xasprintf(".gemini/tmp/*/chats/session-*-%.8s.jsonl", id);
-	AUTO(strv_free) struct strv named = glob_in_home(query, "GEMINI_CLI_HOME", "", pattern);
+	AUTO(freep) char *pattern = xasprintf("tmp/*/chats/session-*-%.8s.jsonl", id);
+	AUTO(strv_free) struct strv named = glob_in_home(query, pattern);
 	AUTO(strv_free) struct strv paths = { 0 };
 
 	for (size_t i = 0; i < named.count; i++) {
@@ -140,12 +136,13 @@ static int renew_gemini(int transcript)
 static const struct retention_rule *rule_of(const char *kind)
 {
 	static const struct retention_rule RULES[] = {
-		{ &adapter_claude, find_claude, renew_claude },
-		{ &adapter_gemini, find_gemini, renew_gemini },
+		{ "claude-code", find_claude, renew_claude },
+		{ "gemini", find_gemini, renew_gemini },
 	};
+	const struct adapter *adapter = kind ? adapter_of_kind(kind) : NULL;
 
-	for (size_t i = 0; i < COUNT(RULES); i++)
-		if (streq_ptr(kind, RULES[i].adapter->kind))
+	for (size_t i = 0; adapter && i < COUNT(RULES); i++)
+		if (streq_ptr(adapter->reader, RULES[i].reader))
 			return &RULES[i];
 	return NULL;
 }

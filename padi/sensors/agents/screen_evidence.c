@@ -1,9 +1,12 @@
 #include "padi/sensors/agents/screen_evidence.h"
 
+#include "proto/lib/clock.h"
+#include "proto/lib/rate.h"
 #include "proto/store/reader.h"
 
 /* How much raw output is searched. The ring keeps this much for an idle terminal. */
 enum { SEARCHED_BYTES = 256 * KIB };
+enum { REST_MIN_MS = 500, REST_MAX_MS = 30000 };
 
 void output_start_copy(struct output_start *to, const struct output_start *from)
 {
@@ -35,24 +38,44 @@ void output_start_set(struct output_start *start, uint64_t offset, struct bytes 
 	}
 }
 
+/* A tool that the agent runs may report too. */
+static bool is_own_report(const struct screen_evidence *e, const struct osc7501_status *status)
+{
+	return !e->adapter || !*status->app || word_in(status->app, e->adapter->app) ||
+	       streq(status->app, e->adapter->kind);
+}
+
+static bool is_resting(const struct screen_evidence *e)
+{
+	return e->rest_until_ms && clock_now_ms() < e->rest_until_ms;
+}
+
+static void rest_if_slow(struct screen_evidence *e, const struct state_report *report)
+{
+	if (!report->is_slow)
+		return;
+	e->rest_ms = backoff_next_ms(e->rest_ms, REST_MIN_MS, REST_MAX_MS);
+	e->rest_until_ms = clock_now_ms() + e->rest_ms;
+}
+
 /* sequence is the text of an OSC, without its introducer and terminator. */
-static bool sequence_implies_turn(const struct screen_evidence *e, const char *sequence)
+static bool sequence_implies_turn(struct screen_evidence *e, const char *sequence)
 {
 	struct osc7501_status status = { 0 };
 
 	if (starts_with(sequence, "7501;"))
 		osc7501_parse(bytes_of(sequence + strlen("7501;")), bytes_of(""), &status);
-	else if (e->adapter && e->adapter->read_title &&
+	else if (e->adapter && !is_resting(e) &&
 	         (starts_with(sequence, "0;") || starts_with(sequence, "2;")))
-		e->adapter->read_title(sequence + 2, &status.report);
-	return status.report.implies_turn &&
-	       (!e->adapter || !*status.app || streq(status.app, e->adapter->kind));
+		screen_rules_read_title(e->adapter, sequence + 2, &status.report);
+	rest_if_slow(e, &status.report);
+	return status.report.implies_turn && is_own_report(e, &status);
 }
 
 /* The screen keeps only the latest title and reports, and a whole turn may pass between two polls,
  * so the raw output in (from, to] is searched. Returns the end of the last sequence that implies a
  * turn, or 0. */
-static uint64_t find_turn(const struct screen_evidence *e, const struct store *store, uint64_t from,
+static uint64_t find_turn(struct screen_evidence *e, const struct store *store, uint64_t from,
                           uint64_t to)
 {
 	AUTO(buf_free) struct buf output = { 0 };
@@ -82,8 +105,7 @@ static void read_status(struct screen_evidence *e, struct bytes image,
 	if (head->metadata[SCREEN_STATUS].offset > e->start.offset)
 		osc7501_parse(screen_metadata_text(image, head, SCREEN_STATUS),
 		              buf_bytes(&e->start.stale), &status);
-	/* A tool that the agent runs may report too. */
-	if (!e->adapter || !*status.app || streq(status.app, e->adapter->kind))
+	if (is_own_report(e, &status))
 		e->status = status;
 }
 
@@ -94,9 +116,11 @@ static bool read_title(struct screen_evidence *e, struct bytes image,
 
 	if (head->metadata[SCREEN_TITLE].offset > e->start.offset)
 		text_set_line(title, sizeof title, screen_metadata_text(image, head, SCREEN_TITLE));
-	e->title_report = (struct state_report){ 0 };
-	if (e->adapter && e->adapter->read_title)
-		e->adapter->read_title(title, &e->title_report);
+	if (e->adapter && !(e->title_report.is_slow && is_resting(e))) {
+		e->title_report = (struct state_report){ 0 };
+		screen_rules_read_title(e->adapter, title, &e->title_report);
+		rest_if_slow(e, &e->title_report);
+	}
 	bool changed = !streq(title, e->title);
 	TEXT_SET_LINE(e->title, title);
 	return changed;
@@ -107,20 +131,25 @@ static void read_controls(struct screen_evidence *e, const struct store *store, 
                           const struct screen_head *head)
 {
 	AUTO(viewport_free) struct viewport view = { 0 };
-	bool takes_pastes = head->modes & SCREEN_BRACKETED_PASTE;
+	const struct adapter *a = e->adapter;
+	bool needs_pastes = !a || a->awaits_paste_mode;
+	bool is_drawing = !needs_pastes || head->modes & SCREEN_BRACKETED_PASTE;
 
-	if (!e->has_keyboard && takes_pastes)
-		e->has_keyboard = output_has(store, e->start.offset, bytes_of("2004h"));
-	e->controls = (struct state_report){ 0 };
-	if (!e->adapter || !e->adapter->read_controls)
+	if (!e->has_keyboard && is_drawing)
+		e->has_keyboard = needs_pastes
+		                          ? output_has(store, e->start.offset, bytes_of("2004h"))
+		                          : e->offset > e->start.offset;
+	if (!a || (e->controls.is_slow && is_resting(e)))
 		return;
-	if (e->has_keyboard && takes_pastes && viewport_open(image, &view) == 0)
-		e->adapter->read_controls(&view, &e->controls);
-	/* An agent that sends OSC 7501 reports sends the first only once it has started. */
-	bool sends_reports = !e->adapter->read_title && !e->adapter->needs_polling;
-	bool has_drawn = e->has_keyboard && (*e->title || e->controls.state || e->turn_offset);
+	e->controls = (struct state_report){ 0 };
+	if (a->screen.count && e->has_keyboard && is_drawing && viewport_open(image, &view) == 0)
+		screen_rules_read_controls(a, &view, &e->controls);
+	rest_if_slow(e, &e->controls);
+	bool has_drawn = e->has_keyboard &&
+	                 (*e->title || e->controls.state || e->turn_offset || !a->needs_polling);
 
-	e->starting = (e->controls.is_loading && !e->turn_offset) || (!sends_reports && !has_drawn);
+	/* An agent that sends OSC 7501 reports sends the first only once it has started. */
+	e->starting = (e->controls.is_loading && !e->turn_offset) || (!a->app && !has_drawn);
 }
 
 int screen_evidence_view(const struct store *store, struct viewport *out)
@@ -131,12 +160,13 @@ int screen_evidence_view(const struct store *store, struct viewport *out)
 	return rc < 0 ? rc : viewport_open(buf_bytes(&copy.image), out);
 }
 
-enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store)
+struct box_report screen_evidence_box(const struct adapter *adapter, const struct store *store)
 {
 	AUTO(viewport_free) struct viewport view = { 0 };
 
-	return screen_evidence_view(store, &view) < 0 ? AGENT_BOX_UNKNOWN
-	                                              : adapter->read_box(&view);
+	return screen_evidence_view(store, &view) < 0
+	               ? (struct box_report){ .box = AGENT_BOX_UNKNOWN }
+	               : screen_rules_read_box(adapter, &view);
 }
 
 static const struct state_report *main_report(const struct screen_evidence *e)
@@ -168,10 +198,10 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	uint64_t generation = store->generation;
-	bool needs_cells = e->adapter && e->adapter->read_controls;
+	bool needs_cells = e->adapter && e->adapter->screen.count;
 	struct screen_head head;
 
-	if (e->offset && generation == e->generation)
+	if (e->offset && generation == e->generation && (!e->rest_until_ms || is_resting(e)))
 		return 0;
 	int rc = needs_cells ? store_read(store, 0, &copy)
 	                     : store_read_metadata(store, &copy, &head);
@@ -181,6 +211,7 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 	enum agent_state before = main_report(e)->state;
 
 	e->generation = generation;
+	e->rest_until_ms = is_resting(e) ? e->rest_until_ms : 0;
 	e->offset = copy.offset;
 	read_status(e, image, &head);
 	bool retitled = read_title(e, image, &head);

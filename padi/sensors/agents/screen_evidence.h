@@ -1,7 +1,7 @@
 /* screen_evidence.h: what one agent's output says of its state: reports, title and controls. */
 #pragma once
-#include "padi/sensors/agents/adapter.h"
 #include "padi/sensors/agents/osc7501.h"
+#include "padi/sensors/agents/screen_rules.h"
 #include "proto/store/layout.h"
 
 /* Where a program's own output starts. Earlier titles and reports were left by other programs. */
@@ -23,8 +23,11 @@ struct screen_evidence {
 	struct osc7501_status status;
 	char title[LINE_SIZE];
 	struct state_report title_report, controls;
-	bool has_keyboard; /* the agent has enabled bracketed paste */
+	bool has_keyboard; /* the agent has begun to read it */
 	bool starting;     /* its title or files may say that it is ready before it is */
+
+	int64_t rest_until_ms,
+	        rest_ms; /* after a rule has been too slow, none is tried for a while */
 
 	uint64_t generation, offset; /* of the screen that was last read */
 	uint64_t signal_offset;      /* of the latest report, title or control that gave a state */
@@ -40,4 +43,4 @@ enum {
 unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *store);
 /* Both read the screen as it is now. The first returns 0 or a negative errno. */
 int screen_evidence_view(const struct store *store, struct viewport *out);
-enum agent_box screen_evidence_box(const struct adapter *adapter, const struct store *store);
+struct box_report screen_evidence_box(const struct adapter *adapter, const struct store *store);

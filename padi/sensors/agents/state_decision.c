@@ -8,6 +8,7 @@ static bool use_report(const struct state_report *report, const char *source, co
 	out->state = report->state;
 	out->source = source;
 	out->reason = reason;
+	out->rule = report->rule;
 	TEXT_SET_LINE(out->question, report->question);
 	return true;
 }
@@ -27,9 +28,7 @@ static void choose_source(const struct screen_evidence *e, const struct transcri
 	else if (files->in_dialog)
 		use_report(&files->report, "files", "its files say that a dialog is open", out);
 	else if (!is_reported && !use_report(&files->report, "files", "its files say so", out))
-		use_report(&e->controls, "screen",
-		           "its conversation is not known, and the keys under its input box say so",
-		           out);
+		use_report(&e->controls, "screen", "its screen says so", out);
 }
 
 /* A report has a command as one line, while the files have its line breaks. */
@@ -52,6 +51,11 @@ void state_decision_make(const struct screen_evidence *e, const struct transcrip
 	if (out->state == AGENT_WAITING && (e->starting || files->loading))
 		*out = (struct state_decision){ .source = "none",
 			                        .reason = "it is still starting" };
+	/* A rule that was given up might have said something else. */
+	if (out->state == AGENT_WAITING && !e->status.report.state &&
+	    (e->title_report.is_slow || e->controls.is_slow))
+		*out = (struct state_decision){ .source = "none",
+			                        .reason = "one of its rules is too slow" };
 	if (out->state == AGENT_THINKING && files->in_tool)
 		out->state = AGENT_TOOL_USE;
 	if (out->state == AGENT_THINKING && files->in_background)

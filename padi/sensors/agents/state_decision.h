@@ -13,6 +13,7 @@ struct state_decision {
 	enum agent_state state;
 	const char *source; /* "status", "title", "files", "screen" or "none" */
 	const char *reason;
+	const char *rule; /* the name of the definition's rule that has decided, or NULL */
 	char question[QUESTION_SIZE];
 };
 

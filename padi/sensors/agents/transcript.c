@@ -41,28 +41,13 @@ bool transcript_select_file(struct transcript *t, const char *id, const char *pa
 	return true;
 }
 
-struct row_callback {
-	struct transcript *transcript;
-	transcript_row *read_row;
-};
-
-static void on_row(void *context, const json_t *row)
+void transcript_restart(struct transcript *t)
 {
-	const struct row_callback *f = context;
-	struct transcript *t = f->transcript, empty = { .path = t->path };
+	struct transcript empty = { .path = t->path };
 
-	if (row) {
-		f->read_row(t, row);
-		return;
-	}
 	TEXT_SET_LINE(empty.facts.id, t->facts.id);
 	t->path = NULL;
 	transcript_move(t, &empty);
-}
-
-void transcript_follow(struct transcript *t, transcript_row *read_row)
-{
-	jsonl_follow(&t->position, t->path, on_row, &(struct row_callback){ t, read_row });
 }
 
 static void note_event(struct transcript *t, int64_t at, bool in_turn)
@@ -90,8 +75,7 @@ void transcript_prompt(struct transcript *t, int64_t at, const char *text)
 	note_event(t, at, true);
 	t->facts.prompt_at = at;
 	t->facts.tool_calls = 0;
-	t->has_prompt_event = false;
-	*t->last_request.id = 0;
+	t->awaits_prompt = false;
 	t->turns.at[0].prompt = xstrdup(text);
 }
 
@@ -121,7 +105,8 @@ static void count_tasks(struct transcript *t, const json_t *list)
 /* The agents name their tools differently, but use the same few names for the arguments. */
 void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input)
 {
-	static const char *const TARGETS[] = { "command", "cmd", "file_path", "filePath", "url" };
+	static const char *const TARGETS[] = { "command",  "cmd",  "file_path",
+		                               "filePath", "path", "url" };
 	const char *question =
 	        json_get_text(json_array_get(json_get(input, "questions"), 0), "question");
 	const char *target = "";
@@ -178,19 +163,4 @@ void transcript_fail(struct transcript *t, int64_t at, const char *error, int64_
 	                   strcasestr(error, "usage limit") || strstr(error, "Too Many Requests") ||
 	                   strstr(error, "RESOURCE_EXHAUSTED");
 	transcript_end(t, at, OUTCOME_FAILED);
-}
-
-char *transcript_content_text(const json_t *content)
-{
-	struct buf out = { 0 };
-
-	buf_puts(&out, json_get_text(content, ""));
-	for (size_t i = 0; i < json_array_size(content); i++) {
-		const json_t *part = json_array_get(content, i);
-		const char *text = json_get_text(part, "text");
-
-		if (*text && !json_is_true(json_get(part, "thought")))
-			buf_printf(&out, "%s%s", out.len ? "\n" : "", text);
-	}
-	return buf_str(&out);
 }

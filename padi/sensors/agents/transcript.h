@@ -1,8 +1,8 @@
 /* transcript.h: what is known of one conversation from an agent's files.
  *
- * Each adapter turns its own rows into the events below. A prompt opens a turn; a tool call opens a
- * tool, and any other event closes it; transcript_end or the next prompt closes the turn. Times are
- * in epoch ms. */
+ * transcript_rules.h turns an agent's rows into the events below. A prompt opens a turn; a tool
+ * call opens a tool, and any other event closes it; transcript_end or the next prompt closes the
+ * turn. Times are in epoch ms. */
 #pragma once
 #include "padi/sensors/agents/jsonl.h"
 #include "padi/sensors/agents/state_report.h"
@@ -30,6 +30,8 @@ struct transcript_facts {
 	struct workflow workflow;
 	struct state_report report; /* if the files give the state directly */
 	int64_t report_at;
+	const char *last_rule; /* the name of the rule that the latest known row matched */
+	const char *slow_rule; /* of one that took too long; no later row has been read */
 };
 
 struct transcript {
@@ -45,11 +47,8 @@ struct transcript {
 	struct {
 		char id[NAME_SIZE];
 		int64_t tokens;
-	} last_request; /* see transcript_usage */
-
-	/* For Codex only. */
-	bool has_prompt_event; /* the latest turn has had its UserMessage */
-	char last_total[24];   /* the thread's count of tokens, as last written */
+	} last_request;     /* see transcript_usage */
+	bool awaits_prompt; /* the latest turn's prompt is in a later row */
 
 	/* For Gemini CLI only. */
 	unsigned reopenings;
@@ -65,9 +64,8 @@ void transcript_move(struct transcript *to, struct transcript *from);
  * that is not safe as a file's name or a command's argument. */
 bool transcript_select(struct transcript *t, const char *id);
 bool transcript_select_file(struct transcript *t, const char *id, const char *path);
-/* Pass each new row of t->path to read_row. */
-typedef void transcript_row(struct transcript *t, const json_t *row);
-void transcript_follow(struct transcript *t, transcript_row *read_row);
+/* Forget all that was read, as the file has been cut or replaced. */
+void transcript_restart(struct transcript *t);
 
 /* text is NULL if the agent has begun the turn by itself, or if it is still to come. */
 void transcript_prompt(struct transcript *t, int64_t at, const char *text);
@@ -80,6 +78,3 @@ void transcript_usage(struct transcript *t, const char *id, int64_t tokens);
 /* Both do nothing unless a turn is open. status is the HTTP status, or 0. */
 void transcript_end(struct transcript *t, int64_t at, enum turn_outcome outcome);
 void transcript_fail(struct transcript *t, int64_t at, const char *error, int64_t status);
-
-/* A message's content, which is a string or a list of parts, as one text. The caller frees. */
-char *transcript_content_text(const json_t *content);

@@ -90,6 +90,8 @@ bool transcript_pairing_start(struct transcript_pairing *p, struct agent_files *
 	text_match_letters(buf_bytes(&in->screen), &p->screen);
 	p->may_switch = in->window.since_at && current->facts.prompt_at < in->window.acted_at;
 	p->by_switch.score = SWITCH_JUST_OPENED;
+	if (in->shows_new)
+		transcript_pairing_offer_new(p, in->window.acted_at);
 	if (p->may_switch && *current->facts.id) {
 		unsigned titled = score_title(p, current->facts.name);
 

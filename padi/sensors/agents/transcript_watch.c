@@ -5,6 +5,7 @@
 #include "padi/base/job_queue.h"
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_command.h"
+#include "padi/sensors/agents/reader.h"
 #include "proto/lib/clock.h"
 
 enum {
@@ -141,7 +142,7 @@ static int read_files(void *context, struct error *err UNUSED)
 	af->proc.started_at = MIN(af->proc.started_at, agent_process_start_time(af->proc.outer));
 	update_directory(af);
 	af->watches = (struct watch_set){ 0 };
-	af->proc.cli.adapter->read_files(af);
+	reader_read_files(af);
 	if (!streq_ptr(af->transcript.directory, af->directory))
 		agent_files_chdir(af, af->transcript.directory);
 	return 0;

@@ -1,4 +1,4 @@
-/* transcript_watch.h: run an adapter's read_files on a thread whenever the agent's files change.
+/* transcript_watch.h: read an agent's files on a thread whenever they change.
  *
  * A watch is idle, waiting for its rate limit, or reading. An inotify event or a call of
  * transcript_watch_schedule ends the idle state; during a read, it causes one more read. */

@@ -5,7 +5,7 @@
 #include "proto/screen/row.h"
 #include "proto/screen/screen.h"
 
-enum { NO_BREAK_SPACE = 0xa0, BORDER = U'│', FOOTER_ROWS = 8 };
+enum { NO_BREAK_SPACE = 0xa0 };
 
 static void fill_row(struct viewport_cell *cells, unsigned cols, struct row_reader *row)
 {
@@ -134,102 +134,4 @@ bool viewport_row_has(const struct viewport *v, int y, const char *text)
 		if (viewport_has_at(v, y, x, text))
 			return true;
 	return false;
-}
-
-int viewport_footer_count(const struct viewport *v, const char *text)
-{
-	int last = viewport_last_row(v);
-
-	for (int y = last; y > last - FOOTER_ROWS; y--) {
-		for (int x = 0, number = 0; x < v->cols; x++) {
-			uint32_t code = viewport_code(v, y, x);
-
-			if (number && viewport_has_at(v, y, x, text))
-				return number;
-			number = code >= '0' && code <= '9' ? number % 1000 * 10 + (int)(code - '0')
-			                                    : 0;
-		}
-	}
-	return 0;
-}
-
-bool viewport_has_text(const struct viewport *v, int y, int from, int to)
-{
-	for (int x = from; x < to; x++) {
-		struct viewport_cell cell = cell_at(v, y, x);
-
-		if (cell.code > ' ' && !cell.faint && cell.code != BORDER)
-			return true;
-	}
-	return false;
-}
-
-bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static QUESTION_SIZE])
-{
-	AUTO(buf_free) struct buf words = { 0 };
-
-	for (bool after_gap = true; x < v->cols; x++) {
-		uint32_t code = viewport_code(v, y, x);
-
-		if (code == ' ' || code == BORDER) {
-			after_gap = true;
-		} else if (code) {
-			if (after_gap)
-				buf_byte(&words, ' ');
-			after_gap = false;
-			uint8_t *end = buf_reserve(&words, UTF8_MAX);
-			words.len += utf8_encode(code, end);
-		}
-	}
-	text_set_line(out, QUESTION_SIZE, buf_bytes(&words));
-	return words.len;
-}
-
-void viewport_copy_retry(const struct viewport *v, int y, int x, char out[static LINE_SIZE])
-{
-	char row[QUESTION_SIZE];
-
-	viewport_copy_row(v, y, x, row);
-	for (const char *const *end =
-	             WORDS(" · retrying", " [retrying", " retrying", " (attempt", "...");
-	     *end; end++) {
-		char *at = strcasestr(row, *end);
-
-		if (at)
-			*at = 0;
-	}
-	text_set_line(out, LINE_SIZE, bytes_of(*row ? row : "retrying"));
-}
-
-static enum agent_box find_box(const struct viewport *v, const char *prompts,
-                               const char *placeholder)
-{
-	for (int y = v->cursor_y; y >= 0; y--) {
-		AUTO(freep) char *list = xstrdup(prompts);
-
-		for (char *rest = list, *prompt; (prompt = strsep(&rest, "|"));) {
-			int x = match_at(v, y, 0, prompt);
-
-			if (x < 0 || v->cursor_x < x)
-				continue;
-			if (y < v->cursor_y || v->cursor_x > x)
-				return AGENT_BOX_DRAFT;
-			if (placeholder &&
-			    viewport_has_at(v, y, viewport_skip(v, y, x), placeholder))
-				return AGENT_BOX_EMPTY;
-			return viewport_has_text(v, y, x, v->cols) ? AGENT_BOX_DRAFT
-			                                           : AGENT_BOX_EMPTY;
-		}
-		if (viewport_has_text(v, y, 0, 2))
-			break;
-	}
-	return AGENT_BOX_UNKNOWN;
-}
-
-enum agent_box viewport_box(const struct viewport *v, const char *shell_prompts,
-                            const char *prompts, const char *placeholder)
-{
-	return find_box(v, shell_prompts, NULL) != AGENT_BOX_UNKNOWN
-	               ? AGENT_BOX_DRAFT
-	               : find_box(v, prompts, placeholder);
 }

@@ -1,4 +1,4 @@
-/* viewport.h: the visible screen as a grid of cells, in which adapters look for their controls. */
+/* viewport.h: the visible screen as a grid of cells. */
 #pragma once
 #include "padi/sensors/agents/state_report.h"
 
@@ -30,16 +30,3 @@ int viewport_skip(const struct viewport *v, int y, int x);
 int viewport_last_row(const struct viewport *v);
 bool viewport_has_at(const struct viewport *v, int y, int x, const char *text);
 bool viewport_row_has(const struct viewport *v, int y, const char *text);
-/* The number that stands before the text in one of the last rows, as in "2 shells"; else 0. */
-int viewport_footer_count(const struct viewport *v, const char *text);
-/* Whether the columns [from, to) hold anything but blanks, borders and faint text. */
-bool viewport_has_text(const struct viewport *v, int y, int from, int to);
-/* Copy a row's words from column x on, without borders. Returns whether there were any. */
-bool viewport_copy_row(const struct viewport *v, int y, int x, char out[static QUESTION_SIZE]);
-/* Copy the cause from a row such as "429 Too many requests · retrying in 5s", without the count. */
-void viewport_copy_retry(const struct viewport *v, int y, int x, char out[static LINE_SIZE]);
-/* Read the usual kind of input box at the cursor: a row that starts with a prompt, and any indented
- * rows below it. The prompts are separated by '|'. A box with a shell prompt counts as a draft, as
- * it would run its text as a command. placeholder may be NULL. */
-enum agent_box viewport_box(const struct viewport *v, const char *shell_prompts,
-                            const char *prompts, const char *placeholder);

@@ -79,8 +79,7 @@ static void keep_known_variables(struct detection *d)
 		const char *variable = d->chain.env.items[i];
 		AUTO(freep) char *name = env_name_dup(variable);
 
-		if ((*name && word_in(name, AGENTS(AGENT_RESTRICTIONS))) ||
-		    is_emptied(variable, name) ||
+		if (definitions_have_restriction(name) || is_emptied(variable, name) ||
 		    (d->out->launcher.directory && word_in(name, d->proc->cli.adapter->settings)) ||
 		    (streq(name, "HOME") && root_env.count && !strv_has(&root_env, variable)))
 			keep_variable(d, name);

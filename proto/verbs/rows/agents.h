@@ -57,7 +57,13 @@ ROW(VERB_CANCEL, verb_queue, "agent_cancel", PADI, RIGHT_INPUT, "Take a prompt o
 #undef QUEUE_RESULT
 
 ROW(VERB_EXPLAIN, verb_explain, "agent_explain", PADI, RIGHT_READ, "Say why a terminal's agent state is what it is.",
-    "{id, agent~: Agent, reason, since?: int, box?: \"empty\" | \"draft\" | \"unknown\", resume?: [text], "
-    "restoreTarget?: RestoreTarget, notice?, "
-    "evidence: [{source: \"process\" | \"status\" | \"title\" | \"files\" | \"screen\", says~, detail}]}",
+    "{id, agent~: Agent, reason, since?: int, rule?, definition?, box?: \"empty\" | \"draft\" | \"unknown\", boxRule?, "
+    "resume?: [text], restoreTarget?: RestoreTarget, notice?, "
+    "evidence: [{source: \"process\" | \"status\" | \"title\" | \"files\" | \"screen\", says~, rule?, detail}]}",
     ARGS(TERMINAL))
+
+ROW(VERB_DEFINITIONS, verb_definitions, "agent_definitions", PADI, RIGHT_READ,
+    "List the agents' definitions, sorted by kind, and the mistakes in the user's files. `file` is null for one that is built in.",
+    "{agents: [{kind, name, program, file~, overrides: bool, sources: [\"status\" | \"title\" | \"files\" | \"screen\"], "
+    "transcript: bool, resume~, text?}], folder~, problems: [text]}",
+    ARGS(TEXT("kind", OPTIONAL, 64, "only this one, with the text of its file")))

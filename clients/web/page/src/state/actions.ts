@@ -1,6 +1,6 @@
 /** What a user can do to terminals. None of these rejects: each shows its own failure. */
-import { AGENTS } from "kolu:verbs";
-import { openForm } from "../ui/FormDialog";
+import { signal } from "@preact/signals";
+import { type Field, openForm } from "../ui/FormDialog";
 import { toast, toastOnError } from "../ui/Toast";
 import { type ArgsOf, isKind } from "../wire/rpc-socket";
 import { focusTerminal } from "./focus";
@@ -10,7 +10,23 @@ import { repositoryOf, type Terminal, titleOf } from "./terminal";
 type CreateOptions = Omit<ArgsOf<"lifecycle_create">, "id" | "placement"> & { parentId?: string };
 
 const NAME_FIELD = { name: "name", label: "Name", placeholder: "Optional" };
-const COMMAND_FIELD = { name: "run", label: "Command", placeholder: "Only a shell", suggestions: AGENTS };
+
+/** The host's agents are suggested as soon as it has listed them, so the form does not wait for that. */
+function commandField(host: Host): Field {
+  const programs = signal<string[]>([]);
+  host.call("agent_definitions", {}).then(
+    ({ agents }) => (programs.value = [...new Set(agents.map(({ program }) => program))]),
+    () => undefined,
+  );
+  return {
+    name: "run",
+    label: "Command",
+    placeholder: "Only a shell",
+    get suggestions() {
+      return programs.value;
+    },
+  };
+}
 
 /** Start a terminal and focus it. This one does reject, so that a form can show the error. */
 async function startTerminal(host: Host, { parentId, ...options }: CreateOptions): Promise<string> {
@@ -34,7 +50,7 @@ export async function askForTerminal(host: Host, options: CreateOptions = {}): P
     fields: [
       NAME_FIELD,
       { name: "cwd", label: "Directory", value: options.cwd, placeholder: "Home", suggestions: [...new Set(folders)] },
-      COMMAND_FIELD,
+      commandField(host),
     ],
     submit: ({ name, cwd, run }) => startTerminal(host, { ...options, name, cwd, run }),
   });
@@ -50,7 +66,7 @@ export async function askForWorktree(host: Host, options: CreateOptions = {}): P
       { name: "worktree", label: "Branch", required: true },
       { name: "repo", label: "Repository", value: options.repo || known[0], required: true, suggestions: known },
       NAME_FIELD,
-      COMMAND_FIELD,
+      commandField(host),
     ],
     submit: ({ worktree, repo, name, run }) => startTerminal(host, { ...options, worktree, repo, name, run }),
   });

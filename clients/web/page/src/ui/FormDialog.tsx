@@ -6,7 +6,7 @@ import { Button } from "./Button";
 import { Dialog } from "./Dialog";
 import { messageOf } from "./Toast";
 
-interface Field {
+export interface Field {
   name: string;
   label: string;
   value?: string;

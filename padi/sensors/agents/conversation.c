@@ -1,0 +1,173 @@
+#include "padi/sensors/agents/conversation.h"
+
+#include <unistd.h>
+
+#include "padi/sensors/agents/transcript_pairing.h"
+#include "padi/sensors/agents/transcript_rules.h"
+
+enum {
+	LATE_FILE_MS = 10000, /* how long after a turn's start its transcript may be created */
+	RESUMABLE_MAX = 16,   /* how many old conversations are compared with the screen */
+	MTIME_SLACK_MS = 50,  /* a file's time is from a coarse clock */
+};
+
+/* A killed process leaves its file behind, and its pid may be reused. */
+static bool is_own_pid_file(const struct agent_files *af, const char *file, const json_t *content)
+{
+	const struct json_path *path = &af->proc.cli.adapter->pid_file.start_ticks;
+	AUTO(freep) char *ticks = path->count ? transcript_rules_text(path, content) : NULL;
+
+	return ticks && *ticks ? strtoull(ticks, NULL, 10) == af->proc.inner.start_ticks
+	                       : agent_files_mtime(file) + MTIME_SLACK_MS >= af->proc.started_at;
+}
+
+/* Select the conversation that the file names, and return the file's content, or NULL. A file that
+ * is rewritten in place may be empty for a moment. The last values are then kept. */
+static json_t *read_pid_file(struct agent_files *af)
+{
+	const struct file_rules *rules = &af->proc.cli.adapter->pid_file;
+	AUTO(agent_path_free) struct agent_path path = agent_files_path(af, rules->path);
+	struct agent_path_values values = { .pid = af->proc.namespace_pid };
+
+	if (!path.folder)
+		return NULL;
+	AUTO(freep) char *pattern = agent_path_fill(&path, values);
+
+	agent_files_watch(af, pattern);
+	AUTO(strv_free) struct strv files = agent_path_glob(&path, values);
+
+	agent_files_sort_newest_first(&files);
+	if (!files.count)
+		return NULL;
+	if (!streq(files.items[0], pattern))
+		agent_files_watch(af, files.items[0]);
+	json_auto_t *content = jsonl_whole(files.items[0]);
+	AUTO(freep)
+	char *id = rules->id.count ? transcript_rules_text(&rules->id, content)
+	                           : agent_path_id(&path, files.items[0]);
+
+	if (!is_own_pid_file(af, files.items[0], content) ||
+	    (id && !transcript_select(&af->transcript, id)))
+		return NULL;
+	if (id)
+		af->reason = "its process's file names it";
+	return json_incref(content);
+}
+
+/* A long or moved directory may break the rule for a project's folder, so all are searched. */
+static void find_transcript(struct agent_files *af, const struct agent_path *path)
+{
+	struct transcript *t = &af->transcript;
+	struct agent_path_values values = { t->facts.id, af->proc.directory,
+		                            af->proc.namespace_pid };
+	AUTO(freep) char *expected = agent_path_fill(path, values);
+	AUTO(strv_free) struct strv found = { 0 };
+
+	values.directory = NULL;
+	if (access(expected, F_OK) < 0)
+		found = agent_path_glob(path, values);
+	agent_files_sort_newest_first(&found);
+	text_set(&t->path, found.count ? found.items[0] : expected);
+	/* No watch tells of a new file in just any folder. */
+	af->watches.incomplete |= !found.count && strchr(expected, '*') &&
+	                          turn_start_age_ms(af->input.turn) < LATE_FILE_MS;
+}
+
+static bool select_file(const struct adapter *adapter, const struct agent_path *path,
+                        const char *file, struct transcript *out)
+{
+	json_auto_t *first = adapter->transcript.id.count ? jsonl_first(file) : NULL;
+	AUTO(freep)
+	char *id =
+	        adapter->transcript.id.count ? transcript_rules_text(&adapter->transcript.id, first)
+	                                     : agent_path_id(path, file);
+
+	return id && transcript_select_file(out, id, file);
+}
+
+static struct strv list_transcripts(const struct agent_files *af, const struct agent_path *path,
+                                    const char *id)
+{
+	struct strv files = agent_path_glob(
+	        path, (struct agent_path_values){ .id = id, .pid = af->proc.namespace_pid });
+
+	agent_files_sort_newest_first(&files);
+	return files;
+}
+
+static void select_named(struct agent_files *af, const struct agent_path *path)
+{
+	const char *id = af->proc.cli.conversation;
+	AUTO(transcript_free) struct transcript t = { 0 };
+
+	if (!transcript_select(&t, id))
+		return;
+	AUTO(strv_free) struct strv files = list_transcripts(af, path, id);
+
+	for (size_t i = 0; i < files.count; i++) {
+		if (select_file(af->proc.cli.adapter, path, files.items[i], &t) &&
+		    streq(t.facts.id, id)) {
+			transcript_move(&af->transcript, &t);
+			af->reason = agent_files_named_reason(af);
+			return;
+		}
+	}
+}
+
+/* An agent need not write to a conversation that it resumes. So if the screen may show another one
+ * than before, the latest few are compared with it too. */
+static void pair(struct agent_files *af, const struct agent_path *path)
+{
+	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
+
+	if (!transcript_pairing_start(&p, af))
+		return;
+	AUTO(strv_free) struct strv files = list_transcripts(af, path, NULL);
+	bool may_resume = p.may_switch && !p.current_is_shown && !af->input.shows_new &&
+	                  (af->proc.cli.resumes || !af->input.window.is_start);
+
+	for (size_t i = 0; i < files.count; i++) {
+		AUTO(transcript_free) struct transcript t = { 0 };
+
+		if (!(may_resume && i < RESUMABLE_MAX) &&
+		    !agent_files_is_recent(af, files.items[i]))
+			break;
+		if (!select_file(af->proc.cli.adapter, path, files.items[i], &t) ||
+		    !transcript_pairing_wants(&p, t.facts.id))
+			continue;
+		transcript_rules_follow(af->proc.cli.adapter, &t);
+		t.opened_at = agent_files_mtime(t.path);
+		transcript_pairing_offer(&p, &t);
+	}
+	if (transcript_pairing_decide(&p))
+		agent_files_watch(af, af->transcript.path);
+}
+
+void conversation_read(struct agent_files *af)
+{
+	const struct adapter *adapter = af->proc.cli.adapter;
+	AUTO(agent_path_free)
+	struct agent_path path = agent_files_path(af, adapter->transcript.path);
+	json_auto_t *pid_file = read_pid_file(af);
+	struct transcript *t = &af->transcript;
+
+	if (path.folder && adapter->needs_pairing && !t->path)
+		select_named(af, &path);
+	else if (path.folder && *t->facts.id && (!t->path || access(t->path, F_OK) < 0))
+		find_transcript(af, &path);
+	if (t->path) {
+		agent_files_watch(af, t->path);
+		transcript_rules_follow(adapter, t);
+	}
+	if (path.folder && adapter->needs_pairing)
+		pair(af, &path);
+	/* A state that an earlier process has left in the transcript is not this one's. */
+	if (t->facts.report_at < af->proc.started_at &&
+	    row_rules_have(&adapter->transcript.rules, ACTION_STATE, NULL)) {
+		t->facts.report = (struct state_report){ 0 };
+		t->facts.in_dialog = false;
+	}
+	if (pid_file)
+		transcript_rules_read_pid_file(adapter, pid_file, t);
+	t->facts.prompted |= !adapter->transcript.path && *t->facts.id;
+}

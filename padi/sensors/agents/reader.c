@@ -1,0 +1,32 @@
+#include "padi/sensors/agents/reader.h"
+
+#include "padi/sensors/agents/conversation.h"
+#include "padi/sensors/agents/transcript_rules.h"
+
+const struct reader *reader_of(const struct adapter *adapter)
+{
+	static const struct reader NONE;
+	const char *name = adapter->reader;
+
+	return !name                        ? &NONE
+	       : streq(name, "claude-code") ? &reader_claude
+	       : streq(name, "codex")       ? &reader_codex
+	       : streq(name, "gemini")      ? &reader_gemini
+	                                    : &reader_opencode;
+}
+
+void reader_read_files(struct agent_files *af)
+{
+	const struct reader *reader = reader_of(af->proc.cli.adapter);
+
+	(reader->read_files ? reader->read_files : conversation_read)(af);
+}
+
+void reader_read_conversation(const struct adapter *adapter, struct transcript *t,
+                              int64_t started_at)
+{
+	if (reader_of(adapter)->read_conversation)
+		reader_of(adapter)->read_conversation(t, started_at);
+	else
+		transcript_rules_follow(adapter, t);
+}

@@ -1,0 +1,89 @@
+#include "padi/sensors/agents/screen_rules.h"
+
+#include "padi/sensors/agents/screen_text.h"
+
+static enum agent_state state_of(enum rule_meaning meaning)
+{
+	return meaning == RULE_WORKING                            ? AGENT_THINKING
+	       : meaning == RULE_AWAITING || meaning == RULE_MENU ? AGENT_AWAITING_USER
+	       : meaning == RULE_WAITING                          ? AGENT_WAITING
+	                                                          : AGENT_UNKNOWN;
+}
+
+static void apply(const struct pattern_rule *rule, const struct regex_subject *subject,
+                  struct regex_budget *budget, struct state_report *out)
+{
+	enum rule_meaning meaning = rule->meaning;
+	const char *group = meaning == RULE_RETRY        ? "reason"
+	                    : meaning == RULE_BACKGROUND ? "count"
+	                                                 : "question";
+	char words[QUESTION_SIZE];
+	struct regex_span span;
+
+	if ((state_of(meaning) && out->state) || (meaning == RULE_RETRY && *out->retry) ||
+	    !regex_find(rule->regex, subject, 0, group, budget, &span))
+		return;
+	screen_text_copy(subject->text, span, words, sizeof words);
+	if (meaning == RULE_STARTING) {
+		out->is_loading = true;
+	} else if (meaning == RULE_NEW) {
+		out->is_new = true;
+	} else if (meaning == RULE_RETRY) {
+		TEXT_SET_LINE(out->retry, *words ? words : "retrying");
+	} else if (meaning == RULE_BACKGROUND) {
+		out->background += (int)(strtoul(words, NULL, 10) % 10000);
+	} else {
+		out->state = state_of(meaning);
+		out->implies_turn = meaning == RULE_WORKING || meaning == RULE_AWAITING;
+		out->rule = rule->name;
+		TEXT_SET_LINE(out->question, out->state == AGENT_AWAITING_USER ? words : "");
+	}
+}
+
+static void apply_all(const struct pattern_rules *rules, const struct regex_subject *subject,
+                      struct state_report *out)
+{
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+
+	for (size_t i = 0; i < rules->count && !budget.is_spent; i++) {
+		apply(&rules->items[i], subject, &budget, out);
+		if (budget.is_spent)
+			*out = (struct state_report){ .rule = rules->items[i].name,
+				                      .is_slow = true };
+	}
+}
+
+void screen_rules_read_title(const struct adapter *adapter, const char *title,
+                             struct state_report *out)
+{
+	if (*title)
+		apply_all(&adapter->title, &(struct regex_subject){ .text = bytes_of(title) }, out);
+}
+
+void screen_rules_read_controls(const struct adapter *adapter, const struct viewport *v,
+                                struct state_report *out)
+{
+	AUTO(screen_text_free) struct screen_text text = { 0 };
+
+	screen_text_make(v, &text);
+	apply_all(&adapter->screen, &text.subject, out);
+}
+
+struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v)
+{
+	AUTO(screen_text_free) struct screen_text text = { 0 };
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+
+	screen_text_make(v, &text);
+	for (size_t i = 0; i < adapter->box.count; i++) {
+		const struct pattern_rule *rule = &adapter->box.items[i];
+
+		if (regex_find(rule->regex, &text.subject, 0, NULL, &budget, NULL))
+			return (struct box_report){ rule->meaning == RULE_EMPTY ? AGENT_BOX_EMPTY
+				                                                : AGENT_BOX_DRAFT,
+				                    rule->name };
+		if (budget.is_spent)
+			return (struct box_report){ AGENT_BOX_UNKNOWN, rule->name };
+	}
+	return (struct box_report){ AGENT_BOX_UNKNOWN, NULL };
+}

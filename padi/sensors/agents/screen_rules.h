@@ -1,0 +1,22 @@
+/* screen_rules.h: apply a definition's rules to a title or a screen.
+ *
+ * Of the rules that give a state, the first that matches decides. If the patterns take too long,
+ * the result is unknown, as the one that was given up might have matched. */
+#pragma once
+#include "padi/sensors/agents/viewport.h"
+#include "proto/agents/definition.h"
+
+/* The CPU time that one reading of a title, a screen, a box or a dialog may take. */
+#define SCREEN_RULES_BUDGET ((struct regex_budget){ .left_us = 10000 })
+
+/* *out starts zeroed. */
+void screen_rules_read_title(const struct adapter *adapter, const char *title,
+                             struct state_report *out);
+void screen_rules_read_controls(const struct adapter *adapter, const struct viewport *v,
+                                struct state_report *out);
+
+struct box_report {
+	enum agent_box box;
+	const char *rule; /* that said so, or that was too slow; else NULL */
+};
+struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v);

@@ -1,0 +1,256 @@
+#include "proto/agents/definition_keys.h"
+
+#include <ctype.h>
+
+#include "proto/config/ini_file.h"
+#include "proto/keys/names.h"
+
+#define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
+#define SHELLS "sh bash dash zsh fish ksh mksh tcsh csh"
+#define KEY(section, name, type, field, ...)                                                       \
+	{                                                                                          \
+		section, name, KEY_TYPE_##type, .offset = offsetof(struct adapter, field),         \
+		                                __VA_ARGS__                                        \
+	}
+
+/* clang-format off */
+const struct definition_key definition_keys[] = {
+	KEY("agent", "version", VERSION, kind),
+	KEY("agent", "extends", EXTENDS, kind),
+	KEY("agent", "name", TEXT, name),
+	KEY("agent", "program", PROGRAM, program),
+	KEY("agent", "aliases", PROGRAMS, aliases),
+	KEY("agent", "package", TEXT, package),
+	KEY("agent", "app", WORDS, app),
+	KEY("agent", "reader", READER, reader),
+	KEY("agent", "home", FOLDER, home),
+	KEY("agent", "settings", VARIABLES, settings),
+	KEY("agent", "markers", VARIABLES, markers),
+	KEY("agent", "restrictions", VARIABLES, restrictions),
+	KEY("agent", "bracketed_paste", BOOLEAN, awaits_paste_mode),
+	KEY("agent", "starts_alone", BOOLEAN, starts_alone),
+	KEY("agent", "has_daemon", BOOLEAN, has_daemon),
+
+	KEY("command", "resume", RESUME, syntax.resume),
+	KEY("command", "switches", WORDS, syntax.switches),
+	KEY("command", "valued", WORDS, syntax.valued),
+	KEY("command", "optional", WORDS, syntax.optional),
+	KEY("command", "listed", WORDS, syntax.listed),
+	KEY("command", "dropped", WORDS, syntax.dropped),
+	KEY("command", "selectors", WORDS, syntax.selectors),
+	KEY("command", "one_shots", WORDS, syntax.one_shots),
+	KEY("command", "utilities", WORDS, syntax.utilities),
+	KEY("command", "directory", WORDS, syntax.directory),
+	KEY("command", "paths", WORDS, syntax.paths),
+	KEY("command", "comma_lists", BOOLEAN, syntax.has_comma_lists),
+	KEY("command", "fork", WORDS, syntax.fork),
+	KEY("command", "fork_sources", WORDS, syntax.fork_sources),
+
+	KEY("title", "working", PATTERN, title, RULE_WORKING),
+	KEY("title", "awaiting", PATTERN, title, RULE_AWAITING),
+	KEY("title", "waiting", PATTERN, title, RULE_WAITING),
+
+	KEY("screen", "working", PATTERN, screen, RULE_WORKING),
+	KEY("screen", "awaiting", PATTERN, screen, RULE_AWAITING),
+	KEY("screen", "menu", PATTERN, screen, RULE_MENU),
+	KEY("screen", "waiting", PATTERN, screen, RULE_WAITING),
+	KEY("screen", "starting", PATTERN, screen, RULE_STARTING),
+	KEY("screen", "new", PATTERN, screen, RULE_NEW),
+	KEY("screen", "retry", PATTERN, screen, RULE_RETRY),
+	KEY("screen", "background", PATTERN, screen, RULE_BACKGROUND, "count"),
+
+	KEY("box", "empty", PATTERN, box, RULE_EMPTY),
+	KEY("box", "draft", PATTERN, box, RULE_DRAFT),
+
+	KEY("dialog", "choice", PATTERN, dialog, RULE_CHOICE, "label"),
+	KEY("dialog", "yes", PATTERN, dialog, RULE_YES),
+	KEY("dialog", "no", PATTERN, dialog, RULE_NO),
+	KEY("dialog", "text", PATTERN, dialog, RULE_TEXT),
+
+	KEY("keys", "interrupt", KEYS, keys.interrupt),
+	KEY("keys", "clear", KEY, keys.clear),
+	KEY("keys", "dismiss", KEY, keys.dismiss),
+	KEY("keys", "text", KEY, keys.text),
+
+	KEY("pid_file", "path", FILE, pid_file.path),
+	KEY("pid_file", "id", JSON_PATH, pid_file.id),
+	KEY("pid_file", "start_ticks", JSON_PATH, pid_file.start_ticks),
+
+	KEY("transcript", "path", FILE, transcript.path),
+	KEY("transcript", "id", JSON_PATH, transcript.id),
+	KEY("transcript", "remove", PATTERN, prompt_filters, RULE_REMOVE),
+	{ 0 },
+};
+/* clang-format on */
+
+static void *field_of(const struct definition_key *key, struct adapter *definition)
+{
+	return (char *)definition + key->offset;
+}
+
+void definition_add_word(char **list, const char *word)
+{
+	if (word_in(word, *list))
+		return;
+	char *longer = xasprintf("%s%s%s", *list ? *list : "", *list ? " " : "", word);
+
+	free(*list);
+	*list = longer;
+}
+
+/* Each check returns NULL, or a description of the valid values. */
+
+static const char *check_path(const char *path, bool is_folder)
+{
+	size_t variable = *path == '$' ? strspn(path + 1, VARIABLE_LETTERS) : 0;
+
+	if (*path == '$' && (!variable || !strchr("/", path[1 + variable])))
+		return "a variable only as $NAME or $NAME/folder";
+	if (*path == '~' && !strchr("/", path[1]))
+		return "a ~ only as ~/folder";
+	if (is_folder)
+		return strchr("$~/", *path) && !strpbrk(path, "*{")
+		               ? NULL
+		               : "folders that start with $NAME, ~/ or /, without * or {";
+	for (const char *brace = path; (brace = strchr(brace, '{')); brace++)
+		if (!starts_with(brace, "{id}") && !starts_with(brace, "{pid}") &&
+		    !starts_with(brace, "{directory}"))
+			return "a path in which braces are {id}, {pid} or {directory}";
+	return NULL;
+}
+
+static const char *check_word(enum definition_key_type type, const char *word)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	if (type == KEY_TYPE_PROGRAM || type == KEY_TYPE_PROGRAMS)
+		return word_in(word, SHELLS) ? "the name of a program that is not a shell" : NULL;
+	if (type == KEY_TYPE_READER)
+		return word_in(word, DEFINITION_READERS) ? NULL : "one of: " DEFINITION_READERS;
+	if (type == KEY_TYPE_KEY || type == KEY_TYPE_KEYS)
+		return key_encode(word, (struct key_modes){ 0 }, &bytes, &(struct error){ 0 }) < 0
+		               ? "a key as `kolu send --key` names it, such as Escape or C-c"
+		               : NULL;
+	if (type == KEY_TYPE_FOLDER || type == KEY_TYPE_FILE)
+		return check_path(word, type == KEY_TYPE_FOLDER);
+	if (type == KEY_TYPE_VARIABLES &&
+	    (isdigit((uint8_t)*word) || word[strspn(word, VARIABLE_LETTERS)]))
+		return "names of environment variables, without $";
+	/* A word processor turns -- into a dash. */
+	return starts_with(word, "–") || starts_with(word, "—") ? "flags with plain hyphens" : NULL;
+}
+
+static const char *check_words(enum definition_key_type type, const char *text, struct strv *words)
+{
+	const char *expected = type == KEY_TYPE_PROGRAM || type == KEY_TYPE_PROGRAMS
+	                               ? ini_parse_programs(text, words)
+	                               : ini_parse_words(text, words);
+
+	for (size_t i = 0; !expected && i < words->count; i++)
+		expected = check_word(type, words->items[i]);
+	if (expected || !words->count)
+		return expected;
+	if (type == KEY_TYPE_RESUME &&
+	    (!strstr(text, "{id}") || strchr(strchr(text, '{') + 1, '{')))
+		return "the words that follow the program's name, with one {id}, such as: --resume "
+		       "{id}";
+	if (type == KEY_TYPE_KEYS && words->count > 2)
+		return "one key, or two";
+	if (words->count > 1 &&
+	    (type == KEY_TYPE_PROGRAM || type == KEY_TYPE_READER || type == KEY_TYPE_KEY))
+		return "one word";
+	return NULL;
+}
+
+static const char *set_string(enum definition_key_type type, const char *text, bool adds,
+                              char **field)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+	AUTO(buf_free) struct buf joined = { 0 };
+	const char *expected = type == KEY_TYPE_TEXT ? NULL : check_words(type, text, &words);
+
+	if (expected)
+		return expected;
+	if (adds && *field)
+		buf_puts(&joined, *field);
+	if (type == KEY_TYPE_TEXT)
+		buf_puts(&joined, text);
+	for (size_t i = 0; i < words.count; i++)
+		buf_printf(&joined, "%s%s", joined.len ? " " : "", words.items[i]);
+	free(*field);
+	*field = joined.len ? xstrdup(buf_str(&joined)) : NULL;
+	return NULL;
+}
+
+static bool add_pattern(const struct definition_key *key, const char *source, const char *rule_name,
+                        struct pattern_rules *rules, struct buf *why)
+{
+	bool is_for_screen = key->meaning == RULE_CHOICE || word_in(key->section, "screen box");
+	struct regex *regex =
+	        regex_new(source, is_for_screen ? REGEX_FOR_SCREEN : REGEX_FOR_TEXT, why);
+
+	if (regex && key->group && !regex_has_group(regex, key->group)) {
+		buf_printf(why, "the pattern needs a group (?<%s>...)", key->group);
+		regex_free(regex);
+		return false;
+	}
+	if (!regex)
+		return false;
+	rules->items = xgrow(rules->items, rules->count, sizeof *rules->items);
+	rules->items[rules->count++] =
+	        (struct pattern_rule){ key->meaning, regex, xstrdup(rule_name) };
+	return true;
+}
+
+static bool set_json_path(const char *text, struct json_path *field, struct buf *why)
+{
+	json_path_free(field);
+	if (*text && !json_path_parse(&text, field, why))
+		return false;
+	if (*text)
+		buf_printf(why, "expected nothing after the path, but found \"%.20s\"", text);
+	return !*text;
+}
+
+bool definition_key_set(const struct definition_key *key, const char *value, bool adds,
+                        const char *rule_name, struct adapter *out, struct buf *why)
+{
+	void *field = field_of(key, out);
+
+	if (adds && key->type < KEY_TYPE_WORDS) {
+		buf_puts(why, "it is no list, so it takes = and not +=");
+		return false;
+	}
+	if (key->type == KEY_TYPE_PATTERN)
+		return add_pattern(key, value, rule_name, field, why);
+	if (key->type == KEY_TYPE_JSON_PATH)
+		return set_json_path(value, field, why);
+	const char *expected = key->type == KEY_TYPE_BOOLEAN ? ini_parse_boolean(value, field)
+	                       : key->type >= KEY_TYPE_TEXT
+	                               ? set_string(key->type, value, adds, field)
+	                               : NULL;
+
+	if (expected)
+		buf_printf(why, "it cannot be \"%.60s\"; it takes %s", value, expected);
+	return !expected;
+}
+
+void definition_key_free(const struct definition_key *key, struct adapter *from)
+{
+	void *field = field_of(key, from);
+
+	if (key->type == KEY_TYPE_JSON_PATH) {
+		json_path_free(field);
+	} else if (key->type == KEY_TYPE_PATTERN) {
+		struct pattern_rules *rules = field;
+
+		for (size_t i = 0; i < rules->count; i++) {
+			regex_free(rules->items[i].regex);
+			free(rules->items[i].name);
+		}
+		free(rules->items);
+		*rules = (struct pattern_rules){ 0 };
+	} else if (key->type >= KEY_TYPE_TEXT) {
+		freep(field);
+	}
+}
