@@ -157,10 +157,11 @@ void program_resume_read(struct terminal *t, loop_fn *changed)
 	const struct record *r = &t->record;
 
 	state_of(t)->changed = changed;
+	if (t->is_spawning && !terminal_is_active(t)) /* a wake is checking what is saved */
+		return;
 	/* What a program says while kolu hangs up on it is not its user's wish. */
 	if (terminal_store(t) && !terminal_hangup(t) && !record_has_final_screen(r) &&
-	    r->life.state != LIFE_EXITED && r->life.state != LIFE_STARTING &&
-	    !record_store_unread())
+	    r->life.state != LIFE_EXITED && !record_store_unread())
 		read_reports(t, terminal_store(t));
 }
 

@@ -23,6 +23,7 @@
 #include "padi/terminal/hangup.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/program_resume.h"
 #include "padi/terminal/resume_check.h"
 #include "padi/terminal/resume_command.h"
 #include "padi/terminal/resume_state.h"
@@ -337,7 +338,8 @@ static void begin_spawn(struct wake *w, struct terminal *t)
 	struct error err;
 
 	if (t->is_spawning || ended_last_screen(t) == LAST_SCREEN_SAVING ||
-	    spawning == SPAWNS_AT_ONCE || hangup_is_under_way(t->record.id))
+	    spawning == SPAWNS_AT_ONCE || hangup_is_under_way(t->record.id) ||
+	    program_resume_is_pending(t))
 		return;
 	if (is_unsaved && !w->has_retried_saving) {
 		w->has_retried_saving = true;

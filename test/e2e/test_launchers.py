@@ -62,6 +62,7 @@ class Launches(Standins):
                 since = kolu.type(terminal, each)
                 if each != line.split("\n")[-1]:
                     kolu.see(terminal, re.escape(PROMPT), since)
+                    kolu("explain", terminal)  # padi trusts a line only if it reads it before the next Enter
         else:
             terminal = kolu.create(*["--no-shell"] * (how == "root"), "--", *shlex.split(line), **options)
         self.reach(terminal, "waiting")
