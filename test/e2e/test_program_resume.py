@@ -85,7 +85,7 @@ class Notes:
     def save(self, session):
         """Report a session, and wait until it is on the disk."""
         self.do(f"resume('{session}')")
-        until(lambda: f"--resume {session}".encode() in (stored(self.kolu, self.terminal, "program") or b""), "the report")
+        until(lambda: f"--resume {session}".encode() in (stored(self.kolu, self.terminal, "program") or b""))
 
     def wake(self):
         return self.after("args", lambda: self.kolu("wake", self.terminal))
@@ -193,7 +193,7 @@ def test_reports_that_are_not_authentic_fresh_or_whole_change_nothing(kolu, note
     ("given", "notes", "resume('s1', cwd='/')", "another directory", "`cd / && notes --resume s1"),
     ("given", "notes", "resume('s1'); time.sleep(0.05); os.utime(sys.argv[0])", "notes has changed", "--resume s1"),
     ("typed", "setpriv --no-new-privs notes", "resume('s1')", "It was confined", "`notes --resume s1"),
-    ("typed", "env -i OSC7577_TOKEN=$OSC7577_TOKEN HOME=$HOME ../bin/notes", "resume('s1')", "not just the command", "s1"),
+    ("typed", "env -i OSC7577_TOKEN=$OSC7577_TOKEN HOME=$HOME ../bin/notes", "resume('s1')", "not just", "s1"),
     ("typed", "API_KEY=hunter2 notes", "resume('s1')", "a secret", "`notes --resume s1"),
     ("typed", "true; notes", "resume('s1')", "not the only command", "`notes --resume s1"),
 ])

@@ -20,9 +20,9 @@ struct start_evidence {
 
 /* The outermost process of the command that owner belongs to; pid 0 if it is none of root's. */
 struct process program_start_find_job(struct process root, struct process owner);
-/* Blocks. *out starts zeroed. */
-void program_start_detect(const struct start_evidence *evidence, struct process job,
-                          struct program_start *out);
+/* Blocks. *s starts zeroed. */
+void program_start_detect(const struct start_evidence *e, struct process job,
+                          struct program_start *s);
 /* A program, script or settings file that the command names and that has changed since it was
  * started, or NULL. Blocks. The caller frees. */
 char *program_start_find_changed(const struct program_start *start);
