@@ -120,6 +120,8 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         api = next((api for ending, api in APIS.items() if path.endswith(ending)), None)
         setup = SETUPS.get(path.split("/")[1])
+        if model := re.search(r"/models/([^:]+):", path):  # the other APIs have it in the body
+            request["model"] = model[1]
         if path.endswith(":generateContent"):
             self.send_json(200, next(gemini(request, ["{}"])))
         elif path.endswith(("/count_tokens", ":countTokens")):

@@ -10,6 +10,8 @@ from setups import QUESTION, SETUPS
 from supervising import *  # noqa: F401,F403
 from supervising import settle
 
+del test_a_question_is_answered_by_number_or_in_words  # noqa: F821 (test_conformance.py has it)
+
 
 def test_claude_is_asked_while_its_server_runs(kolu, agents):
     terminal = agents.start("claude")

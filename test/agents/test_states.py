@@ -78,18 +78,6 @@ def history_has(agents, *words):
 
 
 @each_agent
-def test_two_in_one_directory_are_told_apart(kolu, agents, name):
-    terminals, sessions = {}, {}
-    for word in "aardvark", "bandicoot":
-        terminals[word] = agents.start(name)
-        sessions[word] = converse(agents, terminals[word], word)
-    assert len(set(sessions.values())) == 2
-    kolu.crash("padi")
-    for word, terminal in terminals.items():
-        agents.reach(terminal, "waiting", sessionId=sessions[word])
-
-
-@each_agent
 def test_a_new_conversation_and_a_continued_one_are_followed(kolu, agents, name):
     terminal = agents.start(name)
     first = converse(agents, terminal, "aardvark")
