@@ -20,7 +20,7 @@ def starts(kolu, count):
 
 def serve(kolu, *flags):
     (kolu.home / "site").mkdir()
-    terminal = kolu.create("--restart", "--env", "PORT=80", *flags, "--", *SERVER, cwd=kolu.home / "site")
+    terminal = kolu.create("--restart", "--cwd", kolu.home / "site", "--env", "PORT=80", *flags, "--", *SERVER)
     starts(kolu, 1)
     return terminal
 

@@ -1,0 +1,1 @@
+../../e2e/test_restart.py
