@@ -325,8 +325,13 @@ void *sender_new(struct call *call, const struct sender_kind *kind)
 {
 	bool retried = value_get(call->args, "retryAfterMs");
 	const struct terminal *t = retried ? call_terminal(call) : call_active_terminal(call);
-	if (!t)
-		return NULL;
+
+	return t ? sender_new_to(t, call, kind) : NULL;
+}
+
+void *sender_new_to(const struct terminal *t, struct call *call, const struct sender_kind *kind)
+{
+	bool retried = value_get(call->args, "retryAfterMs");
 	struct sender *s = add_sender(t, kind, value_int(call->args, "token", id_new_token()));
 	int64_t timeout_ms = value_int(call->args, "timeoutMs", 0);
 

@@ -64,6 +64,8 @@ struct sender {
 /* Returns the new sender, zeroed past its own fields, or fails the call. sender_resume runs the
  * first step. */
 void *sender_new(struct call *call, const struct sender_kind *kind);
+/* The same, for another terminal than the call names. */
+void *sender_new_to(const struct terminal *t, struct call *call, const struct sender_kind *kind);
 /* A sender of padi's own, which goes on from any writes that were made with that token. Its first
  * step runs on the loop's next turn. The caller sets args. */
 void *sender_new_own(const struct terminal *t, const struct sender_kind *kind, int64_t token);

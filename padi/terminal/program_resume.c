@@ -161,7 +161,7 @@ void program_resume_read(struct terminal *t, loop_fn *changed)
 		return;
 	/* What a program says while kolu hangs up on it is not its user's wish. */
 	if (terminal_store(t) && !terminal_hangup(t) && !record_has_final_screen(r) &&
-	    r->life.state != LIFE_EXITED && !record_store_unread())
+	    r->life.state != LIFE_EXITED && !record_store_unread() && r->launch != LAUNCH_PANE)
 		read_reports(t, terminal_store(t));
 }
 

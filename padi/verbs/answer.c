@@ -9,6 +9,7 @@
 #include "padi/input/typing_encoder.h"
 #include "padi/sensors/agents/dialog_choices.h"
 #include "padi/verbs/handlers.h"
+#include "padi/verbs/teammate_dialog.h"
 
 enum {
 	POLL_MS = 10,
@@ -27,6 +28,8 @@ struct answer_request {
 	enum answer_stage { CHOOSING, PASTING, ENTERING, CLOSING } stage, next_stage;
 	unsigned writes;
 	int selected; /* when the arrows were last written */
+	/* If the answer is for a teammate, and so goes to its leader; else both are empty. */
+	char teammate[ID_SIZE], teammate_dialog[DIALOG_ID_SIZE];
 };
 
 static char *describe_choices(const struct dialog *d)
@@ -196,7 +199,7 @@ static int begin(struct answer_request *r, const struct input_snapshot *snap, st
 {
 	const struct dialog *d = snap->agent ? snap->agent->dialog : NULL;
 	struct sender *s = &r->sender;
-	AUTO(freep) char *wanted = value_strdup(s->args, "dialog");
+	AUTO(freep) char *wanted = *r->teammate ? NULL : value_strdup(s->args, "dialog");
 	bool is_wanted = d && (!wanted || streq(d->id, wanted));
 	bool has_chosen = !has_written_only_arrows(s);
 
@@ -228,6 +231,28 @@ static int begin(struct answer_request *r, const struct input_snapshot *snap, st
 	return 0;
 }
 
+/* Returns 1 once the leader shows the teammate's dialog. */
+static int await_teammate_dialog(struct answer_request *r, const struct agent *leader,
+                                 struct error *err)
+{
+	const struct terminal *t = terminal_find(r->teammate);
+
+	if (!teammate_is_asking(t) || !streq(terminal_agent(t)->dialog->id, r->teammate_dialog))
+		return FAIL(err, ERR_DIALOG_CHANGED, "dialog %s is over, so nothing was typed",
+		            r->teammate_dialog);
+	if (leader && !leader->dialog)
+		return sender_retry_or_fail(&r->sender, "does not show its teammate's dialog", err);
+	if (!leader || !teammate_owns_dialog(t, leader))
+		return FAIL(
+		        err, ERR_DIALOG_CHANGED,
+		        "a teammate's dialogs open in its leader, which shows none that is known "
+		        "to "
+		        "be this one's, so nothing was typed; look with `kolu snapshot %.8s`, and "
+		        "answer there",
+		        r->sender.id);
+	return 1;
+}
+
 static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
 	struct answer_request *r = (struct answer_request *)s;
@@ -235,6 +260,10 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 
 	if (agent_watch_is_pending(snap->observed->agent) || (a && a->about_to_ask))
 		return sender_retry_or_fail(s, "has a dialog that is not drawn", err);
+	int rc = *r->teammate && !*r->dialog.id ? await_teammate_dialog(r, a, err) : 1;
+
+	if (rc < 1)
+		return rc;
 	if (!*r->dialog.id && begin(r, snap, err) < 0)
 		return -1;
 	if (s->writes > r->writes && r->next_stage)
@@ -300,8 +329,25 @@ void verb_answer(struct call *call)
 		call_error(call, &err);
 		return;
 	}
-	struct sender *s = sender_new(call, &ANSWERING);
+	const struct terminal *t = terminal_resolve(value_bytes(call->args, "id"), &err);
+	AUTO(freep) char *wanted = value_strdup(call->args, "dialog");
 
-	if (s)
-		sender_resume(s);
+	/* The first try may have gone to the leader, whose dialog is no longer known. */
+	if (t && terminal_record(t)->launch == LAUNCH_PANE &&
+	    value_get(call->args, "retryAfterMs")) {
+		call_fail(call, ERR_UNCONFIRMED,
+		          "a daemon restarted; look with `kolu snapshot %.8s`", terminal_id(t));
+		return;
+	}
+	struct answer_request *r;
+
+	if (!teammate_is_asking(t)) {
+		r = sender_new(call, &ANSWERING);
+	} else {
+		r = sender_new_to(teammate_leader(t), call, &ANSWERING);
+		id_copy(r->teammate, terminal_id(t));
+		TEXT_SET_LINE(r->teammate_dialog, wanted ? wanted : terminal_agent(t)->dialog->id);
+	}
+	if (r)
+		sender_resume(&r->sender);
 }

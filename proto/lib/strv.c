@@ -26,6 +26,14 @@ struct strv strv_copy(const struct strv *v)
 	return copy;
 }
 
+const char *strv_after(const struct strv *v, const char *text)
+{
+	for (size_t i = 0; i < v->count; i++)
+		if (streq(v->items[i], text))
+			return v->items[i + 1];
+	return NULL;
+}
+
 bool strv_has(const struct strv *v, const char *text)
 {
 	for (size_t i = 0; i < v->count; i++)

@@ -20,6 +20,8 @@ void strv_add_once(struct strv *v, const char *text);
 void strv_add_all(struct strv *v, char *const *texts);
 struct strv strv_copy(const struct strv *v);
 bool strv_has(const struct strv *v, const char *text);
+/* The item that follows the first one equal to text, as a value follows its flag; or NULL. */
+const char *strv_after(const struct strv *v, const char *text);
 void strv_sort(struct strv *v);
 /* A binary search. */
 bool strv_has_sorted(const struct strv *sorted, const char *text);

@@ -18,7 +18,7 @@ PADI_LAYERS = ["base", "db", "log", "git", "sensors", "shell", "connections", "t
 CLIENT = r"clients/(cli|common|mcp|remote|surface)/"
 PROGRAMS = {"padi": "padi/", "kaval": "kaval/(?!keeper/)", "keeper": "kaval/keeper/", "kolu": CLIENT,
             "web": f"{CLIENT}|clients/web/", "screenshot": f"{CLIENT}|clients/screenshot/",
-            "committee": "clients/committee/"}
+            "committee": "clients/committee/", "tmux": f"{CLIENT}|clients/tmux/"}
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_a_folder_of_padi_includes_only_those_below_it(code):
                 if header.startswith("padi/") and layer(header) > layer(path)]
 
 
-@pytest.mark.parametrize("program", ["padi", "kaval", "keeper", "kolu", "web", "committee"])
+@pytest.mark.parametrize("program", ["padi", "kaval", "keeper", "kolu", "web", "committee", "tmux"])
 def test_files_call_each_other_in_one_direction(code, program):
     objects = [BUILD / "obj" / PurePath(path).with_suffix(".o") for path in files_of(program, code)
                if path.endswith(".c") and not re.search(r"/main\.c$|/gen/|^kaval/vt/", path)]

@@ -182,3 +182,9 @@ def test_a_supplied_bundle_is_the_one_that_is_copied(kolu):
     archive.rename(kolu.home / ".local/share/kolu" / archive.name)
     kolu("status")
     assert list(kolu.bundles.glob("*/mark"))
+
+
+def test_the_tmux_stand_in_works_on_the_host(kolu):
+    leader = kolu.shell("--tmux")
+    assert kolu("exec", leader, "--", "tmux", "new-session", "-d", "-P", "-F", "#D", "cat").split() == ["%0"]
+    assert [record["tmux"] for record in kolu.records().values() if record.get("parentId") == leader] == ["pane"]

@@ -14,14 +14,6 @@ struct teammate_search {
 	int64_t began_at; /* the time of the first row with those names; 0 if there is none */
 };
 
-static const char *flag_value(const struct strv *argv, const char *flag)
-{
-	for (size_t i = 1; i + 1 < argv->count; i++)
-		if (streq(argv->items[i], flag))
-			return argv->items[i + 1];
-	return NULL;
-}
-
 static void match_row(void *context, const json_t *row)
 {
 	struct teammate_search *s = context;
@@ -49,8 +41,8 @@ static char *project_folder(const char *home, const char *directory)
 /* It searches again when a turn is missing from the conversation, as after /clear. */
 void claude_teammate_select(struct agent_files *af, const char *home)
 {
-	const struct teammate_search wanted = { .team = flag_value(&af->proc.argv, "--team-name"),
-		                                .name = flag_value(&af->proc.argv,
+	const struct teammate_search wanted = { .team = strv_after(&af->proc.argv, "--team-name"),
+		                                .name = strv_after(&af->proc.argv,
 		                                                   "--agent-name") };
 	int64_t newest_at = af->proc.started_at;
 	char *newest = NULL;

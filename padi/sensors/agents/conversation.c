@@ -78,9 +78,9 @@ static bool select_file(const struct adapter *adapter, const struct agent_path *
 {
 	json_auto_t *first = adapter->transcript.id.count ? jsonl_first(file) : NULL;
 	AUTO(freep)
-	char *id =
-	        adapter->transcript.id.count ? transcript_rules_text(&adapter->transcript.id, first)
-	                                     : agent_path_id(path, file);
+	char *id = adapter->transcript.id.count
+	                   ? transcript_rules_text(&adapter->transcript.id, first)
+	                   : agent_path_id(path, file);
 
 	return id && transcript_select_file(out, id, file);
 }

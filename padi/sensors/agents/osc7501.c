@@ -85,7 +85,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 {
 	struct bytes app = bytes_of(""), chosen = app, latest = app;
 	enum rank best = NO_STATE;
-	bool main_is_idle = false;
+	bool main_is_idle = false, has_teammate = false, has_subagent = false;
 
 	*out = (struct osc7501_status){ .percent = -1 };
 	/* First find the name of the current program, to tell its reports from stale ones. */
@@ -107,6 +107,9 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 			text_set_line(out->app, sizeof out->app, own_app);
 		main_is_idle |= rank == IDLE;
 		out->report.background += rank == SUBTASK_WORKING;
+		/* Claude Code's ids start with t for a teammate, and with b for a shell. */
+		if (rank == SUBTASK_WORKING && *field(report, "id").ptr != 'b')
+			*(*field(report, "id").ptr == 't' ? &has_teammate : &has_subagent) = true;
 		if (rank >= best) {
 			best = rank;
 			chosen = report;
@@ -116,6 +119,7 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 		return;
 	if (!*out->app)
 		text_set_line(out->app, sizeof out->app, app);
+	out->has_only_teammates = has_teammate && !has_subagent && streq(out->app, "claude-code");
 	out->percent = percent_of(chosen);
 	out->report.implies_turn = rank_of(latest) != NO_STATE &&
 	                           !field_is(latest, "state", "idle") &&

@@ -8,6 +8,9 @@ struct osc7501_status {
 	char app[NAME_SIZE];
 	char summary[LINE_SIZE];
 	int percent; /* -1 if no progress is reported */
+	/* Claude Code says `working` for as long as it has teammates, even between its turns. This
+	 * is set if it has some, and no subagent. */
+	bool has_only_teammates;
 };
 
 /* reports has the latest line for each id, oldest first; the last is the current program's. stale

@@ -64,6 +64,10 @@ void state_decision_make(const struct screen_evidence *e, const struct transcrip
 	    !files->in_background)
 		use_report(&files->report, "files",
 		           "its turn is over, and only a shell runs in the background", out);
+	if (out->state == AGENT_THINKING && e->status.has_only_teammates && files->prompted &&
+	    !files->in_turn)
+		use_report(&(struct state_report){ .state = AGENT_WAITING }, "files",
+		           "its turn is over, and only teammates run", out);
 	if (out->state != AGENT_AWAITING_USER)
 		return;
 	/* The open tool call in the files says more than the dialog's heading does. */
