@@ -41,8 +41,9 @@ class Both:
             tmux.see(pane, text)
 
     def reach(self, line, output):
-        for tmux in self:
-            until(lambda: tmux.run(line).stdout == output, lambda: f"{output!r}, not {tmux.run(line)}")
+        # tmux can miss a SIGCHLD. The end of another child makes it reap them all.
+        for tmux, call in ((self.ours, line), (self.real, f"run-shell true ; {line}")):
+            until(lambda: tmux.run(call).stdout == output, lambda: f"{output!r}, not {tmux.run(call)}")
 
 
 @pytest.fixture
