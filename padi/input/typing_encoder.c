@@ -202,5 +202,8 @@ void typing_encode_key(const char *name, const struct screen_head *head, struct 
 {
 	struct error never;
 
-	key_encode(name, modes_of(head), out, &never);
+	if (name[1])
+		key_encode(name, modes_of(head), out, &never);
+	else
+		buf_byte(out, (uint8_t)*name);
 }

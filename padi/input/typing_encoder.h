@@ -22,7 +22,7 @@ int typing_encode(value *args, const struct screen_head *head, bool to_agent, st
 void typing_make_prompt(value *args, struct buf *out);
 int typing_encode_prompt(value *args, const struct screen_head *head, bool to_agent,
                          struct buf *out, bool *pasted_out, struct error *err);
-/* name must be one that key_encode knows. */
+/* name must be one that key_encode knows, or a single character. */
 void typing_encode_key(const char *name, const struct screen_head *head, struct buf *out);
 void typing_encode_paste(struct bytes text, struct buf *out);
 

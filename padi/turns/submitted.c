@@ -91,6 +91,15 @@ void submitted_update(struct tracker *k)
 	}
 }
 
+bool submitted_awaits_turn(const struct tracker *k)
+{
+	const struct submitted_prompt *p = TAILQ_LAST(&k->state.submitted, submitted_prompts);
+
+	return p && p->ticket && !p->is_abandoned &&
+	       !turn_is_command(&(struct turn){ .prompt = p->text }) &&
+	       llabs(clock_epoch_ms() - MAX(p->typed_at, p->entered_at)) < SUBMIT_CONFIRM_MS;
+}
+
 static bool has_last_enter(const struct submitted_prompt *p, const struct store *store)
 {
 	for (unsigned i = SUBMIT_ENTER; store && i < SENDER_WRITES_MAX; i++) {

@@ -11,6 +11,8 @@ struct submitted_prompt *submitted_find(const struct tracker *k, int64_t token);
 void submitted_add(struct tracker *k, int64_t token, struct bytes text);
 /* Look for the receipts of their Enters, and forget those that have come to nothing. */
 void submitted_update(struct tracker *k);
+/* Whether a queued prompt has just been submitted, and its turn has yet to show. */
+bool submitted_awaits_turn(const struct tracker *k);
 
 /* The prompt that has begun a turn, or NULL. text is the turn's own, and NULL if it has none. */
 struct submitted_prompt *submitted_match(const struct tracker *k, const char *text,

@@ -83,7 +83,7 @@ bool turns_is_between(const struct tracker *k)
 {
 	return k && agent_phase(terminal_agent(k->terminal)) == PHASE_WAITING &&
 	       (follow_is_catching_up(k) || attention_is_pending(k) ||
-	        prompt_queue_is_flowing(k, INT64_MAX));
+	        prompt_queue_is_flowing(k, INT64_MAX) || submitted_awaits_turn(k));
 }
 
 void turns_describe_last(const struct tracker *k, struct pack *out)

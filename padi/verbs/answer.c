@@ -22,8 +22,9 @@ enum {
 
 struct answer_request {
 	struct sender sender;
-	struct dialog dialog; /* as it was first seen; its id is empty until then */
-	int choice;           /* an index in it; -1 to dismiss it, or to type a line to a program */
+	struct dialog dialog;         /* as it was first seen; its id is empty until then */
+	char open_id[DIALOG_ID_SIZE]; /* its id once the field for text is open, if that differs */
+	int choice; /* an index in it; -1 to dismiss it, or to type a line to a program */
 	/* The next write. A write moves it on only once it has been made. */
 	enum answer_stage { CHOOSING, PASTING, ENTERING, CLOSING } stage, next_stage;
 	unsigned writes;
@@ -111,14 +112,15 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
 	int distance = index - d->selected;
 	const char *text_key = has_text ? adapter->keys.text : NULL;
+	char letter = r->dialog.choices[r->choice].letter;
+	uint8_t digit = (uint8_t)(letter ? letter : '0' + number);
 	/* A digit opens the choice for text. While that choice is selected, it would be text
 	 * itself. */
 	bool takes_digit = d->layout == DIALOG_NUMBERED && number <= 9 && !s->writes &&
 	                   (has_text ? !text_key && distance : d->selected < 0);
 
 	if (takes_digit)
-		return write_next(r, snap,
-		                  (struct bytes){ &(uint8_t){ (uint8_t)('0' + number) }, 1 },
+		return write_next(r, snap, (struct bytes){ &digit, 1 },
 		                  has_text ? PASTING : CLOSING);
 	if (d->selected < 0 || index < 0)
 		return FAIL(err, ERR_NO_SUCH_CHOICE,
@@ -253,6 +255,16 @@ static int await_teammate_dialog(struct answer_request *r, const struct agent *l
 	return 1;
 }
 
+/* An agent may add a hint to a dialog when its field for text opens, which gives it a new id. */
+static bool is_still_open(struct answer_request *r, const struct dialog *d)
+{
+	if (d && r->stage == PASTING && r->writes && d->selected == r->choice &&
+	    d->count == r->dialog.count && dialog_find_text(d) == r->choice &&
+	    streq(d->question, r->dialog.question))
+		TEXT_SET_LINE(r->open_id, d->id);
+	return d && (streq(d->id, r->dialog.id) || streq(d->id, r->open_id));
+}
+
 static int step(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
 	struct answer_request *r = (struct answer_request *)s;
@@ -269,7 +281,7 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 	if (s->writes > r->writes && r->next_stage)
 		r->stage = r->next_stage;
 	r->writes = s->writes;
-	bool is_open = a && a->dialog && streq(a->dialog->id, r->dialog.id);
+	bool is_open = a && is_still_open(r, a->dialog);
 
 	if (r->stage == CLOSING)
 		return await_closing(r, snap, is_open, err);

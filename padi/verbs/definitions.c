@@ -13,7 +13,9 @@ static void add_sources(const struct adapter *d, struct pack *out)
 	pack_list(out, "sources");
 	if (d->app)
 		pack_str(out, NULL, "status");
-	if (d->title.count)
+	if (pattern_rules_have(&d->title, RULE_WORKING) ||
+	    pattern_rules_have(&d->title, RULE_AWAITING) ||
+	    pattern_rules_have(&d->title, RULE_WAITING))
 		pack_str(out, NULL, "title");
 	if (has_files)
 		pack_str(out, NULL, "files");

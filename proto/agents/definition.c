@@ -13,7 +13,7 @@
 #include "proto/lib/utf8.h"
 
 enum pass { PASS_SETTINGS = 1, PASS_RULES = 2, PASS_ALL = 3 };
-enum { KEYS_MAX = 64 };
+enum { KEYS_MAX = 80 };
 
 struct definition_parser {
 	struct adapter *out;
@@ -206,19 +206,25 @@ static bool is_in_home(const char *path)
 	return path && !strchr("$~/", *path);
 }
 
+static bool names_conversation(const struct file_rules *pid_file)
+{
+	return pid_file->id.count || (pid_file->path && strstr(pid_file->path, "{id}"));
+}
+
 static void check_files(const struct definition_parser *p)
 {
 	const struct adapter *d = p->out;
 	const struct file_rules *pid_file = &d->pid_file, *transcript = &d->transcript;
 	int pid_line = line_of(p, "pid_file", "path"), line = line_of(p, "transcript", "path");
-	bool has_pid_id = pid_file->id.count || (pid_file->path && strstr(pid_file->path, "{id}"));
+	bool has_pid_id = names_conversation(pid_file);
 
 	if (!d->home && (is_in_home(pid_file->path) || is_in_home(transcript->path)))
 		ADD_PROBLEM(
 		        p, is_in_home(pid_file->path) ? pid_line : line,
 		        "this path is relative, but there is no [agent] home that it could be in");
-	if (pid_file->path && !strstr(pid_file->path, "{pid}"))
-		ADD_PROBLEM(p, pid_line, "[pid_file] path needs a {pid}");
+	if (pid_file->path && !strstr(pid_file->path, "{pid}") && !pid_file->id.count)
+		ADD_PROBLEM(p, pid_line,
+		            "[pid_file] path needs a {pid}, unless `id` finds the process's entry");
 	if (!pid_file->path && (pid_file->rules.count || pid_file->id.count))
 		ADD_PROBLEM(p, 0, "[pid_file] needs a path");
 	if (d->reader && (!d->home || !transcript->path))
@@ -278,8 +284,8 @@ static void complete(struct adapter *d)
 	d->keys.interrupt = d->keys.interrupt ? d->keys.interrupt : xstrdup("Escape");
 	d->keys.clear = d->keys.clear ? d->keys.clear : xstrdup("C-c");
 	d->keys.dismiss = d->keys.dismiss ? d->keys.dismiss : xstrdup("Escape");
-	d->needs_pairing = d->transcript.path && !d->pid_file.id.count &&
-	                   !(d->pid_file.path && strstr(d->pid_file.path, "{id}"));
+	d->needs_pairing =
+	        d->transcript.path && (d->pid_file.may_lag || !names_conversation(&d->pid_file));
 	d->needs_polling = pattern_rules_have(&d->screen, RULE_WORKING) ||
 	                   pattern_rules_have(&d->screen, RULE_AWAITING) ||
 	                   pattern_rules_have(&d->screen, RULE_WAITING);

@@ -14,10 +14,12 @@ struct cli_syntax {
 	char *optional;       /* flags with a value unless the next word is a flag */
 	char *listed;         /* flags that take every word up to the next flag */
 	char *dropped;        /* flags that a resume leaves out, such as those with a prompt */
+	char *new_only;       /* flags that it leaves out only if it names a conversation */
 	char *selectors;      /* flags and subcommands that take a conversation's id */
 	char *one_shots;      /* flags and subcommands that run one turn and exit */
 	char *utilities;      /* flags and subcommands that start no agent, such as `login` */
 	char *resume;         /* the words that name a conversation, one of which has {id} */
+	char *secrets;        /* flags whose value is a secret, which kolu may not store */
 	char *directory;      /* flags whose value is the directory to work in */
 	char *paths;          /* flags whose values are other paths */
 	char *fork;           /* flags that make a copy, which is saved only at its first prompt */
@@ -35,12 +37,15 @@ enum rule_meaning {
 	RULE_NEW, /* its conversation is an empty one */
 	RULE_RETRY,
 	RULE_BACKGROUND,
+	RULE_NAME,
 	RULE_EMPTY,
 	RULE_DRAFT,
 	RULE_CHOICE,
 	RULE_YES,
 	RULE_NO,
 	RULE_TEXT,
+	RULE_DISMISS, /* a choice for "no" that is taken with the key that dismisses */
+	RULE_VAGUE,   /* a reported question that says nothing of what is asked */
 	RULE_REMOVE,
 };
 
@@ -60,6 +65,7 @@ struct file_rules {
 	char *path; /* alternatives, separated by spaces; NULL if the agent has no such file */
 	struct json_path id;
 	struct json_path start_ticks; /* of a pid file only */
+	bool may_lag;                 /* likewise: it may name no conversation, or an earlier one */
 	struct row_rules rules;
 };
 

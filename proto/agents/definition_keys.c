@@ -37,9 +37,11 @@ const struct definition_key definition_keys[] = {
 	KEY("command", "optional", WORDS, syntax.optional),
 	KEY("command", "listed", WORDS, syntax.listed),
 	KEY("command", "dropped", WORDS, syntax.dropped),
+	KEY("command", "new_only", WORDS, syntax.new_only),
 	KEY("command", "selectors", WORDS, syntax.selectors),
 	KEY("command", "one_shots", WORDS, syntax.one_shots),
 	KEY("command", "utilities", WORDS, syntax.utilities),
+	KEY("command", "secrets", WORDS, syntax.secrets),
 	KEY("command", "directory", WORDS, syntax.directory),
 	KEY("command", "paths", WORDS, syntax.paths),
 	KEY("command", "comma_lists", BOOLEAN, syntax.has_comma_lists),
@@ -49,6 +51,7 @@ const struct definition_key definition_keys[] = {
 	KEY("title", "working", PATTERN, title, RULE_WORKING),
 	KEY("title", "awaiting", PATTERN, title, RULE_AWAITING),
 	KEY("title", "waiting", PATTERN, title, RULE_WAITING),
+	KEY("title", "name", PATTERN, title, RULE_NAME, "name"),
 
 	KEY("screen", "working", PATTERN, screen, RULE_WORKING),
 	KEY("screen", "awaiting", PATTERN, screen, RULE_AWAITING),
@@ -66,6 +69,8 @@ const struct definition_key definition_keys[] = {
 	KEY("dialog", "yes", PATTERN, dialog, RULE_YES),
 	KEY("dialog", "no", PATTERN, dialog, RULE_NO),
 	KEY("dialog", "text", PATTERN, dialog, RULE_TEXT),
+	KEY("dialog", "dismiss", PATTERN, dialog, RULE_DISMISS),
+	KEY("dialog", "vague", PATTERN, dialog, RULE_VAGUE),
 
 	KEY("keys", "interrupt", KEYS, keys.interrupt),
 	KEY("keys", "clear", KEY, keys.clear),
@@ -75,6 +80,7 @@ const struct definition_key definition_keys[] = {
 	KEY("pid_file", "path", FILE, pid_file.path),
 	KEY("pid_file", "id", JSON_PATH, pid_file.id),
 	KEY("pid_file", "start_ticks", JSON_PATH, pid_file.start_ticks),
+	KEY("pid_file", "may_lag", BOOLEAN, pid_file.may_lag),
 
 	KEY("transcript", "path", FILE, transcript.path),
 	KEY("transcript", "id", JSON_PATH, transcript.id),
@@ -127,9 +133,10 @@ static const char *check_word(enum definition_key_type type, const char *word)
 		return word_in(word, SHELLS) ? "the name of a program that is not a shell" : NULL;
 	if (type == KEY_TYPE_READER)
 		return word_in(word, DEFINITION_READERS) ? NULL : "one of: " DEFINITION_READERS;
-	if (type == KEY_TYPE_KEY || type == KEY_TYPE_KEYS)
+	if ((type == KEY_TYPE_KEY || type == KEY_TYPE_KEYS) && word[1])
 		return key_encode(word, (struct key_modes){ 0 }, &bytes, &(struct error){ 0 }) < 0
-		               ? "a key as `kolu send --key` names it, such as Escape or C-c"
+		               ? "one character, or a key as `kolu send --key` names it, such as "
+		                 "Escape or C-c"
 		               : NULL;
 	if (type == KEY_TYPE_FOLDER || type == KEY_TYPE_FILE)
 		return check_path(word, type == KEY_TYPE_FOLDER);

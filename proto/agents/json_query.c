@@ -57,13 +57,14 @@ static bool parse_path(const char **in, int depth, struct json_path *out, struct
 		return true;
 	}
 	for (;; ++*in) {
-		size_t len = strcspn(*in, KEY_ENDS);
+		bool is_quoted = **in == '"' && strchr(*in + 1, '"');
+		size_t len = strcspn(*in += is_quoted, is_quoted ? "\"" : KEY_ENDS);
 
 		if (!len && (**in != '[' || out->count))
 			return fail_at(*in, "a key, as in message.role,", why);
 		if (len)
 			add_step(out)->key = xstrndup(*in, len);
-		for (*in += len; **in == '[';)
+		for (*in += len + is_quoted; **in == '[';)
 			if (!parse_filter(in, depth, out, why))
 				return false;
 		if (**in != '.')
@@ -93,7 +94,7 @@ static bool parse_flag(const char **in, struct json_test *out, struct buf *why)
 
 	out->flag = xstrndup(*in + 1, len);
 	if (!word_in(out->flag, JSON_QUERY_FLAGS))
-		return fail_at(*in, "@turn, @tool, @background, @command or @named", why);
+		return fail_at(*in, "@turn, @tool, @background, @command, @failed or @named", why);
 	*in += 1 + len;
 	return true;
 }
@@ -277,6 +278,8 @@ static bool passes(const struct json_test *test, const json_t *from,
 
 	if (!test->regex && !test->values.count)
 		return is_present(value);
+	if (strv_has(&test->values, "{pid}"))
+		return json_integer_value(value) == context->pid;
 	AUTO(freep) char *made = json_is_string(value) ? NULL : json_query_text(value);
 	const char *text = made ? made : json_string_value(value);
 

@@ -5,14 +5,15 @@
  *              list for which that holds, and a key after a list takes that key of each item.
  *   condition  tests with blanks between them, which must all hold.
  *   test       PATH (it is there, and not null, false, 0 or empty), !PATH, PATH=A|B, PATH!=A|B,
- *              PATH~PATTERN, PATH!~PATTERN, @FLAG or !@FLAG. A value may be in double quotes. */
+ *              PATH~PATTERN, PATH!~PATTERN, @FLAG or !@FLAG. A value or a key may be in double
+ * quotes. The value {pid} is the agent's process id. */
 #pragma once
 #include <jansson.h>
 
 #include "proto/agents/regex.h"
 
 /* What @FLAG can name. docs/agent-definitions.md says what each means. */
-#define JSON_QUERY_FLAGS "turn tool background command named"
+#define JSON_QUERY_FLAGS "turn tool background command failed named"
 
 struct json_path {
 	struct json_step *steps;
@@ -27,6 +28,7 @@ struct json_condition {
 struct json_query_context {
 	const char *flags; /* those that hold, with spaces between them; may be NULL */
 	struct regex_budget *budget;
+	int pid;
 };
 
 /* Each takes its text off the front of *in, and the blanks after it. On failure the reason is

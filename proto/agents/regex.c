@@ -13,6 +13,7 @@ enum {
 	CALLOUT_CURSOR = 1,
 	CALLOUT_VISIBLE,
 	CALLOUT_DIM,
+	CALLOUT_COLORED,
 	CALLOUT_LAST_ROWS = 100, /* plus the number of rows */
 	LAST_ROWS_MAX = 99,
 	STEPS_PER_CLOCK_READ = 128,
@@ -42,6 +43,8 @@ static size_t expand_word(const char *at, struct buf *out)
 		buf_printf(out, "(?C%d)", CALLOUT_VISIBLE);
 	else if (starts_with(at, "{blank}"))
 		buf_printf(out, "(?>[ │┃]|(?C%d).)", CALLOUT_DIM);
+	else if (starts_with(at, "{colored}"))
+		buf_printf(out, "(?:(?C%d).)", CALLOUT_COLORED);
 	else if (rows > 0 && rows <= LAST_ROWS_MAX && *end == '}')
 		buf_printf(out, "(?C%ld)", CALLOUT_LAST_ROWS + rows);
 	else
@@ -58,13 +61,13 @@ static bool expand_words(const char *source, enum regex_use use, struct buf *out
 		if (*source == '{' && isalpha((uint8_t)source[1])) {
 			buf_printf(why, "%.*s %s; a plain brace is \\{",
 			           (int)MIN(strcspn(source, "}") + 1, 20), source,
-			           use == REGEX_FOR_SCREEN ? "is not {cursor}, {visible}, {blank} "
-			                                     "or {last 1} to {last 99}"
+			           use == REGEX_FOR_SCREEN ? "is not {cursor}, {visible}, {blank}, "
+			                                     "{colored} or {last N}, for N up to 99"
 			                                   : "means nothing here");
 			return false;
 		}
 		len = *source != '\\' || !source[1] ? 1 : 2;
-		if (len == 2 && isalpha((uint8_t)source[1]) && source[2] == '{') /* as in \p{L} */
+		if (len == 2 && strchr("pPxogkN", source[1]) && source[2] == '{') /* as in \p{L} */
 			len++;
 		buf_add(out, source, len);
 	}
@@ -123,8 +126,10 @@ static bool holds(const struct regex_subject *s, uint32_t callout, size_t at)
 		return at == s->cursor;
 	if (callout == CALLOUT_VISIBLE)
 		return s->is_cursor_visible;
-	if (callout == CALLOUT_DIM)
-		return at < s->text.len && s->is_dim[at];
+	if (callout == CALLOUT_DIM || callout == CALLOUT_COLORED)
+		return at < s->text.len &&
+		       s->styles[at] &
+		               (callout == CALLOUT_DIM ? REGEX_STYLE_DIM : REGEX_STYLE_COLORED);
 	size_t rows = callout - CALLOUT_LAST_ROWS;
 
 	return callout <= CALLOUT_LAST_ROWS || rows > LAST_ROWS_MAX || rows >= s->rows ||

@@ -5,11 +5,13 @@
  *   {cursor}   the cursor is here
  *   {visible}  the cursor is visible, wherever it is
  *   {blank}    one character that is a space, a border or dim
+ *   {colored}  one character that does not have the default colour
  *   {last N}   this is one of the last N rows, counted from the last that has text */
 #pragma once
 #include "proto/lib/buf.h"
 
 enum { REGEX_SOURCE_MAX = 1024 };
+enum { REGEX_STYLE_DIM = 1 << 0, REGEX_STYLE_COLORED = 1 << 1 };
 
 enum regex_use {
 	REGEX_FOR_TEXT,
@@ -27,7 +29,7 @@ struct regex_subject {
 	/* For a screen only. Positions are offsets in text. */
 	size_t cursor;
 	bool is_cursor_visible;
-	const bool *is_dim;       /* for each byte */
+	const uint8_t *styles;    /* for each byte, the REGEX_STYLE_* bits */
 	const size_t *row_starts; /* of the rows up to the last that has text */
 	size_t rows;
 };

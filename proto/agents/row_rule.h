@@ -6,7 +6,7 @@
 #include "proto/agents/json_query.h"
 
 /* ACTION(id, name, fewest paths, most paths, words, is for a pid file too). An action takes either
- * paths or one of the words. */
+ * paths or one of the words. Those that count tokens come last. */
 #define ROW_ACTIONS(ACTION)                                                                        \
 	ACTION(ACTION_TIME, "time", 1, 1, NULL, true)                                              \
 	ACTION(ACTION_STATE, "state", 0, 0, "working awaiting menu waiting background", true)      \
@@ -21,6 +21,7 @@
 	       "started unprompted continues done interrupted background limited", false)          \
 	ACTION(ACTION_ERROR, "error", 1, 2, NULL, false)                                           \
 	ACTION(ACTION_REQUEST, "request", 1, 1, NULL, false)                                       \
+	ACTION(ACTION_CONTEXT_TOKENS, "context_tokens", 1, ROW_ACTION_PATHS, NULL, false)          \
 	ACTION(ACTION_INPUT_TOKENS, "input_tokens", 1, ROW_ACTION_PATHS, NULL, false)              \
 	ACTION(ACTION_OUTPUT_TOKENS, "output_tokens", 1, ROW_ACTION_PATHS, NULL, false)            \
 	ACTION(ACTION_TOTAL_TOKENS, "total_tokens", 1, ROW_ACTION_PATHS, NULL, false)

@@ -68,9 +68,9 @@ def test_turn(kolu, agents, terminal):
 
 
 def test_tool(kolu, agents, name, terminal):
-    asker = begin(kolu, agents, terminal, "mock:tool=go")
+    kolu("ask", terminal, "--no-wait", "mock:tool=go")
     if (name, "permission") not in CANNOT:
-        kolu("answer", terminal, "yes", "--dialog", finish(asker)["dialog"]["id"])
+        kolu("answer", terminal, "yes", "--dialog", next_dialog(kolu, terminal)["id"])
     until((agents.project / "mock-ran").exists, lambda: kolu("snapshot", terminal))
     agents.reach(terminal, "tool_use")
     (agents.project / "go").touch()

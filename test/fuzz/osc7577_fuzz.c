@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 
-#include "padi/sensors/resume/osc7577.h"
+#include "padi/sensors/agents/osc7577.h"
 #include "padi/sensors/resume/resume_rule.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/sha256.h"

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "padi/base/cmdline_quoting.h"
-#include "padi/sensors/resume/osc7577.h"
+#include "padi/sensors/agents/osc7577.h"
 #include "padi/sensors/resume/resume_rule.h"
 #include "proto/lib/buf.h"
 #include "proto/lib/sha256.h"

@@ -89,7 +89,7 @@ static bool is_flag(const char *word)
 
 bool agent_command_is_permission(const char *word)
 {
-	return text_has_any(word, "danger yolo bypass --allowed") ||
+	return text_has_any(word, "danger yolo bypass --allowed --allow- --always-approve") ||
 	       word_in(word,
 	               "-y --auto --full-auto --approve-for-me auto auto_edit acceptEdits never");
 }
@@ -105,7 +105,13 @@ static bool may_restrict(const char *flag)
 
 static bool takes_value(const struct cli_syntax *s, const char *flag)
 {
-	return word_in(flag, s->valued) || word_in(flag, s->optional) || word_in(flag, s->listed);
+	return word_in(flag, s->valued) || word_in(flag, s->secrets) ||
+	       word_in(flag, s->optional) || word_in(flag, s->listed);
+}
+
+static bool is_known_flag(const struct cli_syntax *s, const char *flag)
+{
+	return takes_value(s, flag) || word_in(flag, s->switches);
 }
 
 /* How many of the words that follow a flag are its values. */
@@ -129,6 +135,7 @@ struct cli_parse {
 	struct strv kept, with_unknown; /* with_unknown also has the unknown flags and values */
 	const char *dropped_unknown;    /* the first unknown flag that kept lacks */
 	bool has_permission;
+	bool names_conversation; /* the command that is being made from it does */
 };
 
 /* Returns how many words the flag and its values take. */
@@ -140,12 +147,13 @@ static size_t parse_flag(char *const *words, struct cli_parse *p)
 	AUTO(freep) char *flag = xstrndup(*words, strcspn(*words, "="));
 
 	attached = attached ? attached + 1 : NULL;
-	if (flag[1] != '-' && strlen(flag) > 2 && takes_value(s, (char[]){ '-', flag[1], 0 })) {
+	if (flag[1] != '-' && strlen(flag) > 2 && !is_known_flag(s, flag) &&
+	    takes_value(s, (char[]){ '-', flag[1], 0 })) {
 		attached = *words + 2; /* as in -sread-only */
 		flag[2] = 0;
 	}
 	size_t values = attached ? 0 : count_values(s, flag, words + 1);
-	bool is_known = takes_value(s, flag) || word_in(flag, s->switches);
+	bool is_known = is_known_flag(s, flag);
 	/* The word after an unknown flag may be its value or a prompt. */
 	bool is_clear = is_known || !values;
 
@@ -156,12 +164,16 @@ static size_t parse_flag(char *const *words, struct cli_parse *p)
 		p->dropped_unknown = *words;
 	if (word_in(flag, s->selectors) && (attached || values))
 		TEXT_SET_LINE(cli->conversation, attached ? attached : words[1]);
-	for (size_t i = 0; !word_in(flag, s->dropped) && i <= values; i++) {
+	bool is_dropped =
+	        word_in(flag, s->dropped) || (p->names_conversation && word_in(flag, s->new_only));
+
+	for (size_t i = 0; !is_dropped && i <= values; i++) {
 		strv_add(&p->with_unknown, words[i]);
 		if (is_clear)
 			strv_add(&p->kept, words[i]);
 		p->has_permission |= is_clear && agent_command_is_permission(words[i]);
 	}
+	cli->has_secret |= word_in(flag, s->secrets);
 	cli->resumes |= word_in(flag, s->selectors);
 	cli->one_shot |= word_in(flag, s->one_shots);
 	if (word_in(flag, s->utilities) || word_in(flag, "-h --help -v -V --version"))
@@ -198,10 +210,11 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 		TEXT_SET_LINE(cli->unsafe_flag, p->dropped_unknown);
 }
 
-struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept)
+static struct agent_invocation parse(const struct strv *argv, bool names_conversation,
+                                     struct strv *kept)
 {
 	const struct catalog *all = definitions_get();
-	struct cli_parse p = { 0 };
+	struct cli_parse p = { .names_conversation = names_conversation };
 
 	if (!argv->count)
 		return p.cli;
@@ -216,6 +229,11 @@ struct agent_invocation agent_command_parse(const struct strv *argv, struct strv
 	strv_free(&p.kept);
 	strv_free(&p.with_unknown);
 	return p.cli;
+}
+
+struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept)
+{
+	return parse(argv, false, kept);
 }
 
 static bool is_prefix_word(const char *word)
@@ -282,7 +300,7 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
                           struct strv *out)
 {
 	AUTO(strv_free) struct strv flags = { 0 };
-	struct agent_invocation cli = agent_command_parse(argv, &flags);
+	struct agent_invocation cli = parse(argv, session_id, &flags);
 
 	if (!cli.adapter || cli.one_shot || !streq(cli.adapter->kind, kind))
 		return false;

@@ -11,6 +11,7 @@ struct agent_invocation {
 	bool resumes;                 /* it has a selector flag, with or without a value */
 	char conversation[NAME_SIZE]; /* the id that it gives to a selector */
 	bool is_recalled;             /* that id came from an earlier padi instead */
+	bool has_secret;              /* a flag's value is one */
 	bool has_unknown_word;        /* an unknown flag, or a prompt of one word */
 	/* An unknown flag that might be a restriction, or empty. It cannot be kept, as the word
 	 * after it may be a prompt, and it cannot safely be left out. */

@@ -1,7 +1,6 @@
 #include "padi/sensors/agents/agent_files.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,21 +64,6 @@ const char *agent_files_named_reason(const struct agent_files *af)
 {
 	return af->proc.cli.is_recalled ? "an earlier padi had found it"
 	                                : "its command line names it";
-}
-
-struct strv agent_files_glob(const char *folder, const char *pattern)
-{
-	AUTO(buf_free) struct buf whole = { 0 };
-	struct strv paths = { 0 };
-	glob_t found = { 0 };
-
-	for (; *folder; folder++)
-		buf_printf(&whole, "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
-	buf_printf(&whole, "/%s", pattern);
-	if (glob(buf_str(&whole), 0, NULL, &found) == 0)
-		strv_add_all(&paths, found.gl_pathv);
-	globfree(&found);
-	return paths;
 }
 
 struct dated_path {

@@ -3,6 +3,7 @@
 #pragma once
 #include "padi/sensors/agents/agent_path.h"
 #include "padi/sensors/agents/agent_process.h"
+#include "padi/sensors/agents/reported_conversation.h"
 #include "padi/sensors/agents/transcript.h"
 
 /* The latest turn that was seen to begin in the terminal. */
@@ -27,6 +28,7 @@ struct pairing_input {
 	bool was_titled;   /* the title has shown the current conversation's name */
 	struct buf screen; /* the screen's text; empty unless there is something to decide */
 	bool shows_new;    /* a rule says that the screen is that of an empty conversation */
+	struct reported_conversation reported;
 	struct turn_start turn;
 	struct switch_window window;
 	bool contested;    /* another agent here began an unmatched turn at the same time */
@@ -46,11 +48,14 @@ struct agent_files {
 	struct agent_process proc;
 	struct pairing_input input;
 	struct transcript transcript;
-	const char *reason;     /* why that is taken to be this terminal's conversation */
-	char *directory;        /* where the agent works; NULL until padi can reach it */
-	char *flag_directory;   /* the one that its command line names, or NULL */
-	int64_t left_prompt_at; /* the last prompt of a conversation that the agent has left */
-	bool loaded;            /* the agent has been seen to load the conversation */
+	const char *reason;         /* why that is taken to be this terminal's conversation */
+	char *directory;            /* where the agent works; NULL until padi can reach it */
+	char *flag_directory;       /* the one that its command line names, or NULL */
+	int64_t left_prompt_at;     /* the last prompt of a conversation that the agent has left */
+	bool loaded;                /* the agent has been seen to load the conversation */
+	char named_id[NAME_SIZE];   /* what its pid file last named */
+	int64_t named_at;           /* when that changed */
+	uint64_t reported_revision; /* of the last OSC 7577 report that was followed */
 	int inotify_fd;
 	struct watch_set watches;
 };
@@ -63,8 +68,6 @@ char *agent_files_home(const struct agent_files *af);
 struct agent_path agent_files_path(const struct agent_files *af, const char *alternatives);
 /* The reason to give for the conversation that proc.cli names. */
 const char *agent_files_named_reason(const struct agent_files *af);
-/* The paths under a folder that match a glob pattern, sorted. The caller frees. */
-struct strv agent_files_glob(const char *folder, const char *pattern);
 void agent_files_sort_newest_first(struct strv *paths);
 /* Set af->directory to a path as the agent sees it. Does nothing if the path is NULL, or is not the
  * same directory for padi, as may happen in a sandbox. */

@@ -63,6 +63,7 @@ static struct pairing_input get_pairing_input(void *context)
 	struct pairing_input out = {
 		.was_titled = *inst->titled_id && streq(inst->titled_id, inst->files->facts.id),
 		.shows_new = inst->evidence.controls.is_new,
+		.reported = inst->evidence.conversation,
 		.turn = inst->turn,
 		.window = get_switch_window(inst),
 		.no_turn_yet = inst->saw_start && !inst->evidence.turn_offset &&
@@ -205,6 +206,7 @@ static void read_evidence(struct agent_instance *inst, const struct store *store
 	char old_title[LINE_SIZE];
 
 	TEXT_SET_LINE(old_title, inst->evidence.title);
+	inst->evidence.pid = inst->files->namespace_pid;
 	unsigned changes = screen_evidence_poll(&inst->evidence, store);
 
 	inst->last_output_at = store->ring.last_epoch_ms;
@@ -283,7 +285,9 @@ static void publish_facts(struct agent_instance *inst)
 
 	set_or_null(&a->kind, named ? named->kind : *status->app ? status->app : "program");
 	set_or_null(&a->model, f->model);
-	set_or_null(&a->summary, inst->adapter ? f->name : status->summary);
+	set_or_null(&a->summary, !inst->adapter ? status->summary
+	                         : *f->name     ? f->name
+	                                        : inst->evidence.title_report.name);
 	set_or_null(&a->session_id, f->id);
 	a->resumable = f->prompted && !f->is_unresumable && inst->adapter->syntax.resume;
 	a->is_new = f->is_new;

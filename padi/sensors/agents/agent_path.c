@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <glob.h>
 
 #include "padi/base/text.h"
-#include "padi/sensors/agents/agent_files.h"
 
 struct agent_path agent_path_choose(const char *alternatives, const struct strv *env,
                                     const char *base)
@@ -74,11 +74,26 @@ char *agent_path_fill(const struct agent_path *path, struct agent_path_values va
 	return xasprintf("%s%s%s", path->folder, *rest ? "/" : "", rest);
 }
 
+struct strv agent_path_glob_in(const char *folder, const char *pattern)
+{
+	AUTO(buf_free) struct buf whole = { 0 };
+	struct strv paths = { 0 };
+	glob_t found = { 0 };
+
+	for (; *folder; folder++)
+		buf_printf(&whole, "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
+	buf_printf(&whole, "/%s", pattern);
+	if (glob(buf_str(&whole), 0, NULL, &found) == 0)
+		strv_add_all(&paths, found.gl_pathv);
+	globfree(&found);
+	return paths;
+}
+
 struct strv agent_path_glob(const struct agent_path *path, struct agent_path_values values)
 {
 	AUTO(freep) char *rest = fill_rest(path->rest, values);
 
-	return agent_files_glob(path->folder, rest);
+	return agent_path_glob_in(path->folder, rest);
 }
 
 /* The id is the shortest that fits, so in *_{id}.jsonl it starts after the last underscore. */

@@ -31,3 +31,5 @@ char *agent_path_fill(const struct agent_path *path, struct agent_path_values va
 struct strv agent_path_glob(const struct agent_path *path, struct agent_path_values values);
 /* What stands for {id} in one of those files; NULL if the path has no {id}. The caller frees. */
 char *agent_path_id(const struct agent_path *path, const char *file);
+/* The paths under a folder that match a glob pattern, sorted. The caller frees. */
+struct strv agent_path_glob_in(const char *folder, const char *pattern);

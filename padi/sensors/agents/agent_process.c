@@ -121,13 +121,17 @@ void agent_process_find(pid_t group, struct agent_process *out)
 	for (size_t i = 0; i < members.count && is_wrapper; i++) {
 		AUTO(strv_free) struct strv argv = { 0 };
 
-		process_read_strings(members.items[i].pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
+		bool is_retitled = process_read_strings(members.items[i].pid, "cmdline",
+		                                        PROCESS_STRINGS_MAX, &argv);
 		struct agent_invocation cli = agent_command_parse(&argv, NULL);
 		if (!cli.adapter)
 			continue;
 		if (!out->cli.adapter) {
 			out->cli = cli;
 			out->outer = members.items[i];
+			/* A title, such as kimi-code, need not be the name of a command. */
+			if (is_retitled && argv.count == 1)
+				text_set(argv.items, cli.adapter->program);
 			copy_argv(&argv, out);
 		} else if (cli.adapter != out->cli.adapter || cli.one_shot != out->cli.one_shot) {
 			continue; /* another agent, which the first has started */

@@ -1,5 +1,5 @@
 /* What claude-code.ini cannot say: Claude Code's tasks and workflows, which have files of their
- * own, and its commands, which are written as elements. */
+ * own, and the conversation of a teammate. */
 #include <unistd.h>
 
 #include "padi/base/text.h"
@@ -10,7 +10,7 @@
 static void read_tasks(struct transcript_facts *f, const char *home)
 {
 	AUTO(freep) char *folder = xasprintf("%s/tasks/%s", home, f->id);
-	AUTO(strv_free) struct strv paths = agent_files_glob(folder, "*.json");
+	AUTO(strv_free) struct strv paths = agent_path_glob_in(folder, "*.json");
 
 	if (access(folder, F_OK) == 0)
 		f->tasks = f->tasks_done = 0;
@@ -20,20 +20,6 @@ static void read_tasks(struct transcript_facts *f, const char *home)
 		f->tasks += word_in(json_get_text(task, "status"), "pending in_progress completed");
 		f->tasks_done += json_get_is(task, "status", "completed");
 	}
-}
-
-/* If a tool's result says that it launched a workflow, follow that workflow from now on. */
-static void note_workflow(struct transcript *t, const json_t *result, int64_t at)
-{
-	struct workflow *w = &t->facts.workflow;
-	const char *run = json_get_text(result, "runId");
-
-	if (!json_get_is(result, "taskType", "local_workflow") || !*run || strchr(run, '/'))
-		return;
-	*w = (struct workflow){ .launched_at = at };
-	TEXT_SET_LINE(w->run, run);
-	TEXT_SET_LINE(w->name, json_get_text(result, "workflowName"));
-	t->side_position = (struct jsonl){ 0 };
 }
 
 static void count_agent(void *workflow, const json_t *row)
@@ -69,53 +55,6 @@ static void read_workflow(struct agent_files *af)
 	                                 : "running");
 }
 
-/* The text between <tag> and </tag>; empty if there is none. */
-static struct bytes element(const char *text, const char *tag)
-{
-	AUTO(freep) char *open = xasprintf("<%s>", tag), *close = xasprintf("</%s>", tag);
-	const char *start = strstr(text, open);
-
-	start = start ? start + strlen(open) : "";
-	const char *end = strstr(start, close);
-
-	return (struct bytes){ (const uint8_t *)start, end ? (size_t)(end - start) : 0 };
-}
-
-/* A command counts as a turn only once it reaches the model. Returns false if text is none. */
-static bool read_command(struct transcript *t, int64_t at, const char *text)
-{
-	bool is_shell = starts_with(text, "<bash-input>");
-
-	if (!is_shell && !starts_with(text, "<command-"))
-		return false;
-	struct bytes name = element(text, is_shell ? "bash-input" : "command-name"),
-	             args = element(text, "command-args");
-	AUTO(freep)
-	char *typed = xasprintf("%s%.*s%s%.*s", is_shell ? "!" : "", (int)name.len, name.ptr,
-	                        args.len ? " " : "", (int)args.len, args.ptr);
-
-	transcript_prompt(t, at, typed);
-	t->turns.at[0].is_command = true;
-	return true;
-}
-
-static bool read_row(struct transcript *t, const json_t *row, int64_t at)
-{
-	bool is_queued = json_get_is(row, "attachment.type", "queued_command") &&
-	                 json_get_is(row, "attachment.commandMode", "prompt");
-
-	if (json_is_true(json_get(row, "isSidechain")) ||
-	    (!is_queued && !json_get_is(row, "type", "user")))
-		return false;
-	AUTO(freep)
-	char *text =
-	        json_query_text(json_get(row, is_queued ? "attachment.prompt" : "message.content"));
-
-	note_workflow(t, json_get(row, "toolUseResult"), at);
-	return !json_is_true(json_get(row, "isMeta")) &&
-	       !json_is_true(json_get(row, "isCompactSummary")) && read_command(t, at, text);
-}
-
 static void read_files(struct agent_files *af)
 {
 	AUTO(freep) char *home = agent_files_home(af);
@@ -128,4 +67,4 @@ static void read_files(struct agent_files *af)
 	read_workflow(af);
 }
 
-const struct reader reader_claude = { .read_files = read_files, .read_row = read_row };
+const struct reader reader_claude = { .read_files = read_files };

@@ -33,7 +33,7 @@ static char *project_folder(const char *home, const char *directory)
 			buf_byte(&name, isalnum((uint8_t)*directory) ? (uint8_t)*directory : '-');
 	AUTO(freep)
 	char *pattern = xasprintf("projects/%s%s", buf_str(&name), *directory ? "*" : "");
-	AUTO(strv_free) struct strv found = agent_files_glob(home, pattern);
+	AUTO(strv_free) struct strv found = agent_path_glob_in(home, pattern);
 
 	return found.count ? xstrdup(found.items[0]) : xasprintf("%s/%s", home, pattern);
 }
@@ -53,7 +53,7 @@ void claude_teammate_select(struct agent_files *af, const char *home)
 	AUTO(freep) char *folder = project_folder(home, af->proc.directory);
 
 	agent_files_watch(af, folder);
-	AUTO(strv_free) struct strv files = agent_files_glob(folder, "*.jsonl");
+	AUTO(strv_free) struct strv files = agent_path_glob_in(folder, "*.jsonl");
 
 	for (size_t i = 0; i < files.count; i++) {
 		struct teammate_search search = wanted;

@@ -19,20 +19,6 @@
 
 enum { TIME_LEN = sizeof "2026-01-02T03-04-05-" - 1, ANCESTORS_MAX = 16 };
 
-/* Until a task's UserMessage has come, which older versions do not write, its prompt is taken to be
- * the latest message with the role of the user. */
-static bool read_row(struct transcript *t, const json_t *row, int64_t at UNUSED)
-{
-	if (!t->awaits_prompt || !t->facts.in_turn || !json_get_is(row, "type", "response_item") ||
-	    !json_get_is(row, "payload.role", "user"))
-		return false;
-	AUTO(freep) char *text = json_query_text(json_get(row, "payload.content"));
-
-	if (*text != '<')
-		text_set(&t->turns.at[0].prompt, text);
-	return true;
-}
-
 /* Select the thread that a rollout belongs to. Returns false if path is not a rollout's. */
 static bool select_rollout(struct transcript *t, const char *path)
 {
@@ -52,7 +38,8 @@ static struct strv list_rollouts(const char *home, const char *id)
 {
 	AUTO(freep) char *pattern = xasprintf("sessions/*/*/*/rollout-*%s*.jsonl*", id ? id : "");
 
-	return !id || id_valid(bytes_of(id)) ? agent_files_glob(home, pattern) : (struct strv){ 0 };
+	return !id || id_valid(bytes_of(id)) ? agent_path_glob_in(home, pattern)
+	                                     : (struct strv){ 0 };
 }
 
 /* Fill the empty *out from the nearest ancestor of the rollout that has a prompt. */
@@ -69,7 +56,7 @@ static void read_ancestors(const struct adapter *adapter, const char *home, cons
 		AUTO(strv_free) struct strv found = { 0 };
 
 		if (id_valid(bytes_of(id)))
-			found = agent_files_glob(home, pattern);
+			found = agent_path_glob_in(home, pattern);
 		text_set(&path, found.count ? found.items[0] : NULL);
 		if (path)
 			transcript_rules_read_until(
@@ -152,7 +139,7 @@ static void add_threads(struct thread_search *s, const struct strv *paths)
 static void list_threads(struct thread_search *s)
 {
 	AUTO(freep) char *folder = xasprintf("/proc/%d/fd", s->pairing.files->proc.inner.pid);
-	AUTO(strv_free) struct strv links = agent_files_glob(folder, "*"), paths = { 0 };
+	AUTO(strv_free) struct strv links = agent_path_glob_in(folder, "*"), paths = { 0 };
 
 	for (size_t i = 0; i < links.count; i++) {
 		char path[PATH_MAX] = "";
@@ -195,7 +182,8 @@ static void offer(struct thread_search *s, const char *path)
 /* A new thread has a lock file at once, but no rollout until its first prompt. */
 static void offer_new_threads(struct thread_search *s)
 {
-	AUTO(strv_free) struct strv locks = agent_files_glob(s->home, "thread-writer-locks/*.lock");
+	AUTO(strv_free)
+	struct strv locks = agent_path_glob_in(s->home, "thread-writer-locks/*.lock");
 
 	for (size_t i = 0; i < locks.count; i++) {
 		const char *name = basename(locks.items[i]);
@@ -211,7 +199,7 @@ static void offer_new_threads(struct thread_search *s)
  * Those are at worktrees/NAME/REPOSITORY. */
 static void find_worktree(struct thread_search *s, struct agent_files *af)
 {
-	AUTO(strv_free) struct strv paths = agent_files_glob(s->home, "worktrees/*/*/.git");
+	AUTO(strv_free) struct strv paths = agent_path_glob_in(s->home, "worktrees/*/*/.git");
 
 	for (size_t i = paths.count; i-- > 0;) {
 		const char *path = paths.items[i];
@@ -280,4 +268,4 @@ static void read_files(struct agent_files *af)
 		text_set(&t->directory, af->flag_directory);
 }
 
-const struct reader reader_codex = { .read_files = read_files, .read_row = read_row };
+const struct reader reader_codex = { .read_files = read_files };

@@ -4,6 +4,7 @@
 
 #include "padi/sensors/agents/transcript_pairing.h"
 #include "padi/sensors/agents/transcript_rules.h"
+#include "proto/lib/clock.h"
 
 enum {
 	LATE_FILE_MS = 10000, /* how long after a turn's start its transcript may be created */
@@ -11,11 +12,18 @@ enum {
 	MTIME_SLACK_MS = 50,  /* a file's time is from a coarse clock */
 };
 
+/* No watch tells of a new file in just any folder, so one that is due is looked for again. */
+static void poll_if_unwatched(struct agent_files *af, const char *pattern)
+{
+	af->watches.incomplete |=
+	        strchr(pattern, '*') && turn_start_age_ms(af->input.turn) < LATE_FILE_MS;
+}
+
 /* A killed process leaves its file behind, and its pid may be reused. */
 static bool is_own_pid_file(const struct agent_files *af, const char *file, const json_t *content)
 {
 	const struct json_path *path = &af->proc.cli.adapter->pid_file.start_ticks;
-	AUTO(freep) char *ticks = path->count ? transcript_rules_text(path, content) : NULL;
+	AUTO(freep) char *ticks = path->count ? transcript_rules_text(path, content, 0) : NULL;
 
 	return ticks && *ticks ? strtoull(ticks, NULL, 10) == af->proc.inner.start_ticks
 	                       : agent_files_mtime(file) + MTIME_SLACK_MS >= af->proc.started_at;
@@ -37,21 +45,46 @@ static json_t *read_pid_file(struct agent_files *af)
 	AUTO(strv_free) struct strv files = agent_path_glob(&path, values);
 
 	agent_files_sort_newest_first(&files);
-	if (!files.count)
+	if (!files.count) {
+		poll_if_unwatched(af, pattern);
 		return NULL;
+	}
 	if (!streq(files.items[0], pattern))
 		agent_files_watch(af, files.items[0]);
 	json_auto_t *content = jsonl_whole(files.items[0]);
 	AUTO(freep)
-	char *id = rules->id.count ? transcript_rules_text(&rules->id, content)
+	char *id = rules->id.count ? transcript_rules_text(&rules->id, content, values.pid)
 	                           : agent_path_id(&path, files.items[0]);
 
-	if (!is_own_pid_file(af, files.items[0], content) ||
-	    (id && !transcript_select(&af->transcript, id)))
+	if (!is_own_pid_file(af, files.items[0], content))
 		return NULL;
-	if (id)
+	if (id && !streq(id, af->named_id)) {
+		if (!transcript_select(&af->transcript, id))
+			return NULL;
+		TEXT_SET_LINE(af->named_id, id);
+		af->named_at = clock_epoch_ms();
 		af->reason = "its process's file names it";
+	}
 	return json_incref(content);
+}
+
+/* An agent also clears its report as it ends, which is no new conversation. So a clear counts only
+ * once the agent is at its input box again, after somebody has acted. */
+static void follow_report(struct agent_files *af)
+{
+	const struct reported_conversation *reported = &af->input.reported;
+
+	if (reported->revision == af->reported_revision ||
+	    (!*reported->id && !af->input.window.since_at))
+		return;
+	af->reported_revision = reported->revision;
+	af->named_at = clock_epoch_ms();
+	if (transcript_select(&af->transcript, reported->id)) {
+		af->reason = "its OSC 7577 report names it";
+	} else if (!*reported->id && af->transcript.facts.prompted) {
+		transcript_pairing_leave(af);
+		af->transcript.facts.is_new = true;
+	}
 }
 
 /* A long or moved directory may break the rule for a project's folder, so all are searched. */
@@ -68,9 +101,8 @@ static void find_transcript(struct agent_files *af, const struct agent_path *pat
 		found = agent_path_glob(path, values);
 	agent_files_sort_newest_first(&found);
 	text_set(&t->path, found.count ? found.items[0] : expected);
-	/* No watch tells of a new file in just any folder. */
-	af->watches.incomplete |= !found.count && strchr(expected, '*') &&
-	                          turn_start_age_ms(af->input.turn) < LATE_FILE_MS;
+	if (!found.count)
+		poll_if_unwatched(af, expected);
 }
 
 static bool select_file(const struct adapter *adapter, const struct agent_path *path,
@@ -79,7 +111,7 @@ static bool select_file(const struct adapter *adapter, const struct agent_path *
 	json_auto_t *first = adapter->transcript.id.count ? jsonl_first(file) : NULL;
 	AUTO(freep)
 	char *id = adapter->transcript.id.count
-	                   ? transcript_rules_text(&adapter->transcript.id, first)
+	                   ? transcript_rules_text(&adapter->transcript.id, first, 0)
 	                   : agent_path_id(path, file);
 
 	return id && transcript_select_file(out, id, file);
@@ -120,6 +152,9 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 {
 	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
 
+	if (af->named_at &&
+	    af->named_at >= af->input.window.acted_at) /* it has named what the action led to */
+		af->input.window = (struct switch_window){ 0 };
 	if (!transcript_pairing_start(&p, af))
 		return;
 	AUTO(strv_free) struct strv files = list_transcripts(af, path, NULL);
@@ -148,10 +183,12 @@ void conversation_read(struct agent_files *af)
 	const struct adapter *adapter = af->proc.cli.adapter;
 	AUTO(agent_path_free)
 	struct agent_path path = agent_files_path(af, adapter->transcript.path);
-	json_auto_t *pid_file = read_pid_file(af);
 	struct transcript *t = &af->transcript;
 
-	if (path.folder && adapter->needs_pairing && !t->path)
+	follow_report(af);
+	json_auto_t *pid_file = read_pid_file(af);
+
+	if (path.folder && adapter->needs_pairing && !*t->facts.id)
 		select_named(af, &path);
 	else if (path.folder && *t->facts.id && (!t->path || access(t->path, F_OK) < 0))
 		find_transcript(af, &path);
@@ -159,7 +196,7 @@ void conversation_read(struct agent_files *af)
 		agent_files_watch(af, t->path);
 		transcript_rules_follow(adapter, t);
 	}
-	if (path.folder && adapter->needs_pairing)
+	if (path.folder && adapter->needs_pairing && !af->input.reported.revision)
 		pair(af, &path);
 	/* A state that an earlier process has left in the transcript is not this one's. */
 	if (t->facts.report_at < af->proc.started_at &&
@@ -169,5 +206,8 @@ void conversation_read(struct agent_files *af)
 	}
 	if (pid_file)
 		transcript_rules_read_pid_file(adapter, pid_file, t);
-	t->facts.prompted |= !adapter->transcript.path && *t->facts.id;
+	/* With no transcript to say otherwise, a conversation that the agent names can be resumed.
+	 */
+	t->facts.prompted |= *t->facts.id && (!adapter->transcript.path ||
+	                                      streq(t->facts.id, af->input.reported.id));
 }

@@ -1,7 +1,8 @@
 /* conversation.h: find an agent's conversation from the paths in its definition, and read it.
  *
- * If the agent has a pid file, that names the conversation. Otherwise it is the one that the
- * command line names, and from then on whichever transcript_pairing.h chooses. */
+ * The agent names its conversation in a pid file or an OSC 7577 report. Until it does, that is the
+ * one on its command line. If it names none, or may name an earlier one, transcript_pairing.h
+ * chooses. */
 #pragma once
 #include "padi/sensors/agents/agent_files.h"
 

@@ -25,6 +25,7 @@ struct dialog {
 	struct dialog_choice {
 		int number; /* as shown; if none is, counted from 1 */
 		char label[LINE_SIZE];
+		char letter;     /* shown, and typed, in place of its number; else 0 */
 		const char *key; /* if it is no row of the list, the key that takes it; else NULL */
 		enum choice_meaning {
 			CHOICE_OTHER,

@@ -5,19 +5,29 @@
 
 #include "padi/sensors/agents/screen_rules.h"
 
+static enum choice_meaning meaning_of(enum rule_meaning meaning)
+{
+	return meaning == RULE_YES                             ? CHOICE_YES
+	       : meaning == RULE_NO || meaning == RULE_DISMISS ? CHOICE_NO
+	       : meaning == RULE_TEXT                          ? CHOICE_TEXT
+	                                                       : CHOICE_OTHER;
+}
+
 void dialog_choices_apply_rules(const struct adapter *adapter, struct dialog *d)
 {
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 
-	for (size_t r = 0; r < adapter->dialog.count; r++) {
-		const struct pattern_rule *rule = &adapter->dialog.items[r];
+	for (struct dialog_choice *choice = d->choices; choice < d->choices + d->count; choice++) {
+		for (size_t i = 0; i < adapter->dialog.count && !choice->meaning; i++) {
+			const struct pattern_rule *rule = &adapter->dialog.items[i];
 
-		for (int i = 0; rule->meaning != RULE_CHOICE && i < d->count; i++)
-			if (!d->choices[i].meaning &&
-			    regex_matches(rule->regex, d->choices[i].label, &budget))
-				d->choices[i].meaning = rule->meaning == RULE_YES  ? CHOICE_YES
-				                        : rule->meaning == RULE_NO ? CHOICE_NO
-				                                                   : CHOICE_TEXT;
+			if (!meaning_of(rule->meaning) ||
+			    !regex_matches(rule->regex, choice->label, &budget))
+				continue;
+			choice->meaning = meaning_of(rule->meaning);
+			if (rule->meaning == RULE_DISMISS)
+				choice->key = adapter->keys.dismiss;
+		}
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "padi/sensors/agents/dialog_rules.h"
 
+#include <ctype.h>
+
 #include "padi/sensors/agents/screen_rules.h"
 #include "padi/sensors/agents/screen_text.h"
 
@@ -46,11 +48,12 @@ static int read_rule(struct choice_match *m, const struct screen_text *text, str
 		}
 		if (out->count == DIALOG_CHOICES_MAX)
 			break;
-		if (!shown)
+		if (!*number)
 			out->layout = out->count && row == first_row ? DIALOG_ROW : DIALOG_COLUMN;
 		if (*mark)
 			out->selected = out->count;
 		out->choices[out->count].number = shown ? shown : previous + 1;
+		out->choices[out->count].letter = isalpha((uint8_t)*number) ? *number : 0;
 		copy_group(m, "label", out->choices[out->count++].label);
 		last_row = row;
 	}

@@ -18,6 +18,9 @@ static void choose_question(const struct dialog_evidence *e, struct dialog *d)
 	const char *subject = strstr(e->question, ": ");
 
 	text_match_letters(bytes_of(d->text), &letters);
+	for (int i = 0; is_permission && i < d->count;
+	     i++) /* Grok has a short command only there */
+		text_match_letters(bytes_of(d->choices[i].label), &letters);
 	if (subject && strrchr(subject, '/') && !strchr(subject + 2, ' '))
 		subject = strrchr(subject, '/'); /* a path may be shown from another folder */
 	AUTO(freep) char *asked = subject ? xstrndup(subject, strcspn(subject, "(")) : NULL;

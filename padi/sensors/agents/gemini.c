@@ -1,5 +1,5 @@
-/* What gemini.ini cannot say: which file under tmp/PROJECT/ is a terminal's conversation, whether
- * Gemini CLI has loaded it, and which rows it takes back. */
+/* What gemini.ini cannot say: which file under tmp/PROJECT/ is a terminal's conversation, and
+ * whether Gemini CLI has loaded it. */
 #include <limits.h>
 
 #include "padi/base/text.h"
@@ -9,48 +9,6 @@
 #include "proto/lib/file.h"
 
 enum { SHORT_ID_LEN = 8 };
-
-/* A resume writes the conversation's id again, and then a row with the time. */
-static void read_times(struct transcript *t, const json_t *row)
-{
-	int64_t updated_at = json_get_time(row, "$set.lastUpdated");
-
-	if (json_get(row, "startTime"))
-		t->opened_at = json_get_time(row, "startTime");
-	if (json_get(row, "$set.sessionId")) {
-		t->reopenings++;
-		t->is_reopening = true;
-	}
-	if (t->is_reopening && updated_at) {
-		t->opened_at = updated_at;
-		t->is_reopening = false;
-	}
-	t->updated_at = MAX(t->updated_at, updated_at);
-}
-
-static bool read_row(struct transcript *t, const json_t *row, int64_t at)
-{
-	const char *type = json_get_text(row, "type");
-	AUTO(freep) char *text = json_query_text(json_get(row, "content"));
-
-	read_times(t, row);
-	if (streq(type, "user") && !t->facts.prompted &&
-	    t->opened_at) { /* else the start was skipped */
-		TEXT_SET_LINE(t->first_prompt, json_get_text(row, "id"));
-	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
-		t->facts.prompted = false;
-		t->facts.is_new = true;
-	} else if (streq(type, "error") &&
-	           t->facts.is_new) { /* a failed first prompt is taken back */
-		transcript_fail(t, at, text, 0);
-		t->facts.is_new = true;
-		t->facts.prompted = false;
-		return true;
-	} else if (streq(type, "info") && starts_with(text, "Request cancelled")) {
-		t->facts.in_turn = t->facts.prompted; /* a message before it looked like the end */
-	}
-	return false;
-}
 
 /* Another Gemini CLI that starts in the same directory deletes a file that has had no prompt yet.
  * It is then written without its first row, and only its name has the start of its id. */
@@ -74,7 +32,7 @@ static void pair(struct agent_files *af, const char *chats)
 		return;
 	if (af->input.window.since_at) /* the files may be written after the screen changes */
 		agent_files_watch(af, chats);
-	AUTO(strv_free) struct strv paths = agent_files_glob(chats, "session-*.jsonl");
+	AUTO(strv_free) struct strv paths = agent_path_glob_in(chats, "session-*.jsonl");
 
 	for (size_t i = paths.count; i-- > 0;) {
 		AUTO(transcript_free) struct transcript t = { 0 };
@@ -105,7 +63,7 @@ static char *find_chats(const struct agent_files *af)
 	if (current)
 		return xstrndup(current, (size_t)(strrchr(current, '/') - current));
 	AUTO(freep) char *home = agent_files_home(af);
-	AUTO(strv_free) struct strv markers = agent_files_glob(home, "tmp/*/.project_root");
+	AUTO(strv_free) struct strv markers = agent_path_glob_in(home, "tmp/*/.project_root");
 
 	for (size_t i = markers.count; i-- > 0;) {
 		AUTO(buf_free) struct buf root = { 0 };
@@ -131,7 +89,7 @@ static void read_files(struct agent_files *af)
 
 	if (chats && !t->path && strlen(cli->conversation) > SHORT_ID_LEN) {
 		AUTO(freep) char *named = xasprintf("session-*-%.8s.jsonl", cli->conversation);
-		AUTO(strv_free) struct strv paths = agent_files_glob(chats, named);
+		AUTO(strv_free) struct strv paths = agent_path_glob_in(chats, named);
 
 		/* A resume briefly makes a second file with the same id. The older one, which is
 		 * chosen last, is the conversation. */
@@ -153,4 +111,4 @@ static void read_files(struct agent_files *af)
 	t->facts.loading = cli->resumes && !af->loaded;
 }
 
-const struct reader reader_gemini = { .read_files = read_files, .read_row = read_row };
+const struct reader reader_gemini = { .read_files = read_files };

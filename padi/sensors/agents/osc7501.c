@@ -127,11 +127,6 @@ void osc7501_parse(struct bytes reports, struct bytes stale, struct osc7501_stat
 	if (best == BLOCKED) {
 		out->report.state = AGENT_AWAITING_USER;
 		decode_message(chosen, out->report.question, sizeof out->report.question);
-		/* Claude Code's words for a command that is too long to report. Its files have it.
-		 */
-		if (streq(out->app, "claude-code") &&
-		    streq(out->report.question, "permission prompt"))
-			*out->report.question = 0;
 		if (!*out->report.question && field_is(chosen, "kind", "auth"))
 			TEXT_SET_LINE(out->report.question, "sign in");
 		return;

@@ -3,7 +3,7 @@
 #include "padi/sensors/agents/conversation.h"
 #include "padi/sensors/agents/transcript_rules.h"
 
-const struct reader *reader_of(const struct adapter *adapter)
+static const struct reader *reader_of(const struct adapter *adapter)
 {
 	static const struct reader NONE;
 	const char *name = adapter->reader;

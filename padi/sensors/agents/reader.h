@@ -1,5 +1,5 @@
-/* reader.h: the code for what a definition's rules cannot say. `[agent] reader` names one. Each
- * function may be NULL, and runs on a thread. */
+/* reader.h: the code that finds and reads conversations where a definition's paths cannot. `[agent]
+ * reader` names one. Each function may be NULL, and runs on a thread. */
 #pragma once
 #include "padi/sensors/agents/agent_files.h"
 
@@ -9,15 +9,10 @@ struct reader {
 	void (*read_files)(struct agent_files *af);
 	/* As reader_read_conversation, for a transcript that is not JSONL. */
 	void (*read_conversation)(struct transcript *t, int64_t started_at);
-	/* Sees each row of the transcript before the rules do. Returns true to keep it from them.
-	 */
-	bool (*read_row)(struct transcript *t, const json_t *row, int64_t at);
 };
 
 extern const struct reader reader_claude, reader_codex, reader_gemini, reader_opencode;
 
-/* Never NULL. */
-const struct reader *reader_of(const struct adapter *adapter);
 /* Bring af->transcript up to date. */
 void reader_read_files(struct agent_files *af);
 /* Read the conversation whose id and path *t has, after the agent that started at that time has

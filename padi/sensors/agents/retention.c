@@ -31,7 +31,7 @@ static struct strv glob_in_home(const struct retention_query *query, const char 
 	AUTO(freep)
 	char *home = agent_path_home(adapter_of_kind(query->kind), query->env, query->directory);
 
-	return agent_files_glob(home, pattern);
+	return agent_path_glob_in(home, pattern);
 }
 
 /* Several files may have one id, as when Gemini CLI resumes; the largest is the conversation.

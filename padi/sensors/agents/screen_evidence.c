@@ -1,5 +1,6 @@
 #include "padi/sensors/agents/screen_evidence.h"
 
+#include "padi/base/definitions.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/rate.h"
 #include "proto/store/reader.h"
@@ -105,6 +106,10 @@ static void read_status(struct screen_evidence *e, struct bytes image,
 	if (head->metadata[SCREEN_STATUS].offset > e->start.offset)
 		osc7501_parse(screen_metadata_text(image, head, SCREEN_STATUS),
 		              buf_bytes(&e->start.stale), &status);
+	const struct adapter *named = e->adapter ? e->adapter : definitions_find_app(status.app);
+
+	if (named && screen_rules_is_vague(named, status.report.question))
+		*status.report.question = 0;
 	if (is_own_report(e, &status))
 		e->status = status;
 }
@@ -216,6 +221,12 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 	read_status(e, image, &head);
 	bool retitled = read_title(e, image, &head);
 	read_controls(e, store, image, &head);
+	bool has_named =
+	        e->adapter && reported_conversation_update(&e->conversation, e->adapter, e->pid,
+	                                                   e->start.offset, store, image, &head);
+
 	return track_turn(e, store, &head, before) |
-	       (retitled && e->adapter && e->adapter->needs_polling ? SCREEN_EVIDENCE_SIGNAL : 0);
+	       (has_named || (retitled && e->adapter && e->adapter->needs_polling)
+	                ? SCREEN_EVIDENCE_SIGNAL
+	                : 0);
 }

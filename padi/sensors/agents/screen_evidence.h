@@ -1,6 +1,7 @@
 /* screen_evidence.h: what one agent's output says of its state: reports, title and controls. */
 #pragma once
 #include "padi/sensors/agents/osc7501.h"
+#include "padi/sensors/agents/reported_conversation.h"
 #include "padi/sensors/agents/screen_rules.h"
 #include "proto/store/layout.h"
 
@@ -19,8 +20,10 @@ void output_start_set(struct output_start *start, uint64_t offset, struct bytes 
 struct screen_evidence {
 	const struct adapter *adapter;
 	struct output_start start;
+	pid_t pid; /* the agent's, in its own namespace; it may be set later */
 
 	struct osc7501_status status;
+	struct reported_conversation conversation;
 	char title[LINE_SIZE];
 	struct state_report title_report, controls;
 	bool has_keyboard; /* the agent has begun to read it */

@@ -16,16 +16,20 @@ static void apply(const struct pattern_rule *rule, const struct regex_subject *s
 	enum rule_meaning meaning = rule->meaning;
 	const char *group = meaning == RULE_RETRY        ? "reason"
 	                    : meaning == RULE_BACKGROUND ? "count"
+	                    : meaning == RULE_NAME       ? "name"
 	                                                 : "question";
 	char words[QUESTION_SIZE];
 	struct regex_span span;
 
 	if ((state_of(meaning) && out->state) || (meaning == RULE_RETRY && *out->retry) ||
+	    (meaning == RULE_NAME && *out->name) ||
 	    !regex_find(rule->regex, subject, 0, group, budget, &span))
 		return;
 	screen_text_copy(subject->text, span, words, sizeof words);
 	if (meaning == RULE_STARTING) {
 		out->is_loading = true;
+	} else if (meaning == RULE_NAME) {
+		TEXT_SET_LINE(out->name, words);
 	} else if (meaning == RULE_NEW) {
 		out->is_new = true;
 	} else if (meaning == RULE_RETRY) {
@@ -86,4 +90,15 @@ struct box_report screen_rules_read_box(const struct adapter *adapter, const str
 			return (struct box_report){ AGENT_BOX_UNKNOWN, rule->name };
 	}
 	return (struct box_report){ AGENT_BOX_UNKNOWN, NULL };
+}
+
+bool screen_rules_is_vague(const struct adapter *adapter, const char *question)
+{
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+
+	for (size_t i = 0; *question && i < adapter->dialog.count; i++)
+		if (adapter->dialog.items[i].meaning == RULE_VAGUE &&
+		    regex_matches(adapter->dialog.items[i].regex, question, &budget))
+			return true;
+	return false;
 }

@@ -20,3 +20,5 @@ struct box_report {
 	const char *rule; /* that said so, or that was too slow; else NULL */
 };
 struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v);
+/* Whether a question that the agent has reported says nothing of what it asks. */
+bool screen_rules_is_vague(const struct adapter *adapter, const char *question);

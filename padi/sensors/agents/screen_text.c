@@ -2,13 +2,13 @@
 
 #include "proto/lib/utf8.h"
 
-static void add_code(struct screen_text *s, uint32_t code, bool is_dim)
+static void add_code(struct screen_text *s, uint32_t code, uint8_t style)
 {
 	size_t len = utf8_encode(code, buf_reserve(&s->text, UTF8_MAX));
 
 	s->text.len += len;
 	while (len--)
-		buf_byte(&s->is_dim, is_dim);
+		buf_byte(&s->styles, style);
 }
 
 static void add_row(struct screen_text *s, const struct viewport *v, int y)
@@ -22,7 +22,9 @@ static void add_row(struct screen_text *s, const struct viewport *v, int y)
 		if (x == cursor_x)
 			s->subject.cursor = s->text.len;
 		if (x < end && cells[x].code)
-			add_code(s, cells[x].code, cells[x].faint);
+			add_code(s, cells[x].code,
+			         (cells[x].faint ? REGEX_STYLE_DIM : 0) |
+			                 (cells[x].is_colored ? REGEX_STYLE_COLORED : 0));
 	}
 }
 
@@ -33,13 +35,13 @@ void screen_text_make(const struct viewport *v, struct screen_text *out)
 	out->row_starts = xcalloc((size_t)end + 2, sizeof *out->row_starts);
 	for (int y = 0; y <= end; y++) {
 		if (y)
-			add_code(out, '\n', false);
+			add_code(out, '\n', 0);
 		out->row_starts[y] = out->text.len;
 		add_row(out, v, y);
 	}
 	out->subject.text = buf_bytes(&out->text);
 	out->subject.is_cursor_visible = v->cursor_visible;
-	out->subject.is_dim = (const bool *)out->is_dim.ptr;
+	out->subject.styles = out->styles.ptr;
 	out->subject.row_starts = out->row_starts;
 	out->subject.rows = (size_t)last + 1;
 }
@@ -47,7 +49,7 @@ void screen_text_make(const struct viewport *v, struct screen_text *out)
 void screen_text_free(struct screen_text *s)
 {
 	buf_free(&s->text);
-	buf_free(&s->is_dim);
+	buf_free(&s->styles);
 	free(s->row_starts);
 }
 

@@ -8,7 +8,7 @@
 
 struct screen_text {
 	struct regex_subject subject; /* borrows from the rest */
-	struct buf text, is_dim;
+	struct buf text, styles;
 	size_t *row_starts;
 };
 

@@ -15,6 +15,7 @@ struct state_report {
 	enum turn_outcome outcome; /* of the last turn, if the source says so */
 	int background;            /* how many tasks or shells run beside the turn */
 	char retry[LINE_SIZE];     /* why the agent is repeating a request, if it is */
+	char name[LINE_SIZE];      /* of the conversation, if a title has that */
 	const char *rule; /* the name of the definition's rule that gave the state, or NULL */
 	bool is_slow;     /* that rule took too long, so nothing else is known */
 };

@@ -58,8 +58,12 @@ static void note_event(struct transcript *t, int64_t at, bool in_turn)
 	t->facts.in_tool = t->facts.in_background = t->ends_in_message = false;
 	t->facts.changed_at = at;
 	*t->facts.request = 0;
-	if (in_turn)
-		t->turns.at[0].outcome = OUTCOME_RUNNING;
+	if (!in_turn)
+		return;
+	/* A turn goes on after a failure if the agent repeats the request. */
+	t->turns.at[0].outcome = OUTCOME_RUNNING;
+	t->turns.at[0].is_limited = false;
+	text_set(&t->turns.at[0].error, NULL);
 }
 
 void transcript_prompt(struct transcript *t, int64_t at, const char *text)
@@ -102,6 +106,14 @@ static void count_tasks(struct transcript *t, const json_t *list)
 	}
 }
 
+void transcript_question(struct transcript *t, const char *question)
+{
+	AUTO(freep) char *request = xasprintf("answer: %s", question);
+
+	if (*question)
+		text_set_question(t->facts.request, sizeof t->facts.request, bytes_of(request));
+}
+
 /* The agents name their tools differently, but use the same few names for the arguments. */
 void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input)
 {
@@ -119,11 +131,10 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 		t->turns.at[0].first_tool_at = at;
 	for (size_t i = 0; i < COUNT(TARGETS) && !*target; i++)
 		target = json_get_text(input, TARGETS[i]);
-	AUTO(freep)
-	char *request = *question ? xasprintf("answer: %s", question)
-	                          : xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
+	AUTO(freep) char *request = xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
 
 	text_set_question(t->facts.request, sizeof t->facts.request, bytes_of(request));
+	transcript_question(t, question);
 	count_tasks(t, json_get(input, "todos"));
 	count_tasks(t, json_get(input, "plan"));
 }
@@ -159,8 +170,9 @@ void transcript_fail(struct transcript *t, int64_t at, const char *error, int64_
 		return;
 	text_set(&turn->error, *error ? error : NULL);
 	turn->is_command = false;
-	turn->is_limited = status == 429 || strcasestr(error, "rate limit") ||
-	                   strcasestr(error, "usage limit") || strstr(error, "Too Many Requests") ||
+	turn->is_limited = status == 429 || starts_with(error, "429") ||
+	                   strcasestr(error, "rate limit") || strcasestr(error, "usage limit") ||
+	                   strstr(error, "Too Many Requests") ||
 	                   strstr(error, "RESOURCE_EXHAUSTED");
 	transcript_end(t, at, OUTCOME_FAILED);
 }

@@ -72,6 +72,8 @@ void transcript_prompt(struct transcript *t, int64_t at, const char *text);
 void transcript_reply(struct transcript *t, int64_t at, const char *text);
 /* input holds the tool's arguments, and may be NULL. */
 void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input);
+/* The open tool call asks this. */
+void transcript_question(struct transcript *t, const char *question);
 void transcript_tool_result(struct transcript *t, int64_t at);
 /* Count a request's tokens. If its id is that of the last, they replace that one's. */
 void transcript_usage(struct transcript *t, const char *id, int64_t tokens);

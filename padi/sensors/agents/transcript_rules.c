@@ -1,6 +1,6 @@
 #include "padi/sensors/agents/transcript_rules.h"
 
-#include "padi/sensors/agents/reader.h"
+#include "padi/sensors/agents/special_rows.h"
 
 /* The CPU time that patterns may take in one read of a file. */
 #define BUDGET ((struct regex_budget){ .left_us = 500000 })
@@ -29,8 +29,9 @@ static const struct json_query_context *query(struct row_reading *r)
 	end = stpcpy(end, t->facts.in_tool ? "tool " : "");
 	end = stpcpy(end, t->facts.in_background ? "background " : "");
 	end = stpcpy(end, t->turns.at[0].is_command ? "command " : "");
+	end = stpcpy(end, t->turns.at[0].outcome == OUTCOME_FAILED ? "failed " : "");
 	stpcpy(end, *t->facts.name ? "named" : "");
-	r->query = (struct json_query_context){ r->flags, &r->budget };
+	r->query = (struct json_query_context){ r->flags, .budget = &r->budget };
 	return &r->query;
 }
 
@@ -143,6 +144,9 @@ static void read_text(struct row_reading *r, const struct row_action *a)
 		transcript_fail(t, r->at, text, sum_counts(r, a, 1));
 	else if (a->type == ACTION_REPLY)
 		transcript_reply(t, r->at, text);
+	else if (a->type == ACTION_QUESTION && t->facts.in_tool &&
+	         r->rules == &r->adapter->transcript.rules)
+		transcript_question(t, text);
 	else if (a->type == ACTION_QUESTION)
 		TEXT_SET_LINE(t->facts.report.question, text);
 	else if (a->type == ACTION_REQUEST)
@@ -159,9 +163,11 @@ static void read_tokens(struct row_reading *r, const struct row_action *a)
 {
 	int64_t count = sum_counts(r, a, 0);
 
-	r->tokens =
-	        a->type == ACTION_TOTAL_TOKENS ? MAX(r->tokens, count) : MAX(r->tokens, 0) + count;
-	if (a->type == ACTION_INPUT_TOKENS && count)
+	if (a->type == ACTION_TOTAL_TOKENS)
+		r->tokens = MAX(r->tokens, count);
+	else if (a->type != ACTION_CONTEXT_TOKENS)
+		r->tokens = MAX(r->tokens, 0) + count;
+	if (count && (a->type == ACTION_INPUT_TOKENS || a->type == ACTION_CONTEXT_TOKENS))
 		r->transcript->facts.tokens = count;
 }
 
@@ -181,8 +187,7 @@ static void run_actions(struct row_reading *r, const struct row_rule *rule)
 			read_turn(r, a->word);
 		else if (a->type == ACTION_TOOL)
 			read_calls(r, a);
-		else if (a->type == ACTION_INPUT_TOKENS || a->type == ACTION_OUTPUT_TOKENS ||
-		         a->type == ACTION_TOTAL_TOKENS)
+		else if (a->type >= ACTION_CONTEXT_TOKENS)
 			read_tokens(r, a);
 		else
 			read_text(r, a);
@@ -205,7 +210,6 @@ static void run_first_rule(struct row_reading *r)
 static void read_row(void *context, const json_t *row)
 {
 	struct row_reading *r = context;
-	const struct reader *reader = reader_of(r->adapter);
 	struct transcript *t = r->transcript;
 
 	if (!row)
@@ -216,8 +220,8 @@ static void read_row(void *context, const json_t *row)
 	r->at = *r->request = 0;
 	r->tokens = -1;
 	run_actions(r, &r->rules->always);
-	if (!reader->read_row || r->rules != &r->adapter->transcript.rules ||
-	    !reader->read_row(t, row, r->at))
+	if (r->rules != &r->adapter->transcript.rules ||
+	    !special_rows_read(r->adapter, t, row, r->at))
 		run_first_rule(r);
 	if (r->tokens >= 0)
 		transcript_usage(t, r->request, r->tokens);
@@ -255,7 +259,8 @@ void transcript_rules_read_pid_file(const struct adapter *adapter, const json_t 
 	read_row(&(struct row_reading){ adapter, rules, t, .budget = BUDGET }, content);
 }
 
-char *transcript_rules_text(const struct json_path *path, const json_t *row)
+char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid)
 {
-	return json_path_text(path, row, &(struct json_query_context){ .budget = &BUDGET });
+	return json_path_text(path, row,
+	                      &(struct json_query_context){ .budget = &BUDGET, .pid = pid });
 }

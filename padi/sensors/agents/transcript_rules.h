@@ -12,5 +12,5 @@ void transcript_rules_read_until(const struct adapter *adapter, const char *path
 /* The file's content is one row. It replaces the state that an earlier content gave. */
 void transcript_rules_read_pid_file(const struct adapter *adapter, const json_t *content,
                                     struct transcript *t);
-/* The text at a path. The caller frees. */
-char *transcript_rules_text(const struct json_path *path, const json_t *row);
+/* The text at a path, for the agent that has that pid. The caller frees. */
+char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid);

@@ -158,6 +158,7 @@ static void publish_result(struct transcript_watch *w)
 		.turns = transcript_turns_dup(&from->transcript.turns),
 		.path = xstrdup(from->transcript.path),
 		.reason = from->reason,
+		.namespace_pid = from->proc.namespace_pid,
 		.directory = xstrdup(from->directory ? from->directory : from->proc.directory),
 		.is_reachable = from->directory != NULL,
 		.began_ms = w->began_ms

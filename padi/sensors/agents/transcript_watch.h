@@ -15,6 +15,7 @@ struct transcript_snapshot {
 	char *path;
 	const char *reason;
 	struct strv env;
+	pid_t namespace_pid;
 	char *directory;
 	bool is_reachable; /* padi sees that directory under the same path */
 	int64_t began_ms;  /* when that read began; 0 until the first has finished */

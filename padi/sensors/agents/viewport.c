@@ -24,7 +24,8 @@ static void fill_row(struct viewport_cell *cells, unsigned cols, struct row_read
 		for (unsigned i = 0; i < span.cols && x + i < cols; i++) {
 			code = span.ascii ? span.text.ptr[i] : i ? 0 : code;
 			cells[x + i] = (struct viewport_cell){ code == NO_BREAK_SPACE ? ' ' : code,
-				                               faint, span.style.background };
+				                               faint, span.style.foreground != 0,
+				                               span.style.background };
 		}
 	}
 }

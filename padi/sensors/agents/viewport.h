@@ -3,8 +3,9 @@
 #include "padi/sensors/agents/state_report.h"
 
 struct viewport_cell {
-	uint32_t code : 31; /* the cluster's first code point; 0 in the right half of a wide one */
+	uint32_t code : 30; /* the cluster's first code point; 0 in the right half of a wide one */
 	uint32_t faint : 1; /* dim text, or a drawn cursor in front of dim text */
+	uint32_t is_colored : 1;
 	uint32_t background;
 };
 

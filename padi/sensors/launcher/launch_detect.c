@@ -341,6 +341,10 @@ void launch_detect(struct launch_input *input, const struct agent_process *proc,
 		if (refusal)
 			refuse(&d, refusal);
 	}
+	if (agent_command_parse(&out->argv, NULL).has_secret) {
+		refuse(&d, xstrdup("it was given a secret, which kolu does not store"));
+		text_set(&out->launcher.hint, NULL);
+	}
 	out->launcher.started_at =
 	        agent_process_start_time(chain->parent ? chain->leader : proc->outer);
 	out->is_retitled = chain->is_retitled && !out->is_requested;

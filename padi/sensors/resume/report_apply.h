@@ -3,7 +3,7 @@
  * A terminal has one saved program. A report replaces it, unless the report's process descends from
  * the present owner, or is no process of that terminal. Only the owner can clear it. */
 #pragma once
-#include "padi/sensors/resume/osc7577.h"
+#include "padi/sensors/agents/osc7577.h"
 #include "padi/sensors/resume/program_start.h"
 
 /* Blocks. */

@@ -1,4 +1,4 @@
-#include "padi/sensors/resume/report_reader.h"
+#include "padi/sensors/agents/resume_reports.h"
 
 enum { WINDOW_S = 60 };
 

@@ -1,6 +1,7 @@
-/* report_reader.h: take the OSC 7577 reports that are authentic and fresh out of a screen store. */
+/* resume_reports.h: take the OSC 7577 reports that are authentic and fresh out of a screen store.
+ */
 #pragma once
-#include "padi/sensors/resume/osc7577.h"
+#include "padi/sensors/agents/osc7577.h"
 #include "proto/store/reader.h"
 
 /* Oldest first. Zero-initialised is empty. */

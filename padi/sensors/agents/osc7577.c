@@ -1,4 +1,4 @@
-#include "padi/sensors/resume/osc7577.h"
+#include "padi/sensors/agents/osc7577.h"
 
 #include <errno.h>
 
